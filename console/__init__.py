@@ -1,0 +1,1 @@
+"""The Django project: settings, accounts and roles, and the `interlock` command."""

@@ -1,0 +1,1 @@
+"""Rulebooks: their engine, their storage, and the pages and API built on them."""

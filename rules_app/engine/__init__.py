@@ -1,0 +1,93 @@
+"""The rulebook's types, validation, compiler and matcher. Pure: no Django, clock or network.
+
+It reads top to bottom as `files` (text) → `document` (shape) → `catalog` and `rules` (meaning) →
+`table` (bitsets) → `facts` and `deciding`.
+
+Programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebook` and `InvalidInput`. The
+other names serve the console, and may change with it.
+"""
+
+from .actions import BUILT_IN_ACTIONS, Action
+from .catalog import Catalog
+from .cell_text import format_cell, format_list, parse_cell, parse_list
+from .cells import Cell, Range
+from .deciding import Evaluation
+from .decision import Decision
+from .document import HTTP_METHODS, LISTED_SECTIONS, NAMED_SECTIONS, FieldSpec, TypeSpec, check_name
+from .expressions import ExpressionError
+from .facts import Facts
+from .files import MAX_FILE_BYTES, encoding_of, read_document, write_document
+from .inference import DEFAULT_LEVELS
+from .loading import build, load
+from .plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
+from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
+from .renaming import rename, rename_value
+from .rulebook import Rulebook
+from .rules import Instruction, Invariant, Rule
+from .scenarios import Scenario, ScenarioResult
+from .situation import Call, InvalidInput, Situation, Unavailable, World
+from .traces import Reading, RuleTrace, inputs_read, trace_rules
+from .values import check_value, show_value
+from .yaml_text import dump_yaml, parse_yaml
+
+__all__ = [
+    "BUILT_IN_ACTIONS",
+    "DEFAULT_LEVELS",
+    "HTTP_METHODS",
+    "LISTED_SECTIONS",
+    "MAX_FILE_BYTES",
+    "NAMED_SECTIONS",
+    "Action",
+    "Call",
+    "Catalog",
+    "Cell",
+    "Decision",
+    "Evaluation",
+    "ExpressionError",
+    "Facts",
+    "FieldSpec",
+    "Instruction",
+    "InvalidInput",
+    "InvalidRulebook",
+    "InvalidValue",
+    "Invariant",
+    "Problem",
+    "Range",
+    "Reading",
+    "Rule",
+    "RuleTrace",
+    "Rulebook",
+    "Scenario",
+    "ScenarioResult",
+    "Situation",
+    "TypeSpec",
+    "Unavailable",
+    "Unquoted",
+    "World",
+    "build",
+    "check_name",
+    "check_plain",
+    "check_text",
+    "check_value",
+    "describe_place",
+    "dump_json",
+    "dump_yaml",
+    "encoding_of",
+    "format_cell",
+    "format_list",
+    "inputs_read",
+    "load",
+    "parse_cell",
+    "parse_json",
+    "parse_list",
+    "parse_yaml",
+    "quote",
+    "read_document",
+    "rename",
+    "rename_value",
+    "scrub",
+    "show_value",
+    "trace_rules",
+    "unknown",
+    "write_document",
+]

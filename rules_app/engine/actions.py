@@ -1,0 +1,114 @@
+"""The action catalog, compiled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .document import ActionSpec, LevelSpec, Reason, RunSpec
+from .expressions import Expression
+from .problems import InvalidValue, Place, Problems, unknown
+from .scope import Scope
+from .templates import Template
+
+REQUIREMENTS = ("confirmation", "approval")
+
+
+@dataclass(frozen=True)
+class Precheck:
+    expression: Expression
+    message: Template
+
+
+@dataclass(frozen=True)
+class Action:
+    """`shows` and `needs` include what the confirmation, the path and `exclusive` imply."""
+
+    name: str
+    spec: ActionSpec
+    effect: bool = False
+    requires: tuple[str, ...] = ()
+    shows: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    prechecks: tuple[Precheck, ...] = ()
+    say: Mapping[str, Template] = field(default_factory=dict)
+    replies_with: Reason | None = None
+
+    @property
+    def label(self) -> str:
+        return self.spec.name or self.name
+
+    @property
+    def built_in(self) -> bool:
+        return self.replies_with is not None
+
+
+def _built_in(name: str, label: str, reason: Reason) -> tuple[str, Action]:
+    return name, Action(name, ActionSpec(name=label, level="none"), replies_with=reason)
+
+
+BUILT_IN_ACTIONS = dict(
+    [
+        _built_in("ACT_SEND_MESSAGE", "Send a message", "matched"),
+        _built_in("ACT_REFUSE", "Refuse", "refused"),
+        _built_in("ACT_HANDOFF", "Hand off to staff", "handed_off"),
+        _built_in("ACT_RETURN", "Return values", "matched"),
+    ]
+)
+
+
+def compile_action(
+    name: str, spec: ActionSpec, levels: Mapping[str, LevelSpec | None], scope: Scope, problems: Problems
+) -> Action:
+    place = ("actions", name)
+    if name in BUILT_IN_ACTIONS:
+        problems.add(place, "this action is built in and cannot be declared; remove it or rename it")
+    if name.startswith("ASK_"):
+        problems.add(place, "names that start with `ASK_` ask for a field; rename this action")
+    if spec.level not in levels:
+        problems.add((*place, "level"), unknown("level", spec.level, levels))
+    for key in ("params", "shows", "needs", "exclusive"):
+        for used in getattr(spec, key):
+            with problems.at(*place, key):
+                scope.field(used)
+    say = {}
+    for key, source in spec.say.to_data().items():
+        with problems.at(*place, "say", key):
+            say[key] = scope.text(source)
+    confirmed = say["confirm"].reads if "confirm" in say else ()
+    in_path = _check_run(spec.run, (*place, "run"), scope, problems) if spec.run else ()
+    level = levels.get(spec.level) or LevelSpec(effect=True)
+    shows = [used for used in dict.fromkeys((*spec.shows, *confirmed)) if used in scope.fields]
+    needs = dict.fromkeys((*spec.params, *shows, *spec.needs, *spec.exclusive, *in_path))
+    return Action(
+        name,
+        spec,
+        effect=level.effect,
+        requires=tuple(level.requires),
+        shows=tuple(shows),
+        needs=tuple(needs),
+        prechecks=_prechecks(spec, place, scope, problems),
+        say=say,
+    )
+
+
+def _prechecks(spec: ActionSpec, place: Place, scope: Scope, problems: Problems) -> tuple[Precheck, ...]:
+    compiled = []
+    for number, precheck in enumerate(spec.prechecks, 1):
+        with problems.at(*place, "prechecks", str(number)):
+            message = scope.text(precheck.message or "Sorry, that can't be done right now.")
+            compiled.append(Precheck(scope.expression(precheck.expr), message))
+    return tuple(compiled)
+
+
+def _check_run(run: RunSpec, place: Place, scope: Scope, problems: Problems) -> tuple[str, ...]:
+    """The fields that the action's path reads."""
+    with problems.at(*place):
+        if run.python and not run.connection and not run.paths:
+            return ()
+        if run.python or not run.connection or len(run.paths) != 1:
+            raise InvalidValue("give a `connection` and one method with its path, or only `python`")
+        (path,) = run.paths.values()
+        reads = scope.path(path).reads
+        for name in reads:
+            scope.field(name)
+        return reads
+    return ()

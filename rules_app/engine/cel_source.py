@@ -1,0 +1,84 @@
+"""Finding the names that a CEL expression reads. The CEL library does not expose its syntax tree."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+_TOKEN = re.compile(
+    r"""
+      //[^\n]*
+    | (?:[bB]?[rR]|[rR][bB])(?:'''.*?'''|\"\"\".*?\"\"\"|'[^']*'|"[^"]*")
+    | [bB]?(?:'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")
+    | `[^`]*` | [0-9][0-9A-Za-z_]* | [A-Za-z_][A-Za-z0-9_]* | \.\? | \S
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_KEYWORDS = {"true", "false", "null", "in"}
+_NAMESPACES = {"cel", "math", "lists", "strings", "optional"}
+# A macro's first argument names a local variable, which is in scope after this many commas.
+_MACROS = dict.fromkeys(("all", "exists", "exists_one", "map", "filter", "sortBy", "optMap", "optFlatMap"), 1)
+_MACROS["bind"] = 2
+
+
+@dataclass(frozen=True)
+class Reference:
+    """`order.items.size()` refers to `order`, with the keys `("items",)`."""
+
+    name: str
+    keys: tuple[str, ...]
+    start: int
+
+
+@dataclass
+class _Bracket:
+    local: str = ""
+    commas_to_go: int = 0
+
+
+def references(source: str) -> list[Reference]:
+    tokens = [token for token in _TOKEN.finditer(source) if not token[0].startswith("//")]
+    words = [token[0] for token in tokens] + [""] * 4
+    found = []
+    brackets: list[_Bracket] = []
+    for at, token in enumerate(tokens):
+        word = words[at]
+        if word in ("(", "[", "{"):
+            is_macro = word == "(" and words[at - 1] in _MACROS and words[at - 2] == "."
+            brackets.append(_Bracket(words[at + 1], _MACROS[words[at - 1]]) if is_macro else _Bracket())
+        elif word in (")", "]", "}"):
+            del brackets[-1:]
+        elif word == "," and brackets:
+            brackets[-1].commas_to_go -= 1
+        elif _is_variable(words, at) and not _is_local(word, words[at - 1], brackets):
+            found.append(Reference(word, _keys(words, at), token.start()))
+    return found
+
+
+def substitute(source: str, replacement: Callable[[str], str]) -> str:
+    """`source` with every name that it reads passed through `replacement`."""
+    for found in reversed(references(source)):
+        source = source[: found.start] + replacement(found.name) + source[found.start + len(found.name) :]
+    return source
+
+
+def _is_variable(words: list[str], at: int) -> bool:
+    word = words[at]
+    if not IDENTIFIER.fullmatch(word) or word in _KEYWORDS:
+        return False
+    is_namespace = word in _NAMESPACES and words[at + 1] == "." and words[at + 3] == "("
+    return words[at - 1] not in (".", ".?") and words[at + 1] != "(" and not is_namespace
+
+
+def _is_local(word: str, previous: str, brackets: list[_Bracket]) -> bool:
+    if previous == "(" and brackets[-1].local == word:
+        return True
+    return any(bracket.local == word and bracket.commas_to_go <= 0 for bracket in brackets)
+
+
+def _keys(words: list[str], at: int) -> tuple[str, ...]:
+    keys = []
+    while words[at + 1] == "." and IDENTIFIER.fullmatch(words[at + 2]) and words[at + 3] != "(":
+        at += 2
+        keys.append(words[at])
+    return tuple(keys)

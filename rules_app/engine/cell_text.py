@@ -1,0 +1,131 @@
+"""A cell as it is typed in the grid: DMN's simple unary tests."""
+
+import json
+import re
+from typing import Any
+
+from .cells import Cell, Range, cell_from_data
+from .document import TypeSpec
+from .plain import Unquoted
+from .problems import InvalidValue, quote
+from .values import show_value
+
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_TERM = re.compile(rf'((?:{_QUOTED}|“[^”]*”|[^,，、"“])*)([,，、]|\Z)', re.DOTALL)
+_NOT = re.compile(r"not\s*[(（](.*)[)）]", re.IGNORECASE | re.DOTALL)
+_COMPARISON = re.compile(r"(<=|>=|<|>|=)(.*)", re.DOTALL)
+_INTERVAL = re.compile(r"([\[(\]])(.+?)\.\.(.+)([\])\[])", re.DOTALL)
+_DATE_CALL = re.compile(r'date\(\s*"(.*)"\s*\)')
+_GROUPED = re.compile(r"[^,]*[0-9],[0-9][^,]*|[^,]*[0-9](?:,[0-9]{3})+(?![0-9])[^,]*")
+_LOOKS_LIKE_SYNTAX = re.compile(r"[<>=!≤≥≠＜＞＝]|[\[(\]].*\.\.|\[.*\]\Z|not\s*[(（]|-\Z", re.IGNORECASE)
+_OPERATORS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
+    ord("≤"): "<=",
+    ord("≥"): ">=",
+    ord("−"): "-",
+}
+
+
+def parse_cell(spec: TypeSpec, text: str) -> Cell | None:
+    """The cell that `text` stands for, or None where it matches anything."""
+    text = text.strip()
+    if spec.is_ordered:
+        text = text.translate(_NARROW)
+    if text in ("", "-"):
+        return None
+    negation = _NOT.fullmatch(text)
+    listed = negation[1] if negation else text
+    if spec.type in ("integer", "number") and _GROUPED.fullmatch(listed):
+        raise InvalidValue(
+            f"the comma in {quote(listed)} is ambiguous; write numbers like `1500` or `1.5`, "
+            "and put a space after a comma that separates values"
+        )
+    terms = [_term(spec, part) for part in _split(listed)]
+    return cell_from_data(spec, {"not": terms} if negation else terms)
+
+
+def format_cell(cell: Cell | None) -> str:
+    """The text that `parse_cell` reads back as the same cell."""
+    if cell is None:
+        return ""
+    listed = ", ".join(map(_format_term, cell.terms))
+    return f"not({listed})" if cell.negated else listed
+
+
+def parse_list(text: str) -> list[str]:
+    """Values separated by commas, with quotes around any that holds one."""
+    return [_literal(part) for part in _split(text)] if text.strip() else []
+
+
+def format_list(values: list[Any]) -> str:
+    return ", ".join(map(_format_term, values))
+
+
+def _split(text: str) -> list[str]:
+    parts, position = [], 0
+    while found := _TERM.match(text, position):
+        if not found[1].strip():
+            raise InvalidValue(f"a value is missing in {quote(text)}; add it, or remove the spare comma")
+        parts.append(found[1].strip())
+        if not found[2]:
+            return parts
+        position = found.end()
+    raise InvalidValue(f"a quotation mark in {quote(text)} is never closed; close it")
+
+
+def _term(spec: TypeSpec, text: str) -> Any:
+    if text.lower() == "null":
+        return None
+    if spec.is_ordered:
+        if found := _COMPARISON.fullmatch(text):
+            bound = _literal(found[2].strip())
+            return bound if found[1] == "=" else {_OPERATORS[found[1]]: bound}
+        if found := _INTERVAL.fullmatch(text):
+            return {
+                "gte" if found[1] == "[" else "gt": _literal(found[2].strip()),
+                "lte" if found[4] == "]" else "lt": _literal(found[3].strip()),
+            }
+        if ".." in text or text.startswith(("[", "(")) or re.fullmatch(r"[0-9.]+\s*-\s*[0-9.]+", text):
+            raise InvalidValue(f"{quote(text)} is not a range; write it like `[1..5]`, `[1..5)` or `> 1`")
+    if text.startswith(("!=", "≠")) or re.match(r"not\s*[(（]", text, re.IGNORECASE):
+        raise InvalidValue(f"{quote(text)} is not understood; to exclude values, write only `not(a, b)`")
+    if not spec.is_ordered and text not in spec.values and _LOOKS_LIKE_SYNTAX.match(text):
+        raise InvalidValue(
+            f"{quote(text)} is not a test for a field of type `{spec.type}`; "
+            "list values with commas, or put this in double quotes if it is the value itself"
+        )
+    return _literal(text)
+
+
+def _literal(text: str) -> str:
+    if found := _DATE_CALL.fullmatch(text):
+        return found[1]
+    if re.fullmatch("“[^”]*”", text):
+        return text[1:-1]
+    if '"' not in text:
+        return Unquoted.if_ambiguous(text)
+    try:
+        value = json.loads(text, strict=False) if text.startswith('"') else None
+    except ValueError:
+        value = None
+    if not isinstance(value, str):
+        raise InvalidValue(f"{quote(text)} is not one quoted value; separate values with commas")
+    return value
+
+
+def _format_term(term: Any) -> str:
+    if isinstance(term, Range):
+        low, high = show_value(term.low), show_value(term.high)
+        if term.high is None:
+            return f"{'>=' if term.low_closed else '>'} {low}"
+        if term.low is None:
+            return f"{'<=' if term.high_closed else '<'} {high}"
+        return f"{'[' if term.low_closed else '('}{low}..{high}{']' if term.high_closed else ')'}"
+    if isinstance(term, str) and _needs_quotes(term):
+        return json.dumps(term, ensure_ascii=False)
+    return show_value(term)
+
+
+def _needs_quotes(text: str) -> bool:
+    odd = not text.isprintable() or text != text.strip() or text.lower() in ("", "null")
+    return odd or bool(re.search('[,，、"“]', text) or _LOOKS_LIKE_SYNTAX.match(text))

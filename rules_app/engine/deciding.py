@@ -1,0 +1,170 @@
+"""From facts to a decision. The table never guesses."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+from .actions import BUILT_IN_ACTIONS, Action, Precheck
+from .catalog import Catalog
+from .decision import Decision
+from .document import Outcome, Reason
+from .expressions import ExpressionError
+from .facts import Facts, Gap
+from .rules import Instruction, Rule
+from .table import Table
+from .values import show_value
+
+_MISSING_REPLY = "Sorry, I don't have everything that I need to do that."
+_UNAVAILABLE_REPLY = "Sorry, I can't check that right now. Please try again later."
+_SILENT_REPLIES = {
+    "ACT_REFUSE": "Sorry, I can't do that.",
+    "ACT_HANDOFF": "I'm passing you to a member of our team.",
+}
+
+
+@dataclass
+class Evaluation:
+    """A decision with all that led to it.
+
+    `action` is the one that fired, or that a failed precheck or a missing parameter stopped.
+    `reply` is what to tell the customer; it is empty where the action speaks for itself.
+    """
+
+    decision: Decision
+    facts: Facts
+    action: Action | None = None
+    reply: str = ""
+    stage: str = ""
+    why: str = ""
+    prechecks: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        """The values that a confirmation shows but does not send."""
+        shows = self.action.shows if self.action else ()
+        return {name: self.facts.values[name] for name in shows if name in self.facts.values}
+
+
+def fallback_instruction(catalog: Catalog) -> Instruction:
+    message = BUILT_IN_ACTIONS["ACT_SEND_MESSAGE"]
+    return Instruction(message, {"content": catalog.fallback.source}, catalog.fallback)
+
+
+def fired(rule: Rule | None, instruction: Instruction, values: dict[str, Any]) -> Decision:
+    """The decision for an instruction that nothing stands in the way of."""
+    action = instruction.action
+    params = {name: values[name] for name in action.spec.params if values.get(name) is not None}
+    params |= deepcopy(instruction.constants)
+    if instruction.content:
+        params["content"] = instruction.content.render(values)
+    if rule is None:
+        return Decision(None, "reply", None, params, [], "no_match", [])
+    outcome: Outcome = "reply" if action.built_in else "hold" if instruction.requires else "execute"
+    reason = action.replies_with or "matched"
+    return Decision(rule.id, outcome, action.name, params, list(instruction.requires), reason, [])
+
+
+def evaluate(table: Table, facts: Facts) -> Evaluation:
+    facts.resolve(table.columns_for(facts.values.get("intent")))
+    winner, in_doubt = table.match(facts.values)
+    instruction = winner.instruction if winner else fallback_instruction(facts.catalog)
+    identity = instruction.identity
+    if rivals := [rule for rule in in_doubt if rule.instruction.identity != identity]:
+        evaluation = _wait([(rule, gap) for rule in rivals if (gap := facts.gap_in(rule.cells))], facts)
+    elif isinstance(attempt := _attempt(winner, instruction, facts), Gap):
+        evaluation = _wait([(winner, attempt)], facts)
+        evaluation.action = evaluation.action or instruction.action
+    else:
+        evaluation = attempt
+    # Whoever logs this must know every sensitive value that the lookups brought in.
+    facts.resolve_without_lookups(n for n, spec in facts.catalog.fields.items() if spec.sensitive)
+    return evaluation
+
+
+def _attempt(rule: Rule | None, instruction: Instruction, facts: Facts) -> Evaluation | Gap:
+    action = instruction.action
+    checked = [name for precheck in action.prechecks for name in precheck.expression.reads]
+    facts.resolve(instruction.needs)
+    if gap := facts.gap_in(instruction.needs):
+        return gap
+    facts.resolve(checked)
+    results: list[dict[str, Any]] = []
+    for precheck in action.prechecks:
+        result = _precheck(precheck, facts)
+        if isinstance(result, Gap):
+            return result
+        results.append({"expr": precheck.expression.source, "result": result})
+        if result == "failed":
+            facts.resolve(name for name in precheck.message.reads if name in facts.catalog.fields)
+            decision = Decision(rule.id if rule else None, "reply", None, {}, [], "precheck_failed", [])
+            return Evaluation(
+                decision, facts, action, precheck.message.render(facts.values), prechecks=results
+            )
+    spoken = [name for template in action.say.values() for name in template.reads]
+    facts.resolve(name for name in spoken if name in facts.catalog.fields)
+    decision = fired(rule, instruction, facts.values)
+    evaluation = Evaluation(decision, facts, action, stage=instruction.stage, prechecks=results)
+    evaluation.reply = _words(evaluation, instruction)
+    return evaluation
+
+
+def _precheck(precheck: Precheck, facts: Facts) -> str | Gap:
+    if gap := facts.gap_in(precheck.expression.reads):
+        return "assumed" if facts.situation.assume_prechecks else gap
+    try:
+        return "passed" if facts.evaluate(precheck.expression) is True else "failed"
+    except ExpressionError as error:
+        return Gap(f"the precheck {precheck.expression.source}: {error}", unavailable=True)
+
+
+def _words(evaluation: Evaluation, instruction: Instruction) -> str:
+    decision, action = evaluation.decision, instruction.action
+    if action.built_in:
+        return (
+            str(decision.params["content"]) if instruction.content else _SILENT_REPLIES.get(action.name, "")
+        )
+    if "confirmation" not in decision.requires:
+        return ""
+    values = evaluation.facts.values | decision.params
+    if "confirm" in action.say:
+        return action.say["confirm"].render(values)
+    details = "; ".join(
+        f"{name.replace('_', ' ')}: {show_value(value)}"
+        for name, value in (decision.params | evaluation.shown).items()
+        if value is not None
+    )
+    return f"Please confirm: {action.label}{f' ({details})' if details else ''}. Shall I go ahead?"
+
+
+def _wait(blocked: Sequence[tuple[Rule | None, Gap]], facts: Facts) -> Evaluation:
+    """Nothing fires for want of a value: use a rule's own fallback, else ask or say so."""
+    fields = facts.catalog.fields
+    roots = {root for _, gap in blocked for root in gap.roots}
+    missing = [name for name in fields if name in roots]
+    cause = next((gap for _, gap in blocked if gap.unavailable), blocked[0][1])
+    reason: Reason = "state_unavailable" if cause.unavailable else "missing_value"
+
+    def waiting(rule: Rule | None, asked: str | None) -> Evaluation:
+        outcome: Outcome = "ask" if asked else "reply"
+        action = rule.spec.fallback if rule and asked and rule.asks == asked else None
+        decision = Decision(rule.id if rule else None, outcome, action, {}, [], reason, missing)
+        reply = _UNAVAILABLE_REPLY if cause.unavailable else _MISSING_REPLY
+        if asked:
+            reply = fields[asked].ask or f"Could you tell me the {asked.replace('_', ' ')}?"
+        return Evaluation(decision, facts, reply=reply, why=cause.why)
+
+    wanted_earlier: set[str] = set()
+    for rule, gap in blocked:
+        if rule and rule.asks and not cause.unavailable and facts.values.get(rule.asks) is None:
+            return waiting(rule, rule.asks)
+        # A fallback that reads something may not overtake an earlier rule that waits on other values.
+        may_run = not cause.unavailable and wanted_earlier <= set(gap.roots)
+        if rule and rule.otherwise and (may_run or rule.otherwise.action.built_in):
+            attempt = _attempt(rule, rule.otherwise, facts)
+            if isinstance(attempt, Evaluation) and attempt.decision.action:
+                attempt.decision.reason, attempt.decision.missing, attempt.why = reason, missing, cause.why
+                return attempt
+        wanted_earlier.update(gap.roots)
+    askable = [name for name in missing if fields[name].source == "user" and not cause.unavailable]
+    return waiting(blocked[0][0], askable[0] if askable else None)

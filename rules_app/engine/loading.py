@@ -1,0 +1,89 @@
+"""From a document to a rulebook, or to the list of all that is wrong with it."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from .catalog import Catalog, compile_catalog
+from .document import (
+    LISTED_SECTIONS,
+    NAMED_SECTIONS,
+    InvariantSpec,
+    RuleSpec,
+    S,
+    ScenarioSpec,
+    Settings,
+    keys_of,
+    parse_spec,
+)
+from .files import MAX_FILE_BYTES, read_document
+from .inference import complete
+from .problems import InvalidRulebook, Problem, Problems, quote, unknown
+from .rulebook import Rulebook
+from .rules import Rule, compile_invariant, compile_rule
+from .scenarios import compile_scenario
+
+_KEYS = (*keys_of(Settings), *NAMED_SECTIONS, *LISTED_SECTIONS)
+
+
+def load(path: str | PathLike[str]) -> Rulebook:
+    """Read a YAML or JSON rulebook. Raises `InvalidRulebook` with every problem in it."""
+    with Path(path).open("rb") as file:
+        return build(read_document(file.read(MAX_FILE_BYTES + 1), str(path)))
+
+
+def build(document: object) -> Rulebook:
+    """Compile a rulebook from its data. Raises `InvalidRulebook` with every problem in it."""
+    if not isinstance(document, dict):
+        found = "an empty file" if document is None else quote(document)
+        raise InvalidRulebook([Problem((), f"expected a map with `rules` in it, not {found}")])
+    problems = Problems()
+    for key in document:
+        if key not in _KEYS:
+            problems.add((), unknown("key", key, _KEYS))
+    if document.get("rules") is None:
+        problems.add((), "the key `rules` is required; add it, with a list of rules")
+    open_ended = "fields" not in document
+    catalog = compile_catalog(complete(document, problems), problems)
+    rules = _rules(document, catalog, problems)
+    invariants = [
+        compile_invariant(spec, label, catalog, problems)
+        for label, spec in _entries(InvariantSpec, "invariants", document, problems)
+    ]
+    scenarios = [
+        compile_scenario(spec, label, catalog, problems, open_ended=open_ended)
+        for label, spec in _entries(ScenarioSpec, "scenarios", document, problems)
+    ]
+    problems.refuse_if_any()
+    return Rulebook(catalog, rules, invariants, scenarios, open_ended=open_ended)
+
+
+def _rules(document: dict[str, Any], catalog: Catalog, problems: Problems) -> list[Rule]:
+    rules, seen = [], set()
+    for _, spec in _entries(RuleSpec, "rules", document, problems):
+        if spec.id in seen:
+            problems.add(("rules", spec.id, "id"), f"another rule has the id {quote(spec.id)}; change one")
+        seen.add(spec.id)
+        if rule := compile_rule(spec, catalog, problems):
+            rules.append(rule)
+    return rules
+
+
+def _entries(
+    model: type[S], key: str, document: dict[str, Any], problems: Problems
+) -> Iterator[tuple[str, S]]:
+    """Each well-formed entry of a list, with its id or name, or else its number."""
+    section = document.get(key)
+    if section is not None and not isinstance(section, list):
+        problems.add((key,), f"expected a list, not {quote(section)}")
+        return
+    for number, data in enumerate(section or [], 1):
+        given = data.get("id" if key == "rules" else "name") if isinstance(data, dict) else None
+        label = str(given) if given and isinstance(given, str | int) else f"#{number}"
+        spec = parse_spec(model, data, (key, label), problems)
+        if spec is None and key == "rules" and isinstance(data, dict):
+            # The id or action is at fault and reported. Stand-ins let the cells be checked as well.
+            spec = parse_spec(model, data | {"id": label, "action": "ACT_RETURN"}, (), Problems())
+        if spec:
+            yield label, spec

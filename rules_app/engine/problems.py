@@ -1,0 +1,92 @@
+"""What is wrong with a rulebook or an input: the place, the value and a hint."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+Place = tuple[str, ...]
+
+_NOUNS = {
+    "intents": "intent",
+    "fields": "field",
+    "lookups": "lookup",
+    "levels": "level",
+    "actions": "action",
+    "rules": "rule",
+    "invariants": "invariant",
+    "scenarios": "scenario",
+}
+
+
+class InvalidValue(ValueError):
+    """One piece of input cannot be used. The message says why."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`place` is a path such as `("rules", "R3", "when", "total")`."""
+
+    place: Place
+    message: str
+
+    def __str__(self) -> str:
+        return f"{describe_place(self.place)}: {self.message}"
+
+
+class InvalidRulebook(ValueError):
+    """A rulebook was refused whole. `problems` lists everything wrong with it."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+class Problems:
+    """Collects problems, so that checking goes on after the first."""
+
+    def __init__(self) -> None:
+        self.found: list[Problem] = []
+
+    def add(self, place: Place, message: str) -> None:
+        self.found.append(Problem(place, message))
+
+    @contextmanager
+    def at(self, *place: str) -> Iterator[None]:
+        try:
+            yield
+        except InvalidValue as error:
+            self.add(place, str(error))
+
+    def refuse_if_any(self) -> None:
+        if self.found:
+            raise InvalidRulebook(dict.fromkeys(self.found))
+
+
+def describe_place(place: Place) -> str:
+    if len(place) >= 2 and place[0] in _NOUNS:
+        entry = f"{_NOUNS[place[0]]} {place[1]}"
+        return f"{entry}, {'.'.join(place[2:])}" if place[2:] else entry
+    return ".".join(place) or "rulebook"
+
+
+def quote(value: object) -> str:
+    """A value as an error message shows it."""
+    if value is None or isinstance(value, bool):
+        return f"`{str(value).lower().replace('none', 'null')}`"
+    if isinstance(value, dict | list):
+        return "a map" if isinstance(value, dict) else "a list"
+    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value)[:201])
+    return f"`{text}`" if len(text) <= 200 else f"`{text[:200]}…`"
+
+
+def unknown(noun: str, name: object, known: Iterable[str]) -> str:
+    """The message for a name that is not among `known`, with the likeliest meaning."""
+    names = list(known)
+    folded = {candidate.casefold(): candidate for candidate in names}
+    if close := get_close_matches(str(name)[:200].casefold(), folded, n=1):
+        return f"unknown {noun} {quote(name)}; did you mean {quote(folded[close[0]])}?"
+    if not names:
+        return f"unknown {noun} {quote(name)}; none is declared"
+    listed = ", ".join(map(quote, names[:12])) + (", …" if len(names) > 12 else "")
+    return f"unknown {noun} {quote(name)}; choose from {listed}"

@@ -1,0 +1,171 @@
+"""Renaming an entry everywhere that a document uses it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from typing import Any
+
+from .cel_source import IDENTIFIER, references, substitute
+from .document import HTTP_METHODS
+from .problems import InvalidValue, quote
+from .templates import placeholders, rename_placeholders
+
+Data = dict[str, Any]
+_Spot = tuple[Data, str]
+
+
+def rename(document: Data, section: str, old: str, new: str) -> Data:
+    """A copy of a checked document in which every use of `old` says `new`. The entry keeps its key."""
+    document = deepcopy(document)
+    match section:
+        case "fields":
+            _rename_field(document, old, new)
+        case "lookups":
+            _rename_variable(document, old, new, list(_paths(document)))
+            for given in _scenario_parts(document, "given"):
+                _rename_key(given, "state", old, new)
+        case "intents":
+            return rename_value(document, "intent", old, new)
+        case "actions":
+            _rename_action(document, old, new)
+        case "levels":
+            for action in _each(document, "actions"):
+                _replace(action, "level", old, new)
+        case "rules":
+            for expect in _scenario_parts(document, "expect"):
+                _replace(expect, "rule", old, new)
+            for rule in _each(document, "rules"):
+                for override in rule.get("overrides", []):
+                    _replace(override, "rule", old, new)
+    return document
+
+
+def rename_value(document: Data, field: str, old: str, new: str) -> Data:
+    """A copy in which the cells and scenarios that give `field` the value `old` give it `new`."""
+    document = deepcopy(document)
+    for entry in _each(document, "rules", "invariants"):
+        _replace(entry.get("when", {}), field, old, new)
+    for given in _scenario_parts(document, "given"):
+        for key in ("entities", "context", "facts"):
+            _replace(given.get(key) or {}, field, old, new)
+        if field == "intent":
+            _replace(given, "intent", old, new)
+            _replace(given.get("conversation") or {}, "last_intent", old, new)
+    for expect in _scenario_parts(document, "expect"):
+        _replace(expect.get("params") or {}, field, old, new)
+    if field == "intent":
+        _rename_literal(document, {"intent", "conversation"}, old, new)
+    else:
+        _rename_literal(document, {field}, old, new)
+    return document
+
+
+def _rename_field(document: Data, old: str, new: str) -> None:
+    _rename_variable(document, old, new, [*_paths(document), *_texts(document)])
+    for owner, key in _expressions(document):
+        if _reads(owner[key], {"history"}):
+            owner[key] = re.sub(
+                rf"(\.(?:params|facts)\.\??){re.escape(old)}\b", lambda m: m[1] + new, owner[key]
+            )
+    for action in _each(document, "actions"):
+        for key in ("params", "shows", "needs", "exclusive"):
+            _replace(action, key, old, new)
+    for entry in _each(document, "rules", "invariants"):
+        _rename_key(entry, "when", old, new)
+        _replace(entry, "fallback", f"ASK_{old.upper()}", f"ASK_{new.upper()}")
+    for given in _scenario_parts(document, "given"):
+        for owner in (given, *(given.get("history") or [])):
+            for key in ("entities", "context", "facts", "params"):
+                _rename_key(owner, key, old, new)
+    for expect in _scenario_parts(document, "expect"):
+        _rename_key(expect, "params", old, new)
+        _replace(expect, "missing", old, new)
+        _replace(expect, "action", f"ASK_{old.upper()}", f"ASK_{new.upper()}")
+
+
+def _rename_action(document: Data, old: str, new: str) -> None:
+    past = [entry for given in _scenario_parts(document, "given") for entry in given.get("history") or []]
+    for entry in (*_each(document, "rules", "invariants"), *_scenario_parts(document, "expect"), *past):
+        for key in ("action", "fallback", "never"):
+            _replace(entry, key, old, new)
+    _rename_literal(document, {"history"}, old, new)
+
+
+def _rename_variable(document: Data, old: str, new: str, templates: list[_Spot]) -> None:
+    for owner, key in _expressions(document):
+        before = [new if found.name == old else found.name for found in references(owner[key])]
+        renamed = substitute(owner[key], lambda name: new if name == old else name)
+        if [found.name for found in references(renamed)] != before:
+            hint = "choose another name" if IDENTIFIER.fullmatch(new) else "use letters, digits and `_`"
+            raise InvalidValue(f"the expression {quote(owner[key])} could not read {quote(new)}; {hint}")
+        owner[key] = renamed
+    for owner, key in templates:
+        renamed = rename_placeholders(owner[key], old, new)
+        if len(placeholders(renamed)) != len(placeholders(owner[key])):
+            raise InvalidValue(f"{quote(new)} could not stand in {quote(owner[key])}; choose a plainer name")
+        owner[key] = renamed
+
+
+def _rename_literal(document: Data, variables: set[str], old: str, new: str) -> None:
+    """Expressions name an intent, an action or an enum's value as a quoted string."""
+    literal = re.compile(rf"""(["']){re.escape(old)}\1""")
+    for owner, key in _expressions(document):
+        if _reads(owner[key], variables):
+            owner[key] = literal.sub(lambda _: json.dumps(new, ensure_ascii=False), owner[key])
+
+
+def _reads(expression: str, names: set[str]) -> bool:
+    return any(found.name in names for found in references(expression))
+
+
+def _each(document: Data, *sections: str) -> Iterator[Data]:
+    for section in sections:
+        entries = document.get(section, [])
+        yield from entries.values() if isinstance(entries, dict) else entries
+
+
+def _scenario_parts(document: Data, key: str) -> list[Data]:
+    return [scenario[key] for scenario in _each(document, "scenarios") if key in scenario]
+
+
+def _prechecks(document: Data) -> list[Data]:
+    return [check for action in _each(document, "actions") for check in action.get("prechecks", [])]
+
+
+def _spots(owners: Iterable[Data], *keys: str) -> list[_Spot]:
+    return [(owner, key) for owner in owners for key in keys if isinstance(owner.get(key), str)]
+
+
+def _expressions(document: Data) -> list[_Spot]:
+    return _spots([*_each(document, "fields", "lookups"), *_prechecks(document)], "expr", "each")
+
+
+def _paths(document: Data) -> list[_Spot]:
+    runs = [action.get("run") or {} for action in _each(document, "actions")]
+    return _spots([*_each(document, "lookups"), *runs], *HTTP_METHODS)
+
+
+def _texts(document: Data) -> list[_Spot]:
+    says = [action.get("say", {}) for action in _each(document, "actions")]
+    params = [rule.get("params", {}) for rule in _each(document, "rules") if rule["action"] != "ACT_RETURN"]
+    return [
+        *_spots(says, "confirm", "done", "failed"),
+        *_spots(_prechecks(document), "message"),
+        *_spots([*params, document.get("fallback", {})], "content"),
+    ]
+
+
+def _replace(owner: Data, key: str, old: str, new: str) -> None:
+    def swap(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {inner: swap(item) for inner, item in value.items()}
+        return [swap(item) for item in value] if isinstance(value, list) else new if value == old else value
+
+    if key in owner:
+        owner[key] = swap(owner[key])
+
+
+def _rename_key(owner: Data, key: str, old: str, new: str) -> None:
+    if isinstance(owner.get(key), dict):
+        owner[key] = {new if name == old else name: value for name, value in owner[key].items()}

@@ -1,0 +1,161 @@
+"""A compiled rulebook: the one thing that decides, live or in a simulation."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+from .catalog import Catalog
+from .deciding import Evaluation, evaluate, fallback_instruction, fired
+from .decision import Decision
+from .facts import Facts
+from .plain import dump_json
+from .problems import InvalidValue
+from .rules import Instruction, Invariant, Rule
+from .scenarios import Scenario, ScenarioResult
+from .situation import InvalidInput, Situation, World, read_situation
+from .table import Table
+from .traces import trace as trace_of
+from .values import check_value
+
+_OFFLINE = World()
+_ABSENT = object()
+
+
+class Rulebook:
+    """Made by `load` or `build`. With `open_ended`, facts that no rule names are ignored."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        rules: Sequence[Rule],
+        invariants: Sequence[Invariant],
+        scenarios: Sequence[Scenario],
+        *,
+        open_ended: bool,
+    ) -> None:
+        self.catalog = catalog
+        self.rules = rules
+        self.invariants = invariants
+        self.scenarios = scenarios
+        self._open_ended = open_ended
+        self._table = Table(catalog.fields, rules)
+        self._columns = [
+            (name, column.listed_type, column.listed, column) for name, column in self._table.columns.items()
+        ]
+        # By the winner's bit length: the decision of each rule that reads nothing beyond its cells.
+        self._constant = [
+            _constant_decision(None, fallback_instruction(catalog)),
+            *(_constant_decision(rule, rule.instruction) for rule in reversed(rules)),
+        ]
+
+    def decide(self, facts: Mapping[str, Any], trace: bool = False) -> Decision:
+        """Decide on fields that are set directly, with None for no value.
+
+        Raises `InvalidInput`, naming the field, for a value that is not of its field's type.
+        """
+        rules = self._table.enabled
+        try:
+            for name, listed_type, listed, column in self._columns:
+                value = facts.get(name, _ABSENT)
+                if type(value) is listed_type and value in listed:
+                    rules &= listed[value]
+                elif value is None and column.spec.optional:
+                    rules &= column.null
+                else:
+                    rules &= column.check_and_accept(value)
+            known = self._constant[rules.bit_length()]
+            if known and not trace and (len(facts) == len(self._columns) or self._rest_is_sound(facts)):
+                rule, outcome, action, params, requires, reason = known
+                return Decision(rule, outcome, action, params.copy(), requires.copy(), reason, [])
+        except InvalidValue:
+            pass  # A value is missing, an alias or wrong. The general path tells which.
+        return self.evaluate(Situation(facts=facts), trace=trace).decision
+
+    def evaluate(self, situation: Situation, world: World = _OFFLINE, *, trace: bool = False) -> Evaluation:
+        """Decide on a whole situation, deriving state from its lookups or through `world`."""
+        evaluation = evaluate(self._table, self.facts(situation, world))
+        if trace:
+            evaluation.decision.trace = trace_of(self.rules, evaluation)
+        return evaluation
+
+    def facts(self, situation: Situation, world: World = _OFFLINE) -> Facts:
+        return Facts(self.catalog, situation, world, open_ended=self._open_ended)
+
+    def situation(self, line: object) -> Situation:
+        """Read a line of `interlock decide`."""
+        return read_situation(line, self.catalog.settings.timezone)
+
+    def columns_for(self, intent: str | None) -> list[str]:
+        """The fields that the enabled rules for an intent test, or all that any tests."""
+        return self._table.columns_for(intent)
+
+    def winner(self, values: Mapping[str, Any]) -> Rule | None:
+        """The first rule that checked `values` match. A cell on a field that is left out misses."""
+        return self._table.match(values)[0]
+
+    def run_scenarios(self) -> list[ScenarioResult]:
+        return [self._run(scenario) for scenario in self.scenarios]
+
+    @cached_property
+    def document(self) -> dict[str, Any]:
+        """The rulebook as plain data, with whatever was inferred written out."""
+        catalog = self.catalog
+        settings = catalog.settings.to_data()
+        fallback = {"fallback": settings.pop("fallback")} if "fallback" in settings else {}
+        sections = {
+            "intents": {name: spec.to_data() for name, spec in catalog.intents.items()},
+            "lookups": {name: lookup.spec.to_data() for name, lookup in catalog.lookups.items()},
+            "fields": {name: spec.to_data() for name, spec in catalog.fields.items() if name != "intent"},
+            "levels": {name: spec.to_data() for name, spec in catalog.levels.items()},
+            "actions": {
+                name: act.spec.to_data() for name, act in catalog.actions.items() if not act.built_in
+            },
+            "rules": [rule.to_data() for rule in self.rules],
+            **fallback,
+            "invariants": [invariant.to_data() for invariant in self.invariants],
+            "scenarios": [scenario.to_data() for scenario in self.scenarios],
+        }
+        kept = ("fields", "levels", "actions", "rules")
+        return {"format": 1, **settings} | {
+            key: part for key, part in sections.items() if part or key in kept
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the document as compact JSON with sorted keys."""
+        return sha256(dump_json(self.document, sort_keys=True).encode()).hexdigest()
+
+    def _rest_is_sound(self, facts: Mapping[str, Any]) -> bool:
+        for name in facts.keys() - self._table.columns.keys():
+            if name not in self.catalog.fields:
+                if not self._open_ended:
+                    return False
+            elif facts[name] is not None:
+                check_value(self.catalog.fields[name], facts[name])
+        return True
+
+    def _run(self, scenario: Scenario) -> ScenarioResult:
+        try:
+            evaluation = self.evaluate(scenario.situation)
+        except InvalidInput as error:
+            return ScenarioResult(scenario, None, [str(error)])
+        failures = scenario.differences(evaluation.decision)
+        if failures and evaluation.why:
+            failures.append(evaluation.why)
+        return ScenarioResult(scenario, evaluation.decision, failures)
+
+
+def _constant_decision(rule: Rule | None, instruction: Instruction) -> tuple[Any, ...] | None:
+    nested = any(isinstance(value, list | dict) for value in instruction.constants.values())
+    if nested or instruction.needs or instruction.action.prechecks:
+        return None
+    decision = fired(rule, instruction, {})
+    return (
+        decision.rule,
+        decision.outcome,
+        decision.action,
+        decision.params,
+        decision.requires,
+        decision.reason,
+    )

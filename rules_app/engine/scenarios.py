@@ -1,0 +1,101 @@
+"""Scenarios: a situation, and what the table must decide in it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from .catalog import Catalog
+from .decision import Decision
+from .document import ScenarioSpec
+from .plain import Unquoted, check_plain
+from .problems import InvalidValue, Place, Problems, quote, unknown
+from .situation import Situation, read_situation
+from .values import check_value, show_value
+
+
+@dataclass(frozen=True)
+class Scenario:
+    spec: ScenarioSpec
+    label: str
+    situation: Situation
+
+    def to_data(self) -> dict[str, Any]:
+        return self.spec.to_data() | {"expect": self.spec.expect.to_data()}
+
+    def differences(self, decision: Decision) -> list[str]:
+        """Only the expected keys count, and of `params` only the expected ones."""
+        expected, actual = self.spec.expect.to_data(), decision.to_data()
+        pairs = [(key, expected[key], actual[key]) for key in expected if key != "params"]
+        for key, value in (expected.get("params") or {}).items():
+            pairs.append((f"parameter {key}", value, decision.params.get(key)))
+        return [
+            f"expected {key} {_show(wanted)}, but got {_show(got)}"
+            for key, wanted, got in pairs
+            if _comparable(key, wanted) != _comparable(key, got)
+        ]
+
+
+@dataclass(frozen=True)
+class ScenarioResult:
+    scenario: Scenario
+    decision: Decision | None
+    failures: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+
+def compile_scenario(
+    spec: ScenarioSpec, label: str, catalog: Catalog, problems: Problems, *, open_ended: bool
+) -> Scenario:
+    place = ("scenarios", label)
+    if not spec.expect.model_fields_set:
+        problems.add((*place, "expect"), "it expects nothing, so it cannot fail; add an `outcome` or more")
+    given: dict[str, Any] = {}
+    situation = Situation()
+    for key, part in spec.given.items():
+        with problems.at(*place, "given", key):
+            if key in ("entities", "context", "facts") and isinstance(part, dict):
+                given[key] = _by_field(part, catalog)
+            else:
+                given[key] = str(part) if key == "intent" and isinstance(part, str) else check_plain(part)
+    with problems.at(*place, "given"):
+        situation = read_situation(given, catalog.settings.timezone)
+    if not open_ended:
+        _check_names(situation, (*place, "given"), catalog, problems)
+    expect = spec.expect
+    with problems.at(*place, "expect", "params"):
+        if expect.params:
+            expect = expect.model_copy(update={"params": _by_field(expect.params, catalog)})
+    return Scenario(spec.model_copy(update={"given": given, "expect": expect}), label, situation)
+
+
+def _by_field(values: Mapping[str, Any], catalog: Catalog) -> dict[str, Any]:
+    """Read each value as its field's type. One of another type stays, as that may be the test."""
+    typed = {}
+    for name, value in values.items():
+        typed[name] = str(value) if name == "content" and isinstance(value, Unquoted) else check_plain(value)
+        if name in catalog.fields and value is not None:
+            with suppress(InvalidValue):
+                typed[name] = check_value(catalog.fields[name], value)
+    return typed
+
+
+def _check_names(situation: Situation, place: Place, catalog: Catalog, problems: Problems) -> None:
+    for key in ("entities", "context", "facts"):
+        for name in getattr(situation, key):
+            with problems.at(*place, key):
+                catalog.scope.field(name)
+    for name in situation.state:
+        if name not in catalog.scope.lookups:
+            problems.add((*place, "state"), unknown("lookup", name, catalog.scope.lookups))
+
+
+def _comparable(key: str, value: Any) -> object:
+    return set(value or ()) if key in ("requires", "missing") else (isinstance(value, bool), value)
+
+
+def _show(value: Any) -> str:
+    return "none" if value is None or value == [] else quote(show_value(value))

@@ -1,0 +1,117 @@
+"""What one decision is made from: a line of `interlock decide`, or a scenario's `given`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any
+
+from .cel_runtime import local_time
+from .expressions import HISTORY_KEYS
+from .plain import check_plain, scrub
+from .problems import InvalidValue, quote, unknown
+
+NEW_CONVERSATION = {"id": "", "turns": 0, "last_intent": None, "stage": None}
+
+
+class InvalidInput(InvalidValue):
+    """The input to a decision cannot be used. `field` names the part at fault."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(f"{field}: {message}")
+        self.field = field
+        self.message = message
+
+
+class Unavailable(Exception):
+    """Live state could not be read."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """One GET that a lookup needs. Its path is already encoded."""
+
+    connection: str
+    path: str
+
+
+@dataclass(frozen=True)
+class World:
+    """How the engine reads live state without touching a network or a database itself.
+
+    `fetch` gets calls that may run side by side, and gives for each its JSON, None for a 404, or an
+    `Unavailable`. `history` gets the subject's value, or None, and may raise `Unavailable`.
+    """
+
+    fetch: Callable[[Sequence[Call]], Sequence[Any]] | None = None
+    history: Callable[[Any], list[dict[str, Any]]] | None = None
+
+
+@dataclass(frozen=True)
+class Situation:
+    """With `assume_prechecks`, a precheck that lacks its state passes. Simulations alone use it."""
+
+    intent: Any = None
+    entities: Mapping[str, Any] = field(default_factory=dict)
+    context: Mapping[str, Any] = field(default_factory=dict)
+    state: Mapping[str, Any] = field(default_factory=dict)
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    now: datetime | None = None
+    history: list[dict[str, Any]] | None = None
+    conversation: Mapping[str, Any] = field(default_factory=NEW_CONVERSATION.copy)
+    assume_prechecks: bool = False
+
+
+def read_situation(data: object, timezone: str) -> Situation:
+    """Check the shape of a line. Its fields' values are checked when it is decided."""
+    if not isinstance(data, dict):
+        raise InvalidInput("input", f"expected a map with keys such as `intent`, not {quote(data)}")
+    readers: dict[str, Callable[[Any], Any]] = {
+        "intent": lambda value: value,
+        "entities": _map,
+        "context": _map,
+        "facts": _map,
+        "state": lambda value: check_plain(scrub(_map(value))),
+        "now": lambda value: _time(value, timezone),
+        "history": lambda value: _history(value, timezone),
+        "conversation": lambda value: NEW_CONVERSATION | _record(value, tuple(NEW_CONVERSATION)),
+        "assume_prechecks": lambda value: check_plain(value) is True,
+    }
+    parts = {}
+    for key, value in data.items():
+        if key not in readers:
+            raise InvalidInput("input", unknown("key", key, (part.name for part in fields(Situation))))
+        try:
+            if value is not None:
+                parts[key] = readers[key](value)
+        except InvalidValue as error:
+            raise InvalidInput(key, str(error)) from None
+    return Situation(**parts)
+
+
+def _map(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InvalidValue(f"expected a map of names to values, not {quote(value)}")
+    return value
+
+
+def _record(value: object, keys: tuple[str, ...]) -> dict[str, Any]:
+    for key in _map(value).keys() - set(keys):
+        raise InvalidValue(unknown("key", key, keys))
+    return dict(check_plain(scrub(value)))
+
+
+def _time(value: object, timezone: str) -> datetime:
+    if not isinstance(value, str | datetime):
+        raise InvalidValue(f"expected a time such as `2026-03-31T14:30:00Z`, not {quote(value)}")
+    return local_time(value, timezone)
+
+
+def _history(value: object, timezone: str) -> list[dict[str, Any]]:
+    if not isinstance(value, list):
+        raise InvalidValue(f"expected a list of past actions, not {quote(value)}")
+    blank: dict[str, Any] = dict.fromkeys(HISTORY_KEYS) | {"params": {}, "facts": {}}
+    entries = [blank | _record(entry, HISTORY_KEYS) for entry in value]
+    return [
+        entry if entry["at"] is None else entry | {"at": _time(entry["at"], timezone).isoformat()}
+        for entry in entries
+    ]
