@@ -110,19 +110,19 @@ fields:
         ? 'in_order'
       : 'not_in_order'
   new_items:
-    description: Whether each item is replaced by one other variant of its product that is in stock.
+    description: Each item is replaced by another variant of its product that is in stock, or else the first fault.
     type: enum
     values: [in_stock, unpaired, same_item, other_product, out_of_stock]
     from: state
     expr: |-
       size(new_item_ids) != size(item_ids) ? 'unpaired'
-      : cel.bind(places, lists.range(size(item_ids)),
-          places.exists(n, new_item_ids[n] == item_ids[n]) ? 'same_item'
-          : places.exists(n, !(new_item_ids[n] in products[named_items[n].product_id].variants))
-            ? 'other_product'
-          : places.exists(n, !products[named_items[n].product_id].variants[new_item_ids[n]].available)
-            ? 'out_of_stock'
-          : 'in_stock')
+      : lists.range(size(item_ids)).map(n,
+          cel.bind(variants, products[named_items[n].product_id].variants,
+            new_item_ids[n] == item_ids[n] ? 'same_item'
+            : !(new_item_ids[n] in variants) ? 'other_product'
+            : !variants[new_item_ids[n]].available ? 'out_of_stock'
+            : 'in_stock')
+        ).filter(verdict, verdict != 'in_stock')[?0].orValue('in_stock')
   payment:
     description: >-
       The payment method named is not in the customer's profile, is the one that the order was first
