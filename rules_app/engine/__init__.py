@@ -1,13 +1,14 @@
 """The rulebook's types, validation, compiler and matcher. Pure: no Django, clock or network.
 
 It reads top to bottom as `files` (text) → `document` (shape) → `catalog` and `rules` (meaning) →
-`table` (bitsets) → `facts` and `deciding`.
+`table` (bitsets) → `facts` and `deciding`. `analysis` answers for all inputs at once.
 
 Programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebook` and `InvalidInput`. The
 other names serve the console, and may change with it.
 """
 
 from .actions import BUILT_IN_ACTIONS, Action
+from .analysis import DEFAULT_BUDGET, Analysis, Change, Diff, Finding, Weakening, analyze, dead_rule_ids, diff
 from .catalog import Catalog
 from .cell_text import format_cell, format_list, parse_cell, parse_list
 from .cells import Cell, Range
@@ -32,20 +33,25 @@ from .yaml_text import dump_yaml, parse_yaml
 
 __all__ = [
     "BUILT_IN_ACTIONS",
+    "DEFAULT_BUDGET",
     "DEFAULT_LEVELS",
     "HTTP_METHODS",
     "LISTED_SECTIONS",
     "MAX_FILE_BYTES",
     "NAMED_SECTIONS",
     "Action",
+    "Analysis",
     "Call",
     "Catalog",
     "Cell",
+    "Change",
     "Decision",
+    "Diff",
     "Evaluation",
     "ExpressionError",
     "Facts",
     "FieldSpec",
+    "Finding",
     "Instruction",
     "InvalidInput",
     "InvalidRulebook",
@@ -63,13 +69,17 @@ __all__ = [
     "TypeSpec",
     "Unavailable",
     "Unquoted",
+    "Weakening",
     "World",
+    "analyze",
     "build",
     "check_name",
     "check_plain",
     "check_text",
     "check_value",
+    "dead_rule_ids",
     "describe_place",
+    "diff",
     "dump_json",
     "dump_yaml",
     "encoding_of",

@@ -1,0 +1,153 @@
+"""`interlock analyze`: what is wrong with a rulebook, for all inputs at once."""
+
+import argparse
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from rules_app import engine
+
+from . import Subparsers, read_rulebook
+
+_MAX_IDS = 20
+_SHAPES = {"guard": "guards", "exception": "is an exception to"}
+_OMITTED = {"overlap": "up to {} more overlaps", "gap": "at least {} more gaps"}
+
+
+def add_parser(commands: Subparsers) -> None:
+    parser = commands.add_parser("analyze", help="find dead rules, overlaps and gaps, and prove invariants")
+    parser.add_argument("rulebook", type=Path, metavar="RULEBOOK")
+    add_shared_options(parser)
+    parser.add_argument("--verbose", action="store_true", help="give every finding in full, with its example")
+    parser.set_defaults(run=run)
+
+
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="write one JSON object instead of a report")
+    parser.add_argument(
+        "--budget",
+        type=_steps,
+        default=engine.DEFAULT_BUDGET,
+        metavar="STEPS",
+        help="the work allowed before an answer is `undecided` (default: %(default)s)",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    analysis = engine.analyze(read_rulebook(options.rulebook), options.budget)
+    write([engine.dump_json(analysis.to_data())] if options.json else _report(analysis, options.verbose))
+    return 1 if analysis.blocking else 0
+
+
+def write(lines: Iterable[str]) -> None:
+    """In UTF-8 whatever the locale, as rules may be in any language."""
+    sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
+    sys.stdout.buffer.flush()
+
+
+def item(text: str, mark: str = " ") -> str:
+    width = min(max(shutil.get_terminal_size((100, 0)).columns, 40), 110)
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return textwrap.fill(
+        printable, width, initial_indent=f"  {mark} ", subsequent_indent="    ", break_on_hyphens=False
+    )
+
+
+def example_line(example: dict[str, object]) -> str:
+    """Unwrapped, so that it can be pasted into `interlock decide`."""
+    return f"    Example: {engine.dump_json({'facts': example})}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def some(ids: list[str]) -> str:
+    rest = f" and {len(ids) - _MAX_IDS:,} more" if len(ids) > _MAX_IDS else ""
+    return ", ".join(ids[:_MAX_IDS]) + rest
+
+
+def _steps(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number of steps, not {engine.quote(text)}")
+    return int(text)
+
+
+def _report(analysis: engine.Analysis, verbose: bool) -> Iterator[str]:
+    errors, warnings, notes = (
+        [finding for finding in analysis.findings if finding.severity == severity]
+        for severity in ("error", "warning", "note")
+    )
+    sections = {
+        "Blocks publishing": [line for finding in errors for line in _in_full(finding, "✗")],
+        "Warnings": [
+            line for one in warnings for line in (_in_full(one, "!") if verbose else _in_brief(one))
+        ],
+        "Notes": [line for finding in notes for line in _in_full(finding, "·")]
+        if verbose
+        else _grouped(notes),
+        "Not listed": [
+            item(_OMITTED.get(kind, f"{{}} more of the kind {kind}").format(f"{number:,}"), "·")
+            for kind, number in analysis.omitted.items()
+        ],
+        "Proved for all inputs": [item(label, "✓") for label in analysis.proved],
+        "Scenarios": _scenarios(analysis),
+    }
+    for heading, lines in sections.items():
+        if lines:
+            yield from (heading, *lines, "")
+    verdict = f"Cannot be published: {count(len(errors), 'error')}" if errors else "Nothing blocks publishing"
+    yield f"{verdict}. {count(len(warnings), 'warning')}, {count(len(notes), 'note')}."
+
+
+def _in_full(finding: engine.Finding, mark: str) -> Iterator[str]:
+    yield item(finding.message, mark)
+    yield item(f"{finding.advice} {finding.caveat}".strip())
+    if finding.stamp and finding.intended is None and finding.severity != "note":
+        earlier, later = finding.rules
+        mark = f'{{rule: {later}, reason: ..., stamp: "{finding.stamp}"}}'
+        yield f"    To mark it, add to {earlier}: overrides: [{mark}]"
+    if finding.example is not None:
+        yield example_line(finding.example)
+
+
+def _in_brief(finding: engine.Finding) -> Iterator[str]:
+    yield item(finding.message, "!")
+    if finding.kind not in ("gap", "unhandled_intent") and not finding.kind.startswith("unused_"):
+        yield item(finding.advice)
+
+
+def _grouped(notes: list[engine.Finding]) -> list[str]:
+    """Ordinary overlaps take one line for each earlier rule."""
+    later: dict[str, dict[str, list[str]]] = {}
+    lines, wordings = [], 0
+    for note in notes:
+        if note.shape == "wording" and note.intended is None:
+            wordings += 1
+        elif note.kind == "overlap":
+            verb = "is meant to override" if note.intended is not None else _SHAPES[note.shape or ""]
+            later.setdefault(note.rules[0], {}).setdefault(verb, []).append(note.rules[1])
+        else:
+            lines.append(item(note.message, "·"))
+    if wordings:
+        lines.append(item(f"In {count(wordings, 'overlap')}, only the words of the reply differ.", "·"))
+    return [
+        item(f"{rule} " + "; ".join(f"{verb} {some(ids)}" for verb, ids in verbs.items()) + ".", "·")
+        for rule, verbs in later.items()
+    ] + lines
+
+
+def _scenarios(analysis: engine.Analysis) -> list[str]:
+    if not analysis.scenarios:
+        return []
+    passed, total, unreached = (
+        sum(r.passed for r in analysis.scenarios),
+        len(analysis.scenarios),
+        analysis.unreached,
+    )
+    lines = [item(f"{passed:,} of {total:,} passed.", "✓" if passed == total else "✗")]
+    if unreached:
+        lines.append(item(f"No scenario reaches {some(unreached)}.", "·"))
+    return lines

@@ -1,0 +1,75 @@
+"""What happens when a rule fires, apart from its id, its name and its reason."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from ..rules import Instruction, Rule
+from .words import shorten, show
+
+_STOPPING = ("ACT_REFUSE", "ACT_SEND_MESSAGE", "ACT_HANDOFF")
+
+
+def behaviour(instruction: Instruction) -> Hashable:
+    """Equal for instructions that do the same, also across two rulebooks."""
+    action, constants = instruction.action, instruction.constants
+    sent = frozenset(action.spec.params).difference(constants)
+    return action.name, sent, comparable(dict(constants)), instruction.requires, instruction.stage
+
+
+def waiting_behaviour(rule: Rule) -> Hashable:
+    """What the rule does when it lacks a value."""
+    return rule.asks, behaviour(rule.otherwise) if rule.otherwise else None
+
+
+def comparable(value: Any) -> Hashable:
+    """1 and 1.0 are the same value; 1 and true are not."""
+    if isinstance(value, dict):
+        return frozenset((key, comparable(item)) for key, item in value.items())
+    if isinstance(value, list):
+        return "list", *map(comparable, value)
+    return isinstance(value, bool), value
+
+
+def not_null(instruction: Instruction) -> list[str]:
+    return [name for name in instruction.action.not_null if name in instruction.needs]
+
+
+def stops(instruction: Instruction) -> bool:
+    return instruction.action.name in _STOPPING
+
+
+def only_speaks(instruction: Instruction) -> bool:
+    return stops(instruction) and instruction.action.name != "ACT_HANDOFF"
+
+
+def does(instruction: Instruction) -> str:
+    """A phrase such as "runs ACT_REFUND after confirmation"."""
+    name, constants = instruction.action.name, dict(instruction.constants)
+    words = f" “{shorten(constants.pop('content'))}”" if stops(instruction) and instruction.content else ""
+    values = shorten(", ".join(f"{key} {show(value)}" for key, value in constants.items()))
+    phrase = {
+        "ACT_REFUSE": f"refuses with{words}" if words else "refuses",
+        "ACT_SEND_MESSAGE": f"says{words or ' nothing'}",
+        "ACT_HANDOFF": f"hands off to staff with{words}" if words else "hands off to staff",
+        "ACT_RETURN": "returns",
+    }.get(name, f"runs {name}")
+    if values:
+        phrase += f" {values}" if name == "ACT_RETURN" else f" ({values})"
+    if instruction.requires:
+        phrase += f" after {' and '.join(instruction.requires)}"
+    elif instruction.action.effect:
+        phrase += " at once"
+    return f"{phrase} and sets the stage to {instruction.stage}" if instruction.stage else phrase
+
+
+def loosens(before: Instruction | None, after: Instruction | None) -> bool:
+    """Whether something may now run that could not, or may run with less. None is a refused input."""
+    if after is None or after.action.built_in:
+        return False
+    if before is None or before.action.built_in:
+        return True
+    if before.action.name != after.action.name:
+        return after.action.effect
+    # Nothing says whether a voucher of 10 or of 100 is the safer, so other constants are a new effect.
+    altered = comparable(dict(before.constants)) != comparable(dict(after.constants))
+    return (altered and after.action.effect) or not set(before.requires) <= set(after.requires)

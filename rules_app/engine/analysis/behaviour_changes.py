@@ -1,0 +1,114 @@
+"""A region on which two tables differ, as a change with words and an example."""
+
+from typing import Any
+
+from ..deciding import fired
+from ..decision import Decision
+from ..rulebook import Rulebook
+from ..rules import Instruction
+from .behaviour import comparable, does, loosens
+from .bits import lowest, members
+from .changes import Change
+from .examples import Example, Examples, fires, known_to, simulate
+from .pairing import Pairing, Row
+from .regions import Region
+from .words import describe, listing
+
+_REFUSED: dict[str, Any] = {"outcome": "error", "action": None, "params": {}, "requires": [], "stage": None}
+
+
+def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Change:
+    space, point = pairing.space, pairing.space.point(region.box)
+    rows = [pairing.rows[lowest(pairing.index.meeting(point) & side)] for side in (pairing.old, pairing.new)]
+    example = _example(pairing, examples, region, rows)
+    values = example or {}
+    old, new = pairing.rulebooks
+    winners = (pairing.rows[number].rule for number in members(region.winners))
+    return Change(
+        "behaviour",
+        f"{describe(space.cells(region.box))}: {_contrast(*rows)}",
+        loosens(rows[0].instruction, rows[1].instruction),
+        list(dict.fromkeys(rule.id for rule in winners if rule)),
+        _outcome(rows[0], values),
+        _outcome(rows[1], values),
+        space.when(region.box),
+        example,
+        example and known_to(old, example),
+        example and known_to(new, example),
+    )
+
+
+def happening(decision: Decision, stage: str) -> dict[str, Any]:
+    parts = {key: getattr(decision, key) for key in ("outcome", "action", "params", "requires")}
+    return parts | {"stage": stage or None}
+
+
+def _outcome(row: Row, values: Example) -> dict[str, Any]:
+    if row.instruction is None:
+        return dict(_REFUSED)
+    return happening(fired(row.rule, row.instruction, values), row.instruction.stage)
+
+
+def _example(pairing: Pairing, examples: Examples, region: Region, rows: list[Row]) -> Example | None:
+    sides = [
+        (book, row.instruction) for book, row in zip(pairing.rulebooks, rows, strict=True) if row.instruction
+    ]
+    instructions = [instruction for _, instruction in sides]
+    example = examples.complete(region.box, instructions)
+    if example is None:
+        return None
+    checks = [check.expression for one in instructions for check in one.action.prechecks]
+    checked = [name for check in checks for name in check.reads if name in example]
+
+    def shows_it(facts: Example) -> bool:
+        differs = comparable(_outcome(rows[0], facts)) != comparable(_outcome(rows[1], facts))
+        return differs and (not checked or all(fires(book, facts) for book, _ in sides))
+
+    names = list(dict.fromkeys([*checked, *(name for one in instructions for name in one.needs)]))
+    example = (
+        examples.vary(example, region.box, names, shows_it, [check.source for check in checks]) or example
+    )
+    return _shared(example, *pairing.rulebooks)
+
+
+def _shared(example: Example, old: Rulebook, new: Rulebook) -> Example:
+    """Without the fields that only one side declares, as far as that side decides the same without."""
+    for name in list(example):
+        if (name in old.catalog.fields) != (name in new.catalog.fields):
+            owner = old if name in old.catalog.fields else new
+            fewer = {key: value for key, value in example.items() if key != name}
+            if simulate(owner, fewer) == simulate(owner, example):
+                example = fewer
+    return example
+
+
+def _contrast(old: Row, new: Row) -> str:
+    before, after = old.instruction, new.instruction
+    differences = _within_action(before, after) if before and after and old.rule and new.rule else []
+    return "; ".join(differences) or f"before, {_clause(old)}; now {_clause(new)}"
+
+
+def _within_action(before: Instruction, after: Instruction) -> list[str]:
+    """Empty where the action or its constants differ, which takes both sides in full to tell."""
+    if len({(one.action.name, comparable(dict(one.constants))) for one in (before, after)}) > 1:
+        return []
+    name, said = after.action.name, []
+    dropped = [one for one in before.requires if one not in after.requires]
+    added = [one for one in after.requires if one not in before.requires]
+    if dropped:
+        was, now = ("was", "it is") if len(dropped) == 1 else ("were", "they are")
+        said.append(f"{listing(dropped)} {was} needed for {name}, now {now} not")
+    if added:
+        said.append(f"{name} now needs {listing(added)}")
+    if set(before.action.spec.params) != set(after.action.spec.params):
+        sent = [listing(one.action.spec.params) or "nothing" for one in (before, after)]
+        said.append(f"{name} was sent {sent[0]}, now {sent[1]}")
+    if before.stage != after.stage:
+        said.append(f"the stage was {before.stage or 'left alone'}, now it is {after.stage or 'left alone'}")
+    return said
+
+
+def _clause(row: Row) -> str:
+    if row.instruction is None:
+        return "such an input is not accepted"
+    return f"{'the table' if row.rule else 'the fallback'} {does(row.instruction)}"

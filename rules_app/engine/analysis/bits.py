@@ -1,0 +1,24 @@
+"""Integers as sets."""
+
+from collections.abc import Iterator
+
+
+def lowest(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
+
+
+def members(bits: int) -> Iterator[int]:
+    while bits:
+        rest = bits & (bits - 1)
+        yield (bits ^ rest).bit_length() - 1
+        bits = rest
+
+
+def below(position: int) -> int:
+    return (1 << position) - 1
+
+
+def runs(bits: int) -> Iterator[tuple[int, int]]:
+    """Each unbroken stretch of members, as a half-open range."""
+    edges = members(bits ^ (bits << 1))
+    return zip(edges, edges, strict=True)

@@ -1,0 +1,221 @@
+"""Changes to what the rules refer to. The table cannot show their consequences, so each is listed.
+
+An entry that is only added or removed changes nothing until a rule uses it, and then the table shows it.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from typing import Any
+
+from ..actions import REQUIREMENTS, Action
+from ..catalog import Catalog
+from ..document import FieldSpec, TypeSpec
+from ..rulebook import Rulebook
+from ..rules import Rule
+from .changes import Change
+from .layout import enabled
+from .lints import instructions_of, names_read
+from .words import listing, show
+
+_Settings = dict[str, Any]
+
+_TRUST = {"user": 0, "context": 1, "state": 1}
+_EVIDENCE = ("none", "shown", "user")
+
+
+def _fewer(before: Any, after: Any) -> bool:
+    return not set(before) <= set(after)
+
+
+def _more(before: Any, after: Any) -> bool:
+    return not set(after) <= set(before)
+
+
+def _switched_on(before: Any, after: Any) -> bool:
+    return bool(after)
+
+
+def _switched_off(before: Any, after: Any) -> bool:
+    return not after
+
+
+_LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
+    "source": lambda before, after: _TRUST[after] < _TRUST[before],
+    "evidence": lambda before, after: _EVIDENCE.index(after) < _EVIDENCE.index(before),
+    "type": lambda before, after: (
+        (before, after) in (("integer", "number"), ("enum", "string"), ("date", "string"))
+    ),
+    "pattern": lambda before, after: bool(before),
+    "optional": _switched_on,
+    "idempotent": _switched_on,
+    "sensitive": _switched_off,
+    "subject": _switched_off,
+    "effect": _switched_off,
+    "requirements": _fewer,
+    "prechecks": _fewer,
+    "shown fields": _fewer,
+    "needed fields": _fewer,
+    "exclusive fields": _fewer,
+    "aliases": _more,
+    "days of history": lambda before, after: after < before,
+}
+
+
+def catalog_changes(old: Rulebook, new: Rulebook) -> Iterator[Change]:
+    users = _Users(old, new)
+    entries = [_entries(old.catalog), _entries(new.catalog)]
+    for (noun, name), before in entries[0].items():
+        after = entries[1].get((noun, name), before)
+        for key in before:
+            if key in after and _unordered(before[key]) != _unordered(after[key]):
+                loosens = _LOOSENS[key](before[key], after[key]) if key in _LOOSENS else False
+                if key == "level":
+                    loosens = _lowered(old.catalog.actions[name], new.catalog.actions[name])
+                subject = f"{noun} {name}".strip()
+                message = f"{subject}: {_contrast(key, before[key], after[key])}"
+                rules = users.of(noun, name, key, before[key], after[key])
+                yield Change(
+                    "catalog", message, loosens, rules, {key: before[key]}, {key: after[key]}, subject=subject
+                )
+
+
+def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
+    settings = catalog.settings
+    rulebook = {
+        "intents": list(catalog.intents),
+        "time zone": settings.timezone,
+        "days of history": settings.history_days,
+        "clarifying fallback": settings.fallback.clarify,
+    }
+    return {
+        ("rulebook", ""): rulebook,
+        **{("intent", name): {"aliases": spec.aliases} for name, spec in catalog.intents.items()},
+        **{("field", name): _field(spec) for name, spec in catalog.fields.items() if name != "intent"},
+        **{
+            ("lookup", name): {"connection": one.spec.connection, "path": one.spec.get, "each": one.spec.each}
+            for name, one in catalog.lookups.items()
+        },
+        **{
+            ("level", name): {
+                "effect": spec.effect,
+                "requirements": [r for r in REQUIREMENTS if r in spec.requires],
+            }
+            for name, spec in catalog.levels.items()
+        },
+        **{
+            ("action", name): _action(action)
+            for name, action in catalog.actions.items()
+            if not action.built_in
+        },
+    }
+
+
+def _field(spec: FieldSpec) -> _Settings:
+    same_name = {
+        key: getattr(spec, key) for key in ("type", "pattern", "optional", "source", "sensitive", "subject")
+    }
+    settings = same_name | {"expression": spec.expr.strip()}
+    if spec.source == "user":
+        settings["evidence"] = spec.evidence
+    if spec.type == "enum":
+        settings["values"] = spec.values
+    return settings if spec.is_scalar else settings | {"shape": _shape(spec)}
+
+
+def _shape(spec: TypeSpec) -> _Settings:
+    shape = {key: value for key in ("type", "values", "pattern", "optional") if (value := getattr(spec, key))}
+    if spec.items:
+        shape["items"] = _shape(spec.items)
+    if spec.properties is not None:
+        shape["properties"] = {name: _shape(inner) for name, inner in spec.properties.items()}
+    return shape
+
+
+def _action(action: Action) -> _Settings:
+    spec, run = action.spec, action.spec.run
+    target = (
+        " ".join(f"{method.upper()} {path} on {run.connection}" for method, path in run.paths.items())
+        if run
+        else ""
+    )
+    implied = {*spec.params, *action.shows, *spec.exclusive}
+    return {
+        "level": spec.level,
+        "target": f"the handler {run.python}" if run and run.python else target,
+        "tool": spec.tool,
+        "prechecks": [precheck.expr.strip() for precheck in spec.prechecks],
+        "parameters": spec.params,
+        "shown fields": list(action.shows),
+        "needed fields": [name for name in action.needs if name in spec.needs or name not in implied],
+        "exclusive fields": spec.exclusive,
+        "idempotent": spec.idempotent,
+    }
+
+
+def _lowered(before: Action, after: Action) -> bool:
+    undoable = "irreversible" in before.spec.level.lower() and "irreversible" not in after.spec.level.lower()
+    weaker = (before.effect and not after.effect) or _fewer(before.requires, after.requires)
+    return weaker or (undoable and not _more(before.requires, after.requires))
+
+
+def _unordered(value: Any) -> Any:
+    return set(value) if isinstance(value, list) else value
+
+
+def _contrast(key: str, before: Any, after: Any) -> str:
+    if isinstance(before, list):
+        lost, gained = (
+            [f"`{item}`" for item in a if item not in b] for a, b in ((before, after), (after, before))
+        )
+        parts = [f"{verb} {listing(items)}" for verb, items in (("lose", lost), ("gain", gained)) if items]
+        return f"its {key} {' and '.join(parts)}"
+    if isinstance(before, bool):
+        label = {
+            "effect": "counted as an effect",
+            "subject": "the subject",
+            "clarifying fallback": "set to clarify in its fallback",
+        }.get(key, key)
+        return f"it is {'now' if after else 'no longer'} {label}"
+    was, now = (f"`{show(value)}`" if value != "" else "not set" for value in (before, after))
+    return f"its {key} was {was}, now it is {now}"
+
+
+class _Users:
+    """The rules, of either version, that depend on an entry of the catalog."""
+
+    def __init__(self, old: Rulebook, new: Rulebook) -> None:
+        self._rules = [(rulebook.catalog, rule) for rulebook in (new, old) for rule in enabled(rulebook)]
+        self._closure = cache(lambda is_new, names: set((new if is_new else old).catalog.closure(names)))
+        self._new = new.catalog
+
+    def of(self, noun: str, name: str, key: str, before: Any, after: Any) -> list[str]:
+        intents = set(before) ^ set(after) if key == "intents" else {name}
+        tests: Mapping[str, Callable[[Catalog, Rule], bool]] = {
+            "field": lambda catalog, rule: name in self._reads(catalog, rule),
+            "lookup": lambda catalog, rule: name in self._reads(catalog, rule),
+            "action": lambda _, rule: any(one.action.name == name for one in instructions_of(rule)),
+            "level": lambda _, rule: any(
+                not one.action.built_in and one.action.spec.level == name for one in instructions_of(rule)
+            ),
+            "intent": lambda _, rule: _accepts(rule, intents),
+            "intents": lambda _, rule: _accepts(rule, intents),
+            "time zone": self._reads_time,
+            "days of history": lambda catalog, rule: "history" in self._reads(catalog, rule),
+        }
+        test = tests.get(key if noun == "rulebook" else noun)
+        return list(dict.fromkeys(rule.id for catalog, rule in self._rules if test and test(catalog, rule)))
+
+    def _reads(self, catalog: Catalog, rule: Rule) -> set[str]:
+        return self._closure(catalog is self._new, frozenset(names_read(rule)))
+
+    def _reads_time(self, catalog: Catalog, rule: Rule) -> bool:
+        names = self._reads(catalog, rule)
+        expressions = [catalog.expressions[name] for name in names if name in catalog.expressions]
+        expressions += [check.expression for one in instructions_of(rule) for check in one.action.prechecks]
+        dates = {name for name, spec in catalog.fields.items() if spec.type == "date"}
+        timed = any("local_time" in one.source or not dates.isdisjoint(one.reads) for one in expressions)
+        return timed or "now" in names or not dates.isdisjoint(names & catalog.expressions.keys())
+
+
+def _accepts(rule: Rule, intents: set[str]) -> bool:
+    return "intent" not in rule.cells or any(map(rule.cells["intent"].matches, intents))

@@ -1,0 +1,73 @@
+"""What a diff answers."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Change:
+    """Something that will happen differently.
+
+    For `behaviour` and `fallback`, `before` and `after` are what happens on `example`. Where it has a
+    field that only one rulebook declares, `example_before` and `example_after` suit each rulebook.
+    For `catalog` they are the two settings of `subject`, and there is no `when` and no example.
+    """
+
+    kind: Literal["behaviour", "fallback", "catalog"]
+    message: str
+    loosens: bool
+    rules: list[str]
+    before: Any
+    after: Any
+    when: dict[str, Any] | None = None
+    example: dict[str, Any] | None = None
+    example_before: dict[str, Any] | None = None
+    example_after: dict[str, Any] | None = None
+    subject: str | None = None
+
+    def to_data(self) -> dict[str, Any]:
+        data = {part.name: getattr(self, part.name) for part in fields(self)}
+        for key in ("example_before", "example_after"):
+            if data[key] == self.example:
+                del data[key]
+        return data
+
+
+@dataclass(frozen=True)
+class Weakening:
+    """An invariant or scenario that no longer checks what it did. Nothing happens differently for it."""
+
+    kind: Literal["invariant", "scenario"]
+    subject: str
+    message: str
+
+    def to_data(self) -> dict[str, Any]:
+        return {"kind": self.kind, "subject": self.subject, "message": self.message}
+
+
+@dataclass(frozen=True)
+class Diff:
+    """`undecided`: some inputs could not be compared. `truncated`: there were too many changes to list."""
+
+    changes: list[Change]
+    weakened: list[Weakening] = field(default_factory=list)
+    undecided: bool = False
+    truncated: bool = False
+
+    @property
+    def equivalent(self) -> bool:
+        return not self.changes and not self.undecided
+
+    @property
+    def loosens(self) -> bool:
+        return any(change.loosens for change in self.changes)
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "equivalent": self.equivalent,
+            "undecided": self.undecided,
+            "truncated": self.truncated,
+            "loosens": self.loosens,
+            "changes": [change.to_data() for change in self.changes],
+            "weakened": [weakening.to_data() for weakening in self.weakened],
+        }

@@ -1,0 +1,89 @@
+"""Dead rules: those that win on no input."""
+
+from .behaviour import does
+from .bits import below, lowest, members
+from .budget import Budget
+from .findings import SIMPLIFY, Finding
+from .index import first_match
+from .layout import Layout
+from .search import Search
+from .space import Box, meet
+from .words import describe, listing, title
+
+
+def dead_rules(layout: Layout, budget: Budget) -> tuple[dict[int, int], list[int]]:
+    """Each dead rule with earlier rules that cover it, and the rules that are undecided."""
+    dead: dict[int, int] = {}
+    standing = layout.index.all
+
+    def judge(number: int, allowance: Budget) -> None:
+        nonlocal standing
+        search = Search(layout.index, allowance)
+        if search.first(layout.boxes[number], standing & below(number)) is None:
+            dead[number] = search.used
+            standing ^= 1 << number
+
+    _, undecided = budget.share(range(len(layout.rules)), judge)
+    return dict(sorted(dead.items())), undecided
+
+
+def dead_findings(
+    layout: Layout, dead: dict[int, int], undecided: list[int], budget: Budget
+) -> list[Finding]:
+    covered = [number for number in dead if all(layout.boxes[number])]
+    covers, _ = budget.share(covered, lambda number, allowance: _cover(layout, number, allowance))
+    findings = []
+    for number, used in dead.items():
+        if not all(layout.boxes[number]):
+            findings.append(_impossible(layout, number))
+        else:
+            findings.append(
+                _covered(layout, number, *covers.get(number) or _rough_cover(layout, number, used))
+            )
+    if undecided:
+        ids = [layout.rules[number].id for number in undecided]
+        message = f"The analysis ran out of budget before it could tell whether {listing(ids)} can ever fire."
+        findings.append(Finding("undecided", "warning", message, SIMPLIFY, ids))
+    return findings
+
+
+def _cover(layout: Layout, number: int, budget: Budget) -> tuple[int, Box]:
+    """Rules that each win some of a dead rule's inputs and none of which is spare, and one such input."""
+    search, box = Search(layout.index, budget), layout.boxes[number]
+    cover, points = 0, {}
+    while (rest := search.first(box, cover)) is not None:
+        point = layout.space.point(rest)
+        winner = first_match(layout.index, point)
+        cover |= 1 << winner
+        points[winner] = point
+    for winner in list(points)[:-1]:
+        if search.first(meet(box, layout.boxes[winner]), cover ^ 1 << winner) is None:
+            cover ^= 1 << winner
+    return cover, points[lowest(cover)]
+
+
+def _rough_cover(layout: Layout, number: int, used: int) -> tuple[int, Box]:
+    point = layout.space.point(layout.boxes[number])
+    return used | 1 << first_match(layout.index, point), point
+
+
+def _covered(layout: Layout, number: int, cover: int, point: Box) -> Finding:
+    rule, ids = layout.rules[number], layout.ids(cover)
+    takers = (
+        f"{title(layout.rules[lowest(cover)])} takes" if len(ids) == 1 else f"{listing(ids)} together take"
+    )
+    if different := cover & ~layout.alike[number]:
+        rival = layout.rules[next(members(different))]
+        advice = f"Move {rule.id} above {rival.id}, which {does(rival.instruction)} instead; or delete it."
+    else:
+        advice = f"Delete {rule.id}: the earlier {'rule does' if len(ids) == 1 else 'rules do'} the same."
+    message = f"{title(rule)} can never fire: {takers} every input that it matches."
+    example = layout.example(point, first_match(layout.index, point), number)
+    return Finding("dead_rule", "error", message, advice, [rule.id, *ids], example)
+
+
+def _impossible(layout: Layout, number: int) -> Finding:
+    rule = layout.rules[number]
+    name = layout.space.axes[layout.boxes[number].index(0)].name
+    message = f"{title(rule)} can never fire: no value fits “{describe({name: rule.cells[name]})}”."
+    return Finding("dead_rule", "error", message, f"Correct its {name} cell, or delete the rule.", [rule.id])

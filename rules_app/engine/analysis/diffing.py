@@ -1,0 +1,39 @@
+"""What will happen differently under a new version of a rulebook."""
+
+from ..rulebook import Rulebook
+from .axes import share_values
+from .behaviour_changes import behaviour_change
+from .budget import DEFAULT_BUDGET, Budget
+from .catalog_changes import catalog_changes
+from .changes import Change, Diff
+from .examples import Examples
+from .fallback_changes import fallback_changes
+from .layout import enabled
+from .pairing import Pairing
+from .regions import Differences, differences
+from .weakening import weakenings
+
+
+def diff(old: Rulebook, new: Rulebook, budget: int = DEFAULT_BUDGET) -> Diff:
+    """Compare on all complete inputs. Past `budget` steps the result is `undecided`, never equivalent."""
+    steps = Budget(budget)
+    with steps.part(8) as part:
+        weakened = list(weakenings(old, new, part))
+    reserve = Budget(steps.left // 8)
+    changes: list[Change] = []
+    found = Differences(undecided=True)
+    if _have_common_inputs(old, new):
+        pairing = Pairing(old, new)
+        found, examples = differences(pairing, Budget(steps.left - reserve.left)), Examples(pairing.space)
+        changes = [behaviour_change(pairing, examples, region) for region in found.regions]
+    waiting, unsure = fallback_changes(old, new, {id for change in changes for id in change.rules}, reserve)
+    changes += [*waiting, *catalog_changes(old, new)]
+    changes.sort(key=lambda change: not change.loosens)
+    return Diff(changes, weakened, found.undecided or unsure, found.truncated)
+
+
+def _have_common_inputs(old: Rulebook, new: Rulebook) -> bool:
+    """False if a column that was, say, text is now a number: no input then suits both tables."""
+    tested = {name for rulebook in (old, new) for rule in enabled(rulebook) for name in rule.cells}
+    before, after = old.catalog.fields, new.catalog.fields
+    return all(share_values([before[name], after[name]]) for name in tested & before.keys() & after.keys())

@@ -1,0 +1,104 @@
+"""Changes to what a rule does when a value is missing, which no complete input shows."""
+
+from collections.abc import Hashable, Iterator
+from functools import cache
+from operator import attrgetter
+
+from ..rulebook import Rulebook
+from ..rules import Rule
+from .behaviour import behaviour, comparable, loosens
+from .behaviour_changes import happening
+from .budget import Budget
+from .changes import Change
+from .examples import Example, known_to, simulate
+from .layout import Layout, enabled
+from .partial import STEPS_PER_DECISION, waiting_inputs
+from .words import title
+
+
+def fallback_changes(
+    old: Rulebook, new: Rulebook, told: set[str], budget: Budget
+) -> tuple[list[Change], bool]:
+    """The changes, and whether any is undecided. Rules that come or go count unless `told` already."""
+    pairs = [
+        pair for pair in _pairs(old, new) if all(pair) or told.isdisjoint(rule.id for rule in pair if rule)
+    ]
+    layout_of = cache(Layout)
+
+    def witness(number: int, allowance: Budget) -> Example | None:
+        before, after = pairs[number]
+        rulebook, rule = (new, after) if after and after.spec.fallback else (old, before)
+        layout = layout_of(rulebook)
+        place = next(place for place, one in enumerate(layout.rules) if one is rule)
+        for facts in waiting_inputs(layout, place, layout.space.everything, (), allowance, thorough=False):
+            allowance.spend(2 * STEPS_PER_DECISION)
+            results = [simulate(one, facts) for one in (old, new)]
+            decisions = [result[0] for result in results if result]
+            waits = rule and any(one.rule == rule.id and one.missing for one in decisions)
+            if waits and len({comparable(happening(one, "")) for one in decisions}) == 2:
+                return facts
+        return None
+
+    examples, left_open = budget.share(range(len(pairs)), witness)
+    changes = [
+        _change(old, new, *pair, examples.get(number))
+        for number, pair in enumerate(pairs)
+        if all(pair) or examples.get(number) is not None
+    ]
+    return changes, any(not all(pairs[number]) for number in left_open)
+
+
+def _pairs(old: Rulebook, new: Rulebook) -> Iterator[tuple[Rule | None, Rule | None]]:
+    """A rule and its successor, known by its content or else its id, where their fallbacks differ."""
+    if not any(rule.spec.fallback for rulebook in (old, new) for rule in enabled(rulebook)):
+        return
+    before, after = ({rule.id: rule for rule in enabled(rulebook)} for rulebook in (old, new))
+    for key in (_content_and_fallback, _content, attrgetter("id")):
+        successors: dict[Hashable, list[Rule]] = {}
+        for rule in after.values():
+            successors.setdefault(key(rule), []).append(rule)
+        for rule in list(before.values()):
+            if alike := successors.get(key(rule)):
+                successor = after.pop(alike.pop(0).id)
+                del before[rule.id]
+                if rule.spec.fallback != successor.spec.fallback:
+                    yield rule, successor
+    yield from ((rule, None) for rule in before.values() if rule.spec.fallback)
+    yield from ((None, rule) for rule in after.values() if rule.spec.fallback)
+
+
+def _content(rule: Rule) -> Hashable:
+    return frozenset(rule.cells.items()), behaviour(rule.instruction)
+
+
+def _content_and_fallback(rule: Rule) -> Hashable:
+    return _content(rule), rule.spec.fallback
+
+
+def _change(
+    old: Rulebook, new: Rulebook, before: Rule | None, after: Rule | None, example: Example | None
+) -> Change:
+    rule = after or before
+    assert rule
+    results = [None if example is None else simulate(rulebook, example) for rulebook in (old, new)]
+    outcomes = [happening(*result) if result else None for result in results]
+    return Change(
+        "fallback",
+        f"when {title(rule)} lacks a value: before, {_clause(before)}; now {_clause(after)}",
+        loosens(before.otherwise if before else None, after.otherwise if after else None),
+        list(dict.fromkeys(one.id for one in (before, after) if one)),
+        outcomes[0],
+        outcomes[1],
+        rule.to_data().get("when", {}),
+        example,
+        example and known_to(old, example),
+        example and known_to(new, example),
+    )
+
+
+def _clause(rule: Rule | None) -> str:
+    if rule is None:
+        return "there is no such rule"
+    if rule.asks:
+        return f"it asks for {rule.asks}"
+    return f"it falls back to {rule.spec.fallback}" if rule.otherwise else "it has no fallback of its own"

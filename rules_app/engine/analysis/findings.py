@@ -1,0 +1,73 @@
+"""What analysis answers."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..scenarios import ScenarioResult
+
+Severity = Literal["error", "warning", "note"]
+Shape = Literal["conflict", "guard", "exception", "wording"]
+
+_KEYS = ("kind", "severity", "blocks", "rules", "example", "message", "advice")
+_OCCASIONAL_KEYS = ("subject", "caveat")
+_KEYS_OF_KIND = {
+    "gap": ("when",),
+    "overlap": ("relation", "shape", "involves_effect", "intended", "lapsed", "stamp"),
+}
+
+SIMPLIFY = (
+    "Give the analysis a larger budget, or simplify the table by folding related columns into one field."
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An error blocks publishing, a warning deserves a look, and a note describes an ordinary table."""
+
+    kind: str
+    severity: Severity
+    message: str
+    advice: str
+    rules: list[str] = field(default_factory=list)
+    example: dict[str, Any] | None = None
+    subject: str | None = None
+    caveat: str = ""
+    when: dict[str, Any] | None = None
+    relation: Literal["exception", "conflict"] | None = None
+    shape: Shape | None = None
+    involves_effect: bool = False
+    intended: str | None = None
+    lapsed: bool = False
+    stamp: str | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity == "error"
+
+    def to_data(self) -> dict[str, Any]:
+        occasional = [key for key in _OCCASIONAL_KEYS if getattr(self, key)]
+        return {key: getattr(self, key) for key in (*_KEYS, *occasional, *_KEYS_OF_KIND.get(self.kind, ()))}
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`omitted` counts, by kind, what was left off: at most so many overlaps, at least so many gaps."""
+
+    findings: list[Finding]
+    proved: list[str]
+    scenarios: list[ScenarioResult]
+    unreached: list[str]
+    omitted: dict[str, int]
+
+    @property
+    def blocking(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.blocks]
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "findings": [finding.to_data() for finding in self.findings],
+            "proved": self.proved,
+            "scenarios": [{"name": one.scenario.label, "passed": one.passed} for one in self.scenarios],
+            "unreached": self.unreached,
+            "omitted": self.omitted,
+        }

@@ -1,0 +1,64 @@
+"""Gaps: the inputs that reach the fallback, as maximal regions."""
+
+from .bits import below
+from .budget import Budget
+from .findings import SIMPLIFY, Finding
+from .layout import Layout
+from .search import Search, essential
+from .space import Box, with_mask
+from .words import describe, independence
+
+MAX_GAPS = 30
+_MAX_SOUGHT = 2 * MAX_GAPS
+
+
+def gap_findings(layout: Layout, live: int, budget: Budget) -> tuple[list[Finding], int]:
+    """The widest gaps found, and at least how many more there are."""
+    regions: list[Box] = []
+    settled = more = False
+    with budget.part(1) as allowance:
+        more = _gather(layout, live, regions, allowance)
+        settled = True
+    regions = _by_intent(layout, essential(layout.space, regions, budget))
+    findings = [_finding(layout, region) for region in regions[:MAX_GAPS]]
+    if not settled:
+        question = "other inputs reach" if regions else "any input reaches"
+        message = f"The analysis ran out of budget before it could tell whether {question} the fallback."
+        findings.append(Finding("undecided", "warning", message, SIMPLIFY))
+    return findings, len(regions[MAX_GAPS:]) + more
+
+
+def _gather(layout: Layout, live: int, regions: list[Box], budget: Budget) -> bool:
+    """Add regions until they hold every gap, or there are enough. Says whether some input is left."""
+    space = layout.space
+    while True:
+        listed = below(len(regions)) << len(layout.rules)
+        rest = Search(layout.index.plus(regions), budget).first(space.everything, live | listed)
+        if rest is None or len(regions) == _MAX_SOUGHT:
+            return rest is not None
+        regions.append(Search(layout.index, budget).widen(space.point(rest), space.everything, live))
+
+
+def _by_intent(layout: Layout, regions: list[Box]) -> list[Box]:
+    """Intents that no rule matches are one gap, and are not named again in every other."""
+    everything, place = layout.space.everything, layout.space.places.get("intent")
+    if place is None:
+        return regions
+    idle = next((box[place] for box in regions if with_mask(box, place, everything[place]) == everything), 0)
+    return [
+        box if box[place] == everything[place] else with_mask(box, place, box[place] & ~idle or box[place])
+        for box in regions
+    ]
+
+
+def _finding(layout: Layout, region: Box) -> Finding:
+    cells = layout.space.cells(region)
+    return Finding(
+        "gap",
+        "warning",
+        f"No rule matches, so the fallback replies, for {describe(cells)}.",
+        "Add a rule for this, unless the fallback is the right answer.",
+        example=layout.example(region, None),
+        caveat=independence(layout.catalog, cells),
+        when=layout.space.when(region),
+    )

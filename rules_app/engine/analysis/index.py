@@ -1,0 +1,115 @@
+"""Which of a list of boxes meet, or contain, another box. Sets of boxes are bitsets, first box lowest."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import accumulate
+from operator import getitem, or_, xor
+
+from .bits import below, lowest, members, runs
+from .space import Box, Space
+
+_FAN = 16
+_MAX_REMEMBERED = 8192
+
+# For one mask of one axis: the boxes that accept some of it, and those that do not accept all of it.
+Row = tuple[int, int]
+
+
+class _Rows(dict[int, Row]):
+    def __init__(self, compute: Callable[[int], Row]) -> None:
+        self._compute = compute
+
+    def __missing__(self, mask: int) -> Row:
+        if len(self) >= _MAX_REMEMBERED:
+            self.clear()
+        row = self[mask] = self._compute(mask)
+        return row
+
+
+class Index:
+    """`work` counts the steps that look-ups have taken, for a search to charge to its budget."""
+
+    def __init__(self, space: Space, boxes: Sequence[Box], rows: Sequence[_Rows] | None = None) -> None:
+        self.space = space
+        self.boxes = boxes
+        self.all = below(len(boxes))
+        self.work = 0
+        self.columns = [self._column(place) for place in range(len(space.axes))] if rows is None else rows
+
+    def rows(self, box: Box) -> list[Row]:
+        return list(map(getitem, self.columns, box))
+
+    def meeting(self, box: Box) -> int:
+        found = self.all
+        for meets, _ in self.rows(box):
+            found &= meets
+        return found
+
+    def containing(self, box: Box) -> int:
+        found = self.all
+        for _, misses in self.rows(box):
+            found &= ~misses
+        return found
+
+    def plus(self, boxes: Sequence[Box]) -> "Index":
+        """This index with a few more boxes after its own."""
+        if not boxes:
+            return self
+        shift = len(self.boxes)
+
+        def row(place: int, mask: int) -> Row:
+            before = self.work
+            meets, misses = self.columns[place][mask]
+            more_meet = more_miss = 0
+            for number, box in enumerate(boxes):
+                shared = box[place] & mask
+                more_meet |= bool(shared) << number
+                more_miss |= (shared != mask) << number
+            wider.work += len(boxes) + self.work - before
+            return meets | more_meet << shift, misses | more_miss << shift
+
+        rows = [_Rows(partial(row, place)) for place in range(len(self.columns))]
+        wider = Index(self.space, [*self.boxes, *boxes], rows)
+        return wider
+
+    def _column(self, place: int) -> _Rows:
+        """`flips[n]` has the boxes that accept just one of the atoms n - 1 and n."""
+        holders: dict[int, int] = defaultdict(int)
+        for number, box in enumerate(self.boxes):
+            holders[box[place]] |= 1 << number
+        flips = [0] * (self.space.everything[place].bit_length() + 1)
+        for mask, boxes in holders.items():
+            for edge in members(mask ^ (mask << 1)):
+                flips[edge] |= boxes
+        accepting = list(accumulate(flips, xor))
+        levels = [flips]
+        while len(last := levels[-1]) > _FAN:
+            levels.append([reduce(or_, last[n : n + _FAN]) for n in range(0, len(last), _FAN)])
+
+        def row(mask: int) -> Row:
+            meets = misses = 0
+            for start, stop in runs(mask):
+                varying = _union(levels, start + 1, stop)
+                meets |= accepting[start] | varying
+                misses |= (self.all ^ accepting[start]) | varying
+                self.work += 8 * len(levels)
+            return meets, misses
+
+        return _Rows(row)
+
+
+def first_match(index: Index, point: Box) -> int:
+    return lowest(index.meeting(point))
+
+
+def _union(levels: list[list[int]], start: int, stop: int) -> int:
+    """The union of `levels[0][start:stop]`, taking whole blocks from the levels above."""
+    found = 0
+    for level in levels:
+        first, last = -(-start // _FAN), stop // _FAN
+        if first >= last or level is levels[-1]:
+            return reduce(or_, level[start:stop], found)
+        found = reduce(or_, level[start : first * _FAN] + level[last * _FAN : stop], found)
+        start, stop = first, last
+    return found

@@ -1,0 +1,167 @@
+"""Invariants: proved for all inputs, or broken with an example."""
+
+from ..rules import Instruction, Invariant
+from .behaviour import does
+from .bits import below, members
+from .budget import Budget, OutOfSteps
+from .examples import Example
+from .findings import SIMPLIFY, Finding
+from .layout import Layout
+from .partial import can_wait, facts_tell_all, fallback_example
+from .search import Search
+from .space import Box, meet
+from .words import describe, independence, listing, title
+
+
+class _Check:
+    """One invariant, and the rules that would break it by firing or by falling back."""
+
+    def __init__(self, layout: Layout, invariant: Invariant) -> None:
+        self.layout = layout
+        self.invariant = invariant
+        self.box = layout.space.box(invariant.cells)
+        self.firing = layout.where(lambda rule: self._offends(rule.instruction)) & layout.index.meeting(
+            self.box
+        )
+        self.falling = layout.where(lambda rule: self._offends(rule.otherwise)) if all(self.box) else 0
+        self.fired: dict[int, Box] = {}
+        self.fell: dict[int, Example] = {}
+        self.open = self.firing | self.falling
+
+    def judge(self, budget: Budget) -> None:
+        """Settle as many suspects as the budget allows. What is settled stays so for the next try."""
+        budget.share(members(self.open), self._judge_rule)
+        if self.open and not (self.fired or self.fell):
+            raise OutOfSteps
+
+    def _judge_rule(self, number: int, budget: Budget) -> None:
+        layout, known = self.layout, self.invariant.cells
+        if self.firing >> number & 1:
+            box = Search(layout.index, budget).first(meet(self.box, layout.firing(number)), below(number))
+            if box is not None:
+                self.fired[number] = box
+        if (
+            self.falling >> number & 1
+            and number not in self.fired
+            and can_wait(layout, number, self.box, known, budget)
+        ):
+            example = fallback_example(layout, number, self.box, known, budget, thorough=False)
+            if example is None:
+                example = fallback_example(layout, number, self.box, known, budget, thorough=True)
+            if example is not None:
+                self.fell[number] = example
+            elif not facts_tell_all(layout, number):
+                return
+        self.open &= ~(1 << number)
+
+    def _offends(self, instruction: Instruction | None) -> bool:
+        if instruction is None:
+            return False
+        spec, name = self.invariant.spec, instruction.action.name
+        return name in spec.never or (
+            name == spec.action and not set(spec.requires) <= set(instruction.requires)
+        )
+
+
+def invariant_findings(layout: Layout, budget: Budget) -> tuple[list[Finding], list[str]]:
+    """The findings, and the labels of the invariants that are proved."""
+    checks = [_Check(layout, invariant) for invariant in layout.rulebook.invariants]
+    budget.share(checks, _Check.judge)
+    findings, proved = [], []
+    for check in checks:
+        if check.fired or check.fell:
+            findings.append(_broken(check) if check.fired else _broken_by_fallback(check))
+        elif check.open:
+            findings.append(_undecided(check))
+        else:
+            proved.append(check.invariant.label)
+            findings += _blind_fallbacks(check, budget) if all(check.box) else [_vacuous(check)]
+    return findings, proved
+
+
+def _culprits(check: _Check) -> list[str]:
+    return [check.layout.rules[number].id for number in (*sorted(check.fired), *sorted(check.fell))]
+
+
+def _broken(check: _Check) -> Finding:
+    layout, invariant, number = check.layout, check.invariant, min(check.fired)
+    rule, ids = layout.rules[number], _culprits(check)
+    cells = layout.space.cells(meet(check.box, layout.boxes[number]))
+    message = f"“{invariant.label}” is broken: {title(rule)} {does(rule.instruction)}"
+    lacking: list[str] = [name for name in invariant.spec.requires if name not in rule.instruction.requires]
+    message += f", without {listing(lacking)}," if lacking else ""
+    message += f" on some inputs with {describe(cells)}." if cells else "."
+    message += f" {listing(ids[1:])} can break it too." if ids[1:] else ""
+    return Finding(
+        "invariant",
+        "error",
+        message,
+        _advice(check, number, lacking),
+        ids,
+        layout.example(check.fired[number], number),
+        subject=invariant.label,
+        caveat=independence(layout.catalog, cells),
+    )
+
+
+def _advice(check: _Check, number: int, lacking: list[str]) -> str:
+    layout, rule = check.layout, check.layout.rules[number]
+    point = layout.space.point(check.fired[number])
+    for later in members(layout.index.meeting(point) & ~below(number) & ~check.firing):
+        if layout.rules[later].cells.keys() & check.invariant.cells.keys() - {"intent"}:
+            return f"Move {title(layout.rules[later])} above {rule.id}: it would catch this example."
+    inputs = describe(check.invariant.cells)
+    if lacking:
+        return f"Require {listing(lacking)} in {rule.id}, or in a rule above it for {inputs}."
+    return f"Narrow {rule.id}, or put a rule above it that refuses {inputs}."
+
+
+def _broken_by_fallback(check: _Check) -> Finding:
+    number, label = min(check.fell), check.invariant.label
+    rule = check.layout.rules[number]
+    return Finding(
+        "invariant",
+        "error",
+        f"“{label}” is broken: when a value is missing, {title(rule)} falls back to {rule.spec.fallback}, "
+        f"also for {describe(check.invariant.cells)}.",
+        f"Make {rule.id} ask for the value instead, or narrow the invariant.",
+        _culprits(check),
+        check.fell[number],
+        subject=label,
+    )
+
+
+def _undecided(check: _Check) -> Finding:
+    label, ids = check.invariant.label, check.layout.ids(check.open)
+    if check.open & check.firing:
+        message, advice = f"the analysis ran out of budget on {listing(ids)}", SIMPLIFY
+    else:
+        message = f"the fallback of {listing(ids)} might break it when a value is missing"
+        advice = "Ask for the value instead of falling back to that action, or narrow the invariant."
+    return Finding("undecided", "error", f"“{label}” is not proved: {message}.", advice, ids, subject=label)
+
+
+def _blind_fallbacks(check: _Check, budget: Budget) -> list[Finding]:
+    """A fallback may run while a field of the invariant is itself missing, and so might meet it."""
+    layout, label = check.layout, check.invariant.label
+    for number in members(check.falling if check.invariant.cells else 0):
+        with budget.part(8) as allowance:
+            example = fallback_example(layout, number, check.box, (), allowance, thorough=False)
+            unknown = [name for name in check.invariant.cells if (example or {}).get(name) is None]
+            if example is not None and unknown:
+                rule = layout.rules[number]
+                message = (
+                    f"{title(rule)} falls back to {rule.spec.fallback} without {listing(unknown)}, "
+                    f"so “{label}” cannot be checked at that moment."
+                )
+                advice = f"Make {rule.id} ask for the value instead, unless that action is safe without it."
+                return [
+                    Finding("blind_fallback", "warning", message, advice, [rule.id], example, subject=label)
+                ]
+    return []
+
+
+def _vacuous(check: _Check) -> Finding:
+    label = check.invariant.label
+    message = f"“{label}” protects nothing: no input has {describe(check.invariant.cells)}."
+    return Finding("vacuous_invariant", "warning", message, "Correct its conditions.", subject=label)

@@ -1,0 +1,67 @@
+"""One rulebook's enabled rules, laid out as boxes. A rule's number is its place among them."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cached_property
+
+from ..deciding import fallback_instruction
+from ..rulebook import Rulebook
+from ..rules import Rule
+from .behaviour import behaviour, not_null
+from .bits import members
+from .examples import Example, Examples
+from .index import Index
+from .space import Box, Space, with_mask
+
+
+class Layout:
+    def __init__(self, rulebook: Rulebook) -> None:
+        self.rulebook = rulebook
+        self.catalog = rulebook.catalog
+        self.rules = enabled(rulebook)
+        conditions = [rule.cells for rule in self.rules] + [one.cells for one in rulebook.invariants]
+        self.space = Space([self.catalog], conditions)
+        self.boxes = [self.space.box(rule.cells) for rule in self.rules]
+        self.index = Index(self.space, self.boxes)
+        self.examples = Examples(self.space)
+
+    @cached_property
+    def alike(self) -> list[int]:
+        """For each rule, the rules that do the same."""
+        keys = [behaviour(rule.instruction) for rule in self.rules]
+        groups: dict[object, int] = defaultdict(int)
+        for number, key in enumerate(keys):
+            groups[key] |= 1 << number
+        return [groups[key] for key in keys]
+
+    @cached_property
+    def testing(self) -> dict[str, int]:
+        """For each field, the rules that have a cell for it."""
+        rules: dict[str, int] = defaultdict(int)
+        for number, rule in enumerate(self.rules):
+            for name in rule.cells:
+                rules[name] |= 1 << number
+        return rules
+
+    def where(self, test: Callable[[Rule], object]) -> int:
+        return sum(1 << number for number, rule in enumerate(self.rules) if test(rule))
+
+    def firing(self, number: int) -> Box:
+        """The rule's box, less the nulls on which its action would wait for a value."""
+        box = self.boxes[number]
+        for name in not_null(self.rules[number].instruction):
+            if (place := self.space.places.get(name)) is not None:
+                box = with_mask(box, place, box[place] & self.space.axes[place].valued)
+        return box
+
+    def ids(self, rules: int) -> list[str]:
+        return [self.rules[number].id for number in members(rules)]
+
+    def example(self, box: Box, winner: int | None, *others: int) -> Example | None:
+        """An input of a box that the rule `winner`, or else the fallback, takes whole."""
+        first = fallback_instruction(self.catalog) if winner is None else self.rules[winner].instruction
+        return self.examples.firing(self.rulebook, box, first, [self.rules[n].instruction for n in others])
+
+
+def enabled(rulebook: Rulebook) -> list[Rule]:
+    return [rule for rule in rulebook.rules if not rule.spec.disabled]

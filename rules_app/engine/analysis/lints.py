@@ -1,0 +1,159 @@
+"""Things that are probably mistakes, although no input shows them to be."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..catalog import Catalog
+from ..deciding import fallback_instruction
+from ..rules import Instruction, Rule
+from .behaviour import stops, waiting_behaviour
+from .bits import below, members
+from .findings import Finding
+from .layout import Layout
+from .space import with_mask
+from .words import listing, title
+
+
+def lint_findings(layout: Layout, live: int) -> Iterator[Finding]:
+    yield from _unconfirmed(layout, live)
+    yield from _unsuppliable(layout)
+    yield from _always_null(layout, live)
+    yield from _idle_intents(layout, live)
+    yield from _unused(layout)
+    yield from _mergeable(layout, live)
+
+
+def instructions_of(rule: Rule) -> list[Instruction]:
+    return [rule.instruction, rule.otherwise] if rule.otherwise else [rule.instruction]
+
+
+def names_read(rule: Rule) -> set[str]:
+    """The fields and lookups that a rule and its actions name directly."""
+    names = {*rule.cells, *([rule.asks] if rule.asks else [])}
+    for instruction in instructions_of(rule):
+        names.update(instruction.needs)
+        names.update(name for check in instruction.action.prechecks for name in check.expression.reads)
+    return names
+
+
+def _unconfirmed(layout: Layout, live: int) -> Iterator[Finding]:
+    for rule in (layout.rules[number] for number in members(live)):
+        action = rule.instruction.action
+        if action.effect and "irreversible" in action.spec.level.lower() and not rule.instruction.requires:
+            message = f"{title(rule)} runs {action.name}, which cannot be undone, and nobody confirms it."
+            advice = f"Require confirmation or approval, in {rule.id} or for the level {action.spec.level}."
+            yield Finding("unconfirmed_action", "warning", message, advice, [rule.id], subject=action.name)
+
+
+def _unsuppliable(layout: Layout) -> Iterator[Finding]:
+    catalog = layout.catalog
+    if not (empty := _never_valued(catalog)):
+        return
+    stuck: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for rule in layout.rules:
+        for instruction in instructions_of(rule):
+            for name in empty.intersection(instruction.needs):
+                stuck[instruction.action.name, name].append(rule.id)
+    for (action, name), ids in sorted(stuck.items()):
+        root = next(source for source in catalog.closure([name]) if source in empty)
+        message = (
+            f"{action} needs {name}, which no input can supply: {root} is a state field with no expression."
+        )
+        advice = f"Give {root} an expression, or take it from the user or the context."
+        yield Finding(
+            "unsuppliable_param", "warning", message, advice, list(dict.fromkeys(ids)), subject=action
+        )
+
+
+def _always_null(layout: Layout, live: int) -> Iterator[Finding]:
+    for number in members(live):
+        if not all(box := layout.firing(number)):
+            rule, name = layout.rules[number], layout.space.axes[box.index(0)].name
+            message = (
+                f"{rule.spec.action} needs {name}, but {title(rule)} matches only where it has no value."
+            )
+            advice = f"Correct the {name} cell of {rule.id}, or choose another action."
+            yield Finding(
+                "unsuppliable_param", "warning", message, advice, [rule.id], subject=rule.spec.action
+            )
+
+
+def _never_valued(catalog: Catalog) -> set[str]:
+    empty: set[str] = set()
+    for name in catalog.order:
+        spec = catalog.fields.get(name)
+        sourceless = spec and spec.source == "state" and not spec.expr and not spec.optional
+        if sourceless or not empty.isdisjoint(catalog.reads[name]):
+            empty.add(name)
+    return empty
+
+
+def _idle_intents(layout: Layout, live: int) -> Iterator[Finding]:
+    """A refusal that applies to every intent alike is not a rule for any of them."""
+    rules = [layout.rules[number] for number in members(live)]
+    if any("intent" not in rule.cells and not (rule.cells and stops(rule.instruction)) for rule in rules):
+        return
+    cells = {rule.cells["intent"] for rule in rules if "intent" in rule.cells}
+    for intent in layout.catalog.intents:
+        if not any(cell.matches(intent) for cell in cells):
+            advice = "Add a rule for it, unless the fallback is the right answer."
+            yield Finding(
+                "unhandled_intent", "warning", f"The intent {intent} has no rule.", advice, subject=intent
+            )
+
+
+def _unused(layout: Layout) -> Iterator[Finding]:
+    catalog = layout.catalog
+    actions = {one.action.name for rule in layout.rules for one in instructions_of(rule)}
+    read = {"intent", *fallback_instruction(catalog).needs, *layout.space.places}
+    read.update(name for rule in layout.rules for name in names_read(rule))
+    read.update([catalog.subject] if catalog.subject else [])
+    for action in catalog.actions.values():
+        templates = [*action.say.values(), *(check.message for check in action.prechecks)]
+        read.update(action.needs, *(template.reads for template in templates))
+        read.update(*(check.expression.reads for check in action.prechecks))
+    read = set(catalog.closure(read))
+    declared = [name for name, action in catalog.actions.items() if not action.built_in]
+    for noun, names, used in (
+        ("action", declared, actions),
+        ("field", catalog.fields, read),
+        ("lookup", catalog.lookups, read),
+    ):
+        for name in (name for name in names if name not in used):
+            message = f"The {noun} {name} is never used."
+            yield Finding(
+                f"unused_{noun}", "warning", message, "Use it in a rule, or remove it.", subject=name
+            )
+
+
+def _mergeable(layout: Layout, live: int) -> Iterator[Finding]:
+    """Rules that do the same and differ in one column, with no rule in the way between them."""
+    holders: list[dict[int, int]] = [defaultdict(int) for _ in layout.space.axes]
+    for number in members(live):
+        for place, mask in enumerate(layout.boxes[number]):
+            holders[place][mask] |= 1 << number
+    free = live
+    for second in members(live):
+        box, twins, near = layout.boxes[second], layout.alike[second] & free & below(second), 0
+        for place, mask in enumerate(box if twins else ()):
+            same = holders[place][mask]
+            twins, near = twins & same, near & same | twins & ~same
+        if near and (finding := _merge(layout, first := near.bit_length() - 1, second, live)):
+            free &= ~(1 << first | 1 << second)
+            yield finding
+
+
+def _merge(layout: Layout, first: int, second: int, live: int) -> Finding | None:
+    upper, lower = layout.boxes[first], layout.boxes[second]
+    place = next(place for place, mask in enumerate(upper) if mask != lower[place])
+    axis, both = layout.space.axes[place], upper[place] | lower[place]
+    between = live & below(second) & ~below(first) & ~layout.alike[second]
+    moved = with_mask(lower, place, both ^ upper[place])
+    rules = [layout.rules[first], layout.rules[second]]
+    if between & layout.index.meeting(moved) or axis.writable(both, 0) != both:
+        return None
+    if waiting_behaviour(rules[0]) != waiting_behaviour(rules[1]):
+        return None
+    message = f"{listing(map(title, rules))} do the same and differ only in {axis.name}."
+    advice = f"They could be one rule: widen the {axis.name} cell of {rules[0].id}, and delete {rules[1].id}."
+    return Finding("mergeable", "note", message, advice, [rule.id for rule in rules])

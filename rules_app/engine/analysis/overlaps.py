@@ -1,0 +1,176 @@
+"""Overlaps: an input that one rule wins, and that a later rule matches but would treat differently.
+
+An input that a still earlier rule takes does not count, as the order of the two decides nothing there.
+"""
+
+from collections.abc import Iterator
+from hashlib import sha256
+from itertools import islice
+
+from ..cells import Range
+from ..plain import dump_json
+from ..rules import Rule
+from .behaviour import does, only_speaks, stops
+from .bits import below, members
+from .budget import Budget
+from .findings import SIMPLIFY, Finding, Shape
+from .layout import Layout
+from .search import Search
+from .space import Box, meet
+from .words import describe, independence, listing, title
+
+MAX_OVERLAPS = 300
+
+# The most serious first: conflicts with an effect, then those without.
+_RANKS: tuple[Shape, ...] = ("conflict", "conflict", "guard", "exception", "wording")
+
+_Pair = tuple[int, int, int]  # rank, earlier rule, later rule
+
+
+def overlap_findings(layout: Layout, live: int, budget: Budget) -> tuple[list[Finding], int]:
+    """The most serious overlaps, and how many other pairs of rules were not looked at."""
+    rivals = _rivals(layout, live)
+    marked = _take_marked(layout, rivals)
+    waiting = sum(later.bit_count() for ranks in rivals.values() for later in ranks)
+    pairs = _in_order(rivals)
+
+    def judge(pair: _Pair, allowance: Budget) -> Box | None:
+        _, first, second = pair
+        search = Search(layout.index, allowance)
+        for box in dict.fromkeys([layout.firing(first), layout.boxes[first]]):
+            if (shared := search.first(meet(box, layout.boxes[second]), live & below(first))) is not None:
+                return shared
+        return None
+
+    found: dict[_Pair, Box] = {}
+    undecided: list[_Pair] = []
+    batch = marked
+    while True:
+        with budget.part(2 if waiting else 1) as allowance:
+            answers, left_open = allowance.share(batch, judge)
+        found |= {pair: box for pair, box in answers.items() if box is not None}
+        undecided += left_open
+        room = MAX_OVERLAPS + len(marked) - len(found) - len(undecided)
+        if room <= 0 or not (batch := list(islice(pairs, room))):
+            break
+        waiting -= len(batch)
+    findings = [_finding(layout, pair, found[pair]) for pair in sorted(found)]
+    findings.sort(key=lambda finding: finding.intended is not None)
+    if undecided:
+        ids = layout.ids(sum({1 << number for _, *numbers in undecided for number in numbers}))
+        message = f"The analysis ran out of budget before it could settle every overlap of {listing(ids)}."
+        findings.append(Finding("undecided", "warning", message, SIMPLIFY, ids))
+    return findings, waiting
+
+
+def stamp(earlier: Rule, later: Rule) -> str:
+    """It changes with either rule's cells or with what either does, and with nothing else."""
+    return sha256(dump_json([_substance(earlier), _substance(later)], sort_keys=True).encode()).hexdigest()[
+        :12
+    ]
+
+
+def _substance(rule: Rule) -> list[object]:
+    cells = {name: [cell.negated, *sorted(map(_term_text, cell.terms))] for name, cell in rule.cells.items()}
+    one = rule.instruction
+    return [cells, one.action.name, dict(one.constants), list(one.requires), one.stage, rule.spec.fallback]
+
+
+def _term_text(term: object) -> str:
+    return dump_json(term.to_data() if isinstance(term, Range) else term, sort_keys=True)
+
+
+def _rivals(layout: Layout, live: int) -> dict[int, list[int]]:
+    """For each live rule and each rank, the later live rules that meet it and do something else."""
+    effects = layout.where(lambda rule: rule.instruction.action.effect)
+    speakers = layout.where(lambda rule: only_speaks(rule.instruction) and not rule.instruction.stage)
+    rivals = {}
+    for number in members(live):
+        box, instruction = layout.boxes[number], layout.rules[number].instruction
+        later = layout.index.meeting(box) & live & ~below(number) & ~layout.alike[number]
+        if not later:
+            continue
+        wording = later & speakers if speakers >> number & 1 else 0
+        general = (later ^ wording) & layout.index.containing(box)
+        partial = later ^ wording ^ general
+        if stops(instruction):
+            rivals[number] = [0, 0, partial, general, wording]
+        else:
+            grave = partial if instruction.action.effect else partial & effects
+            rivals[number] = [grave, partial ^ grave, 0, general, wording]
+    return rivals
+
+
+def _take_marked(layout: Layout, rivals: dict[int, list[int]]) -> list[_Pair]:
+    """Pairs that carry a mark are always reported, so that a lapsed mark is always seen."""
+    numbers = {rule.id: number for number, rule in enumerate(layout.rules)}
+    marked = []
+    for earlier, ranks in rivals.items():
+        for later in (numbers[m.rule] for m in layout.rules[earlier].spec.overrides if m.rule in numbers):
+            for rank in range(len(ranks)):
+                if ranks[rank] >> later & 1:
+                    ranks[rank] ^= 1 << later
+                    marked.append((rank, earlier, later))
+    return marked
+
+
+def _in_order(rivals: dict[int, list[int]]) -> Iterator[_Pair]:
+    for rank in range(len(_RANKS)):
+        for earlier, ranks in rivals.items():
+            yield from ((rank, earlier, later) for later in members(ranks[rank]))
+
+
+def _finding(layout: Layout, pair: _Pair, box: Box) -> Finding:
+    rank, first, second = pair
+    earlier, later, shape = layout.rules[first], layout.rules[second], _RANKS[rank]
+    shared = meet(layout.boxes[first], layout.boxes[second])
+    cells = layout.space.cells(shared)
+    message, advice = _wording(shape, earlier, later, describe(cells))
+    current = stamp(earlier, later)
+    marks = [mark for mark in earlier.spec.overrides if mark.rule == later.id]
+    intended = next((mark.reason for mark in marks if mark.stamp == current), None)
+    lapsed = bool(marks) and intended is None
+    if intended is not None:
+        message, advice = f"{message} Marked as intended: “{intended}”.", "Nothing needs to change."
+    elif lapsed:
+        message += (
+            f" It was marked as intended (“{marks[-1].reason}”), but the mark lapsed when a rule changed."
+        )
+        advice = "Check that the reason still holds, then mark it as intended again."
+    return Finding(
+        "overlap",
+        "warning" if lapsed or (shape == "conflict" and intended is None) else "note",
+        message,
+        advice,
+        [earlier.id, later.id],
+        layout.example(box, first, second),
+        caveat=independence(layout.catalog, cells) if shape == "conflict" else "",
+        relation="exception" if shared == layout.boxes[first] else "conflict",
+        shape=shape,
+        involves_effect=earlier.instruction.action.effect or later.instruction.action.effect,
+        intended=intended,
+        lapsed=lapsed,
+        stamp=current,
+    )
+
+
+def _wording(shape: Shape, earlier: Rule, later: Rule, inputs: str) -> tuple[str, str]:
+    first, second = title(earlier), title(later)
+    contrast = f"{earlier.id} {does(earlier.instruction)}, where {later.id} {does(later.instruction)}"
+    keep = f"This is the usual shape of a table. Keep {earlier.id} above {later.id}."
+    match shape:
+        case "conflict":
+            return (
+                f"Only their order decides between {first} and {second} for {inputs}: {contrast}.",
+                f"If {earlier.id} should win, mark this as intended. "
+                f"If not, narrow it or move {later.id} above it.",
+            )
+        case "guard":
+            return f"{first} guards {second}: it stops {inputs} first.", keep
+        case "exception":
+            return f"{first} is an exception to {second}: for {inputs}, {contrast}.", keep
+        case "wording":
+            return (
+                f"{first} and {second} both answer {inputs} in words only; the customer hears {earlier.id}.",
+                f"Nothing runs either way. Move {later.id} up if its words fit better.",
+            )

@@ -1,0 +1,119 @@
+"""Inputs that lack values, on which a rule's own `fallback` may run.
+
+Which waiting rule gets its way is the engine's business, so each candidate is put to the engine.
+"""
+
+from collections.abc import Collection, Iterator
+from itertools import combinations, islice, product
+
+from ..catalog import Catalog
+from .bits import below, members
+from .budget import Budget
+from .examples import Example, simulate
+from .layout import Layout
+from .search import Search
+from .space import Box, meet
+
+STEPS_PER_DECISION = 400
+
+
+def can_wait(layout: Layout, number: int, box: Box, known: Collection[str], budget: Budget) -> bool:
+    """False if the rule surely never waits on an input of `box` that has the `known` fields."""
+    rule = layout.rules[number]
+    unknown = [name for name in layout.catalog.fields if name not in known]
+    certain = not rule.instruction.action.prechecks and layout.firing(number) == layout.boxes[number]
+    if certain and set(known) >= {*rule.cells, *rule.instruction.needs}:
+        return False
+    return next(_open_boxes(layout, number, box, unknown, budget), None) is not None
+
+
+def fallback_example(
+    layout: Layout, number: int, box: Box, known: Collection[str], budget: Budget, *, thorough: bool
+) -> Example | None:
+    """Facts from `box`, with the `known` fields among them, on which the rule's fallback action runs."""
+    rule = layout.rules[number]
+    assert rule.otherwise
+    for facts in waiting_inputs(layout, number, box, known, budget, thorough=thorough):
+        for assume in (True, False) if rule.instruction.action.prechecks else (True,):
+            budget.spend(STEPS_PER_DECISION + len(facts))
+            decision, _ = simulate(layout.rulebook, facts, assume=assume) or (None, "")
+            waited = decision and decision.reason in ("missing_value", "state_unavailable")
+            if decision and waited and (decision.rule, decision.action) == (rule.id, rule.spec.fallback):
+                return facts
+    return None
+
+
+def facts_tell_all(layout: Layout, number: int) -> bool:
+    """Whether `facts` can show every way to wait, so that a thorough search that fails is a proof."""
+    rule, fields = layout.rules[number], layout.catalog.fields
+    if any(one and one.action.prechecks for one in (rule.instruction, rule.otherwise)):
+        return False
+    specs = [fields[name] for name in _relevant(layout, number)]
+    return not any(spec.expr or (spec.optional and spec.source != "context") for spec in specs)
+
+
+def waiting_inputs(
+    layout: Layout, number: int, box: Box, known: Collection[str], budget: Budget, *, thorough: bool
+) -> Iterator[Example]:
+    """Inputs on which the rule may be left waiting: a few likely ones, or with `thorough` all."""
+    rule = layout.rules[number]
+    instructions = [one for one in (rule.instruction, rule.otherwise) if one]
+    optional = [name for name in _relevant(layout, number) if name not in known]
+    for size in range(len(optional) + 1 if thorough else 3):
+        for missing in combinations(optional, size):
+            budget.spend(len(optional) + 1)
+            boxes = _open_boxes(layout, number, box, missing, budget)
+            for piece in boxes if thorough else islice(boxes, 3):
+                for point in _points(layout, piece, missing) if thorough else [piece]:
+                    budget.spend(len(point))
+                    if (facts := layout.examples.complete(point, instructions)) is not None:
+                        yield from _blanked(layout.catalog, facts, missing, known)
+
+
+def _relevant(layout: Layout, number: int) -> list[str]:
+    """The fields whose absence can matter, the rule's own first."""
+    rule = layout.rules[number]
+    fallback_needs = rule.otherwise.needs if rule.otherwise else ()
+    return list(
+        dict.fromkeys(
+            [*reversed(list(rule.cells)), *rule.instruction.needs, *layout.space.places, *fallback_needs]
+        )
+    )
+
+
+def _open_boxes(
+    layout: Layout, number: int, box: Box, missing: Collection[str], budget: Budget
+) -> Iterator[Box]:
+    """The parts of `box` where, without `missing`, the rule may match and no earlier one surely does."""
+    space, masks, sure = layout.space, list(meet(box, layout.boxes[number])), below(number)
+    for name in missing:
+        if (place := space.places.get(name)) is not None:
+            masks[place] = space.everything[place]
+            sure &= ~layout.testing[name]
+    return Search(layout.index, budget).uncovered(tuple(masks), sure)
+
+
+def _points(layout: Layout, box: Box, missing: Collection[str]) -> Iterator[Box]:
+    pairs = zip(layout.space.axes, box, strict=True)
+    return product(
+        *([mask] if axis.name in missing else [1 << n for n in members(mask)] for axis, mask in pairs)
+    )
+
+
+def _blanked(
+    catalog: Catalog, facts: Example, missing: Collection[str], known: Collection[str]
+) -> Iterator[Example]:
+    """Without the values. A computed one lacks what it is made from, or failed, or came out empty."""
+    computed = [name for name in missing if name in catalog.expressions]
+    if computed:
+        asked = {
+            name
+            for name in catalog.closure(computed)
+            if name in catalog.fields and catalog.fields[name].source == "user"
+        }
+        lost = {name for name in facts if name not in known and not asked.isdisjoint(catalog.closure([name]))}
+        yield {name: value for name, value in facts.items() if name not in lost and name not in missing}
+    rest = {name: value for name, value in facts.items() if name not in missing}
+    if computed:
+        yield rest | dict.fromkeys(computed)
+    yield rest

@@ -1,0 +1,112 @@
+"""The inputs on which two tables do different things, as maximal regions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from .behaviour import loosens
+from .bits import below, members
+from .budget import Budget
+from .pairing import Pairing
+from .search import Search, essential
+from .space import Box, meet, with_mask
+
+MAX_REGIONS = 200
+_STEPS_PER_PAIR = 60
+
+
+@dataclass
+class Region:
+    """All over `box`, the old table does what row `old` does, and the new one what row `new` does."""
+
+    box: Box
+    old: int
+    new: int
+    winners: int = 0
+
+
+@dataclass
+class Differences:
+    regions: list[Region] = field(default_factory=list)
+    undecided: bool = False
+    truncated: bool = False
+
+
+def differences(pairing: Pairing, budget: Budget) -> Differences:
+    limit = budget.left // _STEPS_PER_PAIR
+    pairs = list(islice((pair for pair in pairing.suspects() if _worth_listing(pairing, *pair)), limit + 1))
+    found = Differences(undecided=len(pairs) > limit)
+    rows = pairing.rows
+    pairs.sort(key=lambda pair: not loosens(rows[pair[0]].instruction, rows[pair[1]].instruction))
+    groups: dict[object, list[Region]] = {}
+    polish = Budget(budget.left // 3)
+    budget.left -= polish.left
+
+    def gather(pair: tuple[int, int], allowance: Budget) -> None:
+        old, new = pair
+        shared, earlier = meet(rows[old].box, rows[new].box), pairing.earlier(old) | pairing.earlier(new)
+        loosening = loosens(rows[old].instruction, rows[new].instruction)
+        if found.truncated and not (loosening and len(found.regions) < 2 * MAX_REGIONS):
+            return
+        rest = Search(pairing.index, allowance).first(shared, earlier)
+        group = groups.setdefault((rows[old].key, rows[new].key), []) if rest is not None else []
+        while rest is not None:
+            if group:
+                listed = below(len(group)) << len(rows)
+                index = pairing.index.plus([region.box for region in group])
+                if (rest := Search(index, allowance).first(shared, earlier | listed)) is None:
+                    return
+            if len(found.regions) >= MAX_REGIONS * (1 + loosening):
+                found.truncated = True
+                return
+            others = pairing.earlier(old) & ~pairing.alike[old] | pairing.earlier(new) & ~pairing.alike[new]
+            point = pairing.space.point(rest)
+            region = Region(Search(pairing.index, allowance).widen(point, shared, others), old, new)
+            with polish.part(8) as part:
+                _widen(pairing, region, Search(pairing.index, part))
+            group.append(region)
+            found.regions.append(region)
+
+    found.undecided |= bool(budget.share(pairs, gather)[1])
+    found.regions = [region for group in groups.values() for region in _tidy(pairing, group, polish)]
+    return found
+
+
+def _worth_listing(pairing: Pairing, old: int, new: int) -> bool:
+    """That a value is accepted by one side only is a change of its field. It matters here if it acts."""
+    instructions = [pairing.rows[old].instruction, pairing.rows[new].instruction]
+    return all(instructions) or any(one and not one.action.built_in for one in instructions)
+
+
+def _widen(pairing: Pairing, region: Region, search: Search) -> None:
+    """Grow a region past the rows that it was found in, wherever other rows do the same."""
+    axes = pairing.space.axes
+    for place in reversed(range(len(axes))):
+        more = axes[place].full ^ region.box[place]
+        for row in (region.old, region.new):
+            slab = with_mask(region.box, place, more)
+            for other in members(
+                pairing.reachable(slab, pairing.side(row)) & ~pairing.alike[row] if more else 0
+            ):
+                while (won := _won(pairing, other, with_mask(slab, place, more), search)) is not None:
+                    more &= ~won[place]
+        mask = axes[place].writable(region.box[place] | more, region.box[place])
+        region.box = with_mask(region.box, place, mask)
+
+
+def _won(pairing: Pairing, row: int, box: Box, search: Search) -> Box | None:
+    search.budget.spend(len(box))
+    return search.first(meet(box, pairing.rows[row].box), pairing.earlier(row))
+
+
+def _tidy(pairing: Pairing, group: list[Region], budget: Budget) -> Iterator[Region]:
+    by_box = {region.box: region for region in group}
+    for box in essential(pairing.space, list(by_box), budget):
+        region = by_box[box]
+        region.winners = 1 << region.old | 1 << region.new
+        with budget.part(8) as part:
+            search = Search(pairing.index, part)
+            for row in (region.old, region.new):
+                for other in members(pairing.reachable(box, pairing.side(row)) & pairing.alike[row]):
+                    region.winners |= (_won(pairing, other, box, search) is not None) << other
+        yield region

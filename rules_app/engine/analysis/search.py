@@ -1,0 +1,119 @@
+"""The one hard question, to which all others reduce: which inputs of a box does no given rule match?
+
+The box is split until each piece is inside one rule or outside all. As in a SAT solver, a rule that
+covers a piece in all but one column is cut from that column without branching. Each look at a piece
+handles all rules at once, as bitsets.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from .bits import below, lowest
+from .budget import Budget
+from .index import Index, Row
+from .space import Box, Space, with_mask
+
+_STEPS_PER_PIECE = 16
+
+
+class Search:
+    """`used` gathers the rules that the search relied on: if it finds nothing, they cover the box."""
+
+    def __init__(self, index: Index, budget: Budget) -> None:
+        self.index = index
+        self.budget = budget
+        self.used = 0
+        self._charged = index.work
+
+    def first(self, box: Box, rules: int) -> Box | None:
+        return next(self.uncovered(box, rules), None)
+
+    def uncovered(self, box: Box, rules: int) -> Iterator[Box]:
+        """Disjoint boxes that together are all of `box` that `rules` do not match."""
+        waiting = [(box, rules)] if all(box) else []
+        while waiting:
+            box, rules = waiting.pop()
+            rows = self._look(box)
+            for meets, _ in rows:
+                rules &= meets
+            if not rules:
+                yield box
+                continue
+            once = twice = thrice = 0
+            for _, misses in rows:
+                if misses := misses & rules:
+                    thrice |= twice & misses
+                    twice |= once & misses
+                    once |= misses
+            if once != rules:
+                self.used |= 1 << lowest(rules ^ once)
+            elif once == twice:
+                waiting += [(half, rules) for half in self._halves(box, rows, twice ^ thrice or rules)]
+            elif smaller := self._trimmed(box, rows, once ^ twice):
+                waiting.append((smaller, twice))
+
+    def widen(self, point: Box, within: Box, rules: int) -> Box:
+        """A maximal box round `point` that `rules` do not meet, and that one row of cells can say."""
+        box, axes = point, self.index.space.axes
+        # Columns that can go altogether go first, which makes for short descriptions.
+        for only_whole in (True, False):
+            for place in reversed(range(len(box))):
+                if box[place] == within[place] == axes[place].full:
+                    continue
+                near = rules
+                for meets, _ in self._look(with_mask(box, place, within[place])):
+                    near &= meets
+                if not (near and only_whole):
+                    mask = axes[place].writable(self._without(place, within[place], near), point[place])
+                    box = with_mask(box, place, mask)
+        return box
+
+    def _look(self, box: Box) -> list[Row]:
+        index = self.index
+        rows = index.rows(box)
+        work, self._charged = index.work - self._charged, index.work
+        self.budget.spend(_STEPS_PER_PIECE + len(box) + work)
+        return rows
+
+    def _halves(self, box: Box, rows: list[Row], rules: int) -> tuple[Box, Box]:
+        """Split the column that most of `rules` depend on: inside one rule's cell, then outside it."""
+        counts = [(misses & rules).bit_count() for _, misses in rows]
+        place = counts.index(max(counts))
+        inside = box[place] & self.index.boxes[lowest(rows[place][1] & rules)][place]
+        return with_mask(box, place, inside), with_mask(box, place, box[place] ^ inside)
+
+    def _trimmed(self, box: Box, rows: list[Row], rules: int) -> Box | None:
+        """The box less rules that each fall short of it in one column only."""
+        masks = list(box)
+        for place, (_, misses) in enumerate(rows):
+            if here := misses & rules:
+                masks[place] = self._without(place, masks[place], here)
+                if not masks[place]:
+                    return None
+        return tuple(masks)
+
+    def _without(self, place: int, mask: int, rules: int) -> int:
+        boxes, taken = self.index.boxes, 0
+        while rules and mask:
+            rule = rules.bit_length() - 1
+            rules ^= 1 << rule
+            if shared := mask & boxes[rule][place]:
+                mask ^= shared
+                self.used |= 1 << rule
+            taken += 1
+            if taken >= 8 and taken & (taken - 1) == 0:
+                rules &= self.index.columns[place][mask][0]
+        self.budget.spend(2 * taken)
+        return mask
+
+
+def essential(space: Space, boxes: Sequence[Box], budget: Budget) -> list[Box]:
+    """`boxes`, those with fewest conditions first, less any that the rest cover."""
+    boxes = sorted(boxes, key=lambda box: sum(a != b for a, b in zip(box, space.everything, strict=True)))
+    kept = below(len(boxes))
+    if len(boxes) > 1:
+        with budget.part(2) as allowance:
+            search = Search(Index(space, boxes), allowance)
+            for number in reversed(range(len(boxes))):
+                if search.first(boxes[number], kept ^ 1 << number) is None:
+                    kept ^= 1 << number
+    return [box for number, box in enumerate(boxes) if kept >> number & 1]
