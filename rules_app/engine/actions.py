@@ -20,7 +20,10 @@ class Precheck:
 
 @dataclass(frozen=True)
 class Action:
-    """`shows` and `needs` include what the confirmation, the path and `exclusive` imply."""
+    """`shows` and `needs` include what the confirmation, the path and `exclusive` imply.
+
+    `not_null` are those of `needs` for which null will not do, even if they are optional.
+    """
 
     name: str
     spec: ActionSpec
@@ -31,6 +34,7 @@ class Action:
     prechecks: tuple[Precheck, ...] = ()
     say: Mapping[str, Template] = field(default_factory=dict)
     replies_with: Reason | None = None
+    not_null: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
@@ -87,6 +91,7 @@ def compile_action(
         needs=tuple(needs),
         prechecks=_prechecks(spec, place, scope, problems),
         say=say,
+        not_null=tuple(dict.fromkeys((*spec.needs, *in_path))),
     )
 
 

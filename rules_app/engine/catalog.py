@@ -120,6 +120,7 @@ def _settings(document: dict[str, Any], problems: Problems) -> Settings:
         ZoneInfo(settings.timezone)
     except (KeyError, ValueError, OSError):
         problems.add(("timezone",), unknown("time zone", settings.timezone, sorted(available_timezones())))
+        return settings.model_copy(update={"timezone": "UTC"})
     return settings
 
 

@@ -1,6 +1,7 @@
 """Finding the names that a CEL expression reads. The CEL library does not expose its syntax tree."""
 
 import re
+from ast import literal_eval
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ _TOKEN = re.compile(
       //[^\n]*
     | (?:[bB]?[rR]|[rR][bB])(?:'''.*?'''|\"\"\".*?\"\"\"|'[^']*'|"[^"]*")
     | [bB]?(?:'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")
-    | `[^`]*` | [0-9][0-9A-Za-z_]* | [A-Za-z_][A-Za-z0-9_]* | \.\? | \S
+    | `[^`]*` | [0-9][0-9A-Za-z_]* | [A-Za-z_][A-Za-z0-9_]* | \.\? | [=!]= | \S
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -19,6 +20,8 @@ _NAMESPACES = {"cel", "math", "lists", "strings", "optional"}
 # A macro's first argument names a local variable, which is in scope after this many commas.
 _MACROS = dict.fromkeys(("all", "exists", "exists_one", "map", "filter", "sortBy", "optMap", "optFlatMap"), 1)
 _MACROS["bind"] = 2
+
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,7 @@ class _Bracket:
 
 
 def references(source: str) -> list[Reference]:
-    tokens = [token for token in _TOKEN.finditer(source) if not token[0].startswith("//")]
-    words = [token[0] for token in tokens] + [""] * 4
+    tokens, words = _tokens(source)
     found = []
     brackets: list[_Bracket] = []
     for at, token in enumerate(tokens):
@@ -60,6 +62,62 @@ def substitute(source: str, replacement: Callable[[str], str]) -> str:
     for found in reversed(references(source)):
         source = source[: found.start] + replacement(found.name) + source[found.start + len(found.name) :]
     return source
+
+
+def compared_literals(source: str, text: str, is_operand: Callable[[list[str]], bool]) -> list[Span]:
+    """Where the string `text` is compared, by `==`, `!=` or `in [...]`, with a path that `is_operand`."""
+    tokens, words = _tokens(source)
+    free = {reference.start for reference in references(source)}
+
+    def is_path(at: int, step: int) -> bool:
+        """A local variable, or an element such as `history[0]`, is passed on as `_`."""
+        end = at
+        while words[end + step] in (".", ".?"):
+            end += 2 * step
+        first, last = sorted((at, end))
+        if not (IDENTIFIER.fullmatch(words[first]) or words[first] == "]") or words[last + 1] in ("(", "["):
+            return False
+        head = words[first] if tokens[first].start() in free else "_"
+        return is_operand([head, *words[first + 2 : last + 1 : 2]])
+
+    def is_compared(at: int) -> bool:
+        start = at
+        while words[start - 1] == "," and _string(words[start - 2]) is not None:
+            start -= 2
+        if words[start - 1] == "[" and words[start - 2] == "in":
+            return is_path(start - 3, -1)
+        if words[at - 1] in ("==", "!="):
+            return is_path(at - 2, -1)
+        return words[at + 1] in ("==", "!=") and is_path(at + 2, 1)
+
+    return [token.span() for at, token in enumerate(tokens) if _string(token[0]) == text and is_compared(at)]
+
+
+def resulting_literals(source: str, text: str) -> list[Span]:
+    """Where the string `text` stands alone as a result: a branch of `?:`, a map's value, or a default."""
+    tokens, words = _tokens(source)
+    return [
+        token.span()
+        for at, token in enumerate(tokens)
+        if _string(token[0]) == text
+        and (words[at - 1] in ("", "?", ":") or (words[at - 2], words[at - 1]) == ("orValue", "("))
+        and words[at + 1] in ("", ":", ")", ",", "}")
+    ]
+
+
+def _tokens(source: str) -> tuple[list[re.Match[str]], list[str]]:
+    """The tokens, and their text with enough padding to look a few past either end."""
+    tokens = [token for token in _TOKEN.finditer(source) if not token[0].startswith("//")]
+    return tokens, [token[0] for token in tokens] + [""] * 4
+
+
+def _string(word: str) -> str | None:
+    """CEL writes strings as Python does."""
+    try:
+        value = literal_eval(word) if word.endswith(("'", '"')) else None
+    except (SyntaxError, ValueError):
+        return None
+    return value if isinstance(value, str) else None
 
 
 def _is_variable(words: list[str], at: int) -> bool:

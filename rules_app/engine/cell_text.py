@@ -16,7 +16,7 @@ _NOT = re.compile(r"not\s*[(（](.*)[)）]", re.IGNORECASE | re.DOTALL)
 _COMPARISON = re.compile(r"(<=|>=|<|>|=)(.*)", re.DOTALL)
 _INTERVAL = re.compile(r"([\[(\]])(.+?)\.\.(.+)([\])\[])", re.DOTALL)
 _DATE_CALL = re.compile(r'date\(\s*"(.*)"\s*\)')
-_GROUPED = re.compile(r"[^,]*[0-9],[0-9][^,]*|[^,]*[0-9](?:,[0-9]{3})+(?![0-9])[^,]*")
+_INNER_COMMA = re.compile(r"[0-9],(?=([0-9]+))")
 _LOOKS_LIKE_SYNTAX = re.compile(r"[<>=!≤≥≠＜＞＝]|[\[(\]].*\.\.|\[.*\]\Z|not\s*[(（]|-\Z", re.IGNORECASE)
 _OPERATORS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
@@ -35,7 +35,7 @@ def parse_cell(spec: TypeSpec, text: str) -> Cell | None:
         return None
     negation = _NOT.fullmatch(text)
     listed = negation[1] if negation else text
-    if spec.type in ("integer", "number") and _GROUPED.fullmatch(listed):
+    if spec.type in ("integer", "number") and _has_ambiguous_comma(listed):
         raise InvalidValue(
             f"the comma in {quote(listed)} is ambiguous; write numbers like `1500` or `1.5`, "
             "and put a space after a comma that separates values"
@@ -61,6 +61,13 @@ def format_list(values: list[Any]) -> str:
     return ", ".join(map(_format_term, values))
 
 
+def _has_ambiguous_comma(text: str) -> bool:
+    """`1,2,3` is plainly a list. In `1,5`, `1,500,000` or `> 1,5, null` a comma may be part of a number."""
+    groups = _INNER_COMMA.findall(text)
+    is_plain_list = len(groups) == text.count(",") > 1 and all(len(group) != 3 for group in groups)
+    return bool(groups) and not is_plain_list
+
+
 def _split(text: str) -> list[str]:
     parts, position = [], 0
     while found := _TERM.match(text, position):
@@ -80,7 +87,7 @@ def _term(spec: TypeSpec, text: str) -> Any:
         if found := _COMPARISON.fullmatch(text):
             bound = _literal(found[2].strip())
             return bound if found[1] == "=" else {_OPERATORS[found[1]]: bound}
-        if found := _INTERVAL.fullmatch(text):
+        if "..." not in text and (found := _INTERVAL.fullmatch(text)):
             return {
                 "gte" if found[1] == "[" else "gt": _literal(found[2].strip()),
                 "lte" if found[4] == "]" else "lt": _literal(found[3].strip()),

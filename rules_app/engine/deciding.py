@@ -88,6 +88,10 @@ def _attempt(rule: Rule | None, instruction: Instruction, facts: Facts) -> Evalu
     facts.resolve(instruction.needs)
     if gap := facts.gap_in(instruction.needs):
         return gap
+    if nulls := [
+        name for name in instruction.needs if name in action.not_null and facts.values[name] is None
+    ]:
+        return Gap(f"{nulls[0]} has no value", tuple(nulls))
     facts.resolve(checked)
     results: list[dict[str, Any]] = []
     for precheck in action.prechecks:
@@ -144,12 +148,13 @@ def _wait(blocked: Sequence[tuple[Rule | None, Gap]], facts: Facts) -> Evaluatio
     missing = [name for name in fields if name in roots]
     cause = next((gap for _, gap in blocked if gap.unavailable), blocked[0][1])
     reason: Reason = "state_unavailable" if cause.unavailable else "missing_value"
+    apology = _UNAVAILABLE_REPLY if cause.unavailable else _MISSING_REPLY
 
     def waiting(rule: Rule | None, asked: str | None) -> Evaluation:
         outcome: Outcome = "ask" if asked else "reply"
         action = rule.spec.fallback if rule and asked and rule.asks == asked else None
         decision = Decision(rule.id if rule else None, outcome, action, {}, [], reason, missing)
-        reply = _UNAVAILABLE_REPLY if cause.unavailable else _MISSING_REPLY
+        reply = apology
         if asked:
             reply = fields[asked].ask or f"Could you tell me the {asked.replace('_', ' ')}?"
         return Evaluation(decision, facts, reply=reply, why=cause.why)
@@ -164,6 +169,8 @@ def _wait(blocked: Sequence[tuple[Rule | None, Gap]], facts: Facts) -> Evaluatio
             attempt = _attempt(rule, rule.otherwise, facts)
             if isinstance(attempt, Evaluation) and attempt.decision.action:
                 attempt.decision.reason, attempt.decision.missing, attempt.why = reason, missing, cause.why
+                if attempt.decision.action == "ACT_SEND_MESSAGE":
+                    attempt.reply = attempt.reply or apology
                 return attempt
         wanted_earlier.update(gap.roots)
     askable = [name for name in missing if fields[name].source == "user" and not cause.unavailable]

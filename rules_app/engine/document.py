@@ -15,6 +15,8 @@ LISTED_SECTIONS = ("rules", "invariants", "scenarios")
 
 
 def _text(value: object) -> str:
+    if value is None:
+        raise InvalidValue("it has no value; write one, or remove the key")
     if not isinstance(value, str):
         raise InvalidValue(f"expected text, not {quote(value)}; put it in quotes")
     return check_text(value)
@@ -271,6 +273,8 @@ def _report(model: type[Spec], error: ErrorDetails, place: Place, problems: Prob
         problems.add(place + path[:-1], f"the key {quote(keys[-1])} is required; add it")
     elif kind == "value_error":
         problems.add(place + path, str(context["error"]))
+    elif kind == "literal_error" and keys == ("format",):
+        problems.add(place + path, f"the only format is the number 1, without quotes, not {quote(value)}")
     elif kind == "literal_error":
         choices = context["expected"].replace("'", "").replace(" or ", ", ").split(", ")
         problems.add(place + path, unknown("value", value, choices))

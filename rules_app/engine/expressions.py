@@ -63,6 +63,9 @@ class Expression:
                 value = result.plain_value()
             except (RuntimeError, ValueError, OverflowError) as error:
                 raise ExpressionError(_explain(str(error))) from None
+            except SystemError as error:
+                # The library wraps what goes wrong while it converts a list or a map.
+                raise ExpressionError(_explain(str(error.__cause__ or error))) from None
             if not is_error(result):
                 return value
             if not _MIXED_NUMBERS.search(value):
@@ -129,5 +132,5 @@ def _explain(message: str) -> str:
     if "Unimplemented type" in message:
         return "the expression gives an optional; end it with `.orValue(...)`"
     if found := re.match(r"undeclared reference to '(.*)'", message):
-        return f"there is no function or name {quote(found[1])}"
+        return f"there is no name {quote(found[1])}, and no such function that takes these arguments"
     return message

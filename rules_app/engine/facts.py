@@ -176,7 +176,10 @@ class Facts:
         self.calls |= {name: list(dict.fromkeys(filter(None, plan.calls))) for name, plan in plans.items()}
         calls = list(dict.fromkeys(call for name in plans for call in self.calls[name]))
         fetch = self._world.fetch
-        answers = dict(zip(calls, fetch(calls), strict=True)) if calls and fetch else {}
+        try:
+            answers = dict(zip(calls, fetch(calls), strict=True)) if calls and fetch else {}
+        except Unavailable as error:
+            answers = dict.fromkeys(calls, error)
         for name, plan in plans.items():
             try:
                 self.values[name] = plan.assemble(answers)

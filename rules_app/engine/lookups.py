@@ -7,7 +7,7 @@ from typing import Any
 from .plain import check_plain, scrub
 from .problems import InvalidValue, quote
 from .situation import Call, Unavailable
-from .templates import PathTemplate
+from .templates import PathTemplate, placeholders
 from .values import show_value
 
 MAX_EACH = 100
@@ -19,6 +19,7 @@ class Plan:
 
     calls: list[Call | None]
     elements: list[Any] | None = None
+    of_objects: bool = False
 
     def assemble(self, answers: Mapping[Call, Any]) -> Any:
         results = []
@@ -29,7 +30,7 @@ class Plan:
             results.append(check_plain(scrub(answer)))
         if self.elements is None:
             return results[0]
-        if any(isinstance(element, dict) for element in self.elements):
+        if self.of_objects or any(isinstance(element, dict) for element in self.elements):
             return results
         return dict(zip(map(show_value, self.elements), results, strict=True))
 
@@ -47,7 +48,7 @@ def plan_each(connection: str, path: PathTemplate, values: Mapping[str, Any], ea
     calls = [_call(connection, path, {**values, "each": element}) for element in elements]
     if len(set(calls)) > MAX_EACH:
         raise InvalidValue(f"`each` asks for {len(set(calls))} calls, and the limit is {MAX_EACH}")
-    return Plan(calls, list(elements))
+    return Plan(calls, list(elements), any(text.startswith("each.") for text in placeholders(path.source)))
 
 
 def _call(connection: str, path: PathTemplate, values: Mapping[str, Any]) -> Call | None:

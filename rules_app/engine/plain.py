@@ -15,6 +15,9 @@ TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
 Number = int | Decimal
 
+_MAX_PLACES = MAX_DIGITS * 3 // 4
+_TOO_LARGE = 10**_MAX_PLACES
+
 # PostgreSQL refuses these, and CEL cuts a string short at NUL.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -45,15 +48,17 @@ def parse_number(text: str) -> Number:
 
 def exact(number: int | float | Decimal) -> Number:
     """A float counts as the decimal that it prints as: 0.58 is 0.58."""
+    if type(number) is float and 1e-4 <= abs(number) < 1e16:
+        return Decimal(repr(number))  # It prints with a point and at most 17 digits.
     if isinstance(number, int):
-        if number.bit_length() > 3 * MAX_DIGITS:
+        if abs(number) >= _TOO_LARGE:
             raise InvalidValue("the number is too large to compare")
         return int(number)
     value = Decimal(repr(float(number))) if isinstance(number, float) else number
     if not value.is_finite():
         raise InvalidValue(f"{quote(value)} is not a finite number")
     _, digits, exponent = value.as_tuple()
-    if abs(int(exponent)) + len(digits) > MAX_DIGITS * 3 // 4:
+    if abs(int(exponent)) + len(digits) > _MAX_PLACES:
         raise InvalidValue(f"{quote(value)} has too many digits to compare")
     return int(value) if int(exponent) >= 0 else value
 

@@ -64,6 +64,7 @@ class Problems:
 
 
 def describe_place(place: Place) -> str:
+    place = tuple(map(_printable, place))
     if len(place) >= 2 and place[0] in _NOUNS:
         entry = f"{_NOUNS[place[0]]} {place[1]}"
         return f"{entry}, {'.'.join(place[2:])}" if place[2:] else entry
@@ -76,8 +77,12 @@ def quote(value: object) -> str:
         return f"`{str(value).lower().replace('none', 'null')}`"
     if isinstance(value, dict | list):
         return "a map" if isinstance(value, dict) else "a list"
-    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value)[:201])
+    text = _printable(str(value)[:201])
     return f"`{text}`" if len(text) <= 200 else f"`{text[:200]}…`"
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def unknown(noun: str, name: object, known: Iterable[str]) -> str:

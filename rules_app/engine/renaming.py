@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import Any
 
-from .cel_source import IDENTIFIER, references, substitute
+from .cel_source import IDENTIFIER, Span, compared_literals, references, resulting_literals, substitute
 from .document import HTTP_METHODS
 from .problems import InvalidValue, quote
 from .templates import placeholders, rename_placeholders
@@ -54,10 +54,17 @@ def rename_value(document: Data, field: str, old: str, new: str) -> Data:
             _replace(given.get("conversation") or {}, "last_intent", old, new)
     for expect in _scenario_parts(document, "expect"):
         _replace(expect.get("params") or {}, field, old, new)
+    for entry in _past_actions(document):
+        for key in ("params", "facts"):
+            _replace(entry.get(key) or {}, field, old, new)
+    for rule in _rules_sending(document, field):
+        _replace(rule.get("params", {}), field, old, new)
+    paths = [[field], ["_", "facts", field], ["_", "params", field]]
     if field == "intent":
-        _rename_literal(document, {"intent", "conversation"}, old, new)
-    else:
-        _rename_literal(document, {field}, old, new)
+        paths.append(["conversation", "last_intent"])
+    _rename_compared(document, paths, old, new)
+    for owner, key in _spots([document.get("fields", {}).get(field, {})], "expr"):
+        owner[key] = _with_literal(owner[key], resulting_literals(owner[key], old), new)
     return document
 
 
@@ -68,6 +75,8 @@ def _rename_field(document: Data, old: str, new: str) -> None:
             owner[key] = re.sub(
                 rf"(\.(?:params|facts)\.\??){re.escape(old)}\b", lambda m: m[1] + new, owner[key]
             )
+    for rule in _rules_sending(document, old):
+        _rename_key(rule, "params", old, new)
     for action in _each(document, "actions"):
         for key in ("params", "shows", "needs", "exclusive"):
             _replace(action, key, old, new)
@@ -85,11 +94,11 @@ def _rename_field(document: Data, old: str, new: str) -> None:
 
 
 def _rename_action(document: Data, old: str, new: str) -> None:
-    past = [entry for given in _scenario_parts(document, "given") for entry in given.get("history") or []]
+    past = _past_actions(document)
     for entry in (*_each(document, "rules", "invariants"), *_scenario_parts(document, "expect"), *past):
         for key in ("action", "fallback", "never"):
             _replace(entry, key, old, new)
-    _rename_literal(document, {"history"}, old, new)
+    _rename_compared(document, [["_", "action"]], old, new)
 
 
 def _rename_variable(document: Data, old: str, new: str, templates: list[_Spot]) -> None:
@@ -107,12 +116,20 @@ def _rename_variable(document: Data, old: str, new: str, templates: list[_Spot])
         owner[key] = renamed
 
 
-def _rename_literal(document: Data, variables: set[str], old: str, new: str) -> None:
-    """Expressions name an intent, an action or an enum's value as a quoted string."""
-    literal = re.compile(rf"""(["']){re.escape(old)}\1""")
+def _rename_compared(document: Data, paths: list[list[str]], old: str, new: str) -> None:
+    """Expressions name an intent, an action or an enum's value as a string compared with one of `paths`.
+
+    A path that starts with `_` is read from an entry of `history`.
+    """
     for owner, key in _expressions(document):
-        if _reads(owner[key], variables):
-            owner[key] = literal.sub(lambda _: json.dumps(new, ensure_ascii=False), owner[key])
+        wanted = [path for path in paths if path[0] != "_" or _reads(owner[key], {"history"})]
+        owner[key] = _with_literal(owner[key], compared_literals(owner[key], old, wanted.__contains__), new)
+
+
+def _with_literal(expression: str, spans: list[Span], text: str) -> str:
+    for start, end in reversed(spans):
+        expression = expression[:start] + json.dumps(text, ensure_ascii=False) + expression[end:]
+    return expression
 
 
 def _reads(expression: str, names: set[str]) -> bool:
@@ -127,6 +144,16 @@ def _each(document: Data, *sections: str) -> Iterator[Data]:
 
 def _scenario_parts(document: Data, key: str) -> list[Data]:
     return [scenario[key] for scenario in _each(document, "scenarios") if key in scenario]
+
+
+def _past_actions(document: Data) -> list[Data]:
+    return [entry for given in _scenario_parts(document, "given") for entry in given.get("history") or []]
+
+
+def _rules_sending(document: Data, field: str) -> list[Data]:
+    """The rules whose action takes `field`, for which a constant of the same name stands in."""
+    actions = document.get("actions", {})
+    return [r for r in _each(document, "rules") if field in actions.get(r["action"], {}).get("params", [])]
 
 
 def _prechecks(document: Data) -> list[Data]:

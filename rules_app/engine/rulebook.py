@@ -6,20 +6,18 @@ from hashlib import sha256
 from typing import Any
 
 from .catalog import Catalog
-from .deciding import Evaluation, evaluate, fallback_instruction, fired
+from .deciding import Evaluation, evaluate
 from .decision import Decision
 from .facts import Facts
 from .plain import dump_json
-from .problems import InvalidValue
-from .rules import Instruction, Invariant, Rule
+from .rules import Invariant, Rule
 from .scenarios import Scenario, ScenarioResult
+from .shortcut import Shortcut
 from .situation import InvalidInput, Situation, World, read_situation
 from .table import Table
 from .traces import trace as trace_of
-from .values import check_value
 
 _OFFLINE = World()
-_ABSENT = object()
 
 
 class Rulebook:
@@ -40,37 +38,15 @@ class Rulebook:
         self.scenarios = scenarios
         self._open_ended = open_ended
         self._table = Table(catalog.fields, rules)
-        self._columns = [
-            (name, column.listed_type, column.listed, column) for name, column in self._table.columns.items()
-        ]
-        # By the winner's bit length: the decision of each rule that reads nothing beyond its cells.
-        self._constant = [
-            _constant_decision(None, fallback_instruction(catalog)),
-            *(_constant_decision(rule, rule.instruction) for rule in reversed(rules)),
-        ]
+        self._shortcut = Shortcut(catalog, self._table, open_ended=open_ended)
 
     def decide(self, facts: Mapping[str, Any], trace: bool = False) -> Decision:
         """Decide on fields that are set directly, with None for no value.
 
         Raises `InvalidInput`, naming the field, for a value that is not of its field's type.
         """
-        rules = self._table.enabled
-        try:
-            for name, listed_type, listed, column in self._columns:
-                value = facts.get(name, _ABSENT)
-                if type(value) is listed_type and value in listed:
-                    rules &= listed[value]
-                elif value is None and column.spec.optional:
-                    rules &= column.null
-                else:
-                    rules &= column.check_and_accept(value)
-            known = self._constant[rules.bit_length()]
-            if known and not trace and (len(facts) == len(self._columns) or self._rest_is_sound(facts)):
-                rule, outcome, action, params, requires, reason = known
-                return Decision(rule, outcome, action, params.copy(), requires.copy(), reason, [])
-        except InvalidValue:
-            pass  # A value is missing, an alias or wrong. The general path tells which.
-        return self.evaluate(Situation(facts=facts), trace=trace).decision
+        decision = None if trace else self._shortcut.decide(facts)
+        return decision or self.evaluate(Situation(facts=facts), trace=trace).decision
 
     def evaluate(self, situation: Situation, world: World = _OFFLINE, *, trace: bool = False) -> Evaluation:
         """Decide on a whole situation, deriving state from its lookups or through `world`."""
@@ -126,15 +102,6 @@ class Rulebook:
         """SHA-256 of the document as compact JSON with sorted keys."""
         return sha256(dump_json(self.document, sort_keys=True).encode()).hexdigest()
 
-    def _rest_is_sound(self, facts: Mapping[str, Any]) -> bool:
-        for name in facts.keys() - self._table.columns.keys():
-            if name not in self.catalog.fields:
-                if not self._open_ended:
-                    return False
-            elif facts[name] is not None:
-                check_value(self.catalog.fields[name], facts[name])
-        return True
-
     def _run(self, scenario: Scenario) -> ScenarioResult:
         try:
             evaluation = self.evaluate(scenario.situation)
@@ -144,18 +111,3 @@ class Rulebook:
         if failures and evaluation.why:
             failures.append(evaluation.why)
         return ScenarioResult(scenario, evaluation.decision, failures)
-
-
-def _constant_decision(rule: Rule | None, instruction: Instruction) -> tuple[Any, ...] | None:
-    nested = any(isinstance(value, list | dict) for value in instruction.constants.values())
-    if nested or instruction.needs or instruction.action.prechecks:
-        return None
-    decision = fired(rule, instruction, {})
-    return (
-        decision.rule,
-        decision.outcome,
-        decision.action,
-        decision.params,
-        decision.requires,
-        decision.reason,
-    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from .actions import REQUIREMENTS, Action
@@ -27,7 +28,7 @@ class Instruction:
     def needs(self) -> tuple[str, ...]:
         """The fields without which it cannot fire."""
         constant = self.constants.keys() & self.action.spec.params
-        spoken = [name for name in self.content.reads if name != "result"] if self.content else []
+        spoken = self.content.fields if self.content else ()
         return (*(name for name in self.action.needs if name not in constant), *spoken)
 
     @property
@@ -77,6 +78,9 @@ def compile_rule(spec: RuleSpec, catalog: Catalog, problems: Problems) -> Rule |
     with problems.at(*place, "fallback"):
         if spec.fallback.startswith("ASK_"):
             asks = _asked_field(spec.fallback, catalog)
+        elif spec.fallback and action and action.built_in and spec.fallback != spec.action:
+            # The rule's words are for when it matches, so another action must not say them.
+            otherwise = _fallback(spec.fallback, {}, None, catalog)
         elif spec.fallback:
             otherwise = _fallback(spec.fallback, constants, content, catalog)
     if action is None:
@@ -130,7 +134,8 @@ def _constants(spec: RuleSpec, action: Action | None, catalog: Catalog, problems
                 )
             is_words = key == "content" and spec.action != "ACT_RETURN"
             constants[key] = str(value) if is_words and isinstance(value, Unquoted) else check_plain(value)
-            if is_words and action and action.built_in and not isinstance(value, str):
+            is_scalar = isinstance(constants[key], int | Decimal)
+            if is_words and not isinstance(value, str) and (is_scalar or (action and action.built_in)):
                 raise InvalidValue(f"expected text, not {quote(value)}; put it in quotes")
     return constants
 

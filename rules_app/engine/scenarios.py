@@ -3,15 +3,19 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from .catalog import Catalog
 from .decision import Decision
-from .document import ScenarioSpec
-from .plain import Unquoted, check_plain
+from .document import ScenarioSpec, TypeSpec
+from .plain import Unquoted, check_plain, check_text
 from .problems import InvalidValue, Place, Problems, quote, unknown
 from .situation import Situation, read_situation
 from .values import check_value, show_value
+from .yaml_text import dump_yaml, parse_yaml
+
+_ANY_TEXT = TypeSpec(type="string")
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,10 @@ class Scenario:
         expected, actual = self.spec.expect.to_data(), decision.to_data()
         pairs = [(key, expected[key], actual[key]) for key in expected if key != "params"]
         for key, value in (expected.get("params") or {}).items():
-            pairs.append((f"parameter {key}", value, decision.params.get(key)))
+            got = decision.params.get(key)
+            if key == "content":
+                value, got = _words(value), _words(got)
+            pairs.append((f"parameter {key}", value, got))
         return [
             f"expected {key} {_show(wanted)}, but got {_show(got)}"
             for key, wanted, got in pairs
@@ -59,8 +66,12 @@ def compile_scenario(
         with problems.at(*place, "given", key):
             if key in ("entities", "context", "facts") and isinstance(part, dict):
                 given[key] = _by_field(part, catalog)
+            elif key == "intent" and part is not None:
+                given[key] = check_value(_ANY_TEXT, part)
             else:
-                given[key] = str(part) if key == "intent" and isinstance(part, str) else check_plain(part)
+                given[key] = check_plain(part)
+    if open_ended:
+        given = {key: _without_strangers(key, part, catalog) for key, part in given.items()}
     with problems.at(*place, "given"):
         situation = read_situation(given, catalog.settings.timezone)
     if not open_ended:
@@ -73,14 +84,36 @@ def compile_scenario(
 
 
 def _by_field(values: Mapping[str, Any], catalog: Catalog) -> dict[str, Any]:
-    """Read each value as its field's type. One of another type stays, as that may be the test."""
-    typed = {}
-    for name, value in values.items():
-        typed[name] = str(value) if name == "content" and isinstance(value, Unquoted) else check_plain(value)
-        if name in catalog.fields and value is not None:
-            with suppress(InvalidValue):
-                typed[name] = check_value(catalog.fields[name], value)
-    return typed
+    return {check_text(name): _typed(name, value, catalog) for name, value in values.items()}
+
+
+def _typed(name: str, value: Any, catalog: Catalog) -> Any:
+    """Read a value as its field's type. One of another type stays, as that may be the test."""
+    if name not in catalog.fields:
+        return _words(value) if name == "content" else check_plain(value)
+    with suppress(InvalidValue):
+        return check_value(catalog.fields[name], value)
+    plain = check_plain(value)
+    try:
+        check_value(catalog.fields[name], parse_yaml(dump_yaml(plain)))
+    except InvalidValue:
+        return plain
+    # Written as YAML, 1001 would come back as the text `1001`, and the scenario would test something else.
+    raise InvalidValue(f"{name} takes text, but {quote(value)} is given without quotes; add them")
+
+
+def _words(value: Any) -> Any:
+    """YAML cannot tell the message `5` from the number, so both count as text."""
+    plain = str(value) if isinstance(value, Unquoted) else check_plain(value)
+    return show_value(plain) if isinstance(plain, int | Decimal) else plain
+
+
+def _without_strangers(key: str, part: Any, catalog: Catalog) -> Any:
+    """A bare table ignores names that it does not know. Its export declares its fields, and would not."""
+    if key not in ("entities", "context", "facts", "state") or not isinstance(part, dict):
+        return part
+    known = catalog.scope.lookups if key == "state" else catalog.scope.fields
+    return {name: value for name, value in part.items() if name in known}
 
 
 def _check_names(situation: Situation, place: Place, catalog: Catalog, problems: Problems) -> None:

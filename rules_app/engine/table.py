@@ -15,15 +15,22 @@ from .document import FieldSpec
 from .rules import Rule
 from .values import check_value
 
-_SAFE_MAGNITUDE = 1e100
+# Every number between these passes the check on digits.
+_SMALLEST, _LARGEST = 1e-100, 1e100
+# Counts and days are mostly small, so these are looked up rather than searched for.
+_COMMON_COUNTS = range(400)
 
 
 class Column:
-    """`free` holds the rules with no cell here. `null` holds those that accept null."""
+    """`tested` holds the rules with a cell here, `free` the others, and `null` those that accept null.
+
+    `listed` maps values of `listed_type` that are known to be valid straight to their rules.
+    """
 
     def __init__(self, spec: FieldSpec, cells: Mapping[int, Cell], everything: int) -> None:
         self.spec = spec
-        self.free = everything ^ sum(cells)
+        self.tested = sum(cells)
+        self.free = everything ^ self.tested
         self.null = self.free | sum(bit for bit, cell in cells.items() if cell.matches(None))
         self.unlisted = self.free | sum(bit for bit, cell in cells.items() if cell.negated)
         self.listed: dict[Any, int] = {}
@@ -67,6 +74,10 @@ class OrderedColumn(Column):
         self.regions: list[int] = list(accumulate(flips, xor))
         self._floats = [] if spec.type == "date" else [*map(float, self.points), float("inf")]
         self._quick = {"integer": (int,), "number": (int, float)}.get(spec.type, ())
+        self.listed_type = str if spec.type == "date" else int
+        self.listed = {point: self.regions[region] for point, region in region_of.items()}
+        if spec.type != "date":
+            self.listed |= {number: self.accepts(number) for number in _COMMON_COUNTS}
 
     def accepts(self, value: Any) -> int:
         index = bisect_left(self.points, value)
@@ -75,7 +86,7 @@ class OrderedColumn(Column):
 
     def check_and_accept(self, value: Any) -> int:
         # Rounding to a float keeps order, so only a tie needs the exact comparison.
-        if type(value) in self._quick and -_SAFE_MAGNITUDE < value < _SAFE_MAGNITUDE:
+        if type(value) in self._quick and (_SMALLEST < abs(value) < _LARGEST or not value):
             rounded = float(value)
             index = bisect_left(self._floats, rounded)
             if self._floats[index] != rounded:
@@ -105,7 +116,7 @@ class Table:
         rules = self.enabled
         if intent is not None and "intent" in self.columns:
             rules &= self.columns["intent"].accepts(intent)
-        return [name for name, column in self.columns.items() if rules & ~column.free]
+        return [name for name, column in self.columns.items() if rules & column.tested]
 
     def match(self, values: Mapping[str, Any]) -> tuple[Rule | None, Iterator[Rule]]:
         """The first rule that matches, and the rules before it that fail only on absent values."""

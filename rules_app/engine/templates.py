@@ -23,6 +23,7 @@ class Template:
         self.source = source
         self._paths = {text: _resolve(text, names, maps) for text in placeholders(source)}
         self.reads = tuple(dict.fromkeys(path[0] for path in self._paths.values()))
+        self.fields = tuple(name for name in self.reads if name in names or name != "result")
 
     def render(self, values: Mapping[str, Any]) -> str:
         return self._fill(values, lambda name, value: NO_VALUE if value is None else show_value(value))

@@ -5,9 +5,10 @@ in date order.
 """
 
 import re
+from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import re2
@@ -38,7 +39,16 @@ def check_value(spec: TypeSpec, value: object) -> Any:
             return _object(spec, value)
 
 
+def checker(spec: TypeSpec) -> Callable[[object], Any]:
+    """`check_value` for one type, to be called many times."""
+    if spec.type == "string" and not spec.pattern:
+        return _any_text
+    return check_number if spec.type == "number" else partial(check_value, spec)
+
+
 def check_number(value: object) -> Number:
+    if type(value) is float or type(value) is int:
+        return exact(value)
     if isinstance(value, Unquoted):
         value = value.natural()
     if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
@@ -99,10 +109,16 @@ def _expected(what: str, value: object) -> InvalidValue:
     return InvalidValue(f"expected {what}, not {kind}{quote(value)}")
 
 
-def _text(spec: TypeSpec, value: object) -> str:
+def _any_text(value: object) -> str:
+    if type(value) is str and value.isprintable():
+        return value
     if not isinstance(value, str):
         raise _expected("text", value)
-    text = check_text(value)
+    return check_text(value)
+
+
+def _text(spec: TypeSpec, value: object) -> str:
+    text = _any_text(value)
     if spec.type == "enum" and text not in spec.values:
         raise InvalidValue(unknown("value", text, spec.values))
     if spec.pattern and not compile_pattern(spec.pattern).fullmatch(text):

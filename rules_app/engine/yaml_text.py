@@ -15,6 +15,12 @@ MAX_ALIASED_NODES = 500_000
 _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _TEXT_TAG = "tag:yaml.org,2002:str"
+_STRAY_MARKS = {
+    "\t": "indent with spaces, not tabs",
+    "```": "remove the Markdown fence",
+    "\xa0": "replace the no-break spaces with ordinary ones",
+}
+_COMMA_HINT = "give it one, or if it belongs to the text before the comma, put that text in quotes"
 
 
 def parse_yaml(text: str) -> Any:
@@ -23,9 +29,14 @@ def parse_yaml(text: str) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         where = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
-        raise InvalidValue(f"it is not valid YAML ({where}{error.problem})") from None
+        hint = _hint(text.splitlines()[max(mark.line - 1, 0) : mark.line + 1]) if mark else ""
+        raise InvalidValue(f"it is not valid YAML ({where}{error.problem}){hint}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise InvalidValue(f"it is not valid YAML ({str(error).splitlines()[0]})") from None
+
+
+def _hint(lines: list[str]) -> str:
+    return next((f"; {hint}" for line in lines for mark, hint in _STRAY_MARKS.items() if mark in line), "")
 
 
 class _Reader:
@@ -66,7 +77,7 @@ class _Reader:
         if isinstance(event, yaml.SequenceStartEvent):
             return [self.node(item, depth + 1) for item in self.until(yaml.SequenceEndEvent)]
         if isinstance(event, yaml.MappingStartEvent):
-            return self.mapping(depth)
+            return self.mapping(depth, braced=bool(event.flow_style))
         if event.style or event.tag:
             return event.value
         return None if event.value in _NULLS else Unquoted.if_ambiguous(event.value)
@@ -84,13 +95,16 @@ class _Reader:
             raise _refusal(event, TOO_DEEP)
         return value
 
-    def mapping(self, depth: int) -> dict[str, Any]:
+    def mapping(self, depth: int, *, braced: bool) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         for key in self.until(yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 raise _refusal(key, "a key must be text; put text that starts with `{` in quotes")
-            value = self.node(next(self.events), depth + 1)
+            event = next(self.events)
+            if braced and isinstance(event, yaml.ScalarEvent) and not event.value and not event.style:
+                raise _refusal(key, f"{quote(key.value)} has no value; {_COMMA_HINT}")
+            value = self.node(event, depth + 1)
             if key.value == "<<" and not key.style:
                 for source in value if isinstance(value, list) else [value]:
                     if not isinstance(source, dict):
