@@ -26,16 +26,12 @@ class Axis:
         self.null = 1 << atoms if all(spec.optional for spec in specs) else 0
         self.full = self.valued | self.null
         self._natural = self.valued
-        self._masks: dict[Cell, int] = {}
 
     def mask(self, cell: Cell) -> int:
-        mask = self._masks.get(cell)
-        if mask is None:
-            mask = 0
-            for term in cell.terms:
-                mask |= self.null if term is None else self._term_mask(term)
-            mask = self._masks[cell] = self.valued & ~mask if cell.negated else mask
-        return mask
+        mask = 0
+        for term in cell.terms:
+            mask |= self.null if term is None else self._term_mask(term)
+        return self.valued & ~mask if cell.negated else mask
 
     def cell(self, mask: int) -> Cell:
         """The cell for a mask that `writable` leaves as it is, and that is neither empty nor full."""
@@ -120,7 +116,9 @@ class OrderedAxis(Axis):
     def __init__(self, name: str, specs: Sequence[FieldSpec], cells: Collection[Cell]) -> None:
         kinds = {spec.type for spec in specs}
         self._spec = next(s for kind in ("date", "number", "integer") for s in specs if s.type == kind)
-        bounds = {end for cell in cells for term in cell.terms for end in _ends(term)} - {None}
+        terms = [term for cell in cells for term in cell.terms]
+        bounds = {term.low if isinstance(term, Range) else term for term in terms}
+        bounds = (bounds | {term.high for term in terms if isinstance(term, Range)}) - {None}
         if not kinds <= {"date", "number", "integer"}:
             bounds = {bound for bound in bounds if fits(self._spec, bound)}
         points = sorted(bounds)
@@ -156,7 +154,7 @@ class OrderedAxis(Axis):
         else:
             start = 0 if term.low is None else self._around[term.low][not term.low_closed]
             stop = len(self._pieces) if term.high is None else self._around[term.high][term.high_closed]
-        return below(stop) & ~below(start)
+        return (1 << stop) - (1 << start) if start < stop else 0
 
     def _cell(self, mask: int) -> Cell:
         others = [self._term(*run) for run in runs(self.valued ^ mask)]
@@ -190,10 +188,6 @@ def share_values(specs: Sequence[FieldSpec]) -> bool:
 
 def make_axis(name: str, specs: Sequence[FieldSpec], cells: Collection[Cell]) -> Axis:
     return (OrderedAxis if any(spec.is_ordered for spec in specs) else ListedAxis)(name, specs, cells)
-
-
-def _ends(term: Any) -> tuple[Any, ...]:
-    return (term.low, term.high) if isinstance(term, Range) else (term,)
 
 
 def _is_short(number: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..cells import Cell
 from ..deciding import fired
 from ..decision import Decision
 from ..rulebook import Rulebook
@@ -17,20 +18,25 @@ from .words import describe, listing
 _REFUSED: dict[str, Any] = {"outcome": "error", "action": None, "params": {}, "requires": [], "stage": None}
 
 
-def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Change:
+def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Change | None:
+    """None where a placeholder on one side can only stand for what the other side spells out."""
     space, point = pairing.space, pairing.space.point(region.box)
     rows = [pairing.rows[lowest(pairing.index.meeting(point) & side)] for side in (pairing.old, pairing.new)]
     example = _example(pairing, examples, region, rows)
     values = example or {}
+    before, after, cells = _outcome(rows[0], values), _outcome(rows[1], values), space.cells(region.box)
+    read = {name for row in rows if row.instruction for name in row.instruction.needs}
+    if comparable(before) == comparable(after) and all(_is_one_word(cells.get(name)) for name in read):
+        return None
     old, new = pairing.rulebooks
     winners = (pairing.rows[number].rule for number in members(region.winners))
     return Change(
         "behaviour",
-        f"{describe(space.cells(region.box))}: {_contrast(*rows)}",
+        f"{describe(cells)}: {_contrast(*rows)}",
         loosens(rows[0].instruction, rows[1].instruction),
         list(dict.fromkeys(rule.id for rule in winners if rule)),
-        _outcome(rows[0], values),
-        _outcome(rows[1], values),
+        before,
+        after,
         space.when(region.box),
         example,
         example and known_to(old, example),
@@ -41,6 +47,13 @@ def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Ch
 def happening(decision: Decision, stage: str) -> dict[str, Any]:
     parts = {key: getattr(decision, key) for key in ("outcome", "action", "params", "requires")}
     return parts | {"stage": stage or None}
+
+
+def _is_one_word(cell: Cell | None) -> bool:
+    """A number will not do: 5 and 5.0 are one value but read differently."""
+    if cell is None or cell.negated or len(cell.terms) > 1:
+        return False
+    return isinstance(cell.terms[0], str | bool | None)
 
 
 def _outcome(row: Row, values: Example) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+_LONG = 1 << 256
+
 
 def lowest(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
@@ -22,3 +24,8 @@ def runs(bits: int) -> Iterator[tuple[int, int]]:
     """Each unbroken stretch of members, as a half-open range."""
     edges = members(bits ^ (bits << 1))
     return zip(edges, edges, strict=True)
+
+
+def as_key(bits: int) -> int | bytes:
+    """For use in a dict. Python hashes integers modulo 2**61 - 1, so long, sparse ones nearly all collide."""
+    return bits if bits < _LONG else bits.to_bytes(bits.bit_length() // 8 + 1)

@@ -38,14 +38,14 @@ class Budget:
     def share(self, questions: Iterable[Q], answer: Callable[[Q, "Budget"], A]) -> tuple[dict[Q, A], list[Q]]:
         """The answers, and the questions left open.
 
-        Every question gets a small allowance before any gets a large one, so a hard one starves none.
+        Each gets half of an equal share before any gets more, so a hard one starves none.
         """
         answers: dict[Q, A] = {}
         tried = dict.fromkeys(questions, -1)
-        for thrift in (4, 2, 1):
+        for thrift in (2, 1, 1):
             for waiting, question in zip(range(len(tried), 0, -1), list(tried), strict=True):
                 allowance = self.left // (waiting * thrift)
-                if allowance <= tried[question]:
+                if allowance <= 2 * tried[question]:
                     continue
                 lent = Budget(allowance)
                 try:

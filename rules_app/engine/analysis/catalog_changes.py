@@ -49,7 +49,7 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
     "optional": _switched_on,
     "idempotent": _switched_on,
     "sensitive": _switched_off,
-    "subject": _switched_off,
+    "subject field": _switched_off,
     "effect": _switched_off,
     "requirements": _fewer,
     "prechecks": _fewer,
@@ -84,6 +84,7 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
     rulebook = {
         "intents": list(catalog.intents),
         "time zone": settings.timezone,
+        "subject field": catalog.subject or "",
         "days of history": settings.history_days,
         "clarifying fallback": settings.fallback.clarify,
     }
@@ -111,9 +112,7 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
 
 
 def _field(spec: FieldSpec) -> _Settings:
-    same_name = {
-        key: getattr(spec, key) for key in ("type", "pattern", "optional", "source", "sensitive", "subject")
-    }
+    same_name = {key: getattr(spec, key) for key in ("type", "pattern", "optional", "source", "sensitive")}
     settings = same_name | {"expression": spec.expr.strip()}
     if spec.source == "user":
         settings["evidence"] = spec.evidence
@@ -172,7 +171,6 @@ def _contrast(key: str, before: Any, after: Any) -> str:
     if isinstance(before, bool):
         label = {
             "effect": "counted as an effect",
-            "subject": "the subject",
             "clarifying fallback": "set to clarify in its fallback",
         }.get(key, key)
         return f"it is {'now' if after else 'no longer'} {label}"
@@ -201,6 +199,7 @@ class _Users:
             "intents": lambda _, rule: _accepts(rule, intents),
             "time zone": self._reads_time,
             "days of history": lambda catalog, rule: "history" in self._reads(catalog, rule),
+            "subject field": lambda catalog, rule: "history" in self._reads(catalog, rule),
         }
         test = tests.get(key if noun == "rulebook" else noun)
         return list(dict.fromkeys(rule.id for catalog, rule in self._rules if test and test(catalog, rule)))

@@ -1,6 +1,5 @@
 """Dead rules: those that win on no input."""
 
-from .behaviour import does
 from .bits import below, lowest, members
 from .budget import Budget
 from .findings import SIMPLIFY, Finding
@@ -23,7 +22,17 @@ def dead_rules(layout: Layout, budget: Budget) -> tuple[dict[int, int], list[int
             dead[number] = search.used
             standing ^= 1 << number
 
-    _, undecided = budget.share(range(len(layout.rules)), judge)
+    doubtful = []
+    for number, box in enumerate(layout.boxes):
+        earlier = standing & below(number)
+        if layout.index.escapes(box, earlier):
+            continue
+        if cover := layout.index.swallower(box, earlier):
+            dead[number] = cover
+            standing ^= 1 << number
+        else:
+            doubtful.append(number)
+    _, undecided = budget.share(doubtful, judge)
     return dict(sorted(dead.items())), undecided
 
 
@@ -74,7 +83,7 @@ def _covered(layout: Layout, number: int, cover: int, point: Box) -> Finding:
     )
     if different := cover & ~layout.alike[number]:
         rival = layout.rules[next(members(different))]
-        advice = f"Move {rule.id} above {rival.id}, which {does(rival.instruction)} instead; or delete it."
+        advice = f"If {rule.id} should win, move it above {rival.id}. If not, delete it."
     else:
         advice = f"Delete {rule.id}: the earlier {'rule does' if len(ids) == 1 else 'rules do'} the same."
     message = f"{title(rule)} can never fire: {takers} every input that it matches."

@@ -25,7 +25,7 @@ def diff(old: Rulebook, new: Rulebook, budget: int = DEFAULT_BUDGET) -> Diff:
     if _have_common_inputs(old, new):
         pairing = Pairing(old, new)
         found, examples = differences(pairing, Budget(steps.left - reserve.left)), Examples(pairing.space)
-        changes = [behaviour_change(pairing, examples, region) for region in found.regions]
+        changes = list(filter(None, (behaviour_change(pairing, examples, one) for one in found.regions)))
     waiting, unsure = fallback_changes(old, new, {id for change in changes for id in change.rules}, reserve)
     changes += [*waiting, *catalog_changes(old, new)]
     changes.sort(key=lambda change: not change.loosens)

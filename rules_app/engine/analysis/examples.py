@@ -1,7 +1,7 @@
 """Turning a box into `facts` on which the rules concerned really fire."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import islice, product
 from typing import Any
@@ -25,7 +25,9 @@ class Examples:
         self.space = space
         self._samples: dict[str, Any] = {}
 
-    def complete(self, box: Box, instructions: Sequence[Instruction]) -> Example | None:
+    def complete(
+        self, box: Box, instructions: Sequence[Instruction], also: Collection[str] = ()
+    ) -> Example | None:
         """A value for each column, and for each other field that the instructions read."""
         values = self.space.values(box)
         if UNKNOWN in values.values():
@@ -34,7 +36,7 @@ class Examples:
         return {
             name: values[name] if name in values else self._sample(name)
             for name in self.space.names
-            if name in values or name in wanted
+            if name in values or name in wanted or name in also
         }
 
     def firing(

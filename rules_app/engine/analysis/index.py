@@ -6,8 +6,8 @@ from functools import partial, reduce
 from itertools import accumulate
 from operator import getitem, or_, xor
 
-from .bits import below, lowest, members, runs
-from .space import Box, Space
+from .bits import as_key, below, lowest, members, runs
+from .space import Box, Space, meet
 
 _FAN = 16
 _MAX_REMEMBERED = 8192
@@ -16,14 +16,15 @@ _MAX_REMEMBERED = 8192
 Row = tuple[int, int]
 
 
-class _Rows(dict[int, Row]):
+class _Rows(dict[int | bytes, Row]):
     def __init__(self, compute: Callable[[int], Row]) -> None:
         self._compute = compute
 
     def __missing__(self, mask: int) -> Row:
-        if len(self) >= _MAX_REMEMBERED:
-            self.clear()
-        row = self[mask] = self._compute(mask)
+        if (row := self.get(key := as_key(mask))) is None:
+            if len(self) >= _MAX_REMEMBERED:
+                self.clear()
+            row = self[key] = self._compute(mask)
         return row
 
 
@@ -35,6 +36,7 @@ class Index:
         self.boxes = boxes
         self.all = below(len(boxes))
         self.work = 0
+        self._accepting: list[list[int]] = []
         self.columns = [self._column(place) for place in range(len(space.axes))] if rows is None else rows
 
     def rows(self, box: Box) -> list[Row]:
@@ -51,6 +53,30 @@ class Index:
         for _, misses in self.rows(box):
             found &= ~misses
         return found
+
+    def holders(self, place: int) -> dict[int | bytes, int]:
+        """The boxes by their mask on one axis."""
+        groups: dict[int | bytes, int] = defaultdict(int)
+        for number, box in enumerate(self.boxes):
+            groups[as_key(box[place])] |= 1 << number
+        return groups
+
+    def escapes(self, box: Box, rules: int) -> bool:
+        """Whether one greedily chosen corner of the box is outside all `rules`. It usually settles it."""
+        for accepting, mask in zip(self._accepting, box, strict=True):
+            low = rules & accepting[(mask & -mask).bit_length() - 1]
+            rules &= accepting[mask.bit_length() - 1]
+            if not (low and rules):
+                return all(box)
+            if low != rules and low.bit_count() < rules.bit_count():
+                rules = low
+        return False
+
+    def swallower(self, box: Box, rules: int) -> int:
+        """One of `rules` that contains the box, as a set, if the first to hold two opposite corners does."""
+        for accepting, mask in zip(self._accepting, box, strict=True):
+            rules &= accepting[(mask & -mask).bit_length() - 1] & accepting[mask.bit_length() - 1]
+        return rules & -rules if rules and meet(box, self.boxes[lowest(rules)]) == box else 0
 
     def plus(self, boxes: Sequence[Box]) -> "Index":
         """This index with a few more boxes after its own."""
@@ -75,17 +101,18 @@ class Index:
 
     def _column(self, place: int) -> _Rows:
         """`flips[n]` has the boxes that accept just one of the atoms n - 1 and n."""
-        holders: dict[int, int] = defaultdict(int)
-        for number, box in enumerate(self.boxes):
-            holders[box[place]] |= 1 << number
         flips = [0] * (self.space.everything[place].bit_length() + 1)
-        for mask, boxes in holders.items():
+        for boxes in self.holders(place).values():
+            mask = self.boxes[boxes.bit_length() - 1][place]
             for edge in members(mask ^ (mask << 1)):
                 flips[edge] |= boxes
         accepting = list(accumulate(flips, xor))
+        self._accepting.append(accepting)
         levels = [flips]
         while len(last := levels[-1]) > _FAN:
             levels.append([reduce(or_, last[n : n + _FAN]) for n in range(0, len(last), _FAN)])
+
+        steps = 8 * len(levels) + len(flips) // 500
 
         def row(mask: int) -> Row:
             meets = misses = 0
@@ -93,7 +120,7 @@ class Index:
                 varying = _union(levels, start + 1, stop)
                 meets |= accepting[start] | varying
                 misses |= (self.all ^ accepting[start]) | varying
-                self.work += 8 * len(levels)
+                self.work += steps
             return meets, misses
 
         return _Rows(row)

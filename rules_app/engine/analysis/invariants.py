@@ -37,9 +37,10 @@ class _Check:
     def _judge_rule(self, number: int, budget: Budget) -> None:
         layout, known = self.layout, self.invariant.cells
         if self.firing >> number & 1:
-            box = Search(layout.index, budget).first(meet(self.box, layout.firing(number)), below(number))
-            if box is not None:
-                self.fired[number] = box
+            search, suspect = Search(layout.index, budget), meet(self.box, layout.firing(number))
+            if (box := search.first(suspect, below(number))) is not None:
+                self.fired[number] = point = layout.space.point(box)
+                self.fired[number] = search.widen(point, suspect, below(number))  # If the budget lasts.
         if (
             self.falling >> number & 1
             and number not in self.fired
@@ -86,11 +87,11 @@ def _culprits(check: _Check) -> list[str]:
 def _broken(check: _Check) -> Finding:
     layout, invariant, number = check.layout, check.invariant, min(check.fired)
     rule, ids = layout.rules[number], _culprits(check)
-    cells = layout.space.cells(meet(check.box, layout.boxes[number]))
+    cells = layout.space.cells(check.fired[number])
     message = f"“{invariant.label}” is broken: {title(rule)} {does(rule.instruction)}"
     lacking: list[str] = [name for name in invariant.spec.requires if name not in rule.instruction.requires]
     message += f", without {listing(lacking)}," if lacking else ""
-    message += f" on some inputs with {describe(cells)}." if cells else "."
+    message += f" for {describe(cells)}."
     message += f" {listing(ids[1:])} can break it too." if ids[1:] else ""
     return Finding(
         "invariant",

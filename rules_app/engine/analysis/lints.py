@@ -7,7 +7,7 @@ from ..catalog import Catalog
 from ..deciding import fallback_instruction
 from ..rules import Instruction, Rule
 from .behaviour import stops, waiting_behaviour
-from .bits import below, members
+from .bits import as_key, below, members
 from .findings import Finding
 from .layout import Layout
 from .space import with_mask
@@ -128,15 +128,12 @@ def _unused(layout: Layout) -> Iterator[Finding]:
 
 def _mergeable(layout: Layout, live: int) -> Iterator[Finding]:
     """Rules that do the same and differ in one column, with no rule in the way between them."""
-    holders: list[dict[int, int]] = [defaultdict(int) for _ in layout.space.axes]
-    for number in members(live):
-        for place, mask in enumerate(layout.boxes[number]):
-            holders[place][mask] |= 1 << number
+    holders = [layout.index.holders(place) for place in range(len(layout.space.axes))]
     free = live
     for second in members(live):
         box, twins, near = layout.boxes[second], layout.alike[second] & free & below(second), 0
         for place, mask in enumerate(box if twins else ()):
-            same = holders[place][mask]
+            same = holders[place][as_key(mask)]
             twins, near = twins & same, near & same | twins & ~same
         if near and (finding := _merge(layout, first := near.bit_length() - 1, second, live)):
             free &= ~(1 << first | 1 << second)

@@ -9,7 +9,7 @@ from ..deciding import fallback_instruction
 from ..rulebook import Rulebook
 from ..rules import Instruction, Rule
 from .behaviour import behaviour
-from .bits import below, lowest, members
+from .bits import as_key, below, lowest, members
 from .index import Index
 from .layout import enabled
 from .space import Box, Space, with_mask
@@ -23,6 +23,10 @@ class Row:
     rule: Rule | None
     instruction: Instruction | None
     key: Hashable
+
+    @property
+    def content(self) -> Hashable:
+        return self.key, *map(as_key, self.box)
 
 
 class Pairing:
@@ -70,11 +74,11 @@ class Pairing:
         """A longest run of rows that stand on both sides in the same order."""
         places: dict[Hashable, int] = {}
         for number in members(self.new):
-            places.setdefault((self.rows[number].box, self.rows[number].key), number)
+            places.setdefault(self.rows[number].content, number)
         ends: list[int] = []
         chains = [0]
         for number in members(self.old):
-            if (twin := places.pop((self.rows[number].box, self.rows[number].key), None)) is not None:
+            if (twin := places.pop(self.rows[number].content, None)) is not None:
                 length = bisect_left(ends, twin)
                 ends[length : length + 1] = [twin]
                 chains[length + 1 : length + 2] = [chains[length] | 1 << number | 1 << twin]

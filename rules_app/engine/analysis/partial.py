@@ -46,7 +46,8 @@ def fallback_example(
 def facts_tell_all(layout: Layout, number: int) -> bool:
     """Whether `facts` can show every way to wait, so that a thorough search that fails is a proof."""
     rule, fields = layout.rules[number], layout.catalog.fields
-    if any(one and one.action.prechecks for one in (rule.instruction, rule.otherwise)):
+    fallbacks = [one.otherwise for one in layout.rules[: number + 1]]
+    if any(one and one.action.prechecks for one in (rule.instruction, *fallbacks)):
         return False
     specs = [fields[name] for name in _relevant(layout, number)]
     return not any(spec.expr or (spec.optional and spec.source != "context") for spec in specs)
@@ -59,6 +60,7 @@ def waiting_inputs(
     rule = layout.rules[number]
     instructions = [one for one in (rule.instruction, rule.otherwise) if one]
     optional = [name for name in _relevant(layout, number) if name not in known]
+    asked = set(_asked(layout, number))
     for size in range(len(optional) + 1 if thorough else 3):
         for missing in combinations(optional, size):
             budget.spend(len(optional) + 1)
@@ -66,19 +68,21 @@ def waiting_inputs(
             for piece in boxes if thorough else islice(boxes, 3):
                 for point in _points(layout, piece, missing) if thorough else [piece]:
                     budget.spend(len(point))
-                    if (facts := layout.examples.complete(point, instructions)) is not None:
+                    if (facts := layout.examples.complete(point, instructions, asked)) is not None:
                         yield from _blanked(layout.catalog, facts, missing, known)
 
 
 def _relevant(layout: Layout, number: int) -> list[str]:
     """The fields whose absence can matter, the rule's own first."""
     rule = layout.rules[number]
+    own = [*reversed(list(rule.cells)), *rule.instruction.needs]
     fallback_needs = rule.otherwise.needs if rule.otherwise else ()
-    return list(
-        dict.fromkeys(
-            [*reversed(list(rule.cells)), *rule.instruction.needs, *layout.space.places, *fallback_needs]
-        )
-    )
+    return list(dict.fromkeys([*own, *layout.space.places, *fallback_needs, *_asked(layout, number)]))
+
+
+def _asked(layout: Layout, number: int) -> list[str]:
+    """An earlier rule's question goes first, unless the field has a value already."""
+    return [rule.asks for rule in layout.rules[:number] if rule.asks]
 
 
 def _open_boxes(

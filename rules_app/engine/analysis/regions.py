@@ -12,7 +12,7 @@ from .search import Search, essential
 from .space import Box, meet, with_mask
 
 MAX_REGIONS = 200
-_STEPS_PER_PAIR = 60
+_STEPS_PER_PAIR = 150
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Differences:
 
 
 def differences(pairing: Pairing, budget: Budget) -> Differences:
-    limit = budget.left // _STEPS_PER_PAIR
+    limit = budget.left // (_STEPS_PER_PAIR + 10 * len(pairing.space.axes))
     pairs = list(islice((pair for pair in pairing.suspects() if _worth_listing(pairing, *pair)), limit + 1))
     found = Differences(undecided=len(pairs) > limit)
     rows = pairing.rows

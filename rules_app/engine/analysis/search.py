@@ -6,6 +6,8 @@ handles all rules at once, as bitsets.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from operator import and_
 
 from .bits import below, lowest
 from .budget import Budget
@@ -49,23 +51,27 @@ class Search:
             elif once == twice:
                 waiting += [(half, rules) for half in self._halves(box, rows, twice ^ thrice or rules)]
             elif smaller := self._trimmed(box, rows, once ^ twice):
-                waiting.append((smaller, twice))
+                if twice:
+                    waiting.append((smaller, twice))
+                else:
+                    yield smaller
 
     def widen(self, point: Box, within: Box, rules: int) -> Box:
         """A maximal box round `point` that `rules` do not meet, and that one row of cells can say."""
-        box, axes = point, self.index.space.axes
+        masks, axes = list(point), self.index.space.axes
+        widest = self._look(within)
         # Columns that can go altogether go first, which makes for short descriptions.
         for only_whole in (True, False):
-            for place in reversed(range(len(box))):
-                if box[place] == within[place] == axes[place].full:
-                    continue
-                near = rules
-                for meets, _ in self._look(with_mask(box, place, within[place])):
-                    near &= meets
+            meeting = [meets for meets, _ in self._look(tuple(masks))]
+            to_the_left, to_the_right = list(accumulate(meeting, and_, initial=rules)), rules
+            for place in reversed(range(len(masks))):
+                near = to_the_left[place] & to_the_right & widest[place][0]
                 if not (near and only_whole):
-                    mask = axes[place].writable(self._without(place, within[place], near), point[place])
-                    box = with_mask(box, place, mask)
-        return box
+                    masks[place] = axes[place].writable(
+                        self._without(place, within[place], near), point[place]
+                    )
+                to_the_right &= self.index.columns[place][masks[place]][0]
+        return tuple(masks)
 
     def _look(self, box: Box) -> list[Row]:
         index = self.index
@@ -102,7 +108,7 @@ class Search:
             taken += 1
             if taken >= 8 and taken & (taken - 1) == 0:
                 rules &= self.index.columns[place][mask][0]
-        self.budget.spend(2 * taken)
+        self.budget.spend(taken * (2 + self.index.space.everything[place].bit_length() // 2000))
         return mask
 
 

@@ -50,7 +50,7 @@ def independence(catalog: Catalog, names: Iterable[str]) -> str:
     related = dict.fromkeys(name for group in readers.values() if len(group) > 1 for name in group)
     if not related:
         return ""
-    return f"{listing(related)} are treated as independent, so this combination may never occur in practice."
+    return f"The fields {listing(related)} share a source, but the analysis treats them as independent."
 
 
 def _condition(name: str, cell: Cell) -> str:

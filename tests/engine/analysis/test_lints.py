@@ -1,0 +1,59 @@
+from rules_app import engine
+from tests.engine.analysis.books import example, findings, table
+
+
+def subjects(rulebook, kind):
+    return [finding.subject for finding in findings(rulebook, kind)]
+
+
+def test_an_intent_that_only_a_general_refusal_touches_has_no_rule():
+    rules = [({"banned": True}, "ACT_REFUSE"), ({"intent": "pay"}, "ACT_A")]
+    intents = {"pay": {}, "chat": {}}
+    assert subjects(table(*rules, intents=intents), "unhandled_intent") == ["chat"]
+    assert subjects(table(*rules, ({}, "ACT_HANDOFF"), intents=intents), "unhandled_intent") == []
+
+
+def test_only_entries_that_nothing_reads_are_unused():
+    document = example("refund_desk")
+    document["fields"]["colour"] = {"type": "string", "from": "user"}
+    document["actions"]["ACT_PAINT"] = {"level": "none"}
+    document["lookups"]["stock"] = {"connection": "shop", "get": "/stock"}
+    unused = {
+        (f.kind, f.subject) for f in engine.analyze(engine.build(document)).findings if "unused" in f.kind
+    }
+    assert unused == {("unused_field", "colour"), ("unused_action", "ACT_PAINT"), ("unused_lookup", "stock")}
+
+
+def test_a_parameter_made_from_a_state_field_with_no_expression_cannot_be_supplied():
+    fields = {
+        "net": {"type": "number", "from": "state"},
+        "gross": {"type": "number", "from": "state", "expr": "net"},
+    }
+    rulebook = table(({}, "ACT_A"), fields=fields, actions={"ACT_A": {"level": "none", "params": ["gross"]}})
+    (finding,) = findings(rulebook, "unsuppliable_param")
+    assert (finding.rules, finding.advice.startswith("Give net an expression")) == (["R1"], True)
+
+
+def test_a_rule_that_matches_only_null_cannot_supply_a_needed_field():
+    fields, actions = (
+        {"code": {"type": "string", "optional": True}},
+        {"ACT_A": {"level": "none", "needs": ["code"]}},
+    )
+    assert subjects(
+        table(({"code": None}, "ACT_A"), fields=fields, actions=actions), "unsuppliable_param"
+    ) == ["ACT_A"]
+
+
+def test_rules_could_merge_unless_one_between_them_is_in_the_way():
+    first, second = ({"a": "x", "b": 1}, "ACT_A"), ({"a": "y", "b": 1}, "ACT_A")
+    assert [f.rules for f in findings(table(first, ({"a": "z"}, "ACT_B"), second), "mergeable")] == [
+        ["R1", "R3"]
+    ]
+    assert findings(table(first, ({"c": True}, "ACT_B"), second), "mergeable") == []
+    assert findings(table(first, ({"a": "y", "b": 2}, "ACT_A")), "mergeable") == []
+
+
+def test_an_irreversible_action_that_nobody_confirms_is_pointed_out():
+    rules = [({"a": True}, "ACT_A", {"approval": True}), ({"a": False}, "ACT_A")]
+    rulebook = table(*rules, levels={"irreversible": {"effect": True}})
+    assert [finding.rules for finding in findings(rulebook, "unconfirmed_action")] == [["R2"]]
