@@ -11,10 +11,19 @@ from .actions import BUILT_IN_ACTIONS, Action
 from .analysis import DEFAULT_BUDGET, Analysis, Change, Diff, Finding, Weakening, analyze, dead_rule_ids, diff
 from .catalog import Catalog
 from .cell_text import format_cell, format_list, parse_cell, parse_list
-from .cells import Cell, Range
+from .cells import Cell, Range, cell_from_data
 from .deciding import Evaluation
 from .decision import Decision
-from .document import HTTP_METHODS, LISTED_SECTIONS, NAMED_SECTIONS, FieldSpec, TypeSpec, check_name
+from .document import (
+    HTTP_METHODS,
+    LISTED_SECTIONS,
+    NAMED_SECTIONS,
+    FieldSpec,
+    Outcome,
+    Reason,
+    TypeSpec,
+    check_name,
+)
 from .expressions import ExpressionError
 from .facts import Facts
 from .files import MAX_FILE_BYTES, encoding_of, read_document, write_document
@@ -57,9 +66,11 @@ __all__ = [
     "InvalidRulebook",
     "InvalidValue",
     "Invariant",
+    "Outcome",
     "Problem",
     "Range",
     "Reading",
+    "Reason",
     "Rule",
     "RuleTrace",
     "Rulebook",
@@ -73,6 +84,7 @@ __all__ = [
     "World",
     "analyze",
     "build",
+    "cell_from_data",
     "check_name",
     "check_plain",
     "check_text",

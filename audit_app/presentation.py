@@ -1,0 +1,62 @@
+"""Template filters that show recorded data as text for people."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+register = template.Library()
+
+_COMPARISONS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+
+
+@register.filter
+def plain(value: Any) -> str:
+    if isinstance(value, dict):
+        if value and value.keys() <= _COMPARISONS.keys():
+            return " and ".join(f"{_COMPARISONS[key]} {plain(bound)}" for key, bound in value.items())
+        return "(" + ", ".join(f"{key}: {plain(item)}" for key, item in value.items()) + ")"
+    if isinstance(value, list):
+        return ", ".join(map(plain, value)) or "none"
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else str(value).lower()
+    return format(value, "f") if isinstance(value, Decimal) else str(value)
+
+
+@register.filter
+def flattened(value: Any) -> list[tuple[str, str]]:
+    """Nested data as pairs of a dotted path and its text."""
+    return list(_flatten(value, ()))
+
+
+@register.simple_tag
+def differences(before: Any, after: Any) -> list[tuple[str, str | None, str | None]]:
+    """The paths whose text differs. None stands where one side has nothing."""
+    old, new = (dict(flattened(side)) if side is not None else {} for side in (before, after))
+    return [(path, old.get(path), new.get(path)) for path in old | new if old.get(path) != new.get(path)]
+
+
+@register.filter
+def spaced(name: str) -> str:
+    return str(name).replace("_", " ")
+
+
+@register.filter
+def breakable(text: object) -> SafeString:
+    """Escaped text whose long names may wrap at their underscores."""
+    return mark_safe(escape(text).replace("_", "_<wbr>"))
+
+
+def _flatten(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    is_cell = len(path) == 2 and path[0] == "when"
+    if isinstance(value, dict) and value and not is_cell:
+        for key, item in value.items():
+            yield from _flatten(item, (*path, key))
+    elif isinstance(value, list) and not is_cell and any(isinstance(item, dict | list) for item in value):
+        for number, item in enumerate(value, 1):
+            yield from _flatten(item, (*path, str(number)))
+    elif path or value != {}:
+        yield ".".join(path), plain(value)

@@ -1,0 +1,76 @@
+"""The one way into the record. Call it in the transaction that does the thing recorded."""
+
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from typing import Any, NamedTuple
+from uuid import UUID
+
+import simplejson
+from django.utils import timezone
+
+from .masking import Mask
+from .models import Event, RequestSummary
+
+
+class Change(NamedTuple):
+    """None stands for a thing that did not, or no longer does, exist."""
+
+    place: str
+    before: Any
+    after: Any
+
+
+def record_change(
+    *, actor: str, summary: str, agent: str = "", version: int | None = None, changes: Sequence[Change] = ()
+) -> Event:
+    content = {"actor": actor, "summary": summary, "changes": [change._asdict() for change in changes]}
+    return _append(Event(kind=Event.Kind.CHANGE, agent=agent, version=version), content)
+
+
+def record_step(
+    kind: Event.Kind,
+    *,
+    agent: str,
+    version: int,
+    request_id: UUID,
+    status: str,
+    ours: Mapping[str, Any],
+    theirs: Mapping[str, Any],
+    mask: Mask,
+) -> Event:
+    """One step of a request, after which it has `status`.
+
+    `ours` holds what the rulebook and the console said, such as a rule's id. `theirs` holds anything
+    that came from, or was made from, a caller, a customer or a lookup, and is masked.
+    """
+    mask = mask.including(dict(theirs))
+    content = {**ours, **{key: mask.apply(value) for key, value in theirs.items()}, "status": status}
+    event = _append(Event(kind=kind, agent=agent, version=version, request_id=request_id), content)
+    if kind == Event.Kind.DECISION:
+        _summarise(event, request_id, version)
+    else:
+        RequestSummary.objects.filter(pk=request_id).update(status=status)
+    return event
+
+
+def _append(event: Event, content: Mapping[str, Any]) -> Event:
+    text = simplejson.dumps(content, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+    event.content = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    event.at = timezone.now()
+    event.salt = secrets.token_hex(16)
+    event.digest = sha256((event.salt + event.content).encode()).hexdigest()
+    event.save(force_insert=True)
+    return event
+
+
+def _summarise(event: Event, request_id: UUID, version: int) -> None:
+    data = event.data
+    texts = {
+        key: (data.get(key) or "").replace("\x00", "\ufffd")
+        for key in ("conversation", "intent", "rule", "action", "outcome", "reason", "status")
+    }
+    RequestSummary.objects.create(
+        request_id=request_id, at=event.at, agent=event.agent, version=version, **texts
+    )

@@ -1,0 +1,36 @@
+"""What each role may do. Both apps ask `user.has_perm(permission, agent)`, with the agent or its slug."""
+
+from typing import Any
+
+from django.contrib.auth.backends import ModelBackend
+
+from console.models import Membership
+
+Role = Membership.Role
+
+ROLES_WITH = {
+    "agent.view": set(Role),
+    "agent.read_live_state": {Role.AUTHOR, Role.REVIEWER, Role.ADMINISTRATOR},
+    "agent.edit": {Role.AUTHOR, Role.ADMINISTRATOR},
+    "agent.comment": {Role.AUTHOR, Role.REVIEWER, Role.ADMINISTRATOR},
+    "agent.review": {Role.REVIEWER, Role.ADMINISTRATOR},
+    "agent.publish": {Role.AUTHOR, Role.REVIEWER, Role.ADMINISTRATOR},
+    "agent.restore": {Role.REVIEWER, Role.ADMINISTRATOR},
+    "agent.approve": {Role.APPROVER, Role.ADMINISTRATOR},
+    "agent.administer": {Role.ADMINISTRATOR},
+}
+DESCRIPTIONS = {
+    Role.VIEWER: "Reads the rules and the audit trail, and simulates.",
+    Role.AUTHOR: "Edits drafts, and publishes them once they are approved.",
+    Role.REVIEWER: "Approves other people's drafts, publishes them, and makes an earlier version live again.",
+    Role.APPROVER: "Decides the requests that are held for staff.",
+    Role.ADMINISTRATOR: "Does all of these, and manages this agent's people, keys and settings.",
+}
+
+
+class RoleBackend(ModelBackend):
+    def has_perm(self, user_obj: Any, perm: str, obj: Any = None) -> bool:
+        if not user_obj.is_active or obj is None:
+            return False
+        roles = user_obj.roles_by_agent.get(getattr(obj, "slug", obj), set())
+        return bool(roles & ROLES_WITH.get(perm, set()))

@@ -1,0 +1,86 @@
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from console.models import Membership, User
+from rules_app.access import PageRequest, agent_page, site_page
+from rules_app.errors import shown_on
+from rules_app.models import Agent
+
+from . import services
+from .forms import ExistingUserForm, NewUserForm, RolesForm
+from .permissions import DESCRIPTIONS
+
+
+@site_page
+def users(request: PageRequest) -> HttpResponse:
+    form = NewUserForm(request.POST or None)
+    if form.is_valid():
+        password = services.create_user(actor=request.user.username, **form.cleaned_data)
+        return _show_password(request, form.cleaned_data["username"], password)
+    people = User.objects.order_by("username").prefetch_related("memberships__agent")
+    return render(request, "console/users.html", {"people": people, "form": form})
+
+
+@site_page
+def user(request: PageRequest, user_id: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=user_id)
+    form = ExistingUserForm(request.POST or None, initial=vars(person))
+    if form.is_valid():
+        with shown_on(form):
+            services.update_user(actor=request.user.username, user_id=user_id, **form.cleaned_data)
+            messages.success(request, f"Saved {person.username}.")
+            return redirect("users")
+    return render(request, "console/user.html", {"person": person, "form": form})
+
+
+@require_POST
+@site_page
+def reset_password(request: PageRequest, user_id: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=user_id)
+    password = services.set_password(actor=request.user.username, user=person)
+    update_session_auth_hash(request, person)
+    return _show_password(request, person.username, password)
+
+
+def change_password(request: PageRequest) -> HttpResponse:
+    form = PasswordChangeForm(request.user, request.POST or None)
+    form.fields["new_password1"].help_text = "At least 10 characters, and not a common password."
+    if form.is_valid():
+        password = form.cleaned_data["new_password1"]
+        services.set_password(actor=request.user.username, user=request.user, password=password)
+        update_session_auth_hash(request, request.user)
+        messages.success(request, "Your password is changed.")
+        return redirect("home")
+    return render(request, "console/password.html", {"form": form})
+
+
+@agent_page("agent.administer")
+def people(request: PageRequest, agent: Agent) -> HttpResponse:
+    if request.method == "POST":
+        form = RolesForm(request.POST)
+        if form.is_valid():
+            services.set_roles(actor=request.user.username, agent=agent, **form.cleaned_data)
+            messages.success(request, f"Saved the roles of {form.cleaned_data['user']}.")
+        else:
+            messages.error(request, "Choose a person and their roles.")
+        return redirect("people", agent.slug)
+    members: dict[User, set[str]] = {}
+    for membership in (
+        Membership.objects.filter(agent=agent).select_related("user").order_by("user__username")
+    ):
+        members.setdefault(membership.user, set()).add(membership.role)
+    others = User.objects.filter(is_active=True, is_superuser=False).exclude(memberships__agent=agent)
+    context = {
+        "members": members.items(),
+        "others": others.order_by("username"),
+        "roles": DESCRIPTIONS.items(),
+    }
+    return render(request, "console/people.html", context)
+
+
+def _show_password(request: PageRequest, username: str, password: str) -> HttpResponse:
+    return render(request, "console/new_password.html", {"username": username, "password": password})

@@ -1,0 +1,32 @@
+"""`interlock connection add`."""
+
+import argparse
+import os
+
+from . import CommandFailed, Subparsers, console_database
+
+
+def add_parser(commands: Subparsers) -> None:
+    actions = commands.add_parser("connection", help="set up a connection").add_subparsers(required=True)
+    parser = actions.add_parser("add", help="add a connection, or give an existing one a new address")
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("url", metavar="URL")
+    parser.add_argument(
+        "--credential-from", metavar="VARIABLE", help="the environment variable that holds its credential"
+    )
+    parser.add_argument("--header", help="the header that carries the credential (default: Authorization)")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    credential = os.environ.get(options.credential_from) if options.credential_from else None
+    if options.credential_from and not credential:
+        raise CommandFailed(f"the environment variable {options.credential_from} is not set", 2)
+    with console_database() as actor:
+        from rules_app.connections.services import point_connection
+
+        connection = point_connection(
+            actor=actor, name=options.name, base_url=options.url, header=options.header, credential=credential
+        )
+    print(f"The connection {connection.name} goes to {connection.base_url}.")
+    return 0

@@ -1,0 +1,27 @@
+"""`interlock key create`."""
+
+import argparse
+
+from rules_app import engine
+
+from . import CommandFailed, Subparsers, console_database
+
+
+def add_parser(commands: Subparsers) -> None:
+    actions = commands.add_parser("key", help="create an API key").add_subparsers(required=True)
+    parser = actions.add_parser("create", help="print a new key for one agent")
+    parser.add_argument("--agent", required=True, metavar="SLUG")
+    parser.add_argument("--name", default="command line", help="which program will use it")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    with console_database() as actor:
+        from rules_app.keys.services import create_key
+        from rules_app.models import Agent
+
+        agents = {agent.slug: agent for agent in Agent.objects.all()}
+        if options.agent not in agents:
+            raise CommandFailed(engine.unknown("agent", options.agent, agents))
+        print(create_key(actor=actor, agent=agents[options.agent], name=engine.scrub(options.name)[:100]))
+    return 0

@@ -1,0 +1,73 @@
+"""`interlock serve`: the console and the API."""
+
+import argparse
+import multiprocessing
+import socket
+
+from . import CommandFailed, Subparsers, console_database
+
+THREADS = 32
+
+
+def add_parser(commands: Subparsers) -> None:
+    parser = commands.add_parser("serve", help="run the console and the API")
+    parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
+    parser.add_argument("--workers", type=int, default=1, help="how many processes answer (default: 1)")
+    parser.add_argument("--examples", action="store_true", help="load the examples and run their demo shops")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    if not 0 < options.port < 65536 or options.workers < 1:
+        raise CommandFailed("--port takes 1 to 65535, and --workers at least 1", 2)
+    _check_free(options.host, options.port)
+    with console_database() as actor:
+        from django.db import connections
+
+        from console import first_run
+
+        password = first_run.set_up(actor=actor, examples=options.examples)
+        connections.close_all()
+    host = f"[{options.host}]" if ":" in options.host else options.host
+    lines = [f"Interlock is starting at http://{host}:{options.port}/"]
+    if password:
+        lines += [f"Username: {first_run.ADMINISTRATOR}", f"Password: {password}"]
+    else:
+        lines.append("For a lost password, run: interlock user password USERNAME")
+    print("\n".join(lines), flush=True)
+    _serve(options)
+    return 0
+
+
+def _check_free(host: str, port: int) -> None:
+    """Granian would share a port that is in use rather than fail."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (")[0]
+        raise CommandFailed(
+            f"cannot listen on {host}:{port}: {reason}. Choose another with --port."
+        ) from None
+
+
+def _serve(options: argparse.Namespace) -> None:
+    from granian import Granian
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+
+    # This process may have threads by now, which a fork would not survive.
+    multiprocessing.set_start_method("spawn", force=True)
+    Granian(
+        "console.wsgi:application",
+        factory=True,
+        interface=Interfaces.WSGI,
+        address=options.host,
+        port=options.port,
+        workers=options.workers,
+        blocking_threads=THREADS,
+        websockets=False,
+        respawn_failed_workers=True,
+        workers_kill_timeout=10,
+        log_level=LogLevels.error,
+    ).serve()

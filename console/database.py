@@ -1,0 +1,39 @@
+"""Starting Django for a command, with its database prepared."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import django
+from django.conf import settings
+from django.core.files import locks
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+_ADVISORY_LOCK = 0x1A7E410C
+
+
+def prepare() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
+    django.setup()
+    with one_at_a_time():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """Keeps processes that start together, on one machine or several, from setting up twice."""
+    with (settings.INTERLOCK_HOME / "setup.lock").open("w") as file:
+        locks.lock(file, locks.LOCK_EX)
+        if connection.vendor != "postgresql":
+            yield
+            return
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
+            try:
+                yield
+            finally:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK])

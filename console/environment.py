@@ -1,0 +1,101 @@
+"""Reading settings from the environment. A bad value stops start-up and names its variable."""
+
+import math
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
+from zoneinfo import ZoneInfo
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
+
+MIN_SECRET_LENGTH = 50
+
+
+def home(default: Path) -> Path:
+    path = Path(os.environ.get("INTERLOCK_HOME") or default).expanduser().resolve()
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(f"INTERLOCK_HOME: cannot use {path}: {error.strerror}") from None
+    return path
+
+
+def secret_key(file: Path) -> str:
+    given = os.environ.get("INTERLOCK_SECRET_KEY")
+    try:
+        key = given or _stored_secret(file)
+    except OSError as error:
+        raise ImproperlyConfigured(f"INTERLOCK_HOME: cannot use {file}: {error.strerror}") from None
+    if len(key) < MIN_SECRET_LENGTH:
+        source = "INTERLOCK_SECRET_KEY" if given else file
+        raise ImproperlyConfigured(f"{source}: the key must have at least {MIN_SECRET_LENGTH} characters")
+    return key
+
+
+def database(sqlite_file: Path) -> dict[str, Any]:
+    url = os.environ.get("DATABASE_URL")
+    if not url:
+        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL"
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": sqlite_file,
+            "CONN_MAX_AGE": None,
+            "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": pragmas},
+        }
+    try:
+        if urlsplit(url).scheme not in ("postgres", "postgresql"):
+            raise ValueError
+        config = dict(dj_database_url.parse(url, conn_max_age=300, conn_health_checks=True))
+    except ValueError:
+        raise ImproperlyConfigured(
+            "DATABASE_URL: expected postgresql://USER:PASSWORD@HOST:PORT/NAME; leave it unset for SQLite"
+        ) from None
+    options: Any = config.get("OPTIONS", {})
+    return config | {"OPTIONS": {"connect_timeout": 5, **options}}
+
+
+def positive(name: str, default: float) -> float:
+    text = os.environ.get(name)
+    with suppress(ValueError):
+        if 0 < (value := float(text) if text else default) < math.inf:
+            return value
+    raise ImproperlyConfigured(f"{name}: expected a number above zero, not {text!r}")
+
+
+def public_url() -> SplitResult | None:
+    text = os.environ.get("INTERLOCK_URL")
+    if not text:
+        return None
+    with suppress(ValueError):
+        url = urlsplit(text)
+        if url.scheme in ("http", "https") and url.hostname and url.path in ("", "/"):
+            return url
+    raise ImproperlyConfigured(
+        f"INTERLOCK_URL: expected an address like https://rules.example.com, not {text!r}"
+    )
+
+
+def time_zone() -> str:
+    name = os.environ.get("INTERLOCK_TIME_ZONE") or "UTC"
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ImproperlyConfigured(
+            f"INTERLOCK_TIME_ZONE: expected a name like Europe/London, not {name!r}"
+        ) from None
+
+
+def _stored_secret(file: Path) -> str:
+    if not file.exists():
+        # Linking a finished file means that two first starts agree on one key.
+        with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_urlsafe(48))
+            draft.flush()
+            os.fsync(draft.fileno())
+            os.link(draft.name, file)
+    return file.read_text().strip()

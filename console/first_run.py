@@ -1,0 +1,52 @@
+"""What `serve` sets up: a first administrator, and on request the examples with their demo shops."""
+
+from urllib.parse import urlsplit
+
+from django.db import transaction
+
+from rules_app import engine
+from rules_app.connections.services import point_connection
+from rules_app.examples import EXAMPLES, Example, start_shop
+from rules_app.models import Agent, Connection
+from rules_app.releases.agents import create_agent, has_one_user
+from rules_app.releases.publishing import load_rulebook
+
+from .accounts.services import create_user
+from .database import one_at_a_time
+from .models import User
+
+ADMINISTRATOR = "admin"
+
+
+def set_up(*, actor: str, examples: bool) -> str | None:
+    """The first administrator's password, if one was made."""
+    with one_at_a_time():
+        for example in EXAMPLES if examples else ():
+            _open_shop(example, actor)
+            if not Agent.objects.filter(slug=example.slug).exists():
+                _load(example, actor)
+        # Last, so that no failure above can lose a password that was never shown.
+        if not User.objects.exists():
+            return create_user(actor=actor, username=ADMINISTRATOR, is_superuser=True)
+    return None
+
+
+@transaction.atomic
+def _load(example: Example, actor: str) -> None:
+    rulebook = engine.load(example.rulebook)
+    name = rulebook.catalog.settings.name
+    create_agent(actor=actor, slug=example.slug, name=name, approvals=0 if has_one_user() else 1)
+    load_rulebook(slug=example.slug, rulebook=rulebook, actor=actor, origin="the examples", publish=True)
+
+
+def _open_shop(example: Example, actor: str) -> None:
+    """A connection that someone has pointed at a shop of their own is left alone."""
+    connection = Connection.objects.filter(name=example.connection).first()
+    if connection and not connection.demo:
+        return
+    try:
+        server = start_shop(example.make_shop(), urlsplit(connection.base_url).port or 0 if connection else 0)
+    except OSError:
+        server = start_shop(example.make_shop())
+    point_connection(actor=actor, name=example.connection, base_url=server.url)
+    Connection.objects.filter(name=example.connection).update(demo=True)

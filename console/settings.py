@@ -1,0 +1,143 @@
+"""Every setting. Those that an operator may change are read in `environment` and listed in the docs."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import django_stubs_ext
+
+from . import environment
+
+django_stubs_ext.monkeypatch()
+
+_PACKAGE = Path(__file__).resolve().parent
+_IN_CHECKOUT = (_PACKAGE.parent / "manage.py").exists() and (_PACKAGE.parent / "templates").is_dir()
+# A wheel carries the templates and static files inside this package.
+_ASSETS = _PACKAGE.parent if _IN_CHECKOUT else _PACKAGE
+
+INTERLOCK_HOME = environment.home((_ASSETS if _IN_CHECKOUT else Path.home()) / ".interlock")
+INTERLOCK_LOOKUP_SECONDS = environment.positive("INTERLOCK_LOOKUP_SECONDS", 5)
+INTERLOCK_LOOKUP_BYTES = int(environment.positive("INTERLOCK_LOOKUP_BYTES", 1_000_000))
+INTERLOCK_BODY_BYTES = 1_000_000
+
+SECRET_KEY = environment.secret_key(INTERLOCK_HOME / "secret.key")
+DATABASES = {"default": environment.database(INTERLOCK_HOME / "interlock.sqlite3")}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = environment.time_zone()
+USE_I18N = False
+
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if _url := environment.public_url():
+    ALLOWED_HOSTS.append(str(_url.hostname))
+    CSRF_TRUSTED_ORIGINS = [f"{_url.scheme}://{_url.netloc}"]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _url.scheme == "https"
+INTERLOCK_URL = f"{_url.scheme}://{_url.netloc}" if _url else ""
+
+INSTALLED_APPS = [
+    "console",
+    "rules_app",
+    "audit_app",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "axes",
+    "django_filters",
+    "django_htmx",
+    "drf_spectacular",
+    "rest_framework",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "console.middleware.SignInRequired",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "console.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": [
+                "audit_app.presentation",
+                "rules_app.templatetags.rulebooks",
+                "django.templatetags.static",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "console.form_rendering.Renderer"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 25_000
+
+AUTH_USER_MODEL = "console.User"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "console.accounts.permissions.RoleBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+SESSION_COOKIE_AGE = 12 * 60 * 60
+CSRF_FAILURE_VIEW = "console.errors.csrf_failure"
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_LOCKOUT_TEMPLATE = "console/locked_out.html"
+AXES_RESET_ON_SUCCESS = True
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["rules_app.runtime.api.authentication.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rules_app.runtime.api.authentication.KeyReachesAgent"],
+    "DEFAULT_PARSER_CLASSES": ["rules_app.runtime.api.bodies.ExactJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rules_app.runtime.api.bodies.ExactJSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "rules_app.runtime.api.errors.handle",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Interlock",
+    "DESCRIPTION": "The gate between an agent and its tools.",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "ENUM_NAME_OVERRIDES": {
+        "RequestStatus": "rules_app.runtime.api.serializers.STATUSES",
+        "ExecutionStatus": "rules_app.runtime.api.serializers.EXECUTION_STATUSES",
+    },
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

@@ -1,0 +1,26 @@
+"""The application that `interlock serve` runs in each of its processes."""
+
+import multiprocessing
+import os
+import signal
+import threading
+
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.wsgi import get_wsgi_application
+
+
+def application() -> WSGIHandler:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+    handler = get_wsgi_application()
+    from rules_app.runtime.expiry import sweep_forever
+
+    threading.Thread(target=sweep_forever, name="sweep", daemon=True).start()
+    threading.Thread(target=_stop_with_parent, name="parent", daemon=True).start()
+    return handler
+
+
+def _stop_with_parent() -> None:
+    """A worker that outlived a killed `serve` would keep its port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGKILL)

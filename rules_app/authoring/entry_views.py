@@ -1,0 +1,169 @@
+"""The pages that list, add, change and delete a version's entries."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from rules_app import engine
+from rules_app.access import PageRequest, agent_page, require
+from rules_app.connections.services import connections_for
+from rules_app.errors import Refused, flashed
+from rules_app.models import Entry, Version
+from rules_app.releases.checks import analysis_of
+from rules_app.storage import excerpt, rulebook_of
+
+from .editor import Invalid, Stale
+from .entries import delete_entry, rename_enum_value, save_entry, users_of
+from .forms import FORMS, EntryForm
+from .listings import LISTINGS
+from .undo import undo
+
+
+class ValueRenameForm(forms.Form):
+    old = forms.CharField(strip=False)
+    new = forms.CharField()
+
+
+@agent_page()
+def entries(request: PageRequest, version: Version, section: str) -> HttpResponse:
+    if section == "settings":
+        return redirect(version.url("entry", section, version.entries.get(section=section).pk))
+    if section not in LISTINGS:
+        raise Http404
+    listing, catalog = LISTINGS[section], excerpt(version).catalog
+    listed = list(version.entries.filter(section=section))
+    lines = [
+        {
+            "entry": entry,
+            "title": entry.name or entry.data.get("name") or entry.label,
+            "cells": listing.line(entry, catalog),
+            "failures": failures,
+        }
+        for entry, failures in zip(listed, _failures(version, section, len(listed)), strict=False)
+    ]
+    context = {"section": section, "listing": listing, "lines": lines, "editable": _editable(request)}
+    return render(request, "authoring/entries.html", context)
+
+
+@agent_page()
+def entry(request: PageRequest, version: Version, section: str, entry_id: int | None = None) -> HttpResponse:
+    if section not in FORMS or (entry_id is None and section in ("rules", "scenarios", "settings")):
+        raise Http404
+    posted, editable = request.method == "POST", _editable(request)
+    if posted or entry_id is None:
+        require(request, "agent.edit")
+    stored = version.entries.filter(pk=entry_id, section=section).first() if entry_id else None
+    if entry_id and stored is None and not (posted and section in engine.NAMED_SECTIONS):
+        raise Http404
+    stored = stored or Entry(section=section)
+    connections = list(connections_for(request.agent))
+    form = FORMS[section](request.POST if posted else None, stored, excerpt(version).catalog, connections)
+    token = request.POST.get("token", "") if posted else stored.token
+    theirs = None
+    if posted and form.is_valid():
+        try:
+            if saved := _save(request, form, entry_id, token):
+                messages.success(request, f"Saved {saved.label}.")
+                return redirect(_list_url(version, saved))
+        except Stale as stale:
+            form.add_error(None, f"{stale} What you typed is still here. Save again to use it.")
+            theirs, token = stored.pk and stored.data, stored.token
+    context = {
+        "section": section,
+        "noun": LISTINGS[section].noun if section in LISTINGS else section,
+        "entry": stored,
+        "form": form,
+        "token": token,
+        "theirs": theirs,
+        "editable": editable,
+        "back": _list_url(version, stored),
+        "users": users_of(version, stored) if stored.pk and section in engine.NAMED_SECTIONS else [],
+    }
+    return render(request, "authoring/entry.html", context)
+
+
+@require_POST
+@agent_page("agent.edit")
+def delete(request: PageRequest, version: Version, section: str, entry_id: int) -> HttpResponse:
+    if section not in LISTINGS:
+        raise Http404
+    with flashed(request):
+        done = delete_entry(
+            version=version,
+            user=request.user,
+            section=section,
+            entry_id=entry_id,
+            token=request.POST.get("token", ""),
+        )
+        messages.success(request, f"{done}.")
+    return redirect(version.url("entries", section))
+
+
+@require_POST
+@agent_page("agent.edit")
+def rename_value(request: PageRequest, version: Version, entry_id: int) -> HttpResponse:
+    get_object_or_404(version.entries, pk=entry_id, section="fields")
+    form = ValueRenameForm(request.POST)
+    with flashed(request):
+        if not form.is_valid():
+            raise Refused("Choose a value, and give its new name.")
+        rename_enum_value(version=version, user=request.user, entry_id=entry_id, **form.cleaned_data)
+        messages.success(request, "Renamed the value, in the cells and scenarios too.")
+    return redirect(version.url("entry", "fields", entry_id))
+
+
+@require_POST
+@agent_page("agent.edit")
+def undo_edit(request: PageRequest, version: Version) -> HttpResponse:
+    with flashed(request):
+        messages.success(request, f"{undo(version=version, user=request.user)[0]}.")
+    back = request.POST.get("next", "")
+    return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else version)
+
+
+def _save(request: PageRequest, form: EntryForm, entry_id: int | None, token: str) -> Entry | None:
+    """Any refusal but `Stale` is shown on the form."""
+    section, name = form.entry.section, ""
+    try:
+        name, data = form.result()
+        return save_entry(
+            version=request.version,
+            user=request.user,
+            section=section,
+            name=name,
+            data=data,
+            entry_id=entry_id,
+            token=token,
+        )
+    except Stale:
+        raise
+    except Invalid as invalid:
+        form.show(invalid, name, section)
+    except (Refused, engine.InvalidValue) as error:
+        form.add_error(None, str(error))
+    return None
+
+
+def _editable(request: PageRequest) -> bool:
+    return request.version.is_open and request.may["edit"]
+
+
+def _list_url(version: Version, entry: Entry) -> str:
+    if entry.section == "rules":
+        return f"{version.url('rules')}?focus={entry.pk}"
+    return version.url("entries", entry.section)
+
+
+def _failures(version: Version, section: str, count: int) -> list[Any]:
+    """For each scenario or invariant, what is wrong with it."""
+    if section == "scenarios":
+        return [result.failures for result in rulebook_of(version).run_scenarios()]
+    if section == "invariants" and count:
+        findings = [one for one in analysis_of(version).blocking if one.kind != "scenario"]
+        return [[f for f in findings if f.subject == one.label] for one in rulebook_of(version).invariants]
+    return [None] * count

@@ -1,0 +1,65 @@
+"""Forms for intents, lookups, levels and the rulebook's settings."""
+
+from zoneinfo import available_timezones
+
+from django import forms
+
+from rules_app.storage import Data
+
+from .base import CODE, REQUIREMENTS, EntryForm, Expression, Flag, Lines, Text, Ticks, choices, name_field
+
+
+class IntentForm(EntryForm):
+    key = name_field("What rules call it, such as refund. A tool of this name has this intent.")
+    description = Text(about="When a customer means this.", rows=2)
+    aliases = Lines("Other names", "One a line. A tool with one of these names has this intent too.")
+    examples = Lines("Examples", "Things that customers say, one a line.")
+
+
+class LookupForm(EntryForm):
+    has_expressions = True
+
+    key = name_field("What expressions call its result, such as order.")
+    description = Text()
+    connection = forms.ChoiceField(required=False, help_text="A site administrator sets connections up.")
+    get = Text("Path", "Such as /orders/{order_id}. A 404 gives null.", attrs=CODE)
+    each = Expression(
+        "For each of", "Optional. A list; the lookup runs for each element, with {each} in its path."
+    )
+
+    def set_up(self) -> None:
+        self.offer_connections(self.stored.get("connection", ""))
+
+
+class LevelForm(EntryForm):
+    key = name_field("Such as irreversible.")
+    description = Text()
+    effect = Flag("Its actions change something", "Leave this off only for actions that merely read.")
+    requires = Ticks("Its actions always need", "No rule can waive these.", REQUIREMENTS)
+
+
+class SettingsForm(EntryForm):
+    name = Text("Title")
+    description = Text(rows=2)
+    timezone = forms.ChoiceField(label="Time zone", help_text="For dates, and times that have no offset.")
+    history_days = forms.IntegerField(
+        label="Days of history",
+        min_value=1,
+        max_value=366,
+        help_text="How far back expressions see past actions.",
+    )
+    content = Text("Fallback message", "What the customer is told when no rule matches.", rows=2)
+    clarify = Flag("The fallback message asks the customer to say more")
+
+    def set_up(self) -> None:
+        self.set_choices(
+            "timezone", choices(sorted({*available_timezones(), self.catalog.settings.timezone}))
+        )
+
+    def read(self, stored: Data) -> Data:
+        settings = self.catalog.settings
+        return settings.model_dump() | settings.fallback.model_dump()
+
+    def write(self, values: Data, rows: list[Data]) -> Data:
+        fallback = {key: value for key in ("content", "clarify") if (value := values.pop(key))}
+        return values | {"fallback": fallback}

@@ -1,0 +1,104 @@
+"""The rules page, and the calls that its script makes."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_POST
+
+from rules_app import engine
+from rules_app.access import PageRequest, agent_page
+from rules_app.errors import Refused
+from rules_app.models import Entry, Version
+
+from . import rules
+from .editor import Invalid, Stale
+from .entries import delete_entry
+from .paging import FilterForm, rules_page, single_row
+from .undo import undo
+
+
+class OperationForm(forms.Form):
+    operation = forms.ChoiceField(
+        choices=[(name, name) for name in ("set", "add", "copy", "move", "delete", "undo")]
+    )
+    entry = forms.IntegerField(required=False, min_value=1, max_value=2**62)
+    token = forms.CharField(required=False)
+    column = forms.CharField(required=False)
+    text = forms.CharField(required=False, strip=False, max_length=20_000)
+    beside = forms.IntegerField(required=False, min_value=1, max_value=2**62)
+    down = forms.BooleanField(required=False)
+
+
+@agent_page()
+def rules_grid(request: PageRequest, version: Version) -> HttpResponse:
+    form = FilterForm(request.GET)
+    form.is_valid()
+    context = {
+        "grid": rules_page(version, form.cleaned_data),
+        "filters": form.cleaned_data,
+        "editable": version.is_open and request.may["edit"],
+    }
+    return render(request, "authoring/rules_table.html" if request.htmx else "authoring/rules.html", context)
+
+
+@require_POST
+@agent_page("agent.edit")
+def edit_rules(request: PageRequest, version: Version) -> HttpResponse:
+    form = OperationForm(request.POST)
+    if not form.is_valid():
+        return JsonResponse(
+            {"error": " ".join(str(e) for errors in form.errors.values() for e in errors)}, status=400
+        )
+    data = form.cleaned_data
+    try:
+        return JsonResponse(_perform(request, version, data))
+    except Stale as stale:
+        entry = version.entries.filter(section="rules", pk=data["entry"]).first()
+        return JsonResponse({"error": str(stale), "row": entry and _render(request, entry)}, status=409)
+    except Invalid as invalid:
+        whole = data["operation"] != "set"
+        return _refusal(" ".join(invalid.lines) if whole else "; ".join(p.message for p in invalid.problems))
+    except (Refused, engine.InvalidValue) as refusal:
+        return _refusal(str(refusal))
+
+
+def _perform(request: PageRequest, version: Version, data: dict[str, Any]) -> dict[str, Any]:
+    who: dict[str, Any] = {"version": version, "user": request.user}
+    entry_id = data["entry"] or 0
+    match data["operation"]:
+        case "set":
+            entry = rules.set_cell(
+                **who, entry_id=entry_id, token=data["token"], column=data["column"], text=data["text"]
+            )
+            return {"row": _render(request, entry), "message": f"Saved {entry.label}."}
+        case "add":
+            entry = rules.add_rule(**who, after=data["entry"], when=_when_for(data["text"]))
+            return {"focus": entry.pk, "message": f"Added {entry.label}."}
+        case "copy":
+            entry = rules.copy_rule(**who, entry_id=entry_id)
+            return {"focus": entry.pk, "message": f"Copied as {entry.label}."}
+        case "move":
+            entry = rules.move_rule(**who, entry_id=entry_id, beside=data["beside"], down=data["down"])
+            return {"focus": entry.pk, "message": f"Rule {entry.name} is now row {entry.position + 1}."}
+        case "delete":
+            done = delete_entry(**who, section="rules", entry_id=entry_id, token=data["token"])
+            return {"message": f"{done}. Undo brings it back."}
+    summary, entry_id = undo(**who)
+    return {"focus": entry_id, "message": f"{summary}."}
+
+
+def _when_for(intent: str) -> dict[str, str]:
+    """A rule added while the grid is filtered to an intent is a rule for that intent."""
+    return {"intent": intent} if intent else {}
+
+
+def _render(request: PageRequest, entry: Entry) -> str:
+    context = {"row": single_row(request.version, entry), "editable": True}
+    return render_to_string("grid/row.html", context, request)
+
+
+def _refusal(message: str) -> JsonResponse:
+    return JsonResponse({"error": message}, status=422)

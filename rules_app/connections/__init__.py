@@ -1,0 +1,1 @@
+"""Connections: where lookups and actions go. Administrators set them, outside any rulebook."""

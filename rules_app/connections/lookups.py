@@ -1,0 +1,63 @@
+"""Live lookups for one decision. Nothing is cached, and all of them share one deadline."""
+
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import httpx2
+from django.conf import settings
+
+from rules_app import engine
+from rules_app.models import Agent, Connection
+from rules_app.models.encryption import WrongKey
+
+from .services import connections_for
+from .transport import Answer, Failure, exchange, prepare
+
+
+class LiveLookups:
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self._seconds_left: float = settings.INTERLOCK_LOOKUP_SECONDS
+
+    def __call__(self, calls: Sequence[engine.Call]) -> list[Any]:
+        results: dict[engine.Call, Any] = {}
+        requests: dict[engine.Call, httpx2.Request] = {}
+        for call in calls:
+            try:
+                requests[call] = prepare(self._connections[call.connection], "GET", call.path)
+            except KeyError:
+                results[call] = _unavailable(
+                    call, "is not set up for this agent; an administrator can add it"
+                )
+            except (WrongKey, httpx2.InvalidURL) as error:
+                results[call] = _unavailable(call, f"cannot be used: {error}")
+        started = time.monotonic()
+        answers = exchange(
+            [*requests.values()], seconds=self._seconds_left, limit=settings.INTERLOCK_LOOKUP_BYTES
+        )
+        self._seconds_left -= time.monotonic() - started
+        results |= {call: _result(call, answer) for call, answer in zip(requests, answers, strict=True)}
+        return [results[call] for call in calls]
+
+    @cached_property
+    def _connections(self) -> dict[str, Connection]:
+        return connections_for(self._agent)
+
+
+def _result(call: engine.Call, answer: Answer | Failure) -> Any:
+    if isinstance(answer, Failure):
+        return _unavailable(call, answer.why)
+    if answer.status == 404:
+        return None
+    if answer.status != 200:
+        return _unavailable(call, f"answered with status {answer.status}")
+    try:
+        return engine.parse_json(answer.body)
+    except engine.InvalidValue as error:
+        return _unavailable(call, f"gave an answer that cannot be read: {error}")
+
+
+def _unavailable(call: engine.Call, why: str) -> engine.Unavailable:
+    return engine.Unavailable(f"the connection {engine.quote(call.connection)} {why}")

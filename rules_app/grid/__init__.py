@@ -1,0 +1,1 @@
+"""The one grid that is used for editing, tracing and comparing rules."""

@@ -1,0 +1,59 @@
+"""The grid with one decision traced on it."""
+
+from dataclasses import dataclass
+
+from rules_app import engine
+
+from .columns import WHEN, around, field_column, testable
+from .rows import Grid, make_row
+
+MAX_ROWS = 150
+FOLD_ABOVE = 12
+
+
+@dataclass
+class LitGrid(Grid):
+    left_out: int
+
+    @property
+    def elsewhere(self) -> int:
+        return sum(row.elsewhere for row in self.rows)
+
+    @property
+    def folded(self) -> bool:
+        return len(self.rows) > FOLD_ABOVE
+
+
+def lit_grid(rulebook: engine.Rulebook, reading: engine.Reading, decided_by: str | None) -> LitGrid:
+    """A long table is cut to the rows nearest the deciding rule, those for its intent first."""
+    traces = list(engine.trace_rules(rulebook.rules, reading))
+    elsewhere = ["intent" in t.rule.cells and reading.mark(t.rule, "intent") == "miss" for t in traces]
+    centre = next((index for index, trace in enumerate(traces) if trace.rule.id == decided_by), 0)
+    kept = sorted(sorted(range(len(traces)), key=lambda i: (elsewhere[i], abs(i - centre)))[:MAX_ROWS])
+    tested = {name for index in kept for name in traces[index].cells}
+    relevant = {name for index in kept if not elsewhere[index] for name in traces[index].cells}
+    fields = [
+        field_column(name, spec, ()) for name, spec in testable(rulebook.catalog).items() if name in tested
+    ]
+    for column in fields:
+        column.value, column.elsewhere = _value(reading, column.title), column.title not in relevant
+    columns = around(rulebook.catalog, fields)
+    rows = []
+    for index in kept:
+        trace = traces[index]
+        row = make_row(trace.rule, index + 1, columns)
+        row.elsewhere = elsewhere[index]
+        row.state = (
+            "overtaken" if trace.verdict == "matched" and trace.rule.id != decided_by else trace.verdict
+        )
+        for cell in row.cells:
+            if cell.column.kind == "when":
+                cell.mark = trace.cells.get(cell.column.key.removeprefix(WHEN), "")
+        rows.append(row)
+    return LitGrid(columns, rows, len(traces) - len(kept))
+
+
+def _value(reading: engine.Reading, name: str) -> str:
+    if name in reading.values:
+        return engine.show_value(reading.values[name]) or '""'
+    return "no value" if name in reading.missing else "not read"

@@ -1,0 +1,1 @@
+"""API keys. A key reaches one agent's gate, and nothing else."""

@@ -1,0 +1,139 @@
+"""Agents, their versions, and the rows that a version's rulebook is stored as."""
+
+import json
+from decimal import Decimal
+from hashlib import sha256
+from typing import Any
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from rules_app import engine
+
+
+class Agent(models.Model):
+    slug = models.SlugField(unique=True)
+    name = models.CharField(max_length=100)
+    live = models.ForeignKey("Version", models.PROTECT, null=True, related_name="+")
+    approvals_needed = models.PositiveSmallIntegerField(default=1)
+    confirmation_minutes = models.PositiveIntegerField(default=30)
+    approval_minutes = models.PositiveIntegerField(default=3 * 24 * 60)
+    grant_minutes = models.PositiveIntegerField(default=10)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Version(models.Model):
+    """`base` is the published version that it started from. `revision` changes with every edit.
+
+    The database refuses any change to a published version or its entries.
+    """
+
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        IN_REVIEW = "in_review", "In review"
+        APPROVED = "approved"
+        PUBLISHED = "published"
+        DISCARDED = "discarded"
+
+    OPEN = (Status.DRAFT, Status.IN_REVIEW, Status.APPROVED)
+
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField()
+    status = models.CharField(max_length=20, choices=Status, default=Status.DRAFT)
+    base = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    revision = models.UUIDField(default=uuid4)
+    note = models.TextField(blank=True)
+    editors = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
+    created_by = models.CharField(max_length=150)
+    created_at = models.DateTimeField(auto_now_add=True)
+    published_by = models.CharField(max_length=150, blank=True)
+    published_at = models.DateTimeField(null=True)
+    digest = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "number"], name="one_version_per_number"),
+            models.CheckConstraint(
+                condition=~models.Q(status="published", digest=""), name="published_has_a_digest"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"version {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return self.url("rules")
+
+    def url(self, name: str, *arguments: object) -> str:
+        return reverse(name, args=[self.agent.slug, self.number, *arguments])
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in self.OPEN
+
+    @property
+    def is_live(self) -> bool:
+        return self.agent.live_id == self.pk
+
+    @property
+    def is_behind(self) -> bool:
+        return self.is_open and self.base_id != self.agent.live_id
+
+
+class Entry(models.Model):
+    """One rule, field, action or other part of a rulebook. Positions in a section run 0, 1, 2...
+
+    `body` is the part's JSON as text, because a JSON column would reorder keys and rewrite numbers.
+    """
+
+    version = models.ForeignKey(Version, models.CASCADE, related_name="entries", db_index=False)
+    section = models.CharField(max_length=20)
+    name = models.CharField(max_length=100, blank=True)
+    position = models.PositiveIntegerField()
+    body = models.TextField()
+
+    class Meta:
+        ordering = ["section", "position"]
+        indexes = [models.Index(fields=["version", "section", "position"], name="entries_in_order")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["version", "section", "name"], condition=~models.Q(name=""), name="one_entry_per_name"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.label
+
+    @property
+    def label(self) -> str:
+        """As the engine names it in a problem, such as `rule R3`."""
+        if self.section == "settings":
+            return "the settings"
+        return engine.describe_place(
+            (self.section, self.name or self.data.get("name") or f"#{self.position + 1}")
+        )
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return dict(json.loads(self.body, parse_float=Decimal))
+
+    @property
+    def token(self) -> str:
+        """What an editor sends back to show which state of the entry it was looking at."""
+        return sha256(f"{self.name}\n{self.body}".encode()).hexdigest()[:16]
+
+
+class Edit(models.Model):
+    """What it takes to undo one edit of a draft. The lasting record of it is in the audit trail."""
+
+    version = models.ForeignKey(Version, models.CASCADE, related_name="edits")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    summary = models.TextField()
+    steps = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.summary

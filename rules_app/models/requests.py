@@ -1,0 +1,95 @@
+"""Working state of the gate. Unlike the record it changes, and it keeps sensitive values, encrypted."""
+
+from uuid import uuid4
+
+from django.db import models
+from django.utils import timezone
+
+from .agents import Agent, Version
+
+
+class Conversation(models.Model):
+    """`key` is a keyed hash of the caller's id for it."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=64)
+    turns = models.PositiveIntegerField(default=0)
+    last_intent = models.TextField(blank=True)
+    stage = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_conversation_per_id")]
+
+    def __str__(self) -> str:
+        return f"conversation {self.pk}"
+
+
+class Request(models.Model):
+    """One decision and what became of it. `runtime.states` declares how its status may change."""
+
+    class Status(models.TextChoices):
+        REPLIED = "replied"
+        ASKED = "asked"
+        DRY_RUN = "dry_run"
+        AWAITING_CONFIRMATION = "awaiting_confirmation"
+        AWAITING_APPROVAL = "awaiting_approval"
+        READY = "ready"
+        CHECKING = "checking"
+        GRANTED = "granted"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+        UNKNOWN = "unknown"
+        DECLINED = "declined"
+        REJECTED = "rejected"
+        EXPIRED = "expired"
+        STALE = "stale"
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
+    version = models.ForeignKey(Version, models.PROTECT, related_name="+", db_index=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="requests")
+    status = models.CharField(max_length=30, choices=Status)
+    subject = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    granted_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    sealed = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["agent", "subject", "granted_at"],
+                condition=models.Q(granted_at__isnull=False),
+                name="history_of_subject",
+            ),
+            models.Index(
+                fields=["expires_at"], condition=models.Q(expires_at__isnull=False), name="due_requests"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+
+class Lock(models.Model):
+    """While this row exists, no other request may act on the value that `key` is the keyed hash of."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    request = models.ForeignKey(Request, models.CASCADE, related_name="locks")
+    outlasts_unknown = models.BooleanField()
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class StoredReply(models.Model):
+    """The answer given under an `Idempotency-Key`. `sealed` is empty while it is being worked out."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    fingerprint = models.CharField(max_length=64)
+    request_id = models.UUIDField(default=uuid4)
+    started_at = models.DateTimeField(default=timezone.now, db_index=True)
+    sealed = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,1 @@
+"""Agents and their versions: drafting, reviewing, publishing and going back."""

@@ -1,0 +1,153 @@
+"""The home page, and each agent's own pages."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+
+from rules_app import engine
+from rules_app.access import PageRequest, agent_page, require, site_page
+from rules_app.connections.services import connections_for, connections_named
+from rules_app.errors import shown_on
+from rules_app.models import Agent, Version
+from rules_app.storage import excerpt
+
+from .agents import SETTINGS, configure_agent, create_agent, has_one_user
+from .drafts import blank_rulebook, store_draft
+
+MAX_PROBLEMS_SHOWN = 200
+
+
+class RulebookFile(forms.FileField):
+    """Cleans to the file's name and its rulebook."""
+
+    def clean(self, data: Any, initial: Any = None) -> tuple[str, engine.Rulebook] | None:
+        file: UploadedFile[Any] | None = super().clean(data, initial)
+        if file is None:
+            return None
+        try:
+            name = str(file.name)
+            return name, engine.build(engine.read_document(file.read(engine.MAX_FILE_BYTES + 1), name))
+        except engine.InvalidRulebook as error:
+            listed = [str(problem) for problem in error.problems[:MAX_PROBLEMS_SHOWN]]
+            more = len(error.problems) - len(listed)
+            raise forms.ValidationError([*listed, *[f"and {more} more"] * bool(more)]) from None
+
+
+class UploadForm(forms.Form):
+    file = RulebookFile(label="Rulebook file", help_text="YAML or JSON. It becomes a new draft.")
+
+
+class NewAgentForm(forms.Form):
+    name = forms.CharField(max_length=100, help_text="Such as “Refund desk”.")
+    slug = forms.SlugField(
+        max_length=50,
+        required=False,
+        help_text="Its name in API addresses. It cannot change. Left empty, it is made from the name.",
+    )
+    file = RulebookFile(
+        label="Rulebook file", required=False, help_text="Optional. Without one, the agent starts empty."
+    )
+    unreviewed = forms.BooleanField(
+        label="Publish without review while I am the only user",
+        required=False,
+        initial=True,
+        help_text="This is logged.",
+    )
+
+    def clean_slug(self) -> str:
+        if slug := self.cleaned_data["slug"] or slugify(self.cleaned_data.get("name", "-"))[:50]:
+            return str(slug)
+        raise forms.ValidationError("Give a slug of Latin letters, digits and hyphens.")
+
+
+class AgentSettingsForm(forms.Form):
+    name = forms.CharField(max_length=100)
+    approvals_needed = forms.IntegerField(
+        label="Approvals needed to publish",
+        min_value=0,
+        max_value=10,
+        help_text="None is possible only while the install has one user. With more, it counts as one.",
+    )
+    confirmation_minutes = forms.IntegerField(
+        label="Minutes for a customer to confirm", min_value=1, max_value=43_200
+    )
+    approval_minutes = forms.IntegerField(label="Minutes for staff to approve", min_value=1, max_value=43_200)
+    grant_minutes = forms.IntegerField(
+        label="Minutes for the caller to report a granted action",
+        min_value=1,
+        max_value=1440,
+        help_text="After that its outcome is unknown.",
+    )
+
+
+def home(request: PageRequest) -> HttpResponse:
+    user = request.user
+    agents = (
+        Agent.objects.filter(slug__in=user.agents_with("agent.view")).select_related("live").order_by("name")
+    )
+    open_versions = Version.objects.filter(status__in=Version.OPEN).select_related("agent").order_by("-pk")
+    reviewable = open_versions.filter(
+        status=Version.Status.IN_REVIEW, agent__slug__in=user.agents_with("agent.review")
+    )
+    context = {
+        "agents": agents,
+        "waiting": reviewable.exclude(editors=user).exclude(approvals__user=user),
+        "mine": open_versions.filter(editors=user, agent__in=agents),
+    }
+    return render(request, "releases/home.html", context)
+
+
+@site_page
+def new_agent(request: PageRequest) -> HttpResponse:
+    form = NewAgentForm(request.POST or None, request.FILES or None)
+    if not has_one_user():
+        del form.fields["unreviewed"]
+    if form.is_valid():
+        data, actor = form.cleaned_data, request.user.username
+        origin, rulebook = data["file"] or ("nothing", blank_rulebook(data["name"]))
+        with shown_on(form), transaction.atomic():
+            approvals = 0 if data.get("unreviewed") else 1
+            agent = create_agent(actor=actor, slug=data["slug"], name=data["name"], approvals=approvals)
+            return redirect(
+                store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin, user=request.user)
+            )
+    return render(request, "releases/new_agent.html", {"form": form})
+
+
+@agent_page()
+def versions(request: PageRequest, agent: Agent) -> HttpResponse:
+    form = UploadForm()
+    if request.method == "POST":
+        require(request, "agent.edit")
+        form = UploadForm(request.POST, request.FILES)
+        if form.is_valid():
+            origin, rulebook = form.cleaned_data["file"]
+            user = request.user
+            return redirect(
+                store_draft(agent=agent, rulebook=rulebook, actor=user.username, origin=origin, user=user)
+            )
+    named = connections_named(excerpt(agent.live).catalog) if agent.live else set()
+    context = {
+        "page": Paginator(agent.versions.order_by("-number"), 50).get_page(request.GET.get("page")),
+        "form": form,
+        "unconnected": sorted(named - connections_for(agent).keys()),
+    }
+    return render(request, "releases/versions.html", context)
+
+
+@agent_page("agent.administer")
+def agent_settings(request: PageRequest, agent: Agent) -> HttpResponse:
+    form = AgentSettingsForm(request.POST or None, initial={name: getattr(agent, name) for name in SETTINGS})
+    if form.is_valid():
+        with shown_on(form):
+            configure_agent(actor=request.user.username, agent=agent, settings=form.cleaned_data)
+            messages.success(request, "Saved the settings.")
+            return redirect("agent-settings", agent.slug)
+    return render(request, "releases/agent_settings.html", {"form": form})

@@ -1,0 +1,85 @@
+"""Starting and discarding drafts."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+
+from audit_app.recording import Change, record_change
+from rules_app import engine
+from rules_app.authoring.editor import lock_open
+from rules_app.models import Agent, Entry, Version
+from rules_app.storage import take_apart
+
+
+def blank_rulebook(name: str = "") -> engine.Rulebook:
+    return engine.build({"name": name, "fields": {}, "rules": []})
+
+
+@transaction.atomic
+def store_draft(
+    *, agent: Agent, rulebook: engine.Rulebook, actor: str, origin: str, user: Any = None
+) -> Version:
+    """A rulebook from outside is taken to replace the version that is live now."""
+    agent = _lock(agent)
+    version = _create(agent, agent.live_id, take_apart(rulebook.document), actor, [user] if user else [])
+    _record(version, actor, f"Started {version} from {origin}", {"digest": rulebook.digest})
+    return version
+
+
+@transaction.atomic
+def copy_version(*, source: Version, user: Any) -> Version:
+    """A copy of unpublished work keeps its editors, so that copying is no way to approve one's own."""
+    agent = _lock(source.agent)
+    source.refresh_from_db(from_queryset=Version.objects.select_for_update(no_key=True))
+    published = source.status == Version.Status.PUBLISHED
+    base_id, editors = (source.pk, []) if published else (source.base_id, list(source.editors.all()))
+    version = _create(agent, base_id, source.entries.all(), user.username, [*editors, user])
+    _record(version, user.username, f"Started {version} from {source}", {"copy of": source.number})
+    return version
+
+
+@transaction.atomic
+def discard_draft(*, version: Version, user: Any) -> None:
+    """It stays readable, and can be copied."""
+    lock_open(version)
+    change = Change("status", version.status, Version.Status.DISCARDED)
+    Version.objects.filter(pk=version.pk).update(status=Version.Status.DISCARDED)
+    version.edits.all().delete()
+    record_change(
+        actor=user.username,
+        agent=version.agent.slug,
+        version=version.number,
+        summary=f"Discarded {version}",
+        changes=[change],
+    )
+
+
+def store_entries(version: Version, entries: Iterable[Entry]) -> None:
+    copies = [
+        Entry(version=version, section=e.section, name=e.name, position=e.position, body=e.body)
+        for e in entries
+    ]
+    Entry.objects.bulk_create(copies, batch_size=1000)
+
+
+def _lock(agent: Agent) -> Agent:
+    return Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
+
+
+def _create(
+    agent: Agent, base_id: int | None, entries: Iterable[Entry], actor: str, editors: list[Any]
+) -> Version:
+    number = (agent.versions.aggregate(last=Max("number"))["last"] or 0) + 1
+    version = Version.objects.create(agent=agent, number=number, base_id=base_id, created_by=actor)
+    store_entries(version, entries)
+    version.editors.add(*editors)
+    return version
+
+
+def _record(version: Version, actor: str, summary: str, facts: dict[str, Any]) -> None:
+    change = Change(str(version), None, facts)
+    record_change(
+        actor=actor, agent=version.agent.slug, version=version.number, summary=summary, changes=[change]
+    )

@@ -1,0 +1,77 @@
+"""The only ways for a version to go live."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit_app.recording import Change, record_change
+from rules_app import engine
+from rules_app.errors import Refused
+from rules_app.models import Agent, Version
+from rules_app.storage import rulebook_of
+
+from .agents import create_agent
+from .checks import analysis_of, refuse_if_blocked
+from .drafts import store_draft
+from .review import approvals_lacking, approvers, lock_as_seen, refuse_if_behind
+
+
+def publish_version(*, version: Version, actor: str, revision: str, past_review: bool = False) -> None:
+    """`revision` is the one that the publisher saw. `past_review` is the operator's way, and is logged."""
+    # The checks may be slow, so they run first. The revision then shows that nothing changed meanwhile.
+    checked = str(version.revision)
+    refuse_if_blocked(analysis_of(version))
+    digest = rulebook_of(version).digest
+    with transaction.atomic():
+        agent = Agent.objects.select_for_update(no_key=True).get(pk=version.agent_id)
+        lock_as_seen(version, revision if revision == checked else "")
+        refuse_if_behind(version)
+        if not past_review and (lacking := approvals_lacking(version)):
+            raise Refused(
+                f"This version needs {lacking} more approval{'s' * (lacking > 1)} before it can be published."
+            )
+        approved_by = approvers(version)
+        version.edits.all().delete()
+        version.status, version.digest = Version.Status.PUBLISHED, digest
+        version.published_by, version.published_at = actor, timezone.now()
+        version.save()
+        how = f"approved by {', '.join(approved_by)}" if approved_by else "without review"
+        _make_live(
+            agent,
+            version,
+            actor,
+            f"Published {version}, {'past review, as the operator' if past_review else how}",
+        )
+
+
+@transaction.atomic
+def restore_version(*, version: Version, actor: str, replacing: str) -> None:
+    """`replacing` is the number of the live version that the person saw."""
+    agent = Agent.objects.select_for_update(no_key=True).get(pk=version.agent_id)
+    if version.status != Version.Status.PUBLISHED:
+        raise Refused("Only a version that was published before can be made live again.")
+    if agent.live is None or str(agent.live.number) != replacing or agent.live == version:
+        raise Refused(f"The live version has changed since you opened the page: it is now {agent.live}.")
+    _make_live(agent, version, actor, f"Made {version} live again")
+
+
+def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: str, publish: bool) -> Version:
+    """Store a new version, creating its agent if need be. One that cannot be published is not stored."""
+    if publish:
+        refuse_if_blocked(engine.analyze(rulebook))
+    with transaction.atomic():
+        agent = Agent.objects.filter(slug=slug).first()
+        agent = agent or create_agent(actor=actor, slug=slug, name=rulebook.catalog.settings.name or slug)
+        version = store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin)
+    if publish:
+        publish_version(version=version, actor=actor, revision=str(version.revision), past_review=True)
+    return version
+
+
+def _make_live(agent: Agent, version: Version, actor: str, summary: str) -> None:
+    def facts(one: Version | None) -> dict[str, object] | None:
+        return {"number": one.number, "digest": one.digest} if one else None
+
+    change = Change("live version", facts(agent.live), facts(version))
+    Agent.objects.filter(pk=agent.pk).update(live=version)
+    version.agent.live = version
+    record_change(actor=actor, agent=agent.slug, version=version.number, summary=summary, changes=[change])

@@ -1,0 +1,110 @@
+"""Bringing a draft up to date: a three-way merge with the version that went live after it started."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+from django.db import transaction
+
+from audit_app.recording import Change
+from rules_app import engine
+from rules_app.authoring.editor import Invalid, mark_edited
+from rules_app.errors import Refused
+from rules_app.models import Entry, Version
+from rules_app.storage import Data, assemble, rulebook_of, take_apart
+
+from .drafts import blank_rulebook, store_entries
+from .edits import Key, data_at, entry_edits, moved_rules, parts_of
+from .review import lock_as_seen
+
+ORDER: Key = ("order", "")
+
+
+@dataclass(frozen=True)
+class Undone:
+    """Something live that the draft would undo. In a `conflict`, the draft changed it too."""
+
+    key: Key
+    place: str
+    live: Any
+    draft: Any
+    conflict: bool
+
+    @property
+    def id(self) -> str:
+        return sha256(repr(self.key).encode()).hexdigest()[:12]
+
+
+def would_undo(version: Version) -> list[Undone]:
+    base, live, draft = (_document(one) for one in (version.base, version.agent.live, version))
+    mine = parts_of(draft)
+    undone = [
+        Undone(edit.key, edit.place, edit.after, ours, conflict=ours != edit.before)
+        for edit in entry_edits(base, live)
+        if (ours := data_at(mine, edit.key)) != edit.after
+    ]
+    if moved_rules(base, live) and moved_rules(live, draft):
+        orders = [[rule["id"] for rule in document["rules"]] for document in (live, draft)]
+        undone.append(
+            Undone(ORDER, "the order of the rules", orders[0], orders[1], bool(moved_rules(base, draft)))
+        )
+    return undone
+
+
+@transaction.atomic
+def bring_up_to_date(
+    *, version: Version, user: Any, revision: str, live: str, choices: Mapping[str, str]
+) -> None:
+    """`choices` says `live` or `draft` for each thing that the draft would undo."""
+    lock_as_seen(version, revision)
+    current = version.agent.live
+    if current is None or not version.is_behind or str(current.number) != live:
+        raise Refused("The live version has changed since you opened the page. Look again.")
+    undone = would_undo(version)
+    if open_ones := tuple(one.place for one in undone if choices.get(one.id) not in ("live", "draft")):
+        raise Refused("Choose which to keep for:", open_ones)
+    before = _document(version)
+    taken = {one.key for one in undone if choices[one.id] == "live"}
+    try:
+        merged = engine.build(_merge(before, _document(current), taken)).document
+    except engine.InvalidRulebook as error:
+        raise Invalid(error.problems) from None
+    version.entries.all().delete()
+    version.edits.all().delete()
+    store_entries(version, take_apart(merged))
+    changes = [Change(edit.place, edit.before, edit.after) for edit in entry_edits(before, merged)]
+    changes += [
+        Change(one.place, one.draft, one.live) for one in undone if one.key == ORDER and ORDER in taken
+    ]
+    changes.append(Change("base", version.base and version.base.number, current.number))
+    version.base = current
+    mark_edited(version, user, f"Brought {version} up to date with {current}", changes)
+
+
+def _document(version: Version | None) -> Data:
+    return (rulebook_of(version) if version else blank_rulebook()).document
+
+
+def _merge(draft: Data, live: Data, taken: set[Key]) -> Data:
+    mine, theirs = parts_of(draft), parts_of(live)
+    parts = {key: part for key, part in mine.items() if key not in taken}
+    parts |= {key: part for key, part in theirs.items() if key in taken}
+    leading, other = (theirs, mine) if ORDER in taken else (mine, theirs)
+    order = _interleave([key for key in leading if key in parts], [key for key in other if key in parts])
+    return assemble(
+        Entry(section=key[0], name=key[1], body=engine.dump_json(parts[key].data)) for key in order
+    )
+
+
+def _interleave(leading: list[Key], other: list[Key]) -> list[Key]:
+    """`leading`, with what only `other` has placed after its neighbour there."""
+    known = set(leading)
+    following: dict[Key | None, list[Key]] = {}
+    anchor = None
+    for key in other:
+        if key in known:
+            anchor = key
+        else:
+            following.setdefault(anchor, []).append(key)
+    return [*following.get(None, []), *(one for key in leading for one in (key, *following.get(key, [])))]

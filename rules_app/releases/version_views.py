@@ -1,0 +1,79 @@
+"""What can be done with a whole version: copy, download, discard, restore, bring up to date."""
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from rules_app import engine
+from rules_app.access import PageRequest, agent_page, require
+from rules_app.errors import flashed
+from rules_app.models import Version
+from rules_app.storage import rulebook_of
+
+from .drafts import copy_version, discard_draft
+from .publishing import restore_version
+from .updating import bring_up_to_date, would_undo
+
+_MEDIA_TYPES = {"yaml": "application/yaml; charset=utf-8", "json": "application/json"}
+
+
+@agent_page()
+def banner(request: PageRequest, version: Version) -> HttpResponse:
+    return render(request, "releases/banner.html")
+
+
+@agent_page()
+def download(request: PageRequest, version: Version, ending: str) -> HttpResponse:
+    if ending not in _MEDIA_TYPES:
+        raise Http404
+    name = f"{request.agent.slug}-v{version.number}.{ending}"
+    response = HttpResponse(engine.write_document(rulebook_of(version).document, name), _MEDIA_TYPES[ending])
+    response["Content-Disposition"] = str(content_disposition_header(True, name))
+    return response
+
+
+@require_POST
+@agent_page("agent.edit")
+def copy(request: PageRequest, version: Version) -> HttpResponse:
+    return redirect(copy_version(source=version, user=request.user))
+
+
+@require_POST
+@agent_page("agent.edit")
+def discard(request: PageRequest, version: Version) -> HttpResponse:
+    with flashed(request):
+        discard_draft(version=version, user=request.user)
+        messages.success(request, f"Discarded {version}. It can still be read and copied.")
+    return redirect("agent", request.agent.slug)
+
+
+@require_POST
+@agent_page("agent.restore")
+def restore(request: PageRequest, version: Version) -> HttpResponse:
+    with flashed(request):
+        restore_version(version=version, actor=request.user.username, replacing=request.POST.get("live", ""))
+        messages.success(request, f"Version {version.number} is live again.")
+    return redirect("agent", request.agent.slug)
+
+
+@agent_page()
+def update(request: PageRequest, version: Version) -> HttpResponse:
+    choices = request.POST.dict()
+    if request.method == "POST":
+        require(request, "agent.edit")
+        with flashed(request):
+            bring_up_to_date(
+                version=version,
+                user=request.user,
+                revision=request.POST.get("revision", ""),
+                live=request.POST.get("live", ""),
+                choices={key: str(value) for key, value in choices.items()},
+            )
+            messages.success(request, "The draft is up to date.")
+        version.refresh_from_db()
+    if not version.is_behind:
+        return redirect(version.url("review"))
+    undone = [(one, choices.get(one.id, "" if one.conflict else "live")) for one in would_undo(version)]
+    return render(request, "releases/update.html", {"undone": undone})

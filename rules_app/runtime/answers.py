@@ -1,0 +1,34 @@
+"""What the API says of a request."""
+
+from typing import Any
+
+from rules_app.models import Request
+
+from .case import Case
+from .states import Status
+
+Answer = dict[str, Any]
+
+
+def answer(request: Request, case: Case, *, grants: bool = False) -> Answer:
+    """Only the response that `grants` says `granted`. To everyone else the action is running."""
+    running = request.status == Status.CHECKING or (request.status == Status.GRANTED and not grants)
+    return {
+        "request_id": str(request.pk),
+        "status": "running" if running else str(request.status),
+        "decision": case.decision | {"tool": case.tool},
+        "executions": case.executions,
+        "reply": case.reply,
+        "expires_at": request.expires_at.isoformat() if request.expires_at else None,
+    }
+
+
+def masked_answer(request: Request, case: Case) -> Answer:
+    """The request as the record has it, with sensitive values masked."""
+    whole = answer(request, case)
+    mask = case.mask
+    return whole | {
+        "decision": whole["decision"] | {"params": mask.apply(case.decision["params"])},
+        "executions": [run | {"result": mask.apply(run["result"])} for run in case.executions],
+        "reply": mask.apply(case.reply),
+    }

@@ -1,0 +1,1 @@
+"""The HTTP API. Views only read the body and call the runtime."""

@@ -1,0 +1,39 @@
+"""JSON in and out with exact numbers, and bounded on the way in."""
+
+from typing import IO, Any
+
+from django.conf import settings
+from rest_framework.exceptions import APIException, ParseError
+from rest_framework.parsers import BaseParser
+from rest_framework.renderers import BaseRenderer
+
+from rules_app import engine
+
+
+class TooLarge(APIException):
+    status_code = 413
+    default_code = "too_large"
+
+
+class ExactJSONParser(BaseParser):
+    media_type = "application/json"
+
+    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
+        body = stream.read(settings.INTERLOCK_BODY_BYTES + 1)
+        if len(body) > settings.INTERLOCK_BODY_BYTES:
+            raise TooLarge(f"The body is larger than {settings.INTERLOCK_BODY_BYTES:,} bytes.")
+        try:
+            return engine.parse_json(body)
+        except engine.InvalidValue as error:
+            raise ParseError(f"The body cannot be read: {error}.") from None
+
+
+class ExactJSONRenderer(BaseRenderer):
+    media_type = "application/json"
+    format = "json"
+    charset = None
+
+    def render(
+        self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None
+    ) -> bytes:
+        return engine.dump_json(data).encode(errors="replace")

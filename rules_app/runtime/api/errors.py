@@ -1,0 +1,47 @@
+"""Every API error is `{"error": words, "code": name}`."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from rest_framework.exceptions import APIException, ValidationError
+from rest_framework.response import Response
+
+from rules_app import engine
+from rules_app.runtime.states import Conflict
+
+logger = logging.getLogger(__name__)
+
+
+def handle(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, ValidationError):
+        return _response(400, "invalid", " ".join(_sentences(error.detail, ())))
+    if isinstance(error, engine.InvalidInput):
+        return _response(400, "invalid", f"context.{error}")
+    if isinstance(error, Conflict):
+        return _response(409, error.code, str(error))
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database failed", exc_info=error)
+        return _response(503, "unavailable", "The database is unavailable. Run nothing, and try again later.")
+    if isinstance(error, APIException):
+        response = _response(error.status_code, error.default_code, str(error.detail))
+        if error.status_code == 401:
+            response["WWW-Authenticate"] = "Bearer"
+        return response
+    return None
+
+
+def _response(status: int, code: str, message: str) -> Response:
+    return Response({"error": message, "code": code}, status=status)
+
+
+def _sentences(detail: Any, place: tuple[str, ...]) -> Iterator[str]:
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            yield from _sentences(inner, place if key == "non_field_errors" else (*place, str(key)))
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from _sentences(inner, place)
+    else:
+        yield f"{'.'.join(place) or 'body'}: {detail}"

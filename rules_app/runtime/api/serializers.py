@@ -1,0 +1,128 @@
+"""The shapes of the API's bodies, for checking them and for its OpenAPI schema."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from rules_app import engine
+from rules_app.runtime.states import Status
+
+MAX_ID_LENGTH = 200
+STATUSES = ["running" if status == Status.CHECKING else status for status in Status.values]
+EXECUTION_STATUSES = ["succeeded", "failed", "unknown"]
+
+
+class Strict(serializers.Serializer[Any]):
+    """A misspelt `dry_run` must not grant anything, so an unknown key is an error."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict) and (strangers := sorted(data.keys() - self.fields.keys())):
+            raise serializers.ValidationError(
+                {"non_field_errors": [engine.unknown("key", strangers[0], self.fields)]}
+            )
+        return super().to_internal_value(data)
+
+
+@extend_schema_field({})
+class Anything(serializers.Field[Any, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> Any:
+        return data
+
+
+@extend_schema_field({"type": "object", "additionalProperties": {}})
+class Values(Anything):
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise serializers.ValidationError("Expected an object of field names and values.")
+        return data
+
+
+@extend_schema_field({"type": "string"})
+class ModelText(Anything):
+    """A model's words, which may hold anything."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, str):
+            raise serializers.ValidationError("Expected text.")
+        return data
+
+
+def _conversation_id(*, required: bool) -> serializers.CharField:
+    return serializers.CharField(max_length=MAX_ID_LENGTH, trim_whitespace=False, required=required)
+
+
+class FunctionSerializer(serializers.Serializer[Any]):
+    name = ModelText()
+    arguments = Anything(
+        default="", allow_null=True, help_text="A JSON object, or its text as a model gives it."
+    )
+
+
+class ToolCallSerializer(serializers.Serializer[Any]):
+    id = ModelText(required=False, allow_null=True)
+    function = FunctionSerializer()
+
+
+class CallSerializer(Strict):
+    conversation_id = _conversation_id(required=True)
+    intent = ModelText(required=False, allow_null=True, help_text="Give this or `tool_call`.")
+    tool_call = ToolCallSerializer(required=False, allow_null=True, help_text="As an OpenAI response has it.")
+    entities = Values(
+        required=False, allow_null=True, help_text="Values of `user` fields. They are not trusted."
+    )
+    context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
+    dry_run = serializers.BooleanField(
+        default=False, help_text="Decide and record, but hold and grant nothing."
+    )
+    trace = serializers.BooleanField(default=False, help_text="Add how the decision was reached.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if (attrs.get("intent") is None) == (attrs.get("tool_call") is None):
+            raise serializers.ValidationError("Give either `intent` or `tool_call`.")
+        return attrs
+
+
+class ConfirmationSerializer(Strict):
+    answer = serializers.ChoiceField(["yes", "no"], help_text="The customer's answer, on the caller's word.")
+    conversation_id = _conversation_id(required=False)
+
+
+class ReportSerializer(Strict):
+    status = serializers.ChoiceField(
+        EXECUTION_STATUSES, help_text="`failed` means that it surely had no effect."
+    )
+    result = Anything(required=False, allow_null=True)
+
+
+class DecisionSerializer(serializers.Serializer[Any]):
+    rule = serializers.CharField(allow_null=True)
+    outcome = serializers.ChoiceField(["execute", "hold", "ask", "reply"])
+    action = serializers.CharField(allow_null=True)
+    tool = serializers.CharField(allow_null=True)
+    params = Values()
+    requires = serializers.ListField(child=serializers.CharField())
+    reason = serializers.CharField()
+    missing = serializers.ListField(child=serializers.CharField())
+    trace = Values(required=False)
+
+
+class ExecutionSerializer(serializers.Serializer[Any]):
+    status = serializers.ChoiceField(EXECUTION_STATUSES)
+    result = Anything(allow_null=True)
+    at = serializers.DateTimeField()
+
+
+class AnswerSerializer(serializers.Serializer[Any]):
+    request_id = serializers.UUIDField()
+    status = serializers.ChoiceField(STATUSES, help_text="Run the action only on `granted`.")
+    decision = DecisionSerializer()
+    executions = ExecutionSerializer(many=True)
+    reply = serializers.CharField(allow_blank=True, help_text="What to tell the customer.")
+    expires_at = serializers.DateTimeField(allow_null=True)
+    detail = serializers.CharField(required=False, help_text="Why a call was refused before the table.")
+
+
+class ErrorSerializer(serializers.Serializer[Any]):
+    error = serializers.CharField()
+    code = serializers.CharField()

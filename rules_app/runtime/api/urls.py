@@ -1,0 +1,11 @@
+from django.urls import path
+
+from . import views
+
+urlpatterns = [
+    path("decisions", views.Decisions.as_view(), name="api-decisions"),
+    path("requests/<uuid:request_id>", views.RequestRecord.as_view(), name="api-request"),
+    path("requests/<uuid:request_id>/confirm", views.Confirm.as_view(), name="api-confirm"),
+    path("requests/<uuid:request_id>/claim", views.Claim.as_view(), name="api-claim"),
+    path("requests/<uuid:request_id>/executions", views.Executions.as_view(), name="api-executions"),
+]

@@ -1,0 +1,140 @@
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+from uuid import UUID
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.request import Request as ApiRequest
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
+
+from rules_app.models import ApiKey, Request
+from rules_app.runtime import holds
+from rules_app.runtime.answers import Answer, answer, masked_answer
+from rules_app.runtime.case import Case
+from rules_app.runtime.expiry import expire
+from rules_app.runtime.gate import decide_call
+from rules_app.runtime.idempotency import once
+from rules_app.runtime.proposals import Proposal, from_tool_call
+from rules_app.runtime.reports import report_execution
+
+from . import serializers as shapes
+
+Handler = TypeVar("Handler", bound=Callable[..., Response])
+
+_RESPONSES = {200: shapes.AnswerSerializer} | dict.fromkeys(
+    (400, 401, 403, 404, 409, 413, 415, 503), shapes.ErrorSerializer
+)
+_IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key", location="header", description="Repeating a call under its key repeats its answer."
+)
+
+
+def _post(operation: str, body: type[Serializer[Any]] | None) -> Callable[[Handler], Handler]:
+    return extend_schema(operation, [_IDEMPOTENCY_KEY], request=body, responses=_RESPONSES, tags=["gate"])
+
+
+class GateView(APIView):
+    @property
+    def key(self) -> ApiKey:
+        return cast(ApiKey, self.request.auth)
+
+    def body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
+        serializer = shape(data=self.request.data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+    def find(self, request_id: UUID) -> Request:
+        try:
+            return Request.objects.get(pk=request_id, agent=self.key.agent)
+        except Request.DoesNotExist:
+            raise NotFound("This agent has no request with this id.") from None
+
+    def respond_once(self, work: Callable[[UUID], Answer]) -> Response:
+        key = self.request.headers.get("Idempotency-Key")
+        if key is not None and not 0 < len(key) <= 255:
+            raise ValidationError({"Idempotency-Key": "Expected 1 to 255 characters."})
+        result, replayed = once(self.key.agent, key, [self.request.path, self.request.data], work)
+        return Response(result, headers={"Idempotent-Replayed": "true"} if replayed else None)
+
+
+class Decisions(GateView):
+    """Decide a call that an agent proposes."""
+
+    @_post("decide", shapes.CallSerializer)
+    def post(self, request: ApiRequest, slug: str) -> Response:
+        body = self.body(shapes.CallSerializer)
+        entities = body.get("entities") or {}
+        if call := body.get("tool_call"):
+            proposal = from_tool_call(call["function"]["name"], call["function"]["arguments"] or "", entities)
+        else:
+            proposal = Proposal(body["intent"], entities)
+
+        def decide(request_id: UUID) -> Answer:
+            if "Idempotency-Key" in request.headers and (
+                made := Request.objects.filter(pk=request_id).first()
+            ):
+                return answer(made, Case.of(made))
+            return decide_call(
+                agent=self.key.agent,
+                caller=str(self.key),
+                request_id=request_id,
+                conversation_id=body["conversation_id"],
+                proposal=proposal,
+                context=body.get("context") or {},
+                dry_run=body["dry_run"],
+                trace=body["trace"],
+            )
+
+        return self.respond_once(decide)
+
+
+class Confirm(GateView):
+    """Give the customer's answer to a confirmation. A yes checks the request again and grants it."""
+
+    @_post("confirm", shapes.ConfirmationSerializer)
+    def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
+        self.find(request_id)
+        body = self.body(shapes.ConfirmationSerializer)
+        return self.respond_once(
+            lambda _: holds.confirm(
+                request_id=request_id,
+                caller=str(self.key),
+                agreed=body["answer"] == "yes",
+                conversation_id=body.get("conversation_id"),
+            )
+        )
+
+
+class Claim(GateView):
+    """Check a `ready` request again and grant it."""
+
+    @_post("claim", None)
+    def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
+        self.find(request_id)
+        return self.respond_once(lambda _: holds.release(request_id))
+
+
+class Executions(GateView):
+    """Report what came of a granted action."""
+
+    @_post("report", shapes.ReportSerializer)
+    def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
+        self.find(request_id)
+        body = self.body(shapes.ReportSerializer)
+        return self.respond_once(
+            lambda _: report_execution(
+                request_id=request_id, caller=str(self.key), status=body["status"], result=body.get("result")
+            )
+        )
+
+
+class RequestRecord(GateView):
+    """A request's decision with its executions. Sensitive values are masked."""
+
+    @extend_schema("get_request", responses=_RESPONSES, tags=["gate"])
+    def get(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
+        expire(Request.objects.filter(pk=request_id, agent=self.key.agent))
+        found = self.find(request_id)
+        return Response(masked_answer(found, Case.of(found)))

@@ -1,0 +1,119 @@
+"""Deciding on live state with an agent's live version, and describing that for the record."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import timezone
+
+from audit_app.masking import Mask
+from rules_app import engine
+from rules_app.connections.lookups import LiveLookups
+from rules_app.grid.wording import explain, level_of
+from rules_app.models import Agent, Conversation, Version
+from rules_app.storage import rulebook_of
+
+from .history import History
+from .sensitive import mask_for
+from .states import Conflict
+
+
+@dataclass(frozen=True)
+class Ruling:
+    version: Version
+    rulebook: engine.Rulebook
+    evaluation: engine.Evaluation
+    mask: Mask
+    milliseconds: int
+
+    @property
+    def action(self) -> engine.Action | None:
+        """The declared action that fired, if one did."""
+        return self.evaluation.action if self.evaluation.decision.outcome in ("execute", "hold") else None
+
+    @property
+    def tool(self) -> str | None:
+        return (self.action.spec.tool or None) if self.action else None
+
+    @property
+    def run(self) -> dict[str, Any] | None:
+        return self.action.spec.run.to_data() if self.action and self.action.spec.run else None
+
+    def ours(self) -> dict[str, Any]:
+        evaluation = self.evaluation
+        decision, action = evaluation.decision.to_data(), evaluation.action
+        rule = next((rule for rule in self.rulebook.rules if rule.id == decision["rule"]), None)
+        level = level_of(action) if action else None
+        return {key: decision[key] for key in ("rule", "outcome", "requires", "reason", "missing")} | {
+            "version": self.version.number,
+            "digest": self.version.digest,
+            "rule_name": rule.spec.name if rule else "",
+            "action": decision["action"] or (action.name if action else None),
+            "action_name": action.label if action else "",
+            "level": level and level.name,
+            "level_tone": level and level.tone,
+            "tool": self.tool,
+            "prechecks": evaluation.prechecks,
+            "explanation": explain(self.rulebook, evaluation),
+            "without_value": sorted(evaluation.facts.gaps),
+            "accepted": self._accepted(),
+            "milliseconds": self.milliseconds,
+        }
+
+    def theirs(self) -> dict[str, Any]:
+        evaluation = self.evaluation
+        read = engine.inputs_read(evaluation)
+        return {key: read[key] for key in ("facts", "state", "now", "history") if key in read} | {
+            "conversation_state": dict(evaluation.facts.situation.conversation),
+            "calls": [line for lines in read["calls"].values() for line in lines],
+            "dropped": [f"{name}: {why}" for name, why in read["dropped"].items()],
+            "params": evaluation.decision.params,
+            "shown": evaluation.shown,
+            "why": evaluation.why,
+        }
+
+    def _accepted(self) -> dict[str, list[str]]:
+        """For each column whose value the record will not hold, the rules whose cell took it."""
+        values = self.evaluation.facts.field_values()
+        masked = self.mask.apply(values)
+        return {
+            name: [
+                r.id for r in self.rulebook.rules if name in r.cells and r.cells[name].matches(values[name])
+            ]
+            for name in self.rulebook.columns_for(None)
+            if name in values and masked.get(name) != values[name]
+        }
+
+
+def live_version(agent: Agent) -> Version:
+    if agent.live is None:
+        raise Conflict(
+            "no_live_version", "This agent has no published version yet. Publish one in the console."
+        )
+    return agent.live
+
+
+def rule_on(
+    agent: Agent,
+    conversation: Conversation,
+    *,
+    intent: str | None,
+    entities: dict[str, Any],
+    context: dict[str, Any],
+    state: dict[str, Any],
+    trace: bool = False,
+) -> Ruling:
+    """Makes network calls, so it must run outside any transaction. `state` is the conversation's."""
+    started = time.monotonic()
+    version = live_version(agent)
+    rulebook = rulebook_of(version)
+    catalog = rulebook.catalog
+    history = History(agent, conversation, catalog.settings.history_days)
+    situation = engine.Situation(intent, entities, context, now=timezone.now(), conversation=state)
+    evaluation = rulebook.evaluate(situation, engine.World(LiveLookups(agent), history), trace=trace)
+    if evaluation.decision.outcome in ("execute", "hold") and catalog.subject:
+        evaluation.facts.resolve([catalog.subject])
+    own = mask_for(catalog, entities, context, evaluation.facts.values)
+    mask = Mask([*own.names, *history.mask.names], [*own.values, *history.mask.values])
+    mask = mask.including(evaluation.facts.values)
+    return Ruling(version, rulebook, evaluation, mask, round(1000 * (time.monotonic() - started)))

@@ -1,0 +1,53 @@
+"""What an existing agent proposes to do: an intent with entities, or an OpenAI tool call."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rules_app import engine
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """`refusal` says why it cannot be put to the table at all."""
+
+    intent: str
+    entities: dict[str, Any] = field(default_factory=dict)
+    refusal: str = ""
+
+
+def from_tool_call(name: str, arguments: object, entities: dict[str, Any]) -> Proposal:
+    """The name and arguments are a model's words, so a fault in them is a refusal and not an error."""
+    try:
+        if isinstance(arguments, str):
+            arguments = engine.parse_json(arguments) if arguments.strip() else {}
+        if not isinstance(arguments, dict):
+            raise engine.InvalidValue("they are not a JSON object")
+    except engine.InvalidValue as error:
+        return Proposal(name, refusal=f"the arguments cannot be read: {error}")
+    for key in arguments.keys() & entities.keys():
+        if arguments[key] != entities[key]:
+            return Proposal(
+                name, refusal=f"the argument {engine.quote(key)} differs from the entity of that name"
+            )
+    return Proposal(name, entities | arguments)
+
+
+def screen(proposal: Proposal, rulebook: engine.Rulebook) -> Proposal:
+    """Refuse an unknown tool or argument, and resolve an alias.
+
+    A tool may take a field of another source, or a rule's constant. Such an argument is known, and
+    the engine ignores its value.
+    """
+    catalog = rulebook.catalog
+    intent = catalog.aliases.get(proposal.intent, proposal.intent)
+    refusal = proposal.refusal
+    if engine.scrub(intent) != intent or (catalog.intents and intent not in catalog.intents):
+        refusal = engine.unknown("tool", intent, catalog.aliases)
+    elif strangers := proposal.entities.keys() - catalog.fields.keys():
+        strangers -= {name for rule in rulebook.rules for name in rule.instruction.constants}
+        arguments = [
+            name for name, spec in catalog.fields.items() if spec.source == "user" and name != "intent"
+        ]
+        refusal = "; ".join(engine.unknown("argument", name, arguments) for name in sorted(strangers)[:5])
+    entities = {name: value for name, value in proposal.entities.items() if name in catalog.fields}
+    return replace(proposal, intent=engine.scrub(intent)[:200], entities=entities, refusal=refusal)

@@ -1,0 +1,119 @@
+"""How a request's status may change. Each change, its locks and its event commit together."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from audit_app.models import Event
+from audit_app.recording import record_step
+from rules_app.models import Agent, Request
+
+from .case import Case
+
+Status = Request.Status
+
+TRANSITIONS: dict[str, set[str]] = {
+    Status.AWAITING_CONFIRMATION: {Status.AWAITING_APPROVAL, Status.READY, Status.DECLINED, Status.EXPIRED},
+    Status.AWAITING_APPROVAL: {Status.READY, Status.REJECTED, Status.DECLINED, Status.EXPIRED},
+    Status.READY: {Status.CHECKING, Status.DECLINED, Status.EXPIRED},
+    Status.CHECKING: {Status.GRANTED, Status.STALE, Status.EXPIRED},
+    Status.GRANTED: {Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN, Status.EXPIRED},
+    Status.UNKNOWN: {Status.SUCCEEDED, Status.FAILED},
+}
+REPLIES: dict[str, str] = {
+    Status.AWAITING_APPROVAL: "A member of our team needs to approve this first.",
+    Status.READY: "Something else is being done about this at the moment. Please wait a little.",
+    Status.CHECKING: "",
+    Status.GRANTED: "",
+    Status.SUCCEEDED: "That's done.",
+    Status.FAILED: "Sorry, that didn't work.",
+    Status.UNKNOWN: "I can't tell yet whether that went through. Our team will check it.",
+    Status.DECLINED: "All right, I won't do that.",
+    Status.REJECTED: "Sorry, our team could not approve that.",
+    Status.EXPIRED: "That request has expired, so nothing was done. Please ask again.",
+    Status.STALE: "Something has changed, so I haven't done that. Please ask again.",
+}
+
+
+class Conflict(Exception):
+    """The call does not fit the state of its request or agent. Nothing was granted."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def deadline(agent: Agent, status: str) -> datetime | None:
+    """When a request that takes `status` now will expire."""
+    seconds: dict[str, float] = {
+        Status.AWAITING_CONFIRMATION: 60 * agent.confirmation_minutes,
+        Status.AWAITING_APPROVAL: 60 * agent.approval_minutes,
+        Status.READY: 60 * agent.confirmation_minutes,
+        Status.CHECKING: 60 + settings.INTERLOCK_LOOKUP_SECONDS,
+        Status.GRANTED: 60 * agent.grant_minutes,
+    }
+    return timezone.now() + timedelta(seconds=seconds[status]) if status in seconds else None
+
+
+@dataclass
+class Held:
+    """A request that nobody else can change until the transaction ends."""
+
+    request: Request
+    case: Case
+
+    @property
+    def status(self) -> str:
+        return self.request.status
+
+    def move(self, status: str, reply: str | None = None) -> None:
+        request = self.request
+        if status not in TRANSITIONS.get(request.status, ()):
+            raise AssertionError(f"a request cannot go from {request.status} to {status}")
+        request.status, request.expires_at = status, deadline(request.agent, status)
+        if status == Status.GRANTED:
+            request.granted_at = timezone.now()
+        self.case.reply = REPLIES[status] if reply is None else reply
+        request.sealed = self.case.seal()
+        request.save(update_fields=["status", "expires_at", "granted_at", "sealed"])
+        if status == Status.UNKNOWN:
+            request.locks.filter(outlasts_unknown=False).delete()
+        elif status not in TRANSITIONS and self.case.locks:
+            request.locks.all().delete()
+
+    def log(self, kind: Event.Kind, ours: Mapping[str, Any], theirs: Mapping[str, Any] | None = None) -> None:
+        record_step(
+            kind,
+            agent=self.request.agent.slug,
+            version=self.request.version.number,
+            request_id=self.request.pk,
+            status=self.status,
+            ours=ours,
+            theirs={**(theirs or {}), "reply": self.case.reply},
+            mask=self.case.mask,
+        )
+
+
+@contextmanager
+def holding(request_id: UUID) -> Iterator[Held]:
+    """Lock a request, expiring it first if it is due. Make no network call inside.
+
+    PostgreSQL locks the row. SQLite ignores that, but its transactions here are IMMEDIATE, so it has
+    one writer at a time.
+    """
+    with transaction.atomic():
+        rows = Request.objects.select_for_update(of=["self"], no_key=True).select_related("agent", "version")
+        request = rows.get(pk=request_id)
+        held = Held(request, Case.of(request))
+        if request.expires_at and request.expires_at <= timezone.now():
+            was = request.status
+            held.move(Status.UNKNOWN if was == Status.GRANTED and held.case.effect else Status.EXPIRED)
+            held.log(Event.Kind.EXPIRY, {"was": was})
+        yield held

@@ -1,0 +1,158 @@
+"""One simulated decision, and saving it as a scenario."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.utils import timezone
+
+from rules_app import engine
+from rules_app.authoring.entries import save_entry
+from rules_app.connections.lookups import LiveLookups
+from rules_app.errors import Refused
+from rules_app.grid.lit import LitGrid, lit_grid
+from rules_app.grid.wording import explain, tone_of
+from rules_app.models import Agent, Entry, Version
+from rules_app.runtime.history import History
+from rules_app.runtime.sensitive import mask_for
+from rules_app.storage import Data
+
+
+@dataclass(frozen=True)
+class Run:
+    rulebook: engine.Rulebook
+    line: Data
+    evaluation: engine.Evaluation
+    live: bool
+
+    @property
+    def explanation(self) -> str:
+        return explain(self.rulebook, self.evaluation)
+
+    @property
+    def tone(self) -> str:
+        return tone_of(self.evaluation.decision.outcome, self.evaluation.decision.reason)
+
+    @property
+    def read(self) -> Data:
+        return engine.inputs_read(self.evaluation)
+
+    @property
+    def grid(self) -> LitGrid:
+        facts = self.evaluation.facts
+        return lit_grid(
+            self.rulebook, engine.Reading(facts.values, facts.gaps, {}), self.evaluation.decision.rule
+        )
+
+    @property
+    def expectation(self) -> Data:
+        """What happens, rather than which rule made it so, or the wording of a message."""
+        decision = self.evaluation.decision.to_data()
+        decision["params"] = {key: value for key, value in decision["params"].items() if key != "content"}
+        always = {key: decision[key] for key in ("outcome", "reason", "requires")}
+        return always | {key: decision[key] for key in ("action", "params", "missing") if decision[key]}
+
+
+def relevant_names(rulebook: engine.Rulebook, intent: str) -> list[str]:
+    """What the rules for an intent test, and what their actions read."""
+    rules = [
+        rule for rule in rulebook.rules if "intent" not in rule.cells or rule.cells["intent"].matches(intent)
+    ]
+    instructions = [one for rule in rules for one in (rule.instruction, rule.otherwise) if one]
+    checked = [
+        name for one in instructions for check in one.action.prechecks for name in check.expression.reads
+    ]
+    needed = [name for one in instructions for name in one.needs]
+    return [
+        *(name for rule in rules for name in rule.cells),
+        *needed,
+        *checked,
+        *rulebook.catalog.fallback.reads,
+    ]
+
+
+def world_for(agent: Agent, catalog: engine.Catalog, *, live: bool) -> engine.World:
+    if not live:
+        return engine.World()
+    return engine.World(LiveLookups(agent), History(agent, None, catalog.settings.history_days))
+
+
+def situation_now(rulebook: engine.Rulebook, line: Data) -> engine.Situation:
+    situation = rulebook.situation(line)
+    return replace(situation, now=situation.now or timezone.now())
+
+
+def simulate(agent: Agent, rulebook: engine.Rulebook, line: Data, *, live: bool) -> Run:
+    """Raises `engine.InvalidInput`."""
+    if not live:
+        line = _by_hand(rulebook.catalog, line)
+    evaluation = rulebook.evaluate(
+        situation_now(rulebook, line), world_for(agent, rulebook.catalog, live=live)
+    )
+    return Run(rulebook, line, evaluation, live)
+
+
+def as_scenario(run: Run) -> Data:
+    """The run with all that it read, so that it comes out the same on any later day."""
+    read, catalog = run.read, run.rulebook.catalog
+    given = {key: value for key, value in run.line.items() if key != "assume_prechecks"}
+    given |= {key: read[key] for key in ("state", "history") if read.get(key)}
+    if "now" in run.evaluation.facts.values:
+        given["now"] = read["now"]
+    if any(check["result"] == "assumed" for check in read["prechecks"]):
+        given["assume_prechecks"] = True
+    expect = run.expectation
+    if run.live:
+        mask = mask_for(catalog, read["facts"]).including(read["state"])
+        given = {
+            key: value if key in ("intent", "now") else mask.apply(value) for key, value in given.items()
+        }
+        expect = {key: mask.apply(value) if key == "params" else value for key, value in expect.items()}
+    return {"given": given, "expect": expect}
+
+
+def save_scenario(
+    *, version: Version, user: Any, rulebook: engine.Rulebook, name: str, scenario: Data
+) -> Entry:
+    """One of the same name is replaced."""
+    data = scenario | {"name": name}
+    try:
+        (result,) = engine.build(rulebook.document | {"scenarios": [data]}).run_scenarios()
+    except engine.InvalidRulebook as error:
+        raise Refused(
+            "The draft has changed since this run. Run it again.", tuple(map(str, error.problems))
+        ) from None
+    if not result.passed:
+        raise Refused(
+            "Saved, this would not give the result that you saw. Either the draft has changed, or it "
+            "depends on a sensitive value from live state, which is never saved; then set the state by hand.",
+            tuple(result.failures),
+        )
+    same = next((e for e in version.entries.filter(section="scenarios") if e.data.get("name") == name), None)
+    return save_entry(
+        version=version,
+        user=user,
+        section="scenarios",
+        name="",
+        data=(same.data if same else {}) | data,
+        entry_id=same.pk if same else None,
+    )
+
+
+def _by_hand(catalog: engine.Catalog, line: Data) -> Data:
+    """A state field left empty is derived where the lookups that it reads are given, else has no value."""
+    facts, state = dict(line.get("facts", {})), line.get("state", {})
+    for name in catalog.closure(catalog.fields, known=facts):
+        lacks_lookup = any(used in catalog.lookups and used not in state for used in catalog.reads[name])
+        if name in catalog.fields and lacks_lookup and not _waits_for_input(catalog, name, line):
+            facts[name] = None
+    return line | ({"facts": facts} if facts else {}) | {"assume_prechecks": True}
+
+
+def _waits_for_input(catalog: engine.Catalog, name: str, line: Data) -> bool:
+    """Then the engine names the input that it waits for, as it would in a real call."""
+    given = {*line.get("entities", {}), *line.get("context", {}), "intent"}
+    inputs = [n for n in catalog.closure([name], known=line.get("facts", {})) if n in catalog.fields]
+    return any(
+        catalog.fields[n].source != "state" and not catalog.fields[n].optional and n not in given
+        for n in inputs
+    )

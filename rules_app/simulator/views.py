@@ -1,0 +1,155 @@
+"""The simulator page, and trying an expression."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core import signing
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from rules_app import engine
+from rules_app.access import PageRequest, agent_page, require
+from rules_app.errors import Refused
+from rules_app.grid.columns import intents_of
+from rules_app.models import Version
+from rules_app.storage import Data, rulebook_of
+
+from .inputs import SituationForm, texts_from
+from .runs import as_scenario, relevant_names, save_scenario, simulate, situation_now, world_for
+
+_SALT = "interlock.scenario"
+
+
+@agent_page()
+def simulator(request: PageRequest, version: Version) -> HttpResponse:
+    rulebook = rulebook_of(version)
+    opened, name = _opened(request, rulebook)
+    texts = {key: str(value) for key, value in request.POST.dict().items()} or texts_from(
+        opened, rulebook.catalog
+    )
+    intents, live = intents_of(rulebook), _wants_live(request)
+    intent = texts.get("intent") or next(iter(intents), "")
+    given = [key for part in ("facts", "entities", "context", "state") for key in opened.get(part) or ()]
+    names = [*relevant_names(rulebook, intent), *(key for key in given if key in rulebook.catalog.reads)]
+    form = SituationForm(texts, rulebook.catalog, names, live=live)
+    context: Data = {
+        "form": form,
+        "intent": intent,
+        "intents": intents,
+        "open_intents": not rulebook.catalog.intents,
+        "live": live,
+        "scenarios": rulebook.scenarios,
+        "scenario_name": name or request.POST.get("scenario_name", ""),
+    }
+    if (opened or "run" in request.POST) and form.is_valid():
+        try:
+            run = simulate(request.agent, rulebook, {"intent": intent or None} | form.cleaned_data, live=live)
+            context |= {
+                "run": run,
+                "saveable": signing.dumps(engine.dump_json(as_scenario(run)), salt=_SALT, compress=True),
+            }
+        except engine.InvalidInput as error:
+            form.add_error(None, str(error))
+    return render(request, "simulator/body.html" if request.htmx else "simulator/page.html", context)
+
+
+@require_POST
+@agent_page("agent.edit")
+def save(request: PageRequest, version: Version) -> HttpResponse:
+    """The run comes back signed, so what is saved is what was seen, and live state is not read again."""
+    name = request.POST.get("name", "").strip()[:200]
+    try:
+        scenario = engine.parse_json(signing.loads(request.POST.get("run", ""), salt=_SALT))
+        if not name:
+            raise Refused("Give the scenario a name.")
+        save_scenario(
+            version=version, user=request.user, rulebook=rulebook_of(version), name=name, scenario=scenario
+        )
+    except (signing.BadSignature, engine.InvalidValue):
+        return render(
+            request, "simulator/saved.html", {"problems": ["This run cannot be saved. Run it again."]}
+        )
+    except Refused as refusal:
+        return render(request, "simulator/saved.html", {"problems": refusal.lines})
+    response = render(request, "simulator/saved.html", {"name": name})
+    response["HX-Trigger"] = "edited"
+    return response
+
+
+@require_POST
+@agent_page()
+def try_expression(request: PageRequest, version: Version) -> HttpResponse:
+    """Sample state comes from what was typed, or at first from a scenario that has it."""
+    rulebook, live = rulebook_of(version), _wants_live(request)
+    source, catalog = request.POST.get("source", ""), rulebook.catalog
+    context: Data = {"live": live, "source": source}
+    try:
+        expression = catalog.scope.expression(engine.check_text(source))
+    except engine.InvalidValue as error:
+        return render(request, "simulator/tried.html", context | {"error": str(error)})
+    texts = _sample(rulebook, expression.reads) | {
+        key: str(value) for key, value in request.POST.dict().items()
+    }
+    form = SituationForm(texts, catalog, expression.reads, live=live)
+    context |= {"form": form, "inputs_key": ",".join(form.fields)}
+    context["new_inputs"] = context["inputs_key"] != request.POST.get("inputs_key")
+    if not form.is_valid():
+        context["error"] = "; ".join(
+            f"{form[key].label}: {' '.join(map(str, errors))}" for key, errors in form.errors.items()
+        )
+        return render(request, "simulator/tried.html", context)
+    try:
+        line = {"intent": texts.get("intent") or next(iter(intents_of(rulebook)), None)} | form.cleaned_data
+        facts = rulebook.facts(situation_now(rulebook, line), world_for(request.agent, catalog, live=live))
+        facts.resolve(expression.reads)
+        if gap := facts.gap_in(expression.reads):
+            context["waiting"] = gap.why
+        else:
+            context["value"] = _spell(facts.evaluate(expression))
+    except (engine.ExpressionError, engine.InvalidValue) as error:
+        context["error"] = str(error)
+    return render(request, "simulator/tried.html", context)
+
+
+def _wants_live(request: PageRequest) -> bool:
+    if live := request.POST.get("mode") == "live":
+        require(request, "agent.read_live_state")
+    return live
+
+
+def _opened(request: PageRequest, rulebook: engine.Rulebook) -> tuple[Data, str]:
+    """The line that a link opens: a scenario by its number, or a finding's example."""
+    if number := request.GET.get("scenario"):
+        scenario = {str(n): one for n, one in enumerate(rulebook.scenarios, 1)}.get(number)
+        if scenario is None:
+            raise Http404
+        return scenario.spec.given, scenario.spec.name
+    try:
+        facts = engine.check_plain(engine.parse_json(request.GET.get("facts", "{}")))
+        if not isinstance(facts, dict):
+            raise engine.InvalidValue("it is not a map of fields")
+    except engine.InvalidValue as error:
+        messages.error(request, f"The example in this link cannot be read: {error}.")
+        return {}, ""
+    return ({"facts": facts} if facts else {}), ""
+
+
+def _sample(rulebook: engine.Rulebook, reads: tuple[str, ...]) -> dict[str, str]:
+    needed = set(rulebook.catalog.closure(reads))
+
+    def fit(given: Data) -> int:
+        parts = [given.get(key) or {} for key in ("entities", "context", "state")]
+        return sum(name in needed and value is not None for part in parts for name, value in part.items())
+
+    best = max((scenario.spec.given for scenario in rulebook.scenarios), key=fit, default={})
+    return texts_from(best, rulebook.catalog)
+
+
+def _spell(value: Any) -> str:
+    if value is None:
+        return "no value (null, or it read into something that is not there)"
+    try:
+        return engine.dump_json(engine.check_plain(value))
+    except engine.InvalidValue:
+        return str(value)

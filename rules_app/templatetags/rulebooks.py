@@ -1,0 +1,75 @@
+"""What the rulebook pages ask of a version or a finding."""
+
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import urlencode
+
+from django import template
+
+from rules_app import engine
+from rules_app.authoring.listings import LISTINGS
+from rules_app.grid.wording import Level
+from rules_app.models import Version
+from rules_app.releases.agents import approvals_needed, has_one_user
+from rules_app.releases.review import approvers
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def version_url(context: template.Context, name: str, *arguments: object) -> str:
+    return str(context["request"].version.url(name, *arguments))
+
+
+@register.simple_tag(takes_context=True)
+def version_tabs(context: template.Context) -> list[tuple[str, str]]:
+    url = context["request"].version.url
+    sections = [(name.capitalize(), url("entries", name)) for name in (*LISTINGS, "settings")]
+    tools = [(name.capitalize(), url(name)) for name in ("simulator", "matrix", "review")]
+    return [("Rules", url("rules")), *sections, *tools]
+
+
+@register.simple_tag(takes_context=True)
+def scenario_url(context: template.Context, analysis: engine.Analysis, finding: engine.Finding) -> str:
+    failing = (
+        n
+        for n, one in enumerate(analysis.scenarios, 1)
+        if one.failures and one.scenario.label == finding.subject
+    )
+    return f"{version_url(context, 'simulator')}?scenario={next(failing, '')}"
+
+
+@register.simple_tag
+def failing(results: Iterable[engine.ScenarioResult]) -> int:
+    return sum(not result.passed for result in results)
+
+
+@register.simple_tag
+def example_url(version: Version, example: dict[str, Any]) -> str:
+    return f"{version.url('simulator')}?{urlencode({'facts': engine.dump_json(example)})}"
+
+
+@register.simple_tag
+def standing(version: Version) -> dict[str, Any]:
+    needed, names = approvals_needed(version.agent), approvers(version)
+    return {
+        "needed": needed,
+        "approvers": names,
+        "lacking": max(0, needed - len(names)),
+        "alone": has_one_user,
+    }
+
+
+@register.filter
+def of_severity(findings: Iterable[engine.Finding], severity: str) -> list[engine.Finding]:
+    return [finding for finding in findings if finding.severity == severity]
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return engine.dump_json(value)
+
+
+@register.filter
+def is_level(value: object) -> bool:
+    return isinstance(value, Level)

@@ -1,0 +1,58 @@
+from django.urls import URLPattern, URLResolver, include, path
+
+from .authoring import entry_views, finding_views, grid_views
+from .connections import views as connections
+from .grid.views import recorded_grid
+from .keys import views as keys
+from .releases import agent_views, review_views, version_views
+from .simulator import matrix_views
+from .simulator import views as simulator
+
+_version = [
+    path("rules/", grid_views.rules_grid, name="rules"),
+    path("rules/edit/", grid_views.edit_rules, name="edit-rules"),
+    path("findings/", finding_views.findings, name="findings"),
+    path("findings/gap/", finding_views.fill_gap, name="fill-gap"),
+    path("findings/intended/", finding_views.mark_intended, name="mark-intended"),
+    path("simulator/", simulator.simulator, name="simulator"),
+    path("simulator/save/", simulator.save, name="save-scenario"),
+    path("simulator/expression/", simulator.try_expression, name="try-expression"),
+    path("matrix/", matrix_views.matrix, name="matrix"),
+    path("review/", review_views.review, name="review"),
+    path("review/submit/", review_views.submit, name="submit"),
+    path("review/approve/", review_views.approve, name="approve"),
+    path("review/send-back/", review_views.send_back, name="send-back"),
+    path("review/comment/", review_views.comment, name="comment"),
+    path("publish/", review_views.publish, name="publish"),
+    path("banner/", version_views.banner, name="banner"),
+    path("rulebook.<slug:ending>", version_views.download, name="download"),
+    path("copy/", version_views.copy, name="copy"),
+    path("discard/", version_views.discard, name="discard"),
+    path("restore/", version_views.restore, name="restore"),
+    path("update/", version_views.update, name="update"),
+    path("undo/", entry_views.undo_edit, name="undo"),
+    path("fields/<int:entry_id>/rename-value/", entry_views.rename_value, name="rename-value"),
+    path("<slug:section>/", entry_views.entries, name="entries"),
+    path("<slug:section>/new/", entry_views.entry, name="new-entry"),
+    path("<slug:section>/<int:entry_id>/", entry_views.entry, name="entry"),
+    path("<slug:section>/<int:entry_id>/delete/", entry_views.delete, name="delete-entry"),
+]
+
+_agent: list[URLPattern | URLResolver] = [
+    path("", agent_views.versions, name="agent"),
+    path("settings/", agent_views.agent_settings, name="agent-settings"),
+    path("keys/", keys.keys, name="keys"),
+    path("keys/<int:key_id>/revoke/", keys.revoke, name="revoke-key"),
+    path("events/<int:event_id>/grid/", recorded_grid, name="recorded-grid"),
+    path("v/<int:number>/", include(_version)),
+]
+
+urlpatterns = [
+    path("", agent_views.home, name="home"),
+    path("new-agent/", agent_views.new_agent, name="new-agent"),
+    path("agents/<slug:slug>/", include(_agent)),
+    path("connections/", connections.connections, name="connections"),
+    path("connections/new/", connections.connection, name="new-connection"),
+    path("connections/<int:connection_id>/", connections.connection, name="connection"),
+    path("connections/<int:connection_id>/delete/", connections.delete, name="delete-connection"),
+]

@@ -1,0 +1,43 @@
+// An entry's form: inputs that depend on others, repeating rows, completion, and trying an expression.
+
+import { Completion } from "../grid/completion.js";
+
+const form = document.getElementById("entry");
+const tryForm = document.getElementById("try");
+
+function showWhatApplies() {
+  for (const input of form.querySelectorAll("[data-when]")) {
+    const [name, values] = input.dataset.when.split("=");
+    input.closest(".field").hidden = !values.split(",").includes(form.querySelector(`[name="${name}"]`).value);
+  }
+}
+
+function addRow() {
+  const total = form.querySelector("[name=rows-TOTAL_FORMS]");
+  const rows = document.getElementById("rows");
+  rows.insertAdjacentHTML("beforeend", document.getElementById("blank-row").innerHTML.replaceAll("__prefix__", total.value));
+  total.value = Number(total.value) + 1;
+  rows.lastElementChild.querySelector("input, textarea").focus();
+}
+
+function tryExpression(input) {
+  if (!tryForm || !input?.matches("[data-expression]") || !input.value.trim()) return;
+  tryForm.hidden = false;
+  tryForm.querySelector("[name=source]").value = input.value;
+  tryForm.dispatchEvent(new Event("input"));
+}
+
+form.addEventListener("change", showWhatApplies);
+form.addEventListener("input", ({ target }) => tryExpression(target));
+form.addEventListener("focusin", ({ target }) => tryExpression(target));
+form.addEventListener("click", ({ target }) => {
+  if ("addRow" in target.dataset) addRow();
+  if ("removeRow" in target.dataset) target.closest(".repeated").remove();
+});
+for (const input of form.querySelectorAll("[data-suggestions]")) {
+  const completion = new Completion(input, JSON.parse(input.dataset.suggestions));
+  input.addEventListener("focus", () => completion.show(false));
+  input.addEventListener("keydown", (event) => completion.handle(event));
+}
+showWhatApplies();
+window.addEventListener("load", () => tryExpression(form.querySelector("[data-expression]")));

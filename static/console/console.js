@@ -1,0 +1,37 @@
+// What every page does: ask before a grave step, and say so when a background request fails.
+
+function showFailure(text) {
+  const notice = Object.assign(document.createElement("p"), { className: "notice error", textContent: text });
+  notice.setAttribute("role", "alert");
+  document.getElementById("notices").replaceChildren(notice);
+}
+
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !window.confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("htmx:responseError", (event) => showFailure(event.detail.xhr.responseText.slice(0, 500)));
+document.addEventListener("htmx:sendError", () => showFailure("The server cannot be reached. Try again."));
+
+// A select that decides which other inputs exist starts its form afresh.
+document.addEventListener("change", (event) => {
+  if ("restart" in event.target.dataset) location.search = new URLSearchParams({ [event.target.name]: event.target.value });
+});
+
+document.addEventListener("click", (event) => {
+  const rule = event.target.dataset.commentOn;
+  if (!rule) return;
+  event.preventDefault();
+  document.getElementById("comment-rule").value = rule;
+  document.getElementById("comment-text").focus();
+});
+
+// In a long traced table, bring the deciding rule into view without moving the page.
+function revealWinner() {
+  const winner = document.querySelector(".traced .matched, .traced .in_doubt");
+  const box = winner?.closest(".grid-scroll");
+  if (box) box.scrollTop = winner.offsetTop - box.clientHeight / 2;
+}
+document.addEventListener("htmx:afterSettle", revealWinner);
+revealWinner();

@@ -1,0 +1,197 @@
+// The rules page: selection, the keyboard, and what each command asks of the server.
+
+import { cellIn, forgetTyped, isUnsaved, openEditor, patchRule, ruleOf, showTyped } from "./cells.js";
+import { placeFindings, refreshFindings } from "./findings.js";
+import { fragment, inTurn, post } from "./server.js";
+
+const root = document.getElementById("grid");
+const holder = document.getElementById("rules");
+const filter = document.getElementById("filter");
+const editable = "editUrl" in root.dataset;
+const allRules = () => [...holder.querySelectorAll("tbody.rule")];
+const ruleWith = (entry) => allRules().find((rule) => rule.dataset.entry === String(entry));
+let current = null;
+
+function say(text, isError = false) {
+  Object.assign(document.getElementById("grid-status"), { textContent: text, className: isError ? "error" : "" });
+}
+
+function select(cell, { focus = true } = {}) {
+  for (const other of holder.querySelectorAll("td[tabindex='0']")) other.tabIndex = -1;
+  ruleOf(current)?.classList.remove("current");
+  current = cell ?? null;
+  ruleOf(current)?.classList.add("current");
+  // With nothing selected, Tab still has a way into the grid.
+  const entrance = current ?? holder.querySelector("td[data-column]");
+  if (entrance) entrance.tabIndex = 0;
+  if (focus) current?.focus();
+  for (const button of root.querySelectorAll("[data-on-row]")) button.disabled = !current;
+  const toggle = root.querySelector("[data-do=toggle]");
+  if (toggle) toggle.textContent = ruleOf(current)?.matches(".off") ? "Enable" : "Disable";
+}
+
+function step(across, down) {
+  const rules = allRules();
+  const rule = rules[Math.max(0, Math.min(rules.length - 1, rules.indexOf(ruleOf(current)) + down))];
+  const cells = rule.rows[0].cells;
+  select(cells[Math.max(1, Math.min(cells.length - 1, current.cellIndex + across))]);
+}
+
+function edited(message) {
+  say(message);
+  document.body.dispatchEvent(new Event("edited"));
+  refreshFindings(root);
+}
+
+function edit(cell, firstText) {
+  if (cell.matches(".more")) return cell.querySelector("a").click();
+  if (!editable) return say("This version cannot be edited here. The banner above says what can be done.");
+  if (cell.matches(".locked")) return say(cell.textContent ? "The action's level always requires this." : "This action only speaks, so nothing is held.");
+  if (cell.matches(".flag")) return save(cell, (cell.dataset.typed ?? cell.dataset.text) ? "" : "yes");
+  openEditor(cell, firstText, (text, key) => {
+    if (text === null || (text === cell.dataset.text && !cell.matches(".saving"))) forgetTyped(cell);
+    else if (key || text !== cell.dataset.typed) save(cell, text);
+    if (key === "Tab" || key === "BackTab") step(key === "Tab" ? 1 : -1, 0);
+  });
+}
+
+function save(cell, text) {
+  const { entry } = ruleOf(cell).dataset;
+  const { column } = cell.dataset;
+  showTyped(cell, text);
+  inTurn(async () => {
+    const rule = ruleWith(entry) ?? ruleOf(cell);
+    const answer = await post(root, { operation: "set", entry, token: rule.dataset.token, column, text });
+    const target = cellIn(rule, column) ?? cell;
+    if (answer.row) patchRule(rule, answer.row);
+    if (answer.error) {
+      const theirs = answer.status === 409 && answer.row ? ` This cell now says “${target.dataset.text || "–"}”.` : "";
+      showTyped(target, text, `${answer.error}${theirs}${theirs && " Press Enter twice to save yours, or Esc to keep theirs."}`);
+      return say(`Rule ${rule.dataset.rule} was not saved.`, true);
+    }
+    if (target.dataset.typed === text) forgetTyped(target);
+    edited(answer.message);
+  });
+}
+
+// `fields` is a function, so that it reads the row as the commands before it have left it.
+function command(fields, column) {
+  inTurn(async () => {
+    const sent = fields();
+    if (!sent) return;
+    const rule = ruleWith(sent.entry);
+    const neighbour = (rule?.nextElementSibling ?? rule?.previousElementSibling)?.dataset.entry;
+    const answer = await post(root, sent);
+    await reload({ focus: answer.focus ?? (sent.operation === "delete" && !answer.error ? neighbour : sent.entry), column });
+    if (answer.error) say(answer.error, true);
+    else edited(answer.message);
+  });
+}
+
+const onRule = (more) => () => {
+  const rule = ruleOf(current);
+  return rule && { entry: rule.dataset.entry, token: rule.dataset.token, ...more(rule) };
+};
+const move = (down) =>
+  onRule((rule) => {
+    const beside = (down ? rule.nextElementSibling : rule.previousElementSibling)?.dataset.entry ?? "";
+    return { operation: "move", beside, down };
+  });
+const commands = {
+  add: () => command(() => ({ operation: "add", entry: ruleOf(current)?.dataset.entry ?? "", text: filter.elements.intent?.value ?? "" }), "name"),
+  copy: () => command(onRule(() => ({ operation: "copy" }))),
+  up: () => command(move(false)),
+  down: () => command(move(true)),
+  toggle: () => command(onRule((rule) => ({ operation: "set", column: "disabled", text: rule.matches(".off") ? "" : "yes" }))),
+  delete: () => command(onRule(() => ({ operation: "delete" }))),
+  undo: () => command(() => ({ operation: "undo" })),
+};
+
+async function reload({ focus, page, column } = {}) {
+  const query = new URLSearchParams([...new FormData(filter)].filter(([, value]) => value));
+  query.set("page", page ?? holder.firstElementChild.dataset.page);
+  let html;
+  try {
+    html = await fragment(`?${query}${focus ? `&focus=${focus}` : ""}`);
+  } catch (error) {
+    return say(error.message, true);
+  }
+  // Blurring an open editor saves it. What the server has not taken is carried over to the new rows.
+  holder.querySelector("textarea")?.blur();
+  const unsaved = [...holder.querySelectorAll("[data-typed]")].map((cell) => [ruleOf(cell).dataset.entry, cell]);
+  const { scrollTop, scrollLeft } = holder.querySelector(".grid-scroll");
+  holder.innerHTML = html;
+  holder.querySelector(".grid-scroll").scrollTo(scrollLeft, page ? 0 : scrollTop);
+  for (const [entry, old] of unsaved) {
+    const cell = cellIn(ruleWith(entry), old.dataset.column);
+    if (cell) showTyped(cell, old.dataset.typed, old.querySelector(".problem")?.textContent);
+  }
+  query.set("page", holder.firstElementChild.dataset.page);
+  if (query.get("page") === "1") query.delete("page");
+  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
+  prepare(column ?? current?.dataset.column);
+}
+
+function prepare(column) {
+  const rule = ruleWith(holder.firstElementChild.dataset.focus);
+  placeFindings(root);
+  select(cellIn(rule, column) ?? cellIn(rule, "name"));
+  if (!editable) return;
+  window.Sortable.create(holder.querySelector("table"), {
+    draggable: "tbody.rule",
+    handle: "td.number",
+    onUpdate: ({ item }) => {
+      const above = item.previousElementSibling?.dataset.entry;
+      const beside = above ?? item.nextElementSibling.dataset.entry;
+      command(() => ({ operation: "move", entry: item.dataset.entry, beside, down: Boolean(above) }));
+    },
+  });
+}
+
+function onKey(event) {
+  if (event.target !== current) return;
+  const { key } = event;
+  const control = event.ctrlKey || event.metaKey;
+  const steps = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1], Home: [-999, 0], End: [999, 0], PageUp: [0, -10], PageDown: [0, 10] };
+  const shortcuts = control ? { d: "copy", Delete: "delete", Backspace: "delete", Enter: "add" } : event.altKey ? { ArrowUp: "up", ArrowDown: "down" } : {};
+  const takesText = editable && !current.matches(".flag, .more");
+  if (editable && key in shortcuts) commands[shortcuts[key]]();
+  else if (control || event.altKey) return;
+  else if (key in steps) step(...steps[key]);
+  else if (key === "Enter" || key === "F2" || key === " ") edit(current);
+  else if (key === "Escape" && isUnsaved(current)) forgetTyped(current);
+  else if ((key === "Delete" || key === "Backspace") && takesText) save(current, "");
+  else if (key === "Process" && takesText) return edit(current, "");
+  else if (key.length === 1 && takesText) edit(current, key);
+  else return;
+  event.preventDefault();
+}
+
+holder.addEventListener("keydown", onKey);
+holder.addEventListener("focusin", ({ target }) => target.matches("td[data-column]") && select(target, { focus: false }));
+holder.addEventListener("click", ({ target }) => {
+  const cell = target.closest("tbody.rule > tr:first-child > td");
+  if (target.dataset.go) inTurn(() => reload({ page: target.dataset.go }));
+  else if (cell?.matches(".number")) select(cellIn(ruleOf(cell), "id"));
+  else if (cell && editable && !cell.matches(".more") && !cell.querySelector("textarea")) edit(cell);
+});
+root.querySelector("[role=toolbar]")?.addEventListener("click", ({ target }) => commands[target.dataset.do]?.());
+document.addEventListener("keydown", (event) => {
+  const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "z";
+  if (!editable || !isUndo || event.target.matches("input, textarea")) return;
+  event.preventDefault();
+  commands.undo();
+});
+
+let typing;
+filter.addEventListener("submit", (event) => event.preventDefault());
+filter.addEventListener("input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(() => inTurn(() => reload({ page: 1 })), 200);
+});
+window.addEventListener("beforeunload", (event) => {
+  if (holder.querySelector("[data-typed]")) event.preventDefault();
+});
+
+prepare();
+refreshFindings(root);

@@ -1,0 +1,28 @@
+// The grid's calls. They run one after another, so each sees what the last one left.
+
+let queue = Promise.resolve();
+
+export function inTurn(task) {
+  queue = queue.then(task).catch(console.error);
+  return queue;
+}
+
+// Always gives an object: `error` says why nothing was saved.
+export async function post(root, fields) {
+  // Signing in again in another tab replaces the cookie, so it is preferred to the page's token.
+  const token = /(?:^|; )csrftoken=([^;]+)/.exec(document.cookie)?.[1] ?? root.dataset.csrf;
+  const headers = { "X-CSRFToken": token, Accept: "application/json", "HX-Request": "true" };
+  try {
+    const response = await fetch(root.dataset.editUrl, { method: "POST", headers, body: new URLSearchParams(fields) });
+    if (response.status === 401) return { error: "You were signed out. Sign in again in another tab, then try again here." };
+    return { ...(await response.json()), status: response.status };
+  } catch {
+    return { error: "The server could not be reached. Try again." };
+  }
+}
+
+export async function fragment(url) {
+  const response = await fetch(url, { headers: { "HX-Request": "true" } });
+  if (!response.ok) throw new Error(response.status === 401 ? "You were signed out. Reload the page." : await response.text());
+  return response.text();
+}

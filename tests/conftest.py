@@ -1,0 +1,81 @@
+import os
+
+import pytest
+from django.db import connection
+from django.db.backends.base.operations import BaseDatabaseOperations
+
+from rules_app.examples import REFUND_DESK, start_shop
+from rules_app.releases.drafts import copy_version
+from tests.agents import Gate, connect, person, publish, refund_desk
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and os.environ.get("CI"):
+        print(f"\nIn CI a skip is a failure, and {len(skipped)} tests were skipped.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def flush_past_the_guards():
+    """The database refuses to empty the record and published versions, so its triggers step aside."""
+    flush = BaseDatabaseOperations.execute_sql_flush
+
+    def unguarded(operations, statements):
+        with connection.cursor() as cursor:
+            if connection.vendor == "postgresql":
+                cursor.execute(
+                    "SELECT DISTINCT tgrelid::regclass::text FROM pg_trigger WHERE NOT tgisinternal"
+                )
+                tables = [table for (table,) in cursor.fetchall()]
+                off, on = (
+                    [f"ALTER TABLE {t} {way} TRIGGER USER" for t in tables] for way in ("DISABLE", "ENABLE")
+                )
+            else:
+                triggers = cursor.execute(
+                    "SELECT name, sql FROM sqlite_master WHERE type = 'trigger'"
+                ).fetchall()
+                off, on = [f"DROP TRIGGER {name}" for name, _ in triggers], [sql for _, sql in triggers]
+        flush(operations, [*off, *statements, *on])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(BaseDatabaseOperations, "execute_sql_flush", unguarded)
+        yield
+
+
+@pytest.fixture
+def shop_server():
+    with start_shop(REFUND_DESK.make_shop()) as server:
+        yield server
+
+
+@pytest.fixture
+def shop(shop_server):
+    return shop_server.shop
+
+
+@pytest.fixture
+def desk(db, shop_server):
+    """The refund desk, live, with its shop."""
+    connect("shop", shop_server.url)
+    return publish(refund_desk())
+
+
+@pytest.fixture
+def gate(desk):
+    return Gate(desk)
+
+
+@pytest.fixture
+def author(desk):
+    return person("ada", desk, "author")
+
+
+@pytest.fixture
+def reviewer(desk):
+    return person("rex", desk, "reviewer")
+
+
+@pytest.fixture
+def draft(desk, author):
+    return copy_version(source=desk.live, user=author)

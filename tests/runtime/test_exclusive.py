@@ -1,0 +1,105 @@
+from collections import Counter
+from decimal import Decimal
+
+import pytest
+
+from rules_app.runtime.locks import value_key
+from tests.agents import Gate, at_once, publish, refund_desk, run_out_of_time
+
+VOUCHERS = {
+    "fields": {
+        "customer_id": {"type": "string", "from": "context", "subject": True},
+        "amount": {"type": "number", "from": "user"},
+        "today": {
+            "type": "number",
+            "from": "state",
+            "expr": "sum(history.filter(h, h.status != 'failed' && h.at > now - duration('24h'))"
+            ".map(h, h.params.amount)) + amount",
+        },
+    },
+    "actions": {"ACT_VOUCHER": {"level": "reversible", "params": ["amount"]}},
+    "rules": [{"id": "V1", "when": {"today": {"lte": 200}}, "action": "ACT_VOUCHER"}],
+}
+
+
+def test_a_grant_keeps_its_order_until_it_is_reported(gate):
+    first, second = gate.refund(), gate.refund(conversation="other")
+    assert gate.confirm(first)["status"] == "granted"
+    assert gate.confirm(second)["status"] == "ready"
+    assert gate.claim(second)["status"] == "ready"
+    gate.report(first, "failed")
+    assert gate.claim(second)["status"] == "granted"
+
+
+def test_the_one_who_waited_is_checked_on_what_the_first_left(gate, shop):
+    first, second = gate.refund(), gate.refund(conversation="other")
+    gate.confirm(first)
+    gate.confirm(second)
+    shop.data["orders"]["A1001"]["refunded"] = True
+    gate.report(first)
+    answer = gate.confirm(second)
+    assert (answer["status"], answer["reply"]) == ("stale", "This order has already been refunded.")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_six_conversations_about_one_order_get_one_grant(gate):
+    holds = [gate.refund(conversation=f"chat {number}") for number in range(6)]
+    assert Counter(at_once(6, lambda n: gate.confirm(holds[n])["status"])) == {"granted": 1, "ready": 5}
+
+
+def test_an_unreported_grant_becomes_unknown_and_keeps_its_order_closed(gate):
+    first, second = gate.refund(), gate.refund()
+    gate.confirm(first)
+    run_out_of_time(first["request_id"])
+    assert gate.confirm(second)["status"] == "ready"
+    assert gate.get(first)["status"] == "unknown"
+    assert gate.report(first, "failed")["status"] == "failed"
+    assert gate.claim(second)["status"] == "granted"
+
+
+def test_it_holds_across_actions_and_versions_but_not_across_agents(gate):
+    gate.confirm(gate.refund())
+    document = refund_desk()
+    document["actions"]["ACT_TRACK"] |= {"level": "reversible", "exclusive": ["order_id"]}
+    publish(document)
+    assert gate.decide("track", {"order_id": "A1001"})["status"] == "ready"
+    assert gate.decide("track", {"order_id": "A1003"})["status"] == "granted"
+    assert Gate(publish(document, "other")).decide("track", {"order_id": "A1001"})["status"] == "granted"
+
+
+def test_a_number_is_one_value_however_it_is_spelt(desk):
+    assert value_key(desk, "n", 20) == value_key(desk, "n", Decimal("20.00"))
+    assert (
+        value_key(desk, "n", Decimal("0.50"))
+        == value_key(desk, "n", Decimal("0.5"))
+        != value_key(desk, "n", 5)
+    )
+
+
+def test_a_daily_limit_counts_unknown_outcomes_and_not_failures(db):
+    gate = Gate(publish(VOUCHERS))
+
+    def voucher(amount, **more):
+        return gate.decide("voucher", {"amount": amount}, **more)
+
+    gate.report(voucher(150), "failed")
+    gate.report(voucher(100, conversation="second"))
+    run_out_of_time(voucher(Decimal("99.9"))["request_id"])
+    assert voucher(Decimal("0.2"))["decision"]["reason"] == "no_match"
+    assert voucher(Decimal("0.1"))["status"] == "granted"
+    assert voucher(200, customer="c2")["status"] == "granted"
+    assert voucher(1, customer=None)["decision"]["missing"] == ["customer_id"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_daily_limit_holds_under_simultaneous_calls():
+    gate = Gate(publish(VOUCHERS))
+
+    def until_settled(number):
+        answer = gate.decide("voucher", {"amount": 50}, conversation=str(number))
+        for _ in range(500):
+            if answer["status"] == "ready":
+                answer = gate.claim(answer)
+        return gate.report(answer)["status"] if answer["status"] == "granted" else "stopped"
+
+    assert Counter(at_once(8, until_settled)) == {"succeeded": 4, "stopped": 4}
