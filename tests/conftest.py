@@ -7,6 +7,7 @@ from django.db.backends.base.operations import BaseDatabaseOperations
 from rules_app.examples import REFUND_DESK, start_shop
 from rules_app.releases.drafts import copy_version
 from tests.agents import Gate, connect, person, publish, refund_desk
+from tests.processes import installation
 
 
 def pytest_sessionfinish(session):
@@ -79,3 +80,9 @@ def reviewer(desk):
 @pytest.fixture
 def draft(desk, author):
     return copy_version(source=desk.live, user=author)
+
+
+@pytest.fixture
+def install(tmp_path):
+    with installation(tmp_path / "home") as made:
+        yield made

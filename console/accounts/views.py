@@ -42,7 +42,8 @@ def user(request: PageRequest, user_id: int) -> HttpResponse:
 def reset_password(request: PageRequest, user_id: int) -> HttpResponse:
     person = get_object_or_404(User, pk=user_id)
     password = services.set_password(actor=request.user.username, user=person)
-    update_session_auth_hash(request, person)
+    if person == request.user:
+        update_session_auth_hash(request, person)
     return _show_password(request, person.username, password)
 
 

@@ -67,7 +67,7 @@ class Editor:
     def move(self, entry: Entry, position: int) -> None:
         before, siblings = state_of(entry), self._section(entry)
         position = max(0, min(position, siblings.count() - 1))
-        between = siblings.filter(position__range=sorted((position, entry.position)))
+        between = siblings.filter(position__range=sorted((position, entry.position))).exclude(pk=entry.pk)
         between.update(position=F("position") + (1 if position < entry.position else -1))
         entry.position = position
         entry.save(update_fields=["position"])

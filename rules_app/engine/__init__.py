@@ -8,7 +8,18 @@ other names serve the console, and may change with it.
 """
 
 from .actions import BUILT_IN_ACTIONS, Action
-from .analysis import DEFAULT_BUDGET, Analysis, Change, Diff, Finding, Weakening, analyze, dead_rule_ids, diff
+from .analysis import (
+    DEFAULT_BUDGET,
+    Analysis,
+    Change,
+    Diff,
+    Finding,
+    Weakening,
+    analyze,
+    dead_rule_ids,
+    diff,
+    sample,
+)
 from .catalog import Catalog
 from .cell_text import format_cell, format_list, parse_cell, parse_list
 from .cells import Cell, Range, cell_from_data
@@ -107,6 +118,7 @@ __all__ = [
     "read_document",
     "rename",
     "rename_value",
+    "sample",
     "scrub",
     "show_value",
     "trace_rules",

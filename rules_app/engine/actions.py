@@ -41,6 +41,11 @@ class Action:
         return self.spec.name or self.name
 
     @property
+    def suggestible(self) -> bool:
+        """Whether a model may suggest it without being flagged. A suggestion is never run."""
+        return not self.effect if self.spec.suggestible is None else self.spec.suggestible
+
+    @property
     def built_in(self) -> bool:
         return self.replies_with is not None
 

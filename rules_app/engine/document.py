@@ -1,5 +1,6 @@
 """The shape of a rulebook document. What its parts mean together is checked elsewhere."""
 
+from decimal import Decimal
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -40,6 +41,13 @@ def _flag(value: object) -> bool:
     return value
 
 
+def _share(value: object) -> int | Decimal:
+    number = check_plain(value)
+    if isinstance(number, bool) or not isinstance(number, int | Decimal) or not 0 <= number <= 1:
+        raise InvalidValue(f"expected a number from 0 to 1, not {quote(value)}")
+    return number
+
+
 Text = Annotated[str, BeforeValidator(_text)]
 Name = Annotated[str, BeforeValidator(check_name)]
 Flag = Annotated[bool, BeforeValidator(_flag)]
@@ -78,6 +86,7 @@ class Settings(Spec):
     description: Text = ""
     timezone: Text = "UTC"
     history_days: Annotated[int, BeforeValidator(check_plain), Field(ge=1, le=366)] = 31
+    confidence_threshold: Annotated[Any, BeforeValidator(_share)] = Decimal("0.5")
     fallback: FallbackSpec = FallbackSpec()
 
 
@@ -164,6 +173,7 @@ class ActionSpec(Spec):
     shows: list[Name] = []
     needs: list[Name] = []
     idempotent: Flag = False
+    suggestible: Flag | None = None
     exclusive: list[Name] = []
     prechecks: list[PrecheckSpec] = []
     tool: Text = ""

@@ -51,9 +51,9 @@ def around(catalog: engine.Catalog, fields: list[Column]) -> list[Column]:
         Column("name", "Name", "name"),
         *fields,
         Column("action", "Action", "action", suggestions=actions),
-        Column("content", "Message", "content", "What the customer is told. {field} inserts a value."),
         Column("confirm", "Confirm", "flag", "The customer must confirm it."),
         Column("approval", "Approve", "flag", "Staff must approve it."),
+        Column("content", "Message", "content", "What the customer is told. {field} inserts a value."),
     ]
 
 

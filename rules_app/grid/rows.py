@@ -19,6 +19,15 @@ class Cell:
     mark: str = ""
     was: str | None = None
 
+    @property
+    def classes(self) -> str:
+        states = {"edited": self.was is not None, "locked": self.locked, "elsewhere": self.column.elsewhere}
+        return " ".join([self.column.kind, self.mark, *(name for name, holds in states.items() if holds)])
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.label) > 40
+
 
 @dataclass
 class Row:
@@ -33,6 +42,12 @@ class Row:
     entry_id: int | None = None
     token: str = ""
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def badge(self) -> str:
+        if self.state in ("", "missed", "not_reached"):
+            return "disabled" * self.rule.spec.disabled
+        return self.state.replace("_", " ")
 
 
 @dataclass

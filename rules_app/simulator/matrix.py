@@ -82,17 +82,24 @@ def outcomes(
             f"That is {size:,} combinations; the limit is {MAX_CELLS:,}. Vary fewer fields or intents."
         )
     rows = []
+    samples = {name: engine.sample(name, [spec]) for name, spec in rulebook.catalog.fields.items()}
     for combination in product(*(axis.used for axis in axes)):
         held = {axis.name: value for axis, value in zip(axes, combination, strict=True)}
         cases = [{"intent": intent} | held for intent in intents] or [held]
         varied = [engine.format_list([held[axis.name]]) for axis in axes if axis.chosen == VARY]
-        rows.append((varied, [Outcome(rulebook.winner(facts), facts) for facts in cases]))
+        rows.append((varied, [_outcome(rulebook, facts, samples) for facts in cases]))
     return rows
 
 
 def chosen_intents(rulebook: engine.Rulebook, only: str) -> list[str]:
     intents = intents_of(rulebook)
     return [only] if only in intents else intents
+
+
+def _outcome(rulebook: engine.Rulebook, facts: dict[str, Any], samples: dict[str, Any]) -> Outcome:
+    """Its facts gain what the winner's action needs, so that it fires when opened in the simulator."""
+    rule = rulebook.winner(facts)
+    return Outcome(rule, {name: samples[name] for name in rule.instruction.needs} | facts if rule else facts)
 
 
 def _ordinary(values: dict[str, Any], cells: list[tuple[engine.Rule, engine.Cell]]) -> str:

@@ -41,7 +41,7 @@ export function openEditor(cell, firstText, done) {
   });
   cell.prepend(input);
   fit();
-  input.focus();
+  input.focus({ preventScroll: cell.matches(".action, .name, .id") });
   input.setSelectionRange(firstText === undefined && !isUnsaved(cell) ? 0 : input.value.length, input.value.length);
   completion.show(firstText !== undefined);
 }

@@ -24,7 +24,14 @@ function select(cell, { focus = true } = {}) {
   // With nothing selected, Tab still has a way into the grid.
   const entrance = current ?? holder.querySelector("td[data-column]");
   if (entrance) entrance.tabIndex = 0;
-  if (focus) current?.focus();
+  if (focus && current) {
+    current.focus({ preventScroll: true });
+    // A pinned cell is always in view sideways, and must not drag the columns along.
+    const box = current.closest(".grid-scroll");
+    const { scrollLeft } = box;
+    current.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (current.matches(".id, .name")) box.scrollLeft = scrollLeft;
+  }
   for (const button of root.querySelectorAll("[data-on-row]")) button.disabled = !current;
   const toggle = root.querySelector("[data-do=toggle]");
   if (toggle) toggle.textContent = ruleOf(current)?.matches(".off") ? "Enable" : "Disable";

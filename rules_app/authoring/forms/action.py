@@ -54,6 +54,15 @@ class ActionForm(EntryForm):
     python = Text("Handler")
     idempotent = Flag("Safe to repeat", "Sending it twice does no more than sending it once.")
 
+    suggestible = forms.TypedChoiceField(
+        label="A model may suggest it",
+        required=False,
+        choices=[("", "Only if it has no effect"), ("True", "Yes"), ("False", "No")],
+        coerce=lambda text: text == "True",
+        empty_value=None,
+        help_text="A suggestion is never run. One that the model may not make is flagged in the trail.",
+    )
+
     shown_when = {"connection": _OVER_HTTP, "run": _OVER_HTTP, "python": "method=python"}
 
     def set_up(self) -> None:

@@ -82,9 +82,10 @@ class EntryForm(forms.Form):
         super().__init__(data, initial={"key": entry.name} | self.read(self.stored), label_suffix="")
         self.rows: Any = None
         if self.row_form:
-            factory = forms.formset_factory(self.row_form, extra=1, max_num=500, absolute_max=500)
-            # With the stored rows as initial data, an untouched row would count as empty.
-            self.rows = factory(data, initial=None if data else self.read_rows(self.stored), prefix="rows")
+            # A row counts as removed when it comes back empty, so posted rows get no initial data.
+            initial = None if data else self.read_rows(self.stored)
+            factory = forms.formset_factory(self.row_form, extra=0 if initial else 1, max_num=500)
+            self.rows = factory(data, initial=initial, prefix="rows", form_kwargs={"empty_permitted": True})
         for name in self.shown_when.keys() & self.fields.keys():
             self.fields[name].widget.attrs["data-when"] = self.shown_when[name]
         self.set_up()

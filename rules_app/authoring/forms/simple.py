@@ -48,6 +48,11 @@ class SettingsForm(EntryForm):
         max_value=366,
         help_text="How far back expressions see past actions.",
     )
+    confidence_threshold = forms.DecimalField(
+        min_value=0,
+        max_value=1,
+        help_text="From 0 to 1. When understanding is less sure than this, the agent asks.",
+    )
     content = Text("Fallback message", "What the customer is told when no rule matches.", rows=2)
     clarify = Flag("The fallback message asks the customer to say more")
 

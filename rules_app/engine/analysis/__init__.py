@@ -9,6 +9,7 @@ from .budget import DEFAULT_BUDGET
 from .changes import Change, Diff, Weakening
 from .diffing import diff
 from .findings import Analysis, Finding
+from .samples import sample
 
 __all__ = [
     "DEFAULT_BUDGET",
@@ -20,4 +21,5 @@ __all__ = [
     "analyze",
     "dead_rule_ids",
     "diff",
+    "sample",
 ]

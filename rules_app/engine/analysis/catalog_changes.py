@@ -57,6 +57,8 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
     "needed fields": _fewer,
     "exclusive fields": _fewer,
     "aliases": _more,
+    "suggestible": _switched_on,
+    "confidence threshold": lambda before, after: after < before,
     "days of history": lambda before, after: after < before,
 }
 
@@ -86,6 +88,7 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
         "time zone": settings.timezone,
         "subject field": catalog.subject or "",
         "days of history": settings.history_days,
+        "confidence threshold": settings.confidence_threshold,
         "clarifying fallback": settings.fallback.clarify,
     }
     return {
@@ -148,6 +151,7 @@ def _action(action: Action) -> _Settings:
         "needed fields": [name for name in action.needs if name in spec.needs or name not in implied],
         "exclusive fields": spec.exclusive,
         "idempotent": spec.idempotent,
+        "suggestible": bool(spec.suggestible and action.effect),
     }
 
 

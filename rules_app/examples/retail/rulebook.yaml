@@ -434,10 +434,12 @@ rules:
     name: Identify by email
     when: {intent: find_user_id_by_email}
     action: ACT_FIND_BY_EMAIL
+    overrides: [{rule: R03, reason: This is how a customer becomes known., stamp: "0f1ce0a25405"}]
   - id: R02
     name: Identify by name and zip code
     when: {intent: find_user_id_by_name_zip}
     action: ACT_FIND_BY_NAME
+    overrides: [{rule: R03, reason: This is how a customer becomes known., stamp: "b0be05d7cf35"}]
   - id: R03
     name: Not identified yet
     description: A user id that the customer merely states does not count.

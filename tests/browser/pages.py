@@ -1,0 +1,43 @@
+"""Finding things on the console's pages."""
+
+from playwright.sync_api import expect
+
+from tests.agents import PASSWORD
+
+
+def sign_in(page, url, username, password=PASSWORD):
+    page.goto(url)
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password)
+    press(page, "Sign in")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    return page
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).first.click()
+    page.wait_for_load_state()
+
+
+def row(page, rule):
+    return page.locator(f'tbody[data-rule="{rule}"]')
+
+
+def cell(page, rule, column):
+    return row(page, rule).locator(f'td[data-column="{column}"]')
+
+
+def type_in(page, rule, column, text):
+    expect(page.locator("#grid-tally")).to_contain_text("publishing")
+    cell(page, rule, column).click()
+    page.keyboard.type(text)
+    page.keyboard.press("Enter")
+    expect(page.locator("td.saving")).to_have_count(0)
+
+
+def expect_order(page, *rules):
+    expect(page.locator("tbody.rule td.id")).to_have_text(list(rules))

@@ -1,0 +1,90 @@
+"""Every route, as every kind of visitor. A route that is missing from the table fails."""
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from rules_app.models import ApiKey, Connection
+from tests.agents import Gate, events, person, publish, refund_desk, signed_in
+
+MEMBERS = {"viewer", "author", "reviewer", "approver", "administrator", "root"}
+SIGNED_IN = MEMBERS | {"outsider"}
+EVERYONE = SIGNED_IN | {"anonymous", "key", "other key"}
+AUTHORS = {"author", "administrator", "root"}
+REVIEWERS = {"reviewer", "administrator", "root"}
+
+# Who may, and the routes. One that is only posted to starts with a plus.
+TABLE = [
+    (EVERYONE, "healthz schema sign-in"),
+    (SIGNED_IN, "home password audit changes"),
+    (
+        MEMBERS,
+        "agent rules findings simulator +simulator +try-expression matrix review banner download update",
+    ),
+    (MEMBERS, "entries entry recorded-grid audit-request"),
+    (AUTHORS, "+agent +edit-rules +fill-gap +mark-intended +save-scenario +submit +copy +discard +update"),
+    (AUTHORS, "+undo +rename-value new-entry +new-entry +entry +delete-entry"),
+    (REVIEWERS, "+approve +send-back +restore"),
+    (AUTHORS | REVIEWERS, "+comment +publish"),
+    ({"administrator", "root"}, "agent-settings +agent-settings keys +keys +revoke-key people +people"),
+    ({"root"}, "new-agent +new-agent users +users user +user +reset-password"),
+    ({"root"}, "connections new-connection +new-connection connection +connection +delete-connection"),
+    ({"key"}, "+api-decisions api-request +api-confirm +api-claim +api-executions"),
+]
+ROUTES = {route: allowed for allowed, routes in TABLE for route in routes.split()}
+
+
+def named_routes(patterns, inherited=()):
+    for pattern in patterns:
+        arguments = (*inherited, *pattern.pattern.converters)
+        if isinstance(pattern, URLResolver):
+            yield from named_routes(pattern.url_patterns, arguments)
+        else:
+            yield pattern.name, arguments
+
+
+ARGUMENTS = dict(named_routes(get_resolver().url_patterns))
+
+
+def test_every_route_is_in_the_table():
+    assert {route.lstrip("+") for route in ROUTES} | {"sign-out"} == ARGUMENTS.keys()
+
+
+def visitor(kind, desk, gate):
+    if kind.endswith("key"):
+        key = gate.key if kind == "key" else Gate(publish(refund_desk(), "other")).key
+        return Client(headers={"Authorization": f"Bearer {key}"})
+    if kind == "outsider":
+        return signed_in(person(kind, publish(refund_desk(), "other"), "administrator"))
+    if kind == "root":
+        return signed_in(person(kind, is_superuser=True))
+    return Client() if kind == "anonymous" else signed_in(person(kind, desk, kind))
+
+
+@pytest.mark.parametrize("kind", sorted(EVERYONE))
+def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gate, kind):
+    client, request_id = visitor(kind, desk, gate), gate.refund()["request_id"]
+    values = {
+        "slug": "desk",
+        "number": draft.number,
+        "section": "fields",
+        "entry_id": draft.entries.get(name="status").pk,
+        "ending": "yaml",
+        "request_id": request_id,
+        "event_id": events(request_id)[0].pk,
+        "key_id": ApiKey.objects.earliest("pk").pk,
+        "connection_id": Connection.objects.get().pk,
+        "user_id": author.pk,
+    }
+    admitted = set()
+    for route in ROUTES:
+        name = route.lstrip("+")
+        url = reverse(name, kwargs={key: values[key] for key in ARGUMENTS[name]})
+        with transaction.atomic():
+            response = client.post(url) if route.startswith("+") else client.get(url)
+            transaction.set_rollback(True)
+        assert response.status_code != 405, route
+        if response.status_code not in (401, 403, 404) and "/sign-in/" not in response.get("Location", ""):
+            admitted.add(route)
+    assert admitted == {route for route, allowed in ROUTES.items() if kind in allowed}

@@ -1,0 +1,111 @@
+"""The real `interlock` command, in processes of its own, on a home and database of its own."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import httpx2
+import psycopg
+
+INTERLOCK = str(Path(sys.executable).with_name("interlock"))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.05)
+    return result
+
+
+class Install:
+    def __init__(self, home):
+        self.home = home
+        self.environment = {
+            name: value for name, value in os.environ.items() if not name.startswith("DJANGO_")
+        }
+        self.environment["INTERLOCK_HOME"] = str(home)
+        self.processes = []
+
+    def run(self, *arguments, **variables):
+        command = [INTERLOCK, *map(str, arguments)]
+        return subprocess.run(
+            command, env=self.environment | variables, capture_output=True, text=True, timeout=120
+        )
+
+    def output(self, *arguments, **variables):
+        result = self.run(*arguments, **variables)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def start(self, *arguments, **variables):
+        """The process, and the file that takes its output."""
+        log = self.home.with_name(f"{self.home.name}-{len(self.processes)}.log")
+        with log.open("w") as file:
+            process = subprocess.Popen(
+                [INTERLOCK, *arguments],
+                env=self.environment | variables,
+                stdout=file,
+                stderr=file,
+                start_new_session=True,
+            )
+        self.processes.append(process)
+        return process, log
+
+    def serve(self, *flags, **variables):
+        """The server's address, and what it printed."""
+        port = free_port()
+        process, log = self.start("serve", "--port", str(port), *flags, **variables)
+
+        def ready():
+            assert process.poll() is None, log.read_text()
+            with suppress(httpx2.TransportError):
+                return httpx2.get(f"http://127.0.0.1:{port}/healthz", trust_env=False).status_code == 200
+
+        wait_for(ready)
+        return f"http://127.0.0.1:{port}", log.read_text()
+
+    def kill(self, process):
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextmanager
+def installation(home):
+    install, url = Install(home), os.environ.get("DATABASE_URL")
+    name = f"interlock_{uuid4().hex}"
+    if url:
+        _execute(url, f"CREATE DATABASE {name}")
+        install.environment["DATABASE_URL"] = urlsplit(url)._replace(path=f"/{name}").geturl()
+    try:
+        yield install
+    finally:
+        for process in install.processes:
+            install.kill(process)
+        if url:
+            _execute(url, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def api(url, slug, key):
+    headers = {"Authorization": f"Bearer {key}"}
+    return httpx2.Client(
+        base_url=f"{url}/api/v1/agents/{slug}/", headers=headers, trust_env=False, timeout=60
+    )
+
+
+def _execute(url, statement):
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(statement)
