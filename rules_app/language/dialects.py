@@ -1,0 +1,64 @@
+"""What each endpoint accepts in a request, learnt from what it rejects."""
+
+import re
+from dataclasses import dataclass, field, replace
+from time import monotonic
+from typing import Any
+
+MAX_OUTPUT_TOKENS = 4096
+REMEMBERED_SECONDS = 3600
+
+_FORMATS = ("json_schema", "json_object", "text")
+_OPTIONS = {"temperature": 0, "max_completion_tokens": MAX_OUTPUT_TOKENS}
+_ABOUT_FORMAT = re.compile("response.format|json.schema|json.object|structured.output", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    name: str
+    base_url: str
+    api_key: str = field(repr=False)
+    model: str
+
+
+@dataclass(frozen=True)
+class Dialect:
+    format: str = _FORMATS[0]
+    rejected: frozenset[str] = frozenset()
+
+    def options(self, schema: dict[str, Any] | None) -> dict[str, Any]:
+        options: dict[str, Any] = {
+            name: value for name, value in _OPTIONS.items() if name not in self.rejected
+        }
+        if schema and self.format == "json_schema":
+            described = {"name": "understanding", "strict": True, "schema": schema}
+            options["response_format"] = {"type": "json_schema", "json_schema": described}
+        elif schema and self.format == "json_object":
+            options["response_format"] = {"type": "json_object"}
+        return options
+
+    def plainer(self, status: int, error: str, *, with_schema: bool) -> "Dialect | None":
+        """What to try after an error, if the request's form may have caused it."""
+        is_rejection = status in (400, 422)
+        if is_rejection and (named := {name for name in _OPTIONS if name in error} - self.rejected):
+            return replace(self, rejected=self.rejected | named)
+        blames_format = status not in (401, 403, 429) and _ABOUT_FORMAT.search(error)
+        if with_schema and (
+            (blames_format and self.format != "text") or (is_rejection and self.format == "json_schema")
+        ):
+            return replace(self, format=_FORMATS[_FORMATS.index(self.format) + 1])
+        return None
+
+
+_learnt: dict[tuple[str, str], tuple[Dialect, float]] = {}
+
+
+def dialect_of(endpoint: Endpoint) -> Dialect:
+    dialect, until = _learnt.get((endpoint.base_url, endpoint.model), (Dialect(), 0))
+    return dialect if monotonic() < until else Dialect()
+
+
+def remember(endpoint: Endpoint, dialect: Dialect) -> None:
+    """Keep a dialect that has worked. It lapses, since endpoints are upgraded."""
+    if dialect != dialect_of(endpoint):
+        _learnt[endpoint.base_url, endpoint.model] = dialect, monotonic() + REMEMBERED_SECONDS

@@ -1,0 +1,134 @@
+"""Finding a field's values in a message with no model."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import re2
+
+from rules_app.engine import InvalidValue, TypeSpec, check_value
+
+from .dates import days_in
+from .intents import squash
+from .judging import judge
+from .numerals import figures_in, spelt_in
+from .text import fold, is_whole, normalise
+
+_ORDINARY_TEXTS = ("hello", "Hello", "hello there", "Hello there", "你好", "12 High Street, York")
+_RULED_OUT = re.compile(
+    r"(?:\bnot|n't|instead of|rather than|不是|不要|而非) ?(?:order |for |订单 ?)?#?$", re.I
+)
+_ID_DIGITS = 3
+_SEPARATOR = re.compile(r"[,，、;；\n&]|\band\b|以及|还有|和")
+
+
+def respell(spec: TypeSpec, text: str) -> str | None:
+    """`text` in the case and width that the field accepts, if there is one."""
+    if spec.type == "enum" and text not in spec.values:
+        close = [value for value in spec.values if squash(value) == squash(text)]
+        return close[0] if len(close) == 1 else None
+    plain = normalise(text)
+    return next((form for form in (text, plain, plain.upper(), plain.lower()) if fits(spec, form)), None)
+
+
+def fits(spec: TypeSpec, value: object) -> bool:
+    with suppress(InvalidValue):
+        check_value(spec, value)
+        return True
+    return False
+
+
+def is_recognisable(spec: TypeSpec) -> bool:
+    """Whether its values can be told from the words around them."""
+    if spec.type == "list":
+        return spec.items is not None and spec.items.is_scalar and is_recognisable(spec.items)
+    return spec.type == "enum" or (bool(spec.pattern) and not any(fits(spec, t) for t in _ORDINARY_TEXTS))
+
+
+def is_free_text(spec: TypeSpec) -> bool:
+    if spec.type == "list":
+        return spec.items is None or is_free_text(spec.items)
+    return spec.type == "string" and not is_recognisable(spec)
+
+
+def candidates(spec: TypeSpec, message: str, *, asked: bool) -> list[Any]:
+    """The different values that `message` offers for a field that is not free text."""
+    found = list(_scalars(spec.items or spec, message, asked))
+    if spec.type == "list":
+        return [found] if found else []
+    return list(dict.fromkeys(found))
+
+
+def labelled(name: str, message: str) -> list[str]:
+    """For a field such as `order_id` that has no pattern: the id in "order #W123"."""
+    if not name.endswith("_id"):
+        return []
+    label = re.escape(name.removesuffix("_id")).replace("_", " ")
+    naming = rf"\b{label}(?: id| number| no\.?)?(?: is|:)? (#?[a-z0-9]+(?:[-_][a-z0-9]+)*)"
+    found = re.findall(naming, normalise(message), re.IGNORECASE)
+    return [token for token in dict.fromkeys(found) if len(re.findall(r"\d", token)) >= _ID_DIGITS]
+
+
+def split_list(text: str) -> list[str]:
+    return [part.strip() for part in _SEPARATOR.split(text) if part.strip()]
+
+
+def _scalars(spec: TypeSpec, message: str, asked: bool) -> Iterator[Any]:
+    match spec.type:
+        case "string":
+            yield from _matches(spec, normalise(message), asked)
+        case "enum":
+            yield from _choices(spec, fold(message), asked)
+        case "integer" | "number":
+            yield from list(figures_in(message)) or spelt_in(message)
+        case "date":
+            yield from (str(day) for day in days_in(message) if day.year)
+        case "boolean":
+            verdict = {"true": "yes", "false": "no"}.get(fold(message)) or judge(message)
+            yield from [verdict == "yes"] if verdict != "other" else []
+
+
+def _matches(spec: TypeSpec, text: str, asked: bool) -> Iterator[str]:
+    """A value of letters alone must be typed in its own case, or `[A-Z]{3}` would find "the"."""
+    finder, at = _finder(spec.pattern), 0
+    padded = f" {text} "
+    while finder and (found := finder.search(padded, at)):
+        start, at = found.span(1)
+        typed = found[1]
+        if (
+            typed
+            and is_whole(padded, start, at)
+            and not _RULED_OUT.search(padded[max(0, start - 20) : start])
+        ):
+            value = respell(spec, typed)
+            if value and (value == typed or not typed.isalpha() or (asked and typed == text)):
+                yield value
+
+
+@lru_cache(maxsize=256)
+def _finder(pattern: str) -> Any:
+    """The pattern without its anchors, between characters that are no part of an id."""
+    inner = re.sub(r"(?:^|(?<=[|)]))(?:\^|\\A)|(?<!\\)(?:\$|\\z)(?=\||$)", "", pattern)
+    options = re2.Options()
+    options.log_errors, options.case_sensitive = False, False
+    with suppress(re2.error):
+        return re2.compile(f"[^A-Za-z0-9]({inner})[^A-Za-z0-9]", options)
+    return None
+
+
+def _choices(spec: TypeSpec, text: str, asked: bool) -> list[str]:
+    """Longer values go first, so that "gift card" is not also "card"."""
+    found = {}
+    for value in sorted(spec.values, key=len, reverse=True):
+        if not asked and ((len(value) < 3 and value.isascii()) or value.isdigit()):
+            continue
+        spelling = "[ _-]?".join(map(re.escape, re.split("[ _-]", fold(value))))
+        for match in re.finditer(spelling, text) if spelling else ():
+            start, end = match.span()
+            if is_whole(text, start, end) and "'" not in text[max(0, start - 1) : start]:
+                if not _RULED_OUT.search(text[max(0, start - 20) : start]):
+                    found[start] = value
+                text = text[:start] + " " * (end - start) + text[end:]
+    return [found[start] for start in sorted(found)]

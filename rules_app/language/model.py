@@ -1,0 +1,163 @@
+"""The model for one turn: an ordered list of endpoints under one deadline."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from time import monotonic, sleep
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from rules_app.engine import InvalidValue, scrub
+
+from .completions import Completion, read_completion, retry_after
+from .dialects import Endpoint, dialect_of, remember
+
+if TYPE_CHECKING:
+    from .transport import Response
+
+T = TypeVar("T")
+
+MAX_RETRIES = 2
+MAX_RAW = 8000
+BACKOFF_SECONDS = 0.2
+LEAST_SECONDS = 0.05
+
+_SHORTEST_KEY = 4
+
+
+@dataclass(frozen=True)
+class Question(Generic[T]):
+    """`read` raises `InvalidValue` for a malformed answer. Each endpoint has `tries` to give a good one."""
+
+    purpose: str
+    instructions: str
+    messages: list[dict[str, str]]
+    read: Callable[[str], T]
+    schema: dict[str, Any] | None = None
+    tries: int = 1
+
+
+@dataclass
+class Outcome(Generic[T]):
+    value: T | None = None
+    malformed: int = 0
+    failure: str = ""
+
+
+class _GaveUp(Exception):
+    """An endpoint is of no more use in this turn."""
+
+
+class Model:
+    """The deadline runs from when it is made. `attempts` records every request, and never a key."""
+
+    def __init__(self, endpoints: Sequence[Endpoint], seconds: float) -> None:
+        from . import transport
+
+        transport.start()
+        self._post = transport.post
+        self.endpoints = tuple(endpoints)
+        self.attempts: list[dict[str, Any]] = []
+        self._deadline = monotonic() + seconds
+        self._failed: dict[Endpoint, str] = {}
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0.0, self._deadline - monotonic())
+
+    def ask(self, question: Question[T]) -> Outcome[T]:
+        """The first answer that `question.read` accepts."""
+        outcome: Outcome[T] = Outcome()
+        failures = []
+        for place, endpoint in enumerate(self.endpoints):
+            problem = self._failed.get(endpoint)
+            if problem is None:
+                sharers = sum(other not in self._failed for other in self.endpoints[place:])
+                try:
+                    problem = self._ask_endpoint(endpoint, question, max(1, sharers), outcome)
+                except _GaveUp as error:
+                    problem = self._failed[endpoint] = str(error)
+            if not problem:
+                return outcome
+            failures.append(f"{endpoint.name}: {problem}")
+        outcome.failure = self._clean("; ".join(failures)) or "no endpoint is configured"
+        return outcome
+
+    def _ask_endpoint(
+        self, endpoint: Endpoint, question: Question[T], sharers: int, outcome: Outcome[T]
+    ) -> str:
+        problem = ""
+        for _ in range(question.tries):
+            note = f"\n\nYour last answer was dropped: {problem}. Answer again." if problem else ""
+            completion, attempt = self._complete(endpoint, question, note, sharers)
+            problem = completion.problem
+            if not problem:
+                try:
+                    outcome.value = question.read(scrub(completion.text))
+                    return ""
+                except InvalidValue as error:
+                    problem = str(error)
+            attempt["problem"] = self._clean(problem)
+            outcome.malformed += 1
+        return f"its answer was dropped, because {problem}"
+
+    def _complete(
+        self, endpoint: Endpoint, question: Question[T], note: str, sharers: int
+    ) -> tuple[Completion, dict[str, Any]]:
+        """Send until a completion comes. What time is left is shared with the later endpoints."""
+        messages = scrub([{"role": "system", "content": question.instructions + note}, *question.messages])
+        dialect, retries, waited = dialect_of(endpoint), 0, 0.0
+        while self.seconds_left > LEAST_SECONDS:
+            request = {"model": endpoint.model, "messages": messages, **dialect.options(question.schema)}
+            started = monotonic()
+            response = self._post(endpoint.base_url, endpoint.api_key, request, self.seconds_left / sharers)
+            completion = read_completion(response.body) if response.status == 200 else _error(response)
+            attempt = self._record(question.purpose, endpoint, completion, waited, monotonic() - started)
+            if response.status == 200:
+                remember(endpoint, dialect)
+                return completion, attempt
+            if plainer := dialect.plainer(response.status, response.body, with_schema=bool(question.schema)):
+                dialect, waited = plainer, 0.0
+                continue
+            pause = _pause(response, retries)
+            if pause is None or pause + LEAST_SECONDS >= self.seconds_left:
+                raise _GaveUp(completion.problem)
+            sleep(pause)
+            retries, waited = retries + 1, pause
+        raise _GaveUp("the turn's time ran out")
+
+    def _record(
+        self, purpose: str, endpoint: Endpoint, completion: Completion, waited: float, seconds: float
+    ) -> dict[str, Any]:
+        attempt = {
+            "purpose": purpose,
+            "provider": endpoint.name,
+            "model": endpoint.model,
+            "raw": self._clean(completion.raw),
+            "problem": completion.problem,
+            "input_tokens": completion.input_tokens,
+            "output_tokens": completion.output_tokens,
+            "reasoning_tokens": completion.reasoning_tokens,
+            "waited": round(waited, 3),
+            "milliseconds": round(seconds * 1000),
+        }
+        self.attempts.append(attempt)
+        return attempt
+
+    def _clean(self, text: str) -> str:
+        for endpoint in self.endpoints:
+            if len(endpoint.api_key) >= _SHORTEST_KEY:
+                text = text.replace(endpoint.api_key, "[key]")
+        return str(scrub(text if len(text) <= MAX_RAW else text[:MAX_RAW] + "…"))
+
+
+def _error(response: "Response") -> Completion:
+    """The refusal of a key often repeats part of it, so that body is not kept."""
+    raw = "" if response.status in (401, 403) else response.body
+    return Completion(raw, response.failure or f"answered with status {response.status}")
+
+
+def _pause(response: "Response", retries: int) -> float | None:
+    """How long to wait before trying again, if that is worth it."""
+    if retries >= MAX_RETRIES or not (response.broke_off or response.status == 429 or response.status >= 500):
+        return None
+    told = retry_after(response.headers)
+    return BACKOFF_SECONDS * 2.0**retries if told is None else told

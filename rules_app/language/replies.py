@@ -1,0 +1,88 @@
+"""The forms that a reply to a question takes, in English and Chinese."""
+
+import re
+
+from rules_app.engine import FieldSpec
+
+from .judging import judge
+from .text import codes, content_words, fold, words
+
+_DROPS = re.compile(
+    r"\b(?:never ?mind|forget (?:it|that|about (?:it|that))|scratch that|leave it(?= ?(?:[,.!]|$)))"
+    r"|算了吧?|不用了|先不[改退弄办]了|不[改退]了"
+)
+_QUESTION = re.compile(
+    r"\?|^(?:what|where|when|why|how|who|which)\b|^(?:can|could|do|did|is|will) (?:you|i|it|my)\b"
+    r"|[吗呢]\W*$|到哪|在哪|怎么|什么|多少|多久"
+)
+_REQUEST = re.compile(
+    r"\b(?:i(?: want| need| would like|'d like| wanna)|please|instead|actually)\b|我要|我想|帮我|请|还是|麻烦"
+)
+_STALLS = re.compile(
+    r"(?:sorry,? )?(?:i )?(?:(?:don't|do not) (?:know|remember)|(?:am |'m )?not sure|no idea|forgot"
+    r"|wait|hold on|one (?:moment|second)|hm+|我?不知道|我?不清楚|我?忘了|稍等|等一?下|等等)\W*"
+)
+_POLITE = r"(?:(?:no|yes|ok|okay|sure|sorry|oh|actually|wait|不对|不是|不|好的|好|嗯|抱歉)[,，.。!！]\s*)*"
+_CORRECTS = (
+    r"(?:please )?(?:make (?:it|that)|i meant?|it should be|(?:change|send|ship|deliver) (?:it|that) to)\b"
+    r"|请?(?:帮我)?(?:改成|改为|改到|换成|应该是|寄到|送到)"
+)
+_CORRECTION = re.compile(rf"{_POLITE}(?:{_CORRECTS})", re.IGNORECASE)
+_LEAD_IN = re.compile(rf"{_POLITE}(?:{_CORRECTS}|it['’]s\b|it is\b|because\b(?! of)|因为)?[\s:：]*", re.I)
+_NAMING = re.compile(r"([^\d:：]{1,40}?)(?: is\b| are\b|[:：是]|改成|改为|改到| to\b)[\s:：]*", re.IGNORECASE)
+_TAIL = re.compile(r"(?:[,，.。]\s*(?:please|thanks|thank you|谢谢)| please| instead)?[\s.。!！]*$", re.I)
+_FILLERS = re.compile(
+    r"\b(?:no|not|yes|ok|okay|sure|sorry|oh|actually|wait|meant?|make|instead|rather|than|think|hi|hello"
+    r"|thanks?|here|one|other|wrong|order|number|id|new|use|try)\b"
+    r"|订单|单号|号码|编号|号|不对|不是|应该|谢谢|你好|好的|抱歉|搞错|说错|改成|换成|新|不|嗯|哦"
+)
+
+
+def drops_request(message: str) -> bool:
+    return _DROPS.search(fold(message)) is not None
+
+
+def after_dropping(message: str) -> str:
+    return _DROPS.sub(" ", fold(message))
+
+
+def is_question(message: str) -> bool:
+    return _QUESTION.search(fold(message)) is not None
+
+
+def is_request(message: str) -> bool:
+    return _REQUEST.search(fold(message)) is not None
+
+
+def is_correction(message: str) -> bool:
+    return _CORRECTION.match(message.strip()) is not None
+
+
+def stalls(message: str) -> bool:
+    return _STALLS.fullmatch(fold(message)) is not None
+
+
+def says_nothing(message: str) -> bool:
+    """A bare yes or no, or "I don't know", is nobody's address."""
+    return not words(message) or judge(message) != "other" or stalls(message)
+
+
+def is_bare(message: str, about: str) -> bool:
+    """Whether it has only ids, courtesies and the words of `about`."""
+    own = set(content_words(_FILLERS.sub(" ", fold(about))))
+    return all(word in own or codes(word) for word in content_words(_FILLERS.sub(" ", fold(message))))
+
+
+def describe(name: str, spec: FieldSpec) -> str:
+    return f"{name} {spec.description} {spec.ask}"
+
+
+def free_text(message: str, about: str) -> str:
+    """The answer as it was typed, less "it's", "the new address is" and "thanks"."""
+    text = message.strip()
+    lead_in = _LEAD_IN.match(text)
+    text = text[lead_in.end() if lead_in else 0 :]
+    naming = _NAMING.match(text)
+    if naming and content_words(naming[1]) and is_bare(naming[1], f"{about} change 把地址"):
+        text = text[naming.end() :]
+    return _TAIL.sub("", " ".join(text.split()), count=1).strip('"“” ')

@@ -1,0 +1,62 @@
+"""From a message to an intent and checked values."""
+
+from functools import partial
+
+from rules_app.engine import Rulebook, scrub
+
+from .answers import Answer, may_suggest, read_answer
+from .built_in import understand_without_model
+from .dialogue import Dialogue, Understanding
+from .evidence import check_evidence
+from .model import Model, Question
+from .prompt import conversation, instructions
+from .schema import answer_schema
+
+TRIES = 3
+
+
+def understand(rulebook: Rulebook, message: str, dialogue: Dialogue, model: Model | None) -> Understanding:
+    """The caller compares `confidence` with the rulebook's threshold. A model that fails gives no intent."""
+    message = scrub(message)
+    if model is None:
+        return understand_without_model(rulebook, message, dialogue)
+    outcome = model.ask(
+        Question(
+            "understand",
+            instructions(rulebook),
+            conversation(message, dialogue),
+            partial(read_answer, rulebook),
+            answer_schema(rulebook),
+            TRIES,
+        )
+    )
+    if outcome.value is None:
+        return Understanding(source="model", malformed=outcome.malformed, failure=outcome.failure)
+    return _verify(rulebook, outcome.value, message, dialogue, outcome.malformed)
+
+
+def _verify(
+    rulebook: Rulebook, answer: Answer, message: str, dialogue: Dialogue, malformed: int
+) -> Understanding:
+    said = [*dialogue.said, message]
+    kept, dropped = check_evidence(rulebook.catalog, answer.entities, answer.quotes, said, dialogue.shown)
+    quotes = {name: answer.quotes[name] for name in kept if answer.quotes.get(name)}
+    if answer.intent == dialogue.waiting_intent:
+        # A value that is only repeated was checked when it was given.
+        for name in dropped.keys() & dialogue.known.keys():
+            if answer.entities[name] == dialogue.known[name]:
+                kept[name] = dialogue.known[name]
+                del dropped[name]
+    return Understanding(
+        intent=answer.intent,
+        entities=kept,
+        quotes=quotes,
+        dropped=dropped,
+        rejected={name: answer.entities[name] for name in dropped},
+        confidence=answer.confidence,
+        suggestion_action=answer.suggestion,
+        suggestion_flagged=answer.suggestion is not None and not may_suggest(rulebook, answer.suggestion),
+        source="model",
+        malformed=malformed,
+        failure="" if answer.intent else "the model found that no intent fits",
+    )
