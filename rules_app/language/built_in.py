@@ -10,13 +10,14 @@ from .classifier import Guess, classifier_for
 from .dates import days_from
 from .dialogue import Dialogue, Understanding
 from .evidence import leaves
-from .extraction import candidates, is_free_text, is_recognisable, labelled, respell, split_list
+from .extraction import candidates, ids_in, is_free_text, is_recognisable, labelled, respell, split_list
 from .intents import intents_of, user_fields
 from .text import Passage, codes, fold
 
 MAX_MESSAGE = 4000
 # Another intent takes over from a waiting one only when it is this sure.
 CLEAR = 0.7
+MOST_WORDS = 0.75
 
 Offers = dict[str, list[Any]]
 
@@ -24,8 +25,11 @@ Offers = dict[str, list[Any]]
 def understand_without_model(rulebook: Rulebook, message: str, dialogue: Dialogue) -> Understanding:
     if len(message) > MAX_MESSAGE:
         return Understanding(failure=f"the message is longer than {MAX_MESSAGE:,} characters")
-    guess = classifier_for(intents_of(rulebook).values()).guess(replies.after_dropping(message))
-    reading = _Reading(rulebook, message, dialogue, guess)
+    classifier = classifier_for(intents_of(rulebook).values())
+    guess = classifier.guess(replies.gist(message))
+    if replies.is_greeting(message):
+        guess = max(guess, *map(classifier.guess, ("hello", "你好")), key=lambda one: one.confidence)
+    reading = _Reading(rulebook, message, classifier.without_refusals(message), dialogue, guess)
     if dialogue.waiting_intent and not reading.drops_request():
         offers = reading.answers(dialogue.waiting_intent)
         if (offers or dialogue.asked) and not reading.changes_topic(offers):
@@ -37,8 +41,11 @@ def understand_without_model(rulebook: Rulebook, message: str, dialogue: Dialogu
 
 @dataclass(frozen=True)
 class _Reading:
+    """`wanted` is the message less what it declines, such as "don't refund A1001"."""
+
     rulebook: Rulebook
     message: str
+    wanted: str
     dialogue: Dialogue
     guess: Guess
 
@@ -77,21 +84,18 @@ class _Reading:
 
     def changes_topic(self, offers: Offers) -> bool:
         other = self.guess.intent
-        if other is None or other == self.dialogue.waiting_intent:
+        if other is None or other == self.dialogue.waiting_intent or self.guess.confidence < CLEAR:
             return False
         if not offers:
-            return self.guess.confidence >= min(CLEAR, self.rulebook.catalog.settings.confidence_threshold)
-        if self.guess.confidence < CLEAR:
-            return False
-        fields = user_fields(self.rulebook)
+            return True
+        fields, is_half_known = user_fields(self.rulebook), self.guess.coverage >= 0.5
         if any(is_free_text(fields[name]) for name in offers):
-            return (self.guess.coverage > 0.75 and not self._has_numbers()) or (
-                replies.is_request(self.message) and self.guess.coverage >= 0.5
-            )
+            is_all_known = self.guess.coverage > MOST_WORDS and not self._has_numbers()
+            return is_all_known or (replies.is_request(self.message) and is_half_known)
         if self._is_bare(offers):
             return False
         is_asking = replies.is_request(self.message) or replies.is_question(self.message)
-        return bool(offers.keys() & self._fields(other).keys()) or (is_asking and self.guess.coverage >= 0.5)
+        return bool(offers.keys() & self._fields(other).keys()) or (is_asking and is_half_known)
 
     def result(self, intent: str, confidence: float, offers: Offers) -> Understanding:
         fields = user_fields(self.rulebook)
@@ -147,8 +151,8 @@ class _Reading:
 
     def _recognise(self, name: str, spec: FieldSpec, *, asked: bool) -> list[Any]:
         if is_recognisable(spec):
-            return candidates(spec, self.message, asked=asked)
-        return labelled(name, self.message) if spec.type == "string" and not asked else []
+            return candidates(spec, self.wanted, asked=asked)
+        return labelled(name, self.wanted) if spec.type == "string" and not asked else []
 
     def _answer(self, name: str, spec: FieldSpec) -> list[Any]:
         if replies.stalls(self.message):
@@ -162,21 +166,17 @@ class _Reading:
         if replies.says_nothing(self.message) or self._only_asks():
             return []
         text = replies.free_text(self.message, replies.describe(name, spec))
-        ids = codes(text) if name.endswith(("_id", "_ids")) else []
-        ids = [f"#{code}" if f"#{code}" in text else code for code in ids]
+        ids = ids_in(text) if name.endswith(("_id", "_ids")) else []
         if spec.type == "list":
-            return (
-                [items]
-                if (items := [i for code in ids for i in split_list(code)] or split_list(text))
-                else []
-            )
+            items = ids or split_list(text)
+            return [items] if items else []
         return [respell(spec, value) or value for value in dict.fromkeys(ids or [text]) if value]
 
     def _only_asks(self) -> bool:
         """A question, or the request over again, is no answer."""
         if replies.is_question(self.message) and not replies.is_correction(self.message):
             return True
-        is_repeated = self.guess.intent == self.dialogue.waiting_intent and self.guess.coverage > 0.75
+        is_repeated = self.guess.intent == self.dialogue.waiting_intent and self.guess.coverage > MOST_WORDS
         return is_repeated and replies.is_request(self.message) and not replies.is_correction(self.message)
 
     def _is_bare(self, offers: Offers) -> bool:
@@ -186,5 +186,6 @@ class _Reading:
         return replies.is_bare(self.message, " ".join(about))
 
     def _quote(self, value: Any) -> str:
-        shown = show_value(value)
-        return shown if shown in self.message else self.message.strip()
+        """The values themselves where they stand as typed, since the rest of a message may be sensitive."""
+        parts, passage = [show_value(leaf) for leaf in leaves(value)], Passage(self.message)
+        return " … ".join(parts) if all(map(passage.has, parts)) else self.message.strip()

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from .intents import Intent
-from .text import codes, content_words, fold, is_chinese, words
+from .text import codes, content_words, fold, is_chinese, normalise, words
 
 # Weak regularisation: with a few examples each, the default leaves every probability near chance.
 _INVERSE_REGULARISATION = 100
@@ -16,7 +16,8 @@ _INVERSE_REGULARISATION = 100
 _KNOWN_SHARE = 0.6
 _REFUSAL = re.compile(
     r"(?:(?:don't|dont|do not) (?:want|need|wish)|(?:^|(?<=[,.;] )|(?<=please ))(?:don't|dont|do not)|no need"
-    r"|不想|不要|不用|不需要|无需|(?<![特分区个级类告性识])别)(?P<what>[^,.;!?。]*)"
+    r"|不想|不要|不用|不需要|无需|(?<![特分区个级类告性识])别)(?P<what>[^,.;!?。]*)",
+    re.IGNORECASE,
 )
 _training = threading.Lock()
 
@@ -36,9 +37,8 @@ class Classifier:
         for intent, text in examples:
             self._known.setdefault(intent, set()).update(_grams(text))
         self._verbatim = {(intent, *_plain_words(text)) for intent, text in examples}
-        self._refused = {
-            _head(found["what"]) for _, text in examples for found in _REFUSAL.finditer(fold(text))
-        }
+        refusals = [found["what"] for _, text in examples for found in _REFUSAL.finditer(fold(text))]
+        self._refused = {word for refusal in refusals for word in content_words(refusal)}
         self._pipeline = _fit(examples) if len(self._known) > 1 else None
 
     def guess(self, message: str) -> Guess:
@@ -46,7 +46,7 @@ class Classifier:
 
         Probability alone is of no use with few intents: one of two always has half, even for gibberish.
         """
-        text = _REFUSAL.sub(self._unless_taught, fold(message))
+        text = self.without_refusals(message)
         if not self._known or not _plain_words(text):
             return Guess()
         intent, probability = self._likeliest(text)
@@ -58,9 +58,13 @@ class Classifier:
             return Guess()
         return Guess(intent, probability * familiarity, sum(s >= _KNOWN_SHARE for s in shares) / len(shares))
 
+    def without_refusals(self, message: str) -> str:
+        """Drop "don't cancel it", but not "don't want it", nor what the examples themselves say."""
+        return _REFUSAL.sub(self._unless_taught, normalise(message))
+
     def _unless_taught(self, refusal: re.Match[str]) -> str:
-        """Drop "don't cancel it", but not "don't want it" where the examples say just that."""
-        return refusal[0] if _head(refusal["what"]) in self._refused | {""} else " "
+        head = next(iter(content_words(refusal["what"])), "")
+        return " " if head and not codes(head) and head not in self._refused else refusal[0]
 
     def _likeliest(self, text: str) -> tuple[str, float]:
         if self._pipeline is None:
@@ -111,10 +115,6 @@ def _spell(name: str) -> str:
 def _plain_words(text: str) -> list[str]:
     """Ids and amounts say nothing of the intent."""
     return [word for word in words(text) if not codes(word)]
-
-
-def _head(text: str) -> str:
-    return next(iter(content_words(text)), "")
 
 
 def _grams(text: str) -> list[str]:

@@ -14,7 +14,7 @@ from .dates import days_in
 from .intents import squash
 from .judging import judge
 from .numerals import figures_in, spelt_in
-from .text import fold, is_whole, normalise
+from .text import codes, fold, is_whole, normalise
 
 _ORDINARY_TEXTS = ("hello", "Hello", "hello there", "Hello there", "你好", "12 High Street, York")
 _RULED_OUT = re.compile(
@@ -69,6 +69,11 @@ def labelled(name: str, message: str) -> list[str]:
     naming = rf"\b{label}(?: id| number| no\.?)?(?: is|:)? (#?[a-z0-9]+(?:[-_][a-z0-9]+)*)"
     found = re.findall(naming, normalise(message), re.IGNORECASE)
     return [token for token in dict.fromkeys(found) if len(re.findall(r"\d", token)) >= _ID_DIGITS]
+
+
+def ids_in(text: str) -> list[str]:
+    text = normalise(text).replace(",", " ")
+    return [f"#{code}" if f"#{code}" in text else code for code in codes(text)]
 
 
 def split_list(text: str) -> list[str]:

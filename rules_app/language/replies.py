@@ -11,6 +11,10 @@ _DROPS = re.compile(
     r"\b(?:never ?mind|forget (?:it|that|about (?:it|that))|scratch that|leave it(?= ?(?:[,.!]|$)))"
     r"|算了吧?|不用了|先不[改退弄办]了|不[改退]了"
 )
+_GREETINGS = re.compile(
+    r"\b(?:(?:hello|hi|hey)(?: there)?|good (?:morning|afternoon|evening))\b|[你您]好|哈喽|嗨"
+)
+_THANKS = re.compile(r"\b(?:thanks(?: a lot)?|thank you(?: (?:very|so) much)?)\b|谢谢[你您]?")
 _QUESTION = re.compile(
     r"\?|^(?:what|where|when|why|how|who|which)\b|^(?:can|could|do|did|is|will) (?:you|i|it|my)\b"
     r"|[吗呢]\W*$|到哪|在哪|怎么|什么|多少|多久"
@@ -24,13 +28,15 @@ _STALLS = re.compile(
 )
 _POLITE = r"(?:(?:no|yes|ok|okay|sure|sorry|oh|actually|wait|不对|不是|不|好的|好|嗯|抱歉)[,，.。!！]\s*)*"
 _CORRECTS = (
-    r"(?:please )?(?:make (?:it|that)|i meant?|it should be|(?:change|send|ship|deliver) (?:it|that) to)\b"
-    r"|请?(?:帮我)?(?:改成|改为|改到|换成|应该是|寄到|送到)"
+    r"(?:please |can you |could you |i want (?:it |to )|i'd like (?:it |to ))?"
+    r"(?:make (?:it|that)|i meant?|it should be"
+    r"|(?:change|sen[dt]|ship(?:ped)?|deliver(?:ed)?)(?: it| that)? to)"
+    r"\b|(?:请|麻烦|我要|我想)?(?:帮我)?(?:改成|改为|改到|换成|应该是|寄到|送到)"
 )
 _CORRECTION = re.compile(rf"{_POLITE}(?:{_CORRECTS})", re.IGNORECASE)
 _LEAD_IN = re.compile(rf"{_POLITE}(?:{_CORRECTS}|it['’]s\b|it is\b|because\b(?! of)|因为)?[\s:：]*", re.I)
 _NAMING = re.compile(r"([^\d:：]{1,40}?)(?: is\b| are\b|[:：是]|改成|改为|改到| to\b)[\s:：]*", re.IGNORECASE)
-_TAIL = re.compile(r"(?:[,，.。]\s*(?:please|thanks|thank you|谢谢)| please| instead)?[\s.。!！]*$", re.I)
+_TAIL = re.compile(r"(?:[,，.。]\s*(?:please|thanks|thank you|谢谢)| please| instead)?[\s.。!！?？]*$", re.I)
 _FILLERS = re.compile(
     r"\b(?:no|not|yes|ok|okay|sure|sorry|oh|actually|wait|meant?|make|instead|rather|than|think|hi|hello"
     r"|thanks?|here|one|other|wrong|order|number|id|new|use|try)\b"
@@ -42,8 +48,15 @@ def drops_request(message: str) -> bool:
     return _DROPS.search(fold(message)) is not None
 
 
-def after_dropping(message: str) -> str:
-    return _DROPS.sub(" ", fold(message))
+def gist(message: str) -> str:
+    """The message less "never mind", and less its greetings and thanks unless it has nothing else."""
+    text = _DROPS.sub(" ", fold(message))
+    rest = _THANKS.sub(" ", _GREETINGS.sub(" ", text))
+    return rest if any(not codes(word) for word in content_words(rest)) else text
+
+
+def is_greeting(message: str) -> bool:
+    return bool(words(message)) and not words(_GREETINGS.sub(" ", fold(message)))
 
 
 def is_question(message: str) -> bool:

@@ -27,7 +27,8 @@ FUNCTION_WORDS = frozenset(
         r"\S+",
         """a an the this that these those i i'm i'd i've i'll me my mine we us our you your it it's its
         that's is are am was were be been do does did have has had can could would will shall should may
-        to of for on in at by with from about and or but so as if please want wanna need like just get""",
+        to of for on in at by with from about and or but so as if please want wanna need like just get
+        give""",
     )
 )
 FUNCTION_CHARACTERS = "我你您的了吗呢啊吧呀是请想要把给帮这那个一下"

@@ -18,9 +18,8 @@ def converse(book, state, messages):
         known = {**dialogue.known, **heard.entities}
         line = {"intent": heard.intent, "entities": known, "context": {"customer_id": "lin"}, "state": state}
         decision = book.evaluate(book.situation(line | {"now": "2026-03-04T00:00:00Z"})).decision
-        dialogue = Dialogue(
-            waiting_intent=heard.intent, asked=decision.action.removeprefix("ASK_").lower(), known=known
-        )
+        named = [name for name in decision.missing if decision.action in (None, f"ASK_{name.upper()}")]
+        dialogue = Dialogue(waiting_intent=heard.intent, asked=next(iter(named), None), known=known)
     return decision
 
 

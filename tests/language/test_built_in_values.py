@@ -135,6 +135,12 @@ def test_a_correction_while_a_confirmation_waits_gives_the_new_value(message):
     assert hear(desk(), message, "refund", order_id="A1001") == ("refund", {"order_id": "A1002"})
 
 
+def test_a_value_that_is_declined_is_not_taken():
+    assert hear(desk(), "no, don't refund A1001", "refund", order_id="A1001") == (None, {})
+    assert hear(desk(), "Don't refund A1001, refund A1002") == ("refund", {"order_id": "A1002"})
+    assert hear(desk(), "I don't want A1001 now, please refund it") == ("refund", {"order_id": "A1001"})
+
+
 def test_a_correction_changes_the_only_number():
     book = with_fields(amount={"type": "number"})
     assert hear(book, "no, make it 30", "pay", amount=50) == ("pay", {"amount": 30})
@@ -169,6 +175,8 @@ def test_a_change_of_topic_is_not_swallowed_as_an_address(message, intent):
         ("12 Harbour Street, Leeds", "12 Harbour Street, Leeds"),
         ("please send it to 5 Parcel Lane", "5 Parcel Lane"),
         ("The new address is Flat 2, 9 Return Road.", "Flat 2, 9 Return Road"),
+        ("Can you send it to 4 Elm Road?", "4 Elm Road"),
+        ("我要改到北京市海淀区1号", "北京市海淀区1号"),
         ("My office, 5 King Road", "My office, 5 King Road"),
         ("1 Good Morning Road", "1 Good Morning Road"),
         ("新地址是杭州市青石巷 5 号，3 楼", "杭州市青石巷 5 号，3 楼"),
