@@ -26,7 +26,7 @@ def main() -> int:
         print(f"Skipped: {path} is absent.")
         return 0
     rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-    counts = Counter((row["label"], judge(row["text"])) for row in rows)
+    counts: Counter[tuple[str, str]] = Counter((row["label"], judge(row["text"])) for row in rows)
     print("| Label | Rows | Confirms | Declines | Neither |\n|---|--:|--:|--:|--:|")
     for label in LABELS:
         cells = [counts[label, verdict] for verdict in VERDICTS]
