@@ -15,6 +15,7 @@ STATUSES = (
     "awaiting_approval",
     "ready",
     "granted",
+    "running",
     "succeeded",
     "failed",
     "unknown",

@@ -1,5 +1,6 @@
 """Replacing sensitive values, wherever they occur, by a keyed hash that can still be searched for."""
 
+import json
 import re
 from collections.abc import Collection, Iterator
 from decimal import Decimal
@@ -96,10 +97,11 @@ def _leaves(value: object) -> Iterator[Any]:
 
 
 def _forms(value: object) -> set[str]:
-    """As it was given, as a path spells it, and as an error message cuts and escapes it."""
+    """As it was given, as a path or JSON spells it, and as an error message cuts and escapes it."""
     text = str(value)
     cut = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:201])[:200]
-    return {_spell(value), text.strip(), quote(text, safe="", errors="replace"), cut.strip()} - {""}
+    escaped = (json.dumps(text, ensure_ascii=only)[1:-1] for only in (True, False))
+    return {_spell(value), text.strip(), *escaped, quote(text, safe="", errors="replace"), cut.strip()} - {""}
 
 
 def _fragment(text: str) -> str:

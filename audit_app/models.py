@@ -15,7 +15,9 @@ class Event(models.Model):
         DECISION = "decision"
         CONFIRMATION = "confirmation"
         RELEASE = "release"
+        ATTEMPT = "attempt"
         EXECUTION = "execution"
+        REPLY = "reply"
         EXPIRY = "expiry"
         CHANGE = "change"
 

@@ -40,6 +40,13 @@ def differences(before: Any, after: Any) -> list[tuple[str, str | None, str | No
 
 
 @register.filter
+def model_calls(data: dict[str, Any]) -> list[dict[str, Any]]:
+    """An event keeps each call's figures apart from its words, which are masked."""
+    pairs = zip(data.get("model_calls", ()), data.get("model_words", ()), strict=True)
+    return [figures | {"raw": raw, "problem": problem} for figures, (raw, problem) in pairs]
+
+
+@register.filter
 def spaced(name: str) -> str:
     return str(name).replace("_", " ")
 

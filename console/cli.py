@@ -5,9 +5,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .commands import CommandFailed, analyze, connection, decide, diff, key, load, serve, user
+from .commands import CommandFailed, analyze, connection, decide, diff, key, load, serve, user, worker
 
-_COMMANDS = (serve, decide, analyze, diff, load, connection, key, user)
+_COMMANDS = (serve, worker, decide, analyze, diff, load, connection, key, user)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

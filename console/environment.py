@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
@@ -78,6 +79,40 @@ def public_url() -> SplitResult | None:
     raise ImproperlyConfigured(
         f"INTERLOCK_URL: expected an address like https://rules.example.com, not {text!r}"
     )
+
+
+def model() -> dict[str, str] | None:
+    name, key, url = (
+        os.environ.get(n, "").strip() for n in ("INTERLOCK_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL")
+    )
+    if not name:
+        return None
+    if not key and not url:
+        raise ImproperlyConfigured(
+            "INTERLOCK_MODEL: also set OPENAI_API_KEY, or OPENAI_BASE_URL for another endpoint"
+        )
+    if url and not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", url):
+        raise ImproperlyConfigured("OPENAI_BASE_URL: expected an address like https://api.openai.com/v1")
+    return {"base_url": url or "https://api.openai.com/v1", "api_key": key, "model": name}
+
+
+def handlers() -> dict[str, str]:
+    pairs = [pair.strip() for pair in os.environ.get("INTERLOCK_HANDLERS", "").split(",") if pair.strip()]
+    for pair in pairs:
+        if not re.fullmatch(r"[^=\s]+=[\w.]+:[\w.]+", pair):
+            raise ImproperlyConfigured(
+                f"INTERLOCK_HANDLERS: expected NAME=package.module:function, not {pair!r}"
+            )
+    return dict(pair.split("=") for pair in pairs)
+
+
+def broker() -> str:
+    url = os.environ.get("CELERY_BROKER_URL", "")
+    if url and not url.startswith(("redis://", "rediss://")):
+        raise ImproperlyConfigured(
+            "CELERY_BROKER_URL: expected redis://HOST:PORT/0; leave it unset to do without"
+        )
+    return url
 
 
 def time_zone() -> str:

@@ -17,7 +17,19 @@ _ASSETS = _PACKAGE.parent if _IN_CHECKOUT else _PACKAGE
 INTERLOCK_HOME = environment.home((_ASSETS if _IN_CHECKOUT else Path.home()) / ".interlock")
 INTERLOCK_LOOKUP_SECONDS = environment.positive("INTERLOCK_LOOKUP_SECONDS", 5)
 INTERLOCK_LOOKUP_BYTES = int(environment.positive("INTERLOCK_LOOKUP_BYTES", 1_000_000))
+INTERLOCK_ACTION_SECONDS = environment.positive("INTERLOCK_ACTION_SECONDS", 10)
+INTERLOCK_TURN_SECONDS = environment.positive("INTERLOCK_TURN_SECONDS", 20)
 INTERLOCK_BODY_BYTES = 1_000_000
+INTERLOCK_MODEL = environment.model()
+INTERLOCK_HANDLERS = environment.handlers()
+
+CELERY_BROKER_URL = environment.broker()
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = "interlock"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_BEAT_SCHEDULE = {"sweep": {"task": "interlock.sweep", "schedule": 5, "options": {"expires": 5}}}
 
 SECRET_KEY = environment.secret_key(INTERLOCK_HOME / "secret.key")
 DATABASES = {"default": environment.database(INTERLOCK_HOME / "interlock.sqlite3")}

@@ -12,8 +12,10 @@ from django.core.wsgi import get_wsgi_application
 def application() -> WSGIHandler:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     handler = get_wsgi_application()
-    from rules_app.runtime.expiry import sweep_forever
+    from rules_app.jobs.dispatch import start_dispatching
+    from rules_app.jobs.sweep import sweep_forever
 
+    start_dispatching()
     threading.Thread(target=sweep_forever, name="sweep", daemon=True).start()
     threading.Thread(target=_stop_with_parent, name="parent", daemon=True).start()
     return handler

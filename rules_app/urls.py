@@ -2,11 +2,14 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from .authoring import entry_views, finding_views, grid_views
 from .connections import views as connections
+from .evaluations import views as evaluations
 from .grid.views import recorded_grid
 from .keys import views as keys
+from .providers import views as providers
 from .releases import agent_views, review_views, version_views
-from .simulator import matrix_views
+from .simulator import chat_views, matrix_views
 from .simulator import views as simulator
+from .staff import views as staff
 
 _version = [
     path("rules/", grid_views.rules_grid, name="rules"),
@@ -17,6 +20,13 @@ _version = [
     path("simulator/", simulator.simulator, name="simulator"),
     path("simulator/save/", simulator.save, name="save-scenario"),
     path("simulator/expression/", simulator.try_expression, name="try-expression"),
+    path("chat/", chat_views.chat, name="chat"),
+    path("chat/send/", chat_views.send, name="chat-send"),
+    path("chat/save/", chat_views.save, name="chat-save"),
+    path("evaluations/", evaluations.evaluations, name="evaluations"),
+    path("evaluations/<int:evaluation_id>/", evaluations.evaluation, name="evaluation"),
+    path("evaluations/<int:evaluation_id>/cancel/", evaluations.cancel, name="cancel-evaluation"),
+    path("evaluations/misses/<int:message_id>/learn/", evaluations.learn, name="learn"),
     path("matrix/", matrix_views.matrix, name="matrix"),
     path("review/", review_views.review, name="review"),
     path("review/submit/", review_views.submit, name="submit"),
@@ -43,6 +53,10 @@ _agent: list[URLPattern | URLResolver] = [
     path("settings/", agent_views.agent_settings, name="agent-settings"),
     path("keys/", keys.keys, name="keys"),
     path("keys/<int:key_id>/revoke/", keys.revoke, name="revoke-key"),
+    path("unknown/", staff.unknown_outcomes, name="unknown-outcomes"),
+    path("unknown/<uuid:request_id>/settle/", staff.settle_outcome, name="settle"),
+    path("handed-off/", staff.handed_off, name="handed-off"),
+    path("handed-off/<int:conversation_id>/return/", staff.give_back, name="give-back"),
     path("events/<int:event_id>/grid/", recorded_grid, name="recorded-grid"),
     path("v/<int:number>/", include(_version)),
 ]
@@ -51,6 +65,11 @@ urlpatterns = [
     path("", agent_views.home, name="home"),
     path("new-agent/", agent_views.new_agent, name="new-agent"),
     path("agents/<slug:slug>/", include(_agent)),
+    path("providers/", providers.providers, name="providers"),
+    path("providers/new/", providers.provider, name="new-provider"),
+    path("providers/<int:provider_id>/", providers.provider, name="provider"),
+    path("providers/<int:provider_id>/up/", providers.move_up, name="move-provider"),
+    path("providers/<int:provider_id>/delete/", providers.delete, name="delete-provider"),
     path("connections/", connections.connections, name="connections"),
     path("connections/new/", connections.connection, name="new-connection"),
     path("connections/<int:connection_id>/", connections.connection, name="connection"),

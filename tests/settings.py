@@ -7,7 +7,11 @@ import tempfile
 
 _home = tempfile.mkdtemp(prefix="interlock-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
-for _name in [name for name in os.environ if name.startswith("INTERLOCK_") and name != "INTERLOCK_CHROMIUM"]:
+for _name in [
+    name
+    for name in os.environ
+    if name.startswith(("INTERLOCK_", "OPENAI_", "CELERY_")) and name != "INTERLOCK_CHROMIUM"
+]:
     del os.environ[_name]
 os.environ["INTERLOCK_HOME"] = _home
 

@@ -75,6 +75,9 @@ def _invariant(entry: Entry, catalog: engine.Catalog) -> Line:
 
 
 def _scenario(entry: Entry, catalog: engine.Catalog) -> Line:
+    if turns := entry.data.get("turns"):
+        intents = dict.fromkeys(engine.show_value(turn.get("given", {}).get("intent")) for turn in turns)
+        return [", ".join(intents), f"A conversation, with {len(turns)} decision{'s' * (len(turns) > 1)}"]
     given, expect = entry.data.get("given", {}), entry.data["expect"]
     intent = given.get("intent") or (given.get("facts") or {}).get("intent") or ""
     wanted = [

@@ -37,8 +37,8 @@ def save_connection(
 ) -> Connection:
     """A `credential` of None keeps the stored one, which never follows the connection to another host."""
     before = _facts(connection) if connection.pk else None
-    base_url = _check_url(base_url)
-    if credential is None and connection.credential and _origin(base_url) != _origin(connection.base_url):
+    base_url = check_url(base_url)
+    if credential is None and connection.credential and origin_of(base_url) != origin_of(connection.base_url):
         raise Refused("The host has changed. Enter the credential again, or remove it.")
     if not re.fullmatch(r"[\w.-]{1,100}", connection.name):
         raise Refused(
@@ -108,7 +108,7 @@ def connections_for(agent: Agent) -> dict[str, Connection]:
     return {connection.name: connection for connection in usable}
 
 
-def _check_url(text: str) -> str:
+def check_url(text: str) -> str:
     try:
         url = httpx2.URL(text.strip())
         valid = url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 65536
@@ -121,7 +121,7 @@ def _check_url(text: str) -> str:
     return str(url).rstrip("/")
 
 
-def _origin(text: str) -> tuple[str, str, int | None]:
+def origin_of(text: str) -> tuple[str, str, int | None]:
     url = httpx2.URL(text)
     return url.scheme, url.host, url.port
 

@@ -16,6 +16,8 @@ import httpx2
 from rules_app.models import Connection
 from rules_app.models.encryption import decrypt
 
+Transport = httpx2.AsyncHTTPTransport
+
 _starting = threading.Lock()
 
 
@@ -27,63 +29,98 @@ class Answer:
 
 @dataclass(frozen=True)
 class Failure:
+    """`unsent`: the server surely never got the request. `status`: it answered, but its body is lost."""
+
     why: str
+    unsent: bool = False
+    status: int | None = None
 
 
-def prepare(connection: Connection, method: str, path: str) -> httpx2.Request:
-    """`path` starts with one `/` and is already encoded."""
-    headers = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "Interlock"}
+def prepare(
+    connection: Connection,
+    method: str,
+    path: str,
+    body: bytes | None = None,
+    headers: dict[str, str] | None = None,
+) -> httpx2.Request:
+    """`path` starts with one `/` and is already encoded. `body` is JSON."""
+    sent = {
+        "Accept": "application/json",
+        "Accept-Encoding": "identity",
+        "User-Agent": "Interlock",
+        **(headers or {}),
+    }
+    if body is not None:
+        sent["Content-Type"] = "application/json"
     if connection.credential:
-        headers[connection.header] = decrypt(connection.credential)
-    return httpx2.Request(method, connection.base_url + path, headers=headers)
+        sent[connection.header] = decrypt(connection.credential)
+    return httpx2.Request(method, connection.base_url + path, headers=sent, content=body)
 
 
-def exchange(requests: Sequence[httpx2.Request], *, seconds: float, limit: int) -> list[Answer | Failure]:
+def exchange(
+    requests: Sequence[httpx2.Request], *, seconds: float, limit: int, once: bool = False
+) -> list[Answer | Failure]:
+    """A kept socket may turn out to be closed, and the request is then sent again. One that must be
+    sent only `once` gets a new socket instead."""
     with _starting:
-        loop, transport = _client(os.getpid())
+        loop, kept, fresh = _client(os.getpid())
 
     async def send_all() -> list[Answer | Failure]:
-        return await asyncio.gather(*(_send(transport, request, seconds, limit) for request in requests))
+        transport = fresh if once else kept
+        return await asyncio.gather(
+            *(_send(transport, request, seconds, limit, once) for request in requests)
+        )
 
     return asyncio.run_coroutine_threadsafe(send_all(), loop).result()
 
 
 @cache
-def _client(process: int) -> tuple[asyncio.AbstractEventLoop, httpx2.AsyncHTTPTransport]:
+def _client(process: int) -> tuple[asyncio.AbstractEventLoop, Transport, Transport]:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="connections", daemon=True).start()
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=32)
-    return loop, httpx2.AsyncHTTPTransport(limits=limits)
+    kept, fresh = (
+        Transport(limits=httpx2.Limits(max_connections=None, max_keepalive_connections=n)) for n in (32, 0)
+    )
+    return loop, kept, fresh
 
 
 async def _send(
-    transport: httpx2.AsyncHTTPTransport, request: httpx2.Request, seconds: float, limit: int
+    transport: Transport, request: httpx2.Request, seconds: float, limit: int, once: bool
 ) -> Answer | Failure:
+    status, began = None, False
+
+    async def watch(event: str, details: object) -> None:
+        nonlocal began
+        began |= event.endswith("send_request_headers.started")
+
+    request.extensions["trace"] = watch
     try:
         async with asyncio.timeout(seconds):
             try:
                 response = await transport.handle_async_request(request)
             except (httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError):
-                # The server may have closed a kept socket just as we used it. A GET is safe to repeat.
+                if once:
+                    raise
                 response = await transport.handle_async_request(request)
             try:
+                status = response.status_code
                 return await _read(response, limit)
             finally:
                 await response.aclose()
     except TimeoutError:
-        return Failure("did not answer in time")
+        return Failure("did not answer in time", not began, status)
     except httpx2.ConnectError:
-        return Failure("could not be reached")
+        return Failure("could not be reached", not began)
     except (httpx2.HTTPError, OSError) as error:
-        return Failure(f"broke off its answer ({type(error).__name__})")
+        return Failure(f"broke off its answer ({type(error).__name__})", not began, status)
 
 
 async def _read(response: httpx2.Response, limit: int) -> Answer | Failure:
     if response.headers.get("Content-Encoding", "identity") != "identity":
-        return Failure("compressed its answer, although asked not to")
+        return Failure("compressed its answer, although asked not to", status=response.status_code)
     body = bytearray()
     async for chunk in response.aiter_raw():
         body += chunk
         if len(body) > limit:
-            return Failure(f"answered with more than {limit:,} bytes")
+            return Failure(f"answered with more than {limit:,} bytes", status=response.status_code)
     return Answer(response.status_code, bytes(body))

@@ -37,7 +37,7 @@ from .document import (
 )
 from .expressions import ExpressionError
 from .facts import Facts
-from .files import MAX_FILE_BYTES, encoding_of, read_document, write_document
+from .files import MAX_FILE_BYTES, decode_text, encoding_of, read_document, write_document
 from .inference import DEFAULT_LEVELS
 from .loading import build, load
 from .plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
@@ -101,6 +101,7 @@ __all__ = [
     "check_text",
     "check_value",
     "dead_rule_ids",
+    "decode_text",
     "describe_place",
     "diff",
     "dump_json",

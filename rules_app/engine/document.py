@@ -125,6 +125,7 @@ class FieldSpec(TypeSpec):
     ask: Text = ""
     sensitive: Flag = False
     subject: Flag = False
+    formerly: list[Name] = []
 
 
 class LookupSpec(Spec):
@@ -179,6 +180,7 @@ class ActionSpec(Spec):
     tool: Text = ""
     run: RunSpec | None = None
     say: SaySpec = SaySpec()
+    formerly: list[Name] = []
 
 
 class OverrideSpec(Spec):
@@ -227,11 +229,31 @@ class ExpectSpec(Spec):
         return self.model_dump(exclude_unset=True)
 
 
-class ScenarioSpec(Spec):
-    name: Text = ""
-    description: Text = ""
+class CaseSpec(Spec):
     given: dict[str, Any] = {}
     expect: ExpectSpec = ExpectSpec()
+
+    def to_data(self) -> dict[str, Any]:
+        expect = self.expect.to_data()
+        return super().to_data() | ({"expect": expect} if expect else {})
+
+
+class TurnSpec(CaseSpec):
+    """`given` holds what was understood of `message`. `confirmed`: the customer said yes to its hold."""
+
+    message: Text = ""
+    confidence: Annotated[Any, BeforeValidator(_share)] = 1
+    confirmed: Flag = False
+
+
+class ScenarioSpec(CaseSpec):
+    name: Text = ""
+    description: Text = ""
+    turns: list[TurnSpec] = []
+
+    def to_data(self) -> dict[str, Any]:
+        data = super().to_data() | ({"turns": [turn.to_data() for turn in self.turns]} if self.turns else {})
+        return {key: data[key] for key in ("name", "description", "given", "expect", "turns") if key in data}
 
 
 S = TypeVar("S", bound=Spec)
@@ -244,6 +266,7 @@ _NESTED: dict[str, type[Spec]] = {
     "say": SaySpec,
     "expect": ExpectSpec,
     "overrides": OverrideSpec,
+    "turns": TurnSpec,
 }
 _SHAPES = {"list_type": "a list", "dict_type": "a map", "model_type": "a map", "int_type": "a whole number"}
 

@@ -87,6 +87,7 @@ class Facts:
             if name not in fields and not open_ended:
                 raise InvalidInput("facts", unknown("field", name, fields))
         sources: dict[str, Mapping[str, Any]] = {"user": situation.entities, "context": situation.context}
+        self.dropped |= situation.dropped
         for source, given in sources.items():
             for name in given:
                 if name == "intent" or name not in fields:
@@ -96,6 +97,8 @@ class Facts:
         for name, spec in fields.items():
             if name in situation.facts or name == "intent":
                 self._take(name, situation.facts.get(name, situation.intent), trusted=True)
+            elif spec.source == "user" and name in situation.dropped:
+                self._drop(name, situation.dropped[name])
             elif spec.source != "state":
                 self._take(name, sources[spec.source].get(name), trusted=spec.source == "context")
 
@@ -107,8 +110,11 @@ class Facts:
         except InvalidValue as error:
             if trusted:
                 raise InvalidInput(name, str(error)) from None
-            self.dropped[name] = str(error)
-            self.gaps[name] = Gap(f"{name} was dropped: {error}", (name,))
+            self._drop(name, str(error))
+
+    def _drop(self, name: str, why: str) -> None:
+        self.dropped[name] = why
+        self.gaps[name] = Gap(f"{name} was dropped: {why}", (name,))
 
     def _set_field(self, name: str, value: object) -> None:
         spec = self.catalog.fields[name]

@@ -26,9 +26,7 @@ def encoding_of(start: bytes) -> str:
 def read_document(content: bytes, filename: str) -> Any:
     """A file ending in `.json` is read as JSON, any other as YAML."""
     try:
-        if len(content) > MAX_FILE_BYTES:
-            raise InvalidValue(f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB")
-        text = _decode(content)
+        text = decode_text(content)
         return parse_json(text) if PurePath(filename).suffix.lower() == ".json" else parse_yaml(text)
     except InvalidValue as error:
         raise InvalidRulebook([Problem((PurePath(filename).name,), str(error))]) from None
@@ -40,7 +38,9 @@ def write_document(document: dict[str, Any], filename: str) -> str:
     return dump_yaml(document)
 
 
-def _decode(content: bytes) -> str:
+def decode_text(content: bytes) -> str:
+    if len(content) > MAX_FILE_BYTES:
+        raise InvalidValue(f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB")
     try:
         text = content.decode(encoding_of(content))
     except UnicodeDecodeError as error:

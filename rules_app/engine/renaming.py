@@ -85,7 +85,7 @@ def _rename_field(document: Data, old: str, new: str) -> None:
         _replace(entry, "fallback", f"ASK_{old.upper()}", f"ASK_{new.upper()}")
     for given in _scenario_parts(document, "given"):
         for owner in (given, *(given.get("history") or [])):
-            for key in ("entities", "context", "facts", "params"):
+            for key in ("entities", "context", "facts", "params", "dropped"):
                 _rename_key(owner, key, old, new)
     for expect in _scenario_parts(document, "expect"):
         _rename_key(expect, "params", old, new)
@@ -143,7 +143,8 @@ def _each(document: Data, *sections: str) -> Iterator[Data]:
 
 
 def _scenario_parts(document: Data, key: str) -> list[Data]:
-    return [scenario[key] for scenario in _each(document, "scenarios") if key in scenario]
+    cases = [case for scenario in _each(document, "scenarios") for case in scenario.get("turns", [scenario])]
+    return [case[key] for case in cases if key in case]
 
 
 def _past_actions(document: Data) -> list[Data]:

@@ -11,9 +11,9 @@ from .decision import Decision
 from .facts import Facts
 from .plain import dump_json
 from .rules import Invariant, Rule
-from .scenarios import Scenario, ScenarioResult
+from .scenarios import Scenario, ScenarioResult, run_scenario
 from .shortcut import Shortcut
-from .situation import InvalidInput, Situation, World, read_situation
+from .situation import Situation, World, read_situation
 from .table import Table
 from .traces import trace as trace_of
 
@@ -71,7 +71,7 @@ class Rulebook:
         return self._table.match(values)[0]
 
     def run_scenarios(self) -> list[ScenarioResult]:
-        return [self._run(scenario) for scenario in self.scenarios]
+        return [run_scenario(scenario, self.evaluate) for scenario in self.scenarios]
 
     @cached_property
     def document(self) -> dict[str, Any]:
@@ -90,7 +90,7 @@ class Rulebook:
             "rules": [rule.to_data() for rule in self.rules],
             **fallback,
             "invariants": [invariant.to_data() for invariant in self.invariants],
-            "scenarios": [scenario.to_data() for scenario in self.scenarios],
+            "scenarios": [scenario.spec.to_data() for scenario in self.scenarios],
         }
         kept = ("fields", "levels", "actions", "rules")
         return {"format": 1, **settings} | {
@@ -101,13 +101,3 @@ class Rulebook:
     def digest(self) -> str:
         """SHA-256 of the document as compact JSON with sorted keys."""
         return sha256(dump_json(self.document, sort_keys=True).encode()).hexdigest()
-
-    def _run(self, scenario: Scenario) -> ScenarioResult:
-        try:
-            evaluation = self.evaluate(scenario.situation)
-        except InvalidInput as error:
-            return ScenarioResult(scenario, None, [str(error)])
-        failures = scenario.differences(evaluation.decision)
-        if failures and evaluation.why:
-            failures.append(evaluation.why)
-        return ScenarioResult(scenario, evaluation.decision, failures)

@@ -1,17 +1,18 @@
-"""Scenarios: a situation, and what the table must decide in it."""
+"""Scenarios: a situation or a conversation, and what the table must decide in it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
 from .catalog import Catalog
+from .deciding import Evaluation
 from .decision import Decision
-from .document import ScenarioSpec, TypeSpec
+from .document import CaseSpec, ScenarioSpec, TurnSpec, TypeSpec
 from .plain import Unquoted, check_plain, check_text
 from .problems import InvalidValue, Place, Problems, quote, unknown
-from .situation import Situation, read_situation
+from .situation import NEW_CONVERSATION, InvalidInput, Situation, read_situation
 from .values import check_value, show_value
 from .yaml_text import dump_yaml, parse_yaml
 
@@ -19,13 +20,11 @@ _ANY_TEXT = TypeSpec(type="string")
 
 
 @dataclass(frozen=True)
-class Scenario:
-    spec: ScenarioSpec
-    label: str
-    situation: Situation
+class Step:
+    """A scenario's one situation, or one of its turns."""
 
-    def to_data(self) -> dict[str, Any]:
-        return self.spec.to_data() | {"expect": self.spec.expect.to_data()}
+    spec: CaseSpec
+    situation: Situation
 
     def differences(self, decision: Decision) -> list[str]:
         """Only the expected keys count, and of `params` only the expected ones."""
@@ -44,20 +43,82 @@ class Scenario:
 
 
 @dataclass(frozen=True)
+class Scenario:
+    spec: ScenarioSpec
+    label: str
+    steps: list[Step]
+
+
+@dataclass(frozen=True)
 class ScenarioResult:
+    """A conversation is replayed up to its first failing turn. `step` is the last that was tried."""
+
     scenario: Scenario
-    decision: Decision | None
+    step: Step
+    decisions: list[Decision | None]
     failures: list[str]
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.decisions[-1]
 
     @property
     def passed(self) -> bool:
         return not self.failures
 
 
+def run_scenario(scenario: Scenario, evaluate: Callable[[Situation], Evaluation]) -> ScenarioResult:
+    """Each turn sees the conversation as the turns before it left it."""
+    conversation: dict[str, Any] = dict(NEW_CONVERSATION)
+    decisions: list[Decision | None] = []
+    for number, step in enumerate(scenario.steps, 1):
+        turn = step.spec if isinstance(step.spec, TurnSpec) else None
+        step = replace(step, situation=replace(step.situation, conversation=conversation)) if turn else step
+        evaluation, failures = _try(step, evaluate)
+        decisions.append(evaluation.decision if evaluation else None)
+        if evaluation is None or failures:
+            where = f"at turn {number}, " if turn else ""
+            return ScenarioResult(scenario, step, decisions, [where + failures[0], *failures[1:]])
+        waits = evaluation.decision.outcome == "hold" and not (turn and turn.confirmed)
+        stage = ("" if waits else evaluation.stage) or conversation["stage"]
+        intent = evaluation.facts.values.get("intent")
+        conversation = conversation | {"turns": number, "last_intent": intent, "stage": stage}
+    return ScenarioResult(scenario, step, decisions, [])
+
+
+def _try(step: Step, evaluate: Callable[[Situation], Evaluation]) -> tuple[Evaluation | None, list[str]]:
+    try:
+        evaluation = evaluate(step.situation)
+    except InvalidInput as error:
+        return None, [str(error)]
+    threshold = evaluation.facts.catalog.settings.confidence_threshold
+    if isinstance(step.spec, TurnSpec) and step.spec.confidence < threshold:
+        return None, [f"the message was understood with less confidence than the threshold of {threshold}"]
+    failures = step.differences(evaluation.decision)
+    return evaluation, failures + [evaluation.why] * bool(failures and evaluation.why)
+
+
 def compile_scenario(
     spec: ScenarioSpec, label: str, catalog: Catalog, problems: Problems, *, open_ended: bool
 ) -> Scenario:
     place = ("scenarios", label)
+    if not spec.turns:
+        step = _compile_step(spec, place, catalog, problems, open_ended)
+        return Scenario(
+            spec.model_copy(update={"given": step.spec.given, "expect": step.spec.expect}), label, [step]
+        )
+    if spec.given or spec.expect.model_fields_set:
+        problems.add(place, "with `turns`, each turn has its own `given` and `expect`; move them there")
+    steps = [
+        _compile_step(turn, (*place, "turns", str(number)), catalog, problems, open_ended)
+        for number, turn in enumerate(spec.turns, 1)
+    ]
+    return Scenario(spec.model_copy(update={"turns": [step.spec for step in steps]}), label, steps)
+
+
+def _compile_step(
+    spec: CaseSpec, place: Place, catalog: Catalog, problems: Problems, open_ended: bool
+) -> Step:
     if not spec.expect.model_fields_set:
         problems.add((*place, "expect"), "it expects nothing, so it cannot fail; add an `outcome` or more")
     given: dict[str, Any] = {}
@@ -80,7 +141,7 @@ def compile_scenario(
     with problems.at(*place, "expect", "params"):
         if expect.params:
             expect = expect.model_copy(update={"params": _by_field(expect.params, catalog)})
-    return Scenario(spec.model_copy(update={"given": given, "expect": expect}), label, situation)
+    return Step(spec.model_copy(update={"given": given, "expect": expect}), situation)
 
 
 def _by_field(values: Mapping[str, Any], catalog: Catalog) -> dict[str, Any]:

@@ -48,7 +48,10 @@ class World:
 
 @dataclass(frozen=True)
 class Situation:
-    """With `assume_prechecks`, a precheck that lacks its state passes. Simulations alone use it."""
+    """`dropped` says why some of the user's values were not accepted; those fields are missing.
+
+    With `assume_prechecks`, a precheck that lacks its state passes. Simulations alone use it.
+    """
 
     intent: Any = None
     entities: Mapping[str, Any] = field(default_factory=dict)
@@ -58,6 +61,7 @@ class Situation:
     now: datetime | None = None
     history: list[dict[str, Any]] | None = None
     conversation: Mapping[str, Any] = field(default_factory=NEW_CONVERSATION.copy)
+    dropped: Mapping[str, str] = field(default_factory=dict)
     assume_prechecks: bool = False
 
 
@@ -70,6 +74,7 @@ def read_situation(data: object, timezone: str) -> Situation:
         "entities": _map,
         "context": _map,
         "facts": _map,
+        "dropped": lambda value: {name: scrub(str(why)) for name, why in _map(value).items()},
         "state": lambda value: check_plain(scrub(_map(value))),
         "now": lambda value: _time(value, timezone),
         "history": lambda value: _history(value, timezone),

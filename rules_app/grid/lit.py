@@ -24,12 +24,14 @@ class LitGrid(Grid):
         return len(self.rows) > FOLD_ABOVE
 
 
-def lit_grid(rulebook: engine.Rulebook, reading: engine.Reading, decided_by: str | None) -> LitGrid:
+def lit_grid(
+    rulebook: engine.Rulebook, reading: engine.Reading, decided_by: str | None, most: int = MAX_ROWS
+) -> LitGrid:
     """A long table is cut to the rows nearest the deciding rule, those for its intent first."""
     traces = list(engine.trace_rules(rulebook.rules, reading))
     elsewhere = ["intent" in t.rule.cells and reading.mark(t.rule, "intent") == "miss" for t in traces]
     centre = next((index for index, trace in enumerate(traces) if trace.rule.id == decided_by), 0)
-    kept = sorted(sorted(range(len(traces)), key=lambda i: (elsewhere[i], abs(i - centre)))[:MAX_ROWS])
+    kept = sorted(sorted(range(len(traces)), key=lambda i: (elsewhere[i], abs(i - centre)))[:most])
     tested = {name for index in kept for name in traces[index].cells}
     relevant = {name for index in kept if not elsewhere[index] for name in traces[index].cells}
     fields = [

@@ -32,12 +32,67 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Evaluation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("rulebook", models.TextField()),
+                ("provider", models.CharField(blank=True, max_length=100)),
+                ("created_by", models.CharField(max_length=150)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("stopped", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=50)),
+                ("subject", models.CharField(max_length=100)),
+                ("due_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now, null=True)),
+                ("lease", models.UUIDField(null=True)),
+                ("failures", models.PositiveSmallIntegerField(default=0)),
+                ("announced_at", models.DateTimeField(null=True)),
+                ("error", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Provider",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("base_url", models.CharField(max_length=500)),
+                ("model", models.CharField(max_length=200)),
+                ("api_key", models.TextField(blank=True)),
+                ("retention", models.TextField()),
+                ("enabled", models.BooleanField(default=True)),
+                ("position", models.PositiveIntegerField()),
+            ],
+            options={
+                "ordering": ["position", "pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="StoredReply",
             fields=[
                 ("key", models.CharField(max_length=64, primary_key=True, serialize=False)),
                 ("fingerprint", models.CharField(max_length=64)),
                 ("request_id", models.UUIDField(default=uuid.uuid4)),
-                ("started_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("lease_ends", models.DateTimeField(db_index=True)),
                 ("sealed", models.TextField(blank=True)),
             ],
         ),
@@ -95,6 +150,9 @@ class Migration(migrations.Migration):
                 ("turns", models.PositiveIntegerField(default=0)),
                 ("last_intent", models.TextField(blank=True)),
                 ("stage", models.TextField(blank=True)),
+                ("sealed", models.TextField()),
+                ("handed_off_at", models.DateTimeField(null=True)),
+                ("handed_off_by", models.UUIDField(null=True)),
                 (
                     "agent",
                     models.ForeignKey(
@@ -102,6 +160,36 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="rules_app.agent",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="EvaluatedMessage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("expected", models.CharField(blank=True, max_length=100)),
+                ("done", models.BooleanField(default=False)),
+                ("understood", models.CharField(blank=True, max_length=100)),
+                ("answered", models.BooleanField(default=False)),
+                ("well_formed", models.BooleanField(default=False)),
+                ("right", models.BooleanField(default=False)),
+                ("problem", models.TextField(blank=True)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("reasoning_tokens", models.PositiveBigIntegerField(default=0)),
+                (
+                    "evaluation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="messages",
+                        to="rules_app.evaluation",
                     ),
                 ),
             ],
@@ -173,6 +261,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Ticket",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tickets",
+                        to="rules_app.conversation",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Version",
             fields=[
                 (
@@ -230,6 +338,15 @@ class Migration(migrations.Migration):
                 db_index=False,
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="+",
+                to="rules_app.version",
+            ),
+        ),
+        migrations.AddField(
+            model_name="evaluation",
+            name="version",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="evaluations",
                 to="rules_app.version",
             ),
         ),
@@ -350,6 +467,14 @@ class Migration(migrations.Migration):
                 to="rules_app.version",
             ),
         ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("handed_off_at__isnull", False)),
+                fields=["agent", "handed_off_at"],
+                name="handed_off",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="conversation",
             constraint=models.UniqueConstraint(fields=("agent", "key"), name="one_conversation_per_id"),
@@ -363,6 +488,14 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("digest", ""), ("status", "published"), _negated=True),
                 name="published_has_a_digest",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="request",
+            index=models.Index(
+                condition=models.Q(("status", "unknown")),
+                fields=["agent", "created_at"],
+                name="unknown_outcomes",
             ),
         ),
         migrations.AddIndex(

@@ -1,6 +1,8 @@
 from .agents import Agent, Edit, Entry, Version
 from .credentials import ApiKey, Connection
-from .requests import Conversation, Lock, Request, StoredReply
+from .jobs import Job
+from .language import EvaluatedMessage, Evaluation, Provider
+from .requests import Conversation, Lock, Request, StoredReply, Ticket
 from .reviews import Approval, Comment
 
 __all__ = [
@@ -12,8 +14,13 @@ __all__ = [
     "Conversation",
     "Edit",
     "Entry",
+    "EvaluatedMessage",
+    "Evaluation",
+    "Job",
     "Lock",
+    "Provider",
     "Request",
     "StoredReply",
+    "Ticket",
     "Version",
 ]

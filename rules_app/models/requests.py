@@ -9,19 +9,39 @@ from .agents import Agent, Version
 
 
 class Conversation(models.Model):
-    """`key` is a keyed hash of the caller's id for it."""
+    """`key` is a keyed hash of the caller's id for it, and `sealed` its encrypted memory."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=64)
     turns = models.PositiveIntegerField(default=0)
     last_intent = models.TextField(blank=True)
     stage = models.TextField(blank=True)
+    sealed = models.TextField()
+    handed_off_at = models.DateTimeField(null=True)
+    handed_off_by = models.UUIDField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_conversation_per_id")]
+        indexes = [
+            models.Index(
+                fields=["agent", "handed_off_at"],
+                condition=models.Q(handed_off_at__isnull=False),
+                name="handed_off",
+            )
+        ]
 
     def __str__(self) -> str:
         return f"conversation {self.pk}"
+
+
+class Ticket(models.Model):
+    """A turn's place in its conversation's queue. It expires unless its process keeps renewing it."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="tickets")
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"ticket {self.pk}"
 
 
 class Request(models.Model):
@@ -58,6 +78,9 @@ class Request(models.Model):
     class Meta:
         indexes = [
             models.Index(
+                fields=["agent", "created_at"], condition=models.Q(status="unknown"), name="unknown_outcomes"
+            ),
+            models.Index(
                 fields=["agent", "subject", "granted_at"],
                 condition=models.Q(granted_at__isnull=False),
                 name="history_of_subject",
@@ -88,7 +111,7 @@ class StoredReply(models.Model):
     key = models.CharField(max_length=64, primary_key=True)
     fingerprint = models.CharField(max_length=64)
     request_id = models.UUIDField(default=uuid4)
-    started_at = models.DateTimeField(default=timezone.now, db_index=True)
+    lease_ends = models.DateTimeField(db_index=True)
     sealed = models.TextField(blank=True)
 
     def __str__(self) -> str:

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
 from django.db import transaction
+from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
@@ -15,7 +16,7 @@ from rules_app import engine
 from rules_app.access import PageRequest, agent_page, require, site_page
 from rules_app.connections.services import connections_for, connections_named
 from rules_app.errors import shown_on
-from rules_app.models import Agent, Version
+from rules_app.models import Agent, Conversation, Request, Version
 from rules_app.storage import excerpt
 
 from .agents import SETTINGS, configure_agent, create_agent, has_one_user
@@ -96,7 +97,18 @@ def home(request: PageRequest) -> HttpResponse:
     reviewable = open_versions.filter(
         status=Version.Status.IN_REVIEW, agent__slug__in=user.agents_with("agent.review")
     )
+    staffed = user.agents_with("agent.approve")
+
+    def per_agent(rows: QuerySet[Any]) -> Any:
+        return (
+            rows.filter(agent__slug__in=staffed)
+            .values_list("agent__slug", "agent__name")
+            .annotate(Count("pk"))
+        )
+
     context = {
+        "unknown": per_agent(Request.objects.filter(status=Request.Status.UNKNOWN)),
+        "handed_off": per_agent(Conversation.objects.filter(handed_off_at__isnull=False)),
         "agents": agents,
         "waiting": reviewable.exclude(editors=user).exclude(approvals__user=user),
         "mine": open_versions.filter(editors=user, agent__in=agents),

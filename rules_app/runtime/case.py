@@ -7,10 +7,12 @@ from audit_app.masking import Mask
 from rules_app.models import Request
 from rules_app.models.encryption import decrypt, encrypt
 
+RETRY_SECONDS = (1, 5)
+
 
 @dataclass
 class Case:
-    """`decision`, `tool` and `shown` are the stored instruction, and never change once it is held."""
+    """`decision`, `tool`, `run` and `shown` are the stored instruction, and never change once it is held."""
 
     intent: str | None
     entities: dict[str, Any]
@@ -23,6 +25,10 @@ class Case:
     shown: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
     effect: bool = False
+    idempotent: bool = False
+    by_console: bool = False
+    attempts: int = 0
+    dropped: dict[str, str] = field(default_factory=dict)
     locks: dict[str, bool] = field(default_factory=dict)
     executions: list[dict[str, Any]] = field(default_factory=list)
     sensitive_names: list[str] = field(default_factory=list)
@@ -34,6 +40,12 @@ class Case:
 
     def seal(self) -> str:
         return encrypt(asdict(self))
+
+    @property
+    def retry_in(self) -> float | None:
+        """After an unknown outcome, the seconds until the console tries again, if it may."""
+        may = self.by_console and self.idempotent and 0 < self.attempts <= len(RETRY_SECONDS)
+        return RETRY_SECONDS[self.attempts - 1] if may else None
 
     @property
     def mask(self) -> Mask:

@@ -1,84 +1,136 @@
-"""Deciding one proposed call. The decision is committed before anything is granted."""
+"""Deciding one proposed call. The decision is committed before anything is granted or run."""
 
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from audit_app.masking import keyed_hash
+from audit_app.masking import Mask, keyed_hash
 from audit_app.models import Event
 from rules_app import engine
 from rules_app.models import Agent, Conversation, Request
+from rules_app.models.encryption import encrypt
 from rules_app.storage import rulebook_of
 
 from .answers import Answer, answer
 from .case import Case
+from .execution import begin_attempt, finish_attempt
 from .holds import release
+from .instructions import Data, instruction_of
 from .live import Ruling, live_version, rule_on
 from .locks import locks_for, subject_key
 from .proposals import Proposal, screen
 from .sensitive import mask_for
-from .states import REPLIES, Held, Status, deadline
+from .states import REPLIES, Held, Status
+
+HANDED_OFF = "A member of our team has this conversation, and will answer you."
 
 
-def decide_call(
-    *,
-    agent: Agent,
-    caller: str,
-    request_id: UUID,
-    conversation_id: str,
-    proposal: Proposal,
-    context: dict[str, Any],
-    dry_run: bool = False,
-    trace: bool = False,
-) -> Answer:
+@dataclass
+class Call:
+    """Who asks, and how. `runner` says who runs the action; `either` is the console wherever it can.
+
+    `ours`, `theirs` and `mask` add to the decision's event, as in `record_step`.
+    """
+
+    agent: Agent
+    caller: str
+    request_id: UUID
+    conversation_id: str
+    context: Data
+    runner: Literal["caller", "console", "either"] = "caller"
+    dry_run: bool = False
+    trace: bool = False
+    ours: Data = field(default_factory=dict)
+    theirs: Data = field(default_factory=dict)
+    mask: Mask = field(default_factory=Mask)
+
+
+def conversation_of(agent: Agent, conversation_id: str) -> Conversation:
+    key, memory = keyed_hash(f"{agent.pk}:{conversation_id}"), encrypt({"id": conversation_id})
+    return Conversation.objects.get_or_create(agent=agent, key=key, defaults={"sealed": memory})[0]
+
+
+def decide_call(call: Call, proposal: Proposal) -> Answer:
     """Raises `engine.InvalidInput` for a context value of the wrong type."""
-    version = live_version(agent)
-    rulebook = rulebook_of(version)
-    proposal = screen(proposal, rulebook)
-    key = keyed_hash(f"{agent.pk}:{conversation_id}")
-    conversation, _ = Conversation.objects.get_or_create(agent=agent, key=key)
-    request = Request(request_id, agent=agent, version=version, conversation=conversation)
-    state = {
-        "id": conversation_id,
-        "turns": conversation.turns,
-        "last_intent": conversation.last_intent or None,
-        "stage": conversation.stage or None,
-    }
-    known = {name: value for name, value in context.items() if name in rulebook.catalog.fields}
-    case = Case(proposal.intent, proposal.entities, known, state, decision={}, reply="")
-    held = Held(request, case)
+    proposal = screen(proposal, rulebook_of(live_version(call.agent)))
+    held = _open(call, proposal)
+    request, case = held.request, held.case
+    if request.conversation.handed_off_at:
+        decision = engine.Decision(None, "reply", None, {}, [], "handed_off", [])
+        return _reply(
+            call, held, decision, HANDED_OFF, "Staff have this conversation, so the agent stands back."
+        )
     if proposal.refusal:
-        return _refuse(held, proposal.refusal, rulebook, caller, dry_run)
+        decision = engine.Decision(None, "reply", None, {}, [], "refused", [])
+        call.theirs["why"] = proposal.refusal
+        refused = _reply(
+            call, held, decision, "Sorry, I can't do that.", "The call was refused before the table."
+        )
+        return refused | {"detail": proposal.refusal}
 
-    ruling = rule_on(
-        agent,
-        conversation,
-        intent=case.intent,
-        entities=case.entities,
-        context=context,
-        state=state,
-        trace=trace,
+    situation = engine.Situation(
+        case.intent, case.entities, call.context, conversation=case.conversation, dropped=case.dropped
     )
-    _take_instruction(held, ruling)
-    _commit(held, _first_status(case, dry_run), ruling.ours() | {"caller": caller}, ruling.theirs(), ruling)
-    result = release(request.pk) if request.status == Status.READY else answer(request, case, grants=True)
-    if trace:
+    ruling = rule_on(call.agent, request.conversation, situation, trace=call.trace)
+    _take_instruction(call, held, ruling)
+    with transaction.atomic():
+        # An intent that the rulebook declares is its own word. Any other is the caller's.
+        ours = ruling.ours() | ({"intent": case.intent} if ruling.rulebook.catalog.intents else {})
+        _commit(call, held, _first_status(case, call.dry_run), ours, ruling.theirs())
+        if not call.dry_run:
+            _advance_conversation(held, ruling.evaluation)
+        if request.status == Status.GRANTED and case.by_console:
+            begin_attempt(held)
+    if request.status == Status.READY:
+        result = release(request.pk)
+    elif request.status == Status.GRANTED and case.by_console:
+        result = finish_attempt(held)
+    else:
+        result = answer(request, case, grants=True)
+    if call.trace:
         result["decision"]["trace"] = ruling.evaluation.decision.trace
     return result
 
 
-def _take_instruction(held: Held, ruling: Ruling) -> None:
+def reply_without_table(call: Call, decision: engine.Decision, words: str, explanation: str) -> Answer:
+    """Record a request that was not understood well enough to be decided."""
+    return _reply(call, _open(call, Proposal("")), decision, words, explanation)
+
+
+def _open(call: Call, proposal: Proposal) -> Held:
+    """A request that is not saved yet."""
+    version, conversation = live_version(call.agent), conversation_of(call.agent, call.conversation_id)
+    catalog = rulebook_of(version).catalog
+    state = {
+        "id": call.conversation_id,
+        "turns": conversation.turns,
+        "last_intent": conversation.last_intent or None,
+        "stage": conversation.stage or None,
+    }
+    known = {name: value for name, value in call.context.items() if name in catalog.fields}
+    case = Case(
+        proposal.intent, proposal.entities, known, state, decision={}, reply="", dropped=proposal.dropped
+    )
+    case.also_mask(call.mask)
+    case.also_mask(mask_for(catalog, case.entities, known))
+    return Held(Request(call.request_id, agent=call.agent, version=version, conversation=conversation), case)
+
+
+def _take_instruction(call: Call, held: Held, ruling: Ruling) -> None:
     request, case, evaluation = held.request, held.case, ruling.evaluation
-    case.decision = {key: value for key, value in evaluation.decision.to_data().items() if key != "trace"}
+    vars(case).update(instruction_of(evaluation))
     case.reply, case.facts = evaluation.reply, evaluation.facts.field_values()
     case.also_mask(ruling.mask)
     request.subject = subject_key(request.agent, case.facts.get(ruling.rulebook.catalog.subject or ""))
     if ruling.action:
-        case.tool, case.run, case.shown = ruling.tool, ruling.run, evaluation.shown
-        case.effect = ruling.action.effect
+        case.effect, case.idempotent = ruling.action.effect, ruling.action.spec.idempotent
+        case.by_console = call.runner == "console" or (
+            call.runner == "either" and bool(case.run or not case.tool)
+        )
         case.locks = locks_for(request.conversation, request.agent, evaluation)
 
 
@@ -95,39 +147,31 @@ def _first_status(case: Case, dry_run: bool) -> str:
     return Status.ASKED if outcome == "ask" else Status.REPLIED
 
 
-def _refuse(held: Held, why: str, rulebook: engine.Rulebook, caller: str, dry_run: bool) -> Answer:
+def _reply(call: Call, held: Held, decision: engine.Decision, words: str, explanation: str) -> Answer:
     case, version = held.case, held.request.version
-    decision = engine.Decision(None, "reply", None, {}, [], "refused", []).to_data()
-    case.decision, case.reply = decision, "Sorry, I can't do that."
-    case.also_mask(mask_for(rulebook.catalog, case.entities, case.context))
-    ours = decision | {
-        "version": version.number,
-        "digest": version.digest,
-        "caller": caller,
-        "explanation": "The call was refused before it reached the table.",
-    }
-    _commit(held, Status.DRY_RUN if dry_run else Status.REPLIED, ours, {"why": why}, None)
-    return answer(held.request, case) | {"detail": why}
+    case.decision, case.reply = decision.to_data(), words
+    ours = case.decision | {"params": {}, "version": version.number, "digest": version.digest}
+    with transaction.atomic():
+        _commit(call, held, _first_status(case, call.dry_run), ours | {"explanation": explanation}, {})
+    return answer(held.request, case)
 
 
-@transaction.atomic
-def _commit(
-    held: Held, status: str, ours: dict[str, Any], theirs: dict[str, Any], ruling: Ruling | None
-) -> None:
-    request, case = held.request, held.case
-    request.status, request.expires_at = status, deadline(request.agent, status)
-    request.granted_at = timezone.now() if status == Status.GRANTED else None
-    if status == Status.AWAITING_APPROVAL:
-        case.reply = REPLIES[status]
-    request.sealed = case.seal()
-    request.save(force_insert=True)
-    call = {"conversation": case.conversation["id"], "entities": case.entities, "context": case.context}
-    # An intent that the rulebook declares is its own word. Any other is the caller's.
-    declared = ruling and ruling.rulebook.catalog.intents
-    (ours if declared else call)["intent"] = case.intent
-    held.log(Event.Kind.DECISION, ours, theirs | engine.scrub(call))
-    if ruling and status != Status.DRY_RUN:
-        changes: dict[str, Any] = {"turns": F("turns") + 1, "last_intent": case.intent}
-        if ruling.evaluation.stage and status in (Status.REPLIED, Status.GRANTED):
-            changes["stage"] = ruling.evaluation.stage
-        Conversation.objects.filter(pk=request.conversation_id).update(**changes)
+def _commit(call: Call, held: Held, status: str, ours: Data, theirs: Data) -> None:
+    case = held.case
+    held.enter(status, REPLIES[status] if status == Status.AWAITING_APPROVAL else case.reply)
+    sent: Data = {"conversation": call.conversation_id, "entities": case.entities, "context": case.context}
+    sent |= {} if "intent" in ours else {"intent": case.intent}
+    held.log(
+        Event.Kind.DECISION,
+        ours | call.ours | {"caller": call.caller},
+        theirs | call.theirs | engine.scrub(sent),
+    )
+
+
+def _advance_conversation(held: Held, evaluation: engine.Evaluation) -> None:
+    changes: dict[str, Any] = {"turns": F("turns") + 1, "last_intent": held.case.intent}
+    if evaluation.stage and held.status in (Status.REPLIED, Status.GRANTED):
+        changes["stage"] = evaluation.stage
+    if evaluation.decision.action == "ACT_HANDOFF":
+        changes |= {"handed_off_at": timezone.now(), "handed_off_by": held.request.pk}
+    Conversation.objects.filter(pk=held.request.conversation_id).update(**changes)

@@ -1,20 +1,42 @@
 """Confirming a held request, and releasing it: locked, decided again on fresh state, granted once."""
 
+import time
+from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from audit_app.models import Event
-from rules_app import engine
+from rules_app import engine, language
 from rules_app.models import Agent, Conversation, Request
+from rules_app.storage import rulebook_of
 
 from .answers import Answer, answer
 from .case import Case
-from .expiry import expire
+from .execution import begin_attempt, finish_attempt
+from .instructions import objection_to, words_when_stale
 from .live import Ruling, rule_on
 from .locks import acquire, locks_for
-from .states import REPLIES, TRANSITIONS, Conflict, Held, Status, holding
+from .states import REPLIES, TRANSITIONS, Conflict, Held, Status, expire, holding
+
+# How long a caller is kept waiting for another action on the same values, where the console runs both.
+PATIENCE_SECONDS = 3.0
 
 
-def confirm(*, request_id: UUID, caller: str, agreed: bool, conversation_id: str | None = None) -> Answer:
+@dataclass(frozen=True)
+class Reply:
+    """A customer's answer. With a `message`, code judged it; otherwise it is the caller's word."""
+
+    verdict: str
+    message: str | None = None
+    context: dict[str, Any] = field(default_factory=dict)
+
+
+def judged(request: Request, message: str) -> Reply:
+    action = rulebook_of(request.version).catalog.actions.get(Case.of(request).decision["action"])
+    return Reply(language.judge(message, about=action.label if action else ""), message)
+
+
+def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str | None = None) -> Answer:
     """Answering again changes nothing and tells what came of it, but for a no before the release."""
     with holding(request_id) as held:
         case = held.case
@@ -22,30 +44,38 @@ def confirm(*, request_id: UUID, caller: str, agreed: bool, conversation_id: str
             raise Conflict("not_held", "This request was never held for confirmation.")
         if conversation_id not in (None, case.conversation["id"]):
             raise Conflict("other_conversation", "This request belongs to another conversation.")
-        said = {"answer": "yes" if agreed else "no", "judged_by": "caller", "caller": caller}
-        if not agreed and Status.DECLINED in TRANSITIONS.get(held.status, ()):
-            held.move(Status.DECLINED)
-            held.log(Event.Kind.CONFIRMATION, said)
-        elif held.status == Status.AWAITING_CONFIRMATION:
-            if "approval" in case.decision["requires"]:
-                held.move(Status.AWAITING_APPROVAL)
-            else:
-                held.move(Status.READY, reply="")
-            held.log(Event.Kind.CONFIRMATION, said)
-    return release(request_id) if held.status == Status.READY else answer(held.request, held.case)
+        declines = reply.verdict == "no" and Status.DECLINED in TRANSITIONS.get(held.status, ())
+        if declines or held.status == Status.AWAITING_CONFIRMATION:
+            case.context |= reply.context
+            if declines:
+                held.move(Status.DECLINED)
+            elif reply.verdict == "yes":
+                staff = "approval" in case.decision["requires"]
+                held.move(Status.AWAITING_APPROVAL if staff else Status.READY, reply=None if staff else "")
+            said = {"answer": reply.verdict, "judged_by": "caller" if reply.message is None else "code"}
+            held.log(Event.Kind.CONFIRMATION, said | {"caller": caller}, {"message": reply.message})
+    return (
+        release(request_id)
+        if held.status == Status.READY and reply.verdict == "yes"
+        else answer(held.request, case)
+    )
 
 
-def release(request_id: UUID) -> Answer:
-    """Grant a `ready` request if its instruction still stands. Any other is only reported on."""
+def drop(*, request_id: UUID, caller: str) -> None:
+    """The customer went on without answering. What they said is in the next request's record."""
     with holding(request_id) as held:
-        started = _start(held)
-    if held.status == Status.READY and not started:
-        expire(Request.objects.filter(locks__key__in=held.case.locks).distinct())
-        with holding(request_id) as held:
-            started = _start(held)
-            if held.status == Status.READY:
-                held.case.reply = REPLIES[Status.READY]
-                held.log(Event.Kind.RELEASE, {"result": "waiting"})
+        if held.status == Status.AWAITING_CONFIRMATION:
+            held.move(Status.DECLINED, reply="")
+            held.log(Event.Kind.CONFIRMATION, {"answer": "moved_on", "judged_by": "code", "caller": caller})
+
+
+def release(request_id: UUID, patience: float = PATIENCE_SECONDS) -> Answer:
+    """Grant a `ready` request if its instruction still stands. Any other is only reported on."""
+    held, started = _start(request_id)
+    give_up = time.monotonic() + patience
+    while held.status == Status.READY and held.case.by_console and time.monotonic() < give_up:
+        time.sleep(0.05)
+        held, started = _start(request_id)
     if not started:
         return answer(held.request, held.case)
 
@@ -54,40 +84,52 @@ def release(request_id: UUID) -> Answer:
         grants = held.status == Status.CHECKING and not objection
         if held.status == Status.CHECKING:
             _finish(held, ruling, objection)
+    if grants and held.case.by_console:
+        return finish_attempt(held)
     return answer(held.request, held.case, grants=grants)
 
 
-def _start(held: Held) -> bool:
-    if held.status != Status.READY or not acquire(held):
-        return False
-    held.move(Status.CHECKING)
-    return True
+def release_when_free(request_id: str) -> float | None:
+    """The job behind every `ready` request that the console is to run."""
+    return 1 if release(UUID(request_id), patience=0)["status"] == Status.READY else None
+
+
+def _start(request_id: UUID) -> tuple[Held, bool]:
+    """Take the request's locks. If they are taken, expire any holder that is overdue and try once more."""
+    for last in (False, True):
+        with holding(request_id) as held:
+            if held.status != Status.READY:
+                break
+            if acquire(held):
+                held.move(Status.CHECKING)
+                return held, True
+            if last and held.case.reply != REPLIES[Status.READY]:
+                held.case.reply = REPLIES[Status.READY]
+                held.save()
+                held.log(Event.Kind.RELEASE, {"result": "waiting"})
+        if not last:
+            expire(Request.objects.filter(locks__key__in=held.case.locks).distinct())
+    return held, False
 
 
 def _decide_again(request: Request, case: Case) -> tuple[Ruling | None, str]:
     """The new ruling, and what in it differs from the stored instruction."""
     agent = Agent.objects.select_related("live").get(pk=request.agent_id)
     conversation = request.conversation
+    if conversation.handed_off_at:
+        return None, "its conversation has been handed to staff"
     state = case.conversation | {"stage": conversation.stage or None}
+    situation = engine.Situation(
+        case.intent, case.entities, case.context, conversation=state, dropped=case.dropped
+    )
     try:
-        ruling = rule_on(
-            agent, conversation, intent=case.intent, entities=case.entities, context=case.context, state=state
-        )
+        ruling = rule_on(agent, conversation, situation)
     except engine.InvalidInput as error:
         return None, f"the live version no longer accepts its {error.field}"
-    decision, stored = ruling.evaluation.decision, case.decision
-    differences = {
-        "state could not be read": decision.reason == "state_unavailable",
-        "a precheck failed": decision.reason == "precheck_failed",
-        "the table now decides otherwise": not ruling.action or decision.action != stored["action"],
-        "its parameters have changed": decision.params != stored["params"],
-        "a value that was shown has changed": ruling.evaluation.shown != case.shown,
-        "the action now goes elsewhere": (ruling.tool, ruling.run) != (case.tool, case.run),
-        "it has a new requirement": not set(decision.requires) <= set(stored["requires"]),
-        "it now needs other locks": not locks_for(conversation, agent, ruling.evaluation).keys()
-        <= case.locks.keys(),
-    }
-    return ruling, next((why for why, differs in differences.items() if differs), "")
+    locked = locks_for(conversation, agent, ruling.evaluation).keys() <= case.locks.keys()
+    return ruling, objection_to(vars(case), ruling.evaluation) or (
+        "" if locked else "it now needs other locks"
+    )
 
 
 def _finish(held: Held, ruling: Ruling | None, objection: str) -> None:
@@ -95,17 +137,19 @@ def _finish(held: Held, ruling: Ruling | None, objection: str) -> None:
         held.move(Status.STALE)
         held.log(Event.Kind.RELEASE, {"result": "stale", "objection": objection})
         return
-    evaluation = ruling.evaluation
-    held.case.also_mask(ruling.mask)
-    if objection:
-        explains = evaluation.decision.reason in ("refused", "precheck_failed", "state_unavailable")
-        held.move(Status.STALE, reply=evaluation.reply if explains else None)
+    case, evaluation = held.case, ruling.evaluation
+    case.also_mask(ruling.mask)
+    if objection or ruling.action is None:
+        held.move(Status.STALE, reply=words_when_stale(evaluation))
     else:
-        held.case.facts = evaluation.facts.field_values()
-        held.case.effect |= bool(ruling.action and ruling.action.effect)
+        case.facts = evaluation.facts.field_values()
+        case.effect |= ruling.action.effect
+        case.idempotent &= ruling.action.spec.idempotent
         held.move(Status.GRANTED)
         if evaluation.stage:
             Conversation.objects.filter(pk=held.request.conversation_id).update(stage=evaluation.stage)
     held.log(
         Event.Kind.RELEASE, ruling.ours() | {"result": held.status, "objection": objection}, ruling.theirs()
     )
+    if held.status == Status.GRANTED and case.by_console:
+        begin_attempt(held)

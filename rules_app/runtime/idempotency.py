@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from datetime import timedelta
 from uuid import UUID, uuid4
 
 from django.conf import settings
@@ -10,6 +9,7 @@ from django.utils import timezone
 
 from audit_app.masking import keyed_hash
 from rules_app import engine
+from rules_app.jobs.leases import LEASE_SECONDS, lease_end, renewing
 from rules_app.models import Agent, StoredReply
 from rules_app.models.encryption import decrypt, encrypt
 
@@ -31,36 +31,32 @@ def once(agent: Agent, key: str | None, call: object, work: Callable[[UUID], Ans
     stored = _claim(keyed_hash(f"{agent.pk}:{key}"), fingerprint)
     if stored.sealed:
         return decrypt(stored.sealed), True
-    mine = StoredReply.objects.filter(pk=stored.pk, started_at=stored.started_at)
+    mine = StoredReply.objects.filter(pk=stored.pk, sealed="")
     try:
-        answer = work(stored.request_id)
+        with renewing(lambda: mine.update(lease_ends=lease_end())):
+            answer = work(stored.request_id)
     except (Conflict, engine.InvalidInput):
         mine.delete()
         raise
     except Exception:
-        mine.update(started_at=stored.started_at - _lease())
+        mine.update(lease_ends=timezone.now())
         raise
     mine.update(sealed=encrypt(answer))
     return answer, False
 
 
-def _lease() -> timedelta:
-    return timedelta(seconds=60 + 2 * settings.INTERLOCK_LOOKUP_SECONDS)
-
-
 def _claim(key: str, fingerprint: str) -> StoredReply:
     """The finished reply, or an empty one that is now ours to fill."""
-    patience = time.monotonic() + 5 + 2 * settings.INTERLOCK_LOOKUP_SECONDS
+    patience = time.monotonic() + settings.INTERLOCK_TURN_SECONDS + LEASE_SECONDS
     while time.monotonic() < patience:
-        stored, created = StoredReply.objects.get_or_create(pk=key, defaults={"fingerprint": fingerprint})
+        new = {"fingerprint": fingerprint, "lease_ends": lease_end()}
+        stored, created = StoredReply.objects.get_or_create(pk=key, defaults=new)
         if stored.fingerprint != fingerprint:
             raise Conflict("key_reused", "This Idempotency-Key was used for a different call. Use a new one.")
         if created or stored.sealed:
             return stored
-        now = timezone.now()
-        abandoned = StoredReply.objects.filter(pk=key, sealed="", started_at__lte=now - _lease())
-        if stored.started_at <= now - _lease() and abandoned.update(started_at=now):
-            stored.started_at = now
+        abandoned = StoredReply.objects.filter(pk=key, sealed="", lease_ends__lte=timezone.now())
+        if stored.lease_ends <= timezone.now() and abandoned.update(lease_ends=lease_end()):
             return stored
         time.sleep(_POLL_SECONDS)
     raise Conflict(

@@ -1,7 +1,7 @@
 """Deciding on live state with an agent's live version, and describing that for the record."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils import timezone
@@ -14,6 +14,7 @@ from rules_app.models import Agent, Conversation, Version
 from rules_app.storage import rulebook_of
 
 from .history import History
+from .instructions import action_of
 from .sensitive import mask_for
 from .states import Conflict
 
@@ -28,16 +29,7 @@ class Ruling:
 
     @property
     def action(self) -> engine.Action | None:
-        """The declared action that fired, if one did."""
-        return self.evaluation.action if self.evaluation.decision.outcome in ("execute", "hold") else None
-
-    @property
-    def tool(self) -> str | None:
-        return (self.action.spec.tool or None) if self.action else None
-
-    @property
-    def run(self) -> dict[str, Any] | None:
-        return self.action.spec.run.to_data() if self.action and self.action.spec.run else None
+        return action_of(self.evaluation)
 
     def ours(self) -> dict[str, Any]:
         evaluation = self.evaluation
@@ -52,7 +44,7 @@ class Ruling:
             "action_name": action.label if action else "",
             "level": level and level.name,
             "level_tone": level and level.tone,
-            "tool": self.tool,
+            "tool": self.action and self.action.spec.tool,
             "prechecks": evaluation.prechecks,
             "explanation": explain(self.rulebook, evaluation),
             "without_value": sorted(evaluation.facts.gaps),
@@ -94,26 +86,19 @@ def live_version(agent: Agent) -> Version:
 
 
 def rule_on(
-    agent: Agent,
-    conversation: Conversation,
-    *,
-    intent: str | None,
-    entities: dict[str, Any],
-    context: dict[str, Any],
-    state: dict[str, Any],
-    trace: bool = False,
+    agent: Agent, conversation: Conversation, situation: engine.Situation, *, trace: bool = False
 ) -> Ruling:
-    """Makes network calls, so it must run outside any transaction. `state` is the conversation's."""
+    """Makes network calls, so it must run outside any transaction."""
     started = time.monotonic()
     version = live_version(agent)
     rulebook = rulebook_of(version)
     catalog = rulebook.catalog
     history = History(agent, conversation, catalog.settings.history_days)
-    situation = engine.Situation(intent, entities, context, now=timezone.now(), conversation=state)
+    situation = replace(situation, now=timezone.now())
     evaluation = rulebook.evaluate(situation, engine.World(LiveLookups(agent), history), trace=trace)
     if evaluation.decision.outcome in ("execute", "hold") and catalog.subject:
         evaluation.facts.resolve([catalog.subject])
-    own = mask_for(catalog, entities, context, evaluation.facts.values)
+    own = mask_for(catalog, situation.entities, situation.context, evaluation.facts.values)
     mask = Mask([*own.names, *history.mask.names], [*own.values, *history.mask.values])
     mask = mask.including(evaluation.facts.values)
     return Ruling(version, rulebook, evaluation, mask, round(1000 * (time.monotonic() - started)))

@@ -3,16 +3,17 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rules_app import engine
+from rules_app import engine, language
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """`refusal` says why it cannot be put to the table at all."""
+    """`refusal` says why it cannot be put to the table. `dropped` entities had no evidence."""
 
     intent: str
     entities: dict[str, Any] = field(default_factory=dict)
     refusal: str = ""
+    dropped: dict[str, str] = field(default_factory=dict)
 
 
 def from_tool_call(name: str, arguments: object, entities: dict[str, Any]) -> Proposal:
@@ -30,6 +31,26 @@ def from_tool_call(name: str, arguments: object, entities: dict[str, Any]) -> Pr
                 name, refusal=f"the argument {engine.quote(key)} differs from the entity of that name"
             )
     return Proposal(name, entities | arguments)
+
+
+def with_evidence(proposal: Proposal, catalog: engine.Catalog, messages: list[dict[str, Any]]) -> Proposal:
+    """Check the user's values against OpenAI messages. What the assistant said is never evidence."""
+    said, shown = (
+        [_text(one.get("content")) for one in messages if one["role"] == role] for role in ("user", "tool")
+    )
+    theirs = {
+        n: v
+        for n, v in proposal.entities.items()
+        if n in catalog.fields and catalog.fields[n].source == "user"
+    }
+    _, dropped = language.check_evidence(catalog, theirs, None, said, shown)
+    return replace(proposal, dropped=dropped)
+
+
+def _text(content: object) -> str:
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return str(engine.scrub("\n".join(text for text in texts if isinstance(text, str))))
 
 
 def screen(proposal: Proposal, rulebook: engine.Rulebook) -> Proposal:

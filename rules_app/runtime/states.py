@@ -9,15 +9,20 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit_app.models import Event
 from audit_app.recording import record_step
-from rules_app.models import Agent, Request
+from rules_app.jobs.queue import enqueue
+from rules_app.models import Request
 
 from .case import Case
 
 Status = Request.Status
+
+# How long after an action's own deadline its process is taken to have died.
+GRACE_SECONDS = 5
 
 TRANSITIONS: dict[str, set[str]] = {
     Status.AWAITING_CONFIRMATION: {Status.AWAITING_APPROVAL, Status.READY, Status.DECLINED, Status.EXPIRED},
@@ -25,7 +30,7 @@ TRANSITIONS: dict[str, set[str]] = {
     Status.READY: {Status.CHECKING, Status.DECLINED, Status.EXPIRED},
     Status.CHECKING: {Status.GRANTED, Status.STALE, Status.EXPIRED},
     Status.GRANTED: {Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN, Status.EXPIRED},
-    Status.UNKNOWN: {Status.SUCCEEDED, Status.FAILED},
+    Status.UNKNOWN: {Status.SUCCEEDED, Status.FAILED, Status.GRANTED},
 }
 REPLIES: dict[str, str] = {
     Status.AWAITING_APPROVAL: "A member of our team needs to approve this first.",
@@ -50,18 +55,6 @@ class Conflict(Exception):
         self.code = code
 
 
-def deadline(agent: Agent, status: str) -> datetime | None:
-    """When a request that takes `status` now will expire."""
-    seconds: dict[str, float] = {
-        Status.AWAITING_CONFIRMATION: 60 * agent.confirmation_minutes,
-        Status.AWAITING_APPROVAL: 60 * agent.approval_minutes,
-        Status.READY: 60 * agent.confirmation_minutes,
-        Status.CHECKING: 60 + settings.INTERLOCK_LOOKUP_SECONDS,
-        Status.GRANTED: 60 * agent.grant_minutes,
-    }
-    return timezone.now() + timedelta(seconds=seconds[status]) if status in seconds else None
-
-
 @dataclass
 class Held:
     """A request that nobody else can change until the transaction ends."""
@@ -74,19 +67,45 @@ class Held:
         return self.request.status
 
     def move(self, status: str, reply: str | None = None) -> None:
-        request = self.request
-        if status not in TRANSITIONS.get(request.status, ()):
-            raise AssertionError(f"a request cannot go from {request.status} to {status}")
-        request.status, request.expires_at = status, deadline(request.agent, status)
-        if status == Status.GRANTED:
-            request.granted_at = timezone.now()
-        self.case.reply = REPLIES[status] if reply is None else reply
-        request.sealed = self.case.seal()
-        request.save(update_fields=["status", "expires_at", "granted_at", "sealed"])
+        if status not in TRANSITIONS.get(self.status, ()):
+            raise AssertionError(f"a request cannot go from {self.status} to {status}")
+        self.enter(status, REPLIES[status] if reply is None else reply)
         if status == Status.UNKNOWN:
-            request.locks.filter(outlasts_unknown=False).delete()
+            self.request.locks.filter(outlasts_unknown=False).delete()
         elif status not in TRANSITIONS and self.case.locks:
-            request.locks.all().delete()
+            self.request.locks.all().delete()
+
+    def enter(self, status: str, reply: str) -> None:
+        """Take a status with its deadline, and with the job that sees it through if this process does not."""
+        request, case = self.request, self.case
+        request.status, request.expires_at, case.reply = status, self._deadline(status), reply
+        if status == Status.GRANTED:
+            request.granted_at = request.granted_at or timezone.now()
+        self.save()
+        if status == Status.READY and case.by_console:
+            enqueue("release", request.pk, delay=2)
+        elif status == Status.UNKNOWN and case.retry_in:
+            enqueue("retry", request.pk, delay=case.retry_in)
+
+    def save(self) -> None:
+        request = self.request
+        request.sealed = self.case.seal()
+        if request._state.adding:
+            request.save(force_insert=True)
+        else:
+            request.save(update_fields=["status", "expires_at", "granted_at", "sealed"])
+
+    def _deadline(self, status: str) -> datetime | None:
+        agent = self.request.agent
+        to_run = settings.INTERLOCK_ACTION_SECONDS + GRACE_SECONDS
+        seconds: dict[str, float] = {
+            Status.AWAITING_CONFIRMATION: 60 * agent.confirmation_minutes,
+            Status.AWAITING_APPROVAL: 60 * agent.approval_minutes,
+            Status.READY: 60 * agent.confirmation_minutes,
+            Status.CHECKING: 60 + settings.INTERLOCK_LOOKUP_SECONDS,
+            Status.GRANTED: to_run if self.case.by_console else 60 * agent.grant_minutes,
+        }
+        return timezone.now() + timedelta(seconds=seconds[status]) if status in seconds else None
 
     def log(self, kind: Event.Kind, ours: Mapping[str, Any], theirs: Mapping[str, Any] | None = None) -> None:
         record_step(
@@ -94,7 +113,7 @@ class Held:
             agent=self.request.agent.slug,
             version=self.request.version.number,
             request_id=self.request.pk,
-            status=self.status,
+            status="running" if self.status == Status.GRANTED and self.case.by_console else self.status,
             ours=ours,
             theirs={**(theirs or {}), "reply": self.case.reply},
             mask=self.case.mask,
@@ -117,3 +136,9 @@ def holding(request_id: UUID) -> Iterator[Held]:
             held.move(Status.UNKNOWN if was == Status.GRANTED and held.case.effect else Status.EXPIRED)
             held.log(Event.Kind.EXPIRY, {"was": was})
         yield held
+
+
+def expire(requests: QuerySet[Request]) -> None:
+    for request_id in list(requests.filter(expires_at__lte=timezone.now()).values_list("pk", flat=True)):
+        with holding(request_id):
+            pass

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from rules_app import engine
 from rules_app.storage import Data
@@ -33,17 +34,47 @@ def texts_from(line: Mapping[str, Any], catalog: engine.Catalog) -> dict[str, st
     return texts | ({"now": str(line["now"])} if line.get("now") else {})
 
 
+def texts_of(posted: QueryDict) -> dict[str, str]:
+    return {key: posted.get(key, "") for key in posted}
+
+
+def sample_texts(
+    rulebook: engine.Rulebook, names: Iterable[str], keep: Iterable[str] | None = None
+) -> dict[str, str]:
+    """From the scenario that gives most of what `names` are made from. `keep` picks parts of its line."""
+    needed = set(rulebook.catalog.closure(names))
+
+    def fit(given: Data) -> int:
+        parts = [given.get(key) or {} for key in ("entities", "context", "state")]
+        return sum(name in needed and value is not None for part in parts for name, value in part.items())
+
+    best = max(
+        (step.spec.given for scenario in rulebook.scenarios for step in scenario.steps), key=fit, default={}
+    )
+    return texts_from({key: best.get(key) for key in keep or best}, rulebook.catalog)
+
+
 class SituationForm(forms.Form):
-    """Inputs for `names` and all that they are made from. With `live`, state is read instead."""
+    """Inputs for `names` and all that they are made from. With `live`, state is read instead.
+
+    Where the customer's words are `spoken`, their values and the conversation come from a chat.
+    """
 
     def __init__(
-        self, data: Mapping[str, str], catalog: engine.Catalog, names: Iterable[str], *, live: bool
+        self,
+        data: Mapping[str, str],
+        catalog: engine.Catalog,
+        names: Iterable[str],
+        *,
+        live: bool,
+        spoken: bool = False,
     ) -> None:
         super().__init__(data, auto_id="given-%s", label_suffix="")
         self.catalog = catalog
         self.names = catalog.closure(names)
+        elsewhere = {"state": live, "user": spoken, "history": live, "conversation": spoken}
         for name, spec in catalog.fields.items():
-            if name in self.names and name != "intent" and not (live and spec.source == "state"):
+            if name in self.names and name != "intent" and not elsewhere.get(spec.source):
                 self.fields[FIELD + name] = _input(name, spec)
         for name in catalog.lookups:
             if name in self.names and not live:
@@ -51,7 +82,7 @@ class SituationForm(forms.Form):
                     name, "Lines such as “status: paid”, or null for not found.", 4
                 )
         for name, (label, about) in _EXTRAS.items():
-            if name in self.names and not (live and name == "history"):
+            if name in self.names and not elsewhere.get(name):
                 self.fields[name] = _lines(label, about, 1 if name == "now" else 2)
 
     def inputs_from(self, source: str) -> list[forms.BoundField]:

@@ -1,5 +1,6 @@
 """One simulated decision, and saving it as a scenario."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -38,10 +39,15 @@ class Run:
 
     @property
     def grid(self) -> LitGrid:
-        facts = self.evaluation.facts
-        return lit_grid(
-            self.rulebook, engine.Reading(facts.values, facts.gaps, {}), self.evaluation.decision.rule
-        )
+        return lit_grid(self.rulebook, self._reading, self.evaluation.decision.rule)
+
+    @property
+    def deciding_row(self) -> LitGrid:
+        return lit_grid(self.rulebook, self._reading, self.evaluation.decision.rule, most=1)
+
+    @property
+    def _reading(self) -> engine.Reading:
+        return engine.Reading(self.evaluation.facts.values, self.evaluation.facts.gaps, {})
 
     @property
     def expectation(self) -> Data:
@@ -70,10 +76,13 @@ def relevant_names(rulebook: engine.Rulebook, intent: str) -> list[str]:
     ]
 
 
-def world_for(agent: Agent, catalog: engine.Catalog, *, live: bool) -> engine.World:
+def world_for(
+    agent: Agent, catalog: engine.Catalog, *, live: bool, pretended: Sequence[Data] = ()
+) -> engine.World:
     if not live:
         return engine.World()
-    return engine.World(LiveLookups(agent), History(agent, None, catalog.settings.history_days))
+    real = History(agent, None, catalog.settings.history_days)
+    return engine.World(LiveLookups(agent), lambda subject: [*real(subject), *pretended])
 
 
 def situation_now(rulebook: engine.Rulebook, line: Data) -> engine.Situation:
@@ -81,14 +90,17 @@ def situation_now(rulebook: engine.Rulebook, line: Data) -> engine.Situation:
     return replace(situation, now=situation.now or timezone.now())
 
 
-def simulate(agent: Agent, rulebook: engine.Rulebook, line: Data, *, live: bool) -> Run:
-    """Raises `engine.InvalidInput`."""
+def simulate(
+    agent: Agent, rulebook: engine.Rulebook, line: Data, *, live: bool, pretended: Sequence[Data] = ()
+) -> Run:
+    """`pretended` are past actions to add to the history. Raises `engine.InvalidInput`."""
+    catalog = rulebook.catalog
     if not live:
-        line = _by_hand(rulebook.catalog, line)
-    evaluation = rulebook.evaluate(
-        situation_now(rulebook, line), world_for(agent, rulebook.catalog, live=live)
-    )
-    return Run(rulebook, line, evaluation, live)
+        line = _by_hand(catalog, line)
+        if pretended and catalog.reads_history and isinstance(given := line.get("history") or [], list):
+            line["history"] = [*given, *pretended]
+    world = world_for(agent, catalog, live=live, pretended=pretended)
+    return Run(rulebook, line, rulebook.evaluate(situation_now(rulebook, line), world), live)
 
 
 def as_scenario(run: Run) -> Data:
@@ -133,7 +145,7 @@ def save_scenario(
         user=user,
         section="scenarios",
         name="",
-        data=(same.data if same else {}) | data,
+        data=data | ({"description": same.data.get("description", "")} if same else {}),
         entry_id=same.pk if same else None,
     )
 

@@ -1,5 +1,6 @@
 """The simulator page, and trying an expression."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
@@ -15,7 +16,7 @@ from rules_app.grid.columns import intents_of
 from rules_app.models import Version
 from rules_app.storage import Data, rulebook_of
 
-from .inputs import SituationForm, texts_from
+from .inputs import SituationForm, sample_texts, texts_from, texts_of
 from .runs import as_scenario, relevant_names, save_scenario, simulate, situation_now, world_for
 
 _SALT = "interlock.scenario"
@@ -25,10 +26,8 @@ _SALT = "interlock.scenario"
 def simulator(request: PageRequest, version: Version) -> HttpResponse:
     rulebook = rulebook_of(version)
     opened, name = _opened(request, rulebook)
-    texts = {key: str(value) for key, value in request.POST.dict().items()} or texts_from(
-        opened, rulebook.catalog
-    )
-    intents, live = intents_of(rulebook), _wants_live(request)
+    texts = texts_of(request.POST) or texts_from(opened, rulebook.catalog)
+    intents, live = intents_of(rulebook), wants_live(request)
     intent = texts.get("intent") or next(iter(intents), "")
     given = [key for part in ("facts", "entities", "context", "state") for key in opened.get(part) or ()]
     names = [*relevant_names(rulebook, intent), *(key for key in given if key in rulebook.catalog.reads)]
@@ -58,17 +57,23 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page("agent.edit")
 def save(request: PageRequest, version: Version) -> HttpResponse:
     """The run comes back signed, so what is saved is what was seen, and live state is not read again."""
+
+    def scenario() -> Data:
+        try:
+            return dict(engine.parse_json(signing.loads(request.POST.get("run", ""), salt=_SALT)))
+        except signing.BadSignature:
+            raise Refused("This run cannot be saved. Run it again.") from None
+
+    return save_and_tell(request, version, scenario)
+
+
+def save_and_tell(request: PageRequest, version: Version, scenario: Callable[[], Data]) -> HttpResponse:
     name = request.POST.get("name", "").strip()[:200]
     try:
-        scenario = engine.parse_json(signing.loads(request.POST.get("run", ""), salt=_SALT))
         if not name:
             raise Refused("Give the scenario a name.")
         save_scenario(
-            version=version, user=request.user, rulebook=rulebook_of(version), name=name, scenario=scenario
-        )
-    except (signing.BadSignature, engine.InvalidValue):
-        return render(
-            request, "simulator/saved.html", {"problems": ["This run cannot be saved. Run it again."]}
+            version=version, user=request.user, rulebook=rulebook_of(version), name=name, scenario=scenario()
         )
     except Refused as refusal:
         return render(request, "simulator/saved.html", {"problems": refusal.lines})
@@ -81,16 +86,14 @@ def save(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page()
 def try_expression(request: PageRequest, version: Version) -> HttpResponse:
     """Sample state comes from what was typed, or at first from a scenario that has it."""
-    rulebook, live = rulebook_of(version), _wants_live(request)
+    rulebook, live = rulebook_of(version), wants_live(request)
     source, catalog = request.POST.get("source", ""), rulebook.catalog
     context: Data = {"live": live, "source": source}
     try:
         expression = catalog.scope.expression(engine.check_text(source))
     except engine.InvalidValue as error:
         return render(request, "simulator/tried.html", context | {"error": str(error)})
-    texts = _sample(rulebook, expression.reads) | {
-        key: str(value) for key, value in request.POST.dict().items()
-    }
+    texts = sample_texts(rulebook, expression.reads) | texts_of(request.POST)
     form = SituationForm(texts, catalog, expression.reads, live=live)
     context |= {"form": form, "inputs_key": ",".join(form.fields)}
     context["new_inputs"] = context["inputs_key"] != request.POST.get("inputs_key")
@@ -112,19 +115,22 @@ def try_expression(request: PageRequest, version: Version) -> HttpResponse:
     return render(request, "simulator/tried.html", context)
 
 
-def _wants_live(request: PageRequest) -> bool:
+def wants_live(request: PageRequest) -> bool:
     if live := request.POST.get("mode") == "live":
         require(request, "agent.read_live_state")
     return live
 
 
 def _opened(request: PageRequest, rulebook: engine.Rulebook) -> tuple[Data, str]:
-    """The line that a link opens: a scenario by its number, or a finding's example."""
+    """What a link opens: a finding's example, a scenario, or a conversation's failing or last turn."""
     if number := request.GET.get("scenario"):
         scenario = {str(n): one for n, one in enumerate(rulebook.scenarios, 1)}.get(number)
         if scenario is None:
             raise Http404
-        return scenario.spec.given, scenario.spec.name
+        if not scenario.spec.turns:
+            return scenario.spec.given, scenario.spec.name
+        step = rulebook.run_scenarios()[int(number) - 1].step
+        return step.spec.given | {"conversation": dict(step.situation.conversation)}, ""
     try:
         facts = engine.check_plain(engine.parse_json(request.GET.get("facts", "{}")))
         if not isinstance(facts, dict):
@@ -133,17 +139,6 @@ def _opened(request: PageRequest, rulebook: engine.Rulebook) -> tuple[Data, str]
         messages.error(request, f"The example in this link cannot be read: {error}.")
         return {}, ""
     return ({"facts": facts} if facts else {}), ""
-
-
-def _sample(rulebook: engine.Rulebook, reads: tuple[str, ...]) -> dict[str, str]:
-    needed = set(rulebook.catalog.closure(reads))
-
-    def fit(given: Data) -> int:
-        parts = [given.get(key) or {} for key in ("entities", "context", "state")]
-        return sum(name in needed and value is not None for part in parts for name, value in part.items())
-
-    best = max((scenario.spec.given for scenario in rulebook.scenarios), key=fit, default={})
-    return texts_from(best, rulebook.catalog)
 
 
 def _spell(value: Any) -> str:

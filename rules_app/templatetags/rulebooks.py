@@ -25,7 +25,9 @@ def version_url(context: template.Context, name: str, *arguments: object) -> str
 def version_tabs(context: template.Context) -> list[tuple[str, str]]:
     url = context["request"].version.url
     sections = [(name.capitalize(), url("entries", name)) for name in (*LISTINGS, "settings")]
-    tools = [(name.capitalize(), url(name)) for name in ("simulator", "matrix", "review")]
+    tools = [
+        (name.capitalize(), url(name)) for name in ("simulator", "matrix", "chat", "evaluations", "review")
+    ]
     return [("Rules", url("rules")), *sections, *tools]
 
 

@@ -3,7 +3,7 @@
 import { Completion } from "./completion.js";
 
 export const ruleOf = (cell) => cell?.closest("tbody.rule");
-export const cellIn = (rule, column) => [...(rule?.rows[0].cells ?? [])].find((cell) => cell.dataset.column === column);
+export const cellIn = (rule, column) => [...(rule?.rows[0].cells ?? [])].find((cell) => column && cell.dataset.column === column);
 export const isUnsaved = (cell) => "typed" in cell.dataset;
 
 // `done` gets the text and the key that ended the edit. Escape gives no text.

@@ -66,7 +66,7 @@ def test_rows_are_moved_by_drag_and_keyboard_copied_disabled_deleted_and_restore
     keys(page, "Alt+ArrowDown", "Alt+ArrowDown", "Alt+ArrowDown")
     expect_order(page, "R1", "R2", "R4", "R3", "R5")
     press(page, "Copy")
-    expect(cell(page, "R6", "id")).to_be_focused()
+    expect(cell(page, "R6", "name")).to_be_focused()
     press(page, "Disable")
     expect(row(page, "R6")).to_contain_text("disabled")
     press(page, "Delete")

@@ -41,7 +41,7 @@ class ActionForm(EntryForm):
     done = Text("When it is done", "May use {field} and {result.key}.", rows=2)
     failed = Text("When it has failed", rows=2)
     method = forms.ChoiceField(
-        label="How Interlock would run it",
+        label="How Interlock runs it",
         required=False,
         choices=[
             ("", "Only the caller runs it"),

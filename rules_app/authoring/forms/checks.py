@@ -88,6 +88,9 @@ class ScenarioForm(EntryForm):
     also = Ticks("Also keep expecting")
 
     def set_up(self) -> None:
+        if "turns" in self.stored:
+            self.fields = {name: self.fields[name] for name in ("name", "description")}
+            return
         expect = self.stored.get("expect", {})
         self.set_choices("outcome", [("", "Any"), *choices(get_args(engine.Outcome))])
         self.set_choices("reason", [("", "Any"), *choices(get_args(engine.Reason))])
@@ -105,6 +108,8 @@ class ScenarioForm(EntryForm):
         return {**stored, **expect, "needs": needs, "also": self._others()}
 
     def write(self, values: Data, rows: list[Data]) -> Data:
+        if "turns" in self.stored:
+            return self.stored | values
         expect = {key: self.stored["expect"][key] for key in values.get("also", ())}
         expect |= {key: values[key] for key in ("rule", "outcome", "action", "reason") if values[key]}
         if values["needs"]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from ..decision import Decision
 from ..rulebook import Rulebook
 from ..scenarios import ScenarioResult
 from .budget import DEFAULT_BUDGET, Budget
@@ -47,7 +48,7 @@ def analyze(rulebook: Rulebook, budget: int = DEFAULT_BUDGET) -> Analysis:
     results = rulebook.run_scenarios()
     findings += [_failure(rulebook, result) for result in results if not result.passed]
     findings += overlaps + gaps + _capped(lint_findings(layout, live), omitted)
-    reached = {_fired(result) for result in results}
+    reached = {_fired(decision) for result in results for decision in result.decisions}
     unreached = [rule.id for rule in layout.rules if rule.id not in reached]
     return Analysis(sorted(findings, key=_seriousness), proved, results, unreached, dict(+omitted))
 
@@ -74,9 +75,8 @@ def _capped(findings: Iterable[Finding], omitted: Counter[str]) -> list[Finding]
     return kept
 
 
-def _fired(result: ScenarioResult) -> str | None:
+def _fired(decision: Decision | None) -> str | None:
     """A rule that only waits for a value has not been reached."""
-    decision = result.decision
     return (
         decision.rule if decision and decision.reason not in ("missing_value", "state_unavailable") else None
     )
@@ -84,7 +84,7 @@ def _fired(result: ScenarioResult) -> str | None:
 
 def _failure(rulebook: Rulebook, result: ScenarioResult) -> Finding:
     label, decision = result.scenario.label, result.decision
-    concerned = [decision.rule if decision else None, result.scenario.spec.expect.rule]
+    concerned = [decision.rule if decision else None, result.step.spec.expect.rule]
     ids = {rule.id for rule in rulebook.rules}
     return Finding(
         "scenario",
@@ -101,6 +101,6 @@ def _as_facts(rulebook: Rulebook, result: ScenarioResult) -> Example | None:
     """The scenario's situation as facts, where those alone give the same decision."""
     if result.decision is None:
         return None
-    facts = rulebook.evaluate(result.scenario.situation).facts.field_values()
+    facts = rulebook.evaluate(result.step.situation).facts.field_values()
     again = simulate(rulebook, facts)
     return facts if again and again[0] == result.decision else None

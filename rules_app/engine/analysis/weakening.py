@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from ..document import CaseSpec
 from ..rulebook import Rulebook
 from ..rules import Invariant
-from ..scenarios import Scenario
 from .axes import share_values
 from .behaviour import comparable
 from .budget import Budget
@@ -31,10 +31,11 @@ def weakenings(old: Rulebook, new: Rulebook, budget: Budget) -> Iterator[Weakeni
             yield Weakening("invariant", invariant.label, f"The invariant “{invariant.label}” {fate}.")
     names = {scenario.spec.name for scenario in new.scenarios} - {""}
     expected: dict[object, set[object]] = {}
-    for scenario in new.scenarios:
-        expected.setdefault(comparable(scenario.spec.given), set()).update(_expectations(scenario))
+    for case in (step.spec for scenario in new.scenarios for step in scenario.steps):
+        expected.setdefault(comparable(case.given), set()).update(_expectations(case))
     for scenario in old.scenarios:
-        if not _expectations(scenario) <= expected.get(comparable(scenario.spec.given), set()):
+        cases = [step.spec for step in scenario.steps]
+        if not all(_expectations(case) <= expected.get(comparable(case.given), set()) for case in cases):
             fate = "no longer checks what it did" if scenario.label in names else "is removed"
             yield Weakening("scenario", scenario.label, f"The scenario “{scenario.label}” {fate}.")
 
@@ -83,8 +84,8 @@ def _says(invariant: Invariant) -> str:
     return f"{demand} for {describe(invariant.cells)}"
 
 
-def _expectations(scenario: Scenario) -> set[object]:
-    expect = scenario.spec.expect.to_data()
+def _expectations(case: CaseSpec) -> set[object]:
+    expect = case.expect.to_data()
     params = expect.pop("params", None) or {}
     return {
         *((key, comparable(value)) for key, value in expect.items()),

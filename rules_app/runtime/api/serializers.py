@@ -9,6 +9,7 @@ from rules_app import engine
 from rules_app.runtime.states import Status
 
 MAX_ID_LENGTH = 200
+MAX_MESSAGE_LENGTH = 20_000
 STATUSES = ["running" if status == Status.CHECKING else status for status in Status.values]
 EXECUTION_STATUSES = ["succeeded", "failed", "unknown"]
 
@@ -48,6 +49,14 @@ class ModelText(Anything):
         return data
 
 
+@extend_schema_field({"type": "string", "minLength": 1, "maxLength": MAX_MESSAGE_LENGTH})
+class CustomerText(ModelText):
+    def to_internal_value(self, data: Any) -> Any:
+        if not 0 < len(super().to_internal_value(data).strip()) <= MAX_MESSAGE_LENGTH:
+            raise serializers.ValidationError(f"Expected 1 to {MAX_MESSAGE_LENGTH:,} characters.")
+        return engine.scrub(data)
+
+
 def _conversation_id(*, required: bool) -> serializers.CharField:
     return serializers.CharField(max_length=MAX_ID_LENGTH, trim_whitespace=False, required=required)
 
@@ -64,6 +73,17 @@ class ToolCallSerializer(serializers.Serializer[Any]):
     function = FunctionSerializer()
 
 
+class MessageSerializer(serializers.Serializer[Any]):
+    role = ModelText()
+    content = Anything(required=False, allow_null=True, help_text="Text, or a list of parts.")
+
+
+class TurnSerializer(Strict):
+    conversation_id = _conversation_id(required=True)
+    message = CustomerText()
+    context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
+
+
 class CallSerializer(Strict):
     conversation_id = _conversation_id(required=True)
     intent = ModelText(required=False, allow_null=True, help_text="Give this or `tool_call`.")
@@ -72,6 +92,13 @@ class CallSerializer(Strict):
         required=False, allow_null=True, help_text="Values of `user` fields. They are not trusted."
     )
     context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
+    messages = MessageSerializer(
+        many=True,
+        required=False,
+        allow_null=True,
+        help_text="The conversation so far, as evidence for the values.",
+    )
+    execute = serializers.BooleanField(default=False, help_text="Have Interlock run the action.")
     dry_run = serializers.BooleanField(
         default=False, help_text="Decide and record, but hold and grant nothing."
     )
@@ -84,8 +111,18 @@ class CallSerializer(Strict):
 
 
 class ConfirmationSerializer(Strict):
-    answer = serializers.ChoiceField(["yes", "no"], help_text="The customer's answer, on the caller's word.")
+    message = CustomerText(
+        required=False, help_text="The customer's words. Only a plain, whole yes confirms."
+    )
+    answer = serializers.ChoiceField(
+        ["yes", "no"], required=False, help_text="Or their answer, on the caller's word."
+    )
     conversation_id = _conversation_id(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("message" in attrs) == ("answer" in attrs):
+            raise serializers.ValidationError("Give either `message` or `answer`.")
+        return attrs
 
 
 class ReportSerializer(Strict):

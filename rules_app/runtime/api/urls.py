@@ -3,6 +3,7 @@ from django.urls import path
 from . import views
 
 urlpatterns = [
+    path("turns", views.Turns.as_view(), name="api-turns"),
     path("decisions", views.Decisions.as_view(), name="api-decisions"),
     path("requests/<uuid:request_id>", views.RequestRecord.as_view(), name="api-request"),
     path("requests/<uuid:request_id>/confirm", views.Confirm.as_view(), name="api-confirm"),

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 from uuid import UUID
 
@@ -9,15 +10,18 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
+from rules_app.conversations.turns import take_turn
 from rules_app.models import ApiKey, Request
 from rules_app.runtime import holds
 from rules_app.runtime.answers import Answer, answer, masked_answer
 from rules_app.runtime.case import Case
-from rules_app.runtime.expiry import expire
-from rules_app.runtime.gate import decide_call
+from rules_app.runtime.gate import Call, decide_call
 from rules_app.runtime.idempotency import once
-from rules_app.runtime.proposals import Proposal, from_tool_call
+from rules_app.runtime.live import live_version
+from rules_app.runtime.proposals import Proposal, from_tool_call, with_evidence
 from rules_app.runtime.reports import report_execution
+from rules_app.runtime.states import expire
+from rules_app.storage import rulebook_of
 
 from . import serializers as shapes
 
@@ -58,6 +62,37 @@ class GateView(APIView):
         result, replayed = once(self.key.agent, key, [self.request.path, self.request.data], work)
         return Response(result, headers={"Idempotent-Replayed": "true"} if replayed else None)
 
+    def request_once(self, body: dict[str, Any], make: Callable[[Call], Answer]) -> Response:
+        """For a call that makes a request. An earlier try under its key may have crashed after doing so."""
+
+        def work(request_id: UUID) -> Answer:
+            if "Idempotency-Key" in self.request.headers and (
+                made := Request.objects.filter(pk=request_id).first()
+            ):
+                return answer(made, Case.of(made))
+            return make(
+                Call(
+                    self.key.agent,
+                    str(self.key),
+                    request_id,
+                    body["conversation_id"],
+                    body.get("context") or {},
+                )
+            )
+
+        return self.respond_once(work)
+
+
+class Turns(GateView):
+    """Take a customer's message through understanding, the table and any action, to the reply."""
+
+    @_post("turn", shapes.TurnSerializer)
+    def post(self, request: ApiRequest, slug: str) -> Response:
+        body = self.body(shapes.TurnSerializer)
+        return self.request_once(
+            body, lambda call: take_turn(replace(call, runner="either"), body["message"])
+        )
+
 
 class Decisions(GateView):
     """Decide a call that an agent proposes."""
@@ -66,28 +101,20 @@ class Decisions(GateView):
     def post(self, request: ApiRequest, slug: str) -> Response:
         body = self.body(shapes.CallSerializer)
         entities = body.get("entities") or {}
-        if call := body.get("tool_call"):
-            proposal = from_tool_call(call["function"]["name"], call["function"]["arguments"] or "", entities)
+        if function := (body.get("tool_call") or {}).get("function"):
+            proposal = from_tool_call(function["name"], function["arguments"] or "", entities)
         else:
             proposal = Proposal(body["intent"], entities)
-
-        def decide(request_id: UUID) -> Answer:
-            if "Idempotency-Key" in request.headers and (
-                made := Request.objects.filter(pk=request_id).first()
-            ):
-                return answer(made, Case.of(made))
-            return decide_call(
-                agent=self.key.agent,
-                caller=str(self.key),
-                request_id=request_id,
-                conversation_id=body["conversation_id"],
-                proposal=proposal,
-                context=body.get("context") or {},
-                dry_run=body["dry_run"],
-                trace=body["trace"],
+        if body.get("messages") is not None:
+            proposal = with_evidence(
+                proposal, rulebook_of(live_version(self.key.agent)).catalog, body["messages"]
             )
-
-        return self.respond_once(decide)
+        how = {
+            "runner": "console" if body["execute"] else "caller",
+            "dry_run": body["dry_run"],
+            "trace": body["trace"],
+        }
+        return self.request_once(body, lambda call: decide_call(replace(call, **how), proposal))
 
 
 class Confirm(GateView):
@@ -95,13 +122,13 @@ class Confirm(GateView):
 
     @_post("confirm", shapes.ConfirmationSerializer)
     def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
-        self.find(request_id)
-        body = self.body(shapes.ConfirmationSerializer)
+        found, body = self.find(request_id), self.body(shapes.ConfirmationSerializer)
+        reply = holds.judged(found, body["message"]) if "message" in body else holds.Reply(body["answer"])
         return self.respond_once(
             lambda _: holds.confirm(
                 request_id=request_id,
                 caller=str(self.key),
-                agreed=body["answer"] == "yes",
+                reply=reply,
                 conversation_id=body.get("conversation_id"),
             )
         )

@@ -1,0 +1,34 @@
+"""The Celery app. A message carries a job's id and nothing else."""
+
+import os
+from typing import Any
+
+from celery import Celery, signals
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+
+app = Celery("interlock")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+
+
+def run_job(job_id: int) -> None:
+    from rules_app.jobs import running
+
+    running.run_job(job_id)
+
+
+def sweep() -> None:
+    from rules_app.jobs import sweep as sweeping
+
+    sweeping.sweep()
+
+
+def _start_dispatching(**details: Any) -> None:
+    from rules_app.jobs.dispatch import start_dispatching
+
+    start_dispatching()
+
+
+app.task(run_job, name="interlock.run_job")
+app.task(sweep, name="interlock.sweep")
+signals.worker_process_init.connect(_start_dispatching)

@@ -1,0 +1,1 @@
+"""Whole conversations: one flow, for live turns and for simulated ones."""

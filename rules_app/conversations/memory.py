@@ -1,0 +1,54 @@
+"""What a conversation remembers from one turn to the next."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from rules_app import engine, language
+
+MAX_MESSAGES = 60
+MAX_SHOWN = 10
+MAX_SHOWN_LENGTH = 50_000
+
+
+@dataclass
+class Memory:
+    """`intent` waits, for the field `asked` or for an answer to the request `hold`, with `known` values.
+
+    `acted` is the request that the last turn ran or settled. `about` is the label of the action that was
+    held, which a yes may repeat. `customer` is the subject's value.
+    """
+
+    id: str = ""
+    messages: list[list[str]] = field(default_factory=list)
+    shown: list[Any] = field(default_factory=list)
+    intent: str | None = None
+    asked: str | None = None
+    known: dict[str, Any] = field(default_factory=dict)
+    hold: str | None = None
+    about: str = ""
+    acted: str | None = None
+    customer: Any = None
+    sensitive: list[Any] = field(default_factory=list)
+    spoke_at: str = ""
+
+    def dialogue(self, rulebook: engine.Rulebook, today: str) -> language.Dialogue:
+        """Whatever a newer version no longer has is forgotten."""
+        catalog = rulebook.catalog
+        intent = self.intent if not catalog.intents or self.intent in catalog.intents else None
+        asked = self.asked if intent and self.asked in catalog.fields else None
+        known = {name: value for name, value in self.known.items() if intent and name in catalog.fields}
+        return language.Dialogue(
+            [(role, text) for role, text in self.messages], self.shown, intent, asked, known, today
+        )
+
+    def note(self, message: str, reply: str) -> None:
+        self.messages = [*self.messages, ["user", message], *[["assistant", reply]] * bool(reply)][
+            -MAX_MESSAGES:
+        ]
+
+    def show(self, result: Any) -> None:
+        if result is not None and len(engine.dump_json(result)) <= MAX_SHOWN_LENGTH:
+            self.shown = [*self.shown, result][-MAX_SHOWN:]
+
+    def wait_for_nothing(self) -> None:
+        self.intent, self.asked, self.known, self.hold = None, None, {}, None

@@ -1,0 +1,130 @@
+"""A live turn, from the customer's message to the reply."""
+
+from dataclasses import asdict
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+
+from audit_app.masking import Mask
+from audit_app.models import Event
+from rules_app import engine, language
+from rules_app.models import Conversation
+from rules_app.models.encryption import decrypt, encrypt
+from rules_app.providers.services import configured_model
+from rules_app.runtime import holds
+from rules_app.runtime.answers import Answer, answer
+from rules_app.runtime.gate import Call, conversation_of, decide_call, reply_without_table
+from rules_app.runtime.live import live_version
+from rules_app.runtime.proposals import Proposal
+from rules_app.runtime.sensitive import mask_for
+from rules_app.runtime.states import holding
+from rules_app.storage import rulebook_of
+
+from .flow import Heard, Turn, converse
+from .memory import Memory
+from .ordering import in_turn
+
+MAX_SENSITIVE = 200
+
+
+def take_turn(call: Call, message: str) -> Answer:
+    """Raises `engine.InvalidInput` for a context value of the wrong type."""
+    arrived = timezone.now().isoformat()
+    rulebook_of(live_version(call.agent)).facts(engine.Situation(context=call.context))
+    conversation = conversation_of(call.agent, call.conversation_id)
+    with in_turn(conversation):
+        call.agent.refresh_from_db()
+        rulebook = rulebook_of(live_version(call.agent))
+        memory = _memory_for(call, conversation, rulebook.catalog)
+        call.theirs["message"], call.mask = message, Mask(values=memory.sensitive)
+        if conversation.handed_off_at:
+            result = decide_call(call, Proposal(""))
+            memory.note(message, "")
+        else:
+            model = configured_model()
+            desk = _LiveDesk(call, rulebook.catalog, memory, message, model)
+            turn = converse(desk, rulebook, memory, message, model, crossed=arrived < memory.spoke_at)
+            result = turn.answer
+            if not turn.repeated:
+                memory.sensitive = desk.record_reply(turn)[-MAX_SENSITIVE:]
+                memory.spoke_at = timezone.now().isoformat()
+        Conversation.objects.filter(pk=conversation.pk).update(sealed=encrypt(asdict(memory)))
+    return result
+
+
+def _memory_for(call: Call, conversation: Conversation, catalog: engine.Catalog) -> Memory:
+    """One customer can neither confirm another's request, nor have the other's words count as evidence."""
+    memory = Memory(**decrypt(conversation.sealed))
+    customer = call.context.get(catalog.subject or "")
+    if None not in (customer, memory.customer) and customer != memory.customer:
+        if memory.hold:
+            holds.drop(request_id=UUID(memory.hold), caller=call.caller)
+        memory = Memory(memory.id)
+    memory.customer = memory.customer if customer is None else customer
+    return memory
+
+
+class _LiveDesk:
+    def __init__(
+        self, call: Call, catalog: engine.Catalog, memory: Memory, message: str, model: language.Model | None
+    ) -> None:
+        self._call, self._catalog, self._memory, self._message = call, catalog, memory, message
+        self._attempts = model.attempts if model else []
+
+    def answer_hold(self, hold: str, verdict: str) -> Answer:
+        context = {name: value for name, value in self._call.context.items() if name in self._catalog.fields}
+        reply = holds.Reply(verdict, self._message, context)
+        return holds.confirm(request_id=UUID(hold), caller=self._call.caller, reply=reply)
+
+    def drop_hold(self, hold: str) -> None:
+        holds.drop(request_id=UUID(hold), caller=self._call.caller)
+
+    def recall(self, request: str) -> Answer:
+        with holding(UUID(request)) as held:
+            return answer(held.request, held.case)
+
+    def decide(self, heard: Heard) -> Answer:
+        self._describe(heard)
+        understanding = heard.understanding
+        return decide_call(
+            self._call, Proposal(understanding.intent or "", heard.entities, dropped=understanding.dropped)
+        )
+
+    def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer:
+        self._describe(heard)
+        self._call.theirs["why"] = heard.understanding.failure
+        return reply_without_table(self._call, decision, words, explanation)
+
+    def record_reply(self, turn: Turn) -> list[Any]:
+        """Record the model's wording, if it was asked for one. Gives the request's sensitive values."""
+        with holding(UUID(turn.answer["request_id"])) as held:
+            if turn.phrased:
+                template, held.case.reply = held.case.reply, turn.phrased.text
+                held.save()
+                ours, theirs = self._model_calls("phrase")
+                ours |= {"by_model": turn.phrased.by_model}
+                held.log(Event.Kind.REPLY, ours, theirs | {"template": template, "why": turn.phrased.why})
+        return Mask(values=[*self._memory.sensitive, *held.case.sensitive_values]).values
+
+    def _describe(self, heard: Heard) -> None:
+        call, understanding = self._call, heard.understanding
+        data = understanding.to_data()
+        ours, theirs = self._model_calls("understand")
+        call.ours |= ours | {"understood": {key: data[key] for key in _OUR_FINDINGS}}
+        call.theirs |= theirs | {"quotes": data["quotes"], "suggestion": data["suggestion_action"]}
+        mask = mask_for(self._catalog, heard.entities, understanding.rejected, understanding.quotes)
+        # An answer to a sensitive question that gave no value may still be the value.
+        unread = self._memory.asked in mask.names and not understanding.entities
+        call.mask = Mask(mask.names, [*call.mask.values, *mask.values, *[self._message] * unread])
+
+    def _model_calls(self, purpose: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The figures apart from the words, so that masking a number cannot touch a count of tokens."""
+        attempts = [attempt for attempt in self._attempts if attempt["purpose"] == purpose]
+        figures = [{key: value for key, value in one.items() if key not in _THEIR_WORDS} for one in attempts]
+        words = [[one.get(key) for key in _THEIR_WORDS] for one in attempts]
+        return {"model_calls": figures}, {"model_words": words}
+
+
+_OUR_FINDINGS = ("source", "confidence", "malformed", "suggestion_flagged")
+_THEIR_WORDS = ("raw", "problem")

@@ -1,0 +1,26 @@
+"""Adding a job, and announcing it without ever waiting."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from rules_app.models import Job
+
+# Set by a process that can get a job run. It must return at once.
+announcers: list[Callable[[int], None]] = []
+
+
+def enqueue(kind: str, subject: object, *, delay: float = 0) -> None:
+    """Call it in the transaction that makes the job necessary. The sweep announces one that is delayed."""
+    now = timezone.now()
+    due_at, announced_at = now + timedelta(seconds=delay), None if delay else now
+    job = Job.objects.create(kind=kind, subject=str(subject), due_at=due_at, announced_at=announced_at)
+    if not delay:
+        transaction.on_commit(lambda: announce(job.pk))
+
+
+def announce(job_id: int) -> None:
+    for announcer in announcers:
+        announcer(job_id)

@@ -1,0 +1,56 @@
+"""Running a job. It may be announced, and even started, more than once, so each kind is safe to repeat."""
+
+import logging
+from collections.abc import Callable
+from datetime import timedelta
+from uuid import uuid4
+
+from django.db.models import F
+from django.utils import timezone
+
+from rules_app.evaluations.measuring import measure_some
+from rules_app.models import Job
+from rules_app.runtime.execution import try_again
+from rules_app.runtime.holds import release_when_free
+
+from .leases import lease_end, renewing
+from .queue import announce
+
+MAX_FAILURES = 8
+
+# Each takes the job's subject, and gives the seconds after which to go on, or None when it is done.
+KINDS: dict[str, Callable[[str], float | None]] = {
+    "release": release_when_free,
+    "retry": try_again,
+    "evaluate": measure_some,
+}
+
+logger = logging.getLogger(__name__)
+
+
+def run_job(job_id: int) -> None:
+    """A start counts as a failure until it ends well, so a job that kills its worker is given up too."""
+    lease, now = uuid4(), timezone.now()
+    due = Job.objects.filter(pk=job_id, due_at__lte=now)
+    if not due.update(lease=lease, due_at=lease_end(), failures=F("failures") + 1):
+        return
+    mine = Job.objects.filter(pk=job_id, lease=lease)
+    job = mine.get()
+    if job.failures > MAX_FAILURES:
+        logger.error("The job %s has failed %d times, and is given up", job, MAX_FAILURES)
+        mine.update(due_at=None, lease=None)
+        return
+    try:
+        with renewing(lambda: mine.update(due_at=lease_end())):
+            delay = KINDS[job.kind](job.subject)
+    except Exception as error:
+        logger.exception("The job %s failed", job)
+        later = timezone.now() + timedelta(seconds=2**job.failures)
+        mine.update(due_at=later, lease=None, announced_at=None, error=type(error).__name__)
+        return
+    if delay is None:
+        mine.delete()
+        return
+    mine.update(due_at=timezone.now() + timedelta(seconds=delay), lease=None, announced_at=None, failures=0)
+    if not delay:
+        announce(job_id)

@@ -1,0 +1,45 @@
+"""The sweep: expires what is due, and announces again the jobs that a broker or a worker lost."""
+
+import logging
+import time
+from datetime import timedelta
+
+from django.db import close_old_connections
+from django.db.models import Q
+from django.utils import timezone
+
+from rules_app.models import Job, Request, StoredReply
+from rules_app.runtime.states import expire
+
+from .queue import announce
+
+SWEEP_SECONDS = 1
+ANNOUNCE_AGAIN = timedelta(seconds=5)
+REPLIES_KEPT = timedelta(days=7)
+
+logger = logging.getLogger(__name__)
+
+
+def sweep() -> None:
+    """Any number of processes may do this at once."""
+    expire(Request.objects.all())
+    now = timezone.now()
+    unheard = Q(announced_at=None) | Q(announced_at__lte=now - ANNOUNCE_AGAIN)
+    if due := list(
+        Job.objects.filter(unheard, due_at__lte=now).order_by("due_at").values_list("pk", flat=True)[:500]
+    ):
+        Job.objects.filter(pk__in=due).update(announced_at=now)
+        for job_id in due:
+            announce(job_id)
+    if (old := StoredReply.objects.filter(lease_ends__lt=now - REPLIES_KEPT)).exists():
+        old.delete()
+
+
+def sweep_forever() -> None:
+    while True:
+        time.sleep(SWEEP_SECONDS)
+        try:
+            close_old_connections()
+            sweep()
+        except Exception:
+            logger.exception("The sweep failed, and will be tried again")

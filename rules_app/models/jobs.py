@@ -1,0 +1,20 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Job(models.Model):
+    """It is deleted once done. While someone runs it, `due_at` is the end of their `lease`.
+
+    `subject` is an id, never content. One that has failed too often keeps its `error` and is never due.
+    """
+
+    kind = models.CharField(max_length=50)
+    subject = models.CharField(max_length=100)
+    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
+    lease = models.UUIDField(null=True)
+    failures = models.PositiveSmallIntegerField(default=0)
+    announced_at = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.subject}"

@@ -1,0 +1,50 @@
+"""The console runs an action. The attempt is committed first, so a crash can only leave it unknown."""
+
+from uuid import UUID
+
+from audit_app.models import Event
+
+from .answers import Answer, answer
+from .reports import conclude
+from .sending import describe, send
+from .states import Held, Status, holding
+
+
+def begin_attempt(held: Held) -> None:
+    """Call it in the transaction that grants the action, and `finish_attempt` once that has committed."""
+    case = held.case
+    case.attempts += 1
+    held.save()
+    call = {"call": describe(case.run, case.decision["params"]), "params": case.decision["params"]}
+    held.log(Event.Kind.ATTEMPT, {"attempt": case.attempts}, call)
+
+
+def finish_attempt(begun: Held) -> Answer:
+    request, attempt = begun.request, begun.case.attempts
+    sent = send(request.agent, begun.case.run, begun.case.decision["params"], str(request.pk))
+    status = sent.status
+    if status == Status.UNKNOWN and not begun.case.effect:
+        status = Status.FAILED
+    elif status == Status.FAILED and attempt > 1:
+        status = Status.UNKNOWN  # An earlier attempt may still have had its effect.
+    with holding(request.pk) as held:
+        latest = held.case.attempts == attempt or status == Status.SUCCEEDED
+        if latest and held.status in (Status.GRANTED, Status.UNKNOWN):
+            conclude(held, status, sent.result)
+        held.case.also_mask(held.case.mask.including(sent.result))
+        held.log(
+            Event.Kind.EXECUTION,
+            {"reported": status, "attempt": attempt},
+            {"result": sent.result, "response": sent.response},
+        )
+    return answer(held.request, held.case)
+
+
+def try_again(request_id: str) -> None:
+    """Only an idempotent action gets here. It is not checked again, as it may already have had its effect."""
+    with holding(UUID(request_id)) as held:
+        if held.status != Status.UNKNOWN or held.case.retry_in is None:
+            return
+        held.move(Status.GRANTED)
+        begin_attempt(held)
+    finish_attempt(held)

@@ -1,0 +1,73 @@
+"""What a decision tells someone to do, whether it still stands, and the words for what came of it."""
+
+from typing import Any
+
+from rules_app import engine
+
+from .states import REPLIES, Status
+
+Data = dict[str, Any]
+
+
+def action_of(evaluation: engine.Evaluation) -> engine.Action | None:
+    """The declared action that fired, if one did."""
+    return evaluation.action if evaluation.decision.outcome in ("execute", "hold") else None
+
+
+def instruction_of(evaluation: engine.Evaluation) -> Data:
+    """The `decision`, its `tool`, where the console would `run` it, and the values that are only `shown`."""
+    action = action_of(evaluation)
+    return {
+        "decision": {key: value for key, value in evaluation.decision.to_data().items() if key != "trace"},
+        "tool": (action.spec.tool or None) if action else None,
+        "run": _target(action, evaluation) if action else None,
+        "shown": evaluation.shown if action else {},
+    }
+
+
+def objection_to(stored: Data, evaluation: engine.Evaluation) -> str:
+    """How a new decision differs from a stored instruction, or nothing if that may still run."""
+    now = instruction_of(evaluation)
+    decision, before = evaluation.decision, stored["decision"]
+    differences = {
+        "state could not be read": decision.reason == "state_unavailable",
+        "a precheck failed": decision.reason == "precheck_failed",
+        "the table now decides otherwise": not action_of(evaluation) or decision.action != before["action"],
+        "its parameters have changed": decision.params != before["params"],
+        "a value that was shown has changed": now["shown"] != stored["shown"],
+        "the action now goes elsewhere": (now["tool"], now["run"]) != (stored["tool"], stored["run"]),
+        "it has a new requirement": not set(decision.requires) <= set(before["requires"]),
+    }
+    return next((why for why, differs in differences.items() if differs), "")
+
+
+def words_when_stale(evaluation: engine.Evaluation) -> str:
+    explains = evaluation.decision.reason in ("refused", "precheck_failed", "state_unavailable")
+    return evaluation.reply if explains else REPLIES[Status.STALE]
+
+
+def words_for(action: engine.Action, status: str, values: Data, result: Any) -> str:
+    """With no template, a read says its result, since that is what was asked for."""
+    key = {Status.SUCCEEDED.value: "done", Status.FAILED.value: "failed"}.get(status, "")
+    if key in action.say:
+        return action.say[key].render(values | {"result": result})
+    if key == "done" and not action.effect and result is not None:
+        return engine.show_value(result)[:2000]
+    return REPLIES[status]
+
+
+def _target(action: engine.Action, evaluation: engine.Evaluation) -> Data | None:
+    """`fault` stands in for a path that the values cannot be put into."""
+    run = action.spec.run
+    if run is None or run.python:
+        return {"python": run.python} if run else None
+    ((method, source),) = run.paths.items()
+    template, target = (
+        evaluation.facts.catalog.scope.path(source),
+        {"connection": run.connection, "method": method},
+    )
+    try:
+        path = template.render(evaluation.facts.values | evaluation.decision.params)
+    except engine.InvalidValue as error:
+        return target | {"fault": str(error)}
+    return {**target, "path": path, "in_path": list(template.reads)}

@@ -1,0 +1,1 @@
+"""What waits for a person: unknown outcomes, and conversations that were handed off."""
