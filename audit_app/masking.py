@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
@@ -40,7 +40,7 @@ class Mask:
     def apply(self, value: Any, *, hide: bool = False) -> Any:
         if isinstance(value, dict):
             return {
-                self._key(key): self.apply(item, hide=hide or key in self.names)
+                self._text(key): self.apply(item, hide=hide or key in self.names)
                 for key, item in value.items()
             }
         if isinstance(value, list | tuple):
@@ -53,6 +53,10 @@ class Mask:
             token(value) if hide or (_spell(value) in self._tokens and not isinstance(value, bool)) else value
         )
 
+    def by_name(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """For a map whose own keys are a rulebook's names, and so are never someone's data."""
+        return {name: self.apply(value, hide=name in self.names) for name, value in values.items()}
+
     def _text(self, text: str) -> str:
         def replace(found: re.Match[str]) -> str:
             return (
@@ -62,10 +66,6 @@ class Mask:
             )
 
         return self._pattern.sub(replace, text) if self._tokens else text
-
-    def _key(self, key: str) -> str:
-        """A map may be keyed by a sensitive value. A key that reads as a field's name is left alone."""
-        return key if re.fullmatch(r"[a-z]+(_[a-z]+)*[0-9]?", key) else self._text(key)
 
     def _named(self, data: object) -> Iterator[Any]:
         if isinstance(data, dict):

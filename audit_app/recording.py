@@ -13,6 +13,8 @@ from django.utils import timezone
 from .masking import Mask
 from .models import Event, RequestSummary
 
+_BY_NAME = ("facts", "state", "params", "shown", "entities", "context", "quotes", "conversation_state")
+
 
 class Change(NamedTuple):
     """None stands for a thing that did not, or no longer does, exist."""
@@ -45,8 +47,9 @@ def record_step(
     `ours` holds what the rulebook and the console said, such as a rule's id. `theirs` holds anything
     that came from, or was made from, a caller, a customer or a lookup, and is masked.
     """
-    mask = mask.including(dict(theirs))
-    content = {**ours, **{key: mask.apply(value) for key, value in theirs.items()}, "status": status}
+    mask = mask.including(list(theirs.values()))
+    masked = {key: (mask.by_name if key in _BY_NAME else mask.apply)(value) for key, value in theirs.items()}
+    content = {**ours, **masked, "status": status}
     event = _append(Event(kind=kind, agent=agent, version=version, request_id=request_id), content)
     if kind == Event.Kind.DECISION:
         _summarise(event, request_id, version)

@@ -7,6 +7,7 @@ from copy import deepcopy
 from datetime import timedelta
 from threading import Barrier
 
+from django.apps import apps
 from django.db import connection
 from django.test import Client
 from django.utils import timezone
@@ -16,8 +17,9 @@ from console.models import Membership, User
 from rules_app import engine
 from rules_app.connections.services import point_connection
 from rules_app.examples import REFUND_DESK
+from rules_app.jobs.running import run_job
 from rules_app.keys.services import create_key
-from rules_app.models import Agent, Request, Version
+from rules_app.models import Agent, Job, Request, Version
 from rules_app.releases.publishing import load_rulebook
 from rules_app.storage import rulebook_of
 
@@ -56,6 +58,10 @@ def words(response):
     return " ".join(html.unescape(text).split())
 
 
+def database_dump():
+    return repr([list(model.objects.values()) for model in apps.get_models()])
+
+
 def document_of(version):
     return rulebook_of(Version.objects.get(pk=version.pk)).document
 
@@ -74,6 +80,14 @@ def last_change():
 
 def run_out_of_time(request_id):
     Request.objects.filter(pk=request_id).update(expires_at=timezone.now() - timedelta(seconds=1))
+
+
+def run_jobs():
+    """Every job, however far off, until none is left or they only wait."""
+    for _ in range(10):
+        Job.objects.exclude(due_at=None).update(due_at=timezone.now())
+        for job in Job.objects.all():
+            run_job(job.pk)
 
 
 def at_once(count, work):
@@ -113,6 +127,10 @@ class Gate:
     def decide(self, intent, entities=None, *, customer="c1", conversation="chat", once=None, **more):
         body = {"conversation_id": conversation, "intent": intent, "entities": entities or {}}
         return self.ok("decisions", body | {"context": {"customer_id": customer}} | more, once)
+
+    def say(self, message, *, customer="c1", conversation="chat", once=None):
+        body = {"conversation_id": conversation, "message": message, "context": {"customer_id": customer}}
+        return self.ok("turns", body, once)
 
     def refund(self, order="A1001", **more):
         return self.decide("refund", {"order_id": order}, **more)

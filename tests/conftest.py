@@ -7,6 +7,7 @@ from django.db.backends.base.operations import BaseDatabaseOperations
 from rules_app.examples import REFUND_DESK, start_shop
 from rules_app.releases.drafts import copy_version
 from tests.agents import Gate, connect, person, publish, refund_desk
+from tests.language.model_server import ModelServer, words
 from tests.processes import installation
 
 
@@ -65,6 +66,14 @@ def desk(db, shop_server):
 @pytest.fixture
 def gate(desk):
     return Gate(desk)
+
+
+@pytest.fixture
+def model(settings):
+    """A scripted model, configured as the environment would. Asked to word a reply, it says nothing."""
+    with ModelServer(phrasing=[words("")]) as server:
+        settings.INTERLOCK_MODEL = {"base_url": server.url, "api_key": "sk-loopback", "model": "scripted"}
+        yield server
 
 
 @pytest.fixture

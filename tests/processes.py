@@ -3,10 +3,11 @@
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 from uuid import uuid4
@@ -76,6 +77,13 @@ class Install:
 
         wait_for(ready)
         return f"http://127.0.0.1:{port}", log.read_text()
+
+    def count(self, model):
+        url = self.environment.get("DATABASE_URL")
+        with closing(
+            psycopg.connect(url) if url else sqlite3.connect(self.home / "interlock.sqlite3")
+        ) as database:
+            return database.execute(f"SELECT count(*) FROM rules_app_{model.lower()}").fetchone()[0]
 
     def kill(self, process):
         with suppress(ProcessLookupError):

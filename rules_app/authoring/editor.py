@@ -15,6 +15,7 @@ from audit_app.recording import Change, record_change
 from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.models import Edit, Entry, Version
+from rules_app.runtime.sensitive import masked_case
 from rules_app.storage import assemble, excerpt, take_apart
 
 Step = dict[str, Any]
@@ -61,6 +62,8 @@ class Editor:
         entry.name, entry.body = name, body
         if name != before["name"]:
             self._check_free(entry)
+            if entry.section == "rules":
+                self.version.comments.filter(rule=before["name"]).update(rule=name)
         entry.save(update_fields=["name", "body"])
         self._note(entry, before, state_of(entry))
 
@@ -109,6 +112,9 @@ def mark_edited(version: Version, user: Any, summary: str, changes: list[Change]
     if revoked:
         version.approvals.all().delete()
         changes = [*changes, Change("approvals", revoked, [])]
+    changes = [
+        _masked(version, change) if change.place.startswith("scenario ") else change for change in changes
+    ]
     version.revision = uuid4()
     if version.status == Version.Status.APPROVED:
         version.status = Version.Status.IN_REVIEW
@@ -121,6 +127,13 @@ def mark_edited(version: Version, user: Any, summary: str, changes: list[Change]
         version=version.number,
         changes=changes,
     )
+
+
+def _masked(version: Version, change: Change) -> Change:
+    """Someone may have typed a real customer's values into a scenario."""
+    catalog = excerpt(version).catalog
+    before, after = (side and masked_case(catalog, side) for side in (change.before, change.after))
+    return Change(change.place, before, after)
 
 
 @contextmanager

@@ -11,6 +11,8 @@ from rules_app.storage import Data, assemble, take_apart
 
 from .editor import Editor, Invalid, editing
 
+# Past actions are stored under the names of their day, so these remember what they were called.
+_IN_HISTORY = ("fields", "actions")
 _UNUSED_NAME = "no_entry_has_this_name"
 
 
@@ -29,6 +31,7 @@ def save_entry(
         if entry_id is None:
             if section == "intents":
                 _declare_intents_in_use(editor, name)
+            _reclaim(editor, section, name)
             entry = editor.insert(Entry(section=section, name=name, body=engine.dump_json(data)))
             editor.summary = f"Added {entry.label}"
         else:
@@ -39,11 +42,15 @@ def save_entry(
 
 def replace(editor: Editor, entry: Entry, name: str, data: Data) -> None:
     editor.summary = f"Changed {entry.label}"
+    if entry.section in _IN_HISTORY:
+        former = dict.fromkeys([*entry.data.get("formerly", []), entry.name])
+        data = data | {"formerly": [one for one in former if one != name]}
     if name != entry.name:
         editor.summary = f"Renamed {entry.label} to {name}"
         for user, body in _rewritten(editor.version, entry, name):
             editor.put(user, user.name, body)
     editor.put(entry, name, engine.dump_json(data))
+    _reclaim(editor, entry.section, name)
 
 
 def rename_enum_value(*, version: Version, user: Any, entry_id: int, old: str, new: str) -> None:
@@ -76,6 +83,14 @@ def delete_entry(
 def users_of(version: Version, entry: Entry) -> list[Entry]:
     """Whatever a rename would have to touch."""
     return [user for user, _ in _rewritten(version, entry, _UNUSED_NAME)]
+
+
+def _reclaim(editor: Editor, section: str, name: str) -> None:
+    """A name that is used again no longer stands for the entry that once had it."""
+    for other in editor.version.entries.filter(section=section) if section in _IN_HISTORY else ():
+        if name in (former := other.data.get("formerly", [])):
+            former.remove(name)
+            editor.put(other, other.name, engine.dump_json(other.data | {"formerly": former}))
 
 
 def _rewritten(version: Version, entry: Entry, name: str) -> list[tuple[Entry, str]]:

@@ -119,7 +119,7 @@ class Entry(models.Model):
 
     @property
     def data(self) -> dict[str, Any]:
-        return dict(json.loads(self.body, parse_float=Decimal))
+        return dict(json.loads(self.body or "{}", parse_float=Decimal))
 
     @property
     def token(self) -> str:

@@ -7,7 +7,7 @@ from django.db import transaction
 from audit_app.recording import Change, record_change
 from rules_app.authoring.editor import lock_open
 from rules_app.errors import Refused
-from rules_app.models import Approval, Comment, Version
+from rules_app.models import Approval, Comment, Entry, Version
 
 from .agents import approvals_needed
 from .checks import analysis_of, refuse_if_blocked
@@ -56,13 +56,13 @@ def send_back(*, version: Version, user: Any, reason: str) -> None:
 
 @transaction.atomic
 def comment(*, version: Version, user: Any, rule: str, text: str) -> None:
-    ours = version.entries.filter(section="rules", name=rule).exists()
-    if (
-        rule
-        and not ours
-        and not (version.base and version.base.entries.filter(section="rules", name=rule).exists())
-    ):
-        raise Refused(f"This version has no rule {rule}.")
+    if rule:
+        rules = Entry.objects.filter(
+            version__in=[version.pk, version.base_id], section="rules", name__iexact=rule
+        )
+        if not (names := sorted(rules.values_list("name", flat=True), key=lambda name: name != rule)):
+            raise Refused(f"This version has no rule {rule}. Your comment is still in its box below.")
+        rule = names[0]
     Comment.objects.create(version=version, rule=rule, author=user.username, text=text)
     summary = f"Commented on {f'rule {rule} of ' * bool(rule)}{version}"
     _record(version, user, summary, [Change("comment", None, text)])

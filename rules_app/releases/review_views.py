@@ -33,6 +33,10 @@ class WordsForm(forms.Form):
 
 @agent_page()
 def review(request: PageRequest, version: Version) -> HttpResponse:
+    return _page(request, version)
+
+
+def _page(request: PageRequest, version: Version) -> HttpResponse:
     """A version is compared with what it would replace, and the live one with what it did replace."""
     against = version.base if version.is_live else request.agent.live
     old, new = rulebook_of(against) if against else blank_rulebook(), rulebook_of(version)
@@ -92,15 +96,13 @@ def publish(request: PageRequest, version: Version) -> HttpResponse:
 @require_POST
 @agent_page("agent.comment")
 def comment(request: PageRequest, version: Version) -> HttpResponse:
-    try:
+    with flashed(request):
         words = _words(request)
         if not words["text"]:
             raise Refused("The comment is empty.")
         steps.comment(version=version, user=request.user, **words)
-    except Refused as refusal:
-        messages.error(request, f"{refusal}\n{request.POST.get('text', '')[:MAX_TEXT]}")
-        return redirect(version.url("review"))
-    return redirect(version.url("review") + "#comments")
+        return redirect(version.url("review") + "#comments")
+    return _page(request, version)
 
 
 def _words(request: PageRequest) -> dict[str, Any]:

@@ -37,7 +37,7 @@ class Undone:
 
 
 def would_undo(version: Version) -> list[Undone]:
-    base, live, draft = (_document(one) for one in (version.base, version.agent.live, version))
+    base, live, draft = _documents(version)
     mine = parts_of(draft)
     undone = [
         Undone(edit.key, edit.place, edit.after, ours, conflict=ours != edit.before)
@@ -67,7 +67,7 @@ def bring_up_to_date(
     before = _document(version)
     taken = {one.key for one in undone if choices[one.id] == "live"}
     try:
-        merged = engine.build(_merge(before, _document(current), taken)).document
+        merged = engine.build(_merge(_documents(version)[2], _document(current), taken)).document
     except engine.InvalidRulebook as error:
         raise Invalid(error.problems) from None
     version.entries.all().delete()
@@ -84,6 +84,29 @@ def bring_up_to_date(
 
 def _document(version: Version | None) -> Data:
     return (rulebook_of(version) if version else blank_rulebook()).document
+
+
+def _documents(version: Version) -> tuple[Data, Data, Data]:
+    """Base, live and draft. A rule that only got a new id in the live version has it in all three."""
+    base, live, draft = (_document(one) for one in (version.base, version.agent.live, version))
+    for old, new in _new_ids(base, live).items():
+        if new not in {rule["id"] for rule in draft["rules"]}:
+            base, draft = _with_id(base, old, new), _with_id(draft, old, new)
+    return base, live, draft
+
+
+def _new_ids(before: Data, after: Data) -> dict[str, str]:
+    old, new = ({rule["id"]: rule | {"id": ""} for rule in document["rules"]} for document in (before, after))
+    come = {engine.dump_json(new[name], sort_keys=True): name for name in new.keys() - old.keys()}
+    gone = {name: engine.dump_json(old[name], sort_keys=True) for name in old if name not in new}
+    return {name: come.pop(content) for name, content in gone.items() if content in come}
+
+
+def _with_id(document: Data, old: str, new: str) -> Data:
+    renamed = engine.rename(document, "rules", old, new)
+    return renamed | {
+        "rules": [rule | {"id": new} if rule["id"] == old else rule for rule in renamed["rules"]]
+    }
 
 
 def _merge(draft: Data, live: Data, taken: set[Key]) -> Data:

@@ -28,7 +28,7 @@ def masked_answer(request: Request, case: Case) -> Answer:
     whole = answer(request, case)
     mask = case.mask
     return whole | {
-        "decision": whole["decision"] | {"params": mask.apply(case.decision["params"])},
+        "decision": whole["decision"] | {"params": mask.by_name(case.decision["params"])},
         "executions": [run | {"result": mask.apply(run["result"])} for run in case.executions],
         "reply": mask.apply(case.reply),
     }

@@ -67,7 +67,7 @@ class Ruling:
     def _accepted(self) -> dict[str, list[str]]:
         """For each column whose value the record will not hold, the rules whose cell took it."""
         values = self.evaluation.facts.field_values()
-        masked = self.mask.apply(values)
+        masked = self.mask.by_name(values)
         return {
             name: [
                 r.id for r in self.rulebook.rules if name in r.cells and r.cells[name].matches(values[name])
@@ -93,7 +93,7 @@ def rule_on(
     version = live_version(agent)
     rulebook = rulebook_of(version)
     catalog = rulebook.catalog
-    history = History(agent, conversation, catalog.settings.history_days)
+    history = History(agent, conversation, catalog)
     situation = replace(situation, now=timezone.now())
     evaluation = rulebook.evaluate(situation, engine.World(LiveLookups(agent), history), trace=trace)
     if evaluation.decision.outcome in ("execute", "hold") and catalog.subject:

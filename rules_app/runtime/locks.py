@@ -32,9 +32,11 @@ def locks_for(conversation: Conversation, agent: Agent, evaluation: engine.Evalu
     keys: dict[str, bool] = {}
     for field in action.spec.exclusive:
         value = values.get(field)
-        keys |= {
-            value_key(agent, field, one): True for one in (value if isinstance(value, list) else [value])
-        }
+        # A request that is still open may hold the value under a name that the field used to have.
+        for name in (field, *catalog.fields[field].formerly):
+            keys |= {
+                value_key(agent, name, one): True for one in (value if isinstance(value, list) else [value])
+            }
     if action.effect and catalog.reads_history:
         keys[subject_key(agent, values.get(catalog.subject or "")) or conversation.key] = False
     return keys

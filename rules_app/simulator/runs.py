@@ -14,7 +14,7 @@ from rules_app.grid.lit import LitGrid, lit_grid
 from rules_app.grid.wording import explain, tone_of
 from rules_app.models import Agent, Entry, Version
 from rules_app.runtime.history import History
-from rules_app.runtime.sensitive import mask_for
+from rules_app.runtime.sensitive import masked_case
 from rules_app.storage import Data
 
 
@@ -81,7 +81,7 @@ def world_for(
 ) -> engine.World:
     if not live:
         return engine.World()
-    real = History(agent, None, catalog.settings.history_days)
+    real = History(agent, None, catalog)
     return engine.World(LiveLookups(agent), lambda subject: [*real(subject), *pretended])
 
 
@@ -112,14 +112,8 @@ def as_scenario(run: Run) -> Data:
         given["now"] = read["now"]
     if any(check["result"] == "assumed" for check in read["prechecks"]):
         given["assume_prechecks"] = True
-    expect = run.expectation
-    if run.live:
-        mask = mask_for(catalog, read["facts"]).including(read["state"])
-        given = {
-            key: value if key in ("intent", "now") else mask.apply(value) for key, value in given.items()
-        }
-        expect = {key: mask.apply(value) if key == "params" else value for key, value in expect.items()}
-    return {"given": given, "expect": expect}
+    scenario = {"given": given, "expect": run.expectation}
+    return masked_case(catalog, scenario, read["facts"]) if run.live else scenario
 
 
 def save_scenario(

@@ -75,7 +75,7 @@ def _outcome(request: Request) -> dict[str, Any]:
     return {
         "request": request,
         "action": case.decision["action"],
-        "params": case.mask.apply(params),
+        "params": case.mask.by_name(params),
         "call": case.mask.apply(describe(case.run, params)) if case.by_console else "",
         "attempts": case.attempts,
         "retrying": case.retry_in is not None,

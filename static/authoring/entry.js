@@ -39,5 +39,10 @@ for (const input of form.querySelectorAll("[data-suggestions]")) {
   input.addEventListener("focus", () => completion.show(false));
   input.addEventListener("keydown", (event) => completion.handle(event));
 }
+let unsaved = "refused" in form.dataset;
+form.addEventListener("input", () => (unsaved = true));
+document.addEventListener("submit", ({ target }) => (unsaved &&= target !== form && target.id !== "delete"));
+form.querySelector("[data-leave]").addEventListener("click", () => (unsaved = false));
+window.addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 showWhatApplies();
 window.addEventListener("load", () => tryExpression(form.querySelector("[data-expression]")));

@@ -11,6 +11,11 @@ const editable = "editUrl" in root.dataset;
 const allRules = () => [...holder.querySelectorAll("tbody.rule")];
 const ruleWith = (entry) => allRules().find((rule) => rule.dataset.entry === String(entry));
 let current = null;
+// Keys pressed while a command is under way wait for the row that it leaves selected.
+let commandsUnderWay = 0;
+const waitingKeys = [];
+// Text that the server has not taken, by rule and column, while its row is out of view.
+const setAside = new Map();
 
 function say(text, isError = false) {
   Object.assign(document.getElementById("grid-status"), { textContent: text, className: isError ? "error" : "" });
@@ -70,6 +75,9 @@ function save(cell, text) {
     const rule = ruleWith(entry) ?? ruleOf(cell);
     const answer = await post(root, { operation: "set", entry, token: rule.dataset.token, column, text });
     const target = cellIn(rule, column) ?? cell;
+    const aside = setAside.get(`${entry} ${column}`);
+    if (aside && answer.error) aside.problem = answer.error;
+    else setAside.delete(`${entry} ${column}`);
     if (answer.row) patchRule(rule, answer.row);
     if (answer.error) {
       const theirs = answer.status === 409 && answer.row ? ` This cell now says “${target.dataset.text || "–"}”.` : "";
@@ -83,16 +91,33 @@ function save(cell, text) {
 
 // `fields` is a function, so that it reads the row as the commands before it have left it.
 function command(fields, column) {
+  commandsUnderWay += 1;
   inTurn(async () => {
     const sent = fields();
     if (!sent) return;
     const rule = ruleWith(sent.entry);
     const neighbour = (rule?.nextElementSibling ?? rule?.previousElementSibling)?.dataset.entry;
     const answer = await post(root, sent);
-    await reload({ focus: answer.focus ?? (sent.operation === "delete" && !answer.error ? neighbour : sent.entry), column });
-    if (answer.error) say(answer.error, true);
-    else edited(answer.message);
+    const deleted = sent.operation === "delete" && !answer.error;
+    await reload({ focus: answer.focus ?? (deleted ? neighbour : sent.entry), column });
+    for (const [key, { entry }] of setAside) if (deleted && entry === sent.entry) setAside.delete(key);
+    if (!answer.error) return edited(answer.message);
+    waitingKeys.length = 0;
+    say(answer.error, true);
+  }).then(() => {
+    commandsUnderWay -= 1;
+    while (waitingKeys.length && !commandsUnderWay) replay(waitingKeys.shift());
   });
+}
+
+function replay(pressed) {
+  const editor = holder.querySelector("textarea");
+  if (editor && (pressed.key.length === 1 || pressed.key === "Backspace")) {
+    editor.value = pressed.key === "Backspace" ? editor.value.slice(0, -1) : editor.value + pressed.key;
+    editor.dispatchEvent(new Event("input"));
+  } else {
+    (editor ?? current)?.dispatchEvent(new KeyboardEvent("keydown", pressed));
+  }
 }
 
 const onRule = (more) => () => {
@@ -125,13 +150,17 @@ async function reload({ focus, page, column } = {}) {
   }
   // Blurring an open editor saves it. What the server has not taken is carried over to the new rows.
   holder.querySelector("textarea")?.blur();
-  const unsaved = [...holder.querySelectorAll("[data-typed]")].map((cell) => [ruleOf(cell).dataset.entry, cell]);
+  for (const cell of holder.querySelectorAll("[data-typed]")) {
+    const { entry } = ruleOf(cell).dataset;
+    const { column, typed } = cell.dataset;
+    setAside.set(`${entry} ${column}`, { entry, column, typed, problem: cell.querySelector(".problem")?.textContent });
+  }
   const { scrollTop, scrollLeft } = holder.querySelector(".grid-scroll");
   holder.innerHTML = html;
   holder.querySelector(".grid-scroll").scrollTo(scrollLeft, page ? 0 : scrollTop);
-  for (const [entry, old] of unsaved) {
-    const cell = cellIn(ruleWith(entry), old.dataset.column);
-    if (cell) showTyped(cell, old.dataset.typed, old.querySelector(".problem")?.textContent);
+  for (const [key, { entry, column, typed, problem }] of setAside) {
+    const cell = cellIn(ruleWith(entry), column);
+    if (cell && setAside.delete(key)) showTyped(cell, typed, problem);
   }
   query.set("page", holder.firstElementChild.dataset.page);
   if (query.get("page") === "1") query.delete("page");
@@ -174,6 +203,17 @@ function onKey(event) {
   event.preventDefault();
 }
 
+document.addEventListener(
+  "keydown",
+  (event) => {
+    const isForTheGrid = event.target === current || event.target.closest("[role=toolbar]");
+    if (!commandsUnderWay || !isForTheGrid || event.key === "F5") return;
+    event.preventDefault();
+    event.stopPropagation();
+    waitingKeys.push(event);
+  },
+  { capture: true },
+);
 holder.addEventListener("keydown", onKey);
 holder.addEventListener("focusin", ({ target }) => target.matches("td[data-column]") && select(target, { focus: false }));
 holder.addEventListener("click", ({ target }) => {
@@ -197,7 +237,9 @@ filter.addEventListener("input", () => {
   typing = setTimeout(() => inTurn(() => reload({ page: 1 })), 200);
 });
 window.addEventListener("beforeunload", (event) => {
-  if (holder.querySelector("[data-typed]")) event.preventDefault();
+  const editor = holder.querySelector("textarea");
+  const isTyping = editor && editor.value !== editor.parentElement.dataset.text;
+  if (isTyping || setAside.size || holder.querySelector("[data-typed]")) event.preventDefault();
 });
 
 prepare();

@@ -1,14 +1,10 @@
 import pytest
-from django.apps import apps
 
 from audit_app.masking import Mask, token
-from tests.agents import Gate, events, publish, refund_desk
+from rules_app.authoring.entries import save_entry
+from tests.agents import Gate, database_dump, events, last_change, publish, refund_desk
 
 SECRET = "jo.bloggs@example.com"
-
-
-def database_dump():
-    return repr([list(model.objects.values()) for model in apps.get_models()])
 
 
 def test_a_sensitive_value_is_masked_by_every_route_but_granted_whole(gate, shop):
@@ -43,17 +39,34 @@ def test_a_refused_call_keeps_no_value_that_cannot_be_told_from_a_sensitive_one(
     assert SECRET not in database_dump()
 
 
-def test_a_sensitive_field_masks_its_source_in_a_lookup_even_when_no_rule_reads_it(desk, shop):
+@pytest.mark.parametrize(
+    "expr",
+    [
+        "order.email",
+        "order.?email.orValue('')",
+        "order['email'].lowerAscii()",
+        "order.email + note",
+        "order[note]",
+    ],
+)
+def test_a_sensitive_field_masks_its_source_even_when_it_gets_no_value(desk, shop, expr):
     document = refund_desk()
-    document["fields"]["contact"] = {
-        "type": "string",
-        "from": "state",
-        "expr": "order.email",
-        "sensitive": True,
-    }
+    document["fields"]["contact"] = {"type": "integer", "from": "state", "expr": expr, "sensitive": True}
     shop.data["orders"]["A1001"] |= {"email": SECRET, "log": [f"mailed {SECRET}"]}
     Gate(publish(document)).refund()
     assert SECRET not in database_dump()
+
+
+def test_a_sensitive_value_is_masked_as_a_key(gate, shop):
+    shop.data["orders"]["A1001"]["by_person"] = {"alice_wong": 1}
+    gate.decide("refund", {"order_id": "A1001", "note": "alice_wong"})
+    assert "alice_wong" not in database_dump()
+
+
+def test_the_record_of_a_new_scenario_is_masked(draft, author):
+    scenario = {"given": {"intent": "chitchat", "entities": {"note": SECRET}}, "expect": {"outcome": "reply"}}
+    save_entry(version=draft, user=author, section="scenarios", name="", data=scenario)
+    assert last_change()["changes"][0]["after"]["given"]["entities"] == {"note": token(SECRET)}
 
 
 def test_a_sensitive_value_in_a_path_is_masked_in_its_encoded_form(desk):
@@ -67,7 +80,8 @@ def test_a_sensitive_value_in_a_path_is_masked_in_its_encoded_form(desk):
 def test_a_customer_cannot_blot_out_the_record_by_choosing_a_note(gate, note):
     (event,) = events(gate.decide("refund", {"order_id": "A1001", "note": note})["request_id"])
     assert (event.data["intent"], event.data["rule"], event.data["outcome"]) == ("refund", "R5", "hold")
-    assert event.data["state"]["order"]["status"] == "paid"
+    assert event.data["facts"]["status"] == "paid"
+    assert "paid" in event.data["state"]["order"].values()
 
 
 def test_short_values_are_masked_as_whole_words_and_empty_ones_not_at_all():

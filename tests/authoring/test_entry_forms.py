@@ -58,7 +58,8 @@ def test_renaming_a_field_carries_through_and_can_be_undone(save, client, draft)
     before = document_of(draft)
     assert save("fields", "order_id", key="reference").status_code == 302
     after = document_of(draft)
-    assert "order_id" not in engine.dump_json(after).lower()
+    assert after["fields"]["reference"]["formerly"] == ["order_id"]
+    assert engine.dump_json(after).lower().count("order_id") == 1
     assert after["lookups"]["order"]["get"] == "/orders/{reference}"
     assert after["rules"][2]["fallback"] == "ASK_REFERENCE"
     client.post(draft.url("undo"))

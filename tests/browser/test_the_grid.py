@@ -47,6 +47,22 @@ def test_an_error_stays_on_its_cell_with_what_was_typed(page, draft):
     expect(cell(page, "R4", "when:status")).to_have_text("paid, delivered")
 
 
+def test_typing_straight_after_adding_a_rule_goes_into_the_new_rule(page, draft):
+    cell(page, "R5", "name").focus()
+    keys(page, "Control+Enter")
+    page.keyboard.type("New rule\n")
+    expect(cell(page, "R6", "name")).to_have_attribute("data-text", "New rule")
+    assert rule_in(draft, "R5").data["name"] == "Ordinary refund"
+
+
+def test_refused_text_survives_being_filtered_out_of_view(page):
+    type_in(page, "R4", "when:total", "<= abc")
+    page.get_by_label("Filter the rules").fill("ACT_TRACK")
+    expect_order(page, "R3")
+    page.get_by_label("Filter the rules").fill("")
+    expect(cell(page, "R4", "when:total")).to_contain_text("<= abcexpected a number")
+
+
 def test_a_stale_edit_is_refused_and_keeps_what_was_typed(page, draft, author):
     change(draft, author, "R4", "when:total", "> 300")
     type_in(page, "R4", "when:total", "> 400")

@@ -80,6 +80,9 @@ def test_commands_that_start_together_prepare_the_database_once(install):
         ("INTERLOCK_LOOKUP_SECONDS", "soon"),
         ("INTERLOCK_URL", "rules.example.com"),
         ("INTERLOCK_TIME_ZONE", "Mars"),
+        ("INTERLOCK_MODEL", "a-model-with-no-endpoint"),
+        ("INTERLOCK_HANDLERS", "os.system"),
+        ("CELERY_BROKER_URL", "localhost"),
     ],
 )
 def test_a_bad_setting_stops_start_up_and_names_its_variable(install, variable, value):

@@ -5,7 +5,8 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from rules_app.models import ApiKey, Connection
+from rules_app.evaluations.measuring import start_evaluation
+from rules_app.models import ApiKey, Connection, Conversation, Provider
 from tests.agents import Gate, events, person, publish, refund_desk, signed_in
 
 MEMBERS = {"viewer", "author", "reviewer", "approver", "administrator", "root"}
@@ -30,7 +31,12 @@ TABLE = [
     ({"administrator", "root"}, "agent-settings +agent-settings keys +keys +revoke-key people +people"),
     ({"root"}, "new-agent +new-agent users +users user +user +reset-password"),
     ({"root"}, "connections new-connection +new-connection connection +connection +delete-connection"),
-    ({"key"}, "+api-decisions api-request +api-confirm +api-claim +api-executions"),
+    (MEMBERS, "chat +chat +chat-send evaluations evaluation unknown-outcomes"),
+    (AUTHORS, "+chat-save +learn"),
+    (AUTHORS | REVIEWERS, "+evaluations +cancel-evaluation"),
+    ({"approver", "administrator", "root"}, "+settle handed-off +give-back"),
+    ({"root"}, "providers new-provider +new-provider provider +provider +move-provider +delete-provider"),
+    ({"key"}, "+api-turns +api-decisions api-request +api-confirm +api-claim +api-executions"),
 ]
 ROUTES = {route: allowed for allowed, routes in TABLE for route in routes.split()}
 
@@ -65,7 +71,12 @@ def visitor(kind, desk, gate):
 @pytest.mark.parametrize("kind", sorted(EVERYONE))
 def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gate, kind):
     client, request_id = visitor(kind, desk, gate), gate.refund()["request_id"]
+    evaluation = start_evaluation(version=draft, actor="ada", provider="", labelled=[("hi", "chitchat")])
     values = {
+        "evaluation_id": evaluation.pk,
+        "message_id": evaluation.messages.get().pk,
+        "conversation_id": Conversation.objects.get().pk,
+        "provider_id": Provider.objects.create(name="one", position=0, enabled=False).pk,
         "slug": "desk",
         "number": draft.number,
         "section": "fields",

@@ -54,6 +54,17 @@ def test_both_sides_edits_survive_with_new_rules_beside_their_neighbours(draft, 
     assert (merged["rules"][-1]["name"], "scenarios" in merged) == ("Mine", False)
 
 
+def test_a_rule_that_got_a_new_id_keeps_the_drafts_edit(draft, other, author, reviewer):
+    change(draft, author, "R5", "name", "Mine")
+    change(other, author, "R5", "id", "R50")
+    release(other, author, reviewer)
+    update(draft, author, 3)
+    assert [(rule["id"], rule["name"]) for rule in document_of(draft)["rules"][3:]] == [
+        ("R4", "Large refund"),
+        ("R50", "Mine"),
+    ]
+
+
 def test_a_conflict_must_be_settled_by_a_person(draft, other, author, reviewer):
     change(draft, author, "R4", "when:total", "> 100")
     change(other, author, "R4", "when:total", "> 300")

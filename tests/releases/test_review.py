@@ -74,7 +74,11 @@ def test_comments_form_threads_on_rules(draft, author, reviewer):
     step("comment", draft, reviewer, text="Otherwise fine")
     page = step("comment", draft, author, rule="R4", text="Finance said so")
     assert page.index("On rule R4") < page.index("Why <b>500</b>?") < page.index("Finance said so")
-    assert "no rule R44. Kept words" in step("comment", draft, author, rule="R44", text="Kept words")
+    refused = step("comment", draft, author, rule="R44", text="Kept words")
+    assert ("no rule R44" in refused, "Comment Kept words" in refused) == (True, True)
+    change(draft, author, "R4", "id", "R40")
+    assert step("comment", draft, author, rule="r40", text="Renamed").count("On rule R40") == 1
+    assert set(draft.comments.values_list("rule", flat=True)) == {"R40", ""}
 
 
 def test_only_an_install_with_one_user_does_without_review(db):

@@ -1,10 +1,13 @@
 from collections import Counter
+from copy import deepcopy
 from decimal import Decimal
 
 import pytest
 
+from rules_app.authoring.entries import save_entry
+from rules_app.releases.drafts import copy_version
 from rules_app.runtime.locks import value_key
-from tests.agents import Gate, at_once, publish, refund_desk, run_out_of_time
+from tests.agents import Gate, at_once, document_of, person, publish, refund_desk, run_out_of_time
 
 VOUCHERS = {
     "fields": {
@@ -89,6 +92,39 @@ def test_a_daily_limit_counts_unknown_outcomes_and_not_failures(db):
     assert voucher(Decimal("0.1"))["status"] == "granted"
     assert voucher(200, customer="c2")["status"] == "granted"
     assert voucher(1, customer=None)["decision"]["missing"] == ["customer_id"]
+
+
+def renamed(agent, *renames):
+    user = person("ada", agent, "author")
+    draft = copy_version(source=agent.live, user=user)
+    for section, old, new in renames:
+        entry = draft.entries.get(section=section, name=old)
+        save_entry(version=draft, user=user, section=section, name=new, data=entry.data, entry_id=entry.pk)
+    return document_of(draft)
+
+
+def test_history_follows_renames_in_both_directions(db):
+    document = deepcopy(VOUCHERS)
+    document["fields"]["today"]["expr"] = (
+        "sum(history.filter(h, h.action == 'ACT_VOUCHER').map(h, h.params.amount)) + amount"
+    )
+    agent = publish(document)
+    gate = Gate(agent)
+    gate.report(gate.decide("voucher", {"amount": 150}))
+    publish(renamed(agent, ("actions", "ACT_VOUCHER", "ACT_GIFT"), ("fields", "amount", "asked")))
+    assert gate.decide("voucher", {"asked": 51})["decision"]["reason"] == "no_match"
+    gate.report(gate.decide("voucher", {"asked": 40}))
+    publish(document)
+    assert [gate.decide("voucher", {"amount": amount})["status"] for amount in (11, 10)] == [
+        "replied",
+        "granted",
+    ]
+
+
+def test_an_order_stays_closed_when_its_field_is_renamed(gate, desk):
+    gate.confirm(gate.refund())
+    publish(renamed(desk, ("fields", "order_id", "reference")))
+    assert gate.confirm(gate.decide("refund", {"reference": "A1001"}))["status"] == "ready"
 
 
 @pytest.mark.django_db(transaction=True)

@@ -78,7 +78,7 @@ class EntryForm(forms.Form):
 
     def __init__(self, data: Any, entry: Entry, catalog: engine.Catalog, connections: Sequence[str]) -> None:
         self.entry, self.catalog, self.connections = entry, catalog, connections
-        self.stored = entry.data if entry.pk else {}
+        self.stored = entry.data
         super().__init__(data, initial={"key": entry.name} | self.read(self.stored), label_suffix="")
         self.rows: Any = None
         if self.row_form:

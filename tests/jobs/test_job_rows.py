@@ -1,0 +1,59 @@
+from datetime import timedelta
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from rules_app.jobs import queue, running
+from rules_app.jobs.sweep import sweep
+from rules_app.models import Job
+from tests.agents import at_once, run_jobs
+
+
+@pytest.fixture
+def done(monkeypatch):
+    subjects = []
+    monkeypatch.setitem(running.KINDS, "note", subjects.append)
+    return subjects
+
+
+@pytest.fixture
+def announced(monkeypatch):
+    ids = []
+    monkeypatch.setattr(queue, "announcers", [ids.append])
+    return ids
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_job_is_announced_only_once_its_transaction_commits(announced):
+    with transaction.atomic():
+        queue.enqueue("note", 1)
+        transaction.set_rollback(True)
+    with transaction.atomic():
+        queue.enqueue("note", 2)
+        assert announced == []
+    assert announced == [Job.objects.get().pk]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_job_that_reaches_eight_workers_runs_once(done):
+    queue.enqueue("note", 1)
+    job_id = Job.objects.get().pk
+    at_once(8, lambda _: running.run_job(job_id))
+    assert (done, Job.objects.count()) == (["1"], 0)
+
+
+def test_the_sweep_announces_what_was_lost_but_not_what_is_early_or_just_announced(db, announced):
+    now = timezone.now()
+    lost = Job.objects.create(kind="note", announced_at=now - timedelta(minutes=1))
+    Job.objects.create(kind="note", due_at=now + timedelta(minutes=1))
+    sweep()
+    sweep()
+    assert announced == [lost.pk]
+
+
+def test_a_job_that_keeps_failing_is_given_up_and_kept(db, monkeypatch):
+    monkeypatch.setitem(running.KINDS, "note", lambda subject: 1 / 0)
+    queue.enqueue("note", 1)
+    run_jobs()
+    assert list(Job.objects.values_list("due_at", "error")) == [(None, "ZeroDivisionError")]
