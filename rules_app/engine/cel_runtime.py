@@ -65,6 +65,17 @@ def to_cel(value: Any, spec: TypeSpec | None = None) -> Any:
     return float(value) if isinstance(value, Decimal) else value
 
 
+def survives(value: Any, spec: TypeSpec | None, *, untyped: bool) -> bool:
+    """Whether CEL would see its numbers as they are. Those of no declared type count only with `untyped`."""
+    if isinstance(value, list):
+        return all(survives(item, spec and spec.items, untyped=untyped) for item in value)
+    if isinstance(value, dict):
+        properties = (spec and spec.properties) or {}
+        return all(survives(item, properties.get(key), untyped=untyped) for key, item in value.items())
+    seen = to_cel(value, spec)
+    return not (isinstance(seen, float) and (spec or untyped)) or Decimal(repr(seen)) == value
+
+
 def local_time(text: str | datetime, timezone: str) -> datetime:
     try:
         moment = text if isinstance(text, datetime) else datetime.fromisoformat(text)

@@ -7,7 +7,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from .catalog import Catalog
-from .cel_runtime import to_cel
+from .cel_runtime import survives, to_cel
 from .document import TypeSpec
 from .expressions import Expression, ExpressionError
 from .lookups import Plan, plan_each, plan_one
@@ -194,7 +194,10 @@ class Facts:
 
     def _bind(self, name: str) -> Any:
         if name != "history":
-            return to_cel(self.values[name], self.catalog.fields.get(name))
+            value, spec = self.values[name], self.catalog.fields.get(name)
+            if spec and spec.source != "state" and not survives(value, spec, untyped=spec.source == "user"):
+                raise ExpressionError(f"{name} has a number with more digits than an expression can hold")
+            return to_cel(value, spec)
         as_fields = TypeSpec.model_construct(type="object", properties=dict(self.catalog.fields))
         entry = TypeSpec.model_construct(type="object", properties={"params": as_fields, "facts": as_fields})
         return [to_cel(past, entry) for past in self.values[name]]
