@@ -55,9 +55,9 @@ def item(text: str, mark: str = " ") -> str:
     )
 
 
-def example_line(example: dict[str, object]) -> str:
+def example_line(example: dict[str, object], label: str = "Example") -> str:
     """Unwrapped, so that it can be pasted into `interlock decide`."""
-    return f"    Example: {engine.dump_json({'facts': example})}"
+    return f"    {label}: {engine.dump_json({'facts': example})}"
 
 
 def count(number: int, noun: str) -> str:
@@ -81,7 +81,7 @@ def _report(analysis: engine.Analysis, verbose: bool) -> Iterator[str]:
         for severity in ("error", "warning", "note")
     )
     sections = {
-        "Blocks publishing": [line for finding in errors for line in _in_full(finding, "✗")],
+        "Blocks publishing": list(_errors(errors, verbose)),
         "Warnings": [
             line for one in warnings for line in (_in_full(one, "!") if verbose else _in_brief(one))
         ],
@@ -100,6 +100,16 @@ def _report(analysis: engine.Analysis, verbose: bool) -> Iterator[str]:
             yield from (heading, *lines, "")
     verdict = f"Cannot be published: {count(len(errors), 'error')}" if errors else "Nothing blocks publishing"
     yield f"{verdict}. {count(len(warnings), 'warning')}, {count(len(notes), 'note')}."
+
+
+def _errors(errors: list[engine.Finding], verbose: bool) -> Iterator[str]:
+    """The rules below one with no conditions are one mistake, and are told once."""
+    caught = [finding for finding in errors if finding.catch_all and not verbose]
+    for finding in errors:
+        if verbose or not finding.catch_all or finding is caught[0]:
+            yield from _in_full(finding, "✗")
+        if caught[1:2] and finding is caught[0]:
+            yield item(f"For the same reason these never fire: {some([one.rules[0] for one in caught[1:]])}.")
 
 
 def _in_full(finding: engine.Finding, mark: str) -> Iterator[str]:

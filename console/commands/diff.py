@@ -56,3 +56,5 @@ def _lines(change: engine.Change, mark: str) -> Iterator[str]:
         yield item(f"Rules: {some(change.rules)}")
     if change.example is not None:
         yield example_line(change.example)
+        if change.example_before and not change.example_before.keys() <= change.example.keys():
+            yield example_line(change.example_before, "In the old names")

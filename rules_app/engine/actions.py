@@ -41,6 +41,11 @@ class Action:
         return self.spec.name or self.name
 
     @property
+    def title(self) -> str:
+        """As it is named in a sentence."""
+        return f"“{self.spec.name}”" if self.spec.name else self.name
+
+    @property
     def suggestible(self) -> bool:
         """Whether a model may suggest it without being flagged. A suggestion is never run."""
         return not self.effect if self.spec.suggestible is None else self.spec.suggestible

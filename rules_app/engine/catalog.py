@@ -1,6 +1,6 @@
 """Everything in a rulebook that its rules refer to, checked and compiled."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
@@ -65,9 +65,14 @@ class Catalog:
         return [name for name in self.order if name in found]
 
     @property
-    def reads_history(self) -> bool:
+    def history_readers(self) -> list[Expression]:
         prechecks = [check.expression for action in self.actions.values() for check in action.prechecks]
-        return any("history" in reads for reads in [*self.reads.values(), *(e.reads for e in prechecks)])
+        lists = [lookup.each for lookup in self.lookups.values() if lookup.each]
+        return [one for one in (*self.expressions.values(), *prechecks, *lists) if "history" in one.reads]
+
+    @property
+    def reads_history(self) -> bool:
+        return bool(self.history_readers)
 
 
 def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
@@ -79,6 +84,8 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
     declared = _section(FieldSpec, "fields", document, problems)
     scope = Scope(_typed_fields(declared, list(intents), problems), tuple(lookup_specs), settings.timezone)
     fields = _sound(scope.fields)
+    _check_former_names("fields", _sound(declared), scope.fields, problems)
+    _check_former_names("actions", _sound(action_specs), (*action_specs, *BUILT_IN_ACTIONS), problems)
 
     expressions = _expressions(_sound(declared), scope, problems)
     lookups = {name: _lookup(name, spec, scope, problems) for name, spec in _sound(lookup_specs).items()}
@@ -187,6 +194,20 @@ def _aliases(intents: dict[str, IntentSpec | None], problems: Problems) -> dict[
                 message = f"{quote(alias)} already means the intent {quote(meanings[alias])}; remove one"
                 problems.add(("intents", name, "aliases"), message)
     return meanings
+
+
+def _check_former_names(
+    section: str, specs: Mapping[str, FieldSpec | ActionSpec], in_use: Collection[str], problems: Problems
+) -> None:
+    """Every name, past or present, means one entry."""
+    owners: dict[str, str] = {}
+    for name, spec in specs.items():
+        for former in spec.formerly:
+            place = (section, name, "formerly")
+            if former in in_use:
+                problems.add(place, f"the name {quote(former)} is in use; remove it from this list")
+            elif (owner := owners.setdefault(former, name)) != name:
+                problems.add(place, f"{quote(former)} is also a former name of {quote(owner)}; remove one")
 
 
 def _subject(fields: dict[str, FieldSpec], problems: Problems) -> str | None:

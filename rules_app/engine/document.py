@@ -245,6 +245,9 @@ class TurnSpec(CaseSpec):
     confidence: Annotated[Any, BeforeValidator(_share)] = 1
     confirmed: Flag = False
 
+    def to_data(self) -> dict[str, Any]:
+        return ({"message": self.message} if self.message else {}) | super().to_data()
+
 
 class ScenarioSpec(CaseSpec):
     name: Text = ""

@@ -85,5 +85,7 @@ def _entries(
         if spec is None and key == "rules" and isinstance(data, dict):
             # The id or action is at fault and reported. Stand-ins let the cells be checked as well.
             spec = parse_spec(model, data | {"id": label, "action": "ACT_RETURN"}, (), Problems())
+        if isinstance(spec, ScenarioSpec) and not spec.turns and data and data.get("turns"):
+            continue  # A turn is at fault and reported. Without its turns, it would seem to expect nothing.
         if spec:
             yield label, spec

@@ -71,7 +71,7 @@ class Rulebook:
         return self._table.match(values)[0]
 
     def run_scenarios(self) -> list[ScenarioResult]:
-        return [run_scenario(scenario, self.evaluate) for scenario in self.scenarios]
+        return [run_scenario(scenario, self.catalog, self.evaluate) for scenario in self.scenarios]
 
     @cached_property
     def document(self) -> dict[str, Any]:

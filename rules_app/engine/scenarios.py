@@ -26,7 +26,7 @@ class Step:
     spec: CaseSpec
     situation: Situation
 
-    def differences(self, decision: Decision) -> list[str]:
+    def differences(self, decision: Decision, catalog: Catalog) -> list[str]:
         """Only the expected keys count, and of `params` only the expected ones."""
         expected, actual = self.spec.expect.to_data(), decision.to_data()
         pairs = [(key, expected[key], actual[key]) for key in expected if key != "params"]
@@ -36,7 +36,7 @@ class Step:
                 value, got = _words(value), _words(got)
             pairs.append((f"parameter {key}", value, got))
         return [
-            f"expected {key} {_show(wanted)}, but got {_show(got)}"
+            f"expected {key} {_show(key, wanted, catalog)}, but got {_show(key, got, catalog)}"
             for key, wanted, got in pairs
             if _comparable(key, wanted) != _comparable(key, got)
         ]
@@ -67,35 +67,57 @@ class ScenarioResult:
         return not self.failures
 
 
-def run_scenario(scenario: Scenario, evaluate: Callable[[Situation], Evaluation]) -> ScenarioResult:
+def run_scenario(
+    scenario: Scenario, catalog: Catalog, evaluate: Callable[[Situation], Evaluation]
+) -> ScenarioResult:
     """Each turn sees the conversation as the turns before it left it."""
     conversation: dict[str, Any] = dict(NEW_CONVERSATION)
     decisions: list[Decision | None] = []
+    threshold = catalog.settings.confidence_threshold
     for number, step in enumerate(scenario.steps, 1):
         turn = step.spec if isinstance(step.spec, TurnSpec) else None
-        step = replace(step, situation=replace(step.situation, conversation=conversation)) if turn else step
-        evaluation, failures = _try(step, evaluate)
+        if turn:
+            step = replace(step, situation=replace(step.situation, conversation=conversation))
+        if turn and turn.confidence < threshold:
+            evaluation, failures = None, _unsure(step, catalog)
+        else:
+            evaluation, failures = _try(step, catalog, evaluate)
         decisions.append(evaluation.decision if evaluation else None)
-        if evaluation is None or failures:
+        if failures:
             where = f"at turn {number}, " if turn else ""
             return ScenarioResult(scenario, step, decisions, [where + failures[0], *failures[1:]])
-        waits = evaluation.decision.outcome == "hold" and not (turn and turn.confirmed)
-        stage = ("" if waits else evaluation.stage) or conversation["stage"]
-        intent = evaluation.facts.values.get("intent")
-        conversation = conversation | {"turns": number, "last_intent": intent, "stage": stage}
+        if turn and evaluation:
+            conversation = _after(conversation, turn, evaluation)
     return ScenarioResult(scenario, step, decisions, [])
 
 
-def _try(step: Step, evaluate: Callable[[Situation], Evaluation]) -> tuple[Evaluation | None, list[str]]:
+def _try(
+    step: Step, catalog: Catalog, evaluate: Callable[[Situation], Evaluation]
+) -> tuple[Evaluation | None, list[str]]:
     try:
         evaluation = evaluate(step.situation)
     except InvalidInput as error:
         return None, [str(error)]
-    threshold = evaluation.facts.catalog.settings.confidence_threshold
-    if isinstance(step.spec, TurnSpec) and step.spec.confidence < threshold:
-        return None, [f"the message was understood with less confidence than the threshold of {threshold}"]
-    failures = step.differences(evaluation.decision)
+    failures = step.differences(evaluation.decision, catalog)
     return evaluation, failures + [evaluation.why] * bool(failures and evaluation.why)
+
+
+def _unsure(step: Step, catalog: Catalog) -> list[str]:
+    """The agent asks, and the table is not consulted. That passes only if it is the point of the turn."""
+    if step.spec.expect.reason == "low_confidence":
+        return step.differences(Decision(None, "ask", None, {}, [], "low_confidence", []), catalog)
+    threshold = catalog.settings.confidence_threshold
+    return [f"the message was understood with less confidence than the threshold of {threshold}"]
+
+
+def _after(conversation: dict[str, Any], turn: TurnSpec, evaluation: Evaluation) -> dict[str, Any]:
+    """A hold sets its stage on release, and the customer's yes does not release one that needs approval."""
+    waits = set(evaluation.decision.requires) - ({"confirmation"} if turn.confirmed else set())
+    return conversation | {
+        "turns": conversation["turns"] + 1,
+        "last_intent": evaluation.facts.values.get("intent"),
+        "stage": ("" if waits else evaluation.stage) or conversation["stage"],
+    }
 
 
 def compile_scenario(
@@ -121,6 +143,8 @@ def _compile_step(
 ) -> Step:
     if not spec.expect.model_fields_set:
         problems.add((*place, "expect"), "it expects nothing, so it cannot fail; add an `outcome` or more")
+    if isinstance(spec, TurnSpec) and "conversation" in spec.given:
+        problems.add((*place, "given"), "a turn's `conversation` follows from the turns before it; remove it")
     given: dict[str, Any] = {}
     situation = Situation()
     for key, part in spec.given.items():
@@ -171,14 +195,14 @@ def _words(value: Any) -> Any:
 
 def _without_strangers(key: str, part: Any, catalog: Catalog) -> Any:
     """A bare table ignores names that it does not know. Its export declares its fields, and would not."""
-    if key not in ("entities", "context", "facts", "state") or not isinstance(part, dict):
+    if key not in ("entities", "context", "facts", "dropped", "state") or not isinstance(part, dict):
         return part
     known = catalog.scope.lookups if key == "state" else catalog.scope.fields
     return {name: value for name, value in part.items() if name in known}
 
 
 def _check_names(situation: Situation, place: Place, catalog: Catalog, problems: Problems) -> None:
-    for key in ("entities", "context", "facts"):
+    for key in ("entities", "context", "facts", "dropped"):
         for name in getattr(situation, key):
             with problems.at(*place, key):
                 catalog.scope.field(name)
@@ -191,5 +215,7 @@ def _comparable(key: str, value: Any) -> object:
     return set(value or ()) if key in ("requires", "missing") else (isinstance(value, bool), value)
 
 
-def _show(value: Any) -> str:
+def _show(key: str, value: Any, catalog: Catalog) -> str:
+    if key == "action" and value in catalog.actions and catalog.actions[value].spec.name:
+        return catalog.actions[value].title
     return "none" if value is None or value == [] else quote(show_value(value))

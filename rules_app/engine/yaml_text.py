@@ -143,8 +143,8 @@ _Writer.add_representer(Decimal, _Writer.write_decimal)
 _Writer.add_representer(str, _Writer.write_text)
 
 
-def dump_yaml(value: object, *, compact: bool = True) -> str:
-    flow = None if compact else False
+def dump_yaml(value: object, *, compact: bool = True, inline: bool = False) -> str:
+    flow = inline or (None if compact else False)
     return yaml.dump(
         value, Dumper=_Writer, allow_unicode=True, sort_keys=False, default_flow_style=flow, width=110
     )

@@ -71,3 +71,12 @@ def test_an_invalid_rulebook_or_budget_exits_2(run):
     with pytest.raises(SystemExit) as refusal:
         run(DEAD, "--budget", "lots")
     assert failure.value.status == refusal.value.code == 2
+
+
+def test_rules_below_one_with_no_conditions_are_told_once_but_each_is_a_finding(run):
+    rules = [{"id": f"R{n}", "when": {"n": n} if n else {}, "action": "ACT_A"} for n in range(4)]
+    text = json.dumps({"rules": rules})
+    report = run(text)[1]
+    assert (report.count("Give R0 conditions"), "these never fire: R2, R3." in report) == (1, True)
+    assert run(text, "--verbose")[1].count("Give R0 conditions") == 3
+    assert [one["rules"][0] for one in json.loads(run(text, "--json")[1])["findings"]] == ["R1", "R2", "R3"]

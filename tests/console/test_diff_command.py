@@ -68,3 +68,10 @@ def test_an_invalid_rulebook_exits_2(run):
     with pytest.raises(CommandFailed) as failure:
         run(OLD, "rules: 5")
     assert failure.value.status == 2
+
+
+def test_the_report_gives_an_example_in_each_sides_names(run):
+    old = OLD + "fields: {total: {type: number, from: context}}"
+    new = LOOSER.replace("total", "due") + "fields: {due: {type: number, from: context, formerly: [total]}}"
+    output = run(old, new)[1]
+    assert 'Example: {"facts": {"due": 600}}\n    In the old names: {"facts": {"total": 600}}' in output

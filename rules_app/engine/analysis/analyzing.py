@@ -24,6 +24,7 @@ _KINDS = (
     "scenario",
     "dead_rule",
     "undecided",
+    "mistyped_test",
     "unconfirmed_action",
     "unsuppliable_param",
     "overlap",

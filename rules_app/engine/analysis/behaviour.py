@@ -43,7 +43,7 @@ def only_speaks(instruction: Instruction) -> bool:
 
 
 def does(instruction: Instruction) -> str:
-    """A phrase such as "runs ACT_REFUND after confirmation"."""
+    """A phrase such as "runs “Refund an order” after confirmation"."""
     name, constants = instruction.action.name, dict(instruction.constants)
     words = f" “{shorten(constants.pop('content'))}”" if stops(instruction) and instruction.content else ""
     values = shorten(", ".join(f"{key} {show(value)}" for key, value in constants.items()))
@@ -52,7 +52,7 @@ def does(instruction: Instruction) -> str:
         "ACT_SEND_MESSAGE": f"says{words or ' nothing'}",
         "ACT_HANDOFF": f"hands off to staff with{words}" if words else "hands off to staff",
         "ACT_RETURN": "returns",
-    }.get(name, f"runs {name}")
+    }.get(name, f"runs {instruction.action.title}")
     if values:
         phrase += f" {values}" if name == "ACT_RETURN" else f" ({values})"
     if instruction.requires:

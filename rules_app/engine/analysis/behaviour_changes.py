@@ -98,14 +98,22 @@ def _shared(example: Example, old: Rulebook, new: Rulebook) -> Example:
 def _contrast(old: Row, new: Row) -> str:
     before, after = old.instruction, new.instruction
     differences = _within_action(before, after) if before and after and old.rule and new.rule else []
-    return "; ".join(differences) or f"before, {_clause(old)}; now {_clause(new)}"
+    words = "; ".join(differences) or f"before, {_clause(old)}; now {_clause(new)}"
+    if (
+        before
+        and after
+        and before.action.title == after.action.title
+        and before.action.name != after.action.name
+    ):
+        words += f" (two actions have that label: {before.action.name}, then {after.action.name})"
+    return words
 
 
 def _within_action(before: Instruction, after: Instruction) -> list[str]:
     """Empty where the action or its constants differ, which takes both sides in full to tell."""
     if len({(one.action.name, comparable(dict(one.constants))) for one in (before, after)}) > 1:
         return []
-    name, said = after.action.name, []
+    name, said = after.action.title, []
     dropped = [one for one in before.requires if one not in after.requires]
     added = [one for one in after.requires if one not in before.requires]
     if dropped:

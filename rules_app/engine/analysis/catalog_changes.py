@@ -64,7 +64,7 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
 
 
 def catalog_changes(old: Rulebook, new: Rulebook) -> Iterator[Change]:
-    users = _Users(old, new)
+    users = Users(old, new)
     entries = [_entries(old.catalog), _entries(new.catalog)]
     for (noun, name), before in entries[0].items():
         after = entries[1].get((noun, name), before)
@@ -74,11 +74,17 @@ def catalog_changes(old: Rulebook, new: Rulebook) -> Iterator[Change]:
                 if key == "level":
                     loosens = _lowered(old.catalog.actions[name], new.catalog.actions[name])
                 subject = f"{noun} {name}".strip()
-                message = f"{subject}: {_contrast(key, before[key], after[key])}"
+                message = f"{heading(noun, name, new.catalog)}: {_contrast(key, before[key], after[key])}"
                 rules = users.of(noun, name, key, before[key], after[key])
                 yield Change(
                     "catalog", message, loosens, rules, {key: before[key]}, {key: after[key]}, subject=subject
                 )
+
+
+def heading(noun: str, name: str, *catalogs: Catalog) -> str:
+    if noun == "action":
+        name = next(catalog.actions[name].title for catalog in catalogs if name in catalog.actions)
+    return f"{noun} {name}".strip()
 
 
 def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
@@ -182,7 +188,7 @@ def _contrast(key: str, before: Any, after: Any) -> str:
     return f"its {key} was {was}, now it is {now}"
 
 
-class _Users:
+class Users:
     """The rules, of either version, that depend on an entry of the catalog."""
 
     def __init__(self, old: Rulebook, new: Rulebook) -> None:

@@ -11,6 +11,7 @@ class Change:
     For `behaviour` and `fallback`, `before` and `after` are what happens on `example`. Where it has a
     field that only one rulebook declares, `example_before` and `example_after` suit each rulebook.
     For `catalog` they are the two settings of `subject`, and there is no `when` and no example.
+    A `cosmetic` change is a rename that nobody outside the rulebook can see.
     """
 
     kind: Literal["behaviour", "fallback", "catalog"]
@@ -24,6 +25,7 @@ class Change:
     example_before: dict[str, Any] | None = None
     example_after: dict[str, Any] | None = None
     subject: str | None = None
+    cosmetic: bool = False
 
     def to_data(self) -> dict[str, Any]:
         data = {part.name: getattr(self, part.name) for part in fields(self)}
@@ -56,7 +58,7 @@ class Diff:
 
     @property
     def equivalent(self) -> bool:
-        return not self.changes and not self.undecided
+        return all(change.cosmetic for change in self.changes) and not self.undecided
 
     @property
     def loosens(self) -> bool:

@@ -40,7 +40,9 @@ def dead_findings(
     layout: Layout, dead: dict[int, int], undecided: list[int], budget: Budget
 ) -> list[Finding]:
     covered = [number for number in dead if all(layout.boxes[number])]
-    covers, _ = budget.share(covered, lambda number, allowance: _cover(layout, number, allowance))
+    covers = _plainly_caught(layout, covered)
+    others = [number for number in covered if number not in covers]
+    covers |= budget.share(others, lambda number, allowance: _cover(layout, number, allowance))[0]
     findings = []
     for number, used in dead.items():
         if not all(layout.boxes[number]):
@@ -54,6 +56,15 @@ def dead_findings(
         message = f"The analysis ran out of budget before it could tell whether {listing(ids)} can ever fire."
         findings.append(Finding("undecided", "warning", message, SIMPLIFY, ids))
     return findings
+
+
+def _plainly_caught(layout: Layout, numbers: list[int]) -> dict[int, tuple[int, Box]]:
+    """The covers that take no search: a rule with no conditions wins the first input tried."""
+    if (catcher := layout.catch_all) is None:
+        return {}
+    points = {number: layout.space.point(layout.boxes[number]) for number in numbers if number > catcher}
+    cover = 1 << catcher
+    return {n: (cover, point) for n, point in points.items() if first_match(layout.index, point) == catcher}
 
 
 def _cover(layout: Layout, number: int, budget: Budget) -> tuple[int, Box]:
@@ -77,6 +88,8 @@ def _rough_cover(layout: Layout, number: int, used: int) -> tuple[int, Box]:
 
 
 def _covered(layout: Layout, number: int, cover: int, point: Box) -> Finding:
+    if cover.bit_length() - 1 == layout.catch_all == lowest(cover):
+        return _caught(layout, number, lowest(cover), point)
     rule, ids = layout.rules[number], layout.ids(cover)
     takers = (
         f"{title(layout.rules[lowest(cover)])} takes" if len(ids) == 1 else f"{listing(ids)} together take"
@@ -89,6 +102,21 @@ def _covered(layout: Layout, number: int, cover: int, point: Box) -> Finding:
     message = f"{title(rule)} can never fire: {takers} every input that it matches."
     example = layout.example(point, first_match(layout.index, point), number)
     return Finding("dead_rule", "error", message, advice, [rule.id, *ids], example)
+
+
+def _caught(layout: Layout, number: int, catcher: int, point: Box) -> Finding:
+    """There may be thousands of these, so values that pass the catcher's prechecks are sought only once."""
+    rule, cover = layout.rules[number], layout.rules[catcher]
+    example = layout.examples.complete(point, [rule.instruction])
+    return Finding(
+        "dead_rule",
+        "error",
+        f"{title(rule)} can never fire: {title(cover)} has no conditions, so it takes every input.",
+        f"Give {cover.id} conditions, or move it down to the end of the table.",
+        [rule.id, cover.id],
+        None if example is None else example | layout.catch_all_needs,
+        catch_all=cover.id,
+    )
 
 
 def _impossible(layout: Layout, number: int) -> Finding:

@@ -9,14 +9,17 @@ from .changes import Change, Diff
 from .examples import Examples
 from .fallback_changes import fallback_changes
 from .layout import enabled
+from .name_changes import name_changes
 from .pairing import Pairing
 from .regions import Differences, differences
+from .renames import find_renames
 from .weakening import weakenings
 
 
 def diff(old: Rulebook, new: Rulebook, budget: int = DEFAULT_BUDGET) -> Diff:
     """Compare on all complete inputs. Past `budget` steps the result is `undecided`, never equivalent."""
-    steps = Budget(budget)
+    renames, steps = find_renames(old, new), Budget(budget)
+    old = renames.old
     with steps.part(8) as part:
         weakened = list(weakenings(old, new, part))
     reserve = Budget(steps.left // 8)
@@ -27,7 +30,8 @@ def diff(old: Rulebook, new: Rulebook, budget: int = DEFAULT_BUDGET) -> Diff:
         found, examples = differences(pairing, Budget(steps.left - reserve.left)), Examples(pairing.space)
         changes = list(filter(None, (behaviour_change(pairing, examples, one) for one in found.regions)))
     waiting, unsure = fallback_changes(old, new, {id for change in changes for id in change.rules}, reserve)
-    changes += [*waiting, *catalog_changes(old, new)]
+    changes = [renames.restore(change) for change in (*changes, *waiting)]
+    changes += [*name_changes(renames, new), *catalog_changes(old, new)]
     changes.sort(key=lambda change: not change.loosens)
     return Diff(changes, weakened, found.undecided or unsure, found.truncated)
 

@@ -101,4 +101,8 @@ def _clause(rule: Rule | None) -> str:
         return "there is no such rule"
     if rule.asks:
         return f"it asks for {rule.asks}"
-    return f"it falls back to {rule.spec.fallback}" if rule.otherwise else "it has no fallback of its own"
+    return (
+        f"it falls back to {rule.otherwise.action.title}"
+        if rule.otherwise
+        else "it has no fallback of its own"
+    )

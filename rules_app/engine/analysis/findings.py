@@ -9,7 +9,7 @@ Severity = Literal["error", "warning", "note"]
 Shape = Literal["conflict", "guard", "exception", "wording"]
 
 _KEYS = ("kind", "severity", "blocks", "rules", "example", "message", "advice")
-_OCCASIONAL_KEYS = ("subject", "caveat")
+_OCCASIONAL_KEYS = ("subject", "caveat", "catch_all")
 _KEYS_OF_KIND = {
     "gap": ("when",),
     "overlap": ("relation", "shape", "involves_effect", "intended", "lapsed", "stamp"),
@@ -39,6 +39,7 @@ class Finding:
     intended: str | None = None
     lapsed: bool = False
     stamp: str | None = None
+    catch_all: str | None = None
 
     @property
     def blocks(self) -> bool:

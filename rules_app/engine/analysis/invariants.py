@@ -1,6 +1,6 @@
 """Invariants: proved for all inputs, or broken with an example."""
 
-from ..rules import Instruction, Invariant
+from ..rules import Instruction, Invariant, Rule
 from .behaviour import does
 from .bits import below, members
 from .budget import Budget, OutOfSteps
@@ -117,13 +117,18 @@ def _advice(check: _Check, number: int, lacking: list[str]) -> str:
     return f"Narrow {rule.id}, or put a rule above it that refuses {inputs}."
 
 
+def _fallback(rule: Rule) -> str:
+    assert rule.otherwise
+    return rule.otherwise.action.title
+
+
 def _broken_by_fallback(check: _Check) -> Finding:
     number, label = min(check.fell), check.invariant.label
     rule = check.layout.rules[number]
     return Finding(
         "invariant",
         "error",
-        f"“{label}” is broken: when a value is missing, {title(rule)} falls back to {rule.spec.fallback}, "
+        f"“{label}” is broken: when a value is missing, {title(rule)} falls back to {_fallback(rule)}, "
         f"also for {describe(check.invariant.cells)}.",
         f"Make {rule.id} ask for the value instead, or narrow the invariant.",
         _culprits(check),
@@ -152,7 +157,7 @@ def _blind_fallbacks(check: _Check, budget: Budget) -> list[Finding]:
             if example is not None and unknown:
                 rule = layout.rules[number]
                 message = (
-                    f"{title(rule)} falls back to {rule.spec.fallback} without {listing(unknown)}, "
+                    f"{title(rule)} falls back to {_fallback(rule)} without {listing(unknown)}, "
                     f"so “{label}” cannot be checked at that moment."
                 )
                 advice = f"Make {rule.id} ask for the value instead, unless that action is safe without it."

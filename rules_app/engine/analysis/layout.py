@@ -43,6 +43,17 @@ class Layout:
                 rules[name] |= 1 << number
         return rules
 
+    @cached_property
+    def catch_all(self) -> int | None:
+        """The first rule with no cells."""
+        return next((number for number, rule in enumerate(self.rules) if not rule.cells), None)
+
+    @cached_property
+    def catch_all_needs(self) -> Example:
+        """Values on which that rule fires, for the fields that it reads and that are not columns."""
+        example = self.example(self.space.everything, self.catch_all) or {}
+        return {name: value for name, value in example.items() if name not in self.space.places}
+
     def where(self, test: Callable[[Rule], object]) -> int:
         return sum(1 << number for number, rule in enumerate(self.rules) if test(rule))
 

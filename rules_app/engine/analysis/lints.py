@@ -10,11 +10,13 @@ from .behaviour import stops, waiting_behaviour
 from .bits import as_key, below, members
 from .findings import Finding
 from .layout import Layout
+from .mistyped import mistyped_tests
 from .space import with_mask
 from .words import listing, title
 
 
 def lint_findings(layout: Layout, live: int) -> Iterator[Finding]:
+    yield from mistyped_tests(layout)
     yield from _unconfirmed(layout, live)
     yield from _unsuppliable(layout)
     yield from _always_null(layout, live)
@@ -40,7 +42,7 @@ def _unconfirmed(layout: Layout, live: int) -> Iterator[Finding]:
     for rule in (layout.rules[number] for number in members(live)):
         action = rule.instruction.action
         if action.effect and "irreversible" in action.spec.level.lower() and not rule.instruction.requires:
-            message = f"{title(rule)} runs {action.name}, which cannot be undone, and nobody confirms it."
+            message = f"{title(rule)} runs {action.title}, which cannot be undone, and nobody confirms it."
             advice = f"Require confirmation or approval, in {rule.id} or for the level {action.spec.level}."
             yield Finding("unconfirmed_action", "warning", message, advice, [rule.id], subject=action.name)
 
@@ -57,7 +59,8 @@ def _unsuppliable(layout: Layout) -> Iterator[Finding]:
     for (action, name), ids in sorted(stuck.items()):
         root = next(source for source in catalog.closure([name]) if source in empty)
         message = (
-            f"{action} needs {name}, which no input can supply: {root} is a state field with no expression."
+            f"{catalog.actions[action].title} needs {name}, which no input can supply: "
+            f"{root} is a state field with no expression."
         )
         advice = f"Give {root} an expression, or take it from the user or the context."
         yield Finding(
@@ -70,7 +73,8 @@ def _always_null(layout: Layout, live: int) -> Iterator[Finding]:
         if not all(box := layout.firing(number)):
             rule, name = layout.rules[number], layout.space.axes[box.index(0)].name
             message = (
-                f"{rule.spec.action} needs {name}, but {title(rule)} matches only where it has no value."
+                f"{rule.instruction.action.title} needs {name}, "
+                f"but {title(rule)} matches only where it has no value."
             )
             advice = f"Correct the {name} cell of {rule.id}, or choose another action."
             yield Finding(
@@ -113,17 +117,28 @@ def _unused(layout: Layout) -> Iterator[Finding]:
         read.update(action.needs, *(template.reads for template in templates))
         read.update(*(check.expression.reads for check in action.prechecks))
     read = set(catalog.closure(read))
+    # A sensitive field is at work even if nothing reads it: its value is masked wherever it appears.
+    masks = [
+        n for n, spec in catalog.fields.items() if spec.sensitive and (spec.expr or spec.source != "state")
+    ]
     declared = [name for name, action in catalog.actions.items() if not action.built_in]
     for noun, names, used in (
         ("action", declared, actions),
-        ("field", catalog.fields, read),
+        ("field", catalog.fields, read.union(catalog.closure(masks))),
         ("lookup", catalog.lookups, read),
     ):
-        for name in (name for name in names if name not in used):
-            message = f"The {noun} {name} is never used."
-            yield Finding(
-                f"unused_{noun}", "warning", message, "Use it in a rule, or remove it.", subject=name
-            )
+        yield from (_unused_entry(catalog, noun, name) for name in names if name not in used)
+
+
+def _unused_entry(catalog: Catalog, noun: str, name: str) -> Finding:
+    if noun == "field" and catalog.fields[name].source == "user":
+        message = f"The field {name} is accepted as a tool's argument, but nothing reads it."
+        advice = (
+            "Keep it if a tool call may carry it, as the gate refuses an unknown argument. If not, remove it."
+        )
+        return Finding("unused_field", "note", message, advice, subject=name)
+    message = f"The {noun} {catalog.actions[name].title if noun == 'action' else name} is never used."
+    return Finding(f"unused_{noun}", "warning", message, "Use it in a rule, or remove it.", subject=name)
 
 
 def _mergeable(layout: Layout, live: int) -> Iterator[Finding]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..document import CaseSpec
+from ..document import CaseSpec, TurnSpec
 from ..rulebook import Rulebook
 from ..rules import Invariant
+from ..scenarios import Scenario
 from .axes import share_values
 from .behaviour import comparable
 from .budget import Budget
@@ -24,18 +25,18 @@ def weakenings(old: Rulebook, new: Rulebook, budget: Budget) -> Iterator[Weakeni
         if not implied:
             successor = labels.get(invariant.label)
             fate = (
-                f"is weakened: it said {_says(invariant)}; now {_says(successor)}"
+                f"is weakened: it said {_says(invariant, old)}; now {_says(successor, new)}"
                 if successor
-                else f"is removed: it said {_says(invariant)}"
+                else f"is removed: it said {_says(invariant, old)}"
             )
             yield Weakening("invariant", invariant.label, f"The invariant “{invariant.label}” {fate}.")
     names = {scenario.spec.name for scenario in new.scenarios} - {""}
     expected: dict[object, set[object]] = {}
-    for case in (step.spec for scenario in new.scenarios for step in scenario.steps):
-        expected.setdefault(comparable(case.given), set()).update(_expectations(case))
+    for scenario in new.scenarios:
+        for story, expectations in _checks(scenario):
+            expected.setdefault(story, set()).update(expectations)
     for scenario in old.scenarios:
-        cases = [step.spec for step in scenario.steps]
-        if not all(_expectations(case) <= expected.get(comparable(case.given), set()) for case in cases):
+        if not all(wanted <= expected.get(story, set()) for story, wanted in _checks(scenario)):
             fate = "no longer checks what it did" if scenario.label in names else "is removed"
             yield Weakening("scenario", scenario.label, f"The scenario “{scenario.label}” {fate}.")
 
@@ -74,14 +75,23 @@ def _demands(invariant: Invariant) -> set[tuple[str, str | None]]:
     return {*((name, None) for name in spec.never), *((spec.action, one) for one in spec.requires)}
 
 
-def _says(invariant: Invariant) -> str:
-    spec = invariant.spec
+def _says(invariant: Invariant, rulebook: Rulebook) -> str:
+    spec, actions = invariant.spec, rulebook.catalog.actions
     demand = (
-        f"never {listing(spec.never, 'or')}"
+        f"never {listing((actions[name].title for name in spec.never), 'or')}"
         if spec.never
-        else f"{spec.action} needs {listing(spec.requires)}"
+        else f"{actions[spec.action].title} needs {listing(spec.requires)}"
     )
     return f"{demand} for {describe(invariant.cells)}"
+
+
+def _checks(scenario: Scenario) -> Iterator[tuple[object, set[object]]]:
+    """Each step's expectations, with all that leads up to them. The wording of a message decides nothing."""
+    story: tuple[object, ...] = ()
+    for case in (step.spec for step in scenario.steps):
+        story += (comparable(case.given), case.confidence if isinstance(case, TurnSpec) else 1)
+        yield story, _expectations(case)
+        story += (isinstance(case, TurnSpec) and case.confirmed,)
 
 
 def _expectations(case: CaseSpec) -> set[object]:

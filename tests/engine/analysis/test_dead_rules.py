@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from rules_app import engine
-from tests.engine.analysis.books import findings, table
+from tests.engine.analysis.books import findings, simulate, table
 
 
 def dead(rulebook):
@@ -61,3 +61,31 @@ def test_a_row_for_null_lives_below_rows_for_every_number():
 def test_a_disabled_rule_neither_covers_nor_dies():
     off = {"disabled": True}
     assert dead(table(({}, "ACT_A", off), ({}, "ACT_B"), ({}, "ACT_C", off))) == []
+
+
+def test_rules_below_one_with_no_conditions_each_blame_it_unless_they_are_dead_anyway():
+    rulebook = table(
+        ({"n": 1}, "ACT_A"),
+        ({}, "ACT_B"),
+        ({"n": 2}, "ACT_B"),
+        ({"n": [1, 3]}, "ACT_A"),
+        ({"n": 1}, "ACT_A"),
+    )
+    found = findings(rulebook, "dead_rule")
+    assert [one.rules for one in found] == [["R3", "R2"], ["R4", "R2"], ["R5", "R1"]]
+    assert [one.to_data().get("catch_all") for one in found] == ["R2", "R2", None]
+    assert {one.advice for one in found[:2]} == {
+        "Give R2 conditions, or move it down to the end of the table."
+    }
+    assert [simulate(rulebook, one.example).rule for one in found] == ["R2", "R2", "R1"]
+
+
+def test_examples_below_a_rule_with_no_conditions_pass_its_prechecks():
+    rulebook = table(
+        ({}, "ACT_A"),
+        ({"n": 1}, "ACT_REFUSE"),
+        fields={"n": {"type": "integer"}, "stock": {"type": "integer"}},
+        actions={"ACT_A": {"level": "none", "prechecks": [{"expr": "stock > 7"}]}},
+    )
+    (finding,) = findings(rulebook, "dead_rule")
+    assert simulate(rulebook, finding.example).action == "ACT_A"

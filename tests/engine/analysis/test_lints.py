@@ -1,3 +1,5 @@
+import pytest
+
 from rules_app import engine
 from tests.engine.analysis.books import example, findings, table
 
@@ -57,3 +59,50 @@ def test_an_irreversible_action_that_nobody_confirms_is_pointed_out():
     rules = [({"a": True}, "ACT_A", {"approval": True}), ({"a": False}, "ACT_A")]
     rulebook = table(*rules, levels={"irreversible": {"effect": True}})
     assert [finding.rules for finding in findings(rulebook, "unconfirmed_action")] == [["R2"]]
+
+
+def test_a_field_that_only_masks_or_names_the_customer_is_not_unused():
+    fields = {
+        "customer": {"type": "string", "subject": True},
+        "card": {"type": "string", "from": "state", "expr": "user.card", "sensitive": True},
+        "vip": {"type": "boolean", "from": "state", "expr": "user.vip"},
+        "spare": {"type": "string", "from": "state", "expr": "user.spare"},
+    }
+    rulebook = table(({"vip": True}, "ACT_A"), fields=fields, lookups={"user": {}})
+    assert subjects(rulebook, "unused_field") == ["spare"]
+
+
+def test_a_user_field_that_is_only_an_accepted_argument_is_a_note():
+    analysis = engine.analyze(engine.build(example("retail")))
+    (finding,) = [one for one in analysis.findings if one.kind == "unused_field"]
+    assert (finding.subject, "the gate refuses" in finding.advice) == ("summary", True)
+    assert {one.severity for one in analysis.findings} == {"note"}
+
+
+@pytest.mark.parametrize(
+    ("text", "form"),
+    [
+        ("> 500", "`x: {gt: 500}`"),
+        ("[1..5]", "`x: {gte: 1, lte: 5}`"),
+        ("not(a)", "`x: {not: [a]}`"),
+        ("!= a", "`x: {not: [a]}`"),
+        ("not(true)", "`x: {not: [true]}`"),
+        ("< 2026-01-01", "x a date field"),
+        ("-", "leave the cell out"),
+    ],
+)
+def test_text_that_looks_like_a_test_is_pointed_out_with_the_right_form(text, form):
+    (finding,) = findings(table(({"x": text}, "ACT_A")), "mistyped_test")
+    assert (finding.severity, finding.rules) == ("warning", ["R1"])
+    assert form in finding.advice
+
+
+def test_an_invariant_can_have_a_mistyped_test_too():
+    invariants = [{"name": "Large", "when": {"x": "> 500"}, "never": ["ACT_A"]}]
+    assert subjects(table(({}, "ACT_A"), invariants=invariants), "mistyped_test") == ["Large"]
+
+
+def test_ordinary_text_and_declared_values_are_not_mistyped_tests():
+    assert findings(table(({"x": ["<none>", "nothing", "-5", "(a)"]}, "ACT_A")), "mistyped_test") == []
+    fields = {"x": {"type": "enum", "values": ["< 5", ">= 5"]}}
+    assert findings(table(({"x": "< 5"}, "ACT_A"), fields=fields), "mistyped_test") == []

@@ -1,0 +1,80 @@
+"""What a change of name means: for callers, and for `history`, which follows only `formerly`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..catalog import Catalog
+from ..rulebook import Rulebook
+from .catalog_changes import Users, heading
+from .changes import Change
+from .renames import Renames, former_names
+from .words import listing
+
+_NOUNS = {"fields": "field", "actions": "action"}
+
+
+def name_changes(renames: Renames, new: Rulebook) -> Iterator[Change]:
+    old, users = renames.old.catalog, Users(renames.old, new)
+
+    def change(section: str, name: str, words: str, loosens: bool, key: str, *sides: object) -> Change:
+        noun = _NOUNS[section]
+        before, after = ({key: side} for side in sides)
+        message = f"{heading(noun, name, new.catalog, old)}: {words}"
+        rules = users.of(noun, name, key, *sides)
+        return Change("catalog", message, loosens, rules, before, after, subject=f"{noun} {name}")
+
+    for (section, name), was in renames.was.items():
+        seen, risks = _seen(section, name, old, new.catalog), _risks(section, name, renames, new.catalog)
+        words = "; ".join([f"it is renamed from `{was}` to `{name}`", *seen, *risks])
+        yield replace(change(section, name, words, bool(risks), "name", was, name), cosmetic=not seen + risks)
+    if not old.reads_history:
+        return
+    for section in _NOUNS:
+        before, after = former_names(old, section), former_names(new.catalog, section)
+        for name, formerly in before.items():
+            if name in after:
+                known = {*before, renames.was.get((section, name))}
+                lost = [one for one in formerly if one not in after[name]]
+                gained = [one for one in after[name] if one not in formerly and one not in known]
+                if words := _recounted(lost, gained):
+                    yield change(section, name, words, bool(lost), "formerly", formerly, after[name])
+            elif section == "actions":
+                words = "it is removed with no successor, so its past runs no longer count in history"
+                yield change(section, name, words, True, "name", name, None)
+
+
+def _seen(section: str, name: str, old: Catalog, new: Catalog) -> list[str]:
+    """Where callers meet the name."""
+    if section == "actions":
+        return ["decisions carry the new name"]
+    spec = new.fields[name]
+    receivers = {
+        one.name: one.title for c in (old, new) for one in c.actions.values() if name in one.spec.params
+    }
+    seen = [f"it is sent to {listing(receivers.values())} under the new name"] if receivers else []
+    how = {"context": "in their context", "user": "as a tool's argument", "state": "as a fact"}[spec.source]
+    return seen if spec.expr else [*seen, f"callers must use the new name {how}"]
+
+
+def _risks(section: str, name: str, renames: Renames, new: Catalog) -> list[str]:
+    """How a rename alone can switch a guard off."""
+    sources = " ".join(one.source for one in new.history_readers)
+    risks = []
+    if re.search(rf"""["']{re.escape(renames.was[section, name])}["']""", sources):
+        risks.append("an expression still looks for the old name in history")
+    if section == "fields":
+        spec = new.fields[name]
+        if spec.source == "context" and spec.optional:
+            risks.append("it is null for a caller that still sends the old one")
+        if name in renames.guessed and re.search(rf"\.(params|facts)\.\??{re.escape(name)}\b", sources):
+            risks.append("history has past values under the old name, which `formerly` does not list")
+    return risks
+
+
+def _recounted(lost: list[str], gained: list[str]) -> str:
+    return "; ".join(
+        f"what history recorded under {listing(f'`{name}`' for name in names)} {counts} for it"
+        for names, counts in ((lost, "no longer counts"), (gained, "now counts"))
+        if names
+    )

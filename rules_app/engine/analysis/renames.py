@@ -1,0 +1,124 @@
+"""Fields and actions that a new version calls by another name.
+
+The old rulebook is rewritten in the new names and then compared as usual, so a pairing hides no difference.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..catalog import Catalog
+from ..loading import build
+from ..problems import InvalidRulebook, InvalidValue
+from ..renaming import Data, rename
+from ..rulebook import Rulebook
+from .changes import Change
+
+_Key = tuple[str, str]  # section, name
+
+
+@dataclass(frozen=True)
+class Renames:
+    """`old` is the old rulebook in the new names. `was` gives the old name of each renamed entry.
+
+    `guessed` are the fields among them that no `formerly` pairs.
+    """
+
+    old: Rulebook
+    was: Mapping[_Key, str] = field(default_factory=dict)
+    guessed: Collection[str] = ()
+
+    def restore(self, change: Change) -> Change:
+        """The change with its old side in the old names, so that its example suits the old rulebook."""
+        if not self.was or change.example is None:
+            return change
+        facts = {self._name("fields", name): value for name, value in (change.example_before or {}).items()}
+        return replace(change, example_before=facts, before=change.before and self._outcome(change.before))
+
+    def _name(self, section: str, name: str) -> str:
+        return self.was.get((section, name), name)
+
+    def _outcome(self, outcome: dict[str, Any]) -> dict[str, Any]:
+        name, actions = outcome["action"], self.old.catalog.actions
+        sent = actions[name].spec.params if name in actions else []
+        asks = {
+            f"ASK_{new.upper()}": f"ASK_{old.upper()}"
+            for (section, new), old in self.was.items()
+            if section == "fields"
+        }
+        params = {self._name("fields", k) if k in sent else k: v for k, v in outcome["params"].items()}
+        return outcome | {"action": asks.get(name) or self._name("actions", name), "params": params}
+
+
+def find_renames(old: Rulebook, new: Rulebook) -> Renames:
+    """Only a name that the new version lacks is paired, and only with one that the old version lacks."""
+    ours, theirs = old.catalog, new.catalog
+    if ours.fields.keys() <= theirs.fields.keys() and ours.actions.keys() <= theirs.actions.keys():
+        return Renames(old)
+    document, was = old.document, dict[_Key, str]()
+    tried: set[tuple[str, str, str]] = set()
+    while pairs := [
+        pair for pair in (*_claims(document, theirs), *_twins(document, theirs)) if pair not in tried
+    ]:
+        tried.add(pairs[0])
+        section, before, after = pairs[0]
+        if not _is_taken(document, section, before, after):
+            with suppress(InvalidValue):
+                document = _renamed(document, section, before, after)
+                was[section, after] = before
+    claimed = {(section, after) for section, _, after in _claims(old.document, theirs)}
+    try:
+        return (
+            Renames(build(document), was, {name for _, name in was.keys() - claimed}) if was else Renames(old)
+        )
+    except InvalidRulebook:
+        return Renames(old)
+
+
+def former_names(catalog: Catalog, section: str) -> dict[str, list[str]]:
+    """Each name of a section, with its former ones."""
+    if section == "fields":
+        return {name: spec.formerly for name, spec in catalog.fields.items() if name != "intent"}
+    return {name: action.spec.formerly for name, action in catalog.actions.items() if not action.built_in}
+
+
+def _claims(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:
+    """Entries that have a name, past or present, in common. So a rollback pairs as the rename did."""
+    for section in ("fields", "actions"):
+        before, after = document[section], former_names(new, section)
+        gone = {name: {name, *spec.get("formerly", ())} for name, spec in before.items() if name not in after}
+        for name in (name for name in after if name not in before):
+            names = {name, *after[name]}
+            yield from ((section, was, name) for was in gone if names & gone[was])
+
+
+def _twins(document: Data, new: Catalog) -> list[tuple[str, str, str]]:
+    """A removed and an added field with the same type and expression, where no third has them too."""
+    fields = document["fields"]
+    twins = [
+        (before, after)
+        for before, spec in fields.items()
+        if spec.get("expr") and before not in new.fields
+        for after, other in new.fields.items()
+        if after not in fields and (spec["type"], spec["expr"].strip()) == (other.type, other.expr.strip())
+    ]
+    names = [name for pair in twins for name in pair]
+    return [("fields", a, b) for a, b in twins if names.count(a) == names.count(b) == 1]
+
+
+def _is_taken(document: Data, section: str, before: str, after: str) -> bool:
+    """Whether the old rulebook has a lookup of the new name, or a constant that would displace the field."""
+    senders = {name for name, action in document["actions"].items() if before in action.get("params", ())}
+    return section == "fields" and (
+        after in document.get("lookups", ())
+        or any(rule["action"] in senders and after in rule.get("params", ()) for rule in document["rules"])
+    )
+
+
+def _renamed(document: Data, section: str, before: str, after: str) -> Data:
+    document = rename(document, section, before, after)
+    entries = {after if name == before else name: entry for name, entry in document[section].items()}
+    for entry in entries.values():
+        entry["formerly"] = [name for name in entry.get("formerly", ()) if name != after]
+    return document | {section: entries}
