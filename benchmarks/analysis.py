@@ -157,13 +157,18 @@ def timed(work: Callable[[], T], runs: int) -> tuple[T, float]:
     return result, sorted(times)[runs // 2]
 
 
+def in_turn(works: list[Callable[[], object]], runs: int) -> list[float]:
+    """The median time of each. They take turns, so that a busy spell on the machine slows all alike."""
+    rounds = [[timed(work, 1)[1] for work in works] for _ in range(runs)]
+    return [sorted(times)[runs // 2] for times in zip(*rounds, strict=True)]
+
+
 def measure(shape: str, size: int, seed: int, runs: int) -> tuple[list[str], bool]:
     document = seeded_document(size, seed, shape)
     old, new = engine.build(document), engine.build(edited(document, seed))
-    peer, encoding = timed(lambda: Peer(old), runs)
-    new_peer = Peer(new)
-    dead, ours = timed(lambda: engine.dead_rule_ids(old), runs)
-    peer_dead, theirs = timed(peer.dead, runs)
+    peer, new_peer = Peer(old), Peer(new)
+    dead, peer_dead = engine.dead_rule_ids(old), peer.dead()
+    ours, encoding, theirs = in_turn([lambda: engine.dead_rule_ids(old), lambda: Peer(old), peer.dead], runs)
     analysis, full = timed(lambda: engine.analyze(old), runs)
     diff, differing = timed(lambda: engine.diff(old, new), runs)
     equal, peer_differing = timed(lambda: peer.equals(new_peer), runs)
@@ -215,10 +220,13 @@ def main() -> int:
         print(f"| {' | '.join(row)} |", flush=True)
         agreed &= agree
     print("\n| Table | Full analysis | Undecided |\n|---|---:|---|")
+    long = seeded_document(10_000, options.seed, "specific")
+    caught = [*long["rules"][:3], {"id": "all", "action": ACTIONS[0]}, *long["rules"][4:]]
     for name, document in {
         "300 rules, each on 3 of 60 booleans": dense_document(300, 3, options.seed),
         "2,000 rules, each on 6 of 60 booleans": dense_document(2000, 6, options.seed),
-        "10,000 rules, specific": seeded_document(10_000, options.seed, "specific"),
+        "10,000 rules, specific": long,
+        "10,000 rules, the fourth with no conditions": long | {"rules": caught},
     }.items():
         print(f"| {' | '.join(strain(name, document))} |", flush=True)
     return int(not agreed)
