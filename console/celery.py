@@ -12,19 +12,19 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 
 
 def run_job(job_id: int) -> None:
-    from rules_app.jobs import running
+    from rules_app.workers import running
 
     running.run_job(job_id)
 
 
 def sweep() -> None:
-    from rules_app.jobs import sweep as sweeping
+    from rules_app.workers import sweep as sweeping
 
     sweeping.sweep()
 
 
 def _start_dispatching(**details: Any) -> None:
-    from rules_app.jobs.dispatch import start_dispatching
+    from rules_app.workers.dispatch import start_dispatching
 
     start_dispatching()
 

@@ -126,12 +126,12 @@ CONTENT_SECURITY_POLICY = {
 }
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rules_app.runtime.api.authentication.KeyAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["rules_app.runtime.api.authentication.KeyReachesAgent"],
-    "DEFAULT_PARSER_CLASSES": ["rules_app.runtime.api.bodies.ExactJSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["rules_app.runtime.api.bodies.ExactJSONRenderer"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["rules_app.api.authentication.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rules_app.api.authentication.KeyReachesAgent"],
+    "DEFAULT_PARSER_CLASSES": ["rules_app.api.bodies.ExactJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rules_app.api.bodies.ExactJSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "rules_app.runtime.api.errors.handle",
+    "EXCEPTION_HANDLER": "rules_app.api.errors.handle",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Interlock",
@@ -140,8 +140,8 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],
     "ENUM_NAME_OVERRIDES": {
-        "RequestStatus": "rules_app.runtime.api.serializers.STATUSES",
-        "ExecutionStatus": "rules_app.runtime.api.serializers.EXECUTION_STATUSES",
+        "RequestStatus": "rules_app.api.serializers.STATUSES",
+        "ExecutionStatus": "rules_app.api.serializers.EXECUTION_STATUSES",
     },
 }
 

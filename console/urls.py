@@ -6,7 +6,7 @@ from .health import healthz
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="schema"),
-    path("api/v1/agents/<slug:slug>/", include("rules_app.runtime.api.urls")),
+    path("api/v1/agents/<slug:slug>/", include("rules_app.api.urls")),
     path("", include("console.accounts.urls")),
     path("", include("rules_app.urls")),
     path("", include("audit_app.urls")),

@@ -12,8 +12,8 @@ from django.core.wsgi import get_wsgi_application
 def application() -> WSGIHandler:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     handler = get_wsgi_application()
-    from rules_app.jobs.dispatch import start_dispatching
-    from rules_app.jobs.sweep import sweep_forever
+    from rules_app.workers.dispatch import start_dispatching
+    from rules_app.workers.sweep import sweep_forever
 
     start_dispatching()
     threading.Thread(target=sweep_forever, name="sweep", daemon=True).start()

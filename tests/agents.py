@@ -17,11 +17,11 @@ from console.models import Membership, User
 from rules_app import engine
 from rules_app.connections.services import point_connection
 from rules_app.examples import REFUND_DESK
-from rules_app.jobs.running import run_job
 from rules_app.keys.services import create_key
 from rules_app.models import Agent, Job, Request, Version
 from rules_app.releases.publishing import load_rulebook
 from rules_app.storage import rulebook_of
+from rules_app.workers.running import run_job
 
 PASSWORD = "correct horse battery"
 _REFUND_DESK = engine.load(REFUND_DESK.rulebook).document

@@ -11,10 +11,10 @@ from django.views.decorators.http import require_POST
 
 from rules_app import engine
 from rules_app.access import PageRequest, agent_page, require
+from rules_app.checks import analysis_of
 from rules_app.connections.services import connections_for
 from rules_app.errors import Refused, flashed
 from rules_app.models import Entry, Version
-from rules_app.releases.checks import analysis_of
 from rules_app.storage import excerpt, rulebook_of
 
 from .editor import Invalid, Stale

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 
 from rules_app import engine
 from rules_app.access import PageRequest, agent_page
+from rules_app.checks import analysis_of
 from rules_app.errors import Refused, flashed
 from rules_app.models import Version
-from rules_app.releases.checks import analysis_of
 
 from .rules import add_rule, mark_overlap
 

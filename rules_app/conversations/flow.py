@@ -126,8 +126,8 @@ def _phrase(
 def _remember(memory: Memory, answer: Answer, heard: Heard | None, catalog: engine.Catalog) -> None:
     status, decision = answer["status"], answer["decision"]
     memory.acted, memory.about = None, ""
-    if decision["reason"] == "low_confidence" and memory.asked:
-        return
+    if memory.asked and heard and (decision["reason"] == "low_confidence" or not heard.understanding.intent):
+        return  # Nothing was understood, so the question still stands.
     memory.wait_for_nothing()
     if status == Status.SUCCEEDED:
         memory.show(_result(answer))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 
 from rules_app import engine
@@ -65,38 +66,39 @@ def _json_lines(source: str) -> Iterator[Row]:
 
 
 def _rows(source: str) -> Iterator[Row]:
-    """With no header, the intent is last, and the message may hold the separator."""
-    declared, _, rest = source.partition("\n")
-    skipped = int(declared.strip().lower().startswith("sep="))
-    body = rest if skipped else source
-    lines = [line for line in body.splitlines() if line.strip()][:50]
+    """Whatever stands above a header is a title. With no header, the intent is a row's last cell."""
+    rows, separator = _table(source)
+    headers = [(at, columns) for at, (_, cells) in enumerate(rows) if (columns := _columns(cells))]
+    start, columns = (headers[0][0] + 1, headers[0][1]) if headers else (0, None)
+    for number, cells in rows[start:]:
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if not cells or _columns(cells):
+            continue
+        if len(cells) <= max(columns or [1]):
+            yield number, engine.InvalidValue("expected a message, then a comma or a tab, then its intent")
+        elif columns:
+            yield number, (cells[columns[0]], cells[columns[1]])
+        else:
+            yield number, (separator.join(cells[:-1]), cells[-1])
+
+
+def _table(source: str) -> tuple[list[tuple[int, list[str]]], str]:
+    """Each row with its line number, and the separator: the declared one, or the one on most lines."""
+    lines = source.splitlines()[:50]
+    declared = re.fullmatch("sep=(.)", lines[0] if lines else "", re.IGNORECASE)
     separator = (
-        declared.strip("\r")[4:5]
-        if skipped
-        else max("\t,;，", key=lambda s: sum(s in line for line in lines))
+        declared[1] if declared else max("\t,;，", key=lambda mark: sum(mark in line for line in lines))
     )
-    reader = csv.reader(io.StringIO(body, newline=""), delimiter=separator or ",", strict=True)
-    columns = None
+    reader = csv.reader(io.StringIO(source, newline=""), delimiter=separator, strict=True)
     try:
-        for cells in reader:
-            number, names = reader.line_num + skipped, [cell.strip().lower() for cell in cells]
-            header = [
-                next((at for at, name in enumerate(names) if name in keys), -1)
-                for keys in (_TEXT_KEYS, _INTENT_KEYS)
-            ]
-            if min(header) >= 0:
-                columns = header
-            elif any(names) and len(cells) <= max(columns or [1]):
-                yield (
-                    number,
-                    engine.InvalidValue("expected a message, then a comma or a tab, then its intent"),
-                )
-            elif any(names):
-                yield (
-                    number,
-                    (cells[columns[0]], cells[columns[1]])
-                    if columns
-                    else (separator.join(cells[:-1]), cells[-1]),
-                )
-    except csv.Error as error:
-        yield reader.line_num + skipped, engine.InvalidValue(f"its quotation marks do not pair up ({error})")
+        return [(reader.line_num, cells) for cells in reader][bool(declared) :], separator
+    except csv.Error:
+        raise Refused(f"The quotation marks do not pair up by line {reader.line_num}.") from None
+
+
+def _columns(cells: list[str]) -> list[int] | None:
+    """Where a header has the message and the intent."""
+    names = [cell.strip().lower() for cell in cells]
+    found = [[at for at, name in enumerate(names) if name in keys] for keys in (_TEXT_KEYS, _INTENT_KEYS)]
+    return [places[0] for places in found] if all(found) else None

@@ -5,12 +5,12 @@ from django.utils import timezone
 
 from audit_app.recording import Change, record_change
 from rules_app import engine
+from rules_app.checks import analysis_of, refuse_if_blocked
 from rules_app.errors import Refused
 from rules_app.models import Agent, Version
 from rules_app.storage import rulebook_of
 
 from .agents import create_agent
-from .checks import analysis_of, refuse_if_blocked
 from .drafts import store_draft
 from .review import approvals_lacking, approvers, lock_as_seen, refuse_if_behind
 

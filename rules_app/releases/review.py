@@ -6,11 +6,11 @@ from django.db import transaction
 
 from audit_app.recording import Change, record_change
 from rules_app.authoring.editor import lock_open
+from rules_app.checks import analysis_of, refuse_if_blocked
 from rules_app.errors import Refused
 from rules_app.models import Approval, Comment, Entry, Version
 
 from .agents import approvals_needed
-from .checks import analysis_of, refuse_if_blocked
 
 Status = Version.Status
 

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from rules_app import engine
 from rules_app.access import PageRequest, agent_page
+from rules_app.checks import analysis_of
 from rules_app.connections.services import connections_for, connections_named
 from rules_app.errors import Refused, flashed
 from rules_app.grid.compared import compared_grid
@@ -18,7 +19,6 @@ from rules_app.models import Version
 from rules_app.storage import rulebook_of
 
 from . import review as steps
-from .checks import analysis_of
 from .drafts import blank_rulebook
 from .edits import entry_edits, moved_rules
 from .publishing import publish_version

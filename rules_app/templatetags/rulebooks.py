@@ -1,6 +1,8 @@
 """What the rulebook pages ask of a version or a finding."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
@@ -65,6 +67,20 @@ def standing(version: Version) -> dict[str, Any]:
 @register.filter
 def of_severity(findings: Iterable[engine.Finding], severity: str) -> list[engine.Finding]:
     return [finding for finding in findings if finding.severity == severity]
+
+
+@register.filter
+def told_once(findings: Iterable[engine.Finding]) -> list[engine.Finding]:
+    """All the rules below one with no conditions are dead. That is one fault, and it is that rule's."""
+    told: list[engine.Finding] = []
+    covered: dict[str, list[engine.Finding]] = defaultdict(list)
+    for finding in findings:
+        (covered[finding.catch_all] if finding.catch_all else told).append(finding)
+    for rule, dead in covered.items():
+        below = f"The {len(dead)} rules below {rule}" if len(dead) > 1 else f"The rule below {rule}"
+        message = f"{below} can never fire, because {rule} has no conditions and so takes every input."
+        told.insert(0, replace(dead[0], message=message, rules=[rule, *(one.rules[0] for one in dead)]))
+    return told
 
 
 @register.filter

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from rules_app.releases.drafts import copy_version
-from tests.agents import document_of, last_change, person, publish, rule_in, signed_in
+from tests.agents import document_of, last_change, person, publish, rule_in, signed_in, words
 
 
 class Grid:
@@ -83,6 +83,12 @@ def test_rows_are_added_copied_moved_disabled_and_deleted_and_all_of_it_undone(g
     assert rule_in(draft, "R2").data["disabled"] is True
     assert [grid.do("undo").status_code for _ in range(9)] == [200] * 8 + [422]
     assert document_of(draft) == original
+
+
+def test_a_new_rule_in_mid_table_gives_one_finding_for_all_that_it_hides(grid, draft):
+    grid.do("add", "R2")
+    page = words(grid.client.get(draft.url("findings")))
+    assert page.count("can never fire") == page.count("The 3 rules below R6 can never fire") == 1
 
 
 def test_undo_never_takes_back_someone_elses_work(grid, draft, desk):

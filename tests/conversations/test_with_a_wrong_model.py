@@ -95,6 +95,15 @@ def test_waits_retries_tokens_and_the_raw_answer_are_on_the_requests_page(gate, 
         assert text in page
 
 
+def test_values_gathered_so_far_outlast_a_turn_in_which_the_model_failed(gate, model):
+    document = refund_desk()
+    document["actions"]["ACT_REFUND"]["needs"] = ["note"]
+    publish(document)
+    model.script(REFUND, error(401), understood("refund", note="too small"))
+    statuses = [gate.say(message)["status"] for message in ("refund A1001", "too small", "too small")]
+    assert statuses == ["asked", "replied", "awaiting_confirmation"]
+
+
 def test_below_the_versions_threshold_the_agent_asks(gate, model, shop):
     publish(refund_desk() | {"confidence_threshold": 0.8})
     model.script(

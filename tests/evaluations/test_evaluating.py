@@ -69,6 +69,7 @@ def test_it_can_be_cancelled_and_stops_by_itself_when_the_provider_is_down(clien
         "well, where is it, track\n退款, refund",
         "well, where is it\ttrack_order\r\n\r\n退款\t Refund \r\n",
         '\ufeffIntent,Text\ntrack,"well, where is it"\nrefund,退款\n,\n',
+        'March sample\n\ntext,,intent,\n"well, where is it",,track,\n退款,,refund,',
         "sep=;\ntext;intent\nwell, where is it;track\n退款;refund",
         '{"text": "well, where is it", "intent": "track"}\n\n{"Message": "退款", "label": "refund"}',
     ],

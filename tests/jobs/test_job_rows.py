@@ -4,9 +4,10 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from rules_app.jobs import queue, running
-from rules_app.jobs.sweep import sweep
+from rules_app.jobs import queue
 from rules_app.models import Job
+from rules_app.workers import running
+from rules_app.workers.sweep import sweep
 from tests.agents import at_once, run_jobs
 
 

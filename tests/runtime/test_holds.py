@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from audit_app.models import RequestSummary
-from rules_app.jobs.sweep import sweep
 from rules_app.models import Lock, Request
+from rules_app.workers.sweep import sweep
 from tests.agents import at_once, events, publish, refund_desk, run_out_of_time
 
 

@@ -11,7 +11,8 @@ from typing import Any
 from django.conf import settings
 from django.db import close_old_connections
 
-from .queue import announcers
+from rules_app.jobs.queue import announcers
+
 from .running import run_job
 
 RUN_TASK = "interlock.run_job"

@@ -9,12 +9,11 @@ from django.db.models import F
 from django.utils import timezone
 
 from rules_app.evaluations.measuring import measure_some
+from rules_app.jobs.leases import lease_end, renewing
+from rules_app.jobs.queue import announce
 from rules_app.models import Job
 from rules_app.runtime.execution import try_again
 from rules_app.runtime.holds import release_when_free
-
-from .leases import lease_end, renewing
-from .queue import announce
 
 MAX_FAILURES = 8
 

@@ -8,10 +8,9 @@ from django.db import close_old_connections
 from django.db.models import Q
 from django.utils import timezone
 
+from rules_app.jobs.queue import announce
 from rules_app.models import Job, Request, StoredReply
 from rules_app.runtime.states import expire
-
-from .queue import announce
 
 SWEEP_SECONDS = 1
 ANNOUNCE_AGAIN = timedelta(seconds=5)
