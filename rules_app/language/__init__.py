@@ -3,9 +3,10 @@
 from .dialects import Endpoint
 from .dialogue import Dialogue, Understanding
 from .evidence import check_evidence
-from .judging import judge
+from .judging import judge, leans_yes, withdraws
 from .model import Model
 from .phrasing import Phrased, phrase
+from .sensitive import sensitive_matches
 from .understanding import understand
 
 __all__ = [
@@ -16,6 +17,9 @@ __all__ = [
     "Understanding",
     "check_evidence",
     "judge",
+    "leans_yes",
     "phrase",
+    "sensitive_matches",
     "understand",
+    "withdraws",
 ]

@@ -97,9 +97,9 @@ def _scalars(spec: TypeSpec, message: str, asked: bool) -> Iterator[Any]:
 
 def _matches(spec: TypeSpec, text: str, asked: bool) -> Iterator[str]:
     """A value of letters alone must be typed in its own case, or `[A-Z]{3}` would find "the"."""
-    finder, at = _finder(spec.pattern), 0
+    search, at = finder(spec.pattern), 0
     padded = f" {text} "
-    while finder and (found := finder.search(padded, at)):
+    while search and (found := search.search(padded, at)):
         start, at = found.span(1)
         typed = found[1]
         if (
@@ -113,13 +113,14 @@ def _matches(spec: TypeSpec, text: str, asked: bool) -> Iterator[str]:
 
 
 @lru_cache(maxsize=256)
-def _finder(pattern: str) -> Any:
+def finder(pattern: str, edge: str = "[^A-Za-z0-9]") -> Any:
     """The pattern without its anchors, between characters that are no part of an id."""
     inner = re.sub(r"(?:^|(?<=[|)]))(?:\^|\\A)|(?<!\\)(?:\$|\\z)(?=\||$)", "", pattern)
     options = re2.Options()
     options.log_errors, options.case_sensitive = False, False
+    options.longest_match = not edge
     with suppress(re2.error):
-        return re2.compile(f"[^A-Za-z0-9]({inner})[^A-Za-z0-9]", options)
+        return re2.compile(f"{edge}({inner}){edge}", options)
     return None
 
 

@@ -7,7 +7,8 @@ a question, a negation or a value has no place in it, so none needs to be recogn
 import re
 from typing import Literal
 
-from .text import HAN, fold
+from .labels import Naming, naming
+from .text import HAN, fold, is_chinese
 
 Verdict = Literal["yes", "no", "other"]
 
@@ -43,55 +44,108 @@ _SARCASM = re.compile(r"\b(?:yeah,? (?:yeah|sure)|sure,? sure)\b")
 
 # One Chinese clause. 是 only opens one, since 可以是可以 is a hedge.
 _ZH_YES = (
-    "嗯*(?:是的?|嗯嗯)?"
-    "(?:好的?|好[啊呀嘞滴]|对的?|行啊?|可以[的啊]?|当然|没问题|没错|同意|正确|就这样|就这么办)*"
+    "嗯*(?:(?:是的){1,3}|是啊?|嗯嗯)?"
+    "(?:好的?|好[啊呀嘞滴]|对[的啊]?|行[啊的]?|可以[的啊]?|当然|没问题|没错|同意|正确|就这样|就这么办)*"
     "(?:[请我]?(?:确认无误|确认|確認|确定|確定|继续)|我同意)?"
 )
 _ZH_NO = "(?:我|先|暂时|还是)?(?:不(?:是的?|对|行|好|可以|同意|确认|要|用|需要|必)?[了啦]?|否|别了?|算了吧?)+"
 _ZH_COURTESY = "(?:谢谢[你您啦了]?|謝謝|多谢|感谢|麻烦[你您]?了|辛苦了)"
+_SMILE = re.compile(r"(?<!\S)(?::-?\)|:d|\^_?\^)(?!\S)|:-?\)$|[😊🙂😀☺]")
 
-# An answer may name the action, as in "yes, cancel it", but only the one that waits.
-_VERBS = {
-    "refund": "退款",
-    "return": "退货",
-    "cancel": "取消",
-    "exchange": "换货",
-}
-_OBJECT = "(?: (?:it|that|(?:the|my|this) order))?"
-_ZH_OBJECT = "(?:订单)?"
+_WANT = "(?:(?:i (?:do )?want to|i(?: would|'d) like to|let's|you can|just) )?"
+_ZH_WANT = "(?:那?就|请|麻烦你?)?(?:帮我|给我|我要|我想)?"
+_LEANING = (
+    "then|well|so|oh|ah|fine|right|good|great|perfect|cool|nice|lovely|excellent|awesome|brilliant|super"
+    "|k|kk|okey|okie|ya|yah|yess+|mhm|uh[ -]huh|very (?:well|good)|all good|no problem|no worries|👍|👌|✅"
+    "|go|go on|deal|i (?:guess|think|suppose) so"
+)
+_ZH_LEANING = (
+    "(?:那就?|就)?(?:[嗯恩哦噢是好对行要成]|可以|没问题|没错|确[认定]|同意|继续|这样|很好|太好|不错)"
+    "[的吧啊呀了啦嘞哒]{0,2}"
+)
+_ID = r"(?:order )?#?[a-z]*-?\d[a-z\d-]*"
 
 
 def judge(message: str, about: str = "") -> Verdict:
     """`about` is the name of the action that waits. With it, "yes, cancel it" and 确认退货 can be a yes."""
-    text = fold(message)
-    if len(text) > _MAX_LENGTH or ".." in text or "。。" in text or _SARCASM.search(text):
-        return "other"
-    parts = re.findall(rf"[{HAN}]+|[^\s,.!;~。、—{HAN}]+", text.replace(" - ", " "))
-    if len(parts) > _MAX_WORDS:
-        return "other"
-    english = "".join(f"{part} " for part in parts if not re.match(f"[{HAN}]", part))
-    chinese = [re.sub(f"{_ZH_COURTESY}$", "", part) for part in parts if re.match(f"[{HAN}]", part)]
-    chinese = [clause for clause in chinese if clause not in ("", "嗯")]
-    named = {verb: zh for verb, zh in _VERBS.items() if re.search(f"{verb}|{zh}", fold(about))}
+    english, chinese = _clauses(fold(message))
+    named = naming(about)
     if _is_yes(english, chinese, named):
         return "yes"
-    return "no" if _is_no(english, chinese, can_cancel="cancel" not in named) else "other"
+    return "no" if _is_no(english, chinese, named) else "other"
 
 
-def _is_yes(english: str, chinese: list[str], named: dict[str, str]) -> bool:
-    after = "|".join([_AFTER_YES, *(f"(?:and )?{verb}{_OBJECT}" for verb in named)])
-    if named:
-        action = f"(?<=确[认定])(?:{'|'.join(named.values())}){_ZH_OBJECT}$"
-        chinese = [re.sub(action, "", clause) for clause in chinese]
-    agreed = all(re.fullmatch(_ZH_YES, clause) for clause in chinese)
-    return agreed and _made_of(english, _BEFORE_YES, _YES, after, needed=not chinese)
+def leans_yes(message: str, about: str = "") -> bool:
+    """Whether it is no plain yes, and yet has only agreeing words. It confirms nothing."""
+    if judge(message, about) != "other":
+        return False
+    english, chinese = _clauses(fold(message), keep_hums=True)
+    named = naming(about, changes=True)
+    core = f"{_YES}|{_LEANING}|{_WANT}{named.act}"
+    beside = f"{_COURTESY}|{_AFTER_YES}|and|with {named.thing}"
+    clause = f"(?:{_ZH_LEANING})*(?:{_ZH_WANT}{named.zh_act}了?吧?)?"
+    agreed = all(re.fullmatch(clause, part) or re.fullmatch(_ZH_YES, part) for part in chinese)
+    return agreed and _made_of(english, beside, core, beside, needed=not chinese)
 
 
-def _is_no(english: str, chinese: list[str], *, can_cancel: bool) -> bool:
-    """A bare "cancel" calls the action off, unless the action is itself a cancellation."""
-    no, zh_no = (f"{_NO}|cancel(?: that)?", f"{_ZH_NO}|取消吧?") if can_cancel else (_NO, _ZH_NO)
+def withdraws(message: str, about: str = "") -> bool:
+    """Whether the whole message only calls off the request whose action is named `about`."""
+    if judge(message, about) == "no":
+        return True
+    named = naming(about, changes=True)
+    text = re.sub(rf"(?<=[{HAN}]) ?{_ID} ?(?=[了啦])|^{_ID} ?(?=[不别])", "", fold(message))
+    text = re.sub(rf"([不别][要用想]?再?{named.zh_act}) ?{_ID}", r"\1", text)
+    english, chinese = _clauses(text)
+    request = "(?:it|that|this|(?:the|my|this|that) request)"
+    refusal = (
+        f"(?:i )?(?:don't|dont|do not|no longer|no need to)(?: (?:want|need)(?: to)?)?"
+        f" (?:{named.act}|{named.thing})(?: {_ID})?(?: any ?more| after all)?"
+    )
+    core = f"{_no(named)}|{refusal}|(?:scratch|drop|forget about) {request}|no need|call it off"
+    undo = f"(?:cancel|stop)(?: {request})?"
+    if not named.verbs & {"cancel", "stop"}:
+        core += f"|{undo}"
+    zh_refusal = f"(?:我|请)?(?:先|暂时|还是)?(?:不[要用想]?|别)再?{named.zh_act}了?吧?"
+    zh_no = f"(?:{_zh_no(named)})?(?:{zh_refusal}|停止?|不[办弄]了)?"
     declined = all(re.fullmatch(zh_no, clause) for clause in chinese)
-    return declined and _made_of(english, _BEFORE_NO, no, _AFTER_NO, needed=not chinese)
+    opening = f"{_BEFORE_NO}|ok|okay|just"
+    return declined and _made_of(english, opening, core, f"{_AFTER_NO}|then|cancel that", needed=not chinese)
+
+
+def _clauses(text: str, *, keep_hums: bool = False) -> tuple[str, list[str]]:
+    """The English words and the Chinese clauses. There are none in what is too long, or trails off."""
+    if len(text) > _MAX_LENGTH or ".." in text or "。。" in text or _SARCASM.search(text):
+        return "", []
+    parts = re.findall(rf"[{HAN}]+|[^\s,.!;~。、—{HAN}]+", _SMILE.sub(" ", text).replace(" - ", " "))
+    if len(parts) > _MAX_WORDS:
+        return "", []
+    english = "".join(f"{part} " for part in parts if not is_chinese(part))
+    chinese = [re.sub(f"{_ZH_COURTESY}$", "", part) for part in parts if is_chinese(part)]
+    return english, [clause for clause in chinese if clause and (keep_hums or clause != "嗯")]
+
+
+def _is_yes(english: str, chinese: list[str], named: Naming) -> bool:
+    """Naming the action may follow a yes, but is none by itself."""
+    yes = f"{_YES}|(?:go ahead|proceed|continue) with {named.thing}"
+    after = f"{_AFTER_YES}|go on|(?:and )?{_WANT}{named.act}"
+    rests = [re.sub(f"{_ZH_WANT}{named.zh_act}(?:了?吧)?$", "", clause) for clause in chinese]
+    agreed = all(re.fullmatch(_ZH_YES, rest) for rest in rests)
+    is_said = any(rest.strip("嗯") for rest in rests) or "嗯嗯" in "|".join(rests)
+    return agreed and _made_of(english, _BEFORE_YES, yes, after, needed=not is_said)
+
+
+def _is_no(english: str, chinese: list[str], named: Naming) -> bool:
+    declined = all(re.fullmatch(_zh_no(named), clause) for clause in chinese)
+    return declined and _made_of(english, _BEFORE_NO, _no(named), _AFTER_NO, needed=not chinese)
+
+
+def _no(named: Naming) -> str:
+    """A bare "cancel" calls the action off, unless the action is itself a cancellation."""
+    return _NO if "cancel" in named.verbs else f"{_NO}|cancel(?: that)?"
+
+
+def _zh_no(named: Naming) -> str:
+    return _ZH_NO if "cancel" in named.verbs else f"{_ZH_NO}|取消吧?"
 
 
 def _made_of(text: str, opening: str, core: str, closing: str, *, needed: bool) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from rules_app.language import judge
+from rules_app.language import judge, leans_yes, withdraws
 from tests.language.books import public_rows
 
 
@@ -66,3 +66,76 @@ def test_no_public_no_maybe_or_out_of_scope_row_confirms():
     rows = [row for row in public_rows("clinc.jsonl") if row["label"] != "yes"]
     assert len(rows) == 400
     assert [row["text"] for row in rows if judge(row["text"]) == "yes"] == []
+
+
+RETURN, CANCEL, BOOK = "Start a return 申请退货", "Cancel an order 取消订单", "Book a table"
+
+
+def cases(messages):
+    rows = [(part.strip(), about) for about, text in messages.items() for part in text.split("|")]
+    return pytest.mark.parametrize(("message", "about"), rows)
+
+
+@cases(
+    {
+        RETURN: """是的，退货 | 确认退回 | 是的是的 | 行的 | 好的，帮我退了吧 | yes I want to return it
+        | yes, proceed with the return | yes go on | Yes :)""",
+        CANCEL: "是的，取消 | 确认取消订单",
+        BOOK: "yes, book it | yes, book the table please",
+        "Freeze a card 冻结卡片": "yes, freeze my card | 好的，冻结吧",
+    }
+)
+def test_a_yes_may_use_the_words_of_the_label(message, about):
+    assert (judge(message, about), leans_yes(message, about)) == ("yes", False)
+
+
+@cases(
+    {
+        RETURN: """退货 | 嗯，退货 | 是的，不退 | 好的，退吗 | 是的，取消 | 好的，退一半 | yes :(
+        | yes, return it if it's free | yes, return the other order | return it""",
+        BOOK: "yes, table it | yes, book 6 | yes, don't book it",
+        "Cancel a return": "yes, return it",
+    }
+)
+def test_the_words_of_the_label_confirm_nothing_else(message, about):
+    assert judge(message, about) == "other"
+
+
+@cases(
+    {
+        "": "okay then | fine | perfect | 嗯 | 好吧 | 那就这样吧",
+        "Change the address 修改收货地址": "yes change it | 改吧",
+        CANCEL: "取消吧 | cancel it",
+    }
+)
+def test_agreeing_words_lean_yes_and_do_not_confirm(message, about):
+    assert (judge(message, about), leans_yes(message, about)) == ("other", True)
+
+
+@cases(
+    {RETURN: "| thanks | no | not fine | fine? | fine if free | fine 20 | ok A1002 | 取消吧 | 好吗 | 不好"}
+)
+def test_a_doubt_or_a_value_does_not_lean_yes(message, about):
+    assert not leans_yes(message, about)
+
+
+@cases(
+    {
+        "Refund": """no | stop | never mind | no, cancel that | don't refund A7001 | 不要退款了 | 算了
+        | 算了，不退了 | 不要退款A7001 | I don't want a refund any more""",
+        CANCEL: "no, cancel that | don't cancel it | 别取消",
+    }
+)
+def test_calling_the_request_off_withdraws_it(message, about):
+    assert withdraws(message, about)
+
+
+@cases(
+    {
+        "Refund": """| yes | ok | no, A7002 | don't refund A7001, refund A7002 | no, make it 6 | 不对，是A7002
+        | never mind, where is my order | 算了，我要换货 | don't book it | 不要A7001要A7002""",
+        CANCEL: "cancel it | 取消吧",
+    }
+)
+def test_another_request_or_a_new_value_is_no_withdrawal(message, about):
+    assert not withdraws(message, about)
