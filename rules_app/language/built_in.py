@@ -5,38 +5,58 @@ from typing import Any
 
 from rules_app.engine import FieldSpec, InvalidValue, Rulebook, check_value, dump_json, show_value
 
-from . import replies
-from .classifier import Guess, classifier_for
-from .dates import days_from
+from . import replies, values
+from .classifier import Classifier, Guess, classifier_for
+from .corrections import Correction, Offers, amend_lists
 from .dialogue import Dialogue, Understanding
 from .evidence import leaves
-from .extraction import candidates, ids_in, is_free_text, is_recognisable, labelled, respell, split_list
+from .extraction import candidates, is_free_text, is_recognisable, labelled
 from .intents import intents_of, user_fields
-from .text import Passage, codes, fold
+from .text import Passage, codes, fold, normalise
 
 MAX_MESSAGE = 4000
 # Another intent takes over from a waiting one only when it is this sure.
 CLEAR = 0.7
 MOST_WORDS = 0.75
 
-Offers = dict[str, list[Any]]
-
 
 def understand_without_model(rulebook: Rulebook, message: str, dialogue: Dialogue) -> Understanding:
     if len(message) > MAX_MESSAGE:
         return Understanding(failure=f"the message is longer than {MAX_MESSAGE:,} characters")
     classifier = classifier_for(intents_of(rulebook).values())
+    if whole := _request_with_text(rulebook, classifier, message, dialogue):
+        return whole
     guess = classifier.guess(replies.gist(message))
     if replies.is_greeting(message):
         guess = max(guess, *map(classifier.guess, ("hello", "你好")), key=lambda one: one.confidence)
     reading = _Reading(rulebook, message, classifier.without_refusals(message), dialogue, guess)
     if dialogue.waiting_intent and not reading.drops_request():
         offers = reading.answers(dialogue.waiting_intent)
-        if (offers or dialogue.asked) and not reading.changes_topic(offers):
+        given = {name: found for name, found in offers.items() if found}
+        if (offers or dialogue.asked) and not reading.changes_topic(given):
             return reading.result(dialogue.waiting_intent, 1.0, offers)
     if guess.intent is None:
         return Understanding(failure="the message is like none of the intents' examples")
     return reading.result(guess.intent, guess.confidence, reading.recognised(guess.intent))
+
+
+def _request_with_text(
+    rulebook: Rulebook, classifier: Classifier, message: str, dialogue: Dialogue
+) -> Understanding | None:
+    """A request that gives its one free-text value. The value's own words say nothing of the intent."""
+    fields = user_fields(rulebook)
+    for intent in intents_of(rulebook).values():
+        names = [name for name in intent.fields if is_free_text(fields[name]) and not fields[name].optional]
+        names = [name for name in names if fields[name].type == "string" and not name.endswith("_id")]
+        if len(names) != 1 or not (parts := values.stated(names[0], message)):
+            continue
+        request, value = parts
+        guess = classifier.guess(replies.gist(request))
+        if guess.intent == intent.name and guess.confidence >= rulebook.catalog.settings.confidence_threshold:
+            reading = _Reading(rulebook, message, classifier.without_refusals(request), dialogue, guess)
+            offers = reading.recognised(intent.name) | {names[0]: [value]}
+            return reading.result(intent.name, guess.confidence, offers)
+    return None
 
 
 @dataclass(frozen=True)
@@ -65,13 +85,17 @@ class _Reading:
         """What the message offers to the intent that waits."""
         fields = self._fields(intent)
         offers = self.recognised(intent, self.dialogue.asked)
-        name = self.dialogue.asked or self._corrected(fields)
-        spec = fields.get(name or "")
-        if not name or not spec or is_recognisable(spec):
+        known = {name: value for name, value in self.dialogue.known.items() if name in fields}
+        name = self.dialogue.asked
+        if not name:
+            return amend_lists(self._corrections(fields, offers), known, self.message)
+        offers = amend_lists(offers, known, self.message)
+        spec = fields.get(name)
+        if not spec or is_recognisable(spec):
             return offers
         if offers and self._is_bare(offers) and self._is_only(offers):
             return offers
-        found = self._answer(name, spec)
+        found = self._answer(name, spec, offers)
         if found and is_free_text(spec):
             return {name: found}  # A number inside an address is no correction of an order's.
         return offers | {name: found} if found else offers
@@ -104,7 +128,7 @@ class _Reading:
             rivals = [
                 other for other in offers if other != name and dump_json(offers[other]) == dump_json(found)
             ]
-            if len(found) > 1 or rivals:
+            if len(found) != 1 or rivals:
                 dropped[name] = "the message leaves open which value is meant"
                 continue
             try:
@@ -116,7 +140,11 @@ class _Reading:
             entities=entities,
             quotes={name: self._quote(value) for name, value in entities.items()},
             dropped=dropped,
-            rejected={name: offers[name] if len(offers[name]) > 1 else offers[name][0] for name in dropped},
+            rejected={
+                name: offers[name] if len(offers[name]) > 1 else offers[name][0]
+                for name in dropped
+                if offers[name]
+            },
             confidence=round(confidence, 4),
         )
 
@@ -132,13 +160,14 @@ class _Reading:
     def _awaited(self) -> tuple[str | None, str | None]:
         return self.dialogue.asked, self.dialogue.waiting_intent
 
-    def _corrected(self, fields: dict[str, FieldSpec]) -> str | None:
-        """The field that "no, make it 30" changes, if only one can be meant."""
-        if not replies.is_correction(self.message):
-            return None
-        given = {name: spec for name, spec in fields.items() if name in self.dialogue.known}
-        names = [name for name, spec in given.items() if not is_recognisable(spec) and spec.type != "boolean"]
-        return names[0] if len(names) == 1 else None
+    def _corrections(self, fields: dict[str, FieldSpec], offers: Offers) -> Offers:
+        if self.wanted != normalise(self.message) and replies.says_nothing(self.wanted):
+            return {}
+        correction = Correction(fields, self.message, self.dialogue, offers)
+        if found := correction.new_values():
+            return offers | found
+        is_on_topic = self.guess.intent == self.dialogue.waiting_intent
+        return offers | {name: [] for name in correction.doubted(is_on_topic=is_on_topic)}
 
     def _has_numbers(self) -> bool:
         """A house number marks an address, whatever its street is called."""
@@ -154,28 +183,16 @@ class _Reading:
             return candidates(spec, self.wanted, asked=asked)
         return labelled(name, self.wanted) if spec.type == "string" and not asked else []
 
-    def _answer(self, name: str, spec: FieldSpec) -> list[Any]:
+    def _answer(self, name: str, spec: FieldSpec, offers: Offers) -> list[Any]:
         if replies.stalls(self.message):
             return []
         if is_free_text(spec):
-            return self._free_text(name, spec)
-        relative = days_from(self.dialogue.today, self.message) if spec.type == "date" else []
-        return [*candidates(spec, self.message, asked=True), *relative]
+            return [] if self._repeats_request() else values.texts(name, spec, self.message)
+        request = self.dialogue.waiting_intent or ""
+        about = " ".join([request, replies.describe(name, spec), *map(show_value, leaves(offers))])
+        return values.scalars(spec, self.message, about, self.dialogue.today)
 
-    def _free_text(self, name: str, spec: FieldSpec) -> list[Any]:
-        if replies.says_nothing(self.message) or self._only_asks():
-            return []
-        text = replies.free_text(self.message, replies.describe(name, spec))
-        ids = ids_in(text) if name.endswith(("_id", "_ids")) else []
-        if spec.type == "list":
-            items = ids or split_list(text)
-            return [items] if items else []
-        return [respell(spec, value) or value for value in dict.fromkeys(ids or [text]) if value]
-
-    def _only_asks(self) -> bool:
-        """A question, or the request over again, is no answer."""
-        if replies.is_question(self.message) and not replies.is_correction(self.message):
-            return True
+    def _repeats_request(self) -> bool:
         is_repeated = self.guess.intent == self.dialogue.waiting_intent and self.guess.coverage > MOST_WORDS
         return is_repeated and replies.is_request(self.message) and not replies.is_correction(self.message)
 

@@ -55,6 +55,13 @@ def days_in(text: str) -> Iterator[Day]:
                 yield Day(int(found["year"]) if found["year"] else None, month, int(found["day"]))
 
 
+def without_days(text: str) -> str:
+    text = fold(text)
+    for form in _FORMS:
+        text = form.sub(" ", text)
+    return re.sub("|".join(_AHEAD), " ", text)
+
+
 def days_from(today: str, text: str) -> list[str]:
     named = re.findall("|".join(_AHEAD), fold(text)) if today else []
     return [str(date.fromisoformat(today) + timedelta(_AHEAD[word])) for word in named]

@@ -1,7 +1,7 @@
 """Checking that a value came from the customer, or from a result shown to them, and not from a model."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -11,11 +11,24 @@ from rules_app.engine import Catalog, FieldSpec, InvalidValue, TypeSpec, check_v
 from .dates import Day, days_in
 from .judging import judge
 from .numerals import numbers_in
-from .text import Passage, addresses, codes, content_words, words
+from .text import FUNCTION_CHARACTERS, Passage, addresses, codes, content_words, is_chinese, words
 
 _ELLIPSIS = re.compile(r"…|\.{3}")
 _SHORT_TEXT = 3
 _STEM = 5
+# Words that a retelling adds without claiming anything.
+_NEUTRAL = re.compile(
+    r"\b(?:customer|user|says?|said|wants?|item|product|order|they|their)\b|商品|客户|用户", re.I
+)
+_SHORT_FORMS = {
+    "street": "st",
+    "road": "rd",
+    "avenue": "ave",
+    "lane": "ln",
+    "drive": "dr",
+    "apartment": "apt",
+}
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|s)$")
 
 
 class Sources:
@@ -30,7 +43,7 @@ class Sources:
 
     def has_word(self, word: str) -> bool:
         """Whether the word stands here, perhaps with another ending."""
-        return word[:_STEM] in self._stems or self.has(word)
+        return _stem(word) in self._stems or self.has(word)
 
     @cached_property
     def numbers(self) -> set[Decimal]:
@@ -46,7 +59,12 @@ class Sources:
 
     @cached_property
     def _stems(self) -> set[str]:
-        return {word[:_STEM] for text in self.texts for word in words(text)}
+        return {_stem(word) for text in self.texts for word in words(text)}
+
+
+def _stem(word: str) -> str:
+    word = "not" if word.endswith("n't") else _SHORT_FORMS.get(word, word)
+    return _ENDING.sub("", word)[:_STEM]
 
 
 def check_evidence(
@@ -55,10 +73,12 @@ def check_evidence(
     quotes: Mapping[str, str] | None,
     said: Sequence[str],
     shown: Sequence[Any] = (),
+    literals: Mapping[str, Collection[Any]] | None = None,
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The entities that pass, in checked form, and why each other one does not. A null is neither.
 
     An entity with no quote must itself stand in the evidence. No reason repeats a value.
+    `literals` are the values that the table's cells name for each field: a quote is enough for those.
     """
     results = [text for result in shown for text in _texts_of(result)]
     sources = {
@@ -73,7 +93,9 @@ def check_evidence(
             spec = _user_field(catalog, name)
             checked = _checked(spec, value)
             if spec.evidence != "none":
-                _check_support(name, spec, checked, (quotes or {}).get(name), sources[spec.evidence])
+                is_literal = checked in (literals or {}).get(name, ())
+                quote = (quotes or {}).get(name)
+                _check_support(name, spec, checked, quote, sources[spec.evidence], is_literal=is_literal)
             kept[name] = checked
         except InvalidValue as error:
             dropped[name] = str(error)
@@ -115,7 +137,9 @@ def _checked(spec: FieldSpec, value: object) -> Any:
         raise InvalidValue(f"it does not fit the field's {shape}") from None
 
 
-def _check_support(name: str, spec: TypeSpec, value: Any, quote: object, sources: Sources) -> None:
+def _check_support(
+    name: str, spec: TypeSpec, value: Any, quote: object, sources: Sources, *, is_literal: bool
+) -> None:
     pieces = [piece for piece in _ELLIPSIS.split(quote) if words(piece)] if isinstance(quote, str) else []
     if not all(sources.has(piece.strip(" \"'“”.,!?。，！？")) for piece in pieces):
         raise InvalidValue(f"its quote is not in {sources.place}")
@@ -123,6 +147,14 @@ def _check_support(name: str, spec: TypeSpec, value: Any, quote: object, sources
     for label, inner, member in _members(name, spec, value):
         if quoted and not _fits_quote(inner, member, quoted):
             raise InvalidValue("it is not in its quote")
+        if (
+            quoted
+            and is_literal
+            and inner.type == "string"
+            and not inner.pattern
+            and _invents_no_id(member, sources)
+        ):
+            continue
         if not _stands(label, inner, member, sources, is_quoted=quoted is not None):
             raise InvalidValue(f"it is not in {sources.place}")
 
@@ -162,7 +194,9 @@ def _stands(name: str, spec: TypeSpec, value: Any, sources: Sources, *, is_quote
     if spec.type == "string":
         if sources.has(value):
             return True
-        return _invents_no_id(value, sources) and (is_quoted or _is_retold(value, sources))
+        return _invents_no_id(value, sources) and (
+            _is_retold(value, sources) or (is_quoted and _is_reworded(value, sources))
+        )
     if is_quoted:
         return True
     if spec.type == "date":
@@ -191,6 +225,19 @@ def _is_retold(text: str, sources: Sources) -> bool:
     if codes(text):
         return all(found)
     return sum(found) > (len(found) / 2 if len(found) > _SHORT_TEXT else max(0, len(found) - 1))
+
+
+def _is_reworded(text: str, sources: Sources) -> bool:
+    """Most of what it claims is in the customer's words. Chinese is reworded character by character."""
+    claim = _NEUTRAL.sub(" ", text)
+    if codes(text):
+        return _is_retold(claim, sources)
+    characters = [
+        one for run in filter(is_chinese, words(claim)) for one in run if one not in FUNCTION_CHARACTERS
+    ]
+    found = [sources.has_word(word) for word in content_words(claim) if not is_chinese(word)]
+    found += map(sources.has, characters)
+    return 2 * sum(found) + bool(characters) > len(found)
 
 
 def _has_all_words(name: str, sources: Sources) -> bool:

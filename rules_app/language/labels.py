@@ -25,7 +25,7 @@ class Naming(NamedTuple):
 
 
 def naming(label: str, *, changes: bool = False) -> Naming:
-    """ "Change it" may ask to change the request, so such verbs count only with `changes`."""
+    """Since "change it" may be said of the request, such verbs count only with `changes`."""
     parts = [word for word in words(label) if word != "act" and word not in FUNCTION_WORDS]
     english = [word for word in parts if not is_chinese(word) and word.isalpha() and len(word) > 1]
     runs = [word for word in parts if is_chinese(word)]

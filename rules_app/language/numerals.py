@@ -70,6 +70,11 @@ def spelt_in(text: str) -> Iterator[Decimal]:
             yield Decimal(f"{_chinese(run[1][:_MAX_LENGTH])}.{fraction}")
 
 
+def without_numbers(text: str) -> str:
+    text = _RUN.sub(lambda run: " " if is_figure(run[0]) else run[0], fold(text))
+    return re.sub(rf"\b{_ENGLISH_WORD}|\bpoint\b|[{_NUMERALS}]+(?:点[{_NUMERALS}]+)?", " ", text)
+
+
 def is_figure(token: str) -> bool:
     return bool(_FIGURE.fullmatch(token) or _SEVERAL.fullmatch(token))
 

@@ -23,10 +23,29 @@ _REQUEST = re.compile(
     r"\b(?:i(?: want| need| would like|'d like| wanna)|please|instead|actually)\b|我要|我想|帮我|请|还是|麻烦"
 )
 _STALLS = re.compile(
-    r"(?:sorry,? )?(?:i )?(?:(?:don't|do not) (?:know|remember)|(?:am |'m )?not sure|no idea|forgot"
-    r"|wait|hold on|one (?:moment|second)|hm+|我?不知道|我?不清楚|我?忘了|稍等|等一?下|等等)\W*"
+    r"(?:(?:sorry|um+|well|oh|no|抱歉)\W+)?(?:"
+    r"(?:i ?)?(?:(?:really |still )?(?:don'?t|do not|can'?t|cannot) (?:know|remember|recall|say)"
+    r"|(?:am |'?m )?not sure|(?:have )?no idea|dunno|idk|haven'?t decided)\b\D*"
+    r"|(?:(?:i )?forgot(?: it)?|wait|hold on|hang on|hm+|later|not yet|please"
+    r"|(?:just |give me )?(?:one|a) (?:moment|sec(?:ond)?|min(?:ute)?)|\W)+"
+    r"|(?:let me|i(?:'ll| will| need to| have to)) (?:check|think|see|look|ask|find|tell you|get back)\b.*"
+    r"|我?(?:还|也|暂时)?(?:不知道|不清楚|不确定|没想好|忘了)\D*|(?:稍等一?下?|等一?下|等等|让?我[想查看问]{2})\W*"
+    r")"
 )
-_POLITE = r"(?:(?:no|yes|ok|okay|sure|sorry|oh|actually|wait|不对|不是|不|好的|好|嗯|抱歉)[,，.。!！]\s*)*"
+_WANTS_PERSON = re.compile(
+    r"\b(?:talk|speak|chat|connect me|transfer me|put me through) (?:to|with) (?:an? |the |your )?"
+    r"(?:real |live )?(?:human|person|agent|someone|somebody|manager|operator)|转人工|人工客服|找人工"
+)
+_NEGATION = re.compile(
+    r"\b(?:not|never|dont|cant|wont|without|except)\b|n't|^no (?!\d+ \w)|不[是要想用对]|别(?!墅)"
+)
+_FAULT = re.compile(r"\b(?:wrong|incorrect|mistake|not (?:right|correct))\b|不对|错")
+_OBJECTION = re.compile(r"^(?:no|nope|not|sorry|actually|wait|oops|(?:yes|ok|okay),? but)\b|^不|^抱歉")
+_POLITE = (
+    r"(?:(?:no|nope|yes|ok|okay|sure|sorry|oh|oops|actually|wait|wrong|that['’]s wrong"
+    r"|不对|不是|错了|不|好的|好|嗯|抱歉)[,，.。!！]\s*(?:but )?|(?:actually|sorry|(?:yes|ok) but) "
+    r"|no (?=make|i meant?|it['’]s|it is|it should|change|send)|不对)*"
+)
 _CORRECTS = (
     r"(?:please |can you |could you |i want (?:it |to )|i'd like (?:it |to ))?"
     r"(?:make (?:it|that)|i meant?|it should be"
@@ -34,12 +53,15 @@ _CORRECTS = (
     r"\b|(?:请|麻烦|我要|我想)?(?:帮我)?(?:改成|改为|改到|换成|应该是|寄到|送到)"
 )
 _CORRECTION = re.compile(rf"{_POLITE}(?:{_CORRECTS})", re.IGNORECASE)
-_LEAD_IN = re.compile(rf"{_POLITE}(?:{_CORRECTS}|it['’]s\b|it is\b|because\b(?! of)|因为)?[\s:：]*", re.I)
+_LEAD_IN = re.compile(
+    rf"{_POLITE}(?:{_CORRECTS}|it['’]s\b|it is\b|i live at\b|because\b(?! of)|因为|而?是)?[\s:：]*", re.I
+)
 _NAMING = re.compile(r"([^\d:：]{1,40}?)(?: is\b| are\b|[:：是]|改成|改为|改到| to\b)[\s:：]*", re.IGNORECASE)
 _TAIL = re.compile(r"(?:[,，.。]\s*(?:please|thanks|thank you|谢谢)| please| instead)?[\s.。!！?？]*$", re.I)
+_RATHER = re.compile(r"[,，] ?(?:not |不是)\D{0,20}\d.*| instead of .*", re.IGNORECASE)
 _FILLERS = re.compile(
     r"\b(?:no|not|yes|ok|okay|sure|sorry|oh|actually|wait|meant?|make|instead|rather|than|think|hi|hello"
-    r"|thanks?|here|one|other|wrong|order|number|id|new|use|try)\b"
+    r"|thanks?|here|one|other|wrong|order|number|id|new|use|try|also|too|add|plus)\b"
     r"|订单|单号|号码|编号|号|不对|不是|应该|谢谢|你好|好的|抱歉|搞错|说错|改成|换成|新|不|嗯|哦"
 )
 
@@ -71,13 +93,40 @@ def is_correction(message: str) -> bool:
     return _CORRECTION.match(message.strip()) is not None
 
 
+def only_asks(message: str) -> bool:
+    return is_question(message) and not is_correction(message)
+
+
+def negates(message: str) -> bool:
+    return _NEGATION.search(fold(message)) is not None
+
+
+def finds_fault(message: str) -> bool:
+    return _FAULT.search(fold(message)) is not None
+
+
+def objects(message: str) -> bool:
+    """Whether it takes issue with what was offered."""
+    return bool(_OBJECTION.search(fold(message))) or is_correction(message) or finds_fault(message)
+
+
+def after_lead_in(message: str) -> str:
+    """The message less "no," and "make it"."""
+    return _LEAD_IN.sub("", message.strip(), count=1)
+
+
 def stalls(message: str) -> bool:
     return _STALLS.fullmatch(fold(message)) is not None
 
 
 def says_nothing(message: str) -> bool:
     """A bare yes or no, or "I don't know", is nobody's address."""
-    return not words(message) or judge(message) != "other" or stalls(message)
+    return (
+        not words(message)
+        or judge(message) != "other"
+        or stalls(message)
+        or bool(_WANTS_PERSON.search(fold(message)))
+    )
 
 
 def is_bare(message: str, about: str) -> bool:
@@ -92,9 +141,7 @@ def describe(name: str, spec: FieldSpec) -> str:
 
 def free_text(message: str, about: str) -> str:
     """The answer as it was typed, less "it's", "the new address is" and "thanks"."""
-    text = message.strip()
-    lead_in = _LEAD_IN.match(text)
-    text = text[lead_in.end() if lead_in else 0 :]
+    text = _RATHER.sub("", after_lead_in(message))
     naming = _NAMING.match(text)
     if naming and content_words(naming[1]) and is_bare(naming[1], f"{about} change 把地址"):
         text = text[naming.end() :]

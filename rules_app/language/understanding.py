@@ -35,11 +35,21 @@ def understand(rulebook: Rulebook, message: str, dialogue: Dialogue, model: Mode
     return _verify(rulebook, outcome.value, message, dialogue, outcome.malformed)
 
 
+def _literals(rulebook: Rulebook) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for rule in rulebook.rules:
+        for name, cell in rule.cells.items():
+            found.setdefault(name, []).extend(term for term in cell.terms if isinstance(term, str))
+    return found
+
+
 def _verify(
     rulebook: Rulebook, answer: Answer, message: str, dialogue: Dialogue, malformed: int
 ) -> Understanding:
     said = [*dialogue.said, message]
-    kept, dropped = check_evidence(rulebook.catalog, answer.entities, answer.quotes, said, dialogue.shown)
+    kept, dropped = check_evidence(
+        rulebook.catalog, answer.entities, answer.quotes, said, dialogue.shown, _literals(rulebook)
+    )
     quotes = {name: answer.quotes[name] for name in kept if answer.quotes.get(name)}
     if answer.intent == dialogue.waiting_intent:
         # A value that is only repeated was checked when it was given.

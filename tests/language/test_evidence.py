@@ -172,3 +172,30 @@ def test_no_reason_repeats_the_value():
     _, dropped = check_evidence(booking().catalog, entities, None, ["hello"], [])
     assert len(dropped) == 4
     assert "secret" not in str(dropped)
+
+
+@pytest.mark.parametrize(
+    ("value", "said", "quote", "is_kept"),
+    [
+        ("the customer admits breaking it on purpose", "I want to return it", "return", False),
+        ("broken on purpose", "it is broken", "broken", False),
+        ("客户故意摔坏", "我要退货", "退货", False),
+        ("The item does not fit", "it doesn't fit", "doesn't fit", True),
+        ("Customer says product is broken", "it broke", "it broke", True),
+        ("商品损坏", "东西坏了", "坏了", True),
+    ],
+)
+def test_a_true_quote_does_not_vouch_for_free_text_that_says_something_else(value, said, quote, is_kept):
+    assert bool(passes("address", value, said, quote=quote)) == is_kept
+
+
+def test_a_true_quote_is_enough_for_a_value_that_a_cell_names():
+    def kept(quotes):
+        entities, literals = {"address": "head office"}, {"address": ["head office"]}
+        return check_evidence(booking().catalog, entities, quotes, ["send it to HQ"], (), literals)[0]
+
+    assert [kept({"address": "HQ"}), kept({"address": "main"}), kept(None)] == [
+        {"address": "head office"},
+        {},
+        {},
+    ]

@@ -65,7 +65,8 @@ def test_a_long_run_of_yeses_is_not_a_plain_yes():
 def test_no_public_no_maybe_or_out_of_scope_row_confirms():
     rows = [row for row in public_rows("clinc.jsonl") if row["label"] != "yes"]
     assert len(rows) == 400
-    assert [row["text"] for row in rows if judge(row["text"]) == "yes"] == []
+    labels = ("", "Start a return 申请退货", "Cancel an order 取消订单", "Book a table")
+    assert [row["text"] for row in rows for about in labels if judge(row["text"], about) == "yes"] == []
 
 
 RETURN, CANCEL, BOOK = "Start a return 申请退货", "Cancel an order 取消订单", "Book a table"

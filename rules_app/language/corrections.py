@@ -1,0 +1,109 @@
+"""What a message changes while a confirmation waits. A field with no offer is to be asked for again."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rules_app.engine import FieldSpec, show_value
+
+from . import replies, values
+from .dialogue import Dialogue
+from .evidence import leaves
+from .extraction import is_free_text, is_recognisable
+from .text import Passage, codes, content_words, fold, is_chinese
+
+Offers = dict[str, list[Any]]
+
+_IT_IS = re.compile(r"^\w+, ?(?:it's|it is|是)")
+_ADDS = re.compile(r"\b(?:also|too|as well|add|plus)\b|^and\b|还有|还要|加上|再加|另外|也")
+
+
+def amend_lists(offers: Offers, known: Mapping[str, Any], message: str) -> Offers:
+    """A known list grows by "also K13", and shrinks by "not K12"."""
+    amended, passage = dict(offers), Passage(message)
+    for name, items in known.items():
+        if not isinstance(items, list):
+            continue
+        offered = offers[name][0] if offers.get(name) else []
+        kept = [item for item in items if item in offered or not passage.has(show_value(item))]
+        is_less = len(kept) < len(items) and replies.negates(message)
+        if is_less or (offered and _ADDS.search(fold(message))):
+            whole = kept + [item for item in offered if item not in kept]
+            amended[name] = [whole] if whole else []
+    return amended
+
+
+@dataclass(frozen=True)
+class Correction:
+    """`offers` are the values that patterns and enums found."""
+
+    fields: dict[str, FieldSpec]
+    message: str
+    dialogue: Dialogue
+    offers: Offers
+
+    def new_values(self) -> Offers:
+        """A number that suits two fields is offered to both, unless the message names one."""
+        open_fields = {name: spec for name, spec in self._given.items() if not is_recognisable(spec)}
+        about = " ".join([*(replies.describe(*pair) for pair in self.fields.items()), self._offered])
+        found = {
+            name: values.scalars(spec, self.message, about, self.dialogue.today)
+            for name, spec in open_fields.items()
+            if not is_free_text(spec) and spec.type != "boolean"
+        }
+        if not any(found.values()) and replies.objects(self.message) and not self.offers:
+            found = {name: self._text(name, spec) for name, spec in open_fields.items() if is_free_text(spec)}
+        found = {name: offered for name, offered in found.items() if offered}
+        return {name: found[name] for name in found if self._names(name)} or found
+
+    def doubted(self, *, is_on_topic: bool) -> list[str]:
+        """The fields that an objection may be about, where it gives them no new value."""
+        rest = [name for name in self._given if name not in self.offers]
+        open_fields = [name for name in rest if not is_recognisable(self.fields[name])]
+        familiar = Passage(f"{self._offered} | {show_value(list(self.dialogue.known.values()))}")
+        has_more = any(not familiar.has(code) for code in codes(fold(self.message)))
+        is_objection = replies.objects(self.message) or (is_on_topic and has_more)
+        if not is_objection or replies.only_asks(self.message):
+            return []
+        if self.offers:
+            return [name for name in open_fields if has_more or self._repeats(name)]
+        meant = [name for name in rest if self._repeats(name)] or [name for name in rest if self._names(name)]
+        is_unclear = (
+            has_more
+            or is_on_topic
+            or replies.is_correction(self.message)
+            or bool(_IT_IS.search(fold(self.message)))
+        )
+        return meant or ((open_fields or rest) if is_unclear else [])
+
+    @property
+    def _given(self) -> dict[str, FieldSpec]:
+        return {name: spec for name, spec in self.fields.items() if name in self.dialogue.known}
+
+    @property
+    def _offered(self) -> str:
+        return " | ".join(map(show_value, leaves(list(self.offers.values()))))
+
+    def _text(self, name: str, spec: FieldSpec) -> list[Any]:
+        old = re.escape(show_value(self.dialogue.known[name]))
+        message = re.sub(
+            rf"(?:\bnot|不是) ?{old}(?:[,，]| but\b) ?|^no (?=\d)", "no, ", self.message, flags=re.I
+        )
+        found = values.texts(name, spec, message)
+        if values.is_address(name):
+            found = [text for text in found if values.is_place(show_value(text))]
+        elif replies.finds_fault(message) if self._names(name) else not replies.is_correction(message):
+            return []
+        is_same = any(Passage(show_value(text)).has(show_value(self.dialogue.known[name])) for text in found)
+        return [] if is_same and replies.negates(replies.after_lead_in(message)) else found
+
+    def _names(self, name: str) -> bool:
+        spec = self.fields[name]
+        described = content_words(f"{spec.ask} {spec.description}")
+        own = [*content_words(name), *filter(is_chinese, described)]
+        said = {word.removesuffix("s") for word in content_words(self.message)}
+        return any(word.removesuffix("s") in said for word in own if word not in ("new", "no"))
+
+    def _repeats(self, name: str) -> bool:
+        return Passage(self.message).has(show_value(self.dialogue.known[name]))
