@@ -3,7 +3,7 @@
 A `Desk` does the deciding and acting, for real or in pretence, so a simulation takes this same path.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 from zoneinfo import ZoneInfo
 
@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from rules_app import engine, language
 from rules_app.runtime.answers import Answer
-from rules_app.runtime.states import Status
+from rules_app.runtime.states import REPLIES, Status
 
 from .memory import Memory
 
@@ -20,10 +20,14 @@ UNSURE = "Sorry, I'm not sure what you need. Could you put it another way?"
 
 @dataclass(frozen=True)
 class Heard:
-    """`entities` are the understanding's, on top of those gathered for the same intent."""
+    """`entities` are the understanding's, on top of those gathered for the same intent.
+
+    `worn`: their only evidence has already been the ground for an effect.
+    """
 
     understanding: language.Understanding
     entities: dict[str, Any]
+    worn: bool = False
 
 
 class Desk(Protocol):
@@ -57,35 +61,77 @@ def converse(
     """Updates `memory`. A message that `crossed` the last reply came before it, so is no yes to it."""
     catalog = rulebook.catalog
     today = timezone.now().astimezone(ZoneInfo(catalog.settings.timezone)).date().isoformat()
-    dialogue, verdict = memory.dialogue(rulebook, today), language.judge(message, about=memory.about)
+    dialogue, verdict = memory.dialogue(rulebook, today), _verdict(memory, message)
     # A second yes is never put to a model, which might hear in it a wish for the same again.
     earlier = (memory.hold if crossed else None) or memory.acted
     if verdict == "yes" and earlier:
-        answer = desk.recall(earlier)
-        memory.note(message, answer["reply"])
-        return Turn(answer, verdict=verdict, repeated=True)
-    if memory.hold and verdict != "other":
-        heard, answer = None, desk.answer_hold(memory.hold, verdict)
+        turn = Turn(desk.recall(earlier), verdict=verdict, repeated=True)
+    elif memory.hold and verdict in ("yes", "no", "leans yes"):
+        turn = Turn(desk.answer_hold(memory.hold, verdict.replace("leans yes", "other")), verdict=verdict)
+    elif verdict == "no" and memory.unsent and not dialogue.asked:
+        turn = Turn(desk.answer_hold(memory.unsent, verdict), verdict=verdict)
+    elif verdict == "no" and dialogue.asked and not _takes_no(catalog.fields[dialogue.asked], message):
+        turn = _declined_question(desk, catalog, dialogue)
     else:
-        heard = _hear(rulebook, message, dialogue, model)
+        heard = _hear(rulebook, message, dialogue, memory, model)
         if memory.hold:
             desk.drop_hold(memory.hold)
             memory.hold = None
-        answer = _decide(desk, catalog, heard)
-    phrased = _phrase(answer, catalog, dialogue, message, model)
-    answer = answer | {"reply": phrased.text} if phrased else answer
-    _remember(memory, answer, heard, catalog)
-    memory.note(message, answer["reply"])
-    return Turn(answer, heard, None if heard else verdict, phrased)
+        turn = Turn(_decide(desk, catalog, heard), heard)
+    if not turn.repeated and (phrased := _phrase(turn.answer, catalog, dialogue, message, model)):
+        turn = replace(turn, answer=turn.answer | {"reply": phrased.text}, phrased=phrased)
+    memory.spent = {intent: since + 1 for intent, since in memory.spent.items()}
+    if not turn.repeated and turn.verdict != "leans yes":
+        _remember(memory, turn.answer, turn.heard, catalog)
+    memory.note(message, turn.answer["reply"])
+    return turn
+
+
+def _verdict(memory: Memory, message: str) -> str:
+    verdict = language.judge(message, about=memory.about)
+    if verdict == "other" and memory.hold and language.leans_yes(message, memory.about):
+        return "leans yes"
+    return "no" if verdict == "other" and language.withdraws(message, memory.about) else verdict
+
+
+def _takes_no(asked: engine.FieldSpec, message: str) -> bool:
+    """Whether a no may be the very value that was asked for."""
+    values = [value.casefold() for value in asked.values]
+    return (
+        asked.type == "boolean" and language.judge(message) == "no"
+    ) or message.strip().casefold() in values
+
+
+def _declined_question(desk: Desk, catalog: engine.Catalog, dialogue: language.Dialogue) -> Turn:
+    """The customer will not give a value: go on without an optional one, and otherwise stop."""
+    if catalog.fields[dialogue.asked or ""].optional:
+        heard = Heard(language.Understanding(dialogue.waiting_intent, confidence=1.0), dict(dialogue.known))
+        return Turn(desk.decide(heard), heard)
+    heard, decision = (
+        Heard(language.Understanding(), {}),
+        engine.Decision(None, "reply", None, {}, [], "refused", []),
+    )
+    explanation = "The customer called the request off when asked for a value."
+    return Turn(desk.decline(heard, decision, REPLIES[Status.DECLINED], explanation), verdict="no")
 
 
 def _hear(
-    rulebook: engine.Rulebook, message: str, dialogue: language.Dialogue, model: language.Model | None
+    rulebook: engine.Rulebook,
+    message: str,
+    dialogue: language.Dialogue,
+    memory: Memory,
+    model: language.Model | None,
 ) -> Heard:
     understanding = language.understand(rulebook, message, dialogue, model)
     resumed = dialogue.known if understanding.intent == dialogue.waiting_intent else {}
-    kept = {name: value for name, value in resumed.items() if name not in understanding.dropped}
-    return Heard(understanding, kept | understanding.entities)
+    entities = {name: value for name, value in resumed.items() if name not in understanding.dropped}
+    entities |= understanding.entities
+    if understanding.intent is None or understanding.intent not in memory.spent:
+        return Heard(understanding, entities)
+    catalog, said = rulebook.catalog, [*memory.said_since_effect(understanding.intent), message]
+    evidenced = {name: value for name, value in entities.items() if catalog.fields[name].evidence != "none"}
+    fresh, _ = language.check_evidence(catalog, evidenced, understanding.quotes, said)
+    return Heard(understanding, entities, worn=bool(evidenced) and not fresh)
 
 
 def _decide(desk: Desk, catalog: engine.Catalog, heard: Heard) -> Answer:
@@ -125,24 +171,29 @@ def _phrase(
 
 def _remember(memory: Memory, answer: Answer, heard: Heard | None, catalog: engine.Catalog) -> None:
     status, decision = answer["status"], answer["decision"]
-    memory.acted, memory.about = None, ""
-    if memory.asked and heard and (decision["reason"] == "low_confidence" or not heard.understanding.intent):
+    action = catalog.actions.get(decision["action"]) if decision["outcome"] in ("execute", "hold") else None
+    intent, memory.acted = heard.understanding.intent if heard else memory.intent, None
+    if memory.asked and heard and (decision["reason"] == "low_confidence" or not intent):
         return  # Nothing was understood, so the question still stands.
     memory.wait_for_nothing()
     if status == Status.SUCCEEDED:
         memory.show(_result(answer))
     # After "I can't find that order", the next message is likely the right number.
-    may_correct = bool(heard and heard.entities) and decision["action"] == "ACT_SEND_MESSAGE"
+    may_correct = bool(heard and heard.entities) and decision["action"] in ("ACT_SEND_MESSAGE", "ACT_REFUSE")
     waits = status in (Status.ASKED, Status.AWAITING_CONFIRMATION) or may_correct
     if heard and waits and decision["reason"] != "low_confidence":
-        memory.intent, memory.known = heard.understanding.intent, heard.entities
+        memory.intent, memory.known = intent, heard.entities
         memory.asked = _asked(decision, catalog) if status == Status.ASKED else None
-    if decision["action"] in catalog.actions and decision["outcome"] == "hold":
-        memory.about = catalog.actions[decision["action"]].label
+    if action is None:
+        return
+    if action.effect or decision["requires"]:
+        memory.about = action.label
+        memory.unsent = answer["request_id"] if status in (Status.READY, Status.AWAITING_APPROVAL) else None
     if status == Status.AWAITING_CONFIRMATION:
         memory.hold = answer["request_id"]
-    elif decision["outcome"] in ("execute", "hold"):
+    else:
         memory.acted = answer["request_id"]
+        memory.spent |= {intent: 0} if intent and action.effect else {}
 
 
 def _asked(decision: dict[str, Any], catalog: engine.Catalog) -> str | None:

@@ -14,8 +14,9 @@ MAX_SHOWN_LENGTH = 50_000
 class Memory:
     """`intent` waits, for the field `asked` or for an answer to the request `hold`, with `known` values.
 
-    `acted` is the request that the last turn ran or settled. `about` is the label of the action that was
-    held, which a yes may repeat. `customer` is the subject's value.
+    `acted` is the request that the last turn ran or settled, and `unsent` one that can still be called
+    off. `about` is the label of their action, which an answer may repeat. `spent` gives, for each intent
+    that had an effect, how many of the customer's messages have come since. `customer` is the subject.
     """
 
     id: str = ""
@@ -27,6 +28,8 @@ class Memory:
     hold: str | None = None
     about: str = ""
     acted: str | None = None
+    unsent: str | None = None
+    spent: dict[str, int] = field(default_factory=dict)
     customer: Any = None
     sensitive: list[Any] = field(default_factory=list)
     spoke_at: str = ""
@@ -45,6 +48,10 @@ class Memory:
         self.messages = [*self.messages, ["user", message], *[["assistant", reply]] * bool(reply)][
             -MAX_MESSAGES:
         ]
+
+    def said_since_effect(self, intent: str) -> list[str]:
+        said = [text for role, text in self.messages if role == "user"]
+        return said[max(0, len(said) - self.spent[intent]) :]
 
     def show(self, result: Any) -> None:
         if result is not None and len(engine.dump_json(result)) <= MAX_SHOWN_LENGTH:

@@ -37,7 +37,8 @@ def take_turn(call: Call, message: str) -> Answer:
         call.agent.refresh_from_db()
         rulebook = rulebook_of(live_version(call.agent))
         memory = _memory_for(call, conversation, rulebook.catalog)
-        call.theirs["message"], call.mask = message, Mask(values=memory.sensitive)
+        call.theirs["message"] = message
+        call.mask = Mask(values=[*memory.sensitive, *language.sensitive_matches(rulebook.catalog, message)])
         if conversation.handed_off_at:
             result = decide_call(call, Proposal(""))
             memory.note(message, "")
@@ -88,7 +89,13 @@ class _LiveDesk:
         self._describe(heard)
         understanding = heard.understanding
         return decide_call(
-            self._call, Proposal(understanding.intent or "", heard.entities, dropped=understanding.dropped)
+            self._call,
+            Proposal(
+                understanding.intent or "",
+                heard.entities,
+                dropped=understanding.dropped,
+                confirm_effects=heard.worn,
+            ),
         )
 
     def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer:
@@ -111,11 +118,12 @@ class _LiveDesk:
         call, understanding = self._call, heard.understanding
         data = understanding.to_data()
         ours, theirs = self._model_calls("understand")
-        call.ours |= ours | {"understood": {key: data[key] for key in _OUR_FINDINGS}}
+        call.ours |= ours | {"understood": {key: data[key] for key in _OUR_FINDINGS}, "worn": heard.worn}
         call.theirs |= theirs | {"quotes": data["quotes"], "suggestion": data["suggestion_action"]}
         mask = mask_for(self._catalog, heard.entities, understanding.rejected, understanding.quotes)
-        # An answer to a sensitive question that gave no value may still be the value.
-        unread = self._memory.asked in mask.names and not understanding.entities
+        # An answer to a sensitive question, or a correction of one, may hold a value that was not recognised.
+        at_stake = {self._memory.asked, *self._memory.known} & set(mask.names)
+        unread = bool(at_stake) and not understanding.entities and language.judge(self._message) == "other"
         call.mask = Mask(mask.names, [*call.mask.values, *mask.values, *[self._message] * unread])
 
     def _model_calls(self, purpose: str) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .actions import BUILT_IN_ACTIONS, Action, Precheck
@@ -84,6 +84,8 @@ def evaluate(table: Table, facts: Facts) -> Evaluation:
 
 def _attempt(rule: Rule | None, instruction: Instruction, facts: Facts) -> Evaluation | Gap:
     action = instruction.action
+    if action.effect and facts.situation.confirm_effects and "confirmation" not in instruction.requires:
+        instruction = replace(instruction, requires=("confirmation", *instruction.requires))
     checked = [name for precheck in action.prechecks for name in precheck.expression.reads]
     facts.resolve(instruction.needs)
     if gap := facts.gap_in(instruction.needs):
@@ -130,15 +132,21 @@ def _words(evaluation: Evaluation, instruction: Instruction) -> str:
         )
     if "confirmation" not in decision.requires:
         return ""
-    values = evaluation.facts.values | decision.params
-    if "confirm" in action.say:
-        return action.say["confirm"].render(values)
-    details = "; ".join(
-        f"{name.replace('_', ' ')}: {show_value(value)}"
-        for name, value in (decision.params | evaluation.shown).items()
-        if value is not None
-    )
-    return f"Please confirm: {action.label}{f' ({details})' if details else ''}. Shall I go ahead?"
+    if "confirm" not in action.say:
+        return (
+            f"Please confirm: {action.label}{_details(decision.params | evaluation.shown)}. Shall I go ahead?"
+        )
+    # Nothing that a model took from the customer is sent under their yes without their seeing it.
+    catalog, template = evaluation.facts.catalog, action.say["confirm"]
+    covered = {"intent", *catalog.closure(template.reads, known=catalog.lookups)}
+    theirs = [name for name in action.spec.params if catalog.fields[name].source == "user"]
+    unsaid = {name: decision.params.get(name) for name in theirs if name not in covered}
+    return template.render(evaluation.facts.values | decision.params) + _details(unsaid)
+
+
+def _details(values: dict[str, Any]) -> str:
+    given = {name.replace("_", " "): show_value(value) for name, value in values.items() if value is not None}
+    return f" ({'; '.join(f'{name}: {text}' for name, text in given.items())})" if given else ""
 
 
 def _wait(blocked: Sequence[tuple[Rule | None, Gap]], facts: Facts) -> Evaluation:

@@ -50,6 +50,7 @@ class World:
 class Situation:
     """`dropped` says why some of the user's values were not accepted; those fields are missing.
 
+    With `confirm_effects`, an effect needs confirmation even where the table asks for none.
     With `assume_prechecks`, a precheck that lacks its state passes. Simulations alone use it.
     """
 
@@ -62,6 +63,7 @@ class Situation:
     history: list[dict[str, Any]] | None = None
     conversation: Mapping[str, Any] = field(default_factory=NEW_CONVERSATION.copy)
     dropped: Mapping[str, str] = field(default_factory=dict)
+    confirm_effects: bool = False
     assume_prechecks: bool = False
 
 
@@ -79,6 +81,7 @@ def read_situation(data: object, timezone: str) -> Situation:
         "now": lambda value: _time(value, timezone),
         "history": lambda value: _history(value, timezone),
         "conversation": lambda value: NEW_CONVERSATION | _record(value, tuple(NEW_CONVERSATION)),
+        "confirm_effects": lambda value: check_plain(value) is True,
         "assume_prechecks": lambda value: check_plain(value) is True,
     }
     parts = {}

@@ -71,6 +71,8 @@ def _rows(source: str) -> Iterator[Row]:
     headers = [(at, columns) for at, (_, cells) in enumerate(rows) if (columns := _columns(cells))]
     start, columns = (headers[0][0] + 1, headers[0][1]) if headers else (0, None)
     for number, cells in rows[start:]:
+        if len(cells) == 1:
+            cells = cells[0].rsplit("，", 1)
         while cells and not cells[-1].strip():
             cells.pop()
         if not cells or _columns(cells):

@@ -73,7 +73,12 @@ def decide_call(call: Call, proposal: Proposal) -> Answer:
         return refused | {"detail": proposal.refusal}
 
     situation = engine.Situation(
-        case.intent, case.entities, call.context, conversation=case.conversation, dropped=case.dropped
+        case.intent,
+        case.entities,
+        call.context,
+        conversation=case.conversation,
+        dropped=case.dropped,
+        confirm_effects=proposal.confirm_effects,
     )
     ruling = rule_on(call.agent, request.conversation, situation, trace=call.trace)
     _take_instruction(call, held, ruling)

@@ -40,7 +40,8 @@ def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str
     """Answering again changes nothing and tells what came of it, but for a no before the release."""
     with holding(request_id) as held:
         case = held.case
-        if held.status == Status.DRY_RUN or "confirmation" not in case.decision["requires"]:
+        withdraws = reply.verdict == "no" and case.decision["outcome"] in ("execute", "hold")
+        if held.status == Status.DRY_RUN or not (withdraws or "confirmation" in case.decision["requires"]):
             raise Conflict("not_held", "This request was never held for confirmation.")
         if conversation_id not in (None, case.conversation["id"]):
             raise Conflict("other_conversation", "This request belongs to another conversation.")

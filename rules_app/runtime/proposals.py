@@ -14,6 +14,7 @@ class Proposal:
     entities: dict[str, Any] = field(default_factory=dict)
     refusal: str = ""
     dropped: dict[str, str] = field(default_factory=dict)
+    confirm_effects: bool = False
 
 
 def from_tool_call(name: str, arguments: object, entities: dict[str, Any]) -> Proposal:

@@ -109,6 +109,9 @@ class _PretendDesk:
 
     def answer_hold(self, hold: str, verdict: str) -> Answer:
         chat = self._chat
+        if verdict == "other":
+            self.note = "That leans yes but is not plain, so the confirmation is repeated."
+            return chat.last
         if verdict == "no" or "approval" in chat.instruction["decision"]["requires"]:
             status = Status.DECLINED if verdict == "no" else Status.AWAITING_APPROVAL
             return self._answer(status, REPLIES[status])
@@ -137,7 +140,7 @@ class _PretendDesk:
         dropped = {name: why for name, why in understanding.dropped.items() if name in fields}
         line = {"intent": understanding.intent, "entities": heard.entities, "conversation": chat.conversation}
         chat.held_line = line | ({"dropped": dropped} if dropped else {})
-        run = self._evaluate(chat.held_line)
+        run = self._evaluate(chat.held_line | ({"confirm_effects": True} if heard.worn else {}))
         evaluation, decision = run.evaluation, run.evaluation.decision
         chat.instruction, chat.handed_off = instruction_of(evaluation), decision.action == "ACT_HANDOFF"
         chat.conversation = chat.conversation | {

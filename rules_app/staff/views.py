@@ -31,7 +31,9 @@ class SettlementForm(forms.Form):
 def unknown_outcomes(request: PageRequest, agent: Agent) -> HttpResponse:
     unknown = Request.objects.filter(agent=agent, status=Request.Status.UNKNOWN).order_by("created_at")
     page = Paginator(unknown, PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "staff/unknown.html", {"page": page, "outcomes": [_outcome(one) for one in page]})
+    ready = [(one, Case.of(one)) for one in Request.objects.filter(agent=agent, status=Request.Status.READY)]
+    outcomes = [_outcome(one, ready) for one in page]
+    return render(request, "staff/unknown.html", {"page": page, "outcomes": outcomes})
 
 
 @require_POST
@@ -69,7 +71,7 @@ def give_back(request: PageRequest, agent: Agent, conversation_id: int) -> HttpR
     return redirect("handed-off", agent.slug)
 
 
-def _outcome(request: Request) -> dict[str, Any]:
+def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, Any]:
     case = Case.of(request)
     params = case.decision["params"]
     return {
@@ -77,6 +79,7 @@ def _outcome(request: Request) -> dict[str, Any]:
         "action": case.decision["action"],
         "params": case.mask.by_name(params),
         "call": case.mask.apply(describe(case.run, params)) if case.by_console else "",
+        "behind": [one for one, other in ready if other.locks.keys() & case.locks.keys()],
         "attempts": case.attempts,
         "retrying": case.retry_in is not None,
     }

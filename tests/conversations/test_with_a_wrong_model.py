@@ -1,8 +1,10 @@
 """However wrong the model is, it causes no effect that the table and the customer did not both allow."""
 
+from copy import deepcopy
+
 import pytest
 
-from tests.agents import database_dump, events, person, publish, refund_desk, signed_in
+from tests.agents import Gate, database_dump, events, person, publish, refund_desk, signed_in
 from tests.agents import words as page_words
 from tests.language.model_server import (
     ModelServer,
@@ -15,6 +17,7 @@ from tests.language.model_server import (
     understood,
     words,
 )
+from tests.runtime.test_exclusive import VOUCHERS
 from tests.scripted_shop import Writes
 
 REFUND = understood("refund", order_id="A1001")
@@ -39,6 +42,44 @@ def test_evidence_counts_from_this_conversation_only(gate, model):
     gate.say("where is A1001")
     assert gate.say("refund it", conversation="other")["status"] == "asked"
     assert gate.say("refund it")["status"] == "awaiting_confirmation"
+
+
+def test_evidence_that_has_had_its_effect_cannot_have_another_unasked(db, model):
+    document = deepcopy(VOUCHERS) | {"intents": {"voucher": {}}}
+    document["actions"]["ACT_VOUCHER"] |= {"tool": "give_voucher"}
+    gate = Gate(publish(document))
+    model.script(understood("voucher", amount=50))
+    said = (
+        "a voucher of 50",
+        "thanks a lot",
+        "great, goodbye",
+        "another of 50 please",
+        "lovely weather",
+        "yes",
+    )
+    held = "awaiting_confirmation"
+    for message, status in zip(said, ("granted", held, held, "granted", held, "granted"), strict=True):
+        answer = gate.say(message)
+        assert answer["status"] == status, message
+        if status == "granted":
+            gate.report(answer)
+
+
+def test_a_value_that_the_template_leaves_out_is_shown_all_the_same(gate, model):
+    model.script(understood("refund", order_id="A1001", note="too small"))
+    assert (
+        gate.say("refund A1001, too small")["reply"]
+        == "Shall I refund 20.5 for order A1001? (note: too small)"
+    )
+
+
+def test_what_fits_a_sensitive_pattern_is_masked_even_when_the_model_fails(gate, model):
+    document = refund_desk()
+    document["fields"]["note"]["pattern"] = "[0-9]{16}"
+    publish(document)
+    model.script(error(401))
+    gate.say("my card is 4333333333338888")
+    assert "4333333333338888" not in database_dump()
 
 
 def test_a_model_cannot_supply_context_or_state(gate, model):

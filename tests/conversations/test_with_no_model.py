@@ -37,7 +37,11 @@ def test_a_missing_value_is_asked_for_and_the_intent_resumes(gate, shop):
 
 
 def test_a_wrong_order_number_can_be_put_right(gate):
-    assert statuses(gate, "please refund A9999", "A1001") == ["replied", "awaiting_confirmation"]
+    assert statuses(gate, "please refund A9999", "A1004", "sorry, A1001") == [
+        "replied",
+        "replied",
+        "awaiting_confirmation",
+    ]
 
 
 def test_a_read_runs_at_once(gate):
@@ -59,6 +63,32 @@ def test_after_anything_but_a_yes_the_hold_is_gone(gate, shop, between):
     assert gate.get(held)["status"] == "declined"
     gate.say("yes")
     assert shop.effects == []
+
+
+def test_a_yes_that_is_not_plain_costs_one_more_question(gate, shop):
+    held = gate.say("please refund A1001")
+    assert (gate.say("okay then, perfect"), shop.effects) == (held, [])
+    assert gate.say("yes")["status"] == "succeeded"
+
+
+@pytest.mark.parametrize("no", ["no", "never mind"])
+def test_a_no_calls_off_what_was_confirmed_but_not_yet_sent(gate, shop, no):
+    blocker = gate.confirm(gate.refund(conversation="other"))
+    assert statuses(gate, "please refund A1001", "yes", "hello", no) == [
+        "awaiting_confirmation",
+        "ready",
+        "replied",
+        "declined",
+    ]
+    assert statuses(gate, "please refund A1002", "yes", no)[1:] == ["awaiting_approval", "declined"]
+    gate.report(blocker, "failed")
+    run_jobs()
+    assert shop.effects == []
+
+
+def test_a_no_gets_the_customer_out_of_a_question(gate):
+    assert statuses(gate, "I want a refund", "no thanks") == ["asked", "replied"]
+    assert gate.say("A1001")["status"] != "awaiting_confirmation"
 
 
 def test_a_change_of_values_makes_a_new_hold(gate, shop):
