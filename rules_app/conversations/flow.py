@@ -14,8 +14,7 @@ from rules_app.runtime.answers import Answer
 from rules_app.runtime.states import REPLIES, Status
 
 from .memory import Memory
-
-UNSURE = "Sorry, I'm not sure what you need. Could you put it another way?"
+from .stock import UNSURE, in_their_language
 
 
 @dataclass(frozen=True)
@@ -158,15 +157,14 @@ def _phrase(
     model: language.Model | None,
 ) -> language.Phrased | None:
     """Only results and questions. Confirmations, refusals and failures are always the template."""
+    reply = in_their_language(answer["reply"], [*dialogue.said, message])
     status, decision = answer["status"], answer["decision"]
     clarifies = decision["reason"] == "no_match" and catalog.settings.fallback.clarify
     understood = not model or not model.attempts or not model.attempts[-1].get("problem")
     if model is None or not understood or not (status in (Status.SUCCEEDED, Status.ASKED) or clarifies):
-        return None
+        return language.Phrased(reply) if reply != answer["reply"] else None
     facts = {"params": decision["params"], "result": _result(answer)}
-    return language.phrase(
-        model, answer["reply"], facts, dialogue, message, question=status != Status.SUCCEEDED
-    )
+    return language.phrase(model, reply, facts, dialogue, message, question=status != Status.SUCCEEDED)
 
 
 def _remember(memory: Memory, answer: Answer, heard: Heard | None, catalog: engine.Catalog) -> None:

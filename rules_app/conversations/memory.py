@@ -49,8 +49,12 @@ class Memory:
             -MAX_MESSAGES:
         ]
 
+    @property
+    def said(self) -> list[str]:
+        return [text for role, text in self.messages if role == "user"]
+
     def said_since_effect(self, intent: str) -> list[str]:
-        said = [text for role, text in self.messages if role == "user"]
+        said = self.said
         return said[max(0, len(said) - self.spent[intent]) :]
 
     def show(self, result: Any) -> None:

@@ -24,6 +24,7 @@ from rules_app.storage import rulebook_of
 from .flow import Heard, Turn, converse
 from .memory import Memory
 from .ordering import in_turn
+from .stock import in_their_language
 
 MAX_SENSITIVE = 200
 
@@ -42,6 +43,7 @@ def take_turn(call: Call, message: str) -> Answer:
         if conversation.handed_off_at:
             result = decide_call(call, Proposal(""))
             memory.note(message, "")
+            result["reply"] = in_their_language(result["reply"], memory.said)
         else:
             model = configured_model()
             desk = _LiveDesk(call, rulebook.catalog, memory, message, model)
@@ -104,7 +106,7 @@ class _LiveDesk:
         return reply_without_table(self._call, decision, words, explanation)
 
     def record_reply(self, turn: Turn) -> list[Any]:
-        """Record the model's wording, if it was asked for one. Gives the request's sensitive values."""
+        """Record the reply, if it was reworded. Gives the request's sensitive values."""
         with holding(UUID(turn.answer["request_id"])) as held:
             if turn.phrased:
                 template, held.case.reply = held.case.reply, turn.phrased.text

@@ -23,7 +23,7 @@ from .analysis import (
 from .catalog import Catalog
 from .cell_text import format_cell, format_list, parse_cell, parse_list
 from .cells import Cell, Range, cell_from_data
-from .deciding import Evaluation
+from .deciding import MISSING_REPLY, UNAVAILABLE_REPLY, Evaluation
 from .decision import Decision
 from .document import (
     HTTP_METHODS,
@@ -58,7 +58,9 @@ __all__ = [
     "HTTP_METHODS",
     "LISTED_SECTIONS",
     "MAX_FILE_BYTES",
+    "MISSING_REPLY",
     "NAMED_SECTIONS",
+    "UNAVAILABLE_REPLY",
     "Action",
     "Analysis",
     "Call",

@@ -15,8 +15,8 @@ from .rules import Instruction, Rule
 from .table import Table
 from .values import show_value
 
-_MISSING_REPLY = "Sorry, I don't have everything that I need to do that."
-_UNAVAILABLE_REPLY = "Sorry, I can't check that right now. Please try again later."
+MISSING_REPLY = "Sorry, I don't have everything that I need to do that."
+UNAVAILABLE_REPLY = "Sorry, I can't check that right now. Please try again later."
 _SILENT_REPLIES = {
     "ACT_REFUSE": "Sorry, I can't do that.",
     "ACT_HANDOFF": "I'm passing you to a member of our team.",
@@ -156,7 +156,7 @@ def _wait(blocked: Sequence[tuple[Rule | None, Gap]], facts: Facts) -> Evaluatio
     missing = [name for name in fields if name in roots]
     cause = next((gap for _, gap in blocked if gap.unavailable), blocked[0][1])
     reason: Reason = "state_unavailable" if cause.unavailable else "missing_value"
-    apology = _UNAVAILABLE_REPLY if cause.unavailable else _MISSING_REPLY
+    apology = UNAVAILABLE_REPLY if cause.unavailable else MISSING_REPLY
 
     def waiting(rule: Rule | None, asked: str | None) -> Evaluation:
         outcome: Outcome = "ask" if asked else "reply"

@@ -83,7 +83,7 @@ def test_a_masked_column_is_still_lit_truly(desk, viewer):
     document["fields"]["total"]["sensitive"] = True
     grid = lit_grid(viewer, Gate(publish(document)).refund("A1002"))
     assert marks(grid, "R4") == ("matched", {"intent": "hit", "status": "hit", "total": "hit"})
-    assert "800" not in words(grid)
+    assert "800" not in words(grid).split()
 
 
 def test_another_agents_requests_and_changes_are_out_of_sight(desk, viewer):

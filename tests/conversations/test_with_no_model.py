@@ -86,6 +86,14 @@ def test_a_no_calls_off_what_was_confirmed_but_not_yet_sent(gate, shop, no):
     assert shop.effects == []
 
 
+def test_a_stock_reply_follows_the_customers_language(gate):
+    gate.say("我要退款 A1001")
+    declined = gate.say("不用了")
+    assert declined["reply"] == gate.get(declined)["reply"] == "好的，不办理了。"
+    gate.say("please refund A1001")
+    assert gate.say("no")["reply"] == "All right, I won't do that."
+
+
 def test_a_no_gets_the_customer_out_of_a_question(gate):
     assert statuses(gate, "I want a refund", "no thanks") == ["asked", "replied"]
     assert gate.say("A1001")["status"] != "awaiting_confirmation"
