@@ -177,7 +177,10 @@ def _remember(memory: Memory, answer: Answer, heard: Heard | None, catalog: engi
     if status == Status.SUCCEEDED:
         memory.show(_result(answer))
     # After "I can't find that order", the next message is likely the right number.
-    may_correct = bool(heard and heard.entities) and decision["action"] in ("ACT_SEND_MESSAGE", "ACT_REFUSE")
+    turned_down = (
+        decision["action"] in ("ACT_SEND_MESSAGE", "ACT_REFUSE") or decision["reason"] == "precheck_failed"
+    )
+    may_correct = turned_down and bool(heard and heard.entities)
     waits = status in (Status.ASKED, Status.AWAITING_CONFIRMATION) or may_correct
     if heard and waits and decision["reason"] != "low_confidence":
         memory.intent, memory.known = intent, heard.entities

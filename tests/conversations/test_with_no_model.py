@@ -37,9 +37,8 @@ def test_a_missing_value_is_asked_for_and_the_intent_resumes(gate, shop):
 
 
 def test_a_wrong_order_number_can_be_put_right(gate):
-    assert statuses(gate, "please refund A9999", "A1004", "sorry, A1001") == [
-        "replied",
-        "replied",
+    assert statuses(gate, "please refund A9999", "A1004", "A1005", "sorry, A1001") == [
+        *["replied"] * 3,
         "awaiting_confirmation",
     ]
 
