@@ -22,6 +22,16 @@ class Refused(Exception):
         return [str(self), *shown, *[f"and {more} more"] * bool(more)]
 
 
+def refuse_if_invalid(form: BaseForm) -> None:
+    """For a fragment that has one line, not the form itself, in which to say what is wrong."""
+    if not form.is_valid():
+        raise Refused(
+            "; ".join(
+                f"{form[key].label}: {' '.join(map(str, errors))}" for key, errors in form.errors.items()
+            )
+        )
+
+
 @contextmanager
 def shown_on(form: BaseForm) -> Iterator[None]:
     try:

@@ -48,7 +48,7 @@ from .rules import Instruction, Invariant, Rule
 from .scenarios import Scenario, ScenarioResult
 from .situation import Call, InvalidInput, Situation, Unavailable, World
 from .traces import Reading, RuleTrace, inputs_read, trace_rules
-from .values import check_value, show_value
+from .values import check_value, fits, show_value
 from .yaml_text import dump_yaml, parse_yaml
 
 __all__ = [
@@ -109,6 +109,7 @@ __all__ = [
     "dump_json",
     "dump_yaml",
     "encoding_of",
+    "fits",
     "format_cell",
     "format_list",
     "inputs_read",

@@ -46,6 +46,14 @@ def checker(spec: TypeSpec) -> Callable[[object], Any]:
     return check_number if spec.type == "number" else partial(check_value, spec)
 
 
+def fits(spec: TypeSpec, value: object) -> bool:
+    try:
+        check_value(spec, value)
+    except InvalidValue:
+        return False
+    return True
+
+
 def check_number(value: object) -> Number:
     if type(value) is float or type(value) is int:
         return exact(value)

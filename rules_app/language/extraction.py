@@ -8,7 +8,7 @@ from typing import Any
 
 import re2
 
-from rules_app.engine import InvalidValue, TypeSpec, check_value
+from rules_app.engine import TypeSpec, fits
 
 from .dates import days_in
 from .intents import squash
@@ -31,13 +31,6 @@ def respell(spec: TypeSpec, text: str) -> str | None:
         return close[0] if len(close) == 1 else None
     plain = normalise(text)
     return next((form for form in (text, plain, plain.upper(), plain.lower()) if fits(spec, form)), None)
-
-
-def fits(spec: TypeSpec, value: object) -> bool:
-    with suppress(InvalidValue):
-        check_value(spec, value)
-        return True
-    return False
 
 
 def is_recognisable(spec: TypeSpec) -> bool:

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from rules_app import engine
 from rules_app.access import PageRequest, agent_page, require
-from rules_app.errors import Refused
+from rules_app.errors import Refused, refuse_if_invalid
 from rules_app.models import Version
 from rules_app.models.encryption import WrongKey, decrypt, encrypt
 from rules_app.providers.services import configured_model, endpoints
@@ -81,7 +81,7 @@ def save(request: PageRequest, version: Version) -> HttpResponse:
 
 def _take_turn(request: PageRequest, version: Version) -> Data:
     form, live = ChatForm(request.POST), wants_live(request)
-    _refuse_if_invalid(form)
+    refuse_if_invalid(form)
     data = form.cleaned_data
     if data["use_model"]:
         require(request, "agent.read_live_state")
@@ -92,7 +92,7 @@ def _take_turn(request: PageRequest, version: Version) -> Data:
     sides = []
     for one, rulebook, side in zip(versions, rulebooks, chats, strict=True):
         inputs = _inputs(texts_of(request.POST), rulebook.catalog, live=live)
-        _refuse_if_invalid(inputs)
+        refuse_if_invalid(inputs)
         setting = Setting(inputs.cleaned_data, live, data["status"], data["result"])
         model = configured_model() if data["use_model"] else None
         sides.append((one, say(request.agent, rulebook, side, setting, data["message"], model)))
@@ -121,12 +121,3 @@ def _chats(request: PageRequest, versions: list[Version]) -> list[Chat]:
 
 def _inputs(texts: dict[str, str], catalog: engine.Catalog, *, live: bool) -> SituationForm:
     return SituationForm(texts, catalog, [*catalog.fields, *catalog.lookups], live=live, spoken=True)
-
-
-def _refuse_if_invalid(form: forms.Form) -> None:
-    if not form.is_valid():
-        raise Refused(
-            "; ".join(
-                f"{form[key].label}: {' '.join(map(str, errors))}" for key, errors in form.errors.items()
-            )
-        )

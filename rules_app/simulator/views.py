@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from rules_app import engine
 from rules_app.access import PageRequest, agent_page, require
-from rules_app.errors import Refused
+from rules_app.errors import Refused, refuse_if_invalid
 from rules_app.grid.columns import intents_of
 from rules_app.models import Version
 from rules_app.storage import Data, rulebook_of
@@ -97,12 +97,8 @@ def try_expression(request: PageRequest, version: Version) -> HttpResponse:
     form = SituationForm(texts, catalog, expression.reads, live=live)
     context |= {"form": form, "inputs_key": ",".join(form.fields)}
     context["new_inputs"] = context["inputs_key"] != request.POST.get("inputs_key")
-    if not form.is_valid():
-        context["error"] = "; ".join(
-            f"{form[key].label}: {' '.join(map(str, errors))}" for key, errors in form.errors.items()
-        )
-        return render(request, "simulator/tried.html", context)
     try:
+        refuse_if_invalid(form)
         line = {"intent": texts.get("intent") or next(iter(intents_of(rulebook)), None)} | form.cleaned_data
         facts = rulebook.facts(situation_now(rulebook, line), world_for(request.agent, catalog, live=live))
         facts.resolve(expression.reads)
@@ -110,7 +106,7 @@ def try_expression(request: PageRequest, version: Version) -> HttpResponse:
             context["waiting"] = gap.why
         else:
             context["value"] = _spell(facts.evaluate(expression))
-    except (engine.ExpressionError, engine.InvalidValue) as error:
+    except (Refused, engine.ExpressionError, engine.InvalidValue) as error:
         context["error"] = str(error)
     return render(request, "simulator/tried.html", context)
 

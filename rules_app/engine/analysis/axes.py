@@ -10,8 +10,9 @@ from typing import Any
 
 from ..cells import Cell, Range
 from ..document import FieldSpec
+from ..values import fits
 from .bits import below, lowest, members, runs
-from .samples import UNKNOWN, date_between, fits, number_between, unlisted_text
+from .samples import UNKNOWN, date_between, number_between, unlisted_text
 
 _SHORT_NUMBER = 10**40
 

@@ -10,8 +10,9 @@ from ..decision import Decision
 from ..rulebook import Rulebook
 from ..rules import Instruction
 from ..situation import InvalidInput, Situation
+from ..values import fits
 from .bits import members
-from .samples import UNKNOWN, fits, sample
+from .samples import UNKNOWN, sample
 from .space import Box, Space
 
 Example = dict[str, Any]

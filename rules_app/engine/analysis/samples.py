@@ -10,8 +10,7 @@ from typing import Any
 
 from ..document import TypeSpec
 from ..plain import Number
-from ..problems import InvalidValue
-from ..values import check_value
+from ..values import fits
 from .patterns import MAX_TRIES, candidates
 
 # A text that may exist, although none that fits the pattern was found.
@@ -19,14 +18,6 @@ UNKNOWN = object()
 
 _USUAL_DAY = date(2026, 3, 31).toordinal()
 _PLAIN: dict[str, Any] = {"boolean": True, "integer": 1, "number": 100, "date": "2026-03-31"}
-
-
-def fits(spec: TypeSpec, value: object) -> bool:
-    try:
-        check_value(spec, value)
-    except InvalidValue:
-        return False
-    return True
 
 
 def sample(name: str, specs: Sequence[TypeSpec]) -> Any:
