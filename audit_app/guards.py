@@ -30,12 +30,15 @@ class Guard:
                 f"CREATE FUNCTION {self.name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
                 f"IF {self.condition} THEN "
                 f"RAISE integrity_constraint_violation USING MESSAGE = '{self.message}'; "
-                f"END IF; RETURN {'OLD' if self.operation == 'DELETE' else 'NEW'}; END $$"
+                f"END IF; RETURN {'OLD' if self.operation == 'DELETE' else 'NEW'}; END $$",
+                None,
             )
             scope = "STATEMENT" if self.operation == "TRUNCATE" else "ROW"
             editor.execute(f"{head} FOR EACH {scope} EXECUTE FUNCTION {self.name}()")
         elif self.operation != "TRUNCATE":
-            editor.execute(f"{head} WHEN {self.condition} BEGIN SELECT RAISE(ABORT, '{self.message}'); END")
+            editor.execute(
+                f"{head} WHEN {self.condition} BEGIN SELECT RAISE(ABORT, '{self.message}'); END", None
+            )
 
     def remove(self, editor: BaseDatabaseSchemaEditor) -> None:
         if editor.connection.vendor == "postgresql":
@@ -54,3 +57,9 @@ def install_guards(*guards: Guard) -> RunPython:
             guard.remove(editor)
 
     return RunPython(install, remove)
+
+
+def remove_guards(*guards: Guard) -> RunPython:
+    installing = install_guards(*guards)
+    assert installing.reverse_code
+    return RunPython(installing.reverse_code, installing.code)

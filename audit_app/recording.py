@@ -10,10 +10,21 @@ from uuid import UUID
 import simplejson
 from django.utils import timezone
 
+from .index.summaries import note_step
 from .masking import Mask
-from .models import Event, RequestSummary
+from .models import Event
 
-_BY_NAME = ("facts", "state", "params", "shown", "entities", "context", "quotes", "conversation_state")
+_BY_NAME = (
+    "facts",
+    "state",
+    "params",
+    "shown",
+    "entities",
+    "context",
+    "quotes",
+    "conversation_state",
+    "shadow_params",
+)
 
 
 class Change(NamedTuple):
@@ -28,7 +39,7 @@ def record_change(
     *, actor: str, summary: str, agent: str = "", version: int | None = None, changes: Sequence[Change] = ()
 ) -> Event:
     content = {"actor": actor, "summary": summary, "changes": [change._asdict() for change in changes]}
-    return _append(Event(kind=Event.Kind.CHANGE, agent=agent, version=version), content)
+    return append(Event(kind=Event.Kind.CHANGE, agent=agent, version=version), content)
 
 
 def record_step(
@@ -50,15 +61,12 @@ def record_step(
     mask = mask.including(list(theirs.values()))
     masked = {key: (mask.by_name if key in _BY_NAME else mask.apply)(value) for key, value in theirs.items()}
     content = {**ours, **masked, "status": status}
-    event = _append(Event(kind=kind, agent=agent, version=version, request_id=request_id), content)
-    if kind == Event.Kind.DECISION:
-        _summarise(event, request_id, version)
-    else:
-        RequestSummary.objects.filter(pk=request_id).update(status=status)
+    event = append(Event(kind=kind, agent=agent, version=version, request_id=request_id), content)
+    note_step(event, content)
     return event
 
 
-def _append(event: Event, content: Mapping[str, Any]) -> Event:
+def append(event: Event, content: Mapping[str, Any]) -> Event:
     text = simplejson.dumps(content, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
     event.content = re.sub("[\ud800-\udfff]", "\ufffd", text)
     event.at = timezone.now()
@@ -66,14 +74,3 @@ def _append(event: Event, content: Mapping[str, Any]) -> Event:
     event.digest = sha256((event.salt + event.content).encode()).hexdigest()
     event.save(force_insert=True)
     return event
-
-
-def _summarise(event: Event, request_id: UUID, version: int) -> None:
-    data = event.data
-    texts = {
-        key: (data.get(key) or "").replace("\x00", "\ufffd")
-        for key in ("conversation", "intent", "rule", "action", "outcome", "reason", "status")
-    }
-    RequestSummary.objects.create(
-        request_id=request_id, at=event.at, agent=event.agent, version=version, **texts
-    )

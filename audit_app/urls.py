@@ -1,9 +1,9 @@
-from django.urls import path
+from django.urls import include, path
 
 from . import views
 
 urlpatterns = [
     path("audit/", views.requests, name="audit"),
-    path("audit/requests/<uuid:request_id>/", views.request_page, name="audit-request"),
     path("audit/changes/", views.changes, name="changes"),
+    *(path("", include(f"audit_app.{part}.urls")) for part in ("index", "timeline", "incidents", "sealing")),
 ]

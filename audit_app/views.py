@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from typing import Any
-from uuid import UUID
 
 from django import forms
 from django.db.models import Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
 from .filters import RequestFilter
 from .models import Event, RequestSummary
@@ -45,15 +44,6 @@ def requests(request: HttpRequest) -> HttpResponse:
         "filtered": filters.form.has_changed(),
     }
     return render(request, "audit/requests.html", context)
-
-
-def request_page(request: HttpRequest, request_id: UUID) -> HttpResponse:
-    summary = get_object_or_404(RequestSummary, pk=request_id)
-    user: Any = request.user
-    if not user.has_perm("agent.view", summary.agent):
-        raise Http404
-    decision, *steps = Event.objects.filter(request_id=request_id).order_by("pk")
-    return render(request, "audit/request.html", {"summary": summary, "decision": decision, "steps": steps})
 
 
 def changes(request: HttpRequest) -> HttpResponse:

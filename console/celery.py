@@ -19,8 +19,10 @@ def run_job(job_id: int) -> None:
 
 def sweep() -> None:
     from rules_app.workers import sweep as sweeping
+    from rules_app.workers.chores import start_chores
 
     sweeping.sweep()
+    start_chores()
 
 
 def _start_dispatching(**details: Any) -> None:

@@ -17,6 +17,7 @@ ROLES_WITH = {
     "agent.publish": {Role.AUTHOR, Role.REVIEWER, Role.ADMINISTRATOR},
     "agent.restore": {Role.REVIEWER, Role.ADMINISTRATOR},
     "agent.approve": {Role.APPROVER, Role.ADMINISTRATOR},
+    "agent.investigate": set(Role) - {Role.VIEWER},
     "agent.administer": {Role.ADMINISTRATOR},
 }
 DESCRIPTIONS = {

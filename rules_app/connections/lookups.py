@@ -19,7 +19,8 @@ from .transport import Answer, Failure, exchange, prepare
 class LiveLookups:
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
-        self._seconds_left: float = settings.INTERLOCK_LOOKUP_SECONDS
+        self.seconds: float = settings.INTERLOCK_LOOKUP_SECONDS
+        self.seconds_spent = 0.0
 
     def __call__(self, calls: Sequence[engine.Call]) -> list[Any]:
         results: dict[engine.Call, Any] = {}
@@ -35,9 +36,11 @@ class LiveLookups:
                 results[call] = _unavailable(call, f"cannot be used: {error}")
         started = time.monotonic()
         answers = exchange(
-            [*requests.values()], seconds=self._seconds_left, limit=settings.INTERLOCK_LOOKUP_BYTES
+            [*requests.values()],
+            seconds=self.seconds - self.seconds_spent,
+            limit=settings.INTERLOCK_LOOKUP_BYTES,
         )
-        self._seconds_left -= time.monotonic() - started
+        self.seconds_spent += time.monotonic() - started
         results |= {call: _result(call, answer) for call, answer in zip(requests, answers, strict=True)}
         return [results[call] for call in calls]
 

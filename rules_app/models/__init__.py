@@ -1,14 +1,16 @@
+from . import privacy, webhooks  # noqa: F401
 from .agents import Agent, Edit, Entry, Version
 from .credentials import ApiKey, Connection
-from .jobs import Job
+from .jobs import Chore, Job
 from .language import EvaluatedMessage, Evaluation, Provider
-from .requests import Conversation, Lock, Request, StoredReply, Ticket
+from .requests import Conversation, Lock, Original, Request, StoredReply, Ticket
 from .reviews import Approval, Comment
 
 __all__ = [
     "Agent",
     "ApiKey",
     "Approval",
+    "Chore",
     "Comment",
     "Connection",
     "Conversation",
@@ -18,6 +20,7 @@ __all__ = [
     "Evaluation",
     "Job",
     "Lock",
+    "Original",
     "Provider",
     "Request",
     "StoredReply",

@@ -18,3 +18,13 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.subject}"
+
+
+class Chore(models.Model):
+    """When a kind of job that recurs is next to start."""
+
+    kind = models.CharField(max_length=50, primary_key=True)
+    due_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.kind

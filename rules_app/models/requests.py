@@ -94,6 +94,17 @@ class Request(models.Model):
         return str(self.id)
 
 
+class Original(models.Model):
+    """What masking hid of a decision's inputs, encrypted, so that for a while it can be replayed exactly."""
+
+    request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="+")
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    sealed = models.TextField()
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
 class Lock(models.Model):
     """While this row exists, no other request may act on the value that `key` is the keyed hash of."""
 

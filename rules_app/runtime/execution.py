@@ -1,5 +1,6 @@
 """The console runs an action. The attempt is committed first, so a crash can only leave it unknown."""
 
+import time
 from uuid import UUID
 
 from audit_app.models import Event
@@ -21,8 +22,9 @@ def begin_attempt(held: Held) -> None:
 
 def finish_attempt(begun: Held) -> Answer:
     request, attempt = begun.request, begun.case.attempts
+    started = time.monotonic()
     sent = send(request.agent, begun.case.run, begun.case.decision["params"], str(request.pk))
-    status = sent.status
+    status, milliseconds = sent.status, round(1000 * (time.monotonic() - started))
     if status == Status.UNKNOWN and not begun.case.effect:
         status = Status.FAILED
     elif status == Status.FAILED and attempt > 1:
@@ -34,7 +36,7 @@ def finish_attempt(begun: Held) -> Answer:
         held.case.also_mask(held.case.mask.including(sent.result))
         held.log(
             Event.Kind.EXECUTION,
-            {"reported": status, "attempt": attempt},
+            {"reported": status, "attempt": attempt, "milliseconds": milliseconds},
             {"result": sent.result, "response": sent.response},
         )
     return answer(held.request, held.case)

@@ -1,5 +1,6 @@
 """Deciding one proposed call. The decision is committed before anything is granted or run."""
 
+import time
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from uuid import UUID
@@ -47,6 +48,7 @@ class Call:
     ours: Data = field(default_factory=dict)
     theirs: Data = field(default_factory=dict)
     mask: Mask = field(default_factory=Mask)
+    arrived: float = field(default_factory=time.monotonic)
 
 
 def conversation_of(agent: Agent, conversation_id: str) -> Conversation:
@@ -166,6 +168,9 @@ def _commit(call: Call, held: Held, status: str, ours: Data, theirs: Data) -> No
     held.enter(status, REPLIES[status] if status == Status.AWAITING_APPROVAL else case.reply)
     sent: Data = {"conversation": call.conversation_id, "entities": case.entities, "context": case.context}
     sent |= {} if "intent" in ours else {"intent": case.intent}
+    subject = rulebook_of(held.request.version).catalog.subject or ""
+    sent["customer"] = case.facts.get(subject, case.context.get(subject))
+    ours = ours | {"total_milliseconds": round(1000 * (time.monotonic() - call.arrived))}
     held.log(
         Event.Kind.DECISION,
         ours | call.ours | {"caller": call.caller},

@@ -26,6 +26,7 @@ class Ruling:
     evaluation: engine.Evaluation
     mask: Mask
     milliseconds: int
+    lookup_milliseconds: int
 
     @property
     def action(self) -> engine.Action | None:
@@ -35,12 +36,19 @@ class Ruling:
         evaluation = self.evaluation
         decision, action = evaluation.decision.to_data(), evaluation.action
         rule = next((rule for rule in self.rulebook.rules if rule.id == decision["rule"]), None)
-        level = level_of(action) if action else None
+        level, fields = level_of(action) if action else None, self.rulebook.catalog.fields
         return {key: decision[key] for key in ("rule", "outcome", "requires", "reason", "missing")} | {
             "version": self.version.number,
             "digest": self.version.digest,
             "rule_name": rule.spec.name if rule else "",
             "action": decision["action"] or (action.name if action else None),
+            "fired": decision["action"] is not None,
+            "effect": bool(self.action and self.action.effect),
+            "amounts": [
+                name
+                for name in (*decision["params"], *evaluation.shown)
+                if name in fields and fields[name].type == "number"
+            ],
             "action_name": action.label if action else "",
             "level": level and level.name,
             "level_tone": level and level.tone,
@@ -49,7 +57,9 @@ class Ruling:
             "explanation": explain(self.rulebook, evaluation),
             "without_value": sorted(evaluation.facts.gaps),
             "accepted": self._accepted(),
+            "unevidenced": sorted(evaluation.facts.situation.dropped.keys() & fields.keys()),
             "milliseconds": self.milliseconds,
+            "lookup_milliseconds": self.lookup_milliseconds,
         }
 
     def theirs(self) -> dict[str, Any]:
@@ -95,10 +105,18 @@ def rule_on(
     catalog = rulebook.catalog
     history = History(agent, conversation, catalog)
     situation = replace(situation, now=timezone.now())
-    evaluation = rulebook.evaluate(situation, engine.World(LiveLookups(agent), history), trace=trace)
+    lookups = LiveLookups(agent)
+    evaluation = rulebook.evaluate(situation, engine.World(lookups, history), trace=trace)
     if evaluation.decision.outcome in ("execute", "hold") and catalog.subject:
         evaluation.facts.resolve([catalog.subject])
     own = mask_for(catalog, situation.entities, situation.context, evaluation.facts.values)
     mask = Mask([*own.names, *history.mask.names], [*own.values, *history.mask.values])
     mask = mask.including(evaluation.facts.values)
-    return Ruling(version, rulebook, evaluation, mask, round(1000 * (time.monotonic() - started)))
+    return Ruling(
+        version,
+        rulebook,
+        evaluation,
+        mask,
+        round(1000 * (time.monotonic() - started)),
+        round(1000 * lookups.seconds_spent),
+    )

@@ -12,6 +12,8 @@ from rules_app.jobs.queue import announce
 from rules_app.models import Job, Request, StoredReply
 from rules_app.runtime.states import expire
 
+from .chores import start_chores
+
 SWEEP_SECONDS = 1
 ANNOUNCE_AGAIN = timedelta(seconds=5)
 REPLIES_KEPT = timedelta(days=7)
@@ -40,5 +42,6 @@ def sweep_forever() -> None:
         try:
             close_old_connections()
             sweep()
+            start_chores()
         except Exception:
             logger.exception("The sweep failed, and will be tried again")

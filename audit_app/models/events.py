@@ -20,6 +20,8 @@ class Event(models.Model):
         REPLY = "reply"
         EXPIRY = "expiry"
         CHANGE = "change"
+        APPROVAL = "approval"
+        ERASURE = "erasure"
 
     at = models.DateTimeField()
     kind = models.CharField(max_length=20, choices=Kind)
@@ -42,27 +44,7 @@ class Event(models.Model):
     def data(self) -> dict[str, Any]:
         return dict(json.loads(self.content, parse_float=Decimal))
 
-
-class RequestSummary(models.Model):
-    """The search index: one row for each request, derived from its events."""
-
-    request_id = models.UUIDField(primary_key=True)
-    at = models.DateTimeField()
-    agent = models.CharField(max_length=50)
-    version = models.PositiveIntegerField()
-    conversation = models.TextField()
-    intent = models.TextField(blank=True)
-    rule = models.CharField(max_length=100, blank=True)
-    action = models.TextField(blank=True)
-    outcome = models.CharField(max_length=20)
-    reason = models.CharField(max_length=20)
-    status = models.CharField(max_length=30)
-
-    class Meta:
-        indexes = [
-            models.Index(fields=["-at"], name="requests_by_time"),
-            models.Index(fields=["agent", "-at"], name="requests_by_agent"),
-        ]
-
-    def __str__(self) -> str:
-        return str(self.request_id)
+    @property
+    def erased_by(self) -> int | None:
+        """The id of the erasure event that took this one's content, if one did."""
+        return None if self.salt else self.data.get("erased")

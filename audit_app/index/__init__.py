@@ -1,0 +1,1 @@
+"""The search index, and the figures that are kept beside it."""
