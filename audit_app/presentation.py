@@ -47,6 +47,11 @@ def model_calls(data: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 @register.filter
+def may_investigate(user: Any, agent_slug: str) -> bool:
+    return bool(user.has_perm("agent.investigate", agent_slug))
+
+
+@register.filter
 def spaced(name: str) -> str:
     return str(name).replace("_", " ")
 

@@ -1,1 +1,61 @@
-"""Incidents, and what was gathered for them."""
+"""Incidents, and what was gathered for them. Their free text stays out of the record, to be erasable."""
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from .index import RequestSummary
+
+
+class Incident(models.Model):
+    """`revision` counts the edits of its title, cause and mending version, so that a stale form is told."""
+
+    class Cause(models.TextChoices):
+        UNDERSTANDING = "understanding", "The understanding"
+        STATE = "state", "The state"
+        RULE = "rule", "The rule"
+        EXECUTION = "execution", "The execution"
+
+    agent = models.CharField(max_length=50, db_index=True)
+    title = models.TextField()
+    opened_by = models.CharField(max_length=150)
+    opened_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True)
+    cause = models.CharField(max_length=20, choices=Cause, blank=True)
+    cause_words = models.TextField(blank=True)
+    mended_in = models.PositiveIntegerField(null=True)
+    revision = models.PositiveIntegerField(default=0)
+    requests: "models.ManyToManyField[RequestSummary, Gathered]" = models.ManyToManyField(
+        RequestSummary, through="Gathered", related_name="incidents"
+    )
+
+    def __str__(self) -> str:
+        return f"incident {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("incident", args=[self.pk])
+
+
+class Gathered(models.Model):
+    incident = models.ForeignKey(Incident, models.CASCADE, related_name="gathered", db_index=False)
+    # The index is derived, and an incident must outlive its being rebuilt.
+    request = models.ForeignKey(RequestSummary, models.DO_NOTHING, related_name="+", db_constraint=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["incident", "request"], name="gathered_once")]
+
+    def __str__(self) -> str:
+        return str(self.request_id)
+
+
+class Note(models.Model):
+    incident = models.ForeignKey(Incident, models.CASCADE, related_name="notes")
+    author = models.CharField(max_length=150)
+    at = models.DateTimeField(default=timezone.now)
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"note {self.pk}"

@@ -1,0 +1,128 @@
+"""Changing incidents. What people type may name a customer, so the record says only that it changed.
+
+A function that declines raises `ValidationError`, having changed nothing.
+"""
+
+from collections.abc import Callable, Sequence
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from audit_app.models import RequestSummary
+from audit_app.models.incidents import Gathered, Incident, Note
+from audit_app.recording import Change, record_change
+
+from .versions import releases_of
+
+MAX_AT_ONCE = 5000
+
+
+@transaction.atomic
+def open_incident(*, actor: str, agent: str, title: str) -> Incident:
+    incident = Incident.objects.create(agent=agent, title=title, opened_by=actor)
+    _record(incident, actor, f"Opened {incident}")
+    return incident
+
+
+@transaction.atomic
+def add_requests(*, actor: str, incident: Incident, requests: QuerySet[RequestSummary]) -> int:
+    """Takes those of the incident's own agent, and gives the number that were new to it."""
+    incident = _lock_open(incident)
+    ids = list(requests.filter(agent=incident.agent).values_list("pk", flat=True)[: MAX_AT_ONCE + 1])
+    if len(ids) > MAX_AT_ONCE:
+        raise ValidationError(f"At most {MAX_AT_ONCE:,} requests can be added at once. Narrow the filters.")
+    new = set(ids) - set(incident.gathered.values_list("request_id", flat=True))
+    if new:
+        Gathered.objects.bulk_create(Gathered(incident=incident, request_id=one) for one in new)
+        summary = f"Added {len(new)} request{'s' * (len(new) > 1)} to {incident}"
+        _record(incident, actor, summary, [Change("requests", None, sorted(map(str, new)))])
+    return len(new)
+
+
+@transaction.atomic
+def remove_request(*, actor: str, incident: Incident, request_id: UUID) -> None:
+    if _lock_open(incident).gathered.filter(request_id=request_id).delete()[0]:
+        change = Change("requests", [str(request_id)], None)
+        _record(incident, actor, f"Took a request out of {incident}", [change])
+
+
+@transaction.atomic
+def add_note(*, actor: str, incident: Incident, text: str) -> None:
+    Note.objects.create(incident=incident, author=actor, text=text)
+    _record(incident, actor, f"Added a note to {incident}")
+
+
+@transaction.atomic
+def state_findings(
+    *,
+    actor: str,
+    incident: Incident,
+    revision: int,
+    title: str,
+    cause: str,
+    cause_words: str,
+    mended_in: int | None,
+) -> None:
+    """`revision` is the one that the person saw."""
+    old = _lock_open(incident)
+    if old.revision != revision:
+        raise ValidationError(
+            "Someone changed this incident while you were writing, so nothing was saved. "
+            "Compare how it stands now with your text, and save again to replace it.",
+            code="stale",
+        )
+    if mended_in not in {None, old.mended_in, *(release.number for release in releases_of(old.agent))}:
+        raise ValidationError({"mended_in": f"Version {mended_in} has never been live or a canary."})
+    new = {"title": title, "cause": cause, "cause_words": cause_words, "mended_in": mended_in}
+    changed = {name: value for name, value in new.items() if getattr(old, name) != value}
+    if not changed:
+        return
+    Incident.objects.filter(pk=old.pk).update(**changed, revision=revision + 1)
+    names = {"title": "title", "cause": "cause", "cause_words": "cause", "mended_in": "mending version"}
+    changes = [
+        Change(names[name], getattr(old, name) or None, changed[name] or None)
+        for name in ("cause", "mended_in")
+        if name in changed
+    ]
+    what = " and the ".join(dict.fromkeys(names[name] for name in changed))
+    _record(old, actor, f"Changed the {what} of {old}", changes)
+
+
+@transaction.atomic
+def set_closed(*, actor: str, incident: Incident, closed: bool) -> None:
+    other_way = Incident.objects.filter(pk=incident.pk, closed_at__isnull=closed)
+    if other_way.update(closed_at=timezone.now() if closed else None):
+        _record(incident, actor, f"{'Closed' if closed else 'Reopened'} {incident}")
+
+
+@transaction.atomic
+def scrub(agent_slug: str, replace: Callable[[str], str]) -> int:
+    """Passes every title, cause and note through `replace`, and gives the number of texts that changed.
+
+    It is part of an erasure, which records itself.
+    """
+    count = 0
+    for incident in Incident.objects.select_for_update(no_key=True).filter(agent=agent_slug).order_by("pk"):
+        texts = {"title": incident.title, "cause_words": incident.cause_words}
+        if changed := {name: new for name, text in texts.items() if (new := replace(text)) != text}:
+            # A form that was opened before the erasure must not bring the old text back unnoticed.
+            Incident.objects.filter(pk=incident.pk).update(**changed, revision=incident.revision + 1)
+            count += len(changed)
+    for note in Note.objects.filter(incident__agent=agent_slug):
+        if (text := replace(note.text)) != note.text:
+            count += Note.objects.filter(pk=note.pk).update(text=text)
+    return count
+
+
+def _lock_open(incident: Incident) -> Incident:
+    locked = Incident.objects.select_for_update(no_key=True).get(pk=incident.pk)
+    if locked.closed_at:
+        raise ValidationError("This incident is closed. Reopen it to change it.")
+    return locked
+
+
+def _record(incident: Incident, actor: str, summary: str, changes: Sequence[Change] = ()) -> None:
+    record_change(actor=actor, agent=incident.agent, summary=summary, changes=changes)
