@@ -1,1 +1,52 @@
-"""Where notices are sent."""
+"""Where notices are sent, and each notice's way there."""
+
+from uuid import uuid4
+
+from django.db import models
+from django.utils import timezone
+
+from .agents import Agent
+
+
+class Webhook(models.Model):
+    """With no `agent` it hears of all. `events` are names with spaces between, and `secret` is encrypted."""
+
+    name = models.CharField(max_length=100)
+    url = models.CharField(max_length=1000)
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
+    events = models.TextField()
+    secret = models.TextField()
+    enabled = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Delivery(models.Model):
+    """One notice for one webhook. It waits while it has a `next_try_at`. `result` tells of its last try."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries", db_index=False)
+    event = models.CharField(max_length=50)
+    body = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    next_try_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
+    tries = models.PositiveSmallIntegerField(default=0)
+    tried_at = models.DateTimeField(null=True)
+    delivered = models.BooleanField(default=False)
+    result = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["webhook", "-created_at"], name="deliveries_by_webhook")]
+
+    def __str__(self) -> str:
+        return f"msg_{self.id.hex}"
+
+
+class Courier(models.Model):
+    """Its one row lets one job at a time wait for receivers."""
+
+    busy_until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return "the courier"
