@@ -1,11 +1,27 @@
 """The filters of the audit list. They live in its URL."""
 
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
 
 import django_filters
 from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import F, Q
+from django.db.models.lookups import GreaterThan
+from django.http import QueryDict
+from django.utils import timezone
 
-from .models import RequestSummary
+from .index import terms
+from .index.flags import Flag
+from .index.indexer import catch_up
+from .index.tallies import BANDS
+from .index.terms import Requests
+from .models.index import UNCOMMON_FLAGS, RequestSummary, Selected, Selection
 
 OUTCOMES = ("execute", "hold", "ask", "reply")
 STATUSES = (
@@ -25,6 +41,63 @@ STATUSES = (
     "stale",
     "dry_run",
 )
+REASONS = (
+    *("matched", "refused", "handed_off", "no_match", "missing_value", "state_unavailable"),
+    *("low_confidence", "precheck_failed", "step_limit", "paused"),
+)
+
+
+def _raised(flag: Flag) -> Q:
+    raised = Q(GreaterThan(F("flags").bitand(flag.value), 0))
+    return raised & Q(flags__gte=UNCOMMON_FLAGS) if flag >= UNCOMMON_FLAGS else raised
+
+
+FLAGS = {
+    "overruled": ("Suggestion overruled", _raised(Flag.OVERRULED)),
+    "forbidden_suggestion": ("Suggestion not the model's to make", _raised(Flag.FORBIDDEN_SUGGESTION)),
+    "suggested": ("The model made a suggestion", _raised(Flag.SUGGESTED)),
+    "dropped": ("Evidence dropped", _raised(Flag.DROPPED)),
+    "malformed": ("Malformed model answer", _raised(Flag.MALFORMED)),
+    "model": ("A model was called", _raised(Flag.MODEL)),
+    "fallback": ("Fallback", _raised(Flag.FALLBACK)),
+    "no_intent": ("No intent", Q(intent="")),
+    "confirmation": ("Confirmation asked for", _raised(Flag.CONFIRMATION)),
+    "unanswered": ("Confirmation unanswered", _raised(Flag.UNANSWERED)),
+    "report_refused": ("Report refused", _raised(Flag.REPORT_REFUSED)),
+    "canary": ("Canary", _raised(Flag.CANARY)),
+    "shadow_disagreed": ("Shadow disagreed", _raised(Flag.SHADOW_DISAGREED)),
+    "no_rule": ("No rule", Q(rule="")),
+    "no_action": ("No action", Q(action="")),
+    "timed": ("Latency recorded", Q(milliseconds__isnull=False)),
+    "erased": ("Erased", Q(erased=True)),
+    "real": ("Not a dry run", ~Q(status="dry_run")),
+}
+BAND_ENDS = dict(zip(BANDS, (*BANDS[1:], None), strict=True))
+
+
+def duration(milliseconds: int) -> str:
+    return f"{milliseconds} ms" if milliseconds < 1000 else f"{milliseconds / 1000:g} s"
+
+
+def band_label(start: int) -> str:
+    if (end := BAND_ENDS[start]) is None:
+        return f"{duration(start)} or more"
+    return f"{duration(start)} to {duration(end)}" if start else f"Under {duration(end)}"
+
+
+class MomentInput(forms.DateTimeInput):
+    """A browser's picker would drop what it cannot show, such as an offset. That is shown as text."""
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        context = super().get_context(name, value, attrs)
+        if not value or re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d", str(value)):
+            context["widget"]["type"] = "datetime-local"
+        return context
+
+
+def _in_living_memory(moment: datetime) -> None:
+    if not 1900 <= moment.year <= 9000:
+        raise ValidationError("Enter a year from 1900 to 9000.")
 
 
 def _one_of(names: tuple[str, ...]) -> Any:
@@ -34,19 +107,141 @@ def _one_of(names: tuple[str, ...]) -> Any:
 
 
 def _moment(label: str, comparison: str) -> Any:
-    widget = forms.DateTimeInput({"type": "datetime-local"})
-    return django_filters.DateTimeFilter("at", comparison, label=label, widget=widget)
+    return django_filters.DateTimeFilter(
+        "at", comparison, label=label, widget=MomentInput, validators=[_in_living_memory]
+    )
+
+
+def _text(label: str, method: str, *, strip: bool = False) -> Any:
+    return django_filters.CharFilter(label=label, method=method, strip=strip, max_length=2000)
+
+
+class _WholeNumber(django_filters.Filter):  # type: ignore[misc]
+    field_class = forms.IntegerField
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=1, max_value=2**63 - 1, **options)
 
 
 class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
+    q = _text("Search", "searched", strip=True)
     agent = _one_of(())
     since = _moment("From", "gte")
     until = _moment("Until", "lt")
-    rule = django_filters.CharFilter(lookup_expr="iexact", label="Rule")
-    action = django_filters.CharFilter(lookup_expr="iexact", label="Action")
+    rule = _text("Rule", "named")
     outcome = _one_of(OUTCOMES)
     status = _one_of(STATUSES)
+    version = _WholeNumber(label="Version")
+    action = _text("Action", "named")
+    reason = _one_of(REASONS)
+    level = _text("Level", "named")
+    intent = _text("Intent", "named")
+    customer = _text("Customer", "exactly")
+    conversation = _text("Conversation", "exactly")
+    approver = _text("Approved or settled by", "approved", strip=True)
+    least = django_filters.NumberFilter(label="Amount at least", method="sized", min_value=Decimal("-1e50"))
+    most = django_filters.NumberFilter(label="Amount at most", method="sized", min_value=Decimal("-1e50"))
+    latency = django_filters.ChoiceFilter(
+        label="Latency",
+        method="timed",
+        choices=[(start, band_label(start)) for start in BANDS],
+        empty_label="Any",
+    )
+    flag = django_filters.MultipleChoiceFilter(
+        label="Only those with all of these",
+        method="flagged",
+        choices=[(name, label) for name, (label, _) in FLAGS.items()],
+        widget=forms.CheckboxSelectMultiple({"class": "ticks"}),
+    )
+    trial = _WholeNumber(label="Trial")
+    selection = _WholeNumber(label="Selection", method="selected")
 
-    def __init__(self, data: Any, agents: list[str]) -> None:
-        super().__init__(data, RequestSummary.objects.filter(agent__in=agents).order_by("-at", "-pk"))
-        self.filters["agent"].extra["choices"] = [(slug, slug) for slug in agents]
+    def __init__(self, data: Any, user: Any) -> None:
+        self.agents: list[str] = list(user.agents_with("agent.view"))
+        self.visible = RequestSummary.objects.filter(agent__in=self.agents)
+        super().__init__(data, self.visible.order_by("-at", "-pk"))
+        self.filters["agent"].extra["choices"] = [(slug, slug) for slug in self.agents]
+        self.chosen: Selection | None = None
+        if self.form.is_valid() and (number := self.form.cleaned_data["selection"]):
+            self.chosen = Selection.objects.filter(pk=number, agent__in=self.agents).first()
+            if self.chosen is None:
+                self.form.add_error("selection", "There is no such selection, or it is no longer kept.")
+        self.complete = catch_up(self.agents)
+
+    @cached_property
+    def rows(self) -> Requests:
+        """Filters that cannot be read match nothing."""
+        rows: Requests = self.qs if self.is_valid() else self.queryset.none()
+        return rows
+
+    @property
+    def problem(self) -> str:
+        return " ".join(f"{field.label}: {error}" for field in self.form for error in field.errors)
+
+    @property
+    def only_agent(self) -> str | None:
+        """The one agent that the list is confined to, if it is."""
+        if not self.is_valid():
+            return None
+        named = self.form.cleaned_data["agent"] or (self.chosen and self.chosen.agent)
+        return str(named) if named else self.agents[0] if len(self.agents) == 1 else None
+
+    def searched(self, rows: Requests, name: str, typed: str) -> Requests:
+        return terms.search(rows, typed)
+
+    def named(self, rows: Requests, name: str, typed: str) -> Requests:
+        """Letter case is forgiven, unless there is a name that is spelt just so."""
+        agent = self.form.cleaned_data["agent"]
+        known = self.visible.filter(agent=agent) if agent else self.visible
+        if known.filter(**{name: typed}).exists():
+            return rows.filter(**{name: typed})
+        return rows.filter(**{f"{name}__iexact": typed.strip()})
+
+    def exactly(self, rows: Requests, name: str, typed: str) -> Requests:
+        return terms.having(rows, name, typed)
+
+    def approved(self, rows: Requests, name: str, username: str) -> Requests:
+        return terms.approved_by(rows, username)
+
+    def sized(self, rows: Requests, name: str, amount: Decimal) -> Requests:
+        return rows.filter(**{"largest__gte" if name == "least" else "largest__lte": float(amount)})
+
+    def timed(self, rows: Requests, name: str, start: str) -> Requests:
+        rows, end = rows.filter(milliseconds__gte=int(start)), BAND_ENDS[int(start)]
+        return rows.filter(milliseconds__lt=end) if end else rows
+
+    def flagged(self, rows: Requests, name: str, flags: list[str]) -> Requests:
+        return rows.filter(*(FLAGS[flag][1] for flag in sorted(set(flags))))
+
+    def selected(self, rows: Requests, name: str, number: int) -> Requests:
+        assert self.chosen
+        members = Selected.objects.filter(selection=number).values("request")
+        return rows.filter(pk__in=members, agent=self.chosen.agent)
+
+
+def requests_matching(query: Mapping[str, Any], user: Any) -> Requests:
+    """Newest first, of those that the user may see. It writes to the index, so call it before a transaction.
+
+    Raises ValueError, in words for the user, for a filter that cannot be read.
+    """
+    filters = RequestFilter(query if isinstance(query, QueryDict) else QueryDict(query_for(query)), user)
+    if not filters.is_valid():
+        raise ValueError(filters.problem)
+    return filters.rows
+
+
+def query_for(filters: Mapping[str, Any]) -> str:
+    """A query string. Filters with no value are left out."""
+    given = {name: value for name, value in filters.items() if value not in (None, "")}
+    return urlencode(
+        {name: _spelt(value) if isinstance(value, datetime) else value for name, value in given.items()},
+        doseq=True,
+    )
+
+
+def _spelt(moment: datetime) -> str:
+    """In the site's time zone, with its offset only in an hour that the clocks repeat."""
+    local = timezone.localtime(moment.astimezone(UTC))
+    repeated = local.utcoffset() != local.replace(fold=1 - local.fold).utcoffset()
+    shown = local if repeated else local.replace(tzinfo=None)
+    return shown.isoformat(timespec="auto" if local.second or local.microsecond else "minutes")

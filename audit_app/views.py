@@ -1,17 +1,21 @@
-"""The audit trail's pages. A user sees the agents on which they have a role."""
+"""The audit trail's lists. A user sees the agents on which they have a role."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
+from .exports import export
 from .filters import RequestFilter
-from .models import Event, RequestSummary
+from .index.paging import PAGE_SIZE, page_of
+from .index.searching import Context, search_page
+from .index.terms import Requests
+from .models import Event
 
-PAGE_SIZE = 50
+CHANGE_COLUMNS = ("event", "at", "kind", "agent", "version", "actor", "summary", "changes", "erased")
 
 
 class PlaceForm(forms.Form):
@@ -35,32 +39,45 @@ class Slice:
         return cls(found[:PAGE_SIZE], number or 1, len(found) > PAGE_SIZE)
 
 
-def requests(request: HttpRequest) -> HttpResponse:
-    filters = RequestFilter(request.GET, _agents(request))
-    rows = filters.qs if filters.is_valid() else RequestSummary.objects.none()
-    context = {
-        "form": filters.form,
-        "page": Slice.of(rows, _place(request).get("page")),
-        "filtered": filters.form.has_changed(),
-    }
-    return render(request, "audit/requests.html", context)
+def page_number(request: HttpRequest) -> int:
+    form = PlaceForm(request.GET)
+    form.is_valid()
+    return form.cleaned_data.get("page") or 1
+
+
+@search_page("audit/requests.html")
+def requests(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Context:
+    return {"page": page_of(rows, request.GET, among=filters.visible, by="at")}
 
 
 def changes(request: HttpRequest) -> HttpResponse:
-    agents, place = _agents(request), _place(request)
-    visible = Q(agent__in=[*agents, ""] if request.user.has_perm("site.administer") else agents)
-    wanted = {key: place[key] for key in ("agent", "version") if place.get(key)}
-    events = Event.objects.filter(visible, kind=Event.Kind.CHANGE, **wanted).order_by("-pk")
-    context = {"page": Slice.of(events, place.get("page")), "agents": agents, "wanted": wanted}
-    return render(request, "audit/changes.html", context)
+    form, (agents, visible) = PlaceForm(request.GET), _changes_for(request.user)
+    page = page_of(_wanted(visible, form), request.GET, among=visible, by="pk")
+    return render(request, "audit/changes.html", {"page": page, "agents": agents, "form": form})
 
 
-def _agents(request: HttpRequest) -> list[str]:
-    user: Any = request.user
-    return list(user.agents_with("agent.view"))
-
-
-def _place(request: HttpRequest) -> dict[str, Any]:
+def export_changes(request: HttpRequest, ending: str) -> HttpResponseBase:
     form = PlaceForm(request.GET)
-    form.is_valid()
-    return form.cleaned_data
+    if not form.is_valid():
+        context = {"status": 400, "message": "The agent or the version cannot be read."}
+        return render(request, "console/error.html", context, status=400)
+    events = _wanted(_changes_for(request.user)[1], form).order_by("-pk")
+    return export("changes", ending, CHANGE_COLUMNS, map(_change_line, events.iterator(100)))
+
+
+def _changes_for(user: Any) -> tuple[list[str], QuerySet[Event]]:
+    agents = list(user.agents_with("agent.view"))
+    places = [*agents, ""] if user.has_perm("site.administer") else agents
+    return agents, Event.objects.filter(agent__in=places, kind__in=[Event.Kind.CHANGE, Event.Kind.ERASURE])
+
+
+def _wanted(events: QuerySet[Event], form: PlaceForm) -> QuerySet[Event]:
+    if not form.is_valid():
+        return events.none()
+    given = form.cleaned_data
+    return events.filter(**{name: given[name] for name in ("agent", "version") if given[name]})
+
+
+def _change_line(event: Event) -> list[Any]:
+    said = [event.data.get(key) for key in ("actor", "summary", "changes")]
+    return [event.pk, event.at, event.kind, event.agent, event.version, *said, event.erased_by is not None]

@@ -1,36 +1,98 @@
 """Keeping each request's row of the index in step with its events."""
 
+import json
 import re
 from collections.abc import Collection, Mapping
+from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from audit_app.models import Event, RequestSummary
+from django.db.models import F, QuerySet
 
-_TEXTS = ("conversation", "customer", "intent", "rule", "action", "outcome", "reason", "status")
+from audit_app.models import Event
+from audit_app.models.index import RequestSummary, Term
+
+from .flags import flags_of
+from .tallies import Recount
+from .terms import having
+from .writing import sole_writer
+
+# An intent may be a caller's word, and must fit in the key of a tally.
+LONGEST_INTENT = 300
+
+_TEXTS = ("conversation", "customer", "rule", "action", "outcome", "reason", "status")
+_THEIRS: dict[str, Any] = {"conversation": "", "customer": "", "intent": "", "amounts": "", "largest": None}
 
 
 def note_step(event: Event, content: Mapping[str, Any]) -> None:
+    """One statement, as this is on the way to every decision. The indexer does the rest."""
     assert event.request_id and event.version
+    flags, tokens = int(flags_of(event.kind, content)), tokens_of(content)
     if event.kind != Event.Kind.DECISION:
-        RequestSummary.objects.filter(pk=event.request_id).update(status=content["status"])
+        RequestSummary.objects.filter(pk=event.request_id).update(
+            status=content["status"],
+            flags=F("flags").bitor(flags),
+            stale=True,
+            revision=F("revision") + 1,
+            **{column: F(column) + count for column, count in tokens.items()},
+        )
         return
-    texts = {key: _storable(content.get(key)) for key in _TEXTS}
     RequestSummary.objects.create(
         request_id=event.request_id,
         at=event.at,
         agent=event.agent,
         version=event.version,
         trial=content.get("trial"),
-        **texts,
+        intent=_storable(content.get("intent"))[:LONGEST_INTENT],
+        flags=flags,
+        **{key: _storable(content.get(key)) for key in _TEXTS},
+        **measures_of(content),
+        **tokens,
     )
+
+
+def measures_of(decision: Mapping[str, Any]) -> dict[str, Any]:
+    values = {**(decision.get("shown") or {}), **(decision.get("params") or {})}
+    amounts = {name: values[name] for name in decision.get("amounts", ()) if values.get(name) is not None}
+    numbers = {name: Decimal(str(one)) for name, one in amounts.items() if not isinstance(one, str)}
+    masked = {name: one for name, one in amounts.items() if str(one).startswith("[")}
+    texts = {name: str(number) for name, number in numbers.items()} | masked
+    return {
+        "level": _storable(decision.get("level")),
+        "effect": bool(decision.get("effect")),
+        "milliseconds": decision.get("total_milliseconds", decision.get("milliseconds")),
+        "amounts": json.dumps(texts, sort_keys=True) if texts else "",
+        "largest": float(max(numbers.values())) if numbers else None,
+    }
+
+
+def tokens_of(content: Mapping[str, Any]) -> dict[str, int]:
+    calls = content.get("model_calls") or ()
+    return {
+        "input_tokens": sum(call.get("input_tokens", 0) for call in calls),
+        "output_tokens": sum(
+            call.get("output_tokens", 0) + call.get("reasoning_tokens", 0) for call in calls
+        ),
+    }
+
+
+def requests_of(agent_slug: str, customer_text: str) -> QuerySet[RequestSummary]:
+    """Exactly one customer's, by their id or its mask token, even where the index is behind."""
+    rows = RequestSummary.objects.filter(agent=agent_slug)
+    return having(rows, "customer", _storable(customer_text)) if customer_text else rows.none()
 
 
 def forget(request_ids: Collection[UUID]) -> None:
     """Leave only what the rulebook said of these requests, so that they still count in every figure."""
-    RequestSummary.objects.filter(pk__in=request_ids).update(
-        conversation="", customer="", intent="", erased=True
-    )
+    rows, recount = RequestSummary.objects.filter(pk__in=request_ids), Recount()
+    with sole_writer():
+        for row in rows.exclude(intent="").iterator():
+            recount.take_out(row)
+            row.intent = ""
+            recount.put_in(row)
+        recount.save()
+        Term.objects.filter(request__in=request_ids).delete()
+        rows.update(erased=True, revision=F("revision") + 1, **_THEIRS)
 
 
 def _storable(value: object) -> str:

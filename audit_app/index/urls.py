@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from . import views
+
+urlpatterns = [
+    path("audit/requests.<slug:ending>", views.export_requests, name="export-requests"),
+    path("audit/totals/", views.totals, name="audit-totals"),
+    path("audit/totals.<slug:ending>", views.export_totals, name="export-totals"),
+    path("audit/requests/<uuid:request_id>/who-else/", views.who_else, name="who-else"),
+]

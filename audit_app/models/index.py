@@ -1,6 +1,12 @@
 """The search index, derived from the events."""
 
+import json
+from decimal import Decimal
+
 from django.db import models
+
+# Flags from this bit up are uncommon, and have an index.
+UNCOMMON_FLAGS = 8
 
 
 class RequestSummary(models.Model):
@@ -20,6 +26,20 @@ class RequestSummary(models.Model):
     customer = models.TextField(blank=True)
     trial = models.PositiveBigIntegerField(null=True)
     erased = models.BooleanField(default=False)
+    level = models.TextField(blank=True, default="")
+    effect = models.BooleanField(default=False)
+    # JSON, from each name to its exact number as text, or to its mask token. `largest` is only to filter by.
+    amounts = models.TextField(blank=True, default="")
+    largest = models.FloatField(null=True)
+    flags = models.PositiveIntegerField(default=0)
+    milliseconds = models.PositiveBigIntegerField(null=True)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    # Each write but the indexer's makes the row stale and raises its revision.
+    stale = models.BooleanField(default=True)
+    revision = models.PositiveIntegerField(default=0)
+    # What the tallies now hold of the columns that can change. Empty until they hold the request.
+    counted = models.TextField(blank=True, default="")
 
     class Meta:
         indexes = [
@@ -30,10 +50,62 @@ class RequestSummary(models.Model):
                 condition=models.Q(trial__isnull=False),
                 name="requests_by_trial",
             ),
+            models.Index(fields=["agent", "rule", "-at"], name="requests_by_rule"),
+            models.Index(fields=["agent", "version", "-at"], name="requests_by_version"),
+            models.Index(fields=["status", "-at"], name="requests_by_status"),
+            models.Index(
+                fields=["-at", "flags"],
+                condition=models.Q(flags__gte=UNCOMMON_FLAGS),
+                name="requests_flagged",
+            ),
+            models.Index(fields=["-at"], condition=models.Q(stale=True), name="requests_stale"),
         ]
 
     def __str__(self) -> str:
         return str(self.request_id)
+
+    @property
+    def named_amounts(self) -> list[tuple[str, Decimal | None]]:
+        return list(read_amounts(self.amounts).items())
+
+
+def read_amounts(text: str) -> dict[str, Decimal | None]:
+    """None stands for an amount that is masked."""
+    amounts = json.loads(text or "{}")
+    return {name: None if value.startswith("[") else Decimal(value) for name, value in amounts.items()}
+
+
+class Term(models.Model):
+    """Something that a request can be found by, as 64 bits of its keyed hash."""
+
+    class Kind(models.IntegerChoices):
+        PLAIN = 0
+        MASKED = 1
+        APPROVER = 2
+
+    pk = models.CompositePrimaryKey("key", "kind", "request")
+    key = models.BigIntegerField()
+    kind = models.SmallIntegerField(choices=Kind)
+    request = models.ForeignKey(RequestSummary, models.CASCADE, related_name="terms")
+
+    def __str__(self) -> str:
+        return f"a term of {self.request_id}"
+
+
+class Tally(models.Model):
+    """An agent's requests with one `value` of one `facet`, in the `span` seconds from Unix time `start`."""
+
+    pk = models.CompositePrimaryKey("agent", "span", "facet", "start", "value")
+    agent = models.CharField(max_length=50)
+    span = models.IntegerField()
+    facet = models.CharField(max_length=20)
+    start = models.BigIntegerField()
+    value = models.TextField()
+    requests = models.BigIntegerField()
+    total = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.facet} {self.value}: {self.requests}"
 
 
 class Selection(models.Model):

@@ -49,9 +49,12 @@ def test_a_filter_that_cannot_be_read_lists_nothing_and_says_so(gate, viewer, fi
 
 def test_the_list_is_paged_at_a_constant_number_of_queries(gate, viewer, django_assert_max_num_queries):
     made = [gate.decide("chitchat")["request_id"] for _ in range(55)]
-    with django_assert_max_num_queries(4):
+    with django_assert_max_num_queries(14):
         first = listed(viewer)
-    assert first + listed(viewer, page=2) == made[::-1]
+    with django_assert_max_num_queries(6):
+        second = listed(viewer, older=first[-1])
+    assert first + second == made[::-1]
+    assert listed(viewer, newer=second[0]) == first
 
 
 def test_a_request_shows_its_decision_beside_its_execution(gate, viewer):

@@ -1,0 +1,46 @@
+"""Pages that start from a row and not from a number, so that a deep one costs what the first does."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import Q, QuerySet
+
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Page:
+    """`newer` and `older` are the keys of the rows that those pages go on from. `lost`: no such row."""
+
+    rows: list[Any]
+    newer: Any = None
+    older: Any = None
+    lost: bool = False
+
+
+def page_of(rows: QuerySet[Any], query: Mapping[str, Any], *, among: QuerySet[Any], by: str) -> Page:
+    """Newest first, by the column `by`. The row to go on from may have left `rows`, but is `among` these."""
+    back = bool(query.get("newer"))
+    key = query.get("newer") or query.get("older")
+    start = _find(among, key, by) if key else None
+    back = back and start is not None
+    if start:
+        beyond = "gt" if back else "lt"
+        rows = rows.filter(**{f"{by}__{beyond}e": start[0]})
+        rows = rows.filter(Q(**{f"{by}__{beyond}": start[0]}) | Q(**{f"pk__{beyond}": start[1]}))
+    found = list(rows.order_by(*((by, "pk") if back else (f"-{by}", "-pk")))[: PAGE_SIZE + 1])
+    more, found = len(found) > PAGE_SIZE, found[:PAGE_SIZE]
+    first, last = (found[0].pk, found[-1].pk) if found else (key, key)
+    if back:
+        return Page(found[::-1], last if more else None, first)
+    return Page(found, first if start else None, last if more else None, lost=bool(key) and not start)
+
+
+def _find(rows: QuerySet[Any], key: str, by: str) -> tuple[Any, Any] | None:
+    try:
+        row = rows.filter(pk=key).first()
+    except (ValueError, ValidationError):
+        return None
+    return (getattr(row, by), row.pk) if row else None

@@ -1,0 +1,84 @@
+"""The customers and the sums of a list of requests. Sums are exact, so the database only counts."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from itertools import groupby
+from operator import itemgetter
+
+from django.db.models import Count
+
+from audit_app.models.index import read_amounts
+
+from .terms import Requests
+
+FATES = {
+    "succeeded": "Succeeded",
+    "unknown": "Unknown",
+    "waiting": "Waiting",
+    "never_ran": "Never ran",
+    "dry_run": "Dry runs",
+}
+# A grant that is not yet reported may have been run already.
+_FATE_OF = {
+    **{status: status for status in ("succeeded", "dry_run")},
+    **dict.fromkeys(("unknown", "granted", "running"), "unknown"),
+    **dict.fromkeys(("awaiting_confirmation", "awaiting_approval", "ready", "checking"), "waiting"),
+}
+_EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
+_ALIKE = ("status", "effect", "erased", "amounts")
+
+
+@dataclass
+class Share:
+    """The requests of one fate."""
+
+    requests: int = 0
+    sums: dict[str, Decimal] = field(default_factory=dict)
+
+    @property
+    def named_sums(self) -> list[tuple[str, Decimal]]:
+        return sorted(self.sums.items())
+
+
+@dataclass
+class Totals:
+    """`left_out` counts the effects whose amounts are `masked` or `erased`, and so are in no sum."""
+
+    customer: str = ""
+    shares: dict[str, Share] = field(default_factory=lambda: {fate: Share() for fate in FATES})
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def requests(self) -> int:
+        return sum(share.requests for share in self.shares.values())
+
+    def add(self, status: str, effect: bool, erased: bool, amounts: str, count: int) -> None:
+        share = self.shares[_FATE_OF.get(status, "never_ran")]
+        share.requests += count
+        if not effect or status == "dry_run":
+            return
+        numbers = read_amounts(amounts)
+        if erased or None in numbers.values():
+            self.left_out["erased" if erased else "masked"] += count
+        for name, number in numbers.items():
+            if number is not None:
+                share.sums[name] = _EXACT.fma(number, count, share.sums.get(name, 0))
+
+
+def totals_of(rows: Requests) -> Totals:
+    totals = Totals()
+    for alike in rows.order_by().values_list(*_ALIKE).annotate(count=Count("pk")).iterator():
+        totals.add(*alike)
+    return totals
+
+
+def totals_by_customer(rows: Requests) -> Iterator[Totals]:
+    """One customer at a time, in the order of their ids. Requests with no customer come as one."""
+    groups = rows.order_by("customer").values_list("customer", *_ALIKE).annotate(count=Count("pk"))
+    for customer, theirs in groupby(groups.iterator(), itemgetter(0)):
+        totals = Totals(customer)
+        for group in theirs:
+            totals.add(*group[1:])
+        yield totals
