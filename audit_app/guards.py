@@ -41,13 +41,50 @@ class Guard:
             )
 
     def remove(self, editor: BaseDatabaseSchemaEditor) -> None:
+        _drop(self.name, editor)
+
+
+@dataclass(frozen=True)
+class ReplaceGuard(Guard):
+    """SQLite's REPLACE deletes the row in its way without firing a delete trigger. PostgreSQL has none."""
+
+    @classmethod
+    def on(cls, table: str, key: str, message: str) -> "ReplaceGuard":
+        # A key that is still to be chosen reads as -1.
+        taken = f"NEW.{key} <> -1 AND EXISTS (SELECT 1 FROM {table} t WHERE t.{key} = NEW.{key})"
+        return cls(table, "INSERT", message, taken)
+
+    def install(self, editor: BaseDatabaseSchemaEditor) -> None:
+        if editor.connection.vendor == "sqlite":
+            super().install(editor)
+
+    def remove(self, editor: BaseDatabaseSchemaEditor) -> None:
+        if editor.connection.vendor == "sqlite":
+            super().remove(editor)
+
+
+@dataclass(frozen=True)
+class AfterInsert:
+    """Runs `statement`, over NEW, for each row that is added to `table`."""
+
+    name: str
+    table: str
+    statement: str
+
+    def install(self, editor: BaseDatabaseSchemaEditor) -> None:
+        head = f"CREATE TRIGGER {self.name} AFTER INSERT ON {self.table} FOR EACH ROW"
         if editor.connection.vendor == "postgresql":
-            editor.execute(f"DROP FUNCTION {self.name} CASCADE")
+            body = f"BEGIN {self.statement}; RETURN NULL; END"
+            editor.execute(f"CREATE FUNCTION {self.name}() RETURNS trigger LANGUAGE plpgsql AS $$ {body} $$")
+            editor.execute(f"{head} EXECUTE FUNCTION {self.name}()")
         else:
-            editor.execute(f"DROP TRIGGER IF EXISTS {self.name}")
+            editor.execute(f"{head} BEGIN {self.statement}; END")
+
+    def remove(self, editor: BaseDatabaseSchemaEditor) -> None:
+        _drop(self.name, editor)
 
 
-def install_guards(*guards: Guard) -> RunPython:
+def install_guards(*guards: Guard | AfterInsert) -> RunPython:
     def install(apps: object, editor: BaseDatabaseSchemaEditor) -> None:
         for guard in guards:
             guard.install(editor)
@@ -59,7 +96,14 @@ def install_guards(*guards: Guard) -> RunPython:
     return RunPython(install, remove)
 
 
-def remove_guards(*guards: Guard) -> RunPython:
+def remove_guards(*guards: Guard | AfterInsert) -> RunPython:
     installing = install_guards(*guards)
     assert installing.reverse_code
     return RunPython(installing.reverse_code, installing.code)
+
+
+def _drop(trigger: str, editor: BaseDatabaseSchemaEditor) -> None:
+    if editor.connection.vendor == "postgresql":
+        editor.execute(f"DROP FUNCTION {trigger} CASCADE")
+    else:
+        editor.execute(f"DROP TRIGGER IF EXISTS {trigger}")

@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections.abc import Mapping, Sequence
-from hashlib import sha256
+from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -13,6 +13,8 @@ from django.utils import timezone
 from .index.summaries import note_step
 from .masking import Mask
 from .models import Event
+from .sealing.keys import mac
+from .sealing.statements import SALT_LENGTH, content_digest, moment
 
 _BY_NAME = (
     "facts",
@@ -67,10 +69,21 @@ def record_step(
 
 
 def append(event: Event, content: Mapping[str, Any]) -> Event:
+    fill(event, content, timezone.now()).save(force_insert=True)
+    return event
+
+
+def fill(event: Event, content: Mapping[str, Any], at: datetime) -> Event:
+    """Makes it ready to insert. Whatever is changed after this shows as tampering."""
     text = simplejson.dumps(content, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
     event.content = re.sub("[\ud800-\udfff]", "\ufffd", text)
-    event.at = timezone.now()
-    event.salt = secrets.token_hex(16)
-    event.digest = sha256((event.salt + event.content).encode()).hexdigest()
-    event.save(force_insert=True)
+    event.at = at
+    event.salt = secrets.token_hex(SALT_LENGTH // 2)
+    event.digest = content_digest(event.salt, event.content)
+    event.mac = mac_of(event)
     return event
+
+
+def mac_of(event: Event) -> str:
+    request_id = str(UUID(str(event.request_id))) if event.request_id else None
+    return mac(moment(event.at), event.kind, event.agent, event.version, request_id, event.digest)

@@ -9,7 +9,10 @@ from django.db import models
 
 
 class Event(models.Model):
-    """Append-only. `digest` is SHA-256 of `salt` followed by `content`, which is canonical JSON text."""
+    """Append-only. `digest` is SHA-256 of `salt` followed by `content`, which is canonical JSON text.
+
+    `mac` is a keyed hash of the other columns but `id`, which shows that Interlock wrote the row.
+    """
 
     class Kind(models.TextChoices):
         DECISION = "decision"
@@ -31,10 +34,12 @@ class Event(models.Model):
     content = models.TextField()
     salt = models.CharField(max_length=32)
     digest = models.CharField(max_length=64)
+    mac = models.CharField(max_length=32, default="", db_default="")
 
     class Meta:
         indexes = [
-            models.Index(fields=["agent", "-id"], condition=models.Q(kind="change"), name="changes_by_agent")
+            models.Index(fields=["agent", "-id"], condition=models.Q(kind="change"), name="changes_by_agent"),
+            models.Index(fields=["at", "mac"], name="events_by_time"),
         ]
 
     def __str__(self) -> str:

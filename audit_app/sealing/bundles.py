@@ -1,0 +1,152 @@
+"""The lines of a bundle, and verifying one with the public key alone."""
+
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from .files import Checkpoint, Strict, Unreadable, first_problem
+from .findings import COLUMNS_EDITED, CONTENT_EDITED, Finding, about_entry, check_link, check_signature
+from .merkle import root_from
+from .statements import Entry, Keys, Seal, from_hex, is_signed, statement
+
+
+class Selection(Strict):
+    agents: list[str] | None
+    requests: list[str] | None
+    since: str | None
+    until: str | None
+
+
+class Header(Strict):
+    """With no `selection`, the bundle claims to hold the whole record."""
+
+    type: Literal["header"]
+    format: Literal["interlock-bundle"]
+    version: Literal[1]
+    at: str
+    key: str
+    selection: Selection | None
+
+
+class BatchLine(Strict):
+    type: Literal["batch"]
+    batch: Seal
+
+
+class EventLine(Strict):
+    type: Literal["event"]
+    event: Entry
+    index: int
+    proof: list[str]
+
+
+class FindingLine(Strict):
+    type: Literal["finding"]
+    finding: Finding
+
+
+class End(Strict):
+    type: Literal["end"]
+    signature: str
+
+
+Line = Header | BatchLine | EventLine | FindingLine | End
+_LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
+
+
+def closing_statement(digest: str) -> bytes:
+    return statement("bundle", digest)
+
+
+class Bundle:
+    """Reads its lines once, as `findings` is consumed. The counts are final after that."""
+
+    def __init__(self, lines: Iterable[str], keys: Keys, checkpoint: Checkpoint | None = None) -> None:
+        self._keys, self._checkpoint, self._digest = keys, checkpoint, sha256()
+        self._lines = self._parse(lines)
+        header = next(self._lines, None)
+        if not isinstance(header, Header):
+            raise Unreadable("it is not a bundle: it does not begin with a header")
+        if checkpoint and header.selection:
+            raise Unreadable("only a bundle of the whole record can be held against a checkpoint")
+        self.header, self.is_whole = header, header.selection is None
+        self.events = self.erased = self._held = 0
+        self._index = -1
+        self.seal: Seal | None = None
+        self._at_checkpoint: Seal | None = None
+
+    def findings(self) -> Iterator[Finding]:
+        if self.header.key not in [key.public_bytes_raw().hex() for key in self._keys]:
+            yield Finding("The bundle was not signed with this public key.")
+            return
+        for line in self._lines:
+            if isinstance(line, EventLine):
+                yield from self._event(line)
+            elif isinstance(line, BatchLine):
+                yield from self._batch(line.batch)
+            elif isinstance(line, FindingLine):
+                yield Finding(f"Found when it was exported: {line.finding.text}")
+            elif isinstance(line, End):
+                yield from self._end(line)
+                return
+            else:
+                raise Unreadable("it has a second header; verify one bundle at a time")
+        raise Unreadable("it is cut short: its closing signature is missing")
+
+    def _parse(self, lines: Iterable[str]) -> Iterator[Line]:
+        for number, text in enumerate(lines, 1):
+            if not (text := text.strip()):
+                continue
+            try:
+                line = _LINE.validate_json(text)
+            except ValidationError as error:
+                what = "it is not a bundle" if number == 1 else f"line {number} is damaged or cut short"
+                raise Unreadable(f"{what} ({first_problem(error)})") from None
+            if not isinstance(line, End):
+                self._digest.update(text.encode() + b"\n")
+            yield line
+
+    def _batch(self, seal: Seal) -> Iterator[Finding]:
+        yield from self._shortfall()
+        yield from check_signature(seal, self._keys)
+        if self.is_whole:
+            yield from check_link(self.seal, seal)
+        if self._checkpoint and self._checkpoint.batches == seal.number:
+            self._at_checkpoint = seal
+        self.seal, self._held, self._index = seal, 0, -1
+
+    def _event(self, line: EventLine) -> Iterator[Finding]:
+        entry, proof = line.event, [from_hex(node) for node in line.proof]
+        if self.seal is None:
+            raise Unreadable(f"event {entry.id} comes before any batch")
+        if line.index <= self._index:
+            yield about_entry(entry, "is repeated, or out of its place")
+            return
+        self._held, self._index = self._held + 1, line.index
+        if root_from(entry.leaf, line.index, self.seal.size, proof) != from_hex(self.seal.root):
+            yield about_entry(entry, COLUMNS_EDITED)
+        elif entry.erased_by is None and not entry.is_whole:
+            yield about_entry(entry, CONTENT_EDITED)
+        self.events += 1
+        self.erased += entry.erased_by is not None
+
+    def _shortfall(self) -> Iterator[Finding]:
+        if self.is_whole and (seal := self.seal) and self._held != seal.size:
+            yield Finding(f"Batch {seal.number} sealed {seal.size} events, and the bundle has {self._held}.")
+
+    def _end(self, line: End) -> Iterator[Finding]:
+        yield from self._shortfall()
+        if not is_signed(closing_statement(self._digest.hexdigest()), line.signature, self._keys):
+            yield Finding("The bundle was changed after it was exported.")
+        if next(self._lines, None):
+            raise Unreadable("it goes on after its closing signature")
+        if self._checkpoint:
+            yield from self._against(self._checkpoint)
+
+    def _against(self, checkpoint: Checkpoint) -> Iterator[Finding]:
+        newest = self.seal.number if self.seal else 0
+        if newest < checkpoint.batches and self.header.at < checkpoint.at:
+            raise Unreadable("it is older than the checkpoint, and lacks its batches; ask for a newer bundle")
+        yield from checkpoint.check(self._at_checkpoint, newest)

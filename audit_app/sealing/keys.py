@@ -1,0 +1,42 @@
+"""The keys behind the proof. All come from the secret key, so none is ever in the database."""
+
+import hmac
+from functools import cache
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from django.conf import settings
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from .statements import Entry, Keys, statement
+
+
+def sign(data: bytes) -> str:
+    return _signing_key(settings.SECRET_KEY).sign(data).hex()
+
+
+def public_keys() -> Keys:
+    """The one that signs comes first."""
+    return [_signing_key(secret).public_key() for secret in _secrets()]
+
+
+def mac(*written: str | int | None, secret: str | bytes | None = None) -> str:
+    key = _derived("mac", secret or settings.SECRET_KEY)
+    return hmac.digest(key, statement("mac", *written), "sha256")[:16].hex()
+
+
+def is_authentic(entry: Entry) -> bool:
+    return any(constant_time_compare(entry.mac, mac(*entry.written, secret=s)) for s in _secrets())
+
+
+def _secrets() -> list[str | bytes]:
+    return [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+
+
+@cache
+def _signing_key(secret: str | bytes) -> Ed25519PrivateKey:
+    return Ed25519PrivateKey.from_private_bytes(_derived("signing", secret))
+
+
+@cache
+def _derived(purpose: str, secret: str | bytes) -> bytes:
+    return salted_hmac(f"interlock.sealing.{purpose}", "", secret, algorithm="sha256").digest()

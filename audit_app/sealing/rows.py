@@ -1,0 +1,119 @@
+"""Reading rows that someone may have tampered with.
+
+SQLite lets any column hold anything, and Django's converters would raise on some such values and tidy
+others up. Here a value that Interlock could not have written is read as one that matches nothing.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from django.db import connection, models
+from django.db.models import F, Func, OuterRef, QuerySet, Subquery
+
+from audit_app.models import Event
+from audit_app.models.seals import Batch, Leaf, Unsealed
+
+from .statements import Entry, Seal
+
+PAGE = 500
+ODD = "?"
+
+_TIME = re.compile(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(\.\d{6})?(?:AD)?")
+_POSTGRESQL_TIME = "to_char({0} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.USAD')"
+_UUID = re.compile("([0-9a-f]{8})([0-9a-f]{4})([0-9a-f]{4})([0-9a-f]{4})([0-9a-f]{12})")
+
+
+class Stored(NamedTuple):
+    """An event with where it stood, all as of one instant."""
+
+    entry: Entry
+    batch: int | None
+    is_waiting: bool
+    has_twin: bool
+
+
+class Listed(NamedTuple):
+    event_id: int
+    batch: int
+    request_id: str | None
+    hash: str
+
+
+def read_events(events: QuerySet[Event]) -> list[Stored]:
+    twins = Event.objects.filter(at=OuterRef("at"), mac=OuterRef("mac")).exclude(pk=OuterRef("pk"))
+    standing = (
+        Subquery(Leaf.objects.filter(pk=OuterRef("pk")).values_list(_column(Leaf, "batch")[0])),
+        Subquery(Unsealed.objects.filter(pk=OuterRef("pk")).values("pk")),
+        Subquery(twins.values("pk")[:1]),
+    )
+    return [
+        Stored(Entry(*row), batch, waiting is not None, twin is not None)
+        for *row, batch, waiting, twin in read(events.order_by("pk"), *Entry.__match_args__, more=standing)
+    ]
+
+
+def read_seals(batches: QuerySet[Batch]) -> list[Seal]:
+    return [Seal(*row) for row in read(batches, *Seal.__match_args__)]
+
+
+def newest_seal() -> Seal | None:
+    return next(iter(read_seals(Batch.objects.order_by("-pk")[:1])), None)
+
+
+def read_leaves(leaves: QuerySet[Leaf]) -> list[Listed]:
+    # Sorted here, because a planner that is asked for this order may walk the whole primary key.
+    return sorted(Listed(*row) for row in read(leaves, *Listed._fields))
+
+
+def read(rows: QuerySet[Any], *names: str, more: tuple[Subquery, ...] = ()) -> Iterator[list[Any]]:
+    columns, readers = zip(*(_column(rows.model, name) for name in names), strict=True)
+    for row in rows.values_list(*columns, *more):
+        yield [*(reader(value) for reader, value in zip(readers, row, strict=False)), *row[len(names) :]]
+
+
+def pages(rows: QuerySet[Any], size: int = PAGE) -> Iterator[list[int]]:
+    """The ids in order, with no cursor left open. It ends even while rows are being added."""
+    ids = rows.order_by("pk").values_list("pk", flat=True)
+    last = rows.model.objects.order_by("pk").values_list("pk", flat=True).last()
+    page = [] if last is None else list(ids.filter(pk__lte=last)[:size])
+    while page:
+        yield page
+        page = list(ids.filter(pk__gt=page[-1], pk__lte=last)[:size]) if len(page) == size else []
+
+
+def _column(model: type[models.Model], name: str) -> tuple[Func, Callable[[Any], Any]]:
+    field, sqlite = model._meta.get_field(name), connection.vendor == "sqlite"
+    reader: Callable[[Any], Any] = _text
+    sql = "CASE typeof({0}) WHEN 'blob' THEN x'3f' ELSE CAST({0} AS BLOB) END" if sqlite else "{0}"
+    if isinstance(field, models.IntegerField):
+        reader = _as_it_is
+        sql = "CASE WHEN typeof({0}) IN ('integer', 'null') THEN {0} ELSE -1 END" if sqlite else sql
+    elif isinstance(field, models.DateTimeField):
+        reader, sql = _time, sql if sqlite else _POSTGRESQL_TIME
+    elif isinstance(field, models.UUIDField):
+        reader, sql = _uuid, sql if sqlite else "replace(CAST({0} AS TEXT), '-', '')"
+    return Func(F(name), template=sql.format("%(expressions)s"), output_field=models.TextField()), reader
+
+
+def _as_it_is(value: int | None) -> int | None:
+    return value
+
+
+def _text(value: str | bytes | None) -> str:
+    try:
+        return ODD if value is None else value if isinstance(value, str) else value.decode()
+    except UnicodeDecodeError:
+        return ODD
+
+
+def _time(value: str | bytes | None) -> str:
+    parts = _TIME.fullmatch(_text(value))
+    return f"{parts[1]}T{parts[2]}{parts[3] or '.000000'}Z" if parts else ODD
+
+
+def _uuid(value: str | bytes | None) -> str | None:
+    if value is None:
+        return None
+    parts = _UUID.fullmatch(_text(value))
+    return "-".join(parts.groups()) if parts else ODD

@@ -1,0 +1,99 @@
+"""Verifying the whole record, keeping the result, and telling those who asked to know."""
+
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import asdict
+from itertools import chain
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit_app.models.seals import Unsealed, Verification
+
+from .batches import checkpoint_at, seal_events
+from .files import Checkpoint
+from .findings import Finding
+from .statements import Seal
+from .walking import against, walk_everything
+
+KEPT_FINDINGS = 100
+
+# Each is called in the transaction that stores a verification which found something.
+on_failure: list[Callable[[Verification], None]] = []
+# Each is called in the transaction that asks for a verification, and has `verify_as_asked` run with its id.
+on_asked: list[Callable[[int], None]] = []
+
+logger = logging.getLogger(__name__)
+
+
+def verify_record(
+    *, actor: str, checkpoint: Checkpoint | None = None, report: Callable[[Finding], None] | None = None
+) -> Verification:
+    """`report` hears every finding as it is made. The result keeps only the first few."""
+    return _carry_out(_new(actor, checkpoint), report)
+
+
+def ask_for_verification(*, actor: str, checkpoint: Checkpoint | None = None) -> None:
+    verification = _new(actor, checkpoint)
+    if not on_asked:
+        _carry_out(verification)
+        return
+    with transaction.atomic():
+        verification.save()
+        for start in on_asked:
+            start(verification.pk)
+
+
+def verify_as_asked(verification_id: str) -> None:
+    for verification in Verification.objects.filter(pk=int(verification_id), finished_at=None):
+        _carry_out(verification)
+
+
+def verify_on_schedule(_: str) -> Verification:
+    return verify_record(actor="the schedule")
+
+
+def seal_on_schedule(_: str) -> None:
+    if refusals := seal_events().refusals:
+        logger.error("Some events were not sealed. %s Run `interlock audit verify`.", refusals[0].text)
+
+
+def _new(actor: str, checkpoint: Checkpoint | None) -> Verification:
+    return Verification(
+        actor=actor, asked_at=timezone.now(), checkpoint=checkpoint.text if checkpoint else ""
+    )
+
+
+def _carry_out(verification: Verification, report: Callable[[Finding], None] | None = None) -> Verification:
+    given = [Checkpoint.model_validate_json(verification.checkpoint)] if verification.checkpoint else []
+    problems, head, kept = 0, None, []
+    for item in chain(*map(against, given), walk_everything()):
+        if isinstance(item, Finding):
+            problems += 1
+            if problems <= KEPT_FINDINGS:
+                kept.append(asdict(item))
+            if report:
+                report(item)
+        elif isinstance(item, Seal):
+            head = item
+            verification.batches += 1
+        else:
+            verification.events += 1
+    verification.problems, verification.found = problems, json.dumps(kept)
+    verification.waiting, verification.head = Unsealed.objects.count(), checkpoint_at(head).text
+    _finish(verification)
+    return verification
+
+
+@transaction.atomic
+def _finish(verification: Verification) -> None:
+    """A job may run twice, and then the first result stands."""
+    unfinished = Verification.objects.select_for_update().filter(pk=verification.pk, finished_at=None)
+    if verification.pk and not unfinished.exists():
+        return
+    verification.finished_at = timezone.now()
+    verification.save()
+    if verification.problems:
+        for tell in on_failure:
+            tell(verification)

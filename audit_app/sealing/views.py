@@ -1,0 +1,105 @@
+"""The Proof page, its downloads, and the line about one request's seal."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Max, Sum
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_GET, require_POST
+
+from audit_app.models import RequestSummary
+from audit_app.models.seals import Batch, Unsealed, Verification
+
+from .batches import make_checkpoint
+from .checking import Proven
+from .exporting import export_bundle
+from .files import write_keys
+from .findings import Finding
+from .forms import BundleForm, VerifyForm
+from .keys import public_keys
+from .verifying import ask_for_verification
+from .walking import Scope, walk
+
+
+@require_GET
+def proof(request: HttpRequest) -> HttpResponse:
+    return _page(request)
+
+
+@require_POST
+def verify(request: HttpRequest) -> HttpResponse:
+    if not request.user.has_perm("site.administer"):
+        raise PermissionDenied
+    form = VerifyForm(request.POST, request.FILES)
+    if not form.is_valid():
+        return _page(request, 400, verify_form=form)
+    ask_for_verification(actor=request.user.get_username(), checkpoint=form.cleaned_data["checkpoint"])
+    return redirect("proof")
+
+
+@require_GET
+def checkpoint(request: HttpRequest) -> HttpResponseBase:
+    return _download([make_checkpoint().text.encode()], "checkpoint", "json", "application/json")
+
+
+@require_GET
+def public_key(request: HttpRequest) -> HttpResponseBase:
+    return _download([write_keys(public_keys()).encode()], "public-key", "pem", "application/x-pem-file")
+
+
+@require_GET
+def bundle(request: HttpRequest) -> HttpResponseBase:
+    form = BundleForm(request.GET, request.user)
+    if not form.is_valid():
+        return _page(request, 400, bundle_form=form)
+    scope = form.scope()
+    if scope.requests:
+        visible = RequestSummary.objects.filter(pk__in=scope.requests, agent__in=scope.agents or form.agents)
+        agents = list(visible.values_list("agent", flat=True))
+        if len(agents) != len(scope.requests):
+            raise Http404
+        scope = replace(scope, agents=tuple(sorted(set(agents))))
+    return _download(export_bundle(scope), "bundle", "jsonl", "application/jsonl")
+
+
+@require_GET
+def request_seal(request: HttpRequest, request_id: UUID) -> HttpResponse:
+    user: Any = request.user
+    if not user.has_perm("agent.view", get_object_or_404(RequestSummary, pk=request_id).agent):
+        raise Http404
+    items = list(walk(Scope(requests=(request_id,))))
+    context = {
+        "request_id": request_id,
+        "finding": next((item for item in items if isinstance(item, Finding)), None),
+        "events": len(items),
+        "waiting": sum(not isinstance(item, Proven) for item in items),
+    }
+    return render(request, "sealing/request_seal.html", context)
+
+
+def _page(request: HttpRequest, status: int = 200, **forms: BundleForm | VerifyForm) -> HttpResponse:
+    last = Verification.objects.exclude(finished_at=None).order_by("finished_at").last()
+    newest = Verification.objects.order_by("asked_at").last()
+    context = {
+        "sealed": Batch.objects.aggregate(events=Sum("size"), batches=Count("pk"), at=Max("at")),
+        "waiting": Unsealed.objects.count(),
+        "last": last,
+        "under_way": newest if newest and not newest.finished_at else None,
+        "administers": request.user.has_perm("site.administer"),
+        "public_key": write_keys(public_keys()),
+        "bundle_form": BundleForm(None, request.user),
+        "verify_form": VerifyForm(),
+    }
+    return render(request, "sealing/proof.html", context | forms, status=status)
+
+
+def _download(lines: Iterable[bytes], what: str, ending: str, content_type: str) -> StreamingHttpResponse:
+    name = f"interlock-{what}-{timezone.localtime():%Y-%m-%d-%H%M}.{ending}"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return StreamingHttpResponse(lines, content_type=content_type, headers=headers)

@@ -1,0 +1,201 @@
+"""`interlock audit`: sealing the record, verifying it, and exporting proof of it."""
+
+import argparse
+import io
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from rules_app import engine
+
+from . import CommandFailed, Subparsers, console_database
+
+if TYPE_CHECKING:
+    from audit_app.sealing.bundles import Bundle
+    from audit_app.sealing.files import Checkpoint
+    from audit_app.sealing.findings import Finding
+    from audit_app.sealing.statements import Keys
+
+
+def add_parser(commands: Subparsers) -> None:
+    audit = commands.add_parser("audit", help="seal, verify and export the record")
+    actions = audit.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def action(name: str, run: Callable[[argparse.Namespace], int], text: str) -> argparse.ArgumentParser:
+        parser = actions.add_parser(name, help=text, description=text)
+        parser.set_defaults(run=run)
+        return parser
+
+    action("seal", seal, "seal the events that wait")
+    parser = action("verify", verify, "name whatever was edited, removed or inserted")
+    parser.add_argument("--checkpoint", type=Path, metavar="FILE", help="also find batches cut off since")
+    parser.add_argument("--bundle", type=Path, metavar="FILE", help="verify this, with no database")
+    parser.add_argument("--public-key", type=Path, metavar="FILE", help="the key to trust for a bundle")
+    action("checkpoint", checkpoint, "seal, and print a checkpoint to keep elsewhere")
+    action("public-key", public_key, "print the key that verifies bundles")
+    parser = action("export", export, "seal, and print a bundle of the whole record or a part of it")
+    parser.add_argument("--agent", action="append", metavar="SLUG", help="may be repeated")
+    parser.add_argument("--request", action="append", type=UUID, metavar="ID", help="may be repeated")
+    parser.add_argument("--since", type=_time, metavar="TIME", help="from this ISO 8601 time; UTC by default")
+    parser.add_argument("--until", type=_time, metavar="TIME", help="up to, and not at, this time")
+
+
+def seal(options: argparse.Namespace) -> int:
+    with console_database():
+        from audit_app.sealing.batches import seal_events
+
+        sealed = seal_events()
+    print(f"Sealed {_count(sealed.events, 'event')} in {_count(sealed.batches, 'batch', 'es')}.")
+    for refusal in sealed.refusals:
+        _show(refusal)
+    if sealed.refusals:
+        raise CommandFailed("events that are not genuine were left unsealed; run `interlock audit verify`")
+    return 0
+
+
+def verify(options: argparse.Namespace) -> int:
+    if bool(options.bundle) != bool(options.public_key):
+        raise CommandFailed("--bundle and --public-key go together", 2)
+    if options.bundle:
+        return _verify_bundle(options)
+    with console_database() as actor:
+        from audit_app.sealing.keys import public_keys
+        from audit_app.sealing.verifying import verify_record
+
+        given = _checkpoint(options.checkpoint, public_keys())
+        result = verify_record(actor=actor, checkpoint=given, report=_show)
+    if result.problems:
+        print(f"The record is NOT intact: {_count(result.problems, 'problem')}.")
+        return 1
+    sealed = f"{_count(result.events, 'event')} in {_count(result.batches, 'batch', 'es')}"
+    print(f"The record is intact: {sealed}, and {result.waiting:,} waiting to be sealed.")
+    print(_reach(given))
+    return 0
+
+
+def checkpoint(options: argparse.Namespace) -> int:
+    with console_database():
+        from audit_app.sealing.batches import make_checkpoint
+
+        print(make_checkpoint().text, end="")
+    return 0
+
+
+def public_key(options: argparse.Namespace) -> int:
+    with console_database():
+        from audit_app.sealing.files import write_keys
+        from audit_app.sealing.keys import public_keys
+
+        print(write_keys(public_keys()), end="")
+    return 0
+
+
+def export(options: argparse.Namespace) -> int:
+    if options.since and options.until and options.since >= options.until:
+        raise CommandFailed("--since must be before --until", 2)
+    with console_database():
+        from audit_app.models import RequestSummary
+        from audit_app.sealing.exporting import export_bundle
+        from audit_app.sealing.walking import Scope
+        from rules_app.models import Agent
+
+        slugs = list(Agent.objects.values_list("slug", flat=True))
+        for slug in options.agent or ():
+            if slug not in slugs:
+                raise CommandFailed(engine.unknown("agent", slug, slugs))
+        for request_id in options.request or ():
+            if not RequestSummary.objects.filter(pk=request_id).exists():
+                raise CommandFailed(f"there is no request {request_id}")
+        agents, requests = (
+            given and tuple(dict.fromkeys(given)) for given in (options.agent, options.request)
+        )
+        sys.stdout.buffer.writelines(export_bundle(Scope(agents, requests, options.since, options.until)))
+    return 0
+
+
+def _verify_bundle(options: argparse.Namespace) -> int:
+    from audit_app.sealing.bundles import Bundle
+    from audit_app.sealing.files import MAX_BYTES, read_keys
+
+    with _reading(options.public_key) as file:
+        keys = read_keys(file.read(MAX_BYTES))
+    given, problems = _checkpoint(options.checkpoint, keys), 0
+    with _reading(options.bundle) as file:
+        bundle = Bundle(file, keys, given)
+        for finding in bundle.findings():
+            _show(finding)
+            problems += 1
+    if problems:
+        print(f"The bundle is NOT intact: {_count(problems, 'problem')}.")
+        return 1
+    print(*_what_it_proves(bundle, given), sep="\n")
+    return 0
+
+
+def _what_it_proves(bundle: "Bundle", given: "Checkpoint | None") -> Iterable[str]:
+    yield f"The bundle is intact: {_count(bundle.events, 'event')}, exported at {bundle.header.at}."
+    if bundle.erased:
+        yield f"The content of {bundle.erased:,} was erased, by erasures that the export found on record."
+    if selection := bundle.header.selection:
+        for name, limit in selection.model_dump(exclude_none=True).items():
+            yield f"{name.capitalize()}: {limit if isinstance(limit, str) else ', '.join(limit)}"
+        yield "It is a selection. It proves that these events are genuine, not that there were no others."
+    else:
+        last = bundle.seal.number if bundle.seal else 0
+        yield f"It is complete: it holds every event sealed up to batch {last}."
+        yield _reach(given)
+
+
+def _reach(given: "Checkpoint | None") -> str:
+    if given:
+        return f"Nothing that was sealed by the checkpoint of {given.at} has been cut off."
+    return "Only a checkpoint kept elsewhere (--checkpoint) shows that the newest batches were not cut off."
+
+
+def _checkpoint(path: Path | None, keys: "Keys") -> "Checkpoint | None":
+    from audit_app.sealing.files import MAX_BYTES, read_checkpoint
+
+    if path is None:
+        return None
+    with _reading(path) as file:
+        return read_checkpoint(file.read(MAX_BYTES), keys)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[io.TextIOWrapper]:
+    from audit_app.sealing.files import Unreadable
+
+    try:
+        with path.open("rb") as file:
+            yield io.TextIOWrapper(file, engine.encoding_of(file.peek(4)), "replace")
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise CommandFailed(f"cannot read {path}: {error.strerror}", 2) from None
+    except Unreadable as error:
+        raise CommandFailed(f"{path}: {_printable(str(error))}", 2) from None
+
+
+def _show(finding: "Finding") -> None:
+    print(_printable(finding.text))
+
+
+def _printable(text: str) -> str:
+    """A forged file must not be able to write its own verdict to the terminal."""
+    return "".join(c if " " <= c <= "~" else "?" for c in text)
+
+
+def _count(number: int, noun: str, ending: str = "s") -> str:
+    return f"{number:,} {noun}{ending * (number != 1)}"
+
+
+def _time(text: str) -> datetime:
+    try:
+        at = datetime.fromisoformat(text)
+        return at.replace(tzinfo=at.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(f"expected a time like 2026-03-31T09:00Z, not {text!r}") from None
