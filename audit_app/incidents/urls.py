@@ -1,3 +1,19 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from . import downloads, gathering, views
+
+one = [
+    path("", views.incident_page, name="incident"),
+    path("findings/", views.findings, name="incident-findings"),
+    path("notes/", views.note, name="incident-note"),
+    path("status/", views.status, name="incident-status"),
+    path("remove/", views.remove, name="incident-remove"),
+    path("report/", downloads.report, name="incident-report"),
+    path("proof/", downloads.proof, name="incident-proof"),
+    path("requests.<slug:ending>", downloads.export, name="incident-export"),
+]
+urlpatterns = [
+    path("audit/incidents/", views.incidents, name="incidents"),
+    path("audit/incidents/gather/<slug:slug>/", gathering.gather, name="gather"),
+    path("audit/incidents/<int:incident_id>/", include(one)),
+]

@@ -1,0 +1,35 @@
+"""What an incident's page and its report both show."""
+
+from typing import Any
+
+from django.db.models import Count, Max, Min, QuerySet
+
+from audit_app.index.totals import FATES, totals_by_customer, totals_of
+from audit_app.models import RequestSummary
+from audit_app.models.incidents import Incident
+
+from .versions import releases_of
+
+
+def requests_of(incident: Incident) -> QuerySet[RequestSummary]:
+    return incident.requests.order_by("at", "pk")
+
+
+def overview_of(incident: Incident, most_customers: int) -> dict[str, Any]:
+    """The customers who are listed are those with the most requests."""
+    rows = incident.requests.all()
+    busiest = rows.values_list("customer").annotate(count=Count("pk")).order_by("-count", "customer")
+    listed = [customer for customer, _ in busiest[: most_customers + 1]]
+    totals = totals_of(rows)
+    return {
+        "incident": incident,
+        "notes": incident.notes.all(),
+        "mending": [one for one in releases_of(incident.agent) if one.number == incident.mended_in],
+        "span": rows.aggregate(first=Min("at"), last=Max("at")),
+        "fates": FATES,
+        "totals": totals,
+        "left_out": sorted(totals.left_out.items()),
+        "customer_count": rows.exclude(customer="").values("customer").distinct().count(),
+        "customers": list(totals_by_customer(rows.filter(customer__in=listed[:most_customers]))),
+        "more_customers": len(listed) > most_customers,
+    }

@@ -1,0 +1,1 @@
+"""What does not join between decisions, grants and executions."""

@@ -1,0 +1,139 @@
+"""Requests' events, read back as steps. Any of them may be erased, unreadable or gone."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from audit_app.models import Event, RequestSummary
+
+_PAST_APPROVAL = {"ready", "granted", "running", "succeeded", "failed", "unknown", "stale"}
+
+
+@dataclass
+class Step:
+    """`data` is empty where the content is erased or cannot be read."""
+
+    event: Event
+    data: dict[str, Any]
+    erased_by: int | None = None
+    erasure: "Step | None" = None
+    new_reply: str = ""
+
+    @classmethod
+    def of(cls, event: Event) -> "Step":
+        try:
+            return cls(event, {} if event.erased_by else event.data, event.erased_by)
+        except (ValueError, TypeError):
+            return cls(event, {})
+
+    @property
+    def kind(self) -> str:
+        return self.event.kind
+
+    @property
+    def at(self) -> datetime:
+        return self.event.at
+
+    @property
+    def templates(self) -> list[str]:
+        """A new kind of event needs only a template of its name."""
+        name = self.kind if self.data else "erased" if self.erased_by else "unreadable"
+        return [f"audit/steps/{name}.html", "audit/steps/other.html"]
+
+    @property
+    def sentences(self) -> list[str]:
+        """The templates that tell it in one line."""
+        return [f"audit/said/{self.kind}.html", "audit/said/other.html"]
+
+    @property
+    def arrived(self) -> datetime:
+        return self.at - timedelta(milliseconds=self.data.get("total_milliseconds", 0))
+
+    @property
+    def table_milliseconds(self) -> int:
+        return max(0, int(self.data.get("milliseconds", 0) - self.data.get("lookup_milliseconds", 0)))
+
+    @property
+    def model_milliseconds(self) -> int:
+        return self._sum_of("milliseconds")
+
+    @property
+    def tokens(self) -> int:
+        return self._sum_of("input_tokens", "output_tokens", "reasoning_tokens")
+
+    def _sum_of(self, *figures: str) -> int:
+        return sum(call.get(name) or 0 for call in self.data.get("model_calls", ()) for name in figures)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    summary: RequestSummary
+    steps: list[Step]
+
+    @property
+    def decision(self) -> Step | None:
+        return next((step for step in self.steps if step.kind == Event.Kind.DECISION), None)
+
+    @property
+    def later(self) -> list[Step]:
+        decision = self.decision
+        return [step for step in self.steps if step is not decision]
+
+    @property
+    def tokens(self) -> int:
+        return sum(step.tokens for step in self.steps)
+
+    def of_kind(self, kind: str) -> list[dict[str, Any]]:
+        """The content of the steps of one kind that can still be read."""
+        return [step.data for step in self.steps if step.kind == kind and step.data]
+
+    @property
+    def missing(self) -> list[str]:
+        """What the other steps show must have been recorded. Only the seals can tell of any other loss."""
+        return list(self._missing())
+
+    def _missing(self) -> Iterator[str]:
+        kinds, status = [step.kind for step in self.steps], self.summary.status
+        if "decision" not in kinds:
+            yield "the decision"
+        requires = self.decision.data.get("requires", ()) if self.decision else ()
+        if status in _PAST_APPROVAL:
+            yield from (f"the {kind}" for kind in requires if kind not in kinds)
+        if requires and status in _PAST_APPROVAL - {"ready"} and "release" not in kinds:
+            yield "the second check"
+        if max((one.get("attempt", 0) for one in self.of_kind("execution")), default=0) > kinds.count(
+            "attempt"
+        ):
+            yield "an attempt"
+        last = self.steps[-1].data.get("status", status) if self.steps else status
+        unreported = status in ("succeeded", "failed") and "execution" not in kinds
+        if unreported or last not in (status, "checking"):
+            yield "the last step"
+
+
+def timelines_of(summaries: Sequence[RequestSummary]) -> list[Timeline]:
+    """In two queries at most, however many there are."""
+    steps = defaultdict(list)
+    for event in Event.objects.filter(request_id__in=[one.pk for one in summaries]).order_by("pk"):
+        steps[event.request_id].append(Step.of(event))
+    erased = [step for some in steps.values() for step in some if step.erased_by]
+    erasures = Event.objects.filter(kind=Event.Kind.ERASURE).in_bulk({step.erased_by for step in erased})
+    read = {pk: Step.of(event) for pk, event in erasures.items()}
+    for step in erased:
+        step.erasure = read.get(step.erased_by)
+    for some in steps.values():
+        _mark_new_replies(some)
+    return [Timeline(summary, steps[summary.pk]) for summary in summaries]
+
+
+def _mark_new_replies(steps: list[Step]) -> None:
+    """Every event repeats the reply as it then stood. One that was reworded next was never sent."""
+    before = ""
+    for step, following in zip(steps, [*steps[1:], None], strict=True):
+        reply, reworded = step.data.get("reply", before), following and following.kind == "reply"
+        said = reply != before or step.kind in ("confirmation", "reply")
+        if said and step.data and not reworded and step.kind != "expiry":
+            step.new_reply = reply
+        before = reply
