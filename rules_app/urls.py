@@ -2,6 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from .authoring import entry_views, finding_views, grid_views
 from .connections import views as connections
+from .dashboard.views import dashboard
 from .evaluations import views as evaluations
 from .grid.views import recorded_grid
 from .keys import views as keys
@@ -50,6 +51,7 @@ _version = [
 
 _agent: list[URLPattern | URLResolver] = [
     path("", agent_views.versions, name="agent"),
+    path("dashboard/", dashboard, name="dashboard"),
     path("settings/", agent_views.agent_settings, name="agent-settings"),
     path("keys/", keys.keys, name="keys"),
     path("keys/<int:key_id>/revoke/", keys.revoke, name="revoke-key"),

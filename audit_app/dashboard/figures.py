@@ -1,0 +1,158 @@
+"""The figures of a dashboard, each with the filters that list its requests."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.urls import reverse
+
+from audit_app.filters import FLAGS, OUTCOMES, band_label, duration, query_for
+from audit_app.index.indexer import catch_up
+from audit_app.index.tallies import BANDS
+
+from .chart import Chart, draw
+from .periods import Period
+from .sums import outcomes_over_time, over_the_period
+
+COMMONEST = 8
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`requests` is how many its link lists, out of `among`."""
+
+    label: str
+    requests: int
+    href: str
+    among: int
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.requests / self.among if self.among else 0
+
+    @property
+    def share(self) -> str:
+        """Rounding never makes some look like none, or most look like all."""
+        if 0 < self.requests < self.among:
+            return "<0.1%" if self.percent < 0.1 else f"{min(self.percent, 99.9):.1f}%"
+        return f"{self.percent:.0f}%" if self.among else "–"
+
+
+class Dashboard:
+    """`rules` are the live version's names, by id."""
+
+    def __init__(self, agent: str, period: Period, rules: Mapping[str, str]) -> None:
+        self.agent, self.period, self._rules = agent, period, rules
+        self.behind = not catch_up([agent])
+        self._list = reverse("audit")
+        self._requests, self._totals = over_the_period(agent, period)
+        self._count = self._requests["outcome"].total()
+
+    def link(self, flags: Sequence[str] = ("real",), **filters: Any) -> str:
+        during = {"agent": self.agent, "since": self.period.since, "until": self.period.until}
+        return f"{self._list}?{query_for(during | filters | {'flag': list(flags)})}"
+
+    def everything(self) -> Figure:
+        return Figure("Requests", self._count, self.link(), self._count)
+
+    def dry_runs(self) -> Figure:
+        return Figure("Dry runs", self._requests["dry run"][""], self.link((), status="dry_run"), 0)
+
+    def outcomes(self) -> list[Figure]:
+        return [self._figure(outcome, "outcome", outcome) for outcome in OUTCOMES]
+
+    @cached_property
+    def chart(self) -> Chart:
+        return draw(self.agent, self.period, outcomes_over_time(self.agent, self.period), self.link)
+
+    def rule_hits(self) -> list[tuple[Figure, str | None]]:
+        """Each with its name, or None if the live version no longer has it."""
+        hits = sorted(self._requests["rule"].items(), key=lambda hit: (-hit[1], hit[0]))
+        return [(self._figure(rule, "rule", rule), self._rules.get(rule)) for rule, _ in hits]
+
+    def never_hit(self) -> list[tuple[str, str]]:
+        return [(rule, name) for rule, name in self._rules.items() if not self._requests["rule"][rule]]
+
+    def fallback(self) -> Figure:
+        return self._flagged("fallback")
+
+    def fallback_intents(self) -> list[Figure]:
+        counts = self._requests["fallback"]
+        return [
+            Figure(
+                intent or "No intent",
+                count,
+                self.link(("real", "fallback", *["no_intent"] * (not intent)), intent=intent),
+                counts.total(),
+            )
+            for intent, count in sorted(counts.items(), key=lambda one: (-one[1], one[0]))[:COMMONEST]
+        ]
+
+    def not_understood(self) -> Figure:
+        return self._figure("Not understood surely enough", "reason", "low_confidence")
+
+    def failed(self) -> Figure:
+        return self._figure("The action failed", "status", "failed")
+
+    def failures(self) -> list[Figure]:
+        return [
+            self.failed(),
+            self._figure("Nobody knows whether it ran", "status", "unknown"),
+            self._figure("Stopped when checked again", "status", "stale"),
+            self._figure("State could not be read", "reason", "state_unavailable"),
+            self._figure("A precheck failed", "reason", "precheck_failed"),
+            self._figure("Effects were paused", "reason", "paused"),
+            self._flagged("report_refused"),
+        ]
+
+    def unanswered(self) -> Figure:
+        return self._flagged("unanswered", "confirmation", "Left unanswered")
+
+    def confirmations(self) -> list[Figure]:
+        asked = self._flagged("confirmation", label="Asked for")
+        waiting = self._figure("Still waiting", "status", "awaiting_confirmation", among=asked.requests)
+        return [asked, self.unanswered(), waiting]
+
+    def overruled(self) -> Figure:
+        return self._flagged("overruled", "suggested")
+
+    def model_calls(self) -> Figure:
+        return self._flagged("model")
+
+    def understanding(self) -> list[Figure]:
+        forbidden = self._flagged("forbidden_suggestion", "suggested")
+        others = map(self._flagged, ("dropped", "malformed"))
+        return [self.model_calls(), self._flagged("suggested"), self.overruled(), forbidden, *others]
+
+    def tokens(self) -> dict[str, int]:
+        return {way: self._totals["tokens"][way] for way in ("input", "output")}
+
+    def timed(self) -> Figure:
+        """Its label is the mean latency."""
+        count = self._requests["latency"].total()
+        mean = round(self._totals["latency"].total() / count) if count else 0
+        return Figure(
+            duration(mean if mean < 1000 else round(mean, -1)), count, self.link(("real", "timed")), count
+        )
+
+    def latencies(self) -> list[Figure]:
+        counts = self._requests["latency"]
+        seen = [start for start in BANDS if counts[str(start)]]
+        bands = [start for start in BANDS if seen and seen[0] <= start <= seen[-1]]
+        return [
+            self._figure(band_label(start), "latency", str(start), among=counts.total()) for start in bands
+        ]
+
+    def _figure(self, label: str, facet: str, value: str, among: int | None = None) -> Figure:
+        href = self.link(("real",), **{facet: value})
+        return Figure(label, self._requests[facet][value], href, self._count if among is None else among)
+
+    def _flagged(self, flag: str, among: str = "", label: str = "") -> Figure:
+        counts = self._requests["flag"]
+        return Figure(
+            label or FLAGS[flag][0],
+            counts[flag],
+            self.link(("real", flag)),
+            counts[among] if among else self._count,
+        )
