@@ -13,7 +13,7 @@ install: .venv/.installed
 	@touch $@
 
 run: install
-	@$(BIN)/interlock serve --examples --port $(PORT)
+	@$(BIN)/interlock serve --examples --demo --port $(PORT)
 
 test: install
 	$(BIN)/pytest

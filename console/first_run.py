@@ -2,31 +2,37 @@
 
 from urllib.parse import urlsplit
 
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db import transaction
 
 from rules_app import engine
 from rules_app.connections.services import point_connection
-from rules_app.examples import EXAMPLES, Example, start_shop
+from rules_app.examples import DEMO_DESK, EXAMPLES, Example, start_shop
 from rules_app.models import Agent, Connection
 from rules_app.releases.agents import create_agent, has_one_user
 from rules_app.releases.publishing import load_rulebook
 
 from .accounts.services import create_user
 from .database import one_at_a_time
+from .demo import make_history
 from .models import User
 
 ADMINISTRATOR = "admin"
 
 
-def set_up(*, actor: str, examples: bool) -> str | None:
+def set_up(*, actor: str, examples: bool, demo: bool = False) -> str | None:
     """The first administrator's password, if one was made."""
     with one_at_a_time():
         for example in EXAMPLES if examples else ():
             _open_shop(example, actor)
             if not Agent.objects.filter(slug=example.slug).exists():
                 _load(example, actor)
-        # Last, so that no failure above can lose a password that was never shown.
-        if not User.objects.exists():
+        if demo:
+            _open_shop(DEMO_DESK, actor)
+            if not Agent.objects.filter(slug=DEMO_DESK.slug).exists():
+                make_history(actor)
+        # Last, so that no failure above can lose a password that was never shown. The demo's staff have none.
+        if not User.objects.exclude(is_active=False, password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
             return create_user(actor=actor, username=ADMINISTRATOR, is_superuser=True)
     return None
 

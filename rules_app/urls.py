@@ -7,7 +7,9 @@ from .evaluations import views as evaluations
 from .grid.views import recorded_grid
 from .keys import views as keys
 from .providers import views as providers
-from .releases import agent_views, review_views, version_views
+from .releases import agent_views, review_views, rollout_views, shadow_views, version_views
+from .replay import backtest_views
+from .replay import views as replay
 from .simulator import chat_views, matrix_views
 from .simulator import views as simulator
 from .staff import views as staff
@@ -35,6 +37,12 @@ _version = [
     path("review/send-back/", review_views.send_back, name="send-back"),
     path("review/comment/", review_views.comment, name="comment"),
     path("publish/", review_views.publish, name="publish"),
+    path("backtest/", backtest_views.backtest, name="backtest"),
+    path("backtest/start/", backtest_views.start, name="start-backtest"),
+    path("backtest/<int:backtest_id>/", backtest_views.backtest, name="one-backtest"),
+    path("backtest/<int:backtest_id>/cancel/", backtest_views.cancel, name="cancel-backtest"),
+    path("shadow/", shadow_views.start, name="start-shadow"),
+    path("canary/", rollout_views.start_canary, name="start-canary"),
     path("banner/", version_views.banner, name="banner"),
     path("rulebook.<slug:ending>", version_views.download, name="download"),
     path("copy/", version_views.copy, name="copy"),
@@ -60,6 +68,19 @@ _agent: list[URLPattern | URLResolver] = [
     path("handed-off/", staff.handed_off, name="handed-off"),
     path("handed-off/<int:conversation_id>/return/", staff.give_back, name="give-back"),
     path("events/<int:event_id>/grid/", recorded_grid, name="recorded-grid"),
+    path("requests/<uuid:request_id>/replay/", replay.replay_page, name="replay"),
+    path("requests/<uuid:request_id>/replay/panel/", replay.panel, name="replay-panel"),
+    path("requests/<uuid:request_id>/origin/", replay.origin, name="rule-origin"),
+    path("incidents/<int:incident_id>/replay/", replay.incident_replay, name="incident-replay"),
+    path("rollout/", rollout_views.rollout, name="rollout"),
+    path("rollout/pause/", rollout_views.pause, name="pause"),
+    path("rollout/pause/<int:pause_id>/resume/", rollout_views.resume, name="resume"),
+    path("rollout/canary/<int:trial_id>/", rollout_views.steer_canary, name="steer-canary"),
+    path("rollout/canary/<int:trial_id>/figures/", rollout_views.canary_figures, name="canary-figures"),
+    path("rollout/shadow/<int:trial_id>/", shadow_views.shadow, name="shadow"),
+    path("rollout/shadow/<int:trial_id>/stop/", shadow_views.stop, name="stop-shadow"),
+    path("rollout/shadow/<int:trial_id>/mark/", shadow_views.mark, name="mark-shadow"),
+    path("rollout/shadow/<int:trial_id>/review/", shadow_views.review_day, name="review-day"),
     path("v/<int:number>/", include(_version)),
 ]
 

@@ -18,6 +18,7 @@ ROLES_WITH = {
     "agent.restore": {Role.REVIEWER, Role.ADMINISTRATOR},
     "agent.approve": {Role.APPROVER, Role.ADMINISTRATOR},
     "agent.investigate": set(Role) - {Role.VIEWER},
+    "agent.pause": set(Role) - {Role.VIEWER},
     "agent.administer": {Role.ADMINISTRATOR},
 }
 DESCRIPTIONS = {

@@ -15,6 +15,7 @@ def add_parser(commands: Subparsers) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
     parser.add_argument("--workers", type=int, default=1, help="how many processes answer (default: 1)")
     parser.add_argument("--examples", action="store_true", help="load the examples and run their demo shops")
+    parser.add_argument("--demo", action="store_true", help="add an agent with a history to investigate")
     parser.set_defaults(run=run)
 
 
@@ -27,7 +28,7 @@ def run(options: argparse.Namespace) -> int:
 
         from console import first_run
 
-        password = first_run.set_up(actor=actor, examples=options.examples)
+        password = first_run.set_up(actor=actor, examples=options.examples, demo=options.demo)
         connections.close_all()
     host = f"[{options.host}]" if ":" in options.host else options.host
     lines = [f"Interlock is starting at http://{host}:{options.port}/"]

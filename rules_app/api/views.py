@@ -17,9 +17,9 @@ from rules_app.runtime.answers import Answer, answer, masked_answer
 from rules_app.runtime.case import Case
 from rules_app.runtime.gate import Call, decide_call
 from rules_app.runtime.idempotency import once
-from rules_app.runtime.live import live_version
 from rules_app.runtime.proposals import Proposal, from_tool_call, with_evidence
 from rules_app.runtime.reports import report_execution
+from rules_app.runtime.routing import version_for
 from rules_app.runtime.states import expire
 from rules_app.storage import rulebook_of
 
@@ -107,7 +107,9 @@ class Decisions(GateView):
             proposal = Proposal(body["intent"], entities)
         if body.get("messages") is not None:
             proposal = with_evidence(
-                proposal, rulebook_of(live_version(self.key.agent)).catalog, body["messages"]
+                proposal,
+                rulebook_of(version_for(self.key.agent, body["conversation_id"])).catalog,
+                body["messages"],
             )
         how = {
             "runner": "console" if body["execute"] else "caller",

@@ -17,9 +17,10 @@ from .transport import Answer, Failure, exchange, prepare
 
 
 class LiveLookups:
-    def __init__(self, agent: Agent) -> None:
+    def __init__(self, agent: Agent, seconds: float | None = None) -> None:
         self._agent = agent
-        self.seconds: float = settings.INTERLOCK_LOOKUP_SECONDS
+        self._seconds: float = seconds or settings.INTERLOCK_LOOKUP_SECONDS
+        self.answers: dict[engine.Call, Any] = {}
         self.seconds_spent = 0.0
 
     def __call__(self, calls: Sequence[engine.Call]) -> list[Any]:
@@ -37,11 +38,12 @@ class LiveLookups:
         started = time.monotonic()
         answers = exchange(
             [*requests.values()],
-            seconds=self.seconds - self.seconds_spent,
+            seconds=self._seconds - self.seconds_spent,
             limit=settings.INTERLOCK_LOOKUP_BYTES,
         )
         self.seconds_spent += time.monotonic() - started
         results |= {call: _result(call, answer) for call, answer in zip(requests, answers, strict=True)}
+        self.answers |= results
         return [results[call] for call in calls]
 
     @cached_property

@@ -84,9 +84,10 @@ def point_connection(
 @transaction.atomic
 def delete_connection(*, actor: str, connection: Connection) -> None:
     users = tuple(
-        f"{agent.name}, {agent.live}"
-        for agent in Agent.objects.select_related("live")
-        if agent.live and connection.name in connections_named(rulebook_of(agent.live).catalog)
+        f"{agent.name}, {version}"
+        for agent in Agent.objects.select_related("live", "canary__version")
+        for version in (agent.live, agent.canary and agent.canary.version)
+        if version and connection.name in connections_named(rulebook_of(version).catalog)
     )
     if users:
         raise Refused(f"The connection {connection.name} is in use by:", users)

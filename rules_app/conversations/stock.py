@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rules_app import engine
 from rules_app.runtime.gate import HANDED_OFF
+from rules_app.runtime.pauses import PAUSED
 from rules_app.runtime.states import REPLIES, Status
 
 UNSURE = "Sorry, I'm not sure what you need. Could you put it another way?"
@@ -12,6 +13,7 @@ UNSURE = "Sorry, I'm not sure what you need. Could you put it another way?"
 _CHINESE = {
     UNSURE: "抱歉，我没有明白您的意思，能换个说法吗？",
     HANDED_OFF: "工作人员已接手这次对话，稍后会回复您。",
+    PAUSED: "抱歉，暂时无法办理，请稍后再试。",
     engine.MISSING_REPLY: "抱歉，信息不全，暂时无法办理。",
     engine.UNAVAILABLE_REPLY: "抱歉，暂时无法查询，请稍后再试。",
     REPLIES[Status.AWAITING_APPROVAL]: "这需要先由工作人员批准。",

@@ -15,7 +15,6 @@ from rules_app.providers.services import configured_model
 from rules_app.runtime import holds
 from rules_app.runtime.answers import Answer, answer
 from rules_app.runtime.gate import Call, conversation_of, decide_call, reply_without_table
-from rules_app.runtime.live import live_version
 from rules_app.runtime.proposals import Proposal
 from rules_app.runtime.sensitive import mask_for
 from rules_app.runtime.states import holding
@@ -32,11 +31,11 @@ MAX_SENSITIVE = 200
 def take_turn(call: Call, message: str) -> Answer:
     """Raises `engine.InvalidInput` for a context value of the wrong type."""
     arrived = timezone.now().isoformat()
-    rulebook_of(live_version(call.agent)).facts(engine.Situation(context=call.context))
+    rulebook_of(call.version).facts(engine.Situation(context=call.context))
     conversation = conversation_of(call.agent, call.conversation_id)
     with in_turn(conversation):
         call.agent.refresh_from_db()
-        rulebook = rulebook_of(live_version(call.agent))
+        rulebook = rulebook_of(call.version)
         memory = _memory_for(call, conversation, rulebook.catalog)
         call.theirs["message"] = message
         call.mask = Mask(values=[*memory.sensitive, *language.sensitive_matches(rulebook.catalog, message)])

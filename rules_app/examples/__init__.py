@@ -1,10 +1,12 @@
 """The example rulebooks, each with a demo shop to read from and write to. No Django."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from .example import Example
 from .order_assistant import shop as order_shop
 from .refund_desk import shop as refund_shop
+from .refund_desk import traffic
 from .retail import shop as retail_shop
 from .server import ShopServer, start_shop
 from .shop import Effect, Request, Shop
@@ -16,9 +18,14 @@ ORDER_ASSISTANT = Example(
     "order-assistant", "order-shop", _HERE / "order_assistant", order_shop.ROUTES, order_shop.date_orders
 )
 RETAIL = Example("retail", "retail-shop", _HERE / "retail", retail_shop.ROUTES)
+# The refund desk again, with many more orders, for the demo history.
+DEMO_DESK = replace(
+    REFUND_DESK, slug="demo-desk", connection="demo-shop", prepare=lambda _: traffic.shop_data()
+)
 EXAMPLES = (REFUND_DESK, ORDER_ASSISTANT, RETAIL)
 
 __all__ = [
+    "DEMO_DESK",
     "EXAMPLES",
     "ORDER_ASSISTANT",
     "REFUND_DESK",
@@ -29,4 +36,5 @@ __all__ = [
     "Shop",
     "ShopServer",
     "start_shop",
+    "traffic",
 ]

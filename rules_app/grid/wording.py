@@ -30,7 +30,12 @@ def level_of(action: engine.Action) -> Level | None:
 
 def tone_of(outcome: str, reason: str) -> str:
     """The colour of an outcome."""
-    stopped = {"refused": "refused", "precheck_failed": "refused", "state_unavailable": "unavailable"}
+    stopped = {
+        "refused": "refused",
+        "precheck_failed": "refused",
+        "state_unavailable": "unavailable",
+        "paused": "refused",
+    }
     return stopped.get(reason) or ("fallback" if reason == "no_match" else outcome)
 
 

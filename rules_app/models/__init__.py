@@ -5,13 +5,17 @@ from .jobs import Chore, Job
 from .language import EvaluatedMessage, Evaluation, Provider
 from .requests import Conversation, Lock, Original, Request, StoredReply, Ticket
 from .reviews import Approval, Comment
+from .rollout import Backtest, BacktestGroup, Comparison, Pause, ReviewedDay, Trial
 
 __all__ = [
     "Agent",
     "ApiKey",
     "Approval",
+    "Backtest",
+    "BacktestGroup",
     "Chore",
     "Comment",
+    "Comparison",
     "Connection",
     "Conversation",
     "Edit",
@@ -21,9 +25,12 @@ __all__ = [
     "Job",
     "Lock",
     "Original",
+    "Pause",
     "Provider",
     "Request",
+    "ReviewedDay",
     "StoredReply",
     "Ticket",
+    "Trial",
     "Version",
 ]

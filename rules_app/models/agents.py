@@ -17,6 +17,9 @@ class Agent(models.Model):
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=100)
     live = models.ForeignKey("Version", models.PROTECT, null=True, related_name="+")
+    canary = models.ForeignKey("Trial", models.PROTECT, null=True, related_name="+")
+    shadow = models.ForeignKey("Trial", models.PROTECT, null=True, related_name="+")
+    shadow_days = models.PositiveSmallIntegerField(default=0)
     approvals_needed = models.PositiveSmallIntegerField(default=1)
     confirmation_minutes = models.PositiveIntegerField(default=30)
     approval_minutes = models.PositiveIntegerField(default=3 * 24 * 60)
@@ -78,6 +81,22 @@ class Version(models.Model):
     @property
     def is_live(self) -> bool:
         return self.agent.live_id == self.pk
+
+    @property
+    def is_canary(self) -> bool:
+        return self.agent.canary is not None and self.agent.canary.version_id == self.pk
+
+    @property
+    def is_shadow(self) -> bool:
+        return self.agent.shadow is not None and self.agent.shadow.version_id == self.pk
+
+    @property
+    def was_live(self) -> bool:
+        """A canary is published, but has not been live unless it was promoted."""
+        canaries = [trial for trial in self.trials.all() if trial.kind == "canary"]
+        return self.status == self.Status.PUBLISHED and (
+            not canaries or any(one.promoted for one in canaries)
+        )
 
     @property
     def is_behind(self) -> bool:

@@ -76,6 +76,12 @@ class AgentSettingsForm(forms.Form):
         max_value=10,
         help_text="None is possible only while the install has one user. With more, it counts as one.",
     )
+    shadow_days = forms.IntegerField(
+        label="Reviewed days in shadow needed to publish",
+        min_value=0,
+        max_value=90,
+        help_text="Days on which the version decided real requests in shadow, each reviewed. We suggest 7; 0 asks for none.",
+    )
     confirmation_minutes = forms.IntegerField(
         label="Minutes for a customer to confirm", min_value=1, max_value=43_200
     )
@@ -147,7 +153,9 @@ def versions(request: PageRequest, agent: Agent) -> HttpResponse:
             )
     named = connections_named(excerpt(agent.live).catalog) if agent.live else set()
     context = {
-        "page": Paginator(agent.versions.order_by("-number"), 50).get_page(request.GET.get("page")),
+        "page": Paginator(agent.versions.prefetch_related("trials").order_by("-number"), 50).get_page(
+            request.GET.get("page")
+        ),
         "form": form,
         "unconnected": sorted(named - connections_for(agent).keys()),
     }

@@ -11,11 +11,23 @@ from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.models import Agent
 
-SETTINGS = ("name", "approvals_needed", "confirmation_minutes", "approval_minutes", "grant_minutes")
+SETTINGS = (
+    "name",
+    "approvals_needed",
+    "shadow_days",
+    "confirmation_minutes",
+    "approval_minutes",
+    "grant_minutes",
+)
 
 
 def has_one_user() -> bool:
     return get_user_model().objects.filter(is_active=True).count() <= 1
+
+
+def lock_agent(agent_id: int) -> Agent:
+    """Take it before any of its versions, so that two such transactions cannot deadlock."""
+    return Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
 
 
 def approvals_needed(agent: Agent) -> int:
@@ -27,7 +39,7 @@ def approvals_needed(agent: Agent) -> int:
 def create_agent(*, actor: str, slug: str, name: str, approvals: int = 1) -> Agent:
     agent = Agent(slug=slug, name=name[:100], approvals_needed=approvals)
     try:
-        agent.clean_fields(exclude=["live"])
+        agent.clean_fields(exclude=["live", "canary", "shadow"])
     except ValidationError:
         raise Refused(
             f"{engine.quote(slug)} cannot be an agent's slug; use up to 50 letters, digits, - and _."
@@ -44,7 +56,7 @@ def create_agent(*, actor: str, slug: str, name: str, approvals: int = 1) -> Age
 
 @transaction.atomic
 def configure_agent(*, actor: str, agent: Agent, settings: dict[str, Any]) -> None:
-    before = _settings(Agent.objects.select_for_update(no_key=True).get(pk=agent.pk))
+    before = _settings(lock_agent(agent.pk))
     waived = settings["approvals_needed"] == 0 and before["approvals_needed"] != 0
     if waived:
         _check_review(0)

@@ -12,6 +12,9 @@ from rules_app.authoring.editor import lock_open
 from rules_app.models import Agent, Entry, Version
 from rules_app.storage import take_apart
 
+from .agents import lock_agent
+from .trials import end_trial
+
 
 def blank_rulebook(name: str = "") -> engine.Rulebook:
     return engine.build({"name": name, "fields": {}, "rules": []})
@@ -22,7 +25,7 @@ def store_draft(
     *, agent: Agent, rulebook: engine.Rulebook, actor: str, origin: str, user: Any = None
 ) -> Version:
     """A rulebook from outside is taken to replace the version that is live now."""
-    agent = _lock(agent)
+    agent = lock_agent(agent.pk)
     version = _create(agent, agent.live_id, take_apart(rulebook.document), actor, [user] if user else [])
     _record(version, actor, f"Started {version} from {origin}", {"digest": rulebook.digest})
     return version
@@ -30,11 +33,10 @@ def store_draft(
 
 @transaction.atomic
 def copy_version(*, source: Version, user: Any) -> Version:
-    """A copy of unpublished work keeps its editors, so that copying is no way to approve one's own."""
-    agent = _lock(source.agent)
+    """A copy of work that was never live keeps its editors, so that copying is no way to approve one's own."""
+    agent = lock_agent(source.agent_id)
     source.refresh_from_db(from_queryset=Version.objects.select_for_update(no_key=True))
-    published = source.status == Version.Status.PUBLISHED
-    base_id, editors = (source.pk, []) if published else (source.base_id, list(source.editors.all()))
+    base_id, editors = (source.pk, []) if source.was_live else (source.base_id, list(source.editors.all()))
     version = _create(agent, base_id, source.entries.all(), user.username, [*editors, user])
     _record(version, user.username, f"Started {version} from {source}", {"copy of": source.number})
     return version
@@ -43,7 +45,10 @@ def copy_version(*, source: Version, user: Any) -> Version:
 @transaction.atomic
 def discard_draft(*, version: Version, user: Any) -> None:
     """It stays readable, and can be copied."""
+    agent = lock_agent(version.agent_id)
     lock_open(version)
+    if agent.shadow and agent.shadow.version_id == version.pk:
+        end_trial(agent, agent.shadow, user.username, "its draft was discarded")
     change = Change("status", version.status, Version.Status.DISCARDED)
     Version.objects.filter(pk=version.pk).update(status=Version.Status.DISCARDED)
     version.edits.all().delete()
@@ -62,10 +67,6 @@ def store_entries(version: Version, entries: Iterable[Entry]) -> None:
         for e in entries
     ]
     Entry.objects.bulk_create(copies, batch_size=1000)
-
-
-def _lock(agent: Agent) -> Agent:
-    return Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
 
 
 def _create(

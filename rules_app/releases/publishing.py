@@ -1,5 +1,8 @@
 """The only ways for a version to go live."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -9,49 +12,73 @@ from rules_app.checks import analysis_of, refuse_if_blocked
 from rules_app.errors import Refused
 from rules_app.models import Agent, Version
 from rules_app.storage import rulebook_of
+from rules_app.webhooks.sending import notify
 
-from .agents import create_agent
+from .agents import create_agent, lock_agent
 from .drafts import store_draft
 from .review import approvals_lacking, approvers, lock_as_seen, refuse_if_behind
+from .trials import end_trial, shadow_standing
 
 
 def publish_version(*, version: Version, actor: str, revision: str, past_review: bool = False) -> None:
     """`revision` is the one that the publisher saw. `past_review` is the operator's way, and is logged."""
+    with publishing(version, actor, revision, past_review=past_review) as (agent, how):
+        make_live(agent, version, actor, f"Published {version}, {how}")
+
+
+@contextmanager
+def publishing(
+    version: Version, actor: str, revision: str, *, past_review: bool = False
+) -> Iterator[tuple[Agent, str]]:
+    """Make a version immutable, if it may decide real requests. Gives the locked agent, and who agreed."""
     # The checks may be slow, so they run first. The revision then shows that nothing changed meanwhile.
     checked = str(version.revision)
     refuse_if_blocked(analysis_of(version))
     digest = rulebook_of(version).digest
     with transaction.atomic():
-        agent = Agent.objects.select_for_update(no_key=True).get(pk=version.agent_id)
+        agent = lock_agent(version.agent_id)
         lock_as_seen(version, revision if revision == checked else "")
         refuse_if_behind(version)
-        if not past_review and (lacking := approvals_lacking(version)):
-            raise Refused(
-                f"This version needs {lacking} more approval{'s' * (lacking > 1)} before it can be published."
-            )
+        if not past_review:
+            _refuse_if_unreviewed(version)
         approved_by = approvers(version)
         version.edits.all().delete()
         version.status, version.digest = Version.Status.PUBLISHED, digest
         version.published_by, version.published_at = actor, timezone.now()
         version.save()
+        if agent.shadow and agent.shadow.version_id == version.pk:
+            end_trial(agent, agent.shadow, actor, "it was promoted", promoted=True)
         how = f"approved by {', '.join(approved_by)}" if approved_by else "without review"
-        _make_live(
-            agent,
-            version,
-            actor,
-            f"Published {version}, {'past review, as the operator' if past_review else how}",
+        yield agent, "past review, as the operator" if past_review else how
+
+
+def _refuse_if_unreviewed(version: Version) -> None:
+    if lacking := approvals_lacking(version):
+        raise Refused(
+            f"This version needs {lacking} more approval{'s' * (lacking > 1)} before it can be published."
         )
+    if lacking := shadow_standing(version)["lacking"]:
+        raise Refused(f"This version needs {lacking} more reviewed day{'s' * (lacking > 1)} in shadow first.")
 
 
 @transaction.atomic
 def restore_version(*, version: Version, actor: str, replacing: str) -> None:
     """`replacing` is the number of the live version that the person saw."""
-    agent = Agent.objects.select_for_update(no_key=True).get(pk=version.agent_id)
-    if version.status != Version.Status.PUBLISHED:
-        raise Refused("Only a version that was published before can be made live again.")
+    agent = lock_agent(version.agent_id)
+    if not version.was_live:
+        raise Refused("Only a version that was live before can be made live again.")
     if agent.live is None or str(agent.live.number) != replacing or agent.live == version:
         raise Refused(f"The live version has changed since you opened the page: it is now {agent.live}.")
-    _make_live(agent, version, actor, f"Made {version} live again")
+    announce_rollback(agent, agent.live, version, f"{actor} made {version} live again")
+    make_live(agent, version, actor, f"Made {version} live again")
+
+
+def announce_rollback(agent: Agent, leaving: Version, back_to: Version, why: str) -> None:
+    notify(
+        agent,
+        "release.rolled_back",
+        {"from_version": leaving.number, "to_version": back_to.number, "reason": why},
+    )
 
 
 def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: str, publish: bool) -> Version:
@@ -67,10 +94,15 @@ def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: s
     return version
 
 
-def _make_live(agent: Agent, version: Version, actor: str, summary: str) -> None:
+def make_live(agent: Agent, version: Version, actor: str, summary: str) -> None:
     def facts(one: Version | None) -> dict[str, object] | None:
         return {"number": one.number, "digest": one.digest} if one else None
 
+    if canary := agent.canary:
+        promoted = canary.version_id == version.pk
+        end_trial(
+            agent, canary, actor, "it was promoted" if promoted else f"{version} went live", promoted=promoted
+        )
     change = Change("live version", facts(agent.live), facts(version))
     Agent.objects.filter(pk=agent.pk).update(live=version)
     version.agent.live = version

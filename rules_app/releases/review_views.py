@@ -22,6 +22,9 @@ from . import review as steps
 from .drafts import blank_rulebook
 from .edits import entry_edits, moved_rules
 from .publishing import publish_version
+from .rollout_views import CanaryForm
+from .shadows import is_outdated
+from .trials import shadow_standing
 
 MAX_TEXT = 5000
 
@@ -50,6 +53,9 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
         "unconnected": sorted(connections_named(new.catalog) - connections_for(request.agent).keys()),
         "threads": [(rule, list(thread)) for rule, thread in groupby(comments, lambda comment: comment.rule)],
         "editors": sorted(version.editors.values_list("username", flat=True)),
+        "shadow": shadow_standing(version),
+        "shadowing": version.is_shadow and request.agent.shadow and not is_outdated(request.agent.shadow),
+        "canary_form": CanaryForm(),
         "editable": version.is_open and request.may["edit"],
     }
     return render(request, "releases/review.html", context)

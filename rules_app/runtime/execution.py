@@ -6,9 +6,13 @@ from uuid import UUID
 from audit_app.models import Event
 
 from .answers import Answer, answer
+from .pauses import is_paused
 from .reports import conclude
 from .sending import describe, send
 from .states import Held, Status, holding
+
+# How often a retry looks whether its action is still paused.
+PAUSED_SECONDS = 5
 
 
 def begin_attempt(held: Held) -> None:
@@ -42,11 +46,14 @@ def finish_attempt(begun: Held) -> Answer:
     return answer(held.request, held.case)
 
 
-def try_again(request_id: str) -> None:
+def try_again(request_id: str) -> float | None:
     """Only an idempotent action gets here. It is not checked again, as it may already have had its effect."""
     with holding(UUID(request_id)) as held:
         if held.status != Status.UNKNOWN or held.case.retry_in is None:
-            return
+            return None
+        if is_paused(held.request.agent, held.action):
+            return PAUSED_SECONDS
         held.move(Status.GRANTED)
         begin_attempt(held)
     finish_attempt(held)
+    return None

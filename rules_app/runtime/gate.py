@@ -12,7 +12,7 @@ from django.utils import timezone
 from audit_app.masking import Mask, keyed_hash
 from audit_app.models import Event
 from rules_app import engine
-from rules_app.models import Agent, Conversation, Request
+from rules_app.models import Agent, Conversation, Request, Version
 from rules_app.models.encryption import encrypt
 from rules_app.storage import rulebook_of
 
@@ -21,10 +21,14 @@ from .case import Case
 from .execution import begin_attempt, finish_attempt
 from .holds import release
 from .instructions import Data, instruction_of
-from .live import Ruling, live_version, rule_on
+from .live import Ruling, rule_on
 from .locks import locks_for, subject_key
+from .originals import keep_original
+from .pauses import unless_paused
 from .proposals import Proposal, screen
+from .routing import version_for
 from .sensitive import mask_for
+from .shadowing import shadow_of
 from .states import REPLIES, Held, Status
 
 HANDED_OFF = "A member of our team has this conversation, and will answer you."
@@ -50,6 +54,10 @@ class Call:
     mask: Mask = field(default_factory=Mask)
     arrived: float = field(default_factory=time.monotonic)
 
+    @property
+    def version(self) -> Version:
+        return version_for(self.agent, self.conversation_id)
+
 
 def conversation_of(agent: Agent, conversation_id: str) -> Conversation:
     key, memory = keyed_hash(f"{agent.pk}:{conversation_id}"), encrypt({"id": conversation_id})
@@ -58,7 +66,7 @@ def conversation_of(agent: Agent, conversation_id: str) -> Conversation:
 
 def decide_call(call: Call, proposal: Proposal) -> Answer:
     """Raises `engine.InvalidInput` for a context value of the wrong type."""
-    proposal = screen(proposal, rulebook_of(live_version(call.agent)))
+    proposal = screen(proposal, rulebook_of(call.version))
     held = _open(call, proposal)
     request, case = held.request, held.case
     if request.conversation.handed_off_at:
@@ -83,8 +91,15 @@ def decide_call(call: Call, proposal: Proposal) -> Answer:
         confirm_effects=proposal.confirm_effects,
     )
     ruling = rule_on(call.agent, request.conversation, situation, trace=call.trace)
-    _take_instruction(call, held, ruling)
+    confidence = call.ours.get("understood", {}).get("confidence")
+    shadow = None if call.dry_run else shadow_of(call.agent, request.conversation, ruling, confidence)
     with transaction.atomic():
+        ruling = unless_paused(call.agent, ruling)
+        _take_instruction(call, held, ruling)
+        if shadow:
+            case.also_mask(shadow.mask)
+            call.ours, call.theirs = call.ours | shadow.ours(), call.theirs | shadow.theirs()
+            shadow.save(request.pk)
         # An intent that the rulebook declares is its own word. Any other is the caller's.
         ours = ruling.ours() | ({"intent": case.intent} if ruling.rulebook.catalog.intents else {})
         _commit(call, held, _first_status(case, call.dry_run), ours, ruling.theirs())
@@ -110,7 +125,7 @@ def reply_without_table(call: Call, decision: engine.Decision, words: str, expla
 
 def _open(call: Call, proposal: Proposal) -> Held:
     """A request that is not saved yet."""
-    version, conversation = live_version(call.agent), conversation_of(call.agent, call.conversation_id)
+    version, conversation = call.version, conversation_of(call.agent, call.conversation_id)
     catalog = rulebook_of(version).catalog
     state = {
         "id": call.conversation_id,
@@ -171,11 +186,11 @@ def _commit(call: Call, held: Held, status: str, ours: Data, theirs: Data) -> No
     subject = rulebook_of(held.request.version).catalog.subject or ""
     sent["customer"] = case.facts.get(subject, case.context.get(subject))
     ours = ours | {"total_milliseconds": round(1000 * (time.monotonic() - call.arrived))}
-    held.log(
-        Event.Kind.DECISION,
-        ours | call.ours | {"caller": call.caller},
-        theirs | call.theirs | engine.scrub(sent),
-    )
+    if (canary := call.agent.canary) and not call.dry_run:
+        ours |= {"trial": canary.pk, "canary": canary.version_id == held.request.version_id}
+    theirs = theirs | call.theirs | engine.scrub(sent)
+    event = held.log(Event.Kind.DECISION, ours | call.ours | {"caller": call.caller}, theirs)
+    keep_original(held.request, event, theirs)
 
 
 def _advance_conversation(held: Held, evaluation: engine.Evaluation) -> None:

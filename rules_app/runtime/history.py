@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from audit_app.masking import Mask
 from rules_app import engine
+from rules_app.comparing.bridge import Bridge
 from rules_app.models import Agent, Conversation, Request
 from rules_app.storage import rulebook_of
 
@@ -45,35 +46,15 @@ class History:
             [value for _, case in cases for value in case.sensitive_values],
         )
         versions = {request.version for request, _ in cases}
-        names = {version: _Names(rulebook_of(version).catalog, self._catalog) for version in versions}
-        return [_entry(request, case, names[request.version]) for request, case in cases]
+        bridges = {version: Bridge(rulebook_of(version).catalog, self._catalog) for version in versions}
+        return [bridges[request.version].of_past_action(_entry(request, case)) for request, case in cases]
 
 
-class _Names:
-    """What one version's fields and actions are called in another, whichever of the two is older."""
-
-    def __init__(self, then: engine.Catalog, now: engine.Catalog) -> None:
-        self.fields = _renames(
-            *({name: spec.formerly for name, spec in one.fields.items()} for one in (then, now))
-        )
-        self.actions = _renames(
-            *({name: act.spec.formerly for name, act in one.actions.items()} for one in (then, now))
-        )
-
-    def of_fields(self, values: dict[str, Any]) -> dict[str, Any]:
-        return {self.fields.get(name, name): value for name, value in values.items()}
-
-
-def _renames(then: dict[str, list[str]], now: dict[str, list[str]]) -> dict[str, str]:
-    gone, come = then.keys() - now.keys(), now.keys() - then.keys()
-    return {old: new for old in sorted(gone) for new in sorted(come) if {old, *then[old]} & {new, *now[new]}}
-
-
-def _entry(request: Request, case: Case, names: _Names) -> dict[str, Any]:
+def _entry(request: Request, case: Case) -> dict[str, Any]:
     return {
-        "action": names.actions.get(case.decision["action"], case.decision["action"]),
-        "params": names.of_fields(case.decision["params"]),
-        "facts": names.of_fields(case.facts),
+        "action": case.decision["action"],
+        "params": case.decision["params"],
+        "facts": case.facts,
         "status": "running" if request.status == Request.Status.GRANTED else request.status,
         "result": case.executions[-1]["result"] if case.executions else None,
         "at": (request.granted_at or request.created_at).isoformat(),

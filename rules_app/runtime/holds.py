@@ -16,6 +16,7 @@ from .execution import begin_attempt, finish_attempt
 from .instructions import objection_to, words_when_stale
 from .live import Ruling, rule_on
 from .locks import acquire, locks_for
+from .pauses import unless_paused
 from .states import REPLIES, TRANSITIONS, Conflict, Held, Status, expire, holding
 
 # How long a caller is kept waiting for another action on the same values, where the console runs both.
@@ -82,6 +83,9 @@ def release(request_id: UUID, patience: float = PATIENCE_SECONDS) -> Answer:
 
     ruling, objection = _decide_again(held.request, held.case)
     with holding(request_id) as held:
+        if ruling and not objection:
+            ruling = unless_paused(held.request.agent, ruling)
+            objection = objection_to(vars(held.case), ruling.evaluation)
         grants = held.status == Status.CHECKING and not objection
         if held.status == Status.CHECKING:
             _finish(held, ruling, objection)

@@ -30,6 +30,7 @@ def objection_to(stored: Data, evaluation: engine.Evaluation) -> str:
     now = instruction_of(evaluation)
     decision, before = evaluation.decision, stored["decision"]
     differences = {
+        "its action is paused": decision.reason == "paused",
         "state could not be read": decision.reason == "state_unavailable",
         "a precheck failed": decision.reason == "precheck_failed",
         "the table now decides otherwise": not action_of(evaluation) or decision.action != before["action"],
@@ -42,7 +43,7 @@ def objection_to(stored: Data, evaluation: engine.Evaluation) -> str:
 
 
 def words_when_stale(evaluation: engine.Evaluation) -> str:
-    explains = evaluation.decision.reason in ("refused", "precheck_failed", "state_unavailable")
+    explains = evaluation.decision.reason in ("refused", "precheck_failed", "state_unavailable", "paused")
     return evaluation.reply if explains else REPLIES[Status.STALE]
 
 

@@ -1,4 +1,4 @@
-"""Deciding on live state with an agent's live version, and describing that for the record."""
+"""Deciding on live state with a conversation's version, and describing that for the record."""
 
 import time
 from dataclasses import dataclass, replace
@@ -9,14 +9,23 @@ from django.utils import timezone
 from audit_app.masking import Mask
 from rules_app import engine
 from rules_app.connections.lookups import LiveLookups
+from rules_app.grid.lit import accepting
 from rules_app.grid.wording import explain, level_of
 from rules_app.models import Agent, Conversation, Version
 from rules_app.storage import rulebook_of
 
 from .history import History
 from .instructions import action_of
+from .routing import version_for
 from .sensitive import mask_for
-from .states import Conflict
+
+
+@dataclass(frozen=True)
+class Halt:
+    """What the table had decided, and why that does not happen."""
+
+    evaluation: engine.Evaluation
+    explanation: str
 
 
 @dataclass(frozen=True)
@@ -27,13 +36,25 @@ class Ruling:
     mask: Mask
     milliseconds: int
     lookup_milliseconds: int
+    answers: dict[engine.Call, Any]
+    halt: Halt | None = None
 
     @property
     def action(self) -> engine.Action | None:
         return action_of(self.evaluation)
 
+    @property
+    def by_table(self) -> engine.Evaluation:
+        return self.halt.evaluation if self.halt else self.evaluation
+
+    def halted(self, reason: engine.Reason, words: str, explanation: str) -> "Ruling":
+        was = self.evaluation
+        decision = engine.Decision(was.decision.rule, "reply", None, {}, [], reason, [], was.decision.trace)
+        evaluation = replace(was, decision=decision, reply=words, stage="")
+        return replace(self, evaluation=evaluation, halt=Halt(was, explanation))
+
     def ours(self) -> dict[str, Any]:
-        evaluation = self.evaluation
+        evaluation, values = self.evaluation, self.evaluation.facts.field_values()
         decision, action = evaluation.decision.to_data(), evaluation.action
         rule = next((rule for rule in self.rulebook.rules if rule.id == decision["rule"]), None)
         level, fields = level_of(action) if action else None, self.rulebook.catalog.fields
@@ -54,16 +75,18 @@ class Ruling:
             "level_tone": level and level.tone,
             "tool": self.action and self.action.spec.tool,
             "prechecks": evaluation.prechecks,
-            "explanation": explain(self.rulebook, evaluation),
+            "explanation": explain(self.rulebook, self.by_table)
+            + (f" {self.halt.explanation}" if self.halt else ""),
+            **({"halted": self._table_decision()} if self.halt else {}),
             "without_value": sorted(evaluation.facts.gaps),
-            "accepted": self._accepted(),
+            "accepted": accepting(self.rulebook, values, self.mask.by_name(values)),
             "unevidenced": sorted(evaluation.facts.situation.dropped.keys() & fields.keys()),
             "milliseconds": self.milliseconds,
             "lookup_milliseconds": self.lookup_milliseconds,
         }
 
     def theirs(self) -> dict[str, Any]:
-        evaluation = self.evaluation
+        evaluation = self.by_table
         read = engine.inputs_read(evaluation)
         return {key: read[key] for key in ("facts", "state", "now", "history") if key in read} | {
             "conversation_state": dict(evaluation.facts.situation.conversation),
@@ -74,25 +97,9 @@ class Ruling:
             "why": evaluation.why,
         }
 
-    def _accepted(self) -> dict[str, list[str]]:
-        """For each column whose value the record will not hold, the rules whose cell took it."""
-        values = self.evaluation.facts.field_values()
-        masked = self.mask.by_name(values)
-        return {
-            name: [
-                r.id for r in self.rulebook.rules if name in r.cells and r.cells[name].matches(values[name])
-            ]
-            for name in self.rulebook.columns_for(None)
-            if name in values and masked.get(name) != values[name]
-        }
-
-
-def live_version(agent: Agent) -> Version:
-    if agent.live is None:
-        raise Conflict(
-            "no_live_version", "This agent has no published version yet. Publish one in the console."
-        )
-    return agent.live
+    def _table_decision(self) -> dict[str, Any]:
+        decision = self.by_table.decision.to_data()
+        return {key: decision[key] for key in ("outcome", "action", "requires", "reason", "missing")}
 
 
 def rule_on(
@@ -100,7 +107,7 @@ def rule_on(
 ) -> Ruling:
     """Makes network calls, so it must run outside any transaction."""
     started = time.monotonic()
-    version = live_version(agent)
+    version = version_for(agent, situation.conversation["id"])
     rulebook = rulebook_of(version)
     catalog = rulebook.catalog
     history = History(agent, conversation, catalog)
@@ -119,4 +126,5 @@ def rule_on(
         mask,
         round(1000 * (time.monotonic() - started)),
         round(1000 * lookups.seconds_spent),
+        lookups.answers,
     )

@@ -8,7 +8,6 @@ from django.utils import timezone
 from audit_app.models import Event
 from rules_app import engine
 from rules_app.errors import Refused
-from rules_app.storage import rulebook_of
 
 from .answers import Answer, answer
 from .instructions import words_for
@@ -50,8 +49,7 @@ def conclude(held: Held, status: str, result: Any) -> None:
     case = held.case
     case.also_mask(case.mask.including(result))
     case.executions.append({"status": str(status), "result": result, "at": timezone.now().isoformat()})
-    action = rulebook_of(held.request.version).catalog.actions[case.decision["action"]]
-    held.move(status, reply=words_for(action, status, case.facts | case.decision["params"], result))
+    held.move(status, reply=words_for(held.action, status, case.facts | case.decision["params"], result))
 
 
 def _conflict(held: Held, status: str) -> Conflict | None:

@@ -14,8 +14,11 @@ from django.utils import timezone
 
 from audit_app.models import Event
 from audit_app.recording import record_step
+from rules_app import engine
 from rules_app.jobs.queue import enqueue
 from rules_app.models import Request
+from rules_app.storage import rulebook_of
+from rules_app.webhooks.sending import notify
 
 from .case import Case
 
@@ -66,6 +69,11 @@ class Held:
     def status(self) -> str:
         return self.request.status
 
+    @property
+    def action(self) -> engine.Action:
+        """The declared action that it holds or runs."""
+        return rulebook_of(self.request.version).catalog.actions[self.case.decision["action"]]
+
     def move(self, status: str, reply: str | None = None) -> None:
         if status not in TRANSITIONS.get(self.status, ()):
             raise AssertionError(f"a request cannot go from {self.status} to {status}")
@@ -86,6 +94,12 @@ class Held:
             enqueue("release", request.pk, delay=2)
         elif status == Status.UNKNOWN and case.retry_in:
             enqueue("retry", request.pk, delay=case.retry_in)
+        elif status == Status.UNKNOWN:
+            notify(
+                request.agent,
+                "request.unknown",
+                {"request_id": request.pk, "action": case.decision["action"]},
+            )
 
     def save(self) -> None:
         request = self.request
@@ -107,8 +121,10 @@ class Held:
         }
         return timezone.now() + timedelta(seconds=seconds[status]) if status in seconds else None
 
-    def log(self, kind: Event.Kind, ours: Mapping[str, Any], theirs: Mapping[str, Any] | None = None) -> None:
-        record_step(
+    def log(
+        self, kind: Event.Kind, ours: Mapping[str, Any], theirs: Mapping[str, Any] | None = None
+    ) -> Event:
+        return record_step(
             kind,
             agent=self.request.agent.slug,
             version=self.request.version.number,

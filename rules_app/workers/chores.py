@@ -9,7 +9,7 @@ from rules_app.jobs.queue import enqueue
 from rules_app.models import Chore, Job
 
 # The seconds from one start to the next, by kind of job.
-CHORES: dict[str, float] = {}
+CHORES: dict[str, float] = {"canaries": 3, "index": 2, "clear-deliveries": 3600}
 
 
 def start_chores() -> None:

@@ -8,12 +8,16 @@ from uuid import uuid4
 from django.db.models import F
 from django.utils import timezone
 
+from audit_app.index.indexer import index_some
 from rules_app.evaluations.measuring import measure_some
 from rules_app.jobs.leases import lease_end, renewing
 from rules_app.jobs.queue import announce
 from rules_app.models import Job
+from rules_app.releases.canaries import watch_canaries
+from rules_app.replay.backtests import backtest_some
 from rules_app.runtime.execution import try_again
 from rules_app.runtime.holds import release_when_free
+from rules_app.webhooks.delivering import clear_deliveries, deliver
 
 MAX_FAILURES = 8
 
@@ -22,6 +26,11 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "release": release_when_free,
     "retry": try_again,
     "evaluate": measure_some,
+    "backtest": backtest_some,
+    "canaries": watch_canaries,
+    "index": index_some,
+    "webhook": deliver,
+    "clear-deliveries": clear_deliveries,
 }
 
 logger = logging.getLogger(__name__)

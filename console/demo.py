@@ -1,0 +1,101 @@
+"""A history to investigate, made by really running two weeks of conversations on a clock that is set back.
+
+Part of the way through, a reviewed version raises the amount above which a refund needs staff.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any
+from unittest.mock import patch
+from uuid import uuid4
+
+from django.db import transaction
+from django.utils import timezone
+
+from rules_app import engine, language
+from rules_app.authoring.rules import set_cell
+from rules_app.conversations.turns import take_turn
+from rules_app.examples import DEMO_DESK, traffic
+from rules_app.models import Agent, Request
+from rules_app.releases import review
+from rules_app.releases.agents import SETTINGS, configure_agent, create_agent, has_one_user
+from rules_app.releases.drafts import copy_version
+from rules_app.releases.publishing import load_rulebook, publish_version
+from rules_app.runtime.gate import Call
+from rules_app.runtime.states import expire
+
+from .models import Membership, User
+
+LENGTH = timedelta(days=14)
+CHATS_BEFORE_THE_CHANGE = 85
+
+
+class _Clock:
+    """Stands in for `datetime` where Django tells the time. It runs, but `behind`."""
+
+    behind = LENGTH
+
+    def now(self, tz: Any) -> datetime:
+        return datetime.now(tz) - self.behind
+
+
+def make_history(actor: str) -> None:
+    """One transaction, so that it is whole or absent, and no other process expires its holds as overdue."""
+    rulebook, clock = _rulebook(), _Clock()
+    language.understand(rulebook, "hello", language.Dialogue(), None)  # Trains the classifier.
+    with transaction.atomic(), patch.object(timezone, "datetime", clock):
+        agent = create_agent(actor=actor, slug=DEMO_DESK.slug, name=rulebook.catalog.settings.name)
+        load_rulebook(slug=agent.slug, rulebook=rulebook, actor=actor, origin="the examples", publish=True)
+        with _staff(agent) as staff:
+            for number, chat in enumerate(traffic.chats()):
+                if number == CHATS_BEFORE_THE_CHANGE:
+                    _loosen(agent, staff)
+                clock.behind -= LENGTH / (traffic.ORDERS + 1)
+                _talk(agent, chat, clock)
+        if has_one_user():
+            settings = {name: getattr(agent, name) for name in SETTINGS} | {"approvals_needed": 0}
+            configure_agent(actor=actor, agent=agent, settings=settings)
+
+
+def _rulebook() -> engine.Rulebook:
+    """The refund desk without the invariant that would have blocked the change."""
+    document = engine.parse_json(engine.dump_json(engine.load(DEMO_DESK.rulebook).document))
+    for spec in (document["lookups"]["order"], *(action["run"] for action in document["actions"].values())):
+        spec["connection"] = DEMO_DESK.connection
+    invariants = [one for one in document["invariants"] if "total" not in one["when"]]
+    return engine.build(document | {"name": "Demo: two weeks of refunds", "invariants": invariants})
+
+
+@contextmanager
+def _staff(agent: Agent) -> Iterator[dict[str, User]]:
+    """They have no password, and are deactivated afterwards."""
+    staff = {}
+    for role in (Membership.Role.AUTHOR, Membership.Role.REVIEWER):
+        name = f"demo-{role}"
+        taken = User.objects.filter(username=name).exists()
+        staff[role.value] = User.objects.create_user(f"{name}-{uuid4().hex[:6]}" if taken else name)
+        Membership.objects.create(user=staff[role], agent=agent, role=role)
+    yield staff
+    User.objects.filter(pk__in=[user.pk for user in staff.values()]).update(is_active=False)
+
+
+def _talk(agent: Agent, chat: traffic.Chat, clock: _Clock) -> None:
+    expire(Request.objects.filter(agent=agent))
+    for message in chat.messages:
+        take_turn(
+            Call(agent, "demo", uuid4(), chat.id, {"customer_id": chat.customer}, runner="either"), message
+        )
+        clock.behind -= timedelta(seconds=9)
+
+
+def _loosen(agent: Agent, staff: dict[str, User]) -> None:
+    assert agent.live
+    author, draft = staff["author"], copy_version(source=agent.live, user=staff["author"])
+    rule = draft.entries.get(section="rules", name="R4")
+    set_cell(
+        version=draft, user=author, entry_id=rule.pk, token=rule.token, column="when.total", text="> 5000"
+    )
+    review.submit(version=draft, user=author, note="Fewer refunds should wait for staff.")
+    review.approve(version=draft, user=staff["reviewer"], revision=str(draft.revision))
+    publish_version(version=draft, actor=author.username, revision=str(draft.revision))

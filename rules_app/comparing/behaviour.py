@@ -1,0 +1,112 @@
+"""What a decision makes happen, in words that hold no value of a customer's."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from rules_app import engine
+
+from .bridge import Bridge
+
+Result = Literal["same", "different", "unknown"]
+
+_WORDS_ONLY = {
+    "ACT_SEND_MESSAGE": "Sends a message",
+    "ACT_REFUSE": "Refuses",
+    "ACT_HANDOFF": "Hands off to staff",
+    "ACT_RETURN": "Returns values",
+}
+_NOTHING_FIRES = {
+    "no_match": "Gives the fallback reply",
+    "precheck_failed": "Stops at a precheck",
+    "state_unavailable": "Stops, as state cannot be read",
+    "missing_value": "Stops for want of a value",
+    "low_confidence": "Asks what the customer meant",
+    "handed_off": "Stands back for staff",
+    "refused": "Refuses before the table",
+    "invalid": "Rejects the call as invalid",
+}
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """Two are equal if the same happens, whichever rules made it so."""
+
+    outcome: str
+    action: str | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+    requires: tuple[str, ...] = ()
+    stopped_by: str = ""
+    rule: str | None = field(default=None, compare=False)
+    label: str = field(default="", compare=False)
+    effect: bool = field(default=False, compare=False)
+
+    @classmethod
+    def of(cls, decision: engine.Decision, catalog: engine.Catalog) -> "Behaviour":
+        action = catalog.actions.get(decision.action or "")
+        return cls(
+            decision.outcome,
+            action.name if action else None,
+            decision.params,
+            tuple(decision.requires),
+            "" if action else decision.reason,
+            decision.rule,
+            action.title if action else "",
+            bool(action and action.effect),
+        )
+
+    def across(self, bridge: Bridge) -> "Behaviour":
+        return replace(
+            self,
+            action=bridge.actions.get(self.action or "", self.action),
+            params=bridge.of_fields(self.params),
+        )
+
+    def __str__(self) -> str:
+        if self.outcome == "hold":
+            return f"Holds {self.label} for {' and '.join(self.requires)}"
+        if self.outcome == "execute":
+            return f"Runs {self.label} at once"
+        if self.outcome == "ask" and self.stopped_by != "low_confidence":
+            return "Asks for a value"
+        return _WORDS_ONLY.get(self.action or "") or _NOTHING_FIRES[self.stopped_by]
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """What happened, beside what another version would do. With no `after`, `doubt` says why not."""
+
+    before: Behaviour | None
+    after: Behaviour | None = None
+    doubt: str = ""
+
+    @property
+    def result(self) -> Result:
+        return "unknown" if self.after is None else "same" if self.before == self.after else "different"
+
+    @property
+    def loosens(self) -> bool:
+        """An effect that there was not, or one with fewer requirements."""
+        before, after = self.before, self.after
+        if not (before and after and after.effect):
+            return False
+        return before.action != after.action or not set(before.requires) <= set(after.requires)
+
+    @property
+    def note(self) -> str:
+        """What the words for the two behaviours leave out."""
+        before, after = self.before, self.after
+        if not (before and after):
+            return self.doubt
+        if (before.action, before.stopped_by) != (after.action, after.stopped_by):
+            return ""
+        names = [
+            name for name in before.params | after.params if before.params.get(name) != after.params.get(name)
+        ]
+        if names == ["content"] and not after.effect:
+            return "in other words"
+        return f"with another value for {', '.join(sorted(names))}" if names else ""
+
+    def __str__(self) -> str:
+        if self.after is None:
+            return self.doubt
+        return f"{self.before} → {self.after}" + f", {self.note}" * bool(self.note)

@@ -1,0 +1,114 @@
+"""What one version's fields, lookups and actions are in another, whichever of the two is older."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+from rules_app import engine
+
+Data = dict[str, Any]
+
+_NAME = re.compile(r"""(?<![\w."'/])[^\W\d]\w*""")
+
+
+class Bridge:
+    """`fields` and `actions` map the names that `then` used to those that `now` does, where they differ."""
+
+    def __init__(self, then: engine.Catalog, now: engine.Catalog) -> None:
+        self.then, self.now = then, now
+        self.fields = _renames(
+            *({name: spec.formerly for name, spec in one.fields.items()} for one in (then, now))
+        )
+        self.actions = _renames(
+            *({name: act.spec.formerly for name, act in one.actions.items()} for one in (then, now))
+        )
+
+    def of_fields(self, values: Mapping[str, Any]) -> Data:
+        return {self.fields.get(name, name): value for name, value in values.items()}
+
+    def of_past_action(self, entry: Data) -> Data:
+        return entry | {
+            "action": self.actions.get(entry["action"], entry["action"]),
+            "params": self.of_fields(entry["params"]),
+            "facts": self.of_fields(entry["facts"]),
+        }
+
+    def of_situation(self, situation: engine.Situation) -> engine.Situation:
+        """A lookup's result is carried over only if `now` would have made the very same calls."""
+        return replace(
+            situation,
+            entities=self.of_fields(situation.entities),
+            context=self.of_fields(situation.context),
+            dropped=self.of_fields(situation.dropped),
+            state={
+                new: situation.state[old]
+                for new, old in self.twins.items()
+                if new in self.now.lookups and old in situation.state
+            },
+            history=situation.history and [self.of_past_action(entry) for entry in situation.history],
+        )
+
+    def lacking_from(self, situation: engine.Situation) -> set[str]:
+        """The inputs that nobody was asked for then, so that having no value says nothing of them."""
+        given = {"user": situation.entities, "context": situation.context}
+        return {
+            name
+            for name, spec in self.now.fields.items()
+            if spec.source != "state" and name not in self.twins and name not in given[spec.source]
+        }
+
+    @cached_property
+    def twins(self) -> dict[str, str]:
+        """For each name in `now` that gets its value just as one in `then` did, that name."""
+        if self.then is self.now:
+            return {name: name for name in self.now.order}
+        found: dict[str, str] = {}
+        for name in self.now.order:
+            if name in self.now.fields and self.now.fields[name].source != "state":
+                old = next((old for old, new in self.fields.items() if new == name), name)
+                same = (
+                    old in self.then.fields and self.then.fields[old].source == self.now.fields[name].source
+                )
+                found |= {name: old} if same else {}
+            elif all(used in found for used in self.now.reads[name]):
+                made = _making(self.now, name, found)
+                olds = sorted(self.then.order, key=lambda old: old != name)
+                twin = next((old for old in olds if _making(self.then, old, {}) == made), None)
+                found |= {name: twin} if twin else {}
+        return found
+
+
+@lru_cache(maxsize=256)
+def bridge(then: engine.Rulebook, now: engine.Rulebook) -> Bridge:
+    return Bridge(then.catalog, now.catalog)
+
+
+def _making(catalog: engine.Catalog, name: str, renamed: Mapping[str, str]) -> tuple[object, ...]:
+    """How a name gets its value, with what it reads under other names."""
+
+    def spelt(text: str) -> str:
+        return _NAME.sub(lambda word: renamed.get(word[0], word[0]), text)
+
+    zone = catalog.settings.timezone
+    if name in catalog.lookups:
+        lookup = catalog.lookups[name].spec
+        path = re.sub(r"\{[^{}]*\}", lambda placeholder: spelt(placeholder[0]), lookup.get)
+        return "lookup", lookup.connection, path or name, spelt(lookup.each)
+    if name in catalog.fields:
+        spec = catalog.fields[name]
+        return (
+            spec.source,
+            spec.type,
+            spelt(spec.expr) or name,
+            zone if spec.type == "date" or "local_time" in spec.expr else "",
+        )
+    if name == "history":
+        return name, renamed.get(catalog.subject or "", catalog.subject)
+    return (name,)
+
+
+def _renames(then: dict[str, list[str]], now: dict[str, list[str]]) -> dict[str, str]:
+    gone, come = then.keys() - now.keys(), now.keys() - then.keys()
+    return {old: new for old in sorted(gone) for new in sorted(come) if {old, *then[old]} & {new, *now[new]}}

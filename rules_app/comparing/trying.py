@@ -1,0 +1,62 @@
+"""Deciding a call under a version that did not take it, without guessing what that version was not given."""
+
+from collections.abc import Collection
+
+from rules_app import engine
+
+from .behaviour import Behaviour, Contrast
+from .bridge import Bridge
+
+
+def try_under(
+    rulebook: engine.Rulebook,
+    bridge: Bridge,
+    before: Behaviour,
+    situation: engine.Situation,
+    world: engine.World,
+    confidence: object = None,
+) -> tuple[Contrast, engine.Evaluation | None]:
+    """`before` and `situation` are already in the rulebook's names. A tool call has no `confidence`."""
+    catalog = rulebook.catalog
+    if confidence is not None and float(str(confidence)) < float(catalog.settings.confidence_threshold):
+        return Contrast(before, Behaviour("ask", stopped_by="low_confidence")), None
+    if catalog.intents and situation.intent not in catalog.aliases:
+        if confidence is None:
+            return Contrast(before, Behaviour("reply", stopped_by="refused")), None
+        return Contrast(before, doubt="This version lacks the intent that was understood."), None
+    try:
+        evaluation = rulebook.evaluate(situation, world)
+    except engine.InvalidInput:
+        return Contrast(before, Behaviour("reply", stopped_by="invalid")), None
+    lacking = bridge.lacking_from(situation)
+    if needed := decisive(rulebook, evaluation, lacking) | (lacking & _needs(evaluation)):
+        return Contrast(
+            before, doubt=f"It needs {', '.join(sorted(needed))}, which was not asked for then."
+        ), evaluation
+    return Contrast(before, Behaviour.of(evaluation.decision, catalog)), evaluation
+
+
+def decisive(rulebook: engine.Rulebook, evaluation: engine.Evaluation, unsure: Collection[str]) -> set[str]:
+    """Those of the `unsure` names that could, with another value, have changed which rule fired or a precheck."""
+    if not unsure:
+        return set()
+    facts = evaluation.facts
+
+    def roots(*names: str) -> set[str]:
+        given = facts.situation.facts.keys() - set(unsure)
+        return set(facts.catalog.closure(names, known=given)).intersection(unsure)
+
+    checks = evaluation.action.prechecks if evaluation.action else ()
+    found = roots(*(name for check in checks for name in check.expression.reads))
+    shaky = {name for name in rulebook.columns_for(facts.values.get("intent")) if roots(name)}
+    if shaky:
+        sure = {name: value for name, value in facts.values.items() if name not in shaky}
+        for trace in engine.trace_rules(rulebook.rules, engine.Reading(sure, shaky | facts.gaps.keys(), {})):
+            if trace.verdict == "in_doubt":
+                found |= roots(*trace.cells)
+    return found
+
+
+def _needs(evaluation: engine.Evaluation) -> set[str]:
+    needs = evaluation.action.needs if evaluation.action else ()
+    return {*evaluation.facts.catalog.closure(needs), *evaluation.decision.missing}

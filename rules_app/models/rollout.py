@@ -1,0 +1,128 @@
+"""Trying a version on real traffic, and stopping effects. None of these rows holds a customer's values."""
+
+from django.db import models
+from django.utils import timezone
+
+from audit_app.models import Selection
+
+from .agents import Agent, Version
+
+
+class Trial(models.Model):
+    """A shadow or a canary. `behaviour` is the digest of what the version did when it began."""
+
+    class Kind(models.TextChoices):
+        SHADOW = "shadow"
+        CANARY = "canary"
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="trials")
+    kind = models.CharField(max_length=10, choices=Kind)
+    version = models.ForeignKey(Version, models.PROTECT, related_name="trials")
+    against = models.ForeignKey(Version, models.PROTECT, related_name="+", db_index=False)
+    behaviour = models.CharField(max_length=64)
+    share = models.PositiveSmallIntegerField(default=0)
+    most_failures = models.PositiveSmallIntegerField(default=100)
+    most_fallbacks = models.PositiveSmallIntegerField(default=100)
+    least_requests = models.PositiveIntegerField(default=1)
+    started_by = models.CharField(max_length=150)
+    started_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+    ending = models.TextField(blank=True)
+    promoted = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"the {self.kind} of {self.version}"
+
+
+class Comparison(models.Model):
+    """What a shadow made of one request. `change` names its kind of disagreement, in words."""
+
+    trial = models.ForeignKey(Trial, models.CASCADE, related_name="comparisons", db_index=False)
+    request_id = models.UUIDField()
+    day = models.DateField()
+    result = models.CharField(max_length=10)
+    change = models.TextField(blank=True)
+    right = models.BooleanField(null=True)
+    marked_by = models.CharField(max_length=150, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["trial", "day", "result"], name="comparisons_by_day")]
+
+    def __str__(self) -> str:
+        return f"comparison {self.pk}"
+
+
+class ReviewedDay(models.Model):
+    trial = models.ForeignKey(Trial, models.CASCADE, related_name="reviewed_days", db_index=False)
+    day = models.DateField()
+    reviewed_by = models.CharField(max_length=150)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["trial", "day"], name="one_review_per_day")]
+
+    def __str__(self) -> str:
+        return str(self.day)
+
+
+class Pause(models.Model):
+    """With no `action`, it stops every effect. `formerly` has the action's names in older versions."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="pauses", db_index=False)
+    action = models.CharField(max_length=100, blank=True)
+    formerly = models.JSONField(default=list)
+    paused_by = models.CharField(max_length=150)
+    paused_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "action"], name="one_pause_per_action")]
+
+    def __str__(self) -> str:
+        return self.action or "all effects"
+
+
+class Backtest(models.Model):
+    """`version` is run on the requests from `since` to `until`, or on those of them that `only` decided.
+
+    It goes from the newest back, and has come as far as the request `reached`, made at `reached_at`.
+    """
+
+    version = models.ForeignKey(Version, models.CASCADE, related_name="backtests")
+    only = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
+    behaviour = models.CharField(max_length=64)
+    since = models.DateTimeField(null=True)
+    until = models.DateTimeField(default=timezone.now)
+    started_by = models.CharField(max_length=150)
+    total = models.PositiveBigIntegerField(null=True)
+    done = models.PositiveBigIntegerField(default=0)
+    reached = models.UUIDField(null=True)
+    reached_at = models.DateTimeField(null=True)
+    finished = models.BooleanField(default=False)
+    stopped = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"backtest {self.pk}"
+
+    @property
+    def running(self) -> bool:
+        return not self.finished and not self.stopped
+
+
+class BacktestGroup(models.Model):
+    """The requests that change in one way, or are unknown for one reason.
+
+    `as_live` of them are already decided the new way by the live version.
+    """
+
+    backtest = models.ForeignKey(Backtest, models.CASCADE, related_name="groups")
+    result = models.CharField(max_length=10)
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+    loosens = models.BooleanField(default=False)
+    count = models.PositiveBigIntegerField(default=0)
+    as_live = models.PositiveBigIntegerField(default=0)
+    examples = models.JSONField(default=list)
+    selection = models.OneToOneField(Selection, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"{self.before} → {self.after}"

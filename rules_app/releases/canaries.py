@@ -1,0 +1,111 @@
+"""A canary: a published version that decides for a share of conversations, and is watched."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypedDict
+
+from django.db import transaction
+
+from audit_app.models import RequestSummary
+from rules_app.errors import Refused
+from rules_app.models import Agent, Trial, Version
+
+from .agents import lock_agent
+from .publishing import announce_rollback, make_live, publishing
+from .trials import begin_trial, end_trial, lock_running, record_trial
+
+# Rates are taken over this many of a version's newest requests, so a late fault is not drowned by good days.
+WINDOW = 1000
+WATCHER = "Interlock"
+
+
+class Limits(TypedDict):
+    """The first three are percentages."""
+
+    share: int
+    most_failures: int
+    most_fallbacks: int
+    least_requests: int
+
+
+@dataclass(frozen=True)
+class Figures:
+    version: Version
+    requests: int
+    outcomes: Counter[str]
+    failures: int
+    fallbacks: int
+
+
+def start_canary(*, version: Version, actor: str, revision: str, limits: Limits) -> Trial:
+    """It acts for real, so it needs all that publishing does. One that was rolled back may be tried again."""
+    summary = f"Started {version} as a canary on {limits['share']}% of conversations"
+    if version.is_open:
+        with publishing(version, actor, revision) as (agent, how):
+            return begin_trial(agent, version, Trial.Kind.CANARY, actor, f"{summary}, {how}", **limits)
+    with transaction.atomic():
+        agent = lock_agent(version.agent_id)
+        if version.status != Version.Status.PUBLISHED or version.was_live or version.base_id != agent.live_id:
+            raise Refused(f"{str(version).capitalize()} cannot be a canary. Start a new draft from it.")
+        return begin_trial(agent, version, Trial.Kind.CANARY, actor, f"{summary}, again", **limits)
+
+
+@transaction.atomic
+def adjust_canary(*, trial: Trial, actor: str, limits: Limits) -> None:
+    lock_running(trial)
+    before = {name: getattr(trial, name) for name in limits}
+    if before != limits:
+        Trial.objects.filter(pk=trial.pk).update(**limits)
+        same = {"number": trial.version.number, "digest": trial.version.digest}
+        record_trial(
+            trial,
+            actor,
+            f"Adjusted {trial}, now on {limits['share']}% of conversations",
+            same | before,
+            same | limits,
+        )
+
+
+@transaction.atomic
+def promote_canary(*, trial: Trial, actor: str) -> None:
+    make_live(lock_running(trial), trial.version, actor, f"Promoted {trial.version} from its canary")
+
+
+@transaction.atomic
+def roll_back_canary(*, trial: Trial, actor: str, why: str = "it was rolled back by hand") -> None:
+    agent = lock_running(trial)
+    end_trial(agent, trial, actor, why)
+    announce_rollback(agent, trial.version, trial.against, why)
+
+
+def figures_of(trial: Trial, version: Version) -> Figures:
+    newest = RequestSummary.objects.filter(trial=trial.pk, version=version.number).order_by("-at")
+    rows = list(newest.values_list("outcome", "reason", "status")[:WINDOW])
+    return Figures(
+        version,
+        len(rows),
+        Counter(outcome for outcome, _, _ in rows),
+        sum(status in ("failed", "unknown") or reason == "state_unavailable" for _, reason, status in rows),
+        sum(reason in ("no_match", "low_confidence") for _, reason, _ in rows),
+    )
+
+
+def watch_canaries(_: str) -> None:
+    for agent in Agent.objects.filter(canary__isnull=False).select_related("canary__version"):
+        if agent.canary and (why := _breach(agent.canary)):
+            with suppress(Refused):  # Someone has just ended it.
+                roll_back_canary(trial=agent.canary, actor=WATCHER, why=why)
+
+
+def _breach(trial: Trial) -> str:
+    seen = figures_of(trial, trial.version)
+    for what, count, most in (
+        ("failed", seen.failures, trial.most_failures),
+        ("got the fallback", seen.fallbacks, trial.most_fallbacks),
+    ):
+        if seen.requests >= trial.least_requests and 100 * count > most * seen.requests:
+            return (
+                f"it was rolled back, as {count} of {seen.requests} requests {what}, and the limit is {most}%"
+            )
+    return ""

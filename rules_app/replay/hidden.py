@@ -1,0 +1,53 @@
+"""Which of a decision's values the record masks, and which others are made from those."""
+
+import re
+from collections.abc import Iterator
+
+from rules_app import engine
+
+_TOKEN = "[masked:"
+_WHOLE = ""
+
+
+def is_hidden(value: object) -> bool:
+    return next(_masked_keys(value, ()), None) is not None
+
+
+class Hidden:
+    """`situation` is the masked one, in the catalog's names."""
+
+    def __init__(self, catalog: engine.Catalog, situation: engine.Situation) -> None:
+        records = {**situation.state, "history": situation.history, "conversation": situation.conversation}
+        self._keys = {name: set(_masked_keys(value, ())) for name, value in records.items()}
+        given = {"user": situation.entities, "context": situation.context, "state": {}}
+        self.names: set[str] = set()
+        for name in catalog.order:
+            if spec := catalog.fields.get(name):
+                expression = catalog.expressions.get(name)
+                if is_hidden(given[spec.source].get(name)) or (
+                    expression and self.read_by(expression.source, expression.reads)
+                ):
+                    self.names.add(name)
+
+    def read_by(self, source: str, reads: tuple[str, ...], known: frozenset[str] = frozenset()) -> bool:
+        """Of a lookup's result, an expression reads only the keys that it names."""
+        return any(
+            name in self.names - known
+            or any(
+                key == _WHOLE or re.search(rf"\b{re.escape(key)}\b", source)
+                for key in self._keys.get(name, ())
+            )
+            for name in reads
+        )
+
+
+def _masked_keys(value: object, path: tuple[str, ...]) -> Iterator[str]:
+    """Each key on the way to a masked value."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from (path or (_WHOLE,)) if _TOKEN in key else _masked_keys(item, (*path, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _masked_keys(item, path)
+    elif isinstance(value, str) and _TOKEN in value:
+        yield from path or (_WHOLE,)
