@@ -5,13 +5,17 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
+from audit_app.models.incidents import Incident
 from rules_app.evaluations.measuring import start_evaluation
-from rules_app.models import ApiKey, Connection, Conversation, Provider
+from rules_app.models import ApiKey, Backtest, Connection, Conversation, Pause, Provider, Trial
+from rules_app.models.encryption import encrypt
+from rules_app.models.webhooks import Delivery, Webhook
 from tests.agents import Gate, events, person, publish, refund_desk, signed_in
 
 MEMBERS = {"viewer", "author", "reviewer", "approver", "administrator", "root"}
 SIGNED_IN = MEMBERS | {"outsider"}
 EVERYONE = SIGNED_IN | {"anonymous", "key", "other key"}
+STAFF = MEMBERS - {"viewer"}
 AUTHORS = {"author", "administrator", "root"}
 REVIEWERS = {"reviewer", "administrator", "root"}
 
@@ -36,6 +40,17 @@ TABLE = [
     (AUTHORS | REVIEWERS, "+evaluations +cancel-evaluation"),
     ({"approver", "administrator", "root"}, "+settle handed-off +give-back"),
     ({"root"}, "providers new-provider +new-provider provider +provider +move-provider +delete-provider"),
+    (SIGNED_IN, "export-changes export-requests audit-totals export-totals incidents"),
+    (SIGNED_IN, "reconciliation reconciliation-export proof checkpoint public-key bundle"),
+    (MEMBERS, "dashboard who-else audit-conversation request-seal"),
+    (MEMBERS, "incident incident-report incident-proof incident-export incident-replay"),
+    (STAFF, "+gather +incident-findings +incident-note +incident-status +incident-remove"),
+    (MEMBERS, "replay replay-panel rule-origin backtest one-backtest rollout canary-figures shadow"),
+    (STAFF, "+start-backtest +cancel-backtest +pause"),
+    (AUTHORS | REVIEWERS, "+start-canary +steer-canary +start-shadow +stop-shadow +mark-shadow"),
+    (REVIEWERS, "+resume +review-day"),
+    ({"root"}, "+verify webhooks new-webhook +new-webhook webhook +webhook +replace-webhook-secret"),
+    ({"root"}, "+test-webhook +send-again +delete-webhook"),
     ({"key"}, "+api-turns +api-decisions api-request +api-confirm +api-claim +api-executions"),
 ]
 ROUTES = {route: allowed for allowed, routes in TABLE for route in routes.split()}
@@ -72,7 +87,17 @@ def visitor(kind, desk, gate):
 def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gate, kind):
     client, request_id = visitor(kind, desk, gate), gate.refund()["request_id"]
     evaluation = start_evaluation(version=draft, actor="ada", provider="", labelled=[("hi", "chitchat")])
+    webhook = Webhook.objects.create(name="one", url="http://127.0.0.1:9/", secret=encrypt("whsec_AAAA"))
+    trials = {
+        kind: Trial.objects.create(agent=desk, kind=kind, version=draft, against=desk.live).pk
+        for kind in Trial.Kind
+    }
     values = {
+        "incident_id": Incident.objects.create(agent="desk", title="Refunds").pk,
+        "backtest_id": Backtest.objects.create(version=draft).pk,
+        "pause_id": Pause.objects.create(agent=desk, action="ACT_OTHER").pk,
+        "webhook_id": webhook.pk,
+        "delivery_id": Delivery.objects.create(webhook=webhook).pk,
         "evaluation_id": evaluation.pk,
         "message_id": evaluation.messages.get().pk,
         "conversation_id": Conversation.objects.get().pk,
@@ -81,7 +106,6 @@ def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gat
         "number": draft.number,
         "section": "fields",
         "entry_id": draft.entries.get(name="status").pk,
-        "ending": "yaml",
         "request_id": request_id,
         "event_id": events(request_id)[0].pk,
         "key_id": ApiKey.objects.earliest("pk").pk,
@@ -91,6 +115,8 @@ def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gat
     admitted = set()
     for route in ROUTES:
         name = route.lstrip("+")
+        values["ending"] = "yaml" if name == "download" else "csv"
+        values["trial_id"] = trials["canary" if "canary" in name else "shadow"]
         url = reverse(name, kwargs={key: values[key] for key in ARGUMENTS[name]})
         with transaction.atomic():
             response = client.post(url) if route.startswith("+") else client.get(url)
