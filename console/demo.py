@@ -13,11 +13,12 @@ from uuid import uuid4
 from django.db import transaction
 from django.utils import timezone
 
+from audit_app.models import RequestSummary
 from rules_app import engine, language
 from rules_app.authoring.rules import set_cell
 from rules_app.conversations.turns import take_turn
-from rules_app.examples import DEMO_DESK, traffic
-from rules_app.models import Agent, Request
+from rules_app.examples import DEMO_DESK, EXAMPLES, traffic
+from rules_app.models import Agent, Connection, Request
 from rules_app.releases import review
 from rules_app.releases.agents import SETTINGS, configure_agent, create_agent, has_one_user
 from rules_app.releases.drafts import copy_version
@@ -40,6 +41,13 @@ class _Clock:
         return datetime.now(tz) - self.behind
 
 
+def in_real_use() -> bool:
+    """The record can never be emptied again, so made-up requests go only into one that has no others."""
+    own_agents = Agent.objects.exclude(slug__in=[example.slug for example in EXAMPLES])
+    own_shop = Connection.objects.filter(name=DEMO_DESK.connection, demo=False)
+    return own_agents.exists() or own_shop.exists() or RequestSummary.objects.exists()
+
+
 def make_history(actor: str) -> None:
     """One transaction, so that it is whole or absent, and no other process expires its holds as overdue."""
     rulebook, clock = _rulebook(), _Clock()
@@ -47,6 +55,7 @@ def make_history(actor: str) -> None:
     with transaction.atomic(), patch.object(timezone, "datetime", clock):
         agent = create_agent(actor=actor, slug=DEMO_DESK.slug, name=rulebook.catalog.settings.name)
         load_rulebook(slug=agent.slug, rulebook=rulebook, actor=actor, origin="the examples", publish=True)
+        agent.refresh_from_db()
         with _staff(agent) as staff:
             for number, chat in enumerate(traffic.chats()):
                 if number == CHATS_BEFORE_THE_CHANGE:
@@ -94,8 +103,9 @@ def _loosen(agent: Agent, staff: dict[str, User]) -> None:
     author, draft = staff["author"], copy_version(source=agent.live, user=staff["author"])
     rule = draft.entries.get(section="rules", name="R4")
     set_cell(
-        version=draft, user=author, entry_id=rule.pk, token=rule.token, column="when.total", text="> 5000"
+        version=draft, user=author, entry_id=rule.pk, token=rule.token, column="when:total", text="> 5000"
     )
     review.submit(version=draft, user=author, note="Fewer refunds should wait for staff.")
     review.approve(version=draft, user=staff["reviewer"], revision=str(draft.revision))
     publish_version(version=draft, actor=author.username, revision=str(draft.revision))
+    agent.refresh_from_db()

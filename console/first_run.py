@@ -14,7 +14,7 @@ from rules_app.releases.publishing import load_rulebook
 
 from .accounts.services import create_user
 from .database import one_at_a_time
-from .demo import make_history
+from .demo import in_real_use, make_history
 from .models import User
 
 ADMINISTRATOR = "admin"
@@ -28,13 +28,22 @@ def set_up(*, actor: str, examples: bool, demo: bool = False) -> str | None:
             if not Agent.objects.filter(slug=example.slug).exists():
                 _load(example, actor)
         if demo:
-            _open_shop(DEMO_DESK, actor)
-            if not Agent.objects.filter(slug=DEMO_DESK.slug).exists():
-                make_history(actor)
+            _open_demo(actor)
         # Last, so that no failure above can lose a password that was never shown. The demo's staff have none.
         if not User.objects.exclude(is_active=False, password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
             return create_user(actor=actor, username=ADMINISTRATOR, is_superuser=True)
     return None
+
+
+def _open_demo(actor: str) -> None:
+    if not in_real_use():
+        _open_shop(DEMO_DESK, actor)
+        print("Running two weeks of conversations for the demo history. This happens once.", flush=True)
+        make_history(actor)
+    elif Connection.objects.filter(name=DEMO_DESK.connection, demo=True).exists():
+        _open_shop(DEMO_DESK, actor)
+    else:
+        print("No demo history was added: this database has requests or agents of its own.", flush=True)
 
 
 @transaction.atomic

@@ -5,7 +5,7 @@ from hashlib import sha256
 from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.models import Version
-from rules_app.storage import PerRevision, rulebook_of
+from rules_app.storage import Data, PerRevision, rulebook_of
 
 analysis_of = PerRevision(lambda version: engine.analyze(rulebook_of(version)), size=16)
 
@@ -18,7 +18,7 @@ def refuse_if_blocked(analysis: engine.Analysis) -> None:
 
 
 def _behaviour(version: Version) -> str:
-    document = rulebook_of(version).document | {"scenarios": [], "invariants": []}
+    document: Data = rulebook_of(version).document | {"scenarios": [], "invariants": []}
     return sha256(engine.dump_json(document, sort_keys=True).encode()).hexdigest()
 
 

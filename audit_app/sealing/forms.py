@@ -47,7 +47,9 @@ class BundleForm(forms.Form):
         try:
             self.cleaned_data["request"] = tuple(dict.fromkeys(map(UUID, given)))
         except ValueError:
-            raise forms.ValidationError("The address names a request by something that is not its id.") from None
+            raise forms.ValidationError(
+                "The address names a request by something that is not its id."
+            ) from None
 
     def scope(self) -> Scope:
         data = self.cleaned_data

@@ -37,7 +37,7 @@ def try_under(
 
 
 def decisive(rulebook: engine.Rulebook, evaluation: engine.Evaluation, unsure: Collection[str]) -> set[str]:
-    """Those of the `unsure` names that could, with another value, have changed which rule fired or a precheck."""
+    """The `unsure` names that could, with another value, have changed which rule fired or a precheck."""
     if not unsure:
         return set()
     facts = evaluation.facts

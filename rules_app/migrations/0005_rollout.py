@@ -6,122 +6,235 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('audit_app', '0007_seals'),
-        ('rules_app', '0004_webhooks'),
+        ("audit_app", "0007_seals"),
+        ("rules_app", "0004_webhooks"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='agent',
-            name='shadow_days',
+            model_name="agent",
+            name="shadow_days",
             field=models.PositiveSmallIntegerField(default=0),
         ),
         migrations.CreateModel(
-            name='Backtest',
+            name="Backtest",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('behaviour', models.CharField(max_length=64)),
-                ('since', models.DateTimeField(null=True)),
-                ('until', models.DateTimeField(default=django.utils.timezone.now)),
-                ('started_by', models.CharField(max_length=150)),
-                ('total', models.PositiveBigIntegerField(null=True)),
-                ('done', models.PositiveBigIntegerField(default=0)),
-                ('reached', models.UUIDField(null=True)),
-                ('reached_at', models.DateTimeField(null=True)),
-                ('finished', models.BooleanField(default=False)),
-                ('stopped', models.TextField(blank=True)),
-                ('only', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='rules_app.version')),
-                ('version', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='backtests', to='rules_app.version')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("behaviour", models.CharField(max_length=64)),
+                ("since", models.DateTimeField(null=True)),
+                ("until", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started_by", models.CharField(max_length=150)),
+                ("total", models.PositiveBigIntegerField(null=True)),
+                ("done", models.PositiveBigIntegerField(default=0)),
+                ("reached", models.UUIDField(null=True)),
+                ("reached_at", models.DateTimeField(null=True)),
+                ("finished", models.BooleanField(default=False)),
+                ("stopped", models.TextField(blank=True)),
+                (
+                    "only",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="rules_app.version",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="backtests",
+                        to="rules_app.version",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='BacktestGroup',
+            name="BacktestGroup",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('result', models.CharField(max_length=10)),
-                ('before', models.TextField(blank=True)),
-                ('after', models.TextField(blank=True)),
-                ('note', models.TextField(blank=True)),
-                ('loosens', models.BooleanField(default=False)),
-                ('count', models.PositiveBigIntegerField(default=0)),
-                ('as_live', models.PositiveBigIntegerField(default=0)),
-                ('examples', models.JSONField(default=list)),
-                ('backtest', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='groups', to='rules_app.backtest')),
-                ('selection', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='audit_app.selection')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("result", models.CharField(max_length=10)),
+                ("before", models.TextField(blank=True)),
+                ("after", models.TextField(blank=True)),
+                ("note", models.TextField(blank=True)),
+                ("loosens", models.BooleanField(default=False)),
+                ("count", models.PositiveBigIntegerField(default=0)),
+                ("as_live", models.PositiveBigIntegerField(default=0)),
+                ("examples", models.JSONField(default=list)),
+                (
+                    "backtest",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="groups",
+                        to="rules_app.backtest",
+                    ),
+                ),
+                (
+                    "selection",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="audit_app.selection",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Trial',
+            name="Trial",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('shadow', 'Shadow'), ('canary', 'Canary')], max_length=10)),
-                ('behaviour', models.CharField(max_length=64)),
-                ('share', models.PositiveSmallIntegerField(default=0)),
-                ('most_failures', models.PositiveSmallIntegerField(default=100)),
-                ('most_fallbacks', models.PositiveSmallIntegerField(default=100)),
-                ('least_requests', models.PositiveIntegerField(default=1)),
-                ('started_by', models.CharField(max_length=150)),
-                ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('ended_at', models.DateTimeField(null=True)),
-                ('ending', models.TextField(blank=True)),
-                ('promoted', models.BooleanField(default=False)),
-                ('against', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='rules_app.version')),
-                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='trials', to='rules_app.agent')),
-                ('version', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='trials', to='rules_app.version')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(choices=[("shadow", "Shadow"), ("canary", "Canary")], max_length=10),
+                ),
+                ("behaviour", models.CharField(max_length=64)),
+                ("share", models.PositiveSmallIntegerField(default=0)),
+                ("most_failures", models.PositiveSmallIntegerField(default=100)),
+                ("most_fallbacks", models.PositiveSmallIntegerField(default=100)),
+                ("least_requests", models.PositiveIntegerField(default=1)),
+                ("started_by", models.CharField(max_length=150)),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("ending", models.TextField(blank=True)),
+                ("promoted", models.BooleanField(default=False)),
+                (
+                    "against",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="rules_app.version",
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="trials",
+                        to="rules_app.agent",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="trials",
+                        to="rules_app.version",
+                    ),
+                ),
             ],
         ),
         migrations.AddField(
-            model_name='agent',
-            name='canary',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='rules_app.trial'),
+            model_name="agent",
+            name="canary",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="rules_app.trial"
+            ),
         ),
         migrations.AddField(
-            model_name='agent',
-            name='shadow',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='rules_app.trial'),
+            model_name="agent",
+            name="shadow",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="rules_app.trial"
+            ),
         ),
         migrations.CreateModel(
-            name='Pause',
+            name="Pause",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('action', models.CharField(blank=True, max_length=100)),
-                ('formerly', models.JSONField(default=list)),
-                ('paused_by', models.CharField(max_length=150)),
-                ('paused_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('agent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='pauses', to='rules_app.agent')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("action", models.CharField(blank=True, max_length=100)),
+                ("formerly", models.JSONField(default=list)),
+                ("paused_by", models.CharField(max_length=150)),
+                ("paused_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pauses",
+                        to="rules_app.agent",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('agent', 'action'), name='one_pause_per_action')],
+                "constraints": [
+                    models.UniqueConstraint(fields=("agent", "action"), name="one_pause_per_action")
+                ],
             },
         ),
         migrations.CreateModel(
-            name='ReviewedDay',
+            name="ReviewedDay",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('day', models.DateField()),
-                ('reviewed_by', models.CharField(max_length=150)),
-                ('trial', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='reviewed_days', to='rules_app.trial')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField()),
+                ("reviewed_by", models.CharField(max_length=150)),
+                (
+                    "trial",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reviewed_days",
+                        to="rules_app.trial",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('trial', 'day'), name='one_review_per_day')],
+                "constraints": [models.UniqueConstraint(fields=("trial", "day"), name="one_review_per_day")],
             },
         ),
         migrations.CreateModel(
-            name='Comparison',
+            name="Comparison",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('request_id', models.UUIDField()),
-                ('day', models.DateField()),
-                ('result', models.CharField(max_length=10)),
-                ('change', models.TextField(blank=True)),
-                ('right', models.BooleanField(null=True)),
-                ('marked_by', models.CharField(blank=True, max_length=150)),
-                ('trial', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='comparisons', to='rules_app.trial')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("request_id", models.UUIDField()),
+                ("day", models.DateField()),
+                ("result", models.CharField(max_length=10)),
+                ("change", models.TextField(blank=True)),
+                ("right", models.BooleanField(null=True)),
+                ("marked_by", models.CharField(blank=True, max_length=150)),
+                (
+                    "trial",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="comparisons",
+                        to="rules_app.trial",
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['trial', 'day', 'result'], name='comparisons_by_day')],
+                "indexes": [models.Index(fields=["trial", "day", "result"], name="comparisons_by_day")],
             },
         ),
     ]

@@ -80,7 +80,7 @@ class AgentSettingsForm(forms.Form):
         label="Reviewed days in shadow needed to publish",
         min_value=0,
         max_value=90,
-        help_text="Days on which the version decided real requests in shadow, each reviewed. We suggest 7; 0 asks for none.",
+        help_text="Days of real requests in shadow, each reviewed. We suggest 7; 0 asks for none.",
     )
     confirmation_minutes = forms.IntegerField(
         label="Minutes for a customer to confirm", min_value=1, max_value=43_200

@@ -33,7 +33,7 @@ def store_draft(
 
 @transaction.atomic
 def copy_version(*, source: Version, user: Any) -> Version:
-    """A copy of work that was never live keeps its editors, so that copying is no way to approve one's own."""
+    """A copy of work that was never live keeps its editors, so copying is no way to approve one's own."""
     agent = lock_agent(source.agent_id)
     source.refresh_from_db(from_queryset=Version.objects.select_for_update(no_key=True))
     base_id, editors = (source.pk, []) if source.was_live else (source.base_id, list(source.editors.all()))

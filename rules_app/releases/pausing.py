@@ -11,7 +11,7 @@ from rules_app.storage import rulebook_of
 
 
 def pausable(agent: Agent) -> dict[str, engine.Action]:
-    versions = filter(None, (agent.canary and agent.canary.version, agent.live))
+    versions = filter(None, (agent.canary.version if agent.canary else None, agent.live))
     return {
         name: action
         for version in versions

@@ -1,7 +1,5 @@
 """A shadow's page: its days, and one day's disagreements."""
 
-from datetime import date
-
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -37,7 +35,7 @@ def shadow(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
     trial, form = _shadow(agent, trial_id), DayForm(request.GET)
     reviewers = dict(trial.reviewed_days.values_list("day", "reviewed_by"))
     days = [row | {"reviewed_by": reviewers.get(row["day"])} for row in shadows.days_of(trial)]
-    day: date | None = form.cleaned_data["day"] if form.is_valid() else days[0]["day"] if days else None
+    day = form.cleaned_data["day"] if form.is_valid() else days[0]["day"] if days else None
     that_day = (
         trial.comparisons.filter(day=day, result__in=["different", "unknown"])
         if day

@@ -36,7 +36,7 @@ def is_outdated(trial: Trial) -> bool:
     return behaviour_of(trial.version) != trial.behaviour
 
 
-def days_of(trial: Trial) -> QuerySet[Comparison, dict[str, Any]]:
+def days_of(trial: Trial) -> QuerySet[Comparison, Any]:
     differs = Q(result="different")
     return (
         trial.comparisons.values("day")
@@ -53,7 +53,7 @@ def days_of(trial: Trial) -> QuerySet[Comparison, dict[str, Any]]:
 
 @transaction.atomic
 def mark(*, trial: Trial, actor: str, comparison_id: int, right: bool, alike_up_to: int | None = None) -> int:
-    """Say whether the candidate was right. `alike_up_to` takes in that day's unmarked ones of the same kind."""
+    """Say whether the candidate was right. `alike_up_to` takes in that day's unmarked ones of its kind."""
     lock_agent(trial.agent_id)
     one = trial.comparisons.filter(pk=comparison_id, result="different").first()
     if one is None:

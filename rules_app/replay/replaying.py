@@ -40,18 +40,18 @@ def replay(recorded: Recorded, rulebook: engine.Rulebook) -> Replay:
         situation, stood_in = with_stand_ins(recorded, across, situation, hidden)
     world = engine.World(record.fetch, record.history)
     contrast, evaluation = try_under(rulebook, across, before, situation, world, recorded.confidence)
-    if evaluation and contrast.after:
+    if evaluation and (after := contrast.after):
         if doubt := record.lacks(evaluation) or (hidden and _masked(rulebook, evaluation, hidden, stood_in)):
             contrast = Contrast(before, doubt=doubt)
         elif stood_in:
-            contrast = _but_for_stand_ins(before, contrast.after, across, stood_in)
+            contrast = _but_for_stand_ins(before, after, across, stood_in)
     return Replay(contrast, evaluation, stood_in)
 
 
 def with_stand_ins(
     recorded: Recorded, across: Bridge, situation: engine.Situation, hidden: Hidden
 ) -> tuple[engine.Situation, tuple[str, ...]]:
-    """A field made from masked data keeps its recorded value if it is made as it was. Others get any value."""
+    """A field made from masked data keeps its recorded value if it is made as it was. Others get any."""
     facts, stood_in = {}, []
     for name in sorted(hidden.names - situation.dropped.keys()):
         spec, old = across.now.fields[name], across.twins.get(name)

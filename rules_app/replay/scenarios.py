@@ -48,7 +48,7 @@ def expectation(catalog: engine.Catalog, choice: str, requires: list[str]) -> Da
 def save_as_scenario(
     *, recorded: Recorded, version: Version, user: Any, name: str, choice: str, requires: list[str]
 ) -> Version:
-    """A published `version` is copied first. The scenario may fail, and then blocks publishing until it is mended."""
+    """A published `version` is copied first. While the scenario fails, it blocks publishing."""
     if recorded.event.erased_by or not recorded.reached_the_table:
         raise Refused("This request has no decision of the table's to make a scenario from.")
     draft = version if version.is_open else copy_version(source=version, user=user)
@@ -79,7 +79,8 @@ def _given(recorded: Recorded, rulebook: engine.Rulebook) -> Data:
     except engine.InvalidInput as error:
         raise Refused(f"That version does not accept this request: {error}.") from None
     raise Refused(
-        "Its outcome turns on the customer's own values, which a scenario must not keep. Write one in the simulator, with made-up values."
+        "Its outcome turns on the customer's own values, which a scenario must not keep. "
+        "Write one in the simulator, with made-up values."
     )
 
 

@@ -88,7 +88,7 @@ def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRes
 def panel(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
     recorded = _recorded(agent, request_id)
     versions = dict.fromkeys(
-        filter(None, (recorded.version, agent.live, agent.canary and agent.canary.version))
+        filter(None, (recorded.version, agent.live, agent.canary.version if agent.canary else None))
     )
     replays = [(version, replay(recorded, rulebook_of(version)).contrast) for version in versions]
     return render(request, "replay/panel.html", {"recorded": recorded, "replays": replays})
