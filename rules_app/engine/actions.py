@@ -23,6 +23,7 @@ class Action:
     """`shows` and `needs` include what the confirmation, the path and `exclusive` imply.
 
     `not_null` are those of `needs` for which null will not do, even if they are optional.
+    A sequence has `steps`. Its `spec` then takes in theirs, and `written` is what the author wrote.
     """
 
     name: str
@@ -35,6 +36,13 @@ class Action:
     say: Mapping[str, Template] = field(default_factory=dict)
     replies_with: Reason | None = None
     not_null: tuple[str, ...] = ()
+    steps: tuple["Action", ...] = ()
+    written: ActionSpec | None = None
+
+    @property
+    def parts(self) -> tuple["Action", ...]:
+        """Itself and its steps: all that is done when it runs."""
+        return self, *self.steps
 
     @property
     def label(self) -> str:

@@ -1,7 +1,7 @@
 """Everything in a rulebook that its rules refer to, checked and compiled."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
@@ -22,6 +22,7 @@ from .document import (
 from .expressions import Expression
 from .problems import InvalidValue, Problems, quote, unknown
 from .scope import AMBIENT, Scope
+from .sequences import with_steps
 from .templates import PathTemplate, Template
 from .values import check_type
 
@@ -64,6 +65,11 @@ class Catalog:
                 waiting += self.reads.get(name, ())
         return [name for name in self.order if name in found]
 
+    def inputs_of(self, names: Iterable[str]) -> list[str]:
+        """The fields of the user and the context that `names` are made from."""
+        found = (name for name in self.closure(names) if name in self.fields)
+        return [name for name in found if self.fields[name].source != "state"]
+
     @property
     def history_readers(self) -> list[Expression]:
         prechecks = [check.expression for action in self.actions.values() for check in action.prechecks]
@@ -98,7 +104,7 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
         fallback = scope.text(settings.fallback.content)
     subject = _subject(fields, problems)
     reads = _dependencies(scope, expressions, lookups, subject)
-    return Catalog(
+    catalog = Catalog(
         settings=settings,
         scope=scope,
         intents=_sound(intents),
@@ -114,6 +120,8 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
         order=_order(reads, scope, problems),
         subject=subject,
     )
+    joined = with_steps(actions, action_specs, catalog.inputs_of, problems)
+    return replace(catalog, actions=joined | BUILT_IN_ACTIONS)
 
 
 def _sound(entries: Mapping[str, T | None]) -> dict[str, T]:

@@ -45,6 +45,18 @@ class Evaluation:
         shows = self.action.shows if self.action else ()
         return {name: self.facts.values[name] for name in shows if name in self.facts.values}
 
+    @property
+    def steps(self) -> list["Evaluation"]:
+        """Of a sequence that fired: each step, with its own parameters and the rule's constants."""
+        if not self.action or self.decision.outcome not in ("execute", "hold"):
+            return []
+        sent, steps = self.action.spec.params, []
+        for step in self.action.steps:
+            params = {k: v for k, v in self.decision.params.items() if k in step.spec.params or k not in sent}
+            decision = replace(self.decision, action=step.name, params=params)
+            steps.append(replace(self, decision=decision, action=step))
+        return steps
+
 
 def fallback_instruction(catalog: Catalog) -> Instruction:
     message = BUILT_IN_ACTIONS["ACT_SEND_MESSAGE"]
@@ -77,7 +89,21 @@ def evaluate(table: Table, facts: Facts) -> Evaluation:
         evaluation.action = evaluation.action or instruction.action
     else:
         evaluation = attempt
-    # Whoever logs this must know every sensitive value that the lookups brought in.
+    return _with_sensitive_values(evaluation)
+
+
+def evaluate_step(rule: Rule, step: Action, facts: Facts) -> Evaluation:
+    sent = rule.instruction.action.spec.params
+    constants = {
+        k: v for k, v in rule.instruction.constants.items() if k in step.spec.params or k not in sent
+    }
+    attempt = _attempt(rule, replace(rule.instruction, action=step, constants=constants), facts)
+    return _with_sensitive_values(_wait([(None, attempt)], facts) if isinstance(attempt, Gap) else attempt)
+
+
+def _with_sensitive_values(evaluation: Evaluation) -> Evaluation:
+    """Whoever logs it must know every sensitive value that the lookups brought in."""
+    facts = evaluation.facts
     facts.resolve_without_lookups(n for n, spec in facts.catalog.fields.items() if spec.sensitive)
     return evaluation
 
@@ -107,7 +133,7 @@ def _attempt(rule: Rule | None, instruction: Instruction, facts: Facts) -> Evalu
             return Evaluation(
                 decision, facts, action, precheck.message.render(facts.values), prechecks=results
             )
-    spoken = [name for template in action.say.values() for name in template.reads]
+    spoken = [name for part in action.parts for template in part.say.values() for name in template.reads]
     facts.resolve(name for name in spoken if name in facts.catalog.fields)
     decision = fired(rule, instruction, facts.values)
     evaluation = Evaluation(decision, facts, action, stage=instruction.stage, prechecks=results)
@@ -133,9 +159,8 @@ def _words(evaluation: Evaluation, instruction: Instruction) -> str:
     if "confirmation" not in decision.requires:
         return ""
     if "confirm" not in action.say:
-        return (
-            f"Please confirm: {action.label}{_details(decision.params | evaluation.shown)}. Shall I go ahead?"
-        )
+        what = ", then ".join(step.label for step in action.steps) or action.label
+        return f"Please confirm: {what}{_details(decision.params | evaluation.shown)}. Shall I go ahead?"
     # Nothing that a model took from the customer is sent under their yes without their seeing it.
     catalog, template = evaluation.facts.catalog, action.say["confirm"]
     covered = {"intent", *catalog.closure(template.reads, known=catalog.lookups)}

@@ -170,6 +170,7 @@ class ActionSpec(Spec):
     name: Text = ""
     description: Text = ""
     level: Name
+    steps: list[Name] = []
     params: list[Name] = []
     shows: list[Name] = []
     needs: list[Name] = []

@@ -155,8 +155,8 @@ class Facts:
         self._set_field(name, value)
 
     def _ambient(self, name: str) -> Any:
-        if name == "conversation":
-            return dict(self.situation.conversation)
+        if name in ("conversation", "run"):
+            return dict(getattr(self.situation, name))
         if name == "history" and self._world.history:
             return self._world.history(self.values[self.catalog.subject] if self.catalog.subject else None)
         if self.situation.now is None:
@@ -193,11 +193,15 @@ class Facts:
                 self._fail(name, error)
 
     def _bind(self, name: str) -> Any:
-        if name != "history":
+        if name not in ("history", "run"):
             value, spec = self.values[name], self.catalog.fields.get(name)
             if spec and spec.source != "state" and not survives(value, spec, untyped=spec.source == "user"):
                 raise ExpressionError(f"{name} has a number with more digits than an expression can hold")
             return to_cel(value, spec)
         as_fields = TypeSpec.model_construct(type="object", properties=dict(self.catalog.fields))
         entry = TypeSpec.model_construct(type="object", properties={"params": as_fields, "facts": as_fields})
-        return [to_cel(past, entry) for past in self.values[name]]
+        if name == "history":
+            return [to_cel(past, entry) for past in self.values[name]]
+        entries = TypeSpec.model_construct(type="list", items=entry)
+        run = TypeSpec.model_construct(type="object", properties={"done": entries, "read": entries})
+        return to_cel(self.values[name], run)

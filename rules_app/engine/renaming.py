@@ -14,6 +14,9 @@ from .templates import placeholders, rename_placeholders
 Data = dict[str, Any]
 _Spot = tuple[Data, str]
 
+# The variables that hold past actions.
+_PAST = {"history", "run"}
+
 
 def rename(document: Data, section: str, old: str, new: str) -> Data:
     """A copy of a checked document in which every use of `old` says `new`. The entry keeps its key."""
@@ -71,7 +74,7 @@ def rename_value(document: Data, field: str, old: str, new: str) -> Data:
 def _rename_field(document: Data, old: str, new: str) -> None:
     _rename_variable(document, old, new, [*_paths(document), *_texts(document)])
     for owner, key in _expressions(document):
-        if _reads(owner[key], {"history"}):
+        if _reads(owner[key], _PAST):
             owner[key] = re.sub(
                 rf"(\.(?:params|facts)\.\??){re.escape(old)}\b", lambda m: m[1] + new, owner[key]
             )
@@ -83,10 +86,9 @@ def _rename_field(document: Data, old: str, new: str) -> None:
     for entry in _each(document, "rules", "invariants"):
         _rename_key(entry, "when", old, new)
         _replace(entry, "fallback", f"ASK_{old.upper()}", f"ASK_{new.upper()}")
-    for given in _scenario_parts(document, "given"):
-        for owner in (given, *(given.get("history") or [])):
-            for key in ("entities", "context", "facts", "params", "dropped"):
-                _rename_key(owner, key, old, new)
+    for owner in (*_scenario_parts(document, "given"), *_past_actions(document)):
+        for key in ("entities", "context", "facts", "params", "dropped"):
+            _rename_key(owner, key, old, new)
     for expect in _scenario_parts(document, "expect"):
         _rename_key(expect, "params", old, new)
         _replace(expect, "missing", old, new)
@@ -98,6 +100,8 @@ def _rename_action(document: Data, old: str, new: str) -> None:
     for entry in (*_each(document, "rules", "invariants"), *_scenario_parts(document, "expect"), *past):
         for key in ("action", "fallback", "never"):
             _replace(entry, key, old, new)
+    for action in _each(document, "actions"):
+        _replace(action, "steps", old, new)
     _rename_compared(document, [["_", "action"]], old, new)
 
 
@@ -119,10 +123,10 @@ def _rename_variable(document: Data, old: str, new: str, templates: list[_Spot])
 def _rename_compared(document: Data, paths: list[list[str]], old: str, new: str) -> None:
     """Expressions name an intent, an action or an enum's value as a string compared with one of `paths`.
 
-    A path that starts with `_` is read from an entry of `history`.
+    A path that starts with `_` is read from an entry of `history` or `run`.
     """
     for owner, key in _expressions(document):
-        wanted = [path for path in paths if path[0] != "_" or _reads(owner[key], {"history"})]
+        wanted = [path for path in paths if path[0] != "_" or _reads(owner[key], _PAST)]
         owner[key] = _with_literal(owner[key], compared_literals(owner[key], old, wanted.__contains__), new)
 
 
@@ -150,7 +154,12 @@ def _scenario_parts(document: Data, key: str) -> list[Data]:
 
 
 def _past_actions(document: Data) -> list[Data]:
-    return [entry for given in _scenario_parts(document, "given") for entry in given.get("history") or []]
+    return [
+        entry
+        for given in _scenario_parts(document, "given")
+        for entries in (given.get("history"), *map((given.get("run") or {}).get, ("done", "read")))
+        for entry in entries or []
+    ]
 
 
 def _rules_sending(document: Data, field: str) -> list[Data]:

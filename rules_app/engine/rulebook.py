@@ -6,14 +6,14 @@ from hashlib import sha256
 from typing import Any
 
 from .catalog import Catalog
-from .deciding import Evaluation, evaluate
+from .deciding import Evaluation, evaluate, evaluate_step
 from .decision import Decision
 from .facts import Facts
 from .plain import dump_json
 from .rules import Invariant, Rule
 from .scenarios import Scenario, ScenarioResult, run_scenario
 from .shortcut import Shortcut
-from .situation import Situation, World, read_situation
+from .situation import InvalidInput, Situation, World, read_situation
 from .table import Table
 from .traces import trace as trace_of
 
@@ -55,6 +55,13 @@ class Rulebook:
             evaluation.decision.trace = trace_of(self.rules, evaluation)
         return evaluation
 
+    def evaluate_step(self, rule_id: str, step: str, situation: Situation, world: World) -> Evaluation:
+        """Check one later step of a rule's sequence. The earlier ones have changed what the table reads."""
+        rule = next((rule for rule in self.rules if rule.id == rule_id and not rule.spec.disabled), None)
+        if rule is None or step not in rule.instruction.action.spec.steps:
+            raise InvalidInput("sequence", f"no rule {rule_id} has the step {step}")
+        return evaluate_step(rule, self.catalog.actions[step], self.facts(situation, world))
+
     def facts(self, situation: Situation, world: World = _OFFLINE) -> Facts:
         return Facts(self.catalog, situation, world, open_ended=self._open_ended)
 
@@ -85,7 +92,9 @@ class Rulebook:
             "fields": {name: spec.to_data() for name, spec in catalog.fields.items() if name != "intent"},
             "levels": {name: spec.to_data() for name, spec in catalog.levels.items()},
             "actions": {
-                name: act.spec.to_data() for name, act in catalog.actions.items() if not act.built_in
+                name: (act.written or act.spec).to_data()
+                for name, act in catalog.actions.items()
+                if not act.built_in
             },
             "rules": [rule.to_data() for rule in self.rules],
             **fallback,

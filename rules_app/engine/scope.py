@@ -9,7 +9,7 @@ from .expressions import Expression, compile_expression
 from .problems import InvalidValue, unknown
 from .templates import PathTemplate, Template
 
-AMBIENT = ("now", "conversation", "history")
+AMBIENT = ("now", "conversation", "history", "run")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from .plain import check_plain, scrub
 from .problems import InvalidValue, quote, unknown
 
 NEW_CONVERSATION = {"id": "", "turns": 0, "last_intent": None, "stage": None}
+NO_RUN = {"id": "", "step": 0, "done": [], "read": []}
+RUN_ENTRY_KEYS = ("action", "params", "facts", "status", "result", "step")
 
 
 class InvalidInput(InvalidValue):
@@ -62,6 +64,7 @@ class Situation:
     now: datetime | None = None
     history: list[dict[str, Any]] | None = None
     conversation: Mapping[str, Any] = field(default_factory=NEW_CONVERSATION.copy)
+    run: Mapping[str, Any] = field(default_factory=NO_RUN.copy)
     dropped: Mapping[str, str] = field(default_factory=dict)
     confirm_effects: bool = False
     assume_prechecks: bool = False
@@ -81,6 +84,7 @@ def read_situation(data: object, timezone: str) -> Situation:
         "now": lambda value: _time(value, timezone),
         "history": lambda value: _history(value, timezone),
         "conversation": lambda value: NEW_CONVERSATION | _record(value, tuple(NEW_CONVERSATION)),
+        "run": _run,
         "confirm_effects": lambda value: check_plain(value) is True,
         "assume_prechecks": lambda value: check_plain(value) is True,
     }
@@ -123,3 +127,13 @@ def _history(value: object, timezone: str) -> list[dict[str, Any]]:
         entry if entry["at"] is None else entry | {"at": _time(entry["at"], timezone).isoformat()}
         for entry in entries
     ]
+
+
+def _run(value: object) -> dict[str, Any]:
+    run = NO_RUN | _record(value, tuple(NO_RUN))
+    blank: dict[str, Any] = dict.fromkeys(RUN_ENTRY_KEYS) | {"params": {}, "facts": {}}
+    for key in ("done", "read"):
+        if not isinstance(entries := run[key], list):
+            raise InvalidValue(f"expected `{key}` to be a list of actions, not {quote(entries)}")
+        run[key] = [blank | _record(entry, RUN_ENTRY_KEYS) for entry in entries]
+    return run

@@ -13,7 +13,8 @@ def behaviour(instruction: Instruction) -> Hashable:
     """Equal for instructions that do the same, also across two rulebooks."""
     action, constants = instruction.action, instruction.constants
     sent = frozenset(action.spec.params).difference(constants)
-    return action.name, sent, comparable(dict(constants)), instruction.requires, instruction.stage
+    names = tuple(part.name for part in action.parts)
+    return names, sent, comparable(dict(constants)), instruction.requires, instruction.stage
 
 
 def waiting_behaviour(rule: Rule) -> Hashable:
@@ -53,6 +54,8 @@ def does(instruction: Instruction) -> str:
         "ACT_HANDOFF": f"hands off to staff with{words}" if words else "hands off to staff",
         "ACT_RETURN": "returns",
     }.get(name, f"runs {instruction.action.title}")
+    if steps := instruction.action.steps:
+        phrase += f" ({', then '.join(step.title for step in steps)})"
     if values:
         phrase += f" {values}" if name == "ACT_RETURN" else f" ({values})"
     if instruction.requires:
@@ -68,7 +71,7 @@ def loosens(before: Instruction | None, after: Instruction | None) -> bool:
         return False
     if before is None or before.action.built_in:
         return True
-    if before.action.name != after.action.name:
+    if (before.action.name, before.action.spec.steps) != (after.action.name, after.action.spec.steps):
         return after.action.effect
     # Nothing says whether a voucher of 10 or of 100 is the safer, so other constants are a new effect.
     altered = comparable(dict(before.constants)) != comparable(dict(after.constants))

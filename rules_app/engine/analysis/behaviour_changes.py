@@ -111,7 +111,10 @@ def _contrast(old: Row, new: Row) -> str:
 
 def _within_action(before: Instruction, after: Instruction) -> list[str]:
     """Empty where the action or its constants differ, which takes both sides in full to tell."""
-    if len({(one.action.name, comparable(dict(one.constants))) for one in (before, after)}) > 1:
+    sides = {
+        (one.action.name, *one.action.spec.steps, comparable(dict(one.constants))) for one in (before, after)
+    }
+    if len(sides) > 1:
         return []
     name, said = after.action.title, []
     dropped = [one for one in before.requires if one not in after.requires]

@@ -14,7 +14,7 @@ from ..rulebook import Rulebook
 from ..rules import Rule
 from .changes import Change
 from .layout import enabled
-from .lints import instructions_of, names_read
+from .lints import actions_of, names_read
 from .words import listing, show
 
 _Settings = dict[str, Any]
@@ -46,6 +46,7 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
         (before, after) in (("integer", "number"), ("enum", "string"), ("date", "string"))
     ),
     "pattern": lambda before, after: bool(before),
+    "list of steps": _switched_on,
     "optional": _switched_on,
     "idempotent": _switched_on,
     "sensitive": _switched_off,
@@ -151,6 +152,7 @@ def _action(action: Action) -> _Settings:
         "level": spec.level,
         "target": f"the handler {run.python}" if run and run.python else target,
         "tool": spec.tool,
+        "list of steps": ", then ".join(spec.steps),
         "prechecks": [precheck.expr.strip() for precheck in spec.prechecks],
         "parameters": spec.params,
         "shown fields": list(action.shows),
@@ -201,9 +203,9 @@ class Users:
         tests: Mapping[str, Callable[[Catalog, Rule], bool]] = {
             "field": lambda catalog, rule: name in self._reads(catalog, rule),
             "lookup": lambda catalog, rule: name in self._reads(catalog, rule),
-            "action": lambda _, rule: any(one.action.name == name for one in instructions_of(rule)),
+            "action": lambda _, rule: any(one.name == name for one in actions_of(rule)),
             "level": lambda _, rule: any(
-                not one.action.built_in and one.action.spec.level == name for one in instructions_of(rule)
+                not one.built_in and (one.written or one.spec).level == name for one in actions_of(rule)
             ),
             "intent": lambda _, rule: _accepts(rule, intents),
             "intents": lambda _, rule: _accepts(rule, intents),
@@ -220,7 +222,7 @@ class Users:
     def _reads_time(self, catalog: Catalog, rule: Rule) -> bool:
         names = self._reads(catalog, rule)
         expressions = [catalog.expressions[name] for name in names if name in catalog.expressions]
-        expressions += [check.expression for one in instructions_of(rule) for check in one.action.prechecks]
+        expressions += [check.expression for one in actions_of(rule) for check in one.prechecks]
         dates = {name for name, spec in catalog.fields.items() if spec.type == "date"}
         timed = any("local_time" in one.source or not dates.isdisjoint(one.reads) for one in expressions)
         return timed or "now" in names or not dates.isdisjoint(names & catalog.expressions.keys())

@@ -58,9 +58,9 @@ class _Check:
     def _offends(self, instruction: Instruction | None) -> bool:
         if instruction is None:
             return False
-        spec, name = self.invariant.spec, instruction.action.name
-        return name in spec.never or (
-            name == spec.action and not set(spec.requires) <= set(instruction.requires)
+        spec, names = self.invariant.spec, {part.name for part in instruction.action.parts}
+        return not names.isdisjoint(spec.never) or (
+            spec.action in names and not set(spec.requires) <= set(instruction.requires)
         )
 
 

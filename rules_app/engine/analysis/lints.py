@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ..actions import Action
 from ..catalog import Catalog
 from ..deciding import fallback_instruction
 from ..rules import Instruction, Rule
@@ -29,12 +30,18 @@ def instructions_of(rule: Rule) -> list[Instruction]:
     return [rule.instruction, rule.otherwise] if rule.otherwise else [rule.instruction]
 
 
+def actions_of(rule: Rule) -> list[Action]:
+    """All that it may do, the steps of a sequence too."""
+    return [part for instruction in instructions_of(rule) for part in instruction.action.parts]
+
+
 def names_read(rule: Rule) -> set[str]:
     """The fields and lookups that a rule and its actions name directly."""
     names = {*rule.cells, *([rule.asks] if rule.asks else [])}
     for instruction in instructions_of(rule):
         names.update(instruction.needs)
-        names.update(name for check in instruction.action.prechecks for name in check.expression.reads)
+    for action in actions_of(rule):
+        names.update(name for check in action.prechecks for name in check.expression.reads)
     return names
 
 
@@ -108,7 +115,7 @@ def _idle_intents(layout: Layout, live: int) -> Iterator[Finding]:
 
 def _unused(layout: Layout) -> Iterator[Finding]:
     catalog = layout.catalog
-    actions = {one.action.name for rule in layout.rules for one in instructions_of(rule)}
+    actions = {action.name for rule in layout.rules for action in actions_of(rule)}
     read = {"intent", *fallback_instruction(catalog).needs, *layout.space.places}
     read.update(name for rule in layout.rules for name in names_read(rule))
     read.update([catalog.subject] if catalog.subject else [])
