@@ -17,6 +17,7 @@ class Memory:
     `acted` is the request that the last turn ran or settled, and `unsent` one that can still be called
     off. `about` is the label of their action, which an answer may repeat. `spent` gives, for each intent
     that had an effect, how many of the customer's messages have come since. `customer` is the subject.
+    `led` are their messages since they took up the latest intent.
     """
 
     id: str = ""
@@ -25,6 +26,7 @@ class Memory:
     intent: str | None = None
     asked: str | None = None
     known: dict[str, Any] = field(default_factory=dict)
+    led: list[str] = field(default_factory=list)
     hold: str | None = None
     about: str = ""
     acted: str | None = None

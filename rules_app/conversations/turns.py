@@ -15,7 +15,7 @@ from rules_app.providers.services import configured_model
 from rules_app.runtime import holds
 from rules_app.runtime.answers import Answer, answer
 from rules_app.runtime.gate import Call, conversation_of, decide_call, reply_without_table
-from rules_app.runtime.proposals import Proposal
+from rules_app.runtime.proposals import MAX_SAID, Proposal
 from rules_app.runtime.sensitive import mask_for
 from rules_app.runtime.states import holding
 from rules_app.storage import rulebook_of
@@ -88,7 +88,9 @@ class _LiveDesk:
 
     def decide(self, heard: Heard) -> Answer:
         self._describe(heard)
-        understanding = heard.understanding
+        understanding, memory = heard.understanding, self._memory
+        earlier = memory.led if understanding.intent == memory.intent else []
+        memory.led = [*earlier, self._message][-MAX_SAID:]
         return decide_call(
             self._call,
             Proposal(
@@ -96,6 +98,7 @@ class _LiveDesk:
                 heard.entities,
                 dropped=understanding.dropped,
                 confirm_effects=heard.worn,
+                said=memory.led,
             ),
         )
 

@@ -12,7 +12,11 @@ RETRY_SECONDS = (1, 5)
 
 @dataclass
 class Case:
-    """`decision`, `tool`, `run` and `shown` are the stored instruction, and never change once it is held."""
+    """`decision`, `tool`, `run` and `shown` are the stored instruction, and never change once it is held.
+
+    `message` is the customer's words that led to it, a line or more each. `confirmation` is their yes:
+    empty on the caller's word, and None until there is one.
+    """
 
     intent: str | None
     entities: dict[str, Any]
@@ -20,6 +24,8 @@ class Case:
     conversation: dict[str, Any]
     decision: dict[str, Any]
     reply: str
+    message: str = ""
+    confirmation: str | None = None
     tool: str | None = None
     run: dict[str, Any] | None = None
     shown: dict[str, Any] = field(default_factory=dict)

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from audit_app.masking import Mask, keyed_hash
 from audit_app.models import Event
-from rules_app import engine
+from rules_app import engine, language
 from rules_app.models import Agent, Conversation, Request, Version
 from rules_app.models.encryption import encrypt
 from rules_app.storage import rulebook_of
@@ -137,6 +137,8 @@ def _open(call: Call, proposal: Proposal) -> Held:
     case = Case(
         proposal.intent, proposal.entities, known, state, decision={}, reply="", dropped=proposal.dropped
     )
+    case.message = proposal.message
+    case.also_mask(Mask(values=language.sensitive_matches(catalog, case.message)))
     case.also_mask(call.mask)
     case.also_mask(mask_for(catalog, case.entities, known))
     return Held(Request(call.request_id, agent=call.agent, version=version, conversation=conversation), case)

@@ -52,6 +52,7 @@ def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str
             if declines:
                 held.move(Status.DECLINED)
             elif reply.verdict == "yes":
+                case.confirmation = reply.message or ""
                 staff = "approval" in case.decision["requires"]
                 held.move(Status.AWAITING_APPROVAL if staff else Status.READY, reply=None if staff else "")
             said = {"answer": reply.verdict, "judged_by": "caller" if reply.message is None else "code"}

@@ -1,20 +1,33 @@
 """What an existing agent proposes to do: an intent with entities, or an OpenAI tool call."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rules_app import engine, language
 
+# How many of the customer's latest messages a request keeps, for whoever has to approve it.
+MAX_SAID = 6
+MAX_SAID_LENGTH = 20_000
+
 
 @dataclass(frozen=True)
 class Proposal:
-    """`refusal` says why it cannot be put to the table. `dropped` entities had no evidence."""
+    """`refusal` says why it cannot be put to the table. `dropped` entities had no evidence.
+
+    `said` are the customer's messages that led to it.
+    """
 
     intent: str
     entities: dict[str, Any] = field(default_factory=dict)
     refusal: str = ""
     dropped: dict[str, str] = field(default_factory=dict)
     confirm_effects: bool = False
+    said: Sequence[str] = ()
+
+    @property
+    def message(self) -> str:
+        return "\n".join(filter(None, self.said[-MAX_SAID:]))[-MAX_SAID_LENGTH:]
 
 
 def from_tool_call(name: str, arguments: object, entities: dict[str, Any]) -> Proposal:
@@ -45,7 +58,7 @@ def with_evidence(proposal: Proposal, catalog: engine.Catalog, messages: list[di
         if n in catalog.fields and catalog.fields[n].source == "user"
     }
     _, dropped = language.check_evidence(catalog, theirs, None, said, shown)
-    return replace(proposal, dropped=dropped)
+    return replace(proposal, dropped=dropped, said=said)
 
 
 def _text(content: object) -> str:
