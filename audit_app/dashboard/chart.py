@@ -9,7 +9,7 @@ from itertools import count, pairwise
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
-from audit_app.filters import OUTCOMES
+from audit_app.index.choices import OUTCOMES
 from audit_app.models import Event
 
 from .periods import Period

@@ -7,7 +7,8 @@ from typing import Any
 
 from django.urls import reverse
 
-from audit_app.filters import FLAGS, OUTCOMES, band_label, duration, query_for
+from audit_app.filters import query_for
+from audit_app.index.choices import FLAGS, OUTCOMES, band_label, duration
 from audit_app.index.indexer import catch_up
 from audit_app.index.tallies import BANDS
 

@@ -64,6 +64,11 @@ def index_some(subject: str = "") -> float | None:
     return 0 if len(readings) == BATCH else None
 
 
+def is_behind() -> bool:
+    """Asked in this order, the database reads the small index of stale rows whatever its statistics say."""
+    return RequestSummary.objects.filter(stale=True).order_by("-at").values("at").first() is not None
+
+
 def catch_up(agents: Collection[str]) -> bool:
     """One batch, newest first, before a page reads the index. False if more than that was waiting."""
     rows = RequestSummary.objects.filter(agent__in=agents)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from audit_app.filters import FLAGS
+from audit_app.index.choices import FLAGS
 from audit_app.models import Event, RequestSummary
 from audit_app.models.incidents import Gathered
 

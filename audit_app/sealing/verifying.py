@@ -4,9 +4,11 @@ import json
 import logging
 from collections.abc import Callable
 from dataclasses import asdict
+from datetime import timedelta
 from itertools import chain
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit_app.models.seals import Unsealed, Verification
@@ -18,6 +20,8 @@ from .statements import Seal
 from .walking import against, walk_everything
 
 KEPT_FINDINGS = 100
+PRESUMED_LOST = timedelta(hours=6)
+SCHEDULE = "the schedule"
 
 # Each is called in the transaction that stores a verification which found something.
 on_failure: list[Callable[[Verification], None]] = []
@@ -34,15 +38,22 @@ def verify_record(
     return _carry_out(_new(actor, checkpoint), report)
 
 
+@transaction.atomic
 def ask_for_verification(*, actor: str, checkpoint: Checkpoint | None = None) -> None:
+    """Asking for what is already under way adds nothing: each one reads the whole record."""
     verification = _new(actor, checkpoint)
-    if not on_asked:
-        _carry_out(verification)
-        return
-    with transaction.atomic():
+    if not under_way().filter(checkpoint=verification.checkpoint).exists():
         verification.save()
         for start in on_asked:
             start(verification.pk)
+
+
+def under_way() -> QuerySet[Verification]:
+    return Verification.objects.filter(finished_at=None, asked_at__gt=timezone.now() - PRESUMED_LOST)
+
+
+def last_verification() -> Verification | None:
+    return Verification.objects.exclude(finished_at=None).order_by("finished_at").last()
 
 
 def verify_as_asked(verification_id: str) -> None:
@@ -50,13 +61,16 @@ def verify_as_asked(verification_id: str) -> None:
         _carry_out(verification)
 
 
-def verify_on_schedule(_: str) -> Verification:
-    return verify_record(actor="the schedule")
+def verify_on_schedule(_: str) -> None:
+    verify_record(actor=SCHEDULE)
 
 
 def seal_on_schedule(_: str) -> None:
+    """An event that is not genuine raises the alarm now, and not at the next daily verification."""
     if refusals := seal_events().refusals:
         logger.error("Some events were not sealed. %s Run `interlock audit verify`.", refusals[0].text)
+        if not ((last := last_verification()) and last.problems):
+            ask_for_verification(actor=SCHEDULE)
 
 
 def _new(actor: str, checkpoint: Checkpoint | None) -> Verification:

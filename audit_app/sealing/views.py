@@ -14,7 +14,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
 from audit_app.models import RequestSummary
-from audit_app.models.seals import Batch, Unsealed, Verification
+from audit_app.models.seals import Batch, Unsealed
 
 from .batches import make_checkpoint
 from .checking import Proven
@@ -23,7 +23,7 @@ from .files import write_keys
 from .findings import Finding
 from .forms import BundleForm, VerifyForm
 from .keys import public_keys
-from .verifying import ask_for_verification
+from .verifying import ask_for_verification, last_verification, under_way
 from .walking import Scope, walk
 
 
@@ -84,13 +84,11 @@ def request_seal(request: HttpRequest, request_id: UUID) -> HttpResponse:
 
 
 def _page(request: HttpRequest, status: int = 200, **forms: BundleForm | VerifyForm) -> HttpResponse:
-    last = Verification.objects.exclude(finished_at=None).order_by("finished_at").last()
-    newest = Verification.objects.order_by("asked_at").last()
     context = {
         "sealed": Batch.objects.aggregate(events=Sum("size"), batches=Count("pk"), at=Max("at")),
         "waiting": Unsealed.objects.count(),
-        "last": last,
-        "under_way": newest if newest and not newest.finished_at else None,
+        "last": last_verification(),
+        "under_way": under_way().order_by("asked_at").last(),
         "administers": request.user.has_perm("site.administer"),
         "public_key": write_keys(public_keys()),
         "bundle_form": BundleForm(None, request.user),

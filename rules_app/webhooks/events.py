@@ -20,7 +20,7 @@ EVENTS = {
     "release.rolled_back": Kind(
         "A release was rolled back", lambda data: reverse("agent", args=[data["agent"]])
     ),
-    "audit.verification_failed": Kind("The record failed its verification", lambda data: reverse("audit")),
+    "audit.verification_failed": Kind("The record failed its verification", lambda data: reverse("proof")),
 }
 TEST = "webhook.test"
 

@@ -9,6 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from audit_app.index.indexer import index_some
+from audit_app.sealing.verifying import seal_on_schedule, verify_as_asked, verify_on_schedule
 from rules_app.evaluations.measuring import measure_some
 from rules_app.jobs.leases import lease_end, renewing
 from rules_app.jobs.queue import announce
@@ -29,6 +30,9 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "backtest": backtest_some,
     "canaries": watch_canaries,
     "index": index_some,
+    "seal": seal_on_schedule,
+    "verify": verify_on_schedule,
+    "verify-as-asked": verify_as_asked,
     "webhook": deliver,
     "clear-deliveries": clear_deliveries,
 }

@@ -141,10 +141,10 @@ def test_each_result_is_kept_and_only_a_failure_is_told(sealed, monkeypatch):
     monkeypatch.setattr(verifying, "on_failure", [told.append])
     monkeypatch.setattr(verifying, "KEPT_FINDINGS", 2)
     step()
-    passed = verifying.verify_on_schedule("")
+    passed = verifying.verify_record(actor="test")
     assert (passed.problems, passed.events, passed.batches, passed.waiting, told) == (0, 9, 3, 1, [])
     verifying.seal_on_schedule("")
     tamper("UPDATE audit_app_event SET agent = 'else'")
-    failed = verifying.verify_on_schedule("")
+    failed = verifying.verify_record(actor="test")
     assert told == [failed] == [Verification.objects.latest("pk")]
     assert (failed.problems, [f["event_id"] for f in failed.findings]) == (10, [sealed[0].pk, sealed[1].pk])

@@ -1,0 +1,70 @@
+"""What requests are filtered and counted by, with the names that people see."""
+
+from django.db.models import F, Q
+from django.db.models.lookups import GreaterThan
+
+from audit_app.models.index import UNCOMMON_FLAGS
+
+from .flags import Flag
+from .tallies import BANDS
+
+OUTCOMES = ("execute", "hold", "ask", "reply")
+STATUSES = (
+    "replied",
+    "asked",
+    "awaiting_confirmation",
+    "awaiting_approval",
+    "ready",
+    "granted",
+    "running",
+    "succeeded",
+    "failed",
+    "unknown",
+    "declined",
+    "rejected",
+    "expired",
+    "stale",
+    "dry_run",
+)
+REASONS = (
+    *("matched", "refused", "handed_off", "no_match", "missing_value", "state_unavailable"),
+    *("low_confidence", "precheck_failed", "step_limit", "paused"),
+)
+
+
+def _raised(flag: Flag) -> Q:
+    raised = Q(GreaterThan(F("flags").bitand(flag.value), 0))
+    return raised & Q(flags__gte=UNCOMMON_FLAGS) if flag >= UNCOMMON_FLAGS else raised
+
+
+FLAGS = {
+    "overruled": ("Suggestion overruled", _raised(Flag.OVERRULED)),
+    "forbidden_suggestion": ("Suggestion not the model's to make", _raised(Flag.FORBIDDEN_SUGGESTION)),
+    "suggested": ("The model made a suggestion", _raised(Flag.SUGGESTED)),
+    "dropped": ("Evidence dropped", _raised(Flag.DROPPED)),
+    "malformed": ("Malformed model answer", _raised(Flag.MALFORMED)),
+    "model": ("A model was called", _raised(Flag.MODEL)),
+    "fallback": ("Fallback", _raised(Flag.FALLBACK)),
+    "no_intent": ("No intent", Q(intent="")),
+    "confirmation": ("Confirmation asked for", _raised(Flag.CONFIRMATION)),
+    "unanswered": ("Confirmation unanswered", _raised(Flag.UNANSWERED)),
+    "report_refused": ("Report refused", _raised(Flag.REPORT_REFUSED)),
+    "canary": ("Canary", _raised(Flag.CANARY)),
+    "shadow_disagreed": ("Shadow disagreed", _raised(Flag.SHADOW_DISAGREED)),
+    "no_rule": ("No rule", Q(rule="")),
+    "no_action": ("No action", Q(action="")),
+    "timed": ("Latency recorded", Q(milliseconds__isnull=False)),
+    "erased": ("Erased", Q(erased=True)),
+    "real": ("Not a dry run", ~Q(status="dry_run")),
+}
+BAND_ENDS = dict(zip(BANDS, (*BANDS[1:], None), strict=True))
+
+
+def duration(milliseconds: int) -> str:
+    return f"{milliseconds} ms" if milliseconds < 1000 else f"{milliseconds / 1000:g} s"
+
+
+def band_label(start: int) -> str:
+    if (end := BAND_ENDS[start]) is None:
+        return f"{duration(start)} or more"
+    return f"{duration(start)} to {duration(end)}" if start else f"Under {duration(end)}"
