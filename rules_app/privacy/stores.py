@@ -1,0 +1,131 @@
+"""Every table that may hold a customer's data, and how erasure and retention treat it.
+
+A new model goes into `STORES` or `IMPERSONAL`. A test fails until it has.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.apps import apps
+from django.db.models import QuerySet
+
+Rows = QuerySet[Any]
+
+
+def _delete(rows: Rows) -> object:
+    return rows.delete()
+
+
+@dataclass(frozen=True)
+class Store:
+    """`model` is a label such as `rules_app.Comment`, and `name` what a person would call its rows.
+
+    agent    The lookup from a row to its agent's slug, or a function from the slug to the agent's rows.
+    request  The lookup from a row to a request's id. The row is removed with that request, by both.
+    age      A time column. Retention removes the rows that are older than its limit.
+    texts    Text or JSON columns in which an erasure looks for the customer's values.
+    sealed   The same, for columns written by `encrypt`.
+    whole    A row that holds such a value is removed. Otherwise the value becomes `[erased]`.
+    remove   How rows are removed, where deleting them is not enough, as with files beside them.
+    along    Other models whose rows go when these do, by cascade or by `remove`.
+    """
+
+    model: str
+    name: str
+    agent: str | Callable[[str], Rows]
+    request: str = ""
+    age: str = ""
+    texts: tuple[str, ...] = ()
+    sealed: tuple[str, ...] = ()
+    whole: bool = False
+    remove: Callable[[Rows], object] = _delete
+    along: tuple[str, ...] = ()
+
+    def rows(self, slug: str) -> Rows:
+        if isinstance(self.agent, str):
+            return _all(self.model).filter(**{self.agent: slug})
+        return self.agent(slug)
+
+
+def _all(model: str) -> Rows:
+    return apps.get_model(model)._default_manager.all()
+
+
+def _replies(slug: str) -> Rows:
+    requests = _all("rules_app.Request").filter(agent__slug=slug)
+    return _all("rules_app.StoredReply").filter(request_id__in=requests.values("pk"))
+
+
+def _spend_keys(replies: Rows) -> object:
+    """The key stays, so that a retry under it is refused and not run again."""
+    return replies.update(fingerprint="", sealed="")
+
+
+def _deliveries(slug: str) -> Rows:
+    return _all("rules_app.Delivery").filter(body__contains=f'"agent": "{slug}"')
+
+
+def _unpublished(slug: str) -> Rows:
+    return _all("rules_app.Version").filter(agent__slug=slug).exclude(status="published")
+
+
+_BY_VERSION = "version__agent__slug"
+
+STORES = (
+    Store(
+        "rules_app.StoredReply",
+        "answers kept for retries",
+        _replies,
+        request="request_id",
+        sealed=("sealed",),
+        whole=True,
+        remove=_spend_keys,
+    ),
+    Store(
+        "rules_app.Original",
+        "inputs kept for replay",
+        "request__agent__slug",
+        request="request",
+        sealed=("sealed",),
+        whole=True,
+    ),
+    Store("rules_app.Delivery", "webhook deliveries", _deliveries, texts=("body",), whole=True),
+    Store("rules_app.Comparison", "shadow comparisons", "trial__agent__slug", texts=("change",)),
+    Store("rules_app.Trial", "reasons for ending a trial", "agent__slug", texts=("ending",)),
+    Store(
+        "rules_app.BacktestGroup",
+        "backtest results",
+        f"backtest__{_BY_VERSION}",
+        texts=("before", "after", "note", "examples"),
+    ),
+    Store("audit_app.Selection", "titles of selections", "agent", texts=("title",)),
+    Store("audit_app.Note", "notes on incidents", "incident__agent", texts=("text",)),
+    Store("rules_app.Comment", "review comments", _BY_VERSION, texts=("text",)),
+    Store("rules_app.Version", "notes on drafts", _unpublished, texts=("note",)),
+    Store("rules_app.Edit", "undo steps of drafts", _BY_VERSION, texts=("summary", "steps"), whole=True),
+    Store(
+        "rules_app.EvaluatedMessage",
+        "messages in evaluations",
+        f"evaluation__{_BY_VERSION}",
+        texts=("text", "problem"),
+    ),
+)
+
+# These need more care than a `Store` can say, and have code of their own in this package.
+HANDLED = {
+    "audit_app": "Event RequestSummary Term Tally Incident",
+    "rules_app": "Request Conversation Ticket Lock Job",
+}
+
+# Rulebooks are never changed by an erasure. It names the versions that hold a value.
+REPORTED = {"rules_app": "Entry Evaluation"}
+
+# These hold nothing about a customer: settings, staff, counts, hashes and the ids of requests.
+IMPERSONAL = {
+    "audit_app": "Batch Gathered Leaf Selected Unsealed Verification",
+    "console": "Membership User",
+    "rules_app": """
+        Agent ApiKey Approval Backtest Chore Connection Courier Pause Provider ReviewedDay Webhook
+    """,
+}
