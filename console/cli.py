@@ -5,9 +5,22 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .commands import CommandFailed, analyze, audit, connection, decide, diff, key, load, serve, user, worker
+from .commands import (
+    CommandFailed,
+    analyze,
+    audit,
+    connection,
+    convert,
+    decide,
+    diff,
+    key,
+    load,
+    serve,
+    user,
+    worker,
+)
 
-_COMMANDS = (serve, worker, decide, analyze, diff, load, connection, key, user, audit)
+_COMMANDS = (serve, worker, decide, analyze, diff, convert, load, connection, key, user, audit)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -2,12 +2,15 @@
 
 import argparse
 import getpass
-from collections.abc import Iterator
+import shlex
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
-from rules_app import engine
+from rules_app import engine, formats
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -21,13 +24,43 @@ class CommandFailed(Exception):
 
 
 def read_rulebook(path: Path) -> engine.Rulebook:
+    return read_file(path).rulebook
+
+
+def read_file(
+    path: Path, base: engine.Rulebook | None = None, answers: Mapping[str, str] | None = None
+) -> formats.Loaded:
+    """A rulebook in any format. Notes on how it was read go to standard error."""
     try:
-        return engine.load(path)
+        with path.open("rb") as file:
+            content = file.read(engine.MAX_FILE_BYTES + 1)
+        loaded = formats.read(formats.Source(path.name, content, base, answers or {}))
     except OSError as error:
         raise CommandFailed(f"cannot read {path}: {error.strerror}", 2) from None
+    except formats.Unclear as unclear:
+        listed = "".join(map(_asked, unclear.questions))
+        raise CommandFailed(
+            f"{path} is unclear; answer with a flag of `interlock convert`:{listed}", 2
+        ) from None
     except engine.InvalidRulebook as error:
         listed = "".join(f"\n  {problem}" for problem in error.problems)
         raise CommandFailed(f"{path} is not a valid rulebook:{listed}", 2) from None
+    tell(loaded.notes)
+    return loaded
+
+
+def tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)
+
+
+def _asked(question: formats.Question) -> str:
+    flag, _, subject = question.key.partition(":")
+    lines = [
+        f"\n    --{flag} {shlex.quote(f'{subject}={answer}' if subject else answer)}  {meaning}"
+        for answer, meaning in islice(question.choices.items(), 8)
+    ]
+    return f"\n  {question.problem}{''.join(lines)}"
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from rules_app import engine
+from rules_app import engine, formats
 from rules_app.access import PageRequest, agent_page, require
 from rules_app.errors import flashed
 from rules_app.models import Version
@@ -16,8 +16,6 @@ from .drafts import copy_version, discard_draft
 from .publishing import restore_version
 from .updating import bring_up_to_date, would_undo
 
-_MEDIA_TYPES = {"yaml": "application/yaml; charset=utf-8", "json": "application/json"}
-
 
 @agent_page()
 def banner(request: PageRequest, version: Version) -> HttpResponse:
@@ -26,10 +24,19 @@ def banner(request: PageRequest, version: Version) -> HttpResponse:
 
 @agent_page()
 def download(request: PageRequest, version: Version, ending: str) -> HttpResponse:
-    if ending not in _MEDIA_TYPES:
+    """Where the format cannot hold it all, a page says so first."""
+    if ending not in formats.FORMATS:
         raise Http404
-    name = f"{request.agent.slug}-v{version.number}.{ending}"
-    response = HttpResponse(engine.write_document(rulebook_of(version).document, name), _MEDIA_TYPES[ending])
+    name, kind = f"{request.agent.slug}-v{version.number}.{ending}", formats.FORMATS[ending]
+    try:
+        exported = formats.write(rulebook_of(version).document, ending)
+    except engine.InvalidRulebook as error:
+        return render(
+            request, "releases/download.html", {"format": kind, "problems": error.problems}, status=422
+        )
+    if exported.notes and "ask" in request.GET:
+        return render(request, "releases/download.html", {"format": kind, "notes": exported.notes})
+    response = HttpResponse(exported.content, kind.media_type)
     response["Content-Disposition"] = str(content_disposition_header(True, name))
     return response
 

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from django import template
 
-from rules_app import engine
+from rules_app import engine, formats
 from rules_app.authoring.listings import LISTINGS
 from rules_app.grid.wording import Level
 from rules_app.models import Version
@@ -41,6 +41,11 @@ def scenario_url(context: template.Context, analysis: engine.Analysis, finding: 
         if one.failures and one.scenario.label == finding.subject
     )
     return f"{version_url(context, 'simulator')}?scenario={next(failing, '')}"
+
+
+@register.simple_tag
+def file_formats() -> object:
+    return formats.FORMATS
 
 
 @register.simple_tag

@@ -1,0 +1,19 @@
+"""Rulebooks in and out of files, by the file's ending. It needs no Django."""
+
+from .exchange import Exported, Imported, Question, Source, Unclear, refusal, with_base
+from .table import FORMATS, Loaded, ending_of, read, write
+
+__all__ = [
+    "FORMATS",
+    "Exported",
+    "Imported",
+    "Loaded",
+    "Question",
+    "Source",
+    "Unclear",
+    "ending_of",
+    "read",
+    "refusal",
+    "with_base",
+    "write",
+]

@@ -1,0 +1,62 @@
+"""What a format's reader and writer are given, and what they give back."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rules_app import engine
+
+Document = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file. `base` supplies what it lacks, and `answers` settle its questions, by their keys."""
+
+    name: str
+    content: bytes
+    base: engine.Rulebook | None = None
+    answers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Imported:
+    """An unchecked document. `locate` restates one of the engine's problems at its place in the file."""
+
+    document: Any
+    notes: list[str] = field(default_factory=list)
+    locate: Callable[[engine.Problem], engine.Problem] = lambda problem: problem
+
+
+@dataclass(frozen=True)
+class Exported:
+    """`notes` say what the format could not hold."""
+
+    content: bytes
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Question:
+    """`choices` maps each answer to its meaning. A `key` is a flag's name, or `flag:subject`."""
+
+    key: str
+    problem: engine.Problem
+    choices: Mapping[str, str]
+
+
+class Unclear(engine.InvalidRulebook):
+    """The file can be read in more ways than one, and a person must choose."""
+
+    def __init__(self, questions: Iterable[Question]) -> None:
+        self.questions = tuple(questions)
+        super().__init__(question.problem for question in self.questions)
+
+
+def refusal(place: str, message: str) -> engine.InvalidRulebook:
+    return engine.InvalidRulebook([engine.Problem((place,), message)])
+
+
+def with_base(document: Document, base: engine.Rulebook | None) -> Document:
+    """Each key that the document leaves out is the base's."""
+    return (base.document if base else {}) | document

@@ -1,0 +1,68 @@
+"""The formats, by file ending.
+
+A format's module has `read(Source) -> Imported` and `write(Document) -> Exported`. Both raise
+`engine.InvalidRulebook`. It is imported when first used, so that no command waits for the others.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import PurePath
+from typing import Any
+
+from rules_app import engine
+
+from .exchange import Document, Exported, Imported, Source, refusal
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    media_type: str
+    module_name: str
+
+    @property
+    def module(self) -> Any:
+        return import_module(f"{__package__}.{self.module_name}")
+
+
+FORMATS = {
+    "yaml": Format("YAML", "application/yaml; charset=utf-8", "yaml_file"),
+    "json": Format("JSON", "application/json", "json_file"),
+}
+
+_ALSO = {"yml": "yaml"}
+_INFERRED = ("fields", "levels", "actions")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """`document` is the rulebook's, but a bare table stays bare."""
+
+    rulebook: engine.Rulebook
+    document: Document
+    notes: list[str]
+
+
+def ending_of(name: str) -> str:
+    ending = PurePath(name).suffix.lower().removeprefix(".")
+    return _ALSO.get(ending, ending)
+
+
+def read(source: Source, ending: str = "") -> Loaded:
+    """A file with an unknown ending is read as YAML. Raises `engine.InvalidRulebook`, or `Unclear`."""
+    if len(source.content) > engine.MAX_FILE_BYTES:
+        raise refusal(source.name, f"it is larger than {engine.MAX_FILE_BYTES // 1_000_000} MB")
+    imported: Imported = FORMATS.get(ending or ending_of(source.name), FORMATS["yaml"]).module.read(source)
+    try:
+        rulebook = engine.build(imported.document)
+    except engine.InvalidRulebook as error:
+        raise engine.InvalidRulebook(map(imported.locate, error.problems)) from None
+    is_bare = not any(key in imported.document for key in _INFERRED)
+    document = {key: part for key, part in rulebook.document.items() if not (is_bare and key in _INFERRED)}
+    return Loaded(rulebook, document, imported.notes)
+
+
+def write(document: Document, ending: str) -> Exported:
+    """`document` is a rulebook's own, or that of a `Loaded`."""
+    exported: Exported = FORMATS[ending].module.write(document)
+    return exported
