@@ -81,6 +81,7 @@ _agent: list[URLPattern | URLResolver] = [
     path("rollout/shadow/<int:trial_id>/stop/", shadow_views.stop, name="stop-shadow"),
     path("rollout/shadow/<int:trial_id>/mark/", shadow_views.mark, name="mark-shadow"),
     path("rollout/shadow/<int:trial_id>/review/", shadow_views.review_day, name="review-day"),
+    path("", include("rules_app.adviser.urls")),
     path("v/<int:number>/", include(_version)),
 ]
 

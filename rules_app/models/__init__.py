@@ -1,4 +1,5 @@
 from . import privacy, webhooks  # noqa: F401
+from .adviser import Advice
 from .agents import Agent, Edit, Entry, Version
 from .credentials import ApiKey, Connection
 from .jobs import Chore, Job
@@ -8,6 +9,7 @@ from .reviews import Approval, Comment
 from .rollout import Backtest, BacktestGroup, Comparison, Pause, ReviewedDay, Trial
 
 __all__ = [
+    "Advice",
     "Agent",
     "ApiKey",
     "Approval",

@@ -10,6 +10,8 @@ from typing import Any
 from django.apps import apps
 from django.db.models import QuerySet
 
+from rules_app.adviser.forgetting import forget_examples, forget_lessons
+
 Rows = QuerySet[Any]
 
 
@@ -89,6 +91,39 @@ STORES = (
         request="request",
         sealed=("sealed",),
         whole=True,
+    ),
+    Store(
+        "rules_app.Example",
+        "the adviser's examples",
+        "agent__slug",
+        request="request_id",
+        age="decided_at",
+        texts=("text", "facts", "explanation"),
+        whole=True,
+        remove=forget_examples,
+        along=("rules_app.Embedding", "rules_app.Precedent"),
+    ),
+    Store(
+        "rules_app.Lesson",
+        "the adviser's lessons",
+        "agent__slug",
+        texts=("text",),
+        whole=True,
+        remove=forget_lessons,
+    ),
+    Store(
+        "rules_app.Advice",
+        "the adviser's recommendations",
+        "request__agent__slug",
+        request="request",
+        texts=("explanation", "report"),
+    ),
+    Store("rules_app.ProposedRule", "proposed rules", "agent__slug", texts=("when", "obstacle"), whole=True),
+    Store(
+        "rules_app.Adviser",
+        "the adviser's criteria",
+        "agent__slug",
+        texts=("approval_criteria", "rejection_criteria"),
     ),
     Store("rules_app.Delivery", "webhook deliveries", _deliveries, texts=("body",), whole=True),
     Store("rules_app.Comparison", "shadow comparisons", "trial__agent__slug", texts=("change",)),

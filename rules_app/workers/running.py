@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from audit_app.index.indexer import index_some
 from audit_app.sealing.verifying import seal_on_schedule, verify_as_asked, verify_on_schedule
+from rules_app.adviser.advising import advise
 from rules_app.evaluations.measuring import measure_some
 from rules_app.jobs.leases import lease_end, renewing
 from rules_app.jobs.queue import announce
@@ -27,6 +28,7 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "release": release_when_free,
     "retry": try_again,
     "evaluate": measure_some,
+    "advise": advise,
     "backtest": backtest_some,
     "canaries": watch_canaries,
     "index": index_some,

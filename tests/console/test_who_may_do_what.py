@@ -51,6 +51,7 @@ TABLE = [
     (REVIEWERS, "+resume +review-day"),
     ({"root"}, "+verify webhooks new-webhook +new-webhook webhook +webhook +replace-webhook-secret"),
     ({"root"}, "+test-webhook +send-again +delete-webhook"),
+    (MEMBERS, "advice"),
     ({"key"}, "+api-turns +api-decisions api-request +api-confirm +api-claim +api-executions"),
 ]
 ROUTES = {route: allowed for allowed, routes in TABLE for route in routes.split()}

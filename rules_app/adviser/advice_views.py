@@ -1,0 +1,29 @@
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django_htmx.http import trigger_client_event
+
+from rules_app.access import PageRequest, agent_page
+from rules_app.models import Agent, Job, Request
+from rules_app.models.adviser import Advice
+
+
+@agent_page()
+def advice(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
+    """A fragment that polls while the advice is pending. Once it is there, it fires `advice-ready`."""
+    held = get_object_or_404(Request, pk=request_id, agent=agent)
+    # The job is looked for first: it is deleted only after its advice is stored.
+    coming = Job.objects.filter(kind="advise", subject=str(held.pk), due_at__isnull=False).exists()
+    given = Advice.objects.filter(pk=held.pk).exclude(state=Advice.State.PENDING).first()
+    context = {
+        "held": held,
+        "advice": given,
+        "pending": not given and coming and held.status == Request.Status.AWAITING_APPROVAL,
+        "precedents": given and list(given.precedents.select_related("example")),
+        "lessons": given and list(given.lessons.order_by("pk")),
+    }
+    response = render(request, "adviser/advice.html", context)
+    if given and given.answer:
+        trigger_client_event(response, "advice-ready", after="swap")
+    return response

@@ -1,0 +1,62 @@
+"""Removing examples and lessons together with all that was written from them."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from rules_app.models.adviser import Advice, Example, Lesson
+
+WITHDRAWN = "Its reasoning was removed, because it drew on a request that has been erased."
+
+
+@transaction.atomic
+def forget_examples(examples: QuerySet[Example]) -> None:
+    for ids in _batches(examples.values_list("pk", flat=True)):
+        forget_lessons(Lesson.objects.filter(example__in=ids))
+        _withdraw(Q(precedents__example__in=ids))
+        Example.objects.filter(pk__in=ids).delete()
+
+
+@transaction.atomic
+def forget_lessons(lessons: QuerySet[Lesson]) -> None:
+    """The other parts of a merged lesson that goes come back into use, and are merged again."""
+    own = list(lessons.values_list("pk", flat=True))
+    merged = merges_above(own)
+    for ids in _batches([*own, *merged]):
+        _withdraw(Q(lessons__in=ids))
+    undo_merges(merged)
+    for ids in _batches(own):
+        undo_merges(ids)
+
+
+def merges_above(lesson_ids: Iterable[int]) -> list[int]:
+    """The merged lessons that these went into, however indirectly."""
+    found: set[int] = set()
+    layer = set(lesson_ids)
+    while layer:
+        parts = (Lesson.objects.filter(pk__in=ids).exclude(merged_into=None) for ids in _batches(layer))
+        layer = {pk for some in parts for pk in some.values_list("merged_into", flat=True)} - found
+        found |= layer
+    return list(found)
+
+
+def undo_merges(merged_ids: Iterable[int]) -> None:
+    """Newest first, so that what someone retired as a whole stays retired in its parts."""
+    for pk in sorted(merged_ids, reverse=True):
+        if lesson := Lesson.objects.filter(pk=pk).first():
+            if lesson.retired_by:
+                lesson.parts.update(retired_by=lesson.retired_by)
+            lesson.delete()
+
+
+def _withdraw(drew_on: Q) -> None:
+    """A model may have repeated what it was shown. A vote holds only counts."""
+    written = Advice.objects.filter(drew_on)
+    written.exclude(model="").update(explanation="", report="", problem=WITHDRAWN)
+    written.exclude(report="").update(report="", problem=WITHDRAWN)
+
+
+def _batches(ids: Iterable[int]) -> list[list[int]]:
+    listed = list(ids)
+    return [listed[start : start + 500] for start in range(0, len(listed), 500)]

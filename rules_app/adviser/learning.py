@@ -1,0 +1,66 @@
+"""Keeping a person's verdict as an example, and telling what kind of correction it was."""
+
+import logging
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from rules_app import engine
+from rules_app.models import Request
+from rules_app.models.adviser import Advice, Answer, Example
+
+from .matter import Matter, masked_words
+
+Path = Example.Path
+
+logger = logging.getLogger(__name__)
+
+
+def learn_from(
+    *, request: Request, person: Any, answer: str, explanation: str, saw_advice: bool = True
+) -> Example | None:
+    """Call it in the transaction of a request's final verdict, which no failure in here can undo.
+
+    `person` is a user or a user's name, and `answer` is "approve" or "reject".
+    """
+    try:
+        with transaction.atomic():
+            name = getattr(person, "username", person)
+            return _learn(request, name, Answer(answer), masked_words(request, explanation), saw_advice)
+    except Exception:
+        logger.exception("The adviser could not learn from the verdict on %s", request.pk)
+        return None
+
+
+def _learn(request: Request, person: str, answer: str, explanation: str, saw_advice: bool) -> Example:
+    if known := Example.objects.filter(request_id=request.pk).first():
+        return known
+    matter = Matter.of(request)
+    advice = Advice.objects.filter(pk=request.pk).exclude(answer="").first()
+    return Example.objects.create(
+        agent_id=request.agent_id,
+        request_id=request.pk,
+        subject=request.subject,
+        rule=matter.rule,
+        action=matter.action,
+        text=matter.text,
+        facts=engine.dump_json(matter.facts),
+        answer=answer,
+        explanation=explanation,
+        decided_by=person,
+        waited_seconds=(timezone.now() - request.created_at).total_seconds(),
+        advised=advice.answer if advice else "",
+        saw_advice=bool(advice) and saw_advice,
+        path=_path(request, advice, answer, explanation if saw_advice else ""),
+    )
+
+
+def _path(request: Request, advice: Advice | None, answer: str, explanation: str) -> str:
+    """Only an explanation that was seen can have been corrected. A wrong answer is wrong, seen or not."""
+    if advice is None:
+        return Path.UNADVISED
+    if answer != advice.answer:
+        return Path.OVERRULED
+    unchanged = explanation.split() in ([], masked_words(request, advice.explanation).split())
+    return Path.ACCEPTED if unchanged else Path.REWORDED

@@ -1,0 +1,38 @@
+from django.urls import reverse
+
+from rules_app.jobs.queue import enqueue
+from tests.adviser.cases import advice_on, claims, decide, hold
+from tests.agents import publish, run_jobs, words
+
+
+def test_with_no_precedent_there_is_no_recommendation(agent):
+    advice = advice_on(hold(agent))
+    assert (advice.state, advice.answer) == ("ready", "")
+    assert "no precedent" in advice.explanation
+
+
+def test_numbers_are_compared_by_nearness(agent):
+    for amount in (11, 23, 35, 48, 52, 67, 910, 1020, 1130, 1240, 1350, 1460):
+        decide(hold(agent, amount), "approve" if amount < 100 else "reject")
+    small, large = advice_on(hold(agent, 41)), advice_on(hold(agent, 1100))
+    assert (small.answer, large.answer) == ("approve", "reject")
+    assert small.precedents.count() == 10
+    assert small.precedents.first().example.values["amount"] in (35, 48)
+
+
+def test_another_agents_examples_are_never_precedents(agent):
+    decide(hold(publish(claims(), "other")), "approve")
+    assert not advice_on(hold(agent)).precedents.exists()
+
+
+def test_the_fragment_polls_and_then_says_that_it_is_a_vote(agent, browser_of_boss):
+    decide(hold(agent), "reject", "No receipt.")
+    request = hold(agent)
+    enqueue("advise", request.pk)
+    url = reverse("advice", args=["claims", request.pk])
+    assert b"hx-trigger" in browser_of_boss.get(url).content
+    run_jobs()
+    page = browser_of_boss.get(url)
+    assert b"hx-trigger" not in page.content
+    for said in ("recommends reject", "a vote of precedents", "No receipt."):
+        assert said in words(page)
