@@ -43,7 +43,7 @@ def _level(entry: Entry, catalog: engine.Catalog) -> Line:
     return [
         badge,
         "Changes something" if spec.effect else "Only reads",
-        " and ".join(spec.requires) or "Nothing",
+        " and ".join(engine.demands(spec.requires, spec.approvers)) or "Nothing",
     ]
 
 

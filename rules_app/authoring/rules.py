@@ -89,6 +89,8 @@ def _with_cell(data: Data, column: str, text: str, catalog: engine.Catalog) -> D
         return data | {"id": engine.check_name(text)}
     if column == "name":
         return data | {"name": text}
+    if column == "approval" and not text:
+        data = {key: value for key, value in data.items() if key != "approvers"}
     if column in _FLAGS:
         return data | {column: bool(text)}
     if column == "action":

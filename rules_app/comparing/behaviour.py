@@ -39,6 +39,7 @@ class Behaviour:
     rule: str | None = field(default=None, compare=False)
     label: str = field(default="", compare=False)
     effect: bool = field(default=False, compare=False)
+    approvers: int = 1
 
     @classmethod
     def of(cls, decision: engine.Decision, catalog: engine.Catalog) -> "Behaviour":
@@ -52,6 +53,7 @@ class Behaviour:
             decision.rule,
             action.title if action else "",
             bool(action and action.effect),
+            decision.approvers,
         )
 
     def across(self, bridge: Bridge) -> "Behaviour":
@@ -63,7 +65,7 @@ class Behaviour:
 
     def __str__(self) -> str:
         if self.outcome == "hold":
-            return f"Holds {self.label} for {' and '.join(self.requires)}"
+            return f"Holds {self.label} for {' and '.join(engine.demands(self.requires, self.approvers))}"
         if self.outcome == "execute":
             return f"Runs {self.label} at once"
         if self.outcome == "ask" and self.stopped_by != "low_confidence":
@@ -89,7 +91,8 @@ class Contrast:
         before, after = self.before, self.after
         if not (before and after and after.effect):
             return False
-        return before.action != after.action or not set(before.requires) <= set(after.requires)
+        fewer = after.approvers < before.approvers or not set(before.requires) <= set(after.requires)
+        return before.action != after.action or fewer
 
     @property
     def note(self) -> str:

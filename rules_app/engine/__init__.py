@@ -7,7 +7,7 @@ Programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebook` an
 other names serve the console, and may change with it.
 """
 
-from .actions import BUILT_IN_ACTIONS, Action
+from .actions import BUILT_IN_ACTIONS, Action, demands
 from .analysis import (
     DEFAULT_BUDGET,
     Analysis,
@@ -104,6 +104,7 @@ __all__ = [
     "check_value",
     "dead_rule_ids",
     "decode_text",
+    "demands",
     "describe_place",
     "diff",
     "dump_json",

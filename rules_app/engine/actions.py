@@ -1,6 +1,6 @@
 """The action catalog, compiled."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from .document import ActionSpec, LevelSpec, Reason, RunSpec
@@ -38,6 +38,7 @@ class Action:
     not_null: tuple[str, ...] = ()
     steps: tuple["Action", ...] = ()
     written: ActionSpec | None = None
+    approvers: int = 1
 
     @property
     def parts(self) -> tuple["Action", ...]:
@@ -61,6 +62,18 @@ class Action:
     @property
     def built_in(self) -> bool:
         return self.replies_with is not None
+
+
+def demands(requires: Iterable[str], approvers: int) -> list[str]:
+    """Requirements as they are named in a sentence."""
+    return ["approval by two people" if name == "approval" and approvers > 1 else name for name in requires]
+
+
+def check_level(name: str, spec: LevelSpec, problems: Problems) -> None:
+    if "approvers" in spec.model_fields_set and "approval" not in spec.requires:
+        problems.add(
+            ("levels", name, "approvers"), "the level does not require approval; add it to `requires`"
+        )
 
 
 def _built_in(name: str, label: str, reason: Reason) -> tuple[str, Action]:
@@ -105,6 +118,7 @@ def compile_action(
         spec,
         effect=level.effect,
         requires=tuple(level.requires),
+        approvers=level.approvers,
         shows=tuple(shows),
         needs=tuple(needs),
         prechecks=_prechecks(spec, place, scope, problems),

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
-from .actions import BUILT_IN_ACTIONS, Action, compile_action
+from .actions import BUILT_IN_ACTIONS, Action, check_level, compile_action
 from .document import (
     ActionSpec,
     FieldSpec,
@@ -92,6 +92,9 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
     fields = _sound(scope.fields)
     _check_former_names("fields", _sound(declared), scope.fields, problems)
     _check_former_names("actions", _sound(action_specs), (*action_specs, *BUILT_IN_ACTIONS), problems)
+
+    for name, level in _sound(levels).items():
+        check_level(name, level, problems)
 
     expressions = _expressions(_sound(declared), scope, problems)
     lookups = {name: _lookup(name, spec, scope, problems) for name, spec in _sound(lookup_specs).items()}

@@ -74,7 +74,8 @@ def fired(rule: Rule | None, instruction: Instruction, values: dict[str, Any]) -
         return Decision(None, "reply", None, params, [], "no_match", [])
     outcome: Outcome = "reply" if action.built_in else "hold" if instruction.requires else "execute"
     reason = action.replies_with or "matched"
-    return Decision(rule.id, outcome, action.name, params, list(instruction.requires), reason, [])
+    requires, approvers = list(instruction.requires), instruction.approvers
+    return Decision(rule.id, outcome, action.name, params, requires, reason, [], None, approvers)
 
 
 def evaluate(table: Table, facts: Facts) -> Evaluation:

@@ -48,9 +48,17 @@ def _share(value: object) -> int | Decimal:
     return number
 
 
+def _approvers(value: object) -> int:
+    number = check_plain(value)
+    if type(number) is not int or number not in (1, 2):
+        raise InvalidValue(f"expected 1 or 2, not {quote(value)}")
+    return number
+
+
 Text = Annotated[str, BeforeValidator(_text)]
 Name = Annotated[str, BeforeValidator(check_name)]
 Flag = Annotated[bool, BeforeValidator(_flag)]
+Approvers = Annotated[int, BeforeValidator(_approvers)]
 Plain = Annotated[Any, BeforeValidator(check_plain)]
 Requirement = Literal["confirmation", "approval"]
 Outcome = Literal["execute", "hold", "ask", "reply"]
@@ -138,6 +146,7 @@ class LookupSpec(Spec):
 class LevelSpec(Spec):
     effect: Flag
     requires: list[Requirement] = []
+    approvers: Approvers = 1
     description: Text = ""
 
 
@@ -201,6 +210,7 @@ class RuleSpec(Spec):
     params: dict[Name, Any] = {}
     confirm: Flag = False
     approval: Flag = False
+    approvers: Approvers = 1
     fallback: Text = ""
     stage: Text = ""
     disabled: Flag = False

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from .actions import REQUIREMENTS, Action
+from .actions import REQUIREMENTS, Action, demands
 from .catalog import Catalog
 from .cells import Cell, cell_from_data
 from .document import InvariantSpec, RuleSpec
@@ -23,6 +23,11 @@ class Instruction:
     content: Template | None = None
     requires: tuple[str, ...] = ()
     stage: str = ""
+    approvers: int = 1
+
+    @property
+    def demands(self) -> list[str]:
+        return demands(self.requires, self.approvers)
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -34,7 +39,8 @@ class Instruction:
     @property
     def identity(self) -> tuple[object, ...]:
         """Equal for two instructions that do exactly the same."""
-        return self.action.name, dump_json(self.constants, sort_keys=True), self.requires, self.stage
+        constants = dump_json(self.constants, sort_keys=True)
+        return self.action.name, constants, self.requires, self.approvers, self.stage
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,11 @@ def compile_rule(spec: RuleSpec, catalog: Catalog, problems: Problems) -> Rule |
         return None
     demanded = {*action.requires, *["confirmation"] * spec.confirm, *["approval"] * spec.approval}
     requires = () if action.built_in else tuple(name for name in REQUIREMENTS if name in demanded)
-    return Rule(spec, cells, Instruction(action, constants, content, requires, spec.stage), asks, otherwise)
+    if "approvers" in spec.model_fields_set and "approval" not in demanded:
+        problems.add((*place, "approvers"), "the rule does not require approval; add `approval: true`")
+    approvers = max(action.approvers, spec.approvers) if requires else 1
+    instruction = Instruction(action, constants, content, requires, spec.stage, approvers)
+    return Rule(spec, cells, instruction, asks, otherwise)
 
 
 def compile_invariant(spec: InvariantSpec, label: str, catalog: Catalog, problems: Problems) -> Invariant:
@@ -164,4 +174,4 @@ def _fallback(
             f"{quote(name)} has an effect, so it cannot be a fallback; ask for a field instead"
         )
     requires = tuple(requirement for requirement in REQUIREMENTS if requirement in action.requires)
-    return Instruction(action, constants, content, requires)
+    return Instruction(action, constants, content, requires, approvers=action.approvers)

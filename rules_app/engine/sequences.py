@@ -68,6 +68,7 @@ def _joined(sequence: Action, steps: tuple[Action, ...], inputs_of: Inputs) -> A
         steps=steps,
         effect=gravest.effect,
         requires=union(lambda part: part.requires),
+        approvers=max(part.approvers for part in parts),
         shows=union(lambda part: part.shows),
         needs=tuple(dict.fromkeys((*union(lambda part: part.needs), *inputs_of(checked)))),
         not_null=union(lambda part: part.not_null),

@@ -71,7 +71,17 @@ class Shortcut:
             params = self._params(answer, facts, values) if answer.needs else made.params.copy()
         except InvalidValue:
             return None
-        return Decision(made.rule, made.outcome, made.action, params, made.requires.copy(), made.reason, [])
+        return Decision(
+            made.rule,
+            made.outcome,
+            made.action,
+            params,
+            made.requires.copy(),
+            made.reason,
+            [],
+            None,
+            made.approvers,
+        )
 
     def _is_null(self, name: str, facts: Mapping[str, Any]) -> bool:
         """Whether a field that was given no value is null, rather than missing or to be derived."""

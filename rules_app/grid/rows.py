@@ -77,6 +77,7 @@ def make_cell(rule: engine.Rule, column: Column) -> Cell:
         by_level = requirement in action.requires
         text = "yes" * getattr(rule.spec, column.key)
         label = "always" if by_level else "yes" * (requirement in rule.instruction.requires)
+        label += " ×2" * (requirement == "approval" and rule.instruction.approvers > 1)
         return Cell(column, text, label, locked=by_level or action.built_in)
     value = (
         rule.instruction.constants.get("content", "")
@@ -91,4 +92,5 @@ def notes_on(rule: engine.Rule) -> list[str]:
     spec, constants = rule.spec, rule.instruction.constants
     notes = [f"{key} = {engine.show_value(value)}" for key, value in constants.items() if key != "content"]
     notes += [f"sets the stage {spec.stage}"] * bool(spec.stage)
+    notes += ["needs two approvers"] * (rule.instruction.approvers > 1)
     return notes + [f"if a value is missing: {spec.fallback}"] * bool(spec.fallback)

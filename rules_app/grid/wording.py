@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 from rules_app import engine
 
-_WAITS = {"confirmation": "the customer confirms", "approval": "staff approve"}
+_WAITS = {
+    "confirmation": "the customer confirms",
+    "approval": "staff approve",
+    "approval by two people": "two of the staff approve",
+}
 _REPLIES = {
     "ACT_REFUSE": "the request is refused",
     "ACT_HANDOFF": "the customer is handed to staff",
@@ -63,7 +67,7 @@ def explain(rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> str:
 
 def _consequence(decision: engine.Decision, label: str) -> str:
     if decision.outcome == "hold":
-        return f"{label} is held until {' and then '.join(_WAITS[name] for name in decision.requires)}"
+        return f"{label} is held until {' and then '.join(_WAITS[name] for name in decision.demands)}"
     if decision.outcome == "execute":
         return f"{label} may run at once"
     return f"{_REPLIES.get(decision.action or '', 'a message is sent')}, and nothing runs"

@@ -45,7 +45,8 @@ class Recorded:
         data = self.data
         said = data | {"action": data["action"] if data.get("fired") else None} | data.get("halted", {})
         return engine.Decision(
-            *(said[key] for key in ("rule", "outcome", "action", "params", "requires", "reason", "missing"))
+            *(said[key] for key in ("rule", "outcome", "action", "params", "requires", "reason", "missing")),
+            approvers=data.get("approvers", 1),
         )
 
     @property

@@ -38,6 +38,7 @@ def objection_to(stored: Data, evaluation: engine.Evaluation) -> str:
         "a value that was shown has changed": now["shown"] != stored["shown"],
         "the action now goes elsewhere": (now["tool"], now["run"]) != (stored["tool"], stored["run"]),
         "it has a new requirement": not set(decision.requires) <= set(before["requires"]),
+        "it now needs more approvers": decision.approvers > before.get("approvers", 1),
     }
     return next((why for why, differs in differences.items() if differs), "")
 

@@ -63,6 +63,7 @@ class Ruling:
             "digest": self.version.digest,
             "rule_name": rule.spec.name if rule else "",
             "action": decision["action"] or (action.name if action else None),
+            **({"approvers": count} if (count := self.by_table.decision.approvers) > 1 else {}),
             "fired": decision["action"] is not None,
             "effect": bool(self.action and self.action.effect),
             "amounts": [

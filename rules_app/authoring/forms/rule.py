@@ -7,7 +7,7 @@ from django import forms
 from rules_app import engine
 from rules_app.storage import Data
 
-from .base import EntryForm, Text
+from .base import EntryForm, Flag, Text
 
 
 class ConstantForm(forms.Form):
@@ -27,12 +27,16 @@ class RuleForm(EntryForm):
     description = Text(about="Why the rule exists.", rows=3)
     fallback = forms.ChoiceField(label="If it lacks a value", required=False)
     stage = Text("Sets the conversation's stage to", "Optional. Expressions read it as conversation.stage.")
+    two_approvers = Flag("Two different people must approve it", "Its action's level may demand that anyway.")
 
     def set_up(self) -> None:
         fields, actions = self.catalog.fields.items(), self.catalog.actions.items()
         asks = [(f"ASK_{name.upper()}", f"Ask for {name}") for name, spec in fields if spec.source == "user"]
         harmless = [(name, action.label) for name, action in actions if not action.effect]
         self.set_choices("fallback", [("", "Ask for whatever is missing"), *asks, *harmless])
+
+    def read(self, stored: Data) -> Data:
+        return stored | {"two_approvers": stored.get("approvers") == 2}
 
     def read_rows(self, stored: Data) -> list[Data]:
         return [
@@ -56,4 +60,7 @@ class RuleForm(EntryForm):
             params[row["name"]] = (
                 engine.check_plain(engine.parse_yaml(row["value"])) if row["kind"] else row["value"]
             )
-        return self.stored | values | {"params": params}
+        stored = {key: value for key, value in self.stored.items() if key != "approvers"}
+        if values.pop("two_approvers"):
+            stored |= {"approval": True, "approvers": 2}
+        return stored | values | {"params": params}

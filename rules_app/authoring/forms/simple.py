@@ -4,6 +4,7 @@ from zoneinfo import available_timezones
 
 from django import forms
 
+from rules_app import engine
 from rules_app.storage import Data
 
 from .base import CODE, REQUIREMENTS, EntryForm, Expression, Flag, Lines, Text, Ticks, choices, name_field
@@ -36,6 +37,16 @@ class LevelForm(EntryForm):
     description = Text()
     effect = Flag("Its actions change something", "Leave this off only for actions that merely read.")
     requires = Ticks("Its actions always need", "No rule can waive these.", REQUIREMENTS)
+    two_approvers = Flag("Two different people must approve", "Tick approval by staff as well.")
+
+    def read(self, stored: Data) -> Data:
+        return stored | {"two_approvers": stored.get("approvers") == 2}
+
+    def write(self, values: Data, rows: list[Data]) -> Data:
+        two = values.pop("two_approvers")
+        if two and "approval" not in values["requires"]:
+            raise engine.InvalidValue("for two approvers, tick “Approval by staff” as well")
+        return values | ({"approvers": 2} if two else {})
 
 
 class SettingsForm(EntryForm):

@@ -14,7 +14,7 @@ def behaviour(instruction: Instruction) -> Hashable:
     action, constants = instruction.action, instruction.constants
     sent = frozenset(action.spec.params).difference(constants)
     names = tuple(part.name for part in action.parts)
-    return names, sent, comparable(dict(constants)), instruction.requires, instruction.stage
+    return names, sent, comparable(dict(constants)), tuple(instruction.demands), instruction.stage
 
 
 def waiting_behaviour(rule: Rule) -> Hashable:
@@ -59,7 +59,7 @@ def does(instruction: Instruction) -> str:
     if values:
         phrase += f" {values}" if name == "ACT_RETURN" else f" ({values})"
     if instruction.requires:
-        phrase += f" after {' and '.join(instruction.requires)}"
+        phrase += f" after {' and '.join(instruction.demands)}"
     elif instruction.action.effect:
         phrase += " at once"
     return f"{phrase} and sets the stage to {instruction.stage}" if instruction.stage else phrase
@@ -75,4 +75,5 @@ def loosens(before: Instruction | None, after: Instruction | None) -> bool:
         return after.action.effect
     # Nothing says whether a voucher of 10 or of 100 is the safer, so other constants are a new effect.
     altered = comparable(dict(before.constants)) != comparable(dict(after.constants))
-    return (altered and after.action.effect) or not set(before.requires) <= set(after.requires)
+    fewer = after.approvers < before.approvers or not set(before.requires) <= set(after.requires)
+    return (altered and after.action.effect) or fewer

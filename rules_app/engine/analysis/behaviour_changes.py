@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..actions import demands
 from ..cells import Cell
 from ..deciding import fired
 from ..decision import Decision
@@ -46,7 +47,11 @@ def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Ch
 
 def happening(decision: Decision, stage: str) -> dict[str, Any]:
     parts = {key: getattr(decision, key) for key in ("outcome", "action", "params", "requires")}
-    return parts | {"stage": stage or None}
+    return (
+        parts
+        | {"stage": stage or None}
+        | ({"approvers": decision.approvers} if decision.approvers > 1 else {})
+    )
 
 
 def _is_one_word(cell: Cell | None) -> bool:
@@ -117,13 +122,16 @@ def _within_action(before: Instruction, after: Instruction) -> list[str]:
     if len(sides) > 1:
         return []
     name, said = after.action.title, []
-    dropped = [one for one in before.requires if one not in after.requires]
-    added = [one for one in after.requires if one not in before.requires]
+    dropped = demands((one for one in before.requires if one not in after.requires), before.approvers)
+    added = demands((one for one in after.requires if one not in before.requires), after.approvers)
     if dropped:
         was, now = ("was", "it is") if len(dropped) == 1 else ("were", "they are")
         said.append(f"{listing(dropped)} {was} needed for {name}, now {now} not")
     if added:
         said.append(f"{name} now needs {listing(added)}")
+    if before.approvers != after.approvers and all("approval" in one.requires for one in (before, after)):
+        was, now = ("two approvers" if one.approvers > 1 else "one approver" for one in (before, after))
+        said.append(f"{name} needed {was}, now it needs {now}")
     if set(before.action.spec.params) != set(after.action.spec.params):
         sent = [listing(one.action.spec.params) or "nothing" for one in (before, after)]
         said.append(f"{name} was sent {sent[0]}, now {sent[1]}")

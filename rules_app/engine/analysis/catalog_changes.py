@@ -53,6 +53,7 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
     "subject field": _switched_off,
     "effect": _switched_off,
     "requirements": _fewer,
+    "number of approvers": lambda before, after: after < before,
     "prechecks": _fewer,
     "shown fields": _fewer,
     "needed fields": _fewer,
@@ -110,6 +111,7 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
             ("level", name): {
                 "effect": spec.effect,
                 "requirements": [r for r in REQUIREMENTS if r in spec.requires],
+                "number of approvers": spec.approvers,
             }
             for name, spec in catalog.levels.items()
         },
@@ -166,6 +168,7 @@ def _action(action: Action) -> _Settings:
 def _lowered(before: Action, after: Action) -> bool:
     undoable = "irreversible" in before.spec.level.lower() and "irreversible" not in after.spec.level.lower()
     weaker = (before.effect and not after.effect) or _fewer(before.requires, after.requires)
+    weaker = weaker or after.approvers < before.approvers
     return weaker or (undoable and not _more(before.requires, after.requires))
 
 

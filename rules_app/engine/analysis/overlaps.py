@@ -73,7 +73,7 @@ def stamp(earlier: Rule, later: Rule) -> str:
 def _substance(rule: Rule) -> list[object]:
     cells = {name: [cell.negated, *sorted(map(_term_text, cell.terms))] for name, cell in rule.cells.items()}
     one = rule.instruction
-    return [cells, one.action.name, dict(one.constants), list(one.requires), one.stage, rule.spec.fallback]
+    return [cells, one.action.name, dict(one.constants), one.demands, one.stage, rule.spec.fallback]
 
 
 def _term_text(term: object) -> str:

@@ -50,6 +50,7 @@ rules:
     when: {intent: expense, amount: {gt: 2000}}
     action: ACT_REIMBURSE
     approval: true
+    approvers: 2
   - id: E3
     name: Small meal with a receipt
     when: {intent: expense, category: meals, amount: {lte: 15}, receipt: true}
