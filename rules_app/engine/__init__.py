@@ -46,6 +46,7 @@ from .renaming import rename, rename_value
 from .rulebook import Rulebook
 from .rules import Instruction, Invariant, Rule
 from .scenarios import Scenario, ScenarioResult
+from .scoring import SCAN_INTENT, Score, ScoreRow, Scoring, select, why_no_signal
 from .situation import Call, InvalidInput, Situation, Unavailable, World
 from .traces import Reading, RuleTrace, inputs_read, trace_rules
 from .values import check_value, fits, show_value
@@ -60,6 +61,7 @@ __all__ = [
     "MAX_FILE_BYTES",
     "MISSING_REPLY",
     "NAMED_SECTIONS",
+    "SCAN_INTENT",
     "UNAVAILABLE_REPLY",
     "Action",
     "Analysis",
@@ -89,6 +91,9 @@ __all__ = [
     "Rulebook",
     "Scenario",
     "ScenarioResult",
+    "Score",
+    "ScoreRow",
+    "Scoring",
     "Situation",
     "TypeSpec",
     "Unavailable",
@@ -125,8 +130,10 @@ __all__ = [
     "rename_value",
     "sample",
     "scrub",
+    "select",
     "show_value",
     "trace_rules",
     "unknown",
+    "why_no_signal",
     "write_document",
 ]

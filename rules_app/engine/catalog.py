@@ -83,11 +83,11 @@ class Catalog:
 
 def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
     settings = _settings(document, problems)
-    intents = _section(IntentSpec, "intents", document, problems)
-    levels = _section(LevelSpec, "levels", document, problems)
-    lookup_specs = _section(LookupSpec, "lookups", document, problems)
-    action_specs = _section(ActionSpec, "actions", document, problems)
-    declared = _section(FieldSpec, "fields", document, problems)
+    intents = parse_section(IntentSpec, "intents", document, problems)
+    levels = parse_section(LevelSpec, "levels", document, problems)
+    lookup_specs = parse_section(LookupSpec, "lookups", document, problems)
+    action_specs = parse_section(ActionSpec, "actions", document, problems)
+    declared = parse_section(FieldSpec, "fields", document, problems)
     scope = Scope(_typed_fields(declared, list(intents), problems), tuple(lookup_specs), settings.timezone)
     fields = _sound(scope.fields)
     _check_former_names("fields", _sound(declared), scope.fields, problems)
@@ -142,7 +142,9 @@ def _settings(document: dict[str, Any], problems: Problems) -> Settings:
     return settings
 
 
-def _section(model: type[S], key: str, document: dict[str, Any], problems: Problems) -> dict[str, S | None]:
+def parse_section(
+    model: type[S], key: str, document: dict[str, Any], problems: Problems
+) -> dict[str, S | None]:
     section = document.get(key)
     if section is not None and not isinstance(section, dict):
         problems.add((key,), f"expected a map of names to their settings, not {quote(section)}")

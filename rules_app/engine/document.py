@@ -11,8 +11,8 @@ from .problems import InvalidValue, Place, Problems, quote, unknown
 
 MAX_NAME_LENGTH = 100
 HTTP_METHODS = ("get", "post", "put", "patch", "delete")
-NAMED_SECTIONS = ("intents", "lookups", "fields", "levels", "actions")
-LISTED_SECTIONS = ("rules", "invariants", "scenarios")
+NAMED_SECTIONS = ("intents", "lookups", "fields", "levels", "actions", "finding_kinds")
+LISTED_SECTIONS = ("rules", "invariants", "scenarios", "scoring")
 
 
 def _text(value: object) -> str:
@@ -60,6 +60,8 @@ Name = Annotated[str, BeforeValidator(check_name)]
 Flag = Annotated[bool, BeforeValidator(_flag)]
 Approvers = Annotated[int, BeforeValidator(_approvers)]
 Plain = Annotated[Any, BeforeValidator(check_plain)]
+Whole = Annotated[int, BeforeValidator(check_plain)]
+Points = Annotated[Whole, Field(ge=-1_000_000, le=1_000_000)]
 Requirement = Literal["confirmation", "approval"]
 Outcome = Literal["execute", "hold", "ask", "reply"]
 Reason = Literal[
@@ -88,6 +90,15 @@ class FallbackSpec(Spec):
     clarify: Flag = False
 
 
+class WorkflowSpec(Spec):
+    """What a scored item must pass before the model sees its `last_messages`."""
+
+    threshold: Points = 1
+    max_items: Annotated[Whole, Field(ge=1, le=1000)] = 20
+    token_budget: Annotated[Whole, Field(ge=1, le=2_000_000)] = 20_000
+    last_messages: Annotated[Whole, Field(ge=1, le=1000)] = 30
+
+
 class Settings(Spec):
     format: Annotated[Literal[1], BeforeValidator(check_plain)] = 1
     name: Text = ""
@@ -95,6 +106,7 @@ class Settings(Spec):
     timezone: Text = "UTC"
     history_days: Annotated[int, BeforeValidator(check_plain), Field(ge=1, le=366)] = 31
     confidence_threshold: Annotated[Any, BeforeValidator(_share)] = Decimal("0.5")
+    workflow: WorkflowSpec = WorkflowSpec()
     fallback: FallbackSpec = FallbackSpec()
 
 
@@ -217,6 +229,21 @@ class RuleSpec(Spec):
     overrides: list[OverrideSpec] = []
 
 
+class ScoreRowSpec(Spec):
+    id: Name
+    name: Text = ""
+    description: Text = ""
+    when: dict[str, Any] = {}
+    points: Points
+    disabled: Flag = False
+
+
+class FindingKindSpec(Spec):
+    name: Text = ""
+    instruction: Text
+    written_by: Literal["me", "others", "anyone"]
+
+
 class InvariantSpec(Spec):
     name: Text = ""
     when: dict[str, Any] = {}
@@ -281,6 +308,7 @@ _NESTED: dict[str, type[Spec]] = {
     "expect": ExpectSpec,
     "overrides": OverrideSpec,
     "turns": TurnSpec,
+    "workflow": WorkflowSpec,
 }
 _SHAPES = {"list_type": "a list", "dict_type": "a map", "model_type": "a map", "int_type": "a whole number"}
 

@@ -21,7 +21,8 @@ def complete(document: dict[str, Any], problems: Problems) -> dict[str, Any]:
     rules = _maps(document.get("rules"))
     inferred: dict[str, Any] = {"levels": DEFAULT_LEVELS} | document
     if "fields" not in document:
-        inferred["fields"] = _fields(rules + _maps(document.get("invariants")), problems)
+        others = _maps(document.get("invariants")) + _maps(document.get("scoring"))
+        inferred["fields"] = _fields(rules + others, problems)
     if "actions" not in document:
         names = [rule.get("action") for rule in rules]
         inferred["actions"] = {

@@ -5,14 +5,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .catalog import Catalog, compile_catalog
+from .catalog import Catalog, compile_catalog, parse_section
 from .document import (
     LISTED_SECTIONS,
     NAMED_SECTIONS,
+    FindingKindSpec,
     InvariantSpec,
     RuleSpec,
     S,
     ScenarioSpec,
+    ScoreRowSpec,
     Settings,
     keys_of,
     parse_spec,
@@ -23,6 +25,7 @@ from .problems import InvalidRulebook, Problem, Problems, quote, unknown
 from .rulebook import Rulebook
 from .rules import Rule, compile_invariant, compile_rule
 from .scenarios import compile_scenario
+from .scoring import compile_scoring
 
 _KEYS = (*keys_of(Settings), *NAMED_SECTIONS, *LISTED_SECTIONS)
 
@@ -55,8 +58,14 @@ def build(document: object) -> Rulebook:
         compile_scenario(spec, label, catalog, problems, open_ended=open_ended)
         for label, spec in _entries(ScenarioSpec, "scenarios", document, problems)
     ]
+    scoring = compile_scoring(
+        [spec for _, spec in _entries(ScoreRowSpec, "scoring", document, problems)],
+        parse_section(FindingKindSpec, "finding_kinds", document, problems),
+        catalog,
+        problems,
+    )
     problems.refuse_if_any()
-    return Rulebook(catalog, rules, invariants, scenarios, open_ended=open_ended)
+    return Rulebook(catalog, rules, invariants, scenarios, scoring, open_ended=open_ended)
 
 
 def _rules(document: dict[str, Any], catalog: Catalog, problems: Problems) -> list[Rule]:
@@ -79,7 +88,7 @@ def _entries(
         problems.add((key,), f"expected a list, not {quote(section)}")
         return
     for number, data in enumerate(section or [], 1):
-        given = data.get("id" if key == "rules" else "name") if isinstance(data, dict) else None
+        given = data.get("id" if key in ("rules", "scoring") else "name") if isinstance(data, dict) else None
         label = str(given) if given and isinstance(given, str | int) else f"#{number}"
         spec = parse_spec(model, data, (key, label), problems)
         if spec is None and key == "rules" and isinstance(data, dict):

@@ -16,6 +16,8 @@ _NOUNS = {
     "rules": "rule",
     "invariants": "invariant",
     "scenarios": "scenario",
+    "scoring": "scoring row",
+    "finding_kinds": "finding kind",
 }
 
 

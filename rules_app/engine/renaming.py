@@ -47,7 +47,7 @@ def rename(document: Data, section: str, old: str, new: str) -> Data:
 def rename_value(document: Data, field: str, old: str, new: str) -> Data:
     """A copy in which the cells and scenarios that give `field` the value `old` give it `new`."""
     document = deepcopy(document)
-    for entry in _each(document, "rules", "invariants"):
+    for entry in _each(document, "rules", "invariants", "scoring"):
         _replace(entry.get("when", {}), field, old, new)
     for given in _scenario_parts(document, "given"):
         for key in ("entities", "context", "facts"):
@@ -83,7 +83,7 @@ def _rename_field(document: Data, old: str, new: str) -> None:
     for action in _each(document, "actions"):
         for key in ("params", "shows", "needs", "exclusive"):
             _replace(action, key, old, new)
-    for entry in _each(document, "rules", "invariants"):
+    for entry in _each(document, "rules", "invariants", "scoring"):
         _rename_key(entry, "when", old, new)
         _replace(entry, "fallback", f"ASK_{old.upper()}", f"ASK_{new.upper()}")
     for owner in (*_scenario_parts(document, "given"), *_past_actions(document)):

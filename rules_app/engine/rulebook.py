@@ -12,6 +12,7 @@ from .facts import Facts
 from .plain import dump_json
 from .rules import Invariant, Rule
 from .scenarios import Scenario, ScenarioResult, run_scenario
+from .scoring import Scoring
 from .shortcut import Shortcut
 from .situation import InvalidInput, Situation, World, read_situation
 from .table import Table
@@ -29,6 +30,7 @@ class Rulebook:
         rules: Sequence[Rule],
         invariants: Sequence[Invariant],
         scenarios: Sequence[Scenario],
+        scoring: Scoring,
         *,
         open_ended: bool,
     ) -> None:
@@ -36,6 +38,7 @@ class Rulebook:
         self.rules = rules
         self.invariants = invariants
         self.scenarios = scenarios
+        self.scoring = scoring
         self._open_ended = open_ended
         self._table = Table(catalog.fields, rules)
         self._shortcut = Shortcut(catalog, self._table, open_ended=open_ended)
@@ -100,6 +103,8 @@ class Rulebook:
             **fallback,
             "invariants": [invariant.to_data() for invariant in self.invariants],
             "scenarios": [scenario.spec.to_data() for scenario in self.scenarios],
+            "scoring": [row.to_data() for row in self.scoring.rows],
+            "finding_kinds": {name: kind.to_data() for name, kind in self.scoring.kinds.items()},
         }
         kept = ("fields", "levels", "actions", "rules")
         return {"format": 1, **settings} | {

@@ -56,7 +56,7 @@ class Rule:
         return self.spec.id
 
     def to_data(self) -> dict[str, Any]:
-        checked = {"when": _when_data(self.cells), "params": dict(self.instruction.constants)}
+        checked = {"when": when_data(self.cells), "params": dict(self.instruction.constants)}
         return self.spec.model_copy(update=checked).to_data()
 
 
@@ -67,12 +67,12 @@ class Invariant:
     cells: Mapping[str, Cell]
 
     def to_data(self) -> dict[str, Any]:
-        return self.spec.model_copy(update={"when": _when_data(self.cells)}).to_data()
+        return self.spec.model_copy(update={"when": when_data(self.cells)}).to_data()
 
 
 def compile_rule(spec: RuleSpec, catalog: Catalog, problems: Problems) -> Rule | None:
     place = ("rules", spec.id)
-    cells = _cells(spec.when, place, catalog, problems)
+    cells = compile_cells(spec.when, place, catalog, problems)
     action = asks = otherwise = None
     with problems.at(*place, "action"):
         action = _action(spec.action, catalog)
@@ -108,14 +108,16 @@ def compile_invariant(spec: InvariantSpec, label: str, catalog: Catalog, problem
         for name in names:
             with problems.at(*place, key):
                 _action(name, catalog)
-    return Invariant(spec, label, _cells(spec.when, place, catalog, problems))
+    return Invariant(spec, label, compile_cells(spec.when, place, catalog, problems))
 
 
-def _when_data(cells: Mapping[str, Cell]) -> dict[str, Any]:
+def when_data(cells: Mapping[str, Cell]) -> dict[str, Any]:
     return {name: cell.to_data() for name, cell in cells.items()}
 
 
-def _cells(when: dict[str, Any], place: Place, catalog: Catalog, problems: Problems) -> dict[str, Cell]:
+def compile_cells(
+    when: dict[str, Any], place: Place, catalog: Catalog, problems: Problems
+) -> dict[str, Cell]:
     cells = {}
     for name, data in when.items():
         if name not in catalog.scope.fields:

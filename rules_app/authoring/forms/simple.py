@@ -78,4 +78,4 @@ class SettingsForm(EntryForm):
 
     def write(self, values: Data, rows: list[Data]) -> Data:
         fallback = {key: value for key in ("content", "clarify") if (value := values.pop(key))}
-        return values | {"fallback": fallback}
+        return self.stored | values | {"fallback": fallback}

@@ -13,6 +13,7 @@ from .name_changes import name_changes
 from .pairing import Pairing
 from .regions import Differences, differences
 from .renames import find_renames
+from .scoring_changes import scoring_changes
 from .weakening import weakenings
 
 
@@ -31,7 +32,7 @@ def diff(old: Rulebook, new: Rulebook, budget: int = DEFAULT_BUDGET) -> Diff:
         changes = list(filter(None, (behaviour_change(pairing, examples, one) for one in found.regions)))
     waiting, unsure = fallback_changes(old, new, {id for change in changes for id in change.rules}, reserve)
     changes = [renames.restore(change) for change in (*changes, *waiting)]
-    changes += [*name_changes(renames, new), *catalog_changes(old, new)]
+    changes += [*name_changes(renames, new), *catalog_changes(old, new), *scoring_changes(old, new)]
     changes.sort(key=lambda change: not change.loosens)
     return Diff(changes, weakened, found.undecided or unsure, found.truncated)
 

@@ -12,6 +12,7 @@ from .bits import as_key, below, members
 from .findings import Finding
 from .layout import Layout
 from .mistyped import mistyped_tests
+from .scoring_lints import scoring_findings
 from .space import with_mask
 from .words import listing, title
 
@@ -24,6 +25,7 @@ def lint_findings(layout: Layout, live: int) -> Iterator[Finding]:
     yield from _idle_intents(layout, live)
     yield from _unused(layout)
     yield from _mergeable(layout, live)
+    yield from scoring_findings(layout.rulebook)
 
 
 def instructions_of(rule: Rule) -> list[Instruction]:
@@ -117,6 +119,7 @@ def _unused(layout: Layout) -> Iterator[Finding]:
     catalog = layout.catalog
     actions = {action.name for rule in layout.rules for action in actions_of(rule)}
     read = {"intent", *fallback_instruction(catalog).needs, *layout.space.places}
+    read.update(layout.rulebook.scoring.signals)
     read.update(name for rule in layout.rules for name in names_read(rule))
     read.update([catalog.subject] if catalog.subject else [])
     for action in catalog.actions.values():
