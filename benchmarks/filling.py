@@ -71,12 +71,19 @@ def database(server: str, name: str, *, keep: bool = False, template: str = "tem
 
 
 @contextmanager
-def trail(name: str, keep: bool) -> Iterator[str]:
-    """Django, on a new database with the real requests. Gives the URL of its server."""
+def open_database(name: str, keep: bool = False) -> Iterator[str]:
+    """Points DATABASE_URL at a new database. Gives the URL of its server."""
     server = os.environ.get("DATABASE_URL") or sys.exit("DATABASE_URL must name a PostgreSQL server.")
     with database(server, name, keep=keep):
         url = urlsplit(server)
         os.environ["DATABASE_URL"] = f"{url.scheme}://{url.netloc}/{name}?{url.query}"
+        yield server
+
+
+@contextmanager
+def trail(name: str, keep: bool) -> Iterator[str]:
+    """Django, on a new database with the real requests."""
+    with open_database(name, keep) as server:
         prepare()
         connection.cursor().execute("SET synchronous_commit = off")
         record_real_requests()
@@ -182,7 +189,8 @@ def multiply(requests: int) -> None:
         cursor.execute("SET synchronous_commit = off")
         for table, name in (("requestsummary", "requests"), ("event", "events"), ("term", "terms")):
             cursor.execute(
-                f"CREATE TEMP TABLE real_{name} AS SELECT * FROM audit_app_{table} WHERE request_id = ANY(%s)",
+                f"CREATE TEMP TABLE real_{name} AS "
+                f"SELECT * FROM audit_app_{table} WHERE request_id = ANY(%s)",
                 [list(real)],
             )
         cursor.execute("ANALYZE")

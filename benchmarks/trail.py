@@ -34,6 +34,9 @@ def pages(row: Any) -> Iterator[tuple[str, str, str]]:
     yield "…by a rare flag", f"/audit/?agent={AGENT}&flag=malformed", any_request
     yield "A page deep in the list", f"/audit/?older={row.pk}", "Newer"
     yield "A request's page", f"/audit/requests/{row.pk}/", order
+    yield "…its seal", f"/audit/requests/{row.pk}/seal/", "request-seal"
+    yield "…its conversation", f"/audit/requests/{row.pk}/conversation/", found
+    yield "Changes", "/audit/changes/", "benchmark"
     for period, label in (("24h", "24 hours"), ("7d", "7 days"), ("90d", "90 days")):
         yield f"The dashboard, {label}", f"/agents/{AGENT}/dashboard/?period={period}", "Hits per rule"
 
@@ -78,9 +81,8 @@ def main() -> int:
     ratios = {label: median(large[label]) / median(small[label]) for label in small}
     print(f"| Page | {given.small:,}, ms | {given.large:,}, ms | Ratio |\n|---|--:|--:|--:|")
     for label, ratio in ratios.items():
-        print(
-            f"| {label} | {1000 * median(small[label]):.1f} | {1000 * median(large[label]):.1f} | {ratio:.2f}× |"
-        )
+        before, after = (1000 * median(seconds[label]) for seconds in (small, large))
+        print(f"| {label} | {before:.1f} | {after:.1f} | {ratio:.2f}× |")
     return int(max(ratios.values()) > LIMIT)
 
 

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import count, pairwise
 
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
 from audit_app.index.choices import OUTCOMES
 from audit_app.models import Event
+from audit_app.releases import release_changes
 
 from .periods import Period
 
 # The plot's edges, in a picture of 1200 by 250.
 LEFT, RIGHT, TOP, BOTTOM = 60, 1190, 28, 226
-RELEASE_PLACES = ("live version", "canary")
 
 _LABELS = 12
 _ROOM_FOR_A_LABEL = 40
@@ -84,15 +85,10 @@ def _x(period: Period, moment: datetime) -> float:
 
 
 def _releases(agent: str, period: Period) -> Iterator[Release]:
-    changes = Event.objects.filter(
-        kind=Event.Kind.CHANGE, agent=agent, at__gte=period.since, at__lt=period.until
-    )
-    found: dict[int, tuple[Event, str]] = {}
-    for place in RELEASE_PLACES:
-        for event in changes.filter(content__contains=f'"place":"{place}"').exclude(pk__in=list(found)):
-            if any(change["place"] == place for change in event.data["changes"]):
-                found[event.pk] = event, f"v{event.version}" if place == "live version" else place
-    events = [found[pk] for pk in sorted(found)]
+    labels: dict[Event, str] = {}
+    for event, change in release_changes(agent, Q(at__gte=period.since, at__lt=period.until)):
+        labels[event] = labels.get(event, "canary") if change["place"] == "canary" else f"v{event.version}"
+    events = list(labels.items())
     places = [round(_x(period, event.at), 2) for event, _ in events]
     for (event, label), (x, following) in zip(events, pairwise([*places, 2.0 * RIGHT]), strict=True):
         yield Release(event, label if following - x >= _ROOM_FOR_A_LABEL else "", x)

@@ -7,8 +7,7 @@ from django.db.models import Count, Max, Min, QuerySet
 from audit_app.index.totals import FATES, totals_by_customer, totals_of
 from audit_app.models import RequestSummary
 from audit_app.models.incidents import Incident
-
-from .versions import releases_of
+from audit_app.releases import releases_of
 
 
 def requests_of(incident: Incident) -> QuerySet[RequestSummary]:

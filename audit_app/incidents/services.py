@@ -14,8 +14,7 @@ from django.utils import timezone
 from audit_app.models import RequestSummary
 from audit_app.models.incidents import Gathered, Incident, Note
 from audit_app.recording import Change, record_change
-
-from .versions import releases_of
+from audit_app.releases import releases_of
 
 MAX_AT_ONCE = 5000
 

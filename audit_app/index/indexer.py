@@ -83,11 +83,13 @@ def read_stale(rows: Requests) -> dict[UUID, Reading]:
     for event in Event.objects.filter(request_id__in=readings).exclude(salt="").iterator(BATCH):
         assert event.request_id
         try:
+            if event.was_edited:
+                raise ValueError
             readings[event.request_id].add(event)
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError):
             # One event that was tampered with must not stop the search of all the others.
             logger.error(
-                "Event %d cannot be read, so it is not indexed. Run `interlock audit verify`.", event.pk
+                "Event %d is not sound, so it is not indexed. Run `interlock audit verify`.", event.pk
             )
     return readings
 

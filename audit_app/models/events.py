@@ -7,6 +7,8 @@ from typing import Any
 
 from django.db import models
 
+from audit_app.sealing.statements import ERASED, content_digest
+
 
 class Event(models.Model):
     """Append-only. `digest` is SHA-256 of `salt` followed by `content`, which is canonical JSON text.
@@ -48,6 +50,13 @@ class Event(models.Model):
     @cached_property
     def data(self) -> dict[str, Any]:
         return dict(json.loads(self.content, parse_float=Decimal))
+
+    @property
+    def was_edited(self) -> bool:
+        """If so, `data` may be anything. An edit that mended the digest too takes a verification to find."""
+        if not self.salt:
+            return not ERASED.fullmatch(self.content)
+        return content_digest(self.salt, self.content) != self.digest
 
     @property
     def erased_by(self) -> int | None:

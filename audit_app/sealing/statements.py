@@ -19,7 +19,7 @@ Keys: TypeAlias = Sequence[Ed25519PublicKey]
 NO_BATCH = "0" * 64
 SALT_LENGTH = 32
 
-_ERASED = re.compile(r'\{"erased":([1-9][0-9]{0,17})\}')
+ERASED = re.compile(r'\{"erased":([1-9][0-9]{0,17})\}')
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -82,7 +82,7 @@ class Entry:
 
     @property
     def erased_by(self) -> int | None:
-        marker = None if self.salt or self.kind == "erasure" else _ERASED.fullmatch(self.content)
+        marker = None if self.salt or self.kind == "erasure" else ERASED.fullmatch(self.content)
         return int(marker[1]) if marker else None
 
 

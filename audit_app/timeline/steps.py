@@ -23,10 +23,9 @@ class Step:
 
     @classmethod
     def of(cls, event: Event) -> "Step":
-        try:
-            return cls(event, {} if event.erased_by else event.data, event.erased_by)
-        except (ValueError, TypeError):
+        if event.was_edited:
             return cls(event, {})
+        return cls(event, {} if event.erased_by else event.data, event.erased_by)
 
     @property
     def kind(self) -> str:

@@ -7,16 +7,8 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from audit_app.models import Event
-from tests.agents import Gate, events, person, publish, refund_desk, signed_in, words
-
-
-@pytest.fixture
-def viewer(desk):
-    return signed_in(person("vic", desk, "viewer"))
-
-
-def listed(client, **filters):
-    return [str(row.pk) for row in client.get("/audit/", filters).context["page"].rows]
+from tests.agents import Gate, events, publish, refund_desk, words
+from tests.audit.lists import listed
 
 
 def lit_grid(client, answer):
