@@ -15,16 +15,21 @@ def requests_of(incident: Incident) -> QuerySet[RequestSummary]:
 
 
 def overview_of(incident: Incident, most_customers: int) -> dict[str, Any]:
-    """The customers who are listed are those with the most requests."""
     rows = incident.requests.all()
-    busiest = rows.values_list("customer").annotate(count=Count("pk")).order_by("-count", "customer")
-    listed = [customer for customer, _ in busiest[: most_customers + 1]]
-    totals = totals_of(rows)
-    return {
+    return sums_of(rows, most_customers) | {
         "incident": incident,
         "notes": incident.notes.all(),
         "mending": [one for one in releases_of(incident.agent) if one.number == incident.mended_in],
         "span": rows.aggregate(first=Min("at"), last=Max("at")),
+    }
+
+
+def sums_of(rows: QuerySet[RequestSummary], most_customers: int) -> dict[str, Any]:
+    """The customers who are listed are those with the most requests."""
+    busiest = rows.values_list("customer").annotate(count=Count("pk")).order_by("-count", "customer")
+    listed = [customer for customer, _ in busiest[: most_customers + 1]]
+    totals = totals_of(rows)
+    return {
         "fates": FATES,
         "totals": totals,
         "left_out": sorted(totals.left_out.items()),

@@ -36,6 +36,7 @@ class Behaviour:
     params: dict[str, Any] = field(default_factory=dict)
     requires: tuple[str, ...] = ()
     stopped_by: str = ""
+    asks_for: tuple[str, ...] = ()
     rule: str | None = field(default=None, compare=False)
     label: str = field(default="", compare=False)
     effect: bool = field(default=False, compare=False)
@@ -50,6 +51,7 @@ class Behaviour:
             decision.params,
             tuple(decision.requires),
             "" if action else decision.reason,
+            _asked_for(decision, catalog),
             decision.rule,
             action.title if action else "",
             bool(action and action.effect),
@@ -61,6 +63,7 @@ class Behaviour:
             self,
             action=bridge.actions.get(self.action or "", self.action),
             params=bridge.of_fields(self.params),
+            asks_for=tuple(bridge.fields.get(name, name) for name in self.asks_for),
         )
 
     def __str__(self) -> str:
@@ -69,8 +72,15 @@ class Behaviour:
         if self.outcome == "execute":
             return f"Runs {self.label} at once"
         if self.outcome == "ask" and self.stopped_by != "low_confidence":
-            return "Asks for a value"
-        return _WORDS_ONLY.get(self.action or "") or _NOTHING_FIRES[self.stopped_by]
+            return f"Asks for {', '.join(self.asks_for) or 'a value'}"
+        return _WORDS_ONLY.get(self.action or "") or _NOTHING_FIRES.get(self.stopped_by, "Does nothing")
+
+
+def _asked_for(decision: engine.Decision, catalog: engine.Catalog) -> tuple[str, ...]:
+    if decision.outcome != "ask":
+        return ()
+    by_fallback = [name for name in catalog.fields if f"ASK_{name.upper()}" == decision.action]
+    return tuple(by_fallback or decision.missing)
 
 
 @dataclass(frozen=True)
@@ -100,7 +110,7 @@ class Contrast:
         before, after = self.before, self.after
         if not (before and after):
             return self.doubt
-        if (before.action, before.stopped_by) != (after.action, after.stopped_by):
+        if (before.action, before.stopped_by, before.asks_for) != (after.action, after.stopped_by, after.asks_for):
             return ""
         names = [
             name for name in before.params | after.params if before.params.get(name) != after.params.get(name)

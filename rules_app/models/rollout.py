@@ -81,8 +81,9 @@ class Pause(models.Model):
 
 
 class Backtest(models.Model):
-    """`version` is run on the requests from `since` to `until`, or on those of them that `only` decided.
+    """`version` is run on the requests from `since` to `until`, or on those that one release affected.
 
+    That release is `only`, and `version` is then the one before it.
     It goes from the newest back, and has come as far as the request `reached`, made at `reached_at`.
     """
 

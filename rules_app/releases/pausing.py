@@ -7,6 +7,7 @@ from audit_app.recording import Change, record_change
 from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.models import Agent, Pause
+from rules_app.runtime.pauses import lock_pauses
 from rules_app.storage import rulebook_of
 
 
@@ -25,6 +26,7 @@ def pause(*, agent: Agent, actor: str, action: str = "", reason: str = "") -> No
     actions = pausable(agent)
     if action and action not in actions:
         raise Refused(f"Nothing was paused: {engine.unknown('action', action, actions)}")
+    lock_pauses(agent, to_add=True)
     new = {
         "formerly": actions[action].spec.formerly if action else [],
         "paused_by": actor,

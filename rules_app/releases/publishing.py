@@ -41,6 +41,8 @@ def publishing(
         refuse_if_behind(version)
         if not past_review:
             _refuse_if_unreviewed(version)
+        if lacking := shadow_standing(version)["lacking"]:
+            raise Refused(f"This version needs {lacking} more reviewed day{'s' * (lacking > 1)} in shadow first.")
         approved_by = approvers(version)
         version.edits.all().delete()
         version.status, version.digest = Version.Status.PUBLISHED, digest
@@ -57,8 +59,6 @@ def _refuse_if_unreviewed(version: Version) -> None:
         raise Refused(
             f"This version needs {lacking} more approval{'s' * (lacking > 1)} before it can be published."
         )
-    if lacking := shadow_standing(version)["lacking"]:
-        raise Refused(f"This version needs {lacking} more reviewed day{'s' * (lacking > 1)} in shadow first.")
 
 
 @transaction.atomic
@@ -88,6 +88,11 @@ def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: s
     with transaction.atomic():
         agent = Agent.objects.filter(slug=slug).first()
         agent = agent or create_agent(actor=actor, slug=slug, name=rulebook.catalog.settings.name or slug)
+        if publish and agent.live_id and agent.shadow_days:
+            raise Refused(
+                "This agent publishes only what has been reviewed in shadow. Load it without --publish, "
+                "or set the days in shadow to 0 in the agent's settings."
+            )
         version = store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin)
     if publish:
         publish_version(version=version, actor=actor, revision=str(version.revision), past_review=True)

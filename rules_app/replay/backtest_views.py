@@ -5,14 +5,18 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from audit_app.incidents.overview import sums_of
+from audit_app.models import RequestSummary
 from rules_app.access import PageRequest, agent_page
 from rules_app.checks import behaviour_of
 from rules_app.errors import flashed, refuse_if_invalid
 from rules_app.models import Backtest, Version
 
 from .backtests import start_backtest, stop_backtest
+from .origins import release_of
 
 MAX_GROUPS = 100
+MAX_CUSTOMERS = 20
 PERIODS = [("30", "the last 30 days"), ("1", "the last day"), ("7", "the last 7 days"), ("", "all requests")]
 
 
@@ -30,7 +34,11 @@ def backtest(request: PageRequest, version: Version, backtest_id: int | None = N
         else version.backtests.filter(only=None).last()
     )
     context = {"backtest": found, "periods": PERIODS, **(_results(found) if found else {})}
-    return render(request, "replay/backtest.html" if request.htmx else "replay/backtest_page.html", context)
+    if request.htmx:
+        return render(request, "replay/backtest.html", context)
+    if found and found.only:
+        return render(request, "replay/affected.html", context | {"release": release_of(found.only)})
+    return render(request, "replay/backtest_page.html", context)
 
 
 @require_POST
@@ -65,7 +73,9 @@ def _results(backtest: Backtest) -> dict[str, object]:
         [group for group in groups if group.result == result] for result in ("different", "unknown")
     )
     changes, doubts = (sum(group.count for group in some) for some in (changed, unknown))
-    return {
+    affected = RequestSummary.objects.filter(selected__selection__in=[one.selection_id for one in changed])
+    sums = sums_of(affected, MAX_CUSTOMERS) if backtest.only and backtest.finished and changed else {}
+    return sums | {
         "changed": changed[:MAX_GROUPS],
         "unknown": unknown[:MAX_GROUPS],
         "left_out": len(changed[MAX_GROUPS:]) + len(unknown[MAX_GROUPS:]),

@@ -11,13 +11,16 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from audit_app.models import RequestSummary, Selected, Selection
+from rules_app import engine
 from rules_app.checks import behaviour_of
 from rules_app.comparing.behaviour import Contrast
+from rules_app.errors import Refused
 from rules_app.jobs.queue import enqueue
 from rules_app.models import Backtest, BacktestGroup, Version
 from rules_app.storage import rulebook_of
 
-from .recorded import decisions_of
+from .origins import descendants
+from .recorded import Recorded, decisions_of
 from .replaying import replay
 
 SLICE_SECONDS = 3
@@ -44,6 +47,8 @@ def start_backtest(
     *, version: Version, actor: str, days: int | None, only: Version | None = None
 ) -> Backtest:
     """It takes the place of the version's last one."""
+    if only and (only.base_id != version.pk or only.status != Version.Status.PUBLISHED):
+        raise Refused(f"{str(only).capitalize()} was not released as a change to {version}.")
     earlier = Backtest.objects.filter(version=version, only=only)
     earlier.update(stopped="Another was started.")
     Selection.objects.filter(
@@ -93,7 +98,7 @@ def _traffic(backtest: Backtest) -> QuerySet[RequestSummary]:
         status="dry_run"
     )
     rows = rows.filter(at__gte=backtest.since) if backtest.since else rows
-    return rows.filter(version=backtest.only.number) if backtest.only else rows
+    return rows.filter(version__in=descendants(backtest.only)) if backtest.only else rows
 
 
 def _next_batch(backtest: Backtest) -> list[tuple[UUID, datetime]]:
@@ -110,7 +115,7 @@ def _try_all(backtest: Backtest, request_ids: list[UUID]) -> Found:
     records = {recorded.event.request_id: recorded for recorded in decisions_of(agent, request_ids)}
     for request_id in request_ids:
         recorded = records.get(request_id)
-        contrast = replay(recorded, rulebook).contrast if recorded else _MISSING
+        contrast = _contrast(recorded, rulebook, backtest.only) if recorded else _MISSING
         if contrast.result == "unknown":
             found[Kind("unknown", "", "", contrast.doubt, False)].append((request_id, False))
         elif recorded and contrast.result == "different":
@@ -124,6 +129,17 @@ def _try_all(backtest: Backtest, request_ids: list[UUID]) -> Found:
             )
             found[kind].append((request_id, bool(as_live)))
     return found
+
+
+def _contrast(recorded: Recorded, rulebook: engine.Rulebook, release: Version | None) -> Contrast:
+    """A later version's request is the release's doing only if the release would have decided it so too."""
+    contrast = replay(recorded, rulebook).contrast
+    if release is None or release == recorded.version or contrast.result != "different":
+        return contrast
+    under_release = replay(recorded, rulebook_of(release)).contrast
+    if under_release.result == "different":
+        return Contrast(contrast.before, contrast.before)
+    return contrast if under_release.result == "same" else under_release
 
 
 @transaction.atomic
@@ -148,8 +164,12 @@ def _save(backtest: Backtest, batch: list[tuple[UUID, datetime]], found: Found) 
 
 
 def _new_group(backtest: Backtest, kind: Kind) -> BacktestGroup:
-    what = f"{kind.before} → {kind.after} {kind.note}".strip() if kind.after else f"unknown. {kind.note}"
-    selection = Selection.objects.create(
-        agent=backtest.version.agent.slug, title=f"Under {backtest.version}: {what}"
-    )
+    note = f", {kind.note}" * bool(kind.note)
+    if not kind.after:
+        title = f"Unknown under {backtest.version}. {kind.note}"
+    elif backtest.only:
+        title = f"Changed by {backtest.only}: {kind.after} → {kind.before}{note}"
+    else:
+        title = f"Under {backtest.version}: {kind.before} → {kind.after}{note}"
+    selection = Selection.objects.create(agent=backtest.version.agent.slug, title=title)
     return BacktestGroup(backtest=backtest, selection=selection, **kind._asdict())

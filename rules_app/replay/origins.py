@@ -12,6 +12,7 @@ from .recorded import Recorded
 from .replaying import replay
 
 MAX_REPLAYS = 20
+MAX_EDITS = 5
 
 _WORDING = ("name", "description", "overrides")
 
@@ -58,9 +59,23 @@ def turning_point(recorded: Recorded) -> Release | None:
             break
         if earlier.result == "different" and earlier.before and earlier.after:
             involved = {("rules", earlier.before.rule), ("rules", earlier.after.rule)}
-            edits = [edit for edit in _edits(version) if edit.key[0] not in ("scenarios", "invariants")]
-            return Release(version, [edit for edit in edits if edit.key in involved] or edits[:5], earlier)
+            edits = _edits(version)
+            return Release(version, [edit for edit in edits if edit.key in involved] or edits[:MAX_EDITS], earlier)
     return None
+
+
+def release_of(version: Version) -> Release:
+    return Release(version, _edits(version)[:MAX_EDITS])
+
+
+def descendants(version: Version) -> list[int]:
+    """The numbers of a version and of all that were made from it, at any remove."""
+    found = {version.pk: version.number}
+    published = version.agent.versions.filter(status=Version.Status.PUBLISHED).order_by("published_at")
+    for pk, base_id, number in published.values_list("pk", "base", "number"):
+        if base_id in found:
+            found[pk] = number
+    return list(found.values())
 
 
 def _ancestry(version: Version) -> list[Version]:
@@ -77,6 +92,7 @@ def _substance(rule: Data) -> Data:
 
 
 def _edits(version: Version) -> list[EntryEdit]:
-    return (
-        entry_edits(rulebook_of(version.base).document, rulebook_of(version).document) if version.base else []
-    )
+    if version.base is None:
+        return []
+    edits = entry_edits(rulebook_of(version.base).document, rulebook_of(version).document)
+    return [edit for edit in edits if edit.key[0] not in ("scenarios", "invariants")]

@@ -30,16 +30,27 @@ class Recorded:
     def data(self) -> Data:
         return self.event.data | self.original
 
+    @cached_property
+    def fault(self) -> str:
+        """Why there is nothing to replay, if so."""
+        try:
+            if self.event.erased_by:
+                return "Its record has been erased."
+            _ = self.decision, "facts" in self.data and self.situation
+        except (ValueError, TypeError, LookupError):
+            return "Its record cannot be read."
+        return ""
+
     @property
     def reached_the_table(self) -> bool:
-        return "facts" in self.data
+        return not self.fault and "facts" in self.data
 
     @property
     def confidence(self) -> Any:
         """None for a tool call."""
         return self.data.get("understood", {}).get("confidence")
 
-    @property
+    @cached_property
     def decision(self) -> engine.Decision:
         """The table's, even where a pause then stopped it."""
         data = self.data
@@ -49,7 +60,7 @@ class Recorded:
             approvers=data.get("approvers", 1),
         )
 
-    @property
+    @cached_property
     def situation(self) -> engine.Situation:
         data = self.data
         return engine.Situation(

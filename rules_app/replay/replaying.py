@@ -14,8 +14,6 @@ from rules_app.runtime.originals import is_masked
 from .hidden import Hidden, is_hidden
 from .recorded import Recorded
 
-ERASED = Contrast(None, doubt="Its record has been erased.")
-
 
 @dataclass(frozen=True)
 class Replay:
@@ -27,8 +25,8 @@ class Replay:
 
 
 def replay(recorded: Recorded, rulebook: engine.Rulebook) -> Replay:
-    if recorded.event.erased_by:
-        return Replay(ERASED)
+    if recorded.fault:
+        return Replay(Contrast(None, doubt=recorded.fault))
     across = bridge(recorded.rulebook, rulebook)
     before = Behaviour.of(recorded.decision, across.then).across(across)
     if not recorded.reached_the_table:

@@ -49,7 +49,7 @@ def save_as_scenario(
     *, recorded: Recorded, version: Version, user: Any, name: str, choice: str, requires: list[str]
 ) -> Version:
     """A published `version` is copied first. While the scenario fails, it blocks publishing."""
-    if recorded.event.erased_by or not recorded.reached_the_table:
+    if not recorded.reached_the_table:
         raise Refused("This request has no decision of the table's to make a scenario from.")
     draft = version if version.is_open else copy_version(source=version, user=user)
     rulebook = rulebook_of(draft)

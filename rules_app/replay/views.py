@@ -60,8 +60,7 @@ def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRes
         raise Http404
     version = get_object_or_404(agent.versions, number=asked)
     home = version if version.is_open else agent.live or version
-    usable = not recorded.event.erased_by and recorded.reached_the_table
-    form = ScenarioForm(request.POST or None, home, recorded) if usable else None
+    form = ScenarioForm(request.POST or None, home, recorded) if recorded.reached_the_table else None
     if request.method == "POST":
         require(request, "agent.edit")
     if form and form.is_valid():
@@ -72,7 +71,7 @@ def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRes
     replayed = replay(recorded, rulebook_of(version))
     context = {
         "recorded": recorded,
-        "data": recorded.event.data,
+        "data": {} if recorded.fault else recorded.event.data,
         "version": version,
         "versions": versions if version in versions else [version, *versions],
         "replayed": replayed,
@@ -98,7 +97,7 @@ def panel(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
 def origin(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
     recorded = _recorded(agent, request_id)
     context: dict[str, Any] = {"recorded": recorded}
-    if not recorded.event.erased_by and recorded.reached_the_table:
+    if recorded.reached_the_table:
         context |= {"origin": rule_origin(recorded), "turn": turning_point(recorded)}
     return render(request, "replay/origin.html", context)
 
@@ -119,7 +118,7 @@ def incident_replay(request: PageRequest, agent: Agent, incident_id: int) -> Htt
     return render(
         request,
         "replay/incident.html",
-        {"tallies": tallies, "cut_to": len(ids) > len(records) and len(records)},
+        {"tallies": tallies, "cut_to": len(ids) > MAX_INCIDENT_REQUESTS and len(records)},
     )
 
 

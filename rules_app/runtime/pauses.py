@@ -1,5 +1,7 @@
 """Whether an action is paused. It is asked in the transaction that would grant the action."""
 
+from django.db import connection
+
 from rules_app import engine
 from rules_app.models import Agent, Pause
 
@@ -7,8 +9,18 @@ from .live import Ruling
 
 PAUSED = "Sorry, I can't do that at the moment. Please try again later."
 
+_LOCK = 0x9A05E
+
+
+def lock_pauses(agent: Agent, *, to_add: bool = False) -> None:
+    """A new pause waits for the grants that have looked, so none commits after it. SQLite has one writer."""
+    if connection.vendor == "postgresql":
+        lock = "pg_advisory_xact_lock" if to_add else "pg_advisory_xact_lock_shared"
+        connection.cursor().execute(f"SELECT {lock}(%s, %s)", [_LOCK, agent.pk])
+
 
 def is_paused(agent: Agent, action: engine.Action) -> bool:
+    lock_pauses(agent)
     names = {action.name, *action.spec.formerly}
     return any(
         names & {name, *formerly} if name else action.effect

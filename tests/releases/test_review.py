@@ -84,6 +84,7 @@ def test_comments_form_threads_on_rules(draft, author, reviewer):
 def test_only_an_install_with_one_user_does_without_review(db):
     agent, root = publish(refund_desk()), person("root", is_superuser=True)
     settings = {"name": "Desk", "confirmation_minutes": 1, "approval_minutes": 1, "grant_minutes": 1}
+    settings["shadow_days"] = 0
     client = signed_in(root)
     client.post("/agents/desk/settings/", settings | {"approvals_needed": 0})
     assert "to publish without review" in last_change()["summary"]

@@ -60,7 +60,7 @@ def test_an_earlier_version_can_be_made_live_again(gate, desk, reviewer):
 
 
 def test_a_draft_cannot_go_live_by_being_restored(desk, draft, reviewer):
-    assert "published before" in words(
+    assert "was live before" in words(
         signed_in(reviewer).post(draft.url("restore"), {"live": 1}, follow=True)
     )
 
