@@ -110,7 +110,11 @@ class Contrast:
         before, after = self.before, self.after
         if not (before and after):
             return self.doubt
-        if (before.action, before.stopped_by, before.asks_for) != (after.action, after.stopped_by, after.asks_for):
+        if (before.action, before.stopped_by, before.asks_for) != (
+            after.action,
+            after.stopped_by,
+            after.asks_for,
+        ):
             return ""
         names = [
             name for name in before.params | after.params if before.params.get(name) != after.params.get(name)

@@ -42,7 +42,9 @@ def publishing(
         if not past_review:
             _refuse_if_unreviewed(version)
         if lacking := shadow_standing(version)["lacking"]:
-            raise Refused(f"This version needs {lacking} more reviewed day{'s' * (lacking > 1)} in shadow first.")
+            raise Refused(
+                f"This version needs {lacking} more reviewed day{'s' * (lacking > 1)} in shadow first."
+            )
         approved_by = approvers(version)
         version.edits.all().delete()
         version.status, version.digest = Version.Status.PUBLISHED, digest

@@ -78,7 +78,7 @@ def _results(backtest: Backtest) -> dict[str, object]:
     return sums | {
         "changed": changed[:MAX_GROUPS],
         "unknown": unknown[:MAX_GROUPS],
-        "left_out": len(changed[MAX_GROUPS:]) + len(unknown[MAX_GROUPS:]),
+        "more_groups": len(changed[MAX_GROUPS:]) + len(unknown[MAX_GROUPS:]),
         "counts": {"changed": changes, "unknown": doubts, "same": backtest.done - changes - doubts},
         "outdated": behaviour_of(backtest.version) != backtest.behaviour,
     }

@@ -1,8 +1,8 @@
 """Running a version over recorded traffic, as a job, a slice at a time and in flat memory."""
 
-import time
 from collections import defaultdict
 from datetime import datetime, timedelta
+from time import monotonic
 from typing import NamedTuple
 from uuid import UUID
 
@@ -73,10 +73,10 @@ def stop_backtest(backtest_id: int, why: str) -> None:
 
 
 def backtest_some(backtest_id: str) -> float | None:
-    until = time.monotonic() + SLICE_SECONDS
+    until = monotonic() + SLICE_SECONDS
     running = _running(int(backtest_id)).select_related("version__agent__live", "only")
     while backtest := running.first():
-        if time.monotonic() > until:
+        if monotonic() > until:
             return 0
         if behaviour_of(backtest.version) != backtest.behaviour:
             stop_backtest(backtest.pk, "The draft was edited.")

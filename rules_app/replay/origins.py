@@ -60,7 +60,9 @@ def turning_point(recorded: Recorded) -> Release | None:
         if earlier.result == "different" and earlier.before and earlier.after:
             involved = {("rules", earlier.before.rule), ("rules", earlier.after.rule)}
             edits = _edits(version)
-            return Release(version, [edit for edit in edits if edit.key in involved] or edits[:MAX_EDITS], earlier)
+            return Release(
+                version, [edit for edit in edits if edit.key in involved] or edits[:MAX_EDITS], earlier
+            )
     return None
 
 
