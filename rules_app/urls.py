@@ -7,7 +7,7 @@ from .evaluations import views as evaluations
 from .grid.views import recorded_grid
 from .keys import views as keys
 from .providers import views as providers
-from .releases import agent_views, review_views, rollout_views, shadow_views, version_views
+from .releases import agent_views, import_views, review_views, rollout_views, shadow_views, version_views
 from .replay import backtest_views
 from .replay import views as replay
 from .simulator import chat_views, matrix_views
@@ -61,6 +61,7 @@ _agent: list[URLPattern | URLResolver] = [
     path("", agent_views.versions, name="agent"),
     path("dashboard/", dashboard, name="dashboard"),
     path("settings/", agent_views.agent_settings, name="agent-settings"),
+    path("imports/<uuid:upload_id>/", import_views.preview, name="import"),
     path("keys/", keys.keys, name="keys"),
     path("keys/<int:key_id>/revoke/", keys.revoke, name="revoke-key"),
     path("unknown/", staff.unknown_outcomes, name="unknown-outcomes"),

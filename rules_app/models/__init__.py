@@ -7,6 +7,7 @@ from .language import EvaluatedMessage, Evaluation, Provider
 from .requests import Conversation, Lock, Original, Request, StoredReply, Ticket
 from .reviews import Approval, Comment
 from .rollout import Backtest, BacktestGroup, Comparison, Pause, ReviewedDay, Trial
+from .uploads import Upload
 
 __all__ = [
     "Advice",
@@ -34,5 +35,6 @@ __all__ = [
     "StoredReply",
     "Ticket",
     "Trial",
+    "Upload",
     "Version",
 ]

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Count, QuerySet
@@ -12,7 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
-from rules_app import engine
+from rules_app import engine, formats
 from rules_app.access import PageRequest, agent_page, require, site_page
 from rules_app.connections.services import connections_for, connections_named
 from rules_app.errors import shown_on
@@ -21,28 +20,8 @@ from rules_app.storage import excerpt
 
 from .agents import SETTINGS, configure_agent, create_agent, has_one_user
 from .drafts import blank_rulebook, store_draft
-
-MAX_PROBLEMS_SHOWN = 200
-
-
-class RulebookFile(forms.FileField):
-    """Cleans to the file's name and its rulebook."""
-
-    def clean(self, data: Any, initial: Any = None) -> tuple[str, engine.Rulebook] | None:
-        file: UploadedFile[Any] | None = super().clean(data, initial)
-        if file is None:
-            return None
-        try:
-            name = str(file.name)
-            return name, engine.build(engine.read_document(file.read(engine.MAX_FILE_BYTES + 1), name))
-        except engine.InvalidRulebook as error:
-            listed = [str(problem) for problem in error.problems[:MAX_PROBLEMS_SHOWN]]
-            more = len(error.problems) - len(listed)
-            raise forms.ValidationError([*listed, *[f"and {more} more"] * bool(more)]) from None
-
-
-class UploadForm(forms.Form):
-    file = RulebookFile(label="Rulebook file", help_text="YAML or JSON. It becomes a new draft.")
+from .import_views import MAX_PROBLEMS_SHOWN, RulebookFile, UploadForm
+from .uploads import keep_file
 
 
 class NewAgentForm(forms.Form):
@@ -61,6 +40,21 @@ class NewAgentForm(forms.Form):
         initial=True,
         help_text="This is logged.",
     )
+
+    loaded: formats.Loaded | None = None
+
+    def clean_file(self) -> formats.Source | None:
+        """A file that raises questions is let through: the preview asks them."""
+        source: formats.Source | None = self.cleaned_data["file"]
+        try:
+            self.loaded = formats.read(source) if source else None
+        except formats.Unclear:
+            pass
+        except engine.InvalidRulebook as error:
+            listed = [str(problem) for problem in error.problems[:MAX_PROBLEMS_SHOWN]]
+            more = len(error.problems) - len(listed)
+            raise forms.ValidationError([*listed, *[f"and {more} more"] * bool(more)]) from None
+        return source
 
     def clean_slug(self) -> str:
         if slug := self.cleaned_data["slug"] or slugify(self.cleaned_data.get("name", "-"))[:50]:
@@ -129,10 +123,17 @@ def new_agent(request: PageRequest) -> HttpResponse:
         del form.fields["unreviewed"]
     if form.is_valid():
         data, actor = form.cleaned_data, request.user.username
-        origin, rulebook = data["file"] or ("nothing", blank_rulebook(data["name"]))
+        file, loaded = data["file"], form.loaded
         with shown_on(form), transaction.atomic():
             approvals = 0 if data.get("unreviewed") else 1
             agent = create_agent(actor=actor, slug=data["slug"], name=data["name"], approvals=approvals)
+            if file and (loaded is None or loaded.notes):
+                return redirect(
+                    keep_file(agent=agent, user=request.user, base=None, name=file.name, content=file.content)
+                )
+            origin, rulebook = (
+                (file.name, loaded.rulebook) if loaded else ("nothing", blank_rulebook(agent.name))
+            )
             return redirect(
                 store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin, user=request.user)
             )
@@ -141,15 +142,14 @@ def new_agent(request: PageRequest) -> HttpResponse:
 
 @agent_page()
 def versions(request: PageRequest, agent: Agent) -> HttpResponse:
-    form = UploadForm()
+    form = UploadForm(agent)
     if request.method == "POST":
         require(request, "agent.edit")
-        form = UploadForm(request.POST, request.FILES)
+        form = UploadForm(agent, request.POST, request.FILES)
         if form.is_valid():
-            origin, rulebook = form.cleaned_data["file"]
-            user = request.user
+            file, base = form.cleaned_data["file"], form.cleaned_data["base"]
             return redirect(
-                store_draft(agent=agent, rulebook=rulebook, actor=user.username, origin=origin, user=user)
+                keep_file(agent=agent, user=request.user, base=base, name=file.name, content=file.content)
             )
     named = connections_named(excerpt(agent.live).catalog) if agent.live else set()
     context = {

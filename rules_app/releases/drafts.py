@@ -22,21 +22,28 @@ def blank_rulebook(name: str = "") -> engine.Rulebook:
 
 @transaction.atomic
 def store_draft(
-    *, agent: Agent, rulebook: engine.Rulebook, actor: str, origin: str, user: Any = None
+    *,
+    agent: Agent,
+    rulebook: engine.Rulebook,
+    actor: str,
+    origin: str,
+    user: Any = None,
+    source: Version | None = None,
 ) -> Version:
-    """A rulebook from outside is taken to replace the version that is live now."""
+    """A rulebook from outside is taken to replace the live version, unless it was built on `source`."""
     agent = lock_agent(agent.pk)
-    version = _create(agent, agent.live_id, take_apart(rulebook.document), actor, [user] if user else [])
+    base_id, editors = _lineage(source) if source else (agent.live_id, [])
+    editors += [user] if user else []
+    version = _create(agent, base_id, take_apart(rulebook.document), actor, editors)
     _record(version, actor, f"Started {version} from {origin}", {"digest": rulebook.digest})
     return version
 
 
 @transaction.atomic
 def copy_version(*, source: Version, user: Any) -> Version:
-    """A copy of work that was never live keeps its editors, so copying is no way to approve one's own."""
     agent = lock_agent(source.agent_id)
     source.refresh_from_db(from_queryset=Version.objects.select_for_update(no_key=True))
-    base_id, editors = (source.pk, []) if source.was_live else (source.base_id, list(source.editors.all()))
+    base_id, editors = _lineage(source)
     version = _create(agent, base_id, source.entries.all(), user.username, [*editors, user])
     _record(version, user.username, f"Started {version} from {source}", {"copy of": source.number})
     return version
@@ -67,6 +74,11 @@ def store_entries(version: Version, entries: Iterable[Entry]) -> None:
         for e in entries
     ]
     Entry.objects.bulk_create(copies, batch_size=1000)
+
+
+def _lineage(source: Version) -> tuple[int | None, list[Any]]:
+    """A copy of work that was never live keeps its editors, so copying is no way to approve one's own."""
+    return (source.pk, []) if source.was_live else (source.base_id, list(source.editors.all()))
 
 
 def _create(

@@ -1,0 +1,107 @@
+"""Uploading a rulebook, and the preview that comes before its draft."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from rules_app import engine, formats
+from rules_app.access import PageRequest, agent_page
+from rules_app.errors import flashed
+from rules_app.grid.compared import compared_grid
+from rules_app.models import Agent, Upload, Version
+from rules_app.storage import rulebook_of
+
+from .drafts import blank_rulebook
+from .edits import entry_edits, moved_rules
+from .uploads import draft_from_upload, read_upload
+
+MAX_PROBLEMS_SHOWN = 200
+
+
+class RulebookFile(forms.FileField):
+    """Cleans to a `formats.Source`."""
+
+    def clean(self, data: Any, initial: Any = None) -> formats.Source | None:
+        file: UploadedFile[Any] | None = super().clean(data, initial)
+        if file and (file.size or 0) > engine.MAX_FILE_BYTES:
+            raise forms.ValidationError(f"It is larger than {engine.MAX_FILE_BYTES // 1_000_000} MB.")
+        return formats.Source(str(file.name), file.read()) if file else None
+
+
+class BaseVersion(forms.ModelChoiceField):  # type: ignore[type-arg]
+    """The live version, or an open one."""
+
+    def offer(self, agent: Agent) -> None:
+        current = agent.versions.filter(Q(status__in=Version.OPEN) | Q(pk=agent.live_id))
+        self.queryset = current.order_by("-number")
+        self.initial = agent.live or self.queryset.first()
+
+    def label_from_instance(self, version: Version) -> str:
+        status = version.get_status_display().lower() if version.is_open else "live"
+        return f"Version {version.number} ({status})"
+
+
+class UploadForm(forms.Form):
+    file = RulebookFile(
+        label="Rulebook file",
+        help_text=f"{', '.join(kind.title for kind in formats.FORMATS.values())}. You see a preview first.",
+    )
+    base = BaseVersion(
+        Version.objects.none(),
+        required=False,
+        empty_label="None",
+        label="Base version",
+        help_text="The file is compared with it. A sheet of rules takes its fields and actions from it.",
+    )
+
+    def __init__(self, agent: Agent, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        base = self.fields["base"]
+        assert isinstance(base, BaseVersion)
+        base.offer(agent)
+
+
+@agent_page("agent.edit")
+def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse:
+    """The answers to the file's questions are in the query string."""
+    upload = agent.uploads.filter(pk=upload_id, user=request.user).first()
+    if upload is None:
+        messages.info(request, "That upload has become a draft, or has been cleared after a day.")
+        return redirect("agent", agent.slug)
+    answers = {key: str(answer) for key, answer in request.GET.items() if answer}
+    context: dict[str, Any] = {"upload": upload, "answers": answers}
+    try:
+        loaded = read_upload(upload, answers)
+    except formats.Unclear as unclear:
+        asked = {question.key for question in unclear.questions}
+        context["answers"] = {key: answer for key, answer in answers.items() if key not in asked}
+        return render(request, "imports/questions.html", context | {"questions": unclear.questions})
+    except engine.InvalidRulebook as error:
+        context |= {"problems": error.problems[:MAX_PROBLEMS_SHOWN], "count": len(error.problems)}
+        form = UploadForm(agent)
+        form.initial["base"] = upload.base_id
+        return render(request, "imports/problems.html", context | {"form": form})
+    if request.method == "POST":
+        with flashed(request):
+            previewed = request.POST.get("digest", "")
+            return redirect(draft_from_upload(upload=upload, rulebook=loaded.rulebook, previewed=previewed))
+        return redirect(request.get_full_path())
+    return render(request, "imports/preview.html", context | _comparison(upload, loaded))
+
+
+def _comparison(upload: Upload, loaded: formats.Loaded) -> dict[str, Any]:
+    old, new = rulebook_of(upload.base) if upload.base else blank_rulebook(), loaded.rulebook
+    return {
+        "rulebook": new,
+        "notes": [*upload.notes.splitlines(), *loaded.notes],
+        "diff": engine.diff(old, new),
+        "grid": compared_grid(old, new, moved_rules(old.document, new.document)),
+        "edits": [edit for edit in entry_edits(old.document, new.document) if edit.key[0] != "rules"],
+        "analysis": engine.analyze(new),
+    }

@@ -1,0 +1,17 @@
+"""Importing through the console, as a browser would."""
+
+import re
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+
+def upload(client, name, content, base=None):
+    """The page that comes after the upload."""
+    content = content.encode() if isinstance(content, str) else content
+    data = {"file": SimpleUploadedFile(name, content), "base": base.pk if base else ""}
+    return client.post("/agents/desk/", data, follow=True)
+
+
+def make_draft(client, preview):
+    digest = re.search(r'name="digest" value="(\w+)"', preview.content.decode())[1]
+    return client.post(preview.wsgi_request.get_full_path(), {"digest": digest}, follow=True)

@@ -1,0 +1,73 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from rules_app import engine
+from rules_app.authoring.rules import add_rule
+from rules_app.models import Upload
+from rules_app.releases.uploads import clear_uploads, keep_document
+from rules_app.storage import rulebook_of
+from tests.agents import person, publish, refund_desk, signed_in, words
+from tests.formats.pages import make_draft, upload
+
+
+def looser():
+    document = refund_desk()
+    del document["rules"][3]["approval"]
+    return document
+
+
+def test_a_preview_shows_the_diff_and_the_findings_and_stores_no_version(desk, author):
+    page = upload(signed_in(author), "new.json", engine.dump_json(looser()), desk.live)
+    assert "Loosens" in words(page)
+    assert "1 problem blocks publishing" in words(page)
+    assert b'class="rule changed" data-rule="R4"' in page.content
+    assert desk.versions.count() == 1
+
+
+def test_an_upload_makes_one_draft_however_often_it_is_asked_to(desk, author):
+    client = signed_in(author)
+    page = upload(client, "new.json", engine.dump_json(looser()), desk.live)
+    make_draft(client, page)
+    assert "has become a draft" in words(make_draft(client, page))
+    assert rulebook_of(desk.versions.exclude(pk=desk.live_id).get()).digest == engine.build(looser()).digest
+
+
+def test_a_draft_is_behind_what_went_live_after_its_preview(desk, author):
+    client = signed_in(author)
+    page = upload(client, "new.json", engine.dump_json(looser()), desk.live)
+    publish(refund_desk() | {"name": "Newer"})
+    make_draft(client, page)
+    desk.refresh_from_db()
+    assert desk.versions.get(number=3).is_behind
+
+
+def test_importing_over_a_draft_keeps_its_editors_from_approving(desk, draft):
+    client = signed_in(person("bea", desk, "author"))
+    make_draft(client, upload(client, "new.json", engine.dump_json({"rules": looser()["rules"]}), draft))
+    assert {user.username for user in desk.versions.get(number=3).editors.all()} == {"ada", "bea"}
+
+
+def test_only_what_was_previewed_becomes_a_draft(desk, draft, author):
+    client = signed_in(author)
+    page = upload(client, "new.json", engine.dump_json({"rules": looser()["rules"]}), draft)
+    draft.entries.filter(section="invariants").delete()
+    add_rule(version=draft, user=author)
+    assert "The base was edited" in words(make_draft(client, page))
+    assert desk.versions.count() == 2
+
+
+def test_a_made_document_is_previewed_with_its_notes_for_its_maker_alone(desk, author):
+    kept = keep_document(
+        agent=desk, user=author, base=desk.live, origin="tools", document=looser(), notes=["Two are new."]
+    )
+    assert "Two are new." in words(signed_in(author).get(kept.get_absolute_url()))
+    assert signed_in(person("bea", desk, "author")).get(kept.get_absolute_url()).status_code == 302
+
+
+def test_an_upload_is_cleared_after_a_day(desk, author):
+    for name in ("old.json", "new.json"):
+        upload(signed_in(author), name, "{}")
+    Upload.objects.filter(name="old.json").update(at=timezone.now() - timedelta(hours=25))
+    clear_uploads("")
+    assert [kept.name for kept in Upload.objects.all()] == ["new.json"]
