@@ -96,14 +96,19 @@ def model() -> dict[str, str] | None:
     return {"base_url": url or "https://api.openai.com/v1", "api_key": key, "model": name}
 
 
-def handlers() -> dict[str, str]:
-    pairs = [pair.strip() for pair in os.environ.get("INTERLOCK_HANDLERS", "").split(",") if pair.strip()]
+def handlers(variable: str = "INTERLOCK_HANDLERS") -> dict[str, str]:
+    pairs = [pair.strip() for pair in os.environ.get(variable, "").split(",") if pair.strip()]
     for pair in pairs:
         if not re.fullmatch(r"[^=\s]+=[\w.]+:[\w.]+", pair):
-            raise ImproperlyConfigured(
-                f"INTERLOCK_HANDLERS: expected NAME=package.module:function, not {pair!r}"
-            )
+            raise ImproperlyConfigured(f"{variable}: expected NAME=package.module:function, not {pair!r}")
     return dict(pair.split("=") for pair in pairs)
+
+
+def adviser_steps() -> dict[str, str]:
+    steps = handlers("INTERLOCK_ADVISER_STEPS")
+    for name in steps.keys() - {"reasoning", "reflection"}:
+        raise ImproperlyConfigured(f"INTERLOCK_ADVISER_STEPS: expected reasoning or reflection, not {name!r}")
+    return steps
 
 
 def broker() -> str:

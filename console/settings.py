@@ -22,6 +22,7 @@ INTERLOCK_TURN_SECONDS = environment.positive("INTERLOCK_TURN_SECONDS", 20)
 INTERLOCK_BODY_BYTES = 1_000_000
 INTERLOCK_MODEL = environment.model()
 INTERLOCK_HANDLERS = environment.handlers()
+INTERLOCK_ADVISER_STEPS = environment.adviser_steps()
 
 CELERY_BROKER_URL = environment.broker()
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2}

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from rules_app.models.adviser import Advice, Example, Lesson
 
-WITHDRAWN = "Its reasoning was removed, because it drew on a request that has been erased."
+WITHDRAWN = "Its reasoning was removed, because it drew on a request that is no longer kept."
 
 
 @transaction.atomic
@@ -53,6 +53,8 @@ def undo_merges(merged_ids: Iterable[int]) -> None:
 def _withdraw(drew_on: Q) -> None:
     """A model may have repeated what it was shown. A vote holds only counts."""
     written = Advice.objects.filter(drew_on)
+    adopted = Example.objects.filter(request_id__in=written.exclude(model="").values("pk"))
+    adopted.filter(path=Example.Path.ACCEPTED, saw_advice=True, edited_at=None).update(explanation="")
     written.exclude(model="").update(explanation="", report="", problem=WITHDRAWN)
     written.exclude(report="").update(report="", problem=WITHDRAWN)
 

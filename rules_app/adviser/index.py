@@ -75,7 +75,7 @@ class Index:
             some = self.vectors[sample]
             among, to_query = some @ some.T, self.vectors @ np.frombuffer(vector, "<f4")
         else:
-            words = likeness.weighted(sparse.vstack([self.words, likeness.words_of([_words(matter)])], "csr"))
+            words = likeness.weighted(sparse.vstack([self.words, likeness.words_of([matter.words])], "csr"))
             among = (words[sample] @ words[sample].T).toarray()
             to_query = words[:-1] @ words[-1].toarray().ravel()
             if not words[-1].nnz:
@@ -117,19 +117,13 @@ class Index:
         for name in {name for one in parts for name in one} | self.columns.keys():
             before = self.columns.get(name, np.tile(_ABSENT, (len(self.ids), 1)))
             self.columns[name] = np.vstack([before, np.array([likeness.coded(p.get(name)) for p in parts])])
-        words = likeness.words_of([_words(matter) for matter in matters.values()])
+        words = likeness.words_of([matter.words for matter in matters.values()])
         self.words = sparse.vstack([self.words, words], "csr")
         self.ids = np.append(self.ids, list(matters))
 
 
 def _parts(matter: Matter) -> dict[str, object]:
     return {**matter.facts, "the action": matter.action, "the rule": matter.rule}
-
-
-def _words(matter: Matter) -> str:
-    """Free text in a field counts among the words."""
-    phrases = [value for value in matter.facts.values() if isinstance(value, str) and " " in value]
-    return " ".join([matter.text, *phrases])
 
 
 @lru_cache(maxsize=8)

@@ -7,10 +7,16 @@ from django.db import transaction
 from django.utils import timezone
 
 from rules_app import engine
+from rules_app.jobs.queue import enqueue
 from rules_app.models import Request
 from rules_app.models.adviser import Advice, Answer, Example
 
+from .lessons import soon
 from .matter import Matter, masked_words
+from .reflecting import scope_of
+
+# Verdicts come in runs, and one search for rules serves a whole run.
+SETTLE_SECONDS = 2
 
 Path = Example.Path
 
@@ -38,7 +44,7 @@ def _learn(request: Request, person: str, answer: str, explanation: str, saw_adv
         return known
     matter = Matter.of(request)
     advice = Advice.objects.filter(pk=request.pk).exclude(answer="").first()
-    return Example.objects.create(
+    example = Example.objects.create(
         agent_id=request.agent_id,
         request_id=request.pk,
         subject=request.subject,
@@ -54,6 +60,10 @@ def _learn(request: Request, person: str, answer: str, explanation: str, saw_adv
         saw_advice=bool(advice) and saw_advice,
         path=_path(request, advice, answer, explanation if saw_advice else ""),
     )
+    if scope_of(example):
+        enqueue("reflect", example.pk)
+    soon("propose", example.agent_id, delay=SETTLE_SECONDS)
+    return example
 
 
 def _path(request: Request, advice: Advice | None, answer: str, explanation: str) -> str:

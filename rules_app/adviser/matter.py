@@ -37,6 +37,12 @@ class Matter:
     def of_example(cls, example: Example) -> "Matter":
         return cls(example.rule, example.action, example.text, example.values)
 
+    @property
+    def words(self) -> str:
+        """With any free text that stands in a field."""
+        phrases = [value for value in self.facts.values() if isinstance(value, str) and " " in value]
+        return " ".join([self.text, *phrases])
+
     def to_data(self, length: int = MAX_TEXT) -> dict[str, Any]:
         words = clip(self.text, length)
         return {"action": self.action, "held_by_rule": self.rule, "words": words, "fields": self.facts}

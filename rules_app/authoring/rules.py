@@ -117,13 +117,13 @@ def _with_action(data: Data, text: str, catalog: engine.Catalog) -> Data:
 
 
 def _insert(editor: Editor, data: Data, position: int | None) -> Entry:
-    name = _next_id(editor.version)
+    name = next_rule_id(editor.version)
     return editor.insert(
         Entry(section="rules", name=name, body=engine.dump_json(data | {"id": name})), position
     )
 
 
-def _next_id(version: Version) -> str:
+def next_rule_id(version: Version) -> str:
     """Other drafts count too, so that two of them do not give one id to different rules."""
     agent = version.agent
     current = agent.versions.filter(Q(status__in=Version.OPEN) | Q(pk=agent.live_id))

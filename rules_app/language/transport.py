@@ -1,4 +1,4 @@
-"""One chat completion through `openai`, under a deadline and a size limit.
+"""One request to a model through `openai`, under a deadline and a size limit.
 
 Calls run on one event loop per process, because only cancellation can bound a server that answers a
 byte at a time. This module is slow to import, so it is loaded when a model is first used.
@@ -58,9 +58,13 @@ def start() -> tuple[asyncio.AbstractEventLoop, httpx2.AsyncClient]:
         return _start(os.getpid())
 
 
-def post(base_url: str, api_key: str, request: dict[str, Any], seconds: float) -> Response:
+def post(
+    base_url: str, api_key: str, request: dict[str, Any], seconds: float, path: str = "/chat/completions"
+) -> Response:
     loop, http = start()
-    return asyncio.run_coroutine_threadsafe(_post(http, base_url, api_key, request, seconds), loop).result()
+    return asyncio.run_coroutine_threadsafe(
+        _post(http, base_url, api_key, request, seconds, path), loop
+    ).result()
 
 
 @cache
@@ -96,13 +100,13 @@ async def _bound_body(response: httpx2.Response) -> None:
 
 
 async def _post(
-    http: httpx2.AsyncClient, base_url: str, api_key: str, request: dict[str, Any], seconds: float
+    http: httpx2.AsyncClient, base_url: str, api_key: str, request: dict[str, Any], seconds: float, path: str
 ) -> Response:
     headers: dict[str, Any] = {"Authorization": f"Bearer {api_key}" if api_key else openai.omit}
     try:
         async with asyncio.timeout(seconds):
             response = await _client(http, base_url, api_key).post(
-                "/chat/completions", body=request, cast_to=httpx2.Response, options={"headers": headers}
+                path, body=request, cast_to=httpx2.Response, options={"headers": headers}
             )
     except openai.APIStatusError as error:
         response = error.response

@@ -11,6 +11,10 @@ from django.utils import timezone
 from audit_app.index.indexer import index_some
 from audit_app.sealing.verifying import seal_on_schedule, verify_as_asked, verify_on_schedule
 from rules_app.adviser.advising import advise
+from rules_app.adviser.embedding import embed_some
+from rules_app.adviser.lessons import merge_lessons
+from rules_app.adviser.proposing import propose
+from rules_app.adviser.reflecting import reflect_on
 from rules_app.evaluations.measuring import measure_some
 from rules_app.jobs.leases import lease_end, renewing
 from rules_app.jobs.queue import announce
@@ -29,6 +33,10 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "retry": try_again,
     "evaluate": measure_some,
     "advise": advise,
+    "reflect": reflect_on,
+    "merge-lessons": merge_lessons,
+    "embed": embed_some,
+    "propose": propose,
     "backtest": backtest_some,
     "canaries": watch_canaries,
     "index": index_some,

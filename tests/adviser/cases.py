@@ -1,5 +1,6 @@
 """An agent whose every claim waits for staff, and the staff who decide them."""
 
+import json
 from uuid import uuid4
 
 from rules_app.adviser.advising import advise
@@ -9,6 +10,8 @@ from rules_app.models.adviser import Advice
 from rules_app.runtime.gate import Call, decide_call
 from rules_app.runtime.proposals import Proposal
 from rules_app.runtime.states import Status, holding
+from tests.agents import run_jobs
+from tests.language import model_server
 
 
 def claims(**changes):
@@ -55,3 +58,36 @@ def advice_on(request):
 
 def decide(request, answer, explanation="", **more):
     return learn_from(request=request, person="pat", answer=answer, explanation=explanation, **more)
+
+
+def corrected(agent, explanation, **request):
+    """The model says approve, and a person rejects."""
+    advice_on(held := hold(agent, **request))
+    example = decide(held, "reject", explanation)
+    run_jobs()
+    return example
+
+
+def said(**answer):
+    return model_server.words(json.dumps(answer))
+
+
+def data_in(request):
+    return json.loads(request.body["messages"][-1]["content"])
+
+
+def wisely(body):
+    """A model that approves everything, and makes a lesson of whatever it is told."""
+    if "input" in body:
+        vectors = [
+            [text.count("a") + 0.1, text.count("o")] + [0] * len(body["model"]) for text in body["input"]
+        ]
+        return model_server.Reply(json.dumps({"data": [{"embedding": vector} for vector in vectors]}))
+    data = json.loads(body["messages"][-1]["content"])
+    if "verdict" in data:
+        return said(lessons=[f"Learnt: {data['verdict']['explanation']}"])
+    if "report" in data:
+        return said(answer="approve", explanation="It is small.")
+    if "request" in data or "words" in data:
+        return model_server.words("A report.")
+    return said(lesson="Merged: " + " ".join(text[7:17] for text in data["lessons"]))

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.adviser.cases import claims
+from tests.adviser.cases import claims, wisely
 from tests.agents import person, publish, signed_in
 
 
@@ -17,3 +17,9 @@ def boss(agent):
 @pytest.fixture
 def browser_of_boss(boss):
     return signed_in(boss)
+
+
+@pytest.fixture
+def wise(model):
+    model.script(wisely, phrasing=[])
+    return model

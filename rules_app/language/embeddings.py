@@ -1,0 +1,34 @@
+"""Embeddings from an OpenAI-compatible endpoint, trusting none of their shape."""
+
+import json
+import math
+from collections.abc import Sequence
+
+from rules_app.engine import InvalidValue
+
+from .dialects import Endpoint
+
+
+def embed(endpoint: Endpoint, texts: Sequence[str], seconds: float) -> list[list[float]]:
+    """A unit vector for each text, all of one length. Raises `InvalidValue`, saying what went wrong."""
+    from . import transport
+
+    request = {"model": endpoint.model, "input": list(texts)}
+    response = transport.post(endpoint.base_url, endpoint.api_key, request, seconds, "/embeddings")
+    if response.status != 200:
+        raise InvalidValue(response.failure or f"answered with status {response.status}")
+    try:
+        rows = sorted(json.loads(response.body)["data"], key=lambda row: row.get("index", 0))
+        vectors = [_unit(row["embedding"]) for row in rows]
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+        vectors = []
+    if len(vectors) != len(texts) or len({len(vector) for vector in vectors}) != 1:
+        raise InvalidValue("did not answer with one vector for each text")
+    return vectors
+
+
+def _unit(vector: list[float]) -> list[float]:
+    length = math.hypot(*vector)
+    if not 0 < length < math.inf:
+        raise ValueError
+    return [part / length for part in vector]
