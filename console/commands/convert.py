@@ -14,6 +14,7 @@ def add_parser(commands: Subparsers) -> None:
     parser.add_argument("source", type=Path, metavar="IN")
     parser.add_argument("target", type=Path, metavar="OUT")
     parser.add_argument("--base", type=Path, metavar="RULEBOOK", help="supplies what a sheet of rules lacks")
+    parser.add_argument("--decision", default="", metavar="NAME", help="the table to take from a DMN model")
     parser.set_defaults(run=run)
 
 
@@ -21,7 +22,8 @@ def run(options: argparse.Namespace) -> int:
     ending = formats.ending_of(options.target.name)
     if ending not in formats.FORMATS:
         raise CommandFailed(f"{options.target}: {engine.unknown('ending', ending, formats.FORMATS)}", 2)
-    loaded = read_file(options.source, read_rulebook(options.base) if options.base else None)
+    answers = {"decision": options.decision}
+    loaded = read_file(options.source, read_rulebook(options.base) if options.base else None, answers)
     try:
         exported = formats.write(loaded.document, ending)
     except engine.InvalidRulebook as error:

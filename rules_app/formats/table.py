@@ -28,6 +28,7 @@ class Format:
 FORMATS = {
     "yaml": Format("YAML", "application/yaml; charset=utf-8", "yaml_file"),
     "json": Format("JSON", "application/json", "json_file"),
+    "dmn": Format("DMN", "application/xml", "dmn"),
 }
 
 _ALSO = {"yml": "yaml"}

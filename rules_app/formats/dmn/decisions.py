@@ -1,0 +1,164 @@
+"""Finding the one decision table that is to be imported, and the names that it can read."""
+
+import re
+from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element
+
+from rules_app.engine import InvalidValue, quote, unknown
+
+from .elements import name_of, text_of
+from .feel import is_name
+from .item_types import ItemType, ItemTypes
+
+_OTHER_LOGIC = {
+    "literalExpression": "a FEEL expression",
+    "context": "a boxed context",
+    "invocation": "an invocation of something other than a table",
+    "relation": "a relation",
+    "list": "a boxed list",
+    "functionDefinition": "a function",
+    "conditional": "a boxed conditional",
+    "filter": "a boxed filter",
+    **dict.fromkeys(("for", "some", "every"), "a boxed iterator"),
+}
+_CALL = re.compile(r"([^()]+)\(([^()]*)\)")
+
+
+class SeveralDecisions(InvalidValue):
+    """`names` are those that could be chosen."""
+
+    def __init__(self, message: str, names: list[str]) -> None:
+        super().__init__(message)
+        self.names = names
+
+
+@dataclass(frozen=True)
+class Logic:
+    """`inputs` are the declared values by path. `bindings` give the expression for each parameter.
+
+    `after` are the decisions whose results are among its inputs.
+    """
+
+    name: str
+    owner: Element
+    table: Element
+    inputs: dict[str, ItemType]
+    result: ItemType
+    bindings: dict[str, str] = field(default_factory=dict)
+    after: tuple[str, ...] = ()
+
+    def path_of(self, expression: str) -> str:
+        """The input that an input expression names."""
+        path = _tidy(expression)
+        for parameter, argument in self.bindings.items():
+            if f"{path}.".startswith(f"{parameter}."):
+                path = _tidy(argument) + path.removeprefix(parameter)
+                break
+        is_inside = any(path.startswith(f"{n}.") and is_name(path[len(n) + 1 :]) for n in self.inputs)
+        if path in self.inputs or is_inside or is_name(path):
+            return path
+        if re.fullmatch(r"`[^`]+`", path):
+            return path[1:-1]
+        raise InvalidValue(
+            f"{quote(path)} is a FEEL expression, and only an input's name can head a column; "
+            "make it an input of its own"
+        )
+
+
+def find_logic(root: Element, types: ItemTypes, chosen: str) -> Logic:
+    owner = _owner(root, chosen)
+    table, bindings = _table(root, owner)
+    variable = owner.find("variable")
+    if table is None:
+        raise InvalidValue(f"{_not_a_table(owner)}; only decision tables can be imported")
+    if owner.tag == "decision":
+        required = (_target(root, link) for link in owner.findall("informationRequirement/*"))
+        variables = [(name_of(one), one.find("variable")) for one in required if one is not None]
+    else:
+        variables = [(name_of(one), one) for one in owner.findall("encapsulatedLogic/formalParameter")]
+    inputs = {
+        path: item
+        for name, declared in variables
+        for path, item in types.paths(
+            name, types.named(None if declared is None else declared.get("typeRef"))
+        )
+    }
+    is_typed = variable is not None and owner.tag == "decision"
+    result = table.get("typeRef") or (variable.get("typeRef") if variable is not None and is_typed else None)
+    earlier = (_target(root, link) for link in owner.findall("informationRequirement/requiredDecision"))
+    after = tuple(_label(one) for one in earlier if one is not None)
+    return Logic(_label(owner), owner, table, inputs, types.named(result), bindings, after)
+
+
+def _label(owner: Element) -> str:
+    return name_of(owner) or owner.get("id", "") or "result"
+
+
+def _owner(root: Element, chosen: str) -> Element:
+    decisions, models = root.findall("decision"), root.findall("businessKnowledgeModel")
+    if chosen:
+        for one in (*decisions, *models):
+            if chosen in (_label(one), one.get("id")):
+                return one
+        raise InvalidValue(unknown("decision", chosen, map(_label, (*decisions, *models))))
+    if not (candidates := decisions or models):
+        raise InvalidValue("it holds no decision")
+    if len(candidates) == 1 and _table(root, candidates[0])[0] is not None:
+        return candidates[0]
+    tables = [_label(one) for one in (*decisions, *models) if _table(root, one)[0] is not None]
+    if not tables:
+        raise InvalidValue(f"it holds no decision table: {'; '.join(map(_not_a_table, candidates[:5]))}")
+    found = f"it holds {len(candidates)} decisions" if candidates[1:] else _not_a_table(candidates[0])
+    listed = ", ".join(map(quote, tables[:30])) + ", …" * (len(tables) > 30)
+    raise SeveralDecisions(f"{found}, and a rulebook is one table; choose a decision from {listed}", tables)
+
+
+def _table(root: Element, owner: Element) -> tuple[Element | None, dict[str, str]]:
+    """Its own table, or that of the business knowledge model which it only calls."""
+    if owner.tag != "decision":
+        return owner.find("encapsulatedLogic/decisionTable"), {}
+    if (table := owner.find("decisionTable")) is not None:
+        return table, {}
+    call = _CALL.fullmatch(text_of(owner.find("literalExpression")))
+    called = _tidy(call[1] if call else text_of(owner.find("invocation/literalExpression")))
+    for model in root.findall("businessKnowledgeModel") if called else ():
+        if name_of(model) == called:
+            parameters = [name_of(one) for one in model.findall("encapsulatedLogic/formalParameter")]
+            given = _arguments(call[2], parameters) if call else _bindings(owner)
+            if given.keys() == set(parameters):
+                return _table(root, model)[0], given
+    return None, {}
+
+
+def _arguments(source: str, parameters: list[str]) -> dict[str, str]:
+    parts = source.split(",")
+    if any(mark in source for mark in '"[{') or len(parts) != len(parameters):
+        return {}
+    if all(":" in part for part in parts):
+        return {_tidy(name): value for name, _, value in (part.partition(":") for part in parts)}
+    return dict(zip(parameters, parts, strict=True))
+
+
+def _bindings(decision: Element) -> dict[str, str]:
+    return {
+        name_of(binding.find("parameter")): text
+        for binding in decision.findall("invocation/binding")
+        if (text := text_of(binding.find("literalExpression")))
+    }
+
+
+def _target(root: Element, link: Element) -> Element | None:
+    wanted = link.get("href", "").rpartition("#")[2]
+    return next((one for one in root if wanted and one.get("id") == wanted), None)
+
+
+def _not_a_table(owner: Element) -> str:
+    parts = [*owner, *owner.findall("encapsulatedLogic/*")]
+    kind = next((_OTHER_LOGIC[one.tag] for one in parts if one.tag in _OTHER_LOGIC), "empty")
+    return f"{quote(_label(owner))} is {kind}"
+
+
+def _tidy(expression: str) -> str:
+    """Camunda 7 also takes a name as `${name}`."""
+    text = " ".join(expression.split())
+    return text[2:-1].strip() if re.fullmatch(r"[$#]\{[\w. ]+\}", text) else text

@@ -1,0 +1,103 @@
+"""Which rows of a table can match one input, exactly, and an input that shows it."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+from decimal import Context, Decimal
+from functools import reduce
+from itertools import accumulate, pairwise
+from math import ceil, floor
+from operator import or_, xor
+from typing import Any
+
+from .conditions import ANYTHING, Condition, as_range
+from .tables import Column, Row, Table
+
+_BLOCK = 128
+_EXACT = Context(prec=1000)
+
+
+def meetings(table: Table) -> list[int]:
+    """For each row, the bitset of the rows that share an input with it."""
+    met = [(1 << len(table.rows)) - 1] * len(table.rows)
+    for column in table.inputs.values():
+        conditions = [row.conditions.get(column.name, ANYTHING) for row in table.rows]
+        met = [rows & more for rows, more in zip(met, _meetings_in(column, conditions), strict=True)]
+    return met
+
+
+def shared_input(table: Table, first: Row, second: Row) -> dict[str, Any]:
+    """An input that two rows both match, with null only where no value will do."""
+    example = {}
+    for name in first.conditions:
+        pair = [first.conditions[name], second.conditions[name]]
+        if pair != [ANYTHING, ANYTHING]:
+            values = _points(table.inputs[name], pair)
+            example[name] = next((value for value in values if all(one.accepts(value) for one in pair)), None)
+    return example
+
+
+def _meetings_in(column: Column, conditions: list[Condition]) -> list[int]:
+    """The column's values are cut into points, with null last, so that a condition is some runs of them."""
+    points = _points(column, conditions)
+    runs = {condition: _runs(condition, points) for condition in set(conditions)}
+    toggles = [0] * (len(points) + 2)
+    for number, condition in enumerate(conditions):
+        for start, stop in runs[condition]:
+            toggles[start] ^= 1 << number
+            toggles[stop] ^= 1 << number
+    holders = list(accumulate(toggles, xor))
+    blocks = [_union(holders[start : start + _BLOCK]) for start in range(0, len(holders), _BLOCK)]
+
+    def within(start: int, stop: int) -> int:
+        first, last = ceil(start / _BLOCK), stop // _BLOCK
+        if first >= last:
+            return _union(holders[start:stop])
+        return _union(holders[start : first * _BLOCK] + blocks[first:last] + holders[last * _BLOCK : stop])
+
+    met = {condition: _union(within(*run) for run in found) for condition, found in runs.items()}
+    return [met[condition] for condition in conditions]
+
+
+def _union(bitsets: Iterable[int]) -> int:
+    return reduce(or_, bitsets, 0)
+
+
+def _runs(condition: Condition, points: list[Any]) -> list[tuple[int, int]]:
+    """Runs that do not overlap, each from its first point to just past its last."""
+    spans = []
+    for span in map(as_range, condition.terms):
+        find_start = bisect_left if span.low_closed else bisect_right
+        find_stop = bisect_right if span.high_closed else bisect_left
+        start = 0 if span.low is None else find_start(points, span.low)
+        spans.append((start, len(points) if span.high is None else find_stop(points, span.high)))
+    runs, reached = [], 0
+    for start, stop in (*sorted(spans), (len(points), len(points))):
+        runs.append((reached, start) if condition.negated else (max(start, reached), stop))
+        reached = max(reached, stop)
+    null = [(len(points), len(points) + 1)] * condition.null
+    return [(start, stop) for start, stop in runs if start < stop] + null
+
+
+def _points(column: Column, conditions: list[Condition]) -> list[Any]:
+    """In order, a value from each stretch that the conditions cannot tell apart."""
+    named = {value for condition in (*set(conditions), column.allowed) for value in condition.literals}
+    points = set(named)
+    if column.kind == "boolean":
+        points = {False, True}
+    elif column.kind == "integer":
+        points = {near for value in named for near in range(floor(value) - 1, ceil(value) + 2)} or {0}
+    elif column.kind == "number":
+        ends = sorted(map(Decimal, named or [0]))
+        points |= {_EXACT.divide(_EXACT.add(low, high), 2) for low, high in pairwise(ends)}
+        points |= {floor(ends[0]) - 1, ceil(ends[-1]) + 1}
+    elif column.kind == "date" and named:
+        for day, step in ((day, step) for day in named for step in (-1, 1)):
+            with suppress(OverflowError):
+                points.add(day + timedelta(step))
+    else:
+        points.add(next(text for n in range(len(named) + 1) if (text := "other" + "!" * n) not in named))
+    allowed = Condition(tuple(dict.fromkeys(column.allowed.terms)), column.allowed.negated)
+    ordered = sorted(points)
+    return [point for start, stop in _runs(allowed, ordered) for point in ordered[start:stop]]
