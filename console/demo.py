@@ -30,6 +30,8 @@ from .models import Membership, User
 
 LENGTH = timedelta(days=14)
 CHATS_BEFORE_THE_CHANGE = 85
+# One that was refunded without staff.
+ORDER = "A2126"
 
 
 class _Clock:
@@ -65,6 +67,7 @@ def make_history(actor: str) -> None:
         if has_one_user():
             settings = {name: getattr(agent, name) for name in SETTINGS} | {"approvals_needed": 0}
             configure_agent(actor=actor, agent=agent, settings=settings)
+    print(f"The demo holds an incident. To find it, search the audit trail for {ORDER}.", flush=True)
 
 
 def _rulebook() -> engine.Rulebook:
