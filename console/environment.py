@@ -6,6 +6,7 @@ import re
 import secrets
 import tempfile
 from contextlib import suppress
+from email.utils import parseaddr
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
@@ -118,6 +119,38 @@ def broker() -> str:
             "CELERY_BROKER_URL: expected redis://HOST:PORT/0; leave it unset to do without"
         )
     return url
+
+
+def mail_server() -> tuple[str, int, bool, bool]:
+    """The host, the port, and whether to use STARTTLS or TLS from the start. No host means no mail."""
+    host, starttls, tls = (
+        os.environ.get("EMAIL_HOST", "").strip(),
+        _flag("EMAIL_USE_TLS"),
+        _flag("EMAIL_USE_SSL"),
+    )
+    port = os.environ.get("EMAIL_PORT") or ("465" if tls else "587" if starttls else "25")
+    if not re.fullmatch(r"[\w.-]*|[0-9a-fA-F:]+", host):
+        raise ImproperlyConfigured("EMAIL_HOST: expected a host's name alone, like smtp.example.com")
+    if not re.fullmatch(r"[0-9]{1,5}", port) or not 0 < int(port) < 65536:
+        raise ImproperlyConfigured(f"EMAIL_PORT: expected a number from 1 to 65535, not {port!r}")
+    if starttls and tls:
+        raise ImproperlyConfigured("EMAIL_USE_TLS: set this or EMAIL_USE_SSL, but not both")
+    return host, int(port), starttls, tls
+
+
+def mail_account(*, required: bool) -> tuple[str, str, str]:
+    """The user, the password and the sender."""
+    sender = os.environ.get("DEFAULT_FROM_EMAIL", "").strip()
+    if required and not (sender.isprintable() and "@" in parseaddr(sender)[1]):
+        raise ImproperlyConfigured("DEFAULT_FROM_EMAIL: with EMAIL_HOST, set a sender like rules@example.com")
+    return os.environ.get("EMAIL_HOST_USER", ""), os.environ.get("EMAIL_HOST_PASSWORD", ""), sender
+
+
+def _flag(name: str) -> bool:
+    text = os.environ.get(name, "").strip().lower()
+    if text not in ("", "0", "false", "1", "true"):
+        raise ImproperlyConfigured(f"{name}: expected true or false, not {text!r}")
+    return text in ("1", "true")
 
 
 def time_zone() -> str:

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from rules_app import engine
 from rules_app.connections.services import point_connection
-from rules_app.examples import DEMO_DESK, EXAMPLES, Example, start_shop
+from rules_app.examples import DEMO_DESK, EXAMPLES, EXPENSES, Example, start_shop
 from rules_app.models import Agent, Connection
 from rules_app.releases.agents import create_agent, has_one_user
 from rules_app.releases.publishing import load_rulebook
@@ -50,7 +50,8 @@ def _open_demo(actor: str) -> None:
 def _load(example: Example, actor: str) -> None:
     rulebook = engine.load(example.rulebook)
     name = rulebook.catalog.settings.name
-    create_agent(actor=actor, slug=example.slug, name=name, approvals=0 if has_one_user() else 1)
+    approvals, form = 0 if has_one_user() else 1, Agent.Requesters.EVERYONE if example is EXPENSES else ""
+    create_agent(actor=actor, slug=example.slug, name=name, approvals=approvals, takes_requests=form)
     load_rulebook(slug=example.slug, rulebook=rulebook, actor=actor, origin="the examples", publish=True)
 
 

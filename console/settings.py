@@ -24,6 +24,10 @@ INTERLOCK_MODEL = environment.model()
 INTERLOCK_HANDLERS = environment.handlers()
 INTERLOCK_ADVISER_STEPS = environment.adviser_steps()
 
+EMAIL_HOST, EMAIL_PORT, EMAIL_USE_TLS, EMAIL_USE_SSL = environment.mail_server()
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, DEFAULT_FROM_EMAIL = environment.mail_account(required=bool(EMAIL_HOST))
+EMAIL_TIMEOUT = 10
+
 CELERY_BROKER_URL = environment.broker()
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

@@ -90,6 +90,7 @@ urlpatterns = [
     path("", agent_views.home, name="home"),
     path("new-agent/", agent_views.new_agent, name="new-agent"),
     path("agents/<slug:slug>/", include(_agent)),
+    path("", include("rules_app.approvals.urls")),
     path("", include("rules_app.webhooks.urls")),
     path("", include("rules_app.privacy.urls")),
     path("providers/", providers.providers, name="providers"),

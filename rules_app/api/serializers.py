@@ -61,6 +61,11 @@ def _conversation_id(*, required: bool) -> serializers.CharField:
     return serializers.CharField(max_length=MAX_ID_LENGTH, trim_whitespace=False, required=required)
 
 
+def _requested_by() -> serializers.CharField:
+    about = "The username or email address of whoever asks. That person cannot approve it."
+    return serializers.CharField(max_length=254, required=False, allow_null=True, help_text=about)
+
+
 class FunctionSerializer(serializers.Serializer[Any]):
     name = ModelText()
     arguments = Anything(
@@ -81,6 +86,7 @@ class MessageSerializer(serializers.Serializer[Any]):
 class TurnSerializer(Strict):
     conversation_id = _conversation_id(required=True)
     message = CustomerText()
+    requested_by = _requested_by()
     context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
 
 
@@ -98,6 +104,7 @@ class CallSerializer(Strict):
         allow_null=True,
         help_text="The conversation so far, as evidence for the values.",
     )
+    requested_by = _requested_by()
     execute = serializers.BooleanField(default=False, help_text="Have Interlock run the action.")
     dry_run = serializers.BooleanField(
         default=False, help_text="Decide and record, but hold and grant nothing."
@@ -108,6 +115,21 @@ class CallSerializer(Strict):
         if (attrs.get("intent") is None) == (attrs.get("tool_call") is None):
             raise serializers.ValidationError("Give either `intent` or `tool_call`.")
         return attrs
+
+
+class StandaloneSerializer(Strict):
+    text = CustomerText(help_text="The request in its requester's words.")
+    fields = Values(
+        required=False, allow_null=True, help_text="Values of `user` fields. They win over the text."
+    )  # type: ignore[assignment]
+    intent = serializers.CharField(max_length=100, required=False, allow_null=True)
+    context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
+    requested_by = _requested_by()
+    conversation_id = _conversation_id(required=False)
+
+
+class ConversationSerializer(Strict):
+    conversation_id = _conversation_id(required=True)
 
 
 class ConfirmationSerializer(Strict):
@@ -158,6 +180,25 @@ class AnswerSerializer(serializers.Serializer[Any]):
     reply = serializers.CharField(allow_blank=True, help_text="What to tell the customer.")
     expires_at = serializers.DateTimeField(allow_null=True)
     detail = serializers.CharField(required=False, help_text="Why a call was refused before the table.")
+
+
+class UpdatesSerializer(serializers.Serializer[Any]):
+    updates = AnswerSerializer(many=True, help_text="Requests that waited for staff, and have now ended.")
+
+
+class TurnAnswerSerializer(AnswerSerializer):
+    updates = AnswerSerializer(many=True, required=False, help_text="Results with which `reply` opens.")
+
+
+class VerdictSerializer(serializers.Serializer[Any]):
+    approver = serializers.CharField()
+    verdict = serializers.ChoiceField(["approved", "rejected"])
+    explanation = serializers.CharField(allow_blank=True)
+    at = serializers.DateTimeField()
+
+
+class RecordSerializer(AnswerSerializer):
+    verdicts = VerdictSerializer(many=True, required=False, help_text="Once it has been referred to staff.")
 
 
 class ErrorSerializer(serializers.Serializer[Any]):

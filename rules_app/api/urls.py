@@ -5,6 +5,8 @@ from . import views
 urlpatterns = [
     path("turns", views.Turns.as_view(), name="api-turns"),
     path("decisions", views.Decisions.as_view(), name="api-decisions"),
+    path("requests", views.Requests.as_view(), name="api-requests"),
+    path("updates", views.Updates.as_view(), name="api-updates"),
     path("requests/<uuid:request_id>", views.RequestRecord.as_view(), name="api-request"),
     path("requests/<uuid:request_id>/confirm", views.Confirm.as_view(), name="api-confirm"),
     path("requests/<uuid:request_id>/claim", views.Claim.as_view(), name="api-claim"),

@@ -10,6 +10,9 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
+from rules_app.approvals.shown import masked_verdicts
+from rules_app.conversations.results import fetch_results
+from rules_app.conversations.standalone import BadField, submit_request
 from rules_app.conversations.turns import take_turn
 from rules_app.models import ApiKey, Request
 from rules_app.runtime import holds
@@ -35,8 +38,11 @@ _IDEMPOTENCY_KEY = OpenApiParameter(
 )
 
 
-def _post(operation: str, body: type[Serializer[Any]] | None) -> Callable[[Handler], Handler]:
-    return extend_schema(operation, [_IDEMPOTENCY_KEY], request=body, responses=_RESPONSES, tags=["gate"])
+def _post(
+    operation: str, body: type[Serializer[Any]] | None, gives: type[Serializer[Any]] = shapes.AnswerSerializer
+) -> Callable[[Handler], Handler]:
+    responses = _RESPONSES | {200: gives}
+    return extend_schema(operation, [_IDEMPOTENCY_KEY], request=body, responses=responses, tags=["gate"])
 
 
 class GateView(APIView):
@@ -75,8 +81,9 @@ class GateView(APIView):
                     self.key.agent,
                     str(self.key),
                     request_id,
-                    body["conversation_id"],
+                    body.get("conversation_id") or f"request-{request_id}",
                     body.get("context") or {},
+                    requester=body.get("requested_by"),
                 )
             )
 
@@ -86,7 +93,7 @@ class GateView(APIView):
 class Turns(GateView):
     """Take a customer's message through understanding, the table and any action, to the reply."""
 
-    @_post("turn", shapes.TurnSerializer)
+    @_post("turn", shapes.TurnSerializer, shapes.TurnAnswerSerializer)
     def post(self, request: ApiRequest, slug: str) -> Response:
         body = self.body(shapes.TurnSerializer)
         return self.request_once(
@@ -117,6 +124,30 @@ class Decisions(GateView):
             "trace": body["trace"],
         }
         return self.request_once(body, lambda call: decide_call(replace(call, **how), proposal))
+
+
+class Requests(GateView):
+    """Make a free-standing request, such as an expense claim: a text with optional fields."""
+
+    @_post("submit_request", shapes.StandaloneSerializer)
+    def post(self, request: ApiRequest, slug: str) -> Response:
+        body = self.body(shapes.StandaloneSerializer)
+        text, given = body["text"], {"intent": body.get("intent"), "fields": body.get("fields") or {}}
+        try:
+            return self.request_once(
+                body, lambda call: submit_request(replace(call, runner="either"), text, **given)
+            )
+        except BadField as error:
+            raise ValidationError({error.field: error.message}) from None
+
+
+class Updates(GateView):
+    """What came of a conversation's requests that waited for staff. Each is given once."""
+
+    @_post("updates", shapes.ConversationSerializer, shapes.UpdatesSerializer)
+    def post(self, request: ApiRequest, slug: str) -> Response:
+        conversation_id = self.body(shapes.ConversationSerializer)["conversation_id"]
+        return self.respond_once(lambda _: {"updates": fetch_results(self.key.agent, conversation_id)})
 
 
 class Confirm(GateView):
@@ -162,8 +193,10 @@ class Executions(GateView):
 class RequestRecord(GateView):
     """A request's decision with its executions. Sensitive values are masked."""
 
-    @extend_schema("get_request", responses=_RESPONSES, tags=["gate"])
+    @extend_schema("get_request", responses=_RESPONSES | {200: shapes.RecordSerializer}, tags=["gate"])
     def get(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
         expire(Request.objects.filter(pk=request_id, agent=self.key.agent))
         found = self.find(request_id)
-        return Response(masked_answer(found, Case.of(found)))
+        case = Case.of(found)
+        verdicts = {"verdicts": masked_verdicts(found, case)} if case.referred else {}
+        return Response(masked_answer(found, case) | verdicts)

@@ -59,8 +59,7 @@ def converse(
 ) -> Turn:
     """Updates `memory`. A message that `crossed` the last reply came before it, so is no yes to it."""
     catalog = rulebook.catalog
-    today = timezone.now().astimezone(ZoneInfo(catalog.settings.timezone)).date().isoformat()
-    dialogue, verdict = memory.dialogue(rulebook, today), _verdict(memory, message)
+    dialogue, verdict = memory.dialogue(rulebook, today_in(catalog)), _verdict(memory, message)
     # A second yes is never put to a model, which might hear in it a wish for the same again.
     earlier = (memory.hold if crossed else None) or memory.acted
     if verdict == "yes" and earlier:
@@ -76,7 +75,7 @@ def converse(
         if memory.hold:
             desk.drop_hold(memory.hold)
             memory.hold = None
-        turn = Turn(_decide(desk, catalog, heard), heard)
+        turn = Turn(decide_heard(desk, catalog, heard), heard)
     if not turn.repeated and (phrased := _phrase(turn.answer, catalog, dialogue, message, model)):
         turn = replace(turn, answer=turn.answer | {"reply": phrased.text}, phrased=phrased)
     memory.spent = {intent: since + 1 for intent, since in memory.spent.items()}
@@ -84,6 +83,10 @@ def converse(
         _remember(memory, turn.answer, turn.heard, catalog)
     memory.note(message, turn.answer["reply"])
     return turn
+
+
+def today_in(catalog: engine.Catalog) -> str:
+    return timezone.now().astimezone(ZoneInfo(catalog.settings.timezone)).date().isoformat()
 
 
 def _verdict(memory: Memory, message: str) -> str:
@@ -133,7 +136,7 @@ def _hear(
     return Heard(understanding, entities, worn=bool(evidenced) and not fresh)
 
 
-def _decide(desk: Desk, catalog: engine.Catalog, heard: Heard) -> Answer:
+def decide_heard(desk: Desk, catalog: engine.Catalog, heard: Heard) -> Answer:
     understanding, fallback = heard.understanding, catalog.fallback.render({})
     if understanding.intent is None and understanding.source == "model":
         decision = engine.Decision(None, "reply", None, {"content": fallback}, [], "no_match", [])

@@ -17,7 +17,8 @@ class Memory:
     `acted` is the request that the last turn ran or settled, and `unsent` one that can still be called
     off. `about` is the label of their action, which an answer may repeat. `spent` gives, for each intent
     that had an effect, how many of the customer's messages have come since. `customer` is the subject.
-    `led` are their messages since they took up the latest intent.
+    `led` are their messages since they took up the latest intent. `referred` are the requests that went
+    to staff, until their results are in.
     """
 
     id: str = ""
@@ -35,6 +36,7 @@ class Memory:
     customer: Any = None
     sensitive: list[Any] = field(default_factory=list)
     spoke_at: str = ""
+    referred: list[str] = field(default_factory=list)
 
     def dialogue(self, rulebook: engine.Rulebook, today: str) -> language.Dialogue:
         """Whatever a newer version no longer has is forgotten."""
@@ -50,6 +52,12 @@ class Memory:
         self.messages = [*self.messages, ["user", message], *[["assistant", reply]] * bool(reply)][
             -MAX_MESSAGES:
         ]
+
+    def hear_result(self, result: dict[str, Any]) -> None:
+        """Of a request that ended between turns."""
+        self.messages = [*self.messages, ["assistant", result["reply"]]][-MAX_MESSAGES:]
+        if result["status"] == "succeeded":
+            self.show(result["executions"][-1]["result"])
 
     @property
     def said(self) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rules_app import engine
 from rules_app.runtime.gate import HANDED_OFF
 from rules_app.runtime.pauses import PAUSED
-from rules_app.runtime.states import REPLIES, Status
+from rules_app.runtime.states import APPROVED, REPLIES, Status
 
 UNSURE = "Sorry, I'm not sure what you need. Could you put it another way?"
 
@@ -17,6 +17,7 @@ _CHINESE = {
     engine.MISSING_REPLY: "抱歉，信息不全，暂时无法办理。",
     engine.UNAVAILABLE_REPLY: "抱歉，暂时无法查询，请稍后再试。",
     REPLIES[Status.AWAITING_APPROVAL]: "这需要先由工作人员批准。",
+    APPROVED: "工作人员已批准，稍后为您办理。",
     REPLIES[Status.READY]: "相关事项正在处理中，请稍候。",
     REPLIES[Status.SUCCEEDED]: "已经办好了。",
     REPLIES[Status.FAILED]: "抱歉，这次没有成功。",

@@ -17,12 +17,13 @@ from rules_app.runtime.answers import Answer, answer
 from rules_app.runtime.gate import Call, conversation_of, decide_call, reply_without_table
 from rules_app.runtime.proposals import MAX_SAID, Proposal
 from rules_app.runtime.sensitive import mask_for
-from rules_app.runtime.states import holding
+from rules_app.runtime.states import Status, holding
 from rules_app.storage import rulebook_of
 
 from .flow import Heard, Turn, converse
 from .memory import Memory
 from .ordering import in_turn
+from .results import catch_up, with_results
 from .stock import in_their_language
 
 MAX_SENSITIVE = 200
@@ -37,6 +38,7 @@ def take_turn(call: Call, message: str) -> Answer:
         call.agent.refresh_from_db()
         rulebook = rulebook_of(call.version)
         memory = _memory_for(call, conversation, rulebook.catalog)
+        results = catch_up(memory)
         call.theirs["message"] = message
         call.mask = Mask(values=[*memory.sensitive, *language.sensitive_matches(rulebook.catalog, message)])
         if conversation.handed_off_at:
@@ -45,14 +47,16 @@ def take_turn(call: Call, message: str) -> Answer:
             result["reply"] = in_their_language(result["reply"], memory.said)
         else:
             model = configured_model()
-            desk = _LiveDesk(call, rulebook.catalog, memory, message, model)
+            desk = LiveDesk(call, rulebook.catalog, memory, message, model)
             turn = converse(desk, rulebook, memory, message, model, crossed=arrived < memory.spoke_at)
             result = turn.answer
             if not turn.repeated:
                 memory.sensitive = desk.record_reply(turn)[-MAX_SENSITIVE:]
                 memory.spoke_at = timezone.now().isoformat()
+        if result["status"] == Status.AWAITING_APPROVAL and result["request_id"] not in memory.referred:
+            memory.referred.append(result["request_id"])
         Conversation.objects.filter(pk=conversation.pk).update(sealed=encrypt(asdict(memory)))
-    return result
+    return with_results(result, results)
 
 
 def _memory_for(call: Call, conversation: Conversation, catalog: engine.Catalog) -> Memory:
@@ -67,7 +71,7 @@ def _memory_for(call: Call, conversation: Conversation, catalog: engine.Catalog)
     return memory
 
 
-class _LiveDesk:
+class LiveDesk:
     def __init__(
         self, call: Call, catalog: engine.Catalog, memory: Memory, message: str, model: language.Model | None
     ) -> None:

@@ -1,4 +1,4 @@
-from . import privacy, webhooks  # noqa: F401
+from . import approvals, privacy, webhooks  # noqa: F401
 from .adviser import Advice
 from .agents import Agent, Edit, Entry, Version
 from .credentials import ApiKey, Connection

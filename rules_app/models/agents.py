@@ -14,6 +14,11 @@ from rules_app import engine
 
 
 class Agent(models.Model):
+    class Requesters(models.TextChoices):
+        NOBODY = "", "Nobody"
+        MEMBERS = "members", "People with a role on this agent"
+        EVERYONE = "everyone", "Everyone who can sign in"
+
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=100)
     live = models.ForeignKey("Version", models.PROTECT, null=True, related_name="+")
@@ -24,6 +29,7 @@ class Agent(models.Model):
     confirmation_minutes = models.PositiveIntegerField(default=30)
     approval_minutes = models.PositiveIntegerField(default=3 * 24 * 60)
     grant_minutes = models.PositiveIntegerField(default=10)
+    takes_requests = models.CharField(max_length=10, choices=Requesters, blank=True)
 
     def __str__(self) -> str:
         return self.name

@@ -118,6 +118,21 @@ STORES = (
         request="request",
         texts=("explanation", "report"),
     ),
+    Store(
+        "rules_app.Referral",
+        "requests referred to staff",
+        "agent__slug",
+        request="request",
+        along=("rules_app.Ignored",),
+    ),
+    Store(
+        "rules_app.Verdict",
+        "approvers' explanations",
+        "referral__agent__slug",
+        request="referral__request",
+        sealed=("sealed",),
+    ),
+    Store("rules_app.Submission", "requests made by form", "request__agent__slug", request="request"),
     Store("rules_app.ProposedRule", "proposed rules", "agent__slug", texts=("when", "obstacle"), whole=True),
     Store(
         "rules_app.Adviser",
@@ -162,5 +177,6 @@ IMPERSONAL = {
     "console": "Membership User",
     "rules_app": """
         Agent ApiKey Approval Backtest Chore Connection Courier Pause Provider ReviewedDay Webhook
+        Unsubscribed
     """,
 }

@@ -79,12 +79,23 @@ class AgentSettingsForm(forms.Form):
     confirmation_minutes = forms.IntegerField(
         label="Minutes for a customer to confirm", min_value=1, max_value=43_200
     )
-    approval_minutes = forms.IntegerField(label="Minutes for staff to approve", min_value=1, max_value=43_200)
+    approval_minutes = forms.IntegerField(
+        label="Minutes for staff to approve",
+        min_value=1,
+        max_value=43_200,
+        help_text="Once it is approved, its caller has as long again to claim it.",
+    )
     grant_minutes = forms.IntegerField(
         label="Minutes for the caller to report a granted action",
         min_value=1,
         max_value=1440,
         help_text="After that its outcome is unknown.",
+    )
+    takes_requests = forms.ChoiceField(
+        label="Who may send it requests by form",
+        choices=Agent.Requesters.choices,
+        required=False,
+        help_text="Such as expense claims. Their username is the subject, for whom the rules may then act.",
     )
 
 

@@ -18,6 +18,7 @@ SETTINGS = (
     "confirmation_minutes",
     "approval_minutes",
     "grant_minutes",
+    "takes_requests",
 )
 
 
@@ -36,8 +37,8 @@ def approvals_needed(agent: Agent) -> int:
 
 
 @transaction.atomic
-def create_agent(*, actor: str, slug: str, name: str, approvals: int = 1) -> Agent:
-    agent = Agent(slug=slug, name=name[:100], approvals_needed=approvals)
+def create_agent(*, actor: str, slug: str, name: str, approvals: int = 1, takes_requests: str = "") -> Agent:
+    agent = Agent(slug=slug, name=name[:100], approvals_needed=approvals, takes_requests=takes_requests)
     try:
         agent.clean_fields(exclude=["live", "canary", "shadow"])
     except ValidationError:

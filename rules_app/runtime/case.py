@@ -15,7 +15,8 @@ class Case:
     """`decision`, `tool`, `run` and `shown` are the stored instruction, and never change once it is held.
 
     `message` is the customer's words that led to it, a line or more each. `confirmation` is their yes:
-    empty on the caller's word, and None until there is one.
+    empty on the caller's word, and None until there is one. `question` is what they said yes to.
+    `requesters` are those for whom the call said that it was made. `referred`: it has been before staff.
     """
 
     intent: str | None
@@ -26,6 +27,9 @@ class Case:
     reply: str
     message: str = ""
     confirmation: str | None = None
+    question: str = ""
+    requesters: list[str] = field(default_factory=list)
+    referred: bool = False
     tool: str | None = None
     run: dict[str, Any] | None = None
     shown: dict[str, Any] = field(default_factory=dict)

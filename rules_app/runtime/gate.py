@@ -26,6 +26,7 @@ from .locks import locks_for, subject_key
 from .originals import keep_original
 from .pauses import unless_paused
 from .proposals import Proposal, screen
+from .referrals import requesters_in
 from .routing import version_for
 from .sensitive import mask_for
 from .shadowing import shadow_of
@@ -38,6 +39,7 @@ HANDED_OFF = "A member of our team has this conversation, and will answer you."
 class Call:
     """Who asks, and how. `runner` says who runs the action; `either` is the console wherever it can.
 
+    With `unattended` no caller is there to take a grant, so one can only claim what staff have approved.
     `ours`, `theirs` and `mask` add to the decision's event, as in `record_step`.
     """
 
@@ -46,7 +48,8 @@ class Call:
     request_id: UUID
     conversation_id: str
     context: Data
-    runner: Literal["caller", "console", "either"] = "caller"
+    runner: Literal["caller", "console", "either", "unattended"] = "caller"
+    requester: str | None = None
     dry_run: bool = False
     trace: bool = False
     ours: Data = field(default_factory=dict)
@@ -59,8 +62,12 @@ class Call:
         return version_for(self.agent, self.conversation_id)
 
 
+def conversation_key(agent: Agent, conversation_id: str) -> str:
+    return keyed_hash(f"{agent.pk}:{conversation_id}")
+
+
 def conversation_of(agent: Agent, conversation_id: str) -> Conversation:
-    key, memory = keyed_hash(f"{agent.pk}:{conversation_id}"), encrypt({"id": conversation_id})
+    key, memory = conversation_key(agent, conversation_id), encrypt({"id": conversation_id})
     return Conversation.objects.get_or_create(agent=agent, key=key, defaults={"sealed": memory})[0]
 
 
@@ -137,7 +144,7 @@ def _open(call: Call, proposal: Proposal) -> Held:
     case = Case(
         proposal.intent, proposal.entities, known, state, decision={}, reply="", dropped=proposal.dropped
     )
-    case.message = proposal.message
+    case.message, case.requesters = proposal.message, requesters_in(call.context, call.requester)
     case.also_mask(Mask(values=language.sensitive_matches(catalog, case.message)))
     case.also_mask(call.mask)
     case.also_mask(mask_for(catalog, case.entities, known))
@@ -152,10 +159,15 @@ def _take_instruction(call: Call, held: Held, ruling: Ruling) -> None:
     request.subject = subject_key(request.agent, case.facts.get(ruling.rulebook.catalog.subject or ""))
     if ruling.action:
         case.effect, case.idempotent = ruling.action.effect, ruling.action.spec.idempotent
-        case.by_console = call.runner == "console" or (
-            call.runner == "either" and bool(case.run or not case.tool)
-        )
+        case.by_console = _runs_here(call, case)
         case.locks = locks_for(request.conversation, request.agent, evaluation)
+
+
+def _runs_here(call: Call, case: Case) -> bool:
+    if call.runner in ("caller", "console"):
+        return call.runner == "console"
+    unclaimable = call.runner == "unattended" and "approval" not in case.decision["requires"]
+    return bool(case.run or not case.tool or unclaimable)
 
 
 def _first_status(case: Case, dry_run: bool) -> str:
@@ -184,6 +196,7 @@ def _commit(call: Call, held: Held, status: str, ours: Data, theirs: Data) -> No
     case = held.case
     held.enter(status, REPLIES[status] if status == Status.AWAITING_APPROVAL else case.reply)
     sent: Data = {"conversation": call.conversation_id, "entities": case.entities, "context": case.context}
+    sent |= {"requesters": case.requesters} if case.requesters else {}
     sent |= {} if "intent" in ours else {"intent": case.intent}
     subject = rulebook_of(held.request.version).catalog.subject or ""
     sent["customer"] = case.facts.get(subject, case.context.get(subject))

@@ -52,7 +52,7 @@ def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str
             if declines:
                 held.move(Status.DECLINED)
             elif reply.verdict == "yes":
-                case.confirmation = reply.message or ""
+                case.question, case.confirmation = case.reply, reply.message or ""
                 staff = "approval" in case.decision["requires"]
                 held.move(Status.AWAITING_APPROVAL if staff else Status.READY, reply=None if staff else "")
             said = {"answer": reply.verdict, "judged_by": "caller" if reply.message is None else "code"}
@@ -82,7 +82,7 @@ def release(request_id: UUID, patience: float = PATIENCE_SECONDS) -> Answer:
     if not started:
         return answer(held.request, held.case)
 
-    ruling, objection = _decide_again(held.request, held.case)
+    ruling, objection = decide_again(held.request, held.case)
     with holding(request_id) as held:
         if ruling and not objection:
             ruling = unless_paused(held.request.agent, ruling)
@@ -118,7 +118,7 @@ def _start(request_id: UUID) -> tuple[Held, bool]:
     return held, False
 
 
-def _decide_again(request: Request, case: Case) -> tuple[Ruling | None, str]:
+def decide_again(request: Request, case: Case) -> tuple[Ruling | None, str]:
     """The new ruling, and what in it differs from the stored instruction."""
     agent = Agent.objects.select_related("live").get(pk=request.agent_id)
     conversation = request.conversation

@@ -21,6 +21,7 @@ from rules_app.storage import rulebook_of
 from rules_app.webhooks.sending import notify
 
 from .case import Case
+from .referrals import follow, refer
 
 Status = Request.Status
 
@@ -48,6 +49,7 @@ REPLIES: dict[str, str] = {
     Status.EXPIRED: "That request has expired, so nothing was done. Please ask again.",
     Status.STALE: "Something has changed, so I haven't done that. Please ask again.",
 }
+APPROVED = "Our team has approved this, and it will be done shortly."
 
 
 class Conflict(Exception):
@@ -89,7 +91,12 @@ class Held:
         request.status, request.expires_at, case.reply = status, self._deadline(status), reply
         if status == Status.GRANTED:
             request.granted_at = request.granted_at or timezone.now()
+        case.referred |= status == Status.AWAITING_APPROVAL
         self.save()
+        if status == Status.AWAITING_APPROVAL:
+            refer(request, case)
+        elif case.referred:
+            follow(request, case, finished=status not in TRANSITIONS)
         if status == Status.READY and case.by_console:
             enqueue("release", request.pk, delay=2)
         elif status == Status.UNKNOWN and case.retry_in:
@@ -115,7 +122,8 @@ class Held:
         seconds: dict[str, float] = {
             Status.AWAITING_CONFIRMATION: 60 * agent.confirmation_minutes,
             Status.AWAITING_APPROVAL: 60 * agent.approval_minutes,
-            Status.READY: 60 * agent.confirmation_minutes,
+            # Nobody knows when staff will get to it, so its caller gets as long again to notice.
+            Status.READY: 60 * (agent.approval_minutes if self.case.referred else agent.confirmation_minutes),
             Status.CHECKING: 60 + settings.INTERLOCK_LOOKUP_SECONDS,
             Status.GRANTED: to_run if self.case.by_console else 60 * agent.grant_minutes,
         }

@@ -13,7 +13,14 @@ class Kind(NamedTuple):
     page: Callable[[Mapping[str, Any]], str]
 
 
+def _in_inbox(data: Mapping[str, Any]) -> str:
+    return reverse("inbox-request", args=[data["agent"], data["request_id"]])
+
+
 EVENTS = {
+    "approval.needed": Kind("A request needs approval", _in_inbox),
+    "approval.decided": Kind("A request was approved or rejected", _in_inbox),
+    "approval.finished": Kind("A request that needed approval has ended", _in_inbox),
     "request.unknown": Kind(
         "An action's outcome is unknown", lambda data: reverse("unknown-outcomes", args=[data["agent"]])
     ),

@@ -15,6 +15,7 @@ from rules_app.adviser.embedding import embed_some
 from rules_app.adviser.lessons import merge_lessons
 from rules_app.adviser.proposing import propose
 from rules_app.adviser.reflecting import reflect_on
+from rules_app.approvals.mail import email_approver, tell_approvers
 from rules_app.evaluations.measuring import measure_some
 from rules_app.jobs.leases import lease_end, renewing
 from rules_app.jobs.queue import announce
@@ -44,6 +45,8 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "verify": verify_on_schedule,
     "verify-as-asked": verify_as_asked,
     "webhook": deliver,
+    "tell-approvers": tell_approvers,
+    "email-approver": email_approver,
     "clear-deliveries": clear_deliveries,
 }
 

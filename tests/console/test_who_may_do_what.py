@@ -6,8 +6,10 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from audit_app.models.incidents import Incident
+from console.models import User
 from rules_app.evaluations.measuring import start_evaluation
-from rules_app.models import ApiKey, Backtest, Connection, Conversation, Pause, Provider, Trial
+from rules_app.models import Agent, ApiKey, Backtest, Connection, Conversation, Pause, Provider, Trial
+from rules_app.models.approvals import Referral, Submission
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
 from tests.agents import Gate, events, person, publish, refund_desk, signed_in
@@ -53,6 +55,14 @@ TABLE = [
     ({"root"}, "+verify webhooks new-webhook +new-webhook webhook +webhook +replace-webhook-secret"),
     ({"root"}, "+test-webhook +send-again +delete-webhook"),
     (MEMBERS, "advice"),
+    (
+        {"approver", "administrator", "root"},
+        "agent-inbox inbox-request +inbox-request inbox-standing inbox-facts",
+    ),
+    (SIGNED_IN, "inbox +inbox-email my-requests"),
+    (MEMBERS, "new-request +new-request"),
+    ({"author"}, "my-request +my-request"),
+    ({"key"}, "+api-requests +api-updates"),
     ({"key"}, "+api-turns +api-decisions api-request +api-confirm +api-claim +api-executions"),
 ]
 ROUTES = {route: allowed for allowed, routes in TABLE for route in routes.split()}
@@ -88,6 +98,11 @@ def visitor(kind, desk, gate):
 @pytest.mark.parametrize("kind", sorted(EVERYONE))
 def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gate, kind):
     client, request_id = visitor(kind, desk, gate), gate.refund()["request_id"]
+    Referral.objects.create(request_id=request_id, agent=desk, action="ACT_REFUND", needed=1)
+    Submission.objects.create(
+        request_id=request_id, user=User.objects.filter(username="author").first() or author
+    )
+    Agent.objects.update(takes_requests="members")
     evaluation = start_evaluation(version=draft, actor="ada", provider="", labelled=[("hi", "chitchat")])
     webhook = Webhook.objects.create(name="one", url="http://127.0.0.1:9/", secret=encrypt("whsec_AAAA"))
     trials = {

@@ -1,0 +1,1 @@
+"""Staff deciding held requests: the inbox, verdicts, email, and free-standing requests by form."""

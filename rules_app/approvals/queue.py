@@ -1,0 +1,64 @@
+"""What a person's inbox holds."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from rules_app.models.approvals import Referral
+
+from .people import keys_of
+
+Referrals = QuerySet[Referral]
+
+VIEWS = {"": "For you", "waiting": "All waiting", "ignored": "Ignored", "closed": "Closed"}
+_ORDERS = {"": "since", "newest": "-since", "expiring": "request__expires_at"}
+
+
+def referrals_for(user: Any) -> Referrals:
+    return Referral.objects.filter(agent__slug__in=user.agents_with("agent.approve"))
+
+
+def waiting(referrals: Referrals) -> Referrals:
+    """One that is overdue is left out, even before the sweep has expired it."""
+    return referrals.filter(waiting=True, request__expires_at__gt=timezone.now())
+
+
+def for_person(referrals: Referrals, user: Any) -> Referrals:
+    """Those that this person could decide now, and has not put aside."""
+    referrals = waiting(referrals).exclude(ignored__user=user).exclude(verdicts__user=user)
+    for key in keys_of(user):
+        referrals = referrals.exclude(requesters__contains=key)
+    return referrals
+
+
+class Filters(forms.Form):
+    """The choices are those of the requests that wait. Any other value simply finds nothing."""
+
+    show = forms.ChoiceField(choices=VIEWS, required=False, widget=forms.HiddenInput)
+    action = forms.CharField(max_length=100, required=False, widget=forms.Select)
+    rule = forms.CharField(max_length=100, required=False, widget=forms.Select)
+    order = forms.ChoiceField(
+        choices={"": "Oldest first", "newest": "Newest first", "expiring": "Expiring first"}, required=False
+    )
+
+    def value(self, name: str) -> str:
+        """Empty for one that is not valid."""
+        self.is_valid()
+        return str(self.cleaned_data.get(name, ""))
+
+    def apply(self, referrals: Referrals, user: Any) -> Referrals:
+        show, order = self.value("show"), _ORDERS[self.value("order")]
+        if show == "closed":
+            referrals, order = referrals.filter(waiting=False), "-since"
+        elif show == "ignored":
+            referrals = waiting(referrals).filter(ignored__user=user)
+        else:
+            referrals = waiting(referrals) if show else for_person(referrals, user)
+        chosen = {name: value for name in ("action", "rule") if (value := self.value(name))}
+        return referrals.filter(**chosen).order_by(order, "pk")
+
+    def offer(self, name: str, labels: dict[str, str]) -> None:
+        current = {value: value} if (value := self.value(name)) else {}
+        self.fields[name].widget.choices = [("", "Any"), *sorted((current | labels).items())]

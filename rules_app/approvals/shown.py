@@ -1,0 +1,130 @@
+"""A request as the inbox and its requester's pages show it."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from rules_app import engine
+from rules_app.grid.wording import Level, level_of
+from rules_app.models import Request
+from rules_app.models.approvals import Verdict
+from rules_app.runtime.answers import answer
+from rules_app.runtime.case import Case
+from rules_app.runtime.referrals import subject_of
+from rules_app.runtime.sending import describe
+from rules_app.storage import rulebook_of
+
+MAX_HISTORY = 8
+SOON = timedelta(hours=4)
+
+_STATUS_WORDS = {
+    "awaiting_approval": "waiting for approval",
+    "awaiting_confirmation": "waiting for a yes",
+    "asked": "incomplete",
+    "replied": "not done",
+    "ready": "approved",
+    "succeeded": "done",
+    "declined": "called off",
+    "stale": "not run",
+}
+
+
+@dataclass
+class Shown:
+    request: Request
+
+    @cached_property
+    def case(self) -> Case:
+        return Case.of(self.request)
+
+    @cached_property
+    def rulebook(self) -> engine.Rulebook:
+        return rulebook_of(self.request.version)
+
+    @property
+    def action(self) -> engine.Action | None:
+        return self.rulebook.catalog.actions.get(self.case.decision["action"])
+
+    @property
+    def title(self) -> str:
+        return (
+            self.action.label if self.action and not self.action.built_in else self.case.intent or "A request"
+        )
+
+    @property
+    def level(self) -> Level | None:
+        return level_of(self.action) if self.action else None
+
+    @property
+    def rule(self) -> engine.Rule | None:
+        return next((rule for rule in self.rulebook.rules if rule.id == self.case.decision["rule"]), None)
+
+    @property
+    def conditions(self) -> dict[str, str]:
+        cells = self.rule.cells if self.rule else {}
+        return {name: engine.format_cell(cell) for name, cell in cells.items()}
+
+    @property
+    def status(self) -> str:
+        return str(answer(self.request, self.case)["status"])
+
+    @property
+    def status_words(self) -> str:
+        return _STATUS_WORDS.get(self.status, self.status)
+
+    @property
+    def expires_soon(self) -> bool:
+        return bool(self.request.expires_at and self.request.expires_at < timezone.now() + SOON)
+
+    @property
+    def also_shown(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in self.case.shown.items() if name not in self.case.decision["params"]
+        }
+
+    @property
+    def call(self) -> str:
+        return describe(self.case.run, self.case.decision["params"]) if self.case.run else ""
+
+    @property
+    def subject(self) -> Any:
+        return subject_of(self.request, self.case)
+
+    @property
+    def gist(self) -> dict[str, Any]:
+        """For lists, which leave sensitive values out."""
+        case, sent = self.case, self.action and not self.action.built_in
+        values = case.decision["params"] | case.shown if sent else case.entities
+        return {
+            name: value for name, value in values.items() if case.mask.by_name({name: value})[name] == value
+        }
+
+    @property
+    def history(self) -> list["Shown"]:
+        """The subject's other requests that were run or referred. With no subject, the conversation's."""
+        request = self.request
+        same = Q(subject=request.subject) if request.subject else Q(conversation=request.conversation_id)
+        others = Request.objects.filter(same, agent=request.agent_id).exclude(pk=request.pk)
+        others = others.select_related("version").order_by("-created_at")
+        # Two queries, as each has an index of its own.
+        found = {*others.filter(granted_at__isnull=False)[:MAX_HISTORY]}
+        found |= {*others.filter(referral__agent=request.agent_id)[:MAX_HISTORY]}
+        return [
+            Shown(one) for one in sorted(found, key=lambda one: one.created_at, reverse=True)[:MAX_HISTORY]
+        ]
+
+
+def masked_verdicts(request: Request, case: Case) -> list[dict[str, Any]]:
+    return [
+        {
+            "approver": verdict.user.username,
+            "verdict": verdict.get_answer_display(),
+            "explanation": case.mask.apply(verdict.explanation),
+            "at": verdict.at.isoformat(),
+        }
+        for verdict in Verdict.objects.filter(referral=request.pk).select_related("user")
+    ]

@@ -1,0 +1,19 @@
+from django.urls import include, path
+
+from . import request_views, views
+
+_agent = [
+    path("inbox/", views.agent_inbox, name="agent-inbox"),
+    path("inbox/<uuid:request_id>/", views.inbox_request, name="inbox-request"),
+    path("inbox/<uuid:request_id>/standing/", views.standing, name="inbox-standing"),
+    path("inbox/<uuid:request_id>/facts/", views.live_facts, name="inbox-facts"),
+]
+
+urlpatterns = [
+    path("inbox/", views.inbox, name="inbox"),
+    path("inbox/email/", views.mail_setting, name="inbox-email"),
+    path("agents/<slug:slug>/", include(_agent)),
+    path("my-requests/", request_views.my_requests, name="my-requests"),
+    path("my-requests/new/<slug:slug>/", request_views.new_request, name="new-request"),
+    path("my-requests/<uuid:request_id>/", request_views.my_request, name="my-request"),
+]

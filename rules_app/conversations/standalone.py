@@ -1,0 +1,70 @@
+"""A free-standing request: one text with optional fields, put to the same gate and table as a turn."""
+
+from dataclasses import replace
+from typing import Any
+
+from audit_app.masking import Mask
+from rules_app import engine, language
+from rules_app.providers.services import configured_model
+from rules_app.runtime.answers import Answer
+from rules_app.runtime.gate import Call
+from rules_app.storage import rulebook_of
+
+from .flow import Heard, decide_heard, today_in
+from .memory import Memory
+from .turns import LiveDesk
+
+
+class BadField(engine.InvalidInput):
+    """The intent or a field that was given outright, rather than the context, is at fault."""
+
+
+def askable(catalog: engine.Catalog) -> dict[str, engine.FieldSpec]:
+    """The fields that a requester may fill in."""
+    return {name: spec for name, spec in catalog.fields.items() if spec.source == "user" and name != "intent"}
+
+
+def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[str, Any]) -> Answer:
+    """What is given outright wins over what is understood of `text`. Raises `BadField` or `InvalidInput`."""
+    rulebook = rulebook_of(call.version)
+    catalog = rulebook.catalog
+    rulebook.facts(engine.Situation(context=call.context))
+    intent, fields = _intent(catalog, intent), _checked(catalog, fields)
+    model = configured_model()
+    understanding = language.understand(rulebook, text, language.Dialogue(today=today_in(catalog)), model)
+    if intent:
+        understanding = replace(understanding, intent=intent, confidence=1.0, failure="")
+    dropped = {name: why for name, why in understanding.dropped.items() if name not in fields}
+    quotes = {name: quote for name, quote in understanding.quotes.items() if name not in fields}
+    heard = Heard(replace(understanding, dropped=dropped, quotes=quotes), understanding.entities | fields)
+    secrets = [
+        found[name]
+        for found in (understanding.entities, understanding.quotes)
+        for name in found
+        if catalog.fields[name].sensitive
+    ]
+    call.theirs["message"] = text
+    call.ours["given"] = sorted(fields) + ["intent"] * bool(intent)
+    call.mask = Mask(values=[*secrets, *language.sensitive_matches(catalog, text)])
+    return decide_heard(LiveDesk(call, catalog, Memory(), text, model), catalog, heard)
+
+
+def _intent(catalog: engine.Catalog, named: str | None) -> str | None:
+    """With one intent there is nothing to tell apart."""
+    if not named:
+        return next(iter(catalog.intents)) if len(catalog.intents) == 1 else None
+    if catalog.intents and named not in catalog.aliases:
+        raise BadField("intent", engine.unknown("intent", named, catalog.aliases))
+    return catalog.aliases.get(named, named)
+
+
+def _checked(catalog: engine.Catalog, fields: dict[str, Any]) -> dict[str, Any]:
+    specs, checked = askable(catalog), {}
+    for name, value in fields.items():
+        if name not in specs:
+            raise BadField("fields", engine.unknown("field", name, specs))
+        try:
+            checked |= {} if value is None else {name: engine.check_value(specs[name], value)}
+        except engine.InvalidValue as error:
+            raise BadField(f"fields.{name}", str(error)) from None
+    return checked

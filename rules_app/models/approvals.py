@@ -1,0 +1,96 @@
+"""Requests that were referred to staff, and what each person made of them."""
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from .agents import Agent
+from .encryption import decrypt
+from .requests import Request
+
+
+class Referral(models.Model):
+    """Made as a request enters `awaiting_approval`, with what the inbox sorts and filters by.
+
+    `requesters` are the keyed hashes of the names of whoever asked. `told`: the caller has been given
+    its result for the conversation.
+    """
+
+    request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="referral")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
+    action = models.CharField(max_length=100)
+    rule = models.CharField(max_length=100)
+    needed = models.PositiveSmallIntegerField()
+    requesters = models.TextField(blank=True)
+    since = models.DateTimeField(default=timezone.now)
+    waiting = models.BooleanField(default=True)
+    told = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["agent", "waiting", "since"], name="referrals_in_order")]
+
+    def __str__(self) -> str:
+        return f"referral of {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("inbox-request", args=[self.agent.slug, self.pk])
+
+
+class Verdict(models.Model):
+    """One person's answer. `sealed` is their explanation, encrypted."""
+
+    class Answer(models.TextChoices):
+        APPROVE = "approve", "approved"
+        REJECT = "reject", "rejected"
+
+    referral = models.ForeignKey(Referral, models.CASCADE, related_name="verdicts", db_index=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    answer = models.CharField(max_length=10, choices=Answer)
+    sealed = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["referral", "user", "answer"], name="one_verdict_each")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} {self.get_answer_display()} it"
+
+    @property
+    def explanation(self) -> str:
+        return str(decrypt(self.sealed))
+
+
+class Ignored(models.Model):
+    """One person has put a request aside. It waits for everyone else as before."""
+
+    referral = models.ForeignKey(Referral, models.CASCADE, related_name="ignored", db_index=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["referral", "user"], name="ignored_once")]
+
+    def __str__(self) -> str:
+        return f"{self.user} ignores {self.referral_id}"
+
+
+class Submission(models.Model):
+    """A free-standing request that a person made by the form."""
+
+    request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="submission")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"submission of {self.pk}"
+
+
+class Unsubscribed(models.Model):
+    """A person who wants no email about requests that wait."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"no email for {self.user}"

@@ -1,0 +1,45 @@
+"""What every page shows of the inbox."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.db.models import Count
+from django.utils import timezone
+
+from rules_app.approvals.queue import for_person, referrals_for
+from rules_app.approvals.submitting import agents_taking_requests
+from rules_app.models.approvals import Submission
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def inbox_counts(context: template.Context) -> dict[str, Any]:
+    """What waits for this person: in all, on this page's agent, and by agent. Counted once a page."""
+    request = context["request"]
+    if not hasattr(request, "inbox_counts"):
+        user, here = request.user, getattr(request, "agent", None)
+        mine = for_person(referrals_for(user), user).values_list("agent__slug", "agent__name")
+        agents = list(mine.annotate(Count("pk")).order_by("agent__name"))
+        request.inbox_counts = {
+            "approves": user.is_superuser or bool(user.agents_with("agent.approve")),
+            "agents": agents,
+            "total": sum(count for *_, count in agents),
+            "here": sum(count for slug, _, count in agents if here and slug == here.slug),
+        }
+    return dict(request.inbox_counts)
+
+
+@register.filter
+def makes_requests(user: Any) -> bool:
+    return agents_taking_requests(user).exists() or Submission.objects.filter(user=user).exists()
+
+
+@register.filter
+def span(moment: datetime) -> str:
+    """How far a time is from now, in its one largest unit."""
+    minutes = round(abs((timezone.now() - moment).total_seconds()) / 60)
+    if minutes < 90:
+        return f"{minutes} min" if minutes else "a moment"
+    return f"{round(minutes / 60)} h" if minutes < 48 * 60 else f"{round(minutes / 1440)} days"
