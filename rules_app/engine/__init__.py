@@ -20,6 +20,7 @@ from .analysis import (
     diff,
     sample,
 )
+from .analysis.scoring_lints import may_send
 from .catalog import Catalog
 from .cell_text import format_cell, format_list, parse_cell, parse_list
 from .cells import Cell, Range, cell_from_data
@@ -30,6 +31,7 @@ from .document import (
     LISTED_SECTIONS,
     NAMED_SECTIONS,
     FieldSpec,
+    FindingKindSpec,
     Outcome,
     Reason,
     TypeSpec,
@@ -76,6 +78,7 @@ __all__ = [
     "Facts",
     "FieldSpec",
     "Finding",
+    "FindingKindSpec",
     "Instruction",
     "InvalidInput",
     "InvalidRulebook",
@@ -120,6 +123,7 @@ __all__ = [
     "format_list",
     "inputs_read",
     "load",
+    "may_send",
     "parse_cell",
     "parse_json",
     "parse_list",

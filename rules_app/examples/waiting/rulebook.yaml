@@ -11,7 +11,7 @@ scoring:
   - {id: S3, name: It closes with a question mark, when: {closing_question: true}, points: 14}
   - {id: S4, name: I wrote “I'll” or “I will”, when: {i_said_i_will: true}, points: 14}
   - {id: S5, name: Active today, when: {days_quiet: 0}, points: 6}
-  - {id: S6, name: Muted, when: {muted: true}, points: -20}
+  - {id: S6, name: Muted, when: {muted: true}, points: -30}
   - {id: S7, name: A quiet group, when: {group: true, days_quiet: {gte: 3}}, points: -12}
 
 finding_kinds:

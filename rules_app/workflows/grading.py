@@ -1,0 +1,44 @@
+"""Findings against labels: what was found, what the model missed, and what it never saw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .items import Item, Label
+from .quotes import Finding, locate
+
+Labelled = tuple[str, Label]
+
+
+@dataclass
+class Grade:
+    """Each label is in one of three lists, with its item's id. `extra` findings answer no label."""
+
+    found: list[Labelled] = field(default_factory=list)
+    missed: list[Labelled] = field(default_factory=list)
+    dropped: list[Labelled] = field(default_factory=list)
+    extra: list[Finding] = field(default_factory=list)
+
+    @property
+    def labels(self) -> int:
+        return len(self.found) + len(self.missed) + len(self.dropped)
+
+
+def grade(items: Sequence[Item], read: Sequence[Item], findings: Sequence[Finding]) -> Grade:
+    """Only verified findings and labelled items count. `read` are the items as the model was given them.
+
+    A finding answers one label of its kind: one that quotes the same message, or one with no quote.
+    """
+    result, seen = Grade(), {item.id: item.messages for item in read}
+    for item in items:
+        if item.labels is None:
+            continue
+        messages = seen.get(item.id, ())
+        unused = [one for one in findings if one.item == item.id and one.verified]
+        for label in sorted(item.labels, key=lambda label: not label.quote):
+            places = locate(label.quote, messages) if label.quote else range(len(messages))
+            answer = next((one for one in unused if one.kind == label.kind and one.message in places), None)
+            (result.found if answer else result.missed if places else result.dropped).append((item.id, label))
+            if answer:
+                unused.remove(answer)
+        result.extra += unused
+    return result

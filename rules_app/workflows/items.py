@@ -1,0 +1,92 @@
+"""What a scan reads: items, each a list of messages, and perhaps labels that say what should be found."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from rules_app import engine
+
+MAX_ITEMS = 2000
+
+
+@dataclass(frozen=True)
+class Message:
+    """`at` has an offset. `quoted` is what it replies to. `doubtful`: it may be part of the one before."""
+
+    author: str
+    text: str
+    at: str | None = None
+    mine: bool = False
+    quoted: str = ""
+    doubtful: bool = False
+
+
+@dataclass(frozen=True)
+class Label:
+    kind: str
+    quote: str = ""
+
+
+@dataclass(frozen=True)
+class Item:
+    """`labels` is None if nobody labelled it, and empty if there is nothing to find."""
+
+    id: str
+    title: str
+    messages: tuple[Message, ...]
+    context: dict[str, Any] = field(default_factory=dict)
+    labels: tuple[Label, ...] | None = None
+
+    @classmethod
+    def of(cls, data: dict[str, Any]) -> "Item":
+        labels = None if data["labels"] is None else tuple(Label(**one) for one in data["labels"])
+        messages = tuple(Message(**one) for one in data["messages"])
+        return cls(data["id"], data["title"], messages, data["context"], labels)
+
+    def to_data(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def last(self, count: int) -> "Item":
+        return replace(self, messages=self.messages[-count:])
+
+
+@dataclass
+class Batch:
+    """Items as they were read, with what their files say of who I am and when it is."""
+
+    items: list[Item] = field(default_factory=list)
+    me: list[str] = field(default_factory=list)
+    now: datetime | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def settle(items: Sequence[Item], me: Sequence[str]) -> list[Item]:
+    """The items with my messages marked, and with `group` set. Raises `engine.InvalidValue`."""
+    if not 0 < len(items) <= MAX_ITEMS:
+        raise engine.InvalidValue(f"a scan takes 1 to {MAX_ITEMS:,} items, and there are {len(items):,}")
+    seen: set[str] = set()
+    for item in items:
+        if item.id in seen:
+            raise engine.InvalidValue(f"two items have the id {engine.quote(item.id)}; change or remove one")
+        seen.add(item.id)
+    names = {" ".join(name.split()) for name in me}
+    _check_that_i_appear(items, names)
+    return [_settled(item, names) for item in items]
+
+
+def _check_that_i_appear(items: Sequence[Item], names: set[str]) -> None:
+    messages = [message for item in items for message in item.messages]
+    authors = dict.fromkeys(message.author for message in messages)
+    if names & authors.keys() or any(message.mine for message in messages):
+        return
+    if not names:
+        listed = ", ".join(map(engine.quote, list(authors)[:12]))
+        raise engine.InvalidValue(f"say who you are; the messages are by {listed}")
+    raise engine.InvalidValue(f"no message is yours: {engine.unknown('author', min(names), authors)}")
+
+
+def _settled(item: Item, names: set[str]) -> Item:
+    messages = tuple(replace(one, mine=one.mine or one.author in names) for one in item.messages)
+    group = len({one.author for one in messages if not one.mine}) > 1
+    return replace(item, messages=messages, context={"group": group} | item.context)

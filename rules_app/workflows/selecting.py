@@ -1,0 +1,53 @@
+"""Scoring items with the rulebook's table, and choosing those that the model may see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from rules_app import engine
+
+from .items import Item, Message
+from .prompt import block_for, estimate_tokens, instructions_for
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`item` has only the messages that are read, and `block` is the text that would leave for it."""
+
+    number: int
+    item: Item
+    score: engine.Score
+    block: str
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.block)
+
+
+def score_item(rulebook: engine.Rulebook, number: int, item: Item, now: datetime) -> Candidate:
+    """Raises `engine.InvalidInput` for context of the wrong type."""
+    item = item.last(rulebook.catalog.settings.workflow.last_messages)
+    score = rulebook.scoring.score(facts_of(rulebook, item, now))
+    return Candidate(number, item, score, block_for(number, item, rulebook))
+
+
+def facts_of(rulebook: engine.Rulebook, item: Item, now: datetime) -> engine.Facts:
+    zone = ZoneInfo(rulebook.catalog.settings.timezone)
+    own = {"title": item.title, "messages": [_signals(message, now, zone) for message in item.messages]}
+    return rulebook.facts(engine.Situation(context=item.context | own, now=now))
+
+
+def choose(rulebook: engine.Rulebook, candidates: Sequence[Candidate], now: datetime) -> list[str]:
+    """A verdict for each. The instructions count towards the budget."""
+    scores, tokens = [one.score for one in candidates], [one.tokens for one in candidates]
+    spent = estimate_tokens(instructions_for(rulebook, now))
+    return list(engine.select(rulebook.catalog.settings.workflow, scores, tokens, spent))
+
+
+def _signals(message: Message, now: datetime, zone: ZoneInfo) -> dict[str, Any]:
+    day = datetime.fromisoformat(message.at).astimezone(zone).date() if message.at else None
+    days_ago = max(0, (now.astimezone(zone).date() - day).days) if day else None
+    said = {"author": message.author, "mine": message.mine, "text": message.text}
+    return said | {"at": message.at, "days_ago": days_ago}

@@ -1,0 +1,115 @@
+"""The date and time that start a message in a WhatsApp export, as phones in many locales spell them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import pairwise
+
+from rules_app.engine import InvalidValue, quote
+
+DATE_ORDERS = {"day_first": (2, 1, 0), "month_first": (2, 0, 1), "year_first": (0, 1, 2)}
+
+# For each word, the first of the twelve hours that it may mean.
+_PERIODS = {
+    word: start
+    for start, words in {
+        0: "am vorm morgens vormittags 上午 凌晨 清晨 早上 午前 오전 ص",
+        6: "mittags 中午",
+        12: "pm nachm nachmittags 下午 午後 오후 م",
+        15: "abends 傍晚 晚上",
+        18: "nachts 半夜 午夜",
+    }.items()
+    for word in words.split()
+}
+_PERIOD = "|".join([r"[ap]\.? ?m", *sorted(_PERIODS, key=len, reverse=True)])
+_STAMP = re.compile(
+    r"(?P<bracket>\[)?(?P<a>\d{1,4})(?P<mark>[./年-] ?)(?P<b>\d{1,2})[./月-] ?(?P<c>\d{1,4})[.日]?"
+    r"(?:[,،，]? ?(?:um|à|às|at|klo|kl\.) |[,،，]? |[,，]|(?<=日))"
+    rf"(?:(?P<before>{_PERIOD}) ?)?(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
+    rf"(?: ?(?P<after>{_PERIOD})\.?| Uhr)?(?(bracket)\] ?| [-–](?: |$))",
+    re.IGNORECASE,
+)
+
+
+class AmbiguousDates(InvalidValue):
+    """Only the person who has the phone can tell."""
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """`shape` is the same for all the stamps that one phone writes. `written` is the date alone."""
+
+    line: int
+    written: str
+    numbers: tuple[int, int, int]
+    clock: tuple[int, int, int]
+    shape: tuple[bool, str, bool, bool, bool]
+    length: int
+
+    def read(self, order: str) -> datetime | None:
+        year, month, day = (self.numbers[place] for place in DATE_ORDERS[order])
+        # Thai phones count years in the Buddhist era.
+        year += 2000 if year < 100 else -543 if year > 2500 else 0
+        try:
+            return datetime(year, month, day, *self.clock, tzinfo=UTC) if 2000 <= year < 2100 else None
+        except ValueError:
+            return None
+
+
+def stamp_of(text: str, line: int) -> Stamp | None:
+    """`text` has ordinary spaces, and no direction marks."""
+    found = _STAMP.match(text)
+    if not found:
+        return None
+    hour, period = int(found["hour"]), re.sub("[. ]", "", found["before"] or found["after"] or "").casefold()
+    if period and hour <= 12:
+        start = _PERIODS[period]
+        hour = (start + (hour - start) % 12) % 24
+    return Stamp(
+        line,
+        text[found.start("a") : found.end("c")],
+        (int(found["a"]), int(found["b"]), int(found["c"])),
+        (hour, int(found["minute"]), int(found["second"] or 0)),
+        (
+            bool(found["bracket"]),
+            found["mark"],
+            len(found["a"]) == 4,
+            len(found["c"]) == 4,
+            bool(found["second"]),
+        ),
+        found.end(),
+    )
+
+
+def read_stamps(stamps: Sequence[Stamp], preferred: str = "") -> list[datetime]:
+    """What the phone's clock showed, as if in UTC. `preferred` settles only what the dates leave open."""
+    readings = _readings(stamps, preferred)
+    if preferred in readings:
+        return readings[preferred]
+    forwards = [times for times in readings.values() if all(a.date() <= b.date() for a, b in pairwise(times))]
+    first, *others = forwards or readings.values()
+    for other in others:
+        for stamp, one, two in zip(stamps, first, other, strict=True):
+            if one != two:
+                raise AmbiguousDates(
+                    f"the date {quote(stamp.written)} on line {stamp.line} may be {one.day} {one:%B %Y} or "
+                    f"{two.day} {two:%B %Y}; say whether the day or the month comes first"
+                )
+    return first
+
+
+def _readings(stamps: Sequence[Stamp], preferred: str) -> dict[str, list[datetime]]:
+    _, mark, starts_with_year, ends_with_year, _ = stamps[0].shape
+    # No locale puts the month first with dots. One that spaces them out, or writes 年, starts with the year.
+    usual = ["day_first"] if mark.strip() == "." else ["day_first", "month_first"]
+    if starts_with_year or mark == "年" or (mark == ". " and not ends_with_year and not preferred):
+        usual = ["year_first", *usual]
+    orders = dict.fromkeys([*usual, *filter(None, [preferred])])
+    times = {order: [stamp.read(order) for stamp in stamps] for order in orders}
+    if sound := {order: list(filter(None, read)) for order, read in times.items() if all(read)}:
+        return sound
+    stuck = stamps[max(read.index(None) for read in times.values())]
+    raise InvalidValue(
+        f"the date or time on line {stuck.line}, {quote(stuck.written)}, does not fit the others"
+    )

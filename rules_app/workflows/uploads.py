@@ -1,0 +1,112 @@
+"""Uploaded files as items: JSON, WhatsApp exports, and zip archives of either."""
+
+import lzma
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from io import BytesIO
+from pathlib import PurePosixPath
+from typing import IO
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+from rules_app import engine
+
+from .items import MAX_ITEMS, Batch
+from .json_items import read_batch
+from .whatsapp import NotAnExport, read_export
+
+MAX_BYTES = 50_000_000
+
+_BROKEN_ZIP = (BadZipFile, RuntimeError, EOFError, OSError, ValueError, zlib.error, lzma.LZMAError)
+
+
+@dataclass
+class Reader:
+    """Gathers files into one `batch`. Its errors are `engine.InvalidValue`, and name the file."""
+
+    timezone: str
+    date_order: str = ""
+    batch: Batch = field(default_factory=Batch)
+    _room: int = MAX_BYTES
+    _files: int = 0
+
+    def add_files(self, files: Iterable[tuple[str, IO[bytes]]]) -> Batch:
+        for name, file in files:
+            for path, content in self._unpacked(engine.scrub(name), file, depth=0):
+                try:
+                    self._add(path, engine.decode_text(content), in_archive=path != name)
+                except engine.InvalidValue as error:
+                    raise type(error)(f"{path}: {error}") from None
+        return self.batch
+
+    def _add(self, name: str, text: str, *, in_archive: bool) -> None:
+        if name.lower().endswith(".json"):
+            self._join(read_batch(engine.parse_json(text), self.timezone))
+            return
+        try:
+            item = read_export(self._unused(name), text, self.timezone, self.date_order)
+        except NotAnExport:
+            if not in_archive:
+                raise
+            item = None
+        if item:
+            self.batch.items.append(item)
+        else:
+            self.batch.notes.append(f"{name} was left out, because it holds no chat message.")
+
+    def _unused(self, name: str) -> str:
+        """iOS calls every export `_chat.txt`."""
+        path, taken = PurePosixPath(name), {item.id for item in self.batch.items}
+        names = (f"{path.with_suffix('')} ({n}){path.suffix}" for n in range(2, len(taken) + 2))
+        return next(one for one in names if one not in taken) if name in taken else name
+
+    def _join(self, other: Batch) -> None:
+        batch = self.batch
+        if batch.now and other.now and batch.now != other.now:
+            raise engine.InvalidValue("its `now` differs from that of an earlier file; make them agree")
+        batch.items += other.items
+        batch.me += other.me
+        batch.now = batch.now or other.now
+
+    def _unpacked(self, name: str, file: IO[bytes], depth: int) -> Iterator[tuple[str, bytes]]:
+        """iOS exports each chat as an archive, so one archive may hold others."""
+        if not name.lower().endswith(".zip"):
+            yield name, self._read(name, file)
+            return
+        if depth > 1:
+            raise engine.InvalidValue(f"{name}: it lies within two other archives; unpack those first")
+        try:
+            with ZipFile(file) as archive:
+                for member in filter(_may_hold_items, archive.infolist()):
+                    path = f"{name}/{engine.scrub(_name_of(member))}"
+                    with archive.open(member) as inner:
+                        is_archive = path.lower().endswith(".zip")
+                        source = BytesIO(self._read(path, inner)) if is_archive else inner
+                        yield from self._unpacked(path, source, depth + 1)
+        except engine.InvalidValue:
+            raise
+        except _BROKEN_ZIP:
+            raise engine.InvalidValue(f"{name}: it is damaged, has a password or is no zip archive") from None
+
+    def _read(self, name: str, file: IO[bytes]) -> bytes:
+        content = file.read(self._room + 1)
+        self._room, self._files = self._room - len(content), self._files + 1
+        if self._room < 0 or self._files > 2 * MAX_ITEMS:
+            raise engine.InvalidValue(
+                f"{name}: one scan reads at most {MAX_BYTES // 1_000_000} MB and {MAX_ITEMS:,} chats; "
+                "export without media, or scan fewer"
+            )
+        return content
+
+
+def _may_hold_items(member: ZipInfo) -> bool:
+    path = PurePosixPath(member.filename)
+    return path.suffix.lower() in (".txt", ".json", ".zip") and not path.name.startswith("._")
+
+
+def _name_of(member: ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so."""
+    try:
+        return member.filename if member.flag_bits & 0x800 else member.filename.encode("cp437").decode()
+    except UnicodeError:
+        return member.filename
