@@ -70,7 +70,10 @@ class Dashboard:
     def rule_hits(self) -> list[tuple[Figure, str | None]]:
         """Each with its name, or None if the live version no longer has it."""
         hits = sorted(self._requests["rule"].items(), key=lambda hit: (-hit[1], hit[0]))
-        return [(self._figure(rule, "rule", rule), self._rules.get(rule)) for rule, _ in hits]
+        return [
+            (Figure(rule, count, self.link(("real", "hit"), rule=rule), self._count), self._rules.get(rule))
+            for rule, count in hits
+        ]
 
     def never_hit(self) -> list[tuple[str, str]]:
         return [(rule, name) for rule, name in self._rules.items() if not self._requests["rule"][rule]]

@@ -6,7 +6,7 @@ from django.db.models.lookups import GreaterThan
 from audit_app.models.index import UNCOMMON_FLAGS
 
 from .flags import Flag
-from .tallies import BANDS
+from .tallies import BANDS, IN_DOUBT
 
 OUTCOMES = ("execute", "hold", "ask", "reply")
 STATUSES = (
@@ -51,6 +51,7 @@ FLAGS = {
     "report_refused": ("Report refused", _raised(Flag.REPORT_REFUSED)),
     "canary": ("Canary", _raised(Flag.CANARY)),
     "shadow_disagreed": ("Shadow disagreed", _raised(Flag.SHADOW_DISAGREED)),
+    "hit": ("Its rule was hit, not in doubt", ~Q(rule="") & ~Q(reason__in=IN_DOUBT)),
     "no_rule": ("No rule", Q(rule="")),
     "no_action": ("No action", Q(action="")),
     "timed": ("Latency recorded", Q(milliseconds__isnull=False)),

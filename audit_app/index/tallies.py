@@ -16,6 +16,8 @@ SPANS = (86400, 3600, 900)
 # Each band of latency starts at one of these milliseconds, and ends before the next.
 BANDS = (0, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000)
 FACETS = ("dry run", "outcome", "status", "reason", "rule", "flag", "fallback", "latency", "tokens")
+# With these reasons a request's rule only waited for a value, and was not hit.
+IN_DOUBT = ("missing_value", "state_unavailable")
 
 _TABLE = Tally._meta.db_table
 _ADD = f"""
@@ -72,7 +74,7 @@ def _facets(row: RequestSummary) -> Iterator[tuple[str, str, int]]:
         return
     yield from (("outcome", row.outcome, 0), ("status", status, 0), ("reason", row.reason, 0))
     yield from (("flag", str(flag.name).lower(), 0) for flag in Flag(flags))
-    if row.rule:
+    if row.rule and row.reason not in IN_DOUBT:
         yield "rule", row.rule, 0
     if flags & Flag.FALLBACK:
         yield "fallback", row.intent, 0

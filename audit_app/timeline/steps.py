@@ -47,6 +47,11 @@ class Step:
         return [f"audit/said/{self.kind}.html", "audit/said/other.html"]
 
     @property
+    def only_shown(self) -> dict[str, Any]:
+        sent = self.data.get("params") or {}
+        return {name: value for name, value in (self.data.get("shown") or {}).items() if name not in sent}
+
+    @property
     def arrived(self) -> datetime:
         return self.at - timedelta(milliseconds=self.data.get("total_milliseconds", 0))
 

@@ -77,7 +77,7 @@ def test_the_figures_are_those_of_what_happened(traffic, viewer, model):
     assert (board.overruled().share, board.model_calls().requests) == ("50.0%", 5)
     assert board.tokens() == {"input": 100 * len(model.requests), "output": 20 * len(model.requests)}
     assert ("refund", 2) in [(one.label, one.requests) for one in board.fallback_intents()]
-    assert [rule for rule, _ in board.never_hit()] == ["R2"]
+    assert [rule for rule, _ in board.never_hit()] == ["R1", "R2"]
 
 
 @pytest.mark.parametrize("zone", ["UTC", "Asia/Kathmandu", "Europe/London", "Australia/Lord_Howe"])
@@ -121,3 +121,11 @@ def test_the_number_of_queries_does_not_grow_with_the_requests(gate, viewer):
 def test_an_empty_or_unknown_period_says_what_to_do(viewer):
     assert "had no request in this period" in words(dashboard(viewer))
     assert "no such period" in words(dashboard(viewer, "1y"))
+
+
+def test_a_rule_that_only_waited_for_a_value_was_not_hit(gate, viewer):
+    assert gate.decide("refund")["decision"]["rule"] == gate.refund("A9999")["decision"]["rule"] == "R1"
+    assert [(hit.label, hit.requests) for hit, _ in dashboard(viewer).context["board"].rule_hits()] == [
+        ("R1", 1)
+    ]
+    assert_figures_equal_their_lists(viewer)

@@ -73,6 +73,23 @@ def test_an_event_that_commits_after_a_later_one_was_sealed_is_sealed_too(transa
     assert (seal_events().events, Leaf.objects.get(pk=late.pk).batch, findings()) == (1, 2, [])
 
 
+def test_a_decision_is_recorded_while_a_seal_is_being_signed_or_written(transactional_db, monkeypatch):
+    """On SQLite, which has one writer, it does wait for the few statements that write a batch."""
+    sign = batches.sign
+
+    def decide_meanwhile():
+        at_once(1, lambda _: step())
+
+    step()
+    monkeypatch.setattr(batches, "sign", lambda data: decide_meanwhile() or sign(data))
+    assert seal_events().events == 1
+    if connection.vendor == "postgresql":
+        with transaction.atomic():
+            seal_events()
+            decide_meanwhile()
+    assert (Unsealed.objects.exists(), findings()) == (True, [])
+
+
 def test_a_sealer_that_is_overtaken_takes_up_after_the_winner(waiting, monkeypatch):
     add = batches._add_batch
 

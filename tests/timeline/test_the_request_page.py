@@ -8,7 +8,7 @@ from audit_app.index.summaries import forget
 from audit_app.masking import Mask
 from audit_app.models import Event
 from audit_app.recording import record_step
-from tests.agents import events, words
+from tests.agents import events, publish, refund_desk, words
 from tests.language.model_server import broken_json, understood
 from tests.language.model_server import words as worded
 
@@ -179,3 +179,11 @@ def test_requests_whose_conversation_was_erased_are_not_taken_for_one(gate, view
     forget([one["request_id"], other["request_id"]])
     assert "conversation was erased" in transcript(viewer, one)
     assert "A1003" not in transcript(viewer, one)
+
+
+def test_only_a_value_that_is_no_parameter_is_said_to_be_shown_but_not_sent(gate, viewer):
+    assert "Shown, but not sent" not in page(viewer, gate.refund())
+    document = refund_desk()
+    document["actions"]["ACT_REFUND"]["shows"] = ["status"]
+    publish(document)
+    assert "Shown, but not sent status paid All that" in page(viewer, gate.refund())
