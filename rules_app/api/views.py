@@ -20,7 +20,7 @@ from rules_app.runtime.answers import Answer, answer, masked_answer
 from rules_app.runtime.case import Case
 from rules_app.runtime.gate import Call, decide_call
 from rules_app.runtime.idempotency import once
-from rules_app.runtime.proposals import Proposal, from_tool_call, with_evidence
+from rules_app.runtime.proposals import Proposal, from_tool_call, under_field_names, with_evidence
 from rules_app.runtime.reports import report_execution
 from rules_app.runtime.routing import version_for
 from rules_app.runtime.states import expire
@@ -112,12 +112,10 @@ class Decisions(GateView):
             proposal = from_tool_call(function["name"], function["arguments"] or "", entities)
         else:
             proposal = Proposal(body["intent"], entities)
+        catalog = rulebook_of(version_for(self.key.agent, body["conversation_id"])).catalog
+        proposal = under_field_names(proposal, catalog)
         if body.get("messages") is not None:
-            proposal = with_evidence(
-                proposal,
-                rulebook_of(version_for(self.key.agent, body["conversation_id"])).catalog,
-                body["messages"],
-            )
+            proposal = with_evidence(proposal, catalog, body["messages"])
         how = {
             "runner": "console" if body["execute"] else "caller",
             "dry_run": body["dry_run"],

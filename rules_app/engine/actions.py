@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from .document import ActionSpec, LevelSpec, Reason, RunSpec
 from .expressions import Expression
-from .problems import InvalidValue, Place, Problems, unknown
+from .problems import InvalidValue, Place, Problems, quote, unknown
 from .scope import Scope
 from .templates import Template
 
@@ -104,6 +104,9 @@ def compile_action(
         for used in getattr(spec, key):
             with problems.at(*place, key):
                 scope.field(used)
+    with problems.at(*place, "params"):
+        if not spec.steps:
+            _check_arguments(spec.params, scope)
     say = {}
     for key, source in spec.say.to_data().items():
         with problems.at(*place, "say", key):
@@ -125,6 +128,16 @@ def compile_action(
         say=say,
         not_null=tuple(dict.fromkeys((*spec.needs, *in_path))),
     )
+
+
+def _check_arguments(params: list[str], scope: Scope) -> None:
+    senders: dict[str, str] = {}
+    for name in params:
+        argument = (spec.argument if (spec := scope.fields.get(name)) else "") or name
+        if (other := senders.setdefault(argument, name)) != name:
+            raise InvalidValue(
+                f"{quote(other)} and {quote(name)} are both sent as {quote(argument)}; keep one"
+            )
 
 
 def _prechecks(spec: ActionSpec, place: Place, scope: Scope, problems: Problems) -> tuple[Precheck, ...]:

@@ -145,6 +145,8 @@ class FieldSpec(TypeSpec):
     ask: Text = ""
     sensitive: Flag = False
     subject: Flag = False
+    argument: Text = ""
+    sends_null: Flag = False
     formerly: list[Name] = []
 
 
@@ -202,6 +204,7 @@ class ActionSpec(Spec):
     tool: Text = ""
     run: RunSpec | None = None
     say: SaySpec = SaySpec()
+    imported: list[Text] = []
     formerly: list[Name] = []
 
 

@@ -137,12 +137,20 @@ def _action(name: str, catalog: Catalog) -> Action | None:
 
 def _constants(spec: RuleSpec, action: Action | None, catalog: Catalog, problems: Problems) -> dict[str, Any]:
     constants = {}
+    sent = (name for name in action.spec.params if name in catalog.fields) if action and spec.params else ()
+    arguments = {
+        catalog.fields[name].argument: name for name in sent if catalog.fields[name].argument != name
+    }
     for key, value in spec.params.items():
         with problems.at("rules", spec.id, "params", key):
             if action and action.effect and key in catalog.scope.fields:
                 raise InvalidValue(
                     f"{quote(key)} is a field, and a constant may not stand in for a field in an action "
                     "with an effect; rename the constant"
+                )
+            if key in arguments:
+                raise InvalidValue(
+                    f"the field {quote(arguments[key])} is sent under this name; rename the constant"
                 )
             is_words = key == "content" and spec.action != "ACT_RETURN"
             constants[key] = str(value) if is_words and isinstance(value, Unquoted) else check_plain(value)

@@ -4,6 +4,7 @@ from typing import Any
 
 from rules_app.models import Request
 
+from .arguments import as_arguments
 from .case import Case
 from .states import Status
 
@@ -13,10 +14,11 @@ Answer = dict[str, Any]
 def answer(request: Request, case: Case, *, grants: bool = False) -> Answer:
     """Only the response that `grants` says `granted`. To everyone else the action is running."""
     running = request.status == Status.CHECKING or (request.status == Status.GRANTED and not grants)
+    params = as_arguments(case.decision["params"], case.naming)
     return {
         "request_id": str(request.pk),
         "status": "running" if running else str(request.status),
-        "decision": case.decision | {"tool": case.tool},
+        "decision": case.decision | {"tool": case.tool, "params": params},
         "executions": case.executions,
         "reply": case.reply,
         "expires_at": request.expires_at.isoformat() if request.expires_at else None,
@@ -28,7 +30,8 @@ def masked_answer(request: Request, case: Case) -> Answer:
     whole = answer(request, case)
     mask = case.mask
     return whole | {
-        "decision": whole["decision"] | {"params": mask.by_name(case.decision["params"])},
+        "decision": whole["decision"]
+        | {"params": as_arguments(mask.by_name(case.decision["params"]), case.naming)},
         "executions": [run | {"result": mask.apply(run["result"])} for run in case.executions],
         "reply": mask.apply(case.reply),
     }

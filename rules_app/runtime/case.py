@@ -32,6 +32,7 @@ class Case:
     referred: bool = False
     tool: str | None = None
     run: dict[str, Any] | None = None
+    naming: dict[str, Any] = field(default_factory=dict)
     shown: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
     effect: bool = False

@@ -4,6 +4,7 @@ from typing import Any
 
 from rules_app import engine
 
+from .arguments import naming_of
 from .states import REPLIES, Status
 
 Data = dict[str, Any]
@@ -21,6 +22,7 @@ def instruction_of(evaluation: engine.Evaluation) -> Data:
         "decision": {key: value for key, value in evaluation.decision.to_data().items() if key != "trace"},
         "tool": (action.spec.tool or None) if action else None,
         "run": _target(action, evaluation) if action else None,
+        "naming": naming_of(action, evaluation.facts.catalog) if action else {},
         "shown": evaluation.shown if action else {},
     }
 
@@ -35,6 +37,7 @@ def objection_to(stored: Data, evaluation: engine.Evaluation) -> str:
         "a precheck failed": decision.reason == "precheck_failed",
         "the table now decides otherwise": not action_of(evaluation) or decision.action != before["action"],
         "its parameters have changed": decision.params != before["params"],
+        "its arguments have other names": now["naming"] != stored.get("naming", {}),
         "a value that was shown has changed": now["shown"] != stored["shown"],
         "the action now goes elsewhere": (now["tool"], now["run"]) != (stored["tool"], stored["run"]),
         "it has a new requirement": not set(decision.requires) <= set(before["requires"]),
@@ -61,12 +64,13 @@ def words_for(action: engine.Action, status: str, values: Data, result: Any) -> 
 def _target(action: engine.Action, evaluation: engine.Evaluation) -> Data | None:
     """`fault` stands in for a path that the values cannot be put into."""
     run = action.spec.run
+    named = {"naming": naming} if (naming := naming_of(action, evaluation.facts.catalog)) else {}
     if run is None or run.python:
-        return {"python": run.python} if run else None
+        return {"python": run.python, **named} if run else None
     ((method, source),) = run.paths.items()
     template, target = (
         evaluation.facts.catalog.scope.path(source),
-        {"connection": run.connection, "method": method},
+        {"connection": run.connection, "method": method, **named},
     )
     try:
         path = template.render(evaluation.facts.values | evaluation.decision.params)

@@ -6,6 +6,8 @@ from typing import Any
 
 from rules_app import engine, language
 
+from .arguments import fields_by_argument
+
 # How many of the customer's latest messages a request keeps, for whoever has to approve it.
 MAX_SAID = 6
 MAX_SAID_LENGTH = 20_000
@@ -45,6 +47,17 @@ def from_tool_call(name: str, arguments: object, entities: dict[str, Any]) -> Pr
                 name, refusal=f"the argument {engine.quote(key)} differs from the entity of that name"
             )
     return Proposal(name, entities | arguments)
+
+
+def under_field_names(proposal: Proposal, catalog: engine.Catalog) -> Proposal:
+    fields = fields_by_argument(proposal.intent, catalog)
+    entities: dict[str, Any] = {}
+    for argument, value in proposal.entities.items():
+        name = fields.get(argument, argument)
+        if entities.setdefault(name, value) != value:
+            refusal = f"{engine.quote(name)} is given twice, with different values"
+            return Proposal(proposal.intent, refusal=refusal)
+    return replace(proposal, entities=entities)
 
 
 def with_evidence(proposal: Proposal, catalog: engine.Catalog, messages: list[dict[str, Any]]) -> Proposal:

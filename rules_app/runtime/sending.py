@@ -19,6 +19,7 @@ from rules_app.handlers import Handler, NotDone, find_handler
 from rules_app.models import Agent
 from rules_app.models.encryption import WrongKey
 
+from .arguments import as_arguments
 from .states import Status
 
 MAX_TEXT = 2000
@@ -43,7 +44,10 @@ def describe(run: Data | None, params: Data) -> str:
 
 def path_of(run: Data, params: Data) -> str:
     """A GET has no body, so the parameters that are not in its path go in its query."""
-    rest = {name: value for name, value in params.items() if name not in run["in_path"]}
+    named = as_arguments(
+        {n: value for n, value in params.items() if n not in run["in_path"]}, run.get("naming", {})
+    )
+    rest = {name: value for name, value in named.items() if value is not None or "naming" not in run}
     if run["method"] != "get" or not rest:
         return str(run["path"])
     texts = {
@@ -57,7 +61,16 @@ def send(agent: Agent, run: Data | None, params: Data, key: str) -> Sent:
         return _not_sent("the action has no `run`, so Interlock cannot run it")
     if "fault" in run:
         return _not_sent(run["fault"])
-    return _call(run["python"], params, key) if "python" in run else _request(agent, run, params, key)
+    if "python" in run:
+        return _call(run["python"], as_arguments(params, run.get("naming", {})), key)
+    return _request(agent, run, params, key)
+
+
+def _body(run: Data, params: Data) -> bytes:
+    """A tool's own argument has one place, so one that stands in the path is not sent again."""
+    naming = run.get("naming", {})
+    rest = {name: value for name, value in params.items() if name not in naming or name not in run["in_path"]}
+    return engine.dump_json(as_arguments(rest, naming)).encode()
 
 
 def _not_sent(why: str) -> Sent:
@@ -68,7 +81,7 @@ def _request(agent: Agent, run: Data, params: Data, key: str) -> Sent:
     connection = connections_for(agent).get(run["connection"])
     if connection is None:
         return _not_sent(f"the connection {engine.quote(run['connection'])} is not set up for this agent")
-    body = None if run["method"] == "get" else engine.dump_json(params).encode()
+    body = None if run["method"] == "get" else _body(run, params)
     try:
         request = prepare(
             connection, run["method"].upper(), path_of(run, params), body, {"Idempotency-Key": key}

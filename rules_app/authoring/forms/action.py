@@ -90,4 +90,4 @@ class ActionForm(EntryForm):
         elif method:
             values["run"] = {"connection": values.pop("connection"), method: values["run"]}
         say = {key: values.pop(key) for key in _SAY}
-        return values | {"say": say, "prechecks": rows}
+        return values | {"say": say, "prechecks": rows, "imported": self.stored.get("imported", [])}

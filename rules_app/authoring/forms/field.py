@@ -51,8 +51,9 @@ class FieldForm(EntryForm):
     has_expressions = True
 
     key = name_field(
-        "Such as order_id. An action sends the value under this name, so a new name reaches its tool."
+        "Such as order_id. An action sends the value under this name, unless the next one is set."
     )
+    argument = Text("Name in tool calls", "Optional. What the tool calls it, whatever the field is named.")
     description = Text()
     type = forms.ChoiceField(choices=TYPES)
     values = Lines("Values", "One a line.")
@@ -62,6 +63,7 @@ class FieldForm(EntryForm):
     ask = Text("Question", "What to ask the customer when it is missing.")
     evidence = forms.ChoiceField(label="The value must have appeared", choices=EVIDENCE)
     optional = Flag("Optional", "Having no value is ordinary. Otherwise a rule that needs it waits.")
+    sends_null = Flag("Sent even when null", "For a tool that requires the argument but takes null.")
     sensitive = Flag("Sensitive", "The audit trail masks it.")
     subject = Flag("Identifies the customer", "History is kept by this value.")
 

@@ -126,6 +126,7 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
 def _field(spec: FieldSpec) -> _Settings:
     same_name = {key: getattr(spec, key) for key in ("type", "pattern", "optional", "source", "sensitive")}
     settings = same_name | {"expression": spec.expr.strip()}
+    settings |= {"argument name": spec.argument, "sent when null": spec.sends_null}
     if spec.source == "user":
         settings["evidence"] = spec.evidence
     if spec.type == "enum":
