@@ -142,8 +142,8 @@ def decisions_beside_sealing(decide: Callable[[], float], backlog: int, rounds: 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, nargs="+", default=[50_000, 500_000])
-    parser.add_argument("--backlog", type=int, default=20_000, help="events sealed in each round")
+    parser.add_argument("--events", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--backlog", type=int, default=10_000, help="events sealed in each round")
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     with ExitStack() as stack:
