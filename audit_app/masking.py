@@ -1,17 +1,16 @@
 """Replacing sensitive values, wherever they occur, by a keyed hash that can still be searched for."""
 
-import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
-from urllib.parse import quote
 
 from django.utils.crypto import salted_hmac
 
-_MASKED = re.compile(r"\[masked:[0-9a-f]{16}\]")
-# Anything shorter is masked only as a whole word, or it would blot out most of the record.
-_SHORTEST_FRAGMENT = 4
+from .spellings import SHORTEST_REPUNCTUATED, Finder
+
+MASKED = re.compile(r"\[masked:[0-9a-f]{16}\]")
 
 
 def keyed_hash(text: str) -> str:
@@ -19,7 +18,7 @@ def keyed_hash(text: str) -> str:
 
 
 def token(value: object) -> str:
-    return f"[masked:{keyed_hash(_spell(value))[:16]}]"
+    return f"[masked:{keyed_hash(spell(value))[:16]}]"
 
 
 class Mask:
@@ -28,9 +27,6 @@ class Mask:
     def __init__(self, names: Collection[str] = (), values: Collection[Any] = ()) -> None:
         self.names = sorted(set(names))
         self.values = list(dict.fromkeys(_leaves(list(values))))
-        self._tokens = {form.lower(): token(value) for value in self.values for form in _forms(value)}
-        longest_first = sorted(self._tokens, key=len, reverse=True)
-        self._pattern = re.compile("|".join([_MASKED.pattern, *map(_fragment, longest_first)]), re.IGNORECASE)
 
     def including(self, data: object) -> "Mask":
         """Also hides, everywhere, the values that `data` holds under a sensitive name."""
@@ -47,25 +43,37 @@ class Mask:
             return [self.apply(item, hide=hide) for item in value]
         if value is None or value == "":
             return value
-        if isinstance(value, str) and (not hide or _MASKED.fullmatch(value)):
+        if isinstance(value, str) and (not hide or MASKED.fullmatch(value)):
             return self._text(value)
-        return (
-            token(value) if hide or (_spell(value) in self._tokens and not isinstance(value, bool)) else value
-        )
+        return token(value) if hide else self._number(value)
 
     def by_name(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """For a map whose own keys are a rulebook's names, and so are never someone's data."""
         return {name: self.apply(value, hide=name in self.names) for name, value in values.items()}
 
-    def _text(self, text: str) -> str:
-        def replace(found: re.Match[str]) -> str:
-            return (
-                found[0]
-                if _MASKED.fullmatch(found[0])
-                else self._tokens.get(found[0].lower()) or token(found[0])
-            )
+    @cached_property
+    def _meant(self) -> dict[str, Any]:
+        return {form: value for value in self.values for form in _forms(value)}
 
-        return self._pattern.sub(replace, text) if self._tokens else text
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder(self._meant)
+
+    def _text(self, text: str) -> str:
+        if not self.values:
+            return text
+        return replace_found(text, self._finder, lambda form: token(self._meant[form]))
+
+    def _number(self, number: Any) -> Any:
+        """A long whole number may be a card or a telephone number that was given as text."""
+        if not self.values or isinstance(number, bool):
+            return number
+        digits = spell(number)
+        if digits in self._meant:
+            return token(number)
+        found = self._finder.find(digits) if digits.isdigit() else []
+        long = [one.value for one in found if one.end - one.start >= SHORTEST_REPUNCTUATED]
+        return token(self._meant[long[0]]) if long else number
 
     def _named(self, data: object) -> Iterator[Any]:
         if isinstance(data, dict):
@@ -76,7 +84,19 @@ class Mask:
                 yield from self._named(item)
 
 
-def _spell(value: object) -> str:
+def replace_found(text: str, finder: Finder, replacement: Callable[[str], str]) -> str:
+    """Tokens that are already in the text are left as they are."""
+    pieces = []
+    for plain, masked in zip(MASKED.split(text), [*MASKED.findall(text), ""], strict=True):
+        at = 0
+        for found in finder.find(plain):
+            pieces += [plain[at : found.start], replacement(found.value)]
+            at = found.end
+        pieces += [plain[at:], masked]
+    return "".join(pieces)
+
+
+def spell(value: object) -> str:
     if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
         text = format(Decimal(str(value)), "f")
         return text.rstrip("0").rstrip(".") if "." in text else text
@@ -90,20 +110,14 @@ def _leaves(value: object) -> Iterator[Any]:
     elif (
         value is not None
         and not isinstance(value, bool)
-        and _spell(value)
-        and not _MASKED.fullmatch(str(value))
+        and spell(value)
+        and not MASKED.fullmatch(str(value))
     ):
         yield value
 
 
 def _forms(value: object) -> set[str]:
-    """As it was given, as a path or JSON spells it, and as an error message cuts and escapes it."""
+    """As it was given, and as an error message cuts and escapes it."""
     text = str(value)
     cut = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:201])[:200]
-    escaped = (json.dumps(text, ensure_ascii=only)[1:-1] for only in (True, False))
-    return {_spell(value), text.strip(), *escaped, quote(text, safe="", errors="replace"), cut.strip()} - {""}
-
-
-def _fragment(text: str) -> str:
-    escaped = re.escape(text)
-    return escaped if len(text) >= _SHORTEST_FRAGMENT else rf"(?<![0-9a-z_]){escaped}(?![0-9a-z_])"
+    return {spell(value), text.strip(), cut.strip()} - {""}

@@ -1,0 +1,162 @@
+"""Finding values in text, however they are cased, accented, spaced or escaped there.
+
+Text and values are both reduced to their letters and digits. A match is then judged by how it was written.
+"""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+# Anything shorter is found only as a whole word, or it would blot out most of the record.
+SHORTEST_FRAGMENT = 4
+# Anything shorter may differ in its spaces, but not in its punctuation: 1225 is not 12.25.
+SHORTEST_REPUNCTUATED = 6
+_DEEPEST_ESCAPING = 3
+
+_ESCAPE = re.compile(
+    r"%[c-dC-D]\w%[89abAB]\w|%[eE]\w(?:%[89abAB]\w){2}|%[fF]\w(?:%[89abAB]\w){3}|%[0-7][0-9a-fA-F]"
+    r"|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}"
+    r"""|\\x[0-9a-fA-F]{2}|\\[\\/"'bfnrt]|&#?\w{1,8};"""
+)
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_CORE = re.compile(r"[^\W_](?:.*[^\W_])?", re.DOTALL)
+_JOINT = re.compile(r"[.@-][0-9a-z]")
+_WORD = re.compile(r"[0-9a-z_]")
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    value: str
+
+
+class _Wanted(NamedTuple):
+    """`core` runs from the first letter or digit to the last, between `before` and `after`."""
+
+    value: str
+    key: str
+    before: str
+    core: str
+    after: str
+
+
+class Finder:
+    """With `whole_words`, nothing is found as part of a longer word, address or hyphenated id."""
+
+    def __init__(self, values: Iterable[str], *, whole_words: bool = False) -> None:
+        self._wanted = [_want(value) for value in dict.fromkeys(values) if _fold(value).strip()]
+        self._whole_words = whole_words
+
+    def find(self, text: str) -> list[Found]:
+        """In order, and none within another. Of two for one stretch, the one spelt as it stands."""
+        if not self._wanted:
+            return []
+        found = {one for view, places in _unescaped(text) for one in self._in_view(view, places)}
+        kept: list[Found] = []
+        for one in sorted(found, key=lambda f: (f.start, -f.end, f.value != text[f.start : f.end], f.value)):
+            if not kept or one.end > kept[-1].end:
+                kept.append(one)
+        return kept
+
+    def _in_view(self, view: str, places: list[int] | None) -> Iterator[Found]:
+        folded = _fold(view)
+        stream = _NOT_ALPHANUMERIC.sub("", folded)
+        present = [one for one in self._wanted if (one.key in stream if one.key else one.core in folded)]
+        if not present:
+            return
+        origins = [at for at, character in enumerate(view) for _ in _fold_character(character)]
+        letters = [at for at, character in enumerate(folded) if character.isalnum()]
+        for wanted in present:
+            for start, end in self._stretches(wanted, folded, stream, letters):
+                first, last = origins[start], origins[end - 1] + 1
+                while last < len(view) and unicodedata.combining(view[last]):
+                    last += 1
+                yield Found(places[first] if places else first, places[last] if places else last, wanted.value)
+
+    def _stretches(
+        self, wanted: _Wanted, folded: str, stream: str, letters: list[int]
+    ) -> Iterator[tuple[int, int]]:
+        if not wanted.key:
+            yield from (match.span() for match in re.finditer(re.escape(wanted.core), folded))
+            return
+        at = stream.find(wanted.key)
+        while at >= 0:
+            start, end = letters[at], letters[at + len(wanted.key) - 1] + 1
+            if taken := self._counts(wanted, folded, start, end):
+                yield (
+                    start - len(wanted.before) * folded.endswith(wanted.before, 0, start),
+                    end + len(wanted.after) * folded.startswith(wanted.after, end),
+                )
+            at = stream.find(wanted.key, at + (len(wanted.key) if taken else 1))
+
+    def _counts(self, wanted: _Wanted, folded: str, start: int, end: int) -> bool:
+        written = folded[start:end]
+        whole = not (_WORD.match(folded[start - 1 : start]) or _WORD.match(folded[end : end + 1]))
+        if self._whole_words and _is_joined(folded, start, end):
+            return False
+        if written == wanted.core:
+            return whole or (len(written) >= SHORTEST_FRAGMENT and not self._whole_words)
+        if len(wanted.key) >= SHORTEST_REPUNCTUATED:
+            return whole
+        return whole and len(wanted.core) >= SHORTEST_FRAGMENT and _unspaced(written) == _unspaced(wanted.core)
+
+
+def letters_and_digits(text: str) -> str:
+    return _NOT_ALPHANUMERIC.sub("", _fold(text))
+
+
+def _want(value: str) -> _Wanted:
+    folded = _fold(value).strip()
+    core = _CORE.search(folded)
+    if core is None:
+        return _Wanted(value, "", "", folded, "")
+    return _Wanted(value, letters_and_digits(value), folded[: core.start()], core[0], folded[core.end() :])
+
+
+def _is_joined(text: str, start: int, end: int) -> bool:
+    before, after = text[max(start - 2, 0) : start], text[end : end + 2]
+    return any(_JOINT.fullmatch(beside) for beside in (before[::-1], after))
+
+
+def _unspaced(text: str) -> str:
+    return re.sub(r"[\s+]", "", text)
+
+
+def _fold(text: str) -> str:
+    return text.lower() if text.isascii() else "".join(map(_fold_character, text))
+
+
+@lru_cache(maxsize=8192)
+def _fold_character(character: str) -> str:
+    plain = unicodedata.normalize("NFKD", character).casefold()
+    return "".join(str(unicodedata.decimal(one, one)) for one in plain if not unicodedata.combining(one))
+
+
+def _unescaped(text: str) -> Iterator[tuple[str, list[int] | None]]:
+    """The text, and it with each layer of escapes undone. The list has each character's place in `text`."""
+    yield text, None
+    places = None
+    for _ in range(_DEEPEST_ESCAPING):
+        if not _ESCAPE.search(text):
+            return
+        outer, pieces, places, at = places or range(len(text) + 1), [], [], 0
+        for escape in _ESCAPE.finditer(text):
+            meant = _meaning(escape[0])
+            pieces += [text[at : escape.start()], meant]
+            places += [*outer[at : escape.start()], *[outer[escape.start()]] * len(meant)]
+            at = escape.end()
+        text, places = "".join([*pieces, text[at:]]), [*places, *outer[at:]]
+        yield text, places
+
+
+def _meaning(escape: str) -> str:
+    if escape[0] != "\\":
+        return unquote(escape) if escape[0] == "%" else html.unescape(escape)
+    if escape[1] in "/\"'\\":
+        return escape[1]
+    units = escape.encode().decode("unicode_escape")
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
