@@ -75,7 +75,9 @@ class Finder:
                 first, last = origins[start], origins[end - 1] + 1
                 while last < len(view) and unicodedata.combining(view[last]):
                     last += 1
-                yield Found(places[first] if places else first, places[last] if places else last, wanted.value)
+                yield Found(
+                    places[first] if places else first, places[last] if places else last, wanted.value
+                )
 
     def _stretches(
         self, wanted: _Wanted, folded: str, stream: str, letters: list[int]
@@ -102,7 +104,9 @@ class Finder:
             return whole or (len(written) >= SHORTEST_FRAGMENT and not self._whole_words)
         if len(wanted.key) >= SHORTEST_REPUNCTUATED:
             return whole
-        return whole and len(wanted.core) >= SHORTEST_FRAGMENT and _unspaced(written) == _unspaced(wanted.core)
+        return (
+            whole and len(wanted.core) >= SHORTEST_FRAGMENT and _unspaced(written) == _unspaced(wanted.core)
+        )
 
 
 def letters_and_digits(text: str) -> str:

@@ -13,6 +13,7 @@ from .commands import (
     convert,
     decide,
     diff,
+    erase,
     key,
     load,
     serve,
@@ -20,7 +21,7 @@ from .commands import (
     worker,
 )
 
-_COMMANDS = (serve, worker, decide, analyze, diff, convert, load, connection, key, user, audit)
+_COMMANDS = (serve, worker, decide, analyze, diff, convert, load, connection, key, user, audit, erase)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -42,7 +42,7 @@ def secret_key(file: Path) -> str:
 def database(sqlite_file: Path) -> dict[str, Any]:
     url = os.environ.get("DATABASE_URL")
     if not url:
-        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL"
+        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
         return {
             "ENGINE": "django.db.backends.sqlite3",
             "NAME": sqlite_file,

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from rules_app import engine, formats
 
@@ -81,6 +81,15 @@ def console_database() -> Iterator[str]:
         raise CommandFailed(f"the database cannot be used: {error}") from None
     except Refused as refusal:
         raise CommandFailed("\n  ".join(refusal.lines)) from None
+
+
+def agent_named(slug: str) -> Any:
+    from rules_app.models import Agent
+
+    agents = {agent.slug: agent for agent in Agent.objects.all()}
+    if slug not in agents:
+        raise CommandFailed(engine.unknown("agent", slug, agents))
+    return agents[slug]
 
 
 def _operator() -> str:

@@ -4,7 +4,7 @@ import argparse
 
 from rules_app import engine
 
-from . import CommandFailed, Subparsers, console_database
+from . import Subparsers, agent_named, console_database
 
 
 def add_parser(commands: Subparsers) -> None:
@@ -18,10 +18,8 @@ def add_parser(commands: Subparsers) -> None:
 def run(options: argparse.Namespace) -> int:
     with console_database() as actor:
         from rules_app.keys.services import create_key
-        from rules_app.models import Agent
 
-        agents = {agent.slug: agent for agent in Agent.objects.all()}
-        if options.agent not in agents:
-            raise CommandFailed(engine.unknown("agent", options.agent, agents))
-        print(create_key(actor=actor, agent=agents[options.agent], name=engine.scrub(options.name)[:100]))
+        print(
+            create_key(actor=actor, agent=agent_named(options.agent), name=engine.scrub(options.name)[:100])
+        )
     return 0

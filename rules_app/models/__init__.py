@@ -1,13 +1,14 @@
-from . import approvals, privacy, webhooks  # noqa: F401
 from .adviser import Advice
 from .agents import Agent, Edit, Entry, Version
 from .credentials import ApiKey, Connection
 from .jobs import Chore, Job
 from .language import EvaluatedMessage, Evaluation, Provider
+from .privacy import Erasure, HistoryGap, Retention
 from .requests import Conversation, Lock, Original, Request, StoredReply, Ticket
 from .reviews import Approval, Comment
 from .rollout import Backtest, BacktestGroup, Comparison, Pause, ReviewedDay, Trial
 from .uploads import Upload
+from .webhooks import Delivery, Webhook
 
 __all__ = [
     "Advice",
@@ -21,20 +22,25 @@ __all__ = [
     "Comparison",
     "Connection",
     "Conversation",
+    "Delivery",
     "Edit",
     "Entry",
+    "Erasure",
     "EvaluatedMessage",
     "Evaluation",
+    "HistoryGap",
     "Job",
     "Lock",
     "Original",
     "Pause",
     "Provider",
     "Request",
+    "Retention",
     "ReviewedDay",
     "StoredReply",
     "Ticket",
     "Trial",
     "Upload",
     "Version",
+    "Webhook",
 ]

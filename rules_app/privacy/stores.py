@@ -147,7 +147,7 @@ STORES = (
         "rules_app.BacktestGroup",
         "backtest results",
         f"backtest__{_BY_VERSION}",
-        texts=("before", "after", "note", "examples"),
+        texts=("before", "after", "note"),
     ),
     Store("audit_app.Selection", "titles of selections", "agent", texts=("title",)),
     Store("audit_app.Note", "notes on incidents", "incident__agent", texts=("text",)),
@@ -165,7 +165,7 @@ STORES = (
 # These need more care than a `Store` can say, and have code of their own in this package.
 HANDLED = {
     "audit_app": "Event RequestSummary Term Tally Incident",
-    "rules_app": "Request Conversation Ticket Lock Job",
+    "rules_app": "Request Conversation Ticket Lock Job Erasure HistoryGap",
 }
 
 # Rulebooks are never changed by an erasure. It names the versions that hold a value.
@@ -176,7 +176,7 @@ IMPERSONAL = {
     "audit_app": "Batch Gathered Leaf Selected Unsealed Verification",
     "console": "Membership User",
     "rules_app": """
-        Agent ApiKey Approval Backtest Chore Connection Courier Pause Provider ReviewedDay Webhook
+        Agent ApiKey Approval Backtest Chore Connection Courier Pause Provider Retention ReviewedDay Webhook
         Unsubscribed
     """,
 }

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from . import views
+
+urlpatterns = [
+    path("agents/<slug:slug>/privacy/", views.privacy, name="privacy"),
+    path("agents/<slug:slug>/privacy/retention/", views.retention, name="retention"),
+    path("agents/<slug:slug>/privacy/<uuid:group>/", views.erasure, name="erasure"),
+]

@@ -21,6 +21,7 @@ from .case import Case
 from .execution import begin_attempt, finish_attempt
 from .holds import release
 from .instructions import Data, instruction_of
+from .learning import given_earlier
 from .live import Ruling, rule_on
 from .locks import locks_for, subject_key
 from .originals import keep_original
@@ -146,6 +147,7 @@ def _open(call: Call, proposal: Proposal) -> Held:
     )
     case.message, case.requesters = proposal.message, requesters_in(call.context, call.requester)
     case.also_mask(Mask(values=language.sensitive_matches(catalog, case.message)))
+    case.also_mask(given_earlier(catalog, conversation, known))
     case.also_mask(call.mask)
     case.also_mask(mask_for(catalog, case.entities, known))
     return Held(Request(call.request_id, agent=call.agent, version=version, conversation=conversation), case)

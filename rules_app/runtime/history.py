@@ -8,7 +8,7 @@ from django.utils import timezone
 from audit_app.masking import Mask
 from rules_app import engine
 from rules_app.comparing.bridge import Bridge
-from rules_app.models import Agent, Conversation, Request
+from rules_app.models import Agent, Conversation, HistoryGap, Request
 from rules_app.storage import rulebook_of
 
 from .case import Case
@@ -35,6 +35,9 @@ class History:
             requests = requests.filter(conversation=self._conversation)
         else:
             requests = requests.filter(subject=subject_key(self._agent, subject))
+        key = subject_key(self._agent, subject) or (self._conversation.key if self._conversation else "")
+        if HistoryGap.objects.filter(key=key, at__gte=since).exists():
+            raise engine.Unavailable("some of this customer's recent actions have been erased")
         cases = [(request, Case.of(request)) for request in requests[: MAX_ENTRIES + 1]]
         if len(cases) > MAX_ENTRIES:
             # A limit worked out from part of the history would be wrong.

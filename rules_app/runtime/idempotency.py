@@ -31,7 +31,7 @@ def once(agent: Agent, key: str | None, call: object, work: Callable[[UUID], Ans
     stored = _claim(keyed_hash(f"{agent.pk}:{key}"), fingerprint)
     if stored.sealed:
         return decrypt(stored.sealed), True
-    mine = StoredReply.objects.filter(pk=stored.pk, sealed="")
+    mine = StoredReply.objects.filter(pk=stored.pk, sealed="", fingerprint=fingerprint)
     try:
         with renewing(lambda: mine.update(lease_ends=lease_end())):
             answer = work(stored.request_id)
@@ -41,7 +41,7 @@ def once(agent: Agent, key: str | None, call: object, work: Callable[[UUID], Ans
     except Exception:
         mine.update(lease_ends=timezone.now())
         raise
-    mine.update(sealed=encrypt(answer))
+    mine.update(sealed=encrypt(answer), request_id=answer.get("request_id") or stored.request_id)
     return answer, False
 
 
@@ -51,6 +51,11 @@ def _claim(key: str, fingerprint: str) -> StoredReply:
     while time.monotonic() < patience:
         new = {"fingerprint": fingerprint, "lease_ends": lease_end()}
         stored, created = StoredReply.objects.get_or_create(pk=key, defaults=new)
+        if not stored.fingerprint:
+            raise Conflict(
+                "erased",
+                "This call was answered before, and its record has been erased. Do not send it again.",
+            )
         if stored.fingerprint != fingerprint:
             raise Conflict("key_reused", "This Idempotency-Key was used for a different call. Use a new one.")
         if created or stored.sealed:

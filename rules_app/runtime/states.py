@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from audit_app.masking import Mask
 from audit_app.models import Event
 from audit_app.recording import record_step
 from rules_app import engine
@@ -21,7 +22,9 @@ from rules_app.storage import rulebook_of
 from rules_app.webhooks.sending import notify
 
 from .case import Case
+from .learning import learnt_from
 from .referrals import follow, refer
+from .sensitive import mask_for
 
 Status = Request.Status
 
@@ -129,9 +132,21 @@ class Held:
         }
         return timezone.now() + timedelta(seconds=seconds[status]) if status in seconds else None
 
+    def _learn(self, theirs: Mapping[str, Any]) -> None:
+        """A sensitive value that one step brings is masked in every later one."""
+        case, catalog = self.case, rulebook_of(self.request.version).catalog
+        known = len(case.sensitive_values)
+        case.also_mask(mask_for(catalog, case.context))
+        case.also_mask(
+            Mask(case.sensitive_names, learnt_from(catalog, theirs)).including(list(theirs.values()))
+        )
+        if len(case.sensitive_values) > known:
+            self.save()
+
     def log(
         self, kind: Event.Kind, ours: Mapping[str, Any], theirs: Mapping[str, Any] | None = None
     ) -> Event:
+        self._learn(theirs or {})
         return record_step(
             kind,
             agent=self.request.agent.slug,

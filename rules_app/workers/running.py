@@ -20,6 +20,9 @@ from rules_app.evaluations.measuring import measure_some
 from rules_app.jobs.leases import lease_end, renewing
 from rules_app.jobs.queue import announce
 from rules_app.models import Job
+from rules_app.privacy.erasures import work_on
+from rules_app.privacy.removing import empty_the_log
+from rules_app.privacy.retention import retain
 from rules_app.releases.canaries import watch_canaries
 from rules_app.replay.backtests import backtest_some
 from rules_app.runtime.execution import try_again
@@ -48,6 +51,9 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "tell-approvers": tell_approvers,
     "email-approver": email_approver,
     "clear-deliveries": clear_deliveries,
+    "erase": work_on,
+    "retention": retain,
+    "empty-log": empty_the_log,
 }
 
 logger = logging.getLogger(__name__)

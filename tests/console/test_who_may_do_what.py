@@ -8,7 +8,17 @@ from django.urls import URLResolver, get_resolver, reverse
 from audit_app.models.incidents import Incident
 from console.models import User
 from rules_app.evaluations.measuring import start_evaluation
-from rules_app.models import Agent, ApiKey, Backtest, Connection, Conversation, Pause, Provider, Trial
+from rules_app.models import (
+    Agent,
+    ApiKey,
+    Backtest,
+    Connection,
+    Conversation,
+    Erasure,
+    Pause,
+    Provider,
+    Trial,
+)
 from rules_app.models.approvals import Referral, Submission
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
@@ -35,6 +45,7 @@ TABLE = [
     (REVIEWERS, "+approve +send-back +restore"),
     (AUTHORS | REVIEWERS, "+comment +publish"),
     ({"administrator", "root"}, "agent-settings +agent-settings keys +keys +revoke-key people +people"),
+    ({"administrator", "root"}, "privacy +privacy +retention erasure +erasure"),
     ({"root"}, "new-agent +new-agent users +users user +user +reset-password"),
     ({"root"}, "connections new-connection +new-connection connection +connection +delete-connection"),
     (MEMBERS, "chat +chat +chat-send evaluations evaluation unknown-outcomes"),
@@ -113,6 +124,7 @@ def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gat
         "incident_id": Incident.objects.create(agent="desk", title="Refunds").pk,
         "backtest_id": Backtest.objects.create(version=draft).pk,
         "pause_id": Pause.objects.create(agent=desk, action="ACT_OTHER").pk,
+        "group": Erasure.objects.create(agent=desk, status="done").group,
         "webhook_id": webhook.pk,
         "delivery_id": Delivery.objects.create(webhook=webhook).pk,
         "evaluation_id": evaluation.pk,

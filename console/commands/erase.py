@@ -1,0 +1,69 @@
+"""`interlock erase`."""
+
+import argparse
+import sys
+from typing import Any
+
+from . import CommandFailed, Subparsers, agent_named, console_database
+
+
+def add_parser(commands: Subparsers) -> None:
+    parser = commands.add_parser("erase", help="erase one customer everywhere")
+    parser.add_argument("customer", help="their id, or - to read it from standard input")
+    where = parser.add_mutually_exclusive_group(required=True)
+    where.add_argument("--agent", metavar="SLUG")
+    where.add_argument("--all-agents", action="store_true")
+    parser.add_argument(
+        "--also", action="append", default=[], metavar="VALUE", help="another value of theirs, such as a name"
+    )
+    parser.add_argument("--yes", action="store_true", help="erase; without this, only show what would go")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    customer = sys.stdin.readline() if options.customer == "-" else options.customer
+    with console_database() as actor:
+        from rules_app.models import Agent, Erasure
+        from rules_app.privacy import erasures
+        from rules_app.privacy.removing import empty_the_log
+
+        agents = list(Agent.objects.all()) if options.all_agents else [agent_named(options.agent)]
+        group = erasures.look_for(actor=actor, agents=agents, customer=customer, named=options.also)
+        parts = Erasure.objects.filter(group=group).order_by("agent__slug")
+        try:
+            lines, found = _work_through(parts)
+            if options.yes and found:
+                erasures.confirm(actor=actor, erasures=parts)
+                lines, _ = _work_through(parts)
+        finally:
+            erasures.cancel(parts)
+        for line in lines:
+            print(line)
+        if not found:
+            raise CommandFailed("nothing of this customer was found; an id must be exact")
+        if not options.yes:
+            print("Nothing was erased. Add --yes to erase this for good.")
+        elif parts.filter(status=Erasure.Status.WAITING).exists():
+            raise CommandFailed("the erasure is not finished; a running server or worker will finish it", 3)
+        elif empty_the_log():
+            print("The database's log is being read. A running server or worker will empty it.")
+    return 0
+
+
+def _work_through(parts: Any) -> tuple[list[str], bool]:
+    """The report, and whether it has anything to erase."""
+    from rules_app.privacy.erasures import work_on
+    from rules_app.privacy.telling import cautions_of, counts_of
+
+    lines, found = [], False
+    for erasure in parts.all():
+        while work_on(str(erasure.pk)) == 0:
+            pass
+        erasure.refresh_from_db()
+        told = [f"{name}: {count}" for name, count in counts_of(erasure)]
+        found |= bool(told)
+        told += [*cautions_of(erasure), *(f"Still open: {one}" for one in erasure.report.get("waits", ()))]
+        if told:
+            lines.append(f"{erasure.agent.slug}: {erasure}, {erasure.get_status_display().lower()}")
+            lines += [f"  {line}" for line in told]
+    return lines, found
