@@ -8,8 +8,9 @@ from audit_app.index import indexer
 from audit_app.index.summaries import forget
 from audit_app.models import RequestSummary
 from audit_app.models.index import Selected, Selection, Term
+from rules_app.approvals.verdicts import give_verdict
 from rules_app.runtime.reports import settle
-from tests.agents import Gate, events, publish, refund_desk, run_out_of_time, words
+from tests.agents import Gate, events, person, publish, refund_desk, run_out_of_time, words
 from tests.audit.lists import ids_of, ids_on, listed
 from tests.language.model_server import broken_json, understood
 from tests.sealing.trails import tamper
@@ -121,6 +122,15 @@ def test_a_request_is_found_by_who_settled_it(gate, viewer):
     gate.get(granted)
     settle(request_id=granted["request_id"], actor="rex", succeeded=True, note="Seen at the bank")
     assert (listed(viewer, approver="Rex"), listed(viewer, approver="c1")) == (ids_of(granted), [])
+
+
+def test_a_request_is_found_by_its_approver_whom_its_timeline_names(gate, viewer, desk):
+    held = gate.confirm(gate.refund("A1002"))
+    assert listed(viewer, approver="pat") == []
+    approver = person("pat", desk, "approver")
+    give_verdict(request_id=held["request_id"], user=approver, answer="approve", explanation="Damaged")
+    assert listed(viewer, approver="pat", status="ready") == ids_of(held)
+    assert "pat approved it. Damaged" in words(viewer.get(f"/audit/requests/{held['request_id']}/"))
 
 
 def test_a_selection_lists_its_members_and_only_to_its_agents_people(gate, viewer):
