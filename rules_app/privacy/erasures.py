@@ -14,7 +14,7 @@ from audit_app.spellings import letters_and_digits
 from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.jobs.queue import enqueue
-from rules_app.models import Agent, Erasure
+from rules_app.models import Agent, Erasure, Job
 from rules_app.models.encryption import encrypt
 
 from .erasing import erase_further, may_go_on
@@ -83,6 +83,10 @@ def cancel(erasures: Rows) -> int:
     """Only before they are confirmed. Gives how many were."""
     unconfirmed = erasures.filter(status__in=Erasure.UNCONFIRMED)
     return unconfirmed.update(status=Status.CANCELLED, sealed="", report={}, step=F("step") + 1)
+
+
+def failing_jobs() -> Rows:
+    return Job.objects.filter(kind="erase", failures__gt=1).exclude(error="")
 
 
 def work_on(erasure_id: str) -> float | None:

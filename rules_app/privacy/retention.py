@@ -12,7 +12,7 @@ from audit_app.recording import Change, record_change
 from rules_app.jobs.queue import enqueue
 from rules_app.models import Agent, Erasure, HistoryGap, Original, Request, Retention
 
-from .erasures import cancel
+from .erasures import cancel, failing_jobs
 from .finding import BATCH
 from .removing import OPEN, history_span, remove_requests
 from .stores import STORES, Rows
@@ -60,6 +60,8 @@ def retain(subject: str = "") -> float | None:
     """The chore: one batch of each kind, and again at once while any was full."""
     now = timezone.now()
     cancel(Erasure.objects.filter(started_at__lt=now - UNCONFIRMED_KEPT))
+    # An erasure is owed to someone, so one that was given up is tried again.
+    failing_jobs().filter(due_at=None).update(due_at=now, failures=2)
     for agent in Agent.objects.filter(pk__in=HistoryGap.objects.values("agent")):
         HistoryGap.objects.filter(agent=agent, at__lt=now - history_span(agent)).delete()
     counts = [_first(Original.objects.filter(at__lt=now - ORIGINALS_KEPT)).delete()[0]]

@@ -97,6 +97,7 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
     context = {
         "parts": [(one, Report(**one.report), counts_of(one), cautions_of(one)) for one in parts],
         "plan": next((Work(one).plan for one in parts if one.sealed), None),
+        "failing": erasures.failing_jobs().filter(subject__in=[str(one.pk) for one in parts]).first(),
         "running": any(one.running for one in parts),
         "waiting": any(one.status == Erasure.Status.WAITING for one in parts),
         "unconfirmed": any(one.status in Erasure.UNCONFIRMED for one in parts),

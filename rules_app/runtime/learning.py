@@ -14,7 +14,7 @@ PASSING_ON, MOST_PASSED_ON = 3, 200
 
 def learnt_from(catalog: engine.Catalog, theirs: Mapping[str, Any]) -> list[str]:
     """What fits a sensitive field's pattern in the words that a person wrote for one step."""
-    written = [theirs.get("message"), theirs.get("note"), *theirs.get("entities", {}).values()]
+    written = [*map(theirs.get, ("message", "note", "explanation")), *theirs.get("entities", {}).values()]
     texts = (text for text in written if isinstance(text, str))
     return [value for text in texts for value in language.sensitive_matches(catalog, text)]
 

@@ -3,6 +3,7 @@ import re
 import threading
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -11,13 +12,25 @@ from django.utils import timezone
 
 from rules_app.models import Agent, Job
 from rules_app.models.webhooks import Delivery, Webhook
+from rules_app.releases.publishing import restore_version
 from rules_app.webhooks import delivering
 from rules_app.webhooks.events import EVENTS
 from rules_app.webhooks.sending import notify
 from rules_app.webhooks.services import save_webhook
 from rules_app.webhooks.signing import signed_headers
-from rules_app.workers.running import KINDS
-from tests.agents import at_once, database_dump, last_change, person, run_jobs, signed_in, words
+from rules_app.workers.sweep import sweep
+from tests.agents import (
+    at_once,
+    database_dump,
+    last_change,
+    person,
+    publish,
+    refund_desk,
+    run_jobs,
+    run_out_of_time,
+    signed_in,
+    words,
+)
 
 UNKNOWN = "request.unknown"
 
@@ -40,8 +53,7 @@ class Receiver(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def receiver(db, monkeypatch):
-    monkeypatch.setitem(KINDS, "webhook", delivering.deliver)
+def receiver(db):
     with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
         server.seen, server.status, server.answer = [], 200, b""
         server.reached, server.released = threading.Event(), threading.Event()
@@ -233,3 +245,32 @@ def test_only_old_deliveries_that_are_over_are_cleared(receiver, agent):
         "new",
         "waiting",
     ]
+
+
+def test_a_grant_that_is_never_reported_and_a_rollback_reach_the_receiver(receiver, desk, gate):
+    secret = add(receiver.url)
+    granted = gate.confirm(gate.decide("refund", {"order_id": "A1001", "note": "private"}))
+    run_out_of_time(granted["request_id"])
+    sweep()
+    run_jobs()
+    publish(refund_desk() | {"name": "Second"})
+    restore_version(version=desk.live, actor="rex", replacing="2")
+    run_jobs()
+    unknown, rollback = (json.loads(body) for _, _, body in receiver.seen)
+    assert (unknown["type"], unknown["data"]["request_id"]) == (UNKNOWN, granted["request_id"])
+    assert unknown["data"].keys() == {"agent", "request_id", "action", "url"}
+    assert rollback["type"] == "release.rolled_back"
+    assert (rollback["data"]["from_version"], rollback["data"]["to_version"]) == (2, 1)
+    assert all(is_signed(secret, seen) for seen in receiver.seen)
+
+
+def test_the_manuals_check_accepts_a_notice_and_refuses_a_changed_or_old_one(receiver, agent):
+    manual, names = (Path(__file__).parents[2] / "docs/webhooks.md").read_text(), {}
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)
+    secret = add(receiver.url)
+    notify(agent, UNKNOWN, {})
+    run_jobs()
+    ((_, headers, body),) = receiver.seen
+    assert names["is_genuine"](secret, headers, body)
+    assert not names["is_genuine"](secret, headers, body + b" ")
+    assert not names["is_genuine"](secret, signed_headers(secret, "msg_1", 1_000_000, body), body)
