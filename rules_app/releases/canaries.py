@@ -34,6 +34,7 @@ class Figures:
     version: Version
     requests: int
     outcomes: Counter[str]
+    rules: Counter[str]
     failures: int
     fallbacks: int
 
@@ -81,13 +82,14 @@ def roll_back_canary(*, trial: Trial, actor: str, why: str = "it was rolled back
 
 def figures_of(trial: Trial, version: Version) -> Figures:
     newest = RequestSummary.objects.filter(trial=trial.pk, version=version.number).order_by("-at")
-    rows = list(newest.values_list("outcome", "reason", "status")[:WINDOW])
+    rows = list(newest.values_list("outcome", "rule", "reason", "status", named=True)[:WINDOW])
     return Figures(
         version,
         len(rows),
-        Counter(outcome for outcome, _, _ in rows),
-        sum(status in ("failed", "unknown") or reason == "state_unavailable" for _, reason, status in rows),
-        sum(reason in ("no_match", "low_confidence") for _, reason, _ in rows),
+        Counter(row.outcome for row in rows),
+        Counter(row.rule for row in rows if row.rule),
+        sum(row.status in ("failed", "unknown") or row.reason == "state_unavailable" for row in rows),
+        sum(row.reason in ("no_match", "low_confidence") for row in rows),
     )
 
 

@@ -15,6 +15,8 @@ from rules_app.models import Agent, Trial, Version
 from . import canaries, pausing
 from .shadows import is_outdated
 
+MAX_RULES = 8
+
 
 class CanaryForm(forms.Form):
     share = forms.IntegerField(label="Share of conversations, %", min_value=1, max_value=100, initial=10)
@@ -55,9 +57,10 @@ def rollout(request: PageRequest, agent: Agent) -> HttpResponse:
 def canary_figures(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
     trial = _canary(agent, trial_id)
     sides = [canaries.figures_of(trial, version) for version in (trial.against, trial.version)]
-    response = render(
-        request, "rollout/figures.html", {"trial": trial, "sides": sides, "window": canaries.WINDOW}
-    )
+    busiest = sorted(rule for rule, _ in (sides[0].rules + sides[1].rules).most_common(MAX_RULES))
+    hits = {rule: [(side, side.rules[rule]) for side in sides] for rule in busiest}
+    context = {"trial": trial, "sides": sides, "hits": hits.items(), "window": canaries.WINDOW}
+    response = render(request, "rollout/figures.html", context)
     if trial.ended_at and "watching" in request.GET:
         response["HX-Refresh"] = "true"
     return response

@@ -33,6 +33,8 @@ class Recorded:
     @cached_property
     def fault(self) -> str:
         """Why there is nothing to replay, if so."""
+        if self.event.was_edited:
+            return "Its record has been edited, so it cannot be trusted."
         try:
             if self.event.erased_by:
                 return "Its record has been erased."

@@ -20,8 +20,9 @@ def lock_pauses(agent: Agent, *, to_add: bool = False) -> None:
 
 
 def is_paused(agent: Agent, action: engine.Action) -> bool:
+    """A sequence is paused by any of its steps."""
     lock_pauses(agent)
-    names = {action.name, *action.spec.formerly}
+    names = {name for part in action.parts for name in (part.name, *part.spec.formerly)}
     return any(
         names & {name, *formerly} if name else action.effect
         for name, formerly in Pause.objects.filter(agent=agent).values_list("action", "formerly")

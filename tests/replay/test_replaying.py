@@ -1,6 +1,7 @@
 import pytest
 
 from audit_app.models import Event
+from audit_app.sealing.statements import content_digest
 from rules_app import engine
 from rules_app.models import Original
 from rules_app.releases.pausing import pause
@@ -16,6 +17,7 @@ from tests.replay.cases import (
     draft_of,
     erase,
     guarded,
+    recorded,
     replayed,
     with_a_new_lookup,
     with_limit,
@@ -76,7 +78,12 @@ def test_another_question_or_other_words_are_a_change(gate):
 
 def test_renaming_fields_actions_and_rules_changes_nothing(gate):
     document = refund_desk() | {"scenarios": []}
-    for old, new in (("ACT_REFUND", "ACT_PAY_BACK"), ("order_id", "number"), ("ORDER_ID", "NUMBER"), ("R5", "R50")):
+    for old, new in (
+        ("ACT_REFUND", "ACT_PAY_BACK"),
+        ("order_id", "number"),
+        ("ORDER_ID", "NUMBER"),
+        ("R5", "R50"),
+    ):
         document = renamed(document, old, new)
     assert (
         replayed(gate.refund(), document).result == replayed(gate.decide("track"), document).result == "same"
@@ -165,8 +172,14 @@ def test_an_erased_request_says_so_on_every_page(gate, author):
 
 @pytest.mark.parametrize("content", ["not json", "[]", "{}", '{"facts": {}, "action": null}'])
 def test_a_damaged_record_is_unknown(desk, content):
-    damaged = Recorded(Event(content=content, salt="s"), desk.live, {})
+    damaged = Recorded(Event(content=content, salt="s", digest=content_digest("s", content)), desk.live, {})
     assert replay(damaged, damaged.rulebook).contrast.doubt == "Its record cannot be read."
+
+
+def test_an_edited_record_is_not_replayed(gate):
+    edited = recorded(gate.refund())
+    edited.event.content = edited.event.content.replace("20.5", "2.5")
+    assert "has been edited" in replay(edited, edited.rulebook).contrast.doubt
 
 
 def test_a_version_that_does_not_exist_is_not_found(gate, author):

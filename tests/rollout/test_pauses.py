@@ -62,6 +62,16 @@ def test_a_pause_follows_an_action_that_is_renamed(gate, desk):
     assert reason(gate.refund()) == "paused"
 
 
+def test_pausing_a_step_stops_the_sequences_that_hold_it(gate):
+    document = refund_desk() | {"invariants": []}
+    document["actions"]["ACT_BOTH"] = {"level": "irreversible", "steps": ["ACT_TRACK", "ACT_REFUND"]}
+    document["rules"][4]["action"] = "ACT_BOTH"
+    agent = publish(document)
+    assert gate.refund(dry_run=True)["decision"]["action"] == "ACT_BOTH"
+    pause(agent=agent, actor="ada", action="ACT_REFUND")
+    assert reason(gate.refund(dry_run=True)) == "paused"
+
+
 @pytest.mark.parametrize("execute", [False, True])
 def test_a_hold_confirmed_in_a_pause_never_runs_and_one_that_sits_it_out_does(gate, desk, shop, execute):
     during, after = gate.refund(execute=execute), gate.refund(execute=execute)
