@@ -7,6 +7,8 @@ from rules_app import engine, formats
 
 from . import CommandFailed, Subparsers, read_file, read_rulebook, tell
 
+_ANSWERS = ("encoding", "comma", "dates", "sheet", "decision")
+
 
 def add_parser(commands: Subparsers) -> None:
     endings = ", ".join(formats.FORMATS)
@@ -14,15 +16,35 @@ def add_parser(commands: Subparsers) -> None:
     parser.add_argument("source", type=Path, metavar="IN")
     parser.add_argument("target", type=Path, metavar="OUT")
     parser.add_argument("--base", type=Path, metavar="RULEBOOK", help="supplies what a sheet of rules lacks")
-    parser.add_argument("--decision", default="", metavar="NAME", help="the table to take from a DMN model")
+    unclear = parser.add_argument_group("answers, for a file that can be read in more ways than one")
+    unclear.add_argument("--encoding", metavar="NAME", help="of a text file, such as gbk or cp1252")
+    unclear.add_argument("--comma", choices=("decimal", "thousands", "list"), help="the comma in 1,500")
+    unclear.add_argument("--dates", choices=("day-first", "month-first"), help="the order in 03/04/2026")
+    unclear.add_argument("--sheet", metavar="NAME", help="the sheet that holds the rules")
+    unclear.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        type=_mapping,
+        metavar="HEADER=COLUMN",
+        help="the field or column that a header means, or `ignore`; may be repeated",
+    )
+    unclear.add_argument("--decision", metavar="NAME", help="the table to take from a DMN model")
     parser.set_defaults(run=run)
+
+
+def _mapping(text: str) -> tuple[str, str]:
+    header, _, column = text.rpartition("=")
+    if not header.strip() or not column.strip():
+        raise argparse.ArgumentTypeError("write it like 'Order state=status'")
+    return f"column:{header.strip()}", column.strip()
 
 
 def run(options: argparse.Namespace) -> int:
     ending = formats.ending_of(options.target.name)
     if ending not in formats.FORMATS:
         raise CommandFailed(f"{options.target}: {engine.unknown('ending', ending, formats.FORMATS)}", 2)
-    answers = {"decision": options.decision}
+    answers = {flag: answer for flag in _ANSWERS if (answer := getattr(options, flag))} | dict(options.column)
     loaded = read_file(options.source, read_rulebook(options.base) if options.base else None, answers)
     try:
         exported = formats.write(loaded.document, ending)

@@ -17,6 +17,12 @@ def add_parser(commands: Subparsers) -> None:
     parser = commands.add_parser("decide", help="decide each JSON line on standard input")
     parser.add_argument("rulebook", type=Path, metavar="RULEBOOK")
     parser.add_argument("--trace", action="store_true", help="add how each decision was reached")
+    parser.add_argument(
+        "--encoding",
+        choices=engine.ENCODINGS,
+        default="",
+        help="of lines that are not UTF-8, if it is unclear",
+    )
     parser.set_defaults(run=run)
 
 
@@ -27,15 +33,18 @@ def run(options: argparse.Namespace) -> int:
     errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
     for line in io.TextIOWrapper(stream, encoding, errors):
         if line.strip():
-            answer = engine.scrub(_decide(rulebook, line, trace=options.trace))
+            answer = engine.scrub(_decide(rulebook, line, options.encoding, trace=options.trace))
             sys.stdout.buffer.write(engine.dump_json(answer).encode() + b"\n")
             sys.stdout.buffer.flush()
     return 0
 
 
-def _decide(rulebook: engine.Rulebook, line: str, *, trace: bool) -> dict[str, Any]:
+def _decide(rulebook: engine.Rulebook, line: str, encoding: str, *, trace: bool) -> dict[str, Any]:
     if engine.scrub(line) != line:
-        return {"error": "the line is not UTF-8 text; save the input as UTF-8"}
+        try:
+            line = engine.decode_text(line.encode(errors="surrogateescape"), encoding)
+        except engine.InvalidValue:
+            return {"error": "the line is not UTF-8 text; save the input as UTF-8, or give --encoding"}
     try:
         situation = rulebook.situation(engine.parse_json(line.lstrip("\ufeff")))
         situation = replace(situation, now=situation.now or datetime.now(UTC))

@@ -26,6 +26,7 @@ from .cell_text import format_cell, format_list, parse_cell, parse_list
 from .cells import Cell, Range, cell_from_data
 from .deciding import MISSING_REPLY, UNAVAILABLE_REPLY, Evaluation
 from .decision import Decision
+from .decoding import ENCODINGS, UnclearEncoding, detect_encoding, encoding_of
 from .document import (
     HTTP_METHODS,
     LISTED_SECTIONS,
@@ -34,12 +35,14 @@ from .document import (
     FindingKindSpec,
     Outcome,
     Reason,
+    Settings,
+    Text,
     TypeSpec,
     check_name,
 )
 from .expressions import ExpressionError
 from .facts import Facts
-from .files import MAX_FILE_BYTES, decode_text, encoding_of, read_document, write_document
+from .files import MAX_FILE_BYTES, decode_text, read_document, write_document
 from .inference import DEFAULT_LEVELS
 from .loading import build, load
 from .plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
@@ -49,6 +52,7 @@ from .rulebook import Rulebook
 from .rules import Instruction, Invariant, Rule
 from .scenarios import Scenario, ScenarioResult
 from .scoring import SCAN_INTENT, Score, ScoreRow, Scoring, select, why_no_signal
+from .shapes import SECTION_SPECS, inferred_fields
 from .situation import Call, InvalidInput, Situation, Unavailable, World
 from .traces import Reading, RuleTrace, inputs_read, trace_rules
 from .values import check_value, fits, show_value
@@ -58,12 +62,14 @@ __all__ = [
     "BUILT_IN_ACTIONS",
     "DEFAULT_BUDGET",
     "DEFAULT_LEVELS",
+    "ENCODINGS",
     "HTTP_METHODS",
     "LISTED_SECTIONS",
     "MAX_FILE_BYTES",
     "MISSING_REPLY",
     "NAMED_SECTIONS",
     "SCAN_INTENT",
+    "SECTION_SPECS",
     "UNAVAILABLE_REPLY",
     "Action",
     "Analysis",
@@ -97,9 +103,12 @@ __all__ = [
     "Score",
     "ScoreRow",
     "Scoring",
+    "Settings",
     "Situation",
+    "Text",
     "TypeSpec",
     "Unavailable",
+    "UnclearEncoding",
     "Unquoted",
     "Weakening",
     "World",
@@ -114,6 +123,7 @@ __all__ = [
     "decode_text",
     "demands",
     "describe_place",
+    "detect_encoding",
     "diff",
     "dump_json",
     "dump_yaml",
@@ -121,6 +131,7 @@ __all__ = [
     "fits",
     "format_cell",
     "format_list",
+    "inferred_fields",
     "inputs_read",
     "load",
     "may_send",

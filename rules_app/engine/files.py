@@ -1,26 +1,14 @@
 """Rulebook files: bytes to a document, and a document back to text."""
 
-import codecs
 from pathlib import PurePath
 from typing import Any
 
+from .decoding import ENCODINGS, detect_encoding
 from .plain import dump_json, parse_json
-from .problems import InvalidRulebook, InvalidValue, Problem
+from .problems import InvalidRulebook, InvalidValue, Problem, unknown
 from .yaml_text import dump_yaml, parse_yaml
 
 MAX_FILE_BYTES = 20_000_000
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def encoding_of(start: bytes) -> str:
-    """The encoding that a file's first bytes declare, else UTF-8."""
-    return next((name for mark, name in _MARKS if start.startswith(mark)), "utf-8-sig")
 
 
 def read_document(content: bytes, filename: str) -> Any:
@@ -38,14 +26,18 @@ def write_document(document: dict[str, Any], filename: str) -> str:
     return dump_yaml(document)
 
 
-def decode_text(content: bytes) -> str:
+def decode_text(content: bytes, encoding: str = "") -> str:
+    """With no `encoding` it is detected, which may raise `UnclearEncoding`."""
     if len(content) > MAX_FILE_BYTES:
         raise InvalidValue(f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB")
+    encoding = encoding or detect_encoding(content)
     try:
-        text = content.decode(encoding_of(content))
+        text = content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InvalidValue(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+        line, name = content.count(b"\n", 0, error.start) + 1, encoding.upper().removesuffix("-SIG")
+        raise InvalidValue(f"line {line} is not {name} text; save the file as UTF-8") from None
+    except (LookupError, ValueError):
+        raise InvalidValue(unknown("encoding", encoding, ENCODINGS)) from None
     if "\x00" in text:
         raise InvalidValue("it holds NUL bytes, so it is not UTF-8 text; save the file as UTF-8")
     return text

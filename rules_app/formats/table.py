@@ -26,12 +26,16 @@ class Format:
 
 
 FORMATS = {
+    "xlsx": Format("Excel", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "xlsx_file"),
+    "csv": Format("CSV", "text/csv; charset=utf-8", "csv_file"),
     "yaml": Format("YAML", "application/yaml; charset=utf-8", "yaml_file"),
     "json": Format("JSON", "application/json", "json_file"),
     "dmn": Format("DMN", "application/xml", "dmn"),
 }
 
 _ALSO = {"yml": "yaml"}
+_ALSO_READ = {"tsv": "csv", "xlsm": "xlsx"}
+_NOT_READ = ("xls", "xlsb", "ods", "numbers")
 _INFERRED = ("fields", "levels", "actions")
 
 
@@ -53,13 +57,16 @@ def read(source: Source, ending: str = "") -> Loaded:
     """A file with an unknown ending is read as YAML. Raises `engine.InvalidRulebook`, or `Unclear`."""
     if len(source.content) > engine.MAX_FILE_BYTES:
         raise refusal(source.name, f"it is larger than {engine.MAX_FILE_BYTES // 1_000_000} MB")
-    imported: Imported = FORMATS.get(ending or ending_of(source.name), FORMATS["yaml"]).module.read(source)
+    ending = ending or ending_of(source.name)
+    if ending in _NOT_READ:
+        raise refusal(source.name, f"a .{ending} file cannot be read; save it as .xlsx")
+    imported: Imported = FORMATS.get(_ALSO_READ.get(ending, ending), FORMATS["yaml"]).module.read(source)
     try:
         rulebook = engine.build(imported.document)
     except engine.InvalidRulebook as error:
         raise engine.InvalidRulebook(map(imported.locate, error.problems)) from None
-    is_bare = not any(key in imported.document for key in _INFERRED)
-    document = {key: part for key, part in rulebook.document.items() if not (is_bare and key in _INFERRED)}
+    inferred = () if "fields" in imported.document else {*_INFERRED} - imported.document.keys()
+    document = {key: part for key, part in rulebook.document.items() if key not in inferred}
     return Loaded(rulebook, document, imported.notes)
 
 

@@ -5,14 +5,22 @@ from typing import Any
 
 from rules_app import engine
 
-from .exchange import Imported, Source, refusal, with_base
+from .exchange import Imported, Question, Source, Unclear, refusal, with_base
 
 
 def text_of(source: Source, notes: list[str]) -> str:
     try:
-        return engine.decode_text(source.content)
+        encoding = source.answers.get("encoding") or engine.detect_encoding(source.content)
+        text = engine.decode_text(source.content, encoding)
+    except engine.UnclearEncoding as unclear:
+        message = "it is not UTF-8, and its encoding is unclear; which of these reads right?"
+        problem = engine.Problem((f"{source.name}, line {unclear.line}",), message)
+        raise Unclear([Question("encoding", problem, unclear.choices)]) from None
     except engine.InvalidValue as error:
         raise refusal(source.name, str(error)) from None
+    if encoding in engine.ENCODINGS:
+        notes.append(f"The file is not UTF-8. It was read as {engine.ENCODINGS[encoding]}.")
+    return text
 
 
 def read_whole(source: Source, parse: Callable[[str], Any]) -> Imported:

@@ -60,7 +60,7 @@ def test_a_bad_line_gets_an_error_and_the_next_is_still_decided(desk):
         b'{"now": "yesterday"}': "now: ",
         b'{"intent": "track", "intent": "refund"}': "appears twice",
         b"[" * 5000: "nested",
-        '{"intent": "退款"}'.encode("gbk"): "UTF-8",
+        '{"intent": "возврат"}'.encode("cp1251"): "UTF-8",
     }
     *errors, last = answers(desk, b"\n".join([*hints, REFUND.encode()]))
     for hint, error in zip(hints.values(), errors, strict=True):
@@ -74,6 +74,20 @@ def test_input_saved_on_windows_is_read(desk, encoding):
     line = json.dumps(refund() | {"facts": {"note": "退款\u2028"}}, ensure_ascii=False)
     found = answers(desk, f"{line}\r\n{line}\r\n".encode(encoding))
     assert [answer["params"]["note"] for answer in found] == ["退款\u2028"] * 2
+
+
+@pytest.mark.parametrize(
+    ("note", "encoding", "options"),
+    [
+        ("退款", "gbk", ()),
+        ("café – 5 €", "cp1252", ()),
+        ("é", "utf-16-le", ()),
+        ("нет", "cp1251", ("--encoding", "cp1251")),
+    ],
+)
+def test_input_in_an_older_encoding_is_read(desk, note, encoding, options):
+    line = json.dumps(refund() | {"facts": {"note": note}}, ensure_ascii=False)
+    assert answers(desk, line.encode(encoding), *options)[0]["params"]["note"] == note
 
 
 def test_a_trace_comes_on_request_and_now_defaults_to_the_clock(desk):

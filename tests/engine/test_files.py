@@ -79,9 +79,11 @@ def test_a_comma_does_not_silently_cut_a_message_short():
     assert "line 1: `not today` has no value" in problem
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gbk"]
+)
 @pytest.mark.parametrize("filename", ["book.yaml", "BOOK.JSON"])
-def test_unicode_files_from_windows_are_read(encoding, filename):
+def test_files_from_windows_are_read(encoding, filename):
     content = '{"name": "退款",\r\n "rules": []}\r\n'.encode(encoding)
     assert engine.read_document(content, filename) == {"name": "退款", "rules": []}
 
@@ -92,8 +94,8 @@ ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}x]
 @pytest.mark.parametrize(
     ("filename", "content", "hint"),
     [
-        ("a.yaml", "name: 退款".encode("gbk"), "save the file as UTF-8"),
-        ("a.yaml", "rules: []".encode("utf-16-le"), "save the file as UTF-8"),
+        ("a.yaml", "name: возврат".encode("cp1251"), "save the file as UTF-8"),
+        ("a.yaml", b"rules: []\x00", "save the file as UTF-8"),
         ("a.yaml", b"rules: []\nrules: []", "line 2: the key `rules` appears twice"),
         ("a.yaml", b"rules: []\n---\nrules: []", "several YAML documents"),
         ("a.yaml", b"rules: !!python/name:os.getcwd ''", "not supported"),

@@ -1,10 +1,10 @@
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import IntegrityError, connection, transaction
 
 from rules_app import engine
 from rules_app.models import Entry, Version
 from tests.agents import last_change, publish, refund_desk, signed_in, words
+from tests.formats.pages import make_draft, upload
 
 
 def test_the_database_refuses_any_change_to_a_published_version(desk, draft):
@@ -35,13 +35,13 @@ def test_a_download_has_the_versions_digest_and_uploads_again_unchanged(desk, au
     client = signed_in(author)
     content = client.get(desk.live.url("download", ending)).content
     assert engine.build(engine.read_document(content, f"a.{ending}")).digest == desk.live.digest
-    client.post("/agents/desk/", {"file": SimpleUploadedFile(f"a.{ending}", content)})
+    make_draft(client, upload(client, f"a.{ending}", content))
     assert client.get(desk.versions.get(number=2).url("download", ending)).content == content
 
 
 def test_an_invalid_upload_lists_every_problem_and_stores_nothing(desk, author):
     content = b"rules:\n- {id: A, action: ACT_REFUSE, wehn: {}}\n- {id: B}"
-    page = words(signed_in(author).post("/agents/desk/", {"file": SimpleUploadedFile("a.yaml", content)}))
+    page = words(upload(signed_in(author), "a.yaml", content))
     assert "rule A: unknown key `wehn`" in page
     assert "rule B: the key `action` is required" in page
     assert desk.versions.count() == 1

@@ -1,0 +1,1 @@
+"""Rulebooks as sheets of cells, whichever kind of file holds them."""

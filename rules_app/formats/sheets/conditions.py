@@ -1,0 +1,107 @@
+"""The cells of a field's column: reading, writing, and what they show of an undeclared field's type."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from rules_app import engine
+
+from . import numbers
+from .dates import DATE, SHORT_YEAR
+from .sheet import StoredDate, StoredFlag, StoredNumber, Unreadable
+from .spelling import FLAGS, SAVED_FLAGS, Spelling, as_text, narrow
+from .texts import DASHES, escaped, fold, is_fragile, quoted
+
+_WORD = re.compile(r"[^\s,，、()（）]+")
+_NEGATED = re.compile(r"not\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
+_NUMBER = re.compile(rf"[-+]?\s?({numbers.DIGITS})(?:[eE][-+]?[0-9]+)?(?: ?%)?")
+_TERM = re.compile(r"\0|(?:<=|>=|<|>|=)\s*\0|[\[(\]]\s*\0\s*\.\.\s*\0\s*[\])\[]")
+_LEADING_ZERO = re.compile(r"(?<![0-9.,'’])(?<![0-9] )0[0-9]")
+_STORED = {StoredNumber: "number", StoredDate: "date", StoredFlag: "boolean", Unreadable: ""}
+
+
+def observe(spec: engine.TypeSpec, cell: str, spelling: Spelling) -> None:
+    if type(cell) is str and spec.type == "date":
+        spelling.dates.observe(narrow(cell))
+    elif type(cell) is str and spec.is_ordered:
+        spelling.numbers.observe(narrow(cell))
+
+
+def read_condition(spec: engine.TypeSpec, cell: str, spelling: Spelling) -> engine.Cell | None:
+    if cell in DASHES:
+        return None
+    if spec.type == "date":
+        text = spelling.dates.rewrite(narrow(cell))
+    elif spec.is_ordered:
+        text = re.sub(r"(?<![0-9.eE])(?<![eE][-+])0+(?=[0-9])", "", spelling.number(cell))
+    elif spec.type == "boolean":
+        text = _WORD.sub(lambda word: str(FLAGS.get(fold(word[0]), word[0])), narrow(cell))
+    else:
+        text = _as_declared(spec, cell)
+    if "\n" in text and '"' not in text:
+        text = re.sub(r"\s*[,，]?\s*\n\s*", ", ", text)  # Values stacked in one cell.
+    return engine.parse_cell(spec, text)
+
+
+def _as_declared(spec: engine.TypeSpec, cell: str) -> str:
+    text = as_text(cell)
+    if isinstance(cell, StoredFlag):
+        return next((value for value in spec.values if value.lower() == text), text)
+    if spec.values and not text.isascii() and '"' not in text:
+        plain = unicodedata.normalize("NFKC", text)
+        if all(unicodedata.is_normalized("NFKC", value) for value in spec.values):
+            return plain
+    return text
+
+
+def write_condition(cell: engine.Cell | None, spec: engine.TypeSpec) -> str:
+    """Text that could be taken for another type is quoted, so that the column needs no declaration."""
+    if cell is None or spec.type not in ("string", "enum"):
+        return engine.format_cell(cell)
+    listed = ", ".join("null" if term is None else _write_word(term) for term in cell.terms)
+    return f"not({listed})" if cell.negated else listed
+
+
+def _write_word(word: str) -> str:
+    is_plain = _kind(word) == "string" and not is_fragile(word) and unicodedata.is_normalized("NFKC", word)
+    return escaped(engine.format_list([word])) if is_plain else quoted(word)
+
+
+def infer_type(cells: Iterable[str]) -> tuple[str, bool]:
+    """A column's type, and whether it mixes numbers or dates with words and so is taken as text."""
+    kinds = {_kind(cell) for cell in cells} - {""}
+    for kind in ("date", "number"):
+        if f"{kind} range" in kinds:
+            return kind, False
+    if "boolean" in kinds and "literal" not in kinds:
+        return "boolean", False
+    if kinds in ({"number"}, {"date"}):
+        return kinds.pop(), False
+    return "string", "string" in kinds and bool(kinds & {"number", "date"})
+
+
+def _kind(cell: str) -> str:
+    """`literal` is text beyond doubt: it is quoted, or has leading zeros."""
+    if type(cell) in _STORED:
+        return "literal" if getattr(cell, "padded", "") else _STORED[type(cell)]
+    text = re.sub(r'date\(\s*"([^"]*)"\s*\)', r"\1", narrow(cell)).strip()
+    if '"' in text or "“" in text:
+        return "literal"
+    negated = _NEGATED.fullmatch(text)
+    text, dates = DATE.subn("\0", SHORT_YEAR.sub("2000-01-01", negated[1] if negated else text))
+    is_padded = bool(_LEADING_ZERO.search(text))
+    text = _NUMBER.sub(_masked, numbers.CURRENCY.sub("", re.sub(r"(?<![0-9.])\.(?=[0-9])", "0.", text)))
+    terms = [term for part in re.split("[,\n]", text) if (term := part.strip()) and term.lower() != "null"]
+    if cell in DASHES or (not terms and "null" in text.lower()):
+        return ""
+    if terms and all(fold(term) in SAVED_FLAGS for term in terms):
+        return "boolean"
+    if not terms or not all(map(_TERM.fullmatch, terms)):
+        return "string"
+    kind = "date" if dates else "number"
+    return f"{kind} range" if set(terms) != {"\0"} else "literal" if is_padded else kind
+
+
+def _masked(found: re.Match[str]) -> str:
+    is_list = "." not in found[1] and "," in found[1]
+    return "\0" if is_list or numbers.is_number(found[1]) else found[0]

@@ -1,0 +1,94 @@
+"""A sheet as text with separators: a CSV file, or what a spreadsheet puts on the clipboard."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from rules_app import engine
+
+from ..exchange import refusal
+from .headers import FIXED, MAX_TITLE_ROWS
+from .sheet import Sheet, error_value
+from .texts import fold, tidy
+
+SEPARATORS = ",;\t|，；"
+MAX_LINES = 1_048_576
+
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*(?:\r\n?|\n)', re.IGNORECASE)
+_ERROR = re.compile(
+    r"#(N/A|NV|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|WERT|BEZUG|ZAHL)!|NAME\?)|#{4,}|Err:5\d\d"
+)
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
+_NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
+
+
+def parse(text: str, label: str) -> tuple[Sheet, str]:
+    """The sheet, and its separator: the declared one, or that which best splits a header row."""
+    text = text.lstrip("\ufeff").removesuffix("\x1a")
+    if declared := _DECLARED.match(text):
+        text, separator = text[declared.end() :], declared[1]
+        if separator not in SEPARATORS + ":":
+            raise refusal(label, f"{engine.quote(separator)} cannot be the separator; use a comma")
+    else:
+        separator = max(SEPARATORS, key=lambda candidate: _fit(text[:200_000], candidate))
+    sheet, number = Sheet(label, label), 0
+    try:
+        for number, cells in enumerate(records(text, separator), 1):
+            if number > MAX_LINES:
+                raise refusal(sheet.where(number), f"a file may have at most {MAX_LINES:,} lines")
+            if any(cells):
+                sheet.add(
+                    number, {n: read for n, cell in enumerate(cells, 1) if cell and (read := read_cell(cell))}
+                )
+    except csv.Error:
+        raise refusal(
+            sheet.where(number + 1),
+            "a quotation mark is never closed, or text follows the closing one; double those inside a cell",
+        ) from None
+    return sheet, separator
+
+
+def records(text: str, separator: str, *, strict: bool = True) -> Iterator[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), engine.MAX_FILE_BYTES))
+    return csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+
+
+def _fit(text: str, separator: str) -> tuple[int, int]:
+    best = (0, 0)
+    with suppress(csv.Error):
+        for cells in islice(filter(any, records(text, separator, strict=False)), MAX_TITLE_ROWS):
+            best = max(best, (len({fold(cell) for cell in cells if len(cell) < 100} & {*FIXED}), len(cells)))
+    return best
+
+
+def read_cell(cell: str) -> str:
+    cell = tidy(cell)
+    if cell.startswith("'") and _is_live(cell.lstrip("'")):
+        return cell[1:]
+    if cell.startswith("=") and (kept := _KEPT_AS_TEXT.fullmatch(cell)):
+        return tidy(kept[1])
+    return error_value(cell) if _ERROR.fullmatch(cell) else cell
+
+
+def write_line(cells: list[str]) -> str:
+    return ",".join(map(_write_cell, cells)) + "\r\n"
+
+
+def _write_cell(cell: str) -> str:
+    """An apostrophe keeps text from being a formula. Quotes keep it whole, whatever a reader splits at."""
+    if _is_live(cell.lstrip("'")):
+        cell = f"'{cell}"
+    return '"' + cell.replace('"', '""') + '"' if re.search('[,;|，；\t\r\n"]', cell) else cell
+
+
+def _is_live(text: str) -> bool:
+    """Whether a spreadsheet would take it for a formula or an error."""
+    first = next((c for c in text if unicodedata.category(c) not in ("Zs", "Cc", "Cf")), " ")
+    is_formula = unicodedata.normalize("NFKC", first)[0] in "=+-@" and not _NEGATIVE.fullmatch(text)
+    return is_formula or bool(_ERROR.fullmatch(text))

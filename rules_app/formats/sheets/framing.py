@@ -1,0 +1,126 @@
+"""Which sheet holds which part of the rulebook, and where on it the columns and the entries are."""
+
+from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
+
+from rules_app import engine
+
+from ..exchange import refusal
+from .doubts import Doubt
+from .headers import Headers, header_row
+from .layout import Table, tables
+from .report import Frame, Report
+from .sheet import Sheet, letters, readable, some
+from .texts import fold
+
+
+def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> dict[str, Sheet]:
+    """The sheets, by the key of what each holds. The rules' sheet may have any name."""
+    keys = ["settings", *(one.key for table in tables().values() for one in (table, *table.children))]
+    found = {fold(sheet.title): sheet for sheet in reversed(sheets) if fold(sheet.title) in keys}
+    if chosen := next((sheet for sheet in sheets if sheet.title == answers.get("sheet")), None):
+        found = {key: sheet for key, sheet in found.items() if sheet is not chosen} | {"rules": chosen}
+    elif len(sheets) == 1 and "sheet" not in answers:
+        return {"rules": sheets[0]}
+    others = [sheet for sheet in sheets if sheet.rows and not any(sheet is one for one in found.values())]
+    if "rules" not in found or ("sheet" in answers and not chosen):
+        with report.at("the workbook"):
+            found["rules"] = _rules_sheet(sheets if "sheet" in answers else others, "sheet" in answers)
+        report.stop_if_any()
+    for sheet in others:
+        if sheet is not found["rules"]:
+            close = get_close_matches(fold(sheet.title), [key for key in keys if key not in found], 1, 0.85)
+            hint = f" To have it read, name it {close[0].replace('_', ' ').capitalize()}." if close else ""
+            report.notes.append(f"The {sheet.label} was not read.{hint}")
+    return found
+
+
+def _rules_sheet(sheets: list[Sheet], must_ask: bool) -> Sheet:
+    if not sheets:
+        raise refusal("the workbook", "it has no sheet of rules")
+    likely = [sheet for sheet in sheets if _has_actions(sheet) and not sheet.hidden] or sheets
+    if len(likely) == 1 and not must_ask:
+        return likely[0]
+    choices = {sheet.title: f"the {sheet.label}" for sheet in likely}
+    raise Doubt("sheet", "which sheet holds the rules?", choices)
+
+
+def _has_actions(sheet: Sheet) -> bool:
+    number = header_row(sheet, tables()["rules"])
+    return number is not None and "action" in map(fold, sheet.rows[number].values())
+
+
+def frame_of(
+    sheet: Sheet,
+    table: Table,
+    fields: Collection[str] | None,
+    keys: Iterable[str],
+    answers: Mapping[str, str],
+    report: Report,
+) -> Frame:
+    top = header_row(sheet, table)
+    if top is None:
+        if table.key == "rules":
+            report.add(sheet.where(1, 1), "it is empty; it needs a header row with `id` and `action`")
+        return Frame(sheet)
+    row = dict(sorted(sheet.rows[top].items()))
+    frame, headers, asked = Frame(sheet, row), Headers(table, row, fields, keys), len(report.questions)
+    frame.rows = [
+        number for number in sorted(sheet.rows) if number > top and not _repeats(sheet, number, top)
+    ]
+    for number, header in row.items():
+        with report.at(sheet.where(top, number)):
+            key = f"column:{'' if table.key == 'rules' else f'{table.title}!'}{readable(header)}"
+            column = headers.column(number, key, answers)
+            if column is None:
+                report.notes.append(f"The column {engine.quote(header)} of {sheet.label} was left out.")
+            elif twin := next((n for n, other in frame.columns.items() if other.path == column.path), 0):
+                raise engine.InvalidValue(
+                    f"column {letters(twin)} is {engine.quote(column.header)} too; keep one, "
+                    "or if one is a field's, head it `when.` and the field's name"
+                )
+            else:
+                frame.columns[number] = column
+    if len(report.questions) == asked:
+        _check(frame, table, top, report)
+    _tell(frame, top, report)
+    return frame
+
+
+def _repeats(sheet: Sheet, number: int, top: int) -> bool:
+    """A header merged over two rows, or printed again further down, is no entry."""
+    return len(sheet.rows[top]) > 1 and sheet.rows[number] == sheet.rows[top]
+
+
+def _check(frame: Frame, table: Table, top: int, report: Report) -> None:
+    present = {column.path for column in frame.columns.values()}
+    for column in table.columns.values():
+        if column.required and column.path not in present:
+            message = (
+                f"no column is headed {engine.quote(column.header)}; add it, or rename the one that it is"
+            )
+            report.add(frame.sheet.where(top, max(frame.headers) + 1), message)
+    strays = {n: row for row in reversed(frame.rows) for n in frame.sheet.rows[row] if n not in frame.headers}
+    for number, row in sorted(strays.items()):
+        report.add(
+            frame.sheet.where(row, number),
+            f"{engine.quote(frame.sheet.rows[row][number])} stands under no header; head its column or "
+            "remove it. In a CSV, a cell that holds the separator needs double quotes around it",
+        )
+
+
+def _tell(frame: Frame, top: int, report: Report) -> None:
+    sheet = frame.sheet
+    hidden = [
+        letters(number) for number in frame.columns if any(number in span for span in sheet.hidden_columns)
+    ]
+    lists: dict[str, list[int] | list[str]] = {
+        "rows were skipped as titles or headings": sorted(
+            [n for n in sheet.rows if n < top] + sheet.headings
+        ),
+        "rows are hidden, and were read like the others": [n for n in frame.rows if n in sheet.hidden_rows],
+        "columns are hidden, and were read like the others": hidden,
+    }
+    report.notes += [
+        f"In {sheet.label}, these {what}: {some(items)}." for what, items in lists.items() if items
+    ]

@@ -1,0 +1,150 @@
+"""Which sheets and columns there are. All is derived from the models of the rulebook's document."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel
+
+from rules_app import engine
+
+Path = tuple[str, ...]
+
+# Columns that are no key of an entry: its name, its parent's, and a stand-in for a name.
+NAME, PARENT, REF = ("@name",), ("@parent",), ("@ref",)
+
+
+@dataclass(frozen=True)
+class Column:
+    """`kind` says how its cells are typed. A `map` or a `group` stands for the columns below it."""
+
+    path: Path
+    header: str
+    kind: str
+    choices: tuple[str, ...] = ()
+    required: bool = False
+    nullable: bool = False
+    default: Any = field(default=None, compare=False)
+
+    def below(self, key: str) -> "Column":
+        kind = {"when": "condition", "params": "constant"}.get(self.path[-1], "data")
+        return Column((*self.path, key), f"{self.header}.{key}", kind)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A sheet with one entry a row. A child's entries are a list in an entry of its parent."""
+
+    key: str
+    columns: dict[Path, Column]
+    children: tuple["Table", ...] = ()
+
+    @property
+    def title(self) -> str:
+        return self.key.replace("_", " ").capitalize()
+
+    @property
+    def label_path(self) -> Path:
+        """The column by which the engine, and a child, name an entry."""
+        return next(path for path in (NAME, ("id",), ("name",), PARENT) if path in self.columns)
+
+
+@cache
+def settings_columns() -> dict[Path, Column]:
+    return {column.path: column for column in _columns(engine.Settings, (), ())}
+
+
+@cache
+def tables() -> dict[str, Table]:
+    """The rules come first."""
+    keys = dict.fromkeys(["rules", "fields", "actions", *engine.SECTION_SPECS])
+    return {key: _table(key, engine.SECTION_SPECS[key]) for key in keys}
+
+
+def _table(key: str, model: type[BaseModel]) -> Table:
+    noun = key.removesuffix("s").replace("_", " ")
+    # A CSV is the rules' sheet alone, so they have no children.
+    lists = {} if key == "rules" else dict(_lists_of_entries(model))
+    children = tuple(
+        Table(name, _by_path([Column(PARENT, f"of {noun}", "text", required=True), *_columns(inner, (), ())]))
+        for name, inner in lists.items()
+    )
+    columns = [column for column in _columns(model, (), ()) if column.path[0] not in lists]
+    if key in engine.NAMED_SECTIONS:
+        columns.insert(0, Column(NAME, noun, "text", required=True))
+    else:
+        columns.sort(key=lambda column: {("id",): 0, ("name",): 1}.get(column.path, 2))
+        columns += [Column(REF, "ref", "text")] * bool(children)
+    return Table(key, _by_path(columns), children)
+
+
+def _by_path(columns: list[Column]) -> dict[Path, Column]:
+    return {column.path: column for column in columns}
+
+
+def _fields(model: type[BaseModel]) -> Iterator[tuple[str, Any]]:
+    model.model_rebuild()
+    return ((info.alias or name, info) for name, info in model.model_fields.items())
+
+
+def _lists_of_entries(model: type[BaseModel]) -> Iterator[tuple[str, type[BaseModel]]]:
+    for key, info in _fields(model):
+        if get_origin(info.annotation) is list and _is_model(inner := _bare(get_args(info.annotation)[0])):
+            yield key, inner
+
+
+def _columns(model: type[BaseModel], prefix: Path, outer: tuple[type, ...]) -> Iterator[Column]:
+    for key, info in _fields(model):
+        path, annotation = (*prefix, key), _bare(info.annotation)
+        column = Column(
+            path,
+            ".".join(path),
+            _kind(key, annotation, info.default),
+            required=info.is_required() and not prefix,
+            nullable=NoneType in get_args(info.annotation),
+            default=None if info.is_required() else info.default,
+        )
+        if _is_model(annotation) and not issubclass(model, annotation) and annotation not in outer:
+            yield replace(column, kind="group")
+            yield from _columns(annotation, path, (*outer, model))
+        else:
+            yield replace(column, choices=_choices(annotation))
+
+
+def _kind(key: str, annotation: Any, default: Any) -> str:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if annotation is str or (origin is Literal and isinstance(arguments[0], str)):
+        return "text"
+    if annotation is bool:
+        return "flag"
+    if annotation is int or origin is Literal or (annotation is Any and engine.fits(_NUMBER, default)):
+        return "number"
+    if origin is list and _kind("", _bare(arguments[0]), None) == "text":
+        return "lines" if arguments[0] == engine.Text and key != "values" else "names"
+    return "map" if origin is dict and arguments[1] is Any else "data"
+
+
+_NUMBER = engine.TypeSpec(type="number")
+
+
+def _choices(annotation: Any) -> tuple[str, ...]:
+    if get_origin(annotation) is list:
+        each = _choices(_bare(get_args(annotation)[0]))
+        return (*each, ", ".join(each)) if each else ()
+    if get_origin(annotation) is Literal:
+        return tuple(map(str, get_args(annotation)))
+    return ("true", "false") if annotation is bool else ()
+
+
+def _bare(annotation: Any) -> Any:
+    """Without its validators, and without `| None`."""
+    arguments = [argument for argument in get_args(annotation) if argument is not NoneType]
+    origin = get_origin(annotation)
+    is_optional = origin in (Union, UnionType) and len(arguments) == 1
+    return _bare(arguments[0]) if origin is Annotated or is_optional else annotation
+
+
+def _is_model(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, BaseModel)

@@ -1,0 +1,57 @@
+"""Text in a cell. What a spreadsheet would lose or change is written as a JSON string."""
+
+import json
+import re
+import unicodedata
+
+DASHES = ("-", "–", "—", "－", "−")
+
+_INVISIBLE = "\u200b\ufeff"
+_FRAGILE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff\u200b\ufeff]")
+_BETWEEN_WORDS = re.compile(r"[\s_-]+")
+
+
+def tidy(text: str) -> str:
+    """A cell without stray spaces, and with one kind of line break."""
+    text = text.strip().strip(_INVISIBLE).strip()
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def fold(text: str) -> str:
+    """Equal for two spellings of one name."""
+    words = _BETWEEN_WORDS.sub("_", unicodedata.normalize("NFKC", text).casefold().replace("。", ".").strip())
+    return words.replace("_.", ".").replace("._", ".")
+
+
+def is_fragile(text: str) -> bool:
+    return text != text.strip() or bool(_FRAGILE.search(text))
+
+
+def escaped(json_text: str) -> str:
+    return _FRAGILE.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
+
+
+def quoted(text: str) -> str:
+    return escaped(json.dumps(text, ensure_ascii=False))
+
+
+def unquoted(text: str) -> str | None:
+    """The value of `text`, if it is one JSON string."""
+    try:
+        return str(json.loads(text, strict=False)) if text[:1] == text[-1:] == '"' else None
+    except ValueError:
+        return None
+
+
+def write_text(text: str) -> str:
+    return quoted(text) if _needs_quotes(text) else text
+
+
+def read_text(cell: str) -> str:
+    """Quotation marks around ordinary words are part of the text."""
+    inner = unquoted(cell)
+    return inner if inner is not None and _needs_quotes(inner) else str(cell)
+
+
+def _needs_quotes(text: str) -> bool:
+    return text.lower() in ("", "null", "[]", *DASHES) or is_fragile(text) or read_text(text) != text
