@@ -27,6 +27,7 @@ class Event(models.Model):
         CHANGE = "change"
         APPROVAL = "approval"
         ERASURE = "erasure"
+        RUN = "run"
 
     at = models.DateTimeField()
     kind = models.CharField(max_length=20, choices=Kind)

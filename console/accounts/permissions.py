@@ -19,6 +19,7 @@ ROLES_WITH = {
     "agent.approve": {Role.APPROVER, Role.ADMINISTRATOR},
     "agent.investigate": set(Role) - {Role.VIEWER},
     "agent.pause": set(Role) - {Role.VIEWER},
+    "agent.run": {Role.ADMINISTRATOR},
     "agent.administer": {Role.ADMINISTRATOR},
 }
 DESCRIPTIONS = {

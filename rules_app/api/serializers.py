@@ -10,6 +10,7 @@ from rules_app.runtime.states import Status
 
 MAX_ID_LENGTH = 200
 MAX_MESSAGE_LENGTH = 20_000
+MAX_TOKENS = 10**9
 STATUSES = ["running" if status == Status.CHECKING else status for status in Status.values]
 EXECUTION_STATUSES = ["succeeded", "failed", "unknown"]
 
@@ -57,7 +58,7 @@ class CustomerText(ModelText):
         return engine.scrub(data)
 
 
-def _conversation_id(*, required: bool) -> serializers.CharField:
+def conversation_id_field(*, required: bool) -> serializers.CharField:
     return serializers.CharField(max_length=MAX_ID_LENGTH, trim_whitespace=False, required=required)
 
 
@@ -84,14 +85,20 @@ class MessageSerializer(serializers.Serializer[Any]):
 
 
 class TurnSerializer(Strict):
-    conversation_id = _conversation_id(required=True)
+    conversation_id = conversation_id_field(required=True)
     message = CustomerText()
     requested_by = _requested_by()
     context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
 
 
+class UsageSerializer(Strict):
+    input_tokens = serializers.IntegerField(min_value=0, max_value=MAX_TOKENS, default=0)
+    output_tokens = serializers.IntegerField(min_value=0, max_value=MAX_TOKENS, default=0)
+    reasoning_tokens = serializers.IntegerField(min_value=0, max_value=MAX_TOKENS, default=0)
+
+
 class CallSerializer(Strict):
-    conversation_id = _conversation_id(required=True)
+    conversation_id = conversation_id_field(required=True)
     intent = ModelText(required=False, allow_null=True, help_text="Give this or `tool_call`.")
     tool_call = ToolCallSerializer(required=False, allow_null=True, help_text="As an OpenAI response has it.")
     entities = Values(
@@ -110,6 +117,10 @@ class CallSerializer(Strict):
         default=False, help_text="Decide and record, but hold and grant nothing."
     )
     trace = serializers.BooleanField(default=False, help_text="Add how the decision was reached.")
+    run_id = serializers.UUIDField(required=False, allow_null=True, help_text="Makes it a step of that run.")
+    usage = UsageSerializer(
+        required=False, allow_null=True, help_text="In a run: the tokens that the agent spent on this step."
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if (attrs.get("intent") is None) == (attrs.get("tool_call") is None):
@@ -125,11 +136,11 @@ class StandaloneSerializer(Strict):
     intent = serializers.CharField(max_length=100, required=False, allow_null=True)
     context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
     requested_by = _requested_by()
-    conversation_id = _conversation_id(required=False)
+    conversation_id = conversation_id_field(required=False)
 
 
 class ConversationSerializer(Strict):
-    conversation_id = _conversation_id(required=True)
+    conversation_id = conversation_id_field(required=True)
 
 
 class ConfirmationSerializer(Strict):
@@ -139,7 +150,7 @@ class ConfirmationSerializer(Strict):
     answer = serializers.ChoiceField(
         ["yes", "no"], required=False, help_text="Or their answer, on the caller's word."
     )
-    conversation_id = _conversation_id(required=False)
+    conversation_id = conversation_id_field(required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("message" in attrs) == ("answer" in attrs):
@@ -152,6 +163,9 @@ class ReportSerializer(Strict):
         EXECUTION_STATUSES, help_text="`failed` means that it surely had no effect."
     )
     result = Anything(required=False, allow_null=True)
+    step = serializers.IntegerField(
+        required=False, allow_null=True, min_value=1, help_text="In a sequence: the `step` of the grant."
+    )
 
 
 class DecisionSerializer(serializers.Serializer[Any]):
@@ -163,6 +177,7 @@ class DecisionSerializer(serializers.Serializer[Any]):
     requires = serializers.ListField(child=serializers.CharField())
     reason = serializers.CharField()
     missing = serializers.ListField(child=serializers.CharField())
+    step = serializers.IntegerField(required=False, help_text="In a sequence: the step that is granted.")
     trace = Values(required=False)
 
 
@@ -170,6 +185,7 @@ class ExecutionSerializer(serializers.Serializer[Any]):
     status = serializers.ChoiceField(EXECUTION_STATUSES)
     result = Anything(allow_null=True)
     at = serializers.DateTimeField()
+    action = serializers.CharField(required=False, help_text="In a sequence: the step that it is of.")
 
 
 class AnswerSerializer(serializers.Serializer[Any]):
@@ -179,6 +195,9 @@ class AnswerSerializer(serializers.Serializer[Any]):
     executions = ExecutionSerializer(many=True)
     reply = serializers.CharField(allow_blank=True, help_text="What to tell the customer.")
     expires_at = serializers.DateTimeField(allow_null=True)
+    steps = serializers.ListField(
+        child=Values(), required=False, help_text="A sequence's, each with its status."
+    )
     detail = serializers.CharField(required=False, help_text="Why a call was refused before the table.")
 
 

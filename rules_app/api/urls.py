@@ -1,6 +1,6 @@
 from django.urls import path
 
-from . import views
+from . import run_views, views
 
 urlpatterns = [
     path("turns", views.Turns.as_view(), name="api-turns"),
@@ -11,4 +11,7 @@ urlpatterns = [
     path("requests/<uuid:request_id>/confirm", views.Confirm.as_view(), name="api-confirm"),
     path("requests/<uuid:request_id>/claim", views.Claim.as_view(), name="api-claim"),
     path("requests/<uuid:request_id>/executions", views.Executions.as_view(), name="api-executions"),
+    path("runs", run_views.Runs.as_view(), name="api-runs"),
+    path("runs/<uuid:run_id>", run_views.RunRecord.as_view(), name="api-run"),
+    path("runs/<uuid:run_id>/stop", run_views.Stop.as_view(), name="api-stop-run"),
 ]

@@ -14,13 +14,14 @@ from rules_app.approvals.shown import masked_verdicts
 from rules_app.conversations.results import fetch_results
 from rules_app.conversations.standalone import BadField, submit_request
 from rules_app.conversations.turns import take_turn
-from rules_app.models import ApiKey, Request
+from rules_app.models import ApiKey, Request, Run
+from rules_app.runs.outside import take_outside_step
 from rules_app.runtime import holds
 from rules_app.runtime.answers import Answer, answer, masked_answer
 from rules_app.runtime.case import Case
 from rules_app.runtime.gate import Call, decide_call
 from rules_app.runtime.idempotency import once
-from rules_app.runtime.proposals import Proposal, from_tool_call, under_field_names, with_evidence
+from rules_app.runtime.proposals import Proposal, from_tool_call, texts_in, under_field_names, with_evidence
 from rules_app.runtime.reports import report_execution
 from rules_app.runtime.routing import version_for
 from rules_app.runtime.states import expire
@@ -30,10 +31,9 @@ from . import serializers as shapes
 
 Handler = TypeVar("Handler", bound=Callable[..., Response])
 
-_RESPONSES = {200: shapes.AnswerSerializer} | dict.fromkeys(
-    (400, 401, 403, 404, 409, 413, 415, 503), shapes.ErrorSerializer
-)
-_IDEMPOTENCY_KEY = OpenApiParameter(
+ERRORS = dict.fromkeys((400, 401, 403, 404, 409, 413, 415, 503), shapes.ErrorSerializer)
+_RESPONSES = {200: shapes.AnswerSerializer} | ERRORS
+IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key", location="header", description="Repeating a call under its key repeats its answer."
 )
 
@@ -42,7 +42,7 @@ def _post(
     operation: str, body: type[Serializer[Any]] | None, gives: type[Serializer[Any]] = shapes.AnswerSerializer
 ) -> Callable[[Handler], Handler]:
     responses = _RESPONSES | {200: gives}
-    return extend_schema(operation, [_IDEMPOTENCY_KEY], request=body, responses=responses, tags=["gate"])
+    return extend_schema(operation, [IDEMPOTENCY_KEY], request=body, responses=responses, tags=["gate"])
 
 
 class GateView(APIView):
@@ -60,6 +60,12 @@ class GateView(APIView):
             return Request.objects.get(pk=request_id, agent=self.key.agent)
         except Request.DoesNotExist:
             raise NotFound("This agent has no request with this id.") from None
+
+    def find_run(self, run_id: UUID) -> Run:
+        try:
+            return self.key.agent.runs.get(pk=run_id, draft=None)
+        except Run.DoesNotExist:
+            raise NotFound("This agent has no run with this id.") from None
 
     def respond_once(self, work: Callable[[UUID], Answer]) -> Response:
         key = self.request.headers.get("Idempotency-Key")
@@ -115,12 +121,17 @@ class Decisions(GateView):
         catalog = rulebook_of(version_for(self.key.agent, body["conversation_id"])).catalog
         proposal = under_field_names(proposal, catalog)
         if body.get("messages") is not None:
-            proposal = with_evidence(proposal, catalog, body["messages"])
+            proposal = with_evidence(proposal, catalog, *texts_in(body["messages"]))
         how = {
             "runner": "console" if body["execute"] else "caller",
             "dry_run": body["dry_run"],
             "trace": body["trace"],
         }
+        if body.get("run_id"):
+            run, usage = self.find_run(body["run_id"]), body.get("usage")
+            return self.request_once(
+                body, lambda call: take_outside_step(run, replace(call, **how), proposal, usage)
+            )
         return self.request_once(body, lambda call: decide_call(replace(call, **how), proposal))
 
 
@@ -183,7 +194,11 @@ class Executions(GateView):
         body = self.body(shapes.ReportSerializer)
         return self.respond_once(
             lambda _: report_execution(
-                request_id=request_id, caller=str(self.key), status=body["status"], result=body.get("result")
+                request_id=request_id,
+                caller=str(self.key),
+                status=body["status"],
+                result=body.get("result"),
+                step=body.get("step") or 0,
             )
         )
 

@@ -48,6 +48,8 @@ class Bridge:
                 if new in self.now.lookups and old in situation.state
             },
             history=situation.history and [self.of_past_action(entry) for entry in situation.history],
+            run=dict(situation.run)
+            | {key: list(map(self.of_past_action, situation.run[key])) for key in ("done", "read")},
         )
 
     def lacking_from(self, situation: engine.Situation) -> set[str]:

@@ -135,12 +135,7 @@ class LiveDesk:
         call.mask = Mask(mask.names, [*call.mask.values, *mask.values, *[self._message] * unread])
 
     def _model_calls(self, purpose: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The figures apart from the words, so that masking a number cannot touch a count of tokens."""
-        attempts = [attempt for attempt in self._attempts if attempt["purpose"] == purpose]
-        figures = [{key: value for key, value in one.items() if key not in _THEIR_WORDS} for one in attempts]
-        words = [[one.get(key) for key in _THEIR_WORDS] for one in attempts]
-        return {"model_calls": figures}, {"model_words": words}
+        return language.for_the_record([one for one in self._attempts if one["purpose"] == purpose])
 
 
 _OUR_FINDINGS = ("source", "confidence", "malformed", "suggestion_flagged")
-_THEIR_WORDS = ("raw", "problem")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from .document import ActionSpec, LevelSpec, Reason, RunSpec
 from .expressions import Expression
@@ -44,6 +45,10 @@ class Action:
     def parts(self) -> tuple["Action", ...]:
         """Itself and its steps: all that is done when it runs."""
         return self, *self.steps
+
+    def share_of(self, part: "Action", params: Mapping[str, Any]) -> dict[str, Any]:
+        """What one of its parts is sent: that part's own fields, and the rule's constants."""
+        return {k: v for k, v in params.items() if k in part.spec.params or k not in self.spec.params}
 
     @property
     def label(self) -> str:

@@ -50,11 +50,12 @@ class Evaluation:
         """Of a sequence that fired: each step, with its own parameters and the rule's constants."""
         if not self.action or self.decision.outcome not in ("execute", "hold"):
             return []
-        sent, steps = self.action.spec.params, []
+        steps = []
         for step in self.action.steps:
-            params = {k: v for k, v in self.decision.params.items() if k in step.spec.params or k not in sent}
-            decision = replace(self.decision, action=step.name, params=params)
-            steps.append(replace(self, decision=decision, action=step))
+            params = self.action.share_of(step, self.decision.params)
+            steps.append(
+                replace(self, action=step, decision=replace(self.decision, action=step.name, params=params))
+            )
         return steps
 
 
@@ -94,10 +95,7 @@ def evaluate(table: Table, facts: Facts) -> Evaluation:
 
 
 def evaluate_step(rule: Rule, step: Action, facts: Facts) -> Evaluation:
-    sent = rule.instruction.action.spec.params
-    constants = {
-        k: v for k, v in rule.instruction.constants.items() if k in step.spec.params or k not in sent
-    }
+    constants = rule.instruction.action.share_of(step, rule.instruction.constants)
     attempt = _attempt(rule, replace(rule.instruction, action=step, constants=constants), facts)
     return _with_sensitive_values(_wait([(None, attempt)], facts) if isinstance(attempt, Gap) else attempt)
 

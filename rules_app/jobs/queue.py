@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
@@ -19,6 +20,15 @@ def enqueue(kind: str, subject: object, *, delay: float = 0) -> None:
     job = Job.objects.create(kind=kind, subject=str(subject), due_at=due_at, announced_at=announced_at)
     if not delay:
         transaction.on_commit(lambda: announce(job.pk))
+
+
+def hurry(kind: str, subject: object) -> None:
+    """Make a job that waits due now. One that is running is left alone."""
+    now = timezone.now()
+    waiting = Job.objects.filter(kind=kind, subject=str(subject), lease=None, due_at__gt=now)
+    for job_id in list(waiting.values_list("pk", flat=True)):
+        if waiting.filter(pk=job_id).update(due_at=now, announced_at=now):
+            transaction.on_commit(partial(announce, job_id))
 
 
 def announce(job_id: int) -> None:

@@ -38,17 +38,23 @@ class Answer:
     confidence: float
 
 
-def read_answer(rulebook: Rulebook, text: str) -> Answer:
-    """Raises `InvalidValue` if it is malformed."""
+def read_object(text: str) -> dict[str, Any]:
     if len(text) > MAX_ANSWER:
         raise InvalidValue(f"it is longer than {MAX_ANSWER:,} characters")
     fenced = _FENCE.fullmatch(text)
     data = scrub(parse_json(fenced[1] if fenced else text))
-    if not isinstance(data, dict) or "intent" not in data:
+    if not isinstance(data, dict):
+        raise InvalidValue("it is not a JSON object")
+    return data
+
+
+def read_answer(rulebook: Rulebook, text: str) -> Answer:
+    """Raises `InvalidValue` if it is malformed."""
+    if "intent" not in (data := read_object(text)):
         raise InvalidValue("it is not a JSON object with an `intent`")
     return Answer(
         intent=_intent(rulebook, data["intent"]),
-        entities=_entities(rulebook, _map(data, "entities")),
+        entities=read_entities(rulebook, _map(data, "entities")),
         quotes={name: _quote(words) for name, words in _map(data, "quotes").items()},
         suggestion=_suggestion(rulebook, data.get("suggestion_action")),
         confidence=_confidence(data.get("confidence")),
@@ -82,7 +88,7 @@ def _map(data: dict[str, Any], key: str) -> dict[str, Any]:
     return part
 
 
-def _entities(rulebook: Rulebook, given: dict[str, Any]) -> dict[str, Any]:
+def read_entities(rulebook: Rulebook, given: dict[str, Any]) -> dict[str, Any]:
     """Models write an empty text or list where they mean null."""
     fields = rulebook.catalog.fields
     meant = {name: value for name, value in given.items() if value not in (None, "", [], {})}

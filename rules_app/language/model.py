@@ -21,6 +21,7 @@ BACKOFF_SECONDS = 0.2
 LEAST_SECONDS = 0.05
 
 _SHORTEST_KEY = 4
+_WORDS = ("raw", "problem")
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,12 @@ class Model:
             if len(endpoint.api_key) >= _SHORTEST_KEY:
                 text = text.replace(endpoint.api_key, "[key]")
         return str(scrub(text if len(text) <= MAX_RAW else text[:MAX_RAW] + "…"))
+
+
+def for_the_record(attempts: Sequence[dict[str, Any]]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The figures apart from the words, so that masking a number cannot touch a count of tokens."""
+    figures = [{key: value for key, value in one.items() if key not in _WORDS} for one in attempts]
+    return {"model_calls": figures}, {"model_words": [[one.get(key) for key in _WORDS] for one in attempts]}
 
 
 def _error(response: "Response") -> Completion:

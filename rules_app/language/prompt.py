@@ -43,7 +43,7 @@ def instructions(rulebook: Rulebook) -> str:
     sections = {
         "The agent": [text for text in (catalog.settings.name, catalog.settings.description) if text],
         "Intents": [_intent(intent) for intent in intents_of(rulebook).values()],
-        "Fields": [_field(name, spec) for name, spec in user_fields(rulebook).items()],
+        "Fields": [describe_field(name, spec) for name, spec in user_fields(rulebook).items()],
         "Actions that you may suggest": actions,
         "Example": _example(rulebook),
     }
@@ -98,7 +98,7 @@ def _sample(examples: Sequence[str]) -> list[str]:
     return [*examples[:half], *examples[half:][-half:]]
 
 
-def _field(name: str, spec: FieldSpec) -> str:
+def describe_field(name: str, spec: FieldSpec) -> str:
     asked = f"Asked for with {dump_json(spec.ask)}." if spec.ask else ""
     return " ".join(
         filter(None, [f"- {name} ({_type(spec)}):", spec.description, asked, _EVIDENCE[spec.evidence]])

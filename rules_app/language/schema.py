@@ -8,44 +8,44 @@ from .intents import intents_of, user_fields
 
 Schema = dict[str, Any]
 
-_TEXT: Schema = {"type": "string"}
+TEXT: Schema = {"type": "string"}
 
 
 def answer_schema(rulebook: Rulebook) -> Schema:
     """Every action may be named, so that the log shows what the model would have done."""
     fields, intents = user_fields(rulebook), list(intents_of(rulebook))
-    return _object(
+    return strict_object(
         {
-            "intent": _or_null(_one_of(intents) if intents else _TEXT),
-            "entities": _object({name: _or_null(_value(spec)) for name, spec in fields.items()}),
-            "quotes": _object({name: _or_null(_TEXT) for name in fields}),
-            "suggestion_action": _or_null(_one_of(list(rulebook.catalog.actions))),
+            "intent": or_null(one_of(intents) if intents else TEXT),
+            "entities": strict_object({name: or_null(value_schema(spec)) for name, spec in fields.items()}),
+            "quotes": strict_object({name: or_null(TEXT) for name in fields}),
+            "suggestion_action": or_null(one_of(list(rulebook.catalog.actions))),
             "confidence": {"type": "number"},
         }
     )
 
 
-def _value(spec: TypeSpec) -> Schema:
+def value_schema(spec: TypeSpec) -> Schema:
     """Patterns are left out: a decoder that is held to one turns a wrong id into a plausible one."""
     match spec.type:
         case "enum":
-            return _one_of(spec.values)
+            return one_of(spec.values)
         case "list":
-            anything = {"anyOf": [_TEXT, {"type": "number"}, {"type": "boolean"}]}
+            anything = {"anyOf": [TEXT, {"type": "number"}, {"type": "boolean"}]}
             return {"type": "array", "items": _member(spec.items) if spec.items else anything}
         case "object" if spec.properties:
-            return _object({name: _member(inner) for name, inner in spec.properties.items()})
+            return strict_object({name: _member(inner) for name, inner in spec.properties.items()})
         case "object" | "date":
-            return _TEXT  # A strict schema has no open object, so that comes as JSON text.
+            return TEXT  # A strict schema has no open object, so that comes as JSON text.
         case _:
             return {"type": spec.type}
 
 
 def _member(spec: TypeSpec) -> Schema:
-    return _or_null(_value(spec)) if spec.optional else _value(spec)
+    return or_null(value_schema(spec)) if spec.optional else value_schema(spec)
 
 
-def _object(properties: dict[str, Schema]) -> Schema:
+def strict_object(properties: dict[str, Schema]) -> Schema:
     return {
         "type": "object",
         "properties": properties,
@@ -54,9 +54,9 @@ def _object(properties: dict[str, Schema]) -> Schema:
     }
 
 
-def _one_of(values: list[str]) -> Schema:
+def one_of(values: list[str]) -> Schema:
     return {"type": "string", "enum": values}
 
 
-def _or_null(schema: Schema) -> Schema:
+def or_null(schema: Schema) -> Schema:
     return {"anyOf": [schema, {"type": "null"}]}

@@ -7,6 +7,7 @@ from .privacy import Erasure, HistoryGap, Retention
 from .requests import Conversation, Lock, Original, Request, StoredReply, Ticket
 from .reviews import Approval, Comment
 from .rollout import Backtest, BacktestGroup, Comparison, Pause, ReviewedDay, Trial
+from .runs import Run, RunStep
 from .uploads import Upload
 from .webhooks import Delivery, Webhook
 
@@ -37,6 +38,8 @@ __all__ = [
     "Request",
     "Retention",
     "ReviewedDay",
+    "Run",
+    "RunStep",
     "StoredReply",
     "Ticket",
     "Trial",

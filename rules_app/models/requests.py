@@ -68,6 +68,7 @@ class Request(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
     version = models.ForeignKey(Version, models.PROTECT, related_name="+", db_index=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="requests")
+    run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="requests", db_index=False)
     status = models.CharField(max_length=30, choices=Status)
     subject = models.CharField(max_length=64, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -88,6 +89,7 @@ class Request(models.Model):
             models.Index(
                 fields=["expires_at"], condition=models.Q(expires_at__isnull=False), name="due_requests"
             ),
+            models.Index(fields=["run"], condition=models.Q(run__isnull=False), name="requests_of_run"),
         ]
 
     def __str__(self) -> str:

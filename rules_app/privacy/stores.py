@@ -11,6 +11,7 @@ from django.apps import apps
 from django.db.models import QuerySet
 
 from rules_app.adviser.forgetting import forget_examples, forget_lessons
+from rules_app.runs.lifecycle import forget_runs
 
 Rows = QuerySet[Any]
 
@@ -139,6 +140,24 @@ STORES = (
         "the adviser's criteria",
         "agent__slug",
         texts=("approval_criteria", "rejection_criteria"),
+    ),
+    Store(
+        "rules_app.Run",
+        "runs",
+        "agent__slug",
+        request="requests",
+        age="ended_at",
+        sealed=("sealed",),
+        whole=True,
+        remove=forget_runs,
+    ),
+    Store(
+        "rules_app.RunStep",
+        "steps of runs",
+        "run__agent__slug",
+        sealed=("sealed",),
+        whole=True,
+        remove=lambda steps: forget_runs(_all("rules_app.Run").filter(steps__in=steps)),
     ),
     Store("rules_app.Delivery", "webhook deliveries", _deliveries, texts=("body",), whole=True),
     Store("rules_app.Comparison", "shadow comparisons", "trial__agent__slug", texts=("change",)),

@@ -17,7 +17,12 @@ class Hidden:
     """`situation` is the masked one, in the catalog's names."""
 
     def __init__(self, catalog: engine.Catalog, situation: engine.Situation) -> None:
-        records = {**situation.state, "history": situation.history, "conversation": situation.conversation}
+        records = {
+            **situation.state,
+            "history": situation.history,
+            "run": situation.run,
+            "conversation": situation.conversation,
+        }
         self._keys = {name: set(_masked_keys(value, ())) for name, value in records.items()}
         given = {"user": situation.entities, "context": situation.context, "state": {}}
         self.names: set[str] = set()

@@ -73,6 +73,7 @@ class Recorded:
             now=datetime.fromisoformat(data["now"]),
             history=data.get("history"),
             conversation=data["conversation_state"],
+            run=data.get("run") or engine.Situation().run,
             dropped=dict.fromkeys(data.get("unevidenced", ()), "it had no evidence"),
             confirm_effects=bool(data.get("worn")),
         )

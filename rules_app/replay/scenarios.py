@@ -98,6 +98,7 @@ def _forms(rulebook: engine.Rulebook, situation: engine.Situation, real: engine.
         "state": made_up.of_each(dict(situation.state)),
         "history": [made_up.of_each(entry) for entry in situation.history or ()],
         "conversation": "conversation" in facts.values and made_up.of_each(dict(situation.conversation)),
+        "run": "run" in facts.values and made_up.of_each(dict(situation.run)),
         "now": "now" in facts.values and situation.now and situation.now.isoformat(),
     }
     yield {key: part for key, part in (given | read).items() if part}

@@ -6,6 +6,7 @@ from rules_app.models import Request
 
 from .arguments import as_arguments
 from .case import Case
+from .sequences import statuses_of_steps
 from .states import Status
 
 Answer = dict[str, Any]
@@ -15,7 +16,7 @@ def answer(request: Request, case: Case, *, grants: bool = False) -> Answer:
     """Only the response that `grants` says `granted`. To everyone else the action is running."""
     running = request.status == Status.CHECKING or (request.status == Status.GRANTED and not grants)
     params = as_arguments(case.decision["params"], case.naming)
-    return {
+    whole: Answer = {
         "request_id": str(request.pk),
         "status": "running" if running else str(request.status),
         "decision": case.decision | {"tool": case.tool, "params": params},
@@ -23,6 +24,19 @@ def answer(request: Request, case: Case, *, grants: bool = False) -> Answer:
         "reply": case.reply,
         "expires_at": request.expires_at.isoformat() if request.expires_at else None,
     }
+    if case.steps:
+        statuses = statuses_of_steps(case, request.status)
+        whole["steps"] = [
+            {"action": s["action"], "status": now} for s, now in zip(case.steps, statuses, strict=True)
+        ]
+        if grants and request.status == Status.GRANTED:
+            granted = {
+                "tool": case.step.tool,
+                "params": as_arguments(case.step.params, case.step.naming),
+                "step": case.step_number,
+            }
+            whole["decision"] = case.decision | granted
+    return whole
 
 
 def masked_answer(request: Request, case: Case) -> Answer:

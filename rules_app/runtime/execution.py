@@ -20,27 +20,32 @@ def begin_attempt(held: Held) -> None:
     case = held.case
     case.attempts += 1
     held.save()
-    call = {"call": describe(case.run, case.decision["params"]), "params": case.decision["params"]}
+    call = {"call": describe(case.step.run, case.step.params), "params": case.step.params}
     held.log(Event.Kind.ATTEMPT, {"attempt": case.attempts}, call)
 
 
 def finish_attempt(begun: Held) -> Answer:
-    request, attempt = begun.request, begun.case.attempts
+    request, attempt, step, number = (
+        begun.request,
+        begun.case.attempts,
+        begun.case.step,
+        begun.case.step_number,
+    )
     started = time.monotonic()
-    sent = send(request.agent, begun.case.run, begun.case.decision["params"], str(request.pk))
+    sent = send(request.agent, step.run, step.params, f"{request.pk}-{number}" if number else str(request.pk))
     status, milliseconds = sent.status, round(1000 * (time.monotonic() - started))
-    if status == Status.UNKNOWN and not begun.case.effect:
+    if status == Status.UNKNOWN and not step.effect:
         status = Status.FAILED
     elif status == Status.FAILED and attempt > 1:
         status = Status.UNKNOWN  # An earlier attempt may still have had its effect.
     with holding(request.pk) as held:
         latest = held.case.attempts == attempt or status == Status.SUCCEEDED
-        if latest and held.status in (Status.GRANTED, Status.UNKNOWN):
+        if latest and held.case.step_number == number and held.status in (Status.GRANTED, Status.UNKNOWN):
             conclude(held, status, sent.result)
         held.case.also_mask(held.case.mask.including(sent.result))
         held.log(
             Event.Kind.EXECUTION,
-            {"reported": status, "attempt": attempt, "milliseconds": milliseconds},
+            {"reported": status, "attempt": attempt, "milliseconds": milliseconds, **begun.case.step_named},
             {"result": sent.result, "response": sent.response},
         )
     return answer(held.request, held.case)

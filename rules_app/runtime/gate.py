@@ -12,14 +12,14 @@ from django.utils import timezone
 from audit_app.masking import Mask, keyed_hash
 from audit_app.models import Event
 from rules_app import engine, language
-from rules_app.models import Agent, Conversation, Request, Version
+from rules_app.models import Agent, Conversation, Request, Run, Version
 from rules_app.models.encryption import encrypt
 from rules_app.storage import rulebook_of
 
 from .answers import Answer, answer
 from .case import Case
-from .execution import begin_attempt, finish_attempt
-from .holds import release
+from .execution import begin_attempt
+from .holds import carry_out, release
 from .instructions import Data, instruction_of
 from .learning import given_earlier
 from .live import Ruling, rule_on
@@ -29,7 +29,9 @@ from .pauses import unless_paused
 from .proposals import Proposal, screen
 from .referrals import requesters_in
 from .routing import version_for
+from .run_state import is_over
 from .sensitive import mask_for
+from .sequences import stop_before_starting
 from .shadowing import shadow_of
 from .states import REPLIES, Held, Status
 
@@ -51,6 +53,8 @@ class Call:
     context: Data
     runner: Literal["caller", "console", "either", "unattended"] = "caller"
     requester: str | None = None
+    run: Run | None = None
+    run_step: int = 0
     dry_run: bool = False
     trace: bool = False
     ours: Data = field(default_factory=dict)
@@ -98,11 +102,13 @@ def decide_call(call: Call, proposal: Proposal) -> Answer:
         dropped=case.dropped,
         confirm_effects=proposal.confirm_effects,
     )
-    ruling = rule_on(call.agent, request.conversation, situation, trace=call.trace)
+    ruling = rule_on(request, case, situation, trace=call.trace)
     confidence = call.ours.get("understood", {}).get("confidence")
     shadow = None if call.dry_run else shadow_of(call.agent, request.conversation, ruling, confidence)
     with transaction.atomic():
         ruling = unless_paused(call.agent, ruling)
+        if ruling.action and is_over(request.run_id):
+            ruling = ruling.halted("step_limit", "This run is over.", "But its run had ended.")
         _take_instruction(call, held, ruling)
         if shadow:
             case.also_mask(shadow.mask)
@@ -118,7 +124,7 @@ def decide_call(call: Call, proposal: Proposal) -> Answer:
     if request.status == Status.READY:
         result = release(request.pk)
     elif request.status == Status.GRANTED and case.by_console:
-        result = finish_attempt(held)
+        result = carry_out(held)
     else:
         result = answer(request, case, grants=True)
     if call.trace:
@@ -126,9 +132,11 @@ def decide_call(call: Call, proposal: Proposal) -> Answer:
     return result
 
 
-def reply_without_table(call: Call, decision: engine.Decision, words: str, explanation: str) -> Answer:
-    """Record a request that was not understood well enough to be decided."""
-    return _reply(call, _open(call, Proposal("")), decision, words, explanation)
+def reply_without_table(
+    call: Call, decision: engine.Decision, words: str, explanation: str, proposal: Proposal | None = None
+) -> Answer:
+    """Record a request that is not put to the table, such as one that was not understood well enough."""
+    return _reply(call, _open(call, proposal or Proposal("")), decision, words, explanation)
 
 
 def _open(call: Call, proposal: Proposal) -> Held:
@@ -146,11 +154,15 @@ def _open(call: Call, proposal: Proposal) -> Held:
         proposal.intent, proposal.entities, known, state, decision={}, reply="", dropped=proposal.dropped
     )
     case.message, case.requesters = proposal.message, requesters_in(call.context, call.requester)
+    case.run_step = call.run_step
     case.also_mask(Mask(values=language.sensitive_matches(catalog, case.message)))
     case.also_mask(given_earlier(catalog, conversation, known))
     case.also_mask(call.mask)
     case.also_mask(mask_for(catalog, case.entities, known))
-    return Held(Request(call.request_id, agent=call.agent, version=version, conversation=conversation), case)
+    return Held(
+        Request(call.request_id, agent=call.agent, version=version, conversation=conversation, run=call.run),
+        case,
+    )
 
 
 def _take_instruction(call: Call, held: Held, ruling: Ruling) -> None:
@@ -162,6 +174,7 @@ def _take_instruction(call: Call, held: Held, ruling: Ruling) -> None:
     if ruling.action:
         case.effect, case.idempotent = ruling.action.effect, ruling.action.spec.idempotent
         case.by_console = _runs_here(call, case)
+        stop_before_starting(case)
         case.locks = locks_for(request.conversation, request.agent, evaluation)
 
 
@@ -169,7 +182,8 @@ def _runs_here(call: Call, case: Case) -> bool:
     if call.runner in ("caller", "console"):
         return call.runner == "console"
     unclaimable = call.runner == "unattended" and "approval" not in case.decision["requires"]
-    return bool(case.run or not case.tool or unclaimable)
+    parts = case.steps or [vars(case)]
+    return all(part["run"] for part in parts) or not all(part["tool"] for part in parts) or unclaimable
 
 
 def _first_status(case: Case, dry_run: bool) -> str:
@@ -205,6 +219,8 @@ def _commit(call: Call, held: Held, status: str, ours: Data, theirs: Data) -> No
     ours = ours | {"total_milliseconds": round(1000 * (time.monotonic() - call.arrived))}
     if (canary := call.agent.canary) and not call.dry_run:
         ours |= {"trial": canary.pk, "canary": canary.version_id == held.request.version_id}
+    if call.run:
+        ours |= {"run_id": str(call.run.pk), "run_step": call.run_step}
     theirs = theirs | call.theirs | engine.scrub(sent)
     event = held.log(Event.Kind.DECISION, ours | call.ours | {"caller": call.caller}, theirs)
     keep_original(held.request, event, theirs)

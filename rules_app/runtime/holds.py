@@ -13,10 +13,11 @@ from rules_app.storage import rulebook_of
 from .answers import Answer, answer
 from .case import Case
 from .execution import begin_attempt, finish_attempt
-from .instructions import objection_to, words_when_stale
+from .instructions import objection_to, objection_to_step, words_when_stale
 from .live import Ruling, rule_on
 from .locks import acquire, locks_for
 from .pauses import unless_paused
+from .run_state import is_over
 from .states import REPLIES, TRANSITIONS, Conflict, Held, Status, expire, holding
 
 # How long a caller is kept waiting for another action on the same values, where the console runs both.
@@ -72,6 +73,20 @@ def drop(*, request_id: UUID, caller: str) -> None:
             held.log(Event.Kind.CONFIRMATION, {"answer": "moved_on", "judged_by": "code", "caller": caller})
 
 
+def call_off(*, request_id: UUID, caller: str) -> None:
+    """Its run has ended."""
+    with holding(request_id) as held:
+        if Status.DECLINED in TRANSITIONS.get(held.status, ()):
+            held.move(Status.DECLINED)
+            held.log(Event.Kind.CONFIRMATION, {"answer": "run_ended", "judged_by": "code", "caller": caller})
+
+
+def carry_out(begun: Held) -> Answer:
+    """Send what was granted to the console and, in a sequence, go on to the next step."""
+    result = finish_attempt(begun)
+    return release(begun.request.pk) if result["status"] == Status.READY else result
+
+
 def release(request_id: UUID, patience: float = PATIENCE_SECONDS) -> Answer:
     """Grant a `ready` request if its instruction still stands. Any other is only reported on."""
     held, started = _start(request_id)
@@ -86,12 +101,12 @@ def release(request_id: UUID, patience: float = PATIENCE_SECONDS) -> Answer:
     with holding(request_id) as held:
         if ruling and not objection:
             ruling = unless_paused(held.request.agent, ruling)
-            objection = objection_to(vars(held.case), ruling.evaluation)
+            objection = "its run has ended" if is_over(held.request.run_id) else _objection(held.case, ruling)
         grants = held.status == Status.CHECKING and not objection
         if held.status == Status.CHECKING:
             _finish(held, ruling, objection)
     if grants and held.case.by_console:
-        return finish_attempt(held)
+        return carry_out(held)
     return answer(held.request, held.case, grants=grants)
 
 
@@ -120,7 +135,7 @@ def _start(request_id: UUID) -> tuple[Held, bool]:
 
 def decide_again(request: Request, case: Case) -> tuple[Ruling | None, str]:
     """The new ruling, and what in it differs from the stored instruction."""
-    agent = Agent.objects.select_related("live").get(pk=request.agent_id)
+    agent = request.agent = Agent.objects.select_related("live").get(pk=request.agent_id)
     conversation = request.conversation
     if conversation.handed_off_at:
         return None, "its conversation has been handed to staff"
@@ -129,12 +144,18 @@ def decide_again(request: Request, case: Case) -> tuple[Ruling | None, str]:
         case.intent, case.entities, case.context, conversation=state, dropped=case.dropped
     )
     try:
-        ruling = rule_on(agent, conversation, situation)
+        ruling = rule_on(request, case, situation)
     except engine.InvalidInput as error:
         return None, f"the live version no longer accepts its {error.field}"
     locked = locks_for(conversation, agent, ruling.evaluation).keys() <= case.locks.keys()
-    return ruling, objection_to(vars(case), ruling.evaluation) or (
-        "" if locked else "it now needs other locks"
+    return ruling, _objection(case, ruling) or ("" if locked else "it now needs other locks")
+
+
+def _objection(case: Case, ruling: Ruling) -> str:
+    return (
+        objection_to_step(case, ruling.evaluation)
+        if case.done
+        else objection_to(vars(case), ruling.evaluation)
     )
 
 
@@ -148,14 +169,13 @@ def _finish(held: Held, ruling: Ruling | None, objection: str) -> None:
     if objection or ruling.action is None:
         held.move(Status.STALE, reply=words_when_stale(evaluation))
     else:
-        case.facts = evaluation.facts.field_values()
+        case.facts = (case.facts if case.done else {}) | evaluation.facts.field_values()
         case.effect |= ruling.action.effect
         case.idempotent &= ruling.action.spec.idempotent
         held.move(Status.GRANTED)
         if evaluation.stage:
             Conversation.objects.filter(pk=held.request.conversation_id).update(stage=evaluation.stage)
-    held.log(
-        Event.Kind.RELEASE, ruling.ours() | {"result": held.status, "objection": objection}, ruling.theirs()
-    )
+    result = {"result": "stale" if objection else held.status, "objection": objection}
+    held.log(Event.Kind.RELEASE, ruling.ours() | result, ruling.theirs())
     if held.status == Status.GRANTED and case.by_console:
         begin_attempt(held)

@@ -5,6 +5,7 @@ from typing import Any
 from rules_app import engine
 
 from .arguments import naming_of
+from .case import Case, Step
 from .states import REPLIES, Status
 
 Data = dict[str, Any]
@@ -24,7 +25,32 @@ def instruction_of(evaluation: engine.Evaluation) -> Data:
         "run": _target(action, evaluation) if action else None,
         "naming": naming_of(action, evaluation.facts.catalog) if action else {},
         "shown": evaluation.shown if action else {},
+        "steps": [vars(step_of(step)) for step in evaluation.steps],
     }
+
+
+def step_of(evaluation: engine.Evaluation) -> Step:
+    action = evaluation.action
+    assert action is not None
+    spec, params, target = action.spec, evaluation.decision.params, _target(action, evaluation)
+    return Step(
+        action.name,
+        action.label,
+        params,
+        evaluation.shown,
+        spec.tool or None,
+        target,
+        action.effect,
+        spec.idempotent,
+        naming_of(action, evaluation.facts.catalog),
+    )
+
+
+def objection_to_step(case: Case, evaluation: engine.Evaluation) -> str:
+    """As `objection_to`, for the next step of a sequence that has begun."""
+    step = case.step
+    decision = case.decision | {"action": step.action, "params": step.params}
+    return objection_to(vars(step) | {"decision": decision, "steps": []}, evaluation)
 
 
 def objection_to(stored: Data, evaluation: engine.Evaluation) -> str:
@@ -39,7 +65,9 @@ def objection_to(stored: Data, evaluation: engine.Evaluation) -> str:
         "its parameters have changed": decision.params != before["params"],
         "its arguments have other names": now["naming"] != stored.get("naming", {}),
         "a value that was shown has changed": now["shown"] != stored["shown"],
-        "the action now goes elsewhere": (now["tool"], now["run"]) != (stored["tool"], stored["run"]),
+        "the action now goes elsewhere": not now["steps"]
+        and (now["tool"], now["run"]) != (stored["tool"], stored["run"]),
+        "its steps have changed": now["steps"] != stored["steps"],
         "it has a new requirement": not set(decision.requires) <= set(before["requires"]),
         "it now needs more approvers": decision.approvers > before.get("approvers", 1),
     }

@@ -11,10 +11,11 @@ from rules_app import engine
 from rules_app.connections.lookups import LiveLookups
 from rules_app.grid.lit import accepting
 from rules_app.grid.wording import explain, level_of
-from rules_app.models import Agent, Conversation, Version
+from rules_app.models import Request, Version
 from rules_app.storage import rulebook_of
 
-from .history import History
+from .case import Case
+from .history import History, run_so_far
 from .instructions import action_of
 from .routing import version_for
 from .sensitive import mask_for
@@ -71,6 +72,7 @@ class Ruling:
                 for name in (*decision["params"], *evaluation.shown)
                 if name in fields and fields[name].type == "number"
             ],
+            **({"steps": [step.label for step in action.steps]} if action and action.steps else {}),
             "action_name": action.label if action else "",
             "level": level and level.name,
             "level_tone": level and level.tone,
@@ -89,7 +91,7 @@ class Ruling:
     def theirs(self) -> dict[str, Any]:
         evaluation = self.by_table
         read = engine.inputs_read(evaluation)
-        return {key: read[key] for key in ("facts", "state", "now", "history") if key in read} | {
+        return {key: read[key] for key in ("facts", "state", "now", "history", "run") if key in read} | {
             "conversation_state": dict(evaluation.facts.situation.conversation),
             "calls": [line for lines in read["calls"].values() for line in lines],
             "dropped": [f"{name}: {why}" for name, why in read["dropped"].items()],
@@ -103,10 +105,12 @@ class Ruling:
         return {key: decision[key] for key in ("outcome", "action", "requires", "reason", "missing")}
 
 
-def rule_on(
-    agent: Agent, conversation: Conversation, situation: engine.Situation, *, trace: bool = False
-) -> Ruling:
-    """Makes network calls, so it must run outside any transaction."""
+def rule_on(request: Request, case: Case, situation: engine.Situation, *, trace: bool = False) -> Ruling:
+    """Makes network calls, so it must run outside any transaction.
+
+    Of a sequence that has begun, only the next step is checked.
+    """
+    agent, conversation = request.agent, request.conversation
     started = time.monotonic()
     version = version_for(agent, situation.conversation["id"])
     rulebook = rulebook_of(version)
@@ -114,11 +118,21 @@ def rule_on(
     history = History(agent, conversation, catalog)
     situation = replace(situation, now=timezone.now())
     lookups = LiveLookups(agent)
-    evaluation = rulebook.evaluate(situation, engine.World(lookups, history), trace=trace)
+    world, in_run = engine.World(lookups, history), Mask()
+    if request.run_id:
+        run, in_run = run_so_far(request.run_id, case.run_step, catalog)
+        situation = replace(situation, run=run)
+    if case.done:
+        evaluation = rulebook.evaluate_step(case.decision["rule"], case.step.action, situation, world)
+    else:
+        evaluation = rulebook.evaluate(situation, world, trace=trace)
     if evaluation.decision.outcome in ("execute", "hold") and catalog.subject:
         evaluation.facts.resolve([catalog.subject])
     own = mask_for(catalog, situation.entities, situation.context, evaluation.facts.values)
-    mask = Mask([*own.names, *history.mask.names], [*own.values, *history.mask.values])
+    masks = (own, history.mask, in_run)
+    mask = Mask(
+        [name for one in masks for name in one.names], [value for one in masks for value in one.values]
+    )
     mask = mask.including(evaluation.facts.values)
     return Ruling(
         version,

@@ -44,9 +44,11 @@ def locks_for(conversation: Conversation, agent: Agent, evaluation: engine.Evalu
 
 def acquire(held: Held) -> bool:
     """Take all of a request's locks or none. Taking them in order rules out a deadlock."""
+    taken = set(held.request.locks.values_list("key", flat=True)) if held.case.done else set()
     locks = [
         Lock(key=key, request=held.request, outlasts_unknown=outlasts)
         for key, outlasts in sorted(held.case.locks.items())
+        if key not in taken
     ]
     try:
         with transaction.atomic():

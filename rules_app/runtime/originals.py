@@ -8,7 +8,7 @@ from audit_app.models import Event
 from rules_app.models import Original, Request
 from rules_app.models.encryption import WrongKey, decrypt, encrypt
 
-REPLAYED = ("intent", "entities", "context", "conversation_state", "state", "history", "now", "params")
+REPLAYED = ("intent", "entities", "context", "conversation_state", "state", "history", "run", "now", "params")
 
 
 def is_masked(event: Event) -> bool:

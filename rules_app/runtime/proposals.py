@@ -60,11 +60,16 @@ def under_field_names(proposal: Proposal, catalog: engine.Catalog) -> Proposal:
     return replace(proposal, entities=entities)
 
 
-def with_evidence(proposal: Proposal, catalog: engine.Catalog, messages: list[dict[str, Any]]) -> Proposal:
-    """Check the user's values against OpenAI messages. What the assistant said is never evidence."""
+def texts_in(messages: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
+    """Of OpenAI messages, the user's and the tools'. What the assistant said is never evidence."""
     said, shown = (
         [_text(one.get("content")) for one in messages if one["role"] == role] for role in ("user", "tool")
     )
+    return said, shown
+
+
+def with_evidence(proposal: Proposal, catalog: engine.Catalog, said: list[str], shown: list[Any]) -> Proposal:
+    """Check the user's values against what they said, and the results that they were shown."""
     theirs = {
         n: v
         for n, v in proposal.entities.items()
@@ -96,6 +101,8 @@ def screen(proposal: Proposal, rulebook: engine.Rulebook) -> Proposal:
         arguments = [
             name for name, spec in catalog.fields.items() if spec.source == "user" and name != "intent"
         ]
-        refusal = "; ".join(engine.unknown("argument", name, arguments) for name in sorted(strangers)[:5])
+        refusal = refusal or "; ".join(
+            engine.unknown("argument", name, arguments) for name in sorted(strangers)[:5]
+        )
     entities = {name: value for name, value in proposal.entities.items() if name in catalog.fields}
     return replace(proposal, intent=engine.scrub(intent)[:200], entities=entities, refusal=refusal)

@@ -14,18 +14,21 @@ from .instructions import words_for
 from .states import TRANSITIONS, Conflict, Held, Status, holding
 
 
-def report_execution(*, request_id: UUID, caller: str, status: str, result: Any) -> Answer:
-    """A report after the grant has expired settles its unknown outcome."""
+def report_execution(*, request_id: UUID, caller: str, status: str, result: Any, step: int = 0) -> Answer:
+    """A report after the grant has expired settles its unknown outcome. `step` is that of a sequence."""
     result = engine.scrub(result)
     with holding(request_id) as held:
-        case, conflict = held.case, _conflict(held, status)
+        case, conflict = held.case, _conflict(held, status, step)
+        if 0 < step <= len(case.done) and status == Status.SUCCEEDED and not case.by_console:
+            return answer(held.request, case)
+        named = case.step_named if step == case.step_number else {}
         case.also_mask(case.mask.including(result))
-        repeated = bool(case.executions) and case.executions[-1]["status"] == status
+        repeated = bool(case.executions) and case.executions[-1]["status"] == status == held.status
         if conflict is None:
             conclude(held, status, result)
         if conflict or not repeated:
             ours = {"reported": status, "caller": caller, "refused": conflict.code if conflict else None}
-            held.log(Event.Kind.EXECUTION, ours, {"result": result})
+            held.log(Event.Kind.EXECUTION, ours | named, {"result": result})
     if conflict:
         raise conflict
     return answer(held.request, case)
@@ -37,8 +40,9 @@ def settle(*, request_id: UUID, actor: str, succeeded: bool, note: str) -> None:
         raise Refused("Say how you know, for whoever reads the trail.")
     with holding(request_id) as held:
         if unknown := held.status == Status.UNKNOWN:
-            conclude(held, Status.SUCCEEDED if succeeded else Status.FAILED, None)
-            held.log(Event.Kind.EXECUTION, {"reported": held.status, "settled_by": actor}, {"note": note})
+            status, named = Status.SUCCEEDED if succeeded else Status.FAILED, held.case.step_named
+            conclude(held, status, None)
+            held.log(Event.Kind.EXECUTION, {"reported": status, "settled_by": actor, **named}, {"note": note})
     if not unknown:
         raise Refused(f"Its outcome is no longer unknown: it is {answer(held.request, held.case)['status']}.")
 
@@ -48,14 +52,36 @@ def conclude(held: Held, status: str, result: Any) -> None:
         return
     case = held.case
     case.also_mask(case.mask.including(result))
-    case.executions.append({"status": str(status), "result": result, "at": timezone.now().isoformat()})
-    held.move(status, reply=words_for(held.action, status, case.facts | case.decision["params"], result))
+    execution = {"status": str(status), "result": result, "at": timezone.now().isoformat()}
+    case.executions.append(execution | ({"action": case.step.action} if case.steps else {}))
+    values = case.facts | case.decision["params"]
+    words = words_for(held.step_action, status, values, result)
+    if not case.steps or status != Status.SUCCEEDED:
+        held.move(status, reply=words)
+        return
+    case.done.append(words if "done" in held.step_action.say else f"Done: {case.step.label}.")
+    if len(case.done) == len(case.steps):
+        whole = "done" in held.action.say
+        held.move(
+            status, reply=words_for(held.action, status, values, result) if whole else " ".join(case.done)
+        )
+    elif held.status == Status.GRANTED:
+        case.attempts = 0
+        held.move(Status.READY, reply=" ".join(case.done))
+    else:
+        # Its outcome came late, perhaps days late. Nobody expects the rest to run now.
+        held.move(Status.FAILED, reply="")
 
 
-def _conflict(held: Held, status: str) -> Conflict | None:
-    on_record = "The report is on record."
-    if held.request.granted_at is None or held.case.by_console:
+def _conflict(held: Held, status: str, step: int) -> Conflict | None:
+    on_record, case = "The report is on record.", held.case
+    if held.request.granted_at is None or case.by_console:
         return Conflict("not_granted", f"This request was never granted to its caller. {on_record}")
+    if step != case.step_number:
+        expected = f"`step` {case.step_number}" if case.steps else "no `step`, as it is no sequence"
+        return Conflict("wrong_step", f"A report on this request takes {expected}. {on_record}")
+    if held.status in (Status.READY, Status.CHECKING):
+        return Conflict("not_granted", f"Step {step} has not been granted. Claim it first. {on_record}")
     if status != held.status and status not in TRANSITIONS.get(held.status, ()):
         return Conflict("already_settled", f"This request is already {held.status}. {on_record}")
     return None

@@ -39,6 +39,8 @@ class Sent:
 def describe(run: Data | None, params: Data) -> str:
     if run is None or "python" in run:
         return f"the handler {run['python']}" if run else "nothing"
+    if "connection" not in run:
+        return "nothing"
     return f"{run['connection']}: {run['method'].upper()} {path_of(run, params) if 'path' in run else '?'}"
 
 

@@ -24,7 +24,9 @@ from rules_app.webhooks.sending import notify
 from .case import Case
 from .learning import learnt_from
 from .referrals import follow, refer
+from .run_state import tell_run
 from .sensitive import mask_for
+from .sequences import account_of
 
 Status = Request.Status
 
@@ -36,9 +38,11 @@ TRANSITIONS: dict[str, set[str]] = {
     Status.AWAITING_APPROVAL: {Status.READY, Status.REJECTED, Status.DECLINED, Status.EXPIRED},
     Status.READY: {Status.CHECKING, Status.DECLINED, Status.EXPIRED},
     Status.CHECKING: {Status.GRANTED, Status.STALE, Status.EXPIRED},
-    Status.GRANTED: {Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN, Status.EXPIRED},
+    # A sequence is ready again after each step but its last.
+    Status.GRANTED: {Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN, Status.EXPIRED, Status.READY},
     Status.UNKNOWN: {Status.SUCCEEDED, Status.FAILED, Status.GRANTED},
 }
+_NOT_RUN = (Status.DECLINED, Status.EXPIRED, Status.STALE)
 REPLIES: dict[str, str] = {
     Status.AWAITING_APPROVAL: "A member of our team needs to approve this first.",
     Status.READY: "Something else is being done about this at the moment. Please wait a little.",
@@ -79,10 +83,22 @@ class Held:
         """The declared action that it holds or runs."""
         return rulebook_of(self.request.version).catalog.actions[self.case.decision["action"]]
 
+    @property
+    def step_action(self) -> engine.Action:
+        return rulebook_of(self.request.version).catalog.actions[self.case.step.action]
+
     def move(self, status: str, reply: str | None = None) -> None:
         if status not in TRANSITIONS.get(self.status, ()):
             raise AssertionError(f"a request cannot go from {self.status} to {status}")
-        self.enter(status, REPLIES[status] if reply is None else reply)
+        if self.case.done and status in _NOT_RUN:
+            # Those statuses say that nothing was done, and a step was.
+            status, reply = Status.FAILED, "" if reply in (None, REPLIES[status]) else reply
+        reply = REPLIES[status] if reply is None else reply
+        if self.case.steps and status in (Status.FAILED, Status.UNKNOWN):
+            reply = account_of(self.case, status, reply)
+        if self.request.run_id:
+            tell_run(self.request.run_id, self.status)
+        self.enter(status, reply)
         if status == Status.UNKNOWN:
             self.request.locks.filter(outlasts_unknown=False).delete()
         elif status not in TRANSITIONS and self.case.locks:
@@ -100,6 +116,12 @@ class Held:
             refer(request, case)
         elif case.referred:
             follow(request, case, finished=status not in TRANSITIONS)
+        if status == Status.AWAITING_CONFIRMATION and request.run_id:
+            notify(
+                request.agent,
+                "run.awaiting_confirmation",
+                {"run_id": request.run_id, "request_id": request.pk},
+            )
         if status == Status.READY and case.by_console:
             enqueue("release", request.pk, delay=2)
         elif status == Status.UNKNOWN and case.retry_in:
@@ -153,10 +175,15 @@ class Held:
             version=self.request.version.number,
             request_id=self.request.pk,
             status="running" if self.status == Status.GRANTED and self.case.by_console else self.status,
-            ours=ours,
+            ours=self._step_named(kind) | dict(ours),
             theirs={**(theirs or {}), "reply": self.case.reply},
             mask=self.case.mask,
         )
+
+    def _step_named(self, kind: Event.Kind) -> dict[str, Any]:
+        case = self.case
+        about_a_step = kind == Event.Kind.ATTEMPT or (kind == Event.Kind.RELEASE and case.done)
+        return case.step_named if about_a_step else {}
 
 
 @contextmanager
@@ -172,7 +199,7 @@ def holding(request_id: UUID) -> Iterator[Held]:
         held = Held(request, Case.of(request))
         if request.expires_at and request.expires_at <= timezone.now():
             was = request.status
-            held.move(Status.UNKNOWN if was == Status.GRANTED and held.case.effect else Status.EXPIRED)
+            held.move(Status.UNKNOWN if was == Status.GRANTED and held.case.step.effect else Status.EXPIRED)
             held.log(Event.Kind.EXPIRY, {"was": was})
         yield held
 

@@ -6,7 +6,6 @@ from typing import Any
 from django.utils import timezone
 
 from rules_app import engine, language
-from rules_app.connections.lookups import LiveLookups
 from rules_app.conversations.flow import Heard, Turn, converse
 from rules_app.conversations.memory import Memory
 from rules_app.models import Agent
@@ -19,11 +18,11 @@ from rules_app.runtime.instructions import (
     words_for,
     words_when_stale,
 )
-from rules_app.runtime.sending import path_of
 from rules_app.runtime.sensitive import mask_for
 from rules_app.runtime.states import REPLIES, Status
 from rules_app.storage import Data
 
+from .pretence import past_actions, really_read
 from .runs import Run, as_scenario, simulate
 
 
@@ -182,36 +181,19 @@ class _PretendDesk:
         chat, action, params = self._chat, action_of(evaluation), evaluation.decision.params
         assert action is not None
         status, result = self._outcome(action, params)
-        now = timezone.now().isoformat()
         chat.conversation["stage"] = evaluation.stage or chat.conversation["stage"]
         facts = evaluation.facts.field_values()
-        chat.history.append(
-            {
-                "action": action.name,
-                "params": params,
-                "facts": facts,
-                "status": status,
-                "result": result,
-                "at": now,
-                "conversation_id": "",
-            }
-        )
+        chat.history += past_actions(action, params, facts, status, result, timezone.now())
         answer = self._answer(status, words_for(action, status, facts | params, result))
         return answer | {"executions": [{"status": status, "result": result}]}
 
     def _outcome(self, action: engine.Action, params: Data) -> tuple[str, Any]:
-        """On live state, a GET with no effect is really read, as a lookup is. Nothing else is ever sent."""
-        run = self._chat.instruction["run"] or {}
-        if action.effect or not self._setting.live or run.get("method") != "get" or "path" not in run:
-            self.note = (
-                f"“{action.label}” was not run. It is pretended to have {_PRETENDED[self._setting.status]}."
-            )
-            return self._setting.status, self._setting.result
-        (result,) = LiveLookups(self._agent)([engine.Call(run["connection"], path_of(run, params))])
-        self.note = f"“{action.label}” has no effect, so it was really read."
-        if result is None or isinstance(result, engine.Unavailable):
-            return Status.FAILED.value, None
-        return Status.SUCCEEDED.value, engine.scrub(result)
+        setting, run = self._setting, self._chat.instruction["run"]
+        if setting.live and (read := really_read(self._agent, action, run, params)):
+            self.note = f"“{action.label}” has no effect, so it was really read."
+            return read
+        self.note = f"“{action.label}” was not run. It is pretended to have {_PRETENDED[setting.status]}."
+        return setting.status, setting.result
 
     def _answer(self, status: str, reply: str) -> Answer:
         decision = self._chat.instruction["decision"]

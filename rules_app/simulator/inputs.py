@@ -16,6 +16,7 @@ _EXTRAS = {
     "now": ("The time", "Such as 2026-03-31 14:30. Left empty, it is now."),
     "conversation": ("The conversation", "Lines such as “stage: verified” and “turns: 2”."),
     "history": ("Past actions", "A list, such as “- {action: ACT_VOUCHER, params: {amount: 50}}”."),
+    "run": ("The run", "Lines such as “step: 3” and “read: [{action: ACT_READ, params: {id: 7}}]”."),
 }
 
 
@@ -30,7 +31,7 @@ def texts_from(line: Mapping[str, Any], catalog: engine.Catalog) -> dict[str, st
         elif value is not None:
             texts[FIELD + name] = _text(spec, value)
     texts |= {LOOKUP + name: _yaml(value) for name, value in (line.get("state") or {}).items()}
-    texts |= {key: _yaml(line[key]) for key in ("conversation", "history") if line.get(key)}
+    texts |= {key: _yaml(line[key]) for key in ("conversation", "history", "run") if line.get(key)}
     return texts | ({"now": str(line["now"])} if line.get("now") else {})
 
 

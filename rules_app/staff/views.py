@@ -73,12 +73,12 @@ def give_back(request: PageRequest, agent: Agent, conversation_id: int) -> HttpR
 
 def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, Any]:
     case = Case.of(request)
-    params = case.decision["params"]
+    params = case.step.params
     return {
         "request": request,
-        "action": case.decision["action"],
+        "action": case.step.action,
         "params": case.mask.by_name(params),
-        "call": case.mask.apply(describe(case.run, params)) if case.by_console else "",
+        "call": case.mask.apply(describe(case.step.run, params)) if case.by_console else "",
         "behind": [one for one, other in ready if other.locks.keys() & case.locks.keys()],
         "attempts": case.attempts,
         "retrying": case.retry_in is not None,

@@ -30,6 +30,8 @@ def version_tabs(context: template.Context) -> list[tuple[str, str]]:
     tools = [
         (name.capitalize(), url(name)) for name in ("simulator", "matrix", "chat", "evaluations", "review")
     ]
+    if context["request"].may["read_live_state"]:
+        tools.insert(3, ("Run", url("simulate-run")))
     return [("Rules", url("rules")), *sections, *tools]
 
 

@@ -17,6 +17,10 @@ def _in_inbox(data: Mapping[str, Any]) -> str:
     return reverse("inbox-request", args=[data["agent"], data["request_id"]])
 
 
+def _run_page(data: Mapping[str, Any]) -> str:
+    return reverse("run", args=[data["agent"], data["run_id"]])
+
+
 EVENTS = {
     "approval.needed": Kind("A request needs approval", _in_inbox),
     "approval.decided": Kind("A request was approved or rejected", _in_inbox),
@@ -24,6 +28,8 @@ EVENTS = {
     "request.unknown": Kind(
         "An action's outcome is unknown", lambda data: reverse("unknown-outcomes", args=[data["agent"]])
     ),
+    "run.awaiting_confirmation": Kind("A run waits for confirmation", _run_page),
+    "run.ended": Kind("A run has ended", _run_page),
     "release.rolled_back": Kind(
         "A release was rolled back", lambda data: reverse("agent", args=[data["agent"]])
     ),

@@ -25,6 +25,7 @@ from rules_app.privacy.removing import empty_the_log
 from rules_app.privacy.retention import retain
 from rules_app.releases.canaries import watch_canaries
 from rules_app.replay.backtests import backtest_some
+from rules_app.runs.driving import advance_run
 from rules_app.runtime.execution import try_again
 from rules_app.runtime.holds import release_when_free
 from rules_app.webhooks.delivering import clear_deliveries, deliver
@@ -35,6 +36,7 @@ MAX_FAILURES = 8
 KINDS: dict[str, Callable[[str], float | None]] = {
     "release": release_when_free,
     "retry": try_again,
+    "run": advance_run,
     "evaluate": measure_some,
     "advise": advise,
     "reflect": reflect_on,

@@ -74,6 +74,11 @@ TABLE = [
     (MEMBERS, "new-request +new-request"),
     ({"author"}, "my-request +my-request"),
     ({"key"}, "+api-requests +api-updates"),
+    (MEMBERS, "runs run"),
+    ({"administrator", "root"}, "new-run +new-run +answer-run"),
+    (AUTHORS | REVIEWERS, "simulate-run +simulate-run"),
+    (STAFF, "+stop-run"),
+    ({"key"}, "+api-runs api-run +api-stop-run"),
     ({"key"}, "+api-turns +api-decisions api-request +api-confirm +api-claim +api-executions"),
 ]
 ROUTES = {route: allowed for allowed, routes in TABLE for route in routes.split()}
@@ -121,6 +126,7 @@ def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gat
         for kind in Trial.Kind
     }
     values = {
+        "run_id": gate.ok("runs", {"goal": "Refund it", "drive": False})["run_id"],
         "incident_id": Incident.objects.create(agent="desk", title="Refunds").pk,
         "backtest_id": Backtest.objects.create(version=draft).pk,
         "pause_id": Pause.objects.create(agent=desk, action="ACT_OTHER").pk,
@@ -129,7 +135,7 @@ def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gat
         "delivery_id": Delivery.objects.create(webhook=webhook).pk,
         "evaluation_id": evaluation.pk,
         "message_id": evaluation.messages.get().pk,
-        "conversation_id": Conversation.objects.get().pk,
+        "conversation_id": Conversation.objects.earliest("pk").pk,
         "provider_id": Provider.objects.create(name="one", position=0, enabled=False).pk,
         "slug": "desk",
         "number": draft.number,

@@ -73,7 +73,7 @@ def test_unknown_routes_and_methods_answer_in_json(gate):
 def test_the_openapi_schema_is_valid_and_describes_real_answers(gate, client, tmp_path):
     call_command("spectacular", validate=True, fail_on_warn=True, file=tmp_path / "schema.yaml")
     schema = client.get("/api/v1/schema").json()
-    assert len(schema["paths"]) == 6
+    assert len(schema["paths"]) == 11
     shape = schema["components"]["schemas"]["Answer"]
     held = gate.confirm(gate.refund())
     answer = gate.send(f"requests/{held['request_id']}").json()

@@ -28,6 +28,12 @@ class ActionForm(EntryForm):
     name = Text("Label", "What people see, such as “Refund an order”.")
     description = Text()
     level = forms.ChoiceField(label="Side-effect level")
+    steps = Text(
+        "Steps",
+        "To make it a sequence, list other actions in order, such as ACT_STOP, ACT_REFUND. It then carries "
+        "all their requirements, and has no tool or parameters of its own.",
+        attrs=CODE,
+    )
     tool = Text(about="The name of the caller's function that does it.")
     params = Ticks("Sends")
     shows = Ticks("Also shows in its confirmation", "If one changes before the action runs, it does not run.")
@@ -75,7 +81,14 @@ class ActionForm(EntryForm):
         run = stored.get("run", {})
         method = next((key for key in (*engine.HTTP_METHODS, "python") if key in run), "")
         path = run[method] if method in engine.HTTP_METHODS else ""
-        return {**stored, **stored.get("say", {}), **run, "method": method, "run": path}
+        return {
+            **stored,
+            **stored.get("say", {}),
+            **run,
+            "method": method,
+            "run": path,
+            "steps": engine.format_list(stored.get("steps", [])),
+        }
 
     def read_rows(self, stored: Data) -> list[Data]:
         return list(stored.get("prechecks", []))
@@ -89,5 +102,6 @@ class ActionForm(EntryForm):
             values["run"] = {"python": values.pop("python")}
         elif method:
             values["run"] = {"connection": values.pop("connection"), method: values["run"]}
+        values["steps"] = engine.parse_list(values["steps"]) if values["steps"] else []
         say = {key: values.pop(key) for key in _SAY}
         return values | {"say": say, "prechecks": rows, "imported": self.stored.get("imported", [])}

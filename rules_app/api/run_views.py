@@ -1,0 +1,98 @@
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request as ApiRequest
+from rest_framework.response import Response
+
+from rules_app.models import Run
+from rules_app.runs.lifecycle import start_run, stop_run
+from rules_app.runs.limits import LIMITS
+from rules_app.runs.reporting import report_on
+from rules_app.runtime.answers import Answer
+
+from . import serializers as shapes
+from .views import ERRORS, IDEMPOTENCY_KEY, GateView
+
+
+def _limit(name: str) -> serializers.IntegerField:
+    limit = LIMITS[name]
+    return serializers.IntegerField(
+        min_value=1, max_value=limit.most, default=limit.default, help_text=limit.about
+    )
+
+
+class NewRunSerializer(shapes.Strict):
+    goal = shapes.CustomerText()
+    context = shapes.Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
+    drive = serializers.BooleanField(default=True, help_text="If false, the caller takes the steps.")
+    conversation_id = shapes.conversation_id_field(required=False)
+    max_steps = _limit("max_steps")
+    max_tokens = _limit("max_tokens")
+    max_seconds = _limit("max_seconds")
+    max_repeats = _limit("max_repeats")
+
+
+class RunSerializer(serializers.Serializer[Any]):
+    run_id = serializers.UUIDField()
+    status = serializers.ChoiceField(["running", "waiting", "ended"])
+    ending = serializers.ChoiceField(Run.Ending.values, allow_null=True)
+    detail = serializers.CharField(allow_blank=True)
+    waiting = shapes.Values(
+        allow_null=True, help_text="The `request_id`, `status` and `reply` of what waits."
+    )
+    result = shapes.Values(allow_null=True, help_text="What it finished with.")
+    limits = shapes.Values()
+    usage = shapes.Values()
+    steps = serializers.ListField(child=shapes.Values())
+    read = serializers.ListField(child=shapes.Values())
+    unread = serializers.ListField(child=shapes.Values())
+
+
+_ANSWERS: dict[str, Any] = {"responses": {200: RunSerializer} | ERRORS, "tags": ["runs"]}
+
+
+class Runs(GateView):
+    """Start work of many steps."""
+
+    @extend_schema("start_run", [IDEMPOTENCY_KEY], request=NewRunSerializer, **_ANSWERS)
+    def post(self, request: ApiRequest, slug: str) -> Response:
+        body = self.body(NewRunSerializer)
+
+        def work(run_id: UUID) -> Answer:
+            run = Run.objects.filter(pk=run_id).first() or start_run(
+                agent=self.key.agent,
+                actor=str(self.key),
+                goal=body["goal"],
+                context=body.get("context") or {},
+                limits=body,
+                driven=body["drive"],
+                conversation_id=body.get("conversation_id", ""),
+                run_id=run_id,
+            )
+            return report_on(run).answer()
+
+        return self.respond_once(work)
+
+
+class RunRecord(GateView):
+    """A run's steps so far, what it waits for, and how it ended."""
+
+    @extend_schema("get_run", **_ANSWERS)
+    def get(self, request: ApiRequest, slug: str, run_id: UUID) -> Response:
+        return Response(report_on(self.find_run(run_id)).answer())
+
+
+class Stop(GateView):
+    """Stop a run. What waits is called off, and what was already sent is not undone."""
+
+    @extend_schema("stop_run", [IDEMPOTENCY_KEY], request=None, **_ANSWERS)
+    def post(self, request: ApiRequest, slug: str, run_id: UUID) -> Response:
+        run = self.find_run(run_id)
+
+        def work(_: UUID) -> Answer:
+            stop_run(run=run, actor=str(self.key))
+            return report_on(run).answer()
+
+        return self.respond_once(work)

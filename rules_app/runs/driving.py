@@ -1,0 +1,139 @@
+"""The job behind a run. Each call takes it one step on, and is safe to repeat."""
+
+import time
+
+from django.conf import settings
+from django.db import IntegrityError
+from django.db.models import F
+
+from audit_app.masking import Mask
+from rules_app import engine, language
+from rules_app.models import Run
+from rules_app.providers.services import endpoints
+from rules_app.runtime.gate import Call
+from rules_app.runtime.proposals import Proposal, under_field_names, with_evidence
+from rules_app.runtime.routing import version_for
+from rules_app.runtime.states import Conflict
+from rules_app.storage import rulebook_of
+
+from .briefing import briefing
+from .journal import DROPPED, Action, Step, Task, actions_in, add_step, mask_of, save_step, steps_of
+from .lifecycle import end_run
+from .limits import exhausted
+from .live import LiveDesk
+from .outside import watch
+from .pretending import PretendDesk
+from .taking import Desk, end_if_final, take
+
+MAX_FAILURES = 3
+# A change in a request wakes its run's job. These waits only cover a change that comes while the job runs.
+SOON, LATER = 1, 30
+
+
+def advance_run(run_id: str) -> float | None:
+    run = Run.objects.select_related("agent__live", "draft").filter(pk=run_id, ended_at=None).first()
+    if run is None:
+        return None
+    if not run.driven:
+        return watch(run)
+    started = time.monotonic()
+    try:
+        delay = _Driver(run).advance()
+    except (engine.InvalidInput, Conflict) as error:
+        end_run(run, Run.Ending.FAILED, why=f"The agent no longer accepts it: {error}")
+    Run.objects.filter(pk=run.pk).update(seconds=F("seconds") + time.monotonic() - started)
+    return None if run.ended_at else delay
+
+
+class _Driver:
+    def __init__(self, run: Run) -> None:
+        self.run, self.task, self.steps = run, Task.of(run), steps_of(run)
+        self.rulebook = rulebook_of(run.draft or version_for(run.agent, self.task.conversation_id))
+        self._deadline = time.monotonic() + run.max_seconds - run.seconds
+
+    def advance(self) -> float:
+        if self.steps:
+            was_waiting = any(action.is_open for action in self.steps[-1].actions)
+            self._carry_out(self.steps[-1])
+            if not self.steps[-1].is_over:
+                return LATER if was_waiting else SOON
+        if self.run.ended_at or self._ends_here():
+            return 0
+        step = self._think()
+        try:
+            add_step(self.run, step)
+        except IntegrityError:
+            return SOON  # Another worker took the step meanwhile.
+        self.steps.append(step)
+        self._carry_out(step)
+        return 0 if step.is_over else SOON
+
+    def _ends_here(self) -> bool:
+        failures = [step.failure for step in self.steps[-MAX_FAILURES:] if step.failure]
+        if len(failures) == MAX_FAILURES:
+            why = f"The model gave no usable answer in {MAX_FAILURES} steps ({failures[-1]})."
+            end_run(self.run, Run.Ending.FAILED, why=why)
+        elif ending := exhausted(self.run):
+            end_run(self.run, ending)
+        return bool(self.run.ended_at)
+
+    def _think(self) -> Step:
+        """Without a plan the model still chooses. A step with no choice is recorded as a request too."""
+        told, planner = briefing(self.run, self.task, self.steps), self._model()
+        plan = language.plan_step(planner, self.rulebook, told).value or {}
+        actor = self._model()
+        outcome = language.choose_actions(actor, self.rulebook, told | ({"plan": plan} if plan else {}))
+        step = Step(len(self.steps) + 1, [Action("", {})], plan, attempts=planner.attempts + actor.attempts)
+        if move := outcome.value:
+            step.actions = [Action(name, arguments) for name, arguments in move.actions]
+            step.last_step, step.next_goal = move.last_step, move.next_goal
+        else:
+            step.failure = outcome.failure
+        return step
+
+    def _model(self) -> language.Model:
+        return language.Model(
+            endpoints(), min(settings.INTERLOCK_TURN_SECONDS, self._deadline - time.monotonic())
+        )
+
+    def _carry_out(self, step: Step) -> None:
+        """Go on from wherever the step stands, up to an action that has to be waited for."""
+        earlier, desk, failed = actions_in(self.steps[:-1]), self._desk(step), False
+        for action in step.actions:
+            if not action.status:
+                self.run.refresh_from_db(fields=["ended_at"])
+                if failed or self.run.ended_at:
+                    action.status = DROPPED
+                else:
+                    self._take(desk, step, action, earlier)
+            if action.is_open:
+                break
+            end_if_final(self.run, action)
+            failed |= not action.worked
+            earlier.append(action)
+        save_step(self.run, step)
+
+    def _take(self, desk: Desk, step: Step, action: Action, earlier: list[Action]) -> None:
+        if step.failure:
+            decision = engine.Decision(None, "reply", None, {}, [], "low_confidence", [])
+            desk.reply(action, decision, "", "The model proposed nothing that could be used.")
+            return
+        results = [one.decision["params"] if one.returned else one.result for one in earlier if one.worked]
+        proposal = under_field_names(Proposal(action.name, action.arguments), self.rulebook.catalog)
+        proposal = with_evidence(proposal, self.rulebook.catalog, [self.task.goal], results)
+        take(self.run, desk, action, proposal, earlier)
+
+    def _desk(self, step: Step) -> Desk:
+        run, task = self.run, self.task
+        if run.draft:
+            return PretendDesk(run, self.rulebook, self.steps)
+        call = Call(run.agent, run.started_by, run.pk, task.conversation_id, task.context, runner="console")
+        call.run, call.run_step, known = run, step.number, mask_of(self.steps)
+        call.mask = Mask(
+            known.names, [*known.values, *language.sensitive_matches(self.rulebook.catalog, task.goal)]
+        )
+        if not step.actions[0].status:
+            call.ours, call.theirs = language.for_the_record(step.attempts)
+            thought = {"last_step": step.last_step, "next_goal": step.next_goal, "failure": step.failure}
+            call.theirs |= {"goal": task.goal, "thought": step.plan | thought}
+        return LiveDesk(call)

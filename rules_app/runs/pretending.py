@@ -1,0 +1,83 @@
+"""A simulated run's desk. State is really read, every hold counts as released, and no effect is sent."""
+
+from django.utils import timezone
+
+from rules_app import engine
+from rules_app.models import Run
+from rules_app.runtime.instructions import action_of, instruction_of, words_for
+from rules_app.runtime.proposals import Proposal, screen
+from rules_app.runtime.run_state import run_variable
+from rules_app.runtime.sensitive import mask_for
+from rules_app.runtime.states import Status
+from rules_app.simulator.pretence import past_actions, really_read
+from rules_app.simulator.runs import simulate
+
+from .journal import Action, Data, Step, Task
+
+
+class PretendDesk:
+    """`steps` end with the one that is being taken."""
+
+    def __init__(self, run: Run, rulebook: engine.Rulebook, steps: list[Step]) -> None:
+        self._run, self._task, self._steps = run, Task.of(run), steps
+        self.rulebook = rulebook
+
+    def decide(self, action: Action, proposal: Proposal) -> None:
+        proposal = screen(proposal, self.rulebook)
+        if proposal.refusal:
+            self.reply(action, engine.Decision(None, "reply", None, {}, [], "refused", []), "", "")
+            action.note = proposal.refusal
+            return
+        evaluation = self._evaluate(proposal)
+        values = evaluation.facts.values
+        mask = mask_for(self.rulebook.catalog, proposal.entities, values).including(values)
+        action.decision, action.facts = evaluation.decision.to_data(), evaluation.facts.field_values()
+        action.status = Status.ASKED if evaluation.decision.outcome == "ask" else Status.REPLIED
+        action.reply = evaluation.reply
+        if declared := action_of(evaluation):
+            self._carry_out(action, declared, evaluation)
+        mask = mask.including(action.result)
+        action.sensitive_names, action.sensitive_values = mask.names, mask.values
+
+    def reply(self, action: Action, decision: engine.Decision, words: str, explanation: str) -> None:
+        action.status, action.decision, action.reply = Status.REPLIED, decision.to_data(), words
+
+    def _evaluate(self, proposal: Proposal) -> engine.Evaluation:
+        past = self._past()
+        line = {
+            "intent": proposal.intent,
+            "entities": proposal.entities,
+            "dropped": proposal.dropped,
+            "context": self._task.context,
+            "run": run_variable(self._run.pk, self._steps[-1].number, past),
+        }
+        history = [entry for _, _, entry in past]
+        return simulate(self._run.agent, self.rulebook, line, live=True, pretended=history).evaluation
+
+    def _past(self) -> list[tuple[int, bool, Data]]:
+        actions, now = self.rulebook.catalog.actions, timezone.now()
+        return [
+            (step.number, actions[entry["action"]].effect, entry)
+            for step in self._steps
+            for one in step.actions
+            if one.status in (Status.SUCCEEDED, Status.FAILED) and one.decision["action"] in actions
+            for entry in past_actions(
+                actions[one.decision["action"]],
+                one.decision["params"],
+                one.facts,
+                one.status,
+                one.result,
+                now,
+            )
+        ]
+
+    def _carry_out(self, action: Action, declared: engine.Action, evaluation: engine.Evaluation) -> None:
+        params, requires = evaluation.decision.params, evaluation.decision.requires
+        read = really_read(self._run.agent, declared, instruction_of(evaluation)["run"], params)
+        action.effect = declared.effect
+        action.status, action.result = read or (Status.SUCCEEDED, None)
+        action.reply = words_for(declared, action.status, action.facts | params, action.result)
+        held = f"It would wait for {' and '.join(requires)}. " if requires else ""
+        action.note = held + (
+            "It has no effect, so it was really read." if read else "It was only pretended."
+        )
