@@ -54,7 +54,7 @@ class Erasure(models.Model):
 
 
 class HistoryGap(models.Model):
-    """An erasure took effects, the last granted `at` this time, from the history with the keyed hash `key`."""
+    """Effects were erased from the history whose keyed hash is `key`. The last was granted `at`."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=64, db_index=True)

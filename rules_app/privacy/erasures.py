@@ -33,7 +33,7 @@ SHORTEST_NAMED = 2
 
 @transaction.atomic
 def look_for(*, actor: str, agents: Collection[Agent], customer: str, named: Sequence[str] = ()) -> UUID:
-    """Starts finding what would go, and gives the group of the erasures. Nothing goes until they are confirmed."""
+    """Starts finding what would go, and gives the erasures' group. Nothing goes until they are confirmed."""
     customer, named = engine.scrub(customer).strip(), [engine.scrub(value).strip() for value in named]
     named = list(dict.fromkeys(filter(None, named)))
     _check(agents, customer, named)
@@ -56,7 +56,8 @@ def _check(agents: Collection[Agent], customer: str, named: list[str]) -> None:
     for agent in agents:
         if words := words_of_the_rules(agent, named):
             raise Refused(
-                f"The rulebook of {agent} itself says {engine.quote(min(words))}, so it may be in anybody's record."
+                f"The rulebook of {agent} itself says {engine.quote(min(words))}, "
+                "so it may be in anybody's record."
             )
 
 

@@ -1,4 +1,4 @@
-"""Finding what an erasure would take, for a person to confirm. Nothing is changed but the erasure's own row."""
+"""Finding what an erasure would take, for a person to confirm. Only the erasure's own row changes."""
 
 from collections.abc import Collection
 from uuid import UUID

@@ -68,7 +68,7 @@ def _drop_examples(agent: Agent, gone: set[str]) -> None:
 
 
 def _shorten(conversations: set[int], gone: set[str]) -> None:
-    """A conversation goes with its last request. Until then it remembers no more turns than it has requests."""
+    """A conversation goes with its last request. Until then it remembers a turn for each that is left."""
     Conversation.objects.filter(pk__in=conversations, requests=None).delete()
     for conversation in Conversation.objects.filter(pk__in=conversations):
         memory, left = Memory(**decrypt(conversation.sealed)), conversation.requests.count()

@@ -39,8 +39,9 @@ def cautions_of(erasure: Erasure) -> list[str]:
         )
     if report.shared:
         lines.append(
-            f"{_some(report.shared, 'value')} of theirs also belong{'s' * (report.shared == 1)} to other customers, "
-            "whose records keep it. To erase one there too, start again and give it as another value."
+            f"{_some(report.shared, 'value')} of theirs also belong{'s' * (report.shared == 1)} "
+            "to other customers, whose records keep it. "
+            "To erase one there too, start again and give it as another value."
         )
     for status in dict.fromkeys(status for _, status in report.versions):
         numbers = [str(number) for number, each in report.versions if each == status]

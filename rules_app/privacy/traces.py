@@ -16,7 +16,7 @@ _CASES = (str, str.lower, str.upper, str.title)
 
 
 class Traces:
-    """`values` count wherever they stand as whole words or mask tokens, and `customer` under one of `keys`."""
+    """`values` count anywhere, as whole words or mask tokens, and `customer` under one of `keys`."""
 
     def __init__(self, customer: str, keys: Collection[str], values: Collection[str]) -> None:
         self._customer, self._keys = customer, keys

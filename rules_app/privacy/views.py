@@ -25,14 +25,14 @@ class ErasureForm(forms.Form):
     customer = forms.CharField(
         label="Customer's id",
         max_length=1000,
-        help_text="Exactly as your systems send it. For someone who was never identified, their conversation's id.",
+        help_text="Exactly as it was sent. If they were never identified, their conversation's id.",
         widget=forms.TextInput({"autocomplete": "off"}),
     )
     named = forms.CharField(
         label="Other values of theirs",
         required=False,
         max_length=10_000,
-        help_text="One a line: a name, address or order number that staff or other customers may have written.",
+        help_text="One a line: a name, address or order number that someone else may have written.",
         widget=forms.Textarea({"rows": 3, "autocomplete": "off"}),
     )
     everywhere = forms.BooleanField(label="On every agent that I administer", required=False)
