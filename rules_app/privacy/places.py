@@ -38,7 +38,8 @@ class Place:
 
     def rows_of(self, slug: str) -> Rows:
         owner = F(self.request) if self.request else Value("")
-        return self.rows(slug).annotate(of_request=owner).order_by("pk")
+        rows: Rows = self.rows(slug).annotate(of_request=owner)
+        return rows.order_by("pk")
 
 
 def request_of(row: Any) -> UUID | None:
