@@ -7,7 +7,15 @@ from .evaluations import views as evaluations
 from .grid.views import recorded_grid
 from .keys import views as keys
 from .providers import views as providers
-from .releases import agent_views, import_views, review_views, rollout_views, shadow_views, version_views
+from .releases import (
+    agent_views,
+    import_views,
+    review_views,
+    rollout_views,
+    shadow_views,
+    tool_views,
+    version_views,
+)
 from .replay import backtest_views
 from .replay import views as replay
 from .simulator import chat_views, matrix_views
@@ -62,6 +70,8 @@ _agent: list[URLPattern | URLResolver] = [
     path("dashboard/", dashboard, name="dashboard"),
     path("settings/", agent_views.agent_settings, name="agent-settings"),
     path("imports/<uuid:upload_id>/", import_views.preview, name="import"),
+    path("tools/", tool_views.give_tools, name="import-tools"),
+    path("tools/<uuid:upload_id>/", tool_views.pick_tools, name="pick-tools"),
     path("keys/", keys.keys, name="keys"),
     path("keys/<int:key_id>/revoke/", keys.revoke, name="revoke-key"),
     path("unknown/", staff.unknown_outcomes, name="unknown-outcomes"),
@@ -90,6 +100,7 @@ _agent: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("", agent_views.home, name="home"),
     path("new-agent/", agent_views.new_agent, name="new-agent"),
+    path("new-agent/tools/", tool_views.new_agent_from_tools, name="new-agent-from-tools"),
     path("agents/<slug:slug>/", include(_agent)),
     path("", include("rules_app.approvals.urls")),
     path("", include("rules_app.webhooks.urls")),

@@ -51,6 +51,8 @@ TABLE = [
     (MEMBERS, "chat +chat +chat-send evaluations evaluation unknown-outcomes"),
     (AUTHORS, "+chat-save +learn"),
     (AUTHORS, "import +import"),
+    (AUTHORS, "import-tools +import-tools pick-tools +pick-tools"),
+    ({"root"}, "new-agent-from-tools +new-agent-from-tools"),
     (AUTHORS | REVIEWERS, "+evaluations +cancel-evaluation"),
     ({"approver", "administrator", "root"}, "+settle handed-off +give-back"),
     ({"root"}, "providers new-provider +new-provider provider +provider +move-provider +delete-provider"),

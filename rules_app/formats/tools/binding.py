@@ -1,0 +1,184 @@
+"""Bringing one action into line with its tool, and keeping what people have set."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import quote as percent_encode
+
+from rules_app import engine
+from rules_app.engine import quote
+
+from .fields import add_field, is_used, sent_by, shared_field
+from .fingerprints import ENDPOINT, SHAPE_KEYS, as_stored, prints_of, shape_print, stored_prints
+from .tool import VALUE, Argument, Data, Tool
+
+
+class Binding:
+    """`others` are all the tools of this import, by their actions. `notes` say what a person should know."""
+
+    def __init__(
+        self, tool: Tool, name: str, document: Data, others: Mapping[str, Tool], *, is_new: bool
+    ) -> None:
+        self.tool, self.name, self.document, self.others = tool, name, document, others
+        self.action: Data = document["actions"][name]
+        self.before, self.after = stored_prints(self.action), prints_of(tool)
+        self.is_handwritten = not is_new and not self.before
+        self.notes: list[str] = []
+
+    @property
+    def sent(self) -> dict[str, str]:
+        return sent_by(self.action, self.document)
+
+    def update(self, connection: str) -> None:
+        for argument in self.tool.arguments:
+            if argument.name not in self.before:
+                self.add(argument)
+            elif self.before[argument.name] != self.after[argument.name] and argument.name in self.sent:
+                self.change(argument)
+        if run := self.action.get("run"):
+            has_moved = self.before.get(ENDPOINT, self.after[ENDPOINT]) != self.after[ENDPOINT]
+            connection = run.get("connection", "") if has_moved else ""
+        if connection and self.tool.endpoint:
+            self.address(connection)
+        for argument, field in self.sent.items():
+            if argument not in self.after and argument in self.before:
+                self.remove(argument, field)
+            elif argument not in self.after:
+                self.notes.append(f"Its action sends {quote(argument)}, which the tool does not take.")
+        self.action["imported"] = as_stored(self.after)
+
+    def add(self, argument: Argument) -> None:
+        name, fields = quote(argument.name), self.document["fields"]
+        rules = (rule for rule in self.document["rules"] if rule["action"] == self.name)
+        if field := self.sent.get(argument.name):
+            if field not in fields or shape_print(fields[field]) != self.after[argument.name].shape:
+                self.notes.append(
+                    f"{name} is {_kind(argument.spec)} to the tool. Its field is kept as it was."
+                )
+        elif any(argument.name in rule.get("params", ()) for rule in rules):
+            self.notes.append(f"{name} is left to the rules that set it.")
+        elif self.is_handwritten and not argument.required:
+            self.notes.append(f"{name} is optional, and its action still does not send it.")
+        else:
+            field = shared_field(argument, self.document) or add_field(self.tool, argument, self.document)
+            self.action.setdefault("params", []).append(field)
+            if argument.shape.secret:
+                fields[field]["sensitive"] = True
+            self.explain(argument, field)
+        if field:
+            self.limit(argument, field)
+
+    def explain(self, argument: Argument, field: str) -> None:
+        name, source = quote(argument.name), self.document["fields"][field]["from"]
+        if field != argument.name:
+            rival = f" Rules on {name} do not see it." * (argument.name in self.document["fields"])
+            self.notes.append(f"{name} is the field {quote(field)}.{rival}")
+        if source != "user":
+            self.notes.append(f"{name} comes from {source}, whatever the model says.")
+        elif re.fullmatch(r"(customer|user|account|member|tenant).?id", argument.name, re.IGNORECASE):
+            self.notes.append(f"{name} comes from the model. If your program knows it, take it from context.")
+
+    def change(self, argument: Argument) -> None:
+        field, then, now = self.sent[argument.name], self.before[argument.name], self.after[argument.name]
+        spec = self.document["fields"].get(field, {})
+        if then.shape != now.shape and shape_print(spec) != now.shape:
+            said = f"{quote(argument.name)} is now {_kind(argument.spec)} to the tool"
+            if shape_print(spec) != then.shape:
+                self.notes.append(f"{said}. Its field was edited here, and is kept as it was.")
+            elif obstacle := self.retype(argument, field):
+                self.notes.append(
+                    f"{said}, but {obstacle}. Nothing was changed: mend that, and import again."
+                )
+                self.after[argument.name] = then
+                return
+        self.limit(argument, self.sent[argument.name])
+
+    def retype(self, argument: Argument, field: str) -> str:
+        """Gives what stands in the way, if anything does."""
+        fields = self.document["fields"]
+        old = fields[field]
+        settings = {key: value for key, value in old.items() if key not in SHAPE_KEYS}
+        if not self.must_stay(argument, field):
+            fields[field] = argument.spec | settings
+            try:
+                engine.build(self.document)
+            except engine.InvalidRulebook as error:
+                fields[field] = old
+                return f"that breaks {error.problems[0]}"
+            return ""
+        # A rule that tests the old field would no longer see this tool's value.
+        if is_used(field, self.document | {"actions": {}, "scenarios": []}):
+            return f"other tools share its field, {quote(field)}, and rules or expressions read it"
+        settings.pop("formerly", None)
+        own = add_field(self.tool, argument, self.document, settings)
+        self.action |= engine.rename({"actions": {self.name: self.action}}, "fields", field, own)["actions"][
+            self.name
+        ]
+        self.explain(argument, own)
+        return ""
+
+    def must_stay(self, argument: Argument, field: str) -> bool:
+        """Whether another action sends the field, and is not changing in the same way."""
+        wanted = self.after[argument.name].shape
+        for name, action in self.document["actions"].items():
+            if field in action.get("params", ()):
+                theirs = prints_of(self.others[name]).get(argument.name) if name in self.others else None
+                if theirs is None or theirs.shape != wanted:
+                    return True
+        return False
+
+    def limit(self, argument: Argument, field: str) -> None:
+        """Our prechecks are known by their first words, so one that a person has reworded is theirs."""
+        self.drop_limits(argument.name)
+        checks = self.action["prechecks"]
+        absent = f"{field} == null || " * bool(self.document["fields"].get(field, {}).get("optional"))
+        for limit in argument.shape.limits:
+            expr = absent + limit.expr.replace(VALUE, field)
+            if not (field.isascii() and field.isidentifier()):
+                self.notes.append(f"It is not checked that {limit.words}: no expression can read its field.")
+            elif all(check["expr"] != expr for check in checks):
+                checks.append({"expr": expr, "message": f"{_refusal(argument.name)}{_as_is(limit.words)}."})
+
+    def drop_limits(self, argument: str) -> None:
+        checks = self.action.get("prechecks", [])
+        self.action["prechecks"] = [
+            c for c in checks if not c.get("message", "").startswith(_refusal(argument))
+        ]
+
+    def remove(self, argument: str, field: str) -> None:
+        self.action["params"].remove(field)
+        self.drop_limits(argument)
+        if field not in self.document["fields"] or is_used(field, self.document):
+            self.notes.append(f"{quote(argument)} is no longer sent. Its field is still in use, and is kept.")
+        else:
+            del self.document["fields"][field]
+
+    def address(self, connection: str) -> None:
+        endpoint, sent = self.tool.endpoint, self.sent
+        assert endpoint
+        query = "&".join(f"{percent_encode(name, safe='')}={{{name}}}" for name in endpoint.query)
+        path = endpoint.path + ("&" if "?" in endpoint.path else "?") * bool(query) + query
+        path = re.sub(r"\{([^{}]+)\}", lambda found: f"{{{sent.get(found[1], found[1])}}}", path)
+        run, obstacle = {"connection": connection, endpoint.method: path}, endpoint.obstacle
+        fields = {name: {"type": "string", "from": "user"} for name in sent.values() if name != "intent"}
+        try:
+            engine.build({"fields": fields, "actions": {"A": {"level": "none", "run": run}}, "rules": []})
+        except engine.InvalidRulebook as error:
+            obstacle = obstacle or error.problems[0].message
+        self.action.pop("run", None)
+        if obstacle:
+            self.notes.append(f"Only your own code can run it, since {obstacle}.")
+        else:
+            self.action["run"] = run
+
+
+def _as_is(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def _refusal(argument: str) -> str:
+    return f"The tool does not accept this {_as_is(argument)}: "
+
+
+def _kind(spec: Data) -> str:
+    detail = ", ".join(spec.get("values", spec.get("properties", ()))) or spec.get("pattern", "")
+    return "an optional " * bool(spec.get("optional")) + quote(spec["type"] + f" ({detail})" * bool(detail))

@@ -1,0 +1,93 @@
+"""Finding or making the field that carries a tool's argument."""
+
+import re
+from collections.abc import Collection
+from itertools import count
+
+from rules_app import engine
+
+from .fingerprints import print_of, shape_print, stored_prints
+from .tool import Argument, Data, Tool
+
+# The rulebook's own names, and those that an expression could not read.
+_RESERVED = re.compile(
+    "intent|now|conversation|history|each|result|true|false|null|in|as|break|const|continue|else|for|function"
+    "|if|import|let|loop|package|namespace|return|var|void|while|cel|math|lists|strings|optional|type|int|uint"
+    "|double|bool|string|bytes|list|map|dyn|null_type|google|[0-9].*|"
+)
+_PAGING = re.compile(r"limit|offset|page|cursor|per_?page|page_?(size|token)|max_?results", re.IGNORECASE)
+_UNUSED_NAME = "no_field_has_this_name"
+
+
+def identifier(text: str) -> str:
+    return "_".join(re.findall(r"[A-Za-z0-9]+", text))[:45]
+
+
+def free_name(wanted: str, taken: Collection[str]) -> str:
+    spellings = (wanted if number == 1 else f"{wanted}_{number}" for number in count(1))
+    return next(name for name in spellings if name not in taken)
+
+
+def names_in(section: Data) -> set[str]:
+    return {*section, *(name for entry in section.values() for name in entry.get("formerly", ()))}
+
+
+def sent_by(action: Data, document: Data) -> dict[str, str]:
+    """An action's fields, by the names that they are sent under."""
+    return {
+        document["fields"].get(name, {}).get("argument") or name: name for name in action.get("params", ())
+    }
+
+
+def shared_field(argument: Argument, document: Data) -> str | None:
+    """A field that already means this argument, so that one rule can cover several tools."""
+    now = print_of(argument)
+    for name, field in document["fields"].items():
+        if field.get("argument") == argument.name and shape_print(field) == now.shape:
+            return str(name)
+        if name == argument.name and "argument" not in field and _serves(field, argument):
+            return str(name)
+    for action in document["actions"].values():
+        if stored_prints(action).get(argument.name) == now and (
+            name := sent_by(action, document).get(argument.name)
+        ):
+            return name
+    return None
+
+
+def _serves(field: Data, argument: Argument) -> bool:
+    """Whether a field that a person wrote takes only what the tool does. State has a meaning of its own."""
+    spec = argument.spec
+    if field["from"] == "context" and not field.get("optional"):
+        spec = {key: value for key, value in spec.items() if key not in ("optional", "sends_null")}
+    if spec["type"] == "string" and "pattern" not in spec and field["type"] in ("string", "enum"):
+        spec = spec | {key: field[key] for key in ("type", "values", "pattern") if key in field}
+    return bool(field["from"] != "state" and shape_print(field) == shape_print(spec))
+
+
+def add_field(tool: Tool, argument: Argument, document: Data, settings: Data | None = None) -> str:
+    """A name that is taken, or cannot be a field's, gets the tool's in front."""
+    taken = names_in(document["fields"]) | document.get("lookups", {}).keys()
+    name = identifier(argument.name)
+    if not argument.name.isascii() and argument.name.isalnum() and not argument.shape.limits:
+        name = argument.name[:45]
+    if name in taken or _RESERVED.fullmatch(name):
+        name = f"{identifier(tool.name) or 'tool'}_{name or 'argument'}"
+    name = free_name(f"_{name}" if name[0].isdigit() else name, taken)
+    # A choice or a page size is the model's to make. Any other value must come from the conversation.
+    is_chosen = argument.spec["type"] in ("boolean", "enum") or _PAGING.fullmatch(argument.name)
+    starting = {
+        "from": "user",
+        "evidence": "none" if is_chosen else "shown",
+        "sensitive": argument.shape.secret,
+    }
+    if name != argument.name:
+        starting["ask"] = f"Could you tell me the {argument.name.replace('_', ' ')}?"
+    document["fields"][name] = starting | argument.spec | (settings or {}) | {"argument": argument.name}
+    return name
+
+
+def is_used(name: str, document: Data) -> bool:
+    """Whether anything in a document reads the field, which is whatever a rename would touch."""
+    field = document["fields"][name]
+    return bool(field.get("subject")) or engine.rename(document, "fields", name, _UNUSED_NAME) != document

@@ -1,0 +1,83 @@
+"""What a tool said when it was last imported, kept in its action's `imported`.
+
+With it, a change that the tool made can be told from one that a person did.
+"""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+from rules_app.engine import dump_json, quote
+
+from .tool import Argument, Data, Tool
+
+SHAPE_KEYS = ("type", "values", "pattern", "optional", "sends_null", "items", "properties")
+
+# No argument has an empty name.
+ENDPOINT = ""
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    shape: str
+    limits: str = ""
+
+
+def shape_print(spec: Data) -> str:
+    return _digest(_bare(spec))
+
+
+def print_of(argument: Argument) -> Fingerprint:
+    rest = [[limit.expr for limit in argument.shape.limits], argument.shape.notes]
+    return Fingerprint(shape_print(argument.spec), _digest(rest))
+
+
+def prints_of(tool: Tool) -> dict[str, Fingerprint]:
+    address = tool.endpoint and [
+        tool.endpoint.method,
+        tool.endpoint.path,
+        tool.endpoint.query,
+        tool.endpoint.obstacle,
+    ]
+    return {ENDPOINT: Fingerprint(_digest(address))} | {one.name: print_of(one) for one in tool.arguments}
+
+
+def stored_prints(action: Data) -> dict[str, Fingerprint]:
+    entries = (entry.partition(" ") for entry in action.get("imported", ()))
+    return {name: Fingerprint(*hashes.split(":")[:2]) for hashes, _, name in entries}
+
+
+def as_stored(prints: dict[str, Fingerprint]) -> list[str]:
+    return [f"{one.shape}:{one.limits} {name}".strip() for name, one in prints.items()]
+
+
+def changes_in(tool: Tool, action: Data) -> list[str]:
+    """How a tool differs from when its action was last imported."""
+    before, after = stored_prints(action), prints_of(tool)
+    if not before:
+        return ["its action was not imported before"]
+    changes = [f"{quote(name)} is gone" for name in before if name not in after]
+    for name, now in after.items():
+        if name == ENDPOINT:
+            changes += ["its address has changed"] * (before.get(name) != now)
+        elif name not in before:
+            changes.append(f"{quote(name)} is new")
+        elif before[name] != now:
+            changes.append(
+                f"{quote(name)} has {'another type' if before[name].shape != now.shape else 'other limits'}"
+            )
+    return changes
+
+
+def _bare(spec: Data) -> Data:
+    bare = {key: spec[key] for key in SHAPE_KEYS if key in spec}
+    if "values" in spec:
+        bare["values"] = sorted(spec["values"])
+    if "items" in spec:
+        bare["items"] = _bare(spec["items"])
+    if "properties" in spec:
+        bare["properties"] = {name: _bare(part) for name, part in spec["properties"].items()}
+    return bare
+
+
+def _digest(value: object) -> str:
+    return sha256(dump_json(value, sort_keys=True).encode(errors="backslashreplace")).hexdigest()[:10]

@@ -1,0 +1,115 @@
+"""Finding the tools in what was pasted or uploaded."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import Any
+
+from rules_app import engine
+from rules_app.engine import InvalidValue, quote
+
+from .openapi import fill_operation, operations
+from .schemas import Budget, Schemas, TooLarge, member, natural
+from .shapes import arguments_of, words_of
+from .tool import Data, Tool, Toolset
+
+MAX_BYTES = 10_000_000
+MAX_TOOLS = 2000
+
+_SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema")
+_FENCE = re.compile(r"\A```\w*\s*\n(.*)\n\s*```\Z", re.DOTALL)
+# .NET writes the largest double for "no bound", and it has more digits than a number here may.
+_NO_BOUND = re.compile(r"""(m(?:ax|in)imum["']?:\s*)-?1\.79769\d*e\+?308""", re.IGNORECASE)
+
+
+def read_tools(content: bytes) -> Toolset:
+    """Raises `engine.InvalidValue` for the file. A tool that cannot be imported has a `fault`."""
+    if len(content) > MAX_BYTES:
+        raise InvalidValue(f"it is larger than {MAX_BYTES // 1_000_000} MB")
+    document, budget = _parse(engine.decode_text(content)), Budget()
+    try:
+        if isinstance(document, dict) and ("openapi" in document or "swagger" in document):
+            return _from_openapi(document, budget)
+        return _from_list(document, budget)
+    except TooLarge as error:
+        raise InvalidValue(str(error)) from None
+
+
+def _parse(text: str) -> Any:
+    text = _NO_BOUND.sub(r"\1null", _FENCE.sub(r"\1", text.strip())).strip()
+    return engine.parse_json(text) if re.match(r'\[\s*\{\s*"|\{\s*"', text) else engine.parse_yaml(text)
+
+
+def _from_openapi(document: Data, budget: Budget) -> Toolset:
+    version = str(document.get("openapi", document.get("swagger")))
+    if not version.startswith("3"):
+        raise InvalidValue(f"it is OpenAPI {quote(version)}; convert it to 3.0 or 3.1")
+    schemas = Schemas(document, budget)
+    tools = _filled(operations(document, schemas), lambda *found: fill_operation(*found, schemas), budget)
+    return Toolset("OpenAPI", tools)
+
+
+def _from_list(document: Any, budget: Budget) -> Toolset:
+    if isinstance(document, dict) and "jsonrpc" in document:
+        if "error" in document:
+            raise InvalidValue("it is a JSON-RPC error, not a result")
+        document = document.get("result")
+    listed, notes = document, []
+    if isinstance(document, dict):
+        is_one = "function" in document or any(key in document for key in _SCHEMA_KEYS)
+        listed = (
+            [document] if is_one else member(document, "tools", list) + member(document, "functions", list)
+        )
+        notes += ["The server has more tools. Import its next page too."] * bool(document.get("nextCursor"))
+    if not isinstance(listed, list) or not all(isinstance(entry, dict) for entry in listed):
+        listed = []
+
+    def fill(tool: Tool, definition: Data) -> None:
+        schema = next((definition[key] for key in _SCHEMA_KEYS if key in definition), None)
+        tool.arguments = arguments_of(Schemas(schema, budget), schema, tool.notes)
+
+    tools = _filled((_function(entry, number) for number, entry in enumerate(listed, 1)), fill, budget)
+    return Toolset("MCP" if any("inputSchema" in entry for entry in listed) else "OpenAI", tools, notes)
+
+
+def _function(entry: Data, number: int) -> tuple[Tool, Data]:
+    """Chat Completions wraps a function. Responses, the legacy `functions` and MCP do not."""
+    definition, kind = member(entry, "function", dict) or entry, entry.get("type", "function")
+    hints, name = member(definition, "annotations", dict), words_of(definition.get("name"))
+    title = words_of(definition.get("title")) or words_of(hints.get("title"))
+    tool = Tool(name or f"Entry {number}", title[:100], words_of(definition.get("description")))
+    if kind != "function" and not any(key in definition for key in _SCHEMA_KEYS):
+        tool.fault = f"it is of type {quote(kind)}, not a function"
+    elif not name:
+        tool.fault = "it has no name"
+    elif misspelt := [key for key in definition if key.lower() in ("params", "arguments", "inputschema")]:
+        is_read = any(key in definition for key in _SCHEMA_KEYS)
+        tool.fault = "" if is_read else engine.unknown("key", misspelt[0], _SCHEMA_KEYS)
+    if natural(hints.get("readOnlyHint")) is True:
+        tool.hint = "read-only"
+    elif natural(hints.get("destructiveHint")) is True:
+        tool.hint = "destructive"
+    return tool, definition
+
+
+def _filled(
+    found: Iterable[tuple[Tool, Data]], fill: Callable[[Tool, Data], None], budget: Budget
+) -> list[Tool]:
+    pairs, names = list(islice(found, MAX_TOOLS + 1)), set()
+    if not pairs:
+        raise InvalidValue(
+            "it holds no tools; give OpenAI tools, an MCP `tools/list` result or an OpenAPI 3 document"
+        )
+    if len(pairs) > MAX_TOOLS:
+        raise InvalidValue(f"it holds more than {MAX_TOOLS:,} tools; split it")
+    for tool, definition in pairs:
+        budget.in_tool = 0
+        try:
+            if tool.name in names:
+                raise InvalidValue("an earlier tool has the same name")
+            if not tool.fault:
+                names.add(engine.check_name(tool.name))
+                fill(tool, definition)
+        except InvalidValue as error:
+            tool.fault = str(error)
+    return [tool for tool, _ in pairs]

@@ -1,0 +1,198 @@
+"""One level of a JSON Schema, with its references followed and its combinations made one."""
+
+from functools import reduce
+from typing import Any
+from urllib.parse import unquote
+
+from rules_app.engine import InvalidValue, Unquoted, check_plain, quote
+
+from .tool import Data
+
+MAX_REFERENCES = 32
+MAX_PARTS_IN_TOOL = 10_000
+MAX_PARTS_IN_FILE = 300_000
+
+# The keys of a schema are text, so this one is ours alone.
+NOTES: Any = ("notes",)
+
+_LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems")
+_UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
+
+
+class TooLarge(ValueError):
+    """The whole file is refused, where an `InvalidValue` costs one tool."""
+
+
+class Budget:
+    def __init__(self) -> None:
+        self.in_file = self.in_tool = 0
+
+    def spend(self, parts: int) -> None:
+        self.in_file, self.in_tool = self.in_file + parts, self.in_tool + parts
+        if self.in_file > MAX_PARTS_IN_FILE:
+            raise TooLarge(f"its schemas expand to more than {MAX_PARTS_IN_FILE:,} parts; split it")
+        if self.in_tool > MAX_PARTS_IN_TOOL:
+            raise InvalidValue(f"its schemas expand to more than {MAX_PARTS_IN_TOOL:,} parts")
+
+
+def natural(value: object) -> Any:
+    """YAML leaves it to us whether `true` or `5` is text."""
+    return check_plain(value) if isinstance(value, Unquoted) else value
+
+
+def member(owner: object, key: str, kind: type) -> Any:
+    """A map or a list that may be absent, but may not be something else."""
+    value = owner.get(key) if isinstance(owner, dict) else None
+    if value is not None and not isinstance(value, kind):
+        raise InvalidValue(
+            f"{quote(key)} must be {'a map' if kind is dict else 'a list'}, not {quote(value)}"
+        )
+    return value or kind()
+
+
+class Schemas:
+    """`root` is what `#` refers to. Nothing outside it is ever fetched."""
+
+    def __init__(self, root: object, budget: Budget) -> None:
+        self.root, self.budget = root, budget
+
+    def target(self, reference: object) -> Any:
+        if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
+            raise InvalidValue(f"{quote(reference)} is outside this file, and is never fetched; bundle it in")
+        found = self.root
+        for part in unquote(reference).split("/")[1:]:
+            key = part.replace("~1", "/").replace("~0", "~")
+            if isinstance(found, list) and key.isdecimal() and len(key) < 9 and int(key) < len(found):
+                found = found[int(key)]
+            elif isinstance(found, dict) and key in found:
+                found = found[key]
+            else:
+                raise InvalidValue(f"{quote(reference)} refers to nothing")
+        return found
+
+    def follow(self, node: object) -> Data:
+        """An OpenAPI object that may be a reference to one."""
+        for _ in range(MAX_REFERENCES):
+            self.budget.spend(1)
+            if not isinstance(node, dict):
+                raise InvalidValue(f"expected a map, not {quote(node)}")
+            if "$ref" not in node:
+                return node
+            node = self.target(node["$ref"])
+        raise InvalidValue(f"a `$ref` leads through more than {MAX_REFERENCES} others")
+
+    def flat(self, node: object, inside: tuple[int, ...] = ()) -> Data:
+        """`type` becomes a list without null, and `const` an `enum`. Properties stay as they are."""
+        if node is None or natural(node) is True or id(node) in inside:
+            return {}
+        if not isinstance(node, dict):
+            raise InvalidValue(f"expected a schema, not {quote(node)}")
+        if len(inside) > MAX_REFERENCES:
+            raise InvalidValue(f"a schema leads through more than {MAX_REFERENCES} others")
+        self.budget.spend(1 + len(node) // 20)
+        inside = (*inside, id(node))
+        parts = [*([self.target(node["$ref"])] if "$ref" in node else []), *member(node, "allOf", list)]
+        schemas = [_own(node), *(self.flat(part, inside) for part in parts)]
+        for key in ("anyOf", "oneOf"):
+            if branches := member(node, key, list):
+                schemas.append(_either([self.flat(branch, inside) for branch in branches]))
+        self.budget.spend(
+            sum(len(one.get(key, ())) for one in schemas for key in ("enum", "properties")) // 10
+        )
+        return reduce(_both, schemas)
+
+
+def _own(node: Data) -> Data:
+    schema = {key: value for key, value in node.items() if key not in ("$ref", "allOf", "anyOf", "oneOf")}
+    if "const" in node:
+        schema["enum"] = [schema.pop("const")]
+    declared = schema.pop("type", [])
+    types = [
+        "null" if one is None else str(one)
+        for one in (declared if isinstance(declared, list) else [declared])
+    ]
+    values = member(schema, "enum", list)
+    schema["nullable"] = natural(node.get("nullable")) is True or "null" in types or None in values
+    if types:
+        schema["type"] = [one for one in types if one != "null"]
+    if "enum" in schema:
+        schema["enum"] = [value for value in values if value is not None]
+    if "properties" in schema:
+        schema["properties"] = member(node, "properties", dict)
+    # Some writers mark a property with `required: true`, which its owner is asked about.
+    listed = node.get("required")
+    schema["required"] = [str(name) for name in listed] if isinstance(listed, list) else []
+    for strict, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if isinstance(flag := natural(schema.get(strict)), bool):  # As OpenAPI 3.0 has it.
+            schema[strict] = schema.pop(bound, None) if flag else None
+    for key in schema.keys() & {*_LOWER, *_UPPER}:
+        if (number := _number(key, schema.pop(key))) is not None:
+            schema[key] = number
+    return schema
+
+
+def _number(key: str, value: object) -> Any:
+    number = natural(value)
+    if isinstance(number, bool | str | list | dict):
+        raise InvalidValue(f"{quote(key)} must be a number, not {quote(value)}")
+    return number
+
+
+def _both(first: Data, second: Data) -> Data:
+    """All that two schemas demand. Of two descriptions, the first is kept."""
+    merged, notes = second | first, [*first.get(NOTES, ()), *second.get(NOTES, ())]
+    for key in first.keys() & second.keys():
+        one, other = first[key], second[key]
+        if key == "properties":
+            merged[key] = one | other | {n: {"allOf": [one[n], other[n]]} for n in one.keys() & other.keys()}
+        elif key == "items":
+            merged[key] = {"allOf": [one, other]}
+        elif key == "type":
+            merged[key] = [
+                kind for kind in dict.fromkeys(one + other) if _within(kind, one) and _within(kind, other)
+            ]
+        elif key == "enum":
+            theirs = set(map(str, other))
+            merged[key] = [value for value in one if str(value) in theirs]
+        elif key in ("required", "nullable"):
+            merged[key] = list(dict.fromkeys(one + other)) if key == "required" else one or other
+        elif key in (*_LOWER, *_UPPER):
+            merged[key] = max(one, other) if key in _LOWER else min(one, other)
+        elif key in ("pattern", "format") and one != other:
+            notes.append(f"its second {key}, {quote(other)}, is not checked")
+    return merged | {NOTES: notes}
+
+
+def _within(kind: str, kinds: list[str]) -> bool:
+    return kind in kinds or (kind == "integer" and "number" in kinds)
+
+
+def _either(branches: list[Data]) -> Data:
+    real = [one for one in branches if one.get("type") != [] and one.get("enum") != []]
+    nullable = {"nullable": any(one.get("nullable") for one in branches)}
+    if len(real) <= 1:
+        return (real[0] if real else {"type": []}) | nullable
+    kinds = list(dict.fromkeys(kind for one in real for kind in one.get("type", ())))
+    if all("enum" in one for one in real):
+        typed = {"type": kinds} if kinds else {}
+        return {"enum": [value for one in real for value in one["enum"]], **typed, **nullable}
+    unchecked = {NOTES: ["which of its alternatives it fits is not checked"], **nullable}
+    if kinds in ([], ["object"]) and any(one.get("properties") for one in real):
+        return _any_object(real) | unchecked
+    if len(kinds) <= 1 or set(kinds) == {"integer", "number"}:
+        is_plain = all(one.keys() <= {"type", "nullable", "required", "description"} for one in real)
+        return ({"type": kinds} if kinds else {}) | (nullable if is_plain and kinds else unchecked)
+    first = next(one for one in real if one.get("type"))
+    note = f"it may be {' or '.join(kinds)}, but only {first['type'][0]} is accepted"
+    return first | nullable | {NOTES: [*first.get(NOTES, ()), note]}
+
+
+def _any_object(branches: list[Data]) -> Data:
+    """Each property of any of them, required where all require it."""
+    choices: dict[str, list[Any]] = {}
+    for branch in branches:
+        for name, schema in branch.get("properties", {}).items():
+            choices.setdefault(name, []).append(schema)
+    required = set.intersection(*(set(one.get("required", ())) for one in branches))
+    properties = {name: {"anyOf": found} if found[1:] else found[0] for name, found in choices.items()}
+    return {"type": ["object"], "properties": properties, "required": sorted(required)}

@@ -1,0 +1,239 @@
+"""A JSON Schema as a field's type. What a type cannot hold becomes a limit, or else a note."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from rules_app import engine
+from rules_app.engine import InvalidValue, check_name, dump_json, quote
+
+from .schemas import NOTES, Schemas, natural
+from .tool import VALUE, Argument, Data, Limit, Shape
+
+MAX_DEPTH = 12
+MAX_DESCRIPTION = 1000
+
+_TYPES = {"array": "list"} | {kind: kind for kind in ("string", "boolean", "integer", "number", "object")}
+_NUMBER_LIMITS = {
+    "minimum": (f"{VALUE} >=", "be at least {}"),
+    "maximum": (f"{VALUE} <=", "be at most {}"),
+    "exclusiveMinimum": (f"{VALUE} >", "be more than {}"),
+    "exclusiveMaximum": (f"{VALUE} <", "be less than {}"),
+}
+_LIMITS = {
+    "integer": _NUMBER_LIMITS,
+    "number": _NUMBER_LIMITS,
+    "string": {
+        "minLength": (f"size({VALUE}) >=", "have a length of at least {}"),
+        "maxLength": (f"size({VALUE}) <=", "have a length of at most {}"),
+    },
+    "list": {
+        "minItems": (f"size({VALUE}) >=", "list at least {}"),
+        "maxItems": (f"size({VALUE}) <=", "list at most {}"),
+    },
+}
+_UNCHECKED = (
+    *("multipleOf", "uniqueItems", "not", "if", "contains", "prefixItems", "patternProperties"),
+    *("propertyNames", "minProperties", "maxProperties", "dependentRequired", "dependentSchemas"),
+    *("dependencies", "$dynamicRef", "contentEncoding"),
+)
+_UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+_SECRET = re.compile(
+    r"pass(word|code|phrase)|secret|api.?key|(access|auth).?token|card.?number|cvv|\bssn\b", re.I
+)
+
+
+def words_of(value: object) -> str:
+    return str(engine.scrub(str(value))).strip()[:MAX_DESCRIPTION] if isinstance(value, str) else ""
+
+
+def arguments_of(schemas: Schemas, node: object, notes: list[str]) -> list[Argument]:
+    """The properties of a tool's whole input."""
+    schema = schemas.flat(node)
+    if schema.get("type", ["object"]) != ["object"]:
+        raise InvalidValue("its input is not an object")
+    remarks = [*schema.get(NOTES, ()), *_unchecked(schema)]
+    if _is_open(schema):
+        remarks.append("arguments that it does not list are refused")
+    notes += (f"Its input: {remark}." for remark in remarks)
+    return _properties(schemas, schema, "", ())
+
+
+def argument_of(schemas: Schemas, name: str, node: object, *, required: bool) -> Argument:
+    return _argument(schemas, name, node, required, "", ())
+
+
+def _properties(schemas: Schemas, schema: Data, path: str, inside: tuple[object, ...]) -> list[Argument]:
+    """What is read-only belongs to a response."""
+    required = schema.get("required", [])
+    listed = schema.get("properties", {})
+    nodes = listed | {name: {} for name in required if name not in listed}
+    return [
+        _argument(schemas, name, node, name in required or _says(node, "required"), path, inside)
+        for name, node in nodes.items()
+        if natural(node) is not False and not _says(schemas.flat(node), "readOnly")
+    ]
+
+
+def _argument(
+    schemas: Schemas, name: str, node: object, required: bool, path: str, inside: tuple[object, ...]
+) -> Argument:
+    place = f"{path}.{name}" if path else name
+    shape = _shape(schemas, node, place, inside)
+    shape.secret |= bool(_SECRET.search(name)) and shape.spec["type"] != "boolean"
+    if not path and shape.nullable and not required:
+        shape.notes.append(f"{quote(place)}: a null is left out, not sent.")
+    return Argument(check_name(name), shape, required)
+
+
+def _shape(schemas: Schemas, node: object, path: str, inside: tuple[object, ...]) -> Shape:
+    if len(inside) > 2 * MAX_DEPTH:
+        raise InvalidValue(f"{quote(path)} is nested more than {MAX_DEPTH} levels deep")
+    schema = schemas.flat(node)
+    remarks = [*schema.get(NOTES, ()), *_unchecked(schema)]
+    kind = _kind(schema, path, remarks)
+    is_secret = schema.get("format") == "password" or _says(schema, "writeOnly")
+    shape = Shape({"type": kind}, bool(schema.get("nullable")), is_secret)
+    # Either tells a schema that holds itself: the same place again, or the same properties.
+    marks = (id(node), tuple(map(id, schema.get("properties", {}).values())) or object())
+    if kind in ("list", "object") and any(mark in inside for mark in marks):
+        remarks.append("it holds itself, so what is inside it is not checked")
+    elif kind == "object":
+        _fill_object(schemas, schema, shape, path, (*inside, *marks), remarks)
+    elif kind == "list":
+        _fill_list(schemas, schema, shape, path, (*inside, *marks), remarks)
+    elif kind == "string":
+        shape.spec = _text(schema, remarks)
+    shape.limits += _limits(schema, shape.spec["type"], path, remarks)
+    about = [words_of(schema.get("description"))]
+    if schema.get("default") is not None:
+        default = engine.scrub(dump_json(natural(schema["default"])))[:100]
+        about.append(f"Left out, the tool takes {default}.")
+        remarks += [f"left out, rules see null and not the default, {default}"] * (not inside)
+    if any(about):
+        shape.spec["description"] = " ".join(filter(None, about))
+    shape.notes[:0] = (f"{quote(path)}: {remark}." for remark in dict.fromkeys(remarks))
+    return shape
+
+
+def _kind(schema: Data, path: str, remarks: list[str]) -> str:
+    kinds = schema.get("type")
+    if kinds is None:
+        values = [natural(value) for value in schema.get("enum", ())]
+        implied = {"properties": "object", "additionalProperties": "object", "items": "array"}
+        kinds = [*dict.fromkeys(map(_kind_of, values))] or [implied[key] for key in implied if key in schema][
+            :1
+        ]
+    if "number" in kinds:
+        kinds = [kind for kind in kinds if kind != "integer"]
+    for kind in kinds:
+        if kind not in _TYPES:
+            raise InvalidValue(f"{quote(path)}: {engine.unknown('type', kind, _TYPES)}")
+    if len(kinds) != 1:
+        may = f"it may be {' or '.join(kinds)}" if kinds else "it has no type"
+        remarks.append(f"{may}, but only {(kinds or ['string'])[0]} is accepted")
+    return _TYPES[kinds[0]] if kinds else "string"
+
+
+def _kind_of(value: object) -> str:
+    kinds = {bool: "boolean", int: "integer", Decimal: "number", list: "array", dict: "object"}
+    return kinds.get(type(value), "string")
+
+
+def _fill_object(
+    schemas: Schemas, schema: Data, shape: Shape, path: str, inside: tuple[object, ...], remarks: list[str]
+) -> None:
+    if not schema.get("properties") and natural(schema.get("additionalProperties")) is not False:
+        remarks.append("it is a free-form object, so what is inside it is not checked")
+        return
+    if _is_open(schema):
+        remarks.append("properties that it does not list are refused")
+    shape.spec["properties"] = {}
+    for part in _properties(schemas, schema, path, inside):
+        spec, key = {k: v for k, v in part.spec.items() if k != "sends_null"}, dump_json(part.name)
+        shape.spec["properties"][part.name] = spec
+        value = f"{VALUE}[{key}]"
+        absent = f"!({key} in {VALUE}) || {value} == null || " if spec.get("optional") else ""
+        _take_in(shape, part.shape, value, absent, "")
+
+
+def _fill_list(
+    schemas: Schemas, schema: Data, shape: Shape, path: str, inside: tuple[object, ...], remarks: list[str]
+) -> None:
+    items = schema.get("items")
+    is_typed = isinstance(items, dict) and "prefixItems" not in schema
+    if not is_typed or schemas.flat(items).keys().isdisjoint(("type", "enum", "properties", "items")):
+        remarks.append("its items have no one type, so they are not checked")
+        return
+    item, each = _shape(schemas, items, f"{path}[]", inside), f"item{len(inside) // 2}"
+    shape.spec["items"] = item.spec | ({"optional": True} if item.nullable else {})
+    _take_in(shape, item, each, f"{VALUE}.all({each}, " + f"{each} == null || " * item.nullable, ")")
+
+
+def _take_in(shape: Shape, part: Shape, value: str, before: str, after: str) -> None:
+    shape.limits += (Limit(before + one.expr.replace(VALUE, value) + after, one.words) for one in part.limits)
+    shape.notes += part.notes
+    shape.secret |= part.secret
+
+
+def _text(schema: Data, remarks: list[str]) -> Data:
+    if values := [engine.check_text(value) for value in schema.get("enum", ()) if isinstance(value, str)]:
+        return {"type": "enum", "values": list(dict.fromkeys(values))}
+    if "enum" in schema:
+        raise InvalidValue("an `enum` of type string lists no text")
+    form, pattern = schema.get("format"), schema.get("pattern")
+    if form == "date" and pattern is None:
+        return {"type": "date"}
+    if form not in (None, "password") and (form != "uuid" or pattern is not None):
+        remarks.append(f"its format, {quote(form)}, is not checked")
+    if pattern is None:
+        return {"type": "string", "pattern": _UUID} if form == "uuid" else {"type": "string"}
+    spec = {"type": "string", "pattern": _whole(str(pattern))}
+    try:
+        engine.build({"fields": {"value": spec | {"from": "user"}}, "rules": []})
+    except engine.InvalidRulebook:
+        remarks.append(f"its pattern, {quote(pattern)}, is not RE2 and is not checked")
+        return {"type": "string"}
+    return spec
+
+
+def _whole(pattern: str) -> str:
+    """JSON Schema's pattern may match anywhere in a value. Ours must match all of it."""
+    pattern = re.sub(r"\\(?:u([0-9a-fA-F]{4})|.)", lambda m: rf"\x{{{m[1]}}}" if m[1] else m[0], pattern)
+    is_anchored = re.fullmatch(r"\^[^|]*(?<!\\)\$", pattern)
+    return pattern if is_anchored else f"(?s:.*)(?:{pattern})(?s:.*)"
+
+
+def _limits(schema: Data, kind: str, path: str, remarks: list[str]) -> list[Limit]:
+    found = [
+        Limit(
+            f"{test} {_literal(schema[key])}", f"{path} must {words.format(engine.show_value(schema[key]))}"
+        )
+        for key, (test, words) in _LIMITS.get(kind, {}).items()
+        if key in schema
+    ]
+    if "enum" in schema and kind != "enum":
+        values = [natural(value) for value in schema["enum"]]
+        if 0 < len(values) <= 100 and all(isinstance(value, int | Decimal) for value in values):
+            words = f"{path} must be one of {engine.show_value(values)}"
+            return [*found, Limit(f"{VALUE} in [{', '.join(map(_literal, values))}]", words)]
+        remarks.append("its `enum` is not checked")
+    return found
+
+
+def _literal(number: Any) -> str:
+    """CEL's integers have 64 bits."""
+    return dump_json(number if isinstance(number, int) and abs(number) < 2**63 else float(number))
+
+
+def _unchecked(schema: Data) -> list[str]:
+    present = (key for key in _UNCHECKED if natural(schema.get(key, False)) is not False)
+    return [f"its `{key}` is not checked" for key in present]
+
+
+def _is_open(schema: Data) -> bool:
+    return natural(schema.get("additionalProperties", False)) is not False
+
+
+def _says(node: object, key: str) -> bool:
+    return isinstance(node, dict) and natural(node.get(key)) is True

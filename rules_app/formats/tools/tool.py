@@ -1,0 +1,77 @@
+"""A tool, whichever kind of file defined it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+Data = dict[str, Any]
+
+# Stands for the value in a limit's expression. JSON escapes it, so no name or literal can hold it.
+VALUE = "\x00"
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A constraint that a type cannot hold, as CEL and in words."""
+
+    expr: str
+    words: str
+
+
+@dataclass
+class Shape:
+    """`spec` is a field's type. `notes` say where it differs from the schema."""
+
+    spec: Data
+    nullable: bool = False
+    secret: bool = False
+    limits: list[Limit] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    shape: Shape
+    required: bool
+
+    @property
+    def spec(self) -> Data:
+        """The keys of a field that are the tool's to say."""
+        flags = {"optional": self.shape.nullable or not self.required}
+        flags["sends_null"] = self.shape.nullable and self.required
+        return self.shape.spec | {key: True for key, is_set in flags.items() if is_set}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """`query` are the arguments that must be written into the path. `obstacle`: why we cannot call it."""
+
+    method: str
+    path: str
+    query: tuple[str, ...] = ()
+    obstacle: str = ""
+
+
+@dataclass
+class Tool:
+    """`fault` says why it cannot be imported. `hint` is what it claims of its own effects."""
+
+    name: str
+    title: str = ""
+    description: str = ""
+    arguments: list[Argument] = field(default_factory=list)
+    endpoint: Endpoint | None = None
+    hint: str = ""
+    notes: list[str] = field(default_factory=list)
+    fault: str = ""
+
+    @property
+    def all_notes(self) -> list[str]:
+        return [*self.notes, *(note for argument in self.arguments for note in argument.shape.notes)]
+
+
+@dataclass(frozen=True)
+class Toolset:
+    kind: str
+    tools: list[Tool]
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,138 @@
+from copy import deepcopy
+from decimal import Decimal
+
+import pytest
+
+from rules_app import engine
+from tests.agents import Gate, database_dump, publish
+from tests.formats.tools.definitions import SHOP_API, TEXT, WHOLE, function, imported, record
+
+LINE = record(
+    ["why"], sku=TEXT | {"pattern": "^S[0-9]$"}, count=WHOLE | {"minimum": 1}, why=TEXT | {"maxLength": 5}
+)
+ODD = {
+    "intent": TEXT,
+    "ship-to": TEXT,
+    "2fa": WHOLE | {"enum": [1, 2]},
+    "type": TEXT | {"minLength": 1},
+    "备注": TEXT,
+}
+TOOLS = [
+    function(
+        "return_items",
+        ["rate"],
+        id=TEXT,
+        lines={"items": LINE, "minItems": 1},
+        rate={"type": "number", "maximum": 1},
+    ),
+    function(
+        "close_ticket", ["limit"], id=WHOLE, note={"type": ["string", "null"]}, limit=WHOLE | {"default": 5}
+    ),
+    function("odd.names", **ODD),
+    function("sign_in", **{"the-password": TEXT}),
+]
+LINES = [{"sku": "S1", "count": 2}, {"sku": "S2", "count": 1, "why": "torn"}]
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def gate():
+    return Gate(publish(imported(TOOLS).rulebook.document))
+
+
+def call(gate, name, arguments, **more):
+    tool_call = {
+        "id": "c",
+        "type": "function",
+        "function": {"name": name, "arguments": engine.dump_json(arguments)},
+    }
+    return gate.ok("decisions", {"conversation_id": "chat", "tool_call": tool_call, **more})
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("return_items", {"id": "A1", "lines": LINES}),
+        ("return_items", {"id": "A1", "lines": LINES, "rate": Decimal("0.5")}),
+        ("close_ticket", {"id": 7, "note": None}),
+        ("close_ticket", {"id": 7, "note": "done", "limit": 1}),
+        ("odd.names", {"intent": "sign_in", "ship-to": "home", "2fa": 2, "type": "x", "备注": "快"}),
+    ],
+)
+def test_a_call_is_held_and_then_granted_with_exactly_the_tools_own_arguments(gate, name, arguments):
+    held = call(gate, name, arguments)
+    assert held["status"] == "awaiting_confirmation"
+    granted = gate.confirm(held)
+    assert (granted["status"], granted["decision"]["tool"]) == ("granted", name)
+    assert granted["decision"]["params"] == gate.get(held)["decision"]["params"] == arguments
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        {"sku": "S1", "count": "2"},
+        {"sku": "X1", "count": 2},
+        {"sku": "S1"},
+        {"sku": "S1", "count": 2, "free": True},
+        "S1",
+    ],
+)
+def test_a_nested_value_of_the_wrong_shape_is_never_held(gate, line):
+    answer = call(gate, "return_items", {"id": "A1", "lines": [LINES[0], line]})
+    assert (answer["status"], answer["decision"]["missing"]) == ("asked", ["lines"])
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        ({"lines": []}, "lines must list at least 1"),
+        ({"lines": [{"sku": "S1", "count": 0}]}, "lines[].count must be at least 1"),
+        ({"lines": [{"sku": "S1", "count": 1, "why": "too long"}]}, "a length of at most 5"),
+        ({"rate": Decimal("1.01")}, "rate must be at most 1"),
+    ],
+)
+def test_a_value_beyond_a_limit_fails_a_precheck_that_says_so(gate, more, words):
+    answer = call(gate, "return_items", {"id": "A1", "lines": LINES} | more)
+    assert answer["decision"]["reason"] == "precheck_failed" and words in answer["reply"]
+
+
+def test_one_name_has_each_tools_own_type(gate):
+    assert call(gate, "close_ticket", {"id": "A1", "note": None})["status"] == "asked"
+    assert call(gate, "return_items", {"id": 7, "lines": LINES})["status"] == "asked"
+    assert "given twice" in call(gate, "close_ticket", {"id": 7, "close_ticket_id": 8})["detail"]
+
+
+def test_a_value_needs_evidence_in_the_conversation_and_a_page_size_does_not(gate):
+    messages = [{"role": "user", "content": "Close it"}, {"role": "tool", "content": '{"ticket": 7}'}]
+    assert call(gate, "close_ticket", {"id": 8}, messages=messages)["status"] == "asked"
+    assert (
+        call(gate, "close_ticket", {"id": 7, "limit": 50}, messages=messages)["status"]
+        == "awaiting_confirmation"
+    )
+
+
+def test_a_secret_is_granted_whole_and_recorded_masked(gate):
+    granted = gate.confirm(call(gate, "sign_in", {"the-password": "open sesame"}))
+    assert granted["decision"]["params"] == {"the-password": "open sesame"}
+    assert "open sesame" not in database_dump() + str(gate.get(granted))
+
+
+def test_a_hold_is_stale_once_its_argument_has_another_name(gate):
+    held = call(gate, "close_ticket", {"id": 7})
+    document = deepcopy(imported(TOOLS).rulebook.document)
+    document["fields"]["close_ticket_id"]["argument"] = "ticket"
+    publish(document)
+    assert gate.confirm(held)["status"] == "stale"
+
+
+def test_the_console_sends_each_argument_of_an_operation_in_its_own_place(desk, shop, monkeypatch):
+    received, answer = [], shop.answer
+    monkeypatch.setattr(shop, "answer", lambda request: received.append(request) or answer(request))
+    gate = Gate(publish(imported(SHOP_API, connection="shop").rulebook.document, "api"))
+    gate.confirm(call(gate, "refundOrder", {"order-id": "A/1", "notify": True, "amount": 5}, execute=True))
+    gate.confirm(call(gate, "get_orders_order_id", {"order-id": "A1", "filter[lang]": "no"}, execute=True))
+    assert [(one.method, one.path, one.body) for one in received] == [
+        ("POST", "/orders/A%2F1/refunds?notify=true", {"amount": 5, "note": None}),
+        ("GET", "/orders/A1?filter%5Blang%5D=no", None),
+    ]

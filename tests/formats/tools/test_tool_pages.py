@@ -1,0 +1,58 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from rules_app import engine
+from rules_app.models import Agent
+from tests.agents import document_of, person, signed_in, words
+from tests.formats.pages import make_draft
+from tests.formats.tools.definitions import SHOP_API, TEXT, WHOLE, function
+
+
+def give(client, base, definitions):
+    return client.post(
+        "/agents/desk/tools/", {"text": engine.dump_json(definitions), "base": base.pk}, follow=True
+    )
+
+
+def pick(client, page, **choices):
+    data = {name.replace("_", "-"): value for name, value in choices.items()}
+    return client.post(page.wsgi_request.path, data, follow=True)
+
+
+def test_only_the_picked_operations_of_an_upload_join_a_draft_of_the_live_version(desk, author):
+    client = signed_in(author)
+    data = {"definitions": SimpleUploadedFile("shop.yaml", SHOP_API.encode()), "base": desk.live_id}
+    page = client.post("/agents/desk/tools/", data, follow=True)
+    assert "A GET is usually read-only" in words(page)
+    assert "Tick from 1 to 200 tools" in words(pick(client, page))
+    assert "not one of the available choices" in words(pick(client, page, pick_0="on", connection="other"))
+    make_draft(client, pick(client, page, pick_2="on", connection="shop"))
+    actions = document_of(desk.versions.latest("number"))["actions"]
+    assert actions.keys() - document_of(desk.live)["actions"].keys() == {"ACT_REFUND_ORDER"}
+    assert actions["ACT_REFUND_ORDER"]["run"]["connection"] == "shop"
+
+
+def test_importing_again_shows_what_changed_and_what_is_gone(desk, author):
+    client = signed_in(author)
+    page = give(client, desk.live, [function("a", x=TEXT), function("b"), function("c")])
+    make_draft(client, pick(client, page, pick_0="on", pick_1="on", pick_2="on"))
+    text = words(give(client, desk.versions.latest("number"), [function("a", x=WHOLE), function("b")]))
+    assert "Changed `x` has another type." in text and "Unchanged" in text
+    assert "not in this file, and left as they are: c." in text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("", "Paste the definitions, or"), ("hello", "holds no tools")]
+)
+def test_no_agent_is_made_from_what_is_not_tools(db, text, message):
+    page = signed_in(person("root", is_superuser=True)).post(
+        "/new-agent/tools/", {"name": "Shop", "text": text}
+    )
+    assert message in words(page) and not Agent.objects.exists()
+
+
+def test_definitions_are_their_uploaders_alone(desk, author):
+    page = give(signed_in(author), desk.live, [function("a")])
+    assert "no longer kept" in words(
+        signed_in(person("bo", desk, "author")).get(page.wsgi_request.path, follow=True)
+    )
