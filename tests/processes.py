@@ -75,7 +75,7 @@ class Install:
             with suppress(httpx2.TransportError):
                 return httpx2.get(f"http://127.0.0.1:{port}/healthz", trust_env=False).status_code == 200
 
-        wait_for(ready)
+        wait_for(ready, 300)  # The demo history takes long on a busy machine.
         return f"http://127.0.0.1:{port}", log.read_text()
 
     def count(self, model):
