@@ -57,10 +57,8 @@ class Recorded:
         """The table's, even where a pause then stopped it."""
         data = self.data
         said = data | {"action": data["action"] if data.get("fired") else None} | data.get("halted", {})
-        return engine.Decision(
-            *(said[key] for key in ("rule", "outcome", "action", "params", "requires", "reason", "missing")),
-            approvers=data.get("approvers", 1),
-        )
+        keys = ("rule", "outcome", "action", "params", "requires", "reason", "missing")
+        return engine.Decision(**{key: said[key] for key in keys}, approvers=data.get("approvers", 1))
 
     @cached_property
     def situation(self) -> engine.Situation:
