@@ -2,7 +2,6 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django_htmx.http import trigger_client_event
 
 from rules_app.access import PageRequest, agent_page
 from rules_app.models import Agent, Job, Request
@@ -11,7 +10,7 @@ from rules_app.models.adviser import Advice
 
 @agent_page()
 def advice(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
-    """A fragment that polls while the advice is pending. Once it is there, it fires `advice-ready`."""
+    """A fragment that polls while the advice is pending. Its `data-` attributes hold the recommendation."""
     held = get_object_or_404(Request, pk=request_id, agent=agent)
     # The job is looked for first: it is deleted only after its advice is stored.
     coming = Job.objects.filter(kind="advise", subject=str(held.pk), due_at__isnull=False).exists()
@@ -23,7 +22,4 @@ def advice(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse
         "precedents": given and list(given.precedents.select_related("example")),
         "lessons": given and list(given.lessons.order_by("pk")),
     }
-    response = render(request, "adviser/advice.html", context)
-    if given and given.answer:
-        trigger_client_event(response, "advice-ready", after="swap")
-    return response
+    return render(request, "adviser/advice.html", context)

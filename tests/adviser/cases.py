@@ -9,7 +9,6 @@ from rules_app.models import Agent, Job, Request
 from rules_app.models.adviser import Advice
 from rules_app.runtime.gate import Call, decide_call
 from rules_app.runtime.proposals import Proposal
-from rules_app.runtime.states import Status, holding
 from tests.agents import run_jobs
 from tests.language import model_server
 
@@ -42,13 +41,9 @@ def claims(**changes):
 def hold(agent, amount=40, category="meals", words="", employee="emp-1", **entities):
     agent = Agent.objects.get(pk=agent.pk)
     call = Call(agent, "tests", uuid4(), str(uuid4()), {"employee": employee})
-    decide_call(call, Proposal("claim", {"amount": amount, "category": category, **entities}))
-    with holding(call.request_id) as held:
-        assert held.status == Status.AWAITING_APPROVAL
-        held.case.message = words
-        held.save()
+    decide_call(call, Proposal("claim", {"amount": amount, "category": category, **entities}, said=[words]))
     Job.objects.filter(subject=str(call.request_id)).delete()
-    return Request.objects.get(pk=call.request_id)
+    return Request.objects.get(pk=call.request_id, status="awaiting_approval")
 
 
 def advice_on(request):
