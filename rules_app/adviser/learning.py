@@ -10,6 +10,7 @@ from rules_app import engine
 from rules_app.jobs.queue import enqueue
 from rules_app.models import Request
 from rules_app.models.adviser import Advice, Answer, Example
+from rules_app.models.approvals import Referral
 
 from .lessons import soon
 from .matter import Matter, masked_words
@@ -44,6 +45,10 @@ def _learn(request: Request, person: str, answer: str, explanation: str, saw_adv
         return known
     matter = Matter.of(request)
     advice = Advice.objects.filter(pk=request.pk).exclude(answer="").first()
+    path = _path(request, advice, answer, explanation if saw_advice else "")
+    # A vote's tally is no reason, and would read as one in a later precedent.
+    is_tally = advice and not advice.model and saw_advice and path == Path.ACCEPTED
+    referral = Referral.objects.filter(pk=request.pk).first()
     example = Example.objects.create(
         agent_id=request.agent_id,
         request_id=request.pk,
@@ -53,12 +58,14 @@ def _learn(request: Request, person: str, answer: str, explanation: str, saw_adv
         text=matter.text,
         facts=engine.dump_json(matter.facts),
         answer=answer,
-        explanation=explanation,
+        explanation="" if is_tally else explanation,
         decided_by=person,
-        waited_seconds=(timezone.now() - request.created_at).total_seconds(),
+        waited_seconds=(
+            timezone.now() - (referral.since if referral else request.created_at)
+        ).total_seconds(),
         advised=advice.answer if advice else "",
         saw_advice=bool(advice) and saw_advice,
-        path=_path(request, advice, answer, explanation if saw_advice else ""),
+        path=path,
     )
     if scope_of(example):
         enqueue("reflect", example.pk)

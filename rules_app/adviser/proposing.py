@@ -20,10 +20,12 @@ from rules_app.releases.agents import lock_agent
 from rules_app.releases.drafts import copy_version
 from rules_app.storage import rulebook_of
 
+from .asking import sparing
+from .boxes import Cells, inside, lies_within, within
 from .lessons import soon
 from .placing import Placement, place_rule
-from .regions import Box, Cells, find_boxes, inside, is_sound, lies_within, within
-from .verdicts import Verdict, fields_to_test, verdicts_by_rule
+from .regions import Box, find_boxes, is_sound
+from .verdicts import Verdict, fields_to_test, is_masked, verdicts_by_rule
 
 State = ProposedRule.State
 
@@ -32,6 +34,7 @@ GRACE = timedelta(days=1)
 _SHOWN_AGAINST = 20
 
 
+@sparing
 def propose(agent_id: str) -> None:
     agent = Agent.objects.select_related("live").filter(pk=int(agent_id)).first()
     if agent is None or agent.live is None:
@@ -40,6 +43,7 @@ def propose(agent_id: str) -> None:
     proposals = ProposedRule.objects.filter(agent=agent)
     with transaction.atomic():
         Adviser.objects.select_for_update().get(pk=adviser.pk)
+        proposals.filter(state=State.ACCEPTED, draft__status=Version.Status.DISCARDED).delete()
         closed = {_key(one) for one in proposals.filter(_SETTLED)}
         known = {_key(one): one.pk for one in proposals.filter(state__in=[State.OPEN, State.SUPERSEDED])}
         proposals.filter(state=State.OPEN).update(state=State.SUPERSEDED, changed_at=timezone.now())
@@ -109,6 +113,7 @@ def _find(agent: Agent, live: Version) -> Iterator[ProposedRule]:
     rulebook = rulebook_of(live)
     held, catalog = verdicts_by_rule(agent.pk, rulebook), rulebook.catalog
     settled = list(ProposedRule.objects.filter(_SETTLED, agent=agent))
+    tried = {_key(one): one for one in ProposedRule.objects.filter(agent=agent, state=State.OPEN)}
     for rule in (rule for rule in rulebook.rules if rule.id in held):
         verdicts, action = held[rule.id], rule.instruction.action.name
         rows, fields = [one.values for one in verdicts], fields_to_test(rulebook, verdicts)
@@ -118,23 +123,39 @@ def _find(agent: Agent, live: Version) -> Iterator[ProposedRule]:
             ]
             done = [_testable(cells, catalog) for cells in alike if cells is not None]
             for box in find_boxes(rows, [one.example.answer == answer for one in verdicts], fields, done):
-                when = _when(rule, box.cells, catalog)
-                placement = place_rule(rulebook, rule.id, answer, when, next_rule_id(live))
-                yield ProposedRule(
-                    agent=agent,
-                    held_by=rule.id,
-                    action=action,
-                    answer=answer,
-                    when=engine.dump_json(when),
-                    evidence=_evidence(box, verdicts) | {"consequences": placement.consequences},
-                    obstacle=placement.obstacle,
-                )
+                when = engine.dump_json(_when(rule, box.cells, catalog))
+                proposal = ProposedRule(agent=agent, held_by=rule.id, action=action, answer=answer, when=when)
+                proposal.evidence = _evidence(box, verdicts) | {"version": live.number}
+                _try_out(proposal, live, tried.get(_key(proposal)))
+                yield proposal
+
+
+def _try_out(proposal: ProposedRule, live: Version, earlier: ProposedRule | None) -> None:
+    """Analysis is slow on a large table, so the same rule is not tried twice on one version."""
+    if earlier and earlier.evidence.get("version") == live.number:
+        proposal.obstacle, consequences = earlier.obstacle, earlier.evidence["consequences"]
+    else:
+        placed = place_rule(
+            rulebook_of(live), proposal.held_by, proposal.answer, proposal.cells, next_rule_id(live)
+        )
+        proposal.obstacle, consequences = placed.obstacle, placed.consequences
+    proposal.evidence["consequences"] = consequences
+
+
+def refresh_if_outdated(agent: Agent) -> None:
+    """Verdicts set off a search, but a new live version or a discarded draft changes its result too."""
+    proposals = ProposedRule.objects.filter(agent=agent)
+    discarded = proposals.filter(state=State.ACCEPTED, draft__status=Version.Status.DISCARDED)
+    versions = {
+        one.get("version") for one in proposals.filter(state=State.OPEN).values_list("evidence", flat=True)
+    }
+    if agent.live and (versions - {agent.live.number} or discarded.exists()):
+        soon("propose", agent.pk)
 
 
 def _testable(cells: Cells, catalog: engine.Catalog) -> Cells:
     """A cell on a masked field is the holder's own, which every verdict under it has passed."""
-    masked = {name for name, spec in catalog.fields.items() if spec.sensitive or spec.subject}
-    return {name: cell for name, cell in cells.items() if name not in masked}
+    return {name: cell for name, cell in cells.items() if not is_masked(catalog.fields[name])}
 
 
 def _when(holder: engine.Rule, found: Cells, catalog: engine.Catalog) -> dict[str, Any]:

@@ -4,14 +4,10 @@ A set of verdicts is an integer, with one bit for each, from the oldest up.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from itertools import pairwise
-from typing import Any
 
-from rules_app.engine import Cell, Range
+from .boxes import Cells, Values, hull, inside
 
 # Of the verdicts in a box this share agree, and it must be unlikely that the true share is below `FLOOR`.
 AGREEMENT = 0.95
@@ -25,10 +21,6 @@ _THRESHOLDS = 48
 _TRIED = 6
 _PENALTY = 9
 _LATEST = 10
-_LEAST_OF_A_VALUE = 2
-
-Cells = dict[str, Cell]
-Values = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -62,10 +54,6 @@ def is_sound(agrees: Sequence[bool], risk: float = RISK) -> bool:
     return steady and count >= AGREEMENT * total and chance(count, total) <= risk
 
 
-def inside(cells: Cells, values: Values) -> bool:
-    return all(name in values and cell.matches(values[name]) for name, cell in cells.items())
-
-
 def find_boxes(
     rows: Sequence[Values], agrees: Sequence[bool], ordered: Mapping[str, bool], settled: Sequence[Cells] = ()
 ) -> Iterator[Box]:
@@ -77,54 +65,22 @@ def find_boxes(
     cuts = [(name, cut) for name, is_number in ordered.items() for cut in _cuts(rows, name, is_number)]
     dissent = _bits(not one for one in agrees)
     for _ in range(MOST_BOXES):
-        boxes = []
+        best, cells, held = 0, {}, 0
         for members, depth in _candidates(cuts, fresh, dissent):
-            cells = _hull([rows[place] for place in _places(members & fresh)], ordered)
-            held = _bits(inside(cells, row) for row in rows) if cells is not None else 0
-            # Each cut was picked from many, so it raises the evidence that is asked for.
-            risk = RISK / (2 * len(ordered) or 1) ** depth
-            new = held & (fresh | dissent)
-            if 2 * new.bit_count() > held.bit_count() and is_sound([agrees[at] for at in _places(new)], risk):
-                boxes.append((_worth(held, fresh, dissent) - depth, held, cells or {}))
-        if not boxes:
+            if _worth(members, fresh, dissent) - depth <= best:
+                continue
+            found = hull([rows[place] for place in _places(members & fresh)], ordered)
+            within = _bits(found is not None and inside(found, row) for row in rows)
+            new, worth = within & (fresh | dissent), _worth(within, fresh, dissent) - depth
+            # A cut that avoids dissent was picked from many, so it raises the evidence that is asked for.
+            risk = RISK / (2 * len(ordered) or 1) ** (depth if dissent else 0)
+            is_better = worth > best and 2 * new.bit_count() > within.bit_count()
+            if is_better and is_sound([agrees[place] for place in _places(new)], risk):
+                best, cells, held = worth, found or {}, within
+        if not held:
             return
-        _, held, cells = max(boxes, key=lambda box: box[0])
         yield Box(cells, _places(held & agreeing), _places(held & dissent))
         fresh &= ~held
-
-
-def within(cell: Cell, outer: Cell) -> Cell:
-    """The part of a found cell that a rule's own cell matches too."""
-    terms: list[Any] = []
-    for term in cell.terms:
-        terms += _clipped(term, outer) if isinstance(term, Range) else [term] * outer.matches(term)
-    return Cell(tuple(terms))
-
-
-def lies_within(cell: Cell, outer: Cell) -> bool:
-    if cell == outer:
-        return True
-    spans = [term for term in cell.terms if isinstance(term, Range)]
-    bounded = all(isinstance(end, int | Decimal) for span in spans for end in (span.low, span.high))
-    return bounded and not cell.negated and set(within(cell, outer).terms) == set(cell.terms)
-
-
-def _clipped(span: Range, outer: Cell) -> list[Any]:
-    def both(point: Any) -> bool:
-        return span.contains(point) and outer.matches(point)
-
-    ends = [end for one in outer.terms for end in ((one.low, one.high) if isinstance(one, Range) else (one,))]
-    points = sorted({span.low, span.high, *(end for end in ends if end is not None and span.contains(end))})
-    pieces: list[Range] = []
-    for low, high in pairwise(points):
-        if outer.matches((Decimal(low) + high) / 2):
-            piece = Range(low, high, both(low), both(high))
-            if pieces and pieces[-1].high == low and piece.low_closed:
-                last = pieces.pop()
-                piece = Range(last.low, high, last.low_closed, piece.high_closed)
-            pieces.append(piece)
-    alone = [at for at in points if both(at) and not any(piece.contains(at) for piece in pieces)]
-    return [*pieces, *alone]
 
 
 def _bits(flags: Iterable[bool]) -> int:
@@ -173,30 +129,3 @@ def _candidates(cuts: list[tuple[str, int]], agreeing: int, dissent: int) -> lis
         beam = [members for _, members in sorted(best.values(), reverse=True)[:_BEAM]]
     by_worth = sorted(depths.items(), key=lambda one: -_worth(one[0], agreeing, dissent))
     return [one for depth in range(_CUTS + 1) for one in [x for x in by_worth if x[1] == depth][:_TRIED]]
-
-
-def _hull(rows: Sequence[Values], ordered: Mapping[str, bool]) -> Cells | None:
-    """The least box around some verdicts, less lone values and outliers. None if nothing is left."""
-    cells = {}
-    for name, is_number in ordered.items():
-        column = [row[name] for row in rows if name in row]
-        numbers = sorted(value for value in column if is_number and value is not None)
-        kinds = Counter(value for value in column if not is_number or value is None)
-        terms = [kind for kind, count in kinds.items() if count >= _LEAST_OF_A_VALUE]
-        terms = sorted(terms, key=str) + ([_span(numbers)] if len(numbers) >= _LEAST_OF_A_VALUE else [])
-        if not terms:
-            return None
-        cells[name] = Cell(tuple(terms))
-    return cells
-
-
-def _span(numbers: list[Any]) -> Any:
-    """An end is dropped where the gap before it is wider than the middle half of all the values."""
-    first, last = len(numbers) // 4, len(numbers) - 1 - len(numbers) // 4
-    widest = numbers[last] - numbers[first]
-    while first and numbers[first] - numbers[first - 1] <= widest:
-        first -= 1
-    while last < len(numbers) - 1 and numbers[last + 1] - numbers[last] <= widest:
-        last += 1
-    low, high = numbers[first], numbers[last]
-    return low if low == high else Range(low, high, True, True)

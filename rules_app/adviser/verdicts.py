@@ -48,7 +48,7 @@ def fields_to_test(rulebook: engine.Rulebook, verdicts: list[Verdict]) -> dict[s
     return fields
 
 
-def _is_masked(spec: engine.FieldSpec) -> bool:
+def is_masked(spec: engine.FieldSpec) -> bool:
     return spec.sensitive or spec.subject
 
 
@@ -57,7 +57,7 @@ def _typed(catalog: engine.Catalog, facts: dict[str, Any]) -> dict[str, Any]:
     values = {}
     for name, spec in catalog.fields.items():
         known = next((one for one in (name, *spec.formerly) if one in facts), None)
-        if known is None or not spec.is_scalar or _is_masked(spec) or "[masked:" in str(facts[known]):
+        if known is None or not spec.is_scalar or is_masked(spec) or "[masked:" in str(facts[known]):
             continue
         try:
             absent = facts[known] is None and spec.optional
@@ -74,7 +74,7 @@ def _holder(
     winner = rulebook.winner(values)
     if example.rule in places and (winner is None or places[winner.id] > places[example.rule]):
         own, fields = rulebook.rules[places[example.rule]], rulebook.catalog.fields
-        tried = {name: cell for name, cell in own.cells.items() if not _is_masked(fields[name])}
+        tried = {name: cell for name, cell in own.cells.items() if not is_masked(fields[name])}
         if not own.spec.disabled and all(
             name in values and tried[name].matches(values[name]) for name in tried
         ):

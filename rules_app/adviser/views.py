@@ -20,7 +20,14 @@ from .curating import configure
 from .figures import Figures, duration
 from .forms import SettingsForm
 from .lessons import soon
-from .proposing import State, accept_proposal, cells_of, dismiss_proposal, reconsider_proposal
+from .proposing import (
+    State,
+    accept_proposal,
+    cells_of,
+    dismiss_proposal,
+    reconsider_proposal,
+    refresh_if_outdated,
+)
 
 _CLOSED_SHOWN = 50
 
@@ -28,6 +35,7 @@ _CLOSED_SHOWN = 50
 @agent_page()
 def overview(request: PageRequest, agent: Agent) -> HttpResponse:
     adviser = Adviser.objects.filter(pk=agent.pk).first() or Adviser()
+    refresh_if_outdated(agent)
     proposals = ProposedRule.objects.filter(agent=agent).select_related("draft")
     closed = proposals.filter(state__in=[State.ACCEPTED, State.DISMISSED]).order_by("-changed_at")
     best_first = sorted(proposals.filter(state=State.OPEN), key=lambda one: -one.evidence["support"])

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine
+from rules_app.adviser.boxes import inside, lies_within, within
 from rules_app.adviser.curating import set_retired
 from rules_app.adviser.proposing import accept_proposal, dismiss_proposal, propose, reconsider_proposal
-from rules_app.adviser.regions import find_boxes, inside, lies_within, within
+from rules_app.adviser.regions import find_boxes
 from rules_app.checks import analysis_of
 from rules_app.engine import Cell, Range
 from rules_app.errors import Refused
@@ -181,6 +182,14 @@ def test_a_lone_outlier_or_category_does_not_widen_a_box():
     assert box.cells == {"amount": Cell((Range(20, 39, True, True),)), "category": Cell(("a",))}
 
 
+def test_cheap_meals_and_dear_laptops_are_no_evidence_about_dear_meals():
+    rows = [{"amount": n + 20, "category": "meals"} for n in range(15)]
+    rows += [{"amount": 10 * n + 900, "category": "laptops"} for n in range(20)]
+    boxes = list(find_boxes(rows, [True] * 35, FIELDS))
+    assert [len(box.support) for box in boxes] == [20, 15]
+    assert not any(inside(box.cells, {"amount": 900, "category": "meals"}) for box in boxes)
+
+
 def test_a_hidden_region_is_found_and_not_overstepped():
     rows = random_rows(random.Random(1), 300)
     policy = [row["amount"] < (600 if row["category"] == "a" else 200) for row in rows]
@@ -216,3 +225,14 @@ def test_a_narrowed_cell_matches_exactly_what_both_cells_do(ends, terms, negated
     for value in (Decimal(half) / 2 for half in range(-2, 28)):
         assert narrowed.matches(value) == (found.matches(value) and outer.matches(value))
     assert lies_within(narrowed, outer), engine.format_cell(narrowed)
+
+
+def test_an_obstacle_goes_once_the_live_rulebook_no_longer_has_it(db):
+    agent = publish(claims(levels={"money": {"effect": True, "requires": ["approval"]}}), "claims")
+    meals(agent)
+    run_jobs()
+    assert ProposedRule.objects.get().obstacle
+    publish(claims(), "claims")
+    signed_in(person("bo", agent, "viewer")).get(reverse("adviser", args=["claims"]))
+    run_jobs()
+    assert not ProposedRule.objects.get().obstacle
