@@ -48,7 +48,7 @@ def _learn(request: Request, person: str, answer: str, explanation: str, saw_adv
     path = _path(request, advice, answer, explanation if saw_advice else "")
     # A vote's tally is no reason, and would read as one in a later precedent.
     is_tally = advice and not advice.model and saw_advice and path == Path.ACCEPTED
-    referral = Referral.objects.filter(pk=request.pk).first()
+    referral, now = Referral.objects.filter(pk=request.pk).first(), timezone.now()
     example = Example.objects.create(
         agent_id=request.agent_id,
         request_id=request.pk,

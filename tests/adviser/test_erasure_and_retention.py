@@ -1,0 +1,37 @@
+from rules_app.adviser.curating import configure
+from rules_app.adviser.lessons import in_use
+from rules_app.approvals.verdicts import give_verdict
+from rules_app.models.adviser import Advice, Embedding, Example, Lesson
+from rules_app.privacy.retention import set_retention
+from tests.adviser.cases import advice_on, hold
+from tests.agents import run_jobs
+from tests.privacy.traces import days_pass, erase, everything
+
+
+def reject(agent, user, place):
+    advice_on(request := hold(agent, words=f"a trip to {place}", employee=f"emp-{len(place)}"))
+    explanation = f"{place} " + "x" * 250
+    give_verdict(request_id=request.pk, user=user, answer="reject", explanation=explanation, saw_advice=True)
+    run_jobs()
+
+
+def test_erasing_a_customer_reaches_their_example_vector_advice_and_merged_lesson(agent, boss, wise):
+    configure(agent=agent, actor="bo", values={"lesson_tokens": 200, "embedding_model": "small"})
+    for place in ("Zanzibar", "Oslo", "Leeds", "Berlin"):
+        reject(agent, boss, place)
+    assert "Merged: " in in_use(agent.pk).first().text and "Zanzibar" in in_use(agent.pk).first().text
+    erase(agent, "emp-8")
+    assert "zanzibar" not in everything()
+    assert Example.objects.count() == Embedding.objects.count() == Advice.objects.count() == 3
+    assert "Oslo" in " ".join(in_use(agent.pk).values_list("text", flat=True))
+
+
+def test_retention_takes_what_was_learnt_with_the_request(agent, boss, wise, monkeypatch):
+    configure(agent=agent, actor="bo", values={"embedding_model": "small"})
+    reject(agent, boss, "Zanzibar")
+    days_pass(monkeypatch, 11)
+    reject(agent, boss, "Oslo")
+    set_retention(actor="root", agent=agent, days=10)
+    run_jobs()
+    assert "zanzibar" not in everything()
+    assert [one.objects.count() for one in (Example, Embedding, Lesson, Advice)] == [1, 1, 1, 1]
