@@ -19,6 +19,7 @@ from rules_app.models import (
     Provider,
     Trial,
 )
+from rules_app.models.adviser import Example, Lesson, ProposedRule
 from rules_app.models.approvals import Referral, Submission
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
@@ -67,7 +68,10 @@ TABLE = [
     (REVIEWERS, "+resume +review-day"),
     ({"root"}, "+verify webhooks new-webhook +new-webhook webhook +webhook +replace-webhook-secret"),
     ({"root"}, "+test-webhook +send-again +delete-webhook"),
-    (MEMBERS, "advice"),
+    (MEMBERS, "advice adviser lessons lesson examples example"),
+    ({"approver", "administrator", "root"}, "+lesson +retire-lesson +example +retire-example +reflect"),
+    (AUTHORS, "+accept-proposal +dismiss-proposal"),
+    ({"administrator", "root"}, "adviser-settings +adviser-settings"),
     (
         {"approver", "administrator", "root"},
         "agent-inbox inbox-request +inbox-request inbox-standing inbox-facts",
@@ -127,7 +131,11 @@ def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gat
         kind: Trial.objects.create(agent=desk, kind=kind, version=draft, against=desk.live).pk
         for kind in Trial.Kind
     }
+    example = Example.objects.create(agent=desk, request_id=request_id, facts="{}")
     values = {
+        "example_id": example.pk,
+        "lesson_id": Lesson.objects.create(agent=desk, example=example).pk,
+        "proposal_id": ProposedRule.objects.create(agent=desk, when="{}", state="superseded").pk,
         "run_id": gate.ok("runs", {"goal": "Refund it", "drive": False})["run_id"],
         "incident_id": Incident.objects.create(agent="desk", title="Refunds").pk,
         "backtest_id": Backtest.objects.create(version=draft).pk,
