@@ -12,7 +12,7 @@ from audit_app.erasing import MAX_EVENTS, erase_events
 from audit_app.index.summaries import forget
 from audit_app.models import Event
 from rules_app.conversations.memory import Memory
-from rules_app.models import Agent, BacktestGroup, Conversation, Job, Request, Ticket
+from rules_app.models import Agent, BacktestGroup, Conversation, Job, Request, Run, Ticket
 from rules_app.models.encryption import decrypt, encrypt
 from rules_app.runtime.states import TRANSITIONS
 from rules_app.storage import rulebook_of
@@ -69,10 +69,11 @@ def _drop_examples(agent: Agent, gone: set[str]) -> None:
 
 def _shorten(conversations: set[int], gone: set[str]) -> None:
     """A conversation goes with its last request. Until then it remembers a turn for each that is left."""
-    Conversation.objects.filter(pk__in=conversations, requests=None).delete()
+    of_runs = Run.objects.filter(conversation__in=conversations).values("conversation")
+    Conversation.objects.filter(pk__in=conversations, requests=None).exclude(pk__in=of_runs).delete()
     for conversation in Conversation.objects.filter(pk__in=conversations):
         memory, left = Memory(**decrypt(conversation.sealed)), conversation.requests.count()
-        if gone & {memory.hold, memory.acted, memory.unsent}:
+        if not left or gone & {memory.hold, memory.acted, memory.unsent}:
             memory = Memory(memory.id)
         memory.messages, memory.shown = memory.messages[-2 * left :], memory.shown[-left:]
         Conversation.objects.filter(pk=conversation.pk).update(sealed=encrypt(asdict(memory)))

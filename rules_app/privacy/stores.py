@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.apps import apps
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from rules_app.adviser.forgetting import forget_examples, forget_lessons
 from rules_app.runs.lifecycle import forget_runs
@@ -52,17 +52,25 @@ class Store:
 
 
 def _all(model: str) -> Rows:
-    return apps.get_model(model)._default_manager.all()
+    rows: Rows = apps.get_model(model)._default_manager.all()
+    return rows
 
 
 def _replies(slug: str) -> Rows:
-    requests = _all("rules_app.Request").filter(agent__slug=slug)
-    return _all("rules_app.StoredReply").filter(request_id__in=requests.values("pk"))
+    requests, runs = (
+        _all(f"rules_app.{one}").filter(agent__slug=slug).values("pk") for one in ("Request", "Run")
+    )
+    return _all("rules_app.StoredReply").filter(Q(request_id__in=requests) | Q(request_id__in=runs))
 
 
 def _spend_keys(replies: Rows) -> object:
     """The key stays, so that a retry under it is refused and not run again."""
     return replies.update(fingerprint="", sealed="")
+
+
+def _remove_runs(runs: Rows) -> None:
+    _spend_keys(_all("rules_app.StoredReply").filter(request_id__in=runs.values("pk")))
+    forget_runs(runs)
 
 
 def _deliveries(slug: str) -> Rows:
@@ -149,7 +157,7 @@ STORES = (
         age="ended_at",
         sealed=("sealed",),
         whole=True,
-        remove=forget_runs,
+        remove=_remove_runs,
     ),
     Store(
         "rules_app.RunStep",
@@ -157,7 +165,7 @@ STORES = (
         "run__agent__slug",
         sealed=("sealed",),
         whole=True,
-        remove=lambda steps: forget_runs(_all("rules_app.Run").filter(steps__in=steps)),
+        remove=lambda steps: _remove_runs(_all("rules_app.Run").filter(steps__in=steps)),
     ),
     Store("rules_app.Delivery", "webhook deliveries", _deliveries, texts=("body",), whole=True),
     Store("rules_app.Comparison", "shadow comparisons", "trial__agent__slug", texts=("change",)),
@@ -188,7 +196,7 @@ HANDLED = {
 }
 
 # Rulebooks are never changed by an erasure. It names the versions that hold a value.
-REPORTED = {"rules_app": "Entry Evaluation"}
+REPORTED = {"rules_app": "Entry Evaluation Upload"}
 
 # These hold nothing about a customer: settings, staff, counts, hashes and the ids of requests.
 IMPERSONAL = {

@@ -41,7 +41,8 @@ def once(agent: Agent, key: str | None, call: object, work: Callable[[UUID], Ans
     except Exception:
         mine.update(lease_ends=timezone.now())
         raise
-    mine.update(sealed=encrypt(answer), request_id=answer.get("request_id") or stored.request_id)
+    about = answer.get("request_id") or answer.get("run_id") or stored.request_id
+    mine.update(sealed=encrypt(answer), request_id=about)
     return answer, False
 
 

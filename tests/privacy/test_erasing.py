@@ -29,6 +29,7 @@ from tests.agents import (
     signed_in,
     words,
 )
+from tests.approvals.steps import approve
 from tests.privacy.traces import days_pass, erase, everything, look, verifies
 from tests.runtime.test_exclusive import VOUCHERS
 
@@ -322,3 +323,30 @@ def test_an_erasure_that_keeps_failing_says_so_and_is_taken_up_again(desk, gate,
     retain()
     run_jobs()
     assert Erasure.objects.get().status == "found"
+
+
+def test_what_staff_wrote_to_approve_her_request_goes_with_it(desk, gate, shop):
+    shop.data["orders"]["A7001"]["total"] = 900
+    held = gate.confirm(her_refund(gate))
+    approve(held, person("bob", desk, "approver"), "She lives in Zanzibar.")
+    gate.report(gate.claim(held))
+    run_jobs()
+    assert "zanzibar" in everything()
+    assert erase(desk, NORA).status == "done"
+    assert [value for value in (NORA, EMAIL, "zanzibar") if value in everything()] == []
+
+
+@pytest.mark.parametrize("stepped", [False, True])
+def test_her_run_goes_and_a_retry_does_not_start_it_again(desk, gate, stepped):
+    body = {
+        "goal": "Ship it to Zanzibar",
+        "context": {"customer_id": NORA},
+        "drive": False,
+        "conversation_id": "hers",
+    }
+    run = gate.ok("runs", body, once="start")
+    if stepped:
+        gate.decide("chitchat", customer=NORA, conversation="hers", run_id=run["run_id"])
+    assert erase(desk, NORA).status == "done"
+    assert [value for value in (NORA, "zanzibar") if value in everything()] == []
+    assert gate.send("runs", body, once="start").status_code == 409
