@@ -26,7 +26,7 @@ DESCRIPTIONS = {
     Role.VIEWER: "Reads the rules and the audit trail, and simulates.",
     Role.AUTHOR: "Edits drafts, and publishes them once they are approved.",
     Role.REVIEWER: "Approves other people's drafts, publishes them, and makes an earlier version live again.",
-    Role.APPROVER: "Settles unknown outcomes, and reads and returns handed-off conversations.",
+    Role.APPROVER: "Decides held requests, settles unknown outcomes, and returns handed-off conversations.",
     Role.ADMINISTRATOR: "Does all of these, and manages this agent's people, keys and settings.",
 }
 

@@ -13,7 +13,7 @@ from rules_app.grid.wording import Level, level_of
 from rules_app.models import Request
 from rules_app.models.approvals import Verdict
 from rules_app.runtime.answers import answer
-from rules_app.runtime.case import Case
+from rules_app.runtime.case import Case, Step
 from rules_app.runtime.referrals import subject_of
 from rules_app.runtime.sending import describe
 from rules_app.storage import rulebook_of
@@ -81,14 +81,17 @@ class Shown:
         return bool(self.request.expires_at and self.request.expires_at < timezone.now() + SOON)
 
     @property
-    def also_shown(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in self.case.shown.items() if name not in self.case.decision["params"]
-        }
-
-    @property
-    def call(self) -> str:
-        return describe(self.case.run, self.case.decision["params"]) if self.case.run else ""
+    def steps(self) -> list[dict[str, Any]]:
+        """The stored instruction: one call, or a sequence's calls in order."""
+        steps = [Step(**step) for step in self.case.steps] or [self.case.step]
+        return [
+            vars(step)
+            | {
+                "also_shown": {name: value for name, value in step.shown.items() if name not in step.params},
+                "call": describe(step.run, step.params) if step.run else "",
+            }
+            for step in steps
+        ]
 
     @property
     def subject(self) -> Any:

@@ -44,7 +44,7 @@ def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[st
         if catalog.fields[name].sensitive
     ]
     call.theirs["message"] = text
-    call.ours["given"] = sorted(fields) + ["intent"] * bool(intent)
+    call.ours |= {"filled_in": sorted(fields), "intent_known": bool(intent)}
     call.mask = Mask(values=[*secrets, *language.sensitive_matches(catalog, text)])
     return decide_heard(LiveDesk(call, catalog, Memory(), text, model), catalog, heard)
 

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from rules_app.models.adviser import Example
-from tests.agents import events, publish, run_out_of_time, signed_in, words
+from tests.agents import events, publish, refund_desk, run_out_of_time, signed_in, words
 from tests.approvals.steps import approve, desk_with_two_approvers, large_refund, page_of, post, reject
 
 INBOX = "/agents/desk/inbox/"
@@ -136,3 +136,16 @@ def test_the_queue_makes_no_more_queries_for_more_rows(gate, ann, bob):
             client.get(INBOX)
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_a_sequence_shows_each_of_its_steps_and_runs_them_on_approval(gate, shop, ann):
+    document = refund_desk()
+    document["actions"]["ACT_BOTH"] = {"level": "none", "steps": ["ACT_TRACK", "ACT_REFUND"]}
+    document["rules"][3]["action"] = "ACT_BOTH"
+    publish(document)
+    held = large_refund(gate, execute=True)
+    text = words(signed_in(ann).get(page_of(held)))
+    assert re.search(
+        "1. Track an order .* GET /orders/A1002 .* 2. Refund an order .* 800 .* POST /refunds", text
+    )
+    assert (approve(held, ann), len(shop.effects)) == ("succeeded", 1)

@@ -229,7 +229,7 @@ def test_advice_that_came_too_late_to_be_seen_is_not_corrected(gate, ann):
     held = advised(large_refund(gate))
     reject(held, ann)
     (step,) = approvals_on_record(held)
-    assert (step["advised"], step["corrected"], Example.objects.get().saw_advice) == ("", "", False)
+    assert (step["advised"], step["corrected"], Example.objects.get().path) == ("", "", "unadvised")
 
 
 def test_the_advisers_reason_cannot_stand_for_the_opposite_answer(gate, ann):
