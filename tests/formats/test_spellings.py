@@ -193,7 +193,7 @@ def test_an_encoding_is_taken_only_when_no_other_is_plausible(name):
     [
         ("total", "1.56994E+12", "cut short"),
         ("total", "1-5", "not a range"),
-        ("total", "1,2.3,4", "ambiguous"),
+        ("total", "1.5,2.5", "ambiguous"),
         ("total", "(5)", "not a range"),
         ("total", "€", "expected a number"),
         ("count", "1.5", "whole number"),

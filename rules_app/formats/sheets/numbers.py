@@ -116,7 +116,7 @@ def _numbers(text: str, alone: bool) -> Iterator[tuple[re.Match[str], str, bool]
         if match := _SHAPE.fullmatch(found[1]):
             shape = list(_SHAPES)[int(str(match.lastgroup)[1:])]
             before = text[max(0, found.start() - 8) : found.start()].rstrip(" +-")
-            is_bound = before.endswith(("<", ">", "=", "..")) or text.startswith("..", found.end())
+            is_bound = before.endswith(("<", ">", "=", "..")) or text[found.end() : found.end() + 8].lstrip().startswith("..")
             is_alone = alone or is_bound or bool(found[2] or found[3])
             if shape.endswith("or list") and (is_alone or re.search(",0[0-9]", found[1])):
                 shape = shape.removesuffix(" or list")

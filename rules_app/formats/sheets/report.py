@@ -8,7 +8,7 @@ from rules_app import engine
 
 from ..exchange import Question, Unclear
 from .doubts import Doubt
-from .layout import Column, Path
+from .layout import PARENT, Column, Path
 from .sheet import Sheet
 
 MAX_PROBLEMS = 1000
@@ -27,13 +27,13 @@ class Frame:
         return self.sheet.where(row, number, self.headers.get(number, ""))
 
     def nearest(self, path: Path) -> int:
-        """The column that shares the most of `path`."""
+        """The column that shares the most of `path`, or else the first of the entry's own."""
 
         def shared(number: int) -> int:
             pairs = zip(path, self.columns[number].path, strict=False)
             return next((n for n, (a, b) in enumerate(pairs) if a != b), len(self.columns[number].path))
 
-        return max(self.columns, key=lambda number: min(shared(number), len(path)))
+        return max(self.columns, key=lambda n: (min(shared(n), len(path)), self.columns[n].path != PARENT))
 
 
 class Report:
