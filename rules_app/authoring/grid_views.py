@@ -17,6 +17,7 @@ from . import rules
 from .editor import Invalid, Stale
 from .entries import delete_entry
 from .paging import FilterForm, rules_page, single_row
+from .pasting import paste_block
 from .undo import undo
 
 
@@ -30,6 +31,15 @@ class OperationForm(forms.Form):
     text = forms.CharField(required=False, strip=False, max_length=20_000)
     beside = forms.IntegerField(required=False, min_value=1, max_value=2**62)
     down = forms.BooleanField(required=False)
+
+
+class PasteForm(forms.Form):
+    """`columns` and `rows` have one a line, and a row is an entry's id and its token."""
+
+    block = forms.CharField(strip=False, max_length=500_000)
+    columns = forms.CharField(required=False)
+    rows = forms.RegexField(r"\A([0-9]{1,18} \S+(\n|\Z))*\Z", required=False, strip=True)
+    extend = forms.BooleanField(required=False)
 
 
 @agent_page()
@@ -47,12 +57,12 @@ def rules_grid(request: PageRequest, version: Version) -> HttpResponse:
 @require_POST
 @agent_page("agent.edit")
 def edit_rules(request: PageRequest, version: Version) -> HttpResponse:
-    form = OperationForm(request.POST)
+    form = (PasteForm if "block" in request.POST else OperationForm)(request.POST)
     if not form.is_valid():
         return JsonResponse(
             {"error": " ".join(str(e) for errors in form.errors.values() for e in errors)}, status=400
         )
-    data = form.cleaned_data
+    data = {"operation": "paste", "entry": None} | form.cleaned_data
     try:
         return JsonResponse(_perform(request, version, data))
     except Stale as stale:
@@ -74,6 +84,11 @@ def _perform(request: PageRequest, version: Version, data: dict[str, Any]) -> di
                 **who, entry_id=entry_id, token=data["token"], column=data["column"], text=data["text"]
             )
             return {"row": _render(request, entry), "message": f"Saved {entry.label}."}
+        case "paste":
+            rows = {int(pk): token for pk, token in map(str.split, data["rows"].splitlines())}
+            columns = data["columns"].splitlines()
+            done = paste_block(**who, text=data["block"], columns=columns, rows=rows, extend=data["extend"])
+            return {"message": f"{done}. Undo takes it all back."}
         case "add":
             entry = rules.add_rule(**who, after=data["entry"], when=_when_for(data["text"]))
             return {"focus": entry.pk, "message": f"Added {entry.label}."}

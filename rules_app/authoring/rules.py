@@ -21,7 +21,7 @@ def set_cell(*, version: Version, user: Any, entry_id: int, token: str, column: 
     """Raises `engine.InvalidValue` for text that the cell cannot hold."""
     with editing(version, user) as editor:
         entry = editor.get(entry_id, "rules", token)
-        data = _with_cell(entry.data, column, engine.check_text(text), excerpt(version).catalog)
+        data = with_cell(entry.data, column, engine.check_text(text), excerpt(version).catalog)
         replace(editor, entry, data["id"], data)
         if column == "disabled":
             editor.summary = f"{'Disabled' if data['disabled'] else 'Enabled'} {entry.label}"
@@ -76,7 +76,7 @@ def mark_overlap(*, version: Version, user: Any, rule: str, later: str, stamp: s
     return entry
 
 
-def _with_cell(data: Data, column: str, text: str, catalog: engine.Catalog) -> Data:
+def with_cell(data: Data, column: str, text: str, catalog: engine.Catalog) -> Data:
     if column.startswith(WHEN):
         field = column.removeprefix(WHEN)
         if field not in catalog.fields:

@@ -18,6 +18,7 @@ CHORES: dict[str, float] = {
     "seal": 60,
     "verify": 86400,
     "clear-deliveries": 3600,
+    "clear-uploads": 3600,
     "retention": 3600,
 }
 # A frequent one stays due until it has something to do, so that an idle server writes nothing.

@@ -24,6 +24,7 @@ from rules_app.privacy.erasures import work_on
 from rules_app.privacy.removing import empty_the_log
 from rules_app.privacy.retention import retain
 from rules_app.releases.canaries import watch_canaries
+from rules_app.releases.uploads import clear_uploads
 from rules_app.replay.backtests import backtest_some
 from rules_app.runs.driving import advance_run
 from rules_app.runtime.execution import try_again
@@ -53,6 +54,7 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "tell-approvers": tell_approvers,
     "email-approver": email_approver,
     "clear-deliveries": clear_deliveries,
+    "clear-uploads": clear_uploads,
     "erase": work_on,
     "retention": retain,
     "empty-log": empty_the_log,

@@ -230,6 +230,34 @@ document.addEventListener("keydown", (event) => {
   commands.undo();
 });
 
+// A block from a spreadsheet is pasted from the selected cell onwards. Other text goes into an open editor.
+document.addEventListener("paste", (event) => {
+  const block = event.clipboardData.getData("text/plain");
+  const editor = holder.querySelector("textarea");
+  if (!("pastes" in root.dataset) || !block || document.activeElement.matches("input, textarea") !== Boolean(editor)) return;
+  const isBlock = block.includes("\t") || (block.trim().includes("\n") && !current?.matches(".content"));
+  if (editor ? !isBlock : document.activeElement !== current && !block.includes("\t")) return;
+  event.preventDefault();
+  if (block.length > 500_000) return say("That is too much to paste. Import the file on the agent's page.", true);
+  editor?.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape" }));
+  editor?.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape" })); // The first may only close its suggestions.
+  command(() => pasted(block));
+});
+
+function pasted(block) {
+  const rules = current ? allRules().slice(allRules().indexOf(ruleOf(current))) : [];
+  const cells = current ? [...ruleOf(current).rows[0].cells].slice(current.cellIndex) : [];
+  const isFiltered = Boolean(filter.elements.q.value || filter.elements.intent?.value);
+  const hasNextPage = [...holder.querySelectorAll("[data-go]")].some((button) => Number(button.dataset.go) > Number(holder.firstElementChild.dataset.page));
+  return {
+    block,
+    entry: rules[0]?.dataset.entry ?? "",
+    columns: cells.filter((cell) => !cell.matches(".more")).map((cell) => cell.dataset.column).join("\n"),
+    rows: rules.map(({ dataset }) => `${dataset.entry} ${dataset.token}`).join("\n"),
+    extend: !isFiltered && !hasNextPage,
+  };
+}
+
 let typing;
 filter.addEventListener("submit", (event) => event.preventDefault());
 filter.addEventListener("input", () => {

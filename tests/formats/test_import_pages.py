@@ -1,10 +1,11 @@
 from datetime import timedelta
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from rules_app import engine
+from rules_app import engine, formats
 from rules_app.authoring.rules import add_rule
-from rules_app.models import Upload
+from rules_app.models import Agent, Upload, Version
 from rules_app.releases.uploads import clear_uploads, keep_document
 from rules_app.storage import rulebook_of
 from tests.agents import person, publish, refund_desk, signed_in, words
@@ -71,3 +72,17 @@ def test_an_upload_is_cleared_after_a_day(desk, author):
     Upload.objects.filter(name="old.json").update(at=timezone.now() - timedelta(hours=25))
     clear_uploads("")
     assert [kept.name for kept in Upload.objects.all()] == ["new.json"]
+
+
+def test_a_new_agent_starts_from_a_workbook_and_asks_about_an_unclear_sheet(db):
+    client, rulebook = signed_in(person("root", is_superuser=True)), engine.build(refund_desk())
+
+    def create(name, content):
+        data = {"name": name.partition(".")[0], "file": SimpleUploadedFile(name, content)}
+        return words(client.post("/new-agent/", data, follow=True))
+
+    create("whole.xlsx", formats.write(rulebook.document, "xlsx").content)
+    assert rulebook_of(Version.objects.get()).digest == rulebook.digest
+    assert "is ambiguous" in create("unclear.csv", b'id,total,action\nR1,"1,500",PAY')
+    assert "row 2, column B (action)" in create("broken.csv", b"id,action\nR1,")
+    assert (Version.objects.count(), Agent.objects.count()) == (1, 2)

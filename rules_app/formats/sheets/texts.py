@@ -7,7 +7,10 @@ import unicodedata
 DASHES = ("-", "–", "—", "－", "−")
 
 _INVISIBLE = "\u200b\ufeff"
-_FRAGILE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff\u200b\ufeff]")
+# `_x0041_` is how XLSX escapes a character, and spreadsheets disagree on how to escape that in turn.
+_FRAGILE = re.compile(
+    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff\u200b\ufeff]|_(?=x[0-9A-Fa-f]{1,4}_)"
+)
 _BETWEEN_WORDS = re.compile(r"[\s_-]+")
 
 
