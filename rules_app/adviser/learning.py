@@ -45,7 +45,7 @@ def _learn(request: Request, person: str, answer: str, explanation: str, saw_adv
         return known
     matter = Matter.of(request)
     advice = Advice.objects.filter(pk=request.pk).exclude(answer="").first()
-    path = _path(request, advice, answer, explanation if saw_advice else "")
+    path = _path(request, advice, answer, explanation, saw_advice)
     # A vote's tally is no reason, and would read as one in a later precedent.
     is_tally = advice and not advice.model and saw_advice and path == Path.ACCEPTED
     referral, now = Referral.objects.filter(pk=request.pk).first(), timezone.now()
@@ -73,11 +73,11 @@ def _learn(request: Request, person: str, answer: str, explanation: str, saw_adv
     return example
 
 
-def _path(request: Request, advice: Advice | None, answer: str, explanation: str) -> str:
-    """Only an explanation that was seen can have been corrected. A wrong answer is wrong, seen or not."""
+def _path(request: Request, advice: Advice | None, answer: str, explanation: str, seen: bool) -> str:
+    """Only advice that was seen can have been corrected."""
     if advice is None:
         return Path.UNADVISED
     if answer != advice.answer:
-        return Path.OVERRULED
+        return Path.OVERRULED if seen else Path.UNADVISED
     unchanged = explanation.split() in ([], masked_words(request, advice.explanation).split())
-    return Path.ACCEPTED if unchanged else Path.REWORDED
+    return Path.ACCEPTED if unchanged or not seen else Path.REWORDED
