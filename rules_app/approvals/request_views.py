@@ -42,7 +42,7 @@ def new_request(request: PageRequest, slug: str) -> HttpResponse:
                 return redirect("my-request", answer["request_id"])
             missing = [name for name in answer["decision"]["missing"] if FIELD + name in form.fields]
             form.add_error(
-                None, "It is not sent on yet, as something is missing." if missing else answer["reply"]
+                None, "Something is missing, so nobody has it yet." if missing else answer["reply"]
             )
             for name in missing:
                 form.add_error(FIELD + name, catalog.fields[name].ask or "Fill this in.")

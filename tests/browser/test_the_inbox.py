@@ -44,6 +44,7 @@ def test_on_a_phone_a_large_refund_is_approved_against_the_advice_and_runs_once(
     page.get_by_role("link", name="1 request in your inbox").tap()
     expect(page.locator(".rows a")).to_have_count(1)
     assert fits(page)
+    assert page.locator("header.top").bounding_box()["height"] < 100
     page.get_by_role("link", name="Refund an order").tap()
     expect(page.get_by_role("region", name="What will run")).to_contain_text("800")
     expect(page.get_by_role("region", name="Their words")).to_contain_text(
@@ -74,7 +75,9 @@ def test_on_a_phone_a_large_refund_is_approved_against_the_advice_and_runs_once(
         "HTTP 200",
     ):
         expect(page.locator("main")).to_contain_text(step)
-    expect(page.get_by_role("region", name="Execution log").get_by_role("listitem").filter(has_text="HTTP 200")).to_have_count(1)
+    expect(
+        page.get_by_role("region", name="Execution log").get_by_role("listitem").filter(has_text="HTTP 200")
+    ).to_have_count(1)
 
 
 def test_no_stray_typing_approves_and_a_chosen_answer_is_sent_by_ctrl_enter(live_server, new_page, gate, ann):
@@ -116,7 +119,9 @@ def test_the_queue_updates_by_itself_and_keeps_its_focus(live_server, new_page, 
     expect(page.locator(f"#row-{third['request_id']}")).to_be_focused()
 
 
-def test_late_advice_and_a_colleagues_verdict_leave_what_was_typed(live_server, new_page, gate, ann, bob):
+def test_late_advice_and_a_colleagues_verdict_leave_what_was_typed(
+    live_server, new_page, gate, shop, ann, bob
+):
     approve(large_refund(gate), bob)
     held = large_refund(gate)
     typing, reading = (sign_in(new_page(), live_server.url + page_of(held), "ann") for _ in range(2))
@@ -127,6 +132,10 @@ def test_late_advice_and_a_colleagues_verdict_leave_what_was_typed(live_server, 
     expect(typing.locator("#advice")).to_contain_text("recommends approve")
     expect(explanation(reading)).to_have_value(re.compile("was approved"))
     expect(explanation(typing)).to_have_value("My own reason")
+
+    shop.data["orders"]["A1002"]["refunded"] = True
+    press(typing, "Read again")
+    expect(typing.get_by_role("region", name="Your verdict")).to_contain_text("already been refunded")
 
     reject(held, bob)
     expect(typing.locator("#standing")).to_contain_text("bob rejected it")
