@@ -23,9 +23,9 @@ ROLES_WITH = {
     "agent.administer": {Role.ADMINISTRATOR},
 }
 DESCRIPTIONS = {
-    Role.VIEWER: "Reads the rules and the audit trail, and simulates.",
-    Role.AUTHOR: "Edits drafts, and publishes them once they are approved.",
-    Role.REVIEWER: "Approves other people's drafts, publishes them, and makes an earlier version live again.",
+    Role.VIEWER: "Reads the rules and the audit trail, simulates and replays. All others can also pause.",
+    Role.AUTHOR: "Edits drafts, tries them on real traffic, and publishes them once they are approved.",
+    Role.REVIEWER: "Approves and publishes others' drafts, reviews shadows, rolls back, and lifts pauses.",
     Role.APPROVER: "Decides held requests, settles unknown outcomes, and returns handed-off conversations.",
     Role.ADMINISTRATOR: "Does all of these, and manages this agent's people, keys and settings.",
 }
