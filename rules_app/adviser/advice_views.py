@@ -1,3 +1,4 @@
+from collections import Counter
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -15,11 +16,13 @@ def advice(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse
     # The job is looked for first: it is deleted only after its advice is stored.
     coming = Job.objects.filter(kind="advise", subject=str(held.pk), due_at__isnull=False).exists()
     given = Advice.objects.filter(pk=held.pk).exclude(state=Advice.State.PENDING).first()
+    precedents = list(given.precedents.select_related("example")) if given else []
     context = {
         "held": held,
         "advice": given,
         "pending": not given and coming and held.status == Request.Status.AWAITING_APPROVAL,
-        "precedents": given and list(given.precedents.select_related("example")),
+        "precedents": precedents,
+        "tally": Counter(one.answer for one in precedents),
         "lessons": given and list(given.lessons.order_by("pk")),
     }
     return render(request, "adviser/advice.html", context)

@@ -17,7 +17,9 @@ CHARTED, LATEST = 2000, 50
 LEFT, RIGHT, TOP, BOTTOM = 56, 570, 12, 194
 
 _MOST_RUNS, _LEAST_IN_A_RUN, _LABELS = 20, 10, 5
-_UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
+_DAY = 86400
+_STEPS = (1, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21600, 43200)
+_UNITS = ((_DAY, "d"), (3600, "h"), (60, "min"), (1, "s"))
 
 
 class Row(NamedTuple):
@@ -92,8 +94,7 @@ def _wait(rows: Sequence[Row]) -> float:
 
 def _waits(runs: list[list[Row]]) -> Chart:
     waits = list(map(_wait, runs))
-    size = next((size for size, _ in _UNITS if max(waits) >= 2 * size), 1)
-    top = 4 * size * (max(waits) // (4 * size) + 1)
+    top = 4 * next((step for step in _STEPS if 4 * step >= max(waits)), _DAY * (max(waits) // (4 * _DAY) + 1))
     points = _points(runs, [wait / top for wait in waits], list(map(duration, waits)))
     return Chart(points, [], _levels(lambda part: duration(part * top)), _times(runs))
 

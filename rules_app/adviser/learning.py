@@ -9,7 +9,7 @@ from django.utils import timezone
 from rules_app import engine
 from rules_app.jobs.queue import enqueue
 from rules_app.models import Request
-from rules_app.models.adviser import Advice, Answer, Example
+from rules_app.models.adviser import Advice, Adviser, Answer, Example
 from rules_app.models.approvals import Referral
 
 from .lessons import soon
@@ -60,15 +60,16 @@ def _learn(request: Request, person: str, answer: str, explanation: str, saw_adv
         answer=answer,
         explanation="" if is_tally else explanation,
         decided_by=person,
-        waited_seconds=(
-            timezone.now() - (referral.since if referral else request.created_at)
-        ).total_seconds(),
+        decided_at=now,
+        waited_seconds=(now - (referral.since if referral else request.created_at)).total_seconds(),
         advised=advice.answer if advice else "",
         saw_advice=bool(advice) and saw_advice,
         path=path,
     )
     if scope_of(example):
         enqueue("reflect", example.pk)
+    if Adviser.objects.filter(pk=example.agent_id).exclude(embedding_model="").exists():
+        soon("embed", example.agent_id)
     soon("propose", example.agent_id, delay=SETTLE_SECONDS)
     return example
 

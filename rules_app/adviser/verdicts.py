@@ -35,11 +35,11 @@ def verdicts_by_rule(agent_id: int, rulebook: engine.Rulebook) -> dict[str, list
 def fields_to_test(rulebook: engine.Rulebook, verdicts: list[Verdict]) -> dict[str, bool]:
     """Those that a new rule may test, and whether each is a number.
 
-    Not a date, which will not recur; not free text; and none that recent requests have lacked.
+    Not a date, which will not recur; not free text; and none that most recent requests have lacked.
     """
-    columns, fields = rulebook.columns_for(None), {}
+    columns, recent, fields = rulebook.columns_for(None), verdicts[-_RECENT:], {}
     for name, spec in rulebook.catalog.fields.items():
-        if spec.type == "date" or not all(name in one.values for one in verdicts[-_RECENT:]):
+        if spec.type == "date" or 2 * sum(name in one.values for one in recent) < len(recent):
             continue
         is_free = spec.source == "user" and name not in columns
         kinds = {one.values.get(name) for one in verdicts}

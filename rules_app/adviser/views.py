@@ -16,6 +16,7 @@ from rules_app.models.adviser import Adviser, Example, ProposedRule
 from rules_app.storage import rulebook_of
 
 from .asking import Unanswered, endpoints_named
+from .boxes import Cells
 from .curating import configure
 from .figures import Figures, duration
 from .forms import SettingsForm
@@ -111,12 +112,19 @@ def _shown(agent: Agent, proposals: Iterable[ProposedRule]) -> list[dict[str, An
             "action": catalog.actions[one.action].label if one.action in catalog.actions else one.action,
             "cells": {name: _in_words(cell) for name, cell in cells.items()},
             "claimed": [name for name in cells if name != "intent" and catalog.fields[name].source == "user"],
+            "unlimited": _unlimited(catalog, one.action, cells),
             "against": [against[pk] for pk in one.evidence.get("counter_examples", ()) if pk in against],
             "waited": duration(one.evidence.get("waited_seconds", 0)),
         }
         for one in listed
         for cells in [cells_of(one, catalog) or {}]
     ]
+
+
+def _unlimited(catalog: engine.Catalog, action: str, cells: Cells) -> list[str]:
+    """Numbers and dates that the action is sent, and that the rule leaves open."""
+    sent = catalog.actions[action].spec.params if action in catalog.actions else []
+    return [name for name in sent if name not in cells and catalog.fields[name].is_ordered]
 
 
 def _in_words(cell: engine.Cell) -> str:

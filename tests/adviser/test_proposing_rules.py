@@ -236,3 +236,18 @@ def test_an_obstacle_goes_once_the_live_rulebook_no_longer_has_it(db):
     signed_in(person("bo", agent, "viewer")).get(reverse("adviser", args=["claims"]))
     run_jobs()
     assert not ProposedRule.objects.get().obstacle
+
+
+def test_one_verdict_without_an_amount_does_not_lift_the_limit_on_amounts(agent):
+    *_, last = meals(agent, count=15)
+    Example.objects.filter(pk=last.pk).update(facts='{"intent": "claim", "category": "meals"}')
+    assert proposals(agent)[0].cells["amount"] == {"gte": 20, "lte": 33}
+
+
+def test_a_number_that_is_hidden_from_the_adviser_is_said_to_have_no_limit(db):
+    document = claims(rules=[HOLD])
+    document["fields"]["amount"]["sensitive"] = True
+    meals(agent := publish(document, "claims"))
+    proposals(agent)
+    page = signed_in(person("bo", agent, "viewer")).get(reverse("adviser", args=["claims"]))
+    assert "no limit on amount" in words(page)

@@ -34,5 +34,21 @@ def test_the_fragment_polls_and_then_says_that_it_is_a_vote(agent, browser_of_bo
     run_jobs()
     page = browser_of_boss.get(url)
     assert b"hx-trigger" not in page.content
-    for said in ("recommends reject", "a vote of precedents", "No receipt."):
+    for said in ("recommends reject", "a vote of precedents", "0 approved, 1 rejected", "No receipt."):
         assert said in words(page)
+
+
+def test_it_learns_which_fields_matter_and_reads_words_in_any_script(agent):
+    for number in range(24):
+        private = number % 2
+        said = ("客户会议的车票", "给家人的生日礼物")[private]
+        decide(hold(agent, 10 * number + 5, words=f"{said} {number}"), ("approve", "reject")[private])
+    assert advice_on(hold(agent, 5, words="买了生日礼物")).answer == "reject"
+    assert advice_on(hold(agent, 15, words="去开客户会议")).answer == "approve"
+
+
+def test_the_tally_of_a_vote_is_not_kept_as_a_reason(agent):
+    decide(hold(agent), "approve")
+    advice = advice_on(request := hold(agent))
+    example = decide(request, "approve", advice.explanation)
+    assert (example.path, example.explanation) == ("accepted", "")
