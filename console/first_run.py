@@ -1,5 +1,6 @@
 """What `serve` sets up: a first administrator, and on request the examples with their demo shops."""
 
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
@@ -7,7 +8,7 @@ from django.db import transaction
 
 from rules_app import engine
 from rules_app.connections.services import point_connection
-from rules_app.examples import DEMO_DESK, EXAMPLES, EXPENSES, Example, start_shop
+from rules_app.examples import DEMO_DESK, EXAMPLES, EXPENSES, Example, start_shop, waiting
 from rules_app.models import Agent, Connection
 from rules_app.releases.agents import create_agent, has_one_user
 from rules_app.releases.publishing import load_rulebook
@@ -25,8 +26,9 @@ def set_up(*, actor: str, examples: bool, demo: bool = False) -> str | None:
     with one_at_a_time():
         for example in EXAMPLES if examples else ():
             _open_shop(example, actor)
-            if not Agent.objects.filter(slug=example.slug).exists():
-                _load(example, actor)
+            _load(example.slug, example.rulebook, actor)
+        if examples:
+            _load(waiting.SLUG, waiting.RULEBOOK, actor)
         if demo:
             _open_demo(actor)
         # Last, so that no failure above can lose a password that was never shown. The demo's staff have none.
@@ -47,12 +49,14 @@ def _open_demo(actor: str) -> None:
 
 
 @transaction.atomic
-def _load(example: Example, actor: str) -> None:
-    rulebook = engine.load(example.rulebook)
+def _load(slug: str, path: Path, actor: str) -> None:
+    if Agent.objects.filter(slug=slug).exists():
+        return
+    rulebook = engine.load(path)
     name = rulebook.catalog.settings.name
-    approvals, form = 0 if has_one_user() else 1, Agent.Requesters.EVERYONE if example is EXPENSES else ""
-    create_agent(actor=actor, slug=example.slug, name=name, approvals=approvals, takes_requests=form)
-    load_rulebook(slug=example.slug, rulebook=rulebook, actor=actor, origin="the examples", publish=True)
+    approvals, form = 0 if has_one_user() else 1, Agent.Requesters.EVERYONE if slug == EXPENSES.slug else ""
+    create_agent(actor=actor, slug=slug, name=name, approvals=approvals, takes_requests=form)
+    load_rulebook(slug=slug, rulebook=rulebook, actor=actor, origin="the examples", publish=True)
 
 
 def _open_shop(example: Example, actor: str) -> None:

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from .authoring import entry_views, finding_views, grid_views
+from .authoring import entry_views, finding_views, grid_views, scoring_views
 from .connections import views as connections
 from .dashboard.views import dashboard
 from .evaluations import views as evaluations
@@ -25,6 +25,9 @@ from .staff import views as staff
 _version = [
     path("rules/", grid_views.rules_grid, name="rules"),
     path("rules/edit/", grid_views.edit_rules, name="edit-rules"),
+    path("scoring/", scoring_views.scoring, name="scoring"),
+    path("scoring/edit/", grid_views.edit_rules, {"section": "scoring"}, name="edit-scoring"),
+    path("scoring/allow/", scoring_views.allow_scans, name="allow-scans"),
     path("findings/", finding_views.findings, name="findings"),
     path("findings/gap/", finding_views.fill_gap, name="fill-gap"),
     path("findings/intended/", finding_views.mark_intended, name="mark-intended"),
@@ -94,6 +97,7 @@ _agent: list[URLPattern | URLResolver] = [
     path("rollout/shadow/<int:trial_id>/review/", shadow_views.review_day, name="review-day"),
     path("", include("rules_app.adviser.urls")),
     path("", include("rules_app.runs.urls")),
+    path("scans/", include("rules_app.workflows.urls")),
     path("v/<int:number>/", include(_version)),
 ]
 

@@ -1,11 +1,14 @@
 from django.urls import path
 
-from . import run_views, views
+from . import run_views, scans, views
 
 urlpatterns = [
     path("turns", views.Turns.as_view(), name="api-turns"),
     path("decisions", views.Decisions.as_view(), name="api-decisions"),
     path("requests", views.Requests.as_view(), name="api-requests"),
+    path("scans", scans.Scans.as_view(), name="api-scans"),
+    path("scans/<uuid:scan_id>", scans.ScanRecord.as_view(), name="api-scan"),
+    path("scans/<uuid:scan_id>/cancel", scans.CancelScan.as_view(), name="api-cancel-scan"),
     path("updates", views.Updates.as_view(), name="api-updates"),
     path("requests/<uuid:request_id>", views.RequestRecord.as_view(), name="api-request"),
     path("requests/<uuid:request_id>/confirm", views.Confirm.as_view(), name="api-confirm"),

@@ -30,7 +30,7 @@ def save_entry(
     with editing(version, user) as editor:
         if entry_id is None:
             if section == "intents":
-                _declare_intents_in_use(editor, name)
+                declare_intents_in_use(editor, name)
             _reclaim(editor, section, name)
             entry = editor.insert(Entry(section=section, name=name, body=engine.dump_json(data)))
             editor.summary = f"Added {entry.label}"
@@ -109,7 +109,7 @@ def _differing(entries: list[Entry], document: Data) -> Iterator[tuple[Entry, st
             yield entry, body
 
 
-def _declare_intents_in_use(editor: Editor, first: str) -> None:
+def declare_intents_in_use(editor: Editor, first: str) -> None:
     """With no intents declared, any text is one. The first closes the list, so those in use join it."""
     if editor.version.entries.filter(section="intents").exists():
         return

@@ -33,6 +33,8 @@ class ValueRenameForm(forms.Form):
 def entries(request: PageRequest, version: Version, section: str) -> HttpResponse:
     if section == "settings":
         return redirect(version.url("entry", section, version.entries.get(section=section).pk))
+    if section == "finding_kinds":
+        return redirect(version.url("scoring"))
     if section not in LISTINGS:
         raise Http404
     listing, catalog = LISTINGS[section], excerpt(version).catalog
@@ -52,7 +54,9 @@ def entries(request: PageRequest, version: Version, section: str) -> HttpRespons
 
 @agent_page()
 def entry(request: PageRequest, version: Version, section: str, entry_id: int | None = None) -> HttpResponse:
-    if section not in FORMS or (entry_id is None and section in ("rules", "scenarios", "settings")):
+    if section not in FORMS or (
+        entry_id is None and section in ("rules", "scoring", "scenarios", "settings")
+    ):
         raise Http404
     posted, editable = request.method == "POST", _editable(request)
     if posted or entry_id is None:
@@ -154,8 +158,8 @@ def _editable(request: PageRequest) -> bool:
 
 
 def _list_url(version: Version, entry: Entry) -> str:
-    if entry.section == "rules":
-        return f"{version.url('rules')}?focus={entry.pk}"
+    if entry.section in ("rules", "scoring"):
+        return f"{version.url(entry.section)}?focus={entry.pk}"
     return version.url("entries", entry.section)
 
 

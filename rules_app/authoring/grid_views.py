@@ -6,6 +6,7 @@ from django import forms
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils.text import capfirst
 from django.views.decorators.http import require_POST
 
 from rules_app import engine
@@ -56,17 +57,17 @@ def rules_grid(request: PageRequest, version: Version) -> HttpResponse:
 
 @require_POST
 @agent_page("agent.edit")
-def edit_rules(request: PageRequest, version: Version) -> HttpResponse:
-    form = (PasteForm if "block" in request.POST else OperationForm)(request.POST)
+def edit_rules(request: PageRequest, version: Version, section: str = "rules") -> HttpResponse:
+    form = (PasteForm if "block" in request.POST and section == "rules" else OperationForm)(request.POST)
     if not form.is_valid():
         return JsonResponse(
             {"error": " ".join(str(e) for errors in form.errors.values() for e in errors)}, status=400
         )
     data = {"operation": "paste", "entry": None} | form.cleaned_data
     try:
-        return JsonResponse(_perform(request, version, data))
+        return JsonResponse(_perform(request, version, section, data))
     except Stale as stale:
-        entry = version.entries.filter(section="rules", pk=data["entry"]).first()
+        entry = version.entries.filter(section=section, pk=data["entry"]).first()
         return JsonResponse({"error": str(stale), "row": entry and _render(request, entry)}, status=409)
     except Invalid as invalid:
         whole = data["operation"] != "set"
@@ -75,8 +76,8 @@ def edit_rules(request: PageRequest, version: Version) -> HttpResponse:
         return _refusal(str(refusal))
 
 
-def _perform(request: PageRequest, version: Version, data: dict[str, Any]) -> dict[str, Any]:
-    who: dict[str, Any] = {"version": version, "user": request.user}
+def _perform(request: PageRequest, version: Version, section: str, data: dict[str, Any]) -> dict[str, Any]:
+    who: dict[str, Any] = {"version": version, "user": request.user, "section": section}
     entry_id = data["entry"] or 0
     match data["operation"]:
         case "set":
@@ -87,7 +88,14 @@ def _perform(request: PageRequest, version: Version, data: dict[str, Any]) -> di
         case "paste":
             rows = {int(pk): token for pk, token in map(str.split, data["rows"].splitlines())}
             columns = data["columns"].splitlines()
-            done = paste_block(**who, text=data["block"], columns=columns, rows=rows, extend=data["extend"])
+            done = paste_block(
+                version=version,
+                user=request.user,
+                text=data["block"],
+                columns=columns,
+                rows=rows,
+                extend=data["extend"],
+            )
             return {"message": f"{done}. Undo takes it all back."}
         case "add":
             entry = rules.add_rule(**who, after=data["entry"], when=_when_for(data["text"]))
@@ -97,11 +105,11 @@ def _perform(request: PageRequest, version: Version, data: dict[str, Any]) -> di
             return {"focus": entry.pk, "message": f"Copied as {entry.label}."}
         case "move":
             entry = rules.move_rule(**who, entry_id=entry_id, beside=data["beside"], down=data["down"])
-            return {"focus": entry.pk, "message": f"Rule {entry.name} is now row {entry.position + 1}."}
+            return {"focus": entry.pk, "message": f"{capfirst(entry.label)} is now row {entry.position + 1}."}
         case "delete":
-            done = delete_entry(**who, section="rules", entry_id=entry_id, token=data["token"])
+            done = delete_entry(**who, entry_id=entry_id, token=data["token"])
             return {"message": f"{done}. Undo brings it back."}
-    summary, entry_id = undo(**who)
+    summary, entry_id = undo(version=version, user=request.user)
     return {"focus": entry_id, "message": f"{summary}."}
 
 

@@ -8,6 +8,7 @@ from rules_app.grid.wording import Level, level_of, level_tone
 from rules_app.models import Entry
 
 from .forms.field import TYPES
+from .forms.scoring import WRITERS
 
 Line = list[str | Level | None]
 
@@ -86,6 +87,10 @@ def _scenario(entry: Entry, catalog: engine.Catalog) -> Line:
     return [engine.show_value(intent), ", ".join(wanted)]
 
 
+def _finding_kind(entry: Entry, catalog: engine.Catalog) -> Line:
+    return [entry.data["instruction"], WRITERS[entry.data["written_by"]]]
+
+
 LISTINGS = {
     "intents": Listing(
         "intent",
@@ -128,5 +133,11 @@ LISTINGS = {
         "Saved simulations, each with what must happen. A failing one blocks publishing.",
         ("Intent", "Expects"),
         _scenario,
+    ),
+    "finding_kinds": Listing(
+        "kind of finding",
+        "What the model looks for in the selected items.",
+        ("The model looks for", "Written by"),
+        _finding_kind,
     ),
 }

@@ -10,6 +10,7 @@ from django.core.paginator import Page, Paginator
 from rules_app import engine
 from rules_app.grid.columns import WHEN, Column, around, field_column, testable
 from rules_app.grid.rows import Grid, Row, make_row
+from rules_app.grid.scoring import score_columns, score_row, signals_of
 from rules_app.models import Entry, Version
 from rules_app.storage import excerpt
 
@@ -68,9 +69,20 @@ def rules_page(version: Version, filters: dict[str, Any]) -> RulesPage:
 
 def single_row(version: Version, entry: Entry) -> Row:
     """The row with all its columns. The page takes from it those that it shows."""
+    if entry.section == "scoring":
+        return scoring_grid(version, [entry]).rows[0]
     rulebook = excerpt(version, [entry])
     fields = [Column(WHEN + name, name, "when") for name in testable(rulebook.catalog)]
     return _row(entry, rulebook.rules[0], around(rulebook.catalog, fields))
+
+
+def scoring_grid(version: Version, entries: list[Entry]) -> Grid:
+    rulebook = excerpt(version, entries)
+    grid = Grid(score_columns(signals_of(rulebook.catalog)), [])
+    for entry, row in zip(entries, rulebook.scoring.rows, strict=True):
+        grid.rows.append(score_row(row, entry.position + 1, grid.columns))
+        grid.rows[-1].entry_id, grid.rows[-1].token = entry.pk, entry.token
+    return grid
 
 
 def _row(entry: Entry, rule: engine.Rule, columns: list[Column]) -> Row:

@@ -1,4 +1,4 @@
-"""What the grid does to a draft's rules."""
+"""What the grid does to a draft's rules, and to its scoring rows."""
 
 import re
 from typing import Any
@@ -15,12 +15,16 @@ from .editor import Editor, editing
 from .entries import replace
 
 _FLAGS = ("confirm", "approval", "disabled")
+_ID_LETTERS = {"rules": "R", "scoring": "S"}
+_BLANK_ROWS: dict[str, Data] = {"rules": {"action": "ACT_REFUSE"}, "scoring": {"points": 0}}
 
 
-def set_cell(*, version: Version, user: Any, entry_id: int, token: str, column: str, text: str) -> Entry:
+def set_cell(
+    *, version: Version, user: Any, entry_id: int, token: str, column: str, text: str, section: str = "rules"
+) -> Entry:
     """Raises `engine.InvalidValue` for text that the cell cannot hold."""
     with editing(version, user) as editor:
-        entry = editor.get(entry_id, "rules", token)
+        entry = editor.get(entry_id, section, token)
         data = with_cell(entry.data, column, engine.check_text(text), excerpt(version).catalog)
         replace(editor, entry, data["id"], data)
         if column == "disabled":
@@ -31,30 +35,35 @@ def set_cell(*, version: Version, user: Any, entry_id: int, token: str, column: 
     return entry
 
 
-def add_rule(*, version: Version, user: Any, after: int | None = None, when: Data | None = None) -> Entry:
-    """A new rule refuses, until its author says otherwise."""
+def add_rule(
+    *, version: Version, user: Any, after: int | None = None, when: Data | None = None, section: str = "rules"
+) -> Entry:
+    """A new rule refuses, and a new scoring row gives no points, until its author says otherwise."""
     with editing(version, user) as editor:
-        position = editor.get(after, "rules").position + 1 if after else None
-        entry = _insert(editor, {"when": when or {}, "action": "ACT_REFUSE"}, position)
+        position = editor.get(after, section).position + 1 if after else None
+        entry = insert_row(editor, section, {"when": when or {}} | _BLANK_ROWS[section], position)
         editor.summary = f"Added {entry.label}"
     return entry
 
 
-def copy_rule(*, version: Version, user: Any, entry_id: int) -> Entry:
+def copy_rule(*, version: Version, user: Any, entry_id: int, section: str = "rules") -> Entry:
     with editing(version, user) as editor:
-        source = editor.get(entry_id, "rules")
-        entry = _insert(editor, source.data | {"overrides": []}, source.position + 1)
+        source = editor.get(entry_id, section)
+        data = {key: value for key, value in source.data.items() if key != "overrides"}
+        entry = insert_row(editor, section, data, source.position + 1)
         editor.summary = f"Copied {source.label} as {entry.name}"
     return entry
 
 
-def move_rule(*, version: Version, user: Any, entry_id: int, beside: int | None, down: bool) -> Entry:
+def move_rule(
+    *, version: Version, user: Any, entry_id: int, beside: int | None, down: bool, section: str = "rules"
+) -> Entry:
     """Put a rule just below or above another. With no other, it moves by one row."""
     with editing(version, user) as editor:
-        entry = editor.get(entry_id, "rules")
+        entry = editor.get(entry_id, section)
         position = entry.position + (1 if down else -1)
         if beside:
-            target = editor.get(beside, "rules").position
+            target = editor.get(beside, section).position
             position = target + down - (entry.position < target + down)
         editor.move(entry, position)
         editor.summary = f"Moved {entry.label} to row {entry.position + 1}"
@@ -93,7 +102,13 @@ def with_cell(data: Data, column: str, text: str, catalog: engine.Catalog) -> Da
         data = {key: value for key, value in data.items() if key != "approvers"}
     if column in _FLAGS:
         return data | {column: bool(text)}
-    if column == "action":
+    if column == "points":
+        if not re.fullmatch(r"[-+−]? ?[0-9]{1,20}", text):
+            raise engine.InvalidValue(
+                f"points are a whole number, such as 14 or -20, not {engine.quote(text)}"
+            )
+        return data | {"points": int(text.replace("−", "-").replace(" ", ""))}
+    if column == "action" and "action" in data:
         return _with_action(data, text, catalog)
     if column == "content":
         others = {key: value for key, value in data.get("params", {}).items() if key != "content"}
@@ -116,18 +131,18 @@ def _with_action(data: Data, text: str, catalog: engine.Catalog) -> Data:
     return data | {"action": name, "params": params}
 
 
-def _insert(editor: Editor, data: Data, position: int | None) -> Entry:
-    name = next_rule_id(editor.version)
+def insert_row(editor: Editor, section: str, data: Data, position: int | None) -> Entry:
+    name = next_rule_id(editor.version, section)
     return editor.insert(
-        Entry(section="rules", name=name, body=engine.dump_json(data | {"id": name})), position
+        Entry(section=section, name=name, body=engine.dump_json(data | {"id": name})), position
     )
 
 
-def next_rule_id(version: Version) -> str:
+def next_rule_id(version: Version, section: str = "rules") -> str:
     """Other drafts count too, so that two of them do not give one id to different rules."""
-    agent = version.agent
+    agent, letter = version.agent, _ID_LETTERS[section]
     current = agent.versions.filter(Q(status__in=Version.OPEN) | Q(pk=agent.live_id))
-    names = Entry.objects.filter(version__in=current, section="rules").values_list("name", flat=True)
-    numbers = [found[1] for name in names if (found := re.fullmatch(r"R([0-9]{1,50})", name))]
+    names = Entry.objects.filter(version__in=current, section=section).values_list("name", flat=True)
+    numbers = [found[1] for name in names if (found := re.fullmatch(letter + "([0-9]{1,50})", name))]
     last = max(numbers, key=int, default="0")
-    return f"R{int(last) + 1:0{len(last)}}"
+    return f"{letter}{int(last) + 1:0{len(last)}}"

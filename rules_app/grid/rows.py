@@ -33,7 +33,7 @@ class Cell:
 class Row:
     """`state` is a verdict of a trace, or what a comparison found."""
 
-    rule: engine.Rule
+    rule: engine.Rule | engine.ScoreRow
     number: int
     cells: list[Cell]
     level: Level | None
@@ -42,6 +42,7 @@ class Row:
     entry_id: int | None = None
     token: str = ""
     notes: list[str] = field(default_factory=list)
+    section: str = "rules"
 
     @property
     def badge(self) -> str:

@@ -8,6 +8,7 @@ from .requests import Conversation, Lock, Original, Request, StoredReply, Ticket
 from .reviews import Approval, Comment
 from .rollout import Backtest, BacktestGroup, Comparison, Pause, ReviewedDay, Trial
 from .runs import Run, RunStep
+from .scans import Scan, ScanFinding, ScanItem
 from .uploads import Upload
 from .webhooks import Delivery, Webhook
 
@@ -40,6 +41,9 @@ __all__ = [
     "ReviewedDay",
     "Run",
     "RunStep",
+    "Scan",
+    "ScanFinding",
+    "ScanItem",
     "StoredReply",
     "Ticket",
     "Trial",

@@ -12,6 +12,7 @@ from django.db.models import Q, QuerySet
 
 from rules_app.adviser.forgetting import forget_examples, forget_lessons
 from rules_app.runs.lifecycle import forget_runs
+from rules_app.workflows.services import forget_items
 
 Rows = QuerySet[Any]
 
@@ -167,6 +168,16 @@ STORES = (
         whole=True,
         remove=lambda steps: _remove_runs(_all("rules_app.Run").filter(steps__in=steps)),
     ),
+    Store("rules_app.Scan", "scans", "agent__slug", request="id", age="created_at", sealed=("sealed",)),
+    Store(
+        "rules_app.ScanItem",
+        "scanned items",
+        "scan__agent__slug",
+        sealed=("sealed",),
+        whole=True,
+        remove=forget_items,
+    ),
+    Store("rules_app.ScanFinding", "findings of scans", "scan__agent__slug", sealed=("sealed",), whole=True),
     Store("rules_app.Delivery", "webhook deliveries", _deliveries, texts=("body",), whole=True),
     Store("rules_app.Comparison", "shadow comparisons", "trial__agent__slug", texts=("change",)),
     Store("rules_app.Trial", "reasons for ending a trial", "agent__slug", texts=("ending",)),

@@ -15,6 +15,7 @@ from rules_app.checks import analysis_of
 from rules_app.connections.services import connections_for, connections_named
 from rules_app.errors import Refused, flashed
 from rules_app.grid.compared import compared_grid
+from rules_app.grid.scoring import compared_scoring
 from rules_app.models import Version
 from rules_app.storage import rulebook_of
 
@@ -48,7 +49,12 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
         "against": against,
         "diff": engine.diff(old, new),
         "grid": compared_grid(old, new, moved_rules(old.document, new.document)),
-        "edits": [edit for edit in entry_edits(old.document, new.document) if edit.key[0] != "rules"],
+        "edits": [
+            edit
+            for edit in entry_edits(old.document, new.document)
+            if edit.key[0] not in ("rules", "scoring")
+        ],
+        "scoring": compared_scoring(old, new),
         "analysis": analysis_of(version),
         "unconnected": sorted(connections_named(new.catalog) - connections_for(request.agent).keys()),
         "threads": [(rule, list(thread)) for rule, thread in groupby(comments, lambda comment: comment.rule)],

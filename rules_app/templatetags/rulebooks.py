@@ -26,7 +26,8 @@ def version_url(context: template.Context, name: str, *arguments: object) -> str
 @register.simple_tag(takes_context=True)
 def version_tabs(context: template.Context) -> list[tuple[str, str]]:
     url = context["request"].version.url
-    sections = [(name.capitalize(), url("entries", name)) for name in (*LISTINGS, "settings")]
+    listed = [name for name in LISTINGS if name != "finding_kinds"]
+    sections = [(name.capitalize(), url("entries", name)) for name in (*listed, "scoring", "settings")]
     tools = [
         (name.capitalize(), url(name)) for name in ("simulator", "matrix", "chat", "evaluations", "review")
     ]

@@ -30,6 +30,7 @@ from rules_app.runs.driving import advance_run
 from rules_app.runtime.execution import try_again
 from rules_app.runtime.holds import release_when_free
 from rules_app.webhooks.delivering import clear_deliveries, deliver
+from rules_app.workflows.job import scan_some
 
 MAX_FAILURES = 8
 
@@ -44,6 +45,7 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "merge-lessons": merge_lessons,
     "embed": embed_some,
     "propose": propose,
+    "scan": scan_some,
     "backtest": backtest_some,
     "canaries": watch_canaries,
     "index": index_some,

@@ -11,6 +11,14 @@ from rules_app import engine
 from .items import Item, Message
 from .prompt import block_for, estimate_tokens, instructions_for
 
+VERDICTS = {
+    "selected": "selected",
+    "below_threshold": "below the threshold",
+    "in_doubt": "in doubt",
+    "over_count": "over the count",
+    "over_budget": "over the budget",
+}
+
 
 @dataclass(frozen=True)
 class Candidate:

@@ -31,7 +31,7 @@ export async function refreshFindings(root) {
 }
 
 export function placeFindings(root) {
-  const rules = new Map([...root.querySelectorAll("tbody.rule")].map((rule) => [rule.dataset.rule, rule]));
+  const rules = new Map([...root.querySelectorAll("tbody.rule[data-section=rules]")].map((rule) => [rule.dataset.rule, rule]));
   for (const rule of rules.values()) {
     rule.querySelector(".remarks")?.remove();
     delete rule.dataset.severity;

@@ -17,6 +17,7 @@ from rules_app.models import (
     Erasure,
     Pause,
     Provider,
+    Scan,
     Trial,
 )
 from rules_app.models.adviser import Example, Lesson, ProposedRule
@@ -86,6 +87,11 @@ TABLE = [
     (STAFF, "+stop-run"),
     ({"key"}, "+api-runs api-run +api-stop-run"),
     ({"key"}, "+api-turns +api-decisions api-request +api-confirm +api-claim +api-executions"),
+    (MEMBERS, "scoring scans"),
+    (AUTHORS, "+scoring +edit-scoring +allow-scans"),
+    (STAFF, "scan +mark-finding"),
+    (AUTHORS | REVIEWERS, "+scans +steer-scan"),
+    ({"key"}, "+api-scans api-scan +api-cancel-scan"),
 ]
 ROUTES = {route: allowed for allowed, routes in TABLE for route in routes.split()}
 
@@ -147,6 +153,9 @@ def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gat
         "message_id": evaluation.messages.get().pk,
         "conversation_id": Conversation.objects.earliest("pk").pk,
         "provider_id": Provider.objects.create(name="one", position=0, enabled=False).pk,
+        "scan_id": Scan.objects.create(
+            agent=desk, version=desk.live, now=draft.created_at, total=0, sealed=encrypt({"notes": []})
+        ).pk,
         "slug": "desk",
         "number": draft.number,
         "section": "fields",

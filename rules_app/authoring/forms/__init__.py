@@ -5,6 +5,7 @@ from .base import EntryForm
 from .checks import InvariantForm, ScenarioForm
 from .field import FieldForm
 from .rule import RuleForm
+from .scoring import FindingKindForm, ScoreRowForm
 from .simple import IntentForm, LevelForm, LookupForm, SettingsForm
 
 __all__ = ["FORMS", "EntryForm"]
@@ -18,5 +19,7 @@ FORMS: dict[str, type[EntryForm]] = {
     "rules": RuleForm,
     "invariants": InvariantForm,
     "scenarios": ScenarioForm,
+    "scoring": ScoreRowForm,
+    "finding_kinds": FindingKindForm,
     "settings": SettingsForm,
 }
