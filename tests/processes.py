@@ -1,6 +1,7 @@
 """The real `interlock` command, in processes of its own, on a home and database of its own."""
 
 import os
+import shutil
 import signal
 import socket
 import sqlite3
@@ -14,6 +15,7 @@ from uuid import uuid4
 
 import httpx2
 import psycopg
+import pytest
 
 INTERLOCK = str(Path(sys.executable).with_name("interlock"))
 
@@ -89,6 +91,30 @@ class Install:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+class Redis:
+    def __init__(self):
+        if not shutil.which("redis-server"):
+            pytest.skip("needs Redis: install it (apt-get install redis-server)")
+        self.port, self.process = free_port(), None
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+
+    def stop(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
 
 
 @contextmanager

@@ -104,6 +104,8 @@ def steps_of(run: Run) -> list[Step]:
     stored = (decrypt(row.sealed) for row in run.steps.all())
     steps = [Step(**data | {"actions": [Action(**one) for one in data["actions"]]}) for data in stored]
     refresh([action for action in actions_in(steps) if action.is_open or not action.status])
+    for action in actions_in(steps) if run.ended_at else ():
+        action.status = action.status or DROPPED
     return steps
 
 

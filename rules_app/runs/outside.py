@@ -57,7 +57,11 @@ def take_outside_step(run: Run, call: Call, proposal: Proposal, usage: Data | No
 
 
 def watch(run: Run) -> float | None:
-    """End a run that its agent has left, once its time is up."""
+    """End a run whose finish has been reported since, or that its agent has left until its time is up."""
+    for action in actions_in(steps_of(run)[-1:]):
+        end_if_final(run, action)
+    if run.ended_at:
+        return None
     _count_time(run)
     if run.seconds < run.max_seconds:
         return max(1.0, min(LOOK_AGAIN_SECONDS, run.max_seconds - run.seconds))

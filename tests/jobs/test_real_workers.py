@@ -1,7 +1,5 @@
 """Real servers, Celery workers and Redis, killed at the worst moment."""
 
-import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
@@ -9,25 +7,8 @@ import pytest
 
 from rules_app import engine
 from tests.agents import refund_desk
-from tests.processes import api, free_port, wait_for
+from tests.processes import Redis, api, wait_for
 from tests.scripted_shop import Writes
-
-
-class Redis:
-    def __init__(self):
-        if not shutil.which("redis-server"):
-            pytest.skip("needs Redis: install it (apt-get install redis-server)")
-        self.port, self.process = free_port(), None
-        self.url = f"redis://127.0.0.1:{self.port}/0"
-
-    def start(self):
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-
-    def stop(self):
-        if self.process:
-            self.process.kill()
-            self.process.wait()
 
 
 @pytest.fixture

@@ -1,0 +1,175 @@
+import pytest
+
+from audit_app.models import Event
+from rules_app.examples import Shop, start_shop
+from rules_app.examples.refund_desk.shop import ROUTES, get_order
+from rules_app.models import Lock
+from rules_app.releases.pausing import pause
+from rules_app.runtime.reports import settle
+from tests.agents import Gate, connect, events, person, publish, run_jobs, run_out_of_time, signed_in, words
+from tests.scripted_shop import Writes
+from tests.sequences import recall_desk
+
+STOPPED = "The parcel is stopped."
+
+
+def stop_parcel(data, params):
+    get_order(data, params).update(data["after_stop"])
+    return {"stopped": True}
+
+
+@pytest.fixture
+def shop_server():
+    order = {"customer_id": "c1", "status": "shipped", "total": 20, "refunded": False}
+    data = {"orders": {"A1001": order}, "after_stop": {"status": "cancelled"}}
+    with start_shop(Shop(ROUTES | {"POST /stops": stop_parcel}, data)) as server:
+        yield server
+
+
+@pytest.fixture
+def desk(db, shop_server):
+    connect("shop", shop_server.url)
+    return publish(recall_desk())
+
+
+def recall(gate, execute=True):
+    held = gate.decide("recall", {"order_id": "A1001"}, execute=execute)
+    assert held["status"] == "awaiting_confirmation"
+    return gate.confirm(held)
+
+
+def progress(answer):
+    return answer["status"], [step["status"] for step in answer["steps"]]
+
+
+def effects(shop):
+    return [effect.name for effect in shop.effects]
+
+
+def report(gate, answer, step, status="succeeded"):
+    return gate.send(f"requests/{answer['request_id']}/executions", {"status": status, "step": step})
+
+
+def test_one_yes_runs_every_step_in_order_each_checked_and_logged(gate, shop, desk):
+    writes, done = Writes(shop), recall(gate)
+    assert progress(done) == ("succeeded", ["succeeded", "succeeded"])
+    assert done["reply"] == f"{STOPPED} Order A1001 is refunded."
+    assert [(one.body, one.idempotency_key) for one in writes.seen] == [
+        ({"order_id": "A1001"}, f"{done['request_id']}-1"),
+        ({"order_id": "A1001", "total": 20}, f"{done['request_id']}-2"),
+    ]
+    assert [(event.kind, event.data.get("step")) for event in events(done["request_id"])[2:]] == [
+        *[("release", None), ("attempt", 1), ("execution", 1)],
+        *[("release", 2), ("attempt", 2), ("execution", 2)],
+    ]
+    page = words(signed_in(person("vi", desk, "viewer")).get(f"/audit/requests/{done['request_id']}/"))
+    assert "Step 2, Refund an order. Checked again" in page
+    run_jobs()
+    assert (effects(shop), Lock.objects.count()) == (["stop_parcel", "refund_order"], 0)
+
+
+@pytest.mark.parametrize(
+    ("after_stop", "why"),
+    [({}, " The parcel is still on its way."), ({"status": "cancelled", "total": 90}, "")],
+)
+def test_it_stops_where_a_step_no_longer_stands_and_says_what_was_done(gate, shop, after_stop, why):
+    shop.data["after_stop"] = after_stop
+    stopped = recall(gate)
+    assert progress(stopped) == ("failed", ["succeeded", "not_run"])
+    assert stopped["reply"] == f"{STOPPED} Not done: Refund an order.{why}"
+    assert (effects(shop), Lock.objects.count()) == (["stop_parcel"], 0)
+
+
+def test_nothing_follows_a_step_that_fails(gate, shop):
+    writes = Writes(shop, 409)
+    assert progress(recall(gate)) == ("failed", ["failed", "not_run"])
+    run_jobs()
+    assert len(writes.seen) == 1
+
+
+def test_an_unknown_step_stops_it_for_good_even_if_it_turns_out_to_have_worked(gate, shop):
+    Writes(shop, 500)
+    unknown = recall(gate)
+    assert unknown["reply"].startswith("Not known yet: Stop the parcel. Not done: Refund an order.")
+    assert Lock.objects.exists()
+    settle(request_id=unknown["request_id"], actor="pia", succeeded=True, note="The carrier says so.")
+    run_jobs()
+    assert progress(gate.get(unknown)) == ("failed", ["succeeded", "not_run"])
+    assert (effects(shop), Lock.objects.count()) == (["stop_parcel"], 0)
+
+
+def test_it_goes_on_after_an_idempotent_step_is_tried_again(gate, shop):
+    document = recall_desk()
+    document["actions"]["ACT_STOP"]["idempotent"] = True
+    publish(document)
+    Writes(shop, 500)
+    unknown = recall(gate)
+    run_jobs()
+    assert (gate.get(unknown)["status"], effects(shop)) == ("succeeded", ["stop_parcel", "refund_order"])
+
+
+def test_it_does_not_begin_if_the_console_could_not_send_a_later_step(gate, shop):
+    document = recall_desk()
+    del document["actions"]["ACT_REFUND"]["run"]
+    publish(document)
+    failed = recall(gate)
+    assert (failed["status"], effects(shop)) == ("failed", [])
+    assert "ACT_REFUND has no `run`" in events(failed["request_id"])[-1].data["response"]
+
+
+def test_a_paused_step_pauses_the_sequence(gate, desk):
+    pause(agent=desk, actor="ada", action="ACT_REFUND")
+    assert gate.decide("recall", {"order_id": "A1001"})["decision"]["reason"] == "paused"
+
+
+def test_a_hold_goes_stale_when_its_steps_change(gate, shop):
+    held = gate.decide("recall", {"order_id": "A1001"}, execute=True)
+    publish(recall_desk(steps=["ACT_STOP", "ACT_REFUND", "ACT_TRACK"]))
+    assert (gate.confirm(held)["status"], effects(shop)) == ("stale", [])
+
+
+def test_a_caller_is_granted_one_step_at_a_time(gate, shop):
+    first = recall(gate, execute=False)
+    granted = ("step", "tool", "params")
+    assert [first["decision"][key] for key in granted] == [1, "stop_parcel", {"order_id": "A1001"}]
+    assert progress(report(gate, first, 1).json()) == ("ready", ["succeeded", "not_run"])
+    assert report(gate, first, 2).json()["code"] == "not_granted"
+    shop.data["orders"]["A1001"]["status"] = "cancelled"
+    second = gate.claim(first)
+    assert [second["decision"][key] for key in granted] == [
+        2,
+        "refund_order",
+        {"order_id": "A1001", "total": 20},
+    ]
+    assert gate.claim(first)["status"] == "running"
+    # A report that comes twice is not taken for the next step's.
+    assert progress(report(gate, first, 1).json()) == ("running", ["succeeded", "running"])
+    assert report(gate, first, None).json()["code"] == "wrong_step"
+    assert progress(report(gate, first, 2).json()) == ("succeeded", ["succeeded", "succeeded"])
+
+
+@pytest.mark.parametrize(
+    "interrupt",
+    [lambda gate, one: run_out_of_time(one["request_id"]), lambda gate, one: gate.confirm(one, "no")],
+)
+def test_one_that_ends_between_steps_never_says_that_nothing_was_done(gate, interrupt):
+    first = recall(gate, execute=False)
+    report(gate, first, 1)
+    interrupt(gate, first)
+    ended = gate.claim(first)
+    assert (ended["status"], ended["reply"]) == ("failed", f"{STOPPED} Not done: Refund an order.")
+
+
+def test_history_has_each_step_that_was_begun(gate, shop, desk):
+    document = recall_desk()
+    document["fields"]["past"] = {"type": "integer", "from": "state", "expr": "size(history)"}
+    document["actions"]["ACT_TRACK"]["needs"] = ["past"]
+    gate = Gate(publish(document))
+    shop.data["after_stop"] = {}
+    recall(gate)
+    gate.decide("track", {"order_id": "A1001"})
+    history = Event.objects.filter(kind="decision").latest("pk").data["history"]
+    assert [(one["action"], one["status"]) for one in history] == [
+        ("ACT_RECALL", "failed"),
+        ("ACT_STOP", "succeeded"),
+    ]
