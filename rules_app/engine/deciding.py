@@ -159,18 +159,25 @@ def _words(evaluation: Evaluation, instruction: Instruction) -> str:
         return ""
     if "confirm" not in action.say:
         what = ", then ".join(step.label for step in action.steps) or action.label
-        return f"Please confirm: {what}{_details(decision.params | evaluation.shown)}. Shall I go ahead?"
+        details = _details(decision.params | evaluation.shown, evaluation.facts.catalog)
+        return f"Please confirm: {what}{details}. Shall I go ahead?"
     # Nothing that a model took from the customer is sent under their yes without their seeing it.
     catalog, template = evaluation.facts.catalog, action.say["confirm"]
     covered = {"intent", *catalog.closure(template.reads, known=catalog.lookups)}
     theirs = [name for name in action.spec.params if catalog.fields[name].source == "user"]
     unsaid = {name: decision.params.get(name) for name in theirs if name not in covered}
-    return template.render(evaluation.facts.values | decision.params) + _details(unsaid)
+    return template.render(evaluation.facts.values | decision.params) + _details(unsaid, catalog)
 
 
-def _details(values: dict[str, Any]) -> str:
-    given = {name.replace("_", " "): show_value(value) for name, value in values.items() if value is not None}
-    return f" ({'; '.join(f'{name}: {text}' for name, text in given.items())})" if given else ""
+def _details(values: dict[str, Any], catalog: Catalog) -> str:
+    """An argument's own name reads better than one that was made up to keep two fields apart."""
+    labels = {name: catalog.fields[name].argument for name in values.keys() & catalog.fields.keys()}
+    given = [
+        f"{(labels.get(name) or name).replace('_', ' ')}: {show_value(value)}"
+        for name, value in values.items()
+        if value is not None
+    ]
+    return f" ({'; '.join(given)})" if given else ""
 
 
 def _wait(blocked: Sequence[tuple[Rule | None, Gap]], facts: Facts) -> Evaluation:

@@ -25,7 +25,12 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _WORDS = {"true": True, "false": False, "null": None}
 _KEYWORDS = {*_WORDS, "and", "or", "not", "in", "if", "then", "else", "for", "some", "every", "between"}
 _KEYWORDS |= {"instance", "return", "satisfies", "function"}
-_NAME = re.compile(r"[^\W0-9]\w*(?: \w+)*")
+_NAME_START = (
+    r"A-Za-z_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02ff\u0370-\u037d\u037f-\u1fff\u2070-\u218f"
+    r"\u2c00-\u2fef\u3001-\ud7ff\uf900-\ufdcf\ufdf0-\ufffd\U00010000-\U000effff"
+)
+_NAME_PART = rf"{_NAME_START}0-9\u00b7\u0300-\u036f"
+_NAME = re.compile(f"[{_NAME_START}][{_NAME_PART}]*(?: [{_NAME_PART}]+)*")
 _TESTS = "only values, comparisons, ranges, lists of these and `not(...)` can be imported"
 _VALUES = "only a constant can be imported"
 
@@ -69,6 +74,11 @@ def kind_of(value: object) -> str:
 def is_name(text: str) -> bool:
     """Whether FEEL reads this as a name, or a path of names, even where nothing declares it."""
     return all(_NAME.fullmatch(part) and _KEYWORDS.isdisjoint(part.split()) for part in text.split("."))
+
+
+def as_name(text: str) -> str:
+    name = re.sub(f"[^{_NAME_PART}]+", "_", text)[:90]
+    return name if is_name(name) else f"_{name}"
 
 
 def write_constant(value: Any) -> str:

@@ -1,6 +1,5 @@
 """A rulebook as a DMN 1.3 model, the version that most tools open, with hit policy FIRST."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -9,7 +8,7 @@ from rules_app import engine
 
 from ..exchange import Document, Exported
 from .extension import ACTION_KEYS, DECISION_ID, NAMESPACE, Extension, RuleNotes, as_xml_text
-from .feel import is_name, kind_of, write_constant, write_tests
+from .feel import as_name, is_name, kind_of, write_constant, write_tests
 
 Data = dict[str, Any]
 
@@ -144,8 +143,7 @@ def _feel_names(names: list[str], taken: Iterable[str] = (), *, paths: bool = Fa
         alias, parts = name, name.split(".")
         is_inside = any(".".join(parts[:end]) in names for end in range(1, len(parts)))
         if not is_name(name) or name in reserved or (parts[1:] and (is_inside or not paths)):
-            alias = re.sub(r"\W+", "_", name)[:90]
-            alias = alias if is_name(alias) else f"_{alias}"
+            alias = as_name(name)
             while (
                 alias in reserved or alias in found or any(f"{one}.".startswith(f"{alias}.") for one in names)
             ):

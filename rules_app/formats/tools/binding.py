@@ -7,7 +7,7 @@ from urllib.parse import quote as percent_encode
 from rules_app import engine
 from rules_app.engine import quote
 
-from .fields import add_field, is_used, sent_by, shared_field
+from .fields import add_field, identifier, is_used, sent_by, shared_field
 from .fingerprints import ENDPOINT, SHAPE_KEYS, as_stored, prints_of, shape_print, stored_prints
 from .tool import VALUE, Argument, Data, Tool
 
@@ -39,11 +39,11 @@ class Binding:
             connection = run.get("connection", "") if has_moved else ""
         if connection and self.tool.endpoint:
             self.address(connection)
-        for argument, field in self.sent.items():
-            if argument not in self.after and argument in self.before:
-                self.remove(argument, field)
-            elif argument not in self.after:
-                self.notes.append(f"Its action sends {quote(argument)}, which the tool does not take.")
+        for name, field in self.sent.items():
+            if name not in self.after and name in self.before:
+                self.remove(name, field)
+            elif name not in self.after:
+                self.notes.append(f"Its action sends {quote(name)}, which the tool does not take.")
         self.action["imported"] = as_stored(self.after)
 
     def add(self, argument: Argument) -> None:
@@ -70,7 +70,8 @@ class Binding:
     def explain(self, argument: Argument, field: str) -> None:
         name, source = quote(argument.name), self.document["fields"][field]["from"]
         if field != argument.name:
-            rival = f" Rules on {name} do not see it." * (argument.name in self.document["fields"])
+            rivals = {argument.name, identifier(argument.name)} & self.document["fields"].keys() - {field}
+            rival = "".join(f" Rules on {quote(other)} do not see it." for other in sorted(rivals))
             self.notes.append(f"{name} is the field {quote(field)}.{rival}")
         if source != "user":
             self.notes.append(f"{name} comes from {source}, whatever the model says.")
@@ -180,5 +181,5 @@ def _refusal(argument: str) -> str:
 
 
 def _kind(spec: Data) -> str:
-    detail = ", ".join(spec.get("values", spec.get("properties", ()))) or spec.get("pattern", "")
+    detail = ", ".join(spec.get("values") or spec.get("properties") or ()) or spec.get("pattern", "")
     return "an optional " * bool(spec.get("optional")) + quote(spec["type"] + f" ({detail})" * bool(detail))

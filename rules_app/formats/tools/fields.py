@@ -71,8 +71,9 @@ def add_field(tool: Tool, argument: Argument, document: Data, settings: Data | N
     name = identifier(argument.name)
     if not argument.name.isascii() and argument.name.isalnum() and not argument.shape.limits:
         name = argument.name[:45]
-    if name in taken or _RESERVED.fullmatch(name):
-        name = f"{identifier(tool.name) or 'tool'}_{name or 'argument'}"
+    owner = identifier(tool.name) or "tool"
+    if (name in taken and name not in owner) or _RESERVED.fullmatch(name):
+        name = f"{owner}_{name or 'argument'}"
     name = free_name(f"_{name}" if name[0].isdigit() else name, taken)
     # A choice or a page size is the model's to make. Any other value must come from the conversation.
     is_chosen = argument.spec["type"] in ("boolean", "enum") or _PAGING.fullmatch(argument.name)

@@ -80,4 +80,4 @@ def _bare(spec: Data) -> Data:
 
 
 def _digest(value: object) -> str:
-    return sha256(dump_json(value, sort_keys=True).encode(errors="backslashreplace")).hexdigest()[:10]
+    return sha256(dump_json(value, sort_keys=True).encode()).hexdigest()[:10]

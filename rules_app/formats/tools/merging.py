@@ -35,7 +35,8 @@ def merge(
     connection: str = "",
 ) -> Merged:
     """`levels` are those that a person chose for new tools. Raises `engine.InvalidRulebook`."""
-    document, notes = deepcopy(base.document), []
+    document = deepcopy(base.document)
+    notes: list[str] = []
     known = {tool.name: action_for(tool, document) for tool in tools}
     by_action = {name: tool for tool in tools if (name := known[tool.name])}
     # With no intents declared, any text is one. The first closes the list, so those in use join it.

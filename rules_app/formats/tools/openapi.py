@@ -38,7 +38,7 @@ def operations(document: Data, schemas: Schemas) -> Iterator[tuple[Tool, Data]]:
             )
 
 
-def fill_operation(tool: Tool, operation: Data, schemas: Schemas) -> None:
+def fill_operation(schemas: Schemas, tool: Tool, operation: Data) -> None:
     """Path, query and body are one flat set of arguments, as agents' toolkits make them."""
     assert tool.endpoint
     placed, obstacles = _parameters(tool, operation, schemas), []
@@ -77,7 +77,7 @@ def _parameters(tool: Tool, operation: Data, schemas: Schemas) -> dict[str, tupl
     placed: dict[str, tuple[str, Argument]] = {}
     for (place, name), parameter in declared.items():
         if place not in ("path", "query"):
-            tool.notes.append(f"{quote(name)} is in {quote(place)}, so it is no argument.")
+            tool.notes.append(f"{quote(name)} is a {place[:20]} parameter, and is left out.")
         elif name in placed:
             raise InvalidValue(f"{quote(name)} is in both its path and its query")
         elif place == "query" or name in in_path:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -26,7 +27,7 @@ def read_tools(content: bytes) -> Toolset:
     """Raises `engine.InvalidValue` for the file. A tool that cannot be imported has a `fault`."""
     if len(content) > MAX_BYTES:
         raise InvalidValue(f"it is larger than {MAX_BYTES // 1_000_000} MB")
-    document, budget = _parse(engine.decode_text(content)), Budget()
+    document, budget = engine.scrub(_parse(engine.decode_text(content))), Budget()
     try:
         if isinstance(document, dict) and ("openapi" in document or "swagger" in document):
             return _from_openapi(document, budget)
@@ -45,7 +46,7 @@ def _from_openapi(document: Data, budget: Budget) -> Toolset:
     if not version.startswith("3"):
         raise InvalidValue(f"it is OpenAPI {quote(version)}; convert it to 3.0 or 3.1")
     schemas = Schemas(document, budget)
-    tools = _filled(operations(document, schemas), lambda *found: fill_operation(*found, schemas), budget)
+    tools = _filled(operations(document, schemas), partial(fill_operation, schemas), budget)
     return Toolset("OpenAPI", tools)
 
 

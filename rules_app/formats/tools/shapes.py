@@ -44,7 +44,7 @@ _SECRET = re.compile(
 
 
 def words_of(value: object) -> str:
-    return str(engine.scrub(str(value))).strip()[:MAX_DESCRIPTION] if isinstance(value, str) else ""
+    return value.strip()[:MAX_DESCRIPTION] if isinstance(value, str) else ""
 
 
 def arguments_of(schemas: Schemas, node: object, notes: list[str]) -> list[Argument]:
@@ -107,7 +107,7 @@ def _shape(schemas: Schemas, node: object, path: str, inside: tuple[object, ...]
     shape.limits += _limits(schema, shape.spec["type"], path, remarks)
     about = [words_of(schema.get("description"))]
     if schema.get("default") is not None:
-        default = engine.scrub(dump_json(natural(schema["default"])))[:100]
+        default = dump_json(natural(schema["default"]))[:100]
         about.append(f"Left out, the tool takes {default}.")
         remarks += [f"left out, rules see null and not the default, {default}"] * (not inside)
     if any(about):
@@ -177,7 +177,7 @@ def _take_in(shape: Shape, part: Shape, value: str, before: str, after: str) -> 
 
 
 def _text(schema: Data, remarks: list[str]) -> Data:
-    if values := [engine.check_text(value) for value in schema.get("enum", ()) if isinstance(value, str)]:
+    if values := [str(value) for value in schema.get("enum", ()) if isinstance(value, str)]:
         return {"type": "enum", "values": list(dict.fromkeys(values))}
     if "enum" in schema:
         raise InvalidValue("an `enum` of type string lists no text")

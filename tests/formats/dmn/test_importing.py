@@ -85,6 +85,11 @@ def test_an_output_entry_is_returned_as_it_is_and_an_empty_input_entry_matches_n
     assert result(read(simple(AGE, [["", source]], [output("content")])), {}) == {"content": value}
 
 
+@pytest.mark.parametrize("name", ["a\u0302ge", "आयु वर्ग", "Line 2.Total"])
+def test_an_undeclared_input_may_have_any_name_that_feel_allows(name):
+    assert result(read(simple([column(name)], [["1", "2"]])), {name: 1}) == {"out": 2}
+
+
 def test_a_single_unnamed_output_takes_the_decisions_name():
     assert result(read(simple(AGE, [["-", "1"]], [output("")])), {}) == {"Verdict": 1}
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from rules_app import engine
@@ -96,6 +98,11 @@ def test_a_schema_that_holds_itself_is_checked_down_to_where_it_does():
     assert "holds itself" in found.shape.notes[0]
 
 
+def test_text_that_cannot_be_stored_never_reaches_a_note_or_a_fault():
+    (tool,) = read(json.dumps([function("t", x={"anyOf": [TEXT, {"type": "\ud800"}]})])).tools
+    assert "string or \ufffd" in tool.all_notes[0]
+
+
 def nested(depth):
     return record(a=nested(depth - 1)) if depth else TEXT
 
@@ -148,7 +155,7 @@ def test_an_operations_path_query_and_body_are_its_arguments():
     get, _, refund = read(SHOP_API).tools
     assert (get.name, get.hint) == ("get_orders_order_id", "read-only")
     assert get.arguments[1].spec == {"type": "enum", "values": ["en", "no"], "optional": True}
-    assert "`X-Trace` is in `header`" in get.notes[0]
+    assert "`X-Trace` is a header parameter" in get.notes[0]
     assert [one.name for one in refund.arguments] == ["order-id", "notify", "amount", "note"]
 
 

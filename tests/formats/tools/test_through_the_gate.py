@@ -97,6 +97,11 @@ def test_a_value_beyond_a_limit_fails_a_precheck_that_says_so(gate, more, words)
     assert answer["decision"]["reason"] == "precheck_failed" and words in answer["reply"]
 
 
+def test_the_customer_is_asked_in_the_tools_own_words(gate):
+    assert call(gate, "close_ticket", {})["reply"] == "Could you tell me the id?"
+    assert "Close ticket (id: 7)" in call(gate, "close_ticket", {"id": 7})["reply"]
+
+
 def test_one_name_has_each_tools_own_type(gate):
     assert call(gate, "close_ticket", {"id": "A1", "note": None})["status"] == "asked"
     assert call(gate, "return_items", {"id": 7, "lines": LINES})["status"] == "asked"
