@@ -141,10 +141,13 @@ class Requests(GateView):
     @_post("submit_request", shapes.StandaloneSerializer)
     def post(self, request: ApiRequest, slug: str) -> Response:
         body = self.body(shapes.StandaloneSerializer)
-        text, given = body["text"], {"intent": body.get("intent"), "fields": body.get("fields") or {}}
+        text, intent, fields = body["text"], body.get("intent"), body.get("fields") or {}
         try:
             return self.request_once(
-                body, lambda call: submit_request(replace(call, runner="either"), text, **given)
+                body,
+                lambda call: submit_request(
+                    replace(call, runner="either"), text, intent=intent, fields=fields
+                ),
             )
         except BadField as error:
             raise ValidationError({error.field: error.message}) from None

@@ -59,7 +59,8 @@ def _intent(catalog: engine.Catalog, named: str | None) -> str | None:
 
 
 def _checked(catalog: engine.Catalog, fields: dict[str, Any]) -> dict[str, Any]:
-    specs, checked = askable(catalog), {}
+    specs = askable(catalog)
+    checked: dict[str, Any] = {}
     for name, value in fields.items():
         if name not in specs:
             raise BadField("fields", engine.unknown("field", name, specs))

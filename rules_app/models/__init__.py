@@ -1,5 +1,6 @@
 from .adviser import Advice
 from .agents import Agent, Edit, Entry, Version
+from .approvals import Ignored, Referral, Submission, Unsubscribed, Verdict
 from .credentials import ApiKey, Connection
 from .jobs import Chore, Job
 from .language import EvaluatedMessage, Evaluation, Provider
@@ -31,11 +32,13 @@ __all__ = [
     "EvaluatedMessage",
     "Evaluation",
     "HistoryGap",
+    "Ignored",
     "Job",
     "Lock",
     "Original",
     "Pause",
     "Provider",
+    "Referral",
     "Request",
     "Retention",
     "ReviewedDay",
@@ -45,9 +48,12 @@ __all__ = [
     "ScanFinding",
     "ScanItem",
     "StoredReply",
+    "Submission",
     "Ticket",
     "Trial",
+    "Unsubscribed",
     "Upload",
+    "Verdict",
     "Version",
     "Webhook",
 ]
