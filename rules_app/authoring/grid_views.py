@@ -63,7 +63,7 @@ def edit_rules(request: PageRequest, version: Version, section: str = "rules") -
         return JsonResponse(
             {"error": " ".join(str(e) for errors in form.errors.values() for e in errors)}, status=400
         )
-    data = {"operation": "paste", "entry": None} | form.cleaned_data
+    data: dict[str, Any] = {"operation": "paste", "entry": None} | form.cleaned_data
     try:
         return JsonResponse(_perform(request, version, section, data))
     except Stale as stale:

@@ -87,7 +87,7 @@ def _term(spec: TypeSpec, text: str) -> Any:
         if found := _COMPARISON.fullmatch(text):
             bound = _literal(found[2].strip())
             return bound if found[1] == "=" else {_OPERATORS[found[1]]: bound}
-        if "..." not in text and (found := _INTERVAL.fullmatch(text)):
+        if "..." not in text and text[-1] in "])[" and (found := _INTERVAL.fullmatch(text)):
             return {
                 "gte" if found[1] == "[" else "gt": _literal(found[2].strip()),
                 "lte" if found[4] == "]" else "lt": _literal(found[3].strip()),

@@ -41,8 +41,8 @@ def encoding_of(start: bytes) -> str:
     """The encoding that a file's first bytes declare, or show by their NULs, else UTF-8."""
     if marked := next((name for mark, name in _MARKS if start.startswith(mark)), None):
         return marked
-    nuls = tuple(byte == 0 for byte in start[:4])
-    return {(False, True) * 2: "utf-16-le", (True, False) * 2: "utf-16-be"}.get(nuls, "utf-8-sig")
+    nuls = "".join("x" if byte else "0" for byte in start[:4])
+    return {"x0x0": "utf-16-le", "0x0x": "utf-16-be"}.get(nuls, "utf-8-sig")
 
 
 def detect_encoding(content: bytes) -> str:

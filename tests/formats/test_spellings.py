@@ -134,6 +134,7 @@ def test_an_ambiguous_number_is_asked_about(cells, separator, meanings):
         (["1,500", "2,5"], ";", Decimal("1.5")),
         (["1,500", "2,000.50"], ",", 1500),
         (["> 1,500", "0.5"], ",", {"gt": 1500}),
+        (["1234,5", "0,58"], "\t", Decimal("1234.5")),
         (["1,000,000"], ",", 1_000_000),
         (["1,2,3"], ",", [1, 2, 3]),
         (["1, 500"], ",", [1, 500]),
@@ -263,6 +264,7 @@ def test_in_a_bare_table_a_slip_after_the_action_is_no_new_field():
         (["007", "12"], ["007", "12"]),
         (["A1", "12"], ["A1", "12"]),
         (["1.2.3", "555-0100"], ["1.2.3", "555-0100"]),
+        (["5.8E-01", "1E+03"], [Decimal("0.58"), 1000]),
         (["yes", "no"], ["yes", "no"]),
         (["TRUE", "no", "null"], [True, False, None]),
         (["1", "0", "not(2, null)"], [1, 0, {"not": [2, None]}]),
@@ -274,6 +276,6 @@ def test_a_bare_column_takes_one_type_from_all_its_cells(cells, values):
 
 
 def test_constants_are_typed():
-    cells = ["5", "0,5", "TRUE", "null", "007", '"5"', "no", "1.2.3", '{"a": [1]}']
+    cells = ["5", "2\xa0500", "0,5", "TRUE", "null", "007", '"5"', "no", "1.2.3", '{"a": [1]}']
     found = [rule["params"]["k"] for rule in rules("a.csv", column("params.k", *cells, separator=";"))]
-    assert found == [5, Decimal("0.5"), True, None, "007", "5", "no", "1.2.3", {"a": [1]}]
+    assert found == [5, 2500, Decimal("0.5"), True, None, "007", "5", "no", "1.2.3", {"a": [1]}]

@@ -16,7 +16,7 @@ _WORD = re.compile(r"[^\s,，、()（）]+")
 _NEGATED = re.compile(r"not\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
 _NUMBER = re.compile(rf"[-+]?\s?({numbers.DIGITS})(?:[eE][-+]?[0-9]+)?(?: ?%)?")
 _TERM = re.compile(r"\0|(?:<=|>=|<|>|=)\s*\0|[\[(\]]\s*\0\s*\.\.\s*\0\s*[\])\[]")
-_LEADING_ZERO = re.compile(r"(?<![0-9.,'’])(?<![0-9] )0[0-9]")
+_LEADING_ZERO = re.compile(r"(?<![0-9.,'’])(?<![0-9] )(?<![eE])(?<![eE][-+])0[0-9]")
 _STORED = {StoredNumber: "number", StoredDate: "date", StoredFlag: "boolean", Unreadable: ""}
 
 
@@ -39,7 +39,7 @@ def read_condition(spec: engine.TypeSpec, cell: str, spelling: Spelling) -> engi
     else:
         text = _as_declared(spec, cell)
     if "\n" in text and '"' not in text:
-        text = re.sub(r"\s*[,，]?\s*\n\s*", ", ", text)  # Values stacked in one cell.
+        text = ", ".join(filter(None, (line.strip(" ,，") for line in text.split("\n"))))  # One value a line.
     return engine.parse_cell(spec, text)
 
 

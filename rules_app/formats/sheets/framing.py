@@ -8,10 +8,12 @@ from rules_app import engine
 from ..exchange import refusal
 from .doubts import Doubt
 from .headers import Headers, header_row
-from .layout import Table, tables
+from .layout import Path, Table, tables
 from .report import Frame, Report
 from .sheet import Sheet, letters, readable, some
-from .texts import fold
+from .texts import MAX_HEADER, fold
+
+MAX_QUESTIONS = 50
 
 
 def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> dict[str, Sheet]:
@@ -68,13 +70,18 @@ def frame_of(
     frame.rows = [
         number for number in sorted(sheet.rows) if number > top and not _repeats(sheet, number, top)
     ]
+    taken: dict[Path, int] = {}
     for number, header in row.items():
+        if len(report.questions) >= MAX_QUESTIONS:
+            break
         with report.at(sheet.where(top, number)):
+            if len(header) > MAX_HEADER:
+                raise engine.InvalidValue(f"{engine.quote(header)} is too long for a header")
             key = f"column:{'' if table.key == 'rules' else f'{table.title}!'}{readable(header)}"
             column = headers.column(number, key, answers)
             if column is None:
                 report.notes.append(f"The column {engine.quote(header)} of {sheet.label} was left out.")
-            elif twin := next((n for n, other in frame.columns.items() if other.path == column.path), 0):
+            elif (twin := taken.setdefault(column.path, number)) != number:
                 raise engine.InvalidValue(
                     f"column {letters(twin)} is {engine.quote(column.header)} too; keep one, "
                     "or if one is a field's, head it `when.` and the field's name"

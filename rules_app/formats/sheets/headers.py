@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import islice
 
 from rules_app import engine
@@ -10,7 +11,7 @@ from rules_app import engine
 from .doubts import Doubt
 from .layout import Column, Path, Table
 from .sheet import Row, Sheet
-from .texts import fold, quoted, unquoted
+from .texts import MAX_HEADER, fold, quoted, unquoted
 
 IGNORE = "ignore"
 MAX_TITLE_ROWS = 100
@@ -43,7 +44,7 @@ def write_header(column: Column, table: Table, fields: Collection[str]) -> str:
     """As short as can be read back. Only the rules' sheet names a field without `when.`."""
     key = column.path[-1]
     if column.kind == "condition" and table.key == "rules":
-        taken = {fold(own.header) for own in table.columns.values()} | _LIKELY.keys()
+        taken = {fold(own.header) for own in table.columns.values()}
         is_plain = re.fullmatch(r"\w+( \w+)*", key) and (
             key == "intent" or fold(key) not in {*taken, "intent"}
         )
@@ -111,9 +112,9 @@ class Headers:
 
     def _is_suspect(self, header: str, number: int) -> bool:
         """Fields stand before the action. After it, a near miss is more likely a slip."""
-        is_near = fold(header) in _LIKELY or get_close_matches(fold(header), self._own, 1, 0.8)
-        is_param = re.match(r"param(eter)?s?[._:]", fold(header))
-        return bool(is_param or (is_near and 0 < self._action_at < number))
+        name = fold(header)
+        is_near = name in _LIKELY or name.startswith("param") or get_close_matches(name, self._own, 1, 0.8)
+        return bool(re.match(r"param(eter)?s?[.:]", name) or (is_near and 0 < self._action_at < number))
 
     def _below(self, parent: Column, header: str) -> Column | None:
         is_exact = header.startswith(f"{parent.header}.")
@@ -135,11 +136,14 @@ class Headers:
             found = name if as_typed else _plain_case(name)
         return self._when.below(found) if found else None
 
+    @cached_property
+    def _taken(self) -> set[Path]:
+        return {
+            found.path for n, header in self._row.items() if (found := self._find(header[:MAX_HEADER], n))
+        }
+
     def _choices(self, header: str) -> dict[str, str]:
         """The columns that no other header takes, the likeliest first."""
-        taken: set[Path] = {
-            found.path for number, other in self._row.items() if (found := self._find(other, number))
-        }
         columns = [column for column in self._table.columns.values() if column.kind not in ("map", "group")]
         if self._when:
             columns += map(self._when.below, [header] if self._fields is None else self._fields)
@@ -148,7 +152,7 @@ class Headers:
         choices = {
             column.header: f"the field {column.path[-1]}" if column.kind == "condition" else column.header
             for column in columns
-            if column.path not in taken
+            if column.path not in self._taken
         }
         close = [_LIKELY.get(fold(header), ""), *get_close_matches(f"when.{fold(header)}", choices, 1, 0.75)]
         close += get_close_matches(fold(header), choices, 1)

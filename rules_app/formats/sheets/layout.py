@@ -75,7 +75,7 @@ def _table(key: str, model: type[BaseModel]) -> Table:
     if key in engine.NAMED_SECTIONS:
         columns.insert(0, Column(NAME, noun, "text", required=True))
     else:
-        columns.sort(key=lambda column: {("id",): 0, ("name",): 1}.get(column.path, 2))
+        columns.sort(key=lambda column: {"id": 0, "name": 1}.get(column.header, 2))
         columns += [Column(REF, "ref", "text")] * bool(children)
     return Table(key, _by_path(columns), children)
 

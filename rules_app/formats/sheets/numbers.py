@@ -15,7 +15,7 @@ from .doubts import Doubt, Remarks
 MEANINGS = ("decimal", "thousands", "list")
 
 DIGITS = r"[0-9]+(?:[.,][0-9]+|[ '’][0-9]{3}(?![0-9]))*"
-CURRENCY = re.compile(r"\s*(?:[$€£¥￥₹元]|\b(?:USD|EUR|GBP|CNY|RMB|CHF|JPY)\b) ?")
+CURRENCY = re.compile(r" ?(?:[$€£¥￥₹元]|\b(?:USD|EUR|GBP|CNY|RMB|CHF|JPY)\b) ?")
 _NUMBER = re.compile(rf"({DIGITS})([eE][-+]?[0-9]+)?( ?%)?")
 _SHAPES = {
     "whole": r"[0-9]+",
@@ -30,6 +30,7 @@ _SHAPES = {
     "spaced": r"[0-9 '’]+",
 }
 _SHAPE = re.compile("|".join(f"(?P<s{index}>{shape})" for index, shape in enumerate(_SHAPES.values())))
+_NO_LIST = re.compile(r",0[0-9]|^0,(?:[2-9]|[0-9]{2,})$")
 _SHORTENED = re.compile(r"[0-9][.,][0-9]{3,5}E\+(1[1-9]|[2-9][0-9])")
 
 
@@ -116,9 +117,11 @@ def _numbers(text: str, alone: bool) -> Iterator[tuple[re.Match[str], str, bool]
         if match := _SHAPE.fullmatch(found[1]):
             shape = list(_SHAPES)[int(str(match.lastgroup)[1:])]
             before = text[max(0, found.start() - 8) : found.start()].rstrip(" +-")
-            is_bound = before.endswith(("<", ">", "=", "..")) or text[found.end() : found.end() + 8].lstrip().startswith("..")
+            is_bound = before.endswith(("<", ">", "=", "..")) or text[
+                found.end() : found.end() + 8
+            ].lstrip().startswith("..")
             is_alone = alone or is_bound or bool(found[2] or found[3])
-            if shape.endswith("or list") and (is_alone or re.search(",0[0-9]", found[1])):
+            if shape.endswith("or list") and (is_alone or _NO_LIST.search(found[1])):
                 shape = shape.removesuffix(" or list")
             yield found, shape, is_alone
 

@@ -108,7 +108,7 @@ class _Reader:
                 conditions.observe(self.specs[name], cell, self.spelling)
 
     def _section(self, table: Table) -> Any:
-        frame, entries = self.frames[table.key], []
+        frame, entries = self.frames[table.key], list[Entry]()
         named: dict[str, list[tuple[Entry, Path]]] = defaultdict(list)
         for row, entry in self._entries(frame):
             label = entry.get(table.label_path[0])

@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 DASHES = ("-", "–", "—", "－", "−")
+MAX_HEADER = 500
 
 _INVISIBLE = "\u200b\ufeff"
 # `_x0041_` is how XLSX escapes a character, and spreadsheets disagree on how to escape that in turn.
@@ -22,7 +23,9 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     """Equal for two spellings of one name."""
-    words = _BETWEEN_WORDS.sub("_", unicodedata.normalize("NFKC", text).casefold().replace("。", ".").strip())
+    words = _BETWEEN_WORDS.sub(
+        "_", unicodedata.normalize("NFKC", text[:MAX_HEADER]).casefold().replace("。", ".").strip()
+    )
     return words.replace("_.", ".").replace("._", ".")
 
 

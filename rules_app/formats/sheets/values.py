@@ -9,7 +9,7 @@ from rules_app import engine
 from .layout import Column
 from .numbers import DIGITS, is_number
 from .sheet import StoredDate, StoredNumber
-from .spelling import SAVED_FLAGS, Spelling, as_flag, as_text
+from .spelling import SAVED_FLAGS, Spelling, as_flag, as_text, narrow
 from .texts import DASHES, escaped, fold, is_fragile, quoted, read_text, unquoted, write_text
 
 _NUMBER = re.compile(rf"[-+]?({DIGITS})(?:[eE][-+]?[0-9]+)?")
@@ -69,7 +69,7 @@ def read_value(column: Column, cell: str, spelling: Spelling, action: object = N
 def observe(column: Column, cell: str, spelling: Spelling) -> None:
     is_constant = column.kind == "constant" and column.path[-1] != "content"
     if type(cell) is str and (column.kind == "number" or is_constant) and _is_number(cell):
-        spelling.numbers.observe(cell, alone=not is_constant)
+        spelling.numbers.observe(narrow(cell), alone=not is_constant)
 
 
 def _chosen(column: Column, text: str) -> str:
@@ -90,7 +90,7 @@ def _read_line(line: str) -> str:
 
 
 def _is_number(text: str) -> bool:
-    found = _NUMBER.fullmatch(text)
+    found = _NUMBER.fullmatch(text := narrow(text))
     return found is not None and is_number(found[1]) and not re.match("[-+]?0[0-9]", text)
 
 
@@ -109,8 +109,10 @@ def _write_constant(value: Any, *, is_content: bool) -> str:
 
 def _read_constant(cell: str, spelling: Spelling, *, is_content: bool) -> Any:
     """A number, a boolean, null or JSON is that. Anything else is text."""
-    if isinstance(cell, StoredDate) or getattr(cell, "padded", ""):
-        return str(getattr(cell, "padded", cell))
+    if isinstance(cell, StoredDate):
+        return str(cell)
+    if isinstance(cell, StoredNumber) and cell.padded:
+        return cell.padded
     if isinstance(cell, StoredNumber) or (_is_number(cell) and not is_content):
         number = spelling.number(cell)
         return str(cell) if "," in number else engine.Unquoted.if_ambiguous(number)

@@ -155,4 +155,6 @@ def _unescaped(text: str) -> str:
     if "_x" in text:
         text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
         text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+        if engine.scrub(text) != text:
+            return Unreadable("it holds a NUL or half of a surrogate pair; type it again")
     return tidy(text)
