@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from rules_app.examples import start_shop
 from tests.agents import connect, person, publish, run_jobs
-from tests.browser.pages import follow, press, sign_in
+from tests.browser.pages import press, sign_in
 from tests.runs.library import FINISH, LIST, READ_BOTH, RULEBOOK, call, following, make_shop
 
 
@@ -12,7 +12,7 @@ def test_a_runs_page_follows_it_live_and_takes_the_confirmation(live_server, new
         person("bo", publish(RULEBOOK), "administrator")
         model.script(following(LIST, FINISH, call("shred", note_id="plans"), READ_BOTH, FINISH), phrasing=[])
         page = sign_in(new_page(), f"{live_server.url}/agents/desk/runs/", "bo")
-        follow(page, "Start a run")
+        press(page, "Start a run")
         page.get_by_label("Goal").fill("Shred my plans, and read the rest")
         page.get_by_label("user_id").fill("u1")
         press(page, "Start")

@@ -1,8 +1,7 @@
-from uuid import uuid4
-
 import pytest
 
 from audit_app.models import Event
+from rules_app.authoring.entries import save_entry
 from rules_app.models import Request, Run
 from rules_app.replay.recorded import decisions_of
 from tests.agents import person, rule_in, run_jobs, signed_in, words
@@ -66,9 +65,9 @@ def test_every_action_of_a_run_replays_to_its_decision(drive, desk):
 
 def test_a_simulation_reads_live_state_under_the_drafts_rules_and_does_nothing(draft, author, model, shop):
     rule = rule_in(draft, "private")
-    rule.data["params"]["content"] = "The draft says no."
-    rule.save()
-    type(draft).objects.filter(pk=draft.pk).update(revision=uuid4())
+    data = rule.data | {"params": {"content": "The draft says no."}}
+    save_entry(version=draft, user=author, section="rules", name="private", data=data, entry_id=rule.pk)
+    draft.refresh_from_db()
     before, client = Event.objects.count(), signed_in(author)
     steps = (
         LIST,

@@ -122,6 +122,14 @@ def test_a_paused_step_pauses_the_sequence(gate, desk):
     assert gate.decide("recall", {"order_id": "A1001"})["decision"]["reason"] == "paused"
 
 
+def test_a_pause_between_steps_stops_the_rest(gate, desk, shop):
+    first = recall(gate, execute=False)
+    report(gate, first, 1)
+    shop.data["orders"]["A1001"]["status"] = "cancelled"
+    pause(agent=desk, actor="ada")
+    assert progress(gate.claim(first)) == ("failed", ["succeeded", "not_run"])
+
+
 def test_a_hold_goes_stale_when_its_steps_change(gate, shop):
     held = gate.decide("recall", {"order_id": "A1001"}, execute=True)
     publish(recall_desk(steps=["ACT_STOP", "ACT_REFUND", "ACT_TRACK"]))
