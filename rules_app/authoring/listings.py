@@ -51,7 +51,7 @@ def _level(entry: Entry, catalog: engine.Catalog) -> Line:
 def _action(entry: Entry, catalog: engine.Catalog) -> Line:
     action = catalog.actions[entry.name]
     return [
-        action.spec.name,
+        f"{action.spec.name} ({', then '.join(action.spec.steps)})" if action.steps else action.spec.name,
         level_of(action),
         ", ".join(action.spec.params),
         str(len(action.prechecks) or ""),

@@ -157,3 +157,15 @@ def test_the_first_intent_of_a_bare_table_brings_along_those_in_use(db):
     draft = copy_version(source=agent.live, user=user)
     signed_in(user).post(draft.url("new-entry", "intents"), {"key": "refund"})
     assert list(document_of(draft)["intents"]) == ["track", "refund"]
+
+
+def test_an_action_is_made_a_sequence_by_listing_its_steps(save, draft):
+    assert "did you mean" in words(
+        save("actions", key="ACT_BOTH", level="none", steps="ACT_TRAK, ACT_REFUND")
+    )
+    assert save("actions", key="ACT_BOTH", level="none", steps="ACT_TRACK, ACT_REFUND").status_code == 302
+    assert save("actions", "ACT_BOTH").status_code == 302
+    assert document_of(draft)["actions"]["ACT_BOTH"] == {
+        "level": "none",
+        "steps": ["ACT_TRACK", "ACT_REFUND"],
+    }
