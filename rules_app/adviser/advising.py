@@ -2,6 +2,7 @@
 
 import logging
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 from django.db import transaction
 
@@ -31,7 +32,7 @@ logger = logging.getLogger(__name__)
 def advise(request_id: str) -> float | None:
     waiting = Request.objects.filter(pk=request_id, status=Request.Status.AWAITING_APPROVAL)
     request = waiting.select_related("version").first()
-    pending = Advice.objects.filter(pk=request_id, state=Advice.State.PENDING)
+    pending = Advice.objects.filter(pk=UUID(request_id), state=Advice.State.PENDING)
     if request is None:
         pending.delete()
         return None

@@ -77,7 +77,7 @@ def apart(column: Array, these: Array, those: Array) -> Array:
     """From 0 to 1, for each pair of rows of a ranked column."""
     first, second = column[these, None, :], column[None, those, :]
     gaps = np.minimum(1, 2 * np.abs(first[..., 0] - second[..., 0]))
-    return np.where(np.isnan(gaps), first[..., 1] != second[..., 1], gaps).astype(np.float32)
+    return np.asarray(np.where(np.isnan(gaps), first[..., 1] != second[..., 1], gaps), np.float32)
 
 
 def weights_for(distances: Array, approved: Array) -> Array:

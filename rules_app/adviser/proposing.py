@@ -163,7 +163,7 @@ def _when(holder: engine.Rule, found: Cells, catalog: engine.Catalog) -> dict[st
     cells = dict(holder.cells)
     for name, cell in found.items():
         spec = catalog.fields[name]
-        every = {"enum": spec.values, "boolean": [True, False]}.get(spec.type) or []
+        every: list[Any] = [True, False] if spec.type == "boolean" else list(spec.values or ())
         if name in cells:
             cells[name] = within(cell, cells[name])
         elif not every or not all(map(cell.matches, [*every, *[None] * spec.optional])):

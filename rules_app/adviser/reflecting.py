@@ -44,11 +44,11 @@ def scope_of(example: Example) -> str | None:
 
 
 def _correction(adviser: Adviser, example: Example, scope: str) -> dict[str, Any]:
-    said = Advice.objects.filter(pk=example.request_id).values("report", "explanation").first() or {}
+    said = Advice.objects.filter(pk=example.request_id).values("report", "explanation").first()
     return {
         "criteria": steps.criteria_of(adviser),
         "scope": scope,
         "request": Matter.of_example(example).to_data(),
-        "advice": {**said, "answer": example.advised},
+        "advice": {**(said or {}), "answer": example.advised},
         "verdict": {"answer": example.answer, "explanation": example.explanation},
     }
