@@ -3,6 +3,7 @@
 import logging
 from smtplib import SMTPRecipientsRefused
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth import get_user_model
@@ -71,7 +72,9 @@ def _may_pass(error: Exception) -> bool:
 
 
 def _waiting(request_id: str) -> Referral | None:
-    waiting = Referral.objects.filter(pk=request_id, waiting=True, request__expires_at__gt=timezone.now())
+    waiting = Referral.objects.filter(
+        pk=UUID(request_id), waiting=True, request__expires_at__gt=timezone.now()
+    )
     return waiting.select_related("agent", "request__version").first()
 
 

@@ -8,6 +8,7 @@ from rules_app.models.encryption import decrypt
 from rules_app.runtime.answers import Answer, answer
 from rules_app.runtime.case import Case
 from rules_app.runtime.gate import conversation_key
+from rules_app.runtime.locks import subject_key
 from rules_app.runtime.states import TRANSITIONS, Status, expire
 
 from .memory import Memory
@@ -42,7 +43,7 @@ def with_results(turn: Answer, results: list[Answer]) -> Answer:
 
 
 def fetch_results(agent: Agent, conversation_id: str) -> list[Answer]:
-    """Each result is given once, by this or by a turn."""
+    """Each result is given once, by this or by a turn, and only for the customer who is there now."""
     conversation = Conversation.objects.filter(
         agent=agent, key=conversation_key(agent, conversation_id)
     ).first()
@@ -50,6 +51,8 @@ def fetch_results(agent: Agent, conversation_id: str) -> list[Answer]:
         return []
     memory = Memory(**decrypt(conversation.sealed))
     referred = conversation.requests.filter(referral__told=False)
+    if memory.customer is not None:
+        referred = referred.filter(subject=subject_key(agent, memory.customer))
     expire(referred)
     ended = referred.exclude(status__in=[*TRANSITIONS, Status.DECLINED]).order_by("created_at")
     return [_result(request, memory.said) for request in list(ended) if _tell(request.pk)]

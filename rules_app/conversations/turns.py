@@ -109,7 +109,9 @@ class LiveDesk:
     def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer:
         self._describe(heard)
         self._call.theirs["why"] = heard.understanding.failure
-        return reply_without_table(self._call, decision, words, explanation)
+        return reply_without_table(
+            self._call, decision, words, explanation, Proposal("", said=[self._message])
+        )
 
     def record_reply(self, turn: Turn) -> list[Any]:
         """Record the reply, if it was reworded. Gives the request's sensitive values."""

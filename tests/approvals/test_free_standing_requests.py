@@ -185,3 +185,11 @@ def test_an_action_that_only_a_caller_can_run_is_claimed_or_not_granted_at_all(a
 def test_an_agent_says_who_may_use_its_form(sam, fay, setting, admitted):
     Agent.objects.update(takes_requests=setting)
     assert [user.username for user in (sam, fay) if fill(user).status_code == 200] == admitted
+
+
+def test_a_request_that_is_not_understood_keeps_its_words(sam, model):
+    changed(lambda book: book["intents"].update(leave={"examples": ["I need a day off"]}))
+    model.script(understood(None))
+    text = words(fill(sam, "What is for lunch?"))
+    assert "not done I can only take expense claims" in text
+    assert "What you asked for What is for lunch?" in text

@@ -65,3 +65,4 @@ def test_a_gated_conversation_can_fetch_its_result_too(gate, ann):
 def test_another_customer_in_the_conversation_is_not_told(gate, held, ann):
     approve(held, ann)
     assert "A1002" not in gate.say("hello", customer="c2")["reply"]
+    assert updates(gate) == []
