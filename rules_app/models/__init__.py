@@ -1,6 +1,7 @@
 from .adviser import Advice
 from .agents import Agent, Edit, Entry, Version
 from .approvals import Ignored, Referral, Submission, Unsubscribed, Verdict
+from .contests import Contest
 from .credentials import ApiKey, Connection
 from .jobs import Chore, Job
 from .language import EvaluatedMessage, Evaluation, Provider
@@ -24,6 +25,7 @@ __all__ = [
     "Comment",
     "Comparison",
     "Connection",
+    "Contest",
     "Conversation",
     "Delivery",
     "Edit",

@@ -178,6 +178,7 @@ STORES = (
         remove=forget_items,
     ),
     Store("rules_app.ScanFinding", "findings of scans", "scan__agent__slug", sealed=("sealed",), whole=True),
+    Store("rules_app.Contest", "comparisons with an agent", "scan__agent__slug", texts=("note", "rounds")),
     Store("rules_app.Delivery", "webhook deliveries", _deliveries, texts=("body",), whole=True),
     Store("rules_app.Comparison", "shadow comparisons", "trial__agent__slug", texts=("change",)),
     Store("rules_app.Trial", "reasons for ending a trial", "agent__slug", texts=("ending",)),

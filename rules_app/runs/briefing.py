@@ -8,7 +8,7 @@ from rules_app.runtime.states import Status
 
 from .journal import DROPPED, Action, Data, Step, Task
 
-MAX_RESULT = 12_000
+MAX_RESULT = 30_000
 
 
 def briefing(run: Run, task: Task, steps: list[Step]) -> Data:

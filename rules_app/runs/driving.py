@@ -2,19 +2,16 @@
 
 import time
 
-from django.conf import settings
 from django.db import IntegrityError
 from django.db.models import F
 
 from audit_app.masking import Mask
 from rules_app import engine, language
-from rules_app.models import Run
+from rules_app.models import Pause, Run
 from rules_app.providers.services import endpoints
 from rules_app.runtime.gate import Call
 from rules_app.runtime.proposals import Proposal, under_field_names, with_evidence
-from rules_app.runtime.routing import version_for
 from rules_app.runtime.states import Conflict
-from rules_app.storage import rulebook_of
 
 from .briefing import briefing
 from .journal import DROPPED, Action, Step, Task, actions_in, add_step, mask_of, save_step, steps_of
@@ -26,6 +23,7 @@ from .pretending import PretendDesk
 from .taking import Desk, end_if_final, take
 
 MAX_FAILURES = 3
+MODEL_SECONDS = 240
 # A change in a request wakes its run's job. These waits only cover a change that comes while the job runs.
 SOON, LATER = 1, 30
 
@@ -48,7 +46,7 @@ def advance_run(run_id: str) -> float | None:
 class _Driver:
     def __init__(self, run: Run) -> None:
         self.run, self.task, self.steps = run, Task.of(run), steps_of(run)
-        self.rulebook = rulebook_of(run.draft or version_for(run.agent, self.task.conversation_id))
+        self.rulebook = self.task.rulebook(run)
         self._deadline = time.monotonic() + run.max_seconds - run.seconds
 
     def advance(self) -> float:
@@ -73,6 +71,9 @@ class _Driver:
         if len(failures) == MAX_FAILURES:
             why = f"The model gave no usable answer in {MAX_FAILURES} steps ({failures[-1]})."
             end_run(self.run, Run.Ending.FAILED, why=why)
+        elif self.task.sandbox and Pause.objects.filter(agent=self.run.agent).exists():
+            # Its reads ask no gate, and yet they send the agent's items to a provider.
+            end_run(self.run, Run.Ending.STOPPED, why="The agent is paused.")
         elif ending := exhausted(self.run):
             end_run(self.run, ending)
         return bool(self.run.ended_at)
@@ -92,9 +93,9 @@ class _Driver:
         return step
 
     def _model(self) -> language.Model:
-        return language.Model(
-            endpoints(), min(settings.INTERLOCK_TURN_SECONDS, self._deadline - time.monotonic())
-        )
+        sandbox = self.task.sandbox
+        allowed = [one for one in endpoints() if not sandbox or one.name == sandbox.provider]
+        return language.Model(allowed, min(MODEL_SECONDS, self._deadline - time.monotonic()))
 
     def _carry_out(self, step: Step) -> None:
         """Go on from wherever the step stands, up to an action that has to be waited for."""

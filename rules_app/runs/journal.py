@@ -13,13 +13,24 @@ from rules_app.models import Request, Run, RunStep
 from rules_app.models.encryption import decrypt, encrypt
 from rules_app.runtime.answers import answer
 from rules_app.runtime.case import Case
+from rules_app.runtime.routing import version_for
 from rules_app.runtime.states import TRANSITIONS, Status, expire
+from rules_app.storage import rulebook_of
 
 Data = dict[str, Any]
 
 DROPPED = "dropped"
 _OPEN = {*TRANSITIONS, "running"}
 _COUNTED = ("input_tokens", "output_tokens", "reasoning_tokens")
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """A simulated run's own rulebook and provider, and the `results` of its reads, by their `key`."""
+
+    rulebook: Data
+    results: Data
+    provider: str
 
 
 @dataclass
@@ -31,10 +42,17 @@ class Task:
     conversation_id: str
     result: Data | None = None
     why: str = ""
+    sandbox: Sandbox | None = None
 
     @classmethod
     def of(cls, run: Run) -> "Task":
-        return cls(**decrypt(run.sealed))
+        data = decrypt(run.sealed)
+        return cls(**data | {"sandbox": data["sandbox"] and Sandbox(**data["sandbox"])})
+
+    def rulebook(self, run: Run) -> engine.Rulebook:
+        if self.sandbox:
+            return engine.build(self.sandbox.rulebook)
+        return rulebook_of(run.draft or version_for(run.agent, self.conversation_id))
 
     def seal(self) -> str:
         return encrypt(asdict(self))

@@ -20,7 +20,7 @@ from rules_app.runtime.states import TRANSITIONS, Conflict, Status
 from rules_app.storage import rulebook_of
 from rules_app.webhooks.sending import notify
 
-from .journal import Data, Task
+from .journal import Data, Sandbox, Task
 from .limits import LIMITS
 
 USAGE = (
@@ -41,6 +41,7 @@ def start_run(
     driven: bool = True,
     in_console: bool = False,
     draft: Version | None = None,
+    sandbox: Sandbox | None = None,
     conversation_id: str = "",
     run_id: UUID | None = None,
 ) -> Run:
@@ -61,7 +62,7 @@ def start_run(
         driven=driven,
         started_by=actor,
         in_console=in_console,
-        sealed=Task(goal, known, conversation_id).seal(),
+        sealed=Task(goal, known, conversation_id, sandbox=sandbox).seal(),
         **{name: limits.get(name) or limit.default for name, limit in LIMITS.items()},
     )
     _record(run, {"actor": actor, "driven": driven} | {name: getattr(run, name) for name in LIMITS})

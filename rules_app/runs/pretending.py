@@ -74,6 +74,9 @@ class PretendDesk:
     def _carry_out(self, action: Action, declared: engine.Action, evaluation: engine.Evaluation) -> None:
         params, requires = evaluation.decision.params, evaluation.decision.requires
         read = really_read(self._run.agent, declared, instruction_of(evaluation)["run"], params)
+        if sandbox := self._task.sandbox:
+            result = sandbox.results.get(Action(action.name, params).key)
+            read = Status.FAILED if result is None else Status.SUCCEEDED, result
         action.effect = declared.effect
         action.status, action.result = read or (Status.SUCCEEDED, None)
         action.reply = words_for(declared, action.status, action.facts | params, action.result)

@@ -3,11 +3,10 @@
 from dataclasses import asdict, dataclass
 
 from audit_app.masking import Mask
-from rules_app import engine, language
+from rules_app import language
 from rules_app.models import Run
 from rules_app.runtime.run_state import WAITING
 from rules_app.runtime.sensitive import mask_for
-from rules_app.storage import rulebook_of
 
 from .journal import Action, Data, Step, Task, actions_in, mask_of, steps_of
 from .lifecycle import USAGE
@@ -49,7 +48,7 @@ class Report:
 
 def report_on(run: Run) -> Report:
     task, steps = Task.of(run), steps_of(run)
-    rulebook, actions, known = _rulebook(run), actions_in(steps), mask_of(steps)
+    rulebook, actions, known = task.rulebook(run), actions_in(steps), mask_of(steps)
     own = mask_for(rulebook.catalog, task.context, *(action.arguments for action in actions))
     in_goal = language.sensitive_matches(rulebook.catalog, task.goal)
     mask = Mask([*known.names, *own.names], [*known.values, *own.values, *in_goal])
@@ -66,12 +65,6 @@ def report_on(run: Run) -> Report:
     }
     waiting = next((action for action in actions if action.status in WAITING), None)
     return Report(run, task, waiting, shown)
-
-
-def _rulebook(run: Run) -> engine.Rulebook:
-    version = run.draft or run.agent.live
-    assert version
-    return rulebook_of(version)
 
 
 def _masked(step: Step, mask: Mask) -> Data:

@@ -16,6 +16,7 @@ from rules_app.adviser.lessons import merge_lessons
 from rules_app.adviser.proposing import propose
 from rules_app.adviser.reflecting import reflect_on
 from rules_app.approvals.mail import email_approver, tell_approvers
+from rules_app.contests.rounds import advance_contest
 from rules_app.evaluations.measuring import measure_some
 from rules_app.jobs.leases import lease_end, renewing
 from rules_app.jobs.queue import announce
@@ -39,6 +40,7 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "release": release_when_free,
     "retry": try_again,
     "run": advance_run,
+    "contest": advance_contest,
     "evaluate": measure_some,
     "advise": advise,
     "reflect": reflect_on,

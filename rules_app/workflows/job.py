@@ -9,6 +9,7 @@ from rules_app import engine
 from rules_app.models import Comparison, Request, Scan, ScanItem
 from rules_app.models.encryption import decrypt, encrypt
 from rules_app.runtime import holds
+from rules_app.runtime.answers import Answer
 from rules_app.runtime.gate import Call, decide_call
 from rules_app.runtime.proposals import Proposal
 from rules_app.runtime.routing import version_for
@@ -55,7 +56,8 @@ def _select(scan: Scan) -> None:
         chosen = [one for one, verdict in zip(candidates, verdicts, strict=True) if verdict == "selected"]
         scan.instructions, idle = instructions_for(rulebook, scan.now), _why_idle(scan, rulebook, chosen)
         if not Request.objects.filter(pk=scan.pk).exists():
-            _ask_gate(scan, chosen, dry_run=bool(idle))
+            tokens = estimate_tokens(scan.instructions) + sum(one.tokens for one in chosen)
+            ask_gate(scan, len(chosen), tokens, dry_run=bool(idle))
     except engine.InvalidInput as error:
         end(
             scan,
@@ -83,11 +85,10 @@ def _why_idle(scan: Scan, rulebook: engine.Rulebook, chosen: Sequence[Candidate]
     )
 
 
-def _ask_gate(scan: Scan, chosen: Sequence[Candidate], *, dry_run: bool) -> None:
+def ask_gate(scan: Scan, selected: int, tokens: int, *, dry_run: bool) -> Answer:
     """A scan with nothing to send is a dry run, so that it is on record and nobody has to approve it."""
     conversation = conversation_id(scan.pk)
-    tokens = estimate_tokens(scan.instructions) + sum(one.tokens for one in chosen)
-    offered = {"scan_items": len(chosen), "scan_tokens": tokens, "scan_provider": scan.provider or None}
+    offered = {"scan_items": selected, "scan_tokens": tokens, "scan_provider": scan.provider or None}
     fields = rulebook_of(version_for(scan.agent, conversation)).catalog.fields
     context = {name: value for name, value in offered.items() if name in fields}
     call = Call(
@@ -99,9 +100,9 @@ def _ask_gate(scan: Scan, chosen: Sequence[Candidate], *, dry_run: bool) -> None
         requester=scan.started_by,
         dry_run=dry_run,
     )
-    figures = {"items": scan.total, "selected": len(chosen), "tokens": tokens}
+    figures = {"items": scan.total, "selected": selected, "tokens": tokens}
     call.ours["scan"] = figures | {"provider": scan.provider, "version": scan.version.number}
-    decide_call(call, Proposal(engine.SCAN_INTENT))
+    return decide_call(call, Proposal(engine.SCAN_INTENT))
 
 
 def _keep_score(row: ScanItem, scored: Candidate, verdict: str, comparison: Comparison | None) -> None:

@@ -36,16 +36,19 @@ the whole message. "summary" is one short sentence. A chat may have several find
 
 
 def instructions_for(rulebook: engine.Rulebook, now: datetime) -> str:
-    kinds = (
+    return _INSTRUCTIONS.format(now=local_time(now, rulebook), kinds=kinds_in_words(rulebook))
+
+
+def kinds_in_words(rulebook: engine.Rulebook) -> str:
+    return "\n".join(
         f"- {name}: {kind.instruction.strip()} Its quote is written {_WRITERS[kind.written_by]}."
         for name, kind in rulebook.scoring.kinds.items()
     )
-    return _INSTRUCTIONS.format(now=_local(now, rulebook), kinds="\n".join(kinds))
 
 
 def block_for(number: int, item: Item, rulebook: engine.Rulebook) -> str:
     """An item as it is sent. Its text holds no line break or angle bracket, so it cannot end the block."""
-    lines = [{"title": item.title}, *(_line(message, rulebook) for message in item.messages)]
+    lines = [{"title": item.title}, *(line_for(message, rulebook) for message in item.messages)]
     data = (json.dumps(line, ensure_ascii=False, separators=(",", ":")).translate(_ESCAPED) for line in lines)
     return "\n".join([f'<item number="{number}">', *data, "</item>\n"])
 
@@ -61,16 +64,16 @@ def question_for(instructions: str, blocks: Sequence[str], kinds: Mapping[str, A
     return Question("extract", instructions, [{"role": "user", "content": "".join(blocks)}], _claims, schema)
 
 
-def _line(message: Message, rulebook: engine.Rulebook) -> dict[str, str]:
+def line_for(message: Message, rulebook: engine.Rulebook) -> dict[str, str]:
     line = {"by": "me"} if message.mine else {"by": "other", "name": message.author}
     if message.at:
-        line["at"] = _local(datetime.fromisoformat(message.at), rulebook)
+        line["at"] = local_time(datetime.fromisoformat(message.at), rulebook)
     if message.quoted:
         line["in_reply_to"] = message.quoted
     return line | ({"text": message.text} if message.text else {"without_text": "media, or deleted"})
 
 
-def _local(moment: datetime, rulebook: engine.Rulebook) -> str:
+def local_time(moment: datetime, rulebook: engine.Rulebook) -> str:
     return f"{moment.astimezone(ZoneInfo(rulebook.catalog.settings.timezone)):%a %Y-%m-%d %H:%M}"
 
 

@@ -13,6 +13,7 @@ from rules_app.models import (
     ApiKey,
     Backtest,
     Connection,
+    Contest,
     Conversation,
     Erasure,
     Pause,
@@ -83,7 +84,7 @@ TABLE = [
     ({"key"}, "+api-requests +api-updates"),
     (MEMBERS, "runs run"),
     ({"administrator", "root"}, "new-run +new-run +answer-run"),
-    (AUTHORS | REVIEWERS, "simulate-run +simulate-run"),
+    (AUTHORS | REVIEWERS, "simulate-run +simulate-run +start-contest contest +contest"),
     (STAFF, "+stop-run"),
     ({"key"}, "+api-runs api-run +api-stop-run"),
     ({"key"}, "+api-turns +api-decisions api-request +api-confirm +api-claim +api-executions"),
@@ -167,6 +168,7 @@ def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gat
         "connection_id": Connection.objects.get().pk,
         "user_id": author.pk,
     }
+    values["contest_id"] = Contest.objects.create(scan_id=values["scan_id"], times=1).pk
     admitted = set()
     for route in ROUTES:
         name = route.lstrip("+")

@@ -1,0 +1,1 @@
+"""Comparing the fixed workflow with an agent that chooses its own steps, on the same items and model."""
