@@ -4,6 +4,7 @@ import pytest
 from django.core.management import call_command
 from jsonschema import Draft4Validator
 
+from rules_app.api.urls import urlpatterns
 from rules_app.keys.services import revoke_key
 from rules_app.models import ApiKey, Request
 from rules_app.releases.agents import create_agent
@@ -73,7 +74,7 @@ def test_unknown_routes_and_methods_answer_in_json(gate):
 def test_the_openapi_schema_is_valid_and_describes_real_answers(gate, client, tmp_path):
     call_command("spectacular", validate=True, fail_on_warn=True, file=tmp_path / "schema.yaml")
     schema = client.get("/api/v1/schema").json()
-    assert len(schema["paths"]) == 11
+    assert len(schema["paths"]) == len(urlpatterns)
     shape = schema["components"]["schemas"]["Answer"]
     held = gate.confirm(gate.refund())
     answer = gate.send(f"requests/{held['request_id']}").json()
