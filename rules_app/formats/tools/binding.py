@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from urllib.parse import quote as percent_encode
 
 from rules_app import engine
@@ -12,16 +13,26 @@ from .fingerprints import ENDPOINT, SHAPE_KEYS, as_stored, prints_of, shape_prin
 from .tool import VALUE, Argument, Data, Tool
 
 
-class Binding:
-    """`others` are all the tools of this import, by their actions. `notes` say what a person should know."""
+@dataclass(frozen=True)
+class Import:
+    """`tools` are those that have an action already, by its name.
 
-    def __init__(
-        self, tool: Tool, name: str, document: Data, others: Mapping[str, Tool], *, is_new: bool
-    ) -> None:
-        self.tool, self.name, self.document, self.others = tool, name, document, others
-        self.action: Data = document["actions"][name]
+    With `is_careful`, the rulebook is compiled after each change of a type, which is slow.
+    """
+
+    document: Data
+    tools: Mapping[str, Tool]
+    is_careful: bool
+
+
+class Binding:
+    """`notes` say what a person should know."""
+
+    def __init__(self, tool: Tool, name: str, whole: Import) -> None:
+        self.tool, self.name, self.whole, self.document = tool, name, whole, whole.document
+        self.action: Data = self.document["actions"][name]
         self.before, self.after = stored_prints(self.action), prints_of(tool)
-        self.is_handwritten = not is_new and not self.before
+        self.is_handwritten = name in whole.tools and not self.before
         self.notes: list[str] = []
 
     @property
@@ -101,7 +112,8 @@ class Binding:
         if not self.must_stay(argument, field):
             fields[field] = argument.spec | settings
             try:
-                engine.build(self.document)
+                if self.whole.is_careful:
+                    engine.build(self.document)
             except engine.InvalidRulebook as error:
                 fields[field] = old
                 return f"that breaks {error.problems[0]}"
@@ -122,8 +134,8 @@ class Binding:
         wanted = self.after[argument.name].shape
         for name, action in self.document["actions"].items():
             if field in action.get("params", ()):
-                theirs = prints_of(self.others[name]).get(argument.name) if name in self.others else None
-                if theirs is None or theirs.shape != wanted:
+                theirs = self.whole.tools[name].arguments if name in self.whole.tools else []
+                if not any(one.name == argument.name and shape_print(one.spec) == wanted for one in theirs):
                     return True
         return False
 

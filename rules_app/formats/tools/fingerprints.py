@@ -47,7 +47,7 @@ def stored_prints(action: Data) -> dict[str, Fingerprint]:
 
 
 def as_stored(prints: dict[str, Fingerprint]) -> list[str]:
-    return [f"{one.shape}:{one.limits} {name}".strip() for name, one in prints.items()]
+    return [f"{one.shape}:{one.limits} {name}".strip() for name, one in sorted(prints.items())]
 
 
 def changes_in(tool: Tool, action: Data) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import count
 
 from rules_app import engine
 
-from .binding import Binding
+from .binding import Binding, Import
 from .fields import free_name, identifier, names_in
 from .fingerprints import changes_in
 from .tool import Data, Tool
@@ -35,22 +35,36 @@ def merge(
     connection: str = "",
 ) -> Merged:
     """`levels` are those that a person chose for new tools. Raises `engine.InvalidRulebook`."""
+    try:
+        return _merge(base, tools, levels or {}, connection, is_careful=False)
+    except engine.InvalidRulebook:
+        return _merge(base, tools, levels or {}, connection, is_careful=True)
+
+
+def _merge(
+    base: engine.Rulebook,
+    tools: Sequence[Tool],
+    levels: Mapping[str, str],
+    connection: str,
+    *,
+    is_careful: bool,
+) -> Merged:
     document = deepcopy(base.document)
     notes: list[str] = []
     known = {tool.name: action_for(tool, document) for tool in tools}
-    by_action = {name: tool for tool in tools if (name := known[tool.name])}
+    whole = Import(document, {name: tool for tool in tools if (name := known[tool.name])}, is_careful)
     # With no intents declared, any text is one. The first closes the list, so those in use join it.
     document.setdefault("intents", {name: {} for name in _intents_tested(base)})
     for tool in tools:
         own = []
         if (name := known[tool.name]) is None:
-            name = _add_action(tool, document, (levels or {}).get(tool.name, ""))
+            name = _add_action(tool, document, levels.get(tool.name, ""))
             own += _add_intent_and_rule(tool, name, document, base)
         elif not (changes := changes_in(tool, document["actions"][name])):
             own.append("Unchanged.")
         elif "imported" in document["actions"][name]:
             own.append(f"Changed: {'; '.join(changes)}.")
-        binding = Binding(tool, name, document, by_action, is_new=known[tool.name] is None)
+        binding = Binding(tool, name, whole)
         binding.update(connection)
         own += binding.notes + (tool.all_notes if binding.before != binding.after else [])
         notes += (f"{tool.name}: {note}" for note in own)

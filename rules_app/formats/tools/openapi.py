@@ -41,7 +41,8 @@ def operations(document: Data, schemas: Schemas) -> Iterator[tuple[Tool, Data]]:
 def fill_operation(schemas: Schemas, tool: Tool, operation: Data) -> None:
     """Path, query and body are one flat set of arguments, as agents' toolkits make them."""
     assert tool.endpoint
-    placed, obstacles = _parameters(tool, operation, schemas), []
+    placed = _parameters(tool, operation, schemas)
+    obstacles: list[str] = []
     arguments = {name: argument for name, (_, argument) in placed.items()}
     query = [argument for place, argument in placed.values() if place == "query"]
     is_get = tool.endpoint.method == "get"

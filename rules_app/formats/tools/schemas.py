@@ -10,7 +10,7 @@ from .tool import Data
 
 MAX_REFERENCES = 32
 MAX_PARTS_IN_TOOL = 10_000
-MAX_PARTS_IN_FILE = 300_000
+MAX_PARTS_IN_FILE = 150_000
 
 # The keys of a schema are text, so this one is ours alone.
 NOTES: Any = ("notes",)
@@ -135,7 +135,7 @@ def _number(key: str, value: object) -> Any:
     number = natural(value)
     if isinstance(number, bool | str | list | dict):
         raise InvalidValue(f"{quote(key)} must be a number, not {quote(value)}")
-    return number
+    return int(number) if number is not None and number == int(number) else number
 
 
 def _both(first: Data, second: Data) -> Data:

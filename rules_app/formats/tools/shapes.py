@@ -51,7 +51,9 @@ def arguments_of(schemas: Schemas, node: object, notes: list[str]) -> list[Argum
     """The properties of a tool's whole input."""
     schema = schemas.flat(node)
     if schema.get("type", ["object"]) != ["object"]:
-        raise InvalidValue("its input is not an object")
+        raise InvalidValue(
+            f"its input must be of type `object`, not {quote(', '.join(schema['type']) or None)}"
+        )
     remarks = [*schema.get(NOTES, ()), *_unchecked(schema)]
     if _is_open(schema):
         remarks.append("arguments that it does not list are refused")

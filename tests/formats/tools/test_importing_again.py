@@ -35,6 +35,24 @@ def test_the_same_tools_change_nothing(edited):
     )
 
 
+def test_another_spelling_of_the_same_schema_is_no_change(edited):
+    respelt = function(
+        "refund", why={"enum": ["broken", "late"]}, amount=AMOUNT | {"maximum": 500.0}, order=TEXT
+    )
+    assert again([respelt], edited) == (engine.build(edited).document, "refund: Unchanged.")
+
+
+def test_a_handwritten_action_keeps_its_fields_and_gains_what_its_tool_requires():
+    base = {
+        "fields": {"order": TEXT | {"from": "context"}},
+        "actions": {"PAY": {"level": "reversible", "tool": "refund", "params": ["order"]}},
+        "rules": [{"id": "R", "action": "PAY", "params": {"why": "late"}}],
+    }
+    document, _ = again([function("refund", ["note"], order=WHOLE, amount=AMOUNT, why=WHY, note=TEXT)], base)
+    assert (document["fields"]["order"], document["rules"]) == (base["fields"]["order"], base["rules"])
+    assert document["actions"]["PAY"]["params"] == ["order", "amount"]
+
+
 def test_a_changed_tool_is_brought_up_to_date_and_what_people_set_stays(edited):
     changed = function("refund", ["note"], order=TEXT, amount=WHOLE | {"maximum": 900}, note=TEXT)
     document, notes = again([changed], edited)

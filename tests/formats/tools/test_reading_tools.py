@@ -141,7 +141,7 @@ def test_a_tool_that_cannot_be_imported_says_why_and_spares_the_others(entry, fa
         ({"swagger": "2.0"}, "convert it to 3.0 or 3.1"),
         ({"jsonrpc": "2.0", "error": {}}, "a JSON-RPC error"),
         ([{"name": f"t{n}"} for n in range(2001)], "more than 2,000 tools"),
-        ([doubling(f"t{n}") for n in range(40)], "more than 300,000 parts"),
+        ([doubling(f"t{n}") for n in range(40)], "more than 150,000 parts"),
         (" " * 10_000_001, "larger than 10 MB"),
     ],
     ids=range(8),
