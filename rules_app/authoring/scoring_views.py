@@ -27,11 +27,8 @@ def scoring(request: PageRequest, version: Version) -> HttpResponse:
         form = LimitsForm(request.POST.dict() | {"token": token})
     if form.is_valid():
         with shown_on(form):
-            set_limits(
-                version=version,
-                user=request.user,
-                **form.cleaned_data | {"token": request.POST.get("token", "")},
-            )
+            limits = {name: value for name, value in form.cleaned_data.items() if name != "token"}
+            set_limits(version=version, user=request.user, token=request.POST.get("token", ""), **limits)
             messages.success(request, "Saved the limits.")
             return redirect(version.url("scoring"))
     kinds = version.entries.filter(section="finding_kinds")

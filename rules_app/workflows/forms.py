@@ -28,8 +28,7 @@ class Files(forms.FileField):
 
 
 class ScanForm(forms.Form):
-    files = Files(
-        label="Chats",
+    chats = Files(
         widget=ManyFiles({"accept": ".txt,.json,.zip"}),
         help_text="WhatsApp exports or JSON items: up to 100 files, or more in a zip.",
     )
@@ -49,7 +48,8 @@ class ScanForm(forms.Form):
     provider = forms.ChoiceField(label="Read by", required=False)
 
     def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments, label_suffix="")
+        super().__init__(*arguments)
+        self.label_suffix = ""
         provider: Any = self.fields["provider"]
         offered = [(one.name, f"{one.name} ({one.model})") for one in endpoints()]
         provider.choices = offered or [("", "No model: score and select only")]
@@ -57,7 +57,7 @@ class ScanForm(forms.Form):
     def batch(self, timezone: str) -> Batch:
         """Raises `engine.InvalidValue`."""
         data = self.cleaned_data
-        batch = Reader(timezone, data["date_order"]).add_files((file.name, file) for file in data["files"])
+        batch = Reader(timezone, data["date_order"]).add_files((file.name, file) for file in data["chats"])
         batch.me = [engine.scrub(name) for name in data["me"].splitlines() if name.strip()] or batch.me
         batch.now = read_time(data["now"], timezone) or batch.now
         return batch

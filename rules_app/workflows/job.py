@@ -18,7 +18,7 @@ from rules_app.storage import rulebook_of
 
 from .items import Item
 from .prompt import estimate_tokens, instructions_for
-from .selecting import Candidate, choose, score_item
+from .selecting import Candidate, as_declared, choose, score_item
 from .sending import send
 from .services import conversation_id, end
 from .shadowing import compare_with_shadow
@@ -57,7 +57,11 @@ def _select(scan: Scan) -> None:
         scan.instructions, idle = instructions_for(rulebook, scan.now), _why_idle(scan, rulebook, chosen)
         if not Request.objects.filter(pk=scan.pk).exists():
             tokens = estimate_tokens(scan.instructions) + sum(one.tokens for one in chosen)
-            ask_gate(scan, len(chosen), tokens, dry_run=bool(idle))
+            differing, on_page = (
+                sum(one.result == "different" for one in comparisons),
+                decrypt(scan.sealed).get("on_page", False),
+            )
+            ask_gate(scan, len(chosen), tokens, dry_run=bool(idle), shadow_differs=differing, on_page=on_page)
     except engine.InvalidInput as error:
         end(
             scan,
@@ -85,12 +89,14 @@ def _why_idle(scan: Scan, rulebook: engine.Rulebook, chosen: Sequence[Candidate]
     )
 
 
-def ask_gate(scan: Scan, selected: int, tokens: int, *, dry_run: bool) -> Answer:
+def ask_gate(
+    scan: Scan, selected: int, tokens: int, *, dry_run: bool, shadow_differs: int = 0, on_page: bool = False
+) -> Answer:
     """A scan with nothing to send is a dry run, so that it is on record and nobody has to approve it."""
     conversation = conversation_id(scan.pk)
     offered = {"scan_items": selected, "scan_tokens": tokens, "scan_provider": scan.provider or None}
-    fields = rulebook_of(version_for(scan.agent, conversation)).catalog.fields
-    context = {name: value for name, value in offered.items() if name in fields}
+    catalog = rulebook_of(version_for(scan.agent, conversation)).catalog
+    context = {name: value for name, value in as_declared(offered, catalog).items() if name in catalog.fields}
     call = Call(
         scan.agent,
         scan.started_by,
@@ -100,7 +106,9 @@ def ask_gate(scan: Scan, selected: int, tokens: int, *, dry_run: bool) -> Answer
         requester=scan.started_by,
         dry_run=dry_run,
     )
-    figures = {"items": scan.total, "selected": selected, "tokens": tokens}
+    figures = {"items": scan.total, "selected": selected, "tokens": tokens, "shadow_differs": shadow_differs}
+    if on_page:
+        call.ours["submitted_by"] = scan.started_by
     call.ours["scan"] = figures | {"provider": scan.provider, "version": scan.version.number}
     return decide_call(call, Proposal(engine.SCAN_INTENT))
 

@@ -1,6 +1,6 @@
 """What a scan found and why, as plain data for its page and for the API."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rules_app import engine
@@ -17,8 +17,8 @@ Data = dict[str, Any]
 
 _WHY = {
     "": "It has not been scored.",
-    "selected": "It reaches the threshold of {threshold}, and fits.",
-    "below_threshold": "It is below the threshold of {threshold}.",
+    "selected": "It reaches {threshold}, and fits.",
+    "below_threshold": "It needs {threshold}.",
     "in_doubt": "Whether it reaches the threshold of {threshold} depends on a signal that has no value.",
     "over_count": "It reaches the threshold, but {max_items} others came first.",
     "over_budget": "It reaches the threshold, but does not fit in what is left of {token_budget:,} tokens.",
@@ -62,10 +62,10 @@ def findings_told(scan: Scan) -> list[Data]:
     return [_finding(row, kinds) for row in scan.findings.select_related("item")]
 
 
-def _finding(row: ScanFinding, kinds: Any) -> Data:
+def _finding(row: ScanFinding, kinds: Mapping[str, engine.FindingKindSpec]) -> Data:
     found, item = Finding(**decrypt(row.sealed)), row.item and Item.of(decrypt(row.item.sealed)["item"])
     message = item.messages[found.message] if item and found.message is not None else None
-    kind: engine.FindingKindSpec | None = kinds.get(found.kind)
+    kind = kinds.get(found.kind)
     return {
         "id": row.pk,
         "item": found.item,
@@ -82,11 +82,19 @@ def _finding(row: ScanFinding, kinds: Any) -> Data:
     }
 
 
+def what_would_leave(scan: Scan) -> str:
+    return f"{scan.instructions}\n\n{''.join(_blocks(scan))}" if scan.status == Scan.Status.WAITING else ""
+
+
+def _blocks(scan: Scan) -> list[str]:
+    return [decrypt(row.sealed)["block"] for row in scan.items.filter(verdict="selected")]
+
+
 def what_left(scan: Scan) -> Data | None:
     """`whole` is false once an item has been erased from it."""
     if not scan.digest:
         return None
-    blocks = [decrypt(row.sealed)["block"] for row in scan.items.filter(verdict="selected")]
+    blocks = _blocks(scan)
     return {
         "provider": scan.provider,
         "model": scan.model,

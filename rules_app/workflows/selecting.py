@@ -44,7 +44,15 @@ def score_item(rulebook: engine.Rulebook, number: int, item: Item, now: datetime
 def facts_of(rulebook: engine.Rulebook, item: Item, now: datetime) -> engine.Facts:
     zone = ZoneInfo(rulebook.catalog.settings.timezone)
     own = {"title": item.title, "messages": [_signals(message, now, zone) for message in item.messages]}
-    return rulebook.facts(engine.Situation(context=item.context | own, now=now))
+    return rulebook.facts(
+        engine.Situation(context=as_declared(item.context | own, rulebook.catalog), now=now)
+    )
+
+
+def as_declared(context: dict[str, Any], catalog: engine.Catalog) -> dict[str, Any]:
+    """A field that was renamed still gets what comes under its former name."""
+    names = {former: name for name, spec in catalog.fields.items() for former in spec.formerly}
+    return {names[former]: value for former, value in context.items() if former in names} | context
 
 
 def choose(rulebook: engine.Rulebook, candidates: Sequence[Candidate], now: datetime) -> list[str]:

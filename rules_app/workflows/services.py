@@ -19,6 +19,7 @@ from rules_app.runtime.routing import version_for
 from rules_app.storage import rulebook_of
 
 from .items import Batch, Item, settle
+from .selecting import as_declared
 
 
 def conversation_id(scan_id: UUID) -> str:
@@ -33,7 +34,13 @@ def timezone_of(agent: Agent) -> str:
 
 
 def start_scan(
-    *, agent: Agent, actor: str, batch: Batch, provider: str = "", scan_id: UUID | None = None
+    *,
+    agent: Agent,
+    actor: str,
+    batch: Batch,
+    provider: str = "",
+    scan_id: UUID | None = None,
+    on_page: bool = False,
 ) -> Scan:
     """With no `provider`, the first is used. Raises `engine.InvalidValue` for items that cannot be scored."""
     scan_id, names = scan_id or uuid4(), [endpoint.name for endpoint in endpoints()]
@@ -47,7 +54,9 @@ def start_scan(
     kept = max(rulebook.catalog.settings.workflow.last_messages for rulebook in readers)
     scan = Scan(scan_id, agent=agent, version=version, started_by=actor, total=len(items))
     scan.now, scan.provider = batch.now or timezone.now(), provider or next(iter(names), "")
-    scan.sealed = encrypt({"notes": [*batch.notes, *_unread_context(batch.items, readers[0])]})
+    scan.sealed = encrypt(
+        {"notes": [*batch.notes, *_unread_context(batch.items, readers[0])], "on_page": on_page}
+    )
     rows = [
         ScanItem(
             scan=scan,
@@ -111,7 +120,7 @@ def forget_items(items: QuerySet[ScanItem]) -> None:
 
 def _check(item: Item, rulebook: engine.Rulebook) -> None:
     try:
-        rulebook.facts(engine.Situation(context=item.context))
+        rulebook.facts(engine.Situation(context=as_declared(item.context, rulebook.catalog)))
         for label in item.labels or ():
             if label.kind not in rulebook.scoring.kinds:
                 raise engine.InvalidValue(
@@ -122,8 +131,9 @@ def _check(item: Item, rulebook: engine.Rulebook) -> None:
 
 
 def _unread_context(items: Sequence[Item], rulebook: engine.Rulebook) -> list[str]:
-    fields = [name for name, spec in rulebook.catalog.fields.items() if spec.source == "context"]
-    strangers = sorted({name for item in items for name in item.context} - {"group", *fields})
+    fields = {name: spec for name, spec in rulebook.catalog.fields.items() if spec.source == "context"}
+    known = {"group", *fields, *(former for spec in fields.values() for former in spec.formerly)}
+    strangers = sorted({name for item in items for name in item.context} - known)
     return [f"Some context was not read: {engine.unknown('field', name, fields)}" for name in strangers[:10]]
 
 

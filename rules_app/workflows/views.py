@@ -32,7 +32,7 @@ def scans(request: PageRequest, agent: Agent) -> HttpResponse:
     if request.method == "POST":
         require(request, "agent.read_live_state")
         form = ScanForm(request.POST, request.FILES)
-        form.fields["files"].required = "example" not in request.POST
+        form.fields["chats"].required = "example" not in request.POST
     if form.is_valid():
         with shown_on(form):
             return redirect(_start(request, form))
@@ -56,7 +56,7 @@ def _start(request: PageRequest, form: ScanForm) -> Scan:
         batch = _example(timezone) if "example" in request.POST else form.batch(timezone)
         provider = form.cleaned_data["provider"]
         return services.start_scan(
-            agent=request.agent, actor=request.user.username, batch=batch, provider=provider
+            agent=request.agent, actor=request.user.username, batch=batch, provider=provider, on_page=True
         )
     except engine.InvalidValue as error:
         cause = str(error) if str(error).endswith("?") else f"{error}."
@@ -98,6 +98,7 @@ def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
         "warnings": reports.summary_of(found)["warnings"],
         "groups": [[one for one in findings if one["verified"] == verified] for verified in (True, False)],
         "labels": reports.labels_told(found),
+        "would_leave": reports.what_would_leave(found),
         "left": reports.what_left(found),
         "retention": Provider.objects.filter(name=found.provider).values_list("retention", flat=True).first(),
         "selected": rows.filter(verdict="selected").count(),

@@ -19,8 +19,9 @@ _LEFT_TO_RIGHT = "\u200e"
 _MARKS = "\u200e\u200f\u061c\ufeff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 _NO_MARKS = dict.fromkeys(map(ord, _MARKS))
 _PLAIN = _NO_MARKS | {0xA0: " ", 0x202F: " ", 0x2009: " "}
-_AUTHOR = re.compile(r'([^:："“”„«「]{1,80}?)(?::(?: |$)|：)')
-_NOTICE = re.compile(r"\b(changed|created|added|removed|pinned|hat|hast) |更改|创建|添加", re.IGNORECASE)
+_AUTHOR = re.compile(r"([^:：]{1,80}?)(?::(?: |$)|：)")
+_QUOTATION_MARK = re.compile('["“”„«»「」]')
+_NOTICE = re.compile(r"\b(changed|created|added|removed|pinned|hat|hast) ", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
     r"<[^<>]{1,200}>|null|(?:image|video|audio|sticker|GIF|Contact card|.{0,200}document) omitted"
     r"|\S{1,40} weggelassen|.{1,8}已(?:忽略|省略|略去)"
@@ -93,7 +94,7 @@ def _after(line: str, length: int) -> str:
 def _said(entry: _Entry) -> tuple[str, str] | None:
     """The author and their words, which a picture alone has none of. A notice has no author."""
     found = _AUTHOR.match(entry.first)
-    if not found or (_NOTICE.search(found[1]) and not entry.stamp.shape[0] and len(found[1].split()) > 3):
+    if not found or (not entry.stamp.shape[0] and _is_notice(found[1])):
         return None
     marked = entry.first[found.end() :]
     first = marked.translate(_NO_MARKS).strip()
@@ -103,6 +104,12 @@ def _said(entry: _Entry) -> tuple[str, str] | None:
         return None
     words = "\n".join([first, *entry.more]).translate(_NO_MARKS).strip()
     return " ".join(found[1].translate(_PLAIN).split()), _EDITED.sub("", words)
+
+
+def _is_notice(before_colon: str) -> bool:
+    """On Android a notice has a colon only by chance, as in a group's new name."""
+    unclosed = len(_QUOTATION_MARK.findall(before_colon)) % 2 == 1
+    return unclosed or (len(before_colon.split()) > 3 and _NOTICE.search(before_colon) is not None)
 
 
 def _title(name: str) -> str:

@@ -14,8 +14,8 @@ def desk(db):
 
 def test_scoring_is_edited_in_the_grid(live_server, new_page, draft):
     page = sign_in(new_page(), live_server.url + draft.url("scoring"), "ada")
-    type_in(page, "S1", "points", "lots")
-    expect(cell(page, "S1", "points")).to_contain_text("points are a whole number")
+    type_in(page, "S2", "points", "lots")
+    expect(cell(page, "S2", "points")).to_contain_text("points are a whole number")
     type_in(page, "S1", "points", "11")
     press(page, "Add row")
     expect(row(page, "S8")).to_be_visible()

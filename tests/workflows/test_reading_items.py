@@ -98,12 +98,15 @@ def test_an_android_export_keeps_its_words_and_loses_its_notices(encoding, endin
         "25/03/2024, 21:07 - Bo: IMG-1.jpg (file attached)",
         "Is this it?",
         "25/03/2024, 21:08 - 陈伟: <省略影音内容>",
+        "25/03/2024, 21:09 - 陈伟将群组名称更改为“旅行：五月”",
+        '25/03/2024, 21:10 - Cy "Tiny" Roe: Yes',
     ]
     assert said(ending.join([*lines, ""]).encode(encoding)) == [
         ("Ada", "First line\n\nMe: second line"),
         ("+44 7700 900123", ""),
         ("Bo", "Is this it?"),
         ("陈伟", ""),
+        ('Cy "Tiny" Roe', "Yes"),
     ]
 
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from audit_app.models import RequestSummary
 from rules_app.approvals.verdicts import give_verdict
+from rules_app.authoring.entries import save_entry
 from rules_app.authoring.rules import set_cell
 from rules_app.models import Comparison, Job, Pause, Provider, Request, Scan, ScanFinding, ScanItem
 from rules_app.privacy.retention import retain, set_retention
@@ -20,6 +21,7 @@ from rules_app.workflows.services import cancel_scan
 from tests.agents import (
     Gate,
     database_dump,
+    document_of,
     events,
     last_change,
     person,
@@ -150,7 +152,9 @@ def test_a_scan_held_for_confirmation_sends_once_it_is_confirmed(gate, model, cl
     guarded(confirm=True)
     scan = start(gate)
     assert (report(gate, scan)["status"], model.requests) == ("waiting", [])
-    assert "Send to environment" in words(client.get(scan.get_absolute_url()))
+    page = words(client.get(scan.get_absolute_url()))
+    assert "Send to environment" in page
+    assert "Finance wants the quarter's figures" in page
     if by == "page":
         client.post(reverse("steer-scan", args=["desk", scan.pk]), {"confirm": ""})
     else:
@@ -235,7 +239,7 @@ def test_an_upload_with_unclear_dates_is_asked_about_and_then_scanned(client):
             SimpleUploadedFile(f"WhatsApp Chat with {name}.txt", EXPORT.encode()) for name in ("Bo", "<b>")
         ]
         return client.post(
-            reverse("scans", args=["desk"]), {"files": files, "me": "Robin"} | more, follow=True
+            reverse("scans", args=["desk"]), {"chats": files, "me": "Robin"} | more, follow=True
         )
 
     assert "may be 3 April 2026 or 4 March 2026" in words(upload())
@@ -245,6 +249,7 @@ def test_an_upload_with_unclear_dates_is_asked_about_and_then_scanned(client):
     page = client.get(Scan.objects.get().get_absolute_url())
     assert "1. Bo 28" in words(page)
     assert b"&lt;b&gt;" in page.content
+    assert events(Scan.objects.get().pk)[0].data["submitted_by"] == "ada"
 
 
 @pytest.mark.parametrize(
@@ -340,3 +345,27 @@ def test_a_scans_page_makes_as_many_queries_for_many_items_as_for_few(gate, mode
         return len(made)
 
     assert queries(CHATS["items"][:2]) == queries(CHATS["items"])
+
+
+def test_what_a_scan_supplies_follows_a_renamed_field(gate, draft, author):
+    before = report(gate, start(gate))["items"]
+    for old, new in (("messages", "lines"), ("group", "crowded"), ("muted", "silent")):
+        field = draft.entries.get(section="fields", name=old)
+        save_entry(version=draft, user=author, section="fields", name=new, data=field.data, entry_id=field.pk)
+    publish(document_of(draft))
+    after = report(gate, start(gate))
+    assert (after["version"], after["items"], after["warnings"]) == (3, before, [])
+
+
+def test_scoring_stops_part_way_when_it_is_cancelled(gate, model, monkeypatch):
+    scan, score_item = start(gate), job.score_item
+
+    def cancelling(rulebook, number, *others):
+        if number == 7:
+            cancel_scan(scan=scan, actor="ada")
+        return score_item(rulebook, number, *others)
+
+    monkeypatch.setattr(job, "PROGRESS_EVERY", 5)
+    monkeypatch.setattr(job, "score_item", cancelling)
+    told = report(gate, scan)
+    assert (told["status"], told["scored"], told["items"], model.requests) == ("cancelled", 5, [], [])
