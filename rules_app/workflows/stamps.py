@@ -32,10 +32,6 @@ _STAMP = re.compile(
 )
 
 
-class AmbiguousDates(InvalidValue):
-    """Only the person who has the phone can tell."""
-
-
 @dataclass(frozen=True)
 class Stamp:
     """`shape` is the same for all the stamps that one phone writes. `written` is the date alone."""
@@ -92,7 +88,7 @@ def read_stamps(stamps: Sequence[Stamp], preferred: str = "") -> list[datetime]:
     for other in others:
         for stamp, one, two in zip(stamps, first, other, strict=True):
             if one != two:
-                raise AmbiguousDates(
+                raise InvalidValue(
                     f"the date {quote(stamp.written)} on line {stamp.line} may be {one.day} {one:%B %Y} or "
                     f"{two.day} {two:%B %Y}; say whether the day or the month comes first"
                 )

@@ -36,7 +36,7 @@ class Reader:
                 try:
                     self._add(path, engine.decode_text(content), in_archive=path != name)
                 except engine.InvalidValue as error:
-                    raise type(error)(f"{path}: {error}") from None
+                    raise engine.InvalidValue(f"{path}: {error}") from None
         return self.batch
 
     def _add(self, name: str, text: str, *, in_archive: bool) -> None:

@@ -6,7 +6,6 @@ import pytest
 
 from rules_app.engine import InvalidValue
 from rules_app.workflows.items import settle
-from rules_app.workflows.stamps import AmbiguousDates
 from rules_app.workflows.uploads import Reader
 
 CHAT = "25/03/2024, 21:05 - Ada: Hello\n25/03/2024, 21:06 - Bo: Hi\n"
@@ -130,7 +129,7 @@ def test_a_pasted_line_of_another_shape_stays_and_one_out_of_order_is_doubtful()
 
 def test_an_ambiguous_date_is_asked_about_and_never_guessed():
     export = "03/04/2024, 09:00 - Ada: Hi"
-    with pytest.raises(AmbiguousDates, match="`03/04/2024` on line 1 may be 3 April 2024 or 4 March 2024"):
+    with pytest.raises(InvalidValue, match="`03/04/2024` on line 1 may be 3 April 2024 or 4 March 2024"):
         read(export)
     assert times(export, order="day_first") == ["2024-04-03T09:00"]
     assert times(export, order="month_first") == ["2024-03-04T09:00"]

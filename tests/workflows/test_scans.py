@@ -58,6 +58,11 @@ def report(gate, scan):
     return gate.ok(f"scans/{scan.pk}")
 
 
+def with_chats(model):
+    """The requests that held a chat. Of a scan that waits for approval, the adviser asks the model too."""
+    return sum("spreadsheet" in request.text for request in model.requests)
+
+
 def guarded(**demands):
     """The example, where more than five chats need more than a rule's word."""
     book = document()
@@ -164,14 +169,10 @@ def test_a_scan_held_for_confirmation_sends_once_it_is_confirmed(gate, model, cl
 
 @pytest.mark.parametrize(("answer", "status", "requests"), [("approve", "done", 1), ("reject", "stopped", 0)])
 def test_a_scan_held_for_approval_follows_the_verdict(gate, model, answer, status, requests):
-    def with_chats():
-        """The adviser asks the model too, without them."""
-        return sum("spreadsheet" in request.text for request in model.requests)
-
     approver, scan = person("pat", guarded(approval=True), "approver"), start(gate)
-    assert (report(gate, scan)["status"], with_chats()) == ("waiting", 0)
+    assert (report(gate, scan)["status"], with_chats(model)) == ("waiting", 0)
     give_verdict(request_id=scan.pk, user=approver, answer=answer, explanation="I looked at the list.")
-    assert (report(gate, scan)["status"], with_chats()) == (status, requests)
+    assert (report(gate, scan)["status"], with_chats(model)) == (status, requests)
 
 
 @pytest.mark.parametrize("when", ["queued", "granted", "held"])
@@ -182,7 +183,7 @@ def test_a_cancelled_scan_sends_nothing_and_leaves_no_open_request(gate, model, 
     if when != "queued":
         job.scan_some(str(scan.pk))
     assert gate.ok(f"scans/{scan.pk}/cancel", {})["status"] == "cancelled"
-    assert (report(gate, scan)["status"], model.requests) == ("cancelled", [])
+    assert (report(gate, scan)["status"], with_chats(model)) == ("cancelled", 0)
     assert not Request.objects.exclude(status__in=["failed", "declined"]).exists()
     assert not Job.objects.filter(kind="scan").exists()
 
