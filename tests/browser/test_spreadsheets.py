@@ -26,6 +26,7 @@ def test_a_csv_is_downloaded_edited_asked_about_previewed_and_made_a_draft(
     live_server, new_page, desk, author
 ):
     page = sign_in(new_page(), live_server.url + desk.live.url("rules"), "ada")
+    page.get_by_text("Download", exact=True).click()
     follow(page, "CSV")
     expect(page.get_by_text("A CSV holds only the rules")).to_be_visible()
     with page.expect_download() as download:
@@ -40,7 +41,7 @@ def test_a_csv_is_downloaded_edited_asked_about_previewed_and_made_a_draft(
     press(page, "Upload")
     page.get_by_label("unknown column `Amount`").select_option("when.total")
     press(page, "Continue")
-    page.get_by_label("1500, as this file writes").check()
+    page.get_by_label("1500: the comma marks thousands").check()
     press(page, "Continue")
     expect(row(page, "R4")).to_contain_text("> 1500")
     expect(page.get_by_text("1 problem blocks publishing")).to_be_visible()

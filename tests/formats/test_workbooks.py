@@ -1,18 +1,34 @@
 import io
+import re
 import time
 import zipfile
 from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.utils.datetime import MAC_EPOCH
 
-from rules_app import engine
+from rules_app import engine, formats
 from rules_app.formats.sheets import archive, sheet
+from rules_app.formats.sheets.reading import read_sheets
+from rules_app.formats.sheets.workbook_reading import Workbook
 from tests.agents import refund_desk
-from tests.formats.books import cell_under, exported, problems, questions, read, rules, saved, workbook
+from tests.formats.books import (
+    AWKWARD,
+    CLASHING,
+    cell_under,
+    exported,
+    problems,
+    questions,
+    read,
+    rules,
+    saved,
+    workbook,
+)
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -234,3 +250,33 @@ def test_a_rule_far_below_the_others_is_read():
     book = workbook(["id", "action"])
     book.active["A1048576"], book.active["B1048576"] = "R1", "PAYY"
     assert "row 1048576, column B" in problems("a.xlsx", saved(book))[0]
+
+
+DESK_BOOK = saved(desk_book())
+ODD_CELLS = [
+    text for text in (*AWKWARD, *CLASHING, '"\\u0000"', "run", "expect", "list") if text.strip() == text != ""
+]
+
+
+@settings(max_examples=40, deadline=None)
+@given(st.lists(st.tuples(*[st.integers(0, 99)] * 3, st.sampled_from(ODD_CELLS)), min_size=1, max_size=3))
+def test_whatever_is_typed_into_a_workbook_it_is_read_or_refused_by_its_place(edits):
+    sheets = list(Workbook(DESK_BOOK).sheets())[:-2]
+    for which, row, column, text in edits:
+        edited = sheets[which % len(sheets)]
+        edited.add(row % (len(edited.rows) + 1) + 1, {column % (len(edited.rows[1]) + 1) + 1: text})
+    try:
+        imported = read_sheets(sheets, formats.Source("a.xlsx", b""), [])
+    except engine.InvalidRulebook as error:
+        found = error.problems
+    else:
+        found = [imported.locate(problem) for problem in problems_of(imported.document)]
+    assert all(re.match(r"sheet [\w ]+, row \d+, column [A-Z]+", str(problem)) for problem in found)
+
+
+def problems_of(document):
+    try:
+        engine.build(document)
+    except engine.InvalidRulebook as error:
+        return error.problems
+    return []

@@ -44,10 +44,8 @@ def write_header(column: Column, table: Table, fields: Collection[str]) -> str:
     """As short as can be read back. Only the rules' sheet names a field without `when.`."""
     key = column.path[-1]
     if column.kind == "condition" and table.key == "rules":
-        taken = {fold(own.header) for own in table.columns.values()}
-        is_plain = re.fullmatch(r"\w+( \w+)*", key) and (
-            key == "intent" or fold(key) not in {*taken, "intent"}
-        )
+        is_taken = key != "intent" and (fold(key) == "intent" or _is_near(key, table))
+        is_plain = re.fullmatch(r"\w+( \w+)*", key) and not is_taken
         return key if is_plain else column.header
     if column.kind == "constant" and (key[0] == '"' or (key != "content" and fold(key) == "content")):
         return f"{column.header.removesuffix(key)}{quoted(key)}"
@@ -112,9 +110,8 @@ class Headers:
 
     def _is_suspect(self, header: str, number: int) -> bool:
         """Fields stand before the action. After it, a near miss is more likely a slip."""
-        name = fold(header)
-        is_near = name in _LIKELY or name.startswith("param") or get_close_matches(name, self._own, 1, 0.8)
-        return bool(re.match(r"param(eter)?s?[.:]", name) or (is_near and 0 < self._action_at < number))
+        is_param = re.match(r"param(eter)?s?[.:]", fold(header))
+        return bool(is_param) or (0 < self._action_at < number and _is_near(header, self._table))
 
     def _below(self, parent: Column, header: str) -> Column | None:
         is_exact = header.startswith(f"{parent.header}.")
@@ -158,6 +155,11 @@ class Headers:
         close += get_close_matches(fold(header), choices, 1)
         first = {name: choices[name] for name in close if name in choices}
         return first | {IGNORE: "nothing: leave this column out"} | choices
+
+
+def _is_near(header: str, table: Table) -> bool:
+    name, own = fold(header), [column.header for column in table.columns.values()]
+    return name in _LIKELY or name.startswith("param") or bool(get_close_matches(name, own, 1, 0.8))
 
 
 def _match(name: str, known: Collection[str]) -> str | None:

@@ -76,7 +76,7 @@ class Numbers:
         meaning = self._meaning(digits, shape, alone)
         plain = _read_as(digits, meaning)
         if plain != digits:
-            self._remarks.add(f"Numbers are respelt ({_HABITS[meaning]})", digits, plain)
+            self._remarks.add(f"The file has {_HABITS[meaning]}", digits, plain)
         return plain
 
     def _meaning(self, digits: str, shape: str, alone: bool) -> str:
@@ -140,9 +140,16 @@ def _choices(digits: str, shape: str, alone: bool) -> dict[str, str]:
         "comma or list": ("decimal", "list"),
         "thousands or list": ("thousands", "list"),
     }[shape]
-    words = {
-        "decimal": "{}, as this file writes 1.234,5",
-        "thousands": "{}, as this file writes 1,234.5",
-        "list": "any of {}",
-    }
-    return {meaning: words[meaning].format(_read_as(digits, meaning)) for meaning in possible}
+    mark = "comma" if "," in digits else "point"
+    return {meaning: _in_words(_read_as(digits, meaning), mark) for meaning in possible}
+
+
+def _in_words(plain: str, mark: str) -> str:
+    whole, point, _ = plain.partition(".")
+    if point:
+        return f"{whole} and a fraction: the {mark} is a decimal mark"
+    return (
+        f"any of {plain}: the comma separates values"
+        if "," in plain
+        else f"{plain}: the {mark} marks thousands"
+    )

@@ -76,7 +76,9 @@ class _Reader:
 
     def _learn_fields(self, document: Document) -> None:
         intents = list(document.get("intents", ()))
-        self.specs = {"intent": engine.TypeSpec(type="enum" if intents else "string", values=intents)}
+        self.specs = {
+            "intent": engine.TypeSpec.model_construct(type="enum" if intents else "string", values=intents)
+        }
         self.is_declared = "fields" in document
         for name, field in document.get("fields", {}).items():
             try:
@@ -113,7 +115,7 @@ class _Reader:
         for row, entry in self._entries(frame):
             label = entry.get(table.label_path[0])
             place = (table.key, label or f"#{len(entries) + 1}")
-            if place in self.report.entries and table.label_path != ("name",):
+            if label and place in self.report.entries and table.label_path != ("name",):
                 first = self.report.entries[place][0][1]
                 where = frame.where(row, frame.nearest(table.label_path))
                 self.report.add(where, f"{engine.quote(label)} is in row {first} too; change one")
@@ -167,6 +169,8 @@ class _Reader:
             if column.kind == "condition":
                 if condition := self._condition(column.path[-1], cell):
                     _put(entry, column.path, condition.to_data())
+            elif column.path == NAME:
+                entry[NAME[0]] = engine.check_name(values.read_value(column, cell, self.spelling))
             elif column.required or not values.is_nothing(column, cell):
                 _put(entry, column.path, values.read_value(column, cell, self.spelling, entry.get("action")))
 

@@ -1,5 +1,6 @@
 """All that reading a file finds to say: problems, questions, notes, and where each entry stands."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -62,7 +63,7 @@ class Report:
         if self.questions:
             raise Unclear(self.questions.values())
         if self.problems:
-            raise engine.InvalidRulebook(self.problems)
+            raise engine.InvalidRulebook(sorted(self.problems, key=_sheet_and_row))
 
     def locate(self, problem: engine.Problem) -> engine.Problem:
         place = problem.place
@@ -71,3 +72,8 @@ class Report:
                 cells = [frame.where(row, frame.nearest(place[length:])) for frame, row in found[:3]]
                 return engine.Problem((" or ".join(cells),), problem.message)
         return problem
+
+
+def _sheet_and_row(problem: engine.Problem) -> tuple[str, int]:
+    found = re.match(r"(.*?), row ([0-9]{1,9})", problem.place[0])
+    return (found[1], int(found[2])) if found else ("", 0)

@@ -81,22 +81,15 @@ class Writer:
         """Unused columns are there to be filled in. The rules' sheet leaves out its rarer ones."""
         columns, is_rules = [], table.key == "rules"
         for own in table.columns.values():
-            is_usual = (
-                own.header in FIXED if is_rules else own.kind not in ("map", "group") and own.path != REF
-            )
-            columns += [own] * (is_usual or own in used)
+            is_usual = own.header in FIXED if is_rules else own.kind not in ("map", "group")
+            columns += [own] * ((is_usual and own.path != REF) or own in used)
             if own.path == ("when",):
                 fields = [own.below(name) for name, spec in self._catalog.fields.items() if spec.is_scalar]
-                columns += [field for field in fields if field in used]
-                columns += [field for field in fields if is_rules and field not in used]
+                columns += [field for field in fields if is_rules or field in used]
             elif own.kind == "map":
                 usual = [own.below("content")] * (is_rules and own.path == ("params",))
                 columns += dict.fromkeys(usual + [column for column in used if column.path[:-1] == own.path])
-        if is_rules:
-            columns.sort(
-                key=lambda c: 0 if c.header in FIXED or c.kind == "condition" else 1 + (c.kind != "constant")
-            )
-        return columns
+        return sorted(columns, key=lambda column: _rank(column, used)) if is_rules else columns
 
     def _choices(self, column: Column) -> Sequence[str]:
         catalog, key = self._catalog, column.path[-1]
@@ -111,6 +104,13 @@ class Writer:
         if column.kind in ("text", "names") and key in ("action", "never", "level"):
             return list(catalog.levels if key == "level" else catalog.actions)
         return column.choices
+
+
+def _rank(column: Column, used: dict[Column, None]) -> int:
+    """Fields that no rule tests go last, so that they do not push the action out of view."""
+    if column.kind == "condition":
+        return 3 if used and column not in used else 0
+    return 0 if column.header in FIXED else 1 if column.kind == "constant" else 2
 
 
 def _catalog_of(document: Document) -> Document:
