@@ -22,7 +22,7 @@ def test_a_preview_shows_the_diff_and_the_findings_and_stores_no_version(desk, a
     page = upload(signed_in(author), "new.json", engine.dump_json(looser()), desk.live)
     assert "Loosens" in words(page)
     assert "1 problem blocks publishing" in words(page)
-    assert b'class="rule changed" data-rule="R4"' in page.content
+    assert "R4 Large refund changed" in words(page)
     assert desk.versions.count() == 1
 
 

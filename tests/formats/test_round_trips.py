@@ -131,6 +131,7 @@ def test_long_texts_and_the_rarer_keys_survive():
         "from": "context",
         "items": {"type": "object", "properties": {"no": {"type": "enum", "values": ["007"]}}},
     }
+    document["scenarios"][0]["name"] = "\x10"
     document["scenarios"][0]["expect"] |= {"params": {}, "requires": [], "action": None}
     assert_survives(document)
     cells = [

@@ -11,6 +11,7 @@ from .conditions import write_condition
 from .headers import FIXED, write_header
 from .layout import NAME, PARENT, REF, Column, Path, Table, settings_columns, tables
 from .sheet import Page
+from .texts import write_text
 from .values import write_value
 
 SETTINGS, SETTINGS_HEADERS = "Settings", ["setting", "value", "default"]
@@ -54,7 +55,7 @@ class Writer:
         yield self._page(table, [{key: entry[key] for key in entry if key not in lists} for entry in entries])
         for child in table.children:
             rows = [{PARENT[0]: entry[label]} | one for entry in entries for one in entry.get(child.key, [])]
-            yield self._page(child, rows, [entry[label] for entry in entries if entry.get(label)])
+            yield self._page(child, rows, [write_text(entry[label]) for entry in entries if entry.get(label)])
 
     def _page(self, table: Table, entries: list[Entry], parents: Sequence[str] = ()) -> Page:
         rows = [
@@ -102,7 +103,8 @@ class Writer:
             asked = [f"ASK_{name.upper()}" for name, spec in catalog.fields.items() if spec.source == "user"]
             return asked + [name for name, action in catalog.actions.items() if not action.effect]
         if column.kind in ("text", "names") and key in ("action", "never", "level"):
-            return list(catalog.levels if key == "level" else catalog.actions)
+            names = catalog.levels if key == "level" else catalog.actions
+            return [write_value(column, name if column.kind == "text" else [name]) for name in names]
         return column.choices
 
 
