@@ -9,6 +9,7 @@ from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
 
 from rules_app import engine
+from rules_app.runtime.idempotency import KeyReused
 from rules_app.runtime.states import Conflict
 
 logger = logging.getLogger(__name__)
@@ -19,6 +20,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         return _response(400, "invalid", " ".join(_sentences(error.detail, ())))
     if isinstance(error, engine.InvalidInput):
         return _response(400, "invalid", f"context.{error}")
+    if isinstance(error, KeyReused):
+        return _response(409, error.code, str(error), request_id=str(error.request_id))
     if isinstance(error, Conflict):
         return _response(409, error.code, str(error))
     if isinstance(error, OperationalError | InterfaceError):
@@ -32,8 +35,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     return None
 
 
-def _response(status: int, code: str, message: str) -> Response:
-    return Response({"error": message, "code": code}, status=status)
+def _response(status: int, code: str, message: str, **more: str) -> Response:
+    return Response({"error": message, "code": code} | more, status=status)
 
 
 def _sentences(detail: Any, place: tuple[str, ...]) -> Iterator[str]:

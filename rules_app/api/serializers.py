@@ -223,3 +223,4 @@ class RecordSerializer(AnswerSerializer):
 class ErrorSerializer(serializers.Serializer[Any]):
     error = serializers.CharField()
     code = serializers.CharField()
+    request_id = serializers.UUIDField(required=False, help_text="With `key_reused`: the first call's.")

@@ -19,6 +19,14 @@ from .states import Conflict
 _POLL_SECONDS = 0.05
 
 
+class KeyReused(Conflict):
+    """`request_id` is that of what the key's first call made or was about."""
+
+    def __init__(self, request_id: UUID) -> None:
+        super().__init__("key_reused", "This Idempotency-Key was used for a different call. Use a new one.")
+        self.request_id = request_id
+
+
 def once(agent: Agent, key: str | None, call: object, work: Callable[[UUID], Answer]) -> tuple[Answer, bool]:
     """The answer, and whether it is a replay.
 
@@ -58,7 +66,7 @@ def _claim(key: str, fingerprint: str) -> StoredReply:
                 "This call was answered before, and its record has been erased. Do not send it again.",
             )
         if stored.fingerprint != fingerprint:
-            raise Conflict("key_reused", "This Idempotency-Key was used for a different call. Use a new one.")
+            raise KeyReused(stored.request_id)
         if created or stored.sealed:
             return stored
         abandoned = StoredReply.objects.filter(pk=key, sealed="", lease_ends__lte=timezone.now())

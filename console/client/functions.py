@@ -1,0 +1,97 @@
+"""An agent's own functions, and calling one with a decision's parameters."""
+
+import asyncio
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+from .answers import Data, Decision
+from .errors import NotDone
+from .values import with_floats
+
+Functions = Mapping[str, Any] | Iterable[Any]
+Work = Callable[[], Any]
+
+
+def by_name(functions: Functions) -> Data:
+    """Of callables and LangChain tools."""
+    pairs = functions.items() if isinstance(functions, Mapping) else [(_name(one), one) for one in functions]
+    named: Data = {}
+    for name, function in pairs:
+        if not (callable(function) or _is_tool(function)):
+            raise TypeError(f"`{name}` is not a function.")
+        if named.setdefault(name, function) is not function:
+            raise ValueError(f"Two functions are named `{name}`.")
+    return named
+
+
+def is_async(function: Any) -> bool:
+    if _is_tool(function):
+        return getattr(function, "coroutine", None) is not None and getattr(function, "func", None) is None
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+
+
+def prepare(functions: Data, decision: Decision, *, awaited: bool) -> Work:
+    """Raises `NotDone` if the call cannot even begin."""
+    name = decision.tool or decision.action or ""
+    if (function := functions.get(name)) is None:
+        raise NotDone(f"The guard was given no function named `{name}`.")
+    if _is_tool(function):
+        return partial(function.ainvoke if awaited else function.invoke, with_floats(decision.params))
+    try:
+        signature = inspect.signature(function)
+    except ValueError:
+        return partial(function, **with_floats(decision.params))
+    exact = {key for key, one in signature.parameters.items() if "Decimal" in str(one.annotation)}
+    params = {
+        key: _with_decimals(value) if key in exact else with_floats(value)
+        for key, value in decision.params.items()
+    }
+    try:
+        signature.bind(**params)
+    except TypeError as error:
+        raise NotDone(f"`{name}` does not take the decision's parameters: {error}.") from None
+    return partial(function, **params)
+
+
+def finish(work: Work) -> Any:
+    """A generator has done nothing until it is read."""
+    try:
+        result = work()
+    except StopIteration as error:  # A future cannot carry this one.
+        raise RuntimeError("The function raised StopIteration.") from error
+    return list(result) if inspect.isgenerator(result) else result
+
+
+async def call_blocking(work: Work) -> Any:
+    result = finish(work)
+    if inspect.isawaitable(result) or inspect.isasyncgen(result):
+        getattr(result, "close", lambda: None)()
+        raise TypeError("The function is async, so it needs an AsyncGuard.")
+    return result
+
+
+async def call_async(work: Work) -> Any:
+    """A plain function runs in a thread."""
+    result = work() if inspect.iscoroutinefunction(work) else await asyncio.to_thread(finish, work)
+    if inspect.isasyncgen(result):
+        return [part async for part in result]
+    return await result if inspect.isawaitable(result) else result
+
+
+def _with_decimals(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_with_decimals(inner) for inner in value]
+    return Decimal(value) if type(value) is int else value
+
+
+def _is_tool(function: object) -> bool:
+    return hasattr(type(function), "invoke") and hasattr(type(function), "ainvoke")
+
+
+def _name(function: Any) -> str:
+    if not isinstance(name := getattr(function, "name" if _is_tool(function) else "__name__", None), str):
+        raise TypeError(f"A {type(function).__name__} has no name. Give a dict of names and functions.")
+    return name

@@ -1,0 +1,195 @@
+"""Running a model's tool calls through the gate: only what is granted runs, and only once."""
+
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+from uuid import UUID, uuid4
+
+from .answers import Answer, Data, Decision
+from .blocking import blocking
+from .clients import AsyncClient, Client, Routes, Values
+from .errors import ApiError, InterlockError, NotDone
+from .functions import Functions, Work, by_name, call_async, call_blocking, is_async, prepare
+from .notes import note, note_on, write_note
+from .shapes import ToolCall, read_call
+from .transcripts import WAITING, Open, Transcript
+from .values import as_json, dumps
+
+logger = logging.getLogger("console.client")
+
+NEVER_RAN = ("declined", "rejected", "expired", "stale")
+DONE_BEFORE = "This is the result of the earlier call. Nothing was run again."
+UNSENDABLE = "[The result could not be sent: it was too large, or the API could not read it.]"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["succeeded", "failed", "unknown"]
+    result: Any = None
+    error: str = ""
+
+
+class Guarding:
+    def __init__(self, client: Routes, functions: Functions, call: Callable[[Work], Awaitable[Any]]) -> None:
+        self._client, self._functions, self._call = client, by_name(functions), call
+
+    async def _run(
+        self,
+        tool_calls: Iterable[object] | None,
+        messages: Iterable[object],
+        *,
+        conversation_id: str,
+        context: Values | None = None,
+        requested_by: str | None = None,
+        run_id: str | UUID | None = None,
+    ) -> list[Any]:
+        """One tool message for each call, in order. Add them to the messages: a hold lives on in them."""
+        calls, transcript = [read_call(call) for call in tool_calls or ()], Transcript.of(messages)
+        about = {
+            "conversation_id": conversation_id,
+            "context": context,
+            "requested_by": requested_by,
+            "run_id": run_id,
+        }
+        dumps(about)  # What cannot be sent is the program's fault, and is raised before anything runs.
+        results, waiting = [], dict[str, Data]()
+        for call in calls:
+            told = waiting.get(call.meaning) or await self._take(call, transcript.before(call), about)
+            if told["status"] in (*WAITING, "unknown"):
+                waiting[call.meaning] = told
+            results.append(call.answered(write_note(told)))
+        return results
+
+    async def _resume(self, request_id: str | UUID) -> Data:
+        """Run a request that staff have approved, without waiting for the model to call for it again."""
+        return await self._see_through(await self._client._claim(request_id))
+
+    async def _take(self, call: ToolCall, transcript: Transcript, about: Data) -> Data:
+        try:
+            earlier = transcript.open_request(call)
+            answer = await self._go_on(earlier, about["conversation_id"]) if earlier else None
+            return await self._see_through(answer or await self._propose(call, transcript, about))
+        except InterlockError as error:
+            logger.error("A call of %r was not run: %s", call.name, error)
+            return note("error", None, detail=error.code if isinstance(error, ApiError) else "unavailable")
+
+    async def _propose(self, call: ToolCall, transcript: Transcript, about: Data) -> Answer:
+        """The key stands for the model's call, and the new id makes the body this attempt's own.
+
+        So only our own retries get a replay. Any other run of the call is pointed to the first one's request.
+        """
+        key = transcript.fingerprint(call, about["conversation_id"], about["run_id"])
+        try:
+            return await self._client._decide(
+                tool_call=replace(call, id=str(uuid4())),
+                messages=transcript.messages,
+                idempotency_key=key,
+                **about,
+            )
+        except ApiError as error:
+            if error.code != "key_reused" or not error.request_id:
+                raise
+            return await self._client._claim(error.request_id)
+
+    async def _go_on(self, earlier: Open, conversation_id: str) -> Answer | None:
+        """None if that request is gone, or ended unanswered, so that the call is a new one."""
+        client, said = self._client, earlier.answer
+        try:
+            if said is not None:
+                return await client._confirm(earlier.request_id, said, conversation_id=conversation_id)
+            answer = await client._claim(earlier.request_id)
+        except ApiError as error:
+            if error.code in ("not_found", "other_conversation"):
+                return None
+            if error.code != "not_held":
+                raise
+            answer = await client._claim(earlier.request_id)
+        return None if earlier.status == "awaiting_confirmation" and answer.status in NEVER_RAN else answer
+
+    async def _see_through(self, answer: Answer) -> Data:
+        """Once a function has run, nothing is raised and its result is always told."""
+        if answer.status == "ready":
+            answer = await self._claim_if_possible(answer)
+        results = [run["result"] for run in answer.executions if run["status"] == "succeeded"]
+        detail = DONE_BEFORE if answer.status == "succeeded" else ""
+        while answer.status == "granted":
+            outcome = await self._execute(answer.decision)
+            results += [outcome.result] if outcome.status == "succeeded" else []
+            detail = outcome.error
+            answer = await self._report(answer, outcome)
+            if answer.status == "ready":
+                answer = await self._claim_if_possible(answer)
+        return note_on(answer, results, detail)
+
+    async def _claim_if_possible(self, ready: Answer) -> Answer:
+        try:
+            return await self._client._claim(ready.request_id)
+        except InterlockError as error:
+            logger.error("Request %s could not be claimed: %s", ready.request_id, error)
+            return ready
+
+    async def _execute(self, decision: Decision) -> Outcome:
+        try:
+            work = prepare(self._functions, decision, awaited=self._call is call_async)
+            return Outcome("succeeded", as_json(await self._call(work)))
+        except NotDone as error:
+            logger.warning("%s did nothing: %s", decision.tool or decision.action, error)
+            return Outcome("failed", error=str(error))
+        except Exception as error:
+            # An exception's words may hold secrets, so they go only to the program's own log.
+            logger.exception("%s raised, so its outcome is unknown", decision.tool or decision.action)
+            return Outcome("unknown", error=f"The function raised {type(error).__name__}.")
+
+    async def _report(self, grant: Answer, outcome: Outcome) -> Answer:
+        result = outcome.result if outcome.status == "succeeded" else {"error": outcome.error}
+        for sent in (result, UNSENDABLE):
+            try:
+                return await self._client._report(
+                    grant.request_id, outcome.status, sent, step=grant.decision.step
+                )
+            except InterlockError as error:
+                logger.error("Request %s: %s was not reported: %s", grant.request_id, outcome.status, error)
+                if not (isinstance(error, ApiError) and error.status in (400, 413)):
+                    break
+        return _unreported(grant, outcome)
+
+
+class Guard(Guarding):
+    """`functions` is a dict by tool name, or a list of functions or LangChain tools."""
+
+    def __init__(self, client: Client, functions: Functions) -> None:
+        if not isinstance(client, Client):
+            raise TypeError("A Guard takes a Client. With an AsyncClient, use an AsyncGuard.")
+        super().__init__(client, functions, call_blocking)
+        for name, function in self._functions.items():
+            if is_async(function):
+                raise TypeError(f"`{name}` is async, so it needs an AsyncGuard.")
+
+    run = blocking(Guarding._run)
+    resume = blocking(Guarding._resume)
+
+
+class AsyncGuard(Guarding):
+    """`Guard`, for asyncio. It takes async and plain functions."""
+
+    def __init__(self, client: AsyncClient, functions: Functions) -> None:
+        if not isinstance(client, AsyncClient):
+            raise TypeError("An AsyncGuard takes an AsyncClient.")
+        super().__init__(client, functions, call_async)
+
+    run = Guarding._run
+    resume = Guarding._resume
+
+
+def _unreported(grant: Answer, outcome: Outcome) -> Answer:
+    """What the console would have said. A sequence cannot go on without it, and so stops short."""
+    steps = [one | {"status": outcome.status} if one["status"] == "running" else one for one in grant.steps]
+    short = outcome.status == "succeeded" and any(one["status"] == "not_run" for one in steps)
+    status = "failed" if short else outcome.status
+    partly = any(one["status"] == "succeeded" for one in steps)
+    replies = {
+        "failed": "Sorry, only part of that was done." if partly else "Sorry, that didn't work.",
+        "unknown": "I can't tell yet whether that went through.",
+    }
+    return replace(grant, status=status, steps=steps, reply=replies.get(status, ""))
