@@ -68,9 +68,13 @@ def export_changes(request: HttpRequest, ending: str) -> HttpResponseBase:
 def _changes_for(user: Any) -> tuple[list[str], QuerySet[Event]]:
     agents = list(user.agents_with("agent.view"))
     places = [*agents, ""] if user.has_perm("site.administer") else agents
+    return agents, changes_in(places)
+
+
+def changes_in(places: list[str]) -> QuerySet[Event]:
     kinds = [Event.Kind.CHANGE, Event.Kind.ERASURE]
     # Having no request is what lets an index find these few among all the events.
-    return agents, Event.objects.filter(request_id=None, agent__in=places, kind__in=kinds)
+    return Event.objects.filter(request_id=None, agent__in=places, kind__in=kinds)
 
 
 def _wanted(events: QuerySet[Event], form: PlaceForm) -> QuerySet[Event]:

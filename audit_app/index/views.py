@@ -34,6 +34,7 @@ REQUEST_COLUMNS = (
     ),
     *("outcome", "reason", "status", "milliseconds", "input_tokens", "output_tokens", "erased"),
 )
+REQUEST_EXPORT = (*REQUEST_COLUMNS, "amount", "amounts", "flags")
 BEHIND = "The index is still catching up, so the export could lack some requests. Try again in a while."
 
 
@@ -69,8 +70,8 @@ def totals(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Cont
 
 def export_requests(request: HttpRequest, ending: str) -> HttpResponseBase:
     filters = RequestFilter(request.GET, request.user)
-    columns = (*REQUEST_COLUMNS, "amount", "amounts", "flags")
-    return _refusal(request, filters) or export("requests", ending, columns, _request_lines(filters.rows))
+    lines = map(request_line, filters.rows.iterator())
+    return _refusal(request, filters) or export("requests", ending, REQUEST_EXPORT, lines)
 
 
 def export_totals(request: HttpRequest, ending: str) -> HttpResponseBase:
@@ -90,12 +91,11 @@ def _refusal(request: HttpRequest, filters: RequestFilter) -> HttpResponse | Non
     return render(request, "console/error.html", {"status": status, "message": message}, status=status)
 
 
-def _request_lines(rows: Requests) -> Iterator[list[Any]]:
-    for row in rows.iterator():
-        amounts = dict(row.named_amounts)
-        largest = max((amount for amount in amounts.values() if amount is not None), default=None)
-        flags = [str(flag.name).lower() for flag in Flag(row.flags)]
-        yield [*(getattr(row, column) for column in REQUEST_COLUMNS), largest, amounts, flags]
+def request_line(row: RequestSummary) -> list[Any]:
+    amounts = dict(row.named_amounts)
+    largest = max((amount for amount in amounts.values() if amount is not None), default=None)
+    flags = [str(flag.name).lower() for flag in Flag(row.flags)]
+    return [*(getattr(row, column) for column in REQUEST_COLUMNS), largest, amounts, flags]
 
 
 def _total_lines(rows: Requests, fates: list[str]) -> Iterator[list[Any]]:

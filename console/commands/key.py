@@ -12,6 +12,12 @@ def add_parser(commands: Subparsers) -> None:
     parser = actions.add_parser("create", help="print a new key for one agent")
     parser.add_argument("--agent", required=True, metavar="SLUG")
     parser.add_argument("--name", default="command line", help="which program will use it")
+    parser.add_argument(
+        "--scope",
+        choices=["gate", "read"],
+        default="gate",
+        help="call the gate, or read versions and the trail",
+    )
     parser.set_defaults(run=run)
 
 
@@ -19,7 +25,6 @@ def run(options: argparse.Namespace) -> int:
     with console_database() as actor:
         from rules_app.keys.services import create_key
 
-        print(
-            create_key(actor=actor, agent=agent_named(options.agent), name=engine.scrub(options.name)[:100])
-        )
+        agent, name = agent_named(options.agent), engine.scrub(options.name)[:100]
+        print(create_key(actor=actor, agent=agent, name=name, scope=options.scope))
     return 0

@@ -30,7 +30,11 @@ class KeyReachesAgent(BasePermission):
     message = "This key belongs to another agent."
 
     def has_permission(self, request: Request, view: "APIView") -> bool:
-        return isinstance(request.auth, ApiKey) and request.auth.agent.slug == view.kwargs.get("slug")
+        key, needed = request.auth, getattr(view, "scope", None)
+        if not isinstance(key, ApiKey) or key.agent.slug != view.kwargs.get("slug"):
+            return False
+        self.message = f"This is a `{key.scope}` key, and the route takes a `{needed}` key."
+        return key.scope == needed
 
 
 class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from . import run_views, scans, views
+from . import reading, run_views, scans, views
 
 urlpatterns = [
     path("turns", views.Turns.as_view(), name="api-turns"),
@@ -17,4 +17,9 @@ urlpatterns = [
     path("runs", run_views.Runs.as_view(), name="api-runs"),
     path("runs/<uuid:run_id>", run_views.RunRecord.as_view(), name="api-run"),
     path("runs/<uuid:run_id>/stop", run_views.Stop.as_view(), name="api-stop-run"),
+    path("versions", reading.Versions.as_view(), name="api-versions"),
+    path("versions/<int:number>", reading.VersionRecord.as_view(), name="api-version"),
+    path("trail/requests", reading.TrailRequests.as_view(), name="api-trail"),
+    path("trail/requests/<uuid:request_id>/events", reading.TrailEvents.as_view(), name="api-events"),
+    path("trail/changes", reading.TrailChanges.as_view(), name="api-changes"),
 ]

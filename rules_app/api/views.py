@@ -45,10 +45,16 @@ def _post(
     return extend_schema(operation, [IDEMPOTENCY_KEY], request=body, responses=responses, tags=["gate"])
 
 
-class GateView(APIView):
+class KeyView(APIView):
+    scope: ApiKey.Scope
+
     @property
     def key(self) -> ApiKey:
         return cast(ApiKey, self.request.auth)
+
+
+class GateView(KeyView):
+    scope = ApiKey.Scope.GATE
 
     def body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
         serializer = shape(data=self.request.data)

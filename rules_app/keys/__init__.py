@@ -1,1 +1,1 @@
-"""API keys. A key reaches one agent's gate, and nothing else."""
+"""API keys. A key reaches one agent: either its gate, or its versions and trail."""

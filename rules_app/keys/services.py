@@ -9,13 +9,13 @@ from rules_app.models import Agent, ApiKey
 
 
 @transaction.atomic
-def create_key(*, actor: str, agent: Agent, name: str) -> str:
+def create_key(*, actor: str, agent: Agent, name: str, scope: str = ApiKey.Scope.GATE) -> str:
     """Returns the key itself, which is not kept."""
     secret = f"ilk_{secrets.token_hex(24)}"
     key = ApiKey.objects.create(
-        agent=agent, name=name, prefix=secret[:10], digest=_digest(secret), created_by=actor
+        agent=agent, name=name, scope=scope, prefix=secret[:10], digest=_digest(secret), created_by=actor
     )
-    change = Change("key", None, {"name": name, "prefix": key.prefix})
+    change = Change("key", None, {"name": name, "prefix": key.prefix, "scope": str(scope)})
     record_change(actor=actor, agent=agent.slug, summary=f"Created the key {key}", changes=[change])
     return secret
 

@@ -1,5 +1,3 @@
-import shlex
-
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -8,31 +6,33 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from rules_app import engine
 from rules_app.access import PageRequest, agent_page
-from rules_app.models import Agent
-from rules_app.storage import excerpt
+from rules_app.models import Agent, ApiKey
+from rules_app.storage import rulebook_of
 
 from .services import create_key, revoke_key
+from .snippets import curl, first_call, guard_code
 
 
 class KeyForm(forms.Form):
     name = forms.CharField(
         label="Name of the key", max_length=100, help_text="Say which program will use it."
     )
+    scope = forms.ChoiceField(label="What it may do", choices=ApiKey.Scope.choices, required=False)
 
 
 @agent_page("agent.administer")
 def keys(request: PageRequest, agent: Agent) -> HttpResponse:
-    form, secret = KeyForm(request.POST or None), ""
+    form, secret, scope = KeyForm(request.POST or None), "", ""
     if form.is_valid():
-        secret = create_key(actor=request.user.username, agent=agent, name=form.cleaned_data["name"])
+        name, scope = form.cleaned_data["name"], form.cleaned_data["scope"] or ApiKey.Scope.GATE
+        secret = create_key(actor=request.user.username, agent=agent, name=name, scope=scope)
         form = KeyForm()
     context = {
         "keys": agent.keys.order_by("-pk"),
         "form": form,
         "secret": secret,
-        "command": _first_call(request, agent, secret or "KEY"),
+        **_snippets(request, agent, {scope: secret}),
     }
     return render(request, "keys/list.html", context)
 
@@ -46,14 +46,13 @@ def revoke(request: PageRequest, agent: Agent, key_id: int) -> HttpResponse:
     return redirect("keys", agent.slug)
 
 
-def _first_call(request: PageRequest, agent: Agent, secret: str) -> str:
-    """A dry run that can be pasted into a shell."""
-    intents = excerpt(agent.live).catalog.intents if agent.live else {}
-    body = {"conversation_id": "first", "intent": next(iter(intents), "hello"), "entities": {}, "context": {}}
-    path = reverse("api-decisions", args=[agent.slug])
-    url = settings.INTERLOCK_URL + path if settings.INTERLOCK_URL else request.build_absolute_uri(path)
-    return (
-        f"curl {shlex.quote(url)} \\\n"
-        f"  -H 'Authorization: Bearer {secret}' -H 'Content-Type: application/json' \\\n"
-        f"  -d {shlex.quote(engine.dump_json(body | {'dry_run': True}))}"
-    )
+def _snippets(request: PageRequest, agent: Agent, secrets: dict[str, str]) -> dict[str, str]:
+    """`secrets` has the key that was just made, by its scope."""
+    site = settings.INTERLOCK_URL or request.build_absolute_uri("/").rstrip("/")
+    decisions, trail = (site + reverse(name, args=[agent.slug]) for name in ("api-decisions", "api-trail"))
+    rulebook = rulebook_of(agent.live) if agent.live else None
+    return {
+        "command": curl(decisions, secrets.get(ApiKey.Scope.GATE, ""), first_call(rulebook)),
+        "code": guard_code(site, agent.slug, rulebook),
+        "reading": curl(trail, secrets.get(ApiKey.Scope.READ, "")),
+    }

@@ -26,8 +26,13 @@ class Connection(models.Model):
 class ApiKey(models.Model):
     """Only the key's SHA-256 is kept, and its first characters, by which people tell keys apart."""
 
+    class Scope(models.TextChoices):
+        GATE = "gate", "Call the gate"
+        READ = "read", "Read versions and the trail"
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="keys")
     name = models.CharField(max_length=100)
+    scope = models.CharField(max_length=10, choices=Scope, default=Scope.GATE)
     prefix = models.CharField(max_length=12)
     digest = models.CharField(max_length=64, unique=True)
     created_by = models.CharField(max_length=150)

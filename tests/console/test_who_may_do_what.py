@@ -8,6 +8,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from audit_app.models.incidents import Incident
 from console.models import User
 from rules_app.evaluations.measuring import start_evaluation
+from rules_app.keys.services import create_key
 from rules_app.models import (
     Agent,
     ApiKey,
@@ -25,11 +26,11 @@ from rules_app.models.adviser import Example, Lesson, ProposedRule
 from rules_app.models.approvals import Referral, Submission
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
-from tests.agents import Gate, events, person, publish, refund_desk, signed_in
+from tests.agents import events, person, publish, refund_desk, signed_in
 
 MEMBERS = {"viewer", "author", "reviewer", "approver", "administrator", "root"}
 SIGNED_IN = MEMBERS | {"outsider"}
-EVERYONE = SIGNED_IN | {"anonymous", "key", "other key"}
+EVERYONE = SIGNED_IN | {"anonymous", "key", "other key", "read key", "other read key"}
 STAFF = MEMBERS - {"viewer"}
 AUTHORS = {"author", "administrator", "root"}
 REVIEWERS = {"reviewer", "administrator", "root"}
@@ -82,6 +83,7 @@ TABLE = [
     (MEMBERS, "new-request +new-request"),
     ({"author"}, "my-request +my-request"),
     ({"key"}, "+api-requests +api-updates"),
+    ({"read key"}, "api-versions api-version api-trail api-events api-changes"),
     (MEMBERS, "runs run"),
     ({"administrator", "root"}, "new-run +new-run +answer-run"),
     (AUTHORS | REVIEWERS, "simulate-run +simulate-run +start-contest contest +contest"),
@@ -113,9 +115,10 @@ def test_every_route_is_in_the_table():
     assert {route.lstrip("+") for route in ROUTES} | {"sign-out"} == ARGUMENTS.keys()
 
 
-def visitor(kind, desk, gate):
+def visitor(kind, desk):
     if kind.endswith("key"):
-        key = gate.key if kind == "key" else Gate(publish(refund_desk(), "other")).key
+        agent = publish(refund_desk(), "other") if "other" in kind else desk
+        key = create_key(actor="operator", agent=agent, name=kind, scope="read" if "read" in kind else "gate")
         return Client(headers={"Authorization": f"Bearer {key}"})
     if kind == "outsider":
         return signed_in(person(kind, publish(refund_desk(), "other"), "administrator"))
@@ -126,7 +129,7 @@ def visitor(kind, desk, gate):
 
 @pytest.mark.parametrize("kind", sorted(EVERYONE))
 def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gate, kind):
-    client, request_id = visitor(kind, desk, gate), gate.refund()["request_id"]
+    client, request_id = visitor(kind, desk), gate.refund()["request_id"]
     Referral.objects.create(request_id=request_id, agent=desk, action="ACT_REFUND", needed=1)
     Submission.objects.create(
         request_id=request_id, user=User.objects.filter(username="author").first() or author
