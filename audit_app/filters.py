@@ -1,9 +1,10 @@
 """The filters of the audit list. They live in its URL."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
@@ -20,6 +21,8 @@ from .index.indexer import catch_up
 from .index.tallies import BANDS
 from .index.terms import Requests
 from .models.index import RequestSummary, Selected, Selection
+
+_NOT_FILTERS = ("page", "newer", "older", "csrfmiddlewaretoken")
 
 
 class MomentInput(forms.DateTimeInput):
@@ -103,7 +106,19 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
             self.chosen = Selection.objects.filter(pk=number, agent__in=self.agents).first()
             if self.chosen is None:
                 self.form.add_error("selection", "There is no such selection, or it is no longer kept.")
+        for fault in self._misspellings(data):
+            self.form.add_error(None, fault)
         self.complete = catch_up(self.agents)
+
+    def _misspellings(self, data: QueryDict) -> Iterator[str]:
+        """A filter that was passed over would give a longer list than was asked for, with no sign of it."""
+        for name, values in data.lists():
+            if name in self.filters:
+                if name != "flag" and len(set(values)) > 1:
+                    yield f"The filter “{name}” is given more than once, and takes one value."
+            elif name not in _NOT_FILTERS:
+                near = "".join(f" Did you mean “{one}”?" for one in get_close_matches(name, self.filters, 1))
+                yield f"There is no filter “{name[:50]}”.{near}"
 
     @cached_property
     def rows(self) -> Requests:
@@ -113,7 +128,8 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
 
     @property
     def problem(self) -> str:
-        return " ".join(f"{field.label}: {error}" for field in self.form for error in field.errors)
+        of_fields = (f"{field.label}: {error}" for field in self.form for error in field.errors)
+        return " ".join([*self.form.non_field_errors(), *of_fields])
 
     @property
     def only_agent(self) -> str | None:

@@ -47,7 +47,10 @@ def page_number(request: HttpRequest) -> int:
 
 @search_page("audit/requests.html")
 def requests(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Context:
-    return {"page": page_of(rows, request.GET, among=filters.visible, by="at")}
+    page = page_of(rows, request.GET, among=filters.visible, by="at")
+    agents = {row.agent for row in page.rows}
+    all_of_one = len(agents) == 1 and not page.newer and not page.older
+    return {"page": page, "gather_agent": agents.pop() if all_of_one else filters.only_agent}
 
 
 def changes(request: HttpRequest) -> HttpResponse:

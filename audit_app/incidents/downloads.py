@@ -7,6 +7,7 @@ from django.utils.http import content_disposition_header
 from audit_app import exports
 from audit_app.index.views import REQUEST_COLUMNS
 from audit_app.sealing.exporting import bundle_of_requests
+from audit_app.sealing.verifying import verify_requests
 from audit_app.timeline.pointing import point
 from audit_app.timeline.steps import timelines_of
 
@@ -22,6 +23,7 @@ def report(request: HttpRequest, incident_id: int) -> HttpResponse:
     rows = list(requests_of(incident)[:MAX_ROWS])
     timelines = [(timeline, point(timeline)) for timeline in timelines_of(rows[:MAX_TIMELINES])]
     context = overview_of(incident, MAX_ROWS) | {"rows": rows, "timelines": timelines, "printed": True}
+    context["standing"] = verify_requests([row.pk for row in rows])
     response = render(request, "incidents/report.html", context)
     response["Content-Disposition"] = content_disposition_header(True, f"incident-{incident.pk}.html") or ""
     return response

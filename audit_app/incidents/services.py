@@ -3,7 +3,7 @@
 A function that declines raises `ValidationError`, having changed nothing.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -95,25 +95,6 @@ def set_closed(*, actor: str, incident: Incident, closed: bool) -> None:
     other_way = Incident.objects.filter(pk=incident.pk, closed_at__isnull=closed)
     if other_way.update(closed_at=timezone.now() if closed else None):
         _record(incident, actor, f"{'Closed' if closed else 'Reopened'} {incident}")
-
-
-@transaction.atomic
-def scrub(agent_slug: str, replace: Callable[[str], str]) -> int:
-    """Passes every title, cause and note through `replace`, and gives the number of texts that changed.
-
-    It is part of an erasure, which records itself.
-    """
-    count = 0
-    for incident in Incident.objects.select_for_update(no_key=True).filter(agent=agent_slug).order_by("pk"):
-        texts = {"title": incident.title, "cause_words": incident.cause_words}
-        if changed := {name: new for name, text in texts.items() if (new := replace(text)) != text}:
-            # A form that was opened before the erasure must not bring the old text back unnoticed.
-            Incident.objects.filter(pk=incident.pk).update(**changed, revision=incident.revision + 1)
-            count += len(changed)
-    for note in Note.objects.filter(incident__agent=agent_slug):
-        if (text := replace(note.text)) != note.text:
-            count += Note.objects.filter(pk=note.pk).update(text=text)
-    return count
 
 
 def _lock_open(incident: Incident) -> Incident:

@@ -62,7 +62,7 @@ def _form_context(filters: RequestFilter, posted: bool) -> Context:
         "common": [form[name] for name in COMMON],
         "folded": [form[name] for name in folded],
         "folded_in_use": [form[name] for name in used if name in (*folded, "flag")],
-        "filtered": bool(used),
+        "filtered": bool(used or form.errors),
         "query": "" if posted else query_for({name: form.data.getlist(name) for name in used}),
         "hashed": terms.is_hashed(form.data.get("q", "")),
         "selection": filters.chosen,

@@ -21,7 +21,7 @@ from .writing import sole_writer
 LONGEST_INTENT = 300
 
 _TEXTS = ("conversation", "customer", "rule", "action", "outcome", "reason", "status")
-_THEIRS: dict[str, Any] = {"conversation": "", "customer": "", "intent": "", "amounts": "", "largest": None}
+THEIRS: dict[str, Any] = {"conversation": "", "customer": "", "intent": "", "amounts": "", "largest": None}
 
 
 def note_step(event: Event, content: Mapping[str, Any]) -> None:
@@ -45,10 +45,14 @@ def note_step(event: Event, content: Mapping[str, Any]) -> None:
         trial=content.get("trial"),
         intent=_storable(content.get("intent"))[:LONGEST_INTENT],
         flags=flags,
-        **{key: _storable(content.get(key)) for key in _TEXTS},
+        **texts_of(content),
         **measures_of(content),
         **tokens,
     )
+
+
+def texts_of(decision: Mapping[str, Any]) -> dict[str, str]:
+    return {key: _storable(decision.get(key)) for key in _TEXTS}
 
 
 def measures_of(decision: Mapping[str, Any]) -> dict[str, Any]:
@@ -92,7 +96,7 @@ def forget(request_ids: Collection[UUID]) -> None:
             recount.put_in(row)
         recount.save()
         Term.objects.filter(request__in=request_ids).delete()
-        rows.update(erased=True, revision=F("revision") + 1, **_THEIRS)
+        rows.update(erased=True, revision=F("revision") + 1, **THEIRS)
 
 
 def _storable(value: object) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .statements import NO_BATCH, Entry, Keys, Seal, is_signed
+from .statements import NO_BATCH, ODD, Entry, Keys, Seal, is_signed
 
 CONTENT_EDITED = "was edited: its content is not what was recorded"
 COLUMNS_EDITED = "was edited: its time, kind, agent, version, request or digest is not what was sealed"
@@ -19,6 +19,7 @@ class Finding:
 
 
 def about(event_id: int, request_id: str | None, what: str) -> Finding:
+    request_id = None if request_id == ODD else request_id
     of_request = f" of request {request_id}" if request_id else ""
     return Finding(f"Event {event_id}{of_request} {what}.", event_id, request_id)
 

@@ -14,10 +14,9 @@ from django.db.models import F, Func, OuterRef, QuerySet, Subquery
 from audit_app.models import Event
 from audit_app.models.seals import Batch, Leaf, Unsealed
 
-from .statements import Entry, Seal
+from .statements import ODD, Entry, Seal
 
 PAGE = 500
-ODD = "?"
 
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(\.\d{6})?(?:AD)?")
 _POSTGRESQL_TIME = "to_char({0} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.USAD')"
@@ -53,6 +52,10 @@ def read_events(events: QuerySet[Event]) -> list[Stored]:
     ]
 
 
+def read_entries(events: QuerySet[Event]) -> list[Entry]:
+    return sorted((Entry(*row) for row in read(events, *Entry.__match_args__)), key=lambda entry: entry.id)
+
+
 def read_seals(batches: QuerySet[Batch]) -> list[Seal]:
     return [Seal(*row) for row in read(batches, *Seal.__match_args__)]
 
@@ -66,7 +69,7 @@ def read_leaves(leaves: QuerySet[Leaf]) -> list[Listed]:
     return sorted(Listed(*row) for row in read(leaves, *Listed._fields))
 
 
-def read(rows: QuerySet[Any], *names: str, more: tuple[Subquery, ...] = ()) -> Iterator[list[Any]]:
+def read(rows: QuerySet[Any], *names: str, more: tuple[Subquery | F, ...] = ()) -> Iterator[list[Any]]:
     columns, readers = zip(*(_column(rows.model, name) for name in names), strict=True)
     for row in rows.values_list(*columns, *more):
         yield [*(reader(value) for reader, value in zip(readers, row, strict=False)), *row[len(names) :]]

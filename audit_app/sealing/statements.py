@@ -18,6 +18,8 @@ Keys: TypeAlias = Sequence[Ed25519PublicKey]
 
 NO_BATCH = "0" * 64
 SALT_LENGTH = 32
+# Stands for a stored value that Interlock could not have written.
+ODD = "?"
 
 ERASED = re.compile(r'\{"erased":([1-9][0-9]{0,17})\}')
 _encode = json.JSONEncoder(separators=(",", ":")).encode

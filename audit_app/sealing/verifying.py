@@ -2,10 +2,11 @@
 
 import json
 import logging
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from itertools import chain
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -16,8 +17,10 @@ from audit_app.models.seals import Unsealed, Verification
 from .batches import checkpoint_at, seal_events
 from .files import Checkpoint
 from .findings import Finding
+from .index_rows import check_index, check_whole_index
+from .rows import PAGE, Stored
 from .statements import Seal
-from .walking import against, walk_everything
+from .walking import Scope, against, walk, walk_everything
 
 KEPT_FINDINGS = 100
 PRESUMED_LOST = timedelta(hours=6)
@@ -29,6 +32,31 @@ on_failure: list[Callable[[Verification], None]] = []
 on_asked: list[Callable[[int], None]] = []
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Standing:
+    """How some requests' events stand. `waiting` of those that are sound are still to be sealed."""
+
+    events: int = 0
+    waiting: int = 0
+    findings: list[Finding] = field(default_factory=list)
+
+
+def verify_requests(requests: Sequence[UUID]) -> Standing:
+    """For a page or a report. It is not kept, and tells nobody."""
+    standing = Standing()
+    indexed = (
+        check_index(requests[start : start + PAGE // 5]) for start in range(0, len(requests), PAGE // 5)
+    )
+    for item in chain(walk(Scope(requests=tuple(requests))), *indexed):
+        if isinstance(item, Finding):
+            standing.findings += [item] * (item not in standing.findings[:KEPT_FINDINGS])
+        else:
+            standing.events += 1
+            standing.waiting += isinstance(item, Stored)
+    del standing.findings[KEPT_FINDINGS:]
+    return standing
 
 
 def verify_record(
@@ -82,7 +110,7 @@ def _new(actor: str, checkpoint: Checkpoint | None) -> Verification:
 def _carry_out(verification: Verification, report: Callable[[Finding], None] | None = None) -> Verification:
     given = [Checkpoint.model_validate_json(verification.checkpoint)] if verification.checkpoint else []
     problems, head, kept = 0, None, []
-    for item in chain(*map(against, given), walk_everything()):
+    for item in chain(*map(against, given), walk_everything(), check_whole_index()):
         if isinstance(item, Finding):
             problems += 1
             if problems <= KEPT_FINDINGS:

@@ -17,14 +17,11 @@ from audit_app.models import RequestSummary
 from audit_app.models.seals import Batch, Unsealed
 
 from .batches import make_checkpoint
-from .checking import Proven
 from .exporting import export_bundle
 from .files import write_keys
-from .findings import Finding
 from .forms import BundleForm, VerifyForm
 from .keys import public_keys
-from .verifying import ask_for_verification, last_verification, under_way
-from .walking import Scope, walk
+from .verifying import ask_for_verification, last_verification, under_way, verify_requests
 
 
 @require_GET
@@ -73,13 +70,7 @@ def request_seal(request: HttpRequest, request_id: UUID) -> HttpResponse:
     user: Any = request.user
     if not user.has_perm("agent.view", get_object_or_404(RequestSummary, pk=request_id).agent):
         raise Http404
-    items = list(walk(Scope(requests=(request_id,))))
-    context = {
-        "request_id": request_id,
-        "finding": next((item for item in items if isinstance(item, Finding)), None),
-        "events": len(items),
-        "waiting": sum(not isinstance(item, Proven) for item in items),
-    }
+    context = {"request_id": request_id, "standing": verify_requests([request_id])}
     return render(request, "sealing/request_seal.html", context)
 
 

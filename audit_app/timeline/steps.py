@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 from audit_app.models import Event, RequestSummary
+from audit_app.sealing.rows import read_entries
+from audit_app.sealing.statements import Entry
 
 _PAST_APPROVAL = {"ready", "granted", "running", "succeeded", "failed", "unknown", "stale"}
 
@@ -120,8 +122,10 @@ class Timeline:
 def timelines_of(summaries: Sequence[RequestSummary]) -> list[Timeline]:
     """In two queries at most, however many there are."""
     steps = defaultdict(list)
-    for event in Event.objects.filter(request_id__in=[one.pk for one in summaries]).order_by("pk"):
-        steps[event.request_id].append(Step.of(event))
+    by_id = {str(one.pk): one for one in summaries}
+    for entry in read_entries(Event.objects.filter(request_id__in=by_id)):
+        summary = by_id[str(entry.request_id)]
+        steps[summary.pk].append(_step(entry, summary))
     erased = [step for some in steps.values() for step in some if step.erased_by]
     erasures = Event.objects.filter(kind=Event.Kind.ERASURE).in_bulk({step.erased_by for step in erased})
     read = {pk: Step.of(event) for pk, event in erasures.items()}
@@ -130,6 +134,17 @@ def timelines_of(summaries: Sequence[RequestSummary]) -> list[Timeline]:
     for some in steps.values():
         _mark_new_replies(some)
     return [Timeline(summary, steps[summary.pk]) for summary in summaries]
+
+
+def _step(entry: Entry, summary: RequestSummary) -> Step:
+    """One whose time was spoilt is shown as unreadable, at the time of its request."""
+    event = Event(**asdict(entry) | {"at": summary.at, "request_id": summary.pk})
+    try:
+        at = datetime.fromisoformat(entry.at)
+    except ValueError:
+        return Step(event, {})
+    event.at = at
+    return Step.of(event)
 
 
 def _mark_new_replies(steps: list[Step]) -> None:

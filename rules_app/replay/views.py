@@ -11,6 +11,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from audit_app.models.incidents import Incident
+from rules_app import engine
 from rules_app.access import PageRequest, agent_page, require
 from rules_app.errors import shown_on
 from rules_app.models import Agent, Version
@@ -38,8 +39,7 @@ class ScenarioForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
     )
 
-    def __init__(self, data: Any, version: Version, recorded: Recorded) -> None:
-        decision = recorded.decision
+    def __init__(self, data: Any, version: Version, decision: engine.Decision) -> None:
         super().__init__(
             data,
             initial={
@@ -60,7 +60,11 @@ def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRes
         raise Http404
     version = get_object_or_404(agent.versions, number=asked)
     home = version if version.is_open else agent.live or version
-    form = ScenarioForm(request.POST or None, home, recorded) if recorded.reached_the_table else None
+    replayed, form = replay(recorded, rulebook_of(version)), None
+    if recorded.reached_the_table:
+        # On a mended draft, starting from what happened would make the fault the thing to keep.
+        otherwise = replayed.evaluation if replayed.contrast.result == "different" else None
+        form = ScenarioForm(request.POST or None, home, (otherwise or recorded).decision)
     if request.method == "POST":
         require(request, "agent.edit")
     if form and form.is_valid():
@@ -68,7 +72,6 @@ def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRes
             draft = save_as_scenario(recorded=recorded, version=home, user=request.user, **form.cleaned_data)
             messages.success(request, "Saved the scenario. While it fails, this draft cannot be published.")
             return redirect(draft)
-    replayed = replay(recorded, rulebook_of(version))
     context = {
         "recorded": recorded,
         "data": {} if recorded.fault else recorded.event.data,

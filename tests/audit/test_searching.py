@@ -10,7 +10,7 @@ from audit_app.models import RequestSummary
 from audit_app.models.index import Selected, Selection, Term
 from rules_app.approvals.verdicts import give_verdict
 from rules_app.runtime.reports import settle
-from tests.agents import Gate, events, person, publish, refund_desk, run_out_of_time, words
+from tests.agents import Gate, events, person, publish, refund_desk, run_out_of_time, signed_in, words
 from tests.audit.lists import ids_of, ids_on, listed
 from tests.language.model_server import broken_json, understood
 from tests.sealing.trails import tamper
@@ -219,3 +219,25 @@ def test_a_change_that_was_tampered_with_breaks_no_page(gate, viewer, content):
     assert "does not match what was recorded" in words(viewer.get("/audit/changes/"))
     assert viewer.get("/agents/desk/dashboard/").status_code == 200
     assert viewer.get("/audit/changes.csv").getvalue().count(b"does not match") > 0
+
+
+@pytest.mark.parametrize(
+    ("query", "why"),
+    [
+        ("rules=R4", "There is no filter “rules”. Did you mean “rule”?"),
+        ("rule=R4&rule=R5", "The filter “rule” is given more than once"),
+    ],
+)
+def test_a_misspelt_or_repeated_filter_lists_and_exports_nothing(gate, viewer, query, why):
+    gate.refund()
+    page, export = (viewer.get(f"{path}?{query}") for path in ("/audit/", "/audit/requests.csv"))
+    assert (ids_on(page), export.status_code) == ([], 400)
+    assert why in words(page) and why in words(export)
+
+
+def test_a_search_that_finds_one_agents_requests_can_be_added_to_an_incident(gate):
+    gate.refund()
+    Gate(publish(refund_desk(), "other")).refund("A1002")
+    client, offer = signed_in(person("root", is_superuser=True)), "Add these to an incident"
+    assert offer in words(client.get("/audit/?q=A1001"))
+    assert offer not in words(client.get("/audit/?q=c1"))

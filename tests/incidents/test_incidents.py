@@ -3,7 +3,6 @@ import re
 
 import pytest
 
-from audit_app.incidents.services import scrub
 from audit_app.models import Event
 from audit_app.models.incidents import Incident
 from audit_app.recording import Change, record_change
@@ -124,7 +123,7 @@ def test_a_closed_incident_takes_only_notes_until_it_is_reopened(ada, gate, refu
     assert save(ada, incident, cause="rule").status_code == 302
 
 
-def test_each_change_is_recorded_without_its_text_which_can_be_scrubbed(ada, incident):
+def test_each_change_is_recorded_without_its_text(ada, incident):
     save(ada, incident, title="Nora again", cause="rule", cause_words="Nora was paid twice", mended_in=1)
     ada.post(url(incident, "notes/"), {"text": "I rang Nora"})
     ada.post(url(incident, "status/"), {"status": "closed"})
@@ -137,9 +136,6 @@ def test_each_change_is_recorded_without_its_text_which_can_be_scrubbed(ada, inc
         "Closed",
     ]
     assert not Event.objects.filter(content__contains="Nora").exists()
-    assert scrub("other", str.upper) == 0
-    assert scrub("desk", lambda text: text.replace("Nora", "[erased]")) == 3
-    assert "Nora" not in words(ada.get(url(incident)))
 
 
 def test_a_viewer_only_reads_and_an_outsider_learns_nothing(viewer, incident):

@@ -61,3 +61,13 @@ def test_a_refusal_keeps_the_form_and_leaves_no_draft(gate, author):
 
 def test_only_an_author_saves_one(desk):
     assert save(person("vi", desk, "viewer"), Gate(desk).refund()).status_code == 403
+
+
+def test_the_form_starts_from_what_the_replayed_version_does(gate, author):
+    publish(with_limit(5000))
+    too_easily = gate.refund("A1002")
+    pages = [signed_in(author).get(address(too_easily), {"version": number}) for number in (2, 1)]
+    assert [list(page.context["form"]["requires"].value()) for page in pages] == [
+        ["confirmation"],
+        ["confirmation", "approval"],
+    ]
