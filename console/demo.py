@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from audit_app.models import RequestSummary
 from rules_app import engine, language
+from rules_app.approvals.verdicts import give_verdict
 from rules_app.authoring.rules import set_cell
 from rules_app.conversations.turns import take_turn
 from rules_app.examples import DEMO_DESK, EXAMPLES, traffic, waiting
@@ -24,7 +25,7 @@ from rules_app.releases.agents import SETTINGS, configure_agent, create_agent, h
 from rules_app.releases.drafts import copy_version
 from rules_app.releases.publishing import load_rulebook, publish_version
 from rules_app.runtime.gate import Call
-from rules_app.runtime.states import expire
+from rules_app.runtime.states import Status, expire
 
 from .models import Membership, User
 
@@ -32,6 +33,16 @@ LENGTH = timedelta(days=14)
 CHATS_BEFORE_THE_CHANGE = 85
 # One that was refunded without staff.
 ORDER = "A2126"
+# What staff made of the large refunds while those still came to them. The others ran out of time.
+VERDICTS = {
+    "chat-18": ("approve", "The goods have come back."),
+    "chat-27": ("reject", "Nothing was sent back."),
+    "chat-36": ("approve", "It arrived broken, and there is a photo."),
+    "chat-45": ("approve", "The goods have come back."),
+    "chat-63": ("reject", "The customer signed for it, and has kept it."),
+    "chat-72": ("approve", "We sent the wrong model."),
+    "chat-81": ("reject", "Nothing was sent back."),
+}
 
 
 class _Clock:
@@ -64,6 +75,7 @@ def make_history(actor: str) -> None:
                     _loosen(agent, staff)
                 clock.behind -= LENGTH / (traffic.ORDERS + 1)
                 _talk(agent, chat, clock)
+                _judge(agent, chat, staff["approver"])
         if has_one_user():
             settings = {name: getattr(agent, name) for name in SETTINGS} | {"approvals_needed": 0}
             configure_agent(actor=actor, agent=agent, settings=settings)
@@ -83,7 +95,7 @@ def _rulebook() -> engine.Rulebook:
 def _staff(agent: Agent) -> Iterator[dict[str, User]]:
     """They have no password, and are deactivated afterwards."""
     staff = {}
-    for role in (Membership.Role.AUTHOR, Membership.Role.REVIEWER):
+    for role in (Membership.Role.AUTHOR, Membership.Role.REVIEWER, Membership.Role.APPROVER):
         name = f"demo-{role}"
         taken = User.objects.filter(username=name).exists()
         staff[role.value] = User.objects.create_user(f"{name}-{uuid4().hex[:6]}" if taken else name)
@@ -99,6 +111,13 @@ def _talk(agent: Agent, chat: traffic.Chat, clock: _Clock) -> None:
             Call(agent, "demo", uuid4(), chat.id, {"customer_id": chat.customer}, runner="either"), message
         )
         clock.behind -= timedelta(seconds=9)
+
+
+def _judge(agent: Agent, chat: traffic.Chat, approver: User) -> None:
+    if chat.id in VERDICTS:
+        answer, explanation = VERDICTS[chat.id]
+        held = Request.objects.filter(agent=agent, status=Status.AWAITING_APPROVAL).latest("expires_at")
+        give_verdict(request_id=held.pk, user=approver, answer=answer, explanation=explanation)
 
 
 def _loosen(agent: Agent, staff: dict[str, User]) -> None:

@@ -59,7 +59,8 @@ def _fault(row: Row | None, steps: list[Entry]) -> str:
     wrong += [name for name in ("agent", "version") if row[name] != getattr(decision, name)]
     try:
         wrong += _unlike(row, decision) if decision.salt else []
-        wrong += [] if _may_have(row["status"], steps) else ["status"]
+        if steps[-1].salt and json.loads(steps[-1].content)["status"] != row["status"]:
+            wrong.append("status")
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError):
         return "its row of the search index cannot be read"
     return f"the search index was edited, and has another {', '.join(wrong)} for it" if wrong else ""
@@ -70,10 +71,3 @@ def _unlike(row: Row, decision: Entry) -> list[str]:
     due = texts_of(content) | {"amounts": measures_of(content)["amounts"]} | (THEIRS if row["erased"] else {})
     wrong = [name for name in texts_of({}) if name != "status" and row[name] != due[name]]
     return wrong + ["amount"] * (read_amounts(row["amounts"]) != read_amounts(due["amounts"]))
-
-
-def _may_have(status: str, steps: list[Entry]) -> bool:
-    """That of its last step. A rewording takes no lock, so a step may overtake one or be overtaken."""
-    last = [step for step in steps if step.kind != Event.Kind.REPLY][-1]
-    deciding = [last, *(step for step in steps if step.kind == Event.Kind.REPLY)]
-    return any(not step.salt or json.loads(step.content)["status"] == status for step in deciding)

@@ -11,6 +11,7 @@ from audit_app.sealing.rows import read_entries
 from audit_app.sealing.statements import Entry
 
 _PAST_APPROVAL = {"ready", "granted", "running", "succeeded", "failed", "unknown", "stale"}
+_TITLES = {"release": "Second check", "attempt": "Call", "execution": "Outcome", "expiry": "Out of time"}
 
 
 @dataclass
@@ -32,6 +33,10 @@ class Step:
     @property
     def kind(self) -> str:
         return self.event.kind
+
+    @property
+    def title(self) -> str:
+        return _TITLES.get(self.kind, self.kind.replace("_", " ").capitalize())
 
     @property
     def at(self) -> datetime:

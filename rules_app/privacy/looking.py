@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from audit_app.index.indexer import catch_up
 from audit_app.models import RequestSummary
+from audit_app.models.incidents import Gathered
 from rules_app.models import Conversation, Erasure, Request
 from rules_app.runtime.case import Case
 from rules_app.runtime.states import Status
@@ -54,6 +55,8 @@ def _begin(work: Work) -> None:
         unfinished = Request.objects.filter(pk__in=some, status__in=OPEN)
         report.holds += unfinished.filter(status__in=HOLDS).count()
         report.waits += map(str, unfinished.exclude(status__in=HOLDS).values_list("pk", flat=True))
+        studied = Gathered.objects.filter(request__in=some, incident__closed_at=None)
+        report.incidents = sorted({*report.incidents, *studied.values_list("incident", flat=True)})
         ends = [
             one.granted_at + history_span(agent) for one in effects_in_history(work, some) if one.granted_at
         ]

@@ -40,6 +40,7 @@ class Report:
     """`mentions` counts rows by the name of their place, and `examples` are other people's requests.
 
     `shared` values are other customers' too, and are left with them. `waits` are requests still open.
+    `incidents` are the open ones that hold a request of theirs.
     """
 
     requests: int = 0
@@ -50,6 +51,7 @@ class Report:
     examples: list[str] = field(default_factory=list)
     versions: list[tuple[int, str]] = field(default_factory=list)
     waits: list[str] = field(default_factory=list)
+    incidents: list[int] = field(default_factory=list)
     done: int = 0
     total: int = 0
 

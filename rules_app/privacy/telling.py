@@ -27,6 +27,11 @@ def cautions_of(erasure: Erasure) -> list[str]:
         lines.append(
             f"{_some(report.holds, 'request')} waiting to be confirmed, approved or run will expire."
         )
+    if before:
+        lines += [
+            f"Incident {number} is open and holds a request of theirs. It will lose that timeline and amount."
+            for number in report.incidents
+        ]
     if report.waits:
         lines.append(
             f"{_some(len(report.waits), 'request')} cannot be erased while open. "

@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from audit_app.incidents.services import add_note, open_incident
+from audit_app.incidents.services import add_note, add_requests, open_incident, set_closed
 from audit_app.index.indexer import index_some
 from audit_app.index.terms import search
 from audit_app.masking import token
@@ -16,6 +16,7 @@ from rules_app.models import Conversation, Erasure, HistoryGap, Lock, Request, S
 from rules_app.privacy import erasing, erasures, scanning
 from rules_app.privacy.plans import Overtaken, Work
 from rules_app.privacy.retention import retain
+from rules_app.privacy.telling import cautions_of
 from rules_app.releases.review import comment
 from rules_app.runtime.reports import settle
 from tests.agents import (
@@ -97,6 +98,23 @@ def test_after_an_erasure_her_values_are_nowhere_and_the_seals_verify(
     assert [search(rows, value).count() for value in (NORA, EMAIL, "c2", "c1")] == [0, 0, 1, 1]
     assert Conversation.objects.count() == 4
     assert gate.say("hello", customer="c3", conversation="friend")["status"] == "replied"
+
+
+def test_looking_warns_of_an_open_incident_that_would_lose_its_evidence(desk, gate):
+    refunded(gate)
+    going, closed = (open_incident(actor="ann", agent="desk", title="Refunds") for _ in range(2))
+    for incident in (going, closed):
+        add_requests(actor="ann", incident=incident, requests=RequestSummary.objects.all())
+    set_closed(actor="ann", incident=closed, closed=True)
+    (caution,) = cautions_of(look(desk, NORA))
+    assert caution.startswith(f"Incident {going.pk} is open")
+
+
+def test_erased_steps_keep_the_names_that_they_had(desk, gate, author):
+    held = refunded(gate)
+    erase(desk, NORA)
+    page = words(signed_in(author).get(f"/audit/requests/{held['request_id']}/"))
+    assert "Second check erased" in page and "Outcome erased" in page
 
 
 def test_looking_shows_what_will_go_and_takes_nothing(desk, gate):

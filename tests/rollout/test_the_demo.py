@@ -1,3 +1,4 @@
+from collections import Counter
 from contextlib import ExitStack
 from datetime import timedelta
 
@@ -5,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from audit_app.models import RequestSummary
+from audit_app.sealing.verifying import verify_record
 from console import first_run
 from console.models import User
 from rules_app.examples import DEMO_DESK, start_shop
@@ -36,7 +38,13 @@ def test_the_history_holds_an_incident_replays_exactly_and_is_made_once(set_up):
 
     large = rows.filter(action="ACT_REFUND", largest__gt=500)
     assert set(large.values_list("version", "rule")) == {(1, "R4"), (2, "R5")}
-    assert set(large.filter(status="succeeded").values_list("version", flat=True)) == {2}
+    assert Counter(large.values_list("version", "status")) == {
+        (1, "succeeded"): 4,
+        (1, "rejected"): 3,
+        (1, "expired"): 2,
+        (2, "succeeded"): 6,
+    }
+    assert verify_record(actor="test").problems == 0
     now = timezone.now()
     assert now - timedelta(days=14) < rows.first().at < now - timedelta(days=13) and rows.last().at < now
 
