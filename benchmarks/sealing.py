@@ -80,7 +80,8 @@ def decider(shop_url: str) -> Callable[[], float]:
 
 
 def add_events(count: int) -> None:
-    """Copies of a real decision, each with its own request id, salt and MAC."""
+    """Copies of a real decision, each with its own request id, salt, MAC and row of the index."""
+    from audit_app.index.summaries import note_step
     from audit_app.models import Event
     from audit_app.recording import fill
 
@@ -91,7 +92,8 @@ def add_events(count: int) -> None:
             for _ in range(min(1000, count - start))
         )
         with transaction.atomic():
-            Event.objects.bulk_create([fill(event, content, timezone.now()) for event in events])
+            for event in Event.objects.bulk_create([fill(one, content, timezone.now()) for one in events]):
+                note_step(event, content)
 
 
 def rates(sizes: list[int]) -> bool:

@@ -63,7 +63,7 @@ def _fault(row: Row | None, steps: list[Entry]) -> str:
             wrong.append("status")
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError):
         return "its row of the search index cannot be read"
-    return f"the search index was edited, and has another {', '.join(wrong)} for it" if wrong else ""
+    return f"the search index gives another {', '.join(wrong)} for it" if wrong else ""
 
 
 def _unlike(row: Row, decision: Entry) -> list[str]:

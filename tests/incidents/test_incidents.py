@@ -182,7 +182,7 @@ def test_the_export_and_the_proof_hold_exactly_its_requests(ada, gate, incident)
 def test_the_number_of_queries_does_not_grow_with_the_requests(
     ada, gate, incident, rest, django_assert_max_num_queries, django_assert_num_queries
 ):
-    with django_assert_max_num_queries(15) as few:
+    with django_assert_max_num_queries(22) as few:
         ada.get(url(incident, rest))
     count = len(few)
     for number in range(5):

@@ -27,11 +27,11 @@ def test_recording_an_event_is_one_query(db):
 @pytest.mark.parametrize("microsecond", [0, 120000, 7])
 def test_an_event_is_spelt_the_same_on_every_database_and_in_every_zone(db, settings, microsecond):
     settings.TIME_ZONE = "Asia/Kolkata"
-    event = Event(pk=7, kind="decision", agent="desk", version=3, request_id=UUID(int=0xAB))
+    event = Event(pk=7, kind="reply", agent="desk", version=3, request_id=UUID(int=0xAB))
     fill(event, {}, datetime(2026, 3, 1, 9, 0, 0, microsecond, UTC)).save()
     at, request_id = f"2026-03-01T09:00:00.{microsecond:06}Z", "00000000-0000-0000-0000-0000000000ab"
     (stored,) = read_events(Event.objects.all())
-    assert stored.entry.written == (at, "decision", "desk", 3, request_id, event.digest)
+    assert stored.entry.written == (at, "reply", "desk", 3, request_id, event.digest)
     assert findings() == []
 
 
