@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from .spellings import SHORTEST_REPUNCTUATED, Finder
@@ -14,7 +15,11 @@ MASKED = re.compile(r"\[masked:[0-9a-f]{16}\]")
 
 
 def keyed_hash(text: str) -> str:
-    return salted_hmac("interlock.keyed_hash", text.encode(errors="replace"), algorithm="sha256").hexdigest()
+    """Always under the first secret key: the record cannot be hashed again, and must stay searchable."""
+    first = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)[-1]
+    return salted_hmac(
+        "interlock.keyed_hash", text.encode(errors="replace"), first, algorithm="sha256"
+    ).hexdigest()
 
 
 def token(value: object) -> str:

@@ -26,9 +26,12 @@ def sweep() -> None:
 
 
 def _start_dispatching(**details: Any) -> None:
+    from rules_app.models import Process
     from rules_app.workers.dispatch import start_dispatching
+    from rules_app.workers.heartbeat import start_beating
 
     start_dispatching()
+    start_beating(Process.Role.WORKER)
 
 
 app.task(run_job, name="interlock.run_job")

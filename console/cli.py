@@ -9,6 +9,7 @@ from .commands import (
     CommandFailed,
     analyze,
     audit,
+    backup,
     connection,
     convert,
     decide,
@@ -16,12 +17,28 @@ from .commands import (
     erase,
     key,
     load,
+    secret,
     serve,
     user,
     worker,
 )
 
-_COMMANDS = (serve, worker, decide, analyze, diff, convert, load, connection, key, user, audit, erase)
+_COMMANDS = (
+    serve,
+    worker,
+    decide,
+    analyze,
+    diff,
+    convert,
+    load,
+    connection,
+    key,
+    user,
+    audit,
+    erase,
+    backup,
+    secret,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -14,13 +14,18 @@ from django.db.migrations.executor import MigrationExecutor
 _ADVISORY_LOCK = 0x1A7E410C
 
 
-def prepare() -> None:
+def prepare(*, migrated: bool = True) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
     django.setup()
-    with one_at_a_time():
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    if migrated:
+        with one_at_a_time():
+            migrate()
+
+
+def migrate() -> None:
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
 @contextmanager

@@ -3,8 +3,6 @@
 import math
 import os
 import re
-import secrets
-import tempfile
 from contextlib import suppress
 from email.utils import parseaddr
 from pathlib import Path
@@ -15,7 +13,7 @@ from zoneinfo import ZoneInfo
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
-MIN_SECRET_LENGTH = 50
+_ROLES = "viewer|author|reviewer|approver|administrator"
 
 
 def home(default: Path) -> Path:
@@ -25,18 +23,6 @@ def home(default: Path) -> Path:
     except OSError as error:
         raise ImproperlyConfigured(f"INTERLOCK_HOME: cannot use {path}: {error.strerror}") from None
     return path
-
-
-def secret_key(file: Path) -> str:
-    given = os.environ.get("INTERLOCK_SECRET_KEY")
-    try:
-        key = given or _stored_secret(file)
-    except OSError as error:
-        raise ImproperlyConfigured(f"INTERLOCK_HOME: cannot use {file}: {error.strerror}") from None
-    if len(key) < MIN_SECRET_LENGTH:
-        source = "INTERLOCK_SECRET_KEY" if given else file
-        raise ImproperlyConfigured(f"{source}: the key must have at least {MIN_SECRET_LENGTH} characters")
-    return key
 
 
 def database(sqlite_file: Path) -> dict[str, Any]:
@@ -163,12 +149,41 @@ def time_zone() -> str:
         ) from None
 
 
-def _stored_secret(file: Path) -> str:
-    if not file.exists():
-        # Linking a finished file means that two first starts agree on one key.
-        with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(48))
-            draft.flush()
-            os.fsync(draft.fileno())
-            os.link(draft.name, file)
-    return file.read_text().strip()
+def choice(name: str, *choices: str) -> str:
+    """The first is the default."""
+    text = os.environ.get(name, "").strip().lower() or choices[0]
+    if text not in choices:
+        raise ImproperlyConfigured(f"{name}: expected one of {', '.join(choices)}, not {text!r}")
+    return text
+
+
+def metrics_token() -> str:
+    token = os.environ.get("INTERLOCK_METRICS_TOKEN", "").strip()
+    if token and len(token) < 20:
+        raise ImproperlyConfigured("INTERLOCK_METRICS_TOKEN: expected at least 20 characters")
+    return token
+
+
+def single_sign_on() -> dict[str, Any]:
+    """`roles` are triples of a group, an agent's slug or `*`, and a role. The site has the slug ""."""
+    names = ("issuer", "client_id", "client_secret", "roles", "groups_claim", "scopes")
+    given = {name: os.environ.get(f"INTERLOCK_OIDC_{name.upper()}", "").strip() for name in names}
+    if not any(given.values()):
+        return {}
+    for name in (name for name in names[:4] if not given[name]):
+        raise ImproperlyConfigured(f"INTERLOCK_OIDC_{name.upper()}: single sign-on needs it too")
+    if not re.fullmatch(
+        r"(https://[^\s/@?#]+|http://(127\.0\.0\.1|localhost)(:\d+)?)(/[^\s?#]*)?", given["issuer"]
+    ):
+        raise ImproperlyConfigured(
+            "INTERLOCK_OIDC_ISSUER: expected an address like https://login.example.com"
+        )
+    roles = []
+    for pair in filter(None, map(str.strip, given["roles"].split(";"))):
+        if not (found := re.fullmatch(rf"(.+?)\s*=\s*(?:(\*|[\w-]+):({_ROLES})|site)", pair)):
+            raise ImproperlyConfigured(
+                f"INTERLOCK_OIDC_ROLES: expected GROUP=AGENT:ROLE or GROUP=site, not {pair!r}"
+            )
+        roles.append((found[1], found[2] or "", found[3] or "site"))
+    scopes = " ".join(dict.fromkeys(["openid", *(given["scopes"] or "email profile").split()]))
+    return given | {"roles": roles, "groups_claim": given["groups_claim"] or "groups", "scopes": scopes}

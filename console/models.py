@@ -11,7 +11,19 @@ from rules_app.models import Agent
 
 
 class User(AbstractUser):
-    """A superuser administers the whole site, and has every role on every agent."""
+    """A superuser administers the whole site, and has every role on every agent.
+
+    `identity` is the issuer and subject of someone who signs in by single sign-on.
+    """
+
+    identity = models.TextField(blank=True)
+
+    class Meta(AbstractUser.Meta):  # type: ignore[name-defined,misc]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["identity"], condition=~models.Q(identity=""), name="one_user_per_identity"
+            )
+        ]
 
     @cached_property
     def roles_by_agent(self) -> dict[str, set[str]]:

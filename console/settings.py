@@ -5,7 +5,7 @@ from pathlib import Path
 
 import django_stubs_ext
 
-from . import environment
+from . import environment, secret_keys
 
 django_stubs_ext.monkeypatch()
 
@@ -20,6 +20,9 @@ INTERLOCK_LOOKUP_BYTES = int(environment.positive("INTERLOCK_LOOKUP_BYTES", 1_00
 INTERLOCK_ACTION_SECONDS = environment.positive("INTERLOCK_ACTION_SECONDS", 10)
 INTERLOCK_TURN_SECONDS = environment.positive("INTERLOCK_TURN_SECONDS", 20)
 INTERLOCK_BODY_BYTES = 1_000_000
+INTERLOCK_KEY_RATE = max(1, environment.positive("INTERLOCK_KEY_RATE", 30_000))
+INTERLOCK_METRICS_TOKEN = environment.metrics_token()
+INTERLOCK_OIDC = environment.single_sign_on()
 INTERLOCK_MODEL = environment.model()
 INTERLOCK_HANDLERS = environment.handlers()
 INTERLOCK_ADVISER_STEPS = environment.adviser_steps()
@@ -36,7 +39,8 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULE = {"sweep": {"task": "interlock.sweep", "schedule": 5, "options": {"expires": 5}}}
 
-SECRET_KEY = environment.secret_key(INTERLOCK_HOME / "secret.key")
+INTERLOCK_KEY_FILE = INTERLOCK_HOME / "secret.key"
+SECRET_KEY, *SECRET_KEY_FALLBACKS = secret_keys.read_keys(INTERLOCK_KEY_FILE)
 DATABASES = {"default": environment.database(INTERLOCK_HOME / "interlock.sqlite3")}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = environment.time_zone()
@@ -46,7 +50,13 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if _url := environment.public_url():
     ALLOWED_HOSTS.append(str(_url.hostname))
     CSRF_TRUSTED_ORIGINS = [f"{_url.scheme}://{_url.netloc}"]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _url.scheme == "https"
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _url.scheme == "https"
+    if SECURE_SSL_REDIRECT:
+        SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+        SECURE_SSL_HOST = _url.netloc
+        # A load balancer and Prometheus reach each machine directly.
+        SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+        SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 365 * 86400, True, True
 INTERLOCK_URL = f"{_url.scheme}://{_url.netloc}" if _url else ""
 
 INSTALLED_APPS = [
@@ -66,6 +76,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "console.operating.logs.access",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -133,6 +144,7 @@ CONTENT_SECURITY_POLICY = {
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["rules_app.api.authentication.KeyAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rules_app.api.authentication.KeyReachesAgent"],
+    "DEFAULT_THROTTLE_CLASSES": ["rules_app.api.rates.KeyRate"],
     "DEFAULT_PARSER_CLASSES": ["rules_app.api.bodies.ExactJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rules_app.api.bodies.ExactJSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
@@ -150,11 +162,15 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
+_LOG_FORMAT = environment.choice("INTERLOCK_LOG_FORMAT", "plain", "json").capitalize()
+_LOG_LEVEL = environment.choice("INTERLOCK_LOG_LEVEL", "warning", "info").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"line": {"()": f"console.operating.logs.{_LOG_FORMAT}"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    # Libraries stay at warnings: their other lines hold addresses with customers' values.
+    "loggers": {"django.request": {"level": "ERROR"}, "interlock.access": {"level": _LOG_LEVEL}},
 }
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False

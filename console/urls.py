@@ -1,10 +1,12 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from .health import healthz
+from .operating import views as operating
 
 urlpatterns = [
-    path("healthz", healthz, name="healthz"),
+    path("healthz", operating.healthz, name="healthz"),
+    path("metrics", operating.metrics, name="metrics"),
+    path("status/", operating.status, name="status"),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("api/v1/agents/<slug:slug>/", include("rules_app.api.urls")),
     path("", include("console.accounts.urls")),

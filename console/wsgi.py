@@ -12,10 +12,13 @@ from django.core.wsgi import get_wsgi_application
 def application() -> WSGIHandler:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     handler = get_wsgi_application()
+    from rules_app.models import Process
     from rules_app.workers.dispatch import start_dispatching
+    from rules_app.workers.heartbeat import start_beating
     from rules_app.workers.sweep import sweep_forever
 
     start_dispatching()
+    start_beating(Process.Role.SERVER)
     threading.Thread(target=sweep_forever, name="sweep", daemon=True).start()
     threading.Thread(target=_stop_with_parent, name="parent", daemon=True).start()
     return handler

@@ -43,6 +43,8 @@ def update_user(*, actor: str, user_id: int, email: str, is_superuser: bool, is_
 @transaction.atomic
 def set_password(*, actor: str, user: User, password: str | None = None) -> str:
     """With no password, one is generated. The user's sessions end, and any lockout is lifted."""
+    if user.identity:
+        raise Refused(f"{user.username} uses single sign-on, and a password would outlast their groups.")
     password = password or secrets.token_urlsafe(15)
     user.set_password(password)
     user.save(update_fields=["password"])

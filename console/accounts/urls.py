@@ -1,10 +1,12 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from . import views
+from . import single_sign_on, views
 
 urlpatterns = [
-    path("sign-in/", LoginView.as_view(template_name="console/sign_in.html"), name="sign-in"),
+    path("sign-in/", views.SignIn.as_view(), name="sign-in"),
+    path("sso/", single_sign_on.begin, name="sso"),
+    path("sso/return/", single_sign_on.finish, name="sso-return"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("password/", views.change_password, name="password"),
     path("users/", views.users, name="users"),

@@ -1,18 +1,29 @@
+from typing import Any
+
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.views import LoginView
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from console.models import Membership, User
 from rules_app.access import PageRequest, agent_page, site_page
-from rules_app.errors import shown_on
+from rules_app.errors import flashed, shown_on
 from rules_app.models import Agent
 
 from . import services
 from .forms import ExistingUserForm, NewUserForm, RolesForm
 from .permissions import DESCRIPTIONS
+
+
+class SignIn(LoginView):
+    template_name = "console/sign_in.html"
+
+    def get_context_data(self, **given: Any) -> dict[str, Any]:
+        return super().get_context_data(**given, single_sign_on=bool(settings.INTERLOCK_OIDC))
 
 
 @site_page
@@ -41,10 +52,12 @@ def user(request: PageRequest, user_id: int) -> HttpResponse:
 @site_page
 def reset_password(request: PageRequest, user_id: int) -> HttpResponse:
     person = get_object_or_404(User, pk=user_id)
-    password = services.set_password(actor=request.user.username, user=person)
-    if person == request.user:
-        update_session_auth_hash(request, person)
-    return _show_password(request, person.username, password)
+    with flashed(request):
+        password = services.set_password(actor=request.user.username, user=person)
+        if person == request.user:
+            update_session_auth_hash(request, person)
+        return _show_password(request, person.username, password)
+    return redirect("user", user_id)
 
 
 def change_password(request: PageRequest) -> HttpResponse:

@@ -64,7 +64,7 @@ def _asked(question: formats.Question) -> str:
 
 
 @contextmanager
-def console_database() -> Iterator[str]:
+def console_database(*, migrated: bool = True) -> Iterator[str]:
     """Prepare the database, and give the name under which the command's changes are recorded."""
     from django.core.exceptions import ImproperlyConfigured
     from django.db import OperationalError
@@ -73,7 +73,7 @@ def console_database() -> Iterator[str]:
     from rules_app.errors import Refused
 
     try:
-        prepare()
+        prepare(migrated=migrated)
         yield _operator()
     except ImproperlyConfigured as error:
         raise CommandFailed(str(error), 2) from None

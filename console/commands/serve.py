@@ -53,6 +53,7 @@ def _check_free(host: str, port: int) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
+    from django.conf import settings
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
@@ -69,6 +70,9 @@ def _serve(options: argparse.Namespace) -> None:
         blocking_threads=THREADS,
         websockets=False,
         respawn_failed_workers=True,
-        workers_kill_timeout=10,
+        # Long enough for a turn with its action, and then for a job's action.
+        workers_kill_timeout=round(
+            settings.INTERLOCK_TURN_SECONDS + 2 * settings.INTERLOCK_ACTION_SECONDS + 15
+        ),
         log_level=LogLevels.error,
     ).serve()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
-from rest_framework.exceptions import APIException, ValidationError
+from rest_framework.exceptions import APIException, Throttled, ValidationError
 from rest_framework.response import Response
 
 from rules_app import engine
@@ -31,6 +31,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         response = _response(error.status_code, error.default_code, str(error.detail))
         if error.status_code == 401:
             response["WWW-Authenticate"] = "Bearer"
+        if isinstance(error, Throttled):
+            response["Retry-After"] = str(vars(error)["wait"])
         return response
     return None
 

@@ -15,6 +15,7 @@ from rules_app.conversations.results import fetch_results
 from rules_app.conversations.standalone import BadField, submit_request
 from rules_app.conversations.turns import take_turn
 from rules_app.models import ApiKey, Request, Run
+from rules_app.pulse import current_request
 from rules_app.runs.outside import take_outside_step
 from rules_app.runtime import holds
 from rules_app.runtime.answers import Answer, answer, masked_answer
@@ -31,7 +32,7 @@ from . import serializers as shapes
 
 Handler = TypeVar("Handler", bound=Callable[..., Response])
 
-ERRORS = dict.fromkeys((400, 401, 403, 404, 409, 413, 415, 503), shapes.ErrorSerializer)
+ERRORS = dict.fromkeys((400, 401, 403, 404, 409, 413, 415, 429, 503), shapes.ErrorSerializer)
 _RESPONSES = {200: shapes.AnswerSerializer} | ERRORS
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key", location="header", description="Repeating a call under its key repeats its answer."
@@ -84,6 +85,7 @@ class GateView(KeyView):
         """For a call that makes a request. An earlier try under its key may have crashed after doing so."""
 
         def work(request_id: UUID) -> Answer:
+            current_request.set(str(request_id))
             if "Idempotency-Key" in self.request.headers and (
                 made := Request.objects.filter(pk=request_id).first()
             ):

@@ -13,7 +13,7 @@ from rules_app.models import Agent, Connection
 from rules_app.models.encryption import WrongKey
 
 from .services import connections_for
-from .transport import Answer, Failure, exchange, prepare
+from .transport import Answer, Failure, exchange, note_health, prepare
 
 
 class LiveLookups:
@@ -52,6 +52,7 @@ class LiveLookups:
 
 
 def _result(call: engine.Call, answer: Answer | Failure) -> Any:
+    note_health(call.connection, answer)
     if isinstance(answer, Failure):
         return _unavailable(call, answer.why)
     if answer.status == 404:

@@ -15,6 +15,7 @@ import httpx2
 
 from rules_app.models import Connection
 from rules_app.models.encryption import decrypt
+from rules_app.pulse import note_call
 
 Transport = httpx2.AsyncHTTPTransport
 
@@ -34,6 +35,13 @@ class Failure:
     why: str
     unsent: bool = False
     status: int | None = None
+
+
+def note_health(name: str, answer: Answer | Failure) -> None:
+    """A refusal of one call is no fault of the connection, but a refused credential is."""
+    broken = isinstance(answer, Answer) and (answer.status >= 500 or answer.status in (401, 403, 429))
+    problem = answer.why if isinstance(answer, Failure) else f"answered with status {answer.status}" * broken
+    note_call("connection", name, problem)
 
 
 def prepare(

@@ -6,6 +6,7 @@ from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from rules_app.engine import InvalidValue, scrub
+from rules_app.pulse import note_call
 
 from .completions import Completion, read_completion, retry_after
 from .dialects import Endpoint, dialect_of, remember
@@ -112,6 +113,7 @@ class Model:
             response = self._post(endpoint.base_url, endpoint.api_key, request, self.seconds_left / sharers)
             completion = read_completion(response.body) if response.status == 200 else _error(response)
             attempt = self._record(question.purpose, endpoint, completion, waited, monotonic() - started)
+            note_call("provider", endpoint.name, "" if response.status == 200 else completion.problem)
             if response.status == 200:
                 remember(endpoint, dialect)
                 return completion, attempt

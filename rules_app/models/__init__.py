@@ -3,7 +3,7 @@ from .agents import Agent, Edit, Entry, Version
 from .approvals import Ignored, Referral, Submission, Unsubscribed, Verdict
 from .contests import Contest
 from .credentials import ApiKey, Connection
-from .jobs import Chore, Job
+from .jobs import Chore, Job, Process
 from .language import EvaluatedMessage, Evaluation, Provider
 from .privacy import Erasure, HistoryGap, Retention
 from .requests import Conversation, Lock, Original, Request, StoredReply, Ticket
@@ -39,6 +39,7 @@ __all__ = [
     "Lock",
     "Original",
     "Pause",
+    "Process",
     "Provider",
     "Referral",
     "Request",

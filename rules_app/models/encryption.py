@@ -2,13 +2,19 @@
 
 import json
 from base64 import urlsafe_b64encode
+from contextlib import suppress
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from rules_app import engine
+
+# How every encrypted text begins, until the year 2106.
+TOKEN_START = "gAAAAA"
 
 
 class WrongKey(Exception):
@@ -27,5 +33,22 @@ def decrypt(text: str) -> Any:
         raise WrongKey from None
 
 
-def _fernet() -> Fernet:
-    return Fernet(urlsafe_b64encode(salted_hmac("interlock.encryption", "", algorithm="sha256").digest()))
+def under_newest_key(text: str) -> str | None:
+    """None if it is under that key already, or under none of ours."""
+    with suppress(InvalidToken, ValueError):
+        _fernet_for(settings.SECRET_KEY).decrypt(text)
+        return None
+    with suppress(InvalidToken, ValueError):
+        return _fernet().rotate(text).decode()
+    return None
+
+
+def _fernet() -> MultiFernet:
+    return MultiFernet([_fernet_for(key) for key in (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)])
+
+
+@cache
+def _fernet_for(secret: str) -> Fernet:
+    return Fernet(
+        urlsafe_b64encode(salted_hmac("interlock.encryption", "", secret, algorithm="sha256").digest())
+    )

@@ -28,3 +28,20 @@ class Chore(models.Model):
 
     def __str__(self) -> str:
         return self.kind
+
+
+class Process(models.Model):
+    """A server or a worker, as it last reported. `calls` says how those to other systems went."""
+
+    class Role(models.TextChoices):
+        SERVER = "server"
+        WORKER = "worker"
+
+    name = models.CharField(max_length=300, primary_key=True)
+    role = models.CharField(max_length=10, choices=Role)
+    seen_at = models.DateTimeField()
+    memory = models.PositiveBigIntegerField(null=True)
+    calls = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return self.name

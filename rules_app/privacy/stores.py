@@ -215,7 +215,8 @@ IMPERSONAL = {
     "audit_app": "Batch Gathered Leaf Selected Unsealed Verification",
     "console": "Membership User",
     "rules_app": """
-        Agent ApiKey Approval Backtest Chore Connection Courier Pause Provider Retention ReviewedDay Webhook
+        Agent ApiKey Approval Backtest Chore Connection Courier Pause Process Provider Retention ReviewedDay
+        Webhook
         Unsubscribed
     """,
 }

@@ -14,7 +14,7 @@ from django.db import connections
 
 from rules_app import engine
 from rules_app.connections.services import connections_for
-from rules_app.connections.transport import Answer, exchange, prepare
+from rules_app.connections.transport import Answer, exchange, note_health, prepare
 from rules_app.handlers import Handler, NotDone, find_handler
 from rules_app.models import Agent
 from rules_app.models.encryption import WrongKey
@@ -92,6 +92,7 @@ def _request(agent: Agent, run: Data, params: Data, key: str) -> Sent:
         return _not_sent(f"the connection cannot be used: {error}")
     seconds, limit = settings.INTERLOCK_ACTION_SECONDS, settings.INTERLOCK_LOOKUP_BYTES
     (answer,) = exchange([request], seconds=seconds, limit=limit, once=True)
+    note_health(connection.name, answer)
     if isinstance(answer, Answer):
         return Sent(_meaning(answer.status), _result(answer.body), f"HTTP {answer.status}")
     if answer.status:

@@ -18,6 +18,7 @@ from audit_app.recording import record_step
 from rules_app import engine
 from rules_app.jobs.queue import enqueue
 from rules_app.models import Request
+from rules_app.pulse import current_request
 from rules_app.storage import rulebook_of
 from rules_app.webhooks.sending import notify
 
@@ -193,6 +194,7 @@ def holding(request_id: UUID) -> Iterator[Held]:
     PostgreSQL locks the row. SQLite ignores that, but its transactions here are IMMEDIATE, so it has
     one writer at a time.
     """
+    current_request.set(str(request_id))
     with transaction.atomic():
         rows = Request.objects.select_for_update(of=["self"], no_key=True).select_related("agent", "version")
         request = rows.get(pk=request_id)

@@ -1,22 +1,25 @@
 """Getting jobs run from this process: by Celery where there is a broker, else by its own threads."""
 
+import atexit
 import logging
 import queue
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import connection
 
 from rules_app.jobs.queue import announcers
 
 from .running import run_job
 
 RUN_TASK = "interlock.run_job"
-THREADS = 4
+# Several may wait on a model for minutes, and a retry or a canary's check must not wait for them.
+THREADS = 12
 
 logger = logging.getLogger(__name__)
 
@@ -29,23 +32,42 @@ def start_dispatching() -> None:
         with suppress(queue.Full):
             waiting.put_nowait(job_id)
 
-    for work in [_send] if settings.CELERY_BROKER_URL else [_run] * THREADS:
-        threading.Thread(target=_drain, args=(waiting, work), name="jobs", daemon=True).start()
+    works = [_send] if settings.CELERY_BROKER_URL else [_run] * THREADS
+    busy, stopping = [threading.Lock() for _ in works], threading.Event()
+    for work, lock in zip(works, busy, strict=True):
+        threading.Thread(
+            target=_drain, args=(waiting, work, lock, stopping), name="jobs", daemon=True
+        ).start()
     announcers[:] = [announce]
+    atexit.register(_finish, busy, stopping)
 
 
-def _drain(waiting: queue.Queue[int], work: Callable[[int], None]) -> None:
+def _finish(busy: list[threading.Lock], stopping: threading.Event) -> None:
+    """Let an action that is being sent end. A longer job is taken up again once its lease has run out."""
+    stopping.set()
+    deadline = time.monotonic() + settings.INTERLOCK_ACTION_SECONDS + 1
+    for lock in busy:
+        lock.acquire(timeout=max(0, deadline - time.monotonic()))
+
+
+def _drain(
+    waiting: queue.Queue[int], work: Callable[[int], None], busy: threading.Lock, stopping: threading.Event
+) -> None:
     while True:
         job_id = waiting.get()
         try:
-            work(job_id)
+            with busy:
+                if not stopping.is_set():
+                    work(job_id)
         except Exception as error:
             logger.warning("Job %d has to wait for the next sweep: %r", job_id, error)
 
 
 def _run(job_id: int) -> None:
-    close_old_connections()
-    run_job(job_id)
+    try:
+        run_job(job_id)
+    finally:
+        connection.close()
 
 
 def _send(job_id: int) -> None:

@@ -24,6 +24,7 @@ from rules_app.models import Job
 from rules_app.privacy.erasures import work_on
 from rules_app.privacy.removing import empty_the_log
 from rules_app.privacy.retention import retain
+from rules_app.pulse import current_request
 from rules_app.releases.canaries import watch_canaries
 from rules_app.releases.uploads import clear_uploads
 from rules_app.replay.backtests import backtest_some
@@ -69,6 +70,7 @@ logger = logging.getLogger(__name__)
 
 def run_job(job_id: int) -> None:
     """A start counts as a failure until it ends well, so a job that kills its worker is given up too."""
+    current_request.set("")
     lease, now = uuid4(), timezone.now()
     due = Job.objects.filter(pk=job_id, due_at__lte=now)
     if not due.update(lease=lease, due_at=lease_end(), failures=F("failures") + 1):

@@ -38,6 +38,8 @@ REVIEWERS = {"reviewer", "administrator", "root"}
 # Who may, and the routes. One that is only posted to starts with a plus.
 TABLE = [
     (EVERYONE, "healthz schema sign-in"),
+    (set(), "sso sso-return"),  # They exist only where single sign-on is set up.
+    ({"root"}, "status metrics"),
     (SIGNED_IN, "home password audit changes"),
     (
         MEMBERS,

@@ -1,0 +1,123 @@
+"""Signing in by OpenID Connect. The provider's groups set a person's roles afresh at each sign-in."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from audit_app.recording import Change, record_change
+from console.models import User
+from rules_app import engine
+from rules_app.errors import Refused
+from rules_app.models import Agent
+
+from .services import set_roles
+
+ACTOR = "single sign-on"
+
+logger = logging.getLogger(__name__)
+
+
+@login_not_required
+def begin(request: HttpRequest) -> HttpResponse:
+    provider, path = _provider(), reverse("sso-return")
+    request.session["next"] = request.GET.get("next", "")
+    try:
+        back = settings.INTERLOCK_URL + path if settings.INTERLOCK_URL else request.build_absolute_uri(path)
+        response: HttpResponse = provider.authorize_redirect(request, back)
+    except Exception:
+        logger.exception("The sign-on provider could not be reached")
+        return _refuse(request, "The sign-on provider could not be reached.")
+    return response
+
+
+@login_not_required
+def finish(request: HttpRequest) -> HttpResponse:
+    provider, issuer = _provider(), settings.INTERLOCK_OIDC["issuer"]
+    try:
+        issuers = {"iss": {"essential": True, "values": [issuer.rstrip("/"), issuer.rstrip("/") + "/"]}}
+        claims = provider.authorize_access_token(request, claims_options=issuers)["userinfo"]
+    except Exception:  # The library passes on whatever its HTTP client and its JOSE parser raise.
+        logger.warning("A single sign-on was not accepted", exc_info=True)
+        return _refuse(request, "The provider's answer was not accepted. Try again.")
+    try:
+        user = admit(engine.scrub(dict(claims)))
+    except Refused as refusal:
+        return _refuse(request, str(refusal))
+    after = request.session.pop("next", "")
+    login(request, user, "console.accounts.permissions.RoleBackend")
+    return redirect(
+        after if after.startswith("/") and url_has_allowed_host_and_scheme(after, None) else "home"
+    )
+
+
+def admit(claims: Mapping[str, Any]) -> User:
+    """Someone who has left every mapped group is refused, and loses the roles that they had."""
+    config = settings.INTERLOCK_OIDC
+    groups = claims.get(config["groups_claim"])
+    groups = groups if isinstance(groups, list) else [groups]
+    grants = [(slug, role) for group, slug, role in config["roles"] if group in groups]
+    with transaction.atomic():
+        user = User.objects.filter(identity=_identity(claims)).first()
+        if user or grants:
+            user = user or _new_user(claims)
+            _set_grants(user, grants)
+    if not user or not grants:
+        raise Refused("None of your groups has a role here. Ask whoever runs Interlock.")
+    if not user.is_active:
+        raise Refused("Your account has been deactivated.")
+    return user
+
+
+def _provider() -> Any:
+    if not (config := settings.INTERLOCK_OIDC):
+        raise Http404
+    from authlib.integrations.django_client import OAuth
+
+    return OAuth().register(
+        "provider",
+        client_id=config["client_id"],
+        client_secret=config["client_secret"],
+        server_metadata_url=f"{config['issuer'].rstrip('/')}/.well-known/openid-configuration",
+        client_kwargs={"scope": config["scopes"], "code_challenge_method": "S256", "default_timeout": 10},
+    )
+
+
+def _identity(claims: Mapping[str, Any]) -> str:
+    return f"{claims['iss']} {claims['sub']}"
+
+
+def _new_user(claims: Mapping[str, Any]) -> User:
+    """A name is no proof of identity, so it never leads to an account that exists."""
+    email = str(claims.get("email") or "")[:254]
+    name = User.normalize_username(str(claims.get("preferred_username") or email or claims["sub"]))[:150]
+    if User.objects.filter(username__iexact=name).exists():
+        raise Refused(f"Another account is named {name}. Ask whoever runs Interlock.")
+    user = User.objects.create_user(name, email, identity=_identity(claims))
+    record_change(actor=ACTOR, summary=f"Added the user {name}")
+    return user
+
+
+def _set_grants(user: User, grants: list[tuple[str, str]]) -> None:
+    if user.is_superuser != (administers := ("", "site") in grants):
+        change = Change("site administrator", user.is_superuser, administers)
+        user.is_superuser = administers
+        user.save(update_fields=["is_superuser"])
+        record_change(actor=ACTOR, summary=f"Changed the user {user.username}", changes=[change])
+    for agent in Agent.objects.all():
+        roles = {role for slug, role in grants if slug in ("*", agent.slug)}
+        set_roles(actor=ACTOR, agent=agent, user=user, roles=roles)
+
+
+def _refuse(request: HttpRequest, why: str) -> HttpResponse:
+    messages.error(request, why)
+    return redirect("sign-in")

@@ -1,0 +1,75 @@
+"""`interlock backup` and `interlock restore`."""
+
+import argparse
+import os
+from pathlib import Path
+
+from . import CommandFailed, Subparsers, console_database
+
+
+def add_parser(commands: Subparsers) -> None:
+    backup = commands.add_parser("backup", help="write the database and the secret keys to a new file")
+    backup.add_argument("file", type=Path)
+    backup.set_defaults(run=run_backup)
+    restore = commands.add_parser("restore", help="fill an empty database, of either kind, from a backup")
+    restore.add_argument("file", type=Path)
+    restore.set_defaults(run=run_restore)
+
+
+def run_backup(options: argparse.Namespace) -> int:
+    if options.file.exists():
+        raise CommandFailed(f"{options.file} exists. Name a new file.")
+    with console_database():
+        from console.operating.backups import write_backup
+
+        try:
+            manifest = write_backup(options.file)
+        except OSError as error:
+            raise CommandFailed(f"cannot write {options.file}: {error.strerror}") from None
+    rows = sum(table["rows"] for table in manifest.tables.values())
+    print(f"Wrote {rows:,} rows to {options.file}. It holds the secret keys, so guard it as you do them.")
+    return 0
+
+
+def run_restore(options: argparse.Namespace) -> int:
+    from console.operating.archive import Unreadable, opened
+    from console.secret_keys import VARIABLE
+
+    try:
+        with opened(options.file) as archive:
+            keys, given = archive.manifest.secret_keys, os.environ.get(VARIABLE, "").split()
+            if given and given[-len(keys) :] != keys:
+                raise CommandFailed(
+                    f"{VARIABLE} does not end with the backup's keys. Unset it, and restore again."
+                )
+            # Or start-up would make a key of its own.
+            os.environ[VARIABLE] = " ".join(given or keys)
+            with console_database(migrated=False) as actor:
+                from console.database import migrate, one_at_a_time
+                from console.operating import restoring
+
+                with one_at_a_time():
+                    restoring.check_empty()
+                    if not given:
+                        _keep_keys(keys)
+                    restoring.load_tables(archive)
+                    migrate()
+                    paused = restoring.take_into_use(actor=actor, made_at=archive.manifest.made_at)
+    except Unreadable as error:
+        raise CommandFailed(f"cannot restore {options.file}: {error}") from None
+    print(f"Restored the backup of {archive.manifest.made_at}. Check it with: interlock audit verify")
+    if paused:
+        print("Every agent is paused, since what waited then may have run since. Resume each under Rollout.")
+    return 0
+
+
+def _keep_keys(keys: list[str]) -> None:
+    from django.conf import settings
+
+    from console.secret_keys import write_keys
+
+    file = settings.INTERLOCK_KEY_FILE
+    if not file.exists():
+        write_keys(file, keys, replace=False)
+    elif file.read_text().split()[-len(keys) :] != keys:
+        raise CommandFailed(f"{file} holds another key. Restore with an empty INTERLOCK_HOME.")

@@ -1,0 +1,1 @@
+"""What an operator needs: backups, keys, logs, and how the installation is doing."""

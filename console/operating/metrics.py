@@ -1,0 +1,66 @@
+"""Prometheus metrics. They are read from the database, so any one process answers for all."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import Count, Sum
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from audit_app.models.index import Tally
+from rules_app.models import Process, Request
+from rules_app.models.approvals import Referral
+
+from .status import read_status
+
+_DAY = 86400
+
+
+class Installation(Collector):
+    def collect(self) -> Iterator[Metric]:
+        status = read_status()
+        roles = [one.role for one in status.processes]
+        yield _gauge(
+            "processes",
+            "Processes that are alive",
+            ["role"],
+            [(r, roles.count(r)) for r in Process.Role.values],
+        )
+        memory = [(one.name, one.memory) for one in status.processes if one.memory]
+        yield _gauge("process_resident_bytes", "Resident memory", ["process"], memory)
+        for name, about, key in (
+            ("jobs_due", "Jobs that are due and not begun", "due"),
+            ("jobs_given_up", "Jobs that failed too often", "given_up"),
+            ("job_lag_seconds", "How long the oldest due job has waited", "lag"),
+        ):
+            yield _gauge(name, about, ["kind"], [(one.kind, getattr(one, key)) for one in status.jobs])
+        peers = [(one.kind, one.name, one.is_failing) for one in status.peers]
+        yield _gauge("last_call_failed", "1 if the last call to it failed", ["kind", "name"], peers)
+        yield _gauge("unsealed_events", "Events that wait for their seal", [], [(status.unsealed,)])
+        problems = [(status.verification.problems or 0,)] if status.verification else []
+        yield _gauge("verification_problems", "What the last verification found", [], problems)
+        yield from _of_agents()
+
+
+def _of_agents() -> Iterator[Metric]:
+    by_status = Tally.objects.filter(span=_DAY, facet="status").values_list("agent", "value")
+    yield _gauge(
+        "requests",
+        "Requests on record, by status",
+        ["agent", "status"],
+        by_status.annotate(n=Sum("requests")),
+    )
+    for name, about, rows in (
+        ("unknown_outcomes", "Outcomes that wait to be settled", Request.objects.filter(status="unknown")),
+        ("waiting_approvals", "Requests that wait for staff", Referral.objects.filter(waiting=True)),
+    ):
+        yield _gauge(
+            name, about, ["agent"], rows.order_by().values_list("agent__slug").annotate(n=Count("pk"))
+        )
+
+
+def _gauge(name: str, about: str, labels: list[str], rows: Iterable[tuple[Any, ...]]) -> Metric:
+    family = GaugeMetricFamily(f"interlock_{name}", about, labels=labels)
+    for *values, number in rows:
+        family.add_metric(values, float(number))
+    return family

@@ -1,0 +1,51 @@
+"""Each server and worker says now and then that it is alive, and how its calls are going."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from datetime import timedelta
+from pathlib import Path
+
+from django.db import Error, connection
+from django.utils import timezone
+
+from rules_app import pulse
+from rules_app.models import Process
+
+BEAT_SECONDS = 10
+PRESUMED_DEAD = timedelta(seconds=3 * BEAT_SECONDS)
+KEPT = timedelta(days=1)
+
+logger = logging.getLogger(__name__)
+
+
+def start_beating(role: Process.Role) -> None:
+    threading.Thread(target=_beat_forever, args=(role,), name="heartbeat", daemon=True).start()
+
+
+def beat(role: Process.Role) -> None:
+    now = timezone.now()
+    calls = [{"kind": kind, "name": name, **seen} for (kind, name), seen in pulse.calls.copy().items()]
+    news = {"role": role, "seen_at": now, "memory": _resident_bytes(), "calls": calls}
+    if Process.objects.update_or_create(name=f"{socket.gethostname()}:{os.getpid()}", defaults=news)[1]:
+        Process.objects.filter(seen_at__lt=now - KEPT).delete()
+
+
+def _beat_forever(role: Process.Role) -> None:
+    while True:
+        try:
+            beat(role)
+        except Error:
+            logger.warning("A heartbeat could not be written")
+        finally:
+            connection.close()
+        time.sleep(BEAT_SECONDS)
+
+
+def _resident_bytes() -> int | None:
+    try:
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    except OSError:
+        return None

@@ -1,0 +1,82 @@
+"""The real commands. Where the tests run on PostgreSQL, a backup of SQLite moves there."""
+
+import json
+import stat
+import zipfile
+
+import pytest
+
+from rules_app import engine
+from rules_app.examples import REFUND_DESK, start_shop
+from tests.agents import refund_desk
+from tests.processes import api, installation, wait_for
+
+NOTE = "card 4929 1234 5678 9012"
+
+
+def refund(gate, order):
+    body = {"conversation_id": order, "intent": "refund", "entities": {"order_id": order, "note": NOTE}}
+    return gate.post("decisions", json=body | {"context": {"customer_id": "c1"}}).json()
+
+
+def tables(path):
+    with zipfile.ZipFile(path) as file:
+        return {name: sorted(file.read(name).splitlines()) for name in file.namelist() if name.endswith("l")}
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """A backup of a running SQLite installation with two secret keys, its API key, and a waiting request."""
+    folder = tmp_path_factory.mktemp("backed-up")
+    with installation(folder / "home") as old, start_shop(REFUND_DESK.make_shop()) as shop:
+        old.environment.pop("DATABASE_URL", None)
+        (folder / "desk.json").write_text(engine.dump_json(refund_desk()))
+        old.output("connection", "add", "shop", shop.url, "--credential-from", "TOKEN", TOKEN="Bearer hush")
+        old.output("load", folder / "desk.json", "--agent", "desk", "--publish")
+        key = old.output("key", "create", "--agent", "desk").strip()
+        old.output("audit", "seal")
+        old.output("secret", "rotate")
+        gate = api(old.serve()[0], "desk", key)
+        held = refund(gate, "A1001")
+        wait_for(lambda: not old.count("Job"))
+        old.output("backup", folder / "backup.zip")
+        yield folder / "backup.zip", key, held
+
+
+def test_a_restored_backup_is_whole_verifies_and_serves_with_its_agents_paused(made, install, tmp_path):
+    backup, key, held = made
+    assert stat.S_IMODE(backup.stat().st_mode) == 0o600
+    assert "Every agent is paused" in install.output("restore", backup)
+    install.output("backup", tmp_path / "again.zip")
+    before, after = tables(backup), tables(tmp_path / "again.zip")
+    grown = {name for name in before if before[name] != after[name]}
+    assert grown == {f"{name}.jsonl" for name in ("audit_app.Event", "audit_app.Unsealed", "rules_app.Pause")}
+    assert all(set(before[name]) < set(after[name]) for name in grown)
+    install.output("audit", "seal")
+    install.output("audit", "verify")
+    gate = api(install.serve()[0], "desk", key)
+    assert gate.get(f"requests/{held['request_id']}").json()["status"] == "awaiting_confirmation"
+    assert refund(gate, "A1006")["decision"]["reason"] == "paused"
+    again = install.run("restore", backup)
+    assert (again.returncode, "This database is in use" in again.stderr) == (1, True)
+
+
+def test_a_backup_that_cannot_be_used_restores_nothing(made, install, tmp_path):
+    backup = made[0]
+
+    def altered(name, change):
+        with zipfile.ZipFile(backup) as whole, zipfile.ZipFile(tmp_path / "altered.zip", "w") as file:
+            for member in whole.namelist():
+                file.writestr(member, change(whole.read(member)) if member == name else whole.read(member))
+        return install.run("restore", tmp_path / "altered.zip").stderr
+
+    def later(text):
+        return json.dumps(json.loads(text) | {"migrations": {"rules_app": "9999_later"}})
+
+    assert "a later release made it" in altered("manifest.json", later)
+    assert "0 of the 1 rows of rules_app.Request" in altered("rules_app.Request.jsonl", lambda text: b"")
+    assert install.count("Agent") == 0
+    (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:2000])
+    assert "it is damaged" in install.run("restore", tmp_path / "cut.zip").stderr
+    assert "does not end with" in install.run("restore", backup, INTERLOCK_SECRET_KEY="k" * 50).stderr
+    assert "exists" in install.run("backup", backup).stderr

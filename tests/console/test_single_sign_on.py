@@ -1,0 +1,141 @@
+"""Against an OpenID provider on loopback, which checks the client's secret and PKCE."""
+
+import json
+import threading
+import time
+from base64 import b64encode, urlsafe_b64encode
+from hashlib import sha256
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+from django.test import Client
+from joserfc import jwt
+from joserfc.jwk import RSAKey
+
+from console import environment
+from console.accounts.services import set_password
+from console.models import User
+from rules_app.errors import Refused
+from tests.agents import person, words
+
+KEY, OTHER_KEY = (RSAKey.generate_key(2048, {"kid": "one"}) for _ in range(2))
+ROLES = "Support Leads=desk:author; cn=audit,ou=groups=*:viewer; ops=site"
+
+
+class Provider(BaseHTTPRequestHandler):
+    def do_GET(self):
+        url = self.server.url
+        metadata = {
+            "issuer": url,
+            "id_token_signing_alg_values_supported": ["RS256"],
+            "jwks_uri": f"{url}/keys",
+        }
+        endpoints = {"authorization_endpoint": f"{url}/authorize", "token_endpoint": f"{url}/token"}
+        self.answer(
+            200, {"keys": [KEY.as_dict(private=False)]} if self.path == "/keys" else metadata | endpoints
+        )
+
+    def do_POST(self):
+        form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        challenge = urlsafe_b64encode(sha256(form["code_verifier"].encode()).digest()).rstrip(b"=").decode()
+        is_client = self.headers["Authorization"] == f"Basic {b64encode(b'interlock:hush').decode()}"
+        if not is_client or challenge != self.server.asked["code_challenge"]:
+            return self.answer(400, {"error": "invalid_grant"})
+        return self.answer(200, {"access_token": "a", "token_type": "Bearer", "id_token": self.server.token})
+
+    def answer(self, status, body):
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def sign_on(desk, settings, monkeypatch):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Provider)
+    server.url = f"http://127.0.0.1:{server.server_port}"
+    threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+    for name, value in {
+        "ISSUER": server.url,
+        "CLIENT_ID": "interlock",
+        "CLIENT_SECRET": "hush",
+        "ROLES": ROLES,
+    }.items():
+        monkeypatch.setenv(f"INTERLOCK_OIDC_{name}", value)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    settings.INTERLOCK_OIDC = environment.single_sign_on()
+
+    def sign_on(*groups, key=KEY, state=None, after="/agents/desk/", **changes):
+        client, now = Client(), int(time.time())
+        server.asked = asked = dict(
+            parse_qsl(urlsplit(client.get("/sso/", {"next": after})["Location"]).query)
+        )
+        claims = {"iss": server.url, "aud": "interlock", "iat": now, "exp": now + 60, "nonce": asked["nonce"]}
+        claims |= {"sub": "u-1", "preferred_username": "mei", "groups": list(groups)} | changes
+        server.token = jwt.encode({"alg": "RS256", "kid": "one"}, claims, key)
+        return client.get(asked["redirect_uri"], {"code": "c", "state": state or asked["state"]}, follow=True)
+
+    yield sign_on
+    server.shutdown()
+    server.server_close()
+
+
+def roles():
+    user = User.objects.get(username="mei")
+    return user.is_superuser, user.roles_by_agent
+
+
+def test_groups_become_roles_and_follow_the_provider_at_each_sign_in(sign_on):
+    assert "Sign in with your company account" in words(Client().get("/sign-in/"))
+    assert sign_on("Support Leads", "cn=audit,ou=groups").redirect_chain == [("/agents/desk/", 302)]
+    assert roles() == (False, {"desk": {"author", "viewer"}})
+    assert sign_on("ops", preferred_username="renamed", after="//elsewhere.example").redirect_chain == [
+        ("/", 302)
+    ]
+    assert roles() == (True, {})
+    assert "None of your groups has a role" in words(sign_on("catering"))
+    assert (roles(), User.objects.count()) == ((False, {}), 1)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"key": OTHER_KEY},
+        {"aud": "another"},
+        {"iss": "http://127.0.0.1:1"},
+        {"nonce": "old"},
+        {"exp": 1},
+        {"state": "x"},
+    ],
+    ids=lambda fault: next(iter(fault)),
+)
+def test_an_answer_that_is_not_the_providers_for_this_sign_in_admits_nobody(sign_on, fault):
+    assert "was not accepted" in words(sign_on("ops", **fault))
+    assert not User.objects.exists()
+
+
+def test_a_name_never_leads_into_an_existing_account(sign_on):
+    person("Mei", is_superuser=True)
+    assert "Another account is named mei" in words(sign_on("Support Leads"))
+
+
+def test_no_password_or_group_gets_round_a_deactivation(sign_on):
+    sign_on("ops")
+    with pytest.raises(Refused, match="single sign-on"):
+        set_password(actor="root", user=User.objects.get())
+    User.objects.update(is_active=False)
+    assert "has been deactivated" in words(sign_on("ops"))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("ROLES", "ops=desk:boss"), ("ISSUER", "http://login.example.com"), ("CLIENT_ID", "")]
+)
+def test_a_bad_setting_names_its_variable(sign_on, monkeypatch, name, value):
+    monkeypatch.setenv(f"INTERLOCK_OIDC_{name}", value)
+    with pytest.raises(ImproperlyConfigured, match=f"INTERLOCK_OIDC_{name}"):
+        environment.single_sign_on()

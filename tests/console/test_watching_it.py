@@ -1,0 +1,134 @@
+"""Status, metrics, logs, the limit on a key's calls, and stopping."""
+
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+from prometheus_client.parser import text_string_to_metric_families
+
+from audit_app.index.indexer import index_some
+from console.operating.logs import Json, Plain
+from rules_app import engine, pulse
+from rules_app.models import Job, Process
+from rules_app.workers.heartbeat import beat
+from tests.agents import Gate, person, refund_desk, signed_in, words
+from tests.language.model_server import error
+from tests.processes import api, wait_for
+from tests.scripted_shop import Writes
+
+SECRET = "jo.bloggs@example.com"
+
+
+@pytest.fixture
+def status(desk):
+    pulse.calls.clear()
+    client = signed_in(person("root", is_superuser=True))
+
+    def read():
+        beat(Process.Role.SERVER)
+        return words(client.get("/status/"))
+
+    return read
+
+
+def test_the_status_page_follows_connections_and_providers(status, gate, shop, model):
+    Writes(shop, 503)
+    gate.confirm(gate.refund(execute=True))
+    model.script(error(401))
+    gate.say("hello")
+    assert "The connection shop answered with status 503." in status()
+    assert "The provider environment answered with status 401." in status()
+    gate.refund("A1002")
+    assert "The connection shop" not in status()
+
+
+def test_it_tells_of_late_jobs_and_of_workers_that_have_gone(status, settings):
+    assert "Nothing needs attention" in status()
+    settings.CELERY_BROKER_URL = "redis://127.0.0.1:1/0"
+    Process.objects.create(name="gone", role="worker", seen_at=timezone.now() - timedelta(minutes=5))
+    Job.objects.create(kind="retry", due_at=timezone.now() - timedelta(minutes=5))
+    Job.objects.create(kind="seal", due_at=None)
+    shown = status()
+    assert all(
+        text in shown for text in ("No worker is running", "A retry job is 30", "A seal job was given up")
+    )
+
+
+def test_prometheus_reads_the_metrics_with_its_token(gate, settings):
+    settings.INTERLOCK_METRICS_TOKEN = "t" * 20
+    gate.confirm(gate.refund("A1002"))
+    index_some()
+    assert Client().get("/metrics", headers={"Authorization": "Bearer wrong"}).status_code == 401
+    text = Client().get("/metrics", headers={"Authorization": f"Bearer {'t' * 20}"}).text
+    samples = [
+        (s.name, s.labels, s.value) for one in text_string_to_metric_families(text) for s in one.samples
+    ]
+    assert ("interlock_requests", {"agent": "desk", "status": "awaiting_approval"}, 1) in samples
+    assert ("interlock_waiting_approvals", {"agent": "desk"}, 1) in samples
+    assert ("interlock_jobs_due", {"kind": "advise"}, 1) in samples
+
+
+def test_a_key_past_its_rate_is_refused_and_others_are_not(gate, desk, settings):
+    settings.INTERLOCK_KEY_RATE = 2
+    body = {"conversation_id": "c", "intent": "chitchat"}
+    answers = [gate.send("decisions", body) for _ in range(3)]
+    assert [answer.status_code for answer in answers] == [200, 200, 429]
+    assert (answers[2].json()["code"], 0 < int(answers[2]["Retry-After"]) <= 30) == ("throttled", True)
+    assert Gate(desk).send("decisions", body).status_code == 200
+
+
+def test_an_exceptions_words_stay_out_of_the_log(caplog):
+    try:
+        int(SECRET)
+    except ValueError:
+        logging.getLogger("test").exception("It failed")
+    for formatter in (Json(), Plain()):
+        line = formatter.format(caplog.records[0])
+        assert ("ValueError" in line, __file__ in line, SECRET in line) == (True, True, False)
+
+
+def test_on_sigterm_an_action_under_way_ends_and_the_log_names_its_request(install, shop_server, tmp_path):
+    (tmp_path / "desk.json").write_text(engine.dump_json(refund_desk()))
+    install.output("connection", "add", "shop", shop_server.url)
+    install.output("load", tmp_path / "desk.json", "--agent", "desk", "--publish")
+    url, _ = install.serve(
+        INTERLOCK_LOG_FORMAT="json", INTERLOCK_LOG_LEVEL="info", INTERLOCK_ACTION_SECONDS="60"
+    )
+    gate, server = (
+        api(url, "desk", install.output("key", "create", "--agent", "desk").strip()),
+        install.processes[0],
+    )
+    body = {"conversation_id": "c", "intent": "refund", "entities": {"order_id": "A1001", "note": SECRET}}
+    held = gate.post("decisions", json=body | {"context": {"customer_id": "c1"}, "execute": True}).json()
+    writes = Writes(shop_server.shop, "hang")
+    with ThreadPoolExecutor() as pool:
+        confirming = pool.submit(gate.post, f"requests/{held['request_id']}/confirm", json={"answer": "yes"})
+        wait_for(lambda: writes.seen)
+        server.send_signal(signal.SIGTERM)
+        with pytest.raises(subprocess.TimeoutExpired):
+            server.wait(1)
+        writes.released.set()
+    assert (confirming.result().json()["status"], server.wait(60)) == ("succeeded", 0)
+    log = (tmp_path / "home-0.log").read_text()
+    lines = [json.loads(line) for line in log.splitlines() if "api/v1" in line]
+    assert [(line["request_id"], line["status"]) for line in lines] == [(held["request_id"], 200)] * 2
+    assert SECRET not in log
+
+
+def test_djangos_deployment_check_finds_nothing(tmp_path):
+    variables = {"INTERLOCK_HOME": str(tmp_path), "INTERLOCK_URL": "https://rules.example.com"}
+    result = subprocess.run(
+        [sys.executable, "-m", "django", "check", "--deploy", "--fail-level", "WARNING"],
+        env=os.environ | variables | {"DJANGO_SETTINGS_MODULE": "console.settings"},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stderr
