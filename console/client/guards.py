@@ -84,6 +84,7 @@ class Guarding:
             return await self._client._decide(
                 tool_call=replace(call, id=str(uuid4())),
                 messages=transcript.messages,
+                resume=True,
                 idempotency_key=key,
                 **about,
             )

@@ -11,7 +11,7 @@ from .shapes import Message, ToolCall, read_message
 from .values import dumps
 
 # The API takes bodies of 1,000,000 bytes, and a customer's message of 20,000 characters.
-EVIDENCE_BYTES = {"user": 300_000, "tool": 500_000}
+EVIDENCE_BYTES = {"user": 300_000, "tool": 500_000, "assistant": 100_000}
 MAX_MESSAGE_LENGTH = 20_000
 WAITING = ("awaiting_confirmation", "awaiting_approval", "ready", "running")
 
@@ -52,18 +52,19 @@ class Transcript:
 
     def fingerprint(self, call: ToolCall, *scope: object) -> str:
         """The same whenever this call is run from this point. Some models use one id for all their calls."""
-        heard = [one.text for one in self.messages if one.role in EVIDENCE_BYTES]
+        heard = [one.text for one in self.messages if one.role in ("user", "tool")]
         return sha256(dumps([scope, call.id, call.meaning, heard]).encode()).hexdigest()
 
     def evidence(self) -> list[Data]:
-        """The newest that fit. Of a note only the result counts, as the rest may repeat the model's words."""
+        """The newest that fit. No customer's message is skipped, or an older one could seem their latest."""
         room, kept = dict(EVIDENCE_BYTES), []
-        for message in reversed(self.messages):
-            if message.role in room and (text := _shown(message)):
-                one = {"role": message.role, "content": text}
-                if (size := len(dumps(one)) + 2) <= room[message.role]:
-                    room[message.role] -= size
-                    kept.append(one)
+        for message in (one for one in reversed(self.messages) if one.role in room):
+            one = {"role": message.role, "content": _shown(message)}
+            if (size := len(dumps(one)) + 2) <= room[message.role]:
+                room[message.role] -= size
+                kept.append(one)
+            elif message.role == "user":
+                break
         return kept[::-1]
 
     def open_request(self, call: ToolCall) -> Open | None:
@@ -83,6 +84,7 @@ class Transcript:
 
 
 def _shown(message: Message) -> str:
+    """Of a note only the result counts, as the rest may repeat the model's words."""
     told = read_note(message.text) if message.role == "tool" else None
     if told is None:
         return message.text

@@ -116,6 +116,9 @@ class CallSerializer(Strict):
     dry_run = serializers.BooleanField(
         default=False, help_text="Decide and record, but hold and grant nothing."
     )
+    resume = serializers.BooleanField(
+        default=False, help_text="If the same call is open in this conversation, go on with that request."
+    )
     trace = serializers.BooleanField(default=False, help_text="Add how the decision was reached.")
     run_id = serializers.UUIDField(required=False, allow_null=True, help_text="Makes it a step of that run.")
     usage = UsageSerializer(

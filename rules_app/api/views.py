@@ -24,6 +24,7 @@ from rules_app.runtime.gate import Call, decide_call
 from rules_app.runtime.idempotency import once
 from rules_app.runtime.proposals import Proposal, from_tool_call, texts_in, under_field_names, with_evidence
 from rules_app.runtime.reports import report_execution
+from rules_app.runtime.resuming import resume_call
 from rules_app.runtime.routing import version_for
 from rules_app.runtime.states import expire
 from rules_app.storage import rulebook_of
@@ -135,12 +136,17 @@ class Decisions(GateView):
             "dry_run": body["dry_run"],
             "trace": body["trace"],
         }
-        if body.get("run_id"):
-            run, usage = self.find_run(body["run_id"]), body.get("usage")
-            return self.request_once(
-                body, lambda call: take_outside_step(run, replace(call, **how), proposal, usage)
-            )
-        return self.request_once(body, lambda call: decide_call(replace(call, **how), proposal))
+        run = self.find_run(body["run_id"]) if body.get("run_id") else None
+
+        def decide(plain: Call) -> Answer:
+            call, messages = replace(plain, **how), body.get("messages") or []
+            if body["resume"] and (resumed := resume_call(replace(call, run=run), proposal, messages)):
+                return resumed
+            if run:
+                return take_outside_step(run, call, proposal, body.get("usage"))
+            return decide_call(call, proposal)
+
+        return self.request_once(body, decide)
 
 
 class Requests(GateView):

@@ -63,7 +63,7 @@ def under_field_names(proposal: Proposal, catalog: engine.Catalog) -> Proposal:
 def texts_in(messages: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
     """Of OpenAI messages, the user's and the tools'. What the assistant said is never evidence."""
     said, shown = (
-        [_text(one.get("content")) for one in messages if one["role"] == role] for role in ("user", "tool")
+        [text_of(one.get("content")) for one in messages if one["role"] == role] for role in ("user", "tool")
     )
     return said, shown
 
@@ -79,7 +79,7 @@ def with_evidence(proposal: Proposal, catalog: engine.Catalog, said: list[str], 
     return replace(proposal, dropped=dropped, said=said)
 
 
-def _text(content: object) -> str:
+def text_of(content: object) -> str:
     parts = content if isinstance(content, list) else [content]
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
     return str(engine.scrub("\n".join(text for text in texts if isinstance(text, str))))

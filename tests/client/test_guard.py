@@ -50,6 +50,12 @@ class Chat:
         self.messages += [{"role": "user", "content": text} for text in texts]
         return self
 
+    def next_turn(self, assistant, *texts):
+        """For a loop that keeps only the text of each turn."""
+        self.messages = [one for one in self.messages if one["role"] != "tool" and one["content"] is not None]
+        self.say(*texts).messages[-len(texts) - 1]["content"] = assistant
+        return self
+
     def propose(self, *calls, **more):
         self.messages.append({"role": "assistant", "content": None, "tool_calls": list(calls)})
         results = self.guard().run(calls, self.messages, **WHO | more)
@@ -150,6 +156,42 @@ def test_an_approved_request_is_claimed_and_run_once(chat, desk):
     chat.messages = before
     assert chat.refund("A1002")["result"] == {"did": "refund_order"}
     assert chat.ran == [("refund_order", {"order_id": "A1002", "total": 800})]
+
+
+def test_a_loop_that_keeps_only_text_completes_holds_too(chat, desk):
+    held = chat.refund("A1002")
+    waiting = chat.next_turn(f"Of course. {held['reply']}", "yes").refund("A1002")
+    assert (waiting["status"], waiting["interlock"]) == ("awaiting_approval", held["interlock"])
+    assert chat.next_turn(waiting["reply"], "any news?").refund("A1002")["interlock"] == held["interlock"]
+    approve({"request_id": held["interlock"]}, person("pat", desk, "approver"))
+    assert chat.next_turn("Not yet.", "and now?").refund("A1002")["status"] == "succeeded"
+    assert (len(chat.ran), Request.objects.count()) == (1, 1)
+
+
+def test_with_only_text_a_yes_must_answer_that_very_question(chat):
+    question = chat.refund()["reply"]
+    waits = [
+        chat.next_turn("Is there anything else?", "yes").refund(),
+        chat.next_turn(question, "hello").next_turn(question, "yes").refund(),
+        chat.next_turn(question, "yes").next_turn("Sure?", "").refund(),
+        chat.next_turn(question, "yes, if it is free").refund(),
+        chat.next_turn(question, "yes", "wait").refund(),
+        chat.next_turn(question, "yes").refund("A1002"),
+    ]
+    assert ({one["status"] for one in waits}, chat.ran) == ({"awaiting_confirmation"}, [])
+    chat.next_turn("Which?", "A1001").refund()
+    other = chat.next_turn(question, "yes").call("refund_order", context={"customer_id": "c2"})
+    assert (other["status"], chat.refund()["status"]) == ("replied", "succeeded")
+    for _ in "12":
+        chat.messages = [one for one in chat.messages if one["role"] != "tool"]
+        chat.propose(call("refund_order", order_id="A1001"))
+    assert len(chat.ran) == 1
+
+
+def test_with_only_text_a_no_declines_before_and_after_the_confirmation(chat):
+    assert chat.next_turn(chat.refund()["reply"], "no").refund()["status"] == "declined"
+    waiting = chat.next_turn(chat.refund("A1002")["reply"], "yes").refund("A1002")
+    assert chat.next_turn(waiting["reply"], "never mind").refund("A1002")["status"] == "declined"
 
 
 def test_an_approved_request_can_be_resumed_with_no_model(chat, desk):

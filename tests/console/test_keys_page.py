@@ -76,3 +76,11 @@ def test_the_manual_names_every_route_of_the_api():
     manual = re.sub(r"{\w+}", "{}", (Path(__file__).parents[2] / "docs/gate.md").read_text())
     routes = [re.sub(r"<.*?>", "{}", str(one.pattern)) for one in urlpatterns]
     assert [route for route in routes if not re.search(rf"`(GET|POST) {re.escape(route)}`", manual)] == []
+
+
+def test_the_command_makes_gate_keys_unless_it_is_given_a_scope(install, tmp_path):
+    (rulebook := tmp_path / "rules.yaml").write_text("rules: [{id: R1, action: ACT_REFUSE}]")
+    install.output("load", rulebook, "--agent", "desk")
+    for flags in ([], ["--scope", "read"]):
+        install.output("key", "create", "--agent", "desk", *flags)
+    assert install.count("apikey WHERE scope = 'read'") == install.count("apikey WHERE scope = 'gate'") == 1
