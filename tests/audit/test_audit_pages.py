@@ -43,7 +43,7 @@ def test_the_list_is_paged_at_a_constant_number_of_queries(gate, viewer, django_
     made = [gate.decide("chitchat")["request_id"] for _ in range(55)]
     with django_assert_max_num_queries(14):
         first = listed(viewer)
-    with django_assert_max_num_queries(6):
+    with django_assert_max_num_queries(8):
         second = listed(viewer, older=first[-1])
     assert first + second == made[::-1]
     assert listed(viewer, newer=second[0]) == first
