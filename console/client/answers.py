@@ -45,7 +45,7 @@ class Answer:
 
 def read_answer(data: Data, *, replayed: bool = False) -> Answer:
     """Keys that a later console adds are ignored."""
-    read = {
+    read: Data = {
         "decision": Decision(**_known(Decision, data["decision"])),
         "expires_at": datetime.fromisoformat(data["expires_at"]) if data.get("expires_at") else None,
         "updates": [read_answer(update) for update in data.get("updates", ())],

@@ -69,7 +69,7 @@ class Transcript:
 
     def open_request(self, call: ToolCall) -> Open | None:
         """An unknown outcome stays open until the customer speaks, so that the model cannot retry blindly."""
-        meaning, calls, latest = call.meaning, {}, None
+        meaning, calls, latest = call.meaning, dict[str, ToolCall](), None
         for place, message in enumerate(self.messages):
             calls |= {one.id: one for one in message.calls}
             made = calls.get(message.answers) if message.role == "tool" else None

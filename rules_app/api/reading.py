@@ -170,7 +170,9 @@ class TrailRequests(ReadView):
     @_listing("list_requests", TrailRequestSerializer, *FILTERS)
     def get(self, request: ApiRequest, slug: str) -> Response:
         self.accept_only(FILTERS)
-        filters = RequestFilter(request.query_params, _Reader(slug))
+        query = request.query_params.copy()
+        query.pop("cursor", None)
+        filters = RequestFilter(query, _Reader(slug))
         if not filters.is_valid():
             raise ValidationError(filters.errors)
         if not filters.complete:
