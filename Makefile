@@ -16,7 +16,7 @@ run: install
 	@$(BIN)/interlock serve --examples --demo --port $(PORT)
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 check: install
 	$(BIN)/ruff check .

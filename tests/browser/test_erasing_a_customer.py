@@ -19,6 +19,7 @@ def test_an_administrator_sees_what_will_go_and_erases_it(install, new_page):
             }
             assert client.post("turns", json=turn).status_code == 200
     page = sign_in(new_page(), f"{url}/agents/desk/", "admin", password)
+    follow(page, "Settings")
     follow(page, "Privacy")
     page.get_by_label("Customer's id").fill("c1")
     page.get_by_label("Other values").fill("Nora Quist")

@@ -38,6 +38,7 @@ def test_a_newcomer_changes_a_rule_simulates_publishes_calls_and_reads_the_trail
     expect(page.locator(".banner")).to_contain_text("Live")
 
     follow(page, "Retail support")
+    follow(page, "Settings")
     follow(page, "API keys")
     page.get_by_label("Name of the key").fill("support bot")
     press(page, "Create key")
