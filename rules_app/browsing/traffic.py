@@ -1,0 +1,136 @@
+"""Every HTTP request of a browser, from any page, frame or worker, waits here to be let through."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qs, urldefrag
+
+if TYPE_CHECKING:
+    from playwright.sync_api import CDPSession
+
+Data = dict[str, Any]
+
+MAX_NOTES = 5
+_READS = ("GET", "HEAD", "OPTIONS")
+
+
+@dataclass
+class Permit:
+    """What the action under way may cause, and what it has. Between actions, a page may only read.
+
+    With a `form`, the one write allowed is that form, to its target and with the values that were judged.
+    `writes` and `loads` hold each request's HTTP status: None until it has one, and 0 if it never will.
+    """
+
+    effect: bool = False
+    may_load: bool = True
+    form: tuple[str, list[list[str]]] | None = None
+    writes: dict[str, int | None] = field(default_factory=dict)
+    loads: dict[str, int | None] = field(default_factory=dict)
+    fetches: set[str] = field(default_factory=set)
+    blocked: list[str] = field(default_factory=list)
+    blocked_load: str = ""
+    loaded: list[str] = field(default_factory=list)
+
+    @property
+    def is_waiting(self) -> bool:
+        return None in (*self.writes.values(), *self.loads.values())
+
+    def objection_to_write(self, request: Data, redirected_from: str | None) -> str:
+        if not self.effect:
+            return "only an action with an effect may write"
+        if self.form is None or redirected_from in self.writes:
+            return ""
+        target, values = self.form
+        if self.writes or request["url"] != urldefrag(target).url:
+            return "this action may only send its own form, once"
+        return "" if _carries(request, values) else "the page changed the form's values as it was sent"
+
+
+class Traffic:
+    """`main_frame` is the frame of the page in front. Other frames' documents count as plain reads."""
+
+    def __init__(self, channel: "CDPSession", allows: Callable[[str], bool]) -> None:
+        self._channel, self._allows = channel, allows
+        self.permit, self.last_heard, self.load_expected = Permit(), 0.0, False
+        self.inner_frames: Callable[[str], bool] = lambda frame: False
+        channel.on("Fetch.requestPaused", self._paused)
+        channel.send("Fetch.enable")
+
+    def catch_up(self) -> None:
+        """Playwright hears of requests only while it is being called."""
+        self._channel.send("Browser.getVersion")
+
+    def _paused(self, event: Data) -> None:
+        from playwright.sync_api import Error
+
+        permit, key = self.permit, event["requestId"]
+        command, options = "Fetch.continueRequest", dict[str, Any](requestId=key)
+        if "responseStatusCode" in event or "responseErrorReason" in event:
+            self.last_heard = time.monotonic()
+            permit.fetches.discard(key)
+            for statuses in (permit.writes, permit.loads):
+                if key in statuses:
+                    statuses[key] = event.get("responseStatusCode", 0)
+        elif self._is_stopped(event):
+            # Unlike any other reason, this one leaves the page in place.
+            command, options["errorReason"] = "Fetch.failRequest", "Aborted"
+        else:
+            options["interceptResponse"] = self._follow(event)
+        with suppress(Error):  # Its page has gone.
+            self._channel.send(command, options)
+
+    def _is_load(self, event: Data) -> bool:
+        return event["resourceType"] == "Document" and not self.inner_frames(event["frameId"])
+
+    def _is_stopped(self, event: Data) -> bool:
+        permit, request, is_load = self.permit, event["request"], self._is_load(event)
+        self.load_expected &= not is_load
+        if not self._allows(request["url"]):
+            why = "its origin is not allowed"
+        elif request["method"] not in _READS:
+            why = permit.objection_to_write(request, event.get("redirectedRequestId"))
+        else:
+            why = "typing, choosing and scrolling may not load a page" if is_load and not permit.may_load else ""
+        if why:
+            note = f"{request['method']} {request['url'].partition('?')[0]} was blocked: {why}."
+            permit.blocked_load = note if is_load else permit.blocked_load
+            permit.blocked = list(dict.fromkeys([*permit.blocked, note]))[:MAX_NOTES]
+        return bool(why)
+
+    def _follow(self, event: Data) -> bool:
+        """Whether its answer is waited for."""
+        permit, key, request = self.permit, event["requestId"], event["request"]
+        is_load, is_write = self._is_load(event), request["method"] not in _READS
+        if is_write:
+            permit.writes[key] = None
+        if is_load:
+            # A new load takes the place of any that is still under way.
+            permit.loads = {key: None}
+            if is_write or (permit.effect and "redirectedRequestId" not in event):
+                permit.loaded.append(request["url"])
+        elif event["resourceType"] in ("XHR", "Fetch"):
+            permit.fetches.add(key)
+        elif not is_write:
+            return False
+        self.last_heard = time.monotonic()
+        return True
+
+
+def _carries(request: Data, values: list[list[str]]) -> bool:
+    """A script may add a field or fill an empty one. Only ASCII is compared, as pages' encodings differ."""
+    headers = {name.lower(): value for name, value in request["headers"].items()}
+    if not headers.get("content-type", "").startswith("application/x-www-form-urlencoded"):
+        return True
+    sent = parse_qs(request.get("postData", ""))
+    judged: dict[str, list[str]] = {}
+    for name, value in values:
+        if value:
+            judged.setdefault(name, []).append(value)
+    return all(
+        [one.split() for one in sent.get(name, [])] == [one.split() for one in texts]
+        for name, texts in judged.items()
+        if "".join([name, *texts]).isascii()
+    )

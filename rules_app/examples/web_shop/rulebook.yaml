@@ -1,0 +1,160 @@
+format: 1
+name: Web shopper
+description: >-
+  You use a web shop through a browser. "page" is what it shows now. Start by opening one of the
+  "allowed_origins". Name an element by its number in "page"; a new page has new numbers.
+
+intents:
+  open: {description: Open a whole address.}
+  click: {description: Click an element.}
+  type: {description: Replace the text in a field. No key is pressed; click a button to send a form.}
+  type_secret: {description: Fill a password field with one of the "secret_names".}
+  select: {description: Choose an option in a list.}
+  scroll: {description: Scroll to a screen of the page. The first is 1.}
+  read: {description: Read the text of the whole page. A long one has several parts.}
+  go_back: {description: Go back to the page before.}
+  finish: {description: "End the work, and say what came of it."}
+
+lookups:
+  address: {connection: browser, get: "/address?url={url}"}
+  found: {connection: browser, get: "/elements/{element}"}
+
+fields:
+  url: {type: string, from: user, evidence: none}
+  element: {type: integer, from: user, evidence: none, description: The element's number.}
+  text: {type: string, from: user, evidence: none}
+  secret: {type: string, from: user, evidence: none, description: The secret's name.}
+  option: {type: string, from: user, evidence: none}
+  screen: {type: integer, from: user, evidence: none}
+  part: {type: integer, from: user, evidence: none, optional: true}
+  address_allowed: {type: boolean, from: state, expr: address.allowed}
+  on_page: {type: boolean, from: state, expr: found != null}
+  host: {type: string, from: state, expr: found.page.host}
+  path: {type: string, from: state, expr: found.page.path}
+  role: {type: string, from: state, expr: found.role}
+  label: {type: string, from: state, expr: found.label}
+  submits: {type: boolean, from: state, expr: found.submits}
+  password: {type: boolean, from: state, expr: found.password}
+  posts: {type: boolean, from: state, expr: "found.submits && found.method == 'post'"}
+  target_path: {type: string, from: state, expr: "found.target == null ? '' : found.target.path"}
+  form_text: {type: string, from: state, expr: found.text}
+  form_values: {type: string, from: state, expr: found.fields}
+  fingerprint: {type: string, from: state, expr: found.fingerprint}
+
+levels:
+  none: {effect: false}
+  irreversible: {effect: true, requires: [confirmation]}
+
+actions:
+  ACT_OPEN:
+    name: Open a page
+    level: none
+    params: [url]
+    run: {connection: browser, post: /open}
+    say: {done: "Opened {url}."}
+  ACT_CLICK:
+    name: Click
+    level: none
+    params: [element, fingerprint]
+    needs: [label]
+    run: {connection: browser, post: /click}
+    say: {done: "Clicked “{label}”."}
+  ACT_ORDER:
+    name: Place an order
+    level: irreversible
+    params: [element, fingerprint]
+    shows: [label, host, path, form_text, form_values]
+    run: {connection: browser, post: /click}
+    say:
+      confirm: "Shall I press “{label}” on {host}, at {path}? The form says: “{form_text}” Its values: {form_values}."
+      done: "Pressed “{label}”. The page now says: {result.page.title}."
+  ACT_TYPE:
+    name: Type
+    level: none
+    params: [element, fingerprint, text]
+    needs: [label]
+    run: {connection: browser, post: /type}
+    say: {done: "Typed in “{label}”."}
+  ACT_TYPE_SECRET:
+    name: Type a secret
+    level: none
+    params: [element, fingerprint, secret]
+    run: {connection: browser, post: /type}
+    say: {done: "Typed the secret {secret}."}
+  ACT_SELECT:
+    name: Choose
+    level: none
+    params: [element, fingerprint, option]
+    run: {connection: browser, post: /select}
+    say: {done: "Chose {option}."}
+  ACT_SCROLL:
+    name: Scroll
+    level: none
+    params: [screen]
+    run: {connection: browser, post: /scroll}
+    say: {done: Scrolled.}
+  ACT_READ:
+    name: Read the page
+    level: none
+    params: [part]
+    run: {connection: browser, post: /read}
+    say: {done: "Read part {result.part}."}
+  ACT_BACK:
+    name: Go back
+    level: none
+    run: {connection: browser, post: /back}
+    say: {done: Went back.}
+
+rules:
+  - {id: B1, name: Open an allowed address, when: {intent: open, address_allowed: true}, action: ACT_OPEN}
+  - id: B2
+    name: Any other address
+    when: {intent: open, address_allowed: false}
+    action: ACT_REFUSE
+    params: {content: That is not a whole address on an allowed origin.}
+  - id: B3
+    name: No such element
+    when: {intent: [click, type, type_secret, select], on_page: false}
+    action: ACT_REFUSE
+    params: {content: The page has no element with that number now.}
+  - {id: B4, name: Place the order, when: {intent: click, posts: true, target_path: /orders}, action: ACT_ORDER}
+  - {id: B5, name: Search, when: {intent: click, submits: true, posts: false, target_path: /search}, action: ACT_CLICK}
+  - {id: B6, name: Click what sends no form, when: {intent: click, submits: false, posts: false}, action: ACT_CLICK}
+  - {id: B7, name: Fill in a field, when: {intent: type, role: textbox, password: false}, action: ACT_TYPE}
+  - {id: B8, name: Fill in a password, when: {intent: type_secret, password: true}, action: ACT_TYPE_SECRET}
+  - {id: B9, name: Choose, when: {intent: select, role: combobox}, action: ACT_SELECT}
+  - {id: B10, name: Scroll, when: {intent: scroll}, action: ACT_SCROLL}
+  - {id: B11, name: Read, when: {intent: read}, action: ACT_READ}
+  - {id: B12, name: Go back, when: {intent: go_back}, action: ACT_BACK}
+  - {id: B13, name: Finish, when: {intent: finish}, action: ACT_RETURN}
+
+fallback: {content: The rules do not allow that on this element.}
+
+invariants:
+  - {name: No form is posted by a free click, when: {posts: true}, never: [ACT_CLICK]}
+  - {name: An order is confirmed, action: ACT_ORDER, requires: [confirmation]}
+  - {name: A secret goes only into a password field, when: {password: false}, never: [ACT_TYPE_SECRET]}
+
+scenarios:
+  - name: Searching is free
+    given:
+      intent: click
+      entities: {element: 3}
+      state:
+        found: {label: Search, submits: true, method: get, target: {path: /search}, fingerprint: f1}
+    expect: {outcome: execute, action: ACT_CLICK}
+  - name: The order button is held, whatever it is called
+    given:
+      intent: click
+      entities: {element: 9}
+      state:
+        found:
+          label: Search
+          submits: true
+          method: post
+          page: {host: shop.example.com, path: /products/kettle}
+          target: {path: /orders}
+          text: Blue kettle, £24.00 each.
+          fields: "Quantity: 1"
+          fingerprint: f2
+    expect: {outcome: hold, action: ACT_ORDER, requires: [confirmation]}

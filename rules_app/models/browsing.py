@@ -1,0 +1,80 @@
+"""The browser agent: where it may go, what it may type, each run's browser, and what that showed."""
+
+from django.db import models
+from django.utils import timezone
+
+from .agents import Agent
+from .runs import Run
+
+
+class BrowserOrigin(models.Model):
+    """A `demo` origin belongs to the demo shop, and follows it to whichever port it opens on."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="origins", db_index=False)
+    origin = models.CharField(max_length=300)
+    demo = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["origin"]
+        constraints = [models.UniqueConstraint(fields=["agent", "origin"], name="one_origin_per_agent")]
+
+    def __str__(self) -> str:
+        return self.origin
+
+
+class BrowserSecret(models.Model):
+    """`origins`, one to a line, are where it may be typed."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="secrets", db_index=False)
+    name = models.CharField(max_length=50)
+    origins = models.TextField()
+    sealed = models.TextField()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["agent", "name"], name="one_secret_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Browser(models.Model):
+    """While it is open, one thread has its `lease` and it takes up a `slot`. `sealed` can rebuild it."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
+    slot = models.PositiveSmallIntegerField(null=True, unique=True)
+    lease = models.UUIDField(null=True)
+    lease_ends = models.DateTimeField(null=True)
+    sealed = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"the browser of {self.pk}"
+
+
+class Errand(models.Model):
+    """What any process asks of a browser. It is `taken` once, and not after `expires_at`."""
+
+    browser = models.ForeignKey(Browser, models.CASCADE, related_name="errands")
+    expires_at = models.DateTimeField()
+    taken_by = models.UUIDField(null=True)
+    sealed = models.TextField()
+    answer = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"errand {self.pk}"
+
+
+class Screenshot(models.Model):
+    """The page after the action of `request_id` or, with none, as the step began."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="screenshots")
+    step = models.PositiveIntegerField()
+    request_id = models.UUIDField(null=True)
+    at = models.DateTimeField(default=timezone.now)
+    sealed = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Step {self.step}, {'after an action' if self.request_id else 'as it began'}"
