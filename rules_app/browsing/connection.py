@@ -33,7 +33,9 @@ class Sight:
 
 
 def uses_browser(catalog: engine.Catalog) -> bool:
-    return any(action.spec.run and action.spec.run.connection == BROWSER for action in catalog.actions.values())
+    return any(
+        action.spec.run and action.spec.run.connection == BROWSER for action in catalog.actions.values()
+    )
 
 
 def look(run: Run, sensitive: Iterable[Any]) -> Sight:
@@ -54,7 +56,11 @@ def surroundings(run: Run, page: Data) -> Data:
 
 def without_page(result: Any) -> Any:
     """A past result keeps only its page's address, as the model is shown the page as it is now."""
-    if not isinstance(result, dict) or not isinstance(page := result.get("page"), dict) or "elements" not in page:
+    if (
+        not isinstance(result, dict)
+        or not isinstance(page := result.get("page"), dict)
+        or "elements" not in page
+    ):
         return result
     return result | {"page": page.get("url")}
 

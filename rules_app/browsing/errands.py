@@ -11,7 +11,7 @@ from rules_app.models import Browser, Errand, Run
 from rules_app.models.encryption import decrypt, encrypt
 
 from .chromium import what_is_missing
-from .keeper import open_here
+from .keeper import GRACE_SECONDS, open_here
 from .serving import Ask, Told
 
 POLL_SECONDS = 0.05
@@ -47,7 +47,8 @@ def _wait(run: Run, errand: Errand) -> Told:
         if answer:
             return Told(**decrypt(answer))
         is_open = lease_ends is not None and lease_ends > timezone.now()
-        if timezone.now() > errand.expires_at or (taken_by and (taken_by != lease or not is_open)):
+        is_late = timezone.now() > errand.expires_at + timedelta(seconds=GRACE_SECONDS if taken_by else 0)
+        if is_late or (taken_by and (taken_by != lease or not is_open)):
             break
         if not is_open:
             if opened:

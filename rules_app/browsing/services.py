@@ -60,7 +60,11 @@ def save_secret(*, actor: str, agent: Agent, name: str, value: str, origins: Col
     """The value is always given again, so that a stored one never follows its name to another origin."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,49}", name):
         raise Refused(f"{engine.quote(name)} cannot name a secret. Start with a letter; use digits, - and _.")
-    if not value.isprintable() or len(value) > LONGEST_SECRET or len("".join(value.split())) < SHORTEST_SECRET:
+    if (
+        not value.isprintable()
+        or len(value) > LONGEST_SECRET
+        or len("".join(value.split())) < SHORTEST_SECRET
+    ):
         raise Refused(f"A secret is one line of {SHORTEST_SECRET} to {LONGEST_SECRET} characters.")
     if not origins or not set(origins) <= set(agent.origins.values_list("origin", flat=True)):
         raise Refused("Choose where it may be typed, among the allowed origins.")

@@ -38,7 +38,9 @@ class Tab:
 
     def call(self, name: str, *arguments: Any) -> Any:
         """A function of `page.js`."""
-        world = self.channel.send("Page.createIsolatedWorld", {"frameId": self.frame, "worldName": "interlock"})
+        world = self.channel.send(
+            "Page.createIsolatedWorld", {"frameId": self.frame, "worldName": "interlock"}
+        )
         ours = f"(globalThis[Symbol.for('interlock')] ??= (\n{_SCRIPT}))"
         answer = self.channel.send(
             "Runtime.evaluate",
@@ -80,7 +82,8 @@ class Tab:
             for node, (x, y, width, height), text, end in zip(
                 layout["nodeIndex"], layout["bounds"], texts, ends, strict=True
             )
-            if node in whole or (text and any(end - len(text) < stop and start < end for start, stop in spans))
+            if node in whole
+            or (text and any(end - len(text) < stop and start < end for start, stop in spans))
         ]
 
 

@@ -93,7 +93,11 @@ class Traffic:
         elif request["method"] not in _READS:
             why = permit.objection_to_write(request, event.get("redirectedRequestId"))
         else:
-            why = "typing, choosing and scrolling may not load a page" if is_load and not permit.may_load else ""
+            why = (
+                "typing, choosing and scrolling may not load a page"
+                if is_load and not permit.may_load
+                else ""
+            )
         if why:
             note = f"{request['method']} {request['url'].partition('?')[0]} was blocked: {why}."
             permit.blocked_load = note if is_load else permit.blocked_load
