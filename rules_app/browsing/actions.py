@@ -1,4 +1,4 @@
-"""The browser's actions. Each raises `Declined` before it does anything, or leaves a permit to judge it by."""
+"""The browser's actions. Each raises `Declined` before it does anything, or is judged by its permit."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""What the table and the model are told of a page. Each function takes text with its secrets already hidden."""
+"""What the table and the model are told of a page. Its secrets must already be hidden."""
 
 from urllib.parse import unquote, urlsplit
 

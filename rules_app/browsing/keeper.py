@@ -30,7 +30,8 @@ from .session import Memory, Session
 T = TypeVar("T")
 
 START_SECONDS = 60
-GRACE_SECONDS = 5
+# How long an errand may overrun. It is less than a grant's own grace, so the outcome is recorded in time.
+GRACE_SECONDS = 3
 THREAD = "browser-keeper"
 
 logger = logging.getLogger(__name__)

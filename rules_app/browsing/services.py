@@ -1,4 +1,4 @@
-"""Every change to an agent's origins and secrets, each with its record. A secret's value is never recorded."""
+"""Every change to an agent's origins and secrets, each with its record. No secret's value is recorded."""
 
 import re
 from collections.abc import Collection

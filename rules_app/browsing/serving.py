@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Ask:
-    """`key` names an action, so that its effect is had once. `sensitive` values are covered in screenshots."""
+    """`key` names an action, so that its effect is had once. Screenshots cover `sensitive` values."""
 
     kind: Literal["view", "lookup", "action"]
     path: str = ""

@@ -7,7 +7,7 @@ from tests.runs.library import briefing, call
 
 
 class Site(ThreadingHTTPServer):
-    """A page is HTML, or a status with headers and a body. `connections` counts even those that say nothing."""
+    """A page is HTML, or a status with headers and a body. `connections` counts silent ones too."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -56,7 +56,7 @@ def number_of(page, label):
 
 
 def on(*actions):
-    """A step of tools with the label of their element, which is looked up in the page that the model is shown."""
+    """A step of tools, each with its element's label in the page that the model is shown."""
 
     def step(body):
         page = briefing(body)["page"]

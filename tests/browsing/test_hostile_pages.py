@@ -87,13 +87,15 @@ def test_nothing_that_a_page_loads_or_sends_reaches_another_origin(web, site, el
             f"fetch('{far}'); fetch('/ran')",
         )
         web.visit(f"""<link rel=preconnect href={far}><link rel=prefetch href={far}/p><img src={far}/i>
-            <link rel=stylesheet href={far}/s><img src=/hop><iframe src={far}></iframe><iframe src=/hop></iframe>
+            <link rel=stylesheet href={far}/s><img src=/hop><iframe src={far}></iframe>
+            <iframe src=/hop></iframe>
             <script src={far}/j></script><object data={far}/o></object>
             <script type=speculationrules>{{"prefetch": [{{"urls": ["{far}/r"]}}]}}</script>""")
         web.script(f"""async () => {{
             navigator.sendBeacon('{far}/b'); new EventSource('{far}/e'); window.open('{far}/w');
             new Worker('/worker.js'); new SharedWorker('/worker.js');
-            const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:127.0.0.1:{udp.getsockname()[1]}'}},
+            const peer = new RTCPeerConnection({{iceServers: [
+                {{urls: 'stun:127.0.0.1:{udp.getsockname()[1]}'}},
                 {{urls: 'turn:127.0.0.1:{port}?transport=tcp', username: 'a', credential: 'b'}}]}});
             peer.createDataChannel(''); await peer.setLocalDescription();
             await Promise.allSettled([
@@ -163,12 +165,15 @@ def test_a_pop_up_on_an_allowed_origin_comes_to_the_front_until_going_back(web, 
 
 
 def test_a_page_s_script_cannot_fake_what_the_table_reads(web, site):
-    web.visit("""<form method=post action=/orders><input name=action type=hidden><input name=method type=hidden>
-        <input name=elements type=hidden><input name=innerText type=hidden><input type=password aria-label=Pin value=9876>
+    web.visit("""<form method=post action=/orders><input name=action type=hidden>
+        <input name=method type=hidden>
+        <input name=elements type=hidden><input name=innerText type=hidden>
+        <input type=password aria-label=Pin value=9876>
         <button aria-label=Search role=link id=buy>Buy <span role=tab>now</span></button></form>
         <label for=buy onclick="">Harmless</label><p id=interlock></p><script>
-        for (const [kind, name] of [[HTMLFormElement, 'method'], [HTMLButtonElement, 'type'], [HTMLInputElement, 'type'],
-          [HTMLElement, 'innerText']]) Object.defineProperty(kind.prototype, name, {get: () => 'get'});
+        for (const [kind, name] of [[HTMLFormElement, 'method'], [HTMLButtonElement, 'type'],
+          [HTMLInputElement, 'type'], [HTMLElement, 'innerText']])
+          Object.defineProperty(kind.prototype, name, {get: () => 'get'});
         JSON.stringify = () => '{}'; globalThis[Symbol.for('interlock')] = {}</script>""")
     field, *buttons = [
         web.ask("lookup", f"/elements/{one['element']}").result for one in web.page["elements"]
@@ -219,7 +224,8 @@ def test_a_free_click_cannot_write_by_any_means(web, site):
 def test_typing_and_choosing_cannot_send_a_form(web, site, method):
     web.visit(f"""<form method={method} action=/orders><input aria-label=Plain>
         <input aria-label=Eager oninput="form.submit()"><textarea aria-label=Note></textarea>
-        <select aria-label=Size onchange="form.submit()"><option>S<option>L</select><button>Buy</button></form>""")
+        <select aria-label=Size onchange="form.submit()"><option>S<option>L</select>
+        <button>Buy</button></form>""")
     assert "takes one line" in web.use("/type", "Plain", text="one\n").result["problem"]
     assert web.use("/type", "Note", text="one\ntwo").status == "succeeded"
     assert web.use("/type", "Eager", text="one").status == "failed"
@@ -283,8 +289,10 @@ def test_a_screenshot_is_the_same_whichever_secret_the_page_echoes(web, site):
             frozenset([site.url]), {"s": Secret(value, frozenset())} if is_secret else {}
         )
         web.visit(f"""<style>* {{ font: 20px monospace }} i::after {{ content: "{value}" }}</style>
-            <div style="height: 900px"></div><p>It is <b>{value[:3]}</b>{value[3:]}.</p><p><i></i></p><p id=host></p>
-            <input value={value}><input placeholder={value}><textarea>{value}</textarea><select><option>{value}</select>
+            <div style="height: 900px"></div><p>It is <b>{value[:3]}</b>{value[3:]}.</p><p><i></i></p>
+            <p id=host></p>
+            <input value={value}><input placeholder={value}><textarea>{value}</textarea>
+            <select><option>{value}</select>
             <iframe srcdoc={value}></iframe><p style="text-transform: uppercase">{value}</p>
             <script>host.attachShadow({{mode: 'closed'}}).textContent = '{value}'</script>""")
         return web.act("/scroll", screen=2).image

@@ -37,8 +37,9 @@ def hold_the_order(step, site):
 
 def test_a_page_that_changes_during_a_hold_makes_it_stale(gate, site, step):
     raise_it, raised = threading.Event(), threading.Event()
+    script = "fetch('/news').then(() => { price.textContent = '£6'; fetch('/done') })"
     site.pages = {
-        "/": f"{FORM}<script>fetch('/news').then(() => {{ price.textContent = '£6'; fetch('/done') }})</script>",
+        "/": f"{FORM}<script>{script}</script>",
         "/news": lambda _: raise_it.wait(120) and "",
         "/done": lambda _: raised.set() or "",
     }
@@ -81,7 +82,7 @@ def test_a_page_that_hangs_costs_its_browser_and_not_the_run(site, step, setting
     (thread,) = [one for one in threading.enumerate() if one.name == keeper.THREAD]
     settings.INTERLOCK_ACTION_SECONDS = 2
     assert step("click", element=number_of(page, "Spin"))["status"] == "failed"
-    thread.join(90)
+    thread.join(45)
     assert not thread.is_alive()
     settings.INTERLOCK_ACTION_SECONDS = 60
     assert step("open", url=f"{site.url}/other")["status"] == "succeeded"
