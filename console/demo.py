@@ -18,7 +18,7 @@ from rules_app import engine, language
 from rules_app.approvals.verdicts import give_verdict
 from rules_app.authoring.rules import set_cell
 from rules_app.conversations.turns import take_turn
-from rules_app.examples import DEMO_DESK, EXAMPLES, traffic, waiting
+from rules_app.examples import DEMO_DESK, EXAMPLES, traffic, waiting, web_shop
 from rules_app.models import Agent, Connection, Request
 from rules_app.releases import review
 from rules_app.releases.agents import SETTINGS, configure_agent, create_agent, has_one_user
@@ -56,7 +56,9 @@ class _Clock:
 
 def in_real_use() -> bool:
     """The record can never be emptied again, so made-up requests go only into one that has no others."""
-    own_agents = Agent.objects.exclude(slug__in=[waiting.SLUG, *(example.slug for example in EXAMPLES)])
+    own_agents = Agent.objects.exclude(
+        slug__in=[waiting.SLUG, web_shop.SLUG, *(example.slug for example in EXAMPLES)]
+    )
     own_shop = Connection.objects.filter(name=DEMO_DESK.connection, demo=False)
     return own_agents.exists() or own_shop.exists() or RequestSummary.objects.exists()
 

@@ -7,8 +7,9 @@ from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db import transaction
 
 from rules_app import engine
+from rules_app.browsing.demo import open_web_shop
 from rules_app.connections.services import point_connection
-from rules_app.examples import DEMO_DESK, EXAMPLES, EXPENSES, Example, start_shop, waiting
+from rules_app.examples import DEMO_DESK, EXAMPLES, EXPENSES, Example, start_shop, waiting, web_shop
 from rules_app.models import Agent, Connection
 from rules_app.releases.agents import create_agent, has_one_user
 from rules_app.releases.publishing import load_rulebook
@@ -29,12 +30,20 @@ def set_up(*, actor: str, examples: bool, demo: bool = False) -> str | None:
             _load(example.slug, example.rulebook, actor)
         if examples:
             _load(waiting.SLUG, waiting.RULEBOOK, actor)
+            _open_web_shop(actor)
         if demo:
             _open_demo(actor)
         # Last, so that no failure above can lose a password that was never shown. The demo's staff have none.
         if not User.objects.exclude(is_active=False, password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
             return create_user(actor=actor, username=ADMINISTRATOR, is_superuser=True)
     return None
+
+
+@transaction.atomic
+def _open_web_shop(actor: str) -> None:
+    is_new = not Agent.objects.filter(slug=web_shop.SLUG).exists()
+    _load(web_shop.SLUG, web_shop.RULEBOOK, actor)
+    open_web_shop(actor=actor, agent=Agent.objects.get(slug=web_shop.SLUG), is_new=is_new)
 
 
 def _open_demo(actor: str) -> None:

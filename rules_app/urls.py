@@ -96,6 +96,7 @@ _agent: list[URLPattern | URLResolver] = [
     path("rollout/shadow/<int:trial_id>/mark/", shadow_views.mark, name="mark-shadow"),
     path("rollout/shadow/<int:trial_id>/review/", shadow_views.review_day, name="review-day"),
     path("", include("rules_app.adviser.urls")),
+    path("", include("rules_app.browsing.urls")),
     path("", include("rules_app.runs.urls")),
     path("scans/<uuid:scan_id>/compare/", include("rules_app.contests.urls")),
     path("scans/", include("rules_app.workflows.urls")),

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 import httpx2
 from django.conf import settings
@@ -12,13 +13,14 @@ from rules_app import engine
 from rules_app.models import Agent, Connection
 from rules_app.models.encryption import WrongKey
 
+from .built_in import LOOKUPS
 from .services import connections_for
 from .transport import Answer, Failure, exchange, note_health, prepare
 
 
 class LiveLookups:
-    def __init__(self, agent: Agent, seconds: float | None = None) -> None:
-        self._agent = agent
+    def __init__(self, agent: Agent, seconds: float | None = None, run_id: UUID | None = None) -> None:
+        self._agent, self._run_id = agent, run_id
         self._seconds: float = seconds or settings.INTERLOCK_LOOKUP_SECONDS
         self.answers: dict[engine.Call, Any] = {}
         self.seconds_spent = 0.0
@@ -27,6 +29,9 @@ class LiveLookups:
         results: dict[engine.Call, Any] = {}
         requests: dict[engine.Call, httpx2.Request] = {}
         for call in calls:
+            if call.connection in LOOKUPS:
+                results[call] = LOOKUPS[call.connection](self._run_id, call.path)
+                continue
             try:
                 requests[call] = prepare(self._connections[call.connection], "GET", call.path)
             except KeyError:

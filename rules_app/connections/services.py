@@ -15,6 +15,8 @@ from rules_app.models import Agent, Connection
 from rules_app.models.encryption import encrypt
 from rules_app.storage import rulebook_of
 
+from .built_in import BROWSER
+
 _OUR_HEADERS = (
     "host",
     "content-length",
@@ -44,6 +46,8 @@ def save_connection(
         raise Refused(
             f"{engine.quote(connection.name)} cannot name a connection; use letters, digits, - and _."
         )
+    if connection.name == BROWSER:
+        raise Refused(f"The connection {BROWSER} is built in. Choose another name.")
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", header) or header.lower() in _OUR_HEADERS:
         raise Refused(
             f"{engine.quote(header)} cannot carry a credential; use a header such as Authorization."
@@ -101,7 +105,7 @@ def connections_named(catalog: engine.Catalog) -> set[str]:
     return {
         *(lookup.spec.connection for lookup in catalog.lookups.values()),
         *(r.connection for r in runs),
-    } - {""}
+    } - {"", BROWSER}
 
 
 def connections_for(agent: Agent) -> dict[str, Connection]:

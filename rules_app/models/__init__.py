@@ -1,6 +1,7 @@
 from .adviser import Advice
 from .agents import Agent, Edit, Entry, Version
 from .approvals import Ignored, Referral, Submission, Unsubscribed, Verdict
+from .browsing import Browser, BrowserOrigin, BrowserSecret, Errand, Screenshot
 from .contests import Contest
 from .credentials import ApiKey, Connection
 from .jobs import Chore, Job, Process
@@ -21,6 +22,9 @@ __all__ = [
     "Approval",
     "Backtest",
     "BacktestGroup",
+    "Browser",
+    "BrowserOrigin",
+    "BrowserSecret",
     "Chore",
     "Comment",
     "Comparison",
@@ -31,6 +35,7 @@ __all__ = [
     "Edit",
     "Entry",
     "Erasure",
+    "Errand",
     "EvaluatedMessage",
     "Evaluation",
     "HistoryGap",
@@ -50,6 +55,7 @@ __all__ = [
     "Scan",
     "ScanFinding",
     "ScanItem",
+    "Screenshot",
     "StoredReply",
     "Submission",
     "Ticket",

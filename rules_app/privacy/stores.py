@@ -159,6 +159,7 @@ STORES = (
         sealed=("sealed",),
         whole=True,
         remove=_remove_runs,
+        along=("rules_app.Browser", "rules_app.Errand", "rules_app.Screenshot"),
     ),
     Store(
         "rules_app.RunStep",
@@ -217,6 +218,6 @@ IMPERSONAL = {
     "rules_app": """
         Agent ApiKey Approval Backtest Chore Connection Courier Pause Process Provider Retention ReviewedDay
         Webhook
-        Unsubscribed
+        BrowserOrigin BrowserSecret Unsubscribed
     """,
 }

@@ -3,6 +3,7 @@
 from typing import Any
 
 from rules_app import engine
+from rules_app.browsing.connection import without_page
 from rules_app.models import Run
 from rules_app.runtime.states import Status
 
@@ -30,9 +31,10 @@ def _action(action: Action) -> Data:
     if action.status == DROPPED:
         return told | {"outcome": "dropped, as an earlier action of its step did not succeed"}
     if action.worked:
-        result = action.decision["params"] if action.returned else action.result
+        result = action.decision["params"] if action.returned else without_page(action.result)
         return told | {"outcome": "done", "result": action.reply if result is None else _clipped(result)}
-    why = action.note or action.reply
+    problem = action.result.get("problem") if isinstance(action.result, dict) else None
+    why = _clipped(problem) if problem else action.note or action.reply
     if missing := action.decision.get("missing"):
         why = f"{why} No value could be taken for {', '.join(missing)}: it must be in the goal or a result."
     refused = action.status in (Status.REPLIED, Status.ASKED)

@@ -7,6 +7,7 @@ from django.db.models import F
 
 from audit_app.masking import Mask
 from rules_app import engine, language
+from rules_app.browsing.connection import Sight, keep_screenshot, look, surroundings, uses_browser
 from rules_app.models import Pause, Run
 from rules_app.providers.services import endpoints
 from rules_app.runtime.gate import Call
@@ -14,7 +15,7 @@ from rules_app.runtime.proposals import Proposal, under_field_names, with_eviden
 from rules_app.runtime.states import Conflict
 
 from .briefing import briefing
-from .journal import DROPPED, Action, Step, Task, actions_in, add_step, mask_of, save_step, steps_of
+from .journal import DROPPED, Action, Data, Step, Task, actions_in, add_step, mask_of, save_step, steps_of
 from .lifecycle import end_run
 from .limits import exhausted
 from .live import LiveDesk
@@ -57,11 +58,19 @@ class _Driver:
                 return LATER if was_waiting else SOON
         if self.run.ended_at or self._ends_here():
             return 0
-        step = self._think()
+        sight = Sight()
+        if uses_browser(self.rulebook.catalog):
+            sight = look(self.run, mask_of(self.steps).values)
+            if sight.fault:
+                end_run(self.run, Run.Ending.FAILED, why=sight.fault)
+            if sight.page is None:
+                return SOON
+        step = self._think(sight.page)
         try:
             add_step(self.run, step)
         except IntegrityError:
             return SOON  # Another worker took the step meanwhile.
+        keep_screenshot(self.run.pk, step.number, sight.image)
         self.steps.append(step)
         self._carry_out(step)
         return 0 if step.is_over else SOON
@@ -78,13 +87,15 @@ class _Driver:
             end_run(self.run, ending)
         return bool(self.run.ended_at)
 
-    def _think(self) -> Step:
+    def _think(self, page: Data | None) -> Step:
         """Without a plan the model still chooses. A step with no choice is recorded as a request too."""
         told, planner = briefing(self.run, self.task, self.steps), self._model()
+        told |= surroundings(self.run, page) if page else {}
         plan = language.plan_step(planner, self.rulebook, told).value or {}
         actor = self._model()
         outcome = language.choose_actions(actor, self.rulebook, told | ({"plan": plan} if plan else {}))
         step = Step(len(self.steps) + 1, [Action("", {})], plan, attempts=planner.attempts + actor.attempts)
+        step.page = page
         if move := outcome.value:
             step.actions = [Action(name, arguments) for name, arguments in move.actions]
             step.last_step, step.next_goal = move.last_step, move.next_goal
@@ -137,4 +148,5 @@ class _Driver:
             call.ours, call.theirs = language.for_the_record(step.attempts)
             thought = {"last_step": step.last_step, "next_goal": step.next_goal, "failure": step.failure}
             call.theirs |= {"goal": task.goal, "thought": step.plan | thought}
+            call.theirs |= {"page": step.page} if step.page else {}
         return LiveDesk(call)

@@ -102,7 +102,10 @@ class Action:
 
 @dataclass
 class Step:
-    """`attempts` are the model's requests. With a `failure`, the model gave nothing that could be used."""
+    """`attempts` are the model's requests. With a `failure`, the model gave nothing that could be used.
+
+    `page` is what its browser showed the model.
+    """
 
     number: int
     actions: list[Action]
@@ -111,6 +114,7 @@ class Step:
     next_goal: str = ""
     attempts: list[Data] = field(default_factory=list)
     failure: str = ""
+    page: Data | None = None
 
     @property
     def is_over(self) -> bool:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from audit_app.models import Event
 from audit_app.recording import append
 from rules_app import engine
+from rules_app.browsing.connection import forget_browser
 from rules_app.jobs.queue import enqueue
 from rules_app.models import Agent, Run, Version
 from rules_app.providers.services import endpoints
@@ -79,6 +80,7 @@ def end_run(run: Run, ending: Run.Ending, *, why: str = "", result: Data | None 
             task.result, task.why = result, why
             fresh.ended_at, fresh.ending, fresh.sealed = timezone.now(), ending, task.seal()
             fresh.save(update_fields=["ended_at", "ending", "sealed"])
+            forget_browser(fresh)
             figures = {name: getattr(fresh, name) for name in (*USAGE, "steps_taken")}
             _record(
                 fresh, {"ending": ending, **figures} | ({"why": why} if ending == Run.Ending.STOPPED else {})

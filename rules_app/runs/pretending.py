@@ -1,8 +1,11 @@
 """A simulated run's desk. State is really read, every hold counts as released, and no effect is sent."""
 
+from uuid import UUID
+
 from django.utils import timezone
 
 from rules_app import engine
+from rules_app.browsing.connection import really_browse
 from rules_app.models import Run
 from rules_app.runtime.instructions import action_of, instruction_of, words_for
 from rules_app.runtime.proposals import Proposal, screen
@@ -12,7 +15,7 @@ from rules_app.runtime.states import Status
 from rules_app.simulator.pretence import past_actions, really_read
 from rules_app.simulator.runs import simulate
 
-from .journal import Action, Data, Step, Task
+from .journal import Action, Data, Step, Task, mask_of
 
 
 class PretendDesk:
@@ -52,7 +55,10 @@ class PretendDesk:
             "run": run_variable(self._run.pk, self._steps[-1].number, past),
         }
         history = [entry for _, _, entry in past]
-        return simulate(self._run.agent, self.rulebook, line, live=True, pretended=history).evaluation
+        run = self._run
+        return simulate(
+            run.agent, self.rulebook, line, live=True, pretended=history, run_id=run.pk
+        ).evaluation
 
     def _past(self) -> list[tuple[int, bool, Data]]:
         actions, now = self.rulebook.catalog.actions, timezone.now()
@@ -73,7 +79,13 @@ class PretendDesk:
 
     def _carry_out(self, action: Action, declared: engine.Action, evaluation: engine.Evaluation) -> None:
         params, requires = evaluation.decision.params, evaluation.decision.requires
-        read = really_read(self._run.agent, declared, instruction_of(evaluation)["run"], params)
+        run, target, read = self._run, instruction_of(evaluation)["run"], None
+        if not declared.effect:
+            sensitive = mask_of(self._steps).values + mask_for(self.rulebook.catalog, params).values
+            read = really_browse(
+                run, self._steps[-1].number, UUID(action.request_id), target, params, sensitive
+            )
+        read = read or really_read(run.agent, declared, target, params)
         if sandbox := self._task.sandbox:
             result = sandbox.results.get(Action(action.name, params).key)
             read = Status.FAILED if result is None else Status.SUCCEEDED, result

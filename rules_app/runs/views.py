@@ -103,6 +103,9 @@ def run_page(request: PageRequest, agent: Agent, run_id: UUID) -> HttpResponse:
     state = "-".join([report.status, str(run.steps_taken), *statuses])
     if request.htmx and request.GET.get("has") == state:
         return HttpResponse(status=204)
+    screenshots = list(run.screenshots.defer("sealed"))
+    for step in report.shown["steps"]:
+        step["screenshots"] = [shot for shot in screenshots if shot.step == step["number"]]
     context = {
         "run": run,
         "report": report,

@@ -1,6 +1,7 @@
 """The console runs an action. The attempt is committed first, so a crash can only leave it unknown."""
 
 import time
+from collections.abc import Callable
 from uuid import UUID
 
 from audit_app.models import Event
@@ -8,11 +9,13 @@ from audit_app.models import Event
 from .answers import Answer, answer
 from .pauses import is_paused
 from .reports import conclude
-from .sending import describe, send
+from .sending import Sent, describe, send
 from .states import Held, Status, holding
 
 # How often a retry looks whether its action is still paused.
 PAUSED_SECONDS = 5
+# How each built-in connection runs an action. `rules_app/apps.py` fills it in.
+SENDERS: dict[str, Callable[[Held], Sent]] = {}
 
 
 def begin_attempt(held: Held) -> None:
@@ -32,7 +35,9 @@ def finish_attempt(begun: Held) -> Answer:
         begun.case.step_number,
     )
     started = time.monotonic()
-    sent = send(request.agent, step.run, step.params, f"{request.pk}-{number}" if number else str(request.pk))
+    key = f"{request.pk}-{number}" if number else str(request.pk)
+    built_in = SENDERS.get((step.run or {}).get("connection", ""))
+    sent = built_in(begun) if built_in else send(request.agent, step.run, step.params, key)
     status, milliseconds = sent.status, round(1000 * (time.monotonic() - started))
     if status == Status.UNKNOWN and not step.effect:
         status = Status.FAILED

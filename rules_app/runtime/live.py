@@ -117,7 +117,7 @@ def rule_on(request: Request, case: Case, situation: engine.Situation, *, trace:
     catalog = rulebook.catalog
     history = History(agent, conversation, catalog)
     situation = replace(situation, now=timezone.now())
-    lookups = LiveLookups(agent)
+    lookups = LiveLookups(agent, run_id=request.run_id)
     world, in_run = engine.World(lookups, history), Mask()
     if request.run_id:
         run, in_run = run_so_far(request.run_id, case.run_step, catalog)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -77,12 +78,17 @@ def relevant_names(rulebook: engine.Rulebook, intent: str) -> list[str]:
 
 
 def world_for(
-    agent: Agent, catalog: engine.Catalog, *, live: bool, pretended: Sequence[Data] = ()
+    agent: Agent,
+    catalog: engine.Catalog,
+    *,
+    live: bool,
+    pretended: Sequence[Data] = (),
+    run_id: UUID | None = None,
 ) -> engine.World:
     if not live:
         return engine.World()
     real = History(agent, None, catalog)
-    return engine.World(LiveLookups(agent), lambda subject: [*real(subject), *pretended])
+    return engine.World(LiveLookups(agent, run_id=run_id), lambda subject: [*real(subject), *pretended])
 
 
 def situation_now(rulebook: engine.Rulebook, line: Data) -> engine.Situation:
@@ -91,7 +97,13 @@ def situation_now(rulebook: engine.Rulebook, line: Data) -> engine.Situation:
 
 
 def simulate(
-    agent: Agent, rulebook: engine.Rulebook, line: Data, *, live: bool, pretended: Sequence[Data] = ()
+    agent: Agent,
+    rulebook: engine.Rulebook,
+    line: Data,
+    *,
+    live: bool,
+    pretended: Sequence[Data] = (),
+    run_id: UUID | None = None,
 ) -> Run:
     """`pretended` are past actions to add to the history. Raises `engine.InvalidInput`."""
     catalog = rulebook.catalog
@@ -99,7 +111,7 @@ def simulate(
         line = _by_hand(catalog, line)
         if pretended and catalog.reads_history and isinstance(given := line.get("history") or [], list):
             line["history"] = [*given, *pretended]
-    world = world_for(agent, catalog, live=live, pretended=pretended)
+    world = world_for(agent, catalog, live=live, pretended=pretended, run_id=run_id)
     return Run(rulebook, line, rulebook.evaluate(situation_now(rulebook, line), world), live)
 
 

@@ -20,6 +20,7 @@ from rules_app.models import (
     Pause,
     Provider,
     Scan,
+    Screenshot,
     Trial,
 )
 from rules_app.models.adviser import Example, Lesson, ProposedRule
@@ -92,6 +93,9 @@ TABLE = [
     (STAFF, "+stop-run"),
     ({"key"}, "+api-runs api-run +api-stop-run"),
     ({"key"}, "+api-turns +api-decisions api-request +api-confirm +api-claim +api-executions"),
+    (MEMBERS, "screenshot request-screenshots"),
+    ({"administrator", "root"}, "browser +browser +remove-from-browser"),
+    ({"root"}, "+allow-origin"),
     (MEMBERS, "scoring scans"),
     (AUTHORS, "+scoring +edit-scoring +allow-scans"),
     (STAFF, "scan +mark-finding"),
@@ -174,6 +178,9 @@ def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gat
         "user_id": author.pk,
     }
     values["contest_id"] = Contest.objects.create(scan_id=values["scan_id"], times=1).pk
+    values["screenshot_id"] = Screenshot.objects.create(
+        run_id=values["run_id"], step=1, sealed=encrypt("")
+    ).pk
     admitted = set()
     for route in ROUTES:
         name = route.lstrip("+")
