@@ -24,7 +24,7 @@ def send_errand(run_id: UUID | None, ask: Ask, seconds: float) -> Told:
     if run is None:
         return Told.problem("unavailable", "Only a run that is under way has a browser.")
     if not run.agent.origins.exists():
-        why = "No origin is allowed for this agent's browser. A site administrator can add one under Browser."
+        why = "No origin is allowed for this agent's browser. A site administrator can add one in Settings."
         return Told.problem("unavailable", why)
     Browser.objects.bulk_create([Browser(run=run)], ignore_conflicts=True)
     expires_at = timezone.now() + timedelta(seconds=seconds)

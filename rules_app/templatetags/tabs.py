@@ -10,7 +10,13 @@ from rules_app.models import Agent, Entry
 register = template.Library()
 
 # The pages under the one tab Settings, by route.
-SETTINGS = {"agent-settings": "General", "keys": "API keys", "people": "People", "privacy": "Privacy"}
+SETTINGS = {
+    "agent-settings": "General",
+    "keys": "API keys",
+    "browser": "Browser",
+    "people": "People",
+    "privacy": "Privacy",
+}
 
 
 @register.simple_tag(takes_context=True)
