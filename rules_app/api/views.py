@@ -91,16 +91,17 @@ class GateView(KeyView):
                 made := Request.objects.filter(pk=request_id).first()
             ):
                 return answer(made, Case.of(made))
-            return make(
-                Call(
-                    self.key.agent,
-                    str(self.key),
-                    request_id,
-                    body.get("conversation_id") or f"request-{request_id}",
-                    body.get("context") or {},
-                    requester=body.get("requested_by"),
-                )
+            call = Call(
+                self.key.agent,
+                str(self.key),
+                request_id,
+                body.get("conversation_id") or f"request-{request_id}",
+                body.get("context") or {},
+                requester=body.get("requested_by"),
             )
+            if any(isinstance(value, dict) for value in call.context.values()):
+                call.context = rulebook_of(call.version).catalog.structures.flatten(call.context)
+            return make(call)
 
         return self.respond_once(work)
 

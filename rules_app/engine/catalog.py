@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
@@ -23,6 +24,7 @@ from .expressions import Expression
 from .problems import InvalidValue, Problems, quote, unknown
 from .scope import AMBIENT, Scope
 from .sequences import with_steps
+from .structures import Structures
 from .templates import PathTemplate, Template
 from .values import check_type
 
@@ -54,6 +56,10 @@ class Catalog:
     reads: Mapping[str, tuple[str, ...]]
     order: tuple[str, ...]
     subject: str | None
+
+    @cached_property
+    def structures(self) -> Structures:
+        return Structures(self.fields)
 
     def closure(self, names: Iterable[str], known: Iterable[str] = ()) -> list[str]:
         """`names` and all that they are made from, short of `known`, in dependency order."""

@@ -1,7 +1,7 @@
 """The values of one decision: taken from their declared sources, and derived only on demand."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -29,6 +29,9 @@ class Facts:
     """Each name ends up in `values` (None for null) or in `gaps`, or was never needed."""
 
     def __init__(self, catalog: Catalog, situation: Situation, world: World, *, open_ended: bool) -> None:
+        if structures := catalog.structures:
+            flat = structures.flatten
+            situation = replace(situation, facts=flat(situation.facts), context=flat(situation.context))
         self.catalog = catalog
         self.situation = situation
         self.values: dict[str, Any] = {}

@@ -41,6 +41,7 @@ class Rulebook:
         self.scoring = scoring
         self._open_ended = open_ended
         self._table = Table(catalog.fields, rules)
+        self._structures = catalog.structures or None
         self._shortcut = Shortcut(catalog, self._table, open_ended=open_ended)
 
     def decide(self, facts: Mapping[str, Any], trace: bool = False) -> Decision:
@@ -48,6 +49,8 @@ class Rulebook:
 
         Raises `InvalidInput`, naming the field, for a value that is not of its field's type.
         """
+        if self._structures is not None:
+            facts = self._structures.flatten(facts)
         decision = None if trace else self._shortcut.decide(facts)
         return decision or self.evaluate(Situation(facts=facts), trace=trace).decision
 

@@ -51,6 +51,7 @@ def start_run(
     conversation_id = conversation_id or f"run-{run_id}"
     version = draft or version_for(agent, conversation_id)
     rulebook = rulebook_of(version)
+    context = rulebook.catalog.structures.flatten(context)
     rulebook.facts(engine.Situation(context=context))
     if driven and not endpoints():
         raise Conflict("no_model", "No model is configured, and a run needs one to choose its steps.")

@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 
 from rules_app import engine
+from tests.agents import Gate, publish
 from tests.formats.dmn.models import (
     column,
     decision,
@@ -205,3 +206,36 @@ def test_what_cannot_be_represented_is_refused_by_name_and_place(source, message
 def test_a_file_is_read_in_the_encoding_that_it_declares(encoding):
     source = f'<?xml version="1.0" encoding="{encoding}"?>' + simple([column("年龄")], [[">1", '"好"']])
     assert result(read(source.encode(encoding)), {"年龄": 2}) == {"out": "好"}
+
+
+def co_signer():
+    logic = table([column("Co-signer.Age in years"), column("Co-signer.Tier")], [[">=18", '"gold"', '"ok"']])
+    return read(model(PERSON, decision(logic, needs=["p"])))
+
+
+@pytest.mark.parametrize("part", ["facts", "context"])
+def test_a_structured_input_may_be_given_nested(part):
+    rulebook, person = co_signer(), {"Age in years": 30, "Tier": "gold", "Pets": ["cat"]}
+    assert result(rulebook, {"Co-signer": person}) == {"out": "ok"}
+    for given, rule in [(person, "R1"), (person | {"Tier": "basic"}, None), (None, None)]:
+        assert rulebook.evaluate(rulebook.situation({part: {"Co-signer": given}})).decision.rule == rule
+
+
+@pytest.mark.parametrize(
+    ("facts", "hint"),
+    [
+        ({"Co-signer": {"Teir": "gold"}}, "did you mean `Co-signer.Tier`"),
+        ({"Co-signer": {"Tier": "gold"}, "Co-signer.Tier": "basic"}, "Co-signer.Tier: it is given twice"),
+        ({"Co-signer": "Ann"}, "Co-signer: expected a map"),
+    ],
+)
+def test_a_nested_input_is_checked(facts, hint):
+    with pytest.raises(engine.InvalidInput, match=hint):
+        co_signer().decide(facts)
+
+
+@pytest.mark.django_db
+def test_the_gate_takes_a_structured_input_nested():
+    gate, person = Gate(publish(co_signer().document)), {"Age in years": 30, "Tier": "gold"}
+    body = {"conversation_id": "c", "intent": "check", "context": {"Co-signer": person}}
+    assert gate.ok("decisions", body)["decision"]["params"] == {"out": "ok"}
