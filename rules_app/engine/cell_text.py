@@ -17,7 +17,11 @@ _COMPARISON = re.compile(r"(<=|>=|<|>|=)(.*)", re.DOTALL)
 _INTERVAL = re.compile(r"([\[(\]])(.+?)\.\.(.+)([\])\[])", re.DOTALL)
 _DATE_CALL = re.compile(r'date\(\s*"(.*)"\s*\)')
 _INNER_COMMA = re.compile(r"[0-9],(?=([0-9]+))")
-_LOOKS_LIKE_SYNTAX = re.compile(r"[<>=!≤≥≠＜＞＝]|[\[(\]].*\.\.|\[.*\]\Z|not\s*[(（]|-\Z", re.IGNORECASE)
+_LOOKS_LIKE_SYNTAX = re.compile(
+    r"[<>=!≤≥≠＜＞＝]|[\[(\]].*\.\.|\[.*\]\Z|not\s*[(（]|[-*]\Z"
+    r"|\[[^\]]*\Z|\([^)]*\Z|-?[0-9]+(\.[0-9]+)?\s*\.\.\s*-?[0-9]",
+    re.IGNORECASE,
+)
 _OPERATORS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
     ord("≤"): "<=",
@@ -96,10 +100,12 @@ def _term(spec: TypeSpec, text: str) -> Any:
             raise InvalidValue(f"{quote(text)} is not a range; write it like `[1..5]`, `[1..5)` or `> 1`")
     if text.startswith(("!=", "≠")) or re.match(r"not\s*[(（]", text, re.IGNORECASE):
         raise InvalidValue(f"{quote(text)} is not understood; to exclude values, write only `not(a, b)`")
+    if text == "*" and text not in spec.values:
+        raise InvalidValue('to match anything, leave the cell empty or write `-`; for a star itself, `"*"`')
     if not spec.is_ordered and text not in spec.values and _LOOKS_LIKE_SYNTAX.match(text):
         raise InvalidValue(
             f"{quote(text)} is not a test for a field of type `{spec.type}`; "
-            "list values with commas, or put this in double quotes if it is the value itself"
+            "list values with commas and no brackets, or put this in double quotes if it is the value itself"
         )
     return _literal(text)
 

@@ -279,3 +279,18 @@ def test_constants_are_typed():
     cells = ["5", "2\xa0500", "0,5", "TRUE", "null", "007", '"5"', "no", "1.2.3", '{"a": [1]}']
     found = [rule["params"]["k"] for rule in rules("a.csv", column("params.k", *cells, separator=";"))]
     assert found == [5, 2500, Decimal("0.5"), True, None, "007", "5", "no", "1.2.3", {"a": [1]}]
+
+
+@pytest.mark.parametrize("typed", ["[paid, shipped]", "(paid, shipped)", "[1,5]", "1..5", "0.5 .. 2", "*"])
+def test_a_mistyped_test_is_not_taken_for_text_that_would_never_match(typed):
+    sheet = text(rows=[["id", "code", "action"], ["R1", typed, "ACT_REFUSE"]])
+    assert "row 2, column B (code)" in problems("a.csv", sheet, None)[0]
+    literal = text(rows=[["id", "code", "action"], ["R1", f'"{typed}"', "ACT_REFUSE"]])
+    assert rules("a.csv", literal, None)[0]["when"] == {"code": typed}
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_spaces_around_a_quoted_cell_are_no_part_of_it(separator):
+    sheet = '"id" , "action" , "params.content" \nR1 , ACT_REFUSE , "Say ""no"" , twice" '
+    [rule] = rules("a.csv", sheet.replace(",", separator))
+    assert rule["params"] == {"content": f'Say "no" {separator} twice'}

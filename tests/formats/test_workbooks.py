@@ -110,6 +110,18 @@ def test_a_formula_gives_its_stored_result():
     assert rules("a.xlsx", content)[0]["when"] == {"total": 2}
 
 
+def test_the_zero_that_a_program_stores_for_a_formula_is_no_result():
+    content = rewritten(one_cell("total", "=250*2"), SHEET, lambda xml: xml.replace(b"<v />", b"<v>0</v>"))
+    assert "row 2, column B (total): its formula has no stored result" in problems("a.xlsx", content)[0]
+
+
+def test_a_formula_that_was_calculated_may_give_zero():
+    book = one_cell("total", "=1-1")
+    book.calculation.fullCalcOnLoad = False
+    content = rewritten(book, SHEET, lambda xml: xml.replace(b"<v />", b"<v>0</v>"))
+    assert rules("a.xlsx", content)[0]["when"] == {"total": 0}
+
+
 def test_merged_cells_repeat_headings_are_skipped_and_hidden_rows_count():
     book = workbook(
         ["Refund policy"],

@@ -54,6 +54,9 @@ def parse(text: str, label: str) -> tuple[Sheet, str]:
 
 def records(text: str, separator: str, *, strict: bool = True) -> Iterator[list[str]]:
     csv.field_size_limit(max(csv.field_size_limit(), engine.MAX_FILE_BYTES))
+    if re.search(r'" +(?:[\r\n]|\Z|' + (mark := re.escape(separator)) + ")", text):
+        # The csv module skips spaces before a quoted cell, but not those after it.
+        text = re.sub(rf'(?<![^{mark}\r\n])( *"[^"]*+(?:""[^"]*+)*+") *', r"\1", text)
     return csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
     )

@@ -42,14 +42,16 @@ class Workbook:
         self._strings = [_text(element) for element in shared]
         self._formats = self._read_formats(parts["styles"]) if "styles" in parts else {}
         self._epoch = WINDOWS_EPOCH
+        self._is_uncalculated = False
         self._merged = self._characters = 0
 
     def sheets(self) -> Iterator[Sheet]:
         listed = []
-        for element in self._archive.elements(self._main, "workbookPr", "sheet"):
+        for element in self._archive.elements(self._main, "workbookPr", "sheet", "calcPr"):
             attributes = {local(key): value for key, value in element.items()}
             if attributes.get("date1904") in _YES:
                 self._epoch = MAC_EPOCH
+            self._is_uncalculated |= attributes.get("fullCalcOnLoad") in _YES
             kind, part = self._links.get(attributes.get("id", ""), ("", ""))
             if kind == "worksheet":
                 listed.append((attributes.get("name", ""), attributes.get("state", "visible"), part))
@@ -111,6 +113,8 @@ class Workbook:
             return _text(parts["is"])
         if not text:
             return Unreadable(_NO_VALUE) if "f" in parts and not (kind == "str" and "v" in parts) else ""
+        if self._is_uncalculated and text == "0" and "f" in parts:
+            return Unreadable(_NO_VALUE)  # Programs that cannot calculate store 0, and ask Excel to.
         shown_as = self._formats.get(cell.get("s", "0"), "General")
         try:
             match kind:
