@@ -8,8 +8,11 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 
-from rules_app import engine, language
+from rules_app import language
+from rules_app.language.answers import read_object
 from rules_app.language.model import Question
+from rules_app.language.prompt import as_data
+from rules_app.language.schema import strict_object
 from rules_app.models.adviser import Adviser
 from rules_app.providers.services import endpoints
 
@@ -70,12 +73,10 @@ class Asker:
         self, instructions: str, data: object, properties: dict[str, Any], read: Callable[[dict[str, Any]], T]
     ) -> T:
         """`read` raises `engine.InvalidValue` for an answer that will not do."""
-        shape = {"properties": properties, "required": list(properties), "additionalProperties": False}
-        return self._ask(instructions, data, lambda text: read(_object(text)), {"type": "object"} | shape)
+        return self._ask(instructions, data, lambda text: read(_object(text)), strict_object(properties))
 
     def _ask(self, instructions: str, data: object, read: Callable[[str], T], schema: Any) -> T:
-        # With no bare `<`, no text can spell a chat template's own markers either.
-        message = {"role": "user", "content": engine.dump_json(data).replace("<", "\\u003c")}
+        message = {"role": "user", "content": as_data(data)}
         model = language.Model(self._endpoints, seconds_to_answer())
         outcome = model.ask(Question("advice", instructions, [message], read, schema, tries=2))
         kinds = ("input_tokens", "output_tokens", "reasoning_tokens")
@@ -87,11 +88,5 @@ class Asker:
 
 
 def _object(text: str) -> dict[str, Any]:
-    """The error repeats nothing of the answer, since it goes into the next try's instructions."""
-    try:
-        data = engine.scrub(engine.parse_json(text[text.find("{") : text.rfind("}") + 1]))
-    except engine.InvalidValue:
-        data = None
-    if not isinstance(data, dict):
-        raise engine.InvalidValue("it is not a JSON object")
-    return data
+    """Words around it are ignored."""
+    return read_object(text[text.find("{") : text.rfind("}") + 1])

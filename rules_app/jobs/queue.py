@@ -23,8 +23,9 @@ def enqueue(kind: str, subject: object, *, delay: float = 0) -> None:
 
 
 def hurry(kind: str, subject: object) -> None:
-    """Make a job that waits due now. One that is running is left alone."""
+    """Make a job that waits due now. One that is running may have missed the news, so it goes on at once."""
     now = timezone.now()
+    Job.objects.filter(kind=kind, subject=str(subject), lease__isnull=False).update(announced_at=now)
     waiting = Job.objects.filter(kind=kind, subject=str(subject), lease=None, due_at__gt=now)
     for job_id in list(waiting.values_list("pk", flat=True)):
         if waiting.filter(pk=job_id).update(due_at=now, announced_at=now):

@@ -5,7 +5,7 @@ from .dialogue import Dialogue, Understanding
 from .evidence import check_evidence
 from .intents import intents_of
 from .judging import judge, leans_yes, withdraws
-from .model import Model, for_the_record
+from .model import JOB_SECONDS, Model, for_the_record
 from .phrasing import Phrased, phrase
 from .planning import FINISH, choose_actions, plan_step
 from .sensitive import sensitive_matches
@@ -13,6 +13,7 @@ from .understanding import understand
 
 __all__ = [
     "FINISH",
+    "JOB_SECONDS",
     "Dialogue",
     "Endpoint",
     "Model",

@@ -13,7 +13,6 @@ from rules_app.engine import (
     check_name,
     dump_json,
     parse_json,
-    quote,
     scrub,
 )
 
@@ -38,12 +37,19 @@ class Answer:
     confidence: float
 
 
+def read_json(text: str) -> Any:
+    """The parser's own errors quote the text, so none is passed on."""
+    fenced = _FENCE.fullmatch(text)
+    try:
+        return scrub(parse_json(fenced[1] if fenced else text))
+    except InvalidValue:
+        raise InvalidValue("it is not valid JSON, with each key once and plain numbers") from None
+
+
 def read_object(text: str) -> dict[str, Any]:
     if len(text) > MAX_ANSWER:
         raise InvalidValue(f"it is longer than {MAX_ANSWER:,} characters")
-    fenced = _FENCE.fullmatch(text)
-    data = scrub(parse_json(fenced[1] if fenced else text))
-    if not isinstance(data, dict):
+    if not isinstance(data := read_json(text), dict):
         raise InvalidValue("it is not a JSON object")
     return data
 
@@ -73,8 +79,9 @@ def _intent(rulebook: Rulebook, name: object) -> str | None:
     if _is_nothing(name):
         return None
     if isinstance(name, str) and not rulebook.catalog.intents:
-        return check_name(name.strip())
-    raise InvalidValue(f"{quote(name)} is not one of the intents")
+        with suppress(InvalidValue):
+            return check_name(name.strip())
+    raise InvalidValue("its `intent` is not one of the intents")
 
 
 def _is_nothing(name: object) -> bool:

@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from rules_app.engine import FieldSpec, Rule, Rulebook
+from rules_app.engine import BUILT_IN_ACTIONS, FieldSpec, Rule, Rulebook
 
 from .text import fold
 
 
 @dataclass(frozen=True)
 class Intent:
-    """`fields` are the `user` fields that its rules and their actions read."""
+    """`fields` are the `user` fields that its rules and actions read. Unless it `acts`, it only speaks."""
 
     name: str
     description: str
@@ -19,6 +19,7 @@ class Intent:
     examples: tuple[str, ...]
     fields: tuple[str, ...]
     has_effect: bool
+    acts: bool
 
 
 _found: WeakKeyDictionary[Rulebook, dict[str, Intent]] = WeakKeyDictionary()
@@ -66,6 +67,7 @@ def _intent(rulebook: Rulebook, name: str) -> Intent:
         examples=tuple(spec.examples if spec else ()),
         fields=tuple(field for field in user_fields(rulebook) if field in read),
         has_effect=any(rule.instruction.action.effect for rule in rules),
+        acts=any(rule.instruction.action.name not in BUILT_IN_ACTIONS for rule in rules),
     )
 
 

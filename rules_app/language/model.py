@@ -20,6 +20,8 @@ MAX_RETRIES = 2
 MAX_RAW = 8000
 BACKOFF_SECONDS = 0.2
 LEAST_SECONDS = 0.05
+# For a question that a job asks, where no customer waits for the answer.
+JOB_SECONDS = 240
 
 _SHORTEST_KEY = 4
 _WORDS = ("raw", "problem")
@@ -27,7 +29,10 @@ _WORDS = ("raw", "problem")
 
 @dataclass(frozen=True)
 class Question(Generic[T]):
-    """`read` raises `InvalidValue` for a malformed answer. Each endpoint has `tries` to give a good one."""
+    """`read` raises `InvalidValue` for a malformed answer. Each endpoint has `tries` to give a good one.
+
+    The error's words go into the next try's instructions, so they must repeat nothing of the answer.
+    """
 
     purpose: str
     instructions: str

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from rules_app.engine import InvalidValue, dump_json
+from rules_app.engine import InvalidValue
 
 from .claims import unsupported
 from .dialogue import Dialogue
 from .model import Model, Question
-from .prompt import MAX_EARLIER_LENGTH, clip, clip_data, earlier
+from .prompt import MAX_EARLIER_LENGTH, as_data, clip, clip_data, earlier
 from .text import words
 
 MAX_EXTRA_LENGTH = 400
@@ -57,7 +57,7 @@ def phrase(
         "draft": template,
     }
     task = _TASK.format(aim=_ASK if question else _TELL)
-    messages = [{"role": "user", "content": dump_json(data)}]
+    messages = [{"role": "user", "content": as_data(data)}]
     outcome = model.ask(Question("phrase", task, messages, partial(_check, template, facts)))
     return Phrased(template, why=outcome.failure) if outcome.value is None else Phrased(outcome.value, True)
 

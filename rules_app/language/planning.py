@@ -8,7 +8,7 @@ from rules_app.engine import FieldSpec, InvalidValue, Rulebook, dump_json
 from .answers import read_entities, read_object
 from .intents import intents_of, resolve_intent
 from .model import Model, Outcome, Question
-from .prompt import clip, describe_field
+from .prompt import as_data, clip, describe_field
 from .schema import TEXT, Schema, one_of, or_null, strict_object, value_schema
 
 FINISH = "finish"
@@ -89,7 +89,7 @@ def _instructions(rulebook: Rulebook, task: str) -> str:
 
 
 def _told(briefing: dict[str, Any]) -> list[dict[str, str]]:
-    return [{"role": "user", "content": dump_json(briefing)}]
+    return [{"role": "user", "content": as_data(briefing)}]
 
 
 def _move_schema(rulebook: Rulebook) -> Schema:

@@ -1,5 +1,6 @@
 """The prompt for understanding. Only the rulebook writes instructions; all else travels as data."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -66,7 +67,7 @@ def conversation(message: str, dialogue: Dialogue) -> list[dict[str, str]]:
     if not any(context.values()):
         return [newest]
     return [
-        {"role": "user", "content": dump_json({key: part for key, part in context.items() if part})},
+        {"role": "user", "content": as_data({key: part for key, part in context.items() if part})},
         {"role": "assistant", "content": "I have read the context. What is the newest message?"},
         newest,
     ]
@@ -76,6 +77,16 @@ def earlier(dialogue: Dialogue, count: int) -> list[dict[str, str]]:
     return [
         {"role": role, "text": clip(text, MAX_EARLIER_LENGTH)} for role, text in dialogue.messages[-count:]
     ]
+
+
+def as_data(data: object) -> str:
+    """JSON in which no text can spell a chat template's markers."""
+    return without_markers(dump_json(data))
+
+
+def without_markers(json_text: str) -> str:
+    """It escapes the start of the likes of `<|im_start|>` and `[INST]`, which only a string can hold."""
+    return re.sub(r"<|\[(?=/?[A-Z_]{3,}\])", lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
 def clip(text: str, length: int) -> str:

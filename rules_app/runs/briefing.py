@@ -11,6 +11,11 @@ from .journal import DROPPED, Action, Data, Step, Task
 
 MAX_RESULT = 30_000
 
+_VALUES = (
+    "An argument must fit its type, and stand in the goal or a result. "
+    "What is no argument of the tool, you cannot give."
+)
+
 
 def briefing(run: Run, task: Task, steps: list[Step]) -> Data:
     return {
@@ -36,7 +41,7 @@ def _action(action: Action) -> Data:
     problem = action.result.get("problem") if isinstance(action.result, dict) else None
     why = _clipped(problem) if problem else action.note or action.reply
     if missing := action.decision.get("missing"):
-        why = f"{why} No value could be taken for {', '.join(missing)}: it must be in the goal or a result."
+        why = f"{why} No value could be taken for {', '.join(missing)}. {_VALUES}"
     refused = action.status in (Status.REPLIED, Status.ASKED)
     return told | {"outcome": "refused" if refused else action.status, "why": why}
 

@@ -12,6 +12,7 @@ from rules_app.models import Pause, Run
 from rules_app.providers.services import endpoints
 from rules_app.runtime.gate import Call
 from rules_app.runtime.proposals import Proposal, under_field_names, with_evidence
+from rules_app.runtime.run_state import WAITING
 from rules_app.runtime.states import Conflict
 
 from .briefing import briefing
@@ -24,8 +25,7 @@ from .pretending import PretendDesk
 from .taking import Desk, end_if_final, take
 
 MAX_FAILURES = 3
-MODEL_SECONDS = 240
-# A change in a request wakes its run's job. These waits only cover a change that comes while the job runs.
+# A change in a request wakes its run's job. These waits are in case that is missed.
 SOON, LATER = 1, 30
 
 
@@ -52,7 +52,7 @@ class _Driver:
 
     def advance(self) -> float:
         if self.steps:
-            was_waiting = any(action.is_open for action in self.steps[-1].actions)
+            was_waiting = any(action.status in WAITING for action in self.steps[-1].actions)
             self._carry_out(self.steps[-1])
             if not self.steps[-1].is_over:
                 return LATER if was_waiting else SOON
@@ -106,7 +106,7 @@ class _Driver:
     def _model(self) -> language.Model:
         sandbox = self.task.sandbox
         allowed = [one for one in endpoints() if not sandbox or one.name == sandbox.provider]
-        return language.Model(allowed, min(MODEL_SECONDS, self._deadline - time.monotonic()))
+        return language.Model(allowed, min(language.JOB_SECONDS, self._deadline - time.monotonic()))
 
     def _carry_out(self, step: Step) -> None:
         """Go on from wherever the step stands, up to an action that has to be waited for."""

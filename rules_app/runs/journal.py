@@ -69,6 +69,7 @@ class Action:
     decision: Data = field(default_factory=dict)
     facts: Data = field(default_factory=dict)
     effect: bool = False
+    partly_done: bool = False
     reply: str = ""
     result: Any = None
     note: str = ""
@@ -96,6 +97,7 @@ class Action:
         case = Case.of(request)
         self.status, self.reply = answer(request, case)["status"], case.reply
         self.decision, self.facts, self.effect = case.decision, case.facts, case.effect
+        self.partly_done = bool(case.done)
         self.result = case.executions[-1]["result"] if case.executions else None
         self.sensitive_names, self.sensitive_values = case.sensitive_names, case.sensitive_values
 

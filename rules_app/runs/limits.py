@@ -42,10 +42,3 @@ def repeats(action: Action, earlier: list[Action]) -> int:
             count = 0
         count += bool(other.decision) and other.key == action.key
     return count
-
-
-def is_done_already(action: Action, earlier: list[Action]) -> bool:
-    """Whether the run has had this very effect, or may have."""
-    return any(
-        other.effect and other.key == action.key and (other.worked or other.is_open) for other in earlier
-    )

@@ -24,7 +24,7 @@ def reading_of(rulebook: engine.Rulebook, actions: list[Action]) -> Reading:
     readers = {
         name: intent.fields
         for name, intent in intents_of(rulebook).items()
-        if not intent.has_effect and name != FINISH
+        if intent.acts and not intent.has_effect and name != FINISH
     }
     done = {one.key: one for one in actions if one.status == Status.SUCCEEDED and not one.effect}
     unread = {

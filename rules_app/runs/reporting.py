@@ -85,7 +85,7 @@ def _masked_action(action: Action, mask: Mask) -> Data:
         "name": mask.apply(action.name),
         "arguments": mask.by_name(action.arguments),
         "status": action.status or "proposed",
-        **{key: action.decision.get(key) for key in ("rule", "reason")},
+        **{key: action.decision.get(key) for key in ("rule", "reason", "missing")},
         "worked": action.worked,
         **{key: mask.apply(getattr(action, key)) for key in ("reply", "note", "result")},
     }

@@ -10,9 +10,8 @@ from rules_app.runtime.proposals import Proposal
 
 from .journal import Action
 from .lifecycle import end_run
-from .limits import is_done_already, repeats
-
-DONE_ALREADY = "this run has already done exactly that, and does not repeat an effect"
+from .limits import repeats
+from .repeating import why_not_again
 
 
 class Desk(Protocol):
@@ -30,7 +29,7 @@ def take(run: Run, desk: Desk, action: Action, proposal: Proposal, earlier: list
     finishes, rulebook = action.name == FINISH, desk.rulebook
     if repeats(action, earlier) >= run.max_repeats:
         decline(desk, action, Run.Ending.REPEATS)
-    elif finishes and FINISH not in intents_of(rulebook):
+    elif finishes and FINISH not in intents_of(rulebook) and not proposal.refusal:
         decision = engine.Decision(None, "reply", "ACT_RETURN", {}, [], "matched", [])
         desk.reply(action, decision, "", f"No rule is about `{FINISH}`, so the run may end.")
     else:
@@ -38,8 +37,8 @@ def take(run: Run, desk: Desk, action: Action, proposal: Proposal, earlier: list
             proposal = replace(
                 proposal, entities={k: v for k, v in proposal.entities.items() if k != "summary"}
             )
-        if is_done_already(action, earlier):
-            proposal = replace(proposal, refusal=DONE_ALREADY)
+        if refusal := why_not_again(run, rulebook, action, earlier):
+            proposal = replace(proposal, refusal=refusal)
         desk.decide(action, proposal)
 
 

@@ -73,7 +73,7 @@ def run_job(job_id: int) -> None:
     current_request.set("")
     lease, now = uuid4(), timezone.now()
     due = Job.objects.filter(pk=job_id, due_at__lte=now)
-    if not due.update(lease=lease, due_at=lease_end(), failures=F("failures") + 1):
+    if not due.update(lease=lease, due_at=lease_end(), announced_at=None, failures=F("failures") + 1):
         return
     mine = Job.objects.filter(pk=job_id, lease=lease)
     job = mine.get()
@@ -92,6 +92,7 @@ def run_job(job_id: int) -> None:
     if delay is None:
         mine.delete()
         return
-    mine.update(due_at=timezone.now() + timedelta(seconds=delay), lease=None, announced_at=None, failures=0)
-    if not delay:
+    now, unhurried = timezone.now(), mine.filter(announced_at=None)
+    if not (delay and unhurried.update(due_at=now + timedelta(seconds=delay), lease=None, failures=0)):
+        mine.update(due_at=now, lease=None, announced_at=None, failures=0)
         announce(job_id)

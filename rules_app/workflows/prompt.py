@@ -1,14 +1,16 @@
 """The one question to the model, and reading its answer."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from rules_app import engine
+from rules_app.language.answers import read_json
 from rules_app.language.model import Question
+from rules_app.language.prompt import without_markers
+from rules_app.language.schema import TEXT, one_of, strict_object
 
 from .items import Item, Message
 
@@ -18,7 +20,6 @@ BYTES_PER_TOKEN = 3
 
 Claim = dict[str, Any]
 
-_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _ESCAPED = {ord(character): f"\\u{ord(character):04x}" for character in "<>\x85\u2028\u2029"}
 _WRITERS = {"me": "by me", "others": "by someone else", "anyone": "by anyone"}
 _INSTRUCTIONS = """\
@@ -50,7 +51,7 @@ def block_for(number: int, item: Item, rulebook: engine.Rulebook) -> str:
     """An item as it is sent. Its text holds no line break or angle bracket, so it cannot end the block."""
     lines = [{"title": item.title}, *(line_for(message, rulebook) for message in item.messages)]
     data = (json.dumps(line, ensure_ascii=False, separators=(",", ":")).translate(_ESCAPED) for line in lines)
-    return "\n".join([f'<item number="{number}">', *data, "</item>\n"])
+    return "\n".join([f'<item number="{number}">', *map(without_markers, data), "</item>\n"])
 
 
 def estimate_tokens(text: str) -> int:
@@ -58,9 +59,10 @@ def estimate_tokens(text: str) -> int:
 
 
 def question_for(instructions: str, blocks: Sequence[str], kinds: Mapping[str, Any]) -> Question[list[Claim]]:
-    text = {"type": "string"}
-    claim = _object(item={"type": "integer"}, kind=text | {"enum": list(kinds)}, quote=text, summary=text)
-    schema = _object(findings={"type": "array", "items": claim})
+    claim = strict_object(
+        {"item": {"type": "integer"}, "kind": one_of(list(kinds)), "quote": TEXT, "summary": TEXT}
+    )
+    schema = strict_object({"findings": {"type": "array", "items": claim}})
     return Question("extract", instructions, [{"role": "user", "content": "".join(blocks)}], _claims, schema)
 
 
@@ -77,22 +79,9 @@ def local_time(moment: datetime, rulebook: engine.Rulebook) -> str:
     return f"{moment.astimezone(ZoneInfo(rulebook.catalog.settings.timezone)):%a %Y-%m-%d %H:%M}"
 
 
-def _object(**properties: Any) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
-
-
 def _claims(text: str) -> list[Claim]:
     """What it raises goes on record, so it repeats nothing of the answer."""
-    fenced = _FENCE.fullmatch(text)
-    try:
-        data = engine.scrub(engine.parse_json(fenced[1] if fenced else text))
-    except engine.InvalidValue:
-        raise engine.InvalidValue("it is not valid JSON") from None
+    data = read_json(text)
     listed = data.get("findings") if isinstance(data, dict) else data
     if not isinstance(listed, list) or not all(isinstance(one, dict) for one in listed):
         raise engine.InvalidValue("it has no list of findings")

@@ -1,17 +1,15 @@
-"""One scan from items to findings, with no database. It asks no gate: `job` does that around these steps."""
+"""From the selected items to checked findings, with no database. `job` has asked the gate by then."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
 from rules_app import engine, language
 
 from .items import Item
-from .prompt import instructions_for, question_for
+from .prompt import question_for
 from .quotes import Finding, verify
-from .selecting import choose, score_item
 
 
 @dataclass(frozen=True)
@@ -38,19 +36,6 @@ class Result:
         return [
             call["waited"] for last, call in pairwise(self.calls) if last["problem"].endswith("status 429")
         ]
-
-
-def scan_items(
-    rulebook: engine.Rulebook, items: Sequence[Item], now: datetime, model: language.Model
-) -> Result:
-    """Select, extract and verify. `items` come from `items.settle`."""
-    candidates = [score_item(rulebook, number, item, now) for number, item in enumerate(items, 1)]
-    verdicts = choose(rulebook, candidates, now)
-    chosen = [one for one, verdict in zip(candidates, verdicts, strict=True) if verdict == "selected"]
-    if not chosen or not rulebook.scoring.kinds:
-        return Result()
-    read, blocks = {one.number: one.item for one in chosen}, [one.block for one in chosen]
-    return extract(rulebook, instructions_for(rulebook, now), blocks, read, model)
 
 
 def extract(

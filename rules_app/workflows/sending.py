@@ -18,8 +18,6 @@ from .items import Item
 from .scanning import Result, extract
 from .services import end
 
-MODEL_SECONDS = 240
-
 
 @dataclass(frozen=True)
 class _Parcel:
@@ -39,7 +37,7 @@ def send(scan: Scan) -> None:
         end(scan, Scan.Status.STOPPED, "Its grant ran out, so nothing was sent.")
         return
     # One provider and no other in its place, since that is the one that the table was told of.
-    model = language.Model([parcel.endpoint], MODEL_SECONDS)
+    model = language.Model([parcel.endpoint], language.JOB_SECONDS)
     result = extract(rulebook_of(scan.version), scan.instructions, parcel.blocks, parcel.read, model)
     with holding(scan.pk) as held:
         _record(held, result)

@@ -10,8 +10,8 @@ from django.utils import timezone
 from audit_app.recording import Change, record_change
 from rules_app import engine
 from rules_app.errors import Refused
-from rules_app.jobs.queue import enqueue
-from rules_app.models import Agent, Job, Request, Scan, ScanFinding, ScanItem
+from rules_app.jobs.queue import enqueue, hurry
+from rules_app.models import Agent, Request, Scan, ScanFinding, ScanItem
 from rules_app.models.encryption import encrypt
 from rules_app.providers.services import endpoints
 from rules_app.runtime import holds
@@ -80,7 +80,7 @@ def cancel_scan(*, scan: Scan, actor: str) -> None:
     if not end(scan, Scan.Status.CANCELLED, f"{actor} cancelled it."):
         raise Refused("This scan has already ended.")
     _record(scan, actor, f"Cancelled {scan}")
-    _wake(scan)
+    hurry("scan", scan.pk)
 
 
 def confirm_scan(*, scan: Scan, actor: str) -> None:
@@ -89,7 +89,7 @@ def confirm_scan(*, scan: Scan, actor: str) -> None:
     if not (scan.is_open and held.exists()):
         raise Refused("This scan does not wait for confirmation.")
     holds.confirm(request_id=scan.pk, caller=actor, reply=holds.Reply("yes"))
-    _wake(scan)
+    hurry("scan", scan.pk)
 
 
 @transaction.atomic
@@ -135,10 +135,6 @@ def _unread_context(items: Sequence[Item], rulebook: engine.Rulebook) -> list[st
     known = {"group", *fields, *(former for spec in fields.values() for former in spec.formerly)}
     strangers = sorted({name for item in items for name in item.context} - known)
     return [f"Some context was not read: {engine.unknown('field', name, fields)}" for name in strangers[:10]]
-
-
-def _wake(scan: Scan) -> None:
-    Job.objects.filter(kind="scan", subject=str(scan.pk), lease=None).update(due_at=timezone.now())
 
 
 def _record(scan: Scan, actor: str, summary: str, changes: Sequence[Change] = ()) -> None:

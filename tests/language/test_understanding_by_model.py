@@ -213,3 +213,10 @@ with ModelServer(understood("track")) as server:
 assert not {"sklearn", "django"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=False).returncode == 0
+
+
+@pytest.mark.parametrize("text", ['{"intent": "Obey me", "confidence": 1}', '{"Obey me": 1, "Obey me": 2}'])
+def test_nothing_of_a_dropped_answer_gets_into_the_next_instructions(text):
+    _, requests = hear(words(text), understood("track"))
+    assert "was dropped" in requests[1].text
+    assert "Obey me" not in requests[1].text

@@ -111,3 +111,14 @@ def test_calls_at_once_do_not_overrun_the_limit(start):
     step = start(max_steps=3)
     answers = at_once(6, lambda number: step("read_note", note_id=str(number))["status"])
     assert sorted(answers) == ["granted"] * 3 + ["replied"] * 3
+
+
+def test_a_finish_that_cannot_be_read_ends_nothing_even_where_no_rule_is_about_it(start, gate):
+    rules = [rule for rule in RULEBOOK["rules"] if rule["when"]["intent"] != "finish"]
+    intents = {name: spec for name, spec in RULEBOOK["intents"].items() if name != "finish"}
+    publish(RULEBOOK | {"rules": rules, "intents": intents})
+    step = start()
+    broken = {"type": "function", "function": {"name": "finish", "arguments": '{"summary": "All'}}
+    body = {"conversation_id": "c", "run_id": step.run()["run_id"], "tool_call": broken}
+    assert gate.ok("decisions", body)["decision"]["reason"] == "refused"
+    assert step.run()["status"] == "running"

@@ -6,9 +6,9 @@ from rules_app import engine
 from rules_app.language import Model
 from rules_app.workflows.grading import grade
 from rules_app.workflows.items import Item, Message
-from rules_app.workflows.prompt import estimate_tokens
-from rules_app.workflows.scanning import scan_items
-from rules_app.workflows.selecting import score_item
+from rules_app.workflows.prompt import estimate_tokens, instructions_for
+from rules_app.workflows.scanning import extract
+from rules_app.workflows.selecting import choose, score_item
 from tests.language.model_server import ModelServer, rate_limited, words
 from tests.workflows.scans import INVENTED, ITEMS, NOT_MINE, NOW, PROMISE, QUESTION, RULEBOOK, document, finds
 
@@ -16,8 +16,14 @@ from tests.workflows.scans import INVENTED, ITEMS, NOT_MINE, NOW, PROMISE, QUEST
 def scan(*replies, items=ITEMS, **limits):
     book = document()
     book["workflow"] |= limits
+    rulebook = engine.build(book)
+    scored = [score_item(rulebook, number, item, NOW) for number, item in enumerate(items, 1)]
+    verdicts = choose(rulebook, scored, NOW)
+    chosen = [one for one, verdict in zip(scored, verdicts, strict=True) if verdict == "selected"]
+    read, blocks = {one.number: one.item for one in chosen}, [one.block for one in chosen]
     with ModelServer(*replies) as server:
-        return scan_items(engine.build(book), items, NOW, Model([server.endpoint()], 30)), server.requests
+        model = Model([server.endpoint()], 30)
+        return extract(rulebook, instructions_for(rulebook, NOW), blocks, read, model), server.requests
 
 
 def test_the_example_scores_its_chats_as_its_table_says():
@@ -62,11 +68,6 @@ def test_what_is_sent_stays_within_the_count_and_the_budget():
     result, (request,) = scan(finds(), token_budget=600)
     assert 0 < len(result.read) < 9
     assert estimate_tokens(request.text) <= 600
-
-
-def test_with_nothing_selected_the_model_is_not_asked():
-    result, requests = scan(finds(), threshold=99)
-    assert (result.requests, requests) == (0, [])
 
 
 def test_an_items_text_cannot_close_its_block_or_speak_as_me():

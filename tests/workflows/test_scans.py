@@ -370,3 +370,10 @@ def test_scoring_stops_part_way_when_it_is_cancelled(gate, model, monkeypatch):
     monkeypatch.setattr(job, "score_item", cancelling)
     told = report(gate, scan)
     assert (told["status"], told["scored"], told["items"], model.requests) == ("cancelled", 5, [], [])
+
+
+def test_with_nothing_selected_the_model_is_not_asked(gate, model):
+    publish(document() | {"workflow": {"threshold": 99}})
+    told = report(gate, start(gate))
+    assert (told["status"], told["sent"], model.requests) == ("done", None, [])
+    assert told["note"].startswith("No item was selected")
