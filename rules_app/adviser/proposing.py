@@ -1,4 +1,4 @@
-"""Proposing rules from people's verdicts, and accepting or dismissing one. Nothing here publishes."""
+"""Proposing rules from people's verdicts."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,22 +9,17 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from audit_app.recording import Change, record_change
 from rules_app import engine
-from rules_app.authoring.editor import editing
 from rules_app.authoring.rules import next_rule_id
-from rules_app.errors import Refused
-from rules_app.models import Agent, Entry, Version
+from rules_app.models import Agent, Version
 from rules_app.models.adviser import Adviser, Answer, ProposedRule
-from rules_app.releases.agents import lock_agent
-from rules_app.releases.drafts import copy_version
 from rules_app.storage import rulebook_of
 
 from .asking import sparing
-from .boxes import Cells, inside, lies_within, within
+from .boxes import Cells, within
 from .lessons import soon
-from .placing import Placement, place_rule
-from .regions import Box, find_boxes, is_sound
+from .placing import place_rule
+from .regions import Box, find_boxes
 from .verdicts import Verdict, fields_to_test, is_masked, verdicts_by_rule
 
 State = ProposedRule.State
@@ -52,43 +47,6 @@ def propose(agent_id: str) -> None:
                 proposal.pk = known.get(_key(proposal))
                 proposal.save()
         proposals.filter(state=State.SUPERSEDED, changed_at__lt=timezone.now() - GRACE).delete()
-
-
-@transaction.atomic
-def accept_proposal(*, proposal: ProposedRule, user: Any) -> Version:
-    """Opens a draft of the live version with the rule in it. Whoever accepts has edited that draft."""
-    live = lock_agent(proposal.agent_id).live
-    _lock_open(proposal)
-    if live is None:
-        raise Refused("No version is live.")
-    placement = _checked_again(proposal, live)
-    draft = copy_version(source=live, user=user)
-    with editing(draft, user) as editor:
-        holder = draft.entries.get(section="rules", name=proposal.held_by)
-        editor.put(holder, holder.name, engine.dump_json(placement.holder))
-        entry = Entry(section="rules", name=placement.rule["id"], body=engine.dump_json(placement.rule))
-        editor.insert(entry, placement.position)
-        for place, expect in placement.expectations.items():
-            scenario = draft.entries.get(section="scenarios", position=place)
-            editor.put(scenario, scenario.name, engine.dump_json(scenario.data | {"expect": expect}))
-        editor.summary = f"Added {entry.label}, which the adviser proposed"
-    proposal.draft = draft
-    _close(proposal, State.ACCEPTED, user.username, f"Accepted {proposal} into {draft}")
-    return draft
-
-
-@transaction.atomic
-def dismiss_proposal(*, proposal: ProposedRule, actor: str) -> None:
-    _lock_open(proposal)
-    _close(proposal, State.DISMISSED, actor, f"Dismissed {proposal}")
-
-
-@transaction.atomic
-def reconsider_proposal(*, proposal: ProposedRule, actor: str) -> None:
-    """Forget a dismissal, so that its verdicts count again."""
-    if proposal.state != State.DISMISSED:
-        raise Refused("It is not dismissed.")
-    _close(proposal, State.SUPERSEDED, actor, f"Took back the dismissal of {proposal}")
 
 
 def cells_of(proposal: ProposedRule, catalog: engine.Catalog) -> Cells | None:
@@ -121,7 +79,7 @@ def _find(agent: Agent, live: Version) -> Iterator[ProposedRule]:
             alike = [
                 cells_of(one, catalog) for one in settled if (one.action, one.answer) == (action, answer)
             ]
-            done = [_testable(cells, catalog) for cells in alike if cells is not None]
+            done = [unmasked(cells, catalog) for cells in alike if cells is not None]
             for box in find_boxes(rows, [one.example.answer == answer for one in verdicts], fields, done):
                 when = engine.dump_json(_when(rule, box.cells, catalog))
                 proposal = ProposedRule(agent=agent, held_by=rule.id, action=action, answer=answer, when=when)
@@ -153,7 +111,7 @@ def refresh_if_outdated(agent: Agent) -> None:
         soon("propose", agent.pk)
 
 
-def _testable(cells: Cells, catalog: engine.Catalog) -> Cells:
+def unmasked(cells: Cells, catalog: engine.Catalog) -> Cells:
     """A cell on a masked field is the holder's own, which every verdict under it has passed."""
     return {name: cell for name, cell in cells.items() if not is_masked(catalog.fields[name])}
 
@@ -182,45 +140,3 @@ def _evidence(box: Box, verdicts: list[Verdict]) -> dict[str, Any]:
         "approvers": len({one.decided_by for one in support}),
         "requesters": len({one.subject for one in support if one.subject}),
     }
-
-
-def _checked_again(proposal: ProposedRule, live: Version) -> Placement:
-    rulebook = rulebook_of(live)
-    holder = next((rule for rule in rulebook.rules if rule.id == proposal.held_by), None)
-    cells = cells_of(proposal, rulebook.catalog)
-    changed = Refused("The live rules have changed since this was proposed. It will be worked out again.")
-    if holder is None or cells is None or holder.instruction.action.name != proposal.action:
-        raise changed
-    if not all(name in cells and lies_within(cells[name], own) for name, own in holder.cells.items()):
-        raise changed
-    when = {name: cell.to_data() for name, cell in cells.items()}
-    verdicts, tested = (
-        verdicts_by_rule(proposal.agent_id, rulebook)[holder.id],
-        _testable(cells, rulebook.catalog),
-    )
-    if not is_sound(
-        [one.example.answer == proposal.answer for one in verdicts if inside(tested, one.values)]
-    ):
-        raise Refused("The verdicts no longer support this rule.")
-    placement = place_rule(rulebook, holder.id, proposal.answer, when, next_rule_id(live))
-    if placement.obstacle:
-        raise Refused(f"It could not be published. {placement.obstacle}")
-    return placement
-
-
-def _lock_open(proposal: ProposedRule) -> None:
-    Adviser.objects.select_for_update().filter(pk=proposal.agent_id).first()
-    now = ProposedRule.objects.filter(pk=proposal.pk).first()
-    if now is None:
-        raise Refused("It is no longer proposed.")
-    if now.state not in (State.OPEN, State.SUPERSEDED):
-        raise Refused(f"{now.closed_by} has already {now.state} it.")
-
-
-def _close(proposal: ProposedRule, state: str, actor: str, summary: str) -> None:
-    facts = {"would": proposal.answer, "held by": proposal.held_by, "when": proposal.cells}
-    change = Change(str(proposal), facts | {"state": proposal.state}, facts | {"state": state})
-    proposal.state, proposal.closed_by, proposal.changed_at = state, actor, timezone.now()
-    proposal.save()
-    record_change(actor=actor, agent=proposal.agent.slug, summary=summary, changes=[change])
-    soon("propose", proposal.agent_id)

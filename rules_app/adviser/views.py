@@ -15,20 +15,14 @@ from rules_app.models import Agent
 from rules_app.models.adviser import Adviser, Example, ProposedRule
 from rules_app.storage import rulebook_of
 
+from .accepting import accept_proposal, dismiss_proposal, reconsider_proposal
 from .asking import Unanswered, endpoints_named
 from .boxes import Cells
 from .curating import configure
 from .figures import Figures, duration
 from .forms import SettingsForm
 from .lessons import soon
-from .proposing import (
-    State,
-    accept_proposal,
-    cells_of,
-    dismiss_proposal,
-    reconsider_proposal,
-    refresh_if_outdated,
-)
+from .proposing import State, cells_of, refresh_if_outdated
 
 _CLOSED_SHOWN = 50
 

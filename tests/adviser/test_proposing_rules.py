@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine
+from rules_app.adviser.accepting import accept_proposal, dismiss_proposal, reconsider_proposal
 from rules_app.adviser.boxes import inside, lies_within, within
 from rules_app.adviser.curating import set_retired
-from rules_app.adviser.proposing import accept_proposal, dismiss_proposal, propose, reconsider_proposal
+from rules_app.adviser.proposing import propose
 from rules_app.adviser.regions import find_boxes
 from rules_app.checks import analysis_of
 from rules_app.engine import Cell, Range
