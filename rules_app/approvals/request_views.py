@@ -11,6 +11,7 @@ from rules_app.access import PageRequest
 from rules_app.errors import shown_on
 from rules_app.models import Request
 from rules_app.models.approvals import Verdict
+from rules_app.providers.services import endpoints
 from rules_app.runtime import holds
 from rules_app.runtime.states import TRANSITIONS, Conflict, Status, expire
 from rules_app.storage import rulebook_of
@@ -42,12 +43,13 @@ def new_request(request: PageRequest, slug: str) -> HttpResponse:
                 return redirect("my-request", answer["request_id"])
             missing = [name for name in answer["decision"]["missing"] if FIELD + name in form.fields]
             form.add_error(
-                None, "Something is missing, so nobody has it yet." if missing else answer["reply"]
+                None, "It is not sent yet. Answer what is marked below." if missing else answer["reply"]
             )
             for name in missing:
                 form.add_error(FIELD + name, catalog.fields[name].ask or "Fill this in.")
         form.data = {**request.POST.dict(), "token": uuid4()}
-    return render(request, "approvals/new_request.html", {"agent": agent, "form": form})
+    context = {"agent": agent, "form": form, "has_model": bool(endpoints())}
+    return render(request, "approvals/new_request.html", context)
 
 
 def my_request(request: PageRequest, request_id: UUID) -> HttpResponse:

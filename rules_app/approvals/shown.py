@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
+from unicodedata import category
 
 from django.db.models import Q
 from django.utils import timezone
 
+from audit_app.presentation import flattened
 from rules_app import engine
 from rules_app.grid.wording import Level, level_of
 from rules_app.models import Request
@@ -16,6 +18,7 @@ from rules_app.runtime.answers import answer
 from rules_app.runtime.case import Case, Step
 from rules_app.runtime.referrals import subject_of
 from rules_app.runtime.sending import describe
+from rules_app.runtime.sequences import statuses_of_steps
 from rules_app.storage import rulebook_of
 
 MAX_HISTORY = 8
@@ -30,7 +33,9 @@ _STATUS_WORDS = {
     "succeeded": "done",
     "declined": "called off",
     "stale": "not run",
+    "not_run": "not run",
 }
+_RUN_OR_RUNNABLE = ("awaiting_approval", "ready", "running", "succeeded", "unknown")
 
 
 @dataclass
@@ -84,14 +89,25 @@ class Shown:
     def steps(self) -> list[dict[str, Any]]:
         """The stored instruction: one call, or a sequence's calls in order."""
         steps = [Step(**step) for step in self.case.steps] or [self.case.step]
+        statuses = statuses_of_steps(self.case, self.request.status) if self.case.executions else []
         return [
-            vars(step)
-            | {
-                "also_shown": {name: value for name, value in step.shown.items() if name not in step.params},
-                "call": describe(step.run, step.params) if step.run else "",
+            {
+                "label": step.label,
+                "tool": step.tool,
+                "level": level_of(self.rulebook.catalog.actions[step.action]),
+                "values": _values_of(step),
+                "call": describe(step.run, step.params),
+                "status": status,
+                "status_words": _STATUS_WORDS.get(status, status),
             }
-            for step in steps
+            for step, status in zip(steps, statuses or [""] * len(steps), strict=True)
         ]
+
+    @property
+    def fault(self) -> str:
+        """Why the console, where it is to run the instruction, could send none of it."""
+        run = self.case.step.run or {"fault": f"{self.case.step.action} has no `run`"}
+        return str(run.get("fault", "")) if self.case.by_console else ""
 
     @property
     def subject(self) -> Any:
@@ -106,7 +122,7 @@ class Shown:
             name: value for name, value in values.items() if case.mask.by_name({name: value})[name] == value
         }
 
-    @property
+    @cached_property
     def history(self) -> list["Shown"]:
         """The subject's other requests that were run or referred. With no subject, the conversation's."""
         request = self.request
@@ -119,6 +135,37 @@ class Shown:
         return [
             Shown(one) for one in sorted(found, key=lambda one: one.created_at, reverse=True)[:MAX_HISTORY]
         ]
+
+    @property
+    def twins(self) -> list["Shown"]:
+        """Those of its history that ask for the very same, and that have run or still may."""
+        mine = self.case.decision
+        return [
+            one
+            for one in self.history
+            if all(one.case.decision[key] == mine[key] for key in ("action", "params"))
+            and one.status in _RUN_OR_RUNNABLE
+        ]
+
+
+def _values_of(step: Step) -> list[tuple[str, str, str]]:
+    """Each value's name and text, with a note where it is not sent just so."""
+    nulls = {name: None for name, how in step.naming.items() if how["if_null"] and name not in step.params}
+    renamed = {name: f"sent as {how['as']}" for name, how in step.naming.items() if how["as"] != name}
+    sent = step.params | nulls
+    return [
+        (path, _revealed(text), renamed.get(name, "") if name in sent else "not sent")
+        for name in dict.fromkeys([*sent, *step.shown])
+        for path, text in flattened({name: (step.shown | sent)[name]})
+    ]
+
+
+def _revealed(text: str) -> str:
+    """Characters that hide or reorder text are spelt out. The two joiners are part of some scripts."""
+    return "".join(
+        f"[U+{ord(one):04X}]" if category(one) in ("Cc", "Cf") and one not in "\n\t\u200c\u200d" else one
+        for one in text
+    )
 
 
 def masked_verdicts(request: Request, case: Case) -> list[dict[str, Any]]:

@@ -34,7 +34,7 @@ def give_verdict(
     # The refusal is raised outside, so that an expiry which `holding` has found still commits.
     with holding(request_id) as held:
         advice = _advice_on(request_id) if saw_advice else None
-        refusal = obstacle(held, user, answer) or _fault_in(explanation, answer, advice)
+        refusal = obstacle(held, user, answer) or _fault_in(explanation, answer, advice, held.request)
         if not refusal:
             _record(held, user, Answer(answer), explanation, advice)
     if refusal:
@@ -90,13 +90,16 @@ def why_closed(request: Request) -> str:
     return "This request is not waiting for approval."
 
 
-def _fault_in(explanation: str, answer: str, advice: Advice | None) -> str:
+def _fault_in(explanation: str, answer: str, advice: Advice | None, request: Request) -> str:
     if answer not in Answer.values:
         return "Choose to approve or to reject."
     if len(explanation) > MAX_EXPLANATION:
         return f"Shorten the explanation to {MAX_EXPLANATION:,} characters."
     if advice and answer != advice.answer and _is_unedited(explanation, advice):
         return "Your answer differs from the adviser's. Say why in your own words, so that it can learn."
+    is_tally = advice and not advice.model and _is_unedited(explanation, advice)
+    if answer == Answer.REJECT and is_tally and hasattr(request, "submission"):
+        return "The requester will read this, and a vote is no reason. Say why you reject it."
     return "Say why you reject it." if answer == Answer.REJECT and not explanation else ""
 
 

@@ -20,6 +20,7 @@ from rules_app.access import PageRequest, agent_page
 from rules_app.errors import Refused
 from rules_app.models import Agent, Request, Version
 from rules_app.models.approvals import Referral, Verdict
+from rules_app.runtime.case import Case
 from rules_app.runtime.holds import decide_again
 from rules_app.runtime.states import Held, Status, expire
 from rules_app.storage import rulebook_of
@@ -41,6 +42,7 @@ _OUTCOMES: dict[str, tuple[int, str]] = {
     Status.FAILED: (messages.WARNING, "You approved {}, but it failed."),
     Status.UNKNOWN: (messages.WARNING, "You approved {}, but its outcome is unknown. Someone must check it."),
 }
+_STOPPED = "You approved {}, but it stopped part of the way. What was done has not been undone."
 _APPROVED = (messages.SUCCESS, "You approved {}. It will be checked again, and then run.")
 
 
@@ -97,8 +99,8 @@ def live_facts(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResp
     shown = Shown(_find(agent, request_id).request)
     is_open = shown.request.status == Status.AWAITING_APPROVAL
     ruling, objection = decide_again(shown.request, shown.case) if is_open else (None, "")
-    then = dict(flattened(shown.case.facts))
-    now = dict(flattened(ruling.evaluation.facts.field_values())) if ruling else then
+    then = _texts(shown.case.facts)
+    now = _texts(ruling.evaluation.facts.field_values()) if ruling else then
     context = {
         "shown": shown,
         "facts": [(name, then.get(name), now.get(name)) for name in then | now],
@@ -107,6 +109,10 @@ def live_facts(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResp
         "read_at": timezone.now() if ruling else None,
     }
     return render(request, "approvals/facts.html", context)
+
+
+def _texts(facts: dict[str, Any]) -> dict[str, str]:
+    return dict(flattened({name: value for name, value in facts.items() if value is not None}))
 
 
 def _queue(request: PageRequest, referrals: Referrals, template: str) -> HttpResponse:
@@ -190,10 +196,14 @@ def _act(request: PageRequest, referral: Referral) -> HttpResponse:
             saw_advice=bool(request.POST.get("saw_advice")),
         )
         level, words = _OUTCOMES.get(status, _APPROVED)
-    messages.add_message(request, level, words.format(title))
+        if status == Status.FAILED and Case.of(Request.objects.get(pk=referral.pk)).done:
+            words = _STOPPED
     if level == messages.WARNING:
+        messages.warning(request, words.format(title))
         return redirect(request.get_full_path())
-    return redirect(following["next"] or following["previous"] or _back(request))
+    another = following["next"] or following["previous"]
+    messages.success(request, words.format(title) + (" Here is the next request." if another else ""))
+    return redirect(another or _back(request))
 
 
 def _back(request: PageRequest) -> str:

@@ -44,10 +44,11 @@ function askForReason(answer) {
 
 // Advice counts as seen once it is on the page. It fills the box only if nobody is writing there.
 function takeAdvice() {
-  const { answer, explanation } = document.getElementById("advice")?.dataset ?? {};
+  const { answer, explanation, model } = document.getElementById("advice")?.dataset ?? {};
   if (!form || !answer || advice) return;
   advice = { answer, explanation };
   form.elements.saw_advice.value = "yes";
+  if (!model && "readByRequester" in form.dataset) return; // A vote's tally tells a requester nothing.
   if (!typed && !box.value && document.activeElement !== box) box.value = explanation;
 }
 

@@ -70,6 +70,13 @@ def test_an_explanation_cannot_correct_advice_that_was_not_seen(agent, wise):
     assert not Job.objects.filter(kind="reflect").exists()
 
 
+def test_the_other_answer_does_not_correct_advice_that_was_not_seen(agent, wise, browser_of_boss):
+    advice_on(request := hold(agent))
+    decide(request, "reject", "My own words.", saw_advice=False)
+    assert not Job.objects.filter(kind="reflect").exists()
+    assert b"Said approve, unseen" in browser_of_boss.get("/agents/claims/adviser/examples/").content
+
+
 def test_a_lesson_is_in_the_next_prompt_of_that_agent_only(agent, wise):
     corrected(agent, "No gifts.")
     wise.requests.clear()

@@ -8,7 +8,7 @@ from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.examples import EXPENSES
 from rules_app.models import Agent, Request
-from tests.agents import Gate, at_once, database_dump, person, publish, signed_in, words
+from tests.agents import Gate, at_once, database_dump, person, publish, run_jobs, signed_in, words
 from tests.approvals.steps import approve, page_of, reject
 from tests.language.model_server import understood
 
@@ -193,3 +193,23 @@ def test_a_request_that_is_not_understood_keeps_its_words(sam, model):
     text = words(fill(sam, "What is for lunch?"))
     assert "not done I can only take expense claims" in text
     assert "What you asked for What is for lunch?" in text
+
+
+def test_a_votes_tally_is_not_given_to_an_employee_as_the_reason_for_a_rejection(sam, fay):
+    fill(sam)
+    reject(newest(), fay, "No trains.")
+    fill(sam)
+    run_jobs()
+    with pytest.raises(Refused, match="a vote is no reason"):
+        reject(newest(), fay, "The only earlier request was rejected.", saw_advice=True)
+    assert reject(newest(), fay, "Still no trains.", saw_advice=True) == "rejected"
+
+
+def test_an_employee_with_no_role_is_led_to_the_form_and_told_what_it_does_not_read(sam):
+    assert "Make a request, or see what came of one" in words(signed_in(sam).get("/"))
+    assert "are not read from your words" in words(signed_in(sam).get(FORM))
+
+
+def test_a_missing_context_value_is_named(api):
+    answer = api.ok("requests", {"text": "A train", "fields": TRAIN})
+    assert (answer["status"], answer["decision"]["missing"]) == ("replied", ["employee"])

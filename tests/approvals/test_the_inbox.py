@@ -65,7 +65,9 @@ def test_ignoring_is_for_one_person_and_teaches_nothing(gate, ann, bob):
 
 def test_a_verdict_leads_to_the_next_request_and_the_last_to_the_inbox(gate, ann):
     first, second = large_refund(gate), large_refund(gate)
-    assert post(first, ann, "approve").redirect_chain == [(page_of(second), 302)]
+    page = post(first, ann, "approve")
+    assert page.redirect_chain == [(page_of(second), 302)]
+    assert "Here is the next request." in words(page)
     assert post(second, ann, "approve").redirect_chain == [(INBOX, 302)]
 
 
@@ -103,6 +105,12 @@ def test_a_request_shows_the_words_the_rule_and_what_came_before(gate, ann):
     assert "please refund A1001" not in text
 
 
+def test_all_but_the_three_newest_of_their_requests_are_folded_away(gate, ann):
+    held = [large_refund(gate) for _ in range(6)][-1]
+    page = signed_in(ann).get(page_of(held)).content.decode()
+    assert [part.count('class="gist"') for part in page.split("<summary>2 more</summary>")] == [3, 2]
+
+
 def test_a_gated_call_shows_the_customers_messages_and_not_the_assistants(gate, ann):
     said = [{"role": "user", "content": "Refund A1002, it broke"}, {"role": "assistant", "content": "Gladly"}]
     text = words(signed_in(ann).get(page_of(large_refund(gate, messages=said))))
@@ -119,7 +127,7 @@ def test_a_sensitive_value_is_shown_on_its_request_and_in_no_list(gate, ann):
 
 def test_the_live_facts_show_what_changed_and_that_it_would_not_run(gate, shop, ann):
     client, facts = signed_in(ann), page_of(large_refund(gate)) + "facts/"
-    assert "would not run" not in words(client.get(facts))
+    assert not re.search("would not run|null", words(client.get(facts)))
     shop.data["orders"]["A1002"]["total"] = 900
     assert "would not run: its parameters have changed" in words(client.get(facts))
     assert "<del>800</del> <ins>900</ins>" in client.get(facts).content.decode()

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rules_app.models import Job
-from rules_app.models.adviser import Example
+from rules_app.models.adviser import Example, Lesson
 from rules_app.workers.running import run_job
 from tests.agents import person, run_jobs
 from tests.approvals.steps import approvals_on_record, approve, large_refund, page_of, reject
@@ -78,6 +78,21 @@ def test_on_a_phone_a_large_refund_is_approved_against_the_advice_and_runs_once(
     expect(
         page.get_by_role("region", name="Execution log").get_by_role("listitem").filter(has_text="HTTP 200")
     ).to_have_count(1)
+
+
+def test_very_long_words_leave_an_approvers_pages_fit_for_a_phone(live_server, new_page, gate, ann):
+    said = [{"role": "user", "content": "A1002 " + "W" * 500 + " and more\n" * 200}]
+    reject(large_refund(gate, messages=said), ann, "Q" * 500)
+    example = Example.objects.get()
+    Lesson.objects.create(agent=example.agent, example=example, text="Q" * 500)
+    held = large_refund(gate, messages=said)
+    page = sign_in(new_page(**PHONE), live_server.url, "ann")
+    adviser = "/agents/desk/adviser/"
+    for path in ("/", page_of(held), f"{adviser}lessons/", f"{adviser}examples/{example.pk}/"):
+        page.goto(live_server.url + path)
+        expect(page.get_by_text("Asking the adviser")).to_have_count(0)
+        assert fits(page), path
+        assert page.evaluate("() => document.documentElement.scrollHeight") < 3000, path
 
 
 def test_no_stray_typing_approves_and_a_chosen_answer_is_sent_by_ctrl_enter(live_server, new_page, gate, ann):
