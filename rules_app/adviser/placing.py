@@ -53,7 +53,7 @@ def place_rule(rulebook: engine.Rulebook, held_by: str, answer: str, when: Data,
 def _rule(holder: engine.Rule, answer: str, when: Data) -> Data:
     """One that approves does all that the holder does, the customer's confirmation included."""
     about = {
-        "name": f"Staff {answer} these",
+        "name": "Allowed without staff" if answer == "approve" else "Refused without staff",
         "description": f"Proposed from their verdicts under {holder.id}.",
     }
     if answer == "reject":
