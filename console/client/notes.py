@@ -19,7 +19,10 @@ _NEXT = {
     ),
     "ready": f"Not finished yet. Tell the customer so. When they write again, {_AGAIN}.",
     "running": f"It was begun before, and its outcome is not in. To learn it later, {_AGAIN}.",
-    "asked": "Not done: a value is missing, or the customer never gave it. Ask them `reply`.",
+    "asked": (
+        "Not done: a value is missing or wrong, or the customer never gave it. "
+        "If `detail` shows a slip of yours, mend the call. Otherwise ask them `reply`."
+    ),
     "succeeded": "",
     "failed": "It failed. Tell the customer `reply`.",
     "unknown": "It may or may not have been done. Do not try again. Tell the customer `reply`.",

@@ -201,7 +201,7 @@ class AnswerSerializer(serializers.Serializer[Any]):
     steps = serializers.ListField(
         child=Values(), required=False, help_text="A sequence's, each with its status."
     )
-    detail = serializers.CharField(required=False, help_text="Why a call was refused before the table.")
+    detail = serializers.CharField(required=False, help_text="Why a call was refused, or its values dropped.")
 
 
 class UpdatesSerializer(serializers.Serializer[Any]):

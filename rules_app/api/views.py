@@ -22,7 +22,14 @@ from rules_app.runtime.answers import Answer, answer, masked_answer
 from rules_app.runtime.case import Case
 from rules_app.runtime.gate import Call, decide_call
 from rules_app.runtime.idempotency import once
-from rules_app.runtime.proposals import Proposal, from_tool_call, texts_in, under_field_names, with_evidence
+from rules_app.runtime.proposals import (
+    Proposal,
+    from_tool_call,
+    texts_in,
+    under_field_names,
+    why_asked,
+    with_evidence,
+)
 from rules_app.runtime.reports import report_execution
 from rules_app.runtime.resuming import resume_call
 from rules_app.runtime.routing import version_for
@@ -144,8 +151,11 @@ class Decisions(GateView):
             if body["resume"] and (resumed := resume_call(replace(call, run=run), proposal, messages)):
                 return resumed
             if run:
-                return take_outside_step(run, call, proposal, body.get("usage"))
-            return decide_call(call, proposal)
+                decided = take_outside_step(run, call, proposal, body.get("usage"))
+            else:
+                decided = decide_call(call, proposal)
+            why = why_asked(proposal, catalog, decided["decision"]["missing"])
+            return decided | {"detail": why} if why else decided
 
         return self.request_once(body, decide)
 

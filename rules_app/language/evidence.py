@@ -138,13 +138,22 @@ def _checked(spec: FieldSpec, value: object) -> Any:
 
 
 def _check_support(
-    name: str, spec: TypeSpec, value: Any, quote: object, sources: Sources, *, is_literal: bool
+    name: str, spec: FieldSpec, value: Any, quote: object, sources: Sources, *, is_literal: bool
 ) -> None:
     pieces = [piece for piece in _ELLIPSIS.split(quote) if words(piece)] if isinstance(quote, str) else []
     if not all(sources.has(piece.strip(" \"'“”.,!?。，！？")) for piece in pieces):
         raise InvalidValue(f"its quote is not in {sources.place}")
     quoted = Sources(pieces, "its quote") if pieces else None
+    parts = set(_parts(spec))
     for label, inner, member in _members(name, spec, value):
+        # A choice inside a tool's argument is the model's to make, like one that is an argument itself.
+        if (
+            label in parts
+            and inner.type in ("boolean", "enum")
+            and spec.argument
+            and spec.evidence == "shown"
+        ):
+            continue
         if quoted and not _fits_quote(inner, member, quoted):
             raise InvalidValue("it is not in its quote")
         if (
@@ -156,7 +165,16 @@ def _check_support(
         ):
             continue
         if not _stands(label, inner, member, sources, is_quoted=quoted is not None):
-            raise InvalidValue(f"it is not in {sources.place}")
+            raise InvalidValue(f"{f'its `{label}`' if label in parts else 'it'} is not in {sources.place}")
+
+
+def _parts(spec: TypeSpec) -> Iterator[str]:
+    """The names of its declared properties, at any depth."""
+    if spec.items:
+        yield from _parts(spec.items)
+    for name, part in (spec.properties or {}).items():
+        yield name
+        yield from _parts(part)
 
 
 def _members(name: str, spec: TypeSpec | None, value: Any) -> Iterator[tuple[str, TypeSpec, Any]]:

@@ -79,6 +79,22 @@ def with_evidence(proposal: Proposal, catalog: engine.Catalog, said: list[str], 
     return replace(proposal, dropped=dropped, said=said)
 
 
+def why_asked(proposal: Proposal, catalog: engine.Catalog, missing: Sequence[str]) -> str:
+    """What was wrong with the values that were sent and still count as missing, for a model to mend."""
+    reasons = []
+    for name in missing:
+        spec, value = catalog.fields.get(name), proposal.entities.get(name)
+        if spec is None or spec.source != "user" or value is None:
+            continue
+        try:
+            engine.check_value(spec, value)
+            why = proposal.dropped.get(name)
+        except engine.InvalidValue as error:
+            why = str(error)
+        reasons += [f"{engine.quote(spec.argument or name)}: {why}"] if why else []
+    return str(engine.scrub("; ".join(reasons)))
+
+
 def text_of(content: object) -> str:
     parts = content if isinstance(content, list) else [content]
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)

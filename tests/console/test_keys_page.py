@@ -84,3 +84,8 @@ def test_the_command_makes_gate_keys_unless_it_is_given_a_scope(install, tmp_pat
     for flags in ([], ["--scope", "read"]):
         install.output("key", "create", "--agent", "desk", *flags)
     assert install.count("apikey WHERE scope = 'read'") == install.count("apikey WHERE scope = 'gate'") == 1
+
+
+def test_a_live_agents_page_leads_to_its_snippet(desk):
+    page = signed_in(person("root", is_superuser=True)).get(f"/agents/{desk.slug}/").content.decode()
+    assert f'<a href="/agents/{desk.slug}/keys/">Connect your agent</a>' in page

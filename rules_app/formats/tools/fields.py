@@ -76,7 +76,9 @@ def add_field(tool: Tool, argument: Argument, document: Data, settings: Data | N
         name = f"{owner}_{name or 'argument'}"
     name = free_name(f"_{name}" if name[0].isdigit() else name, taken)
     # A choice or a page size is the model's to make. Any other value must come from the conversation.
-    is_chosen = argument.spec["type"] in ("boolean", "enum") or _PAGING.fullmatch(argument.name)
+    is_chosen = argument.spec.get("items", argument.spec)["type"] in ("boolean", "enum") or _PAGING.fullmatch(
+        argument.name
+    )
     starting = {
         "from": "user",
         "evidence": "none" if is_chosen else "shown",

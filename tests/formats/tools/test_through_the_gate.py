@@ -81,6 +81,7 @@ def test_a_call_is_held_and_then_granted_with_exactly_the_tools_own_arguments(ga
 def test_a_nested_value_of_the_wrong_shape_is_never_held(gate, line):
     answer = call(gate, "return_items", {"id": "A1", "lines": [LINES[0], line]})
     assert (answer["status"], answer["decision"]["missing"]) == ("asked", ["lines"])
+    assert answer["detail"].startswith("`lines`: ")
 
 
 @pytest.mark.parametrize(
@@ -141,3 +142,17 @@ def test_the_console_sends_each_argument_of_an_operation_in_its_own_place(desk, 
         ("POST", "/orders/A%2F1/refunds?notify=true", {"amount": 5, "note": None}),
         ("GET", "/orders/A1?filter%5Blang%5D=no", None),
     ]
+
+
+def test_a_choice_needs_no_evidence_at_any_depth_and_other_parts_are_named_when_they_lack_it():
+    address = record(city=TEXT, country={"enum": ["US", "DE"]}, flat={"type": "boolean"})
+    tool = function("ship", to=address, extras={"type": "array", "items": {"enum": ["WRAP", "SIGN"]}})
+    gate = Gate(publish(imported([tool]).rulebook.document))
+    sent = {"to": {"city": "Boston", "country": "US", "flat": False}, "extras": ["WRAP"]}
+    said = [{"role": "user", "content": "Send it to Boston"}]
+    assert call(gate, "ship", sent, messages=said)["status"] == "awaiting_confirmation"
+    sent["to"]["city"] = "Paris"
+    asked = call(gate, "ship", sent, messages=said)
+    assert asked["status"] == "asked" and asked["detail"].startswith(
+        "`to`: its `city` is not in the customer's"
+    )
