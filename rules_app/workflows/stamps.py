@@ -10,26 +10,28 @@ from rules_app.engine import InvalidValue, quote
 
 DATE_ORDERS = {"day_first": (2, 1, 0), "month_first": (2, 0, 1), "year_first": (0, 1, 2)}
 
-# For each word, the first of the twelve hours that it may mean.
-_PERIODS = {
-    word: start
-    for start, words in {
-        0: "am vorm morgens vormittags 上午 凌晨 清晨 早上 午前 오전 ص",
-        6: "mittags 中午",
-        12: "pm nachm nachmittags 下午 午後 오후 م",
-        15: "abends 傍晚 晚上",
-        18: "nachts 半夜 午夜",
-    }.items()
-    for word in words.split()
+# Each name of a part of the day, by the first of the twelve hours that it may mean.
+_NAMES = {
+    0: "a.m|vorm|morgens|vormittags|上午|凌晨|清晨|早上|午前|오전|ص|π.μ|öö|öğleden önce|sa|pg|सुबह"
+    "|in the morning|da manhã|da madrugada|de la mañana|de la madrugada",
+    6: "mittags|中午|noon|meio-dia|del mediodía",
+    12: "p.m|nachm|nachmittags|下午|午後|오후|م|μ.μ|ös|öğleden sonra|ch|ptg|दोपहर|शाम"
+    "|in the afternoon|in the evening|da tarde|de la tarde",
+    15: "abends|傍晚|晚上",
+    18: "nachts|半夜|午夜|रात|at night|midnight|da noite|meia-noite|de la noche",
 }
-_PERIOD = "|".join([r"[ap]\.? ?m", *sorted(_PERIODS, key=len, reverse=True)])
-_STAMP = re.compile(
-    r"(?P<bracket>\[)?(?P<a>\d{1,4})(?P<mark>[./年-] ?)(?P<b>\d{1,2})[./月-] ?(?P<c>\d{1,4})[.日]?"
-    r"(?:[,،，]? ?(?:um|à|às|at|klo|kl\.) |[,،，]? |[,，]|(?<=日))"
-    rf"(?:(?P<before>{_PERIOD}) ?)?(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
-    rf"(?: ?(?P<after>{_PERIOD})\.?| Uhr)?(?(bracket)\] ?| [-–](?: |$))",
-    re.IGNORECASE,
+_PERIODS = {re.sub("[. ]", "", name): start for start, names in _NAMES.items() for name in names.split("|")}
+_PERIOD = "|".join(sorted("|".join(_NAMES.values()).split("|"), key=len, reverse=True)).replace(".", r"\.? ?")
+_DATE = r"(?P<a>\d{1,4})(?P<mark>[./年년-] ?)(?P<b>\d{1,2})[./月월-] ?(?P<c>\d{1,4})(?:[.日일]| ?[гр]\.)?"
+_TIME = (
+    rf"(?:(?P<before>{_PERIOD}) ?)?(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)"
+    rf"(?:(?:[:.]| min )(?P<second>\d\d)(?: s)?)?(?: ?(?P<after>{_PERIOD})\.?| Uhr| น\.| ч\.)?"
 )
+_BETWEEN = r"(?:[,،，]? ?(?:um|à|às|at|klo|kl\.) |[,،，]? |[,，]|(?<=日))"
+_LAYOUTS = [
+    re.compile(rf"(?P<bracket>\[)?{middle}(?(bracket)\] ?|(?: [-–—]|(?P<colon>:))(?: |$))", re.IGNORECASE)
+    for middle in (_DATE + _BETWEEN + _TIME, _TIME + _BETWEEN + _DATE)
+]
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,13 @@ class Stamp:
     written: str
     numbers: tuple[int, int, int]
     clock: tuple[int, int, int]
-    shape: tuple[bool, str, bool, bool, bool]
+    shape: tuple[bool, str, bool, bool, tuple[bool, ...]]
     length: int
 
     def read(self, order: str) -> datetime | None:
         year, month, day = (self.numbers[place] for place in DATE_ORDERS[order])
         # Thai phones count years in the Buddhist era.
-        year += 2000 if year < 100 else -543 if year > 2500 else 0
+        year += 2000 if year < 60 else 2500 - 543 if year < 100 else -543 if year > 2500 else 0
         try:
             return datetime(year, month, day, *self.clock, tzinfo=UTC) if 2000 <= year < 2100 else None
         except ValueError:
@@ -55,11 +57,11 @@ class Stamp:
 
 def stamp_of(text: str, line: int) -> Stamp | None:
     """`text` has ordinary spaces, and no direction marks."""
-    found = _STAMP.match(text)
+    found = next(filter(None, (layout.match(text) for layout in _LAYOUTS)), None)
     if not found:
         return None
     hour, period = int(found["hour"]), re.sub("[. ]", "", found["before"] or found["after"] or "").casefold()
-    if period and hour <= 12:
+    if period in _PERIODS and hour <= 12:
         start = _PERIODS[period]
         hour = (start + (hour - start) % 12) % 24
     return Stamp(
@@ -72,7 +74,7 @@ def stamp_of(text: str, line: int) -> Stamp | None:
             found["mark"],
             len(found["a"]) == 4,
             len(found["c"]) == 4,
-            bool(found["second"]),
+            (bool(found["second"]), bool(found["colon"]), found.start("hour") < found.start("a")),
         ),
         found.end(),
     )
@@ -99,7 +101,11 @@ def _readings(stamps: Sequence[Stamp], preferred: str) -> dict[str, list[datetim
     _, mark, starts_with_year, ends_with_year, _ = stamps[0].shape
     # No locale puts the month first with dots. One that spaces them out, or writes 年, starts with the year.
     usual = ["day_first"] if mark.strip() == "." else ["day_first", "month_first"]
-    if starts_with_year or mark == "年" or (mark == ". " and not ends_with_year and not preferred):
+    if (
+        starts_with_year
+        or mark.strip() in ("年", "년")
+        or (mark == ". " and not ends_with_year and not preferred)
+    ):
         usual = ["year_first", *usual]
     orders = dict.fromkeys([*usual, *filter(None, [preferred])])
     times = {order: [stamp.read(order) for stamp in stamps] for order in orders}

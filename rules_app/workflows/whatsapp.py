@@ -27,12 +27,23 @@ _PLACEHOLDER = re.compile(
     r"|\S{1,40} weggelassen|.{1,8}已(?:忽略|省略|略去)"
     r"|.{1,200}\.\w{2,5} \((?:file attached|Datei angehängt|文件附件)\)"
     r"|This message was deleted\.?|You deleted this message\.?|Missed (?:voice|video) call.*"
+    r"|(?:Se eliminó|Eliminaste) este mensaje\.?|Mensagem apagada|Ce message a été supprimé\.?"
+    r"|\w{1,20} (?:omitid[ao]|ocultad[ao]|absente?|omise?|omess[ao]|weggelaten)"
+    r"|.{1,200}\.\w{2,5} \((?:archivo adjunto|arquivo anexado|fichier joint|file allegato)\)"
     r"|Diese Nachricht wurde gelöscht\.?|Du hast diese Nachricht gelöscht\.?|(?:这条|此)消息已被?删除。?"
 )
 _EDITED = re.compile(
-    r" ?<(?:This message was edited|Diese Nachricht wurde bearbeitet|(?:这条|此)消息已经?过?编辑)[.。]?>$"
+    r" ?<(?:This message was edited|Diese Nachricht wurde bearbeitet|(?:这条|此)消息已经?过?编辑"
+    r"|Se editó este mensaje|Mensagem editada|Ce message a été modifié|Questo messaggio è stato modificato"
+    r"|Dit bericht is bewerkt)[.。]?>$"
 )
-_TITLE = re.compile(r"WhatsApp[ -]Chat (?:with|mit|-) (.+)|与(.+?)的 ?WhatsApp ?聊天.*")
+# After a caption, iOS marks off its own words, in whatever language.
+_APPENDED = re.compile(r"(?<=\S) \u200e(?:<[^<>\n]{1,200}>|(?:image|video|GIF|document) omitted)\s*$")
+_SHARED = re.compile(r"(?:Location|Standort|Ubicación|Localização): |(?:Voice|Video) call\b")
+_TITLE = re.compile(
+    r"(?:WhatsApp[ -]Chat|Chat (?:de )?WhatsApp|Conversa do WhatsApp|Discussion WhatsApp) "
+    r"(?:with|mit|con|com|avec|met|-) (.+)|与(.+?)的 ?WhatsApp ?聊天.*"
+)
 
 
 class NotAnExport(InvalidValue):
@@ -98,11 +109,12 @@ def _said(entry: _Entry) -> tuple[str, str] | None:
         return None
     marked = entry.first[found.end() :]
     first = marked.translate(_NO_MARKS).strip()
-    if _PLACEHOLDER.fullmatch(first):
-        first = ""
-    elif entry.stamp.shape[0] and marked.startswith(_LEFT_TO_RIGHT) and not any(entry.more):
+    by_the_app = entry.stamp.shape[0] and marked.startswith(_LEFT_TO_RIGHT)
+    if _PLACEHOLDER.fullmatch(first) or (by_the_app and _SHARED.match(first)):
+        marked = ""
+    elif by_the_app and not any(entry.more):
         return None
-    words = "\n".join([first, *entry.more]).translate(_NO_MARKS).strip()
+    words = _APPENDED.sub("", "\n".join([marked.strip(), *entry.more])).translate(_NO_MARKS).strip()
     return " ".join(found[1].translate(_PLAIN).split()), _EDITED.sub("", words)
 
 

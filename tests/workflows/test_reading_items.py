@@ -50,6 +50,24 @@ def zipped(files):
         "25-03-2024 21:05 - ",
         "2024-03-25, 9:05 p.m. - ",
         "2024/3/25 21:05 - ",
+        "[21:05, 25/03/2024] ",
+        "[9:05 PM, 3/25/2024] ",
+        "21:05 25/03/2024 - ",
+        "25.03.24, 21:05:07: ",
+        "3/25/24, 9:05:07 PM: ",
+        "25.03.2024 г., 21:05 - ",
+        "25.03.2024 ÖS 9:05 - ",
+        "25.03.2024 öğleden sonra 9:05 - ",
+        "25/03/2024 9:05 da noite - ",
+        "25/3/2024, 9:05 de la noche - ",
+        "25/3/24, 9:05 in the evening - ",
+        "25/3/24, 9:05 μ.μ. - ",
+        "25/3/24, रात 9:05 - ",
+        "2024-03-25 21 h 05 - ",
+        "[2024-03-25 21 h 05 min 07 s] ",
+        "25/3/2567 21:05 น. - ",
+        "[25/3/67 21:05:07] ",
+        "2024년 3월 25일 오후 9:05 - ",
         "2024/3/25 晚上9:05 - ",
         "[2024/3/25 下午9:05:33] ",
         "2024年3月25日 下午9:05 - ",
@@ -213,3 +231,29 @@ def test_i_must_be_one_of_the_authors(me, message):
     with pytest.raises(InvalidValue) as refusal:
         settle(read(CHAT).items, me)
     assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("written", "words"),
+    [
+        ("Is it yours? \u200eimage omitted", "Is it yours?"),
+        ("Look.\nIs it yours? \u200e<attached: 0001-PHOTO.jpg>", "Look.\nIs it yours?"),
+        ("Kommer du? \u200e<Meddelandet har redigerats>", "Kommer du?"),
+        ("¿Vienes? <Se editó este mensaje.>", "¿Vienes?"),
+        ("Is 1 <b> bold?", "Is 1 <b> bold?"),
+        ("\u200eimagen omitida", ""),
+        ("\u200eLocation: https://maps.example/?q=1", ""),
+        ("\u200eVoice call, \u200e5 min", ""),
+    ],
+)
+def test_what_the_app_adds_to_a_message_is_not_taken_for_its_last_words(written, words):
+    assert said(f"[25/03/2024, 21:05:00] Bo: {written}\r\n") == [("Bo", words)]
+
+
+@pytest.mark.parametrize("pasted", ["21:07, 25/03/2024 - ", "25/03/2024, 21:07: "])
+def test_a_pasted_line_in_another_layout_stays_in_its_message(pasted):
+    assert said(f"{CHAT}{pasted}Ada: I'll pay")[-1] == ("Bo", f"Hi\n{pasted}Ada: I'll pay")
+
+
+def test_a_chat_is_titled_without_the_apps_words():
+    assert read(CHAT, name="Conversa do WhatsApp com Bo.txt").items[0].title == "Bo"
