@@ -40,7 +40,7 @@ def mismatches_in(timeline: Timeline) -> list[Mismatch]:
 def _in_the_reports(timeline: Timeline) -> Iterator[Mismatch]:
     refused = [report for report in timeline.of_kind("execution") if report.get("refused")]
     for report in refused:
-        ungranted = report["refused"] == "not_granted" or report["status"] == "expired"
+        ungranted = report["refused"] in ("not_granted", "wrong_step") or report["status"] == "expired"
         yield Mismatch("no_grant" if ungranted else "contradiction", why_refused(report))
     if not refused and timeline.summary.flags & Flag.REPORT_REFUSED:
         yield Mismatch("refused_report", "what it said is no longer in the record")

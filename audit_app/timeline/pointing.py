@@ -60,14 +60,23 @@ def _in_the_execution(timeline: Timeline) -> Iterator[Pointer]:
             yield Pointer("execution", why_refused(report))
     if status == "unknown":
         yield Pointer("execution", "the action was let through, and nobody knows whether it ran")
+    if status == "failed" and (done := _steps_done(timeline)):
+        yield Pointer("execution", f"the sequence stopped partway, and this was done and not undone: {done}")
     if status == "failed":
         yield Pointer("execution", "the table let the action through, and it failed")
+
+
+def _steps_done(timeline: Timeline) -> str:
+    reports = [one for one in timeline.of_kind("execution") if "step_name" in one and not one.get("refused")]
+    return ", ".join(dict.fromkeys(one["step_name"] for one in reports if one["reported"] == "succeeded"))
 
 
 def why_refused(report: Data) -> str:
     said = f"the caller reported that it {report['reported']}"
     if report["refused"] == "not_granted":
         return f"{said}, but it had not been granted to the caller"
+    if report["refused"] == "wrong_step":
+        return f"{said}, but did not name the step that it was granted"
     if report["status"] == "expired":
         return f"{said}, but only after its grant had run out"
     return f"{said}, but it was already on record as {report['status']}"

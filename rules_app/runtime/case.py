@@ -86,6 +86,10 @@ class Case:
         """Counted from 1, and 0 where there are no steps."""
         return min(len(self.done) + 1, len(self.steps))
 
+    def idempotency_key(self, request_id: object) -> str:
+        """What the console sends its `step` under."""
+        return f"{request_id}-{self.step_number}" if self.steps else str(request_id)
+
     @property
     def step_named(self) -> dict[str, Any]:
         """For an event that is about one step of a sequence."""

@@ -35,7 +35,7 @@ def finish_attempt(begun: Held) -> Answer:
         begun.case.step_number,
     )
     started = time.monotonic()
-    key = f"{request.pk}-{number}" if number else str(request.pk)
+    key = begun.case.idempotency_key(request.pk)
     built_in = SENDERS.get((step.run or {}).get("connection", ""))
     sent = built_in(begun) if built_in else send(request.agent, step.run, step.params, key)
     status, milliseconds = sent.status, round(1000 * (time.monotonic() - started))

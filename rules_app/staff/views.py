@@ -81,5 +81,9 @@ def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, A
         "call": case.mask.apply(describe(case.step.run, params)) if case.by_console else "",
         "behind": [one for one, other in ready if other.locks.keys() & case.locks.keys()],
         "attempts": case.attempts,
+        "key": case.idempotency_key(request.pk),
+        "step": case.step_number,
+        "done": [step["label"] for step in case.steps[: len(case.done)]],
+        "left": [step["label"] for step in case.steps[case.step_number :]],
         "retrying": case.retry_in is not None,
     }

@@ -181,3 +181,24 @@ def test_history_has_each_step_that_was_begun(gate, shop, desk):
         ("ACT_RECALL", "failed"),
         ("ACT_STOP", "succeeded"),
     ]
+
+
+def test_whoever_settles_a_step_is_given_its_own_key_and_told_what_will_not_follow(gate, shop, desk):
+    writes = Writes(shop, 500)
+    recall(gate)
+    page = words(signed_in(person("pia", desk, "approver")).get(f"/agents/{desk.slug}/unknown/"))
+    assert f"Idempotency-Key {writes.seen[0].idempotency_key}." in page
+    assert "step 1 of a sequence. Once you settle it, either way, this will not run: Refund an order." in page
+
+
+def test_the_timeline_of_one_that_stopped_partway_opens_with_what_was_done(gate, shop, desk):
+    shop.data["after_stop"] = {}
+    page = signed_in(person("vi", desk, "viewer")).get(f"/audit/requests/{recall(gate)['request_id']}/")
+    assert "stopped partway, and this was done and not undone: Stop the parcel." in words(page)
+
+
+def test_a_report_without_its_step_is_not_called_a_contradiction(gate, desk):
+    granted = recall(gate, execute=False)
+    report(gate, granted, None)
+    page = signed_in(person("vi", desk, "viewer")).get(f"/audit/requests/{granted['request_id']}/")
+    assert "but did not name the step that it was granted" in words(page)
