@@ -123,6 +123,7 @@ def test_a_rule_that_the_proposal_uses_up_is_disabled_and_a_scenario_in_it_is_up
     assert len(proposal.evidence["consequences"]) == 2
     draft = accept_proposal(proposal=proposal, user=person("bo", agent, "author"))
     assert not analysis_of(draft).blocking and outcome(draft, 25) == ("execute",)
+    assert draft.entries.get(section="rules", position=0).data["name"] == "Allowed without staff"
 
 
 def test_a_dismissal_is_remembered_until_it_is_taken_back(agent):
