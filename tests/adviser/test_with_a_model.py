@@ -118,7 +118,7 @@ def test_sensitive_values_and_the_customers_id_reach_neither_the_model_nor_stora
         (error(401), "status 401"),
         (refusal(), "refused"),
         (said(answer="maybe", explanation="Hm."), "approve or reject"),
-        (words("[" * 5000), "not a JSON object"),
+        (words("[" * 5000), "not valid JSON"),
     ],
 )
 def test_when_the_model_fails_the_vote_remains_and_the_reason_is_given(agent, model, reply, why):
