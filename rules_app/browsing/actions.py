@@ -141,7 +141,7 @@ def _read(doing: _Doing) -> Data:
     parts = max(1, math.ceil(len(text) / facts.PART_LENGTH))
     if not 1 <= part <= parts:
         raise Declined(f"The page's text has {parts} part{'s' * (parts > 1)}.")
-    return {"part": f"{part} of {parts}", "text": text[(part - 1) * facts.PART_LENGTH :][: facts.PART_LENGTH]}
+    return {"parts": parts, "text": text[(part - 1) * facts.PART_LENGTH :][: facts.PART_LENGTH]}
 
 
 def _judged(doing: _Doing) -> tuple[str, Data]:

@@ -54,17 +54,6 @@ def surroundings(run: Run, page: Data) -> Data:
     }
 
 
-def without_page(result: Any) -> Any:
-    """A past result keeps only its page's address, as the model is shown the page as it is now."""
-    if (
-        not isinstance(result, dict)
-        or not isinstance(page := result.get("page"), dict)
-        or "elements" not in page
-    ):
-        return result
-    return result | {"page": page.get("url")}
-
-
 def answer_lookup(run_id: UUID | None, path: str) -> Any:
     told = send_errand(run_id, Ask("lookup", path), LOOK_SECONDS)
     if told.status == "succeeded":

@@ -93,6 +93,12 @@
     ];
   }
 
+  // Without its lists' options, which would read as if all of them were chosen.
+  function wordsOf(part) {
+    const lists = [...Element.prototype.querySelectorAll.call(part, "select")];
+    return lists.reduce((text, list) => text.replace(`\n${list.innerText}\n`, "\n"), `\n${textOf(part)}\n`);
+  }
+
   function isOnTop(element) {
     return [...element.getClientRects()].some((box) => {
       const top = element.getRootNode().elementFromPoint(box.left + box.width / 2, box.top + box.height / 2);
@@ -114,7 +120,7 @@
       download: node.hasAttribute("download"), lines: node.localName === "textarea" || Boolean(node.isContentEditable),
       disabled: node.matches(":disabled, [aria-disabled=true], input[readonly], textarea[readonly]"),
       covered: !isShown(element) || !isOnTop(element),
-      text: tidy(textOf(form ?? node.parentElement ?? node), 100000),
+      text: tidy(wordsOf(form ?? node.parentElement ?? node), 100000),
       fields: controls.filter((one) => isShown(one) && valueOf(one) !== null).map((one) => [labelOf(one), valueOf(one)]),
       sends: controls.flatMap((one) => sentBy(one, node).map((value) => [one.name, value])),
       place: [box.left + scrollX, box.top + scrollY, box.width, box.height].map(Math.round),

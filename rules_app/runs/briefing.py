@@ -3,7 +3,7 @@
 from typing import Any
 
 from rules_app import engine
-from rules_app.browsing.connection import without_page
+from rules_app.connections.built_in import without_page
 from rules_app.models import Run
 from rules_app.runtime.states import Status
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rules_app import engine
+from rules_app.connections.built_in import without_page
 from rules_app.language import FINISH, intents_of
 from rules_app.runtime.states import Status
 
@@ -34,7 +35,11 @@ def reading_of(rulebook: engine.Rulebook, actions: list[Action]) -> Reading:
     }
     seen = [(name, value) for one in done.values() for name, value in one.arguments.items()]
     for name, fields in readers.items():
-        for value in _listed([one.result for one in done.values()], fields[0]) if len(fields) == 1 else ():
+        for value in (
+            _listed([without_page(one.result) for one in done.values()], fields[0])
+            if len(fields) == 1
+            else ()
+        ):
             if (fields[0], value) not in seen:
                 candidate = Action(name, {fields[0]: value})
                 unread.setdefault(candidate.key, _entry(candidate) | {"why": "listed, but never asked for"})

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from rules_app.connections.built_in import without_page
 from rules_app.jobs.queue import hurry
 from rules_app.models import Request, Run
 
@@ -23,7 +24,8 @@ def run_variable(run_id: UUID, step: int, past: Iterable[tuple[int, bool, Data]]
     done, read = [], []
     for number, effect, entry in past:
         done.append(
-            {key: entry[key] for key in ("action", "params", "facts", "status", "result")} | {"step": number}
+            {key: entry[key] for key in ("action", "params", "facts", "status")}
+            | {"result": without_page(entry["result"]), "step": number}
         )
         if not effect and entry["status"] != Request.Status.FAILED:
             read.append(done[-1])

@@ -14,6 +14,8 @@ from rules_app.models.encryption import decrypt
 from rules_app.privacy.removing import remove_requests
 from rules_app.runs.lifecycle import start_run
 from rules_app.runs.reporting import report_on
+from rules_app.runtime.history import run_so_far
+from rules_app.storage import rulebook_of
 from tests.agents import at_once, database_dump, events, person, run_jobs, signed_in, words
 from tests.browsing.sites import Site, on
 from tests.runs.library import briefing, call, following
@@ -62,7 +64,7 @@ def test_a_run_searches_is_held_at_the_order_button_is_confirmed_and_orders_once
     )
     held = run["waiting"]
     assert statuses(run) == ["succeeded"] * 6 + ["awaiting_confirmation"]
-    assert "Blue kettle, £24.00 each." in held["reply"]
+    assert "“Blue kettle, £24.00 each. Quantity Delivery Place order”" in held["reply"]
     assert "Quantity: 2; Delivery: Collect in person" in held["reply"]
     assert tea_shop.orders == []
 
@@ -74,6 +76,8 @@ def test_a_run_searches_is_held_at_the_order_button_is_confirmed_and_orders_once
     assert told["past_steps"][0]["actions"][0]["result"] == {"page": f"{tea_shop.url}/"}
     record = events(held["request_id"])
     assert [event.kind for event in record] == ["decision", "confirmation", "release", "attempt", "execution"]
+    so_far, _ = run_so_far(run["run_id"], 5, rulebook_of(desk.live).catalog)
+    assert (so_far["done"][0]["result"], run["unread"]) == ({"page": f"{tea_shop.url}/"}, [])
     facts = {name: record[0].data["facts"][name] for name in ("host", "path", "label", "posts")}
     assert facts == {"host": "127.0.0.1", "path": "/products/kettle", "label": "Place order", "posts": True}
 
@@ -88,7 +92,8 @@ def test_a_run_searches_is_held_at_the_order_button_is_confirmed_and_orders_once
     address = reverse("screenshot", args=["desk", after.pk])
     assert viewer.get(address).content[:2] == b"\xff\xd8"
     assert decrypt(after.sealed)[:200] not in database_dump()
-    assert address in viewer.get(Run.objects.get().get_absolute_url()).text
+    page = viewer.get(Run.objects.get().get_absolute_url())
+    assert (address in page.text, "Clicked “Search”." in words(page)) == (True, True)
     timeline = reverse("request-screenshots", args=["desk", held["request_id"]])
     assert timeline in viewer.get(reverse("audit-request", args=[held["request_id"]])).text
     assert words(viewer.get(timeline)) == "In the browser Step 4, as it began Step 4, after an action"

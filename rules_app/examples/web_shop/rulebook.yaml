@@ -66,7 +66,7 @@ actions:
     shows: [label, host, path, form_text, form_values]
     run: {connection: browser, post: /click}
     say:
-      confirm: "Shall I press “{label}” on {host}, at {path}? The form says: “{form_text}” Its values: {form_values}."
+      confirm: "Shall I press “{label}” (element {element}) on {host}, at {path}? Its form says “{form_text}”. Its values: {form_values}."
       done: "Pressed “{label}”. The page now says: {result.page.title}."
   ACT_TYPE:
     name: Type
@@ -98,7 +98,7 @@ actions:
     level: none
     params: [part]
     run: {connection: browser, post: /read}
-    say: {done: "Read part {result.part}."}
+    say: {done: Read the page.}
   ACT_BACK:
     name: Go back
     level: none
