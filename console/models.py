@@ -18,7 +18,7 @@ class User(AbstractUser):
 
     identity = models.TextField(blank=True)
 
-    class Meta(AbstractUser.Meta):  # type: ignore[name-defined,misc]
+    class Meta(AbstractUser.Meta):
         constraints = [
             models.UniqueConstraint(
                 fields=["identity"], condition=~models.Q(identity=""), name="one_user_per_identity"

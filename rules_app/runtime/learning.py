@@ -23,7 +23,7 @@ def given_earlier(catalog: engine.Catalog, conversation: Conversation, context: 
     """The sensitive values of the requests before this one, unless those were another customer's."""
     if not any(spec.sensitive for spec in catalog.fields.values()):
         return Mask()
-    subject, values = catalog.subject or "", []
+    subject, values = catalog.subject or "", list[Any]()
     for sealed in conversation.requests.order_by("-created_at").values_list("sealed", flat=True)[:PASSING_ON]:
         case = decrypt(sealed)
         whose = case["context"].get(subject)
