@@ -257,3 +257,8 @@ def test_a_pasted_line_in_another_layout_stays_in_its_message(pasted):
 
 def test_a_chat_is_titled_without_the_apps_words():
     assert read(CHAT, name="Conversa do WhatsApp com Bo.txt").items[0].title == "Bo"
+
+
+@pytest.mark.parametrize("colon", [":\u00a0", "\u00a0: ", ":\u202f"])
+def test_a_message_is_not_lost_to_a_no_break_space_by_its_colon(colon):
+    assert said(f"25/03/2024, 21:05 - Ada{colon}Hello") == [("Ada", "Hello")]
