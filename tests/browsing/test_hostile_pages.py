@@ -143,6 +143,17 @@ def test_the_proxy_tunnels_to_an_allowed_https_origin(site):
     proxy.stop()
 
 
+def test_an_allowed_https_origin_gets_a_tunnel_but_no_web_socket(web, site, elsewhere):
+    place = f"127.0.0.1:{elsewhere.server_port}"
+    elsewhere.finish_request = lambda *_: None
+    web.session.fence = Fence(frozenset([site.url, f"https://{place}"]), {})
+    web.visit("<p>Chat</p>")
+    web.script(f"new Promise((done) => new WebSocket('wss://{place}').onclose = done).then(() => 0)")
+    assert elsewhere.connections == 0
+    web.script(f"fetch('https://{place}').catch(() => 0)")
+    assert elsewhere.connections > 0
+
+
 def test_other_schemes_and_downloads_go_nowhere(web, site, elsewhere, tmp_path):
     (note := tmp_path / "note.txt").write_text("Private")
     site.pages["/file"] = (200, {"Content-Disposition": "attachment"}, "Bytes")
