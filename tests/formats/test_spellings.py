@@ -294,3 +294,25 @@ def test_spaces_around_a_quoted_cell_are_no_part_of_it(separator):
     sheet = '"id" , "action" , "params.content" \nR1 , ACT_REFUSE , "Say ""no"" , twice" '
     [rule] = rules("a.csv", sheet.replace(",", separator))
     assert rule["params"] == {"content": f'Say "no" {separator} twice'}
+
+
+def test_an_unknown_column_is_matched_to_a_field_by_its_cells_before_its_name():
+    [question] = questions("a.csv", 'id,Code word,action\nR1,"paid, shipped",PAY\nR2,not(paid),PAY').values()
+    assert question.problem.message.endswith("did you mean `status`?")
+    assert list(question.choices)[:3] == ["when.status", "when.code", "ignore"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "gbk"])
+def test_a_file_that_was_opened_in_the_wrong_encoding_and_saved_is_refused(encoding):
+    garbled = "code,id,action\nCafé,R1,PAY".encode("utf-8-sig").decode(encoding)
+    assert "row 1, column A: it was made from a UTF-8 file" in problems("a.csv", garbled, None)[0]
+
+
+def test_opening_plain_english_in_the_wrong_encoding_does_no_harm():
+    garbled = "id,action\nR1,PAY".encode("utf-8-sig").decode("cp1252")
+    assert rules("a.csv", garbled) == [{"id": "R1", "action": "PAY"}]
+
+
+def test_capitalised_headers_of_several_words_give_plain_names():
+    [rule] = rules("a.csv", "ID,Order ID,Is_VIP,orderTotal,Action\nR1,A1,true,5,PAY", None)
+    assert rule["when"] == {"order_id": "A1", "is_vip": True, "orderTotal": 5}

@@ -1,7 +1,9 @@
 """Which sheet holds which part of the rulebook, and where on it the columns and the entries are."""
 
-from collections.abc import Collection, Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from functools import partial
 
 from rules_app import engine
 
@@ -14,6 +16,9 @@ from .sheet import Sheet, letters, readable, some
 from .texts import MAX_HEADER, fold
 
 MAX_QUESTIONS = 50
+
+# A byte order mark, read as Windows-1252 or as GBK.
+_GARBLED = ("ï»¿", "锘")
 
 
 def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> dict[str, Sheet]:
@@ -56,11 +61,12 @@ def _has_actions(sheet: Sheet) -> bool:
 def frame_of(
     sheet: Sheet,
     table: Table,
-    fields: Collection[str] | None,
+    fields: Mapping[str, engine.TypeSpec] | None,
     keys: Iterable[str],
     answers: Mapping[str, str],
     report: Report,
 ) -> Frame:
+    _drop_garbled_mark(sheet)
     top = header_row(sheet, table)
     if top is None:
         if table.key == "rules":
@@ -79,7 +85,7 @@ def frame_of(
             if len(header) > MAX_HEADER:
                 raise engine.InvalidValue(f"{engine.quote(header)} is too long for a header")
             key = f"column:{'' if table.key == 'rules' else f'{table.title}!'}{readable(header)}"
-            column = headers.column(number, key, answers)
+            column = headers.column(number, key, answers, partial(_enum_for, frame, number, fields or {}))
             if column is None:
                 report.notes.append(f"The column {engine.quote(header)} of {sheet.label} was left out.")
             elif (twin := taken.setdefault(column.path, number)) != number:
@@ -93,6 +99,26 @@ def frame_of(
         _check(frame, table, top, report)
     _tell(frame, top, report)
     return frame
+
+
+def _drop_garbled_mark(sheet: Sheet) -> None:
+    """Only text that is all ASCII has come through unharmed."""
+    if (first := sheet.rows.get(1, {}).get(1, "")).startswith(_GARBLED):
+        sheet.rows[1][1] = first.removeprefix(_GARBLED[0])
+        if not all(cell.isascii() for row in sheet.rows.values() for cell in row.values()):
+            raise refusal(
+                sheet.where(1, 1),
+                "it was made from a UTF-8 file that was opened in another encoding, which garbles its text; "
+                "import that file itself, or open it as UTF-8",
+            )
+
+
+def _enum_for(frame: Frame, number: int, fields: Mapping[str, engine.TypeSpec]) -> str | None:
+    """The one field that has all the values in a column's first cells."""
+    cells = (frame.sheet.rows[row].get(number, "") for row in frame.rows[:100])
+    words = {word.strip() for cell in cells for word in re.split("[,，()]", cell)} - {"", "-", "not", "null"}
+    fitting = [name for name, spec in fields.items() if words and words <= {*spec.values}]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _repeats(sheet: Sheet, number: int, top: int) -> bool:

@@ -1,7 +1,7 @@
 """Finding a sheet's header row, and what each header names."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
@@ -73,8 +73,13 @@ class Headers:
         # Where the known headers are capitalised, so are the others.
         self._is_restyled = any(fold(header) in FIXED and header != header.lower() for header in row.values())
 
-    def column(self, number: int, key: str, answers: Mapping[str, str]) -> Column | None:
-        """None for a column that is to be ignored. Raises a `Doubt` that can be answered under `key`."""
+    def column(
+        self, number: int, key: str, answers: Mapping[str, str], by_cells: Callable[[], str | None]
+    ) -> Column | None:
+        """None for a column that is to be ignored. Raises a `Doubt` that can be answered under `key`.
+
+        `by_cells` gives the field that the column's cells suggest.
+        """
         header = self._row[number]
         answer = answers.get(key)
         if answer == IGNORE:
@@ -83,10 +88,13 @@ class Headers:
             return found
         choices = self._choices(header)
         names = [name.removeprefix("when.") for name in choices if name != f"when.{header}"]
-        likely = _LIKELY.get(fold(header))
+        field = f"when.{by_cells() or ''}"
+        likely = field if field in choices else _LIKELY.get(fold(header), "")
         message = engine.unknown("column", answer or header, names)
         if likely in choices and not answer:
-            message = f"unknown column {engine.quote(header)}; did you mean {engine.quote(likely)}?"
+            meant = engine.quote(likely.removeprefix("when."))
+            message = f"unknown column {engine.quote(header)}; did you mean {meant}?"
+            choices = {likely: choices[likely]} | choices
         raise Doubt(key, message, choices)
 
     def _find(self, header: str, number: int) -> Column | None:
@@ -143,7 +151,7 @@ class Headers:
         """The columns that no other header takes, the likeliest first."""
         columns = [column for column in self._table.columns.values() if column.kind not in ("map", "group")]
         if self._when:
-            columns += map(self._when.below, [header] if self._fields is None else self._fields)
+            columns[:0] = map(self._when.below, [header] if self._fields is None else self._fields)
         if params := self._table.columns.get(("params",)):
             columns += map(params.below, dict.fromkeys(self._keys))
         choices = {
@@ -170,4 +178,6 @@ def _match(name: str, known: Collection[str]) -> str | None:
 
 
 def _plain_case(name: str) -> str:
-    return fold(name) if name in (name.upper(), name.title(), name.capitalize()) else name
+    """Only in one word, such as `orderId`, do capitals belong to the name."""
+    is_styled = name in (name.upper(), name.title(), name.capitalize()) or re.search(r"[\s_]", name)
+    return fold(name) if is_styled else name

@@ -189,7 +189,7 @@ def _as_is(text: str) -> str:
 
 
 def _refusal(argument: str) -> str:
-    return f"The tool does not accept this {_as_is(argument)}: "
+    return f"The tool does not accept this value of {_as_is(argument)}: "
 
 
 def _kind(spec: Data) -> str:
