@@ -10,7 +10,7 @@ from rules_app import engine
 from rules_app.errors import Refused
 
 from .answers import Answer, answer
-from .instructions import words_for
+from .instructions import words_for, words_for_step
 from .states import TRANSITIONS, Conflict, Held, Status, holding
 
 
@@ -55,11 +55,10 @@ def conclude(held: Held, status: str, result: Any) -> None:
     execution = {"status": str(status), "result": result, "at": timezone.now().isoformat()}
     case.executions.append(execution | ({"action": case.step.action} if case.steps else {}))
     values = case.facts | case.decision["params"]
-    words = words_for(held.step_action, status, values, result)
     if not case.steps or status != Status.SUCCEEDED:
-        held.move(status, reply=words)
+        held.move(status, reply=words_for(held.step_action, status, values, result))
         return
-    case.done.append(words if "done" in held.step_action.say else f"Done: {case.step.label}.")
+    case.done.append(words_for_step(held.step_action, values, result))
     if len(case.done) == len(case.steps):
         whole = "done" in held.action.say
         held.move(

@@ -1,12 +1,26 @@
 import pytest
 
 from audit_app.models import Event
+from rules_app import engine
 from rules_app.examples import Shop, start_shop
 from rules_app.examples.refund_desk.shop import ROUTES, get_order
 from rules_app.models import Lock
 from rules_app.releases.pausing import pause
+from rules_app.runtime import holds
+from rules_app.runtime.instructions import words_for
 from rules_app.runtime.reports import settle
-from tests.agents import Gate, connect, events, person, publish, run_jobs, run_out_of_time, signed_in, words
+from tests.agents import (
+    Gate,
+    at_once,
+    connect,
+    events,
+    person,
+    publish,
+    run_jobs,
+    run_out_of_time,
+    signed_in,
+    words,
+)
 from tests.scripted_shop import Writes
 from tests.sequences import recall_desk
 
@@ -202,3 +216,25 @@ def test_a_report_without_its_step_is_not_called_a_contradiction(gate, desk):
     report(gate, granted, None)
     page = signed_in(person("vi", desk, "viewer")).get(f"/audit/requests/{granted['request_id']}/")
     assert "but did not name the step that it was granted" in words(page)
+
+
+def test_a_pretended_sequence_says_what_a_real_one_does(gate):
+    action = engine.build(recall_desk()).catalog.actions["ACT_RECALL"]
+    assert words_for(action, "succeeded", {"order_id": "A1001"}, None) == recall(gate)["reply"]
+
+
+def test_after_a_crash_between_steps_a_job_runs_the_rest_and_only_that(gate, shop, monkeypatch):
+    held = gate.decide("recall", {"order_id": "A1001"}, execute=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(holds, "carry_out", holds.finish_attempt)
+        assert progress(gate.confirm(held)) == ("ready", ["succeeded", "not_run"])
+    run_jobs()
+    assert (gate.get(held)["status"], effects(shop)) == ("succeeded", ["stop_parcel", "refund_order"])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_of_claims_at_once_between_steps_one_is_granted(gate, shop):
+    first = recall(gate, execute=False)
+    report(gate, first, 1)
+    shop.data["orders"]["A1001"]["status"] = "cancelled"
+    assert sorted(at_once(4, lambda _: gate.claim(first)["status"])) == ["granted", *["running"] * 3]
