@@ -13,7 +13,7 @@ from rules_app import engine
 from . import facts
 from .fence import origin_of
 from .session import Session
-from .tab import Declined
+from .tab import NO_FILES, Declined
 from .traffic import Data, Permit
 
 CHANGED = "The element has changed since the rules judged it, so it was left alone."
@@ -43,6 +43,10 @@ def perform(session: Session, path: str, params: Data, *, effect: bool) -> tuple
     status, problem = _outcome(permit)
     notes = [facts.clip(note, facts.MAX_URL) for note in session.secrets.apply([problem, *permit.blocked])]
     result |= {"problem": notes[0]} if problem else {}
+    for dialog in session.secrets.apply(permit.dialogs):
+        result.setdefault("dialogs", []).append(
+            dialog | {"text": facts.clip(dialog["text"], facts.MAX_FORM_TEXT)}
+        )
     return status, result | ({"blocked": notes[1:]} if permit.blocked else {})
 
 
@@ -87,7 +91,7 @@ def _back(doing: _Doing) -> None:
 def _click(doing: _Doing) -> None:
     text, seen = _judged(doing)
     if seen["download"] or seen["role"] == "file":
-        raise Declined("The browser neither downloads nor uploads files.")
+        raise Declined(NO_FILES)
     goes = seen["target"] and (seen["submits"] or seen["role"] == "link")
     if goes and not doing.session.fence.allows(seen["target"]):
         raise Declined("It leads to an origin that is not allowed.")

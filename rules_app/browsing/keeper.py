@@ -20,7 +20,7 @@ from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 from rules_app.jobs.leases import lease_end, renewing
-from rules_app.models import Browser, Errand, Run
+from rules_app.models import Browser, Errand, Request, Run
 from rules_app.models.encryption import decrypt, encrypt
 
 from .services import fence_of
@@ -104,9 +104,11 @@ class _Keeper:
 
     def _take_errands(self) -> None:
         used = fenced = time.monotonic()
-        while (idle := time.monotonic() - used) < settings.INTERLOCK_BROWSER_IDLE_SECONDS:
-            if not self._wanted.exists():
-                return
+        while self._wanted.exists():
+            if (idle := time.monotonic() - used) >= settings.INTERLOCK_BROWSER_IDLE_SECONDS:
+                if not self._is_worth_keeping():
+                    return
+                used = time.monotonic()
             errand = self._next()
             if errand or time.monotonic() > fenced + 2:
                 self._session.fence, fenced = fence_of(self._run.agent_id), time.monotonic()
@@ -116,6 +118,12 @@ class _Keeper:
             else:
                 self._call(self._session.idle, START_SECONDS)
                 time.sleep(0.05 if idle < 2 else 0.25)
+
+    def _is_worth_keeping(self) -> bool:
+        """Closing it would empty the form that a person is deciding on, and make the hold stale."""
+        holds = (Request.Status.AWAITING_CONFIRMATION, Request.Status.AWAITING_APPROVAL)
+        has_room = Browser.objects.filter(lease_ends__gt=timezone.now()).count() < settings.INTERLOCK_BROWSERS
+        return has_room and self._run.requests.filter(status__in=holds).exists()
 
     def _next(self) -> Errand | None:
         waiting = Errand.objects.filter(browser=self._run.pk, taken_by=None, expires_at__gt=timezone.now())

@@ -8,6 +8,7 @@
     submit: "button", image: "button", button: "button", reset: "button",
     checkbox: "checkbox", radio: "radio", file: "file",
   };
+  const MAX_OPTIONS = 30;
   const numbers = new WeakMap(), elements = new Map();
 
   // A form's controls hide its properties of the same name, even here.
@@ -34,7 +35,27 @@
 
   function interactive() {
     return [...nodesIn(document)].filter((node) =>
-      node instanceof Element && !(node instanceof HTMLFormElement) && node.matches(INTERACTIVE) && isShown(node));
+      node instanceof Element && !(node instanceof HTMLFormElement)
+      && (node.matches(INTERACTIVE) || standsIn(node)) && isShown(node));
+  }
+
+  // A styled checkbox is often only a label, with the real one hidden.
+  function standsIn(node) {
+    return node instanceof HTMLLabelElement && /^(checkbox|radio)$/.test(node.control?.type) && !isShown(node.control);
+  }
+
+  const isSeen = (control) => isShown(control) || [...control.labels ?? []].some((one) => standsIn(one) && isShown(one));
+
+  // The window, unless it stands still and a large panel scrolls in its place.
+  function scroller() {
+    const whole = { node: window, top: scrollY, screen: innerHeight, height: document.documentElement?.scrollHeight ?? 0 };
+    if (whole.height > innerHeight * 1.1) return whole;
+    const size = (node) => node.clientWidth * node.clientHeight;
+    const [panel] = [...nodesIn(document)].filter((node) =>
+      node instanceof Element && node !== document.scrollingElement && node.clientHeight > innerHeight / 3
+      && node.scrollHeight > node.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(node).overflowY),
+    ).sort((one, other) => size(other) - size(one));
+    return panel ? { node: panel, top: panel.scrollTop, screen: panel.clientHeight, height: panel.scrollHeight } : whole;
   }
 
   // A click on something inside a link, a button or a label is a click on that, and so on outwards.
@@ -121,7 +142,7 @@
       disabled: node.matches(":disabled, [aria-disabled=true], input[readonly], textarea[readonly]"),
       covered: !isShown(element) || !isOnTop(element),
       text: tidy(wordsOf(form ?? node.parentElement ?? node), 100000),
-      fields: controls.filter((one) => isShown(one) && valueOf(one) !== null).map((one) => [labelOf(one), valueOf(one)]),
+      fields: controls.filter((one) => isSeen(one) && valueOf(one) !== null).map((one) => [labelOf(one), valueOf(one)]),
       sends: controls.flatMap((one) => sentBy(one, node).map((value) => [one.name, value])),
       place: [box.left + scrollX, box.top + scrollY, box.width, box.height].map(Math.round),
     });
@@ -192,13 +213,14 @@
         return {
           element: numbers.get(element), role: roleOf(node), label: labelOf(node), value: valueOf(node),
           password: isPassword(node) || null, disabled: node.matches(":disabled") || null,
-          options: node.localName === "select" ? [...node.options].slice(0, 30).map((one) => tidy(one.label)) : null,
+          options: node.localName === "select" ? [...node.options].slice(0, MAX_OPTIONS).map((one) => tidy(one.label)) : null,
+          more_options: node.options?.length > MAX_OPTIONS ? node.options.length - MAX_OPTIONS : null,
         };
       });
-      const screens = Math.max(1, Math.ceil((document.documentElement?.scrollHeight ?? 0) / innerHeight));
+      const { top, screen, height } = scroller(), screens = Math.max(1, Math.ceil(height / screen));
       return {
         next, url: location.href, title: tidy(document.title), text: textOnScreen(), elements: listed,
-        screen: Math.min(screens, Math.ceil(scrollY / innerHeight) + 1), screens, unlisted: below.length - listed.length,
+        screen: Math.min(screens, Math.ceil(top / screen) + 1), screens, unlisted: below.length - listed.length,
       };
     },
     whole: () => ({
@@ -210,7 +232,10 @@
       ? ACTIONS[name](elements.get(given), text) ?? "" : null,
     alike: (label) => interactive().map((node) => labelOf(actorOf(node)) === label ? describe(node) : null),
     adopt: (position, given) => number(interactive()[position], given),
-    scroll: (screen) => scrollTo({ top: (screen - 1) * innerHeight, behavior: "instant" }),
+    scroll(wanted) {
+      const { node, screen } = scroller();
+      node.scrollTo({ top: (wanted - 1) * screen, behavior: "instant" });
+    },
     address: (text) => URL.canParse(text) ? new URL(text).href : null,
     isLoading: () => document.readyState === "loading",
     async cover(image, boxes) {

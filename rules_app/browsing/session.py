@@ -18,7 +18,7 @@ from .fence import Fence
 from .hiding import Hider
 from .proxy import Proxy
 from .tab import Declined, Tab
-from .traffic import Data, Permit, Traffic
+from .traffic import MAX_NOTES, Data, Permit, Traffic
 
 if TYPE_CHECKING:
     from playwright.sync_api import Dialog, Page
@@ -199,8 +199,13 @@ class Session:
         """A page's "Are you sure?" is answered yes only for an action with an effect."""
         from playwright.sync_api import Error
 
+        permit = self.traffic.permit
+        agreed = dialog.type == "beforeunload" or (dialog.type == "confirm" and permit.effect)
+        if dialog.type != "beforeunload" and len(permit.dialogs) < MAX_NOTES:
+            answer = {} if dialog.type == "alert" else {"answer": "yes" if agreed else "no"}
+            permit.dialogs.append({"text": dialog.message} | answer)
         with suppress(Error):
-            if dialog.type == "beforeunload" or (dialog.type == "confirm" and self.traffic.permit.effect):
+            if agreed:
                 dialog.accept()
             else:
                 dialog.dismiss()

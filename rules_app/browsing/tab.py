@@ -12,6 +12,7 @@ from .traffic import Data, Traffic
 if TYPE_CHECKING:
     from playwright.sync_api import Page
 
+NO_FILES = "The browser neither downloads nor uploads files."
 _SCRIPT = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
 _UNREADABLE = ("IFRAME", "FRAME", "CANVAS", "EMBED", "OBJECT")
 
@@ -31,6 +32,7 @@ class Tab:
         self.channel.on("Page.windowOpen", self._expect_load)
         self.channel.on("Page.navigatedWithinDocument", lambda _: setattr(traffic, "load_expected", False))
         self.channel.send("Page.enable")
+        page.on("download", lambda _: traffic.permit.note_blocked(NO_FILES, is_load=True))
 
     def _expect_load(self, event: Data) -> None:
         is_ours = event.get("frameId", self.frame) == self.frame

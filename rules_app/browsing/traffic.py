@@ -33,10 +33,15 @@ class Permit:
     blocked: list[str] = field(default_factory=list)
     blocked_load: str = ""
     loaded: list[str] = field(default_factory=list)
+    dialogs: list[Data] = field(default_factory=list)
 
     @property
     def is_waiting(self) -> bool:
         return None in (*self.writes.values(), *self.loads.values())
+
+    def note_blocked(self, note: str, *, is_load: bool) -> None:
+        self.blocked_load = note if is_load else self.blocked_load
+        self.blocked = list(dict.fromkeys([*self.blocked, note]))[:MAX_NOTES]
 
     def objection_to_write(self, request: Data, redirected_from: str | None) -> str:
         if not self.effect:
@@ -50,7 +55,7 @@ class Permit:
 
 
 class Traffic:
-    """`main_frame` is the frame of the page in front. Other frames' documents count as plain reads."""
+    """The documents of `inner_frames` count as plain reads."""
 
     def __init__(self, channel: "CDPSession", allows: Callable[[str], bool]) -> None:
         self._channel, self._allows = channel, allows
@@ -100,8 +105,7 @@ class Traffic:
             )
         if why:
             note = f"{request['method']} {request['url'].partition('?')[0]} was blocked: {why}."
-            permit.blocked_load = note if is_load else permit.blocked_load
-            permit.blocked = list(dict.fromkeys([*permit.blocked, note]))[:MAX_NOTES]
+            permit.note_blocked(note, is_load=is_load)
         return bool(why)
 
     def _follow(self, event: Data) -> bool:

@@ -3,7 +3,6 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -15,7 +14,6 @@ from rules_app.access import PageRequest, agent_page, require, site_page
 from rules_app.errors import flashed, shown_on
 from rules_app.models import Agent, Request, Screenshot
 from rules_app.models.encryption import decrypt
-from rules_app.runtime.case import Case
 
 from . import services
 from .chromium import what_is_missing
@@ -81,10 +79,12 @@ def screenshot(request: PageRequest, agent: Agent, screenshot_id: int) -> HttpRe
 
 @agent_page()
 def request_screenshots(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
-    """A fragment of a request's timeline: the page as its step began, and after its action."""
+    """A fragment of a request's timeline: the page as it was last seen before it, and after its action."""
     found = Request.objects.filter(pk=request_id, agent=agent, run__isnull=False).first()
-    shots = Screenshot.objects.none()
+    screenshots = []
     if found:
-        own = Q(request_id=None, step=Case.of(found).run_step) | Q(request_id=request_id)
-        shots = Screenshot.objects.filter(own, run=found.run_id).defer("sealed")
-    return render(request, "browsing/timeline.html", {"screenshots": shots})
+        shots = Screenshot.objects.filter(run=found.run_id).defer("sealed")
+        before = shots.filter(at__lte=found.created_at).exclude(request_id=request_id).last()
+        screenshots = [*([before] if before else []), *shots.filter(request_id=request_id)]
+    context = {"screenshots": screenshots, "request_id": request_id}
+    return render(request, "browsing/timeline.html", context)

@@ -13,6 +13,7 @@ from rules_app.browsing.hiding import Hider
 from rules_app.browsing.proxy import Proxy
 from rules_app.browsing.serving import Ask, serve
 from rules_app.browsing.session import Memory, Session
+from rules_app.browsing.tab import NO_FILES
 from tests.browsing.sites import Site, number_of
 
 FORM = """<form method=post action=/orders><p id=price>£5</p><input name=n value=1 aria-label=Count>
@@ -280,6 +281,41 @@ def test_a_long_page_is_shown_in_bounded_parts(web, site):
     web.use("/click", "Item 299")
     web.act("/back")
     assert web.page["url"] == f"{site.url}/"
+
+
+def test_a_panel_that_scrolls_in_the_window_s_place_can_be_read_to_its_end(web):
+    rows = "".join(f"<a href=/ style='display: block; height: 40px'>Row {n}</a>" for n in range(120))
+    web.visit(f"<body style='margin: 0'><main style='height: 100vh; overflow: auto'>{rows}</main>")
+    assert (web.page["screen"], web.page["elements_further_down"]) == ("1 of 6", 40)
+    web.act("/scroll", screen=6)
+    assert (web.page["screen"], web.page["elements"][-1]["label"]) == ("6 of 6", "Row 119")
+
+
+def test_a_checkbox_that_shows_only_its_label_can_be_ticked_and_is_among_its_form_s_values(web):
+    web.visit(
+        "<form><input type=checkbox id=c hidden><label for=c>Gift wrap</label><button>Buy</button></form>"
+    )
+    assert web.use("/click", "Gift wrap").status == "succeeded"
+    assert web.facts("Buy")["fields"] == "Gift wrap: checked"
+
+
+def test_a_long_list_says_that_it_has_more_options(web):
+    web.visit(f"<select aria-label=Size>{''.join(f'<option>Size {n}' for n in range(50))}</select>")
+    assert web.page["elements"][0]["more_options"] == 20
+    assert "Size 49" in web.act("/read").result["text"]
+
+
+def test_a_link_that_turns_out_to_be_a_file_is_not_called_done(web, site):
+    site.pages["/file"] = (200, {"Content-Type": "application/zip"}, "PK")
+    web.visit("<a href=/file>Invoice</a>")
+    told = web.use("/click", "Invoice")
+    assert (told.status, told.result["problem"]) == ("failed", NO_FILES)
+
+
+def test_what_an_alert_says_is_told_without_its_secrets(web, site):
+    web.session.fence = Fence(web.session.fence.origins, {"pin": Secret("s3same", frozenset())})
+    web.visit("""<button onclick="alert('s3same is wrong')">Check</button>""")
+    assert web.use("/click", "Check").result["dialogs"] == [{"text": "[secret:pin] is wrong"}]
 
 
 def test_a_secret_is_typed_only_at_its_origins(web, site, elsewhere):

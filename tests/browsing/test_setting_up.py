@@ -1,12 +1,15 @@
 import pytest
 from django.urls import reverse
 
+from console.operating.rotation import reencrypt
 from rules_app import engine
 from rules_app.browsing import chromium
 from rules_app.browsing.demo import open_web_shop
-from rules_app.browsing.services import check_origin, fence_of, remove_origin
+from rules_app.browsing.services import check_origin, fence_of, remove_origin, save_secret
 from rules_app.errors import Refused
 from rules_app.examples import web_shop
+from rules_app.models import Browser, Run, Screenshot
+from rules_app.models.encryption import decrypt, encrypt
 from tests.agents import connect, database_dump, last_change, person, run_jobs, signed_in, words
 
 PAGE = "/agents/desk/browser/"
@@ -85,3 +88,15 @@ def test_the_demo_origin_follows_its_shop_until_someone_removes_it(desk):
 
 def test_the_example_s_scenarios_pass():
     assert [result.failures for result in engine.load(web_shop.RULEBOOK).run_scenarios()] == [[], []]
+
+
+def test_screenshots_cookies_and_secrets_outlast_a_change_of_key(desk, gate, tea_shop, settings):
+    gate.ok("runs", {"goal": "Order a kettle", "drive": False, "conversation_id": "chat"})
+    save_secret(actor="operator", agent=desk, name="login", value="hunter22", origins=[tea_shop.url])
+    Browser.objects.create(run=Run.objects.get(), sealed=encrypt("cookies"))
+    Screenshot.objects.create(run=Run.objects.get(), step=1, sealed=encrypt("picture"))
+    settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS = "another key", [settings.SECRET_KEY]
+    reencrypt(actor="operator")
+    settings.SECRET_KEY_FALLBACKS = []
+    assert [decrypt(model.objects.get().sealed) for model in (Browser, Screenshot)] == ["cookies", "picture"]
+    assert fence_of(desk.pk).secrets["login"].value == "hunter22"

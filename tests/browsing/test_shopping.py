@@ -96,7 +96,10 @@ def test_a_run_searches_is_held_at_the_order_button_is_confirmed_and_orders_once
     assert (address in page.text, "Clicked “Search”." in words(page)) == (True, True)
     timeline = reverse("request-screenshots", args=["desk", held["request_id"]])
     assert timeline in viewer.get(reverse("audit-request", args=[held["request_id"]])).text
-    assert words(viewer.get(timeline)) == "In the browser Step 4, as it began Step 4, after an action"
+    assert words(viewer.get(timeline)) == "In the browser Before this request After this request"
+    filled_in = shots.get(request_id=run["steps"][3]["actions"][1]["request_id"])
+    assert reverse("screenshot", args=["desk", filled_in.pk]) in viewer.get(timeline).text
+    assert "As the step began After action 1, type After action 2, click" in words(page)
 
     remove_requests(agent=desk, ids=[after.request_id], actor="operator", summary="Erased")
     assert (shots.all().count(), Browser.objects.count(), viewer.get(address).status_code) == (0, 0, 404)
@@ -140,6 +143,9 @@ def test_a_simulated_run_really_browses_and_only_pretends_to_order(desk, draft, 
     (order,) = report_on(run).shown["steps"][1]["actions"]
     assert order["note"] == "It would wait for confirmation. It was only pretended."
     assert (run.ending, order["rule"], tea_shop.orders, run.requests.count()) == ("finished", "B4", [], 0)
+    assert "After action 1, open" in words(
+        signed_in(person("al", desk, "author")).get(run.get_absolute_url())
+    )
     address = reverse("screenshot", args=["desk", run.screenshots.last().pk])
     assert signed_in(person("vi", desk, "viewer")).get(address).status_code == 403
 
@@ -171,3 +177,29 @@ def test_a_run_waits_for_a_free_browser_and_an_idle_one_is_closed(drive, gate, k
     thread.join(60)
     settings.INTERLOCK_BROWSER_IDLE_SECONDS = 300
     assert goes_on(gate, second)["status"] == "waiting"
+
+
+def test_a_filled_form_outlasts_a_slow_confirmation(drive, gate, tea_shop, kettle, settings):
+    run = drive(kettle, on(("type", "Quantity", {"text": "2"}), ("click", "Place order")), FINISH)
+    (thread,) = [one for one in threading.enumerate() if one.name == keeper.THREAD]
+    settings.INTERLOCK_BROWSER_IDLE_SECONDS = 0
+    thread.join(3)
+    settings.INTERLOCK_BROWSER_IDLE_SECONDS = 300
+    assert gate.confirm(run["waiting"])["status"] == "succeeded"
+    assert tea_shop.orders == [Order("kettle", 2, "Standard")]
+
+
+def test_the_example_signs_in_once_confirmed_and_the_run_s_page_shows_what_was_stopped(drive, gate, desk):
+    with Site() as site:
+        site.pages["/"] = """<form method=post action=/login><input type=password name=p aria-label=Password>
+            <button>Sign in</button></form>
+            <button onclick="fetch('/cart', {method: 'POST'}); confirm('Add <b>it</b>?')">Add</button>"""
+        allow_origin(actor="operator", agent=desk, origin=site.url)
+        save_secret(actor="operator", agent=desk, name="login", value="hunter22", origins=[site.url])
+        clicks = on(("click", "Add"), ("type_secret", "Password", {"secret": "login"}), ("click", "Sign in"))
+        held = drive(call("open", url=site.url), clicks, FINISH)["waiting"]
+        assert held["reply"].endswith("It sends a form to /login. Its values: Password: (filled in).")
+        assert (gate.confirm(held)["status"], site.writes) == ("succeeded", [("/login", "p=hunter22")])
+    page = signed_in(person("vi", desk, "viewer")).get(Run.objects.get().get_absolute_url())
+    assert f'<p class="notice warning">POST {site.url}/cart was blocked' in page.text
+    assert "The page said “Add &lt;b&gt;it&lt;/b&gt;?”, and was answered no." in page.text

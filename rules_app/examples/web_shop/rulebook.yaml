@@ -68,6 +68,15 @@ actions:
     say:
       confirm: "Shall I press “{label}” (element {element}) on {host}, at {path}? Its form says “{form_text}”. Its values: {form_values}."
       done: "Pressed “{label}”. The page now says: {result.page.title}."
+  ACT_SEND:
+    name: Send another form
+    level: irreversible
+    params: [element, fingerprint]
+    shows: [label, host, target_path, form_values]
+    run: {connection: browser, post: /click}
+    say:
+      confirm: "Shall I press “{label}” (element {element}) on {host}? It sends a form to {target_path}. Its values: {form_values}."
+      done: "Pressed “{label}”."
   ACT_TYPE:
     name: Type
     level: none
@@ -127,6 +136,7 @@ rules:
   - {id: B11, name: Read, when: {intent: read}, action: ACT_READ}
   - {id: B12, name: Go back, when: {intent: go_back}, action: ACT_BACK}
   - {id: B13, name: Finish, when: {intent: finish}, action: ACT_RETURN}
+  - {id: B14, name: "Any other posted form, such as a sign-in", when: {intent: click, posts: true}, action: ACT_SEND}
 
 fallback: {content: The rules do not allow that on this element.}
 
