@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser(django_db_setup):
     names = (os.environ.get("INTERLOCK_CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
     path = next(filter(None, (shutil.which(name) for name in names if name)), None)
