@@ -59,8 +59,8 @@ def _outcome(permit: Permit) -> tuple[str, str]:
         return "unknown" if permit.effect and permit.loads else "failed", permit.blocked_load
     if answers and all(status and status >= 400 for status in answers):
         return "failed", f"The site answered with status {answers[-1]}."
-    if permit.form and not answers:
-        return "failed", "The form was not sent. A field may be empty or wrong."
+    if (permit.form or permit.invalid) and not answers:
+        return "failed", f"The form was not sent. {permit.invalid or 'A field may be empty or wrong.'}"
     return "succeeded", ""
 
 
@@ -99,6 +99,7 @@ def _click(doing: _Doing) -> None:
         if not doing.permit.effect:
             raise Declined("It posts a form, which only an action with an effect may do.")
         doing.permit.form = None if doing.any_writes else (seen["target"], seen["sends"])
+    doing.permit.invalid = seen["invalid"]
     _act(doing, "click", text, "")
 
 

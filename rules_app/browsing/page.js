@@ -135,7 +135,10 @@
     const submits = Boolean(form) && isButton(node) && /^(submit|image)$/.test(node.type);
     const controls = form ? [...own(HTMLFormElement, "elements", form)] : [];
     const [target, method] = destination(node, form, submits);
+    const isChecked = submits && !node.formNoValidate && !own(HTMLFormElement, "noValidate", form);
+    const wrong = isChecked && controls.find((one) => one.willValidate && !one.validity.valid);
     return JSON.stringify({
+      invalid: wrong ? `${labelOf(wrong)}: ${wrong.validationMessage}` : "",
       url: location.href, role: roleOf(node), label: labelOf(node), name: node.getAttribute("name") ?? "",
       value: valueOf(node), password: isPassword(node), submits, target, method,
       download: node.hasAttribute("download"), lines: node.localName === "textarea" || Boolean(node.isContentEditable),

@@ -21,12 +21,14 @@ class Permit:
     """What the action under way may cause, and what it has. Between actions, a page may only read.
 
     With a `form`, the one write allowed is that form, to its target and with the values that were judged.
+    `invalid` is the browser's own complaint about a field, which keeps a form from being sent.
     `writes` and `loads` hold each request's HTTP status: None until it has one, and 0 if it never will.
     """
 
     effect: bool = False
     may_load: bool = True
     form: tuple[str, list[list[str]]] | None = None
+    invalid: str = ""
     writes: dict[str, int | None] = field(default_factory=dict)
     loads: dict[str, int | None] = field(default_factory=dict)
     fetches: set[str] = field(default_factory=set)

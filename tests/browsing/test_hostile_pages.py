@@ -299,6 +299,15 @@ def test_a_checkbox_that_shows_only_its_label_can_be_ticked_and_is_among_its_for
     assert web.facts("Buy")["fields"] == "Gift wrap: checked"
 
 
+@pytest.mark.parametrize("method", ["get", "post"])
+def test_a_form_that_the_browser_will_not_send_fails_and_names_the_field(web, method):
+    web.visit(f"<form method={method}><input name=n aria-label=Count required><button>Send</button></form>")
+    told = web.use("/click", "Send", effect=method == "post")
+    assert (told.status, told.result["problem"][:30]) == ("failed", "The form was not sent. Count: ")
+    web.use("/type", "Count", text="1")
+    assert web.use("/click", "Send", effect=method == "post").status == "succeeded"
+
+
 def test_a_long_list_says_that_it_has_more_options(web):
     web.visit(f"<select aria-label=Size>{''.join(f'<option>Size {n}' for n in range(50))}</select>")
     assert web.page["elements"][0]["more_options"] == 20
