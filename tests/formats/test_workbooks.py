@@ -252,7 +252,7 @@ def test_a_workbook_past_the_limits_is_refused(part, change, hint, monkeypatch):
         ("a.csv", b"a," * 20_000, "at most 16,384 columns"),
         ("a.csv", bytes(engine.MAX_FILE_BYTES + 1), "larger than 20 MB"),
     ],
-    ids=lambda value: str(value[:12]),
+    ids=lambda value: value[:12] if isinstance(value, str) else "bytes",
 )
 def test_a_file_of_another_kind_or_too_large_is_refused(name, content, hint):
     assert hint in problems(name, content)[0]
