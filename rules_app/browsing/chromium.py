@@ -23,7 +23,7 @@ def find_chromium() -> str | None:
 
 def what_is_missing() -> str:
     if find_spec("playwright") is None:
-        return "Playwright is not installed. Install the extra: pip install 'interlock[browser]'."
+        return "Playwright is not installed. Install Interlock with its extra: pip install '.[browser]'."
     if find_chromium():
         return ""
     if named := os.environ.get("INTERLOCK_CHROMIUM"):

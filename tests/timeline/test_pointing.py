@@ -1,8 +1,8 @@
-import json
-
 import pytest
+from django.utils import timezone
 
 from audit_app.models import Event, RequestSummary
+from audit_app.recording import fill
 from audit_app.timeline.pointing import point
 from audit_app.timeline.steps import Step, Timeline
 
@@ -97,7 +97,7 @@ CASES = [
 def event(kind, data):
     if data is ERASED:
         return Event(kind=kind, content='{"erased":9}', salt="")
-    return Event(kind=kind, content=json.dumps(data), salt="salt")
+    return fill(Event(kind=kind), data, timezone.now())
 
 
 @pytest.mark.parametrize(("where", "why", "steps"), CASES, ids=[why for _, why, _ in CASES])
