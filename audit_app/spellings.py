@@ -88,16 +88,17 @@ class Finder:
         at = stream.find(wanted.key)
         while at >= 0:
             start, end = letters[at], letters[at + len(wanted.key) - 1] + 1
-            if taken := self._counts(wanted, folded, start, end):
-                yield (
-                    start - len(wanted.before) * folded.endswith(wanted.before, 0, start),
-                    end + len(wanted.after) * folded.startswith(wanted.after, end),
-                )
+            first = start - len(wanted.before) * folded.endswith(wanted.before, 0, start)
+            last = end + len(wanted.after) * folded.startswith(wanted.after, end)
+            # An underscore at the value's own edge does not join it to another word.
+            edges = ((start - 1, first - 1), (end, last))
+            whole = not any(all(_WORD.match(folded[one : one + 1]) for one in edge) for edge in edges)
+            if taken := self._counts(wanted, folded, start, end, whole=whole):
+                yield first, last
             at = stream.find(wanted.key, at + (len(wanted.key) if taken else 1))
 
-    def _counts(self, wanted: _Wanted, folded: str, start: int, end: int) -> bool:
+    def _counts(self, wanted: _Wanted, folded: str, start: int, end: int, *, whole: bool) -> bool:
         written = folded[start:end]
-        whole = not (_WORD.match(folded[start - 1 : start]) or _WORD.match(folded[end : end + 1]))
         if self._whole_words and _is_joined(folded, start, end):
             return False
         if written == wanted.core:

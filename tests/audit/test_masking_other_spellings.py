@@ -2,10 +2,11 @@ import json
 from urllib.parse import quote, quote_plus
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from audit_app.masking import Mask, token
+from audit_app.spellings import letters_and_digits
 from tests.agents import Gate, database_dump, events, publish, refund_desk
 
 NAME, CARD, EMAIL = 'José "Pepe" Núñez', "4111111111111111", "jo.bloggs@example.com"
@@ -58,11 +59,13 @@ def test_two_values_that_overlap_leave_nothing_of_either():
     assert Mask(values=["Ann Lee", "Lee Road"]).apply("Ann Lee Road") == token("Ann Lee") + token("Lee Road")
 
 
+@example("0_", "")
+@example("_a", "")
 @given(st.text(min_size=1).filter(str.strip), st.text("%\\&#;ux0e9dD8cC "))
 def test_any_value_is_masked_in_json_and_urls_and_no_text_breaks_it(value, noise):
     mask = Mask(values=[value])
     mask.apply(noise + value + noise)
-    if any(character.isalnum() for character in value):
+    if letters_and_digits(value):
         for written in (value, json.dumps(value), quote(value)):
             assert "[masked:" in mask.apply(f"< {written} >")
 
