@@ -38,8 +38,8 @@ rules:
 
 def goal_for(rulebook: engine.Rulebook, now: datetime) -> str:
     return (
-        f'Read the chats of one person, called "me", and report findings. It is now {local_time(now, rulebook)}. '
-        f"The kinds of finding:\n{kinds_in_words(rulebook)}"
+        'Read the chats of one person, called "me", and report findings. '
+        f"It is now {local_time(now, rulebook)}. The kinds of finding:\n{kinds_in_words(rulebook)}"
     )
 
 
