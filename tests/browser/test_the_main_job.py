@@ -57,9 +57,9 @@ def test_a_newcomer_changes_a_rule_simulates_publishes_calls_and_reads_the_trail
         gate.post(f"{request}/executions", json={"status": "succeeded", "result": {"receipt": "K-42"}})
 
     follow(page, "Audit trail")
-    page.get_by_label("Rule").fill("R22")
-    press(page, "Filter")
-    page.locator("table.list tbody a").click()
+    page.get_by_role("textbox", name="Rule").fill("R22")
+    press(page, "Search")
+    page.locator("table.list tbody a").first.click()
     expect(page.get_by_role("region", name="Decision log")).to_contain_text("retail, version 2")
     expect(page.get_by_role("region", name="Execution log")).to_contain_text("K-42")
     expect(cell(page, "R22", "when:reason")).to_contain_text(f"{REASON} (hit)")
