@@ -33,6 +33,11 @@ class Mask:
         self.names = sorted(set(names))
         self.values = list(dict.fromkeys(_leaves(list(values))))
 
+    @classmethod
+    def joined(cls, *masks: "Mask") -> "Mask":
+        """Hides all that any of them does."""
+        return cls([name for one in masks for name in one.names], [one.values for one in masks])
+
     def including(self, data: object) -> "Mask":
         """Also hides, everywhere, the values that `data` holds under a sensitive name."""
         found = [value for value in _leaves(list(self._named(data))) if value not in self.values]

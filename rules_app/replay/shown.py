@@ -45,7 +45,4 @@ def _mask(recorded: Recorded, rulebook: engine.Rulebook, evaluation: engine.Eval
     secret = Hidden(rulebook.catalog, across.of_situation(on_record.situation)).names - public
     request = Request.objects.filter(pk=str(recorded.event.request_id)).first() if recorded.original else None
     masks = [mask_for(rulebook.catalog, values), *([Case.of(request).mask] if request else [])]
-    return Mask(
-        [*secret, *(name for mask in masks for name in mask.names)],
-        [*(values.get(name) for name in secret), *(value for mask in masks for value in mask.values)],
-    )
+    return Mask.joined(Mask(secret, [values.get(name) for name in secret]), *masks)

@@ -140,10 +140,9 @@ class _Driver:
         if run.draft:
             return PretendDesk(run, self.rulebook, self.steps)
         call = Call(run.agent, run.started_by, run.pk, task.conversation_id, task.context, runner="console")
-        call.run, call.run_step, known = run, step.number, mask_of(self.steps)
-        call.mask = Mask(
-            known.names, [*known.values, *language.sensitive_matches(self.rulebook.catalog, task.goal)]
-        )
+        call.run, call.run_step = run, step.number
+        in_goal = language.sensitive_matches(self.rulebook.catalog, task.goal)
+        call.mask = Mask.joined(mask_of(self.steps), Mask(values=in_goal))
         if not step.actions[0].status:
             call.ours, call.theirs = language.for_the_record(step.attempts)
             thought = {"last_step": step.last_step, "next_goal": step.next_goal, "failure": step.failure}

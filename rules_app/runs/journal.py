@@ -146,11 +146,7 @@ def actions_in(steps: list[Step]) -> list[Action]:
 
 
 def mask_of(steps: list[Step]) -> Mask:
-    actions = actions_in(steps)
-    return Mask(
-        [name for action in actions for name in action.sensitive_names],
-        [value for action in actions for value in action.sensitive_values],
-    )
+    return Mask.joined(*(Mask(one.sensitive_names, one.sensitive_values) for one in actions_in(steps)))
 
 
 @transaction.atomic

@@ -51,7 +51,7 @@ def report_on(run: Run) -> Report:
     rulebook, actions, known = task.rulebook(run), actions_in(steps), mask_of(steps)
     own = mask_for(rulebook.catalog, task.context, *(action.arguments for action in actions))
     in_goal = language.sensitive_matches(rulebook.catalog, task.goal)
-    mask = Mask([*known.names, *own.names], [*known.values, *own.values, *in_goal])
+    mask = Mask.joined(known, own, Mask(values=in_goal))
     reading = {
         key: [entry | {"arguments": mask.by_name(entry["arguments"])} for entry in entries]
         for key, entries in asdict(reading_of(rulebook, actions)).items()

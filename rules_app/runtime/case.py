@@ -106,5 +106,5 @@ class Case:
         return Mask(self.sensitive_names, self.sensitive_values)
 
     def also_mask(self, mask: Mask) -> None:
-        merged = Mask([*self.sensitive_names, *mask.names], [*self.sensitive_values, *mask.values])
+        merged = Mask.joined(self.mask, mask)
         self.sensitive_names, self.sensitive_values = merged.names, merged.values

@@ -27,7 +27,7 @@ from .locks import locks_for, subject_key
 from .originals import keep_original
 from .pauses import unless_paused
 from .proposals import Proposal, screen
-from .referrals import requesters_in
+from .referrals import requesters_in, subject_of
 from .routing import version_for
 from .run_state import is_over
 from .sensitive import mask_for
@@ -214,8 +214,7 @@ def _commit(call: Call, held: Held, status: str, ours: Data, theirs: Data) -> No
     sent: Data = {"conversation": call.conversation_id, "entities": case.entities, "context": case.context}
     sent |= {"requesters": case.requesters} if case.requesters else {}
     sent |= {} if "intent" in ours else {"intent": case.intent}
-    subject = rulebook_of(held.request.version).catalog.subject or ""
-    sent["customer"] = case.facts.get(subject, case.context.get(subject))
+    sent["customer"] = subject_of(held.request, case)
     ours = ours | {"total_milliseconds": round(1000 * (time.monotonic() - call.arrived))}
     if (canary := call.agent.canary) and not call.dry_run:
         ours |= {"trial": canary.pk, "canary": canary.version_id == held.request.version_id}

@@ -66,10 +66,7 @@ def _past_actions(
 ) -> tuple[list[tuple[int, bool, dict[str, Any]]], Mask]:
     """Each entry comes in the catalog's names, after its step in a run and whether it has an effect."""
     cases = [(request, Case.of(request)) for request in requests]
-    mask = Mask(
-        [name for _, case in cases for name in case.sensitive_names],
-        [value for _, case in cases for value in case.sensitive_values],
-    )
+    mask = Mask.joined(*(case.mask for _, case in cases))
     versions = {request.version for request in requests}
     bridges = {version: Bridge(rulebook_of(version).catalog, catalog) for version in versions}
     return [

@@ -129,11 +129,7 @@ def rule_on(request: Request, case: Case, situation: engine.Situation, *, trace:
     if evaluation.decision.outcome in ("execute", "hold") and catalog.subject:
         evaluation.facts.resolve([catalog.subject])
     own = mask_for(catalog, situation.entities, situation.context, evaluation.facts.values)
-    masks = (own, history.mask, in_run)
-    mask = Mask(
-        [name for one in masks for name in one.names], [value for one in masks for value in one.values]
-    )
-    mask = mask.including(evaluation.facts.values)
+    mask = Mask.joined(own, history.mask, in_run).including(evaluation.facts.values)
     return Ruling(
         version,
         rulebook,

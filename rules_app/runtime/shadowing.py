@@ -90,7 +90,7 @@ def _decide(
         )
     values = evaluation.facts.values
     mask = mask_for(rulebook.catalog, values).including(values)
-    mask = Mask([*mask.names, *history.mask.names], [*mask.values, *history.mask.values])
+    mask = Mask.joined(mask, history.mask)
     return Shadowed(trial, contrast, contrast.doubt or explain(rulebook, evaluation), mask)
 
 
