@@ -6,6 +6,7 @@ first and installs them again afterwards.
 
 from dataclasses import dataclass
 
+from django.db import connection
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.migrations import RunPython
 
@@ -100,6 +101,21 @@ def remove_guards(*guards: Guard | AfterInsert) -> RunPython:
     installing = install_guards(*guards)
     assert installing.reverse_code
     return RunPython(installing.reverse_code, installing.code)
+
+
+def lifting_and_restoring(prefix: str = "") -> tuple[list[str], list[str]]:
+    """The statements that lift the triggers of the tables named `prefix…`, and those that restore them."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SELECT DISTINCT tgrelid::regclass::text FROM pg_trigger WHERE NOT tgisinternal")
+            tables = [table for (table,) in cursor.fetchall() if table.startswith(prefix)]
+            off, on = (
+                [f"ALTER TABLE {t} {way} TRIGGER USER" for t in tables] for way in ("DISABLE", "ENABLE")
+            )
+            return off, on
+        cursor.execute("SELECT name, sql, tbl_name FROM sqlite_master WHERE type = 'trigger'")
+        triggers = [(name, sql) for name, sql, table in cursor.fetchall() if table.startswith(prefix)]
+    return [f"DROP TRIGGER {name}" for name, _ in triggers], [sql for _, sql in triggers]
 
 
 def _drop(trigger: str, editor: BaseDatabaseSchemaEditor) -> None:

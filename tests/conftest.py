@@ -1,9 +1,9 @@
 import os
 
 import pytest
-from django.db import connection
 from django.db.backends.base.operations import BaseDatabaseOperations
 
+from audit_app.guards import lifting_and_restoring
 from rules_app.examples import REFUND_DESK, start_shop
 from rules_app.releases.drafts import copy_version
 from tests.agents import Gate, connect, person, publish, refund_desk
@@ -24,20 +24,7 @@ def flush_past_the_guards():
     flush = BaseDatabaseOperations.execute_sql_flush
 
     def unguarded(operations, statements):
-        with connection.cursor() as cursor:
-            if connection.vendor == "postgresql":
-                cursor.execute(
-                    "SELECT DISTINCT tgrelid::regclass::text FROM pg_trigger WHERE NOT tgisinternal"
-                )
-                tables = [table for (table,) in cursor.fetchall()]
-                off, on = (
-                    [f"ALTER TABLE {t} {way} TRIGGER USER" for t in tables] for way in ("DISABLE", "ENABLE")
-                )
-            else:
-                triggers = cursor.execute(
-                    "SELECT name, sql FROM sqlite_master WHERE type = 'trigger'"
-                ).fetchall()
-                off, on = [f"DROP TRIGGER {name}" for name, _ in triggers], [sql for _, sql in triggers]
+        off, on = lifting_and_restoring()
         flush(operations, [*off, *statements, *on])
 
     with pytest.MonkeyPatch.context() as patch:

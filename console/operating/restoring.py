@@ -9,6 +9,7 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
+from audit_app.guards import lifting_and_restoring
 from audit_app.recording import record_change
 from rules_app.errors import Refused
 from rules_app.models import Agent
@@ -41,7 +42,7 @@ def load_tables(archive: Archive) -> None:
     executor.migrate(targets, plan)
     then = executor.loader.project_state(targets).apps
     models = [then.get_model(label) for label in archive.manifest.tables]
-    with transaction.atomic(), _without_triggers([model._meta.db_table for model in models]):
+    with transaction.atomic(), _without_triggers():
         for model in models:
             _load_table(archive, model)
         with connection.cursor() as cursor:
@@ -76,18 +77,12 @@ def _load_table(archive: Archive, model: Any) -> None:
 
 
 @contextmanager
-def _without_triggers(tables: list[str]) -> Iterator[None]:
+def _without_triggers() -> Iterator[None]:
     """They would refuse a published version's rows, and queue sealed events for sealing again."""
+    off, on = lifting_and_restoring()
+    if connection.vendor == "postgresql":
+        on.insert(0, "SET CONSTRAINTS ALL IMMEDIATE")
     with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            off, on = (
-                [f"ALTER TABLE {t} {way} TRIGGER USER" for t in tables] for way in ("DISABLE", "ENABLE")
-            )
-            on.insert(0, "SET CONSTRAINTS ALL IMMEDIATE")
-        else:
-            cursor.execute("SELECT name, sql FROM sqlite_master WHERE type = 'trigger'")
-            triggers = cursor.fetchall()
-            off, on = [f"DROP TRIGGER {name}" for name, _ in triggers], [sql for _, sql in triggers]
         for statement in off:
             cursor.execute(statement)
         yield

@@ -6,6 +6,7 @@ from uuid import uuid4
 from django.db import connection
 
 from audit_app.erasing import erase_events
+from audit_app.guards import lifting_and_restoring
 from audit_app.masking import Mask
 from audit_app.models import Event
 from audit_app.recording import record_step
@@ -40,11 +41,7 @@ def sql(statement, *values):
 
 @contextmanager
 def guards_lifted():
-    if connection.vendor == "postgresql":
-        off, on = ([f"ALTER TABLE {t} {way} TRIGGER USER" for t in TABLES] for way in ("DISABLE", "ENABLE"))
-    else:
-        triggers = sql("SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND name LIKE 'audit%'")
-        off, on = [f"DROP TRIGGER {name}" for name, _ in triggers], [text for _, text in triggers]
+    off, on = lifting_and_restoring("audit_app")
     for statement in off:
         sql(statement)
     yield
