@@ -73,7 +73,8 @@ class OrderedColumn(Column):
                 flips[stop] ^= bit
         self.regions: list[int] = list(accumulate(flips, xor))
         self._floats = [] if spec.type == "date" else [*map(float, self.points), float("inf")]
-        self._quick = {"integer": (int,), "number": (int, float)}.get(spec.type, ())
+        self._between = self.regions[::2]
+        self._quick = {"integer": (int,), "number": (float, int)}.get(spec.type, ())
         self.listed_type = str if spec.type == "date" else int
         self.listed = {point: self.regions[region] for point, region in region_of.items()}
         if spec.type != "date":
@@ -86,11 +87,11 @@ class OrderedColumn(Column):
 
     def check_and_accept(self, value: Any) -> int:
         # Rounding to a float keeps order, so only a tie needs the exact comparison.
-        if type(value) in self._quick and (_SMALLEST < abs(value) < _LARGEST or not value):
-            rounded = float(value)
+        if type(value) in self._quick and (_SMALLEST < value < _LARGEST or -_LARGEST < value < -_SMALLEST):
+            rounded = value + 0.0
             index = bisect_left(self._floats, rounded)
             if self._floats[index] != rounded:
-                return self.regions[2 * index]
+                return self._between[index]
         return self.accepts(check_value(self.spec, value))
 
 

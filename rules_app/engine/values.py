@@ -55,7 +55,9 @@ def fits(spec: TypeSpec, value: object) -> bool:
 
 
 def check_number(value: object) -> Number:
-    if type(value) is float or type(value) is int:
+    if type(value) is float and 1e-4 <= value < 1e16:
+        return Decimal(repr(value))  # An everyday amount, which `exact` would take longer over.
+    if type(value) is int:
         return exact(value)
     if isinstance(value, Unquoted):
         value = value.natural()

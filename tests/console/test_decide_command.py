@@ -12,7 +12,8 @@ PROGRAM = """
 import sys
 from console.cli import main
 status = main()
-sys.exit("Django was imported" if "django" in sys.modules else status)
+heavy = {"django", "rest_framework", "celery", "sklearn", "numpy", "openai", "openpyxl"} & set(sys.modules)
+sys.exit(f"These were imported: {heavy}" if heavy else status)
 """
 REFUND = json.dumps(refund())
 
@@ -38,7 +39,7 @@ def answers(path, content, *options):
     return [json.loads(line, parse_float=str) for line in result.stdout.splitlines()]
 
 
-def test_each_line_gets_one_answer_with_exact_numbers_and_without_django(desk):
+def test_each_line_gets_one_answer_with_exact_numbers_and_without_django_or_scikit_learn(desk):
     exact = REFUND.replace('"total": 20', '"total": 500.000000000000000001')
     first, second = answers(desk, f"{REFUND}\n\n{exact}".encode())
     assert list(first) == ["rule", "outcome", "action", "params", "requires", "reason", "missing"]

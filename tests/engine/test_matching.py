@@ -1,3 +1,4 @@
+from dataclasses import astuple
 from itertools import product
 
 import pytest
@@ -74,6 +75,11 @@ def test_the_quick_path_agrees_with_the_general_one_on_derived_and_wrong_facts(r
     facts = {name: value for name, value in right.items() if name not in left_out} | odd
     general = result(lambda: LOOSE.evaluate(engine.Situation(facts=facts)).decision)
     assert result(lambda: LOOSE.decide(facts)) == general
+
+
+def test_the_quick_path_fills_every_attribute_of_a_decision():
+    rulebook = engine.build({"rules": [{"id": "R1", "action": "PAY"}]})
+    assert astuple(rulebook.decide({})) == astuple(rulebook.evaluate(engine.Situation()).decision)
 
 
 @pytest.mark.parametrize("params", [{"tag": "a"}, {"tags": ["a"]}])
