@@ -1,0 +1,130 @@
+"""What opening the grid and saving a cell cost at 10,000 rules and at 80.
+
+    python benchmarks/grid.py
+    DATABASE_URL=postgresql:///postgres python benchmarks/grid.py
+
+It makes a database of its own, and exits 1 if a step costs more than three times as much. PostgreSQL must
+run on this Linux machine, as its processor time is read from /proc.
+"""
+
+import argparse
+import json
+import os
+import random
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from django.db import connection
+from django.test import Client
+from filling import open_database
+from matching import as_rulebook, make_conditions
+
+from console.database import prepare
+from rules_app import engine
+
+LIMIT = 3
+FETCHED = {"HX-Request": "true"}
+
+
+def clocks() -> tuple[float, float]:
+    """The processor time of this process with PostgreSQL's, and the time."""
+    theirs = 0
+    if connection.vendor == "postgresql":
+        theirs = int(Path(f"/proc/{connection.connection.info.backend_pid}/schedstat").read_text().split()[0])
+    return time.process_time() + theirs / 1e9, time.perf_counter()
+
+
+class Author:
+    """Makes the requests that the grid's page and script make, on a draft of `size` rules."""
+
+    def __init__(self, size: int, user: Any) -> None:
+        from rules_app.models import Agent
+        from rules_app.releases.drafts import copy_version
+        from rules_app.releases.publishing import load_rulebook
+
+        self.size, self.random, slug = size, random.Random(size), f"rules-{size}"
+        document = as_rulebook(make_conditions(size, self.random), ["order_id"])
+        rulebook = engine.build(engine.parse_json(json.dumps(document)))
+        load_rulebook(slug=slug, rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=False)
+        self.draft = copy_version(source=Agent.objects.get(slug=slug).versions.get(), user=user)
+        self.client = Client(SERVER_NAME="localhost")
+        self.client.force_login(user, "console.accounts.permissions.RoleBackend")
+        self.costs: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+
+    def open(self) -> None:
+        assert self.client.get(self.draft.url("rules")).text.count('<tbody class="rule') == 80
+
+    def findings(self) -> None:
+        assert 'id="tally"' in self.client.get(self.draft.url("findings"), headers=FETCHED).text
+
+    def saving(self) -> Callable[[], None]:
+        """Each save is of a new value, in another rule."""
+        rule = self.draft.entries.get(section="rules", position=self.random.randrange(self.size))
+        text = f"> {self.random.randrange(700)}.5"
+        cell = {"operation": "set", "entry": rule.pk, "token": rule.token, "column": "when:total"}
+
+        def save() -> None:
+            answer = self.client.post(self.draft.url("edit-rules"), cell | {"text": text}, headers=FETCHED)
+            assert text[2:] in answer.json()["row"]
+            assert "Draft" in self.client.get(self.draft.url("banner"), headers=FETCHED).text
+
+        return save
+
+    def timed(self, *steps: tuple[str, Callable[[], None]]) -> None:
+        """Each step's label is given the time from the start of the first."""
+        start = clocks()
+        for label, step in steps:
+            step()
+            end = clocks()
+            self.costs[label].append((end[0] - start[0], end[1] - start[1]))
+
+    def work(self) -> None:
+        self.timed(("Saving a cell", self.saving()), ("…and its findings", self.findings))
+        self.timed(("Opening the grid again", self.open), ("…and its findings, which are kept", self.findings))
+        self.saving()()
+        self.timed(("Opening it first after an edit", self.open), ("…and its new findings", self.findings))
+
+
+def compare(small: Author, large: Author, rounds: int) -> float:
+    """The two take turns. Gives the worst ratio of processor time."""
+    for author in (small, large):
+        author.work()
+        author.costs.clear()
+    for _ in range(rounds):
+        small.work()
+        large.work()
+    print(f"| Step | {small.size:,} rules, ms | {large.size:,}, ms | Ratio | Ratio by the clock |")
+    print("|---|--:|--:|--:|--:|")
+    ratios = []
+    for label in small.costs:
+        few, many = ([1000 * median(one) for one in zip(*a.costs[label], strict=True)] for a in (small, large))
+        ratios.append(many[0] / few[0])
+        print(f"| {label} | {few[0]:.0f} | {many[0]:,.0f} | {ratios[-1]:.1f}× | {many[1] / few[1]:.1f}× |")
+    return max(ratios)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--rules", type=int, default=10_000)
+    parser.add_argument("--rounds", type=int, default=15)
+    given = parser.parse_args()
+    with ExitStack() as stack:
+        os.environ["INTERLOCK_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
+        if os.environ.get("DATABASE_URL"):
+            stack.enter_context(open_database("interlock_grid"))
+        prepare()
+        from console.models import User
+
+        user = User.objects.create_superuser("benchmark")
+        return int(compare(Author(80, user), Author(given.rules, user), given.rounds) > LIMIT)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
