@@ -1,7 +1,8 @@
 """A version's rulebook as rows, and back."""
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from threading import Lock
 from typing import Any, Generic, TypeVar
 from uuid import UUID
@@ -11,6 +12,7 @@ from .models import Entry, Version
 
 SECTIONS = (*engine.NAMED_SECTIONS, *engine.LISTED_SECTIONS)
 CATALOG_SECTIONS = ("settings", *engine.NAMED_SECTIONS)
+_DRAFTS_KEPT = 8
 
 Data = dict[str, Any]
 T = TypeVar("T")
@@ -72,9 +74,41 @@ def _compile(version: Version) -> engine.Rulebook:
     return engine.build(assemble(Entry.objects.filter(version=version)))
 
 
+@dataclass(frozen=True)
+class _Compiled:
+    """`rules` are by their stored text, and `others` is the stored text of all else."""
+
+    version: int
+    rulebook: engine.Rulebook
+    rules: dict[str, engine.Rule]
+    others: list[tuple[str, str, str]]
+
+
+class _DraftCompiler:
+    """Where only rules have changed since it last compiled a draft, it compiles only those."""
+
+    def __init__(self) -> None:
+        self._recent: deque[_Compiled] = deque(maxlen=_DRAFTS_KEPT)
+
+    def __call__(self, version: Version) -> engine.Rulebook:
+        rows = list(Entry.objects.filter(version=version).values_list("section", "name", "body"))
+        bodies = [body for section, _, body in rows if section == "rules"]
+        others = [row for row in rows if row[0] != "rules"]
+        alike = (one for one in self._recent.copy() if (one.version, one.others) == (version.pk, others))
+        if last := next(alike, None):
+            rules = (last.rules.get(body) or Entry(body=body).data for body in bodies)
+            rulebook = engine.with_rules(last.rulebook, rules)
+        else:
+            entries = (Entry(section=section, name=name, body=body) for section, name, body in rows)
+            rulebook = engine.build(assemble(entries))
+        by_body = dict(zip(bodies, rulebook.rules, strict=True))
+        self._recent.appendleft(_Compiled(version.pk, rulebook, by_body, others))
+        return rulebook
+
+
 # Drafts change often, and must not push a live version out.
 _published = PerRevision(_compile, size=128)
-_drafts = PerRevision(_compile, size=8)
+_drafts = PerRevision(_DraftCompiler(), size=_DRAFTS_KEPT)
 
 
 def rulebook_of(version: Version) -> engine.Rulebook:

@@ -44,7 +44,7 @@ from .expressions import ExpressionError
 from .facts import Facts
 from .files import MAX_FILE_BYTES, decode_text, read_document, write_document
 from .inference import DEFAULT_LEVELS
-from .loading import build, load
+from .loading import build, load, with_rules
 from .plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
 from .renaming import rename, rename_value
@@ -150,5 +150,6 @@ __all__ = [
     "trace_rules",
     "unknown",
     "why_no_signal",
+    "with_rules",
     "write_document",
 ]

@@ -1,6 +1,7 @@
 """From a document to a rulebook, or to the list of all that is wrong with it."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -68,11 +69,28 @@ def build(document: object) -> Rulebook:
     return Rulebook(catalog, rules, invariants, scenarios, scoring, open_ended=open_ended)
 
 
+def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Rulebook:
+    """The rulebook with another table, of rules that it has already compiled and of others as data."""
+    problems, table = Problems(), []
+    for rule in rules:
+        table += [rule] if isinstance(rule, Rule) else _rules({"rules": [rule]}, rulebook.catalog, problems)
+    for rule_id, count in Counter(rule.id for rule in table).items():
+        if count > 1:
+            _report_repeated(rule_id, problems)
+    problems.refuse_if_any()
+    others = rulebook.invariants, rulebook.scenarios, rulebook.scoring
+    return Rulebook(rulebook.catalog, table, *others, open_ended=rulebook.open_ended)
+
+
+def _report_repeated(rule_id: str, problems: Problems) -> None:
+    problems.add(("rules", rule_id, "id"), f"another rule has the id {quote(rule_id)}; change one")
+
+
 def _rules(document: dict[str, Any], catalog: Catalog, problems: Problems) -> list[Rule]:
     rules, seen = [], set()
     for _, spec in _entries(RuleSpec, "rules", document, problems):
         if spec.id in seen:
-            problems.add(("rules", spec.id, "id"), f"another rule has the id {quote(spec.id)}; change one")
+            _report_repeated(spec.id, problems)
         seen.add(spec.id)
         if rule := compile_rule(spec, catalog, problems):
             rules.append(rule)

@@ -39,7 +39,7 @@ class Rulebook:
         self.invariants = invariants
         self.scenarios = scenarios
         self.scoring = scoring
-        self._open_ended = open_ended
+        self.open_ended = open_ended
         self._table = Table(catalog.fields, rules)
         self._structures = catalog.structures or None
         self._shortcut = Shortcut(catalog, self._table, open_ended=open_ended)
@@ -69,7 +69,7 @@ class Rulebook:
         return evaluate_step(rule, self.catalog.actions[step], self.facts(situation, world))
 
     def facts(self, situation: Situation, world: World = _OFFLINE) -> Facts:
-        return Facts(self.catalog, situation, world, open_ended=self._open_ended)
+        return Facts(self.catalog, situation, world, open_ended=self.open_ended)
 
     def situation(self, line: object) -> Situation:
         """Read a line of `interlock decide`."""
