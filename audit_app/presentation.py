@@ -36,7 +36,13 @@ def flattened(value: Any) -> list[tuple[str, str]]:
 def differences(before: Any, after: Any) -> list[tuple[str, str | None, str | None]]:
     """The paths whose text differs. None stands where one side has nothing."""
     old, new = (dict(flattened(side)) if side is not None else {} for side in (before, after))
-    return [(path, old.get(path), new.get(path)) for path in old | new if old.get(path) != new.get(path)]
+    lines = [(path, old.get(path), new.get(path)) for path in old | new if old.get(path) != new.get(path)]
+    return [_imported(*line[1:]) if line[0] == "imported" else line for line in lines]
+
+
+def _imported(old: str | None, new: str | None) -> tuple[str, str | None, str | None]:
+    """An action keeps hashes of the tool that it was imported from, which tell a reader nothing."""
+    return "tool's definition", old and "as imported before", new and "as imported now"
 
 
 @register.filter

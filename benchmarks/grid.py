@@ -85,9 +85,12 @@ class Author:
             end = clocks()
             self.costs[label].append((end[0] - start[0], end[1] - start[1]))
 
+    def medians(self, label: str) -> list[float]:
+        return [1000 * median(kind) for kind in zip(*self.costs[label], strict=True)]
+
     def work(self) -> None:
         self.timed(("Saving a cell", self.saving()), ("…and its findings", self.findings))
-        self.timed(("Opening the grid again", self.open), ("…and its findings, which are kept", self.findings))
+        self.timed(("Opening the grid again", self.open), ("…and its kept findings", self.findings))
         self.saving()()
         self.timed(("Opening it first after an edit", self.open), ("…and its new findings", self.findings))
 
@@ -104,7 +107,9 @@ def compare(small: Author, large: Author, rounds: int) -> float:
     print("|---|--:|--:|--:|--:|")
     ratios = []
     for label in small.costs:
-        few, many = ([1000 * median(one) for one in zip(*a.costs[label], strict=True)] for a in (small, large))
+        few, many = (
+            [1000 * median(one) for one in zip(*a.costs[label], strict=True)] for a in (small, large)
+        )
         ratios.append(many[0] / few[0])
         print(f"| {label} | {few[0]:.0f} | {many[0]:,.0f} | {ratios[-1]:.1f}× | {many[1] / few[1]:.1f}× |")
     return max(ratios)

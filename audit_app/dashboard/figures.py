@@ -97,11 +97,18 @@ class Dashboard:
         return self._figure("Not understood surely enough", "reason", "low_confidence")
 
     def failed(self) -> Figure:
-        return self._figure("The action failed", "status", "failed")
+        """A sequence that stopped half done has the same status, but it has had an effect."""
+        count = self._requests["status"]["failed"] - self.half_done().requests
+        href = self.link(("real", "not_half_done"), status="failed")
+        return Figure("The action failed", count, href, self._count)
+
+    def half_done(self) -> Figure:
+        return self._flagged("half_done")
 
     def failures(self) -> list[Figure]:
         return [
             self.failed(),
+            self.half_done(),
             self._figure("Nobody knows whether it ran", "status", "unknown"),
             self._figure("Stopped when checked again", "status", "stale"),
             self._figure("State could not be read", "reason", "state_unavailable"),

@@ -49,6 +49,8 @@ FLAGS = {
     "confirmation": ("Confirmation asked for", _raised(Flag.CONFIRMATION)),
     "unanswered": ("Confirmation unanswered", _raised(Flag.UNANSWERED)),
     "report_refused": ("Report refused", _raised(Flag.REPORT_REFUSED)),
+    "half_done": ("A sequence stopped half done", _raised(Flag.HALF_DONE)),
+    "not_half_done": ("Not left half done", ~_raised(Flag.HALF_DONE)),
     "canary": ("Canary", _raised(Flag.CANARY)),
     "shadow_disagreed": ("Shadow disagreed", _raised(Flag.SHADOW_DISAGREED)),
     "hit": ("Its rule was hit, not in doubt", ~Q(rule="") & ~Q(reason__in=IN_DOUBT)),

@@ -22,6 +22,7 @@ class Flag(IntFlag):
     SHADOW_DISAGREED = 512
     REPORT_REFUSED = 1024
     UNANSWERED = 2048
+    HALF_DONE = 4096
 
 
 def flags_of(kind: str, content: Mapping[str, Any]) -> Flag:
@@ -31,6 +32,7 @@ def flags_of(kind: str, content: Mapping[str, Any]) -> Flag:
         Flag.SHADOW_DISAGREED: (content.get("shadow") or {}).get("result") == "different",
         Flag.REPORT_REFUSED: kind == Event.Kind.EXECUTION and content.get("refused"),
         Flag.UNANSWERED: content.get("was") == "awaiting_confirmation" or content.get("answer") == "moved_on",
+        Flag.HALF_DONE: content.get("half_done"),
     }
     if kind == Event.Kind.DECISION:
         understood = content.get("understood") or {}

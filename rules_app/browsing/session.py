@@ -146,7 +146,7 @@ class Session:
         return seen if seen and self.fence.allows(json.loads(seen)["url"]) else None
 
     def screenshot(self) -> str:
-        if not self.is_on_a_page and self.tab.page.url != "about:blank":
+        if not self.is_on_a_page:
             return ""
         return self.tab.screenshot(self.unseen, cover_unreadable=self.memory.typed_secret)
 

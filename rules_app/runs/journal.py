@@ -1,8 +1,9 @@
 """What a run keeps: its task, its steps, and what came of each action that was proposed."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.db.models import F
@@ -125,12 +126,19 @@ class Step:
 
 def steps_of(run: Run) -> list[Step]:
     """With every action as its request now stands."""
-    stored = (decrypt(row.sealed) for row in run.steps.all())
-    steps = [Step(**data | {"actions": [Action(**one) for one in data["actions"]]}) for data in stored]
-    refresh([action for action in actions_in(steps) if action.is_open or not action.status])
-    for action in actions_in(steps) if run.ended_at else ():
-        action.status = action.status or DROPPED
-    return steps
+    return steps_of_each([run])[0]
+
+
+def steps_of_each(runs: Sequence[Run]) -> list[list[Step]]:
+    steps: dict[UUID, list[Step]] = {run.pk: [] for run in runs}
+    for row in RunStep.objects.filter(run__in=list(steps)):
+        data = decrypt(row.sealed)
+        steps[row.run_id].append(Step(**data | {"actions": [Action(**one) for one in data["actions"]]}))
+    refresh([one for own in steps.values() for one in actions_in(own) if one.is_open or not one.status])
+    for run in runs:
+        for action in actions_in(steps[run.pk]) if run.ended_at else ():
+            action.status = action.status or DROPPED
+    return [steps[run.pk] for run in runs]
 
 
 def refresh(actions: list[Action]) -> None:

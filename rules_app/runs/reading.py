@@ -43,7 +43,15 @@ def reading_of(rulebook: engine.Rulebook, actions: list[Action]) -> Reading:
             if (fields[0], value) not in seen:
                 candidate = Action(name, {fields[0]: value})
                 unread.setdefault(candidate.key, _entry(candidate) | {"why": "listed, but never asked for"})
-    return Reading([_entry(one) for one in done.values()], list(unread.values()))
+    read = {one.key: _entry(one) for one in map(_as_read, done.values()) if one}
+    return Reading(list(read.values()), list(unread.values()))
+
+
+def _as_read(action: Action) -> Action | None:
+    """What a browser reads is the page that an action leaves it on, and not the element that it used."""
+    if not isinstance(action.result, dict) or (brief := without_page(action.result)) is action.result:
+        return action
+    return Action("page", {"url": brief["page"]}) if brief["page"] else None
 
 
 def _entry(action: Action) -> Data:

@@ -1,14 +1,15 @@
 """A run as it stands, for its page and the API."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from audit_app.masking import Mask
-from rules_app import language
+from rules_app import engine, language
 from rules_app.models import Run
 from rules_app.runtime.run_state import WAITING
 from rules_app.runtime.sensitive import mask_for
 
-from .journal import Action, Data, Step, Task, actions_in, mask_of, steps_of
+from .journal import Action, Data, Step, Task, actions_in, mask_of, steps_of, steps_of_each
 from .lifecycle import USAGE
 from .limits import LIMITS
 from .reading import reading_of
@@ -48,10 +49,8 @@ class Report:
 
 def report_on(run: Run) -> Report:
     task, steps = Task.of(run), steps_of(run)
-    rulebook, actions, known = task.rulebook(run), actions_in(steps), mask_of(steps)
-    own = mask_for(rulebook.catalog, task.context, *(action.arguments for action in actions))
-    in_goal = language.sensitive_matches(rulebook.catalog, task.goal)
-    mask = Mask.joined(known, own, Mask(values=in_goal))
+    rulebook, actions = task.rulebook(run), actions_in(steps)
+    mask = _mask(rulebook.catalog, task, steps)
     reading = {
         key: [entry | {"arguments": mask.by_name(entry["arguments"])} for entry in entries]
         for key, entries in asdict(reading_of(rulebook, actions)).items()
@@ -65,6 +64,17 @@ def report_on(run: Run) -> Report:
     }
     waiting = next((action for action in actions if action.status in WAITING), None)
     return Report(run, task, waiting, shown)
+
+
+def goals_of(runs: Sequence[Run]) -> list[str]:
+    """Each is masked as on its run's own page."""
+    tasks = zip(runs, map(Task.of, runs), steps_of_each(runs), strict=True)
+    return [_mask(task.rulebook(run).catalog, task, steps).apply(task.goal) for run, task, steps in tasks]
+
+
+def _mask(catalog: engine.Catalog, task: Task, steps: list[Step]) -> Mask:
+    own = mask_for(catalog, task.context, *(action.arguments for action in actions_in(steps)))
+    return Mask.joined(mask_of(steps), own, Mask(values=language.sensitive_matches(catalog, task.goal)))
 
 
 def _masked(step: Step, mask: Mask) -> Data:

@@ -21,7 +21,7 @@ from rules_app.storage import rulebook_of
 
 from .lifecycle import start_run, stop_run
 from .limits import LIMITS
-from .reporting import report_on
+from .reporting import goals_of, report_on
 
 MAX_GOAL = 20_000
 
@@ -49,8 +49,10 @@ class RunForm(forms.Form):
 def runs(request: PageRequest, agent: Agent) -> HttpResponse:
     waits = Exists(Request.objects.filter(run=OuterRef("pk"), status__in=WAITING))
     listed = agent.runs.select_related("draft").annotate(waits=waits).order_by("-started_at")
-    page = Paginator(listed, 50).get_page(request.GET.get("page"))
-    return render(request, "runs/list.html", {"page": page})
+    page = Paginator(listed, 25).get_page(request.GET.get("page"))
+    readable = [run for run in page if not run.draft_id or request.may["read_live_state"]]
+    goals = dict(zip(readable, goals_of(readable), strict=True))
+    return render(request, "runs/list.html", {"page": page, "rows": [(run, goals.get(run)) for run in page]})
 
 
 @agent_page("agent.run")

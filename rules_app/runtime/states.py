@@ -170,6 +170,8 @@ class Held:
         self, kind: Event.Kind, ours: Mapping[str, Any], theirs: Mapping[str, Any] | None = None
     ) -> Event:
         self._learn(theirs or {})
+        if self.case.done and self.status == Status.FAILED:
+            ours = {**ours, "half_done": True}
         return record_step(
             kind,
             agent=self.request.agent.slug,

@@ -88,6 +88,9 @@ def test_a_run_searches_is_held_at_the_order_button_is_confirmed_and_orders_once
 
     viewer, shots = signed_in(person("vi", desk, "viewer")), Screenshot.objects.all()
     assert {shot.step for shot in shots} == {1, 2, 3, 4, 5}
+    assert not shots.filter(step=1, request_id=None).exists()
+    paths = [one["arguments"]["url"].removeprefix(tea_shop.url) for one in run["read"]]
+    assert paths == ["/", "/search?q=kettle", "/products/kettle"]
     after = shots.get(request_id=held["request_id"])
     address = reverse("screenshot", args=["desk", after.pk])
     assert viewer.get(address).content[:2] == b"\xff\xd8"

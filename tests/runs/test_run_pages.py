@@ -93,3 +93,15 @@ def test_a_wrong_form_starts_nothing(boss):
         boss.post("/agents/desk/runs/new/", FORM | {"max_steps": 999})
     )
     assert not Run.objects.exists()
+
+
+def test_the_list_shows_each_goal_masked_and_a_simulated_one_only_to_those_who_may_open_it(
+    boss, desk, draft, model
+):
+    model.script(following(LIST, READ_BOTH, FINISH), phrasing=[])
+    boss.post("/agents/desk/runs/new/", FORM | {"goal": "Ring 07700900123 about it"})
+    boss.post(draft.url("simulate-run"), FORM | {"goal": "Only pretend"})
+    run_jobs()
+    assert "Only pretend" in words(boss.get("/agents/desk/runs/"))
+    listed = words(signed_in(person("vi", desk, "viewer")).get("/agents/desk/runs/"))
+    assert [text in listed for text in ("about it", "07700900123", "Only pretend")] == [True, False, False]

@@ -238,3 +238,16 @@ def test_of_claims_at_once_between_steps_one_is_granted(gate, shop):
     report(gate, first, 1)
     shop.data["orders"]["A1001"]["status"] = "cancelled"
     assert sorted(at_once(4, lambda _: gate.claim(first)["status"])) == ["granted", *["running"] * 3]
+
+
+def test_the_dashboard_counts_one_that_stopped_half_done_apart_from_one_that_did_nothing(gate, shop, desk):
+    shop.data["orders"]["A1002"] = dict(shop.data["orders"]["A1001"])
+    shop.data["after_stop"] = {}
+    half_done = recall(gate)
+    Writes(shop, 409)
+    undone = gate.confirm(gate.decide("recall", {"order_id": "A1002"}, execute=True))
+    viewer = signed_in(person("vi", desk, "viewer"))
+    board = viewer.get("/agents/desk/dashboard/").context["board"]
+    for figure, answer in ((board.half_done(), half_done), (board.failed(), undone)):
+        listed = [str(row.pk) for row in viewer.get(figure.href).context["page"].rows]
+        assert (answer["status"], figure.requests, listed) == ("failed", 1, [answer["request_id"]])

@@ -35,7 +35,9 @@ def test_only_the_picked_operations_of_an_upload_join_a_draft_of_the_live_versio
 def test_importing_again_shows_what_changed_and_what_is_gone(desk, author):
     client = signed_in(author)
     page = give(client, desk.live, [function("a", x=TEXT), function("b"), function("c")])
-    make_draft(client, pick(client, page, pick_0="on", pick_1="on", pick_2="on"))
+    preview = pick(client, page, pick_0="on", pick_1="on", pick_2="on")
+    assert "tool's definition as imported now" in words(preview)
+    make_draft(client, preview)
     text = words(give(client, desk.versions.latest("number"), [function("a", x=WHOLE), function("b")]))
     assert "Changed `x` has another type." in text and "Unchanged" in text
     assert "not in this file, and left as they are: c." in text
