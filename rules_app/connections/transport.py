@@ -1,25 +1,22 @@
 """HTTP exchanges on a connection: side by side, over kept sockets, under a deadline and a size limit.
 
-They run on one event loop per process, because only cancellation can bound a server that answers a
-byte at a time. The bare transport follows no redirect, keeps no cookie and uses no proxy.
+The bare transport follows no redirect, keeps no cookie and uses no proxy.
 """
 
 import asyncio
-import os
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import httpx2
 
 from rules_app.models import Connection
 from rules_app.models.encryption import decrypt
+from rules_app.outbound import BROKEN_OFF, TOO_LATE, Loop, Unreadable, bound_body, pool
 from rules_app.pulse import note_call
 
 Transport = httpx2.AsyncHTTPTransport
 
-_starting = threading.Lock()
+_loop = Loop("connections", lambda: (Transport(limits=pool()), Transport(limits=pool(kept=0))))
 
 
 @dataclass(frozen=True)
@@ -70,26 +67,14 @@ def exchange(
 ) -> list[Answer | Failure]:
     """A kept socket may turn out to be closed, and the request is then sent again. One that must be
     sent only `once` gets a new socket instead."""
-    with _starting:
-        loop, kept, fresh = _client(os.getpid())
 
-    async def send_all() -> list[Answer | Failure]:
-        transport = fresh if once else kept
+    async def send_all(transports: tuple[Transport, Transport]) -> list[Answer | Failure]:
+        kept, fresh = transports
         return await asyncio.gather(
-            *(_send(transport, request, seconds, limit, once) for request in requests)
+            *(_send(fresh if once else kept, request, seconds, limit, once) for request in requests)
         )
 
-    return asyncio.run_coroutine_threadsafe(send_all(), loop).result()
-
-
-@cache
-def _client(process: int) -> tuple[asyncio.AbstractEventLoop, Transport, Transport]:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="connections", daemon=True).start()
-    kept, fresh = (
-        Transport(limits=httpx2.Limits(max_connections=None, max_keepalive_connections=n)) for n in (32, 0)
-    )
-    return loop, kept, fresh
+    return _loop.run(send_all) if requests else []
 
 
 async def _send(
@@ -106,29 +91,21 @@ async def _send(
         async with asyncio.timeout(seconds):
             try:
                 response = await transport.handle_async_request(request)
-            except (httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError):
+            except BROKEN_OFF:
                 if once:
                     raise
                 response = await transport.handle_async_request(request)
             try:
                 status = response.status_code
-                return await _read(response, limit)
+                bound_body(response, limit)
+                return Answer(status, await response.aread())
             finally:
                 await response.aclose()
+    except Unreadable as error:
+        return Failure(str(error), status=status)
     except TimeoutError:
-        return Failure("did not answer in time", not began, status)
+        return Failure(TOO_LATE, not began, status)
     except httpx2.ConnectError:
         return Failure("could not be reached", not began)
     except (httpx2.HTTPError, OSError) as error:
         return Failure(f"broke off its answer ({type(error).__name__})", not began, status)
-
-
-async def _read(response: httpx2.Response, limit: int) -> Answer | Failure:
-    if response.headers.get("Content-Encoding", "identity") != "identity":
-        return Failure("compressed its answer, although asked not to", status=response.status_code)
-    body = bytearray()
-    async for chunk in response.aiter_raw():
-        body += chunk
-        if len(body) > limit:
-            return Failure(f"answered with more than {limit:,} bytes", status=response.status_code)
-    return Answer(response.status_code, bytes(body))

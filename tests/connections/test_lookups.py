@@ -1,8 +1,4 @@
 import gzip
-import threading
-import time
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -10,6 +6,7 @@ from rules_app.connections.services import delete_connection, save_connection
 from rules_app.errors import Refused
 from rules_app.models import Connection
 from tests.agents import Gate, connect, events, last_change, publish
+from tests.connections.remote import serving_remote
 
 BOOK = {
     "lookups": {"thing": {"connection": "remote", "get": "/things/{id}"}},
@@ -22,44 +19,10 @@ BOOK = {
 }
 
 
-class Remote(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
-    def do_GET(self):
-        self.server.seen.append((self.path, self.headers))
-        with suppress(ConnectionError):
-            self.server.behave(self)
-
-    def answer(self, status=200, body=b"{}", **headers):
-        self.send_response(status)
-        for name, value in (headers | {"Content_Length": len(body)}).items():
-            self.send_header(name.replace("_", "-"), value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def drip(self, start):
-        self.wfile.write(start)
-        for _ in range(200):
-            self.wfile.write(b" ")
-            time.sleep(0.05)
-
-    def hang_up(self):
-        self.close_connection = True
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
 def remote(db):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Remote)
-    server.seen, server.behave = [], Remote.answer
-    server.url = f"http://127.0.0.1:{server.server_port}"
-    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-    connect("remote", server.url + "/api/", credential="Bearer s3cret-token")
-    yield server
-    server.shutdown()
-    server.server_close()
+    with serving_remote() as server:
+        yield server
 
 
 @pytest.fixture
