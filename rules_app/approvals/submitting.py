@@ -7,7 +7,7 @@ from django import forms
 from django.db.models import Q, QuerySet
 
 from rules_app import engine
-from rules_app.conversations.standalone import BadField, askable, submit_request
+from rules_app.conversations.standalone import BadField, submit_request
 from rules_app.errors import Refused
 from rules_app.models import Agent, Request
 from rules_app.models.approvals import Submission
@@ -41,7 +41,7 @@ class RequestForm(forms.Form):
         if len(catalog.intents) > 1:
             kinds = [("", "Tell from my words"), *((name, _label(name)) for name in catalog.intents)]
             self.fields["intent"] = forms.ChoiceField(label="Kind of request", choices=kinds, required=False)
-        for name, spec in askable(catalog).items():
+        for name, spec in catalog.user_fields.items():
             if field := _input(spec):
                 field.label, field.help_text = _label(name), spec.description
                 self.fields[FIELD + name] = field

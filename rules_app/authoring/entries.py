@@ -5,7 +5,6 @@ from typing import Any
 
 from rules_app import engine
 from rules_app.errors import Refused
-from rules_app.grid.columns import intents_of
 from rules_app.models import Entry, Version
 from rules_app.storage import Data, assemble, take_apart
 
@@ -114,6 +113,6 @@ def declare_intents_in_use(editor: Editor, first: str) -> None:
     if editor.version.entries.filter(section="intents").exists():
         return
     rulebook = engine.build(assemble(editor.version.entries.all()))
-    for name in intents_of(rulebook):
+    for name in rulebook.intent_names:
         if name != first:
             editor.insert(Entry(section="intents", name=name[:100], body="{}"))

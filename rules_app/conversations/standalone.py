@@ -19,11 +19,6 @@ class BadField(engine.InvalidInput):
     """The intent or a field that was given outright, rather than the context, is at fault."""
 
 
-def askable(catalog: engine.Catalog) -> dict[str, engine.FieldSpec]:
-    """The fields that a requester may fill in."""
-    return {name: spec for name, spec in catalog.fields.items() if spec.source == "user" and name != "intent"}
-
-
 def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[str, Any]) -> Answer:
     """What is given outright wins over what is understood of `text`. Raises `BadField` or `InvalidInput`."""
     rulebook = rulebook_of(call.version)
@@ -59,7 +54,7 @@ def _intent(catalog: engine.Catalog, named: str | None) -> str | None:
 
 
 def _checked(catalog: engine.Catalog, fields: dict[str, Any]) -> dict[str, Any]:
-    specs = askable(catalog)
+    specs = catalog.user_fields
     checked: dict[str, Any] = {}
     for name, value in fields.items():
         if name not in specs:

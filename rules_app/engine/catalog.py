@@ -61,6 +61,13 @@ class Catalog:
     def structures(self) -> Structures:
         return Structures(self.fields)
 
+    @cached_property
+    def user_fields(self) -> Mapping[str, FieldSpec]:
+        """The fields whose values a customer or a requester gives. The intent is not among them."""
+        return {
+            name: spec for name, spec in self.fields.items() if spec.source == "user" and name != "intent"
+        }
+
     def closure(self, names: Iterable[str], known: Iterable[str] = ()) -> list[str]:
         """`names` and all that they are made from, short of `known`, in dependency order."""
         found: set[str] = set()

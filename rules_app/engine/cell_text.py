@@ -128,12 +128,7 @@ def _literal(text: str) -> str:
 
 def _format_term(term: Any) -> str:
     if isinstance(term, Range):
-        low, high = show_value(term.low), show_value(term.high)
-        if term.high is None:
-            return f"{'>=' if term.low_closed else '>'} {low}"
-        if term.low is None:
-            return f"{'<=' if term.high_closed else '<'} {high}"
-        return f"{'[' if term.low_closed else '('}{low}..{high}{']' if term.high_closed else ')'}"
+        return term.written(show_value)
     if isinstance(term, str) and _needs_quotes(term):
         return json.dumps(term, ensure_ascii=False)
     return show_value(term)

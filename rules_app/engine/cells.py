@@ -1,5 +1,6 @@
 """A cell of the table, and its form as data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,10 +20,24 @@ class Range:
     low_closed: bool = False
     high_closed: bool = False
 
+    @classmethod
+    def of(cls, term: Any) -> "Range":
+        """A range as it is, and a value as the range that holds only it."""
+        return term if isinstance(term, Range) else cls(term, term, True, True)
+
     def contains(self, value: Any) -> bool:
         above = self.low is None or value > self.low or (self.low_closed and value == self.low)
         below = self.high is None or value < self.high or (self.high_closed and value == self.high)
         return above and below
+
+    def written(self, write_end: Callable[[Any], str]) -> str:
+        """As one of DMN's unary tests."""
+        if self.high is None:
+            return f"{'>=' if self.low_closed else '>'} {write_end(self.low)}"
+        if self.low is None:
+            return f"{'<=' if self.high_closed else '<'} {write_end(self.high)}"
+        opening, closing = "[" if self.low_closed else "(", "]" if self.high_closed else ")"
+        return f"{opening}{write_end(self.low)}..{write_end(self.high)}{closing}"
 
     def to_data(self) -> dict[str, Any]:
         ends = {"gte" if self.low_closed else "gt": self.low, "lte" if self.high_closed else "lt": self.high}

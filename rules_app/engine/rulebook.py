@@ -87,6 +87,13 @@ class Rulebook:
         return [run_scenario(scenario, self.catalog, self.evaluate) for scenario in self.scenarios]
 
     @cached_property
+    def intent_names(self) -> tuple[str, ...]:
+        """The declared intents, or where none is declared, those that the cells name."""
+        whens = [rule.cells for rule in self.rules] + [invariant.cells for invariant in self.invariants]
+        named = (term for when in whens if "intent" in when for term in when["intent"].terms)
+        return tuple(self.catalog.intents or dict.fromkeys(named))
+
+    @cached_property
     def document(self) -> dict[str, Any]:
         """The rulebook as plain data, with whatever was inferred written out."""
         catalog = self.catalog

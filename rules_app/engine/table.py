@@ -62,7 +62,7 @@ class OrderedColumn(Column):
 
     def __init__(self, spec: FieldSpec, cells: Mapping[int, Cell], everything: int) -> None:
         super().__init__(spec, cells, everything)
-        spans = {bit: [_as_range(t) for t in cell.terms if t is not None] for bit, cell in cells.items()}
+        spans = {bit: [Range.of(t) for t in cell.terms if t is not None] for bit, cell in cells.items()}
         ends = {end for ranges in spans.values() for span in ranges for end in (span.low, span.high)}
         self.points = sorted(ends - {None})
         region_of = {point: 2 * index + 1 for index, point in enumerate(self.points)}
@@ -134,10 +134,6 @@ class Table:
         while rank := mask.bit_length():
             yield self.rules[-rank]
             mask ^= 1 << (rank - 1)
-
-
-def _as_range(term: Any) -> Range:
-    return term if isinstance(term, Range) else Range(term, term, True, True)
 
 
 def _runs(ranges: list[Range], region_of: dict[Any, int], count: int) -> Iterator[tuple[int, int]]:

@@ -27,13 +27,6 @@ class Column:
         return engine.dump_json(self.suggestions)
 
 
-def intents_of(rulebook: engine.Rulebook) -> list[str]:
-    """The declared intents, or where none is declared, those that the cells name."""
-    whens = [rule.cells for rule in rulebook.rules] + [invariant.cells for invariant in rulebook.invariants]
-    cells = [when["intent"] for when in whens if "intent" in when]
-    return list(rulebook.catalog.intents or dict.fromkeys(term for cell in cells for term in cell.terms))
-
-
 def testable(catalog: engine.Catalog) -> dict[str, engine.FieldSpec]:
     return {name: spec for name, spec in catalog.fields.items() if spec.is_scalar}
 

@@ -56,10 +56,6 @@ class Grid:
     columns: list[Column]
     rows: list[Row]
 
-    @property
-    def field_count(self) -> int:
-        return sum(column.kind == "when" for column in self.columns)
-
 
 def make_row(rule: engine.Rule, number: int, columns: list[Column]) -> Row:
     cells = [make_cell(rule, column) for column in columns]

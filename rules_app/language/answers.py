@@ -17,7 +17,7 @@ from rules_app.engine import (
 )
 
 from .extraction import respell
-from .intents import resolve_intent, squash, user_fields
+from .intents import resolve_intent, squash
 
 MAX_ANSWER = 32_000
 MAX_STRAY_ENTITIES = 20
@@ -70,7 +70,7 @@ def read_answer(rulebook: Rulebook, text: str) -> Answer:
 def may_suggest(rulebook: Rulebook, name: str) -> bool:
     if action := rulebook.catalog.actions.get(name):
         return action.suggestible
-    return name in {f"ASK_{field.upper()}" for field in ("intent", *user_fields(rulebook))}
+    return name in {f"ASK_{field.upper()}" for field in ("intent", *rulebook.catalog.user_fields)}
 
 
 def _intent(rulebook: Rulebook, name: object) -> str | None:

@@ -11,7 +11,7 @@ from .corrections import Correction, Offers, amend_lists
 from .dialogue import Dialogue, Understanding
 from .evidence import leaves
 from .extraction import candidates, is_free_text, is_recognisable, labelled
-from .intents import intents_of, user_fields
+from .intents import intents_of
 from .text import Passage, codes, fold, normalise
 
 MAX_MESSAGE = 4000
@@ -44,7 +44,7 @@ def _request_with_text(
     rulebook: Rulebook, classifier: Classifier, message: str, dialogue: Dialogue
 ) -> Understanding | None:
     """A request that gives its one free-text value. The value's own words say nothing of the intent."""
-    fields = user_fields(rulebook)
+    fields = rulebook.catalog.user_fields
     for intent in intents_of(rulebook).values():
         names = [name for name in intent.fields if is_free_text(fields[name]) and not fields[name].optional]
         names = [name for name in names if fields[name].type == "string" and not name.endswith("_id")]
@@ -102,7 +102,7 @@ class _Reading:
 
     def drops_request(self) -> bool:
         """To a yes-or-no question, 不用了 is the answer no."""
-        spec = user_fields(self.rulebook).get(self.dialogue.asked or "")
+        spec = self.rulebook.catalog.user_fields.get(self.dialogue.asked or "")
         is_answer = spec and spec.type == "boolean" and candidates(spec, self.message, asked=True)
         return replies.drops_request(self.message) and not is_answer
 
@@ -112,7 +112,7 @@ class _Reading:
             return False
         if not offers:
             return True
-        fields, is_half_known = user_fields(self.rulebook), self.guess.coverage >= 0.5
+        fields, is_half_known = self.rulebook.catalog.user_fields, self.guess.coverage >= 0.5
         if any(is_free_text(fields[name]) for name in offers):
             is_all_known = self.guess.coverage > MOST_WORDS and not self._has_numbers()
             return is_all_known or (replies.is_request(self.message) and is_half_known)
@@ -122,7 +122,7 @@ class _Reading:
         return bool(offers.keys() & self._fields(other).keys()) or (is_asking and is_half_known)
 
     def result(self, intent: str, confidence: float, offers: Offers) -> Understanding:
-        fields = user_fields(self.rulebook)
+        fields = self.rulebook.catalog.user_fields
         entities, dropped = {}, {}
         for name, found in offers.items():
             rivals = [
@@ -152,7 +152,7 @@ class _Reading:
         known = intents_of(self.rulebook).get(intent)
         return {
             name: spec
-            for name, spec in user_fields(self.rulebook).items()
+            for name, spec in self.rulebook.catalog.user_fields.items()
             if known is None or name in known.fields or (name, intent) == self._awaited
         }
 

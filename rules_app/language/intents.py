@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from rules_app.engine import BUILT_IN_ACTIONS, FieldSpec, Rule, Rulebook
+from rules_app.engine import BUILT_IN_ACTIONS, Rule, Rulebook
 
 from .text import fold
 
@@ -26,16 +26,9 @@ _found: WeakKeyDictionary[Rulebook, dict[str, Intent]] = WeakKeyDictionary()
 
 
 def intents_of(rulebook: Rulebook) -> dict[str, Intent]:
-    """Those declared or, where none is, those that the rules name."""
     if rulebook not in _found:
-        names = rulebook.catalog.intents or _named_by_rules(rulebook)
-        _found[rulebook] = {name: _intent(rulebook, name) for name in names}
+        _found[rulebook] = {name: _intent(rulebook, name) for name in rulebook.intent_names}
     return _found[rulebook]
-
-
-def user_fields(rulebook: Rulebook) -> dict[str, FieldSpec]:
-    fields = rulebook.catalog.fields.items()
-    return {name: spec for name, spec in fields if spec.source == "user" and name != "intent"}
 
 
 def resolve_intent(rulebook: Rulebook, name: str) -> str | None:
@@ -51,11 +44,6 @@ def squash(name: str) -> str:
     return re.sub(r"[\s_.-]", "", fold(name))
 
 
-def _named_by_rules(rulebook: Rulebook) -> list[str]:
-    cells = [rule.cells["intent"] for rule in rulebook.rules if "intent" in rule.cells]
-    return list(dict.fromkeys(term for cell in cells for term in cell.terms))
-
-
 def _intent(rulebook: Rulebook, name: str) -> Intent:
     rules = [rule for rule in rulebook.rules if not rule.spec.disabled and _applies(rule, name)]
     read = set(rulebook.catalog.closure({field for rule in rules for field in _reads(rule)}))
@@ -65,7 +53,7 @@ def _intent(rulebook: Rulebook, name: str) -> Intent:
         description=spec.description if spec else "",
         aliases=tuple(spec.aliases if spec else ()),
         examples=tuple(spec.examples if spec else ()),
-        fields=tuple(field for field in user_fields(rulebook) if field in read),
+        fields=tuple(field for field in rulebook.catalog.user_fields if field in read),
         has_effect=any(rule.instruction.action.effect for rule in rules),
         acts=any(rule.instruction.action.name not in BUILT_IN_ACTIONS for rule in rules),
     )

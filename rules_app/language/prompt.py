@@ -7,7 +7,7 @@ from typing import Any
 from rules_app.engine import FieldSpec, Rulebook, TypeSpec, dump_json
 
 from .dialogue import Dialogue
-from .intents import Intent, intents_of, user_fields
+from .intents import Intent, intents_of
 
 MAX_MESSAGE = 8000
 MAX_EARLIER = 12
@@ -44,7 +44,7 @@ def instructions(rulebook: Rulebook) -> str:
     sections = {
         "The agent": [text for text in (catalog.settings.name, catalog.settings.description) if text],
         "Intents": [_intent(intent) for intent in intents_of(rulebook).values()],
-        "Fields": [describe_field(name, spec) for name, spec in user_fields(rulebook).items()],
+        "Fields": [describe_field(name, spec) for name, spec in rulebook.catalog.user_fields.items()],
         "Actions that you may suggest": actions,
         "Example": _example(rulebook),
     }
@@ -141,7 +141,7 @@ def _example(rulebook: Rulebook) -> list[str]:
         intent for intent in intents_of(rulebook).values() if intent.examples and not intent.has_effect
     ]
     intent = min(harmless, key=lambda intent: len(intent.fields), default=None)
-    nothing = dict.fromkeys(user_fields(rulebook))
+    nothing = dict.fromkeys(rulebook.catalog.user_fields)
     answer = {
         "intent": intent.name if intent else None,
         "entities": nothing,

@@ -4,7 +4,7 @@ from typing import Any
 
 from rules_app.engine import Rulebook, TypeSpec
 
-from .intents import intents_of, user_fields
+from .intents import intents_of
 
 Schema = dict[str, Any]
 
@@ -13,7 +13,7 @@ TEXT: Schema = {"type": "string"}
 
 def answer_schema(rulebook: Rulebook) -> Schema:
     """Every action may be named, so that the log shows what the model would have done."""
-    fields, intents = user_fields(rulebook), list(intents_of(rulebook))
+    fields, intents = rulebook.catalog.user_fields, list(intents_of(rulebook))
     return strict_object(
         {
             "intent": or_null(one_of(intents) if intents else TEXT),

@@ -19,7 +19,7 @@ class Traces:
     """`values` count anywhere, as whole words or mask tokens, and `customer` under one of `keys`."""
 
     def __init__(self, customer: str, keys: Collection[str], values: Collection[str]) -> None:
-        self._customer, self._keys = customer, keys
+        self._keys = keys
         self._ids = {customer, *tokens_for(customer)}
         self._finder = Finder(values, whole_words=True)
         self._tokens = {one: value for value in values for case in _CASES for one in tokens_for(case(value))}

@@ -10,7 +10,6 @@ from typing import Any
 
 from rules_app import engine
 from rules_app.errors import Refused
-from rules_app.grid.columns import intents_of
 from rules_app.grid.wording import tone_of
 
 MAX_CELLS = 5000
@@ -92,7 +91,7 @@ def outcomes(
 
 
 def chosen_intents(rulebook: engine.Rulebook, only: str) -> list[str]:
-    intents = intents_of(rulebook)
+    intents = list(rulebook.intent_names)
     return [only] if only in intents else intents
 
 

@@ -3,7 +3,7 @@ from django.shortcuts import render
 
 from rules_app.access import PageRequest, agent_page
 from rules_app.errors import Refused
-from rules_app.grid.columns import WHEN, intents_of
+from rules_app.grid.columns import WHEN
 from rules_app.models import Version
 from rules_app.storage import Data, rulebook_of
 
@@ -19,7 +19,7 @@ def matrix(request: PageRequest, version: Version) -> HttpResponse:
     }
     axes = axes_of(rulebook, intents, choices)
     context: Data = {
-        "all_intents": intents_of(rulebook),
+        "all_intents": rulebook.intent_names,
         "intents": intents,
         "axes": axes,
         "varied": [axis.name for axis in axes if axis.chosen == VARY],

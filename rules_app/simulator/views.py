@@ -12,7 +12,6 @@ from django.views.decorators.http import require_POST
 from rules_app import engine
 from rules_app.access import PageRequest, agent_page, require
 from rules_app.errors import Refused, refuse_if_invalid
-from rules_app.grid.columns import intents_of
 from rules_app.models import Version
 from rules_app.storage import Data, rulebook_of
 
@@ -27,7 +26,7 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
     rulebook = rulebook_of(version)
     opened, name = _opened(request, rulebook)
     texts = texts_of(request.POST) or texts_from(opened, rulebook.catalog)
-    intents, live = intents_of(rulebook), wants_live(request)
+    intents, live = rulebook.intent_names, wants_live(request)
     intent = texts.get("intent") or next(iter(intents), "")
     given = [key for part in ("facts", "entities", "context", "state") for key in opened.get(part) or ()]
     names = [*relevant_names(rulebook, intent), *(key for key in given if key in rulebook.catalog.reads)]
@@ -99,7 +98,7 @@ def try_expression(request: PageRequest, version: Version) -> HttpResponse:
     context["new_inputs"] = context["inputs_key"] != request.POST.get("inputs_key")
     try:
         refuse_if_invalid(form)
-        line = {"intent": texts.get("intent") or next(iter(intents_of(rulebook)), None)} | form.cleaned_data
+        line = {"intent": texts.get("intent") or next(iter(rulebook.intent_names), None)} | form.cleaned_data
         facts = rulebook.facts(situation_now(rulebook, line), world_for(request.agent, catalog, live=live))
         facts.resolve(expression.reads)
         if gap := facts.gap_in(expression.reads):

@@ -75,10 +75,6 @@ def plain(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date) else value
 
 
-def as_range(term: Any) -> Range:
-    return term if isinstance(term, Range) else Range(term, term, True, True)
-
-
 def _gaps(terms: tuple[Any, ...]) -> tuple[Any, ...]:
     """All that lies outside some ordered terms."""
     # An edge lies just below (0) or just above (1) a value. The first number makes room for the infinities.
@@ -88,7 +84,7 @@ def _gaps(terms: tuple[Any, ...]) -> tuple[Any, ...]:
             bottom if span.low is None else (0, span.low, int(not span.low_closed)),
             top if span.high is None else (0, span.high, int(span.high_closed)),
         )
-        for span in map(as_range, terms)
+        for span in map(Range.of, terms)
     )
     found: list[Any] = []
     reached: tuple[int, Any, int] = bottom

@@ -105,12 +105,7 @@ def write_tests(cell: Cell | None, *, dates: bool, optional: bool) -> str:
 def _write_term(term: Any, dates: bool) -> str:
     if not isinstance(term, Range):
         return write_constant(date.fromisoformat(term) if dates and term else term)
-    low, high = _write_term(term.low, dates), _write_term(term.high, dates)
-    if term.high is None:
-        return f"{'>=' if term.low_closed else '>'} {low}"
-    if term.low is None:
-        return f"{'<=' if term.high_closed else '<'} {high}"
-    return f"{'[' if term.low_closed else '('}{low}..{high}{']' if term.high_closed else ')'}"
+    return term.written(lambda end: _write_term(end, dates))
 
 
 def _escape(character: str) -> str:

@@ -11,7 +11,9 @@ from math import ceil, floor
 from operator import or_, xor
 from typing import Any
 
-from .conditions import ANYTHING, Condition, as_range
+from rules_app.engine import Range
+
+from .conditions import ANYTHING, Condition
 from .tables import Column, Row, Table
 
 _BLOCK = 128
@@ -67,7 +69,7 @@ def _union(bitsets: Iterable[int]) -> int:
 def _runs(condition: Condition, points: list[Any]) -> list[tuple[int, int]]:
     """Runs that do not overlap, each from its first point to just past its last."""
     spans = []
-    for span in map(as_range, condition.terms):
+    for span in map(Range.of, condition.terms):
         find_start = bisect_left if span.low_closed else bisect_right
         find_stop = bisect_right if span.high_closed else bisect_left
         start = 0 if span.low is None else find_start(points, span.low)

@@ -54,7 +54,7 @@ def _merge(
     known = {tool.name: action_for(tool, document) for tool in tools}
     whole = Import(document, {name: tool for tool in tools if (name := known[tool.name])}, is_careful)
     # With no intents declared, any text is one. The first closes the list, so those in use join it.
-    document.setdefault("intents", {name: {} for name in _intents_tested(base)})
+    document.setdefault("intents", {name: {} for name in base.intent_names})
     for tool in tools:
         own = []
         if (name := known[tool.name]) is None:
@@ -69,11 +69,6 @@ def _merge(
         own += binding.notes + (tool.all_notes if binding.before != binding.after else [])
         notes += (f"{tool.name}: {note}" for note in own)
     return Merged(engine.build(document), notes)
-
-
-def _intents_tested(base: engine.Rulebook) -> list[str]:
-    whens = [rule.cells for rule in base.rules] + [invariant.cells for invariant in base.invariants]
-    return [term for when in whens if "intent" in when for term in when["intent"].terms]
 
 
 def _add_action(tool: Tool, document: Data, level: str) -> str:
@@ -103,7 +98,7 @@ def _add_intent_and_rule(tool: Tool, action: str, document: Data, base: engine.R
     """The rule goes after all that could stop the call, but before one that catches everything."""
     intent, rules = base.catalog.aliases.get(tool.name, tool.name), document["rules"]
     document["intents"].setdefault(intent, {"description": tool.description})
-    if intent in _intents_tested(base):
+    if intent in base.intent_names:
         return [f"Its intent already has rules, so none was added. Use {action} in one."]
     ids = {rule["id"] for rule in rules}
     rule = {
