@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 
 from audit_app.filters import requests_matching
 from audit_app.models import RequestSummary
+from audit_app.wording import counted
 
 from .access import admit
 from .forms import GatherForm
@@ -54,6 +55,6 @@ def _add(
     added = add_requests(actor=actor, incident=incident, requests=matching)
     messages.success(
         request,
-        f"Added {added:,} request{'s' * (added > 1)}." if added else "Nothing was new to this incident.",
+        f"Added {counted(added, 'request')}." if added else "Nothing was new to this incident.",
     )
     return redirect(incident)

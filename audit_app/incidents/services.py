@@ -15,6 +15,7 @@ from audit_app.models import RequestSummary
 from audit_app.models.incidents import Gathered, Incident, Note
 from audit_app.recording import Change, record_change
 from audit_app.releases import releases_of
+from audit_app.wording import counted
 
 MAX_AT_ONCE = 5000
 
@@ -36,7 +37,7 @@ def add_requests(*, actor: str, incident: Incident, requests: QuerySet[RequestSu
     new = set(ids) - set(incident.gathered.values_list("request_id", flat=True))
     if new:
         Gathered.objects.bulk_create(Gathered(incident=incident, request_id=one) for one in new)
-        summary = f"Added {len(new)} request{'s' * (len(new) > 1)} to {incident}"
+        summary = f"Added {counted(len(new), 'request')} to {incident}"
         _record(incident, actor, summary, [Change("requests", None, sorted(map(str, new)))])
     return len(new)
 

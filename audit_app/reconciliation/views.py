@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
+from more_itertools import chunked
 
 from audit_app import exports
 from audit_app.filters import RequestFilter
@@ -81,8 +81,7 @@ def export(request: HttpRequest, ending: str) -> HttpResponseBase:
 
 
 def _lines(rows: Requests, standing: str) -> Iterator[list[Any]]:
-    each = rows.iterator()
-    while some := list(islice(each, 100)):
+    for some in chunked(rows.iterator(), 100):
         for timeline in timelines_of(some):
             for mismatch in mismatches_in(timeline):
                 yield [*(getattr(timeline.summary, column) for column in COLUMNS), standing, *mismatch]

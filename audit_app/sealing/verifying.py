@@ -11,6 +11,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from more_itertools import chunked
 
 from audit_app.models.seals import Unsealed, Verification
 
@@ -46,9 +47,7 @@ class Standing:
 def verify_requests(requests: Sequence[UUID]) -> Standing:
     """For a page or a report. It is not kept, and tells nobody."""
     standing = Standing()
-    indexed = (
-        check_index(requests[start : start + PAGE // 5]) for start in range(0, len(requests), PAGE // 5)
-    )
+    indexed = map(check_index, chunked(requests, PAGE // 5))
     for item in chain(walk(Scope(requests=tuple(requests))), *indexed):
         if isinstance(item, Finding):
             standing.findings += [item] * (item not in standing.findings[:KEPT_FINDINGS])

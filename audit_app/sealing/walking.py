@@ -11,6 +11,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
+from more_itertools import chunked
 
 from audit_app.models import Event, RequestSummary
 from audit_app.models.seals import Batch, Leaf, Unsealed, Verification
@@ -63,8 +64,7 @@ def walk(scope: Scope) -> Iterator[Finding | Proven | Stored]:
         for ids in pages(scope.events()):
             yield from checker.some(read_events(Event.objects.filter(pk__in=ids)))
         return
-    for start in range(0, len(scope.requests), PAGE // 5):
-        requests = scope.requests[start : start + PAGE // 5]
+    for requests in chunked(scope.requests, PAGE // 5):
         yield from checker.some(read_events(scope.events().filter(request_id__in=requests)))
         yield from _taken_from(requests)
 
@@ -85,8 +85,7 @@ def _outside_batches(checker: Checker) -> Iterator[Finding]:
 
 def _inside(batch: OpenBatch, checker: Checker) -> Iterator[Finding | Proven]:
     yield from batch.check()
-    for start in range(0, len(batch.leaves), PAGE):
-        leaves = batch.leaves[start : start + PAGE]
+    for leaves in chunked(batch.leaves, PAGE):
         events = read_events(Event.objects.filter(pk__in=[leaf.event_id for leaf in leaves]))
         by_id = {stored.entry.id: stored for stored in events}
         for leaf in leaves:
@@ -105,7 +104,7 @@ def _under_lost_batches(checker: Checker) -> Iterator[Finding]:
                 yield checker.alone(events[leaf.event_id]) or about(leaf.event_id, leaf.request_id, orphaned)
 
 
-def _taken_from(requests: tuple[UUID, ...]) -> Iterator[Finding]:
+def _taken_from(requests: list[UUID]) -> Iterator[Finding]:
     same = Event.objects.filter(pk=OuterRef("pk"), request_id=OuterRef("request_id"))
     for model in (Unsealed, Leaf):
         taken = model.objects.filter(~Exists(same), request_id__in=requests)

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from audit_app.wording import counted
 from rules_app import engine
 
 from . import Subparsers, read_rulebook
@@ -60,10 +61,6 @@ def example_line(example: dict[str, object], label: str = "Example") -> str:
     return f"    {label}: {engine.dump_json({'facts': example})}"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def some(ids: list[str]) -> str:
     rest = f" and {len(ids) - _MAX_IDS:,} more" if len(ids) > _MAX_IDS else ""
     return ", ".join(ids[:_MAX_IDS]) + rest
@@ -98,8 +95,10 @@ def _report(analysis: engine.Analysis, verbose: bool) -> Iterator[str]:
     for heading, lines in sections.items():
         if lines:
             yield from (heading, *lines, "")
-    verdict = f"Cannot be published: {count(len(errors), 'error')}" if errors else "Nothing blocks publishing"
-    yield f"{verdict}. {count(len(warnings), 'warning')}, {count(len(notes), 'note')}."
+    verdict = (
+        f"Cannot be published: {counted(len(errors), 'error')}" if errors else "Nothing blocks publishing"
+    )
+    yield f"{verdict}. {counted(len(warnings), 'warning')}, {counted(len(notes), 'note')}."
 
 
 def _errors(errors: list[engine.Finding], verbose: bool) -> Iterator[str]:
@@ -142,7 +141,7 @@ def _grouped(notes: list[engine.Finding]) -> list[str]:
         else:
             lines.append(item(note.message, "·"))
     if wordings:
-        lines.append(item(f"In {count(wordings, 'overlap')}, only the words of the reply differ.", "·"))
+        lines.append(item(f"In {counted(wordings, 'overlap')}, only the words of the reply differ.", "·"))
     return [
         item(f"{rule} " + "; ".join(f"{verb} {some(ids)}" for verb, ids in verbs.items()) + ".", "·")
         for rule, verbs in later.items()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import UUID
 
+from audit_app.wording import counted
 from rules_app import engine
 
 from . import CommandFailed, Subparsers, console_database
@@ -49,7 +50,7 @@ def seal(options: argparse.Namespace) -> int:
         from audit_app.sealing.batches import seal_events
 
         sealed = seal_events()
-    print(f"Sealed {_count(sealed.events, 'event')} in {_count(sealed.batches, 'batch', 'es')}.")
+    print(f"Sealed {counted(sealed.events, 'event')} in {counted(sealed.batches, 'batch', 'es')}.")
     for refusal in sealed.refusals:
         _show(refusal)
     if sealed.refusals:
@@ -69,9 +70,9 @@ def verify(options: argparse.Namespace) -> int:
         given = _checkpoint(options.checkpoint, public_keys())
         result = verify_record(actor=actor, checkpoint=given, report=_show)
     if result.problems:
-        print(f"The record is NOT intact: {_count(result.problems, 'problem')}.")
+        print(f"The record is NOT intact: {counted(result.problems, 'problem')}.")
         return 1
-    sealed = f"{_count(result.events, 'event')} in {_count(result.batches, 'batch', 'es')}"
+    sealed = f"{counted(result.events, 'event')} in {counted(result.batches, 'batch', 'es')}"
     print(f"The record is intact: {sealed}, and {result.waiting:,} waiting to be sealed.")
     print(_reach(given))
     return 0
@@ -130,14 +131,14 @@ def _verify_bundle(options: argparse.Namespace) -> int:
             _show(finding)
             problems += 1
     if problems:
-        print(f"The bundle is NOT intact: {_count(problems, 'problem')}.")
+        print(f"The bundle is NOT intact: {counted(problems, 'problem')}.")
         return 1
     print(*_what_it_proves(bundle, given), sep="\n")
     return 0
 
 
 def _what_it_proves(bundle: "Bundle", given: "Checkpoint | None") -> Iterable[str]:
-    yield f"The bundle is intact: {_count(bundle.events, 'event')}, exported at {bundle.header.at}."
+    yield f"The bundle is intact: {counted(bundle.events, 'event')}, exported at {bundle.header.at}."
     if bundle.erased:
         yield f"The content of {bundle.erased:,} was erased, by erasures that the export found on record."
     if selection := bundle.header.selection:
@@ -187,10 +188,6 @@ def _show(finding: "Finding") -> None:
 def _printable(text: str) -> str:
     """A forged file must not be able to write its own verdict to the terminal."""
     return "".join(c if " " <= c <= "~" else "?" for c in text)
-
-
-def _count(number: int, noun: str, ending: str = "s") -> str:
-    return f"{number:,} {noun}{ending * (number != 1)}"
 
 
 def _time(text: str) -> datetime:

@@ -4,10 +4,11 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
+from audit_app.wording import counted
 from rules_app import engine
 
 from . import Subparsers, read_rulebook
-from .analyze import add_shared_options, count, example_line, item, some, write
+from .analyze import add_shared_options, example_line, item, some, write
 
 
 def add_parser(commands: Subparsers) -> None:
@@ -45,7 +46,7 @@ def _report(diff: engine.Diff) -> Iterator[str]:
         yield "Equivalent: the same happens on every complete input."
     elif diff.changes:
         more = " There are more than can be listed." if diff.truncated else ""
-        yield f"{count(len(diff.changes), 'change')}, {len(loosening):,} loosening.{more}"
+        yield f"{counted(len(diff.changes), 'change')}, {len(loosening):,} loosening.{more}"
     if diff.undecided:
         yield "Undecided: the budget ran out or a column changed its type, so some inputs were not compared."
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from more_itertools import chunked
 
 from audit_app.guards import lifting_and_restoring
 from audit_app.recording import record_change
@@ -67,7 +67,7 @@ def _load_table(archive: Archive, model: Any) -> None:
     for field in fields:
         field.auto_now_add = field.auto_now = False
     rows, count = archive.rows(model._meta.label), 0
-    while batch := list(islice(rows, _BATCH)):
+    for batch in chunked(rows, _BATCH):
         values = (
             {f.attname: f.to_python(value) for f, value in zip(fields, row, strict=True)} for row in batch
         )

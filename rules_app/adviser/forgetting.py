@@ -4,15 +4,17 @@ from collections.abc import Iterable
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from more_itertools import chunked
 
 from rules_app.models.adviser import Advice, Example, Lesson
 
+_BATCH = 500
 WITHDRAWN = "Its reasoning was removed, because it drew on a request that is no longer kept."
 
 
 @transaction.atomic
 def forget_examples(examples: QuerySet[Example]) -> None:
-    for ids in _batches(examples.values_list("pk", flat=True)):
+    for ids in chunked(examples.values_list("pk", flat=True), _BATCH):
         forget_lessons(Lesson.objects.filter(example__in=ids))
         _withdraw(Q(precedents__example__in=ids))
         Example.objects.filter(pk__in=ids).delete()
@@ -23,10 +25,10 @@ def forget_lessons(lessons: QuerySet[Lesson]) -> None:
     """The other parts of a merged lesson that goes come back into use, and are merged again."""
     own = list(lessons.values_list("pk", flat=True))
     merged = merges_above(own)
-    for ids in _batches([*own, *merged]):
+    for ids in chunked([*own, *merged], _BATCH):
         _withdraw(Q(lessons__in=ids))
     undo_merges(merged)
-    for ids in _batches(own):
+    for ids in chunked(own, _BATCH):
         undo_merges(ids)
 
 
@@ -35,7 +37,9 @@ def merges_above(lesson_ids: Iterable[int]) -> list[int]:
     found: set[int] = set()
     layer = set(lesson_ids)
     while layer:
-        parts = (Lesson.objects.filter(pk__in=ids).exclude(merged_into=None) for ids in _batches(layer))
+        parts = (
+            Lesson.objects.filter(pk__in=ids).exclude(merged_into=None) for ids in chunked(layer, _BATCH)
+        )
         layer = {pk for some in parts for pk in some.values_list("merged_into", flat=True)} - found
         found |= layer
     return list(found)
@@ -57,8 +61,3 @@ def _withdraw(drew_on: Q) -> None:
     adopted.filter(path=Example.Path.ACCEPTED, saw_advice=True, edited_at=None).update(explanation="")
     written.exclude(model="").update(explanation="", report="", problem=WITHDRAWN)
     written.exclude(report="").update(report="", problem=WITHDRAWN)
-
-
-def _batches(ids: Iterable[int]) -> list[list[int]]:
-    listed = list(ids)
-    return [listed[start : start + 500] for start in range(0, len(listed), 500)]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
+from more_itertools import chunked
 from scipy import sparse
 
 from rules_app import engine
@@ -97,7 +98,7 @@ class Index:
             self.vectors = None if self.vectors is None else self.vectors[kept]
         new = np.setdiff1d(wanted, self.ids, assume_unique=True).tolist()
         if new:
-            self._add([new[start : start + _BATCH] for start in range(0, len(new), _BATCH)])
+            self._add(list(chunked(new, _BATCH)))
 
     def _add(self, batches: Sequence[list[int]]) -> None:
         matters, vectors = {}, []

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from audit_app.wording import counted
 from rules_app import engine
 from rules_app.grid.wording import Level, level_of, level_tone
 from rules_app.models import Entry
@@ -78,7 +79,7 @@ def _invariant(entry: Entry, catalog: engine.Catalog) -> Line:
 def _scenario(entry: Entry, catalog: engine.Catalog) -> Line:
     if turns := entry.data.get("turns"):
         intents = dict.fromkeys(engine.show_value(turn.get("given", {}).get("intent")) for turn in turns)
-        return [", ".join(intents), f"A conversation, with {len(turns)} decision{'s' * (len(turns) > 1)}"]
+        return [", ".join(intents), f"A conversation, with {counted(len(turns), 'decision')}"]
     given, expect = entry.data.get("given", {}), entry.data["expect"]
     intent = given.get("intent") or (given.get("facts") or {}).get("intent") or ""
     wanted = [

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from audit_app.wording import counted
 from rules_app import engine, formats
 from rules_app.errors import Refused
 from rules_app.formats.sheets.clipboard import Block
@@ -83,9 +84,7 @@ def _paste_cells(
             _append(editor, data)
             added += 1
     cells = sum(map(len, typed))
-    return f"Pasted {cells} cell{'s' * (cells > 1)}" + f", with {added} new rule{'s' * (added > 1)}" * bool(
-        added
-    )
+    return f"Pasted {counted(cells, 'cell')}" + (f", with {counted(added, 'new rule')}" if added else "")
 
 
 def _holds(column: str, catalog: engine.Catalog) -> engine.TypeSpec | type:

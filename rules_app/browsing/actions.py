@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from audit_app.masking import keyed_hash
+from audit_app.wording import counted
 from rules_app import engine
 
 from . import facts
@@ -145,7 +146,7 @@ def _read(doing: _Doing) -> Data:
     text = doing.session.read("whole")["text"]
     parts = max(1, math.ceil(len(text) / facts.PART_LENGTH))
     if not 1 <= part <= parts:
-        raise Declined(f"The page's text has {parts} part{'s' * (parts > 1)}.")
+        raise Declined(f"The page's text has {counted(parts, 'part')}.")
     return {"parts": parts, "text": text[(part - 1) * facts.PART_LENGTH :][: facts.PART_LENGTH]}
 
 

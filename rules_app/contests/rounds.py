@@ -5,8 +5,8 @@ from uuid import UUID, uuid4
 from django.db import transaction
 from django.utils import timezone
 
-from audit_app.recording import record_change
 from rules_app import engine
+from rules_app.changes import record_on
 from rules_app.errors import Refused
 from rules_app.jobs.queue import enqueue
 from rules_app.models import Contest, Request, Run, Scan
@@ -38,7 +38,7 @@ def start_contest(*, scan: Scan, actor: str, times: int) -> Contest:
         raise Refused(f"An agent is compared on at most {MAX_ITEMS} items, and this scan has {scan.total:,}.")
     contest = Contest.objects.create(scan=scan, started_by=actor, times=times)
     summary = f"Started to compare {scan} with an agent, which may read every item"
-    record_change(actor=actor, agent=scan.agent.slug, version=scan.version.number, summary=summary)
+    record_on(scan.version, actor, summary)
     enqueue("contest", contest.pk)
     return contest
 

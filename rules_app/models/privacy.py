@@ -5,6 +5,8 @@ from uuid import uuid4
 from django.db import models
 from django.utils import timezone
 
+from audit_app.wording import counted
+
 from .agents import Agent
 
 
@@ -16,7 +18,7 @@ class Retention(models.Model):
     reached = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
-        return f"{self.days:,} day{'s' * (self.days != 1)}"
+        return counted(self.days, "day")
 
 
 class Erasure(models.Model):

@@ -1,13 +1,14 @@
 """Which requests are one customer's, and which of their values would tell them apart elsewhere."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from decimal import Decimal
-from itertools import groupby, islice
-from typing import Any, TypeVar
+from itertools import groupby
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
+from more_itertools import chunked
 
 from audit_app.index.summaries import requests_of
 from audit_app.index.terms import Kind, term_of
@@ -28,13 +29,6 @@ BATCH = 200
 _NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
 _DATE_OR_AMOUNT = re.compile(r"\d{4}-\d\d-\d\d|-?\d+\.\d+")
 
-T = TypeVar("T")
-
-
-def batches(items: Collection[T], size: int = BATCH) -> Iterator[list[T]]:
-    rest = iter(items)
-    return iter(lambda: list(islice(rest, size)), [])
-
 
 def own_requests(agent: Agent, customer: str) -> set[UUID]:
     """Also those from before they were identified. Where no customer is known, their conversation's id."""
@@ -47,7 +41,7 @@ def own_requests(agent: Agent, customer: str) -> set[UUID]:
     own |= set(requests.filter(subject__in=subjects).values_list("pk", flat=True))
     named = Q(conversation__key=keyed_hash(f"{agent.pk}:{customer}"))
     conversations = set(requests.filter(named).values_list("conversation", flat=True))
-    for some in batches(own):
+    for some in chunked(own, BATCH):
         conversations |= set(requests.filter(pk__in=some).values_list("conversation", flat=True))
     for conversation in conversations:
         own |= _unidentified(conversation, own)
@@ -85,7 +79,7 @@ def telling_values(agent: Agent, customer: str, own: Collection[UUID]) -> list[s
     """A customer chooses what they type, so words that anybody might use are not taken for theirs."""
     values = {
         spell(value)
-        for some in batches(own)
+        for some in chunked(own, BATCH)
         for request in Request.objects.filter(pk__in=some)
         for value in Case.of(request).sensitive_values
     }

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.utils import timezone
+from more_itertools import chunked
 
 from audit_app.index.indexer import catch_up
 from audit_app.models import RequestSummary
@@ -51,7 +52,7 @@ def _begin(work: Work) -> None:
     shared = [one for one in telling if finding.is_anothers(agent, one, own, by_id)]
     plan.values = [*plan.named, *(one for one in telling if one not in shared)]
     report.requests, report.shared = len(own), len(shared)
-    for some in finding.batches(own):
+    for some in chunked(own, finding.BATCH):
         unfinished = Request.objects.filter(pk__in=some, status__in=OPEN)
         report.holds += unfinished.filter(status__in=HOLDS).count()
         report.waits += map(str, unfinished.exclude(status__in=HOLDS).values_list("pk", flat=True))

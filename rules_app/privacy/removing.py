@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db import connection, transaction
 from django.utils import timezone
+from more_itertools import chunked
 
 from audit_app.erasing import MAX_EVENTS, erase_events
 from audit_app.index.summaries import forget
@@ -17,7 +18,6 @@ from rules_app.models.encryption import decrypt, encrypt
 from rules_app.runtime.states import TRANSITIONS
 from rules_app.storage import rulebook_of
 
-from .finding import batches
 from .stores import STORES
 
 OPEN = tuple(TRANSITIONS)
@@ -46,7 +46,7 @@ def remove_requests(*, agent: Agent, ids: Collection[UUID], actor: str, summary:
     # A late report adds an event to a finished request, and does so under its lock.
     list(Request.objects.select_for_update().filter(pk__in=gone).order_by("pk").values("pk"))
     events = list(Event.objects.filter(request_id__in=gone).values_list("pk", flat=True))
-    for some in batches(events, MAX_EVENTS):
+    for some in chunked(events, MAX_EVENTS):
         erase_events(event_ids=some, actor=actor, summary=summary, agent=agent.slug)
     forget(gone)
     for store in STORES:

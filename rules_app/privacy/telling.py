@@ -2,6 +2,7 @@
 
 from django.template.defaultfilters import capfirst
 
+from audit_app.wording import counted
 from rules_app.models import Erasure, Version
 
 from .plans import Report
@@ -25,7 +26,7 @@ def cautions_of(erasure: Erasure) -> list[str]:
     lines = []
     if report.holds and before:
         lines.append(
-            f"{_some(report.holds, 'request')} waiting to be confirmed, approved or run will expire."
+            f"{counted(report.holds, 'request')} waiting to be confirmed, approved or run will expire."
         )
     if before:
         lines += [
@@ -34,7 +35,7 @@ def cautions_of(erasure: Erasure) -> list[str]:
         ]
     if report.waits:
         lines.append(
-            f"{_some(len(report.waits), 'request')} cannot be erased while open. "
+            f"{counted(len(report.waits), 'request')} cannot be erased while open. "
             "The erasure ends by itself once each is finished or its unknown outcome is settled."
         )
     if report.limits_until:
@@ -44,7 +45,7 @@ def cautions_of(erasure: Erasure) -> list[str]:
         )
     if report.shared:
         lines.append(
-            f"{_some(report.shared, 'value')} of theirs also belong{'s' * (report.shared == 1)} "
+            f"{counted(report.shared, 'value')} of theirs also belong{'s' * (report.shared == 1)} "
             "to other customers, whose records keep it. "
             "To erase one there too, start again and give it as another value."
         )
@@ -54,7 +55,3 @@ def cautions_of(erasure: Erasure) -> list[str]:
         advice = _ADVICE.get(Version.Status(status), "Edit it out of the draft, then erase again.")
         lines.append(f"{capfirst(which)} a value of theirs, in a scenario, example or rule. {advice}")
     return lines
-
-
-def _some(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"

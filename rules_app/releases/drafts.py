@@ -6,9 +6,10 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max
 
-from audit_app.recording import Change, record_change
+from audit_app.recording import Change
 from rules_app import engine
 from rules_app.authoring.editor import lock_open
+from rules_app.changes import record_on
 from rules_app.models import Agent, Entry, Version
 from rules_app.storage import take_apart
 
@@ -59,13 +60,7 @@ def discard_draft(*, version: Version, user: Any) -> None:
     change = Change("status", version.status, Version.Status.DISCARDED)
     Version.objects.filter(pk=version.pk).update(status=Version.Status.DISCARDED)
     version.edits.all().delete()
-    record_change(
-        actor=user.username,
-        agent=version.agent.slug,
-        version=version.number,
-        summary=f"Discarded {version}",
-        changes=[change],
-    )
+    record_on(version, user.username, f"Discarded {version}", [change])
 
 
 def store_entries(version: Version, entries: Iterable[Entry]) -> None:
@@ -92,7 +87,4 @@ def _create(
 
 
 def _record(version: Version, actor: str, summary: str, facts: dict[str, Any]) -> None:
-    change = Change(str(version), None, facts)
-    record_change(
-        actor=actor, agent=version.agent.slug, version=version.number, summary=summary, changes=[change]
-    )
+    record_on(version, actor, summary, [Change(str(version), None, facts)])

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.utils import timezone
 
-from audit_app.recording import Change, record_change
+from audit_app.recording import Change
+from audit_app.wording import counted
 from rules_app import engine
+from rules_app.changes import record_on
 from rules_app.checks import analysis_of, refuse_if_blocked
 from rules_app.errors import Refused
 from rules_app.models import Agent, Version
@@ -42,9 +44,7 @@ def publishing(
         if not past_review:
             _refuse_if_unreviewed(version)
         if lacking := shadow_standing(version)["lacking"]:
-            raise Refused(
-                f"This version needs {lacking} more reviewed day{'s' * (lacking > 1)} in shadow first."
-            )
+            raise Refused(f"This version needs {counted(lacking, 'more reviewed day')} in shadow first.")
         approved_by = approvers(version)
         version.edits.all().delete()
         version.status, version.digest = Version.Status.PUBLISHED, digest
@@ -58,9 +58,7 @@ def publishing(
 
 def _refuse_if_unreviewed(version: Version) -> None:
     if lacking := approvals_lacking(version):
-        raise Refused(
-            f"This version needs {lacking} more approval{'s' * (lacking > 1)} before it can be published."
-        )
+        raise Refused(f"This version needs {counted(lacking, 'more approval')} before it can be published.")
 
 
 @transaction.atomic
@@ -113,4 +111,4 @@ def make_live(agent: Agent, version: Version, actor: str, summary: str) -> None:
     change = Change("live version", facts(agent.live), facts(version))
     Agent.objects.filter(pk=agent.pk).update(live=version)
     version.agent.live = version
-    record_change(actor=actor, agent=agent.slug, version=version.number, summary=summary, changes=[change])
+    record_on(version, actor, summary, [change])

@@ -4,8 +4,9 @@ from typing import Any
 
 from django.db import transaction
 
-from audit_app.recording import Change, record_change
+from audit_app.recording import Change
 from rules_app.authoring.editor import lock_open
+from rules_app.changes import record_on
 from rules_app.checks import analysis_of, refuse_if_blocked
 from rules_app.errors import Refused
 from rules_app.models import Approval, Comment, Entry, Version
@@ -65,7 +66,7 @@ def comment(*, version: Version, user: Any, rule: str, text: str) -> None:
         rule = names[0]
     Comment.objects.create(version=version, rule=rule, author=user.username, text=text)
     summary = f"Commented on {f'rule {rule} of ' * bool(rule)}{version}"
-    _record(version, user, summary, [Change("comment", None, text)])
+    record_on(version, user.username, summary, [Change("comment", None, text)])
 
 
 def approvers(version: Version) -> list[str]:
@@ -102,14 +103,4 @@ def _move(
     moved = [Change("status", version.status, status)] * (status != version.status)
     version.status = status
     version.save(update_fields=["status", "note"])
-    _record(version, user, summary, moved + (changes or []))
-
-
-def _record(version: Version, user: Any, summary: str, changes: list[Change]) -> None:
-    record_change(
-        actor=user.username,
-        agent=version.agent.slug,
-        version=version.number,
-        summary=summary,
-        changes=changes,
-    )
+    record_on(version, user.username, summary, moved + (changes or []))

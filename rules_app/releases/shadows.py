@@ -7,8 +7,9 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from audit_app.recording import Change, record_change
+from audit_app.recording import Change
 from rules_app.authoring.editor import lock_open
+from rules_app.changes import record_on
 from rules_app.checks import behaviour_of
 from rules_app.errors import Refused
 from rules_app.models import Comparison, ReviewedDay, Trial, Version
@@ -68,7 +69,7 @@ def mark(*, trial: Trial, actor: str, comparison_id: int, right: bool, alike_up_
     if count := chosen.update(right=right, marked_by=actor):
         word = "right" if right else "wrong"
         which = f"{count} disagreements of {one.day}" if alike_up_to else f"request {one.request_id}"
-        _record(trial, actor, f"Marked {trial} {word} on {which}", [Change(one.change, None, word)])
+        record_on(trial.version, actor, f"Marked {trial} {word} on {which}", [Change(one.change, None, word)])
     return count
 
 
@@ -88,10 +89,4 @@ def review_day(*, trial: Trial, user: Any, day: date) -> None:
     ]:
         raise Refused("That day has already been reviewed.")
     figures = {key: counts[key] for key in ("requests", "different", "wrong", "unknown")}
-    _record(trial, user.username, f"Reviewed {day} of {trial}", [Change("the day", None, figures)])
-
-
-def _record(trial: Trial, actor: str, summary: str, changes: list[Change]) -> None:
-    record_change(
-        actor=actor, agent=trial.agent.slug, version=trial.version.number, summary=summary, changes=changes
-    )
+    record_on(trial.version, user.username, f"Reviewed {day} of {trial}", [Change("the day", None, figures)])

@@ -4,7 +4,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from audit_app.recording import Change, record_change
+from audit_app.recording import Change
+from rules_app.changes import record_on
 from rules_app.checks import behaviour_of
 from rules_app.errors import Refused
 from rules_app.models import Agent, Comparison, ReviewedDay, Trial, Version
@@ -51,10 +52,7 @@ def lock_running(trial: Trial) -> Agent:
 
 
 def record_trial(trial: Trial, actor: str, summary: str, before: Any, after: Any) -> None:
-    changes = [Change(trial.kind, before, after)]
-    record_change(
-        actor=actor, agent=trial.agent.slug, version=trial.version.number, summary=summary, changes=changes
-    )
+    record_on(trial.version, actor, summary, [Change(trial.kind, before, after)])
 
 
 def shadows_of(version: Version) -> list[Trial]:

@@ -7,8 +7,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from audit_app.recording import Change, record_change
+from audit_app.recording import Change
+from audit_app.wording import counted
 from rules_app import engine
+from rules_app.changes import record_on
 from rules_app.errors import Refused
 from rules_app.jobs.queue import enqueue, hurry
 from rules_app.models import Agent, Request, Scan, ScanFinding, ScanItem
@@ -70,7 +72,7 @@ def start_scan(
         scan.save(force_insert=True)
         ScanItem.objects.bulk_create(rows, batch_size=200)
         enqueue("scan", scan.pk)
-        _record(scan, actor, f"Started {scan}, of {len(items)} item{'s' * (len(items) > 1)}")
+        record_on(scan.version, actor, f"Started {scan}, of {counted(len(items), 'item')}")
     return scan
 
 
@@ -79,7 +81,7 @@ def cancel_scan(*, scan: Scan, actor: str) -> None:
     """What has left cannot be called back, but its answer is dropped."""
     if not end(scan, Scan.Status.CANCELLED, f"{actor} cancelled it."):
         raise Refused("This scan has already ended.")
-    _record(scan, actor, f"Cancelled {scan}")
+    record_on(scan.version, actor, f"Cancelled {scan}")
     hurry("scan", scan.pk)
 
 
@@ -104,7 +106,7 @@ def mark_finding(*, scan: Scan, actor: str, finding_id: int, right: bool | None)
         summary = (
             f"Marked {finding} of {scan} {words[right]}" if words[right] else f"Unmarked {finding} of {scan}"
         )
-        _record(scan, actor, summary, [change])
+        record_on(scan.version, actor, summary, [change])
 
 
 def end(scan: Scan, status: str, note: str = "") -> bool:
@@ -135,9 +137,3 @@ def _unread_context(items: Sequence[Item], rulebook: engine.Rulebook) -> list[st
     known = {"group", *fields, *(former for spec in fields.values() for former in spec.formerly)}
     strangers = sorted({name for item in items for name in item.context} - known)
     return [f"Some context was not read: {engine.unknown('field', name, fields)}" for name in strangers[:10]]
-
-
-def _record(scan: Scan, actor: str, summary: str, changes: Sequence[Change] = ()) -> None:
-    record_change(
-        actor=actor, agent=scan.agent.slug, version=scan.version.number, summary=summary, changes=changes
-    )

@@ -1,0 +1,13 @@
+"""Putting on record what was done to a version."""
+
+from collections.abc import Sequence
+
+from audit_app.recording import Change, record_change
+
+from .models import Version
+
+
+def record_on(version: Version, actor: str, summary: str, changes: Sequence[Change] = ()) -> None:
+    record_change(
+        actor=actor, agent=version.agent.slug, version=version.number, summary=summary, changes=changes
+    )
