@@ -41,3 +41,25 @@ def type_in(page, rule, column, text):
 
 def expect_order(page, *rules):
     expect(page.locator("tbody.rule td.id")).to_have_text(list(rules))
+
+
+def fill(page, **inputs):
+    for name, value in inputs.items():
+        control = page.locator(f"#id_{name}")
+        if control.evaluate("control => control.tagName") == "SELECT":
+            control.select_option(value)
+        else:
+            control.fill(value)
+
+
+def start(page, noun):
+    follow(page, f"{noun.capitalize()}s")
+    press(page, f"New {noun}")
+    page.wait_for_load_state()
+
+
+def add(page, noun, **inputs):
+    start(page, noun)
+    fill(page, **inputs)
+    press(page, "Save")
+    expect(page.locator("#notices")).to_contain_text("Saved")

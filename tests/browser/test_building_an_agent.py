@@ -2,29 +2,7 @@ from playwright.sync_api import expect
 
 from rules_app.models import Agent
 from tests.agents import Gate, person
-from tests.browser.pages import cell, follow, press, sign_in, type_in
-
-
-def fill(page, **inputs):
-    for name, value in inputs.items():
-        control = page.locator(f"#id_{name}")
-        if control.evaluate("control => control.tagName") == "SELECT":
-            control.select_option(value)
-        else:
-            control.fill(value)
-
-
-def start(page, noun):
-    follow(page, f"{noun.capitalize()}s")
-    press(page, f"New {noun}")
-    page.wait_for_load_state()
-
-
-def add(page, noun, **inputs):
-    start(page, noun)
-    fill(page, **inputs)
-    press(page, "Save")
-    expect(page.locator("#notices")).to_contain_text("Saved")
+from tests.browser.pages import add, cell, fill, follow, press, sign_in, start, type_in
 
 
 def test_an_agent_is_built_from_nothing_in_the_browser(live_server, new_page, shop_server):
