@@ -40,7 +40,7 @@ class Install:
             name: value for name, value in os.environ.items() if not name.startswith("DJANGO_")
         }
         self.environment["INTERLOCK_HOME"] = str(home)
-        self.processes = []
+        self.processes, self._killed = [], set()
 
     def run(self, *arguments, **variables):
         command = [INTERLOCK, *map(str, arguments)]
@@ -88,9 +88,16 @@ class Install:
             return database.execute(f"SELECT count(*) FROM rules_app_{model.lower()}").fetchone()[0]
 
     def kill(self, process):
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+        """Only once, since its id may later be another's."""
+        if process not in self._killed:
+            self._killed.add(process)
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+    def kill_all(self):
+        for process in self.processes:
+            self.kill(process)
 
 
 class Redis:
@@ -116,6 +123,15 @@ class Redis:
             self.process.kill()
             self.process.wait()
 
+    @contextmanager
+    def frozen(self):
+        """It takes connections, and answers nothing."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
 
 @contextmanager
 def installation(home):
@@ -127,8 +143,7 @@ def installation(home):
     try:
         yield install
     finally:
-        for process in install.processes:
-            install.kill(process)
+        install.kill_all()
         if url:
             _execute(url, f"DROP DATABASE {name} WITH (FORCE)")
 

@@ -1,0 +1,75 @@
+"""A soak on loopback, with a database of its own. It exits 1 if a check fails, and then keeps the logs.
+
+python -m benchmarks.soak postgresql
+python -m benchmarks.soak sqlite
+"""
+
+import argparse
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from .calls import Caller, Journal
+from .deployment import Deployment, deployed
+from .load import Load
+from .staff import Staff
+
+# The requests to have answered, and how often each fault strikes.
+FULL, SHORT = (12_000, 3), (400, 1)
+
+
+def soak(site: Deployment, seed: int, short: bool) -> bool:
+    from django.db import connection
+
+    from . import aftermath, checks, report
+
+    # Left open, it would spare a killed server's successor from recovering SQLite's log.
+    connection.close()
+    journal, began = Journal(), time.monotonic()
+    caller = Caller([server.port for server in site.of_role("server")], site.key, journal)
+    staff = Staff(caller, site.shop, site.cookies)
+    load = Load(site, caller, staff, seed)
+    load.run(*(SHORT if short else FULL))
+    ended = time.monotonic()
+    aftermath.come_to_rest(staff)
+    print(f"The load took {ended - began:.0f} s, and coming to rest {time.monotonic() - ended:.0f} s.")
+    trail, effects = checks.read_trail(), site.shop.effects
+    problems = {
+        "no answered request is missing from the trail": list(checks.missing(journal, trail)),
+        "no effect ran twice, or without its decision and requirements": list(
+            checks.wrong_effects(effects, journal, trail)
+        ),
+        "no request is stuck": checks.stuck(),
+        "every answered request can be found": list(checks.unfindable(journal, trail)),
+        "every answer is sensible": list(checks.bad_answers(journal)),
+        "every process recovered by itself": aftermath.not_recovered(site),
+        "audit verify passes": list(checks.unverified(site.install)),
+    }
+    if not short:
+        problems["memory is flat"] = load.memory.growing()
+    report.print_figures(load, journal, effects, trail)
+    report.print_verdicts(problems)
+    return not any(problems.values())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("database", choices=("postgresql", "sqlite"))
+    parser.add_argument("--seed", type=int, default=1, help="of the errands and the order of the faults")
+    parser.add_argument("--short", action="store_true", help="each fault once, and memory is not judged")
+    options = parser.parse_args()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))
+    directory = Path(tempfile.mkdtemp(prefix="interlock-soak-"))
+    print(f"The logs are in {directory}", flush=True)
+    with deployed(options.database, directory, options.seed) as site:
+        passed = soak(site, options.seed, options.short)
+    if passed:
+        shutil.rmtree(directory)
+    return int(not passed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,59 @@
+"""After the load: giving everything its chance to end, and seeing that each process is still at work."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import redis
+from django.utils import timezone
+
+from audit_app.index.indexer import is_behind
+from rules_app.models import Request
+from rules_app.runtime.case import Case
+
+from .checks import stuck
+from .deployment import Deployment
+from .staff import Staff
+
+Status = Request.Status
+
+PATIENCE = 180
+
+
+def come_to_rest(staff: Staff) -> None:
+    """Staff settle what is unknown, and what waits for someone who has gone is made due now.
+
+    Nothing is done for a request that Interlock is to see through by itself.
+    """
+    give_up = time.monotonic() + PATIENCE
+    while (stuck() or is_behind()) and time.monotonic() < give_up:
+        for request in Request.objects.filter(expires_at__gt=timezone.now()):
+            if not (Case.of(request).by_console and request.status in (Status.READY, Status.GRANTED)):
+                Request.objects.filter(pk=request.pk, status=request.status).update(expires_at=timezone.now())
+        for request in Request.objects.filter(status=Status.UNKNOWN):
+            if Case.of(request).retry_in is None:
+                staff.settle(str(request.pk))
+        time.sleep(0.5)
+
+
+def not_recovered(site: Deployment) -> list[str]:
+    problems = [problem for service in site.services for problem in service.problems]
+    problems += [f"a {service.role} is down" for service in site.services if not service.is_up()]
+    if site.redis:
+        broker, workers = redis.Redis.from_url(site.redis.url, socket_timeout=10), site.of_role("worker")
+        if not _soon(lambda: sum(one["cmd"] == "brpop" for one in broker.client_list()) >= len(workers)):
+            problems.append("a worker no longer asks Redis for jobs")
+        with broker.monitor() as monitor:
+            if not _soon(lambda: "interlock.sweep" in monitor.next_command()["command"]):
+                problems.append("the scheduler no longer asks for sweeps")
+    return problems
+
+
+def _soon(condition: Callable[[], bool]) -> bool:
+    give_up = time.monotonic() + PATIENCE / 2
+    with suppress(redis.RedisError):
+        while time.monotonic() < give_up:
+            if condition():
+                return True
+            time.sleep(0.01)
+    return False

@@ -1,0 +1,92 @@
+"""Keeping the errands coming while the faults strike."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import count
+from random import Random
+
+from tests.processes import wait_for
+
+from .calls import Caller
+from .deployment import Deployment
+from .errands import Errand
+from .faults import Faults, Named
+from .memory import Samples
+from .staff import Staff
+
+CLIENTS = 12
+# The share of the requests during which processes are killed. Memory is watched over the rest.
+KILLING = 0.4
+
+
+class Load:
+    def __init__(self, site: Deployment, caller: Caller, staff: Staff, seed: int) -> None:
+        self.struck: Counter[str] = Counter()
+        self.memory = Samples(site.services)
+        self._site, self._caller, self._staff, self._seed = site, caller, staff, seed
+        self._faults, self._chance = Faults(site, caller.journal, seed), Random(seed)
+        self._numbers, self._ended = count(), threading.Event()
+        self._threads: list[Future] = []
+
+    def run(self, requests: int, rounds: int) -> None:
+        """It goes on until `requests` have been answered and every fault has struck `rounds` times."""
+        faults = self._faults
+        with ThreadPoolExecutor(3 * CLIENTS) as rivals, ThreadPoolExecutor(CLIENTS + 3) as pool:
+            try:
+                self._threads = [pool.submit(self._run_errands, rivals) for _ in range(CLIENTS)]
+                self._threads.append(pool.submit(self._staff.settle_until, self._ended))
+                self._threads.append(pool.submit(self._keep_troubling, faults.troubles()))
+                self._strike(
+                    [faults.kills()] * rounds + [faults.outages()] * (rounds - 1), KILLING * requests
+                )
+                self._threads.append(pool.submit(self._watch_memory))
+                self._strike([faults.outages()], (1 - KILLING) * requests)
+                self._wait(lambda: faults.troubles().keys() <= self.struck.keys())
+            finally:
+                self._ended.set()
+        for thread in self._threads:
+            thread.result()
+
+    def _strike(self, groups: list[Named], requests: float) -> None:
+        """They are spaced by answers and not by the clock, so that a slow machine gets the same soak."""
+        faults = [fault for named in groups for fault in named.items()]
+        self._chance.shuffle(faults)
+        journal, gap = self._caller.journal, requests / (len(faults) + 1)
+        began = journal.answered
+        for number, (name, fault) in enumerate(faults, 1):
+            due = max(began + number * gap, journal.answered + gap / 4)
+            self._wait(lambda due=due: journal.answered >= due)
+            print(f"{time.strftime('%X')}, after {journal.answered:,} answers: {name}", flush=True)
+            fault()
+            self.struck[name] += 1
+        due = max(began + requests, journal.answered + gap / 4)
+        self._wait(lambda: journal.answered >= due)
+
+    def _wait(self, condition: Callable[[], bool]) -> None:
+        """A thread that has ended has failed, and raises its error here."""
+        wait_for(
+            lambda: any(thread.done() and thread.result() for thread in self._threads) or condition(), 900
+        )
+
+    def _run_errands(self, rivals: ThreadPoolExecutor) -> None:
+        while not self._ended.is_set():
+            number = next(self._numbers)
+            chance = Random(f"{self._seed}-{number}")
+            Errand(number, chance, self._caller, self._site.shop, self._staff, rivals).run()
+
+    def _keep_troubling(self, troubles: Named) -> None:
+        """These overlap the other faults."""
+        chance = Random(self._seed)
+        while not self._ended.is_set():
+            for name in chance.sample(list(troubles), len(troubles)):
+                if not self._ended.wait(chance.uniform(1, 3)):
+                    troubles[name]()
+                    self.struck[name] += 1
+
+    def _watch_memory(self) -> None:
+        while not self._ended.is_set():
+            self.memory.take(self._caller.journal.answered)
+            time.sleep(0.5)
