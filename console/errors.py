@@ -1,5 +1,8 @@
 """Error pages. Under `/api/` they are JSON."""
 
+import sys
+
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
@@ -22,6 +25,10 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls it while handling the exception, which may have come from a middleware."""
+    if isinstance(sys.exception(), OperationalError | InterfaceError):
+        message = "The database is unavailable. Try again later, and first check whether this was done."
+        return _error(request, 503, "unavailable", message)
     return _error(request, 500, "server_error", "Something went wrong here. The server's log has the cause.")
 
 
