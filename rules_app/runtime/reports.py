@@ -34,17 +34,23 @@ def report_execution(*, request_id: UUID, caller: str, status: str, result: Any,
     return answer(held.request, case)
 
 
-def settle(*, request_id: UUID, actor: str, succeeded: bool, note: str) -> None:
-    """A person has found out what happened. That opens the request's exclusive values again."""
+def settle(*, request_id: UUID, actor: str, succeeded: bool, note: str, step: int | None = None) -> None:
+    """A person has found out what happened. That opens the request's exclusive values again.
+
+    `step` is the one that they asked about. A retry may since have taken the sequence further.
+    """
     if not note:
         raise Refused("Say how you know, for whoever reads the trail.")
     with holding(request_id) as held:
-        if unknown := held.status == Status.UNKNOWN:
+        unknown, same_step = held.status == Status.UNKNOWN, step in (None, held.case.step_number)
+        if unknown and same_step:
             status, named = Status.SUCCEEDED if succeeded else Status.FAILED, held.case.step_named
             conclude(held, status, None)
             held.log(Event.Kind.EXECUTION, {"reported": status, "settled_by": actor, **named}, {"note": note})
     if not unknown:
         raise Refused(f"Its outcome is no longer unknown: it is {answer(held.request, held.case)['status']}.")
+    if not same_step:
+        raise Refused(f"It has gone on meanwhile, and step {held.case.step_number} is now the unknown one.")
 
 
 def conclude(held: Held, status: str, result: Any) -> None:

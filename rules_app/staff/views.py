@@ -25,6 +25,7 @@ PAGE_SIZE = 25
 class SettlementForm(forms.Form):
     outcome = forms.ChoiceField(choices=[("succeeded", "succeeded"), ("failed", "failed")])
     note = forms.CharField(max_length=2000, required=False)
+    step = forms.IntegerField(required=False)
 
 
 @agent_page()
@@ -44,9 +45,13 @@ def settle_outcome(request: PageRequest, agent: Agent, request_id: UUID) -> Http
     with flashed(request):
         if not form.is_valid():
             raise Refused("Say whether it happened, with a note of at most 2,000 characters.")
-        outcome, note = form.cleaned_data["outcome"], form.cleaned_data["note"]
+        outcome, note, step = (form.cleaned_data[name] for name in ("outcome", "note", "step"))
         settle(
-            request_id=request_id, actor=request.user.username, succeeded=outcome == "succeeded", note=note
+            request_id=request_id,
+            actor=request.user.username,
+            succeeded=outcome == "succeeded",
+            note=note,
+            step=step,
         )
         messages.success(request, f"Settled as {outcome}.")
     return redirect("unknown-outcomes", agent.slug)

@@ -205,6 +205,20 @@ def test_whoever_settles_a_step_is_given_its_own_key_and_told_what_will_not_foll
     assert "step 1 of a sequence. Once you settle it, either way, this will not run: Refund an order." in page
 
 
+def test_what_was_found_out_about_one_step_does_not_settle_the_next(gate, shop, desk):
+    document = recall_desk()
+    document["actions"]["ACT_STOP"]["idempotent"] = True
+    publish(document, desk.slug)
+    Writes(shop, 500, None, 500)
+    unknown, pia = recall(gate), signed_in(person("pia", desk, "approver"))
+    assert b'name="step" value="1"' in pia.get(f"/agents/{desk.slug}/unknown/").content
+    run_jobs()
+    form = {"outcome": "failed", "note": "The carrier has no such stop.", "step": 1}
+    page = pia.post(f"/agents/{desk.slug}/unknown/{unknown['request_id']}/settle/", form, follow=True)
+    assert "step 2 is now the unknown one" in words(page)
+    assert (gate.get(unknown)["status"], Lock.objects.exists()) == ("unknown", True)
+
+
 def test_the_timeline_of_one_that_stopped_partway_opens_with_what_was_done(gate, shop, desk):
     shop.data["after_stop"] = {}
     page = signed_in(person("vi", desk, "viewer")).get(f"/audit/requests/{recall(gate)['request_id']}/")
