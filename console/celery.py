@@ -18,11 +18,9 @@ def run_job(job_id: int) -> None:
 
 
 def sweep() -> None:
-    from rules_app.workers import sweep as sweeping
-    from rules_app.workers.chores import start_chores
+    from rules_app.workers.sweep import sweep_and_start_chores
 
-    sweeping.sweep()
-    start_chores()
+    sweep_and_start_chores()
 
 
 def _start_dispatching(**details: Any) -> None:

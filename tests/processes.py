@@ -117,6 +117,11 @@ class Redis:
     def start(self):
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        wait_for(self._is_listening)
+
+    def _is_listening(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
 
     def stop(self):
         if self.process:

@@ -20,6 +20,8 @@ from .running import run_job
 RUN_TASK = "interlock.run_job"
 # Several may wait on a model for minutes, and a retry or a canary's check must not wait for them.
 THREADS = 12
+# While no worker is up, the sweep's repeats would otherwise fill the broker's memory.
+MOST_IN_BROKER = 2000
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +75,9 @@ def _run(job_id: int) -> None:
 def _send(job_id: int) -> None:
     with _celery().connection_for_write() as broker:
         broker.ensure_connection(max_retries=0)
-        _celery().send_task(RUN_TASK, [job_id], connection=broker, retry=False, expires=60)
+        waiting = broker.default_channel.queue_declare(settings.CELERY_TASK_DEFAULT_QUEUE).message_count
+        if waiting < MOST_IN_BROKER:
+            _celery().send_task(RUN_TASK, [job_id], connection=broker, retry=False, expires=60)
 
 
 @cache

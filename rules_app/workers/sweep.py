@@ -4,7 +4,7 @@ import logging
 import time
 from datetime import timedelta
 
-from django.db import close_old_connections
+from django.db import InterfaceError, OperationalError, close_old_connections, transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 def sweep() -> None:
     """Any number of processes may do this at once."""
-    expire(Request.objects.all())
+    _expire_each()
     now = timezone.now()
     unheard = Q(announced_at=None) | Q(announced_at__lte=now - ANNOUNCE_AGAIN)
     if due := list(
@@ -36,12 +36,30 @@ def sweep() -> None:
         old.delete()
 
 
+def _expire_each() -> None:
+    """One that cannot be read, or that a stalled process has locked, must not hold up all other work."""
+    due = Request.objects.filter(expires_at__lte=timezone.now()).values_list("pk", flat=True)
+    for request_id in list(due):
+        try:
+            with transaction.atomic():
+                if list(due.select_for_update(skip_locked=True, no_key=True).filter(pk=request_id)):
+                    expire(Request.objects.filter(pk=request_id))
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            logger.exception("The request %s could not be expired", request_id)
+
+
+def sweep_and_start_chores() -> None:
+    try:
+        close_old_connections()
+        sweep()
+        start_chores()
+    except Exception:
+        logger.exception("The sweep failed, and will be tried again")
+
+
 def sweep_forever() -> None:
     while True:
         time.sleep(SWEEP_SECONDS)
-        try:
-            close_old_connections()
-            sweep()
-            start_chores()
-        except Exception:
-            logger.exception("The sweep failed, and will be tried again")
+        sweep_and_start_chores()

@@ -1,14 +1,15 @@
 from datetime import timedelta
+from threading import Event
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from rules_app.jobs import queue
-from rules_app.models import Job
+from rules_app.models import Job, Request
 from rules_app.workers import running
 from rules_app.workers.sweep import sweep
-from tests.agents import at_once, run_jobs
+from tests.agents import at_once, run_jobs, run_out_of_time
 
 
 @pytest.fixture
@@ -58,3 +59,37 @@ def test_a_job_that_keeps_failing_is_given_up_and_kept(db, monkeypatch):
     queue.enqueue("note", 1)
     run_jobs()
     assert list(Job.objects.values_list("due_at", "error")) == [(None, "ZeroDivisionError")]
+
+
+def test_a_request_that_cannot_be_read_does_not_stop_the_sweep(gate, announced, caplog):
+    broken, sound = (gate.refund()["request_id"] for _ in range(2))
+    Request.objects.filter(pk=broken).update(sealed="damaged")
+    run_out_of_time(broken)
+    run_out_of_time(sound)
+    lost = Job.objects.create(kind="note")
+    sweep()
+    assert (Request.objects.get(pk=sound).status, announced) == ("expired", [lost.pk])
+    assert f"{broken} could not be expired" in caplog.text
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_request_that_a_stalled_process_has_locked_does_not_stop_the_sweep(gate):
+    """SQLite has no lock on one row, so there the sweep takes both."""
+    stalled, other = (gate.refund()["request_id"] for _ in range(2))
+    run_out_of_time(stalled)
+    run_out_of_time(other)
+    locked, swept, locks_rows = Event(), Event(), connection.features.has_select_for_update
+
+    def stall():
+        with transaction.atomic():
+            Request.objects.select_for_update().get(pk=stalled)
+            locked.set()
+            assert not locks_rows or swept.wait(60)
+
+    def sweep_meanwhile():
+        locked.wait(60)
+        sweep()
+        swept.set()
+
+    at_once(2, lambda number: (stall, sweep_meanwhile)[number]())
+    assert Request.objects.get(pk=other).status == "expired"

@@ -4,8 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
+from redis import Redis as Broker
 
 from rules_app import engine
+from rules_app.workers import dispatch
 from tests.agents import refund_desk
 from tests.processes import Redis, api, wait_for
 from tests.scripted_shop import Writes
@@ -104,3 +106,13 @@ def test_with_redis_down_requests_are_answered_and_their_jobs_wait(redis, open_d
     install.start("scheduler")
     wait_for(lambda: shop.effects and install.count("Job") == 0, 90)
     assert len(shop.effects) == 1
+
+
+def test_with_no_worker_the_brokers_queue_stops_growing(settings, monkeypatch):
+    monkeypatch.setattr(dispatch, "MOST_IN_BROKER", 3)
+    monkeypatch.setattr(dispatch, "_celery", dispatch._celery.__wrapped__)
+    with Redis() as server, Broker.from_url(server.url) as broker:
+        settings.CELERY_BROKER_URL = server.url
+        for job_id in range(5):
+            dispatch._send(job_id)
+        assert broker.llen(settings.CELERY_TASK_DEFAULT_QUEUE) == 3
