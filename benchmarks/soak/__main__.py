@@ -14,11 +14,17 @@ from pathlib import Path
 
 from .calls import Caller, Journal
 from .deployment import Deployment, deployed
+from .faults import KILLS, OUTAGES
 from .load import Load
 from .staff import Staff
 
-# The requests to have answered, and how often each fault strikes.
-FULL, SHORT = (12_000, 3), (400, 1)
+# The requests to have answered, and the faults of the first part and of the second. Those that apply strike.
+FULL = (12_000, 2 * KILLS + OUTAGES, OUTAGES)
+SHORT = (
+    400,
+    ["SIGKILL to a server", "SIGKILL to a worker"],
+    ["PostgreSQL crashes", "Redis is killed", "the disk is full"],
+)
 
 
 def soak(site: Deployment, seed: int, short: bool) -> bool:
@@ -35,6 +41,8 @@ def soak(site: Deployment, seed: int, short: bool) -> bool:
     load.run(*(SHORT if short else FULL))
     ended = time.monotonic()
     aftermath.come_to_rest(staff)
+    if site.disk:
+        print(f"The disk was filled by way of {site.disk.kind}.")
     print(f"The load took {ended - began:.0f} s, and coming to rest {time.monotonic() - ended:.0f} s.")
     trail, effects = checks.read_trail(), site.shop.effects
     problems = {
@@ -59,7 +67,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("database", choices=("postgresql", "sqlite"))
     parser.add_argument("--seed", type=int, default=1, help="of the errands and the order of the faults")
-    parser.add_argument("--short", action="store_true", help="each fault once, and memory is not judged")
+    parser.add_argument("--short", action="store_true", help="a few faults, and memory is not judged")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))
     directory = Path(tempfile.mkdtemp(prefix="interlock-soak-"))

@@ -67,7 +67,7 @@ class Errand:
         list(self.pool.map(lambda held: self._follow(self._say_yes(held)), filter(None, holds)))
 
     def chat(self) -> None:
-        held = self._turn(f"Please {self.chance.choice(('track', 'voucher', 'refund'))} {self._order}")
+        held = self._turn(f"Please {self.chance.choice(('refund', 'voucher', 'track'))} {self._order}")
         if held and held["status"] == "awaiting_confirmation":
             self.caller.journal.yeses.setdefault(held["request_id"], time.time())
             answer = self._turn("yes")

@@ -16,23 +16,27 @@ from .shop import DEADLINE, CountingShop
 
 Named = dict[str, Callable[[], None]]
 
+KILLS = [
+    kill.format(role)
+    for role in ("server", "worker")
+    for kill in ("SIGKILL to a {}", "SIGTERM to a {}", "SIGKILL to a {}'s children")
+]
+OUTAGES = ["PostgreSQL crashes", "PostgreSQL restarts", "Redis is killed", "Redis hangs", "the disk is full"]
+
 
 class Faults:
     def __init__(self, site: Deployment, journal: Journal, seed: int) -> None:
         self._site, self._journal, self._chance = site, journal, Random(seed)
 
-    def kills(self) -> Named:
+    def possible(self) -> Named:
         named: Named = {}
         for role in ("server", "worker") if self._site.redis else ("server",):
             named[f"SIGKILL to a {role}"] = partial(self._restart, role, Service.kill)
             named[f"SIGTERM to a {role}"] = partial(self._restart, role, Service.terminate)
             named[f"SIGKILL to a {role}'s children"] = partial(self._kill_children, role)
-        return named
-
-    def outages(self) -> Named:
         if self._site.disk:
-            return {f"a full disk ({self._site.disk.kind})": self._fill_disk}
-        return {
+            return named | {"the disk is full": self._fill_disk}
+        return named | {
             "PostgreSQL crashes": partial(self._restart_postgres, "immediate"),
             "PostgreSQL restarts": partial(self._restart_postgres, "fast"),
             "Redis is killed": self._restart_redis,

@@ -3,8 +3,8 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import count
 from random import Random
 
@@ -18,6 +18,8 @@ from .memory import Samples
 from .staff import Staff
 
 CLIENTS = 12
+# The seconds after which a client starts another errand beside one that waits, as for a dead server's lease.
+IMPATIENCE, MOST_ERRANDS = 2, 4 * CLIENTS
 # The share of the requests during which processes are killed. Memory is watched over the rest.
 KILLING = 0.4
 
@@ -31,28 +33,31 @@ class Load:
         self._numbers, self._ended = count(), threading.Event()
         self._threads: list[Future] = []
 
-    def run(self, requests: int, rounds: int) -> None:
-        """It goes on until `requests` have been answered and every fault has struck `rounds` times."""
+    def run(self, requests: int, first: Sequence[str], then: Sequence[str]) -> None:
+        """It goes on until `requests` have been answered and the faults have struck. `then` has no kills."""
         faults = self._faults
-        with ThreadPoolExecutor(3 * CLIENTS) as rivals, ThreadPoolExecutor(CLIENTS + 3) as pool:
+        with (
+            ThreadPoolExecutor(MOST_ERRANDS) as rivals,
+            ThreadPoolExecutor(MOST_ERRANDS) as errands,
+            ThreadPoolExecutor(CLIENTS + 3) as pool,
+        ):
             try:
-                self._threads = [pool.submit(self._run_errands, rivals) for _ in range(CLIENTS)]
+                self._threads = [pool.submit(self._run_errands, errands, rivals) for _ in range(CLIENTS)]
                 self._threads.append(pool.submit(self._staff.settle_until, self._ended))
                 self._threads.append(pool.submit(self._keep_troubling, faults.troubles()))
-                self._strike(
-                    [faults.kills()] * rounds + [faults.outages()] * (rounds - 1), KILLING * requests
-                )
+                self._strike(first, KILLING * requests)
                 self._threads.append(pool.submit(self._watch_memory))
-                self._strike([faults.outages()], (1 - KILLING) * requests)
+                self._strike(then, (1 - KILLING) * requests)
                 self._wait(lambda: faults.troubles().keys() <= self.struck.keys())
             finally:
                 self._ended.set()
         for thread in self._threads:
             thread.result()
 
-    def _strike(self, groups: list[Named], requests: float) -> None:
+    def _strike(self, names: Sequence[str], requests: float) -> None:
         """They are spaced by answers and not by the clock, so that a slow machine gets the same soak."""
-        faults = [fault for named in groups for fault in named.items()]
+        possible = self._faults.possible()
+        faults = [(name, possible[name]) for name in names if name in possible]
         self._chance.shuffle(faults)
         journal, gap = self._caller.journal, requests / (len(faults) + 1)
         began = journal.answered
@@ -71,11 +76,20 @@ class Load:
             lambda: any(thread.done() and thread.result() for thread in self._threads) or condition(), 900
         )
 
-    def _run_errands(self, rivals: ThreadPoolExecutor) -> None:
+    def _run_errands(self, errands: ThreadPoolExecutor, rivals: ThreadPoolExecutor) -> None:
+        slow: set[Future] = set()
         while not self._ended.is_set():
             number = next(self._numbers)
             chance = Random(f"{self._seed}-{number}")
-            Errand(number, chance, self._caller, self._site.shop, self._staff, rivals).run()
+            errand = errands.submit(
+                Errand(number, chance, self._caller, self._site.shop, self._staff, rivals).run
+            )
+            wait([errand], IMPATIENCE if len(slow) < MOST_ERRANDS / CLIENTS - 1 else None)
+            ended, slow = wait({errand, *slow}, 0)
+            for errand in ended:
+                errand.result()
+        for errand in slow:
+            errand.result()
 
     def _keep_troubling(self, troubles: Named) -> None:
         """These overlap the other faults."""
