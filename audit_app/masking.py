@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
+from hmac import HMAC
 from typing import Any
 
 from django.conf import settings
@@ -17,9 +18,14 @@ MASKED = re.compile(r"\[masked:[0-9a-f]{16}\]")
 def keyed_hash(text: str) -> str:
     """Always under the first secret key: the record cannot be hashed again, and must stay searchable."""
     first = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)[-1]
-    return salted_hmac(
-        "interlock.keyed_hash", text.encode(errors="replace"), first, algorithm="sha256"
-    ).hexdigest()
+    hasher = _hasher(first).copy()
+    hasher.update(text.encode(errors="replace"))
+    return hasher.hexdigest()
+
+
+@cache
+def _hasher(secret: str | bytes) -> HMAC:
+    return salted_hmac("interlock.keyed_hash", b"", secret, algorithm="sha256")
 
 
 def token(value: object) -> str:
@@ -31,19 +37,28 @@ class Mask:
 
     def __init__(self, names: Collection[str] = (), values: Collection[Any] = ()) -> None:
         self.names = sorted(set(names))
-        self.values = list(dict.fromkeys(_leaves(list(values))))
+        self.values = list(dict.fromkeys(_leaves(list(values)))) if values else []
+
+    def __bool__(self) -> bool:
+        return bool(self.names or self.values)
 
     @classmethod
     def joined(cls, *masks: "Mask") -> "Mask":
         """Hides all that any of them does."""
-        return cls([name for one in masks for name in one.names], [one.values for one in masks])
+        joined = cls([name for one in masks for name in one.names])
+        joined.values = list(dict.fromkeys(value for one in masks for value in one.values))
+        return joined
 
     def including(self, data: object) -> "Mask":
         """Also hides, everywhere, the values that `data` holds under a sensitive name."""
+        if not self.names:
+            return self
         found = [value for value in _leaves(list(self._named(data))) if value not in self.values]
         return Mask(self.names, self.values + found) if found else self
 
     def apply(self, value: Any, *, hide: bool = False) -> Any:
+        if not (hide or self.names or self.values):
+            return value
         if isinstance(value, dict):
             return {
                 self._text(key): self.apply(item, hide=hide or key in self.names)

@@ -10,6 +10,7 @@ from uuid import UUID
 import simplejson
 from django.utils import timezone
 
+from . import sql
 from .index.summaries import note_step
 from .masking import Mask
 from .models import Event
@@ -27,6 +28,7 @@ _BY_NAME = (
     "conversation_state",
     "shadow_params",
 )
+_CANONICAL = simplejson.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 
 
 class Change(NamedTuple):
@@ -69,14 +71,14 @@ def record_step(
 
 
 def append(event: Event, content: Mapping[str, Any]) -> Event:
-    fill(event, content, timezone.now()).save(force_insert=True)
+    sql.insert(fill(event, content, timezone.now()))
     return event
 
 
 def fill(event: Event, content: Mapping[str, Any], at: datetime) -> Event:
     """Makes it ready to insert. Whatever is changed after this shows as tampering."""
-    text = simplejson.dumps(content, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
-    event.content = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    text = _CANONICAL.encode(content)
+    event.content = text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
     event.at = at
     event.salt = secrets.token_hex(SALT_LENGTH // 2)
     event.digest = content_digest(event.salt, event.content)

@@ -30,7 +30,7 @@ def database(sqlite_file: Path) -> dict[str, Any]:
     if not url:
         pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
         return {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "console.sqlite",
             "NAME": sqlite_file,
             "CONN_MAX_AGE": None,
             "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": pragmas},
@@ -44,7 +44,8 @@ def database(sqlite_file: Path) -> dict[str, Any]:
             "DATABASE_URL: expected postgresql://USER:PASSWORD@HOST:PORT/NAME; leave it unset for SQLite"
         ) from None
     options: Any = config.get("OPTIONS", {})
-    return config | {"OPTIONS": {"connect_timeout": 5, **options}}
+    # Only `audit_app.sql` prepares statements: the ORM's cursors never do.
+    return config | {"OPTIONS": {"connect_timeout": 5, "prepare_threshold": 1, **options}}
 
 
 def positive(name: str, default: float) -> float:

@@ -5,11 +5,12 @@ import os
 import signal
 import threading
 
-from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 
+from .seats import Seats
 
-def application() -> WSGIHandler:
+
+def application() -> Seats:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     handler = get_wsgi_application()
     from rules_app.models import Process
@@ -21,7 +22,7 @@ def application() -> WSGIHandler:
     start_beating(Process.Role.SERVER)
     threading.Thread(target=sweep_forever, name="sweep", daemon=True).start()
     threading.Thread(target=_stop_with_parent, name="parent", daemon=True).start()
-    return handler
+    return Seats(handler)
 
 
 def _stop_with_parent() -> None:

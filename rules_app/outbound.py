@@ -11,6 +11,8 @@ from typing import Any, Generic, TypeVar
 
 import httpx2
 
+from .waiting import aside
+
 C = TypeVar("C")
 T = TypeVar("T")
 
@@ -40,7 +42,8 @@ class Loop(Generic[C]):
     def run(self, work: Callable[[C], Coroutine[Any, Any, T]]) -> T:
         """Wait for `work`, which must keep a deadline of its own."""
         loop, clients = self.start()
-        return asyncio.run_coroutine_threadsafe(work(clients), loop).result()
+        with aside():
+            return asyncio.run_coroutine_threadsafe(work(clients), loop).result()
 
 
 def pool(kept: int = 32) -> httpx2.Limits:

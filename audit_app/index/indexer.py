@@ -8,7 +8,6 @@ import logging
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
 from uuid import UUID
 
 from django.db import connection
@@ -17,17 +16,14 @@ from audit_app.models import Event
 from audit_app.models.index import RequestSummary, Term
 
 from .flags import flags_of
-from .summaries import LONGEST_INTENT, measures_of, tokens_of
+from .summaries import tokens_of
 from .tallies import Recount, as_counted
 from .terms import Requests, plain_terms, terms_of
 from .writing import for_each, sole_writer
 
 BATCH = 200
 
-_DERIVED = (
-    *("intent", "level", "effect", "amounts", "largest", "milliseconds"),
-    *("flags", "input_tokens", "output_tokens", "counted", "stale"),
-)
+_DERIVED = ("flags", "input_tokens", "output_tokens", "counted", "stale")
 _UPDATE = f"""
     UPDATE {RequestSummary._meta.db_table} SET {", ".join(f"{column} = %s" for column in _DERIVED)}
     WHERE request_id = %s
@@ -47,14 +43,11 @@ class Reading:
     terms: set[tuple[int, int]]
     flags: int = 0
     tokens: Counter[str] = field(default_factory=Counter)
-    measures: dict[str, Any] = field(default_factory=dict)
 
     def add(self, event: Event) -> None:
         self.terms |= terms_of(event.data)
         self.flags |= flags_of(event.kind, event.data)
         self.tokens.update(tokens_of(event.data))
-        if event.kind == Event.Kind.DECISION:
-            self.measures = measures_of(event.data)
 
 
 def index_some(subject: str = "") -> float | None:
@@ -116,10 +109,7 @@ def write(readings: dict[UUID, Reading]) -> None:
 
 
 def _complete(row: RequestSummary, reading: Reading) -> None:
-    """A row from before the index had these columns lacks them. Any other keeps what erased events gave."""
-    if not row.counted:
-        theirs = {"amounts": "", "largest": None} if row.erased else {}
-        vars(row).update(reading.measures | theirs, intent=row.intent[:LONGEST_INTENT])
+    """It keeps what events that have since been erased gave it."""
     for column, count in reading.tokens.items():
         setattr(row, column, max(count, getattr(row, column)))
     row.flags = int(row.flags | reading.flags)

@@ -7,8 +7,10 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import F, QuerySet
 
+from audit_app import sql
 from audit_app.models import Event
 from audit_app.models.index import RequestSummary, Term
 
@@ -22,6 +24,11 @@ LONGEST_INTENT = 300
 
 _TEXTS = ("conversation", "customer", "rule", "action", "outcome", "reason", "status")
 THEIRS: dict[str, Any] = {"conversation": "", "customer": "", "intent": "", "amounts": "", "largest": None}
+_NOTE_STEP = f"""
+    UPDATE {RequestSummary._meta.db_table} SET status = ?, flags = flags | ?, input_tokens = input_tokens + ?,
+    output_tokens = output_tokens + ?, stale = TRUE, revision = revision + 1 WHERE request_id = ?
+"""
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def note_step(event: Event, content: Mapping[str, Any]) -> None:
@@ -29,15 +36,10 @@ def note_step(event: Event, content: Mapping[str, Any]) -> None:
     assert event.request_id and event.version
     flags, tokens = int(flags_of(event.kind, content)), tokens_of(content)
     if event.kind != Event.Kind.DECISION:
-        RequestSummary.objects.filter(pk=event.request_id).update(
-            status=content["status"],
-            flags=F("flags").bitor(flags),
-            stale=True,
-            revision=F("revision") + 1,
-            **{column: F(column) + count for column, count in tokens.items()},
-        )
+        pk = RequestSummary._meta.pk.get_db_prep_value(event.request_id, connection)
+        sql.run(_NOTE_STEP, [content["status"], flags, tokens["input_tokens"], tokens["output_tokens"], pk])
         return
-    RequestSummary.objects.create(
+    summary = RequestSummary(
         request_id=event.request_id,
         at=event.at,
         agent=event.agent,
@@ -49,6 +51,7 @@ def note_step(event: Event, content: Mapping[str, Any]) -> None:
         **measures_of(content),
         **tokens,
     )
+    sql.insert(summary)
 
 
 def texts_of(decision: Mapping[str, Any]) -> dict[str, str]:
@@ -100,4 +103,4 @@ def forget(request_ids: Collection[UUID]) -> None:
 
 
 def _storable(value: object) -> str:
-    return "" if value is None else re.sub("[\x00\ud800-\udfff]", "\ufffd", str(value))
+    return "" if value is None else _UNSTORABLE.sub("\ufffd", str(value))

@@ -37,7 +37,7 @@ class Event(models.Model):
     content = models.TextField()
     salt = models.CharField(max_length=32)
     digest = models.CharField(max_length=64)
-    mac = models.CharField(max_length=32, default="", db_default="")
+    mac = models.CharField(max_length=32)
 
     class Meta:
         indexes = [

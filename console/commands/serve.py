@@ -6,7 +6,8 @@ import socket
 
 from . import CommandFailed, Subparsers, console_database
 
-THREADS = 32
+# The most requests in one process at once. Threads are made as they are needed, and most of them wait.
+THREADS = 512
 
 
 def add_parser(commands: Subparsers) -> None:

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import Any, TypeVar, cast
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
+from audit_app import sql
 from rules_app.approvals.shown import masked_verdicts
 from rules_app.conversations.results import fetch_results
 from rules_app.conversations.standalone import BadField, submit_request
@@ -54,6 +56,12 @@ def _post(
     return extend_schema(operation, [IDEMPOTENCY_KEY], request=body, responses=responses, tags=["gate"])
 
 
+@cache
+def _checker(shape: type[Serializer[Any]]) -> Serializer[Any]:
+    """Building one costs more than checking a body, and checking leaves nothing in it."""
+    return shape()
+
+
 class KeyView(APIView):
     scope: ApiKey.Scope
 
@@ -66,15 +74,14 @@ class GateView(KeyView):
     scope = ApiKey.Scope.GATE
 
     def body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
-        serializer = shape(data=self.request.data)
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
+        if self.request.data is None:
+            raise ValidationError({"non_field_errors": ["Expected an object."]})
+        return dict(_checker(shape).run_validation(self.request.data))
 
     def find(self, request_id: UUID) -> Request:
-        try:
-            return Request.objects.get(pk=request_id, agent=self.key.agent)
-        except Request.DoesNotExist:
-            raise NotFound("This agent has no request with this id.") from None
+        if found := sql.select(Request, id=request_id, agent=self.key.agent_id):
+            return found[0]
+        raise NotFound("This agent has no request with this id.")
 
     def find_run(self, run_id: UUID) -> Run:
         try:
@@ -94,10 +101,8 @@ class GateView(KeyView):
 
         def work(request_id: UUID) -> Answer:
             current_request.set(str(request_id))
-            if "Idempotency-Key" in self.request.headers and (
-                made := Request.objects.filter(pk=request_id).first()
-            ):
-                return answer(made, Case.of(made))
+            if "Idempotency-Key" in self.request.headers and (made := sql.select(Request, id=request_id)):
+                return answer(made[0], Case.of(made[0]))
             call = Call(
                 self.key.agent,
                 str(self.key),

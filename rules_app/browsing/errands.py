@@ -1,12 +1,12 @@
 """Asking something of a run's browser from any thread or process, and opening it if nobody has it open."""
 
-import time
 from dataclasses import asdict
 from datetime import timedelta
 from uuid import UUID
 
 from django.utils import timezone
 
+from rules_app import waiting
 from rules_app.models import Browser, Errand, Run
 from rules_app.models.encryption import decrypt, encrypt
 
@@ -57,5 +57,5 @@ def _wait(run: Run, errand: Errand) -> Told:
                 return Told.problem("unavailable", missing)
             if not (opened := open_here(run)):
                 return Told.problem("busy", "Every browser is in use.")
-        time.sleep(POLL_SECONDS)
+        waiting.sleep(POLL_SECONDS)
     return Told.problem("unknown", LOST)

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from rules_app import waiting
 from rules_app.jobs.leases import LEASE_SECONDS, lease_end, renewing
 from rules_app.models import Conversation, Ticket
 from rules_app.runtime.states import Conflict
@@ -32,7 +33,7 @@ def in_turn(conversation: Conversation) -> Iterator[None]:
                     raise Conflict(
                         "busy", "Earlier turns of this conversation are still running. Send it again."
                     )
-                time.sleep(_POLL_SECONDS)
+                waiting.sleep(_POLL_SECONDS)
             conversation.refresh_from_db()
             yield
     finally:

@@ -7,7 +7,7 @@ from rules_app.models.approvals import Referral
 from rules_app.models.encryption import decrypt
 from rules_app.runtime.answers import Answer, answer
 from rules_app.runtime.case import Case
-from rules_app.runtime.gate import conversation_key
+from rules_app.runtime.conversations import conversation_key
 from rules_app.runtime.locks import subject_key
 from rules_app.runtime.states import TRANSITIONS, Status, expire
 

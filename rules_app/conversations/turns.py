@@ -14,7 +14,8 @@ from rules_app.models.encryption import decrypt, encrypt
 from rules_app.providers.services import configured_model
 from rules_app.runtime import holds
 from rules_app.runtime.answers import Answer, answer
-from rules_app.runtime.gate import Call, conversation_of, decide_call, reply_without_table
+from rules_app.runtime.conversations import conversation_of
+from rules_app.runtime.gate import Call, decide_call, reply_without_table
 from rules_app.runtime.proposals import MAX_SAID, Proposal
 from rules_app.runtime.sensitive import mask_for
 from rules_app.runtime.states import Status, holding

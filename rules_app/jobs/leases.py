@@ -1,12 +1,15 @@
 """A lease is short, so that a killed process is soon noticed, and is renewed while its work goes on."""
 
 import logging
+import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from functools import cache
 
-from django.db import Error, connection
+from django.db import connection
 from django.utils import timezone
 
 LEASE_SECONDS = 15
@@ -20,21 +23,39 @@ def lease_end() -> datetime:
 
 @contextmanager
 def renewing(renew: Callable[[], object]) -> Iterator[None]:
-    ended = threading.Event()
-
-    def keep() -> None:
-        while not ended.wait(LEASE_SECONDS / 4):
-            try:
-                renew()
-            except Error:
-                logger.warning("A lease could not be renewed", exc_info=True)
-            finally:
-                connection.close()
-
-    thread = threading.Thread(target=keep, name="lease", daemon=True)
-    thread.start()
+    """No renewal begins or ends after the block has."""
+    lease, leases = _Lease(renew), _leases(os.getpid())
+    leases.add(lease)
     try:
         yield
     finally:
-        ended.set()
-        thread.join()
+        with lease.lock:
+            leases.remove(lease)
+
+
+class _Lease:
+    def __init__(self, renew: Callable[[], object]) -> None:
+        self.renew, self.lock, self.renewed = renew, threading.Lock(), time.monotonic()
+
+
+@cache
+def _leases(process: int) -> set[_Lease]:
+    """Those of one process share a thread and a connection. Most end before they are first renewed."""
+    leases = set[_Lease]()
+    threading.Thread(target=_keep, args=[leases], name="leases", daemon=True).start()
+    return leases
+
+
+def _keep(leases: set[_Lease]) -> None:
+    while True:
+        time.sleep(LEASE_SECONDS / 15)
+        try:
+            for lease in sorted(leases.copy(), key=lambda one: one.renewed):
+                with lease.lock:
+                    if lease in leases and time.monotonic() - lease.renewed > LEASE_SECONDS / 5:
+                        lease.renewed = time.monotonic()
+                        lease.renew()
+        except Exception:
+            logger.warning("A lease could not be renewed", exc_info=True)
+        finally:
+            connection.close()

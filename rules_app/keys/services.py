@@ -4,6 +4,7 @@ from hashlib import sha256
 from django.db import transaction
 from django.utils import timezone
 
+from audit_app import sql
 from audit_app.recording import Change, record_change
 from rules_app.models import Agent, ApiKey
 
@@ -29,8 +30,8 @@ def revoke_key(*, actor: str, key: ApiKey) -> None:
 
 def find_key(secret: str) -> ApiKey | None:
     """The key with its agent and live version, read afresh so that a change takes effect at once."""
-    keys = ApiKey.objects.select_related("agent__live").filter(digest=_digest(secret), revoked_at=None)
-    return next(iter(keys), None)
+    keys = sql.select(ApiKey, "agent", "agent__live", digest=_digest(secret))
+    return keys[0] if keys and keys[0].revoked_at is None else None
 
 
 def _digest(secret: str) -> str:

@@ -17,7 +17,7 @@ INTO_PUBLISHED = f"{published('v.id = NEW.version_id')} OR {REPLACES_ENTRY}"
 
 
 class Migration(migrations.Migration):
-    dependencies = [("rules_app", "0001_initial")]
+    dependencies = [("rules_app", "0001_tables")]
     operations = [
         install_guards(
             Guard(VERSIONS, "INSERT", MESSAGE, REPLACES_VERSION),

@@ -11,8 +11,8 @@ from .agents import Agent, Version
 class Conversation(models.Model):
     """`key` is a keyed hash of the caller's id for it, and `sealed` its encrypted memory."""
 
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
-    key = models.CharField(max_length=64)
+    key = models.CharField(max_length=64, primary_key=True)
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
     turns = models.PositiveIntegerField(default=0)
     last_intent = models.TextField(blank=True)
     stage = models.TextField(blank=True)
@@ -21,7 +21,6 @@ class Conversation(models.Model):
     handed_off_by = models.UUIDField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_conversation_per_id")]
         indexes = [
             models.Index(
                 fields=["agent", "handed_off_at"],

@@ -74,7 +74,7 @@ def _leave_gaps(work: Work, effects: list[Request]) -> None:
     HistoryGap.objects.bulk_create(HistoryGap(agent=work.agent, key=key, at=at) for key, at in last.items())
 
 
-def _forget_their_words(work: Work, conversations: set[int]) -> None:
+def _forget_their_words(work: Work, conversations: set[str]) -> None:
     """Of a conversation that is left, the memory is kept only if it is by now another customer's."""
     for conversation in Conversation.objects.filter(pk__in=conversations):
         memory = decrypt(conversation.sealed)

@@ -48,7 +48,7 @@ def own_requests(agent: Agent, customer: str) -> set[UUID]:
     return own
 
 
-def _unidentified(conversation: int, own: set[UUID]) -> set[UUID]:
+def _unidentified(conversation: str, own: set[UUID]) -> set[UUID]:
     """A conversation may pass from one customer to another. What lies between two others stays."""
     requests = Request.objects.filter(conversation=conversation).order_by("created_at")
     summaries = RequestSummary.objects.filter(pk__in=requests.values("pk")).exclude(customer="")

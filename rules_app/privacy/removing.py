@@ -30,7 +30,7 @@ def history_span(agent: Agent) -> timedelta:
     return timedelta(max((one.settings.history_days for one in catalogs if one.reads_history), default=0))
 
 
-def talking(conversations: Collection[int]) -> set[int]:
+def talking(conversations: Collection[str]) -> set[str]:
     """Those with a turn under way. No turn can begin in the others until the transaction ends."""
     list(Conversation.objects.select_for_update().filter(pk__in=conversations).order_by("pk").values("pk"))
     tickets = Ticket.objects.filter(conversation__in=conversations, expires_at__gt=timezone.now())
@@ -67,7 +67,7 @@ def _drop_examples(agent: Agent, gone: set[str]) -> None:
             group.save(update_fields=["examples"])
 
 
-def _shorten(conversations: set[int], gone: set[str]) -> None:
+def _shorten(conversations: set[str], gone: set[str]) -> None:
     """A conversation goes with its last request. Until then it remembers a turn for each that is left."""
     of_runs = Run.objects.filter(conversation__in=conversations).values("conversation")
     Conversation.objects.filter(pk__in=conversations, requests=None).exclude(pk__in=of_runs).delete()

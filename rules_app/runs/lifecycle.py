@@ -14,7 +14,7 @@ from rules_app.browsing.connection import forget_browser
 from rules_app.jobs.queue import enqueue
 from rules_app.models import Agent, Run, Version
 from rules_app.providers.services import endpoints
-from rules_app.runtime.gate import conversation_of
+from rules_app.runtime.conversations import conversation_of
 from rules_app.runtime.holds import call_off
 from rules_app.runtime.routing import version_for
 from rules_app.runtime.states import TRANSITIONS, Conflict, Status

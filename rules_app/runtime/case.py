@@ -1,6 +1,6 @@
 """What a request keeps, encrypted: the call, and the instruction that was decided for it."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from audit_app.masking import Mask
@@ -68,7 +68,7 @@ class Case:
         return cls(**decrypt(request.sealed))
 
     def seal(self) -> str:
-        return encrypt(asdict(self))
+        return encrypt(vars(self))
 
     @property
     def step(self) -> Step:
@@ -105,6 +105,7 @@ class Case:
     def mask(self) -> Mask:
         return Mask(self.sensitive_names, self.sensitive_values)
 
-    def also_mask(self, mask: Mask) -> None:
-        merged = Mask.joined(self.mask, mask)
-        self.sensitive_names, self.sensitive_values = merged.names, merged.values
+    def also_mask(self, *masks: Mask) -> None:
+        if any(masks):
+            merged = Mask.joined(self.mask, *masks)
+            self.sensitive_names, self.sensitive_values = merged.names, merged.values

@@ -1,23 +1,23 @@
 """Deciding one proposed call. The decision is committed before anything is granted or run."""
 
 import time
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
-from audit_app.masking import Mask, keyed_hash
-from audit_app.models import Event
+from audit_app import sql
+from audit_app.masking import Mask
 from rules_app import engine, language
-from rules_app.models import Agent, Conversation, Request, Run, Version
-from rules_app.models.encryption import encrypt
+from rules_app.models import Agent, Request, Run, Version
 from rules_app.storage import rulebook_of
 
 from .answers import Answer, answer
 from .case import Case
+from .conversations import find_conversation, save_conversation
 from .execution import begin_attempt
 from .holds import carry_out, release
 from .instructions import Data, instruction_of
@@ -25,14 +25,14 @@ from .learning import given_earlier
 from .live import Ruling, rule_on
 from .locks import locks_for, subject_key
 from .originals import keep_original
-from .pauses import unless_paused
+from .pauses import unless_paused, while_nothing_is_paused
 from .proposals import Proposal, screen
 from .referrals import requesters_in, subject_of
 from .routing import version_for
 from .run_state import is_over
 from .sensitive import mask_for
 from .sequences import stop_before_starting
-from .shadowing import shadow_of
+from .shadowing import Shadowed, shadow_of
 from .states import REPLIES, Held, Status
 
 HANDED_OFF = "A member of our team has this conversation, and will answer you."
@@ -67,15 +67,6 @@ class Call:
         return version_for(self.agent, self.conversation_id)
 
 
-def conversation_key(agent: Agent, conversation_id: str) -> str:
-    return keyed_hash(f"{agent.pk}:{conversation_id}")
-
-
-def conversation_of(agent: Agent, conversation_id: str) -> Conversation:
-    key, memory = conversation_key(agent, conversation_id), encrypt({"id": conversation_id})
-    return Conversation.objects.get_or_create(agent=agent, key=key, defaults={"sealed": memory})[0]
-
-
 def decide_call(call: Call, proposal: Proposal) -> Answer:
     """Raises `engine.InvalidInput` for a context value of the wrong type."""
     proposal = screen(proposal, rulebook_of(call.version))
@@ -105,22 +96,10 @@ def decide_call(call: Call, proposal: Proposal) -> Answer:
     ruling = rule_on(request, case, situation, trace=call.trace)
     confidence = call.ours.get("understood", {}).get("confidence")
     shadow = None if call.dry_run else shadow_of(call.agent, request.conversation, ruling, confidence)
-    with transaction.atomic():
-        ruling = unless_paused(call.agent, ruling)
-        if ruling.action and is_over(request.run_id):
-            ruling = ruling.halted("step_limit", "This run is over.", "But its run had ended.")
-        _take_instruction(call, held, ruling)
-        if shadow:
-            case.also_mask(shadow.mask)
-            call.ours, call.theirs = call.ours | shadow.ours(), call.theirs | shadow.theirs()
-            shadow.save(request.pk)
-        # An intent that the rulebook declares is its own word. Any other is the caller's.
-        ours = ruling.ours() | ({"intent": case.intent} if ruling.rulebook.catalog.intents else {})
-        _commit(call, held, _first_status(case, call.dry_run), ours, ruling.theirs())
-        if not call.dry_run:
-            _advance_conversation(held, ruling.evaluation)
-        if request.status == Status.GRANTED and case.by_console:
-            begin_attempt(held)
+    if not shadow and (committed := _commit_at_once(call, held, ruling)):
+        held, request, case = committed, committed.request, committed.case
+    else:
+        ruling = _commit_step_by_step(call, held, ruling, shadow)
     if request.status == Status.READY:
         result = release(request.pk)
     elif request.status == Status.GRANTED and case.by_console:
@@ -141,7 +120,7 @@ def reply_without_table(
 
 def _open(call: Call, proposal: Proposal) -> Held:
     """A request that is not saved yet."""
-    version, conversation = call.version, conversation_of(call.agent, call.conversation_id)
+    version, conversation = call.version, find_conversation(call.agent, call.conversation_id)
     catalog = rulebook_of(version).catalog
     state = {
         "id": call.conversation_id,
@@ -155,10 +134,12 @@ def _open(call: Call, proposal: Proposal) -> Held:
     )
     case.message, case.requesters = proposal.message, requesters_in(call.context, call.requester)
     case.run_step = call.run_step
-    case.also_mask(Mask(values=language.sensitive_matches(catalog, case.message)))
-    case.also_mask(given_earlier(catalog, conversation, known))
-    case.also_mask(call.mask)
-    case.also_mask(mask_for(catalog, case.entities, known))
+    case.also_mask(
+        Mask(values=language.sensitive_matches(catalog, case.message)),
+        given_earlier(catalog, conversation, known),
+        call.mask,
+        mask_for(catalog, case.entities, known),
+    )
     return Held(
         Request(call.request_id, agent=call.agent, version=version, conversation=conversation, run=call.run),
         case,
@@ -199,18 +180,61 @@ def _first_status(case: Case, dry_run: bool) -> str:
     return Status.ASKED if outcome == "ask" else Status.REPLIED
 
 
+def _commit_at_once(call: Call, opened: Held, ruling: Ruling) -> Held | None:
+    """The quick way, for a decision that sets nothing else going, of an agent with nothing paused."""
+    if call.run:
+        return None
+    held = Held(copy(opened.request), copy(opened.case))
+    _take_instruction(call, held, ruling)
+    status = _first_status(held.case, call.dry_run)
+    if status == Status.AWAITING_APPROVAL or (
+        held.case.by_console and status in (Status.READY, Status.GRANTED)
+    ):
+        return None
+    try:
+        with while_nothing_is_paused(call.agent) if ruling.action else sql.together():
+            _commit_ruling(call, held, ruling)
+    except sql.Prevented:
+        return None
+    return held
+
+
+@transaction.atomic
+def _commit_step_by_step(call: Call, held: Held, ruling: Ruling, shadow: Shadowed | None) -> Ruling:
+    ruling = unless_paused(call.agent, ruling)
+    if ruling.action and is_over(held.request.run_id):
+        ruling = ruling.halted("step_limit", "This run is over.", "But its run had ended.")
+    _take_instruction(call, held, ruling)
+    if shadow:
+        held.case.also_mask(shadow.mask)
+        call.ours, call.theirs = call.ours | shadow.ours(), call.theirs | shadow.theirs()
+        shadow.save(held.request.pk)
+    _commit_ruling(call, held, ruling)
+    if held.status == Status.GRANTED and held.case.by_console:
+        begin_attempt(held)
+    return ruling
+
+
+def _commit_ruling(call: Call, held: Held, ruling: Ruling) -> None:
+    # An intent that the rulebook declares is its own word. Any other is the caller's.
+    ours = ruling.ours() | ({"intent": held.case.intent} if ruling.rulebook.catalog.intents else {})
+    _commit(call, held, ours, ruling.theirs())
+    changes = {} if call.dry_run else _conversation_changes(held, ruling.evaluation)
+    save_conversation(held.request.conversation, call.conversation_id, changes)
+
+
 def _reply(call: Call, held: Held, decision: engine.Decision, words: str, explanation: str) -> Answer:
     case, version = held.case, held.request.version
     case.decision, case.reply = decision.to_data(), words
     ours = case.decision | {"params": {}, "version": version.number, "digest": version.digest}
-    with transaction.atomic():
-        _commit(call, held, _first_status(case, call.dry_run), ours | {"explanation": explanation}, {})
+    with sql.together():
+        _commit(call, held, ours | {"explanation": explanation}, {})
+        save_conversation(held.request.conversation, call.conversation_id, {})
     return answer(held.request, case)
 
 
-def _commit(call: Call, held: Held, status: str, ours: Data, theirs: Data) -> None:
-    case = held.case
-    held.enter(status, REPLIES[status] if status == Status.AWAITING_APPROVAL else case.reply)
+def _commit(call: Call, held: Held, ours: Data, theirs: Data) -> None:
+    case, status = held.case, _first_status(held.case, call.dry_run)
     sent: Data = {"conversation": call.conversation_id, "entities": case.entities, "context": case.context}
     sent |= {"requesters": case.requesters} if case.requesters else {}
     sent |= {} if "intent" in ours else {"intent": case.intent}
@@ -221,14 +245,15 @@ def _commit(call: Call, held: Held, status: str, ours: Data, theirs: Data) -> No
     if call.run:
         ours |= {"run_id": str(call.run.pk), "run_step": call.run_step}
     theirs = theirs | call.theirs | engine.scrub(sent)
-    event = held.log(Event.Kind.DECISION, ours | call.ours | {"caller": call.caller}, theirs)
+    reply = REPLIES[status] if status == Status.AWAITING_APPROVAL else case.reply
+    event = held.begin(status, reply, ours | call.ours | {"caller": call.caller}, theirs)
     keep_original(held.request, event, theirs)
 
 
-def _advance_conversation(held: Held, evaluation: engine.Evaluation) -> None:
-    changes: dict[str, Any] = {"turns": F("turns") + 1, "last_intent": held.case.intent}
+def _conversation_changes(held: Held, evaluation: engine.Evaluation) -> Data:
+    changes: Data = {"turns": 1, "last_intent": held.case.intent}
     if evaluation.stage and held.status in (Status.REPLIED, Status.GRANTED):
         changes["stage"] = evaluation.stage
     if evaluation.decision.action == "ACT_HANDOFF":
         changes |= {"handed_off_at": timezone.now(), "handed_off_by": held.request.pk}
-    Conversation.objects.filter(pk=held.request.conversation_id).update(**changes)
+    return changes

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+from audit_app import sql
 from audit_app.models import Event
-from rules_app import engine, language
+from rules_app import engine, language, waiting
 from rules_app.models import Agent, Conversation, Request
 from rules_app.storage import rulebook_of
 
@@ -92,7 +93,7 @@ def release(request_id: UUID, patience: float = PATIENCE_SECONDS) -> Answer:
     held, started = _start(request_id)
     give_up = time.monotonic() + patience
     while held.status == Status.READY and held.case.by_console and time.monotonic() < give_up:
-        time.sleep(0.05)
+        waiting.sleep(0.05)
         held, started = _start(request_id)
     if not started:
         return answer(held.request, held.case)
@@ -135,7 +136,7 @@ def _start(request_id: UUID) -> tuple[Held, bool]:
 
 def decide_again(request: Request, case: Case) -> tuple[Ruling | None, str]:
     """The new ruling, and what in it differs from the stored instruction."""
-    agent = request.agent = Agent.objects.select_related("live").get(pk=request.agent_id)
+    agent = request.agent = sql.select(Agent, "live", id=request.agent_id)[0]
     conversation = request.conversation
     if conversation.handed_off_at:
         return None, "its conversation has been handed to staff"

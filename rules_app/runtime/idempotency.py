@@ -5,10 +5,12 @@ from collections.abc import Callable
 from uuid import UUID, uuid4
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from audit_app import sql
 from audit_app.masking import keyed_hash
-from rules_app import engine
+from rules_app import engine, waiting
 from rules_app.jobs.leases import LEASE_SECONDS, lease_end, renewing
 from rules_app.models import Agent, StoredReply
 from rules_app.models.encryption import decrypt, encrypt
@@ -39,18 +41,22 @@ def once(agent: Agent, key: str | None, call: object, work: Callable[[UUID], Ans
     stored = _claim(keyed_hash(f"{agent.pk}:{key}"), fingerprint)
     if stored.sealed:
         return decrypt(stored.sealed), True
-    mine = StoredReply.objects.filter(pk=stored.pk, sealed="", fingerprint=fingerprint)
+
+    def mine() -> QuerySet[StoredReply]:
+        return StoredReply.objects.filter(pk=stored.pk, sealed="", fingerprint=fingerprint)
+
     try:
-        with renewing(lambda: mine.update(lease_ends=lease_end())):
+        with renewing(lambda: mine().update(lease_ends=lease_end())):
             answer = work(stored.request_id)
     except (Conflict, engine.InvalidInput):
-        mine.delete()
+        mine().delete()
         raise
     except Exception:
-        mine.update(lease_ends=timezone.now())
+        mine().update(lease_ends=timezone.now())
         raise
-    about = answer.get("request_id") or answer.get("run_id") or stored.request_id
-    mine.update(sealed=encrypt(answer), request_id=about)
+    stored.request_id = answer.get("request_id") or answer.get("run_id") or stored.request_id
+    stored.sealed = encrypt(answer)
+    sql.update(stored, "request_id", "sealed", sealed="", fingerprint=fingerprint)
     return answer, False
 
 
@@ -58,8 +64,10 @@ def _claim(key: str, fingerprint: str) -> StoredReply:
     """The finished reply, or an empty one that is now ours to fill."""
     patience = time.monotonic() + settings.INTERLOCK_TURN_SECONDS + LEASE_SECONDS
     while time.monotonic() < patience:
-        new = {"fingerprint": fingerprint, "lease_ends": lease_end()}
-        stored, created = StoredReply.objects.get_or_create(pk=key, defaults=new)
+        if sql.upsert(new := StoredReply(key, fingerprint, lease_ends=lease_end())):
+            return new
+        if (stored := StoredReply.objects.filter(pk=key).first()) is None:
+            continue
         if not stored.fingerprint:
             raise Conflict(
                 "erased",
@@ -67,12 +75,12 @@ def _claim(key: str, fingerprint: str) -> StoredReply:
             )
         if stored.fingerprint != fingerprint:
             raise KeyReused(stored.request_id)
-        if created or stored.sealed:
+        if stored.sealed:
             return stored
         abandoned = StoredReply.objects.filter(pk=key, sealed="", lease_ends__lte=timezone.now())
         if stored.lease_ends <= timezone.now() and abandoned.update(lease_ends=lease_end()):
             return stored
-        time.sleep(_POLL_SECONDS)
+        waiting.sleep(_POLL_SECONDS)
     raise Conflict(
         "in_progress", "A call with this Idempotency-Key is still being answered. Send it again later."
     )

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
+from audit_app import sql
 from audit_app.models import Event
 from rules_app.models import Original, Request
 from rules_app.models.encryption import WrongKey, decrypt, encrypt
@@ -21,7 +22,7 @@ def keep_original(request: Request, event: Event, unmasked: dict[str, Any]) -> N
             key: unmasked[key] for key in REPLAYED if key in unmasked and unmasked[key] != event.data[key]
         }
         if hidden:
-            Original.objects.create(request=request, sealed=encrypt(hidden))
+            sql.insert(Original(request=request, sealed=encrypt(hidden)))
 
 
 def originals_of(events: Collection[Event]) -> dict[UUID, dict[str, Any]]:

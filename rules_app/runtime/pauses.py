@@ -1,7 +1,10 @@
 """Whether an action is paused. It is asked in the transaction that would grant the action."""
 
+from contextlib import AbstractContextManager
+
 from django.db import connection
 
+from audit_app import sql
 from rules_app import engine
 from rules_app.models import Agent, Pause
 
@@ -16,7 +19,14 @@ def lock_pauses(agent: Agent, *, to_add: bool = False) -> None:
     """A new pause waits for the grants that have looked, so none commits after it. SQLite has one writer."""
     if connection.vendor == "postgresql":
         lock = "pg_advisory_xact_lock" if to_add else "pg_advisory_xact_lock_shared"
-        connection.cursor().execute(f"SELECT {lock}(%s, %s)", [_LOCK, agent.pk])
+        sql.run(f"SELECT {lock}({_LOCK}, ?)", [agent.pk])
+
+
+def while_nothing_is_paused(agent: Agent) -> AbstractContextManager[None]:
+    """As `sql.together`. The function, which a migration makes, takes the same lock and then looks."""
+    if connection.vendor == "postgresql":
+        return sql.together(f"rules_app_has_pauses({_LOCK}, ?)", agent.pk)
+    return sql.together(f"EXISTS (SELECT 1 FROM {Pause._meta.db_table} WHERE agent_id = ?)", agent.pk)
 
 
 def is_paused(agent: Agent, action: engine.Action) -> bool:
@@ -24,8 +34,8 @@ def is_paused(agent: Agent, action: engine.Action) -> bool:
     lock_pauses(agent)
     names = {name for part in action.parts for name in (part.name, *part.spec.formerly)}
     return any(
-        names & {name, *formerly} if name else action.effect
-        for name, formerly in Pause.objects.filter(agent=agent).values_list("action", "formerly")
+        names & {one.action, *one.formerly} if one.action else action.effect
+        for one in sql.select(Pause, agent=agent.pk)
     )
 
 

@@ -10,7 +10,8 @@ from rules_app.storage import rulebook_of
 from . import holds
 from .answers import Answer
 from .case import Case
-from .gate import Call, conversation_key
+from .conversations import conversation_key
+from .gate import Call
 from .proposals import MAX_SAID_LENGTH, Proposal, screen, text_of
 from .states import Status
 
@@ -45,7 +46,7 @@ def _open_request(call: Call, proposal: Proposal) -> tuple[Request, Case] | None
     if proposal.refusal:
         return None
     key = conversation_key(call.agent, call.conversation_id)
-    requests = Request.objects.filter(agent=call.agent, conversation__key=key, run=call.run, status__in=OPEN)
+    requests = Request.objects.filter(agent=call.agent, conversation=key, run=call.run, status__in=OPEN)
     wanted = (proposal.intent, _given(proposal.entities), call.context.get(subject), call.runner == "console")
     for request in requests.order_by("-created_at")[:MAX_LOOKED_AT]:
         case = Case.of(request)

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from audit_app import sql
 from audit_app.masking import Mask
 from audit_app.models import Event
 from audit_app.recording import record_step
@@ -138,9 +139,9 @@ class Held:
         request = self.request
         request.sealed = self.case.seal()
         if request._state.adding:
-            request.save(force_insert=True)
+            sql.insert(request)
         else:
-            request.save(update_fields=["status", "expires_at", "granted_at", "sealed"])
+            sql.update(request, "status", "expires_at", "granted_at", "sealed")
 
     def _deadline(self, status: str) -> datetime | None:
         agent = self.request.agent
@@ -155,21 +156,28 @@ class Held:
         }
         return timezone.now() + timedelta(seconds=seconds[status]) if status in seconds else None
 
-    def _learn(self, theirs: Mapping[str, Any]) -> None:
-        """A sensitive value that one step brings is masked in every later one."""
+    def begin(self, status: str, reply: str, ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> Event:
+        """Save a new request, with its decision."""
+        self._learn(theirs)
+        self.enter(status, reply)
+        return self._record(Event.Kind.DECISION, ours, theirs)
+
+    def log(self, kind: Event.Kind, ours: Mapping[str, Any], theirs: Mapping[str, Any] | None = None) -> None:
+        if self._learn(theirs or {}):
+            self.save()
+        self._record(kind, ours, theirs or {})
+
+    def _learn(self, theirs: Mapping[str, Any]) -> bool:
+        """A sensitive value that one step brings is masked in every later one. True if there was one."""
         case, catalog = self.case, rulebook_of(self.request.version).catalog
         known = len(case.sensitive_values)
         case.also_mask(mask_for(catalog, case.context))
         case.also_mask(
             Mask(case.sensitive_names, learnt_from(catalog, theirs)).including(list(theirs.values()))
         )
-        if len(case.sensitive_values) > known:
-            self.save()
+        return len(case.sensitive_values) > known
 
-    def log(
-        self, kind: Event.Kind, ours: Mapping[str, Any], theirs: Mapping[str, Any] | None = None
-    ) -> Event:
-        self._learn(theirs or {})
+    def _record(self, kind: Event.Kind, ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> Event:
         if self.case.done and self.status == Status.FAILED:
             ours = {**ours, "half_done": True}
         return record_step(
@@ -179,7 +187,7 @@ class Held:
             request_id=self.request.pk,
             status="running" if self.status == Status.GRANTED and self.case.by_console else self.status,
             ours=self._step_named(kind) | dict(ours),
-            theirs={**(theirs or {}), "reply": self.case.reply},
+            theirs={**theirs, "reply": self.case.reply},
             mask=self.case.mask,
         )
 
@@ -198,8 +206,10 @@ def holding(request_id: UUID) -> Iterator[Held]:
     """
     current_request.set(str(request_id))
     with transaction.atomic():
-        rows = Request.objects.select_for_update(of=["self"], no_key=True).select_related("agent", "version")
-        request = rows.get(pk=request_id)
+        found = sql.select(Request, "agent", "version", id=request_id, lock=True)
+        if not found:
+            raise Request.DoesNotExist
+        request = found[0]
         held = Held(request, Case.of(request))
         if request.expires_at and request.expires_at <= timezone.now():
             was = request.status

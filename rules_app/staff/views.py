@@ -68,7 +68,7 @@ def handed_off(request: PageRequest, agent: Agent) -> HttpResponse:
 
 @require_POST
 @agent_page("agent.approve")
-def give_back(request: PageRequest, agent: Agent, conversation_id: int) -> HttpResponse:
+def give_back(request: PageRequest, agent: Agent, conversation_id: str) -> HttpResponse:
     with flashed(request):
         conversation = get_object_or_404(Conversation, pk=conversation_id, agent=agent)
         return_conversation(actor=request.user.username, conversation=conversation)

@@ -1,7 +1,7 @@
 from decimal import Decimal
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 
 from audit_app.models import RequestSummary
 from rules_app.models import Lock, Request
@@ -97,13 +97,16 @@ def test_state_is_read_afresh_and_only_where_the_intent_needs_it(gate, shop):
     assert gate.refund()["decision"]["reason"] == "no_match"
 
 
-def test_a_decision_that_cannot_be_logged_grants_nothing(gate, monkeypatch):
-    def full_disk(*arguments, **keywords):
-        raise OperationalError("database or disk is full")
+@pytest.mark.parametrize("execute", [False, True])
+def test_a_decision_that_cannot_be_logged_grants_nothing(gate, execute):
+    def full_disk(run, sql, *rest):
+        if "INSERT INTO audit_app_event" in sql:
+            raise OperationalError("database or disk is full")
+        return run(sql, *rest)
 
-    monkeypatch.setattr("audit_app.models.Event.save", full_disk)
-    body = {"conversation_id": "c", "intent": "track", "entities": {"order_id": "A1001"}}
-    response = gate.send("decisions", body | {"context": {"customer_id": "c1"}})
+    body = {"conversation_id": "c", "intent": "track", "entities": {"order_id": "A1001"}, "execute": execute}
+    with connection.execute_wrapper(full_disk):
+        response = gate.send("decisions", body | {"context": {"customer_id": "c1"}})
     assert (response.status_code, response.json()["code"]) == (503, "unavailable")
     assert not Request.objects.exists()
 

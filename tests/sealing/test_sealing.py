@@ -4,7 +4,6 @@ from uuid import UUID
 
 import pytest
 from django.db import connection, transaction
-from django.db.migrations.executor import MigrationExecutor
 from django.test.utils import CaptureQueriesContext
 
 from audit_app.models import Event
@@ -13,7 +12,6 @@ from audit_app.recording import append, fill
 from audit_app.sealing import batches, verifying
 from audit_app.sealing.batches import seal_events
 from audit_app.sealing.rows import read_events
-from audit_app.sealing.statements import content_digest
 from tests.agents import at_once
 from tests.sealing.trails import erase, findings, step, tamper
 
@@ -131,26 +129,6 @@ def test_verifying_beside_decisions_seals_and_erasures_raises_no_alarm(transacti
     assert at_once(4, work) == [[], [], [], []]
     seal_events()
     assert (Leaf.objects.count(), findings()) == (100, [])
-
-
-def test_events_from_before_there_were_seals_verify(transactional_db):
-    executor = MigrationExecutor(connection)
-    (name,) = (n for app, n in executor.loader.graph.nodes if app == "audit_app" and n.endswith("_seals"))
-    newest, before = (
-        executor.loader.graph.leaf_nodes(),
-        executor.loader.graph.nodes["audit_app", name].dependencies,
-    )
-    try:
-        old = executor.migrate(before).apps.get_model("audit_app", "Event")
-        salt, at = "a" * 32, datetime(2026, 1, 1, tzinfo=UTC)
-        for request_id in (None, UUID(int=1)):
-            digest = content_digest(salt, "{}")
-            old.objects.create(
-                at=at, kind="reply", request_id=request_id, content="{}", salt=salt, digest=digest
-            )
-    finally:
-        MigrationExecutor(connection).migrate(newest)
-    assert (findings(), seal_events().events, findings()) == ([], 2, [])
 
 
 def test_each_result_is_kept_and_only_a_failure_is_told(sealed, monkeypatch):

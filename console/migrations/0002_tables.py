@@ -7,8 +7,8 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("console", "0001_initial"),
-        ("rules_app", "0001_initial"),
+        ("console", "0001_tables"),
+        ("rules_app", "0001_tables"),
     ]
 
     operations = [
@@ -26,6 +26,14 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="memberships",
                 to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="user",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("identity", ""), _negated=True),
+                fields=("identity",),
+                name="one_user_per_identity",
             ),
         ),
         migrations.AddConstraint(

@@ -89,6 +89,7 @@ class Migration(migrations.Migration):
                     "date_joined",
                     models.DateTimeField(default=django.utils.timezone.now, verbose_name="date joined"),
                 ),
+                ("identity", models.TextField(blank=True)),
                 (
                     "groups",
                     models.ManyToManyField(

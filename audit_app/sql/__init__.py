@@ -1,0 +1,12 @@
+"""SQL that is worked out once, for the few statements on the way to every decision.
+
+The ORM builds each statement anew, which costs several times what the database takes to run it. Everywhere
+else, use the ORM. Nothing here sends a signal or calls a model's `save`.
+"""
+
+from .reading import select
+from .statements import run
+from .together import Prevented, together
+from .writing import insert, update, upsert
+
+__all__ = ["Prevented", "insert", "run", "select", "together", "update", "upsert"]

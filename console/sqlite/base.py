@@ -1,0 +1,56 @@
+"""SQLite makes a writer that finds it busy sleep and try again, so that under load some wait for seconds.
+
+Here the threads of one process wait on a lock instead, and each goes on as soon as the one before is done.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from django.db import OperationalError
+from django.db.backends.sqlite3 import base
+
+_WRITES = ("INSERT", "UPDATE", "DELETE")
+_writer = threading.Lock()
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._is_writer = False
+        self.execute_wrappers.append(self._in_turn)
+
+    def _in_turn(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+        begins = sql == "BEGIN IMMEDIATE"
+        if self._is_writer or not (begins or sql.startswith(_WRITES)):
+            return execute(sql, *rest)
+        if not _writer.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
+            raise OperationalError("database is locked")
+        self._is_writer = True
+        try:
+            return execute(sql, *rest)
+        finally:
+            self._make_way()
+
+    def _commit(self) -> None:
+        self._end(super()._commit)  # type: ignore[misc]
+
+    def _rollback(self) -> None:
+        self._end(super()._rollback)  # type: ignore[misc]
+
+    def _close(self) -> None:
+        try:
+            super()._close()  # type: ignore[misc]
+        finally:
+            self._make_way(closed=True)
+
+    def _end(self, end: Callable[[], None]) -> None:
+        try:
+            end()
+        finally:
+            self._make_way()
+
+    def _make_way(self, *, closed: bool = False) -> None:
+        if self._is_writer and (closed or not self.connection.in_transaction):
+            self._is_writer = False
+            _writer.release()
