@@ -94,7 +94,7 @@ def test_the_gate_answers_while_more_turns_than_seats_wait_on_a_model(install):
         url, _ = install.serve(INTERLOCK_MODEL="m", OPENAI_BASE_URL=model.url, INTERLOCK_TURN_SECONDS="120")
         for _ in range(many):
             with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as abandoned:
-                abandoned.sendall(b"GET /static/vendor/htmx.min.js HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                abandoned.sendall(b"GET /static/vendor/htmx/htmx.min.js HTTP/1.1\r\nHost: localhost\r\n\r\n")
                 assert abandoned.recv(12) == b"HTTP/1.1 200"
         with api(url, "desk", key) as client:
             try:

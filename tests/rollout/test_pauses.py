@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from django.db import transaction
 
 from audit_app.models import Event
 from rules_app import engine
@@ -132,6 +133,23 @@ def test_a_pause_waits_for_a_grant_that_is_committing_so_none_comes_after_it(gat
     monkeypatch.setattr(holds, "_finish", slowly)
     assert at_once(2, work)[1] == "granted"
     assert Event.objects.latest("pk").data.get("summary") == "Paused all effects"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_decision_that_arrives_while_a_pause_is_committing_waits_and_sees_it(gate, desk):
+    pausing, answered = threading.Event(), threading.Event()
+
+    def work(number):
+        if number:
+            pausing.wait(30)
+            return reason(track(gate)), answered.set()
+        with transaction.atomic():
+            pause(agent=desk, actor="ada", action="ACT_TRACK")
+            pausing.set()
+            return answered.wait(1)
+
+    assert track(gate)["status"] == "granted"
+    assert at_once(2, work) == [False, ("paused", None)]
 
 
 @pytest.mark.django_db(transaction=True)

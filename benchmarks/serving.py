@@ -1,0 +1,140 @@
+"""A server with one agent on a database of its own, and clients that load it."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from http.client import HTTPConnection
+from itertools import count
+from pathlib import Path
+from uuid import uuid4
+
+from filling import open_database
+
+from console.commands.serve import THREADS
+from console.database import prepare
+from rules_app import engine
+
+CALLS_A_CONVERSATION = 5
+AGENT = "/api/v1/agents/bench"
+RULEBOOK = """
+intents: {voucher: {}, other: {}}
+fields:
+  amount: {type: number, from: user}
+  customer_id: {type: string, from: context, subject: true}
+actions:
+  ACT_VOUCHER: {level: reversible, params: [customer_id, amount], tool: send_voucher}
+rules:
+  - {id: R1, when: {intent: voucher, amount: {gt: 50}}, action: ACT_REFUSE}
+  - {id: R2, when: {intent: voucher}, action: ACT_VOUCHER}
+"""
+_calls = count()
+
+
+def application():
+    from console import wsgi
+
+    handler = wsgi.application()
+    add_bare_view()
+    return handler
+
+
+def add_bare_view() -> None:
+    from django.urls import path
+    from rest_framework.response import Response
+    from rest_framework.views import APIView
+
+    from audit_app.models import Selection
+    from console import urls
+
+    class Bare(APIView):
+        authentication_classes = permission_classes = throttle_classes = ()
+
+        def post(self, request):
+            return Response({"id": Selection.objects.create(title=request.data["conversation_id"]).pk})
+
+    urls.urlpatterns.insert(0, path("api/bare", Bare.as_view()))
+
+
+def body() -> str:
+    number = next(_calls) // CALLS_A_CONVERSATION
+    call = {"intent": "voucher", "entities": {"amount": 20}, "context": {"customer_id": f"c{number}"}}
+    return json.dumps(call | {"conversation_id": f"chat-{number}"})
+
+
+def send(connection: HTTPConnection, route: str, text: str | None, headers: dict[str, str]) -> bytes:
+    connection.request("POST" if text else "GET", route, text and text.encode(), headers)
+    response = connection.getresponse()
+    answer = response.read()
+    assert response.status == 200, answer
+    return answer
+
+
+def calls(headers: dict[str, str]) -> dict[str, Callable[[HTTPConnection], object]]:
+    def decide(connection: HTTPConnection, more: dict[str, str]) -> None:
+        assert b'"granted"' in send(connection, f"{AGENT}/decisions", body(), headers | more)
+
+    return {
+        "Bare view": lambda connection: send(connection, "/api/bare", body(), headers),
+        "Gate": lambda connection: decide(connection, {}),
+        "With an Idempotency-Key": lambda connection: decide(connection, {"Idempotency-Key": str(uuid4())}),
+    }
+
+
+def load(port: int, call: Callable[[HTTPConnection], object], clients: int, seconds: float):
+    """Each call's time, and that of all. The index then catches up, so as not to slow the next round."""
+    from audit_app.index.indexer import is_behind
+
+    def client(_) -> list[float]:
+        connection, taken = HTTPConnection("127.0.0.1", port), []
+        while (now := time.perf_counter()) < started + seconds:
+            call(connection)
+            taken.append(time.perf_counter() - now)
+        return taken
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(clients) as pool:
+        each = list(pool.map(client, range(clients)))
+    elapsed = time.perf_counter() - started
+    while is_behind():
+        time.sleep(0.1)
+    return [one for taken in each for one in taken], elapsed
+
+
+@contextmanager
+def served() -> Iterator[tuple[int, dict[str, str]]]:
+    """Its port, and the headers of a call."""
+    with ExitStack() as stack:
+        os.environ["INTERLOCK_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
+        os.environ["INTERLOCK_KEY_RATE"] = "1e9"
+        if os.environ.get("DATABASE_URL"):
+            stack.enter_context(open_database("interlock_gate"))
+        prepare()
+        from rules_app.keys.services import create_key
+        from rules_app.models import Agent
+        from rules_app.releases.publishing import load_rulebook
+
+        rulebook = engine.build(engine.parse_yaml(RULEBOOK))
+        load_rulebook(slug="bench", rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=True)
+        key = create_key(actor="benchmark", agent=Agent.objects.get(), name="benchmark")
+        yield _start(stack), {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+
+
+def _start(stack: ExitStack) -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    flags = f"--interface wsgi --factory --port {port} --blocking-threads {THREADS} --log-level error"
+    command = [sys.executable, "-m", "granian", *flags.split(), "serving:application"]
+    server = stack.enter_context(subprocess.Popen(command, cwd=Path(__file__).parent))
+    stack.callback(server.terminate)
+    while server.poll() is None:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return port
+        time.sleep(0.1)
+    sys.exit("The server stopped.")
