@@ -25,8 +25,8 @@ LONGEST_INTENT = 300
 _TEXTS = ("conversation", "customer", "rule", "action", "outcome", "reason", "status")
 THEIRS: dict[str, Any] = {"conversation": "", "customer": "", "intent": "", "amounts": "", "largest": None}
 _NOTE_STEP = f"""
-    UPDATE {RequestSummary._meta.db_table} SET status = ?, flags = flags | ?, input_tokens = input_tokens + ?,
-    output_tokens = output_tokens + ?, stale = TRUE, revision = revision + 1 WHERE request_id = ?
+    UPDATE {RequestSummary._meta.db_table} SET status = %s, flags = flags | %s, input_tokens = input_tokens + %s,
+    output_tokens = output_tokens + %s, stale = TRUE, revision = revision + 1 WHERE request_id = %s
 """
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 

@@ -56,7 +56,7 @@ def _select(model: Any, along: tuple[str, ...], names: tuple[str, ...], lock: bo
         makers.append(_maker(one, len(columns)))
         columns += [f't{n}."{field.column}"' for field in one._meta.concrete_fields]
     fields = [model._meta.get_field(name) for name in names]
-    where = " AND ".join(f't0."{field.column}" = ?' for field in fields)
+    where = " AND ".join(f't0."{field.column}" = %s' for field in fields)
     locking = " FOR NO KEY UPDATE OF t0" if lock and vendor == "postgresql" else ""
     return _Select(f"SELECT {', '.join(columns)} FROM {tables} WHERE {where}{locking}", fields, makers, links)
 

@@ -1,4 +1,4 @@
-"""Running one statement, with `?` for each parameter. PostgreSQL plans it once for each connection."""
+"""Running one statement. PostgreSQL plans it once for each connection."""
 
 import re
 from collections.abc import Sequence
@@ -18,22 +18,22 @@ def database() -> Database:
 def run(sql: str, params: Sequence[Any], db: Database = None) -> list[tuple[Any, ...]]:
     """Gives its rows. `sql` must be one of a fixed few, as each keeps a cursor."""
     db = db or database()
+    if db.vendor != "postgresql" or db.queries_logged:
+        with db.cursor() as cursor:
+            cursor.execute(sql, params)
+            return list(cursor.fetchall()) if cursor.description else []
     db.close_if_health_check_failed()
     db.ensure_connection()
     with db.wrap_database_errors:
-        if db.vendor == "postgresql":
-            sql, raw = _numbered(sql), _kept_cursor(db, sql)
-        else:
-            raw = db.connection.cursor()
-        (db.make_debug_cursor if db.queries_logged else db.make_cursor)(raw).execute(sql, params)
-        has_rows = db.vendor != "postgresql" or raw.pgresult.nfields
-        return raw.fetchall() if has_rows else []
+        kept = _kept_cursor(db, sql)
+        db.make_cursor(kept).execute(_numbered(sql), params)
+        return kept.fetchall() if kept.pgresult.nfields else []
 
 
 @cache
 def _numbered(sql: str) -> str:
     numbers = count(1)
-    return re.sub(r"\?", lambda _: f"${next(numbers)}", sql)
+    return re.sub("%s", lambda _: f"${next(numbers)}", sql)
 
 
 def _kept_cursor(db: Database, sql: str) -> Any:

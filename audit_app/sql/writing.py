@@ -55,7 +55,7 @@ def _insert(
 ) -> tuple[Insert, Callable[[Any, Database], list[Any]]]:
     meta = model._meta
     fields = [field for field in meta.concrete_fields if not (generated and field.primary_key)]
-    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join("?" * len(fields))
+    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
     head = f"INSERT INTO {meta.db_table} ({columns}) SELECT {marks}"
     changes = [f'"{name}" = excluded."{name}"' for name in setting or ()]
     changes += [f'"{name}" = {meta.db_table}."{name}" + excluded."{name}"' for name in adding]
@@ -68,8 +68,8 @@ def _insert(
 def _update(model: Any, names: Names, still: Names) -> tuple[str, Callable[[Any, Database], list[Any]]]:
     meta = model._meta
     fields = [meta.get_field(name) for name in names]
-    changes = ", ".join(f'"{field.column}" = ?' for field in fields)
-    where = " AND ".join(f'"{column}" = ?' for column in (meta.pk.column, *still))
+    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
+    where = " AND ".join(f'"{column}" = %s' for column in (meta.pk.column, *still))
     return f"UPDATE {meta.db_table} SET {changes} WHERE {where}", _reader([*fields, meta.pk])
 
 

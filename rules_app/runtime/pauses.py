@@ -19,14 +19,14 @@ def lock_pauses(agent: Agent, *, to_add: bool = False) -> None:
     """A new pause waits for the grants that have looked, so none commits after it. SQLite has one writer."""
     if connection.vendor == "postgresql":
         lock = "pg_advisory_xact_lock" if to_add else "pg_advisory_xact_lock_shared"
-        sql.run(f"SELECT {lock}({_LOCK}, ?)", [agent.pk])
+        sql.run(f"SELECT {lock}({_LOCK}, %s)", [agent.pk])
 
 
 def while_nothing_is_paused(agent: Agent) -> AbstractContextManager[None]:
     """As `sql.together`. The function, which a migration makes, takes the same lock and then looks."""
     if connection.vendor == "postgresql":
-        return sql.together(f"rules_app_has_pauses({_LOCK}, ?)", agent.pk)
-    return sql.together(f"EXISTS (SELECT 1 FROM {Pause._meta.db_table} WHERE agent_id = ?)", agent.pk)
+        return sql.together(f"rules_app_has_pauses({_LOCK}, %s)", agent.pk)
+    return sql.together(f"EXISTS (SELECT 1 FROM {Pause._meta.db_table} WHERE agent_id = %s)", agent.pk)
 
 
 def is_paused(agent: Agent, action: engine.Action) -> bool:

@@ -1,8 +1,9 @@
 from uuid import uuid4
 
 import pytest
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.forms.models import model_to_dict
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from audit_app import sql
@@ -59,7 +60,7 @@ def test_rows_written_together_commit_together_or_not_at_all(transactional_db):
         assert not Selection.objects.exists()
     with pytest.raises(IntegrityError), sql.together():
         add_two("k")
-    with pytest.raises(sql.Prevented), sql.together("(1 = ?)", 1):
+    with pytest.raises(sql.Prevented), sql.together("(1 = %s)", 1):
         add_two("prevented")
     with pytest.raises(KeyError), sql.together():
         add_two("abandoned")
@@ -75,3 +76,9 @@ def test_a_write_that_would_commit_apart_from_the_rest_is_refused(transactional_
     with pytest.raises(AssertionError, match="would not commit with the rest"), sql.together():
         Selection.objects.create(title="apart")
     assert not Selection.objects.exists()
+
+
+def test_statements_show_where_queries_are_logged(gate):
+    with CaptureQueriesContext(connection) as seen:
+        assert gate.decide("track", {"order_id": "A1001"})["status"] == "granted"
+    assert sum("INSERT INTO audit_app_event" in query["sql"] for query in seen) == 1
