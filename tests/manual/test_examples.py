@@ -33,6 +33,13 @@ def test_the_command_prints_what_is_shown(beside_the_desk):
     assert subprocess.check_output(["sh", "-c", command + end], text=True) == shown
 
 
+def test_the_dmn_example_decides_as_shown(beside_the_desk):
+    (session,) = blocks_of("dmn.md", "console")
+    *commands, shown = session.replace("docs/", f"{ROOT}/docs/").splitlines(keepends=True)
+    script = "".join(command.removeprefix("$ ") for command in commands)
+    assert subprocess.check_output(["sh", "-ec", script], text=True) == shown
+
+
 def test_python_gives_what_is_shown(beside_the_desk):
     failed, attempted = doctest.testfile(str(ROOT / "docs/deciding.md"), module_relative=False)
     assert attempted and not failed
