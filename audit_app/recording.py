@@ -28,6 +28,7 @@ _BY_NAME = (
     "conversation_state",
     "shadow_params",
 )
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _CANONICAL = simplejson.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 
 
@@ -65,7 +66,7 @@ def record_step(
     mask = mask.including(list(theirs.values()))
     masked = {key: (mask.by_name if key in _BY_NAME else mask.apply)(value) for key, value in theirs.items()}
     content = {**ours, **masked, "status": status}
-    event = append(Event(kind=kind, agent=agent, version=version, request_id=request_id), content)
+    event = append(sql.new(Event, kind=kind, agent=agent, version=version, request_id=request_id), content)
     note_step(event, content)
     return event
 
@@ -78,7 +79,7 @@ def append(event: Event, content: Mapping[str, Any]) -> Event:
 def fill(event: Event, content: Mapping[str, Any], at: datetime) -> Event:
     """Makes it ready to insert. Whatever is changed after this shows as tampering."""
     text = _CANONICAL.encode(content)
-    event.content = text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+    event.content = _SURROGATE.sub("\ufffd", text) if not text.isascii() else text
     event.at = at
     event.salt = secrets.token_hex(SALT_LENGTH // 2)
     event.digest = content_digest(event.salt, event.content)
@@ -87,5 +88,5 @@ def fill(event: Event, content: Mapping[str, Any], at: datetime) -> Event:
 
 
 def mac_of(event: Event) -> str:
-    request_id = str(UUID(str(event.request_id))) if event.request_id else None
+    request_id = str(event.request_id) if event.request_id else None
     return mac(moment(event.at), event.kind, event.agent, event.version, request_id, event.digest)

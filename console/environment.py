@@ -28,7 +28,8 @@ def home(default: Path) -> Path:
 def database(sqlite_file: Path) -> dict[str, Any]:
     url = os.environ.get("DATABASE_URL")
     if not url:
-        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
+        choices = ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "wal_autocheckpoint=4000")
+        pragmas = "; ".join(f"PRAGMA {choice}" for choice in choices)
         return {
             "ENGINE": "console.sqlite",
             "NAME": sqlite_file,

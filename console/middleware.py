@@ -1,4 +1,4 @@
-"""Every page needs a signed-in user, and none may be cached."""
+"""Every page needs a signed-in user, the API needs nothing that is there for browsers, and none is cached."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,8 +6,28 @@ from urllib.parse import urlencode, urlsplit
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.urls import reverse
+from django.urls import Resolver404, resolve, reverse
 from django.utils.cache import patch_vary_headers
+
+AGENT_API = "api/v1/agents/"
+
+
+def straight_to_the_api(get_response: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A call with a key skips the middleware after this one: sessions, CSRF, static files and the like."""
+
+    def respond(request: Any) -> Any:
+        if not request.path_info.startswith(f"/{AGENT_API}"):
+            return get_response(request)
+        request.get_host()
+        try:
+            match = request.resolver_match = resolve(request.path_info)
+        except Resolver404:
+            return get_response(request)
+        response = match.func(request, *match.args, **match.kwargs).render()
+        response["Cache-Control"] = "no-store"
+        return response
+
+    return respond
 
 
 class SignInRequired(LoginRequiredMiddleware):

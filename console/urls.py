@@ -1,14 +1,15 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
+from .middleware import AGENT_API
 from .operating import views as operating
 
 urlpatterns = [
+    path(f"{AGENT_API}<slug:slug>/", include("rules_app.api.urls")),
     path("healthz", operating.healthz, name="healthz"),
     path("metrics", operating.metrics, name="metrics"),
     path("status/", operating.status, name="status"),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="schema"),
-    path("api/v1/agents/<slug:slug>/", include("rules_app.api.urls")),
     path("", include("console.accounts.urls")),
     path("", include("rules_app.urls")),
     path("", include("audit_app.urls")),

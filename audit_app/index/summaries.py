@@ -25,8 +25,9 @@ LONGEST_INTENT = 300
 _TEXTS = ("conversation", "customer", "rule", "action", "outcome", "reason", "status")
 THEIRS: dict[str, Any] = {"conversation": "", "customer": "", "intent": "", "amounts": "", "largest": None}
 _NOTE_STEP = f"""
-    UPDATE {RequestSummary._meta.db_table} SET status = %s, flags = flags | %s, input_tokens = input_tokens + %s,
-    output_tokens = output_tokens + %s, stale = TRUE, revision = revision + 1 WHERE request_id = %s
+    UPDATE {RequestSummary._meta.db_table} SET status = %s, flags = flags | %s,
+    input_tokens = input_tokens + %s, output_tokens = output_tokens + %s,
+    stale = TRUE, revision = revision + 1 WHERE request_id = %s
 """
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -39,7 +40,8 @@ def note_step(event: Event, content: Mapping[str, Any]) -> None:
         pk = RequestSummary._meta.pk.get_db_prep_value(event.request_id, connection)
         sql.run(_NOTE_STEP, [content["status"], flags, tokens["input_tokens"], tokens["output_tokens"], pk])
         return
-    summary = RequestSummary(
+    summary = sql.new(
+        RequestSummary,
         request_id=event.request_id,
         at=event.at,
         agent=event.agent,
@@ -68,7 +70,7 @@ def measures_of(decision: Mapping[str, Any]) -> dict[str, Any]:
         "level": _storable(decision.get("level")),
         "effect": bool(decision.get("effect")),
         "milliseconds": decision.get("total_milliseconds", decision.get("milliseconds")),
-        "amounts": json.dumps(texts, sort_keys=True) if texts else "",
+        "amounts": json.dumps(dict(sorted(texts.items()))) if texts else "",
         "largest": float(max(numbers.values())) if numbers else None,
     }
 

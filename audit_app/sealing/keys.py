@@ -20,8 +20,9 @@ def public_keys() -> Keys:
 
 
 def mac(*written: str | int | None, secret: str | bytes | None = None) -> str:
-    key = _derived("mac", secret or settings.SECRET_KEY)
-    return hmac.digest(key, statement("mac", *written), "sha256")[:16].hex()
+    hasher = _hasher(secret or settings.SECRET_KEY).copy()
+    hasher.update(statement("mac", *written))
+    return hasher.hexdigest()[:32]
 
 
 def is_authentic(entry: Entry) -> bool:
@@ -38,5 +39,9 @@ def _signing_key(secret: str | bytes) -> Ed25519PrivateKey:
 
 
 @cache
+def _hasher(secret: str | bytes) -> hmac.HMAC:
+    return hmac.new(_derived("mac", secret), digestmod="sha256")
+
+
 def _derived(purpose: str, secret: str | bytes) -> bytes:
     return salted_hmac(f"interlock.sealing.{purpose}", "", secret, algorithm="sha256").digest()

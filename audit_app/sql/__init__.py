@@ -5,8 +5,9 @@ else, use the ORM. Nothing here sends a signal or calls a model's `save`.
 """
 
 from .reading import select
+from .rows import new
 from .statements import run
 from .together import Prevented, together
 from .writing import insert, update, upsert
 
-__all__ = ["Prevented", "insert", "run", "select", "together", "update", "upsert"]
+__all__ = ["Prevented", "insert", "new", "run", "select", "together", "update", "upsert"]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.db import models
 
+from .rows import with_values
 from .statements import Database, database, run
 
 M = TypeVar("M", bound=models.Model)
@@ -70,7 +71,7 @@ def _maker(model: Any, start: int) -> Callable[..., Any]:
         for at, column in enumerate(columns)
         for convert in (*db.ops.get_db_converters(column), *column.get_db_converters(db))
     ]
-    key = fields.index(model._meta.pk)
+    key, names = fields.index(model._meta.pk), [field.attname for field in fields]
 
     def make(row: tuple[Any, ...], db: Database) -> Any:
         values = list(row[start : start + len(fields)])
@@ -78,6 +79,8 @@ def _maker(model: Any, start: int) -> Callable[..., Any]:
             return None
         for at, convert, column in converters:
             values[at] = convert(values[at], column, db)
-        return model.from_db(db.alias, None, values)
+        made = with_values(model, dict(zip(names, values, strict=True)))
+        made._state.adding, made._state.db = False, db.alias
+        return made
 
     return make

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, ApiKey]:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             raise AuthenticationFailed("Send the agent's key as `Authorization: Bearer KEY`.")
         if (key := find_key(secret.strip())) is None:

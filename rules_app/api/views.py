@@ -73,6 +73,10 @@ class KeyView(APIView):
 class GateView(KeyView):
     scope = ApiKey.Scope.GATE
 
+    @property
+    def idempotency_key(self) -> str | None:
+        return self.request.META.get("HTTP_IDEMPOTENCY_KEY")
+
     def body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
         if self.request.data is None:
             raise ValidationError({"non_field_errors": ["Expected an object."]})
@@ -90,7 +94,7 @@ class GateView(KeyView):
             raise NotFound("This agent has no run with this id.") from None
 
     def respond_once(self, work: Callable[[UUID], Answer]) -> Response:
-        key = self.request.headers.get("Idempotency-Key")
+        key = self.idempotency_key
         if key is not None and not 0 < len(key) <= 255:
             raise ValidationError({"Idempotency-Key": "Expected 1 to 255 characters."})
         result, replayed = once(self.key.agent, key, [self.request.path, self.request.data], work)
@@ -101,7 +105,7 @@ class GateView(KeyView):
 
         def work(request_id: UUID) -> Answer:
             current_request.set(str(request_id))
-            if "Idempotency-Key" in self.request.headers and (made := sql.select(Request, id=request_id)):
+            if self.idempotency_key and (made := sql.select(Request, id=request_id)):
                 return answer(made[0], Case.of(made[0]))
             call = Call(
                 self.key.agent,

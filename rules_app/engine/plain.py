@@ -3,6 +3,7 @@
 import json
 import re
 from decimal import Decimal, InvalidOperation
+from functools import cache
 from typing import Any, NoReturn
 
 import simplejson
@@ -119,9 +120,14 @@ def parse_json(source: str | bytes) -> Any:
 
 
 def dump_json(value: object, *, indent: int | None = None, sort_keys: bool = False) -> str:
+    return _encoder(indent, sort_keys).encode(value)
+
+
+@cache
+def _encoder(indent: int | None, sort_keys: bool) -> simplejson.JSONEncoder:
     separators = (",", ":") if sort_keys else None
-    return simplejson.dumps(
-        value, ensure_ascii=False, indent=indent, sort_keys=sort_keys, separators=separators
+    return simplejson.JSONEncoder(
+        ensure_ascii=False, indent=indent, sort_keys=sort_keys, separators=separators
     )
 
 

@@ -23,7 +23,7 @@ class WrongKey(Exception):
 
 
 def encrypt(value: object) -> str:
-    return _fernet().encrypt(engine.dump_json(value).encode(errors="replace")).decode()
+    return _fernet_for(settings.SECRET_KEY).encrypt(engine.dump_json(value).encode(errors="replace")).decode()
 
 
 def decrypt(text: str) -> Any:

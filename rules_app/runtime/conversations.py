@@ -16,7 +16,11 @@ def find_conversation(agent: Agent, conversation_id: str) -> Conversation:
     """A new one is not saved: its first decision does that."""
     key = conversation_key(agent, conversation_id)
     found = sql.select(Conversation, key=key)
-    return found[0] if found else Conversation(key, agent_id=agent.pk, sealed=_first_memory(conversation_id))
+    return (
+        found[0]
+        if found
+        else sql.new(Conversation, key=key, agent_id=agent.pk, sealed=_first_memory(conversation_id))
+    )
 
 
 def conversation_of(agent: Agent, conversation_id: str) -> Conversation:
@@ -29,7 +33,9 @@ def conversation_of(agent: Agent, conversation_id: str) -> Conversation:
 def save_conversation(conversation: Conversation, conversation_id: str, changes: dict[str, Any]) -> None:
     """`turns` is added to its count. One that was erased since it was read starts afresh."""
     memory = conversation.sealed if conversation._state.adding else _first_memory(conversation_id)
-    row = Conversation(conversation.key, agent_id=conversation.agent_id, sealed=memory, **changes)
+    row = sql.new(
+        Conversation, key=conversation.key, agent_id=conversation.agent_id, sealed=memory, **changes
+    )
     sql.upsert(
         row, setting=tuple(n for n in changes if n != "turns"), adding=("turns",) * ("turns" in changes)
     )

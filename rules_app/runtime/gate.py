@@ -1,7 +1,6 @@
 """Deciding one proposed call. The decision is committed before anything is granted or run."""
 
 import time
-from copy import copy
 from dataclasses import dataclass, field
 from typing import Literal
 from uuid import UUID
@@ -12,7 +11,7 @@ from django.utils import timezone
 from audit_app import sql
 from audit_app.masking import Mask
 from rules_app import engine, language
-from rules_app.models import Agent, Request, Run, Version
+from rules_app.models import Agent, Conversation, Request, Run, Version
 from rules_app.storage import rulebook_of
 
 from .answers import Answer, answer
@@ -140,9 +139,17 @@ def _open(call: Call, proposal: Proposal) -> Held:
         call.mask,
         mask_for(catalog, case.entities, known),
     )
-    return Held(
-        Request(call.request_id, agent=call.agent, version=version, conversation=conversation, run=call.run),
-        case,
+    return Held(_new_request(call, conversation), case)
+
+
+def _new_request(call: Call, conversation: Conversation) -> Request:
+    return sql.new(
+        Request,
+        id=call.request_id,
+        agent=call.agent,
+        version=call.version,
+        conversation=conversation,
+        run=call.run,
     )
 
 
@@ -184,7 +191,7 @@ def _commit_at_once(call: Call, opened: Held, ruling: Ruling) -> Held | None:
     """The quick way, for a decision that sets nothing else going, of an agent with nothing paused."""
     if call.run:
         return None
-    held = Held(copy(opened.request), copy(opened.case))
+    held = Held(_new_request(call, opened.request.conversation), Case(**vars(opened.case)))
     _take_instruction(call, held, ruling)
     status = _first_status(held.case, call.dry_run)
     if status == Status.AWAITING_APPROVAL or (

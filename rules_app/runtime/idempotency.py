@@ -64,7 +64,7 @@ def _claim(key: str, fingerprint: str) -> StoredReply:
     """The finished reply, or an empty one that is now ours to fill."""
     patience = time.monotonic() + settings.INTERLOCK_TURN_SECONDS + LEASE_SECONDS
     while time.monotonic() < patience:
-        if sql.upsert(new := StoredReply(key, fingerprint, lease_ends=lease_end())):
+        if sql.upsert(new := sql.new(StoredReply, key=key, fingerprint=fingerprint, lease_ends=lease_end())):
             return new
         if (stored := StoredReply.objects.filter(pk=key).first()) is None:
             continue

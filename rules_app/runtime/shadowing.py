@@ -60,7 +60,7 @@ def shadow_of(
     agent: Agent, conversation: Conversation, ruling: Ruling, confidence: object
 ) -> Shadowed | None:
     """Call it before the action runs, and outside any transaction. An edited candidate stands back."""
-    trial = agent.shadow
+    trial = agent.shadow if agent.shadow_id else None
     if trial is None or ruling.version.pk != agent.live_id:
         return None
     try:
