@@ -59,7 +59,7 @@ def add_bare_view() -> None:
         def post(self, request):
             return Response({"id": Selection.objects.create(title=request.data["conversation_id"]).pk})
 
-    urls.urlpatterns.insert(0, path("api/bare", Bare.as_view()))
+    urls.urlpatterns[:0] = [path(route[1:], Bare.as_view()) for route in ("/bare", f"{AGENT}/bare")]
 
 
 def body() -> str:
@@ -81,9 +81,10 @@ def calls(headers: dict[str, str]) -> dict[str, Callable[[HTTPConnection], objec
         assert b'"granted"' in send(connection, f"{AGENT}/decisions", body(), headers | more)
 
     return {
-        "Bare view": lambda connection: send(connection, "/api/bare", body(), headers),
+        "Bare view": lambda connection: send(connection, "/bare", body(), headers),
+        "…on the API's short path": lambda connection: send(connection, f"{AGENT}/bare", body(), headers),
         "Gate": lambda connection: decide(connection, {}),
-        "With an Idempotency-Key": lambda connection: decide(connection, {"Idempotency-Key": str(uuid4())}),
+        "…with an Idempotency-Key": lambda connection: decide(connection, {"Idempotency-Key": str(uuid4())}),
     }
 
 

@@ -4,6 +4,7 @@ from typing import IO, Any
 
 from django.conf import settings
 from rest_framework.exceptions import APIException, ParseError
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 
@@ -37,3 +38,14 @@ class ExactJSONRenderer(BaseRenderer):
         self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None
     ) -> bytes:
         return engine.dump_json(data).encode(errors="replace")
+
+
+class OnlyJSON(DefaultContentNegotiation):
+    """Every answer is JSON, whatever the caller accepts."""
+
+    def select_parser(self, request: Any, parsers: Any) -> Any:
+        plain = request.content_type == ExactJSONParser.media_type
+        return parsers[0] if plain else super().select_parser(request, parsers)
+
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type

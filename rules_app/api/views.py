@@ -39,6 +39,7 @@ from rules_app.runtime.states import expire
 from rules_app.storage import rulebook_of
 
 from . import serializers as shapes
+from .bodies import OnlyJSON
 
 Handler = TypeVar("Handler", bound=Callable[..., Response])
 
@@ -64,6 +65,7 @@ def _checker(shape: type[Serializer[Any]]) -> Serializer[Any]:
 
 class KeyView(APIView):
     scope: ApiKey.Scope
+    content_negotiation_class = OnlyJSON  # type: ignore[assignment]
 
     @property
     def key(self) -> ApiKey:
