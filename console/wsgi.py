@@ -1,10 +1,13 @@
 """The application that `interlock serve` runs in each of its processes."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import threading
+from importlib import import_module
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 from .seats import Seats
@@ -22,6 +25,9 @@ def application() -> Seats:
     start_beating(Process.Role.SERVER)
     threading.Thread(target=sweep_forever, name="sweep", daemon=True).start()
     threading.Thread(target=_stop_with_parent, name="parent", daemon=True).start()
+    # What is loaded by now stays, so no request need wait while the collector looks through it.
+    import_module(settings.ROOT_URLCONF)
+    gc.freeze()
     return Seats(handler)
 
 

@@ -19,18 +19,17 @@ from .flags import flags_of
 from .summaries import tokens_of
 from .tallies import Recount, as_counted
 from .terms import Requests, plain_terms, terms_of
-from .writing import for_each, sole_writer
+from .writing import for_all, sole_writer
 
 BATCH = 200
 
 _DERIVED = ("flags", "input_tokens", "output_tokens", "counted", "stale")
 _UPDATE = f"""
-    UPDATE {RequestSummary._meta.db_table} SET {", ".join(f"{column} = %s" for column in _DERIVED)}
-    WHERE request_id = %s
+    WITH derived ({", ".join(_DERIVED)}, id) AS ({{rows}})
+    UPDATE {RequestSummary._meta.db_table} SET {", ".join(f"{name} = derived.{name}" for name in _DERIVED)}
+    FROM derived WHERE request_id = derived.id
 """
-_ADD_TERM = (
-    f"INSERT INTO {Term._meta.db_table} (key, kind, request_id) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
-)
+_ADD_TERM = f"INSERT INTO {Term._meta.db_table} (key, kind, request_id) {{rows}} ON CONFLICT DO NOTHING"
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +44,7 @@ class Reading:
     tokens: Counter[str] = field(default_factory=Counter)
 
     def add(self, event: Event) -> None:
-        self.terms |= terms_of(event.data)
+        self.terms |= terms_of(event)
         self.flags |= flags_of(event.kind, event.data)
         self.tokens.update(tokens_of(event.data))
 
@@ -103,8 +102,8 @@ def write(readings: dict[UUID, Reading]) -> None:
             pk = RequestSummary._meta.pk.get_db_prep_value(row.pk, connection)
             updates.append([*(getattr(row, column) for column in _DERIVED), pk])
             terms += [] if row.erased else [(*term, pk) for term in reading.terms]
-        for_each(_UPDATE, updates)
-        for_each(_ADD_TERM, terms)
+        for_all(_UPDATE, updates)
+        for_all(_ADD_TERM, terms)
         recount.save()
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from audit_app.models.index import RequestSummary, Tally
 
 from .flags import Flag
-from .writing import for_each
+from .writing import for_all
 
 SPANS = (86400, 3600, 900)
 # Each band of latency starts at one of these milliseconds, and ends before the next.
@@ -22,13 +22,13 @@ IN_DOUBT = ("missing_value", "state_unavailable")
 _TABLE = Tally._meta.db_table
 _ADD = f"""
     INSERT INTO {_TABLE} (agent, span, facet, start, value, requests, total)
-    VALUES (%s, %s, %s, %s, %s, %s, %s)
+    {{rows}}
     ON CONFLICT (agent, span, facet, start, value)
     DO UPDATE SET requests = {_TABLE}.requests + excluded.requests, total = {_TABLE}.total + excluded.total
 """
 _DROP_EMPTY = f"""
     DELETE FROM {_TABLE}
-    WHERE agent = %s AND span = %s AND facet = %s AND start = %s AND value = %s AND requests = 0
+    WHERE (agent, span, facet, start, value) IN (SELECT * FROM ({{rows}}) AS places) AND requests = 0
 """
 
 Place = tuple[str, int, str, int, str]
@@ -51,17 +51,25 @@ class Recount:
         self._add(row, 1)
 
     def save(self) -> None:
-        changes = [(*place, count, self._totals[place]) for place, count in self._requests.items()]
-        for_each(_ADD, [change for change in changes if any(change[-2:])])
-        for_each(_DROP_EMPTY, [place for place, count in self._requests.items() if count < 0])
+        requests, totals = _in_every_span(self._requests), _in_every_span(self._totals)
+        changes = [(*place, count, totals[place]) for place, count in requests.items()]
+        for_all(_ADD, [change for change in changes if any(change[-2:])])
+        for_all(_DROP_EMPTY, [place for place, count in requests.items() if count < 0])
 
     def _add(self, row: RequestSummary, sign: int) -> None:
         second = int(row.at.timestamp())
         for facet, value, total in _facets(row):
-            for span in SPANS:
-                place = (row.agent, span, facet, second - second % span, value)
-                self._requests[place] += sign
-                self._totals[place] += sign * total
+            place = (row.agent, SPANS[-1], facet, second - second % SPANS[-1], value)
+            self._requests[place] += sign
+            self._totals[place] += sign * total
+
+
+def _in_every_span(in_shortest: Counter[Place]) -> Counter[Place]:
+    sums = Counter[Place]()
+    for (agent, _, facet, start, value), count in in_shortest.items():
+        for span in SPANS:
+            sums[agent, span, facet, start - start % span, value] += count
+    return sums
 
 
 def _facets(row: RequestSummary) -> Iterator[tuple[str, str, int]]:

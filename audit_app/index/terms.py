@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 
 from audit_app.masking import keyed_hash, token
+from audit_app.models import Event
 from audit_app.models.index import RequestSummary, Term
 
 Kind = Term.Kind
@@ -21,9 +21,10 @@ _NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
 _IDENTIFYING = ("conversation", "customer", "entities", "context", "facts", "params", "shown")
 
 
-def terms_of(content: Mapping[str, Any]) -> set[tuple[int, int]]:
+def terms_of(event: Event) -> set[tuple[int, int]]:
     """The keys and kinds that one event gives its request. Its history is about other requests."""
-    texts = _texts([value for name, value in content.items() if name != "history"])
+    content, any_masked = event.data, "[masked:" in event.content
+    texts = _texts([value for name, value in content.items() if any_masked and name != "history"])
     found = {(_key(digits), Kind.MASKED.value) for text in texts for digits in _TOKEN.findall(text)}
     found |= plain_terms(_texts([content.get(name) for name in _IDENTIFYING]))
     staff = filter(None, (content.get("approver"), content.get("settled_by")))

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import connection, transaction
 
 _ADVISORY_LOCK = 0x1A7E410D
+_ROWS_AT_ONCE = 1000
 
 
 @contextmanager
@@ -19,8 +20,10 @@ def sole_writer() -> Iterator[None]:
         yield
 
 
-def for_each(statement: str, rows: Sequence[Sequence[Any]]) -> None:
-    """The ORM can neither add to a row on conflict, nor update many rows quickly."""
-    if rows:
-        with connection.cursor() as cursor:
-            cursor.executemany(statement, rows)
+def for_all(statement: str, rows: Sequence[Sequence[Any]]) -> None:
+    """`{rows}` stands for a VALUES list. The ORM cannot add on conflict, or update many rows quickly."""
+    with connection.cursor() as cursor:
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            marks = ", ".join([f"({', '.join(['%s'] * len(some[0]))})"] * len(some))
+            cursor.execute(statement.format(rows=f"VALUES {marks}"), [value for row in some for value in row])

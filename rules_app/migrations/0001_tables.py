@@ -190,7 +190,10 @@ class Migration(migrations.Migration):
                 (
                     "agent",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="rules_app.agent"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="rules_app.agent",
                     ),
                 ),
             ],
@@ -615,6 +618,7 @@ class Migration(migrations.Migration):
             model_name="request",
             name="conversation",
             field=models.ForeignKey(
+                db_index=False,
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="requests",
                 to="rules_app.conversation",
@@ -1747,6 +1751,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["agent", "-started_at"], name="runs_by_agent"),
+        ),
+        migrations.AddIndex(
+            model_name="request",
+            index=models.Index(fields=["conversation", "created_at"], name="requests_of_conversation"),
         ),
         migrations.AddIndex(
             model_name="request",

@@ -12,7 +12,7 @@ class Conversation(models.Model):
     """`key` is a keyed hash of the caller's id for it, and `sealed` its encrypted memory."""
 
     key = models.CharField(max_length=64, primary_key=True)
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
     turns = models.PositiveIntegerField(default=0)
     last_intent = models.TextField(blank=True)
     stage = models.TextField(blank=True)
@@ -66,7 +66,7 @@ class Request(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
     version = models.ForeignKey(Version, models.PROTECT, related_name="+", db_index=False)
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="requests")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="requests", db_index=False)
     run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="requests", db_index=False)
     status = models.CharField(max_length=30, choices=Status)
     subject = models.CharField(max_length=64, blank=True)
@@ -77,6 +77,7 @@ class Request(models.Model):
 
     class Meta:
         indexes = [
+            models.Index(fields=["conversation", "created_at"], name="requests_of_conversation"),
             models.Index(
                 fields=["agent", "created_at"], condition=models.Q(status="unknown"), name="unknown_outcomes"
             ),
