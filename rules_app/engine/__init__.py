@@ -1,6 +1,6 @@
 """The rulebook's types, validation, compiler and matcher. Pure: no Django, clock or network.
 
-It reads top to bottom as `files` (text) → `document` (shape) → `catalog` and `rules` (meaning) →
+It reads top to bottom as `files` (text) → `document` (shape) → `compiling` and `rules` (meaning) →
 `table` (bitsets) → `facts` and `deciding`. `analysis` answers for all inputs at once.
 
 Programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebook` and `InvalidInput`. The

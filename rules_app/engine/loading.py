@@ -6,7 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .catalog import Catalog, compile_catalog, parse_section
+from .catalog import Catalog
+from .compiling import compile_catalog, parse_section
 from .document import (
     LISTED_SECTIONS,
     NAMED_SECTIONS,
