@@ -1,0 +1,69 @@
+from datetime import timedelta
+from hashlib import sha256
+
+from django.urls import reverse
+from django.utils import timezone
+
+from audit_app.models import RequestSummary
+from rules_app.models import Scan, ScanFinding, ScanItem
+from rules_app.privacy.retention import retain, set_retention
+from tests.agents import (
+    database_dump,
+    events,
+    run_jobs,
+    words,
+)
+from tests.language.model_server import rate_limited
+from tests.privacy.traces import erase, everything
+from tests.workflows.end_to_end.steps import report, start
+from tests.workflows.scans import CHATS, PROMISE, finds
+
+
+def test_exactly_what_left_is_kept_and_the_trail_has_its_digest_and_cost(gate, model, client):
+    model.script(rate_limited(0.01), finds(PROMISE))
+    scan = start(gate)
+    sent, received = (
+        report(gate, scan)["sent"],
+        [one["content"] for one in model.requests[-1].body["messages"]],
+    )
+    assert [sent["instructions"], sent["text"]] == received
+    assert (sent["provider"], sent["requests"], len(sent["waits"]), sent["whole"]) == (
+        "environment",
+        2,
+        1,
+        True,
+    )
+    decision, attempt, execution = (event.data for event in events(scan.pk))
+    assert (decision["rule"], decision["scan"]["selected"]) == ("R1", 9)
+    assert attempt["params"]["sha256"] == sha256("\n\n".join(received).encode()).hexdigest()
+    assert execution["result"] == {"findings": 1, "verified": 1}
+    row = RequestSummary.objects.get(pk=scan.pk)
+    assert (row.intent, row.status, row.input_tokens, row.output_tokens) == ("scan", "succeeded", 100, 20)
+    page = words(client.get(reverse("audit-request", args=[scan.pk])))
+    assert "selected 9 of 12 items" in page
+    assert "2 requests to a model" in page
+
+
+def test_nothing_of_an_item_is_stored_in_the_clear(gate, model):
+    assert report(gate, start(gate))["findings"]
+    dump = database_dump()
+    assert not [word for word in ("spreadsheet", "Priya", "priya", "tomas", "Robin") if word in dump]
+
+
+def test_an_erasure_takes_a_persons_chat_its_findings_and_its_part_of_what_left(desk, gate, model):
+    scan = start(
+        gate, items=[CHATS["items"][0] | {"context": {"customer": "cust-90417"}}, *CHATS["items"][1:]]
+    )
+    run_jobs()
+    erase(desk, "cust-90417")
+    told = report(gate, scan)
+    assert "priya" not in everything()
+    assert (len(told["items"]), len(told["findings"]), told["sent"]["whole"]) == (11, 3, False)
+
+
+def test_retention_takes_whole_scans(desk, gate, model):
+    report(gate, start(gate))
+    set_retention(actor="ada", agent=desk, days=30)
+    Scan.objects.update(created_at=timezone.now() - timedelta(days=31))
+    retain()
+    assert [model.objects.count() for model in (Scan, ScanItem, ScanFinding)] == [0, 0, 0]
