@@ -91,6 +91,7 @@ MIDDLEWARE = [
     "console.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "audit_app.hidden_characters.reveal_in_pages",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "console.urls"

@@ -14,6 +14,7 @@ from django.db import transaction
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from audit_app.hidden_characters import revealed
 from audit_app.recording import record_change
 from rules_app.jobs.queue import enqueue
 from rules_app.models.approvals import Referral, Unsubscribed
@@ -80,7 +81,7 @@ def _waiting(request_id: str) -> Referral | None:
 
 def _message(referral: Referral, user: Any) -> EmailMessage:
     action = rulebook_of(referral.request.version).catalog.actions[referral.action]
-    agent, label = (" ".join(name.split())[:100] for name in (referral.agent.name, action.label))
+    agent, label = (revealed(" ".join(name.split())[:100]) for name in (referral.agent.name, action.label))
     context = {"referral": referral, "agent": agent, "label": label, "site": settings.INTERLOCK_URL}
     return EmailMessage(
         f"Approval needed: {label} ({agent})",

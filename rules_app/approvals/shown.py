@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
-from unicodedata import category
 
 from django.db.models import Q
 from django.utils import timezone
@@ -154,18 +153,10 @@ def _values_of(step: Step) -> list[tuple[str, str, str]]:
     renamed = {name: f"sent as {how['as']}" for name, how in step.naming.items() if how["as"] != name}
     sent = step.params | nulls
     return [
-        (path, _revealed(text), renamed.get(name, "") if name in sent else "not sent")
+        (path, text, renamed.get(name, "") if name in sent else "not sent")
         for name in dict.fromkeys([*sent, *step.shown])
         for path, text in flattened({name: (step.shown | sent)[name]})
     ]
-
-
-def _revealed(text: str) -> str:
-    """Characters that hide or reorder text are spelt out. The two joiners are part of some scripts."""
-    return "".join(
-        f"[U+{ord(one):04X}]" if category(one) in ("Cc", "Cf") and one not in "\n\t\u200c\u200d" else one
-        for one in text
-    )
 
 
 def masked_verdicts(request: Request, case: Case) -> list[dict[str, Any]]:
