@@ -1,6 +1,7 @@
 """Signing in by OpenID Connect. The provider's groups set a person's roles afresh at each sign-in."""
 
 import logging
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,6 +22,7 @@ from rules_app.errors import Refused
 from rules_app.models import Agent
 
 from .services import set_roles
+from .sessions import limit_session
 
 ACTOR = "single sign-on"
 
@@ -30,6 +32,7 @@ logger = logging.getLogger(__name__)
 @login_not_required
 def begin(request: HttpRequest) -> HttpResponse:
     provider, path = _provider(), reverse("sso-return")
+    request.session.clear_expired()  # Anyone can make one here.
     request.session["next"] = request.GET.get("next", "")
     try:
         back = settings.INTERLOCK_URL + path if settings.INTERLOCK_URL else request.build_absolute_uri(path)
@@ -44,8 +47,11 @@ def begin(request: HttpRequest) -> HttpResponse:
 def finish(request: HttpRequest) -> HttpResponse:
     provider, issuer = _provider(), settings.INTERLOCK_OIDC["issuer"]
     try:
-        issuers = {"iss": {"essential": True, "values": [issuer.rstrip("/"), issuer.rstrip("/") + "/"]}}
-        claims = provider.authorize_access_token(request, claims_options=issuers)["userinfo"]
+        expected = {
+            "iss": {"essential": True, "values": [issuer.rstrip("/"), issuer.rstrip("/") + "/"]},
+            "sub": {"essential": True},
+        }
+        claims = provider.authorize_access_token(request, claims_options=expected)["userinfo"]
     except Exception:  # The library passes on whatever its HTTP client and its JOSE parser raise.
         logger.warning("A single sign-on was not accepted", exc_info=True)
         return _refuse(request, "The provider's answer was not accepted. Try again.")
@@ -55,6 +61,7 @@ def finish(request: HttpRequest) -> HttpResponse:
         return _refuse(request, str(refusal))
     after = request.session.pop("next", "")
     login(request, user, "console.accounts.permissions.RoleBackend")
+    limit_session(request.session)
     return redirect(
         after if after.startswith("/") and url_has_allowed_host_and_scheme(after, None) else "home"
     )
@@ -100,6 +107,8 @@ def _new_user(claims: Mapping[str, Any]) -> User:
     """A name is no proof of identity, so it never leads to an account that exists."""
     email = str(claims.get("email") or "")[:254]
     name = User.normalize_username(str(claims.get("preferred_username") or email or claims["sub"]))[:150]
+    # As in the form for new users. With spaces it could pass for the command line or a key in the record.
+    name = re.sub(r"[^\w.@+-]", "_", name)
     if User.objects.filter(username__iexact=name).exists():
         raise Refused(f"Another account is named {name}. Ask whoever runs Interlock.")
     user = User.objects.create_user(name, email, identity=_identity(claims))

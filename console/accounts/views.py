@@ -17,6 +17,7 @@ from rules_app.models import Agent
 from . import services
 from .forms import ExistingUserForm, NewUserForm, RolesForm
 from .permissions import DESCRIPTIONS
+from .sessions import limit_session
 
 
 class SignIn(LoginView):
@@ -24,6 +25,11 @@ class SignIn(LoginView):
 
     def get_context_data(self, **given: Any) -> dict[str, Any]:
         return super().get_context_data(**given, single_sign_on=bool(settings.INTERLOCK_OIDC))
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        limit_session(self.request.session)
+        return response
 
 
 @site_page

@@ -1,6 +1,7 @@
 """A backup's file: a zip with a manifest, and one member of JSON Lines for each table. No Django."""
 
 import json
+import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -11,6 +12,8 @@ from typing import Any
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+
+_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
 
 
 class Unreadable(Exception):
@@ -31,10 +34,14 @@ class Manifest:
 class Archive:
     def __init__(self, file: zipfile.ZipFile) -> None:
         self._file = file
+        if file.testzip():
+            raise zipfile.BadZipFile
         data = json.loads(file.read(MANIFEST))
         if data["format"] != FORMAT:
             raise Unreadable("a later release made it; restore it with that one")
         self.manifest = Manifest(**data)
+        for label in self.manifest.tables:
+            file.getinfo(f"{label}.jsonl")
 
     def rows(self, label: str) -> Iterator[list[Any]]:
         with _as_unreadable(), self._file.open(f"{label}.jsonl") as member:
@@ -57,5 +64,5 @@ def _as_unreadable() -> Iterator[None]:
         yield
     except OSError as error:
         raise Unreadable(error.strerror or str(error)) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError):
+    except (*_BROKEN_ZIP, LookupError, TypeError, ValueError):
         raise Unreadable("it is damaged, or is not a backup of Interlock") from None

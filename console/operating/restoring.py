@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.core.management.color import no_style
-from django.db import connection, transaction
+from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from more_itertools import chunked
 
@@ -44,7 +44,10 @@ def load_tables(archive: Archive) -> None:
     models = [then.get_model(label) for label in archive.manifest.tables]
     with transaction.atomic(), _without_triggers():
         for model in models:
-            _load_table(archive, model)
+            try:
+                _load_table(archive, model)
+            except (DataError, IntegrityError) as error:
+                raise Refused(f"This database cannot take a row of {model._meta.label}: {error}") from None
         with connection.cursor() as cursor:
             for statement in connection.ops.sequence_reset_sql(no_style(), models):
                 cursor.execute(statement)

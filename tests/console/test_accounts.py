@@ -26,6 +26,14 @@ def test_ten_wrong_passwords_lock_out_until_an_administrator_resets_it(root, cli
     assert client.post("/sign-in/", {"username": "bea", "password": password}).status_code == 302
 
 
+def test_other_spellings_and_headers_get_no_more_guesses(db, client):
+    person("bea")
+    for number, name in enumerate([" bea", "bea ", "ｂea", "ｂｅａ", "bea"] * 2):
+        headers = {"User-Agent": str(number), "X-Forwarded-For": f"192.0.2.{number}"}
+        client.post("/sign-in/", {"username": name, "password": "wrong"}, headers=headers)
+    assert client.post("/sign-in/", {"username": "bｅa", "password": PASSWORD}).status_code == 429
+
+
 def test_the_last_site_administrator_cannot_step_down(root):
     assert "only site administrator" in words(signed_in(root).post(f"/users/{root.pk}/", {"is_active": "on"}))
     assert User.objects.get().is_superuser

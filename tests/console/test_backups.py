@@ -3,9 +3,11 @@
 import json
 import stat
 import zipfile
+from contextlib import ExitStack
 
 import pytest
 
+from console.operating.archive import Unreadable, opened
 from rules_app import engine
 from rules_app.examples import REFUND_DESK, start_shop
 from tests.agents import refund_desk
@@ -75,8 +77,27 @@ def test_a_backup_that_cannot_be_used_restores_nothing(made, install, tmp_path):
 
     assert "a later release made it" in altered("manifest.json", later)
     assert "0 of the 1 rows of rules_app.Request" in altered("rules_app.Request.jsonl", lambda text: b"")
+    assert "cannot take a row of rules_app.Agent" in altered("rules_app.Agent.jsonl", lambda text: text * 2)
     assert install.count("Agent") == 0
     (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:2000])
     assert "it is damaged" in install.run("restore", tmp_path / "cut.zip").stderr
     assert "does not end with" in install.run("restore", backup, INTERLOCK_SECRET_KEY="k" * 50).stderr
     assert "exists" in install.run("backup", backup).stderr
+
+
+def test_damage_anywhere_is_found_before_a_row_is_read(made, tmp_path):
+    def read(content):
+        (path := tmp_path / "damaged.zip").write_bytes(content)
+        with ExitStack() as stack:
+            try:
+                archive = stack.enter_context(opened(path))
+            except Unreadable:
+                return None
+            return archive.manifest, [list(archive.rows(label)) for label in archive.manifest.tables]
+
+    content = made[0].read_bytes()
+    whole, places = read(content), range(0, len(content), len(content) // 100)
+    results = [read(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]) for at in places]
+    assert whole and all(result in (None, whole) for result in results)
+    assert results.count(None) > len(results) / 2
+    assert not any(read(content[:at]) for at in places)

@@ -4,13 +4,16 @@ import json
 import threading
 import time
 from base64 import b64encode, urlsafe_b64encode
+from datetime import timedelta
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
+from django.utils import timezone
 from joserfc import jwt
 from joserfc.jwk import RSAKey
 
@@ -111,6 +114,8 @@ def test_groups_become_roles_and_follow_the_provider_at_each_sign_in(sign_on):
         {"nonce": "old"},
         {"exp": 1},
         {"state": "x"},
+        {"azp": "interlock", "aud": "another"},
+        {"sub": ""},
     ],
     ids=lambda fault: next(iter(fault)),
 )
@@ -122,6 +127,25 @@ def test_an_answer_that_is_not_the_providers_for_this_sign_in_admits_nobody(sign
 def test_a_name_never_leads_into_an_existing_account(sign_on):
     person("Mei", is_superuser=True)
     assert "Another account is named mei" in words(sign_on("Support Leads"))
+
+
+def test_a_name_cannot_pass_for_the_command_line(sign_on):
+    sign_on("ops", preferred_username="root (command line)\n\u202e")
+    assert User.objects.get().username == "root__command_line___"
+
+
+def test_a_session_cannot_be_kept_alive_without_the_provider(sign_on):
+    client = sign_on("ops").client
+    ends = Session.objects.get().expire_date
+    client.get("/sso/", {"next": "/audit/"})
+    assert Session.objects.get().expire_date == ends <= timezone.now() + timedelta(hours=12)
+
+
+def test_sessions_that_have_ended_do_not_pile_up(sign_on):
+    Client().get("/sso/")
+    Session.objects.update(expire_date=timezone.now())
+    Client().get("/sso/")
+    assert Session.objects.count() == 1
 
 
 def test_no_password_or_group_gets_round_a_deactivation(sign_on):

@@ -27,6 +27,7 @@ from rules_app.models.adviser import Example, Lesson, ProposedRule
 from rules_app.models.approvals import Referral, Submission
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
+from rules_app.releases.drafts import copy_version
 from tests.agents import events, person, publish, refund_desk, signed_in
 
 MEMBERS = {"viewer", "author", "reviewer", "approver", "administrator", "root"}
@@ -133,9 +134,9 @@ def visitor(kind, desk):
     return Client() if kind == "anonymous" else signed_in(person(kind, desk, kind))
 
 
-@pytest.mark.parametrize("kind", sorted(EVERYONE))
-def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gate, kind):
-    client, request_id = visitor(kind, desk), gate.refund()["request_id"]
+def things_of(desk, draft, author, gate):
+    """One of each thing that an address can name."""
+    request_id = gate.refund()["request_id"]
     Referral.objects.create(request_id=request_id, agent=desk, action="ACT_REFUND", needed=1)
     Submission.objects.create(
         request_id=request_id, user=User.objects.filter(username="author").first() or author
@@ -181,7 +182,11 @@ def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gat
     values["screenshot_id"] = Screenshot.objects.create(
         run_id=values["run_id"], step=1, sealed=encrypt("")
     ).pk
-    admitted = set()
+    return values, trials
+
+
+def admitted(client, values, trials):
+    found = set()
     for route in ROUTES:
         name = route.lstrip("+")
         values["ending"] = "yaml" if name == "download" else "csv"
@@ -192,5 +197,21 @@ def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gat
             transaction.set_rollback(True)
         assert response.status_code != 405, route
         if response.status_code not in (401, 403, 404) and "/sign-in/" not in response.get("Location", ""):
-            admitted.add(route)
-    assert admitted == {route for route, allowed in ROUTES.items() if kind in allowed}
+            found.add(route)
+    return found
+
+
+@pytest.mark.parametrize("kind", sorted(EVERYONE))
+def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gate, kind):
+    found = admitted(visitor(kind, desk), *things_of(desk, draft, author, gate))
+    assert found == {route for route, allowed in ROUTES.items() if kind in allowed}
+
+
+@pytest.mark.parametrize("kind", ["outsider", "other key", "other read key"])
+def test_an_agents_things_cannot_be_reached_under_the_address_of_another(desk, draft, author, gate, kind):
+    client, (values, trials) = visitor(kind, desk), things_of(desk, draft, author, gate)
+    copy_version(source=Agent.objects.get(slug="other").live, user=author)
+    found = admitted(client, values | {"slug": "other"}, trials)
+    assert found & {"rules", "+api-decisions", "api-versions"}
+    its_own = {"slug", "number", "section", "ending"}
+    assert {route for route in found if not its_own >= {*ARGUMENTS[route.lstrip("+")]}} == set()
