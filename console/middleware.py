@@ -1,8 +1,9 @@
 """Every page needs a signed-in user, the API needs nothing that is there for browsers, and none is cached."""
 
+import re
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -35,7 +36,7 @@ class SignInRequired(LoginRequiredMiddleware):
         if "HX-Request" not in request.headers:
             return super().handle_no_permission(request, view_func)
         # A plain redirect would put the sign-in page inside the fragment.
-        back = urlsplit(request.headers.get("HX-Current-URL", "/")).path
+        back = re.sub(r"^\w+://[^/]*|[?#].*", "", request.headers.get("HX-Current-URL", "/"))
         return HttpResponse(
             status=401, headers={"HX-Redirect": f"{reverse('sign-in')}?{urlencode({'next': back})}"}
         )

@@ -5,15 +5,18 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Callable
 from importlib import import_module
+from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from .intake import intake
 from .seats import Seats
 
 
-def application() -> Seats:
+def application() -> Callable[..., Any]:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     handler = get_wsgi_application()
     from rules_app.models import Process
@@ -28,7 +31,7 @@ def application() -> Seats:
     # What is loaded by now stays, so no request need wait while the collector looks through it.
     import_module(settings.ROOT_URLCONF)
     gc.freeze()
-    return Seats(handler)
+    return intake(Seats(handler))
 
 
 def _stop_with_parent() -> None:

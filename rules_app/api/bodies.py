@@ -20,11 +20,10 @@ class ExactJSONParser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
-        body = stream.read(settings.INTERLOCK_BODY_BYTES + 1)
-        if len(body) > settings.INTERLOCK_BODY_BYTES:
+        if int(parser_context["request"].META["CONTENT_LENGTH"]) > settings.INTERLOCK_BODY_BYTES:
             raise TooLarge(f"The body is larger than {settings.INTERLOCK_BODY_BYTES:,} bytes.")
         try:
-            return engine.parse_json(body)
+            return engine.parse_json(stream.read())
         except engine.InvalidValue as error:
             raise ParseError(f"The body cannot be read: {error}.") from None
 

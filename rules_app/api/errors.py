@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
@@ -12,12 +13,14 @@ from rules_app import engine
 from rules_app.runtime.idempotency import KeyReused
 from rules_app.runtime.states import Conflict
 
+MAX_FAULTS = 20
+
 logger = logging.getLogger(__name__)
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, ValidationError):
-        return _response(400, "invalid", " ".join(_sentences(error.detail, ())))
+        return _response(400, "invalid", " ".join(islice(_sentences(error.detail, ()), MAX_FAULTS)))
     if isinstance(error, engine.InvalidInput):
         return _response(400, "invalid", f"context.{error}")
     if isinstance(error, KeyReused):

@@ -16,7 +16,7 @@ from rules_app.errors import Refused
 from rules_app.models import Scan
 from rules_app.runtime.states import Conflict
 from rules_app.workflows import reports, services
-from rules_app.workflows.items import Batch
+from rules_app.workflows.items import MAX_ITEMS, Batch
 from rules_app.workflows.json_items import read_batch
 from rules_app.workflows.stamps import DATE_ORDERS
 from rules_app.workflows.uploads import Reader
@@ -32,7 +32,9 @@ class ExportSerializer(Strict):
 
 class ScanStartSerializer(Strict):
     items = serializers.ListField(child=Values(), default=list)
-    exports = ExportSerializer(many=True, default=list, help_text="WhatsApp's text exports.")
+    exports = ExportSerializer(
+        many=True, max_length=MAX_ITEMS, default=list, help_text="WhatsApp's text exports."
+    )
     me = Anything(default=None, help_text="My name as the messages spell it, or a list of names.")
     now = serializers.CharField(default=None)
     description = serializers.CharField(required=False, help_text="Ignored.")

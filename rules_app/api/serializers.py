@@ -10,6 +10,7 @@ from rules_app.runtime.states import Status
 
 MAX_ID_LENGTH = 200
 MAX_MESSAGE_LENGTH = 20_000
+MAX_MESSAGES = 10_000
 MAX_TOKENS = 10**9
 STATUSES = ["running" if status == Status.CHECKING else status for status in Status.values]
 EXECUTION_STATUSES = ["succeeded", "failed", "unknown"]
@@ -107,6 +108,7 @@ class CallSerializer(Strict):
     context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
     messages = MessageSerializer(
         many=True,
+        max_length=MAX_MESSAGES,  # type: ignore[call-arg]
         required=False,
         allow_null=True,
         help_text="The conversation so far, as evidence for the values.",

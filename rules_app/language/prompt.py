@@ -55,7 +55,7 @@ def instructions(rulebook: Rulebook) -> str:
 
 def conversation(message: str, dialogue: Dialogue) -> list[dict[str, str]]:
     """The newest message stands alone and last, so nothing in it can pass for the context."""
-    newest = {"role": "user", "content": clip(message, MAX_MESSAGE)}
+    newest = {"role": "user", "content": without_markers(clip(message, MAX_MESSAGE))}
     context = {
         "earlier_messages": earlier(dialogue, MAX_EARLIER),
         "results_shown": [clip_data(result) for result in dialogue.shown[-MAX_RESULTS:]],
@@ -84,9 +84,9 @@ def as_data(data: object) -> str:
     return without_markers(dump_json(data))
 
 
-def without_markers(json_text: str) -> str:
-    """It escapes the start of the likes of `<|im_start|>` and `[INST]`, which only a string can hold."""
-    return re.sub(r"<|\[(?=/?[A-Z_]{3,}\])", lambda found: f"\\u{ord(found[0]):04x}", json_text)
+def without_markers(text: str) -> str:
+    """The likes of `<|im_start|>` and `[INST]` start with a JSON escape, which a copied quote decodes."""
+    return re.sub(r"<|\[(?=/?[A-Z_]{3,}\])", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def clip(text: str, length: int) -> str:
