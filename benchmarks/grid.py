@@ -107,9 +107,7 @@ def compare(small: Author, large: Author, rounds: int) -> float:
     print("|---|--:|--:|--:|--:|")
     ratios = []
     for label in small.costs:
-        few, many = (
-            [1000 * median(one) for one in zip(*a.costs[label], strict=True)] for a in (small, large)
-        )
+        few, many = small.medians(label), large.medians(label)
         ratios.append(many[0] / few[0])
         print(f"| {label} | {few[0]:.0f} | {many[0]:,.0f} | {ratios[-1]:.1f}× | {many[1] / few[1]:.1f}× |")
     return max(ratios)

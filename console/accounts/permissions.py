@@ -3,8 +3,9 @@
 from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
+from django.db.models import Q, QuerySet
 
-from console.models import Membership
+from console.models import Membership, User
 
 Role = Membership.Role
 
@@ -37,3 +38,11 @@ class RoleBackend(ModelBackend):
             return False
         roles = user_obj.roles_by_agent.get(getattr(obj, "slug", obj), set())
         return bool(roles & ROLES_WITH.get(perm, set()))
+
+    def with_perm(
+        self, perm: Any, is_active: bool = True, include_superusers: bool = True, obj: Any = None
+    ) -> QuerySet[User]:
+        """In one query, everyone for whom `has_perm` holds on the agent `obj`."""
+        allowed = Q(memberships__agent=obj, memberships__role__in=ROLES_WITH.get(perm, ()))
+        allowed |= Q(is_superuser=True) if include_superusers else Q()
+        return User.objects.filter(allowed, is_active=is_active).distinct().order_by("username")

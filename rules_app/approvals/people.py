@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from django.contrib.auth import get_user_model
-from django.db.models import Q
+from django.contrib.auth import get_backends
+from django.contrib.auth.backends import ModelBackend
 
 from rules_app.models.approvals import Referral, Verdict
 from rules_app.runtime.referrals import name_keys
@@ -19,13 +19,9 @@ def is_requester(user: Any, referral: Referral) -> bool:
 
 def approvers_of(referral: Referral) -> list[Any]:
     """Everyone who could approve it."""
-    agent = referral.agent
-    known = get_user_model().objects.filter(Q(is_superuser=True) | Q(memberships__agent=agent)).distinct()
-    return [
-        user
-        for user in known.order_by("username")
-        if user.has_perm("agent.approve", agent) and not is_requester(user, referral)
-    ]
+    roles = next(backend for backend in get_backends() if isinstance(backend, ModelBackend))
+    allowed = roles.with_perm("agent.approve", obj=referral.agent)
+    return [user for user in allowed if not is_requester(user, referral)]
 
 
 def standing_approvals(referral: Referral) -> list[Verdict]:

@@ -104,7 +104,7 @@ def home(request: PageRequest) -> HttpResponse:
     agents = (
         Agent.objects.filter(slug__in=user.agents_with("agent.view")).select_related("live").order_by("name")
     )
-    open_versions = Version.objects.filter(status__in=Version.OPEN).select_related("agent").order_by("-pk")
+    open_versions = Version.objects.filter(status__in=Version.OPEN).select_related("agent__canary").order_by("-pk")
     reviewable = open_versions.filter(
         status=Version.Status.IN_REVIEW, agent__slug__in=user.agents_with("agent.review")
     )
