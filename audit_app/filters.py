@@ -69,7 +69,7 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
     since = _moment("From", "gte")
     until = _moment("Until", "lt")
     rule = _text("Rule", "named")
-    outcome = _one_of(OUTCOMES)
+    outcome = django_filters.ChoiceFilter(choices=list(OUTCOMES.items()), empty_label="Any")
     status = _one_of(STATUSES)
     version = _WholeNumber(label="Version")
     action = _text("Action", "named")

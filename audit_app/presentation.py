@@ -1,5 +1,6 @@
 """Template filters that show recorded data as text for people."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -7,6 +8,10 @@ from typing import Any
 from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
+
+from .index.choices import OUTCOMES
+from .index.flags import Flag
+from .models import RequestSummary
 
 register = template.Library()
 
@@ -60,6 +65,28 @@ def may_investigate(user: Any, agent_slug: str) -> bool:
 @register.filter
 def spaced(name: str) -> str:
     return str(name).replace("_", " ")
+
+
+@register.filter
+def outcome_words(outcome: str) -> str:
+    return OUTCOMES.get(outcome, outcome)
+
+
+@register.filter
+def level_words(level: str) -> str:
+    """Alone beside an action, "none" would read as if there were no action."""
+    return "no effect" if level == "none" else level
+
+
+@register.filter
+def is_half_done(row: RequestSummary) -> bool:
+    return bool(row.flags & Flag.HALF_DONE)
+
+
+@register.filter
+def with_code(message: str) -> SafeString:
+    """Escaped text, with the names that it quotes between backticks set as code."""
+    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
 
 
 @register.filter

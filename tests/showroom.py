@@ -72,7 +72,10 @@ class Showroom:
         self._set(self.draft, "> 700")
         self.incident = open_incident(actor="root", agent="desk", title="Refunds went out too easily")
         self.webhook = self._webhook("pager")
-        self.values = {"slug": "desk", "number": self.draft.number}
+        only_posted_to = dict.fromkeys(
+            ("key_id", "conversation_id", "pause_id", "proposal_id", "message_id"), 1
+        )
+        self.values = {"slug": "desk", "number": self.draft.number, "delivery_id": uuid4()} | only_posted_to
 
     def add_rows(self):
         number = next(self._numbers)
@@ -93,7 +96,8 @@ class Showroom:
         """By route, for all that may answer a GET with a page or a part of one."""
         found = {}
         for name, arguments in named_routes():
-            if not name.startswith(UNSEEN) and set(arguments) <= (values := self._values_for(name)).keys():
+            if not name.startswith(UNSEEN):
+                values = self._values_for(name)
                 found[name] = reverse(name, kwargs={key: values[key] for key in arguments})
         for section in (*LISTINGS, "settings", "rules"):
             found[f"entries {section}"] = self.draft.url("entries", section)
@@ -102,6 +106,12 @@ class Showroom:
         found["simulator with a result"] = f"{found['simulator']}?scenario=1"
         found["download"] = f"{self.draft.url('download', 'csv')}?ask"
         return {name: url for name, url in found.items() if self.client.get(url).status_code != 405}
+
+    def pages(self):
+        """The addresses of whole pages: no fragments, downloads or redirects."""
+        answers = {url: self.client.get(url) for url in self.addresses().values()}
+        shown = {url: one for url, one in answers.items() if "Content-Disposition" not in one}
+        return [url for url, one in shown.items() if one.getvalue().startswith(b"<!doctype html>")]
 
     def _values_for(self, route):
         special = {

@@ -8,7 +8,7 @@ from audit_app.models.index import UNCOMMON_FLAGS
 from .flags import Flag
 from .tallies import BANDS, IN_DOUBT
 
-OUTCOMES = ("execute", "hold", "ask", "reply")
+OUTCOMES = {"execute": "Run at once", "hold": "Held", "ask": "Asked", "reply": "Words only"}
 STATUSES = (
     "replied",
     "asked",

@@ -7,10 +7,11 @@ from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from itertools import groupby
 from operator import itemgetter
 
-from django.db.models import Count
+from django.db.models import Case, Count, Value, When
 
 from audit_app.models.index import read_amounts
 
+from .choices import FLAGS
 from .terms import Requests
 
 FATES = {
@@ -27,7 +28,9 @@ _FATE_OF = {
     **dict.fromkeys(("awaiting_confirmation", "awaiting_approval", "ready", "checking"), "waiting"),
 }
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
-_ALIKE = ("status", "effect", "erased", "amounts")
+# A sequence that stopped half done has failed, and yet some of it ran.
+_STATUS = Case(When(FLAGS["half_done"][1], then=Value("unknown")), default="status")
+_ALIKE = (_STATUS, "effect", "erased", "amounts")
 
 
 @dataclass

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from audit_app.presentation import flattened
 from rules_app import engine
+from rules_app.connections.built_in import BROWSER
 from rules_app.grid.wording import Level, level_of
 from rules_app.models import Request
 from rules_app.models.approvals import Verdict
@@ -117,6 +118,7 @@ class Shown:
         """For lists, which leave sensitive values out."""
         case, sent = self.case, self.action and not self.action.built_in
         values = case.decision["params"] | case.shown if sent else case.entities
+        values = {name: value for name, value in values.items() if name not in _handles_of(case.step)}
         return {
             name: value for name, value in values.items() if case.mask.by_name({name: value})[name] == value
         }
@@ -147,6 +149,11 @@ class Shown:
         ]
 
 
+def _handles_of(step: Step) -> tuple[str, ...]:
+    """The browser finds an element again by these. They say nothing where the action shows what it is."""
+    return ("element", "fingerprint") if step.shown and (step.run or {}).get("connection") == BROWSER else ()
+
+
 def _values_of(step: Step) -> list[tuple[str, str, str]]:
     """Each value's name and text, with a note where it is not sent just so."""
     nulls = {name: None for name, how in step.naming.items() if how["if_null"] and name not in step.params}
@@ -155,6 +162,7 @@ def _values_of(step: Step) -> list[tuple[str, str, str]]:
     return [
         (path, text, renamed.get(name, "") if name in sent else "not sent")
         for name in dict.fromkeys([*sent, *step.shown])
+        if name not in _handles_of(step)
         for path, text in flattened({name: (step.shown | sent)[name]})
     ]
 

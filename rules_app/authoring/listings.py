@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from audit_app.presentation import outcome_words, spaced
 from audit_app.wording import counted
 from rules_app import engine
+from rules_app.grid.columns import SOURCES
 from rules_app.grid.wording import Level, level_of, level_tone
 from rules_app.models import Entry
 
@@ -31,7 +33,7 @@ def _field(entry: Entry, catalog: engine.Catalog) -> Line:
     spec = catalog.fields[entry.name]
     flags = [name for name in ("optional", "sensitive", "subject") if getattr(spec, name)]
     kind = ", ".join(spec.values) or dict(TYPES)[spec.type]
-    return [kind, ", ".join([spec.source, *flags]), spec.description or spec.expr]
+    return [kind, ", ".join([SOURCES[spec.source].capitalize(), *flags]), spec.description or spec.expr]
 
 
 def _lookup(entry: Entry, catalog: engine.Catalog) -> Line:
@@ -82,9 +84,8 @@ def _scenario(entry: Entry, catalog: engine.Catalog) -> Line:
         return [", ".join(intents), f"A conversation, with {counted(len(turns), 'decision')}"]
     given, expect = entry.data.get("given", {}), entry.data["expect"]
     intent = given.get("intent") or (given.get("facts") or {}).get("intent") or ""
-    wanted = [
-        engine.show_value(expect[key]) for key in ("outcome", "action", "reason", "rule") if expect.get(key)
-    ]
+    wording = {"outcome": outcome_words, "action": str, "reason": spaced, "rule": "rule {}".format}
+    wanted = [word(expect[key]) for key, word in wording.items() if expect.get(key)]
     return [engine.show_value(intent), ", ".join(wanted)]
 
 

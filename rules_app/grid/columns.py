@@ -7,7 +7,7 @@ from rules_app import engine
 
 WHEN = "when:"
 
-_SOURCES = {"user": "from the customer", "context": "from the caller", "state": "from live state"}
+SOURCES = {"user": "the customer", "context": "the caller", "state": "live state"}
 
 
 @dataclass
@@ -32,7 +32,7 @@ def testable(catalog: engine.Catalog) -> dict[str, engine.FieldSpec]:
 
 
 def field_column(name: str, spec: engine.FieldSpec, rules: Iterable[engine.Rule]) -> Column:
-    kind = f"{spec.type}{', optional' * spec.optional}, {_SOURCES[spec.source]}"
+    kind = f"{spec.type}{', optional' * spec.optional}, from {SOURCES[spec.source]}"
     about = f"{spec.description} ({kind})" if spec.description else kind
     return Column(WHEN + name, name, "when", about, _suggestions(name, spec, rules))
 

@@ -90,4 +90,8 @@ def notes_on(rule: engine.Rule) -> list[str]:
     notes = [f"{key} = {engine.show_value(value)}" for key, value in constants.items() if key != "content"]
     notes += [f"sets the stage {spec.stage}"] * bool(spec.stage)
     notes += ["needs two approvers"] * (rule.instruction.approvers > 1)
-    return notes + [f"if a value is missing: {spec.fallback}"] * bool(spec.fallback)
+    if rule.asks:
+        notes.append(f"may ask for {rule.asks}")
+    elif rule.otherwise:
+        notes.append(f"if a value is missing: {rule.otherwise.action.label}")
+    return notes

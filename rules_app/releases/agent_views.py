@@ -27,6 +27,7 @@ from .uploads import keep_file
 class NewAgentForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="Such as “Refund desk”.")
     slug = forms.SlugField(
+        label="Short name",
         max_length=50,
         required=False,
         help_text="Its name in API addresses. It cannot change. Left empty, it is made from the name.",
@@ -104,7 +105,9 @@ def home(request: PageRequest) -> HttpResponse:
     agents = (
         Agent.objects.filter(slug__in=user.agents_with("agent.view")).select_related("live").order_by("name")
     )
-    open_versions = Version.objects.filter(status__in=Version.OPEN).select_related("agent__canary").order_by("-pk")
+    open_versions = (
+        Version.objects.filter(status__in=Version.OPEN).select_related("agent__canary").order_by("-pk")
+    )
     reviewable = open_versions.filter(
         status=Version.Status.IN_REVIEW, agent__slug__in=user.agents_with("agent.review")
     )

@@ -16,6 +16,7 @@ from rules_app.models.encryption import decrypt
 from rules_app.runtime.case import Case
 from rules_app.runtime.reports import settle
 from rules_app.runtime.sending import describe
+from rules_app.storage import rulebook_of
 
 from .services import return_conversation
 
@@ -31,7 +32,7 @@ class SettlementForm(forms.Form):
 @agent_page()
 def unknown_outcomes(request: PageRequest, agent: Agent) -> HttpResponse:
     unknown = Request.objects.filter(agent=agent, status=Request.Status.UNKNOWN).order_by("created_at")
-    page = Paginator(unknown, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(unknown.select_related("version"), PAGE_SIZE).get_page(request.GET.get("page"))
     ready = [(one, Case.of(one)) for one in Request.objects.filter(agent=agent, status=Request.Status.READY)]
     outcomes = [_outcome(one, ready) for one in page]
     return render(request, "staff/unknown.html", {"page": page, "outcomes": outcomes})
@@ -81,7 +82,7 @@ def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, A
     params = case.step.params
     return {
         "request": request,
-        "action": case.step.action,
+        "action": rulebook_of(request.version).catalog.actions[case.step.action].label,
         "params": case.mask.by_name(params),
         "call": case.mask.apply(describe(case.step.run, params)) if case.by_console else "",
         "behind": [one for one, other in ready if other.locks.keys() & case.locks.keys()],

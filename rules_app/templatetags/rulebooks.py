@@ -9,7 +9,6 @@ from urllib.parse import urlencode
 from django import template
 
 from rules_app import engine, formats
-from rules_app.authoring.listings import LISTINGS
 from rules_app.grid.wording import Level
 from rules_app.models import Version
 from rules_app.releases.agents import approvals_needed, has_one_user
@@ -21,19 +20,6 @@ register = template.Library()
 @register.simple_tag(takes_context=True)
 def version_url(context: template.Context, name: str, *arguments: object) -> str:
     return str(context["request"].version.url(name, *arguments))
-
-
-@register.simple_tag(takes_context=True)
-def version_tabs(context: template.Context) -> list[tuple[str, str]]:
-    url = context["request"].version.url
-    listed = [name for name in LISTINGS if name != "finding_kinds"]
-    sections = [(name.capitalize(), url("entries", name)) for name in (*listed, "scoring", "settings")]
-    tools = [
-        (name.capitalize(), url(name)) for name in ("simulator", "matrix", "chat", "evaluations", "review")
-    ]
-    if context["request"].may["read_live_state"]:
-        tools.insert(3, ("Run", url("simulate-run")))
-    return [("Rules", url("rules")), *sections, *tools]
 
 
 @register.simple_tag(takes_context=True)

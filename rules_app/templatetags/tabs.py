@@ -1,45 +1,127 @@
-"""The tabs of an agent's pages."""
+"""Navigation: the site's bar, and the tabs of an agent and of a version."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from django import template
 from django.urls import reverse
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
 
-from rules_app.models import Agent, Entry
+from rules_app.models import Agent, Conversation, Entry, Request
+
+from .inbox import inbox_counts, makes_requests
 
 register = template.Library()
 
-# The pages under the one tab Settings, by route.
-SETTINGS = {
-    "agent-settings": "General",
-    "keys": "API keys",
-    "browser": "Browser",
-    "people": "People",
-    "privacy": "Privacy",
-}
+
+@dataclass
+class Tab:
+    """It stands for the pages under its address and under those in `also`, or else for its `parts`.
+
+    `counter` is the id of its `count`, for pages that keep that up to date.
+    """
+
+    label: str
+    href: str
+    parts: Sequence["Tab"] = ()
+    also: Sequence[str] = ()
+    count: int = 0
+    counter: str = ""
+    starts_end: bool = False
+    is_current: bool = False
+
+    def nearness(self, path: str) -> int:
+        own = (len(start) for start in (self.href, *self.also) if path.startswith(start))
+        return max((*own, *(part.nearness(path) for part in self.parts)), default=0)
+
+
+def _group(label: str, parts: Sequence[Tab], **more: Any) -> Tab:
+    return Tab(label, parts[0].href, parts, **more)
+
+
+def _marked(tabs: Sequence[Tab], path: str) -> Tab | None:
+    nearest = max(tabs, key=lambda tab: tab.nearness(path), default=None)
+    if nearest is None or not nearest.nearness(path):
+        return None
+    nearest.is_current = True
+    _marked(nearest.parts, path)
+    return nearest
+
+
+@register.inclusion_tag("tabs/links.html", takes_context=True)
+def site_tabs(context: template.Context) -> dict[str, Any]:
+    request, waiting = context["request"], inbox_counts(context)
+    tabs = [Tab("Agents", reverse("home"))]
+    if waiting["approves"]:
+        tabs.append(Tab("Inbox", reverse("inbox"), count=waiting["total"], counter="inbox-total"))
+    if makes_requests(request.user):
+        tabs.append(Tab("My requests", reverse("my-requests")))
+    tabs.append(Tab("Audit trail", reverse("audit")))
+    if request.user.is_superuser:
+        tabs.append(Tab("Connections", reverse("connections"), starts_end=True))
+        others = {"Models": "providers", "Webhooks": "webhooks", "Users": "users", "Status": "status"}
+        tabs += [Tab(label, reverse(route)) for label, route in others.items()]
+    route = request.resolver_match and request.resolver_match.url_name
+    # These two have an agent's address, but are reached from elsewhere.
+    belongs_to = {"inbox-request": "inbox", "replay": "audit"}
+    if route not in (None, "password"):
+        _marked(tabs, reverse(belongs_to[route]) if route in belongs_to else request.path)
+    return {"tabs": tabs}
 
 
 @register.simple_tag(takes_context=True)
-def tab(context: template.Context, route: str, label: str, is_current: bool = False) -> SafeString:
-    href = _href(context, route)
-    path = context["request"].path
-    if is_current or path == href or (route != "agent" and path.startswith(href)):
-        return format_html('<a href="{}" aria-current="page">{}</a>', href, label)
-    return format_html('<a href="{}">{}</a>', href, label)
+def agent_tabs(context: template.Context) -> dict[str, Any]:
+    request = context["request"]
+    agent, may = request.agent, request.may
+
+    def tabs(**routes: str) -> list[Tab]:
+        return [
+            Tab(label, reverse(name.replace("_", "-"), args=[agent.slug])) for name, label in routes.items()
+        ]
+
+    row = [Tab("Live rules", reverse("rules", args=[agent.slug, agent.live.number]))] if agent.live else []
+    row += tabs(agent="Versions", rollout="Rollout", dashboard="Dashboard")
+    queues = tabs(agent_inbox="Approvals", unknown_outcomes="Unknown outcomes", handed_off="Handed off")
+    inbox = _group("Inbox", queues, count=inbox_counts(context)["here"], counter="inbox-here")
+    advice = tabs(adviser="Overview", lessons="Lessons", examples="Examples")
+    advice += tabs(adviser_settings="Criteria and model") if may["administer"] else []
+    row += [inbox if may["approve"] else queues[1], _group("Adviser", advice), *tabs(runs="Runs")]
+    row += tabs(scans="Scans") if _has_scans(agent) else []
+    row.append(Tab("Requests", f"{reverse('audit')}?agent={agent.slug}", starts_end=True))
+    row.append(Tab("Changes", f"{reverse('changes')}?agent={agent.slug}"))
+    if may["administer"]:
+        parts = tabs(
+            agent_settings="General", keys="API keys", browser="Browser", people="People", privacy="Privacy"
+        )
+        row.append(_group("Settings", parts))
+    current = _marked(row, request.path)
+    if current is inbox:
+        queues[1].count = Request.objects.filter(agent=agent, status=Request.Status.UNKNOWN).count()
+        queues[2].count = Conversation.objects.filter(agent=agent, handed_off_at__isnull=False).count()
+    return {"row": row, "current": current}
 
 
 @register.simple_tag(takes_context=True)
-def settings_tabs(context: template.Context) -> dict[str, str]:
-    """Empty unless this page is one of them."""
-    return (
-        SETTINGS if any(context["request"].path.startswith(_href(context, one)) for one in SETTINGS) else {}
-    )
+def version_tabs(context: template.Context) -> dict[str, Any]:
+    request = context["request"]
+    url = request.version.url
+
+    def sections(*names: str) -> list[Tab]:
+        return [Tab(name.capitalize(), url("entries", name)) for name in names]
+
+    scoring = Tab("Scoring", url("scoring"), also=[url("entries", "finding_kinds")])
+    definitions = [*sections("intents", "fields", "lookups", "actions", "levels"), scoring]
+    trying = [Tab("One request", url("simulator")), Tab("Matrix", url("matrix")), Tab("Chat", url("chat"))]
+    trying += [Tab("Run", url("simulate-run"))] if request.may["read_live_state"] else []
+    row = [
+        Tab("Rules", url("rules")),
+        _group("Definitions", [*definitions, *sections("settings")]),
+        _group("Simulator", trying),
+        _group("Tests", [*sections("scenarios", "invariants"), Tab("Evaluations", url("evaluations"))]),
+        Tab("Review", url("review"), also=[url("backtest"), url("update")]),
+    ]
+    return {"row": row, "current": _marked(row, request.path)}
 
 
-@register.filter
-def has_scans(agent: Agent) -> bool:
+def _has_scans(agent: Agent) -> bool:
     return Entry.objects.filter(version=agent.live_id, section="scoring").exists() or agent.scans.exists()
-
-
-def _href(context: template.Context, route: str) -> str:
-    return reverse(route, args=[context["request"].agent.slug])

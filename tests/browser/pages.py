@@ -53,6 +53,8 @@ def fill(page, **inputs):
 
 
 def start(page, noun):
+    if noun != "connection":
+        follow(page, "Definitions")
     follow(page, f"{noun.capitalize()}s")
     press(page, f"New {noun}")
     page.wait_for_load_state()

@@ -56,6 +56,7 @@ def test_a_conversation_is_compared_and_saved_and_an_evaluation_teaches(live_ser
     press(page, "Save as a scenario")
     expect(page.locator("#saved")).to_contain_text("Saved the scenario")
 
+    follow(page, "Tests")
     follow(page, "Evaluations")
     page.get_by_label("Labelled messages").fill("I demand reimbursement, refund\nwhere is my parcel, track")
     press(page, "Start")

@@ -1,6 +1,7 @@
 import pytest
 
-from audit_app.models import Event
+from audit_app.index.totals import totals_of
+from audit_app.models import Event, RequestSummary
 from rules_app import engine
 from rules_app.examples import Shop, start_shop
 from rules_app.examples.refund_desk.shop import ROUTES, get_order
@@ -265,3 +266,6 @@ def test_the_dashboard_counts_one_that_stopped_half_done_apart_from_one_that_did
     for figure, answer in ((board.half_done(), half_done), (board.failed(), undone)):
         listed = [str(row.pk) for row in viewer.get(figure.href).context["page"].rows]
         assert (answer["status"], figure.requests, listed) == ("failed", 1, [answer["request_id"]])
+    shares = totals_of(RequestSummary.objects.all()).shares
+    assert (shares["unknown"].requests, shares["never_ran"].requests) == (1, 1)
+    assert words(viewer.get("/audit/")).count("failed, half done") == 1
