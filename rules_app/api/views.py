@@ -15,7 +15,7 @@ from audit_app import sql
 from rules_app.approvals.shown import masked_verdicts
 from rules_app.conversations.results import fetch_results
 from rules_app.conversations.standalone import BadField, submit_request
-from rules_app.conversations.turns import take_turn
+from rules_app.conversations.turns import finish_turn, take_turn
 from rules_app.models import ApiKey, Request, Run
 from rules_app.pulse import current_request
 from rules_app.runs.outside import take_outside_step
@@ -107,8 +107,6 @@ class GateView(KeyView):
 
         def work(request_id: UUID) -> Answer:
             current_request.set(str(request_id))
-            if self.idempotency_key and (made := sql.select(Request, id=request_id)):
-                return answer(made[0], Case.of(made[0]))
             call = Call(
                 self.key.agent,
                 str(self.key),
@@ -119,9 +117,14 @@ class GateView(KeyView):
             )
             if any(isinstance(value, dict) for value in call.context.values()):
                 call.context = rulebook_of(call.version).catalog.structures.flatten(call.context)
+            if self.idempotency_key and (made := sql.select(Request, id=request_id)):
+                return self.finish(call, made[0], body)
             return make(call)
 
         return self.respond_once(work)
+
+    def finish(self, call: Call, made: Request, body: dict[str, Any]) -> Answer:
+        return answer(made, Case.of(made))
 
 
 class Turns(GateView):
@@ -133,6 +136,9 @@ class Turns(GateView):
         return self.request_once(
             body, lambda call: take_turn(replace(call, runner="either"), body["message"])
         )
+
+    def finish(self, call: Call, made: Request, body: dict[str, Any]) -> Answer:
+        return finish_turn(call, made, body["message"])
 
 
 class Decisions(GateView):

@@ -78,11 +78,15 @@ def converse(
         turn = Turn(decide_heard(desk, catalog, heard), heard)
     if not turn.repeated and (phrased := _phrase(turn.answer, catalog, dialogue, message, model)):
         turn = replace(turn, answer=turn.answer | {"reply": phrased.text}, phrased=phrased)
+    remember(memory, turn, message, catalog)
+    return turn
+
+
+def remember(memory: Memory, turn: Turn, message: str, catalog: engine.Catalog) -> None:
     memory.spent = {intent: since + 1 for intent, since in memory.spent.items()}
     if not turn.repeated and turn.verdict != "leans yes":
-        _remember(memory, turn.answer, turn.heard, catalog)
+        _take_in(memory, turn.answer, turn.heard, catalog)
     memory.note(message, turn.answer["reply"])
-    return turn
 
 
 def today_in(catalog: engine.Catalog) -> str:
@@ -170,7 +174,7 @@ def _phrase(
     return language.phrase(model, reply, facts, dialogue, message, question=status != Status.SUCCEEDED)
 
 
-def _remember(memory: Memory, answer: Answer, heard: Heard | None, catalog: engine.Catalog) -> None:
+def _take_in(memory: Memory, answer: Answer, heard: Heard | None, catalog: engine.Catalog) -> None:
     status, decision = answer["status"], answer["decision"]
     action = catalog.actions.get(decision["action"]) if decision["outcome"] in ("execute", "hold") else None
     intent, memory.acted = heard.understanding.intent if heard else memory.intent, None

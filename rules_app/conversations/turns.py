@@ -9,11 +9,12 @@ from django.utils import timezone
 from audit_app.masking import Mask
 from audit_app.models import Event
 from rules_app import engine, language
-from rules_app.models import Conversation
+from rules_app.models import Conversation, Request
 from rules_app.models.encryption import decrypt, encrypt
 from rules_app.providers.services import configured_model
 from rules_app.runtime import holds
 from rules_app.runtime.answers import Answer, answer
+from rules_app.runtime.case import Case
 from rules_app.runtime.conversations import conversation_of
 from rules_app.runtime.gate import Call, decide_call, reply_without_table
 from rules_app.runtime.proposals import MAX_SAID, Proposal
@@ -21,7 +22,7 @@ from rules_app.runtime.sensitive import mask_for
 from rules_app.runtime.states import Status, holding
 from rules_app.storage import rulebook_of
 
-from .flow import Heard, Turn, converse
+from .flow import Heard, Turn, converse, remember
 from .memory import Memory
 from .ordering import in_turn
 from .results import catch_up, with_results
@@ -54,10 +55,31 @@ def take_turn(call: Call, message: str) -> Answer:
             if not turn.repeated:
                 memory.sensitive = desk.record_reply(turn)[-MAX_SENSITIVE:]
                 memory.spoke_at = timezone.now().isoformat()
-        if result["status"] == Status.AWAITING_APPROVAL and result["request_id"] not in memory.referred:
-            memory.referred.append(result["request_id"])
-        Conversation.objects.filter(pk=conversation.pk).update(sealed=encrypt(asdict(memory)))
+        _save(conversation, memory, result)
     return with_results(result, results)
+
+
+def finish_turn(call: Call, request: Request, message: str) -> Answer:
+    """The retry of a turn that made `request` and was then cut short, perhaps before it was remembered."""
+    conversation, case = request.conversation, Case.of(request)
+    catalog, result = rulebook_of(request.version).catalog, answer(request, case)
+    with in_turn(conversation):
+        if Memory(**decrypt(conversation.sealed)).spoke_at < request.created_at.isoformat():
+            memory = _memory_for(call, conversation, catalog)
+            heard = Heard(language.Understanding(case.intent or None), case.entities)
+            remember(memory, Turn(result, heard), message, catalog)
+            memory.sensitive = Mask(values=[*memory.sensitive, *case.sensitive_values]).values[
+                -MAX_SENSITIVE:
+            ]
+            memory.spoke_at = timezone.now().isoformat()
+            _save(conversation, memory, result)
+    return result
+
+
+def _save(conversation: Conversation, memory: Memory, result: Answer) -> None:
+    if result["status"] == Status.AWAITING_APPROVAL and result["request_id"] not in memory.referred:
+        memory.referred.append(result["request_id"])
+    Conversation.objects.filter(pk=conversation.pk).update(sealed=encrypt(asdict(memory)))
 
 
 def _memory_for(call: Call, conversation: Conversation, catalog: engine.Catalog) -> Memory:

@@ -46,3 +46,12 @@ def test_a_crash_after_the_commit_does_not_lead_to_a_second_request(gate, monkey
         gate.decide("track", {"order_id": "A1001"}, once="a")
     assert gate.decide("track", {"order_id": "A1001"}, once="a")["status"] == "running"
     assert Request.objects.count() == 1
+
+
+def test_a_turn_that_is_retried_late_does_not_bring_back_its_question(gate, shop, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("rules_app.runtime.gate.answer", lambda *a, **k: 1 / 0)
+        gate.say("I want a refund for A1001", once="a")
+    later = gate.say("I want a refund for A1002")
+    gate.say("I want a refund for A1001", once="a")
+    assert gate.say("yes")["request_id"] == later["request_id"]

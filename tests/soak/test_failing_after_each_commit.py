@@ -62,6 +62,7 @@ def come_to_rest(staff):
     [
         pytest.param(Errand.large_refund, True, id="an approved refund, run by the console"),
         pytest.param(Errand.recall, False, id="a sequence, run by its caller"),
+        pytest.param(Errand.chat, True, id="a refund in two turns"),
     ],
 )
 def test_the_soaks_checks_hold(inside, errand, by_console):
