@@ -97,12 +97,6 @@ def install_guards(*guards: Guard | AfterInsert) -> RunPython:
     return RunPython(install, remove)
 
 
-def remove_guards(*guards: Guard | AfterInsert) -> RunPython:
-    installing = install_guards(*guards)
-    assert installing.reverse_code
-    return RunPython(installing.reverse_code, installing.code)
-
-
 def lifting_and_restoring(prefix: str = "") -> tuple[list[str], list[str]]:
     """The statements that lift the triggers of the tables named `prefix…`, and those that restore them."""
     with connection.cursor() as cursor:

@@ -11,7 +11,7 @@ M = TypeVar("M", bound=models.Model)
 
 def new(model: type[M], **values: Any) -> M:
     """As `model(**values)`."""
-    constants, made, links = _blueprint(model)  # type: ignore[arg-type]
+    constants, made, links = _blueprint(model)
     row = with_values(model, constants | values)
     for name, make in made.items():
         if name not in values:

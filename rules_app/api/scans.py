@@ -32,8 +32,8 @@ class ExportSerializer(Strict):
 
 class ScanStartSerializer(Strict):
     items = serializers.ListField(child=Values(), default=list)
-    exports = ExportSerializer(
-        many=True, max_length=MAX_ITEMS, default=list, help_text="WhatsApp's text exports."
+    exports = serializers.ListSerializer[Any](
+        child=ExportSerializer(), max_length=MAX_ITEMS, default=list, help_text="WhatsApp's text exports."
     )
     me = Anything(default=None, help_text="My name as the messages spell it, or a list of names.")
     now = serializers.CharField(default=None)

@@ -65,7 +65,7 @@ def _checker(shape: type[Serializer[Any]]) -> Serializer[Any]:
 
 class KeyView(APIView):
     scope: ApiKey.Scope
-    content_negotiation_class = OnlyJSON  # type: ignore[assignment]
+    content_negotiation_class = OnlyJSON
 
     @property
     def key(self) -> ApiKey:

@@ -84,6 +84,7 @@ def _scenario(entry: Entry, catalog: engine.Catalog) -> Line:
         return [", ".join(intents), f"A conversation, with {counted(len(turns), 'decision')}"]
     given, expect = entry.data.get("given", {}), entry.data["expect"]
     intent = given.get("intent") or (given.get("facts") or {}).get("intent") or ""
+    wording: dict[str, Callable[[str], str]]
     wording = {"outcome": outcome_words, "action": str, "reason": spaced, "rule": "rule {}".format}
     wanted = [word(expect[key]) for key, word in wording.items() if expect.get(key)]
     return [engine.show_value(intent), ", ".join(wanted)]
