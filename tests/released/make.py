@@ -1,0 +1,94 @@
+"""Keeps what this release stores, from an installation that has been used all over.
+
+python -m tests.released.make
+"""
+
+import json
+import lzma
+import os
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
+from django.test.utils import setup_test_environment
+
+from console.database import prepare
+from tests.processes import Install
+
+
+def tell_the_story():
+    from rules_app.examples import REFUND_DESK, start_shop
+    from tests.fuzzing.story import Story
+    from tests.language.model_server import ModelServer, words
+
+    class Plain(Story):
+        def name(self, label):
+            self.labels.add(label)
+            return f"</{label}>"
+
+        text = name
+
+    with start_shop(REFUND_DESK.make_shop()) as shop, ModelServer(phrasing=[words("")]) as model:
+        settings.INTERLOCK_MODEL = {"base_url": model.url, "api_key": "sk-loopback", "model": "scripted"}
+        story = Plain(shop, model).tell()
+    settings.INTERLOCK_MODEL = None
+    return story
+
+
+def keep_readings(story, folder):
+    from rules_app import formats
+    from rules_app.models import Request
+    from tests.console.test_who_may_do_what import ROUTES
+
+    for ending in formats.FORMATS:
+        exported = story.client.get(story.url("download", number=1, ending=ending))
+        assert exported.status_code == 200
+        (folder / f"rulebook.{ending}").write_bytes(exported.getvalue())
+    # An upload that waits to be imported is kept only for a time.
+    routes = [one for one in ROUTES if one[0] != "+" and one not in ("import", "pick-tools")]
+    urls = dict.fromkeys(url for route in routes if "root" in ROUTES[route] for url in story.urls(route))
+    readings = {
+        "username": story.other.get("/").wsgi_request.user.username,
+        "key": story.gate.key,
+        "digest": story.agent.versions.get(number=1).digest,
+        "pages": [url for url in urls if story.other.get(url).status_code == 200],
+        "decisions": {
+            str(pk): story.gate.send(f"requests/{pk}").json()["decision"]
+            for pk in Request.objects.values_list("pk", flat=True)
+        },
+    }
+    (folder / "readings.json").write_text(json.dumps(readings, indent=1) + "\n")
+
+
+def keep_the_installation(install, folder):
+    install.output("audit", "seal")
+    for name, command in (
+        ("checkpoint.json", "checkpoint"),
+        ("key.pem", "public-key"),
+        ("bundle.jsonl", "export"),
+    ):
+        (folder / name).write_text(install.output("audit", command))
+    install.output("backup", folder / "backup.zip")
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM INTO %s", [str(copy := install.home / "copy")])
+    (folder / "interlock.sqlite3.xz").write_bytes(lzma.compress(copy.read_bytes()))
+    shutil.copy(install.home / "secret.key", folder)
+
+
+def main():
+    folder = Path(__file__).with_name(version("interlock"))
+    folder.mkdir()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.pop("DATABASE_URL", None)
+        os.environ |= {"INTERLOCK_HOME": home, "LOGNAME": "operator"}
+        prepare()
+        setup_test_environment()
+        keep_readings(tell_the_story(), folder)
+        keep_the_installation(Install(Path(home)), folder)
+
+
+if __name__ == "__main__":
+    main()

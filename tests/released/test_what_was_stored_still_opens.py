@@ -1,0 +1,70 @@
+"""Each folder beside this is what one release stored. None is ever edited, and its keys guard nothing."""
+
+import json
+import lzma
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from console.operating.archive import opened
+from rules_app import engine
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
+each_release = pytest.mark.parametrize("folder", RELEASES, ids=lambda folder: folder.name)
+
+
+def rows(archive, label, columns):
+    places = [archive.manifest.tables[label]["columns"].index(column) for column in columns]
+    return {json.dumps([row[place] for place in places]) for row in archive.rows(label)}
+
+
+def assert_whole(install, folder):
+    """A migration that moves or rewrites values must say here where they went."""
+    install.output("backup", backup := install.home / "now.zip")
+    with opened(folder / "backup.zip") as then, opened(backup) as now:
+        for label, table in then.manifest.tables.items():
+            assert rows(then, label, table["columns"]) <= rows(now, label, table["columns"]), label
+    install.output("audit", "verify", "--checkpoint", folder / "checkpoint.json")
+    command = [sys.executable, "-m", "tests.released.use", folder]
+    used = subprocess.run(
+        command, env=install.environment, cwd=Path(__file__).parents[2], capture_output=True, text=True
+    )
+    assert used.returncode == 0, used.stderr
+
+
+def test_the_first_release_is_kept():
+    assert "0.1.0" in [folder.name for folder in RELEASES]
+
+
+@each_release
+def test_its_database_opens_whole_and_verifies_against_its_checkpoint(folder, install):
+    install.environment.pop("DATABASE_URL", None)
+    install.home.mkdir()
+    shutil.copy(folder / "secret.key", install.home)
+    content = lzma.decompress((folder / "interlock.sqlite3.xz").read_bytes())
+    (install.home / "interlock.sqlite3").write_bytes(content)
+    assert_whole(install, folder)
+
+
+@each_release
+def test_its_backup_restores_whole(folder, install):
+    install.output("restore", folder / "backup.zip")
+    assert_whole(install, folder)
+
+
+@each_release
+def test_its_bundle_verifies(folder, install):
+    proof = ("--public-key", folder / "key.pem", "--checkpoint", folder / "checkpoint.json")
+    install.output("audit", "verify", "--bundle", folder / "bundle.jsonl", *proof)
+
+
+@each_release
+@pytest.mark.parametrize("ending", ["yaml", "json", "xlsx", "csv", "dmn"])
+def test_its_rulebook_keeps_its_digest(folder, ending, install, tmp_path):
+    base = ("--base", folder / "rulebook.yaml") if ending == "csv" else ()
+    install.output("convert", folder / f"rulebook.{ending}", tmp_path / "now.json", *base)
+    then = json.loads((folder / "readings.json").read_text())
+    assert engine.load(tmp_path / "now.json").digest == then["digest"]
