@@ -65,7 +65,7 @@ def _select(model: Any, along: tuple[str, ...], names: tuple[str, ...], lock: bo
 def _maker(model: Any, start: int) -> Callable[..., Any]:
     """Makes the model's row of the values from `start` on, or None where a join found none."""
     db, fields = database(), model._meta.concrete_fields
-    columns = [field.cached_col for field in fields]
+    columns = [field.get_col(model._meta.db_table) for field in fields]
     converters = [
         (at, convert, column)
         for at, column in enumerate(columns)

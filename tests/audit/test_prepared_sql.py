@@ -14,7 +14,9 @@ AWKWARD = "it's 100% \\ ? $1 %s 退款"
 
 
 def test_rows_are_read_as_the_orm_reads_them(gate):
+    run_id = gate.ok("runs", {"goal": "Refund it", "drive": False})["run_id"]
     request_id = gate.refund()["request_id"]
+    Request.objects.update(run=run_id)
     (ours,) = sql.select(Request, "agent", "agent__live", "agent__canary", "version", id=request_id)
     theirs = Request.objects.get()
     for one, other in ((ours, theirs), (ours.agent, theirs.agent), (ours.agent.live, theirs.version)):
