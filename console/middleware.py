@@ -25,7 +25,7 @@ def straight_to_the_api(get_response: Callable[[Any], Any]) -> Callable[[Any], A
         except Resolver404:
             return get_response(request)
         response = match.func(request, *match.args, **match.kwargs).render()
-        response["Cache-Control"] = "no-store"
+        response["Cache-Control"], response["Content-Security-Policy"] = "no-store", "default-src 'none'"
         return response
 
     return respond

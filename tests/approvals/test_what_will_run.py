@@ -25,7 +25,7 @@ def read(held, user):
 def test_each_step_of_a_sequence_has_its_own_level_values_and_target(gate, ann, execute, track, refund):
     publish(desk_with_sequence("ACT_TRACK", "ACT_REFUND"))
     text = read(large_refund(gate, execute=execute), ann)
-    assert f"1. Track an order none order id A1002 {track}" in text
+    assert f"1. Track an order no effect order id A1002 {track}" in text
     assert f"2. Refund an order irreversible order id A1002 total 800 {refund}" in text
     assert "If one fails, the rest do not run and nothing is undone." in text
 
@@ -48,7 +48,7 @@ def test_a_sequence_that_stopped_part_of_the_way_says_which_steps_ran(gate, shop
     text = words(post(large_refund(gate, execute=True), ann, "approve"))
     assert "it stopped part of the way. What was done has not been undone." in text
     assert "1. Refund an order irreversible done" in text
-    assert "2. Track an order none not run" in text
+    assert "2. Track an order no effect not run" in text
     assert len(shop.effects) == 1
 
 

@@ -36,6 +36,9 @@ EVERYONE = SIGNED_IN | {"anonymous", "key", "other key", "read key", "other read
 STAFF = MEMBERS - {"viewer"}
 AUTHORS = {"author", "administrator", "root"}
 REVIEWERS = {"reviewer", "administrator", "root"}
+# Where the thing that they name is gone, these say so on a page, and do not answer 404.
+FORGIVING = {"import", "+import", "pick-tools", "+pick-tools", "+entry", "+delete-entry", "+resume"}
+FORGIVING |= {"request-screenshots"}
 
 # Who may, and the routes. One that is only posted to starts with a plus.
 TABLE = [
@@ -214,4 +217,19 @@ def test_an_agents_things_cannot_be_reached_under_the_address_of_another(desk, d
     found = admitted(client, values | {"slug": "other"}, trials)
     assert found & {"rules", "+api-decisions", "api-versions"}
     its_own = {"slug", "number", "section", "ending"}
-    assert {route for route in found if not its_own >= {*ARGUMENTS[route.lstrip("+")]}} == set()
+    assert {route for route in found if not its_own >= {*ARGUMENTS[route.lstrip("+")]}} <= FORGIVING
+
+
+def test_the_routes_that_forgive_a_missing_thing_take_another_agents_for_one(desk, draft, author, gate):
+    client, (values, _) = visitor("outsider", desk), things_of(desk, draft, author, gate)
+    copy_version(source=Agent.objects.get(slug="other").live, user=author)
+    entry = draft.entries.get(section="rules", name="R2")
+    upload = desk.uploads.create(user=User.objects.get(username="outsider"), name="ours.json", content=b"{}")
+    values |= {"slug": "other", "section": "rules", "entry_id": entry.pk, "upload_id": upload.pk}
+    for route in FORGIVING:
+        name = route.lstrip("+")
+        url = reverse(name, kwargs={key: values[key] for key in ARGUMENTS[name]})
+        send = client.post if route.startswith("+") else client.get
+        page = send(url, {"token": entry.token}, follow=True).text
+        assert "ours.json" not in page, route
+    assert desk.pauses.exists() and desk.uploads.exists() and draft.entries.filter(pk=entry.pk).exists()

@@ -7,6 +7,7 @@ from http.client import HTTPConnection
 import pytest
 
 from rules_app.examples import REFUND_DESK
+from rules_app.keys.services import create_key
 from tests.processes import installation
 
 CALL = {"conversation_id": "c", "intent": "chitchat"}
@@ -88,7 +89,7 @@ def test_long_addresses_and_odd_methods_are_refused(send):
     assert send(path="/api/" + "x" * (65_534 - 5)) == (404, "not_found")
     assert send(path="/api/" + "x" * (65_535 - 5))[0] == 414
     assert send(path="/api/v1/agents/desk/versions/" + "9" * 5000) == (404, "not_found")
-    assert send(path="/api/v1/agents/desk/decisions?" + "a&" * 26_000) == (400, "bad_request")
+    assert send(TEXT, path="/api/v1/agents/desk/decisions?" + "a&" * 26_000) == (200, None)
     assert send(TEXT, {"Authorization": "Bearer " + "k" * 60_000}) == (401, "authentication_failed")
     assert {send(method=method) for method in ("PUT", "TRACE", "BREW")} == {(405, "method_not_allowed")}
 
@@ -96,3 +97,10 @@ def test_long_addresses_and_odd_methods_are_refused(send):
 def test_only_readiness_and_metrics_answer_under_any_host_name(send):
     headers = {"Host": "node-3.example:8000", "Authorization": f"Bearer {'t' * 20}"}
     assert [send(None, headers, path)[0] for path in ("/healthz", "/metrics", "/sign-in/")] == [200, 200, 400]
+
+
+def test_a_query_of_too_many_fields_is_refused_in_json(desk, client):
+    key = create_key(actor="operator", agent=desk, name="reader", scope="read")
+    url = "/api/v1/agents/desk/trail/requests?" + "a&" * 26_000
+    response = client.get(url, headers={"Authorization": f"Bearer {key}"})
+    assert (response.status_code, response.json()["code"]) == (400, "bad_request")

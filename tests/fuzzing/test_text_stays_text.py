@@ -136,7 +136,7 @@ def test_it_stays_text_in_every_page_export_email_log_line_and_prompt(
     story, seen = Story(shop_server, model).tell(), defaultdict(str)
     for route, response in [*walk(story), *story.answers]:
         assert "Evil" not in response and not HIDDEN.search(str(response.headers)), route
-        assert "default-src 'self'" in response["Content-Security-Policy"], route
+        assert re.search("default-src '(self|none)'", response["Content-Security-Policy"]), route
         if content := response.getvalue():
             try:
                 seen[route] += READERS[response["Content-Type"].partition(";")[0]](content)

@@ -253,8 +253,8 @@ def test_content_that_no_genuine_erasure_lists_is_named(sealed):
 
 def test_a_row_typed_in_by_hand_is_named_without_lifting_any_guard(sealed):
     sql(
-        "INSERT INTO audit_app_event (at, kind, agent, request_id, content, salt, digest) "
-        f"VALUES (CURRENT_TIMESTAMP, 'approval', 'desk', '{sealed[0].request_id}', 'yes', '', '')"
+        "INSERT INTO audit_app_event (at, kind, agent, request_id, content, salt, digest, mac) "
+        f"VALUES (CURRENT_TIMESTAMP, 'approval', 'desk', '{sealed[0].request_id}', 'yes', '', '', '')"
     )
     (finding,) = findings()
     assert "was inserted" in finding.text and "?" not in finding.text
