@@ -31,6 +31,7 @@ def application() -> Callable[..., Any]:
     # What is loaded by now stays, so no request need wait while the collector looks through it.
     import_module(settings.ROOT_URLCONF)
     gc.freeze()
+    gc.set_threshold(10_000)  # With the default of 700, it runs in every request.
     return intake(Seats(handler))
 
 

@@ -63,7 +63,7 @@ def reconsider_proposal(*, proposal: ProposedRule, actor: str) -> None:
 
 def _checked_again(proposal: ProposedRule, live: Version) -> Placement:
     rulebook = rulebook_of(live)
-    holder = next((rule for rule in rulebook.rules if rule.id == proposal.held_by), None)
+    holder = rulebook.rules_by_id.get(proposal.held_by)
     cells = cells_of(proposal, rulebook.catalog)
     changed = Refused("The live rules have changed since this was proposed. It will be worked out again.")
     if holder is None or cells is None or holder.instruction.action.name != proposal.action:

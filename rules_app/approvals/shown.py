@@ -66,7 +66,7 @@ class Shown:
 
     @property
     def rule(self) -> engine.Rule | None:
-        return next((rule for rule in self.rulebook.rules if rule.id == self.case.decision["rule"]), None)
+        return self.rulebook.rules_by_id.get(self.case.decision["rule"])
 
     @property
     def conditions(self) -> dict[str, str]:

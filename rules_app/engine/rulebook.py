@@ -44,6 +44,10 @@ class Rulebook:
         self._structures = catalog.structures or None
         self._shortcut = Shortcut(catalog, self._table, open_ended=open_ended)
 
+    @cached_property
+    def rules_by_id(self) -> Mapping[str | None, Rule]:
+        return {rule.id: rule for rule in self.rules}
+
     def decide(self, facts: Mapping[str, Any], trace: bool = False) -> Decision:
         """Decide on fields that are set directly, with None for no value.
 
@@ -63,8 +67,8 @@ class Rulebook:
 
     def evaluate_step(self, rule_id: str, step: str, situation: Situation, world: World) -> Evaluation:
         """Check one later step of a rule's sequence. The earlier ones have changed what the table reads."""
-        rule = next((rule for rule in self.rules if rule.id == rule_id and not rule.spec.disabled), None)
-        if rule is None or step not in rule.instruction.action.spec.steps:
+        rule = self.rules_by_id.get(rule_id)
+        if rule is None or rule.spec.disabled or step not in rule.instruction.action.spec.steps:
             raise InvalidInput("sequence", f"no rule {rule_id} has the step {step}")
         return evaluate_step(rule, self.catalog.actions[step], self.facts(situation, world))
 

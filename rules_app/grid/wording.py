@@ -45,7 +45,7 @@ def tone_of(outcome: str, reason: str) -> str:
 
 def explain(rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> str:
     decision = evaluation.decision
-    rule = next((rule for rule in rulebook.rules if rule.id == decision.rule), None)
+    rule = rulebook.rules_by_id.get(decision.rule)
     who = f"Rule {rule.id}" + (f", “{rule.spec.name}”," if rule.spec.name else "") if rule else "The fallback"
     label = f"“{evaluation.action.label}”" if evaluation.action else ""
     if decision.reason == "no_match":

@@ -57,7 +57,7 @@ class Ruling:
     def ours(self) -> dict[str, Any]:
         evaluation, values = self.evaluation, self.evaluation.facts.field_values()
         decision, action = evaluation.decision.to_data(), evaluation.action
-        rule = next((rule for rule in self.rulebook.rules if rule.id == decision["rule"]), None)
+        rule = self.rulebook.rules_by_id.get(decision["rule"])
         level, fields = level_of(action) if action else None, self.rulebook.catalog.fields
         return {key: decision[key] for key in ("rule", "outcome", "requires", "reason", "missing")} | {
             "version": self.version.number,
