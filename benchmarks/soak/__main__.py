@@ -19,7 +19,7 @@ from .load import Load
 from .staff import Staff
 
 # The requests to have answered, and the faults of the first part and of the second. Those that apply strike.
-FULL = (12_000, 2 * KILLS + OUTAGES, OUTAGES)
+FULL = (20_000, 2 * KILLS + OUTAGES, OUTAGES)
 SHORT = (
     400,
     ["SIGKILL to a server", "SIGKILL to a worker"],
