@@ -2,12 +2,15 @@
 
 import argparse
 import multiprocessing
+import os
 import socket
 
 from . import CommandFailed, Subparsers, console_database
 
 # The most requests in one process at once. Threads are made as they are needed, and most of them wait.
 THREADS = 512
+# glibc would give the threads eight heaps for each core, and each would keep the most that it ever held.
+MALLOC = {"MALLOC_ARENA_MAX": "2"}
 
 
 def add_parser(commands: Subparsers) -> None:
@@ -59,6 +62,7 @@ def _serve(options: argparse.Namespace) -> None:
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
+    os.environ.update(MALLOC | dict(os.environ))
     # This process may have threads by now, which a fork would not survive.
     multiprocessing.set_start_method("spawn", force=True)
     Granian(
