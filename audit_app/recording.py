@@ -29,7 +29,9 @@ _BY_NAME = (
     "shadow_params",
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_CANONICAL = simplejson.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+_CANONICAL = simplejson.JSONEncoder(
+    ensure_ascii=False, sort_keys=True, separators=(",", ":"), namedtuple_as_object=False
+)
 
 
 class Change(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.db import models
 
 from .rows import with_values
-from .statements import Database, database, run
+from .statements import Database, database, read
 
 M = TypeVar("M", bound=models.Model)
 
@@ -32,7 +32,7 @@ def select(model: type[M], *along: str, lock: bool = False, **equal: Any) -> lis
         field.get_db_prep_value(one, db) for field, one in zip(plan.fields, equal.values(), strict=True)
     ]
     found: list[M] = []
-    for values in run(plan.sql, params, db):
+    for values in read(plan.sql, params, db):
         rows = [make(values, db) for make in plan.makers]
         for place, name, related in plan.links:
             if rows[place] is not None:

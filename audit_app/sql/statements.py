@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections
 
 Database = Any
 
@@ -30,6 +30,19 @@ def run(sql: str, params: Sequence[Any], db: Database = None) -> list[tuple[Any,
     with db.wrap_database_errors:
         raw = cursor.cursor
         return raw.fetchall() if db.vendor != "postgresql" or raw.pgresult.nfields else []
+
+
+def read(sql: str, params: Sequence[Any], db: Database) -> list[tuple[Any, ...]]:
+    """As `run`. A read can be repeated, so it stands in for the check that a kept connection still works."""
+    if db.health_check_enabled and not (db.health_check_done or db.in_atomic_block):
+        db.health_check_done = True
+        try:
+            return run(sql, params, db)
+        except (InterfaceError, OperationalError):
+            if db.connection is None or db.is_usable():
+                raise
+            db.close()
+    return run(sql, params, db)
 
 
 class _Kept(NamedTuple):

@@ -83,7 +83,7 @@ def evaluate(table: Table, facts: Facts) -> Evaluation:
     facts.resolve(table.columns_for(facts.values.get("intent")))
     winner, in_doubt = table.match(facts.values)
     instruction = winner.instruction if winner else fallback_instruction(facts.catalog)
-    identity = instruction.identity
+    identity = instruction.identity if in_doubt else None
     if rivals := [rule for rule in in_doubt if rule.instruction.identity != identity]:
         evaluation = _wait([(rule, gap) for rule in rivals if (gap := facts.gap_in(rule.cells))], facts)
     elif isinstance(attempt := _attempt(winner, instruction, facts), Gap):

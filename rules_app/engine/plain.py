@@ -127,7 +127,11 @@ def dump_json(value: object, *, indent: int | None = None, sort_keys: bool = Fal
 def _encoder(indent: int | None, sort_keys: bool) -> simplejson.JSONEncoder:
     separators = (",", ":") if sort_keys else None
     return simplejson.JSONEncoder(
-        ensure_ascii=False, indent=indent, sort_keys=sort_keys, separators=separators
+        ensure_ascii=False,
+        indent=indent,
+        sort_keys=sort_keys,
+        separators=separators,
+        namedtuple_as_object=False,
     )
 
 

@@ -1,7 +1,8 @@
+from contextlib import closing
 from uuid import uuid4
 
 import pytest
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, close_old_connections, connection, transaction
 from django.forms.models import model_to_dict
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -84,3 +85,15 @@ def test_statements_show_where_queries_are_logged(gate):
     with CaptureQueriesContext(connection) as seen:
         assert gate.decide("track", {"order_id": "A1001"})["status"] == "granted"
     assert sum("INSERT INTO audit_app_event" in query["sql"] for query in seen) == 1
+
+
+def test_a_read_goes_on_after_the_database_has_dropped_the_kept_connection(transactional_db):
+    Agent.objects.create(slug="a")
+    for _ in range(2):
+        if connection.vendor == "postgresql":
+            with closing(connection.copy()) as other, other.cursor() as cursor:
+                cursor.execute(
+                    "SELECT pg_terminate_backend(%s, 5000)", [connection.connection.info.backend_pid]
+                )
+        close_old_connections()  # As a request begins.
+        assert [agent.slug for agent in sql.select(Agent, slug="a")] == ["a"]
