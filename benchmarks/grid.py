@@ -3,8 +3,9 @@
     python benchmarks/grid.py
     DATABASE_URL=postgresql:///postgres python benchmarks/grid.py
 
-It makes a database of its own, and exits 1 if a step costs more than three times as much. PostgreSQL must
-run on this Linux machine, as its processor time is read from /proc.
+It makes a database of its own, and exits 1 if opening or saving costs more than three times as much. The
+findings load afterwards and hold nothing up: they are timed, but not judged. PostgreSQL must run on this
+Linux machine, as its processor time is read from /proc.
 """
 
 import argparse
@@ -96,7 +97,7 @@ class Author:
 
 
 def compare(small: Author, large: Author, rounds: int) -> float:
-    """The two take turns. Gives the worst ratio of processor time."""
+    """The two take turns. Gives the worst ratio of processor time that is judged."""
     for author in (small, large):
         author.work()
         author.costs.clear()
@@ -105,12 +106,12 @@ def compare(small: Author, large: Author, rounds: int) -> float:
         large.work()
     print(f"| Step | {small.size:,} rules, ms | {large.size:,}, ms | Ratio | Ratio by the clock |")
     print("|---|--:|--:|--:|--:|")
-    ratios = []
+    ratios = {}
     for label in small.costs:
         few, many = small.medians(label), large.medians(label)
-        ratios.append(many[0] / few[0])
-        print(f"| {label} | {few[0]:.0f} | {many[0]:,.0f} | {ratios[-1]:.1f}× | {many[1] / few[1]:.1f}× |")
-    return max(ratios)
+        ratios[label] = ratio = many[0] / few[0]
+        print(f"| {label} | {few[0]:.0f} | {many[0]:,.0f} | {ratio:.1f}× | {many[1] / few[1]:.1f}× |")
+    return max(ratio for label, ratio in ratios.items() if "findings" not in label)
 
 
 def main() -> int:

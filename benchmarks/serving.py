@@ -132,7 +132,9 @@ def _start(stack: ExitStack) -> int:
         port = listener.getsockname()[1]
     flags = f"--interface wsgi --factory --port {port} --blocking-threads {THREADS} --log-level error"
     command = [sys.executable, "-m", "granian", *flags.split(), "serving:application"]
-    server = stack.enter_context(subprocess.Popen(command, cwd=Path(__file__).parent, env=os.environ | MALLOC))
+    server = stack.enter_context(
+        subprocess.Popen(command, cwd=Path(__file__).parent, env=os.environ | MALLOC)
+    )
     stack.callback(server.terminate)
     while server.poll() is None:
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):

@@ -1,0 +1,75 @@
+"""What a request costs a server and PostgreSQL, in processor time and in storage.
+
+    DATABASE_URL=postgresql:///postgres python benchmarks/cost.py
+
+PostgreSQL must run on this Linux machine with no other work, as its processor time is read from /proc.
+"""
+
+import argparse
+import json
+import os
+import sys
+from contextlib import suppress
+from http.client import HTTPConnection
+from pathlib import Path
+from uuid import uuid4
+
+from django.db import connection
+from serving import AGENT, body, load, send, served
+
+CLIENTS = 4
+
+
+def stat(pid: int) -> list[str]:
+    """From the process's state on, which is the third field."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+
+
+def family_seconds(pid: int) -> float:
+    """The processor time of a process and all its descendants, living or not."""
+    seconds = 0.0
+    with suppress(OSError):
+        seconds += sum(map(int, stat(pid)[11:15])) / os.sysconf("SC_CLK_TCK")
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(OSError):
+                seconds += sum(map(family_seconds, map(int, (task / "children").read_text().split())))
+    return seconds
+
+
+def spent() -> tuple[float, float, int]:
+    """The server's seconds, PostgreSQL's, and the database's bytes."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_backend_pid(), pg_database_size(current_database())")
+        backend, size = cursor.fetchone()
+    return family_seconds(os.getpid()) - sum(os.times()[:2]), family_seconds(int(stat(backend)[1])), size
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--seconds", type=float, default=30, help="of each kind of request")
+    seconds = parser.parse_args().seconds
+    if not os.environ.get("DATABASE_URL"):
+        sys.exit("DATABASE_URL must name a PostgreSQL server.")
+    with served() as (port, headers):
+        from audit_app.sealing.batches import seal_events
+
+        def decision(client: HTTPConnection) -> None:
+            send(client, f"{AGENT}/decisions", body(), headers)
+
+        def whole(client: HTTPConnection) -> None:
+            granted = send(client, f"{AGENT}/decisions", body(), headers | {"Idempotency-Key": str(uuid4())})
+            route = f"{AGENT}/requests/{json.loads(granted)['request_id']}/executions"
+            send(client, route, '{"status": "succeeded"}', headers)
+
+        load(port, whole, CLIENTS, 2)
+        print("| Request | Made | Server, ms | PostgreSQL, ms | Stored, kB |\n|---|--:|--:|--:|--:|")
+        for name, call in (("A decision", decision), ("…with an Idempotency-Key, and its report", whole)):
+            before = spent()
+            made = len(load(port, call, CLIENTS, seconds)[0])
+            seal_events()
+            server, database, size = ((now - then) / made for now, then in zip(spent(), before, strict=True))
+            print(f"| {name} | {made:,} | {1000 * server:.1f} | {1000 * database:.1f} | {size / 1000:.1f} |")
+
+
+if __name__ == "__main__":
+    main()
