@@ -90,6 +90,7 @@ def test_statements_show_where_queries_are_logged(gate):
 def test_a_read_goes_on_after_the_database_has_dropped_the_kept_connection(transactional_db):
     Agent.objects.create(slug="a")
     for _ in range(2):
+        connection.close_at = None  # Kept between requests, as a server's is.
         if connection.vendor == "postgresql":
             with closing(connection.copy()) as other, other.cursor() as cursor:
                 cursor.execute(
