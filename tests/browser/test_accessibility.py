@@ -37,7 +37,7 @@ def test_axe_finds_nothing_serious_on_any_page_in_light_or_dark(live_server, new
         page.goto(live_server.url + address)
         faults += serious_faults(page)
     assert len(pages) > 80
-    assert faults == []
+    assert not faults, "\n".join(faults)
 
     page.locator("h1").evaluate("heading => heading.style.color = 'light-dark(black, #222)'")
     assert [fault.split(", ")[1].split(" in ")[0] for fault in serious_faults(page)] == [
