@@ -160,7 +160,7 @@ def _values_of(step: Step) -> list[tuple[str, str, str]]:
     renamed = {name: f"sent as {how['as']}" for name, how in step.naming.items() if how["as"] != name}
     sent = step.params | nulls
     return [
-        (path, text, renamed.get(name, "") if name in sent else "not sent")
+        (path, text, renamed.get(name, "") if name in sent else "shown for checking only")
         for name in dict.fromkeys([*sent, *step.shown])
         if name not in _handles_of(step)
         for path, text in flattened({name: (step.shown | sent)[name]})

@@ -123,7 +123,7 @@ def home(request: PageRequest) -> HttpResponse:
     context = {
         "unknown": per_agent(Request.objects.filter(status=Request.Status.UNKNOWN)),
         "handed_off": per_agent(Conversation.objects.filter(handed_off_at__isnull=False)),
-        "agents": agents,
+        "agents": agents.prefetch_related("pauses"),
         "waiting": reviewable.exclude(editors=user).exclude(approvals__user=user),
         "mine": open_versions.filter(editors=user, agent__in=agents),
     }
