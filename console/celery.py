@@ -32,6 +32,14 @@ def _start_dispatching(**details: Any) -> None:
     start_beating(Process.Role.WORKER)
 
 
+def _sign_off(**details: Any) -> None:
+    """A worker's child leaves without running `atexit`."""
+    from rules_app.workers.heartbeat import sign_off
+
+    sign_off()
+
+
 app.task(run_job, name="interlock.run_job")
 app.task(sweep, name="interlock.sweep")
 signals.worker_process_init.connect(_start_dispatching)
+signals.worker_process_shutdown.connect(_sign_off)

@@ -40,6 +40,8 @@ def database(sqlite_file: Path) -> dict[str, Any]:
         if urlsplit(url).scheme not in ("postgres", "postgresql"):
             raise ValueError
         config = dict(dj_database_url.parse(url, conn_max_age=300, conn_health_checks=True))
+        if not (config["NAME"] or "service" in str(config.get("OPTIONS"))):
+            raise ValueError
     except ValueError:
         raise ImproperlyConfigured(
             "DATABASE_URL: expected postgresql://USER:PASSWORD@HOST:PORT/NAME; leave it unset for SQLite"
@@ -63,7 +65,7 @@ def public_url() -> SplitResult | None:
         return None
     with suppress(ValueError):
         url = urlsplit(text)
-        if url.scheme in ("http", "https") and url.hostname and url.path in ("", "/"):
+        if url.scheme in ("http", "https") and url.hostname and url.port != 0 and url.path in ("", "/"):
             return url
     raise ImproperlyConfigured(
         f"INTERLOCK_URL: expected an address like https://rules.example.com, not {text!r}"
@@ -102,11 +104,15 @@ def adviser_steps() -> dict[str, str]:
 
 def broker() -> str:
     url = os.environ.get("CELERY_BROKER_URL", "")
-    if url and not url.startswith(("redis://", "rediss://")):
-        raise ImproperlyConfigured(
-            "CELERY_BROKER_URL: expected redis://HOST:PORT/0; leave it unset to do without"
-        )
-    return url
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if not url or (
+            parts.scheme in ("redis", "rediss") and parts.port != 0 and re.fullmatch("/?[0-9]*", parts.path)
+        ):
+            return url
+    raise ImproperlyConfigured(
+        "CELERY_BROKER_URL: expected redis://HOST:PORT/0; leave it unset to do without"
+    )
 
 
 def mail_server() -> tuple[str, int, bool, bool]:

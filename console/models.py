@@ -57,3 +57,12 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user}: {self.role} of {self.agent}"
+
+
+class KnownKey(models.Model):
+    """A secret key under which this database is written, by a hash of it. The oldest has the lowest id."""
+
+    fingerprint = models.CharField(max_length=64, unique=True)
+
+    def __str__(self) -> str:
+        return self.fingerprint

@@ -166,12 +166,12 @@ SPECTACULAR_SETTINGS = {
     },
 }
 
-_LOG_FORMAT = environment.choice("INTERLOCK_LOG_FORMAT", "plain", "json").capitalize()
+INTERLOCK_LOG_FORMAT = environment.choice("INTERLOCK_LOG_FORMAT", "plain", "json")
 _LOG_LEVEL = environment.choice("INTERLOCK_LOG_LEVEL", "warning", "info").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"()": f"console.operating.logs.{_LOG_FORMAT}"}},
+    "formatters": {"line": {"()": f"console.operating.logs.{INTERLOCK_LOG_FORMAT.capitalize()}"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # Libraries stay at warnings: their other lines hold addresses with customers' values.

@@ -69,11 +69,16 @@ def console_database(*, migrated: bool = True) -> Iterator[str]:
     from django.core.exceptions import ImproperlyConfigured
     from django.db import OperationalError
 
-    from console.database import prepare
+    from console.database import one_at_a_time, prepare
     from rules_app.errors import Refused
 
     try:
         prepare(migrated=migrated)
+        if migrated:
+            from console.known_keys import admit_keys
+
+            with one_at_a_time():
+                admit_keys()
         yield _operator()
     except ImproperlyConfigured as error:
         raise CommandFailed(str(error), 2) from None

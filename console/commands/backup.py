@@ -20,14 +20,21 @@ def run_backup(options: argparse.Namespace) -> int:
     if options.file.exists():
         raise CommandFailed(f"{options.file} exists. Name a new file.")
     with console_database():
-        from console.operating.backups import write_backup
+        from django.db import connection
 
+        from console.operating.backups import write_backup
+        from console.operating.restoring import is_in_use
+
+        database = f"the {connection.display_name} database {connection.settings_dict['NAME']}"
+        if not is_in_use():
+            raise CommandFailed(f"{database} is empty. Check DATABASE_URL and INTERLOCK_HOME.")
         try:
             manifest = write_backup(options.file)
         except OSError as error:
             raise CommandFailed(f"cannot write {options.file}: {error.strerror}") from None
     rows = sum(table["rows"] for table in manifest.tables.values())
-    print(f"Wrote {rows:,} rows to {options.file}. It holds the secret keys, so guard it as you do them.")
+    print(f"Wrote {rows:,} rows of {database} to {options.file}.")
+    print("It holds the secret keys, so guard it as you do them.")
     return 0
 
 
@@ -49,7 +56,10 @@ def run_restore(options: argparse.Namespace) -> int:
                 from console.operating import restoring
 
                 with one_at_a_time():
-                    restoring.check_empty()
+                    if restoring.is_in_use():
+                        raise CommandFailed(
+                            "This database is in use. Restore into an empty one, with a new INTERLOCK_HOME."
+                        )
                     if not given:
                         _keep_keys(keys)
                     restoring.load_tables(archive)
@@ -72,4 +82,4 @@ def _keep_keys(keys: list[str]) -> None:
     if not file.exists():
         write_keys(file, keys, replace=False)
     elif file.read_text().split()[-len(keys) :] != keys:
-        raise CommandFailed(f"{file} holds another key. Restore with an empty INTERLOCK_HOME.")
+        raise CommandFailed(f"{file} holds another key. Restore with a new INTERLOCK_HOME.")

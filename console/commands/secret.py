@@ -17,12 +17,14 @@ def rotate(options: argparse.Namespace) -> int:
         from django.conf import settings
 
         from audit_app.recording import record_change
+        from console.known_keys import check_nothing_runs
         from console.secret_keys import VARIABLE, new_key, read_keys, write_keys
 
         if os.environ.get(VARIABLE):
             raise CommandFailed(
                 f"The keys come from {VARIABLE}. Put a new one and a space in front of them there."
             )
+        check_nothing_runs()
         file = settings.INTERLOCK_KEY_FILE
         write_keys(file, [new_key(), *read_keys(file)], replace=True)
         record_change(actor=actor, summary="Added a new secret key")

@@ -34,4 +34,4 @@ def _celery(*arguments: str) -> int:
         )
     from console.celery import app
 
-    return int(app.start(list(arguments)) or 0)
+    return int(app.start(["--quiet"] * (settings.INTERLOCK_LOG_FORMAT == "json") + list(arguments)) or 0)

@@ -34,8 +34,8 @@ def access(get_response: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def logged(request: Any) -> Any:
         started, token = time.monotonic(), current_request.set("")
         response = get_response(request)
-        route = request.resolver_match.route if request.resolver_match else ""
-        figures = (request.method, route, response.status_code, round(1000 * (time.monotonic() - started)))
+        taken = round(1000 * (time.monotonic() - started))
+        figures = (request.method, _route(request), response.status_code, taken)
         logger.info("%s /%s %d in %d ms", *figures, extra=dict(zip(_FIGURES, figures, strict=True)))
         current_request.reset(token)
         return response
@@ -48,7 +48,7 @@ def _parts(record: logging.LogRecord) -> dict[str, Any]:
         "at": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
         "level": record.levelname,
         "logger": record.name,
-        "message": record.getMessage(),
+        "message": _message(record),
         **{name: vars(record)[name] for name in _FIGURES if name in vars(record)},
     }
     if request_id := current_request.get():
@@ -56,6 +56,16 @@ def _parts(record: logging.LogRecord) -> dict[str, Any]:
     if record.exc_info and record.exc_info[1]:
         parts["trace"] = list(_trace(record.exc_info[1]))
     return parts
+
+
+def _message(record: logging.LogRecord) -> str:
+    """Django's own lines about a request quote its address or its headers."""
+    request, status = vars(record).get("request"), vars(record).get("status_code")
+    return f"{request.method} /{_route(request)} {status}" if request and status else record.getMessage()
+
+
+def _route(request: Any) -> str:
+    return str(request.resolver_match.route) if request.resolver_match else ""
 
 
 def _trace(error: BaseException) -> Iterator[str]:

@@ -21,14 +21,13 @@ _BATCH = 200
 _TELLING = ("console_user", "rules_app_agent", "audit_app_event")
 
 
-def check_empty() -> None:
+def is_in_use() -> bool:
     with connection.cursor() as cursor:
         for table in set(_TELLING) & set(connection.introspection.table_names(cursor)):
             cursor.execute(f"SELECT 1 FROM {table} LIMIT 1")
             if cursor.fetchone():
-                raise Refused(
-                    "This database is in use. Restore into an empty one, with an empty INTERLOCK_HOME."
-                )
+                return True
+    return False
 
 
 def load_tables(archive: Archive) -> None:
@@ -43,6 +42,8 @@ def load_tables(archive: Archive) -> None:
     then = executor.loader.project_state(targets).apps
     models = [then.get_model(label) for label in archive.manifest.tables]
     with transaction.atomic(), _without_triggers():
+        # Any command that looked at the empty database left its own.
+        then.get_model("console.KnownKey").objects.all().delete()
         for model in models:
             try:
                 _load_table(archive, model)

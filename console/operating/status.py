@@ -9,9 +9,10 @@ from django.utils import timezone
 
 from audit_app.models.seals import Unsealed, Verification
 from audit_app.sealing.verifying import last_verification
-from rules_app.models import Connection, Job, Process, Provider
+from rules_app.models import Agent, Connection, Job, Process, Provider
 from rules_app.providers.services import ENVIRONMENT
-from rules_app.workers.heartbeat import PRESUMED_DEAD
+from rules_app.workers.dispatch import BROKER
+from rules_app.workers.heartbeat import is_alive
 
 LATE_SECONDS = 60
 
@@ -29,7 +30,7 @@ class Jobs:
 
 @dataclass(frozen=True)
 class Peer:
-    """A connection or a provider, as the processes last found it."""
+    """A connection, a provider or the broker, as the processes last found it."""
 
     kind: str
     name: str
@@ -49,16 +50,18 @@ class Status:
     peers: list[Peer]
     unsealed: int
     verification: Verification | None
+    paused: list[Agent]
 
     @property
     def troubles(self) -> list[str]:
         workers = [one for one in self.processes if one.role == Process.Role.WORKER]
         found = ["No worker is running, so jobs wait."] * bool(settings.CELERY_BROKER_URL and not workers)
         found += [
-            f"A {one.kind} job is {one.lag:,.0f} s late." for one in self.jobs if one.lag > LATE_SECONDS
+            f"A job ({one.kind}) is {one.lag:,.0f} s late." for one in self.jobs if one.lag > LATE_SECONDS
         ]
-        found += [f"A {one.kind} job was given up. The log says why." for one in self.jobs if one.given_up]
+        found += [f"A job ({one.kind}) was given up. The log says why." for one in self.jobs if one.given_up]
         found += [f"The {one.kind} {one.name} {one.problem}." for one in self.peers if one.is_failing]
+        found += [f"{agent.name} is paused, in whole or in part." for agent in self.paused]
         return found + ["The record failed its last verification."] * bool(
             self.verification and self.verification.problems
         )
@@ -66,8 +69,9 @@ class Status:
 
 def read_status() -> Status:
     now, known = timezone.now(), list(Process.objects.order_by("role", "name"))
-    alive = [one for one in known if one.seen_at > now - PRESUMED_DEAD]
-    return Status(alive, _jobs(now), _peers(known), Unsealed.objects.count(), last_verification())
+    alive = [one for one in known if is_alive(one)]
+    paused = list(Agent.objects.exclude(pauses=None).order_by("name"))
+    return Status(alive, _jobs(now), _peers(known), Unsealed.objects.count(), last_verification(), paused)
 
 
 def _jobs(now: datetime) -> list[Jobs]:
@@ -95,6 +99,7 @@ def _peers(processes: list[Process]) -> list[Peer]:
     names = {
         "connection": Connection.objects.order_by("name").values_list("name", flat=True),
         "provider": providers + [ENVIRONMENT] * bool(settings.INTERLOCK_MODEL),
+        "broker": [BROKER] * bool(settings.CELERY_BROKER_URL),
     }
     calls = [call for process in processes for call in process.calls]
     return [_peer(kind, name, calls) for kind in names for name in names[kind]]

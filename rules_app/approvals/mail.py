@@ -46,7 +46,8 @@ def email_approver(subject: str) -> float | None:
             validate_email(user.email)
             _message(referral, user).send()
     except (OSError, ValueError, ValidationError) as error:
-        logger.warning("The email to %s about request %s was not sent: %r", user.username, request_id, error)
+        cause = f"{type(error).__name__} {getattr(error, 'smtp_code', '')}".strip()
+        logger.warning("The email to %s about request %s was not sent: %s", user.username, request_id, cause)
         return RETRY_SECONDS if _may_pass(error) else None
     return None
 

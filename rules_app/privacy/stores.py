@@ -214,7 +214,7 @@ REPORTED = {"rules_app": "Entry Evaluation Upload"}
 # These hold nothing about a customer: settings, staff, counts, hashes and the ids of requests.
 IMPERSONAL = {
     "audit_app": "Batch Gathered Leaf Selected Unsealed Verification",
-    "console": "Membership User",
+    "console": "KnownKey Membership User",
     "rules_app": """
         Agent ApiKey Approval Backtest Chore Connection Courier Pause Process Provider Retention ReviewedDay
         Webhook

@@ -13,10 +13,12 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
+from rules_app import pulse
 from rules_app.jobs.queue import announcers
 
 from .running import run_job
 
+BROKER = "Redis"
 RUN_TASK = "interlock.run_job"
 # Several may wait on a model for minutes, and a retry or a canary's check must not wait for them.
 THREADS = 12
@@ -62,7 +64,7 @@ def _drain(
                 if not stopping.is_set():
                     work(job_id)
         except Exception as error:
-            logger.warning("Job %d has to wait for the next sweep: %r", job_id, error)
+            logger.warning("Job %d has to wait for the next sweep: %s", job_id, type(error).__name__)
 
 
 def _run(job_id: int) -> None:
@@ -73,6 +75,15 @@ def _run(job_id: int) -> None:
 
 
 def _send(job_id: int) -> None:
+    try:
+        _publish(job_id)
+    except Exception:
+        pulse.note_call("broker", BROKER, "did not take a job")
+        raise
+    pulse.note_call("broker", BROKER)
+
+
+def _publish(job_id: int) -> None:
     with _celery().connection_for_write() as broker:
         broker.ensure_connection(max_retries=0)
         waiting = broker.default_channel.queue_declare(settings.CELERY_TASK_DEFAULT_QUEUE).message_count

@@ -1,10 +1,12 @@
 """Each server and worker says now and then that it is alive, and how its calls are going."""
 
+import atexit
 import logging
 import os
 import socket
 import threading
 import time
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -23,13 +25,24 @@ logger = logging.getLogger(__name__)
 
 def start_beating(role: Process.Role) -> None:
     threading.Thread(target=_beat_forever, args=(role,), name="heartbeat", daemon=True).start()
+    atexit.register(sign_off)
+
+
+def sign_off() -> None:
+    """Its row stays, for what it says of calls."""
+    with suppress(Error):
+        Process.objects.filter(name=_name()).update(seen_at=timezone.now() - PRESUMED_DEAD)
+
+
+def is_alive(process: Process) -> bool:
+    return process.seen_at > timezone.now() - PRESUMED_DEAD
 
 
 def beat(role: Process.Role) -> None:
     now = timezone.now()
     calls = [{"kind": kind, "name": name, **seen} for (kind, name), seen in pulse.calls.copy().items()]
     news = {"role": role, "seen_at": now, "memory": _resident_bytes(), "calls": calls}
-    if Process.objects.update_or_create(name=f"{socket.gethostname()}:{os.getpid()}", defaults=news)[1]:
+    if Process.objects.update_or_create(name=_name(), defaults=news)[1]:
         Process.objects.filter(seen_at__lt=now - KEPT).delete()
 
 
@@ -42,6 +55,10 @@ def _beat_forever(role: Process.Role) -> None:
         finally:
             connection.close()
         time.sleep(BEAT_SECONDS)
+
+
+def _name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
 
 
 def _resident_bytes() -> int | None:

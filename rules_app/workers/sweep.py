@@ -55,6 +55,8 @@ def sweep_and_start_chores() -> None:
         close_old_connections()
         sweep()
         start_chores()
+    except (OperationalError, InterfaceError) as error:
+        logger.warning("The sweep cannot use the database: %s", type(error.__cause__ or error).__name__)
     except Exception:
         logger.exception("The sweep failed, and will be tried again")
 

@@ -85,6 +85,14 @@ def test_a_backup_that_cannot_be_used_restores_nothing(made, install, tmp_path):
     assert "exists" in install.run("backup", backup).stderr
 
 
+def test_an_empty_database_is_not_backed_up_and_can_still_be_restored_into(made, install, tmp_path):
+    refused = install.run("backup", tmp_path / "nothing.zip", INTERLOCK_SECRET_KEY="k" * 50)
+    assert (refused.returncode, "is empty. Check DATABASE_URL" in refused.stderr) == (1, True)
+    assert not (tmp_path / "nothing.zip").exists()
+    install.output("restore", made[0])
+    install.output("audit", "verify")
+
+
 def test_damage_anywhere_is_found_before_a_row_is_read(made, tmp_path):
     def read(content):
         (path := tmp_path / "damaged.zip").write_bytes(content)

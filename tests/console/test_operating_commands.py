@@ -83,6 +83,10 @@ def test_commands_that_start_together_prepare_the_database_once(install):
         ("INTERLOCK_MODEL", "a-model-with-no-endpoint"),
         ("INTERLOCK_HANDLERS", "os.system"),
         ("CELERY_BROKER_URL", "localhost"),
+        ("CELERY_BROKER_URL", "redis://127.0.0.1:abc/0"),
+        ("CELERY_BROKER_URL", "redis://127.0.0.1:1/first"),
+        ("INTERLOCK_URL", "https://rules.example.com:abc"),
+        ("DATABASE_URL", "postgresql://"),
     ],
 )
 def test_a_bad_setting_stops_start_up_and_names_its_variable(install, variable, value):

@@ -8,20 +8,25 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
+from django.db import OperationalError as DatabaseDown
 from django.test import Client
 from django.utils import timezone
+from kombu.exceptions import OperationalError
 from prometheus_client.parser import text_string_to_metric_families
 
 from audit_app.index.indexer import index_some
 from console.operating.logs import Json, Plain
 from rules_app import engine, pulse
 from rules_app.models import Job, Process
+from rules_app.releases.pausing import pause
+from rules_app.workers import dispatch
 from rules_app.workers.heartbeat import beat
 from tests.agents import Gate, person, refund_desk, signed_in, words
 from tests.language.model_server import error
-from tests.processes import api, wait_for
+from tests.processes import api, free_port, wait_for
 from tests.scripted_shop import Writes
 
 SECRET = "jo.bloggs@example.com"
@@ -57,9 +62,24 @@ def test_it_tells_of_late_jobs_and_of_workers_that_have_gone(status, settings):
     Job.objects.create(kind="retry", due_at=timezone.now() - timedelta(minutes=5))
     Job.objects.create(kind="seal", due_at=None)
     shown = status()
-    assert all(
-        text in shown for text in ("No worker is running", "A retry job is 30", "A seal job was given up")
-    )
+    assert all(text in shown for text in ("No worker is running", "(retry) is 30", "(seal) was given up"))
+
+
+def test_it_tells_when_the_broker_takes_no_jobs(status, settings):
+    settings.CELERY_BROKER_URL = f"redis://127.0.0.1:{free_port()}/0"
+    dispatch._celery.cache_clear()
+    with pytest.raises(OperationalError):
+        dispatch._send(1)
+    dispatch._celery.cache_clear()
+    assert "The broker Redis did not take a job." in status()
+
+
+def test_a_pause_shows_there_and_in_the_list_of_agents(status, desk):
+    viewer = signed_in(person("vi", desk, "viewer"))
+    assert "Paused" not in words(viewer.get("/"))
+    pause(agent=desk, actor="root", reason="Restored")
+    assert f"{desk.name} is paused" in status()
+    assert "Paused: all effects" in words(viewer.get("/"))
 
 
 def test_prometheus_reads_the_metrics_with_its_token(gate, settings):
@@ -93,6 +113,15 @@ def test_an_exceptions_words_stay_out_of_the_log(caplog):
     for formatter in (Json(), Plain()):
         line = formatter.format(caplog.records[0])
         assert ("ValueError" in line, __file__ in line, SECRET in line) == (True, True, False)
+
+
+def test_a_failed_request_is_logged_by_its_route_and_not_its_address(gate, caplog, monkeypatch):
+    held = gate.refund()
+    monkeypatch.setattr("rules_app.api.views.RequestRecord.find", Mock(side_effect=DatabaseDown))
+    assert gate.send(f"requests/{held['request_id']}").status_code == 503
+    (record,) = [record for record in caplog.records if record.name == "django.request"]
+    message = json.loads(Json().format(record))["message"]
+    assert message.startswith("GET /api/v1/agents/<") and held["request_id"] not in message
 
 
 def test_on_sigterm_an_action_under_way_ends_and_the_log_names_its_request(install, shop_server, tmp_path):
