@@ -61,7 +61,8 @@ class Status:
         ]
         found += [f"A job ({one.kind}) was given up. The log says why." for one in self.jobs if one.given_up]
         found += [f"The {one.kind} {one.name} {one.problem}." for one in self.peers if one.is_failing]
-        found += [f"{agent.name} is paused, in whole or in part." for agent in self.paused]
+        if self.paused:
+            found.append(f"Paused, in whole or in part: {'; '.join(agent.name for agent in self.paused)}")
         return found + ["The record failed its last verification."] * bool(
             self.verification and self.verification.problems
         )

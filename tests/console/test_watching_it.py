@@ -78,7 +78,7 @@ def test_a_pause_shows_there_and_in_the_list_of_agents(status, desk):
     viewer = signed_in(person("vi", desk, "viewer"))
     assert "Paused" not in words(viewer.get("/"))
     pause(agent=desk, actor="root", reason="Restored")
-    assert f"{desk.name} is paused" in status()
+    assert f"Paused, in whole or in part: {desk.name}" in status()
     assert "Paused: all effects" in words(viewer.get("/"))
 
 
