@@ -38,4 +38,8 @@ def metrics(request: HttpRequest) -> HttpResponse:
     if not (has_token or request.user.has_perm("site.administer")):
         words = "Send INTERLOCK_METRICS_TOKEN as `Authorization: Bearer TOKEN`."
         return HttpResponse(words, "text/plain", status=401, headers={"WWW-Authenticate": "Bearer"})
-    return HttpResponse(generate_latest(Installation()), "text/plain; version=0.0.4; charset=utf-8")
+    try:
+        samples = generate_latest(Installation())
+    except Error:
+        return HttpResponse("The database does not answer.", "text/plain", status=503)
+    return HttpResponse(samples, "text/plain; version=0.0.4; charset=utf-8")

@@ -12,6 +12,7 @@ from unittest.mock import Mock
 
 import pytest
 from django.db import OperationalError as DatabaseDown
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 from kombu.exceptions import OperationalError
@@ -94,6 +95,18 @@ def test_prometheus_reads_the_metrics_with_its_token(gate, settings):
     assert ("interlock_requests", {"agent": "desk", "status": "awaiting_approval"}, 1) in samples
     assert ("interlock_waiting_approvals", {"agent": "desk"}, 1) in samples
     assert ("interlock_jobs_due", {"kind": "advise"}, 1) in samples
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/metrics"])
+def test_a_monitor_is_told_when_the_database_does_not_answer(db, settings, path):
+    settings.INTERLOCK_METRICS_TOKEN = "t" * 20
+    monitor = Client(headers={"Authorization": f"Bearer {'t' * 20}"})
+    assert monitor.get(path).status_code == 200
+    with connection.execute_wrapper(Mock(side_effect=DatabaseDown)):
+        response = monitor.get(path)
+    assert response.status_code == 503
+    assert "database does not answer" in response.text
+    assert "html" not in response["Content-Type"]
 
 
 def test_a_key_past_its_rate_is_refused_and_others_are_not(gate, desk, settings):
