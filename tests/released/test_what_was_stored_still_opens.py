@@ -17,8 +17,9 @@ each_release = pytest.mark.parametrize("folder", RELEASES, ids=lambda folder: fo
 
 
 def rows(archive, label, columns):
+    """Keys are sorted because PostgreSQL's jsonb keeps an object's keys in an order of its own."""
     places = [archive.manifest.tables[label]["columns"].index(column) for column in columns]
-    return {json.dumps([row[place] for place in places]) for row in archive.rows(label)}
+    return {json.dumps([row[place] for place in places], sort_keys=True) for row in archive.rows(label)}
 
 
 def assert_whole(install, folder):
