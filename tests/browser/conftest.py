@@ -5,6 +5,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# These tests share the processor with other tests' servers. Only one that fails waits this long.
+PATIENCE_MS = 90_000
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +15,7 @@ def browser(django_db_setup):
     path = next(filter(None, (shutil.which(name) for name in names if name)), None)
     if path is None:
         pytest.skip("needs Chromium: install it (apt-get install chromium), or name it in INTERLOCK_CHROMIUM")
-    expect.set_options(timeout=20_000)
+    expect.set_options(timeout=PATIENCE_MS)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright keeps an event loop in this thread, which Django takes for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
@@ -29,6 +31,7 @@ def new_page(browser):
 
     def open_one(**options):
         contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options))
+        contexts[-1].set_default_timeout(PATIENCE_MS)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on(

@@ -14,13 +14,18 @@ def sign_in(page, url, username, password=PASSWORD):
     return page
 
 
+def click(target):
+    """Lets the page that it opens load. Polling by `expect` would hold up that page's scripts."""
+    target.click()
+    target.page.wait_for_load_state()
+
+
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    click(page.get_by_role("button", name=name, exact=True))
 
 
 def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).first.click()
-    page.wait_for_load_state()
+    click(page.get_by_role("link", name=name, exact=True).first)
 
 
 def row(page, rule):
@@ -57,7 +62,6 @@ def start(page, noun):
         follow(page, "Definitions")
     follow(page, f"{noun.capitalize()}s")
     press(page, f"New {noun}")
-    page.wait_for_load_state()
 
 
 def add(page, noun, **inputs):

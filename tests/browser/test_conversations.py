@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.agents import run_jobs
-from tests.browser.pages import follow, press, row, sign_in
+from tests.browser.pages import click, follow, press, row, sign_in
 from tests.processes import api
 
 RETURNS = {
@@ -39,7 +39,7 @@ def test_with_no_key_an_order_is_returned_in_chinese_and_in_english(install, new
         assert [answer["status"] for answer in answers] == ["asked", "awaiting_confirmation", "succeeded"]
 
         follow(page, "Audit trail")
-        page.locator("tr", has_text=order).filter(has_text="succeeded").get_by_role("link").first.click()
+        click(page.locator("tr", has_text=order).filter(has_text="succeeded").get_by_role("link").first)
         expect(page.get_by_role("region", name="Decision log")).to_contain_text(messages[1])
         for text in (messages[2], f"POST /orders/{order}/return", "HTTP 200", answers[2]["reply"]):
             expect(page.get_by_role("region", name="Execution log")).to_contain_text(text)

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.pages import follow, press, row, sign_in
+from tests.browser.pages import click, follow, press, row, sign_in
 
 
 def test_a_refund_is_followed_from_its_timeline_to_an_incidents_report(
@@ -20,7 +20,7 @@ def test_a_refund_is_followed_from_its_timeline_to_an_incidents_report(
     follow(page, "Timeline")
     page.get_by_label("Title, if it is new").fill("Refunds that were too easy")
     press(page, "Add to the incident")
-    page.locator("#requests a").click()
+    click(page.locator("#requests a"))
     follow(page, "Who else went this way")
     press(page, "Add these to an incident")
     page.get_by_label("Add to").select_option(index=1)

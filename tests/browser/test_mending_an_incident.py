@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from rules_app.examples import traffic
-from tests.browser.pages import follow, press, row, sign_in, type_in
+from tests.browser.pages import click, follow, press, row, sign_in, type_in
 from tests.processes import api
 
 OWNER = traffic.shop_data()["orders"]["A2009"]["customer_id"]
@@ -16,7 +16,7 @@ def test_one_order_id_leads_to_the_change_everyone_affected_a_mended_draft_and_a
     follow(page, "Audit trail")
     page.get_by_role("searchbox").fill(re.search(r"audit trail for (\w+)", printed)[1])
     press(page, "Search")
-    page.locator("table.list tbody tr").get_by_role("link").first.click()
+    click(page.locator("table.list tbody tr").get_by_role("link").first)
     expect(row(page, "R5")).to_have_class(re.compile("matched"))
     expect(page.get_by_role("region", name="Replay")).to_contain_text("Version 2 (live): reproduced")
     change = page.get_by_role("region", name="A change made it go this way")

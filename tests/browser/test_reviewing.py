@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.agents import Gate, person, publish, refund_desk
-from tests.browser.pages import follow, press, sign_in, type_in
+from tests.browser.pages import click, follow, press, sign_in, type_in
 
 
 def test_an_author_raises_a_threshold_and_a_reviewer_lets_it_go_live(live_server, new_page, desk, reviewer):
@@ -22,7 +22,7 @@ def test_an_author_raises_a_threshold_and_a_reviewer_lets_it_go_live(live_server
     expect(ada.get_by_role("button", name="Approve")).to_have_count(0)
 
     rex = sign_in(new_page(), live_server.url, "rex")
-    rex.get_by_role("region", name="Waiting for your review").get_by_role("link").click()
+    click(rex.get_by_role("region", name="Waiting for your review").get_by_role("link"))
     loosening = rex.locator("#changes li").first
     expect(loosening).to_contain_text("Loosens")
     expect(loosening).to_contain_text("total over 500 up to 800: approval was needed")
@@ -33,7 +33,7 @@ def test_an_author_raises_a_threshold_and_a_reviewer_lets_it_go_live(live_server
     }
     assert "you cannot approve it" in ada.request.post(rex.url + "approve/", form=own_approval).text()
 
-    rex.get_by_role("link", name="Comment on R4").click()
+    click(rex.get_by_role("link", name="Comment on R4"))
     rex.keyboard.type("Agreed with finance.")
     press(rex, "Add comment")
     press(rex, "Approve")

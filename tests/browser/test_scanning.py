@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from rules_app.examples import waiting
 from tests.agents import document_of, publish, run_jobs
-from tests.browser.pages import cell, follow, press, row, sign_in, type_in
+from tests.browser.pages import cell, click, follow, press, row, sign_in, type_in
 from tests.workflows.scans import INVENTED, PROMISE, document, finds
 
 
@@ -34,5 +34,5 @@ def test_chats_are_uploaded_scanned_and_a_finding_is_marked(live_server, new_pag
     run_jobs()
     expect(page.locator("#findings")).to_contain_text("1 verified, 1 to be checked")
     invented = page.get_by_role("row").filter(has_text="The quote is not in this item")
-    invented.get_by_role("button", name="Wrong").click()
+    click(invented.get_by_role("button", name="Wrong"))
     expect(invented).to_contain_text("wrong ada")

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.pages import add, cell, fill, follow, press, row, sign_in, start, type_in
+from tests.browser.pages import add, cell, click, fill, follow, press, row, sign_in, start, type_in
 from tests.processes import INTERLOCK
 
 PAGE = (Path(__file__).parents[2] / "docs/first-agent.md").read_text()
@@ -101,6 +101,6 @@ def test_the_tutorial_leads_from_nothing_to_a_gated_call_in_the_trail(install, n
     follow(page, "Audit trail")
     page.get_by_role("searchbox").fill("A1")
     page.keyboard.press("Enter")
-    page.locator(f"a[href*='{answers[0]['request_id']}']").first.click()
+    click(page.locator(f"a[href*='{answers[0]['request_id']}']").first)
     expect(page.locator("main")).to_contain_text("K-42")
     expect(row(page, "R1")).to_have_class(re.compile("matched"))

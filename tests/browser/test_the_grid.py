@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.agents import rule_in
-from tests.browser.pages import cell, expect_order, press, row, sign_in, type_in
+from tests.browser.pages import cell, click, expect_order, press, row, sign_in, type_in
+from tests.processes import wait_for
 from tests.releases.steps import change
 
 
@@ -95,23 +96,32 @@ def test_rows_are_moved_by_drag_and_keyboard_copied_disabled_deleted_and_restore
     expect_order(page, "R4")
 
 
+@pytest.mark.parametrize("name", ["rules", "scoring"])
+def test_a_grid_says_that_it_is_checking_until_its_script_arrives(page, live_server, draft, name):
+    held = []
+    page.route("**/grid/grid.js", lambda route: held.append(route))
+    page.goto(live_server.url + draft.url(name), wait_until="commit")
+    expect(page.locator("#grid-tally")).to_have_text("Checking…")
+    wait_for(lambda: page.title() and held)[0].continue_()
+    expect(page.locator("#grid-tally")).to_contain_text("Nothing blocks")
+
+
 def test_findings_appear_on_their_rows_and_open_in_the_simulator(page):
     type_in(page, "R4", "when:total", "-")
     expect(row(page, "R5").locator(".finding.error")).to_contain_text("R4")
     expect(page.locator("#grid-tally")).to_contain_text("1 problem blocks publishing")
-    row(page, "R5").get_by_role("link", name="Open the example").first.click()
+    click(row(page, "R5").get_by_role("link", name="Open the example").first)
     expect(page.locator("#explanation")).to_contain_text("Rule R4")
 
 
 def test_a_gap_becomes_a_rule_and_a_conflict_can_be_marked_until_a_rule_changes(page, draft):
-    page.locator("#findings .finding", has_text="shipped").get_by_role(
-        "button", name="Add a rule for this"
-    ).click()
+    gap = page.locator("#findings .finding", has_text="shipped")
+    click(gap.get_by_role("button", name="Add a rule for this"))
     expect(cell(page, "R6", "when:status")).to_contain_text("shipped")
     type_in(page, "R4", "when:status", "-")
     conflict = row(page, "R4").locator(".finding", has=page.get_by_label("Why R4 should win over R5"))
     conflict.get_by_role("textbox").fill("Large ones always go to staff")
-    conflict.get_by_role("button", name="Mark as intended").click()
+    click(conflict.get_by_role("button", name="Mark as intended"))
     expect(page.locator("#findings")).to_contain_text("Large ones always go to staff")
     expect(conflict).to_have_count(0)
     type_in(page, "R4", "when:total", "> 400")

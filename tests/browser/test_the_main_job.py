@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.pages import cell, follow, press, row, sign_in, type_in
+from tests.browser.pages import cell, click, follow, press, row, sign_in, type_in
 from tests.processes import api
 
 REASON = "found a better price"
@@ -60,7 +60,7 @@ def test_a_newcomer_changes_a_rule_simulates_publishes_calls_and_reads_the_trail
     follow(page, "Audit trail")
     page.get_by_role("textbox", name="Rule").fill("R22")
     press(page, "Search")
-    page.locator("table.list tbody a").first.click()
+    click(page.locator("table.list tbody a").first)
     expect(page.get_by_role("region", name="Decision log")).to_contain_text("retail, version 2")
     expect(page.get_by_role("region", name="Execution log")).to_contain_text("K-42")
     expect(cell(page, "R22", "when:reason")).to_contain_text(f"{REASON} (hit)")
