@@ -118,6 +118,13 @@ def test_a_failed_check_blocks_every_route_to_live(draft, author, rule, column, 
     assert status(draft) == "draft"
 
 
+@pytest.mark.parametrize("page", ["review", "findings"])
+def test_only_an_open_version_speaks_of_publishing(draft, reviewer, page):
+    client = signed_in(reviewer)
+    assert "Nothing blocks publishing" in words(client.get(draft.url(page)))
+    assert "No problems" in words(client.get(draft.base.url(page)))
+
+
 def test_the_review_page_has_both_diffs_the_checks_and_the_unreached_rules(draft, author, reviewer):
     change(draft, author, "R4", "when:total", "> 800")
     change(draft, author, "R5", "name", "Usual refund")
