@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from .cel_runtime import to_cel
 from .document import ActionSpec, LevelSpec, Reason, RunSpec
-from .expressions import Expression
+from .expressions import Expression, ExpressionError, compile_expression
 from .problems import InvalidValue, Place, Problems, quote, unknown
 from .scope import Scope
 from .templates import Template
@@ -40,6 +41,20 @@ class Action:
     steps: tuple["Action", ...] = ()
     written: ActionSpec | None = None
     approvers: int = 1
+    success: Expression | None = None
+
+    def succeeded(self, result: Any) -> bool | None:
+        """What its `success` says of a result, which is plain data.
+
+        None if it declares none, or if the expression gives neither true nor false for this result.
+        """
+        if self.success is None:
+            return None
+        try:
+            verdict = self.success.evaluate({"result": result}, {"result": to_cel(result)})
+        except ExpressionError:
+            return None
+        return verdict if isinstance(verdict, bool) else None
 
     @property
     def parts(self) -> tuple["Action", ...]:
@@ -116,6 +131,9 @@ def compile_action(
     for key, source in spec.say.to_data().items():
         with problems.at(*place, "say", key):
             say[key] = scope.text(source)
+    success = None
+    with problems.at(*place, "success"):
+        success = _success(spec.success, scope) if spec.success else None
     confirmed = say["confirm"].reads if "confirm" in say else ()
     in_path = _check_run(spec.run, (*place, "run"), scope, problems) if spec.run else ()
     level = levels.get(spec.level) or LevelSpec(effect=True)
@@ -132,7 +150,15 @@ def compile_action(
         prechecks=_prechecks(spec, place, scope, problems),
         say=say,
         not_null=tuple(dict.fromkeys((*spec.needs, *in_path))),
+        success=success,
     )
+
+
+def _success(source: str, scope: Scope) -> Expression:
+    expression = compile_expression(source, ("result",), (), scope.timezone)
+    if not expression.reads:
+        raise InvalidValue('it must read `result`, as in `result.state == "refunded"`')
+    return expression
 
 
 def _check_arguments(params: list[str], scope: Scope) -> None:

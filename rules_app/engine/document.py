@@ -203,7 +203,9 @@ class ActionSpec(Spec):
     prechecks: list[PrecheckSpec] = []
     tool: Text = ""
     run: RunSpec | None = None
+    success: Text = ""
     say: SaySpec = SaySpec()
+    reword: Flag = False
     imported: list[Text] = []
     formerly: list[Name] = []
 

@@ -8,7 +8,7 @@ from .problems import InvalidValue, Problems, quote, unknown
 
 MAX_STEPS = 10
 
-_LEFT_TO_STEPS = ("params", "run", "tool", "idempotent")
+_LEFT_TO_STEPS = ("params", "run", "tool", "idempotent", "success")
 
 Inputs = Callable[[Iterable[str]], Iterable[str]]
 

@@ -169,3 +169,11 @@ def test_an_action_is_made_a_sequence_by_listing_its_steps(save, draft):
         "level": "none",
         "steps": ["ACT_TRACK", "ACT_REFUND"],
     }
+
+
+def test_the_action_form_keeps_a_test_of_success_and_rewording(save, draft):
+    assert "did you mean `result`" in words(save("actions", "ACT_TRACK", success="reslt.ok"))
+    assert save("actions", "ACT_TRACK", success="result.ok", reword="on").status_code == 302
+    assert save("actions", "ACT_TRACK").status_code == 302
+    action = document_of(draft)["actions"]["ACT_TRACK"]
+    assert (action["success"], action["reword"]) == ("result.ok", True)

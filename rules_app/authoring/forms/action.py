@@ -46,6 +46,10 @@ class ActionForm(EntryForm):
     )
     done = Text("When it is done", "May use {field} and {result.key}.", rows=2)
     failed = Text("When it has failed", rows=2)
+    reword = Flag(
+        "A model may word its result",
+        "Otherwise a model words only the result of an effect that succeeded.",
+    )
     method = forms.ChoiceField(
         label="How Interlock runs it",
         required=False,
@@ -58,6 +62,11 @@ class ActionForm(EntryForm):
     connection = forms.ChoiceField(required=False)
     run = Text("Path", "Such as /refunds or /orders/{order_id}.", attrs=CODE)
     python = Text("Handler")
+    success = Text(
+        "It has succeeded when",
+        'An expression over its result, such as result.state == "refunded". May be left empty.',
+        attrs=CODE,
+    )
     idempotent = Flag("Safe to repeat", "Sending it twice does no more than sending it once.")
 
     suggestible = forms.TypedChoiceField(

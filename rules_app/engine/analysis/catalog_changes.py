@@ -60,6 +60,8 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
     "exclusive fields": _fewer,
     "aliases": _more,
     "suggestible": _switched_on,
+    "test of success": lambda before, after: bool(before),
+    "reworded": _switched_on,
     "confidence threshold": lambda before, after: after < before,
     "days of history": lambda before, after: after < before,
 }
@@ -163,6 +165,8 @@ def _action(action: Action) -> _Settings:
         "exclusive fields": spec.exclusive,
         "idempotent": spec.idempotent,
         "suggestible": bool(spec.suggestible and action.effect),
+        "test of success": spec.success.strip(),
+        "reworded": spec.reword,
     }
 
 
@@ -187,6 +191,7 @@ def _contrast(key: str, before: Any, after: Any) -> str:
     if isinstance(before, bool):
         label = {
             "effect": "counted as an effect",
+            "reworded": "open to a model's wording of its result",
             "clarifying fallback": "set to clarify in its fallback",
         }.get(key, key)
         return f"it is {'now' if after else 'no longer'} {label}"
