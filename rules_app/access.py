@@ -7,6 +7,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.template.loader import render_to_string
 from django_htmx.middleware import HtmxDetails
 
 from .models import Agent, Version
@@ -32,6 +33,14 @@ class PageRequest(HttpRequest):
     agent: Agent
     version: Version
     may: Permissions
+
+
+class ShownOnce(HttpResponse):
+    """A page with a new secret. Reloading it makes no other, and leads to `url` instead."""
+
+    def __init__(self, request: HttpRequest, template: str, context: dict[str, Any], *, url: str) -> None:
+        super().__init__(render_to_string(template, context, request))
+        self.url = url
 
 
 def require(request: PageRequest, permission: str) -> None:

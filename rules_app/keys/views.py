@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from rules_app.access import PageRequest, agent_page
+from rules_app.access import PageRequest, ShownOnce, agent_page
 from rules_app.models import Agent, ApiKey
 from rules_app.storage import rulebook_of
 
@@ -34,6 +34,8 @@ def keys(request: PageRequest, agent: Agent) -> HttpResponse:
         "secret": secret,
         **_snippets(request, agent, {scope: secret}),
     }
+    if secret:
+        return ShownOnce(request, "keys/list.html", context, url=request.path)
     return render(request, "keys/list.html", context)
 
 

@@ -5,10 +5,11 @@ from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from rules_app.access import PageRequest, site_page
+from rules_app.access import PageRequest, ShownOnce, site_page
 from rules_app.errors import flashed, shown_on
 from rules_app.models import Agent
 from rules_app.models.webhooks import Webhook
@@ -55,7 +56,7 @@ def webhook(request: PageRequest, webhook_id: int | None = None) -> HttpResponse
             if secret := services.save_webhook(
                 actor=request.user.username, webhook=stored, **form.cleaned_data
             ):
-                return render(request, "webhooks/secret.html", {"webhook": stored, "secret": secret})
+                return _show_secret(request, stored, secret)
             messages.success(request, f"Saved the webhook {stored}.")
             return redirect("webhook", stored.pk)
     recent = list(stored.deliveries.order_by("-created_at")[:SHOWN]) if stored.pk else []
@@ -74,7 +75,7 @@ def webhook(request: PageRequest, webhook_id: int | None = None) -> HttpResponse
 def replace_secret(request: PageRequest, webhook_id: int) -> HttpResponse:
     stored = _find(webhook_id)
     secret = services.replace_secret(actor=request.user.username, webhook=stored)
-    return render(request, "webhooks/secret.html", {"webhook": stored, "secret": secret})
+    return _show_secret(request, stored, secret)
 
 
 @require_POST
@@ -100,6 +101,11 @@ def delete(request: PageRequest, webhook_id: int) -> HttpResponse:
     services.delete_webhook(actor=request.user.username, webhook=_find(webhook_id))
     messages.success(request, "Deleted the webhook.")
     return redirect("webhooks")
+
+
+def _show_secret(request: PageRequest, stored: Webhook, secret: str) -> HttpResponse:
+    context = {"webhook": stored, "secret": secret}
+    return ShownOnce(request, "webhooks/secret.html", context, url=reverse("webhook", args=[stored.pk]))
 
 
 def _find(webhook_id: int) -> Webhook:
