@@ -45,6 +45,7 @@ from .facts import Facts
 from .files import MAX_FILE_BYTES, decode_text, read_document, write_document
 from .inference import DEFAULT_LEVELS
 from .loading import build, load, with_rules
+from .merges.values import ABSENT, Clash, Difference, Merged, merge, merge_entry
 from .plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
 from .renaming import rename, rename_value
@@ -59,6 +60,7 @@ from .values import check_value, fits, show_value
 from .yaml_text import dump_yaml, parse_yaml
 
 __all__ = [
+    "ABSENT",
     "BUILT_IN_ACTIONS",
     "DEFAULT_BUDGET",
     "DEFAULT_LEVELS",
@@ -77,8 +79,10 @@ __all__ = [
     "Catalog",
     "Cell",
     "Change",
+    "Clash",
     "Decision",
     "Diff",
+    "Difference",
     "Evaluation",
     "ExpressionError",
     "Facts",
@@ -90,6 +94,7 @@ __all__ = [
     "InvalidRulebook",
     "InvalidValue",
     "Invariant",
+    "Merged",
     "Outcome",
     "Problem",
     "Range",
@@ -135,6 +140,8 @@ __all__ = [
     "inputs_read",
     "load",
     "may_send",
+    "merge",
+    "merge_entry",
     "parse_cell",
     "parse_json",
     "parse_list",

@@ -1,0 +1,189 @@
+"""The three-way merge of plain data, and of one entry of a rulebook."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property, partial
+from hashlib import sha256
+from typing import Any
+
+from .lists import both_orders, content, keyed, numbered, pair_by_content, with_additions, within
+
+Path = tuple[str, ...]
+Test = Callable[[Path], bool]
+
+
+class _Absent(Enum):
+    ABSENT = "absent"
+
+    def __bool__(self) -> bool:
+        return False
+
+
+ABSENT: Any = _Absent.ABSENT
+
+# In an entry, these are left out when they are empty. So a side that lacks one has only emptied it.
+_GROUPS = {"when", "params", "say", "given", "expect", "fallback", "workflow"}
+_GIVEN_GROUPS = {"entities", "context", "facts", "state"}
+# Each item of these stands for itself. Any other list, such as a sequence's steps, is one value.
+_LISTS = {
+    *("aliases", "examples", "values", "formerly", "requires", "never", "overrides", "turns"),
+    *("params", "shows", "needs", "prechecks", "imported"),
+}
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A place where the two sides differ. `ABSENT` stands for a side that has nothing there."""
+
+    path: Path
+    base: Any
+    mine: Any
+    theirs: Any
+    label: str = ""
+    can_keep_both: bool = False
+
+    @cached_property
+    def id(self) -> str:
+        """It changes with either value, so a choice is never applied to what its maker did not see."""
+        return sha256(repr((self.path, self.mine, self.theirs)).encode()).hexdigest()[:12]
+
+    @property
+    def changed_by(self) -> str:
+        """`mine`, `theirs` or `both`."""
+        return "theirs" if same(self.base, self.mine) else "mine" if same(self.base, self.theirs) else "both"
+
+
+Clash = Difference
+
+
+@dataclass
+class Merged:
+    """`open` are the clashes for which nobody has chosen. There `value` has `mine`."""
+
+    value: Any = None
+    differences: list[Difference] = field(default_factory=list)
+    open: list[Clash] = field(default_factory=list)
+
+    @property
+    def clashes(self) -> list[Clash]:
+        return [one for one in self.differences if one.changed_by == "both"]
+
+
+def _never(_: Path) -> bool:
+    return False
+
+
+def merge(
+    base: Any,
+    mine: Any,
+    theirs: Any,
+    choices: Mapping[str, Any] | None = None,
+    path: Path = (),
+    *,
+    whole: Test = _never,
+    listed: Test = _never,
+) -> Merged:
+    """Maps merge by key, unless `whole`, and lists by item if `listed`. All else is one value.
+
+    `choices` says `mine` or `theirs` by a difference's id. With none, the side that made a change wins.
+    """
+    merger = Merger(choices or {}, whole, listed)
+    merger.result.value = merger.value(base, mine, theirs, path)
+    return merger.result
+
+
+def merge_entry(
+    section: str, base: Any, mine: Any, theirs: Any, choices: Mapping[str, Any] | None = None
+) -> Merged:
+    """One entry's data, by cell and by input. Each path starts with the section."""
+    merger = Merger.of_entries(choices or {}, depth=1)
+    merger.result.value = merger.value(base, mine, theirs, (section,))
+    return merger.result
+
+
+def same(first: Any, second: Any) -> bool:
+    """Equality for which `true` is not 1."""
+    if first != second:
+        return False
+    if isinstance(first, dict):
+        return all(same(value, second[key]) for key, value in first.items())
+    if isinstance(first, list):
+        return all(map(same, first, second))
+    return isinstance(first, bool) == isinstance(second, bool)
+
+
+class Merger:
+    def __init__(self, choices: Mapping[str, Any], whole: Test, listed: Test, grouped: Test = _never) -> None:
+        self.result = Merged()
+        self._choices, self._whole, self._listed, self._grouped = choices, whole, listed, grouped
+
+    @classmethod
+    def of_entries(cls, choices: Mapping[str, Any], depth: int) -> "Merger":
+        """The first `depth` keys of a path lead to an entry."""
+        whole, listed, grouped = (partial(_below, depth, test) for test in (_is_cell, _is_list, _is_group))
+        return cls(choices, whole, listed, grouped)
+
+    def value(self, base: Any, mine: Any, theirs: Any, path: Path) -> Any:
+        if same(mine, theirs):
+            return mine
+        sides = (base, mine, theirs)
+        present = [side for side in sides if side is not ABSENT]
+        is_map = all(isinstance(side, dict) for side in present) and not self._whole(path)
+        if is_map and (len(present) == len(sides) or self._grouped(path)):
+            merged: Any = self.items(base or {}, mine or {}, theirs or {}, path)
+        elif all(isinstance(side, list) for side in present) and self._listed(path):
+            base = base or []
+            ours, others = (keyed(s or [], pair_by_content(base, s or []), content) for s in (mine, theirs))
+            merged = list(self.items(numbered(base), ours, others, path).values())
+        else:
+            return mine if self.choose(Difference(path, *sides)) == "mine" else theirs
+        return ABSENT if not merged and ABSENT in (mine, theirs) else merged
+
+    def items(
+        self, base: dict[str, Any], mine: dict[str, Any], theirs: dict[str, Any], path: Path
+    ) -> dict[str, Any]:
+        merged = {
+            key: self.value(
+                base.get(key, ABSENT), mine.get(key, ABSENT), theirs.get(key, ABSENT), (*path, key)
+            )
+            for key in mine | theirs
+        }
+        kept = {key for key, value in merged.items() if value is not ABSENT}
+        common = base.keys() & mine.keys() & theirs.keys() & kept
+        order = both_orders(*(within(side, common) for side in (base, mine, theirs))) or within(mine, common)
+        return {key: merged[key] for key in completed(order, within(mine, kept), within(theirs, kept))}
+
+    def choose(self, difference: Difference) -> str:
+        """Note the difference, and say which side wins: `mine`, `theirs`, or if it can be, `both`."""
+        self.result.differences.append(difference)
+        chosen = self._choices.get(difference.id)
+        if chosen in ("mine", "theirs") or (chosen == "both" and difference.can_keep_both):
+            return str(chosen)
+        if difference.changed_by == "both":
+            self.result.open.append(difference)
+        return "theirs" if difference.changed_by == "theirs" else "mine"
+
+
+def completed(order: list[str], mine: list[str], theirs: list[str]) -> list[str]:
+    """The order of the keys that all three had, with each side's others in their places."""
+    return with_additions(with_additions(order, theirs, set(theirs)), mine, set(mine))
+
+
+def _below(depth: int, test: Test, path: Path) -> bool:
+    return test(path[depth:])
+
+
+def _is_cell(path: Path) -> bool:
+    """A cell or a constant is one value, though it may be written as a map."""
+    return path[:-1] in (("when",), ("params",))
+
+
+def _is_list(path: Path) -> bool:
+    return len(path) == 1 and path[0] in _LISTS
+
+
+def _is_group(path: Path) -> bool:
+    if len(path) == 1:
+        return path[0] in _GROUPS
+    return path == ("expect", "params") or (path[:-1] == ("given",) and path[-1] in _GIVEN_GROUPS)
