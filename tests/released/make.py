@@ -1,12 +1,13 @@
-"""Keeps what this release stores, from an installation that has been used all over.
+"""Keeps what this release stores, from an installation with rows in every table and work still open.
 
-python -m tests.released.make
+python -m tests.released.make [FOLDER]
 """
 
 import json
 import lzma
 import os
 import shutil
+import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +24,7 @@ def tell_the_story():
     from rules_app.examples import REFUND_DESK, start_shop
     from tests.fuzzing.story import Story
     from tests.language.model_server import ModelServer, words
+    from tests.released.filling import fill_the_rest
 
     class Plain(Story):
         def name(self, label):
@@ -34,6 +36,7 @@ def tell_the_story():
     with start_shop(REFUND_DESK.make_shop()) as shop, ModelServer(phrasing=[words("")]) as model:
         settings.INTERLOCK_MODEL = {"base_url": model.url, "api_key": "sk-loopback", "model": "scripted"}
         story = Plain(shop, model).tell()
+        fill_the_rest(shop, model)
     settings.INTERLOCK_MODEL = None
     return story
 
@@ -57,13 +60,13 @@ def keep_readings(story, folder):
         "pages": [url for url in urls if story.other.get(url).status_code == 200],
         "decisions": {
             str(pk): story.gate.send(f"requests/{pk}").json()["decision"]
-            for pk in Request.objects.values_list("pk", flat=True)
+            for pk in Request.objects.filter(agent=story.agent).values_list("pk", flat=True)
         },
     }
     (folder / "readings.json").write_text(json.dumps(readings, indent=1) + "\n")
 
 
-def keep_the_installation(install, folder):
+def keep_the_proofs(install, folder):
     install.output("audit", "seal")
     for name, command in (
         ("checkpoint.json", "checkpoint"),
@@ -71,6 +74,14 @@ def keep_the_installation(install, folder):
         ("bundle.jsonl", "export"),
     ):
         (folder / name).write_text(install.output("audit", command))
+
+
+def keep_the_installation(install, folder):
+    """Its newest events are neither sealed nor indexed, as those of one that was in use would be."""
+    from tests.released import filling, waiting
+
+    (folder / "waiting.json").write_text(json.dumps(waiting.leave(), indent=1) + "\n")
+    assert not filling.empty_tables(), filling.empty_tables()
     install.output("backup", folder / "backup.zip")
     with connection.cursor() as cursor:
         cursor.execute("VACUUM INTO %s", [str(copy := install.home / "copy")])
@@ -79,15 +90,17 @@ def keep_the_installation(install, folder):
 
 
 def main():
-    folder = Path(__file__).with_name(version("interlock"))
+    folder = Path(__file__).with_name(sys.argv[1] if sys.argv[1:] else version("interlock"))
     folder.mkdir()
     with tempfile.TemporaryDirectory() as home:
         os.environ.pop("DATABASE_URL", None)
         os.environ |= {"INTERLOCK_HOME": home, "LOGNAME": "operator"}
+        (install := Install(Path(home))).output("audit", "verify")  # A command also notes the secret key.
         prepare()
         setup_test_environment()
         keep_readings(tell_the_story(), folder)
-        keep_the_installation(Install(Path(home)), folder)
+        keep_the_proofs(install, folder)
+        keep_the_installation(install, folder)
 
 
 if __name__ == "__main__":

@@ -29,15 +29,16 @@ def assert_whole(install, folder):
         for label, table in then.manifest.tables.items():
             assert rows(then, label, table["columns"]) <= rows(now, label, table["columns"]), label
     install.output("audit", "verify", "--checkpoint", folder / "checkpoint.json")
-    command = [sys.executable, "-m", "tests.released.use", folder]
+    command = [sys.executable, "-m", "tests.released.use", folder, then.manifest.made_at]
     used = subprocess.run(
         command, env=install.environment, cwd=Path(__file__).parents[2], capture_output=True, text=True
     )
     assert used.returncode == 0, used.stderr
+    install.output("audit", "verify", "--checkpoint", folder / "checkpoint.json")
 
 
 def test_the_first_release_is_kept():
-    assert "0.1.0" in [folder.name for folder in RELEASES]
+    assert {"0.1.0", "0.1.0-waiting"} <= {folder.name for folder in RELEASES}
 
 
 @each_release

@@ -1,9 +1,11 @@
-"""Uses an installation that an earlier release made. No job runs, so nothing in it expires meanwhile."""
+"""Uses an installation that an earlier release made, with the clock set back to when it was stored."""
 
 import json
 import sys
+from datetime import datetime
 from pathlib import Path
 
+import time_machine
 from django.apps import apps
 from django.test import Client
 from django.test.utils import setup_test_environment
@@ -16,6 +18,7 @@ def main(folder):
     from rules_app.models.encryption import TOKEN_START, decrypt
     from rules_app.storage import rulebook_of
     from tests.agents import PASSWORD
+    from tests.released import waiting
 
     then, browser = json.loads((folder / "readings.json").read_text()), Client()
     browser.post("/sign-in/", {"username": then["username"], "password": PASSWORD})
@@ -31,8 +34,12 @@ def main(folder):
     opened = [decrypt(value) for row in rows for value in row if str(value).startswith(TOKEN_START)]
     assert "Bearer hush" in opened
 
+    if (left := folder / "waiting.json").exists():
+        waiting.finish(json.loads(left.read_text()))
+
 
 if __name__ == "__main__":
     prepare()
     setup_test_environment()
-    main(Path(sys.argv[1]))
+    with time_machine.travel(datetime.fromisoformat(sys.argv[2])):
+        main(Path(sys.argv[1]))
