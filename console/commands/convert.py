@@ -29,6 +29,14 @@ def add_parser(commands: Subparsers) -> None:
         metavar="HEADER=COLUMN",
         help="the field or column that a header means, or `ignore`; may be repeated",
     )
+    unclear.add_argument(
+        "--cell",
+        action="append",
+        default=[],
+        type=_kept_cell,
+        metavar="TEXT=as-written",
+        help="keep a cell that was asked about as it is written; may be repeated",
+    )
     unclear.add_argument("--decision", metavar="NAME", help="the table to take from a DMN model")
     parser.set_defaults(run=run)
 
@@ -40,11 +48,19 @@ def _mapping(text: str) -> tuple[str, str]:
     return f"column:{header.strip()}", column.strip()
 
 
+def _kept_cell(text: str) -> tuple[str, str]:
+    cell, _, answer = text.rpartition("=")
+    if answer != "as-written":
+        raise argparse.ArgumentTypeError("write it like 'not known=as-written'")
+    return f"cell:{cell}", answer
+
+
 def run(options: argparse.Namespace) -> int:
     ending = formats.ending_of(options.target.name)
     if ending not in formats.FORMATS:
         raise CommandFailed(f"{options.target}: {engine.unknown('ending', ending, formats.FORMATS)}", 2)
-    answers = {flag: answer for flag in _ANSWERS if (answer := getattr(options, flag))} | dict(options.column)
+    answers = {flag: answer for flag in _ANSWERS if (answer := getattr(options, flag))}
+    answers |= dict([*options.column, *options.cell])
     loaded = read_file(options.source, read_rulebook(options.base) if options.base else None, answers)
     try:
         exported = formats.write(loaded.document, ending)

@@ -59,8 +59,8 @@ def _suggestions(name: str, spec: engine.FieldSpec, rules: Iterable[engine.Rule]
         offered = [
             (f"> {low}", "above"),
             (f"<= {high}", "up to and including"),
-            (f"[{low}..{high}]", "between, with both ends"),
-            (f"[{low}..{high})", "between, without the upper end"),
+            (f"between {low} and {high}", "with both ends"),
+            (f">= {low} and < {high}", "without the upper end"),
         ]
     else:
         used = (

@@ -25,6 +25,7 @@ _KINDS = (
     "dead_rule",
     "undecided",
     "mistyped_test",
+    "mistyped_value",
     "unconfirmed_action",
     "unsuppliable_param",
     "overlap",
@@ -69,7 +70,7 @@ def _capped(findings: Iterable[Finding], omitted: Counter[str]) -> list[Finding]
     kept, seen = [], Counter[str]()
     for finding in findings:
         seen[finding.kind] += 1
-        if seen[finding.kind] <= MAX_LINTS:
+        if finding.blocks or seen[finding.kind] <= MAX_LINTS:
             kept.append(finding)
         else:
             omitted[finding.kind] += 1

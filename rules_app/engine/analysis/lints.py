@@ -11,7 +11,7 @@ from .behaviour import stops, waiting_behaviour
 from .bits import as_key, below, members
 from .findings import Finding
 from .layout import Layout
-from .mistyped import mistyped_tests
+from .mistyped import mistyped_tests, mistyped_values
 from .scoring_lints import scoring_findings
 from .space import with_mask
 from .words import listing, title
@@ -19,6 +19,7 @@ from .words import listing, title
 
 def lint_findings(layout: Layout, live: int) -> Iterator[Finding]:
     yield from mistyped_tests(layout)
+    yield from mistyped_values(layout.catalog)
     yield from _unconfirmed(layout, live)
     yield from _unsuppliable(layout)
     yield from _always_null(layout, live)

@@ -1,52 +1,100 @@
-"""Text in a cell that was probably meant as a test. In a file, a string is always a literal."""
+"""Cells and values in a file or a stored version that the grid would have refused or asked about."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
-from ..cell_text import parse_cell
+from ..catalog import Catalog
+from ..cell_doubts import (
+    doubt_about_ranges,
+    excluded_by,
+    hint_for_words,
+    means_anything,
+    meant_as_both,
+    runs_together,
+)
+from ..cell_text import format_list, parse_cell
 from ..cells import Cell
 from ..document import TypeSpec
 from ..problems import InvalidValue, quote
 from ..yaml_text import dump_yaml
-from .findings import Finding
+from .findings import Finding, Severity
 from .layout import Layout
-from .words import title
+from .words import listing, title
 
-_SUSPECT = re.compile(r"\s*(?:[<>≤≥＜＞]|[\[(\]].*\.\.|not\s*[(（]|!=|≠|-\s*\Z)", re.IGNORECASE)
-_UNEQUAL = re.compile(r"\s*(?:!=|≠)(.*)", re.DOTALL)
+_Fault = tuple[Severity, str, str]  # With its message and its advice.
+
+_SUSPECT = re.compile(r"\s*(?:[<>≤≥＜＞]|[\[(\]].*\.\.|not\s*[(（]|!=|≠|[-*]\s*\Z)", re.IGNORECASE)
+_UNEQUAL = re.compile(r"\s*(?:!=|≠|<>)(.*)", re.DOTALL)
 _TYPES = [TypeSpec(type=kind, optional=True) for kind in ("number", "date", "boolean", "string")]
 
 
 def mistyped_tests(layout: Layout) -> Iterator[Finding]:
+    rulebook, fields = layout.rulebook, layout.catalog.fields
+    owners = [
+        *((rule.cells, title(rule), [rule.id], None) for rule in layout.rules),
+        *((one.cells, f"“{one.label}”", [], one.label) for one in rulebook.invariants),
+        *((row.cells, f"The scoring row {row.id}", [], row.id) for row in rulebook.scoring.enabled),
+    ]
+    faults = cache(lambda name, cell: list(_faults(name, fields[name], cell)))
+    for cells, owner, rules, subject in owners:
+        for name, cell in cells.items():
+            for severity, message, advice in faults(name, cell):
+                yield Finding("mistyped_test", severity, f"{owner} {message}", advice, rules, subject=subject)
+
+
+def mistyped_values(catalog: Catalog) -> Iterator[Finding]:
+    """Where several of an enum's values hold a comma, that is probably how they are written."""
+    for name, spec in catalog.fields.items():
+        if odd := [value for value in _declared_values(spec) if runs_together(value)]:
+            shown = listing(map(quote, odd[:3]))
+            yield Finding(
+                "mistyped_value",
+                "warning" if len(odd) == 1 else "note",
+                f"The field {name} has {shown} as {'one value' if len(odd) == 1 else 'one value each'}.",
+                "If several values are meant, list each by itself.",
+                subject=name,
+            )
+
+
+def _declared_values(spec: TypeSpec) -> Iterator[str]:
+    yield from spec.values
+    for inner in filter(None, (spec.items, *(spec.properties or {}).values())):
+        yield from _declared_values(inner)
+
+
+def _faults(name: str, spec: TypeSpec, cell: Cell) -> Iterator[_Fault]:
     """An enum's values are declared, so they are meant as they are."""
-    texts = [name for name in layout.space.places if layout.catalog.fields[name].type == "string"]
-    for name in texts:
-        for rule in layout.rules:
-            for message, advice in _faults(name, rule.cells.get(name)):
-                yield Finding("mistyped_test", "warning", f"{title(rule)} {message}", advice, [rule.id])
-        for one in layout.rulebook.invariants:
-            for message, advice in _faults(name, one.cells.get(name)):
-                yield Finding(
-                    "mistyped_test", "warning", f"“{one.label}” {message}", advice, subject=one.label
-                )
-
-
-def _faults(name: str, cell: Cell | None) -> Iterator[tuple[str, str]]:
-    for term in cell.terms if cell else ():
-        if isinstance(term, str) and _SUSPECT.match(term) and (mend := _mend(name, term)):
+    if odd := doubt_about_ranges(cell, spec):
+        fault, hint = odd
+        message = f"tests {name} with {quote(format_list(list(cell.terms)))}, which {fault}."
+        if both := meant_as_both(cell):
+            form = _in_a_file(name, Cell((both,), cell.negated))
+            yield "error", message, f"In the grid, {hint}. In a file, write {form}."
+        else:
+            yield "warning", message, f"In the grid, {hint}."
+    for term in cell.terms if spec.type == "string" else ():
+        if term and (mend := _mend(name, term)):
             message = f"compares {name} with the very text {quote(term)}, which looks like a test."
-            yield message, f"{mend} If the text itself is meant, declare {name} as an enum."
+            yield "warning", message, f"{mend} If the text itself is meant, declare {name} as an enum."
 
 
 def _mend(name: str, text: str) -> str | None:
-    """None if the grid would not read the text as a test either."""
-    typed = f"not({found[1]})" if (found := _UNEQUAL.match(text)) else text
+    """None if the grid would not take the text for a test either."""
+    hint = hint_for_words(text)
+    if not hint and not _SUSPECT.match(text):
+        return None
+    if means_anything(text) or text.strip() in ("-", "*"):
+        return "To match anything, leave the cell out."
+    excluded = found[1] if (found := _UNEQUAL.match(text)) else excluded_by(text)
     for spec in _TYPES:
         with suppress(InvalidValue):
-            if (cell := parse_cell(spec, typed)) is None:
-                return "To match anything, leave the cell out."
-            form = dump_yaml([cell.to_data()], inline=True).strip()[1:-1]
-            retype = "" if spec.type == "string" else f", with {name} a {spec.type} field"
-            return f"In a file, write `{name}: {form}`{retype}."
-    return None
+            if cell := parse_cell(spec, f"not({excluded})" if excluded else text):
+                retype = "" if spec.type == "string" else f", with {name} a {spec.type} field"
+                return f"In a file, write {_in_a_file(name, cell)}{retype}."
+    return hint and f"In the grid, {hint}."
+
+
+def _in_a_file(name: str, cell: Cell) -> str:
+    return f"`{name}: {dump_yaml([cell.to_data()], inline=True).strip()[1:-1]}`"
