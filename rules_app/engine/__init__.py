@@ -51,6 +51,7 @@ from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, qu
 from .renaming import rename, rename_value
 from .rulebook import Rulebook
 from .rules import Instruction, Invariant, Rule
+from .sameness import folded
 from .scenarios import Scenario, ScenarioResult
 from .scoring import SCAN_INTENT, Score, ScoreRow, Scoring, select, why_no_signal
 from .shapes import SECTION_SPECS, inferred_fields
@@ -134,6 +135,7 @@ __all__ = [
     "dump_yaml",
     "encoding_of",
     "fits",
+    "folded",
     "format_cell",
     "format_list",
     "inferred_fields",
