@@ -22,7 +22,8 @@ from .analysis import (
 )
 from .analysis.scoring_lints import may_send
 from .catalog import Catalog
-from .cell_text import format_cell, format_list, parse_cell, parse_list
+from .cell_doubts import DoubtfulCell
+from .cell_text import format_cell, format_list, parse_cell, parse_lines, parse_list
 from .cells import Cell, Range, cell_from_data
 from .deciding import MISSING_REPLY, UNAVAILABLE_REPLY, Evaluation
 from .decision import Decision
@@ -84,6 +85,7 @@ __all__ = [
     "Decision",
     "Diff",
     "Difference",
+    "DoubtfulCell",
     "Evaluation",
     "ExpressionError",
     "Facts",
@@ -146,6 +148,7 @@ __all__ = [
     "merge_entry",
     "parse_cell",
     "parse_json",
+    "parse_lines",
     "parse_list",
     "parse_yaml",
     "quote",

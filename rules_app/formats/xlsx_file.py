@@ -1,15 +1,19 @@
 """A whole rulebook as an XLSX workbook."""
 
+from dataclasses import replace
+
 from rules_app import engine
 
 from .exchange import Document, Exported, Imported, Source, refusal
 from .sheets import long_texts
+from .sheets.doubts import AS_WRITTEN
 from .sheets.reading import read_sheets
-from .sheets.sheet import Page
+from .sheets.sheet import Page, Sheet
 from .sheets.workbook_reading import Workbook
 from .sheets.workbook_writing import CHOICES, write_workbook
 from .sheets.writing import Writer
 
+_BOTH_ENDS = "Both ends of a range (a comma means “or”)"
 _HELP = Page(
     "How to edit",
     ["to say", "type"],
@@ -19,6 +23,7 @@ _HELP = Page(
         ["One of several values", "paid, shipped"],
         ["Any other value", "not(paid, shipped)"],
         ["A range of numbers or dates", "> 500   <= 2026-12-31   [1..5)"],
+        [_BOTH_ENDS, ">= 10 and <= 50   between 10 and 50"],
         ["No value, for an optional field", "null"],
         ["Text that holds a comma, or looks like a number", 'Put it in double quotes: "007"'],
         ["What the customer is told", "Write it under params.content. {field} inserts a value."],
@@ -35,8 +40,16 @@ def read(source: Source) -> Imported:
     except engine.InvalidValue as error:
         raise refusal(source.name, str(error)) from None
     long_texts.put_back(sheets)
+    if _has_unmarked_cells(sheets):
+        source = replace(source, answers={**source.answers, "cell": AS_WRITTEN})
     ours = (CHOICES, long_texts.TITLE, _HELP.title)
     return read_sheets([sheet for sheet in sheets if sheet.title not in ours], source, [])
+
+
+def _has_unmarked_cells(sheets: list[Sheet]) -> bool:
+    """Version 0.1.0 exported doubtful cells with no quotes or `any of`. Its help page tells it apart."""
+    pages = (sheet.rows.values() for sheet in sheets if sheet.title == _HELP.title)
+    return any(all(row.get(1) != _BOTH_ENDS for row in rows) for rows in pages)
 
 
 def write(document: Document) -> Exported:

@@ -8,12 +8,15 @@ from rules_app import engine
 
 from . import numbers
 from .dates import DATE, SHORT_YEAR
+from .doubts import AS_WRITTEN, Doubt
 from .sheet import StoredDate, StoredFlag, StoredNumber, Unreadable
 from .spelling import FLAGS, SAVED_FLAGS, Spelling, as_text, narrow
 from .texts import DASHES, escaped, fold, is_fragile, quoted
 
 _WORD = re.compile(r"[^\s,，、()（）]+")
-_NEGATED = re.compile(r"not\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
+_WRAPPED = re.compile(r"(?:not|any of)\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
+_BETWEEN = re.compile(r"between\s*\0\s*and\s*\0", re.IGNORECASE)
+_JOINED = re.compile(r"(?:and|&&?)(?=\s*[<>])|(?<![a-z])or(?![a-z])", re.IGNORECASE)
 _NUMBER = re.compile(rf"[-+]?\s?({numbers.DIGITS})(?:[eE][-+]?[0-9]+)?(?: ?%)?")
 _TERM = re.compile(r"\0|(?:<=|>=|<|>|=)\s*\0|[\[(\]]\s*\0\s*\.\.\s*\0\s*[\])\[]")
 _LEADING_ZERO = re.compile(r"(?<![0-9.,'’])(?<![0-9] )(?<![eE])(?<![eE][-+])0[0-9]")
@@ -40,7 +43,14 @@ def read_condition(spec: engine.TypeSpec, cell: str, spelling: Spelling) -> engi
         text = _as_declared(spec, cell)
     if "\n" in text and '"' not in text:
         text = ", ".join(filter(None, (line.strip(" ,，") for line in text.split("\n"))))  # One value a line.
-    return engine.parse_cell(spec, text)
+    try:
+        return engine.parse_cell(spec, text)
+    except engine.DoubtfulCell as doubt:
+        key = f"cell:{' '.join(cell.split())}"
+        if AS_WRITTEN in (spelling.answers.get(key), spelling.answers.get("cell")):
+            return doubt.cell
+        kept = f"keep it as it is written, as {engine.format_cell(doubt.cell)}; otherwise correct the file"
+        raise Doubt(key, str(doubt), {AS_WRITTEN: kept}) from None
 
 
 def _as_declared(spec: engine.TypeSpec, cell: str) -> str:
@@ -87,10 +97,12 @@ def _kind(cell: str) -> str:
     text = re.sub(r'date\(\s*"([^"]*)"\s*\)', r"\1", narrow(cell)).strip()
     if '"' in text or "“" in text:
         return "literal"
-    negated = _NEGATED.fullmatch(text)
-    text, dates = DATE.subn("\0", SHORT_YEAR.sub("2000-01-01", negated[1] if negated else text))
+    for _ in ("not", "any of"):
+        text = found[1] if (found := _WRAPPED.fullmatch(text)) else text
+    text, dates = DATE.subn("\0", SHORT_YEAR.sub("2000-01-01", text))
     is_padded = bool(_LEADING_ZERO.search(text))
     text = _NUMBER.sub(_masked, numbers.CURRENCY.sub("", re.sub(r"(?<![0-9.])\.(?=[0-9])", "0.", text)))
+    text = _JOINED.sub(",", _BETWEEN.sub("[\0..\0]", text))
     terms = [term for part in re.split("[,\n]", text) if (term := part.strip()) and term.lower() != "null"]
     if cell in DASHES or (not terms and "null" in text.lower()):
         return ""

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 
 from rules_app import engine
 
+# The answer that keeps a doubtful cell: under the key `cell:TEXT` for one, or `cell` for all.
+AS_WRITTEN = "as-written"
+
 
 class Doubt(Exception):
     """A cell has more meanings than one. The answer to `key` settles all that are like it."""

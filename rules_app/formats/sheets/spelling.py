@@ -31,7 +31,7 @@ def narrow(text: str) -> str:
 
 class Spelling:
     def __init__(self, answers: Mapping[str, str], *, semicolons: bool = False) -> None:
-        self.remarks = Remarks()
+        self.answers, self.remarks = answers, Remarks()
         self.numbers = Numbers(self.remarks, answers.get("comma"), semicolons=semicolons)
         self.dates = Dates(self.remarks, answers.get("dates"))
 
