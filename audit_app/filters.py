@@ -12,6 +12,7 @@ from urllib.parse import urlencode
 import django_filters
 from django import forms
 from django.core.exceptions import ValidationError
+from django.db.models import Q
 from django.http import QueryDict
 from django.utils import timezone
 
@@ -40,9 +41,9 @@ def _in_living_memory(moment: datetime) -> None:
         raise ValidationError("Enter a year from 1900 to 9000.")
 
 
-def _one_of(names: tuple[str, ...]) -> Any:
+def _one_of(names: tuple[str, ...], **options: Any) -> Any:
     return django_filters.ChoiceFilter(
-        choices=[(name, name.replace("_", " ")) for name in names], empty_label="Any"
+        choices=[(name, name.replace("_", " ")) for name in names], empty_label="Any", **options
     )
 
 
@@ -73,7 +74,7 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
     status = _one_of(STATUSES)
     version = _WholeNumber(label="Version")
     action = _text("Action", "named")
-    reason = _one_of(REASONS)
+    reason = _one_of(REASONS, method="for_reason")
     level = _text("Level", "named")
     intent = _text("Intent", "named")
     customer = _text("Customer", "exactly")
@@ -149,6 +150,10 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
         if known.filter(**{name: typed}).exists():
             return rows.filter(**{name: typed})
         return rows.filter(**{f"{name}__iexact": typed.strip()})
+
+    def for_reason(self, rows: Requests, name: str, reason: str) -> Requests:
+        """A hold keeps the reason of its first decision, even when a pause then stops it."""
+        return rows.filter(Q(reason=reason) | (FLAGS["paused_hold"][1] if reason == "paused" else Q()))
 
     def exactly(self, rows: Requests, name: str, typed: str) -> Requests:
         return terms.having(rows, name, typed)

@@ -16,6 +16,7 @@ from .models import RequestSummary
 register = template.Library()
 
 _COMPARISONS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+_BESIDES = {Flag.HALF_DONE: "half done", Flag.PAUSED_HOLD: "paused", Flag.REPORTED_DONE: "reported as done"}
 
 
 @register.filter
@@ -79,8 +80,9 @@ def level_words(level: str) -> str:
 
 
 @register.filter
-def is_half_done(row: RequestSummary) -> bool:
-    return bool(row.flags & Flag.HALF_DONE)
+def status_words(row: RequestSummary) -> str:
+    """Its status, with whatever that alone would hide."""
+    return ", ".join([spaced(row.status), *(words for flag, words in _BESIDES.items() if row.flags & flag)])
 
 
 @register.filter

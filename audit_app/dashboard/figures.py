@@ -82,16 +82,20 @@ class Dashboard:
         return self._flagged("fallback")
 
     def fallback_intents(self) -> list[Figure]:
-        counts = self._requests["fallback"]
-        return [
+        counts, erased = self._requests["fallback"], self._requests["erased"]["fallback"]
+        among = counts.total() + erased
+        commonest = [
             Figure(
                 intent or "No intent",
                 count,
                 self.link(("real", "fallback", *["no_intent"] * (not intent)), intent=intent),
-                counts.total(),
+                among,
             )
             for intent, count in sorted(counts.items(), key=lambda one: (-one[1], one[0]))[:COMMONEST]
         ]
+        return commonest + [
+            Figure("Erased", erased, self.link(("real", "fallback", "erased")), among)
+        ] * bool(erased)
 
     def not_understood(self) -> Figure:
         return self._figure("Not understood surely enough", "reason", "low_confidence")
@@ -113,9 +117,16 @@ class Dashboard:
             self._figure("Stopped when checked again", "status", "stale"),
             self._figure("State could not be read", "reason", "state_unavailable"),
             self._figure("A precheck failed", "reason", "precheck_failed"),
-            self._figure("Effects were paused", "reason", "paused"),
+            self.paused(),
             self._flagged("report_refused"),
         ]
+
+    def paused(self) -> Figure:
+        count = self._requests["reason"]["paused"] + self._requests["flag"]["paused_hold"]
+        return Figure("Effects were paused", count, self.link(reason="paused"), self._count)
+
+    def reported_done(self) -> Figure:
+        return self._flagged("reported_done")
 
     def unanswered(self) -> Figure:
         return self._flagged("unanswered", "confirmation", "Left unanswered")

@@ -23,6 +23,8 @@ class Flag(IntFlag):
     REPORT_REFUSED = 1024
     UNANSWERED = 2048
     HALF_DONE = 4096
+    REPORTED_DONE = 8192
+    PAUSED_HOLD = 16384
 
 
 def flags_of(kind: str, content: Mapping[str, Any]) -> Flag:
@@ -33,6 +35,8 @@ def flags_of(kind: str, content: Mapping[str, Any]) -> Flag:
         Flag.REPORT_REFUSED: kind == Event.Kind.EXECUTION and content.get("refused"),
         Flag.UNANSWERED: content.get("was") == "awaiting_confirmation" or content.get("answer") == "moved_on",
         Flag.HALF_DONE: content.get("half_done"),
+        Flag.REPORTED_DONE: content.get("refused") and content.get("reported") == "succeeded",
+        Flag.PAUSED_HOLD: kind == Event.Kind.RELEASE and content.get("reason") == "paused",
     }
     if kind == Event.Kind.DECISION:
         understood = content.get("understood") or {}

@@ -7,15 +7,16 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import F, QuerySet
 
 from audit_app import sql
 from audit_app.models import Event
 from audit_app.models.index import RequestSummary, Term
 
-from .flags import flags_of
-from .tallies import Recount
+from .choices import FLAGS
+from .flags import Flag, flags_of
+from .tallies import Recount, as_counted
 from .terms import having
 from .writing import sole_writer
 
@@ -46,21 +47,24 @@ def note_step(event: Event, content: Mapping[str, Any]) -> None:
         at=event.at,
         agent=event.agent,
         version=event.version,
-        trial=content.get("trial"),
-        intent=_storable(content.get("intent"))[:LONGEST_INTENT],
         flags=flags,
-        **texts_of(content),
-        **measures_of(content),
+        **columns_of(content),
         **tokens,
     )
     sql.insert(summary)
 
 
-def texts_of(decision: Mapping[str, Any]) -> dict[str, str]:
-    return {key: _storable(decision.get(key)) for key in _TEXTS}
+def columns_of(decision: Mapping[str, Any]) -> dict[str, Any]:
+    """What the content of a decision gives its request's row, apart from flags and tokens."""
+    return {
+        **{key: _storable(decision.get(key)) for key in _TEXTS},
+        "intent": _storable(decision.get("intent"))[:LONGEST_INTENT],
+        "trial": decision.get("trial"),
+        **_measures_of(decision),
+    }
 
 
-def measures_of(decision: Mapping[str, Any]) -> dict[str, Any]:
+def _measures_of(decision: Mapping[str, Any]) -> dict[str, Any]:
     values = {**(decision.get("shown") or {}), **(decision.get("params") or {})}
     amounts = {name: values[name] for name in decision.get("amounts", ()) if values.get(name) is not None}
     numbers = {name: Decimal(str(one)) for name, one in amounts.items() if not isinstance(one, str)}
@@ -93,15 +97,41 @@ def requests_of(agent_slug: str, customer_text: str) -> QuerySet[RequestSummary]
 
 def forget(request_ids: Collection[UUID]) -> None:
     """Leave only what the rulebook said of these requests, so that they still count in every figure."""
-    rows, recount = RequestSummary.objects.filter(pk__in=request_ids), Recount()
+    rows = RequestSummary.objects.filter(pk__in=request_ids)
     with sole_writer():
-        for row in rows.exclude(intent="").iterator():
-            recount.take_out(row)
-            row.intent = ""
-            recount.put_in(row)
-        recount.save()
+        _recount({row: {"intent": "", "erased": True} for row in rows.filter(FLAGS["fallback"][1])})
         Term.objects.filter(request__in=request_ids).delete()
         rows.update(erased=True, revision=F("revision") + 1, **THEIRS)
+
+
+@transaction.atomic
+def reindex(request_ids: Collection[UUID]) -> None:
+    """Some of these requests' events have lost content. What they no longer hold leaves the index at once."""
+    rows = RequestSummary.objects.filter(pk__in=request_ids)
+    decisions = Event.objects.filter(request_id__in=request_ids, kind=Event.Kind.DECISION).exclude(salt="")
+    now = {event.request_id: columns_of(event.data) for event in decisions if not event.was_edited}
+    for row in rows.filter(pk__in=now, erased=False):
+        changed = {name: now[row.pk][name] for name in THEIRS if now[row.pk][name] != getattr(row, name)}
+        if "intent" in changed and row.flags & Flag.FALLBACK:
+            with sole_writer():
+                _recount({rows.get(pk=row.pk): changed})
+        if changed:
+            rows.filter(pk=row.pk).update(**changed)
+    # The rows come first. That waits for an indexer that has them, so the terms that it adds go too.
+    rows.update(stale=True, revision=F("revision") + 1)
+    Term.objects.filter(request__in=request_ids).delete()
+
+
+def _recount(changes: Mapping[RequestSummary, Mapping[str, Any]]) -> None:
+    """Move rows in the tallies, as these changes to their columns require. Call it as the `sole_writer`."""
+    recount, counted = Recount(), [row for row in changes if row.counted]
+    for row in counted:
+        recount.take_out(row)
+        vars(row).update(changes[row])
+        row.counted = as_counted(row)
+        recount.put_in(row)
+    recount.save()
+    RequestSummary.objects.bulk_update(counted, ["counted"])
 
 
 def _storable(value: object) -> str:

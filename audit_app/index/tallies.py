@@ -3,6 +3,7 @@
 Spans are in UTC. Every time zone's days and hours are made of its quarter hours, so none is assumed.
 """
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
@@ -15,9 +16,11 @@ from .writing import for_all
 SPANS = (86400, 3600, 900)
 # Each band of latency starts at one of these milliseconds, and ends before the next.
 BANDS = (0, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000)
-FACETS = ("dry run", "outcome", "status", "reason", "rule", "flag", "fallback", "latency", "tokens")
+FACETS = ("dry run", "outcome", "status", "reason", "rule", "flag", "fallback", "erased", "latency", "tokens")
 # With these reasons a request's rule only waited for a value, and was not hit.
 IN_DOUBT = ("missing_value", "state_unavailable")
+# What `as_counted` gives, or nothing for a row that is not counted yet.
+COUNTED = re.compile(r"([a-z_]+( [0-9]{1,18}){3}( erased)?)?")
 
 _TABLE = Tally._meta.db_table
 _ADD = f"""
@@ -32,10 +35,14 @@ _DROP_EMPTY = f"""
 """
 
 Place = tuple[str, int, str, int, str]
+# The number of requests, and their total, at each place.
+Figures = dict[Place, tuple[int, int]]
 
 
 def as_counted(row: RequestSummary) -> str:
-    return f"{row.status} {int(row.flags)} {row.input_tokens} {row.output_tokens}"
+    """An erased request has lost its intent, so its fallback is counted apart from those that had none."""
+    apart = " erased" if row.erased and row.flags & Flag.FALLBACK else ""
+    return f"{row.status} {int(row.flags)} {row.input_tokens} {row.output_tokens}{apart}"
 
 
 class Recount:
@@ -50,11 +57,14 @@ class Recount:
     def put_in(self, row: RequestSummary) -> None:
         self._add(row, 1)
 
-    def save(self) -> None:
+    def changes(self) -> Figures:
         requests, totals = _in_every_span(self._requests), _in_every_span(self._totals)
-        changes = [(*place, count, totals[place]) for place, count in requests.items()]
-        for_all(_ADD, [change for change in changes if any(change[-2:])])
-        for_all(_DROP_EMPTY, [place for place, count in requests.items() if count < 0])
+        return {place: (count, totals[place]) for place, count in requests.items() if count or totals[place]}
+
+    def save(self) -> None:
+        changes = self.changes()
+        for_all(_ADD, [(*place, *figures) for place, figures in changes.items()])
+        for_all(_DROP_EMPTY, [place for place, (count, _) in changes.items() if count < 0])
 
     def _add(self, row: RequestSummary, sign: int) -> None:
         second = int(row.at.timestamp())
@@ -75,7 +85,7 @@ def _in_every_span(in_shortest: Counter[Place]) -> Counter[Place]:
 def _facets(row: RequestSummary) -> Iterator[tuple[str, str, int]]:
     if not row.counted:
         return
-    status, *numbers = row.counted.split()
+    status, *numbers = row.counted.removesuffix(" erased").split()
     flags, input_tokens, output_tokens = map(int, numbers)
     if status == "dry_run":
         yield "dry run", "", 0
@@ -85,7 +95,7 @@ def _facets(row: RequestSummary) -> Iterator[tuple[str, str, int]]:
     if row.rule and row.reason not in IN_DOUBT:
         yield "rule", row.rule, 0
     if flags & Flag.FALLBACK:
-        yield "fallback", row.intent, 0
+        yield ("erased", "fallback", 0) if row.counted.endswith(" erased") else ("fallback", row.intent, 0)
     if flags & Flag.MODEL:
         yield from (("tokens", "input", input_tokens), ("tokens", "output", output_tokens))
     if row.milliseconds is not None:

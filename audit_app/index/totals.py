@@ -7,7 +7,7 @@ from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from itertools import groupby
 from operator import itemgetter
 
-from django.db.models import Case, Count, Value, When
+from django.db.models import Case, Count, Q, Value, When
 
 from audit_app.models.index import read_amounts
 
@@ -28,9 +28,12 @@ _FATE_OF = {
     **dict.fromkeys(("awaiting_confirmation", "awaiting_approval", "ready", "checking"), "waiting"),
 }
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
-# A sequence that stopped half done has failed, and yet some of it ran.
-_STATUS = Case(When(FLAGS["half_done"][1], then=Value("unknown")), default="status")
-_ALIKE = (_STATUS, "effect", "erased", "amounts")
+_REPORTED_DONE = FLAGS["reported_done"][1] & ~Q(status="succeeded")
+# Whatever their status says, some of a half-done sequence ran, and so may what a caller reported as done.
+_STATUS = Case(When(FLAGS["half_done"][1] | _REPORTED_DONE, then=Value("unknown")), default="status")
+# The caller went ahead with a call that was turned down. A decision that runs nothing records no amount.
+_UNRECORDED = Case(When(_REPORTED_DONE & Q(outcome__in=("reply", "ask")), then=True), default=False)
+_ALIKE = (_STATUS, _UNRECORDED, "effect", "erased", "amounts")
 
 
 @dataclass
@@ -47,7 +50,7 @@ class Share:
 
 @dataclass
 class Totals:
-    """`left_out` counts the effects whose amounts are `masked` or `erased`, and so are in no sum."""
+    """`left_out` counts the effects whose amounts are `masked`, `erased` or `unrecorded`, and in no sum."""
 
     customer: str = ""
     shares: dict[str, Share] = field(default_factory=lambda: {fate: Share() for fate in FATES})
@@ -57,9 +60,13 @@ class Totals:
     def requests(self) -> int:
         return sum(share.requests for share in self.shares.values())
 
-    def add(self, status: str, effect: bool, erased: bool, amounts: str, count: int) -> None:
+    def add(
+        self, status: str, unrecorded: bool, effect: bool, erased: bool, amounts: str, count: int
+    ) -> None:
         share = self.shares[_FATE_OF.get(status, "never_ran")]
         share.requests += count
+        if unrecorded:
+            self.left_out["unrecorded"] += count
         if not effect or status == "dry_run":
             return
         numbers = read_amounts(amounts)

@@ -18,10 +18,11 @@ from audit_app.models.seals import Unsealed, Verification
 from .batches import checkpoint_at, seal_events
 from .files import Checkpoint
 from .findings import Finding
-from .index_rows import check_index, check_whole_index
+from .index_rows import check_index
 from .rows import PAGE, Stored
 from .statements import Seal
 from .walking import Scope, against, walk, walk_everything
+from .whole_index import check_whole_index, rebuild_index
 
 KEPT_FINDINGS = 100
 PRESUMED_LOST = timedelta(hours=6)
@@ -29,8 +30,9 @@ SCHEDULE = "the schedule"
 
 # Each is called in the transaction that stores a verification which found something.
 on_failure: list[Callable[[Verification], None]] = []
-# Each is called in the transaction that asks for a verification, and has `verify_as_asked` run with its id.
-on_asked: list[Callable[[int], None]] = []
+# Each is called in the transaction that asks for a verification, and has `verify_as_asked` run with its id,
+# or `rebuild_as_asked` if the index is to be rebuilt first.
+on_asked: list[Callable[[int, bool], None]] = []
 
 logger = logging.getLogger(__name__)
 
@@ -66,13 +68,13 @@ def verify_record(
 
 
 @transaction.atomic
-def ask_for_verification(*, actor: str, checkpoint: Checkpoint | None = None) -> None:
+def ask_for_verification(*, actor: str, checkpoint: Checkpoint | None = None, rebuild: bool = False) -> None:
     """Asking for what is already under way adds nothing: each one reads the whole record."""
     verification = _new(actor, checkpoint)
-    if not under_way().filter(checkpoint=verification.checkpoint).exists():
+    if rebuild or not under_way().filter(checkpoint=verification.checkpoint).exists():
         verification.save()
         for start in on_asked:
-            start(verification.pk)
+            start(verification.pk, rebuild)
 
 
 def under_way() -> QuerySet[Verification]:
@@ -85,6 +87,12 @@ def last_verification() -> Verification | None:
 
 def verify_as_asked(verification_id: str) -> None:
     for verification in Verification.objects.filter(pk=int(verification_id), finished_at=None):
+        _carry_out(verification)
+
+
+def rebuild_as_asked(verification_id: str) -> None:
+    for verification in Verification.objects.filter(pk=int(verification_id), finished_at=None):
+        rebuild_index(actor=verification.actor)
         _carry_out(verification)
 
 

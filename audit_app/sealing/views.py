@@ -36,7 +36,8 @@ def verify(request: HttpRequest) -> HttpResponse:
     form = VerifyForm(request.POST, request.FILES)
     if not form.is_valid():
         return _page(request, 400, verify_form=form)
-    ask_for_verification(actor=request.user.get_username(), checkpoint=form.cleaned_data["checkpoint"])
+    actor, given = request.user.get_username(), form.cleaned_data["checkpoint"]
+    ask_for_verification(actor=actor, checkpoint=given, rebuild="rebuild" in request.POST)
     return redirect("proof")
 
 

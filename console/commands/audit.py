@@ -36,6 +36,7 @@ def add_parser(commands: Subparsers) -> None:
     parser.add_argument("--checkpoint", type=Path, metavar="FILE", help="also find batches cut off since")
     parser.add_argument("--bundle", type=Path, metavar="FILE", help="verify this, with no database")
     parser.add_argument("--public-key", type=Path, metavar="FILE", help="the key to trust for a bundle")
+    action("rebuild", rebuild, "rebuild the search index and the dashboard's counts from the record")
     action("checkpoint", checkpoint, "seal, and print a checkpoint to keep elsewhere")
     action("public-key", public_key, "print the key that verifies bundles")
     parser = action("export", export, "seal, and print a bundle of the whole record or a part of it")
@@ -64,17 +65,33 @@ def verify(options: argparse.Namespace) -> int:
     if options.bundle:
         return _verify_bundle(options)
     with console_database() as actor:
+        from audit_app.sealing.index_rows import IndexFinding
         from audit_app.sealing.keys import public_keys
         from audit_app.sealing.verifying import verify_record
 
-        given = _checkpoint(options.checkpoint, public_keys())
-        result = verify_record(actor=actor, checkpoint=given, report=_show)
+        given, kinds = _checkpoint(options.checkpoint, public_keys()), set()
+
+        def report(finding: "Finding") -> None:
+            kinds.add(type(finding))
+            _show(finding)
+
+        result = verify_record(actor=actor, checkpoint=given, report=report)
+    if IndexFinding in kinds:
+        print("To mend the search index and the dashboard's counts, run `interlock audit rebuild`.")
     if result.problems:
         print(f"The record is NOT intact: {counted(result.problems, 'problem')}.")
         return 1
     sealed = f"{counted(result.events, 'event')} in {counted(result.batches, 'batch', 'es')}"
     print(f"The record is intact: {sealed}, and {result.waiting:,} waiting to be sealed.")
     print(_reach(given))
+    return 0
+
+
+def rebuild(options: argparse.Namespace) -> int:
+    with console_database() as actor:
+        from audit_app.sealing.whole_index import rebuild_index
+
+        print(f"{rebuild_index(actor=actor)}. Run `interlock audit verify` to see whether anything is left.")
     return 0
 
 

@@ -9,7 +9,12 @@ from django.db.models import F
 from django.utils import timezone
 
 from audit_app.index.indexer import index_some
-from audit_app.sealing.verifying import seal_on_schedule, verify_as_asked, verify_on_schedule
+from audit_app.sealing.verifying import (
+    rebuild_as_asked,
+    seal_on_schedule,
+    verify_as_asked,
+    verify_on_schedule,
+)
 from rules_app.adviser.advising import advise
 from rules_app.adviser.embedding import embed_some
 from rules_app.adviser.lessons import merge_lessons
@@ -55,6 +60,7 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "seal": seal_on_schedule,
     "verify": verify_on_schedule,
     "verify-as-asked": verify_as_asked,
+    "rebuild-index": rebuild_as_asked,
     "webhook": deliver,
     "tell-approvers": tell_approvers,
     "email-approver": email_approver,

@@ -1,0 +1,87 @@
+"""Holding the dashboard's counts against the rows that they were made from, one agent's day at a time."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from audit_app.index.tallies import COUNTED, SPANS, Figures, Recount
+from audit_app.models import RequestSummary
+from audit_app.models.index import Tally
+
+from .index_rows import IndexFinding, decisions
+from .rows import read
+from .statements import ODD
+
+_DAY = SPANS[0]
+_LAST_SECOND = int(datetime(9000, 1, 1, tzinfo=UTC).timestamp())
+_POSSIBLE = Q(start__gte=0, start__lt=_LAST_SECOND)
+_COUNTED_BY = ("agent", "counted", "outcome", "reason", "rule", "intent", "milliseconds")
+
+
+class Day(NamedTuple):
+    """`start` is a midnight in UTC, as Unix time."""
+
+    agent: str
+    start: int
+
+    @property
+    def tallies(self) -> QuerySet[Tally]:
+        return Tally.objects.filter(agent=self.agent, start__gte=self.start, start__lt=self.start + _DAY)
+
+
+def days_in_use() -> list[Day]:
+    """Those with a decision or a count."""
+    starts = read(Tally.objects.filter(_POSSIBLE).distinct(), "agent", "start")
+    days = {Day(agent, start - start % _DAY) for agent, start in starts}
+    for agent, date in {(agent, at[:10]) for page in decisions() for _, agent, at in page}:
+        with suppress(ValueError):  # The event was tampered with, and is named for that.
+            days.add(Day(agent, int(datetime.fromisoformat(date).replace(tzinfo=UTC).timestamp())))
+    return sorted(day for day in days if day.agent != ODD and 0 <= day.start < _LAST_SECOND)
+
+
+def impossible_tallies() -> QuerySet[Tally]:
+    return Tally.objects.exclude(_POSSIBLE)
+
+
+def check_day(day: Day) -> Iterator[IndexFinding]:
+    """Rows and counts commit together. A span whose counts change while the rows are read is passed over."""
+    stored, due = _stored(day), recount_of(day).changes()
+    if wrong := _spans_that_differ(stored, due):
+        wrong -= _spans_that_differ(stored, _stored(day))
+    if wrong:
+        date = datetime.fromtimestamp(day.start, UTC).date()
+        yield IndexFinding(
+            f"The dashboard's counts for {day.agent} on {date} (UTC) are not those of its requests."
+        )
+
+
+def recount_of(day: Day) -> Recount:
+    recount, midnight = Recount(), datetime.fromtimestamp(day.start, UTC)
+    for hour in range(24):
+        since = midnight + timedelta(hours=hour)
+        rows = RequestSummary.objects.filter(
+            agent=day.agent, at__gte=since, at__lt=since + timedelta(hours=1)
+        )
+        for at, *values in read(rows, "at", *_COUNTED_BY):
+            row = RequestSummary(**dict(zip(_COUNTED_BY, values, strict=True)))
+            with suppress(ValueError):  # A row that cannot be read is named for that.
+                row.at = datetime.fromisoformat(at)
+                if COUNTED.fullmatch(row.counted):
+                    recount.put_in(row)
+    return recount
+
+
+def _stored(day: Day) -> Figures:
+    rows = read(day.tallies, "agent", "span", "facet", "start", "value", "requests", "total")
+    return {
+        (agent, span, facet, start, value): (count, total)
+        for agent, span, facet, start, value, count, total in rows
+        if count or total
+    }
+
+
+def _spans_that_differ(one: Figures, other: Figures) -> set[tuple[int, int]]:
+    return {(span, start) for (_, span, _, start, _), _ in one.items() ^ other.items()}

@@ -1,0 +1,124 @@
+"""Verifying the whole search index against the record, and rebuilding it from the record."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+
+from audit_app.index.indexer import read_stale, write
+from audit_app.index.writing import sole_writer
+from audit_app.models import Event, RequestSummary
+from audit_app.models.index import Selected, Term
+from audit_app.recording import Change, record_change
+from audit_app.wording import counted
+
+from .findings import Finding
+from .index_counts import Day, check_day, days_in_use, impossible_tallies, recount_of
+from .index_rows import Fault, IndexFinding, check_index, decisions, due_for, faults_of, stray_terms
+from .rows import read
+from .walking import Scope, walk
+
+KEPT_FAULTS = 100
+
+
+@dataclass
+class Rebuilt:
+    """`faults` are the first few of those mended. `removed` are the listed requests with no decision."""
+
+    mended: int = 0
+    faults: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+
+    def note(self, finding: Finding) -> None:
+        self.mended += 1
+        if self.mended <= KEPT_FAULTS:
+            self.faults.append(finding.text)
+
+    def __str__(self) -> str:
+        removed = f", and removed {counted(len(self.removed), 'request')} with no decision in the record"
+        return (
+            f"Rebuilt the search index: mended {counted(self.mended, 'fault')}{removed * bool(self.removed)}"
+        )
+
+
+def check_whole_index() -> Iterator[Finding]:
+    for page in decisions():
+        yield from check_index({request for request, *_ in page})
+    yield from _check_the_rest()
+
+
+def rebuild_index(*, actor: str) -> Rebuilt:
+    """Decisions go on meanwhile. What it mends and removes is recorded, since that is evidence too."""
+    rebuilt = Rebuilt()
+    for finding in _check_the_rest():
+        rebuilt.note(finding)
+    for page in decisions():
+        if faults := faults_of({request for request, *_ in page}):
+            _mend(faults, rebuilt)
+    with sole_writer():
+        rebuilt.removed = _remove_undecided()
+        stray_terms().delete()
+        impossible_tallies().delete()
+        if rebuilt.removed:
+            change = Change("requests", rebuilt.removed, None)
+            record_change(
+                actor=actor, summary="Removed requests with no decision from the index", changes=[change]
+            )
+    for day in days_in_use():
+        _count_again(day)
+    changes = [Change("faults", rebuilt.faults, None)] if rebuilt.faults else []
+    record_change(actor=actor, summary=str(rebuilt), changes=changes)
+    return rebuilt
+
+
+def _check_the_rest() -> Iterator[IndexFinding]:
+    """All that is not about one request."""
+    for day in days_in_use():
+        yield from check_day(day)
+    if terms := stray_terms().count():
+        yield IndexFinding(f"The search index has {counted(terms, 'term')} of no listed request.")
+    if tallies := impossible_tallies().count():
+        yield IndexFinding(f"The dashboard has {counted(tallies, 'count')} of no possible time.")
+
+
+def _mend(faults: list[Fault], rebuilt: Rebuilt) -> None:
+    """A request that has lost an event keeps its row, which may be all that is left of that step."""
+    requests = {UUID(fault.request_id) for fault in faults}
+    found = (one for one in walk(Scope(requests=tuple(requests))) if isinstance(one, Finding))
+    requests -= {UUID(one.request_id) for one in found if one.request_id}
+    rows = RequestSummary.objects.filter(pk__in=requests)
+    with sole_writer():
+        list(rows.select_for_update(no_key=True).order_by("pk").values("pk"))
+        for fault in faults_of(requests):
+            _set_row(fault)
+            rebuilt.note(fault.finding)
+    write(read_stale(rows))
+
+
+def _set_row(fault: Fault) -> None:
+    """The row leaves the counts without being taken out of them, so its day must be counted again."""
+    due, _ = due_for(fault.row, fault.steps)
+    due |= {"counted": "", "stale": True}
+    Term.objects.filter(request=fault.request_id).delete()
+    if fault.row:
+        RequestSummary.objects.filter(pk=fault.request_id).update(**due, revision=fault.row["revision"] + 1)
+    else:
+        RequestSummary.objects.create(pk=fault.request_id, **{"status": "unknown"} | due)
+
+
+def _remove_undecided() -> list[str]:
+    decided = Event.objects.filter(request_id=OuterRef("pk"), kind=Event.Kind.DECISION)
+    rows = RequestSummary.objects.filter(~Exists(decided))
+    removed = [request for (request,) in read(rows, "request_id")]
+    Selected.objects.filter(request__in=rows).delete()
+    # Django's own `delete` would first load the rows, and they may hold anything.
+    rows._raw_delete(rows.db)
+    return removed
+
+
+def _count_again(day: Day) -> None:
+    with sole_writer():
+        if any(check_day(day)):
+            day.tallies.delete()
+            recount_of(day).save()

@@ -1,0 +1,87 @@
+"""Requests whose status alone would put them under the wrong heading."""
+
+from decimal import Decimal
+
+import pytest
+
+from audit_app.incidents.services import add_requests, open_incident
+from audit_app.models import RequestSummary
+from rules_app.privacy.removing import remove_requests
+from rules_app.releases.pausing import pause
+from tests.agents import run_out_of_time, words
+from tests.audit.lists import exported, ids_of, listed
+from tests.audit.test_dashboard import assert_figures_equal_their_lists, dashboard
+from tests.sealing.trails import findings
+
+
+def report_anyway(gate, answer, status="succeeded"):
+    assert gate.send(f"requests/{answer['request_id']}/executions", {"status": status}).status_code == 409
+
+
+def expired(gate):
+    run_out_of_time((held := gate.refund())["request_id"])
+    return gate.get(held)
+
+
+WITH_NO_GRANT = {
+    "waiting": lambda gate: gate.refund(),
+    "declined": lambda gate: gate.confirm(gate.refund(), "no"),
+    "expired": expired,
+    "failed": lambda gate: gate.report(gate.confirm(gate.refund()), "failed"),
+    "dry run": lambda gate: gate.refund(dry_run=True),
+}
+
+
+@pytest.mark.parametrize("way", WITH_NO_GRANT)
+def test_a_refund_reported_as_done_with_no_grant_is_summed_as_unknown(gate, viewer, shop, way):
+    report_anyway(gate, answer := WITH_NO_GRANT[way](gate))
+    (line,) = exported(viewer, "/audit/totals.jsonl")
+    assert line["unknown"] == Decimal(str(shop.data["orders"]["A1001"]["total"]))
+    assert (line["unknown_requests"], line["never_ran"], line["never_ran_requests"]) == (1, 0, 0)
+    assert listed(viewer, flag="reported_done") == ids_of(answer)
+    assert "reported as done" in words(viewer.get("/audit/", {"q": "A1001"}))
+
+
+def test_a_refused_report_of_failure_and_a_real_success_stay_where_they_were(gate, viewer):
+    report_anyway(gate, gate.confirm(gate.refund(), "no"), "failed")
+    report_anyway(gate, early := gate.refund())
+    gate.report(gate.confirm(early))
+    (line,) = exported(viewer, "/audit/totals.jsonl")
+    assert [line[f"{fate}_requests"] for fate in ("succeeded", "unknown", "never_ran")] == [1, 0, 1]
+
+
+def test_an_incident_says_that_a_refused_call_which_was_run_anyway_has_no_amount(gate, viewer):
+    report_anyway(gate, gate.refund("A1003"))
+    incident = open_incident(actor="ada", agent="desk", title="Ran anyway")
+    add_requests(actor="ada", incident=incident, requests=RequestSummary.objects.all())
+    page = viewer.get(f"/audit/incidents/{incident.pk}/")
+    assert page.context["totals"].shares["unknown"].requests == 1
+    assert "leave out the unrecorded amounts of 1 request" in words(page)
+    assert "Done with no open grant" in words(dashboard(viewer))
+
+
+@pytest.mark.parametrize("counted_first", [False, True])
+def test_an_erased_fallback_is_not_taken_for_one_with_no_intent(gate, desk, viewer, counted_first):
+    gone, _ = gate.decide("chitchat", conversation="gone"), gate.decide("chitchat")
+    gate.refund(conversation="other")
+    if counted_first:
+        dashboard(viewer)
+    ids = RequestSummary.objects.filter(pk=gone["request_id"]).values_list("pk", flat=True)
+    remove_requests(agent=desk, ids=list(ids), actor="ada", summary="Erased")
+    figures = dashboard(viewer).context["board"].fallback_intents()
+    assert [(one.label, one.requests, one.among) for one in figures] == [("chitchat", 1, 2), ("Erased", 1, 2)]
+    assert listed(viewer, flag="no_intent") == [] and findings() == []
+    assert_figures_equal_their_lists(viewer)
+
+
+def test_a_hold_that_a_pause_stopped_counts_as_paused(gate, desk, viewer, shop):
+    changed, held = gate.refund("A1006", conversation="changed"), gate.refund()
+    shop.data["orders"]["A1006"]["total"] += 1
+    assert gate.confirm(changed)["status"] == "stale"
+    pause(agent=desk, actor="ada")
+    assert gate.confirm(held)["status"] == "stale"
+    new = gate.refund(conversation="new")
+    assert dashboard(viewer).context["board"].paused().requests == 2
+    assert listed(viewer, reason="paused") == ids_of(held, new)
+    assert "stale, paused" in words(viewer.get("/audit/"))
+    assert_figures_equal_their_lists(viewer)
