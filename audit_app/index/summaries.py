@@ -24,7 +24,7 @@ from .writing import sole_writer
 LONGEST_INTENT = 300
 
 _TEXTS = ("conversation", "customer", "rule", "action", "outcome", "reason", "status")
-THEIRS: dict[str, Any] = {"conversation": "", "customer": "", "intent": "", "amounts": "", "largest": None}
+THEIRS: dict[str, Any] = {"conversation": "", "customer": "", "amounts": "", "largest": None, "intent": ""}
 _NOTE_STEP = f"""
     UPDATE {RequestSummary._meta.db_table} SET status = %s, flags = flags | %s,
     input_tokens = input_tokens + %s, output_tokens = output_tokens + %s,

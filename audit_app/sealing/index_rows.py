@@ -123,7 +123,8 @@ def _fault(row: Row | None, terms: set[tuple[int, int]], steps: list[Entry]) -> 
     waits = row["stale"] is True
     try:
         due, due_terms = due_for(row, steps)
-        wrong = _unlike(row | {"flags": row["flags"] | due["flags"]} if waits else row, due)
+        wrong = _unlike(row, THEIRS) if row["erased"] else []
+        wrong = wrong or _unlike(row | {"flags": row["flags"] | due["flags"]} if waits else row, due)
     except _UNREADABLE:
         return "its row of the search index cannot be read"
     if wrong:

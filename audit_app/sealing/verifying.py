@@ -30,9 +30,10 @@ SCHEDULE = "the schedule"
 
 # Each is called in the transaction that stores a verification which found something.
 on_failure: list[Callable[[Verification], None]] = []
-# Each is called in the transaction that asks for a verification, and has `verify_as_asked` run with its id,
-# or `rebuild_as_asked` if the index is to be rebuilt first.
-on_asked: list[Callable[[int, bool], None]] = []
+# Each is called in the transaction that asks for a verification, and has `verify_as_asked` run with its id.
+on_asked: list[Callable[[int], None]] = []
+# The same for one that is to rebuild the index first, by `rebuild_as_asked`.
+on_rebuild_asked: list[Callable[[int], None]] = []
 
 logger = logging.getLogger(__name__)
 
@@ -73,8 +74,8 @@ def ask_for_verification(*, actor: str, checkpoint: Checkpoint | None = None, re
     verification = _new(actor, checkpoint)
     if rebuild or not under_way().filter(checkpoint=verification.checkpoint).exists():
         verification.save()
-        for start in on_asked:
-            start(verification.pk, rebuild)
+        for start in on_rebuild_asked if rebuild else on_asked:
+            start(verification.pk)
 
 
 def under_way() -> QuerySet[Verification]:

@@ -5,8 +5,12 @@ from rules_app.jobs.queue import enqueue
 from rules_app.webhooks.sending import notify
 
 
-def start_job(verification_id: int, rebuild: bool) -> None:
-    enqueue("rebuild-index" if rebuild else "verify-as-asked", verification_id)
+def start_job(verification_id: int) -> None:
+    enqueue("verify-as-asked", verification_id)
+
+
+def start_rebuild(verification_id: int) -> None:
+    enqueue("rebuild-index", verification_id)
 
 
 def send_notice(verification: Verification) -> None:

@@ -1,10 +1,15 @@
 """Requests whose status alone would put them under the wrong heading."""
 
 from decimal import Decimal
+from uuid import UUID
 
 import pytest
+from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
 
 from audit_app.incidents.services import add_requests, open_incident
+from audit_app.index.flags import Flag
+from audit_app.index.tallies import Recount
 from audit_app.models import RequestSummary
 from rules_app.privacy.removing import remove_requests
 from rules_app.releases.pausing import pause
@@ -66,8 +71,7 @@ def test_an_erased_fallback_is_not_taken_for_one_with_no_intent(gate, desk, view
     gate.refund(conversation="other")
     if counted_first:
         dashboard(viewer)
-    ids = RequestSummary.objects.filter(pk=gone["request_id"]).values_list("pk", flat=True)
-    remove_requests(agent=desk, ids=list(ids), actor="ada", summary="Erased")
+    remove_requests(agent=desk, ids=[UUID(gone["request_id"])], actor="ada", summary="Erased")
     figures = dashboard(viewer).context["board"].fallback_intents()
     assert [(one.label, one.requests, one.among) for one in figures] == [("chitchat", 1, 2), ("Erased", 1, 2)]
     assert listed(viewer, flag="no_intent") == [] and findings() == []
@@ -85,3 +89,26 @@ def test_a_hold_that_a_pause_stopped_counts_as_paused(gate, desk, viewer, shop):
     assert listed(viewer, reason="paused") == ids_of(held, new)
     assert "stale, paused" in words(viewer.get("/audit/"))
     assert_figures_equal_their_lists(viewer)
+
+
+def test_an_index_from_before_these_were_told_apart_comes_out_right(gate, desk, viewer):
+    report_anyway(gate, gate.confirm(gate.refund(), "no"))
+    gone, held = gate.decide("chitchat", conversation="gone"), gate.refund()
+    pause(agent=desk, actor="ada")
+    gate.confirm(held)
+    remove_requests(agent=desk, ids=[UUID(gone["request_id"])], actor="ada", summary="Erased")
+    recount = Recount()
+    for row in RequestSummary.objects.all():
+        row.flags, row.stale = row.flags & ~(Flag.REPORTED_DONE | Flag.PAUSED_HOLD).value, False
+        row.counted = f"{row.status} {row.flags} 0 0"
+        row.save(), recount.put_in(row)
+    recount.save()
+
+    (migration,) = [
+        one for key, one in MigrationLoader(None).disk_migrations.items() if "index_again" in key[1]
+    ]
+    migration.operations[0].code(apps, None)
+    assert findings() == []
+    board = dashboard(viewer).context["board"]
+    assert (board.paused().requests, board.reported_done().requests) == (1, 1)
+    assert [one.label for one in board.fallback_intents()] == ["Erased"] and findings() == []

@@ -34,7 +34,7 @@ TAMPERINGS = {
     ROW("counted = ''"): "the dashboard counts it as something",
     ROW("counted = 'nonsense', stale = TRUE"): "the dashboard counts it as something",
     ROW(
-        "erased = TRUE, customer = '', conversation = '', intent = '', amounts = ''"
+        "erased = TRUE, customer = '', conversation = '', intent = '', amounts = '', largest = NULL"
     ): "whether it was erased",
     "DELETE FROM audit_app_tally": "The dashboard's counts for desk",
     "UPDATE audit_app_tally SET requests = 9 WHERE span = 3600 AND facet = 'rule'": "counts for desk",
