@@ -66,3 +66,14 @@ class KnownKey(models.Model):
 
     def __str__(self) -> str:
         return self.fingerprint
+
+
+class Submission(models.Model):
+    """A form that was sent. `answer` is empty until it is done, and only the same form can decrypt it."""
+
+    fingerprint = models.CharField(max_length=64, primary_key=True)
+    answer = models.TextField(blank=True)
+    at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.fingerprint
