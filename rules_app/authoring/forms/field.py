@@ -88,6 +88,8 @@ class FieldForm(EntryForm):
 
     def write(self, values: Data, rows: list[Data]) -> Data:
         values["from"] = values.pop("source")
+        if "values" in values:
+            values["values"] = engine.parse_lines(values["values"], self.enum_values)
         if values["type"] not in ("list", "object"):
             return values
         # A property may have a dot in its name, which only the stored form can tell from nesting.

@@ -16,6 +16,9 @@ class IntentForm(EntryForm):
     aliases = Lines("Other names", "One a line. A tool with one of these names has this intent too.")
     examples = Lines("Examples", "Things that customers say, one a line.")
 
+    def write(self, values: Data, rows: list[Data]) -> Data:
+        return values | {"aliases": engine.parse_lines(values["aliases"], self.stored.get("aliases", ()))}
+
 
 class LookupForm(EntryForm):
     has_expressions = True
