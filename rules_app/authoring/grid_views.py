@@ -18,7 +18,7 @@ from . import rules
 from .editor import Invalid, Stale
 from .entries import delete_entry
 from .paging import FilterForm, rules_page, single_row
-from .pasting import paste_block
+from .pasting import Clashing, paste_block
 from .undo import undo
 
 
@@ -34,12 +34,23 @@ class OperationForm(forms.Form):
     down = forms.BooleanField(required=False)
 
 
+class _Rows(forms.RegexField):
+    """One row a line: an entry's id and its token."""
+
+    def __init__(self) -> None:
+        super().__init__(r"\A([0-9]{1,18} \S+(\n|\Z))*\Z", required=False, strip=True)
+
+    def clean(self, value: Any) -> dict[int, str]:
+        return {int(pk): token for pk, token in map(str.split, super().clean(value).splitlines())}
+
+
 class PasteForm(forms.Form):
-    """`columns` and `rows` have one a line, and a row is an entry's id and its token."""
+    """`columns` has one a line."""
 
     block = forms.CharField(strip=False, max_length=500_000)
     columns = forms.CharField(required=False)
-    rows = forms.RegexField(r"\A([0-9]{1,18} \S+(\n|\Z))*\Z", required=False, strip=True)
+    rows = _Rows()
+    above = _Rows()
     extend = forms.BooleanField(required=False)
 
 
@@ -66,6 +77,9 @@ def edit_rules(request: PageRequest, version: Version, section: str = "rules") -
     data: dict[str, Any] = {"operation": "paste", "entry": None} | form.cleaned_data
     try:
         return JsonResponse(_perform(request, version, section, data))
+    except Clashing as clashing:
+        panel = render_to_string("authoring/paste_clashes.html", {"clashes": clashing.clashes}, request)
+        return JsonResponse({"error": str(clashing), "clashes": panel}, status=409)
     except Stale as stale:
         entry = version.entries.filter(section=section, pk=data["entry"]).first()
         return JsonResponse({"error": str(stale), "row": entry and _render(request, entry)}, status=409)
@@ -81,20 +95,19 @@ def _perform(request: PageRequest, version: Version, section: str, data: dict[st
     entry_id = data["entry"] or 0
     match data["operation"]:
         case "set":
-            entry = rules.set_cell(
-                **who, entry_id=entry_id, token=data["token"], column=data["column"], text=data["text"]
-            )
+            cell = {key: data[key] for key in ("token", "column", "text")}
+            entry = rules.set_cell(**who, **cell, entry_id=entry_id, was=request.POST.get("was"))
             return {"row": _render(request, entry), "message": f"Saved {entry.label}."}
         case "paste":
-            rows = {int(pk): token for pk, token in map(str.split, data["rows"].splitlines())}
-            columns = data["columns"].splitlines()
             done = paste_block(
                 version=version,
                 user=request.user,
                 text=data["block"],
-                columns=columns,
-                rows=rows,
+                columns=data["columns"].splitlines(),
+                rows=data["rows"],
+                above=data["above"],
                 extend=data["extend"],
+                choices=request.POST,
             )
             return {"message": f"{done}. Undo takes it all back."}
         case "add":

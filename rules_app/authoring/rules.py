@@ -7,12 +7,13 @@ from django.db.models import Q
 
 from rules_app import engine
 from rules_app.errors import Refused
-from rules_app.grid.columns import WHEN
+from rules_app.grid.columns import WHEN, testable
 from rules_app.models import Entry, Version
 from rules_app.storage import Data, excerpt
 
-from .editor import Editor, editing
+from .editor import Editor, Stale, editing
 from .entries import replace
+from .paging import single_row
 
 _FLAGS = ("confirm", "approval", "disabled")
 _ID_LETTERS = {"rules": "R", "scoring": "S"}
@@ -20,12 +21,28 @@ _BLANK_ROWS: dict[str, Data] = {"rules": {"action": "ACT_REFUSE"}, "scoring": {"
 
 
 def set_cell(
-    *, version: Version, user: Any, entry_id: int, token: str, column: str, text: str, section: str = "rules"
+    *,
+    version: Version,
+    user: Any,
+    entry_id: int,
+    token: str,
+    column: str,
+    text: str,
+    section: str = "rules",
+    was: str | None = None,
 ) -> Entry:
-    """Raises `engine.InvalidValue` for text that the cell cannot hold."""
+    """If the cell still says what it `was`, others' edits to the rest of the row do not matter.
+
+    Raises `engine.InvalidValue` for text that the cell cannot hold.
+    """
     with editing(version, user) as editor:
-        entry = editor.get(entry_id, section, token)
-        data = with_cell(entry.data, column, engine.check_text(text), excerpt(version).catalog)
+        entry, catalog = editor.get(entry_id, section), excerpt(version).catalog
+        column = renamed_columns(catalog).get(column, column)
+        if token != entry.token:
+            says = {cell.column.key: cell.text for cell in single_row(version, entry).cells}
+            if was is None or says.get(column) not in (was, text):
+                raise Stale("Someone changed this while you were editing it.")
+        data = with_cell(entry.data, column, engine.check_text(text), catalog)
         replace(editor, entry, data["id"], data)
         if column == "disabled":
             editor.summary = f"{'Disabled' if data['disabled'] else 'Enabled'} {entry.label}"
@@ -83,6 +100,11 @@ def mark_overlap(*, version: Version, user: Any, rule: str, later: str, stamp: s
             f"{'Marked' if reason else 'Unmarked'} the overlap of {rule} with {later} as intended"
         )
     return entry
+
+
+def renamed_columns(catalog: engine.Catalog) -> dict[str, str]:
+    """Old key to new. An open page may still show a field under a name that it had."""
+    return {WHEN + old: WHEN + name for name, spec in testable(catalog).items() for old in spec.formerly}
 
 
 def with_cell(data: Data, column: str, text: str, catalog: engine.Catalog) -> Data:

@@ -34,8 +34,19 @@ class Block:
                 self.rows.append([])
             if len(self.rows) > MAX_ROWS:
                 raise refusal(LABEL, f"it has more than {MAX_ROWS:,} rows; import the file instead")
+        self._lay_out(first=1)
+
+    @classmethod
+    def under(cls, headers: list[str], rows: list[list[str]]) -> "Block":
+        """Rows that came without their header. They keep their numbers, so the header is row 0."""
+        block = cls("")
+        block.rows = [headers, *rows]
+        block._lay_out(first=0)
+        return block
+
+    def _lay_out(self, first: int) -> None:
         self.sheet = Sheet(LABEL, LABEL)
-        for number, row in enumerate(self.rows, 1):
+        for number, row in enumerate(self.rows, first):
             self.sheet.add(number, {column: cell for column, cell in enumerate(row, 1) if cell})
 
     @property
