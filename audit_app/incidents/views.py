@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -17,6 +19,9 @@ from .overview import overview_of, requests_of
 
 CUSTOMERS_SHOWN = 20
 
+# What merges two people's edits of one form. `rules_app/apps.py` supplies it.
+form_sharing: list[Callable[..., Any]] = []
+
 
 def incidents(request: HttpRequest) -> HttpResponse:
     user: Any = request.user
@@ -34,7 +39,7 @@ def incident_page(request: HttpRequest, incident_id: int) -> HttpResponse:
 @require_POST
 def findings(request: HttpRequest, incident_id: int) -> HttpResponse:
     incident = incident_for(request, incident_id)
-    form = FindingsForm(incident, request.POST)
+    form = _findings_form(request, incident, request.POST)
     if form.is_valid():
         try:
             services.state_findings(actor=request.user.get_username(), incident=incident, **form.cleaned_data)
@@ -78,6 +83,11 @@ def remove(request: HttpRequest, incident_id: int) -> HttpResponse:
     return redirect(incident)
 
 
+def _findings_form(request: HttpRequest, incident: Incident, data: Any) -> Any:
+    (shared_form,) = form_sharing
+    return shared_form(request, data, partial(FindingsForm, incident))
+
+
 def _page(
     request: HttpRequest,
     incident: Incident,
@@ -86,7 +96,7 @@ def _page(
 ) -> HttpResponse:
     context = overview_of(incident, CUSTOMERS_SHOWN) | {
         "page": Slice.of(requests_of(incident), page_number(request)),
-        "findings": findings or FindingsForm(incident),
+        "findings": findings or _findings_form(request, incident, None),
         "note": note or NoteForm(),
     }
     return render(request, "incidents/incident.html", context)

@@ -13,6 +13,7 @@ from rules_app.access import PageRequest, agent_page, require
 from rules_app.errors import flashed, shown_on
 from rules_app.models import Agent
 from rules_app.models.adviser import Advice, Adviser, Example, Lesson
+from rules_app.shared_forms import shared_form
 
 from . import curating
 from .forms import ExampleForm, FilterForm, LessonForm
@@ -54,7 +55,8 @@ def examples(request: PageRequest, agent: Agent) -> HttpResponse:
 @agent_page()
 def lesson(request: PageRequest, agent: Agent, lesson_id: int) -> HttpResponse:
     row = get_object_or_404(Lesson.objects.select_related("example"), pk=lesson_id, agent=agent)
-    form = LessonForm(_posted(request), initial={"text": row.text, "token": curating.token_of(row)})
+    initial = {"text": row.text, "token": curating.token_of(row)}
+    form = shared_form(request, _posted(request), lambda data: LessonForm(data, initial=initial))
     if form.is_valid():
         with shown_on(form):
             curating.edit_lesson(lesson=row, actor=request.user.username, **form.cleaned_data)
@@ -68,7 +70,8 @@ def lesson(request: PageRequest, agent: Agent, lesson_id: int) -> HttpResponse:
 @agent_page()
 def example(request: PageRequest, agent: Agent, example_id: int) -> HttpResponse:
     row = get_object_or_404(Example, pk=example_id, agent=agent)
-    form = ExampleForm(_posted(request), initial=vars(row) | {"token": curating.token_of(row)})
+    initial = vars(row) | {"token": curating.token_of(row)}
+    form = shared_form(request, _posted(request), lambda data: ExampleForm(data, initial=initial))
     if form.is_valid():
         with shown_on(form):
             curating.edit_example(example=row, actor=request.user.username, **form.cleaned_data)

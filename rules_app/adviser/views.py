@@ -13,6 +13,7 @@ from rules_app.access import PageRequest, agent_page
 from rules_app.errors import flashed
 from rules_app.models import Agent
 from rules_app.models.adviser import Adviser, Example, ProposedRule
+from rules_app.shared_forms import shared_form
 from rules_app.storage import rulebook_of
 
 from .accepting import accept_proposal, dismiss_proposal, reconsider_proposal
@@ -47,7 +48,7 @@ def overview(request: PageRequest, agent: Agent) -> HttpResponse:
 @agent_page("agent.administer")
 def adviser_settings(request: PageRequest, agent: Agent) -> HttpResponse:
     adviser = Adviser.of(agent.pk)
-    form = SettingsForm(request.POST or None, adviser)
+    form = shared_form(request, request.POST or None, lambda data: SettingsForm(data, adviser))
     if form.is_valid():
         configure(agent=agent, actor=request.user.username, values=form.cleaned_data)
         messages.success(request, "Saved the adviser's settings.")

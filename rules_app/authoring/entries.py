@@ -24,6 +24,7 @@ def save_entry(
     data: Data,
     entry_id: int | None = None,
     token: str | None = None,
+    position: int | None = None,
 ) -> Entry:
     """Add an entry, or replace the one that `token` was read from. A new name carries through."""
     with editing(version, user) as editor:
@@ -31,7 +32,7 @@ def save_entry(
             if section == "intents":
                 declare_intents_in_use(editor, name)
             _reclaim(editor, section, name)
-            entry = editor.insert(Entry(section=section, name=name, body=engine.dump_json(data)))
+            entry = editor.insert(Entry(section=section, name=name, body=engine.dump_json(data)), position)
             editor.summary = f"Added {entry.label}"
         else:
             entry = editor.get(entry_id, section, token)

@@ -1,10 +1,12 @@
 """The pages that list, add, change and delete a version's entries."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.db import transaction
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
@@ -15,13 +17,17 @@ from rules_app.checks import analysis_of
 from rules_app.connections.services import connections_for
 from rules_app.errors import Refused, flashed
 from rules_app.models import Entry, Version
+from rules_app.shared_forms import seen_in, shared_form
 from rules_app.storage import excerpt, rulebook_of
 
-from .editor import Invalid, Stale
+from .editor import Invalid, state_of
 from .entries import delete_entry, rename_enum_value, save_entry, users_of
 from .forms import FORMS, EntryForm
 from .listings import LISTINGS
 from .undo import undo
+
+# The token of a form whose sender has been told that its entry is gone.
+_DELETED = "deleted"
 
 
 class ValueRenameForm(forms.Form):
@@ -58,33 +64,25 @@ def entry(request: PageRequest, version: Version, section: str, entry_id: int | 
         entry_id is None and section in ("rules", "scoring", "scenarios", "settings")
     ):
         raise Http404
-    posted, editable = request.method == "POST", _editable(request)
-    if posted or entry_id is None:
+    posted = request.POST if request.method == "POST" else None
+    if posted is not None or entry_id is None:
         require(request, "agent.edit")
-    stored = version.entries.filter(pk=entry_id, section=section).first() if entry_id else None
-    if entry_id and stored is None and not (posted and section in engine.NAMED_SECTIONS):
-        raise Http404
-    stored = stored or Entry(section=section)
-    connections = list(connections_for(request.agent))
-    form = FORMS[section](request.POST if posted else None, stored, excerpt(version).catalog, connections)
-    token = request.POST.get("token", "") if posted else stored.token
-    theirs = None
-    if posted and form.is_valid():
-        try:
-            if saved := _save(request, form, entry_id, token):
-                messages.success(request, f"Saved {saved.label}.")
-                return redirect(_list_url(version, saved))
-        except Stale as stale:
-            form.add_error(None, f"{stale} What you typed is still here. Save again to use it.")
-            theirs, token = stored.pk and stored.data, stored.token
+    with transaction.atomic() if posted is not None else nullcontext():
+        if posted is not None:
+            # Nobody else may save between the merge and this save.
+            version.refresh_from_db(from_queryset=Version.objects.select_for_update(no_key=True))
+        form, token = _form_for(request, section, entry_id, posted)
+        if form.is_valid() and (saved := _save(request, form)):
+            messages.success(request, f"Saved {saved.label}.")
+            return redirect(_list_url(version, saved))
+    stored = form.entry
     context = {
         "section": section,
         "noun": LISTINGS[section].noun if section in LISTINGS else section,
         "entry": stored,
         "form": form,
         "token": token,
-        "theirs": theirs,
-        "editable": editable,
+        "editable": _editable(request),
         "back": _list_url(version, stored),
         "users": users_of(version, stored) if stored.pk and section in engine.NAMED_SECTIONS else [],
     }
@@ -130,8 +128,39 @@ def undo_edit(request: PageRequest, version: Version) -> HttpResponse:
     return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else version)
 
 
-def _save(request: PageRequest, form: EntryForm, entry_id: int | None, token: str) -> Entry | None:
-    """Any refusal but `Stale` is shown on the form."""
+def _form_for(
+    request: PageRequest, section: str, entry_id: int | None, posted: QueryDict | None
+) -> tuple[EntryForm, str]:
+    """The form, merged with what others have saved since it was opened, and the token that it goes with."""
+    version, token = request.version, request.POST.get("token", "")
+    catalog, connections = excerpt(version).catalog, list(connections_for(request.agent))
+    stored = (
+        version.entries.filter(pk=entry_id, section=section).first() if entry_id else Entry(section=section)
+    )
+    if stored is None:
+        last_seen = seen_in(request.POST).get("about")
+        if not last_seen and not (posted is not None and section in engine.NAMED_SECTIONS):
+            raise Http404
+        form = FORMS[section](posted, Entry(section=section, **last_seen or {}), catalog, connections)
+        if token != _DELETED:
+            form.add_error(
+                None,
+                "Someone deleted this while you were editing it. What you typed is still here. "
+                "Save again to add it back.",
+            )
+        return form, _DELETED
+    form = shared_form(
+        request,
+        posted,
+        lambda data: FORMS[section](data, stored, catalog, connections),
+        is_outdated=bool(entry_id) and token != stored.token,
+        about=entry_id and state_of(stored),
+    )
+    return form, stored.token
+
+
+def _save(request: PageRequest, form: EntryForm) -> Entry | None:
+    """A refusal is shown on the form."""
     section, name = form.entry.section, ""
     try:
         name, data = form.result()
@@ -141,11 +170,9 @@ def _save(request: PageRequest, form: EntryForm, entry_id: int | None, token: st
             section=section,
             name=name,
             data=data,
-            entry_id=entry_id,
-            token=token,
+            entry_id=form.entry.pk,
+            position=form.entry.position,
         )
-    except Stale:
-        raise
     except Invalid as invalid:
         form.show(invalid, name, section)
     except (Refused, engine.InvalidValue) as error:

@@ -1,5 +1,7 @@
 """The scoring page: a workflow's table, limits and kinds of finding."""
 
+from functools import partial
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -9,6 +11,7 @@ from rules_app import engine
 from rules_app.access import PageRequest, agent_page, require
 from rules_app.errors import flashed, shown_on
 from rules_app.models import Version
+from rules_app.shared_forms import shared_form
 from rules_app.storage import excerpt, rulebook_of
 
 from .forms.scoring import LimitsForm
@@ -20,15 +23,14 @@ from .scoring import let_scans_send, set_limits
 @agent_page()
 def scoring(request: PageRequest, version: Version) -> HttpResponse:
     catalog, token = excerpt(version).catalog, version.entries.get(section="settings").token
-    form = LimitsForm(initial=catalog.settings.workflow.model_dump() | {"token": token})
-    if request.method == "POST":
+    posted = request.POST if request.method == "POST" else None
+    if posted is not None:
         require(request, "agent.edit")
-        # If the limits have changed meanwhile, a second press saves what was typed.
-        form = LimitsForm(request.POST.dict() | {"token": token})
+    initial = catalog.settings.workflow.model_dump() | {"token": token}
+    form = shared_form(request, posted, partial(LimitsForm, initial=initial))
     if form.is_valid():
         with shown_on(form):
-            limits = {name: value for name, value in form.cleaned_data.items() if name != "token"}
-            set_limits(version=version, user=request.user, token=request.POST.get("token", ""), **limits)
+            set_limits(version=version, user=request.user, **form.cleaned_data)
             messages.success(request, "Saved the limits.")
             return redirect(version.url("scoring"))
     kinds = version.entries.filter(section="finding_kinds")

@@ -1,3 +1,5 @@
+from functools import partial
+
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -9,6 +11,7 @@ from rules_app.access import PageRequest, site_page
 from rules_app.connections.forms import SecretForm
 from rules_app.errors import shown_on
 from rules_app.models import Provider
+from rules_app.shared_forms import shared_form
 
 from .services import delete_provider, move_provider_up, save_provider
 
@@ -45,7 +48,8 @@ def providers(request: PageRequest) -> HttpResponse:
 @site_page
 def provider(request: PageRequest, provider_id: int | None = None) -> HttpResponse:
     stored = get_object_or_404(Provider, pk=provider_id) if provider_id else Provider()
-    form = ProviderForm(request.POST or None, initial=dict(vars(stored)), has_secret=bool(stored.api_key))
+    build = partial(ProviderForm, initial=dict(vars(stored)), has_secret=bool(stored.api_key))
+    form = shared_form(request, request.POST or None, build)
     if form.is_valid():
         with shown_on(form):
             save_provider(

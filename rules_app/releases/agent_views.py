@@ -16,6 +16,7 @@ from rules_app.access import PageRequest, agent_page, require, site_page
 from rules_app.connections.services import connections_for, connections_named
 from rules_app.errors import shown_on
 from rules_app.models import Agent, Conversation, Request, Version
+from rules_app.shared_forms import shared_form
 from rules_app.storage import excerpt
 
 from .agents import SETTINGS, configure_agent, create_agent, has_one_user
@@ -178,7 +179,8 @@ def versions(request: PageRequest, agent: Agent) -> HttpResponse:
 
 @agent_page("agent.administer")
 def agent_settings(request: PageRequest, agent: Agent) -> HttpResponse:
-    form = AgentSettingsForm(request.POST or None, initial={name: getattr(agent, name) for name in SETTINGS})
+    initial = {name: getattr(agent, name) for name in SETTINGS}
+    form = shared_form(request, request.POST or None, lambda data: AgentSettingsForm(data, initial=initial))
     if form.is_valid():
         with shown_on(form):
             configure_agent(actor=request.user.username, agent=agent, settings=form.cleaned_data)

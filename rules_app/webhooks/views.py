@@ -13,6 +13,7 @@ from rules_app.access import PageRequest, ShownOnce, site_page
 from rules_app.errors import flashed, shown_on
 from rules_app.models import Agent
 from rules_app.models.webhooks import Webhook
+from rules_app.shared_forms import shared_form
 
 from . import services
 from .events import EVENTS, label_of
@@ -50,7 +51,7 @@ def webhooks(request: PageRequest) -> HttpResponse:
 def webhook(request: PageRequest, webhook_id: int | None = None) -> HttpResponse:
     stored = Webhook(events=" ".join(EVENTS)) if webhook_id is None else _find(webhook_id)
     initial = vars(stored) | {"agent": stored.agent_id, "events": stored.events.split()}
-    form = WebhookForm(request.POST or None, initial=initial)
+    form = shared_form(request, request.POST or None, lambda data: WebhookForm(data, initial=initial))
     if form.is_valid():
         with shown_on(form):
             if secret := services.save_webhook(

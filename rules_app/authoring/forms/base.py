@@ -33,6 +33,8 @@ class Expression(Text):
 class Lines(Text):
     """A list, one item a line."""
 
+    is_list = True
+
     def __init__(self, label: str, about: str) -> None:
         super().__init__(label, about, rows=4)
 

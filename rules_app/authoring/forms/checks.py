@@ -5,6 +5,7 @@ from typing import Any, get_args
 from django import forms
 
 from rules_app import engine
+from rules_app.authoring.rules import renamed_columns
 from rules_app.grid.columns import WHEN, field_column, testable
 from rules_app.storage import Data
 
@@ -49,6 +50,7 @@ class InvariantForm(EntryForm):
         cells = {
             WHEN + name: engine.format_cell(engine.cell_from_data(self.catalog.fields[name], cell))
             for name, cell in stored.get("when", {}).items()
+            if name in self.catalog.fields  # A deleted invariant may have outlived a field.
         }
         return stored | cells | {"kind": "requires" if "action" in stored else "never"}
 
@@ -58,12 +60,16 @@ class InvariantForm(EntryForm):
         return values | {"when": {name: cell.to_data() for name, cell in cells.items() if cell}}
 
     @property
+    def renamed(self) -> dict[str, str]:
+        return renamed_columns(self.catalog)
+
+    @property
     def cell_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.fields if name.startswith(WHEN)]
 
     @property
     def main_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.fields if not name.startswith(WHEN)]
+        return [field for field in self.visible_fields() if not field.name.startswith(WHEN)]
 
 
 class ScenarioForm(EntryForm):
