@@ -1,13 +1,16 @@
 """One simulated decision, and saving it as a scenario."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.utils import timezone
 
 from rules_app import engine
+from rules_app.authoring.editor import lock_open
 from rules_app.authoring.entries import save_entry
 from rules_app.connections.lookups import LiveLookups
 from rules_app.errors import Refused
@@ -128,13 +131,40 @@ def as_scenario(run: Run) -> Data:
     return masked_case(catalog, scenario, read["facts"]) if run.live else scenario
 
 
+class NameInUse(Refused):
+    """`stored` is the scenario that has the name, and `new` would replace it."""
+
+    def __init__(self, stored: Data, new: Data) -> None:
+        super().__init__(f"There is already a scenario called “{new['name']}”, so nothing is saved yet.")
+        self.stored, self.new = case_of(stored), case_of(new)
+        self.stamp = stamp_of(stored)
+
+
+def case_of(scenario: Data) -> Data:
+    """What saving over a scenario replaces."""
+    return {key: part for key, part in scenario.items() if key not in ("name", "description")}
+
+
+def stamp_of(scenario: Data) -> str:
+    return sha256(
+        engine.dump_json([scenario.get("name"), case_of(scenario)], sort_keys=True).encode()
+    ).hexdigest()
+
+
 def save_scenario(
-    *, version: Version, user: Any, rulebook: engine.Rulebook, name: str, scenario: Data
+    *,
+    version: Version,
+    user: Any,
+    rulebook: engine.Rulebook,
+    name: str,
+    scenario: Data,
+    replaces: Collection[str] = (),
 ) -> Entry:
-    """One of the same name is replaced."""
+    """One of the same name is replaced only if its stamp is in `replaces`: the person has seen it."""
     data = scenario | {"name": name}
     try:
-        (result,) = engine.build(rulebook.document | {"scenarios": [data]}).run_scenarios()
+        alone = engine.build(rulebook.document | {"scenarios": [data]})
+        (result,), (data,) = alone.run_scenarios(), alone.document["scenarios"]
     except engine.InvalidRulebook as error:
         raise Refused(
             "The draft has changed since this run. Run it again.", tuple(map(str, error.problems))
@@ -145,15 +175,20 @@ def save_scenario(
             "depends on a sensitive value from live state, which is never saved; then set the state by hand.",
             tuple(result.failures),
         )
-    same = next((e for e in version.entries.filter(section="scenarios") if e.data.get("name") == name), None)
-    return save_entry(
-        version=version,
-        user=user,
-        section="scenarios",
-        name="",
-        data=data | ({"description": same.data.get("description", "")} if same else {}),
-        entry_id=same.pk if same else None,
-    )
+    with transaction.atomic():
+        lock_open(version)
+        named = [e for e in version.entries.filter(section="scenarios") if e.data.get("name") == name]
+        same = next((e for e in named if stamp_of(e.data) in (*replaces, stamp_of(data))), None)
+        if named and not same:
+            raise NameInUse(named[0].data, data)
+        return save_entry(
+            version=version,
+            user=user,
+            section="scenarios",
+            name="",
+            data=data | ({"description": same.data.get("description", "")} if same else {}),
+            entry_id=same.pk if same else None,
+        )
 
 
 def _by_hand(catalog: engine.Catalog, line: Data) -> Data:

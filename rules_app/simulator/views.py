@@ -13,10 +13,20 @@ from rules_app import engine
 from rules_app.access import PageRequest, agent_page, require
 from rules_app.errors import Refused, refuse_if_invalid
 from rules_app.models import Version
+from rules_app.shared_forms import inputs_of
 from rules_app.storage import Data, rulebook_of
 
 from .inputs import SituationForm, sample_texts, texts_from, texts_of
-from .runs import as_scenario, relevant_names, save_scenario, simulate, situation_now, world_for
+from .runs import (
+    NameInUse,
+    as_scenario,
+    relevant_names,
+    save_scenario,
+    simulate,
+    situation_now,
+    stamp_of,
+    world_for,
+)
 
 _SALT = "interlock.scenario"
 
@@ -24,7 +34,7 @@ _SALT = "interlock.scenario"
 @agent_page()
 def simulator(request: PageRequest, version: Version) -> HttpResponse:
     rulebook = rulebook_of(version)
-    opened, name = _opened(request, rulebook)
+    opened, scenario = _opened(request, rulebook)
     texts = texts_of(request.POST) or texts_from(opened, rulebook.catalog)
     intents, live = rulebook.intent_names, wants_live(request)
     intent = texts.get("intent") or next(iter(intents), "")
@@ -38,14 +48,17 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
         "open_intents": not rulebook.catalog.intents,
         "live": live,
         "scenarios": rulebook.scenarios,
-        "scenario_name": name or request.POST.get("scenario_name", ""),
+        "scenario_name": scenario.get("name") or request.POST.get("scenario_name", ""),
+        "scenario_stamp": stamp_of(scenario) if scenario else request.POST.get("scenario_stamp", ""),
     }
     if (opened or "run" in request.POST) and form.is_valid():
         try:
             run = simulate(request.agent, rulebook, {"intent": intent or None} | form.cleaned_data, live=live)
+            inputs = inputs_of(form) | {"intent": intent, "mode": "live" if live else "hand"}
+            signed = {"scenario": as_scenario(run), "inputs": inputs, "opened": context["scenario_stamp"]}
             context |= {
                 "run": run,
-                "saveable": signing.dumps(engine.dump_json(as_scenario(run)), salt=_SALT, compress=True),
+                "saveable": signing.dumps(engine.dump_json(signed), salt=_SALT, compress=True),
             }
         except engine.InvalidInput as error:
             form.add_error(None, str(error))
@@ -56,24 +69,42 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page("agent.edit")
 def save(request: PageRequest, version: Version) -> HttpResponse:
     """The run comes back signed, so what is saved is what was seen, and live state is not read again."""
+    try:
+        run = engine.parse_json(signing.loads(request.POST.get("run", ""), salt=_SALT))
+    except signing.BadSignature:
+        run = {}
 
     def scenario() -> Data:
-        try:
-            return dict(engine.parse_json(signing.loads(request.POST.get("run", ""), salt=_SALT)))
-        except signing.BadSignature:
-            raise Refused("This run cannot be saved. Run it again.") from None
+        if "scenario" not in run:
+            raise Refused("This run cannot be saved. Run it again.")
+        if any(
+            request.POST.get(key, was).replace("\r\n", "\n").strip() != was.strip()
+            for key, was in run["inputs"].items()
+        ):
+            raise Refused("An input has changed since this run, so it was not saved. Press “Simulate” first.")
+        return dict(run["scenario"])
 
-    return save_and_tell(request, version, scenario)
+    return save_and_tell(request, version, scenario, run.get("opened", ""))
 
 
-def save_and_tell(request: PageRequest, version: Version, scenario: Callable[[], Data]) -> HttpResponse:
+def save_and_tell(
+    request: PageRequest, version: Version, scenario: Callable[[], Data], opened: str = ""
+) -> HttpResponse:
+    """`opened` is the stamp of the scenario that the person started from."""
     name = request.POST.get("name", "").strip()[:200]
     try:
         if not name:
             raise Refused("Give the scenario a name.")
         save_scenario(
-            version=version, user=request.user, rulebook=rulebook_of(version), name=name, scenario=scenario()
+            version=version,
+            user=request.user,
+            rulebook=rulebook_of(version),
+            name=name,
+            scenario=scenario(),
+            replaces=(opened, request.POST.get("replaces", "")),
         )
+    except NameInUse as in_use:
+        return render(request, "simulator/saved.html", {"in_use": in_use})
     except Refused as refusal:
         return render(request, "simulator/saved.html", {"problems": refusal.lines})
     response = render(request, "simulator/saved.html", {"name": name})
@@ -116,24 +147,27 @@ def wants_live(request: PageRequest) -> bool:
     return live
 
 
-def _opened(request: PageRequest, rulebook: engine.Rulebook) -> tuple[Data, str]:
-    """What a link opens: a finding's example, a scenario, or a conversation's failing or last turn."""
+def _opened(request: PageRequest, rulebook: engine.Rulebook) -> tuple[Data, Data]:
+    """What a link opens: a finding's example, a scenario, or a conversation's failing or last turn.
+
+    With it comes the scenario, if a run may be saved over it.
+    """
     if number := request.GET.get("scenario"):
         scenario = {str(n): one for n, one in enumerate(rulebook.scenarios, 1)}.get(number)
         if scenario is None:
             raise Http404
         if not scenario.spec.turns:
-            return scenario.spec.given, scenario.spec.name
+            return scenario.spec.given, rulebook.document["scenarios"][int(number) - 1]
         step = rulebook.run_scenarios()[int(number) - 1].step
-        return step.spec.given | {"conversation": dict(step.situation.conversation)}, ""
+        return step.spec.given | {"conversation": dict(step.situation.conversation)}, {}
     try:
         facts = engine.check_plain(engine.parse_json(request.GET.get("facts", "{}")))
         if not isinstance(facts, dict):
             raise engine.InvalidValue("it is not a map of fields")
     except engine.InvalidValue as error:
         messages.error(request, f"The example in this link cannot be read: {error}.")
-        return {}, ""
-    return ({"facts": facts} if facts else {}), ""
+        return {}, {}
+    return ({"facts": facts} if facts else {}), {}
 
 
 def _spell(value: Any) -> str:
