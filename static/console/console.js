@@ -1,5 +1,7 @@
 // What every page does: ask before a grave step, and say so when a background request fails.
 
+import "./unsent.js";
+
 function showFailure(text) {
   const notice = Object.assign(document.createElement("p"), { className: "notice error", textContent: text });
   notice.setAttribute("role", "alert");
@@ -9,6 +11,19 @@ function showFailure(text) {
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !window.confirm(question)) event.preventDefault();
+});
+
+// The second half of a double click must not land on a button of the next page.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (event.detail > 1 && button?.type === "submit" && button.form) event.preventDefault();
+});
+
+// The server acts once on a page's form. A page that Back has restored counts as a new one.
+window.addEventListener("pageshow", ({ persisted }) => {
+  for (const form of persisted ? document.querySelectorAll("form[method=post]") : []) {
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "restored", value: Date.now() }));
+  }
 });
 
 document.addEventListener("htmx:responseError", (event) => showFailure(event.detail.xhr.responseText.slice(0, 500)));

@@ -69,6 +69,7 @@ export function forgetTyped(cell) {
 }
 
 // Take a row as the server has it, without disturbing what is being typed in it.
+// Gives false if one of its columns is no longer there.
 export function patchRule(rule, html) {
   const table = document.createElement("table");
   table.innerHTML = html;
@@ -83,6 +84,7 @@ export function patchRule(rule, html) {
     if (isUnsaved(cell)) cell.saved = [...source.childNodes];
     else setContent(cell, [...source.childNodes]);
   }
+  return [...rule.querySelectorAll("td[data-column]")].every((cell) => cellIn(fresh, cell.dataset.column));
 }
 
 function setContent(cell, nodes) {

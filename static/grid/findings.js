@@ -1,5 +1,6 @@
 // Findings load after each edit, and are then copied onto the rows that they concern.
 
+import { putBack, typedIn } from "../console/unsent.js";
 import { fragment } from "./server.js";
 
 const MOST_PER_ROW = 2;
@@ -12,6 +13,7 @@ export async function refreshFindings(root) {
   loading = true;
   const panel = root.querySelector("#findings");
   const tally = root.querySelector("#grid-tally");
+  let typed = [];
   const slow = setTimeout(() => (tally.textContent = "Checking…"), 400);
   try {
     let html;
@@ -19,6 +21,7 @@ export async function refreshFindings(root) {
       outdated = false;
       html = await fragment(root.dataset.findingsUrl);
     }
+    typed = typedIn(panel);
     panel.innerHTML = html;
     tally.replaceChildren(...panel.querySelector("#tally").cloneNode(true).childNodes);
   } catch (error) {
@@ -27,10 +30,12 @@ export async function refreshFindings(root) {
   clearTimeout(slow);
   loading = false;
   panel.removeAttribute("aria-busy");
-  placeFindings(root);
+  placeFindings(root, typed);
 }
 
-export function placeFindings(root) {
+// `typed` is what stood in the boxes of findings that have just been replaced.
+export function placeFindings(root, typed = []) {
+  typed = [...typed, ...typedIn(root.querySelector("#rules"))];
   const rules = new Map([...root.querySelectorAll("tbody.rule[data-section=rules]")].map((rule) => [rule.dataset.rule, rule]));
   for (const rule of rules.values()) {
     rule.querySelector(".remarks")?.remove();
@@ -42,6 +47,7 @@ export function placeFindings(root) {
     const rule = first ?? others.find(Boolean);
     if (rule && remarksOf(rule).children.length < MOST_PER_ROW) remarksOf(rule).append(finding.cloneNode(true));
   }
+  putBack(root, typed);
 }
 
 function remarksOf(rule) {

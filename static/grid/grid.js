@@ -1,5 +1,6 @@
 // The rules page: selection, the keyboard, and what each command asks of the server.
 
+import { typedIn } from "../console/unsent.js";
 import { cellIn, forgetTyped, isUnsaved, openEditor, patchRule, ruleOf, showTyped } from "./cells.js";
 import { placeFindings, refreshFindings } from "./findings.js";
 import { fragment, inTurn, post } from "./server.js";
@@ -60,31 +61,36 @@ function edit(cell, firstText) {
   if (!editable) return say("This version cannot be edited here. The banner above says what can be done.");
   if (cell.matches(".locked")) return say(cell.textContent ? "The action's level always requires this." : "This action only speaks, so nothing is held.");
   if (cell.matches(".flag")) return save(cell, (cell.dataset.typed ?? cell.dataset.text) ? "" : "yes");
+  // An earlier save's answer may bring a colleague's change to this cell in under the open editor.
+  const seen = cell.matches(".saving") ? undefined : asSeen(cell);
   openEditor(cell, firstText, (text, key) => {
-    if (text === null || (text === cell.dataset.text && !cell.matches(".saving"))) forgetTyped(cell);
-    else if (key || text !== cell.dataset.typed) save(cell, text);
+    if (text === null || (text === (seen?.was ?? cell.dataset.text) && !cell.matches(".saving"))) forgetTyped(cell);
+    else if (key || text !== cell.dataset.typed) save(cell, text, seen);
     if (key === "Tab" || key === "BackTab") step(key === "Tab" ? 1 : -1, 0);
   });
 }
 
-function save(cell, text) {
+const asSeen = (cell) => ({ token: ruleOf(cell).dataset.token, was: cell.dataset.text });
+
+function save(cell, text, seen = cell.matches(".saving") ? undefined : asSeen(cell)) {
   const { entry } = ruleOf(cell).dataset;
   const { column } = cell.dataset;
   showTyped(cell, text);
   inTurn(async () => {
     const rule = ruleWith(entry) ?? ruleOf(cell);
-    const answer = await post(root, { operation: "set", entry, token: rule.dataset.token, column, text });
     const target = cellIn(rule, column) ?? cell;
+    const answer = await post(root, { operation: "set", entry, column, text, ...(seen ?? asSeen(target)) });
     const aside = setAside.get(`${entry} ${column}`);
     if (aside && answer.error) aside.problem = answer.error;
     else setAside.delete(`${entry} ${column}`);
-    if (answer.row) patchRule(rule, answer.row);
+    const hasSameColumns = !answer.row || patchRule(rule, answer.row);
     if (answer.error) {
       const theirs = answer.status === 409 && answer.row ? ` This cell now says “${target.dataset.text || "–"}”.` : "";
       showTyped(target, text, `${answer.error}${theirs}${theirs && " Press Enter twice to save yours, or Esc to keep theirs."}`);
       return say(`Rule ${rule.dataset.rule} was not saved.`, true);
     }
     if (target.dataset.typed === text) forgetTyped(target);
+    if (!hasSameColumns) await reload({ focus: entry });
     edited(answer.message);
   });
 }
@@ -104,10 +110,29 @@ function command(fields, column) {
     if (!answer.error) return edited(answer.message);
     waitingKeys.length = 0;
     say(answer.error, true);
+    if (answer.clashes) askAbout(answer.clashes, sent);
   }).then(() => {
     commandsUnderWay -= 1;
     while (waitingKeys.length && !commandsUnderWay) replay(waitingKeys.shift());
   });
+}
+
+// The block is sent again with the choices, and with the rows as they were when it was first pasted.
+function askAbout(clashes, sent) {
+  const panel = document.getElementById("clashes");
+  panel.innerHTML = clashes;
+  panel.querySelector("h2").focus();
+  panel.onsubmit = (event) => {
+    event.preventDefault();
+    const choices = Object.fromEntries(new FormData(event.target));
+    panel.replaceChildren();
+    command(() => ({ ...sent, ...choices }));
+  };
+  panel.onreset = () => {
+    panel.replaceChildren();
+    say("Nothing was pasted.");
+    select(current);
+  };
 }
 
 function replay(pressed) {
@@ -156,6 +181,7 @@ async function reload({ focus, page, column } = {}) {
     setAside.set(`${entry} ${column}`, { entry, column, typed, problem: cell.querySelector(".problem")?.textContent });
   }
   const { scrollTop, scrollLeft } = holder.querySelector(".grid-scroll");
+  const reasons = typedIn(holder);
   holder.innerHTML = html;
   holder.querySelector(".grid-scroll").scrollTo(scrollLeft, page ? 0 : scrollTop);
   for (const [key, { entry, column, typed, problem }] of setAside) {
@@ -165,12 +191,12 @@ async function reload({ focus, page, column } = {}) {
   query.set("page", holder.firstElementChild.dataset.page);
   if (query.get("page") === "1") query.delete("page");
   history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
-  prepare(column ?? current?.dataset.column);
+  prepare(column ?? current?.dataset.column, reasons);
 }
 
-function prepare(column) {
+function prepare(column, reasons) {
   const rule = ruleWith(holder.firstElementChild.dataset.focus);
-  placeFindings(root);
+  placeFindings(root, reasons);
   select(cellIn(rule, column) ?? cellIn(rule, "name"));
   if (!editable) return;
   window.Sortable.create(holder.querySelector("table"), {
@@ -222,7 +248,10 @@ holder.addEventListener("click", ({ target }) => {
   else if (cell?.matches(".number")) select(cellIn(ruleOf(cell), "id"));
   else if (cell && editable && !cell.matches(".more") && !cell.querySelector("textarea")) edit(cell);
 });
-root.querySelector("[role=toolbar]")?.addEventListener("click", ({ target }) => commands[target.dataset.do]?.());
+root.querySelector("[role=toolbar]")?.addEventListener("click", ({ target, detail }) => {
+  const isSecondClick = detail > 1 && ["add", "copy", "delete", "toggle"].includes(target.dataset.do);
+  if (!isSecondClick) commands[target.dataset.do]?.();
+});
 document.addEventListener("keydown", (event) => {
   const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "z";
   if (!editable || !isUndo || event.target.matches("input, textarea")) return;
@@ -247,13 +276,15 @@ document.addEventListener("paste", (event) => {
 function pasted(block) {
   const rules = current ? allRules().slice(allRules().indexOf(ruleOf(current))) : [];
   const cells = current ? [...ruleOf(current).rows[0].cells].slice(current.cellIndex) : [];
+  const tokens = (some) => some.map(({ dataset }) => `${dataset.entry} ${dataset.token}`).join("\n");
   const isFiltered = Boolean(filter.elements.q.value || filter.elements.intent?.value);
   const hasNextPage = [...holder.querySelectorAll("[data-go]")].some((button) => Number(button.dataset.go) > Number(holder.firstElementChild.dataset.page));
   return {
     block,
     entry: rules[0]?.dataset.entry ?? "",
     columns: cells.filter((cell) => !cell.matches(".more")).map((cell) => cell.dataset.column).join("\n"),
-    rows: rules.map(({ dataset }) => `${dataset.entry} ${dataset.token}`).join("\n"),
+    rows: tokens(rules),
+    above: tokens(allRules().filter((rule) => !rules.includes(rule))),
     extend: !isFiltered && !hasNextPage,
   };
 }
