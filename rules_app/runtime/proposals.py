@@ -6,7 +6,7 @@ from typing import Any
 
 from rules_app import engine, language
 
-from .arguments import fields_by_argument
+from .arguments import Arguments, arguments_of, fields_by_argument
 
 # How many of the customer's latest messages a request keeps, for whoever has to approve it.
 MAX_SAID = 6
@@ -17,7 +17,8 @@ MAX_SAID_LENGTH = 20_000
 class Proposal:
     """`refusal` says why it cannot be put to the table. `dropped` entities had no evidence.
 
-    `said` are the customer's messages that led to it.
+    `said` are the customer's messages that led to it. With `is_call`, its entities were sent as this
+    tool's arguments. Otherwise they are whatever was found in the customer's words.
     """
 
     intent: str
@@ -26,6 +27,7 @@ class Proposal:
     dropped: dict[str, str] = field(default_factory=dict)
     confirm_effects: bool = False
     said: Sequence[str] = ()
+    is_call: bool = False
 
     @property
     def message(self) -> str:
@@ -50,6 +52,7 @@ def from_tool_call(name: str, arguments: object, entities: dict[str, Any]) -> Pr
 
 
 def under_field_names(proposal: Proposal, catalog: engine.Catalog) -> Proposal:
+    """A tool's call, with its arguments under the names of their fields."""
     fields = fields_by_argument(proposal.intent, catalog)
     entities: dict[str, Any] = {}
     for argument, value in proposal.entities.items():
@@ -57,7 +60,7 @@ def under_field_names(proposal: Proposal, catalog: engine.Catalog) -> Proposal:
         if entities.setdefault(name, value) != value:
             refusal = f"{engine.quote(name)} is given twice, with different values"
             return Proposal(proposal.intent, refusal=refusal)
-    return replace(proposal, entities=entities)
+    return replace(proposal, entities=entities, is_call=True)
 
 
 def texts_in(messages: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
@@ -102,7 +105,7 @@ def text_of(content: object) -> str:
 
 
 def screen(proposal: Proposal, rulebook: engine.Rulebook) -> Proposal:
-    """Refuse an unknown tool or argument, and resolve an alias.
+    """Refuse an unknown tool or argument, or another tool's argument, and resolve an alias.
 
     A tool may take a field of another source, or a rule's constant. Such an argument is known, and
     the engine ignores its value.
@@ -112,13 +115,17 @@ def screen(proposal: Proposal, rulebook: engine.Rulebook) -> Proposal:
     refusal = proposal.refusal
     if engine.scrub(intent) != intent or (catalog.intents and intent not in catalog.intents):
         refusal = engine.unknown("tool", intent, catalog.aliases)
-    elif strangers := proposal.entities.keys() - catalog.fields.keys():
-        strangers -= {name for rule in rulebook.rules for name in rule.instruction.constants}
-        arguments = [
-            name for name, spec in catalog.fields.items() if spec.source == "user" and name != "intent"
-        ]
-        refusal = refusal or "; ".join(
-            engine.unknown("argument", name, arguments) for name in sorted(strangers)[:5]
-        )
+    elif not refusal:
+        refusal = _wrong_arguments(proposal, rulebook, arguments_of(rulebook, intent))
     entities = {name: value for name, value in proposal.entities.items() if name in catalog.fields}
     return replace(proposal, intent=engine.scrub(intent)[:200], entities=entities, refusal=refusal)
+
+
+def _wrong_arguments(proposal: Proposal, rulebook: engine.Rulebook, arguments: Arguments) -> str:
+    """To drop one could do more than was asked: cancel a whole trip, where one flight was named."""
+    given = proposal.entities
+    if wrong := given.keys() - rulebook.catalog.fields.keys():
+        wrong -= {name for rule in rulebook.rules for name in rule.instruction.constants}
+    if proposal.is_call:
+        wrong |= {name for name in given.keys() & arguments.foreign if given[name] is not None}
+    return "; ".join(engine.unknown("argument", name, arguments.own) for name in sorted(wrong)[:5])
