@@ -11,6 +11,7 @@ from rules_app.browsing.connection import Sight, keep_screenshot, look, surround
 from rules_app.models import Pause, Run
 from rules_app.providers.services import endpoints
 from rules_app.runtime.gate import Call
+from rules_app.runtime.idempotency import id_for
 from rules_app.runtime.proposals import Proposal, under_field_names, with_evidence
 from rules_app.runtime.run_state import WAITING
 from rules_app.runtime.states import Conflict
@@ -97,11 +98,20 @@ class _Driver:
         step = Step(len(self.steps) + 1, [Action("", {})], plan, attempts=planner.attempts + actor.attempts)
         step.page = page
         if move := outcome.value:
-            step.actions = [Action(name, arguments) for name, arguments in move.actions]
+            step.actions = []
+            for name, arguments in move.actions:
+                step.actions.append(self._action(name, arguments, step.actions))
             step.last_step, step.next_goal = move.last_step, move.next_goal
         else:
             step.failure = outcome.failure
         return step
+
+    def _action(self, name: str, arguments: Data, beside: list[Action]) -> Action:
+        """Its id follows from the run and the call, so a run that a restore set back sends the same keys."""
+        action = Action(name, arguments)
+        earlier = sum(one.key == action.key for one in (*actions_in(self.steps), *beside))
+        action.request_id = str(id_for(str(self.run.pk), action.key, str(earlier)))
+        return action
 
     def _model(self) -> language.Model:
         sandbox = self.task.sandbox

@@ -25,11 +25,11 @@ def why_not_again(run: Run, rulebook: engine.Rulebook, action: Action, earlier: 
 
 
 def _what_counts(action: Action, rulebook: engine.Rulebook) -> Data:
-    """An argument that no rule of its tool reads cannot make it another effect."""
+    """An argument that no rule of its tool reads cannot make it another effect, nor can another spelling."""
     intent = intents_of(rulebook).get(action.name)
     given = under_field_names(Proposal(action.name, action.arguments), rulebook.catalog).entities
     return {
-        name: value
+        name: engine.folded(value)
         for name, value in given.items()
         if value is not None and (intent is None or name in intent.fields)
     }

@@ -2,23 +2,31 @@
 
 import time
 from collections.abc import Callable
+from itertools import count
 from uuid import UUID, uuid4
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db import connection
+from django.db.models import QuerySet, UUIDField
 from django.utils import timezone
 
 from audit_app import sql
 from audit_app.masking import keyed_hash
+from audit_app.models import Event
 from rules_app import engine, waiting
 from rules_app.jobs.leases import LEASE_SECONDS, lease_end, renewing
-from rules_app.models import Agent, StoredReply
+from rules_app.models import Agent, Run, Scan, StoredReply
 from rules_app.models.encryption import decrypt, encrypt
 
 from .answers import Answer
 from .states import Conflict
 
 _POLL_SECONDS = 0.05
+# A request's events outlast it, even when it is erased.
+_IN_USE = " UNION ALL ".join(
+    f"SELECT 1 FROM {model._meta.db_table} WHERE {column} = %s"
+    for model, column in ((Event, "request_id"), (Run, "id"), (Scan, "id"))
+)
 
 
 class KeyReused(Conflict):
@@ -38,7 +46,7 @@ def once(agent: Agent, key: str | None, call: object, work: Callable[[UUID], Ans
     if key is None:
         return work(uuid4()), False
     fingerprint = keyed_hash(engine.dump_json(call, sort_keys=True))
-    stored = _claim(keyed_hash(f"{agent.pk}:{key}"), fingerprint)
+    stored = _claim(keyed_hash(f"{agent.pk}:{key}"), fingerprint, id_for(agent.slug, key, fingerprint))
     if stored.sealed:
         return decrypt(stored.sealed), True
 
@@ -60,11 +68,25 @@ def once(agent: Agent, key: str | None, call: object, work: Callable[[UUID], Ans
     return answer, False
 
 
-def _claim(key: str, fingerprint: str) -> StoredReply:
+def id_for(*call: str) -> UUID:
+    """The id for a new request, run or scan, which the same call gets again from a database that has lost it.
+
+    A shop knows an action by its request's id, so after a restore it can tell a retry. Where an earlier call
+    has the id, as when a key is used again after its time, this one takes the next.
+    """
+    ids = (UUID(keyed_hash(engine.dump_json(["id", *call, use]))[:32], version=4) for use in count())
+    stored_as = UUIDField().get_db_prep_value
+    return next(one for one in ids if not sql.run(_IN_USE, [stored_as(one, connection)] * 3))
+
+
+def _claim(key: str, fingerprint: str, request_id: UUID) -> StoredReply:
     """The finished reply, or an empty one that is now ours to fill."""
     patience = time.monotonic() + settings.INTERLOCK_TURN_SECONDS + LEASE_SECONDS
     while time.monotonic() < patience:
-        if sql.upsert(new := sql.new(StoredReply, key=key, fingerprint=fingerprint, lease_ends=lease_end())):
+        new = sql.new(
+            StoredReply, key=key, fingerprint=fingerprint, request_id=request_id, lease_ends=lease_end()
+        )
+        if sql.upsert(new):
             return new
         if (stored := StoredReply.objects.filter(pk=key).first()) is None:
             continue

@@ -2,6 +2,7 @@ import time
 from copy import deepcopy
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
 
 from audit_app.models import Event
@@ -274,3 +275,20 @@ def test_neither_the_goal_nor_a_result_can_spell_a_chat_templates_markers(drive,
     drive(READ_BOTH[0], goal=f"Read plans {text}", max_steps=2)
     assert told(model)[0]["actions"][0]["result"] == {"text": text}
     assert not [mark for mark in ("<|", "[INST]", "[/INST]") for one in model.requests if mark in one.text]
+
+
+def test_a_run_that_is_started_again_after_a_restore_sends_the_same_keys(gate, model, shop):
+    writes = Writes(shop)
+    for steps in ([MAIL], [LIST, MAIL], [call("send_mail", text="Goodbye")]):
+        model.script(following(*steps, FINISH), phrasing=[])
+        with transaction.atomic():
+            gate.ok("runs", {"goal": "Say Hello or Goodbye", "context": {"user_id": "u1"}}, once="a")
+            run_jobs()
+            transaction.set_rollback(True)
+    first, again, other = (request.idempotency_key for request in writes.seen)
+    assert first == again != other
+
+
+def test_another_spelling_does_not_make_it_another_effect(drive):
+    run = drive(MAIL, call("send_mail", text="HELLO "), FINISH, goal="Say Hello")
+    assert statuses(run)[:2] == [["succeeded"], ["replied"]]
