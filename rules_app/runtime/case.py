@@ -30,6 +30,8 @@ class Case:
     `message` is the customer's words that led to it, a line or more each. `confirmation` is their yes:
     empty on the caller's word, and None until there is one. `question` is what they said yes to.
     `requesters` are those for whom the call said that it was made. `referred`: it has been before staff.
+    `worded_as` is the assistant's own wording of the question. `answered_in` marks the customer's turn
+    that last answered it.
 
     A sequence's instruction also has `steps`. `done` has the words for each of them that has succeeded.
     """
@@ -62,6 +64,8 @@ class Case:
     executions: list[dict[str, Any]] = field(default_factory=list)
     sensitive_names: list[str] = field(default_factory=list)
     sensitive_values: list[Any] = field(default_factory=list)
+    worded_as: str = ""
+    answered_in: str = ""
 
     @classmethod
     def of(cls, request: Request) -> "Case":
