@@ -25,4 +25,6 @@ class Writes:
             self.released.wait(120)
         if manner == "reset":
             raise ConnectionResetError
-        return (manner, {"error": "scripted"}) if isinstance(manner, int) else answer
+        if not isinstance(manner, int):
+            return answer
+        return manner, answer[1] if manner < 300 else {"error": "scripted"}

@@ -11,6 +11,7 @@ from .pauses import is_paused
 from .reports import conclude
 from .sending import Sent, describe, send
 from .states import Held, Status, holding
+from .success import judge
 
 # How often a retry looks whether its action is still paused.
 PAUSED_SECONDS = 5
@@ -39,6 +40,11 @@ def finish_attempt(begun: Held) -> Answer:
     built_in = SENDERS.get((step.run or {}).get("connection", ""))
     sent = built_in(begun) if built_in else send(request.agent, step.run, step.params, key)
     status, milliseconds = sent.status, round(1000 * (time.monotonic() - started))
+    response = sent.response
+    if status == Status.SUCCEEDED:
+        by_http = "connection" in (step.run or {})
+        status, why = judge(begun.step_action, step.params, sent.result, by_http=by_http)
+        response = ". ".join(filter(None, [response, why]))
     if status == Status.UNKNOWN and not step.effect:
         status = Status.FAILED
     elif status == Status.FAILED and attempt > 1:
@@ -51,7 +57,7 @@ def finish_attempt(begun: Held) -> Answer:
         held.log(
             Event.Kind.EXECUTION,
             {"reported": status, "attempt": attempt, "milliseconds": milliseconds, **begun.case.step_named},
-            {"result": sent.result, "response": sent.response},
+            {"result": sent.result, "response": response},
         )
     return answer(held.request, held.case)
 

@@ -12,13 +12,20 @@ from rules_app.errors import Refused
 from .answers import Answer, answer
 from .instructions import words_for, words_for_step
 from .states import TRANSITIONS, Conflict, Held, Status, holding
+from .success import judge
 
 
 def report_execution(*, request_id: UUID, caller: str, status: str, result: Any, step: int = 0) -> Answer:
-    """A report after the grant has expired settles its unknown outcome. `step` is that of a sequence."""
-    result = engine.scrub(result)
+    """A report after the grant has expired settles its unknown outcome. `step` is that of a sequence.
+
+    A report of success whose result is an error counts as what the result shows.
+    """
+    result, doubt = engine.scrub(result), ""
     with holding(request_id) as held:
-        case, conflict = held.case, _conflict(held, status, step)
+        case = held.case
+        if status == Status.SUCCEEDED and held.request.granted_at and step == case.step_number:
+            status, doubt = judge(held.step_action, case.step.params, result, by_http=False)
+        conflict = _conflict(held, status, step)
         if 0 < step <= len(case.done) and status == Status.SUCCEEDED and not case.by_console:
             return answer(held.request, case)
         named = case.step_named if step == case.step_number else {}
@@ -28,7 +35,9 @@ def report_execution(*, request_id: UUID, caller: str, status: str, result: Any,
             conclude(held, status, result)
         if conflict or not repeated:
             ours = {"reported": status, "caller": caller, "refused": conflict.code if conflict else None}
-            held.log(Event.Kind.EXECUTION, ours | named, {"result": result})
+            held.log(
+                Event.Kind.EXECUTION, ours | named | ({"doubt": doubt} if doubt else {}), {"result": result}
+            )
     if conflict:
         raise conflict
     return answer(held.request, case)

@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db import connections
 
 from rules_app import engine
+from rules_app.connections.results import error_in_effect
 from rules_app.connections.services import connections_for
 from rules_app.connections.transport import Answer, exchange, note_health, prepare
 from rules_app.handlers import Handler, NotDone, find_handler
@@ -96,7 +97,9 @@ def _request(agent: Agent, run: Data, params: Data, key: str) -> Sent:
     if isinstance(answer, Answer):
         return Sent(_meaning(answer.status), _result(answer.body), f"HTTP {answer.status}")
     if answer.status:
-        return Sent(_meaning(answer.status), response=f"HTTP {answer.status}, but the server {answer.why}")
+        # The body that was lost may have been an error.
+        status = Status.FAILED if _meaning(answer.status) == Status.FAILED else Status.UNKNOWN
+        return Sent(status, response=f"HTTP {answer.status}, but the server {answer.why}")
     return (
         _not_sent(f"the server {answer.why}")
         if answer.unsent
@@ -148,4 +151,7 @@ def _invoke(handler: Handler, params: Data, key: str) -> Sent:
     try:
         return Sent(Status.SUCCEEDED, engine.check_plain(engine.scrub(returned)), "The handler returned")
     except (engine.InvalidValue, RecursionError):
-        return Sent(Status.SUCCEEDED, response="The handler returned something that is not JSON data")
+        status = (
+            Status.UNKNOWN if error_in_effect(getattr(returned, "__dict__", returned)) else Status.SUCCEEDED
+        )
+        return Sent(status, response="The handler returned something that is not JSON data")
