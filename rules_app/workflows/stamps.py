@@ -22,7 +22,12 @@ _NAMES = {
 }
 _PERIODS = {re.sub("[. ]", "", name): start for start, names in _NAMES.items() for name in names.split("|")}
 _PERIOD = "|".join(sorted("|".join(_NAMES.values()).split("|"), key=len, reverse=True)).replace(".", r"\.? ?")
-_DATE = r"(?P<a>\d{1,4})(?P<mark>[./年년-] ?)(?P<b>\d{1,2})[./月월-] ?(?P<c>\d{1,4})(?:[.日일]| ?[гр]\.)?"
+# The Buddhist and the common era, which the year itself tells apart.
+_ERA = r"B\.?E\.?|A\.?D\.?|C\.?E\.?|[พค]\.ศ\."
+_DATE = (
+    rf"(?:(?:{_ERA}) ?)?(?P<a>\d{{1,4}})(?P<mark>[./年년-] ?)(?P<b>\d{{1,2}})[./月월-] ?(?:(?:{_ERA}) ?)?"
+    rf"(?P<c>\d{{1,4}})(?:[.日일]| ?[гр]\.| ?(?:{_ERA}))?"
+)
 _TIME = (
     rf"(?:(?P<before>{_PERIOD}) ?)?(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)"
     rf"(?:(?:[:.]| min )(?P<second>\d\d)(?: s)?)?(?: ?(?P<after>{_PERIOD})\.?| Uhr| น\.| ч\.)?"
