@@ -11,6 +11,16 @@ from typing import Any
 
 _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _MAX_TOKENS = 10**9
+_CUT_SHORT = re.compile("length|max.*tokens|context|error|abort|insufficient|timeout", re.IGNORECASE)
+
+# No model's context is smaller, so a smaller count says nothing of how much was read.
+SMALLEST_WINDOW = 500
+_PUNCTUATION = r"!-/:-@\[-`{-~"
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+# A word, a run of punctuation, or a few Chinese or Japanese characters. Each takes about a token or more.
+_PIECE = re.compile(rf"[{_UNSPACED}]{{1,3}}|[{_PUNCTUATION}]{{1,64}}|[^\s{_PUNCTUATION}{_UNSPACED}]{{1,12}}")
+_MOST_BYTES_PER_TOKEN = 7
+_NEAR_THE_WINDOW = 8
 
 
 @dataclass(frozen=True)
@@ -41,7 +51,23 @@ def read_completion(body: str) -> Completion:
     output = _count(data, "completion_tokens")
     # Most endpoints count reasoning within the completion. A smaller count shows one that does not.
     spoken = output - reasoning if output >= reasoning else output
-    return Completion(raw, problem, _count(data, "prompt_tokens"), spoken, reasoning)
+    # Likewise for the part of the prompt that was cached.
+    prompt = _count(data, "prompt_tokens")
+    cached = _count(data, "prompt_tokens_details", "cached_tokens") or _count(data, "cache_read_input_tokens")
+    return Completion(raw, problem, prompt if prompt >= cached else prompt + cached, spoken, reasoning)
+
+
+def was_cut(prompt: str, input_tokens: int) -> bool:
+    """Whether an endpoint counted too few tokens to have read it all. Some cut a prompt with no error.
+
+    Tokenizers differ, so the count must be far too low, unless it is also just the size of a usual window.
+    """
+    if input_tokens < SMALLEST_WINDOW:
+        return False
+    pieces = len(_PIECE.findall(prompt))
+    if abs(input_tokens - 2 ** round(math.log2(input_tokens))) <= _NEAR_THE_WINDOW:
+        return input_tokens < 0.8 * pieces
+    return input_tokens < min(pieces / 2, len(prompt.encode()) / _MOST_BYTES_PER_TOKEN)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -66,7 +92,8 @@ def _words(message: dict[str, Any], finish: object) -> tuple[str, str]:
     text = content if isinstance(content, str) else ""
     if message.get("refusal") or finish == "content_filter":
         return str(message.get("refusal") or text), "the model refused"
-    if finish == "length":
+    is_still_thinking = text.lstrip().startswith("<think>") and "</think>" not in text
+    if is_still_thinking or (isinstance(finish, str) and _CUT_SHORT.search(finish)):
         return text, "it was cut short"
     if calls := message.get("tool_calls") or message.get("function_call"):
         return text or json.dumps(calls), "it calls a tool, although none was offered"

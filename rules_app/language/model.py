@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from rules_app.engine import InvalidValue, scrub
 from rules_app.pulse import note_call
 
-from .completions import Completion, read_completion, retry_after
+from .completions import Completion, read_completion, retry_after, was_cut
 from .dialects import Endpoint, dialect_of, remember
 
 if TYPE_CHECKING:
@@ -121,6 +121,10 @@ class Model:
             note_call("provider", endpoint.name, "" if response.status == 200 else completion.problem)
             if response.status == 200:
                 remember(endpoint, dialect)
+                prompt = "\n".join(message["content"] for message in messages)
+                if was_cut(prompt, completion.input_tokens):
+                    attempt["problem"] = prompt_cut(len(prompt), completion.input_tokens)
+                    raise _GaveUp(attempt["problem"])
                 return completion, attempt
             if plainer := dialect.plainer(response.status, response.body, with_schema=bool(question.schema)):
                 dialect, waited = plainer, 0.0
@@ -161,6 +165,13 @@ def for_the_record(attempts: Sequence[dict[str, Any]]) -> tuple[dict[str, Any], 
     """The figures apart from the words, so that masking a number cannot touch a count of tokens."""
     figures = [{key: value for key, value in one.items() if key not in _WORDS} for one in attempts]
     return {"model_calls": figures}, {"model_words": [[one.get(key) for key in _WORDS] for one in attempts]}
+
+
+def prompt_cut(characters: int, tokens: int) -> str:
+    return (
+        f"the prompt was cut: {characters:,} characters were sent, and only {tokens:,} tokens were read, "
+        "so the model needs a larger context window"
+    )
 
 
 def _error(response: "Response") -> Completion:

@@ -18,6 +18,11 @@ from .items import Item
 from .scanning import Result, extract
 from .services import end
 
+_UNSURE = (
+    "The provider did not say how many tokens it read, so it may have cut this long prompt. "
+    "An item with no finding may not have been read."
+)
+
 
 @dataclass(frozen=True)
 class _Parcel:
@@ -106,8 +111,10 @@ def _keep(scan: Scan, parcel: _Parcel, result: Result) -> None:
     usage |= {f"{kind}_tokens": count for kind, count in result.tokens.items()}
     Scan.objects.filter(pk=scan.pk).update(usage=usage)
     if result.failure:
-        end(scan, Scan.Status.STOPPED, f"The model gave no findings: {result.failure}.")
-    elif end(scan, Scan.Status.DONE):
+        answered = any(result.tokens.values())
+        lead = "The items have not been checked" if answered else "The model gave no findings"
+        end(scan, Scan.Status.STOPPED, f"{lead}: {result.failure}.")
+    elif end(scan, Scan.Status.DONE, _UNSURE if result.is_unsure else ""):
         left = dict(scan.items.filter(verdict="selected").select_for_update().values_list("number", "pk"))
         rows: dict[str | None, int | None] = {parcel.read[number].id: pk for number, pk in left.items()}
         # If an item was erased meanwhile, so are its findings, and those that name no item.
