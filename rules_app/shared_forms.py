@@ -54,7 +54,7 @@ def shared_form(
                 kept = ", ".join(f"“{label}”" for label in merge.kept)
                 messages.info(request, f"Meanwhile someone else changed {kept}. Their change is kept.")
         form.is_valid()  # Now, so that the field below stays out of its cleaned data.
-    state = {"inputs": inputs_of(current), "offers": offers, "about": about}
+    state = {"inputs": _inputs(current), "offers": offers, "about": about}
     form.fields[SEEN] = _Seen(required=False, initial=signing.dumps(state, salt=_SALT, compress=True))
     return form
 
@@ -74,7 +74,7 @@ class _Merge:
         self.offers: Inputs = {}
         self.kept: list[str] = []
         self.clashes: list[dict[str, str]] = []
-        self.theirs, base = inputs_of(current), dict(seen["inputs"] or {})
+        self.theirs, base = _inputs(current), dict(seen["inputs"] or {})
         for old, new in getattr(current, "renamed", {}).items():
             if old in base and old not in self.theirs:
                 base[new] = base.pop(old)
@@ -84,7 +84,7 @@ class _Merge:
             for name in base.keys() - self.theirs.keys()
             if isinstance(base[name], str) and (typed := data.get(name, "").strip()) not in ("", base[name])
         ]
-        self.sent = inputs_of(build(self.data))
+        self.sent = _inputs(build(self.data))
         self.mine = {
             name: value if name in base or seen["inputs"] is None else self.theirs[name]
             for name, value in self.sent.items()
@@ -184,7 +184,7 @@ class _Merge:
         return "\n".join(f"{self._label(name)}: " * (len(said) > 1) + text for name, text in said.items())
 
 
-def inputs_of(form: Any) -> Inputs:
+def _inputs(form: Any) -> Inputs:
     """What a browser sends for each input, in a form that can be compared. Secrets are left out."""
     inputs = {
         field.name: _value(field)
@@ -192,7 +192,7 @@ def inputs_of(form: Any) -> Inputs:
         if not field.field.disabled and field.widget_type != "password"
     }
     if getattr(form, ROWS, None) is not None:
-        inputs[ROWS] = [row for row in map(inputs_of, form.rows) if any(row.values())]
+        inputs[ROWS] = [row for row in map(_inputs, form.rows) if any(row.values())]
     return inputs
 
 

@@ -13,7 +13,6 @@ from rules_app import engine
 from rules_app.access import PageRequest, agent_page, require
 from rules_app.errors import Refused, refuse_if_invalid
 from rules_app.models import Version
-from rules_app.shared_forms import inputs_of
 from rules_app.storage import Data, rulebook_of
 
 from .inputs import SituationForm, sample_texts, texts_from, texts_of
@@ -54,7 +53,8 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
     if (opened or "run" in request.POST) and form.is_valid():
         try:
             run = simulate(request.agent, rulebook, {"intent": intent or None} | form.cleaned_data, live=live)
-            inputs = inputs_of(form) | {"intent": intent, "mode": "live" if live else "hand"}
+            inputs = {name: texts.get(name, "") for name in form.fields}
+            inputs |= {"intent": intent, "mode": "live" if live else "hand"}
             signed = {"scenario": as_scenario(run), "inputs": inputs, "opened": context["scenario_stamp"]}
             context |= {
                 "run": run,
