@@ -8,12 +8,21 @@ from typing import TypedDict
 from django.db import transaction
 
 from audit_app.models import RequestSummary
+from rules_app.checks import analysis_of, refuse_if_blocked
 from rules_app.errors import Refused
 from rules_app.models import Agent, Trial, Version
 
 from .agents import lock_agent
-from .publishing import announce_rollback, make_live, publishing
-from .trials import begin_trial, end_trial, lock_running, record_trial
+from .publishing import announce_rollback, make_live, publishing, refuse_if_unreviewed
+from .trials import (
+    begin_trial,
+    end_its_shadow,
+    end_trial,
+    lock_running,
+    may_go_live,
+    record_trial,
+    refuse_if_unproven,
+)
 
 # Rates are taken over this many of a version's newest requests, so a late fault is not drowned by good days.
 WINDOW = 1000
@@ -45,16 +54,24 @@ def start_canary(*, version: Version, actor: str, revision: str, limits: Limits)
     if version.is_open:
         with publishing(version, actor, revision) as (agent, how):
             return begin_trial(agent, version, Trial.Kind.CANARY, actor, f"{summary}, {how}", **limits)
+    analysis = analysis_of(version)
     with transaction.atomic():
         agent = lock_agent(version.agent_id)
-        if version.status != Version.Status.PUBLISHED or version.was_live or version.base_id != agent.live_id:
+        version.agent.refresh_from_db()
+        if not may_go_live(version):
             raise Refused(f"{str(version).capitalize()} cannot be a canary. Start a new draft from it.")
+        refuse_if_blocked(analysis)
+        refuse_if_unreviewed(version)
+        refuse_if_unproven(version)
+        end_its_shadow(agent, version, actor)
         return begin_trial(agent, version, Trial.Kind.CANARY, actor, f"{summary}, again", **limits)
 
 
 @transaction.atomic
 def adjust_canary(*, trial: Trial, actor: str, limits: Limits) -> None:
     lock_running(trial)
+    if limits["share"] > trial.share:
+        refuse_if_unproven(trial.version)
     before = {name: getattr(trial, name) for name in limits}
     if before != limits:
         Trial.objects.filter(pk=trial.pk).update(**limits)
@@ -70,7 +87,10 @@ def adjust_canary(*, trial: Trial, actor: str, limits: Limits) -> None:
 
 @transaction.atomic
 def promote_canary(*, trial: Trial, actor: str) -> None:
-    make_live(lock_running(trial), trial.version, actor, f"Promoted {trial.version} from its canary")
+    agent = lock_running(trial)
+    refuse_if_unproven(trial.version)
+    end_its_shadow(agent, trial.version, actor)
+    make_live(agent, trial.version, actor, f"Promoted {trial.version} from its canary")
 
 
 @transaction.atomic

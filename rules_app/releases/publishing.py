@@ -19,7 +19,7 @@ from rules_app.webhooks.sending import notify
 from .agents import create_agent, lock_agent
 from .drafts import store_draft
 from .review import approvals_lacking, approvers, lock_as_seen, refuse_if_behind
-from .trials import end_trial, shadow_standing
+from .trials import end_its_shadow, end_trial, refuse_if_unproven
 
 
 def publish_version(*, version: Version, actor: str, revision: str, past_review: bool = False) -> None:
@@ -42,21 +42,19 @@ def publishing(
         lock_as_seen(version, revision if revision == checked else "")
         refuse_if_behind(version)
         if not past_review:
-            _refuse_if_unreviewed(version)
-        if lacking := shadow_standing(version)["lacking"]:
-            raise Refused(f"This version needs {counted(lacking, 'more reviewed day')} in shadow first.")
+            refuse_if_unreviewed(version)
+        refuse_if_unproven(version)
         approved_by = approvers(version)
         version.edits.all().delete()
         version.status, version.digest = Version.Status.PUBLISHED, digest
         version.published_by, version.published_at = actor, timezone.now()
         version.save()
-        if agent.shadow and agent.shadow.version_id == version.pk:
-            end_trial(agent, agent.shadow, actor, "it was promoted", promoted=True)
+        end_its_shadow(agent, version, actor)
         how = f"approved by {', '.join(approved_by)}" if approved_by else "without review"
         yield agent, "past review, as the operator" if past_review else how
 
 
-def _refuse_if_unreviewed(version: Version) -> None:
+def refuse_if_unreviewed(version: Version) -> None:
     if lacking := approvals_lacking(version):
         raise Refused(f"This version needs {counted(lacking, 'more approval')} before it can be published.")
 
@@ -94,6 +92,8 @@ def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: s
                 "or set the days in shadow to 0 in the agent's settings."
             )
         version = store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin)
+        if publish:
+            refuse_if_unproven(version)
     if publish:
         publish_version(version=version, actor=actor, revision=str(version.revision), past_review=True)
     return version

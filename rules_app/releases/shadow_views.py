@@ -52,6 +52,7 @@ def shadow(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
         "day": day,
         "today": timezone.localdate(),
         "markable": request.may["comment"] and day not in reviewers,
+        "may_overrule": shadows.may_overrule(agent, trial, request.user),
         "kinds": kinds.order_by("result", "-count")[:PAGE_SIZE],
         "page": Paginator(that_day.filter(result="different").order_by("pk"), PAGE_SIZE).get_page(
             request.GET.get("page")
@@ -83,7 +84,7 @@ def mark(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
     trial, form = _shadow(agent, trial_id), MarkForm(request.POST)
     with flashed(request):
         refuse_if_invalid(form)
-        shadows.mark(trial=trial, actor=request.user.username, **form.cleaned_data)
+        shadows.mark(trial=trial, user=request.user, **form.cleaned_data)
     return _back(request, trial_id)
 
 

@@ -12,17 +12,19 @@ from rules_app.authoring.editor import lock_open
 from rules_app.changes import record_on
 from rules_app.checks import behaviour_of
 from rules_app.errors import Refused
-from rules_app.models import Comparison, ReviewedDay, Trial, Version
+from rules_app.models import Agent, Comparison, ReviewedDay, Trial, Version
 
 from .agents import approvals_needed, lock_agent
-from .trials import begin_trial, end_trial, lock_running
+from .trials import begin_trial, end_trial, lock_running, may_go_live
 
 
 @transaction.atomic
 def start_shadow(*, version: Version, actor: str) -> Trial:
-    """One of the same draft that an edit has outdated gives way."""
+    """One of the same draft that an edit has outdated gives way. A canary may still lack its days."""
     agent = lock_agent(version.agent_id)
-    lock_open(version)
+    version.agent.refresh_from_db()
+    if version.is_open or not may_go_live(version):
+        lock_open(version)
     if agent.shadow and agent.shadow.version_id == version.pk and is_outdated(agent.shadow):
         end_trial(agent, agent.shadow, actor, "its draft was edited")
     return begin_trial(agent, version, Trial.Kind.SHADOW, actor, f"Started {version} in shadow")
@@ -52,10 +54,16 @@ def days_of(trial: Trial) -> QuerySet[Comparison, Any]:
     )
 
 
+def may_overrule(agent: Agent, trial: Trial, user: Any) -> bool:
+    """Whether they may change other people's marks, and review days."""
+    edited = approvals_needed(agent) and trial.version.editors.filter(pk=user.pk).exists()
+    return bool(user.has_perm("agent.review", agent)) and not edited
+
+
 @transaction.atomic
-def mark(*, trial: Trial, actor: str, comparison_id: int, right: bool, alike_up_to: int | None = None) -> int:
+def mark(*, trial: Trial, user: Any, comparison_id: int, right: bool, alike_up_to: int | None = None) -> int:
     """Say whether the candidate was right. `alike_up_to` takes in that day's unmarked ones of its kind."""
-    lock_agent(trial.agent_id)
+    agent, actor = lock_agent(trial.agent_id), user.username
     one = trial.comparisons.filter(pk=comparison_id, result="different").first()
     if one is None:
         raise Refused("This shadow has no such disagreement.")
@@ -65,6 +73,11 @@ def mark(*, trial: Trial, actor: str, comparison_id: int, right: bool, alike_up_
     if alike_up_to:
         chosen = trial.comparisons.filter(
             day=one.day, result="different", change=one.change, right=None, pk__lte=alike_up_to
+        )
+    elif one.right is not None and one.marked_by != actor and not may_overrule(agent, trial, user):
+        raise Refused(
+            f"{one.marked_by} has marked that one. "
+            "Only a reviewer who did not edit this version can change it."
         )
     if count := chosen.update(right=right, marked_by=actor):
         word = "right" if right else "wrong"
@@ -82,7 +95,7 @@ def review_day(*, trial: Trial, user: Any, day: date) -> None:
         raise Refused("The shadow decided no real request on that day.")
     if counts["unmarked"]:
         raise Refused("First mark each of that day's disagreements right or wrong.")
-    if approvals_needed(agent) and trial.version.editors.filter(pk=user.pk).exists():
+    if not may_overrule(agent, trial, user):
         raise Refused("You edited this version, so someone else must review its days.")
     if not ReviewedDay.objects.get_or_create(trial=trial, day=day, defaults={"reviewed_by": user.username})[
         1

@@ -1,16 +1,29 @@
 """What shadows and canaries share: an agent has at most one of each, and their ends are recorded."""
 
-from typing import Any
+from typing import Any, TypedDict
 
+from django.db.models import Count, Max
 from django.utils import timezone
 
 from audit_app.recording import Change
+from audit_app.wording import counted
 from rules_app.changes import record_on
 from rules_app.checks import behaviour_of
 from rules_app.errors import Refused
 from rules_app.models import Agent, Comparison, ReviewedDay, Trial, Version
 
 from .agents import lock_agent
+
+
+class Standing(TypedDict):
+    """A version's reviewed days in shadow, its marks of wrong, and the newest shadow that has one."""
+
+    days: int
+    needed: int
+    lacking: int
+    wrong: int
+    wrong_in: int | None
+    possible: bool
 
 
 def begin_trial(
@@ -60,12 +73,49 @@ def shadows_of(version: Version) -> list[Trial]:
     return list(version.trials.filter(kind=Trial.Kind.SHADOW, behaviour=behaviour_of(version)))
 
 
-def shadow_standing(version: Version) -> dict[str, int]:
-    shadows = shadows_of(version)
-    days = ReviewedDay.objects.filter(trial__in=shadows).values("day").distinct().count()
-    needed = version.agent.shadow_days if version.agent.live_id else 0
-    wrong = Comparison.objects.filter(trial__in=shadows, result="different", right=False).count()
-    return {"days": days, "needed": needed, "lacking": max(0, needed - days), "wrong": wrong}
+def may_go_live(version: Version) -> bool:
+    """It is a draft, or a canary of the live version that is running or was rolled back."""
+    was_canary = version.status == Version.Status.PUBLISHED and not version.was_live
+    return version.is_open or (was_canary and version.base_id == version.agent.live_id)
+
+
+def shadow_standing(version: Version) -> Standing:
+    """A mark of wrong holds for every version that does just the same, so a copy does not shed it."""
+    agent = version.agent
+    days = ReviewedDay.objects.filter(trial__in=shadows_of(version)).values("day").distinct().count()
+    needed = agent.shadow_days if agent.live_id else 0
+    alike = agent.trials.filter(kind=Trial.Kind.SHADOW, behaviour=behaviour_of(version))
+    if agent.live and behaviour_of(agent.live) == behaviour_of(version):
+        alike = alike.none()  # Publishing it would change no decision.
+    marks = Comparison.objects.filter(trial__in=alike, result="different", right=False)
+    wrong = marks.aggregate(count=Count("pk"), trial=Max("trial"))
+    return {
+        "days": days,
+        "needed": needed,
+        "lacking": max(0, needed - days),
+        "wrong": wrong["count"],
+        "wrong_in": wrong["trial"],
+        "possible": bool(agent.live_id) and may_go_live(version),
+    }
+
+
+def refuse_if_unproven(version: Version) -> None:
+    """Every step that gives a version more real requests asks this, with its agent locked."""
+    version.agent.refresh_from_db()
+    standing = shadow_standing(version)
+    if wrong := standing["wrong"]:
+        raise Refused(
+            f"In shadow, people marked {counted(wrong, 'decision')} of these rules wrong. "
+            "Mend the rules, or have a reviewer correct the marks."
+        )
+    if lacking := standing["lacking"]:
+        raise Refused(f"This version needs {counted(lacking, 'more reviewed day')} in shadow first.")
+
+
+def end_its_shadow(agent: Agent, version: Version, actor: str) -> None:
+    """The version is about to decide real requests. `agent` is locked."""
+    if agent.shadow and agent.shadow.version_id == version.pk:
+        end_trial(agent, agent.shadow, actor, "it was promoted", promoted=True)
 
 
 def _point(agent: Agent, kind: str, trial: Trial | None) -> None:
