@@ -7,7 +7,7 @@ from contextlib import suppress
 from email.utils import parseaddr
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 import dj_database_url
@@ -72,6 +72,14 @@ def public_url() -> SplitResult | None:
     )
 
 
+def proxies() -> int | None:
+    """None if the operator has not said how many there are."""
+    text = os.environ.get("INTERLOCK_PROXIES", "").strip()
+    if not re.fullmatch("[0-9]?", text):
+        raise ImproperlyConfigured(f"INTERLOCK_PROXIES: expected a number from 0 to 9, not {text!r}")
+    return int(text) if text else None
+
+
 def model() -> dict[str, str] | None:
     name, key, url = (
         os.environ.get(n, "").strip() for n in ("INTERLOCK_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL")
@@ -109,10 +117,19 @@ def broker() -> str:
         if not url or (
             parts.scheme in ("redis", "rediss") and parts.port != 0 and re.fullmatch("/?[0-9]*", parts.path)
         ):
-            return url
+            return _verifying(url) if parts.scheme == "rediss" else url
     raise ImproperlyConfigured(
         "CELERY_BROKER_URL: expected redis://HOST:PORT/0; leave it unset to do without"
     )
+
+
+def _verifying(url: str) -> str:
+    """kombu checks no certificate unless the address tells it to."""
+    address, _, query = url.partition("?")
+    options = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"} | dict(parse_qsl(query))
+    if not re.fullmatch("required|optional|none|CERT_(REQUIRED|OPTIONAL|NONE)", options["ssl_cert_reqs"]):
+        raise ImproperlyConfigured("CELERY_BROKER_URL: expected ssl_cert_reqs to be required or none")
+    return f"{address}?{urlencode(options)}"
 
 
 def mail_server() -> tuple[str, int, bool, bool]:
@@ -129,7 +146,9 @@ def mail_server() -> tuple[str, int, bool, bool]:
         raise ImproperlyConfigured(f"EMAIL_PORT: expected a number from 1 to 65535, not {port!r}")
     if starttls and tls:
         raise ImproperlyConfigured("EMAIL_USE_TLS: set this or EMAIL_USE_SSL, but not both")
-    return host, int(port), starttls, tls
+    # A password is sent in clear only if the operator has turned STARTTLS off.
+    protect = os.environ.get("EMAIL_HOST_PASSWORD") and not tls and not os.environ.get("EMAIL_USE_TLS")
+    return host, int(port), starttls or bool(protect), tls
 
 
 def mail_account(*, required: bool) -> tuple[str, str, str]:

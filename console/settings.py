@@ -33,7 +33,8 @@ EMAIL_HOST, EMAIL_PORT, EMAIL_USE_TLS, EMAIL_USE_SSL = environment.mail_server()
 EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, DEFAULT_FROM_EMAIL = environment.mail_account(required=bool(EMAIL_HOST))
 EMAIL_TIMEOUT = 10
 
-CELERY_BROKER_URL = environment.broker()
+# Celery prefers the variable CELERY_BROKER_URL, just as it was typed, to all but the other two settings.
+CELERY_BROKER_URL = CELERY_BROKER_READ_URL = CELERY_BROKER_WRITE_URL = environment.broker()
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "interlock"
@@ -60,6 +61,7 @@ if _url := environment.public_url():
         SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
         SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 365 * 86400, True, True
 INTERLOCK_URL = f"{_url.scheme}://{_url.netloc}" if _url else ""
+INTERLOCK_PROXIES = environment.proxies()
 
 INSTALLED_APPS = [
     "console",
@@ -130,7 +132,8 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 SESSION_COOKIE_AGE = 12 * 60 * 60
 CSRF_FAILURE_VIEW = "console.errors.csrf_failure"
-AXES_FAILURE_LIMIT = 10
+AXES_FAILURE_LIMIT = "console.accounts.lockouts.tries_allowed"
+AXES_CLIENT_IP_CALLABLE = "console.accounts.lockouts.source_of"
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_LOCKOUT_TEMPLATE = "console/locked_out.html"

@@ -12,6 +12,8 @@ from console.models import Membership, User
 from rules_app.errors import Refused
 from rules_app.models import Agent
 
+from .sessions import end_sessions
+
 _RECORDED = ("username", "email", "is_superuser", "is_active")
 
 
@@ -35,6 +37,9 @@ def update_user(*, actor: str, user_id: int, email: str, is_superuser: bool, is_
     before = _facts(user)
     user.email, user.is_superuser, user.is_active = email, is_superuser, is_active
     user.save(update_fields=_RECORDED)
+    # On reactivation too: an earlier release, or an operator's SQL, may have left some.
+    if before["is_active"] != is_active:
+        end_sessions(user)
     if before != _facts(user):
         change = Change("user", before, _facts(user))
         record_change(actor=actor, summary=f"Changed the user {user.username}", changes=[change])

@@ -51,7 +51,10 @@ def finish(request: HttpRequest) -> HttpResponse:
             "iss": {"essential": True, "values": [issuer.rstrip("/"), issuer.rstrip("/") + "/"]},
             "sub": {"essential": True},
         }
-        claims = provider.authorize_access_token(request, claims_options=expected)["userinfo"]
+        token = provider.authorize_access_token(request, claims_options=expected)
+        claims = token["userinfo"]
+        if _groups_in(claims) is None and "userinfo_endpoint" in provider.load_server_metadata():
+            claims = _with_more(claims, provider.userinfo(token=token))
     except Exception:  # The library passes on whatever its HTTP client and its JOSE parser raise.
         logger.warning("A single sign-on was not accepted", exc_info=True)
         return _refuse(request, "The provider's answer was not accepted. Try again.")
@@ -69,9 +72,19 @@ def finish(request: HttpRequest) -> HttpResponse:
 
 def admit(claims: Mapping[str, Any]) -> User:
     """Someone who has left every mapped group is refused, and loses the roles that they had."""
-    config = settings.INTERLOCK_OIDC
-    groups = claims.get(config["groups_claim"])
-    groups = groups if isinstance(groups, list) else [groups]
+    config, groups = settings.INTERLOCK_OIDC, _groups_in(claims)
+    if groups is None:
+        # They may have too many groups to list, or none left. So they neither lose their roles nor use them.
+        too_many = "_claim_names" in claims or claims.get("hasgroups")
+        why = (
+            "You are in too many groups for the provider to list them"
+            if too_many
+            else "The provider did not say which groups you are in"
+        )
+        raise Refused(
+            f"{why}, so you were not signed in. "
+            f"Ask whoever runs Interlock about the claim “{config['groups_claim']}”."
+        )
     grants = [(slug, role) for group, slug, role in config["roles"] if group in groups]
     with transaction.atomic():
         user = User.objects.filter(identity=_identity(claims)).first()
@@ -83,6 +96,22 @@ def admit(claims: Mapping[str, Any]) -> User:
     if not user.is_active:
         raise Refused("Your account has been deactivated.")
     return user
+
+
+def _groups_in(claims: Mapping[str, Any]) -> list[Any] | None:
+    """None if the claim is absent, which is not the same as empty. Dots in its name may lead into objects."""
+    name: str = settings.INTERLOCK_OIDC["groups_claim"]
+    found: Any = claims
+    for key in [name] if name in claims else name.split("."):
+        found = found.get(key) if isinstance(found, Mapping) else None
+    return found if isinstance(found, list) else [found] if isinstance(found, str) else None
+
+
+def _with_more(claims: Mapping[str, Any], userinfo: Mapping[str, Any]) -> dict[str, Any]:
+    """The ID token still says who it is."""
+    if userinfo.get("sub") != claims["sub"]:
+        raise ValueError("the provider's userinfo is about someone else")
+    return {**claims, **userinfo, "iss": claims["iss"]}
 
 
 def _provider() -> Any:

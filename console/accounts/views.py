@@ -16,6 +16,7 @@ from rules_app.models import Agent
 
 from . import services
 from .forms import ExistingUserForm, NewUserForm, RolesForm
+from .lockouts import remember_browser
 from .permissions import DESCRIPTIONS
 from .sessions import limit_session
 
@@ -29,7 +30,7 @@ class SignIn(LoginView):
     def form_valid(self, form: Any) -> HttpResponse:
         response = super().form_valid(form)
         limit_session(self.request.session)
-        return response
+        return remember_browser(response, form.get_user())
 
 
 @site_page
@@ -74,7 +75,7 @@ def change_password(request: PageRequest) -> HttpResponse:
         services.set_password(actor=request.user.username, user=request.user, password=password)
         update_session_auth_hash(request, request.user)
         messages.success(request, "Your password is changed.")
-        return redirect("home")
+        return remember_browser(redirect("home"), request.user)
     return render(request, "console/password.html", {"form": form})
 
 

@@ -46,6 +46,20 @@ def test_a_deactivated_user_is_signed_out_at_once(root, desk):
     assert client.get("/agents/desk/").status_code == 302
 
 
+@pytest.mark.parametrize("by_the_page", [True, False])
+def test_reactivating_a_user_does_not_revive_their_session(root, desk, by_the_page):
+    bea, boss = person("bea", desk, "author"), signed_in(root)
+    old = signed_in(bea)
+    boss.post(f"/users/{bea.pk}/", {"email": "bea@example.com", "is_active": "on"})
+    assert old.get("/agents/desk/").status_code == 200
+    if by_the_page:
+        boss.post(f"/users/{bea.pk}/", {"email": ""})
+    else:
+        User.objects.filter(pk=bea.pk).update(is_active=False)
+    boss.post(f"/users/{bea.pk}/", {"is_active": "on"})
+    assert [one.get("/agents/desk/").status_code for one in (old, boss, signed_in(bea))] == [302, 200, 200]
+
+
 def test_roles_take_effect_at_once_and_are_recorded(desk):
     boss, bea = signed_in(person("boss", desk, "administrator")), person("bea")
     assert signed_in(bea).get("/agents/desk/").status_code == 404

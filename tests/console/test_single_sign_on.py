@@ -36,7 +36,11 @@ class Provider(BaseHTTPRequestHandler):
             "jwks_uri": f"{url}/keys",
         }
         endpoints = {"authorization_endpoint": f"{url}/authorize", "token_endpoint": f"{url}/token"}
-        self.answer(
+        if self.path == "/userinfo":
+            return self.answer(*self.server.userinfo)
+        if self.server.userinfo:
+            endpoints["userinfo_endpoint"] = f"{url}/userinfo"
+        return self.answer(
             200, {"keys": [KEY.as_dict(private=False)]} if self.path == "/keys" else metadata | endpoints
         )
 
@@ -73,13 +77,15 @@ def sign_on(desk, settings, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     settings.INTERLOCK_OIDC = environment.single_sign_on()
 
-    def sign_on(*groups, key=KEY, state=None, after="/agents/desk/", **changes):
+    def sign_on(*groups, key=KEY, state=None, after="/agents/desk/", userinfo=None, **changes):
+        server.userinfo = userinfo
         client, now = Client(), int(time.time())
         server.asked = asked = dict(
             parse_qsl(urlsplit(client.get("/sso/", {"next": after})["Location"]).query)
         )
         claims = {"iss": server.url, "aud": "interlock", "iat": now, "exp": now + 60, "nonce": asked["nonce"]}
         claims |= {"sub": "u-1", "preferred_username": "mei", "groups": list(groups)} | changes
+        claims = {name: value for name, value in claims.items() if value is not None}
         server.token = jwt.encode({"alg": "RS256", "kid": "one"}, claims, key)
         return client.get(asked["redirect_uri"], {"code": "c", "state": state or asked["state"]}, follow=True)
 
@@ -122,6 +128,37 @@ def test_groups_become_roles_and_follow_the_provider_at_each_sign_in(sign_on):
 def test_an_answer_that_is_not_the_providers_for_this_sign_in_admits_nobody(sign_on, fault):
     assert "was not accepted" in words(sign_on("ops", **fault))
     assert not User.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("more", "why"),
+    [
+        ({}, "did not say which groups"),
+        ({"userinfo": (200, {"sub": "u-1"})}, "did not say which groups"),
+        ({"_claim_names": {"groups": "src1"}, "userinfo": (200, {"sub": "u-1"})}, "too many groups"),
+        ({"userinfo": (500, {})}, "was not accepted"),
+        ({"userinfo": (200, {"sub": "u-2", "groups": []})}, "was not accepted"),
+    ],
+)
+def test_a_token_with_no_groups_claim_takes_no_role_away_and_admits_nobody(sign_on, more, why):
+    sign_on("ops", "Support Leads")
+    page = sign_on(groups=None, **more)
+    assert why in words(page) and page.client.get("/audit/").status_code == 302
+    assert roles() == (True, {"desk": {"author"}})
+
+
+def test_groups_that_only_userinfo_has_count_even_when_there_are_none(sign_on):
+    page = sign_on(groups=None, userinfo=(200, {"sub": "u-1", "groups": ["ops"]}))
+    assert (page.redirect_chain, roles()) == ([("/agents/desk/", 302)], (True, {}))
+    assert "None of your groups" in words(sign_on(groups=None, userinfo=(200, {"sub": "u-1", "groups": []})))
+    assert roles() == (False, {})
+
+
+@pytest.mark.parametrize("claims", [{"realm.roles": ["ops"]}, {"realm": {"roles": ["ops"]}}])
+def test_the_claim_may_have_dots_in_its_name_or_be_nested(sign_on, settings, claims):
+    settings.INTERLOCK_OIDC |= {"groups_claim": "realm.roles"}
+    sign_on(**claims)
+    assert roles() == (True, {})
 
 
 def test_a_name_never_leads_into_an_existing_account(sign_on):
