@@ -7,12 +7,15 @@ from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.views import LoginView
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from console.models import Membership, User
-from rules_app.access import PageRequest, agent_page, site_page
+from rules_app import engine
+from rules_app.access import PageRequest, ShownOnce, agent_page, site_page
 from rules_app.errors import flashed, shown_on
 from rules_app.models import Agent
+from rules_app.shared_forms import shared_form
 
 from . import services
 from .forms import ExistingUserForm, NewUserForm, RolesForm
@@ -46,7 +49,9 @@ def users(request: PageRequest) -> HttpResponse:
 @site_page
 def user(request: PageRequest, user_id: int) -> HttpResponse:
     person = get_object_or_404(User, pk=user_id)
-    form = ExistingUserForm(request.POST or None, initial=vars(person))
+    form = shared_form(
+        request, request.POST or None, lambda data: ExistingUserForm(data, initial=vars(person))
+    )
     if form.is_valid():
         with shown_on(form):
             services.update_user(actor=request.user.username, user_id=user_id, **form.cleaned_data)
@@ -84,8 +89,13 @@ def people(request: PageRequest, agent: Agent) -> HttpResponse:
     if request.method == "POST":
         form = RolesForm(request.POST)
         if form.is_valid():
-            services.set_roles(actor=request.user.username, agent=agent, **form.cleaned_data)
-            messages.success(request, f"Saved the roles of {form.cleaned_data['user']}.")
+            person, roles = form.cleaned_data["user"], form.cleaned_data["roles"]
+            if "had" in request.POST:
+                # What another administrator has given or taken since the page was drawn stays so.
+                held = list(person.memberships.filter(agent=agent).values_list("role", flat=True))
+                roles = engine.merge(request.POST["had"].split(), roles, held, listed=lambda _: True).value
+            services.set_roles(actor=request.user.username, agent=agent, user=person, roles=roles)
+            messages.success(request, f"Saved the roles of {person}.")
         else:
             messages.error(request, "Choose a person and their roles.")
         return redirect("people", agent.slug)
@@ -104,4 +114,5 @@ def people(request: PageRequest, agent: Agent) -> HttpResponse:
 
 
 def _show_password(request: PageRequest, username: str, password: str) -> HttpResponse:
-    return render(request, "console/new_password.html", {"username": username, "password": password})
+    context = {"username": username, "password": password}
+    return ShownOnce(request, "console/new_password.html", context, url=reverse("users"))
