@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .actions import Action
+from .cel.syntax import keys_named
 from .document import (
     FieldSpec,
     IntentSpec,
@@ -13,6 +14,7 @@ from .document import (
     Settings,
 )
 from .expressions import Expression
+from .lookback import ALL_DAYS, days_read, reads_times
 from .scope import Scope
 from .structures import Structures
 from .templates import PathTemplate, Template
@@ -70,12 +72,54 @@ class Catalog:
         found = (name for name in self.closure(names) if name in self.fields)
         return [name for name in found if self.fields[name].source != "state"]
 
-    @property
+    @cached_property
+    def live(self) -> frozenset[str]:
+        """The names that are made from a lookup, the time, or what has happened so far."""
+        found = self.reads.keys() - self.fields.keys()
+        for name in self.order:
+            if not found.isdisjoint(self.reads[name]):
+                found.add(name)
+        return frozenset(found)
+
+    @cached_property
+    def sensitive(self) -> tuple[str, ...]:
+        return tuple(name for name, spec in self.fields.items() if spec.sensitive)
+
+    @cached_property
+    def recalled(self) -> tuple[str, ...]:
+        """The computed fields that a later decision may look for among this one's `facts`."""
+        readers = (*self.history_readers, *self._readers_of("run"))
+        keys = {key for reader in readers for key in keys_named(reader.tree)}
+        return tuple(name for name in self.expressions if name in keys and "facts" in keys)
+
+    @cached_property
     def history_readers(self) -> list[Expression]:
-        prechecks = [check.expression for action in self.actions.values() for check in action.prechecks]
-        lists = [lookup.each for lookup in self.lookups.values() if lookup.each]
-        return [one for one in (*self.expressions.values(), *prechecks, *lists) if "history" in one.reads]
+        return self._readers_of("history")
 
     @property
     def reads_history(self) -> bool:
         return bool(self.history_readers)
+
+    @cached_property
+    def history_days(self) -> int:
+        """How far back live `history` reaches: as the settings say, or as far as an expression reads.
+
+        One with no limit of its own reads everything, unless it leaves time to a setting that was made.
+        """
+        days = [self.settings.history_days]
+        for reader in self.history_readers:
+            if (own := days_read(reader)) is not None:
+                days.append(own)
+            elif reads_times(reader) or not self.sets_history_days:
+                days.append(ALL_DAYS)
+        return max(days)
+
+    @property
+    def sets_history_days(self) -> bool:
+        """A default is never stored, so writing it out is the same as leaving it out."""
+        return "history_days" in self.settings.to_data()
+
+    def _readers_of(self, name: str) -> list[Expression]:
+        prechecks = [check.expression for action in self.actions.values() for check in action.prechecks]
+        lists = [lookup.each for lookup in self.lookups.values() if lookup.each]
+        return [one for one in (*self.expressions.values(), *prechecks, *lists) if name in one.reads]

@@ -1,4 +1,4 @@
-"""Finding the names that a CEL expression reads. The CEL library does not expose its syntax tree."""
+"""An expression's tokens, and the places of names and strings in it, even if it does not parse."""
 
 import re
 from ast import literal_eval
@@ -10,7 +10,8 @@ _TOKEN = re.compile(
       //[^\n]*
     | (?:[bB]?[rR]|[rR][bB])(?:'''.*?'''|\"\"\".*?\"\"\"|'[^']*'|"[^"]*")
     | [bB]?(?:'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")
-    | `[^`]*` | [0-9][0-9A-Za-z_]* | [A-Za-z_][A-Za-z0-9_]* | \.\? | [=!]= | \S
+    | 0[xX][0-9A-Fa-f]+[uU]? | [0-9]+[uU] | (?:[0-9]*\.)?[0-9]+(?:[eE][-+]?[0-9]+)?
+    | `[^`]*` | [A-Za-z_][A-Za-z0-9_]* | \.\? | [=!<>]= | && | \|\| | \S
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -18,8 +19,8 @@ IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _KEYWORDS = {"true", "false", "null", "in"}
 _NAMESPACES = {"cel", "math", "lists", "strings", "optional"}
 # A macro's first argument names a local variable, which is in scope after this many commas.
-_MACROS = dict.fromkeys(("all", "exists", "exists_one", "map", "filter", "sortBy", "optMap", "optFlatMap"), 1)
-_MACROS["bind"] = 2
+MACROS = dict.fromkeys(("all", "exists", "exists_one", "map", "filter", "sortBy", "optMap", "optFlatMap"), 1)
+MACROS["bind"] = 2
 
 Span = tuple[int, int]
 
@@ -46,8 +47,8 @@ def references(source: str) -> list[Reference]:
     for at, token in enumerate(tokens):
         word = words[at]
         if word in ("(", "[", "{"):
-            is_macro = word == "(" and words[at - 1] in _MACROS and words[at - 2] == "."
-            brackets.append(_Bracket(words[at + 1], _MACROS[words[at - 1]]) if is_macro else _Bracket())
+            is_macro = word == "(" and words[at - 1] in MACROS and words[at - 2] == "."
+            brackets.append(_Bracket(words[at + 1], MACROS[words[at - 1]]) if is_macro else _Bracket())
         elif word in (")", "]", "}"):
             del brackets[-1:]
         elif word == "," and brackets:
@@ -105,9 +106,13 @@ def resulting_literals(source: str, text: str) -> list[Span]:
     ]
 
 
+def tokenize(source: str) -> list[re.Match[str]]:
+    return [token for token in _TOKEN.finditer(source) if not token[0].startswith("//")]
+
+
 def _tokens(source: str) -> tuple[list[re.Match[str]], list[str]]:
     """The tokens, and their text with enough padding to look a few past either end."""
-    tokens = [token for token in _TOKEN.finditer(source) if not token[0].startswith("//")]
+    tokens = tokenize(source)
     return tokens, [token[0] for token in tokens] + [""] * 4
 
 

@@ -91,19 +91,27 @@ def evaluate(table: Table, facts: Facts) -> Evaluation:
         evaluation.action = evaluation.action or instruction.action
     else:
         evaluation = attempt
-    return _with_sensitive_values(evaluation)
+    return _for_the_record(evaluation)
 
 
 def evaluate_step(rule: Rule, step: Action, facts: Facts) -> Evaluation:
     constants = rule.instruction.action.share_of(step, rule.instruction.constants)
     attempt = _attempt(rule, replace(rule.instruction, action=step, constants=constants), facts)
-    return _with_sensitive_values(_wait([(None, attempt)], facts) if isinstance(attempt, Gap) else attempt)
+    return _for_the_record(_wait([(None, attempt)], facts) if isinstance(attempt, Gap) else attempt)
 
 
-def _with_sensitive_values(evaluation: Evaluation) -> Evaluation:
-    """Whoever logs it must know every sensitive value that the lookups brought in."""
-    facts = evaluation.facts
-    facts.resolve_without_lookups(n for n, spec in facts.catalog.fields.items() if spec.sensitive)
+def _for_the_record(evaluation: Evaluation) -> Evaluation:
+    """Whoever logs it must know every sensitive value that the lookups brought in.
+
+    Later decisions must find the facts that they look for, whichever branches this one took.
+    """
+    facts, catalog = evaluation.facts, evaluation.facts.catalog
+    if evaluation.decision.outcome in ("execute", "hold"):
+        facts.resolve(facts.passed_over(catalog.recalled))
+    facts.resolve_without_lookups(catalog.sensitive)
+    for name in facts.passed_over(catalog.sensitive):
+        if any(used in catalog.lookups and used in facts.values for used in catalog.closure([name])):
+            facts.resolve([name])
     return evaluation
 
 
@@ -111,18 +119,11 @@ def _attempt(rule: Rule | None, instruction: Instruction, facts: Facts) -> Evalu
     action = instruction.action
     if action.effect and facts.situation.confirm_effects and "confirmation" not in instruction.requires:
         instruction = replace(instruction, requires=("confirmation", *instruction.requires))
-    checked = [name for precheck in action.prechecks for name in precheck.expression.reads]
-    facts.resolve(instruction.needs)
-    if gap := facts.gap_in(instruction.needs):
+    if gap := _lacking(instruction, facts):
         return gap
-    if nulls := [
-        name for name in instruction.needs if name in action.not_null and facts.values[name] is None
-    ]:
-        return Gap(f"{nulls[0]} has no value", tuple(nulls))
-    facts.resolve(checked)
     results: list[dict[str, Any]] = []
-    for precheck in action.prechecks:
-        result = _precheck(precheck, facts)
+    for number, precheck in enumerate(action.prechecks, 1):
+        result = _precheck(precheck, action.prechecks[number:], facts)
         if isinstance(result, Gap):
             return result
         results.append({"expr": precheck.expression.source, "result": result})
@@ -140,13 +141,38 @@ def _attempt(rule: Rule | None, instruction: Instruction, facts: Facts) -> Evalu
     return evaluation
 
 
-def _precheck(precheck: Precheck, facts: Facts) -> str | Gap:
-    if gap := facts.gap_in(precheck.expression.reads):
-        return "assumed" if facts.situation.assume_prechecks else gap
+def _lacking(instruction: Instruction, facts: Facts) -> Gap | None:
+    """All that it needs and does not have, whether missing or a null that will not do."""
+    action, needs = instruction.action, instruction.needs
+    facts.resolve(needs)
+    if action.steps and facts.gap_in(needs):
+        needs = _needs_of_sequence(instruction, facts)
+    gap = facts.gap_in(needs)
+    nulls = tuple(name for name in needs if name in action.not_null and facts.values.get(name, True) is None)
+    if gap:
+        return replace(gap, roots=gap.roots + nulls)
+    return Gap(f"{nulls[0]} has no value", nulls) if nulls else None
+
+
+def _needs_of_sequence(instruction: Instruction, facts: Facts) -> tuple[str, ...]:
+    """Of the inputs that its steps' prechecks name, it needs only those that they may come to read."""
+    action = instruction.action
+    wanted = facts.inputs_for(check.expression for part in action.parts for check in part.prechecks)
+    wanted.update(
+        action.shows, action.not_null, action.spec.exclusive, *(step.needs for step in action.steps)
+    )
+    wanted.update(instruction.content.fields if instruction.content else ())
+    return tuple(name for name in instruction.needs if name in wanted)
+
+
+def _precheck(precheck: Precheck, later: Sequence[Precheck], facts: Facts) -> str | Gap:
     try:
-        return "passed" if facts.evaluate(precheck.expression) is True else "failed"
+        value = facts.evaluate(precheck.expression, [one.expression for one in later])
     except ExpressionError as error:
         return Gap(f"the precheck {precheck.expression.source}: {error}", unavailable=True)
+    if isinstance(value, Gap):
+        return "assumed" if facts.situation.assume_prechecks else value
+    return "passed" if value is True else "failed"
 
 
 def _words(evaluation: Evaluation, instruction: Instruction) -> str:

@@ -1,9 +1,11 @@
 """The names that a rulebook's expressions, templates and cells may use."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from .cel.past import RECORDS, Past
 from .document import FieldSpec
 from .expressions import Expression, compile_expression
 from .problems import InvalidValue, unknown
@@ -26,8 +28,7 @@ class Scope:
         return self.fields[name]
 
     def expression(self, source: str) -> Expression:
-        names = (*self.fields, *self.lookups, *AMBIENT)
-        return compile_expression(source, names, self._of_type("date"), self.timezone)
+        return compile_expression(source, self._names, self._past, self.timezone)
 
     def text(self, source: str) -> Template:
         return Template(source, self.fields, (*self._objects, "result"))
@@ -36,8 +37,24 @@ class Scope:
         return PathTemplate(source, self.fields, (*self._objects, *self.lookups, *["each"] * each))
 
     @cached_property
-    def _objects(self) -> list[str]:
-        return self._of_type("object")
+    def _names(self) -> Mapping[str, None]:
+        return dict.fromkeys((*self.fields, *self.lookups, *AMBIENT))
 
-    def _of_type(self, kind: str) -> list[str]:
-        return [name for name, spec in self.fields.items() if spec and spec.type == kind]
+    @cached_property
+    def _past(self) -> Mapping[str, Past]:
+        """A field that is made of past actions' values is compared as they are."""
+        sources = {name: spec.expr for name, spec in self.fields.items() if spec and spec.expr}
+        past, waiting = dict(RECORDS), list(RECORDS)
+        while waiting:
+            used = waiting.pop()
+            for name in (name for name, source in sources.items() if used in source):
+                with suppress(InvalidValue):
+                    held = compile_expression(sources[name], self._names, past, self.timezone).past
+                    if held > past.get(name, Past.NO):
+                        past[name] = held
+                        waiting.append(name)
+        return past
+
+    @cached_property
+    def _objects(self) -> list[str]:
+        return [name for name, spec in self.fields.items() if spec and spec.type == "object"]

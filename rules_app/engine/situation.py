@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
-from .cel_runtime import local_time
+from .cel.functions import local_time
 from .expressions import HISTORY_KEYS
 from .plain import check_plain, scrub
 from .problems import InvalidValue, quote, unknown

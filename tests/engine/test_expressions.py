@@ -122,7 +122,6 @@ def test_two_missing_fields_are_not_equal():
 @pytest.mark.parametrize(
     ("expr", "kind", "why"),
     [
-        ("price * 2 > 1", "boolean", "write `2.0` for `2`"),
         ("order.text > 1000", "boolean", "No matching overloads"),
         ("1 / 0", "integer", "divide by zero"),
         ("1.0 / 0.0", "number", "not a finite number"),
@@ -146,7 +145,7 @@ def test_any_other_failure_makes_even_an_optional_field_unavailable(expr, kind, 
     [
         ("prise > 1", "did you mean `price`?"),
         ("price >", "Syntax error"),
-        ("2.5 * 2 > 1", "write `2.0` for `2`"),
+        ("2.5 * 'two' > 1", "no matching overload"),
         ("round(2.5) > 1", "no such function that takes these arguments"),
         ("!x", "depends on itself"),
         ("true || " * 2000 + "true", "split it"),

@@ -25,15 +25,15 @@ def limit(expr, **amount):
 @pytest.mark.parametrize(
     ("spec", "expr", "value", "reason"),
     [
-        ({"type": "number"}, "sum([]) + amount", LONG, "state_unavailable"),
-        ({"type": "number"}, "sum([]) + amount", 2**53 + 1, "state_unavailable"),
-        ({"type": "integer"}, "sum([amount])", 2**63 + 1, "state_unavailable"),
-        ({"type": "list", "items": "number"}, "sum(amount)", [LONG], "state_unavailable"),
+        ({"type": "number"}, "sum([]) + amount", LONG, "refused"),
+        ({"type": "number"}, "sum([]) + amount", 2**53 + 1, "refused"),
+        ({"type": "integer"}, "sum([amount])", 2**63 + 1, "refused"),
+        ({"type": "list", "items": "number"}, "sum(amount)", [LONG], "refused"),
         (
             {"type": "object", "properties": {"a": "number"}},
             "amount.a + 0.0",
             {"a": LONG},
-            "state_unavailable",
+            "refused",
         ),
         ({"type": "number"}, "sum([]) + amount", Decimal("199.990000000000000000"), "matched"),
         ({"type": "number"}, "sum([]) + amount", 0.1 + 0.2, "matched"),
@@ -41,13 +41,12 @@ def limit(expr, **amount):
         ({"type": "integer"}, "sum([amount])", 2**53 + 1, "refused"),
     ],
 )
-def test_an_expression_fails_on_an_input_that_it_would_round(source, key, spec, expr, value, reason):
+def test_an_expression_sees_every_digit_of_an_input(source, key, spec, expr, value, reason):
     evaluation = evaluate(limit(expr, **spec, **{"from": source}), **{key: {"amount": value}})
     assert evaluation.decision.reason == reason
-    assert ("amount has a number with more digits" in evaluation.why) == (reason == "state_unavailable")
 
 
-def test_a_precheck_fails_on_it_too_but_a_cell_compares_it_exactly():
+def test_a_precheck_and_a_cell_both_compare_it_exactly():
     rulebook = engine.build(
         {
             "fields": {"amount": {"type": "number", "from": "user"}},
@@ -59,12 +58,9 @@ def test_a_precheck_fails_on_it_too_but_a_cell_compares_it_exactly():
         }
     )
     reasons = [rulebook.decide({"intent": intent, "amount": LONG}).reason for intent in ("pay", "other")]
-    assert reasons == ["state_unavailable", "refused"]
+    assert reasons == ["precheck_failed", "refused"]
 
 
-def test_a_lookups_long_number_is_rounded():
+def test_a_lookups_long_number_is_not_rounded():
     rulebook = limit("order.total + 0.0", type="number", **{"from": "user"})
-    assert (
-        evaluate(rulebook, state={"order": {"total": Decimal("0.10000000000000001")}}).decision.rule
-        == "within"
-    )
+    assert evaluate(rulebook, state={"order": {"total": LONG}}).decision.rule == "over"

@@ -1,0 +1,121 @@
+"""What the CEL library does for us: checking an expression, and the functions on text and times."""
+
+import re
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Any
+
+from cel_expr_python import cel
+from cel_expr_python.ext import ext_bindings, ext_lists, ext_math, ext_optional, ext_strings
+
+from ..cel_source import substitute, tokenize
+from ..problems import InvalidValue, quote
+from .values import INTEGERS, Absent, Failure, Unsigned, Whole, mismatch
+
+TYPE_NAMES = {"bool", "bytes", "double", "dyn", "int", "list", "map", "null_type", "string", "type", "uint"}
+
+_COMPILE_ERROR = re.compile(r"ERROR: <input>:-?\d+:-?\d+: (.*)")
+_NO_OVERLOAD = re.compile(r"no matching overload for '(.*)' applied to '(.*)'")
+_NUMBER_TYPES = {"int", "uint", "double"}
+_LONG_INTEGER = re.compile(r"[0-9]{19,900}")
+# The library takes these only for a variable that is declared as such.
+_DECLARED = {datetime: "TIMESTAMP", timedelta: "DURATION", Unsigned: "UINT", bytes: "BYTES"}
+
+
+@lru_cache(maxsize=512)
+def _environment(variables: frozenset[tuple[str, str]]) -> Any:
+    types = cel.Type
+    ours = {
+        "sum": [(types.DYN, [types.LIST])],
+        "round": [(types.DYN, [number, types.INT]) for number in (types.INT, types.DOUBLE)],
+        "local_time": [(types.TIMESTAMP, [kind]) for kind in (types.STRING, types.TIMESTAMP)],
+    }
+    functions = [
+        cel.FunctionDecl(name, [cel.Overload(f"{name}_{number}", *form) for number, form in enumerate(forms)])
+        for name, forms in ours.items()
+    ]
+    extensions = [
+        ext_bindings.ExtBindings(),
+        ext_lists.ExtLists(),
+        ext_math.ExtMath(),
+        ext_optional.ExtOptional(),
+        ext_strings.ExtStrings(),
+    ]
+    declared = {name: getattr(types, kind) for name, kind in variables}
+    return cel.NewEnv(variables=declared, functions=functions, extensions=extensions)
+
+
+def check(source: str, reads: Collection[str]) -> None:
+    """Refuse bad syntax, unknown functions and wrong types. Numbers of any kind and length may mix."""
+    variables = {name: f"{name}__" if name in TYPE_NAMES else name for name in reads}
+    source = substitute(source, lambda name: variables.get(name, name))
+    for token in reversed(tokenize(source)):
+        if _LONG_INTEGER.fullmatch(token[0]):
+            source = f"{source[: token.start()]}1{source[token.end() :]}"
+    declared = frozenset((name, "TIMESTAMP" if name == "now" else "DYN") for name in variables.values())
+    try:
+        _environment(declared).compile(source)
+    except RuntimeError as error:
+        for message in _COMPILE_ERROR.findall(str(error)) or [str(error)]:
+            if not _only_mixes_numbers(message):
+                raise InvalidValue(_explain(message)) from None
+
+
+def _only_mixes_numbers(message: str) -> bool:
+    found = _NO_OVERLOAD.search(message)
+    if not found:
+        return False
+    function, types = found[1], set(re.findall(r"[\w.]+", found[2]))
+    if function == "_%_" or function.startswith("math."):
+        return types <= _NUMBER_TYPES | {"dyn"}
+    return len(types & _NUMBER_TYPES) > 1
+
+
+def call(function: str, *operands: Any) -> Any:
+    """`function` starts with a dot if it is a method of the first operand."""
+    program = _program(function, tuple(_DECLARED.get(type(operand), "DYN") for operand in operands))
+    if program is None:
+        raise mismatch(function, *operands)
+    try:
+        return _run(program, {f"x{number}": operand for number, operand in enumerate(operands)})
+    except Failure as failure:
+        if "No matching overloads" in str(failure):
+            raise mismatch(function, *operands) from None
+        raise
+
+
+def literal(token: str) -> Any:
+    """The value of a string or bytes literal."""
+    return _run(_environment(frozenset()).compile(token), {})
+
+
+@lru_cache(maxsize=512)
+def _program(function: str, types: tuple[str, ...]) -> Any:
+    names = [f"x{number}" for number in range(len(types))]
+    start, rest = (names[0], names[1:]) if function.startswith(".") else ("", names)
+    environment = _environment(frozenset(zip(names, types, strict=True)))
+    try:
+        return environment.compile(f"{start}{function}({', '.join(rest)})")
+    except RuntimeError:
+        return None
+
+
+def _run(program: Any, data: dict[str, Any]) -> Any:
+    try:
+        result = program.eval(data={name: int(v) if type(v) in INTEGERS else v for name, v in data.items()})
+        value, kind = result.plain_value(), result.type()
+    except (RuntimeError, ValueError, OverflowError, SystemError) as error:
+        raise Failure(_explain(str(error.__cause__ or error))) from None
+    if kind == cel.Type.ERROR:
+        raise (Absent if "null_type" in value.split('"')[0] else Failure)(_explain(value))
+    if type(value) is int:
+        return Unsigned(value) if kind == cel.Type.UINT else Whole(value)
+    return bytes(value) if type(value) is bytearray else value
+
+
+def _explain(message: str) -> str:
+    message = re.sub(r"^[A-Z_]+: | \[[A-Z_]+\]$| \(in container ''\)", "", message.strip())
+    if found := re.match(r"undeclared reference to '(.*)'", message):
+        return f"there is no name {quote(found[1])}, and no such function that takes these arguments"
+    return message

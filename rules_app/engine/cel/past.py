@@ -1,0 +1,89 @@
+"""Which parts of an expression hold values of past actions. Those are compared whatever their spelling."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import Any
+
+from ..sameness import folded
+from .functions import FUNCTIONS, Function, as_result
+from .syntax import Call, Literal, Macro, Name, Node
+from .values import Failure, equal
+
+
+class Past(IntEnum):
+    NO = 0
+    ENTRIES = 1
+    VALUES = 2
+
+
+RECORDS = {"history": Past.ENTRIES, "run": Past.ENTRIES}
+
+_KEYS = dict.fromkeys(("params", "facts", "result"), Past.VALUES) | dict.fromkeys(
+    ("done", "read"), Past.ENTRIES
+)
+_CARRIERS = {
+    "+",
+    "?",
+    "[,]",
+    "{,}",
+    "dyn",
+    "string",
+    "optional.of",
+    ".or",
+    ".orValue",
+    ".value",
+    ".first",
+    ".last",
+}
+_CARRIERS |= {".slice", ".flatten", ".distinct", ".sort", ".reverse", ".join", ".split", ".substring"}
+_CARRIERS |= {".replace", ".trim", ".lowerAscii", ".upperAscii", ".format"}
+
+
+def past_in(node: Node, names: Mapping[str, Past]) -> Past:
+    match node:
+        case Name(name):
+            return names.get(name, Past.NO)
+        case Call("." | ".?" | "[]" | "[?]", (holder, key)):
+            held = past_in(holder, names)
+            if held is Past.ENTRIES and isinstance(key, Literal) and isinstance(key.value, str):
+                return _KEYS.get(key.value, Past.NO)
+            return held
+        case Call("?:", (_, then, otherwise)):
+            return max(past_in(then, names), past_in(otherwise, names))
+        case Call(function, operands) if function in _CARRIERS:
+            return max((past_in(operand, names) for operand in operands), default=Past.NO)
+        case Macro("filter" | "sortBy", target):
+            return past_in(target, names)
+        case Macro("map" | "bind" | "optMap" | "optFlatMap", target, variable, body):
+            return past_in(body[-1], {**names, variable: past_in(target, names)})
+    return Past.NO
+
+
+def _folded(value: Any) -> Any:
+    try:
+        return value if type(value) is bool else folded(value if type(value) is str else as_result(value))
+    except Failure:
+        return value
+
+
+def _same(left: Any, right: Any) -> bool:
+    return equal(left, right) or equal(_folded(left), _folded(right))
+
+
+def _among(item: Any, holder: Any) -> bool:
+    return bool(FUNCTIONS["in"](item, holder) or FUNCTIONS["in"](_folded(item), _folded(list(holder))))
+
+
+def _distinct(items: Any) -> Any:
+    kept: dict[str, Any] = {}
+    for item in FUNCTIONS[".distinct"](items):
+        kept.setdefault(repr(_folded(item)), item)
+    return list(kept.values())
+
+
+FOLDING: dict[str, Function] = {
+    "==": _same,
+    "!=": lambda left, right: not _same(left, right),
+    "in": _among,
+    ".distinct": _distinct,
+}

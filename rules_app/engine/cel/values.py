@@ -1,0 +1,140 @@
+"""The values inside an expression, and the ways in which a part of one can fail to have a value.
+
+Plain data is used as it is, so a lookup's result is never copied. A plain `int` is therefore a number like
+any other, and only a `Whole` divides as an integer.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+MAX_SIZE = 1_000_000
+
+
+class Whole(int):
+    """A declared integer, a size, or an integer literal."""
+
+    __slots__ = ()
+
+
+class Unsigned(int):
+    """CEL's `uint`."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True)
+class Type:
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Maybe:
+    """CEL's optional. `NOTHING` is the only empty one."""
+
+    value: Any
+
+
+NOTHING = Maybe(None)
+INTEGERS = frozenset({int, Whole, Unsigned})
+NUMBERS = INTEGERS | {Decimal, Fraction}
+
+
+class NoValue(Exception):
+    """`&&`, `||`, `all` and `exists` pass over this, if another operand settles their result."""
+
+
+class Failure(NoValue):
+    """An operation cannot be done."""
+
+
+class Absent(Failure):
+    """An operation met a null, or a key or an index that is not there."""
+
+
+class Unknown(NoValue):
+    """`names` were read and have no value. Once they have one, those in `beyond` may be read too."""
+
+    def __init__(self, names: tuple[str, ...], beyond: tuple[str, ...] = ()) -> None:
+        self.names = names
+        self.beyond = beyond
+
+    def joined(self, other: NoValue | None) -> "Unknown":
+        if not isinstance(other, Unknown):
+            return self
+        names, beyond = dict.fromkeys(self.names + other.names), dict.fromkeys(self.beyond + other.beyond)
+        return Unknown(tuple(names), tuple(beyond))
+
+
+class TooMuch(Exception):
+    """The expression takes too much work. Nothing passes over this."""
+
+    def __init__(self, what: str = f"the expression works through more than {MAX_SIZE:,} values") -> None:
+        super().__init__(what)
+
+
+_TYPE_NAMES: dict[type, str] = {
+    type(None): "null_type",
+    bool: "bool",
+    Unsigned: "uint",
+    int: "int",
+    Whole: "int",
+    Decimal: "double",
+    Fraction: "double",
+    str: "string",
+    bytes: "bytes",
+    list: "list",
+    dict: "map",
+    datetime: "timestamp",
+    timedelta: "duration",
+    Type: "type",
+    Maybe: "optional",
+}
+
+
+def type_name(value: object) -> str:
+    kind = type(value)
+    return _TYPE_NAMES.get(kind) or next(
+        (name for base, name in _TYPE_NAMES.items() if issubclass(kind, base)), kind.__name__
+    )
+
+
+def mismatch(function: str, *operands: object) -> Failure:
+    """The failure of a function that does not take values of these types."""
+    if any(operand is None for operand in operands):
+        return Absent(f"`{function}` met a null")
+    return Failure(f"No matching overloads found: {function}({', '.join(map(type_name, operands))})")
+
+
+def equal(left: Any, right: Any) -> bool:
+    """Numbers are equal by value, at any depth. Unlike in Python, `true` is not 1."""
+    if type(left) is str:
+        return bool(left == right)
+    pairs = [(left, right)]
+    for _ in range(MAX_SIZE):
+        one, other = pairs.pop()
+        if isinstance(one, list):
+            if not isinstance(other, list) or len(one) != len(other):
+                return False
+            pairs += zip(one, other, strict=True)
+        elif isinstance(one, dict):
+            if not isinstance(other, dict) or len(one) != len(other):
+                return False
+            if not all(has_key(other, key) for key in one):
+                return False
+            pairs += ((item, other[key]) for key, item in one.items())
+        elif type(one) is Maybe and type(other) is Maybe and NOTHING not in (one, other):
+            pairs.append((one.value, other.value))
+        elif one != other or (type(one) is bool) != (type(other) is bool):
+            return False
+        if not pairs:
+            return True
+        if len(pairs) > MAX_SIZE:
+            break
+    raise TooMuch
+
+
+def has_key(mapping: dict[Any, Any], key: Any) -> bool:
+    return key in mapping and (key not in (0, 1) or any(equal(key, one) for one in mapping))

@@ -1,0 +1,96 @@
+import pytest
+
+from rules_app import engine
+
+ALL = 36_500
+D = "duration('2160h')"
+ONCE = "history.exists(h, h.params.order_id == order_id)"
+
+
+def rulebook_with(*exprs, **settings):
+    fields = {f"x{n}": {"type": "boolean", "from": "state", "expr": expr} for n, expr in enumerate(exprs)}
+    fields["order_id"] = {"type": "string", "from": "user"}
+    return engine.build({"fields": fields, "rules": []} | settings)
+
+
+@pytest.mark.parametrize(
+    ("expr", "days"),
+    [
+        ("order_id == ''", 31),
+        ("history.exists(h, now - h.at < duration('24h'))", 31),
+        (f"history.exists(h, h.action == 'A' && now - h.at < {D})", 90),
+        (f"history.exists(h, h.at >= now - {D})", 90),
+        (f"history.exists_one(h, {D} > now - h['at'])", 90),
+        (f"history.exists(h, h.at + {D} + duration('1s') > now)", 91),
+        (f"history.exists(h, !(now - h.at > {D}))", 90),
+        (f"history.all(h, h.action != 'A' || now - h.at > {D})", 90),
+        ("history.exists(h, (now - h.at).getHours() <= 2160)", 91),
+        (f"sum(history.filter(h, h.action == 'A').filter(p, now - p.at < {D}).map(h, h.params.n)) > 1", 90),
+        (f"sum(history.map(h, now - h.at < {D}, h.params.n)) > 1", 90),
+        (f"cel.bind(since, now - {D}, cel.bind(past, history, past.exists(h, h.at > since)))", 90),
+        (f"history.exists(h, now - h.at < duration('1h') || now - h.at < {D})", 90),
+        ("history.exists(h, now - h.at < duration('17520h'))", 730),
+        (ONCE, ALL),
+        ("size(history) > 0", ALL),
+        (f"history.exists(h, now - h.at > {D})", ALL),
+        (f"history.all(h, now - h.at < {D})", ALL),
+        (f"history.exists(h, h.action == 'A' || now - h.at < {D})", ALL),
+        (f"history.exists(h, now - h.at < {D} && size(history) > 1)", ALL),
+        (f"size(history.filter(h, now - h.at < {D} && history.exists(p, p.action == h.action))) > 0", ALL),
+        (f"history.exists(h, history.exists(p, now - h.at < {D}))", ALL),
+        (f"history.exists(now, now.at > now.at - {D})", ALL),
+        ("history.exists(h, now - h.at < duration(order_id))", ALL),
+        ("history.exists(h, h.at.getFullYear() == now.getFullYear())", ALL),
+    ],
+)
+def test_history_reaches_as_far_as_an_expression_reads(expr, days):
+    assert rulebook_with(expr).catalog.history_days == days
+
+
+@pytest.mark.parametrize(
+    ("expr", "days"),
+    [
+        (ONCE, 10),
+        (f"history.exists(h, now - h.at < {D})", 90),
+        ("history.exists(h, h.at.getFullYear() == now.getFullYear())", ALL),
+    ],
+)
+def test_a_setting_limits_only_an_expression_that_says_nothing_of_time(expr, days):
+    assert rulebook_with(expr, history_days=10).catalog.history_days == days
+
+
+def test_a_precheck_counts_too_and_the_document_stays_as_it_was_written():
+    action = {"level": "none", "prechecks": [{"expr": f"!history.exists(h, now - h.at < {D})"}]}
+    rulebook = rulebook_with(actions={"A": action})
+    assert rulebook.catalog.history_days == 90
+    assert "history_days" not in rulebook.document
+
+
+@pytest.mark.parametrize("past", ["#r1005 ", "＃Ｒ１００５"])
+@pytest.mark.parametrize(
+    ("expr", "holds"),
+    [
+        (ONCE, True),
+        ("history.all(h, order_id != h['params'].?order_id.orValue(''))", False),
+        ("order_id in history.map(h, h.params.order_id)", True),
+        ("history.exists(h, h.params.order_id in {order_id: 1})", True),
+        ("size((history.map(h, h.params.order_id) + [order_id]).distinct()) == 1", True),
+        ("order_id in past_ids", True),
+        ("history.exists(h, h.result.number == '1005')", True),
+        ("history.exists(h, h.action == 'cancel')", False),
+        ("size(history) == 1 && order_id == '#r1005'", False),
+    ],
+)
+def test_values_of_past_actions_are_compared_whatever_their_spelling(expr, holds, past):
+    document = rulebook_with("true").document
+    document["fields"]["x0"]["expr"] = expr
+    document["fields"]["past_ids"] = {
+        "type": "list",
+        "from": "state",
+        "expr": "history.map(h, h.params.order_id)",
+    }
+    rulebook = engine.build(document)
+    entry = {"action": "CANCEL", "params": {"order_id": past}, "result": {"number": 1005}}
+    facts = rulebook.facts(rulebook.situation({"entities": {"order_id": "#R1005"}, "history": [entry]}))
+    facts.resolve(["x0", "past_ids"])
+    assert (facts.values["x0"], facts.values["past_ids"]) == (holds, [past])
