@@ -3,7 +3,9 @@
 import argparse
 from pathlib import Path
 
-from . import Subparsers, console_database, read_rulebook
+from . import Subparsers, console_database, read_rulebook, tell
+
+MAX_UNDONE_TOLD = 20
 
 
 def add_parser(commands: Subparsers) -> None:
@@ -19,6 +21,7 @@ def add_parser(commands: Subparsers) -> None:
 def run(options: argparse.Namespace) -> int:
     rulebook = read_rulebook(options.rulebook)
     with console_database() as actor:
+        from rules_app.releases.proposals import undone_by
         from rules_app.releases.publishing import load_rulebook
 
         version = load_rulebook(
@@ -28,5 +31,10 @@ def run(options: argparse.Namespace) -> int:
             origin=options.rulebook.name,
             publish=options.publish,
         )
+        undone = undone_by(rulebook.document, version.base, but_for=version) if version.base else []
+        if undone:
+            places = "".join(f"\n  {one.label}" for one in undone[:MAX_UNDONE_TOLD])
+            more = f"\n  and {len(undone) - MAX_UNDONE_TOLD:,} more" * (len(undone) > MAX_UNDONE_TOLD)
+            tell([f"It replaces {version.base} whole, and undoes or overwrites changes to:{places}{more}"])
     print(f"Version {version.number} of {options.agent} is {'live' if options.publish else 'a draft'}.")
     return 0

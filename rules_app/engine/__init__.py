@@ -45,7 +45,9 @@ from .expressions import ExpressionError
 from .facts import Facts
 from .files import MAX_FILE_BYTES, decode_text, read_document, write_document
 from .inference import DEFAULT_LEVELS
-from .loading import build, load, with_rules
+from .loading import MARK_KEY, build, load, with_rules
+from .merges.lists import moved
+from .merges.rulebooks import MergedRulebook, merge_rulebooks
 from .merges.values import ABSENT, Clash, Difference, Merged, merge, merge_entry
 from .plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
@@ -69,6 +71,7 @@ __all__ = [
     "ENCODINGS",
     "HTTP_METHODS",
     "LISTED_SECTIONS",
+    "MARK_KEY",
     "MAX_FILE_BYTES",
     "MISSING_REPLY",
     "NAMED_SECTIONS",
@@ -98,6 +101,7 @@ __all__ = [
     "InvalidValue",
     "Invariant",
     "Merged",
+    "MergedRulebook",
     "Outcome",
     "Problem",
     "Range",
@@ -146,6 +150,8 @@ __all__ = [
     "may_send",
     "merge",
     "merge_entry",
+    "merge_rulebooks",
+    "moved",
     "parse_cell",
     "parse_json",
     "parse_lines",

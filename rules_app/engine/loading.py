@@ -29,6 +29,8 @@ from .rules import Rule, compile_invariant, compile_rule
 from .scenarios import compile_scenario
 from .scoring import compile_scoring
 
+# Where a downloaded file came from. It is no part of the rulebook, or of its digest.
+MARK_KEY = "downloaded_from"
 _KEYS = (*keys_of(Settings), *NAMED_SECTIONS, *LISTED_SECTIONS)
 
 
@@ -45,7 +47,7 @@ def build(document: object) -> Rulebook:
         raise InvalidRulebook([Problem((), f"expected a map with `rules` in it, not {found}")])
     problems = Problems()
     for key in document:
-        if key not in _KEYS:
+        if key not in _KEYS and key != MARK_KEY:
             problems.add((), unknown("key", key, _KEYS))
     if document.get("rules") is None:
         problems.add((), "the key `rules` is required; add it, with a list of rules")

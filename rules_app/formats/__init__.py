@@ -1,6 +1,7 @@
 """Rulebooks in and out of files, by the file's ending. It needs no Django."""
 
 from .exchange import Exported, Imported, Question, Source, Unclear, refusal, with_base
+from .marks import with_mark
 from .table import FORMATS, Loaded, ending_of, read, write
 
 __all__ = [
@@ -15,5 +16,6 @@ __all__ = [
     "read",
     "refusal",
     "with_base",
+    "with_mark",
     "write",
 ]

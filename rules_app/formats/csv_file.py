@@ -1,8 +1,11 @@
 """A rulebook's rules as CSV."""
 
+from uuid import UUID
+
 from rules_app import engine
 
 from .exchange import Document, Exported, Imported, Source, refusal
+from .marks import write_mark
 from .sheets.delimited import parse, write_line
 from .sheets.reading import read_sheets
 from .sheets.writing import Writer
@@ -17,10 +20,16 @@ def read(source: Source) -> Imported:
     return read_sheets([sheet], source, notes, semicolons=separator in ";；")
 
 
-def write(document: Document) -> Exported:
-    """Without the byte order mark, Excel does not read UTF-8."""
+def write(document: Document, mark: UUID | None) -> Exported:
+    """Without the byte order mark, Excel does not read UTF-8.
+
+    The mark heads an empty last column, where it outlasts any sorting and deleting of rows.
+    """
     page = Writer(document).rules()
-    content = "".join(map(write_line, [page.headers, *page.rows])).encode("utf-8-sig")
+    lines = [page.headers, *page.rows]
+    if mark:
+        lines = [[*page.headers, write_mark(mark)], *([*row, ""] for row in page.rows)]
+    content = "".join(map(write_line, lines)).encode("utf-8-sig")
     sections = (*engine.NAMED_SECTIONS, *engine.LISTED_SECTIONS)
     lost = dict.fromkeys(
         key.replace("_", " ") if key in sections else "settings"

@@ -1,8 +1,9 @@
 """What a format's reader and writer are given, and what they give back."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
+from uuid import UUID
 
 from rules_app import engine
 
@@ -11,21 +12,33 @@ Document = dict[str, Any]
 
 @dataclass(frozen=True)
 class Source:
-    """A file. `base` supplies what it lacks, and `answers` settle its questions, by their keys."""
+    """A file. `base` supplies what it lacks, and `answers` settle its questions, by their keys.
+
+    `base_of` gives a better base for a file that has a mark, if it knows of one.
+    """
 
     name: str
     content: bytes
     base: engine.Rulebook | None = None
     answers: Mapping[str, str] = field(default_factory=dict)
+    base_of: Callable[[UUID], engine.Rulebook | None] = lambda _: None
+
+    def marked(self, mark: UUID | None) -> "Source":
+        return replace(self, base=self.base_of(mark) or self.base) if mark else self
 
 
 @dataclass(frozen=True)
 class Imported:
-    """An unchecked document. `locate` restates one of the engine's problems at its place in the file."""
+    """An unchecked document. `locate` restates one of the engine's problems at its place in the file.
+
+    `from_base` are the keys of the document that the base supplied.
+    """
 
     document: Any
     notes: list[str] = field(default_factory=list)
     locate: Callable[[engine.Problem], engine.Problem] = lambda problem: problem
+    mark: UUID | None = None
+    from_base: Collection[str] = ()
 
 
 @dataclass(frozen=True)

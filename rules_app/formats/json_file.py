@@ -1,8 +1,11 @@
 """A rulebook as JSON."""
 
+from uuid import UUID
+
 from rules_app import engine
 
 from .exchange import Document, Exported, Imported, Source
+from .marks import with_mark
 from .text import read_whole
 
 
@@ -10,5 +13,5 @@ def read(source: Source) -> Imported:
     return read_whole(source, engine.parse_json)
 
 
-def write(document: Document) -> Exported:
-    return Exported(engine.write_document(document, "rulebook.json").encode())
+def write(document: Document, mark: UUID | None) -> Exported:
+    return Exported(engine.write_document(with_mark(document, mark), "rulebook.json").encode())

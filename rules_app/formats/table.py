@@ -1,13 +1,15 @@
 """The formats, by file ending.
 
-A format's module has `read(Source) -> Imported` and `write(Document) -> Exported`. Both raise
+A format's module has `read(Source) -> Imported` and `write(Document, mark) -> Exported`. Both raise
 `engine.InvalidRulebook`. It is imported when first used, so that no command waits for the others.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 from rules_app import engine
 
@@ -46,6 +48,8 @@ class Loaded:
     rulebook: engine.Rulebook
     document: Document
     notes: list[str]
+    mark: UUID | None = None
+    from_base: Collection[str] = ()
 
 
 def ending_of(name: str) -> str:
@@ -67,10 +71,10 @@ def read(source: Source, ending: str = "") -> Loaded:
         raise engine.InvalidRulebook(map(imported.locate, error.problems)) from None
     inferred = () if "fields" in imported.document else {*_INFERRED} - imported.document.keys()
     document = {key: part for key, part in rulebook.document.items() if key not in inferred}
-    return Loaded(rulebook, document, imported.notes)
+    return Loaded(rulebook, document, imported.notes, imported.mark, imported.from_base)
 
 
-def write(document: Document, ending: str) -> Exported:
-    """`document` is a rulebook's own, or that of a `Loaded`."""
-    exported: Exported = FORMATS[ending].module.write(document)
+def write(document: Document, ending: str, mark: UUID | None = None) -> Exported:
+    """`document` is a rulebook's own, or that of a `Loaded`. Reading the file gives the `mark` back."""
+    exported: Exported = FORMATS[ending].module.write(document, mark)
     return exported

@@ -6,6 +6,7 @@ from typing import Any
 from rules_app import engine
 
 from .exchange import Imported, Question, Source, Unclear, refusal, with_base
+from .marks import read_mark
 
 
 def text_of(source: Source, notes: list[str]) -> str:
@@ -30,7 +31,12 @@ def read_whole(source: Source, parse: Callable[[str], Any]) -> Imported:
         document = parse(text_of(source, notes))
     except engine.InvalidValue as error:
         raise refusal(source.name, str(error)) from None
-    if source.base and isinstance(document, dict) and document.keys() - {"format"} == {"rules"}:
+    if not isinstance(document, dict):
+        return Imported(document, notes)
+    mark = read_mark(document.pop(engine.MARK_KEY, None))
+    if document.keys() - {"format"} == {"rules"} and (base := source.marked(mark).base):
         notes.append("The file holds only rules. All else is the base's.")
-        document = with_base(document, source.base)
-    return Imported(document, notes)
+        return Imported(
+            with_base(document, base), notes, mark=mark, from_base=base.document.keys() - document
+        )
+    return Imported(document, notes, mark=mark)

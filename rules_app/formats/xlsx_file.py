@@ -1,10 +1,12 @@
 """A whole rulebook as an XLSX workbook."""
 
 from dataclasses import replace
+from uuid import UUID
 
 from rules_app import engine
 
 from .exchange import Document, Exported, Imported, Source, refusal
+from .marks import read_mark, write_mark
 from .sheets import long_texts
 from .sheets.doubts import AS_WRITTEN
 from .sheets.reading import read_sheets
@@ -14,6 +16,7 @@ from .sheets.workbook_writing import CHOICES, write_workbook
 from .sheets.writing import Writer
 
 _BOTH_ENDS = "Both ends of a range (a comma means “or”)"
+_ORIGIN = "Downloaded from"
 _HELP = Page(
     "How to edit",
     ["to say", "type"],
@@ -42,8 +45,10 @@ def read(source: Source) -> Imported:
     long_texts.put_back(sheets)
     if _has_unmarked_cells(sheets):
         source = replace(source, answers={**source.answers, "cell": AS_WRITTEN})
-    ours = (CHOICES, long_texts.TITLE, _HELP.title)
-    return read_sheets([sheet for sheet in sheets if sheet.title not in ours], source, [])
+    ours = (CHOICES, long_texts.TITLE, _HELP.title, _ORIGIN)
+    cells = (cell for s in sheets if s.title == _ORIGIN for row in s.rows.values() for cell in row.values())
+    mark = next(filter(None, map(read_mark, cells)), None)
+    return read_sheets([sheet for sheet in sheets if sheet.title not in ours], source, [], mark=mark)
 
 
 def _has_unmarked_cells(sheets: list[Sheet]) -> bool:
@@ -52,6 +57,10 @@ def _has_unmarked_cells(sheets: list[Sheet]) -> bool:
     return any(all(row.get(1) != _BOTH_ENDS for row in rows) for rows in pages)
 
 
-def write(document: Document) -> Exported:
+def write(document: Document, mark: UUID | None) -> Exported:
     pages = list(Writer(document).pages())
-    return Exported(write_workbook([*pages, *long_texts.set_aside(pages), _HELP]))
+    pages += [*long_texts.set_aside(pages), _HELP]
+    if mark:
+        why = "Keep this sheet. It lets an upload merge your edits with those made since."
+        pages.append(Page(_ORIGIN, [why], [[write_mark(mark)]], hidden=True))
+    return Exported(write_workbook(pages))

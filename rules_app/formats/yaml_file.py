@@ -1,8 +1,11 @@
 """A rulebook as YAML."""
 
+from uuid import UUID
+
 from rules_app import engine
 
 from .exchange import Document, Exported, Imported, Source
+from .marks import with_mark
 from .text import read_whole
 
 
@@ -10,5 +13,5 @@ def read(source: Source) -> Imported:
     return read_whole(source, engine.parse_yaml)
 
 
-def write(document: Document) -> Exported:
-    return Exported(engine.write_document(document, "rulebook.yaml").encode())
+def write(document: Document, mark: UUID | None) -> Exported:
+    return Exported(engine.write_document(with_mark(document, mark), "rulebook.yaml").encode())

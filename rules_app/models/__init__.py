@@ -12,7 +12,7 @@ from .reviews import Approval, Comment
 from .rollout import Backtest, BacktestGroup, Comparison, Pause, ReviewedDay, Trial
 from .runs import Run, RunStep
 from .scans import Scan, ScanFinding, ScanItem
-from .uploads import Upload
+from .uploads import Download, Upload
 from .webhooks import Delivery, Webhook
 
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "Contest",
     "Conversation",
     "Delivery",
+    "Download",
     "Edit",
     "Entry",
     "Erasure",

@@ -1,10 +1,13 @@
-"""A file on its way to becoming a draft."""
+"""Files: one on its way to becoming a draft, and what a downloaded one held."""
 
+from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
+
+from rules_app import engine
 
 from .agents import Agent, Version
 
@@ -27,3 +30,24 @@ class Upload(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("import", args=[self.agent.slug, self.pk])
+
+
+class Download(models.Model):
+    """A draft as it was when it was downloaded, to tell the file's edits from the draft's later ones."""
+
+    mark = models.UUIDField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    base = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
+    document = models.TextField()
+    at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["mark", "user"], name="one_download_per_person")]
+
+    def __str__(self) -> str:
+        return f"download of {self.version}"
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return dict(engine.parse_json(self.document))

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
+from rules_app import engine
 from rules_app.storage import Data, take_apart
 
 Key = tuple[str, str]
@@ -54,7 +54,4 @@ def data_at(parts: dict[Key, Part], key: Key) -> Data | None:
 def moved_rules(old: Data, new: Data) -> set[str]:
     """The rules that both have, and that are out of the order which the rest keep."""
     before, after = ([rule["id"] for rule in document["rules"]] for document in (old, new))
-    common = set(before) & set(after)
-    before, after = ([name for name in order if name in common] for order in (before, after))
-    blocks = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
-    return common - {name for block in blocks for name in before[block.a : block.a + block.size]}
+    return engine.moved(before, after)

@@ -19,7 +19,9 @@ from rules_app.storage import rulebook_of
 
 from .drafts import blank_rulebook
 from .edits import entry_edits, moved_rules
-from .uploads import draft_from_upload, read_upload
+from .merges import REST
+from .proposals import AS_IT_IS, Proposal, propose
+from .uploads import draft_from_upload
 
 MAX_PROBLEMS_SHOWN = 200
 
@@ -57,7 +59,7 @@ class UploadForm(forms.Form):
         required=False,
         empty_label="None",
         label="Base version",
-        help_text="The file is compared with it. A sheet of rules takes its fields and actions from it.",
+        help_text="A downloaded file is merged with it. Any other replaces it, and borrows what it lacks.",
     )
 
     def __init__(self, agent: Agent, *arguments: Any) -> None:
@@ -69,7 +71,7 @@ class UploadForm(forms.Form):
 
 @agent_page("agent.edit")
 def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse:
-    """The answers to the file's questions are in the query string."""
+    """The answers to the file's questions, and the choices in its merge, are in the query string."""
     upload = agent.uploads.filter(pk=upload_id, user=request.user).first()
     if upload is None:
         messages.info(request, "That upload has become a draft, or has been cleared after a day.")
@@ -77,7 +79,7 @@ def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse
     answers = {key: str(answer) for key, answer in request.GET.items() if answer}
     context: dict[str, Any] = {"upload": upload, "answers": answers}
     try:
-        loaded = read_upload(upload, answers)
+        proposal = propose(upload, answers)
     except formats.Unclear as unclear:
         asked = {question.key for question in unclear.questions}
         context["answers"] = {key: answer for key, answer in answers.items() if key not in asked}
@@ -89,17 +91,35 @@ def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse
         return render(request, "imports/problems.html", context | {"form": form})
     if request.method == "POST":
         with flashed(request):
-            previewed = request.POST.get("digest", "")
-            return redirect(draft_from_upload(upload=upload, rulebook=loaded.rulebook, previewed=previewed))
+            seen = {"previewed": request.POST.get("digest", ""), "over": request.POST.get("over", "")}
+            return redirect(draft_from_upload(upload=upload, proposal=proposal, **seen))
         return redirect(request.get_full_path())
-    return render(request, "imports/preview.html", context | _comparison(upload, loaded))
+    context |= _merging(proposal, answers)
+    if proposal.rulebook is None:
+        return render(request, "imports/clashes.html", context)
+    return render(request, "imports/preview.html", context | _comparison(upload, proposal, proposal.rulebook))
 
 
-def _comparison(upload: Upload, loaded: formats.Loaded) -> dict[str, Any]:
-    old, new = rulebook_of(upload.base) if upload.base else blank_rulebook(), loaded.rulebook
+def _merging(proposal: Proposal, answers: dict[str, str]) -> dict[str, Any]:
+    """The form for the merge's choices sends the other answers on as they are."""
+    merges = [*proposal.merges, *filter(None, [proposal.replacing])]
+    choices = {REST, *(one.id for merge in merges for one in merge.merged.differences)}
+    others = {key: answer for key, answer in answers.items() if key not in choices}
+    return {
+        "proposal": proposal,
+        "merges": [merge for merge in proposal.merges if merge.needs_showing],
+        "undone": proposal.replacing.rows(proposal.undone) if proposal.replacing else [],
+        "answers": {key: answer for key, answer in others.items() if key != AS_IT_IS},
+        "carried": others,
+        "as_it_is": AS_IT_IS in answers,
+    }
+
+
+def _comparison(upload: Upload, proposal: Proposal, new: engine.Rulebook) -> dict[str, Any]:
+    old = rulebook_of(proposal.target) if proposal.target else blank_rulebook()
     return {
         "rulebook": new,
-        "notes": [*upload.notes.splitlines(), *loaded.notes],
+        "notes": [*upload.notes.splitlines(), *proposal.notes],
         "diff": engine.diff(old, new),
         "grid": compared_grid(old, new, moved_rules(old.document, new.document)),
         "edits": [edit for edit in entry_edits(old.document, new.document) if edit.key[0] != "rules"],

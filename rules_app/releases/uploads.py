@@ -1,6 +1,6 @@
 """Keeping a file, or a document made from one, while its uploader looks at the preview."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
@@ -10,9 +10,10 @@ from django.utils import timezone
 from rules_app import engine, formats
 from rules_app.errors import Refused
 from rules_app.models import Agent, Upload, Version
-from rules_app.storage import rulebook_of
 
+from .downloads import clear_downloads, remember
 from .drafts import store_draft
+from .proposals import Proposal
 
 KEPT_FOR = timedelta(days=1)
 
@@ -28,7 +29,8 @@ def keep_file(*, agent: Agent, user: Any, base: Version | None, name: str, conte
 def keep_document(
     *, agent: Agent, user: Any, base: Version | None, origin: str, document: Any, notes: Iterable[str] = ()
 ) -> Upload:
-    """As `keep_file`, for a whole document. `origin` ends the sentence "Started version 2 from"."""
+    """As `keep_file`, for a document made from `base`. `origin` ends "Started version 2 from"."""
+    document = formats.with_mark(document, remember(base, user)[0] if base else None)
     return Upload.objects.create(
         agent=agent,
         user=user,
@@ -40,28 +42,32 @@ def keep_document(
     )
 
 
-def read_upload(upload: Upload, answers: Mapping[str, str]) -> formats.Loaded:
-    """Raises `engine.InvalidRulebook`, or `formats.Unclear`."""
-    base = rulebook_of(upload.base) if upload.base else None
-    return formats.read(formats.Source(upload.name, bytes(upload.content), base, answers), upload.ending)
+def draft_from_upload(*, upload: Upload, proposal: Proposal, previewed: str, over: str = "") -> Version:
+    """An upload makes one draft, however often it is asked to.
 
-
-def draft_from_upload(*, upload: Upload, rulebook: engine.Rulebook, previewed: str) -> Version:
-    """`previewed` is the digest that was shown. An upload makes one draft, however often it is asked to."""
-    if rulebook.digest != previewed:
+    `previewed` is the digest that was shown, and `over` the number of the version that it was compared with.
+    """
+    rulebook, target, origin = proposal.rulebook, proposal.target, proposal.origin
+    if over not in ("", str(target.number if target else 0)):
+        raise Refused("Another version went live after your preview. This is the preview as it is now.")
+    if rulebook is None or rulebook.digest != previewed:
         raise Refused("The base was edited after your preview. This is the preview as it is now.")
     with transaction.atomic():
         if not Upload.objects.filter(pk=upload.pk).delete()[0]:
             raise Refused("A draft has already been made from this upload.")
-        return store_draft(
+        version = store_draft(
             agent=upload.agent,
             rulebook=rulebook,
             actor=upload.user.username,
             origin=upload.name,
             user=upload.user,
-            source=upload.base,
+            source=target,
         )
+        if origin and not origin.version.was_live:
+            version.editors.add(*origin.version.editors.all())
+    return version
 
 
 def clear_uploads(_: str) -> None:
     Upload.objects.filter(at__lt=timezone.now() - KEPT_FOR).delete()
+    clear_downloads()

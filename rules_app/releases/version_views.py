@@ -10,11 +10,11 @@ from rules_app import engine, formats
 from rules_app.access import PageRequest, agent_page, require
 from rules_app.errors import flashed
 from rules_app.models import Version
-from rules_app.storage import rulebook_of
 
+from .downloads import export_version
 from .drafts import copy_version, discard_draft
 from .publishing import restore_version
-from .updating import bring_up_to_date, would_undo
+from .updating import bring_up_to_date, merge_with_live
 
 
 @agent_page()
@@ -29,7 +29,7 @@ def download(request: PageRequest, version: Version, ending: str) -> HttpRespons
         raise Http404
     name, kind = f"{request.agent.slug}-v{version.number}.{ending}", formats.FORMATS[ending]
     try:
-        exported = formats.write(rulebook_of(version).document, ending)
+        exported = export_version(version, ending, request.user)
     except engine.InvalidRulebook as error:
         return render(
             request, "releases/download.html", {"format": kind, "problems": error.problems}, status=422
@@ -67,20 +67,19 @@ def restore(request: PageRequest, version: Version) -> HttpResponse:
 
 @agent_page()
 def update(request: PageRequest, version: Version) -> HttpResponse:
-    choices = request.POST.dict()
+    choices = {key: str(value) for key, value in request.POST.items()}
     if request.method == "POST":
         require(request, "agent.edit")
         with flashed(request):
-            bring_up_to_date(
+            notes = bring_up_to_date(
                 version=version,
                 user=request.user,
                 revision=request.POST.get("revision", ""),
                 live=request.POST.get("live", ""),
-                choices={key: str(value) for key, value in choices.items()},
+                choices=choices,
             )
-            messages.success(request, "The draft is up to date.")
+            messages.success(request, " ".join(["The draft is up to date.", *notes]))
         version.refresh_from_db()
     if not version.is_behind:
         return redirect(version.url("review"))
-    undone = [(one, choices.get(one.id, "" if one.conflict else "live")) for one in would_undo(version)]
-    return render(request, "releases/update.html", {"undone": undone})
+    return render(request, "releases/update.html", {"merge": merge_with_live(version, choices)})

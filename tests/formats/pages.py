@@ -13,5 +13,6 @@ def upload(client, name, content, base=None):
 
 
 def make_draft(client, preview):
-    digest = re.search(r'name="digest" value="(\w+)"', preview.content.decode())[1]
-    return client.post(preview.wsgi_request.get_full_path(), {"digest": digest}, follow=True)
+    seen = dict(re.findall(r'name="(digest|over)" value="(\w+)"', preview.content.decode()))
+    assert "digest" in seen
+    return client.post(preview.wsgi_request.get_full_path(), seen, follow=True)

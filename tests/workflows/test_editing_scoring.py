@@ -5,7 +5,7 @@ from rules_app.authoring.entries import delete_entry, save_entry
 from rules_app.errors import Refused
 from rules_app.releases.drafts import copy_version
 from rules_app.releases.publishing import publish_version
-from rules_app.releases.updating import bring_up_to_date, would_undo
+from rules_app.releases.updating import bring_up_to_date
 from tests.agents import document_of, last_change, person, publish, refund_desk, signed_in, words
 
 LIMITS = {"threshold": 9, "max_items": 50, "token_budget": 40_000, "last_messages": 30}
@@ -104,9 +104,8 @@ def test_two_drafts_changes_to_different_rows_are_merged(client, desk, draft, au
     other.refresh_from_db()
     publish_version(version=other, actor="ada", revision=str(other.revision), past_review=True)
     draft.refresh_from_db()
-    (undone,) = would_undo(draft)
     seen = {"revision": str(draft.revision), "live": str(other.number)}
-    bring_up_to_date(version=draft, user=author, choices={undone.id: "live"}, **seen)
+    bring_up_to_date(version=draft, user=author, choices={}, **seen)
     assert [row["points"] for row in rows(draft).values()][:3] == [1, 2, 14]
 
 

@@ -53,11 +53,13 @@ def pair_by_content(base: Sequence[Any], side: Sequence[Any]) -> dict[int, int]:
     return pair(base, side, likenesses)
 
 
-def keyed(items: Sequence[Any], pairs: dict[int, int], name: Callable[[Any], str]) -> dict[str, Any]:
-    """An item's key is its number in the base, or else `NEW` and its name."""
+def keyed(
+    items: Sequence[Any], pairs: dict[int, int], base_keys: list[str], name: Callable[[Any], str]
+) -> dict[str, Any]:
+    """An item's key is the one that it has in the base, or else `NEW` and its name."""
     result, seen = {}, Counter[str]()
     for index, item in enumerate(items):
-        key = str(pairs[index] + 1) if index in pairs else NEW + name(item)
+        key = base_keys[pairs[index]] if index in pairs else NEW + name(item)
         seen[key] += 1
         result[key if seen[key] == 1 else f"{key}\n{seen[key]}"] = item
     return result

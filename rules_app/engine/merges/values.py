@@ -133,9 +133,12 @@ class Merger:
         if is_map and (len(present) == len(sides) or self._grouped(path)):
             merged: Any = self.items(base or {}, mine or {}, theirs or {}, path)
         elif all(isinstance(side, list) for side in present) and self._listed(path):
-            base = base or []
-            ours, others = (keyed(s or [], pair_by_content(base, s or []), content) for s in (mine, theirs))
-            merged = list(self.items(numbered(base), ours, others, path).values())
+            was = numbered(base or [])
+            ours, others = (
+                keyed(side, pair_by_content(base or [], side), list(was), content)
+                for side in (mine or [], theirs or [])
+            )
+            merged = list(self.items(was, ours, others, path).values())
         else:
             return mine if self.choose(Difference(path, *sides)) == "mine" else theirs
         return ABSENT if not merged and ABSENT in (mine, theirs) else merged

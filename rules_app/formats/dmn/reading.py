@@ -9,6 +9,7 @@ from rules_app import engine
 from rules_app.engine import InvalidValue, Problem, quote
 
 from ..exchange import Imported, Question, Source, Unclear, refusal
+from ..marks import read_mark
 from .conditions import Condition, cells_for, plain
 from .decisions import SeveralDecisions, find_logic
 from .elements import parse_definitions
@@ -37,7 +38,7 @@ def read(source: Source) -> Imported:
             f"The decision {quote(name)} is not imported. Give its result as an input."
             for name in logic.after
         ]
-        return Imported(importer.document(), notes + importer.remarks)
+        return Imported(importer.document(), notes + importer.remarks, mark=read_mark(importer.kept.mark))
     except SeveralDecisions as error:
         choices = {name: f"the table of {name}" for name in error.names}
         raise Unclear([Question("decision", Problem((source.name,), str(error)), choices)]) from None

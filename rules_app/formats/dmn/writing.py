@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from typing import Any
+from uuid import UUID
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rules_app import engine
 
 from ..exchange import Document, Exported
+from ..marks import write_mark
 from .extension import ACTION_KEYS, DECISION_ID, NAMESPACE, Extension, RuleNotes, as_xml_text
 from .feel import as_name, is_name, kind_of, write_constant, write_tests
 
@@ -23,8 +25,8 @@ _TYPES = {"enum": "string", "integer": "number"}
 _WIDTH, _STEP = 160, 200
 
 
-def write(document: Document) -> Exported:
-    root = _Exporter(engine.build(document)).definitions()
+def write(document: Document, mark: UUID | None) -> Exported:
+    root = _Exporter(engine.build(document)).definitions(mark)
     indent(root)
     return Exported(tostring(root, encoding="UTF-8", xml_declaration=True) + b"\n")
 
@@ -47,7 +49,7 @@ class _Exporter:
         self.sources = list(dict.fromkeys(name.partition(".")[0] for name in self.inputs))
         self.title = as_xml_text(rulebook.catalog.settings.name) or "Decision"
 
-    def definitions(self) -> Element:
+    def definitions(self, mark: UUID | None) -> Element:
         about = {
             "id": "interlock",
             "name": self.title,
@@ -55,9 +57,9 @@ class _Exporter:
             "exporter": "Interlock",
         }
         root = Element("definitions", _NAMESPACES | about)
-        SubElement(
-            SubElement(root, "extensionElements"), "interlock:rulebook"
-        ).text = self.extension().to_text()
+        extension = self.extension()
+        extension.mark = write_mark(mark) if mark else ""
+        SubElement(SubElement(root, "extensionElements"), "interlock:rulebook").text = extension.to_text()
         (name,) = _feel_names([self.title], taken=self.sources)
         decision = SubElement(root, "decision", id=DECISION_ID, name=name)
         SubElement(decision, "variable", id="result", name=name, typeRef="Any")

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import partial
+from itertools import islice
+from uuid import UUID
 
 from rules_app import engine
 
 from ..exchange import refusal
+from ..marks import read_mark
 from .doubts import Doubt
-from .headers import Headers, header_row
+from .headers import MAX_TITLE_ROWS, Headers, header_row
 from .layout import Path, Table, tables
 from .report import Frame, Report
 from .sheet import Sheet, letters, readable, some
@@ -41,6 +44,18 @@ def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> d
             hint = f" To have it read, name it {close[0].replace('_', ' ').capitalize()}." if close else ""
             report.notes.append(f"The {sheet.label} was not read.{hint}")
     return found
+
+
+def take_mark(sheet: Sheet) -> UUID | None:
+    """The mark that heads a column, which is left with no header, here and wherever that row is repeated."""
+    for top in islice(sorted(sheet.rows), MAX_TITLE_ROWS):
+        for number, cell in sheet.rows[top].items():
+            if mark := read_mark(cell):
+                for row in [row for row, cells in sheet.rows.items() if cells.get(number) == cell]:
+                    del sheet.rows[row][number]
+                sheet.rows = {row: cells for row, cells in sheet.rows.items() if cells}
+                return mark
+    return None
 
 
 def _rules_sheet(sheets: list[Sheet], must_ask: bool) -> Sheet:

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
+from uuid import UUID
 
 from pydantic import ValidationError
 
@@ -10,7 +12,7 @@ from rules_app import engine
 
 from ..exchange import Document, Imported, Source
 from . import conditions, values
-from .framing import assign, frame_of
+from .framing import assign, frame_of, take_mark
 from .layout import NAME, PARENT, REF, Column, Path, Table, settings_columns, tables
 from .report import Frame, Report
 from .sheet import Sheet, readable, some
@@ -27,9 +29,17 @@ _SETTINGS = Table(
 
 
 def read_sheets(
-    sheets: list[Sheet], source: Source, notes: list[str], *, semicolons: bool = False
+    sheets: list[Sheet],
+    source: Source,
+    notes: list[str],
+    *,
+    semicolons: bool = False,
+    mark: UUID | None = None,
 ) -> Imported:
-    return _Reader(sheets, source, Spelling(source.answers, semicolons=semicolons)).read(notes)
+    """A mark in a header, as a downloaded CSV has, comes before the workbook's `mark`."""
+    mark = next(filter(None, [take_mark(sheet) for sheet in sheets]), mark)
+    reader = _Reader(sheets, source.marked(mark), Spelling(source.answers, semicolons=semicolons))
+    return replace(reader.read(notes), mark=mark)
 
 
 class _Reader:
@@ -50,15 +60,15 @@ class _Reader:
         self.report.stop_if_any()
         self._learn_fields(self.base | document)
         document |= self._sections([key for key in tables() if key in self.sheets and key not in _FIRST])
-        document = self._from_base(document) | self._settings() | document
+        from_base = self._from_base(document)
+        document = from_base | self._settings() | document
         if not self.is_declared:
             self._declare_dates(document)
         if self.report.problems and not self.report.questions:
             self._add_engines_problems(document)
         self.report.stop_if_any()
-        return Imported(
-            document, [*notes, *self.report.notes, *self.spelling.remarks.made.values()], self._locate
-        )
+        notes = [*notes, *self.report.notes, *self.spelling.remarks.made.values()]
+        return Imported(document, notes, self._locate, from_base=list(from_base))
 
     def _sections(self, keys: list[str]) -> Document:
         present = [

@@ -75,6 +75,7 @@ class Page:
     rows: list[list[str]]
     choices: dict[int, Sequence[str]] = field(default_factory=dict)
     pinned: int = 1
+    hidden: bool = False
 
 
 def readable(cell: str) -> str:

@@ -24,6 +24,7 @@ def write_workbook(pages: list[Page]) -> bytes:
     lists: dict[tuple[str, ...], int] = {}
     for page in pages:
         sheet = book.create_sheet(page.title)
+        sheet.sheet_state = "hidden" if page.hidden else "visible"
         sheet.freeze_panes = f"{letters(page.pinned + 1)}2"
         for index, choices in page.choices.items():
             offered = tuple(choice for choice in choices if len(choice) <= _LONGEST_CHOICE)
