@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 from .actions import Action
 from .cel.syntax import keys_named
@@ -30,6 +31,8 @@ class Lookup:
 @dataclass(frozen=True)
 class Catalog:
     """`fields` starts with the implicit `intent`. `reads` maps each name to those it is made from."""
+
+    ALL_DAYS: ClassVar[int] = ALL_DAYS
 
     settings: Settings
     scope: Scope

@@ -117,7 +117,7 @@ class _Record:
         raise engine.Unavailable("the record has no result for it")
 
     def history(self, subject: Any) -> list[dict[str, Any]]:
-        then, now = (one.settings.history_days for one in (self._across.then, self._across.now))
+        then, now = (one.history_days for one in (self._across.then, self._across.now))
         if "history" not in self._data or "history" not in self._across.twins or now > then:
             raise engine.Unavailable("the record does not have it")
         since = datetime.fromisoformat(self._data["now"]) - timedelta(days=now)

@@ -119,7 +119,7 @@ def test_an_input_that_nobody_was_asked_for_is_unknown(gate, source, optional):
 
 
 def test_history_is_replayed_as_it_stood_and_is_unknown_where_it_was_not_read(gate):
-    document = refund_desk()
+    document = refund_desk() | {"history_days": 30}
     document["fields"]["earlier"] = {"type": "integer", "from": "state", "expr": "size(history)"}
     document = guarded(document, earlier={"gt": 0})
     assert replayed(gate.refund(), document).result == "unknown"
@@ -129,6 +129,8 @@ def test_history_is_replayed_as_it_stood_and_is_unknown_where_it_was_not_read(ga
     second = gate.refund("A1006")
     assert [str(replayed(one).after) for one in (first, second)] == [CONFIRMS, "Refuses"]
     assert replayed(second, document | {"history_days": 365}).result == "unknown"
+    document["fields"]["earlier"]["expr"] = "size(history.filter(h, now - h.at < duration('2160h')))"
+    assert replayed(second, document).result == "unknown"
 
 
 def test_a_threshold_of_confidence_is_replayed_upwards_but_not_downwards(gate, model):
