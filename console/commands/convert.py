@@ -33,9 +33,9 @@ def add_parser(commands: Subparsers) -> None:
         "--cell",
         action="append",
         default=[],
-        type=_kept_cell,
-        metavar="TEXT=as-written",
-        help="keep a cell that was asked about as it is written; may be repeated",
+        type=_cell_answer,
+        metavar="TEXT=ANSWER",
+        help="read a cell that was asked about `as-meant` or `as-written`; may be repeated",
     )
     unclear.add_argument("--decision", metavar="NAME", help="the table to take from a DMN model")
     parser.set_defaults(run=run)
@@ -48,9 +48,9 @@ def _mapping(text: str) -> tuple[str, str]:
     return f"column:{header.strip()}", column.strip()
 
 
-def _kept_cell(text: str) -> tuple[str, str]:
+def _cell_answer(text: str) -> tuple[str, str]:
     cell, _, answer = text.rpartition("=")
-    if answer != "as-written":
+    if answer not in ("as-meant", "as-written"):
         raise argparse.ArgumentTypeError("write it like 'not known=as-written'")
     return f"cell:{cell}", answer
 

@@ -36,11 +36,14 @@ _ENDLESS = Decimal("Infinity")
 
 
 class DoubtfulCell(InvalidValue):
-    """Typed text that was probably meant otherwise. `cell` is what it says as it is written."""
+    """Typed text that was probably meant otherwise. `cell` is what it says as it is written.
 
-    def __init__(self, message: str, cell: Cell) -> None:
+    `meant` is the text that says what was probably meant, where that is plain.
+    """
+
+    def __init__(self, message: str, cell: Cell, meant: str | None) -> None:
         super().__init__(message)
-        self.cell = cell
+        self.cell, self.meant = cell, meant
 
 
 def means_anything(text: str) -> bool:

@@ -5,7 +5,15 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from .cell_doubts import DoubtfulCell, doubt_about_ranges, hint_for_words, runs_together
+from .cell_doubts import (
+    DoubtfulCell,
+    doubt_about_ranges,
+    excluded_by,
+    hint_for_words,
+    means_anything,
+    meant_as_both,
+    runs_together,
+)
 from .cells import Cell, Range, cell_from_data
 from .document import TypeSpec
 from .plain import Unquoted
@@ -66,7 +74,7 @@ def parse_cell(spec: TypeSpec, text: str) -> Cell | None:
     if not on_purpose and (odd := doubt_about_ranges(cell, spec)):
         doubt = f"{quote(text)} {odd[0]}; {odd[1]}"
     if doubt:
-        raise DoubtfulCell(doubt, cell)
+        raise DoubtfulCell(doubt, cell, _probably_meant(cell))
     return cell
 
 
@@ -112,6 +120,17 @@ def _doubt_about_words(spec: TypeSpec, text: str) -> str | None:
     if spec.type != "string":
         return f"{quote(text)} is not understood; {hint}"
     return f"{quote(text)} may be a test or a value: {hint}; for this very text, put it in double quotes"
+
+
+def _probably_meant(cell: Cell) -> str | None:
+    first, *others = cell.terms
+    if len(others) == 1 and (both := meant_as_both(cell)):
+        return format_cell(Cell((both,), cell.negated))
+    if others or cell.negated or not isinstance(first, str):
+        return None
+    if (excluded := excluded_by(first)) and not _needs_quotes(excluded):
+        return f"not({excluded})"
+    return "" if means_anything(first) else None
 
 
 def _has_ambiguous_comma(text: str) -> bool:
