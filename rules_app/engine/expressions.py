@@ -9,7 +9,7 @@ from .cel.functions import as_result
 from .cel.library import TYPE_NAMES, check
 from .cel.past import Past, past_in
 from .cel.program import Frame, compile_tree
-from .cel.syntax import parse
+from .cel.syntax import always_read, parse
 from .cel.values import Absent, Failure, TooMuch, Whole
 from .cel_source import references
 from .document import TypeSpec
@@ -37,6 +37,7 @@ class Expression:
         self.tree = parse(source)
         paths = [(found.name, *found.keys) for found in references(source) if found.name in reads]
         self.path = paths[0] if paths and source.strip() == ".".join(paths[0]) else None
+        self.always_reads = always_read(self.tree).intersection(reads)
         self.past = past_in(self.tree, dict(names))
         self._program = compile_tree(self.tree, dict(names), timezone)
 

@@ -78,6 +78,23 @@ def walk(node: Node) -> Iterator[Node]:
         yield from walk(part)
 
 
+def always_read(node: Node) -> set[str]:
+    """The names without which it never has a value."""
+    match node:
+        case Name(name):
+            return {name}
+        case Macro("bind", target, variable, (body,)):
+            names = always_read(body)
+            return names - {variable} | (always_read(target) if variable in names else set())
+        case Macro(_, first) | Call(".or" | ".orValue", (first, _)):
+            return always_read(first)
+        case Call("?:", (condition, then, otherwise)):
+            return always_read(condition) | always_read(then) & always_read(otherwise)
+        case Call("&&" | "||", operands):
+            return set.intersection(*map(always_read, operands))
+    return set().union(*map(always_read, parts(node)))
+
+
 def keys_named(node: Node) -> set[str]:
     """Each `key` of `x.key` or `x["key"]` in it."""
     found = (
