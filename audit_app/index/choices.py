@@ -51,6 +51,8 @@ FLAGS = {
     "report_refused": ("Report refused", _raised(Flag.REPORT_REFUSED)),
     "reported_done": ("Reported as done with no open grant", _raised(Flag.REPORTED_DONE)),
     "paused_hold": ("A hold that a pause stopped", _raised(Flag.PAUSED_HOLD)),
+    "not_taken_up": ("Cleared to run, and never taken up", _raised(Flag.NOT_TAKEN_UP)),
+    "grant_ran_out": ("Its grant ran out", _raised(Flag.GRANT_RAN_OUT)),
     "half_done": ("A sequence stopped half done", _raised(Flag.HALF_DONE)),
     "not_half_done": ("Not left half done", ~_raised(Flag.HALF_DONE)),
     "canary": ("Canary", _raised(Flag.CANARY)),

@@ -25,6 +25,8 @@ class Flag(IntFlag):
     HALF_DONE = 4096
     REPORTED_DONE = 8192
     PAUSED_HOLD = 16384
+    NOT_TAKEN_UP = 32768
+    GRANT_RAN_OUT = 65536
 
 
 def flags_of(kind: str, content: Mapping[str, Any]) -> Flag:
@@ -35,6 +37,8 @@ def flags_of(kind: str, content: Mapping[str, Any]) -> Flag:
         Flag.REPORT_REFUSED: kind == Event.Kind.EXECUTION and content.get("refused"),
         Flag.UNANSWERED: content.get("was") == "awaiting_confirmation" or content.get("answer") == "moved_on",
         Flag.HALF_DONE: content.get("half_done"),
+        Flag.NOT_TAKEN_UP: content.get("was") in ("ready", "checking"),
+        Flag.GRANT_RAN_OUT: content.get("was") == "granted",
         Flag.REPORTED_DONE: content.get("refused") and content.get("reported") == "succeeded",
         Flag.PAUSED_HOLD: kind == Event.Kind.RELEASE and content.get("reason") == "paused",
     }

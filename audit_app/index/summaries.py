@@ -24,7 +24,14 @@ from .writing import sole_writer
 LONGEST_INTENT = 300
 
 _TEXTS = ("conversation", "customer", "rule", "action", "outcome", "reason", "status")
-THEIRS: dict[str, Any] = {"conversation": "", "customer": "", "amounts": "", "largest": None, "intent": ""}
+THEIRS: dict[str, Any] = {
+    "conversation": "",
+    "customer": "",
+    "amounts": "",
+    "largest": None,
+    "currency": "",
+    "intent": "",
+}
 _NOTE_STEP = f"""
     UPDATE {RequestSummary._meta.db_table} SET status = %s, flags = flags | %s,
     input_tokens = input_tokens + %s, output_tokens = output_tokens + %s,
@@ -76,7 +83,14 @@ def _measures_of(decision: Mapping[str, Any]) -> dict[str, Any]:
         "milliseconds": decision.get("total_milliseconds", decision.get("milliseconds")),
         "amounts": json.dumps(dict(sorted(texts.items()))) if texts else "",
         "largest": float(max(numbers.values())) if numbers else None,
+        "currency": _currency_of({**(decision.get("facts") or {}), **values}) if texts else "",
     }
+
+
+def _currency_of(values: Mapping[str, Any]) -> str:
+    """A rulebook has no type for it, so it goes by the field's name."""
+    named = {one for name, one in values.items() if "currency" in name.lower() and isinstance(one, str)}
+    return _storable("/".join(sorted({one.strip().upper() for one in named})))
 
 
 def tokens_of(content: Mapping[str, Any]) -> dict[str, int]:

@@ -33,7 +33,7 @@ _REPORTED_DONE = FLAGS["reported_done"][1] & ~Q(status="succeeded")
 _STATUS = Case(When(FLAGS["half_done"][1] | _REPORTED_DONE, then=Value("unknown")), default="status")
 # The caller went ahead with a call that was turned down. A decision that runs nothing records no amount.
 _UNRECORDED = Case(When(_REPORTED_DONE & Q(outcome__in=("reply", "ask")), then=True), default=False)
-_ALIKE = (_STATUS, _UNRECORDED, "effect", "erased", "amounts")
+_ALIKE = (_STATUS, _UNRECORDED, "effect", "erased", "amounts", "currency")
 
 
 @dataclass
@@ -61,7 +61,14 @@ class Totals:
         return sum(share.requests for share in self.shares.values())
 
     def add(
-        self, status: str, unrecorded: bool, effect: bool, erased: bool, amounts: str, count: int
+        self,
+        status: str,
+        unrecorded: bool,
+        effect: bool,
+        erased: bool,
+        amounts: str,
+        currency: str,
+        count: int,
     ) -> None:
         share = self.shares[_FATE_OF.get(status, "never_ran")]
         share.requests += count
@@ -74,7 +81,8 @@ class Totals:
             self.left_out["erased" if erased else "masked"] += count
         for name, number in numbers.items():
             if number is not None:
-                share.sums[name] = _EXACT.fma(number, count, share.sums.get(name, 0))
+                kind = f"{name} ({currency})" if currency else name
+                share.sums[kind] = _EXACT.fma(number, count, share.sums.get(kind, 0))
 
 
 def totals_of(rows: Requests) -> Totals:

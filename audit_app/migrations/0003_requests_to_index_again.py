@@ -1,24 +1,39 @@
-"""The indexer now tells three more kinds of request apart, so it must read those that it has read again."""
+"""The index tells more kinds of request apart. A row that changes is made stale, to be counted again."""
 
+import json
+from contextlib import suppress
 from typing import Any
 
 from django.db import migrations
-from django.db.models import F, Q
+from django.db.models import F
 from django.db.models.lookups import GreaterThan
 
-FALLBACK, REPORT_REFUSED = 128, 1024
+FALLBACK, REPORTED_DONE, PAUSED_HOLD, NOT_TAKEN_UP, GRANT_RAN_OUT = 128, 8192, 16384, 32768, 65536
+CANDIDATES = {"execution": '"refused":"', "release": '"reason":"paused"', "expiry": '"was":"'}
 
 
-def mark_as_stale(apps: Any, editor: Any) -> None:
+def new_flags(kind: str, content: dict[str, Any]) -> int:
+    raised = {
+        REPORTED_DONE: content.get("refused") and content.get("reported") == "succeeded",
+        PAUSED_HOLD: kind == "release" and content.get("reason") == "paused",
+        NOT_TAKEN_UP: content.get("was") in ("ready", "checking"),
+        GRANT_RAN_OUT: content.get("was") == "granted",
+    }
+    return sum(flag for flag, holds in raised.items() if holds)
+
+
+def raise_flags(apps: Any, editor: Any) -> None:
     rows, events = (apps.get_model("audit_app", name).objects for name in ("RequestSummary", "Event"))
-    paused = events.filter(kind="release", content__contains='"reason":"paused"').values("request_id")
-    rows.filter(
-        Q(GreaterThan(F("flags").bitand(REPORT_REFUSED), 0))
-        | Q(GreaterThan(F("flags").bitand(FALLBACK), 0), erased=True)
-        | Q(pk__in=paused)
-    ).update(stale=True)
+    rows.filter(GreaterThan(F("flags").bitand(FALLBACK), 0), erased=True).update(stale=True)
+    for kind, sign in CANDIDATES.items():
+        found = events.filter(kind=kind, content__contains=sign).values_list("request_id", "content")
+        for request_id, content in found.iterator():
+            # An event that was tampered with must not stop the upgrade. Verifying names it.
+            with suppress(ValueError, AttributeError):
+                if flags := new_flags(kind, json.loads(content)):
+                    rows.filter(pk=request_id).update(flags=F("flags").bitor(flags), stale=True)
 
 
 class Migration(migrations.Migration):
     dependencies = [("audit_app", "0002_the_record_is_append_only")]
-    operations = [migrations.RunPython(mark_as_stale, migrations.RunPython.noop)]
+    operations = [migrations.RunPython(raise_flags, migrations.RunPython.noop)]

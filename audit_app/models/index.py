@@ -31,6 +31,7 @@ class RequestSummary(models.Model):
     # JSON, from each name to its exact number as text, or to its mask token. `largest` is only to filter by.
     amounts = models.TextField(blank=True, default="")
     largest = models.FloatField(null=True)
+    currency = models.TextField(blank=True, default="")
     flags = models.PositiveIntegerField(default=0)
     milliseconds = models.PositiveBigIntegerField(null=True)
     input_tokens = models.PositiveBigIntegerField(default=0)

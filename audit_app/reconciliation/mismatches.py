@@ -47,12 +47,12 @@ def _in_the_reports(timeline: Timeline) -> Iterator[Mismatch]:
 
 
 def _in_the_outcome(timeline: Timeline) -> Iterator[Mismatch]:
-    status, ran_out = timeline.summary.status, {one["was"] for one in timeline.of_kind("expiry")}
+    status, flags = timeline.summary.status, timeline.summary.flags
     if status in _BY_STATUS:
         yield _BY_STATUS[status]
-    elif ran_out & {"ready", "checking"}:
+    elif flags & Flag.NOT_TAKEN_UP:
         yield Mismatch("no_execution", "it was cleared to run, but its time ran out, so it never will")
-    elif status == "expired" and "granted" in ran_out:
+    elif status == "expired" and flags & Flag.GRANT_RAN_OUT:
         yield Mismatch("no_report", "its grant ran out, but the action has no effect")
     elif status in ("succeeded", "failed") and any(step.kind == "expiry" for step in timeline.steps):
         person = next(filter(None, (one.get("settled_by") for one in timeline.of_kind("execution"))), None)

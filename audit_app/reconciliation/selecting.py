@@ -22,7 +22,7 @@ def standing_as(standing: str, rows: Requests, overdue_before: datetime) -> Requ
     if standing == "in_flight":
         return rows.filter(under_way, recent, ~refused | looked_into)
 
-    never_ran, unread = _expired_while(steps, "ready", "checking"), _expired_while(steps, "granted")
+    never_ran, unread = (Q(status="expired") & FLAGS[name][1] for name in ("not_taken_up", "grant_ran_out"))
     if standing == "open":
         overdue = under_way & ~recent
         return _any_of(rows, Q(status="unknown"), overdue, never_ran & ~looked_into, refused & ~looked_into)
@@ -39,11 +39,6 @@ def _in_a_closed_incident() -> Q:
     since = Event.objects.filter(request_id=OuterRef("request_id"), at__gt=OuterRef("incident__closed_at"))
     closed = Gathered.objects.filter(request=OuterRef("pk"), incident__closed_at__isnull=False)
     return Q(Exists(closed.filter(~Exists(since))))
-
-
-def _expired_while(steps: QuerySet[Event], *statuses: str) -> Q:
-    was = Q(*(Q(content__contains=f'"was":"{status}"') for status in statuses), _connector=Q.OR)
-    return Q(status="expired") & ~FLAGS["unanswered"][1] & Q(Exists(steps.filter(was, kind="expiry")))
 
 
 def _any_of(rows: Requests, *conditions: Q) -> Requests:

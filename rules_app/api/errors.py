@@ -7,9 +7,12 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError
 from rest_framework.exceptions import APIException, Throttled, ValidationError
+from rest_framework.request import Request
 from rest_framework.response import Response
 
 from rules_app import engine
+from rules_app.models import ApiKey
+from rules_app.releases.canaries import count_turned_away
 from rules_app.runtime.idempotency import KeyReused
 from rules_app.runtime.states import Conflict
 
@@ -22,6 +25,7 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, ValidationError):
         return _response(400, "invalid", " ".join(islice(_sentences(error.detail, ()), MAX_FAULTS)))
     if isinstance(error, engine.InvalidInput):
+        _tell_the_canary(context["request"])
         return _response(400, "invalid", f"context.{error}")
     if isinstance(error, KeyReused):
         return _response(409, error.code, str(error), request_id=str(error.request_id))
@@ -38,6 +42,14 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
             response["Retry-After"] = str(vars(error)["wait"])
         return response
     return None
+
+
+def _tell_the_canary(request: Request) -> None:
+    """Such a call is not recorded, so the canary's figures would not show it."""
+    key, body = request.auth, request.data
+    given = body.get("context") if isinstance(body, dict) and not body.get("dry_run") else None
+    if isinstance(key, ApiKey) and isinstance(given, dict):
+        count_turned_away(key.agent, given)
 
 
 def _response(status: int, code: str, message: str, **more: str) -> Response:

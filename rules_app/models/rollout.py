@@ -9,7 +9,10 @@ from .agents import Agent, Version
 
 
 class Trial(models.Model):
-    """A shadow or a canary. `behaviour` is the digest of what the version did when it began."""
+    """A shadow or a canary. `behaviour` is the digest of what the version did when it began.
+
+    `turned_away` counts the calls that a canary refused as invalid, and that the live version would take.
+    """
 
     class Kind(models.TextChoices):
         SHADOW = "shadow"
@@ -24,6 +27,7 @@ class Trial(models.Model):
     most_failures = models.PositiveSmallIntegerField(default=100)
     most_fallbacks = models.PositiveSmallIntegerField(default=100)
     least_requests = models.PositiveIntegerField(default=1)
+    turned_away = models.PositiveBigIntegerField(default=0)
     started_by = models.CharField(max_length=150)
     started_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)

@@ -1,16 +1,20 @@
 """A canary: a published version that decides for a share of conversations, and is watched."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from django.db import transaction
+from django.db.models import F
 
 from audit_app.models import RequestSummary
+from rules_app import engine
 from rules_app.checks import analysis_of, refuse_if_blocked
 from rules_app.errors import Refused
 from rules_app.models import Agent, Trial, Version
+from rules_app.storage import rulebook_of
 
 from .agents import lock_agent
 from .publishing import announce_rollback, make_live, publishing, refuse_if_unreviewed
@@ -27,6 +31,7 @@ from .trials import (
 # Rates are taken over this many of a version's newest requests, so a late fault is not drowned by good days.
 WINDOW = 1000
 WATCHER = "Interlock"
+FAILED = ("failed", "unknown")
 
 
 class Limits(TypedDict):
@@ -108,7 +113,7 @@ def figures_of(trial: Trial, version: Version) -> Figures:
         len(rows),
         Counter(row.outcome for row in rows),
         Counter(row.rule for row in rows if row.rule),
-        sum(row.status in ("failed", "unknown") or row.reason == "state_unavailable" for row in rows),
+        sum(row.status in FAILED or row.reason == "state_unavailable" for row in rows),
         sum(row.reason in ("no_match", "low_confidence") for row in rows),
     )
 
@@ -120,14 +125,40 @@ def watch_canaries(_: str) -> None:
                 roll_back_canary(trial=agent.canary, actor=WATCHER, why=why)
 
 
+def count_turned_away(agent: Agent, context: Mapping[str, Any]) -> None:
+    """A call was refused as invalid. It is the canary's fault if only the canary refuses its context."""
+    trial = agent.canary
+    if trial and _accepts(trial.against, context) and not _accepts(trial.version, context):
+        Trial.objects.filter(pk=trial.pk).update(turned_away=F("turned_away") + 1)
+
+
+def _accepts(version: Version, context: Mapping[str, Any]) -> bool:
+    rulebook = rulebook_of(version)
+    try:
+        rulebook.facts(engine.Situation(context=rulebook.catalog.structures.flatten(context)))
+    except engine.InvalidInput:
+        return False
+    return True
+
+
 def _breach(trial: Trial) -> str:
-    seen = figures_of(trial, trial.version)
-    for what, count, most in (
-        ("failed", seen.failures, trial.most_failures),
-        ("got the fallback", seen.fallbacks, trial.most_fallbacks),
-    ):
-        if seen.requests >= trial.least_requests and 100 * count > most * seen.requests:
-            return (
-                f"it was rolled back, as {count} of {seen.requests} requests {what}, and the limit is {most}%"
-            )
+    for count, among, what, most in _rates(trial):
+        if among >= trial.least_requests and 100 * count > most * among:
+            return f"it was rolled back, as {count} of {among} {what}, and the limit is {most}%"
     return ""
+
+
+def _rates(trial: Trial) -> Iterator[tuple[int, int, str, int]]:
+    """Each action is judged alone too, or one that few requests reach could fail every time unnoticed."""
+    seen = figures_of(trial, trial.version)
+    yield seen.failures, seen.requests, "requests failed", trial.most_failures
+    yield seen.fallbacks, seen.requests, "requests got the fallback", trial.most_fallbacks
+    requests = RequestSummary.objects.filter(trial=trial.pk, version=trial.version.number)
+    if trial.turned_away:
+        calls = trial.turned_away + requests.count()
+        yield trial.turned_away, calls, "calls were refused as invalid", trial.most_failures
+    ended = requests.filter(status__in=("succeeded", *FAILED)).order_by("-at")
+    runs = list(ended.values_list("action", "status")[:WINDOW])
+    failures = Counter(action for action, status in runs if status in FAILED)
+    for action, count in Counter(action for action, _ in runs).items():
+        yield failures[action], count, f"runs of {action} failed", trial.most_failures

@@ -13,7 +13,7 @@ from audit_app.index.tallies import Recount
 from audit_app.models import RequestSummary
 from rules_app.privacy.removing import remove_requests
 from rules_app.releases.pausing import pause
-from tests.agents import run_out_of_time, words
+from tests.agents import Gate, publish, refund_desk, run_out_of_time, words
 from tests.audit.lists import exported, ids_of, listed
 from tests.audit.test_dashboard import assert_figures_equal_their_lists, dashboard
 from tests.sealing.trails import findings
@@ -21,6 +21,11 @@ from tests.sealing.trails import findings
 
 def report_anyway(gate, answer, status="succeeded"):
     assert gate.send(f"requests/{answer['request_id']}/executions", {"status": status}).status_code == 409
+
+
+def migrate(ending):
+    (found,) = [one for key, one in MigrationLoader(None).disk_migrations.items() if key[1].endswith(ending)]
+    found.operations[-1].code(apps, None)
 
 
 def expired(gate):
@@ -104,11 +109,35 @@ def test_an_index_from_before_these_were_told_apart_comes_out_right(gate, desk, 
         row.save(), recount.put_in(row)
     recount.save()
 
-    (migration,) = [
-        one for key, one in MigrationLoader(None).disk_migrations.items() if "index_again" in key[1]
-    ]
-    migration.operations[0].code(apps, None)
+    migrate("index_again")
     assert findings() == []
     board = dashboard(viewer).context["board"]
     assert (board.paused().requests, board.reported_done().requests) == (1, 1)
     assert [one.label for one in board.fallback_intents()] == ["Erased"] and findings() == []
+
+
+def test_a_request_that_was_never_taken_up_still_needs_a_look_once_it_is_erased(gate, desk, viewer):
+    gate.confirm(gate.refund(conversation="first"))
+    run_out_of_time((ready := gate.confirm(gate.refund()))["request_id"])
+    assert gate.get(ready)["status"] == "expired"
+    remove_requests(agent=desk, ids=[UUID(ready["request_id"])], actor="ada", summary="Erased")
+    lines = exported(viewer, "/audit/reconciliation.jsonl")
+    assert [(one["request_id"], one["mismatch"]) for one in lines] == [(ready["request_id"], "no_execution")]
+
+
+def test_amounts_in_different_currencies_are_summed_apart(shop_server, viewer):
+    document = refund_desk() | {"scenarios": []}
+    document["fields"]["currency"] = {"type": "string", "from": "state", "expr": "order.currency"}
+    document["actions"]["ACT_REFUND"]["params"].append("currency")
+    gate, orders = Gate(publish(document)), shop_server.shop.data["orders"]
+    for order, currency in (("A1001", "eur"), ("A1006", "JPY")):
+        orders[order] |= {"currency": currency, "total": 20}
+        gate.report(gate.confirm(gate.refund(order)))
+
+    def sums():
+        return {line["amount_name"]: line["succeeded"] for line in exported(viewer, "/audit/totals.jsonl")}
+
+    assert sums() == {"total (EUR)": 20, "total (JPY)": 20}
+    RequestSummary.objects.update(currency="")
+    migrate("currencies")
+    assert (sums(), findings()) == ({"total (EUR)": 20, "total (JPY)": 20}, [])
