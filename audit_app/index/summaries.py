@@ -124,7 +124,7 @@ def reindex(request_ids: Collection[UUID]) -> None:
     rows = RequestSummary.objects.filter(pk__in=request_ids)
     decisions = Event.objects.filter(request_id__in=request_ids, kind=Event.Kind.DECISION).exclude(salt="")
     now = {event.request_id: columns_of(event.data) for event in decisions if not event.was_edited}
-    for row in rows.filter(pk__in=now, erased=False):
+    for row in rows.filter(pk__in=list(filter(None, now)), erased=False):
         changed = {name: now[row.pk][name] for name in THEIRS if now[row.pk][name] != getattr(row, name)}
         if "intent" in changed and row.flags & Flag.FALLBACK:
             with sole_writer():

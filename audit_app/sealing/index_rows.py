@@ -105,7 +105,7 @@ def due_for(row: Row | None, steps: list[Entry]) -> tuple[Row, set[tuple[int, in
     due |= {name: max(reading.tokens[name], kept.get(name, 0)) for name in ("input_tokens", "output_tokens")}
     if partly_erased and (row["erased"] is True if row else not decision.salt):
         return due | THEIRS | {"erased": True}, set()
-    whose = (due.get(name, kept.get(name, "")) for name in ("customer", "conversation"))
+    whose = ((kept | due).get(name, "") for name in ("customer", "conversation"))
     return due | {"erased": False}, reading.terms | plain_terms(whose)
 
 

@@ -100,7 +100,7 @@ def _set_row(fault: Fault) -> None:
     """The row leaves the counts without being taken out of them, so its day must be counted again."""
     due, _ = due_for(fault.row, fault.steps)
     due |= {"counted": "", "stale": True}
-    Term.objects.filter(request=fault.request_id).delete()
+    Term.objects.filter(request=UUID(fault.request_id)).delete()
     if fault.row:
         RequestSummary.objects.filter(pk=fault.request_id).update(**due, revision=fault.row["revision"] + 1)
     else:
