@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("rules_app", "0003_looking_for_pauses"),
+        ("rules_app", "0004_downloads"),
     ]
 
     operations = [
