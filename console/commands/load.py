@@ -3,7 +3,9 @@
 import argparse
 from pathlib import Path
 
-from . import Subparsers, console_database, read_rulebook, tell
+from rules_app import engine
+
+from . import Subparsers, console_database, read_rulebook, tell, tell
 
 MAX_UNDONE_TOLD = 20
 
@@ -20,6 +22,8 @@ def add_parser(commands: Subparsers) -> None:
 
 def run(options: argparse.Namespace) -> int:
     rulebook = read_rulebook(options.rulebook)
+    findings = engine.analyze(rulebook, budget=0).findings
+    tell(f"{one.message} {one.advice}" for one in findings if one.kind.startswith("mistyped"))
     with console_database() as actor:
         from rules_app.releases.proposals import undone_by
         from rules_app.releases.publishing import load_rulebook

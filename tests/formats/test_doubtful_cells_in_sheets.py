@@ -48,6 +48,15 @@ def test_each_doubtful_text_is_asked_about_and_can_be_kept(tmp_path, capsys):
     assert [rule["when"]["x"] for rule in engine.load(target).document["rules"]] == ["not M1", "any"]
 
 
+@pytest.mark.parametrize(
+    ("text", "when"),
+    [("> 10, < 50", {"x": {"gt": 10, "lt": 50}}), ("not M1", {"x": {"not": ["M1"]}}), ("any", None)],
+)
+def test_a_doubtful_cell_can_be_read_as_it_was_probably_meant(text, when):
+    assert next(iter(questions("a.csv", sheet(text), None)[f"cell:{text}"].choices)) == "as-meant"
+    assert rules("a.csv", sheet(text), None, **{f"cell:{text}": "as-meant"})[0].get("when") == when
+
+
 @pytest.mark.parametrize("ending", ["csv", "xlsx", "yaml", "dmn"])
 def test_a_stored_doubtful_cell_comes_back_from_an_export(ending):
     rulebook = engine.build(DOUBTFUL)

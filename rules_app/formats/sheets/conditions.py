@@ -8,7 +8,7 @@ from rules_app import engine
 
 from . import numbers
 from .dates import DATE, SHORT_YEAR
-from .doubts import AS_WRITTEN, Doubt
+from .doubts import AS_MEANT, AS_WRITTEN, Doubt
 from .sheet import StoredDate, StoredFlag, StoredNumber, Unreadable
 from .spelling import FLAGS, SAVED_FLAGS, Spelling, as_text, narrow
 from .texts import DASHES, escaped, fold, is_fragile, quoted
@@ -49,8 +49,12 @@ def read_condition(spec: engine.TypeSpec, cell: str, spelling: Spelling) -> engi
         key = f"cell:{' '.join(cell.split())}"
         if AS_WRITTEN in (spelling.answers.get(key), spelling.answers.get("cell")):
             return doubt.cell
-        kept = f"keep it as it is written, as {engine.format_cell(doubt.cell)}; otherwise correct the file"
-        raise Doubt(key, str(doubt), {AS_WRITTEN: kept}) from None
+        choices = {AS_WRITTEN: f"as it is written: {engine.format_cell(doubt.cell)}"}
+        if doubt.meant is not None:
+            if spelling.answers.get(key) == AS_MEANT:
+                return engine.parse_cell(spec, doubt.meant)
+            choices = {AS_MEANT: f"as it was probably meant: {doubt.meant or 'an empty cell'}"} | choices
+        raise Doubt(key, str(doubt), choices) from None
 
 
 def _as_declared(spec: engine.TypeSpec, cell: str) -> str:

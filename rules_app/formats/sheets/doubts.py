@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from rules_app import engine
 
-# The answer that keeps a doubtful cell: under the key `cell:TEXT` for one, or `cell` for all.
-AS_WRITTEN = "as-written"
+# The answers for a doubtful cell, under the key `cell:TEXT`. The key `cell` can keep all as written.
+AS_MEANT, AS_WRITTEN = "as-meant", "as-written"
 
 
 class Doubt(Exception):
