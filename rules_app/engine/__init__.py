@@ -42,7 +42,7 @@ from .document import (
     check_name,
 )
 from .expressions import ExpressionError
-from .facts import Facts
+from .facts import Facts, Gap
 from .files import MAX_FILE_BYTES, decode_text, read_document, write_document
 from .inference import DEFAULT_LEVELS
 from .loading import MARK_KEY, build, load, with_rules
@@ -95,6 +95,7 @@ __all__ = [
     "FieldSpec",
     "Finding",
     "FindingKindSpec",
+    "Gap",
     "Instruction",
     "InvalidInput",
     "InvalidRulebook",
