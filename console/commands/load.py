@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rules_app import engine
 
-from . import Subparsers, console_database, read_rulebook, tell, tell
+from . import Subparsers, console_database, read_rulebook, tell
 
 MAX_UNDONE_TOLD = 20
 
