@@ -62,6 +62,11 @@ function carryToNextPage() {
   document.addEventListener("DOMContentLoaded", () => {
     const typed = JSON.parse(sessionStorage.getItem(KEY) ?? "[]");
     sessionStorage.removeItem(KEY);
+    // Text that the server sent back with an error is still unsent.
+    for (const box of document.querySelector(".notice.error, .errorlist") ? boxesIn(document) : []) {
+      const sentBack = typed.find(({ place, text }) => place === placeOf(box) && text === box.value);
+      if (sentBack) Object.assign(box, { defaultValue: sentBack.was, value: sentBack.text });
+    }
     const wasRefused = Boolean(document.querySelector("#notices .error"));
     const restored = putBack(document, typed.filter(({ wasSent }) => wasRefused || !wasSent));
     if (restored.length) tell(`What you typed in ${restored.join(", ")} is still in its box, and has not been sent.`);

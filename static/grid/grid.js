@@ -109,8 +109,8 @@ function command(fields, column) {
     for (const [key, { entry }] of setAside) if (deleted && entry === sent.entry) setAside.delete(key);
     if (!answer.error) return edited(answer.message);
     waitingKeys.length = 0;
-    say(answer.error, true);
     if (answer.clashes) askAbout(answer.clashes, sent);
+    else say(answer.error, true);
   }).then(() => {
     commandsUnderWay -= 1;
     while (waitingKeys.length && !commandsUnderWay) replay(waitingKeys.shift());
@@ -120,6 +120,7 @@ function command(fields, column) {
 // The block is sent again with the choices, and with the rows as they were when it was first pasted.
 function askAbout(clashes, sent) {
   const panel = document.getElementById("clashes");
+  say("");
   panel.innerHTML = clashes;
   panel.querySelector("h2").focus();
   panel.onsubmit = (event) => {
