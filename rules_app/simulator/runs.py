@@ -111,7 +111,7 @@ def simulate(
     """`pretended` are past actions to add to the history. Raises `engine.InvalidInput`."""
     catalog = rulebook.catalog
     if not live:
-        line = _by_hand(catalog, line)
+        line = _by_hand(rulebook, line)
         if pretended and catalog.reads_history and isinstance(given := line.get("history") or [], list):
             line["history"] = [*given, *pretended]
     world = world_for(agent, catalog, live=live, pretended=pretended, run_id=run_id)
@@ -191,21 +191,18 @@ def save_scenario(
         )
 
 
-def _by_hand(catalog: engine.Catalog, line: Data) -> Data:
-    """A state field left empty is derived where the lookups that it reads are given, else has no value."""
-    facts, state = dict(line.get("facts", {})), line.get("state", {})
+def _by_hand(rulebook: engine.Rulebook, line: Data) -> Data:
+    """A state field left empty is derived where the lookups that it reads are given, else has no value.
+
+    One that waits for an input is left to the engine, which names that input as it would in a real call.
+    """
+    catalog, situation = rulebook.catalog, situation_now(rulebook, line)
+    facts, absent = dict(situation.facts), catalog.lookups.keys() - situation.state.keys()
     for name in catalog.closure(catalog.fields, known=facts):
-        lacks_lookup = any(used in catalog.lookups and used not in state for used in catalog.reads[name])
-        if name in catalog.fields and lacks_lookup and not _waits_for_input(catalog, name, line):
-            facts[name] = None
+        if name in catalog.fields and not absent.isdisjoint(catalog.reads[name]):
+            tried = rulebook.facts(replace(situation, facts=facts))
+            tried.resolve([name])
+            gap = tried.gaps.get(name)
+            if gap and all(catalog.fields[root].source == "state" for root in gap.roots):
+                facts[name] = None
     return line | ({"facts": facts} if facts else {}) | {"assume_prechecks": True}
-
-
-def _waits_for_input(catalog: engine.Catalog, name: str, line: Data) -> bool:
-    """Then the engine names the input that it waits for, as it would in a real call."""
-    given = {*line.get("entities", {}), *line.get("context", {}), "intent"}
-    inputs = [n for n in catalog.closure([name], known=line.get("facts", {})) if n in catalog.fields]
-    return any(
-        catalog.fields[n].source != "state" and not catalog.fields[n].optional and n not in given
-        for n in inputs
-    )

@@ -131,11 +131,8 @@ def try_expression(request: PageRequest, version: Version) -> HttpResponse:
         refuse_if_invalid(form)
         line = {"intent": texts.get("intent") or next(iter(rulebook.intent_names), None)} | form.cleaned_data
         facts = rulebook.facts(situation_now(rulebook, line), world_for(request.agent, catalog, live=live))
-        facts.resolve(expression.reads)
-        if gap := facts.gap_in(expression.reads):
-            context["waiting"] = gap.why
-        else:
-            context["value"] = _spell(facts.evaluate(expression))
+        value = facts.evaluate(expression)
+        context |= {"waiting": value.why} if isinstance(value, engine.Gap) else {"value": _spell(value)}
     except (Refused, engine.ExpressionError, engine.InvalidValue) as error:
         context["error"] = str(error)
     return render(request, "simulator/tried.html", context)

@@ -60,7 +60,8 @@ class SettingsForm(EntryForm):
         label="Days of history",
         min_value=1,
         max_value=366,
-        help_text="How far back expressions see past actions.",
+        help_text="Expressions see past actions at least this far back. At 31, one with no limit in time of "
+        "its own sees them all.",
     )
     confidence_threshold = forms.DecimalField(
         min_value=0,
