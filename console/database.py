@@ -25,6 +25,11 @@ def prepare(*, migrated: bool = True) -> None:
 def migrate() -> None:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        from .known_keys import check_keys
+
+        # A migration may rewrite what is encrypted or hashed, which under the wrong keys would lose it.
+        if "console_knownkey" in connection.introspection.table_names():
+            check_keys()
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 

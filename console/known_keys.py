@@ -15,15 +15,20 @@ from .secret_keys import VARIABLE
 
 
 def admit_keys() -> None:
-    """They must be the database's, in order, with any new ones in front. Call it `one_at_a_time`."""
+    """Call it `one_at_a_time`."""
+    if new := check_keys():
+        check_nothing_runs()
+        KnownKey.objects.bulk_create(KnownKey(fingerprint=one) for one in new)
+
+
+def check_keys() -> list[str]:
+    """They must be the database's, in order, with any new ones in front. Gives the new ones' fingerprints."""
     ours = [_fingerprint(key) for key in (*reversed(settings.SECRET_KEY_FALLBACKS), settings.SECRET_KEY)]
     ours = list(dict.fromkeys(ours))
     known = list(KnownKey.objects.order_by("pk").values_list("fingerprint", flat=True))
     if ours[: len(known)] != known:
         raise ImproperlyConfigured(_mismatch(ours, known))
-    if new := ours[len(known) :]:
-        check_nothing_runs()
-        KnownKey.objects.bulk_create(KnownKey(fingerprint=one) for one in new)
+    return ours[len(known) :]
 
 
 def check_nothing_runs() -> None:

@@ -15,6 +15,11 @@ def add_parser(commands: Subparsers) -> None:
         "--credential-from", metavar="VARIABLE", help="the environment variable that holds its credential"
     )
     parser.add_argument("--header", help="the header that carries the credential (default: Authorization)")
+    parser.add_argument(
+        "--html-404",
+        action=argparse.BooleanOptionalAction,
+        help="the shop itself answers with a 404 page of HTML or text for what it does not have",
+    )
     parser.set_defaults(run=run)
 
 
@@ -26,7 +31,12 @@ def run(options: argparse.Namespace) -> int:
         from rules_app.connections.services import point_connection
 
         connection = point_connection(
-            actor=actor, name=options.name, base_url=options.url, header=options.header, credential=credential
+            actor=actor,
+            name=options.name,
+            base_url=options.url,
+            header=options.header,
+            credential=credential,
+            html_404=options.html_404,
         )
     print(f"The connection {connection.name} goes to {connection.base_url}.")
     return 0

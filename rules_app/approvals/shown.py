@@ -127,7 +127,8 @@ class Shown:
     def history(self) -> list["Shown"]:
         """The subject's other requests that were run or referred. With no subject, the conversation's."""
         request = self.request
-        same = Q(subject=request.subject) if request.subject else Q(conversation=request.conversation_id)
+        key = request.history_key
+        same = Q(history_key=key) if key else Q(conversation=request.conversation_id)
         others = Request.objects.filter(same, agent=request.agent_id).exclude(pk=request.pk)
         others = others.select_related("version").order_by("-created_at")
         # Two queries, as each has an index of its own.

@@ -35,6 +35,12 @@ class ConnectionForm(SecretForm):
         label="Address", max_length=500, help_text="Such as https://shop.example.com/api."
     )
     header = forms.CharField(label="Credential header", max_length=100)
+    html_404 = forms.BooleanField(
+        label="This shop says “not found” with a web page",
+        required=False,
+        help_text="Otherwise a lookup that gets a 404 page of HTML or text is unavailable, since a proxy may "
+        "have sent it. With this ticked, a blocklist behind a broken proxy would read as “not blocked”.",
+    )
     agents = forms.ModelMultipleChoiceField(
         Agent.objects.order_by("name"),
         label="Only for these agents",

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -14,8 +15,14 @@ from rules_app.models import Agent, Connection
 from rules_app.models.encryption import WrongKey
 
 from .built_in import LOOKUPS
+from .results import error_in_lookup
 from .services import connections_for
 from .transport import Answer, Failure, exchange, note_health, prepare
+
+_NOT_THE_SHOP = (
+    "answered 404 with a page and not JSON, as a proxy or a wrong address does; if the shop itself "
+    "answers so for what it does not have, an administrator can say that on the connection"
+)
 
 
 class LiveLookups:
@@ -47,7 +54,10 @@ class LiveLookups:
             limit=settings.INTERLOCK_LOOKUP_BYTES,
         )
         self.seconds_spent += time.monotonic() - started
-        results |= {call: _result(call, answer) for call, answer in zip(requests, answers, strict=True)}
+        results |= {
+            call: _result(call, answer, self._connections[call.connection])
+            for call, answer in zip(requests, answers, strict=True)
+        }
         self.answers |= results
         return [results[call] for call in calls]
 
@@ -56,7 +66,9 @@ class LiveLookups:
         return connections_for(self._agent)
 
 
-def _result(call: engine.Call, answer: Answer | Failure) -> Any:
+def _result(call: engine.Call, answer: Answer | Failure, connection: Connection) -> Any:
+    if isinstance(answer, Answer) and answer.status == 404 and not connection.html_404 and _is_page(answer):
+        answer = Failure(_NOT_THE_SHOP)
     note_health(call.connection, answer)
     if isinstance(answer, Failure):
         return _unavailable(call, answer.why)
@@ -65,9 +77,18 @@ def _result(call: engine.Call, answer: Answer | Failure) -> Any:
     if answer.status != 200:
         return _unavailable(call, f"answered with status {answer.status}")
     try:
-        return engine.parse_json(answer.body)
+        value = engine.parse_json(answer.body)
     except engine.InvalidValue as error:
         return _unavailable(call, f"gave an answer that cannot be read: {error}")
+    return _unavailable(call, "answered with an error in place of data") if error_in_lookup(value) else value
+
+
+def _is_page(answer: Answer) -> bool:
+    """An API says that it has no such thing in JSON, or with no body. Proxies and web servers write pages."""
+    with suppress(engine.InvalidValue):
+        engine.parse_json(answer.body)
+        return False
+    return bool(answer.body.strip()) and (bool(answer.content_type) or b"<" in answer.body)
 
 
 def _unavailable(call: engine.Call, why: str) -> engine.Unavailable:

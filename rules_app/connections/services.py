@@ -36,6 +36,7 @@ def save_connection(
     header: str = "Authorization",
     credential: str | None = None,
     agents: Collection[Agent] = (),
+    html_404: bool = False,
 ) -> Connection:
     """A `credential` of None keeps the stored one, which never follows the connection to another host."""
     before = _facts(connection) if connection.pk else None
@@ -56,6 +57,7 @@ def save_connection(
         raise Refused("A credential is one line of printable ASCII characters.")
     connection.demo &= base_url == connection.base_url
     connection.base_url, connection.header, connection.restricted = base_url, header, bool(agents)
+    connection.html_404 = html_404
     if credential is not None:
         connection.credential = encrypt(credential) if credential else ""
     try:
@@ -71,7 +73,13 @@ def save_connection(
 
 
 def point_connection(
-    *, actor: str, name: str, base_url: str, header: str | None = None, credential: str | None = None
+    *,
+    actor: str,
+    name: str,
+    base_url: str,
+    header: str | None = None,
+    credential: str | None = None,
+    html_404: bool | None = None,
 ) -> Connection:
     """Add a connection, or change the address of the one with this name and keep the rest."""
     connection = Connection.objects.filter(name=name).first() or Connection(name=name)
@@ -82,6 +90,7 @@ def point_connection(
         header=header or connection.header,
         credential=credential,
         agents=list(connection.agents.all()) if connection.pk else [],
+        html_404=connection.html_404 if html_404 is None else html_404,
     )
 
 
@@ -137,4 +146,5 @@ def _facts(connection: Connection) -> dict[str, Any]:
         "header": connection.header,
         "credential": "set" if connection.credential else "none",
         "agents": sorted(agent.slug for agent in connection.agents.all()) if connection.restricted else "all",
+        "a 404 page means": "not found" if connection.html_404 else "unavailable",
     }

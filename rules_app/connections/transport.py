@@ -23,6 +23,7 @@ _loop = Loop("connections", lambda: (Transport(limits=pool()), Transport(limits=
 class Answer:
     status: int
     body: bytes
+    content_type: str = ""
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ async def _send(
             try:
                 status = response.status_code
                 bound_body(response, limit)
-                return Answer(status, await response.aread())
+                return Answer(status, await response.aread(), response.headers.get("Content-Type", ""))
             finally:
                 await response.aclose()
     except Unreadable as error:

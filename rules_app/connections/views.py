@@ -6,6 +6,7 @@ from django.views.decorators.http import require_POST
 from rules_app.access import PageRequest, site_page
 from rules_app.errors import flashed, shown_on
 from rules_app.models import Connection
+from rules_app.shared_forms import shared_form
 
 from .forms import ConnectionForm
 from .services import delete_connection, save_connection
@@ -20,7 +21,7 @@ def connections(request: PageRequest) -> HttpResponse:
 @site_page
 def connection(request: PageRequest, connection_id: int | None = None) -> HttpResponse:
     stored = get_object_or_404(Connection, pk=connection_id) if connection_id else Connection()
-    form = ConnectionForm(request.POST or None, stored)
+    form = shared_form(request, request.POST or None, lambda data: ConnectionForm(data, stored))
     if form.is_valid():
         data = form.cleaned_data
         stored.name = data["name"]
@@ -32,6 +33,7 @@ def connection(request: PageRequest, connection_id: int | None = None) -> HttpRe
                 header=data["header"],
                 credential=form.new_secret,
                 agents=list(data["agents"]),
+                html_404=data["html_404"],
             )
             messages.success(request, f"Saved the connection {stored.name}.")
             return redirect("connections")

@@ -9,12 +9,14 @@ class Connection(models.Model):
     """`credential` is the encrypted value of `header`. Unless `restricted`, any agent may name it.
 
     A `demo` connection belongs to a demo shop, and follows it to whichever port it opens on.
+    With `html_404`, its shop answers with a page of HTML or text for what it does not have.
     """
 
     name = models.CharField(max_length=100, unique=True)
     base_url = models.CharField(max_length=500)
     header = models.CharField(max_length=100, default="Authorization")
     credential = models.TextField(blank=True)
+    html_404 = models.BooleanField(default=False)
     demo = models.BooleanField(default=False)
     restricted = models.BooleanField(default=False)
     agents = models.ManyToManyField(Agent, related_name="+")

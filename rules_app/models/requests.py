@@ -44,7 +44,10 @@ class Ticket(models.Model):
 
 
 class Request(models.Model):
-    """One decision and what became of it. `runtime.states` declares how its status may change."""
+    """One decision and what became of it. `runtime.states` declares how its status may change.
+
+    `subject` is a keyed hash of the customer's id as it was spelt. `history_key` is one for all spellings.
+    """
 
     class Status(models.TextChoices):
         REPLIED = "replied"
@@ -70,6 +73,7 @@ class Request(models.Model):
     run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="requests", db_index=False)
     status = models.CharField(max_length=30, choices=Status)
     subject = models.CharField(max_length=64, blank=True)
+    history_key = models.CharField(max_length=64, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     granted_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
@@ -82,7 +86,7 @@ class Request(models.Model):
                 fields=["agent", "created_at"], condition=models.Q(status="unknown"), name="unknown_outcomes"
             ),
             models.Index(
-                fields=["agent", "subject", "granted_at"],
+                fields=["agent", "history_key", "granted_at"],
                 condition=models.Q(granted_at__isnull=False),
                 name="history_of_subject",
             ),
@@ -108,9 +112,13 @@ class Original(models.Model):
 
 
 class Lock(models.Model):
-    """While this row exists, no other request may act on the value that `key` is the keyed hash of."""
+    """While this row exists, no other request may act on the value that `key` is the keyed hash of.
 
-    key = models.CharField(max_length=64, primary_key=True)
+    `field` is what its holder calls the value. `runtime.locks` says when two fields may share one.
+    """
+
+    key = models.CharField(max_length=64, db_index=True)
+    field = models.CharField(max_length=100, blank=True)
     request = models.ForeignKey(Request, models.CASCADE, related_name="locks")
     outlasts_unknown = models.BooleanField()
 

@@ -1,6 +1,7 @@
 """Deciding one proposed call. The decision is committed before anything is granted or run."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 from uuid import UUID
@@ -22,9 +23,9 @@ from .holds import carry_out, release
 from .instructions import Data, instruction_of
 from .learning import given_earlier
 from .live import Ruling, rule_on
-from .locks import locks_for, subject_key
+from .locks import history_key, locks_for, subject_key
 from .originals import keep_original
-from .pauses import unless_paused, while_nothing_is_paused
+from .pauses import MOST_DECISIONS, is_outdated, unless_paused, while_nothing_has_changed
 from .proposals import Proposal, screen
 from .referrals import requesters_in, subject_of
 from .routing import version_for
@@ -35,6 +36,10 @@ from .shadowing import Shadowed, shadow_of
 from .states import REPLIES, Held, Status
 
 HANDED_OFF = "A member of our team has this conversation, and will answer you."
+
+
+class _Outdated(Exception):
+    """Another version went live while the call was being decided. Nothing was written."""
 
 
 @dataclass
@@ -68,6 +73,14 @@ class Call:
 
 def decide_call(call: Call, proposal: Proposal) -> Answer:
     """Raises `engine.InvalidInput` for a context value of the wrong type."""
+    for _ in range(MOST_DECISIONS - 1):
+        with suppress(_Outdated):
+            return _decide(call, proposal)
+        call.agent.refresh_from_db()
+    return _decide(call, proposal, last=True)
+
+
+def _decide(call: Call, proposal: Proposal, *, last: bool = False) -> Answer:
     proposal = screen(proposal, rulebook_of(call.version))
     held = _open(call, proposal)
     request, case = held.request, held.case
@@ -98,7 +111,7 @@ def decide_call(call: Call, proposal: Proposal) -> Answer:
     if not shadow and (committed := _commit_at_once(call, held, ruling)):
         held, request, case = committed, committed.request, committed.case
     else:
-        ruling = _commit_step_by_step(call, held, ruling, shadow)
+        ruling = _commit_step_by_step(call, held, ruling, shadow, last=last)
     if request.status == Status.READY:
         result = release(request.pk)
     elif request.status == Status.GRANTED and case.by_console:
@@ -158,7 +171,8 @@ def _take_instruction(call: Call, held: Held, ruling: Ruling) -> None:
     vars(case).update(instruction_of(evaluation))
     case.reply, case.facts = evaluation.reply, evaluation.facts.field_values()
     case.also_mask(ruling.mask)
-    request.subject = subject_key(request.agent, case.facts.get(ruling.rulebook.catalog.subject or ""))
+    subject = case.facts.get(ruling.rulebook.catalog.subject or "")
+    request.subject, request.history_key = subject_key(call.agent, subject), history_key(call.agent, subject)
     if ruling.action:
         case.effect, case.idempotent = ruling.action.effect, ruling.action.spec.idempotent
         case.by_console = _runs_here(call, case)
@@ -199,7 +213,7 @@ def _commit_at_once(call: Call, opened: Held, ruling: Ruling) -> Held | None:
     ):
         return None
     try:
-        with while_nothing_is_paused(call.agent) if ruling.action else sql.together():
+        with while_nothing_has_changed(call.agent) if ruling.action else sql.together():
             _commit_ruling(call, held, ruling)
     except sql.Prevented:
         return None
@@ -207,7 +221,15 @@ def _commit_at_once(call: Call, opened: Held, ruling: Ruling) -> Held | None:
 
 
 @transaction.atomic
-def _commit_step_by_step(call: Call, held: Held, ruling: Ruling, shadow: Shadowed | None) -> Ruling:
+def _commit_step_by_step(
+    call: Call, held: Held, ruling: Ruling, shadow: Shadowed | None, *, last: bool
+) -> Ruling:
+    if is_outdated(call.agent, call.conversation_id, ruling):
+        if not last:
+            raise _Outdated
+        ruling = ruling.halted(
+            "state_unavailable", engine.UNAVAILABLE_REPLY, "But the version kept changing."
+        )
     ruling = unless_paused(call.agent, ruling)
     if ruling.action and is_over(held.request.run_id):
         ruling = ruling.halted("step_limit", "This run is over.", "But its run had ended.")

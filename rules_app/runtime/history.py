@@ -14,7 +14,7 @@ from rules_app.models import Agent, Conversation, HistoryGap, Request
 from rules_app.storage import rulebook_of
 
 from .case import Case
-from .locks import subject_key
+from .locks import history_key, subject_key
 from .run_state import run_variable
 from .sequences import NOT_RUN, statuses_of_steps
 
@@ -39,10 +39,12 @@ class History:
         )
         if subject is None:
             requests = requests.filter(conversation=self._conversation)
+            keys = [self._conversation.key if self._conversation else ""]
         else:
-            requests = requests.filter(subject=subject_key(self._agent, subject))
-        key = subject_key(self._agent, subject) or (self._conversation.key if self._conversation else "")
-        if HistoryGap.objects.filter(key=key, at__gte=since).exists():
+            # A gap may stand under one spelling's key, and nothing is left from which to work out the other.
+            keys = [history_key(self._agent, subject), subject_key(self._agent, subject)]
+            requests = requests.filter(history_key=keys[0])
+        if HistoryGap.objects.filter(key__in=keys, at__gte=since).exists():
             raise engine.Unavailable("some of this customer's recent actions have been erased")
         recent = list(requests[: MAX_ENTRIES + 1])
         if len(recent) > MAX_ENTRIES:

@@ -16,8 +16,8 @@ from .case import Case
 from .execution import begin_attempt, finish_attempt
 from .instructions import objection_to, objection_to_step, words_when_stale
 from .live import Ruling, rule_on
-from .locks import acquire, locks_for
-from .pauses import unless_paused
+from .locks import acquire, keys_of, locks_for
+from .pauses import MOST_DECISIONS, is_outdated, unless_paused
 from .run_state import is_over
 from .states import REPLIES, TRANSITIONS, Conflict, Held, Status, expire, holding
 
@@ -98,17 +98,30 @@ def release(request_id: UUID, patience: float = PATIENCE_SECONDS) -> Answer:
     if not started:
         return answer(held.request, held.case)
 
-    ruling, objection = decide_again(held.request, held.case)
-    with holding(request_id) as held:
-        if ruling and not objection:
-            ruling = unless_paused(held.request.agent, ruling)
-            objection = "its run has ended" if is_over(held.request.run_id) else _objection(held.case, ruling)
-        grants = held.status == Status.CHECKING and not objection
-        if held.status == Status.CHECKING:
-            _finish(held, ruling, objection)
+    held, grants = _check_and_grant(held)
     if grants and held.case.by_console:
         return carry_out(held)
     return answer(held.request, held.case, grants=grants)
+
+
+def _check_and_grant(held: Held) -> tuple[Held, bool]:
+    """If another version goes live while state is being read, that version decides once more."""
+    for tries_left in reversed(range(MOST_DECISIONS)):
+        ruling, objection = decide_again(held.request, held.case)
+        with holding(held.request.pk) as held:
+            request, case = held.request, held.case
+            if held.status != Status.CHECKING:
+                return held, False
+            if ruling and not objection and is_outdated(request.agent, case.conversation["id"], ruling):
+                if tries_left:
+                    continue
+                objection = "the version kept changing"
+            if ruling and not objection:
+                ruling = unless_paused(request.agent, ruling)
+                objection = "its run has ended" if is_over(request.run_id) else _objection(case, ruling)
+            _finish(held, ruling, objection)
+            break
+    return held, not objection
 
 
 def release_when_free(request_id: str) -> float | None:
@@ -130,7 +143,7 @@ def _start(request_id: UUID) -> tuple[Held, bool]:
                 held.save()
                 held.log(Event.Kind.RELEASE, {"result": "waiting"})
         if not last:
-            expire(Request.objects.filter(locks__key__in=held.case.locks).distinct())
+            expire(Request.objects.filter(locks__key__in=keys_of(held.case)).distinct())
     return held, False
 
 

@@ -1,58 +1,108 @@
-"""`exclusive`: one action at a time for each agent, field and value."""
+"""`exclusive`: one action at a time on each value, for an agent and for each system that the action reaches.
 
+A lock is named `KEY:FIELD`. The key leaves the field out, since another agent or version may call it
+something else.
+"""
+
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import connection
 
+from audit_app import sql
 from audit_app.masking import keyed_hash
 from rules_app import engine
+from rules_app.connections.built_in import BROWSER
 from rules_app.models import Agent, Conversation, Lock
+from rules_app.storage import rulebook_of
 
+from .case import Case
 from .states import Held
 
-
-def value_key(agent: Agent, field: str, value: Any) -> str:
-    """Equal values have one key, however their numbers are spelt."""
-    if isinstance(value, Decimal):
-        value = int(value) if value == int(value) else Decimal(format(value, "f").rstrip("0"))
-    return keyed_hash(engine.dump_json([agent.pk, field, value], sort_keys=True))
+_TAKING = 0x10C4
 
 
 def subject_key(agent: Agent, value: Any) -> str:
-    """The subject's field may be renamed from one version to the next, so its name plays no part."""
-    return "" if value is None else value_key(agent, "", value)
+    """One customer, as their id is spelt. The field may be renamed, so its name plays no part."""
+    if isinstance(value, Decimal):
+        value = int(value) if value == int(value) else Decimal(format(value, "f").rstrip("0"))
+    return "" if value is None else _key(agent.pk, "", value)
+
+
+def history_key(agent: Agent, value: Any) -> str:
+    """One customer, however their id is spelt."""
+    return subject_key(agent, engine.folded(value))
 
 
 def locks_for(conversation: Conversation, agent: Agent, evaluation: engine.Evaluation) -> dict[str, bool]:
-    """The keys that an action must hold, and whether each stays closed after an unknown outcome."""
-    action, catalog, values = evaluation.action, evaluation.facts.catalog, evaluation.facts.values
-    if action is None:
-        return {}
-    keys: dict[str, bool] = {}
+    facts, action = evaluation.facts, evaluation.action
+    return locks_of(agent, conversation.key, facts.catalog, action, facts.values) if action else {}
+
+
+def locks_of(
+    agent: Agent, conversation: str, catalog: engine.Catalog, action: engine.Action, values: Mapping[str, Any]
+) -> dict[str, bool]:
+    """The locks that an action must hold, and whether each stays closed after an unknown outcome."""
+    locks: dict[str, bool] = {}
     for field in action.spec.exclusive:
-        value = values.get(field)
-        # A request that is still open may hold the value under a name that the field used to have.
-        for name in (field, *catalog.fields[field].formerly):
-            keys |= {
-                value_key(agent, name, one): True for one in (value if isinstance(value, list) else [value])
-            }
+        value, systems = engine.folded(values.get(field)), _systems(catalog, action, field)
+        for one in value if isinstance(value, list) else [value]:
+            # A null names nothing that another agent could mean.
+            for scope in (f"agent {agent.pk}", *(() if one is None else systems)):
+                locks[f"{_key(scope, one)}:{field}"] = True
     if action.effect and catalog.reads_history:
-        keys[subject_key(agent, values.get(catalog.subject or "")) or conversation.key] = False
-    return keys
+        locks[f"{history_key(agent, values.get(catalog.subject or '')) or conversation}:"] = False
+    return locks
+
+
+def keys_of(case: Case) -> set[str]:
+    return {name.partition(":")[0] for name in case.locks}
 
 
 def acquire(held: Held) -> bool:
-    """Take all of a request's locks or none. Taking them in order rules out a deadlock."""
-    taken = set(held.request.locks.values_list("key", flat=True)) if held.case.done else set()
-    locks = [
-        Lock(key=key, request=held.request, outlasts_unknown=outlasts)
-        for key, outlasts in sorted(held.case.locks.items())
-        if key not in taken
-    ]
-    try:
-        with transaction.atomic():
-            Lock.objects.bulk_create(locks)
-    except IntegrityError:
+    """Take all of a request's locks or none. A sequence has them already, after its first step."""
+    request, wanted = held.request, dict[str, list[Lock]]()
+    taken = set(request.locks.values_list("key", flat=True)) if held.case.done else set()
+    for name, outlasts in held.case.locks.items():
+        key, _, field = name.partition(":")
+        if key not in taken:
+            lock = Lock(key=key, field=field, request=request, outlasts_unknown=outlasts)
+            wanted.setdefault(key, []).append(lock)
+    if wanted and connection.vendor == "postgresql":
+        # Whoever may want the same keys waits here. Going in order rules out a deadlock.
+        groups = sorted({int(key[:2], 16) for key in wanted})
+        sql.run(f"SELECT pg_advisory_xact_lock({_TAKING}, n) FROM unnest(%s::integer[]) n", [groups])
+    holders = Lock.objects.filter(key__in=wanted)
+    if not all(_told_apart(ours, theirs) for theirs in holders for ours in wanted[theirs.key]):
         return False
+    Lock.objects.bulk_create(lock for locks in wanted.values() for lock in locks)
     return True
+
+
+def _told_apart(*locks: Lock) -> bool:
+    """Order 7 is not ticket 7, where both rulebooks lock orders and tickets under those two names."""
+    fields = {lock.field for lock in locks}
+    catalogs = (rulebook_of(lock.request.version).catalog for lock in locks)
+    return len(fields) > 1 and all(
+        fields <= {name for action in catalog.actions.values() for name in action.spec.exclusive}
+        for catalog in catalogs
+    )
+
+
+def _systems(catalog: engine.Catalog, action: engine.Action, field: str) -> set[str]:
+    """What only a caller can run is taken to act on the systems in which the field is looked up."""
+    runs = [part.spec.run for part in action.steps or [action]]
+    connections = {run.connection for run in runs if run}
+    if not all(runs):
+        connections |= {
+            lookup.spec.connection
+            for name, lookup in catalog.lookups.items()
+            if field in catalog.closure([name]) or name in catalog.closure([field])
+        }
+    handlers = {f"handler {run.python}" for run in runs if run and run.python}
+    return handlers | {f"connection {name}" for name in connections - {"", BROWSER}}
+
+
+def _key(*parts: Any) -> str:
+    return keyed_hash(engine.dump_json(list(parts), sort_keys=True))

@@ -14,6 +14,7 @@ from rules_app.errors import Refused, flashed
 from rules_app.models import Agent, Conversation, Request
 from rules_app.models.encryption import decrypt
 from rules_app.runtime.case import Case
+from rules_app.runtime.locks import keys_of
 from rules_app.runtime.reports import settle
 from rules_app.runtime.sending import describe
 from rules_app.storage import rulebook_of
@@ -85,7 +86,7 @@ def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, A
         "action": rulebook_of(request.version).catalog.actions[case.step.action].label,
         "params": case.mask.by_name(params),
         "call": case.mask.apply(describe(case.step.run, params)) if case.by_console else "",
-        "behind": [one for one, other in ready if other.locks.keys() & case.locks.keys()],
+        "behind": [one for one, other in ready if keys_of(other) & keys_of(case)],
         "attempts": case.attempts,
         "key": case.idempotency_key(request.pk),
         "step": case.step_number,

@@ -6,7 +6,6 @@ import pytest
 
 from rules_app.authoring.entries import save_entry
 from rules_app.releases.drafts import copy_version
-from rules_app.runtime.locks import value_key
 from tests.agents import Gate, at_once, document_of, person, publish, refund_desk, run_out_of_time
 
 VOUCHERS = {
@@ -60,23 +59,14 @@ def test_an_unreported_grant_becomes_unknown_and_keeps_its_order_closed(gate):
     assert gate.claim(second)["status"] == "granted"
 
 
-def test_it_holds_across_actions_and_versions_but_not_across_agents(gate):
+def test_it_holds_across_actions_and_versions_and_agents_on_one_connection(gate):
     gate.confirm(gate.refund())
     document = refund_desk()
     document["actions"]["ACT_TRACK"] |= {"level": "reversible", "exclusive": ["order_id"]}
     publish(document)
     assert gate.decide("track", {"order_id": "A1001"})["status"] == "ready"
     assert gate.decide("track", {"order_id": "A1003"})["status"] == "granted"
-    assert Gate(publish(document, "other")).decide("track", {"order_id": "A1001"})["status"] == "granted"
-
-
-def test_a_number_is_one_value_however_it_is_spelt(desk):
-    assert value_key(desk, "n", 20) == value_key(desk, "n", Decimal("20.00"))
-    assert (
-        value_key(desk, "n", Decimal("0.50"))
-        == value_key(desk, "n", Decimal("0.5"))
-        != value_key(desk, "n", 5)
-    )
+    assert Gate(publish(document, "other")).decide("track", {"order_id": "A1001"})["status"] == "ready"
 
 
 def test_a_daily_limit_counts_unknown_outcomes_and_not_failures(db):

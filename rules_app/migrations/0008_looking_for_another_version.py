@@ -1,0 +1,49 @@
+from typing import Any
+
+from django.db import migrations
+
+# A statement sees the rows that had committed when it began. One in a function looks again, after the lock.
+# Whoever changes which version decides takes that lock too, and so waits for the grants that have looked.
+STATEMENTS = (
+    "DROP FUNCTION rules_app_has_pauses",
+    """
+    CREATE FUNCTION rules_app_has_changed(lock integer, agent bigint, live bigint, trial bigint, part integer)
+    RETURNS boolean VOLATILE LANGUAGE plpgsql AS $$
+    BEGIN
+        PERFORM pg_advisory_xact_lock_shared(lock, agent::integer);
+        RETURN NOT EXISTS (
+            SELECT 1 FROM rules_app_agent a LEFT JOIN rules_app_trial t ON t.id = a.canary_id
+            WHERE a.id = agent AND a.live_id = live
+            AND coalesce(t.id, 0) = trial AND coalesce(t.share, 0) = part
+            AND NOT EXISTS (SELECT 1 FROM rules_app_pause WHERE agent_id = agent)
+        );
+    END $$
+    """,
+    f"""
+    CREATE FUNCTION rules_app_wait_for_grants() RETURNS trigger LANGUAGE plpgsql AS $$
+    BEGIN
+        PERFORM pg_advisory_xact_lock({0x9A05E}, (to_jsonb(NEW) ->> TG_ARGV[0])::integer);
+        RETURN NEW;
+    END $$
+    """,
+    """
+    CREATE TRIGGER wait_for_grants BEFORE UPDATE OF live_id, canary_id ON rules_app_agent
+    FOR EACH ROW EXECUTE FUNCTION rules_app_wait_for_grants('id')
+    """,
+    """
+    CREATE TRIGGER wait_for_grants BEFORE UPDATE OF share ON rules_app_trial
+    FOR EACH ROW EXECUTE FUNCTION rules_app_wait_for_grants('agent_id')
+    """,
+)
+
+
+def create(apps: Any, editor: Any) -> None:
+    if editor.connection.vendor == "postgresql":
+        for statement in STATEMENTS:
+            editor.execute(statement)
+
+
+class Migration(migrations.Migration):
+    dependencies = [("rules_app", "0007_one_key_for_all_spellings")]
+
+    operations = [migrations.RunPython(create)]
