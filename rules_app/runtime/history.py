@@ -31,7 +31,7 @@ class History:
         self.mask = Mask()
 
     def __call__(self, subject: Any) -> list[dict[str, Any]]:
-        since = timezone.now() - timedelta(days=self._catalog.settings.history_days)
+        since = timezone.now() - timedelta(days=self._catalog.history_days)
         requests = (
             Request.objects.filter(agent=self._agent, granted_at__gte=since)
             .select_related("version")
@@ -49,9 +49,7 @@ class History:
         recent = list(requests[: MAX_ENTRIES + 1])
         if len(recent) > MAX_ENTRIES:
             # A limit worked out from part of the history would be wrong.
-            raise engine.Unavailable(
-                f"there are more than {MAX_ENTRIES:,} past actions; lower `history_days`"
-            )
+            raise engine.Unavailable(f"there are more than {MAX_ENTRIES:,} past actions")
         past, self.mask = _past_actions(recent, self._catalog)
         return [entry for _, _, entry in past]
 
