@@ -3,18 +3,21 @@
 An entry that is only added or removed changes nothing until a rule uses it, and then the table shows it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from ..actions import REQUIREMENTS, Action
 from ..catalog import Catalog
-from ..document import FieldSpec, TypeSpec
+from ..document import FieldSpec, LookupSpec, TypeSpec
+from ..lookback import ALL_DAYS
 from ..rulebook import Rulebook
 from ..rules import Rule
 from .changes import Change
+from .dependence import Dependence, reads_time_zone
 from .layout import enabled
 from .lints import actions_of, names_read
+from .meaning import Source
 from .words import listing, show
 
 _Settings = dict[str, Any]
@@ -63,26 +66,35 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
     "test of success": lambda before, after: bool(before),
     "reworded": _switched_on,
     "confidence threshold": lambda before, after: after < before,
-    "days of history": lambda before, after: after < before,
 }
 
 
-def catalog_changes(old: Rulebook, new: Rulebook) -> Iterator[Change]:
-    users = Users(old, new)
-    entries = [_entries(old.catalog), _entries(new.catalog)]
-    for (noun, name), before in entries[0].items():
-        after = entries[1].get((noun, name), before)
+def catalog_changes(old: Rulebook, new: Rulebook, effects: Sequence[Dependence]) -> Iterator[Change]:
+    users, earlier, later = Users(old, new), _entries(old.catalog), _entries(new.catalog)
+    if all(side.catalog.history_days == side.catalog.settings.history_days for side in (old, new)):
+        del earlier["rulebook", ""]["days of history that are read"]
+    for (noun, name), before in earlier.items():
+        namesake = {"field": "lookup", "lookup": "field"}.get(noun, noun)
+        after = later.get((noun, name)) or later.get((namesake, name), before)
         for key in before:
             if key in after and _unordered(before[key]) != _unordered(after[key]):
-                loosens = _LOOSENS[key](before[key], after[key]) if key in _LOOSENS else False
+                was, now = before[key], after[key]
+                loosens = _LOOSENS[key](was, now) if key in _LOOSENS else False
                 if key == "level":
                     loosens = _lowered(old.catalog.actions[name], new.catalog.actions[name])
-                subject = f"{noun} {name}".strip()
-                message = f"{heading(noun, name, new.catalog)}: {_contrast(key, before[key], after[key])}"
-                rules = users.of(noun, name, key, before[key], after[key])
-                yield Change(
-                    "catalog", message, loosens, rules, {key: before[key]}, {key: after[key]}, subject=subject
-                )
+                words = _contrast(key, was, now)
+                if not loosens and any(side.may_be_loosened_by(name, key, was, now) for side in effects):
+                    loosens, words = True, f"{words}; an effect depends on it, so this may loosen"
+                message = f"{heading(noun, name, new.catalog)}: {words}"
+                rules = users.of(noun, name, key, was, now)
+                sides = ({key: _plain(side)} for side in (was, now))
+                yield Change("catalog", message, loosens, rules, *sides, subject=f"{noun} {name}".strip())
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, Source) else value
 
 
 def heading(noun: str, name: str, *catalogs: Catalog) -> str:
@@ -98,6 +110,7 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
         "time zone": settings.timezone,
         "subject field": catalog.subject or "",
         "days of history": settings.history_days,
+        "days of history that are read": catalog.history_days,
         "confidence threshold": settings.confidence_threshold,
         "clarifying fallback": settings.fallback.clarify,
     }
@@ -105,10 +118,7 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
         ("rulebook", ""): rulebook,
         **{("intent", name): {"aliases": spec.aliases} for name, spec in catalog.intents.items()},
         **{("field", name): _field(spec) for name, spec in catalog.fields.items() if name != "intent"},
-        **{
-            ("lookup", name): {"connection": one.spec.connection, "path": one.spec.get, "each": one.spec.each}
-            for name, one in catalog.lookups.items()
-        },
+        **{("lookup", name): _lookup(one.spec) for name, one in catalog.lookups.items()},
         **{
             ("level", name): {
                 "effect": spec.effect,
@@ -125,9 +135,13 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
     }
 
 
+def _lookup(spec: LookupSpec) -> _Settings:
+    return {"kind": "lookup", "connection": spec.connection, "path": spec.get, "each": Source(spec.each)}
+
+
 def _field(spec: FieldSpec) -> _Settings:
     same_name = {key: getattr(spec, key) for key in ("type", "pattern", "optional", "source", "sensitive")}
-    settings = same_name | {"expression": spec.expr.strip()}
+    settings = same_name | {"kind": "field", "expression": Source(spec.expr.strip())}
     settings |= {"argument name": spec.argument, "sent when null": spec.sends_null}
     if spec.source == "user":
         settings["evidence"] = spec.evidence
@@ -158,14 +172,14 @@ def _action(action: Action) -> _Settings:
         "target": f"the handler {run.python}" if run and run.python else target,
         "tool": spec.tool,
         "list of steps": ", then ".join(spec.steps),
-        "prechecks": [precheck.expr.strip() for precheck in spec.prechecks],
+        "prechecks": [Source(precheck.expr.strip()) for precheck in spec.prechecks],
         "parameters": spec.params,
         "shown fields": list(action.shows),
         "needed fields": [name for name in action.needs if name in spec.needs or name not in implied],
         "exclusive fields": spec.exclusive,
         "idempotent": spec.idempotent,
         "suggestible": bool(spec.suggestible and action.effect),
-        "test of success": spec.success.strip(),
+        "test of success": Source(spec.success.strip()),
         "reworded": spec.reword,
     }
 
@@ -195,7 +209,10 @@ def _contrast(key: str, before: Any, after: Any) -> str:
             "clarifying fallback": "set to clarify in its fallback",
         }.get(key, key)
         return f"it is {'now' if after else 'no longer'} {label}"
-    was, now = (f"`{show(value)}`" if value != "" else "not set" for value in (before, after))
+    if key == "days of history that are read":
+        was, now = ("all" if days == ALL_DAYS else f"{days:,} days" for days in (before, after))
+        return f"its expressions saw {was} of history, now they see {now}"
+    was, now = (f"`{show(value)}`" if value != "" else "not set" for value in _plain([before, after]))
     return f"its {key} was {was}, now it is {now}"
 
 
@@ -220,6 +237,7 @@ class Users:
             "intents": lambda _, rule: _accepts(rule, intents),
             "time zone": self._reads_time,
             "days of history": lambda catalog, rule: "history" in self._reads(catalog, rule),
+            "days of history that are read": lambda catalog, rule: "history" in self._reads(catalog, rule),
             "subject field": lambda catalog, rule: "history" in self._reads(catalog, rule),
         }
         test = tests.get(key if noun == "rulebook" else noun)
@@ -232,9 +250,7 @@ class Users:
         names = self._reads(catalog, rule)
         expressions = [catalog.expressions[name] for name in names if name in catalog.expressions]
         expressions += [check.expression for one in actions_of(rule) for check in one.prechecks]
-        dates = {name for name, spec in catalog.fields.items() if spec.type == "date"}
-        timed = any("local_time" in one.source or not dates.isdisjoint(one.reads) for one in expressions)
-        return timed or "now" in names or not dates.isdisjoint(names & catalog.expressions.keys())
+        return "now" in names or reads_time_zone(catalog, names, expressions)
 
 
 def _accepts(rule: Rule, intents: set[str]) -> bool:

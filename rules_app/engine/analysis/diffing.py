@@ -1,11 +1,14 @@
 """What will happen differently under a new version of a rulebook."""
 
+from dataclasses import replace
+
 from ..rulebook import Rulebook
 from .axes import share_values
 from .behaviour_changes import behaviour_change
 from .budget import DEFAULT_BUDGET, Budget
 from .catalog_changes import catalog_changes
 from .changes import Change, Diff
+from .dependence import Dependence
 from .examples import Examples
 from .fallback_changes import fallback_changes
 from .layout import enabled
@@ -31,10 +34,20 @@ def diff(old: Rulebook, new: Rulebook, budget: int = DEFAULT_BUDGET) -> Diff:
         found, examples = differences(pairing, Budget(steps.left - reserve.left)), Examples(pairing.space)
         changes = list(filter(None, (behaviour_change(pairing, examples, one) for one in found.regions)))
     waiting, unsure = fallback_changes(old, new, {id for change in changes for id in change.rules}, reserve)
-    changes = [renames.restore(change) for change in (*changes, *waiting)]
-    changes += [*name_changes(renames, new), *catalog_changes(old, new), *scoring_changes(old, new)]
+    effects = Dependence(old), Dependence(new)
+    changes = [renames.restore(_with_stage(change, effects)) for change in (*changes, *waiting)]
+    changes += [*name_changes(renames, new), *catalog_changes(old, new, effects), *scoring_changes(old, new)]
     changes.sort(key=lambda change: not change.loosens)
     return Diff(changes, weakened, found.undecided or unsure, found.truncated)
+
+
+def _with_stage(change: Change, effects: tuple[Dependence, Dependence]) -> Change:
+    """Setting another stage has no effect of its own, but may open the way to one."""
+    was, now = (side and side["stage"] for side in (change.before, change.after))
+    if change.loosens or was == now or not any(side.on_stage for side in effects):
+        return change
+    message = f"{change.message}; an effect depends on the stage, so this may loosen"
+    return replace(change, loosens=True, message=message)
 
 
 def _have_common_inputs(old: Rulebook, new: Rulebook) -> bool:

@@ -11,7 +11,7 @@ from .changes import Change
 from .renames import Renames, former_names
 from .words import listing
 
-_NOUNS = {"fields": "field", "actions": "action"}
+_NOUNS = {"fields": "field", "actions": "action", "lookups": "lookup"}
 
 
 def name_changes(renames: Renames, new: Rulebook) -> Iterator[Change]:
@@ -30,7 +30,7 @@ def name_changes(renames: Renames, new: Rulebook) -> Iterator[Change]:
         yield replace(change(section, name, words, bool(risks), "name", was, name), cosmetic=not seen + risks)
     if not old.reads_history:
         return
-    for section in _NOUNS:
+    for section in ("fields", "actions"):
         before, after = former_names(old, section), former_names(new.catalog, section)
         for name, formerly in before.items():
             if name in after:
@@ -48,6 +48,8 @@ def _seen(section: str, name: str, old: Catalog, new: Catalog) -> list[str]:
     """Where callers meet the name."""
     if section == "actions":
         return ["decisions carry the new name"]
+    if section == "lookups":
+        return ["input that supplies its result must use the new name"]
     spec = new.fields[name]
     receivers = {
         one.name: one.title for c in (old, new) for one in c.actions.values() if name in one.spec.params

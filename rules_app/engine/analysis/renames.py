@@ -1,9 +1,9 @@
-"""Fields and actions that a new version calls by another name.
+"""Fields, lookups and actions that a new version calls by another name.
 
 The old rulebook is rewritten in the new names and then compared as usual, so a pairing hides no difference.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,6 +14,7 @@ from ..problems import InvalidRulebook, InvalidValue
 from ..renaming import Data, rename
 from ..rulebook import Rulebook
 from .changes import Change
+from .meaning import meaning_of
 
 _Key = tuple[str, str]  # section, name
 
@@ -54,7 +55,9 @@ class Renames:
 def find_renames(old: Rulebook, new: Rulebook) -> Renames:
     """Only a name that the new version lacks is paired, and only with one that the old version lacks."""
     ours, theirs = old.catalog, new.catalog
-    if ours.fields.keys() <= theirs.fields.keys() and ours.actions.keys() <= theirs.actions.keys():
+    if all(
+        getattr(ours, key).keys() <= getattr(theirs, key).keys() for key in ("fields", "lookups", "actions")
+    ):
         return Renames(old)
     document, was = old.document, dict[_Key, str]()
     tried: set[tuple[str, str, str]] = set()
@@ -93,22 +96,34 @@ def _claims(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:
             yield from ((section, was, name) for was in gone if names & gone[was])
 
 
-def _twins(document: Data, new: Catalog) -> list[tuple[str, str, str]]:
-    """A removed and an added field with the same type and expression, where no third has them too."""
-    fields = document["fields"]
-    twins = [
-        (before, after)
-        for before, spec in fields.items()
-        if spec.get("expr") and before not in new.fields
-        for after, other in new.fields.items()
-        if after not in fields and (spec["type"], spec["expr"].strip()) == (other.type, other.expr.strip())
-    ]
-    names = [name for pair in twins for name in pair]
-    return [("fields", a, b) for a, b in twins if names.count(a) == names.count(b) == 1]
+def _twins(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:
+    """A removed and an added field or lookup that are worked out alike, where no third is too."""
+    added = {
+        "fields": {name: spec.to_data() for name, spec in new.fields.items()},
+        "lookups": {name: lookup.spec.to_data() for name, lookup in new.lookups.items()},
+    }
+    for section, later in added.items():
+        earlier = document.get(section, {})
+        twins = [
+            (before, after)
+            for before, spec in earlier.items()
+            if (spec.get("expr") or spec.get("get")) and before not in later
+            for after, other in later.items()
+            if after not in earlier and _definition(spec) == _definition(other)
+        ]
+        names = [name for pair in twins for name in pair]
+        yield from ((section, a, b) for a, b in twins if names.count(a) == names.count(b) == 1)
+
+
+def _definition(spec: Data) -> Hashable:
+    expression = meaning_of(spec.get("expr") or spec.get("each", ""))
+    return spec.get("type"), spec.get("connection"), spec.get("get"), expression
 
 
 def _is_taken(document: Data, section: str, before: str, after: str) -> bool:
-    """Whether the old rulebook has a lookup of the new name, or a constant that would displace the field."""
+    """Whether the old rulebook uses the new name for a field, a lookup or a constant that would clash."""
+    if section == "lookups":
+        return after in document["fields"]
     senders = {name for name, action in document["actions"].items() if before in action.get("params", ())}
     return section == "fields" and (
         after in document.get("lookups", ())
@@ -119,6 +134,6 @@ def _is_taken(document: Data, section: str, before: str, after: str) -> bool:
 def _renamed(document: Data, section: str, before: str, after: str) -> Data:
     document = rename(document, section, before, after)
     entries = {after if name == before else name: entry for name, entry in document[section].items()}
-    for entry in entries.values():
+    for entry in entries.values() if section != "lookups" else ():
         entry["formerly"] = [name for name in entry.get("formerly", ()) if name != after]
     return document | {section: entries}

@@ -19,7 +19,7 @@ def edit(path, value):
 @pytest.mark.parametrize(
     ("path", "value", "loosens", "rules"),
     [
-        ("fields.own_order.expr", "true", False, ["R2", "R3"]),
+        ("fields.own_order.expr", "true", True, ["R2", "R3"]),
         ("fields.total.type", "integer", False, REFUNDS),
         ("fields.total.optional", True, True, REFUNDS),
         ("fields.customer_id.from", "user", True, ["R2", "R3"]),
@@ -27,7 +27,7 @@ def edit(path, value):
         ("fields.order_id.pattern", "", True, ALL),
         ("fields.order_id.evidence", "none", True, ALL),
         ("fields.note.sensitive", False, True, REFUNDS),
-        ("lookups.order.get", "/v2/{order_id}", False, ALL),
+        ("lookups.order.get", "/v2/{order_id}", True, ALL),
         ("actions.ACT_REFUND.run", {"connection": "bank", "post": "/refunds"}, False, REFUNDS),
         ("actions.ACT_REFUND.tool", "pay", False, REFUNDS),
         ("actions.ACT_REFUND.prechecks", [], True, REFUNDS),

@@ -67,7 +67,7 @@ def test_a_real_loosening_shows_through_a_rename_with_an_example_for_each_side()
 @pytest.mark.parametrize(
     ("section", "old", "settings", "key", "loosens"),
     [
-        ("fields", "total", {"expr": "0"}, "expression", False),
+        ("fields", "total", {"expr": "0"}, "expression", True),
         ("fields", "customer_id", {"from": "user"}, "source", True),
         ("fields", "note", {"sensitive": False}, "sensitive", True),
         ("actions", "ACT_REFUND", {"level": "reversible"}, "level", True),

@@ -1,0 +1,37 @@
+"""An expression apart from how it is written: its spacing, comments, brackets, quotes and local names."""
+
+from collections.abc import Hashable
+from functools import lru_cache
+
+from ..cel.syntax import Call, Literal, Name, Node, parse
+
+
+class Source(str):
+    """An expression that equals any other way of writing it."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Source) and meaning_of(str(self)) == meaning_of(str(other))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(meaning_of(str(self)))
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(source: str) -> Hashable:
+    """Equal for two valid expressions that differ in nothing else. None for an empty one."""
+    return _meaning(parse(source), ()) if source.strip() else None
+
+
+def _meaning(node: Node, variables: tuple[str, ...]) -> Hashable:
+    """A macro's variable is known by how many others are bound inside it."""
+    if isinstance(node, Literal):
+        return type(node.value), node.value
+    if isinstance(node, Name):
+        return variables.index(node.name) if node.name in variables else node.name
+    if isinstance(node, Call):
+        return node.function, tuple(_meaning(operand, variables) for operand in node.operands)
+    body = tuple(_meaning(part, (node.variable, *variables)) for part in node.body)
+    return node.name, _meaning(node.target, variables), body
