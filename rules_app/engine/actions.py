@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .cel_runtime import to_cel
 from .document import ActionSpec, LevelSpec, Reason, RunSpec
 from .expressions import Expression, ExpressionError, compile_expression
 from .problems import InvalidValue, Place, Problems, quote, unknown
@@ -51,7 +50,7 @@ class Action:
         if self.success is None:
             return None
         try:
-            verdict = self.success.evaluate({"result": result}, {"result": to_cel(result)})
+            verdict = self.success.evaluate(lambda name: result)
         except ExpressionError:
             return None
         return verdict if isinstance(verdict, bool) else None
@@ -155,7 +154,7 @@ def compile_action(
 
 
 def _success(source: str, scope: Scope) -> Expression:
-    expression = compile_expression(source, ("result",), (), scope.timezone)
+    expression = compile_expression(source, ("result",), {}, scope.timezone)
     if not expression.reads:
         raise InvalidValue('it must read `result`, as in `result.state == "refunded"`')
     return expression

@@ -10,7 +10,6 @@ from typing import Any
 from ..actions import REQUIREMENTS, Action
 from ..catalog import Catalog
 from ..document import FieldSpec, LookupSpec, TypeSpec
-from ..lookback import ALL_DAYS
 from ..rulebook import Rulebook
 from ..rules import Rule
 from .changes import Change
@@ -71,8 +70,6 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
 
 def catalog_changes(old: Rulebook, new: Rulebook, effects: Sequence[Dependence]) -> Iterator[Change]:
     users, earlier, later = Users(old, new), _entries(old.catalog), _entries(new.catalog)
-    if all(side.catalog.history_days == side.catalog.settings.history_days for side in (old, new)):
-        del earlier["rulebook", ""]["days of history that are read"]
     for (noun, name), before in earlier.items():
         namesake = {"field": "lookup", "lookup": "field"}.get(noun, noun)
         after = later.get((noun, name)) or later.get((namesake, name), before)
@@ -109,8 +106,7 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
         "intents": list(catalog.intents),
         "time zone": settings.timezone,
         "subject field": catalog.subject or "",
-        "days of history": settings.history_days,
-        "days of history that are read": catalog.history_days,
+        "days of history": "all" if catalog.history_days == catalog.ALL_DAYS else catalog.history_days,
         "confidence threshold": settings.confidence_threshold,
         "clarifying fallback": settings.fallback.clarify,
     }
@@ -209,9 +205,6 @@ def _contrast(key: str, before: Any, after: Any) -> str:
             "clarifying fallback": "set to clarify in its fallback",
         }.get(key, key)
         return f"it is {'now' if after else 'no longer'} {label}"
-    if key == "days of history that are read":
-        was, now = ("all" if days == ALL_DAYS else f"{days:,} days" for days in (before, after))
-        return f"its expressions saw {was} of history, now they see {now}"
     was, now = (f"`{show(value)}`" if value != "" else "not set" for value in _plain([before, after]))
     return f"its {key} was {was}, now it is {now}"
 
@@ -237,7 +230,6 @@ class Users:
             "intents": lambda _, rule: _accepts(rule, intents),
             "time zone": self._reads_time,
             "days of history": lambda catalog, rule: "history" in self._reads(catalog, rule),
-            "days of history that are read": lambda catalog, rule: "history" in self._reads(catalog, rule),
             "subject field": lambda catalog, rule: "history" in self._reads(catalog, rule),
         }
         test = tests.get(key if noun == "rulebook" else noun)

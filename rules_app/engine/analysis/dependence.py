@@ -46,10 +46,11 @@ class Dependence:
                 return reads_time_zone(self._catalog, names, expressions)
             case "subject field":
                 return "history" in names
-            case "days of history" | "days of history that are read":
+            case "days of history":
+                is_shorter = after != "all" and (before == "all" or after < before)
                 # A longer one matters only to an expression that sets no limit of its own.
                 readers = [one for one in expressions if "history" in one.reads]
-                return any(after < before or days_read(one) is None for one in readers)
+                return any(is_shorter or days_read(one) is None for one in readers)
             case "parameters":
                 gained, lost = set(after) - set(before), set(before) - set(after)
                 return name in actions and any(lost or one in self._catalog.expressions for one in gained)

@@ -10,6 +10,7 @@ from ..rules import Instruction, Rule
 from .behaviour import stops, waiting_behaviour
 from .bits import as_key, below, members
 from .findings import Finding
+from .history_lints import history_findings
 from .layout import Layout
 from .mistyped import mistyped_tests, mistyped_values
 from .scoring_lints import scoring_findings
@@ -22,6 +23,7 @@ def lint_findings(layout: Layout, live: int) -> Iterator[Finding]:
     yield from mistyped_values(layout.catalog)
     yield from _unconfirmed(layout, live)
     yield from _unsuppliable(layout)
+    yield from history_findings(layout.catalog)
     yield from _always_null(layout, live)
     yield from _idle_intents(layout, live)
     yield from _unused(layout)
@@ -97,7 +99,8 @@ def _never_valued(catalog: Catalog) -> set[str]:
     for name in catalog.order:
         spec = catalog.fields.get(name)
         sourceless = spec and spec.source == "state" and not spec.expr and not spec.optional
-        if sourceless or not empty.isdisjoint(catalog.reads[name]):
+        expression = catalog.expressions.get(name)
+        if sourceless or not empty.isdisjoint(expression.always_reads if expression else catalog.reads[name]):
             empty.add(name)
     return empty
 
