@@ -1,8 +1,11 @@
 PYTHON ?= python3
 PORT ?= 8000
+# Which tests to run, by the markers in pyproject.toml.
+ONLY ?= not slow
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install run test check constraints
+.PHONY: install run test test-all test-deep check constraints
 
 install: .venv/.installed
 
@@ -16,7 +19,13 @@ run: install
 	@$(BIN)/interlock serve --examples --demo --port $(PORT)
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m '$(ONLY)'
+
+test-all: install
+	$(PYTEST)
+
+test-deep: install
+	FUZZ=$(or $(FUZZ),20) $(PYTEST) -m generated
 
 check: install
 	$(BIN)/ruff check .

@@ -7,8 +7,38 @@ from audit_app.guards import lifting_and_restoring
 from rules_app.examples import REFUND_DESK, start_shop
 from rules_app.releases.drafts import copy_version
 from tests.agents import Gate, connect, person, publish, refund_desk
+from tests.effort import seed_hypothesis
 from tests.language.model_server import ModelServer, words
 from tests.processes import installation
+
+seed_hypothesis()
+
+# A test gets its markers from the fixtures that it uses.
+MARKERS = {
+    "db": ["database"],
+    "transactional_db": ["database"],
+    "live_server": ["database"],
+    "browser": ["browser", "slow"],
+    "close_browsers": ["browser", "slow"],
+    "install": ["database", "processes", "slow"],
+    "empty_install": ["database", "processes", "slow"],
+    "migrated": ["database", "processes", "slow"],
+}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        markers = {marker for name in item.fixturenames for marker in MARKERS.get(name, ())}
+        markers |= {"database"} if item.get_closest_marker("django_db") else set()
+        markers |= {"generated"} if item.get_closest_marker("hypothesis") else set()
+        for marker in markers:
+            item.add_marker(marker)
+    result = yield
+    # The slow ones start first, so that no process is left with one while the others have finished.
+    slow_files = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow_files)
+    return result
 
 
 def pytest_sessionfinish(session):
@@ -79,6 +109,21 @@ def draft(desk, author):
 
 
 @pytest.fixture
-def install(tmp_path):
+def empty_install(tmp_path):
+    """It has no home or tables yet."""
     with installation(tmp_path / "home") as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """Migrating takes seconds, so it is done once and copied."""
+    with installation(tmp_path_factory.mktemp("migrated") / "home") as made:
+        made.migrate()
+        yield made
+
+
+@pytest.fixture
+def install(tmp_path, migrated):
+    with installation(tmp_path / "home", copy_of=migrated) as made:
         yield made

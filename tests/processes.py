@@ -53,6 +53,11 @@ class Install:
         assert result.returncode == 0, result.stderr
         return result.stdout
 
+    def migrate(self):
+        """Without a command, which would also tie the database to this home's secret key."""
+        command = [sys.executable, "-c", "from console.database import prepare; prepare()"]
+        subprocess.run(command, env=self.environment, check=True)
+
     def start(self, *arguments, **variables):
         """The process, and the file that takes its output."""
         log = self.home.with_name(f"{self.home.name}-{len(self.processes)}.log")
@@ -139,12 +144,15 @@ class Redis:
 
 
 @contextmanager
-def installation(home):
+def installation(home, copy_of=None):
     install, url = Install(home), os.environ.get("DATABASE_URL")
     name = f"interlock_{uuid4().hex}"
     if url:
-        _execute(url, f"CREATE DATABASE {name}")
+        template = urlsplit(copy_of.environment["DATABASE_URL"]).path[1:] if copy_of else "template1"
+        _execute(url, f"CREATE DATABASE {name} TEMPLATE {template}")
         install.environment["DATABASE_URL"] = urlsplit(url)._replace(path=f"/{name}").geturl()
+    elif copy_of:
+        shutil.copytree(copy_of.home, home, ignore=shutil.ignore_patterns("secret.key"))
     try:
         yield install
     finally:

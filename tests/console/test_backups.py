@@ -26,6 +26,11 @@ def tables(path):
         return {name: sorted(file.read(name).splitlines()) for name in file.namelist() if name.endswith("l")}
 
 
+@pytest.fixture
+def install(empty_install):
+    return empty_install
+
+
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     """A backup of a running SQLite installation with two secret keys, its API key, and a waiting request."""
@@ -93,6 +98,7 @@ def test_an_empty_database_is_not_backed_up_and_can_still_be_restored_into(made,
     install.output("audit", "verify")
 
 
+@pytest.mark.slow
 def test_damage_anywhere_is_found_before_a_row_is_read(made, tmp_path):
     def read(content):
         (path := tmp_path / "damaged.zip").write_bytes(content)

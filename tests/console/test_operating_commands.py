@@ -64,10 +64,10 @@ def test_load_refuses_what_is_invalid_or_fails_its_checks_and_stores_nothing(ins
     assert "unknown agent `desk`" in install.run("key", "create", "--agent", "desk").stderr
 
 
-def test_commands_that_start_together_prepare_the_database_once(install):
+def test_commands_that_start_together_prepare_the_database_once(empty_install):
     with ThreadPoolExecutor(3) as pool:
         results = list(
-            pool.map(lambda name: install.run("connection", "add", name, "http://127.0.0.1:1"), "abc")
+            pool.map(lambda name: empty_install.run("connection", "add", name, "http://127.0.0.1:1"), "abc")
         )
     assert [(result.returncode, result.stderr) for result in results] == [(0, "")] * 3
 
@@ -89,6 +89,6 @@ def test_commands_that_start_together_prepare_the_database_once(install):
         ("DATABASE_URL", "postgresql://"),
     ],
 )
-def test_a_bad_setting_stops_start_up_and_names_its_variable(install, variable, value):
-    result = install.run("key", "create", "--agent", "desk", **{variable: value})
+def test_a_bad_setting_stops_start_up_and_names_its_variable(empty_install, variable, value):
+    result = empty_install.run("key", "create", "--agent", "desk", **{variable: value})
     assert (result.returncode, result.stderr.startswith(f"interlock: {variable}: ")) == (2, True)

@@ -7,13 +7,14 @@ from itertools import product
 from random import Random
 from urllib.parse import urlencode, urlsplit
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.db import transaction
 from django.http import QueryDict
 from django.urls import resolve
 
 from tests.console.test_who_may_do_what import ARGUMENTS, ROUTES
-from tests.fuzzing.effort import TIMES
+from tests.effort import TIMES
 from tests.fuzzing.story import Story
 
 JUNK = [
@@ -103,6 +104,8 @@ class Fuzzer:
         self.vary(route, {}, lambda values, follow: client.get(f"{url}?{urlencode(values)}"))
 
 
+@pytest.mark.slow
+@pytest.mark.generated
 def test_no_bad_value_in_a_form_query_or_path_is_a_server_error(db, shop_server, model, monkeypatch):
     fuzzer = Fuzzer(monkeypatch, shop_server.url)
     story = Story(shop_server, model, fuzzer.posting).tell()

@@ -51,9 +51,9 @@ def test_a_refusal_lists_only_the_first_faults(gate):
 
 
 @pytest.fixture(scope="module")
-def send(tmp_path_factory):
+def send(tmp_path_factory, migrated):
     """To a real server, since what follows happens before Django's test client would begin."""
-    with installation(tmp_path_factory.mktemp("limits") / "home") as install:
+    with installation(tmp_path_factory.mktemp("limits") / "home", copy_of=migrated) as install:
         install.output("load", REFUND_DESK.rulebook, "--agent", "desk", "--publish")
         key = install.output("key", "create", "--agent", "desk").strip()
         address = install.serve(INTERLOCK_METRICS_TOKEN="t" * 20)[0].removeprefix("http://")

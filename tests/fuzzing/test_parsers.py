@@ -20,10 +20,10 @@ from rules_app.examples import REFUND_DESK, waiting
 from rules_app.formats.tools import merge, read_tools
 from rules_app.workflows.items import settle
 from rules_app.workflows.uploads import Reader
+from tests.effort import unshrunk_cases
 from tests.formats.dmn import models as dmn
 from tests.formats.tools.definitions import SHOP_API, TEXT, WHOLE, function, record
 from tests.fuzzing import damage
-from tests.fuzzing.effort import cases
 from tests.workflows.scans import CHATS
 
 DESK, WAITING = engine.load(REFUND_DESK.rulebook), engine.load(waiting.RULEBOOK)
@@ -232,7 +232,7 @@ def outcome(read, *arguments):
 def test_damaged_input_is_read_or_refused(name):
     (count, read, make), outcomes = PARSERS[name], Counter()
 
-    @cases(count)
+    @unshrunk_cases(count)
     @given(st.integers(0, 2**64))
     def attempt(seed):
         outcomes[outcome(read, *make(Random(seed)))] += 1
@@ -241,7 +241,7 @@ def test_damaged_input_is_read_or_refused(name):
     assert outcomes["read"] and outcomes["refused"], "the damage is too light or too heavy to show anything"
 
 
-@cases(50)
+@unshrunk_cases(50)
 @given(st.text(st.characters()), st.binary())
 def test_so_is_anything_at_all(text, content):
     for kind in CELLS:

@@ -11,6 +11,7 @@ from urllib.parse import urljoin, urlsplit
 from xml.etree import ElementTree
 
 import openpyxl
+import pytest
 import yaml
 from django.core import mail
 from django.urls import resolve
@@ -128,6 +129,7 @@ def walk(story):
                 waiting.append((link, story.client.get(link)))
 
 
+@pytest.mark.slow
 def test_it_stays_text_in_every_page_export_email_log_line_and_prompt(
     db, shop_server, model, settings, caplog
 ):

@@ -17,8 +17,8 @@ from rules_app.api.urls import urlpatterns
 from rules_app.keys.services import create_key
 from tests.agents import Gate, person, publish, run_jobs
 from tests.approvals.steps import approve
+from tests.effort import unshrunk_cases
 from tests.fuzzing import damage
-from tests.fuzzing.effort import cases
 from tests.workflows import scans
 
 CHECKS = [
@@ -105,12 +105,12 @@ def test_an_operation_never_fails_and_answers_as_its_schema_says(route, schema, 
         text = simplejson.dumps(body)
         return status_of(operation.Case(path_parameters=ids), data=text, content_type="application/json")
 
-    @cases(20)
+    @unshrunk_cases(20)
     @given(st.one_of(operation.as_strategy(mode, path_parameters=ids) for mode in GenerationMode))
     def from_the_schema(case):
         status_of(case)
 
-    @cases(30)
+    @unshrunk_cases(30)
     @given(st.integers(0, 2**64).map(Random))
     def from_real_calls(random):
         if parameters:

@@ -16,6 +16,11 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.z
 each_release = pytest.mark.parametrize("folder", RELEASES, ids=lambda folder: folder.name)
 
 
+@pytest.fixture
+def install(empty_install):
+    return empty_install
+
+
 def rows(archive, label, columns):
     """Keys are sorted because PostgreSQL's jsonb keeps an object's keys in an order of its own."""
     places = [archive.manifest.tables[label]["columns"].index(column) for column in columns]

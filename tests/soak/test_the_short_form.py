@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 
 
+@pytest.mark.slow
+@pytest.mark.processes
+@pytest.mark.database
 def test_every_check_holds_after_a_short_soak():
     """It makes a database of its own, of the kind that the tests are on."""
     database = "postgresql" if os.environ.get("DATABASE_URL") else "sqlite"
