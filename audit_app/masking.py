@@ -10,7 +10,8 @@ from typing import Any
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
-from .spellings import SHORTEST_REPUNCTUATED, Finder
+from .personal import personal_values
+from .spellings import SHORTEST_REPUNCTUATED, Finder, letters_and_digits
 
 MASKED = re.compile(r"\[masked:[0-9a-f]{16}\]")
 
@@ -32,10 +33,22 @@ def token(value: object) -> str:
     return f"[masked:{keyed_hash(spell(value))[:16]}]"
 
 
-class Mask:
-    """Hides whatever stands under one of `names`, and each of `values` even inside longer text."""
+def without_personal_values(data: Any) -> Any:
+    """For what belongs to no request, and so has no rulebook to say what else is sensitive."""
+    return Mask(values=personal_values(data)).apply(data)
 
-    def __init__(self, names: Collection[str] = (), values: Collection[Any] = ()) -> None:
+
+class Mask:
+    """Hides whatever stands under one of `names`, and each of `values` even inside longer text.
+
+    `spared` are amounts, ids and the like, which a sensitive value can equal by chance. Such a number is
+    hidden only under one of `names`, and in such a text no short value is looked for.
+    """
+
+    def __init__(
+        self, names: Collection[str] = (), values: Collection[Any] = (), spared: Collection[Any] = ()
+    ) -> None:
+        self.spared = frozenset(spared)
         self.names = sorted(set(names))
         self.values = list(dict.fromkeys(_leaves(list(values)))) if values else []
 
@@ -45,7 +58,8 @@ class Mask:
     @classmethod
     def joined(cls, *masks: "Mask") -> "Mask":
         """Hides all that any of them does."""
-        joined = cls([name for one in masks for name in one.names])
+        spared = [value for one in masks for value in one.spared]
+        joined = cls([name for one in masks for name in one.names], spared=spared)
         joined.values = list(dict.fromkeys(value for one in masks for value in one.values))
         return joined
 
@@ -54,7 +68,7 @@ class Mask:
         if not self.names:
             return self
         found = [value for value in _leaves(list(self._named(data))) if value not in self.values]
-        return Mask(self.names, self.values + found) if found else self
+        return Mask(self.names, self.values + found, self.spared) if found else self
 
     def apply(self, value: Any, *, hide: bool = False) -> Any:
         if not (hide or self.names or self.values):
@@ -72,6 +86,9 @@ class Mask:
             return self._text(value)
         return token(value) if hide else self._number(value)
 
+    def is_in(self, text: str) -> bool:
+        return bool(self._finder.find(text))
+
     def by_name(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """For a map whose own keys are a rulebook's names, and so are never someone's data."""
         return {name: self.apply(value, hide=name in self.names) for name, value in values.items()}
@@ -84,14 +101,19 @@ class Mask:
     def _finder(self) -> Finder:
         return Finder(self._meant)
 
+    @cached_property
+    def _finder_of_long_values(self) -> Finder:
+        return Finder(form for form in self._meant if len(letters_and_digits(form)) >= SHORTEST_REPUNCTUATED)
+
     def _text(self, text: str) -> str:
         if not self.values:
             return text
-        return replace_found(text, self._finder, lambda form: token(self._meant[form]))
+        finder = self._finder_of_long_values if text in self.spared else self._finder
+        return replace_found(text, finder, lambda form: token(self._meant[form]))
 
     def _number(self, number: Any) -> Any:
         """A long whole number may be a card or a telephone number that was given as text."""
-        if not self.values or isinstance(number, bool):
+        if not self.values or isinstance(number, bool) or number in self.spared:
             return number
         digits = spell(number)
         if digits in self._meant:
@@ -115,7 +137,10 @@ def replace_found(text: str, finder: Finder, replacement: Callable[[str], str]) 
     for plain, masked in zip(MASKED.split(text), [*MASKED.findall(text), ""], strict=True):
         at = 0
         for found in finder.find(plain):
-            pieces += [plain[at : found.start], replacement(found.value)]
+            before, written = plain[at : found.start], plain[found.start : found.end]
+            if written.count(")") > written.count("("):
+                before = before.removesuffix("(")
+            pieces += [before, replacement(found.value)]
             at = found.end
         pieces += [plain[at:], masked]
     return "".join(pieces)

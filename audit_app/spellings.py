@@ -26,6 +26,9 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _CORE = re.compile(r"[^\W_](?:.*[^\W_])?", re.DOTALL)
 _JOINT = re.compile(r"[.@-][0-9a-z]")
 _WORD = re.compile(r"[0-9a-z_]")
+_DIGITS = re.compile(r"\.?\d")
+_THOUSANDS = re.compile(r",\d{3}(?!\d)")
+_MONTH = re.compile(r"-[01]\d-\d")
 
 
 class Found(NamedTuple):
@@ -101,13 +104,21 @@ class Finder:
         written = folded[start:end]
         if self._whole_words and _is_joined(folded, start, end):
             return False
+        if written.isdigit() and len(written) < SHORTEST_REPUNCTUATED and _is_in_a_number(folded, start, end):
+            return False
         if written == wanted.core:
             return whole or (len(written) >= SHORTEST_FRAGMENT and not self._whole_words)
         if len(wanted.key) >= SHORTEST_REPUNCTUATED:
-            return whole
+            # A phone number may run into a word, as it does into its extension.
+            is_number = wanted.key.isdigit() and not self._whole_words
+            return whole or (is_number and not _is_in_a_number(folded, start, end))
         return (
             whole and len(wanted.core) >= SHORTEST_FRAGMENT and _unspaced(written) == _unspaced(wanted.core)
         )
+
+
+def without_escapes(text: str) -> str:
+    return list(_unescaped(text))[-1][0] if _ESCAPE.search(text) else text
 
 
 def letters_and_digits(text: str) -> str:
@@ -125,6 +136,14 @@ def _want(value: str) -> _Wanted:
 def _is_joined(text: str, start: int, end: int) -> bool:
     before, after = text[max(start - 2, 0) : start], text[end : end + 2]
     return any(_JOINT.fullmatch(beside) for beside in (before[::-1], after))
+
+
+def _is_in_a_number(text: str, start: int, end: int) -> bool:
+    """450 is not in 1450, 450.50 or 1,450, nor 2026 in 2026-01-31."""
+    before, after = text[max(start - 2, 0) : start][::-1], text[end : end + 5]
+    is_grouped = _THOUSANDS.match(after) or (end - start == 3 and re.fullmatch(r",\d", before))
+    is_date = _MONTH.match(after)
+    return bool(is_grouped or is_date or _DIGITS.match(before) or _DIGITS.match(after))
 
 
 def _unspaced(text: str) -> str:

@@ -77,7 +77,9 @@ def _changes_for(user: Any) -> tuple[list[str], QuerySet[Event]]:
 def changes_in(places: list[str]) -> QuerySet[Event]:
     kinds = [Event.Kind.CHANGE, Event.Kind.ERASURE]
     # Having no request is what lets an index find these few among all the events.
-    return Event.objects.filter(request_id=None, agent__in=places, kind__in=kinds)
+    events = Event.objects.filter(request_id=None, agent__in=places, kind__in=kinds)
+    # Masking a value in earlier events is an erasure that nobody asked for, and no change to the agent.
+    return events.exclude(kind=Event.Kind.ERASURE, content__startswith='{"actor":"","digests":')
 
 
 def _wanted(events: QuerySet[Event], form: PlaceForm) -> QuerySet[Event]:

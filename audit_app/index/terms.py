@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from audit_app.masking import keyed_hash, token
 from audit_app.models import Event
 from audit_app.models.index import RequestSummary, Term
+from audit_app.personal import usual_spellings
 
 Kind = Term.Kind
 Requests = QuerySet[RequestSummary]
@@ -64,7 +65,8 @@ def having(rows: Requests, column: str, text: str) -> Requests:
 
 
 def tokens_for(text: str) -> set[str]:
-    return {token(text), token(Decimal(text) if _NUMBER.fullmatch(text) else text)}
+    spellings = (text, Decimal(text) if _NUMBER.fullmatch(text) else text, *usual_spellings(text))
+    return set(map(token, spellings))
 
 
 def fit_for_a_url(rows: Requests, typed: str) -> str | None:

@@ -7,13 +7,14 @@ from typing import Any
 
 from django.db import models
 
-from audit_app.sealing.statements import ERASED, content_digest
+from audit_app.sealing.statements import ERASED, content_digest, listed_in, redaction_of
 
 
 class Event(models.Model):
     """Append-only. `digest` is SHA-256 of `salt` followed by `content`, which is canonical JSON text.
 
     `mac` is a keyed hash of the other columns but `id`, which shows that Interlock wrote the row.
+    Once its content has been redacted, an erasure event that `salt` names has the digest of what is left.
     """
 
     class Kind(models.TextChoices):
@@ -57,6 +58,11 @@ class Event(models.Model):
         """If so, `data` may be anything. An edit that mended the digest too takes a verification to find."""
         if not self.salt:
             return not ERASED.fullmatch(self.content)
+        if redaction := redaction_of(self.salt, self.content):
+            erasure = Event.objects.filter(pk=redaction[0], kind=Event.Kind.ERASURE).first()
+            if erasure is None or content_digest(erasure.salt, erasure.content) != erasure.digest:
+                return True
+            return listed_in(erasure.content).get(self.pk) != redaction[1]
         return content_digest(self.salt, self.content) != self.digest
 
     @property

@@ -1,6 +1,7 @@
 """The lines of a bundle, and verifying one with the public key alone."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from hashlib import sha256
 from typing import Annotated, Literal
 
@@ -9,7 +10,17 @@ from pydantic import Field, TypeAdapter, ValidationError
 from .files import Checkpoint, Strict, Unreadable, first_problem
 from .findings import COLUMNS_EDITED, CONTENT_EDITED, Finding, about_entry, check_link, check_signature
 from .merkle import root_from
-from .statements import Entry, Keys, Seal, from_hex, is_signed, statement
+from .statements import (
+    Entry,
+    Keys,
+    Seal,
+    content_digest,
+    erased_content,
+    from_hex,
+    is_signed,
+    listed_in,
+    statement,
+)
 
 
 class Selection(Strict):
@@ -35,11 +46,27 @@ class BatchLine(Strict):
     batch: Seal
 
 
+class Remainder(Strict):
+    salt: str
+    content: str
+
+
 class EventLine(Strict):
+    """A redacted event stands as an erased one, with what is left of it in `redacted`."""
+
     type: Literal["event"]
     event: Entry
     index: int
     proof: list[str]
+    redacted: Remainder | None = None
+
+    @classmethod
+    def of(cls, entry: Entry, index: int, proof: list[str]) -> "EventLine":
+        if not (redaction := entry.redaction):
+            return cls(type="event", event=entry, index=index, proof=proof)
+        left = Remainder(salt=entry.salt.partition("/")[0], content=entry.content)
+        erased = replace(entry, salt="", content=erased_content(redaction[0]))
+        return cls(type="event", event=erased, index=index, proof=proof, redacted=left)
 
 
 class FindingLine(Strict):
@@ -76,6 +103,7 @@ class Bundle:
         self._index = -1
         self.seal: Seal | None = None
         self._at_checkpoint: Seal | None = None
+        self._redacted: dict[int | None, list[tuple[Entry, str]]] = {}
 
     def findings(self) -> Iterator[Finding]:
         if self.header.key not in [key.public_bytes_raw().hex() for key in self._keys]:
@@ -129,8 +157,16 @@ class Bundle:
             yield about_entry(entry, COLUMNS_EDITED)
         elif entry.erased_by is None and not entry.is_whole:
             yield about_entry(entry, CONTENT_EDITED)
+        elif left := line.redacted:
+            digest = content_digest(left.salt, left.content)
+            self._redacted.setdefault(entry.erased_by, []).append((entry, digest))
+        elif entry.kind == "erasure" and entry.id in self._redacted:
+            listed = listed_in(entry.content)
+            for redacted, digest in self._redacted.pop(entry.id):
+                if listed.get(redacted.id) != digest:
+                    yield about_entry(redacted, CONTENT_EDITED)
         self.events += 1
-        self.erased += entry.erased_by is not None
+        self.erased += entry.erased_by is not None and not line.redacted
 
     def _shortfall(self) -> Iterator[Finding]:
         if self.is_whole and (seal := self.seal) and self._held != seal.size:

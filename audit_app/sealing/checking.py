@@ -1,6 +1,5 @@
 """Checking stored events: each on its own, and against its batch."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
@@ -15,7 +14,7 @@ from .findings import COLUMNS_EDITED, CONTENT_EDITED, Finding, about, about_entr
 from .keys import is_authentic, public_keys
 from .merkle import Tree
 from .rows import Listed, Stored, pages, read, read_events, read_leaves, read_seals
-from .statements import Entry, Seal, from_hex
+from .statements import Entry, Seal, from_hex, listed_in
 
 
 class OpenBatch:
@@ -55,7 +54,7 @@ class Checker:
     """For one pass over the record: it remembers the erasures that it has lately read."""
 
     def __init__(self) -> None:
-        self._erased_by = lru_cache(maxsize=32)(_erased_by)
+        self._listed_by = lru_cache(maxsize=32)(_listed_by)
 
     def alone(self, stored: Stored) -> Finding | None:
         entry = stored.entry
@@ -63,9 +62,13 @@ class Checker:
             return about_entry(entry, "was inserted or edited: Interlock did not write it as it stands")
         if stored.has_twin and (original := _original(entry)) != entry.id:
             return about_entry(entry, f"was inserted: it is a copy of event {original}")
+        if redaction := entry.redaction:
+            erasure_id, digest = redaction
+            is_vouched_for = self._listed_by(erasure_id).get(entry.id) == digest
+            return None if is_vouched_for else about_entry(entry, CONTENT_EDITED)
         if entry.erased_by is None:
             return None if entry.is_whole else about_entry(entry, CONTENT_EDITED)
-        if entry.id not in self._erased_by(entry.erased_by):
+        if self._listed_by(entry.erased_by).get(entry.id) != "":
             return about_entry(entry, "had its content removed, and no genuine erasure lists it")
         return None
 
@@ -108,11 +111,11 @@ def removed_while_waiting(waiting: QuerySet[Unsealed]) -> Iterator[Finding]:
             yield about(event_id, request_id, "was removed before it was sealed")
 
 
-def _erased_by(erasure_id: int) -> frozenset[int]:
+def _listed_by(erasure_id: int) -> dict[int, str]:
     for stored in read_events(Event.objects.filter(pk=erasure_id, kind=Event.Kind.ERASURE)):
         if stored.entry.is_whole and is_authentic(stored.entry):
-            return frozenset(json.loads(stored.entry.content)["events"])
-    return frozenset()
+            return listed_in(stored.entry.content)
+    return {}
 
 
 def _original(entry: Entry) -> int:

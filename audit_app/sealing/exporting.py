@@ -36,7 +36,7 @@ def _lines(scope: Scope) -> Iterator[Line]:
             yield BatchLine(type="batch", batch=seal)
         if isinstance(item, Proven):
             proof = [node.hex() for node in item.batch.tree.proof(item.place)]
-            yield EventLine(type="event", event=item.entry, index=item.place, proof=proof)
+            yield EventLine.of(item.entry, item.place, proof)
         elif isinstance(item, Finding):
             yield FindingLine(type="finding", finding=item)
 
@@ -68,4 +68,5 @@ def _signed(lines: Iterable[Line]) -> Iterator[bytes]:
 
 def _spelt(line: Line) -> bytes:
     """In ASCII, which no editor or terminal will normalise."""
-    return json.dumps(line.model_dump(), separators=(",", ":")).encode() + b"\n"
+    unused = {"redacted"} if isinstance(line, EventLine) and not line.redacted else None
+    return json.dumps(line.model_dump(exclude=unused), separators=(",", ":")).encode() + b"\n"

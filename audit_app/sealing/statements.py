@@ -22,6 +22,8 @@ SALT_LENGTH = 32
 ODD = "?"
 
 ERASED = re.compile(r'\{"erased":([1-9][0-9]{0,17})\}')
+# The salt of a redacted event: the salt of its new content, and the erasure event that vouches for that.
+REDACTED = re.compile(r"([0-9a-f]{20})/([1-9][0-9]{0,10})")
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -51,6 +53,22 @@ def is_signed(data: bytes, signature: str, keys: Keys) -> bool:
 
 def content_digest(salt: str, content: str) -> str:
     return sha256((salt + content).encode()).hexdigest()
+
+
+def erased_content(erasure_id: int) -> str:
+    return f'{{"erased":{erasure_id}}}'
+
+
+def listed_in(erasure: str) -> dict[int, str]:
+    """The events in an erasure's content, each with the digest of what was left of it, or with none."""
+    content = json.loads(erasure)
+    return {event: content.get("digests", {}).get(str(event), "") for event in content["events"]}
+
+
+def redaction_of(salt: str, content: str) -> tuple[int, str] | None:
+    """For a redacted event, the id of its erasure event and the digest which that must give for it."""
+    parts = REDACTED.fullmatch(salt)
+    return (int(parts[2]), content_digest(parts[1], content)) if parts else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +104,10 @@ class Entry:
     def erased_by(self) -> int | None:
         marker = None if self.salt or self.kind == "erasure" else ERASED.fullmatch(self.content)
         return int(marker[1]) if marker else None
+
+    @property
+    def redaction(self) -> tuple[int, str] | None:
+        return None if self.kind == "erasure" else redaction_of(self.salt, self.content)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ else, use the ORM. Nothing here sends a signal or calls a model's `save`.
 from .reading import select
 from .rows import new
 from .statements import run
-from .together import Prevented, together
+from .together import Prevented, afterwards, together
 from .writing import insert, update, upsert
 
-__all__ = ["Prevented", "insert", "new", "run", "select", "together", "update", "upsert"]
+__all__ = ["Prevented", "afterwards", "insert", "new", "run", "select", "together", "update", "upsert"]

@@ -4,7 +4,7 @@ On PostgreSQL it is one statement. On SQLite it holds the write lock only while 
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, NamedTuple
@@ -30,22 +30,41 @@ class Prevented(Exception):
 
 
 gathering: ContextVar[list[tuple[Insert, list[Any]]] | None] = ContextVar("gathering", default=None)
+_following: ContextVar[list[Callable[[], None]]] = ContextVar("following")
+
+
+def afterwards(write: Callable[[], None]) -> None:
+    """Within `together` this write follows the rows, in their transaction. Elsewhere it is made now."""
+    if gathering.get() is None:
+        write()
+    else:
+        _following.get().append(write)
 
 
 @contextmanager
 def together(unless: str = "FALSE", *params: Any) -> Iterator[None]:
     """Holds back each `insert` and `upsert` in the block, and commits them all at its end.
 
-    `unless` is an SQL condition, asked in that transaction. The block may write in no other way, and reads
-    none of its own rows. No row gets its generated id.
+    `unless` is an SQL condition, asked in that transaction. The block may write in no other way but
+    by `afterwards`, and reads none of its own rows. No row gets its generated id.
     """
     db, gathered = database(), list[tuple[Insert, list[Any]]]()
-    token = gathering.set(gathered)
+    following = list[Callable[[], None]]()
+    token, following_token = gathering.set(gathered), _following.set(following)
     try:
         with db.execute_wrapper(_only_reading):
             yield
     finally:
         gathering.reset(token)
+        _following.reset(following_token)
+    with transaction.atomic() if following else nullcontext():
+        _send(gathered, unless, params)
+        for write in following:
+            write()
+
+
+def _send(gathered: list[tuple[Insert, list[Any]]], unless: str, params: tuple[Any, ...]) -> None:
+    db = database()
     if db.vendor == "postgresql":
         sql = _as_one(unless, *(insert for insert, _ in gathered))
         if not run(sql, [*params, *(value for _, values in gathered for value in values)], db):

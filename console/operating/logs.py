@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from audit_app.masking import without_personal_values
 from rules_app.pulse import current_request
 
 _FIGURES = ("method", "route", "status", "milliseconds")
@@ -48,7 +49,7 @@ def _parts(record: logging.LogRecord) -> dict[str, Any]:
         "at": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
         "level": record.levelname,
         "logger": record.name,
-        "message": _message(record),
+        "message": without_personal_values(_message(record)),
         **{name: vars(record)[name] for name in _FIGURES if name in vars(record)},
     }
     if request_id := current_request.get():

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from audit_app.masking import Mask, token
+from audit_app.personal import personal_values
 from rules_app import engine, language
 from rules_app.language.prompt import clip
 from rules_app.models import Request
 from rules_app.models.adviser import Example
 from rules_app.runtime.case import Case
+from rules_app.runtime.sensitive import mask_for
 from rules_app.storage import rulebook_of
 
 MAX_TEXT = 4000
@@ -57,7 +59,8 @@ def masked_words(request: Request, words: str) -> str:
 def _mask(case: Case, catalog: engine.Catalog, words: str) -> Mask:
     customer = case.facts.get(catalog.subject or "")
     found = [*language.sensitive_matches(catalog, words), *[customer] * isinstance(customer, str)]
-    return Mask(case.sensitive_names, [*case.sensitive_values, *found]).including(case.facts)
+    written = Mask(values=[*found, *personal_values(words)])
+    return Mask.joined(case.mask, mask_for(catalog, case.facts), written).including(case.facts)
 
 
 def _short(value: Any) -> Any:

@@ -1,14 +1,27 @@
-"""Finding what looks like a sensitive value, so that it can be masked whatever is understood."""
+"""Finding what is or may be a sensitive value in a message, so that it is masked whatever is understood."""
 
+import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from weakref import WeakKeyDictionary
 
-from rules_app.engine import Catalog, TypeSpec, scrub
+from rules_app.engine import Catalog, FieldSpec, Rulebook, TypeSpec, scrub
 
 from .extraction import finder, respell
-from .text import is_whole
+from .text import FUNCTION_CHARACTERS, FUNCTION_WORDS, fold, is_chinese, is_whole, words
 
 _GROUPING = " -"
+_EVERYDAY = """hi hello hey thanks thank sorry ok okay yes no not now then there here also too again still new
+    old another other different what which when where how why up out help change update actually instead wait
+    sure one don't can't 好 谢 不 对 在 和 就 还 也 再 新 改 换 能 可 以 怎 么 什 到 等"""
+_ADDRESS_FIELD = re.compile(r"(?<!email )(?<!ip )address|street|地址")
+_STREET = re.compile(
+    r"\b\d{1,5}[a-z]?,? (?:(?!(?:the|a|to|on|in|of|for|at|is|my|by)\b)[\w'.-]+ ){1,3}"
+    r"(?:road|rd|street|st|avenue|ave|lane|ln|drive|boulevard|blvd|way|court|close|crescent|terrace|place"
+    r"|square|gardens|highway|parkway)\b|[路街道巷弄] ?\d+ ?[号弄]"
+)
+
+_vocabularies: WeakKeyDictionary[Rulebook, frozenset[str]] = WeakKeyDictionary()
 
 
 def sensitive_matches(catalog: Catalog, message: str) -> list[str]:
@@ -53,3 +66,63 @@ def _spans(spec: TypeSpec, text: str) -> Iterator[tuple[int, int]]:
         value = respell(spec, typed) if typed else None
         if value and (not typed.isalpha() or (value == typed and is_whole(text, start, end))):
             yield start, end
+
+
+def may_hold_more(
+    rulebook: Rulebook, message: str, intent: str | None, given: Collection[str], read: Iterable[str]
+) -> bool:
+    """`given` names the fields that have a value, and `read` has every value that was recognised.
+
+    Where the intent needs a sensitive value and has none, any word that is not accounted for may be it.
+    Otherwise it takes a sign: the field's name before a value, or the shape of a street address.
+    """
+    fields = rulebook.catalog.user_fields
+    sensitive = {name: spec for name, spec in fields.items() if spec.sensitive}
+    if not sensitive:
+        return False
+    rest = fold(message)
+    for value in sorted(filter(None, map(fold, read)), key=len, reverse=True):
+        rest = re.sub(rf"(?<![a-z0-9]){re.escape(value)}(?![a-z0-9])", ",", rest)
+    needed = _needed_by(rulebook, intent).difference(given)
+    if any(name in needed and not spec.optional for name, spec in sensitive.items()):
+        suspects = [rest]
+    else:
+        suspects = [part for name, spec in sensitive.items() for part in _announced(name, spec, rest)]
+    return any(not _vocabulary(rulebook).issuperset(_pieces(part)) for part in suspects)
+
+
+def _needed_by(rulebook: Rulebook, intent: str | None) -> set[str]:
+    if not intent:
+        return set()
+    rules = [
+        one for one in rulebook.rules if "intent" not in one.cells or one.cells["intent"].matches(intent)
+    ]
+    names = [name for rule in rules for name in (*rule.cells, *rule.instruction.needs)]
+    return set(rulebook.catalog.inputs_of(names))
+
+
+def _announced(name: str, spec: FieldSpec, text: str) -> Iterator[str]:
+    """What follows "my member code is" or "code:", for the field `member_code`."""
+    label = " ".join(re.findall(r"[^\W\d_]+", name.casefold()))
+    if label:
+        nouns = "|".join(map(re.escape, {label, label.split()[-1]} - {"id", "number", "no", "code", "name"}))
+        yield from re.findall(rf"\b(?:{nouns or label})(?: is |'s | ?[:=] ?| (?=\d))([^,;]*)", text)
+    if _ADDRESS_FIELD.search(label):
+        yield from _STREET.findall(text)
+        yield from re.findall(r"(?:地址[是为:]|\b(?:live at|moved to) )([^,;]*)", text)
+
+
+def _vocabulary(rulebook: Rulebook) -> frozenset[str]:
+    """The words that anyone might use to ask for something. An example's numbers are not among them."""
+    if rulebook not in _vocabularies:
+        catalog = rulebook.catalog
+        texts = [*FUNCTION_WORDS, FUNCTION_CHARACTERS, _EVERYDAY, *catalog.intents, *catalog.user_fields]
+        texts += [text for spec in catalog.intents.values() for text in (spec.description, *spec.examples)]
+        pieces = _pieces(" ".join(texts))
+        _vocabularies[rulebook] = frozenset(one for one in pieces if not any(map(str.isdigit, one)))
+    return _vocabularies[rulebook]
+
+
+def _pieces(text: str) -> list[str]:
+    """Words, and Chinese character by character."""
+    return [piece for word in words(text) for piece in (word if is_chinese(word) else [word])]

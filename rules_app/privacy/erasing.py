@@ -68,7 +68,7 @@ def _erase_own(work: Work, ids: list[UUID]) -> None:
 def _leave_gaps(work: Work, effects: list[Request]) -> None:
     """Otherwise a customer could have a limit reset by asking to be erased."""
     by_time = sorted(
-        (one.granted_at, one.subject or one.conversation.key) for one in effects if one.granted_at
+        (one.granted_at, one.history_key or one.conversation.key) for one in effects if one.granted_at
     )
     last = {key: at for at, key in by_time}
     HistoryGap.objects.bulk_create(HistoryGap(agent=work.agent, key=key, at=at) for key, at in last.items())

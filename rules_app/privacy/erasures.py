@@ -73,6 +73,7 @@ def confirm(*, actor: str, erasures: Rows) -> None:
             continue
         seen, work.plan.begun, work.erasure.actor = work.report, False, actor
         work.report = Report(limits_until=seen.limits_until, shared=seen.shared, versions=seen.versions)
+        work.report.id_is_a_word = seen.id_is_a_word
         work.save(Status.ERASING)
         record_change(
             actor=actor, agent=work.agent.slug, summary=f"Confirmed {work.erasure}, of one customer"

@@ -15,6 +15,7 @@ from audit_app.index.terms import Kind, term_of
 from audit_app.masking import keyed_hash, spell, token
 from audit_app.models import Event, RequestSummary
 from audit_app.models.index import Term
+from audit_app.personal import personal_values, usual_spellings
 from audit_app.spellings import SHORTEST_REPUNCTUATED, Finder, letters_and_digits
 from rules_app import engine
 from rules_app.models import Agent, Entry, Request
@@ -22,7 +23,9 @@ from rules_app.runtime.case import Case
 from rules_app.runtime.locks import subject_key
 from rules_app.storage import rulebook_of
 
-from .traces import Traces
+from .identities import identifying_requests
+from .profiles import objects_in
+from .traces import Traces, is_a_word
 
 BATCH = 200
 
@@ -36,23 +39,44 @@ def own_requests(agent: Agent, customer: str) -> set[UUID]:
     # As a number 007 is 7, who is someone else.
     subjects = [subject_key(agent, one) for one in spellings if spell(one) == customer]
     requests = Request.objects.filter(agent=agent)
-    recorded = requests_of(agent.slug, customer).filter(customer__in=[customer, token(customer)])
+    recorded = requests_of(agent.slug, customer).filter(customer__in=[customer, *_tokens_of(customer)])
     own = set(recorded.values_list("pk", flat=True))
     own |= set(requests.filter(subject__in=subjects).values_list("pk", flat=True))
+    identifying = identifying_requests(agent, customer, Traces(customer, subject_keys(agent), []))
+    own |= set(requests.filter(pk__in=identifying, subject="").values_list("pk", flat=True)) - _known(
+        identifying
+    )
+    finders = {case.decision["action"] for case in identifying.values()}
     named = Q(conversation__key=keyed_hash(f"{agent.pk}:{customer}"))
     conversations = set(requests.filter(named).values_list("conversation", flat=True))
     for some in chunked(own, BATCH):
         conversations |= set(requests.filter(pk__in=some).values_list("conversation", flat=True))
     for conversation in conversations:
-        own |= _unidentified(conversation, own)
+        own |= _unidentified(conversation, own, finders)
     return own
 
 
-def _unidentified(conversation: str, own: set[UUID]) -> set[UUID]:
-    """A conversation may pass from one customer to another. What lies between two others stays."""
+def _tokens_of(customer: str) -> set[str]:
+    return {token(customer), *(map(token, usual_spellings(customer)) if personal_values(customer) else ())}
+
+
+def _known(requests: Any) -> set[UUID]:
+    """Those of them whose customer the record names."""
+    return set(
+        RequestSummary.objects.filter(pk__in=requests).exclude(customer="").values_list("pk", flat=True)
+    )
+
+
+def _unidentified(conversation: str, own: set[UUID], finders: Collection[str]) -> set[UUID]:
+    """A conversation may pass from one customer to another. What lies between two others stays.
+
+    `finders` are actions that identify a customer. One that succeeded and is not theirs found someone else.
+    """
     requests = Request.objects.filter(conversation=conversation).order_by("created_at")
-    summaries = RequestSummary.objects.filter(pk__in=requests.values("pk")).exclude(customer="")
-    known = own | set(summaries.values_list("pk", flat=True))
+    found_one = RequestSummary.objects.filter(
+        pk__in=requests.values("pk"), action__in=finders, status="succeeded"
+    )
+    known = own | _known(requests.values("pk")) | set(found_one.values_list("pk", flat=True))
     runs = [
         (identified, [pk for pk, _ in run])
         for identified, run in groupby(
@@ -84,7 +108,7 @@ def telling_values(agent: Agent, customer: str, own: Collection[UUID]) -> list[s
         for value in Case.of(request).sensitive_values
     }
     key = letters_and_digits(customer)
-    plain_id = len(key) < (SHORTEST_REPUNCTUATED if key.isdigit() else 3 if key.isalpha() else 2)
+    plain_id = is_a_word(customer) or len(key) < (SHORTEST_REPUNCTUATED if key.isdigit() else 2)
     values = set(filter(_is_telling, values)) | (set() if plain_id else {customer})
     return sorted(values - words_of_the_rules(agent, values))
 
@@ -107,18 +131,20 @@ def words_of_the_rules(agent: Agent, values: Collection[str]) -> set[str]:
 
 
 def is_anothers(agent: Agent, value: str, own: Collection[UUID], customer: Traces) -> bool:
-    """Whether it is masked in another customer's request that has nothing else to do with this one.
+    """Whether a field or a lookup has it in another customer's request that is not about this one.
 
     A customer who asks about someone else's order gets that person's values into their own request.
     """
     key, _ = term_of(token(value))
     terms = Term.objects.filter(key=key, kind=Kind.MASKED, request__agent=agent.slug)
     holders = terms.exclude(request__customer="").values_list("request", flat=True).iterator()
-    return any(
-        not any(customer.found_in(event.data) for event in Event.objects.filter(request_id=request))
-        for request in holders
-        if request not in own
-    )
+    for request in holders:
+        if request not in own:
+            steps = [event.data for event in Event.objects.filter(request_id=request)]
+            parts = objects_in([list(step.values()) for step in steps])
+            if any(token(value) in part.values() for part in parts) and not customer.found_in(steps):
+                return True
+    return False
 
 
 def versions_holding(agent: Agent, traces: Traces) -> list[tuple[int, str]]:

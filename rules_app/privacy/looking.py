@@ -7,18 +7,19 @@ from django.utils import timezone
 from more_itertools import chunked
 
 from audit_app.index.indexer import catch_up
+from audit_app.index.summaries import requests_of
 from audit_app.models import RequestSummary
 from audit_app.models.incidents import Gathered
 from rules_app.models import Conversation, Erasure, Request
 from rules_app.runtime.case import Case
 from rules_app.runtime.states import Status
 
-from . import finding
+from . import finding, identities
 from .places import CONVERSATIONS, STEPS, request_of
 from .plans import Work
 from .removing import OPEN, history_span
 from .scanning import Batch, next_batch, start_scan
-from .traces import Traces
+from .traces import Traces, is_a_word
 
 HOLDS = (Status.AWAITING_CONFIRMATION, Status.AWAITING_APPROVAL, Status.READY)
 # A value in the requests of more customers than this does not tell one of them apart.
@@ -50,7 +51,11 @@ def _begin(work: Work) -> None:
     by_id = Traces(plan.customer, plan.keys, [plan.customer])
     telling = [one for one in finding.telling_values(agent, plan.customer, own) if one not in plan.named]
     shared = [one for one in telling if finding.is_anothers(agent, one, own, by_id)]
-    plan.values = [*plan.named, *(one for one in telling if one not in shared)]
+    identifying = identities.identifying_requests(agent, plan.customer, by_id).values()
+    names, plan.groups = identities.names_and_groups(agent, own, identifying, by_id)
+    plan.names = sorted(set(names) - finding.words_of_the_rules(agent, names) - set(plan.named))
+    plan.values = [*plan.named, *plan.names, *(one for one in telling if one not in shared)]
+    report.id_is_a_word = is_a_word(plan.customer) and plan.customer not in plan.named
     report.requests, report.shared = len(own), len(shared)
     for some in chunked(own, finding.BATCH):
         unfinished = Request.objects.filter(pk__in=some, status__in=OPEN)
@@ -88,15 +93,22 @@ def _goes_with(conversation: Conversation, own: set[UUID]) -> bool:
 
 
 def _too_common(work: Work, hits: list[tuple[UUID, set[str]]]) -> set[str]:
-    """Also a value that another customer's id would be taken for, as `bob` would be for `Bob`."""
+    """Also a namesake's name, and what another customer's id would be taken for, as `u-1` for `U-1`."""
     plan, common = work.plan, set()
     rows, traces = RequestSummary.objects.in_bulk([request for request, _ in hits]), plan.traces
+    without_values = Traces(plan.customer, plan.keys, [], plan.groups)
     for request, found in hits:
         row = rows.get(request)
         whose = (row.customer or row.conversation) if row else ""
         if row and row.customer != plan.customer:
             common |= traces.found_in(row.customer)
+        for name in found.intersection(plan.names):
+            theirs = (
+                requests_of(row.agent, row.customer).values_list("pk", flat=True)[:EXAMPLES] if row else []
+            )
+            if identities.is_their_own_name(name, [request, *theirs], without_values):
+                common.add(name)
         for value in found - {"", *plan.named}:
             plan.others[value] = sorted({*plan.others.get(value, ()), whose})
     common |= {value for value, others in plan.others.items() if len(others) > MOST_OTHERS}
-    return common - set(plan.named)
+    return common - {"", *plan.named}

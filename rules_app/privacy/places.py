@@ -8,22 +8,22 @@ from uuid import UUID
 
 from django.db.models import F, Value
 
-from audit_app.erasing import erase_events
-from audit_app.index.summaries import forget
-from audit_app.models import Event, RequestSummary
+from audit_app.erasing import erase_events, redact_events
+from audit_app.index.summaries import reindex
+from audit_app.models import Event
 from audit_app.models.incidents import Incident
-from audit_app.models.index import Term
+from audit_app.recording import Change, theirs_in
 from rules_app.models import Conversation, Request
 from rules_app.models.encryption import decrypt, encrypt
 
 from .plans import Work
 from .stores import STORES, Rows, Store
+from .traces import Traces
 
 STEPS = "steps of other people's requests"
 CONVERSATIONS = "other conversations"
 
-# What an event says of staff, callers and its own cost is never about a customer.
-_OURS = {"caller", "approver", "settled_by", "digest", "model_calls", "trial", "version"}
+_PEOPLE = ("customer", "requesters")
 
 
 @dataclass(frozen=True)
@@ -53,30 +53,37 @@ def _events(slug: str, *, steps: bool) -> Rows:
 
 def _read_event(event: Event) -> Any:
     try:
-        data = event.data
-    except (ValueError, TypeError):
+        return _parts(_open_to_erasure(event))
+    except (ValueError, TypeError, LookupError):
         return event.content
-    if event.kind == Event.Kind.CHANGE:
-        return data.get("changes")
-    theirs = (key for key in data if key not in _OURS and not key.endswith("milliseconds"))
-    return [{"customer": data[key]} if key == "customer" else data[key] for key in theirs]
 
 
-def _erase_events(work: Work, events: Rows) -> None:
-    """The requests stay, and are indexed again from the steps that are left."""
-    found = dict(events.values_list("pk", "request_id"))
-    summary = f"Erased for mentioning the customer of {work.erasure}"
-    erase_events(event_ids=found, actor=work.erasure.actor, summary=summary, agent=work.agent.slug)
-    rows, traces = RequestSummary.objects.filter(pk__in=set(found.values()) - {None}), work.plan.traces
-    forget(
-        [
-            row.pk
-            for row in rows
-            if traces.found_in([{"customer": row.customer}, row.conversation, row.intent])
-        ]
-    )
-    rows.update(stale=True, revision=F("revision") + 1)
-    Term.objects.filter(request__in=rows).delete()
+def _open_to_erasure(event: Event) -> dict[str, Any]:
+    """Never who did it, nor what the rulebook decided."""
+    if event.kind != Event.Kind.CHANGE:
+        return theirs_in(event)
+    changes = [[change[part] for part in Change._fields] for change in event.data["changes"]]
+    return {"summary": event.data["summary"], "changes": changes}
+
+
+def _redact_events(work: Work, events: Rows) -> None:
+    """One that still mentions them was tampered with, so that nothing in it can be vouched for."""
+    traces, ids = work.plan.traces, list(events.values_list("pk", flat=True))
+
+    def redact(event: Event) -> dict[str, Any]:
+        left = _blank_parts(traces, _open_to_erasure(event))
+        if event.kind == Event.Kind.CHANGE:
+            left["changes"] = [Change(*change)._asdict() for change in left["changes"]]
+        return event.data | left
+
+    actor, agent = work.erasure.actor, work.agent.slug
+    summary = f"Took out what mentioned the customer of {work.erasure}"
+    redacted = redact_events(event_ids=ids, redact=redact, actor=actor, summary=summary, agent=agent)
+    others = events.exclude(pk__in=[event.pk for event in redacted])
+    if unsound := {one.pk: one.request_id for one in others if traces.found_in(_read_event(one))}:
+        summary = f"Erased for mentioning the customer of {work.erasure}"
+        erase_events(event_ids=unsound, actor=actor, summary=summary, agent=agent)
+        reindex(set(filter(None, unsound.values())))
 
 
 def _erase_incidents(work: Work, incidents: Rows) -> None:
@@ -86,14 +93,22 @@ def _erase_incidents(work: Work, incidents: Rows) -> None:
 
 
 def _read(store: Store, row: Any) -> list[Any]:
-    """The outermost keys of what is sealed are the code's own."""
-    sealed = [decrypt(text) for column in store.sealed if (text := getattr(row, column))]
-    parts = [part for data in sealed for part in (data.items() if isinstance(data, dict) else [("", data)])]
-    return [*(getattr(row, column) for column in store.texts), *(_part(*part) for part in parts)]
+    sealed = [_parts(decrypt(text)) for column in store.sealed if (text := getattr(row, column))]
+    return [*(getattr(row, column) for column in store.texts), *sealed]
 
 
-def _part(key: str, value: Any) -> Any:
-    return {key: value} if key == "customer" else value
+def _parts(data: Any) -> Any:
+    """The outermost keys of an event, or of what is sealed, are the code's own. Only some say whose it is."""
+    if not isinstance(data, dict):
+        return data
+    return [{key: part} if key in _PEOPLE else part for key, part in data.items()]
+
+
+def _blank_parts(traces: Traces, data: Any) -> Any:
+    left = traces.blank(_parts(data))
+    if not isinstance(data, dict):
+        return left
+    return {key: one.popitem()[1] if key in _PEOPLE else one for key, one in zip(data, left, strict=True)}
 
 
 def _erase(store: Store, work: Work, rows: Rows) -> None:
@@ -102,19 +117,16 @@ def _erase(store: Store, work: Work, rows: Rows) -> None:
         return
     traces = work.plan.traces
     for row in rows.select_for_update():
+        if store.whose and store.whose(row, traces):
+            store.remove(rows.filter(pk=row.pk))
+            continue
         changes = {column: traces.blank(getattr(row, column)) for column in store.texts}
         for column in filter(partial(getattr, row), store.sealed):
-            changes[column] = encrypt(_blank_sealed(work, decrypt(getattr(row, column))))
+            changes[column] = encrypt(_blank_parts(traces, decrypt(getattr(row, column))))
         limits = {column: row._meta.get_field(column).max_length for column in store.texts}
         changes |= {column: changes[column][:limit] for column, limit in limits.items() if limit}
-        rows.filter(pk=row.pk).update(**changes)
-
-
-def _blank_sealed(work: Work, data: Any) -> Any:
-    blank = work.plan.traces.blank
-    if not isinstance(data, dict):
-        return blank(data)
-    return {key: blank({key: one})[key] if key == "customer" else blank(one) for key, one in data.items()}
+        if any(value != getattr(row, column) for column, value in changes.items()):
+            rows.filter(pk=row.pk).update(**changes)
 
 
 def _place(store: Store) -> Place:
@@ -134,8 +146,8 @@ _WORKING = (
 )
 
 PLACES = (
-    Place(STEPS, partial(_events, steps=True), _read_event, _erase_events, "request_id"),
-    Place("entries in the history of changes", partial(_events, steps=False), _read_event, _erase_events),
+    Place(STEPS, partial(_events, steps=True), _read_event, _redact_events, "request_id"),
+    Place("entries in the history of changes", partial(_events, steps=False), _read_event, _redact_events),
     Place(_INCIDENTS.name, _INCIDENTS.rows, partial(_read, _INCIDENTS), _erase_incidents),
     *(_place(store) for store in (*_WORKING, *STORES) if store.texts or store.sealed),
 )

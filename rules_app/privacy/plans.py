@@ -14,6 +14,7 @@ from .traces import Traces
 class Plan:
     """`named` are the values that a person gave, and `values` all that are looked for.
 
+    `names` are those of them that the record gave as the customer's name. `groups` are as in `Traces`.
     `own` are the customer's requests that are still to be erased. The scan stands at the row `cursor` of
     the place `place`. `others` has, for each value, the other customers whose requests hold it.
     `again` says that this round had to pass over a conversation that was in a turn.
@@ -23,6 +24,8 @@ class Plan:
     named: list[str]
     keys: list[str] = field(default_factory=list)
     values: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    groups: list[list[str]] = field(default_factory=list)
     own: list[str] = field(default_factory=list)
     begun: bool = False
     again: bool = False
@@ -32,7 +35,7 @@ class Plan:
 
     @property
     def traces(self) -> Traces:
-        return Traces(self.customer, self.keys, self.values)
+        return Traces(self.customer, self.keys, self.values, self.groups)
 
 
 @dataclass
@@ -40,13 +43,14 @@ class Report:
     """`mentions` counts rows by the name of their place, and `examples` are other people's requests.
 
     `shared` values are other customers' too, and are left with them. `waits` are requests still open.
-    `incidents` are the open ones that hold a request of theirs.
+    `incidents` are the open ones that hold a request of theirs. With `id_is_a_word`, sentences keep it.
     """
 
     requests: int = 0
     holds: int = 0
     limits_until: str = ""
     shared: int = 0
+    id_is_a_word: bool = False
     mentions: dict[str, int] = field(default_factory=dict)
     examples: list[str] = field(default_factory=list)
     versions: list[tuple[int, str]] = field(default_factory=list)

@@ -27,7 +27,7 @@ def history_span(agent: Agent) -> timedelta:
     """How far back the versions in use read `history`. It is nothing if they do not."""
     versions = [agent.live, agent.canary and agent.canary.version]
     catalogs = [rulebook_of(version).catalog for version in versions if version]
-    return timedelta(max((one.settings.history_days for one in catalogs if one.reads_history), default=0))
+    return timedelta(max((one.history_days for one in catalogs if one.reads_history), default=0))
 
 
 def talking(conversations: Collection[str]) -> set[str]:

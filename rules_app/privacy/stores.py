@@ -11,8 +11,11 @@ from django.apps import apps
 from django.db.models import Q, QuerySet
 
 from rules_app.adviser.forgetting import forget_examples, forget_lessons
+from rules_app.runs.journal import Task
 from rules_app.runs.lifecycle import forget_runs
 from rules_app.workflows.services import forget_items
+
+from .traces import Traces
 
 Rows = QuerySet[Any]
 
@@ -31,6 +34,7 @@ class Store:
     texts    Text or JSON columns in which an erasure looks for the customer's values.
     sealed   The same, for columns written by `encrypt`.
     whole    A row that holds such a value is removed. Otherwise the value becomes `[erased]`.
+    whose    Tells a row that is the customer's own, which is removed even without `whole`.
     remove   How rows are removed, where deleting them is not enough, as with files beside them.
     along    Other models whose rows go when these do, by cascade or by `remove`.
     """
@@ -43,6 +47,7 @@ class Store:
     texts: tuple[str, ...] = ()
     sealed: tuple[str, ...] = ()
     whole: bool = False
+    whose: Callable[[Any, Traces], bool] | None = None
     remove: Callable[[Rows], object] = _delete
     along: tuple[str, ...] = ()
 
@@ -74,12 +79,13 @@ def _remove_runs(runs: Rows) -> None:
     forget_runs(runs)
 
 
+def _is_their_run(run: Any, traces: Traces) -> bool:
+    task = Task.of(run)
+    return traces.owns(task.context) or traces.is_the_id(task.conversation_id)
+
+
 def _deliveries(slug: str) -> Rows:
     return _all("rules_app.Delivery").filter(body__contains=f'"agent": "{slug}"')
-
-
-def _unpublished(slug: str) -> Rows:
-    return _all("rules_app.Version").filter(agent__slug=slug).exclude(status="published")
 
 
 _BY_VERSION = "version__agent__slug"
@@ -91,7 +97,6 @@ STORES = (
         _replies,
         request="request_id",
         sealed=("sealed",),
-        whole=True,
         remove=_spend_keys,
     ),
     Store(
@@ -100,7 +105,6 @@ STORES = (
         "request__agent__slug",
         request="request",
         sealed=("sealed",),
-        whole=True,
     ),
     Store(
         "rules_app.Example",
@@ -157,7 +161,7 @@ STORES = (
         request="requests",
         age="ended_at",
         sealed=("sealed",),
-        whole=True,
+        whose=_is_their_run,
         remove=_remove_runs,
         along=("rules_app.Browser", "rules_app.Errand", "rules_app.Screenshot"),
     ),
@@ -166,8 +170,6 @@ STORES = (
         "steps of runs",
         "run__agent__slug",
         sealed=("sealed",),
-        whole=True,
-        remove=lambda steps: _remove_runs(_all("rules_app.Run").filter(steps__in=steps)),
     ),
     Store("rules_app.Scan", "scans", "agent__slug", request="id", age="created_at", sealed=("sealed",)),
     Store(
@@ -192,8 +194,9 @@ STORES = (
     Store("audit_app.Selection", "titles of selections", "agent", texts=("title",)),
     Store("audit_app.Note", "notes on incidents", "incident__agent", texts=("text",)),
     Store("rules_app.Comment", "review comments", _BY_VERSION, texts=("text",)),
-    Store("rules_app.Version", "notes on drafts", _unpublished, texts=("note",)),
+    Store("rules_app.Version", "notes on versions", "agent__slug", texts=("note",)),
     Store("rules_app.Edit", "undo steps of drafts", _BY_VERSION, texts=("summary", "steps"), whole=True),
+    Store("rules_app.Download", "copies of downloaded drafts", _BY_VERSION, texts=("document",), whole=True),
     Store(
         "rules_app.EvaluatedMessage",
         "messages in evaluations",
@@ -214,7 +217,7 @@ REPORTED = {"rules_app": "Entry Evaluation Upload"}
 # These hold nothing about a customer: settings, staff, counts, hashes and the ids of requests.
 IMPERSONAL = {
     "audit_app": "Batch Gathered Leaf Selected Unsealed Verification",
-    "console": "KnownKey Membership User",
+    "console": "KnownKey Membership Submission User",
     "rules_app": """
         Agent ApiKey Approval Backtest Chore Connection Courier Pause Process Provider Retention ReviewedDay
         Webhook

@@ -8,7 +8,7 @@ from rules_app.models import Erasure, Version
 from .plans import Report
 
 _ADVICE = {
-    Version.Status.PUBLISHED: "A published version never changes.",
+    Version.Status.PUBLISHED: "The rules and scenarios of a published version never change.",
     Version.Status.DISCARDED: "A discarded version is kept as it was.",
 }
 
@@ -48,6 +48,11 @@ def cautions_of(erasure: Erasure) -> list[str]:
             f"{counted(report.shared, 'value')} of theirs also belong{'s' * (report.shared == 1)} "
             "to other customers, whose records keep it. "
             "To erase one there too, start again and give it as another value."
+        )
+    if report.id_is_a_word:
+        lines.append(
+            "Their id could be an ordinary word, so sentences keep it unless they call it an id. "
+            "To erase it there too, start again and give it as another value."
         )
     for status in dict.fromkeys(status for _, status in report.versions):
         numbers = [str(number) for number, each in report.versions if each == status]

@@ -9,6 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from rules_app.access import PageRequest, agent_page
+from rules_app.engine import Catalog
 from rules_app.errors import flashed, shown_on
 from rules_app.models import Agent, Erasure
 
@@ -117,6 +118,7 @@ def _page(request: PageRequest, **context: Any) -> HttpResponse:
         "erasure_form": ErasureForm(),
         "retention_form": RetentionForm(initial={"days": days_kept(agent)}),
         "history_days": history_span(agent).days,
+        "all_days": Catalog.ALL_DAYS,
         "erasures": listed.defer("sealed").order_by("-pk")[:SHOWN],
     }
     return render(request, "privacy/page.html", defaults | context)

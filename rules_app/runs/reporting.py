@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from audit_app.masking import Mask
+from audit_app.personal import personal_values
 from rules_app import engine, language
 from rules_app.models import Run
 from rules_app.runtime.run_state import WAITING
@@ -74,7 +75,12 @@ def goals_of(runs: Sequence[Run]) -> list[str]:
 
 def _mask(catalog: engine.Catalog, task: Task, steps: list[Step]) -> Mask:
     own = mask_for(catalog, task.context, *(action.arguments for action in actions_in(steps)))
-    return Mask.joined(mask_of(steps), own, Mask(values=language.sensitive_matches(catalog, task.goal)))
+    personal = personal_values(
+        [task.goal, task.why, task.context, task.result, [asdict(one) for one in steps]]
+    )
+    return Mask.joined(
+        mask_of(steps), own, Mask(values=[*language.sensitive_matches(catalog, task.goal), *personal])
+    )
 
 
 def _masked(step: Step, mask: Mask) -> Data:

@@ -1,27 +1,81 @@
-"""Sensitive values that no field of a decision holds: those in a person's words, and those given earlier."""
+"""Learning that a value is sensitive, and masking it in its conversation's later and earlier steps."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
+from uuid import UUID
+from weakref import WeakKeyDictionary
 
-from audit_app.masking import Mask
+from django.db import transaction
+from more_itertools import chunked
+
+from audit_app import sql
+from audit_app.erasing import redact_events
+from audit_app.masking import Mask, spell
+from audit_app.models import Event
+from audit_app.personal import personal_values
+from audit_app.recording import masked_parts, theirs_in
 from rules_app import engine, language
-from rules_app.models import Conversation
+from rules_app.grid.lit import accepting
+from rules_app.jobs.queue import enqueue
+from rules_app.language.sensitive import may_hold_more
+from rules_app.models import Conversation, Request
 from rules_app.models.encryption import decrypt
+from rules_app.storage import rulebook_of
+
+from .case import Case
+from .originals import add_to_original
+from .sensitive import mask_of
 
 # How many of a conversation's last requests pass their sensitive values on, and how many values at most.
 PASSING_ON, MOST_PASSED_ON = 3, 200
 
+_public: WeakKeyDictionary[engine.Rulebook, frozenset[str]] = WeakKeyDictionary()
+# So many of a conversation's last requests are masked with the step that brings a value. A job does the rest.
+AT_ONCE = 20
 
-def learnt_from(catalog: engine.Catalog, theirs: Mapping[str, Any]) -> list[str]:
-    """What fits a sensitive field's pattern in the words that a person wrote for one step."""
+
+def learnt_from(rulebook: engine.Rulebook, theirs: Mapping[str, Any]) -> list[str]:
+    """What is personal anywhere in a step, and what fits a sensitive field's pattern in its words."""
     written = [*map(theirs.get, ("message", "note", "explanation")), *theirs.get("entities", {}).values()]
     texts = (text for text in written if isinstance(text, str))
-    return [value for text in texts for value in language.sensitive_matches(catalog, text)]
+    matches = [value for text in texts for value in language.sensitive_matches(rulebook.catalog, text)]
+    found = personal_values([part for key, part in theirs.items() if key != "now"])
+    return matches + [value for value in found if value not in _public_values(rulebook)]
+
+
+def unread_message(rulebook: engine.Rulebook, case: Case, theirs: Mapping[str, Any]) -> str:
+    """The step's message, if it may hold a sensitive field's value that nobody has read out of it."""
+    message = theirs.get("message")
+    if not isinstance(message, str) or not any(
+        one.sensitive for one in rulebook.catalog.user_fields.values()
+    ):
+        return ""
+    quotes = theirs.get("quotes", {})
+    read = Mask(values=[case.entities, quotes, case.sensitive_values]).values
+    given = [*case.entities, *quotes]
+    return message if may_hold_more(rulebook, message, case.intent, given, map(spell, read)) else ""
+
+
+def _public_values(rulebook: engine.Rulebook) -> frozenset[str]:
+    """Those that the rulebook itself tells every customer, such as the address of the help desk."""
+    if rulebook not in _public:
+        said = [rulebook.document.get(part) for part in ("actions", "fallback")]
+        said += [rule.to_data().get("params") for rule in rulebook.rules]
+        _public[rulebook] = frozenset(personal_values(said))
+    return _public[rulebook]
+
+
+def passed_on_to(request: Request) -> list[Any]:
+    """The sensitive values of the request before this one, which no earlier event holds any more."""
+    earlier = Request.objects.filter(conversation=request.conversation_id).order_by("-created_at")
+    sealed = earlier.values_list("sealed", flat=True).first()
+    return list(decrypt(sealed)["sensitive_values"]) if sealed else []
 
 
 def given_earlier(catalog: engine.Catalog, conversation: Conversation, context: Mapping[str, Any]) -> Mask:
     """The sensitive values of the requests before this one, unless those were another customer's."""
-    if not any(spec.sensitive for spec in catalog.fields.values()):
+    if conversation._state.adding or not any(spec.sensitive for spec in catalog.fields.values()):
         return Mask()
     subject, values = catalog.subject or "", list[Any]()
     for sealed in conversation.requests.order_by("-created_at").values_list("sealed", flat=True)[:PASSING_ON]:
@@ -31,3 +85,76 @@ def given_earlier(catalog: engine.Catalog, conversation: Conversation, context: 
             break
         values = [*case["sensitive_values"], *values]
     return Mask(values=Mask(values=values).values[-MOST_PASSED_ON:])
+
+
+def mask_earlier_steps(request: Request, values: Collection[Any]) -> None:
+    """Call it in the transaction of the step that brought `values`, before that step is recorded."""
+    of_conversation = Request.objects.filter(conversation=request.conversation_id).order_by("-created_at")
+    latest = list(of_conversation.values_list("pk", flat=True)[:AT_ONCE])
+    holders = _holders(latest, values)
+    if holders or len(latest) == AT_ONCE:
+        sql.afterwards(partial(_mask_or_leave, request, holders, values, more=len(latest) == AT_ONCE))
+
+
+def mask_whole_conversation(request_id: str) -> float | None:
+    """The job. It comes back for any request that was in use."""
+    request = Request.objects.filter(pk=request_id).first()
+    if request is None:
+        return None
+    values = Case.of(request).sensitive_values
+    ids = list(Request.objects.filter(conversation=request.conversation_id).values_list("pk", flat=True))
+    done = [_mask(request, _holders(some, values), values) for some in chunked(ids, AT_ONCE)]
+    return None if all(done) else 1
+
+
+def _holders(requests: Collection[UUID], values: Collection[Any]) -> set[UUID]:
+    """Those whose record may hold one of the values."""
+    mask, events = Mask(values=values), Event.objects.filter(request_id__in=requests).exclude(salt="")
+    contents = events.values_list("request_id", "content")
+    return {request for request, content in contents if request and mask.is_in(content)}
+
+
+def _mask_or_leave(request: Request, holders: set[UUID], values: Collection[Any], *, more: bool) -> None:
+    if not _mask(request, holders, values) or more:
+        enqueue("mask-earlier", request.pk, delay=1)
+
+
+@transaction.atomic
+def _mask(source: Request, holders: set[UUID], values: Collection[Any]) -> bool:
+    """False if one was passed over. To wait for its lock while holding that of `source` could deadlock."""
+    free = Request.objects.select_for_update(skip_locked=True, of=["self"]).select_related("version")
+    requests = {one.pk: one for one in free.filter(pk__in=holders)}
+    masks = {}
+    for request in requests.values():
+        case = Case.of(request)
+        case.also_mask(Mask(values=values))
+        Request.objects.filter(pk=request.pk).update(sealed=case.seal())
+        masks[request.pk] = Mask(values=values, spared=mask_of(request, case).spared)
+
+    def redact(step: Event) -> dict[str, Any]:
+        assert step.request_id
+        return _masked(step, requests[step.request_id], masks[step.request_id])
+
+    for step in redact_events(
+        event_ids=list(Event.objects.filter(request_id__in=requests).values_list("pk", flat=True)),
+        redact=redact,
+        actor="",
+        summary=f"Masked what request {source.pk} showed to be sensitive",
+        agent=source.agent.slug,
+    ):
+        if step.kind == Event.Kind.DECISION:
+            add_to_original(step, redact(step))
+    return len(requests) == len(holders)
+
+
+def _masked(step: Event, request: Request, mask: Mask) -> dict[str, Any]:
+    rulebook, theirs = rulebook_of(request.version), theirs_in(step)
+    if rulebook.catalog.intents:
+        theirs.pop("intent", None)
+    content = step.data | masked_parts(theirs, mask)
+    if "accepted" in content and step.data["version"] == request.version.number:
+        facts = Case.of(request).facts
+        changed = {name for name, value in content["facts"].items() if value != step.data["facts"][name]}
+        hidden = {name: facts[name] for name in changed & facts.keys()}
+        content["accepted"] = accepting(rulebook, hidden, {}) | content["accepted"]
+    return content

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -24,10 +24,10 @@ from rules_app.storage import rulebook_of
 from rules_app.webhooks.sending import notify
 
 from .case import Case
-from .learning import learnt_from
+from .learning import learnt_from, mask_earlier_steps, passed_on_to, unread_message
 from .referrals import follow, refer
 from .run_state import tell_run
-from .sensitive import mask_for
+from .sensitive import mask_for, mask_of
 from .sequences import account_of
 
 Status = Request.Status
@@ -71,10 +71,14 @@ class Conflict(Exception):
 
 @dataclass
 class Held:
-    """A request that nobody else can change until the transaction ends."""
+    """A request that nobody else can change until the transaction ends.
+
+    `already_masked` are the sensitive values that no event of its conversation holds.
+    """
 
     request: Request
     case: Case
+    already_masked: list[Any] = field(default_factory=list)
 
     @property
     def status(self) -> str:
@@ -158,24 +162,40 @@ class Held:
 
     def begin(self, status: str, reply: str, ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> Event:
         """Save a new request, with its decision."""
-        self._learn(theirs)
+        theirs = self._learn(theirs)
+        if self.case.sensitive_values and not self.request.conversation._state.adding:
+            self.already_masked = passed_on_to(self.request)
+            self._mask_earlier_steps()
         self.enter(status, reply)
         return self._record(Event.Kind.DECISION, ours, theirs)
 
     def log(self, kind: Event.Kind, ours: Mapping[str, Any], theirs: Mapping[str, Any] | None = None) -> None:
-        if self._learn(theirs or {}):
+        theirs = self._learn(theirs or {})
+        if self._mask_earlier_steps():
             self.save()
-        self._record(kind, ours, theirs or {})
+        self._record(kind, ours, theirs)
 
-    def _learn(self, theirs: Mapping[str, Any]) -> bool:
-        """A sensitive value that one step brings is masked in every later one. True if there was one."""
-        case, catalog = self.case, rulebook_of(self.request.version).catalog
-        known = len(case.sensitive_values)
-        case.also_mask(mask_for(catalog, case.context))
+    def _learn(self, theirs: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A sensitive value that one step brings is masked in every later one. Gives what to record."""
+        case, rulebook = self.case, rulebook_of(self.request.version)
+        case.also_mask(mask_for(rulebook.catalog, case.context))
         case.also_mask(
-            Mask(case.sensitive_names, learnt_from(catalog, theirs)).including(list(theirs.values()))
+            Mask(case.sensitive_names, learnt_from(rulebook, theirs)).including(list(theirs.values()))
         )
-        return len(case.sensitive_values) > known
+        if unread := unread_message(rulebook, case, theirs):
+            case.also_mask(Mask(values=[unread]))
+        # A message that is masked whole is still found by the values that were recognised in it.
+        if (message := theirs.get("message")) and message in case.sensitive_values:
+            return {**theirs, "in_message": learnt_from(rulebook, {"message": message})}
+        return theirs
+
+    def _mask_earlier_steps(self) -> bool:
+        """True if the case has new sensitive values."""
+        known = set(self.already_masked)
+        if new := [value for value in self.case.sensitive_values if value not in known]:
+            mask_earlier_steps(self.request, new)
+            self.already_masked = [*known, *new]
+        return bool(new)
 
     def _record(self, kind: Event.Kind, ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> Event:
         if self.case.done and self.status == Status.FAILED:
@@ -188,7 +208,7 @@ class Held:
             status="running" if self.status == Status.GRANTED and self.case.by_console else self.status,
             ours=self._step_named(kind) | dict(ours),
             theirs={**theirs, "reply": self.case.reply},
-            mask=self.case.mask,
+            mask=mask_of(self.request, self.case),
         )
 
     def _step_named(self, kind: Event.Kind) -> dict[str, Any]:
@@ -210,7 +230,8 @@ def holding(request_id: UUID) -> Iterator[Held]:
         if not found:
             raise Request.DoesNotExist
         request = found[0]
-        held = Held(request, Case.of(request))
+        case = Case.of(request)
+        held = Held(request, case, case.sensitive_values)
         if request.expires_at and request.expires_at <= timezone.now():
             was = request.status
             held.move(Status.UNKNOWN if was == Status.GRANTED and held.case.step.effect else Status.EXPIRED)

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
+from audit_app.masking import without_personal_values
 from rules_app.jobs.queue import enqueue
 from rules_app.models import Agent
 from rules_app.models.webhooks import Delivery, Webhook
@@ -25,7 +26,7 @@ def notify(agent: Agent | None, event: str, data: Mapping[str, Any]) -> None:
         webhooks = webhooks.filter(Q(agent=None) | Q(agent=agent))
     for webhook in webhooks:
         if event in webhook.events.split():
-            about = {"agent": agent.slug if agent else None, **data}
+            about = {"agent": agent.slug if agent else None, **without_personal_values(dict(data))}
             post(webhook, event, about, kind.page(about))
 
 

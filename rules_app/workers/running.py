@@ -36,6 +36,7 @@ from rules_app.replay.backtests import backtest_some
 from rules_app.runs.driving import advance_run
 from rules_app.runtime.execution import try_again
 from rules_app.runtime.holds import release_when_free
+from rules_app.runtime.learning import mask_whole_conversation
 from rules_app.webhooks.delivering import clear_deliveries, deliver
 from rules_app.workflows.job import scan_some
 
@@ -66,6 +67,7 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "email-approver": email_approver,
     "clear-deliveries": clear_deliveries,
     "clear-uploads": clear_uploads,
+    "mask-earlier": mask_whole_conversation,
     "erase": work_on,
     "retention": retain,
     "empty-log": empty_the_log,

@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
+from audit_app.personal import names_a_secret
 from rules_app import engine
 from rules_app.engine import InvalidValue, check_name, dump_json, quote
 
@@ -39,7 +40,7 @@ _UNCHECKED = (
 )
 _UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _SECRET = re.compile(
-    r"pass(word|code|phrase)|secret|api.?key|(access|auth).?token|card.?number|cvv|\bssn\b", re.I
+    r"pass(word|code|phrase)|secret(?!ar)|api.?key|(access|auth).?token|card.?number|cvv", re.I
 )
 
 
@@ -82,7 +83,7 @@ def _argument(
 ) -> Argument:
     place = f"{path}.{name}" if path else name
     shape = _shape(schemas, node, place, inside)
-    shape.secret |= bool(_SECRET.search(name)) and shape.spec["type"] != "boolean"
+    shape.secret |= bool(_SECRET.search(name) or names_a_secret(name)) and shape.spec["type"] != "boolean"
     if not path and shape.nullable and not required:
         shape.notes.append(f"{quote(place)}: a null is left out, not sent.")
     return Argument(check_name(name), shape, required)

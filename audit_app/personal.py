@@ -1,0 +1,267 @@
+"""Recognising email addresses, phone and card numbers and credentials, with no rulebook to name them.
+
+Order ids, amounts, dates and tracking numbers are long numbers too. So a number counts only by its shape,
+its check digit or what it is called, and never where it is called something else.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import lru_cache
+
+from .spellings import without_escapes
+
+PHONE_DIGITS, CARD_DIGITS = range(7, 16), range(13, 20)
+
+_NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_FORM = r"(?: (?:value|header|string|hash|pem|json|jar|data|confirm|confirmation))?"
+_SECRET_NAME = re.compile(
+    r"(?:pass ?(?:word|wd|code|phrase)s?|\bpwd|\b(?:cvv|cvc|ssn|otp|totp|pin)(?: code| number)?"
+    r"|\b(?:security|verification|recovery|mfa) codes?|social security number|(?:seed|recovery) phrase"
+    rf"|(?:api|private|priv|secret|access|signing|encryption|ssh|auth|session|master) ?keys?){_FORM}$"
+)
+# These also have everyday meanings: a shop sells cookies, and a payment's authorization is `approved`.
+_TOKEN_NAME = re.compile(
+    r"(?:token|secrets?|cookies?|credentials?|\bcreds?|authori[sz]ation|\bauth|\bbearer|\bjwt"
+    rf"|(?:access|auth|api|refresh) ?tokens){_FORM}$"
+)
+_HARMLESS_NAME = re.compile(
+    r"\b(?:page|next|prev|previous|pagination|continuation|cursor|sync|idempotency|max) ?token$"
+    r"|\b(?:return|merchandise) authori[sz]ation$|^(?:has|is|needs|requires?|use|include) "
+)
+_PHONE_NAME = re.compile(r"(?:phone|\bmobile|\btel|\bcell|\bfax|msisdn|whats ?app)s?(?: ?(?:numbers?|no))?$")
+_CARD_NAME = re.compile(r"(?:card|\bcc|\bpan)(?: ?(?:number|num|no))?$")
+_REFERENCES = (
+    "order|item|product|sku|tracking|parcel|shipment|waybill|invoice|receipt|reservation|booking|ticket"
+    "|transaction|serial|barcode|ean|upc|isbn|imei|ref|reference|amount|total|price|balance"
+)
+_REFERENCE_NAME = re.compile(rf"\b(?:{_REFERENCES})s?(?: (?:ids?|numbers?|no|codes?))?$|^ids?$")
+
+_LETTER = r"[^\W\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+_EMAIL = re.compile(
+    rf"{_LETTER}(?:{_LETTER}|[.%+'-]){{0,63}}@(?:(?:{_LETTER}|-){{1,63}}\.){{1,8}}"
+    r"(?!(?:png|jpe?g|gif|webp|svg)\b)[a-zA-Z]{2,24}"
+)
+_NUMBER = re.compile(r"\+?\(?\d(?:(?:[ .-]|\) ?-?| ?\(| - )?\d){6,}")
+_JOINED_BEFORE = re.compile(r"(?:[A-Za-z0-9_#$€£¥]|[A-Za-z0-9]-|\d[:,])$")
+_JOINED_AFTER = re.compile(r"(?![xX]\d|ext)[A-Za-z_]|-[A-Za-z]")
+_LINK = r"(?:\W|\b(?:id|number|no|code|is|was|of|on|at|me|us|my|new)\b|[号码是为])*$"
+_CALLED_A_REFERENCE = re.compile(rf"(?:\b(?:{_REFERENCES})s?|订单|单号|运单|快递)(?![,;.!?]){_LINK}", re.I)
+_CALLED_A_CARD = re.compile(rf"(?:card|visa|amex|卡){_LINK}", re.I)
+_CALLED_A_PHONE = re.compile(
+    r"(?:phone|\b(?:tel|mobile|cell|fax|call|ring|text|sms|whatsapp|reach|contact|my (?:new )?number)\b"
+    rf"|电话|手机)(?:\W*(?:me|us|back|him|her|to)\b)*{_LINK}",
+    re.I,
+)
+_DATE_OR_AMOUNT = re.compile(
+    r"(?:19|20)\d\d([.-])\d\d?\1\d\d?(?: |$)|\d\d?([.-])\d\d?\2(?:19|20)\d\d(?: |$)|\+?[\d ]+\.\d\d?$"
+    r"|(?:\d{1,3}\.){3}\d{1,3}$"
+)
+_PHONE = re.compile(
+    r"\+\(?[1-9][\d ().-]{7,}"
+    r"|(?:1[ .-]?)?(?:\(\d{3}\) ?-?|\d{3}[ .-])\d{3}[ .-]\d{4}"
+    r"|(?:86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
+    r"|07\d{9}|(?=(?:\D*\d){10,12}$)\(?0[1-9]\d{0,3}\)?(?:[ .-]\d{2,8}){1,4}"
+)
+_ISSUED_CARD = re.compile(r"(?:4|5[0-8]|2[2-7]|35|6\d)\d{14,17}|3[47]\d{13}|3[0689]\d{12}")
+
+_KEYS = re.compile(
+    r"(?s:-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}KEY-----|$))"
+    r"|\beyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*|\b(?:AKIA|ASIA)[0-9A-Z]{16}\b|\bAIza[\w-]{30,}"
+    r"|\b(?:[sr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|ilk_|whsec_|shpat_|hf_)[\w+/=-]{16,}",
+    re.ASCII,
+)
+_AFTER_A_SCHEME = re.compile(
+    r"\b(?:[Bb]earer|Basic) +((?![A-Za-z][a-z-]*\b(?![\w+/=]))[\w.~+/-]{6,}=*)|://[^\s/:@]{0,99}:([^\s/@]+)@",
+    re.ASCII,
+)
+_NAMED_SECRET = re.compile(
+    r"(?P<name>pass(?:word|wd|code|phrase)|密码|验证码|security code|(?:api|private|secret|access)[ _-]?key"
+    r"|\b(?:pwd|pin|cvv2?|cvc|otp|ssn)\b(?: code| number)?|token|secret|credentials?|cookie|authorization)"
+    r"""(?P<link>["']? *[:=] *| +(?:is|was|to)(?: now)?:? +| *[是为] *| *(?=\d)| +)"""
+    r"""(?:"(?P<quoted>[^"\n]{1,200})"|'?(?!Bearer |Basic )(?P<bare>[!#-%(-+\--:<-~][!#-&(-+\--:<-~]*))""",
+    re.I | re.ASCII,
+)
+_SAID_OF_A_PASSWORD = re.compile(
+    r"\w+(?:ed|ing)|wrong|(?:in)?(?:correct|valid)|right|fine|ok|okay|bad|weak|lost|gone|broken|stolen|reset"
+    r"|forgotten|empty|blank|old|new|null|none|true|false|it|me|that|this|what|safe|secure|different",
+    re.I,
+)
+_END_OF_CLAUSE = re.compile(r"""$|[^\w ]| +(?:and|but|so|please|thanks)\b""")
+_PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})(?:[ _](?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})){0,9}")
+_MAY_HOLD_A_SECRET = re.compile(
+    r"pass|pwd|pin|cv[vc]|otp|ssn|secur|secret|key|token|cred|cookie|author|bearer|basic|码|://|[\w-]{16}|eyj"
+)
+
+
+class _Named(Enum):
+    """What a key says of the value under it."""
+
+    NOTHING = auto()
+    SECRET = auto()
+    TOKEN = auto()
+    PHONE = auto()
+    CARD = auto()
+    REFERENCE = auto()
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether an argument of this name, in any style of spelling, holds a credential or a card number."""
+    kind = _named(name)
+    return kind in (_Named.SECRET, _Named.TOKEN) or (
+        kind is _Named.CARD and not name.lower().endswith("card")
+    )
+
+
+def personal_values(data: object) -> list[str]:
+    """Those in text, or at any depth of plain data. Each is spelt so that its other spellings find it."""
+    found: list[str] = []
+    references: set[str] = set()
+    _gather(data, _Named.NOTHING, found, references)
+    return [value for value in dict.fromkeys(found) if value not in references]
+
+
+def usual_spellings(text: str) -> list[str]:
+    """How `personal_values` would spell this, if it is an email address or a phone or card number."""
+    text = unicodedata.normalize("NFKC", text).strip()
+    if "@" in text:
+        return [text.lower()] if _EMAIL.fullmatch(text) else []
+    return [_digits(text), f"+{_digits(text)}"] if _NUMBER.fullmatch(text) else []
+
+
+@lru_cache(maxsize=4096)
+def _named(key: str) -> _Named:
+    words = " ".join(_NAME_WORDS.findall(key[-100:])).lower()
+    names = (
+        (_HARMLESS_NAME, _Named.NOTHING),
+        (_SECRET_NAME, _Named.SECRET),
+        (_TOKEN_NAME, _Named.TOKEN),
+        (_PHONE_NAME, _Named.PHONE),
+        (_CARD_NAME, _Named.CARD),
+        (_REFERENCE_NAME, _Named.REFERENCE),
+    )
+    return next((kind for pattern, kind in names if pattern.search(words)), _Named.NOTHING)
+
+
+def _gather(data: object, named: _Named, found: list[str], references: set[str]) -> None:
+    if isinstance(data, dict):
+        for key, item in data.items():
+            if not key.isidentifier() and not key.isdigit():
+                found += _in_text(key)
+            inner = _named(key)
+            if key in ("value", "number") and named is not _Named.NOTHING:
+                inner = named
+            _gather(item, inner, found, references)
+    elif isinstance(data, list | tuple):
+        for item in data:
+            _gather(item, named, found, references)
+    elif isinstance(data, str):
+        if named is _Named.NOTHING:
+            found += _in_text(data)
+        elif named is _Named.REFERENCE and _NUMBER.fullmatch(data):
+            references.add(_digits(data))
+        else:
+            found += _by_its_name(data, named) or _in_text(data)
+    elif named is not _Named.NOTHING and type(data) is int:
+        _gather(str(data), named, found, references)
+
+
+def _by_its_name(text: str, named: _Named) -> list[str]:
+    text = text.strip()
+    if not text or text.startswith("[masked:"):
+        return []
+    if named is _Named.SECRET:
+        return [text]
+    if named is _Named.TOKEN:
+        is_everyday = len(text) < 6 or _PLAIN_WORDS.fullmatch(text)
+        return [] if is_everyday else [text, *_secrets_in(text)]
+    lengths = {_Named.PHONE: PHONE_DIGITS, _Named.CARD: CARD_DIGITS}.get(named, ())
+    numbers = _NUMBER.findall(unicodedata.normalize("NFKC", text))
+    whole = numbers and len(_digits(numbers[0])) in lengths and not text[0].isalpha()
+    return [_usual(numbers[0]), *_in_text(text)] if whole else []
+
+
+def _in_text(text: str) -> list[str]:
+    if len(text) < 5:
+        return []
+    text = without_escapes(text if text.isascii() else unicodedata.normalize("NFKC", text))
+    found = [one.lower() for one in _EMAIL.findall(text)] if "@" in text else []
+    for number in _NUMBER.finditer(text):
+        found += _in_number(
+            number[0], text[max(number.start() - 40, 0) : number.start()], text[number.end() :][:4]
+        )
+    if _MAY_HOLD_A_SECRET.search(text.lower()):
+        found += _secrets_in(text)
+    return found
+
+
+def _in_number(number: str, before: str, after: str) -> Iterator[str]:
+    """A card or a phone may be followed by another number, such as an expiry date or a time of day."""
+    if _DATE_OR_AMOUNT.match(number):
+        return
+    before = before[:-2] + before[-2:].replace("_", "-")
+    words = before.replace("_", " ")
+    as_card, as_phone = _CALLED_A_CARD.search(words), _CALLED_A_PHONE.search(words)
+    is_reference = _JOINED_BEFORE.search(before) or _CALLED_A_REFERENCE.search(words)
+    if is_reference and not (number[0] == "+" or _is_called_so(as_card or as_phone)):
+        # What follows an id may still be a phone or a card.
+        first, _, rest = number.partition(" ")
+        if len(first) != 4 or before[-1:].isalpha():
+            yield from _in_number(rest, "", after) if _NUMBER.fullmatch(rest) and rest[0] != "0" else ()
+        return
+    groups = number.split(" ")
+    for count in range(min(len(groups) - bool(_JOINED_AFTER.match(after)), 8), 0, -1):
+        part, rest = " ".join(groups[:count]), " ".join(groups[count:])
+        digits = _digits(part)
+        is_card = len(digits) in CARD_DIGITS and (_is_card(digits) or (as_card and not rest))
+        is_phone = len(digits) in PHONE_DIGITS and (_PHONE.fullmatch(part) or (as_phone and not rest))
+        if is_card or is_phone:
+            yield _usual(part)
+            if _NUMBER.fullmatch(rest) and len(rest) < 100:
+                yield from _in_number(rest, "", after)
+            return
+
+
+def _is_called_so(label: re.Match[str] | None) -> bool:
+    """`card #4111…` is a card, and `credit_card_9513926` the id of one."""
+    return label is not None and not label[0].endswith("-")
+
+
+def _is_card(digits: str) -> bool:
+    doubled = (sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
+    return bool(_ISSUED_CARD.fullmatch(digits)) and sum(doubled) % 10 == 0
+
+
+def _secrets_in(text: str) -> Iterator[str]:
+    yield from _KEYS.findall(text)
+    yield from ((token or password).rstrip(".") for token, password in _AFTER_A_SCHEME.findall(text))
+    for said in _NAMED_SECRET.finditer(text):
+        value = said["quoted"] or re.split(r"&\w+=", said["bare"])[0].rstrip(".?:)]}")
+        start = re.search(r"[A-Za-z_-]*$", text[max(said.start() - 30, 0) : said.start()])
+        name = (start[0] if start else "") + said["name"]
+        if value and not value.startswith("[") and _is_secret(name, said, value):
+            yield value
+
+
+def _is_secret(name: str, said: re.Match[str], value: str) -> bool:
+    kind = _named(name) if name.isascii() else _Named.SECRET
+    is_word = _PLAIN_WORDS.fullmatch(value.rstrip("!").replace("-", " "))
+    if kind is _Named.TOKEN:
+        return len(value) >= 8 and not is_word
+    if kind is not _Named.SECRET or len(value) < 3:
+        return False
+    if not is_word:
+        return bool(said["link"].strip() or re.search(r"\d", value))
+    if not said["link"].strip() or _SAID_OF_A_PASSWORD.fullmatch(value.rstrip("!")):
+        return False
+    ends = said["bare"] != value or _END_OF_CLAUSE.match(said.string, said.end())
+    return bool(ends or said["link"].strip()[-1] in ":=")
+
+
+def _digits(number: str) -> str:
+    return "".join(str(int(one)) for one in number if one.isdecimal())
+
+
+def _usual(number: str) -> str:
+    return "+" * number.startswith("+") + _digits(number)

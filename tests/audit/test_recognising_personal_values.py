@@ -1,0 +1,103 @@
+import pytest
+
+from audit_app.masking import token, without_personal_values
+from audit_app.personal import names_a_secret, personal_values
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("my email is Jo.Bloggs+shop@Example.co.uk.", "jo.bloggs+shop@example.co.uk"),
+        ("我的邮箱是jo@example.com谢谢", "jo@example.com"),
+        ("GET /users?email=jo%40example.com", "jo@example.com"),
+        ('{"text": "hi\\njo@example.com"}', "jo@example.com"),
+        ("ｊｏ＠ｅｘａｍｐｌｅ．ｃｏｍ", "jo@example.com"),
+        ("try +44 20 7946 0958 today", "+442079460958"),
+        ("+14155550132", "+14155550132"),
+        ("it is (415) 555-0132", "4155550132"),
+        ("+1 (415) 555-0132", "+14155550132"),
+        ("415-555-0132 9 to 5", "4155550132"),
+        ("415.555.0132x12", "4155550132"),
+        ("order A1001 415-555-0132", "4155550132"),
+        ("020 7946 0958", "02079460958"),
+        ("07700 900123", "07700900123"),
+        ("06 12 34 56 78", "0612345678"),
+        ("我的手机13812345678", "13812345678"),
+        ("call me on 4155550132", "4155550132"),
+        ("my phone number is 555-0132", "5550132"),
+        ("use 4111 1111 1111 1111 12/28", "4111111111111111"),
+        ("5555-5555-5555-4444", "5555555555554444"),
+        ("for my order, 378282246310005", "378282246310005"),
+        ("pay the order with 4242424242424242.", "4242424242424242"),
+        ("my card number is 4111 1111 1111 1112", "4111111111111112"),
+        ("card #4111111111111111", "4111111111111111"),
+        ("my password is hunter2, please help", "hunter2"),
+        ("my password is sunshine", "sunshine"),
+        ("Password: Tr0ub4dor&3", "Tr0ub4dor&3"),
+        ("密码是abc123", "abc123"),
+        ("cvv 737", "737"),
+        ("Authorization: Bearer abc123def456", "abc123def456"),
+        ("/x?access_token=a1b2c3d4e5&page=2", "a1b2c3d4e5"),
+        ('{"api_key": "k-77 x"}', "k-77 x"),
+        ("here: sk-proj-abcdefghijklmnop1234", "sk-proj-abcdefghijklmnop1234"),
+        ("eyJhbGciOi.eyJzdWIiOiIx.c2lnbmF0dXJl", "eyJhbGciOi.eyJzdWIiOiIx.c2lnbmF0dXJl"),
+        ("postgres://shop:s3cret@db/orders", "s3cret"),
+    ],
+)
+def test_a_personal_value_is_found_in_text_and_masked(text, value):
+    assert personal_values(text) == [value]
+    assert token(value) in without_personal_values(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "order #W2378156, SO1002 and 112-1234567-1234567",
+        "items 1151293680 4983901480 and 9612497925",
+        "tracking 1Z999AA10123456784, 9400 1000 0000 0000 0000 00 or 7946 4479 0132",
+        "tracking number 4111111111111111",
+        "order 13812345678, order number: 415-555-0132",
+        "1,234,567.89 or 1 234 567.89 or +1250000.50, $4155550132",
+        "2026-01-31 10:00, 01-02-2026 10:30, 01.02.2026, 2026-01-31T10:00:00.123456+08:00",
+        "call me on 2026-01-31",
+        "credit_card_9513926, gift_card_4111111111111111",
+        "01234567-8901-4234-8678-901234567890, 192.168.100.200",
+        "barcode 4006381333931, logo@2x.png, 3 @ 4.50",
+        "my password is wrong, the pin is missing, I forgot my password again",
+        "the secret is patience; a token of thanks; Basic economy; next_page_token=a1b2c3d4e5",
+    ],
+)
+def test_ids_amounts_dates_and_ordinary_words_are_left(text):
+    assert personal_values(text) == []
+
+
+def test_a_key_says_what_a_value_is():
+    data = {
+        "phoneNumber": 4155550132,
+        "card": {"number": "4000 0000 0000 0000", "brand": "visa"},
+        "headers": {"Cookie": "sid=abc123", "X-Api-Key": "letmein"},
+        "tracking_id": ["4111111111111111"],
+        "said": "it was 4111111111111111",
+        "authorization": "approved",
+        "max_tokens": 1000000,
+    }
+    assert personal_values(data) == ["4155550132", "4000000000000000", "sid=abc123", "letmein"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("token", "refresh_token", "sessionToken", "csrftoken", "X-Auth-Token", "bearer", "jwt"),
+        *("Authorization", "cookie", "Set-Cookie", "credential", "credentials", "passwd", "pin", "cvc"),
+        *("private_key", "privateKey", "PRIVATE-KEY-PEM", "secret_access_key"),
+    ],
+)
+def test_the_names_of_credentials(name):
+    assert names_a_secret(name)
+
+
+@pytest.mark.parametrize(
+    "name", ["max_tokens", "page_token", "token_count", "author", "shipping", "key", "gift_card", "secretary"]
+)
+def test_names_that_only_look_like_them(name):
+    assert not names_a_secret(name)
