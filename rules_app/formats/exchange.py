@@ -14,7 +14,7 @@ Document = dict[str, Any]
 class Source:
     """A file. `base` supplies what it lacks, and `answers` settle its questions, by their keys.
 
-    `base_of` gives a better base for a file that has a mark, if it knows of one.
+    For a known mark, `origin_of` gives the rulebook that was downloaded, and `base_of` a better base.
     """
 
     name: str
@@ -22,6 +22,7 @@ class Source:
     base: engine.Rulebook | None = None
     answers: Mapping[str, str] = field(default_factory=dict)
     base_of: Callable[[UUID], engine.Rulebook | None] = lambda _: None
+    origin_of: Callable[[UUID], engine.Rulebook | None] = lambda _: None
 
     def marked(self, mark: UUID | None) -> "Source":
         return replace(self, base=self.base_of(mark) or self.base) if mark else self

@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.http import urlencode
 
 from rules_app import engine, formats
 from rules_app.access import PageRequest, agent_page
@@ -89,28 +90,40 @@ def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse
         form = UploadForm(agent)
         form.initial["base"] = upload.base_id
         return render(request, "imports/problems.html", context | {"form": form})
+    choices = _choices(proposal, answers)
+    others = {key: answer for key, answer in answers.items() if key not in choices}
+    if "choosing" in request.POST:
+        chosen = _choices(proposal, request.POST.dict())
+        if chosen != choices and "only_preview" not in request.POST:
+            messages.info(
+                request, "Your choices have changed the preview. Look it over, then make the draft."
+            )
+        if chosen != choices or "only_preview" in request.POST:
+            return redirect(f"{request.path}?{urlencode(others | chosen)}")
     if request.method == "POST":
         with flashed(request):
             seen = {"previewed": request.POST.get("digest", ""), "over": request.POST.get("over", "")}
             return redirect(draft_from_upload(upload=upload, proposal=proposal, **seen))
         return redirect(request.get_full_path())
-    context |= _merging(proposal, answers)
+    context |= _merging(proposal, others)
     if proposal.rulebook is None:
         return render(request, "imports/clashes.html", context)
     return render(request, "imports/preview.html", context | _comparison(upload, proposal, proposal.rulebook))
 
 
-def _merging(proposal: Proposal, answers: dict[str, str]) -> dict[str, Any]:
-    """The form for the merge's choices sends the other answers on as they are."""
+def _choices(proposal: Proposal, sent: dict[str, Any]) -> dict[str, str]:
+    """Of what was sent, the choices in the proposal's merges."""
     merges = [*proposal.merges, *filter(None, [proposal.replacing])]
-    choices = {REST, *(one.id for merge in merges for one in merge.merged.differences)}
-    others = {key: answer for key, answer in answers.items() if key not in choices}
+    names = {REST, *(one.id for merge in merges for one in merge.merged.differences)}
+    return {name: str(choice) for name, choice in sent.items() if name in names}
+
+
+def _merging(proposal: Proposal, answers: dict[str, str]) -> dict[str, Any]:
     return {
         "proposal": proposal,
         "merges": [merge for merge in proposal.merges if merge.needs_showing],
         "undone": proposal.replacing.rows(proposal.undone) if proposal.replacing else [],
-        "answers": {key: answer for key, answer in others.items() if key != AS_IT_IS},
-        "carried": others,
+        "answers": {key: answer for key, answer in answers.items() if key != AS_IT_IS},
         "as_it_is": AS_IT_IS in answers,
     }
 

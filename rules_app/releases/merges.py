@@ -38,15 +38,15 @@ class Merge:
 
     @property
     def their_changes(self) -> list[engine.Difference]:
-        return [one for one in self.merged.differences if one.changed_by == "theirs"]
+        return self._made_by("theirs")
 
     @property
     def my_changes(self) -> list[engine.Difference]:
-        return [one for one in self.merged.differences if one.changed_by == "mine"]
+        return self._made_by("mine")
 
     @property
     def needs_showing(self) -> bool:
-        return bool(self.problems) or len(self.my_changes) < len(self.merged.differences)
+        return bool(self.problems) or any(one.changed_by != "mine" for one in self.merged.differences)
 
     @property
     def shows_my_changes(self) -> bool:
@@ -63,6 +63,11 @@ class Merge:
 
     def rows(self, differences: Iterable[engine.Difference]) -> list[ClashRow]:
         return [row_of(one, choices=self.choices) for one in list(differences)[:MAX_CHANGES_SHOWN]]
+
+    def _made_by(self, side: str) -> list[engine.Difference]:
+        """A former name comes with its rename, and is no change to be weighed by itself."""
+        differences = self.merged.differences
+        return [one for one in differences if one.changed_by == side and one.path[2:3] != ("formerly",)]
 
 
 def merge_documents(base: Data, mine: Data, theirs: Version | None, choices: Mapping[str, Any]) -> Merge:

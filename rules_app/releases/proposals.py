@@ -40,12 +40,15 @@ def propose(upload: Upload, answers: Mapping[str, str]) -> Proposal:
     target = upload.base or upload.agent.live
     origin_of = cache(partial(find_origin, upload.agent, upload.user))
 
+    def rulebook_at(mark: UUID) -> engine.Rulebook | None:
+        return origin.rulebook if (origin := origin_of(mark)) else None
+
     def base_of(mark: UUID) -> engine.Rulebook | None:
         origin = None if AS_IT_IS in answers else origin_of(mark)
         return origin and _with_later_names(origin, target)
 
     base = rulebook_of(upload.base) if upload.base else None
-    source = formats.Source(upload.name, bytes(upload.content), base, answers, base_of)
+    source = formats.Source(upload.name, bytes(upload.content), base, answers, base_of, rulebook_at)
     loaded = formats.read(source, upload.ending)
     proposal = Proposal(target, loaded.rulebook, loaded.notes, is_marked=loaded.mark is not None)
     if loaded.mark and AS_IT_IS not in answers and (origin := origin_of(loaded.mark)):

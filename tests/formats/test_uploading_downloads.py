@@ -2,6 +2,9 @@
 
 import csv
 import io
+import re
+import shutil
+import subprocess
 from datetime import timedelta
 
 import openpyxl
@@ -55,7 +58,8 @@ def drafted(client, page):
 
 
 def choose(client, page, choices):
-    return client.get(page.wsgi_request.path, choices)
+    pressed = {"choosing": "yes", "only_preview": "yes"}
+    return client.post(page.wsgi_request.get_full_path(), choices | pressed, follow=True)
 
 
 @pytest.mark.parametrize("ending", formats.FORMATS)
@@ -187,7 +191,7 @@ def test_a_download_of_another_agent_says_what_it_would_undo(desk, client):
 def test_an_old_download_can_be_used_as_it_is(desk, client):
     content = download(client, desk.live, "yaml")
     lower_the_limit(desk)
-    page = choose(client, upload(client, "a.yaml", content, desk.live), {"as_it_is": "yes"})
+    page = client.get(upload(client, "a.yaml", content, desk.live).wsgi_request.path, {"as_it_is": "yes"})
     assert "would undo or overwrite 2 changes" in words(page)
     assert drafted(client, page) == refund_desk()
 
@@ -206,3 +210,56 @@ def test_the_copy_of_a_downloaded_draft_is_cleared_after_a_year(draft, client, a
     Download.objects.filter(document__contains="Old").update(at=timezone.now() - timedelta(days=366))
     clear_uploads("")
     assert [kept.data["rules"][0]["name"] for kept in Download.objects.all()] == ["New"]
+
+
+def test_a_choice_that_was_not_previewed_makes_no_draft_and_is_not_dropped(desk, client):
+    lower_the_limit(desk)
+    page = upload(client, "a.json", engine.dump_json(refund_desk()), desk.live)
+    sent = {"choosing": "yes", "digest": engine.build(refund_desk()).digest} | tick(page, "rule R6")
+    page = client.post(page.wsgi_request.path, sent, follow=True)
+    assert ("Your choices have changed the preview" in words(page), desk.versions.count()) == (True, 2)
+    assert "R6" in rules_of(drafted(client, page))
+
+
+def test_one_choice_settles_the_clashes_that_are_too_many_to_show(desk, client, monkeypatch):
+    monkeypatch.setattr("rules_app.releases.merges.MAX_CLASHES_SHOWN", 2)
+    document = engine.parse_json(download(client, desk.live, "json"))
+
+    def named(name):
+        return document | {"rules": [rule | {"name": name + rule["id"]} for rule in document["rules"]]}
+
+    publish(named("Live "))
+    desk.refresh_from_db()
+    page = upload(client, "a.json", engine.dump_json(named("File ")), desk.live)
+    choices = dict.fromkeys(clashes(page).values(), "mine") | {clashes(page)["The other 3 clashes"]: "theirs"}
+    merged = drafted(client, choose(client, page, choices))
+    assert [rule["name"][:4] for rule in merged["rules"]] == ["File", "File", "Live", "Live", "Live"]
+
+
+def test_a_dmn_file_from_a_tool_that_drops_the_extension_is_merged_or_else_refused(desk, client):
+    def without_extension(content):
+        content = re.sub(b"<extensionElements>.*</extensionElements>", b"", content, flags=re.DOTALL)
+        return retyped(content, "dmn", "Ordinary refund", "Plain refund")
+
+    content = without_extension(download(client, desk.live, "dmn"))
+    expected = lower_the_limit(desk)
+    expected["rules"][5]["name"] = "Plain refund"
+    assert drafted(client, upload(client, "a.dmn", content, desk.live)) == expected
+    unmarked = without_extension(formats.write(refund_desk(), "dmn").content)
+    assert "has removed its Interlock extension" in words(upload(client, "a.dmn", unmarked, desk.live))
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice Calc is not installed")
+def test_a_download_is_still_merged_after_libreoffice_has_saved_it(desk, client, tmp_path):
+    for ending in ("xlsx", "csv"):
+        content = retyped(download(client, desk.live, ending), ending, "Ordinary refund", "Plain refund")
+        (tmp_path / f"from_{ending}.{ending}").write_bytes(content)
+    office = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
+    for ending, names in (("xlsx", ["from_xlsx.xlsx", "from_csv.csv"]), ("csv", ["from_csv.csv"])):
+        command = [*office, "--convert-to", ending, "--outdir", "saved", *names]
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=300)
+    expected = lower_the_limit(desk)
+    expected["rules"][5]["name"] = "Plain refund"
+    for name in ("from_xlsx.xlsx", "from_csv.xlsx", "from_csv.csv"):
+        page = upload(client, name, (tmp_path / "saved" / name).read_bytes(), desk.live)
+        assert drafted(client, page) == expected

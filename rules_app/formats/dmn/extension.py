@@ -43,7 +43,6 @@ class Extension(_Part):
     inputs: dict[str, str] = {}
     outputs: dict[str, str] = {}
     has_actions: bool = False
-    mark: str = ""
 
     def to_text(self) -> str:
         text = dump_json(self.model_dump(exclude_defaults=True))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import count, product
 from math import prod
 from typing import Any
+from uuid import UUID
 
 from rules_app import engine
 from rules_app.engine import InvalidValue, Problem, quote
@@ -17,6 +18,7 @@ from .extension import ACTION_KEYS, DECISION_ID, Extension, RuleNotes, as_xml_te
 from .item_types import ItemTypes
 from .policies import check_policy, in_order
 from .tables import MAX_RULES, Column, Row, Table, TableReader
+from .writing import extension_of
 
 MAX_COPIES = 64
 
@@ -31,19 +33,35 @@ def read(source: Source) -> Imported:
         logic = find_logic(root, types, source.answers.get("decision", ""))
         reader = TableReader(root, types, logic)
         check_policy(logic.name, reader.table.policy)
-        # The extension describes the table that was exported, not one that was drawn beside it.
-        extension = read_extension(root) if logic.owner.get("id") == DECISION_ID else None
-        importer = _Importer(reader.read(), extension)
+        table, extension, mark = reader.read(), None, None
+        # The mark and the extension describe the table that was exported, not one that was drawn beside it.
+        if logic.owner.get("id") == DECISION_ID:
+            mark = read_mark(root.get("id"))
+            extension = read_extension(root) or _dropped_extension(source, mark, table)
+        importer = _Importer(table, extension)
         notes = [
             f"The decision {quote(name)} is not imported. Give its result as an input."
             for name in logic.after
         ]
-        return Imported(importer.document(), notes + importer.remarks, mark=read_mark(importer.kept.mark))
+        return Imported(importer.document(), notes + importer.remarks, mark=mark)
     except SeveralDecisions as error:
         choices = {name: f"the table of {name}" for name in error.names}
         raise Unclear([Question("decision", Problem((source.name,), str(error)), choices)]) from None
     except InvalidValue as error:
         raise refusal(source.name, str(error)) from None
+
+
+def _dropped_extension(source: Source, mark: UUID | None, table: Table) -> Extension | None:
+    """Some tools do not keep it. Without it, the table's actions would be mere values that it returns."""
+    if origin := mark and source.origin_of(mark):
+        return extension_of(origin)
+    if source.base and "action" in table.outputs:
+        raise InvalidValue(
+            "another tool has removed its Interlock extension element, which held its fields and actions; "
+            "upload it to the agent that it was downloaded from, or copy the element back from the export. "
+            "To import a table that only returns values, give its decision another id"
+        )
+    return None
 
 
 class _Importer:

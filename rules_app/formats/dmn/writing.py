@@ -31,6 +31,10 @@ def write(document: Document, mark: UUID | None) -> Exported:
     return Exported(tostring(root, encoding="UTF-8", xml_declaration=True) + b"\n")
 
 
+def extension_of(rulebook: engine.Rulebook) -> Extension:
+    return _Exporter(rulebook).extension()
+
+
 class _Exporter:
     """A table that only returns values has them as its outputs. Any other has `action` and the like too."""
 
@@ -51,15 +55,14 @@ class _Exporter:
 
     def definitions(self, mark: UUID | None) -> Element:
         about = {
-            "id": "interlock",
+            "id": write_mark(mark) if mark else "interlock",
             "name": self.title,
             "namespace": "urn:interlock:model",
             "exporter": "Interlock",
         }
         root = Element("definitions", _NAMESPACES | about)
-        extension = self.extension()
-        extension.mark = write_mark(mark) if mark else ""
-        SubElement(SubElement(root, "extensionElements"), "interlock:rulebook").text = extension.to_text()
+        kept = self.extension().to_text()
+        SubElement(SubElement(root, "extensionElements"), "interlock:rulebook").text = kept
         (name,) = _feel_names([self.title], taken=self.sources)
         decision = SubElement(root, "decision", id=DECISION_ID, name=name)
         SubElement(decision, "variable", id="result", name=name, typeRef="Any")

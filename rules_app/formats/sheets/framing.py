@@ -37,12 +37,17 @@ def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> d
         with report.at("the workbook"):
             found["rules"] = _rules_sheet(sheets if "sheet" in answers else others, "sheet" in answers)
         report.stop_if_any()
-    orphans = [child.key for table in tables().values() if table.key not in found for child in table.children]
-    for sheet in [*others, *(found[key] for key in orphans if key in found)]:
-        if sheet is not found["rules"]:
-            close = get_close_matches(fold(sheet.title), [key for key in keys if key not in found], 1, 0.85)
-            hint = f" To have it read, name it {close[0].replace('_', ' ').capitalize()}." if close else ""
-            report.notes.append(f"The {sheet.label} was not read.{hint}")
+    for sheet in others:
+        if sheet is found["rules"]:
+            continue
+        if close := get_close_matches(fold(sheet.title), [key for key in keys if key not in found], 1, 0.85):
+            meant = close[0].replace("_", " ").capitalize()
+            report.add(
+                sheet.label,
+                f"did you mean {meant}? Name it so to have it read, or else give it a less similar name",
+            )
+        else:
+            report.notes.append(f"The {sheet.label} was not read.")
     return found
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -21,6 +22,8 @@ from .texts import fold
 from .writing import SETTINGS_HEADERS
 
 Entry = dict[str, Any]
+# The entries that go by each name, with their places.
+_Named = dict[str, list[tuple[Entry, Path]]]
 
 _FIRST = ("fields", "intents")
 _SETTINGS = Table(
@@ -59,7 +62,8 @@ class _Reader:
         document = self._sections([key for key in _FIRST if key in self.sheets])
         self.report.stop_if_any()
         self._learn_fields(self.base | document)
-        document |= self._sections([key for key in tables() if key in self.sheets and key not in _FIRST])
+        later = [table for table in tables().values() if table.key not in _FIRST]
+        document |= self._sections([table.key for table in later if self._has_sheet_for(table)])
         from_base = self._from_base(document)
         document = from_base | self._settings() | document
         if not self.is_declared:
@@ -69,6 +73,9 @@ class _Reader:
         self.report.stop_if_any()
         notes = [*notes, *self.report.notes, *self.spelling.remarks.made.values()]
         return Imported(document, notes, self._locate, from_base=list(from_base))
+
+    def _has_sheet_for(self, table: Table) -> bool:
+        return any(one.key in self.sheets for one in (table, *table.children))
 
     def _sections(self, keys: list[str]) -> Document:
         present = [
@@ -120,8 +127,16 @@ class _Reader:
                 conditions.observe(self.specs[name], cell, self.spelling)
 
     def _section(self, table: Table) -> Any:
+        named: _Named = defaultdict(list)
+        entries = (self._from_sheet if table.key in self.frames else self._for_children)(table, named)
+        for child in table.children:
+            self._adopt(child, table, named)
+        if NAME not in table.columns:
+            return entries
+        return {entry.pop(NAME[0]): entry for entry in entries if NAME[0] in entry}
+
+    def _from_sheet(self, table: Table, named: _Named) -> list[Entry]:
         frame, entries = self.frames[table.key], list[Entry]()
-        named: dict[str, list[tuple[Entry, Path]]] = defaultdict(list)
         for row, entry in self._entries(frame):
             label = entry.get(table.label_path[0])
             place = (table.key, label or f"#{len(entries) + 1}")
@@ -133,15 +148,32 @@ class _Reader:
             self.report.entries.setdefault(place, []).append((frame, row))
             named[entry.pop(REF[0], label)].append((entry, place))
             entries.append(entry)
-        for child in table.children:
-            self._adopt(child, table, named)
-        if NAME not in table.columns:
-            return entries
-        return {entry.pop(NAME[0]): entry for entry in entries if NAME[0] in entry}
+        return entries
 
-    def _adopt(self, child: Table, table: Table, named: dict[str, list[tuple[Entry, Path]]]) -> None:
+    def _for_children(self, table: Table, named: _Named) -> list[Entry]:
+        """The base's entries, where only their prechecks or turns have a sheet."""
+        self.report.notes.append(f"The base supplies the {table.key}.")
+        children, entries = {child.key for child in table.children}, []
+        for label, entry in self._bases_entries(table):
+            entries.append({key: value for key, value in entry.items() if key not in children})
+            named[label].append((entries[-1], (table.key, label)))
+        return entries
+
+    def _bases_entries(self, table: Table) -> list[tuple[str, Entry]]:
+        """With their names, as the table's own sheet would have them."""
+        section = self.base.get(table.key, [])
+        if isinstance(section, dict):
+            return [(name, {NAME[0]: name} | entry) for name, entry in section.items()]
+        return [(entry.get("name", ""), entry) for entry in section]
+
+    def _adopt(self, child: Table, table: Table, named: _Named) -> None:
         if child.key not in self.frames:
-            self.report.notes.append(f"There is no sheet {child.title}, so the {table.key} have none.")
+            kept = {label: one[child.key] for label, one in self._bases_entries(table) if child.key in one}
+            for entry, (_, label) in chain.from_iterable(named.values()):
+                if label in kept:
+                    entry[child.key] = kept[label]
+            so = "the base supplies them" if kept else f"the {table.key} have none"
+            self.report.notes.append(f"There is no sheet {child.title}, so {so}.")
             return
         frame = self.frames[child.key]
         for row, entry in self._entries(frame):
