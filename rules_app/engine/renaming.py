@@ -6,7 +6,15 @@ from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import Any
 
-from .cel_source import IDENTIFIER, Span, compared_literals, references, resulting_literals, substitute
+from .cel_source import (
+    IDENTIFIER,
+    Span,
+    compared_literals,
+    references,
+    resulting_literals,
+    substitute,
+    tokenize,
+)
 from .document import HTTP_METHODS
 from .problems import InvalidValue, quote
 from .templates import placeholders, rename_placeholders
@@ -69,6 +77,18 @@ def rename_value(document: Data, field: str, old: str, new: str) -> Data:
     for owner, key in _spots([document.get("fields", {}).get(field, {})], "expr"):
         owner[key] = _with_literal(owner[key], resulting_literals(owner[key], old), new)
     return document
+
+
+def obstacles_to_renaming(document: Data, section: str, old: str, field: str = "intent") -> list[str]:
+    """The expressions in which a rename could not follow an action, an intent, or a value of `field`."""
+    readers = {"actions": _PAST, "intents": {"intent", "conversation"}, "values": {field, *_PAST}}
+    found = []
+    for source in (owner[key] for owner, key in _expressions(document)):
+        if _reads(source, readers.get(section, set())):
+            plain = {*compared_literals(source, old, lambda path: True), *resulting_literals(source, old)}
+            named = {token.span() for token in tokenize(source) if token[0] in (f'"{old}"', f"'{old}'")}
+            found += [source] * (not named <= plain)
+    return found
 
 
 def _rename_field(document: Data, old: str, new: str) -> None:

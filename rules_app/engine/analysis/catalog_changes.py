@@ -84,8 +84,8 @@ def catalog_changes(old: Rulebook, new: Rulebook, effects: Sequence[Dependence])
                     loosens, words = True, f"{words}; an effect depends on it, so this may loosen"
                 message = f"{heading(noun, name, new.catalog)}: {words}"
                 rules = users.of(noun, name, key, was, now)
-                sides = ({key: _plain(side)} for side in (was, now))
-                yield Change("catalog", message, loosens, rules, *sides, subject=f"{noun} {name}".strip())
+                was, now, subject = {key: _plain(was)}, {key: _plain(now)}, f"{noun} {name}".strip()
+                yield Change("catalog", message, loosens, rules, was, now, subject=subject)
 
 
 def _plain(value: Any) -> Any:
