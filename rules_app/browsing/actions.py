@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urldefrag, urlsplit
 
 from audit_app.masking import keyed_hash
 from audit_app.wording import counted
@@ -26,6 +26,7 @@ class _Doing:
     params: Data
     permit: Permit
     any_writes: bool
+    only_target: bool
 
     def given(self, name: str, kind: type) -> Any:
         value = self.params.get(name)
@@ -39,8 +40,9 @@ def perform(session: Session, path: str, params: Data, *, effect: bool) -> tuple
     parts = urlsplit(path)
     if (action := _ACTIONS.get(parts.path)) is None:
         raise Declined(engine.unknown("browser action", parts.path, _ACTIONS))
-    permit = Permit(effect)
-    result = action(_Doing(session, params, permit, parse_qs(parts.query).get("writes") == ["any"])) or {}
+    permit, options = Permit(effect), parse_qs(parts.query)
+    any_writes, only_target = options.get("writes") == ["any"], options.get("only") == ["target"]
+    result = action(_Doing(session, params, permit, any_writes, only_target)) or {}
     status, problem = _outcome(permit)
     notes = [facts.clip(note, facts.MAX_URL) for note in session.secrets.apply([problem, *permit.blocked])]
     result |= {"problem": notes[0]} if problem else {}
@@ -70,6 +72,7 @@ def _open(doing: _Doing) -> None:
     url = session.tab.call("address", doing.given("url", str))
     if not url or not session.fence.allows(url):
         raise Declined("That is not a whole address on an allowed origin.")
+    doing.permit.leads_to = urldefrag(url).url
     with session.permitting(doing.permit):
         session.load(url)
 
@@ -85,7 +88,7 @@ def _back(doing: _Doing) -> None:
     if session.is_spent(earlier[-1]["url"]):
         raise Declined("The earlier page was loaded by an effect, which loading it again might repeat.")
     with session.permitting(doing.permit):
-        session.traffic.load_expected = True
+        session.traffic.load_expected, session.traffic.muted = True, False
         session.tab.channel.send("Page.navigateToHistoryEntry", {"entryId": earlier[-1]["id"]})
 
 
@@ -100,6 +103,9 @@ def _click(doing: _Doing) -> None:
         if not doing.permit.effect:
             raise Declined("It posts a form, which only an action with an effect may do.")
         doing.permit.form = None if doing.any_writes else (seen["target"], seen["sends"])
+    if goes:
+        target = urldefrag(seen["target"]).url
+        doing.permit.leads_to = f"{target.partition('?')[0]}?" if seen["submits"] else target
     doing.permit.invalid = seen["invalid"]
     _act(doing, "click", text, "")
 
@@ -164,6 +170,7 @@ def _judged(doing: _Doing) -> tuple[str, Data]:
 
 def _act(doing: _Doing, name: str, seen: str, words: str) -> None:
     with doing.session.permitting(doing.permit):
+        doing.session.traffic.muted = doing.only_target
         objection = doing.session.tab.call("act", name, doing.params["element"], seen, words)
         if objection != "" and not doing.permit.writes:
             raise Declined(objection or CHANGED)

@@ -14,6 +14,8 @@ Data = dict[str, Any]
 
 MAX_NOTES = 5
 _READS = ("GET", "HEAD", "OPTIONS")
+_NO_NEW_PAGE = (204, 205, 301, 302, 303, 307, 308)
+_MUTED = "a free action may only follow its own link or form"
 
 
 @dataclass
@@ -21,6 +23,7 @@ class Permit:
     """What the action under way may cause, and what it has. Between actions, a page may only read.
 
     With a `form`, the one write allowed is that form, to its target and with the values that were judged.
+    `leads_to` is its link's address, or that of its form with a `?` after it.
     `invalid` is the browser's own complaint about a field, which keeps a form from being sent.
     `writes` and `loads` hold each request's HTTP status: None until it has one, and 0 if it never will.
     """
@@ -28,6 +31,7 @@ class Permit:
     effect: bool = False
     may_load: bool = True
     form: tuple[str, list[list[str]]] | None = None
+    leads_to: str = ""
     invalid: str = ""
     writes: dict[str, int | None] = field(default_factory=dict)
     loads: dict[str, int | None] = field(default_factory=dict)
@@ -45,6 +49,9 @@ class Permit:
         self.blocked_load = note if is_load else self.blocked_load
         self.blocked = list(dict.fromkeys([*self.blocked, note]))[:MAX_NOTES]
 
+    def is_its_load(self, url: str) -> bool:
+        return url == self.leads_to or (self.leads_to.endswith("?") and url.startswith(self.leads_to))
+
     def objection_to_write(self, request: Data, redirected_from: str | None) -> str:
         if not self.effect:
             return "only an action with an effect may write"
@@ -57,11 +64,16 @@ class Permit:
 
 
 class Traffic:
-    """The documents of `inner_frames` count as plain reads."""
+    """The documents of `inner_frames` count as plain reads.
+
+    While `muted`, a page sends nothing but the load that an action leads to. That outlasts the action, as a
+    script may wait, and ends when another page arrives.
+    """
 
     def __init__(self, channel: "CDPSession", allows: Callable[[str], bool]) -> None:
         self._channel, self._allows = channel, allows
         self.permit, self.last_heard, self.load_expected = Permit(), 0.0, False
+        self.muted = False
         self.inner_frames: Callable[[str], bool] = lambda frame: False
         channel.on("Fetch.requestPaused", self._paused)
         channel.send("Fetch.enable")
@@ -78,6 +90,8 @@ class Traffic:
         if "responseStatusCode" in event or "responseErrorReason" in event:
             self.last_heard = time.monotonic()
             permit.fetches.discard(key)
+            if key in permit.loads and event.get("responseStatusCode", 204) not in _NO_NEW_PAGE:
+                self.muted = False
             for statuses in (permit.writes, permit.loads):
                 if key in statuses:
                     statuses[key] = event.get("responseStatusCode", 0)
@@ -99,12 +113,11 @@ class Traffic:
             why = "its origin is not allowed"
         elif request["method"] not in _READS:
             why = permit.objection_to_write(request, event.get("redirectedRequestId"))
+        elif is_load and not permit.may_load:
+            why = "typing, choosing and scrolling may not load a page"
         else:
-            why = (
-                "typing, choosing and scrolling may not load a page"
-                if is_load and not permit.may_load
-                else ""
-            )
+            followed = event.get("redirectedRequestId") in permit.loads or permit.is_its_load(request["url"])
+            why = _MUTED if self.muted and not (is_load and followed) else ""
         if why:
             note = f"{request['method']} {request['url'].partition('?')[0]} was blocked: {why}."
             permit.note_blocked(note, is_load=is_load)

@@ -28,6 +28,16 @@ fields:
   screen: {type: integer, from: user, evidence: none}
   part: {type: integer, from: user, evidence: none, optional: true}
   address_allowed: {type: boolean, from: state, expr: address.allowed}
+  harmless_paths:
+    type: string
+    from: state
+    description: The pages that are known only to show something. A site may act on any other address.
+    expr: "'^/(search|products/[a-z0-9-]+|orders/[0-9]+)?$'"
+  harmless_queries: {type: string, from: state, expr: "'^(q=[^&;]*)?$'"}
+  address_harmless:
+    type: boolean
+    from: state
+    expr: address.path.matches(harmless_paths) && address.query.matches(harmless_queries)
   on_page: {type: boolean, from: state, expr: found != null}
   host: {type: string, from: state, expr: found.page.host}
   path: {type: string, from: state, expr: found.page.path}
@@ -37,6 +47,23 @@ fields:
   password: {type: boolean, from: state, expr: found.password}
   posts: {type: boolean, from: state, expr: "found.submits && found.method == 'post'"}
   target_path: {type: string, from: state, expr: "found.target == null ? '' : found.target.path"}
+  target_url: {type: string, from: state, expr: found.target.url}
+  leads_to:
+    type: enum
+    values: [nowhere, harmless_page, unknown_page, other_origin]
+    from: state
+    expr: >-
+      found.target == null || !(found.submits || found.role == 'link') ? 'nowhere'
+      : !found.target.allowed ? 'other_origin'
+      : found.target.path.matches(harmless_paths) && found.target.query.matches(harmless_queries)
+      ? 'harmless_page' : 'unknown_page'
+  offers_a_change:
+    type: boolean
+    from: state
+    description: A free click lets no script send anything, so what is likely to need one is asked about.
+    expr: >-
+      found.role in ['link', 'button', 'menuitem'] && leads_to != 'other_origin'
+      && label.matches('(?i)^(cancel|delete|remove|return|refund|unsubscribe|confirm|pay|buy)( |$)')
   form_text: {type: string, from: state, expr: found.text}
   form_values: {type: string, from: state, expr: found.fields}
   fingerprint: {type: string, from: state, expr: found.fingerprint}
@@ -52,13 +79,39 @@ actions:
     params: [url]
     run: {connection: browser, post: /open}
     say: {done: "Opened {url}."}
+  ACT_OPEN_UNKNOWN:
+    name: Open an unknown page
+    level: irreversible
+    params: [url]
+    run: {connection: browser, post: /open}
+    say:
+      confirm: "Shall I open {url}? The site may act on that."
+      done: "Opened {url}."
   ACT_CLICK:
     name: Click
     level: none
     params: [element, fingerprint]
     needs: [label]
-    run: {connection: browser, post: /click}
+    run: {connection: browser, post: "/click?only=target"}
     say: {done: "Clicked “{label}”."}
+  ACT_FOLLOW:
+    name: Go to an unknown page
+    level: irreversible
+    params: [element, fingerprint]
+    shows: [label, target_url]
+    run: {connection: browser, post: /click}
+    say:
+      confirm: "Shall I click “{label}” (element {element})? It leads to {target_url}, and the site may act on that."
+      done: "Clicked “{label}”."
+  ACT_PRESS:
+    name: Press what offers a change
+    level: irreversible
+    params: [element, fingerprint]
+    shows: [label, host, path, form_text]
+    run: {connection: browser, post: /click}
+    say:
+      confirm: "Shall I press “{label}” (element {element}) on {host}, at {path}? The page there says “{form_text}”."
+      done: "Pressed “{label}”."
   ACT_ORDER:
     name: Place an order
     level: irreversible
@@ -82,19 +135,19 @@ actions:
     level: none
     params: [element, fingerprint, text]
     needs: [label]
-    run: {connection: browser, post: /type}
+    run: {connection: browser, post: "/type?only=target"}
     say: {done: "Typed in “{label}”."}
   ACT_TYPE_SECRET:
     name: Type a secret
     level: none
     params: [element, fingerprint, secret]
-    run: {connection: browser, post: /type}
+    run: {connection: browser, post: "/type?only=target"}
     say: {done: "Typed the secret {secret}."}
   ACT_SELECT:
     name: Choose
     level: none
     params: [element, fingerprint, option]
-    run: {connection: browser, post: /select}
+    run: {connection: browser, post: "/select?only=target"}
     say: {done: "Chose {option}."}
   ACT_SCROLL:
     name: Scroll
@@ -115,7 +168,8 @@ actions:
     say: {done: Went back.}
 
 rules:
-  - {id: B1, name: Open an allowed address, when: {intent: open, address_allowed: true}, action: ACT_OPEN}
+  - {id: B1, name: Open a harmless page, when: {intent: open, address_allowed: true, address_harmless: true}, action: ACT_OPEN}
+  - {id: B15, name: Open an unknown page, when: {intent: open, address_allowed: true, address_harmless: false}, action: ACT_OPEN_UNKNOWN}
   - id: B2
     name: Any other address
     when: {intent: open, address_allowed: false}
@@ -128,7 +182,19 @@ rules:
     params: {content: The page has no element with that number now.}
   - {id: B4, name: Place the order, when: {intent: click, posts: true, target_path: /orders}, action: ACT_ORDER}
   - {id: B5, name: Search, when: {intent: click, submits: true, posts: false, target_path: /search}, action: ACT_CLICK}
-  - {id: B6, name: Click what sends no form, when: {intent: click, submits: false, posts: false}, action: ACT_CLICK}
+  - id: B6
+    name: Click what loads a harmless page, or none
+    description: The browser itself stops a link to another origin.
+    when: {intent: click, submits: false, posts: false, leads_to: [nowhere, harmless_page, other_origin], offers_a_change: false}
+    action: ACT_CLICK
+  - id: B16
+    name: A link to an unknown page
+    when: {intent: click, submits: false, posts: false, leads_to: unknown_page}
+    action: ACT_FOLLOW
+  - id: B17
+    name: A link or button that offers a change
+    when: {intent: click, submits: false, posts: false, leads_to: [nowhere, harmless_page, other_origin], offers_a_change: true}
+    action: ACT_PRESS
   - {id: B7, name: Fill in a field, when: {intent: type, role: textbox, password: false}, action: ACT_TYPE}
   - {id: B8, name: Fill in a password, when: {intent: type_secret, password: true}, action: ACT_TYPE_SECRET}
   - {id: B9, name: Choose, when: {intent: select, role: combobox}, action: ACT_SELECT}
@@ -142,6 +208,8 @@ fallback: {content: The rules do not allow that on this element.}
 
 invariants:
   - {name: No form is posted by a free click, when: {posts: true}, never: [ACT_CLICK]}
+  - {name: No link to an unknown page is free, when: {submits: false, leads_to: unknown_page}, never: [ACT_CLICK]}
+  - {name: No unknown page is opened freely, when: {address_harmless: false}, never: [ACT_OPEN]}
   - {name: An order is confirmed, action: ACT_ORDER, requires: [confirmation]}
   - {name: A secret goes only into a password field, when: {password: false}, never: [ACT_TYPE_SECRET]}
 
@@ -153,6 +221,19 @@ scenarios:
       state:
         found: {label: Search, submits: true, method: get, target: {path: /search}, fingerprint: f1}
     expect: {outcome: execute, action: ACT_CLICK}
+  - name: A link to an unknown page is held, whatever it is called
+    given:
+      intent: click
+      entities: {element: 4}
+      state:
+        found:
+          label: Details
+          role: link
+          submits: false
+          method: get
+          target: {url: "https://shop.example.com/orders/1/cancel", path: /orders/1/cancel, query: "", allowed: true}
+          fingerprint: f3
+    expect: {outcome: hold, action: ACT_FOLLOW, requires: [confirmation]}
   - name: The order button is held, whatever it is called
     given:
       intent: click
