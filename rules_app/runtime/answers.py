@@ -6,6 +6,7 @@ from rules_app.models import Request
 
 from .arguments import as_arguments
 from .case import Case
+from .sensitive import mask_of
 from .sequences import statuses_of_steps
 from .states import Status
 
@@ -42,7 +43,7 @@ def answer(request: Request, case: Case, *, grants: bool = False) -> Answer:
 def masked_answer(request: Request, case: Case) -> Answer:
     """The request as the record has it, with sensitive values masked."""
     whole = answer(request, case)
-    mask = case.mask
+    mask = mask_of(request, case)
     return whole | {
         "decision": whole["decision"]
         | {"params": as_arguments(mask.by_name(case.decision["params"]), case.naming)},

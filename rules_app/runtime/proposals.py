@@ -19,6 +19,7 @@ class Proposal:
 
     `said` are the customer's messages that led to it. With `is_call`, its entities were sent as this
     tool's arguments. Otherwise they are whatever was found in the customer's words.
+    `inferred`: some of it rests on a model's reading alone.
     """
 
     intent: str
@@ -28,6 +29,7 @@ class Proposal:
     confirm_effects: bool = False
     said: Sequence[str] = ()
     is_call: bool = False
+    inferred: bool = False
 
     @property
     def message(self) -> str:
