@@ -28,7 +28,7 @@ def try_under(
         evaluation = rulebook.evaluate(situation, world)
     except engine.InvalidInput:
         return Contrast(before, Behaviour("reply", stopped_by="invalid")), None
-    lacking = bridge.lacking_from(situation)
+    lacking = bridge.lacking_from(situation) - _unread(rulebook, evaluation)
     if needed := decisive(rulebook, evaluation, lacking) | (lacking & _needs(evaluation)):
         return Contrast(
             before, doubt=f"It needs {', '.join(sorted(needed))}, which was not asked for then."
@@ -55,6 +55,14 @@ def decisive(rulebook: engine.Rulebook, evaluation: engine.Evaluation, unsure: C
             if trace.verdict == "in_doubt":
                 found |= roots(*trace.cells)
     return found
+
+
+def _unread(rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> set[str]:
+    """The missing inputs that no cell tests and that nothing waits for, such as one in a branch not taken."""
+    facts = evaluation.facts
+    awaited = {root for name, gap in facts.gaps.items() for root in gap.roots if root != name}
+    tested = rulebook.columns_for(facts.values.get("intent"))
+    return facts.gaps.keys() - {*awaited, *tested, *evaluation.decision.missing}
 
 
 def _needs(evaluation: engine.Evaluation) -> set[str]:

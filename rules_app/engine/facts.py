@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -29,6 +30,11 @@ class Gap:
     why: str
     roots: tuple[str, ...] = ()
     unavailable: bool = False
+
+
+@lru_cache(maxsize=4096)
+def _no_value(name: str) -> Gap:
+    return Gap(f"{name} has no value", (name,))
 
 
 class Facts:
@@ -184,7 +190,7 @@ class Facts:
     def _set_field(self, name: str, value: object) -> None:
         spec = self.catalog.fields[name]
         if value is None and not spec.optional:
-            self.gaps[name] = Gap(f"{name} has no value", (name,))
+            self.gaps[name] = _no_value(name)
         else:
             self.values[name] = None if value is None else check_value(spec, value)
 

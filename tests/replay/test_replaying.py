@@ -108,6 +108,15 @@ def test_a_lookup_that_was_not_made_then_is_unknown_only_where_it_matters(gate):
     assert "It needs order" in replayed(gate.refund(), moved).doubt
 
 
+@pytest.mark.parametrize(("operator", "result"), [("==", "unknown"), ("!=", "same")])
+def test_a_new_input_matters_only_in_the_branch_that_is_taken(gate, operator, result):
+    document = refund_desk()
+    document["fields"]["flagged"] = {"type": "boolean", "from": "user"}
+    expr = f"intent {operator} 'refund' ? flagged : false"
+    document["fields"]["banned"] = {"type": "boolean", "from": "state", "expr": expr}
+    assert replayed(gate.refund(), guarded(document, banned=True)).result == result
+
+
 @pytest.mark.parametrize("source", ["user", "context"])
 @pytest.mark.parametrize("optional", [True, False])
 def test_an_input_that_nobody_was_asked_for_is_unknown(gate, source, optional):
