@@ -117,7 +117,8 @@ def _for_the_record(evaluation: Evaluation) -> Evaluation:
 
 def _attempt(rule: Rule | None, instruction: Instruction, facts: Facts) -> Evaluation | Gap:
     action = instruction.action
-    if action.effect and facts.situation.confirm_effects and "confirmation" not in instruction.requires:
+    doubted = facts.situation.confirm_effects or (facts.situation.inferred and not instruction.requires)
+    if action.effect and doubted and "confirmation" not in instruction.requires:
         instruction = replace(instruction, requires=("confirmation", *instruction.requires))
     if gap := _lacking(instruction, facts):
         return gap

@@ -53,6 +53,7 @@ class Situation:
     """`dropped` says why some of the user's values were not accepted; those fields are missing.
 
     With `confirm_effects`, an effect needs confirmation even where the table asks for none.
+    With `inferred`, so does one that would otherwise run with neither confirmation nor approval.
     With `assume_prechecks`, a precheck that lacks its state passes. Simulations alone use it.
     """
 
@@ -67,6 +68,7 @@ class Situation:
     run: Mapping[str, Any] = field(default_factory=NO_RUN.copy)
     dropped: Mapping[str, str] = field(default_factory=dict)
     confirm_effects: bool = False
+    inferred: bool = False
     assume_prechecks: bool = False
 
 
@@ -86,6 +88,7 @@ def read_situation(data: object, timezone: str) -> Situation:
         "conversation": lambda value: NEW_CONVERSATION | _record(value, tuple(NEW_CONVERSATION)),
         "run": _run,
         "confirm_effects": lambda value: check_plain(value) is True,
+        "inferred": lambda value: check_plain(value) is True,
         "assume_prechecks": lambda value: check_plain(value) is True,
     }
     parts = {}
