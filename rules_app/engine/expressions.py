@@ -1,6 +1,6 @@
 """A compiled expression, and what its failures mean."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -41,14 +41,14 @@ class Expression:
         self.past = past_in(self.tree, dict(names))
         self._program = compile_tree(self.tree, dict(names), timezone)
 
-    def evaluate(self, read: Any, given: Any = None) -> Any:
+    def evaluate(self, read: Callable[[str], Any]) -> Any:
         """The value, or None after reading into a null or an absent key.
 
         `read` is asked only for the names that are needed. If it raises `Unknown` and the value depends on
         that name, so does this.
         """
         try:
-            value = self._program(Frame(given.get if given else read))
+            value = self._program(Frame(read))
             return value if type(value) in (bool, str) else as_result(value)
         except Absent:
             return None
@@ -74,7 +74,7 @@ def compile_expression(
     mentioned = dict.fromkeys(reference.name for reference in references(source))
     if strangers := [name for name in mentioned if name not in names and name not in TYPE_NAMES]:
         raise InvalidValue("; ".join(unknown("name", name, names) for name in strangers))
-    reads = tuple((name, dict(past).get(name, Past.NO)) for name in mentioned if name in names)
+    reads = tuple((name, past.get(name, Past.NO)) for name in mentioned if name in names)
     return _cached(source, reads, timezone)
 
 

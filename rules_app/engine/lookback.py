@@ -115,11 +115,10 @@ def _limit(test: Node, wanted: bool, known: _Known) -> float:
 
 
 def _age_below(less: Node, more: Node, known: _Known) -> float:
+    low, high = _time(less, known), _time(more, known)
     match less, more:
         case Call(unit, (duration,)), Literal(count) if unit in _UNITS and type(count) in NUMBERS:
             low, high = _time(duration, known), _Time(seconds=(min(abs(count), 10**12) + 1) * _UNITS[unit])
-        case _:
-            low, high = _time(less, known), _time(more, known)
     if low and high and (gap := low.plus(high, -1)).now == 1 and gap.at == -1:
         return max(-gap.seconds, 0)
     return inf

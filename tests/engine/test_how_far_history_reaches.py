@@ -94,3 +94,25 @@ def test_values_of_past_actions_are_compared_whatever_their_spelling(expr, holds
     facts = rulebook.facts(rulebook.situation({"entities": {"order_id": "#R1005"}, "history": [entry]}))
     facts.resolve(["x0", "past_ids"])
     assert (facts.values["x0"], facts.values["past_ids"]) == (holds, [past])
+
+
+@pytest.mark.parametrize(
+    ("exprs", "settings", "severities"),
+    [
+        ([f"history.exists(h, now - h.at < {D})"], {"history_days": 10}, []),
+        ([ONCE], {}, ["note"]),
+        ([ONCE], {"history_days": 10}, ["note"]),
+        ([ONCE, f"history.exists(h, now - h.at < {D})"], {"history_days": 10}, ["error"]),
+    ],
+)
+def test_a_setting_that_another_expression_would_stretch_blocks_publishing(exprs, settings, severities):
+    findings = engine.analyze(rulebook_with(*exprs, **settings)).findings
+    assert [one.severity for one in findings if one.kind == "history_window"] == severities
+
+
+def test_setting_a_number_of_days_where_all_were_read_loosens():
+    def once_per_order(**settings):
+        rules = [{"id": "R1", "when": {"x0": False}, "action": "PAY"}]
+        return rulebook_with(ONCE, rules=rules, **settings)
+
+    assert engine.diff(once_per_order(), once_per_order(history_days=60)).loosens

@@ -166,3 +166,13 @@ def test_missing_names_both_a_missing_field_and_a_null_one_that_is_needed():
     """)
     decision = rulebook.decide({})
     assert (decision.outcome, decision.missing) == ("ask", ["shown", "needed"])
+
+
+@pytest.mark.parametrize(
+    ("expr", "is_stuck"),
+    [("never > a", True), ("cel.bind(n, never, n > 1)", True), ("a == 1 || never > 1", False)],
+)
+def test_the_analysis_calls_a_field_unsuppliable_only_if_no_branch_can_give_it(expr, is_stuck):
+    rulebook = rulebook_with(expr, never={"type": "integer", "from": "state"})
+    assert ("unsuppliable_param" in {one.kind for one in engine.analyze(rulebook).findings}) == is_stuck
+    assert (rulebook.decide({"a": 1}).outcome != "execute") == is_stuck

@@ -113,7 +113,7 @@ def _index(holder: Any, key: Any) -> Any:
     return _index_if_there(holder, key)
 
 
-def _index_if_there(holder: Any, key: Any) -> Maybe:
+def _index_if_there(holder: Any, key: Any) -> Any:
     if holder is NOTHING:
         return NOTHING
     inner = holder.value if type(holder) is Maybe else holder

@@ -225,7 +225,7 @@ def _out_of_range() -> Failure:
     return Failure("a number or a time is out of range")
 
 
-def _junction(settling: bool, steps: Iterable[Step], frame: Frame) -> bool:
+def _junction(settling: bool, steps: Iterable[Step], frame: Frame) -> Any:
     """An operand that is `settling` gives the result, whatever the others lack."""
     lack: NoValue | None = None
     for step in steps:
