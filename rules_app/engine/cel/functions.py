@@ -135,7 +135,7 @@ def _has(holder: Any, key: str) -> bool:
 
 def _is_in(item: Any, holder: Any) -> bool:
     if isinstance(holder, list):
-        if isinstance(item, list | dict | Maybe) or item in (0, 1):
+        if isinstance(item, list | dict | Maybe) or (item in (0, 1) and item in holder):
             return any(equal(item, one) for one in holder)
         return item in holder
     if isinstance(holder, dict) and (isinstance(item, str | bool) or type(item) in NUMBERS):

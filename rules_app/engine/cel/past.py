@@ -70,8 +70,13 @@ def _same(left: Any, right: Any) -> bool:
     return equal(left, right) or equal(_folded(left), _folded(right))
 
 
-def _among(item: Any, holder: Any) -> bool:
-    return bool(FUNCTIONS["in"](item, holder) or FUNCTIONS["in"](_folded(item), _folded(list(holder))))
+def _among(item: Any, holder: Any, last: dict[str, Any]) -> Any:
+    """`last` lasts for one evaluation, so that a loop folds a long list once."""
+    if FUNCTIONS["in"](item, holder):
+        return True
+    if last.get("holder") is not holder:
+        last.update(holder=holder, folded=_folded(list(holder)))
+    return FUNCTIONS["in"](_folded(item), last["folded"])
 
 
 def _distinct(items: Any) -> Any:

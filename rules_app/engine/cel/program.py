@@ -121,7 +121,9 @@ class _Compiler:
             marks = [isinstance(one, Call) and one.function == "?" for one in node.operands]
             function = _list_of(marks) if name == "[,]" else _map_of(marks[1::2])
         elif name in FOLDING and any(self._past(one, variables) is Past.VALUES for one in node.operands):
-            function = FOLDING[name]
+            function, slot = FOLDING[name], next(self._slots)
+            if name == "in":
+                steps.append(lambda frame: frame.variables.setdefault(slot, {}))
         else:
             function = function_named(name, self._timezone)
         if name == "." and isinstance(key := node.operands[1], Literal):
