@@ -31,9 +31,9 @@ _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _REPORTED_DONE = FLAGS["reported_done"][1] & ~Q(status="succeeded")
 # Whatever their status says, some of a half-done sequence ran, and so may what a caller reported as done.
 _STATUS = Case(When(FLAGS["half_done"][1] | _REPORTED_DONE, then=Value("unknown")), default="status")
-# The caller went ahead with a call that was turned down. A decision that runs nothing records no amount.
-_UNRECORDED = Case(When(_REPORTED_DONE & Q(outcome__in=("reply", "ask")), then=True), default=False)
-_ALIKE = (_STATUS, _UNRECORDED, "effect", "erased", "amounts", "currency")
+# The caller went ahead with a call that was turned down, and so may have no amount on record.
+_RUN_ANYWAY = Case(When(_REPORTED_DONE & Q(outcome__in=("reply", "ask")), then=True), default=False)
+_ALIKE = (_STATUS, _RUN_ANYWAY, "effect", "erased", "amounts", "currency")
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Totals:
     def add(
         self,
         status: str,
-        unrecorded: bool,
+        run_anyway: bool,
         effect: bool,
         erased: bool,
         amounts: str,
@@ -72,13 +72,13 @@ class Totals:
     ) -> None:
         share = self.shares[_FATE_OF.get(status, "never_ran")]
         share.requests += count
-        if unrecorded:
-            self.left_out["unrecorded"] += count
-        if not effect or status == "dry_run":
+        if not (effect or run_anyway) or status == "dry_run":
             return
         numbers = read_amounts(amounts)
         if erased or None in numbers.values():
             self.left_out["erased" if erased else "masked"] += count
+        elif run_anyway and not numbers:
+            self.left_out["unrecorded"] += count
         for name, number in numbers.items():
             if number is not None:
                 kind = f"{name} ({currency})" if currency else name

@@ -11,6 +11,7 @@ from audit_app.incidents.services import add_requests, open_incident
 from audit_app.index.flags import Flag
 from audit_app.index.tallies import Recount
 from audit_app.models import RequestSummary
+from rules_app.models import Agent
 from rules_app.privacy.removing import remove_requests
 from rules_app.releases.pausing import pause
 from tests.agents import Gate, publish, refund_desk, run_out_of_time, words
@@ -33,7 +34,13 @@ def expired(gate):
     return gate.get(held)
 
 
+def paused(gate):
+    pause(agent=Agent.objects.get(), actor="ada")
+    return gate.refund()
+
+
 WITH_NO_GRANT = {
+    "paused": paused,
     "waiting": lambda gate: gate.refund(),
     "declined": lambda gate: gate.confirm(gate.refund(), "no"),
     "expired": expired,

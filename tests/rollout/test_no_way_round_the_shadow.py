@@ -28,7 +28,8 @@ def canary(draft, author, reviewer):
 def test_a_rolled_back_canary_is_tried_again_only_after_its_days_in_shadow(canary, gate, author, reviewer):
     steer(author, "roll back")
     assert "needs 1 more reviewed day" in step("start-canary", canary, author, **LIMITS)
-    assert Agent.objects.get().canary is None
+    page = words(signed_in(author).get(canary.url("review")))
+    assert Agent.objects.get().canary is None and "Run it in shadow" in page and "Try it again" not in page
     assert "Version 2 in shadow" in step("start-shadow", canary, author)
     post(reviewer, Trial.objects.latest("pk"), "review", day=days_ago(1, gate.refund()))
     assert "now decides 50%" in step("start-canary", canary, author, **LIMITS)
