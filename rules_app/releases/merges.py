@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from audit_app.models import Event
 from rules_app import engine
 from rules_app.grid.clashes import ClashRow, row_of
 from rules_app.models import Version
@@ -70,12 +72,31 @@ class Merge:
         return [one for one in differences if one.changed_by == side and one.path[2:3] != ("formerly",)]
 
 
+@dataclass
+class _Renames:
+    """Those made in the console. A rulebook keeps no trace of a renamed value, but the change log does."""
+
+    agent: str
+
+    def include(self, old: str, new: str) -> bool:
+        return any(f" {old} " in said and said.endswith(f" to {new}") for said in self._summaries)
+
+    @cached_property
+    def _summaries(self) -> list[str]:
+        changes = Event.objects.filter(
+            kind=Event.Kind.CHANGE, agent=self.agent, content__contains='"Renamed '
+        )
+        summaries = (change.data.get("summary", "") for change in changes.iterator())
+        return [summary for summary in summaries if summary.startswith("Renamed ")]
+
+
 def merge_documents(base: Data, mine: Data, theirs: Version | None, choices: Mapping[str, Any]) -> Merge:
     documents = base, mine, document_of(theirs)
-    merged = engine.merge_rulebooks(*documents, choices)
+    was_renamed = _Renames(theirs.agent.slug if theirs else "").include
+    merged = engine.merge_rulebooks(*documents, choices, was_renamed)
     if REST in choices:
         rest = {clash.id: choices[REST] for clash in merged.clashes[MAX_CLASHES_SHOWN:]}
-        merged = engine.merge_rulebooks(*documents, {**choices, **rest})
+        merged = engine.merge_rulebooks(*documents, {**choices, **rest}, was_renamed)
     title = f"Version {theirs.number}{' (live)' * theirs.is_live}" if theirs else ""
     try:
         return Merge(merged, choices, title, None if merged.open else engine.build(merged.value))

@@ -119,6 +119,14 @@ def test_a_co_authors_links_and_undo_steps_outlast_it(desk, draft, other, author
     assert document_of(draft) == document_of(other)
 
 
+def test_a_value_that_nothing_used_is_followed_to_its_new_name(draft, other, author, reviewer):
+    rename_status(other, author, "cancelled", "void")
+    change(draft, author, "R3", "when:status", "not(cancelled)")
+    release(other, author, reviewer)
+    assert "is up to date" in update(draft, author)
+    assert rule_in(draft, "R3").data["when"]["status"] == {"not": ["void"]}
+
+
 @pytest.mark.parametrize("renamed_in", ["draft", "live"])
 def test_an_edit_follows_what_the_other_side_renamed(draft, other, author, reviewer, renamed_in):
     renaming, editing = (draft, other) if renamed_in == "draft" else (other, draft)
@@ -152,3 +160,14 @@ def test_an_edit_follows_what_the_other_side_renamed(draft, other, author, revie
     assert merged["fields"]["amount"]["description"] == "With tax"
     assert merged["intents"]["locate"]["aliases"] == ["find"]
     assert merged["lookups"]["purchase"]["description"] == "The order"
+
+
+def test_rules_that_swapped_ids_keep_their_rows_and_comments(draft, other, author, reviewer):
+    step("comment", draft, reviewer, rule="R4", text="About large refunds")
+    large = rule_in(draft, "R4")
+    for old, new in (("R4", "X"), ("R5", "R4"), ("X", "R5")):
+        change(other, author, old, "id", new)
+    release(other, author, reviewer)
+    update(draft, author)
+    assert (rule_in(draft, "R5").pk, draft.comments.get().rule) == (large.pk, "R5")
+    assert document_of(draft) == document_of(other)

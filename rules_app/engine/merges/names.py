@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
@@ -15,6 +15,9 @@ from .lists import content
 _UNUSED_NAME = "no_entry_has_this_name"
 # Many entries agree in these, so having only them in common says nothing.
 _ORDINARY_KEYS = {"type", "from", "optional", "level", "effect", "formerly"}
+
+# Whether someone is known to have renamed the first name to the second.
+WasRenamed = Callable[[str, str], bool]
 
 
 @dataclass(frozen=True)
@@ -78,10 +81,16 @@ class Successor:
     is_sure: bool
 
 
-def successors(names: Names, base: Data, side: Data) -> dict[str, Successor]:
-    """By the old name. Only a name that the side lacks is paired, and only with one that the base lacks."""
+def successors(names: Names, base: Data, side: Data, was_renamed: WasRenamed) -> dict[str, Successor]:
+    """By the old name. A new name is one that the base lacks."""
     before, after = names.of(base), names.of(side)
     gone, come = [name for name in before if name not in after], [n for n in after if n not in before]
+    # An entry may have moved to a new name and left its old one to another entry.
+    moved = [after[name] for name in come]
+    reused = [
+        name for name in before if after.get(name, before[name]) != before[name] and before[name] in moved
+    ]
+    gone += reused
     if not gone or not come:
         return {}
     followed = _followed(names, base, side, set(gone), set(come))
@@ -90,8 +99,11 @@ def successors(names: Names, base: Data, side: Data) -> dict[str, Successor]:
     for old in gone:
         for new in come:
             was, now = before[old], after[new]
-            claimed = bool({old, *was.get("formerly", ())} & {new, *now.get("formerly", ())})
             follows = (old, new) in followed
+            if old in reused and not (follows and was == now):
+                continue
+            formerly = {old, *was.get("formerly", ())} & {new, *now.get("formerly", ())}
+            claimed = bool(formerly) or was_renamed(old, new)
             alike = bool(was.keys() - _ORDINARY_KEYS) and was == now
             in_place = old_slots[old] == new_slots[new]
             if claimed or follows or alike or in_place:

@@ -11,6 +11,7 @@ from ..document import LISTED_SECTIONS, MAX_NAME_LENGTH, NAMED_SECTIONS
 from ..problems import describe_place
 from ..renaming import Data
 from .lists import NEW, Likeness, both_orders, content, keyed, numbered, pair, pair_by_content, within
+from .names import WasRenamed
 from .shared_names import SharedNames
 from .values import ABSENT, Difference, Merged, Merger, completed, same
 
@@ -42,10 +43,14 @@ class MergedRulebook(Merged):
 
 
 def merge_rulebooks(
-    base: Data, mine: Data, theirs: Data, choices: Mapping[str, Any] | None = None
+    base: Data,
+    mine: Data,
+    theirs: Data,
+    choices: Mapping[str, Any] | None = None,
+    was_renamed: WasRenamed = lambda old, new: False,
 ) -> MergedRulebook:
     """Each document is as `Rulebook.document` writes it. `choices` are as for `merge`."""
-    names = SharedNames({"base": base, "mine": mine, "theirs": theirs}, choices or {})
+    names = SharedNames({"base": base, "mine": mine, "theirs": theirs}, choices or {}, was_renamed)
     names.carry_renames()
     merged = _Merge(names.documents, choices or {}).result()
     if names.settle_removals(merged.value):

@@ -7,7 +7,7 @@ from typing import Any
 from ..document import NAMED_SECTIONS
 from ..problems import InvalidValue
 from ..renaming import Data
-from .names import Names, searchable, successors
+from .names import Names, WasRenamed, searchable, successors
 from .values import ABSENT, Difference, Merger
 
 _OTHER = {"mine": "theirs", "theirs": "mine"}
@@ -18,14 +18,19 @@ _IN_TURN = ("lookups", "levels", "intents", "finding_kinds", "fields", "actions"
 class SharedNames:
     """`documents` has `base`, `mine` and `theirs`. They are replaced, never changed."""
 
-    def __init__(self, documents: dict[str, Data], choices: Mapping[str, Any]) -> None:
+    def __init__(
+        self, documents: dict[str, Data], choices: Mapping[str, Any], was_renamed: WasRenamed
+    ) -> None:
+        self._was_renamed = was_renamed
         self.documents, self.merger = documents, Merger.of_entries(choices, depth=2)
         self._mine = {section: list(documents["mine"].get(section, ())) for section in NAMED_SECTIONS}
 
     def carry_renames(self) -> None:
         for names in self._all_names():
             base = self.documents["base"]
-            found = {side: successors(names, base, self.documents[side]) for side in _OTHER}
+            found = {
+                side: successors(names, base, self.documents[side], self._was_renamed) for side in _OTHER
+            }
             for old in names.of(base):
                 now = {side: one.name for side in _OTHER if (one := found[side].get(old)) and one.is_sure}
                 if now:
@@ -37,7 +42,7 @@ class SharedNames:
         for names in self._all_names():
             for side, other in _OTHER.items():
                 base, needing = self.documents["base"], names.of(self.documents[other])
-                guesses = successors(names, base, self.documents[side])
+                guesses = successors(names, base, self.documents[side], self._was_renamed)
                 for old, entry in names.of(base).items():
                     if old in names.of(self.documents[side]) or old not in needing:
                         continue

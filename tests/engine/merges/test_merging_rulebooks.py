@@ -141,6 +141,17 @@ def test_a_value_that_may_or_may_not_be_renamed_is_asked_about(mine, theirs, new
     assert (merged["rules"][2]["when"]["status"], merged["fields"]["status"]["values"][3:]) == (cell, values)
 
 
+def test_an_edit_follows_a_field_whose_old_name_went_to_another(mine, theirs):
+    theirs = renamed(theirs, "fields", "total", "gross")
+    theirs["fields"]["total"] = {"type": "number", "from": "state", "expr": "order.net"}
+    mine["rules"][2]["when"]["total"] = {"lt": 9}
+    merged = merge(mine, theirs)
+    assert (list(merged["rules"][2]["when"]), merged["fields"]) == (
+        ["intent", "own_order", "gross"],
+        theirs["fields"],
+    )
+
+
 def test_a_renamed_invariant_and_the_settings_merge_by_input(mine, theirs):
     mine["invariants"][0]["name"], mine["timezone"] = "Staff", "UTC"
     mine["fallback"]["content"] = "Pardon?"
