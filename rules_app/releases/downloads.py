@@ -64,7 +64,7 @@ def find_origin(agent: Agent, user: Any, mark: UUID) -> Origin | None:
         if version := max(alike, key=lambda one: one.was_live, default=None):
             return Origin(version, version.base, rulebook_of(version).document)
         kept = copies.first()
-    return kept and Origin(kept.version, kept.base, kept.data)
+    return Origin(kept.version, kept.base, kept.data) if kept else None
 
 
 def _marker(agent: Agent) -> Callable[[str], UUID]:

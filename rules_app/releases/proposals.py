@@ -45,7 +45,7 @@ def propose(upload: Upload, answers: Mapping[str, str]) -> Proposal:
 
     def base_of(mark: UUID) -> engine.Rulebook | None:
         origin = None if AS_IT_IS in answers else origin_of(mark)
-        return origin and _with_later_names(origin, target)
+        return _with_later_names(origin, target) if origin else None
 
     base = rulebook_of(upload.base) if upload.base else None
     source = formats.Source(upload.name, bytes(upload.content), base, answers, base_of, rulebook_at)
