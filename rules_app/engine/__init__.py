@@ -51,7 +51,7 @@ from .merges.rulebooks import MergedRulebook, merge_rulebooks
 from .merges.values import ABSENT, Clash, Difference, Merged, merge, merge_entry
 from .plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
-from .renaming import rename, rename_value
+from .renaming import obstacles_to_renaming, rename, rename_value
 from .rulebook import Rulebook
 from .rules import Instruction, Invariant, Rule
 from .sameness import folded
@@ -153,6 +153,7 @@ __all__ = [
     "merge_entry",
     "merge_rulebooks",
     "moved",
+    "obstacles_to_renaming",
     "parse_cell",
     "parse_json",
     "parse_lines",
