@@ -217,7 +217,8 @@ def _say(field: forms.BoundField, value: Any) -> str:
         return "yes" if value else "no"
     labels = _labels(field) if _has_options(field) else {}
     return (
-        "\n".join(labels.get(one, one) for one in (value if isinstance(value, list) else [value])) or _EMPTY
+        "\n".join(labels.get(one, str(one)) for one in (value if isinstance(value, list) else [value]))
+        or _EMPTY
     )
 
 

@@ -41,7 +41,7 @@ class Past:
         data = entry.data
         for author, step in self._steps[entry.pk]:
             if author != user.pk:
-                before, after = (Entry(**step[side] or {}).data for side in ("before", "after"))
+                before, after = _sides(step)
                 data = engine.merge_entry(entry.section, after, data, before).value
         return data
 
@@ -53,12 +53,15 @@ class Past:
                 entries.pop(step["id"], None)
                 if step["before"]:
                     entries[step["id"]] = Entry(section=step["section"], **step["before"])
-            if any(_keys(step["before"]) != _keys(step["after"]) for step in steps):
+            if any(keys_of(before) != keys_of(after) for before, after in map(_sides, steps)):
                 yield assemble(sorted(entries.values(), key=lambda entry: entry.position))
 
 
-def _keys(state: Step | None) -> list[set[str]] | None:
-    if state is None:
-        return None
-    data = Entry(**state).data
-    return [set(data), set(data.get("when", ())), set(data.get("params", ()))]
+def keys_of(data: Data) -> frozenset[tuple[str, ...]]:
+    """An entry's keys, with those of its cells and constants."""
+    inner = ((group, key) for group in ("when", "params") for key in data.get(group, ()))
+    return frozenset([*((key,) for key in data), *inner])
+
+
+def _sides(step: Step) -> tuple[Data, Data]:
+    return Entry(**step["before"] or {}).data, Entry(**step["after"] or {}).data

@@ -3,19 +3,20 @@
 That sheet has other columns than the grid, and which ones depends on the rulebook on the day of the download.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from rules_app import engine, formats
 from rules_app.errors import Refused
 from rules_app.formats.sheets.clipboard import Block
+from rules_app.formats.sheets.sheet import Page
 from rules_app.formats.sheets.writing import Writer
 from rules_app.grid.columns import WHEN
 from rules_app.models import Version
 from rules_app.storage import Data, rulebook_of
 
-from .past import Past
+from .past import Past, keys_of
 
 _EARLIER_STATES = 20
 _ADVICE = "Copy the sheet's header row too."
@@ -35,10 +36,11 @@ def sheet_rules(
     if not at:
         return None
     fits_grid = "action" in columns and columns.index("action") in at
-    if fits_grid and width <= len(columns) and not _has_fallback(rows, len(columns) - 1, base.catalog):
+    is_plainly_grid = fits_grid and len(at) == 1 and width <= len(columns)
+    if is_plainly_grid and not _has_fallback(rows, len(columns) - 1, base.catalog):
         return None
     first = columns[0].removeprefix(WHEN) if columns else "id"
-    today = Writer(rulebook_of(version).document).rules()
+    today = _sheet(rulebook_of(version).document, {*selected, *(row[0] for row in rows)})
     stored = {row[0]: dict(zip(today.headers, row, strict=True)) for row in today.rows}
     layouts = [
         headers[start:]
@@ -77,13 +79,20 @@ def _has_fallback(rows: list[list[str]], index: int, catalog: engine.Catalog) ->
     return any(cell in catalog.actions or cell.startswith("ASK_") for cell in cells)
 
 
+def _sheet(document: Data, wanted: Collection[str]) -> Page:
+    """With all its columns, but of a long table only the `wanted` rules and those that bring a column."""
+    firsts = {keys_of(rule): rule["id"] for rule in reversed(document["rules"])}
+    kept = {*wanted, *firsts.values()}
+    return Writer(document | {"rules": [rule for rule in document["rules"] if rule["id"] in kept]}).rules()
+
+
 def _earlier_headers(version: Version) -> Iterator[list[str]]:
     published = {one for one in (version.base, version.agent.live) if one}
     documents = [rulebook_of(one).document for one in published]
     for document in (*islice(Past(version).documents(), _EARLIER_STATES), *documents):
         # Edits that were undone, or made by a merge, may leave an earlier state that never was.
         with suppress(engine.InvalidRulebook, engine.InvalidValue, KeyError):
-            yield Writer(document).rules().headers
+            yield _sheet(document, ()).headers
 
 
 def _read(
