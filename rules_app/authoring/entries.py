@@ -46,6 +46,8 @@ def replace(editor: Editor, entry: Entry, name: str, data: Data) -> None:
         former = dict.fromkeys([*entry.data.get("formerly", []), entry.name])
         data = data | {"formerly": [one for one in former if one != name]}
     if name != entry.name:
+        if entry.section in ("intents", "actions"):
+            _check_renaming(assemble(editor.version.entries.all()), entry.section, entry.name)
         editor.summary = f"Renamed {entry.label} to {name}"
         for user, body in _rewritten(editor.version, entry, name):
             editor.put(user, user.name, body)
@@ -59,6 +61,7 @@ def rename_enum_value(*, version: Version, user: Any, entry_id: int, old: str, n
         if old not in field.data.get("values", ()):
             raise Refused(f"The field no longer has the value {engine.quote(old)}.")
         entries = list(version.entries.all())
+        _check_renaming(assemble(entries), "values", old, field.name)
         renamed = engine.rename_value(assemble(entries), field.name, old, new)
         renamed["fields"][field.name]["values"] = [new if v == old else v for v in field.data["values"]]
         for entry, body in _differing(entries, renamed):
@@ -83,6 +86,15 @@ def delete_entry(
 def users_of(version: Version, entry: Entry) -> list[Entry]:
     """Whatever a rename would have to touch."""
     return [user for user, _ in _rewritten(version, entry, _UNUSED_NAME)]
+
+
+def _check_renaming(document: Data, section: str, old: str, field: str = "intent") -> None:
+    if expressions := engine.obstacles_to_renaming(document, section, old, field):
+        raise Refused(
+            f"These expressions would go on looking for {engine.quote(old)}. "
+            "First rewrite them to compare it directly, with ==, != or in:",
+            tuple(expressions),
+        )
 
 
 def _reclaim(editor: Editor, section: str, name: str) -> None:
