@@ -104,6 +104,7 @@ def _decide(call: Call, proposal: Proposal, *, last: bool = False) -> Answer:
         conversation=case.conversation,
         dropped=case.dropped,
         confirm_effects=proposal.confirm_effects,
+        inferred=proposal.inferred,
     )
     ruling = rule_on(request, case, situation, trace=call.trace)
     confidence = call.ours.get("understood", {}).get("confidence")
