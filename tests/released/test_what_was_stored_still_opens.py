@@ -8,12 +8,17 @@ import sys
 from pathlib import Path
 
 import pytest
+from django.test import override_settings
 
 from console.operating.archive import opened
 from rules_app import engine
+from rules_app.models.encryption import decrypt
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
 each_release = pytest.mark.parametrize("folder", RELEASES, ids=lambda folder: folder.name)
+# What migrations rewrite, with the names of a request's locks. Finishing the waiting work shows that the
+# locks still hold, and verifying the record checks the index.
+WORKED_OUT_AGAIN = {"rules_app.Lock": {"id", "key"}, "audit_app.RequestSummary": {"flags", "stale"}}
 
 
 @pytest.fixture
@@ -23,12 +28,19 @@ def install(empty_install):
 
 def rows(archive, label, columns):
     """Keys are sorted because PostgreSQL's jsonb keeps an object's keys in an order of its own."""
-    places = [archive.manifest.tables[label]["columns"].index(column) for column in columns]
-    return {json.dumps([row[place] for place in places], sort_keys=True) for row in archive.rows(label)}
+    found = set()
+    for values in archive.rows(label):
+        row = dict(zip(archive.manifest.tables[label]["columns"], values, strict=True))
+        if label == "rules_app.Request":
+            with override_settings(SECRET_KEY=archive.manifest.secret_keys[0]):
+                case = decrypt(row["sealed"])
+            row["sealed"] = engine.dump_json(case | {"locks": bool(case["locks"])})
+        kept = [row[column] for column in columns if column not in WORKED_OUT_AGAIN.get(label, ())]
+        found.add(json.dumps(kept, sort_keys=True))
+    return found
 
 
 def assert_whole(install, folder):
-    """A migration that moves or rewrites values must say here where they went."""
     install.output("backup", backup := install.home / "now.zip")
     with opened(folder / "backup.zip") as then, opened(backup) as now:
         for label, table in then.manifest.tables.items():
