@@ -130,7 +130,7 @@ def reindex(request_ids: Collection[UUID]) -> None:
             with sole_writer():
                 _recount({rows.get(pk=row.pk): changed})
         if changed:
-            rows.filter(pk=row.pk).update(**changed)
+            rows.filter(pk=row.pk, erased=False).update(**changed)
     # The rows come first. That waits for an indexer that has them, so the terms that it adds go too.
     rows.update(stale=True, revision=F("revision") + 1)
     Term.objects.filter(request__in=request_ids).delete()

@@ -15,7 +15,7 @@ from console.cli import main
 from rules_app.privacy.retention import set_retention
 from tests.agents import events, last_change, person, run_jobs, signed_in, words
 from tests.audit.lists import listed
-from tests.privacy.traces import days_pass
+from tests.privacy import traces
 from tests.sealing.trails import erase, findings, said, sql, tamper
 
 ROW = "UPDATE audit_app_requestsummary SET {} WHERE request_id = '{{id}}'".format
@@ -116,7 +116,7 @@ def test_a_rebuild_neither_trusts_nor_hides_a_tampered_event(refund, statement):
 
 
 def test_what_was_erased_verifies_and_does_not_come_back_with_a_rebuild(refund, desk, gate, monkeypatch):
-    days_pass(monkeypatch, 3)
+    traces.days_pass(monkeypatch, 3)
     partly = gate.refund("A1003", conversation="later")["request_id"]
     index_some()
     erase(*events(partly))
@@ -143,3 +143,18 @@ def test_requests_that_are_counted_during_the_check_raise_no_alarm(refund, gate,
 
     monkeypatch.setattr(index_counts, "recount_of", with_traffic)
     assert findings() == []
+
+
+def test_the_index_follows_a_mention_that_is_taken_out_of_someone_elses_request(desk, gate, author):
+    gate.decide("chitchat", customer="nora-77", conversation="hers")
+    other = gate.decide("Nora Quist", conversation="Nora Quist")["request_id"]
+    gate.refund("A1003", conversation="Nora Quist")
+    index_some()
+    assert other in listed(signed_in(author), q="Nora Quist")
+    traces.erase(desk, "nora-77", "Nora Quist")
+    assert "Quist" not in repr(before := index()) and listed(signed_in(author), q="Nora Quist") == []
+    assert (findings(), rebuild_index(actor="ada").mended, index()) == ([], 0, before)
+    Term.objects.all().delete()
+    assert "search terms were removed" in said(findings())
+    rebuild_index(actor="ada")
+    assert index() == before
