@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from rules_app.access import PageRequest, agent_page
 from rules_app.errors import Refused, flashed, refuse_if_invalid
 from rules_app.models import Agent, Trial, Version
+from rules_app.shared_forms import shared_form
 
 from . import canaries, pausing
 from .shadows import is_outdated
@@ -43,14 +44,22 @@ class PauseForm(forms.Form):
 
 @agent_page()
 def rollout(request: PageRequest, agent: Agent) -> HttpResponse:
+    return _page(request, agent)
+
+
+def _page(request: PageRequest, agent: Agent, form: CanaryForm | None = None) -> HttpResponse:
     context: dict[str, Any] = {
         "actions": pausing.pausable(agent).values(),
         "outdated": agent.shadow and is_outdated(agent.shadow),
         "past": agent.trials.filter(ended_at__isnull=False).select_related("version").order_by("-pk")[:20],
     }
     if canary := agent.canary:
-        context["form"] = CanaryForm(initial=vars(canary))
+        context["form"] = form or _limits_form(request, canary, None)
     return render(request, "rollout/page.html", context)
+
+
+def _limits_form(request: PageRequest, canary: Trial, posted: Any) -> CanaryForm:
+    return shared_form(request, posted, lambda data: CanaryForm(data, initial=vars(canary)))
 
 
 @agent_page()
@@ -86,7 +95,10 @@ def steer_canary(request: PageRequest, agent: Agent, trial_id: int) -> HttpRespo
     with flashed(request):
         match request.POST.get("step"):
             case "adjust":
-                canaries.adjust_canary(trial=trial, actor=actor, limits=CanaryForm(request.POST).limits)
+                form = _limits_form(request, trial, request.POST)
+                if form.non_field_errors():
+                    return _page(request, agent, form)
+                canaries.adjust_canary(trial=trial, actor=actor, limits=form.limits)
                 messages.success(request, "Saved the canary's settings.")
             case "promote":
                 canaries.promote_canary(trial=trial, actor=actor)
