@@ -75,7 +75,7 @@ def test_the_keys_come_back_from_a_file(name):
 @pytest.mark.parametrize(
     ("before", "after", "loosens"),
     [
-        ({}, {"success": REFUNDED}, False),
+        ({}, {"success": REFUNDED}, True),
         ({"success": REFUNDED}, {}, True),
         ({"success": REFUNDED}, {"success": "has(result.state)"}, True),
         ({}, {"reword": True}, True),

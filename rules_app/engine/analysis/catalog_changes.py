@@ -62,7 +62,6 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
     "exclusive fields": _fewer,
     "aliases": _more,
     "suggestible": _switched_on,
-    "test of success": lambda before, after: bool(before),
     "reworded": _switched_on,
     "confidence threshold": lambda before, after: after < before,
 }

@@ -54,6 +54,8 @@ class Dependence:
             case "parameters":
                 gained, lost = set(after) - set(before), set(before) - set(after)
                 return name in actions and any(lost or one in self._catalog.expressions for one in gained)
+            case "test of success":
+                return name in actions
             case "values":
                 # For a column, the table shows what a new value leads to.
                 is_untested = name not in self._rulebook.columns_for(None)
