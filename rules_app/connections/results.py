@@ -26,7 +26,10 @@ _ABOUT_AN_ERROR = {
 
 _NOTHING = ("", "0", "ok", "none", "null", "false", "success")
 _FAILED = ("failed", "failure", "fail")
-_UNSURE = ("error", "errored", "exception", "timeout", "timedout", "unknown", "unavailable")
+_UNSURE = re.compile(
+    r"(?!no(?:error|fail))\w*(?:error|errored|failed|failure)|exception|timeout|timedout|unknown|unavailable"
+    r"|notfound|invalid|unauthori[sz]ed|forbidden|ko|nok|false"
+)
 # An action may be meant to bring these about. Each has the stem by which its name would say so.
 _TURNED_DOWN = {"declined": "declin", "rejected": "reject", "denied": "deny", "refused": "refus"}
 
@@ -105,7 +108,8 @@ def error_in_lookup(result: Any) -> Sign | None:
 
 
 def _only_an_error(parts: dict[str, Any]) -> Sign | None:
-    if any(key not in _ABOUT_AN_ERROR and _is_set(value) for key, value in parts.items()):
+    beside = parts.keys() - _ABOUT_AN_ERROR - ({"jsonrpc", "id"} if "jsonrpc" in parts else set())
+    if any(_is_set(parts[key]) for key in beside):
         return None
     if _word(parts.get("status")) == "error":
         return Sign("its `status` is `error`")
@@ -123,16 +127,16 @@ def _flags(parts: dict[str, Any]) -> Iterator[Sign]:
 def _statuses(parts: dict[str, Any], meant: Collection[str]) -> Iterator[Sign]:
     """Beside other data, a status may be that of the thing which was acted on."""
     bare = parts.keys() <= _ABOUT_AN_ERROR
+    explained = bool(parts.keys() & {"message", "msg"})
     for key in sorted(parts.keys() & _STATUSES):
         word = _word(parts[key])
         stem = "fail" if word in _FAILED else _TURNED_DOWN.get(word, word)
-        if word in (*_FAILED, *_TURNED_DOWN, *_UNSURE):
+        says_no = word in _FAILED or word in _TURNED_DOWN
+        if says_no or (_UNSURE.fullmatch(word) and (key, word) != ("state", "false")):
             if not any(stem in one or word == one for one in map(_word, meant)):
-                yield Sign(f"its `{key}` is `{word}`", plain=bare and word not in _UNSURE)
-        elif re.fullmatch(r"[45]\d\d", word) and (bare or key != "code"):
+                yield Sign(f"its `{key}` tells of a failure", plain=bare and says_no)
+        elif re.fullmatch(r"[45]\d\d", word) and ("status" in key or (key == "code" and explained)):
             yield Sign(f"its `{key}` is {word}")
-        elif key == "result" and word == "false":
-            yield Sign("its `result` is false")
 
 
 def _errors(parts: dict[str, Any]) -> Iterator[Sign]:

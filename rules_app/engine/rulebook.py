@@ -1,7 +1,7 @@
 """A compiled rulebook: the one thing that decides, live or in a simulation."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
 from hashlib import sha256
 from typing import Any
 
@@ -9,6 +9,7 @@ from .catalog import Catalog
 from .deciding import Evaluation, evaluate, evaluate_step
 from .decision import Decision
 from .facts import Facts
+from .intent_reads import Reads, reads_for
 from .plain import dump_json
 from .rules import Invariant, Rule
 from .scenarios import Scenario, ScenarioResult, run_scenario
@@ -82,6 +83,15 @@ class Rulebook:
     def columns_for(self, intent: str | None) -> list[str]:
         """The fields that the enabled rules for an intent test, or all that any tests."""
         return self._table.columns_for(intent)
+
+    def reads_for(self, intent: str | None) -> Reads:
+        """All that a call with an intent can read, or that one with any intent can."""
+        return self._reads(intent)
+
+    @cached_property
+    def _reads(self) -> Callable[[str | None], Reads]:
+        # Where no intents are declared, a caller may send any number of them.
+        return lru_cache(maxsize=1024)(partial(reads_for, self.catalog, self.rules))
 
     def winner(self, values: Mapping[str, Any]) -> Rule | None:
         """The first rule that checked `values` match. A cell on a field that is left out misses."""

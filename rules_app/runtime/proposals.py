@@ -6,7 +6,7 @@ from typing import Any
 
 from rules_app import engine, language
 
-from .arguments import Arguments, arguments_of, fields_by_argument
+from .arguments import arguments_of, fields_by_argument, of_other_tools
 
 # How many of the customer's latest messages a request keeps, for whoever has to approve it.
 MAX_SAID = 6
@@ -118,16 +118,18 @@ def screen(proposal: Proposal, rulebook: engine.Rulebook) -> Proposal:
     if engine.scrub(intent) != intent or (catalog.intents and intent not in catalog.intents):
         refusal = engine.unknown("tool", intent, catalog.aliases)
     elif not refusal:
-        refusal = _wrong_arguments(proposal, rulebook, arguments_of(rulebook, intent))
+        refusal = _wrong_arguments(proposal, rulebook, intent)
     entities = {name: value for name, value in proposal.entities.items() if name in catalog.fields}
     return replace(proposal, intent=engine.scrub(intent)[:200], entities=entities, refusal=refusal)
 
 
-def _wrong_arguments(proposal: Proposal, rulebook: engine.Rulebook, arguments: Arguments) -> str:
+def _wrong_arguments(proposal: Proposal, rulebook: engine.Rulebook, intent: str) -> str:
     """To drop one could do more than was asked: cancel a whole trip, where one flight was named."""
     given = proposal.entities
     if wrong := given.keys() - rulebook.catalog.fields.keys():
         wrong -= {name for rule in rulebook.rules for name in rule.instruction.constants}
     if proposal.is_call:
-        wrong |= {name for name in given.keys() & arguments.foreign if given[name] is not None}
-    return "; ".join(engine.unknown("argument", name, arguments.own) for name in sorted(wrong)[:5])
+        wrong |= of_other_tools(rulebook, intent, given)
+    return "; ".join(
+        engine.unknown("argument", name, arguments_of(rulebook, intent)) for name in sorted(wrong)[:5]
+    )

@@ -1,5 +1,6 @@
 import pytest
 
+from rules_app import engine
 from tests.agents import Gate, publish
 
 TEXT = {"type": "string", "from": "user", "optional": True}
@@ -62,3 +63,21 @@ def test_what_the_tools_rules_read_is_accepted_and_so_is_what_narrows_nothing(ca
 
 def test_an_intent_that_only_speaks_takes_any_known_argument(call):
     assert call("complain", flight_number="HAT1")["decision"]["reason"] == "handed_off"
+
+
+@pytest.mark.parametrize(
+    ("expression", "reads"),
+    [
+        ("intent == 'change' ? flight_number != null : true", False),
+        ("intent in ['cancel', 'complain'] || flight_number != null", False),
+        ("changing && flight_number != null", False),
+        ("!changing && flight_number != null", True),
+        ("intent != 'cancel' || flight_number != null", True),
+        ("reason == 'health' ? flight_number != null : true", True),
+    ],
+)
+def test_an_expression_that_tools_share_reads_only_the_branches_that_this_one_can_take(expression, reads):
+    shared = {"changing": "intent == 'change'", "insured": expression}
+    fields = {name: {"type": "boolean", "from": "state", "expr": text} for name, text in shared.items()}
+    rulebook = engine.build(AIRLINE | {"fields": AIRLINE["fields"] | fields})
+    assert ("flight_number" in rulebook.reads_for("cancel").names) == reads
