@@ -8,6 +8,7 @@ from rules_app.connections.lookups import LiveLookups
 from rules_app.models import Agent
 from rules_app.runtime.sending import path_of
 from rules_app.runtime.states import Status
+from rules_app.runtime.success import judge
 from rules_app.storage import Data
 
 
@@ -20,7 +21,8 @@ def really_read(
     (result,) = LiveLookups(agent)([engine.Call(run["connection"], path_of(run, params))])
     if result is None or isinstance(result, engine.Unavailable):
         return Status.FAILED.value, None
-    return Status.SUCCEEDED.value, engine.scrub(result)
+    result = engine.scrub(result)
+    return str(judge(action, params, result, by_http=True)[0]), result
 
 
 def past_actions(
