@@ -41,9 +41,10 @@ _REFERENCE_NAME = re.compile(rf"\b(?:{_REFERENCES})s?(?: (?:ids?|numbers?|no|cod
 _LETTER = r"[^\W\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 _EMAIL = re.compile(
     rf"{_LETTER}(?:{_LETTER}|[.%+'-]){{0,63}}@(?:(?:{_LETTER}|-){{1,63}}\.){{1,8}}"
-    r"(?!(?:png|jpe?g|gif|webp|svg)\b)[a-zA-Z]{2,24}"
+    rf"(?!(?:png|jpe?g|gif|webp|svg)\b)(?:(?![\d_]){_LETTER}){{2,24}}"
 )
-_NUMBER = re.compile(r"\+?\(?\d(?:(?:[ .-]|\) ?-?| ?\(| - )?\d){6,}")
+_NUMBER = re.compile(r"\+?\(?\d(?:(?:[ .-]|\) ?-?| ?\(| - |  )?\d){6,}")
+_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _JOINED_BEFORE = re.compile(r"(?:[A-Za-z0-9_#$€£¥]|[A-Za-z0-9]-|\d[:,])$")
 _JOINED_AFTER = re.compile(r"(?![xX]\d|ext)[A-Za-z_]|-[A-Za-z]")
 _LINK = r"(?:\W|\b(?:id|number|no|code|is|was|of|on|at|me|us|my|new)\b|[号码是为])*$"
@@ -54,33 +55,35 @@ _CALLED_A_PHONE = re.compile(
     rf"|电话|手机)(?:\W*(?:me|us|back|him|her|to)\b)*{_LINK}",
     re.I,
 )
+_THEN_CALLED_A_PHONE = re.compile(r" is my (?:new )?(?:phone|mobile|cell|number)", re.I)
 _DATE_OR_AMOUNT = re.compile(
     r"(?:19|20)\d\d([.-])\d\d?\1\d\d?(?: |$)|\d\d?([.-])\d\d?\2(?:19|20)\d\d(?: |$)|\+?[\d ]+\.\d\d?$"
     r"|(?:\d{1,3}\.){3}\d{1,3}$"
 )
 _PHONE = re.compile(
-    r"\+\(?[1-9][\d ().-]{7,}"
-    r"|(?:1[ .-]?)?(?:\(\d{3}\) ?-?|\d{3}[ .-])\d{3}[ .-]\d{4}"
+    r"\+\(?[1-9][\d ().-]{7,}|00[1-9]\d{0,2} [\d ().-]{8,}"
+    r"|(?:1[ .-]?)?(?:\(\d{3}\) ?-?|\d{3}[.-]|[2-9]\d\d )\d{3}[ .-]\d{4}"
     r"|(?:86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
-    r"|07\d{9}|(?=(?:\D*\d){10,12}$)\(?0[1-9]\d{0,3}\)?(?:[ .-]\d{2,8}){1,4}"
+    r"|07\d{9}|(?=(?:\D*\d){10,11}$)\(?0[1-9]\d{0,3}\)?(?:[ .-]\d{2,8}){1,4}"
 )
 _ISSUED_CARD = re.compile(r"(?:4|5[0-8]|2[2-7]|35|6\d)\d{14,17}|3[47]\d{13}|3[0689]\d{12}")
 
 _KEYS = re.compile(
     r"(?s:-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}KEY-----|$))"
-    r"|\beyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*|\b(?:AKIA|ASIA)[0-9A-Z]{16}\b|\bAIza[\w-]{30,}"
+    r"|(?<![\w-])eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*|\b(?:AKIA|ASIA)[0-9A-Z]{16}\b|\bAIza[\w-]{30,}"
     r"|\b(?:[sr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|ilk_|whsec_|shpat_|hf_)[\w+/=-]{16,}",
     re.ASCII,
 )
 _AFTER_A_SCHEME = re.compile(
-    r"\b(?:[Bb]earer|Basic) +((?![A-Za-z][a-z-]*\b(?![\w+/=]))[\w.~+/-]{6,}=*)|://[^\s/:@]{0,99}:([^\s/@]+)@",
+    r"\b(?:[Bb]earer|Basic) +((?![A-Za-z][a-z-]{0,14}\b(?![\w+/=]))[\w.~+/-]{6,}=*)|://[^\s/:@]{0,99}:([^\s/@]+)@",
     re.ASCII,
 )
 _NAMED_SECRET = re.compile(
     r"(?P<name>pass(?:word|wd|code|phrase)|密码|验证码|security code|(?:api|private|secret|access)[ _-]?key"
     r"|\b(?:pwd|pin|cvv2?|cvc|otp|ssn)\b(?: code| number)?|token|secret|credentials?|cookie|authorization)"
     r"""(?P<link>["']? *[:=] *| +(?:is|was|to)(?: now)?:? +| *[是为] *| *(?=\d)| +)"""
-    r"""(?:"(?P<quoted>[^"\n]{1,200})"|'?(?!Bearer |Basic )(?P<bare>[!#-%(-+\--:<-~][!#-&(-+\--:<-~]*))""",
+    r"""(?:(?P<quote>["'])(?!Bearer |Basic )(?P<quoted>[^\n]{1,200}?)(?P=quote)"""
+    r"""|(?!Bearer |Basic )(?P<bare>[!#-%(-+\--:<-~][!#-&(-~]*))""",
     re.I | re.ASCII,
 )
 _SAID_OF_A_PASSWORD = re.compile(
@@ -124,7 +127,7 @@ def personal_values(data: object) -> list[str]:
 
 def usual_spellings(text: str) -> list[str]:
     """How `personal_values` would spell this, if it is an email address or a phone or card number."""
-    text = unicodedata.normalize("NFKC", text).strip()
+    text = _plain(text).strip()
     if "@" in text:
         return [text.lower()] if _EMAIL.fullmatch(text) else []
     return [_digits(text), f"+{_digits(text)}"] if _NUMBER.fullmatch(text) else []
@@ -177,7 +180,7 @@ def _by_its_name(text: str, named: _Named) -> list[str]:
         is_everyday = len(text) < 6 or _PLAIN_WORDS.fullmatch(text)
         return [] if is_everyday else [text, *_secrets_in(text)]
     lengths = {_Named.PHONE: PHONE_DIGITS, _Named.CARD: CARD_DIGITS}.get(named, ())
-    numbers = _NUMBER.findall(unicodedata.normalize("NFKC", text))
+    numbers = _NUMBER.findall(_plain(text))
     whole = numbers and len(_digits(numbers[0])) in lengths and not text[0].isalpha()
     return [_usual(numbers[0]), *_in_text(text)] if whole else []
 
@@ -185,11 +188,13 @@ def _by_its_name(text: str, named: _Named) -> list[str]:
 def _in_text(text: str) -> list[str]:
     if len(text) < 5:
         return []
-    text = without_escapes(text if text.isascii() else unicodedata.normalize("NFKC", text))
+    text = _plain(without_escapes(text))
     found = [one.lower() for one in _EMAIL.findall(text)] if "@" in text else []
     for number in _NUMBER.finditer(text):
         found += _in_number(
-            number[0], text[max(number.start() - 40, 0) : number.start()], text[number.end() :][:4]
+            number[0],
+            text[max(number.start() - 40, 0) : number.start()],
+            text[number.end() : number.end() + 20],
         )
     if _MAY_HOLD_A_SECRET.search(text.lower()):
         found += _secrets_in(text)
@@ -203,6 +208,7 @@ def _in_number(number: str, before: str, after: str) -> Iterator[str]:
     before = before[:-2] + before[-2:].replace("_", "-")
     words = before.replace("_", " ")
     as_card, as_phone = _CALLED_A_CARD.search(words), _CALLED_A_PHONE.search(words)
+    as_phone = as_phone or _THEN_CALLED_A_PHONE.match(after)
     is_reference = _JOINED_BEFORE.search(before) or _CALLED_A_REFERENCE.search(words)
     if is_reference and not (number[0] == "+" or _is_called_so(as_card or as_phone)):
         # What follows an id may still be a phone or a card.
@@ -210,7 +216,7 @@ def _in_number(number: str, before: str, after: str) -> Iterator[str]:
         if len(first) != 4 or before[-1:].isalpha():
             yield from _in_number(rest, "", after) if _NUMBER.fullmatch(rest) and rest[0] != "0" else ()
         return
-    groups = number.split(" ")
+    groups = number.split()
     for count in range(min(len(groups) - bool(_JOINED_AFTER.match(after)), 8), 0, -1):
         part, rest = " ".join(groups[:count]), " ".join(groups[count:])
         digits = _digits(part)
@@ -221,6 +227,10 @@ def _in_number(number: str, before: str, after: str) -> Iterator[str]:
             if _NUMBER.fullmatch(rest) and len(rest) < 100:
                 yield from _in_number(rest, "", after)
             return
+    # An amount may stand before it.
+    rest = " ".join(groups[1:])
+    if len(groups[0]) != 4 and _is_card(_digits(rest)):
+        yield _digits(rest)
 
 
 def _is_called_so(label: re.Match[str] | None) -> bool:
@@ -237,7 +247,7 @@ def _secrets_in(text: str) -> Iterator[str]:
     yield from _KEYS.findall(text)
     yield from ((token or password).rstrip(".") for token, password in _AFTER_A_SCHEME.findall(text))
     for said in _NAMED_SECRET.finditer(text):
-        value = said["quoted"] or re.split(r"&\w+=", said["bare"])[0].rstrip(".?:)]}")
+        value = said["quoted"] or re.split(r"[&;,]\w+=", said["bare"])[0].rstrip(".,;?:)]}")
         start = re.search(r"[A-Za-z_-]*$", text[max(said.start() - 30, 0) : said.start()])
         name = (start[0] if start else "") + said["name"]
         if value and not value.startswith("[") and _is_secret(name, said, value):
@@ -257,6 +267,10 @@ def _is_secret(name: str, said: re.Match[str], value: str) -> bool:
         return False
     ends = said["bare"] != value or _END_OF_CLAUSE.match(said.string, said.end())
     return bool(ends or said["link"].strip()[-1] in ":=")
+
+
+def _plain(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_DASHES)
 
 
 def _digits(number: str) -> str:

@@ -53,10 +53,11 @@ class Finder:
     def __init__(self, values: Iterable[str], *, whole_words: bool = False) -> None:
         self._wanted = [_want(value) for value in dict.fromkeys(values) if _fold(value).strip()]
         self._whole_words = whole_words
+        self._shortest = min((len(one.key or one.core) for one in self._wanted), default=0)
 
     def find(self, text: str) -> list[Found]:
         """In order, and none within another. Of two for one stretch, the one spelt as it stands."""
-        if not self._wanted:
+        if not self._wanted or (len(text) < self._shortest and text.isascii()):
             return []
         found = {one for view, places in _unescaped(text) for one in self._in_view(view, places)}
         kept: list[Found] = []

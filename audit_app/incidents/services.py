@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from audit_app.masking import without_personal_values
 from audit_app.models import RequestSummary
 from audit_app.models.incidents import Gathered, Incident, Note
 from audit_app.recording import Change, record_change
@@ -22,7 +23,7 @@ MAX_AT_ONCE = 5000
 
 @transaction.atomic
 def open_incident(*, actor: str, agent: str, title: str) -> Incident:
-    incident = Incident.objects.create(agent=agent, title=title, opened_by=actor)
+    incident = Incident.objects.create(agent=agent, title=without_personal_values(title), opened_by=actor)
     _record(incident, actor, f"Opened {incident}")
     return incident
 
@@ -51,7 +52,7 @@ def remove_request(*, actor: str, incident: Incident, request_id: UUID) -> None:
 
 @transaction.atomic
 def add_note(*, actor: str, incident: Incident, text: str) -> None:
-    Note.objects.create(incident=incident, author=actor, text=text)
+    Note.objects.create(incident=incident, author=actor, text=without_personal_values(text))
     _record(incident, actor, f"Added a note to {incident}")
 
 
@@ -76,6 +77,7 @@ def state_findings(
         )
     if mended_in not in {None, old.mended_in, *(release.number for release in releases_of(old.agent))}:
         raise ValidationError({"mended_in": f"Version {mended_in} has never been live or a canary."})
+    title, cause_words = without_personal_values([title, cause_words])
     new = {"title": title, "cause": cause, "cause_words": cause_words, "mended_in": mended_in}
     changed = {name: value for name, value in new.items() if getattr(old, name) != value}
     if not changed:

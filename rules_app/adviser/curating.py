@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit_app.masking import Mask, keyed_hash
+from audit_app.personal import personal_values
 from audit_app.recording import Change, record_change
 from rules_app import engine, language
 from rules_app.errors import Refused
@@ -142,4 +143,4 @@ def _masked(agent: Agent, origin: Example | None, words: str) -> str:
     if request:
         return masked_words(request, words)
     found = language.sensitive_matches(rulebook_of(agent.live).catalog, words) if agent.live else []
-    return str(engine.scrub(Mask((), found).apply(words.strip())))
+    return str(engine.scrub(Mask((), [*found, *personal_values(words)]).apply(words.strip())))

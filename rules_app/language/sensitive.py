@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from weakref import WeakKeyDictionary
 
+from more_itertools import split_at
+
 from rules_app.engine import Catalog, FieldSpec, Rulebook, TypeSpec, scrub
 
 from .extraction import finder, respell
@@ -68,18 +70,17 @@ def _spans(spec: TypeSpec, text: str) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
-def may_hold_more(
+def unread_parts(
     rulebook: Rulebook, message: str, intent: str | None, given: Collection[str], read: Iterable[str]
-) -> bool:
-    """`given` names the fields that have a value, and `read` has every value that was recognised.
+) -> list[str]:
+    """The stretches of a message that may be a sensitive field's value, though none was read out of them.
 
-    Where the intent needs a sensitive value and has none, any word that is not accounted for may be it.
-    Otherwise it takes a sign: the field's name before a value, or the shape of a street address.
+    `given` names the fields that the message gave, and `read` has every value that was recognised.
+    Where the intent needs a sensitive value that it did not give, any word that is not accounted for
+    may be it. Otherwise it takes a sign: the field's name before a value, or the shape of a street address.
     """
     fields = rulebook.catalog.user_fields
     sensitive = {name: spec for name, spec in fields.items() if spec.sensitive}
-    if not sensitive:
-        return False
     rest = fold(message)
     for value in sorted(filter(None, map(fold, read)), key=len, reverse=True):
         rest = re.sub(rf"(?<![a-z0-9]){re.escape(value)}(?![a-z0-9])", ",", rest)
@@ -88,7 +89,11 @@ def may_hold_more(
         suspects = [rest]
     else:
         suspects = [part for name, spec in sensitive.items() for part in _announced(name, spec, rest)]
-    return any(not _vocabulary(rulebook).issuperset(_pieces(part)) for part in suspects)
+    clauses = (clause for part in suspects for clause in re.split(r"[,;!?。]", part))
+    runs = (
+        run for clause in clauses for run in split_at(_pieces(clause), _vocabulary(rulebook).__contains__)
+    )
+    return [" ".join(run) for run in runs if run]
 
 
 def _needed_by(rulebook: Rulebook, intent: str | None) -> set[str]:

@@ -1,10 +1,14 @@
 """The places that an erasure reads through for mentions of a customer, and what it does to a row with one."""
 
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from io import BytesIO
 from typing import Any
 from uuid import UUID
+from zipfile import BadZipFile, ZipFile
 
 from django.db.models import F, Value
 
@@ -13,7 +17,7 @@ from audit_app.index.summaries import reindex
 from audit_app.models import Event
 from audit_app.models.incidents import Incident
 from audit_app.recording import Change, theirs_in
-from rules_app.models import Conversation, Request
+from rules_app.models import Conversation, Request, Upload
 from rules_app.models.encryption import decrypt, encrypt
 
 from .plans import Work
@@ -24,6 +28,7 @@ STEPS = "steps of other people's requests"
 CONVERSATIONS = "other conversations"
 
 _PEOPLE = ("customer", "requesters")
+_MOST_PARTS, _MOST_READ = 50, 10_000_000
 
 
 @dataclass(frozen=True)
@@ -129,11 +134,21 @@ def _erase(store: Store, work: Work, rows: Rows) -> None:
             rows.filter(pk=row.pk).update(**changes)
 
 
+def _read_upload(upload: Upload) -> list[str]:
+    """A workbook is an archive of text files."""
+    file = BytesIO(upload.content)
+    parts = [file.getvalue()]
+    with suppress(BadZipFile, NotImplementedError, RuntimeError, zlib.error), ZipFile(file) as archive:
+        parts = [archive.open(name).read(_MOST_READ) for name in archive.namelist()[:_MOST_PARTS]]
+    return [upload.name, upload.notes, *(part.decode(errors="replace") for part in parts)]
+
+
 def _place(store: Store) -> Place:
     return Place(store.name, store.rows, partial(_read, store), partial(_erase, store), store.request)
 
 
 _INCIDENTS = Store(Incident._meta.label, "incidents", "agent", texts=("title", "cause_words"))
+_UPLOADS = Store(Upload._meta.label, "uploaded files that nobody has imported", "agent__slug", whole=True)
 _WORKING = (
     Store(
         Request._meta.label,
@@ -149,5 +164,6 @@ PLACES = (
     Place(STEPS, partial(_events, steps=True), _read_event, _redact_events, "request_id"),
     Place("entries in the history of changes", partial(_events, steps=False), _read_event, _redact_events),
     Place(_INCIDENTS.name, _INCIDENTS.rows, partial(_read, _INCIDENTS), _erase_incidents),
+    Place(_UPLOADS.name, _UPLOADS.rows, _read_upload, partial(_erase, _UPLOADS)),
     *(_place(store) for store in (*_WORKING, *STORES) if store.texts or store.sealed),
 )

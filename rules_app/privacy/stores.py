@@ -208,11 +208,11 @@ STORES = (
 # These need more care than a `Store` can say, and have code of their own in this package.
 HANDLED = {
     "audit_app": "Event RequestSummary Term Tally Incident",
-    "rules_app": "Request Conversation Ticket Lock Job Erasure HistoryGap",
+    "rules_app": "Request Conversation Ticket Lock Job Erasure HistoryGap Upload",
 }
 
 # Rulebooks are never changed by an erasure. It names the versions that hold a value.
-REPORTED = {"rules_app": "Entry Evaluation Upload"}
+REPORTED = {"rules_app": "Entry Evaluation"}
 
 # These hold nothing about a customer: settings, staff, counts, hashes and the ids of requests.
 IMPERSONAL = {

@@ -18,8 +18,8 @@ from audit_app.recording import masked_parts, theirs_in
 from rules_app import engine, language
 from rules_app.grid.lit import accepting
 from rules_app.jobs.queue import enqueue
-from rules_app.language.sensitive import may_hold_more
-from rules_app.models import Conversation, Request
+from rules_app.language.sensitive import unread_parts
+from rules_app.models import Conversation, Job, Request
 from rules_app.models.encryption import decrypt
 from rules_app.storage import rulebook_of
 
@@ -29,6 +29,7 @@ from .sensitive import mask_of
 
 # How many of a conversation's last requests pass their sensitive values on, and how many values at most.
 PASSING_ON, MOST_PASSED_ON = 3, 200
+SHORTEST_PHRASE = 7
 
 _public: WeakKeyDictionary[engine.Rulebook, frozenset[str]] = WeakKeyDictionary()
 # So many of a conversation's last requests are masked with the step that brings a value. A job does the rest.
@@ -44,17 +45,21 @@ def learnt_from(rulebook: engine.Rulebook, theirs: Mapping[str, Any]) -> list[st
     return matches + [value for value in found if value not in _public_values(rulebook)]
 
 
-def unread_message(rulebook: engine.Rulebook, case: Case, theirs: Mapping[str, Any]) -> str:
-    """The step's message, if it may hold a sensitive field's value that nobody has read out of it."""
-    message = theirs.get("message")
-    if not isinstance(message, str) or not any(
-        one.sensitive for one in rulebook.catalog.user_fields.values()
-    ):
-        return ""
-    quotes = theirs.get("quotes", {})
+def unread_in(rulebook: engine.Rulebook, case: Case, theirs: Mapping[str, Any]) -> list[str]:
+    """The step's message, if it may hold a sensitive field's value that nobody has read out of it.
+
+    Its doubtful phrases come with it, since a model's answer or a later reply may repeat them.
+    """
+    message, quotes = theirs.get("message"), theirs.get("quotes", {})
+    if not isinstance(message, str) or message == case.confirmation:
+        return []
+    if not any(spec.sensitive for spec in rulebook.catalog.user_fields.values()):
+        return []
+    given = [*quotes, *(name for name, value in case.entities.items() if Mask(values=[value]).is_in(message))]
     read = Mask(values=[case.entities, quotes, case.sensitive_values]).values
-    given = [*case.entities, *quotes]
-    return message if may_hold_more(rulebook, message, case.intent, given, map(spell, read)) else ""
+    parts = unread_parts(rulebook, message, case.intent, given, map(spell, read))
+    phrases = [part for part in parts if " " in part and len(part) >= SHORTEST_PHRASE]
+    return [message, *phrases] if parts else []
 
 
 def _public_values(rulebook: engine.Rulebook) -> frozenset[str]:
@@ -144,6 +149,8 @@ def _mask(source: Request, holders: set[UUID], values: Collection[Any]) -> bool:
     ):
         if step.kind == Event.Kind.DECISION:
             add_to_original(step, redact(step))
+    if requests and not Job.objects.filter(kind="empty-log").exists():
+        enqueue("empty-log", "", delay=60)
     return len(requests) == len(holders)
 
 

@@ -24,7 +24,7 @@ from rules_app.storage import rulebook_of
 from rules_app.webhooks.sending import notify
 
 from .case import Case
-from .learning import learnt_from, mask_earlier_steps, passed_on_to, unread_message
+from .learning import learnt_from, mask_earlier_steps, passed_on_to, unread_in
 from .referrals import follow, refer
 from .run_state import tell_run
 from .sensitive import mask_for, mask_of
@@ -182,8 +182,7 @@ class Held:
         case.also_mask(
             Mask(case.sensitive_names, learnt_from(rulebook, theirs)).including(list(theirs.values()))
         )
-        if unread := unread_message(rulebook, case, theirs):
-            case.also_mask(Mask(values=[unread]))
+        case.also_mask(Mask(values=unread_in(rulebook, case, theirs)))
         # A message that is masked whole is still found by the values that were recognised in it.
         if (message := theirs.get("message")) and message in case.sensitive_values:
             return {**theirs, "in_message": learnt_from(rulebook, {"message": message})}

@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import pytest
 
+from audit_app.incidents.services import add_note, open_incident
 from audit_app.index.indexer import index_some
 from audit_app.index.terms import search
 from audit_app.masking import token
@@ -15,6 +16,7 @@ from rules_app.releases.pausing import pause
 from rules_app.replay.recorded import decisions_of
 from rules_app.runtime import learning
 from tests.agents import Gate, database_dump, events, last_change, publish, refund_desk, run_jobs
+from tests.language.model_server import understood
 from tests.privacy.examples import running
 from tests.privacy.traces import erase, everything, verifies
 from tests.sealing.trails import findings
@@ -159,6 +161,7 @@ def test_a_note_that_equals_an_amount_or_an_id_hides_neither(gate, shop, note, c
     assert (data["state"]["order"]["total"], data["facts"]["status"]) == (total, "paid")
     assert "[masked" not in data["now"]
     assert RequestSummary.objects.get(pk=held["request_id"]).named_amounts == [("total", Decimal(total))]
+    assert gate.get(held)["decision"]["params"]["total"] == total
 
 
 def test_a_number_that_is_made_from_a_sensitive_one_is_not_spared(desk):
@@ -167,3 +170,29 @@ def test_a_number_that_is_made_from_a_sensitive_one_is_not_spared(desk):
     document["fields"]["total"]["expr"] = "salary"
     held = Gate(publish(document)).decide("refund", {"order_id": "A1001", "salary": 431})
     assert events(held["request_id"])[0].data["params"]["total"] == token(431)
+
+
+def test_what_a_model_repeats_of_a_message_that_is_masked_whole_is_masked_too(db, model):
+    with running(ORDER_ASSISTANT) as (_, gate):
+        model.script(understood("address_change", order_id="SO1002", suggestion="They live at Rose Cottage."))
+        gate.say("send SO1002 to Rose Cottage", customer="lin")
+    assert "They live at" in database_dump()
+    assert "Cottage" not in database_dump()
+
+
+def test_a_correction_in_answer_to_a_confirmation_is_masked_and_a_yes_is_not(db):
+    with running(ORDER_ASSISTANT) as (_, gate):
+        held = gate.decide(
+            "address_change", {"order_id": "SO1002", "new_address": "1 Elm Row"}, customer="lin"
+        )
+        for message in ("make that Rose Cottage", "yes, go ahead"):
+            gate.ok(f"requests/{held['request_id']}/confirm", {"message": message})
+    assert "Cottage" not in database_dump()
+    assert "yes, go ahead" in database_dump()
+
+
+def test_an_incident_keeps_no_personal_value(desk):
+    incident = open_incident(actor="ann", agent="desk", title="Refund to jo@example.com")
+    add_note(actor="ann", incident=incident, text="Rang 415-555-0132 about A1001")
+    assert incident.title == f"Refund to {token('jo@example.com')}"
+    assert incident.notes.get().text == f"Rang {token('4155550132')} about A1001"

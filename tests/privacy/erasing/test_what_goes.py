@@ -1,4 +1,7 @@
+from io import BytesIO
+
 import pytest
+from openpyxl import Workbook
 
 from audit_app.incidents.services import add_note, add_requests, open_incident, set_closed
 from audit_app.index.terms import search
@@ -6,7 +9,7 @@ from audit_app.masking import token
 from audit_app.models import RequestSummary
 from audit_app.sealing.batches import seal_events
 from rules_app.evaluations.measuring import start_evaluation
-from rules_app.models import Conversation
+from rules_app.models import Conversation, Upload
 from rules_app.privacy import erasing, scanning
 from rules_app.privacy.telling import cautions_of
 from rules_app.releases.review import comment
@@ -111,3 +114,13 @@ def test_her_run_goes_and_a_retry_does_not_start_it_again(desk, gate, stepped):
     assert erase(desk, NORA).status == "done"
     assert [value for value in (NORA, "zanzibar") if value in everything()] == []
     assert gate.send("runs", body, once="start").status_code == 409
+
+
+def test_an_uploaded_file_that_names_her_goes(desk, author):
+    workbook = Workbook()
+    workbook.active["A1"] = f"as for {NORA}"
+    workbook.save(file := BytesIO())
+    for name, content in {"a.xlsx": file.getvalue(), "b.yaml": NORA.encode(), "c.yaml": b"rules: []"}.items():
+        Upload.objects.create(agent=desk, user=author, name=name, content=content)
+    erase(desk, NORA)
+    assert [upload.name for upload in Upload.objects.all()] == ["c.yaml"]
