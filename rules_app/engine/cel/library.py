@@ -63,13 +63,17 @@ def check(source: str, reads: Collection[str]) -> None:
 
 
 def _only_mixes_numbers(message: str) -> bool:
+    """`*error*` is the type of a part that has a message of its own."""
     found = _NO_OVERLOAD.search(message)
     if not found:
-        return False
-    function, types = found[1], set(re.findall(r"[\w.]+", found[2]))
-    if function == "_%_" or function.startswith("math."):
-        return types <= _NUMBER_TYPES | {"dyn"}
-    return len(types & _NUMBER_TYPES) > 1
+        return "*error*" in message
+    function, types = found[1], re.findall(r"\w[\w.]*", found[2])
+    if function == "_%_" or (function.startswith("math.") and len(types) == 1):
+        return set(types) <= _NUMBER_TYPES | {"dyn", "error"}
+    if function in ("_[_]", "_[?_]") and types[-1] == "double":
+        return "list" in types or "map" in types
+    is_operator = function[0] in "_@" or function in ("or", "orValue", "math.@min", "math.@max")
+    return is_operator and len(_NUMBER_TYPES.intersection(types)) > 1
 
 
 def call(function: str, *operands: Any) -> Any:

@@ -64,6 +64,9 @@ def test_a_refund_of_exactly_500_needs_approval_and_is_sent_as_500():
         ("int(1.15 * 100)", "115"),
         ("double(order.text) - 0.1", "0.2"),
         ("price > 1 ? 1 : 2.5", "1"),
+        ("(3 * 0.5) % 1.0", "0.5"),
+        ("(price > 1 ? {'a': 1} : {'a': 2.5}).a", "1"),
+        ("[5, 6][math.floor(1.5)] + optional.of(1).orValue(2.5)", "7"),
         ("[1, 0.5].sort()[0]", "0.5"),
         ("order.prices[order.n]", "0.2"),
         ("9223372036854775807 + 1", "9223372036854775808"),
@@ -130,6 +133,12 @@ def test_random_arithmetic_agrees_with_fractions():
     for _ in range(60):
         source, value = term(3)
         assert value_of(f"{source} * {value.denominator} == {value.numerator}", "boolean"), source
+
+
+@pytest.mark.parametrize("expr", ["math.round(2.5, 1)", "int(1, 2.5)", "round(1.5 * 2)", "1.5 + 'a'"])
+def test_mixing_numbers_does_not_excuse_a_wrong_call(expr):
+    with pytest.raises(engine.InvalidRulebook, match=r"overload|no such function"):
+        value_of(expr)
 
 
 def doubling(start, step, end):
