@@ -1,5 +1,10 @@
 """The real commands, with secret keys that are not the database's."""
 
+import lzma
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 
 from tests.processes import Redis, free_port, wait_for
@@ -26,6 +31,16 @@ def test_other_keys_are_refused_before_anything_is_written(install):
         assert (refused.returncode, cause in refused.stderr) == (2, True), keys
     assert install.count("Connection") == 2
     install.output("audit", "verify", INTERLOCK_SECRET_KEY=f"{NEW} {OLD}")
+
+
+def test_an_older_database_is_not_migrated_under_another_key(empty_install):
+    empty_install.environment.pop("DATABASE_URL", None)
+    empty_install.home.mkdir()
+    stored = lzma.decompress((Path(__file__).parents[1] / "released/0.1.0/interlock.sqlite3.xz").read_bytes())
+    (database := empty_install.home / "interlock.sqlite3").write_bytes(stored)
+    assert "another secret key" in add(empty_install, "a", OTHER).stderr
+    with closing(sqlite3.connect(database)) as opened:
+        assert opened.execute("SELECT count(*) FROM rules_app_lock").fetchone() == (1,)
 
 
 def test_neither_a_server_nor_a_backup_starts_under_another_key(install, tmp_path):
