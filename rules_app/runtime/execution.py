@@ -7,7 +7,7 @@ from uuid import UUID
 from audit_app.models import Event
 
 from .answers import Answer, answer
-from .pauses import is_paused
+from .pauses import is_paused, version_in_force
 from .reports import conclude
 from .sending import Sent, describe, send
 from .states import Held, Status, holding
@@ -67,7 +67,13 @@ def try_again(request_id: str) -> float | None:
     with holding(UUID(request_id)) as held:
         if held.status != Status.UNKNOWN or held.case.retry_in is None:
             return None
-        if is_paused(held.request.agent, held.action):
+        request, case = held.request, held.case
+        if version_in_force(request.agent, case.conversation["id"]).number < request.version.number:
+            # Its version was rolled back, so it is left for a person to settle.
+            case.idempotent, case.steps = False, [step | {"idempotent": False} for step in case.steps]
+            held.enter(Status.UNKNOWN, case.reply)
+            return None
+        if is_paused(request.agent, held.action):
             return PAUSED_SECONDS
         held.move(Status.GRANTED)
         begin_attempt(held)

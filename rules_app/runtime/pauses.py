@@ -6,7 +6,7 @@ from django.db import connection
 
 from audit_app import sql
 from rules_app import engine
-from rules_app.models import Agent, Pause
+from rules_app.models import Agent, Pause, Version
 
 from .live import Ruling
 from .routing import version_for
@@ -48,10 +48,13 @@ def while_nothing_has_changed(agent: Agent) -> AbstractContextManager[None]:
 
 def is_outdated(agent: Agent, conversation_id: str, ruling: Ruling) -> bool:
     """Whether another version has taken the conversation over since its action was decided."""
-    if ruling.action is None:
-        return False
+    return ruling.action is not None and version_in_force(agent, conversation_id).pk != ruling.version.pk
+
+
+def version_in_force(agent: Agent, conversation_id: str) -> Version:
+    """It stays so until the transaction ends."""
     lock_pauses(agent)
-    return version_for(sql.select(Agent, "live", id=agent.pk)[0], conversation_id).pk != ruling.version.pk
+    return version_for(sql.select(Agent, "live", id=agent.pk)[0], conversation_id)
 
 
 def is_paused(agent: Agent, action: engine.Action) -> bool:

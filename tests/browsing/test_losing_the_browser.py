@@ -85,4 +85,4 @@ def test_a_page_that_hangs_costs_its_browser_and_not_the_run(site, step, setting
     thread.join(45)
     assert not thread.is_alive()
     settings.INTERLOCK_ACTION_SECONDS = 60
-    assert step("open", url=f"{site.url}/other")["status"] == "succeeded"
+    assert step("open", url=f"{site.url}/search")["status"] == "succeeded"

@@ -10,7 +10,8 @@ from rules_app.models import Agent, Lock
 from rules_app.releases.canaries import adjust_canary, roll_back_canary, start_canary
 from rules_app.releases.publishing import load_rulebook, restore_version
 from rules_app.runtime import holds
-from tests.agents import at_once, events, publish, refund_desk
+from tests.agents import at_once, events, publish, refund_desk, run_jobs
+from tests.scripted_shop import Writes
 
 LIMITS = {"share": 100, "most_failures": 50, "most_fallbacks": 50, "least_requests": 100}
 
@@ -82,6 +83,20 @@ def test_a_new_version_that_agrees_runs_it(gate, shop, during_lookups):
     during_lookups(lambda: publish(refund_desk() | {"name": "Renamed"}))
     assert (gate.confirm(held)["status"], len(shop.effects)) == ("succeeded", 1)
     assert [event.data["version"] for event in events(held["request_id"]) if event.kind == "release"] == [2]
+
+
+@pytest.mark.parametrize(("rolls_back", "status", "sent"), [(True, "unknown", 1), (False, "succeeded", 2)])
+def test_an_idempotent_action_is_not_sent_again_after_a_rollback(gate, desk, shop, rolls_back, status, sent):
+    document = refund_desk()
+    document["actions"]["ACT_REFUND"]["idempotent"] = True
+    publish(document)
+    writes, answer = Writes(shop, 500), gate.confirm(gate.refund(execute=True))
+    if rolls_back:
+        restore_version(version=desk.live, actor="operator", replacing="2")
+    else:
+        publish(document)
+    run_jobs()
+    assert (gate.get(answer)["status"], len(writes.seen)) == (status, sent)
 
 
 def test_nothing_runs_while_the_version_keeps_changing(gate, shop, during_lookups):
