@@ -46,6 +46,8 @@ def redact_events(
     since to vouch for it would cover that up.
     """
     assert len(event_ids) <= MAX_EVENTS
+    if not event_ids:
+        return []
     events, checker = list(_locked(event_ids)), Checker()
     stored = read_events(Event.objects.filter(pk__in=event_ids))
     sound = {one.entry.id for one in stored if not checker.alone(one)}

@@ -5,6 +5,7 @@ first and installs them again afterwards.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 from django.db import connection
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
@@ -95,6 +96,14 @@ def install_guards(*guards: Guard | AfterInsert) -> RunPython:
             guard.remove(editor)
 
     return RunPython(install, remove)
+
+
+def replace_guard(old: Guard, new: Guard) -> RunPython:
+    def swap(going: Guard, coming: Guard, apps: object, editor: BaseDatabaseSchemaEditor) -> None:
+        going.remove(editor)
+        coming.install(editor)
+
+    return RunPython(partial(swap, old, new), partial(swap, new, old))
 
 
 def lifting_and_restoring(prefix: str = "") -> tuple[list[str], list[str]]:

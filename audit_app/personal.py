@@ -93,8 +93,10 @@ _SAID_OF_A_PASSWORD = re.compile(
 )
 _END_OF_CLAUSE = re.compile(r"""$|[^\w ]| +(?:and|but|so|please|thanks)\b""")
 _PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})(?:[ _](?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})){0,9}")
-_MAY_HOLD_A_SECRET = re.compile(
-    r"pass|pwd|pin|cv[vc]|otp|ssn|secur|secret|key|token|cred|cookie|author|bearer|basic|码|://|[\w-]{16}|eyj"
+# Most text has no sign of any of these, and is passed over after this one search.
+_SIGNS = re.compile(
+    r"[@%&\\]|\d(?:[ .()-]{0,3}\d){6}|pass|pwd|pin|cv[vc]|otp|ssn|sec[ur]|key|token|cred|cookie|author|bearer"
+    r"|basic|://|eyj|a[ks]ia|aiza|[sr]k[-_]|gh._|github_|glpat|xox|ilk_|whsec|shpat|hf_"
 )
 
 
@@ -152,6 +154,8 @@ def _gather(data: object, named: _Named, found: list[str], references: set[str])
         for key, item in data.items():
             if not key.isidentifier() and not key.isdigit():
                 found += _in_text(key)
+            if item is None or item is True or item is False:
+                continue
             inner = _named(key)
             if key in ("value", "number") and named is not _Named.NOTHING:
                 inner = named
@@ -186,7 +190,7 @@ def _by_its_name(text: str, named: _Named) -> list[str]:
 
 
 def _in_text(text: str) -> list[str]:
-    if len(text) < 5:
+    if len(text) < 5 or (text.isascii() and not _SIGNS.search(text.lower())):
         return []
     text = _plain(without_escapes(text))
     found = [one.lower() for one in _EMAIL.findall(text)] if "@" in text else []
@@ -196,9 +200,7 @@ def _in_text(text: str) -> list[str]:
             text[max(number.start() - 40, 0) : number.start()],
             text[number.end() : number.end() + 20],
         )
-    if _MAY_HOLD_A_SECRET.search(text.lower()):
-        found += _secrets_in(text)
-    return found
+    return [*found, *_secrets_in(text)]
 
 
 def _in_number(number: str, before: str, after: str) -> Iterator[str]:

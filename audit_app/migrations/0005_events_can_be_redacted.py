@@ -2,7 +2,7 @@ from importlib import import_module
 
 from django.db import migrations
 
-from audit_app.guards import Guard, install_guards
+from audit_app.guards import Guard, replace_guard
 
 released = import_module("audit_app.migrations.0002_the_record_is_append_only")
 EVENTS, LISTED = released.EVENTS, released.LISTED
@@ -31,10 +31,9 @@ ALLOWED = " AND ".join(
 
 # A later migration that rebuilds the table of events installs this in place of the first of `ON_EVENTS`.
 ON_UPDATE = Guard(EVENTS, "UPDATE", released.MESSAGE, f"NOT COALESCE(({ALLOWED}), FALSE)")
-BEFORE = install_guards(released.ON_EVENTS[0])
 
 
 class Migration(migrations.Migration):
     dependencies = [("audit_app", "0004_currencies")]
 
-    operations = [migrations.RunPython(BEFORE.reverse_code, BEFORE.code), install_guards(ON_UPDATE)]
+    operations = [replace_guard(released.ON_EVENTS[0], ON_UPDATE)]

@@ -2,7 +2,7 @@ from importlib import import_module
 
 from django.db import migrations
 
-from audit_app.guards import Guard, install_guards
+from audit_app.guards import Guard, replace_guard
 
 released = import_module("rules_app.migrations.0002_published_versions_are_immutable")
 VERSIONS, MESSAGE = released.VERSIONS, released.MESSAGE
@@ -18,10 +18,9 @@ CHANGES = f"OLD.status = 'published' OR {released.REPLACES_VERSION}"
 
 # A later migration that rebuilds the table of versions installs this in place of the released one.
 ON_UPDATE = Guard(VERSIONS, "UPDATE", MESSAGE, f"({CHANGES}) AND NOT ({LOSES_A_MENTION})")
-BEFORE = install_guards(Guard(VERSIONS, "UPDATE", MESSAGE, CHANGES))
 
 
 class Migration(migrations.Migration):
     dependencies = [("rules_app", "0008_looking_for_another_version")]
 
-    operations = [migrations.RunPython(BEFORE.reverse_code, BEFORE.code), install_guards(ON_UPDATE)]
+    operations = [replace_guard(Guard(VERSIONS, "UPDATE", MESSAGE, CHANGES), ON_UPDATE)]

@@ -76,7 +76,7 @@ def _redact_events(work: Work, events: Rows) -> None:
     traces, ids = work.plan.traces, list(events.values_list("pk", flat=True))
 
     def redact(event: Event) -> dict[str, Any]:
-        left = _blank_parts(traces, _open_to_erasure(event))
+        left: dict[str, Any] = _blank_parts(traces, _open_to_erasure(event))
         if event.kind == Event.Kind.CHANGE:
             left["changes"] = [Change(*change)._asdict() for change in left["changes"]]
         return event.data | left

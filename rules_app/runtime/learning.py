@@ -7,6 +7,7 @@ from uuid import UUID
 from weakref import WeakKeyDictionary
 
 from django.db import transaction
+from django.db.models import QuerySet
 from more_itertools import chunked
 
 from audit_app import sql
@@ -94,9 +95,14 @@ def given_earlier(catalog: engine.Catalog, conversation: Conversation, context: 
 
 def mask_earlier_steps(request: Request, values: Collection[Any]) -> None:
     """Call it in the transaction of the step that brought `values`, before that step is recorded."""
-    of_conversation = Request.objects.filter(conversation=request.conversation_id).order_by("-created_at")
-    latest = list(of_conversation.values_list("pk", flat=True)[:AT_ONCE])
-    holders = _holders(latest, values)
+    # Every step masks an email address by itself.
+    if not (values := [one for one in values if "@" not in str(one) or personal_values(one) != [one]]):
+        return
+    latest = dict(_beside(request).order_by("-created_at").values_list("pk", "expires_at")[:AT_ONCE])
+    # A request that is still open has steps to come, and the newest passes its values on to the next.
+    to_tell = {pk for pk, deadline in latest.items() if deadline}
+    to_tell |= set(list(latest)[:1]) if request.pk in latest else set()
+    holders = set(_holding(latest, values).values()) | (to_tell - {request.pk})
     if holders or len(latest) == AT_ONCE:
         sql.afterwards(partial(_mask_or_leave, request, holders, values, more=len(latest) == AT_ONCE))
 
@@ -107,16 +113,24 @@ def mask_whole_conversation(request_id: str) -> float | None:
     if request is None:
         return None
     values = Case.of(request).sensitive_values
-    ids = list(Request.objects.filter(conversation=request.conversation_id).values_list("pk", flat=True))
-    done = [_mask(request, _holders(some, values), values) for some in chunked(ids, AT_ONCE)]
+    requests = _beside(request)
+    ids = list(requests.values_list("pk", flat=True))
+    done = [_mask(request, set(_holding(some, values).values()), values) for some in chunked(ids, AT_ONCE)]
+    done.append(_mask(request, set(requests.exclude(expires_at=None).values_list("pk", flat=True)), values))
     return None if all(done) else 1
 
 
-def _holders(requests: Collection[UUID], values: Collection[Any]) -> set[UUID]:
-    """Those whose record may hold one of the values."""
-    mask, events = Mask(values=values), Event.objects.filter(request_id__in=requests).exclude(salt="")
-    contents = events.values_list("request_id", "content")
-    return {request for request, content in contents if request and mask.is_in(content)}
+def _beside(request: Request) -> QuerySet[Request]:
+    """Those of its conversation that are not another customer's."""
+    requests = Request.objects.filter(conversation=request.conversation_id)
+    return requests.filter(subject__in=["", request.subject]) if request.subject else requests
+
+
+def _holding(requests: Collection[UUID], values: Collection[Any]) -> dict[int, UUID]:
+    """The events of these requests that may hold one of the values, each with its request."""
+    mask, events = Mask(values=values), Event.objects.filter(request_id__in=list(requests)).exclude(salt="")
+    contents = events.values_list("pk", "request_id", "content")
+    return {pk: request for pk, request, content in contents if request and mask.is_in(content)}
 
 
 def _mask_or_leave(request: Request, holders: set[UUID], values: Collection[Any], *, more: bool) -> None:
@@ -140,16 +154,17 @@ def _mask(source: Request, holders: set[UUID], values: Collection[Any]) -> bool:
         assert step.request_id
         return _masked(step, requests[step.request_id], masks[step.request_id])
 
-    for step in redact_events(
-        event_ids=list(Event.objects.filter(request_id__in=requests).values_list("pk", flat=True)),
+    redacted = redact_events(
+        event_ids=list(_holding(requests, values)),
         redact=redact,
         actor="",
         summary=f"Masked what request {source.pk} showed to be sensitive",
         agent=source.agent.slug,
-    ):
+    )
+    for step in redacted:
         if step.kind == Event.Kind.DECISION:
             add_to_original(step, redact(step))
-    if requests and not Job.objects.filter(kind="empty-log").exists():
+    if redacted and not Job.objects.filter(kind="empty-log").exists():
         enqueue("empty-log", "", delay=60)
     return len(requests) == len(holders)
 

@@ -29,7 +29,7 @@ def add_to_original(decision: Event, masked: dict[str, Any]) -> None:
     """`decision` is about to be `masked` further. What was kept of it before is the less masked."""
     before = decision.data
     hidden = {key: before[key] for key in REPLAYED if key in before and before[key] != masked[key]}
-    if hidden and "facts" in before:
+    if hidden and decision.request_id and "facts" in before:
         kept = {
             "sealed": encrypt(hidden | originals_of([decision]).get(decision.request_id, {})),
             "at": decision.at,
@@ -37,7 +37,7 @@ def add_to_original(decision: Event, masked: dict[str, Any]) -> None:
         Original.objects.update_or_create(request_id=decision.request_id, defaults=kept)
 
 
-def originals_of(events: Collection[Event]) -> dict[UUID | None, dict[str, Any]]:
+def originals_of(events: Collection[Event]) -> dict[UUID, dict[str, Any]]:
     kept = Original.objects.filter(pk__in=[event.request_id for event in events if is_masked(event)])
     try:
         return {one.pk: decrypt(one.sealed) for one in kept}

@@ -24,7 +24,7 @@ def mask_for(catalog: engine.Catalog, *sources: Mapping[str, Any]) -> Mask:
     keys = [
         key for spec in fields.values() for lookup in catalog.lookups for key in _keys_read(spec.expr, lookup)
     ]
-    values = [source[name] for source in sources for name in fields if name in source]
+    values = [source[name] for source in sources for name in fields if source.get(name) is not None]
     others = catalog.fields.keys() - fields.keys()
     values += personal_values([{name: one[name] for name in one if name in others} for one in sources])
     return Mask([*fields, *keys], engine.scrub(values), list(_spared(catalog, *sources)) if values else ())

@@ -15,7 +15,7 @@ from rules_app.examples import ORDER_ASSISTANT, RETAIL
 from rules_app.releases.pausing import pause
 from rules_app.replay.recorded import decisions_of
 from rules_app.runtime import learning
-from tests.agents import Gate, database_dump, events, last_change, publish, refund_desk, run_jobs
+from tests.agents import Gate, at_once, database_dump, events, last_change, publish, refund_desk, run_jobs
 from tests.language.model_server import understood
 from tests.privacy.examples import running
 from tests.privacy.traces import erase, everything, verifies
@@ -196,3 +196,24 @@ def test_an_incident_keeps_no_personal_value(desk):
     add_note(actor="ann", incident=incident, text="Rang 415-555-0132 about A1001")
     assert incident.title == f"Refund to {token('jo@example.com')}"
     assert incident.notes.get().text == f"Rang {token('4155550132')} about A1001"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_calls_that_each_mask_the_others_events_all_finish(gate):
+    names = [f"Zanzibar House {letter}" for letter in "ABCD"]
+    holds = [gate.decide("track", {"order_id": "A1001"}) for _ in names]
+    gate.say(f"hello from {', '.join(names)}")
+    at_once(4, lambda n: gate.report(holds[n], result={"note": names[n], "neighbours": names}))
+    run_jobs()
+    assert "Zanzibar" not in database_dump()
+    assert verifies()
+
+
+def test_what_one_request_shows_is_masked_in_the_later_steps_of_any_other(gate):
+    first, second = (gate.decide("track", {"order_id": "A1001"}) for _ in range(2))
+    for _ in range(4):
+        gate.decide("chitchat")
+    gate.report(first, result={"note": "Zanzibar House"})
+    gate.report(second, result={"near": "Zanzibar House"})
+    gate.say("hello from Zanzibar House")
+    assert "Zanzibar" not in database_dump()
