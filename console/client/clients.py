@@ -79,11 +79,20 @@ class Routes:
         message: str | None = None,
         *,
         answer: Literal["yes", "no"] | None = None,
+        messages: Iterable[object] | None = None,
         conversation_id: str | None = None,
         idempotency_key: str | None = None,
     ) -> Answer:
-        """Give the customer's own `message` to be judged, or their `answer` on your word."""
-        body = {"message": message, "answer": answer, "conversation_id": conversation_id}
+        """Give the customer's own `message` to be judged, or their `answer` on your word.
+
+        Where a model put the question, give the conversation's `messages`: the question is then judged too.
+        """
+        body = {
+            "message": message,
+            "answer": answer,
+            "messages": None if messages is None else Transcript.of(messages).evidence(),
+            "conversation_id": conversation_id,
+        }
         return await self._wire.post(f"{_route(request_id)}/confirm", body, idempotency_key)
 
     async def _claim(self, request_id: str | UUID, *, idempotency_key: str | None = None) -> Answer:

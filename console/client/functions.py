@@ -9,6 +9,7 @@ from typing import Any
 
 from .answers import Data, Decision
 from .errors import NotDone
+from .results import OUR_CALL
 from .values import with_floats
 
 Functions = Mapping[str, Any] | Iterable[Any]
@@ -39,7 +40,11 @@ def prepare(functions: Data, decision: Decision, *, awaited: bool) -> Work:
     if (function := functions.get(name)) is None:
         raise NotDone(f"The guard was given no function named `{name}`.")
     if _is_tool(function):
-        return partial(function.ainvoke if awaited else function.invoke, with_floats(decision.params))
+        given = with_floats(decision.params)
+        # A tool that handles its own errors returns them as plain text, unless it is given a whole tool call.
+        if getattr(function, "handle_tool_error", None) or getattr(function, "handle_validation_error", None):
+            given = {"type": "tool_call", "id": OUR_CALL, "name": name, "args": given}
+        return partial(function.ainvoke if awaited else function.invoke, given)
     try:
         signature = inspect.signature(function)
     except ValueError:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 from uuid import UUID, uuid4
 
@@ -12,6 +13,7 @@ from .clients import AsyncClient, Client, Routes, Values
 from .errors import ApiError, InterlockError, NotDone
 from .functions import Functions, Work, by_name, call_async, call_blocking, is_async, prepare
 from .notes import note, note_on, write_note
+from .results import outline_of, plain_result, says_it_failed
 from .shapes import ToolCall, read_call
 from .transcripts import WAITING, Open, Transcript
 from .values import as_json, dumps
@@ -20,7 +22,7 @@ logger = logging.getLogger("console.client")
 
 NEVER_RAN = ("declined", "rejected", "expired", "stale")
 DONE_BEFORE = "This is the result of the earlier call. Nothing was run again."
-UNSENDABLE = "[The result could not be sent: it was too large, or the API could not read it.]"
+MAX_DETAIL = 2000
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Guarding:
     async def _take(self, call: ToolCall, transcript: Transcript, about: Data) -> Data:
         try:
             earlier = transcript.open_request(call)
-            answer = await self._go_on(earlier, about["conversation_id"]) if earlier else None
+            answer = await self._go_on(earlier, transcript, about["conversation_id"]) if earlier else None
             return await self._see_through(answer or await self._propose(call, transcript, about))
         except InterlockError as error:
             logger.error("A call of %r was not run: %s", call.name, error)
@@ -80,25 +82,29 @@ class Guarding:
         So only our own retries get a replay. Any other run of the call is pointed to the first one's request.
         """
         key = transcript.fingerprint(call, about["conversation_id"], about["run_id"])
+        decide = partial(self._client._decide, messages=transcript.messages, resume=True, **about)
         try:
-            return await self._client._decide(
-                tool_call=replace(call, id=str(uuid4())),
-                messages=transcript.messages,
-                resume=True,
-                idempotency_key=key,
-                **about,
-            )
+            return await decide(tool_call=replace(call, id=str(uuid4())), idempotency_key=key)
         except ApiError as error:
             if error.code != "key_reused" or not error.request_id:
                 raise
-            return await self._client._claim(error.request_id)
-
-    async def _go_on(self, earlier: Open, conversation_id: str) -> Answer | None:
-        """None if that request is gone, or ended unanswered, so that the call is a new one."""
-        client, said = self._client, earlier.answer
+            first = error.request_id
         try:
-            if said is not None:
-                return await client._confirm(earlier.request_id, said, conversation_id=conversation_id)
+            return await self._client._claim(first)
+        except ApiError as error:
+            if error.code != "not_found":
+                raise
+        # The first run has had no answer yet. The gate itself keeps an effect from running twice.
+        return await decide(tool_call=call)
+
+    async def _go_on(self, earlier: Open, transcript: Transcript, conversation_id: str) -> Answer | None:
+        """None if that request is gone, or ended unanswered, so that the call is a new one."""
+        client = self._client
+        try:
+            if earlier.is_answered:
+                return await client._confirm(
+                    earlier.request_id, messages=transcript.messages, conversation_id=conversation_id
+                )
             answer = await client._claim(earlier.request_id)
         except ApiError as error:
             if error.code in ("not_found", "other_conversation"):
@@ -110,15 +116,20 @@ class Guarding:
 
     async def _see_through(self, answer: Answer) -> Data:
         """Once a function has run, nothing is raised and its result is always told."""
-        if answer.status == "ready":
+        # A `detail` says that the customer may have called it off, and is to be asked first.
+        if answer.status == "ready" and not answer.detail:
             answer = await self._claim_if_possible(answer)
         results = [run["result"] for run in answer.executions if run["status"] == "succeeded"]
         detail = DONE_BEFORE if answer.status == "succeeded" else ""
         while answer.status == "granted":
             outcome = await self._execute(answer.decision)
-            results += [outcome.result] if outcome.status == "succeeded" else []
-            detail = outcome.error
-            answer = await self._report(answer, outcome)
+            step, answer = answer.decision.step, await self._report(answer, outcome)
+            # The gate reads the result, and may find an error in it.
+            if (answer.steps[step - 1]["status"] if step else answer.status) == "succeeded":
+                results, detail = [*results, outcome.result], ""
+            else:
+                returned = dumps(outcome.result, ensure_ascii=False)[:MAX_DETAIL]
+                detail = outcome.error or f"The function returned no success: {returned}"
             if answer.status == "ready":
                 answer = await self._claim_if_possible(answer)
         return note_on(answer, results, detail)
@@ -133,7 +144,7 @@ class Guarding:
     async def _execute(self, decision: Decision) -> Outcome:
         try:
             work = prepare(self._functions, decision, awaited=self._call is call_async)
-            return Outcome("succeeded", as_json(await self._call(work)))
+            return Outcome("succeeded", plain_result(as_json(await self._call(work))))
         except NotDone as error:
             logger.warning("%s did nothing: %s", decision.tool or decision.action, error)
             return Outcome("failed", error=str(error))
@@ -144,7 +155,7 @@ class Guarding:
 
     async def _report(self, grant: Answer, outcome: Outcome) -> Answer:
         result = outcome.result if outcome.status == "succeeded" else {"error": outcome.error}
-        for sent in (result, UNSENDABLE):
+        for sent in (result, outline_of(result)):
             try:
                 return await self._client._report(
                     grant.request_id, outcome.status, sent, step=grant.decision.step
@@ -185,6 +196,8 @@ class AsyncGuard(Guarding):
 
 def _unreported(grant: Answer, outcome: Outcome) -> Answer:
     """What the console would have said. A sequence cannot go on without it, and so stops short."""
+    if says_it_failed(outcome.result):
+        outcome = replace(outcome, status="unknown")
     steps = [one | {"status": outcome.status} if one["status"] == "running" else one for one in grant.steps]
     short = outcome.status == "succeeded" and any(one["status"] == "not_run" for one in steps)
     status = "failed" if short else outcome.status

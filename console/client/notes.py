@@ -12,7 +12,8 @@ _AGAIN = "call this tool again with the same arguments"
 _NOT_DONE = "Not done. Tell the customer `reply`."
 _NEXT = {
     "awaiting_confirmation": (
-        f"Not done yet. Ask the customer `reply`, word for word. When they answer, yes or no, {_AGAIN}."
+        "Not done yet. Ask the customer `reply`, word for word, and no other question. "
+        f"When they answer, yes or no, {_AGAIN}."
     ),
     "awaiting_approval": (
         f"Not done yet: staff must approve it. Tell the customer `reply`. When they write again, {_AGAIN}."

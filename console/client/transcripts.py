@@ -13,23 +13,30 @@ from .values import dumps
 # The API takes bodies of 1,000,000 bytes, and a customer's message of 20,000 characters.
 EVIDENCE_BYTES = {"user": 300_000, "tool": 500_000, "assistant": 100_000}
 MAX_MESSAGE_LENGTH = 20_000
-WAITING = ("awaiting_confirmation", "awaiting_approval", "ready", "running")
+_UNDER_WAY = ("awaiting_approval", "ready", "running")
+WAITING = ("awaiting_confirmation", *_UNDER_WAY)
 
 
 @dataclass(frozen=True)
 class Open:
-    """An earlier call's request. `said` are the customer's turns since the model last heard of it."""
+    """An earlier call's request. `said` are the customer's turns since the model last heard of it.
+
+    `in_doubt`: the model was told to ask whether the customer has called it off.
+    """
 
     request_id: str
     status: str
     said: list[str]
+    in_doubt: bool = False
 
     @property
-    def answer(self) -> str | None:
+    def is_answered(self) -> bool:
         """Only their very next turn can confirm. Once they have, their latest can still call it off."""
-        if not self.said or (self.status == "awaiting_confirmation" and len(self.said) > 1):
-            return None
-        return self.said[-1] if 0 < len(self.said[-1].strip()) <= MAX_MESSAGE_LENGTH else None
+        if not self.said:
+            return self.in_doubt
+        if self.status == "awaiting_confirmation" and len(self.said) > 1:
+            return False
+        return 0 < len(self.said[-1].strip()) <= MAX_MESSAGE_LENGTH
 
 
 @dataclass(frozen=True)
@@ -68,19 +75,25 @@ class Transcript:
         return kept[::-1]
 
     def open_request(self, call: ToolCall) -> Open | None:
-        """An unknown outcome stays open until the customer speaks, so that the model cannot retry blindly."""
-        meaning, calls, latest = call.meaning, dict[str, ToolCall](), None
+        """An unknown outcome stays open until the customer speaks, so that the model cannot retry blindly.
+
+        So does a request that waited for staff or for its turn, and has just ended.
+        """
+        meaning, calls, latest, waited = call.meaning, dict[str, ToolCall](), None, set[str]()
         for place, message in enumerate(self.messages):
             calls |= {one.id: one for one in message.calls}
             made = calls.get(message.answers) if message.role == "tool" else None
             if made and made.name == call.name and made.meaning == meaning:
                 told = read_note(message.text)
                 latest = (place, told) if told and told["interlock"] else latest
+                waited |= {told["interlock"]} if told and told["status"] in _UNDER_WAY else set()
         if latest is None:
             return None
         place, told = latest
-        found = Open(told["interlock"], told["status"], _turns(self.messages[place + 1 :]))
-        return found if found.status in WAITING or (found.status == "unknown" and not found.said) else None
+        in_doubt = told["status"] in ("awaiting_approval", "ready") and "detail" in told
+        found = Open(told["interlock"], told["status"], _turns(self.messages[place + 1 :]), in_doubt)
+        has_just_ended = not found.said and (found.status == "unknown" or found.request_id in waited)
+        return found if found.status in WAITING or has_just_ended else None
 
 
 def _shown(message: Message) -> str:

@@ -155,11 +155,17 @@ class ConfirmationSerializer(Strict):
     answer = serializers.ChoiceField(
         ["yes", "no"], required=False, help_text="Or their answer, on the caller's word."
     )
+    messages = MessageSerializer(
+        many=True,
+        max_length=MAX_MESSAGES,  # type: ignore[call-arg]
+        required=False,
+        help_text="Or the conversation so far, so that the question that was put is judged too.",
+    )
     conversation_id = conversation_id_field(required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if ("message" in attrs) == ("answer" in attrs):
-            raise serializers.ValidationError("Give either `message` or `answer`.")
+        if len(attrs.keys() & {"message", "answer", "messages"}) != 1:
+            raise serializers.ValidationError("Give either `message` or `answer`, or else `messages`.")
         return attrs
 
 
@@ -203,7 +209,10 @@ class AnswerSerializer(serializers.Serializer[Any]):
     steps = serializers.ListField(
         child=Values(), required=False, help_text="A sequence's, each with its status."
     )
-    detail = serializers.CharField(required=False, help_text="Why a call was refused, or its values dropped.")
+    detail = serializers.CharField(
+        required=False,
+        help_text="Why a call was refused, its values were dropped, or an answer did not count.",
+    )
 
 
 class UpdatesSerializer(serializers.Serializer[Any]):

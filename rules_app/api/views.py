@@ -13,7 +13,9 @@ from rest_framework.views import APIView
 
 from audit_app import sql
 from rules_app.approvals.shown import masked_verdicts
+from rules_app.conversations import consent
 from rules_app.conversations.results import fetch_results
+from rules_app.conversations.resuming import resume_call
 from rules_app.conversations.standalone import BadField, submit_request
 from rules_app.conversations.turns import finish_turn, take_turn
 from rules_app.models import ApiKey, Request, Run
@@ -33,7 +35,6 @@ from rules_app.runtime.proposals import (
     with_evidence,
 )
 from rules_app.runtime.reports import report_execution
-from rules_app.runtime.resuming import resume_call
 from rules_app.runtime.routing import version_for
 from rules_app.runtime.states import expire
 from rules_app.storage import rulebook_of
@@ -163,10 +164,15 @@ class Decisions(GateView):
         }
         run = self.find_run(body["run_id"]) if body.get("run_id") else None
 
-        def decide(plain: Call) -> Answer:
-            call, messages = replace(plain, **how), body.get("messages") or []
-            if body["resume"] and (resumed := resume_call(replace(call, run=run), proposal, messages)):
-                return resumed
+        def decide_or_resume(plain: Call) -> Answer:
+            call = replace(plain, **how, run=run)
+            return (
+                resume_call(call, proposal, body.get("messages") or [], decide)
+                if body["resume"]
+                else decide(call)
+            )
+
+        def decide(call: Call) -> Answer:
             if run:
                 decided = take_outside_step(run, call, proposal, body.get("usage"))
             else:
@@ -174,7 +180,7 @@ class Decisions(GateView):
             why = why_asked(proposal, catalog, decided["decision"]["missing"])
             return decided | {"detail": why} if why else decided
 
-        return self.request_once(body, decide)
+        return self.request_once(body, decide_or_resume)
 
 
 class Requests(GateView):
@@ -210,15 +216,19 @@ class Confirm(GateView):
     @_post("confirm", shapes.ConfirmationSerializer)
     def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
         found, body = self.find(request_id), self.body(shapes.ConfirmationSerializer)
-        reply = holds.judged(found, body["message"]) if "message" in body else holds.Reply(body["answer"])
-        return self.respond_once(
-            lambda _: holds.confirm(
-                request_id=request_id,
-                caller=str(self.key),
-                reply=reply,
-                conversation_id=body.get("conversation_id"),
+        caller, conversation_id = str(self.key), body.get("conversation_id")
+
+        def confirm(_: UUID) -> Answer:
+            if "messages" in body:
+                hearing = consent.hear(found, consent.Exchange.last_of(body["messages"]))
+                return consent.settle(found, hearing, caller, conversation_id)
+            message = body.get("message")
+            reply = holds.Reply(consent.judged(found, message) if message else body["answer"], message)
+            return holds.confirm(
+                request_id=request_id, caller=caller, reply=reply, conversation_id=conversation_id
             )
-        )
+
+        return self.respond_once(confirm)
 
 
 class Claim(GateView):

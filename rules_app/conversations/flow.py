@@ -3,7 +3,7 @@
 A `Desk` does the deciding and acting, for real or in pretence, so a simulation takes this same path.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 from zoneinfo import ZoneInfo
 
@@ -13,39 +13,48 @@ from rules_app import engine, language
 from rules_app.runtime.answers import Answer
 from rules_app.runtime.states import REPLIES, Status
 
+from .consent import WITHDRAWAL, withdrawal_question
 from .memory import Memory
-from .stock import UNSURE, in_their_language
+from .stock import KEPT, UNSURE, in_their_language
+from .withdrawing import label_of, waiting_requests, withdrawn_by
 
 
 @dataclass(frozen=True)
 class Heard:
     """`entities` are the understanding's, on top of those gathered for the same intent.
 
-    `worn`: their only evidence has already been the ground for an effect.
+    `worn`: their only evidence has already been the ground for an effect. `inferred` are the fields, and
+    perhaps the intent, that rest on a model's reading alone.
     """
 
     understanding: language.Understanding
     entities: dict[str, Any]
     worn: bool = False
+    inferred: list[str] = field(default_factory=list)
 
 
 class Desk(Protocol):
     def answer_hold(self, hold: str, verdict: str) -> Answer: ...
     def drop_hold(self, hold: str) -> None: ...
     def recall(self, request: str) -> Answer: ...
+    def leave_waiting(self, request: Answer, words: str) -> Answer: ...
     def decide(self, heard: Heard) -> Answer: ...
     def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer: ...
 
 
 @dataclass(frozen=True)
 class Turn:
-    """`repeated`: it only told again what an earlier turn had done."""
+    """`repeated`: it only told again what an earlier turn had done.
+
+    `aside`: it spoke of a waiting request, and changed nothing.
+    """
 
     answer: Answer
     heard: Heard | None = None
     verdict: str | None = None
     phrased: language.Phrased | None = None
     repeated: bool = False
+    aside: bool = False
 
 
 def converse(
@@ -62,21 +71,25 @@ def converse(
     dialogue, verdict = memory.dialogue(rulebook, today_in(catalog)), _verdict(memory, message)
     # A second yes is never put to a model, which might hear in it a wish for the same again.
     earlier = (memory.hold if crossed else None) or memory.acted
-    if verdict == "yes" and earlier:
+    if withdrawal := _withdrawal(desk, catalog, memory, message, verdict, crossed=crossed):
+        turn = withdrawal
+    elif verdict == "yes" and earlier:
         turn = Turn(desk.recall(earlier), verdict=verdict, repeated=True)
     elif memory.hold and verdict in ("yes", "no", "leans yes"):
         turn = Turn(desk.answer_hold(memory.hold, verdict.replace("leans yes", "other")), verdict=verdict)
-    elif verdict == "no" and memory.unsent and not dialogue.asked:
-        turn = Turn(desk.answer_hold(memory.unsent, verdict), verdict=verdict)
+    elif verdict == "no" and memory.unsent and memory.unsent == memory.acted:
+        turn = Turn(desk.recall(memory.unsent), verdict=verdict, repeated=True)
     elif verdict == "no" and dialogue.asked and not _takes_no(catalog.fields[dialogue.asked], message):
-        turn = _declined_question(desk, catalog, dialogue)
+        turn = _declined_question(desk, catalog, dialogue, memory.inferred)
     else:
         heard = _hear(rulebook, message, dialogue, memory, model)
         if memory.hold:
             desk.drop_hold(memory.hold)
             memory.hold = None
         turn = Turn(decide_heard(desk, catalog, heard), heard)
-    if not turn.repeated and (phrased := _phrase(turn.answer, catalog, dialogue, message, model)):
+    if not (turn.repeated or turn.aside) and (
+        phrased := _phrase(turn.answer, catalog, dialogue, message, model)
+    ):
         turn = replace(turn, answer=turn.answer | {"reply": phrased.text}, phrased=phrased)
     remember(memory, turn, message, catalog)
     return turn
@@ -84,8 +97,10 @@ def converse(
 
 def remember(memory: Memory, turn: Turn, message: str, catalog: engine.Catalog) -> None:
     memory.spent = {intent: since + 1 for intent, since in memory.spent.items()}
-    if not turn.repeated and turn.verdict != "leans yes":
+    if not (turn.repeated or turn.aside) and turn.verdict != "leans yes":
         _take_in(memory, turn.answer, turn.heard, catalog)
+    if turn.answer["status"] == Status.AWAITING_APPROVAL and turn.answer["request_id"] not in memory.referred:
+        memory.referred.append(turn.answer["request_id"])
     memory.note(message, turn.answer["reply"])
 
 
@@ -100,6 +115,39 @@ def _verdict(memory: Memory, message: str) -> str:
     return "no" if verdict == "other" and language.withdraws(message, memory.about) else verdict
 
 
+def _withdrawal(
+    desk: Desk, catalog: engine.Catalog, memory: Memory, message: str, verdict: str, *, crossed: bool
+) -> Turn | None:
+    """A waiting request is withdrawn by words that name it, by a no straight after it, or on being asked."""
+    offered, memory.withdrawing = memory.withdrawing, None
+    if offered and offered in (memory.unsent, *memory.referred) and not crossed:
+        about = label_of(desk.recall(offered), catalog)
+        if language.agrees_to_withdraw(message, about):
+            return Turn(desk.answer_hold(offered, "no"), verdict="no")
+    waiting = waiting_requests(memory, desk.recall)
+    meant = withdrawn_by(message, waiting, catalog)
+    named = [one for one in meant if language.withdraws_by_name(message, label_of(one, catalog))]
+    if (memory.hold or memory.asked) and not (named and language.ids_in(message.split())):
+        return None  # The no is to the question that stands.
+    just_made = [one for one in named or meant if one["request_id"] == memory.acted]
+    if len(withdrawn := named if len(named) == 1 else just_made) == 1:
+        if memory.hold:
+            desk.drop_hold(memory.hold)
+        return Turn(desk.answer_hold(withdrawn[0]["request_id"], "no"), verdict="no")
+    standing = [one for one in waiting if one["request_id"] == offered]
+    if standing and verdict == "no" and not named:
+        memory.acted = None
+        return Turn(desk.leave_waiting(standing[0], in_their_language(KEPT, memory.said)), aside=True)
+    if doubted := named or meant or (standing if verdict == "yes" else []):
+        wording = in_their_language(WITHDRAWAL, [*memory.said, message])
+        question = withdrawal_question(
+            label_of(doubted[0], catalog), doubted[0]["decision"]["params"], wording
+        )
+        memory.withdrawing, memory.acted = doubted[0]["request_id"], None
+        return Turn(desk.leave_waiting(doubted[0], question), aside=True)
+    return None
+
+
 def _takes_no(asked: engine.FieldSpec, message: str) -> bool:
     """Whether a no may be the very value that was asked for."""
     values = [value.casefold() for value in asked.values]
@@ -108,10 +156,13 @@ def _takes_no(asked: engine.FieldSpec, message: str) -> bool:
     ) or message.strip().casefold() in values
 
 
-def _declined_question(desk: Desk, catalog: engine.Catalog, dialogue: language.Dialogue) -> Turn:
+def _declined_question(
+    desk: Desk, catalog: engine.Catalog, dialogue: language.Dialogue, inferred: list[str]
+) -> Turn:
     """The customer will not give a value: go on without an optional one, and otherwise stop."""
     if catalog.fields[dialogue.asked or ""].optional:
-        heard = Heard(language.Understanding(dialogue.waiting_intent, confidence=1.0), dict(dialogue.known))
+        understanding = language.Understanding(dialogue.waiting_intent, confidence=1.0)
+        heard = Heard(understanding, dict(dialogue.known), inferred=inferred)
         return Turn(desk.decide(heard), heard)
     heard, decision = (
         Heard(language.Understanding(), {}),
@@ -132,12 +183,42 @@ def _hear(
     resumed = dialogue.known if understanding.intent == dialogue.waiting_intent else {}
     entities = {name: value for name, value in resumed.items() if name not in understanding.dropped}
     entities |= understanding.entities
-    if understanding.intent is None or understanding.intent not in memory.spent:
-        return Heard(understanding, entities)
-    catalog, said = rulebook.catalog, [*memory.said_since_effect(understanding.intent), message]
+    # A value that is only repeated stands as it did when it was given.
+    given = {
+        name: value
+        for name, value in entities.items()
+        if resumed.get(name) != value or name in memory.inferred
+    }
+    catalog, said = rulebook.catalog, [*memory.said_since_effect(understanding.intent or ""), message]
+    inferred = inferred_in(rulebook, replace(understanding, entities=given), said, dialogue)
+    if understanding.intent not in memory.spent:
+        return Heard(understanding, entities, inferred=inferred)
     evidenced = {name: value for name, value in entities.items() if catalog.fields[name].evidence != "none"}
     fresh, _ = language.check_evidence(catalog, evidenced, understanding.quotes, said)
-    return Heard(understanding, entities, worn=bool(evidenced) and not fresh)
+    return Heard(understanding, entities, worn=bool(evidenced) and not fresh, inferred=inferred)
+
+
+def inferred_in(
+    rulebook: engine.Rulebook,
+    understanding: language.Understanding,
+    said: list[str],
+    dialogue: language.Dialogue,
+) -> list[str]:
+    """What a model understood that code cannot find in the customer's words, where an effect may follow.
+
+    `said` are their messages since the intent last had an effect, and end with the newest.
+    """
+    intent = language.intents_of(rulebook).get(understanding.intent or "")
+    if understanding.source != "model" or not understanding.intent or (intent and not intent.has_effect):
+        return []
+    used = {
+        name: value for name, value in understanding.entities.items() if not intent or name in intent.fields
+    }
+    is_spoken_of = language.is_spoken_of(rulebook, understanding.intent, said)
+    return [
+        *([] if is_spoken_of else ["intent"]),
+        *language.inferred_values(rulebook, used, said, dialogue),
+    ]
 
 
 def decide_heard(desk: Desk, catalog: engine.Catalog, heard: Heard) -> Answer:
@@ -163,15 +244,17 @@ def _phrase(
     message: str,
     model: language.Model | None,
 ) -> language.Phrased | None:
-    """Only results and questions. Confirmations, refusals and failures are always the template."""
+    """Only a question, or the result of an effect or of an action that allows it, may be reworded."""
     reply = in_their_language(answer["reply"], [*dialogue.said, message])
     status, decision = answer["status"], answer["decision"]
     clarifies = decision["reason"] == "no_match" and catalog.settings.fallback.clarify
     understood = not model or not model.attempts or not model.attempts[-1].get("problem")
-    if model is None or not understood or not (status in (Status.SUCCEEDED, Status.ASKED) or clarifies):
+    action = catalog.actions.get(decision["action"]) if status == Status.SUCCEEDED else None
+    tells = action is not None and (action.effect or action.spec.reword)
+    if model is None or not understood or not (tells or status == Status.ASKED or clarifies):
         return language.Phrased(reply) if reply != answer["reply"] else None
     facts = {"params": decision["params"], "result": _result(answer)}
-    return language.phrase(model, reply, facts, dialogue, message, question=status != Status.SUCCEEDED)
+    return language.phrase(model, reply, facts, dialogue, message, question=not tells)
 
 
 def _take_in(memory: Memory, answer: Answer, heard: Heard | None, catalog: engine.Catalog) -> None:
@@ -190,7 +273,7 @@ def _take_in(memory: Memory, answer: Answer, heard: Heard | None, catalog: engin
     may_correct = turned_down and bool(heard and heard.entities)
     waits = status in (Status.ASKED, Status.AWAITING_CONFIRMATION) or may_correct
     if heard and waits and decision["reason"] != "low_confidence":
-        memory.intent, memory.known = intent, heard.entities
+        memory.intent, memory.known, memory.inferred = intent, heard.entities, heard.inferred
         memory.asked = _asked(decision, catalog) if status == Status.ASKED else None
     if action is None:
         return

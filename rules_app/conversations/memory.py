@@ -18,7 +18,9 @@ class Memory:
     off. `about` is the label of their action, which an answer may repeat. `spent` gives, for each intent
     that had an effect, how many of the customer's messages have come since. `customer` is the subject.
     `led` are their messages since they took up the latest intent. `referred` are the requests that went
-    to staff, until their results are in.
+    to staff, until their results are in. `inferred` are the `known` values that only a model has read.
+    `withdrawing` is a request that the last reply offered to withdraw. `begun` is the request of a turn
+    that has not ended. `spoke_at` only tells one reply from the next, since the clock may step back.
     """
 
     id: str = ""
@@ -37,6 +39,9 @@ class Memory:
     sensitive: list[Any] = field(default_factory=list)
     spoke_at: str = ""
     referred: list[str] = field(default_factory=list)
+    inferred: list[str] = field(default_factory=list)
+    withdrawing: str | None = None
+    begun: str | None = None
 
     def dialogue(self, rulebook: engine.Rulebook, today: str) -> language.Dialogue:
         """Whatever a newer version no longer has is forgotten."""
@@ -65,7 +70,7 @@ class Memory:
 
     def said_since_effect(self, intent: str) -> list[str]:
         said = self.said
-        return said[max(0, len(said) - self.spent[intent]) :]
+        return said[max(0, len(said) - self.spent.get(intent, len(said))) :]
 
     def show(self, result: Any) -> None:
         if result is not None and len(engine.dump_json(result)) <= MAX_SHOWN_LENGTH:
@@ -73,3 +78,4 @@ class Memory:
 
     def wait_for_nothing(self) -> None:
         self.intent, self.asked, self.known, self.hold = None, None, {}, None
+        self.inferred = []

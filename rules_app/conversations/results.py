@@ -17,6 +17,8 @@ from .stock import in_their_language
 
 def catch_up(memory: Memory) -> list[Answer]:
     """The results that are in since the last turn. `memory` takes them in, as said and shown."""
+    if memory.unsent and not Request.objects.filter(pk=memory.unsent).exists():
+        memory.unsent = None
     if not memory.referred:
         return []
     requests = Request.objects.filter(pk__in=memory.referred)

@@ -10,7 +10,7 @@ from rules_app.runtime.answers import Answer
 from rules_app.runtime.gate import Call
 from rules_app.storage import rulebook_of
 
-from .flow import Heard, decide_heard, today_in
+from .flow import Heard, decide_heard, inferred_in, today_in
 from .memory import Memory
 from .turns import LiveDesk
 
@@ -26,12 +26,21 @@ def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[st
     rulebook.facts(engine.Situation(context=call.context))
     intent, fields = _intent(catalog, intent), _checked(catalog, fields)
     model = configured_model()
-    understanding = language.understand(rulebook, text, language.Dialogue(today=today_in(catalog)), model)
+    dialogue = language.Dialogue(today=today_in(catalog))
+    understanding = language.understand(rulebook, text, dialogue, model)
     if intent:
         understanding = replace(understanding, intent=intent, confidence=1.0, failure="")
     dropped = {name: why for name, why in understanding.dropped.items() if name not in fields}
     quotes = {name: quote for name, quote in understanding.quotes.items() if name not in fields}
-    heard = Heard(replace(understanding, dropped=dropped, quotes=quotes), understanding.entities | fields)
+    outright = {*fields, *(["intent"] if intent else [])}
+    inferred = [
+        name for name in inferred_in(rulebook, understanding, [text], dialogue) if name not in outright
+    ]
+    heard = Heard(
+        replace(understanding, dropped=dropped, quotes=quotes),
+        understanding.entities | fields,
+        inferred=inferred,
+    )
     secrets = [
         found[name]
         for found in (understanding.entities, understanding.quotes)

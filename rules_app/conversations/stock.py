@@ -8,9 +8,14 @@ from rules_app.runtime.gate import HANDED_OFF
 from rules_app.runtime.pauses import PAUSED
 from rules_app.runtime.states import APPROVED, REPLIES, Status
 
+from .consent import WITHDRAWAL
+
 UNSURE = "Sorry, I'm not sure what you need. Could you put it another way?"
+KEPT = "All right, your request stands."
 
 _CHINESE = {
+    KEPT: "好的，您的申请继续有效。",
+    WITHDRAWAL: "您的申请“{request}”还在等待处理。要撤回吗？",
     UNSURE: "抱歉，我没有明白您的意思，能换个说法吗？",
     HANDED_OFF: "工作人员已接手这次对话，稍后会回复您。",
     PAUSED: "抱歉，暂时无法办理，请稍后再试。",

@@ -19,7 +19,7 @@ from rules_app.runtime.conversations import conversation_of
 from rules_app.runtime.gate import Call, decide_call, reply_without_table
 from rules_app.runtime.proposals import MAX_SAID, Proposal
 from rules_app.runtime.sensitive import mask_for
-from rules_app.runtime.states import Status, holding
+from rules_app.runtime.states import holding
 from rules_app.storage import rulebook_of
 
 from .flow import Heard, Turn, converse, remember
@@ -33,13 +33,14 @@ MAX_SENSITIVE = 200
 
 def take_turn(call: Call, message: str) -> Answer:
     """Raises `engine.InvalidInput` for a context value of the wrong type."""
-    arrived = timezone.now().isoformat()
     rulebook_of(call.version).facts(engine.Situation(context=call.context))
     conversation = conversation_of(call.agent, call.conversation_id)
+    last_reply = Memory(**decrypt(conversation.sealed)).spoke_at
     with in_turn(conversation):
         call.agent.refresh_from_db()
         rulebook = rulebook_of(call.version)
         memory = _memory_for(call, conversation, rulebook.catalog)
+        _save(conversation, memory, begun=call.request_id)
         results = catch_up(memory)
         call.theirs["message"] = message
         call.mask = Mask(values=[*memory.sensitive, *language.sensitive_matches(rulebook.catalog, message)])
@@ -50,12 +51,12 @@ def take_turn(call: Call, message: str) -> Answer:
         else:
             model = configured_model()
             desk = LiveDesk(call, rulebook.catalog, memory, message, model)
-            turn = converse(desk, rulebook, memory, message, model, crossed=arrived < memory.spoke_at)
+            turn = converse(desk, rulebook, memory, message, model, crossed=last_reply != memory.spoke_at)
             result = turn.answer
             if not turn.repeated:
                 memory.sensitive = desk.record_reply(turn)[-MAX_SENSITIVE:]
                 memory.spoke_at = timezone.now().isoformat()
-        _save(conversation, memory, result)
+        _save(conversation, memory)
     return with_results(result, results)
 
 
@@ -64,7 +65,7 @@ def finish_turn(call: Call, request: Request, message: str) -> Answer:
     conversation, case = request.conversation, Case.of(request)
     catalog, result = rulebook_of(request.version).catalog, answer(request, case)
     with in_turn(conversation):
-        if Memory(**decrypt(conversation.sealed)).spoke_at < request.created_at.isoformat():
+        if Memory(**decrypt(conversation.sealed)).begun == str(request.pk):
             memory = _memory_for(call, conversation, catalog)
             heard = Heard(language.Understanding(case.intent or None), case.entities)
             remember(memory, Turn(result, heard), message, catalog)
@@ -72,13 +73,12 @@ def finish_turn(call: Call, request: Request, message: str) -> Answer:
                 -MAX_SENSITIVE:
             ]
             memory.spoke_at = timezone.now().isoformat()
-            _save(conversation, memory, result)
+            _save(conversation, memory)
     return result
 
 
-def _save(conversation: Conversation, memory: Memory, result: Answer) -> None:
-    if result["status"] == Status.AWAITING_APPROVAL and result["request_id"] not in memory.referred:
-        memory.referred.append(result["request_id"])
+def _save(conversation: Conversation, memory: Memory, begun: UUID | None = None) -> None:
+    memory.begun = str(begun) if begun else None
     Conversation.objects.filter(pk=conversation.pk).update(sealed=encrypt(asdict(memory)))
 
 
@@ -113,6 +113,12 @@ class LiveDesk:
         with holding(UUID(request)) as held:
             return answer(held.request, held.case)
 
+    def leave_waiting(self, request: Answer, words: str) -> Answer:
+        with holding(UUID(request["request_id"])) as held:
+            ours = {"answer": "not_withdrawn", "judged_by": "code", "caller": self._call.caller}
+            held.log(Event.Kind.CONFIRMATION, ours, {"message": self._message, "told": words})
+        return request | {"reply": words}
+
     def decide(self, heard: Heard) -> Answer:
         self._describe(heard)
         understanding, memory = heard.understanding, self._memory
@@ -125,6 +131,7 @@ class LiveDesk:
                 heard.entities,
                 dropped=understanding.dropped,
                 confirm_effects=heard.worn,
+                inferred=bool(heard.inferred),
                 said=memory.led,
             ),
         )
@@ -152,6 +159,7 @@ class LiveDesk:
         data = understanding.to_data()
         ours, theirs = self._model_calls("understand")
         call.ours |= ours | {"understood": {key: data[key] for key in _OUR_FINDINGS}, "worn": heard.worn}
+        call.ours |= {"inferred": heard.inferred} if heard.inferred else {}
         call.theirs |= theirs | {"quotes": data["quotes"], "suggestion": data["suggestion_action"]}
         mask = mask_for(self._catalog, heard.entities, understanding.rejected, understanding.quotes)
         # An answer to a sensitive question, or a correction of one, may hold a value that was not recognised.

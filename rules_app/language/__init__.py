@@ -3,31 +3,46 @@
 from .dialects import Endpoint
 from .dialogue import Dialogue, Understanding
 from .evidence import check_evidence
+from .grounds import inferred_values, is_spoken_of
 from .intents import intents_of
-from .judging import judge, leans_yes, withdraws
+from .judging import Verdict, agrees_to_withdraw, judge, leans_yes, refuses, withdraws, withdraws_by_name
 from .model import JOB_SECONDS, Model, for_the_record
+from .offers import Offer, fits_ids, ids_in, scalars
 from .phrasing import Phrased, phrase
 from .planning import FINISH, choose_actions, plan_step
+from .questions import Asked, judge_question
 from .sensitive import sensitive_matches
 from .understanding import understand
 
 __all__ = [
     "FINISH",
     "JOB_SECONDS",
+    "Asked",
     "Dialogue",
     "Endpoint",
     "Model",
+    "Offer",
     "Phrased",
     "Understanding",
+    "Verdict",
+    "agrees_to_withdraw",
     "check_evidence",
     "choose_actions",
+    "fits_ids",
     "for_the_record",
+    "ids_in",
+    "inferred_values",
     "intents_of",
+    "is_spoken_of",
     "judge",
+    "judge_question",
     "leans_yes",
     "phrase",
     "plan_step",
+    "refuses",
+    "scalars",
     "sensitive_matches",
     "understand",
     "withdraws",
+    "withdraws_by_name",
 ]

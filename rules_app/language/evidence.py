@@ -11,7 +11,7 @@ from rules_app.engine import Catalog, FieldSpec, InvalidValue, TypeSpec, check_v
 from .dates import Day, days_in
 from .judging import judge
 from .numerals import numbers_in
-from .text import FUNCTION_CHARACTERS, Passage, addresses, codes, content_words, is_chinese, words
+from .text import FUNCTION_CHARACTERS, Passage, addresses, codes, content_words, fold, is_chinese, words
 
 _ELLIPSIS = re.compile(r"…|\.{3}")
 _SHORT_TEXT = 3
@@ -28,6 +28,12 @@ _SHORT_FORMS = {
     "drive": "dr",
     "apartment": "apt",
 }
+_CLAUSE = re.compile(r"[^,.;!?。()]+")
+_CONTRAST = re.compile(r"\b(?:but|and)\b|但")
+_INQUIRY = re.compile(r"(?:do|did|must) i\b|(?:is|are) (?:an?|the)\b|(?:what|where|how|why|if|whether)\b")
+_ABSENCE = re.compile(
+    r"\b(?:no|not|never|without|none|false|lost|missing|forgot|dont|didnt|cant|cannot)\b|n't|[没不无未丢]"
+)
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|s)$")
 
 
@@ -100,6 +106,11 @@ def check_evidence(
         except InvalidValue as error:
             dropped[name] = str(error)
     return kept, dropped
+
+
+def stands_in(name: str, spec: FieldSpec, value: Any, sources: Sources) -> bool:
+    """Whether each member of a checked value stands there, with no quote to vouch for it."""
+    return all(_stands(*member, sources, is_quoted=False) for member in _members(name, spec, value))
 
 
 def leaves(data: object) -> Iterator[Any]:
@@ -210,11 +221,9 @@ def _stands(name: str, spec: TypeSpec, value: Any, sources: Sources, *, is_quote
     if spec.pattern:
         return _has_id(sources, value)
     if spec.type == "string":
-        if sources.has(value):
+        if sources.has(value) or is_retold(value, sources):
             return True
-        return _invents_no_id(value, sources) and (
-            _is_retold(value, sources) or (is_quoted and _is_reworded(value, sources))
-        )
+        return is_quoted and _invents_no_id(value, sources) and _is_reworded(value, sources)
     if is_quoted:
         return True
     if spec.type == "date":
@@ -237,8 +246,10 @@ def _invents_no_id(text: str, sources: Sources) -> bool:
     )
 
 
-def _is_retold(text: str, sources: Sources) -> bool:
+def is_retold(text: str, sources: Sources) -> bool:
     """A name or an address needs all of its words. A sentence needs most."""
+    if not _invents_no_id(text, sources):
+        return False
     found = [sources.has_word(word) for word in content_words(text) if not codes(word)]
     if codes(text):
         return all(found)
@@ -249,13 +260,22 @@ def _is_reworded(text: str, sources: Sources) -> bool:
     """Most of what it claims is in the customer's words. Chinese is reworded character by character."""
     claim = _NEUTRAL.sub(" ", text)
     if codes(text):
-        return _is_retold(claim, sources)
+        return is_retold(claim, sources)
     characters = [
         one for run in filter(is_chinese, words(claim)) for one in run if one not in FUNCTION_CHARACTERS
     ]
     found = [sources.has_word(word) for word in content_words(claim) if not is_chinese(word)]
     found += map(sources.has, characters)
     return 2 * sum(found) + bool(characters) > len(found)
+
+
+def says_whether(name: str, texts: Sequence[str]) -> bool | None:
+    """What the last clause that names something says of it: "no receipt" is false."""
+    for text in reversed(texts):
+        for clause in reversed(_CLAUSE.findall(_CONTRAST.sub(",", fold(text)))):
+            if _has_all_words(name, Sources([clause], "")):
+                return None if _INQUIRY.match(clause.strip()) else not _ABSENCE.search(clause)
+    return None
 
 
 def _has_all_words(name: str, sources: Sources) -> bool:

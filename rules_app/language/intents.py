@@ -11,7 +11,10 @@ from .text import fold
 
 @dataclass(frozen=True)
 class Intent:
-    """`fields` are the `user` fields that its rules and actions read. Unless it `acts`, it only speaks."""
+    """`fields` are the `user` fields that its rules and actions read. Unless it `acts`, it only speaks.
+
+    `labels` are those of its actions that have an effect.
+    """
 
     name: str
     description: str
@@ -20,6 +23,7 @@ class Intent:
     fields: tuple[str, ...]
     has_effect: bool
     acts: bool
+    labels: tuple[str, ...] = ()
 
 
 _found: WeakKeyDictionary[Rulebook, dict[str, Intent]] = WeakKeyDictionary()
@@ -56,6 +60,7 @@ def _intent(rulebook: Rulebook, name: str) -> Intent:
         fields=tuple(field for field in rulebook.catalog.user_fields if field in read),
         has_effect=any(rule.instruction.action.effect for rule in rules),
         acts=any(rule.instruction.action.name not in BUILT_IN_ACTIONS for rule in rules),
+        labels=tuple(rule.instruction.action.label for rule in rules if rule.instruction.action.effect),
     )
 
 

@@ -63,6 +63,7 @@ _ZH_LEANING = (
     "(?:那就?|就)?(?:[嗯恩哦噢是好对行要成]|可以|没问题|没错|确[认定]|同意|继续|这样|很好|太好|不错)"
     "[的吧啊呀了啦嘞哒]{0,2}"
 )
+_CORRECTING = "only|just the|but|instead|meant?|first|second|other|both|go ahead|proceed|yes"
 _ID = r"(?:order )?#?[a-z]*-?\d[a-z\d-]*"
 
 
@@ -97,19 +98,53 @@ def withdraws(message: str, about: str = "") -> bool:
     text = re.sub(rf"([不别][要用想]?再?{named.zh_act}) ?{_ID}", r"\1", text)
     english, chinese = _clauses(text)
     request = "(?:it|that|this|(?:the|my|this|that) request)"
+    which = f"(?: (?:(?:for|of|on) )?{_ID})?"
     refusal = (
         f"(?:i )?(?:don't|dont|do not|no longer|no need to)(?: (?:want|need)(?: to)?)?"
-        f" (?:{named.act}|{named.thing})(?: {_ID})?(?: any ?more| after all)?"
+        f" (?:{named.act}|{named.thing}){which}(?: any ?more| after all)?"
+        f"|{_WANT}(?:cancel|stop|withdraw|drop|call off|forget(?: about)?|never ?mind)"
+        f" (?:the|my|this|that) (?:{named.noun}(?: request)?|request){which}|{_WANT}withdraw {request}"
     )
     core = f"{_no(named)}|{refusal}|(?:scratch|drop|forget about) {request}|no need|call it off"
     undo = f"(?:cancel|stop)(?: {request})?"
     if not named.verbs & {"cancel", "stop"}:
         core += f"|{undo}"
     zh_refusal = f"(?:我|请)?(?:先|暂时|还是)?(?:不[要用想]?|别)再?{named.zh_act}了?吧?"
+    zh_refusal += (
+        f"|{_ZH_WANT}(?:撤回|撤销|取消)(?:我的|这个)?(?:(?!取消订单){named.zh_act}(?:申请)?|申请)吧?"
+    )
     zh_no = f"(?:{_zh_no(named)})?(?:{zh_refusal}|停止?|不[办弄]了)?"
     declined = all(re.fullmatch(zh_no, clause) for clause in chinese)
     opening = f"{_BEFORE_NO}|ok|okay|just"
     return declined and _made_of(english, opening, core, f"{_AFTER_NO}|then|cancel that", needed=not chinese)
+
+
+def withdraws_by_name(message: str, about: str) -> bool:
+    """Whether it withdraws the request in words that can mean nothing else, unlike "no thanks"."""
+    named = naming(about, changes=True)
+    # In "no, cancel that" the verb is the customer's own, even if a cancellation waits.
+    text = re.sub(r"(?<!t )\b(?:cancel|stop)(?: that)?(?=\W*$)", "", fold(message))
+    name = rf"\b(?:{named.act}|{named.noun}|request|withdraw)\b|{named.zh_act}|申请"
+    return withdraws(message, about) and re.search(name, text) is not None
+
+
+def agrees_to_withdraw(message: str, about: str) -> bool:
+    """The answer to "Do you want to withdraw it?". There "yes, refund it" is no yes."""
+    verbs = [
+        "Withdraw a request 撤回申请",
+        *(["Cancel a request"] if "cancel" not in naming(about).verbs else []),
+    ]
+    return any(judge(message, verb) == "yes" for verb in verbs)
+
+
+def refuses(message: str, about: str) -> bool:
+    """Whether it opens with a no, and what follows neither takes that back nor asks for something else."""
+    opening, *rest = re.split(r"[,.!;。—]| - ", fold(message))
+    if judge(opening, about) != "no" or any(judge(one, about) == "yes" for one in rest):
+        return False
+    named = naming(about, changes=True)
+    others = " ".join(one for one in rest if not withdraws(one, about))
+    return not re.search(rf"\d|\b(?:{named.act}|{_CORRECTING})\b|{named.zh_act}|[只改换]", others)
 
 
 def _clauses(text: str, *, keep_hums: bool = False) -> tuple[str, list[str]]:

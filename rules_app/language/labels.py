@@ -16,11 +16,12 @@ _NEVER = "(?!)"
 
 
 class Naming(NamedTuple):
-    """Regular expressions for "book it" and 退了吧, and for "the table"."""
+    """Regular expressions for "book it" and 退了吧, for "the table", and for the `noun` of "my booking"."""
 
     act: str
     zh_act: str
     thing: str
+    noun: str
     verbs: frozenset[str]
 
 
@@ -44,10 +45,12 @@ def naming(label: str, *, changes: bool = False) -> Naming:
     thing = f"(?:it|that|this|them|(?:the|my|this|that|an?) {noun}(?: {noun})?)"
     zh_verb = _any({*filter(is_chinese, verbs), *runs})
     zh_thing = _any({"订单", "它", *(run[2:] for run in chinese), *(run[-2:] for run in chinese if run[3:])})
+    own_noun = "cancell?ation" if "cancel" in verbs else f"{_any({*english, *verbs} - {'order'})}(?:ing)?"
     return Naming(
         act=f"{_any({verb for verb in verbs if not is_chinese(verb)})}(?: {thing})?",
         zh_act=f"{zh_verb}掉?(?:(?:这个)?{zh_thing})?",
         thing=thing,
+        noun=f"(?:{own_noun})",
         verbs=frozenset(verbs),
     )
 

@@ -9,7 +9,8 @@ from rules_app.engine import FieldSpec, Rulebook, TypeSpec, dump_json
 from .dialogue import Dialogue
 from .intents import Intent, intents_of
 
-MAX_MESSAGE = 8000
+# As long as the API takes, so that no model acts on half a message.
+MAX_MESSAGE = 20_000
 MAX_EARLIER = 12
 MAX_EARLIER_LENGTH = 1000
 MAX_RESULTS = 5
@@ -56,9 +57,11 @@ def instructions(rulebook: Rulebook) -> str:
 def conversation(message: str, dialogue: Dialogue) -> list[dict[str, str]]:
     """The newest message stands alone and last, so nothing in it can pass for the context."""
     newest = {"role": "user", "content": without_markers(clip(message, MAX_MESSAGE))}
+    # A long message takes its room from the results.
+    results = MAX_RESULTS - min(len(message), MAX_MESSAGE) // MAX_RESULT_LENGTH
     context = {
         "earlier_messages": earlier(dialogue, MAX_EARLIER),
-        "results_shown": [clip_data(result) for result in dialogue.shown[-MAX_RESULTS:]],
+        "results_shown": [clip_data(result) for result in dialogue.shown[-results:]],
         "waiting_intent": dialogue.waiting_intent,
         "field_just_asked_for": dialogue.asked,
         "values_already_known": dict(dialogue.known),

@@ -74,6 +74,7 @@ class Recorded:
             run=data.get("run") or engine.Situation().run,
             dropped=dict.fromkeys(data.get("unevidenced", ()), "it had no evidence"),
             confirm_effects=bool(data.get("worn")),
+            inferred=bool(data.get("inferred")),
         )
 
 

@@ -93,6 +93,7 @@ def _forms(rulebook: engine.Rulebook, situation: engine.Situation, real: engine.
     made_up = Pseudonyms(rulebook, {name: value for part in inputs.values() for name, value in part.items()})
     given = {"intent": situation.intent} | {part: made_up.of_each(values) for part, values in inputs.items()}
     given |= {"dropped": dict(situation.dropped), "confirm_effects": situation.confirm_effects}
+    given |= {"inferred": situation.inferred}
     given["assume_prechecks"] = any(check["result"] == "assumed" for check in real.prechecks)
     read = {
         "state": made_up.of_each(dict(situation.state)),

@@ -28,7 +28,10 @@ from .runs import Run, as_scenario, simulate
 
 @dataclass
 class Chat:
-    """One version's side of a simulated conversation, as plain data. `turns` are a scenario's."""
+    """One version's side of a simulated conversation, as plain data. `turns` are a scenario's.
+
+    `referred` has the requests that went to staff, by their ids.
+    """
 
     memory: Data = field(default_factory=dict)
     conversation: Data = field(
@@ -40,6 +43,7 @@ class Chat:
     instruction: Data = field(default_factory=dict)
     last: Data = field(default_factory=dict)
     handed_off: bool = False
+    referred: Data = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,9 @@ class _PretendDesk:
         if verdict == "other":
             self.note = "That leans yes but is not plain, so the confirmation is repeated."
             return chat.last
+        if hold in chat.referred:
+            chat.referred[hold] |= {"status": str(Status.DECLINED), "reply": REPLIES[Status.DECLINED]}
+            return self.recall(hold)
         if verdict == "no" or "approval" in chat.instruction["decision"]["requires"]:
             status = Status.DECLINED if verdict == "no" else Status.AWAITING_APPROVAL
             return self._answer(status, REPLIES[status])
@@ -125,8 +132,14 @@ class _PretendDesk:
         self.note = "That was no plain yes or no, so the request that was held is dropped."
 
     def recall(self, request: str) -> Answer:
+        if request in self._chat.referred:
+            return dict(self._chat.referred[request])
         self.note = "Nothing waits for a yes, so the last result is told again."
         return self._chat.last
+
+    def leave_waiting(self, request: Answer, words: str) -> Answer:
+        self.note = "That does not withdraw the request that waits for staff."
+        return request | {"reply": words}
 
     def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer:
         self.note = f"{self.note} {explanation} {heard.understanding.failure}".strip()
@@ -139,7 +152,8 @@ class _PretendDesk:
         dropped = {name: why for name, why in understanding.dropped.items() if name in fields}
         line = {"intent": understanding.intent, "entities": heard.entities, "conversation": chat.conversation}
         chat.held_line = line | ({"dropped": dropped} if dropped else {})
-        run = self._evaluate(chat.held_line | ({"confirm_effects": True} if heard.worn else {}))
+        doubts = {"confirm_effects": heard.worn, "inferred": bool(heard.inferred)}
+        run = self._evaluate(chat.held_line | {name: True for name, is_so in doubts.items() if is_so})
         evaluation, decision = run.evaluation, run.evaluation.decision
         chat.instruction, chat.handed_off = instruction_of(evaluation), decision.action == "ACT_HANDOFF"
         chat.conversation = chat.conversation | {
@@ -197,13 +211,16 @@ class _PretendDesk:
 
     def _answer(self, status: str, reply: str) -> Answer:
         decision = self._chat.instruction["decision"]
-        return {
-            "request_id": "simulated",
+        answer = {
+            "request_id": f"simulated-{len(self._chat.turns)}",
             "status": str(status),
             "decision": decision,
             "executions": [],
             "reply": reply,
         }
+        if status == Status.AWAITING_APPROVAL:
+            self._chat.referred[answer["request_id"]] = dict(answer)
+        return answer
 
 
 _PRETENDED = {"succeeded": "succeeded", "failed": "failed", "unknown": "ended unknown"}

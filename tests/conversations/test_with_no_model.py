@@ -73,10 +73,11 @@ def test_a_yes_that_is_not_plain_costs_one_more_question(gate, shop):
 @pytest.mark.parametrize("no", ["no", "never mind"])
 def test_a_no_calls_off_what_was_confirmed_but_not_yet_sent(gate, shop, no):
     blocker = gate.confirm(gate.refund(conversation="other"))
-    assert statuses(gate, "please refund A1001", "yes", "hello", no) == [
+    assert statuses(gate, "please refund A1001", "yes", "hello", no, "yes") == [
         "awaiting_confirmation",
         "ready",
         "replied",
+        "ready",
         "declined",
     ]
     assert statuses(gate, "please refund A1002", "yes", no)[1:] == ["awaiting_approval", "declined"]

@@ -159,9 +159,9 @@ def test_a_conversation_reads_as_a_transcript_across_its_requests(gate, viewer):
 
 
 def test_a_transcript_has_the_reply_that_was_sent_and_not_its_template(gate, model, viewer):
-    model.script(understood("refund"), phrasing=[worded("Gladly. Which order do you mean?")])
+    model.script(understood("refund"), phrasing=[worded("Which order do you mean?")])
     text = transcript(viewer, gate.say("I want a refund"))
-    assert "Agent: Gladly." in text
+    assert "Agent: Which order do you mean?" in text
     assert "Which order is this about?" not in text
 
 

@@ -26,16 +26,18 @@ class Chat:
     def recorder(self, name):
         return lambda **params: self.ran.append((name, params)) or {"did": name}
 
-    def say(self, *texts):
-        self.messages += [{"role": "assistant", "content": "…"}]
+    def say(self, *texts, asked=None):
+        """The assistant first passes on the last `reply`, unless it has `asked` otherwise."""
+        last = self.messages[-1] if self.messages else {"role": "user"}
+        told = json.loads(last["content"]).get("reply") if last["role"] == "tool" else None
+        self.messages += [{"role": "assistant", "content": asked or told or "…"}]
         self.messages += [{"role": "user", "content": text} for text in texts]
         return self
 
     def next_turn(self, assistant, *texts):
         """For a loop that keeps only the text of each turn."""
         self.messages = [one for one in self.messages if one["role"] != "tool" and one["content"] is not None]
-        self.say(*texts).messages[-len(texts) - 1]["content"] = assistant
-        return self
+        return self.say(*texts, asked=assistant)
 
     def propose(self, *calls, **more):
         self.messages.append({"role": "assistant", "content": None, "tool_calls": list(calls)})

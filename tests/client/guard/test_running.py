@@ -134,7 +134,8 @@ def test_calls_count_against_a_run(chat, gate):
 def test_sdk_objects_and_responses_items_are_read(chat):
     reply = ChatCompletionMessage(role="assistant", tool_calls=[call("refund_order", order_id="A1001")])
     messages = [{"role": "user", "content": [{"type": "input_text", "text": "refund A1001"}]}, reply]
-    messages += [*chat.guard().run(reply.tool_calls, messages, **WHO), ("user", "yes")]
+    messages += chat.guard().run(reply.tool_calls, messages, **WHO)
+    messages += [("assistant", "Shall I refund 20.5 for order A1001?"), ("user", "yes")]
     item = {
         "type": "function_call",
         "call_id": "c",

@@ -1,0 +1,78 @@
+"""Telling what code can find in the customer's words from what only a model has read into them.
+
+Evidence lets a true quote vouch for a category, a yes or no, or a day. That is enough to go on with, but
+not to act on unasked.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from rules_app.engine import FieldSpec, Rulebook
+
+from .dates import days_from
+from .dialogue import Dialogue
+from .evidence import Sources, check_evidence, says_whether, stands_in
+from .intents import intents_of
+from .judging import judge
+from .replies import is_bare, is_request
+from .text import codes, content_words, fold
+
+_NOT_A_CHOICE = re.compile(r"(?:\b(?:not|no|never|except|instead of|rather than)\b|n't|不是)[^,.;!?。]*")
+
+
+def inferred_values(
+    rulebook: Rulebook, entities: dict[str, Any], said: Sequence[str], dialogue: Dialogue
+) -> list[str]:
+    """The fields whose values do not stand in the customer's words, or in a result that they were shown.
+
+    A choice must stand in `said`, the messages about this request. An id may come from an earlier one.
+    """
+    catalog, message = rulebook.catalog, said[-1]
+    kept, _ = check_evidence(catalog, entities, None, [*dialogue.said, message], dialogue.shown)
+
+    def stands(name: str, spec: FieldSpec, value: Any) -> bool:
+        if spec.type == "boolean":
+            answered = {"yes": True, "no": False}.get(judge(message)) if dialogue.asked == name else None
+            return (says_whether(name, said) if answered is None else answered) is value
+        if spec.type == "date" and value in days_from(dialogue.today, message):
+            return True
+        if spec.type == "enum" and spec.evidence != "shown":
+            affirmed = [
+                text if _NOT_A_CHOICE.search(fold(value.replace("_", " "))) else _affirmed(text)
+                for text in said
+            ]
+            return stands_in(name, spec, value, Sources(affirmed, ""))
+        return stands_in(name, spec, value, Sources(said, "")) if spec.evidence == "none" else name in kept
+
+    return [name for name, value in entities.items() if not stands(name, catalog.fields[name], value)]
+
+
+def is_spoken_of(rulebook: Rulebook, intent: str, said: Sequence[str]) -> bool:
+    """Whether the customer has used any word that the rulebook has for this intent and for no other.
+
+    Where there is no other intent, it is enough that they ask for something, or give only values.
+    """
+    intents = intents_of(rulebook)
+    if intents.keys() <= {intent} and any(
+        is_request(one) or (codes(one) and is_bare(one, "")) for one in said
+    ):
+        return True
+    shared = Sources([text for name in intents if name != intent for text in _texts_for(rulebook, name)], "")
+    own = {word for text in _texts_for(rulebook, intent) for word in content_words(text) if not codes(word)}
+    spoken, name = Sources(said, ""), content_words(intent)
+    return (bool(name) and all(map(spoken.has_word, name))) or any(
+        spoken.has_word(word) and not shared.has_word(word) for word in own
+    )
+
+
+def _texts_for(rulebook: Rulebook, name: str) -> list[str]:
+    intent, fields = intents_of(rulebook).get(name), rulebook.catalog.fields
+    if intent is None:
+        return [name]
+    choices = [value for field in intent.fields for value in fields[field].values]
+    return [name, *intent.aliases, *intent.examples, intent.description, *intent.labels, *choices]
+
+
+def _affirmed(text: str) -> str:
+    return _NOT_A_CHOICE.sub(" ", fold(text))

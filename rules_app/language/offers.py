@@ -1,0 +1,150 @@
+"""A call that waits for a yes, and the words by which a text names its action and its values."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from .evidence import Sources, is_retold, says_whether
+from .labels import naming
+from .numerals import is_figure
+from .text import codes, content_words, fold, is_chinese
+
+# Each line has the words for one kind of action. An action of no such kind goes by its own verb.
+_KINDS = [
+    line.split("|")
+    for line in (
+        "cancel|call off|取消|撤销",
+        "refund|reimburse|money back|pay you back|退款|退钱|退还",
+        "return|send back|退货|退回",
+        "exchange|swap|replace|换货|更换",
+        "book|reserve|预订|预定",
+        "change|modify|update|edit|amend|upgrade|downgrade|set|switch|修改|更改|变更|更新|改",
+        "delete|remove|erase|删除",
+        "transfer|move|转账",
+        "buy|purchase|购买",
+    )
+]
+# These say nothing of what is done, when they open a name such as "Issue a voucher".
+_LIGHT = frozenset(
+    [
+        "act",
+        "start",
+        "make",
+        "issue",
+        "request",
+        "create",
+        "process",
+        "submit",
+        "place",
+        "give",
+        "send",
+        "post",
+    ]
+)
+_OWN_VERB = re.compile(r"\b(?:shall i|should i|i will|i'll) ([a-z]+)")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_SHORTEST_ID = 4
+
+Value = tuple[str, Any]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """`question` is Interlock's own. `titles` name the action: its label, its tool, its intent.
+
+    `values` are those that another wording of the question must name, each with its field's name.
+    """
+
+    question: str
+    titles: Sequence[str]
+    values: Sequence[Value]
+
+    @cached_property
+    def verb(self) -> re.Pattern[str]:
+        """Finds the action in a folded text, as in "cancelled" or "the cancellation"."""
+        titles = [content_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title)) for title in self.titles]
+        verbs = {_verb_in(title) for title in titles} | {*_OWN_VERB.findall(fold(self.question))} - {
+            "go",
+            "proceed",
+        }
+        verbs |= {verb for title in self.titles for verb in naming(title).verbs if is_chinese(verb)}
+        verbs |= {word for kind in _KINDS if verbs & {*kind} for word in kind}
+        return re.compile("|".join(map(_forms, sorted(verbs - {""}, reverse=True))) or "(?!)")
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [fold(one) for one in ids_in([value for _, value in self.values])]
+
+    def unnamed_in(self, text: str) -> list[str]:
+        """The fields that have a value which `text` leaves out."""
+        sources = Sources([text], "")
+        return list(dict.fromkeys(name for name, value in self.values if not is_named(name, value, sources)))
+
+    def beyond(self, other: "Offer") -> list[Value]:
+        """What tells it from `other`. Two orders may cost the same, so words count before numbers."""
+        theirs = [value for _, value in other.values]
+        own = [one for one in self.values if one[1] not in theirs and not isinstance(one[1], bool)]
+        return [one for one in own if isinstance(one[1], str)] or own
+
+    def look_alikes(self, text: str) -> list[str]:
+        """The ids in a folded text that are not this call's, but could stand in the place of one."""
+        known = {*codes(fold(self.question)), *self.ids}
+        shapes = {(len(one), is_figure(one)) for one in self.ids}
+        return [one for one in codes(text) if one not in known and (len(one), is_figure(one)) in shapes]
+
+
+def scalars(name: str, value: Any) -> Iterator[Value]:
+    """Each member of a value that can be named."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from scalars(key, item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from scalars(name, item)
+    elif value is not None and str(value).strip():
+        yield name, value
+
+
+def ids_in(data: Any) -> list[str]:
+    texts = (value for _, value in scalars("", data) if isinstance(value, str) and " " not in value)
+    ids = (code for text in texts if not _ISO_DAY.fullmatch(text) for code in codes(text))
+    return [one for one in ids if len(one) >= _SHORTEST_ID]
+
+
+def fits_ids(message: str, params: dict[str, Any]) -> bool:
+    """Whether each id that the message has is one of a request's values."""
+    given = Sources([str(value) for _, value in scalars("", params)], "")
+    return all(map(given.has, codes(fold(message))))
+
+
+def is_named(name: str, value: Any, sources: Sources) -> bool:
+    if isinstance(value, bool):
+        return says_whether(name, sources.texts) is value
+    if isinstance(value, int | Decimal):
+        return not sources.numbers.isdisjoint([value, -value])
+    text = str(value)
+    if _ISO_DAY.fullmatch(text):
+        return any(day.is_on(text) for day in sources.days)
+    return sources.has(text) or (bool(content_words(text)) and is_retold(text, sources))
+
+
+def _verb_in(title: list[str]) -> str:
+    """In `orders_cancel` or "Order cancellation" the verb is not the first word."""
+    english = [word for word in title if word.isalpha() and not is_chinese(word) and word not in _LIGHT]
+    is_verb_first = bool(english) and not re.fullmatch(r"order|\w+[^s]s", english[0])
+    for word in english[:1] if is_verb_first else english:
+        for kind in _KINDS:
+            if any(re.fullmatch(_forms(verb), word) for verb in kind):
+                return kind[0]
+    return next(iter(english), "")
+
+
+def _forms(verb: str) -> str:
+    if is_chinese(verb) or " " in verb:
+        return re.escape(verb)
+    stem, last = re.escape(verb.rstrip("ey") or verb), re.escape(verb[-1])
+    endings = f"{last}?(?:ed|ing|ation)|e?s|ie[sd]|ication|e?ment|ion|al"
+    return rf"(?<![a-z])(?:{re.escape(verb)}|{stem}(?:{endings})s?)(?![a-z])"
