@@ -152,12 +152,12 @@ def _named(key: str) -> _Named:
 def _gather(data: object, named: _Named, found: list[str], references: set[str]) -> None:
     if isinstance(data, dict):
         for key, item in data.items():
-            if not key.isidentifier() and not key.isdigit():
-                found += _in_text(key)
+            if not (name := str(key)).isidentifier() and not name.isdigit():
+                found += _in_text(name)
             if item is None or item is True or item is False:
                 continue
-            inner = _named(key)
-            if key in ("value", "number") and named is not _Named.NOTHING:
+            inner = _named(name)
+            if name in ("value", "number") and named is not _Named.NOTHING:
                 inner = named
             _gather(item, inner, found, references)
     elif isinstance(data, list | tuple):

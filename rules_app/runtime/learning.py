@@ -21,6 +21,7 @@ from rules_app.grid.lit import accepting
 from rules_app.jobs.queue import enqueue
 from rules_app.language.sensitive import unread_parts
 from rules_app.models import Conversation, Job, Request
+from rules_app.models.adviser import Advice, Example
 from rules_app.models.encryption import decrypt
 from rules_app.storage import rulebook_of
 
@@ -164,6 +165,8 @@ def _mask(source: Request, holders: set[UUID], values: Collection[Any]) -> bool:
     for step in redacted:
         if step.kind == Event.Kind.DECISION:
             add_to_original(step, redact(step))
+            assert step.request_id
+            _mask_what_the_adviser_kept(step.request_id, masks[step.request_id])
     if redacted and not Job.objects.filter(kind="empty-log").exists():
         enqueue("empty-log", "", delay=60)
     return len(requests) == len(holders)
@@ -180,3 +183,12 @@ def _masked(step: Event, request: Request, mask: Mask) -> dict[str, Any]:
         hidden = {name: facts[name] for name in changed & facts.keys()}
         content["accepted"] = accepting(rulebook, hidden, {}) | content["accepted"]
     return content
+
+
+def _mask_what_the_adviser_kept(request_id: UUID, mask: Mask) -> None:
+    examples, advice = Example.objects.filter(request_id=request_id), Advice.objects.filter(pk=request_id)
+    for row in examples.values("text", "explanation", "facts"):
+        facts = engine.dump_json(mask.by_name(engine.parse_json(row["facts"])))
+        examples.update(text=mask.apply(row["text"]), explanation=mask.apply(row["explanation"]), facts=facts)
+    for explanation in advice.values_list("explanation", flat=True):
+        advice.update(explanation=mask.apply(explanation))

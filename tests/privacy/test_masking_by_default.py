@@ -12,10 +12,22 @@ from audit_app.sealing.batches import make_checkpoint
 from audit_app.views import changes_in
 from console.operating.logs import Plain
 from rules_app.examples import ORDER_ASSISTANT, RETAIL
+from rules_app.models.adviser import Example
 from rules_app.releases.pausing import pause
 from rules_app.replay.recorded import decisions_of
 from rules_app.runtime import learning
-from tests.agents import Gate, at_once, database_dump, events, last_change, publish, refund_desk, run_jobs
+from tests.agents import (
+    Gate,
+    at_once,
+    database_dump,
+    events,
+    last_change,
+    person,
+    publish,
+    refund_desk,
+    run_jobs,
+)
+from tests.approvals.steps import approve
 from tests.language.model_server import understood
 from tests.privacy.examples import running
 from tests.privacy.traces import erase, everything, verifies
@@ -216,4 +228,14 @@ def test_what_one_request_shows_is_masked_in_the_later_steps_of_any_other(gate):
     gate.report(first, result={"note": "Zanzibar House"})
     gate.report(second, result={"near": "Zanzibar House"})
     gate.say("hello from Zanzibar House")
+    assert "Zanzibar" not in database_dump()
+
+
+def test_a_value_that_proves_sensitive_goes_from_the_advisers_example(desk, gate, shop):
+    shop.data["orders"]["A1001"]["total"] = 900
+    gate.say("refund A1001, it never came to Zanzibar House")
+    approve(gate.say("yes"), person("bob", desk, "approver"), "Zanzibar House is hard to find.")
+    run_jobs()
+    assert "Zanzibar" in Example.objects.get().text
+    gate.decide("chitchat", {"note": "Zanzibar House"})
     assert "Zanzibar" not in database_dump()
