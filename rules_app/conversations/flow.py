@@ -3,6 +3,7 @@
 A `Desk` does the deciding and acting, for real or in pretence, so a simulation takes this same path.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 from zoneinfo import ZoneInfo
@@ -190,7 +191,7 @@ def _hear(
         if resumed.get(name) != value or name in memory.inferred
     }
     catalog, said = rulebook.catalog, [*memory.said_since_effect(understanding.intent or ""), message]
-    inferred = inferred_in(rulebook, replace(understanding, entities=given), said, dialogue)
+    inferred = inferred_in(rulebook, replace(understanding, entities=given), said, dialogue, memory.inferred)
     if understanding.intent not in memory.spent:
         return Heard(understanding, entities, inferred=inferred)
     evidenced = {name: value for name, value in entities.items() if catalog.fields[name].evidence != "none"}
@@ -203,18 +204,27 @@ def inferred_in(
     understanding: language.Understanding,
     said: list[str],
     dialogue: language.Dialogue,
+    earlier: Sequence[str] = (),
 ) -> list[str]:
     """What a model understood that code cannot find in the customer's words, where an effect may follow.
 
     `said` are their messages since the intent last had an effect, and end with the newest.
+    `earlier` is what this gave for the waiting intent.
     """
     intent = language.intents_of(rulebook).get(understanding.intent or "")
-    if understanding.source != "model" or not understanding.intent or (intent and not intent.has_effect):
+    if not understanding.intent or (intent and not intent.has_effect):
         return []
+    if understanding.source != "model":
+        # The classifier reads values only as they are written, but it takes a question for a request.
+        is_new = understanding.intent != dialogue.waiting_intent
+        doubts = language.only_inquires(said[-1]) if is_new else "intent" in earlier
+        return ["intent"] if doubts else []
     used = {
         name: value for name, value in understanding.entities.items() if not intent or name in intent.fields
     }
-    is_spoken_of = language.is_spoken_of(rulebook, understanding.intent, said)
+    is_spoken_of = language.is_spoken_of(
+        rulebook, understanding.intent, [one for one in said if not language.only_inquires(one)]
+    )
     return [
         *([] if is_spoken_of else ["intent"]),
         *language.inferred_values(rulebook, used, said, dialogue),

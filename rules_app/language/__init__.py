@@ -3,7 +3,7 @@
 from .dialects import Endpoint
 from .dialogue import Dialogue, Understanding
 from .evidence import check_evidence
-from .grounds import inferred_values, is_spoken_of
+from .grounds import inferred_values, is_spoken_of, only_inquires
 from .intents import intents_of
 from .judging import Verdict, agrees_to_withdraw, judge, leans_yes, refuses, withdraws, withdraws_by_name
 from .model import JOB_SECONDS, Model, for_the_record
@@ -37,6 +37,7 @@ __all__ = [
     "judge",
     "judge_question",
     "leans_yes",
+    "only_inquires",
     "phrase",
     "plan_step",
     "refuses",

@@ -15,9 +15,10 @@ from .dialogue import Dialogue
 from .evidence import Sources, check_evidence, says_whether, stands_in
 from .intents import intents_of
 from .judging import judge
-from .replies import is_bare, is_request
+from .replies import is_bare, is_question, is_request
 from .text import codes, content_words, fold
 
+_POLITE_REQUEST = re.compile(r"(?<!how )(?<!when )\b(?:can|could|may|would|will) (?:you|i|we)\b|能|可以")
 _NOT_A_CHOICE = re.compile(r"(?:\b(?:not|no|never|except|instead of|rather than)\b|n't|不是)[^,.;!?。]*")
 
 
@@ -63,6 +64,15 @@ def is_spoken_of(rulebook: Rulebook, intent: str, said: Sequence[str]) -> bool:
     spoken, name = Sources(said, ""), content_words(intent)
     return (bool(name) and all(map(spoken.has_word, name))) or any(
         spoken.has_word(word) and not shared.has_word(word) for word in own
+    )
+
+
+def only_inquires(message: str) -> bool:
+    """ "What is your voucher policy?" asks for no voucher, and "Can I have one?" does."""
+    sentences = [one for one in re.findall(r"[^.!?。]+[.!?。]*", fold(message)) if content_words(one)]
+    return bool(sentences) and all(
+        is_question(one.strip()) and not is_request(one) and not _POLITE_REQUEST.search(one)
+        for one in sentences
     )
 
 

@@ -133,6 +133,23 @@ def test_a_value_stands_in_a_later_turn_as_it_did_when_it_was_given(claims, mode
     assert claims("turns", message="yes")["status"] == status
 
 
+@pytest.mark.parametrize("with_a_model", [True, False])
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [
+        ("What is the refund policy for A1001?", "awaiting_confirmation"),
+        ("Can you refund A1001?", "succeeded"),
+    ],
+)
+def test_a_question_about_an_effect_does_not_run_it(gate, request, with_a_model, message, status):
+    document = refund_desk()
+    document["levels"]["irreversible"]["requires"], document["rules"][-1]["confirm"] = [], False
+    publish(document)
+    if with_a_model:
+        request.getfixturevalue("model").script(understood("refund", order_id="A1001"))
+    assert gate.say(message)["status"] == status
+
+
 @pytest.mark.parametrize(
     "wording",
     [
