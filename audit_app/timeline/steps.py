@@ -153,11 +153,14 @@ def _step(entry: Entry, summary: RequestSummary) -> Step:
 
 
 def _mark_new_replies(steps: list[Step]) -> None:
-    """Every event repeats the reply as it then stood. One that was reworded next was never sent."""
+    """Every event repeats the reply as it then stood. One that was reworded next was never sent.
+
+    `told` is what a customer was told about a request that stayed as it was.
+    """
     before = ""
     for step, following in zip(steps, [*steps[1:], None], strict=True):
         reply, reworded = step.data.get("reply", before), following and following.kind == "reply"
         said = reply != before or step.kind in ("confirmation", "reply")
         if said and step.data and not reworded and step.kind != "expiry":
-            step.new_reply = reply
+            step.new_reply = step.data.get("told", reply)
         before = reply

@@ -107,6 +107,7 @@ class Story:
             "label": {"type": "string", "from": "state", "expr": f"order.label + {json.dumps(name('expr'))}"},
         }
         book["levels"][name("level")] = book["levels"]["irreversible"] | {"description": text("levelabout")}
+        book["actions"]["ACT_TRACK"]["reword"] = True
         refund = book["actions"]["ACT_REFUND"]
         refund |= {"name": text("action"), "description": text("actionabout"), "level": name("level")}
         refund |= {"tool": name("tool"), "params": [*refund["params"], "why"], "shows": ["label"]}
