@@ -1,11 +1,12 @@
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine
 from rules_app.engine.cells import cell_from_data
+from tests.effort import cases
 from tests.engine.books import spec
 
 NUMBER, DATE, TEXT = (spec(kind, optional=True) for kind in ("number", "date", "string"))
@@ -111,7 +112,7 @@ TERMS = {
 }
 
 
-@settings(max_examples=500, deadline=None)
+@cases(500)
 @given(st.sampled_from(list(TERMS)), st.booleans(), st.data())
 def test_a_cell_survives_both_of_its_forms(kind, negated, data):
     terms = data.draw(st.lists(TERMS[kind] | st.none(), min_size=1, max_size=3))
@@ -121,13 +122,12 @@ def test_a_cell_survives_both_of_its_forms(kind, negated, data):
     assert cell_from_data(field, cell.to_data()) == cell
 
 
-@settings(deadline=None)
 @given(st.lists(STORABLE, max_size=4))
 def test_a_list_of_values_survives_being_typed(values):
     assert engine.parse_list(engine.format_list(values)) == values
 
 
-@settings(max_examples=500, deadline=None)
+@cases(500)
 @given(st.sampled_from([NUMBER, DATE, TEXT, STATUS, spec("integer"), spec("boolean")]), AWKWARD)
 def test_any_typed_text_is_refused_or_reads_back_the_same(kind, text):
     try:

@@ -1,8 +1,9 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine
+from tests.effort import cases
 from tests.engine.books import DESK, book, problems
 from tests.engine.tables import tables
 
@@ -25,13 +26,12 @@ def assert_survives_export(rulebook):
         assert (again.document, again.digest) == (rulebook.document, rulebook.digest)
 
 
-@settings(deadline=None)
 @given(tables())
 def test_a_table_survives_yaml_and_json(table):
     assert_survives_export(engine.build(table))
 
 
-@settings(max_examples=200, deadline=None)
+@cases(200)
 @given(TEXTS.map(engine.scrub), PLAIN)
 def test_any_text_and_any_constant_survive_yaml_and_json(text, constant):
     rule = {

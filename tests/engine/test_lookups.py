@@ -1,7 +1,7 @@
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine
@@ -148,7 +148,6 @@ def test_a_value_that_could_leave_its_segment_is_never_sent(value):
     assert (evaluation.decision.reason, batches) == ("state_unavailable", [])
 
 
-@settings(deadline=None)
 @given(st.text("./\\%2eE?#@:;& \né", max_size=8))
 def test_any_value_that_is_sent_is_exactly_one_segment(value):
     for (path,) in ask("find", order_id=value)[1]:

@@ -3,10 +3,11 @@
 from copy import deepcopy
 from decimal import Decimal
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine
+from tests.effort import cases
 from tests.engine.books import DESK, book, refund
 
 WORDS = [
@@ -92,7 +93,7 @@ def assert_works_or_is_refused(read):
     assert book(engine.write_document(rulebook.document, "book.yaml")).digest == rulebook.digest
 
 
-@settings(max_examples=500, deadline=None)
+@cases(500)
 @given(mutations(FULL) | mutations(BARE))
 def test_a_damaged_document_works_or_is_refused(document):
     assert_works_or_is_refused(lambda: document)
@@ -104,7 +105,7 @@ SPLINTERS = st.sampled_from(
 )
 
 
-@settings(max_examples=300, deadline=None)
+@cases(300)
 @given(st.sampled_from(list(FILES)), st.randoms(), SPLINTERS | st.binary(max_size=3))
 def test_a_damaged_file_works_or_is_refused(filename, random, splinter):
     content = FILES[filename]
@@ -113,7 +114,7 @@ def test_a_damaged_file_works_or_is_refused(filename, random, splinter):
     assert_works_or_is_refused(lambda: engine.read_document(damaged, filename))
 
 
-@settings(max_examples=500, deadline=None)
+@cases(500)
 @given(mutations(LINE) | JUNK)
 def test_a_damaged_line_is_decided_or_refused(line):
     assert_answers_or_names_the_fault(desk, line)

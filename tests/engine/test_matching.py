@@ -2,10 +2,11 @@ from dataclasses import astuple
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine
+from tests.effort import cases
 from tests.engine.books import DESK, book
 from tests.engine.tables import VALUES, answer, is_missing, obvious_decision, tables_with_facts
 
@@ -19,7 +20,7 @@ def by_source(table, facts):
     )
 
 
-@settings(max_examples=400, deadline=None)
+@cases(400)
 @given(tables_with_facts())
 def test_the_matcher_agrees_with_a_slow_and_obvious_one(case):
     table, inputs = case
@@ -30,7 +31,7 @@ def test_the_matcher_agrees_with_a_slow_and_obvious_one(case):
         assert engine.dump_json(quick.to_data()) == engine.dump_json(general.to_data())
 
 
-@settings(max_examples=200, deadline=None)
+@cases(200)
 @given(tables_with_facts())
 def test_whatever_fires_on_partial_data_is_what_every_completion_gives(case):
     table, inputs = case
@@ -65,7 +66,7 @@ RIGHT = {
 ODD = st.sampled_from([None, None, None, "5", 1, True, [], float("nan"), 1e-300, 10**230, "\x00"])
 
 
-@settings(max_examples=400, deadline=None)
+@cases(400)
 @given(
     st.fixed_dictionaries({name: st.sampled_from(values) for name, values in RIGHT.items()}),
     st.sets(st.sampled_from(list(RIGHT)), max_size=2),

@@ -1,4 +1,4 @@
-from hypothesis import given, settings
+from hypothesis import given
 
 from rules_app import engine
 from tests.engine.books import DESK, book, refund
@@ -39,7 +39,6 @@ def test_a_value_that_was_not_kept_is_traced_by_the_rules_that_accepted_it():
     assert [step.verdict for step in steps[3:]] == ["matched", "not_reached"]
 
 
-@settings(deadline=None)
 @given(tables_with_facts())
 def test_a_trace_changes_nothing_and_lights_the_rule_that_fired(case):
     table, inputs = case

@@ -5,19 +5,20 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine, examples, formats
 from rules_app.formats.sheets.layout import settings_columns
 from rules_app.formats.sheets.layout import tables as sheets
 from tests.agents import refund_desk
+from tests.effort import cases
 from tests.engine.tables import tables
 from tests.formats.books import AWKWARD, CLASHING, NAMES, NUMBERS, PLAIN, TEXTS, again, exported, read
 
 EXAMPLES = sorted(Path(examples.__file__).parent.glob("*/rulebook.yaml"))
 RETAIL = next(path for path in EXAMPLES if path.parent.name == "retail")
-thorough = settings(max_examples=25, deadline=None, suppress_health_check=list(HealthCheck))
+thorough = cases(25)
 
 
 def assert_survives(document):

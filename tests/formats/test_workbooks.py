@@ -6,7 +6,7 @@ from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
@@ -17,6 +17,7 @@ from rules_app.formats.sheets import archive, sheet
 from rules_app.formats.sheets.reading import read_sheets
 from rules_app.formats.sheets.workbook_reading import Workbook
 from tests.agents import refund_desk
+from tests.effort import cases
 from tests.formats.books import (
     AWKWARD,
     CLASHING,
@@ -270,7 +271,7 @@ ODD_CELLS = [
 ]
 
 
-@settings(max_examples=40, deadline=None)
+@cases(40)
 @given(st.lists(st.tuples(*[st.integers(0, 99)] * 3, st.sampled_from(ODD_CELLS)), min_size=1, max_size=3))
 def test_whatever_is_typed_into_a_workbook_it_is_read_or_refused_by_its_place(edits):
     sheets = list(Workbook(DESK_BOOK).sheets())[:-2]

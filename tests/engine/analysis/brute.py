@@ -3,12 +3,12 @@
 from decimal import Decimal
 from itertools import product
 
-from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 from rules_app import engine
+from tests.effort import cases
 
-thorough = settings(max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))
+thorough = cases(150)
 
 HUGE = 10**40
 FINE = "0." + "1" * 40

@@ -6,10 +6,11 @@ import re
 from decimal import Decimal
 from itertools import product
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine
+from tests.effort import cases
 from tests.formats.dmn.models import column, output, read, result, simple
 
 # Each type's literals, then values that stand for everything between and around them.
@@ -133,7 +134,7 @@ def imported_result(rulebook, facts):
         return None
 
 
-@settings(max_examples=300, deadline=None)
+@cases(300)
 @given(tables())
 def test_a_table_decides_as_dmn_says_on_every_input_or_is_refused_for_a_broken_promise(table):
     kinds = set(table["kinds"])

@@ -2,11 +2,12 @@ from decimal import Decimal
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine
 from rules_app.examples import ORDER_ASSISTANT, REFUND_DESK, RETAIL
+from tests.effort import cases
 from tests.engine.tables import tables
 from tests.formats.dmn.models import read, refusal, result, write_dmn
 
@@ -60,7 +61,7 @@ def test_an_example_comes_back_with_the_same_digest(example):
     assert read(write_dmn(rulebook)).digest == rulebook.digest
 
 
-@settings(max_examples=150, deadline=None)
+@cases(150)
 @given(tables())
 def test_any_table_comes_back_equivalent(document):
     rulebook = engine.build(document)
@@ -69,7 +70,7 @@ def test_any_table_comes_back_equivalent(document):
     assert [rule.id for rule in again.rules] == [rule.id for rule in rulebook.rules]
 
 
-@settings(max_examples=150, deadline=None)
+@cases(150)
 @given(
     st.lists(
         st.fixed_dictionaries(
