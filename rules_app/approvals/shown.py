@@ -18,6 +18,7 @@ from rules_app.runtime.answers import answer
 from rules_app.runtime.case import Case, Step
 from rules_app.runtime.referrals import subject_of
 from rules_app.runtime.sending import describe
+from rules_app.runtime.sensitive import mask_of
 from rules_app.runtime.sequences import statuses_of_steps
 from rules_app.storage import rulebook_of
 
@@ -119,9 +120,8 @@ class Shown:
         case, sent = self.case, self.action and not self.action.built_in
         values = case.decision["params"] | case.shown if sent else case.entities
         values = {name: value for name, value in values.items() if name not in _handles_of(case.step)}
-        return {
-            name: value for name, value in values.items() if case.mask.by_name({name: value})[name] == value
-        }
+        masked = mask_of(self.request, case).by_name(values)
+        return {name: value for name, value in values.items() if masked[name] == value}
 
     @cached_property
     def history(self) -> list["Shown"]:

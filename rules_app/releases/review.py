@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
+from audit_app.masking import without_personal_values
 from audit_app.recording import Change
 from rules_app.authoring.editor import lock_open
 from rules_app.changes import record_on
@@ -22,7 +23,7 @@ def submit(*, version: Version, user: Any, note: str) -> None:
     with transaction.atomic():
         lock_as_seen(version, revision, (Status.DRAFT,))
         refuse_if_behind(version)
-        version.note = note
+        version.note = without_personal_values(note)
         _move(
             version,
             user,
@@ -51,7 +52,8 @@ def send_back(*, version: Version, user: Any, reason: str) -> None:
     if not reason:
         raise Refused("Say what should change, so that its author can act on it.")
     version.approvals.all().delete()
-    Comment.objects.create(version=version, author=user.username, text=f"Sent back: {reason}")
+    text = without_personal_values(f"Sent back: {reason}")
+    Comment.objects.create(version=version, author=user.username, text=text)
     _move(version, user, Status.DRAFT, f"Sent {version} back", [Change("reason", None, reason)])
 
 
@@ -64,6 +66,7 @@ def comment(*, version: Version, user: Any, rule: str, text: str) -> None:
         if not (names := sorted(rules.values_list("name", flat=True), key=lambda name: name != rule)):
             raise Refused(f"This version has no rule {rule}. Your comment is still in its box below.")
         rule = names[0]
+    text = without_personal_values(text)
     Comment.objects.create(version=version, rule=rule, author=user.username, text=text)
     summary = f"Commented on {f'rule {rule} of ' * bool(rule)}{version}"
     record_on(version, user.username, summary, [Change("comment", None, text)])

@@ -17,6 +17,7 @@ from rules_app.runtime.case import Case
 from rules_app.runtime.locks import keys_of
 from rules_app.runtime.reports import settle
 from rules_app.runtime.sending import describe
+from rules_app.runtime.sensitive import mask_of
 from rules_app.storage import rulebook_of
 
 from .services import return_conversation
@@ -84,7 +85,7 @@ def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, A
     return {
         "request": request,
         "action": rulebook_of(request.version).catalog.actions[case.step.action].label,
-        "params": case.mask.by_name(params),
+        "params": mask_of(request, case).by_name(params),
         "call": case.mask.apply(describe(case.step.run, params)) if case.by_console else "",
         "behind": [one for one, other in ready if keys_of(other) & keys_of(case)],
         "attempts": case.attempts,

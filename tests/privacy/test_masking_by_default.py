@@ -14,6 +14,7 @@ from console.operating.logs import Plain
 from rules_app.examples import ORDER_ASSISTANT, RETAIL
 from rules_app.models.adviser import Example
 from rules_app.releases.pausing import pause
+from rules_app.releases.review import comment
 from rules_app.replay.recorded import decisions_of
 from rules_app.runtime import learning
 from tests.agents import (
@@ -239,3 +240,8 @@ def test_a_value_that_proves_sensitive_goes_from_the_advisers_example(desk, gate
     assert "Zanzibar" in Example.objects.get().text
     gate.decide("chitchat", {"note": "Zanzibar House"})
     assert "Zanzibar" not in database_dump()
+
+
+def test_a_review_comment_keeps_no_personal_value(draft, author):
+    comment(version=draft, user=author, rule="", text="as happened to jo@example.com")
+    assert "jo@example.com" not in database_dump()
