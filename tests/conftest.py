@@ -20,6 +20,7 @@ MARKERS = {
     "live_server": ["database"],
     "browser": ["browser", "slow"],
     "close_browsers": ["browser", "slow"],
+    "visitor": ["browser", "slow"],
     "install": ["database", "processes", "slow"],
     "empty_install": ["database", "processes", "slow"],
     "migrated": ["database", "processes", "slow"],

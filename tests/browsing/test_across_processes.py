@@ -14,6 +14,7 @@ def open_the_kettle(body):
     return call("open", url=f"{briefing(body)['allowed_origins'][0]}/products/kettle")
 
 
+@pytest.mark.browser
 @pytest.mark.skipif(bool(what_is_missing()), reason=what_is_missing())
 def test_each_confirmed_order_is_placed_once_even_if_its_worker_was_killed(install):
     script = following(open_the_kettle, on(("click", "Place order")), call("finish", summary="Ordered."))

@@ -87,7 +87,7 @@ def test_the_demo_origin_follows_its_shop_until_someone_removes_it(desk):
 
 
 def test_the_example_s_scenarios_pass():
-    assert [result.failures for result in engine.load(web_shop.RULEBOOK).run_scenarios()] == [[], []]
+    assert [result.failures for result in engine.load(web_shop.RULEBOOK).run_scenarios()] == [[], [], []]
 
 
 def test_screenshots_cookies_and_secrets_outlast_a_change_of_key(desk, gate, tea_shop, settings):

@@ -178,6 +178,7 @@ def test_a_csv_says_what_it_leaves_out():
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice Calc is not installed")
+@pytest.mark.slow
 def test_workbooks_survive_being_saved_again_by_libreoffice(tmp_path):
     books = {"retail.xlsx": engine.load(RETAIL), "awkward.xlsx": engine.build(awkward_table())}
     for name, rulebook in books.items():

@@ -81,6 +81,8 @@ def ids_for(name, gate):
     return {"request_id": request["request_id"], "run_id": run_id, "number": 1}
 
 
+@pytest.mark.slow
+@pytest.mark.generated
 @pytest.mark.parametrize("route", [str(pattern.pattern) for pattern in urlpatterns])
 def test_an_operation_never_fails_and_answers_as_its_schema_says(route, schema, desk, model):
     path = route.replace("<uuid:", "{").replace("<int:", "{").replace(">", "}")

@@ -12,7 +12,7 @@ from rules_app.models import Request, StoredReply, Ticket
 from rules_app.workers.sweep import sweep
 from tests.agents import run_jobs
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.slow]
 
 
 class Outage:
