@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -189,7 +190,7 @@ def _reading(path: Path) -> Iterator[io.TextIOWrapper]:
 
     try:
         with path.open("rb") as file:
-            yield io.TextIOWrapper(file, engine.encoding_of(file.peek(4)), "replace")
+            yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "replace")
     except BrokenPipeError:
         raise
     except OSError as error:
