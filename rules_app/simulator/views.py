@@ -77,10 +77,7 @@ def save(request: PageRequest, version: Version) -> HttpResponse:
     def scenario() -> Data:
         if "scenario" not in run:
             raise Refused("This run cannot be saved. Run it again.")
-        if any(
-            request.POST.get(key, was).replace("\r\n", "\n").strip() != was.strip()
-            for key, was in run["inputs"].items()
-        ):
+        if any(_lines(request.POST.get(key, was)) != _lines(was) for key, was in run["inputs"].items()):
             raise Refused("An input has changed since this run, so it was not saved. Press “Simulate” first.")
         return dict(run["scenario"])
 
@@ -165,6 +162,11 @@ def _opened(request: PageRequest, rulebook: engine.Rulebook) -> tuple[Data, Data
         messages.error(request, f"The example in this link cannot be read: {error}.")
         return {}, {}
     return ({"facts": facts} if facts else {}), {}
+
+
+def _lines(text: str) -> list[str]:
+    """A browser sends a line break as CRLF from a form, and as LF from a script."""
+    return text.strip().splitlines()
 
 
 def _spell(value: Any) -> str:

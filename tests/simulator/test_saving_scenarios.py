@@ -71,3 +71,8 @@ def test_a_conversation_does_not_replace_a_scenario_of_its_name_unasked(draft, a
     chat.say("I want a refund")
     assert "already a scenario" in chat.save("Case")
     assert totals(draft, "Case") == [111]
+
+
+def test_an_input_of_several_lines_has_not_changed_by_being_sent_again(draft, author):
+    Simulator(draft, author).run(BY_HAND | {"field:note": "One\r\nTwo"}).save("Case")
+    assert len(totals(draft, "Case")) == 1
