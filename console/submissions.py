@@ -2,6 +2,8 @@
 
 Django masks the CSRF token afresh for every page that it draws. So the same token with the same values is a
 repeat, while the same values from a page that was opened again are a new wish.
+
+Two people's saves of one shared form take turns, so that the second is merged with the first.
 """
 
 import json
@@ -9,7 +11,7 @@ import os
 import time
 from base64 import b64decode, b64encode
 from dataclasses import asdict, dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from hashlib import sha256, sha512
 from typing import Any
 
@@ -17,14 +19,17 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.conf import settings
 from django.contrib import messages
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.http import HttpResponse, HttpResponseRedirect
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
 from rules_app import waiting
 from rules_app.access import ShownOnce
+from rules_app.shared_forms import SEEN
 
 from .models import Submission
 
@@ -32,6 +37,7 @@ from .models import Submission
 DOUBLE_CLICK = timedelta(seconds=10)
 # Longer than any session. Signing in again makes the tokens of earlier pages void.
 KEPT = timedelta(days=1)
+TURN = timedelta(seconds=30)
 WAIT_SECONDS = 60
 _NONCE_BYTES = 12
 
@@ -57,15 +63,26 @@ class SentForm:
         self._cipher, self._fingerprint = AESGCM(digest[:32]), digest[32:].hex()
         self.row = Submission.objects.filter(pk=self._fingerprint)
         self.user, self.earlier_notices = request.user.pk, len(_notices(request))
+        self._turns = [sha256(request.path.encode()).hexdigest()] if SEEN in request.POST else []
+        self._claimed_at: datetime | None = None
 
     def claim(self) -> bool:
+        """A shared form needs the turn at its address too. One that a dead process held runs out."""
+        now = self._claimed_at = timezone.now()
         try:
             with transaction.atomic():
-                Submission.objects.filter(at__lt=timezone.now() - KEPT).delete()
-                Submission.objects.create(pk=self._fingerprint, at=timezone.now())
+                Submission.objects.filter(
+                    Q(at__lt=now - KEPT) | Q(pk__in=self._turns, at__lt=now - TURN)
+                ).delete()
+                for name in (self._fingerprint, *self._turns):
+                    Submission.objects.create(pk=name, at=now)
         except IntegrityError:
             return False
         return True
+
+    def end_turn(self) -> None:
+        if self._turns:
+            Submission.objects.filter(pk__in=self._turns, at=self._claimed_at).delete()
 
     def keep(self, answer: Answer) -> None:
         nonce = os.urandom(_NONCE_BYTES)
@@ -89,13 +106,12 @@ class OncePerForm(MiddlewareMixin):
             first = form.row.first()
             if first and first.answer:
                 return _repeat(request, form.answer_in(first), at_once=arrived - first.at < DOUBLE_CLICK)
-            if first:
-                waiting.sleep(0.05)
-            elif not request.user.is_authenticated:
+            if not first and not request.user.is_authenticated:
                 return None
-            elif form.claim():
+            if not first and form.claim():
                 request.sent_form = form
                 return None
+            waiting.sleep(0.05)
         message = (
             "This form was sent twice, and the first has not ended. Reload to wait for it, "
             "or check whether it was done before you fill it in again."
@@ -104,6 +120,7 @@ class OncePerForm(MiddlewareMixin):
 
     def process_response(self, request: Any, response: Any) -> Any:
         if form := getattr(request, "sent_form", None):
+            form.end_turn()
             notices, is_secret = _notices(request)[form.earlier_notices :], isinstance(response, ShownOnce)
             is_refused = any(level == messages.ERROR for level, _ in notices)
             if is_secret or (isinstance(response, HttpResponseRedirect) and not is_refused):
@@ -121,7 +138,9 @@ def _repeat(request: Any, answer: Answer, *, at_once: bool) -> HttpResponse | No
     if request.user.pk != answer.user and request.COOKIES.get(settings.SESSION_COOKIE_NAME) not in sessions:
         return HttpResponseRedirect(answer.location)
     if answer.page and at_once:
-        return HttpResponse(answer.page)
+        shown = HttpResponse(answer.page)
+        add_never_cache_headers(shown)
+        return shown
     said = "That form was sent twice, and acted on once." + " Its secret is not shown again." * bool(
         answer.page
     )

@@ -67,7 +67,7 @@ def seen_in(data: QueryDict) -> dict[str, Any]:
 
 
 class _Merge:
-    """`offers` has, for each clash, what its inputs become if the sender chooses the other's."""
+    """`offers` has, for each clash, its inputs as they were before it and as the other's side has them."""
 
     def __init__(self, current: Any, build: Callable[[Any], Any], data: QueryDict, seen: Inputs) -> None:
         self.current, self.build, self.data = current, build, data.copy()
@@ -91,8 +91,11 @@ class _Merge:
         }
         self.base = base if seen["inputs"] is None else self.theirs | base
         for name, offer in seen["offers"].items():
-            if data.get(f"keep-{name}") == "theirs":
-                self.mine |= {key: value for key, value in offer.items() if key in self.mine}
+            choice, names = data.get(f"keep-{name}"), offer["theirs"].keys() & self.mine.keys()
+            if choice == "theirs":
+                self.mine |= {key: offer["theirs"][key] for key in names}
+            elif choice != "mine":  # The clash stands until it is settled.
+                self.base = {key: was for key, was in self.base.items() if key not in names} | offer["base"]
 
     def form(self) -> Any:
         for names in self._groups():
@@ -134,7 +137,8 @@ class _Merge:
 
         merged = merge({})
         if merged.clashes:
-            self.offers[names[0]] = offer = merge({one.id: "theirs" for one in merged.clashes}).value
+            offer = merge({one.id: "theirs" for one in merged.clashes}).value
+            self.offers[names[0]] = {"theirs": offer, "base": base}
             shown = {"mine": merged.value, "theirs": offer, "base": base}
             words = {side: self._words(inputs) for side, inputs in shown.items()}
             self.clashes.append(words | {"id": f"keep-{names[0]}", "label": self._label(names[0])})

@@ -218,7 +218,8 @@ function onKey(event) {
   const steps = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1], Home: [-999, 0], End: [999, 0], PageUp: [0, -10], PageDown: [0, 10] };
   const shortcuts = control ? { d: "copy", Delete: "delete", Backspace: "delete", Enter: "add" } : event.altKey ? { ArrowUp: "up", ArrowDown: "down" } : {};
   const takesText = editable && !current.matches(".flag, .more");
-  if (editable && key in shortcuts) commands[shortcuts[key]]();
+  // A key that is held down may move a rule on and on, but adds, copies or deletes only one.
+  if (editable && key in shortcuts && !(control && event.repeat)) commands[shortcuts[key]]();
   else if (control || event.altKey) return;
   else if (key in steps) step(...steps[key]);
   else if (key === "Enter" || key === "F2" || key === " ") edit(current);

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from django.urls import reverse
 
@@ -5,6 +7,7 @@ from audit_app.incidents.services import open_incident
 from console.models import User
 from rules_app.authoring.entries import delete_entry, save_entry
 from rules_app.models import Connection
+from rules_app.releases import agent_views
 from tests.agents import at_once, document_of, person, signed_in, words
 from tests.open_forms import OpenForm
 
@@ -212,3 +215,35 @@ def test_an_incidents_findings_merge(two_administrators):
     saved(second.fill(title="Large refunds"))
     incident.refresh_from_db()
     assert (incident.title, incident.cause_words) == ("Large refunds", "The limit was raised")
+
+
+@pytest.mark.parametrize("knows_what_it_saw", [True, False])
+def test_saving_again_without_choosing_erases_nothing(both, draft, knows_what_it_saw):
+    first, second = both("actions", "ACT_REFUND")
+    saved(first.fill(name="First's", rows__0__expr="total < 1").add_row(expr="total < 900", message="No."))
+    stored = refund(draft)
+    second.fill(name="Second's", rows__0__expr="total < 2", **{} if knows_what_it_saw else {"seen": None})
+    for _ in range(3):
+        refused = second.send()
+        assert "Yours Second's Theirs, saved meanwhile First's" in words(refused)
+        second = second.shown_again(refused)
+    refused = second.fill(keep__name="mine").send()
+    assert "Prechecks changed in both" in words(refused) and "Label changed" not in words(refused)
+    assert refund(draft) == stored
+    saved(second.shown_again(refused).fill(keep__rows="theirs"))
+    assert refund(draft) == stored | {"name": "Second's"}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_saves_of_settings_at_the_same_moment_are_both_kept(two_administrators, desk, monkeypatch):
+    def slowly(**arguments):
+        time.sleep(0.2)
+        configure(**arguments)
+
+    configure = agent_views.configure_agent
+    monkeypatch.setattr(agent_views, "configure_agent", slowly)
+    first, second = two_administrators(reverse("agent-settings", args=["desk"]), "shadow_days")
+    forms = [first.fill(approvals_needed=2), second.fill(grant_minutes=5)]
+    at_once(2, lambda n: saved(forms[n]))
+    desk.refresh_from_db()
+    assert (desk.approvals_needed, desk.grant_minutes) == (2, 5)

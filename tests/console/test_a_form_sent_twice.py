@@ -102,7 +102,8 @@ def test_a_secret_is_made_once_shown_to_a_double_click_and_not_to_a_later_reload
     }[what]()
     secret, stored = secret_on(form.send()), database_dump()
     assert secret not in stored and form.values["csrfmiddlewaretoken"][0] not in stored
-    assert secret_on(form.send()) == secret
+    repeat = form.send()
+    assert secret_on(repeat) == secret and "no-store" in repeat["Cache-Control"]
     assert database_dump() == stored
     minutes_pass()
     stored, reloaded = database_dump(), form.send(follow=True)
