@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import groupby
+from operator import attrgetter
 from uuid import UUID
 
 from rules_app import engine, formats
-from rules_app.models import Upload, Version
+from rules_app.models import Entry, Upload, Version
 from rules_app.storage import Data, assemble, rulebook_of
 
 from .downloads import Origin, find_origin
@@ -69,10 +71,12 @@ def undone_by(document: Data, target: Version, but_for: Version | None = None) -
     published = target.agent.versions.filter(status=Version.Status.PUBLISHED).order_by("-number")
     others = [version for version in published if version not in (target, but_for)]
     changed: set[tuple[str, ...]] = set()
-    for other in others[:VERSIONS_SEARCHED] + others[VERSIONS_SEARCHED:][-1:]:
+    entries = Entry.objects.filter(version__in=others[:VERSIONS_SEARCHED] + others[VERSIONS_SEARCHED:][-1:])
+    newest_first = entries.order_by("-version_id", "section", "position").iterator()
+    for _, other in groupby(newest_first, attrgetter("version_id")):
         if all(one.path in changed for one in differences):
             break
-        for one in engine.merge_rulebooks(current, assemble(other.entries.all()), current).differences:
+        for one in engine.merge_rulebooks(current, assemble(other), current).differences:
             changed |= {one.path[:length] for length in range(1, len(one.path) + 1)}
     return [one for one in differences if one.path in changed]
 
