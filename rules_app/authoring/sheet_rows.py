@@ -10,6 +10,7 @@ from itertools import islice
 from rules_app import engine, formats
 from rules_app.errors import Refused
 from rules_app.formats.sheets.clipboard import Block
+from rules_app.formats.sheets.headers import FIXED
 from rules_app.formats.sheets.sheet import Page
 from rules_app.formats.sheets.writing import Writer
 from rules_app.grid.columns import WHEN
@@ -27,32 +28,36 @@ def sheet_rules(
 ) -> list[Data] | None:
     """The rules that such rows make, or None for a block that is to fill the grid cell by cell.
 
-    They are known by where their actions stand. `columns`, and the ids in `selected`, run from the selected
-    cell onwards. What the copied columns do not hold stays as it is.
+    `columns`, and the ids in `selected`, run from the selected cell onwards. What the copied columns do not
+    hold stays as it is.
     """
     rows = [row for row in block.rows if any(row)]
     width = max(map(len, rows), default=0)
-    at = {n for n in range(1, width) if all(_is_action(row, n, base.catalog) for row in rows)}
-    if not at:
+    if width < 2:
         return None
+    at = {n for n in range(1, width) if all(_is_action(row, n, base.catalog) for row in rows)}
     fits_grid = "action" in columns and columns.index("action") in at
     is_plainly_grid = fits_grid and len(at) == 1 and width <= len(columns)
     if is_plainly_grid and not _has_fallback(rows, len(columns) - 1, base.catalog):
         return None
-    first = columns[0].removeprefix(WHEN) if columns else "id"
+    first = columns[0] if columns else "id"
     today = _sheet(rulebook_of(version).document, {*selected, *(row[0] for row in rows)})
     stored = {row[0]: dict(zip(today.headers, row, strict=True)) for row in today.rows}
     layouts = [
         headers[start:]
         for headers in dict.fromkeys(map(tuple, [today.headers, *_earlier_headers(version)]))
         for start, header in enumerate(headers)
-        if (start == 0 or header.removeprefix("when.") == first) and headers.index("action") - start in at
+        if start == 0 or _in_grid(header, base.catalog) == first
         if not any(any(row[len(headers) - start :]) for row in rows)
     ]
+    if at:
+        layouts = [one for one in layouts if "action" in one and one.index("action") in at]
+    else:
+        layouts = _likeliest(rows, [one[:width] for one in layouts], columns[:width], today, base.catalog)
     readings, errors = {}, []
     for layout in [one for one in layouts if len(one) == width] or layouts:
         try:
-            rules = _read(rows, layout, stored, selected).rules(base)
+            rules = _read(block.rows, layout, stored, selected).rules(base)
             readings[engine.dump_json(rules, sort_keys=True)] = rules
         except (engine.InvalidRulebook, formats.Unclear) as error:
             errors.append(error)
@@ -64,9 +69,60 @@ def sheet_rules(
         return None
     if errors:
         raise errors[0]
-    if first == "id" or rows[0][0] in stored:
+    if at and (first == "id" or rows[0][0] in stored):
         raise Refused(f"Nothing was pasted: the actions would not land in the Action column. {_ADVICE}")
     return None
+
+
+def _likeliest(
+    rows: list[list[str]],
+    layouts: list[tuple[str, ...]],
+    columns: Sequence[str],
+    today: Page,
+    catalog: engine.Catalog,
+) -> list[tuple[str, ...]]:
+    """For rows with no action: the layouts that suit most of their cells, unless the grid's suits as many.
+
+    Rows that start with a rule's id or name came from a sheet, so there the grid's must suit more.
+    """
+    known = {
+        _in_grid(header, catalog): {*today.choices.get(number, ()), *(row[number] for row in today.rows)}
+        for number, header in enumerate(today.headers)
+    }
+    known["action"] |= {action.label for action in catalog.actions.values()}
+
+    def suited(keys: Sequence[str]) -> int:
+        cells = (pair for row in rows for pair in zip(keys, row, strict=False))
+        return sum(
+            cell in known.get(key, ()) or _is_typed_for(key, cell, catalog) for key, cell in cells if cell
+        )
+
+    keys = {layout: [_in_grid(header, catalog) for header in layout] for layout in layouts}
+    counts = {layout: suited(keys[layout]) for layout in keys}
+    most = max(counts.values(), default=0)
+    best = [layout for layout in counts if counts[layout] == most]
+    first = columns[0] if columns else "id"
+    if first in ("id", "name") and all(row[0] and row[0] in known[first] for row in rows):
+        is_sheet = most >= suited(columns) and any(keys[one] != list(columns) or "id" in one for one in best)
+    else:
+        is_sheet = most > suited(columns)
+    return best if is_sheet else []
+
+
+def _in_grid(header: str, catalog: engine.Catalog) -> str:
+    """The grid's name for a column of the sheet."""
+    if header.startswith("when.") or (header in catalog.fields and header not in FIXED):
+        return WHEN + header.removeprefix("when.")
+    return "content" if header == "params.content" else header
+
+
+def _is_typed_for(column: str, cell: str, catalog: engine.Catalog) -> bool:
+    """A column of free text takes anything, which says nothing of where a cell belongs."""
+    spec = catalog.fields.get(column.removeprefix(WHEN)) if column.startswith(WHEN) else None
+    if spec and (spec.is_ordered or spec.values or spec.type == "boolean"):
+        with suppress(engine.InvalidValue):
+            return engine.parse_cell(spec, cell) is not None
+    return False
 
 
 def _is_action(row: list[str], index: int, catalog: engine.Catalog) -> bool:
@@ -98,9 +154,10 @@ def _earlier_headers(version: Version) -> Iterator[list[str]]:
 def _read(
     rows: list[list[str]], layout: Sequence[str], stored: dict[str, dict[str, str]], selected: Sequence[str]
 ) -> Block:
-    copied = [dict(zip(layout, row, strict=False)) for row in rows]
+    is_whole = "id" in layout or "action" in layout  # Otherwise a blank row is some rule's empty cells.
+    copied = [dict(zip(layout, row, strict=False)) for row in rows if any(row) or not is_whole]
     if "id" not in layout:
-        if len(rows) > len(selected):
+        if len(copied) > len(selected):
             raise Refused("Nothing was pasted: to add rules, copy the rows from their `id` column on.")
         copied = [cells | {"id": name} for cells, name in zip(copied, selected, strict=False)]
     whole = [stored.get(cells["id"], {}) | cells for cells in copied]

@@ -115,3 +115,52 @@ def test_a_row_laid_out_like_the_grid_still_fills_it_cell_by_cell(draft, author)
         "action": "ACT_REFUSE",
         "params": {"content": "Too late."},
     }
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "column"),
+    [
+        ("id", "own_order", "id"),
+        ("id", "total", "when:total"),
+        ("name", "status", "name"),
+        ("intent", "total", "when:intent"),
+        ("own_order", "total", "when:own_order"),
+    ],
+)
+def test_rows_without_their_action_cells_land_in_their_own_columns(draft, author, first, last, column):
+    expected, rows = document_of(draft)["rules"], downloaded(draft, author)
+    rows["R3"]["own_order"] = "false"
+    expected = [
+        rule | {"when": rule["when"] | {"own_order": False}} if rule["id"] == "R3" else rule
+        for rule in expected
+    ]
+    block = copied(*(between(row, first, last) for row in rows.values()))
+    assert "error" not in Sheet(draft, author).paste(block, "R1", column)
+    assert document_of(draft)["rules"] == expected
+
+
+def test_a_fallback_that_was_copied_without_its_action_is_no_message(draft, author):
+    before, rows = document_of(draft)["rules"], downloaded(draft, author)
+    rows["R4"]["confirm"] = "true"
+    block = copied(*(between(rows[name], "confirm", "fallback") for name in ("R2", "R3", "R4")))
+    Sheet(draft, author).paste(block, "R2", "confirm")
+    assert document_of(draft)["rules"] == [*before[:3], before[3] | {"confirm": True}, before[4]]
+
+
+def test_a_mistyped_cell_of_such_a_row_does_not_slip_into_a_column_of_text(draft, author):
+    row = between(downloaded(draft, author)["R5"], "id", "status") | {"status": "payed"}
+    assert "unknown value `payed`" in Sheet(draft, author).paste(copied(row), "R5")["error"]
+
+
+@pytest.mark.parametrize(
+    ("block", "column", "cells"),
+    [
+        ("refund\tA1001", "when:intent", {"order_id": "A1001"}),
+        ("A1001\turgent\tc1", "when:order_id", {"order_id": "A1001", "note": "urgent", "customer_id": "c1"}),
+        ("R5\tOrdinary refund\trefund\tA1001\t\t\ttrue", "id", {"order_id": "A1001", "order_exists": True}),
+    ],
+)
+def test_cells_in_the_grids_own_order_still_fill_it(draft, author, block, column, cells):
+    before = rule_in(draft, "R5").data
+    Sheet(draft, author).paste(block, "R5", column)
+    assert rule_in(draft, "R5").data == before | {"when": before["when"] | cells}
