@@ -15,6 +15,7 @@ from zoneinfo import ZoneInfo
 
 from rules_app.engine import InvalidValue, scrub
 
+from .ios_words import is_label, may_be_notice
 from .items import Item, Message
 from .stamps import Stamp, read_stamps, stamp_of
 
@@ -23,6 +24,7 @@ _EITHER_WAY = _LEFT_TO_RIGHT + _RIGHT_TO_LEFT
 _MARKS = "\u200e\u200f\u061c\ufeff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 _NO_MARKS = dict.fromkeys(map(ord, _MARKS))
 _PLAIN = _NO_MARKS | {0xA0: " ", 0x202F: " ", 0x2009: " "}
+_RUNS_LEFT = re.compile("[\u0590-\u06ff]")
 _AUTHOR = re.compile(r"([^:：]{1,80}?)(?::(?:[ \xa0\u202f]|$)|：)")
 _QUOTATION_MARK = re.compile('["“”„«»「」]')
 _NOTICE = re.compile(r"\b(changed|created|added|removed|pinned|hat|hast) ", re.IGNORECASE)
@@ -51,18 +53,9 @@ _DOCUMENT = re.compile(rf"[^\n]{{1,200}}\.[A-Za-z][A-Za-z0-9]{{1,4}}(?:\s+•?\s
 # A place with its link, or a call with how it went.
 _SHARED = re.compile(
     r"(?:Location|Standort|Ubicación|Localización): |(?:Voice|Video) call\b"
-    rf"|[^\n]{{1,200}}[:：][\s{_EITHER_WAY}]*https://|[^,،，、.\n]{{1,40}}[,،，、] ?[{_EITHER_WAY}]"
+    rf"|[^\n]{{1,200}}[:：][\s{_EITHER_WAY}]*https://"
+    rf"|[^,،，、.\n]{{1,40}}(?:[,،，、] ?[{_EITHER_WAY}]|\. [{_EITHER_WAY}]\d)"
 )
-# Nothing but its words tells a deleted message from a notice. It has one from each of these lists.
-_DELETED = [
-    re.compile(words, re.IGNORECASE)
-    for words in (
-        "mess|mensa|mesaj|nachricht|bericht|meddelande|besked|melding|viesti|wiadomoś|zpráv|üzenet|pesan"
-        "|tin nhắn|μήνυμα|сообщени|повідомлен|رسال|پیام|הודעה|मैसेज|संदेश|ข้อความ|消息|訊息|メッセージ|메시지",
-        "delet|elimin|apag|supprim|lösch|verwijder|rader|slett|poist|usun|smaz|odstran|töröl|sil(?:in)?di"
-        "|șters|hapus|xóa|διαγρ|διέγραψ|удал|видал|حذف|מחק|डिलीट|मिटा|ลบ|删除|刪除|削除|삭제",
-    )
-]
 _LONGEST_LABEL = 80
 _TITLE = re.compile(
     r"(?:WhatsApp[ -]Chat|Chat (?:de )?WhatsApp|Conversa do WhatsApp|Discussion WhatsApp) "
@@ -139,19 +132,35 @@ def _own_marks(entries: list[_Entry]) -> list[str]:
     """For each entry, the marks that would start the app's own words.
 
     Some keyboards put a right-to-left mark before people's words too. So it is the app's only if the
-    export's first mark is one, and not for an author who starts a question with it.
+    export's first mark is one, before words that a notice may have, and not for an author who starts a
+    question with it.
     """
     if not entries[0].stamp.shape[0]:
         return [""] * len(entries)
     lines = [_split(entry) for entry in entries]
-    first = next((text for _, text in lines if _starts_with_mark(text)), "")
+    # The label of an attachment may have either mark in a language that runs right to left.
+    marked = (
+        text
+        for entry, (_, text) in zip(entries, lines, strict=True)
+        if _starts_with_mark(
+            text, _RIGHT_TO_LEFT if entry.has_attachment and _RUNS_LEFT.search(text) else _EITHER_WAY
+        )
+    )
+    first = next(marked, "")
     if not _starts_with_mark(first, _RIGHT_TO_LEFT):
         return [_LEFT_TO_RIGHT] * len(entries)
     typing_it = {author for author, text in lines if _starts_with_mark(text, _RIGHT_TO_LEFT) and _asks(text)}
     return [
-        _LEFT_TO_RIGHT if author in typing_it and not entry.has_attachment else _EITHER_WAY
-        for entry, (author, _) in zip(entries, lines, strict=True)
+        _EITHER_WAY
+        if entry.has_attachment or (author not in typing_it and _may_be_the_apps(text))
+        else _LEFT_TO_RIGHT
+        for entry, (author, text) in zip(entries, lines, strict=True)
     ]
+
+
+def _may_be_the_apps(marked: str) -> bool:
+    words = marked.lstrip(_MARKS)
+    return is_label(words) or bool(_SHARED.match(words)) or may_be_notice(words.translate(_NO_MARKS))
 
 
 def _asks(text: str) -> bool:
@@ -197,7 +206,7 @@ def _stands_for_a_message(entry: _Entry, author: str, marked: str) -> bool:
     if len(words) > _LONGEST_LABEL or re.search(rf"(?<!\w){re.escape(author)}(?!\w)", words):
         return False
     is_alone = entry.has_attachment and not _ATTACHMENT.search(words)
-    return is_alone or all(word.search(words) for word in _DELETED)
+    return is_alone or is_label(words)
 
 
 def _is_notice(before_colon: str) -> bool:

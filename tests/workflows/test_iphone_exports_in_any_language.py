@@ -103,3 +103,36 @@ def test_a_mark_before_every_stamp_stands_for_no_attachment():
 @pytest.mark.parametrize("day", ["3/20/2569 BE", "20/3/69 BE", "20/3/พ.ศ. 2569", "3/20/2026 AD"])
 def test_a_year_may_name_its_era(day):
     assert times(f"[{day}, 10:00:00] Mali: Lunch tomorrow?\r\n") == ["2026-03-20T10:00"]
+
+
+@pytest.mark.parametrize("words", ["سأرسل لك الملف غدا", "אני אשלח לך את הקובץ מחר"])
+def test_a_statement_that_a_keyboard_marked_is_kept_in_an_export_that_runs_right_to_left(words):
+    chat = export(
+        f"Vera: {R}الرسائل والمكالمات مشفرة تمامًا بين الطرفين",
+        f"Oleg: {R}{words}",
+        f"Trip: {R}أضاف Oleg {R}Cy",
+        f"Trip: {R}יצרת את הקבוצה",
+    )
+    assert said(chat) == [("Oleg", words)]
+
+
+def test_an_attachment_does_not_hide_that_an_export_runs_right_to_left():
+    chat = export(f"{L}Oleg: {L}لم يتم إدراج الصورة", f"Vera: {R}تغيّر رمز الأمان.")
+    assert said(chat) == [("Oleg", "")]
+
+
+@pytest.mark.parametrize(
+    ("words", "counts"),
+    [
+        ("изображение отсутствует", True),
+        ("görüntü dahil edilmedi", True),
+        (f"Аудиозвонок. {L}2 мин", True),
+        ("karama left", False),
+        ("Cevapsız sesli arama", True),
+        ("メッセージと通話はエンドツーエンドで暗号化されています。", False),
+        ("Новые сообщения будут удалены через 7 дней.", False),
+        (f"Код изменился. {L}Нажмите, чтобы узнать больше.", False),
+    ],
+)
+def test_the_apps_words_are_told_apart_with_no_mark_before_the_stamp(words, counts):
+    assert said(export("Oleg: Hi", f"Vera: {L}{words}"))[1:] == [("Vera", "")] * counts
