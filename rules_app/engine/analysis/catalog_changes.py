@@ -78,6 +78,8 @@ def catalog_changes(old: Rulebook, new: Rulebook, effects: Sequence[Dependence])
                 loosens = _LOOSENS[key](was, now) if key in _LOOSENS else False
                 if key == "level":
                     loosens = _lowered(old.catalog.actions[name], new.catalog.actions[name])
+                elif key == "target":
+                    loosens = _writes(new.catalog.actions[name]) and not _writes(old.catalog.actions[name])
                 words = _contrast(key, was, now)
                 if not loosens and any(side.may_be_loosened_by(name, key, was, now) for side in effects):
                     loosens, words = True, f"{words}; an effect depends on it, so this may loosen"
@@ -177,6 +179,11 @@ def _action(action: Action) -> _Settings:
         "test of success": Source(spec.success.strip()),
         "reworded": spec.reword,
     }
+
+
+def _writes(action: Action) -> bool:
+    """By its method, whatever its level says."""
+    return bool(action.spec.run and action.spec.run.paths.keys() - {"get"})
 
 
 def _lowered(before: Action, after: Action) -> bool:

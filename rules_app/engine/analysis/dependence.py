@@ -54,7 +54,7 @@ class Dependence:
             case "parameters":
                 gained, lost = set(after) - set(before), set(before) - set(after)
                 return name in actions and any(lost or one in self._catalog.expressions for one in gained)
-            case "test of success":
+            case "test of success" | "target" | "tool":
                 return name in actions
             case "values":
                 # For a column, the table shows what a new value leads to.

@@ -28,7 +28,7 @@ def meaning_of(source: str) -> Hashable:
 def _meaning(node: Node, variables: tuple[str, ...]) -> Hashable:
     """A macro's variable is known by how many others are bound inside it."""
     if isinstance(node, Literal):
-        return type(node.value), node.value
+        return type(node.value).__name__, node.value
     if isinstance(node, Name):
         return variables.index(node.name) if node.name in variables else node.name
     if isinstance(node, Call):

@@ -150,3 +150,18 @@ def test_a_rename_inside_expressions_does_not_loosen(section, name):
     new = engine.rename(AIRLINE, section, name, "fresh")
     new[section]["fresh"] = new[section].pop(name)
     assert [(change.after, change.loosens) for change in diff(new).changes] == [({"name": "fresh"}, False)]
+
+
+@pytest.mark.parametrize(
+    ("action", "run", "loosens"),
+    [
+        ("ACT_ADD", {"connection": "shop", "post": "/refunds"}, True),
+        ("ACT_ADD", {"connection": "bank", "get": "/old"}, True),
+        ("ACT_ADD", {"python": "pay"}, True),
+        ("ACT_FORECAST", {"connection": "shop", "delete": "/old"}, True),
+        ("ACT_FORECAST", {"connection": "sky", "get": "/new"}, False),
+    ],
+)
+def test_an_action_that_may_now_change_something_else_loosens(action, run, loosens):
+    old = edited(f"actions.{action}.run", {"connection": "shop", "get": "/old"})
+    assert diff(edited(f"actions.{action}.run", run), old).loosens == loosens

@@ -72,7 +72,7 @@ def test_a_real_loosening_shows_through_a_rename_with_an_example_for_each_side()
         ("fields", "note", {"sensitive": False}, "sensitive", True),
         ("actions", "ACT_REFUND", {"level": "reversible"}, "level", True),
         ("actions", "ACT_REFUND", {"prechecks": []}, "prechecks", True),
-        ("actions", "ACT_REFUND", {"run": {"connection": "bank", "post": "/pay"}}, "target", False),
+        ("actions", "ACT_REFUND", {"run": {"connection": "bank", "post": "/pay"}}, "target", True),
     ],
 )
 def test_a_claimed_name_hides_no_other_difference(section, old, settings, key, loosens):
