@@ -154,7 +154,7 @@ def compile_action(
 
 
 def _success(source: str, scope: Scope) -> Expression:
-    expression = compile_expression(source, ("result",), {}, scope.timezone)
+    expression = compile_expression(source, {"result": False}, {}, scope.timezone)
     if not expression.reads:
         raise InvalidValue('it must read `result`, as in `result.state == "refunded"`')
     return expression

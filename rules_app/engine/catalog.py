@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from .actions import Action
+from .cel.past import Past
 from .cel.syntax import keys_named
 from .document import (
     FieldSpec,
@@ -15,7 +16,7 @@ from .document import (
     Settings,
 )
 from .expressions import Expression
-from .lookback import ALL_DAYS, days_read, reads_times
+from .lookback import ALL_DAYS, days_read
 from .scope import Scope
 from .structures import Structures
 from .templates import PathTemplate, Template
@@ -113,16 +114,31 @@ class Catalog:
         for reader in self.history_readers:
             if (own := days_read(reader)) is not None:
                 days.append(own)
-            elif reads_times(reader) or not self.sets_history_days:
+            elif not self.leaves_time_to_setting(reader):
                 days.append(ALL_DAYS)
         return max(days)
 
-    @property
-    def sets_history_days(self) -> bool:
-        """A default is never stored, so writing it out is the same as leaving it out."""
-        return "history_days" in self.settings.to_data()
+    def leaves_time_to_setting(self, reader: Expression) -> bool:
+        """Whether `history_days` is set, and neither the reader nor a user of its entries reads the time.
 
-    def _readers_of(self, name: str) -> list[Expression]:
+        A default is never stored, so writing it out is the same as leaving it out.
+        """
+        if "history_days" not in self.settings.to_data():
+            return False
+        holders = {
+            name for name, one in self.expressions.items() if one is reader and one.past is not Past.NO
+        }
+        users = [one for _, one in self.all_expressions if not holders.isdisjoint(self.closure(one.reads))]
+        return not any(
+            "now" in self.closure(one.reads) or "at" in keys_named(one.tree) for one in (reader, *users)
+        )
+
+    @cached_property
+    def all_expressions(self) -> list[tuple[str | None, Expression]]:
+        """Each with the name of its field. A precheck and a lookup's `each` have none."""
         prechecks = [check.expression for action in self.actions.values() for check in action.prechecks]
         lists = [lookup.each for lookup in self.lookups.values() if lookup.each]
-        return [one for one in (*self.expressions.values(), *prechecks, *lists) if name in one.reads]
+        return [*self.expressions.items(), *((None, one) for one in (*prechecks, *lists))]
+
+    def _readers_of(self, name: str) -> list[Expression]:
+        return [one for _, one in self.all_expressions if name in one.reads]

@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from .cel.division import Integers
 from .cel.functions import as_result
 from .cel.library import TYPE_NAMES, check
 from .cel.past import Past, past_in
@@ -29,8 +30,9 @@ class Expression:
     `past` is what its value holds of past actions.
     """
 
-    def __init__(self, source: str, names: tuple[tuple[str, Past], ...], timezone: str) -> None:
-        reads = tuple(name for name, _ in names)
+    def __init__(self, source: str, names: tuple[tuple[str, Past, bool | None], ...], timezone: str) -> None:
+        past = {name: held for name, held, _ in names}
+        reads = tuple(past)
         check(source, reads)
         self.source = source
         self.reads = reads
@@ -38,8 +40,9 @@ class Expression:
         paths = [(found.name, *found.keys) for found in references(source) if found.name in reads]
         self.path = paths[0] if paths and source.strip() == ".".join(paths[0]) else None
         self.always_reads = always_read(self.tree).intersection(reads)
-        self.past = past_in(self.tree, dict(names))
-        self._program = compile_tree(self.tree, dict(names), timezone)
+        self.past = past_in(self.tree, past)
+        self.integers: Integers = {name: is_integer for name, _, is_integer in names}
+        self._program = compile_tree(self.tree, past, self.integers, timezone)
 
     def evaluate(self, read: Callable[[str], Any]) -> Any:
         """The value, or None after reading into a null or an absent key.
@@ -61,9 +64,7 @@ class Expression:
 _cached = lru_cache(maxsize=4096)(Expression)
 
 
-def compile_expression(
-    source: str, names: Collection[str], past: Mapping[str, Past], timezone: str
-) -> Expression:
+def compile_expression(source: str, names: Integers, past: Mapping[str, Past], timezone: str) -> Expression:
     """`names` are all that it may read. `past` has those among them that hold past actions."""
     if not source.strip():
         raise InvalidValue("the expression is empty; write one")
@@ -74,7 +75,7 @@ def compile_expression(
     mentioned = dict.fromkeys(reference.name for reference in references(source))
     if strangers := [name for name in mentioned if name not in names and name not in TYPE_NAMES]:
         raise InvalidValue("; ".join(unknown("name", name, names) for name in strangers))
-    reads = tuple((name, past.get(name, Past.NO)) for name in mentioned if name in names)
+    reads = tuple((name, past.get(name, Past.NO), names[name]) for name in mentioned if name in names)
     return _cached(source, reads, timezone)
 
 
@@ -83,6 +84,12 @@ def follow(value: Any, keys: Collection[str]) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, Mapping) else None
     return value
+
+
+def divides_as_integer(spec: TypeSpec) -> bool | None:
+    """None for a list or an object that has an integer in it."""
+    inner = [one for one in (spec.items, *(spec.properties or {}).values()) if one]
+    return spec.type == "integer" if all(divides_as_integer(one) is False for one in inner) else None
 
 
 def as_declared(value: Any, spec: TypeSpec | None) -> Any:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from math import ceil, inf
 
 from .cel import library
-from .cel.syntax import Call, Literal, Macro, Name, Node, keys_named, parts
+from .cel.syntax import Call, Literal, Macro, Name, Node, parts
 from .cel.values import NUMBERS, Failure
 from .expressions import Expression
 
@@ -51,10 +51,6 @@ def days_read(expression: Expression) -> int | None:
     """The days beyond which no past action can change its value. None if it sets no such limit."""
     seconds = max(_uses(expression.tree, {"history": _Entries(inf), "now": _Time(now=1)}), default=0)
     return None if seconds == inf else min(ceil(seconds / _DAY), ALL_DAYS)
-
-
-def reads_times(expression: Expression) -> bool:
-    return "now" in expression.reads or "at" in keys_named(expression.tree)
 
 
 def _uses(node: Node, known: _Known) -> Iterator[float]:
@@ -117,11 +113,21 @@ def _limit(test: Node, wanted: bool, known: _Known) -> float:
 def _age_below(less: Node, more: Node, known: _Known) -> float:
     low, high = _time(less, known), _time(more, known)
     match less, more:
-        case Call(unit, (duration,)), Literal(count) if unit in _UNITS and type(count) in NUMBERS:
-            low, high = _time(duration, known), _Time(seconds=(min(abs(count), 10**12) + 1) * _UNITS[unit])
+        case Call(unit, (duration,)), _ if unit in _UNITS and (count := _count(more)) is not None:
+            low, high = _time(duration, known), _Time(seconds=(count + 1) * _UNITS[unit])
     if low and high and (gap := low.plus(high, -1)).now == 1 and gap.at == -1:
         return max(-gap.seconds, 0)
     return inf
+
+
+def _count(node: Node) -> float | None:
+    """The size of a literal, or of a product such as `90 * 24`."""
+    match node:
+        case Literal(value) if type(value) in NUMBERS:
+            return float(min(abs(value), 10**12))
+        case Call("*", (left, right)) if (first := _count(left)) and (second := _count(right)):
+            return min(first * second, 10**12)
+    return None
 
 
 def _time(node: Node, known: _Known) -> _Time | None:

@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from .cel.division import Integers
 from .cel.past import RECORDS, Past
 from .document import FieldSpec
-from .expressions import Expression, compile_expression
+from .expressions import Expression, compile_expression, divides_as_integer
 from .problems import InvalidValue, unknown
 from .templates import PathTemplate, Template
 
@@ -37,8 +38,9 @@ class Scope:
         return PathTemplate(source, self.fields, (*self._objects, *self.lookups, *["each"] * each))
 
     @cached_property
-    def _names(self) -> Mapping[str, None]:
-        return dict.fromkeys((*self.fields, *self.lookups, *AMBIENT))
+    def _names(self) -> Integers:
+        fields = {name: divides_as_integer(spec) if spec else None for name, spec in self.fields.items()}
+        return fields | dict.fromkeys(self.lookups, False) | dict.fromkeys(AMBIENT)
 
     @cached_property
     def _past(self) -> Mapping[str, Past]:

@@ -25,6 +25,7 @@ def rulebook_with(*exprs, **settings):
         (f"history.exists(h, !(now - h.at > {D}))", 90),
         (f"history.all(h, h.action != 'A' || now - h.at > {D})", 90),
         ("history.exists(h, (now - h.at).getHours() <= 2160)", 91),
+        ("history.exists(h, (now - h.at).getHours() < 90 * 24)", 91),
         (f"sum(history.filter(h, h.action == 'A').filter(p, now - p.at < {D}).map(h, h.params.n)) > 1", 90),
         (f"sum(history.map(h, now - h.at < {D}, h.params.n)) > 1", 90),
         (f"cel.bind(since, now - {D}, cel.bind(past, history, past.exists(h, h.at > since)))", 90),
@@ -116,3 +117,17 @@ def test_setting_a_number_of_days_where_all_were_read_loosens():
         return rulebook_with(ONCE, rules=rules, **settings)
 
     assert engine.diff(once_per_order(), once_per_order(history_days=60)).loosens
+
+
+@pytest.mark.parametrize(
+    ("past", "limit"),
+    [
+        ("history.filter(h, h.action == 'A')", f"past.exists(h, now - h.at < {D})"),
+        ("history.map(h, h.params.day)", "past.exists(day, local_time(day) > since)"),
+        ("history.filter(h, local_time(h.params.day) > since)", "size(past) > 0"),
+    ],
+)
+def test_a_limit_in_time_that_stands_in_another_field_is_not_cut_short_by_the_setting(past, limit):
+    made = {"since": ("date", f"now - {D}"), "past": ("list", past), "over": ("boolean", limit)}
+    fields = {name: {"type": kind, "from": "state", "expr": expr} for name, (kind, expr) in made.items()}
+    assert engine.build({"history_days": 60, "fields": fields, "rules": []}).catalog.history_days >= 90

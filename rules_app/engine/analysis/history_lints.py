@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..catalog import Catalog
-from ..lookback import days_read, reads_times
+from ..lookback import days_read
 from ..problems import quote
 from .findings import Finding
 
@@ -15,7 +15,7 @@ def history_findings(catalog: Catalog) -> Iterator[Finding]:
     for source, one in {one.source: one for one in catalog.history_readers if days_read(one) is None}.items():
         subject = next((name for name, own in catalog.expressions.items() if own is one), None)
         who = f"The field {subject}" if subject else f"The expression {quote(source)}"
-        if reads_times(one) or not catalog.sets_history_days:
+        if not catalog.leaves_time_to_setting(one):
             message = f"{who} has no fixed limit in time, so it reads all of a customer's past actions."
             advice = f"They are then kept whatever the retention. If only recent ones count, {_LIMIT}."
             yield Finding("history_window", "note", message, advice, subject=subject)

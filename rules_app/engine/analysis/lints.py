@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from ..actions import Action
 from ..catalog import Catalog
+from ..cel.division import drops_a_fraction
 from ..deciding import fallback_instruction
+from ..problems import quote
 from ..rules import Instruction, Rule
 from .behaviour import stops, waiting_behaviour
 from .bits import as_key, below, members
@@ -24,6 +26,7 @@ def lint_findings(layout: Layout, live: int) -> Iterator[Finding]:
     yield from _unconfirmed(layout, live)
     yield from _unsuppliable(layout)
     yield from history_findings(layout.catalog)
+    yield from _dropped_fractions(layout.catalog)
     yield from _always_null(layout, live)
     yield from _idle_intents(layout, live)
     yield from _unused(layout)
@@ -48,6 +51,16 @@ def names_read(rule: Rule) -> set[str]:
     for action in actions_of(rule):
         names.update(name for check in action.prechecks for name in check.expression.reads)
     return names
+
+
+def _dropped_fractions(catalog: Catalog) -> Iterator[Finding]:
+    for name, one in catalog.all_expressions:
+        gives_number = name is not None and catalog.fields[name].type == "number"
+        if drops_a_fraction(one.tree, one.integers, gives_number=gives_number):
+            who = f"The field {name}" if name else f"The expression {quote(one.source)}"
+            message = f"{who} divides one integer by another, which drops the fraction: `15 / 100` is 0."
+            advice = "To keep it, write `15 / 100.0`. To drop it on purpose, write `int(15 / 100)`."
+            yield Finding("dropped_fraction", "warning", message, advice, subject=name)
 
 
 def _unconfirmed(layout: Layout, live: int) -> Iterator[Finding]:

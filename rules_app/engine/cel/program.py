@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+from .division import Integers, choices, is_integer
 from .functions import Function, function_named, select, sort_by
 from .library import TYPE_NAMES
 from .past import FOLDING, Past, past_in
@@ -20,6 +21,7 @@ from .values import (
     TooMuch,
     Type,
     Unknown,
+    Whole,
     mismatch,
 )
 
@@ -69,14 +71,15 @@ class _Constant:
         return self.value
 
 
-def compile_tree(tree: Node, reads: Mapping[str, Past], timezone: str) -> Step:
+def compile_tree(tree: Node, reads: Mapping[str, Past], integers: Integers, timezone: str) -> Step:
     """`reads` has the names that it may read, and what each holds of past actions."""
-    return _Compiler(reads, timezone).compile(tree, {})
+    return _Compiler(reads, integers, timezone).compile(tree, {})
 
 
 class _Compiler:
-    def __init__(self, reads: Mapping[str, Past], timezone: str) -> None:
+    def __init__(self, reads: Mapping[str, Past], integers: Integers, timezone: str) -> None:
         self._reads = reads
+        self._integers = integers
         self._timezone = timezone
         self._slots = count()
 
@@ -89,7 +92,13 @@ class _Compiler:
             case Macro():
                 return self._macro(node, variables)
             case Call():
-                return self._call(node, variables)
+                step = self._call(node, variables)
+                return _as_amount(step) if self._may_pick_an_amount(node, variables) else step
+
+    def _may_pick_an_amount(self, node: Call, variables: _Variables) -> bool:
+        return any(
+            is_integer(one, {**self._integers, **dict.fromkeys(variables)}) is False for one in choices(node)
+        )
 
     def _name(self, name: str) -> Step:
         if name in TYPE_NAMES and name not in self._reads:
@@ -157,6 +166,10 @@ class _Compiler:
             return run(_deciding(target, frame, beyond), slot, body, frame)
 
         return step
+
+
+def _as_amount(step: Step) -> Step:
+    return lambda frame: int(value) if type(value := step(frame)) is Whole else value
 
 
 def _deciding(step: Step, frame: Frame, beyond: tuple[str, ...]) -> Any:
