@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import json
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -17,23 +18,19 @@ def add_parser(commands: Subparsers) -> None:
     parser = commands.add_parser("decide", help="decide each JSON line on standard input")
     parser.add_argument("rulebook", type=Path, metavar="RULEBOOK")
     parser.add_argument("--trace", action="store_true", help="add how each decision was reached")
-    parser.add_argument(
-        "--encoding",
-        choices=engine.ENCODINGS,
-        default="",
-        help="of lines that are not UTF-8, if it is unclear",
-    )
+    parser.add_argument("--encoding", choices=engine.ENCODINGS, help="of input that is not UTF-8 or UTF-16")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
     rulebook = read_rulebook(options.rulebook)
     stream = cast(io.BufferedReader, sys.stdin.buffer)
-    encoding = engine.encoding_of(stream.peek(4))
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    # A line is too short to detect an older encoding by, and nobody previews a decision.
+    encoding = options.encoding or json.detect_encoding(stream.peek(4))
+    errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
     for line in io.TextIOWrapper(stream, encoding, errors):
         if line.strip():
-            answer = engine.scrub(_decide(rulebook, line, options.encoding, trace=options.trace))
+            answer = engine.scrub(_decide(rulebook, line, encoding, trace=options.trace))
             sys.stdout.buffer.write(engine.dump_json(answer).encode() + b"\n")
             sys.stdout.buffer.flush()
     return 0
@@ -41,10 +38,8 @@ def run(options: argparse.Namespace) -> int:
 
 def _decide(rulebook: engine.Rulebook, line: str, encoding: str, *, trace: bool) -> dict[str, Any]:
     if engine.scrub(line) != line:
-        try:
-            line = engine.decode_text(line.encode(errors="surrogateescape"), encoding)
-        except engine.InvalidValue:
-            return {"error": "the line is not UTF-8 text; save the input as UTF-8, or give --encoding"}
+        name = encoding.upper().removesuffix("-SIG")
+        return {"error": f"the line is not {name} text; name the input's encoding with --encoding"}
     try:
         situation = rulebook.situation(engine.parse_json(line.lstrip("\ufeff")))
         situation = replace(situation, now=situation.now or datetime.now(UTC))

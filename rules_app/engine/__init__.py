@@ -27,7 +27,7 @@ from .cell_text import format_cell, format_list, parse_cell, parse_lines, parse_
 from .cells import Cell, Range, cell_from_data
 from .deciding import MISSING_REPLY, UNAVAILABLE_REPLY, Evaluation
 from .decision import Decision
-from .decoding import ENCODINGS, UnclearEncoding, detect_encoding, encoding_of
+from .decoding import ENCODINGS, MAX_FILE_BYTES, decode_text, detect_encoding
 from .document import (
     HTTP_METHODS,
     LISTED_SECTIONS,
@@ -43,7 +43,7 @@ from .document import (
 )
 from .expressions import ExpressionError
 from .facts import Facts, Gap
-from .files import MAX_FILE_BYTES, decode_text, read_document, write_document
+from .files import read_document, write_document
 from .inference import DEFAULT_LEVELS
 from .loading import MARK_KEY, build, load, with_rules
 from .merges.lists import moved
@@ -121,7 +121,6 @@ __all__ = [
     "Text",
     "TypeSpec",
     "Unavailable",
-    "UnclearEncoding",
     "Unquoted",
     "Weakening",
     "World",
@@ -140,7 +139,6 @@ __all__ = [
     "diff",
     "dump_json",
     "dump_yaml",
-    "encoding_of",
     "fits",
     "folded",
     "format_cell",

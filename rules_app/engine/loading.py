@@ -8,6 +8,7 @@ from typing import Any
 
 from .catalog import Catalog
 from .compiling import compile_catalog, parse_section
+from .decoding import MAX_FILE_BYTES
 from .document import (
     LISTED_SECTIONS,
     NAMED_SECTIONS,
@@ -21,7 +22,7 @@ from .document import (
     keys_of,
     parse_spec,
 )
-from .files import MAX_FILE_BYTES, read_document
+from .files import read_document
 from .inference import complete
 from .problems import InvalidRulebook, Problem, Problems, quote, unknown
 from .rulebook import Rulebook

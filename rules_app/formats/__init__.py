@@ -3,6 +3,7 @@
 from .exchange import Exported, Imported, Question, Source, Unclear, refusal, with_base
 from .marks import with_mark
 from .table import FORMATS, Loaded, ending_of, read, write
+from .text import encodings_for
 
 __all__ = [
     "FORMATS",
@@ -12,6 +13,7 @@ __all__ = [
     "Question",
     "Source",
     "Unclear",
+    "encodings_for",
     "ending_of",
     "read",
     "refusal",

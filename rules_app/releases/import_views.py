@@ -78,7 +78,7 @@ def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse
         messages.info(request, "That upload has become a draft, or has been cleared after a day.")
         return redirect("agent", agent.slug)
     answers = {key: str(answer) for key, answer in request.GET.items() if answer}
-    context: dict[str, Any] = {"upload": upload, "answers": answers}
+    context: dict[str, Any] = {"upload": upload, "answers": answers, **_encodings(upload, answers)}
     try:
         proposal = propose(upload, answers)
     except formats.Unclear as unclear:
@@ -109,6 +109,15 @@ def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse
     if proposal.rulebook is None:
         return render(request, "imports/clashes.html", context)
     return render(request, "imports/preview.html", context | _comparison(upload, proposal, proposal.rulebook))
+
+
+def _encodings(upload: Upload, answers: dict[str, str]) -> dict[str, Any]:
+    """Nothing for a workbook, for plain ASCII, or for a document that the console made."""
+    content = bytes(upload.content)
+    if content.isascii() or content.startswith(b"PK") or formats.ending_of(upload.name) != upload.ending:
+        return {}
+    used, readings = formats.encodings_for(formats.Source(upload.name, content, answers=answers))
+    return {"encoding": used, "encodings": readings}
 
 
 def _choices(proposal: Proposal, sent: dict[str, Any]) -> dict[str, str]:

@@ -80,8 +80,8 @@ def test_input_saved_on_windows_is_read(desk, encoding):
 @pytest.mark.parametrize(
     ("note", "encoding", "options"),
     [
-        ("退款", "gbk", ()),
-        ("café – 5 €", "cp1252", ()),
+        ("退款", "gbk", ("--encoding", "gb18030")),
+        ("café – 5 €", "cp1252", ("--encoding", "cp1252")),
         ("é", "utf-16-le", ()),
         ("нет", "cp1251", ("--encoding", "cp1251")),
     ],

@@ -94,7 +94,7 @@ ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}x]
 @pytest.mark.parametrize(
     ("filename", "content", "hint"),
     [
-        ("a.yaml", "name: возврат".encode("cp1251"), "save the file as UTF-8"),
+        ("a.yaml", b"name: \x81\x8d\x98\xff", "save the file as UTF-8"),
         ("a.yaml", b"rules: []\x00", "save the file as UTF-8"),
         ("a.yaml", b"rules: []\nrules: []", "line 2: the key `rules` appears twice"),
         ("a.yaml", b"rules: []\n---\nrules: []", "several YAML documents"),

@@ -86,6 +86,6 @@ def test_every_faulty_line_is_named():
 
 
 def test_a_file_that_cannot_be_read_starts_nothing(client, draft):
-    file = SimpleUploadedFile("a.csv", "возврат,refund".encode("cp1251"))
-    assert "not UTF-8" in words(client.post(draft.url("evaluations"), {"file": file}))
+    file = SimpleUploadedFile("a.csv", b"\x81\x8d\x98\xff,refund")
+    assert "save the file as UTF-8" in words(client.post(draft.url("evaluations"), {"file": file}))
     assert not Evaluation.objects.exists()

@@ -162,33 +162,6 @@ def test_an_ambiguous_date_is_asked_about(others):
     )
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.yaml", "a.json"])
-def test_an_encoding_is_taken_only_when_no_other_is_plausible(name):
-    def file(words, encoding):
-        as_json = f'{{"rules": [{{"id": "R1", "name": "{words}", "action": "PAY"}}]}}'
-        return (column("name", words) if name == "a.csv" else as_json).encode(encoding)
-
-    plain = {
-        "gbk": ["退款", "VIP客户，请稍候", "订单A已发货"],
-        "cp1252": ["Größe", "Rückgabe à 5 €", "Não, informação", "It’s"],
-    }
-    for encoding, samples in plain.items():
-        assert [rules(name, file(words, encoding))[0]["name"] for words in samples] == samples
-    either = file("30°½", "cp1252")
-    choices = questions(name, either)["encoding"].choices
-    assert "30敖" in choices["gb18030"]
-    assert "30°½" in choices["cp1252"]
-    assert rules(name, either, encoding="cp1252")[0]["name"] == "30°½"
-    others = {
-        "cp1251": "Возврат денег",
-        "cp932": "返金してください",
-        "cp949": "환불을 요청하시겠습니까",
-        "cp950": "我要退款",
-    }
-    for encoding, words in others.items():
-        assert words[:4] in questions(name, file(words, encoding))["encoding"].choices[encoding]
-
-
 @pytest.mark.parametrize(
     ("header", "cell", "hint"),
     [

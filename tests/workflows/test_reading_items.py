@@ -197,7 +197,7 @@ def item(**changes):
     ("name", "content", "message"),
     [
         ("a.txt", "Dear diary", "a.txt: no line starts with a date"),
-        ("a.txt", b"\xff\xfa\xfb", "a.txt: line 1 is not UTF-8"),
+        ("a.txt", b"\xff\xfa\xfb", "a.txt: it is not text in an encoding"),
         ("a.txt", CHAT + "03/25/2024, 09:00 - Bo: Hi", "line 3, `03/25/2024`, does not fit"),
         ("a.zip", "no archive", "a.zip: it is damaged"),
         ("a.zip", zipped({"b.zip": zipped({"c.zip": zipped({})})}), "within two other archives"),

@@ -1,22 +1,16 @@
 """A DMN file as XML elements. The versions differ in namespace, and in nothing that a table needs."""
 
-import codecs
-import re
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from rules_app.engine import MAX_FILE_BYTES, InvalidValue, encoding_of, quote
-
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.\-]{1,40})["']""")
+from rules_app.engine import InvalidValue, quote
 
 
-def parse_definitions(content: bytes) -> Element:
+def parse_definitions(text: str) -> Element:
     """Elements of DMN's own namespace lose it. Those of extensions keep theirs."""
-    if len(content) > MAX_FILE_BYTES:
-        raise InvalidValue(f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB")
-    if not (text := _decode(content).strip()):
+    if not (text := text.strip()):
         raise InvalidValue("it is empty")
     try:
         root: Element = fromstring(text, forbid_dtd=True)
@@ -49,18 +43,3 @@ def feel_of(element: Element | None, root: Element) -> str:
     if text and "feel" not in language.lower():
         raise InvalidValue(f"{quote(text)} is written in {quote(language)}; only FEEL can be imported")
     return text
-
-
-def _decode(content: bytes) -> str:
-    """expat reads few encodings by itself."""
-    declared = _DECLARED.match(content)
-    encoding = declared[1].decode() if declared else encoding_of(content)
-    try:
-        # A declaration that could be read as ASCII is wrong to say UTF-16, as .NET's writers often do.
-        is_wide = declared and codecs.lookup(encoding).name.startswith(("utf-16", "utf-32"))
-        return content.decode("utf-8" if is_wide else encoding)
-    except LookupError:
-        raise InvalidValue(f"its encoding, {quote(encoding)}, is unknown; save it as UTF-8") from None
-    except UnicodeError:
-        named = encoding.upper().removesuffix("-SIG")
-        raise InvalidValue(f"it is not {named} text, though it should be; save it as UTF-8") from None

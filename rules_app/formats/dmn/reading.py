@@ -11,6 +11,7 @@ from rules_app.engine import InvalidValue, Problem, quote
 
 from ..exchange import Imported, Question, Source, Unclear, refusal
 from ..marks import read_mark
+from ..text import text_of
 from .conditions import Condition, cells_for, plain
 from .decisions import SeveralDecisions, find_logic
 from .elements import parse_definitions
@@ -27,8 +28,9 @@ Data = dict[str, Any]
 
 def read(source: Source) -> Imported:
     """The answer `decision` names the table to take from a model with several."""
+    notes: list[str] = []
     try:
-        root = parse_definitions(source.content)
+        root = parse_definitions(text_of(source, notes))
         types = ItemTypes(root)
         logic = find_logic(root, types, source.answers.get("decision", ""))
         reader = TableReader(root, types, logic)
@@ -39,7 +41,7 @@ def read(source: Source) -> Imported:
             mark = read_mark(root.get("id"))
             extension = read_extension(root) or _dropped_extension(source, mark, table)
         importer = _Importer(table, extension)
-        notes = [
+        notes += [
             f"The decision {quote(name)} is not imported. Give its result as an input."
             for name in logic.after
         ]
