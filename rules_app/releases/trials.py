@@ -2,7 +2,6 @@
 
 from typing import Any, TypedDict
 
-from django.db.models import Count, Max
 from django.utils import timezone
 
 from audit_app.recording import Change
@@ -10,18 +9,23 @@ from audit_app.wording import counted
 from rules_app.changes import record_on
 from rules_app.checks import behaviour_of
 from rules_app.errors import Refused
-from rules_app.models import Agent, Comparison, ReviewedDay, Trial, Version
+from rules_app.models import Agent, ReviewedDay, Trial, Version
 
 from .agents import lock_agent
+from .wrong_marks import marks_against
 
 
 class Standing(TypedDict):
-    """A version's reviewed days in shadow, its marks of wrong, and the newest shadow that has one."""
+    """A version's reviewed days in shadow, its marks of wrong, and the newest shadow that has one.
+
+    `in_doubt` are marks from before an edit, whose requests cannot be replayed to see if they are mended.
+    """
 
     days: int
     needed: int
     lacking: int
     wrong: int
+    in_doubt: int
     wrong_in: int | None
     possible: bool
 
@@ -80,21 +84,19 @@ def may_go_live(version: Version) -> bool:
 
 
 def shadow_standing(version: Version) -> Standing:
-    """A mark of wrong holds for every version that does just the same, so a copy does not shed it."""
+    """A mark of wrong holds for every version that decides that request in the same way."""
     agent = version.agent
     days = ReviewedDay.objects.filter(trial__in=shadows_of(version)).values("day").distinct().count()
     needed = agent.shadow_days if agent.live_id else 0
-    alike = agent.trials.filter(kind=Trial.Kind.SHADOW, behaviour=behaviour_of(version))
-    if agent.live and behaviour_of(agent.live) == behaviour_of(version):
-        alike = alike.none()  # Publishing it would change no decision.
-    marks = Comparison.objects.filter(trial__in=alike, result="different", right=False)
-    wrong = marks.aggregate(count=Count("pk"), trial=Max("trial"))
+    wrong, in_doubt = marks_against(version)
+    needed = max(needed, 1) if in_doubt else needed
     return {
         "days": days,
         "needed": needed,
         "lacking": max(0, needed - days),
-        "wrong": wrong["count"],
-        "wrong_in": wrong["trial"],
+        "wrong": len(wrong),
+        "in_doubt": len(in_doubt),
+        "wrong_in": max((mark.trial_id for mark in wrong), default=None),
         "possible": bool(agent.live_id) and may_go_live(version),
     }
 
@@ -109,7 +111,10 @@ def refuse_if_unproven(version: Version) -> None:
             "Mend the rules, or have a reviewer correct the marks."
         )
     if lacking := standing["lacking"]:
-        raise Refused(f"This version needs {counted(lacking, 'more reviewed day')} in shadow first.")
+        why = " The record cannot tell whether its edits mend what was marked wrong." * bool(
+            standing["in_doubt"]
+        )
+        raise Refused(f"This version needs {counted(lacking, 'more reviewed day')} in shadow first.{why}")
 
 
 def end_its_shadow(agent: Agent, version: Version, actor: str) -> None:

@@ -2,10 +2,12 @@
 
 import pytest
 
+from rules_app.checks import behaviour_of
 from rules_app.errors import Refused
 from rules_app.models import Agent, Trial, Version
 from rules_app.releases.drafts import copy_version
 from tests.agents import document_of, person, publish, signed_in, words
+from tests.privacy.traces import erase
 from tests.releases.steps import change, status, step
 from tests.rollout.test_canaries import LIMITS, steer
 from tests.rollout.test_shadows import days_ago, post, seen, trial  # noqa: F401
@@ -13,6 +15,13 @@ from tests.rollout.test_shadows import days_ago, post, seen, trial  # noqa: F401
 
 def approve(version, author, reviewer):
     step("submit", version, author), step("approve", version, reviewer)
+
+
+def mend(version, author):
+    """A refund of 500 needs no staff again, and the version still differs from the live one."""
+    change(version, author, "R4", "when:total", "> 500")
+    change(version, author, "R4", "name", "Refund above 500")
+    assert behaviour_of(Version.objects.get(pk=version.pk)) != behaviour_of(version.agent.live)
 
 
 @pytest.fixture
@@ -74,7 +83,7 @@ def test_neither_a_copy_nor_a_file_sheds_the_mark_but_mending_the_rule_does(wron
     with pytest.raises(Refused, match="of these rules wrong"):
         publish(document_of(draft))
     assert Version.objects.count() == 3
-    change(copy, author, "R4", "when:total", "> 400")
+    mend(copy, author)
     approve(copy, author, reviewer)
     step("publish", copy, author)
     assert status(copy) == "published"
@@ -102,3 +111,27 @@ def test_the_author_cannot_overwrite_or_take_over_a_reviewers_mark(wrong, gate, 
     assert list(marks) == [(False, "rex"), (True, "ada")]
     page = signed_in(author).get(f"/agents/desk/rollout/shadow/{wrong.trial_id}/")
     assert "cannot be published while" in words(page) and page.text.count('name="comparison_id"') == 1
+
+
+@pytest.mark.parametrize("copied", [False, True])
+def test_an_edit_that_leaves_the_wrong_decision_does_not_shed_its_mark(
+    wrong, draft, author, reviewer, copied
+):
+    edited = copy_version(source=draft, user=author) if copied else draft
+    change(edited, author, "R4", "when:total", "> 101")
+    approve(edited, author, reviewer)
+    assert "marked 1 decision of these rules wrong" in step("publish", edited, author)
+    assert status(edited) == "approved"
+
+
+def test_a_mark_that_cannot_be_replayed_holds_until_the_edited_draft_has_a_reviewed_day(
+    wrong, gate, draft, author, reviewer
+):
+    erase(draft.agent, "c1")
+    mend(draft, author)
+    approve(draft, author, reviewer)
+    assert "1 more reviewed day in shadow first. The record cannot tell" in step("publish", draft, author)
+    step("start-shadow", draft, author)
+    post(reviewer, Trial.objects.latest("pk"), "review", day=days_ago(1, gate.refund()))
+    step("publish", draft, author)
+    assert status(draft) == "published"
