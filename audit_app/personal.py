@@ -17,7 +17,7 @@ PHONE_DIGITS, CARD_DIGITS = range(7, 16), range(13, 20)
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _FORM = r"(?: (?:value|header|string|hash|pem|json|jar|data|confirm|confirmation))?"
 _SECRET_NAME = re.compile(
-    r"(?:pass ?(?:word|wd|code|phrase)s?|\bpwd|\b(?:cvv|cvc|ssn|otp|totp|pin)(?: code| number)?"
+    r"(?:pass ?(?:word|wd|code|phrase)s?|\bpwd?|\b(?:cvv|cvc|ssn|otp|totp|pin)(?: code| number)?"
     r"|\b(?:security|verification|recovery|mfa) codes?|social security number|(?:seed|recovery) phrase"
     rf"|(?:api|private|priv|secret|access|signing|encryption|ssh|auth|session|master) ?keys?){_FORM}$"
 )
@@ -30,7 +30,11 @@ _HARMLESS_NAME = re.compile(
     r"\b(?:page|next|prev|previous|pagination|continuation|cursor|sync|idempotency|max) ?token$"
     r"|\b(?:return|merchandise) authori[sz]ation$|^(?:has|is|needs|requires?|use|include) "
 )
-_PHONE_NAME = re.compile(r"(?:phone|\bmobile|\btel|\bcell|\bfax|msisdn|whats ?app)s?(?: ?(?:numbers?|no))?$")
+# A shop sells these, and lists their ids under their names.
+_PHONE_WORD = r"(?<!smart)(?<!head)(?<!ear)(?<!micro)(?<!\bi)phone"
+_PHONE_NAME = re.compile(
+    rf"(?:{_PHONE_WORD}|\bmobile|\btel|\bcell|\bfax|msisdn|whats ?app)s?(?: ?(?:numbers?|no))?$"
+)
 _CARD_NAME = re.compile(r"(?:card|\bcc|\bpan)(?: ?(?:number|num|no))?$")
 _REFERENCES = (
     "order|item|product|sku|tracking|parcel|shipment|waybill|invoice|receipt|reservation|booking|ticket"
@@ -51,10 +55,14 @@ _LINK = r"(?:\W|\b(?:id|number|no|code|is|was|of|on|at|me|us|my|new)\b|[号码�
 _CALLED_A_REFERENCE = re.compile(rf"(?:\b(?:{_REFERENCES})s?|订单|单号|运单|快递)(?![,;.!?]){_LINK}", re.I)
 _CALLED_A_CARD = re.compile(rf"(?:card|visa|amex|卡){_LINK}", re.I)
 _CALLED_A_PHONE = re.compile(
-    r"(?:phone|\b(?:tel|mobile|cell|fax|call|ring|text|sms|whatsapp|reach|contact|my (?:new )?number)\b"
-    rf"|电话|手机)(?:\W*(?:me|us|back|him|her|to)\b)*{_LINK}",
+    rf"(?:{_PHONE_WORD}|\b(?:tel|t[eé]l[eé]fono?|mobile|cell|fax|call|dial|text|sms|whatsapp|reach|contact"
+    r"|(?:my|best) (?:new )?number)\b|电话|手机)"
+    rf"(?:\W*(?:me|us|back|him|her|to|number|is|s|now|has|changed|es|est|ist)\b)*{_LINK}"
+    r"|\b(?:call|ring|phone|text|reach|contact) (?:me|us|him|her|my)\b(?:(?!about)[^.;!?])*\b(?:on|at)\W*$"
+    r"|\bring (?:me|us)\W*$",
     re.I,
 )
+_CALLED_A_PRODUCT = re.compile(r"\b(?:the|an?|this|that) (?:mobile |cell )?phone \(?$", re.I)
 _THEN_CALLED_A_PHONE = re.compile(r" is my (?:new )?(?:phone|mobile|cell|number)", re.I)
 _DATE_OR_AMOUNT = re.compile(
     r"(?:19|20)\d\d([.-])\d\d?\1\d\d?(?: |$)|\d\d?([.-])\d\d?\2(?:19|20)\d\d(?: |$)|\+?[\d ]+\.\d\d?$"
@@ -71,19 +79,20 @@ _ISSUED_CARD = re.compile(r"(?:4|5[0-8]|2[2-7]|35|6\d)\d{14,17}|3[47]\d{13}|3[06
 _KEYS = re.compile(
     r"(?s:-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}KEY-----|$))"
     r"|(?<![\w-])eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*|\b(?:AKIA|ASIA)[0-9A-Z]{16}\b|\bAIza[\w-]{30,}"
-    r"|\b(?:[sr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|ilk_|whsec_|shpat_|hf_)[\w+/=-]{16,}",
+    r"|\b(?:[sr]k[-_](?=[\w-]{0,99}\w{10})|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|ilk_|whsec_|shpat_|hf_)"
+    r"[\w+/=-]{16,}",
     re.ASCII,
 )
 _AFTER_A_SCHEME = re.compile(
-    r"\b(?:[Bb]earer|Basic) +((?![A-Za-z][a-z-]{0,14}\b(?![\w+/=]))[\w.~+/-]{6,}=*)|://[^\s/:@]{0,99}:([^\s/@]+)@",
+    r"\b(?:[Bb]earer|Basic|(?<=: )Token) +((?![A-Za-z][a-z-]{0,14}\b(?![\w+/=]))[\w.~+/-]{6,}=*)|://[^\s/:@]{0,99}:([^\s/@]+)@",
     re.ASCII,
 )
 _NAMED_SECRET = re.compile(
     r"(?P<name>pass(?:word|wd|code|phrase)|密码|验证码|security code|(?:api|private|secret|access)[ _-]?key"
-    r"|\b(?:pwd|pin|cvv2?|cvc|otp|ssn)\b(?: code| number)?|token|secret|credentials?|cookie|authorization)"
+    r"|\b(?:pwd?|pin|cvv2?|cvc|otp|ssn)\b(?: code| number)?|token|secret|credentials?|cookie|authorization)"
     r"""(?P<link>["']? *[:=] *| +(?:is|was|to)(?: now)?:? +| *[是为] *| *(?=\d)| +)"""
-    r"""(?:(?P<quote>["'])(?!Bearer |Basic )(?P<quoted>[^\n]{1,200}?)(?P=quote)"""
-    r"""|(?!Bearer |Basic )(?P<bare>[!#-%(-+\--:<-~][!#-&(-~]*))""",
+    r"""(?:(?P<quote>["'])(?!Bearer |Basic |Token )(?P<quoted>[^\n]{1,200}?)(?P=quote)"""
+    r"""|(?!Bearer |Basic |Token )(?P<bare>[!#-%(-+\--:<-~][!#-&(-~]*))""",
     re.I | re.ASCII,
 )
 _SAID_OF_A_PASSWORD = re.compile(
@@ -95,7 +104,7 @@ _END_OF_CLAUSE = re.compile(r"""$|[^\w ]| +(?:and|but|so|please|thanks)\b""")
 _PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})(?:[ _](?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})){0,9}")
 # Most text has no sign of any of these, and is passed over after this one search.
 _SIGNS = re.compile(
-    r"[@%&\\]|\d(?:[ .()-]{0,3}\d){6}|pass|pwd|pin|cv[vc]|otp|ssn|sec[ur]|key|token|cred|cookie|author|bearer"
+    r"[@%&\\]|\d(?:[ .()-]{0,3}\d){6}|pass|pw|pin|cv[vc]|otp|ssn|sec[ur]|key|token|cred|cookie|author|bearer"
     r"|basic|://|eyj|a[ks]ia|aiza|[sr]k[-_]|gh._|github_|glpat|xox|ilk_|whsec|shpat|hf_"
 )
 
@@ -210,7 +219,7 @@ def _in_number(number: str, before: str, after: str) -> Iterator[str]:
     before = before[:-2] + before[-2:].replace("_", "-")
     words = before.replace("_", " ")
     as_card, as_phone = _CALLED_A_CARD.search(words), _CALLED_A_PHONE.search(words)
-    as_phone = as_phone or _THEN_CALLED_A_PHONE.match(after)
+    as_phone = (None if _CALLED_A_PRODUCT.search(words) else as_phone) or _THEN_CALLED_A_PHONE.match(after)
     is_reference = _JOINED_BEFORE.search(before) or _CALLED_A_REFERENCE.search(words)
     if is_reference and not (number[0] == "+" or _is_called_so(as_card or as_phone)):
         # What follows an id may still be a phone or a card.
@@ -268,7 +277,8 @@ def _is_secret(name: str, said: re.Match[str], value: str) -> bool:
     if not said["link"].strip() or _SAID_OF_A_PASSWORD.fullmatch(value.rstrip("!")):
         return False
     ends = said["bare"] != value or _END_OF_CLAUSE.match(said.string, said.end())
-    return bool(ends or said["link"].strip()[-1] in ":=")
+    # A pin that "is bent" is made of metal.
+    return bool(ends and name.lower() != "pin") or said["link"].strip()[-1] in ":="
 
 
 def _plain(text: str) -> str:

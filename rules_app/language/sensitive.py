@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from more_itertools import split_at
@@ -16,11 +17,16 @@ _GROUPING = " -"
 _EVERYDAY = """hi hello hey thanks thank sorry ok okay yes no not now then there here also too again still new
     old another other different what which when where how why up out help change update actually instead wait
     sure one don't can't 好 谢 不 对 在 和 就 还 也 再 新 改 换 能 可 以 怎 么 什 到 等"""
+_REST_OF_CLAUSE = r"((?:(?![.?!] )[^,;])*)"
 _ADDRESS_FIELD = re.compile(r"(?<!email )(?<!ip )address|street|地址")
 _STREET = re.compile(
     r"\b\d{1,5}[a-z]?,? (?:(?!(?:the|a|to|on|in|of|for|at|is|my|by)\b)[\w'.-]+ ){1,3}"
     r"(?:road|rd|street|st|avenue|ave|lane|ln|drive|boulevard|blvd|way|court|close|crescent|terrace|place"
-    r"|square|gardens|highway|parkway)\b|[路街道巷弄] ?\d+ ?[号弄]"
+    r"|square|gardens|highway|parkway|row|mews|grove|hill|walk|circle|trail|plaza)\b"
+    r"|[路街道巷弄] ?\d+ ?[号弄]"
+    r"|\w*(?:strasse|straße|allee|gasse|weg|platz|straat) \d+|\b\d+,? (?:rue|avenue|boulevard) \w+"
+    r"|\b(?:calle|avenida|rua) (?:\w+ ){1,3}\d+",
+    re.I,
 )
 
 _vocabularies: WeakKeyDictionary[Rulebook, frozenset[str]] = WeakKeyDictionary()
@@ -37,6 +43,15 @@ def sensitive_matches(catalog: Catalog, message: str) -> list[str]:
         for start, end in _spans(spec, text)
     }
     return list(dict.fromkeys(message[start:end] for start, end in sorted(spans)))
+
+
+def streets_in(catalog: Catalog, values: Mapping[str, Any]) -> list[str]:
+    """Street addresses in free text, such as the reason for a return, where addresses are sensitive."""
+    addresses = {name for name in catalog.user_fields if _ADDRESS_FIELD.search(name.replace("_", " "))}
+    if not any(catalog.fields[name].sensitive for name in addresses):
+        return []
+    texts = (value for name, value in values.items() if name not in addresses and isinstance(value, str))
+    return [street for text in texts for street in _STREET.findall(text)]
 
 
 def _patterned(spec: TypeSpec) -> Iterator[TypeSpec]:
@@ -111,10 +126,12 @@ def _announced(name: str, spec: FieldSpec, text: str) -> Iterator[str]:
     label = " ".join(re.findall(r"[^\W\d_]+", name.casefold()))
     if label:
         nouns = "|".join(map(re.escape, {label, label.split()[-1]} - {"id", "number", "no", "code", "name"}))
-        yield from re.findall(rf"\b(?:{nouns or label})(?: is |'s | ?[:=] ?| (?=\d))([^,;]*)", text)
+        yield from re.findall(rf"\b(?:{nouns or label})(?: is |'s | ?[:=] ?| (?=\d)){_REST_OF_CLAUSE}", text)
     if _ADDRESS_FIELD.search(label):
         yield from _STREET.findall(text)
-        yield from re.findall(r"(?:地址[是为:]|\b(?:live at|moved to) )([^,;]*)", text)
+        yield from re.findall(
+            r"(?:地址[是为:]|搬到|住在|\b(?:live at|live in|living at|moved to) )([^,;]*)", text
+        )
 
 
 def _vocabulary(rulebook: Rulebook) -> frozenset[str]:
