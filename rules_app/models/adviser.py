@@ -42,7 +42,7 @@ class Adviser(models.Model):
 
 
 class Example(models.Model):
-    """A request that a person decided. Its `text` and `facts` never change, and it outlives the request.
+    """A request that a person decided. Only masking and erasure change its `text` and `facts`.
 
     `advised` is what the adviser had recommended, and `path` how the verdict stood to that when given.
     """

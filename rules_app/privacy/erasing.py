@@ -17,7 +17,7 @@ from rules_app.runtime.states import expire
 
 from .finding import BATCH, own_requests
 from .looking import HOLDS, effects_in_history
-from .places import CONVERSATIONS, request_of
+from .places import request_of
 from .plans import Work
 from .removing import OPEN, remove_requests, talking
 from .scanning import Batch, next_batch, start_scan
@@ -89,7 +89,7 @@ def _erase_mentions(work: Work, batch: Batch) -> None:
     unfinished = Request.objects.filter(pk__in=set(filter(None, map(request_of, rows))), status__in=OPEN)
     waits = set(unfinished.values_list("pk", flat=True))
     free = {row.pk for row in rows if request_of(row) not in waits}
-    if place.name == CONVERSATIONS and (busy := talking(free)):
+    if busy := place.busy(free):
         free -= busy
         work.plan.again = True
     if free:

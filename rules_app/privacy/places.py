@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
 from typing import Any
@@ -17,10 +17,13 @@ from audit_app.index.summaries import reindex
 from audit_app.models import Event
 from audit_app.models.incidents import Incident
 from audit_app.recording import Change, theirs_in
-from rules_app.models import Conversation, Request, Upload
+from rules_app import engine
+from rules_app.models import Conversation, Request, ScanItem, Upload
 from rules_app.models.encryption import decrypt, encrypt
 
 from .plans import Work
+from .removing import talking
+from .scanned_items import being_scanned, erase_from_items
 from .stores import STORES, Rows, Store
 from .traces import Traces
 
@@ -33,13 +36,17 @@ _MOST_PARTS, _MOST_READ = 50, 10_000_000
 
 @dataclass(frozen=True)
 class Place:
-    """`request` is the lookup from a row to the request that it belongs to, if it has one."""
+    """`request` is the lookup from a row to the request that it belongs to, if it has one.
+
+    `busy` gives those of some rows' ids that are in use, and must be left for the next round.
+    """
 
     name: str
     rows: Callable[[str], Rows]
     read: Callable[[Any], Any]
     erase: Callable[[Work, Rows], object]
     request: str = ""
+    busy: Callable[[set[Any]], set[Any]] = lambda _: set()
 
     def rows_of(self, slug: str) -> Rows:
         owner = F(self.request) if self.request else Value("")
@@ -99,7 +106,8 @@ def _erase_incidents(work: Work, incidents: Rows) -> None:
 
 def _read(store: Store, row: Any) -> list[Any]:
     sealed = [_parts(decrypt(text)) for column in store.sealed if (text := getattr(row, column))]
-    return [*(getattr(row, column) for column in store.texts), *sealed]
+    data = [engine.parse_json(getattr(row, column)) for column in store.data]
+    return [*(getattr(row, column) for column in store.texts), *data, *sealed]
 
 
 def _parts(data: Any) -> Any:
@@ -126,12 +134,16 @@ def _erase(store: Store, work: Work, rows: Rows) -> None:
             store.remove(rows.filter(pk=row.pk))
             continue
         changes = {column: traces.blank(getattr(row, column)) for column in store.texts}
+        for column in store.data:
+            changes[column] = engine.dump_json(traces.blank(engine.parse_json(getattr(row, column))))
         for column in filter(partial(getattr, row), store.sealed):
             changes[column] = encrypt(_blank_parts(traces, decrypt(getattr(row, column))))
         limits = {column: row._meta.get_field(column).max_length for column in store.texts}
         changes |= {column: changes[column][:limit] for column, limit in limits.items() if limit}
         if any(value != getattr(row, column) for column, value in changes.items()):
             rows.filter(pk=row.pk).update(**changes)
+    if store.changed:
+        store.changed(rows)
 
 
 def _read_upload(upload: Upload) -> list[str]:
@@ -149,15 +161,16 @@ def _place(store: Store) -> Place:
 
 _INCIDENTS = Store(Incident._meta.label, "incidents", "agent", texts=("title", "cause_words"))
 _UPLOADS = Store(Upload._meta.label, "uploaded files that nobody has imported", "agent__slug", whole=True)
-_WORKING = (
-    Store(
-        Request._meta.label,
-        "other people's requests, as the gate keeps them",
-        "agent__slug",
-        "id",
-        sealed=("sealed",),
-    ),
-    Store(Conversation._meta.label, CONVERSATIONS, "agent__slug", texts=("last_intent",), sealed=("sealed",)),
+_ITEMS = Store(ScanItem._meta.label, "scanned items", "scan__agent__slug", sealed=("sealed",))
+_REQUESTS = Store(
+    Request._meta.label,
+    "other people's requests, as the gate keeps them",
+    "agent__slug",
+    "id",
+    sealed=("sealed",),
+)
+_CONVERSATIONS = Store(
+    Conversation._meta.label, CONVERSATIONS, "agent__slug", texts=("last_intent",), sealed=("sealed",)
 )
 
 PLACES = (
@@ -165,5 +178,8 @@ PLACES = (
     Place("entries in the history of changes", partial(_events, steps=False), _read_event, _redact_events),
     Place(_INCIDENTS.name, _INCIDENTS.rows, partial(_read, _INCIDENTS), _erase_incidents),
     Place(_UPLOADS.name, _UPLOADS.rows, _read_upload, partial(_erase, _UPLOADS)),
-    *(_place(store) for store in (*_WORKING, *STORES) if store.texts or store.sealed),
+    _place(_REQUESTS),
+    replace(_place(_CONVERSATIONS), busy=talking),
+    replace(_place(_ITEMS), erase=erase_from_items, busy=being_scanned),
+    *(_place(store) for store in STORES if store.texts or store.sealed),
 )

@@ -17,7 +17,7 @@ class Plan:
     `names` are those of them that the record gave as the customer's name. `groups` are as in `Traces`.
     `own` are the customer's requests that are still to be erased. The scan stands at the row `cursor` of
     the place `place`. `others` has, for each value, the other customers whose requests hold it.
-    `again` says that this round had to pass over a conversation that was in a turn.
+    `again` says that this round had to pass over rows that were in use, such as a conversation in a turn.
     """
 
     customer: str

@@ -10,10 +10,10 @@ from typing import Any
 from django.apps import apps
 from django.db.models import Q, QuerySet
 
-from rules_app.adviser.forgetting import forget_examples, forget_lessons
+from rules_app.adviser.forgetting import forget_examples
 from rules_app.runs.journal import Task
 from rules_app.runs.lifecycle import forget_runs
-from rules_app.workflows.services import forget_items
+from rules_app.runtime.learning import index_again
 
 from .traces import Traces
 
@@ -32,10 +32,12 @@ class Store:
     request  The lookup from a row to a request's id. The row is removed with that request, by both.
     age      A time column. Retention removes the rows that are older than its limit.
     texts    Text or JSON columns in which an erasure looks for the customer's values.
+    data     The same, for text columns that hold JSON.
     sealed   The same, for columns written by `encrypt`.
     whole    A row that holds such a value is removed. Otherwise the value becomes `[erased]`.
     whose    Tells a row that is the customer's own, which is removed even without `whole`.
     remove   How rows are removed, where deleting them is not enough, as with files beside them.
+    changed  What follows once a value in rows has become `[erased]`.
     along    Other models whose rows go when these do, by cascade or by `remove`.
     """
 
@@ -45,10 +47,12 @@ class Store:
     request: str = ""
     age: str = ""
     texts: tuple[str, ...] = ()
+    data: tuple[str, ...] = ()
     sealed: tuple[str, ...] = ()
     whole: bool = False
     whose: Callable[[Any, Traces], bool] | None = None
     remove: Callable[[Rows], object] = _delete
+    changed: Callable[[Rows], object] | None = None
     along: tuple[str, ...] = ()
 
     def rows(self, slug: str) -> Rows:
@@ -112,19 +116,14 @@ STORES = (
         "agent__slug",
         request="request_id",
         age="decided_at",
-        texts=("text", "facts", "explanation"),
-        whole=True,
+        texts=("text", "explanation"),
+        data=("facts",),
+        whose=lambda example, traces: traces.owns(example.values),
         remove=forget_examples,
+        changed=index_again,
         along=("rules_app.Embedding", "rules_app.Precedent"),
     ),
-    Store(
-        "rules_app.Lesson",
-        "the adviser's lessons",
-        "agent__slug",
-        texts=("text",),
-        whole=True,
-        remove=forget_lessons,
-    ),
+    Store("rules_app.Lesson", "the adviser's lessons", "agent__slug", texts=("text",)),
     Store(
         "rules_app.Advice",
         "the adviser's recommendations",
@@ -172,15 +171,7 @@ STORES = (
         sealed=("sealed",),
     ),
     Store("rules_app.Scan", "scans", "agent__slug", request="id", age="created_at", sealed=("sealed",)),
-    Store(
-        "rules_app.ScanItem",
-        "scanned items",
-        "scan__agent__slug",
-        sealed=("sealed",),
-        whole=True,
-        remove=forget_items,
-    ),
-    Store("rules_app.ScanFinding", "findings of scans", "scan__agent__slug", sealed=("sealed",), whole=True),
+    Store("rules_app.ScanFinding", "findings of scans", "scan__agent__slug", sealed=("sealed",)),
     Store("rules_app.Contest", "comparisons with an agent", "scan__agent__slug", texts=("note", "rounds")),
     Store("rules_app.Delivery", "webhook deliveries", _deliveries, texts=("body",), whole=True),
     Store("rules_app.Comparison", "shadow comparisons", "trial__agent__slug", texts=("change",)),
@@ -208,7 +199,7 @@ STORES = (
 # These need more care than a `Store` can say, and have code of their own in this package.
 HANDLED = {
     "audit_app": "Event RequestSummary Term Tally Incident",
-    "rules_app": "Request Conversation Ticket Lock Job Erasure HistoryGap Upload",
+    "rules_app": "Request Conversation Ticket Lock Job Erasure HistoryGap Upload ScanItem",
 }
 
 # Rulebooks are never changed by an erasure. It names the versions that hold a value.

@@ -16,7 +16,10 @@ ERASED = "[erased]"
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
 _CASES = (str, str.lower, str.upper, str.title)
 _ABOUT_THEM = re.compile("customer|user|profile|contact|shipping|billing|addresses", re.I)
-_INTRODUCED = r"(?<!\w)@|\b(?:customer|user|employee|member)(?:s/|(?:[ _]?id)?[ :=]+[\"'`]?)"
+_PERSON = r"\b(?:customer|user|employee|member)"
+# "employee bill" is somebody, and "the employee bill" is a bill.
+_NO_ARTICLE = "".join(rf"(?<!\b{one} )" for one in ("the", "a", "an", "this", "that", "each", "my", "our"))
+_INTRODUCED = rf"(?<!\w)@|(?:{_PERSON}(?:s/|[ _]?id[ :=]+| ?[:=] ?)|{_NO_ARTICLE}{_PERSON} +)[\"'`]?"
 
 
 def is_a_word(customer: str) -> bool:
@@ -69,7 +72,7 @@ class Traces:
     def _walk(self, data: Any, found: set[str], key: str = "", *, theirs: bool = False) -> Any:
         if isinstance(data, dict):
             return self._object(data, found, theirs=theirs)
-        if isinstance(data, list):
+        if isinstance(data, list | tuple):
             return [self._walk(item, found, key, theirs=theirs) for item in data]
         if not _is_plain(data) or data in ("", ERASED):
             return data

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 from weakref import WeakKeyDictionary
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from more_itertools import chunked
 
 from audit_app import sql
@@ -19,9 +19,9 @@ from audit_app.recording import masked_parts, theirs_in
 from rules_app import engine, language
 from rules_app.grid.lit import accepting
 from rules_app.jobs.queue import enqueue
-from rules_app.language.sensitive import unread_parts
+from rules_app.language.sensitive import streets_in, unread_parts
 from rules_app.models import Conversation, Job, Request
-from rules_app.models.adviser import Advice, Example
+from rules_app.models.adviser import Advice, Adviser, Embedding, Example, Lesson
 from rules_app.models.encryption import decrypt
 from rules_app.storage import rulebook_of
 
@@ -43,6 +43,7 @@ def learnt_from(rulebook: engine.Rulebook, theirs: Mapping[str, Any]) -> list[st
     written = [*map(theirs.get, ("message", "note", "explanation")), *theirs.get("entities", {}).values()]
     texts = (text for text in written if isinstance(text, str))
     matches = [value for text in texts for value in language.sensitive_matches(rulebook.catalog, text)]
+    matches += streets_in(rulebook.catalog, theirs.get("entities", {}))
     found = personal_values([part for key, part in theirs.items() if key != "now"])
     return matches + [value for value in found if value not in _public_values(rulebook)]
 
@@ -103,7 +104,7 @@ def mask_earlier_steps(request: Request, values: Collection[Any]) -> None:
     # A request that is still open has steps to come, and the newest passes its values on to the next.
     to_tell = {pk for pk, deadline in latest.items() if deadline}
     to_tell |= set(list(latest)[:1]) if request.pk in latest else set()
-    holders = set(_holding(latest, values).values()) | (to_tell - {request.pk})
+    holders = _holders(latest, values) | (to_tell - {request.pk})
     if holders or len(latest) == AT_ONCE:
         sql.afterwards(partial(_mask_or_leave, request, holders, values, more=len(latest) == AT_ONCE))
 
@@ -116,7 +117,7 @@ def mask_whole_conversation(request_id: str) -> float | None:
     values = Case.of(request).sensitive_values
     requests = _beside(request)
     ids = list(requests.values_list("pk", flat=True))
-    done = [_mask(request, set(_holding(some, values).values()), values) for some in chunked(ids, AT_ONCE)]
+    done = [_mask(request, _holders(some, values), values) for some in chunked(ids, AT_ONCE)]
     done.append(_mask(request, set(requests.exclude(expires_at=None).values_list("pk", flat=True)), values))
     return None if all(done) else 1
 
@@ -132,6 +133,20 @@ def _holding(requests: Collection[UUID], values: Collection[Any]) -> dict[int, U
     mask, events = Mask(values=values), Event.objects.filter(request_id__in=list(requests)).exclude(salt="")
     contents = events.values_list("pk", "request_id", "content")
     return {pk: request for pk, request, content in contents if request and mask.is_in(content)}
+
+
+def _known_to_the_adviser(requests: Collection[UUID], values: Collection[Any]) -> set[UUID]:
+    """Those whose example or advice holds one of the values. It reads messages that no event keeps."""
+    mask, ids = Mask(values=values), list(requests)
+    examples = Example.objects.filter(request_id__in=ids).values_list(
+        "request_id", "text", "explanation", "facts"
+    )
+    advice = Advice.objects.filter(pk__in=ids).values_list("pk", "explanation", "report")
+    return {row[0] for row in (*examples, *advice) if any(map(mask.is_in, row[1:]))}
+
+
+def _holders(requests: Collection[UUID], values: Collection[Any]) -> set[UUID]:
+    return {*_holding(requests, values).values(), *_known_to_the_adviser(requests, values)}
 
 
 def _mask_or_leave(request: Request, holders: set[UUID], values: Collection[Any], *, more: bool) -> None:
@@ -165,8 +180,8 @@ def _mask(source: Request, holders: set[UUID], values: Collection[Any]) -> bool:
     for step in redacted:
         if step.kind == Event.Kind.DECISION:
             add_to_original(step, redact(step))
-            assert step.request_id
-            _mask_what_the_adviser_kept(step.request_id, masks[step.request_id])
+    for request_id in _known_to_the_adviser(requests, values):
+        _mask_what_the_adviser_kept(request_id, masks[request_id])
     if redacted and not Job.objects.filter(kind="empty-log").exists():
         enqueue("empty-log", "", delay=60)
     return len(requests) == len(holders)
@@ -186,9 +201,35 @@ def _masked(step: Event, request: Request, mask: Mask) -> dict[str, Any]:
 
 
 def _mask_what_the_adviser_kept(request_id: UUID, mask: Mask) -> None:
-    examples, advice = Example.objects.filter(request_id=request_id), Advice.objects.filter(pk=request_id)
+    """Also the lessons and advice that a model wrote from it, since they may repeat it."""
+    examples = Example.objects.filter(request_id=request_id)
     for row in examples.values("text", "explanation", "facts"):
         facts = engine.dump_json(mask.by_name(engine.parse_json(row["facts"])))
         examples.update(text=mask.apply(row["text"]), explanation=mask.apply(row["explanation"]), facts=facts)
-    for explanation in advice.values_list("explanation", flat=True):
-        advice.update(explanation=mask.apply(explanation))
+        index_again(examples)
+    lessons, layer = set[int](), set(Lesson.objects.filter(example__in=examples).values_list("pk", flat=True))
+    while layer:
+        lessons |= layer
+        merged = Lesson.objects.filter(parts__in=layer).values_list("pk", flat=True)
+        layer = set(merged) - lessons
+    drew_on_it = Advice.objects.filter(Q(precedents__example__in=examples) | Q(lessons__in=lessons))
+    advised = {request_id, *drew_on_it.values_list("pk", flat=True)}
+    for some in chunked(advised, 500):
+        _mask_columns(Advice.objects.filter(pk__in=some), mask, "explanation", "report")
+        _mask_columns(Example.objects.filter(request_id__in=some), mask, "explanation")
+        _mask_columns(Lesson.objects.filter(example__request_id__in=some), mask, "text")
+    _mask_columns(Lesson.objects.filter(pk__in=lessons), mask, "text")
+
+
+def _mask_columns(rows: QuerySet[Any], mask: Mask, *columns: str) -> None:
+    for pk, *texts in rows.values_list("pk", *columns):
+        if (masked := mask.apply(texts)) != texts:
+            rows.filter(pk=pk).update(**dict(zip(columns, masked, strict=True)))
+
+
+def index_again(examples: QuerySet[Example]) -> None:
+    """Their words have changed, so their vectors and what each process remembers of them must go."""
+    for agent_id in set(examples.values_list("agent", flat=True)):
+        Adviser.objects.filter(pk=agent_id).update(key=uuid4())
+        if Embedding.objects.filter(example__in=examples).delete()[0]:
+            enqueue("embed", agent_id)

@@ -105,6 +105,10 @@ def test_what_staff_write_is_masked_in_changes_and_in_logs(desk):
         ("change the address of SO1002, it should be Rose Cottage, Alder", True),
         ("where is my parcel SO1002? I am at 12 Alder Road", True),
         ("我搬家了，SO1002 请寄到桤木路12号", True),
+        ("cancel SO1002, I now live in Alder Cottage, Leeds", True),
+        ("cancel SO1002. I am at Alderstraße 77 these days", True),
+        ("where is my parcel SO1002? It should have come to 9 Alder Row", True),
+        ("where is my parcel SO1002? I have asked 3 times in a row", False),
         ("I need to change the delivery address of SO1002", False),
         ("where is my parcel SO1002? It is two weeks late", False),
     ],
@@ -115,6 +119,20 @@ def test_a_message_that_may_hold_an_address_is_not_recorded_in_clear(db, message
     assert (message_of(answer) != message) == hidden
     assert not any(word in database_dump() for word in ("Alder", "桤木"))
     assert found_by("SO1002") == {answer["request_id"]}
+
+
+def test_a_street_address_is_masked_in_another_fields_free_text(db):
+    with running(ORDER_ASSISTANT) as (_, gate):
+        entities = {"order_id": "SO1004", "return_reason": "left outside 16 Alder Road in the rain"}
+        held = gate.decide("return_request", entities, customer="lin")
+        assert gate.confirm(held)["decision"]["params"] == entities
+    assert "Alder" not in database_dump() and "in the rain" in database_dump()
+
+
+def test_a_message_that_only_speaks_of_a_sensitive_field_stays_readable(db):
+    message = "Cancel order #R1001. I don't know what email is on my account. Is there a way round?"
+    with running(RETAIL) as (_, gate):
+        assert message_of(gate.say(message, customer="nora_quill")) == message
 
 
 def test_an_email_address_is_masked_before_it_is_asked_for(db):

@@ -20,6 +20,7 @@ def test_a_word_in_a_sentence_is_no_mention_of_an_id(desk, gate):
     his = gate.say("hello", customer="bill", conversation="his")
     others = [
         gate.say("hello, here is the restaurant bill", customer="ann"),
+        gate.say("hello, I have paid the customer bill", customer="kim", conversation="kim"),
         gate.decide("chitchat", {"note": "bill"}, customer="joy", conversation="joy"),
     ]
     before = list(map(contents, others))

@@ -67,3 +67,16 @@ def test_retention_takes_whole_scans(desk, gate, model):
     Scan.objects.update(created_at=timezone.now() - timedelta(days=31))
     retain()
     assert [model.objects.count() for model in (Scan, ScanItem, ScanFinding)] == [0, 0, 0]
+
+
+def test_another_persons_chat_loses_only_the_mention_and_what_the_customer_wrote(desk, gate, model):
+    scan = start(gate)
+    run_jobs()
+    before = report(gate, scan)
+    assert "lift from the station" in before["sent"]["text"]
+    erase(desk, "cust-1", "Jonas", "Priya Nair", "Friday noon")
+    told, left = report(gate, scan), everything()
+    assert [word for word in ("jonas", "lift from the station", "priya", "friday noon") if word in left] == []
+    assert len(told["items"]) == 11 and "I will bring the spare rope." in told["sent"]["text"]
+    assert "I'll send you the spreadsheet by [erased]." in [one["quote"] for one in told["findings"]]
+    assert not told["sent"]["whole"]
