@@ -1,18 +1,45 @@
 """A rulebook's rules as CSV."""
 
+import re
+from contextlib import suppress
+from dataclasses import replace
 from uuid import UUID
 
 from rules_app import engine
 
-from .exchange import Document, Exported, Imported, Source, refusal
+from .exchange import Document, Exported, Imported, Source, Unclear, refusal
 from .marks import write_mark
 from .sheets.delimited import parse, write_line
+from .sheets.doubts import AS_WRITTEN
 from .sheets.reading import read_sheets
 from .sheets.writing import Writer
 from .text import text_of
 
+# Version 0.1.0 exported doubtful cells with no quotes or `any of`, under such a header and with no mark.
+_EXPORTED_HEADER = re.compile(
+    rb"\xef\xbb\xbfid,name,[^\r\n]*action,confirm,approval,fallback,params\.[^\r\n]*\r\n"
+)
+
 
 def read(source: Source) -> Imported:
+    try:
+        return _read(source)
+    except Unclear:
+        if _EXPORTED_HEADER.match(source.content):
+            with suppress(engine.InvalidRulebook):
+                kept = _read(replace(source, answers={**source.answers, "cell": AS_WRITTEN}))
+                if not kept.mark and (not source.base or _has_cells_of(source.base, kept.document)):
+                    return kept
+        raise
+
+
+def _has_cells_of(base: engine.Rulebook, document: Document) -> bool:
+    """Otherwise somebody may have typed into the export."""
+    stored = {rule["id"]: rule.get("when") for rule in base.document["rules"]}
+    return all(rule.get("when") == stored.get(rule["id"]) for rule in document["rules"])
+
+
+def _read(source: Source) -> Imported:
     if source.content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise refusal(source.name, "it is a workbook, not CSV; save it as .xlsx or as CSV")
     notes: list[str] = []
