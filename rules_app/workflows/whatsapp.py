@@ -205,8 +205,7 @@ def _stands_for_a_message(entry: _Entry, author: str, marked: str) -> bool:
         return True
     if len(words) > _LONGEST_LABEL or re.search(rf"(?<!\w){re.escape(author)}(?!\w)", words):
         return False
-    is_alone = entry.has_attachment and not _ATTACHMENT.search(words)
-    return is_alone or is_label(words)
+    return not _ATTACHMENT.search(words) if entry.has_attachment else is_label(words)
 
 
 def _is_notice(before_colon: str) -> bool:
