@@ -1,26 +1,31 @@
-"""Works out each request's history key, and each open request's locks, from the values that it keeps."""
+"""Works out each request's history key, and each open request's locks, from the values that it keeps.
+
+It knows the stored shapes by itself, and takes from the product only its hash, cipher, JSON and spelling.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from decimal import Decimal
 from typing import Any
 
 from django.db import migrations
 from django.db.models import F
 
-from rules_app import engine
-from rules_app.models import Entry
+from audit_app.masking import keyed_hash
+from rules_app.engine import dump_json, folded, parse_json
 from rules_app.models.encryption import WrongKey, decrypt, encrypt
-from rules_app.runtime.locks import history_key, locks_of, subject_key
-from rules_app.storage import CATALOG_SECTIONS, assemble
 
 HOLDING = ("checking", "granted", "unknown")
 OPEN = ("awaiting_confirmation", "awaiting_approval", "ready", *HOLDING)
 
 
+def key_of(*parts: Any) -> str:
+    return keyed_hash(dump_json(list(parts), sort_keys=True))
+
+
 def cases_of(requests: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
     """A request that cannot be read can neither run nor be counted, and must not stop the upgrade."""
-    requests, after = requests.select_related("agent").order_by("pk"), dict[str, Any]()
+    requests, after = requests.order_by("pk"), dict[str, Any]()
     while batch := list(requests.filter(**after)[:500]):
         for request in batch:
             with suppress(WrongKey):
@@ -33,27 +38,37 @@ def fill_history_keys(apps: Any, editor: Any) -> None:
     requests.update(history_key=F("subject"))
     for request, case in cases_of(requests):
         for value in (*case["context"].values(), *case["facts"].values()):
-            if subject_key(request.agent, value) == request.subject:
-                if (key := history_key(request.agent, value)) != request.subject:
+            spelt = value
+            if isinstance(value, Decimal):
+                spelt = int(value) if value == int(value) else Decimal(format(value, "f").rstrip("0"))
+            if key_of(request.agent_id, "", spelt) == request.subject:
+                if (key := key_of(request.agent_id, "", folded(value))) != request.subject:
                     requests.filter(pk=request.pk).update(history_key=key)
                 break
 
 
+def locks_of(request: Any, case: dict[str, Any]) -> dict[str, bool]:
+    def action(name: str) -> Any:
+        return parse_json(request.version.entries.get(section="actions", name=name).body)
+
+    parts = [action(case["decision"]["action"]), *(action(step["action"]) for step in case["steps"])]
+    values, locks = case["entities"] | case["context"] | case["facts"], {}
+    for field in (field for part in parts for field in part.get("exclusive") or ()):
+        value = folded(values.get(field))
+        for one in value if isinstance(value, list) else [value]:
+            locks[f"{key_of(request.agent_id, None) if one is None else key_of(one)}:{field}"] = True
+    # The lock on a customer's history is the only one that opens on an unknown outcome.
+    if False in case["locks"].values():
+        locks[f"{request.history_key or request.conversation_id}:"] = False
+    return locks
+
+
 def take_locks(apps: Any, editor: Any) -> None:
-    requests, locks, entries = (apps.get_model("rules_app", name) for name in ("Request", "Lock", "Entry"))
-
-    @cache
-    def catalog_of(version: int) -> engine.Catalog:
-        rows = entries.objects.filter(version=version, section__in=CATALOG_SECTIONS)
-        return engine.build(assemble(Entry(**row) for row in rows.values("section", "name", "body"))).catalog
-
+    requests, locks = (apps.get_model("rules_app", name) for name in ("Request", "Lock"))
     for request, case in cases_of(requests.objects.filter(status__in=OPEN)):
         if not case["locks"]:
             continue
-        catalog = catalog_of(request.version_id)
-        action = catalog.actions[case["decision"]["action"]]
-        values = case["entities"] | case["context"] | case["facts"]
-        case["locks"] = locks_of(request.agent, request.conversation_id, catalog, action, values)
+        case["locks"] = locks_of(request, case)
         requests.objects.filter(pk=request.pk).update(sealed=encrypt(case))
         # A sequence keeps its locks between its steps.
         if request.status in HOLDING or case["done"]:

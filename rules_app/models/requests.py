@@ -112,9 +112,9 @@ class Original(models.Model):
 
 
 class Lock(models.Model):
-    """While this row exists, no other request may act on the value that `key` is the keyed hash of.
+    """While this row exists, no other request may act on the thing whose value `key` is the keyed hash of.
 
-    `field` is what its holder calls the value. `runtime.locks` says when two fields may share one.
+    `field` is what its holder calls the value. `runtime.locks` says when two things only share a value.
     """
 
     key = models.CharField(max_length=64, db_index=True)

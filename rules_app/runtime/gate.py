@@ -25,7 +25,7 @@ from .learning import given_earlier
 from .live import Ruling, rule_on
 from .locks import history_key, locks_for, subject_key
 from .originals import keep_original
-from .pauses import MOST_DECISIONS, is_outdated, unless_paused, while_nothing_has_changed
+from .pauses import MOST_DECISIONS, has_changed, is_outdated, unless_paused, while_nothing_has_changed
 from .proposals import Proposal, screen
 from .referrals import requesters_in, subject_of
 from .routing import version_for
@@ -225,13 +225,14 @@ def _commit_at_once(call: Call, opened: Held, ruling: Ruling) -> Held | None:
 def _commit_step_by_step(
     call: Call, held: Held, ruling: Ruling, shadow: Shadowed | None, *, last: bool
 ) -> Ruling:
-    if is_outdated(call.agent, call.conversation_id, ruling):
-        if not last:
-            raise _Outdated
-        ruling = ruling.halted(
-            "state_unavailable", engine.UNAVAILABLE_REPLY, "But the version kept changing."
-        )
-    ruling = unless_paused(call.agent, ruling)
+    if ruling.action and has_changed(call.agent):
+        if is_outdated(call.agent, call.conversation_id, ruling):
+            if not last:
+                raise _Outdated
+            ruling = ruling.halted(
+                "state_unavailable", engine.UNAVAILABLE_REPLY, "But the version kept changing."
+            )
+        ruling = unless_paused(call.agent, ruling)
     if ruling.action and is_over(held.request.run_id):
         ruling = ruling.halted("step_limit", "This run is over.", "But its run had ended.")
     _take_instruction(call, held, ruling)

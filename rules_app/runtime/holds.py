@@ -7,9 +7,8 @@ from uuid import UUID
 
 from audit_app import sql
 from audit_app.models import Event
-from rules_app import engine, language, waiting
+from rules_app import engine, waiting
 from rules_app.models import Agent, Conversation, Request
-from rules_app.storage import rulebook_of
 
 from .answers import Answer, answer
 from .case import Case
@@ -17,7 +16,7 @@ from .execution import begin_attempt, finish_attempt
 from .instructions import objection_to, objection_to_step, words_when_stale
 from .live import Ruling, rule_on
 from .locks import acquire, keys_of, locks_for
-from .pauses import MOST_DECISIONS, is_outdated, unless_paused
+from .pauses import MOST_DECISIONS, has_changed, is_outdated, unless_paused
 from .run_state import is_over
 from .states import REPLIES, TRANSITIONS, Conflict, Held, Status, expire, holding
 
@@ -32,11 +31,6 @@ class Reply:
     verdict: str
     message: str | None = None
     context: dict[str, Any] = field(default_factory=dict)
-
-
-def judged(request: Request, message: str) -> Reply:
-    action = rulebook_of(request.version).catalog.actions.get(Case.of(request).decision["action"])
-    return Reply(language.judge(message, about=action.label if action else ""), message)
 
 
 def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str | None = None) -> Answer:
@@ -108,16 +102,19 @@ def _check_and_grant(held: Held) -> tuple[Held, bool]:
     """If another version goes live while state is being read, that version decides once more."""
     for tries_left in reversed(range(MOST_DECISIONS)):
         ruling, objection = decide_again(held.request, held.case)
+        agent = held.request.agent
         with holding(held.request.pk) as held:
             request, case = held.request, held.case
             if held.status != Status.CHECKING:
                 return held, False
-            if ruling and not objection and is_outdated(request.agent, case.conversation["id"], ruling):
-                if tries_left:
-                    continue
-                objection = "the version kept changing"
+            if ruling and not objection and has_changed(agent):
+                if is_outdated(agent, case.conversation["id"], ruling):
+                    if tries_left:
+                        continue
+                    objection = "the version kept changing"
+                else:
+                    ruling = unless_paused(agent, ruling)
             if ruling and not objection:
-                ruling = unless_paused(request.agent, ruling)
                 objection = "its run has ended" if is_over(request.run_id) else _objection(case, ruling)
             _finish(held, ruling, objection)
             break

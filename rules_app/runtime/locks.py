@@ -1,11 +1,11 @@
 """`exclusive`: one action at a time on each value, for an agent and for each system that the action reaches.
 
-A lock is named `KEY:FIELD`. The key leaves the field out, since another agent or version may call it
-something else.
+A lock is named `KEY:FIELD`. The key stands for the value alone, since another agent or version may call it
+something else. Whether two requests mean one thing by it is worked out only when both want it.
 """
 
-from collections.abc import Mapping
 from decimal import Decimal
+from itertools import product
 from typing import Any
 
 from django.db import connection
@@ -14,7 +14,7 @@ from audit_app import sql
 from audit_app.masking import keyed_hash
 from rules_app import engine
 from rules_app.connections.built_in import BROWSER
-from rules_app.models import Agent, Conversation, Lock
+from rules_app.models import Agent, Connection, Conversation, Lock
 from rules_app.storage import rulebook_of
 
 from .case import Case
@@ -36,23 +36,18 @@ def history_key(agent: Agent, value: Any) -> str:
 
 
 def locks_for(conversation: Conversation, agent: Agent, evaluation: engine.Evaluation) -> dict[str, bool]:
-    facts, action = evaluation.facts, evaluation.action
-    return locks_of(agent, conversation.key, facts.catalog, action, facts.values) if action else {}
-
-
-def locks_of(
-    agent: Agent, conversation: str, catalog: engine.Catalog, action: engine.Action, values: Mapping[str, Any]
-) -> dict[str, bool]:
     """The locks that an action must hold, and whether each stays closed after an unknown outcome."""
+    action, catalog, values = evaluation.action, evaluation.facts.catalog, evaluation.facts.values
+    if action is None:
+        return {}
     locks: dict[str, bool] = {}
     for field in action.spec.exclusive:
-        value, systems = engine.folded(values.get(field)), _systems(catalog, action, field)
+        value = engine.folded(values.get(field))
         for one in value if isinstance(value, list) else [value]:
             # A null names nothing that another agent could mean.
-            for scope in (f"agent {agent.pk}", *(() if one is None else systems)):
-                locks[f"{_key(scope, one)}:{field}"] = True
+            locks[f"{_key(agent.pk, None) if one is None else _key(one)}:{field}"] = True
     if action.effect and catalog.reads_history:
-        locks[f"{history_key(agent, values.get(catalog.subject or '')) or conversation}:"] = False
+        locks[f"{history_key(agent, values.get(catalog.subject or '')) or conversation.key}:"] = False
     return locks
 
 
@@ -74,10 +69,19 @@ def acquire(held: Held) -> bool:
         groups = sorted({int(key[:2], 16) for key in wanted})
         sql.run(f"SELECT pg_advisory_xact_lock({_TAKING}, n) FROM unnest(%s::integer[]) n", [groups])
     holders = Lock.objects.filter(key__in=wanted)
-    if not all(_told_apart(ours, theirs) for theirs in holders for ours in wanted[theirs.key]):
+    if any(_on_one_thing(ours, theirs) for theirs in holders for ours in wanted[theirs.key]):
         return False
     Lock.objects.bulk_create(lock for locks in wanted.values() for lock in locks)
     return True
+
+
+def _on_one_thing(ours: Lock, theirs: Lock) -> bool:
+    if _told_apart(ours, theirs):
+        return False
+    if ours.request.agent_id == theirs.request.agent_id:
+        return True
+    pairs = product(_systems(ours), _systems(theirs))
+    return any(one.startswith(other) or other.startswith(one) for one, other in pairs)
 
 
 def _told_apart(*locks: Lock) -> bool:
@@ -90,8 +94,13 @@ def _told_apart(*locks: Lock) -> bool:
     )
 
 
-def _systems(catalog: engine.Catalog, action: engine.Action, field: str) -> set[str]:
-    """What only a caller can run is taken to act on the systems in which the field is looked up."""
+def _systems(lock: Lock) -> set[str]:
+    """Where its action acts. Each ends in `/`, and takes in any other that starts with it.
+
+    What only a caller can run is taken to act on the systems in which the field is looked up.
+    """
+    catalog, field = rulebook_of(lock.request.version).catalog, lock.field
+    action = catalog.actions[Case.of(lock.request).decision["action"]]
     runs = [part.spec.run for part in action.steps or [action]]
     connections = {run.connection for run in runs if run}
     if not all(runs):
@@ -100,8 +109,12 @@ def _systems(catalog: engine.Catalog, action: engine.Action, field: str) -> set[
             for name, lookup in catalog.lookups.items()
             if field in catalog.closure([name]) or name in catalog.closure([field])
         }
-    handlers = {f"handler {run.python}" for run in runs if run and run.python}
-    return handlers | {f"connection {name}" for name in connections - {"", BROWSER}}
+    addresses = Connection.objects.filter(name__in=connections).values_list("base_url", flat=True)
+    return {
+        *(f"handler {run.python}/" for run in runs if run and run.python),
+        *(f"connection {name}/" for name in connections - {"", BROWSER}),
+        *(f"{address}/" for address in addresses),
+    }
 
 
 def _key(*parts: Any) -> str:

@@ -35,15 +35,27 @@ def lock_pauses(agent: Agent, *, to_add: bool = False) -> None:
 
 
 def while_nothing_has_changed(agent: Agent) -> AbstractContextManager[None]:
-    """As `sql.together`, unless something is paused or the agent's versions are no longer those of `agent`.
+    """As `sql.together`, unless the agent `has_changed`."""
+    condition, seen = _change_of(agent)
+    return sql.together(condition, *seen)
 
-    On PostgreSQL a function, which a migration makes, takes the lock of `lock_pauses` and then looks.
+
+def has_changed(agent: Agent) -> bool:
+    """Whether something is paused, or the agent's versions are no longer those of `agent`.
+
+    If not, that stays so until the transaction ends.
     """
+    condition, seen = _change_of(agent)
+    return bool(sql.run(f"SELECT 1 WHERE {condition}", seen))
+
+
+def _change_of(agent: Agent) -> tuple[str, list[int | None]]:
+    """On PostgreSQL a function, which a migration makes, takes the lock of `lock_pauses` and then looks."""
     canary = agent.canary
-    seen = (agent.pk, agent.live_id, canary.pk if canary else 0, canary.share if canary else 0)
+    seen = [agent.pk, agent.live_id, canary.pk if canary else 0, canary.share if canary else 0]
     if connection.vendor == "postgresql":
-        return sql.together(f"rules_app_has_changed({_LOCK}, %s, %s, %s, %s)", *seen)
-    return sql.together(_HAS_CHANGED, *seen)
+        return f"rules_app_has_changed({_LOCK}, %s, %s, %s, %s)", seen
+    return _HAS_CHANGED, seen
 
 
 def is_outdated(agent: Agent, conversation_id: str, ruling: Ruling) -> bool:

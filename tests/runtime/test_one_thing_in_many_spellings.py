@@ -6,7 +6,7 @@ import pytest
 from rules_app import engine
 from rules_app.models import Erasure, Request
 from rules_app.privacy import erasures
-from tests.agents import Gate, at_once, publish, run_jobs
+from tests.agents import Gate, at_once, connect, publish, run_jobs
 
 SHOP, OTHER_SHOP = ({"connection": name, "post": "/cancel"} for name in ("shop", "other"))
 SPELLINGS = ["#R1005", "#r1005", "#R1005 ", "\u3000＃Ｒ１００５", "#R1005\u200b"]
@@ -69,6 +69,23 @@ def by_tool(connection):
 def test_agents_wait_for_each_other_only_where_they_reach_one_system(db, first, second, status):
     assert cancel(first, "A1", "one")["status"] == "granted"
     assert cancel(second, "A1", "two")["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("address", "status"),
+    [
+        ("https://SHOP.example:443/api/", "ready"),
+        ("https://shop.example/api/orders", "ready"),
+        ("https://shop.example", "ready"),
+        ("https://shop.example/api2", "granted"),
+        ("https://shop.example:8443/api", "granted"),
+    ],
+)
+def test_two_connections_to_one_address_are_one_system(db, address, status):
+    connect("shop", "https://shop.example/api")
+    assert cancel(book(), "A1", "one")["status"] == "granted"
+    connect("other", address)
+    assert cancel(book(run=OTHER_SHOP), "a1", "two")["status"] == status
 
 
 @pytest.mark.parametrize("run", [SHOP, OTHER_SHOP, None])
