@@ -86,8 +86,8 @@ def _result(call: engine.Call, answer: Answer | Failure, connection: Connection)
 def _is_page(answer: Answer) -> bool:
     """An API says that it has no such thing in JSON, or with no body. Proxies and web servers write pages."""
     with suppress(engine.InvalidValue):
-        engine.parse_json(answer.body)
-        return False
+        value = engine.parse_json(answer.body)
+        return "html" in answer.content_type and not isinstance(value, dict | list)
     return bool(answer.body.strip()) and (bool(answer.content_type) or b"<" in answer.body)
 
 

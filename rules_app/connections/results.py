@@ -16,35 +16,42 @@ _ERRORS = {
     *("errorcode", "errcode", "errormessage", "errormsg", "errmsg", "errortype", "errordescription"),
 }
 _STATUSES = {"status", "statuscode", "httpstatus", "code", "result", "outcome", "state"}
-_WRAPPERS = {"result", "data", "response", "body", "structuredcontent", "content", "text"}
+_WRAPPERS = {"result", "data", "response", "body", "structuredcontent", "content", "text", "meta", "status"}
+_MESSAGES = {"message", "msg", "detail"}
 # What an error may come with, and still be nothing but an error.
 _ABOUT_AN_ERROR = {
-    *(*_GOOD_FLAGS, *_BAD_FLAGS, *_ERRORS, *_STATUSES),
-    *("message", "msg", "detail", "details", "reason", "title", "type", "content", "path", "timestamp"),
+    *(*_GOOD_FLAGS, *_BAD_FLAGS, *_ERRORS, *_STATUSES, *_MESSAGES),
+    *("details", "reason", "title", "type", "content", "path", "timestamp"),
     *("requestid", "traceid", "retryafter"),
 }
 
-_NOTHING = ("", "0", "ok", "none", "null", "false", "success")
-_FAILED = ("failed", "failure", "fail")
+_NOTHING = re.compile(r"0*|ok|none|null|false|success(?:ful)?|noerrors?")
+_FAILED = ("failed", "failure", "fail", "unsuccessful")
 _UNSURE = re.compile(
     r"(?!no(?:error|fail))\w*(?:error|errored|failed|failure)|exception|timeout|timedout|unknown|unavailable"
-    r"|notfound|invalid|unauthori[sz]ed|forbidden|ko|nok|false"
+    r"|notfound|invalid|unauthori[sz]ed|forbidden|ko|nok|notok|err|false"
 )
 # An action may be meant to bring these about. Each has the stem by which its name would say so.
 _TURNED_DOWN = {"declined": "declin", "rejected": "reject", "denied": "deny", "refused": "refus"}
 
 _PAGE = re.compile(
-    r"<!doctype\s+html|<html[\s>]|\A\W*<(?:head|body|title|meta|script|h[1-6]|div|p|pre|center|br|b)[\s/>]",
+    r"<!doctype\s+html|<html[\s>]|\A\W*(?:<!--[^>]*>\s*)*"
+    r"<(?:head|body|title|meta|script|style|h[1-6]|div|span|table|form|main|font|p|pre|center|br|b)[\s/>]",
     re.IGNORECASE,
 )
 _ERROR_TEXT = re.compile(
     r"\W*(?:(?:\w*error|\w*exception|failed|failure|fatal)(?: \d+)?\s*(?:[:!(.]|$)"
     r"|error (?:executing|calling|invoking|while)\b|failed to\b|an error occurred|traceback \(most"
     r"|(?:\d{3} )?(?:internal server error|bad gateway|service unavailable|gateway time))"
-    r"|\s*<.*<(?:\w+:)?(?:error|fault)>\s*[^<\s]|\s*(?:<\?.*\?>\s*)?<errors?[\s>]|\s*<.*<\w+:fault[\s>]",
+    r"|\s*<.*<(?:\w+:)?(?:error|fault)>\s*(?!0<|false<)[^<\s]|\s*(?:<\?.*\?>\s*)?<errors?[\s>]|\s*<.*<\w+:fault[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
 _MAY_HAVE_RUN = re.compile(r"timed?[ _-]?out|partial|unknown|internal|upstream|gateway", re.IGNORECASE)
+_OUTAGE = re.compile(
+    r"timed?[ _-]?out|unavailable|internal|upstream|gateway|rate[ _-]?limit|too many requests|maintenance"
+    r"|unauthori[sz]ed",
+    re.IGNORECASE,
+)
 _NOT_FOUND = re.compile(r"not[ _-]?found|no[ _]such|does ?n[o']t exist|\b404\b", re.IGNORECASE)
 _LOOKED_AT, _DEEPEST = 2000, 3
 
@@ -68,20 +75,22 @@ def error_in_effect(result: Any, meant: Collection[str] = (), depth: int = 0) ->
     if is_page(result):
         return Sign("it is an HTML page")
     result = _unpacked(result)
+    if not depth and _word(result) == "false":
+        return Sign("it is false")
     if isinstance(result, str):
         if result.lstrip().startswith('{"'):
             return Sign("it is JSON that cannot be read")
         return _error_in_text(result)
-    if result is False and not depth:
-        return Sign("it is false")
     inner = result if isinstance(result, list) else []
     if isinstance(result, dict):
         parts = _parts(result)
-        if signs := [*_flags(parts), *_statuses(parts, meant), *_errors(parts)]:
+        if signs := [*_flags(parts), *_statuses(parts, meant), *_errors(parts), *_worded(parts)]:
             mixed = any(parts.get(key) is True for key in _GOOD_FLAGS) or _says(_MAY_HAVE_RUN, parts)
             return Sign(signs[0].why, any(sign.plain for sign in signs) and not mixed)
-        # An action that sends a text may give it back, so inside a result only JSON is looked at.
         inner = [_unpacked(value) for key, value in parts.items() if key in _WRAPPERS]
+        # GraphQL puts a mutation's errors under its name.
+        payloads = parts["data"].values() if isinstance(parts.get("data"), dict) else ()
+        inner += [{"errors": one.get("userErrors")} for one in payloads if isinstance(one, dict)]
     nested = (one for one in inner if isinstance(one, dict | list) and depth < _DEEPEST)
     sign = next(filter(None, (error_in_effect(one, meant, depth + 1) for one in nested)), None)
     return sign and Sign(f"in a part of it, {sign.why.removeprefix('in a part of it, ')}")
@@ -104,6 +113,13 @@ def error_in_lookup(result: Any) -> Sign | None:
     """`{"ok": false}` may be the very answer, and so may an error which says that there is no such thing."""
     parts = _parts(result) if isinstance(result, dict) else {}
     sign = _only_an_error(parts)
+    if parts.keys() <= _ABOUT_AN_ERROR:
+        codes = (_word(value) for key, value in parts.items() if key in _STATUSES and "status" in key)
+        refuses = sign or any(_flags(parts)) or parts.keys() <= _MESSAGES
+        if any(re.fullmatch(r"5\d\d|40[138]|429", code) for code in codes) or (
+            refuses and _says(_OUTAGE, parts)
+        ):
+            return Sign("it tells of an outage")
     return None if sign and _says(_NOT_FOUND, parts) else sign
 
 
@@ -140,7 +156,19 @@ def _statuses(parts: dict[str, Any], meant: Collection[str]) -> Iterator[Sign]:
 
 
 def _errors(parts: dict[str, Any]) -> Iterator[Sign]:
-    return (Sign("it holds an error") for key in parts.keys() & _ERRORS if _is_set(parts[key]))
+    for key in parts.keys() & _ERRORS:
+        if _is_set(parts[key]) and not (key.endswith("code") and _word(parts[key]) == "200"):
+            yield Sign("it holds an error")
+
+
+def _worded(parts: dict[str, Any]) -> Iterator[Sign]:
+    """Beside other data a text may be one that the action sent, so it counts only on its own."""
+    if parts.keys() <= {"text", *_ABOUT_AN_ERROR} and not any(parts.get(key) is True for key in _GOOD_FLAGS):
+        for key in sorted(parts.keys() & {"text", *_STATUSES, *_MESSAGES}):
+            if isinstance(parts[key], str) and " " in parts[key] and _error_in_text(parts[key]):
+                yield Sign(f"its `{key}` reads as an error")
+        if parts.get("type") == "error":
+            yield Sign("it is marked as an error")
 
 
 def _error_in_text(text: str) -> Sign | None:
@@ -165,7 +193,7 @@ def _word(value: Any) -> str:
 
 def _is_set(value: Any) -> bool:
     values = value.values() if isinstance(value, dict) else [value]
-    return any(_word(one) not in _NOTHING if isinstance(one, str) else one for one in values)
+    return any(not _NOTHING.fullmatch(_word(one)) if isinstance(one, str | int) else one for one in values)
 
 
 def _says(words: re.Pattern[str], parts: dict[str, Any]) -> bool:

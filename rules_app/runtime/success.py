@@ -14,6 +14,9 @@ def judge(action: engine.Action, params: dict[str, Any], result: Any, *, by_http
         return Status.SUCCEEDED, ""
     if action.effect:
         values = (value for value in params.values() if isinstance(value, str) and value.isalpha())
+        if isinstance(result, dict):
+            # A shop may give back what it was sent, such as a return's `fault`.
+            result = {key: None if (key, value) in params.items() else value for key, value in result.items()}
         sign = error_in_effect(result, [action.name, action.spec.tool, *values])
     else:
         sign = Sign("it is an HTML page") if by_http and is_page(result) else error_in_read(result)

@@ -76,6 +76,16 @@ def test_a_result_that_says_that_nothing_was_done_is_a_plain_failure(result):
         {"type": "tool", "status": "error", "content": "no", "tool_call_id": "1"},
         {"data": {"success": False}},
         [{"ok": True}, {"ok": False}],
+        {"data": {"refundCreate": {"refund": None, "userErrors": [{"message": "no"}]}}},
+        {"meta": {"error": "no"}},
+        {"status": {"code": 500, "message": "busy"}},
+        {"result": "Error: no such order"},
+        {"message": "Internal Server Error"},
+        {"content": [{"type": "text", "text": "Error: no such order"}]},
+        {"type": "error", "message": "no"},
+        {"status": "not_ok"},
+        "<!-- cached --><table><tr><td>Back soon</td></tr></table>",
+        "False",
         "Error: order not found",
         "ValueError('no such order')",
         '{"ok": fal',
@@ -101,6 +111,11 @@ def test_any_other_error_leaves_it_open_whether_something_was_done(result):
         {"error": None},
         {"ok": True, "errors": [], "error": ""},
         {"errcode": 0, "errmsg": "ok"},
+        {"error_code": "0000", "error_message": "Successful"},
+        {"errorCode": 200, "errorMsg": "No error"},
+        "<reply><error>0</error></reply>",
+        {"id": 3, "message": "Error: the lid is missing"},
+        {"data": {"refund": {"id": 1, "status": "failed"}, "userErrors": []}},
         {"error": {"code": 0, "message": ""}},
         {"isError": False, "content": [{"type": "text", "text": "Done"}]},
         {"status": "cancelled"},
@@ -113,6 +128,15 @@ def test_any_other_error_leaves_it_open_whether_something_was_done(result):
 )
 def test_an_ordinary_success_stays_one(result):
     assert (error_in_effect(result), error_in_read(result)) == (None, None)
+
+
+@pytest.mark.parametrize(("result", "status"), [("courier", "succeeded"), ("no such parcel", "unknown")])
+def test_a_parameter_that_the_shop_gives_back_is_no_error(db, result, status):
+    document = book({"python": "use"}, params=["id", "fault"])
+    document["fields"]["fault"] = {"type": "string", "from": "user"}
+    gate = Gate(publish(document))
+    grant = gate.decide("use", {"id": "1", "fault": "courier"})
+    assert gate.report(grant, result={"id": "1", "fault": result})["status"] == status
 
 
 def test_a_status_that_the_action_was_meant_to_set_is_no_error():
