@@ -2,10 +2,11 @@
 
 import json
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import parse_qs, urldefrag, urlsplit
+from urllib.parse import parse_qs, unquote, urldefrag, urlsplit
 
 from audit_app.masking import keyed_hash
 from audit_app.wording import counted
@@ -18,6 +19,14 @@ from .tab import NO_FILES, Declined
 from .traffic import Data, Permit
 
 CHANGED = "The element has changed since the rules judged it, so it was left alone."
+SEEMS_TO_ACT = (
+    "Its words or address say that the site acts on it, which only an action with an effect may cause."
+)
+
+_VERBS = "cancel|delete|remove|refund|unsubscribe|confirm|approve|log[ _-]?out|sign[ _-]?out"
+_ACTING = rf"(?:{_VERBS})(?!(?:l?ations?|l?e?d|l?ing|rs?|s)\b|[^/?&]*(?:polic|terms|faq|help))"
+_ACTING_LABEL = re.compile(rf"\W*{_ACTING}\b", re.IGNORECASE)
+_ACTING_ADDRESS = re.compile(rf"(?:[/?&;]|[?&;](?:action|do|op|cmd|mode)=){_ACTING}", re.IGNORECASE)
 
 
 @dataclass
@@ -33,6 +42,12 @@ class _Doing:
         if not isinstance(value, kind) or isinstance(value, bool):
             raise Declined(f"The action needs `{name}` among its parameters.")
         return value
+
+    def seems_to_act(self, url: str, label: str = "") -> bool:
+        """Rules that say `only=target` have judged where it leads. Any others may let every GET through."""
+        parts = urlsplit(url)
+        signs = _ACTING_LABEL.match(label) or _ACTING_ADDRESS.search(unquote(f"{parts.path}?{parts.query}"))
+        return bool(signs) and not (self.permit.effect or self.only_target)
 
 
 def perform(session: Session, path: str, params: Data, *, effect: bool) -> tuple[str, Data]:
@@ -72,6 +87,8 @@ def _open(doing: _Doing) -> None:
     url = session.tab.call("address", doing.given("url", str))
     if not url or not session.fence.allows(url):
         raise Declined("That is not a whole address on an allowed origin.")
+    if doing.seems_to_act(url):
+        raise Declined(SEEMS_TO_ACT)
     doing.permit.leads_to = urldefrag(url).url
     with session.permitting(doing.permit):
         session.load(url)
@@ -102,7 +119,15 @@ def _click(doing: _Doing) -> None:
     if seen["submits"] and seen["method"] == "post":
         if not doing.permit.effect:
             raise Declined("It posts a form, which only an action with an effect may do.")
-        doing.permit.form = None if doing.any_writes else (seen["target"], seen["sends"])
+        sends = seen["sends"]
+        if not doing.session.tab.call("sendsUtf8", doing.params["element"]):
+            unreadable = {name for name, value in sends if not (name + value).isascii()}
+            sends = [[name, value] for name, value in sends if name not in unreadable]
+        doing.permit.form = None if doing.any_writes else (seen["target"], sends)
+    if doing.seems_to_act(seen["target"] if goes else "", seen["label"]):
+        if goes:
+            raise Declined(SEEMS_TO_ACT)
+        doing.only_target = True
     if goes:
         target = urldefrag(seen["target"]).url
         doing.permit.leads_to = f"{target.partition('?')[0]}?" if seen["submits"] else target

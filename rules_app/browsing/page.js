@@ -120,6 +120,13 @@
     return lists.reduce((text, list) => text.replace(`\n${list.innerText}\n`, "\n"), `\n${textOf(part)}\n`);
   }
 
+  // What an order costs often stands outside its form.
+  function totalsBeside(form) {
+    const totals = (part) => textOf(part).match(/(total|amount due|to pay|gesamt|summe|合计|总计|合計)\D{0,40}\d[\d.,]*/gi) ?? [];
+    const within = totals(form);
+    return totals(document.body).filter((one) => !within.includes(one));
+  }
+
   function isOnTop(element) {
     return [...element.getClientRects()].some((box) => {
       const top = element.getRootNode().elementFromPoint(box.left + box.width / 2, box.top + box.height / 2);
@@ -137,7 +144,9 @@
     const [target, method] = destination(node, form, submits);
     const isChecked = submits && !node.formNoValidate && !own(HTMLFormElement, "noValidate", form);
     const wrong = isChecked && controls.find((one) => one.willValidate && !one.validity.valid);
+    const totals = submits && method === "post" ? totalsBeside(form) : [];
     return JSON.stringify({
+      ...(totals.length && { totals }),
       invalid: wrong ? `${labelOf(wrong)}: ${wrong.validationMessage}` : "",
       url: location.href, role: roleOf(node), label: labelOf(node), name: node.getAttribute("name") ?? "",
       value: valueOf(node), password: isPassword(node), submits, target, method,
@@ -240,6 +249,10 @@
       node.scrollTo({ top: (wanted - 1) * screen, behavior: "instant" });
     },
     address: (text) => URL.canParse(text) ? new URL(text).href : null,
+    sendsUtf8(given) {
+      const form = actorOf(elements.get(given)).form;
+      return /^\s*utf-?8/i.test(own(HTMLFormElement, "acceptCharset", form) || document.characterSet);
+    },
     isLoading: () => document.readyState === "loading",
     async cover(image, boxes) {
       const picture = await createImageBitmap(new Blob([Uint8Array.from(atob(image), (one) => one.charCodeAt(0))]));

@@ -143,7 +143,7 @@ class Traffic:
 
 
 def _carries(request: Data, values: list[list[str]]) -> bool:
-    """A script may add a field or fill an empty one. Only ASCII is compared, as pages' encodings differ."""
+    """A script may add a field or fill an empty one."""
     headers = {name.lower(): value for name, value in request["headers"].items()}
     if not headers.get("content-type", "").startswith("application/x-www-form-urlencoded"):
         return True
@@ -155,5 +155,4 @@ def _carries(request: Data, values: list[list[str]]) -> bool:
     return all(
         [one.split() for one in sent.get(name, [])] == [one.split() for one in texts]
         for name, texts in judged.items()
-        if "".join([name, *texts]).isascii()
     )

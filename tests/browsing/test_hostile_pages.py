@@ -259,6 +259,41 @@ def test_an_effect_sends_its_own_form_as_it_was_judged_and_nothing_else(web, sit
     assert site.writes[1:] == [("/gift", "")]
 
 
+def test_a_value_that_is_not_ascii_is_sent_as_it_was_judged_too(web, site):
+    form = FORM.replace("value=me", "value=Zoë")
+    web.visit(form.replace("id=go", """onclick="form.to.value = '小明'" """))
+    assert "changed the form's values" in web.use("/click", "Buy", True).result["problem"]
+    for page in (form, form.replace("<form", "<form accept-charset=latin1")):
+        web.visit(page)
+        web.use("/click", "Buy", True)
+    assert [body for _, body in site.writes] == ["n=1&to=Zo%C3%AB", "n=1&to=Zo%EB"]
+
+
+def test_a_form_is_not_sent_once_the_total_beside_it_has_changed(web, site):
+    web.visit(f"<table><tr><td>Total</td><td id=sum>£5</td></tr></table><p id=clock>10:00</p>{FORM}")
+    judged = web.judged("Buy")
+    web.script("clock.textContent = '10:01'")
+    assert web.judged("Buy") == judged
+    web.script("sum.textContent = '£9'")
+    assert (web.act("/click", True, **judged).result["problem"], site.writes) == (CHANGED, [])
+
+
+def test_rules_that_let_every_link_through_still_cancel_nothing_freely(web, site):
+    web.visit("""<a href=/o/1/c>Cancel order</a> <a href="/orders/1?do=cancel">More</a>
+        <form action=/cancelReservation.php><button>Go</button></form>
+        <button onclick="fetch('/o/1/c')">Delete</button> <a href=/help/refund-policy>Refund policy</a>""")
+    told = [web.use("/click", label) for label in ("Cancel order", "More", "Go")]
+    told.append(web.act("/open", url=f"{site.url}/orders/1/cancel"))
+    assert all("only an action with an effect" in one.result["problem"] for one in told)
+    assert "was blocked" in web.use("/click", "Delete").result["blocked"][0]
+    assert web.use("/click", "Refund policy").status == "succeeded"
+    assert [path for path in site.paths if path != "/favicon.ico"] == ["/", "/help/refund-policy"]
+
+    assert web.act("/open", url=f"{site.url}/search?q=cancel").status == "succeeded"
+    assert web.act("/open?only=target", url=f"{site.url}/products/remove").status == "succeeded"
+    assert web.act("/open", True, url=f"{site.url}/orders/1/cancel").status == "succeeded"
+
+
 @pytest.mark.parametrize(("status", "outcome"), [(409, "failed"), (500, "unknown"), (None, "unknown")])
 def test_an_effect_fails_only_if_the_site_plainly_refuses_it(web, site, status, outcome):
     def hang_up(handler):

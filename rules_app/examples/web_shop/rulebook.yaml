@@ -77,7 +77,7 @@ actions:
     name: Open a page
     level: none
     params: [url]
-    run: {connection: browser, post: /open}
+    run: {connection: browser, post: "/open?only=target"}
     say: {done: "Opened {url}."}
   ACT_OPEN_UNKNOWN:
     name: Open an unknown page
