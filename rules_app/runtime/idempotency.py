@@ -37,16 +37,26 @@ class KeyReused(Conflict):
         self.request_id = request_id
 
 
-def once(agent: Agent, key: str | None, call: object, work: Callable[[UUID], Answer]) -> tuple[Answer, bool]:
+def once(
+    agent: Agent,
+    key: str | None,
+    call: object,
+    work: Callable[[UUID], Answer],
+    *,
+    about: UUID | None = None,
+    again: Callable[[UUID], Answer] | None = None,
+) -> tuple[Answer, bool]:
     """The answer, and whether it is a replay.
 
-    `work` gets the id for any request that it makes. The id is the same on every attempt under one
-    key, so an attempt that crashed after its commit cannot lead to a second request.
+    `work` gets the id for any request that it makes, or that of the request which the call is `about`.
+    The id is the same on every attempt under one key, so an attempt that crashed after its commit cannot
+    lead to a second request. `again` stands in for `work` after such a crash.
     """
     if key is None:
-        return work(uuid4()), False
+        return work(about or uuid4()), False
     fingerprint = keyed_hash(engine.dump_json(call, sort_keys=True))
-    stored = _claim(keyed_hash(f"{agent.pk}:{key}"), fingerprint, id_for(agent.slug, key, fingerprint))
+    request_id = about or id_for(agent.slug, key, fingerprint)
+    stored, is_new = _claim(keyed_hash(f"{agent.pk}:{key}"), fingerprint, request_id)
     if stored.sealed:
         return decrypt(stored.sealed), True
 
@@ -55,7 +65,7 @@ def once(agent: Agent, key: str | None, call: object, work: Callable[[UUID], Ans
 
     try:
         with renewing(lambda: mine().update(lease_ends=lease_end())):
-            answer = work(stored.request_id)
+            answer = (work if is_new else again or work)(stored.request_id)
     except (Conflict, engine.InvalidInput):
         mine().delete()
         raise
@@ -79,15 +89,15 @@ def id_for(*call: str) -> UUID:
     return next(one for one in ids if not sql.run(_IN_USE, [stored_as(one, connection)] * 3))
 
 
-def _claim(key: str, fingerprint: str, request_id: UUID) -> StoredReply:
-    """The finished reply, or an empty one that is now ours to fill."""
+def _claim(key: str, fingerprint: str, request_id: UUID) -> tuple[StoredReply, bool]:
+    """The finished reply, or an empty one that is now ours to fill, and whether the key is new."""
     patience = time.monotonic() + settings.INTERLOCK_TURN_SECONDS + LEASE_SECONDS
     while time.monotonic() < patience:
         new = sql.new(
             StoredReply, key=key, fingerprint=fingerprint, request_id=request_id, lease_ends=lease_end()
         )
         if sql.upsert(new):
-            return new
+            return new, True
         if (stored := StoredReply.objects.filter(pk=key).first()) is None:
             continue
         if not stored.fingerprint:
@@ -98,10 +108,10 @@ def _claim(key: str, fingerprint: str, request_id: UUID) -> StoredReply:
         if stored.fingerprint != fingerprint:
             raise KeyReused(stored.request_id)
         if stored.sealed:
-            return stored
+            return stored, False
         abandoned = StoredReply.objects.filter(pk=key, sealed="", lease_ends__lte=timezone.now())
         if stored.lease_ends <= timezone.now() and abandoned.update(lease_ends=lease_end()):
-            return stored
+            return stored, False
         waiting.sleep(_POLL_SECONDS)
     raise Conflict(
         "in_progress", "A call with this Idempotency-Key is still being answered. Send it again later."
