@@ -21,10 +21,10 @@ _BATCH = 200
 def marks_against(version: Version) -> tuple[list[Comparison], list[Comparison]]:
     """Those that it would earn again, and those of its own for which the record cannot tell."""
     agent, behaviour = version.agent, behaviour_of(version)
-    if agent.live is None or behaviour_of(agent.live) == behaviour:
+    if agent.live is None or version.was_live or behaviour_of(agent.live) == behaviour:
         return [], []
     marks = Comparison.objects.filter(trial__agent=agent, result="different", right=False)
-    repeated, in_doubt = list(marks.filter(trial__behaviour=behaviour)), []
+    repeated, in_doubt = list(marks.filter(trial__behaviour=behaviour)), list[Comparison]()
     earlier = marks.filter(trial__against=agent.live) | marks.filter(trial__version=version)
     earlier = earlier.exclude(trial__behaviour=behaviour).annotate(version_id=F("trial__version"))
     for some in chunked(earlier, _BATCH):

@@ -142,7 +142,8 @@ def _known_to_the_adviser(requests: Collection[UUID], values: Collection[Any]) -
         "request_id", "text", "explanation", "facts"
     )
     advice = Advice.objects.filter(pk__in=ids).values_list("pk", "explanation", "report")
-    return {row[0] for row in (*examples, *advice) if any(map(mask.is_in, row[1:]))}
+    rows: list[tuple[Any, ...]] = [*examples, *advice]
+    return {row[0] for row in rows if any(map(mask.is_in, row[1:]))}
 
 
 def _holders(requests: Collection[UUID], values: Collection[Any]) -> set[UUID]:

@@ -99,3 +99,9 @@ def test_an_event_that_was_tampered_with_is_erased_whole(desk, gate, content):
     tamper(f"UPDATE audit_app_event SET content = {content} WHERE kind = 'decision'")
     erase(desk, NORA)
     assert is_erased(other)
+
+
+def test_the_page_says_that_others_lose_only_the_mention(desk, gate, admin):
+    gate.say("hello from Bill Murray")
+    erasure = look(desk, "bill", "Bill Murray")
+    assert "lose only the mention" in words(admin.get(f"/agents/desk/privacy/{erasure.group}/"))
