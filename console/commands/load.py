@@ -5,9 +5,9 @@ from pathlib import Path
 
 from rules_app import engine
 
-from . import Subparsers, console_database, read_rulebook, tell
+from . import Subparsers, console_database, read_file, tell
 
-MAX_UNDONE_TOLD = 20
+MAX_PLACES_TOLD = 20
 
 
 def add_parser(commands: Subparsers) -> None:
@@ -21,13 +21,17 @@ def add_parser(commands: Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    rulebook = read_rulebook(options.rulebook)
+    loaded = read_file(options.rulebook)
+    rulebook = loaded.rulebook
     findings = engine.analyze(rulebook, budget=0).findings
     tell(f"{one.message} {one.advice}" for one in findings if one.kind.startswith("mistyped"))
     with console_database() as actor:
-        from rules_app.releases.proposals import undone_by
+        from rules_app.releases.proposals import undone_by, with_later_edits
         from rules_app.releases.publishing import load_rulebook
 
+        if (merge := with_later_edits(options.agent, loaded)) and merge.rulebook:
+            rulebook = merge.rulebook
+            _list("It is merged with later versions, and keeps their changes to", merge.their_changes)
         version = load_rulebook(
             slug=options.agent,
             rulebook=rulebook,
@@ -35,10 +39,15 @@ def run(options: argparse.Namespace) -> int:
             origin=options.rulebook.name,
             publish=options.publish,
         )
-        undone = undone_by(rulebook.document, version.base, but_for=version) if version.base else []
-        if undone:
-            places = "".join(f"\n  {one.label}" for one in undone[:MAX_UNDONE_TOLD])
-            more = f"\n  and {len(undone) - MAX_UNDONE_TOLD:,} more" * (len(undone) > MAX_UNDONE_TOLD)
-            tell([f"It replaces {version.base} whole, and undoes or overwrites changes to:{places}{more}"])
+        if version.base and not merge:
+            undone = undone_by(rulebook.document, version.base, but_for=version)
+            _list(f"It replaces {version.base} whole, and undoes or overwrites changes to", undone)
     print(f"Version {version.number} of {options.agent} is {'live' if options.publish else 'a draft'}.")
     return 0
+
+
+def _list(heading: str, changes: list[engine.Difference]) -> None:
+    places = "".join(f"\n  {one.label}" for one in changes[:MAX_PLACES_TOLD])
+    more = f"\n  and {len(changes) - MAX_PLACES_TOLD:,} more" * (len(changes) > MAX_PLACES_TOLD)
+    if changes:
+        tell([f"{heading}:{places}{more}"])

@@ -9,7 +9,8 @@ from operator import attrgetter
 from uuid import UUID
 
 from rules_app import engine, formats
-from rules_app.models import Entry, Upload, Version
+from rules_app.errors import Refused
+from rules_app.models import Agent, Entry, Upload, Version
 from rules_app.storage import Data, assemble, rulebook_of
 
 from .downloads import Origin, find_origin
@@ -59,6 +60,29 @@ def propose(upload: Upload, answers: Mapping[str, str]) -> Proposal:
     elif target:
         _replace(proposal, target, loaded.rulebook.document, answers)
     return proposal
+
+
+def with_later_edits(slug: str, loaded: formats.Loaded) -> Merge | None:
+    """For `interlock load`: a download, merged with what has been edited in the console and published since.
+
+    None if there is no such edit. Versions that were only loaded may have come from this very file.
+    """
+    agent = Agent.objects.filter(slug=slug, live__isnull=False).first()
+    if not (agent and loaded.mark and (origin := find_origin(agent, None, loaded.mark))):
+        return None
+    start = origin.version if origin.version.was_live else origin.base
+    edited = agent.versions.filter(status=Version.Status.PUBLISHED, editors__isnull=False)
+    if not start or start.is_live or not edited.filter(published_at__gt=start.published_at).exists():
+        return None
+    base = origin.document if origin.version.was_live else document_of(start)
+    merge = merge_documents(base, loaded.rulebook.document, agent.live, {})
+    if merge.rulebook is None:
+        raise Refused(
+            f"The file was downloaded before {agent.live} went live, and clashes with it. Upload it in the "
+            "console to choose, or `interlock convert` it to a file that replaces that version whole.",
+            (*(clash.label for clash in merge.merged.clashes), *map(str, merge.problems)),
+        )
+    return merge
 
 
 def undone_by(document: Data, target: Version, but_for: Version | None = None) -> list[engine.Difference]:
