@@ -32,10 +32,10 @@ def sheet_rules(
     hold stays as it is.
     """
     rows = [row for row in block.rows if any(row)]
-    width = max(map(len, rows), default=0)
+    width = max(map(len, rows or block.rows))
     if width < 2:
         return None
-    at = {n for n in range(1, width) if all(_is_action(row, n, base.catalog) for row in rows)}
+    at = {n for n in range(1, width) if rows and all(_is_action(row, n, base.catalog) for row in rows)}
     fits_grid = "action" in columns and columns.index("action") in at
     is_plainly_grid = fits_grid and len(at) == 1 and width <= len(columns)
     if is_plainly_grid and not _has_fallback(rows, len(columns) - 1, base.catalog):
@@ -53,7 +53,13 @@ def sheet_rules(
     if at:
         layouts = [one for one in layouts if "action" in one and one.index("action") in at]
     else:
-        layouts = _likeliest(rows, [one[:width] for one in layouts], columns[:width], today, base.catalog)
+        parts = [one[:width] for one in layouts]
+        layouts = _likeliest(rows, parts, columns[:width], today, base.catalog)
+        if not layouts and _erases_a_message(block, parts, columns, [stored[name] for name in selected]):
+            raise Refused(
+                "Nothing was pasted: an empty cell would erase a message, where a download has its fallback. "
+                "Leave that column out. To erase a message, select it and press Delete."
+            )
     readings, errors = {}, []
     for layout in [one for one in layouts if len(one) == width] or layouts:
         try:
@@ -102,11 +108,21 @@ def _likeliest(
     most = max(counts.values(), default=0)
     best = [layout for layout in counts if counts[layout] == most]
     first = columns[0] if columns else "id"
-    if first in ("id", "name") and all(row[0] and row[0] in known[first] for row in rows):
+    if first in ("id", "name") and rows and all(row[0] and row[0] in known[first] for row in rows):
         is_sheet = most >= suited(columns) and any(keys[one] != list(columns) or "id" in one for one in best)
     else:
         is_sheet = most > suited(columns)
     return best if is_sheet else []
+
+
+def _erases_a_message(
+    block: Block, layouts: list[tuple[str, ...]], columns: Sequence[str], rules: list[dict[str, str]]
+) -> bool:
+    """A block that ends in a column of empty cells may have a sheet's fallbacks there."""
+    last = len(columns) - 1
+    is_blank = all(row[last:] == [""] for row in block.rows)
+    is_fallback = any(layout[last:] == ("fallback",) for layout in layouts)
+    return is_blank and is_fallback and any(rule["params.content"] for rule in rules[: len(block.rows)])
 
 
 def _in_grid(header: str, catalog: engine.Catalog) -> str:

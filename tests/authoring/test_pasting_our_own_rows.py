@@ -164,3 +164,16 @@ def test_cells_in_the_grids_own_order_still_fill_it(draft, author, block, column
     before = rule_in(draft, "R5").data
     Sheet(draft, author).paste(block, "R5", column)
     assert rule_in(draft, "R5").data == before | {"when": before["when"] | cells}
+
+
+@pytest.mark.parametrize("confirm", ["", "true"])
+def test_an_empty_fallback_erases_no_message(draft, author, confirm):
+    before, row = document_of(draft), downloaded(draft, author)["R2"] | {"confirm": confirm}
+    answer = Sheet(draft, author).paste(copied(between(row, "confirm", "fallback")), "R2", "confirm")
+    assert "would erase a message" in answer["error"]
+    assert document_of(draft) == before
+
+
+def test_empty_cells_still_empty_the_grids_own(draft, author):
+    Sheet(draft, author).paste("\t\r\n", "R4", "when:status")
+    assert rule_in(draft, "R4").data["when"] == {"intent": "refund"}
