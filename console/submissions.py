@@ -11,7 +11,7 @@ import os
 import time
 from base64 import b64decode, b64encode
 from dataclasses import asdict, dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from hashlib import sha256, sha512
 from typing import Any
 
@@ -64,7 +64,7 @@ class SentForm:
         self.row = Submission.objects.filter(pk=self._fingerprint)
         self.user, self.earlier_notices = request.user.pk, len(_notices(request))
         self._turns = [sha256(request.path.encode()).hexdigest()] if SEEN in request.POST else []
-        self._claimed_at: datetime | None = None
+        self._claimed_at = timezone.now()
 
     def claim(self) -> bool:
         """A shared form needs the turn at its address too. One that a dead process held runs out."""
