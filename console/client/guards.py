@@ -16,7 +16,7 @@ from .notes import note, note_on, write_note
 from .results import outline_of, plain_result, says_it_failed
 from .shapes import ToolCall, read_call
 from .transcripts import WAITING, Open, Transcript
-from .values import as_json, dumps
+from .values import dumps
 
 logger = logging.getLogger("console.client")
 
@@ -144,7 +144,7 @@ class Guarding:
     async def _execute(self, decision: Decision) -> Outcome:
         try:
             work = prepare(self._functions, decision, awaited=self._call is call_async)
-            return Outcome("succeeded", plain_result(as_json(await self._call(work))))
+            return Outcome("succeeded", plain_result(await self._call(work)))
         except NotDone as error:
             logger.warning("%s did nothing: %s", decision.tool or decision.action, error)
             return Outcome("failed", error=str(error))

@@ -11,13 +11,20 @@ _OUTLINE_KEYS = 50
 _OUTLINE_LENGTH = 200
 
 
-def plain_result(result: Any) -> Any:
+def plain_result(returned: object) -> Any:
     """JSON data, out of any LangChain tool message that it stands in. An error takes MCP's form."""
-    if not isinstance(result, dict) or result.get("type") != "tool" or "tool_call_id" not in result:
+    if isinstance(returned, Exception):
+        raise returned
+    result = as_json(returned)
+    # As JSON, an object of no known kind is only its description.
+    if isinstance(result, str) and getattr(returned, "isError", getattr(returned, "is_error", None)) is True:
+        return {"isError": True, "content": as_json(getattr(returned, "content", result))}
+    for message in _tool_messages(result):
+        if message.get("status") == "error":
+            return {"isError": True, "content": message.get("content")}
+    if not _is_tool_message(result):
         return result
     content = result.get("content")
-    if result.get("status") == "error":
-        return {"isError": True, "content": content}
     if result["tool_call_id"] != OUR_CALL:
         return result
     with suppress(ValueError, RecursionError):
@@ -37,12 +44,25 @@ def outline_of(result: Any) -> Any:
 
 def says_it_failed(result: Any) -> bool:
     """For a result whose report never arrived. The gate will count that one as unknown."""
+    if isinstance(result, str):
+        return result.lstrip().casefold().startswith(("error", "failed", "<!doctype", "<html"))
     return isinstance(result, dict) and (
         result.get("ok") is False
         or result.get("success") is False
         or any(result.get(key) for key in ("error", "errors", "isError", "is_error"))
         or result.get("status") in ("error", "failed")
     )
+
+
+def _tool_messages(result: Any) -> list[Any]:
+    """A LangGraph node gives them under `messages`, and a `Command` has those in its `update`."""
+    update = result.get("update", result) if isinstance(result, dict) else None
+    messages = update.get("messages") if isinstance(update, dict) else None
+    return list(filter(_is_tool_message, messages[-1:] if isinstance(messages, list) else [result]))
+
+
+def _is_tool_message(value: Any) -> bool:
+    return isinstance(value, dict) and value.get("type") == "tool" and "tool_call_id" in value
 
 
 def _short(value: Any) -> Any:

@@ -98,6 +98,8 @@ def hear(request: Request, exchange: Exchange) -> Hearing:
     if asked.kind == "go ahead" or (verdict == "no" and asked.kind in ("unclear", "nothing")):
         return Hearing(exchange, verdict)
     why = f"The customer's {verdict} does not count for this call: {asked.fault}."
+    if not exchange.question.strip():
+        why += " A program that shows `reply` itself must add it to the messages as the assistant's."
     return Hearing(exchange, "unasked", f"{why} Ask them `reply`, word for word, and no other question.")
 
 
@@ -124,12 +126,12 @@ def withdrawal_question(label: str, params: dict[str, Any], wording: str = WITHD
 
 
 def _after_confirmation(request: Request, case: Case, exchange: Exchange, asked: language.Asked) -> Hearing:
-    """A bare no withdraws a request if it answers a question about it, or comes straight after it."""
+    """A bare no withdraws a request if it answers a question about it, or takes it back at once."""
     if asked.kind in ("other", "withdraw"):
         return Hearing(exchange, "other")
     previous = exchange.before[-1].strip() if exchange.before else ""
     follows = bool(previous) and (case.confirmation or case.message).strip().endswith(previous)
-    if asked.kind == "go ahead" or (follows and asked.kind == "nothing"):
+    if asked.kind == "go ahead" or (follows and language.takes_back(exchange.words, exchange.question)):
         return Hearing(exchange, "no")
     question = withdrawal_question(_label(request, case), case.decision["params"])
     return Hearing(exchange, "other", f"Their no may not be about this request. Ask them: {question}")
@@ -145,6 +147,7 @@ def _offer(request: Request, case: Case) -> language.Offer:
     catalog = rulebook_of(request.version).catalog
     question = case.reply if request.status == Status.AWAITING_CONFIRMATION else case.question
     values: list[tuple[str, Any]] = []
+    choices: list[str] = []
     for name, value in case.decision["params"].items():
         spec = catalog.fields.get(name)
         if name == catalog.subject:
@@ -154,10 +157,11 @@ def _offer(request: Request, case: Case) -> language.Offer:
             one for one in given if not question or not language.Offer("", [], [one]).unnamed_in(question)
         ]
         values += shown
+        choices += spec.values if spec else []
         if shown != given and spec and spec.source == "user":
             values += _made_from(name, case, catalog) or given
     titles = [_label(request, case), case.tool or "", case.intent or ""]
-    return language.Offer(question, titles, list(dict.fromkeys(values)))
+    return language.Offer(question, titles, list(dict.fromkeys(values)), choices)
 
 
 def _made_from(name: str, case: Case, catalog: engine.Catalog) -> list[tuple[str, Any]]:

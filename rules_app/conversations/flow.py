@@ -119,7 +119,7 @@ def _verdict(memory: Memory, message: str) -> str:
 def _withdrawal(
     desk: Desk, catalog: engine.Catalog, memory: Memory, message: str, verdict: str, *, crossed: bool
 ) -> Turn | None:
-    """A waiting request is withdrawn by words that name it, by a no straight after it, or on being asked."""
+    """A waiting request is withdrawn by words that name it, by taking it back at once, or when asked."""
     offered, memory.withdrawing = memory.withdrawing, None
     if offered and offered in (memory.unsent, *memory.referred) and not crossed:
         about = label_of(desk.recall(offered), catalog)
@@ -130,7 +130,8 @@ def _withdrawal(
     named = [one for one in meant if language.withdraws_by_name(message, label_of(one, catalog))]
     if (memory.hold or memory.asked) and not (named and language.ids_in(message.split())):
         return None  # The no is to the question that stands.
-    just_made = [one for one in named or meant if one["request_id"] == memory.acted]
+    at_once = meant if language.takes_back(message, memory.last_reply) else []
+    just_made = [one for one in named or at_once if one["request_id"] == memory.acted]
     if len(withdrawn := named if len(named) == 1 else just_made) == 1:
         if memory.hold:
             desk.drop_hold(memory.hold)
@@ -264,7 +265,8 @@ def _phrase(
     if model is None or not understood or not (tells or status == Status.ASKED or clarifies):
         return language.Phrased(reply) if reply != answer["reply"] else None
     facts = {"params": decision["params"], "result": _result(answer)}
-    return language.phrase(model, reply, facts, dialogue, message, question=not tells)
+    label = action.label if action else ""
+    return language.phrase(model, reply, facts, dialogue, message, question=not tells, action=label)
 
 
 def _take_in(memory: Memory, answer: Answer, heard: Heard | None, catalog: engine.Catalog) -> None:

@@ -68,6 +68,10 @@ class Memory:
     def said(self) -> list[str]:
         return [text for role, text in self.messages if role == "user"]
 
+    @property
+    def last_reply(self) -> str:
+        return next((text for role, text in reversed(self.messages) if role == "assistant"), "")
+
     def said_since_effect(self, intent: str) -> list[str]:
         said = self.said
         return said[max(0, len(said) - self.spent.get(intent, len(said))) :]

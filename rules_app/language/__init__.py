@@ -5,7 +5,16 @@ from .dialogue import Dialogue, Understanding
 from .evidence import check_evidence
 from .grounds import inferred_values, is_spoken_of, only_inquires
 from .intents import intents_of
-from .judging import Verdict, agrees_to_withdraw, judge, leans_yes, refuses, withdraws, withdraws_by_name
+from .judging import (
+    Verdict,
+    agrees_to_withdraw,
+    judge,
+    leans_yes,
+    refuses,
+    takes_back,
+    withdraws,
+    withdraws_by_name,
+)
 from .model import JOB_SECONDS, Model, for_the_record
 from .offers import Offer, fits_ids, ids_in, scalars
 from .phrasing import Phrased, phrase
@@ -43,6 +52,7 @@ __all__ = [
     "refuses",
     "scalars",
     "sensitive_matches",
+    "takes_back",
     "understand",
     "withdraws",
     "withdraws_by_name",

@@ -8,7 +8,7 @@ import re
 from collections.abc import Set
 
 from .offers import Offer
-from .text import FUNCTION_WORDS, codes, is_chinese, words
+from .text import FUNCTION_WORDS, codes, fold, is_chinese, words
 
 _SAY_YES = r"\b(?:reply|say|type|answer|respond|send)(?:ing)? (?:with )?(?:an? )?\"?yes\b|回复"
 _ASK = re.compile(
@@ -30,21 +30,22 @@ _PLEASANTRY = re.compile(r"^(?:and |please |just )*let me know if\b.*\b(?:anythi
 _CUE = re.compile(
     r"\b(?:proceed|go[ -]ahead|go on|continue|confirm(?:ation)?|ok|okay|alright|correct|right|sure|agree"
     r"|approve|yes|good|fine|do (?:it|that|so|this|both)|process|work for you|what you want)\b"
-    r"|\b(?:shall i|me to|like that)\?|确认|确定|继续|可以|同意|好吗|对吗|办理"
+    r"|\b(?:move forward|go through with|take care of)\b|\b(?:shall i|me to|like that)\?"
+    r"|确认|确定|继续|可以|同意|好吗|对吗|办理"
 )
 _PHRASES = re.compile(
     r"\b(?:have )?your (?:explicit |final )?(?:confirmation|permission|approval|consent|ok|go-ahead)\b"
     r"|\b(?:happy (?:for|to)|to (?:get|receive|have)|you have (?=listed)|what you want"
-    r"|put (?:it|that) through)\b"
+    r"|put (?:it|that) through|move forward|go through with|take care of)\b"
     r"|\b(?:let me know|tell me|double[ -]check|to (?:check|be clear|clarify))\b|\byes ?(?:/|or) ?no\b"
 )
 _LEADING = FUNCTION_WORDS.difference(words("did had has have was were been about get")).union(
     words(
         """you'd you're we'll wish go ahead proceed continue confirm confirming ok okay alright correct right
-        sure agree approve ready still now then also both all yes no reply replying say saying type typing
-        answer respond responding kindly whether process processing issue issuing start make making submit
-        place placing complete finalize initiate request send sending full order orders really
-        indeed before once certain well great review above following everything"""
+        sure agree approve accept ready still now then also both all yes no reply replying say saying
+        type typing answer respond responding kindly whether process processing issue issuing start
+        make making submit place placing complete finalize initiate request send sending full order
+        orders really indeed before once certain well great review above following everything"""
     )
 )
 # An ask without the verb points back at what was described, and may use these words too.
@@ -71,10 +72,33 @@ _NOT_ABOUT_IT = re.compile(
 )
 _WITH_THIS = re.compile(r"(?<=proceed )with th(?:is|ese) [a-z]+\W*$")
 _OBJECT_END = re.compile(
-    r"[,?:—]|\b(?:for|of|on|in|to|from|with|at|as|and|by|because|since|so|that|which"
-    r"|now|today|too|right away|back)\b"
+    r"[,.?!:—(]|\b(?:for|of|on|in|to|from|with|at|as|and|by|because|since|so|that|which|about|under|even|if|once"
+    r"|but|not|rather|instead|now|today|too|right away|back)\b"
 )
-_OBJECTS = {"amount", "total", "sum", "money", "payment", "purchase", "booking", "reservation", "trip", "one"}
+_OBJECTS = {
+    *words("amount total sum money payment one two three entire whole upcoming current existing pending")
+}
+# What an id may be called.
+_THINGS = {*words("order orders purchase booking reservation trip flight ticket")}
+_PART_OF = re.compile(r"(?:on|of|from|in)\b")
+_CALLED = re.compile(r"(?: (?!(?:on|of|in|for)\b)[a-z]+){1,6}(?:, | \()#?([\w-]+)")
+_NOT_OURS_TO_DO = re.compile(
+    r"^(?:(?:is|are) (?!it\b|that\b|this\b|you\b)"
+    r"|(?:can|could|will) you (?!(?:please |just )?(?:confirm|let|tell|accept)))"
+)
+_CONDITION = re.compile(r"(?<!even )\b(?:if|once|when|after|unless|until)\b(?! (?:you|that|this|it's|so)\b)")
+_PROPOSAL = re.compile(
+    r"\b(?:(?:i|we)(?:'ll| will| can| could| would|'d| need to| must|(?:'m| am|'re| are) (?:going|about) to"
+    r"|(?= (?:recommend|suggest)))|let me|let's)(?!'t| not) "
+)
+_PROPOSING = {"offer", "give", "recommend", "suggest"}
+# What an assistant says that it will do on the way to any action.
+_ON_THE_WAY = re.compile(
+    r"(?:(?:\w+ly|also|now|then|just|be|happy|glad|able|to|like) )*"
+    r"(?:help|assist|see|confirm|know|need|proceed|go ahead|process|do|take care|handle|get (?:it|th)|submit"
+    r"|complete|finali[sz]e|summari[sz]e|recap|use|charge|apply|make|understand|start|initiate|arrange"
+    r"|issue (?!an?\b)|(?:send|put) (?:it|that)\b|(?:send|e-?mail) you an? (?:receipt|confirmation))"
+)
 _WITHDRAW = re.compile(r"\bwithdraw|\bcall (?:\w+ ){0,3}off\b|\b(?:cancel|drop) (?:\w+ ){1,2}request|撤回")
 
 
@@ -82,6 +106,23 @@ def is_ask(sentence: str) -> bool:
     """Whether a yes could be the answer to it. Like all here, it takes folded text."""
     is_open = _OPEN.search(sentence) and not _LEAD.match(sentence)
     return bool(_ASK.search(sentence)) and not is_open and not _PLEASANTRY.search(sentence)
+
+
+def proposes(clause: str, offer: Offer) -> bool | None:
+    """Whether what the assistant says that it will do is the call. None if it proposes nothing."""
+    found = [clause[lead.end() :] for lead in _PROPOSAL.finditer(clause)]
+    for text in found:
+        verb = offer.verb.search(text)
+        if verb and _leads_up(_ON_THE_WAY.sub("", text[: verb.start()]), _allowed(offer) | _PROPOSING):
+            # Where there are several values, they say what is acted on.
+            return len(offer.ids) > 1 or _is_done_to(text[verb.end() :], offer)
+    return None if all(map(_ON_THE_WAY.match, found)) else False
+
+
+def is_only_named(piece: str, offer: Offer) -> bool:
+    """Whether "… and ZFA04Y" leaves the call to the verb before it, unlike "… and rebook ZFA04Y"."""
+    before = re.split("|".join(map(re.escape, offer.ids)) or "$", piece)[0]
+    return _is_made_of(before, _allowed(offer) | _OBJECTS | _THINGS)
 
 
 def offers_something(sentence: str) -> bool:
@@ -96,32 +137,62 @@ def asks_to_withdraw(sentence: str) -> bool:
 
 
 def asks_to_go_ahead(sentence: str, offer: Offer) -> bool:
-    own = " ".join([*offer.titles, *(f"{name} {value}" for name, value in offer.values)])
-    chinese = filter(is_chinese, words(offer.question))
     text = _PLAIN_NO.sub(" ", sentence)
     if lead := _LEAD.search(text):
         text = _TAIL.sub("", text[lead.start() :])
-    if _CHOICE.search(text) and not _CHOICE.search(own):
+    allowed = _allowed(offer)
+    if _CHOICE.search(text) and not _CHOICE.search(_own_words(offer)):
         return False
-    allowed = {*_LEADING, *words(own), *chinese}
     if verb := offer.verb.search(text):
-        objects = allowed | _POINTING | _OBJECTS | {*words(offer.question)}
-        return _is_made_of(text[: verb.start()], allowed) and _is_done_to(text[verb.end() :], objects, offer)
+        before, rest = text[: verb.start()], text[verb.end() :]
+        is_later = _CONDITION.search(rest) and not _CONDITION.search(fold(offer.question))
+        if is_later or (_NOT_OURS_TO_DO.match(before) and not _CUE.search(rest)):
+            return False
+        return _leads_up(before, allowed) and _is_done_to(rest, offer)
     # In "Your order will go back to the depot, is that right?" only the last clause asks.
     text = text if lead else re.split(r", | [-—–] |—", text)[-1]
     has_cue = bool(_CUE.search(text)) and not _NOT_ABOUT_IT.search(text)
     return has_cue and _is_made_of(_WITH_THIS.sub("", text), allowed | _POINTING)
 
 
-def _is_done_to(rest: str, objects: set[str], offer: Offer) -> bool:
+def _leads_up(text: str, allowed: Set[str]) -> bool:
+    """One more word may describe an action that is named by a noun, as in "a travel certificate"."""
+    return _is_made_of(re.sub(r"\ban? [a-z]+ $", "", text), allowed)
+
+
+def _own_words(offer: Offer) -> str:
+    return " ".join([*offer.titles, *(f"{name} {value}" for name, value in offer.values)])
+
+
+def _allowed(offer: Offer) -> set[str]:
+    return {*_LEADING, *words(_own_words(offer)), *filter(is_chinese, words(offer.question))}
+
+
+def _is_done_to(rest: str, offer: Offer) -> bool:
     """Whether the verb's object is the call's: "cancel the insurance on ZFA04Y" cancels no reservation."""
     if _TOPIC.match(rest):
         return False
-    phrase = words(_OBJECT_END.split(rest)[0])
-    if any(codes(word) for word in phrase) or not phrase or is_chinese(phrase[-1]):
+    rest = re.sub(r"(?<=\d)[.,](?=\d)", "", rest)
+    own = {*words(f"{_own_words(offer)} {offer.question}")}
+    # Whatever it is called, it is ours if our id follows: "your Seattle trip, ZFA04Y".
+    called = _CALLED.match(rest)
+    if called and called[1] in offer.ids:
         return True
-    return bool(
-        {phrase[-1], phrase[-1].removesuffix("s"), f"{phrase[-1]}s"} & objects or offer.verb.match(phrase[-1])
+    phrase = _OBJECT_END.split(rest)[0]
+    found = [word.removesuffix("'s") for word in words(phrase)]
+    if not found or is_chinese(found[-1]) or any(map(str.isdecimal, found)):
+        return True
+    objects = (_LEADING - _THINGS) | _POINTING | _OBJECTS | own | (_THINGS if offer.values else set())
+    if coded := [at for at, word in enumerate(found) if codes(word)]:
+        # "Flight HAT136 on ZFA04Y" is only a part of it, and so is "the ZFA04Y upgrade".
+        if found[coded[-1]] not in own and _PART_OF.match(rest, len(phrase)):
+            return len(offer.values) > 1
+        nouns = found[coded[-1] + 1 :] if len(offer.values) == 1 else []
+    else:
+        is_ours = len(offer.values) > 1 or found[-1].removesuffix("s") in own - _LEADING
+        nouns = found[-1:] if is_ours else found
+    return all(
+        {word, word.removesuffix("s"), f"{word}s"} & objects or offer.verb.match(word) for word in nouns
     )
 
 

@@ -64,6 +64,10 @@ _ZH_LEANING = (
     "[的吧啊呀了啦嘞哒]{0,2}"
 )
 _CORRECTING = "only|just the|but|instead|meant?|first|second|other|both|go ahead|proceed|yes"
+_POLITE_NO = re.compile(r"\b(?:thanks?|thx|cheers|good|fine)\b|谢|不用了|不需要了")
+_INVITATION = re.compile(
+    r"\?|\b(?:anything|something|else|let (?:me|us) know|if you|feel free)\b|其他|还有|如[果有需]"
+)
 _ID = r"(?:order )?#?[a-z]*-?\d[a-z\d-]*"
 
 
@@ -126,6 +130,11 @@ def withdraws_by_name(message: str, about: str) -> bool:
     text = re.sub(r"(?<!t )\b(?:cancel|stop)(?: that)?(?=\W*$)", "", fold(message))
     name = rf"\b(?:{named.act}|{named.noun}|request|withdraw)\b|{named.zh_act}|申请"
     return withdraws(message, about) and re.search(name, text) is not None
+
+
+def takes_back(message: str, reply: str) -> bool:
+    """Whether a no, straight after the `reply` to a request, is second thoughts and declines no offer."""
+    return not _POLITE_NO.search(fold(message)) and not _INVITATION.search(fold(reply))
 
 
 def agrees_to_withdraw(message: str, about: str) -> bool:

@@ -27,6 +27,11 @@ _KINDS = [
         "buy|purchase|购买",
     )
 ]
+# These name an action of that kind once its values are named too, but by themselves they claim none.
+_LOOSELY = {
+    "change": {"add", "move", "rebook", "reschedule", "ship", "deliver"},
+    "transfer": {"send"},
+}
 # These say nothing of what is done, when they open a name such as "Issue a voucher".
 _LIGHT = frozenset(
     [
@@ -56,11 +61,13 @@ class Offer:
     """`question` is Interlock's own. `titles` name the action: its label, its tool, its intent.
 
     `values` are those that another wording of the question must name, each with its field's name.
+    `choices` are all that its fields of a fixed set could have been.
     """
 
     question: str
     titles: Sequence[str]
     values: Sequence[Value]
+    choices: Sequence[str] = ()
 
     @cached_property
     def verb(self) -> re.Pattern[str]:
@@ -72,6 +79,7 @@ class Offer:
         }
         verbs |= {verb for title in self.titles for verb in naming(title).verbs if is_chinese(verb)}
         verbs |= {word for kind in _KINDS if verbs & {*kind} for word in kind}
+        verbs |= {word for verb in verbs for word in _LOOSELY.get(verb, ()) if len(self.values) > 1}
         return re.compile("|".join(map(_forms, sorted(verbs - {""}, reverse=True))) or "(?!)")
 
     @cached_property
@@ -80,6 +88,11 @@ class Offer:
 
     def unnamed_in(self, text: str) -> list[str]:
         """The fields that have a value which `text` leaves out."""
+        # "Basic economy" does not name `economy`.
+        ours = [fold(str(value)).replace("_", " ") for _, value in self.values]
+        for choice in (fold(one).replace("_", " ") for one in self.choices):
+            if not any(choice in one for one in ours) and {*choice.split()} & {*ours}:
+                text = re.sub(re.escape(choice).replace(r"\ ", "[ _-]"), " ", text)
         sources = Sources([text], "")
         return list(dict.fromkeys(name for name, value in self.values if not is_named(name, value, sources)))
 
@@ -94,6 +107,12 @@ class Offer:
         known = {*codes(fold(self.question)), *self.ids}
         shapes = {(len(one), is_figure(one)) for one in self.ids}
         return [one for one in codes(text) if one not in known and (len(one), is_figure(one)) in shapes]
+
+
+def kinds_in(text: str) -> set[str]:
+    """The kinds of action that a folded text speaks of."""
+    text = re.sub(r"\b(?:all set|updated?s?|move|purchase|booking|reservation)\b", " ", text)
+    return {kind[0] for kind in _KINDS if re.search("|".join(map(_forms, kind)), text)}
 
 
 def scalars(name: str, value: Any) -> Iterator[Value]:
@@ -146,5 +165,5 @@ def _forms(verb: str) -> str:
     if is_chinese(verb) or " " in verb:
         return re.escape(verb)
     stem, last = re.escape(verb.rstrip("ey") or verb), re.escape(verb[-1])
-    endings = f"{last}?(?:ed|ing|ation)|e?s|ie[sd]|ication|e?ment|ion|al"
+    endings = f"{last}?(?:ed|ing|ation)|e?s|ie[sd]|ication|e?ment|ion|al|ure"
     return rf"(?<![a-z])(?:{re.escape(verb)}|{stem}(?:{endings})s?)(?![a-z])"

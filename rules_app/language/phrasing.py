@@ -7,7 +7,7 @@ from typing import Any
 
 from rules_app.engine import InvalidValue
 
-from .claims import unsupported
+from .claims import overstated, unsupported
 from .dialogue import Dialogue
 from .model import Model, Question
 from .prompt import MAX_EARLIER_LENGTH, as_data, clip, clip_data, earlier
@@ -65,7 +65,9 @@ def phrase(
     message: str,
     *,
     question: bool = False,
+    action: str = "",
 ) -> Phrased:
+    """`action` is the name of the action whose result it is."""
     if model is None or not template.strip():
         return Phrased(template)
     data = {
@@ -76,11 +78,12 @@ def phrase(
     }
     task = _TASK.format(aim=_ASK if question else _TELL)
     messages = [{"role": "user", "content": as_data(data)}]
-    outcome = model.ask(Question("phrase", task, messages, partial(_check, template, facts, question)))
+    check = partial(_check, template, facts, question, action)
+    outcome = model.ask(Question("phrase", task, messages, check))
     return Phrased(template, why=outcome.failure) if outcome.value is None else Phrased(outcome.value, True)
 
 
-def _check(template: str, facts: Any, question: bool, reply: str) -> str:
+def _check(template: str, facts: Any, question: bool, action: str, reply: str) -> str:
     if not words(reply):
         raise InvalidValue("it has no words")
     if _DATA.search(reply):
@@ -91,6 +94,8 @@ def _check(template: str, facts: Any, question: bool, reply: str) -> str:
         raise InvalidValue(f"it has {kind} that the facts do not")
     if question and not _is_one_question(reply, template):
         raise InvalidValue("it is not one question and nothing else")
+    if not question and (kind := overstated(reply, template, facts, action)):
+        raise InvalidValue(f"it tells of {kind}, and the template does not")
     return reply
 
 

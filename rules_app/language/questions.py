@@ -7,15 +7,15 @@ that matters. A doubt costs only one more question, so every doubt counts agains
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cache
 from typing import Literal
 
-from .asks import asks_to_go_ahead, asks_to_withdraw, is_ask, offers_something
+from .asks import asks_to_go_ahead, asks_to_withdraw, is_ask, is_only_named, offers_something, proposes
+from .claims import MONEY
+from .contradictions import contradiction, pays_another_amount
 from .evidence import Sources
-from .numerals import figures_in
 from .offers import Offer, Value, is_named
-from .text import fold, words
+from .text import content_words, fold, words
 
 # No question runs longer, and the work on a text grows with its length.
 MAX_LENGTH = 10_000
@@ -36,22 +36,31 @@ _HARMLESS = re.compile(
 )
 _DENIAL = re.compile(
     r"\b(?:not|never|cannot|unable|ineligible|except|instead of|rather than|keep(?:ing)?|kept|leav(?:e|ing)"
-    r"|stays?|remains?|already|later|afterwards|separately"
-    r"|(?:has|have) been|i(?:'ve| have| just) \w+ed)\b|n't"
+    r"|stays?|remains?|already|later|afterwards|separately|unaffected|unchanged|untouched|no changes?"
+    r"|avoid|hold off|skip|(?:is|was) (?:complete|done|declined|denied|rejected|refused)"
+    r"|(?:has|have) been|i(?:'ve| have| just)? (?!need)\w+ed)\b|n't"
     r"|不[能会可予]|无法|保留|已经|稍后"
 )
-_PAST = r"\b(?:(?:has|have)(?:n't| not| already)?(?: been)?|i've|already)"
+_PAST = r"\b(?:(?:has|have)(?:n't| not| already)?(?: been)?|i've|already|i(?= \w+ed\b))"
 _CLAUSE_END = re.compile(r";|, so\b|\b(?:but|however|while|whereas)\b|但")
 _PIECE_END = re.compile(r", |\band\b|[和、;]")
-_SUGGESTION = re.compile(r"\b(?:i|we) (?:can|could)\b(?! (?:do|process|go|help))")
+_SUGGESTION = re.compile(r"\b(?:i|we) (?:can|could)\b(?! (?:do|process|go|help|start|arrange))")
 _SEVERAL = re.compile(r"\b(?:both|all|these|those|them|each)\b|都|这[两些]")
 _ONE_OF_THEM = re.compile(
-    r"\b(?:first|second|third|last|former|latter|either|only|one of|other)\b|第|其中|先"
+    r"\b(?:first|second|third|last|former|latter|either|only|one of|other|the \w+ one)\b|第|其中|先"
 )
 _ADDS = re.compile(r"\b(?:also|too|as well|then)\b|^and\b|也|还|同时")
-_MONEY = re.compile(r"[$€£¥] ?\d[\d,.]*|\d[\d,.]* ?(?:dollars?|euros?|pounds?|yuan|usd|eur|gbp|元)")
-_AMOUNT_NEXT = re.compile(r" ?(?:you |of |only |just )*[$€£¥]?\d[\d,.]*(?![\w-])")
-_CURRENCY = re.compile("[$€£¥]")
+_ACCOUNT = {"user", "default", "account", "profile"}
+_UNDONE = re.compile(r"\b(?:no|(?:cancel|undo|stop|reverse|decline|reject) (?:the|your|this|that)) $")
+_TAKEN_BACK = re.compile(r"\b(?:i meant?|correction|(?:scratch|ignore|disregard|forget) that|never ?mind)\b")
+_IN_ITS_PLACE = re.compile(r"\b(?:first|instead|recommend|suggest|alternatively)\b")
+_ALTERNATIVE = re.compile(
+    r"\b(?:i|we) (?:can|could)\b.*\bor (?:i |we |send|give|offer|issue|keep|\w+ (?:it|an?|you)\b)"
+)
+_ABOUT_THEM = re.compile(
+    r"\byour (?:\w+ )?(?:e-?mail|name|address|phone|number|zip|code|birth|id)\b"
+    r"[\w ]{0,15}\b(?:is|as)\b(?! on)"
+)
 
 Kind = Literal["go ahead", "withdraw", "unclear", "other", "nothing"]
 
@@ -110,7 +119,8 @@ class _Reading:
             is_foreign = text != _OTHERS and not self._goes_ahead(at, [self.offer, *self.others])
             if is_foreign and (offers_something(text) or ("?" in text and at > ours[0])):
                 return Asked("unclear", "another question was put beside it, which their answer may be to")
-        fault = "" if any(self.sentences[at].text == _OWN for at in ours) else self._fault_in_wording()
+        own = [at for at in ours if self.sentences[at].text == _OWN]
+        fault = self._fault_after(own[-1]) if own else self._fault_in_wording()
         return Asked("unclear", fault) if fault else Asked("go ahead")
 
     def _goes_ahead(self, at: int, offers: list[Offer]) -> bool:
@@ -123,6 +133,8 @@ class _Reading:
         if whose := self._whose(ask):
             return whose == "ours"
         earlier = [(one, self._whose(one.text)) for one in reversed(self.sentences[:at])]
+        if not self.offer.verb.search(ask) and self._points_elsewhere(at):
+            return False
         if _ONE_OF_THEM.search(ask) and any(self._names_another(one.text) for one in self.sentences):
             return False
         if _SEVERAL.search(ask):
@@ -135,6 +147,24 @@ class _Reading:
             if whose == "ours" or (whose and not sentence.in_list and not _ADDS.search(sentence.text)):
                 return whose == "ours"
         return not any(whose for _, whose in earlier)
+
+    def _points_elsewhere(self, at: int) -> bool:
+        """Whether "Is that okay?" follows a check of their details, or a proposal that is not the call."""
+        offer, texts = self.offer, [one.text for one in self.sentences[: at + 1]]
+        checked = [text for text in texts[-2:] if _ABOUT_THEM.search(text)]
+        if checked and not _has_any(list(offer.values), Sources(checked, "")):
+            return True
+        named = [place for place, text in enumerate(texts) if offer.verb.search(text)]
+        if not named:
+            return False
+        is_proposed = any(proposes(text, offer) for text in texts)
+        foreign = [
+            text
+            for text in texts[named[-1] :]
+            if proposes(text, offer) is False and not any(proposes(text, one) for one in self.others)
+        ]
+        is_choice = _ALTERNATIVE.search(texts[named[-1]]) is not None
+        return is_choice or any(not is_proposed or _IN_ITS_PLACE.search(text) for text in foreign)
 
     def _find_whose(self, text: str) -> Literal["ours", "another's", ""]:
         if text in (_OWN, _OTHERS):
@@ -152,21 +182,40 @@ class _Reading:
     def _names_another(self, text: str) -> bool:
         return any(self._whose(piece) == "another's" for piece in _PIECE_END.split(text))
 
+    def _fault_after(self, at: int) -> str:
+        """Interlock's own question holds, unless what follows corrects it."""
+        rest = " ".join(one.text for one in self.sentences[at + 1 :] if self._whose(one.text) != "another's")
+        is_corrected = _TAKEN_BACK.search(rest) or pays_another_amount(rest, self.offer, self.others)
+        return "what followed the question changed it" if is_corrected else ""
+
     def _fault_in_wording(self) -> str:
         offer, clauses = self.offer, list(self._affirmed())
-        if not any(offer.verb.search(clause) for clause in clauses):
+        mentions = (one[: verb.start()] for one in clauses for verb in offer.verb.finditer(one))
+        if all(map(_UNDONE.search, mentions)):
             return "the question did not name the action"
-        text = " ".join(filter(self._may_be_ours, (p for one in clauses for p in _PIECE_END.split(one))))
+        text = ". ".join(", ".join(self._our_pieces(clause)) for clause in clauses)
         if unnamed := offer.unnamed_in(text):
             return f"the question did not name this call's {', '.join(f'`{name}`' for name in unnamed)}"
-        if self._has_another_amount(text):
-            return "the question gave an amount that is not this call's"
-        return "the question had two values the wrong way round" if _is_reversed(offer, text) else ""
+        if any(self._is_all_about(one, " ".join(clauses)) for one in self.others):
+            return "the question was about another call with the same values"
+        return contradiction(text, offer, self.others)
+
+    def _is_all_about(self, other: Offer, text: str) -> bool:
+        """A question about an order's address has all the values of a change of the account's address."""
+        if self.offer.beyond(other) or not other.beyond(self.offer) or other.unnamed_in(text):
+            return False
+        apart = {*content_words(" ".join(self.offer.titles))} - {*content_words(" ".join(other.titles))}
+        apart |= _ACCOUNT if apart & _ACCOUNT else set()
+        return not any(map(Sources([text], "").has_word, apart))
 
     def _affirmed(self) -> Iterator[str]:
         """The clauses, less whatever is said not to be done, or to be done already or later."""
-        under_denial = False
+        under_denial, heading = False, ""
         for sentence in self.sentences:
+            whose = self._whose(sentence.text)
+            heading = (whose or heading) if sentence.in_list else ""
+            if heading == "another's" and not whose and MONEY.search(sentence.text):
+                continue  # An amount that is listed under another call.
             if under_denial and sentence.in_list and not sentence.text.endswith(":"):
                 continue
             for clause in _CLAUSE_END.split(sentence.text):
@@ -190,38 +239,26 @@ class _Reading:
         values = [
             re.escape(fold(value)) for _, value in self.offer.values if _DENIAL.search(fold(str(value)))
         ]
+        # A call with several ids may leave one of them as it is: "flights: HAT080, unchanged".
+        values += ["unchanged|no changes?"] if len(self.offer.ids) > 1 else []
         other_past = rf"{_PAST} (?!been\b|{self.offer.verb.pattern})"
         return re.sub(
             "|".join([_HARMLESS.pattern, other_past, *values]), lambda found: " " * len(found[0]), clause
         )
 
-    def _may_be_ours(self, piece: str) -> bool:
-        """Not if it gives our id to another call's action, as when two actions are mixed up."""
-        whose = self._whose(piece)
-        is_mixed_up = (
-            whose == "ours"
-            and not self.offer.verb.search(piece)
-            and any(one.verb.search(piece) and self.offer.beyond(one) for one in self.others)
-        )
-        return whose != "another's" and not is_mixed_up
-
-    def _has_another_amount(self, text: str) -> bool:
-        """An extra price does no harm, unless it is the action's object or stands in place of our own."""
-        offer, own = self.offer, fold(self.offer.question)
-        offers = [offer, *self.others]
-        known = {abs(number) for one in offers for number in figures_in(one.question)}
-        known.add(
-            sum((abs(value) for one in offers for _, value in one.values if _is_number(value)), Decimal(0))
-        )
-        stated, owed = set(figures_in(text)), {n for found in _MONEY.findall(own) for n in figures_in(found)}
-        suspects = [
-            found[0] for verb in offer.verb.finditer(text) if (found := _AMOUNT_NEXT.match(text, verb.end()))
-        ]
-        suspects += [] if owed <= stated else _MONEY.findall(text)
-        currencies = set(_CURRENCY.findall(own))
-        if currencies and not currencies >= set(_CURRENCY.findall(text)):
-            return True
-        return any(number not in known for suspect in suspects for number in figures_in(suspect))
+    def _our_pieces(self, clause: str) -> Iterator[str]:
+        """Less those about another call, and those that give our id to another action or to none."""
+        pieces = _PIECE_END.split(clause)
+        is_shared = any(self._whose(one) == "another's" for one in pieces)
+        for piece in pieces:
+            whose = self._whose(piece)
+            if whose == "ours" and not self.offer.verb.search(piece):
+                is_theirs = any(one.verb.search(piece) and self.offer.beyond(one) for one in self.others)
+                follows = is_shared and self.offer.verb.search(clause.partition(piece)[0])
+                if is_theirs or (follows and not is_only_named(piece, self.offer)):
+                    continue
+            if whose != "another's":
+                yield piece
 
 
 def _with_marks(said: str, offer: Offer, others: list[Offer]) -> str:
@@ -244,20 +281,3 @@ def _sentences(text: str) -> Iterator[_Sentence]:
 
 def _has_any(values: list[Value], sources: Sources) -> bool:
     return any(is_named(name, value, sources) for name, value in values)
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | Decimal) and not isinstance(value, bool)
-
-
-def _is_reversed(offer: Offer, text: str) -> bool:
-    """Whether it has "from B to A" where Interlock's question has "from A to B"."""
-    values = [fold(value) for _, value in offer.values if isinstance(value, str)]
-    turns = {(_direction(value, fold(offer.question)), _direction(value, text)) for value in values}
-    return {("from", "to"), ("to", "from")} <= turns
-
-
-def _direction(value: str, text: str) -> str:
-    before = words(text.partition(value)[0])[-3:] if value in text else []
-    senses = {"from": "from", "origin": "from", "source": "from", "to": "to", "destination": "to"}
-    return next((senses[word] for word in reversed(before) if word in senses), "")

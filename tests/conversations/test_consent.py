@@ -41,6 +41,12 @@ def test_a_later_no_thanks_withdraws_nothing_until_the_customer_is_asked(gate, d
     assert WITHDRAW in page_words(page)
 
 
+def test_a_no_thanks_straight_after_a_request_withdraws_nothing_either(gate):
+    gate.say("please refund A1002")
+    request = gate.say("yes")
+    assert (gate.say("no thanks")["reply"], gate.get(request)["status"]) == (WITHDRAW, "awaiting_approval")
+
+
 def test_the_offer_to_withdraw_lasts_one_turn(gate, waiting):
     for message in ("never mind", "where is my order A1003", "yes"):
         gate.say(message)
@@ -182,6 +188,23 @@ def test_a_question_is_not_reworded_into_anything_more(gate, model, wording):
 def test_a_question_may_be_reworded_into_one_question(gate, model, wording):
     model.script(understood("refund"), phrasing=[words(wording)])
     assert gate.say("I want a refund")["reply"] == wording
+
+
+@pytest.mark.parametrize(
+    ("wording", "is_sent"),
+    [
+        ("All set! I have refunded $20.50 for order A1001. Don't hesitate to write again.", True),
+        ("Order A1001 is refunded, and the money is returned to your credit card.", True),
+        ("Order A1001 is refunded, and I have cancelled your subscription.", False),
+        ("Order A1001 is refunded, and you get a voucher too.", False),
+        ("Order A1001 is refunded. The money will be with you today.", False),
+        ("Sorry, order A1001 couldn't be refunded.", False),
+    ],
+)
+def test_the_wording_of_a_success_adds_no_deed_or_promise(gate, model, wording, is_sent):
+    model.script(understood("refund", order_id="A1001"), phrasing=[words(wording)])
+    gate.say("please refund A1001")
+    assert gate.say("yes")["reply"] == (wording if is_sent else "Order A1001 is refunded.")
 
 
 def test_the_result_of_a_read_is_worded_only_if_its_action_allows_it(gate, model):

@@ -57,6 +57,7 @@ def test_words_that_keep_to_the_facts_are_sent(text):
         ("Order A10015 is refunded.", "an id"),
         ("订单Ａ２００２已退款。", "an id"),
         ("You get $1500.", "a currency"),
+        ("I have refunded ¥20.50 for order A1001.", "another amount"),
         ("See https://shop.example/r/9/x", "a link"),
         ("Write to help@shop.example", "a link"),
         ("请访问pay.example。", "a link"),

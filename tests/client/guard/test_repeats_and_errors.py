@@ -1,4 +1,5 @@
 from copy import deepcopy
+from types import SimpleNamespace
 
 import pytest
 from pydantic import BaseModel
@@ -86,8 +87,25 @@ class CallToolResult(BaseModel):
         CallToolResult(isError=True).model_dump(),
         {"ok": False, "message": "The till is shut."},
         {"ok": False, "message": "The till is shut.", "log": "x" * 1_100_000},
+        SimpleNamespace(isError=True, content="The till is shut."),
+        {
+            "update": {
+                "messages": [
+                    {"type": "tool", "tool_call_id": "1", "status": "error", "content": "The till is shut."}
+                ]
+            }
+        },
+        "Error: The till is shut.",
     ],
-    ids=["MCP object", "MCP dict", "ok false", "too large to send"],
+    ids=[
+        "MCP object",
+        "MCP dict",
+        "ok false",
+        "too large to send",
+        "own object",
+        "LangGraph command",
+        "text",
+    ],
 )
 def test_an_error_that_is_returned_is_no_success(chat, give, relay, result):
     chat.functions = dict.fromkeys(chat.functions, lambda **_: result)
@@ -96,6 +114,12 @@ def test_an_error_that_is_returned_is_no_success(chat, give, relay, result):
         assert ("The till is shut." in told["detail"], "result" in told) == (True, False)
     relay.faults["executions"] = ["never arrives"] * 2
     assert give(20)["status"] == "unknown"
+
+
+def test_an_exception_that_is_returned_counts_as_raised(chat, give):
+    chat.functions["give_voucher"] = lambda amount: TimeoutError("key=secret")
+    told = give()
+    assert (told["status"], "secret" in str(told)) == ("unknown", False)
 
 
 def test_an_mcp_result_with_no_error_is_a_success(chat, give):

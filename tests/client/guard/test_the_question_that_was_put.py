@@ -60,7 +60,9 @@ def test_a_yes_to_no_question_confirms_nothing(chat):
     question = chat.refund()["reply"]
     chat.messages[-2]["content"] = question  # Beside the call, where a loop does not show it.
     chat.messages.append({"role": "user", "content": "yes"})
-    assert (chat.refund()["status"], chat.ran) == ("awaiting_confirmation", [])
+    told = chat.refund()
+    assert (told["status"], chat.ran) == ("awaiting_confirmation", [])
+    assert "must add it to the messages" in told["detail"]
 
 
 @pytest.mark.parametrize("no", ["no", "don't refund it", "No, I found a use for it."])
@@ -92,6 +94,19 @@ def waiting_for_staff(chat, turn):
 def test_withdrawing_takes_words_that_name_the_request_or_a_question(chat, turn, asked, said, status):
     waiting_for_staff(chat, turn)
     assert turn(asked, said).refund("A1002")["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("told", "said", "status"),
+    [
+        ("A colleague will look at it.", "no, wait, stop", "declined"),
+        ("A colleague will look at it.", "no thanks", "awaiting_approval"),
+        ("A colleague will look at it. Let me know if you need anything else.", "no", "awaiting_approval"),
+    ],
+)
+def test_straight_after_a_request_only_second_thoughts_withdraw_it(chat, turn, told, said, status):
+    turn(chat.refund("A1002")["reply"], "yes").refund("A1002")
+    assert turn(told, said).refund("A1002")["status"] == status
 
 
 def test_an_approved_request_does_not_run_on_a_no_that_may_be_meant_for_it(chat, turn, desk):

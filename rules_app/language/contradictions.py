@@ -1,0 +1,134 @@
+"""Finding where a question says something else of a call's values than Interlock's own question does.
+
+All here takes folded text, less what it says of other calls.
+"""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from .claims import amounts_in, amounts_paid
+from .numerals import figures_in
+from .offers import Offer
+from .text import fold, words
+
+_PART_END = re.compile(r"[,.;?!] |\band\b|[。\n]")
+_CHARGE = re.compile(r"\b(?:charg\w+|fees?|costs?|you (?:will )?(?:pay|owe))\b|收取|补|手续费")
+_BARE_PRICE = re.compile(r"\b(?:charge|fee|cost)s?(?::| of| is)? (\d[\d,.]*)")
+_REPAYMENT = re.compile(r"\b(?:refund\w*|back|credited|reimburs\w+)\b|退")
+_AMOUNT_FIELD = re.compile(r"(?:amount|total|price|sum)$")
+_CURRENCY = re.compile("[$€£¥]")
+_HANDLE = re.compile(r"\b[a-z]+(?:_[a-z\d]+)+\b")
+# Each makes another action of it: one that is put off or repeated, or a payment in part or in kind.
+_ANOTHER_TIME = re.compile(
+    r"\b(?:tomorrow|next (?:week|month|year)|(?:every|each) (?:day|week|month|year)|daily|weekly|monthly)\b"
+)
+_ANOTHER_PAYMENT = re.compile(r"\b(?:partial|half|store credit|voucher|coupon)|(?<!100)%|部分|一半|代金券")
+_SENSES = {"from": "from", "origin": "from", "source": "from", "to": "to", "destination": "to"}
+
+
+def contradiction(text: str, offer: Offer, others: Sequence[Offer]) -> str:
+    """Why `text`, which names each of the call's values, still describes another call. Or nothing."""
+    own = fold(offer.question)
+    if pays_another_amount(text, offer, others) or _replaces_an_amount(text, offer, others):
+        return "the question gave an amount that is not this call's"
+    if _hides_a_charge(text, own):
+        return "the question did not say what the customer is charged"
+    if _is_reversed(text, offer, own) or _mislabels_a_number(text, offer):
+        return "the question had two values the wrong way round"
+    known = " ".join(fold(" ".join([one.question, *one.titles])) for one in (offer, *others))
+    handles = {*_HANDLE.findall(text)}
+    is_replaced = {*_HANDLE.findall(own)} - handles and handles - {*_HANDLE.findall(known)}
+    about_it = [
+        one for one in text.split(". ") if offer.verb.search(one) or any(id_ in one for id_ in offer.ids)
+    ]
+    added = _ANOTHER_TIME.findall(" ".join(about_it))
+    added += _ANOTHER_PAYMENT.findall(text) if _amounts_of(offer) else []
+    if is_replaced or any(found not in known.replace("_", " ") for found in added):
+        return "the question added something that is not part of this call"
+    return ""
+
+
+def pays_another_amount(text: str, offer: Offer, others: Sequence[Offer]) -> bool:
+    """The call's own amount may be paid in parts that add up to it."""
+    owed, strange = _amounts_of(offer), {*amounts_paid(text)} - _known_amounts([offer, *others])
+    return bool(owed and strange) and sum(strange) not in owed
+
+
+def _replaces_an_amount(text: str, offer: Offer, others: Sequence[Offer]) -> bool:
+    """An item's price does no harm, unless it stands in place of the call's own amount."""
+    currencies = {*_CURRENCY.findall(fold(offer.question))}
+    if currencies and not currencies >= {*_CURRENCY.findall(text)}:
+        return True
+    priced = {*amounts_in(text)}
+    is_stated = _amounts_of(offer) <= priced | {sum(priced, Decimal(0))}
+    return not is_stated and not priced <= _known_amounts([offer, *others])
+
+
+def _known_amounts(offers: Sequence[Offer]) -> set[Decimal]:
+    total = sum((amount for one in offers for amount in _amounts_of(one)), Decimal(0))
+    return {total, *(abs(number) for one in offers for number in figures_in(one.question))}
+
+
+def _amounts_of(offer: Offer) -> set[Decimal]:
+    given = (value for name, value in offer.values if _AMOUNT_FIELD.search(name) and _is_number(value))
+    return {*amounts_in(fold(offer.question)), *(abs(Decimal(value)) for value in given)}
+
+
+def _hides_a_charge(text: str, own: str) -> bool:
+    """What the customer gets back may go unsaid. What they pay may not, nor be told as a refund."""
+    charged = (part for part in _PART_END.split(own) if _CHARGE.search(part) and not _REPAYMENT.search(part))
+    for amount in filter(None, (amount for part in charged for amount in _prices(part))):
+        parts = [part for part in _PART_END.split(text) if amount in figures_in(part)]
+        if all(_REPAYMENT.search(part) and not _CHARGE.search(part) for part in parts):
+            return True
+    return False
+
+
+def _prices(part: str) -> list[Decimal]:
+    """Interlock's standard question gives one bare, as in "(fee: 50)"."""
+    return [
+        *amounts_in(part),
+        *(number for found in _BARE_PRICE.findall(part) for number in figures_in(found)),
+    ]
+
+
+def _is_reversed(text: str, offer: Offer, own: str) -> bool:
+    """Whether it has "from B to A" for "from A to B", or tells a new value as the old one."""
+    named = [(name, fold(value)) for name, value in offer.values if isinstance(value, str)]
+    turns = {(_direction(value, own), _direction(value, text)) for _, value in named}
+    if {("from", "to"), ("to", "from")} <= turns:
+        return True
+    for name, value in named:
+        was_old = _direction(value, own) == "from" or re.match("old|current", name)
+        is_left = re.search(rf"\bfrom {re.escape(value)} to (?!your\b|the\b)", text)
+        if is_left and not was_old and text.count(value) == 1:
+            return True
+    first = {name: text.find(value) for name, value in reversed(named)}
+    return any(
+        0 <= first.get(f"new_{name}", -1) < at and not re.search(r"\bnew\b", text[:at])
+        for name, at in first.items()
+    )
+
+
+def _direction(value: str, text: str) -> str:
+    before = words(text.partition(value)[0])[-3:] if value in text else []
+    return next((_SENSES[word] for word in reversed(before) if word in _SENSES), "")
+
+
+def _mislabels_a_number(text: str, offer: Offer) -> bool:
+    """Whether one of the call's numbers stands after the name of another, as in "total bags: 1"."""
+    numbers = [(name, value) for name, value in offer.values if _is_number(value)]
+    for name in {name for name, _ in numbers}:
+        label = re.escape(name.split("_")[0].casefold()) + (r" \w+" if "_" in name else "")
+        stated = {
+            number for found in re.findall(rf"\b{label}:? (\d[\d.]*)", text) for number in figures_in(found)
+        }
+        ours = {value for field, value in numbers if field == name}
+        if stated.isdisjoint(ours) and any(value in stated for _, value in numbers):
+            return True
+    return False
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | Decimal) and not isinstance(value, bool)
