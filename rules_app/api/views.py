@@ -96,17 +96,24 @@ class GateView(KeyView):
         except Run.DoesNotExist:
             raise NotFound("This agent has no run with this id.") from None
 
-    def respond_once(self, work: Callable[[UUID], Answer]) -> Response:
+    def respond_once(
+        self,
+        work: Callable[[UUID], Answer],
+        *,
+        about: UUID | None = None,
+        again: Callable[[UUID], Answer] | None = None,
+    ) -> Response:
         key = self.idempotency_key
         if key is not None and not 0 < len(key) <= 255:
             raise ValidationError({"Idempotency-Key": "Expected 1 to 255 characters."})
-        result, replayed = once(self.key.agent, key, [self.request.path, self.request.data], work)
+        call = [self.request.path, self.request.data]
+        result, replayed = once(self.key.agent, key, call, work, about=about, again=again)
         return Response(result, headers={"Idempotent-Replayed": "true"} if replayed else None)
 
     def request_once(self, body: dict[str, Any], make: Callable[[Call], Answer]) -> Response:
         """For a call that makes a request. An earlier try under its key may have crashed after doing so."""
 
-        def work(request_id: UUID) -> Answer:
+        def call_for(request_id: UUID) -> Call:
             current_request.set(str(request_id))
             call = Call(
                 self.key.agent,
@@ -118,11 +125,13 @@ class GateView(KeyView):
             )
             if any(isinstance(value, dict) for value in call.context.values()):
                 call.context = rulebook_of(call.version).catalog.structures.flatten(call.context)
-            if self.idempotency_key and (made := sql.select(Request, id=request_id)):
-                return self.finish(call, made[0], body)
-            return make(call)
+            return call
 
-        return self.respond_once(work)
+        def again(request_id: UUID) -> Answer:
+            call, made = call_for(request_id), sql.select(Request, id=request_id)
+            return self.finish(call, made[0], body) if made else make(call)
+
+        return self.respond_once(lambda request_id: make(call_for(request_id)), again=again)
 
     def finish(self, call: Call, made: Request, body: dict[str, Any]) -> Answer:
         return answer(made, Case.of(made))
@@ -228,7 +237,7 @@ class Confirm(GateView):
                 request_id=request_id, caller=caller, reply=reply, conversation_id=conversation_id
             )
 
-        return self.respond_once(confirm)
+        return self.respond_once(confirm, about=request_id)
 
 
 class Claim(GateView):
@@ -237,7 +246,7 @@ class Claim(GateView):
     @_post("claim", None)
     def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
         self.find(request_id)
-        return self.respond_once(lambda _: holds.release(request_id))
+        return self.respond_once(lambda _: holds.release(request_id), about=request_id)
 
 
 class Executions(GateView):
@@ -254,7 +263,8 @@ class Executions(GateView):
                 status=body["status"],
                 result=body.get("result"),
                 step=body.get("step") or 0,
-            )
+            ),
+            about=request_id,
         )
 
 
