@@ -27,9 +27,9 @@ _PAID = re.compile(
 )
 # What a reply could promise on top of what was done.
 _EXTRA = re.compile(
-    r"\b(?:voucher|coupon|discount|gift|bonus|free|waived?|compensat|store credit|goodwill|points|e-?mail|guarantee"
-    r"|in full|full refund|fully|double|today|tonight|tomorrow|immediately|instantly|other orders?"
-    r"|all (?:of )?your)|优惠券|代金券|折扣|赠|免费|补偿|全额|今天|明天|立即"
+    r"\b(?:voucher|coupon|discount|gift|bonus|free|waived?|compensat|store credit|goodwill|points"
+    r"|e-?mail|guarantee|in full|full refund|fully|double|today|tonight|tomorrow|immediately|instantly"
+    r"|other orders?|all (?:of )?your)|优惠券|代金券|折扣|赠|免费|补偿|全额|今天|明天|立即"
 )
 _NOT_DONE = re.compile(
     r"\b(?:not|cannot|unable|failed|declined|rejected)\b|(?<!\bdon)'t\b|未能|无法|失败|没有成功"
