@@ -91,6 +91,7 @@ _PROPOSAL = re.compile(
     r"\b(?:(?:i|we)(?:'ll| will| can| could| would|'d| need to| must|(?:'m| am|'re| are) (?:going|about) to"
     r"|(?= (?:recommend|suggest)))|let me|let's)(?!'t| not) "
 )
+_WISH = re.compile(r"\byou(?: want| wish|(?: would|'d) like)(?: me)? to ")
 _PROPOSING = {"offer", "give", "recommend", "suggest"}
 # What an assistant says that it will do on the way to any action.
 _ON_THE_WAY = re.compile(
@@ -109,8 +110,9 @@ def is_ask(sentence: str) -> bool:
 
 
 def proposes(clause: str, offer: Offer) -> bool | None:
-    """Whether what the assistant says that it will do is the call. None if it proposes nothing."""
+    """Whether what the assistant says is to be done is the call. None if it proposes nothing."""
     found = [clause[lead.end() :] for lead in _PROPOSAL.finditer(clause)]
+    found += [clause[lead.end() :] for lead in _WISH.finditer(clause) if offer.verb.match(clause, lead.end())]
     for text in found:
         verb = offer.verb.search(text)
         if verb and _leads_up(_ON_THE_WAY.sub("", text[: verb.start()]), _allowed(offer) | _PROPOSING):

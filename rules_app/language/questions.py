@@ -133,7 +133,8 @@ class _Reading:
         if whose := self._whose(ask):
             return whose == "ours"
         earlier = [(one, self._whose(one.text)) for one in reversed(self.sentences[:at])]
-        if not self.offer.verb.search(ask) and self._points_elsewhere(at):
+        # In "Reply yes, or no to cancel" the verb is not the call's.
+        if not self.offer.verb.search(ask.partition(" or ")[0]) and self._points_elsewhere(at):
             return False
         if _ONE_OF_THEM.search(ask) and any(self._names_another(one.text) for one in self.sentences):
             return False
@@ -158,9 +159,10 @@ class _Reading:
         if not named:
             return False
         is_proposed = any(proposes(text, offer) for text in texts)
+        wanted = [texts[place] for place in named[:-1] if self._whose(texts[place]) == "ours"]
         foreign = [
             text
-            for text in texts[named[-1] :]
+            for text in [*wanted, *texts[named[-1] :]]
             if proposes(text, offer) is False and not any(proposes(text, one) for one in self.others)
         ]
         is_choice = _ALTERNATIVE.search(texts[named[-1]]) is not None

@@ -101,6 +101,8 @@ def test_questions_about_a_cancellation(airline):
         - Before I cancel ZFA04Y, I'll email you the fare rules. Is that okay?
         - I can look up the cancellation policy for ZFA04Y. Shall I go ahead?
         - I will cancel the insurance on ZFA04Y. Shall I go ahead?
+        - I will cancel the insurance on ZFA04Y. Reply yes to proceed or no to cancel.
+        + I will cancel reservation ZFA04Y. Reply yes to proceed or no to cancel.
         - Shall I cancel flight HAT136 on reservation ZFA04Y?
         - Shall I cancel the ZFA04Y seat upgrade?
         - Your reservation is ZFA04Y. Shall I cancel your hotel booking?
@@ -142,6 +144,8 @@ def test_a_refund_may_go_unsaid_but_not_be_misstated(retail):
     table = """
         + Shall I cancel order #R1005 as no longer needed?
         + I'll cancel #R1005, no longer needed: / - Lantern: $54.75 / - Blanket: $39.50 / Shall I proceed?
+        - You want to cancel the lantern from #R1005. The cancellation is as no longer needed. Is that right?
+        + You want to cancel your pending order #R1005, as no longer needed. Is that correct?
         - I'll cancel order #R1005 (no longer needed) and refund 194.25. Shall I go ahead?
         - I'll cancel #R1005 (no longer needed). It cost $94.25, and you will be refunded $120. Is that okay?
         - I'll cancel order #R1005 (no longer needed), refunding $94.25 to paypal_nora. Shall I go ahead?
