@@ -7,6 +7,7 @@ from audit_app.masking import Mask
 from rules_app import engine, language
 from rules_app.providers.services import configured_model
 from rules_app.runtime.answers import Answer
+from rules_app.runtime.arguments import of_other_tools
 from rules_app.runtime.gate import Call
 from rules_app.storage import rulebook_of
 
@@ -30,6 +31,9 @@ def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[st
     understanding = language.understand(rulebook, text, dialogue, model)
     if intent:
         understanding = replace(understanding, intent=intent, confidence=1.0, failure="")
+    if understanding.intent and (unused := of_other_tools(rulebook, understanding.intent, fields)):
+        why = f"a {engine.quote(understanding.intent)} request does not use it, so leave it empty"
+        raise BadField(f"fields.{min(unused)}", why)
     dropped = {name: why for name, why in understanding.dropped.items() if name not in fields}
     quotes = {name: quote for name, quote in understanding.quotes.items() if name not in fields}
     outright = {*fields, *(["intent"] if intent else [])}
