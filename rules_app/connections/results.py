@@ -15,7 +15,7 @@ _ERRORS = {
     *("error", "errors", "err", "exception", "fault", "usererrors"),
     *("errorcode", "errcode", "errormessage", "errormsg", "errmsg", "errortype", "errordescription"),
 }
-_STATUSES = {"status", "statuscode", "httpstatus", "code", "result", "outcome", "state"}
+_STATUSES = {"status", "statuscode", "httpstatus", "code", "result", "resultcode", "outcome", "state", "ack"}
 _WRAPPERS = {"result", "data", "response", "body", "structuredcontent", "content", "text", "meta", "status"}
 _MESSAGES = {"message", "msg", "detail"}
 # What an error may come with, and still be nothing but an error.
@@ -40,7 +40,7 @@ _PAGE = re.compile(
     re.IGNORECASE,
 )
 _ERROR_TEXT = re.compile(
-    r"\W*(?:(?:\w*error|\w*exception|failed|failure|fatal)(?: \d+)?\s*(?:[:!(.]|$)"
+    r"\W*(?:(?:\w*error|\w*exception|fail|failed|failure|fatal)(?: \d+)?\s*(?:[:!(.]|$)"
     r"|error (?:executing|calling|invoking|while)\b|failed to\b|an error occurred|traceback \(most"
     r"|(?:\d{3} )?(?:internal server error|bad gateway|service unavailable|gateway time))"
     r"|\s*<.*<(?:\w+:)?(?:error|fault)>\s*(?!0<|false<)[^<\s]|\s*(?:<\?.*\?>\s*)?<errors?[\s>]|\s*<.*<\w+:fault[\s>]",
@@ -90,7 +90,12 @@ def error_in_effect(result: Any, meant: Collection[str] = (), depth: int = 0) ->
         inner = [_unpacked(value) for key, value in parts.items() if key in _WRAPPERS]
         # GraphQL puts a mutation's errors under its name.
         payloads = parts["data"].values() if isinstance(parts.get("data"), dict) else ()
-        inner += [{"errors": one.get("userErrors")} for one in payloads if isinstance(one, dict)]
+        for payload in (_parts(one) for one in payloads if isinstance(one, dict)):
+            inner += [{"errors": value} for key, value in payload.items() if key.endswith("usererrors")]
+        # Many shops put the record under its name, as in {"refund": {"status": "failed"}}.
+        records = parts.values() if len(parts) == 1 and not depth else ()
+        statuses = (one.get("status") for one in records if isinstance(one, dict))
+        inner += [{"status": status} for status in statuses if _word(status) in _FAILED]
     nested = (one for one in inner if isinstance(one, dict | list) and depth < _DEEPEST)
     sign = next(filter(None, (error_in_effect(one, meant, depth + 1) for one in nested)), None)
     return sign and Sign(f"in a part of it, {sign.why.removeprefix('in a part of it, ')}")
@@ -148,7 +153,7 @@ def _statuses(parts: dict[str, Any], meant: Collection[str]) -> Iterator[Sign]:
         word = _word(parts[key])
         stem = "fail" if word in _FAILED else _TURNED_DOWN.get(word, word)
         says_no = word in _FAILED or word in _TURNED_DOWN
-        if says_no or (_UNSURE.fullmatch(word) and (key, word) != ("state", "false")):
+        if says_no or (_UNSURE.fullmatch(word) and not (key in ("state", "ack") and word == "false")):
             if not any(stem in one or word == one for one in map(_word, meant)):
                 yield Sign(f"its `{key}` tells of a failure", plain=bare and says_no)
         elif re.fullmatch(r"[45]\d\d", word) and ("status" in key or (key == "code" and explained)):

@@ -29,12 +29,12 @@ _OPEN = re.compile(
 _PLEASANTRY = re.compile(r"^(?:and |please |just )*let me know if\b.*\b(?:anything|questions?|help)\b")
 _CUE = re.compile(
     r"\b(?:proceed|go[ -]ahead|go on|continue|confirm(?:ation)?|ok|okay|alright|correct|right|sure|agree"
-    r"|approve|yes|good|fine|do (?:it|that|so|this|both)|process|work for you|what you want)\b"
+    r"|approve|accept|yes|good|fine|do (?:it|that|so|this|both)|process|work for you|what you want)\b"
     r"|\b(?:move forward|go through with|take care of)\b|\b(?:shall i|me to|like that)\?"
     r"|确认|确定|继续|可以|同意|好吗|对吗|办理"
 )
 _PHRASES = re.compile(
-    r"\b(?:have )?your (?:explicit |final )?(?:confirmation|permission|approval|consent|ok|go-ahead)\b"
+    r"\b(?:have |get )?your (?:explicit |final )?(?:confirmation|permission|approval|consent|ok|go-ahead)\b"
     r"|\b(?:happy (?:for|to)|to (?:get|receive|have)|you have (?=listed)|what you want"
     r"|put (?:it|that) through|move forward|go through with|take care of)\b"
     r"|\b(?:let me know|tell me|double[ -]check|to (?:check|be clear|clarify))\b|\byes ?(?:/|or) ?no\b"
@@ -159,7 +159,7 @@ def asks_to_go_ahead(sentence: str, offer: Offer) -> bool:
 
 def _leads_up(text: str, allowed: Set[str]) -> bool:
     """One more word may describe an action that is named by a noun, as in "a travel certificate"."""
-    return _is_made_of(re.sub(r"\ban? [a-z]+ $", "", text), allowed)
+    return _is_made_of(re.sub(r"\ban? (?:[$€£¥][\d.,]+ )?[a-z]+ $", "", text), allowed)
 
 
 def _own_words(offer: Offer) -> str:

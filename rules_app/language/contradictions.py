@@ -24,6 +24,7 @@ _ANOTHER_TIME = re.compile(
     r"\b(?:tomorrow|next (?:week|month|year)|(?:every|each) (?:day|week|month|year)|daily|weekly|monthly)\b"
 )
 _ANOTHER_PAYMENT = re.compile(r"\b(?:partial|half|store credit|voucher|coupon)|(?<!100)%|部分|一半|代金券")
+_ANOTHER_ACCOUNT = re.compile(r"\b(?:to|onto|as) a (gift card)")
 _SENSES = {"from": "from", "origin": "from", "source": "from", "to": "to", "destination": "to"}
 
 
@@ -43,6 +44,7 @@ def contradiction(text: str, offer: Offer, others: Sequence[Offer]) -> str:
         one for one in text.split(". ") if offer.verb.search(one) or any(id_ in one for id_ in offer.ids)
     ]
     added = _ANOTHER_TIME.findall(" ".join(about_it))
+    added += _ANOTHER_ACCOUNT.findall(" ".join(about_it))
     added += _ANOTHER_PAYMENT.findall(text) if _amounts_of(offer) else []
     if is_replaced or any(found not in known.replace("_", " ") for found in added):
         return "the question added something that is not part of this call"

@@ -72,6 +72,10 @@ def test_questions_about_a_refund(gate):
         + Shall I refund 20.5 for order A1001? You will receive 1 email.
         - Shall I refund 20.5 for order A1001? Sorry, I mean 205.
         - Shall I refund 20.5 for order A1001 as store credit?
+        - Shall I refund $20.50 for order A1001 to a gift card?
+        + Can I get your OK to refund $20.50 for order A1001?
+        + I would like to offer you a $20.50 refund for order A1001. Do you accept?
+        - I can refund $20.50 for order A1001. Do you accept cookies?
         - Shall I refund $20.50 for order A1001 next month?
         - Shall I refund $20.50 for order A1001 once the parcel is back with us?
         - Order A1001 was $20.50. Your refund will be $15.00. Shall I go ahead?

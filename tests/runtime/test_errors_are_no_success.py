@@ -77,6 +77,12 @@ def test_a_result_that_says_that_nothing_was_done_is_a_plain_failure(result):
         {"data": {"success": False}},
         [{"ok": True}, {"ok": False}],
         {"data": {"refundCreate": {"refund": None, "userErrors": [{"message": "no"}]}}},
+        {"data": {"orderCancel": {"job": None, "orderCancelUserErrors": [{"message": "no"}]}}},
+        {"Ack": "Failure", "Build": "7"},
+        {"return_code": "SUCCESS", "result_code": "FAIL"},
+        {"resultCode": "Refused", "pspReference": "1"},
+        {"refund": {"id": 1, "status": "failed"}},
+        "FAIL",
         {"meta": {"error": "no"}},
         {"status": {"code": 500, "message": "busy"}},
         {"result": "Error: no such order"},
@@ -119,6 +125,9 @@ def test_any_other_error_leaves_it_open_whether_something_was_done(result):
         {"error": {"code": 0, "message": ""}},
         {"isError": False, "content": [{"type": "text", "text": "Done"}]},
         {"status": "cancelled"},
+        {"id": 4, "ack": False, "resultCode": "Authorised"},
+        {"ticket": {"id": 4, "status": "solved", "error": "cannot sign in"}},
+        {"data": {"orderCancel": {"job": {"done": False}, "orderCancelUserErrors": []}}},
         {"status": "NO_ERROR", "state": False},
         {"result": 450, "code": 482},
         {"status": 200, "failed": 0},
@@ -142,6 +151,7 @@ def test_a_parameter_that_the_shop_gives_back_is_no_error(db, result, status):
 def test_a_status_that_the_action_was_meant_to_set_is_no_error():
     assert error_in_effect({"status": "rejected"}, ["ACT_REJECT_CLAIM"]) is None
     assert error_in_effect({"status": "failed"}, ["ACT_SET_STATUS", "failed"]) is None
+    assert error_in_effect({"job": {"status": "failed"}}, ["ACT_SET_STATUS", "failed"]) is None
     assert error_in_effect({"status": "failed"}, ["ACT_REJECT_CLAIM"]).plain
 
 
