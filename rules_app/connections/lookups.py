@@ -88,7 +88,7 @@ def _is_page(answer: Answer) -> bool:
     with suppress(engine.InvalidValue):
         value = engine.parse_json(answer.body)
         return "html" in answer.content_type and not isinstance(value, dict | list)
-    return bool(answer.body.strip()) and (bool(answer.content_type) or b"<" in answer.body)
+    return bool(answer.body.strip())
 
 
 def _unavailable(call: engine.Call, why: str) -> engine.Unavailable:

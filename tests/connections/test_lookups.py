@@ -56,7 +56,7 @@ def test_a_bad_answer_leaves_state_unavailable(remote, use, settings, behave, wh
 
 
 def test_a_404_is_null(remote, use):
-    remote.behave = lambda r: r.answer(404, b"not json")
+    remote.behave = lambda r: r.answer(404, b"")
     assert use()["decision"]["reason"] == "no_match"
 
 

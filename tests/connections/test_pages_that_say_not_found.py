@@ -43,6 +43,7 @@ def pay(remote):
         (404, PAGE, "application/json"),
         (404, b"404 page not found\n", "text/plain"),
         (404, b"404", "text/html"),
+        (404, b"default backend - 404"),
         (200, b'{"statusCode": 503, "message": "later"}'),
         (200, b'{"success": false, "message": "Rate limit exceeded"}'),
         (200, b'{"message": "Internal server error"}'),
