@@ -1,4 +1,4 @@
-"""Recognising email addresses, phone and card numbers and credentials, with no rulebook to name them.
+"""Recognising email addresses, phone, card and bank numbers and credentials, with no rulebook to name them.
 
 Order ids, amounts, dates and tracking numbers are long numbers too. So a number counts only by its shape,
 its check digit or what it is called, and never where it is called something else.
@@ -10,12 +10,15 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
 
-from .spellings import without_escapes
+from .ibans import ibans_in
+from .spellings import letters_and_digits, without_escapes
 
 PHONE_DIGITS, CARD_DIGITS = range(7, 16), range(13, 20)
 
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _FORM = r"(?: (?:value|header|string|hash|pem|json|jar|data|confirm|confirmation))?"
+# A shop sells these too.
+_METAL_PIN = r"\b(?:rolling|bowling|drawing|push|hair|bobby|lapel|enamel|tie|cotter|hinge|hitch)[ _-]pin"
 _SECRET_NAME = re.compile(
     r"(?:pass ?(?:word|wd|code|phrase)s?|\bpwd?|\b(?:cvv|cvc|ssn|otp|totp|pin)(?: code| number)?"
     r"|\b(?:security|verification|recovery|mfa) codes?|social security number|(?:seed|recovery) phrase"
@@ -29,6 +32,7 @@ _TOKEN_NAME = re.compile(
 _HARMLESS_NAME = re.compile(
     r"\b(?:page|next|prev|previous|pagination|continuation|cursor|sync|idempotency|max) ?token$"
     r"|\b(?:return|merchandise) authori[sz]ation$|^(?:has|is|needs|requires?|use|include) "
+    rf"|{_METAL_PIN}$"
 )
 # A shop sells these, and lists their ids under their names.
 _PHONE_WORD = r"(?<!smart)(?<!head)(?<!ear)(?<!micro)(?<!\bi)phone"
@@ -62,6 +66,9 @@ _CALLED_A_PHONE = re.compile(
     r"|\bring (?:me|us)\W*$",
     re.I,
 )
+_WHERE_THEY_ARE_REACHED = re.compile(
+    r"\b(?:i['\u2019]?m|i am|we['\u2019]re|we are) (?:on|(?:available|reachable) (?:on|at)) $", re.I
+)
 _CALLED_A_PRODUCT = re.compile(r"\b(?:the|an?|this|that) (?:mobile |cell )?phone \(?$", re.I)
 _THEN_CALLED_A_PHONE = re.compile(r" is my (?:new )?(?:phone|mobile|cell|number)", re.I)
 _DATE_OR_AMOUNT = re.compile(
@@ -88,7 +95,8 @@ _AFTER_A_SCHEME = re.compile(
     re.ASCII,
 )
 _NAMED_SECRET = re.compile(
-    r"(?P<name>pass(?:word|wd|code|phrase)|密码|验证码|security code|(?:api|private|secret|access)[ _-]?key"
+    rf"(?P<name>{_METAL_PIN}\b"
+    r"|pass(?:word|wd|code|phrase)|密码|验证码|security code|(?:api|private|secret|access)[ _-]?key"
     r"|\b(?:pwd?|pin|cvv2?|cvc|otp|ssn)\b(?: code| number)?|token|secret|credentials?|cookie|authorization)"
     r"""(?P<link>["']? *[:=] *| +(?:is|was|to)(?: now)?:? +| *[是为] *| *(?=\d)| +)"""
     r"""(?:(?P<quote>["'])(?!Bearer |Basic |Token )(?P<quoted>[^\n]{1,200}?)(?P=quote)"""
@@ -137,10 +145,12 @@ def personal_values(data: object) -> list[str]:
 
 
 def usual_spellings(text: str) -> list[str]:
-    """How `personal_values` would spell this, if it is an email address or a phone or card number."""
+    """How `personal_values` would spell this, if it is an email address, an IBAN or a phone or card number."""
     text = _plain(text).strip()
     if "@" in text:
         return [text.lower()] if _EMAIL.fullmatch(text) else []
+    if ibans := [one for one in ibans_in(text) if one.lower() == letters_and_digits(text)]:
+        return ibans
     return [_digits(text), f"+{_digits(text)}"] if _NUMBER.fullmatch(text) else []
 
 
@@ -209,7 +219,7 @@ def _in_text(text: str) -> list[str]:
             text[max(number.start() - 40, 0) : number.start()],
             text[number.end() : number.end() + 20],
         )
-    return [*found, *_secrets_in(text)]
+    return [*found, *ibans_in(text), *_secrets_in(text)]
 
 
 def _in_number(number: str, before: str, after: str) -> Iterator[str]:
@@ -220,6 +230,9 @@ def _in_number(number: str, before: str, after: str) -> Iterator[str]:
     words = before.replace("_", " ")
     as_card, as_phone = _CALLED_A_CARD.search(words), _CALLED_A_PHONE.search(words)
     as_phone = (None if _CALLED_A_PRODUCT.search(words) else as_phone) or _THEN_CALLED_A_PHONE.match(after)
+    # Someone who is "on 1200000" is speaking of their pay.
+    if not as_phone and len(_digits(number)) >= 10:
+        as_phone = _WHERE_THEY_ARE_REACHED.search(words)
     is_reference = _JOINED_BEFORE.search(before) or _CALLED_A_REFERENCE.search(words)
     if is_reference and not (number[0] == "+" or _is_called_so(as_card or as_phone)):
         # What follows an id may still be a phone or a card.

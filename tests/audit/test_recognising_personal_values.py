@@ -2,6 +2,8 @@ import pytest
 
 from audit_app.masking import token, without_personal_values
 from audit_app.personal import names_a_secret, personal_values
+from tests.agents import database_dump
+from tests.audit.lists import ids_of, ids_on
 
 
 @pytest.mark.parametrize(
@@ -33,6 +35,13 @@ from audit_app.personal import names_a_secret, personal_values
         ("call me on 4155550132", "4155550132"),
         ("call me after 5pm at 4155550132", "4155550132"),
         ("please ring my wife on 4155550132", "4155550132"),
+        ("I'm on 4155550132", "4155550132"),
+        ("we\u2019re reachable at 4155550132 all day", "4155550132"),
+        ("pay it to DE89 3704 0044 0532 0130 00 by Friday", "DE89370400440532013000"),
+        ("iban:gb29nwbk60161331926819.", "GB29NWBK60161331926819"),
+        ("order AT12 BE68-5390-0754-7034 then", "BE68539007547034"),
+        ("账号NO9386011117947谢谢", "NO9386011117947"),
+        ("my card pin 1234", "1234"),
         ("my number's 4155550132", "4155550132"),
         ("the best number is 4155550132", "4155550132"),
         ("My phone number has changed to 4155550132", "4155550132"),
@@ -78,6 +87,9 @@ def test_a_personal_value_is_found_in_text_and_masked(text, value):
         "1,234,567.89 or 1 234 567.89 or +1250000.50, $4155550132",
         "2026-01-31 10:00, 01-02-2026 10:30, 01.02.2026, 2026-01-31T10:00:00.123456+08:00",
         "call me on 2026-01-31",
+        "I'm on 1200000 a year, I'm on order 4155550132, I am on #4155550132",
+        "DE89370400440532013001, SO89370400440532013000, DE893704004405320130001, RR123456785GB",
+        "the rolling pin 1234 and a Lapel Pin: 5678",
         "the phone 1151293680 is broken, so swap it for the smartphone 1507389580 and a ring 7706410293",
         "call me about the refund on 1151293680",
         "the pin is bent, on the sk-8-board-deluxe-edition-xl",
@@ -103,6 +115,7 @@ def test_a_key_says_what_a_value_is():
         "max_tokens": 1000000,
         "Smartphone": "1801728040",
         "Headphones": "6992792935",
+        "Rolling Pin": "6992792936",
     }
     assert personal_values(data) == ["4155550132", "4000000000000000", "sid=abc123", "letmein"]
 
@@ -124,3 +137,9 @@ def test_the_names_of_credentials(name):
 )
 def test_names_that_only_look_like_them(name):
     assert not names_a_secret(name)
+
+
+def test_an_iban_is_masked_whole_and_found_however_it_is_spaced(gate, viewer):
+    answer = gate.say("please pay it into NL91 ABNA 0417 1643 00, thanks")
+    assert "ABNA" not in database_dump() and "1643 00" not in database_dump()
+    assert ids_on(viewer.post("/audit/", {"q": "nl91abna0417164300"}, follow=True)) == ids_of(answer)
