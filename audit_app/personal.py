@@ -145,7 +145,7 @@ def personal_values(data: object) -> list[str]:
 
 
 def usual_spellings(text: str) -> list[str]:
-    """How `personal_values` would spell this, if it is an email address, an IBAN or a phone or card number."""
+    """How `personal_values` spells this, if it is an email address, an IBAN or a phone or card number."""
     text = _plain(text).strip()
     if "@" in text:
         return [text.lower()] if _EMAIL.fullmatch(text) else []

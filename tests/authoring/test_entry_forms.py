@@ -124,7 +124,7 @@ def test_a_stale_form_is_refused_keeps_its_typing_and_can_then_be_saved(save, cl
     refused = client.post(url, mine)
     assert "Someone changed this" in words(refused)
     assert document_of(draft)["intents"]["refund"]["description"] == "Theirs"
-    client.post(url, as_posted(refused) | {"keep__description": "mine"})
+    client.post(url, as_posted(refused) | {"keep-description": "mine"})
     assert document_of(draft)["intents"]["refund"]["description"] == "Mine"
 
 
