@@ -7,7 +7,6 @@ Programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebook` an
 other names serve the console, and may change with it.
 """
 
-from .actions import BUILT_IN_ACTIONS, Action, demands
 from .analysis import (
     DEFAULT_BUDGET,
     Analysis,
@@ -21,14 +20,27 @@ from .analysis import (
     sample,
 )
 from .analysis.scoring_lints import may_send
-from .catalog import Catalog
-from .cell_doubts import DoubtfulCell
-from .cell_text import format_cell, format_list, parse_cell, parse_lines, parse_list
-from .cells import Cell, Range, cell_from_data
-from .deciding import MISSING_REPLY, UNAVAILABLE_REPLY, Evaluation
-from .decision import Decision
-from .decoding import ENCODINGS, MAX_FILE_BYTES, decode_text, detect_encoding
-from .document import (
+from .cel.expressions import ExpressionError
+from .compile.actions import BUILT_IN_ACTIONS, Action, demands
+from .compile.catalog import Catalog
+from .compile.inference import DEFAULT_LEVELS
+from .compile.rules import Instruction, Invariant, Rule
+from .compile.shapes import SECTION_SPECS, inferred_fields
+from .edit.merges.lists import moved
+from .edit.merges.rulebooks import MergedRulebook, merge_rulebooks
+from .edit.merges.values import ABSENT, Clash, Difference, Merged, merge, merge_entry
+from .edit.renames import obstacles_to_renaming, rename, rename_value
+from .evaluate.decision import Decision
+from .evaluate.evaluator import MISSING_REPLY, UNAVAILABLE_REPLY, Evaluation
+from .evaluate.facts import Facts, Gap
+from .evaluate.scenarios import Scenario, ScenarioResult
+from .evaluate.scores import SCAN_INTENT, Score, ScoreRow, Scoring, select, why_no_signal
+from .evaluate.traces import Reading, RuleTrace, inputs_read, trace_rules
+from .loader import MARK_KEY, build, load, with_rules
+from .parse.cell_doubts import DoubtfulCell
+from .parse.cell_text import format_cell, format_list, parse_cell, parse_lines, parse_list
+from .parse.cells import Cell, Range, cell_from_data
+from .parse.document import (
     HTTP_METHODS,
     LISTED_SECTIONS,
     NAMED_SECTIONS,
@@ -41,27 +53,15 @@ from .document import (
     TypeSpec,
     check_name,
 )
-from .expressions import ExpressionError
-from .facts import Facts, Gap
-from .files import read_document, write_document
-from .inference import DEFAULT_LEVELS
-from .loading import MARK_KEY, build, load, with_rules
-from .merges.lists import moved
-from .merges.rulebooks import MergedRulebook, merge_rulebooks
-from .merges.values import ABSENT, Clash, Difference, Merged, merge, merge_entry
-from .plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
+from .parse.encodings import ENCODINGS, MAX_FILE_BYTES, decode_text, detect_encoding
+from .parse.files import read_document, write_document
+from .parse.plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
+from .parse.values import check_value, fits, show_value
+from .parse.yaml_text import dump_yaml, parse_yaml
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
-from .renaming import obstacles_to_renaming, rename, rename_value
 from .rulebook import Rulebook
-from .rules import Instruction, Invariant, Rule
 from .sameness import folded
-from .scenarios import Scenario, ScenarioResult
-from .scoring import SCAN_INTENT, Score, ScoreRow, Scoring, select, why_no_signal
-from .shapes import SECTION_SPECS, inferred_fields
 from .situation import Call, InvalidInput, Situation, Unavailable, World
-from .traces import Reading, RuleTrace, inputs_read, trace_rules
-from .values import check_value, fits, show_value
-from .yaml_text import dump_yaml, parse_yaml
 
 __all__ = [
     "ABSENT",

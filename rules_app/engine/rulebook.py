@@ -5,19 +5,19 @@ from functools import cached_property, lru_cache, partial
 from hashlib import sha256
 from typing import Any
 
-from .catalog import Catalog
-from .deciding import Evaluation, evaluate, evaluate_step
-from .decision import Decision
-from .facts import Facts
-from .intent_reads import Reads, reads_for
-from .plain import dump_json
-from .rules import Invariant, Rule
-from .scenarios import Scenario, ScenarioResult, run_scenario
-from .scoring import Scoring
-from .shortcut import Shortcut
+from .compile.catalog import Catalog
+from .compile.intent_reads import Reads, reads_for
+from .compile.rules import Invariant, Rule
+from .compile.table import Table
+from .evaluate.decision import Decision
+from .evaluate.evaluator import Evaluation, evaluate, evaluate_step
+from .evaluate.facts import Facts
+from .evaluate.scenarios import Scenario, ScenarioResult, run_scenario
+from .evaluate.scores import Scoring
+from .evaluate.shortcut import Shortcut
+from .evaluate.traces import trace as trace_of
+from .parse.plain import dump_json
 from .situation import InvalidInput, Situation, World, read_situation
-from .table import Table
-from .traces import trace as trace_of
 
 _OFFLINE = World()
 

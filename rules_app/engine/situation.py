@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
+from .cel.expressions import HISTORY_KEYS
 from .cel.functions import local_time
-from .expressions import HISTORY_KEYS
-from .plain import check_plain, scrub
+from .parse.plain import check_plain, scrub
 from .problems import InvalidValue, quote, unknown
 
 NEW_CONVERSATION = {"id": "", "turns": 0, "last_intent": None, "stage": None}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine
-from rules_app.engine.cells import cell_from_data
+from rules_app.engine.parse.cells import cell_from_data
 from tests.effort import cases
 from tests.engine.books import spec
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from console.commands.decide import _decide
 from rules_app import engine, formats
-from rules_app.engine.templates import PathTemplate, Template
+from rules_app.engine.compile.templates import PathTemplate, Template
 from rules_app.errors import Refused
 from rules_app.evaluations.labelled import read_labelled
 from rules_app.examples import REFUND_DESK, waiting

@@ -4,10 +4,10 @@
 of a box that some rules leave uncovered, and every question is put in that form.
 """
 
-from .analyzing import analyze, dead_rule_ids
+from .analyzer import analyze, dead_rule_ids
 from .budget import DEFAULT_BUDGET
 from .changes import Change, Diff, Weakening
-from .diffing import diff
+from .diffs import diff
 from .findings import Analysis, Finding
 from .samples import sample
 

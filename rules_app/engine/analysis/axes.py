@@ -8,9 +8,9 @@ from collections.abc import Collection, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
-from ..cells import Cell, Range
-from ..document import FieldSpec
-from ..values import fits
+from ..parse.cells import Cell, Range
+from ..parse.document import FieldSpec
+from ..parse.values import fits
 from .bits import below, lowest, members, runs
 from .samples import UNKNOWN, date_between, number_between, unlisted_text
 

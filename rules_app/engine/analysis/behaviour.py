@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
-from ..rules import Instruction, Rule
+from ..compile.rules import Instruction, Rule
 from .words import shorten, show
 
 _STOPPING = ("ACT_REFUSE", "ACT_SEND_MESSAGE", "ACT_HANDOFF")

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from ..actions import demands
-from ..cells import Cell
-from ..deciding import fired
-from ..decision import Decision
+from ..compile.actions import demands
+from ..compile.rules import Instruction
+from ..evaluate.decision import Decision
+from ..evaluate.evaluator import fired
+from ..parse.cells import Cell
 from ..rulebook import Rulebook
-from ..rules import Instruction
 from .behaviour import comparable, does, loosens
 from .bits import lowest, members
 from .changes import Change
 from .examples import Example, Examples, fires, known_to, simulate
-from .pairing import Pairing, Row
+from .pairs import Pairing, Row
 from .regions import Region
 from .words import describe, listing
 

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from ..actions import REQUIREMENTS, Action
-from ..catalog import Catalog
-from ..document import FieldSpec, LookupSpec, TypeSpec
+from ..compile.actions import REQUIREMENTS, Action
+from ..compile.catalog import Catalog
+from ..compile.rules import Rule
+from ..parse.document import FieldSpec, LookupSpec, TypeSpec
 from ..rulebook import Rulebook
-from ..rules import Rule
 from .changes import Change
 from .dependence import Dependence, reads_time_zone
 from .layout import enabled
 from .lints import actions_of, names_read
-from .meaning import Source
+from .normal_form import Source
 from .words import listing, show
 
 _Settings = dict[str, Any]

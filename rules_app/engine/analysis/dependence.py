@@ -3,11 +3,11 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..catalog import Catalog
-from ..expressions import Expression
-from ..lookback import days_read
+from ..cel.expressions import Expression
+from ..compile.catalog import Catalog
+from ..compile.lookback import days_read
+from ..compile.rules import Rule
 from ..rulebook import Rulebook
-from ..rules import Rule
 from .bits import below, members
 from .layout import Layout, enabled
 from .lints import actions_of, names_read

@@ -6,11 +6,11 @@ from decimal import Decimal
 from itertools import islice, product
 from typing import Any
 
-from ..decision import Decision
+from ..compile.rules import Instruction
+from ..evaluate.decision import Decision
+from ..parse.values import fits
 from ..rulebook import Rulebook
-from ..rules import Instruction
 from ..situation import InvalidInput, Situation
-from ..values import fits
 from .bits import members
 from .samples import UNKNOWN, sample
 from .space import Box, Space

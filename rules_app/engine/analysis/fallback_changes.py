@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator
 from functools import cache
 from operator import attrgetter
 
+from ..compile.rules import Rule
 from ..rulebook import Rulebook
-from ..rules import Rule
 from .behaviour import behaviour, comparable, loosens
 from .behaviour_changes import happening
 from .budget import Budget

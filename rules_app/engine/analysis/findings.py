@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..scenarios import ScenarioResult
+from ..evaluate.scenarios import ScenarioResult
 
 Severity = Literal["error", "warning", "note"]
 Shape = Literal["conflict", "guard", "exception", "wording"]

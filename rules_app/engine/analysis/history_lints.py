@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..catalog import Catalog
-from ..lookback import days_read
+from ..compile.catalog import Catalog
+from ..compile.lookback import days_read
 from ..problems import quote
 from .findings import Finding
 

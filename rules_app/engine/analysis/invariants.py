@@ -1,6 +1,6 @@
 """Invariants: proved for all inputs, or broken with an example."""
 
-from ..rules import Instruction, Invariant, Rule
+from ..compile.rules import Instruction, Invariant, Rule
 from .behaviour import does
 from .bits import below, members
 from .budget import Budget, OutOfSteps

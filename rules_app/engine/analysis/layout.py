@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
-from ..deciding import fallback_instruction
+from ..compile.rules import Rule
+from ..evaluate.evaluator import fallback_instruction
 from ..rulebook import Rulebook
-from ..rules import Rule
 from .behaviour import behaviour, not_null
 from .bits import members
 from .examples import Example, Examples

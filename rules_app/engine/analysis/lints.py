@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..actions import Action
-from ..catalog import Catalog
 from ..cel.division import drops_a_fraction
-from ..deciding import fallback_instruction
+from ..compile.actions import Action
+from ..compile.catalog import Catalog
+from ..compile.rules import Instruction, Rule
+from ..evaluate.evaluator import fallback_instruction
 from ..problems import quote
-from ..rules import Instruction, Rule
 from .behaviour import stops, waiting_behaviour
 from .bits import as_key, below, members
 from .findings import Finding

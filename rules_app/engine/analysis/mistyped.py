@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
-from ..catalog import Catalog
-from ..cell_doubts import (
+from ..compile.catalog import Catalog
+from ..parse.cell_doubts import (
     doubt_about_ranges,
     excluded_by,
     hint_for_words,
@@ -14,11 +14,11 @@ from ..cell_doubts import (
     meant_as_both,
     runs_together,
 )
-from ..cell_text import format_list, parse_cell
-from ..cells import Cell
-from ..document import TypeSpec
+from ..parse.cell_text import format_list, parse_cell
+from ..parse.cells import Cell
+from ..parse.document import TypeSpec
+from ..parse.yaml_text import dump_yaml
 from ..problems import InvalidValue, quote
-from ..yaml_text import dump_yaml
 from .findings import Finding, Severity
 from .layout import Layout
 from .words import listing, title

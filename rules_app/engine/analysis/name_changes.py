@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..catalog import Catalog
+from ..compile.catalog import Catalog
 from ..rulebook import Rulebook
 from .catalog_changes import Users, heading
 from .changes import Change

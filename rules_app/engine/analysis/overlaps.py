@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from hashlib import sha256
 from itertools import islice
 
-from ..cells import Range
-from ..plain import dump_json
-from ..rules import Rule
+from ..compile.rules import Rule
+from ..parse.cells import Range
+from ..parse.plain import dump_json
 from .behaviour import does, only_speaks, stops
 from .bits import below, members
 from .budget import Budget

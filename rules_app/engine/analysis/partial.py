@@ -6,7 +6,7 @@ Which waiting rule gets its way is the engine's business, so each candidate is p
 from collections.abc import Collection, Iterator
 from itertools import combinations, islice, product
 
-from ..catalog import Catalog
+from ..compile.catalog import Catalog
 from .bits import below, members
 from .budget import Budget
 from .examples import Example, simulate

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain, count, islice
 
-from ..values import compile_pattern
+from ..parse.values import compile_pattern
 
 _TOKEN = re.compile(
     r"""(?P<nothing> \(\?[a-zA-Z-]*\) | [\^$] | \\[AbBz] )

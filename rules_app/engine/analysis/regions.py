@@ -7,7 +7,7 @@ from itertools import islice
 from .behaviour import loosens
 from .bits import below, members
 from .budget import Budget
-from .pairing import Pairing
+from .pairs import Pairing
 from .search import Search, essential
 from .space import Box, meet, with_mask
 

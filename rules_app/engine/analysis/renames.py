@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..catalog import Catalog
-from ..loading import build
+from ..compile.catalog import Catalog
+from ..edit.renames import Data, rename
+from ..loader import build
 from ..problems import InvalidRulebook, InvalidValue
-from ..renaming import Data, rename
 from ..rulebook import Rulebook
 from .changes import Change
-from .meaning import meaning_of
+from .normal_form import meaning_of
 
 _Key = tuple[str, str]  # section, name
 

@@ -8,9 +8,9 @@ from itertools import chain, count, islice
 from math import floor
 from typing import Any
 
-from ..document import TypeSpec
-from ..plain import Number
-from ..values import fits
+from ..parse.document import TypeSpec
+from ..parse.plain import Number
+from ..parse.values import fits
 from .patterns import MAX_TRIES, candidates
 
 # A text that may exist, although none that fits the pattern was found.

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..cell_text import format_cell
-from ..plain import dump_json
+from ..evaluate.scores import ScoreRow
+from ..parse.cell_text import format_cell
+from ..parse.plain import dump_json
 from ..rulebook import Rulebook
-from ..scoring import ScoreRow
 from .changes import Change
 
 _LIMITS = {

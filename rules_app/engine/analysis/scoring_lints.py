@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ..evaluate.scores import SCAN_INTENT
 from ..rulebook import Rulebook
-from ..scoring import SCAN_INTENT
 from .findings import Finding
 from .layout import enabled
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import and_
 from typing import Any
 
-from ..catalog import Catalog
-from ..cells import Cell
+from ..compile.catalog import Catalog
+from ..parse.cells import Cell
 from .axes import make_axis
 
 # A mask for each axis. A rule's cells are a box, and so is a single input.

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..catalog import Catalog
-from ..cells import Cell, Range
-from ..rules import Rule
-from ..values import show_value
+from ..compile.catalog import Catalog
+from ..compile.rules import Rule
+from ..parse.cells import Cell, Range
+from ..parse.values import show_value
 
 _MAX_LISTED = 6
 _MAX_TEXT = 70

@@ -9,8 +9,8 @@ from typing import Any
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_bindings, ext_lists, ext_math, ext_optional, ext_strings
 
-from ..cel_source import substitute, tokenize
 from ..problems import InvalidValue, quote
+from .source import substitute, tokenize
 from .values import INTEGERS, Absent, Failure, Unsigned, Whole, mismatch
 
 TYPE_NAMES = {"bool", "bytes", "double", "dyn", "int", "list", "map", "null_type", "string", "type", "uint"}

@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from typing import Any
 
-from ..plain import MAX_DIGITS, exact
+from ..parse.plain import MAX_DIGITS, exact
 from ..problems import InvalidValue, quote
 from .values import INTEGERS, NUMBERS, Failure, Unsigned, Whole, mismatch
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from ..cel_source import MACROS, tokenize
 from ..problems import InvalidValue, quote
 from . import library
 from .numbers import read_decimal
+from .source import MACROS, tokenize
 from .values import Unsigned, Whole
 
 _WORDS = {"true": True, "false": False, "null": None}

@@ -1,0 +1,102 @@
+"""Two tables in one space, and the pairs of their rows that could disagree on some input."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+from ..compile.rules import Instruction, Rule
+from ..evaluate.evaluator import fallback_instruction
+from ..rulebook import Rulebook
+from .behaviour import behaviour
+from .bits import as_key, below, lowest, members
+from .index import Index
+from .layout import enabled
+from .space import Box, Space, with_mask
+
+
+@dataclass(frozen=True)
+class Row:
+    """A rule; or the fallback, with no rule; or with no instruction either, inputs that are refused."""
+
+    box: Box
+    rule: Rule | None
+    instruction: Instruction | None
+    key: Hashable
+
+    @property
+    def content(self) -> Hashable:
+        return self.key, *map(as_key, self.box)
+
+
+class Pairing:
+    """The old rows, then the new. `old` and `new` are each side's rows as a bitset."""
+
+    def __init__(self, old: Rulebook, new: Rulebook) -> None:
+        self.rulebooks = (old, new)
+        conditions = [rule.cells for rulebook in self.rulebooks for rule in enabled(rulebook)]
+        self.space = Space([old.catalog, new.catalog], conditions)
+        old_rows = self._rows(old)
+        self.rows = old_rows + self._rows(new)
+        self.index = Index(self.space, [row.box for row in self.rows])
+        self.old = below(len(old_rows))
+        self.new = self.index.all ^ self.old
+        groups: dict[Hashable, int] = defaultdict(int)
+        for number, row in enumerate(self.rows):
+            groups[row.key] |= 1 << number
+        self.alike = [groups[row.key] for row in self.rows]
+
+    def side(self, number: int) -> int:
+        return self.old if self.old >> number & 1 else self.new
+
+    def earlier(self, number: int) -> int:
+        return self.side(number) & below(number)
+
+    def reachable(self, box: Box, side: int) -> int:
+        """The rows of a side that meet the box, down to the first that contains it."""
+        return self.index.meeting(box) & side & below(lowest(self.index.containing(box) & side) + 1)
+
+    def suspects(self) -> Iterator[tuple[int, int]]:
+        """Pairs of an old and a new row. Two rows that kept their content and order never both win."""
+        edited = self.index.all & ~self._unmoved()
+        for number in members(edited):
+            box = self.rows[number].box
+            if not all(box) or self.index.containing(box) & self.earlier(number):
+                continue
+            if self.old >> number & 1:
+                others = self.reachable(box, self.new) & ~self.alike[number]
+                yield from ((number, other) for other in members(others))
+            else:
+                others = self.reachable(box, self.old) & ~self.alike[number] & ~edited
+                yield from ((other, number) for other in members(others))
+
+    def _unmoved(self) -> int:
+        """A longest run of rows that stand on both sides in the same order."""
+        places: dict[Hashable, int] = {}
+        for number in members(self.new):
+            places.setdefault(self.rows[number].content, number)
+        ends: list[int] = []
+        chains = [0]
+        for number in members(self.old):
+            if (twin := places.pop(self.rows[number].content, None)) is not None:
+                length = bisect_left(ends, twin)
+                ends[length : length + 1] = [twin]
+                chains[length + 1 : length + 2] = [chains[length] | 1 << number | 1 << twin]
+        return chains[-1]
+
+    def _rows(self, rulebook: Rulebook) -> list[Row]:
+        space, fields = self.space, rulebook.catalog.fields
+        rows = [
+            Row(with_mask(space.everything, place, refused), None, None, None)
+            for place, axis in enumerate(space.axes)
+            if axis.name in fields and (refused := axis.refused_by(fields[axis.name]))
+        ]
+        rows += [
+            Row(space.box(rule.cells), rule, rule.instruction, behaviour(rule.instruction))
+            for rule in enabled(rulebook)
+        ]
+        # The fallback is a message like any rule's, unless the model may turn it into a question.
+        fallback = fallback_instruction(rulebook.catalog)
+        clarifies = any(one.catalog.settings.fallback.clarify for one in self.rulebooks)
+        key = ("clarify", behaviour(fallback)) if clarifies else behaviour(fallback)
+        return [*rows, Row(space.everything, None, fallback, key)]

@@ -1,0 +1,103 @@
+"""Invariants and scenarios that a new version no longer holds itself to."""
+
+from collections.abc import Iterator
+
+from ..compile.rules import Invariant
+from ..evaluate.scenarios import Scenario
+from ..parse.document import CaseSpec, TurnSpec
+from ..rulebook import Rulebook
+from .axes import share_values
+from .behaviour import comparable
+from .budget import Budget
+from .changes import Weakening
+from .index import Index
+from .search import Search
+from .space import Space
+from .words import describe, listing
+
+
+def weakenings(old: Rulebook, new: Rulebook, budget: Budget) -> Iterator[Weakening]:
+    labels = {invariant.label: invariant for invariant in new.invariants if invariant.spec.name}
+    for invariant in old.invariants:
+        implied = False
+        with budget.part(4) as allowance:
+            implied = _implied(invariant, old, new, allowance)
+        if not implied:
+            successor = labels.get(invariant.label)
+            fate = (
+                f"is weakened: it said {_says(invariant, old)}; now {_says(successor, new)}"
+                if successor
+                else f"is removed: it said {_says(invariant, old)}"
+            )
+            yield Weakening("invariant", invariant.label, f"The invariant “{invariant.label}” {fate}.")
+    names = {scenario.spec.name for scenario in new.scenarios} - {""}
+    expected: dict[object, set[object]] = {}
+    for scenario in new.scenarios:
+        for story, expectations in _checks(scenario):
+            expected.setdefault(story, set()).update(expectations)
+    for scenario in old.scenarios:
+        if not all(wanted <= expected.get(story, set()) for story, wanted in _checks(scenario)):
+            fate = "no longer checks what it did" if scenario.label in names else "is removed"
+            yield Weakening("scenario", scenario.label, f"The scenario “{scenario.label}” {fate}.")
+
+
+def _implied(invariant: Invariant, old: Rulebook, new: Rulebook, budget: Budget) -> bool:
+    """Whether the new invariants, together and under any names, demand all that this one did."""
+    if any(one.cells == invariant.cells and _demands(one) >= _demands(invariant) for one in new.invariants):
+        return True
+    fields = [old.catalog.fields, new.catalog.fields]
+    retyped = {
+        name
+        for name in fields[0].keys() & fields[1].keys()
+        if not share_values([side[name] for side in fields])
+    }
+    nullable = {
+        name
+        for name in fields[0].keys() & fields[1].keys()
+        if fields[0][name].optional != fields[1][name].optional
+    }
+    if not (retyped | nullable).isdisjoint(invariant.cells):
+        return False
+    heirs = [one for one in new.invariants if (retyped | nullable).isdisjoint(one.cells)]
+    space = Space([old.catalog, new.catalog], [one.cells for one in (invariant, *heirs)])
+    search = Search(Index(space, [space.box(one.cells) for one in heirs]), budget)
+    for action, requirement in _demands(invariant):
+        enough = {(action, requirement), (action, None)}
+        rules = sum(1 << number for number, one in enumerate(heirs) if enough & _demands(one))
+        if search.first(space.box(invariant.cells), rules) is not None:
+            return False
+    return True
+
+
+def _demands(invariant: Invariant) -> set[tuple[str, str | None]]:
+    """Each action with a requirement, or with None where it may never run."""
+    spec = invariant.spec
+    return {*((name, None) for name in spec.never), *((spec.action, one) for one in spec.requires)}
+
+
+def _says(invariant: Invariant, rulebook: Rulebook) -> str:
+    spec, actions = invariant.spec, rulebook.catalog.actions
+    demand = (
+        f"never {listing((actions[name].title for name in spec.never), 'or')}"
+        if spec.never
+        else f"{actions[spec.action].title} needs {listing(spec.requires)}"
+    )
+    return f"{demand} for {describe(invariant.cells)}"
+
+
+def _checks(scenario: Scenario) -> Iterator[tuple[object, set[object]]]:
+    """Each step's expectations, with all that leads up to them. The wording of a message decides nothing."""
+    story: tuple[object, ...] = ()
+    for case in (step.spec for step in scenario.steps):
+        story += (comparable(case.given), case.confidence if isinstance(case, TurnSpec) else 1)
+        yield story, _expectations(case)
+        story += (isinstance(case, TurnSpec) and case.confirmed,)
+
+
+def _expectations(case: CaseSpec) -> set[object]:
+    expect = case.expect.to_data()
+    params = expect.pop("params", None) or {}
+    return {
+        *((key, comparable(value)) for key, value in expect.items()),
+        *(("params", key, comparable(value)) for key, value in params.items()),
+    }

@@ -1,0 +1,105 @@
+"""A compiled expression, and what its failures mean."""
+
+from collections.abc import Callable, Collection, Mapping
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from ..parse.document import TypeSpec
+from ..problems import InvalidValue, unknown
+from .division import Integers
+from .functions import as_result
+from .library import TYPE_NAMES, check
+from .past import Past, past_in
+from .program import Frame, compile_tree
+from .source import references
+from .syntax import always_read, parse
+from .values import Absent, Failure, TooMuch, Whole
+
+MAX_EXPRESSION_LENGTH = 10_000
+HISTORY_KEYS = ("action", "params", "facts", "status", "result", "at", "conversation_id")
+
+
+class ExpressionError(Exception):
+    """An expression failed for some other reason than a null or an absent key."""
+
+
+class Expression:
+    """`reads` are the names that it may read. `path` is set if it is only a path, such as `order.total`.
+
+    `past` is what its value holds of past actions.
+    """
+
+    def __init__(self, source: str, names: tuple[tuple[str, Past, bool | None], ...], timezone: str) -> None:
+        past = {name: held for name, held, _ in names}
+        reads = tuple(past)
+        check(source, reads)
+        self.source = source
+        self.reads = reads
+        self.tree = parse(source)
+        paths = [(found.name, *found.keys) for found in references(source) if found.name in reads]
+        self.path = paths[0] if paths and source.strip() == ".".join(paths[0]) else None
+        self.always_reads = always_read(self.tree).intersection(reads)
+        self.past = past_in(self.tree, past)
+        self.integers: Integers = {name: is_integer for name, _, is_integer in names}
+        self._program = compile_tree(self.tree, past, self.integers, timezone)
+
+    def evaluate(self, read: Callable[[str], Any]) -> Any:
+        """The value, or None after reading into a null or an absent key.
+
+        `read` is asked only for the names that are needed. If it raises `Unknown` and the value depends on
+        that name, so does this.
+        """
+        try:
+            value = self._program(Frame(read))
+            return value if type(value) in (bool, str) else as_result(value)
+        except Absent:
+            return None
+        except (Failure, TooMuch) as error:
+            raise ExpressionError(str(error)) from None
+        except RecursionError:
+            raise ExpressionError("the expression makes a value that is nested too deeply") from None
+
+
+_cached = lru_cache(maxsize=4096)(Expression)
+
+
+def compile_expression(source: str, names: Integers, past: Mapping[str, Past], timezone: str) -> Expression:
+    """`names` are all that it may read. `past` has those among them that hold past actions."""
+    if not source.strip():
+        raise InvalidValue("the expression is empty; write one")
+    if len(source) > MAX_EXPRESSION_LENGTH:
+        raise InvalidValue(
+            f"the expression is over {MAX_EXPRESSION_LENGTH:,} characters; split it into fields"
+        )
+    mentioned = dict.fromkeys(reference.name for reference in references(source))
+    if strangers := [name for name in mentioned if name not in names and name not in TYPE_NAMES]:
+        raise InvalidValue("; ".join(unknown("name", name, names) for name in strangers))
+    reads = tuple((name, past.get(name, Past.NO), names[name]) for name in mentioned if name in names)
+    return _cached(source, reads, timezone)
+
+
+def follow(value: Any, keys: Collection[str]) -> Any:
+    """The value under `keys`, or None where the way there ends."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def divides_as_integer(spec: TypeSpec) -> bool | None:
+    """None for a list or an object that has an integer in it."""
+    inner = [one for one in (spec.items, *(spec.properties or {}).values()) if one]
+    return spec.type == "integer" if all(divides_as_integer(one) is False for one in inner) else None
+
+
+def as_declared(value: Any, spec: TypeSpec | None) -> Any:
+    """A value as an expression sees it: an `integer` divides as one, and a `number` never does."""
+    if spec is None:
+        return value
+    if type(value) is int:
+        return Whole(value) if spec.type == "integer" else Decimal(value) if spec.type == "number" else value
+    if spec.items and isinstance(value, list):
+        return [as_declared(item, spec.items) for item in value]
+    if spec.properties and isinstance(value, dict):
+        return {key: as_declared(item, spec.properties.get(key)) for key, item in value.items()}
+    return value

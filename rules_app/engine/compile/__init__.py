@@ -1,0 +1,1 @@
+"""From a document to a catalog, rules and a table whose names and types are checked."""

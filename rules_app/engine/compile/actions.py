@@ -1,0 +1,194 @@
+"""The action catalog, compiled."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..cel.expressions import Expression, ExpressionError, compile_expression
+from ..parse.document import ActionSpec, LevelSpec, Reason, RunSpec
+from ..problems import InvalidValue, Place, Problems, quote, unknown
+from .scope import Scope
+from .templates import Template
+
+REQUIREMENTS = ("confirmation", "approval")
+
+
+@dataclass(frozen=True)
+class Precheck:
+    expression: Expression
+    message: Template
+
+
+@dataclass(frozen=True)
+class Action:
+    """`shows` and `needs` include what the confirmation, the path and `exclusive` imply.
+
+    `not_null` are those of `needs` for which null will not do, even if they are optional.
+    A sequence has `steps`. Its `spec` then takes in theirs, and `written` is what the author wrote.
+    """
+
+    name: str
+    spec: ActionSpec
+    effect: bool = False
+    requires: tuple[str, ...] = ()
+    shows: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    prechecks: tuple[Precheck, ...] = ()
+    say: Mapping[str, Template] = field(default_factory=dict)
+    replies_with: Reason | None = None
+    not_null: tuple[str, ...] = ()
+    steps: tuple["Action", ...] = ()
+    written: ActionSpec | None = None
+    approvers: int = 1
+    success: Expression | None = None
+
+    def succeeded(self, result: Any) -> bool | None:
+        """What its `success` says of a result, which is plain data.
+
+        None if it declares none, or if the expression gives neither true nor false for this result.
+        """
+        if self.success is None:
+            return None
+        try:
+            verdict = self.success.evaluate(lambda name: result)
+        except ExpressionError:
+            return None
+        return verdict if isinstance(verdict, bool) else None
+
+    @property
+    def parts(self) -> tuple["Action", ...]:
+        """Itself and its steps: all that is done when it runs."""
+        return self, *self.steps
+
+    def share_of(self, part: "Action", params: Mapping[str, Any]) -> dict[str, Any]:
+        """What one of its parts is sent: that part's own fields, and the rule's constants."""
+        return {k: v for k, v in params.items() if k in part.spec.params or k not in self.spec.params}
+
+    @property
+    def label(self) -> str:
+        return self.spec.name or self.name
+
+    @property
+    def title(self) -> str:
+        """As it is named in a sentence."""
+        return f"“{self.spec.name}”" if self.spec.name else self.name
+
+    @property
+    def suggestible(self) -> bool:
+        """Whether a model may suggest it without being flagged. A suggestion is never run."""
+        return not self.effect if self.spec.suggestible is None else self.spec.suggestible
+
+    @property
+    def built_in(self) -> bool:
+        return self.replies_with is not None
+
+
+def demands(requires: Iterable[str], approvers: int) -> list[str]:
+    """Requirements as they are named in a sentence."""
+    return ["approval by two people" if name == "approval" and approvers > 1 else name for name in requires]
+
+
+def check_level(name: str, spec: LevelSpec, problems: Problems) -> None:
+    if "approvers" in spec.model_fields_set and "approval" not in spec.requires:
+        problems.add(
+            ("levels", name, "approvers"), "the level does not require approval; add it to `requires`"
+        )
+
+
+def _built_in(name: str, label: str, reason: Reason) -> tuple[str, Action]:
+    return name, Action(name, ActionSpec(name=label, level="none"), replies_with=reason)
+
+
+BUILT_IN_ACTIONS = dict(
+    [
+        _built_in("ACT_SEND_MESSAGE", "Send a message", "matched"),
+        _built_in("ACT_REFUSE", "Refuse", "refused"),
+        _built_in("ACT_HANDOFF", "Hand off to staff", "handed_off"),
+        _built_in("ACT_RETURN", "Return values", "matched"),
+    ]
+)
+
+
+def compile_action(
+    name: str, spec: ActionSpec, levels: Mapping[str, LevelSpec | None], scope: Scope, problems: Problems
+) -> Action:
+    place = ("actions", name)
+    if name in BUILT_IN_ACTIONS:
+        problems.add(place, "this action is built in and cannot be declared; remove it or rename it")
+    if name.startswith("ASK_"):
+        problems.add(place, "names that start with `ASK_` ask for a field; rename this action")
+    if spec.level not in levels:
+        problems.add((*place, "level"), unknown("level", spec.level, levels))
+    for key in ("params", "shows", "needs", "exclusive"):
+        for used in getattr(spec, key):
+            with problems.at(*place, key):
+                scope.field(used)
+    with problems.at(*place, "params"):
+        if not spec.steps:
+            _check_arguments(spec.params, scope)
+    say = {}
+    for key, source in spec.say.to_data().items():
+        with problems.at(*place, "say", key):
+            say[key] = scope.text(source)
+    success = None
+    with problems.at(*place, "success"):
+        success = _success(spec.success, scope) if spec.success else None
+    confirmed = say["confirm"].reads if "confirm" in say else ()
+    in_path = _check_run(spec.run, (*place, "run"), scope, problems) if spec.run else ()
+    level = levels.get(spec.level) or LevelSpec(effect=True)
+    shows = [used for used in dict.fromkeys((*spec.shows, *confirmed)) if used in scope.fields]
+    needs = dict.fromkeys((*spec.params, *shows, *spec.needs, *spec.exclusive, *in_path))
+    return Action(
+        name,
+        spec,
+        effect=level.effect,
+        requires=tuple(level.requires),
+        approvers=level.approvers,
+        shows=tuple(shows),
+        needs=tuple(needs),
+        prechecks=_prechecks(spec, place, scope, problems),
+        say=say,
+        not_null=tuple(dict.fromkeys((*spec.needs, *in_path))),
+        success=success,
+    )
+
+
+def _success(source: str, scope: Scope) -> Expression:
+    expression = compile_expression(source, {"result": False}, {}, scope.timezone)
+    if not expression.reads:
+        raise InvalidValue('it must read `result`, as in `result.state == "refunded"`')
+    return expression
+
+
+def _check_arguments(params: list[str], scope: Scope) -> None:
+    senders: dict[str, str] = {}
+    for name in params:
+        argument = (spec.argument if (spec := scope.fields.get(name)) else "") or name
+        if (other := senders.setdefault(argument, name)) != name:
+            raise InvalidValue(
+                f"{quote(other)} and {quote(name)} are both sent as {quote(argument)}; keep one"
+            )
+
+
+def _prechecks(spec: ActionSpec, place: Place, scope: Scope, problems: Problems) -> tuple[Precheck, ...]:
+    compiled = []
+    for number, precheck in enumerate(spec.prechecks, 1):
+        with problems.at(*place, "prechecks", str(number)):
+            message = scope.text(precheck.message or "Sorry, that can't be done right now.")
+            compiled.append(Precheck(scope.expression(precheck.expr), message))
+    return tuple(compiled)
+
+
+def _check_run(run: RunSpec, place: Place, scope: Scope, problems: Problems) -> tuple[str, ...]:
+    """The fields that the action's path reads."""
+    with problems.at(*place):
+        if run.python and not run.connection and not run.paths:
+            return ()
+        if run.python or not run.connection or len(run.paths) != 1:
+            raise InvalidValue("give a `connection` and one method with its path, or only `python`")
+        (path,) = run.paths.values()
+        reads = scope.path(path).reads
+        for name in reads:
+            scope.field(name)
+        return reads
+    return ()

@@ -1,0 +1,138 @@
+"""Everything in a rulebook that its rules refer to, as `compiling` leaves it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+from ..cel.expressions import Expression
+from ..cel.past import Past
+from ..cel.syntax import keys_named
+from ..parse.document import FieldSpec, IntentSpec, LevelSpec, LookupSpec, Settings
+from .actions import Action
+from .lookback import ALL_DAYS, days_read
+from .scope import Scope
+from .structures import Structures
+from .templates import PathTemplate, Template
+
+
+@dataclass(frozen=True)
+class Lookup:
+    spec: LookupSpec
+    path: PathTemplate | None
+    each: Expression | None
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """`fields` starts with the implicit `intent`. `reads` maps each name to those it is made from."""
+
+    ALL_DAYS: ClassVar[int] = ALL_DAYS
+
+    settings: Settings
+    scope: Scope
+    intents: Mapping[str, IntentSpec]
+    aliases: Mapping[str, str]
+    fields: Mapping[str, FieldSpec]
+    expressions: Mapping[str, Expression]
+    lookups: Mapping[str, Lookup]
+    levels: Mapping[str, LevelSpec]
+    actions: Mapping[str, Action]
+    action_names: tuple[str, ...]
+    fallback: Template
+    reads: Mapping[str, tuple[str, ...]]
+    order: tuple[str, ...]
+    subject: str | None
+
+    @cached_property
+    def structures(self) -> Structures:
+        return Structures(self.fields)
+
+    @cached_property
+    def user_fields(self) -> Mapping[str, FieldSpec]:
+        """The fields whose values a customer or a requester gives. The intent is not among them."""
+        return {
+            name: spec for name, spec in self.fields.items() if spec.source == "user" and name != "intent"
+        }
+
+    def closure(self, names: Iterable[str], known: Iterable[str] = ()) -> list[str]:
+        """`names` and all that they are made from, short of `known`, in dependency order."""
+        found: set[str] = set()
+        waiting, stop = list(names), set(known)
+        while waiting:
+            if (name := waiting.pop()) not in found and name not in stop:
+                found.add(name)
+                waiting += self.reads.get(name, ())
+        return [name for name in self.order if name in found]
+
+    def inputs_of(self, names: Iterable[str]) -> list[str]:
+        """The fields of the user and the context that `names` are made from."""
+        found = (name for name in self.closure(names) if name in self.fields)
+        return [name for name in found if self.fields[name].source != "state"]
+
+    @cached_property
+    def live(self) -> frozenset[str]:
+        """The names that are made from a lookup, the time, or what has happened so far."""
+        found = self.reads.keys() - self.fields.keys()
+        for name in self.order:
+            if not found.isdisjoint(self.reads[name]):
+                found.add(name)
+        return frozenset(found)
+
+    @cached_property
+    def sensitive(self) -> tuple[str, ...]:
+        return tuple(name for name, spec in self.fields.items() if spec.sensitive)
+
+    @cached_property
+    def recalled(self) -> tuple[str, ...]:
+        """The computed fields that a later decision may look for among this one's `facts`."""
+        readers = (*self.history_readers, *self._readers_of("run"))
+        keys = {key for reader in readers for key in keys_named(reader.tree)}
+        return tuple(name for name in self.expressions if name in keys and "facts" in keys)
+
+    @cached_property
+    def history_readers(self) -> list[Expression]:
+        return self._readers_of("history")
+
+    @property
+    def reads_history(self) -> bool:
+        return bool(self.history_readers)
+
+    @cached_property
+    def history_days(self) -> int:
+        """How far back live `history` reaches: as the settings say, or as far as an expression reads.
+
+        One with no limit of its own reads everything, unless it leaves time to a setting that was made.
+        """
+        days = [self.settings.history_days]
+        for reader in self.history_readers:
+            if (own := days_read(reader)) is not None:
+                days.append(own)
+            elif not self.leaves_time_to_setting(reader):
+                days.append(ALL_DAYS)
+        return max(days)
+
+    def leaves_time_to_setting(self, reader: Expression) -> bool:
+        """Whether `history_days` is set, and neither the reader nor a user of its entries reads the time.
+
+        A default is never stored, so writing it out is the same as leaving it out.
+        """
+        if "history_days" not in self.settings.to_data():
+            return False
+        holders = {
+            name for name, one in self.expressions.items() if one is reader and one.past is not Past.NO
+        }
+        users = [one for _, one in self.all_expressions if not holders.isdisjoint(self.closure(one.reads))]
+        return not any(
+            "now" in self.closure(one.reads) or "at" in keys_named(one.tree) for one in (reader, *users)
+        )
+
+    @cached_property
+    def all_expressions(self) -> list[tuple[str | None, Expression]]:
+        """Each with the name of its field. A precheck and a lookup's `each` have none."""
+        prechecks = [check.expression for action in self.actions.values() for check in action.prechecks]
+        lists = [lookup.each for lookup in self.lookups.values() if lookup.each]
+        return [*self.expressions.items(), *((None, one) for one in (*prechecks, *lists))]
+
+    def _readers_of(self, name: str) -> list[Expression]:
+        return [one for _, one in self.all_expressions if name in one.reads]

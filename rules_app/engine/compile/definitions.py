@@ -1,0 +1,203 @@
+"""Checking and compiling everything in a rulebook that its rules refer to."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, TypeVar
+from zoneinfo import ZoneInfo, available_timezones
+
+from ..cel.expressions import Expression
+from ..parse.document import (
+    ActionSpec,
+    FieldSpec,
+    IntentSpec,
+    LevelSpec,
+    LookupSpec,
+    S,
+    Settings,
+    check_name,
+    keys_of,
+    parse_spec,
+)
+from ..parse.values import check_type
+from ..problems import InvalidValue, Problems, quote, unknown
+from .actions import BUILT_IN_ACTIONS, check_level, compile_action
+from .catalog import Catalog, Lookup
+from .scope import AMBIENT, Scope
+from .sequences import with_steps
+
+T = TypeVar("T")
+
+
+def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
+    settings = _settings(document, problems)
+    intents = parse_section(IntentSpec, "intents", document, problems)
+    levels = parse_section(LevelSpec, "levels", document, problems)
+    lookup_specs = parse_section(LookupSpec, "lookups", document, problems)
+    action_specs = parse_section(ActionSpec, "actions", document, problems)
+    declared = parse_section(FieldSpec, "fields", document, problems)
+    scope = Scope(_typed_fields(declared, list(intents), problems), tuple(lookup_specs), settings.timezone)
+    fields = _sound(scope.fields)
+    _check_former_names("fields", _sound(declared), scope.fields, problems)
+    _check_former_names("actions", _sound(action_specs), (*action_specs, *BUILT_IN_ACTIONS), problems)
+
+    for name, level in _sound(levels).items():
+        check_level(name, level, problems)
+
+    expressions = _expressions(_sound(declared), scope, problems)
+    lookups = {name: _lookup(name, spec, scope, problems) for name, spec in _sound(lookup_specs).items()}
+    actions = {
+        name: compile_action(name, spec, levels, scope, problems)
+        for name, spec in _sound(action_specs).items()
+    }
+    fallback = scope.text("")
+    with problems.at("fallback", "content"):
+        fallback = scope.text(settings.fallback.content)
+    subject = _subject(fields, problems)
+    reads = _dependencies(scope, expressions, lookups, subject)
+    catalog = Catalog(
+        settings=settings,
+        scope=scope,
+        intents=_sound(intents),
+        aliases=_aliases(intents, problems),
+        fields=fields,
+        expressions=expressions,
+        lookups=lookups,
+        levels=_sound(levels),
+        actions=actions | BUILT_IN_ACTIONS,
+        action_names=(*action_specs, *BUILT_IN_ACTIONS),
+        fallback=fallback,
+        reads=reads,
+        order=_order(reads, scope, problems),
+        subject=subject,
+    )
+    joined = with_steps(actions, action_specs, catalog.inputs_of, problems)
+    return replace(catalog, actions=joined | BUILT_IN_ACTIONS)
+
+
+def _sound(entries: Mapping[str, T | None]) -> dict[str, T]:
+    return {name: entry for name, entry in entries.items() if entry is not None}
+
+
+def _settings(document: dict[str, Any], problems: Problems) -> Settings:
+    data = {key: value for key, value in document.items() if key in keys_of(Settings)}
+    settings = parse_spec(Settings, data, (), problems) or Settings()
+    try:
+        ZoneInfo(settings.timezone)
+    except (KeyError, ValueError, OSError):
+        problems.add(("timezone",), unknown("time zone", settings.timezone, sorted(available_timezones())))
+        return settings.model_copy(update={"timezone": "UTC"})
+    return settings
+
+
+def parse_section(
+    model: type[S], key: str, document: dict[str, Any], problems: Problems
+) -> dict[str, S | None]:
+    section = document.get(key)
+    if section is not None and not isinstance(section, dict):
+        problems.add((key,), f"expected a map of names to their settings, not {quote(section)}")
+        return {}
+    entries: dict[str, S | None] = {}
+    for name, data in (section or {}).items():
+        with problems.at(key):
+            entries[check_name(name)] = parse_spec(model, data, (key, name), problems)
+    return entries
+
+
+def _typed_fields(
+    declared: dict[str, FieldSpec | None], intents: list[str], problems: Problems
+) -> dict[str, FieldSpec | None]:
+    """Where no intent is declared, any text is one."""
+    intent = {"type": "enum", "values": intents} if intents else {"type": "string"}
+    fields: dict[str, FieldSpec | None] = {
+        "intent": FieldSpec.model_validate(intent | {"from": "user", "ask": "What can I help you with?"})
+    }
+    for name, spec in declared.items():
+        if name in ("intent", *AMBIENT):
+            problems.add(("fields", name), f"{quote(name)} is built in and cannot be declared; rename it")
+        else:
+            fields[name] = spec if spec and check_type(spec, ("fields", name), problems) else None
+    return fields
+
+
+def _expressions(fields: dict[str, FieldSpec], scope: Scope, problems: Problems) -> dict[str, Expression]:
+    compiled = {}
+    for name, spec in fields.items():
+        with problems.at("fields", name, "expr"):
+            if spec.expr and spec.source != "state":
+                raise InvalidValue(f"only a `state` field has an `expr`; this one is from `{spec.source}`")
+            if spec.expr:
+                compiled[name] = scope.expression(spec.expr)
+    return compiled
+
+
+def _lookup(name: str, spec: LookupSpec, scope: Scope, problems: Problems) -> Lookup:
+    place = ("lookups", name)
+    if name in scope.fields or name in (*AMBIENT, "each"):
+        problems.add(place, f"{quote(name)} is also a field or a built-in name; rename the lookup")
+    if bool(spec.connection) != bool(spec.get):
+        problems.add(place, "a lookup needs both a `connection` and a `get` path; add the other")
+    path = each = None
+    with problems.at(*place, "get"):
+        path = scope.path(spec.get, each=bool(spec.each)) if spec.get else None
+        if path and spec.each and "each" not in path.reads:
+            raise InvalidValue("the path never changes; put `{each}` or `{each.key}` in it")
+    with problems.at(*place, "each"):
+        each = scope.expression(spec.each) if spec.each else None
+    return Lookup(spec, path, each)
+
+
+def _aliases(intents: dict[str, IntentSpec | None], problems: Problems) -> dict[str, str]:
+    meanings = {name: name for name in intents}
+    for name, spec in _sound(intents).items():
+        for alias in spec.aliases:
+            if meanings.setdefault(alias, name) != name:
+                message = f"{quote(alias)} already means the intent {quote(meanings[alias])}; remove one"
+                problems.add(("intents", name, "aliases"), message)
+    return meanings
+
+
+def _check_former_names(
+    section: str, specs: Mapping[str, FieldSpec | ActionSpec], in_use: Collection[str], problems: Problems
+) -> None:
+    """Every name, past or present, means one entry."""
+    owners: dict[str, str] = {}
+    for name, spec in specs.items():
+        for former in spec.formerly:
+            place = (section, name, "formerly")
+            if former in in_use:
+                problems.add(place, f"the name {quote(former)} is in use; remove it from this list")
+            elif (owner := owners.setdefault(former, name)) != name:
+                problems.add(place, f"{quote(former)} is also a former name of {quote(owner)}; remove one")
+
+
+def _subject(fields: dict[str, FieldSpec], problems: Problems) -> str | None:
+    subjects = [name for name, spec in fields.items() if spec.subject]
+    for name in subjects[1:]:
+        problems.add(("fields", name, "subject"), f"{quote(subjects[0])} already identifies the customer")
+    return subjects[0] if subjects else None
+
+
+def _dependencies(
+    scope: Scope, expressions: dict[str, Expression], lookups: dict[str, Lookup], subject: str | None
+) -> dict[str, tuple[str, ...]]:
+    reads: dict[str, tuple[str, ...]] = dict.fromkeys((*scope.fields, *AMBIENT), ())
+    reads |= {name: expression.reads for name, expression in expressions.items()}
+    reads["history"] = (subject,) if subject else ()
+    for name, lookup in lookups.items():
+        in_path = (
+            [used for used in lookup.path.reads if used != "each" or not lookup.each] if lookup.path else []
+        )
+        reads[name] = (*in_path, *(lookup.each.reads if lookup.each else ()))
+    return reads
+
+
+def _order(reads: dict[str, tuple[str, ...]], scope: Scope, problems: Problems) -> tuple[str, ...]:
+    try:
+        return tuple(TopologicalSorter(reads).static_order())
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+    name = next(name for name in cycle if name != "history")
+    place = ("fields" if name in scope.fields else "lookups", name)
+    problems.add(place, f"it depends on itself ({' reads '.join(map(quote, cycle))}); break the circle")
+    return ()

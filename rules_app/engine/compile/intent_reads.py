@@ -1,0 +1,102 @@
+"""What a call with one intent can read, whatever its other values are."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ..cel.expressions import Expression
+from ..cel.syntax import Call, Literal, Name, Node, keys_named, parts
+from .actions import Action
+from .catalog import Catalog
+from .rules import Rule
+
+
+@dataclass(frozen=True)
+class Reads:
+    """`names` are fields and rules' constants. Unless it `acts`, the intent only speaks."""
+
+    names: frozenset[str]
+    acts: bool
+
+
+def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Reads:
+    """What deciding, running or wording it reads. With None, what any intent does."""
+    read, constants = {catalog.subject or "", *catalog.fallback.reads}, set[str]()
+    actions: dict[str, Action] = {
+        name: action
+        for name, action in catalog.actions.items()
+        if action.spec.tool and intent in (None, catalog.aliases.get(action.spec.tool, action.spec.tool))
+    }
+    for rule in _rules_for(rules, intent):
+        read.update(rule.cells, filter(None, [rule.asks]))
+        for instruction in filter(None, (rule.instruction, rule.otherwise)):
+            read.update(instruction.needs)
+            constants.update(instruction.constants)
+            actions[instruction.action.name] = instruction.action
+    branches = _Branches(catalog, intent)
+    for part in (part for action in actions.values() for part in action.parts):
+        read.update(part.needs, *(template.reads for template in part.say.values()))
+        for check in part.prechecks:
+            read.update(branches.reads(check.expression), check.message.reads)
+    for reader in catalog.history_readers:
+        # A later decision may look for it among this one's facts.
+        read.update(keys if "facts" in (keys := keys_named(reader.tree)) else ())
+    for name in reversed(catalog.order):
+        if name in read:
+            expression = catalog.expressions.get(name)
+            read.update(branches.reads(expression) if expression else catalog.reads.get(name, ()))
+    acts = any(not action.built_in for action in actions.values())
+    return Reads(frozenset(read & catalog.fields.keys() | constants), acts)
+
+
+def _rules_for(rules: Iterable[Rule], intent: str | None) -> Iterator[Rule]:
+    """Up to the first that asks for nothing but the intent, since no later one can win."""
+    for rule in rules:
+        cell = rule.cells.get("intent")
+        if not rule.spec.disabled and (intent is None or cell is None or cell.matches(intent)):
+            yield rule
+            if intent is not None and rule.cells.keys() <= {"intent"}:
+                return
+
+
+class _Branches:
+    """Leaves out the branches of an expression that the intent rules out."""
+
+    def __init__(self, catalog: Catalog, intent: str | None) -> None:
+        self._intent = intent
+        self._known: dict[str, bool | None] = {}
+        for name in filter(catalog.expressions.__contains__, catalog.order):
+            self._known[name] = self._truth(catalog.expressions[name].tree)
+
+    def reads(self, expression: Expression) -> set[str]:
+        return self._names(expression.tree).intersection(expression.reads)
+
+    def _names(self, node: Node) -> set[str]:
+        match node:
+            case Name(name):
+                return {name}
+            case Call("?:", (condition, then, otherwise)) if (truth := self._truth(condition)) is not None:
+                return self._names(then if truth else otherwise)
+            case Call("&&" | "||") if self._truth(node) is not None:
+                return set()
+        return set[str]().union(*map(self._names, parts(node)))
+
+    def _truth(self, node: Node) -> bool | None:
+        """None where the intent alone does not settle it."""
+        if self._intent is None:
+            return None
+        match node:
+            case Name(name):
+                return self._known.get(name)
+            case Call(
+                "==" | "!=" as test, (Name("intent"), Literal(value)) | (Literal(value), Name("intent"))
+            ):
+                return bool(value == self._intent) == (test == "==")
+            case Call("in", (Name("intent"), Call("[,]", items))):
+                listed = all(isinstance(item, Literal) for item in items)
+                return Literal(self._intent) in items if listed else None
+            case Call("!", (operand,)):
+                return None if (truth := self._truth(operand)) is None else not truth
+            case Call("&&" | "||" as operator, operands):
+                truths, settling = set(map(self._truth, operands)), operator == "||"
+                return settling if settling in truths else None if None in truths else not settling
+        return None

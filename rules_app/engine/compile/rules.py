@@ -1,0 +1,187 @@
+"""Rules and invariants, checked against the catalog and compiled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from ..parse.cells import Cell, cell_from_data
+from ..parse.document import InvariantSpec, RuleSpec
+from ..parse.plain import Unquoted, check_plain, dump_json
+from ..problems import InvalidValue, Place, Problems, quote, unknown
+from .actions import REQUIREMENTS, Action, demands
+from .catalog import Catalog
+from .templates import Template
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """An action as one rule uses it: with that rule's constants and requirements."""
+
+    action: Action
+    constants: Mapping[str, Any]
+    content: Template | None = None
+    requires: tuple[str, ...] = ()
+    stage: str = ""
+    approvers: int = 1
+
+    @property
+    def demands(self) -> list[str]:
+        return demands(self.requires, self.approvers)
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The fields without which it cannot fire."""
+        constant = self.constants.keys() & self.action.spec.params
+        spoken = self.content.fields if self.content else ()
+        return (*(name for name in self.action.needs if name not in constant), *spoken)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Equal for two instructions that do exactly the same."""
+        constants = dump_json(self.constants, sort_keys=True)
+        return self.action.name, constants, self.requires, self.approvers, self.stage
+
+
+@dataclass(frozen=True)
+class Rule:
+    spec: RuleSpec
+    cells: Mapping[str, Cell]
+    instruction: Instruction
+    asks: str | None = None
+    otherwise: Instruction | None = None
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    def to_data(self) -> dict[str, Any]:
+        checked = {"when": when_data(self.cells), "params": dict(self.instruction.constants)}
+        return self.spec.model_copy(update=checked).to_data()
+
+
+@dataclass(frozen=True)
+class Invariant:
+    spec: InvariantSpec
+    label: str
+    cells: Mapping[str, Cell]
+
+    def to_data(self) -> dict[str, Any]:
+        return self.spec.model_copy(update={"when": when_data(self.cells)}).to_data()
+
+
+def compile_rule(spec: RuleSpec, catalog: Catalog, problems: Problems) -> Rule | None:
+    place = ("rules", spec.id)
+    cells = compile_cells(spec.when, place, catalog, problems)
+    action = asks = otherwise = None
+    with problems.at(*place, "action"):
+        action = _action(spec.action, catalog)
+    constants = _constants(spec, action, catalog, problems)
+    content = None
+    with problems.at(*place, "params", "content"):
+        if isinstance(constants.get("content"), str) and spec.action != "ACT_RETURN":
+            content = catalog.scope.text(constants["content"])
+    with problems.at(*place, "fallback"):
+        if spec.fallback.startswith("ASK_"):
+            asks = _asked_field(spec.fallback, catalog)
+        elif spec.fallback and action and action.built_in and spec.fallback != spec.action:
+            # The rule's words are for when it matches, so another action must not say them.
+            otherwise = _fallback(spec.fallback, {}, None, catalog)
+        elif spec.fallback:
+            otherwise = _fallback(spec.fallback, constants, content, catalog)
+    if action is None:
+        return None
+    demanded = {*action.requires, *["confirmation"] * spec.confirm, *["approval"] * spec.approval}
+    requires = () if action.built_in else tuple(name for name in REQUIREMENTS if name in demanded)
+    if "approvers" in spec.model_fields_set and "approval" not in demanded:
+        problems.add((*place, "approvers"), "the rule does not require approval; add `approval: true`")
+    approvers = max(action.approvers, spec.approvers) if requires else 1
+    instruction = Instruction(action, constants, content, requires, spec.stage, approvers)
+    return Rule(spec, cells, instruction, asks, otherwise)
+
+
+def compile_invariant(spec: InvariantSpec, label: str, catalog: Catalog, problems: Problems) -> Invariant:
+    place = ("invariants", label)
+    if bool(spec.never) == bool(spec.action) or bool(spec.action) != bool(spec.requires):
+        problems.add(place, "give either `never` with actions, or an `action` and what it `requires`")
+    for key, names in (("never", spec.never), ("action", [spec.action] if spec.action else [])):
+        for name in names:
+            with problems.at(*place, key):
+                _action(name, catalog)
+    return Invariant(spec, label, compile_cells(spec.when, place, catalog, problems))
+
+
+def when_data(cells: Mapping[str, Cell]) -> dict[str, Any]:
+    return {name: cell.to_data() for name, cell in cells.items()}
+
+
+def compile_cells(
+    when: dict[str, Any], place: Place, catalog: Catalog, problems: Problems
+) -> dict[str, Cell]:
+    cells = {}
+    for name, data in when.items():
+        if name not in catalog.scope.fields:
+            problems.add(place, unknown("field", name, catalog.scope.fields))
+        elif name in catalog.fields:
+            with problems.at(*place, "when", name):
+                cells[name] = cell_from_data(catalog.fields[name], data)
+    return {name: cells[name] for name in catalog.fields if name in cells}
+
+
+def _action(name: str, catalog: Catalog) -> Action | None:
+    """None for an action that is declared but malformed, which is reported where it stands."""
+    if name not in catalog.action_names:
+        raise InvalidValue(unknown("action", name, catalog.action_names))
+    return catalog.actions.get(name)
+
+
+def _constants(spec: RuleSpec, action: Action | None, catalog: Catalog, problems: Problems) -> dict[str, Any]:
+    constants = {}
+    sent = (name for name in action.spec.params if name in catalog.fields) if action and spec.params else ()
+    arguments = {
+        catalog.fields[name].argument: name for name in sent if catalog.fields[name].argument != name
+    }
+    for key, value in spec.params.items():
+        with problems.at("rules", spec.id, "params", key):
+            if action and action.effect and key in catalog.scope.fields:
+                raise InvalidValue(
+                    f"{quote(key)} is a field, and a constant may not stand in for a field in an action "
+                    "with an effect; rename the constant"
+                )
+            if key in arguments:
+                raise InvalidValue(
+                    f"the field {quote(arguments[key])} is sent under this name; rename the constant"
+                )
+            is_words = key == "content" and spec.action != "ACT_RETURN"
+            constants[key] = str(value) if is_words and isinstance(value, Unquoted) else check_plain(value)
+            is_scalar = isinstance(constants[key], int | Decimal)
+            if is_words and not isinstance(value, str) and (is_scalar or (action and action.built_in)):
+                raise InvalidValue(f"expected text, not {quote(value)}; put it in quotes")
+    return constants
+
+
+def _asked_field(fallback: str, catalog: Catalog) -> str:
+    askable = {
+        f"ASK_{name.upper()}": name
+        for name, spec in catalog.scope.fields.items()
+        if spec is None or spec.source == "user"
+    }
+    if fallback not in askable:
+        raise InvalidValue(
+            f"only the user's fields can be asked for: {unknown('fallback', fallback, askable)}"
+        )
+    return askable[fallback]
+
+
+def _fallback(
+    name: str, constants: dict[str, Any], content: Template | None, catalog: Catalog
+) -> Instruction | None:
+    action = _action(name, catalog)
+    if action is None:
+        return None
+    if action.effect:
+        raise InvalidValue(
+            f"{quote(name)} has an effect, so it cannot be a fallback; ask for a field instead"
+        )
+    requires = tuple(requirement for requirement in REQUIREMENTS if requirement in action.requires)
+    return Instruction(action, constants, content, requires, approvers=action.approvers)

@@ -1,0 +1,62 @@
+"""The names that a rulebook's expressions, templates and cells may use."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..cel.division import Integers
+from ..cel.expressions import Expression, compile_expression, divides_as_integer
+from ..cel.past import RECORDS, Past
+from ..parse.document import FieldSpec
+from ..problems import InvalidValue, unknown
+from .templates import PathTemplate, Template
+
+AMBIENT = ("now", "conversation", "history", "run")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A malformed field keeps its name here, with None, so that its users report nothing more."""
+
+    fields: Mapping[str, FieldSpec | None]
+    lookups: tuple[str, ...]
+    timezone: str
+
+    def field(self, name: str) -> FieldSpec | None:
+        if name not in self.fields:
+            raise InvalidValue(unknown("field", name, self.fields))
+        return self.fields[name]
+
+    def expression(self, source: str) -> Expression:
+        return compile_expression(source, self._names, self._past, self.timezone)
+
+    def text(self, source: str) -> Template:
+        return Template(source, self.fields, (*self._objects, "result"))
+
+    def path(self, source: str, *, each: bool = False) -> PathTemplate:
+        return PathTemplate(source, self.fields, (*self._objects, *self.lookups, *["each"] * each))
+
+    @cached_property
+    def _names(self) -> Integers:
+        fields = {name: divides_as_integer(spec) if spec else None for name, spec in self.fields.items()}
+        return fields | dict.fromkeys(self.lookups, False) | dict.fromkeys(AMBIENT)
+
+    @cached_property
+    def _past(self) -> Mapping[str, Past]:
+        """A field that is made of past actions' values is compared as they are."""
+        sources = {name: spec.expr for name, spec in self.fields.items() if spec and spec.expr}
+        past, waiting = dict(RECORDS), list(RECORDS)
+        while waiting:
+            used = waiting.pop()
+            for name in (name for name, source in sources.items() if used in source):
+                with suppress(InvalidValue):
+                    held = compile_expression(sources[name], self._names, past, self.timezone).past
+                    if held > past.get(name, Past.NO):
+                        past[name] = held
+                        waiting.append(name)
+        return past
+
+    @cached_property
+    def _objects(self) -> list[str]:
+        return [name for name, spec in self.fields.items() if spec and spec.type == "object"]

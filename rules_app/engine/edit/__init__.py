@@ -1,0 +1,1 @@
+"""Changes to a whole document: renaming an entry, and merging two sets of edits."""

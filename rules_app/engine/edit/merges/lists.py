@@ -1,0 +1,133 @@
+"""Lists in a merge: which item of one side is which of the base, and the order of the result."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from difflib import SequenceMatcher
+from typing import Any
+
+from ...parse.plain import dump_json
+
+# Starts the key of an item that the base does not have.
+NEW = "+"
+
+Likeness = Callable[[Any], object]
+
+
+def content(item: Any, without: str = "") -> str:
+    if without:
+        item = {key: value for key, value in item.items() if key != without}
+    return dump_json(item, sort_keys=True)
+
+
+def pair(base: Sequence[Any], side: Sequence[Any], likenesses: Sequence[Likeness]) -> dict[int, int]:
+    """From an item's index in `side` to its index in `base`. The surest likeness comes first.
+
+    Items that are left over pair if they have the same likeness, and each list has as many with it.
+    """
+    pairs: dict[int, int] = {}
+    for likeness in likenesses:
+        groups: dict[object, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for which, (items, taken) in enumerate(((side, set(pairs)), (base, set(pairs.values())))):
+            for index, item in enumerate(items):
+                if index not in taken and (key := likeness(item)):
+                    groups[key][which].append(index)
+        for new, old in groups.values():
+            if len(new) == len(old) or likeness is content:
+                pairs.update(zip(new, old, strict=False))
+    return pairs
+
+
+def pair_by_content(base: Sequence[Any], side: Sequence[Any]) -> dict[int, int]:
+    """For items with no id: values, prechecks, invariants, scenarios and their turns."""
+    if not all(isinstance(item, dict) for item in (*base, *side)):
+        return pair(base, side, [content])
+    likenesses: list[Likeness] = [
+        content,
+        lambda item: item.get("name") or item.get("rule") or item.get("expr"),
+        lambda item: content(item, without="name"),
+        lambda item: item.get("message"),
+        lambda item: "given" in item and content(item["given"]),
+        lambda item: "when" in item and content(item["when"]),
+        lambda item: not item.get("name") and not item.get("rule"),
+    ]
+    return pair(base, side, likenesses)
+
+
+def keyed(
+    items: Sequence[Any], pairs: dict[int, int], base_keys: list[str], name: Callable[[Any], str]
+) -> dict[str, Any]:
+    """An item's key is the one that it has in the base, or else `NEW` and its name."""
+    result, seen = {}, Counter[str]()
+    for index, item in enumerate(items):
+        key = base_keys[pairs[index]] if index in pairs else NEW + name(item)
+        seen[key] += 1
+        result[key if seen[key] == 1 else f"{key}\n{seen[key]}"] = item
+    return result
+
+
+def numbered(items: Sequence[Any]) -> dict[str, Any]:
+    return {str(number): item for number, item in enumerate(items, 1)}
+
+
+def moved(before: Sequence[str], after: Sequence[str]) -> set[str]:
+    """The keys that both have, and that are out of the order which the rest keep."""
+    common = set(before) & set(after)
+    before, after = within(before, common), within(after, common)
+    if before == after:
+        return set()
+    blocks = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
+    return common - {key for block in blocks for key in before[block.a : block.a + block.size]}
+
+
+def within(order: Collection[str], keys: Collection[str]) -> list[str]:
+    return [key for key in order if key in keys]
+
+
+def both_orders(base: list[str], mine: list[str], theirs: list[str]) -> list[str] | None:
+    """The same keys, with every two swapped that either side swapped. None if the moves contradict."""
+    if base == mine or mine == theirs:
+        return theirs
+    if base == theirs:
+        return mine
+    bits = {key: 1 << index for index, key in enumerate(base)}
+    was, ours, others = (dict(zip(one, _before(one, bits), strict=False)) for one in (base, mine, theirs))
+    if any(ours[key] != others[key] for key in moved(base, mine) & moved(base, theirs)):
+        return None
+    places = {(was[k] ^ ((was[k] ^ ours[k]) | (was[k] ^ others[k]))).bit_count(): k for k in base}
+    return [places[place] for place in range(len(base))] if len(places) == len(base) else None
+
+
+def with_additions(order: list[str], side: list[str], settled: Collection[str]) -> list[str]:
+    """`order`, with what only `side` has placed between the same neighbours as there.
+
+    Where those have parted, it follows the one that keeps it above and below more of the same keys.
+    It goes after what the other side added in the same place, which is all that is not `settled`.
+    """
+    places = {key: index for index, key in enumerate(order)}
+    shared = within(side, places)
+    if len(shared) == len(side):
+        return order
+    bits = {key: 1 << index for index, key in enumerate(shared)}
+    before = _before(order, bits)
+    added: dict[int, list[str]] = defaultdict(list)
+    passed = 0
+    for key in side:
+        if key in places:
+            passed += 1
+            continue
+        after_last = places[shared[passed - 1]] + 1 if passed else 0
+        while after_last < len(order) and order[after_last] not in settled:
+            after_last += 1
+        before_next = places[shared[passed]] if passed < len(shared) else len(order)
+        wanted = (1 << passed) - 1
+        misses = [(before[place] ^ wanted).bit_count() for place in (after_last, before_next)]
+        added[after_last if misses[0] <= misses[1] else before_next].append(key)
+    return [key for index in range(len(order) + 1) for key in (*added[index], *order[index : index + 1])]
+
+
+def _before(order: list[str], bits: dict[str, int]) -> list[int]:
+    """For each place in the order, its end included, the keys before it as a set of bits."""
+    sets = [0]
+    for key in order:
+        sets.append(sets[-1] | bits.get(key, 0))
+    return sets

@@ -1,0 +1,100 @@
+"""Giving the three documents of a merge the same names, so that an edit follows what the other renamed."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from ...parse.document import NAMED_SECTIONS
+from ...problems import InvalidValue
+from ..renames import Data
+from .names import Names, WasRenamed, searchable, successors
+from .values import ABSENT, Difference, Merger
+
+_OTHER = {"mine": "theirs", "theirs": "mine"}
+# An entry is easier to recognise once those that it mentions have their new names.
+_IN_TURN = ("lookups", "levels", "intents", "finding_kinds", "fields", "actions")
+
+
+class SharedNames:
+    """`documents` has `base`, `mine` and `theirs`. They are replaced, never changed."""
+
+    def __init__(
+        self, documents: dict[str, Data], choices: Mapping[str, Any], was_renamed: WasRenamed
+    ) -> None:
+        self._was_renamed = was_renamed
+        self.documents, self.merger = documents, Merger.of_entries(choices, depth=2)
+        self._mine = {section: list(documents["mine"].get(section, ())) for section in NAMED_SECTIONS}
+
+    def carry_renames(self) -> None:
+        for names in self._all_names():
+            base = self.documents["base"]
+            found = {
+                side: successors(names, base, self.documents[side], self._was_renamed) for side in _OTHER
+            }
+            for old in names.of(base):
+                now = {side: one.name for side in _OTHER if (one := found[side].get(old)) and one.is_sure}
+                if now:
+                    self._agree(names, old, {"mine": old, "theirs": old} | now)
+
+    def settle_removals(self, merged: Data) -> bool:
+        """Ask about each name that one side dropped and the other needs. True if a document changed."""
+        before, text = self.documents, searchable(merged)
+        for names in self._all_names():
+            for side, other in _OTHER.items():
+                base, needing = self.documents["base"], names.of(self.documents[other])
+                guesses = successors(names, base, self.documents[side], self._was_renamed)
+                for old, entry in names.of(base).items():
+                    if old in names.of(self.documents[side]) or old not in needing:
+                        continue
+                    is_edited = needing[old] != entry
+                    is_used = searchable(old) in text and names.is_used(merged, old)
+                    if (is_edited and old in guesses) or (is_used and not is_edited):
+                        self._ask(names, old, side, guesses[old].name if old in guesses else ABSENT)
+        return self.documents is not before
+
+    def origins(self, merged: Data) -> dict[str, list[int | None]]:
+        places = {s: {name: index for index, name in enumerate(names)} for s, names in self._mine.items()}
+        return {section: [places[section].get(name) for name in merged[section]] for section in places}
+
+    def _all_names(self) -> Iterator[Names]:
+        for section in _IN_TURN:
+            yield Names(section)
+            for field in self.documents["base"].get("fields", {}) if section == "fields" else ():
+                if all(Names(section, field).of(document) for document in self.documents.values()):
+                    yield Names(section, field)
+
+    def _agree(self, names: Names, old: str, now: dict[str, str]) -> None:
+        path = ("names", names.section, names.field, old)
+        difference = Difference(path, old, now["mine"], now["theirs"], f"the name of {names.label(old)}")
+        # Where one side has another entry of that name, this is no rename that it could follow.
+        if all(
+            now[side] == now[other] or now[other] == old or self._is_free(names, now[other], side)
+            for side, other in _OTHER.items()
+        ):
+            chosen = "mine" if now["mine"] == now["theirs"] else self.merger.choose(difference)
+            self._rename(names, {"base": old} | now, now[chosen])
+
+    def _is_free(self, names: Names, name: str, side: str) -> bool:
+        return name not in names.of(self.documents[side])
+
+    def _ask(self, names: Names, old: str, side: str, successor: Any) -> None:
+        """`side` has dropped `old`, perhaps for `successor`."""
+        gone = "It was deleted" if successor is ABSENT else f"It was replaced. Use {successor} instead"
+        offers = {side: gone, _OTHER[side]: "It is still needed. Keep it"}
+        path = ("names", names.section, names.field, old)
+        clash = Difference(path, ABSENT, offers["mine"], offers["theirs"], names.label(old))
+        if self.merger.choose(clash) != side:
+            restored = names.restored(self.documents[side], old, self.documents["base"])
+            self.documents = self.documents | {side: restored}
+        elif successor is not ABSENT:
+            self._rename(names, dict.fromkeys(self.documents, old) | {side: successor}, successor)
+
+    def _rename(self, names: Names, now: dict[str, str], new: str) -> None:
+        """If one document cannot take the name, none does, and the merge sees a deletion and an addition."""
+        with suppress(InvalidValue):
+            self.documents = {
+                side: names.renamed(one, now[side], new) for side, one in self.documents.items()
+            }
+            if not names.field:
+                mine = self._mine[names.section]
+                self._mine[names.section] = [new if name == now["mine"] else name for name in mine]

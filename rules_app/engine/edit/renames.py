@@ -1,0 +1,230 @@
+"""Renaming an entry everywhere that a document uses it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from typing import Any
+
+from ..cel.source import (
+    IDENTIFIER,
+    Span,
+    compared_literals,
+    references,
+    resulting_literals,
+    substitute,
+    tokenize,
+)
+from ..compile.templates import placeholders, rename_placeholders
+from ..parse.document import HTTP_METHODS
+from ..problems import InvalidValue, quote
+
+Data = dict[str, Any]
+_Spot = tuple[Data, str]
+
+# The variables that hold past actions.
+_PAST = {"history", "run"}
+
+
+def rename(document: Data, section: str, old: str, new: str) -> Data:
+    """A copy of a checked document in which every use of `old` says `new`. The entry keeps its key."""
+    document = deepcopy(document)
+    match section:
+        case "fields":
+            _rename_field(document, old, new)
+        case "lookups":
+            _rename_variable(document, old, new, list(_paths(document)))
+            for given in _scenario_parts(document, "given"):
+                _rename_key(given, "state", old, new)
+        case "intents":
+            return rename_value(document, "intent", old, new)
+        case "actions":
+            _rename_action(document, old, new)
+        case "levels":
+            for action in _each(document, "actions"):
+                _replace(action, "level", old, new)
+        case "rules":
+            for expect in _scenario_parts(document, "expect"):
+                _replace(expect, "rule", old, new)
+            for rule in _each(document, "rules"):
+                for override in rule.get("overrides", []):
+                    _replace(override, "rule", old, new)
+    return document
+
+
+def rename_value(document: Data, field: str, old: str, new: str) -> Data:
+    """A copy in which the cells and scenarios that give `field` the value `old` give it `new`."""
+    document = deepcopy(document)
+    for entry in _each(document, "rules", "invariants", "scoring"):
+        _replace(entry.get("when", {}), field, old, new)
+    for given in _scenario_parts(document, "given"):
+        for key in ("entities", "context", "facts"):
+            _replace(given.get(key) or {}, field, old, new)
+        if field == "intent":
+            _replace(given, "intent", old, new)
+            _replace(given.get("conversation") or {}, "last_intent", old, new)
+    for expect in _scenario_parts(document, "expect"):
+        _replace(expect.get("params") or {}, field, old, new)
+    for entry in _past_actions(document):
+        for key in ("params", "facts"):
+            _replace(entry.get(key) or {}, field, old, new)
+    for rule in _rules_sending(document, field):
+        _replace(rule.get("params", {}), field, old, new)
+    paths = [[field], ["_", "facts", field], ["_", "params", field]]
+    if field == "intent":
+        paths.append(["conversation", "last_intent"])
+    _rename_compared(document, paths, old, new)
+    for owner, key in _spots([document.get("fields", {}).get(field, {})], "expr"):
+        owner[key] = _with_literal(owner[key], resulting_literals(owner[key], old), new)
+    return document
+
+
+def obstacles_to_renaming(document: Data, section: str, old: str, field: str = "intent") -> list[str]:
+    """The expressions in which a rename could not follow an action, an intent, or a value of `field`."""
+    readers = {"actions": _PAST, "intents": {"intent", "conversation"}, "values": {field, *_PAST}}
+    found = []
+    for source in (owner[key] for owner, key in _expressions(document)):
+        if _reads(source, readers.get(section, set())):
+            plain = {*compared_literals(source, old, lambda path: True), *resulting_literals(source, old)}
+            named = {token.span() for token in tokenize(source) if token[0] in (f'"{old}"', f"'{old}'")}
+            found += [source] * (not named <= plain)
+    return found
+
+
+def _rename_field(document: Data, old: str, new: str) -> None:
+    _rename_variable(document, old, new, [*_paths(document), *_texts(document)])
+    for owner, key in _expressions(document):
+        if _reads(owner[key], _PAST):
+            owner[key] = re.sub(
+                rf"(\.(?:params|facts)\.\??){re.escape(old)}\b", lambda m: m[1] + new, owner[key]
+            )
+    for rule in _rules_sending(document, old):
+        _rename_key(rule, "params", old, new)
+    for action in _each(document, "actions"):
+        for key in ("params", "shows", "needs", "exclusive"):
+            _replace(action, key, old, new)
+    for entry in _each(document, "rules", "invariants", "scoring"):
+        _rename_key(entry, "when", old, new)
+        _replace(entry, "fallback", f"ASK_{old.upper()}", f"ASK_{new.upper()}")
+    for owner in (*_scenario_parts(document, "given"), *_past_actions(document)):
+        for key in ("entities", "context", "facts", "params", "dropped"):
+            _rename_key(owner, key, old, new)
+    for expect in _scenario_parts(document, "expect"):
+        _rename_key(expect, "params", old, new)
+        _replace(expect, "missing", old, new)
+        _replace(expect, "action", f"ASK_{old.upper()}", f"ASK_{new.upper()}")
+
+
+def _rename_action(document: Data, old: str, new: str) -> None:
+    past = _past_actions(document)
+    for entry in (*_each(document, "rules", "invariants"), *_scenario_parts(document, "expect"), *past):
+        for key in ("action", "fallback", "never"):
+            _replace(entry, key, old, new)
+    for action in _each(document, "actions"):
+        _replace(action, "steps", old, new)
+    _rename_compared(document, [["_", "action"]], old, new)
+
+
+def _rename_variable(document: Data, old: str, new: str, templates: list[_Spot]) -> None:
+    for owner, key in _expressions(document):
+        before = [new if found.name == old else found.name for found in references(owner[key])]
+        renamed = substitute(owner[key], lambda name: new if name == old else name)
+        if [found.name for found in references(renamed)] != before:
+            hint = "choose another name" if IDENTIFIER.fullmatch(new) else "use letters, digits and `_`"
+            raise InvalidValue(f"the expression {quote(owner[key])} could not read {quote(new)}; {hint}")
+        owner[key] = renamed
+    for owner, key in templates:
+        renamed = rename_placeholders(owner[key], old, new)
+        if len(placeholders(renamed)) != len(placeholders(owner[key])):
+            raise InvalidValue(f"{quote(new)} could not stand in {quote(owner[key])}; choose a plainer name")
+        owner[key] = renamed
+
+
+def _rename_compared(document: Data, paths: list[list[str]], old: str, new: str) -> None:
+    """Expressions name an intent, an action or an enum's value as a string compared with one of `paths`.
+
+    A path that starts with `_` is read from an entry of `history` or `run`.
+    """
+    for owner, key in _expressions(document):
+        wanted = [path for path in paths if path[0] != "_" or _reads(owner[key], _PAST)]
+        owner[key] = _with_literal(owner[key], compared_literals(owner[key], old, wanted.__contains__), new)
+
+
+def _with_literal(expression: str, spans: list[Span], text: str) -> str:
+    for start, end in reversed(spans):
+        expression = expression[:start] + json.dumps(text, ensure_ascii=False) + expression[end:]
+    return expression
+
+
+def _reads(expression: str, names: set[str]) -> bool:
+    return any(found.name in names for found in references(expression))
+
+
+def _each(document: Data, *sections: str) -> Iterator[Data]:
+    for section in sections:
+        entries = document.get(section, [])
+        yield from entries.values() if isinstance(entries, dict) else entries
+
+
+def _scenario_parts(document: Data, key: str) -> list[Data]:
+    cases = [
+        case for scenario in _each(document, "scenarios") for case in scenario.get("turns") or [scenario]
+    ]
+    return [case[key] for case in cases if key in case]
+
+
+def _past_actions(document: Data) -> list[Data]:
+    return [
+        entry
+        for given in _scenario_parts(document, "given")
+        for entries in (given.get("history"), *map((given.get("run") or {}).get, ("done", "read")))
+        for entry in entries or []
+    ]
+
+
+def _rules_sending(document: Data, field: str) -> list[Data]:
+    """The rules whose action takes `field`, for which a constant of the same name stands in."""
+    actions = document.get("actions", {})
+    return [r for r in _each(document, "rules") if field in actions.get(r["action"], {}).get("params", [])]
+
+
+def _prechecks(document: Data) -> list[Data]:
+    return [check for action in _each(document, "actions") for check in action.get("prechecks", [])]
+
+
+def _spots(owners: Iterable[Data], *keys: str) -> list[_Spot]:
+    return [(owner, key) for owner in owners for key in keys if isinstance(owner.get(key), str)]
+
+
+def _expressions(document: Data) -> list[_Spot]:
+    return _spots([*_each(document, "fields", "lookups"), *_prechecks(document)], "expr", "each")
+
+
+def _paths(document: Data) -> list[_Spot]:
+    runs = [action.get("run") or {} for action in _each(document, "actions")]
+    return _spots([*_each(document, "lookups"), *runs], *HTTP_METHODS)
+
+
+def _texts(document: Data) -> list[_Spot]:
+    says = [action.get("say", {}) for action in _each(document, "actions")]
+    params = [rule.get("params", {}) for rule in _each(document, "rules") if rule["action"] != "ACT_RETURN"]
+    return [
+        *_spots(says, "confirm", "done", "failed"),
+        *_spots(_prechecks(document), "message"),
+        *_spots([*params, document.get("fallback", {})], "content"),
+    ]
+
+
+def _replace(owner: Data, key: str, old: str, new: str) -> None:
+    def swap(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {inner: swap(item) for inner, item in value.items()}
+        return [swap(item) for item in value] if isinstance(value, list) else new if value == old else value
+
+    if key in owner:
+        owner[key] = swap(owner[key])
+
+
+def _rename_key(owner: Data, key: str, old: str, new: str) -> None:
+    if isinstance(owner.get(key), dict):
+        owner[key] = {new if name == old else name: value for name, value in owner[key].items()}

@@ -1,0 +1,336 @@
+"""The values of one decision: taken from their declared sources, and derived only on demand."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from ..cel.expressions import HISTORY_KEYS, Expression, ExpressionError, as_declared, follow
+from ..cel.functions import utc_time
+from ..cel.values import Unknown
+from ..compile.catalog import Catalog
+from ..parse.document import TypeSpec
+from ..parse.values import check_value
+from ..problems import InvalidValue, unknown
+from ..situation import Call, InvalidInput, Situation, Unavailable, World
+from .lookups import Plan, plan_each, plan_one
+
+# How many fields deep one is derived while another waits on Python's stack.
+_MAX_DEPTH = 5
+_COUNT = TypeSpec.model_construct(type="integer")
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Why a name has no value. `roots` are the fields at the root of it."""
+
+    why: str
+    roots: tuple[str, ...] = ()
+    unavailable: bool = False
+
+
+@lru_cache(maxsize=4096)
+def _no_value(name: str) -> Gap:
+    return Gap(f"{name} has no value", (name,))
+
+
+class Facts:
+    """Each name ends up in `values` (None for null) or in `gaps`, or was never needed."""
+
+    def __init__(self, catalog: Catalog, situation: Situation, world: World, *, open_ended: bool) -> None:
+        if structures := catalog.structures:
+            flat = structures.flatten
+            situation = replace(situation, facts=flat(situation.facts), context=flat(situation.context))
+        self.catalog = catalog
+        self.situation = situation
+        self.values: dict[str, Any] = {}
+        self.gaps: dict[str, Gap] = {}
+        self.dropped: dict[str, str] = {}
+        self.calls: dict[str, list[Call]] = {}
+        self._world = world
+        self._bound: dict[str, Any] = {}
+        self._asked: list[str] = []
+        # One round derives what it can. What stays `_blocked` waits for `_plans`, or for names `_put_off`.
+        self._blocked: set[str] = set()
+        self._plans: dict[str, Plan] = {}
+        self._put_off: list[str] = []
+        self._depth = 0
+        self._take_inputs(open_ended)
+
+    def resolve(self, names: Iterable[str]) -> None:
+        """Derive `names`, and whatever they really read. Lookups that can run side by side are one batch."""
+        waiting = [name for name in names if not self._settled(name)]
+        self._asked += waiting
+        while waiting:
+            self._begin_round()
+            if waiting := [name for name in waiting if not self._advance(name)]:
+                if self._put_off:
+                    wanted = {*self._put_off, *waiting}
+                    waiting = [name for name in self.catalog.order if name in wanted]
+                else:
+                    self._fetch(self._plans)
+
+    def resolve_without_lookups(self, names: Iterable[str]) -> None:
+        """Derive those of `names` that cost no further call."""
+        for name in names:
+            if not self._settled(name):
+                needed = self.catalog.closure([name], known=(*self.values, *self.gaps))
+                if not any(used in self.catalog.lookups or used == "history" for used in needed):
+                    self.resolve([name])
+
+    def passed_over(self, names: Iterable[str]) -> list[str]:
+        """Those of `names` that were not derived, and whose lookups another branch could have made."""
+        if not (names := [name for name in names if not self._settled(name)]):
+            return []
+        catalog, given = self.catalog, self.situation.facts
+        beyond = {*catalog.lookups, "history"}.difference(catalog.closure(self._asked, known=given))
+        return [name for name in names if beyond.isdisjoint(catalog.closure([name], known=given))]
+
+    def gap_in(self, names: Iterable[str], reader: str | None = None) -> Gap | None:
+        """The gaps among `names` as one. A field that reads failed state is itself the root."""
+        gaps = [self.gaps[name] for name in names if name in self.gaps]
+        if not gaps:
+            return None
+        own = (reader,) if reader in self.catalog.fields else ()
+        roots = dict.fromkeys(root for gap in gaps for root in gap.roots or own if root)
+        cause = next((gap for gap in gaps if gap.unavailable), gaps[0])
+        return Gap(cause.why, tuple(roots), cause.unavailable)
+
+    def evaluate(self, expression: Expression, along: Sequence[Expression] = ()) -> Any:
+        """Its value, or the `Gap` in what it reads. If it waits for lookups, those of `along` join them."""
+        self._asked += (name for one in (expression, *along) for name in one.reads)
+        while True:
+            self._begin_round()
+            try:
+                return self._value_of(expression)
+            except Unknown as unknown:
+                if all(map(self._settled, unknown.names)):
+                    return self.gap_in(unknown.names)
+            for other in along:
+                with suppress(Unknown, ExpressionError):
+                    self._value_of(other)
+            if self._put_off:
+                self.resolve(self._put_off)
+            else:
+                self._fetch(self._plans)
+
+    def inputs_for(self, expressions: Iterable[Expression]) -> set[str]:
+        """The names that `expressions` may read, whatever live state turns out to be. No call is made."""
+        catalog, given = self.catalog, self.situation.facts
+
+        def read(name: str) -> Any:
+            if name in catalog.live and name not in given:
+                raise Unknown((name,))
+            self.resolve([name])
+            return self._read(name)
+
+        def lacking(expression: Expression) -> tuple[str, ...]:
+            try:
+                with suppress(ExpressionError):
+                    expression.evaluate(read)
+            except Unknown as unknown:
+                lacks_input = any(name in self.gaps and name not in catalog.live for name in unknown.names)
+                return unknown.names if lacks_input else unknown.names + unknown.beyond
+            return ()
+
+        found: set[str] = set()
+        waiting = [name for expression in expressions for name in lacking(expression)]
+        while waiting:
+            if (name := waiting.pop()) not in found:
+                found.add(name)
+                if name not in given:
+                    own = catalog.expressions.get(name)
+                    waiting += lacking(own) if own else catalog.reads[name]
+        return found
+
+    def field_values(self) -> dict[str, Any]:
+        return {name: self.values[name] for name in self.catalog.fields if name in self.values}
+
+    def _settled(self, name: str) -> bool:
+        return name in self.values or name in self.gaps
+
+    def _take_inputs(self, open_ended: bool) -> None:
+        situation, fields = self.situation, self.catalog.fields
+        for name in situation.facts:
+            if name not in fields and not open_ended:
+                raise InvalidInput("facts", unknown("field", name, fields))
+        sources: dict[str, Mapping[str, Any]] = {"user": situation.entities, "context": situation.context}
+        self.dropped |= situation.dropped
+        for source, given in sources.items():
+            for name in given:
+                if name == "intent" or name not in fields:
+                    self.dropped[name] = f"{name} is not a field that can be set this way"
+                elif fields[name].source != source:
+                    self.dropped[name] = f"{name} is taken only from {fields[name].source}"
+        for name, spec in fields.items():
+            if name in situation.facts or name == "intent":
+                self._take(name, situation.facts.get(name, situation.intent), trusted=True)
+            elif spec.source == "user" and name in situation.dropped:
+                self._drop(name, situation.dropped[name])
+            elif spec.source != "state":
+                self._take(name, sources[spec.source].get(name), trusted=spec.source == "context")
+
+    def _take(self, name: str, value: object, *, trusted: bool) -> None:
+        if name == "intent" and isinstance(value, str):
+            value = self.catalog.aliases.get(value, value)
+        try:
+            self._set_field(name, value)
+        except InvalidValue as error:
+            if trusted:
+                raise InvalidInput(name, str(error)) from None
+            self._drop(name, str(error))
+
+    def _drop(self, name: str, why: str) -> None:
+        self.dropped[name] = why
+        self.gaps[name] = Gap(f"{name} was dropped: {why}", (name,))
+
+    def _set_field(self, name: str, value: object) -> None:
+        spec = self.catalog.fields[name]
+        if value is None and not spec.optional:
+            self.gaps[name] = _no_value(name)
+        else:
+            self.values[name] = None if value is None else check_value(spec, value)
+
+    def _begin_round(self) -> None:
+        self._blocked, self._plans, self._put_off = set(), {}, []
+
+    def _advance(self, name: str) -> bool:
+        """Settle a name, unless it has to wait for the next round."""
+        if self._settled(name):
+            return True
+        if name in self._blocked:
+            return False
+        if self._depth == _MAX_DEPTH:
+            self._put_off.append(name)
+        else:
+            self._depth += 1
+            try:
+                self._derive(name)
+            finally:
+                self._depth -= 1
+        if self._settled(name):
+            return True
+        self._blocked.add(name)
+        return False
+
+    def _derive(self, name: str) -> None:
+        try:
+            if name in self.catalog.fields:
+                self._compute(name)
+            elif name in self.catalog.lookups:
+                self._plan(name)
+            else:
+                self.values[name] = self._ambient(name)
+        except Unknown as unknown:
+            if all(map(self._settled, unknown.names)) and (gap := self.gap_in(unknown.names, reader=name)):
+                self.gaps[name] = gap
+        except (Unavailable, ExpressionError, InvalidValue) as error:
+            self._fail(name, error)
+
+    def _require(self, names: Iterable[str]) -> None:
+        if lacking := [name for name in names if not self._advance(name) or name in self.gaps]:
+            raise Unknown(tuple(lacking))
+
+    def _read(self, name: str) -> Any:
+        """A name's value as expressions take it. It is converted once, and only if it is read."""
+        if name not in self._bound:
+            if name not in self.values:
+                self._require([name])
+            self._bound[name] = self._bind(name)
+        return self._bound[name]
+
+    def _value_of(self, expression: Expression) -> Any:
+        """A bare path such as `order.total` is copied as it was written, trailing zeros and all."""
+        if expression.path:
+            self._require(expression.path[:1])
+            return follow(self.values, expression.path)
+        return expression.evaluate(self._read)
+
+    def _fail(self, name: str, error: Exception) -> None:
+        self.gaps[name] = Gap(f"{name}: {error}", (name,) if name in self.catalog.fields else (), True)
+
+    def _compute(self, name: str) -> None:
+        expression = self.catalog.expressions.get(name)
+        value = self._value_of(expression) if expression else None
+        if isinstance(value, datetime) and self.catalog.fields[name].type == "date":
+            try:
+                value = value.astimezone(ZoneInfo(self.catalog.settings.timezone)).date()
+            except OverflowError:
+                raise InvalidValue("the date is outside the calendar") from None
+        self._set_field(name, value)
+
+    def _ambient(self, name: str) -> Any:
+        if name in ("conversation", "run"):
+            return dict(getattr(self.situation, name))
+        if name == "history":
+            if self._world.history is None:
+                return self.situation.history or []
+            self._require(self.catalog.reads[name])
+            return self._world.history(self.values[self.catalog.subject] if self.catalog.subject else None)
+        if self.situation.now is None:
+            raise Unavailable("no time was given")
+        return self.situation.now
+
+    def _plan(self, name: str) -> None:
+        lookup = self.catalog.lookups[name]
+        in_path = (
+            [used for used in lookup.path.reads if used != "each" or not lookup.each] if lookup.path else []
+        )
+        is_given, each = name in self.situation.state, None
+        try:
+            with suppress(ExpressionError) if is_given else nullcontext():
+                each = self._value_of(lookup.each) if lookup.each else None
+        except Unknown as unknown:
+            self._require([*in_path, *unknown.names])
+            raise
+        self._require(in_path)
+        if is_given:
+            self.values[name] = self.situation.state[name]
+            return
+        if lookup.path is None:
+            raise Unavailable("this lookup has no connection, and no result was given for it")
+        if lookup.each:
+            plan = plan_each(lookup.spec.connection, lookup.path, self.values, each)
+        else:
+            plan = plan_one(lookup.spec.connection, lookup.path, self.values)
+        if any(plan.calls) and self._world.fetch is None:
+            raise Unavailable("no result was given for this lookup")
+        self._plans[name] = plan
+
+    def _fetch(self, plans: dict[str, Plan]) -> None:
+        self.calls |= {name: list(dict.fromkeys(filter(None, plan.calls))) for name, plan in plans.items()}
+        calls = list(dict.fromkeys(call for name in plans for call in self.calls[name]))
+        fetch = self._world.fetch
+        try:
+            answers = dict(zip(calls, fetch(calls), strict=True)) if calls and fetch else {}
+        except Unavailable as error:
+            answers = dict.fromkeys(calls, error)
+        for name, plan in plans.items():
+            try:
+                self.values[name] = plan.assemble(answers)
+            except (Unavailable, InvalidValue) as error:
+                self._fail(name, error)
+
+    def _bind(self, name: str) -> Any:
+        value, spec, zone = self.values[name], self.catalog.fields.get(name), self.catalog.settings.timezone
+        if name == "now" or (spec and spec.type == "date" and value is not None):
+            return utc_time(value, zone)
+        if name == "conversation":
+            return value | {"turns": as_declared(value.get("turns"), _COUNT)}
+        if name not in ("history", "run"):
+            return as_declared(value, spec)
+        as_fields = _object_of(**self.catalog.fields)
+        entry = _object_of(params=as_fields, facts=as_fields, step=_COUNT)
+        if name == "run":
+            entries = TypeSpec.model_construct(type="list", items=entry)
+            return as_declared(value, _object_of(done=entries, read=entries, step=_COUNT))
+        blank = dict.fromkeys(HISTORY_KEYS)
+        times = (past.get("at") and utc_time(past["at"], zone) for past in value)
+        return [blank | as_declared(past, entry) | {"at": at} for past, at in zip(value, times, strict=True)]
+
+
+def _object_of(**properties: TypeSpec) -> TypeSpec:
+    return TypeSpec.model_construct(type="object", properties=properties)

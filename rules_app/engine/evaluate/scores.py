@@ -1,0 +1,126 @@
+"""The scoring table of a fixed workflow. Every row that matches an item adds its points."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..compile.catalog import Catalog
+from ..compile.rules import compile_cells, when_data
+from ..parse.cells import Cell
+from ..parse.document import FindingKindSpec, ScoreRowSpec, WorkflowSpec
+from ..problems import Problems, quote
+from .facts import Facts
+
+# What a scan asks the decision table, before anything leaves for the model.
+SCAN_INTENT = "scan"
+
+Verdict = Literal["selected", "below_threshold", "in_doubt", "over_count", "over_budget"]
+
+
+@dataclass(frozen=True)
+class ScoreRow:
+    spec: ScoreRowSpec
+    cells: Mapping[str, Cell]
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    def to_data(self) -> dict[str, Any]:
+        return self.spec.model_copy(update={"when": when_data(self.cells)}).to_data()
+
+
+@dataclass(frozen=True)
+class Score:
+    """`matched` rows add up to `points`. Those `in_doubt` lack only the value of a signal, and say why."""
+
+    matched: tuple[ScoreRow, ...]
+    in_doubt: tuple[tuple[ScoreRow, str], ...]
+
+    @property
+    def points(self) -> int:
+        return sum(row.spec.points for row in self.matched)
+
+    @property
+    def least(self) -> int:
+        return self.points + sum(min(0, row.spec.points) for row, _ in self.in_doubt)
+
+    @property
+    def most(self) -> int:
+        return self.points + sum(max(0, row.spec.points) for row, _ in self.in_doubt)
+
+
+@dataclass(frozen=True)
+class Scoring:
+    rows: Sequence[ScoreRow] = ()
+    kinds: Mapping[str, FindingKindSpec] = field(default_factory=dict)
+
+    @property
+    def enabled(self) -> list[ScoreRow]:
+        return [row for row in self.rows if not row.spec.disabled]
+
+    @property
+    def signals(self) -> list[str]:
+        return list(dict.fromkeys(name for row in self.enabled for name in row.cells))
+
+    def score(self, facts: Facts) -> Score:
+        facts.resolve(self.signals)
+        matched, in_doubt, values = [], [], facts.values
+        for row in self.enabled:
+            if all(cell.matches(values[name]) for name, cell in row.cells.items() if name in values):
+                if gap := facts.gap_in(row.cells):
+                    in_doubt.append((row, gap.why))
+                else:
+                    matched.append(row)
+        return Score(tuple(matched), tuple(in_doubt))
+
+
+def select(limits: WorkflowSpec, scores: Sequence[Score], tokens: Sequence[int], spent: int) -> list[Verdict]:
+    """A verdict for each item. The highest scores go first, and among equals the earlier item.
+
+    `spent` tokens of the budget are gone already. An item that does not fit leaves room for a smaller one.
+    """
+    verdicts: dict[int, Verdict] = {}
+    taken = 0
+    for place in sorted(range(len(scores)), key=lambda place: -scores[place].points):
+        if scores[place].least < limits.threshold:
+            verdicts[place] = "below_threshold" if scores[place].most < limits.threshold else "in_doubt"
+        elif taken == limits.max_items:
+            verdicts[place] = "over_count"
+        elif spent + tokens[place] > limits.token_budget:
+            verdicts[place] = "over_budget"
+        else:
+            verdicts[place], taken, spent = "selected", taken + 1, spent + tokens[place]
+    return [verdicts[place] for place in range(len(scores))]
+
+
+def compile_scoring(
+    specs: Sequence[ScoreRowSpec],
+    kinds: Mapping[str, FindingKindSpec | None],
+    catalog: Catalog,
+    problems: Problems,
+) -> Scoring:
+    rows, seen = [], set()
+    for spec in specs:
+        place = ("scoring", spec.id)
+        if spec.id in seen:
+            problems.add((*place, "id"), f"another row has the id {quote(spec.id)}; change one")
+        seen.add(spec.id)
+        rows.append(ScoreRow(spec, compile_cells(spec.when, place, catalog, problems)))
+        for name in rows[-1].cells:
+            if fault := why_no_signal(name, catalog):
+                problems.add((*place, "when", name), fault)
+    for name, kind in kinds.items():
+        if kind and not kind.instruction.strip():
+            problems.add(("finding_kinds", name, "instruction"), "it is empty; say what to look for")
+    return Scoring(rows, {name: kind for name, kind in kinds.items() if kind})
+
+
+def why_no_signal(name: str, catalog: Catalog) -> str:
+    """Scoring comes before any model and reads nothing but the item."""
+    for used in catalog.closure([name]):
+        spec = catalog.fields.get(used)
+        if used in catalog.lookups or used in ("history", "conversation") or (spec and spec.source == "user"):
+            through = f"{quote(name)} reads {quote(used)}, which" if used != name else quote(name)
+            return f"{through} does not come from an item; test a `context` field, or one worked out from it"
+    return ""

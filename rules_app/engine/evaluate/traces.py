@@ -1,0 +1,82 @@
+"""How a decision went, cell by cell."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..compile.rules import Rule
+from ..compile.scope import AMBIENT
+from .evaluator import Evaluation
+
+Mark = Literal["hit", "miss", "missing", "not_reached"]
+Verdict = Literal["matched", "missed", "in_doubt", "disabled", "not_reached"]
+
+
+@dataclass(frozen=True)
+class RuleTrace:
+    rule: Rule
+    verdict: Verdict
+    cells: dict[str, Mark]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the table saw. For a value that may not be kept, `accepted` lists the rules that took it."""
+
+    values: Mapping[str, Any]
+    missing: Collection[str]
+    accepted: Mapping[str, Collection[str]]
+
+    def mark(self, rule: Rule, name: str) -> Mark:
+        if name in self.accepted:
+            return "hit" if rule.id in self.accepted[name] else "miss"
+        if name in self.values:
+            return "hit" if rule.cells[name].matches(self.values[name]) else "miss"
+        return "missing" if name in self.missing else "not_reached"
+
+
+def trace_rules(rules: Sequence[Rule], reading: Reading) -> Iterator[RuleTrace]:
+    """Rules are read from the top, and cells from the left, up to the first miss."""
+    decided = False
+    for rule in rules:
+        cells: dict[str, Mark] = dict.fromkeys(rule.cells, "not_reached")
+        if rule.spec.disabled or decided:
+            yield RuleTrace(rule, "disabled" if rule.spec.disabled else "not_reached", cells)
+            continue
+        for name in rule.cells:
+            cells[name] = reading.mark(rule, name)
+            if cells[name] == "miss":
+                break
+        marks = set(cells.values())
+        decided = marks <= {"hit"}
+        yield RuleTrace(rule, "matched" if decided else "missed" if "miss" in marks else "in_doubt", cells)
+
+
+def inputs_read(evaluation: Evaluation) -> dict[str, Any]:
+    """All that the engine read, as plain data."""
+    facts = evaluation.facts
+    ambient = {name: facts.values[name] for name in AMBIENT if name in facts.values}
+    if facts.situation.now:
+        ambient["now"] = facts.situation.now.isoformat()
+    return {
+        "facts": facts.field_values(),
+        "no_value": {name: gap.why for name, gap in facts.gaps.items()},
+        "dropped": facts.dropped,
+        "state": {name: facts.values[name] for name in facts.catalog.lookups if name in facts.values},
+        "calls": {
+            name: [f"{call.connection}: GET {call.path}" for call in calls]
+            for name, calls in facts.calls.items()
+        },
+        "prechecks": evaluation.prechecks,
+        **ambient,
+    }
+
+
+def trace(rules: Sequence[Rule], evaluation: Evaluation) -> dict[str, Any]:
+    reading = Reading(evaluation.facts.values, evaluation.facts.gaps, {})
+    steps = [
+        {"id": step.rule.id, "verdict": step.verdict, "cells": step.cells}
+        for step in trace_rules(rules, reading)
+        if step.verdict != "not_reached"
+    ]
+    return inputs_read(evaluation) | {"rules": steps}

@@ -1,0 +1,122 @@
+"""From a document to a rulebook, or to the list of all that is wrong with it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from .compile.catalog import Catalog
+from .compile.definitions import compile_catalog, parse_section
+from .compile.inference import complete
+from .compile.rules import Rule, compile_invariant, compile_rule
+from .evaluate.scenarios import compile_scenario
+from .evaluate.scores import compile_scoring
+from .parse.document import (
+    LISTED_SECTIONS,
+    NAMED_SECTIONS,
+    FindingKindSpec,
+    InvariantSpec,
+    RuleSpec,
+    S,
+    ScenarioSpec,
+    ScoreRowSpec,
+    Settings,
+    keys_of,
+    parse_spec,
+)
+from .parse.encodings import MAX_FILE_BYTES
+from .parse.files import read_document
+from .problems import InvalidRulebook, Problem, Problems, quote, unknown
+from .rulebook import Rulebook
+
+# Where a downloaded file came from. It is no part of the rulebook, or of its digest.
+MARK_KEY = "downloaded_from"
+_KEYS = (*keys_of(Settings), *NAMED_SECTIONS, *LISTED_SECTIONS)
+
+
+def load(path: str | PathLike[str]) -> Rulebook:
+    """Read a YAML or JSON rulebook. Raises `InvalidRulebook` with every problem in it."""
+    with Path(path).open("rb") as file:
+        return build(read_document(file.read(MAX_FILE_BYTES + 1), str(path)))
+
+
+def build(document: object) -> Rulebook:
+    """Compile a rulebook from its data. Raises `InvalidRulebook` with every problem in it."""
+    if not isinstance(document, dict):
+        found = "an empty file" if document is None else quote(document)
+        raise InvalidRulebook([Problem((), f"expected a map with `rules` in it, not {found}")])
+    problems = Problems()
+    for key in document:
+        if key not in _KEYS and key != MARK_KEY:
+            problems.add((), unknown("key", key, _KEYS))
+    if document.get("rules") is None:
+        problems.add((), "the key `rules` is required; add it, with a list of rules")
+    open_ended = "fields" not in document
+    catalog = compile_catalog(complete(document, problems), problems)
+    rules = _rules(document, catalog, problems)
+    invariants = [
+        compile_invariant(spec, label, catalog, problems)
+        for label, spec in _entries(InvariantSpec, "invariants", document, problems)
+    ]
+    scenarios = [
+        compile_scenario(spec, label, catalog, problems, open_ended=open_ended)
+        for label, spec in _entries(ScenarioSpec, "scenarios", document, problems)
+    ]
+    scoring = compile_scoring(
+        [spec for _, spec in _entries(ScoreRowSpec, "scoring", document, problems)],
+        parse_section(FindingKindSpec, "finding_kinds", document, problems),
+        catalog,
+        problems,
+    )
+    problems.refuse_if_any()
+    return Rulebook(catalog, rules, invariants, scenarios, scoring, open_ended=open_ended)
+
+
+def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Rulebook:
+    """The rulebook with another table, of rules that it has already compiled and of others as data."""
+    problems, table = Problems(), []
+    for rule in rules:
+        table += [rule] if isinstance(rule, Rule) else _rules({"rules": [rule]}, rulebook.catalog, problems)
+    for rule_id, count in Counter(rule.id for rule in table).items():
+        if count > 1:
+            _report_repeated(rule_id, problems)
+    problems.refuse_if_any()
+    others = rulebook.invariants, rulebook.scenarios, rulebook.scoring
+    return Rulebook(rulebook.catalog, table, *others, open_ended=rulebook.open_ended)
+
+
+def _report_repeated(rule_id: str, problems: Problems) -> None:
+    problems.add(("rules", rule_id, "id"), f"another rule has the id {quote(rule_id)}; change one")
+
+
+def _rules(document: dict[str, Any], catalog: Catalog, problems: Problems) -> list[Rule]:
+    rules, seen = [], set()
+    for _, spec in _entries(RuleSpec, "rules", document, problems):
+        if spec.id in seen:
+            _report_repeated(spec.id, problems)
+        seen.add(spec.id)
+        if rule := compile_rule(spec, catalog, problems):
+            rules.append(rule)
+    return rules
+
+
+def _entries(
+    model: type[S], key: str, document: dict[str, Any], problems: Problems
+) -> Iterator[tuple[str, S]]:
+    """Each well-formed entry of a list, with its id or name, or else its number."""
+    section = document.get(key)
+    if section is not None and not isinstance(section, list):
+        problems.add((key,), f"expected a list, not {quote(section)}")
+        return
+    for number, data in enumerate(section or [], 1):
+        given = data.get("id" if key in ("rules", "scoring") else "name") if isinstance(data, dict) else None
+        label = str(given) if given and isinstance(given, str | int) else f"#{number}"
+        spec = parse_spec(model, data, (key, label), problems)
+        if spec is None and key == "rules" and isinstance(data, dict):
+            # The id or action is at fault and reported. Stand-ins let the cells be checked as well.
+            spec = parse_spec(model, data | {"id": label, "action": "ACT_RETURN"}, (), Problems())
+        if isinstance(spec, ScenarioSpec) and not spec.turns and data and data.get("turns"):
+            continue  # A turn is at fault and reported. Without its turns, it would seem to expect nothing.
+        if spec:
+            yield label, spec

@@ -1,0 +1,364 @@
+"""The shape of a rulebook document. What its parts mean together is checked elsewhere."""
+
+from decimal import Decimal
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from ..problems import InvalidValue, Place, Problems, quote, unknown
+from .plain import FLAG_WORDS, Unquoted, check_plain, check_text
+
+MAX_NAME_LENGTH = 100
+HTTP_METHODS = ("get", "post", "put", "patch", "delete")
+NAMED_SECTIONS = ("intents", "lookups", "fields", "levels", "actions", "finding_kinds")
+LISTED_SECTIONS = ("rules", "invariants", "scenarios", "scoring")
+
+
+def _text(value: object) -> str:
+    if value is None:
+        raise InvalidValue("it has no value; write one, or remove the key")
+    if not isinstance(value, str):
+        raise InvalidValue(f"expected text, not {quote(value)}; put it in quotes")
+    return check_text(value)
+
+
+def check_name(value: object) -> str:
+    name = str(value) if type(value) is int else _text(value)
+    if not name or name != name.strip() or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
+        raise InvalidValue(
+            f"{quote(name)} cannot be a name; use 1 to {MAX_NAME_LENGTH} printable characters, "
+            "with no space at either end"
+        )
+    return name
+
+
+def _flag(value: object) -> bool:
+    if isinstance(value, Unquoted) and value.lower() in FLAG_WORDS:
+        return FLAG_WORDS[value.lower()]
+    if not isinstance(value, bool):
+        raise InvalidValue(f"expected `true` or `false` without quotes, not {quote(value)}")
+    return value
+
+
+def _share(value: object) -> int | Decimal:
+    number = check_plain(value)
+    if isinstance(number, bool) or not isinstance(number, int | Decimal) or not 0 <= number <= 1:
+        raise InvalidValue(f"expected a number from 0 to 1, not {quote(value)}")
+    return number
+
+
+def _approvers(value: object) -> int:
+    number = check_plain(value)
+    if type(number) is not int or number not in (1, 2):
+        raise InvalidValue(f"expected 1 or 2, not {quote(value)}")
+    return number
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+Name = Annotated[str, BeforeValidator(check_name)]
+Flag = Annotated[bool, BeforeValidator(_flag)]
+Approvers = Annotated[int, BeforeValidator(_approvers)]
+Plain = Annotated[Any, BeforeValidator(check_plain)]
+Whole = Annotated[int, BeforeValidator(check_plain)]
+Points = Annotated[Whole, Field(ge=-1_000_000, le=1_000_000)]
+Requirement = Literal["confirmation", "approval"]
+Outcome = Literal["execute", "hold", "ask", "reply"]
+Reason = Literal[
+    "matched",
+    "refused",
+    "handed_off",
+    "no_match",
+    "missing_value",
+    "state_unavailable",
+    "low_confidence",
+    "precheck_failed",
+    "step_limit",
+    "paused",
+]
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+
+    def to_data(self) -> dict[str, Any]:
+        return self.model_dump(by_alias=True, exclude_defaults=True)
+
+
+class FallbackSpec(Spec):
+    content: Text = "Sorry, I can't help with that."
+    clarify: Flag = False
+
+
+class WorkflowSpec(Spec):
+    """What a scored item must pass before the model sees its `last_messages`."""
+
+    threshold: Points = 1
+    max_items: Annotated[Whole, Field(ge=1, le=1000)] = 20
+    token_budget: Annotated[Whole, Field(ge=1, le=2_000_000)] = 20_000
+    last_messages: Annotated[Whole, Field(ge=1, le=1000)] = 30
+
+
+class Settings(Spec):
+    format: Annotated[Literal[1], BeforeValidator(check_plain)] = 1
+    name: Text = ""
+    description: Text = ""
+    timezone: Text = "UTC"
+    history_days: Annotated[int, BeforeValidator(check_plain), Field(ge=1, le=366)] = 31
+    confidence_threshold: Annotated[Any, BeforeValidator(_share)] = Decimal("0.5")
+    workflow: WorkflowSpec = WorkflowSpec()
+    fallback: FallbackSpec = FallbackSpec()
+
+
+class IntentSpec(Spec):
+    description: Text = ""
+    aliases: list[Name] = []
+    examples: list[Text] = []
+
+
+def _type_shorthand(value: object) -> object:
+    return {"type": value} if isinstance(value, str) else value
+
+
+class TypeSpec(Spec):
+    type: Literal["string", "enum", "boolean", "integer", "number", "date", "list", "object"]
+    values: list[Text] = []
+    items: "Annotated[TypeSpec | None, BeforeValidator(_type_shorthand)]" = None
+    properties: "dict[Name, Annotated[TypeSpec, BeforeValidator(_type_shorthand)]] | None" = None
+    optional: Flag = False
+    pattern: Text = ""
+    description: Text = ""
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.type not in ("list", "object")
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.type in ("integer", "number", "date")
+
+
+class FieldSpec(TypeSpec):
+    source: Literal["user", "context", "state"] = Field(alias="from")
+    expr: Text = ""
+    evidence: Literal["user", "shown", "none"] = "user"
+    ask: Text = ""
+    sensitive: Flag = False
+    subject: Flag = False
+    argument: Text = ""
+    sends_null: Flag = False
+    formerly: list[Name] = []
+
+
+class LookupSpec(Spec):
+    connection: Text = ""
+    get: Text = ""
+    each: Text = ""
+    description: Text = ""
+
+
+class LevelSpec(Spec):
+    effect: Flag
+    requires: list[Requirement] = []
+    approvers: Approvers = 1
+    description: Text = ""
+
+
+class PrecheckSpec(Spec):
+    expr: Text
+    message: Text = ""
+
+
+class RunSpec(Spec):
+    connection: Text = ""
+    get: Text = ""
+    post: Text = ""
+    put: Text = ""
+    patch: Text = ""
+    delete: Text = ""
+    python: Text = ""
+
+    @property
+    def paths(self) -> dict[str, str]:
+        return {method: path for method in HTTP_METHODS if (path := getattr(self, method))}
+
+
+class SaySpec(Spec):
+    confirm: Text = ""
+    done: Text = ""
+    failed: Text = ""
+
+
+class ActionSpec(Spec):
+    name: Text = ""
+    description: Text = ""
+    level: Name
+    steps: list[Name] = []
+    params: list[Name] = []
+    shows: list[Name] = []
+    needs: list[Name] = []
+    idempotent: Flag = False
+    suggestible: Flag | None = None
+    exclusive: list[Name] = []
+    prechecks: list[PrecheckSpec] = []
+    tool: Text = ""
+    run: RunSpec | None = None
+    success: Text = ""
+    say: SaySpec = SaySpec()
+    reword: Flag = False
+    imported: list[Text] = []
+    formerly: list[Name] = []
+
+
+class OverrideSpec(Spec):
+    """Says that this rule is meant to win over a later one. `stamp` ties that to both as they were."""
+
+    rule: Name
+    reason: Text
+    stamp: Text
+
+
+class RuleSpec(Spec):
+    id: Name
+    name: Text = ""
+    description: Text = ""
+    when: dict[str, Any] = {}
+    action: Name
+    params: dict[Name, Any] = {}
+    confirm: Flag = False
+    approval: Flag = False
+    approvers: Approvers = 1
+    fallback: Text = ""
+    stage: Text = ""
+    disabled: Flag = False
+    overrides: list[OverrideSpec] = []
+
+
+class ScoreRowSpec(Spec):
+    id: Name
+    name: Text = ""
+    description: Text = ""
+    when: dict[str, Any] = {}
+    points: Points
+    disabled: Flag = False
+
+
+class FindingKindSpec(Spec):
+    name: Text = ""
+    instruction: Text
+    written_by: Literal["me", "others", "anyone"]
+
+
+class InvariantSpec(Spec):
+    name: Text = ""
+    when: dict[str, Any] = {}
+    never: list[Name] = []
+    action: Text = ""
+    requires: list[Requirement] = []
+
+
+class ExpectSpec(Spec):
+    """Only the keys that are written are compared, so null is an expectation too."""
+
+    rule: Name | None = None
+    outcome: Outcome | None = None
+    action: Name | None = None
+    params: dict[Name, Any] | None = None
+    requires: list[Requirement] | None = None
+    reason: Reason | None = None
+    missing: list[Name] | None = None
+
+    def to_data(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True)
+
+
+class CaseSpec(Spec):
+    given: dict[str, Any] = {}
+    expect: ExpectSpec = ExpectSpec()
+
+    def to_data(self) -> dict[str, Any]:
+        expect = self.expect.to_data()
+        return super().to_data() | ({"expect": expect} if expect else {})
+
+
+class TurnSpec(CaseSpec):
+    """`given` holds what was understood of `message`. `confirmed`: the customer said yes to its hold."""
+
+    message: Text = ""
+    confidence: Annotated[Any, BeforeValidator(_share)] = 1
+    confirmed: Flag = False
+
+    def to_data(self) -> dict[str, Any]:
+        return ({"message": self.message} if self.message else {}) | super().to_data()
+
+
+class ScenarioSpec(CaseSpec):
+    name: Text = ""
+    description: Text = ""
+    turns: list[TurnSpec] = []
+
+    def to_data(self) -> dict[str, Any]:
+        data = super().to_data() | ({"turns": [turn.to_data() for turn in self.turns]} if self.turns else {})
+        return {key: data[key] for key in ("name", "description", "given", "expect", "turns") if key in data}
+
+
+S = TypeVar("S", bound=Spec)
+
+_NESTED: dict[str, type[Spec]] = {
+    "fallback": FallbackSpec,
+    "items": TypeSpec,
+    "prechecks": PrecheckSpec,
+    "run": RunSpec,
+    "say": SaySpec,
+    "expect": ExpectSpec,
+    "overrides": OverrideSpec,
+    "turns": TurnSpec,
+    "workflow": WorkflowSpec,
+}
+_SHAPES = {"list_type": "a list", "dict_type": "a map", "model_type": "a map", "int_type": "a whole number"}
+
+
+def keys_of(model: type[Spec]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def parse_spec(model: type[S], data: object, place: Place, problems: Problems) -> S | None:
+    """Report what is malformed, and return what is left of the entry so that it is checked too."""
+    if data is None:
+        data = {}
+    try:
+        return model.model_validate(data)
+    except ValidationError as failure:
+        errors = failure.errors()
+    for error in errors:
+        _report(model, error, place, problems)
+    if not isinstance(data, dict):
+        return None
+    broken = {error["loc"][0] for error in errors if error["loc"]}
+    try:
+        return model.model_validate({key: value for key, value in data.items() if key not in broken})
+    except ValidationError:
+        return None
+
+
+def _report(model: type[Spec], error: ErrorDetails, place: Place, problems: Problems) -> None:
+    keys = error["loc"]
+    path = tuple(str(key + 1) if isinstance(key, int) else key for key in keys if key != "[key]")
+    kind, context, value = error["type"], error.get("ctx", {}), error["input"]
+    if kind == "extra_forbidden":
+        parents = [key for key in keys[:-1] if isinstance(key, str)]
+        owner = _NESTED.get(parents[-1], TypeSpec) if parents else model
+        problems.add(place + path[:-1], unknown("key", keys[-1], keys_of(owner)))
+    elif kind == "missing":
+        problems.add(place + path[:-1], f"the key {quote(keys[-1])} is required; add it")
+    elif kind == "value_error":
+        problems.add(place + path, str(context["error"]))
+    elif kind == "literal_error" and keys == ("format",):
+        problems.add(place + path, f"the only format is the number 1, without quotes, not {quote(value)}")
+    elif kind == "literal_error":
+        choices = context["expected"].replace("'", "").replace(" or ", ", ").split(", ")
+        problems.add(place + path, unknown("value", value, choices))
+    elif kind in _SHAPES:
+        problems.add(place + path, f"expected {_SHAPES[kind]}, not {quote(value)}")
+    else:
+        problems.add(place + path, f"{error['msg'].lower()}, not {quote(value)}")

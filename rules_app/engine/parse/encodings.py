@@ -1,0 +1,51 @@
+"""A file's bytes as text."""
+
+import chardet
+
+from ..problems import InvalidValue, unknown
+
+MAX_FILE_BYTES = 20_000_000
+
+# Those that are detected. Each further candidate makes a mistake more likely, and any other can be named.
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "gb18030": "Simplified Chinese (GBK)",
+    "cp1252": "Western European (Windows-1252)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp949": "Korean (EUC-KR)",
+    "cp950": "Traditional Chinese (Big5)",
+}
+_DETECTED = (*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32")
+
+
+def detect_encoding(content: bytes) -> str:
+    found = chardet.detect(
+        content,
+        max_bytes=MAX_FILE_BYTES,
+        include_encodings=_DETECTED,
+        no_match_encoding=None,
+        compat_names=False,
+    )
+    if not found["encoding"]:
+        raise InvalidValue("it is not text in an encoding that can be told; save the file as UTF-8")
+    return found["encoding"]
+
+
+def decode_text(content: bytes, encoding: str = "") -> str:
+    """With no `encoding`, it is detected."""
+    if len(content) > MAX_FILE_BYTES:
+        raise InvalidValue(f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB")
+    encoding = encoding or detect_encoding(content)
+    try:
+        text = content.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line, name = content.count(b"\n", 0, error.start) + 1, encoding.upper().removesuffix("-SIG")
+        raise InvalidValue(f"line {line} is not {name} text; save the file as UTF-8") from None
+    except (LookupError, ValueError):
+        raise InvalidValue(unknown("encoding", encoding, ENCODINGS)) from None
+    if "\x00" in text:
+        raise InvalidValue("it holds NUL bytes, so it is not text; save the file as UTF-8")
+    return text

@@ -1,0 +1,190 @@
+"""Checking a value against its field's type.
+
+A checked value is plain data: numbers are `int` or `Decimal`, and a date is its ISO text, which sorts
+in date order.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
+from functools import lru_cache, partial
+from typing import Any
+
+import re2
+
+from ..problems import InvalidValue, Place, Problems, quote, unknown
+from .document import TypeSpec
+from .plain import FLAG_WORDS, Number, Unquoted, check_plain, check_text, dump_json, exact
+
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+
+def check_value(spec: TypeSpec, value: object) -> Any:
+    """`value` in its checked form. It is never converted from another type."""
+    match spec.type:
+        case "string" | "enum":
+            return _text(spec, value)
+        case "boolean":
+            return _boolean(value)
+        case "number":
+            return check_number(value)
+        case "integer":
+            return _integer(value)
+        case "date":
+            return _date(value)
+        case "list":
+            return _list(spec, value)
+        case "object":
+            return _object(spec, value)
+
+
+def checker(spec: TypeSpec) -> Callable[[object], Any]:
+    """`check_value` for one type, to be called many times."""
+    if spec.type == "string" and not spec.pattern:
+        return _any_text
+    return check_number if spec.type == "number" else partial(check_value, spec)
+
+
+def fits(spec: TypeSpec, value: object) -> bool:
+    try:
+        check_value(spec, value)
+    except InvalidValue:
+        return False
+    return True
+
+
+def check_number(value: object) -> Number:
+    if type(value) is float and 1e-4 <= value < 1e16:
+        return Decimal(repr(value))  # An everyday amount, which `exact` would take longer over.
+    if type(value) is int:
+        return exact(value)
+    if isinstance(value, Unquoted):
+        value = value.natural()
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
+        raise _expected("a number", value)
+    return exact(value)
+
+
+def show_value(value: object) -> str:
+    """A checked value as people read it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Decimal):
+        return format(value, "f")
+    if isinstance(value, list):
+        return ", ".join(map(show_value, value))
+    if isinstance(value, dict):
+        return "(" + ", ".join(f"{key}: {show_value(item)}" for key, item in value.items()) + ")"
+    return dump_json(value)
+
+
+@lru_cache(maxsize=1024)
+def compile_pattern(pattern: str) -> Any:
+    """Patterns run on RE2, so no value can make one take long."""
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace")
+        raise InvalidValue(f"{quote(pattern)} is not an RE2 regular expression ({reason})") from None
+
+
+def check_type(spec: TypeSpec, place: Place, problems: Problems) -> bool:
+    """Report a type that contradicts itself, and say whether values can be checked against it."""
+    before = len(problems.found)
+    for key, types in (("values", "enum"), ("items", "list"), ("properties", "object")):
+        if getattr(spec, key) and spec.type != types:
+            problems.add((*place, key), f"only a field of type `{types}` has `{key}`; this is `{spec.type}`")
+    if spec.type == "enum" and not spec.values:
+        problems.add((*place, "values"), "an enum needs its `values`; list them")
+    if len(set(spec.values)) < len(spec.values):
+        repeated = next(value for value in spec.values if spec.values.count(value) > 1)
+        problems.add((*place, "values"), f"{quote(repeated)} is listed twice; keep one")
+    if spec.pattern:
+        with problems.at(*place, "pattern"):
+            if spec.type != "string":
+                raise InvalidValue(f"only a field of type `string` has a `pattern`; this is `{spec.type}`")
+            compile_pattern(spec.pattern)
+    if spec.items:
+        check_type(spec.items, (*place, "items"), problems)
+    for name, inner in (spec.properties or {}).items():
+        check_type(inner, (*place, "properties", name), problems)
+    return len(problems.found) == before
+
+
+def _expected(what: str, value: object) -> InvalidValue:
+    kind = "the text " if type(value) is str else ""
+    return InvalidValue(f"expected {what}, not {kind}{quote(value)}")
+
+
+def _any_text(value: object) -> str:
+    if type(value) is str and value.isprintable():
+        return value
+    if not isinstance(value, str):
+        raise _expected("text", value)
+    return check_text(value)
+
+
+def _text(spec: TypeSpec, value: object) -> str:
+    text = _any_text(value)
+    if spec.type == "enum" and text not in spec.values:
+        raise InvalidValue(unknown("value", text, spec.values))
+    if spec.pattern and not compile_pattern(spec.pattern).fullmatch(text):
+        raise InvalidValue(f"{quote(text)} does not fit the pattern {quote(spec.pattern)}")
+    return text
+
+
+def _boolean(value: object) -> bool:
+    if isinstance(value, Unquoted):
+        value = FLAG_WORDS.get(value.lower(), value)
+    if not isinstance(value, bool):
+        raise _expected("`true` or `false`", value)
+    return value
+
+
+def _integer(value: object) -> int:
+    number = check_number(value)
+    if number != int(number):
+        raise _expected("a whole number", number)
+    return int(number)
+
+
+def _date(value: object) -> str:
+    if isinstance(value, date) and not isinstance(value, datetime):
+        return value.isoformat()
+    if not isinstance(value, str) or not _ISO_DATE.fullmatch(value):
+        raise _expected("a date written as year-month-day, like `2026-03-31`", value)
+    try:
+        return date.fromisoformat(value).isoformat()
+    except ValueError:
+        raise InvalidValue(f"{quote(value)} is not a day of the calendar") from None
+
+
+def _list(spec: TypeSpec, value: object) -> list[Any]:
+    if not isinstance(value, list | tuple):
+        raise _expected("a list", value)
+    if spec.items is None:
+        return list(check_plain(value))
+    return [_member(spec.items, item, f"item {number}") for number, item in enumerate(value, 1)]
+
+
+def _object(spec: TypeSpec, value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise _expected("a map", value)
+    if spec.properties is None:
+        return dict(check_plain(value))
+    for key in value.keys() - spec.properties.keys():
+        raise InvalidValue(unknown("property", key, spec.properties))
+    checked = {key: _member(inner, value.get(key), key) for key, inner in spec.properties.items()}
+    return {key: item for key, item in checked.items() if key in value}
+
+
+def _member(spec: TypeSpec, value: object, label: str) -> Any:
+    if value is None and spec.optional:
+        return None
+    try:
+        return check_value(spec, value)
+    except InvalidValue as error:
+        raise InvalidValue(f"{label}: {'it has no value' if value is None else error}") from None
