@@ -9,9 +9,9 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from .index.choices import OUTCOMES
-from .index.flags import Flag
 from .models import RequestSummary
+from .search.choices import OUTCOMES
+from .search.flags import Flag
 
 register = template.Library()
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from . import views
+from .search import views
 
 urlpatterns = [
     path("audit/", views.requests, name="audit"),

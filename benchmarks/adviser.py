@@ -95,7 +95,7 @@ def generate(dice: random.Random) -> Claim:
 
 
 def new_agent() -> Any:
-    from rules_app.releases.publishing import load_rulebook
+    from rules_app.authoring.review.publication import load_rulebook
 
     rulebook = engine.load(EXPENSES.rulebook)
     slug = f"expenses-{uuid4().hex[:8]}"
@@ -105,9 +105,9 @@ def new_agent() -> Any:
 
 
 def submit(agent: Any, claim: Claim, employee: str) -> Any:
+    from rules_app.gate.decisions import Call, decide_call
+    from rules_app.gate.screen import Proposal
     from rules_app.models import Request
-    from rules_app.runtime.gate import Call, decide_call
-    from rules_app.runtime.proposals import Proposal
 
     call = Call(agent, "benchmark", uuid4(), str(uuid4()), {"employee": employee})
     decide_call(call, Proposal("expense", claim.fields, said=[claim.words]))
@@ -116,7 +116,7 @@ def submit(agent: Any, claim: Claim, employee: str) -> Any:
 
 def run_jobs(*kinds: str) -> None:
     from rules_app.models import Job
-    from rules_app.workers.running import KINDS
+    from rules_app.worker.runner import KINDS
 
     while job := Job.objects.filter(kind__in=kinds).first():
         while KINDS[job.kind](job.subject) is not None:
@@ -126,10 +126,10 @@ def run_jobs(*kinds: str) -> None:
 
 def stream(policy: Policy, seed: int, count: int, embedding_model: str) -> dict[str, float]:
     """The adviser sees a verdict only after it has answered. Giving no answer counts as disagreeing."""
-    from rules_app.adviser.advising import advise
-    from rules_app.adviser.curating import configure
-    from rules_app.adviser.learning import learn_from
     from rules_app.models import Advice
+    from rules_app.oversight.adviser.advice import advise
+    from rules_app.oversight.adviser.examples import learn_from
+    from rules_app.oversight.adviser.services import configure
 
     agent, dice, agreed, approved = new_agent(), random.Random(seed), [], []
     configure(agent=agent, actor="benchmark", values={"embedding_model": embedding_model})
@@ -159,8 +159,8 @@ def stream(policy: Policy, seed: int, count: int, embedding_model: str) -> dict[
 
 def try_rules(agent: Any, policy: Policy, dice: random.Random) -> dict[str, float]:
     """Every proposal is put in its place in the table, which then decides claims that nobody has seen."""
-    from rules_app.adviser.placing import place_rule
     from rules_app.models.adviser import ProposedRule
+    from rules_app.oversight.adviser.placement import place_rule
 
     rulebook, answers = engine.load(EXPENSES.rulebook), {}
     for one in ProposedRule.objects.filter(agent=agent, state="open", obstacle=""):
@@ -193,9 +193,9 @@ def report(name: str, runs: list[dict[str, float]]) -> bool:
 
 
 def time_search(most: int) -> None:
-    from rules_app.adviser.index import nearest
-    from rules_app.adviser.matter import Matter
     from rules_app.models.adviser import Adviser, Example
+    from rules_app.oversight.adviser.index import nearest
+    from rules_app.oversight.adviser.known_facts import Matter
 
     def matter(claim: Claim) -> Matter:
         return Matter("E4", "ACT_REIMBURSE", claim.words, claim.fields | {"employee": str(dice.random())[:5]})

@@ -31,10 +31,10 @@ def measured() -> Run:
     """The job, on a draft that lowers a threshold. SQL must count the same changes. The peak is Linux's."""
     prepare()
     from audit_app.models import RequestSummary
+    from rules_app.authoring.replay.backtests import backtest_some, start_backtest
+    from rules_app.authoring.versions.drafts import store_draft
     from rules_app.models import Agent
-    from rules_app.releases.drafts import store_draft
-    from rules_app.replay.backtests import backtest_some, start_backtest
-    from rules_app.storage import rulebook_of
+    from rules_app.store.versions import rulebook_of
 
     agent = Agent.objects.get(slug=AGENT)
     assert agent.live

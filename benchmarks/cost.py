@@ -48,8 +48,8 @@ def spent() -> tuple[float, float, int]:
 
 def indexed_a_second(port: int, call: Callable[[HTTPConnection], None]) -> float:
     """The server's indexer is locked out while requests pile up, and then timed."""
-    from audit_app.index.indexer import is_behind
-    from audit_app.index.writing import sole_writer
+    from audit_app.search.indexer import is_behind
+    from audit_app.search.writer import sole_writer
 
     client = HTTPConnection("127.0.0.1", port)
     with sole_writer():

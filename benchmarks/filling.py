@@ -92,10 +92,10 @@ def trail(name: str, keep: bool) -> Iterator[str]:
 
 def record_real_requests() -> None:
     """Through the gate, under a clock that runs through the last days, with three releases on the way."""
-    from audit_app.index.indexer import index_some
-    from rules_app.connections.services import point_connection
+    from audit_app.search.indexer import index_some
+    from rules_app.gate.states import expire
+    from rules_app.integrations.connections.services import point_connection
     from rules_app.models import Request
-    from rules_app.runtime.states import expire
 
     now, start, shop = timezone.now, timezone.now() - timedelta(days=DAYS) - GAP, REFUND_DESK.make_shop()
     shift, chance = start - now(), random.Random(1)
@@ -121,7 +121,7 @@ def record_real_requests() -> None:
 
 
 def _release(limit: int) -> Any:
-    from rules_app.releases.publishing import load_rulebook
+    from rules_app.authoring.review.publication import load_rulebook
 
     document = deepcopy(engine.load(REFUND_DESK.rulebook).document)
     document["fields"]["order_id"]["pattern"] = "A[0-9]{8}"
@@ -134,10 +134,10 @@ def _release(limit: int) -> Any:
 
 
 def _one_request(agent: Any, number: int, chance: random.Random, orders: Any, model: ModelServer) -> None:
-    from rules_app.conversations.turns import take_turn
-    from rules_app.runtime import gate, holds, reports
-    from rules_app.runtime.proposals import Proposal
-    from rules_app.runtime.states import Conflict
+    from rules_app.assistants.conversations.turns import take_turn
+    from rules_app.gate import decisions, holds, reports
+    from rules_app.gate.screen import Proposal
+    from rules_app.gate.states import Conflict
 
     def pick(**weights: float) -> str:
         return chance.choices(list(weights), list(weights.values()))[0]
@@ -153,7 +153,7 @@ def _one_request(agent: Any, number: int, chance: random.Random, orders: Any, mo
         }
     intent = pick(refund=5, track=4, chitchat=1)
     entities = {"order_id": order} if intent != "chitchat" and chance.random() < 0.92 else {}
-    call = gate.Call(agent, "benchmark", uuid4(), CHAT.format(0, number), {"customer_id": customer})
+    call = decisions.Call(agent, "benchmark", uuid4(), CHAT.format(0, number), {"customer_id": customer})
     if chance.random() < 0.3:
         suggestion = chance.choice([None, "ACT_TRACK", "ACT_REFUND" if intent == "refund" else "ACT_TRACK"])
         script = [broken_json()] * (chance.random() < 0.05) + [
@@ -165,7 +165,7 @@ def _one_request(agent: Any, number: int, chance: random.Random, orders: Any, mo
     else:
         note = {"note": f"ring 555-{number:04}"} if chance.random() < 0.1 else {}
         call.dry_run = chance.random() < 0.03
-        answer = gate.decide_call(call, Proposal(intent, entities | note))
+        answer = decisions.decide_call(call, Proposal(intent, entities | note))
     request_id = UUID(answer["request_id"])
     if answer["status"] == "awaiting_confirmation" and (verdict := pick(yes=8, no=1, none=1)) != "none":
         answer = holds.confirm(request_id=request_id, caller="benchmark", reply=holds.Reply(verdict))
@@ -179,8 +179,8 @@ def _one_request(agent: Any, number: int, chance: random.Random, orders: Any, mo
 
 def multiply(requests: int) -> None:
     """Adds copies of the real requests until there are this many."""
-    from audit_app.index.tallies import Recount
     from audit_app.models import RequestSummary
+    from audit_app.search.tallies import Recount
 
     recount = Recount()
     real = {row.pk: row for row in RequestSummary.objects.filter(conversation__startswith="chat-000-")}
@@ -213,8 +213,8 @@ def multiply(requests: int) -> None:
 
 @transaction.atomic
 def _copy(cursor: Any, copy: int, shifts: dict[UUID, timedelta]) -> None:
-    from audit_app.index.terms import term_of
     from audit_app.models import RequestSummary
+    from audit_app.search.terms import term_of
 
     def renamed(column: str) -> str:
         return f"replace(replace({column}, 'A000', 'A{copy:03}'), '-000-', '-{copy:03}-')"
@@ -260,8 +260,8 @@ def _check_against_the_indexer() -> None:
     """From the copied events, the indexer must derive the very terms that were copied."""
     from django.db.models import Sum
 
-    from audit_app.index.indexer import BATCH, read_stale
     from audit_app.models.index import RequestSummary, Tally, Term
+    from audit_app.search.indexer import BATCH, read_stale
 
     with transaction.atomic():
         sample = list(RequestSummary.objects.order_by("pk").values_list("pk", flat=True)[:BATCH])

@@ -46,9 +46,9 @@ class Author:
     """Makes the requests that the grid's page and script make, on a draft of `size` rules."""
 
     def __init__(self, size: int, user: Any) -> None:
+        from rules_app.authoring.review.publication import load_rulebook
+        from rules_app.authoring.versions.drafts import copy_version
         from rules_app.models import Agent
-        from rules_app.releases.drafts import copy_version
-        from rules_app.releases.publishing import load_rulebook
 
         self.size, self.random, slug = size, random.Random(size), f"rules-{size}"
         document = as_rulebook(make_conditions(size, self.random), ["order_id"])

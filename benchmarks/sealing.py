@@ -44,7 +44,7 @@ def measured(command: str) -> Run:
     """What `interlock audit seal` or `verify` does after its start-up. The peak is Linux's."""
     prepare()
     from audit_app.sealing.batches import seal_events
-    from audit_app.sealing.verifying import verify_record
+    from audit_app.sealing.verification import verify_record
 
     clock, processor = time.perf_counter(), time.process_time()
     result = seal_events() if command == "seal" else verify_record(actor="benchmark")
@@ -60,19 +60,19 @@ def in_a_new_process(command: str) -> Future[Run]:
 
 def decider(shop_url: str) -> Callable[[], float]:
     """Each call takes a refund through the gate, with its lookup, and gives the milliseconds."""
-    from rules_app.connections.services import point_connection
-    from rules_app.releases.publishing import load_rulebook
-    from rules_app.runtime import gate
-    from rules_app.runtime.proposals import Proposal
+    from rules_app.authoring.review.publication import load_rulebook
+    from rules_app.gate import decisions
+    from rules_app.gate.screen import Proposal
+    from rules_app.integrations.connections.services import point_connection
 
     point_connection(actor="benchmark", name=REFUND_DESK.connection, base_url=shop_url)
     rulebook = engine.load(REFUND_DESK.rulebook)
     version = load_rulebook(slug="desk", rulebook=rulebook, actor="benchmark", origin="example", publish=True)
 
     def decide() -> float:
-        call = gate.Call(version.agent, "benchmark", uuid4(), str(uuid4()), {"customer_id": "c1"})
+        call = decisions.Call(version.agent, "benchmark", uuid4(), str(uuid4()), {"customer_id": "c1"})
         started = time.perf_counter()
-        answer = gate.decide_call(call, Proposal("refund", {"order_id": "A1001"}))
+        answer = decisions.decide_call(call, Proposal("refund", {"order_id": "A1001"}))
         assert answer["status"] == "awaiting_confirmation"
         return 1000 * (time.perf_counter() - started)
 
@@ -81,9 +81,9 @@ def decider(shop_url: str) -> Callable[[], float]:
 
 def add_events(count: int) -> None:
     """Copies of a real decision, each with its own request id, salt, MAC and row of the index."""
-    from audit_app.index.summaries import note_step
     from audit_app.models import Event
-    from audit_app.recording import fill
+    from audit_app.recording.events import fill
+    from audit_app.search.summaries import note_step
 
     content: Any = json.loads(Event.objects.filter(kind="decision").earliest("pk").content)
     for start in range(0, count, 1000):

@@ -90,7 +90,7 @@ def calls(headers: dict[str, str]) -> dict[str, Callable[[HTTPConnection], objec
 
 def load(port: int, call: Callable[[HTTPConnection], object], clients: int, seconds: float):
     """Each call's time, and that of all. The index then catches up, so as not to slow the next round."""
-    from audit_app.index.indexer import is_behind
+    from audit_app.search.indexer import is_behind
 
     def client(_) -> list[float]:
         connection, taken = HTTPConnection("127.0.0.1", port), []
@@ -117,9 +117,9 @@ def served() -> Iterator[tuple[int, dict[str, str]]]:
         if os.environ.get("DATABASE_URL"):
             stack.enter_context(open_database("interlock_gate"))
         prepare()
-        from rules_app.keys.services import create_key
+        from rules_app.authoring.review.publication import load_rulebook
+        from rules_app.integrations.keys.services import create_key
         from rules_app.models import Agent
-        from rules_app.releases.publishing import load_rulebook
 
         rulebook = engine.build(engine.parse_yaml(RULEBOOK))
         load_rulebook(slug="bench", rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=True)

@@ -20,7 +20,7 @@ from rules_app.language import dialects
 
 def work_until(is_over) -> None:
     from rules_app.models import Job
-    from rules_app.workers.running import run_job
+    from rules_app.worker.runner import run_job
 
     while not is_over():
         for job_id in Job.objects.filter(kind__in=("scan", "run", "contest")).values_list("pk", flat=True):
@@ -29,12 +29,12 @@ def work_until(is_over) -> None:
 
 
 def compare(items: Path, times: int) -> int:
-    from rules_app.contests.figures import summary
-    from rules_app.contests.rounds import start_contest
+    from rules_app.assistants.comparisons.figures import summary
+    from rules_app.assistants.comparisons.rounds import start_contest
+    from rules_app.assistants.scans.services import start_scan
+    from rules_app.assistants.scans.uploads import Reader
+    from rules_app.authoring.review.publication import load_rulebook
     from rules_app.models import Agent, Contest, Scan
-    from rules_app.releases.publishing import load_rulebook
-    from rules_app.workflows.services import start_scan
-    from rules_app.workflows.uploads import Reader
 
     rulebook = engine.load(waiting.RULEBOOK)
     load_rulebook(slug="waiting", rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=True)

@@ -47,10 +47,10 @@ def messages(data: Path) -> list[str]:
 
 def measure(texts: list[str]) -> Counter[str]:
     from audit_app.models import Event
-    from rules_app.connections.services import point_connection
-    from rules_app.conversations.turns import take_turn
-    from rules_app.releases.publishing import load_rulebook
-    from rules_app.runtime.gate import Call
+    from rules_app.assistants.conversations.turns import take_turn
+    from rules_app.authoring.review.publication import load_rulebook
+    from rules_app.gate.decisions import Call
+    from rules_app.integrations.connections.services import point_connection
 
     rulebook, counts = engine.load(REFUND_DESK.rulebook), Counter[str]()
     agent = load_rulebook(

@@ -12,21 +12,21 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 
 
 def run_job(job_id: int) -> None:
-    from rules_app.workers import running
+    from rules_app.worker import runner
 
-    running.run_job(job_id)
+    runner.run_job(job_id)
 
 
 def sweep() -> None:
-    from rules_app.workers.sweep import sweep_and_start_chores
+    from rules_app.worker.sweep import sweep_and_start_chores
 
     sweep_and_start_chores()
 
 
 def _start_dispatching(**details: Any) -> None:
     from rules_app.models import Process
-    from rules_app.workers.dispatch import start_dispatching
-    from rules_app.workers.heartbeat import start_beating
+    from rules_app.worker.dispatch import start_dispatching
+    from rules_app.worker.heartbeat import start_beating
 
     start_dispatching()
     start_beating(Process.Role.WORKER)
@@ -34,7 +34,7 @@ def _start_dispatching(**details: Any) -> None:
 
 def _sign_off(**details: Any) -> None:
     """A worker's child leaves without running `atexit`."""
-    from rules_app.workers.heartbeat import sign_off
+    from rules_app.worker.heartbeat import sign_off
 
     sign_off()
 

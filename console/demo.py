@@ -15,17 +15,17 @@ from django.utils import timezone
 
 from audit_app.models import RequestSummary
 from rules_app import engine, language
-from rules_app.approvals.verdicts import give_verdict
-from rules_app.authoring.rules import set_cell
-from rules_app.conversations.turns import take_turn
+from rules_app.assistants.conversations.turns import take_turn
+from rules_app.authoring.agents.services import SETTINGS, configure_agent, create_agent, has_one_user
+from rules_app.authoring.editor.rules import set_cell
+from rules_app.authoring.review import services as review
+from rules_app.authoring.review.publication import load_rulebook, publish_version
+from rules_app.authoring.versions.drafts import copy_version
 from rules_app.examples import DEMO_DESK, EXAMPLES, traffic, waiting, web_shop
+from rules_app.gate.decisions import Call
+from rules_app.gate.states import Status, expire
 from rules_app.models import Agent, Connection, Request
-from rules_app.releases import review
-from rules_app.releases.agents import SETTINGS, configure_agent, create_agent, has_one_user
-from rules_app.releases.drafts import copy_version
-from rules_app.releases.publishing import load_rulebook, publish_version
-from rules_app.runtime.gate import Call
-from rules_app.runtime.states import Status, expire
+from rules_app.oversight.inbox.verdicts import give_verdict
 
 from .models import Membership, User
 

@@ -31,7 +31,7 @@ def database(sqlite_file: Path) -> dict[str, Any]:
         choices = ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "wal_autocheckpoint=4000")
         pragmas = "; ".join(f"PRAGMA {choice}" for choice in choices)
         return {
-            "ENGINE": "console.sqlite",
+            "ENGINE": "console.server.sqlite",
             "NAME": sqlite_file,
             "CONN_MAX_AGE": None,
             "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": pragmas},

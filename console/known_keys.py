@@ -8,7 +8,7 @@ from django.utils.crypto import salted_hmac
 
 from rules_app.errors import Refused
 from rules_app.models import Process
-from rules_app.workers.heartbeat import PRESUMED_DEAD, is_alive
+from rules_app.worker.heartbeat import PRESUMED_DEAD, is_alive
 
 from .models import KnownKey
 from .secret_keys import VARIABLE

@@ -80,9 +80,9 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
-    "console.operating.logs.access",
+    "console.operations.logs.access",
     "django.middleware.security.SecurityMiddleware",
-    "console.middleware.straight_to_the_api",
+    "console.server.middleware.straight_to_the_api",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -91,8 +91,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "console.submissions.OncePerForm",
-    "console.middleware.SignInRequired",
+    "console.server.submissions.OncePerForm",
+    "console.server.middleware.SignInRequired",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "audit_app.hidden_characters.reveal_in_pages",
     "axes.middleware.AxesMiddleware",
@@ -132,7 +132,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 SESSION_COOKIE_AGE = 12 * 60 * 60
-CSRF_FAILURE_VIEW = "console.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "console.server.errors.csrf_failure"
 AXES_FAILURE_LIMIT = "console.accounts.lockouts.tries_allowed"
 AXES_CLIENT_IP_CALLABLE = "console.accounts.lockouts.source_of"
 AXES_COOLOFF_TIME = timedelta(minutes=15)
@@ -175,7 +175,7 @@ _LOG_LEVEL = environment.choice("INTERLOCK_LOG_LEVEL", "warning", "info").upper(
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"()": f"console.operating.logs.{INTERLOCK_LOG_FORMAT.capitalize()}"}},
+    "formatters": {"line": {"()": f"console.operations.logs.{INTERLOCK_LOG_FORMAT.capitalize()}"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # Libraries stay at warnings: their other lines hold addresses with customers' values.

@@ -1,8 +1,8 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from .middleware import AGENT_API
-from .operating import views as operating
+from .operations import views as operating
+from .server.middleware import AGENT_API
 
 urlpatterns = [
     path(f"{AGENT_API}<slug:slug>/", include("rules_app.api.urls")),
@@ -15,7 +15,7 @@ urlpatterns = [
     path("", include("audit_app.urls")),
 ]
 
-handler400 = "console.errors.bad_request"
-handler403 = "console.errors.forbidden"
-handler404 = "console.errors.not_found"
-handler500 = "console.errors.server_error"
+handler400 = "console.server.errors.bad_request"
+handler403 = "console.server.errors.forbidden"
+handler404 = "console.server.errors.not_found"
+handler500 = "console.server.errors.server_error"

@@ -12,17 +12,17 @@ from typing import Any
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from .intake import intake
-from .seats import Seats
+from .server.connection_pool import Seats
+from .server.intake import intake
 
 
 def application() -> Callable[..., Any]:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     handler = get_wsgi_application()
     from rules_app.models import Process
-    from rules_app.workers.dispatch import start_dispatching
-    from rules_app.workers.heartbeat import start_beating
-    from rules_app.workers.sweep import sweep_forever
+    from rules_app.worker.dispatch import start_dispatching
+    from rules_app.worker.heartbeat import start_beating
+    from rules_app.worker.sweep import sweep_forever
 
     start_dispatching()
     start_beating(Process.Role.SERVER)

@@ -6,16 +6,16 @@ class RulesConfig(AppConfig):
 
     def ready(self) -> None:
         from audit_app.incidents.views import form_sharing
-        from audit_app.sealing import verifying
+        from audit_app.sealing import verification
 
-        from .browsing import connection as browser
-        from .connections.built_in import BROWSER, LOOKUPS
-        from .runtime.execution import SENDERS
+        from .assistants.browser import connection as browser
+        from .gate.execution import SENDERS
+        from .integrations.connections.built_in import BROWSER, LOOKUPS
         from .shared_forms import shared_form
-        from .workers import verifications
+        from .worker import verifications
 
         form_sharing[:] = [shared_form]
-        verifying.on_asked[:] = [verifications.start_job]
-        verifying.on_rebuild_asked[:] = [verifications.start_rebuild]
-        verifying.on_failure[:] = [verifications.send_notice]
+        verification.on_asked[:] = [verifications.start_job]
+        verification.on_rebuild_asked[:] = [verifications.start_rebuild]
+        verification.on_failure[:] = [verifications.send_notice]
         LOOKUPS[BROWSER], SENDERS[BROWSER] = browser.answer_lookup, browser.send_action

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import httpx2
 
-from .waiting import aside
+from .waits import aside
 
 C = TypeVar("C")
 T = TypeVar("T")

@@ -1,26 +1,24 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from .authoring import entry_views, finding_views, grid_views, scoring_views
-from .connections import views as connections
-from .dashboard.views import dashboard
-from .evaluations import views as evaluations
-from .grid.views import recorded_grid
-from .keys import views as keys
-from .providers import views as providers
-from .releases import (
-    agent_views,
-    import_views,
-    review_views,
-    rollout_views,
-    shadow_views,
-    tool_views,
-    version_views,
-)
-from .replay import backtest_views
-from .replay import views as replay
-from .simulator import chat_views, matrix_views
-from .simulator import views as simulator
-from .staff import views as staff
+from .authoring.agents import views as agent_views
+from .authoring.editor import entry_views, finding_views, grid_views, scoring_views
+from .authoring.evaluations import views as evaluations
+from .authoring.grid.views import recorded_grid
+from .authoring.imports import tool_views
+from .authoring.imports import views as import_views
+from .authoring.replay import backtest_views
+from .authoring.replay import views as replay
+from .authoring.review import views as review_views
+from .authoring.rollout import shadow_views
+from .authoring.rollout import views as rollout_views
+from .authoring.simulator import chat_views, matrix_views
+from .authoring.simulator import views as simulator
+from .authoring.versions import views as version_views
+from .integrations.connections import views as connections
+from .integrations.keys import views as keys
+from .integrations.providers import views as providers
+from .oversight.dashboard import dashboard
+from .oversight.inbox import followup_views as staff
 
 _version = [
     path("rules/", grid_views.rules_grid, name="rules"),
@@ -95,11 +93,11 @@ _agent: list[URLPattern | URLResolver] = [
     path("rollout/shadow/<int:trial_id>/stop/", shadow_views.stop, name="stop-shadow"),
     path("rollout/shadow/<int:trial_id>/mark/", shadow_views.mark, name="mark-shadow"),
     path("rollout/shadow/<int:trial_id>/review/", shadow_views.review_day, name="review-day"),
-    path("", include("rules_app.adviser.urls")),
-    path("", include("rules_app.browsing.urls")),
-    path("", include("rules_app.runs.urls")),
-    path("scans/<uuid:scan_id>/compare/", include("rules_app.contests.urls")),
-    path("scans/", include("rules_app.workflows.urls")),
+    path("", include("rules_app.oversight.adviser.urls")),
+    path("", include("rules_app.assistants.browser.urls")),
+    path("", include("rules_app.assistants.runs.urls")),
+    path("scans/<uuid:scan_id>/compare/", include("rules_app.assistants.comparisons.urls")),
+    path("scans/", include("rules_app.assistants.scans.urls")),
     path("v/<int:number>/", include(_version)),
 ]
 
@@ -108,9 +106,9 @@ urlpatterns = [
     path("new-agent/", agent_views.new_agent, name="new-agent"),
     path("new-agent/tools/", tool_views.new_agent_from_tools, name="new-agent-from-tools"),
     path("agents/<slug:slug>/", include(_agent)),
-    path("", include("rules_app.approvals.urls")),
-    path("", include("rules_app.webhooks.urls")),
-    path("", include("rules_app.privacy.urls")),
+    path("", include("rules_app.oversight.inbox.urls")),
+    path("", include("rules_app.integrations.webhooks.urls")),
+    path("", include("rules_app.oversight.privacy.urls")),
     path("providers/", providers.providers, name="providers"),
     path("providers/new/", providers.provider, name="new-provider"),
     path("providers/<int:provider_id>/", providers.provider, name="provider"),

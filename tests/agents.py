@@ -15,13 +15,13 @@ from django.utils import timezone
 from audit_app.models import Event
 from console.models import Membership, User
 from rules_app import engine
-from rules_app.connections.services import point_connection
+from rules_app.authoring.review.publication import load_rulebook
 from rules_app.examples import REFUND_DESK
-from rules_app.keys.services import create_key
+from rules_app.integrations.connections.services import point_connection
+from rules_app.integrations.keys.services import create_key
 from rules_app.models import Agent, Job, Request, Version
-from rules_app.releases.publishing import load_rulebook
-from rules_app.storage import rulebook_of
-from rules_app.workers.running import run_job
+from rules_app.store.versions import rulebook_of
+from rules_app.worker.runner import run_job
 
 PASSWORD = "correct horse battery"
 _REFUND_DESK = engine.load(REFUND_DESK.rulebook).document

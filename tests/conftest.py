@@ -4,8 +4,8 @@ import pytest
 from django.db.backends.base.operations import BaseDatabaseOperations
 
 from audit_app.guards import lifting_and_restoring
+from rules_app.authoring.versions.drafts import copy_version
 from rules_app.examples import REFUND_DESK, start_shop
-from rules_app.releases.drafts import copy_version
 from tests.agents import Gate, connect, person, publish, refund_desk
 from tests.effort import seed_hypothesis
 from tests.language.model_server import ModelServer, words

@@ -9,24 +9,24 @@ from django.urls import URLResolver, get_resolver, reverse
 from audit_app.incidents.services import add_note, add_requests, open_incident
 from audit_app.models import RequestSummary
 from audit_app.sealing.batches import seal_events
-from audit_app.sealing.verifying import verify_record
+from audit_app.sealing.verification import verify_record
 from rules_app import engine
-from rules_app.approvals.verdicts import give_verdict
-from rules_app.authoring.entries import save_entry
-from rules_app.authoring.listings import LISTINGS
-from rules_app.authoring.rules import copy_rule, set_cell
-from rules_app.browsing.services import allow_origin, save_secret
-from rules_app.evaluations.measuring import start_evaluation
+from rules_app.assistants.browser.services import allow_origin, save_secret
+from rules_app.authoring.editor.entries import save_entry
+from rules_app.authoring.editor.listings import LISTINGS
+from rules_app.authoring.editor.rules import copy_rule, set_cell
+from rules_app.authoring.evaluations.job import start_evaluation
+from rules_app.authoring.replay.backtests import start_backtest
+from rules_app.authoring.review import services as review
+from rules_app.authoring.rollout.canaries import roll_back_canary, start_canary
+from rules_app.authoring.rollout.shadows import start_shadow, stop_shadow
+from rules_app.authoring.versions.drafts import copy_version
+from rules_app.integrations.webhooks.services import save_webhook
 from rules_app.models import Agent, Connection, Contest, Provider, Request, Run, Upload
 from rules_app.models.adviser import Example, Lesson
 from rules_app.models.webhooks import Delivery, Webhook
-from rules_app.privacy.erasures import look_for
-from rules_app.releases import review
-from rules_app.releases.canaries import roll_back_canary, start_canary
-from rules_app.releases.drafts import copy_version
-from rules_app.releases.shadows import start_shadow, stop_shadow
-from rules_app.replay.backtests import start_backtest
-from rules_app.webhooks.services import save_webhook
+from rules_app.oversight.inbox.verdicts import give_verdict
+from rules_app.oversight.privacy.erasures import look_for
 from tests.agents import Gate, connect, events, person, publish, refund_desk, rule_in, run_jobs, signed_in
 from tests.formats.pages import upload
 from tests.language.model_server import ModelServer

@@ -10,9 +10,9 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
-from audit_app.index.choices import OUTCOMES
 from audit_app.models import Event
 from audit_app.releases import release_changes
+from audit_app.search.choices import OUTCOMES
 
 from .periods import Period
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from django.urls import reverse
 
-from audit_app.filters import query_for
-from audit_app.index.choices import FLAGS, OUTCOMES, band_label, duration
-from audit_app.index.indexer import catch_up
-from audit_app.index.tallies import BANDS
+from audit_app.search.choices import FLAGS, OUTCOMES, band_label, duration
+from audit_app.search.filters import query_for
+from audit_app.search.indexer import catch_up
+from audit_app.search.tallies import BANDS
 
 from .chart import Chart, draw
 from .periods import Period

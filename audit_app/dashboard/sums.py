@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 
 from django.db.models import Q, Sum
 
-from audit_app.index.tallies import FACETS, SPANS
 from audit_app.models.index import Tally
+from audit_app.search.tallies import FACETS, SPANS
 
 from .periods import Period
 

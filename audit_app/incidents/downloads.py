@@ -4,11 +4,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from audit_app import exports
-from audit_app.index.views import REQUEST_COLUMNS
-from audit_app.sealing.exporting import bundle_of_requests
-from audit_app.sealing.verifying import verify_requests
-from audit_app.timeline.pointing import point
+from audit_app.sealing.export import bundle_of_requests
+from audit_app.sealing.verification import verify_requests
+from audit_app.search import exports
+from audit_app.search.totals_views import REQUEST_COLUMNS
+from audit_app.timeline.hints import point
 from audit_app.timeline.steps import timelines_of
 
 from .access import incident_for

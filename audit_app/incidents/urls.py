@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from . import downloads, gathering, views
+from . import downloads, requests, views
 
 one = [
     path("", views.incident_page, name="incident"),
@@ -14,6 +14,6 @@ one = [
 ]
 urlpatterns = [
     path("audit/incidents/", views.incidents, name="incidents"),
-    path("audit/incidents/gather/<slug:slug>/", gathering.gather, name="gather"),
+    path("audit/incidents/gather/<slug:slug>/", requests.gather, name="gather"),
     path("audit/incidents/<int:incident_id>/", include(one)),
 ]

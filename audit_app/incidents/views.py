@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from audit_app.models.incidents import Incident
-from audit_app.views import Slice, page_number
+from audit_app.search.views import Slice, page_number
 
 from . import services
 from .access import incident_for

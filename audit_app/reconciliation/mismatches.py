@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from audit_app.index.flags import Flag
-from audit_app.timeline.pointing import why_refused
+from audit_app.search.flags import Flag
+from audit_app.timeline.hints import why_refused
 from audit_app.timeline.steps import Timeline
 
 KINDS = {

@@ -9,14 +9,14 @@ from django.shortcuts import render
 from django.utils import timezone
 from more_itertools import chunked
 
-from audit_app import exports
-from audit_app.filters import RequestFilter
 from audit_app.models import RequestSummary
+from audit_app.search import exports
+from audit_app.search.filters import RequestFilter
+from audit_app.search.views import Slice, page_number
 from audit_app.timeline.steps import timelines_of
-from audit_app.views import Slice, page_number
 
 from .mismatches import mismatches_in
-from .selecting import STANDINGS, UNDER_WAY, Requests, standing_as
+from .selection import STANDINGS, UNDER_WAY, Requests, standing_as
 
 OVERDUE_MINUTES = 10
 COLUMNS = ("request_id", "at", "agent", "version", "customer", "rule", "action", "status")

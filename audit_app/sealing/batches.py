@@ -9,7 +9,7 @@ from django.utils import timezone
 from audit_app.models import Event
 from audit_app.models.seals import Batch, Leaf, Unsealed
 
-from .checking import Checker
+from .event_checks import Checker
 from .files import Checkpoint
 from .findings import Finding
 from .keys import sign

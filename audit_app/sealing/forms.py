@@ -9,7 +9,7 @@ from django import forms
 
 from .files import MAX_BYTES, Checkpoint, Unreadable, read_checkpoint
 from .keys import public_keys
-from .walking import Scope
+from .walk import Scope
 
 MAX_REQUESTS = 500
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
-from audit_app.index.tallies import COUNTED, SPANS, Figures, Recount
 from audit_app.models import RequestSummary
 from audit_app.models.index import Tally
+from audit_app.search.tallies import COUNTED, SPANS, Figures, Recount
 
 from .index_rows import IndexFinding, decisions
 from .rows import read

@@ -7,14 +7,14 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
-from audit_app.index.indexer import Reading
-from audit_app.index.summaries import THEIRS, columns_of
-from audit_app.index.tallies import COUNTED, as_counted
-from audit_app.index.terms import plain_terms
 from audit_app.models import Event, RequestSummary
 from audit_app.models.index import Term, read_amounts
+from audit_app.search.indexer import Reading
+from audit_app.search.summaries import THEIRS, columns_of
+from audit_app.search.tallies import COUNTED, as_counted
+from audit_app.search.terms import plain_terms
 
-from .checking import Checker
+from .event_checks import Checker
 from .findings import Finding
 from .rows import PAGE, pages, read, read_entries, read_events
 from .statements import ODD, Entry

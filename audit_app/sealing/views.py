@@ -17,11 +17,11 @@ from audit_app.models import RequestSummary
 from audit_app.models.seals import Batch, Unsealed
 
 from .batches import make_checkpoint
-from .exporting import export_bundle
+from .export import export_bundle
 from .files import write_keys
 from .forms import BundleForm, VerifyForm
 from .keys import public_keys
-from .verifying import ask_for_verification, last_verification, under_way, verify_requests
+from .verification import ask_for_verification, last_verification, under_way, verify_requests
 
 
 @require_GET

@@ -6,18 +6,18 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 
-from audit_app.index.indexer import read_stale, write
-from audit_app.index.writing import sole_writer
+from audit_app.english import counted
 from audit_app.models import Event, RequestSummary
 from audit_app.models.index import Selected, Term
-from audit_app.recording import Change, record_change
-from audit_app.wording import counted
+from audit_app.recording.events import Change, record_change
+from audit_app.search.indexer import read_stale, write
+from audit_app.search.writer import sole_writer
 
 from .findings import Finding
 from .index_counts import Day, check_day, days_in_use, impossible_tallies, recount_of
 from .index_rows import Fault, IndexFinding, check_index, decisions, due_for, faults_of, stray_terms
 from .rows import read
-from .walking import Scope, walk
+from .walk import Scope, walk
 
 KEPT_FAULTS = 100
 

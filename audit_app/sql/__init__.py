@@ -4,10 +4,10 @@ The ORM builds each statement anew, which costs several times what the database 
 else, use the ORM. Nothing here sends a signal or calls a model's `save`.
 """
 
-from .reading import select
+from .reads import select
 from .rows import new
 from .statements import run
 from .together import Prevented, afterwards, together
-from .writing import insert, update, upsert
+from .writes import insert, update, upsert
 
 __all__ = ["Prevented", "afterwards", "insert", "new", "run", "select", "together", "update", "upsert"]

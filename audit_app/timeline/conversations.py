@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from audit_app.index.terms import having
 from audit_app.models import RequestSummary
+from audit_app.search.terms import having
 
 from .steps import Step, Timeline, timelines_of
 

@@ -8,7 +8,7 @@ from audit_app.incidents.forms import GatherForm
 from audit_app.models import RequestSummary
 
 from .conversations import transcript_around
-from .pointing import point
+from .hints import point
 from .steps import timelines_of
 
 

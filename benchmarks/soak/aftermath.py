@@ -7,9 +7,9 @@ from contextlib import suppress
 import redis
 from django.utils import timezone
 
-from audit_app.index.indexer import is_behind
+from audit_app.search.indexer import is_behind
+from rules_app.gate.case import Case
 from rules_app.models import Request
-from rules_app.runtime.case import Case
 
 from .checks import stuck
 from .deployment import Deployment

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from django.db.models import Q
 from django.test import Client
 
-from audit_app.index.indexer import is_behind
 from audit_app.models import Event
-from rules_app.keys.services import create_key
+from audit_app.search.indexer import is_behind
+from rules_app.gate.states import TRANSITIONS
+from rules_app.integrations.keys.services import create_key
 from rules_app.models import Agent, Job, Lock, Request
-from rules_app.runtime.states import TRANSITIONS
 from tests.processes import Install
 
 from .calls import AGENT, API, Exchange, Journal

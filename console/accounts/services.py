@@ -7,7 +7,7 @@ from typing import Any
 from axes.utils import reset
 from django.db import transaction
 
-from audit_app.recording import Change, record_change
+from audit_app.recording.events import Change, record_change
 from console.models import Membership, User
 from rules_app.errors import Refused
 from rules_app.models import Agent

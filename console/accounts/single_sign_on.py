@@ -15,7 +15,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from audit_app.recording import Change, record_change
+from audit_app.recording.events import Change, record_change
 from console.models import User
 from rules_app import engine
 from rules_app.errors import Refused

@@ -12,10 +12,10 @@ from django.views.decorators.http import require_POST
 
 from console.models import Membership, User
 from rules_app import engine
-from rules_app.access import PageRequest, ShownOnce, agent_page, site_page
 from rules_app.errors import flashed, shown_on
 from rules_app.models import Agent
 from rules_app.shared_forms import shared_form
+from rules_app.store.access import PageRequest, ShownOnce, agent_page, site_page
 
 from . import services
 from .forms import ExistingUserForm, NewUserForm, RolesForm

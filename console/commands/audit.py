@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import UUID
 
-from audit_app.wording import counted
+from audit_app.english import counted
 from rules_app import engine
 
 from . import CommandFailed, Subparsers, console_database
@@ -68,7 +68,7 @@ def verify(options: argparse.Namespace) -> int:
     with console_database() as actor:
         from audit_app.sealing.index_rows import IndexFinding
         from audit_app.sealing.keys import public_keys
-        from audit_app.sealing.verifying import verify_record
+        from audit_app.sealing.verification import verify_record
 
         given, kinds = _checkpoint(options.checkpoint, public_keys()), set()
 
@@ -118,8 +118,8 @@ def export(options: argparse.Namespace) -> int:
         raise CommandFailed("--since must be before --until", 2)
     with console_database():
         from audit_app.models import RequestSummary
-        from audit_app.sealing.exporting import export_bundle
-        from audit_app.sealing.walking import Scope
+        from audit_app.sealing.export import export_bundle
+        from audit_app.sealing.walk import Scope
         from rules_app.models import Agent
 
         slugs = list(Agent.objects.values_list("slug", flat=True))

@@ -22,8 +22,8 @@ def run_backup(options: argparse.Namespace) -> int:
     with console_database():
         from django.db import connection
 
-        from console.operating.backups import write_backup
-        from console.operating.restoring import is_in_use
+        from console.operations.backups import write_backup
+        from console.operations.restore import is_in_use
 
         database = f"the {connection.display_name} database {connection.settings_dict['NAME']}"
         if not is_in_use():
@@ -39,7 +39,7 @@ def run_backup(options: argparse.Namespace) -> int:
 
 
 def run_restore(options: argparse.Namespace) -> int:
-    from console.operating.archive import Unreadable, opened
+    from console.operations.archive import Unreadable, opened
     from console.secret_keys import VARIABLE
 
     try:
@@ -53,7 +53,7 @@ def run_restore(options: argparse.Namespace) -> int:
             os.environ[VARIABLE] = " ".join(given or keys)
             with console_database(migrated=False) as actor:
                 from console.database import migrate, one_at_a_time
-                from console.operating import restoring
+                from console.operations import restore as restoring
 
                 with one_at_a_time():
                     if restoring.is_in_use():

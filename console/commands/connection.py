@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> int:
     if options.credential_from and not credential:
         raise CommandFailed(f"the environment variable {options.credential_from} is not set", 2)
     with console_database() as actor:
-        from rules_app.connections.services import point_connection
+        from rules_app.integrations.connections.services import point_connection
 
         connection = point_connection(
             actor=actor,

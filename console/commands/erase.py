@@ -24,8 +24,8 @@ def run(options: argparse.Namespace) -> int:
     customer = sys.stdin.readline() if options.customer == "-" else options.customer
     with console_database() as actor:
         from rules_app.models import Agent, Erasure
-        from rules_app.privacy import erasures
-        from rules_app.privacy.removing import empty_the_log
+        from rules_app.oversight.privacy import erasures
+        from rules_app.oversight.privacy.removal import empty_the_log
 
         agents = list(Agent.objects.all()) if options.all_agents else [agent_named(options.agent)]
         group = erasures.look_for(actor=actor, agents=agents, customer=customer, named=options.also)
@@ -52,8 +52,8 @@ def run(options: argparse.Namespace) -> int:
 
 def _work_through(parts: Any) -> tuple[list[str], bool]:
     """The report, and whether it has anything to erase."""
-    from rules_app.privacy.erasures import work_on
-    from rules_app.privacy.telling import cautions_of, counts_of
+    from rules_app.oversight.privacy.erasures import work_on
+    from rules_app.oversight.privacy.report import cautions_of, counts_of
 
     lines, found = [], False
     for erasure in parts.all():

@@ -23,7 +23,7 @@ def add_parser(commands: Subparsers) -> None:
 
 def run(options: argparse.Namespace) -> int:
     with console_database() as actor:
-        from rules_app.keys.services import create_key
+        from rules_app.integrations.keys.services import create_key
 
         agent, name = agent_named(options.agent), engine.scrub(options.name)[:100]
         print(create_key(actor=actor, agent=agent, name=name, scope=options.scope))

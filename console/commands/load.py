@@ -26,8 +26,8 @@ def run(options: argparse.Namespace) -> int:
     findings = engine.analyze(rulebook, budget=0).findings
     tell(f"{one.message} {one.advice}" for one in findings if one.kind.startswith("mistyped"))
     with console_database() as actor:
-        from rules_app.releases.proposals import undone_by, with_later_edits
-        from rules_app.releases.publishing import load_rulebook
+        from rules_app.authoring.imports.previews import undone_by, with_later_edits
+        from rules_app.authoring.review.publication import load_rulebook
 
         if (merge := with_later_edits(options.agent, loaded)) and merge.rulebook:
             rulebook = merge.rulebook

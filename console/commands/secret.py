@@ -16,7 +16,7 @@ def rotate(options: argparse.Namespace) -> int:
     with console_database() as actor:
         from django.conf import settings
 
-        from audit_app.recording import record_change
+        from audit_app.recording.events import record_change
         from console.known_keys import check_nothing_runs
         from console.secret_keys import VARIABLE, new_key, read_keys, write_keys
 
@@ -34,7 +34,7 @@ def rotate(options: argparse.Namespace) -> int:
 
 def rewrite(options: argparse.Namespace) -> int:
     with console_database() as actor:
-        from console.operating.rotation import reencrypt
+        from console.operations.rotation import reencrypt
 
         print(f"Rewrote {reencrypt(actor=actor):,} values.")
     return 0

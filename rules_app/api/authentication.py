@@ -6,7 +6,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from rules_app.keys.services import find_key
+from rules_app.integrations.keys.services import find_key
 from rules_app.models import ApiKey
 
 if TYPE_CHECKING:

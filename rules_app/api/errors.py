@@ -11,10 +11,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from rules_app import engine
+from rules_app.authoring.rollout.canaries import count_turned_away
+from rules_app.gate.idempotency import KeyReused
+from rules_app.gate.states import Conflict
 from rules_app.models import ApiKey
-from rules_app.releases.canaries import count_turned_away
-from rules_app.runtime.idempotency import KeyReused
-from rules_app.runtime.states import Conflict
 
 MAX_FAULTS = 20
 

@@ -6,11 +6,11 @@ from rest_framework import serializers
 from rest_framework.request import Request as ApiRequest
 from rest_framework.response import Response
 
+from rules_app.assistants.runs.lifecycle import start_run, stop_run
+from rules_app.assistants.runs.limits import LIMITS
+from rules_app.assistants.runs.reports import report_on
+from rules_app.gate.answers import Answer
 from rules_app.models import Run
-from rules_app.runs.lifecycle import start_run, stop_run
-from rules_app.runs.limits import LIMITS
-from rules_app.runs.reporting import report_on
-from rules_app.runtime.answers import Answer
 
 from . import serializers as shapes
 from .views import ERRORS, IDEMPOTENCY_KEY, GateView

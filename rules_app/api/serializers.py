@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from rules_app import engine
-from rules_app.runtime.states import Status
+from rules_app.gate.states import Status
 
 MAX_ID_LENGTH = 200
 MAX_MESSAGE_LENGTH = 20_000

@@ -1,14 +1,14 @@
 from django.urls import path
 
-from . import reading, run_views, scans, views
+from . import read_views, run_views, scan_views, views
 
 urlpatterns = [
     path("turns", views.Turns.as_view(), name="api-turns"),
     path("decisions", views.Decisions.as_view(), name="api-decisions"),
     path("requests", views.Requests.as_view(), name="api-requests"),
-    path("scans", scans.Scans.as_view(), name="api-scans"),
-    path("scans/<uuid:scan_id>", scans.ScanRecord.as_view(), name="api-scan"),
-    path("scans/<uuid:scan_id>/cancel", scans.CancelScan.as_view(), name="api-cancel-scan"),
+    path("scans", scan_views.Scans.as_view(), name="api-scans"),
+    path("scans/<uuid:scan_id>", scan_views.ScanRecord.as_view(), name="api-scan"),
+    path("scans/<uuid:scan_id>/cancel", scan_views.CancelScan.as_view(), name="api-cancel-scan"),
     path("updates", views.Updates.as_view(), name="api-updates"),
     path("requests/<uuid:request_id>", views.RequestRecord.as_view(), name="api-request"),
     path("requests/<uuid:request_id>/confirm", views.Confirm.as_view(), name="api-confirm"),
@@ -17,9 +17,9 @@ urlpatterns = [
     path("runs", run_views.Runs.as_view(), name="api-runs"),
     path("runs/<uuid:run_id>", run_views.RunRecord.as_view(), name="api-run"),
     path("runs/<uuid:run_id>/stop", run_views.Stop.as_view(), name="api-stop-run"),
-    path("versions", reading.Versions.as_view(), name="api-versions"),
-    path("versions/<int:number>", reading.VersionRecord.as_view(), name="api-version"),
-    path("trail/requests", reading.TrailRequests.as_view(), name="api-trail"),
-    path("trail/requests/<uuid:request_id>/events", reading.TrailEvents.as_view(), name="api-events"),
-    path("trail/changes", reading.TrailChanges.as_view(), name="api-changes"),
+    path("versions", read_views.Versions.as_view(), name="api-versions"),
+    path("versions/<int:number>", read_views.VersionRecord.as_view(), name="api-version"),
+    path("trail/requests", read_views.TrailRequests.as_view(), name="api-trail"),
+    path("trail/requests/<uuid:request_id>/events", read_views.TrailEvents.as_view(), name="api-events"),
+    path("trail/changes", read_views.TrailChanges.as_view(), name="api-changes"),
 ]

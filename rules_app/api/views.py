@@ -12,21 +12,19 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from audit_app import sql
-from rules_app.approvals.shown import masked_verdicts
-from rules_app.conversations import consent
-from rules_app.conversations.results import fetch_results
-from rules_app.conversations.resuming import resume_call
-from rules_app.conversations.standalone import BadField, submit_request
-from rules_app.conversations.turns import finish_turn, take_turn
-from rules_app.models import ApiKey, Request, Run
-from rules_app.pulse import current_request
-from rules_app.runs.outside import take_outside_step
-from rules_app.runtime import holds
-from rules_app.runtime.answers import Answer, answer, masked_answer
-from rules_app.runtime.case import Case
-from rules_app.runtime.gate import Call, decide_call
-from rules_app.runtime.idempotency import once
-from rules_app.runtime.proposals import (
+from rules_app.assistants.conversations import consent
+from rules_app.assistants.conversations.repeated_calls import resume_call
+from rules_app.assistants.conversations.results import fetch_results
+from rules_app.assistants.conversations.standalone import BadField, submit_request
+from rules_app.assistants.conversations.turns import finish_turn, take_turn
+from rules_app.assistants.runs.outside_agents import take_outside_step
+from rules_app.gate import holds
+from rules_app.gate.answers import Answer, answer, masked_answer
+from rules_app.gate.case import Case
+from rules_app.gate.decisions import Call, decide_call
+from rules_app.gate.idempotency import once
+from rules_app.gate.reports import report_execution
+from rules_app.gate.screen import (
     Proposal,
     from_tool_call,
     texts_in,
@@ -34,10 +32,12 @@ from rules_app.runtime.proposals import (
     why_asked,
     with_evidence,
 )
-from rules_app.runtime.reports import report_execution
-from rules_app.runtime.routing import version_for
-from rules_app.runtime.states import expire
-from rules_app.storage import rulebook_of
+from rules_app.gate.states import expire
+from rules_app.gate.versions.choice import version_for
+from rules_app.health import current_request
+from rules_app.models import ApiKey, Request, Run
+from rules_app.oversight.inbox.shown import masked_verdicts
+from rules_app.store.versions import rulebook_of
 
 from . import serializers as shapes
 from .bodies import OnlyJSON

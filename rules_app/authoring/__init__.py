@@ -1,1 +1,1 @@
-"""Editing a draft: its rules in the grid, and everything else in forms."""
+"""Writing, testing, reviewing and releasing an agent's rules."""

@@ -11,8 +11,8 @@ from .exchange import Document, Exported, Imported, Source, Unclear, refusal
 from .marks import write_mark
 from .sheets.delimited import parse, write_line
 from .sheets.doubts import AS_WRITTEN
-from .sheets.reading import read_sheets
-from .sheets.writing import Writer
+from .sheets.reader import read_sheets
+from .sheets.writer import Writer
 from .text import text_of
 
 # Version 0.1.0 exported doubtful cells with no quotes or `any of`, under such a header and with no mark.

@@ -9,11 +9,11 @@ from .exchange import Document, Exported, Imported, Source, refusal
 from .marks import read_mark, write_mark
 from .sheets import long_texts
 from .sheets.doubts import AS_WRITTEN
-from .sheets.reading import read_sheets
+from .sheets.reader import read_sheets
 from .sheets.sheet import Page, Sheet
-from .sheets.workbook_reading import Workbook
-from .sheets.workbook_writing import CHOICES, write_workbook
-from .sheets.writing import Writer
+from .sheets.workbook_reader import Workbook
+from .sheets.workbook_writer import CHOICES, write_workbook
+from .sheets.writer import Writer
 
 _BOTH_ENDS = "Both ends of a range (a comma means “or”)"
 _ORIGIN = "Downloaded from"

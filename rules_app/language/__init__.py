@@ -5,7 +5,14 @@ from .dialogue import Dialogue, Understanding
 from .evidence import check_evidence
 from .grounds import inferred_values, is_spoken_of, only_inquires
 from .intents import intents_of
-from .judging import (
+from .model import JOB_SECONDS, Model, for_the_record
+from .offers import Offer, fits_ids, ids_in, scalars
+from .planner import FINISH, choose_actions, plan_step
+from .questions import Asked, judge_question
+from .reworded_replies import Phrased, phrase
+from .sensitive import sensitive_matches
+from .understanding import understand
+from .yes_or_no import (
     Verdict,
     agrees_to_withdraw,
     judge,
@@ -15,13 +22,6 @@ from .judging import (
     withdraws,
     withdraws_by_name,
 )
-from .model import JOB_SECONDS, Model, for_the_record
-from .offers import Offer, fits_ids, ids_in, scalars
-from .phrasing import Phrased, phrase
-from .planning import FINISH, choose_actions, plan_step
-from .questions import Asked, judge_question
-from .sensitive import sensitive_matches
-from .understanding import understand
 
 __all__ = [
     "FINISH",

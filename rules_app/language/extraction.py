@@ -12,9 +12,9 @@ from rules_app.engine import TypeSpec, fits
 
 from .dates import days_in
 from .intents import squash
-from .judging import judge
 from .numerals import figures_in, spelt_in
 from .text import codes, fold, is_whole, normalise
+from .yes_or_no import judge
 
 _ORDINARY_TEXTS = ("hello", "Hello", "hello there", "Hello there", "你好", "12 High Street, York")
 _RULED_OUT = re.compile(

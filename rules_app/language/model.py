@@ -6,7 +6,7 @@ from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from rules_app.engine import InvalidValue, scrub
-from rules_app.pulse import note_call
+from rules_app.health import note_call
 
 from .completions import Completion, read_completion, retry_after, was_cut
 from .dialects import Endpoint, dialect_of, remember

@@ -11,7 +11,7 @@ from typing import Any
 from django.db import migrations
 from django.db.models import F
 
-from audit_app.masking import keyed_hash
+from audit_app.recording.masks import keyed_hash
 from rules_app.engine import dump_json, folded, parse_json
 from rules_app.models.encryption import WrongKey, decrypt, encrypt
 

@@ -1,8 +1,8 @@
 from .adviser import Advice
 from .agents import Agent, Edit, Entry, Version
 from .approvals import Ignored, Referral, Submission, Unsubscribed, Verdict
-from .browsing import Browser, BrowserOrigin, BrowserSecret, Errand, Screenshot
-from .contests import Contest
+from .browser import Browser, BrowserOrigin, BrowserSecret, Errand, Screenshot
+from .comparisons import Contest
 from .credentials import ApiKey, Connection
 from .jobs import Chore, Job, Process
 from .language import EvaluatedMessage, Evaluation, Provider

@@ -7,9 +7,9 @@ from django import template
 from django.db.models import Count
 from django.utils import timezone
 
-from rules_app.approvals.queue import for_person, referrals_for
-from rules_app.approvals.submitting import agents_taking_requests
 from rules_app.models.approvals import Submission
+from rules_app.oversight.inbox.queue import for_person, referrals_for
+from rules_app.oversight.inbox.staff_requests import agents_taking_requests
 
 register = template.Library()
 

@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 from django import template
 
 from rules_app import engine, formats
-from rules_app.grid.wording import Level
+from rules_app.authoring.agents.services import approvals_needed, has_one_user
+from rules_app.authoring.grid.explanations import Level
+from rules_app.authoring.review.services import approvers
 from rules_app.models import Version
-from rules_app.releases.agents import approvals_needed, has_one_user
-from rules_app.releases.review import approvers
 
 register = template.Library()
 

@@ -3,12 +3,12 @@
 import json
 from uuid import uuid4
 
-from rules_app.adviser.advising import advise
-from rules_app.adviser.learning import learn_from
+from rules_app.gate.decisions import Call, decide_call
+from rules_app.gate.screen import Proposal
 from rules_app.models import Agent, Job, Request
 from rules_app.models.adviser import Advice
-from rules_app.runtime.gate import Call, decide_call
-from rules_app.runtime.proposals import Proposal
+from rules_app.oversight.adviser.advice import advise
+from rules_app.oversight.adviser.examples import learn_from
 from tests.agents import run_jobs
 from tests.language import model_server
 

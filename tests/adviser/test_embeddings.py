@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from rules_app.adviser.curating import configure
 from rules_app.models.adviser import Adviser, Embedding
+from rules_app.oversight.adviser.services import configure
 from tests.adviser.cases import advice_on, decide, hold
 from tests.agents import run_jobs
 from tests.language.model_server import Reply, error

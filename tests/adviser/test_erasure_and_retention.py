@@ -1,10 +1,10 @@
-from rules_app.adviser.curating import configure
-from rules_app.adviser.lessons import in_use
-from rules_app.approvals.verdicts import give_verdict
+from rules_app.gate.late_masks import mask_earlier_steps
 from rules_app.models import Request
 from rules_app.models.adviser import Advice, Embedding, Example, Lesson
-from rules_app.privacy.retention import set_retention
-from rules_app.runtime.learning import mask_earlier_steps
+from rules_app.oversight.adviser.lessons import in_use
+from rules_app.oversight.adviser.services import configure
+from rules_app.oversight.inbox.verdicts import give_verdict
+from rules_app.oversight.privacy.retention import set_retention
 from tests.adviser.cases import advice_on, decide, hold
 from tests.agents import database_dump, run_jobs
 from tests.privacy.traces import days_pass, erase, everything

@@ -3,11 +3,11 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from rules_app.adviser.curating import configure, set_retired, token_of
-from rules_app.adviser.forgetting import forget_examples
-from rules_app.adviser.lessons import in_use
 from rules_app.models import Request
 from rules_app.models.adviser import Advice, Adviser, Embedding, Example, Lesson
+from rules_app.oversight.adviser.lessons import in_use
+from rules_app.oversight.adviser.removal import forget_examples
+from rules_app.oversight.adviser.services import configure, set_retired, token_of
 from tests.adviser.cases import advice_on, claims, corrected, decide, hold, wisely
 from tests.agents import database_dump, last_change, publish, run_jobs, words
 

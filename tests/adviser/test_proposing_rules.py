@@ -7,18 +7,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine
-from rules_app.adviser.accepting import accept_proposal, dismiss_proposal, reconsider_proposal
-from rules_app.adviser.boxes import inside, lies_within, within
-from rules_app.adviser.curating import set_retired
-from rules_app.adviser.proposing import propose
-from rules_app.adviser.regions import find_boxes
-from rules_app.checks import analysis_of
+from rules_app.authoring.review.publication import publish_version
+from rules_app.authoring.versions.drafts import discard_draft
 from rules_app.engine import Cell, Range
 from rules_app.errors import Refused
 from rules_app.models.adviser import Example, ProposedRule
-from rules_app.releases.drafts import discard_draft
-from rules_app.releases.publishing import publish_version
-from rules_app.storage import rulebook_of
+from rules_app.oversight.adviser.boxes import inside, lies_within, within
+from rules_app.oversight.adviser.proposal_actions import (
+    accept_proposal,
+    dismiss_proposal,
+    reconsider_proposal,
+)
+from rules_app.oversight.adviser.proposals import propose
+from rules_app.oversight.adviser.regions import find_boxes
+from rules_app.oversight.adviser.services import set_retired
+from rules_app.store.checks import analysis_of
+from rules_app.store.versions import rulebook_of
 from tests.adviser.cases import claims, decide, hold
 from tests.agents import last_change, person, publish, run_jobs, signed_in, words
 

@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from rules_app.jobs.queue import enqueue
+from rules_app.store.jobs.queue import enqueue
 from tests.adviser.cases import advice_on, claims, decide, hold
 from tests.agents import publish, run_jobs, words
 

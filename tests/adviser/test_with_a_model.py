@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from rules_app.adviser.curating import configure
-from rules_app.adviser.lessons import in_use, tokens_in_use
 from rules_app.models import Job
 from rules_app.models.adviser import Example, Lesson
+from rules_app.oversight.adviser.lessons import in_use, tokens_in_use
+from rules_app.oversight.adviser.services import configure
 from tests.adviser.cases import advice_on, claims, corrected, data_in, decide, hold, said
 from tests.agents import database_dump, publish, run_jobs
 from tests.language.model_server import error, refusal, words

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from rules_app.approvals.verdicts import give_verdict
+from rules_app.oversight.inbox.verdicts import give_verdict
 from tests.agents import events, refund_desk, signed_in
 
 

@@ -1,4 +1,4 @@
-from rules_app.authoring.rules import set_cell
+from rules_app.authoring.editor.rules import set_cell
 from tests.agents import document_of, rule_in, signed_in, words
 
 NO_ROWS = {"rows-TOTAL_FORMS": 0, "rows-INITIAL_FORMS": 0}

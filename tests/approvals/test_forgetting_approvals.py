@@ -1,5 +1,5 @@
 from rules_app.models.approvals import Ignored, Referral, Submission, Verdict
-from rules_app.privacy.retention import set_retention
+from rules_app.oversight.privacy.retention import set_retention
 from tests.agents import person, run_jobs, signed_in, words
 from tests.approvals.steps import approve, page_of, post, reject
 from tests.approvals.test_free_standing_requests import fill, newest

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from audit_app.index.summaries import forget
+from audit_app.search.summaries import forget
 from tests.agents import Gate, publish, refund_desk, run_out_of_time, words
 from tests.audit.lists import exported
 from tests.language.model_server import broken_json, understood

@@ -1,7 +1,7 @@
 import pytest
 
-from audit_app.masking import Mask, token
-from rules_app.authoring.entries import save_entry
+from audit_app.recording.masks import Mask, token
+from rules_app.authoring.editor.entries import save_entry
 from tests.agents import Gate, database_dump, events, last_change, publish, refund_desk
 
 SECRET = "jo.bloggs@example.com"

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from audit_app.masking import Mask, token
-from audit_app.spellings import letters_and_digits
+from audit_app.recording.masks import Mask, token
+from audit_app.recording.spellings import letters_and_digits
 from tests.agents import Gate, database_dump, events, publish, refund_desk
 
 NAME, CARD, EMAIL = 'José "Pepe" Núñez', "4111111111111111", "jo.bloggs@example.com"

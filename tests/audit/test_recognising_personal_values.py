@@ -1,7 +1,7 @@
 import pytest
 
-from audit_app.masking import token, without_personal_values
-from audit_app.personal import names_a_secret, personal_values
+from audit_app.recording.masks import token, without_personal_values
+from audit_app.recording.personal import names_a_secret, personal_values
 from tests.agents import database_dump
 from tests.audit.lists import ids_of, ids_on
 

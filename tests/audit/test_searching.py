@@ -3,13 +3,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from audit_app.filters import RequestFilter
-from audit_app.index import indexer
-from audit_app.index.summaries import forget
 from audit_app.models import RequestSummary
 from audit_app.models.index import Selected, Selection, Term
-from rules_app.approvals.verdicts import give_verdict
-from rules_app.runtime.reports import settle
+from audit_app.search import indexer
+from audit_app.search.filters import RequestFilter
+from audit_app.search.summaries import forget
+from rules_app.gate.reports import settle
+from rules_app.oversight.inbox.verdicts import give_verdict
 from tests.agents import Gate, events, person, publish, refund_desk, run_out_of_time, signed_in, words
 from tests.audit.lists import ids_of, ids_on, listed
 from tests.language.model_server import broken_json, understood
@@ -166,7 +166,7 @@ def test_no_value_of_any_filter_breaks_a_page(gate, viewer, value):
 
 
 def test_paging_neither_skips_nor_repeats_requests_of_one_instant(gate, viewer, monkeypatch):
-    monkeypatch.setattr("audit_app.index.paging.PAGE_SIZE", 2)
+    monkeypatch.setattr("audit_app.search.pages.PAGE_SIZE", 2)
     made = [gate.decide("chitchat")["request_id"] for _ in range(5)]
     RequestSummary.objects.update(at=timezone.now() - timedelta(hours=1))
     seen = listed(viewer)

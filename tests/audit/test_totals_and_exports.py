@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from audit_app.exports import csv_lines, json_lines
-from audit_app.index.summaries import forget
+from audit_app.search.exports import csv_lines, json_lines
+from audit_app.search.summaries import forget
 from tests.agents import Gate, publish, refund_desk, words
 from tests.audit.lists import exported, ids_of
 
@@ -77,7 +77,7 @@ def test_amounts_that_are_masked_or_erased_are_said_to_be_left_out(refund, viewe
 
 @pytest.mark.parametrize("ending", ["csv", "jsonl"])
 def test_an_export_has_every_page_of_the_list_and_nothing_else(refund, viewer, monkeypatch, ending):
-    monkeypatch.setattr("audit_app.index.paging.PAGE_SIZE", 2)
+    monkeypatch.setattr("audit_app.search.pages.PAGE_SIZE", 2)
     wanted = [refund(total, '顾客, "Jo"\nB') for total in (0.58, 2, 3)]
     refund(900)
     Gate(publish(refund_desk(), "other")).refund()

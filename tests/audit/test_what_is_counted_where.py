@@ -8,12 +8,12 @@ from django.apps import apps
 from django.db.migrations.loader import MigrationLoader
 
 from audit_app.incidents.services import add_requests, open_incident
-from audit_app.index.flags import Flag
-from audit_app.index.tallies import Recount
 from audit_app.models import RequestSummary
+from audit_app.search.flags import Flag
+from audit_app.search.tallies import Recount
+from rules_app.authoring.rollout.pauses import pause
 from rules_app.models import Agent
-from rules_app.privacy.removing import remove_requests
-from rules_app.releases.pausing import pause
+from rules_app.oversight.privacy.removal import remove_requests
 from tests.agents import Gate, publish, refund_desk, run_out_of_time, words
 from tests.audit.lists import exported, ids_of, listed
 from tests.audit.test_dashboard import assert_figures_equal_their_lists, dashboard

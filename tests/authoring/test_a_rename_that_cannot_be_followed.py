@@ -1,6 +1,6 @@
 import pytest
 
-from rules_app.authoring.entries import save_entry
+from rules_app.authoring.editor.entries import save_entry
 from tests.agents import document_of, signed_in, words
 from tests.authoring.test_entry_forms import as_posted
 

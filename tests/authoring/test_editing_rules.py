@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from rules_app.releases.drafts import copy_version
+from rules_app.authoring.versions.drafts import copy_version
 from tests.agents import document_of, last_change, person, publish, rule_in, signed_in, words
 
 

@@ -2,8 +2,8 @@ import pytest
 from django import forms
 
 from rules_app import engine
+from rules_app.authoring.versions.drafts import copy_version
 from rules_app.examples import EXAMPLES
-from rules_app.releases.drafts import copy_version
 from tests.agents import document_of, person, publish, signed_in, words
 
 

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from rules_app.storage import rulebook_of
+from rules_app.store.versions import rulebook_of
 from tests.agents import rule_in, signed_in
 
 COLUMNS = ["when:status", "when:total", "action", "confirm", "approval", "content"]

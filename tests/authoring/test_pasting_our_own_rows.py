@@ -4,9 +4,9 @@ import pytest
 from openpyxl import load_workbook
 
 from rules_app import engine
-from rules_app.authoring.rules import mark_overlap
+from rules_app.authoring.editor.rules import mark_overlap
+from rules_app.authoring.versions.drafts import copy_version
 from rules_app.examples import EXAMPLES
-from rules_app.releases.drafts import copy_version
 from tests.agents import document_of, person, publish, rule_in, signed_in
 from tests.authoring.test_editing_rules import Grid
 from tests.authoring.test_pasting_beside_colleagues import Sheet

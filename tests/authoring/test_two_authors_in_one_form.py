@@ -5,9 +5,9 @@ from django.urls import reverse
 
 from audit_app.incidents.services import open_incident
 from console.models import User
-from rules_app.authoring.entries import delete_entry, save_entry
+from rules_app.authoring.agents import views as agent_views
+from rules_app.authoring.editor.entries import delete_entry, save_entry
 from rules_app.models import Connection
-from rules_app.releases import agent_views
 from tests.agents import at_once, document_of, person, signed_in, words
 from tests.open_forms import OpenForm
 

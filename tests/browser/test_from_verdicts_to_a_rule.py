@@ -3,13 +3,13 @@ from uuid import uuid4
 from playwright.sync_api import expect
 
 from rules_app import engine
-from rules_app.approvals.submitting import FIELD, RequestForm, submit_form
-from rules_app.approvals.verdicts import give_verdict
+from rules_app.authoring.review import services as review
+from rules_app.authoring.review.publication import publish_version
 from rules_app.examples import EXPENSES, start_shop
 from rules_app.models import Agent
-from rules_app.releases import review
-from rules_app.releases.publishing import publish_version
-from rules_app.storage import rulebook_of
+from rules_app.oversight.inbox.staff_requests import FIELD, RequestForm, submit_form
+from rules_app.oversight.inbox.verdicts import give_verdict
+from rules_app.store.versions import rulebook_of
 from tests.agents import connect, person, publish, run_jobs
 from tests.browser.pages import expect_order, follow, press, sign_in
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from rules_app.releases.drafts import copy_version
+from rules_app.authoring.versions.drafts import copy_version
 from tests.agents import document_of, person, rule_in
 from tests.browser.pages import cell, fill, follow, press, row, sign_in, type_in
 from tests.releases.edits import edit

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from rules_app.models import Job
 from rules_app.models.adviser import Example, Lesson
-from rules_app.workers.running import run_job
+from rules_app.worker.runner import run_job
 from tests.agents import person, run_jobs
 from tests.approvals.steps import approvals_on_record, approve, large_refund, page_of, reject
 from tests.browser.pages import follow, press, sign_in

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from rules_app.releases.review import submit
+from rules_app.authoring.review.services import submit
 from tests.agents import document_of, person, rule_in
 from tests.authoring.test_pasting_our_own_rows import copied, downloaded
 from tests.browser.pages import cell, fill, press, sign_in, type_in

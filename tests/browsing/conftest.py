@@ -3,9 +3,9 @@ import threading
 import pytest
 
 from rules_app import engine
-from rules_app.browsing import keeper
-from rules_app.browsing.chromium import what_is_missing
-from rules_app.browsing.services import allow_origin
+from rules_app.assistants.browser import keeper
+from rules_app.assistants.browser.chromium import what_is_missing
+from rules_app.assistants.browser.services import allow_origin
 from rules_app.examples import web_shop
 from rules_app.examples.web_shop.shop import WebShop
 from rules_app.models import Browser

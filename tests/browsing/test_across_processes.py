@@ -2,7 +2,7 @@
 
 import pytest
 
-from rules_app.browsing.chromium import what_is_missing
+from rules_app.assistants.browser.chromium import what_is_missing
 from rules_app.examples import web_shop
 from tests.browsing.sites import on
 from tests.language.model_server import ModelServer

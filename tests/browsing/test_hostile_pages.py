@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import pytest
 
-from rules_app.browsing.actions import CHANGED
-from rules_app.browsing.chromium import what_is_missing
-from rules_app.browsing.fence import Fence, Secret
-from rules_app.browsing.hiding import Hider
-from rules_app.browsing.proxy import Proxy
-from rules_app.browsing.serving import Ask, serve
-from rules_app.browsing.session import Memory, Session
-from rules_app.browsing.tab import NO_FILES
+from rules_app.assistants.browser.actions import CHANGED
+from rules_app.assistants.browser.allowlist import Fence, Secret
+from rules_app.assistants.browser.chromium import what_is_missing
+from rules_app.assistants.browser.command_runner import Ask, serve
+from rules_app.assistants.browser.echoes import Hider
+from rules_app.assistants.browser.proxy import Proxy
+from rules_app.assistants.browser.session import Memory, Session
+from rules_app.assistants.browser.tab import NO_FILES
 from tests.browsing.sites import Site, number_of
 
 FORM = """<form method=post action=/orders><p id=price>£5</p><input name=n value=1 aria-label=Count>

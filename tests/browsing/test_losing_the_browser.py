@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from rules_app import engine
-from rules_app.browsing import keeper
-from rules_app.browsing.services import allow_origin, remove_origin
+from rules_app.assistants.browser import keeper
+from rules_app.assistants.browser.services import allow_origin, remove_origin
 from rules_app.examples import web_shop
 from rules_app.models import Browser
 from tests.agents import at_once, publish, run_jobs

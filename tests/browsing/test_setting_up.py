@@ -1,11 +1,11 @@
 import pytest
 from django.urls import reverse
 
-from console.operating.rotation import reencrypt
+from console.operations.rotation import reencrypt
 from rules_app import engine
-from rules_app.browsing import chromium
-from rules_app.browsing.demo import open_web_shop
-from rules_app.browsing.services import check_origin, fence_of, remove_origin, save_secret
+from rules_app.assistants.browser import chromium
+from rules_app.assistants.browser.demo import open_web_shop
+from rules_app.assistants.browser.services import check_origin, fence_of, remove_origin, save_secret
 from rules_app.errors import Refused
 from rules_app.examples import web_shop
 from rules_app.models import Browser, Run, Screenshot

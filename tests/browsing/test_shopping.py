@@ -6,16 +6,16 @@ from base64 import b64decode
 import pytest
 from django.urls import reverse
 
-from rules_app.browsing import keeper
-from rules_app.browsing.services import allow_origin, save_secret
+from rules_app.assistants.browser import keeper
+from rules_app.assistants.browser.services import allow_origin, save_secret
+from rules_app.assistants.runs.lifecycle import start_run
+from rules_app.assistants.runs.reports import report_on
 from rules_app.examples.web_shop.shop import Order
+from rules_app.gate.history import run_so_far
 from rules_app.models import Browser, Errand, Run, Screenshot
 from rules_app.models.encryption import decrypt
-from rules_app.privacy.removing import remove_requests
-from rules_app.runs.lifecycle import start_run
-from rules_app.runs.reporting import report_on
-from rules_app.runtime.history import run_so_far
-from rules_app.storage import rulebook_of
+from rules_app.oversight.privacy.removal import remove_requests
+from rules_app.store.versions import rulebook_of
 from tests.agents import at_once, database_dump, events, person, run_jobs, signed_in, words
 from tests.browsing.sites import Site, on
 from tests.runs.library import briefing, call, following

@@ -3,7 +3,7 @@
 import pytest
 
 from rules_app import engine
-from rules_app.browsing.services import allow_origin
+from rules_app.assistants.browser.services import allow_origin
 from rules_app.examples import web_shop
 from tests.agents import run_jobs
 from tests.browsing.sites import Site, on

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from rules_app.connections.services import delete_connection, save_connection
 from rules_app.errors import Refused
+from rules_app.integrations.connections.services import delete_connection, save_connection
 from rules_app.models import Connection
 from tests.agents import Gate, connect, events, last_change, publish
 from tests.connections.remote import serving_remote

@@ -7,10 +7,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
 from django.urls import reverse
 
-from console import submissions
 from console.models import Submission, User
+from console.server import submissions
 from rules_app.examples import REFUND_DESK
-from rules_app.keys.services import find_key
+from rules_app.integrations.keys.services import find_key
 from rules_app.models import Comment
 from rules_app.models.webhooks import Webhook
 from tests.agents import at_once, database_dump, document_of, person, signed_in, words

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from console.operating.archive import Unreadable, opened
+from console.operations.archive import Unreadable, opened
 from rules_app import engine
 from rules_app.examples import REFUND_DESK, start_shop
 from tests.agents import refund_desk

@@ -1,10 +1,10 @@
 import pytest
 
 from rules_app import engine, formats
+from rules_app.authoring.imports.previews import with_later_edits
+from rules_app.authoring.versions.downloads import export_version
 from rules_app.errors import Refused
 from rules_app.examples import REFUND_DESK
-from rules_app.releases.downloads import export_version
-from rules_app.releases.proposals import with_later_edits
 from tests.agents import publish, refund_desk
 from tests.releases.steps import change, release
 

@@ -1,8 +1,8 @@
 import pytest
 
 from audit_app.sealing.batches import seal_events
-from audit_app.sealing.verifying import verify_record
-from console.operating.rotation import reencrypt
+from audit_app.sealing.verification import verify_record
+from console.operations.rotation import reencrypt
 from rules_app.models import Conversation, Request
 from rules_app.models.encryption import WrongKey, decrypt
 from tests.agents import person, signed_in

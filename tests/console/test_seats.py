@@ -8,8 +8,8 @@ from django.db import connection, connections, transaction
 from django.http import HttpResponse, StreamingHttpResponse
 
 from audit_app.models import Selection
-from console.seats import SEATS, Seats
-from rules_app import waiting
+from console.server.connection_pool import SEATS, Seats
+from rules_app import waits
 from rules_app.examples import REFUND_DESK
 from tests.language.model_server import ModelServer, understood, words
 from tests.processes import api, wait_for
@@ -35,7 +35,7 @@ def test_a_request_that_waits_lends_its_connection_and_gets_one_back(serve):
 
     def slow():
         used.append(connections["default"])
-        with waiting.aside(), waiting.aside():
+        with waits.aside(), waits.aside():
             aside.set()
             assert go_on.wait(60)
         return counted()
@@ -55,7 +55,7 @@ def test_a_transaction_keeps_its_connection_and_others_follow_in_order(serve):
     (send, seats), order, inside, go_on = serve, [], threading.Event(), threading.Event()
 
     def holding():
-        with transaction.atomic(), waiting.aside():
+        with transaction.atomic(), waits.aside():
             inside.set()
             assert go_on.wait(60) and connection.in_atomic_block
         return counted()

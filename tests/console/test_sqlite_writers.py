@@ -1,7 +1,7 @@
 import pytest
 from django.db import IntegrityError, OperationalError, connection
 
-from console.sqlite.base import DatabaseWrapper, _writer
+from console.server.sqlite.base import DatabaseWrapper, _writer
 
 
 @pytest.fixture

@@ -18,13 +18,13 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 from prometheus_client.parser import text_string_to_metric_families
 
-from audit_app.index.indexer import index_some
-from console.operating.logs import Json, Plain
-from rules_app import engine, pulse
+from audit_app.search.indexer import index_some
+from console.operations.logs import Json, Plain
+from rules_app import engine, health
+from rules_app.authoring.rollout.pauses import pause
 from rules_app.models import Job, Process
-from rules_app.releases.pausing import pause
-from rules_app.workers import dispatch
-from rules_app.workers.heartbeat import beat
+from rules_app.worker import dispatch
+from rules_app.worker.heartbeat import beat
 from tests.agents import Gate, person, refund_desk, signed_in, words
 from tests.language.model_server import error
 from tests.processes import api, free_port, wait_for
@@ -35,7 +35,7 @@ SECRET = "jo.bloggs@example.com"
 
 @pytest.fixture
 def status(desk):
-    pulse.calls.clear()
+    health.calls.clear()
     client = signed_in(person("root", is_superuser=True))
 
     def read():

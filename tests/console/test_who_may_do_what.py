@@ -7,8 +7,9 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from audit_app.models.incidents import Incident
 from console.models import User
-from rules_app.evaluations.measuring import start_evaluation
-from rules_app.keys.services import create_key
+from rules_app.authoring.evaluations.job import start_evaluation
+from rules_app.authoring.versions.drafts import copy_version
+from rules_app.integrations.keys.services import create_key
 from rules_app.models import (
     Agent,
     ApiKey,
@@ -27,7 +28,6 @@ from rules_app.models.adviser import Example, Lesson, ProposedRule
 from rules_app.models.approvals import Referral, Submission
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
-from rules_app.releases.drafts import copy_version
 from tests.agents import events, person, publish, refund_desk, signed_in
 
 MEMBERS = {"viewer", "author", "reviewer", "approver", "administrator", "root"}

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from rules_app import engine
-from rules_app.conversations import turns
+from rules_app.assistants.conversations import turns
 from rules_app.examples import EXPENSES
 from tests.agents import Gate, events, person, publish, refund_desk, signed_in
 from tests.agents import words as page_words

@@ -3,7 +3,7 @@ from copy import deepcopy
 import pytest
 
 from rules_app import engine
-from rules_app.storage import assemble, take_apart
+from rules_app.store.versions import assemble, take_apart
 
 BOOK = {
     "workflow": {"threshold": 10, "max_items": 2, "token_budget": 100},

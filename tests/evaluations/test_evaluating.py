@@ -2,8 +2,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from rules_app import engine
+from rules_app.authoring.evaluations.labelled_messages import read_labelled
 from rules_app.errors import Refused
-from rules_app.evaluations.labelled import read_labelled
 from rules_app.models import Evaluation
 from tests.agents import document_of, refund_desk, run_jobs, signed_in, words
 from tests.language.model_server import broken_json, error, understood

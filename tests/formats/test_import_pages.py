@@ -4,10 +4,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from rules_app import engine, formats
-from rules_app.authoring.rules import add_rule
+from rules_app.authoring.editor.rules import add_rule
+from rules_app.authoring.imports.uploads import clear_uploads, keep_document
 from rules_app.models import Agent, Upload, Version
-from rules_app.releases.uploads import clear_uploads, keep_document
-from rules_app.storage import rulebook_of
+from rules_app.store.versions import rulebook_of
 from tests.agents import person, publish, refund_desk, signed_in, words
 from tests.formats.pages import make_draft, upload
 

@@ -12,9 +12,9 @@ import pytest
 from django.utils import timezone
 
 from rules_app import engine, formats
+from rules_app.authoring.imports.uploads import clear_uploads
+from rules_app.authoring.versions.drafts import copy_version, discard_draft
 from rules_app.models import Download, Version
-from rules_app.releases.drafts import copy_version, discard_draft
-from rules_app.releases.uploads import clear_uploads
 from tests.agents import document_of, person, publish, refund_desk, signed_in, words
 from tests.formats.pages import make_draft, upload
 from tests.releases.edits import clashes, edit, rename_status, rules_of, tick
@@ -222,7 +222,7 @@ def test_a_choice_that_was_not_previewed_makes_no_draft_and_is_not_dropped(desk,
 
 
 def test_one_choice_settles_the_clashes_that_are_too_many_to_show(desk, client, monkeypatch):
-    monkeypatch.setattr("rules_app.releases.merges.MAX_CLASHES_SHOWN", 2)
+    monkeypatch.setattr("rules_app.authoring.versions.merges.MAX_CLASHES_SHOWN", 2)
     document = engine.parse_json(download(client, desk.live, "json"))
 
     def named(name):

@@ -14,8 +14,8 @@ from openpyxl.utils.datetime import MAC_EPOCH
 
 from rules_app import engine, formats
 from rules_app.formats.sheets import archive, sheet
-from rules_app.formats.sheets.reading import read_sheets
-from rules_app.formats.sheets.workbook_reading import Workbook
+from rules_app.formats.sheets.reader import read_sheets
+from rules_app.formats.sheets.workbook_reader import Workbook
 from tests.agents import refund_desk
 from tests.effort import cases
 from tests.formats.books import (

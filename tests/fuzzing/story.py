@@ -11,12 +11,12 @@ from django.contrib.messages import ERROR, get_messages
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import resolve, reverse
 
-from audit_app.index.indexer import catch_up
 from audit_app.models.incidents import Incident
 from audit_app.sealing.batches import seal_events
+from audit_app.search.indexer import catch_up
 from rules_app import engine, formats
-from rules_app.authoring.listings import LISTINGS
-from rules_app.keys.services import create_key
+from rules_app.authoring.editor.listings import LISTINGS
+from rules_app.integrations.keys.services import create_key
 from rules_app.models import Connection, Contest, Conversation, Provider, Screenshot
 from rules_app.models.adviser import Example, Lesson
 from rules_app.models.encryption import encrypt

@@ -7,7 +7,7 @@ from http.client import HTTPConnection
 import pytest
 
 from rules_app.examples import REFUND_DESK
-from rules_app.keys.services import create_key
+from rules_app.integrations.keys.services import create_key
 from tests.processes import installation
 
 CALL = {"conversation_id": "c", "intent": "chitchat"}

@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 
 from console.commands.decide import _decide
 from rules_app import engine, formats
+from rules_app.assistants.scans.items import settle
+from rules_app.assistants.scans.uploads import Reader
+from rules_app.authoring.evaluations.labelled_messages import read_labelled
 from rules_app.engine.compile.templates import PathTemplate, Template
 from rules_app.errors import Refused
-from rules_app.evaluations.labelled import read_labelled
 from rules_app.examples import REFUND_DESK, waiting
 from rules_app.formats.tools import merge, read_tools
-from rules_app.workflows.items import settle
-from rules_app.workflows.uploads import Reader
 from tests.effort import unshrunk_cases
 from tests.formats.dmn import models as dmn
 from tests.formats.tools.definitions import SHOP_API, TEXT, WHOLE, function, record

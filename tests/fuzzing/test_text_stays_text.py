@@ -17,7 +17,7 @@ from django.core import mail
 from django.urls import resolve
 from prometheus_client.parser import text_string_to_metric_families
 
-from console.operating.logs import Json, Plain
+from console.operations.logs import Json, Plain
 from tests.console.test_who_may_do_what import ROUTES
 from tests.fuzzing.markup import Page
 from tests.fuzzing.story import MARKUP, Story

@@ -14,7 +14,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from rules_app.api.urls import urlpatterns
-from rules_app.keys.services import create_key
+from rules_app.integrations.keys.services import create_key
 from tests.agents import Gate, person, publish, run_jobs
 from tests.approvals.steps import approve
 from tests.effort import unshrunk_cases

@@ -5,7 +5,7 @@ import pytest
 
 from audit_app.models import Event
 from audit_app.models.incidents import Incident
-from audit_app.recording import Change, record_change
+from audit_app.recording.events import Change, record_change
 from tests.agents import Gate, events, last_change, person, publish, refund_desk, signed_in, words
 
 GATHER = "/audit/incidents/gather/desk/"

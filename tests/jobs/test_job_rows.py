@@ -5,17 +5,17 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from rules_app.jobs import queue
 from rules_app.models import Job, Request
-from rules_app.workers import running
-from rules_app.workers.sweep import sweep
+from rules_app.store.jobs import queue
+from rules_app.worker import runner
+from rules_app.worker.sweep import sweep
 from tests.agents import at_once, run_jobs, run_out_of_time
 
 
 @pytest.fixture
 def done(monkeypatch):
     subjects = []
-    monkeypatch.setitem(running.KINDS, "note", subjects.append)
+    monkeypatch.setitem(runner.KINDS, "note", subjects.append)
     return subjects
 
 
@@ -41,7 +41,7 @@ def test_a_job_is_announced_only_once_its_transaction_commits(announced):
 def test_a_job_that_reaches_eight_workers_runs_once(done):
     queue.enqueue("note", 1)
     job_id = Job.objects.get().pk
-    at_once(8, lambda _: running.run_job(job_id))
+    at_once(8, lambda _: runner.run_job(job_id))
     assert (done, Job.objects.count()) == (["1"], 0)
 
 
@@ -55,7 +55,7 @@ def test_the_sweep_announces_what_was_lost_but_not_what_is_early_or_just_announc
 
 
 def test_a_job_that_keeps_failing_is_given_up_and_kept(db, monkeypatch):
-    monkeypatch.setitem(running.KINDS, "note", lambda subject: 1 / 0)
+    monkeypatch.setitem(runner.KINDS, "note", lambda subject: 1 / 0)
     queue.enqueue("note", 1)
     run_jobs()
     assert list(Job.objects.values_list("due_at", "error")) == [(None, "ZeroDivisionError")]

@@ -7,7 +7,7 @@ import pytest
 from redis import Redis as Broker
 
 from rules_app import engine
-from rules_app.workers import dispatch
+from rules_app.worker import dispatch
 from tests.agents import refund_desk
 from tests.processes import Redis, api, wait_for
 from tests.scripted_shop import Writes

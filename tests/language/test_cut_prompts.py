@@ -1,8 +1,8 @@
 import pytest
 
-from rules_app.adviser.asking import Asker, Unanswered
 from rules_app.language import Dialogue, Model, understand
 from rules_app.language.completions import was_cut
+from rules_app.oversight.adviser.model import Asker, Unanswered
 from tests.language.books import desk
 from tests.language.model_server import ModelServer, words
 

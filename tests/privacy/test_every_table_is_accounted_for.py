@@ -1,13 +1,13 @@
 import pytest
 from django.apps import apps
 
-from rules_app.privacy.stores import HANDLED, IMPERSONAL, REPORTED, STORES
+from rules_app.oversight.privacy.stores import HANDLED, IMPERSONAL, REPORTED, STORES
 
 OURS = ("audit_app", "console", "rules_app")
 
 
 def test_every_model_is_reached_by_erasure_or_declared_to_hold_no_customer_data():
-    """If this fails, add the model to STORES or IMPERSONAL in rules_app/privacy/stores.py."""
+    """If this fails, add the model to STORES or IMPERSONAL in rules_app/oversight/privacy/stores.py."""
     declared = {label for store in STORES for label in (store.model, *store.along)}
     for listed in (HANDLED, REPORTED, IMPERSONAL):
         declared |= {f"{app}.{name}" for app, names in listed.items() for name in names.split()}

@@ -4,19 +4,19 @@ from decimal import Decimal
 import pytest
 
 from audit_app.incidents.services import add_note, open_incident
-from audit_app.index.indexer import index_some
-from audit_app.index.terms import search
-from audit_app.masking import token
 from audit_app.models import RequestSummary
+from audit_app.recording.masks import token
 from audit_app.sealing.batches import make_checkpoint
-from audit_app.views import changes_in
-from console.operating.logs import Plain
+from audit_app.search.indexer import index_some
+from audit_app.search.terms import search
+from audit_app.search.views import changes_in
+from console.operations.logs import Plain
+from rules_app.authoring.replay.recorded import decisions_of
+from rules_app.authoring.review.services import comment
+from rules_app.authoring.rollout.pauses import pause
 from rules_app.examples import ORDER_ASSISTANT, RETAIL
+from rules_app.gate import late_masks
 from rules_app.models.adviser import Example
-from rules_app.releases.pausing import pause
-from rules_app.releases.review import comment
-from rules_app.replay.recorded import decisions_of
-from rules_app.runtime import learning
 from tests.agents import (
     Gate,
     at_once,
@@ -171,7 +171,7 @@ def test_a_result_that_shows_a_value_to_be_sensitive_masks_the_steps_before_it(g
 
 
 def test_the_start_of_a_long_conversation_is_masked_by_a_job(gate, monkeypatch):
-    monkeypatch.setattr(learning, "AT_ONCE", 2)
+    monkeypatch.setattr(late_masks, "AT_ONCE", 2)
     for message in ("hello from Zanzibar House", "hello", "hello again"):
         gate.say(message)
     gate.decide("chitchat", {"note": "Zanzibar House"})

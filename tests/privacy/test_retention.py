@@ -4,8 +4,8 @@ from django.urls import reverse
 from audit_app.incidents.services import add_requests, open_incident, set_closed
 from audit_app.models import Event, RequestSummary
 from rules_app.models import Conversation, Erasure, Original, Request
-from rules_app.privacy import retention
-from rules_app.privacy.retention import days_kept, retain, set_retention
+from rules_app.oversight.privacy import retention
+from rules_app.oversight.privacy.retention import days_kept, retain, set_retention
 from tests.agents import Gate, last_change, publish, refund_desk, run_jobs, run_out_of_time, words
 from tests.privacy.traces import days_pass, everything, look, verifies
 from tests.runtime.test_exclusive import VOUCHERS

@@ -5,12 +5,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from audit_app.index.indexer import index_some
 from audit_app.sealing.batches import seal_events
-from audit_app.sealing.verifying import verify_record
+from audit_app.sealing.verification import verify_record
+from audit_app.search.indexer import index_some
 from rules_app.models import Erasure
 from rules_app.models.encryption import decrypt
-from rules_app.privacy import erasures
+from rules_app.oversight.privacy import erasures
 from tests.agents import database_dump, run_jobs
 
 

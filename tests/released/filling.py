@@ -10,19 +10,19 @@ from django.test import Client
 from django.utils import timezone
 
 from rules_app import engine
-from rules_app.adviser.curating import configure
-from rules_app.adviser.proposing import propose
-from rules_app.approvals.mail import set_mail
-from rules_app.approvals.verdicts import set_ignored
-from rules_app.browsing.services import allow_origin
-from rules_app.connections.services import save_connection
+from rules_app.assistants.browser.services import allow_origin
+from rules_app.authoring.rollout.shadows import review_day, start_shadow
+from rules_app.authoring.versions.drafts import copy_version
 from rules_app.examples import web_shop
 from rules_app.examples.web_shop.shop import WebShop
+from rules_app.integrations.connections.services import save_connection
 from rules_app.models import Connection, Errand, Process, Ticket
-from rules_app.releases.drafts import copy_version
-from rules_app.releases.shadows import review_day, start_shadow
-from rules_app.workers.chores import start_chores
-from rules_app.workers.heartbeat import beat
+from rules_app.oversight.adviser.proposals import propose
+from rules_app.oversight.adviser.services import configure
+from rules_app.oversight.inbox.mail import set_mail
+from rules_app.oversight.inbox.verdicts import set_ignored
+from rules_app.worker.chores import start_chores
+from rules_app.worker.heartbeat import beat
 from tests.adviser.cases import advice_on, claims, corrected, decide, hold, wisely
 from tests.agents import PASSWORD, Gate, person, publish, refund_desk, run_jobs
 from tests.language.model_server import understood, words

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from django.test import override_settings
 
-from console.operating.archive import opened
+from console.operations.archive import opened
 from rules_app import engine
 from rules_app.models.encryption import decrypt
 

@@ -16,7 +16,7 @@ from console.database import prepare
 def main(folder):
     from rules_app.models import Version
     from rules_app.models.encryption import TOKEN_START, decrypt
-    from rules_app.storage import rulebook_of
+    from rules_app.store.versions import rulebook_of
     from tests.agents import PASSWORD
     from tests.released import waiting
 

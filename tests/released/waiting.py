@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from django.conf import settings
 
 from console.models import User
-from rules_app.approvals.verdicts import give_verdict
+from rules_app.authoring.rollout.pauses import resume
 from rules_app.examples import Shop, start_shop
 from rules_app.examples.refund_desk.shop import ROUTES
 from rules_app.models import Agent, Erasure, Pause, Provider
-from rules_app.privacy import erasures
-from rules_app.releases.pausing import resume
+from rules_app.oversight.inbox.verdicts import give_verdict
+from rules_app.oversight.privacy import erasures
 from tests.agents import Gate, connect, person, publish, run_jobs, signed_in
 from tests.language.model_server import ModelServer
 from tests.runs import library

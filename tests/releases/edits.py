@@ -3,7 +3,7 @@
 import html
 import re
 
-from rules_app.authoring.entries import rename_enum_value, save_entry
+from rules_app.authoring.editor.entries import rename_enum_value, save_entry
 
 
 def edit(version, user, section, name, called=None, **changes):

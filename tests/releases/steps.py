@@ -1,6 +1,6 @@
 """The steps of a review, as people take them."""
 
-from rules_app.authoring.rules import set_cell
+from rules_app.authoring.editor.rules import set_cell
 from rules_app.models import Version
 from tests.agents import rule_in, signed_in, words
 

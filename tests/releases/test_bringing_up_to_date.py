@@ -1,10 +1,10 @@
 import pytest
 
-from rules_app.authoring.entries import delete_entry
-from rules_app.authoring.rules import add_rule, move_rule
-from rules_app.authoring.undo import undo
+from rules_app.authoring.editor.entries import delete_entry
+from rules_app.authoring.editor.rules import add_rule, move_rule
+from rules_app.authoring.editor.undo import undo
+from rules_app.authoring.versions.drafts import copy_version
 from rules_app.models import Version
-from rules_app.releases.drafts import copy_version
 from tests.agents import document_of, person, publish, refund_desk, rule_in, signed_in, words
 from tests.releases.edits import clashes, edit, rename_status, rules_of, tick
 from tests.releases.steps import change, release, step

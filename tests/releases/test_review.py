@@ -1,10 +1,10 @@
 import pytest
 
 from console.models import Membership
+from rules_app.authoring.review.publication import publish_version
+from rules_app.authoring.versions.drafts import copy_version
 from rules_app.errors import Refused
 from rules_app.models import Agent, Version
-from rules_app.releases.drafts import copy_version
-from rules_app.releases.publishing import publish_version
 from tests.agents import at_once, last_change, person, publish, refund_desk, signed_in, words
 from tests.releases.steps import change, status, step
 

@@ -2,13 +2,13 @@
 
 from uuid import UUID
 
-from audit_app.erasing import erase_events
+from audit_app.recording.erasure import erase_events
 from rules_app import engine
+from rules_app.authoring.replay.recorded import decisions_of
+from rules_app.authoring.replay.replays import replay
+from rules_app.authoring.versions.drafts import store_draft
 from rules_app.models import Agent
-from rules_app.releases.drafts import store_draft
-from rules_app.replay.recorded import decisions_of
-from rules_app.replay.replaying import replay
-from rules_app.storage import rulebook_of
+from rules_app.store.versions import rulebook_of
 from tests.agents import events, refund_desk
 
 CONFIRMS = "Holds “Refund an order” for confirmation"

@@ -7,8 +7,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from audit_app.models import RequestSummary, Selected, Selection
+from rules_app.authoring.replay import backtests
 from rules_app.models import Backtest
-from rules_app.replay import backtests
 from tests.agents import Gate, at_once, publish, refund_desk, run_jobs, signed_in, words
 from tests.releases.steps import change, step
 from tests.replay.cases import (

@@ -1,7 +1,7 @@
 from audit_app.models import Selected
+from rules_app.authoring.review.publication import restore_version
+from rules_app.authoring.versions.drafts import copy_version
 from rules_app.models import Backtest, Version
-from rules_app.releases.drafts import copy_version
-from rules_app.releases.publishing import restore_version
 from tests.agents import publish, refund_desk, run_jobs, signed_in, words
 from tests.releases.steps import change, release
 from tests.replay.cases import (

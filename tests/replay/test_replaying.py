@@ -3,10 +3,10 @@ import pytest
 from audit_app.models import Event
 from audit_app.sealing.statements import content_digest
 from rules_app import engine
+from rules_app.authoring.replay.recorded import Recorded
+from rules_app.authoring.replay.replays import replay
+from rules_app.authoring.rollout.pauses import pause
 from rules_app.models import Original
-from rules_app.releases.pausing import pause
-from rules_app.replay.recorded import Recorded
-from rules_app.replay.replaying import replay
 from tests.agents import connect, database_dump, publish, refund_desk, signed_in, words
 from tests.language.model_server import understood
 from tests.processes import free_port

@@ -2,14 +2,14 @@ import json
 
 import pytest
 
+from rules_app.authoring.rollout import canaries
+from rules_app.authoring.versions.drafts import copy_version
 from rules_app.errors import Refused
+from rules_app.gate.versions.choice import version_for
+from rules_app.integrations.webhooks.services import save_webhook
 from rules_app.models import Agent, Trial
 from rules_app.models.webhooks import Delivery, Webhook
-from rules_app.releases import canaries
-from rules_app.releases.drafts import copy_version
-from rules_app.runtime.routing import version_for
-from rules_app.webhooks.services import save_webhook
-from rules_app.workers.chores import start_chores
+from rules_app.worker.chores import start_chores
 from tests.agents import at_once, events, last_change, publish, refund_desk, run_jobs, signed_in, words
 from tests.processes import free_port
 from tests.releases.steps import change, status, step

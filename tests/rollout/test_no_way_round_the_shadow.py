@@ -2,10 +2,10 @@
 
 import pytest
 
-from rules_app.checks import behaviour_of
+from rules_app.authoring.versions.drafts import copy_version
 from rules_app.errors import Refused
 from rules_app.models import Agent, Trial, Version
-from rules_app.releases.drafts import copy_version
+from rules_app.store.checks import behaviour_of
 from tests.agents import document_of, person, publish, signed_in, words
 from tests.privacy.traces import erase
 from tests.releases.steps import change, status, step

@@ -5,10 +5,10 @@ from django.db import transaction
 
 from audit_app.models import Event
 from rules_app import engine
+from rules_app.authoring.rollout.pauses import pause, resume
 from rules_app.errors import Refused
+from rules_app.gate import holds
 from rules_app.models import Pause
-from rules_app.releases.pausing import pause, resume
-from rules_app.runtime import holds
 from tests.agents import (
     Gate,
     at_once,

@@ -4,11 +4,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from rules_app.authoring.rollout.shadows import start_shadow
+from rules_app.authoring.versions.drafts import discard_draft
 from rules_app.errors import Refused
+from rules_app.gate.versions import shadow as shadowing
 from rules_app.models import Agent, Comparison, Request, Version
-from rules_app.releases.drafts import discard_draft
-from rules_app.releases.shadows import start_shadow
-from rules_app.runtime import shadowing
 from tests.agents import database_dump, events, last_change, publish, refund_desk, run_jobs, signed_in, words
 from tests.releases.steps import change, status, step
 from tests.replay.cases import (

@@ -6,13 +6,13 @@ import pytest
 from django.utils import timezone
 
 from audit_app.models import RequestSummary
-from audit_app.sealing.verifying import verify_record
+from audit_app.sealing.verification import verify_record
 from console import first_run
 from console.models import User
+from rules_app.authoring.replay.recorded import decisions_of
+from rules_app.authoring.replay.replays import replay
 from rules_app.examples import DEMO_DESK, start_shop
 from rules_app.models import Agent, Connection
-from rules_app.replay.recorded import decisions_of
-from rules_app.replay.replaying import replay
 from tests.agents import Gate, connect, publish, refund_desk
 
 pytestmark = pytest.mark.django_db

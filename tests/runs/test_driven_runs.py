@@ -6,10 +6,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit_app.models import Event
+from rules_app.assistants.runs import driver
+from rules_app.gate.reports import settle
 from rules_app.models import Job, Request, Run
-from rules_app.runs import driving
-from rules_app.runtime.reports import settle
-from rules_app.workers.running import run_job
+from rules_app.worker.runner import run_job
 from tests.agents import Gate, database_dump, events, publish, run_jobs, run_out_of_time
 from tests.language.model_server import broken_json, rate_limited, words
 from tests.runs.library import FINISH, LIST, READ_BOTH, RULEBOOK, briefing, call, following
@@ -178,25 +178,25 @@ def test_stopping_it_calls_off_what_waits(drive, gate, shop):
 
 
 def test_a_stop_that_comes_while_an_action_is_decided_grants_nothing(drive, shop, monkeypatch):
-    take = driving.take
+    take = driver.take
 
     def stop_then_take(*given):
         Run.objects.update(ended_at=Run.objects.get().started_at, ending="stopped")
         take(*given)
 
-    monkeypatch.setattr(driving, "take", stop_then_take)
+    monkeypatch.setattr(driver, "take", stop_then_take)
     assert (drive(MAIL)["steps"][0]["actions"][0]["reason"], shop.effects) == ("step_limit", [])
 
 
 def test_a_crash_between_an_effect_and_its_note_repeats_nothing(drive, shop, model, monkeypatch):
-    save, crashes = driving.save_step, [OSError("The disk is gone.")]
+    save, crashes = driver.save_step, [OSError("The disk is gone.")]
 
     def crash_once(*given):
         if crashes:
             raise crashes.pop()
         save(*given)
 
-    monkeypatch.setattr(driving, "save_step", crash_once)
+    monkeypatch.setattr(driver, "save_step", crash_once)
     run = drive([MAIL, LIST], READ_BOTH, FINISH)
     assert (run["ending"], len(shop.effects), len(model.requests), Request.objects.count()) == (
         "finished",
@@ -251,14 +251,14 @@ def test_whoever_said_no_is_not_asked_again(drive, gate, model):
 
 
 def test_an_answer_that_comes_while_its_job_runs_is_not_slept_through(drive, gate, monkeypatch):
-    run, save_step = drive(LIST, SHRED, max_steps=2), driving.save_step
+    run, save_step = drive(LIST, SHRED, max_steps=2), driver.save_step
 
     def answered_meanwhile(*arguments):
-        monkeypatch.setattr(driving, "save_step", save_step)
+        monkeypatch.setattr(driver, "save_step", save_step)
         gate.confirm(run["waiting"])
         save_step(*arguments)
 
-    monkeypatch.setattr(driving, "save_step", answered_meanwhile)
+    monkeypatch.setattr(driver, "save_step", answered_meanwhile)
     job = Job.objects.get(kind="run")
     Job.objects.filter(pk=job.pk).update(due_at=timezone.now())
     run_job(job.pk)

@@ -1,9 +1,9 @@
 import pytest
 
 from audit_app.models import Event
-from rules_app.authoring.entries import save_entry
+from rules_app.authoring.editor.entries import save_entry
+from rules_app.authoring.replay.recorded import decisions_of
 from rules_app.models import Request, Run
-from rules_app.replay.recorded import decisions_of
 from tests.agents import person, rule_in, run_jobs, signed_in, words
 from tests.runs.library import FINISH, LIST, READ_BOTH, call, following
 

@@ -5,11 +5,11 @@ import threading
 import pytest
 
 from rules_app import engine
-from rules_app.connections.lookups import LiveLookups
+from rules_app.authoring.review.publication import load_rulebook, restore_version
+from rules_app.authoring.rollout.canaries import adjust_canary, roll_back_canary, start_canary
+from rules_app.gate import holds
+from rules_app.integrations.connections.lookups import LiveLookups
 from rules_app.models import Agent, Lock
-from rules_app.releases.canaries import adjust_canary, roll_back_canary, start_canary
-from rules_app.releases.publishing import load_rulebook, restore_version
-from rules_app.runtime import holds
 from tests.agents import at_once, events, publish, refund_desk, run_jobs
 from tests.scripted_shop import Writes
 

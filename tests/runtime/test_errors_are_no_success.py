@@ -1,6 +1,6 @@
 import pytest
 
-from rules_app.connections.results import error_in_effect, error_in_read
+from rules_app.integrations.connections.results import error_in_effect, error_in_read
 from rules_app.models import Lock
 from tests.agents import Gate, events, person, publish, signed_in, words
 from tests.connections.remote import Remote, serving_remote

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from rules_app.authoring.entries import save_entry
-from rules_app.releases.drafts import copy_version
+from rules_app.authoring.editor.entries import save_entry
+from rules_app.authoring.versions.drafts import copy_version
 from tests.agents import Gate, at_once, document_of, person, publish, refund_desk, run_out_of_time
 
 VOUCHERS = {

@@ -4,7 +4,7 @@ import pytest
 
 from audit_app.models import RequestSummary
 from rules_app.models import Lock, Request
-from rules_app.workers.sweep import sweep
+from rules_app.worker.sweep import sweep
 from tests.agents import at_once, events, publish, refund_desk, run_out_of_time
 
 
@@ -152,7 +152,7 @@ def test_with_the_shop_down_nothing_is_granted(gate, shop_server):
 def test_a_crash_during_the_recheck_grants_nothing_and_frees_the_order(gate, monkeypatch):
     held = gate.refund()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("rules_app.runtime.holds.rule_on", lambda *a, **k: 1 / 0)
+        patch.setattr("rules_app.gate.holds.rule_on", lambda *a, **k: 1 / 0)
         gate.confirm(held)
     assert gate.confirm(held)["status"] == "running"
     run_out_of_time(held["request_id"])

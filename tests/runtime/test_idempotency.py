@@ -42,7 +42,7 @@ def test_a_call_that_was_refused_as_invalid_does_not_use_up_its_key(gate):
 
 def test_a_crash_after_the_commit_does_not_lead_to_a_second_request(gate, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("rules_app.runtime.gate.answer", lambda *a, **k: 1 / 0)
+        patch.setattr("rules_app.gate.decisions.answer", lambda *a, **k: 1 / 0)
         gate.decide("track", {"order_id": "A1001"}, once="a")
     assert gate.decide("track", {"order_id": "A1001"}, once="a")["status"] == "running"
     assert Request.objects.count() == 1
@@ -50,7 +50,7 @@ def test_a_crash_after_the_commit_does_not_lead_to_a_second_request(gate, monkey
 
 def test_a_turn_that_is_retried_late_does_not_bring_back_its_question(gate, shop, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("rules_app.runtime.gate.answer", lambda *a, **k: 1 / 0)
+        patch.setattr("rules_app.gate.decisions.answer", lambda *a, **k: 1 / 0)
         gate.say("I want a refund for A1001", once="a")
     later = gate.say("I want a refund for A1002")
     gate.say("I want a refund for A1001", once="a")

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from rules_app.models import Request
-from rules_app.privacy.removing import history_span
+from rules_app.oversight.privacy.removal import history_span
 from tests.agents import Gate, publish
 from tests.runtime.test_exclusive import VOUCHERS
 

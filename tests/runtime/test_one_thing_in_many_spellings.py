@@ -5,7 +5,7 @@ import pytest
 
 from rules_app import engine
 from rules_app.models import Erasure, Request
-from rules_app.privacy import erasures
+from rules_app.oversight.privacy import erasures
 from tests.agents import Gate, at_once, connect, publish, run_jobs
 
 SHOP, OTHER_SHOP = ({"connection": name, "post": "/cancel"} for name in ("shop", "other"))

@@ -5,10 +5,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from jsonschema import Draft4Validator
 
-from audit_app.index import paging
 from audit_app.models import Event
+from audit_app.search import pages
 from rules_app import engine
-from rules_app.keys.services import create_key
+from rules_app.integrations.keys.services import create_key
 from tests.agents import Gate, publish, refund_desk
 
 NOTE = "my card is 4111 1111"
@@ -47,7 +47,7 @@ def test_requests_take_the_filters_of_the_page(gate, reader):
 
 
 def test_a_cursor_gives_each_row_once_while_more_arrive(gate, reader, monkeypatch):
-    monkeypatch.setattr(paging, "PAGE_SIZE", 2)
+    monkeypatch.setattr(pages, "PAGE_SIZE", 2)
     made, seen, cursor = [gate.refund()["request_id"] for _ in range(5)], [], ""
     while cursor is not None:
         page = reader.ok(f"trail/requests?cursor={cursor}")

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from rules_app.models import Request, StoredReply
-from rules_app.workers.sweep import sweep
+from rules_app.worker.sweep import sweep
 from tests.agents import publish, refund_desk
 from tests.scripted_shop import Writes
 

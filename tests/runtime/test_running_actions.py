@@ -125,7 +125,7 @@ def test_a_refusal_after_an_unknown_attempt_stays_unknown_and_the_tries_are_boun
 def test_a_crash_between_the_attempt_and_its_answer_is_unknown(gate, shop, monkeypatch):
     held = gate.refund(execute=True)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("rules_app.runtime.execution.send", lambda *a: 1 / 0)
+        patch.setattr("rules_app.gate.execution.send", lambda *a: 1 / 0)
         gate.confirm(held)
     assert gate.confirm(held)["status"] == "running"
     run_out_of_time(held["request_id"])
@@ -136,7 +136,7 @@ def test_a_crash_between_the_attempt_and_its_answer_is_unknown(gate, shop, monke
 def test_a_crash_after_the_yes_is_made_good_by_a_job(gate, shop, monkeypatch):
     held = gate.refund(execute=True)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("rules_app.runtime.holds.release", lambda *a: 1 / 0)
+        patch.setattr("rules_app.gate.holds.release", lambda *a: 1 / 0)
         gate.confirm(held)
     run_jobs()
     assert (gate.get(held)["status"], len(shop.effects)) == ("succeeded", 1)

@@ -1,15 +1,15 @@
 import pytest
 
-from audit_app.index.totals import totals_of
 from audit_app.models import Event, RequestSummary
+from audit_app.search.totals import totals_of
 from rules_app import engine
+from rules_app.authoring.rollout.pauses import pause
 from rules_app.examples import Shop, start_shop
 from rules_app.examples.refund_desk.shop import ROUTES, get_order
+from rules_app.gate import holds
+from rules_app.gate.instructions import words_for
+from rules_app.gate.reports import settle
 from rules_app.models import Lock
-from rules_app.releases.pausing import pause
-from rules_app.runtime import holds
-from rules_app.runtime.instructions import words_for
-from rules_app.runtime.reports import settle
 from tests.agents import (
     Gate,
     at_once,

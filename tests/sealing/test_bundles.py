@@ -7,10 +7,10 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 from audit_app.sealing.batches import make_checkpoint
 from audit_app.sealing.bundles import Bundle
-from audit_app.sealing.exporting import bundle_of_requests, export_bundle
+from audit_app.sealing.export import bundle_of_requests, export_bundle
 from audit_app.sealing.files import Unreadable, read_checkpoint, read_keys, write_keys
 from audit_app.sealing.keys import public_keys
-from audit_app.sealing.walking import Scope
+from audit_app.sealing.walk import Scope
 from tests.sealing.trails import copying, cut_off_after, erase, named, said, sql, step, tamper
 
 

@@ -2,7 +2,7 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 
 from audit_app.models import Event
-from audit_app.recording import append
+from audit_app.recording.events import append
 from tests.sealing.trails import COLUMNS, TABLES, erase, findings, sql, step
 
 KEYS = dict(zip(TABLES, ["id", "number", "event_id", "event_id", "id"], strict=True))

@@ -9,14 +9,14 @@ from django.utils import timezone
 
 from audit_app.models import RequestSummary
 from audit_app.models.seals import Batch, Unsealed, Verification
-from audit_app.sealing.verifying import PRESUMED_LOST
+from audit_app.sealing.verification import PRESUMED_LOST
 from console.cli import main
+from rules_app.integrations.webhooks.services import save_webhook
 from rules_app.models import Chore, Job
 from rules_app.models.webhooks import Delivery, Webhook
-from rules_app.webhooks.services import save_webhook
-from rules_app.workers.chores import CHORES, HAS_WORK, start_chores
-from rules_app.workers.running import KINDS, run_job
-from rules_app.workers.sweep import sweep
+from rules_app.worker.chores import CHORES, HAS_WORK, start_chores
+from rules_app.worker.runner import KINDS, run_job
+from rules_app.worker.sweep import sweep
 from tests.agents import person, signed_in, words
 from tests.sealing.trails import step, tamper
 

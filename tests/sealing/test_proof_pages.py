@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from audit_app.models.seals import Verification
-from audit_app.sealing import verifying
+from audit_app.sealing import verification
 from audit_app.sealing.batches import seal_events
 from audit_app.sealing.bundles import Bundle
 from audit_app.sealing.files import read_keys
@@ -27,7 +27,7 @@ def viewer(desk):
 @pytest.fixture
 def asked(monkeypatch):
     ids = []
-    monkeypatch.setattr(verifying, "on_asked", [ids.append])
+    monkeypatch.setattr(verification, "on_asked", [ids.append])
     return ids
 
 
@@ -42,7 +42,7 @@ def test_verifying_is_left_to_a_job_whose_result_the_page_shows(sealed, root, as
     assert "9 events in 3 batches" in page
     assert "is under way" in words(root.post(reverse("verify"), follow=True))
     for _ in range(2):
-        verifying.verify_as_asked(str(*asked))
+        verification.verify_as_asked(str(*asked))
     assert "was intact" in (page := words(root.get(reverse("proof"))))
     assert ("under way" in page, Verification.objects.count()) == (False, 1)
 
@@ -52,7 +52,7 @@ def test_an_uploaded_checkpoint_shows_a_cut(sealed, root, asked, encoding):
     file = SimpleUploadedFile("kept.json", download(root, "checkpoint").encode(encoding))
     cut_off_after(2)
     root.post(reverse("verify"), {"checkpoint": file})
-    verifying.verify_as_asked(str(*asked))
+    verification.verify_as_asked(str(*asked))
     assert "Batch 3 was cut off since the checkpoint" in words(root.get(reverse("proof")))
 
 
@@ -68,7 +68,7 @@ def test_an_upload_that_is_no_checkpoint_verifies_nothing(root, content):
 def test_only_site_administrators_verify_or_see_what_was_found(sealed, viewer, root):
     tamper(f"UPDATE audit_app_event SET content = '{{}}' WHERE id = {sealed[2].pk}")
     assert viewer.post(reverse("verify")).status_code == 403
-    verifying.verify_on_schedule("")
+    verification.verify_on_schedule("")
     theirs, ours = (words(client.get(reverse("proof"))) for client in (root, viewer))
     assert "tampered with" in ours
     assert (str(sealed[2].request_id) in theirs, str(sealed[2].request_id) in ours) == (True, False)

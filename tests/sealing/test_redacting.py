@@ -3,13 +3,13 @@ import json
 import pytest
 from django.db import DatabaseError, transaction
 
-from audit_app.erasing import redact_events
 from audit_app.models import Event
+from audit_app.recording.erasure import redact_events
 from audit_app.sealing.batches import make_checkpoint
 from audit_app.sealing.bundles import Bundle
-from audit_app.sealing.exporting import export_bundle
+from audit_app.sealing.export import export_bundle
 from audit_app.sealing.keys import public_keys
-from audit_app.sealing.walking import Scope
+from audit_app.sealing.walk import Scope
 from tests.sealing.trails import erase, findings, named, said, sql, step, tamper
 
 

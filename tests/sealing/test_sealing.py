@@ -8,8 +8,8 @@ from django.test.utils import CaptureQueriesContext
 
 from audit_app.models import Event
 from audit_app.models.seals import Batch, Leaf, Unsealed, Verification
-from audit_app.recording import append, fill
-from audit_app.sealing import batches, verifying
+from audit_app.recording.events import append, fill
+from audit_app.sealing import batches, verification
 from audit_app.sealing.batches import seal_events
 from audit_app.sealing.rows import read_events
 from tests.agents import at_once
@@ -133,13 +133,13 @@ def test_verifying_beside_decisions_seals_and_erasures_raises_no_alarm(transacti
 
 def test_each_result_is_kept_and_only_a_failure_is_told(sealed, monkeypatch):
     told = []
-    monkeypatch.setattr(verifying, "on_failure", [told.append])
-    monkeypatch.setattr(verifying, "KEPT_FINDINGS", 2)
+    monkeypatch.setattr(verification, "on_failure", [told.append])
+    monkeypatch.setattr(verification, "KEPT_FINDINGS", 2)
     step()
-    passed = verifying.verify_record(actor="test")
+    passed = verification.verify_record(actor="test")
     assert (passed.problems, passed.events, passed.batches, passed.waiting, told) == (0, 9, 3, 1, [])
-    verifying.seal_on_schedule("")
+    verification.seal_on_schedule("")
     tamper("UPDATE audit_app_event SET agent = 'else'")
-    failed = verifying.verify_record(actor="test")
+    failed = verification.verify_record(actor="test")
     assert told == [failed] == [Verification.objects.latest("pk")]
     assert (failed.problems, [f["event_id"] for f in failed.findings]) == (10, [sealed[0].pk, sealed[1].pk])

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from audit_app.models import Event
 from audit_app.models.seals import Leaf
-from audit_app.recording import fill, record_change
+from audit_app.recording.events import fill, record_change
 from audit_app.sealing.batches import make_checkpoint, seal_events
 from audit_app.sealing.rows import read_events
 from tests.sealing.trails import (

@@ -5,14 +5,14 @@ from uuid import UUID, uuid4
 import pytest
 from django.db import connection
 
-from audit_app.index.indexer import index_some
-from audit_app.index.summaries import reindex
 from audit_app.models import Event, RequestSummary
 from audit_app.models.index import Tally, Term
 from audit_app.sealing import index_counts
 from audit_app.sealing.whole_index import rebuild_index
+from audit_app.search.indexer import index_some
+from audit_app.search.summaries import reindex
 from console.cli import main
-from rules_app.privacy.retention import set_retention
+from rules_app.oversight.privacy.retention import set_retention
 from tests.agents import events, last_change, person, run_jobs, signed_in, words
 from tests.audit.lists import listed
 from tests.privacy import traces

@@ -2,8 +2,8 @@ import pytest
 
 from audit_app.models import RequestSummary
 from rules_app import engine
+from rules_app.authoring.versions.drafts import copy_version
 from rules_app.models import Conversation
-from rules_app.releases.drafts import copy_version
 from tests.agents import document_of, person, publish, signed_in, words
 from tests.language.model_server import understood
 from tests.releases.steps import change, step

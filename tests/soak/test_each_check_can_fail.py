@@ -10,7 +10,7 @@ from benchmarks.soak.calls import API, Exchange, Journal
 from benchmarks.soak.memory import Samples
 from rules_app.examples import REFUND_DESK
 from rules_app.models import Job, Lock, Request
-from rules_app.workers.chores import start_chores
+from rules_app.worker.chores import start_chores
 from tests.agents import run_jobs
 from tests.sealing.test_audit_command import edit_first_event
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from benchmarks.soak import checks
 from benchmarks.soak.errands import Errand
 from rules_app.models import Request, StoredReply, Ticket
-from rules_app.workers.sweep import sweep
+from rules_app.worker.sweep import sweep
 from tests.agents import run_jobs
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.slow]

@@ -2,8 +2,8 @@ import pytest
 from django.utils import timezone
 
 from audit_app.models import Event, RequestSummary
-from audit_app.recording import fill
-from audit_app.timeline.pointing import point
+from audit_app.recording.events import fill
+from audit_app.timeline.hints import point
 from audit_app.timeline.steps import Step, Timeline
 
 ERASED = None

@@ -5,10 +5,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from audit_app.erasing import erase_events
 from audit_app.incidents.services import add_requests, open_incident, set_closed
 from audit_app.models import RequestSummary
-from rules_app.runtime.reports import settle
+from audit_app.recording.erasure import erase_events
+from rules_app.gate.reports import settle
 from tests.agents import Gate, events, publish, refund_desk, run_out_of_time, words
 
 

@@ -10,15 +10,15 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
+from rules_app.authoring.review.publication import restore_version
+from rules_app.integrations.webhooks import deliveries
+from rules_app.integrations.webhooks.events import EVENTS
+from rules_app.integrations.webhooks.notices import notify
+from rules_app.integrations.webhooks.services import save_webhook
+from rules_app.integrations.webhooks.signatures import signed_headers
 from rules_app.models import Agent, Job
 from rules_app.models.webhooks import Delivery, Webhook
-from rules_app.releases.publishing import restore_version
-from rules_app.webhooks import delivering
-from rules_app.webhooks.events import EVENTS
-from rules_app.webhooks.sending import notify
-from rules_app.webhooks.services import save_webhook
-from rules_app.webhooks.signing import signed_headers
-from rules_app.workers.sweep import sweep
+from rules_app.worker.sweep import sweep
 from tests.agents import (
     at_once,
     database_dump,
@@ -145,9 +145,9 @@ def test_it_is_tried_for_a_day_under_one_id_then_given_up_and_can_be_sent_again(
     receiver.status, waited = status, 0
     notify(agent, UNKNOWN, {})
     delivery = Delivery.objects.get()
-    while wait := delivering.deliver(str(delivery.pk)):
+    while wait := deliveries.deliver(str(delivery.pk)):
         tries = len(receiver.seen)
-        assert delivering.deliver(str(delivery.pk)) <= wait
+        assert deliveries.deliver(str(delivery.pk)) <= wait
         assert len(receiver.seen) == tries
         waited += wait
         Delivery.objects.update(next_try_at=timezone.now())
@@ -172,7 +172,7 @@ def test_a_long_answer_does_not_undo_a_delivery(receiver, agent):
 
 @pytest.mark.django_db(transaction=True)
 def test_a_slow_receiver_holds_up_one_worker_and_not_another_receivers_notices(receiver, agent, monkeypatch):
-    monkeypatch.setattr(delivering, "ANSWER_SECONDS", 2)
+    monkeypatch.setattr(deliveries, "ANSWER_SECONDS", 2)
     add(receiver.url + "/slow")
     for _ in range(15):
         notify(agent, UNKNOWN, {})
@@ -182,9 +182,9 @@ def test_a_slow_receiver_holds_up_one_worker_and_not_another_receivers_notices(r
 
     def work(number):
         if number == 0:
-            return delivering.deliver(first)
+            return deliveries.deliver(first)
         assert receiver.reached.wait(30)
-        return delivering.deliver(last), Delivery.objects.filter(tries=1).count()
+        return deliveries.deliver(last), Delivery.objects.filter(tries=1).count()
 
     assert at_once(2, work)[1] == (1, 0)
     assert Delivery.objects.get(delivered=True).webhook.url.endswith("/quick")
@@ -240,7 +240,7 @@ def test_only_old_deliveries_that_are_over_are_cleared(receiver, agent):
     Delivery.objects.update(created_at=timezone.now() - timedelta(days=31))
     notify(agent, UNKNOWN, {"is": "new"})
     Delivery.objects.filter(body__contains="new").update(next_try_at=None)
-    delivering.clear_deliveries("")
+    deliveries.clear_deliveries("")
     assert sorted(json.loads(each.body)["data"]["is"] for each in Delivery.objects.all()) == [
         "new",
         "waiting",

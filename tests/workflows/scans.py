@@ -4,9 +4,9 @@ import json
 from copy import deepcopy
 
 from rules_app import engine
+from rules_app.assistants.scans.items import settle
+from rules_app.assistants.scans.json_items import read_batch
 from rules_app.examples import waiting
-from rules_app.workflows.items import settle
-from rules_app.workflows.json_items import read_batch
 from tests.language.model_server import words
 
 RULEBOOK = engine.load(waiting.RULEBOOK)

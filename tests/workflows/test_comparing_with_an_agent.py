@@ -1,8 +1,8 @@
 import pytest
 
+from rules_app.authoring.rollout.pauses import pause
 from rules_app.models import Contest, Job, Run, Scan
-from rules_app.releases.pausing import pause
-from rules_app.workers.running import run_job
+from rules_app.worker.runner import run_job
 from tests.agents import publish, run_jobs, signed_in, words
 from tests.runs.library import briefing, call, following
 from tests.workflows.scans import INVENTED, NUMBERS, PROMISE, QUESTION, document, finds

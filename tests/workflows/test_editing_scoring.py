@@ -1,11 +1,11 @@
 import pytest
 
 from rules_app import engine
-from rules_app.authoring.entries import delete_entry, save_entry
+from rules_app.authoring.editor.entries import delete_entry, save_entry
+from rules_app.authoring.review.publication import publish_version
+from rules_app.authoring.versions.drafts import copy_version
+from rules_app.authoring.versions.updates import bring_up_to_date
 from rules_app.errors import Refused
-from rules_app.releases.drafts import copy_version
-from rules_app.releases.publishing import publish_version
-from rules_app.releases.updating import bring_up_to_date
 from tests.agents import document_of, last_change, person, publish, refund_desk, signed_in, words
 
 LIMITS = {"threshold": 9, "max_items": 50, "token_budget": 40_000, "last_messages": 30}

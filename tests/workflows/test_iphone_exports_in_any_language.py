@@ -1,7 +1,7 @@
 import pytest
 
-from rules_app.workflows.items import settle
-from rules_app.workflows.selecting import score_item
+from rules_app.assistants.scans.items import settle
+from rules_app.assistants.scans.selection import score_item
 from tests.workflows.scans import NOW, RULEBOOK
 from tests.workflows.test_reading_items import read, said, times
 

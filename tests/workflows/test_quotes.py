@@ -1,7 +1,7 @@
 import pytest
 
-from rules_app.workflows.items import Item, Message
-from rules_app.workflows.quotes import Finding, verify
+from rules_app.assistants.scans.items import Item, Message
+from rules_app.assistants.scans.quotes import Finding, verify
 from tests.workflows.scans import RULEBOOK
 
 

@@ -4,9 +4,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
+from rules_app.assistants.scans.items import settle
+from rules_app.assistants.scans.uploads import Reader
 from rules_app.engine import InvalidValue
-from rules_app.workflows.items import settle
-from rules_app.workflows.uploads import Reader
 
 CHAT = "25/03/2024, 21:05 - Ada: Hello\n25/03/2024, 21:06 - Bo: Hi\n"
 

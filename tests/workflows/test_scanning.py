@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 
 from rules_app import engine
+from rules_app.assistants.scans.extraction import extract
+from rules_app.assistants.scans.grades import grade
+from rules_app.assistants.scans.items import Item, Message
+from rules_app.assistants.scans.prompt import estimate_tokens, instructions_for
+from rules_app.assistants.scans.selection import choose, score_item
 from rules_app.language import Model
-from rules_app.workflows.grading import grade
-from rules_app.workflows.items import Item, Message
-from rules_app.workflows.prompt import estimate_tokens, instructions_for
-from rules_app.workflows.scanning import extract
-from rules_app.workflows.selecting import choose, score_item
 from tests.language.model_server import ModelServer, rate_limited, words
 from tests.workflows.scans import INVENTED, ITEMS, NOT_MINE, NOW, PROMISE, QUESTION, RULEBOOK, document, finds
 

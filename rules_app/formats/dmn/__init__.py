@@ -4,7 +4,7 @@ Reading goes `elements` (XML) → `decisions` (which table) → `tables` (its co
 (their order) → `reading` (a rulebook). `extension` carries what DMN cannot say.
 """
 
-from .reading import read
-from .writing import write
+from .reader import read
+from .writer import write
 
 __all__ = ["read", "write"]

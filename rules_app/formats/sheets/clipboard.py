@@ -7,11 +7,11 @@ from rules_app import engine
 
 from ..exchange import Document, Source, refusal
 from .conditions import observe, read_condition
+from .conventions import Spelling, as_flag
 from .delimited import read_cell
-from .reading import read_sheets
+from .reader import read_sheets
 from .report import Report
 from .sheet import Sheet, readable
-from .spelling import Spelling, as_flag
 from .texts import DASHES, fold, read_text
 
 MAX_ROWS = 1000

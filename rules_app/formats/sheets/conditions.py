@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from rules_app import engine
 
 from . import numbers
+from .conventions import FLAGS, SAVED_FLAGS, Spelling, as_text, narrow
 from .dates import DATE, SHORT_YEAR
 from .doubts import AS_MEANT, AS_WRITTEN, Doubt
 from .sheet import StoredDate, StoredFlag, StoredNumber, Unreadable
-from .spelling import FLAGS, SAVED_FLAGS, Spelling, as_text, narrow
 from .texts import DASHES, escaped, fold, is_fragile, quoted
 
 _WORD = re.compile(r"[^\s,，、()（）]+")

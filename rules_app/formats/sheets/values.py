@@ -6,10 +6,10 @@ from typing import Any
 
 from rules_app import engine
 
+from .conventions import SAVED_FLAGS, Spelling, as_flag, as_text, narrow
 from .layout import Column
 from .numbers import DIGITS, is_number
 from .sheet import StoredDate, StoredNumber
-from .spelling import SAVED_FLAGS, Spelling, as_flag, as_text, narrow
 from .texts import DASHES, escaped, fold, is_fragile, quoted, read_text, unquoted, write_text
 
 _NUMBER = re.compile(rf"[-+]?({DIGITS})(?:[eE][-+]?[0-9]+)?")

@@ -5,8 +5,8 @@ rulebook, and `fingerprints` tell what has changed since they were last imported
 """
 
 from .fingerprints import changes_in
-from .merging import Merged, action_for, merge
-from .reading import MAX_BYTES, read_tools
+from .merge import Merged, action_for, merge
+from .reader import MAX_BYTES, read_tools
 from .tool import Tool, Toolset
 
 __all__ = ["MAX_BYTES", "Merged", "Tool", "Toolset", "action_for", "changes_in", "merge", "read_tools"]

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from audit_app.personal import names_a_secret
+from audit_app.recording.personal import names_a_secret
 from rules_app import engine
 from rules_app.engine import InvalidValue, check_name, dump_json, quote
 

@@ -1,15 +1,15 @@
 import pytest
 
-from audit_app.index.terms import search
 from audit_app.models import RequestSummary
 from audit_app.sealing.batches import make_checkpoint
+from audit_app.search.terms import search
+from rules_app.assistants.runs.journal import Task
+from rules_app.authoring.replay.recorded import decisions_of
+from rules_app.authoring.review.publication import publish_version
+from rules_app.authoring.review.services import submit
+from rules_app.authoring.rollout.pauses import pause
 from rules_app.models import Run, Version
-from rules_app.privacy.telling import cautions_of
-from rules_app.releases.pausing import pause
-from rules_app.releases.publishing import publish_version
-from rules_app.releases.review import submit
-from rules_app.replay.recorded import decisions_of
-from rules_app.runs.journal import Task
+from rules_app.oversight.privacy.report import cautions_of
 from tests.agents import events, words
 from tests.privacy.erasing.nora import NORA, contents, is_erased, refunded
 from tests.privacy.traces import erase, everything, look, verifies

@@ -1,10 +1,10 @@
 from django.urls import reverse
 
-from audit_app.index.indexer import index_some
 from audit_app.models import Event
+from audit_app.search.indexer import index_some
 from console.models import Membership
 from rules_app.models import Erasure, Request
-from rules_app.privacy.retention import retain
+from rules_app.oversight.privacy.retention import retain
 from tests.agents import (
     Gate,
     person,

@@ -4,15 +4,15 @@ import pytest
 from openpyxl import Workbook
 
 from audit_app.incidents.services import add_note, add_requests, open_incident, set_closed
-from audit_app.index.terms import search
-from audit_app.masking import token
 from audit_app.models import RequestSummary
+from audit_app.recording.masks import token
 from audit_app.sealing.batches import seal_events
-from rules_app.evaluations.measuring import start_evaluation
+from audit_app.search.terms import search
+from rules_app.authoring.evaluations.job import start_evaluation
+from rules_app.authoring.review.services import comment
 from rules_app.models import Conversation, Upload
-from rules_app.privacy import erasing, scanning
-from rules_app.privacy.telling import cautions_of
-from rules_app.releases.review import comment
+from rules_app.oversight.privacy import erasure_steps, sweep
+from rules_app.oversight.privacy.report import cautions_of
 from tests.agents import (
     person,
     run_jobs,
@@ -28,7 +28,7 @@ from tests.privacy.traces import erase, everything, look, verifies
 def test_after_an_erasure_her_values_are_nowhere_and_the_seals_verify(
     desk, gate, draft, author, monkeypatch, batch
 ):
-    for module in (erasing, scanning):
+    for module in (erasure_steps, sweep):
         monkeypatch.setattr(module, "BATCH", batch)
     gate.ok("turns", {"conversation_id": "hers", "message": "hello from Zanzibar"})
     gate.say("where is my order A7001", customer=NORA, conversation="hers", once="turn")

@@ -1,8 +1,8 @@
 import pytest
 
 from audit_app.models import Event
+from rules_app.authoring.rollout.pauses import pause
 from rules_app.examples import RETAIL
-from rules_app.releases.pausing import pause
 from tests.agents import events, last_change
 from tests.privacy.erasing.nora import contents, is_erased
 from tests.privacy.examples import running

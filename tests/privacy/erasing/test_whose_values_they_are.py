@@ -1,6 +1,6 @@
 import pytest
 
-from audit_app.masking import token
+from audit_app.recording.masks import token
 from rules_app.errors import Refused
 from tests.agents import (
     Gate,

@@ -1,7 +1,7 @@
 """Starting a scan through the API, and seeing what it sent."""
 
+from rules_app.assistants.scans import model_call
 from rules_app.models import Scan
-from rules_app.workflows import sending
 from tests.agents import (
     publish,
     run_jobs,
@@ -36,11 +36,11 @@ def guarded(**demands):
 
 
 def during_the_call(monkeypatch, happening):
-    extract = sending.extract
+    extract = model_call.extract
 
     def then(*arguments):
         result = extract(*arguments)
         happening()
         return result
 
-    monkeypatch.setattr(sending, "extract", then)
+    monkeypatch.setattr(model_call, "extract", then)

@@ -1,8 +1,8 @@
 import pytest
 
+from rules_app.assistants.scans import job
+from rules_app.assistants.scans.services import cancel_scan
 from rules_app.models import Job, Provider, Request
-from rules_app.workflows import job
-from rules_app.workflows.services import cancel_scan
 from tests.language.model_server import ModelServer, error
 from tests.workflows.end_to_end.steps import during_the_call, guarded, report, start, with_chats
 

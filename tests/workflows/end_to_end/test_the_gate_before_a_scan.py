@@ -1,9 +1,9 @@
 import pytest
 from django.urls import reverse
 
-from rules_app.approvals.verdicts import give_verdict
+from rules_app.assistants.scans import job
 from rules_app.models import Pause
-from rules_app.workflows import job
+from rules_app.oversight.inbox.verdicts import give_verdict
 from tests.agents import (
     person,
     publish,

@@ -3,11 +3,11 @@ from datetime import timedelta
 from django.urls import reverse
 from django.utils import timezone
 
-from rules_app.authoring.entries import save_entry
-from rules_app.authoring.rules import set_cell
+from rules_app.authoring.editor.entries import save_entry
+from rules_app.authoring.editor.rules import set_cell
+from rules_app.authoring.rollout.shadows import review_day, start_shadow
+from rules_app.authoring.rollout.trials import shadow_standing
 from rules_app.models import Comparison
-from rules_app.releases.shadows import review_day, start_shadow
-from rules_app.releases.trials import shadow_standing
 from tests.agents import (
     document_of,
     events,

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from audit_app.models import RequestSummary
 from rules_app.models import Scan, ScanFinding, ScanItem
-from rules_app.privacy.retention import retain, set_retention
+from rules_app.oversight.privacy.retention import retain, set_retention
 from tests.agents import (
     database_dump,
     events,

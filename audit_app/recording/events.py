@@ -1,0 +1,127 @@
+"""The one way into the record. Call it in the transaction that does the thing recorded."""
+
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+from uuid import UUID
+
+import simplejson
+from django.utils import timezone
+
+from audit_app import sql
+from audit_app.models import Event
+from audit_app.sealing.keys import mac
+from audit_app.sealing.statements import SALT_LENGTH, content_digest, moment
+from audit_app.search.summaries import note_step
+
+from .masks import Mask, without_personal_values
+
+_BY_NAME = (
+    "facts",
+    "state",
+    "params",
+    "shown",
+    "entities",
+    "context",
+    "quotes",
+    "conversation_state",
+    "shadow_params",
+)
+# The keys of a step's content that hold what the rulebook, the console or staff's accounts said.
+_OURS = frozenset(
+    """accepted action action_name advised amounts answer approver approvers attempt by_model caller
+    canary corrected digest doubt effect filled_in fired half_done halted inferred intent_known judged_by
+    level level_tone lookup_milliseconds milliseconds missing model_calls needed now objection outcome
+    prechecks reason refused reported requires rule rule_name run_id run_step scan settled_by shadow
+    status step step_name steps submitted_by tool total_milliseconds trial understood unevidenced verdict
+    version was without_value worn
+    """.split()  # noqa: SIM905
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CANONICAL = simplejson.JSONEncoder(
+    ensure_ascii=False, sort_keys=True, separators=(",", ":"), namedtuple_as_object=False
+)
+
+
+class Change(NamedTuple):
+    """None stands for a thing that did not, or no longer does, exist."""
+
+    place: str
+    before: Any
+    after: Any
+
+
+def record_change(
+    *, actor: str, summary: str, agent: str = "", version: int | None = None, changes: Sequence[Change] = ()
+) -> Event:
+    """What staff wrote in their own words, such as a reason or a note, is masked."""
+    masked = [
+        {"place": place, "before": _masked_words(before), "after": _masked_words(after)}
+        for place, before, after in changes
+    ]
+    content = {"actor": actor, "summary": summary, "changes": masked}
+    return append(Event(kind=Event.Kind.CHANGE, agent=agent, version=version), content)
+
+
+def _masked_words(value: Any) -> Any:
+    return without_personal_values(value) if isinstance(value, str) else value
+
+
+def record_step(
+    kind: Event.Kind,
+    *,
+    agent: str,
+    version: int,
+    request_id: UUID,
+    status: str,
+    ours: Mapping[str, Any],
+    theirs: Mapping[str, Any],
+    mask: Mask,
+) -> Event:
+    """One step of a request, after which it has `status`.
+
+    `ours` holds what the rulebook and the console said, such as a rule's id. `theirs` holds anything
+    that came from, or was made from, a caller, a customer or a lookup, and is masked.
+    """
+    mask = mask.including(list(theirs.values()))
+    content = {**ours, **masked_parts(theirs, mask), "status": status}
+    event = append(sql.new(Event, kind=kind, agent=agent, version=version, request_id=request_id), content)
+    note_step(event, content)
+    return event
+
+
+def masked_parts(theirs: Mapping[str, Any], mask: Mask) -> dict[str, Any]:
+    return {key: (mask.by_name if key in _BY_NAME else mask.apply)(value) for key, value in theirs.items()}
+
+
+def theirs_in(step: Event) -> dict[str, Any]:
+    """The parts of a recorded step that were given as `theirs`. Only these can hold anyone's data."""
+    ours = {"release": ("result", "explanation"), "decision": ("explanation",)}.get(step.kind, ())
+    return {key: part for key, part in step.data.items() if key not in _OURS and key not in ours}
+
+
+def canonical(content: Mapping[str, Any]) -> str:
+    text = _CANONICAL.encode(content)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def append(event: Event, content: Mapping[str, Any]) -> Event:
+    sql.insert(fill(event, content, timezone.now()))
+    return event
+
+
+def fill(event: Event, content: Mapping[str, Any], at: datetime) -> Event:
+    """Makes it ready to insert. Whatever is changed after this shows as tampering."""
+    event.content = canonical(content)
+    event.at = at
+    event.salt = secrets.token_hex(SALT_LENGTH // 2)
+    event.digest = content_digest(event.salt, event.content)
+    event.mac = mac_of(event)
+    return event
+
+
+def mac_of(event: Event) -> str:
+    request_id = str(event.request_id) if event.request_id else None
+    return mac(moment(event.at), event.kind, event.agent, event.version, request_id, event.digest)

@@ -1,0 +1,149 @@
+"""Verifying the whole record, keeping the result, and telling those who asked to know."""
+
+import json
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import timedelta
+from itertools import chain
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from more_itertools import chunked
+
+from audit_app.models.seals import Unsealed, Verification
+
+from .batches import checkpoint_at, seal_events
+from .files import Checkpoint
+from .findings import Finding
+from .index_rows import check_index
+from .rows import PAGE, Stored
+from .statements import Seal
+from .walk import Scope, against, walk, walk_everything
+from .whole_index import check_whole_index, rebuild_index
+
+KEPT_FINDINGS = 100
+PRESUMED_LOST = timedelta(hours=6)
+SCHEDULE = "the schedule"
+
+# Each is called in the transaction that stores a verification which found something.
+on_failure: list[Callable[[Verification], None]] = []
+# Each is called in the transaction that asks for a verification, and has `verify_as_asked` run with its id.
+on_asked: list[Callable[[int], None]] = []
+# The same for one that is to rebuild the index first, by `rebuild_as_asked`.
+on_rebuild_asked: list[Callable[[int], None]] = []
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Standing:
+    """How some requests' events stand. `waiting` of those that are sound are still to be sealed."""
+
+    events: int = 0
+    waiting: int = 0
+    findings: list[Finding] = field(default_factory=list)
+
+
+def verify_requests(requests: Sequence[UUID]) -> Standing:
+    """For a page or a report. It is not kept, and tells nobody."""
+    standing = Standing()
+    indexed = map(check_index, chunked(requests, PAGE // 5))
+    for item in chain(walk(Scope(requests=tuple(requests))), *indexed):
+        if isinstance(item, Finding):
+            standing.findings += [item] * (item not in standing.findings[:KEPT_FINDINGS])
+        else:
+            standing.events += 1
+            standing.waiting += isinstance(item, Stored)
+    del standing.findings[KEPT_FINDINGS:]
+    return standing
+
+
+def verify_record(
+    *, actor: str, checkpoint: Checkpoint | None = None, report: Callable[[Finding], None] | None = None
+) -> Verification:
+    """`report` hears every finding as it is made. The result keeps only the first few."""
+    return _carry_out(_new(actor, checkpoint), report)
+
+
+@transaction.atomic
+def ask_for_verification(*, actor: str, checkpoint: Checkpoint | None = None, rebuild: bool = False) -> None:
+    """Asking for what is already under way adds nothing: each one reads the whole record."""
+    verification = _new(actor, checkpoint)
+    if rebuild or not under_way().filter(checkpoint=verification.checkpoint).exists():
+        verification.save()
+        for start in on_rebuild_asked if rebuild else on_asked:
+            start(verification.pk)
+
+
+def under_way() -> QuerySet[Verification]:
+    return Verification.objects.filter(finished_at=None, asked_at__gt=timezone.now() - PRESUMED_LOST)
+
+
+def last_verification() -> Verification | None:
+    return Verification.objects.exclude(finished_at=None).order_by("finished_at").last()
+
+
+def verify_as_asked(verification_id: str) -> None:
+    for verification in Verification.objects.filter(pk=int(verification_id), finished_at=None):
+        _carry_out(verification)
+
+
+def rebuild_as_asked(verification_id: str) -> None:
+    for verification in Verification.objects.filter(pk=int(verification_id), finished_at=None):
+        rebuild_index(actor=verification.actor)
+        _carry_out(verification)
+
+
+def verify_on_schedule(_: str) -> None:
+    verify_record(actor=SCHEDULE)
+
+
+def seal_on_schedule(_: str) -> None:
+    """An event that is not genuine raises the alarm now, and not at the next daily verification."""
+    if refusals := seal_events().refusals:
+        logger.error("Some events were not sealed. %s Run `interlock audit verify`.", refusals[0].text)
+        if not ((last := last_verification()) and last.problems):
+            ask_for_verification(actor=SCHEDULE)
+
+
+def _new(actor: str, checkpoint: Checkpoint | None) -> Verification:
+    return Verification(
+        actor=actor, asked_at=timezone.now(), checkpoint=checkpoint.text if checkpoint else ""
+    )
+
+
+def _carry_out(verification: Verification, report: Callable[[Finding], None] | None = None) -> Verification:
+    given = [Checkpoint.model_validate_json(verification.checkpoint)] if verification.checkpoint else []
+    problems, head, kept = 0, None, []
+    for item in chain(*map(against, given), walk_everything(), check_whole_index()):
+        if isinstance(item, Finding):
+            problems += 1
+            if problems <= KEPT_FINDINGS:
+                kept.append(asdict(item))
+            if report:
+                report(item)
+        elif isinstance(item, Seal):
+            head = item
+            verification.batches += 1
+        else:
+            verification.events += 1
+    verification.problems, verification.found = problems, json.dumps(kept)
+    verification.waiting, verification.head = Unsealed.objects.count(), checkpoint_at(head).text
+    _finish(verification)
+    return verification
+
+
+@transaction.atomic
+def _finish(verification: Verification) -> None:
+    """A job may run twice, and then the first result stands."""
+    unfinished = Verification.objects.select_for_update().filter(pk=verification.pk, finished_at=None)
+    if verification.pk and not unfinished.exists():
+        return
+    verification.finished_at = timezone.now()
+    verification.save()
+    if verification.problems:
+        for tell in on_failure:
+            tell(verification)

@@ -1,0 +1,206 @@
+"""The filters of the audit list. They live in its URL."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode
+
+import django_filters
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import Q
+from django.http import QueryDict
+from django.utils import timezone
+
+from audit_app.models.index import RequestSummary, Selected, Selection
+
+from . import terms
+from .choices import BAND_ENDS, FLAGS, OUTCOMES, REASONS, STATUSES, band_label
+from .indexer import catch_up
+from .tallies import BANDS
+from .terms import Requests
+
+_NOT_FILTERS = ("page", "newer", "older", "csrfmiddlewaretoken")
+
+
+class MomentInput(forms.DateTimeInput):
+    """A browser's picker would drop what it cannot show, such as an offset. That is shown as text."""
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        context = super().get_context(name, value, attrs)
+        if not value or re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d", str(value)):
+            context["widget"]["type"] = "datetime-local"
+        return context
+
+
+def _in_living_memory(moment: datetime) -> None:
+    if not 1900 <= moment.year <= 9000:
+        raise ValidationError("Enter a year from 1900 to 9000.")
+
+
+def _one_of(names: tuple[str, ...], **options: Any) -> Any:
+    return django_filters.ChoiceFilter(
+        choices=[(name, name.replace("_", " ")) for name in names], empty_label="Any", **options
+    )
+
+
+def _moment(label: str, comparison: str) -> Any:
+    return django_filters.DateTimeFilter(
+        "at", comparison, label=label, widget=MomentInput, validators=[_in_living_memory]
+    )
+
+
+def _text(label: str, method: str, *, strip: bool = False) -> Any:
+    return django_filters.CharFilter(label=label, method=method, strip=strip, max_length=2000)
+
+
+class _WholeNumber(django_filters.Filter):  # type: ignore[misc]
+    field_class = forms.IntegerField
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=1, max_value=2**63 - 1, **options)
+
+
+class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
+    q = _text("Search", "searched", strip=True)
+    agent = _one_of(())
+    since = _moment("From", "gte")
+    until = _moment("Until", "lt")
+    rule = _text("Rule", "named")
+    outcome = django_filters.ChoiceFilter(choices=list(OUTCOMES.items()), empty_label="Any")
+    status = _one_of(STATUSES)
+    version = _WholeNumber(label="Version")
+    action = _text("Action", "named")
+    reason = _one_of(REASONS, method="for_reason")
+    level = _text("Level", "named")
+    intent = _text("Intent", "named")
+    customer = _text("Customer", "exactly")
+    conversation = _text("Conversation", "exactly")
+    approver = _text("Approved or settled by", "approved", strip=True)
+    least = django_filters.NumberFilter(label="Amount at least", method="sized", min_value=Decimal("-1e50"))
+    most = django_filters.NumberFilter(label="Amount at most", method="sized", min_value=Decimal("-1e50"))
+    latency = django_filters.ChoiceFilter(
+        label="Latency",
+        method="timed",
+        choices=[(start, band_label(start)) for start in BANDS],
+        empty_label="Any",
+    )
+    flag = django_filters.MultipleChoiceFilter(
+        label="Only those with all of these",
+        method="flagged",
+        choices=[(name, label) for name, (label, _) in FLAGS.items()],
+        widget=forms.CheckboxSelectMultiple({"class": "ticks"}),
+    )
+    trial = _WholeNumber(label="Trial")
+    selection = _WholeNumber(label="Selection", method="selected")
+
+    def __init__(self, data: Any, user: Any) -> None:
+        self.agents: list[str] = list(user.agents_with("agent.view"))
+        self.visible = RequestSummary.objects.filter(agent__in=self.agents)
+        super().__init__(data, self.visible.order_by("-at", "-pk"))
+        self.filters["agent"].extra["choices"] = [(slug, slug) for slug in self.agents]
+        self.chosen: Selection | None = None
+        if self.form.is_valid() and (number := self.form.cleaned_data["selection"]):
+            self.chosen = Selection.objects.filter(pk=number, agent__in=self.agents).first()
+            if self.chosen is None:
+                self.form.add_error("selection", "There is no such selection, or it is no longer kept.")
+        for fault in self._misspellings(data):
+            self.form.add_error(None, fault)
+        self.complete = catch_up(self.agents)
+
+    def _misspellings(self, data: QueryDict) -> Iterator[str]:
+        """A filter that was passed over would give a longer list than was asked for, with no sign of it."""
+        for name, values in data.lists():
+            if name in self.filters:
+                if name != "flag" and len(set(values)) > 1:
+                    yield f"The filter “{name}” is given more than once, and takes one value."
+            elif name not in _NOT_FILTERS:
+                near = "".join(f" Did you mean “{one}”?" for one in get_close_matches(name, self.filters, 1))
+                yield f"There is no filter “{name[:50]}”.{near}"
+
+    @cached_property
+    def rows(self) -> Requests:
+        """Filters that cannot be read match nothing."""
+        rows: Requests = self.qs if self.is_valid() else self.queryset.none()
+        return rows
+
+    @property
+    def problem(self) -> str:
+        of_fields = (f"{field.label}: {error}" for field in self.form for error in field.errors)
+        return " ".join([*self.form.non_field_errors(), *of_fields])
+
+    @property
+    def only_agent(self) -> str | None:
+        """The one agent that the list is confined to, if it is."""
+        if not self.is_valid():
+            return None
+        named = self.form.cleaned_data["agent"] or (self.chosen and self.chosen.agent)
+        return str(named) if named else self.agents[0] if len(self.agents) == 1 else None
+
+    def searched(self, rows: Requests, name: str, typed: str) -> Requests:
+        return terms.search(rows, typed)
+
+    def named(self, rows: Requests, name: str, typed: str) -> Requests:
+        """Letter case is forgiven, unless there is a name that is spelt just so."""
+        agent = self.form.cleaned_data["agent"]
+        known = self.visible.filter(agent=agent) if agent else self.visible
+        if known.filter(**{name: typed}).exists():
+            return rows.filter(**{name: typed})
+        return rows.filter(**{f"{name}__iexact": typed.strip()})
+
+    def for_reason(self, rows: Requests, name: str, reason: str) -> Requests:
+        """A hold keeps the reason of its first decision, even when a pause then stops it."""
+        return rows.filter(Q(reason=reason) | (FLAGS["paused_hold"][1] if reason == "paused" else Q()))
+
+    def exactly(self, rows: Requests, name: str, typed: str) -> Requests:
+        return terms.having(rows, name, typed)
+
+    def approved(self, rows: Requests, name: str, username: str) -> Requests:
+        return terms.approved_by(rows, username)
+
+    def sized(self, rows: Requests, name: str, amount: Decimal) -> Requests:
+        return rows.filter(**{"largest__gte" if name == "least" else "largest__lte": float(amount)})
+
+    def timed(self, rows: Requests, name: str, start: str) -> Requests:
+        rows, end = rows.filter(milliseconds__gte=int(start)), BAND_ENDS[int(start)]
+        return rows.filter(milliseconds__lt=end) if end else rows
+
+    def flagged(self, rows: Requests, name: str, flags: list[str]) -> Requests:
+        return rows.filter(*(FLAGS[flag][1] for flag in sorted(set(flags))))
+
+    def selected(self, rows: Requests, name: str, number: int) -> Requests:
+        assert self.chosen
+        members = Selected.objects.filter(selection=number).values("request")
+        return rows.filter(pk__in=members, agent=self.chosen.agent)
+
+
+def requests_matching(query: Mapping[str, Any], user: Any) -> Requests:
+    """Newest first, of those that the user may see. It writes to the index, so call it before a transaction.
+
+    Raises ValueError, in words for the user, for a filter that cannot be read.
+    """
+    filters = RequestFilter(query if isinstance(query, QueryDict) else QueryDict(query_for(query)), user)
+    if not filters.is_valid():
+        raise ValueError(filters.problem)
+    return filters.rows
+
+
+def query_for(filters: Mapping[str, Any]) -> str:
+    """A query string. Filters with no value are left out."""
+    given = {name: value for name, value in filters.items() if value not in (None, "")}
+    return urlencode(
+        {name: _spelt(value) if isinstance(value, datetime) else value for name, value in given.items()},
+        doseq=True,
+    )
+
+
+def _spelt(moment: datetime) -> str:
+    """In the site's time zone, with its offset only in an hour that the clocks repeat."""
+    local = timezone.localtime(moment.astimezone(UTC))
+    repeated = local.utcoffset() != local.replace(fold=1 - local.fold).utcoffset()
+    shown = local if repeated else local.replace(tzinfo=None)
+    return shown.isoformat(timespec="auto" if local.second or local.microsecond else "minutes")

@@ -1,0 +1,102 @@
+"""Requests summed beforehand, so that a figure costs the same however many it counts.
+
+Spans are in UTC. Every time zone's days and hours are made of its quarter hours, so none is assumed.
+"""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+
+from audit_app.models.index import RequestSummary, Tally
+
+from .flags import Flag
+from .writer import for_all
+
+SPANS = (86400, 3600, 900)
+# Each band of latency starts at one of these milliseconds, and ends before the next.
+BANDS = (0, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000)
+FACETS = ("dry run", "outcome", "status", "reason", "rule", "flag", "fallback", "erased", "latency", "tokens")
+# With these reasons a request's rule only waited for a value, and was not hit.
+IN_DOUBT = ("missing_value", "state_unavailable")
+# What `as_counted` gives, or nothing for a row that is not counted yet.
+COUNTED = re.compile(r"([a-z_]+( [0-9]{1,18}){3}( erased)?)?")
+
+_TABLE = Tally._meta.db_table
+_ADD = f"""
+    INSERT INTO {_TABLE} (agent, span, facet, start, value, requests, total)
+    {{rows}}
+    ON CONFLICT (agent, span, facet, start, value)
+    DO UPDATE SET requests = {_TABLE}.requests + excluded.requests, total = {_TABLE}.total + excluded.total
+"""
+_DROP_EMPTY = f"""
+    DELETE FROM {_TABLE}
+    WHERE (agent, span, facet, start, value) IN (SELECT * FROM ({{rows}}) AS places) AND requests = 0
+"""
+
+Place = tuple[str, int, str, int, str]
+# The number of requests, and their total, at each place.
+Figures = dict[Place, tuple[int, int]]
+
+
+def as_counted(row: RequestSummary) -> str:
+    """An erased request has lost its intent, so its fallback is counted apart from those that had none."""
+    apart = " erased" if row.erased and row.flags & Flag.FALLBACK else ""
+    return f"{row.status} {int(row.flags)} {row.input_tokens} {row.output_tokens}{apart}"
+
+
+class Recount:
+    """Take a row out, change it and put it in again. Save as the `sole_writer` that read it."""
+
+    def __init__(self) -> None:
+        self._requests, self._totals = Counter[Place](), Counter[Place]()
+
+    def take_out(self, row: RequestSummary) -> None:
+        self._add(row, -1)
+
+    def put_in(self, row: RequestSummary) -> None:
+        self._add(row, 1)
+
+    def changes(self) -> Figures:
+        requests, totals = _in_every_span(self._requests), _in_every_span(self._totals)
+        return {place: (count, totals[place]) for place, count in requests.items() if count or totals[place]}
+
+    def save(self) -> None:
+        changes = self.changes()
+        for_all(_ADD, [(*place, *figures) for place, figures in changes.items()])
+        for_all(_DROP_EMPTY, [place for place, (count, _) in changes.items() if count < 0])
+
+    def _add(self, row: RequestSummary, sign: int) -> None:
+        second = int(row.at.timestamp())
+        for facet, value, total in _facets(row):
+            place = (row.agent, SPANS[-1], facet, second - second % SPANS[-1], value)
+            self._requests[place] += sign
+            self._totals[place] += sign * total
+
+
+def _in_every_span(in_shortest: Counter[Place]) -> Counter[Place]:
+    sums = Counter[Place]()
+    for (agent, _, facet, start, value), count in in_shortest.items():
+        for span in SPANS:
+            sums[agent, span, facet, start - start % span, value] += count
+    return sums
+
+
+def _facets(row: RequestSummary) -> Iterator[tuple[str, str, int]]:
+    if not row.counted:
+        return
+    status, *numbers = row.counted.removesuffix(" erased").split()
+    flags, input_tokens, output_tokens = map(int, numbers)
+    if status == "dry_run":
+        yield "dry run", "", 0
+        return
+    yield from (("outcome", row.outcome, 0), ("status", status, 0), ("reason", row.reason, 0))
+    yield from (("flag", str(flag.name).lower(), 0) for flag in Flag(flags))
+    if row.rule and row.reason not in IN_DOUBT:
+        yield "rule", row.rule, 0
+    if flags & Flag.FALLBACK:
+        yield ("erased", "fallback", 0) if row.counted.endswith(" erased") else ("fallback", row.intent, 0)
+    if flags & Flag.MODEL:
+        yield from (("tokens", "input", input_tokens), ("tokens", "output", output_tokens))
+    if row.milliseconds is not None:
+        yield "latency", str(BANDS[bisect_right(BANDS, row.milliseconds) - 1]), row.milliseconds

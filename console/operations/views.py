@@ -1,0 +1,45 @@
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.db import Error
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.crypto import constant_time_compare
+
+from rules_app.models import Agent
+from rules_app.store.access import PageRequest, site_page
+
+from .status import read_status
+
+
+@login_not_required
+def healthz(request: HttpRequest) -> JsonResponse:
+    """Ready means that the database answers."""
+    try:
+        Agent.objects.exists()
+    except Error:
+        return JsonResponse({"status": "the database does not answer"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+@site_page
+def status(request: PageRequest) -> HttpResponse:
+    context = {"status": read_status(), "has_broker": bool(settings.CELERY_BROKER_URL)}
+    return render(request, "console/status_now.html" if request.htmx else "console/status.html", context)
+
+
+@login_not_required
+def metrics(request: HttpRequest) -> HttpResponse:
+    from prometheus_client import generate_latest
+
+    from .metrics import Installation
+
+    token = settings.INTERLOCK_METRICS_TOKEN
+    has_token = token and constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}")
+    if not (has_token or request.user.has_perm("site.administer")):
+        words = "Send INTERLOCK_METRICS_TOKEN as `Authorization: Bearer TOKEN`."
+        return HttpResponse(words, "text/plain", status=401, headers={"WWW-Authenticate": "Bearer"})
+    try:
+        samples = generate_latest(Installation())
+    except Error:
+        return HttpResponse("The database does not answer.", "text/plain", status=503)
+    return HttpResponse(samples, "text/plain; version=0.0.4; charset=utf-8")

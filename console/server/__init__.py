@@ -1,0 +1,1 @@
+"""What a server process needs: middleware, error pages and its database connections."""

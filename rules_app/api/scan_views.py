@@ -1,0 +1,137 @@
+"""Starting a fixed workflow's scan, and reading what it found."""
+
+from contextlib import suppress
+from io import BytesIO
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.request import Request as ApiRequest
+from rest_framework.response import Response
+
+from rules_app import engine
+from rules_app.assistants.scans import reports, services
+from rules_app.assistants.scans.items import MAX_ITEMS, Batch
+from rules_app.assistants.scans.json_items import read_batch
+from rules_app.assistants.scans.timestamps import DATE_ORDERS
+from rules_app.assistants.scans.uploads import Reader
+from rules_app.errors import Refused
+from rules_app.gate.states import Conflict
+from rules_app.models import Scan
+
+from .serializers import Anything, ModelText, Strict, Values
+from .views import ERRORS, IDEMPOTENCY_KEY, GateView
+
+
+class ExportSerializer(Strict):
+    name = serializers.CharField(max_length=200)
+    text = ModelText()
+
+
+class ScanStartSerializer(Strict):
+    items = serializers.ListField(child=Values(), default=list)
+    exports = serializers.ListSerializer[Any](
+        child=ExportSerializer(), max_length=MAX_ITEMS, default=list, help_text="WhatsApp's text exports."
+    )
+    me = Anything(default=None, help_text="My name as the messages spell it, or a list of names.")
+    now = serializers.CharField(default=None)
+    description = serializers.CharField(required=False, help_text="Ignored.")
+    date_order = serializers.ChoiceField(list(DATE_ORDERS), default="")
+    provider = serializers.CharField(default="")
+
+
+class ScanSerializer(serializers.Serializer[Any]):
+    scan_id = serializers.UUIDField(help_text="Also the id of its request.")
+    status = serializers.CharField(help_text=", ".join(Scan.Status.values))
+    note = serializers.CharField(help_text="Why there are no findings.")
+    version = serializers.IntegerField()
+    now = serializers.DateTimeField()
+    total = serializers.IntegerField()
+    scored = serializers.IntegerField()
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class ScanReportSerializer(ScanSerializer):
+    items = serializers.ListField(child=Values())
+    findings = serializers.ListField(child=Values())
+    sent = Values(allow_null=True)
+    labels = Values(allow_null=True)
+
+
+def _find(view: GateView, scan_id: UUID) -> Scan:
+    try:
+        return view.key.agent.scans.get(pk=scan_id)
+    except Scan.DoesNotExist:
+        raise NotFound("This agent has no scan with this id.") from None
+
+
+class Scans(GateView):
+    """Start a scan. It goes on as a job."""
+
+    @extend_schema(
+        "start_scan",
+        [IDEMPOTENCY_KEY],
+        request=ScanStartSerializer,
+        responses={200: ScanSerializer} | ERRORS,
+        tags=["scans"],
+    )
+    def post(self, request: ApiRequest, slug: str) -> Response:
+        body = self.body(ScanStartSerializer)
+        try:
+            return self.respond_once(lambda scan_id: reports.summary_of(self._start(scan_id, body)))
+        except engine.InvalidInput as error:
+            raise ValidationError(error.message) from None
+
+    def _start(self, scan_id: UUID, body: dict[str, Any]) -> Scan:
+        """An earlier try under its key may have made it. These two errors leave the key free."""
+        agent = self.key.agent
+        if made := agent.scans.filter(pk=scan_id).first():
+            return made
+        try:
+            batch = _batch(body, services.timezone_of(agent))
+            return services.start_scan(
+                agent=agent, actor=str(self.key), batch=batch, provider=body["provider"], scan_id=scan_id
+            )
+        except engine.InvalidValue as error:
+            raise engine.InvalidInput("body", str(error)) from None
+        except Refused as refusal:
+            raise Conflict("no_workflow", str(refusal)) from None
+
+
+def _batch(body: dict[str, Any], timezone: str) -> Batch:
+    batch = read_batch({key: body[key] for key in ("items", "me", "now")}, timezone)
+    files = ((one["name"], BytesIO(engine.scrub(one["text"]).encode())) for one in body["exports"])
+    return Reader(timezone, body["date_order"], batch).add_files(files)
+
+
+class ScanRecord(GateView):
+    """A scan's progress, each item's score, what left for which provider, and the findings."""
+
+    @extend_schema("get_scan", responses={200: ScanReportSerializer} | ERRORS, tags=["scans"])
+    def get(self, request: ApiRequest, slug: str, scan_id: UUID) -> Response:
+        scan = _find(self, scan_id)
+        report = {
+            "items": reports.items_told(scan, scan.items.exclude(verdict="")),
+            "findings": reports.findings_told(scan),
+            "sent": reports.what_left(scan),
+            "labels": reports.labels_told(scan),
+        }
+        return Response(reports.summary_of(scan) | report)
+
+
+class CancelScan(GateView):
+    """Cancel a scan. One that has ended is only reported on."""
+
+    @extend_schema(
+        "cancel_scan",
+        [IDEMPOTENCY_KEY],
+        request=None,
+        responses={200: ScanSerializer} | ERRORS,
+        tags=["scans"],
+    )
+    def post(self, request: ApiRequest, slug: str, scan_id: UUID) -> Response:
+        with suppress(Refused):
+            services.cancel_scan(scan=_find(self, scan_id), actor=str(self.key))
+        return Response(reports.summary_of(_find(self, scan_id)))

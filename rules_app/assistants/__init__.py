@@ -1,0 +1,1 @@
+"""The agents that Interlock drives itself: conversations, runs, the browser and scans."""

@@ -1,0 +1,87 @@
+"""Every change to an agent's origins and secrets, each with its record. No secret's value is recorded."""
+
+import re
+from collections.abc import Collection
+
+import httpx2
+from django.db import transaction
+
+from audit_app.recording.events import Change, record_change
+from rules_app import engine
+from rules_app.errors import Refused
+from rules_app.models import Agent, BrowserOrigin, BrowserSecret
+from rules_app.models.encryption import decrypt, encrypt
+
+from .allowlist import Fence, Secret, origin_of
+
+SHORTEST_SECRET, LONGEST_SECRET = 4, 500
+
+
+def fence_of(agent_id: int) -> Fence:
+    return Fence(
+        frozenset(BrowserOrigin.objects.filter(agent=agent_id).values_list("origin", flat=True)),
+        {
+            secret.name: Secret(decrypt(secret.sealed), frozenset(secret.origins.split()))
+            for secret in BrowserSecret.objects.filter(agent=agent_id)
+        },
+    )
+
+
+def check_origin(text: str) -> str:
+    text, origin = text.strip(), ""
+    if re.fullmatch(r"(?i)https?://(\[[0-9a-f:]+\]|[\w.-]{1,253})(:[1-9][0-9]{0,4})?/?", text):
+        try:
+            origin = origin_of(str(httpx2.URL(text)))
+        except (httpx2.InvalidURL, ValueError):
+            origin = ""
+    if not 0 < len(origin) <= 300:
+        raise Refused(
+            f"{engine.quote(text)} is not an origin. Write one like https://shop.example.com, "
+            "with a port if it needs one, and no path or wildcard."
+        )
+    return origin
+
+
+@transaction.atomic
+def allow_origin(*, actor: str, agent: Agent, origin: str, demo: bool = False) -> None:
+    origin = check_origin(origin)
+    if agent.origins.get_or_create(origin=origin, defaults={"demo": demo})[1]:
+        _record(actor, agent, f"Let the browser reach {origin}", Change("origin", None, origin))
+
+
+@transaction.atomic
+def remove_origin(*, actor: str, agent: Agent, origin: str) -> None:
+    if agent.origins.filter(origin=origin).delete()[0]:
+        _record(actor, agent, f"Stopped the browser reaching {origin}", Change("origin", origin, None))
+
+
+@transaction.atomic
+def save_secret(*, actor: str, agent: Agent, name: str, value: str, origins: Collection[str]) -> None:
+    """The value is always given again, so that a stored one never follows its name to another origin."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,49}", name):
+        raise Refused(f"{engine.quote(name)} cannot name a secret. Start with a letter; use digits, - and _.")
+    if (
+        not value.isprintable()
+        or len(value) > LONGEST_SECRET
+        or len("".join(value.split())) < SHORTEST_SECRET
+    ):
+        raise Refused(f"A secret is one line of {SHORTEST_SECRET} to {LONGEST_SECRET} characters.")
+    if not origins or not set(origins) <= set(agent.origins.values_list("origin", flat=True)):
+        raise Refused("Choose where it may be typed, among the allowed origins.")
+    before = agent.secrets.filter(name=name).first()
+    stored = {"origins": "\n".join(sorted(origins)), "sealed": encrypt(value)}
+    agent.secrets.update_or_create(name=name, defaults=stored)
+    change = Change("typed at", before.origins.split() if before else None, sorted(origins))
+    _record(actor, agent, f"{'Replaced' if before else 'Stored'} the browser's secret {name}", change)
+
+
+@transaction.atomic
+def delete_secret(*, actor: str, agent: Agent, name: str) -> None:
+    if secret := agent.secrets.filter(name=name).first():
+        change = Change("typed at", secret.origins.split(), None)
+        _record(actor, agent, f"Deleted the browser's secret {name}", change)
+        secret.delete()
+
+
+def _record(actor: str, agent: Agent, summary: str, change: Change) -> None:
+    record_change(actor=actor, agent=agent.slug, summary=summary, changes=[change])

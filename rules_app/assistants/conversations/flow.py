@@ -1,0 +1,310 @@
+"""One turn: a plain yes or no is judged in code; anything else is understood, decided and phrased.
+
+A `Desk` does the deciding and acting, for real or in pretence, so a simulation takes this same path.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+from zoneinfo import ZoneInfo
+
+from django.utils import timezone
+
+from rules_app import engine, language
+from rules_app.gate.answers import Answer
+from rules_app.gate.states import REPLIES, Status
+
+from .chinese_replies import KEPT, UNSURE, in_their_language
+from .consent import WITHDRAWAL, withdrawal_question
+from .memory import Memory
+from .withdrawals import label_of, waiting_requests, withdrawn_by
+
+
+@dataclass(frozen=True)
+class Heard:
+    """`entities` are the understanding's, on top of those gathered for the same intent.
+
+    `worn`: their only evidence has already been the ground for an effect. `inferred` are the fields, and
+    perhaps the intent, that rest on a model's reading alone.
+    """
+
+    understanding: language.Understanding
+    entities: dict[str, Any]
+    worn: bool = False
+    inferred: list[str] = field(default_factory=list)
+
+
+class Desk(Protocol):
+    def answer_hold(self, hold: str, verdict: str) -> Answer: ...
+    def drop_hold(self, hold: str) -> None: ...
+    def recall(self, request: str) -> Answer: ...
+    def leave_waiting(self, request: Answer, words: str) -> Answer: ...
+    def decide(self, heard: Heard) -> Answer: ...
+    def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer: ...
+
+
+@dataclass(frozen=True)
+class Turn:
+    """`repeated`: it only told again what an earlier turn had done.
+
+    `aside`: it spoke of a waiting request, and changed nothing.
+    """
+
+    answer: Answer
+    heard: Heard | None = None
+    verdict: str | None = None
+    phrased: language.Phrased | None = None
+    repeated: bool = False
+    aside: bool = False
+
+
+def converse(
+    desk: Desk,
+    rulebook: engine.Rulebook,
+    memory: Memory,
+    message: str,
+    model: language.Model | None,
+    *,
+    crossed: bool = False,
+) -> Turn:
+    """Updates `memory`. A message that `crossed` the last reply came before it, so is no yes to it."""
+    catalog = rulebook.catalog
+    dialogue, verdict = memory.dialogue(rulebook, today_in(catalog)), _verdict(memory, message)
+    # A second yes is never put to a model, which might hear in it a wish for the same again.
+    earlier = (memory.hold if crossed else None) or memory.acted
+    if withdrawal := _withdrawal(desk, catalog, memory, message, verdict, crossed=crossed):
+        turn = withdrawal
+    elif verdict == "yes" and earlier:
+        turn = Turn(desk.recall(earlier), verdict=verdict, repeated=True)
+    elif memory.hold and verdict in ("yes", "no", "leans yes"):
+        turn = Turn(desk.answer_hold(memory.hold, verdict.replace("leans yes", "other")), verdict=verdict)
+    elif verdict == "no" and memory.unsent and memory.unsent == memory.acted:
+        turn = Turn(desk.recall(memory.unsent), verdict=verdict, repeated=True)
+    elif verdict == "no" and dialogue.asked and not _takes_no(catalog.fields[dialogue.asked], message):
+        turn = _declined_question(desk, catalog, dialogue, memory.inferred)
+    else:
+        heard = _hear(rulebook, message, dialogue, memory, model)
+        if memory.hold:
+            desk.drop_hold(memory.hold)
+            memory.hold = None
+        turn = Turn(decide_heard(desk, catalog, heard), heard)
+    if not (turn.repeated or turn.aside) and (
+        phrased := _phrase(turn.answer, catalog, dialogue, message, model)
+    ):
+        turn = replace(turn, answer=turn.answer | {"reply": phrased.text}, phrased=phrased)
+    remember(memory, turn, message, catalog)
+    return turn
+
+
+def remember(memory: Memory, turn: Turn, message: str, catalog: engine.Catalog) -> None:
+    memory.spent = {intent: since + 1 for intent, since in memory.spent.items()}
+    if not (turn.repeated or turn.aside) and turn.verdict != "leans yes":
+        _take_in(memory, turn.answer, turn.heard, catalog)
+    if turn.answer["status"] == Status.AWAITING_APPROVAL and turn.answer["request_id"] not in memory.referred:
+        memory.referred.append(turn.answer["request_id"])
+    memory.note(message, turn.answer["reply"])
+
+
+def today_in(catalog: engine.Catalog) -> str:
+    return timezone.now().astimezone(ZoneInfo(catalog.settings.timezone)).date().isoformat()
+
+
+def _verdict(memory: Memory, message: str) -> str:
+    verdict = language.judge(message, about=memory.about)
+    if verdict == "other" and memory.hold and language.leans_yes(message, memory.about):
+        return "leans yes"
+    return "no" if verdict == "other" and language.withdraws(message, memory.about) else verdict
+
+
+def _withdrawal(
+    desk: Desk, catalog: engine.Catalog, memory: Memory, message: str, verdict: str, *, crossed: bool
+) -> Turn | None:
+    """A waiting request is withdrawn by words that name it, by taking it back at once, or when asked."""
+    offered, memory.withdrawing = memory.withdrawing, None
+    if offered and offered in (memory.unsent, *memory.referred) and not crossed:
+        about = label_of(desk.recall(offered), catalog)
+        if language.agrees_to_withdraw(message, about):
+            return Turn(desk.answer_hold(offered, "no"), verdict="no")
+    waiting = waiting_requests(memory, desk.recall)
+    meant = withdrawn_by(message, waiting, catalog)
+    named = [one for one in meant if language.withdraws_by_name(message, label_of(one, catalog))]
+    if (memory.hold or memory.asked) and not (named and language.ids_in(message.split())):
+        return None  # The no is to the question that stands.
+    at_once = meant if language.takes_back(message, memory.last_reply) else []
+    just_made = [one for one in named or at_once if one["request_id"] == memory.acted]
+    if len(withdrawn := named if len(named) == 1 else just_made) == 1:
+        if memory.hold:
+            desk.drop_hold(memory.hold)
+        return Turn(desk.answer_hold(withdrawn[0]["request_id"], "no"), verdict="no")
+    standing = [one for one in waiting if one["request_id"] == offered]
+    if standing and verdict == "no" and not named:
+        memory.acted = None
+        return Turn(desk.leave_waiting(standing[0], in_their_language(KEPT, memory.said)), aside=True)
+    if doubted := named or meant or (standing if verdict == "yes" else []):
+        wording = in_their_language(WITHDRAWAL, [*memory.said, message])
+        question = withdrawal_question(
+            label_of(doubted[0], catalog), doubted[0]["decision"]["params"], wording
+        )
+        memory.withdrawing, memory.acted = doubted[0]["request_id"], None
+        return Turn(desk.leave_waiting(doubted[0], question), aside=True)
+    return None
+
+
+def _takes_no(asked: engine.FieldSpec, message: str) -> bool:
+    """Whether a no may be the very value that was asked for."""
+    values = [value.casefold() for value in asked.values]
+    return (
+        asked.type == "boolean" and language.judge(message) == "no"
+    ) or message.strip().casefold() in values
+
+
+def _declined_question(
+    desk: Desk, catalog: engine.Catalog, dialogue: language.Dialogue, inferred: list[str]
+) -> Turn:
+    """The customer will not give a value: go on without an optional one, and otherwise stop."""
+    if catalog.fields[dialogue.asked or ""].optional:
+        understanding = language.Understanding(dialogue.waiting_intent, confidence=1.0)
+        heard = Heard(understanding, dict(dialogue.known), inferred=inferred)
+        return Turn(desk.decide(heard), heard)
+    heard, decision = (
+        Heard(language.Understanding(), {}),
+        engine.Decision(None, "reply", None, {}, [], "refused", []),
+    )
+    explanation = "The customer called the request off when asked for a value."
+    return Turn(desk.decline(heard, decision, REPLIES[Status.DECLINED], explanation), verdict="no")
+
+
+def _hear(
+    rulebook: engine.Rulebook,
+    message: str,
+    dialogue: language.Dialogue,
+    memory: Memory,
+    model: language.Model | None,
+) -> Heard:
+    understanding = language.understand(rulebook, message, dialogue, model)
+    resumed = dialogue.known if understanding.intent == dialogue.waiting_intent else {}
+    entities = {name: value for name, value in resumed.items() if name not in understanding.dropped}
+    entities |= understanding.entities
+    # A value that is only repeated stands as it did when it was given.
+    given = {
+        name: value
+        for name, value in entities.items()
+        if resumed.get(name) != value or name in memory.inferred
+    }
+    catalog, said = rulebook.catalog, [*memory.said_since_effect(understanding.intent or ""), message]
+    inferred = inferred_in(rulebook, replace(understanding, entities=given), said, dialogue, memory.inferred)
+    if understanding.intent not in memory.spent:
+        return Heard(understanding, entities, inferred=inferred)
+    evidenced = {name: value for name, value in entities.items() if catalog.fields[name].evidence != "none"}
+    fresh, _ = language.check_evidence(catalog, evidenced, understanding.quotes, said)
+    return Heard(understanding, entities, worn=bool(evidenced) and not fresh, inferred=inferred)
+
+
+def inferred_in(
+    rulebook: engine.Rulebook,
+    understanding: language.Understanding,
+    said: list[str],
+    dialogue: language.Dialogue,
+    earlier: Sequence[str] = (),
+) -> list[str]:
+    """What a model understood that code cannot find in the customer's words, where an effect may follow.
+
+    `said` are their messages since the intent last had an effect, and end with the newest.
+    `earlier` is what this gave for the waiting intent.
+    """
+    intent = language.intents_of(rulebook).get(understanding.intent or "")
+    if not understanding.intent or (intent and not intent.has_effect):
+        return []
+    if understanding.source != "model":
+        # The classifier reads values only as they are written, but it takes a question for a request.
+        is_new = understanding.intent != dialogue.waiting_intent
+        doubts = language.only_inquires(said[-1]) if is_new else "intent" in earlier
+        return ["intent"] if doubts else []
+    used = {
+        name: value for name, value in understanding.entities.items() if not intent or name in intent.fields
+    }
+    is_spoken_of = language.is_spoken_of(
+        rulebook, understanding.intent, [one for one in said if not language.only_inquires(one)]
+    )
+    return [
+        *([] if is_spoken_of else ["intent"]),
+        *language.inferred_values(rulebook, used, said, dialogue),
+    ]
+
+
+def decide_heard(desk: Desk, catalog: engine.Catalog, heard: Heard) -> Answer:
+    understanding, fallback = heard.understanding, catalog.fallback.render({})
+    if understanding.intent is None and understanding.source == "model":
+        decision = engine.Decision(None, "reply", None, {"content": fallback}, [], "no_match", [])
+        return desk.decline(heard, decision, fallback, "No intent was understood, so the fallback replies.")
+    if understanding.intent is None or understanding.confidence < float(
+        catalog.settings.confidence_threshold
+    ):
+        decision = engine.Decision(None, "ask", None, {}, [], "low_confidence", [])
+        words = fallback if catalog.settings.fallback.clarify else UNSURE
+        return desk.decline(
+            heard, decision, words, "The message was not understood surely enough, so the agent asks."
+        )
+    return desk.decide(heard)
+
+
+def _phrase(
+    answer: Answer,
+    catalog: engine.Catalog,
+    dialogue: language.Dialogue,
+    message: str,
+    model: language.Model | None,
+) -> language.Phrased | None:
+    """Only a question, or the result of an effect or of an action that allows it, may be reworded."""
+    reply = in_their_language(answer["reply"], [*dialogue.said, message])
+    status, decision = answer["status"], answer["decision"]
+    clarifies = decision["reason"] == "no_match" and catalog.settings.fallback.clarify
+    understood = not model or not model.attempts or not model.attempts[-1].get("problem")
+    action = catalog.actions.get(decision["action"]) if status == Status.SUCCEEDED else None
+    tells = action is not None and (action.effect or action.spec.reword)
+    if model is None or not understood or not (tells or status == Status.ASKED or clarifies):
+        return language.Phrased(reply) if reply != answer["reply"] else None
+    facts = {"params": decision["params"], "result": _result(answer)}
+    label = action.label if action else ""
+    return language.phrase(model, reply, facts, dialogue, message, question=not tells, action=label)
+
+
+def _take_in(memory: Memory, answer: Answer, heard: Heard | None, catalog: engine.Catalog) -> None:
+    status, decision = answer["status"], answer["decision"]
+    action = catalog.actions.get(decision["action"]) if decision["outcome"] in ("execute", "hold") else None
+    intent, memory.acted = heard.understanding.intent if heard else memory.intent, None
+    if memory.asked and heard and (decision["reason"] == "low_confidence" or not intent):
+        return  # Nothing was understood, so the question still stands.
+    memory.wait_for_nothing()
+    if status == Status.SUCCEEDED:
+        memory.show(_result(answer))
+    # After "I can't find that order", the next message is likely the right number.
+    turned_down = (
+        decision["action"] in ("ACT_SEND_MESSAGE", "ACT_REFUSE") or decision["reason"] == "precheck_failed"
+    )
+    may_correct = turned_down and bool(heard and heard.entities)
+    waits = status in (Status.ASKED, Status.AWAITING_CONFIRMATION) or may_correct
+    if heard and waits and decision["reason"] != "low_confidence":
+        memory.intent, memory.known, memory.inferred = intent, heard.entities, heard.inferred
+        memory.asked = _asked(decision, catalog) if status == Status.ASKED else None
+    if action is None:
+        return
+    if action.effect or decision["requires"]:
+        memory.about = action.label
+        memory.unsent = answer["request_id"] if status in (Status.READY, Status.AWAITING_APPROVAL) else None
+    if status == Status.AWAITING_CONFIRMATION:
+        memory.hold = answer["request_id"]
+    else:
+        memory.acted = answer["request_id"]
+        memory.spent |= {intent: 0} if intent and action.effect else {}
+
+
+def _asked(decision: dict[str, Any], catalog: engine.Catalog) -> str | None:
+    by_fallback = [name for name in catalog.fields if f"ASK_{name.upper()}" == decision["action"]]
+    return next(
+        (name for name in by_fallback or decision["missing"] if catalog.fields[name].source == "user"), None
+    )
+
+
+def _result(answer: Answer) -> Any:
+    return answer["executions"][-1]["result"] if answer["executions"] else None

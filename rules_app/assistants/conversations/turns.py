@@ -1,0 +1,174 @@
+"""A live turn, from the customer's message to the reply."""
+
+from dataclasses import asdict
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+
+from audit_app.models import Event
+from audit_app.recording.masks import Mask
+from rules_app import engine, language
+from rules_app.gate import holds
+from rules_app.gate.answers import Answer, answer
+from rules_app.gate.case import Case
+from rules_app.gate.conversations import conversation_of
+from rules_app.gate.decisions import Call, decide_call, reply_without_table
+from rules_app.gate.screen import MAX_SAID, Proposal
+from rules_app.gate.sensitive import mask_for
+from rules_app.gate.states import holding
+from rules_app.integrations.providers.services import configured_model
+from rules_app.models import Conversation, Request
+from rules_app.models.encryption import decrypt, encrypt
+from rules_app.store.versions import rulebook_of
+
+from .chinese_replies import in_their_language
+from .flow import Heard, Turn, converse, remember
+from .memory import Memory
+from .results import catch_up, with_results
+from .turn_order import in_turn
+
+MAX_SENSITIVE = 200
+
+
+def take_turn(call: Call, message: str) -> Answer:
+    """Raises `engine.InvalidInput` for a context value of the wrong type."""
+    rulebook_of(call.version).facts(engine.Situation(context=call.context))
+    conversation = conversation_of(call.agent, call.conversation_id)
+    last_reply = Memory(**decrypt(conversation.sealed)).spoke_at
+    with in_turn(conversation):
+        call.agent.refresh_from_db()
+        rulebook = rulebook_of(call.version)
+        memory = _memory_for(call, conversation, rulebook.catalog)
+        _save(conversation, memory, begun=call.request_id)
+        results = catch_up(memory)
+        call.theirs["message"] = message
+        call.mask = Mask(values=[*memory.sensitive, *language.sensitive_matches(rulebook.catalog, message)])
+        if conversation.handed_off_at:
+            result = decide_call(call, Proposal(""))
+            memory.note(message, "")
+            result["reply"] = in_their_language(result["reply"], memory.said)
+        else:
+            model = configured_model()
+            desk = LiveDesk(call, rulebook.catalog, memory, message, model)
+            turn = converse(desk, rulebook, memory, message, model, crossed=last_reply != memory.spoke_at)
+            result = turn.answer
+            if not turn.repeated:
+                memory.sensitive = desk.record_reply(turn)[-MAX_SENSITIVE:]
+                memory.spoke_at = timezone.now().isoformat()
+        _save(conversation, memory)
+    return with_results(result, results)
+
+
+def finish_turn(call: Call, request: Request, message: str) -> Answer:
+    """The retry of a turn that made `request` and was then cut short, perhaps before it was remembered."""
+    conversation, case = request.conversation, Case.of(request)
+    catalog, result = rulebook_of(request.version).catalog, answer(request, case)
+    with in_turn(conversation):
+        if Memory(**decrypt(conversation.sealed)).begun == str(request.pk):
+            memory = _memory_for(call, conversation, catalog)
+            heard = Heard(language.Understanding(case.intent or None), case.entities)
+            remember(memory, Turn(result, heard), message, catalog)
+            memory.sensitive = Mask(values=[*memory.sensitive, *case.sensitive_values]).values[
+                -MAX_SENSITIVE:
+            ]
+            memory.spoke_at = timezone.now().isoformat()
+            _save(conversation, memory)
+    return result
+
+
+def _save(conversation: Conversation, memory: Memory, begun: UUID | None = None) -> None:
+    memory.begun = str(begun) if begun else None
+    Conversation.objects.filter(pk=conversation.pk).update(sealed=encrypt(asdict(memory)))
+
+
+def _memory_for(call: Call, conversation: Conversation, catalog: engine.Catalog) -> Memory:
+    """One customer can neither confirm another's request, nor have the other's words count as evidence."""
+    memory = Memory(**decrypt(conversation.sealed))
+    customer = call.context.get(catalog.subject or "")
+    if None not in (customer, memory.customer) and customer != memory.customer:
+        if memory.hold:
+            holds.drop(request_id=UUID(memory.hold), caller=call.caller)
+        memory = Memory(memory.id)
+    memory.customer = memory.customer if customer is None else customer
+    return memory
+
+
+class LiveDesk:
+    def __init__(
+        self, call: Call, catalog: engine.Catalog, memory: Memory, message: str, model: language.Model | None
+    ) -> None:
+        self._call, self._catalog, self._memory, self._message = call, catalog, memory, message
+        self._attempts = model.attempts if model else []
+
+    def answer_hold(self, hold: str, verdict: str) -> Answer:
+        context = {name: value for name, value in self._call.context.items() if name in self._catalog.fields}
+        reply = holds.Reply(verdict, self._message, context)
+        return holds.confirm(request_id=UUID(hold), caller=self._call.caller, reply=reply)
+
+    def drop_hold(self, hold: str) -> None:
+        holds.drop(request_id=UUID(hold), caller=self._call.caller)
+
+    def recall(self, request: str) -> Answer:
+        with holding(UUID(request)) as held:
+            return answer(held.request, held.case)
+
+    def leave_waiting(self, request: Answer, words: str) -> Answer:
+        with holding(UUID(request["request_id"])) as held:
+            ours = {"answer": "not_withdrawn", "judged_by": "code", "caller": self._call.caller}
+            held.log(Event.Kind.CONFIRMATION, ours, {"message": self._message, "told": words})
+        return request | {"reply": words}
+
+    def decide(self, heard: Heard) -> Answer:
+        self._describe(heard)
+        understanding, memory = heard.understanding, self._memory
+        earlier = memory.led if understanding.intent == memory.intent else []
+        memory.led = [*earlier, self._message][-MAX_SAID:]
+        return decide_call(
+            self._call,
+            Proposal(
+                understanding.intent or "",
+                heard.entities,
+                dropped=understanding.dropped,
+                confirm_effects=heard.worn,
+                inferred=bool(heard.inferred),
+                said=memory.led,
+            ),
+        )
+
+    def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer:
+        self._describe(heard)
+        self._call.theirs["why"] = heard.understanding.failure
+        return reply_without_table(
+            self._call, decision, words, explanation, Proposal("", said=[self._message])
+        )
+
+    def record_reply(self, turn: Turn) -> list[Any]:
+        """Record the reply, if it was reworded. Gives the request's sensitive values."""
+        with holding(UUID(turn.answer["request_id"])) as held:
+            if turn.phrased:
+                template, held.case.reply = held.case.reply, turn.phrased.text
+                held.save()
+                ours, theirs = self._model_calls("phrase")
+                ours |= {"by_model": turn.phrased.by_model}
+                held.log(Event.Kind.REPLY, ours, theirs | {"template": template, "why": turn.phrased.why})
+        return Mask(values=[*self._memory.sensitive, *held.case.sensitive_values]).values
+
+    def _describe(self, heard: Heard) -> None:
+        call, understanding = self._call, heard.understanding
+        data = understanding.to_data()
+        ours, theirs = self._model_calls("understand")
+        call.ours |= ours | {"understood": {key: data[key] for key in _OUR_FINDINGS}, "worn": heard.worn}
+        call.ours |= {"inferred": heard.inferred} if heard.inferred else {}
+        call.theirs |= theirs | {"quotes": data["quotes"], "suggestion": data["suggestion_action"]}
+        mask = mask_for(self._catalog, heard.entities, understanding.rejected, understanding.quotes)
+        # An answer to a sensitive question, or a correction of one, may hold a value that was not recognised.
+        at_stake = {self._memory.asked, *self._memory.known} & set(mask.names)
+        unread = bool(at_stake) and not understanding.entities and language.judge(self._message) == "other"
+        call.mask = Mask(mask.names, [*call.mask.values, *mask.values, *[self._message] * unread])
+
+    def _model_calls(self, purpose: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        return language.for_the_record([one for one in self._attempts if one["purpose"] == purpose])
+
+
+_OUR_FINDINGS = ("source", "confidence", "malformed", "suggestion_flagged")

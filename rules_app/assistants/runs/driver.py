@@ -1,0 +1,161 @@
+"""The job behind a run. Each call takes it one step on, and is safe to repeat."""
+
+import time
+
+from django.db import IntegrityError
+from django.db.models import F
+
+from audit_app.recording.masks import Mask
+from rules_app import engine, language
+from rules_app.assistants.browser.connection import Sight, keep_screenshot, look, surroundings, uses_browser
+from rules_app.gate.decisions import Call
+from rules_app.gate.idempotency import id_for
+from rules_app.gate.run_state import WAITING
+from rules_app.gate.screen import Proposal, under_field_names, with_evidence
+from rules_app.gate.states import Conflict
+from rules_app.integrations.providers.services import endpoints
+from rules_app.models import Pause, Run
+
+from .actions import Desk, end_if_final, take
+from .journal import DROPPED, Action, Data, Step, Task, actions_in, add_step, mask_of, save_step, steps_of
+from .lifecycle import end_run
+from .limits import exhausted
+from .live import LiveDesk
+from .outside_agents import watch
+from .simulated import PretendDesk
+from .step_prompt import briefing
+
+MAX_FAILURES = 3
+# A change in a request wakes its run's job. These waits are in case that is missed.
+SOON, LATER = 1, 30
+
+
+def advance_run(run_id: str) -> float | None:
+    run = Run.objects.select_related("agent__live", "draft").filter(pk=run_id, ended_at=None).first()
+    if run is None:
+        return None
+    if not run.driven:
+        return watch(run)
+    started = time.monotonic()
+    try:
+        delay = _Driver(run).advance()
+    except (engine.InvalidInput, Conflict) as error:
+        end_run(run, Run.Ending.FAILED, why=f"The agent no longer accepts it: {error}")
+    Run.objects.filter(pk=run.pk).update(seconds=F("seconds") + time.monotonic() - started)
+    return None if run.ended_at else delay
+
+
+class _Driver:
+    def __init__(self, run: Run) -> None:
+        self.run, self.task, self.steps = run, Task.of(run), steps_of(run)
+        self.rulebook = self.task.rulebook(run)
+        self._deadline = time.monotonic() + run.max_seconds - run.seconds
+
+    def advance(self) -> float:
+        if self.steps:
+            was_waiting = any(action.status in WAITING for action in self.steps[-1].actions)
+            self._carry_out(self.steps[-1])
+            if not self.steps[-1].is_over:
+                return LATER if was_waiting else SOON
+        if self.run.ended_at or self._ends_here():
+            return 0
+        sight = Sight()
+        if uses_browser(self.rulebook.catalog):
+            sight = look(self.run, mask_of(self.steps).values)
+            if sight.fault:
+                end_run(self.run, Run.Ending.FAILED, why=sight.fault)
+            if sight.page is None:
+                return SOON
+        step = self._think(sight.page)
+        try:
+            add_step(self.run, step)
+        except IntegrityError:
+            return SOON  # Another worker took the step meanwhile.
+        keep_screenshot(self.run.pk, step.number, sight.image)
+        self.steps.append(step)
+        self._carry_out(step)
+        return 0 if step.is_over else SOON
+
+    def _ends_here(self) -> bool:
+        failures = [step.failure for step in self.steps[-MAX_FAILURES:] if step.failure]
+        if len(failures) == MAX_FAILURES:
+            why = f"The model gave no usable answer in {MAX_FAILURES} steps ({failures[-1]})."
+            end_run(self.run, Run.Ending.FAILED, why=why)
+        elif self.task.sandbox and Pause.objects.filter(agent=self.run.agent).exists():
+            # Its reads ask no gate, and yet they send the agent's items to a provider.
+            end_run(self.run, Run.Ending.STOPPED, why="The agent is paused.")
+        elif ending := exhausted(self.run):
+            end_run(self.run, ending)
+        return bool(self.run.ended_at)
+
+    def _think(self, page: Data | None) -> Step:
+        """Without a plan the model still chooses. A step with no choice is recorded as a request too."""
+        told, planner = briefing(self.run, self.task, self.steps), self._model()
+        told |= surroundings(self.run, page) if page else {}
+        plan = language.plan_step(planner, self.rulebook, told).value or {}
+        actor = self._model()
+        outcome = language.choose_actions(actor, self.rulebook, told | ({"plan": plan} if plan else {}))
+        step = Step(len(self.steps) + 1, [Action("", {})], plan, attempts=planner.attempts + actor.attempts)
+        step.page = page
+        if move := outcome.value:
+            step.actions = []
+            for name, arguments in move.actions:
+                step.actions.append(self._action(name, arguments, step.actions))
+            step.last_step, step.next_goal = move.last_step, move.next_goal
+        else:
+            step.failure = outcome.failure
+        return step
+
+    def _action(self, name: str, arguments: Data, beside: list[Action]) -> Action:
+        """Its id follows from the run and the call, so a run that a restore set back sends the same keys."""
+        action = Action(name, arguments)
+        earlier = sum(one.key == action.key for one in (*actions_in(self.steps), *beside))
+        action.request_id = str(id_for(str(self.run.pk), action.key, str(earlier)))
+        return action
+
+    def _model(self) -> language.Model:
+        sandbox = self.task.sandbox
+        allowed = [one for one in endpoints() if not sandbox or one.name == sandbox.provider]
+        return language.Model(allowed, min(language.JOB_SECONDS, self._deadline - time.monotonic()))
+
+    def _carry_out(self, step: Step) -> None:
+        """Go on from wherever the step stands, up to an action that has to be waited for."""
+        earlier, desk, failed = actions_in(self.steps[:-1]), self._desk(step), False
+        for action in step.actions:
+            if not action.status:
+                self.run.refresh_from_db(fields=["ended_at"])
+                if failed or self.run.ended_at:
+                    action.status = DROPPED
+                else:
+                    self._take(desk, step, action, earlier)
+            if action.is_open:
+                break
+            end_if_final(self.run, action)
+            failed |= not action.worked
+            earlier.append(action)
+        save_step(self.run, step)
+
+    def _take(self, desk: Desk, step: Step, action: Action, earlier: list[Action]) -> None:
+        if step.failure:
+            decision = engine.Decision(None, "reply", None, {}, [], "low_confidence", [])
+            desk.reply(action, decision, "", "The model proposed nothing that could be used.")
+            return
+        results = [one.decision["params"] if one.returned else one.result for one in earlier if one.worked]
+        proposal = under_field_names(Proposal(action.name, action.arguments), self.rulebook.catalog)
+        proposal = with_evidence(proposal, self.rulebook.catalog, [self.task.goal], results)
+        take(self.run, desk, action, proposal, earlier)
+
+    def _desk(self, step: Step) -> Desk:
+        run, task = self.run, self.task
+        if run.draft:
+            return PretendDesk(run, self.rulebook, self.steps)
+        call = Call(run.agent, run.started_by, run.pk, task.conversation_id, task.context, runner="console")
+        call.run, call.run_step = run, step.number
+        in_goal = language.sensitive_matches(self.rulebook.catalog, task.goal)
+        call.mask = Mask.joined(mask_of(self.steps), Mask(values=in_goal))
+        if not step.actions[0].status:
+            call.ours, call.theirs = language.for_the_record(step.attempts)
+            thought = {"last_step": step.last_step, "next_goal": step.next_goal, "failure": step.failure}
+            call.theirs |= {"goal": task.goal, "thought": step.plan | thought}
+            call.theirs |= {"page": step.page} if step.page else {}
+        return LiveDesk(call)

@@ -1,0 +1,178 @@
+"""What a run keeps: its task, its steps, and what came of each action that was proposed."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.db.models import F
+
+from audit_app.recording.masks import Mask
+from rules_app import engine
+from rules_app.gate.answers import answer
+from rules_app.gate.case import Case
+from rules_app.gate.states import TRANSITIONS, Status, expire
+from rules_app.gate.versions.choice import version_for
+from rules_app.models import Request, Run, RunStep
+from rules_app.models.encryption import decrypt, encrypt
+from rules_app.store.versions import rulebook_of
+
+Data = dict[str, Any]
+
+DROPPED = "dropped"
+_OPEN = {*TRANSITIONS, "running"}
+_COUNTED = ("input_tokens", "output_tokens", "reasoning_tokens")
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """A simulated run's own rulebook and provider, and the `results` of its reads, by their `key`."""
+
+    rulebook: Data
+    results: Data
+    provider: str
+
+
+@dataclass
+class Task:
+    """`result` is what it finished with, and `why` adds to its ending."""
+
+    goal: str
+    context: Data
+    conversation_id: str
+    result: Data | None = None
+    why: str = ""
+    sandbox: Sandbox | None = None
+
+    @classmethod
+    def of(cls, run: Run) -> "Task":
+        data = decrypt(run.sealed)
+        return cls(**data | {"sandbox": data["sandbox"] and Sandbox(**data["sandbox"])})
+
+    def rulebook(self, run: Run) -> engine.Rulebook:
+        if self.sandbox:
+            return engine.build(self.sandbox.rulebook)
+        return rulebook_of(run.draft or version_for(run.agent, self.conversation_id))
+
+    def seal(self) -> str:
+        return encrypt(asdict(self))
+
+
+@dataclass
+class Action:
+    """One proposed call. It has no `status` until it has been put to the gate, or dropped."""
+
+    name: str
+    arguments: Data
+    request_id: str = field(default_factory=lambda: str(uuid4()))
+    status: str = ""
+    decision: Data = field(default_factory=dict)
+    facts: Data = field(default_factory=dict)
+    effect: bool = False
+    partly_done: bool = False
+    reply: str = ""
+    result: Any = None
+    note: str = ""
+    sensitive_names: list[str] = field(default_factory=list)
+    sensitive_values: list[Any] = field(default_factory=list)
+
+    @property
+    def key(self) -> str:
+        """Equal for the same proposal."""
+        return engine.dump_json([self.name, self.arguments], sort_keys=True)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in _OPEN
+
+    @property
+    def returned(self) -> bool:
+        return self.decision.get("action") == "ACT_RETURN" and self.decision["reason"] == "matched"
+
+    @property
+    def worked(self) -> bool:
+        return self.status == Status.SUCCEEDED or self.returned
+
+    def follow(self, request: Request) -> None:
+        case = Case.of(request)
+        self.status, self.reply = answer(request, case)["status"], case.reply
+        self.decision, self.facts, self.effect = case.decision, case.facts, case.effect
+        self.partly_done = bool(case.done)
+        self.result = case.executions[-1]["result"] if case.executions else None
+        self.sensitive_names, self.sensitive_values = case.sensitive_names, case.sensitive_values
+
+
+@dataclass
+class Step:
+    """`attempts` are the model's requests. With a `failure`, the model gave nothing that could be used.
+
+    `page` is what its browser showed the model.
+    """
+
+    number: int
+    actions: list[Action]
+    plan: dict[str, str] = field(default_factory=dict)
+    last_step: str = ""
+    next_goal: str = ""
+    attempts: list[Data] = field(default_factory=list)
+    failure: str = ""
+    page: Data | None = None
+
+    @property
+    def is_over(self) -> bool:
+        return all(action.status and not action.is_open for action in self.actions)
+
+
+def steps_of(run: Run) -> list[Step]:
+    """With every action as its request now stands."""
+    return steps_of_each([run])[0]
+
+
+def steps_of_each(runs: Sequence[Run]) -> list[list[Step]]:
+    steps: dict[UUID, list[Step]] = {run.pk: [] for run in runs}
+    for row in RunStep.objects.filter(run__in=list(steps)):
+        data = decrypt(row.sealed)
+        steps[row.run_id].append(Step(**data | {"actions": [Action(**one) for one in data["actions"]]}))
+    refresh([one for own in steps.values() for one in actions_in(own) if one.is_open or not one.status])
+    for run in runs:
+        for action in actions_in(steps[run.pk]) if run.ended_at else ():
+            action.status = action.status or DROPPED
+    return [steps[run.pk] for run in runs]
+
+
+def refresh(actions: list[Action]) -> None:
+    by_id = {action.request_id: action for action in actions}
+    if by_id:
+        expire(requests := Request.objects.filter(pk__in=by_id))
+        for request in requests:
+            by_id[str(request.pk)].follow(request)
+
+
+def actions_in(steps: list[Step]) -> list[Action]:
+    return [action for step in steps for action in step.actions]
+
+
+def mask_of(steps: list[Step]) -> Mask:
+    return Mask.joined(*(Mask(one.sensitive_names, one.sensitive_values) for one in actions_in(steps)))
+
+
+@transaction.atomic
+def add_step(run: Run, step: Step, usage: Data | None = None) -> None:
+    """`usage` stands in for the attempts of an outside agent. A step's number is taken only once."""
+    RunStep.objects.create(run=run, number=step.number, sealed=encrypt(asdict(step)))
+    waits = [attempt["waited"] for attempt in step.attempts if attempt["waited"]]
+    sources = [usage] if usage else step.attempts
+    more = {key: sum(source.get(key, 0) for source in sources) for key in _COUNTED} | {
+        "model_requests": len(sources),
+        "tool_calls": 0 if step.failure else len(step.actions),
+        "rate_limit_waits": len(waits),
+        "seconds_rate_limited": sum(waits),
+    }
+    counts = {key: F(key) + count for key, count in more.items()}
+    Run.objects.filter(pk=run.pk).update(steps_taken=step.number, **counts)
+    run.refresh_from_db()
+
+
+def save_step(run: Run, step: Step) -> None:
+    run.steps.filter(number=step.number).update(sealed=encrypt(asdict(step)))

@@ -1,0 +1,78 @@
+"""A run whose steps an outside agent takes, one `decisions` call each."""
+
+from dataclasses import replace
+
+from django.db.models import F
+from django.utils import timezone
+
+from rules_app import engine
+from rules_app.assistants.conversations.turn_order import in_turn
+from rules_app.gate.answers import Answer
+from rules_app.gate.decisions import Call, decide_call
+from rules_app.gate.run_state import WAITING
+from rules_app.gate.screen import Proposal
+from rules_app.gate.states import Conflict
+from rules_app.models import Run
+from rules_app.store.versions import rulebook_of
+
+from .actions import decline, end_if_final, take
+from .journal import Action, Data, Step, Task, actions_in, add_step, mask_of, save_step, steps_of
+from .lifecycle import end_run
+from .limits import exhausted
+from .live import LiveDesk
+
+LOOK_AGAIN_SECONDS = 60
+
+
+def take_outside_step(run: Run, call: Call, proposal: Proposal, usage: Data | None) -> Answer:
+    """Calls are decided one at a time, so that each sees all that was granted before it."""
+    if run.driven or run.conversation is None:
+        raise Conflict("driven", "Interlock takes this run's steps. Start one with `drive` false.")
+    task, rulebook = Task.of(run), rulebook_of(call.version)
+    for name in sorted(task.context.keys() & call.context.keys()):
+        if task.context[name] != call.context[name]:
+            raise Conflict("other_context", f"The run was started with another value of `{name}`.")
+    call = replace(call, context=task.context | call.context, run=run)
+    rulebook.facts(engine.Situation(context=call.context))
+    name = rulebook.catalog.aliases.get(proposal.intent, proposal.intent)
+    action = Action(engine.scrub(name)[:200], engine.scrub(proposal.entities), str(call.request_id))
+    with in_turn(run.conversation):
+        steps = steps_of(run)
+        call.run_step, call.mask = len(steps) + 1, mask_of(steps)
+        if call.dry_run:
+            return decide_call(call, proposal)
+        call.theirs |= {} if steps else {"goal": task.goal}
+        desk = LiveDesk(call)
+        _count_time(run)
+        if not run.ended_at and (ending := exhausted(run)):
+            end_run(run, ending)
+        if run.ended_at:
+            decline(desk, action, Run.Ending(run.ending))
+            return desk.answer
+        add_step(run, step := Step(call.run_step, [action]), usage)
+        take(run, desk, action, proposal, actions_in(steps))
+        save_step(run, step)
+        end_if_final(run, action)
+    return desk.answer
+
+
+def watch(run: Run) -> float | None:
+    """End a run whose finish has been reported since, or that its agent has left until its time is up."""
+    for action in actions_in(steps_of(run)[-1:]):
+        end_if_final(run, action)
+    if run.ended_at:
+        return None
+    _count_time(run)
+    if run.seconds < run.max_seconds:
+        return max(1.0, min(LOOK_AGAIN_SECONDS, run.max_seconds - run.seconds))
+    end_run(run, Run.Ending.TIME)
+    return None
+
+
+def _count_time(run: Run) -> None:
+    run.refresh_from_db()
+    now, waits = timezone.now(), run.requests.filter(status__in=WAITING).exists()
+    passed = 0 if waits else (now - run.active_at).total_seconds()
+    unchanged = Run.objects.filter(pk=run.pk, active_at=run.active_at, ended_at=None)
+    unchanged.update(active_at=now, seconds=F("seconds") + passed)
+    run.refresh_from_db()

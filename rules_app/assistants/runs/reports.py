@@ -1,0 +1,115 @@
+"""A run as it stands, for its page and the API."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from audit_app.recording.masks import Mask
+from audit_app.recording.personal import personal_values
+from rules_app import engine, language
+from rules_app.gate.run_state import WAITING
+from rules_app.gate.sensitive import mask_for
+from rules_app.models import Run
+
+from .coverage import reading_of
+from .journal import Action, Data, Step, Task, actions_in, mask_of, steps_of, steps_of_each
+from .lifecycle import USAGE
+from .limits import LIMITS
+
+
+@dataclass(frozen=True)
+class Report:
+    """`shown` is masked. `waiting` and `task` are not."""
+
+    run: Run
+    task: Task
+    waiting: Action | None
+    shown: Data
+
+    @property
+    def status(self) -> str:
+        return "ended" if self.run.ended_at else "waiting" if self.waiting else "running"
+
+    def answer(self) -> Data:
+        """The words of a confirmation and the result are whole, as they are the caller's to pass on."""
+        run, waiting = self.run, self.waiting
+        return {
+            "run_id": str(run.pk),
+            "status": self.status,
+            "ending": run.ending or None,
+            "detail": self.shown["why"],
+            "waiting": waiting and {key: getattr(waiting, key) for key in ("request_id", "status", "reply")},
+            "result": self.task.result,
+            "limits": {name: getattr(run, name) for name in LIMITS},
+            "usage": {"steps": run.steps_taken, "seconds": round(run.seconds, 3)}
+            | {name: getattr(run, name) for name in USAGE},
+            "steps": [_brief(step) for step in self.shown["steps"]],
+            "read": self.shown["read"],
+            "unread": self.shown["unread"],
+        }
+
+
+def report_on(run: Run) -> Report:
+    task, steps = Task.of(run), steps_of(run)
+    rulebook, actions = task.rulebook(run), actions_in(steps)
+    mask = _mask(rulebook.catalog, task, steps)
+    reading = {
+        key: [entry | {"arguments": mask.by_name(entry["arguments"])} for entry in entries]
+        for key, entries in asdict(reading_of(rulebook, actions)).items()
+    }
+    shown = reading | {
+        "goal": mask.apply(task.goal),
+        "why": mask.apply(task.why),
+        "context": mask.by_name(task.context),
+        "result": mask.apply(task.result),
+        "steps": [_masked(step, mask) for step in steps],
+    }
+    waiting = next((action for action in actions if action.status in WAITING), None)
+    return Report(run, task, waiting, shown)
+
+
+def goals_of(runs: Sequence[Run]) -> list[str]:
+    """Each is masked as on its run's own page."""
+    tasks = zip(runs, map(Task.of, runs), steps_of_each(runs), strict=True)
+    return [_mask(task.rulebook(run).catalog, task, steps).apply(task.goal) for run, task, steps in tasks]
+
+
+def _mask(catalog: engine.Catalog, task: Task, steps: list[Step]) -> Mask:
+    own = mask_for(catalog, task.context, *(action.arguments for action in actions_in(steps)))
+    personal = personal_values(
+        [task.goal, task.why, task.context, task.result, [asdict(one) for one in steps]]
+    )
+    return Mask.joined(
+        mask_of(steps), own, Mask(values=[*language.sensitive_matches(catalog, task.goal), *personal])
+    )
+
+
+def _masked(step: Step, mask: Mask) -> Data:
+    return {
+        "number": step.number,
+        "plan": {key: mask.apply(text) for key, text in step.plan.items()},
+        "last_step": step.last_step,
+        "next_goal": mask.apply(step.next_goal),
+        "failure": mask.apply(step.failure),
+        "tokens": sum(one[key] for one in step.attempts for key in USAGE[:3]),
+        "actions": [] if step.failure else [_masked_action(action, mask) for action in step.actions],
+    }
+
+
+def _masked_action(action: Action, mask: Mask) -> Data:
+    return {
+        "request_id": action.request_id if action.decision else None,
+        "name": mask.apply(action.name),
+        "arguments": mask.by_name(action.arguments),
+        "status": action.status or "proposed",
+        **{key: action.decision.get(key) for key in ("rule", "reason", "missing")},
+        "worked": action.worked,
+        **{key: mask.apply(getattr(action, key)) for key in ("reply", "note", "result")},
+    }
+
+
+def _brief(step: Data) -> Data:
+    actions = [
+        {key: action[key] for key in ("request_id", "name", "arguments", "status", "reason")}
+        for action in step["actions"]
+    ]
+    return {key: step[key] for key in ("number", "plan", "last_step", "next_goal")} | {"actions": actions}

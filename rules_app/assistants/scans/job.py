@@ -1,0 +1,156 @@
+"""A scan as a job: score and select, ask the gate, and once it grants, send."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+
+from rules_app import engine
+from rules_app.gate import holds
+from rules_app.gate.answers import Answer
+from rules_app.gate.decisions import Call, decide_call
+from rules_app.gate.screen import Proposal
+from rules_app.gate.states import TRANSITIONS, Status, holding
+from rules_app.gate.versions.choice import version_for
+from rules_app.models import Comparison, Request, Scan, ScanItem
+from rules_app.models.encryption import decrypt, encrypt
+from rules_app.store.versions import rulebook_of
+
+from .items import Item
+from .model_call import send
+from .prompt import estimate_tokens, instructions_for
+from .selection import Candidate, as_declared, choose, score_item
+from .services import conversation_id, end
+from .shadow import compare_with_shadow
+
+PROGRESS_EVERY = 25
+WAIT_SECONDS = 5
+
+_UNSENT = {
+    Status.DECLINED: "It was not confirmed",
+    Status.REJECTED: "Staff rejected it",
+    Status.EXPIRED: "It waited too long",
+    Status.STALE: "The rules changed, or the agent was paused, while it waited",
+}
+
+
+def scan_some(scan_id: str) -> float | None:
+    scan = Scan.objects.select_related("agent", "version").filter(pk=scan_id).first()
+    if scan and scan.status == Scan.Status.SCORING:
+        _select(scan)
+        return 0
+    return _follow_request(scan) if scan and Request.objects.filter(pk=scan.pk).exists() else None
+
+
+def _select(scan: Scan) -> None:
+    rulebook, rows = rulebook_of(scan.version), list(scan.items.all())
+    scoring = Scan.objects.filter(pk=scan.pk, status=Scan.Status.SCORING)
+    items, candidates = [Item.of(decrypt(row.sealed)["item"]) for row in rows], list[Candidate]()
+    try:
+        for row, item in zip(rows, items, strict=True):
+            if not len(candidates) % PROGRESS_EVERY and not scoring.update(scored=len(candidates)):
+                return
+            candidates.append(score_item(rulebook, row.number, item, scan.now))
+        verdicts = choose(rulebook, candidates, scan.now)
+        comparisons = compare_with_shadow(scan, items, candidates, verdicts)
+        chosen = [one for one, verdict in zip(candidates, verdicts, strict=True) if verdict == "selected"]
+        scan.instructions, idle = instructions_for(rulebook, scan.now), _why_idle(scan, rulebook, chosen)
+        if not Request.objects.filter(pk=scan.pk).exists():
+            tokens = estimate_tokens(scan.instructions) + sum(one.tokens for one in chosen)
+            differing, on_page = (
+                sum(one.result == "different" for one in comparisons),
+                decrypt(scan.sealed).get("on_page", False),
+            )
+            ask_gate(scan, len(chosen), tokens, dry_run=bool(idle), shadow_differs=differing, on_page=on_page)
+    except engine.InvalidInput as error:
+        end(
+            scan,
+            Scan.Status.STOPPED,
+            f"The field {error.field} does not take what a scan gives it. Check its type.",
+        )
+        return
+    with transaction.atomic():
+        status = Scan.Status.DONE if idle else Scan.Status.WAITING
+        if scoring.update(status=status, note=idle, scored=len(rows), instructions=scan.instructions):
+            saved: Sequence[Comparison | None] = Comparison.objects.bulk_create(comparisons, batch_size=200)
+            for place, row in enumerate(rows):
+                _keep_score(row, candidates[place], verdicts[place], saved[place] if saved else None)
+
+
+def _why_idle(scan: Scan, rulebook: engine.Rulebook, chosen: Sequence[Candidate]) -> str:
+    reasons = {
+        "No item was selected": not chosen,
+        "The rulebook has no kind of finding": not rulebook.scoring.kinds,
+        "No model is set up": not scan.provider,
+    }
+    return next(
+        (f"{why}, so nothing was sent and there are no findings." for why, is_so in reasons.items() if is_so),
+        "",
+    )
+
+
+def ask_gate(
+    scan: Scan, selected: int, tokens: int, *, dry_run: bool, shadow_differs: int = 0, on_page: bool = False
+) -> Answer:
+    """A scan with nothing to send is a dry run, so that it is on record and nobody has to approve it."""
+    conversation = conversation_id(scan.pk)
+    offered = {"scan_items": selected, "scan_tokens": tokens, "scan_provider": scan.provider or None}
+    catalog = rulebook_of(version_for(scan.agent, conversation)).catalog
+    context = {name: value for name, value in as_declared(offered, catalog).items() if name in catalog.fields}
+    call = Call(
+        scan.agent,
+        scan.started_by,
+        scan.pk,
+        conversation,
+        context,
+        requester=scan.started_by,
+        dry_run=dry_run,
+    )
+    figures = {"items": scan.total, "selected": selected, "tokens": tokens, "shadow_differs": shadow_differs}
+    if on_page:
+        call.ours["submitted_by"] = scan.started_by
+    call.ours["scan"] = figures | {"provider": scan.provider, "version": scan.version.number}
+    return decide_call(call, Proposal(engine.SCAN_INTENT))
+
+
+def _keep_score(row: ScanItem, scored: Candidate, verdict: str, comparison: Comparison | None) -> None:
+    def told(one: engine.ScoreRow) -> dict[str, Any]:
+        return {"id": one.id, "name": one.spec.name, "points": one.spec.points}
+
+    sealed = {
+        "item": scored.item.to_data(),
+        "rows": [told(one) for one in scored.score.matched],
+        "in_doubt": [told(one) | {"why": why} for one, why in scored.score.in_doubt],
+        "block": scored.block if verdict == "selected" else "",
+    }
+    figures = {"points": scored.score.points, "tokens": scored.tokens, "verdict": verdict}
+    ScanItem.objects.filter(pk=row.pk).update(**figures, comparison=comparison, sealed=encrypt(sealed))
+
+
+def _follow_request(scan: Scan) -> float | None:
+    with holding(scan.pk) as held:
+        status, reason, reply = held.status, held.case.decision["reason"], held.case.reply
+    if not scan.is_open and Status.DECLINED in TRANSITIONS.get(status, ()):
+        holds.confirm(request_id=scan.pk, caller=str(scan), reply=holds.Reply("no"))
+        return 0
+    if status == Status.READY:
+        return WAIT_SECONDS if holds.release(scan.pk)["status"] == Status.READY else 0
+    if status in (Status.AWAITING_CONFIRMATION, Status.AWAITING_APPROVAL, Status.CHECKING):
+        return WAIT_SECONDS
+    if status == Status.GRANTED:
+        send(scan)
+    else:
+        end(scan, Scan.Status.STOPPED, _why_stopped(scan, status, reason, reply))
+    return None
+
+
+def _why_stopped(scan: Scan, status: str, reason: str, reply: str) -> str:
+    if scan.digest:
+        return "The text left for the model, but its answer was lost. Nothing is sent twice: scan again."
+    if reason == "paused":
+        return "The agent is paused, so nothing was sent."
+    if status in (Status.REPLIED, Status.ASKED):
+        return (
+            f"The decision table does not let this scan use the model, so nothing was sent. It says: {reply}"
+        )
+    return f"{_UNSENT.get(Status(status), f'Its request is {status}')}, so nothing was sent."

@@ -1,0 +1,139 @@
+"""Starting a scan, steering it, and marking its findings, each with its record."""
+
+from collections.abc import Sequence
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from audit_app.english import counted
+from audit_app.recording.events import Change
+from rules_app import engine
+from rules_app.errors import Refused
+from rules_app.gate import holds
+from rules_app.gate.versions.choice import version_for
+from rules_app.integrations.providers.services import endpoints
+from rules_app.models import Agent, Request, Scan, ScanFinding, ScanItem
+from rules_app.models.encryption import encrypt
+from rules_app.store.change_log import record_on
+from rules_app.store.jobs.queue import enqueue, hurry
+from rules_app.store.versions import rulebook_of
+
+from .items import Batch, Item, settle
+from .selection import as_declared
+
+
+def conversation_id(scan_id: UUID) -> str:
+    return f"scan-{scan_id}"
+
+
+def timezone_of(agent: Agent) -> str:
+    """The zone of times that have no offset."""
+    if agent.live is None or not rulebook_of(agent.live).scoring.rows:
+        raise Refused("The live version has no scoring table. Add one to a draft, and publish it.")
+    return rulebook_of(agent.live).catalog.settings.timezone
+
+
+def start_scan(
+    *,
+    agent: Agent,
+    actor: str,
+    batch: Batch,
+    provider: str = "",
+    scan_id: UUID | None = None,
+    on_page: bool = False,
+) -> Scan:
+    """With no `provider`, the first is used. Raises `engine.InvalidValue` for items that cannot be scored."""
+    scan_id, names = scan_id or uuid4(), [endpoint.name for endpoint in endpoints()]
+    if provider and provider not in names:
+        raise engine.InvalidValue(engine.unknown("provider", provider, names))
+    version = version_for(agent, conversation_id(scan_id))
+    readers = [rulebook_of(one) for one in (version, agent.shadow and agent.shadow.version) if one]
+    items = settle(batch.items, batch.me)
+    for item in items:
+        _check(item, readers[0])
+    kept = max(rulebook.catalog.settings.workflow.last_messages for rulebook in readers)
+    scan = Scan(scan_id, agent=agent, version=version, started_by=actor, total=len(items))
+    scan.now, scan.provider = batch.now or timezone.now(), provider or next(iter(names), "")
+    scan.sealed = encrypt(
+        {"notes": [*batch.notes, *_unread_context(batch.items, readers[0])], "on_page": on_page}
+    )
+    rows = [
+        ScanItem(
+            scan=scan,
+            number=n,
+            labelled=item.labels is not None,
+            sealed=encrypt({"item": item.last(kept).to_data()}),
+        )
+        for n, item in enumerate(items, 1)
+    ]
+    with transaction.atomic():
+        scan.save(force_insert=True)
+        ScanItem.objects.bulk_create(rows, batch_size=200)
+        enqueue("scan", scan.pk)
+        record_on(scan.version, actor, f"Started {scan}, of {counted(len(items), 'item')}")
+    return scan
+
+
+@transaction.atomic
+def cancel_scan(*, scan: Scan, actor: str) -> None:
+    """What has left cannot be called back, but its answer is dropped."""
+    if not end(scan, Scan.Status.CANCELLED, f"{actor} cancelled it."):
+        raise Refused("This scan has already ended.")
+    record_on(scan.version, actor, f"Cancelled {scan}")
+    hurry("scan", scan.pk)
+
+
+def confirm_scan(*, scan: Scan, actor: str) -> None:
+    """Where the table holds the model call for confirmation."""
+    held = Request.objects.filter(pk=scan.pk, status=Request.Status.AWAITING_CONFIRMATION)
+    if not (scan.is_open and held.exists()):
+        raise Refused("This scan does not wait for confirmation.")
+    holds.confirm(request_id=scan.pk, caller=actor, reply=holds.Reply("yes"))
+    hurry("scan", scan.pk)
+
+
+@transaction.atomic
+def mark_finding(*, scan: Scan, actor: str, finding_id: int, right: bool | None) -> None:
+    finding = scan.findings.select_for_update().filter(pk=finding_id).first()
+    if finding is None:
+        raise Refused("This scan has no such finding.")
+    if finding.right != right:
+        words = {True: "right", False: "wrong", None: None}
+        change = Change(str(finding), words[finding.right], words[right])
+        scan.findings.filter(pk=finding_id).update(right=right, marked_by=actor * (right is not None))
+        summary = (
+            f"Marked {finding} of {scan} {words[right]}" if words[right] else f"Unmarked {finding} of {scan}"
+        )
+        record_on(scan.version, actor, summary, [change])
+
+
+def end(scan: Scan, status: str, note: str = "") -> bool:
+    """False if it had ended already."""
+    return bool(Scan.objects.filter(pk=scan.pk, status__in=Scan.OPEN).update(status=status, note=note))
+
+
+def forget_items(items: QuerySet[ScanItem]) -> None:
+    """A finding that names no item may have been drawn from any."""
+    ScanFinding.objects.filter(scan__in=items.values("scan"), item=None).delete()
+    items.delete()
+
+
+def _check(item: Item, rulebook: engine.Rulebook) -> None:
+    try:
+        rulebook.facts(engine.Situation(context=as_declared(item.context, rulebook.catalog)))
+        for label in item.labels or ():
+            if label.kind not in rulebook.scoring.kinds:
+                raise engine.InvalidValue(
+                    engine.unknown("kind of finding", label.kind, rulebook.scoring.kinds)
+                )
+    except engine.InvalidValue as error:
+        raise engine.InvalidValue(f"item {engine.quote(item.id)}: {error}") from None
+
+
+def _unread_context(items: Sequence[Item], rulebook: engine.Rulebook) -> list[str]:
+    fields = {name: spec for name, spec in rulebook.catalog.fields.items() if spec.source == "context"}
+    known = {"group", *fields, *(former for spec in fields.values() for former in spec.formerly)}
+    strangers = sorted({name for item in items for name in item.context} - known)
+    return [f"Some context was not read: {engine.unknown('field', name, fields)}" for name in strangers[:10]]

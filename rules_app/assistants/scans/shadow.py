@@ -1,0 +1,67 @@
+"""A shadow version scores the same items as the live one. It sends nothing, and can break nothing."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.utils import timezone
+
+from rules_app import engine
+from rules_app.authoring.rollout.shadows import is_outdated
+from rules_app.gate.versions.bridge import bridge
+from rules_app.models import Comparison, Scan, Trial
+from rules_app.store.versions import rulebook_of
+
+from .items import Item
+from .selection import VERDICTS, Candidate, choose, score_item
+
+logger = logging.getLogger(__name__)
+
+
+def compare_with_shadow(
+    scan: Scan, items: Sequence[Item], candidates: Sequence[Candidate], verdicts: Sequence[str]
+) -> list[Comparison]:
+    """One for each item, unsaved. There are none without a shadow, or with one that was edited."""
+    trial = scan.agent.shadow
+    if trial is None or scan.version_id != scan.agent.live_id or is_outdated(trial):
+        return []
+    try:
+        theirs = _score(scan, trial, items, candidates)
+        contrasts = list(
+            map(_contrast, candidates, verdicts, theirs, choose(rulebook_of(trial.version), theirs, scan.now))
+        )
+    except engine.InvalidInput as error:
+        contrasts = [("unknown", f"It does not accept the items' {error.field}.")] * len(items)
+    except Exception:
+        logger.exception("The shadow of %s failed", scan.agent.slug)
+        contrasts = [("unknown", "It failed; the server's log has the cause.")] * len(items)
+    return [
+        Comparison(trial=trial, request_id=scan.pk, day=timezone.localdate(), result=result, change=change)
+        for result, change in contrasts
+    ]
+
+
+def _score(
+    scan: Scan, trial: Trial, items: Sequence[Item], candidates: Sequence[Candidate]
+) -> list[Candidate]:
+    rulebook = rulebook_of(trial.version)
+    across = bridge(rulebook_of(scan.version), rulebook)
+    return [
+        score_item(rulebook, live.number, replace(item, context=across.of_fields(item.context)), scan.now)
+        for item, live in zip(items, candidates, strict=True)
+    ]
+
+
+def _contrast(live: Candidate, before: str, shadow: Candidate, after: str) -> tuple[str, str]:
+    """Its words name rows, and nothing of the item."""
+    if before == after == "selected" and len(live.item.messages) != len(shadow.item.messages):
+        more = len(shadow.item.messages) > len(live.item.messages)
+        return (
+            "different",
+            f"An item: selected → selected, with {'more' if more else 'fewer'} of its messages",
+        )
+    if (before == "selected") == (after == "selected"):
+        return "same", ""
+    ours, theirs = ({(row.id, row.spec.points) for row in one.score.matched} for one in (live, shadow))
+    rows = ", ".join(sorted({name for name, _ in ours ^ theirs}))
+    return "different", f"An item: {VERDICTS[before]} → {VERDICTS[after]}" + f", by {rows}" * bool(rows)

@@ -1,0 +1,221 @@
+"""WhatsApp's text exports, from Android and iOS.
+
+An export does not escape anything, so a line inside a message can look like a new one. Such a line stays
+in its message if its stamp has another shape or its line ending differs, and is doubtful if it is out of
+order.
+
+In any language, iOS puts a direction mark before words of its own, and another before the stamp of a
+message that has an attachment.
+"""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from zoneinfo import ZoneInfo
+
+from rules_app.engine import InvalidValue, scrub
+
+from .ios_words import is_label, may_be_notice
+from .items import Item, Message
+from .timestamps import Stamp, read_stamps, stamp_of
+
+_LEFT_TO_RIGHT, _RIGHT_TO_LEFT = "\u200e", "\u200f"
+_EITHER_WAY = _LEFT_TO_RIGHT + _RIGHT_TO_LEFT
+_MARKS = "\u200e\u200f\u061c\ufeff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+_NO_MARKS = dict.fromkeys(map(ord, _MARKS))
+_PLAIN = _NO_MARKS | {0xA0: " ", 0x202F: " ", 0x2009: " "}
+_RUNS_LEFT = re.compile("[\u0590-\u06ff]")
+_AUTHOR = re.compile(r"([^:：]{1,80}?)(?::(?:[ \xa0\u202f]|$)|：)")
+_QUOTATION_MARK = re.compile('["“”„«»「」]')
+_NOTICE = re.compile(r"\b(changed|created|added|removed|pinned|hat|hast) ", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"<[^<>]{1,200}>|null|(?:image|video|audio|sticker|GIF|Contact card|.{0,200}document) omitted"
+    r"|\S{1,40} weggelassen|.{1,8}已(?:忽略|省略|略去)"
+    r"|.{1,200}\.\w{2,5} \((?:file attached|Datei angehängt|文件附件)\)"
+    r"|[A-Z]{3}-[0-9]{8}-WA[0-9]+\.\w{2,5} \([^()]{1,40}\)"
+    r"|This message was deleted\.?|You deleted this message\.?|Missed (?:voice|video) call.*"
+    r"|(?:Se eliminó|Eliminaste) este mensaje\.?|Mensagem apagada|Ce message a été supprimé\.?"
+    r"|\w{1,20} (?:omitid[ao]|ocultad[ao]|absente?|omise?|omess[ao]|weggelaten)"
+    r"|.{1,200}\.\w{2,5} \((?:archivo adjunto|arquivo anexado|fichier joint|file allegato)\)"
+    r"|Diese Nachricht wurde gelöscht\.?|Du hast diese Nachricht gelöscht\.?|(?:这条|此)消息已被?删除。?"
+)
+_EDITED = re.compile(
+    r" ?<(?:This message was edited|Diese Nachricht wurde bearbeitet|(?:这条|此)消息已经?过?编辑"
+    r"|Se editó este mensaje|Mensagem editada|Ce message a été modifié|Questo messaggio è stato modificato"
+    r"|Dit bericht is bewerkt)[.。]?>$"
+)
+# After a caption, iOS marks off its own words, in whatever language.
+_APPENDED = re.compile(
+    rf"(?<=\S) [{_EITHER_WAY}]+(?:<[^<>\n]{{1,200}}>|(?:image|video|GIF|document) omitted)\s*$"
+)
+_ATTACHMENT = re.compile(rf"\s[{_EITHER_WAY}]+[^{_EITHER_WAY}\n]{{1,80}}[{_EITHER_WAY}]*$")
+_DOCUMENT = re.compile(rf"[^\n]{{1,200}}\.[A-Za-z][A-Za-z0-9]{{1,4}}(?:\s+•?\s*[{_EITHER_WAY}][^\n]*)?")
+# A place with its link, or a call with how it went.
+_SHARED = re.compile(
+    r"(?:Location|Standort|Ubicación|Localización): |(?:Voice|Video) call\b"
+    rf"|[^\n]{{1,200}}[:：][\s{_EITHER_WAY}]*https://"
+    rf"|[^,،，、.\n]{{1,40}}(?:[,،，、] ?[{_EITHER_WAY}]|\. [{_EITHER_WAY}]\d)"
+)
+_LONGEST_LABEL = 80
+_TITLE = re.compile(
+    r"(?:WhatsApp[ -]Chat|Chat (?:de )?WhatsApp|Conversa do WhatsApp|Discussion WhatsApp) "
+    r"(?:with|mit|con|com|avec|met|-) (.+)|与(.+?)的 ?WhatsApp ?聊天.*"
+)
+
+
+class NotAnExport(InvalidValue):
+    pass
+
+
+@dataclass
+class _Entry:
+    stamp: Stamp
+    first: str
+    has_attachment: bool
+    more: list[str] = field(default_factory=list)
+
+
+def read_export(name: str, text: str, timezone: str, date_order: str = "") -> Item | None:
+    """None if it holds only notices. `name` is the file's, with those of the archives around it."""
+    entries = _entries(scrub(text))
+    if not entries:
+        raise NotAnExport("no line starts with a date and a time, as those of a WhatsApp export do")
+    times = read_stamps([entry.stamp for entry in entries], date_order)
+    sayings = map(_said, entries, _own_marks(entries))
+    spoken = [(at, *said) for at, said in zip(times, sayings, strict=True) if said]
+    order = [min(times), *(at for at, _, _ in spoken), max(times)]
+    messages = tuple(
+        Message(
+            author,
+            words,
+            at.replace(tzinfo=ZoneInfo(timezone)).isoformat(),
+            doubtful=not order[place] <= at <= order[place + 2],
+        )
+        for place, (at, author, words) in enumerate(spoken)
+    )
+    return Item(name, _title(name), messages) if messages else None
+
+
+def _entries(text: str) -> list[_Entry]:
+    lines = re.split(r"(\r\n|\n|\r)", text)
+    starts = [
+        (stamp_of(line[:80].translate(_PLAIN), number), line, ending)
+        for number, (line, ending) in enumerate(zip(lines[::2], ["", *lines[1::2]], strict=True), 1)
+    ]
+    # iOS ends a message with CRLF, and a line within one with LF alone.
+    strict = any(stamp and stamp.shape[0] and ending == "\r\n" for stamp, _, ending in starts)
+    entries: list[_Entry] = []
+    for stamp, line, ending in starts:
+        if stamp and (
+            not entries or (stamp.shape == entries[0].stamp.shape and not (strict and ending == "\n"))
+        ):
+            entries.append(
+                _Entry(stamp, _after(line, stamp.length), stamp.shape[0] and _starts_with_mark(line))
+            )
+        elif entries:
+            entries[-1].more.append(line)
+    # A mark before every stamp, even that of a plain message, only sets the direction of the line.
+    if all(entry.has_attachment for entry in entries) and any(
+        set(_EITHER_WAY).isdisjoint("".join([_split(entry)[1], *entry.more])) for entry in entries
+    ):
+        return [replace(entry, has_attachment=False) for entry in entries]
+    return entries
+
+
+def _after(line: str, length: int) -> str:
+    """What follows the first `length` characters that can be seen."""
+    visible = [place for place, character in enumerate(line[:80]) if character not in _MARKS]
+    return line[visible[length - 1] + 1 :]
+
+
+def _own_marks(entries: list[_Entry]) -> list[str]:
+    """For each entry, the marks that would start the app's own words.
+
+    Some keyboards put a right-to-left mark before people's words too. So it is the app's only if the
+    export's first mark is one, before words that a notice may have, and not for an author who starts a
+    question with it.
+    """
+    if not entries[0].stamp.shape[0]:
+        return [""] * len(entries)
+    lines = [_split(entry) for entry in entries]
+    # The label of an attachment may have either mark in a language that runs right to left.
+    marked = (
+        text
+        for entry, (_, text) in zip(entries, lines, strict=True)
+        if _starts_with_mark(
+            text, _RIGHT_TO_LEFT if entry.has_attachment and _RUNS_LEFT.search(text) else _EITHER_WAY
+        )
+    )
+    first = next(marked, "")
+    if not _starts_with_mark(first, _RIGHT_TO_LEFT):
+        return [_LEFT_TO_RIGHT] * len(entries)
+    typing_it = {author for author, text in lines if _starts_with_mark(text, _RIGHT_TO_LEFT) and _asks(text)}
+    return [
+        _EITHER_WAY
+        if entry.has_attachment or (author not in typing_it and _may_be_the_apps(text))
+        else _LEFT_TO_RIGHT
+        for entry, (author, text) in zip(entries, lines, strict=True)
+    ]
+
+
+def _may_be_the_apps(marked: str) -> bool:
+    words = marked.lstrip(_MARKS)
+    return is_label(words) or bool(_SHARED.match(words)) or may_be_notice(words.translate(_NO_MARKS))
+
+
+def _asks(text: str) -> bool:
+    """The app itself never does."""
+    return text.rstrip(_MARKS + " ").endswith(("?", "؟", "？"))
+
+
+def _starts_with_mark(text: str, marks: str = _EITHER_WAY) -> bool:
+    return not set(marks).isdisjoint(text[: len(text) - len(text.lstrip(_MARKS))])
+
+
+def _split(entry: _Entry) -> tuple[str, str]:
+    """The author, if there is one, and the rest of the first line."""
+    found = _AUTHOR.match(entry.first)
+    if not found or (not entry.stamp.shape[0] and _is_notice(found[1])):
+        return "", ""
+    return " ".join(found[1].translate(_PLAIN).split()), entry.first[found.end() :]
+
+
+def _said(entry: _Entry, own_marks: str) -> tuple[str, str] | None:
+    """The author and their words, which a picture alone has none of. None for a notice."""
+    author, marked = _split(entry)
+    if not author:
+        return None
+    first = marked.translate(_NO_MARKS).strip()
+    by_the_app = _starts_with_mark(marked, own_marks) and not _asks(first)
+    if _PLACEHOLDER.fullmatch(first) or (by_the_app and _stands_for_a_message(entry, author, marked)):
+        marked = ""
+    elif by_the_app and not any(entry.more) and not (entry.has_attachment and _ATTACHMENT.search(marked)):
+        return None
+    words = "\n".join([marked.strip(), *entry.more]).strip()
+    caption = _APPENDED.sub("", words)
+    if entry.has_attachment and (label := _ATTACHMENT.search(words)):
+        caption = "" if _DOCUMENT.fullmatch(words[: label.start()]) else words[: label.start()]
+    return author, _EDITED.sub("", caption.translate(_NO_MARKS).strip())
+
+
+def _stands_for_a_message(entry: _Entry, author: str, marked: str) -> bool:
+    """Whether the app's words are in place of something that the author sent, and not a notice."""
+    words = marked.lstrip(_MARKS)
+    if _SHARED.match(words):
+        return True
+    if len(words) > _LONGEST_LABEL or re.search(rf"(?<!\w){re.escape(author)}(?!\w)", words):
+        return False
+    return not _ATTACHMENT.search(words) if entry.has_attachment else is_label(words)
+
+
+def _is_notice(before_colon: str) -> bool:
+    """On Android a notice has a colon only by chance, as in a group's new name."""
+    unclosed = len(_QUOTATION_MARK.findall(before_colon)) % 2 == 1
+    return unclosed or (len(before_colon.split()) > 3 and _NOTICE.search(before_colon) is not None)
+
+
+def _title(name: str) -> str:
+    stems = [PurePosixPath(part).stem for part in name.split("/")]
+    stem = next((one for one in reversed(stems) if one != "_chat"), "_chat").translate(_PLAIN)
+    found = _TITLE.fullmatch(stem)
+    return found[1] or found[2] if found else stem

@@ -1,0 +1,78 @@
+"""Creating an agent, and changing its settings."""
+
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+
+from audit_app.recording.events import Change, record_change
+from rules_app import engine
+from rules_app.errors import Refused
+from rules_app.models import Agent
+
+SETTINGS = (
+    "name",
+    "approvals_needed",
+    "shadow_days",
+    "confirmation_minutes",
+    "approval_minutes",
+    "grant_minutes",
+    "takes_requests",
+)
+
+
+def has_one_user() -> bool:
+    return get_user_model().objects.filter(is_active=True).count() <= 1
+
+
+def lock_agent(agent_id: int) -> Agent:
+    """Take it before any of its versions, so that two such transactions cannot deadlock."""
+    return Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
+
+
+def approvals_needed(agent: Agent) -> int:
+    """Doing without review holds only for as long as there is nobody else to ask."""
+    return agent.approvals_needed or (0 if has_one_user() else 1)
+
+
+@transaction.atomic
+def create_agent(*, actor: str, slug: str, name: str, approvals: int = 1, takes_requests: str = "") -> Agent:
+    agent = Agent(slug=slug, name=name[:100], approvals_needed=approvals, takes_requests=takes_requests)
+    try:
+        agent.clean_fields(exclude=["live", "canary", "shadow"])
+    except ValidationError:
+        raise Refused(
+            f"{engine.quote(slug)} cannot be an agent's slug; use up to 50 letters, digits, - and _."
+        ) from None
+    _check_review(approvals)
+    try:
+        agent.save()
+    except IntegrityError:
+        raise Refused(f"There is already an agent with the slug {slug}.") from None
+    summary = f"Created the agent {agent.name}" + ", to publish without review" * (not approvals)
+    record_change(actor=actor, agent=slug, summary=summary, changes=[Change("agent", None, _settings(agent))])
+    return agent
+
+
+@transaction.atomic
+def configure_agent(*, actor: str, agent: Agent, settings: dict[str, Any]) -> None:
+    before = _settings(lock_agent(agent.pk))
+    waived = settings["approvals_needed"] == 0 and before["approvals_needed"] != 0
+    if waived:
+        _check_review(0)
+    if before != settings:
+        Agent.objects.filter(pk=agent.pk).update(**settings)
+        summary = "Changed the agent's settings" + ", to publish without review" * waived
+        record_change(
+            actor=actor, agent=agent.slug, summary=summary, changes=[Change("agent", before, settings)]
+        )
+
+
+def _check_review(approvals: int) -> None:
+    if approvals == 0 and not has_one_user():
+        raise Refused("Only an install with one user can do without review. Ask for at least one approval.")
+
+
+def _settings(agent: Agent) -> dict[str, Any]:
+    return {name: getattr(agent, name) for name in SETTINGS}

@@ -1,0 +1,189 @@
+"""The home page, and each agent's own pages."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import Count, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+
+from rules_app import engine, formats
+from rules_app.authoring.imports.uploads import keep_file
+from rules_app.authoring.imports.views import MAX_PROBLEMS_SHOWN, RulebookFile, UploadForm
+from rules_app.authoring.versions.drafts import blank_rulebook, store_draft
+from rules_app.errors import shown_on
+from rules_app.integrations.connections.services import connections_for, connections_named
+from rules_app.models import Agent, Conversation, Request, Version
+from rules_app.shared_forms import shared_form
+from rules_app.store.access import PageRequest, agent_page, require, site_page
+from rules_app.store.versions import excerpt
+
+from .services import SETTINGS, configure_agent, create_agent, has_one_user
+
+
+class NewAgentForm(forms.Form):
+    name = forms.CharField(max_length=100, help_text="Such as “Refund desk”.")
+    slug = forms.SlugField(
+        label="Short name",
+        max_length=50,
+        required=False,
+        help_text="Its name in API addresses. It cannot change. Left empty, it is made from the name.",
+    )
+    file = RulebookFile(
+        label="Rulebook file", required=False, help_text="Optional. Without one, the agent starts empty."
+    )
+    unreviewed = forms.BooleanField(
+        label="Publish without review while I am the only user",
+        required=False,
+        initial=True,
+        help_text="This is logged.",
+    )
+
+    loaded: formats.Loaded | None = None
+
+    def clean_file(self) -> formats.Source | None:
+        """A file that raises questions is let through: the preview asks them."""
+        source: formats.Source | None = self.cleaned_data["file"]
+        try:
+            self.loaded = formats.read(source) if source else None
+        except formats.Unclear:
+            pass
+        except engine.InvalidRulebook as error:
+            listed = [str(problem) for problem in error.problems[:MAX_PROBLEMS_SHOWN]]
+            more = len(error.problems) - len(listed)
+            raise forms.ValidationError([*listed, *[f"and {more} more"] * bool(more)]) from None
+        return source
+
+    def clean_slug(self) -> str:
+        if slug := self.cleaned_data["slug"] or slugify(self.cleaned_data.get("name", "-"))[:50]:
+            return str(slug)
+        raise forms.ValidationError("Give a slug of Latin letters, digits and hyphens.")
+
+
+class AgentSettingsForm(forms.Form):
+    name = forms.CharField(max_length=100)
+    approvals_needed = forms.IntegerField(
+        label="Approvals needed to publish",
+        min_value=0,
+        max_value=10,
+        help_text="None is possible only while the install has one user. With more, it counts as one.",
+    )
+    shadow_days = forms.IntegerField(
+        label="Reviewed days in shadow needed to publish",
+        min_value=0,
+        max_value=90,
+        help_text="Days of real requests in shadow, each reviewed. We suggest 7; 0 asks for none.",
+    )
+    confirmation_minutes = forms.IntegerField(
+        label="Minutes for a customer to confirm", min_value=1, max_value=43_200
+    )
+    approval_minutes = forms.IntegerField(
+        label="Minutes for staff to approve",
+        min_value=1,
+        max_value=43_200,
+        help_text="Once it is approved, its caller has as long again to claim it.",
+    )
+    grant_minutes = forms.IntegerField(
+        label="Minutes for the caller to report a granted action",
+        min_value=1,
+        max_value=1440,
+        help_text="After that its outcome is unknown.",
+    )
+    takes_requests = forms.ChoiceField(
+        label="Who may send it requests by form",
+        choices=Agent.Requesters.choices,
+        required=False,
+        help_text="Such as expense claims. Their username is the subject, for whom the rules may then act.",
+    )
+
+
+def home(request: PageRequest) -> HttpResponse:
+    user = request.user
+    agents = (
+        Agent.objects.filter(slug__in=user.agents_with("agent.view")).select_related("live").order_by("name")
+    )
+    open_versions = (
+        Version.objects.filter(status__in=Version.OPEN).select_related("agent__canary").order_by("-pk")
+    )
+    reviewable = open_versions.filter(
+        status=Version.Status.IN_REVIEW, agent__slug__in=user.agents_with("agent.review")
+    )
+    staffed = user.agents_with("agent.approve")
+
+    def per_agent(rows: QuerySet[Any]) -> Any:
+        return (
+            rows.filter(agent__slug__in=staffed)
+            .values_list("agent__slug", "agent__name")
+            .annotate(Count("pk"))
+        )
+
+    context = {
+        "unknown": per_agent(Request.objects.filter(status=Request.Status.UNKNOWN)),
+        "handed_off": per_agent(Conversation.objects.filter(handed_off_at__isnull=False)),
+        "agents": agents.prefetch_related("pauses"),
+        "waiting": reviewable.exclude(editors=user).exclude(approvals__user=user),
+        "mine": open_versions.filter(editors=user, agent__in=agents),
+    }
+    return render(request, "releases/home.html", context)
+
+
+@site_page
+def new_agent(request: PageRequest) -> HttpResponse:
+    form = NewAgentForm(request.POST or None, request.FILES or None)
+    if not has_one_user():
+        del form.fields["unreviewed"]
+    if form.is_valid():
+        data, actor = form.cleaned_data, request.user.username
+        file, loaded = data["file"], form.loaded
+        with shown_on(form), transaction.atomic():
+            approvals = 0 if data.get("unreviewed") else 1
+            agent = create_agent(actor=actor, slug=data["slug"], name=data["name"], approvals=approvals)
+            if file and (loaded is None or loaded.notes):
+                return redirect(
+                    keep_file(agent=agent, user=request.user, base=None, name=file.name, content=file.content)
+                )
+            origin, rulebook = (
+                (file.name, loaded.rulebook) if loaded else ("nothing", blank_rulebook(agent.name))
+            )
+            return redirect(
+                store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin, user=request.user)
+            )
+    return render(request, "releases/new_agent.html", {"form": form})
+
+
+@agent_page()
+def versions(request: PageRequest, agent: Agent) -> HttpResponse:
+    form = UploadForm(agent)
+    if request.method == "POST":
+        require(request, "agent.edit")
+        form = UploadForm(agent, request.POST, request.FILES)
+        if form.is_valid():
+            file, base = form.cleaned_data["file"], form.cleaned_data["base"]
+            return redirect(
+                keep_file(agent=agent, user=request.user, base=base, name=file.name, content=file.content)
+            )
+    named = connections_named(excerpt(agent.live).catalog) if agent.live else set()
+    context = {
+        "page": Paginator(agent.versions.prefetch_related("trials").order_by("-number"), 50).get_page(
+            request.GET.get("page")
+        ),
+        "form": form,
+        "unconnected": sorted(named - connections_for(agent).keys()),
+    }
+    return render(request, "releases/versions.html", context)
+
+
+@agent_page("agent.administer")
+def agent_settings(request: PageRequest, agent: Agent) -> HttpResponse:
+    initial = {name: getattr(agent, name) for name in SETTINGS}
+    form = shared_form(request, request.POST or None, lambda data: AgentSettingsForm(data, initial=initial))
+    if form.is_valid():
+        with shown_on(form):
+            configure_agent(actor=request.user.username, agent=agent, settings=form.cleaned_data)
+            messages.success(request, "Saved the settings.")
+            return redirect("agent-settings", agent.slug)
+    return render(request, "releases/agent_settings.html", {"form": form})

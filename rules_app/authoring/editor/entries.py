@@ -1,0 +1,131 @@
+"""Saving, renaming and deleting any entry of a draft."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rules_app import engine
+from rules_app.errors import Refused
+from rules_app.models import Entry, Version
+from rules_app.store.versions import Data, assemble, take_apart
+
+from .edits import Editor, Invalid, editing
+
+# Past actions are stored under the names of their day, so these remember what they were called.
+_IN_HISTORY = ("fields", "actions")
+_UNUSED_NAME = "no_entry_has_this_name"
+
+
+def save_entry(
+    *,
+    version: Version,
+    user: Any,
+    section: str,
+    name: str,
+    data: Data,
+    entry_id: int | None = None,
+    token: str | None = None,
+    position: int | None = None,
+) -> Entry:
+    """Add an entry, or replace the one that `token` was read from. A new name carries through."""
+    with editing(version, user) as editor:
+        if entry_id is None:
+            if section == "intents":
+                declare_intents_in_use(editor, name)
+            _reclaim(editor, section, name)
+            entry = editor.insert(Entry(section=section, name=name, body=engine.dump_json(data)), position)
+            editor.summary = f"Added {entry.label}"
+        else:
+            entry = editor.get(entry_id, section, token)
+            replace(editor, entry, name, data)
+    return entry
+
+
+def replace(editor: Editor, entry: Entry, name: str, data: Data) -> None:
+    editor.summary = f"Changed {entry.label}"
+    if entry.section in _IN_HISTORY:
+        former = dict.fromkeys([*entry.data.get("formerly", []), entry.name])
+        data = data | {"formerly": [one for one in former if one != name]}
+    if name != entry.name:
+        if entry.section in ("intents", "actions"):
+            _check_renaming(assemble(editor.version.entries.all()), entry.section, entry.name)
+        editor.summary = f"Renamed {entry.label} to {name}"
+        for user, body in _rewritten(editor.version, entry, name):
+            editor.put(user, user.name, body)
+    editor.put(entry, name, engine.dump_json(data))
+    _reclaim(editor, entry.section, name)
+
+
+def rename_enum_value(*, version: Version, user: Any, entry_id: int, old: str, new: str) -> None:
+    with editing(version, user) as editor:
+        field = editor.get(entry_id, "fields")
+        if old not in field.data.get("values", ()):
+            raise Refused(f"The field no longer has the value {engine.quote(old)}.")
+        entries = list(version.entries.all())
+        _check_renaming(assemble(entries), "values", old, field.name)
+        renamed = engine.rename_value(assemble(entries), field.name, old, new)
+        renamed["fields"][field.name]["values"] = [new if v == old else v for v in field.data["values"]]
+        for entry, body in _differing(entries, renamed):
+            editor.put(entry, entry.name, body)
+        editor.summary = f"Renamed the value {old} of {field.label} to {new}"
+
+
+def delete_entry(
+    *, version: Version, user: Any, section: str, entry_id: int, token: str | None = None
+) -> str:
+    with editing(version, user) as editor:
+        entry = editor.get(entry_id, section, token)
+        if section in engine.NAMED_SECTIONS and (users := users_of(version, entry)):
+            raise Refused(
+                f"The {entry.label} is in use. First change or delete:", tuple(u.label for u in users)
+            )
+        editor.summary = f"Deleted {entry.label}"
+        editor.remove(entry)
+    return editor.summary
+
+
+def users_of(version: Version, entry: Entry) -> list[Entry]:
+    """Whatever a rename would have to touch."""
+    return [user for user, _ in _rewritten(version, entry, _UNUSED_NAME)]
+
+
+def _check_renaming(document: Data, section: str, old: str, field: str = "intent") -> None:
+    if expressions := engine.obstacles_to_renaming(document, section, old, field):
+        raise Refused(
+            f"These expressions would go on looking for {engine.quote(old)}. "
+            "First rewrite them to compare it directly, with ==, != or in:",
+            tuple(expressions),
+        )
+
+
+def _reclaim(editor: Editor, section: str, name: str) -> None:
+    """A name that is used again no longer stands for the entry that once had it."""
+    for other in editor.version.entries.filter(section=section) if section in _IN_HISTORY else ():
+        if name in (former := other.data.get("formerly", [])):
+            former.remove(name)
+            editor.put(other, other.name, engine.dump_json(other.data | {"formerly": former}))
+
+
+def _rewritten(version: Version, entry: Entry, name: str) -> list[tuple[Entry, str]]:
+    entries = list(version.entries.all())
+    try:
+        renamed = engine.rename(assemble(entries), entry.section, entry.name, name)
+    except engine.InvalidValue as error:
+        raise Invalid((engine.Problem((entry.section, name, "name"), str(error)),)) from None
+    return [(other, body) for other, body in _differing(entries, renamed) if other.pk != entry.pk]
+
+
+def _differing(entries: list[Entry], document: Data) -> Iterator[tuple[Entry, str]]:
+    bodies = {(entry.section, entry.position): entry.body for entry in take_apart(document)}
+    for entry in entries:
+        if (body := bodies[entry.section, entry.position]) != entry.body:
+            yield entry, body
+
+
+def declare_intents_in_use(editor: Editor, first: str) -> None:
+    """With no intents declared, any text is one. The first closes the list, so those in use join it."""
+    if editor.version.entries.filter(section="intents").exists():
+        return
+    rulebook = engine.build(assemble(editor.version.entries.all()))
+    for name in rulebook.intent_names:
+        if name != first:
+            editor.insert(Entry(section="intents", name=name[:100], body="{}"))

@@ -1,0 +1,25 @@
+"""One form for each kind of entry."""
+
+from .action import ActionForm
+from .base import EntryForm
+from .checks import InvariantForm, ScenarioForm
+from .field import FieldForm
+from .rule import RuleForm
+from .scores import FindingKindForm, ScoreRowForm
+from .simple import IntentForm, LevelForm, LookupForm, SettingsForm
+
+__all__ = ["FORMS", "EntryForm"]
+
+FORMS: dict[str, type[EntryForm]] = {
+    "intents": IntentForm,
+    "fields": FieldForm,
+    "lookups": LookupForm,
+    "levels": LevelForm,
+    "actions": ActionForm,
+    "rules": RuleForm,
+    "invariants": InvariantForm,
+    "scenarios": ScenarioForm,
+    "scoring": ScoreRowForm,
+    "finding_kinds": FindingKindForm,
+    "settings": SettingsForm,
+}

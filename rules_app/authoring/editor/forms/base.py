@@ -1,0 +1,146 @@
+"""What the entry forms share. The engine checks what they produce; they only translate."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+from django import forms
+
+from rules_app import engine
+from rules_app.authoring.editor.edits import Invalid
+from rules_app.models import Entry
+from rules_app.store.versions import Data
+
+CODE = {"class": "code", "spellcheck": "false"}
+REQUIREMENTS = [("confirmation", "The customer's confirmation"), ("approval", "Approval by staff")]
+
+
+class Text(forms.CharField):
+    def __init__(
+        self, label: str | None = None, about: str = "", *, rows: int = 0, attrs: dict[str, str] | None = None
+    ) -> None:
+        widget = forms.Textarea({"rows": rows, **(attrs or {})}) if rows else forms.TextInput(attrs)
+        super().__init__(label=label, help_text=about, required=False, widget=widget, max_length=100_000)
+
+    def to_python(self, value: Any) -> Any:
+        return str(super().to_python(value)).replace("\r\n", "\n")
+
+
+class Expression(Text):
+    def __init__(self, label: str, about: str = "") -> None:
+        super().__init__(label, about, rows=2, attrs=CODE | {"data-expression": ""})
+
+
+class Lines(Text):
+    """A list, one item a line."""
+
+    is_list = True
+
+    def __init__(self, label: str, about: str) -> None:
+        super().__init__(label, about, rows=4)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).split("\n") if line.strip()]
+
+
+class Flag(forms.BooleanField):
+    def __init__(self, label: str, about: str = "") -> None:
+        super().__init__(label=label, help_text=about, required=False)
+
+
+class Ticks(forms.MultipleChoiceField):
+    def __init__(self, label: str, about: str = "", choices: Sequence[tuple[str, str]] = ()) -> None:
+        widget = forms.CheckboxSelectMultiple({"class": "ticks"})
+        super().__init__(label=label, help_text=about, required=False, choices=choices, widget=widget)
+
+
+def choices(names: Iterable[str]) -> list[tuple[str, str]]:
+    return [(name, name) for name in names]
+
+
+def name_field(about: str, label: str = "Name") -> forms.CharField:
+    return forms.CharField(label=label, help_text=about, max_length=100)
+
+
+class EntryForm(forms.Form):
+    """A field named like a key of the entry is read and written by that name.
+
+    `key` is the name that the entry is filed under. `row_form` repeats under the heading `rows_title`.
+    `shown_when` hides an input unless another has one of some values, as in `type=list,object`.
+    """
+
+    row_form: ClassVar[type[forms.Form] | None] = None
+    rows_title: ClassVar[str] = ""
+    rows_about: ClassVar[str] = ""
+    rows_key: ClassVar[str] = ""
+    has_expressions: ClassVar[bool] = False
+    shown_when: ClassVar[dict[str, str]] = {}
+
+    def __init__(self, data: Any, entry: Entry, catalog: engine.Catalog, connections: Sequence[str]) -> None:
+        self.entry, self.catalog, self.connections = entry, catalog, connections
+        self.stored = entry.data
+        super().__init__(data, initial={"key": entry.name} | self.read(self.stored), label_suffix="")
+        self.rows: Any = None
+        if self.row_form:
+            # A row counts as removed when it comes back empty, so posted rows get no initial data.
+            initial = None if data else self.read_rows(self.stored)
+            factory = forms.formset_factory(self.row_form, extra=0 if initial else 1, max_num=500)
+            self.rows = factory(data, initial=initial, prefix="rows", form_kwargs={"empty_permitted": True})
+        for name in self.shown_when.keys() & self.fields.keys():
+            self.fields[name].widget.attrs["data-when"] = self.shown_when[name]
+        self.set_up()
+
+    def set_up(self) -> None:
+        """Fill in what depends on the catalog."""
+
+    def read(self, stored: Data) -> Data:
+        return stored
+
+    def read_rows(self, stored: Data) -> list[Data]:
+        return []
+
+    def write(self, values: Data, rows: list[Data]) -> Data:
+        """May raise `engine.InvalidValue`."""
+        return values
+
+    def is_valid(self) -> bool:
+        return super().is_valid() & (self.rows is None or self.rows.is_valid())
+
+    def clean_key(self) -> str:
+        try:
+            return engine.check_name(self.cleaned_data["key"])
+        except engine.InvalidValue as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def result(self) -> tuple[str, Data]:
+        values = {name: value for name, value in self.cleaned_data.items() if self._is_shown(name)}
+        name = values.pop("key", "")
+        rows = [row.cleaned_data for row in self.rows or () if row.cleaned_data]
+        return name, self.write(values, rows)
+
+    def _is_shown(self, name: str) -> bool:
+        other, _, wanted = self.shown_when.get(name, "").partition("=")
+        return not other or self.cleaned_data[other] in wanted.split(",")
+
+    def offer_connections(self, current: str) -> None:
+        missing = (
+            [(current, f"{current} (not set up)")] if current and current not in self.connections else []
+        )
+        self.set_choices("connection", [("", "None"), *choices(self.connections), *missing])
+
+    def set_choices(self, name: str, options: Sequence[tuple[str, str]]) -> None:
+        field: Any = self.fields[name]
+        field.choices = options
+
+    def show(self, invalid: Invalid, name: str, section: str) -> None:
+        """Put each problem on its own input, where it has one."""
+        for problem in invalid.problems:
+            place = problem.place if section != "settings" else (section, name, *problem.place)
+            own = place[0] == section and (place[1:2] == (name,) or not name)
+            keys = ["key" if key == "name" else key for key in place[2:]] if own else []
+            target = next((key for key in reversed(keys) if key in self.fields), None)
+            if keys and keys[0] == self.rows_key:
+                target = None
+            self.add_error(target, problem.message if target else str(problem))

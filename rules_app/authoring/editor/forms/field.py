@@ -1,0 +1,140 @@
+"""The form for a field. What a list or an object holds is written as rows of dotted paths."""
+
+from collections.abc import Iterator
+
+from django import forms
+
+from rules_app import engine
+from rules_app.store.versions import Data
+
+from .base import CODE, EntryForm, Expression, Flag, Lines, Text, name_field
+
+TYPES = [
+    ("string", "Text"),
+    ("enum", "One of a list of values"),
+    ("boolean", "True or false"),
+    ("integer", "Whole number"),
+    ("number", "Number"),
+    ("date", "Date"),
+    ("list", "List"),
+    ("object", "Object"),
+]
+SOURCES = [
+    ("user", "The customer, through the model (not trusted)"),
+    ("context", "The calling program (trusted)"),
+    ("state", "Live state, by an expression"),
+]
+EVIDENCE = [
+    ("user", "In the customer's own words"),
+    ("shown", "In their words, or in a result shown to them"),
+    ("none", "Nowhere"),
+]
+ITEM = "item"
+
+
+class PartForm(forms.Form):
+    path = forms.CharField(label="Part", max_length=500)
+    type = forms.ChoiceField(choices=[("", ""), *TYPES])
+    values = Text("Values, with commas")
+    pattern = Text()
+    description = Text()
+    optional = Flag("Optional")
+
+
+class FieldForm(EntryForm):
+    row_form = PartForm
+    rows_title = "What it holds"
+    rows_about = (
+        f"A list has one part, called {ITEM}. An object has a part for each property. Go deeper with dots: "
+        f"{ITEM}.price. With no parts, it may hold anything."
+    )
+    has_expressions = True
+
+    key = name_field(
+        "Such as order_id. An action sends the value under this name, unless the next one is set."
+    )
+    argument = Text("Name in tool calls", "Optional. What the tool calls it, whatever the field is named.")
+    description = Text()
+    type = forms.ChoiceField(choices=TYPES)
+    values = Lines("Values", "One a line.")
+    pattern = Text(about="Optional. A regular expression that the whole value must fit.", attrs=CODE)
+    source = forms.ChoiceField(label="Comes from", choices=SOURCES)
+    expr = Expression("Expression", "CEL over fields and lookups, such as order.total or order != null.")
+    ask = Text("Question", "What to ask the customer when it is missing.")
+    evidence = forms.ChoiceField(label="The value must have appeared", choices=EVIDENCE)
+    optional = Flag("Optional", "Having no value is ordinary. Otherwise a rule that needs it waits.")
+    sends_null = Flag("Sent even when null", "For a tool that requires the argument but takes null.")
+    sensitive = Flag("Sensitive", "The audit trail masks it.")
+    subject = Flag("Identifies the customer", "History is kept by this value.")
+
+    shown_when = {
+        "values": "type=enum",
+        "pattern": "type=string",
+        "expr": "source=state",
+        "ask": "source=user",
+        "evidence": "source=user",
+        "rows": "type=list,object",
+    }
+
+    @property
+    def enum_values(self) -> list[str]:
+        return list(self.stored.get("values", []))
+
+    def read(self, stored: Data) -> Data:
+        return stored | {"source": stored.get("from")}
+
+    def read_rows(self, stored: Data) -> list[Data]:
+        return list(_parts(stored, ()))
+
+    def write(self, values: Data, rows: list[Data]) -> Data:
+        values["from"] = values.pop("source")
+        if "values" in values:
+            values["values"] = engine.parse_lines(values["values"], self.enum_values)
+        if values["type"] not in ("list", "object"):
+            return values
+        # A property may have a dot in its name, which only the stored form can tell from nesting.
+        if values["type"] == self.stored.get("type") and rows == self.read_rows(self.stored):
+            return values | {key: self.stored[key] for key in ("items", "properties") if key in self.stored}
+        for row in sorted(rows, key=lambda row: row["path"].count(".")):
+            _attach(values, row)
+        return values
+
+
+def _parts(spec: Data, path: tuple[str, ...]) -> Iterator[Data]:
+    inside = {ITEM: spec["items"]} if spec.get("items") else spec.get("properties") or {}
+    for name, part in inside.items():
+        yield {
+            "path": ".".join((*path, name)),
+            "type": part["type"],
+            "values": engine.format_list(part.get("values", [])),
+            "pattern": part.get("pattern", ""),
+            "description": part.get("description", ""),
+            "optional": part.get("optional", False),
+        }
+        yield from _parts(part, (*path, name))
+
+
+def _attach(spec: Data, row: Data) -> None:
+    *parents, name = row["path"].split(".")
+    for parent in parents:
+        inner = (
+            spec.get("items")
+            if parent == ITEM and spec["type"] == "list"
+            else spec.get("properties", {}).get(parent)
+        )
+        if inner is None:
+            raise engine.InvalidValue(
+                f"the part {engine.quote(row['path'])} needs a row for {engine.quote(parent)}"
+            )
+        spec = inner
+    part = {key: value for key, value in row.items() if key != "path"}
+    part["values"] = [str(value) for value in engine.parse_list(row["values"])]
+    if spec["type"] == "list" and name == ITEM and "items" not in spec:
+        spec["items"] = part
+    elif spec["type"] == "object" and name not in spec.setdefault("properties", {}):
+        spec["properties"][name] = part
+    else:
+        raise engine.InvalidValue(
+            f"the part {engine.quote(row['path'])} has no place; a list has one part, `{ITEM}`, "
+            "and an object has each property once"
+        )

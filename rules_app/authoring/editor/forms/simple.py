@@ -1,0 +1,85 @@
+"""Forms for intents, lookups, levels and the rulebook's settings."""
+
+from zoneinfo import available_timezones
+
+from django import forms
+
+from rules_app import engine
+from rules_app.store.versions import Data
+
+from .base import CODE, REQUIREMENTS, EntryForm, Expression, Flag, Lines, Text, Ticks, choices, name_field
+
+
+class IntentForm(EntryForm):
+    key = name_field("What rules call it, such as refund. A tool of this name has this intent.")
+    description = Text(about="When a customer means this.", rows=2)
+    aliases = Lines("Other names", "One a line. A tool with one of these names has this intent too.")
+    examples = Lines("Examples", "Things that customers say, one a line.")
+
+    def write(self, values: Data, rows: list[Data]) -> Data:
+        return values | {"aliases": engine.parse_lines(values["aliases"], self.stored.get("aliases", ()))}
+
+
+class LookupForm(EntryForm):
+    has_expressions = True
+
+    key = name_field("What expressions call its result, such as order.")
+    description = Text()
+    connection = forms.ChoiceField(required=False, help_text="A site administrator sets connections up.")
+    get = Text("Path", "Such as /orders/{order_id}. A 404 gives null.", attrs=CODE)
+    each = Expression(
+        "For each of", "Optional. A list; the lookup runs for each element, with {each} in its path."
+    )
+
+    def set_up(self) -> None:
+        self.offer_connections(self.stored.get("connection", ""))
+
+
+class LevelForm(EntryForm):
+    key = name_field("Such as irreversible.")
+    description = Text()
+    effect = Flag("Its actions change something", "Leave this off only for actions that merely read.")
+    requires = Ticks("Its actions always need", "No rule can waive these.", REQUIREMENTS)
+    two_approvers = Flag("Two different people must approve", "Tick approval by staff as well.")
+
+    def read(self, stored: Data) -> Data:
+        return stored | {"two_approvers": stored.get("approvers") == 2}
+
+    def write(self, values: Data, rows: list[Data]) -> Data:
+        two = values.pop("two_approvers")
+        if two and "approval" not in values["requires"]:
+            raise engine.InvalidValue("for two approvers, tick “Approval by staff” as well")
+        return values | ({"approvers": 2} if two else {})
+
+
+class SettingsForm(EntryForm):
+    name = Text("Title")
+    description = Text(rows=2)
+    timezone = forms.ChoiceField(label="Time zone", help_text="For dates, and times that have no offset.")
+    history_days = forms.IntegerField(
+        label="Days of history",
+        min_value=1,
+        max_value=366,
+        help_text="Expressions see past actions at least this far back. At 31, one with no limit in time of "
+        "its own sees them all.",
+    )
+    confidence_threshold = forms.DecimalField(
+        min_value=0,
+        max_value=1,
+        help_text="From 0 to 1. When understanding is less sure than this, the agent asks.",
+    )
+    content = Text("Fallback message", "What the customer is told when no rule matches.", rows=2)
+    clarify = Flag("The fallback message asks the customer to say more")
+
+    def set_up(self) -> None:
+        self.set_choices(
+            "timezone", choices(sorted({*available_timezones(), self.catalog.settings.timezone}))
+        )
+
+    def read(self, stored: Data) -> Data:
+        settings = self.catalog.settings
+        return settings.model_dump() | settings.fallback.model_dump()
+
+    def write(self, values: Data, rows: list[Data]) -> Data:
+        fallback = {key: value for key in ("content", "clarify") if (value := values.pop(key))}
+        return self.stored | values | {"fallback": fallback}

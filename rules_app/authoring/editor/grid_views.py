@@ -1,0 +1,140 @@
+"""The rules page, and the calls that its script makes."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.text import capfirst
+from django.views.decorators.http import require_POST
+
+from rules_app import engine
+from rules_app.errors import Refused
+from rules_app.models import Entry, Version
+from rules_app.store.access import PageRequest, agent_page
+
+from . import rules
+from .edits import Invalid, Stale
+from .entries import delete_entry
+from .pages import FilterForm, rules_page, single_row
+from .paste import Clashing, paste_block
+from .undo import undo
+
+
+class OperationForm(forms.Form):
+    operation = forms.ChoiceField(
+        choices=[(name, name) for name in ("set", "add", "copy", "move", "delete", "undo")]
+    )
+    entry = forms.IntegerField(required=False, min_value=1, max_value=2**62)
+    token = forms.CharField(required=False)
+    column = forms.CharField(required=False)
+    text = forms.CharField(required=False, strip=False, max_length=20_000)
+    beside = forms.IntegerField(required=False, min_value=1, max_value=2**62)
+    down = forms.BooleanField(required=False)
+
+
+class _Rows(forms.RegexField):
+    """One row a line: an entry's id and its token."""
+
+    def __init__(self) -> None:
+        super().__init__(r"\A([0-9]{1,18} \S+(\n|\Z))*\Z", required=False, strip=True)
+
+    def clean(self, value: Any) -> dict[int, str]:
+        return {int(pk): token for pk, token in map(str.split, super().clean(value).splitlines())}
+
+
+class PasteForm(forms.Form):
+    """`columns` has one a line."""
+
+    block = forms.CharField(strip=False, max_length=500_000)
+    columns = forms.CharField(required=False)
+    rows = _Rows()
+    above = _Rows()
+    extend = forms.BooleanField(required=False)
+
+
+@agent_page()
+def rules_grid(request: PageRequest, version: Version) -> HttpResponse:
+    form = FilterForm(request.GET)
+    form.is_valid()
+    context = {
+        "grid": rules_page(version, form.cleaned_data),
+        "filters": form.cleaned_data,
+        "editable": version.is_open and request.may["edit"],
+    }
+    return render(request, "authoring/rules_table.html" if request.htmx else "authoring/rules.html", context)
+
+
+@require_POST
+@agent_page("agent.edit")
+def edit_rules(request: PageRequest, version: Version, section: str = "rules") -> HttpResponse:
+    form = (PasteForm if "block" in request.POST and section == "rules" else OperationForm)(request.POST)
+    if not form.is_valid():
+        return JsonResponse(
+            {"error": " ".join(str(e) for errors in form.errors.values() for e in errors)}, status=400
+        )
+    data: dict[str, Any] = {"operation": "paste", "entry": None} | form.cleaned_data
+    try:
+        return JsonResponse(_perform(request, version, section, data))
+    except Clashing as clashing:
+        panel = render_to_string("authoring/paste_clashes.html", {"clashes": clashing.clashes}, request)
+        return JsonResponse({"error": str(clashing), "clashes": panel}, status=409)
+    except Stale as stale:
+        entry = version.entries.filter(section=section, pk=data["entry"]).first()
+        return JsonResponse({"error": str(stale), "row": entry and _render(request, entry)}, status=409)
+    except Invalid as invalid:
+        whole = data["operation"] != "set"
+        return _refusal(" ".join(invalid.lines) if whole else "; ".join(p.message for p in invalid.problems))
+    except (Refused, engine.InvalidValue) as refusal:
+        return _refusal(str(refusal))
+
+
+def _perform(request: PageRequest, version: Version, section: str, data: dict[str, Any]) -> dict[str, Any]:
+    who: dict[str, Any] = {"version": version, "user": request.user, "section": section}
+    entry_id = data["entry"] or 0
+    match data["operation"]:
+        case "set":
+            cell = {key: data[key] for key in ("token", "column", "text")}
+            entry = rules.set_cell(**who, **cell, entry_id=entry_id, was=request.POST.get("was"))
+            return {"row": _render(request, entry), "message": f"Saved {entry.label}."}
+        case "paste":
+            done = paste_block(
+                version=version,
+                user=request.user,
+                text=data["block"],
+                columns=data["columns"].splitlines(),
+                rows=data["rows"],
+                above=data["above"],
+                extend=data["extend"],
+                choices=request.POST,
+            )
+            return {"message": f"{done}. Undo takes it all back."}
+        case "add":
+            entry = rules.add_rule(**who, after=data["entry"], when=_when_for(data["text"]))
+            return {"focus": entry.pk, "message": f"Added {entry.label}."}
+        case "copy":
+            entry = rules.copy_rule(**who, entry_id=entry_id)
+            return {"focus": entry.pk, "message": f"Copied as {entry.label}."}
+        case "move":
+            entry = rules.move_rule(**who, entry_id=entry_id, beside=data["beside"], down=data["down"])
+            return {"focus": entry.pk, "message": f"{capfirst(entry.label)} is now row {entry.position + 1}."}
+        case "delete":
+            done = delete_entry(**who, entry_id=entry_id, token=data["token"])
+            return {"message": f"{done}. Undo brings it back."}
+    summary, entry_id = undo(version=version, user=request.user)
+    return {"focus": entry_id, "message": f"{summary}."}
+
+
+def _when_for(intent: str) -> dict[str, str]:
+    """A rule added while the grid is filtered to an intent is a rule for that intent."""
+    return {"intent": intent} if intent else {}
+
+
+def _render(request: PageRequest, entry: Entry) -> str:
+    context = {"row": single_row(request.version, entry), "editable": True}
+    return render_to_string("grid/row.html", context, request)
+
+
+def _refusal(message: str) -> JsonResponse:
+    return JsonResponse({"error": message}, status=422)

@@ -1,0 +1,146 @@
+"""The lists of a version's intents, fields and other entries."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from audit_app.english import counted
+from audit_app.presentation import outcome_words, spaced
+from rules_app import engine
+from rules_app.authoring.grid.columns import SOURCES
+from rules_app.authoring.grid.explanations import Level, level_of, level_tone
+from rules_app.models import Entry
+
+from .forms.field import TYPES
+from .forms.scores import WRITERS
+
+Line = list[str | Level | None]
+
+
+@dataclass(frozen=True)
+class Listing:
+    noun: str
+    about: str
+    headings: tuple[str, ...]
+    line: Callable[[Entry, engine.Catalog], Line]
+
+
+def _intent(entry: Entry, catalog: engine.Catalog) -> Line:
+    spec = catalog.intents[entry.name]
+    return [spec.description, ", ".join(spec.aliases), str(len(spec.examples))]
+
+
+def _field(entry: Entry, catalog: engine.Catalog) -> Line:
+    spec = catalog.fields[entry.name]
+    flags = [name for name in ("optional", "sensitive", "subject") if getattr(spec, name)]
+    kind = ", ".join(spec.values) or dict(TYPES)[spec.type]
+    return [kind, ", ".join([SOURCES[spec.source].capitalize(), *flags]), spec.description or spec.expr]
+
+
+def _lookup(entry: Entry, catalog: engine.Catalog) -> Line:
+    spec = catalog.lookups[entry.name].spec
+    return [spec.connection, spec.get, spec.description]
+
+
+def _level(entry: Entry, catalog: engine.Catalog) -> Line:
+    spec = catalog.levels[entry.name]
+    badge = Level(entry.name, level_tone(spec.effect, spec.requires))
+    return [
+        badge,
+        "Changes something" if spec.effect else "Only reads",
+        " and ".join(engine.demands(spec.requires, spec.approvers)) or "Nothing",
+    ]
+
+
+def _action(entry: Entry, catalog: engine.Catalog) -> Line:
+    action = catalog.actions[entry.name]
+    return [
+        f"{action.spec.name} ({', then '.join(action.spec.steps)})" if action.steps else action.spec.name,
+        level_of(action),
+        ", ".join(action.spec.params),
+        str(len(action.prechecks) or ""),
+    ]
+
+
+def _invariant(entry: Entry, catalog: engine.Catalog) -> Line:
+    data = entry.data
+    when = "; ".join(
+        f"{name}: {engine.format_cell(engine.cell_from_data(catalog.fields[name], cell))}"
+        for name, cell in data.get("when", {}).items()
+    )
+    if "never" in data:
+        return [
+            when or "Always",
+            "Never: " + ", ".join(catalog.actions[name].label for name in data["never"]),
+        ]
+    return [
+        when or "Always",
+        f"{catalog.actions[data['action']].label} needs {' and '.join(data['requires'])}",
+    ]
+
+
+def _scenario(entry: Entry, catalog: engine.Catalog) -> Line:
+    if turns := entry.data.get("turns"):
+        intents = dict.fromkeys(engine.show_value(turn.get("given", {}).get("intent")) for turn in turns)
+        return [", ".join(intents), f"A conversation, with {counted(len(turns), 'decision')}"]
+    given, expect = entry.data.get("given", {}), entry.data["expect"]
+    intent = given.get("intent") or (given.get("facts") or {}).get("intent") or ""
+    wording: dict[str, Callable[[str], str]]
+    wording = {"outcome": outcome_words, "action": str, "reason": spaced, "rule": "rule {}".format}
+    wanted = [word(expect[key]) for key, word in wording.items() if expect.get(key)]
+    return [engine.show_value(intent), ", ".join(wanted)]
+
+
+def _finding_kind(entry: Entry, catalog: engine.Catalog) -> Line:
+    return [entry.data["instruction"], WRITERS[entry.data["written_by"]]]
+
+
+LISTINGS = {
+    "intents": Listing(
+        "intent",
+        "What a customer can want. A tool call's name is an intent.",
+        ("Meaning", "Other names", "Examples"),
+        _intent,
+    ),
+    "fields": Listing(
+        "field",
+        "The values that rules test and actions send. Each can be a column.",
+        ("Holds", "From", "Meaning"),
+        _field,
+    ),
+    "lookups": Listing(
+        "lookup",
+        "Live state, read afresh for each decision. Fields are worked out from it.",
+        ("Connection", "Path", "Meaning"),
+        _lookup,
+    ),
+    "actions": Listing(
+        "action",
+        "What rules can do, besides sending a message, refusing, handing off and returning values.",
+        ("Label", "Level", "Sends", "Prechecks"),
+        _action,
+    ),
+    "levels": Listing(
+        "level",
+        "How grave an action is, and what it therefore always needs.",
+        ("Shown as", "Effect", "Always needs"),
+        _level,
+    ),
+    "invariants": Listing(
+        "invariant",
+        "Promises that are proved for every input. A broken one blocks publishing.",
+        ("When", "Promise"),
+        _invariant,
+    ),
+    "scenarios": Listing(
+        "scenario",
+        "Saved simulations, each with what must happen. A failing one blocks publishing.",
+        ("Intent", "Expects"),
+        _scenario,
+    ),
+    "finding_kinds": Listing(
+        "kind of finding",
+        "What the model looks for in the selected items.",
+        ("The model looks for", "Written by"),
+        _finding_kind,
+    ),
+}

@@ -1,0 +1,170 @@
+"""What the grid does to a draft's rules, and to its scoring rows."""
+
+import re
+from typing import Any
+
+from django.db.models import Q
+
+from rules_app import engine
+from rules_app.authoring.grid.columns import WHEN, testable
+from rules_app.errors import Refused
+from rules_app.models import Entry, Version
+from rules_app.store.versions import Data, excerpt
+
+from .edits import Editor, Stale, editing
+from .entries import replace
+from .pages import single_row
+
+_FLAGS = ("confirm", "approval", "disabled")
+_ID_LETTERS = {"rules": "R", "scoring": "S"}
+_BLANK_ROWS: dict[str, Data] = {"rules": {"action": "ACT_REFUSE"}, "scoring": {"points": 0}}
+
+
+def set_cell(
+    *,
+    version: Version,
+    user: Any,
+    entry_id: int,
+    token: str,
+    column: str,
+    text: str,
+    section: str = "rules",
+    was: str | None = None,
+) -> Entry:
+    """If the cell still says what it `was`, others' edits to the rest of the row do not matter.
+
+    Raises `engine.InvalidValue` for text that the cell cannot hold.
+    """
+    with editing(version, user) as editor:
+        entry, catalog = editor.get(entry_id, section), excerpt(version).catalog
+        column = renamed_columns(catalog).get(column, column)
+        if token != entry.token:
+            says = {cell.column.key: cell.text for cell in single_row(version, entry).cells}
+            if was is None or says.get(column) not in (was, text):
+                raise Stale("Someone changed this while you were editing it.")
+        data = with_cell(entry.data, column, engine.check_text(text), catalog)
+        replace(editor, entry, data["id"], data)
+        if column == "disabled":
+            editor.summary = f"{'Disabled' if data['disabled'] else 'Enabled'} {entry.label}"
+        elif column != "id":
+            editor.summary = f"Changed {column.removeprefix(WHEN)} in {entry.label}"
+    entry.refresh_from_db()
+    return entry
+
+
+def add_rule(
+    *, version: Version, user: Any, after: int | None = None, when: Data | None = None, section: str = "rules"
+) -> Entry:
+    """A new rule refuses, and a new scoring row gives no points, until its author says otherwise."""
+    with editing(version, user) as editor:
+        position = editor.get(after, section).position + 1 if after else None
+        entry = insert_row(editor, section, {"when": when or {}} | _BLANK_ROWS[section], position)
+        editor.summary = f"Added {entry.label}"
+    return entry
+
+
+def copy_rule(*, version: Version, user: Any, entry_id: int, section: str = "rules") -> Entry:
+    with editing(version, user) as editor:
+        source = editor.get(entry_id, section)
+        data = {key: value for key, value in source.data.items() if key != "overrides"}
+        entry = insert_row(editor, section, data, source.position + 1)
+        editor.summary = f"Copied {source.label} as {entry.name}"
+    return entry
+
+
+def move_rule(
+    *, version: Version, user: Any, entry_id: int, beside: int | None, down: bool, section: str = "rules"
+) -> Entry:
+    """Put a rule just below or above another. With no other, it moves by one row."""
+    with editing(version, user) as editor:
+        entry = editor.get(entry_id, section)
+        position = entry.position + (1 if down else -1)
+        if beside:
+            target = editor.get(beside, section).position
+            position = target + down - (entry.position < target + down)
+        editor.move(entry, position)
+        editor.summary = f"Moved {entry.label} to row {entry.position + 1}"
+    return entry
+
+
+def mark_overlap(*, version: Version, user: Any, rule: str, later: str, stamp: str, reason: str) -> Entry:
+    """Say why `rule` is meant to win over `later`. With no reason, the mark is taken off."""
+    with editing(version, user) as editor:
+        entry = version.entries.filter(section="rules", name=rule).first()
+        if entry is None:
+            raise Refused(f"There is no longer a rule {rule}.")
+        marks = [mark for mark in entry.data.get("overrides", []) if mark["rule"] != later]
+        marks += [{"rule": later, "reason": reason, "stamp": stamp}] if reason else []
+        editor.put(entry, rule, engine.dump_json(entry.data | {"overrides": marks}))
+        editor.summary = (
+            f"{'Marked' if reason else 'Unmarked'} the overlap of {rule} with {later} as intended"
+        )
+    return entry
+
+
+def renamed_columns(catalog: engine.Catalog) -> dict[str, str]:
+    """Old key to new. An open page may still show a field under a name that it had."""
+    return {WHEN + old: WHEN + name for name, spec in testable(catalog).items() for old in spec.formerly}
+
+
+def with_cell(data: Data, column: str, text: str, catalog: engine.Catalog) -> Data:
+    if column.startswith(WHEN):
+        field = column.removeprefix(WHEN)
+        if field not in catalog.fields:
+            raise engine.InvalidValue("someone has renamed or deleted this field; reload the page")
+        cell = engine.parse_cell(catalog.fields[field], text)
+        others = {name: test for name, test in data.get("when", {}).items() if name != field}
+        return data | {"when": others | ({field: cell.to_data()} if cell else {})}
+    text = text.strip()
+    if column == "id":
+        return data | {"id": engine.check_name(text)}
+    if column == "name":
+        return data | {"name": text}
+    if column == "approval" and not text:
+        data = {key: value for key, value in data.items() if key != "approvers"}
+    if column in _FLAGS:
+        return data | {column: bool(text)}
+    if column == "points":
+        if not re.fullmatch(r"[-+−]? ?[0-9]{1,20}", text):
+            raise engine.InvalidValue(
+                f"points are a whole number, such as 14 or -20, not {engine.quote(text)}"
+            )
+        return data | {"points": int(text.replace("−", "-").replace(" ", ""))}
+    if column == "action" and "action" in data:
+        return _with_action(data, text, catalog)
+    if column == "content":
+        others = {key: value for key, value in data.get("params", {}).items() if key != "content"}
+        return data | {"params": others | ({"content": text} if text else {})}
+    raise engine.InvalidValue(f"there is no column {engine.quote(column)}")
+
+
+def _with_action(data: Data, text: str, catalog: engine.Catalog) -> Data:
+    """An action may be typed by its label. A message is not left behind to be sent to a tool."""
+    labelled = [
+        name for name, action in catalog.actions.items() if action.label.casefold() == text.casefold()
+    ]
+    name = labelled[0] if text not in catalog.actions and len(labelled) == 1 else text
+    if name not in catalog.actions:
+        raise engine.InvalidValue(engine.unknown("action", name, catalog.actions))
+    params = dict(data.get("params", {}))
+    speaks = data.get("fallback") in engine.BUILT_IN_ACTIONS
+    if data["action"] in engine.BUILT_IN_ACTIONS and not catalog.actions[name].built_in and not speaks:
+        params.pop("content", None)
+    return data | {"action": name, "params": params}
+
+
+def insert_row(editor: Editor, section: str, data: Data, position: int | None) -> Entry:
+    name = next_rule_id(editor.version, section)
+    return editor.insert(
+        Entry(section=section, name=name, body=engine.dump_json(data | {"id": name})), position
+    )
+
+
+def next_rule_id(version: Version, section: str = "rules") -> str:
+    """Other drafts count too, so that two of them do not give one id to different rules."""
+    agent, letter = version.agent, _ID_LETTERS[section]
+    current = agent.versions.filter(Q(status__in=Version.OPEN) | Q(pk=agent.live_id))
+    names = Entry.objects.filter(version__in=current, section=section).values_list("name", flat=True)
+    numbers = [found[1] for name in names if (found := re.fullmatch(letter + "([0-9]{1,50})", name))]
+    last = max(numbers, key=int, default="0")
+    return f"{letter}{int(last) + 1:0{len(last)}}"

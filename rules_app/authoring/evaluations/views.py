@@ -1,0 +1,110 @@
+from typing import Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from rules_app import engine
+from rules_app.errors import Refused, shown_on
+from rules_app.integrations.providers.services import endpoints
+from rules_app.models import EvaluatedMessage, Version
+from rules_app.store.access import PageRequest, agent_page, require
+from rules_app.store.versions import excerpt
+
+from .job import start_evaluation, stop_evaluation
+from .labelled_messages import read_labelled
+from .results import add_example, confusions, gauges, misses, with_figures
+
+
+class EvaluationForm(forms.Form):
+    provider = forms.ChoiceField(label="Understood by", required=False)
+    text = forms.CharField(
+        label="Labelled messages",
+        required=False,
+        widget=forms.Textarea({"rows": 8, "placeholder": "I want my money back, refund"}),
+        help_text="One a line: the message, a comma or a tab, and its intent, or none.",
+    )
+    file = forms.FileField(
+        label="Or a file", required=False, help_text="CSV or JSON Lines, with text and intent."
+    )
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        provider: Any = self.fields["provider"]
+        provider.choices = [
+            *((one.name, f"{one.name} ({one.model})") for one in endpoints()),
+            ("", "The built-in classifier"),
+        ]
+        provider.initial = provider.choices[0][0]
+
+    def source(self) -> str:
+        file, text = self.cleaned_data["file"], str(self.cleaned_data["text"])
+        if file and text:
+            raise Refused("Give either typed messages or a file, not both.")
+        try:
+            return engine.decode_text(file.read(engine.MAX_FILE_BYTES + 1)) if file else text
+        except engine.InvalidValue as error:
+            raise Refused(f"The file cannot be read: {error}.") from None
+
+
+@agent_page()
+def evaluations(request: PageRequest, version: Version) -> HttpResponse:
+    form = EvaluationForm()
+    if request.method == "POST":
+        require(request, "agent.read_live_state")
+        form = EvaluationForm(request.POST, request.FILES)
+    if form.is_valid():
+        with shown_on(form):
+            labelled = read_labelled(form.source(), excerpt(version).catalog)
+            provider = form.cleaned_data["provider"]
+            started = start_evaluation(
+                version=version, actor=request.user.username, provider=provider, labelled=labelled
+            )
+            return redirect(version.url("evaluation", started.pk))
+    listed = [(one, gauges(one)) for one in with_figures(version.evaluations.order_by("-pk"))[:30]]
+    return render(request, "evaluations/list.html", {"form": form, "evaluations": listed})
+
+
+@agent_page()
+def evaluation(request: PageRequest, version: Version, evaluation_id: int) -> HttpResponse:
+    found = get_object_or_404(with_figures(version.evaluations.all()), pk=evaluation_id)
+    intents = excerpt(version).catalog.intents
+    page = Paginator(misses(found), 100).get_page(request.GET.get("page"))
+    context = {
+        "evaluation": found,
+        "running": not found.stopped and found.done < found.total,
+        "gauges": gauges(found),
+        "confusions": confusions(found),
+        "page": page,
+        "misses": [
+            (
+                miss,
+                miss.expected in intents and " ".join(miss.text.split()) in intents[miss.expected].examples,
+            )
+            for miss in page
+        ],
+    }
+    return render(request, "evaluations/results.html" if request.htmx else "evaluations/page.html", context)
+
+
+@require_POST
+@agent_page("agent.read_live_state")
+def cancel(request: PageRequest, version: Version, evaluation_id: int) -> HttpResponse:
+    found = get_object_or_404(version.evaluations, pk=evaluation_id)
+    stop_evaluation(found.pk, f"{request.user.username} cancelled it.")
+    return redirect(version.url("evaluation", found.pk))
+
+
+@require_POST
+@agent_page("agent.edit")
+def learn(request: PageRequest, version: Version, message_id: int) -> HttpResponse:
+    message = get_object_or_404(EvaluatedMessage, pk=message_id, evaluation__version=version)
+    try:
+        add_example(version=version, user=request.user, message=message)
+    except Refused as refusal:
+        return render(request, "evaluations/learnt.html", {"refusal": refusal})
+    response = render(request, "evaluations/learnt.html")
+    response["HX-Trigger"] = "edited"
+    return response

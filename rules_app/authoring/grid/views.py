@@ -1,0 +1,22 @@
+"""The lit grid of a recorded decision, which the audit pages load as a fragment."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from audit_app.models import Event
+from rules_app import engine
+from rules_app.models import Agent
+from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.versions import rulebook_of
+
+from .lit import lit_grid
+
+
+@agent_page()
+def recorded_grid(request: PageRequest, agent: Agent, event_id: int) -> HttpResponse:
+    data = get_object_or_404(Event, pk=event_id, agent=agent.slug, request_id__isnull=False).data
+    version = get_object_or_404(agent.versions, number=data.get("version"), digest=data.get("digest"))
+    reading = engine.Reading(data.get("facts", {}), data.get("without_value", ()), data.get("accepted", {}))
+    return render(
+        request, "grid/lit.html", {"grid": lit_grid(rulebook_of(version), reading, data.get("rule"))}
+    )

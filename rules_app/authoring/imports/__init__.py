@@ -1,0 +1,1 @@
+"""Uploading a rulebook or tool definitions, and previewing the draft that they would make."""

@@ -1,0 +1,158 @@
+"""The forms that take tool definitions, and that pick among them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from rules_app import engine
+from rules_app.authoring.agents.views import NewAgentForm
+from rules_app.errors import Refused
+from rules_app.formats import tools
+from rules_app.integrations.connections.services import connections_for
+from rules_app.models import Agent, Version
+
+from .uploads import keep_file
+from .views import BaseVersion, RulebookFile
+
+MAX_PASTED = 500_000
+MAX_PICKED = 200
+# Up to this many new tools start out ticked.
+_FEW = 25
+
+
+class DefinitionsForm(forms.Form):
+    text = forms.CharField(
+        label="Paste the definitions",
+        required=False,
+        max_length=MAX_PASTED,
+        widget=forms.Textarea({"rows": 10, "class": "code", "spellcheck": "false"}),
+        help_text="OpenAI tools or functions, an MCP tools/list result, or an OpenAPI 3 document.",
+    )
+    definitions = RulebookFile(label="Or upload them", required=False, help_text="JSON or YAML, up to 10 MB.")
+
+    def clean(self) -> None:
+        text, file = self.cleaned_data.get("text"), self.cleaned_data.get("definitions")
+        if self.errors:
+            return
+        if bool(text) == bool(file):
+            raise forms.ValidationError(
+                "Paste the definitions or upload a file, but not both."
+                if text
+                else "Paste the definitions, or upload a file."
+            )
+        self.source = (file.name, file.content) if file else ("pasted tools", str(text).encode())
+        try:
+            tools.read_tools(self.source[1])
+        except engine.InvalidValue as error:
+            self.add_error("definitions" if file else "text", f"Nothing was imported: {error}.")
+
+    def keep(self, agent: Agent, user: Any) -> HttpResponse:
+        name, content = self.source
+        upload = keep_file(
+            agent=agent, user=user, base=self.cleaned_data.get("base"), name=name, content=content
+        )
+        return redirect("pick-tools", agent.slug, upload.pk)
+
+
+class AgentToolsForm(DefinitionsForm):
+    base = BaseVersion(
+        Version.objects.none(),
+        required=False,
+        empty_label="An empty rulebook",
+        label="Add them to",
+        help_text="The result is a new draft. Tools that were imported before are brought up to date.",
+    )
+
+    def __init__(self, agent: Agent, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        base = self.fields["base"]
+        assert isinstance(base, BaseVersion)
+        base.offer(agent)
+
+
+class NewAgentToolsForm(DefinitionsForm, NewAgentForm):
+    file = None  # type: ignore[assignment]
+    field_order = ["name", "slug", "text", "definitions"]
+
+
+@dataclass(frozen=True)
+class Row:
+    """`level` is that of the tool's action, where it has one."""
+
+    tool: tools.Tool
+    level: str
+    changes: list[str]
+    pick: forms.BoundField | None
+    choice: forms.BoundField | None
+
+
+class PickForm(forms.Form):
+    connection = forms.ChoiceField(
+        label="Run them on the connection",
+        required=False,
+        help_text="Its address stands in for the document's servers, base path included.",
+    )
+
+    def __init__(self, agent: Agent, base: engine.Rulebook, toolset: tools.Toolset, data: Any) -> None:
+        super().__init__(data)
+        self.document, self.toolset = base.document, toolset
+        if any(tool.endpoint for tool in toolset.tools):
+            connection: Any = self.fields["connection"]
+            connection.choices = [
+                ("", "None: my own code runs them"),
+                *((n, n) for n in connections_for(agent)),
+            ]
+        else:
+            del self.fields["connection"]
+        self.rows = [self._row(number, tool) for number, tool in enumerate(toolset.tools)]
+
+    def _row(self, number: int, tool: tools.Tool) -> Row:
+        if tool.fault:
+            return Row(tool, "", [], None, None)
+        action = self.document["actions"].get(tools.action_for(tool, self.document), {})
+        changes = tools.changes_in(tool, action) if action else []
+        is_first = not any("imported" in one for one in self.document["actions"].values())
+        ticked = (
+            bool(changes and "imported" in action) if action else is_first and len(self.toolset.tools) <= _FEW
+        )
+        self.fields[f"pick-{number}"] = forms.BooleanField(required=False, initial=ticked)
+        if action:
+            return Row(tool, action["level"], changes, self[f"pick-{number}"], None)
+        others = [(name, name) for name in self.document["levels"] if name != "irreversible"]
+        self.fields[f"level-{number}"] = forms.ChoiceField(
+            required=False,
+            choices=[("", "irreversible"), *others],
+            widget=forms.Select({"aria-label": f"Level of {tool.name}"}),
+        )
+        return Row(tool, "", [], self[f"pick-{number}"], self[f"level-{number}"])
+
+    @property
+    def picked(self) -> list[Row]:
+        return [row for row in self.rows if row.pick is not None and self.cleaned_data.get(row.pick.name)]
+
+    @property
+    def absent(self) -> list[str]:
+        """Tools that were imported before, and that this file lacks."""
+        names = {tool.name for tool in self.toolset.tools}
+        imported = (one.get("tool", "") for one in self.document["actions"].values() if "imported" in one)
+        return [name for name in imported if name and name not in names]
+
+    def clean(self) -> None:
+        if not 0 < len(self.picked) <= MAX_PICKED:
+            raise forms.ValidationError(f"Tick from 1 to {MAX_PICKED} tools.")
+        if any(name.startswith("level-") for name in self.errors):
+            raise forms.ValidationError("A level that you chose no longer exists. Choose again.")
+
+    def merged(self, base: engine.Rulebook) -> tools.Merged:
+        levels = {
+            row.tool.name: self.cleaned_data[row.choice.name] for row in self.picked if row.choice is not None
+        }
+        try:
+            return tools.merge(
+                base, [row.tool for row in self.picked], levels, self.cleaned_data.get("connection", "")
+            )
+        except engine.InvalidRulebook as error:
+            raise Refused("These tools do not fit the rulebook:", tuple(map(str, error.problems))) from None

@@ -1,0 +1,71 @@
+"""Importing tool definitions: give them, pick some, and go on to the preview of the draft."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from rules_app import engine
+from rules_app.authoring.agents.services import create_agent, has_one_user
+from rules_app.authoring.versions.drafts import blank_rulebook
+from rules_app.errors import shown_on
+from rules_app.formats import tools
+from rules_app.models import Agent, Upload
+from rules_app.store.access import PageRequest, agent_page, site_page
+from rules_app.store.versions import rulebook_of
+
+from .tool_forms import AgentToolsForm, NewAgentToolsForm, PickForm
+from .uploads import keep_document
+
+
+@agent_page("agent.edit")
+def give_tools(request: PageRequest, agent: Agent) -> HttpResponse:
+    form = AgentToolsForm(agent, *([request.POST, request.FILES] if request.method == "POST" else []))
+    if form.is_valid():
+        return form.keep(agent, request.user)
+    return render(request, "imports/tools.html", {"form": form})
+
+
+@site_page
+def new_agent_from_tools(request: PageRequest) -> HttpResponse:
+    form = NewAgentToolsForm(request.POST or None, request.FILES or None)
+    if not has_one_user():
+        del form.fields["unreviewed"]
+    if form.is_valid():
+        data = form.cleaned_data
+        with shown_on(form), transaction.atomic():
+            approvals = 0 if data.get("unreviewed") else 1
+            agent = create_agent(
+                actor=request.user.username, slug=data["slug"], name=data["name"], approvals=approvals
+            )
+            return form.keep(agent, request.user)
+    return render(request, "imports/new_agent.html", {"form": form})
+
+
+@agent_page("agent.edit")
+def pick_tools(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse:
+    try:
+        upload = agent.uploads.get(pk=upload_id, user=request.user)
+        toolset = tools.read_tools(bytes(upload.content))
+    except (Upload.DoesNotExist, engine.InvalidValue):
+        messages.info(request, "Those definitions are no longer kept. Give them again.")
+        return redirect("import-tools", agent.slug)
+    base = rulebook_of(upload.base) if upload.base else blank_rulebook(agent.name)
+    form = PickForm(agent, base, toolset, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with shown_on(form):
+            merged = form.merged(base)
+            document, notes = merged.rulebook.document, [*toolset.notes, *merged.notes]
+            return redirect(
+                keep_document(
+                    agent=agent,
+                    user=request.user,
+                    base=upload.base,
+                    origin=upload.name,
+                    document=document,
+                    notes=notes,
+                )
+            )
+    return render(request, "imports/pick_tools.html", {"upload": upload, "form": form, "toolset": toolset})

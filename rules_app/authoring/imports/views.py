@@ -1,0 +1,149 @@
+"""Uploading a rulebook, and the preview that comes before its draft."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import urlencode
+
+from rules_app import engine, formats
+from rules_app.authoring.grid.compared import compared_grid
+from rules_app.authoring.versions.drafts import blank_rulebook
+from rules_app.authoring.versions.edits import entry_edits, moved_rules
+from rules_app.authoring.versions.merges import REST
+from rules_app.errors import flashed
+from rules_app.models import Agent, Upload, Version
+from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.versions import rulebook_of
+
+from .previews import AS_IT_IS, Proposal, propose
+from .uploads import draft_from_upload
+
+MAX_PROBLEMS_SHOWN = 200
+
+
+class RulebookFile(forms.FileField):
+    """Cleans to a `formats.Source`."""
+
+    def clean(self, data: Any, initial: Any = None) -> formats.Source | None:
+        file: UploadedFile[Any] | None = super().clean(data, initial)
+        if file and (file.size or 0) > engine.MAX_FILE_BYTES:
+            raise forms.ValidationError(f"It is larger than {engine.MAX_FILE_BYTES // 1_000_000} MB.")
+        return formats.Source(str(file.name), file.read()) if file else None
+
+
+class BaseVersion(forms.ModelChoiceField):  # type: ignore[type-arg]
+    """The live version, or an open one."""
+
+    def offer(self, agent: Agent) -> None:
+        current = agent.versions.filter(Q(status__in=Version.OPEN) | Q(pk=agent.live_id))
+        self.queryset = current.order_by("-number")
+        self.initial = agent.live or self.queryset.first()
+
+    def label_from_instance(self, version: Version) -> str:
+        status = version.get_status_display().lower() if version.is_open else "live"
+        return f"Version {version.number} ({status})"
+
+
+class UploadForm(forms.Form):
+    file = RulebookFile(
+        label="Rulebook file",
+        help_text=f"{', '.join(kind.title for kind in formats.FORMATS.values())}. You see a preview first.",
+    )
+    base = BaseVersion(
+        Version.objects.none(),
+        required=False,
+        empty_label="None",
+        label="Base version",
+        help_text="A downloaded file is merged with it. Any other replaces it, and borrows what it lacks.",
+    )
+
+    def __init__(self, agent: Agent, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        base = self.fields["base"]
+        assert isinstance(base, BaseVersion)
+        base.offer(agent)
+
+
+@agent_page("agent.edit")
+def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse:
+    """The answers to the file's questions, and the choices in its merge, are in the query string."""
+    upload = agent.uploads.filter(pk=upload_id, user=request.user).first()
+    if upload is None:
+        messages.info(request, "That upload has become a draft, or has been cleared after a day.")
+        return redirect("agent", agent.slug)
+    answers = {key: str(answer) for key, answer in request.GET.items() if answer}
+    context: dict[str, Any] = {"upload": upload, "answers": answers, **_encodings(upload, answers)}
+    try:
+        proposal = propose(upload, answers)
+    except formats.Unclear as unclear:
+        asked = {question.key for question in unclear.questions}
+        context["answers"] = {key: answer for key, answer in answers.items() if key not in asked}
+        return render(request, "imports/questions.html", context | {"questions": unclear.questions})
+    except engine.InvalidRulebook as error:
+        context |= {"problems": error.problems[:MAX_PROBLEMS_SHOWN], "count": len(error.problems)}
+        form = UploadForm(agent)
+        form.initial["base"] = upload.base_id
+        return render(request, "imports/problems.html", context | {"form": form})
+    choices = _choices(proposal, answers)
+    others = {key: answer for key, answer in answers.items() if key not in choices}
+    if "choosing" in request.POST:
+        chosen = _choices(proposal, request.POST.dict())
+        if chosen != choices and "only_preview" not in request.POST:
+            messages.info(
+                request, "Your choices have changed the preview. Look it over, then make the draft."
+            )
+        if chosen != choices or "only_preview" in request.POST:
+            return redirect(f"{request.path}?{urlencode(others | chosen)}")
+    if request.method == "POST":
+        with flashed(request):
+            seen = {"previewed": request.POST.get("digest", ""), "over": request.POST.get("over", "")}
+            return redirect(draft_from_upload(upload=upload, proposal=proposal, **seen))
+        return redirect(request.get_full_path())
+    context |= _merging(proposal, others)
+    if proposal.rulebook is None:
+        return render(request, "imports/clashes.html", context)
+    return render(request, "imports/preview.html", context | _comparison(upload, proposal, proposal.rulebook))
+
+
+def _encodings(upload: Upload, answers: dict[str, str]) -> dict[str, Any]:
+    """Nothing for a workbook, for plain ASCII, or for a document that the console made."""
+    content = bytes(upload.content)
+    if content.isascii() or content.startswith(b"PK") or formats.ending_of(upload.name) != upload.ending:
+        return {}
+    used, readings = formats.encodings_for(formats.Source(upload.name, content, answers=answers))
+    return {"encoding": used, "encodings": readings}
+
+
+def _choices(proposal: Proposal, sent: dict[str, Any]) -> dict[str, str]:
+    """Of what was sent, the choices in the proposal's merges."""
+    merges = [*proposal.merges, *filter(None, [proposal.replacing])]
+    names = {REST, *(one.id for merge in merges for one in merge.merged.differences)}
+    return {name: str(choice) for name, choice in sent.items() if name in names}
+
+
+def _merging(proposal: Proposal, answers: dict[str, str]) -> dict[str, Any]:
+    return {
+        "proposal": proposal,
+        "merges": [merge for merge in proposal.merges if merge.needs_showing],
+        "undone": proposal.replacing.rows(proposal.undone) if proposal.replacing else [],
+        "answers": {key: answer for key, answer in answers.items() if key != AS_IT_IS},
+        "as_it_is": AS_IT_IS in answers,
+    }
+
+
+def _comparison(upload: Upload, proposal: Proposal, new: engine.Rulebook) -> dict[str, Any]:
+    old = rulebook_of(proposal.target) if proposal.target else blank_rulebook()
+    return {
+        "rulebook": new,
+        "notes": [*upload.notes.splitlines(), *proposal.notes],
+        "diff": engine.diff(old, new),
+        "grid": compared_grid(old, new, moved_rules(old.document, new.document)),
+        "edits": [edit for edit in entry_edits(old.document, new.document) if edit.key[0] != "rules"],
+        "analysis": engine.analyze(new),
+    }

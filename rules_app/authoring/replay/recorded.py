@@ -1,0 +1,91 @@
+"""A recorded decision, read back into what the engine was given and what it answered."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from audit_app.models import Event
+from rules_app import engine
+from rules_app.gate.originals import originals_of
+from rules_app.models import Agent, Version
+from rules_app.store.versions import Data, rulebook_of
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """`original` has the parts that masking changed, as they were, while those are still kept."""
+
+    event: Event
+    version: Version
+    original: Data
+
+    @property
+    def rulebook(self) -> engine.Rulebook:
+        return rulebook_of(self.version)
+
+    @cached_property
+    def data(self) -> Data:
+        return self.event.data | self.original
+
+    @cached_property
+    def fault(self) -> str:
+        """Why there is nothing to replay, if so."""
+        if self.event.was_edited:
+            return "Its record has been edited, so it cannot be trusted."
+        try:
+            if self.event.erased_by:
+                return "Its record has been erased."
+            _ = self.decision, "facts" in self.data and self.situation
+        except (ValueError, TypeError, LookupError):
+            return "Its record cannot be read."
+        return ""
+
+    @property
+    def reached_the_table(self) -> bool:
+        return not self.fault and "facts" in self.data
+
+    @property
+    def confidence(self) -> Any:
+        """None for a tool call."""
+        return self.data.get("understood", {}).get("confidence")
+
+    @cached_property
+    def decision(self) -> engine.Decision:
+        """The table's, even where a pause then stopped it."""
+        data = self.data
+        said = data | {"action": data["action"] if data.get("fired") else None} | data.get("halted", {})
+        keys = ("rule", "outcome", "action", "params", "requires", "reason", "missing")
+        return engine.Decision(**{key: said[key] for key in keys}, approvers=data.get("approvers", 1))
+
+    @cached_property
+    def situation(self) -> engine.Situation:
+        data = self.data
+        return engine.Situation(
+            data["intent"],
+            data["entities"],
+            data["context"],
+            data["state"],
+            now=datetime.fromisoformat(data["now"]),
+            history=data.get("history"),
+            conversation=data["conversation_state"],
+            run=data.get("run") or engine.Situation().run,
+            dropped=dict.fromkeys(data.get("unevidenced", ()), "it had no evidence"),
+            confirm_effects=bool(data.get("worn")),
+            inferred=bool(data.get("inferred")),
+        )
+
+
+def decisions_of(agent: Agent, request_ids: Collection[UUID]) -> Iterator[Recorded]:
+    events = list(
+        Event.objects.filter(request_id__in=request_ids, kind=Event.Kind.DECISION, agent=agent.slug)
+    )
+    originals = originals_of(events)
+    versions = {
+        one.number: one for one in agent.versions.filter(number__in={event.version for event in events})
+    }
+    for event in events:
+        if event.request_id and event.version in versions:
+            yield Recorded(event, versions[event.version], originals.get(event.request_id, {}))

@@ -1,0 +1,139 @@
+"""One recorded decision under any version. What the record cannot tell is unknown, never unchanged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from rules_app import engine
+from rules_app.gate.originals import is_masked
+from rules_app.gate.versions.behaviour import Behaviour, Contrast
+from rules_app.gate.versions.bridge import Bridge, bridge
+from rules_app.gate.versions.other_version import decisive, try_under
+
+from .hidden import Hidden, is_hidden
+from .recorded import Recorded
+
+
+@dataclass(frozen=True)
+class Replay:
+    """There is no `evaluation` where the table is not reached. `stood_in` names values that were made up."""
+
+    contrast: Contrast
+    evaluation: engine.Evaluation | None = None
+    stood_in: tuple[str, ...] = ()
+
+
+def replay(recorded: Recorded, rulebook: engine.Rulebook) -> Replay:
+    if recorded.fault:
+        return Replay(Contrast(None, doubt=recorded.fault))
+    across = bridge(recorded.rulebook, rulebook)
+    before = Behaviour.of(recorded.decision, across.then).across(across)
+    if not recorded.reached_the_table:
+        return Replay(_before_the_table(recorded, across, before))
+    situation, record = across.of_situation(recorded.situation), _Record(recorded, across)
+    hidden = Hidden(across.now, situation) if is_masked(recorded.event) and not recorded.original else None
+    stood_in: tuple[str, ...] = ()
+    if hidden:
+        situation, stood_in = with_stand_ins(recorded, across, situation, hidden)
+    world = engine.World(record.fetch, record.history)
+    contrast, evaluation = try_under(rulebook, across, before, situation, world, recorded.confidence)
+    if evaluation and (after := contrast.after):
+        if doubt := record.lacks(evaluation) or (hidden and _masked(rulebook, evaluation, hidden, stood_in)):
+            contrast = Contrast(before, doubt=doubt)
+        elif stood_in:
+            contrast = _but_for_stand_ins(before, after, across, stood_in)
+    return Replay(contrast, evaluation, stood_in)
+
+
+def with_stand_ins(
+    recorded: Recorded, across: Bridge, situation: engine.Situation, hidden: Hidden
+) -> tuple[engine.Situation, tuple[str, ...]]:
+    """A field made from masked data keeps its recorded value if it is made as it was. Others get any."""
+    facts, stood_in = {}, []
+    for name in sorted(hidden.names - situation.dropped.keys()):
+        spec, old = across.now.fields[name], across.twins.get(name)
+        if old in recorded.data["without_value"] or (old and old not in recorded.data["facts"]):
+            continue
+        value = recorded.data["facts"].get(old)
+        if not old or is_hidden(value):
+            stood_in.append(name)
+        facts[name] = (
+            value if old and (value is None or engine.fits(spec, value)) else engine.sample(name, [spec])
+        )
+    return replace(situation, facts=facts), tuple(stood_in)
+
+
+def _masked(
+    rulebook: engine.Rulebook, evaluation: engine.Evaluation, hidden: Hidden, stood_in: Sequence[str]
+) -> str:
+    known = frozenset(evaluation.facts.situation.facts.keys() - set(stood_in))
+    if names := decisive(rulebook, evaluation, hidden.names - known):
+        return f"It turns on {', '.join(sorted(names))}, which the record masks."
+    checks = [check.expression for check in evaluation.action.prechecks] if evaluation.action else []
+    if any(hidden.read_by(check.source, check.reads, known) for check in checks):
+        return "A precheck reads a value that the record masks."
+    return ""
+
+
+def _but_for_stand_ins(
+    before: Behaviour, after: Behaviour, across: Bridge, stood_in: Sequence[str]
+) -> Contrast:
+    """A masked value that is passed on as it was is no change."""
+    kept = {
+        name: value
+        for name, value in before.params.items()
+        if name in stood_in and name in across.twins and name in after.params
+    }
+    if is_hidden(before.params.get("content")) and before.rule == after.rule and "content" in after.params:
+        kept["content"] = before.params["content"]
+    return Contrast(before, replace(after, params=after.params | kept))
+
+
+def _before_the_table(recorded: Recorded, across: Bridge, before: Behaviour) -> Contrast:
+    """Such a request ends the same, unless this version could have made more of it."""
+    then, now, confidence = across.then, across.now, recorded.confidence
+    more_intents = not now.aliases.keys() <= then.aliases.keys() or (bool(then.intents) and not now.intents)
+    if before.stopped_by in ("low_confidence", "no_match"):
+        sure_now = now.settings.confidence_threshold <= confidence < then.settings.confidence_threshold
+        if more_intents or sure_now:
+            return Contrast(before, doubt="It was not understood then, but this version might understand it.")
+    elif (
+        before.stopped_by == "refused"
+        and confidence is None
+        and (more_intents or now.fields.keys() - then.fields.keys())
+    ):
+        return Contrast(before, doubt="It was refused for a tool or argument that this version might know.")
+    return Contrast(before, before)
+
+
+class _Record:
+    """Stands for the world. It has only what was read then, and a read that failed then fails again."""
+
+    def __init__(self, recorded: Recorded, across: Bridge) -> None:
+        self._data, self._across = recorded.data, across
+
+    def fetch(self, calls: Sequence[engine.Call]) -> list[Any]:
+        raise engine.Unavailable("the record has no result for it")
+
+    def history(self, subject: Any) -> list[dict[str, Any]]:
+        then, now = (one.history_days for one in (self._across.then, self._across.now))
+        if "history" not in self._data or "history" not in self._across.twins or now > then:
+            raise engine.Unavailable("the record does not have it")
+        since = datetime.fromisoformat(self._data["now"]) - timedelta(days=now)
+        entries = [self._across.of_past_action(entry) for entry in self._data["history"]]
+        return [
+            one
+            for one in entries
+            if now == then or is_hidden(one["at"]) or datetime.fromisoformat(one["at"]) >= since
+        ]
+
+    def lacks(self, evaluation: engine.Evaluation) -> str:
+        if evaluation.decision.reason != "state_unavailable":
+            return ""
+        facts = evaluation.facts
+        failed = [
+            name for name, gap in facts.gaps.items() if gap.unavailable and name not in facts.catalog.fields
+        ]
+        unread = [name for name in failed if self._across.twins.get(name) not in self._data["without_value"]]
+        return f"It needs {', '.join(sorted(unread))}, which was not read in this way then." if unread else ""

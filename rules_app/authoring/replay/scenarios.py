@@ -1,0 +1,113 @@
+"""Turning a request into a scenario that says what should have happened."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+
+from rules_app import engine
+from rules_app.authoring.editor.entries import save_entry
+from rules_app.authoring.versions.drafts import copy_version
+from rules_app.errors import Refused
+from rules_app.gate.versions.bridge import bridge
+from rules_app.models import Version
+from rules_app.store.versions import Data, rulebook_of
+
+from .anonymous import Pseudonyms
+from .hidden import Hidden
+from .recorded import Recorded
+from .replays import with_stand_ins
+
+_OUTCOMES: dict[str, tuple[str, Data]] = {
+    "reply": ("Nothing runs, whatever is said", {"outcome": "reply"}),
+    "ask": ("The customer is asked for a value", {"outcome": "ask"}),
+    "no_match": ("The fallback replies", {"outcome": "reply", "reason": "no_match"}),
+}
+
+
+def choices(catalog: engine.Catalog) -> list[tuple[str, str]]:
+    actions = [(f"action:{name}", action.label) for name, action in catalog.actions.items()]
+    return [*actions, *((key, words) for key, (words, _) in _OUTCOMES.items())]
+
+
+def expectation(catalog: engine.Catalog, choice: str, requires: list[str]) -> Data:
+    """What an action's level requires is expected too, since no rule can lower it."""
+    if choice in _OUTCOMES:
+        return _OUTCOMES[choice][1]
+    action = catalog.actions.get(choice.removeprefix("action:"))
+    if action is None:
+        raise Refused("That version has no such action.")
+    if action.built_in:
+        return {"outcome": "reply", "action": action.name}
+    needs = [name for name in ("confirmation", "approval") if name in (*requires, *action.requires)]
+    return {"outcome": "hold" if needs else "execute", "action": action.name, "requires": needs}
+
+
+@transaction.atomic
+def save_as_scenario(
+    *, recorded: Recorded, version: Version, user: Any, name: str, choice: str, requires: list[str]
+) -> Version:
+    """A published `version` is copied first. While the scenario fails, it blocks publishing."""
+    if not recorded.reached_the_table:
+        raise Refused("This request has no decision of the table's to make a scenario from.")
+    draft = version if version.is_open else copy_version(source=version, user=user)
+    rulebook = rulebook_of(draft)
+    if any(scenario.spec.name == name for scenario in rulebook.scenarios):
+        raise Refused(f"{str(draft).capitalize()} already has a scenario of that name.")
+    data = {
+        "name": name,
+        "description": f"From request {recorded.event.request_id}, with made-up names and ids.",
+        "given": _given(recorded, rulebook),
+        "expect": expectation(rulebook.catalog, choice, requires),
+    }
+    save_entry(version=draft, user=user, section="scenarios", name="", data=data)
+    return draft
+
+
+def _given(recorded: Recorded, rulebook: engine.Rulebook) -> Data:
+    """The fullest form of the case that, with the customer taken out, is still decided the same."""
+    masked, across = Recorded(recorded.event, recorded.version, {}), bridge(recorded.rulebook, rulebook)
+    situation = across.of_situation(masked.situation)
+    situation, _ = with_stand_ins(masked, across, situation, Hidden(rulebook.catalog, situation))
+    whole = across.of_situation(recorded.situation) if recorded.original else situation
+    try:
+        real = rulebook.evaluate(replace(whole, assume_prechecks=True))
+        for given in _forms(rulebook, situation, real):
+            if _gist(rulebook.evaluate(rulebook.situation(given))) == _gist(real):
+                return given
+    except engine.InvalidInput as error:
+        raise Refused(f"That version does not accept this request: {error}.") from None
+    raise Refused(
+        "Its outcome turns on the customer's own values, which a scenario must not keep. "
+        "Write one in the simulator, with made-up values."
+    )
+
+
+def _forms(rulebook: engine.Rulebook, situation: engine.Situation, real: engine.Evaluation) -> Iterator[Data]:
+    fields, facts = rulebook.catalog.fields, real.facts
+    inputs = {
+        part: {name: value for name, value in getattr(situation, part).items() if name in fields}
+        for part in ("entities", "context", "facts")
+    }
+    made_up = Pseudonyms(rulebook, {name: value for part in inputs.values() for name, value in part.items()})
+    given = {"intent": situation.intent} | {part: made_up.of_each(values) for part, values in inputs.items()}
+    given |= {"dropped": dict(situation.dropped), "confirm_effects": situation.confirm_effects}
+    given |= {"inferred": situation.inferred}
+    given["assume_prechecks"] = any(check["result"] == "assumed" for check in real.prechecks)
+    read = {
+        "state": made_up.of_each(dict(situation.state)),
+        "history": [made_up.of_each(entry) for entry in situation.history or ()],
+        "conversation": "conversation" in facts.values and made_up.of_each(dict(situation.conversation)),
+        "run": "run" in facts.values and made_up.of_each(dict(situation.run)),
+        "now": "now" in facts.values and situation.now and situation.now.isoformat(),
+    }
+    yield {key: part for key, part in (given | read).items() if part}
+    derived = {name: value for name, value in facts.field_values().items() if fields[name].source == "state"}
+    set_directly = {"facts": made_up.of_each(derived | dict(situation.facts)), "assume_prechecks": True}
+    yield {key: part for key, part in (given | set_directly).items() if part}
+
+
+def _gist(evaluation: engine.Evaluation) -> tuple[object, ...]:
+    decision = evaluation.decision
+    return decision.rule, decision.outcome, decision.action, decision.requires, decision.reason

@@ -1,0 +1,48 @@
+"""A replay as a page may show it: with nothing that the record itself masks."""
+
+from dataclasses import dataclass
+
+from audit_app.recording.masks import Mask
+from rules_app import engine
+from rules_app.authoring.grid.explanations import explain
+from rules_app.authoring.grid.lit import LitGrid, accepting, lit_grid
+from rules_app.gate.case import Case
+from rules_app.gate.sensitive import mask_for
+from rules_app.gate.versions.bridge import bridge
+from rules_app.models import Request
+from rules_app.store.versions import Data
+
+from .hidden import Hidden, is_hidden
+from .recorded import Recorded
+from .replays import Replay
+
+
+@dataclass(frozen=True)
+class Shown:
+    explanation: str
+    params: Data
+    grid: LitGrid
+
+
+def show(recorded: Recorded, rulebook: engine.Rulebook, replayed: Replay) -> Shown | None:
+    evaluation = replayed.evaluation
+    if evaluation is None or replayed.contrast.after is None:
+        return None
+    values, mask = evaluation.facts.field_values(), _mask(recorded, rulebook, evaluation)
+    masked = mask.by_name(values) | dict.fromkeys(values.keys() & set(replayed.stood_in), "masked")
+    reading = engine.Reading(masked, evaluation.facts.gaps, accepting(rulebook, values, masked))
+    params = mask.by_name(evaluation.decision.params)
+    params |= {name: masked[name] for name in params.keys() & set(replayed.stood_in)}
+    return Shown(explain(rulebook, evaluation), params, lit_grid(rulebook, reading, evaluation.decision.rule))
+
+
+def _mask(recorded: Recorded, rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> Mask:
+    """A version that no longer calls a value sensitive, or takes it apart, does not thereby reveal it."""
+    across, values = bridge(recorded.rulebook, rulebook), evaluation.facts.field_values()
+    on_record = Recorded(recorded.event, recorded.version, {})
+    facts = on_record.data["facts"]
+    public = {name for name, old in across.twins.items() if old in facts and not is_hidden(facts[old])}
+    secret = Hidden(rulebook.catalog, across.of_situation(on_record.situation)).names - public
+    request = Request.objects.filter(pk=str(recorded.event.request_id)).first() if recorded.original else None
+    masks = [mask_for(rulebook.catalog, values), *([Case.of(request).mask] if request else [])]
+    return Mask.joined(Mask(secret, [values.get(name) for name in secret]), *masks)

@@ -1,0 +1,135 @@
+"""Replaying one request, and the fragments that the audit pages load."""
+
+from collections import Counter
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from audit_app.models.incidents import Incident
+from rules_app import engine
+from rules_app.errors import shown_on
+from rules_app.models import Agent, Version
+from rules_app.store.access import PageRequest, agent_page, require
+from rules_app.store.versions import rulebook_of
+
+from .origins import rule_origin, turning_point
+from .recorded import Recorded, decisions_of
+from .replays import replay
+from .scenarios import choices, save_as_scenario
+from .shown import show
+
+MAX_VERSIONS = 100
+MAX_INCIDENT_REQUESTS = 1000
+
+
+class ScenarioForm(forms.Form):
+    name = forms.CharField(
+        label="Name of the scenario", max_length=200, help_text="Do not name the customer."
+    )
+    choice = forms.ChoiceField(label="What should happen")
+    requires = forms.MultipleChoiceField(
+        label="But only after",
+        choices=[("confirmation", "The customer confirms"), ("approval", "Staff approve")],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    def __init__(self, data: Any, version: Version, decision: engine.Decision) -> None:
+        super().__init__(
+            data,
+            initial={
+                "choice": f"action:{decision.action}" if decision.action else decision.outcome,
+                "requires": decision.requires,
+            },
+        )
+        field: Any = self.fields["choice"]
+        field.choices = choices(rulebook_of(version).catalog)
+
+
+@agent_page()
+def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
+    recorded = _recorded(agent, request_id)
+    versions = list(_versions(agent))
+    asked = request.GET.get("version") or str(recorded.version.number)
+    if not (asked.isascii() and asked.isdigit() and len(asked) < 10):
+        raise Http404
+    version = get_object_or_404(agent.versions, number=asked)
+    home = version if version.is_open else agent.live or version
+    replayed, form = replay(recorded, rulebook_of(version)), None
+    if recorded.reached_the_table:
+        # On a mended draft, starting from what happened would make the fault the thing to keep.
+        otherwise = replayed.evaluation if replayed.contrast.result == "different" else None
+        form = ScenarioForm(request.POST or None, home, (otherwise or recorded).decision)
+    if request.method == "POST":
+        require(request, "agent.edit")
+    if form and form.is_valid():
+        with shown_on(form):
+            draft = save_as_scenario(recorded=recorded, version=home, user=request.user, **form.cleaned_data)
+            messages.success(request, "Saved the scenario. While it fails, this draft cannot be published.")
+            return redirect(draft)
+    context = {
+        "recorded": recorded,
+        "data": {} if recorded.fault else recorded.event.data,
+        "version": version,
+        "versions": versions if version in versions else [version, *versions],
+        "replayed": replayed,
+        "contrast": replayed.contrast,
+        "shown": show(recorded, rulebook_of(version), replayed),
+        "form": form,
+        "home": home,
+    }
+    return render(request, "replay/page.html", context)
+
+
+@agent_page()
+def panel(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
+    recorded = _recorded(agent, request_id)
+    versions = dict.fromkeys(
+        filter(None, (recorded.version, agent.live, agent.canary.version if agent.canary else None))
+    )
+    replays = [(version, replay(recorded, rulebook_of(version)).contrast) for version in versions]
+    return render(request, "replay/panel.html", {"recorded": recorded, "replays": replays})
+
+
+@agent_page()
+def origin(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
+    recorded = _recorded(agent, request_id)
+    context: dict[str, Any] = {"recorded": recorded}
+    if recorded.reached_the_table:
+        context |= {"origin": rule_origin(recorded), "turn": turning_point(recorded)}
+    return render(request, "replay/origin.html", context)
+
+
+@agent_page()
+def incident_replay(request: PageRequest, agent: Agent, incident_id: int) -> HttpResponse:
+    incident = get_object_or_404(Incident, pk=incident_id, agent=agent.slug)
+    ids = list(incident.requests.order_by("-at").values_list("pk", flat=True)[: MAX_INCIDENT_REQUESTS + 1])
+    records = list(decisions_of(agent, ids[:MAX_INCIDENT_REQUESTS]))
+    mending = agent.versions.filter(number=incident.mended_in).first() if incident.mended_in else None
+    tallies = []
+    for version in dict.fromkeys(filter(None, (mending, agent.live))) if records else ():
+        contrasts = [replay(recorded, rulebook_of(version)).contrast for recorded in records]
+        tally = Counter(
+            (one.result, "Goes just as it did" if one.result == "same" else str(one)) for one in contrasts
+        )
+        tallies.append((version, tally.most_common()))
+    return render(
+        request,
+        "replay/incident.html",
+        {"tallies": tallies, "cut_to": len(ids) > MAX_INCIDENT_REQUESTS and len(records)},
+    )
+
+
+def _recorded(agent: Agent, request_id: UUID) -> Recorded:
+    if recorded := next(decisions_of(agent, [request_id]), None):
+        return recorded
+    raise Http404
+
+
+def _versions(agent: Agent) -> QuerySet[Version]:
+    return agent.versions.exclude(status=Version.Status.DISCARDED).order_by("-number")[:MAX_VERSIONS]

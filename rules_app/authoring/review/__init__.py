@@ -1,0 +1,1 @@
+"""Reviewing a draft, and publishing it."""

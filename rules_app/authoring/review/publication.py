@@ -1,0 +1,114 @@
+"""The only ways for a version to go live."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit_app.english import counted
+from audit_app.recording.events import Change
+from rules_app import engine
+from rules_app.authoring.agents.services import create_agent, lock_agent
+from rules_app.authoring.rollout.trials import end_its_shadow, end_trial, refuse_if_unproven
+from rules_app.authoring.versions.drafts import store_draft
+from rules_app.errors import Refused
+from rules_app.integrations.webhooks.notices import notify
+from rules_app.models import Agent, Version
+from rules_app.store.change_log import record_on
+from rules_app.store.checks import analysis_of, refuse_if_blocked
+from rules_app.store.versions import rulebook_of
+
+from .services import approvals_lacking, approvers, lock_as_seen, refuse_if_behind
+
+
+def publish_version(*, version: Version, actor: str, revision: str, past_review: bool = False) -> None:
+    """`revision` is the one that the publisher saw. `past_review` is the operator's way, and is logged."""
+    with publishing(version, actor, revision, past_review=past_review) as (agent, how):
+        make_live(agent, version, actor, f"Published {version}, {how}")
+
+
+@contextmanager
+def publishing(
+    version: Version, actor: str, revision: str, *, past_review: bool = False
+) -> Iterator[tuple[Agent, str]]:
+    """Make a version immutable, if it may decide real requests. Gives the locked agent, and who agreed."""
+    # The checks may be slow, so they run first. The revision then shows that nothing changed meanwhile.
+    checked = str(version.revision)
+    refuse_if_blocked(analysis_of(version))
+    digest = rulebook_of(version).digest
+    with transaction.atomic():
+        agent = lock_agent(version.agent_id)
+        lock_as_seen(version, revision if revision == checked else "")
+        refuse_if_behind(version)
+        if not past_review:
+            refuse_if_unreviewed(version)
+        refuse_if_unproven(version)
+        approved_by = approvers(version)
+        version.edits.all().delete()
+        version.status, version.digest = Version.Status.PUBLISHED, digest
+        version.published_by, version.published_at = actor, timezone.now()
+        version.save()
+        end_its_shadow(agent, version, actor)
+        how = f"approved by {', '.join(approved_by)}" if approved_by else "without review"
+        yield agent, "past review, as the operator" if past_review else how
+
+
+def refuse_if_unreviewed(version: Version) -> None:
+    if lacking := approvals_lacking(version):
+        raise Refused(f"This version needs {counted(lacking, 'more approval')} before it can be published.")
+
+
+@transaction.atomic
+def restore_version(*, version: Version, actor: str, replacing: str) -> None:
+    """`replacing` is the number of the live version that the person saw."""
+    agent = lock_agent(version.agent_id)
+    if not version.was_live:
+        raise Refused("Only a version that was live before can be made live again.")
+    if agent.live is None or str(agent.live.number) != replacing or agent.live == version:
+        raise Refused(f"The live version has changed since you opened the page: it is now {agent.live}.")
+    announce_rollback(agent, agent.live, version, f"{actor} made {version} live again")
+    make_live(agent, version, actor, f"Made {version} live again")
+
+
+def announce_rollback(agent: Agent, leaving: Version, back_to: Version, why: str) -> None:
+    notify(
+        agent,
+        "release.rolled_back",
+        {"from_version": leaving.number, "to_version": back_to.number, "reason": why},
+    )
+
+
+def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: str, publish: bool) -> Version:
+    """Store a new version, creating its agent if need be. One that cannot be published is not stored."""
+    if publish:
+        refuse_if_blocked(engine.analyze(rulebook))
+    with transaction.atomic():
+        agent = Agent.objects.filter(slug=slug).first()
+        agent = agent or create_agent(actor=actor, slug=slug, name=rulebook.catalog.settings.name or slug)
+        if publish and agent.live_id and agent.shadow_days:
+            raise Refused(
+                "This agent publishes only what has been reviewed in shadow. Load it without --publish, "
+                "or set the days in shadow to 0 in the agent's settings."
+            )
+        version = store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin)
+        if publish:
+            refuse_if_unproven(version)
+    if publish:
+        publish_version(version=version, actor=actor, revision=str(version.revision), past_review=True)
+    return version
+
+
+def make_live(agent: Agent, version: Version, actor: str, summary: str) -> None:
+    def facts(one: Version | None) -> dict[str, object] | None:
+        return {"number": one.number, "digest": one.digest} if one else None
+
+    if canary := agent.canary:
+        promoted = canary.version_id == version.pk
+        end_trial(
+            agent, canary, actor, "it was promoted" if promoted else f"{version} went live", promoted=promoted
+        )
+    change = Change("live version", facts(agent.live), facts(version))
+    Agent.objects.filter(pk=agent.pk).update(live=version)
+    version.agent.live = version
+    record_on(version, actor, summary, [change])

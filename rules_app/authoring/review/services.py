@@ -1,0 +1,108 @@
+"""Draft → in review → approved, or sent back. Each step and its record commit together."""
+
+from typing import Any
+
+from django.db import transaction
+
+from audit_app.recording.events import Change
+from audit_app.recording.masks import without_personal_values
+from rules_app.authoring.agents.services import approvals_needed
+from rules_app.authoring.editor.edits import lock_open
+from rules_app.errors import Refused
+from rules_app.models import Approval, Comment, Entry, Version
+from rules_app.store.change_log import record_on
+from rules_app.store.checks import analysis_of, refuse_if_blocked
+
+Status = Version.Status
+
+
+def submit(*, version: Version, user: Any, note: str) -> None:
+    revision = str(version.revision)
+    refuse_if_blocked(analysis_of(version))
+    with transaction.atomic():
+        lock_as_seen(version, revision, (Status.DRAFT,))
+        refuse_if_behind(version)
+        version.note = without_personal_values(note)
+        _move(
+            version,
+            user,
+            Status.IN_REVIEW,
+            f"Asked for a review of {version}",
+            [Change("note", None, note)] * bool(note),
+        )
+
+
+@transaction.atomic
+def approve(*, version: Version, user: Any, revision: str) -> None:
+    """`revision` is the one that the reviewer read."""
+    lock_as_seen(version, revision, (Status.IN_REVIEW, Status.APPROVED))
+    if version.editors.filter(pk=user.pk).exists():
+        raise Refused("You edited this version, so you cannot approve it. Someone else must.")
+    refuse_if_behind(version)
+    if not Approval.objects.get_or_create(version=version, user=user)[1]:
+        raise Refused("You have already approved this version.")
+    status = Status.APPROVED if not approvals_lacking(version) else Status.IN_REVIEW
+    _move(version, user, status, f"Approved {version}")
+
+
+@transaction.atomic
+def send_back(*, version: Version, user: Any, reason: str) -> None:
+    lock_as_seen(version, None, (Status.IN_REVIEW, Status.APPROVED))
+    if not reason:
+        raise Refused("Say what should change, so that its author can act on it.")
+    version.approvals.all().delete()
+    text = without_personal_values(f"Sent back: {reason}")
+    Comment.objects.create(version=version, author=user.username, text=text)
+    _move(version, user, Status.DRAFT, f"Sent {version} back", [Change("reason", None, reason)])
+
+
+@transaction.atomic
+def comment(*, version: Version, user: Any, rule: str, text: str) -> None:
+    if rule:
+        rules = Entry.objects.filter(
+            version__in=[version.pk, version.base_id], section="rules", name__iexact=rule
+        )
+        if not (names := sorted(rules.values_list("name", flat=True), key=lambda name: name != rule)):
+            raise Refused(f"This version has no rule {rule}. Your comment is still in its box below.")
+        rule = names[0]
+    text = without_personal_values(text)
+    Comment.objects.create(version=version, rule=rule, author=user.username, text=text)
+    summary = f"Commented on {f'rule {rule} of ' * bool(rule)}{version}"
+    record_on(version, user.username, summary, [Change("comment", None, text)])
+
+
+def approvers(version: Version) -> list[str]:
+    """Whose approvals count. While the version is open, that is those who may still review."""
+    users = [approval.user for approval in version.approvals.select_related("user").order_by("at")]
+    return [
+        user.username for user in users if not version.is_open or user.has_perm("agent.review", version.agent)
+    ]
+
+
+def approvals_lacking(version: Version) -> int:
+    return max(0, approvals_needed(version.agent) - len(approvers(version)))
+
+
+def lock_as_seen(version: Version, revision: str | None, statuses: tuple[str, ...] = Version.OPEN) -> None:
+    lock_open(version)
+    version.agent.refresh_from_db()
+    if revision is not None and revision != str(version.revision):
+        raise Refused("Someone edited this version after you opened the page. Read it again first.")
+    if version.status not in statuses:
+        raise Refused(f"That cannot be done while this version's status is “{version.get_status_display()}”.")
+
+
+def refuse_if_behind(version: Version) -> None:
+    if version.is_behind:
+        raise Refused(
+            f"This did not start from {version.agent.live}, which is live now. Bring it up to date first."
+        )
+
+
+def _move(
+    version: Version, user: Any, status: str, summary: str, changes: list[Change] | None = None
+) -> None:
+    moved = [Change("status", version.status, status)] * (status != version.status)
+    version.status = status
+    version.save(update_fields=["status", "note"])
+    record_on(version, user.username, summary, moved + (changes or []))

@@ -1,0 +1,124 @@
+"""The review page, and the steps that are taken from it."""
+
+from itertools import groupby
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from rules_app import engine
+from rules_app.authoring.grid.compared import compared_grid
+from rules_app.authoring.grid.scores import compared_scoring
+from rules_app.authoring.rollout.shadows import is_outdated
+from rules_app.authoring.rollout.trials import shadow_standing
+from rules_app.authoring.rollout.views import CanaryForm
+from rules_app.authoring.versions.drafts import blank_rulebook
+from rules_app.authoring.versions.edits import entry_edits, moved_rules
+from rules_app.errors import Refused, flashed
+from rules_app.integrations.connections.services import connections_for, connections_named
+from rules_app.models import Version
+from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.checks import analysis_of
+from rules_app.store.versions import rulebook_of
+
+from . import services as steps
+from .publication import publish_version
+
+MAX_TEXT = 5000
+
+
+class WordsForm(forms.Form):
+    text = forms.CharField(max_length=MAX_TEXT, required=False)
+    rule = forms.CharField(max_length=100, required=False)
+
+
+@agent_page()
+def review(request: PageRequest, version: Version) -> HttpResponse:
+    return _page(request, version)
+
+
+def _page(request: PageRequest, version: Version) -> HttpResponse:
+    """A version is compared with what it would replace, and the live one with what it did replace."""
+    against = version.base if version.is_live else request.agent.live
+    old, new = rulebook_of(against) if against else blank_rulebook(), rulebook_of(version)
+    comments = version.comments.order_by("rule", "at")
+    context = {
+        "against": against,
+        "diff": engine.diff(old, new),
+        "grid": compared_grid(old, new, moved_rules(old.document, new.document)),
+        "edits": [
+            edit
+            for edit in entry_edits(old.document, new.document)
+            if edit.key[0] not in ("rules", "scoring")
+        ],
+        "scoring": compared_scoring(old, new),
+        "analysis": analysis_of(version),
+        "unconnected": sorted(connections_named(new.catalog) - connections_for(request.agent).keys()),
+        "threads": [(rule, list(thread)) for rule, thread in groupby(comments, lambda comment: comment.rule)],
+        "editors": sorted(version.editors.values_list("username", flat=True)),
+        "shadow": shadow_standing(version),
+        "shadowing": version.is_shadow and request.agent.shadow and not is_outdated(request.agent.shadow),
+        "canary_form": CanaryForm(),
+        "editable": version.is_open and request.may["edit"],
+    }
+    return render(request, "releases/review.html", context)
+
+
+@require_POST
+@agent_page("agent.edit")
+def submit(request: PageRequest, version: Version) -> HttpResponse:
+    with flashed(request):
+        steps.submit(version=version, user=request.user, note=_words(request)["text"])
+        messages.success(request, "It now waits on its reviewers' home pages.")
+    return redirect(version.url("review"))
+
+
+@require_POST
+@agent_page("agent.review")
+def approve(request: PageRequest, version: Version) -> HttpResponse:
+    with flashed(request):
+        steps.approve(version=version, user=request.user, revision=request.POST.get("revision", ""))
+        messages.success(request, f"You approved {version}.")
+    return redirect(version.url("review"))
+
+
+@require_POST
+@agent_page("agent.review")
+def send_back(request: PageRequest, version: Version) -> HttpResponse:
+    with flashed(request):
+        steps.send_back(version=version, user=request.user, reason=_words(request)["text"])
+        messages.success(request, f"You sent {version} back.")
+    return redirect(version.url("review"))
+
+
+@require_POST
+@agent_page("agent.publish")
+def publish(request: PageRequest, version: Version) -> HttpResponse:
+    with flashed(request):
+        publish_version(
+            version=version, actor=request.user.username, revision=request.POST.get("revision", "")
+        )
+        messages.success(request, f"Version {version.number} is live.")
+    return redirect(version.url("review"))
+
+
+@require_POST
+@agent_page("agent.comment")
+def comment(request: PageRequest, version: Version) -> HttpResponse:
+    with flashed(request):
+        words = _words(request)
+        if not words["text"]:
+            raise Refused("The comment is empty.")
+        steps.comment(version=version, user=request.user, **words)
+        return redirect(version.url("review") + "#comments")
+    return _page(request, version)
+
+
+def _words(request: PageRequest) -> dict[str, Any]:
+    form = WordsForm(request.POST)
+    if not form.is_valid():
+        raise Refused(f"Write plain text of at most {MAX_TEXT:,} characters.")
+    return form.cleaned_data

@@ -1,0 +1,52 @@
+"""Stopping an agent's effects, or one action, in every process."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit_app.recording.events import Change, record_change
+from rules_app import engine
+from rules_app.errors import Refused
+from rules_app.gate.pauses import lock_pauses
+from rules_app.models import Agent, Pause
+from rules_app.store.versions import rulebook_of
+
+
+def pausable(agent: Agent) -> dict[str, engine.Action]:
+    versions = filter(None, (agent.canary.version if agent.canary else None, agent.live))
+    return {
+        name: action
+        for version in versions
+        for name, action in rulebook_of(version).catalog.actions.items()
+        if not action.built_in
+    }
+
+
+@transaction.atomic
+def pause(*, agent: Agent, actor: str, action: str = "", reason: str = "") -> None:
+    actions = pausable(agent)
+    if action and action not in actions:
+        raise Refused(f"Nothing was paused: {engine.unknown('action', action, actions)}")
+    lock_pauses(agent, to_add=True)
+    new = {
+        "formerly": actions[action].spec.formerly if action else [],
+        "paused_by": actor,
+        "paused_at": timezone.now(),
+    }
+    paused, created = Pause.objects.get_or_create(agent=agent, action=action, defaults=new)
+    if not created:
+        raise Refused(f"{paused.paused_by} has already paused {paused}.")
+    record_change(
+        actor=actor,
+        agent=agent.slug,
+        summary=f"Paused {paused}",
+        changes=[Change("reason", None, reason)] * bool(reason),
+    )
+
+
+@transaction.atomic
+def resume(*, agent: Agent, actor: str, pause_id: int) -> None:
+    paused = agent.pauses.select_for_update().filter(pk=pause_id).first()
+    if paused is None:
+        raise Refused("Someone has already lifted that pause.")
+    paused.delete()
+    record_change(actor=actor, agent=agent.slug, summary=f"Resumed {paused}")

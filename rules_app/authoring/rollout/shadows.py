@@ -1,0 +1,105 @@
+"""A shadow: starting and stopping it, judging its disagreements, and reviewing its days."""
+
+from datetime import date
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from audit_app.recording.events import Change
+from rules_app.authoring.agents.services import approvals_needed, lock_agent
+from rules_app.authoring.editor.edits import lock_open
+from rules_app.errors import Refused
+from rules_app.models import Agent, Comparison, ReviewedDay, Trial, Version
+from rules_app.store.change_log import record_on
+from rules_app.store.checks import behaviour_of
+
+from .trials import begin_trial, end_trial, lock_running, may_go_live
+
+
+@transaction.atomic
+def start_shadow(*, version: Version, actor: str) -> Trial:
+    """One of the same draft that an edit has outdated gives way. A canary may still lack its days."""
+    agent = lock_agent(version.agent_id)
+    version.agent.refresh_from_db()
+    if version.is_open or not may_go_live(version):
+        lock_open(version)
+    if agent.shadow and agent.shadow.version_id == version.pk and is_outdated(agent.shadow):
+        end_trial(agent, agent.shadow, actor, "its draft was edited")
+    return begin_trial(agent, version, Trial.Kind.SHADOW, actor, f"Started {version} in shadow")
+
+
+@transaction.atomic
+def stop_shadow(*, trial: Trial, actor: str) -> None:
+    end_trial(lock_running(trial), trial, actor, "it was stopped")
+
+
+def is_outdated(trial: Trial) -> bool:
+    return behaviour_of(trial.version) != trial.behaviour
+
+
+def days_of(trial: Trial) -> QuerySet[Comparison, Any]:
+    differs = Q(result="different")
+    return (
+        trial.comparisons.values("day")
+        .annotate(
+            requests=Count("pk"),
+            unknown=Count("pk", filter=Q(result="unknown")),
+            different=Count("pk", filter=differs),
+            unmarked=Count("pk", filter=differs & Q(right=None)),
+            wrong=Count("pk", filter=differs & Q(right=False)),
+        )
+        .order_by("-day")
+    )
+
+
+def may_overrule(agent: Agent, trial: Trial, user: Any) -> bool:
+    """Whether they may change other people's marks, and review days."""
+    edited = approvals_needed(agent) and trial.version.editors.filter(pk=user.pk).exists()
+    return bool(user.has_perm("agent.review", agent)) and not edited
+
+
+@transaction.atomic
+def mark(*, trial: Trial, user: Any, comparison_id: int, right: bool, alike_up_to: int | None = None) -> int:
+    """Say whether the candidate was right. `alike_up_to` takes in that day's unmarked ones of its kind."""
+    agent, actor = lock_agent(trial.agent_id), user.username
+    one = trial.comparisons.filter(pk=comparison_id, result="different").first()
+    if one is None:
+        raise Refused("This shadow has no such disagreement.")
+    if trial.reviewed_days.filter(day=one.day).exists():
+        raise Refused("That day has been reviewed, so its marks stand.")
+    chosen = trial.comparisons.filter(pk=one.pk)
+    if alike_up_to:
+        chosen = trial.comparisons.filter(
+            day=one.day, result="different", change=one.change, right=None, pk__lte=alike_up_to
+        )
+    elif one.right is not None and one.marked_by != actor and not may_overrule(agent, trial, user):
+        raise Refused(
+            f"{one.marked_by} has marked that one. "
+            "Only a reviewer who did not edit this version can change it."
+        )
+    if count := chosen.update(right=right, marked_by=actor):
+        word = "right" if right else "wrong"
+        which = f"{count} disagreements of {one.day}" if alike_up_to else f"request {one.request_id}"
+        record_on(trial.version, actor, f"Marked {trial} {word} on {which}", [Change(one.change, None, word)])
+    return count
+
+
+@transaction.atomic
+def review_day(*, trial: Trial, user: Any, day: date) -> None:
+    agent, counts = lock_agent(trial.agent_id), days_of(trial).filter(day=day).first()
+    if day >= timezone.localdate():
+        raise Refused("That day is not over yet.")
+    if counts is None or counts["requests"] == counts["unknown"]:
+        raise Refused("The shadow decided no real request on that day.")
+    if counts["unmarked"]:
+        raise Refused("First mark each of that day's disagreements right or wrong.")
+    if not may_overrule(agent, trial, user):
+        raise Refused("You edited this version, so someone else must review its days.")
+    if not ReviewedDay.objects.get_or_create(trial=trial, day=day, defaults={"reviewed_by": user.username})[
+        1
+    ]:
+        raise Refused("That day has already been reviewed.")
+    figures = {key: counts[key] for key in ("requests", "different", "wrong", "unknown")}
+    record_on(trial.version, user.username, f"Reviewed {day} of {trial}", [Change("the day", None, figures)])

@@ -1,0 +1,134 @@
+"""An agent's Rollout page: its pauses and its canary."""
+
+from typing import Any, cast
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from rules_app.errors import Refused, flashed, refuse_if_invalid
+from rules_app.models import Agent, Trial, Version
+from rules_app.shared_forms import shared_form
+from rules_app.store.access import PageRequest, agent_page
+
+from . import canaries, pauses
+from .shadows import is_outdated
+
+MAX_RULES = 8
+
+
+class CanaryForm(forms.Form):
+    share = forms.IntegerField(label="Share of conversations, %", min_value=1, max_value=100, initial=10)
+    most_failures = forms.IntegerField(
+        label="Roll back above this failure rate, %", min_value=0, max_value=100, initial=5
+    )
+    most_fallbacks = forms.IntegerField(
+        label="Or above this fallback rate, %", min_value=0, max_value=100, initial=50
+    )
+    least_requests = forms.IntegerField(
+        label="Given at least this many requests", min_value=1, max_value=canaries.WINDOW, initial=20
+    )
+
+    @property
+    def limits(self) -> canaries.Limits:
+        refuse_if_invalid(self)
+        return cast(canaries.Limits, self.cleaned_data)
+
+
+class PauseForm(forms.Form):
+    action = forms.CharField(max_length=100, required=False)
+    reason = forms.CharField(max_length=500, required=False)
+
+
+@agent_page()
+def rollout(request: PageRequest, agent: Agent) -> HttpResponse:
+    return _page(request, agent)
+
+
+def _page(request: PageRequest, agent: Agent, form: CanaryForm | None = None) -> HttpResponse:
+    context: dict[str, Any] = {
+        "actions": pauses.pausable(agent).values(),
+        "outdated": agent.shadow and is_outdated(agent.shadow),
+        "past": agent.trials.filter(ended_at__isnull=False).select_related("version").order_by("-pk")[:20],
+    }
+    if canary := agent.canary:
+        context["form"] = form or _limits_form(request, canary, None)
+    return render(request, "rollout/page.html", context)
+
+
+def _limits_form(request: PageRequest, canary: Trial, posted: Any) -> CanaryForm:
+    return shared_form(request, posted, lambda data: CanaryForm(data, initial=vars(canary)))
+
+
+@agent_page()
+def canary_figures(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
+    trial = _canary(agent, trial_id)
+    sides = [canaries.figures_of(trial, version) for version in (trial.against, trial.version)]
+    busiest = sorted(rule for rule, _ in (sides[0].rules + sides[1].rules).most_common(MAX_RULES))
+    hits = {rule: [(side, side.rules[rule]) for side in sides] for rule in busiest}
+    context = {"trial": trial, "sides": sides, "hits": hits.items(), "window": canaries.WINDOW}
+    response = render(request, "rollout/figures.html", context)
+    if trial.ended_at and "watching" in request.GET:
+        response["HX-Refresh"] = "true"
+    return response
+
+
+@require_POST
+@agent_page("agent.publish")
+def start_canary(request: PageRequest, version: Version) -> HttpResponse:
+    with flashed(request):
+        limits, revision = CanaryForm(request.POST).limits, request.POST.get("revision", "")
+        canaries.start_canary(version=version, actor=request.user.username, revision=revision, limits=limits)
+        messages.success(
+            request, f"Version {version.number} now decides {limits['share']}% of conversations."
+        )
+        return redirect("rollout", request.agent.slug)
+    return redirect(version.url("review"))
+
+
+@require_POST
+@agent_page("agent.publish")
+def steer_canary(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
+    trial, actor = _canary(agent, trial_id), request.user.username
+    with flashed(request):
+        match request.POST.get("step"):
+            case "adjust":
+                form = _limits_form(request, trial, request.POST)
+                if form.non_field_errors():
+                    return _page(request, agent, form)
+                canaries.adjust_canary(trial=trial, actor=actor, limits=form.limits)
+                messages.success(request, "Saved the canary's settings.")
+            case "promote":
+                canaries.promote_canary(trial=trial, actor=actor)
+                messages.success(request, f"Version {trial.version.number} is live.")
+            case "roll back":
+                canaries.roll_back_canary(trial=trial, actor=actor)
+                messages.success(request, f"Version {trial.against.number} decides every conversation again.")
+            case _:
+                raise Refused("Choose whether to adjust the canary, promote it or roll it back.")
+    return redirect("rollout", agent.slug)
+
+
+@require_POST
+@agent_page("agent.pause")
+def pause(request: PageRequest, agent: Agent) -> HttpResponse:
+    form = PauseForm(request.POST)
+    with flashed(request):
+        refuse_if_invalid(form)
+        pauses.pause(agent=agent, actor=request.user.username, **form.cleaned_data)
+    return redirect("rollout", agent.slug)
+
+
+@require_POST
+@agent_page("agent.restore")
+def resume(request: PageRequest, agent: Agent, pause_id: int) -> HttpResponse:
+    with flashed(request):
+        pauses.resume(agent=agent, actor=request.user.username, pause_id=pause_id)
+        messages.success(request, "Resumed. What was refused during the pause does not run now.")
+    return redirect("rollout", agent.slug)
+
+
+def _canary(agent: Agent, trial_id: int) -> Trial:
+    return get_object_or_404(agent.trials, pk=trial_id, kind=Trial.Kind.CANARY)

@@ -1,0 +1,123 @@
+"""The chat page. The conversation travels in the page, encrypted, so nothing of it is stored."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from rules_app import engine
+from rules_app.errors import Refused, refuse_if_invalid
+from rules_app.gate.simulation.inputs import SituationForm, sample_texts, texts_of
+from rules_app.integrations.providers.services import configured_model, endpoints
+from rules_app.models import Version
+from rules_app.models.encryption import WrongKey, decrypt, encrypt
+from rules_app.store.access import PageRequest, agent_page, require
+from rules_app.store.versions import Data, rulebook_of
+
+from .chat import Chat, Setting, say
+from .views import save_and_tell, wants_live
+
+MAX_TURNS = 50
+
+
+class ChatForm(forms.Form):
+    message = forms.CharField(max_length=4000)
+    beside = forms.IntegerField(required=False)
+    use_model = forms.BooleanField(required=False)
+    status = forms.ChoiceField(choices=[(name, name) for name in ("succeeded", "failed", "unknown")])
+    result = forms.CharField(required=False, max_length=100_000)
+
+    def clean_result(self) -> Any:
+        try:
+            return engine.check_plain(engine.parse_yaml(self.cleaned_data["result"]))
+        except engine.InvalidValue as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+@agent_page()
+def chat(request: PageRequest, version: Version) -> HttpResponse:
+    """A post redraws the inputs for another way of giving state."""
+    rulebook = rulebook_of(version)
+    live = wants_live(request) if request.method == "POST" else request.may["read_live_state"]
+    texts = sample_texts(rulebook, rulebook.catalog.fields, keep=("context", "state")) | texts_of(
+        request.POST
+    )
+    context = {
+        "form": _inputs(texts, rulebook.catalog, live=live),
+        "live": live,
+        "others": request.agent.versions.exclude(pk=version.pk)
+        .exclude(status="discarded")
+        .order_by("-number")[:30],
+        "models": [endpoint.name for endpoint in endpoints()],
+    }
+    return render(request, "simulator/inputs.html" if request.htmx else "simulator/chat.html", context)
+
+
+@require_POST
+@agent_page()
+def send(request: PageRequest, version: Version) -> HttpResponse:
+    try:
+        context = _take_turn(request, version)
+    except (Refused, engine.InvalidValue) as error:
+        return render(request, "simulator/chat_turn.html", {"error": str(error)})
+    response = render(request, "simulator/chat_turn.html", context)
+    response["HX-Trigger-After-Swap"] = "answered"
+    return response
+
+
+@require_POST
+@agent_page("agent.edit")
+def save(request: PageRequest, version: Version) -> HttpResponse:
+    def scenario() -> Data:
+        if turns := _chats(request, [version])[0].turns:
+            return {"turns": turns}
+        raise Refused("No message of this conversation has reached the table yet.")
+
+    return save_and_tell(request, version, scenario)
+
+
+def _take_turn(request: PageRequest, version: Version) -> Data:
+    form, live = ChatForm(request.POST), wants_live(request)
+    refuse_if_invalid(form)
+    data = form.cleaned_data
+    if data["use_model"]:
+        require(request, "agent.read_live_state")
+    versions = [version, *request.agent.versions.filter(number=data["beside"] or 0).exclude(pk=version.pk)]
+    chats, rulebooks = _chats(request, versions), [rulebook_of(one) for one in versions]
+    if len(chats[0].turns) >= MAX_TURNS:
+        raise Refused(f"A simulated conversation has at most {MAX_TURNS} turns. Start again.")
+    sides = []
+    for one, rulebook, side in zip(versions, rulebooks, chats, strict=True):
+        inputs = _inputs(texts_of(request.POST), rulebook.catalog, live=live)
+        refuse_if_invalid(inputs)
+        setting = Setting(inputs.cleaned_data, live, data["status"], data["result"])
+        model = configured_model() if data["use_model"] else None
+        sides.append((one, say(request.agent, rulebook, side, setting, data["message"], model)))
+    outcomes = [
+        (e.turn.answer["status"], *map(e.turn.answer["decision"].get, ("action", "params", "requires")))
+        for _, e in sides
+    ]
+    state = {str(one.pk): asdict(side) for one, side in zip(versions, chats, strict=True)}
+    return {
+        "message": data["message"],
+        "sides": sides,
+        "differs": outcomes[0] != outcomes[-1],
+        "state": encrypt(state),
+    }
+
+
+def _chats(request: PageRequest, versions: list[Version]) -> list[Chat]:
+    if not (sealed := request.POST.get("chat")):
+        return [Chat() for _ in versions]
+    try:
+        state = decrypt(sealed)
+        return [Chat(**state[str(version.pk)]) for version in versions]
+    except (WrongKey, KeyError, TypeError, ValueError):
+        raise Refused("This conversation began with other versions. Start again.") from None
+
+
+def _inputs(texts: dict[str, str], catalog: engine.Catalog, *, live: bool) -> SituationForm:
+    return SituationForm(texts, catalog, [*catalog.fields, *catalog.lookups], live=live, spoken=True)

@@ -1,0 +1,1 @@
+"""Whole versions: starting, copying, downloading, merging and discarding them."""

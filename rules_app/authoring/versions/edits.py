@@ -1,0 +1,57 @@
+"""The edits between two rulebook documents, entry by entry."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from rules_app import engine
+from rules_app.store.versions import Data, take_apart
+
+Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Part:
+    label: str
+    data: Data
+
+
+@dataclass(frozen=True)
+class EntryEdit:
+    """None stands for an entry that is not there."""
+
+    key: Key
+    place: str
+    before: Data | None
+    after: Data | None
+
+
+def parts_of(document: Data) -> dict[Key, Part]:
+    """Invariants and scenarios go by their names, which may repeat, or else by their content."""
+    parts, seen = {}, Counter[Key]()
+    for entry in take_apart(document):
+        name = (
+            entry.name if entry.name or entry.section == "settings" else entry.data.get("name") or entry.token
+        )
+        seen[entry.section, name] += 1
+        repeat = seen[entry.section, name]
+        parts[entry.section, name if repeat == 1 else f"{name}\n{repeat}"] = Part(entry.label, entry.data)
+    return parts
+
+
+def entry_edits(old: Data, new: Data) -> list[EntryEdit]:
+    before, after = parts_of(old), parts_of(new)
+    edits = [
+        EntryEdit(key, part.label, data_at(before, key), data_at(after, key))
+        for key, part in (before | after).items()
+    ]
+    return [edit for edit in edits if edit.before != edit.after]
+
+
+def data_at(parts: dict[Key, Part], key: Key) -> Data | None:
+    return parts[key].data if key in parts else None
+
+
+def moved_rules(old: Data, new: Data) -> set[str]:
+    """The rules that both have, and that are out of the order which the rest keep."""
+    before, after = ([rule["id"] for rule in document["rules"]] for document in (old, new))
+    return engine.moved(before, after)

@@ -1,0 +1,203 @@
+"""From a DMN file to a rulebook that decides the same."""
+
+from collections.abc import Iterator
+from itertools import count, product
+from math import prod
+from typing import Any
+from uuid import UUID
+
+from rules_app import engine
+from rules_app.engine import InvalidValue, Problem, quote
+
+from ..exchange import Imported, Question, Source, Unclear, refusal
+from ..marks import read_mark
+from ..text import text_of
+from .conditions import Condition, cells_for, plain
+from .decisions import SeveralDecisions, find_logic
+from .elements import parse_definitions
+from .extension import ACTION_KEYS, DECISION_ID, Extension, RuleNotes, as_xml_text, read_extension
+from .item_types import ItemTypes
+from .policies import check_policy, in_order
+from .tables import MAX_RULES, Column, Row, Table, TableReader
+from .writer import extension_of
+
+MAX_COPIES = 64
+
+Data = dict[str, Any]
+
+
+def read(source: Source) -> Imported:
+    """The answer `decision` names the table to take from a model with several."""
+    notes: list[str] = []
+    try:
+        root = parse_definitions(text_of(source, notes))
+        types = ItemTypes(root)
+        logic = find_logic(root, types, source.answers.get("decision", ""))
+        reader = TableReader(root, types, logic)
+        check_policy(logic.name, reader.table.policy)
+        table, extension, mark = reader.read(), None, None
+        # The mark and the extension describe the table that was exported, not one that was drawn beside it.
+        if logic.owner.get("id") == DECISION_ID:
+            mark = read_mark(root.get("id"))
+            extension = read_extension(root) or _dropped_extension(source, mark, table)
+        importer = _Importer(table, extension)
+        notes += [
+            f"The decision {quote(name)} is not imported. Give its result as an input."
+            for name in logic.after
+        ]
+        return Imported(importer.document(), notes + importer.remarks, mark=mark)
+    except SeveralDecisions as error:
+        choices = {name: f"the table of {name}" for name in error.names}
+        raise Unclear([Question("decision", Problem((source.name,), str(error)), choices)]) from None
+    except InvalidValue as error:
+        raise refusal(source.name, str(error)) from None
+
+
+def _dropped_extension(source: Source, mark: UUID | None, table: Table) -> Extension | None:
+    """Some tools do not keep it. Without it, the table's actions would be mere values that it returns."""
+    if origin := mark and source.origin_of(mark):
+        return extension_of(origin)
+    if source.base and "action" in table.outputs:
+        raise InvalidValue(
+            "another tool has removed its Interlock extension element, which held its fields and actions; "
+            "upload it to the agent that it was downloaded from, or copy the element back from the export. "
+            "To import a table that only returns values, give its decision another id"
+        )
+    return None
+
+
+class _Importer:
+    """`added` are the ids of the rules that stand for no row, and are dropped if nothing reaches them."""
+
+    def __init__(self, table: Table, extension: Extension | None) -> None:
+        self.table = table
+        about = {"name": table.name, "description": table.description}
+        self.kept = extension or Extension(rulebook=about)
+        self.notes = {one.element: one for one in self.kept.rules if one.element}
+        self.ids = {str(one.rule.get("id")) for one in self.kept.rules}
+        self.added: set[str] = set()
+        # A column that was deleted leaves its input behind, which says less than the field that we kept.
+        columns = [column for column in table.inputs.values() if column.is_read or not extension]
+        self.fields = {column.name: self.field(column) for column in columns}
+
+    def document(self) -> Data:
+        rules = list(self.guards())
+        for row in in_order(self.table):
+            rules += self.rules_for(row)
+            if len(rules) > 2 * MAX_RULES:
+                raise InvalidValue(f"it would take more than {2 * MAX_RULES:,} rules")
+        if defaults := self.table.defaults:
+            outputs = {name: defaults.get(name) for name in self.table.outputs}
+            rules.append(
+                {"id": self.add_id("default"), "name": "Default outputs", **self.deed(outputs, None)}
+            )
+        document = self.kept.rulebook | self.catalog() | {"rules": self.with_disabled(rules)}
+        dead = self.added and self.added.intersection(engine.dead_rule_ids(engine.build(document)) or ())
+        return document | {"rules": [rule for rule in document["rules"] if str(rule.get("id")) not in dead]}
+
+    @property
+    def remarks(self) -> list[str]:
+        reordered = "The rules are sorted by their outputs' priority. Their ids keep their row numbers."
+        return [reordered] * (self.table.policy == "PRIORITY")
+
+    def name_of(self, column: str) -> str:
+        return self.kept.inputs.get(column, column)
+
+    def field(self, column: Column) -> Data:
+        """An input of DMN's may always be null. A field that we exported may be once a cell says so."""
+        name, allowed = self.name_of(column.name), column.allowed
+        conditions = [row.conditions[column.name] for row in self.table.rows if column.name in row.conditions]
+        names_null = any(one.null and not one.negated for one in conditions)
+        if name == "intent" and (names_null or column.kind not in ("", "string")):
+            raise InvalidValue("the input `intent` is built in here, as text that is never null; rename it")
+        label = {"description": column.label} if column.label not in ("", name) else {}
+        field = dict(self.kept.fields.get(name) or {"from": "context", "optional": name != "intent", **label})
+        is_whole = column.kind == "number" and field.get("type") == "integer"
+        field["type"] = "integer" if is_whole else column.kind or "string"
+        field.pop("values", None)
+        named = {value for one in conditions for value in one.literals}
+        is_listed = named <= set(allowed.terms) or name in self.kept.fields or name == "intent"
+        if field["type"] == "string" and allowed.terms and not allowed.negated and is_listed:
+            field |= {"type": "enum", "values": list(dict.fromkeys(allowed.terms))}
+        if field["type"] != "string":
+            field.pop("pattern", None)
+        return field | ({"optional": True} if names_null else {})
+
+    def catalog(self) -> Data:
+        fields = self.kept.fields | {self.name_of(name): field for name, field in self.fields.items()}
+        intent, intents = fields.pop("intent", None), self.kept.intents
+        if intent and "values" in intent:
+            intents = {name: intents.get(name, {}) for name in intent["values"]}
+        return {"intents": intents, "fields": fields}
+
+    def guards(self) -> Iterator[Data]:
+        """DMN gives no result for a value outside those declared. An enum refuses one by itself."""
+        for name, field in self.fields.items():
+            allowed = self.table.inputs[name].allowed
+            outside = Condition(allowed.terms, not allowed.negated)
+            for cell in cells_for(outside, field) if field["type"] != "enum" else ():
+                words = f"{name} is outside its allowed values.".replace("{", "{{").replace("}", "}}")
+                yield {
+                    "id": self.add_id("allowed"),
+                    "name": f"Allowed values of {name}",
+                    "when": {self.name_of(name): cell.to_data()} if cell else {},
+                    "action": "ACT_REFUSE",
+                    "params": {"content": words},
+                }
+
+    def rules_for(self, row: Row) -> list[Data]:
+        notes = self.notes.pop(row.id, None)
+        rule = dict(notes.rule) if notes else {"id": self.new_id(f"R{row.number}")}
+        if row.description != as_xml_text(str(rule.get("name", ""))):
+            rule["name"] = row.description
+        if row.annotations:
+            rule["description"] = row.annotations
+        rule |= self.deed(row.outputs, notes)
+        choices = {name: cells_for(one, self.fields[name]) for name, one in row.conditions.items()}
+        if not (copies := prod(map(len, choices.values()))):
+            return [rule | {"disabled": True, "description": "Its input entries contradict each other."}]
+        if copies > MAX_COPIES:
+            raise InvalidValue(
+                f"rule {row.number} has `not(...)` on too many text inputs; list their values, "
+                "or add null to what they exclude"
+            )
+        rules = []
+        for cells in product(*choices.values()):
+            when = {
+                self.name_of(name): cell.to_data() for name, cell in zip(choices, cells, strict=True) if cell
+            }
+            rules.append(rule | {"when": when})
+        return [rules[0], *(copy | {"id": self.add_id(f"{rule.get('id')}-null")} for copy in rules[1:])]
+
+    def deed(self, outputs: Data, notes: RuleNotes | None) -> Data:
+        """In a table that we exported, null stands for a parameter that the rule lacks."""
+        deed: Data = {"action": "ACT_RETURN"}
+        values = {name: plain(value) for name, value in outputs.items()}
+        if self.kept.has_actions:
+            if "action" not in values:
+                raise InvalidValue(f"the output `action` is gone from {quote(self.table.name)}; put it back")
+            deed = {key: value for key in ACTION_KEYS if (value := values.pop(key, None)) is not None}
+        params = {self.kept.outputs.get(name, name): value for name, value in values.items()}
+        listed = notes.params if notes else [] if self.kept.has_actions else list(params)
+        given = {key: value for key, value in params.items() if value is not None}
+        return deed | {"params": {key: params[key] for key in listed if key in params} | given}
+
+    def with_disabled(self, rules: list[Data]) -> list[Data]:
+        """Each goes back after the nearest rule that stood before it."""
+        following: dict[object, list[Data]] = {None: [], **{str(rule.get("id")): [] for rule in rules}}
+        waiting = following[None]
+        for notes in self.kept.rules:
+            if notes.element:
+                waiting = following.get(str(notes.rule.get("id")), waiting)
+            else:
+                waiting.append(notes.rule)
+        return following[None] + [one for rule in rules for one in (rule, *following[str(rule.get("id"))])]
+
+    def new_id(self, wanted: str) -> str:
+        spellings = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
+        self.ids.add(found := next(one for one in spellings if one not in self.ids))
+        return found
+
+    def add_id(self, wanted: str) -> str:
+        self.added.add(found := self.new_id(wanted))
+        return found

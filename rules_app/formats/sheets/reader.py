@@ -1,0 +1,311 @@
+"""Sheets as a rulebook's document."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+from uuid import UUID
+
+from pydantic import ValidationError
+
+from rules_app import engine
+
+from ..exchange import Document, Imported, Source
+from . import conditions, values
+from .conventions import Spelling
+from .frames import assign, frame_of, take_mark
+from .layout import NAME, PARENT, REF, Column, Path, Table, settings_columns, tables
+from .report import Frame, Report
+from .sheet import Sheet, readable, some
+from .texts import fold
+from .writer import SETTINGS_HEADERS
+
+Entry = dict[str, Any]
+# The entries that go by each name, with their places.
+_Named = dict[str, list[tuple[Entry, Path]]]
+
+_FIRST = ("fields", "intents")
+_SETTINGS = Table(
+    "settings", {(h,): Column((h,), h, "text", required=h != "default") for h in SETTINGS_HEADERS}
+)
+
+
+def read_sheets(
+    sheets: list[Sheet],
+    source: Source,
+    notes: list[str],
+    *,
+    semicolons: bool = False,
+    mark: UUID | None = None,
+) -> Imported:
+    """A mark in a header, as a downloaded CSV has, comes before the workbook's `mark`."""
+    mark = next(filter(None, [take_mark(sheet) for sheet in sheets]), mark)
+    reader = _Reader(sheets, source.marked(mark), Spelling(source.answers, semicolons=semicolons))
+    return replace(reader.read(notes), mark=mark)
+
+
+class _Reader:
+    """The fields are read first, as the other sheets' columns depend on them."""
+
+    def __init__(self, sheets: list[Sheet], source: Source, spelling: Spelling) -> None:
+        self.report, self.spelling, self.answers = Report(), spelling, source.answers
+        self.sheets = assign(sheets, source.answers, self.report)
+        self.base = source.base.document if source.base else {}
+        self.param_keys = {key: None for rule in self.base.get("rules", []) for key in rule.get("params", {})}
+        self.specs: dict[str, engine.TypeSpec] = {}
+        self.is_declared = False
+        self.frames: dict[str, Frame] = {}
+        self.conditions: dict[tuple[str, type, str, str], engine.Cell | None] = {}
+
+    def read(self, notes: list[str]) -> Imported:
+        document = self._sections([key for key in _FIRST if key in self.sheets])
+        self.report.stop_if_any()
+        self._learn_fields(self.base | document)
+        later = [table for table in tables().values() if table.key not in _FIRST]
+        document |= self._sections([table.key for table in later if self._has_sheet_for(table)])
+        from_base = self._from_base(document)
+        document = from_base | self._settings() | document
+        if not self.is_declared:
+            self._declare_dates(document)
+        if self.report.problems and not self.report.questions:
+            self._add_engines_problems(document)
+        self.report.stop_if_any()
+        notes = [*notes, *self.report.notes, *self.spelling.remarks.made.values()]
+        return Imported(document, notes, self._locate, from_base=list(from_base))
+
+    def _has_sheet_for(self, table: Table) -> bool:
+        return any(one.key in self.sheets for one in (table, *table.children))
+
+    def _sections(self, keys: list[str]) -> Document:
+        present = [
+            one for key in keys for one in (tables()[key], *tables()[key].children) if one.key in self.sheets
+        ]
+        frames = {table.key: self._frame(table) for table in present}
+        self.report.stop_if_any()
+        self.frames |= frames
+        self._observe(list(frames.values()))
+        return {key: self._section(tables()[key]) for key in keys}
+
+    def _frame(self, table: Table) -> Frame:
+        fields = self.specs if self.is_declared else None
+        return frame_of(self.sheets[table.key], table, fields, self.param_keys, self.answers, self.report)
+
+    def _learn_fields(self, document: Document) -> None:
+        intents = list(document.get("intents", ()))
+        self.specs = {
+            "intent": engine.TypeSpec.model_construct(type="enum" if intents else "string", values=intents)
+        }
+        self.is_declared = "fields" in document
+        for name, field in document.get("fields", {}).items():
+            try:
+                self.specs.setdefault(name, engine.FieldSpec.model_validate(field))
+            except ValidationError:
+                self._add_engines_problems({"fields": {name: field}, "rules": []}, ("fields", name))
+        self.report.stop_if_any()
+
+    def _observe(self, frames: list[Frame]) -> None:
+        """Look at every cell before reading any: one may settle what another means."""
+        by_field: dict[str, list[str]] = defaultdict(list)
+        for frame in frames:
+            for number, column in frame.columns.items():
+                cells = [frame.sheet.rows[row].get(number) for row in frame.rows]
+                distinct = {_identity(cell): cell for cell in cells if cell}.values()
+                if column.kind == "condition":
+                    by_field[column.path[-1]] += distinct
+                for cell in distinct:
+                    values.observe(column, cell, self.spelling)
+        for name, typed in by_field.items():
+            if name not in self.specs:
+                kind, is_mixed = conditions.infer_type(typed)
+                self.specs[name] = engine.TypeSpec.model_validate({"type": kind, "optional": True})
+                if is_mixed:
+                    self.report.notes.append(
+                        f"The column {engine.quote(name)} has words in it, so it is all text."
+                    )
+            for cell in typed:
+                conditions.observe(self.specs[name], cell, self.spelling)
+
+    def _section(self, table: Table) -> Any:
+        named: _Named = defaultdict(list)
+        entries = (self._from_sheet if table.key in self.frames else self._for_children)(table, named)
+        for child in table.children:
+            self._adopt(child, table, named)
+        if NAME not in table.columns:
+            return entries
+        return {entry.pop(NAME[0]): entry for entry in entries if NAME[0] in entry}
+
+    def _from_sheet(self, table: Table, named: _Named) -> list[Entry]:
+        frame, entries = self.frames[table.key], list[Entry]()
+        for row, entry in self._entries(frame):
+            label = entry.get(table.label_path[0])
+            place = (table.key, label or f"#{len(entries) + 1}")
+            if label and place in self.report.entries and table.label_path != ("name",):
+                first = self.report.entries[place][0][1]
+                where = frame.where(row, frame.nearest(table.label_path))
+                self.report.add(where, f"{engine.quote(label)} is in row {first} too; change one")
+                continue
+            self.report.entries.setdefault(place, []).append((frame, row))
+            named[entry.pop(REF[0], label)].append((entry, place))
+            entries.append(entry)
+        return entries
+
+    def _for_children(self, table: Table, named: _Named) -> list[Entry]:
+        """The base's entries, where only their prechecks or turns have a sheet."""
+        self.report.notes.append(f"The base supplies the {table.key}.")
+        children, entries = {child.key for child in table.children}, []
+        for label, entry in self._bases_entries(table):
+            entries.append({key: value for key, value in entry.items() if key not in children})
+            named[label].append((entries[-1], (table.key, label)))
+        return entries
+
+    def _bases_entries(self, table: Table) -> list[tuple[str, Entry]]:
+        """With their names, as the table's own sheet would have them."""
+        section = self.base.get(table.key, [])
+        if isinstance(section, dict):
+            return [(name, {NAME[0]: name} | entry) for name, entry in section.items()]
+        return [(entry.get("name", ""), entry) for entry in section]
+
+    def _adopt(self, child: Table, table: Table, named: _Named) -> None:
+        if child.key not in self.frames:
+            kept = {label: one[child.key] for label, one in self._bases_entries(table) if child.key in one}
+            for entry, (_, label) in chain.from_iterable(named.values()):
+                if label in kept:
+                    entry[child.key] = kept[label]
+            so = "the base supplies them" if kept else f"the {table.key} have none"
+            self.report.notes.append(f"There is no sheet {child.title}, so {so}.")
+            return
+        frame = self.frames[child.key]
+        for row, entry in self._entries(frame):
+            if (name := entry.pop(PARENT[0], None)) is None:
+                continue
+            with self.report.at(frame.where(row, frame.nearest(PARENT))):
+                if name not in named:
+                    raise engine.InvalidValue(engine.unknown(table.key[:-1], name, filter(None, named)))
+                if len(named[name]) > 1:
+                    raise engine.InvalidValue(
+                        f"several {table.key} are called {engine.quote(name)}; rename one"
+                    )
+                parent, place = named[name][0]
+                parent.setdefault(child.key, []).append(entry)
+                self.report.entries[(*place, child.key, str(len(parent[child.key])))] = [(frame, row)]
+
+    def _entries(self, frame: Frame) -> Iterator[tuple[int, Entry]]:
+        # The action decides how a message is read, and a group's own cell comes before those below it.
+        columns = sorted(frame.columns.items(), key=lambda pair: len(pair[1].path))
+        for row in frame.rows:
+            cells, entry = frame.sheet.rows[row], dict[str, Any]()
+            if cells.keys().isdisjoint(frame.columns):
+                continue
+            for number, column in columns:
+                if number in cells:
+                    self._fill(entry, column, cells[number], frame.where(row, number))
+                elif column.required:
+                    self.report.add(frame.where(row, number), "it is empty; fill it in, or remove the row")
+            yield row, entry
+
+    def _fill(self, entry: Entry, column: Column, cell: str, where: str) -> None:
+        self.spelling.remarks.place = where
+        with self.report.at(where):
+            readable(cell)
+            if column.kind == "condition":
+                if condition := self._condition(column.path[-1], cell):
+                    _put(entry, column.path, condition.to_data())
+            elif column.path == NAME:
+                entry[NAME[0]] = engine.check_name(values.read_value(column, cell, self.spelling))
+            elif column.required or not values.is_nothing(column, cell):
+                _put(entry, column.path, values.read_value(column, cell, self.spelling, entry.get("action")))
+
+    def _condition(self, name: str, cell: str) -> engine.Cell | None:
+        key = (name, *_identity(cell))
+        if key not in self.conditions:
+            self.conditions[key] = conditions.read_condition(self.specs[name], cell, self.spelling)
+        return self.conditions[key]
+
+    def _settings(self) -> Document:
+        if "settings" not in self.sheets:
+            return {}
+        frame, settings = self._frame(_SETTINGS), dict[str, Any]()
+        columns = {fold(column.header): column for column in settings_columns().values()}
+        at = {column.header: number for number, column in frame.columns.items()}
+        for row in frame.rows if {"setting", "value"} <= at.keys() else ():
+            cells = frame.sheet.rows[row]
+            name, where = cells.get(at["setting"], ""), frame.where(row, at["value"])
+            if column := columns.get(fold(name)):
+                only_value = Frame(frame.sheet, frame.headers, {at["value"]: column})
+                self.report.entries[column.path] = [(only_value, row)]
+                if at["value"] in cells:
+                    self._fill(settings, column, cells[at["value"]], where)
+            else:
+                self.report.add(frame.where(row, at["setting"]), engine.unknown("setting", name, columns))
+        return settings
+
+    def _from_base(self, document: Document) -> Document:
+        """What has no sheet is the base's."""
+        lacking = {
+            key: part
+            for key, part in self.base.items()
+            if key not in document and (key in tables() or "settings" not in self.sheets)
+        }
+        if sections := [key.replace("_", " ") for key in lacking if key in tables() and lacking[key]]:
+            self.report.notes.append(f"The base supplies the {some(sections)}.")
+        elif not self.is_declared:
+            self.report.notes.append(
+                "This is a bare table: its fields are inferred, and its actions count as irreversible "
+                "unless they are declared. A base would supply both."
+            )
+        return lacking
+
+    def _declare_dates(self, document: Document) -> None:
+        """A bare table cannot compare dates, so one that does has its fields written out."""
+        tested = {
+            name
+            for (name, *_), cell in self.conditions.items()
+            if cell
+            and self.specs[name].type == "date"
+            and any(isinstance(t, engine.Range) for t in cell.terms)
+        }
+        if tested:
+            fields = engine.inferred_fields(document)
+            document["fields"] = fields | {name: fields[name] | {"type": "date"} for name in sorted(tested)}
+
+    def _add_engines_problems(self, document: Document, within: Path = ()) -> None:
+        """So that one attempt shows all that is wrong. A cell that is at fault is reported once."""
+        known = {problem.place for problem in self.report.problems}
+        try:
+            engine.build(document)
+        except engine.InvalidRulebook as error:
+            for problem in error.problems:
+                located = self.report.locate(problem)
+                is_echo = located.place in known or (
+                    not within and problem.message.endswith("is required; add it")
+                )
+                if located is not problem and not is_echo and problem.place[: len(within)] == within:
+                    self.report.add(located.place[0], located.message)
+
+    def _locate(self, problem: engine.Problem) -> engine.Problem:
+        located = self.report.locate(problem)
+        if (
+            located is problem
+            and problem.place[:1]
+            and problem.place[0] in self.base.keys() - self.sheets.keys()
+        ):
+            return engine.Problem((f"the base's {engine.describe_place(problem.place)}",), problem.message)
+        return located
+
+
+def _identity(cell: str) -> tuple[type, str, str]:
+    """Cells that read alike may be stored differently."""
+    return type(cell), cell, "" if type(cell) is str else repr(vars(cell))
+
+
+def _put(entry: Entry, path: Path, value: Any) -> None:
+    for key in path[:-1]:
+        entry = entry.setdefault(key, {})
+        if not isinstance(entry, dict):
+            raise engine.InvalidValue(
+                f"the cell under {engine.quote(key)} says otherwise; empty one of the two"
+            )
+    if path[-1] in entry:
+        raise engine.InvalidValue("this is given twice; keep one")
+    entry[path[-1]] = value

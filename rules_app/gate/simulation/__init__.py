@@ -1,0 +1,1 @@
+"""Deciding as the gate would, without storing or running anything."""

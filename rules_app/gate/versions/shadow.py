@@ -1,0 +1,110 @@
+"""A candidate decides beside the live version, on the same state. It runs nothing, and can break nothing."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+
+from audit_app.recording.masks import Mask
+from rules_app import engine
+from rules_app.authoring.grid.explanations import explain
+from rules_app.gate.history import History
+from rules_app.gate.live import Ruling
+from rules_app.gate.sensitive import mask_for
+from rules_app.integrations.connections.lookups import LiveLookups
+from rules_app.models import Agent, Comparison, Conversation, Trial
+from rules_app.store.checks import behaviour_of
+from rules_app.store.versions import rulebook_of
+
+from .behaviour import Behaviour, Contrast
+from .bridge import bridge
+from .other_version import try_under
+
+# The most that a customer waits for lookups which only the candidate makes.
+LOOKUP_SECONDS = 0.5
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Shadowed:
+    trial: Trial
+    contrast: Contrast
+    explanation: str
+    mask: Mask
+
+    def ours(self) -> dict[str, Any]:
+        said = {
+            "version": self.trial.version.number,
+            "result": self.contrast.result,
+            "explanation": self.explanation,
+        }
+        return {"shadow": said}
+
+    def theirs(self) -> dict[str, Any]:
+        after = self.contrast.after
+        return {"shadow_params": after.params} if after and self.contrast.result == "different" else {}
+
+    def save(self, request_id: UUID) -> None:
+        result = self.contrast.result
+        change = "" if result == "same" else str(self.contrast)
+        Comparison.objects.create(
+            trial=self.trial, request_id=request_id, day=timezone.localdate(), result=result, change=change
+        )
+
+
+def shadow_of(
+    agent: Agent, conversation: Conversation, ruling: Ruling, confidence: object
+) -> Shadowed | None:
+    """Call it before the action runs, and outside any transaction. An edited candidate stands back."""
+    trial = agent.shadow if agent.shadow_id else None
+    if trial is None or ruling.version.pk != agent.live_id:
+        return None
+    try:
+        unchanged = behaviour_of(trial.version) == trial.behaviour
+        return _decide(agent, trial, conversation, ruling, confidence) if unchanged else None
+    except Exception:
+        logger.exception("The shadow of %s failed", agent.slug)
+        return Shadowed(trial, Contrast(None, doubt="It failed; the server's log has the cause."), "", Mask())
+
+
+def _decide(
+    agent: Agent, trial: Trial, conversation: Conversation, ruling: Ruling, confidence: object
+) -> Shadowed:
+    rulebook, live = rulebook_of(trial.version), ruling.evaluation
+    across = bridge(ruling.rulebook, rulebook)
+    lookups, history = _SameAnswers(agent, ruling.answers), History(agent, conversation, rulebook.catalog)
+    before = Behaviour.of(live.decision, ruling.rulebook.catalog).across(across)
+    situation = across.of_situation(live.facts.situation)
+    contrast, evaluation = try_under(
+        rulebook, across, before, situation, engine.World(lookups, history), confidence
+    )
+    if evaluation is None:
+        return Shadowed(trial, contrast, contrast.doubt or f"{contrast.after}.", Mask())
+    if lookups.failed and evaluation.decision.reason == "state_unavailable":
+        contrast = replace(
+            contrast, after=None, doubt="A lookup that only this version makes gave no answer."
+        )
+    values = evaluation.facts.values
+    mask = mask_for(rulebook.catalog, values).including(values)
+    mask = Mask.joined(mask, history.mask)
+    return Shadowed(trial, contrast, contrast.doubt or explain(rulebook, evaluation), mask)
+
+
+class _SameAnswers:
+    """What the live version has asked is not asked again."""
+
+    def __init__(self, agent: Agent, answers: dict[engine.Call, Any]) -> None:
+        self._answers, self._lookups = dict(answers), LiveLookups(agent, LOOKUP_SECONDS)
+
+    def __call__(self, calls: Sequence[engine.Call]) -> list[Any]:
+        if new := [call for call in calls if call not in self._answers]:
+            self._answers |= zip(new, self._lookups(new), strict=True)
+        return [self._answers[call] for call in calls]
+
+    @property
+    def failed(self) -> bool:
+        return any(isinstance(answer, engine.Unavailable) for answer in self._lookups.answers.values())

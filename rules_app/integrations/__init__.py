@@ -1,0 +1,1 @@
+"""What links Interlock to other systems: connections, model providers, webhooks and API keys."""

@@ -1,0 +1,112 @@
+"""HTTP exchanges on a connection: side by side, over kept sockets, under a deadline and a size limit.
+
+The bare transport follows no redirect, keeps no cookie and uses no proxy.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import httpx2
+
+from rules_app.health import note_call
+from rules_app.models import Connection
+from rules_app.models.encryption import decrypt
+from rules_app.outbound import BROKEN_OFF, TOO_LATE, Loop, Unreadable, bound_body, pool
+
+Transport = httpx2.AsyncHTTPTransport
+
+_loop = Loop("connections", lambda: (Transport(limits=pool()), Transport(limits=pool(kept=0))))
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    body: bytes
+    content_type: str = ""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`unsent`: the server surely never got the request. `status`: it answered, but its body is lost."""
+
+    why: str
+    unsent: bool = False
+    status: int | None = None
+
+
+def note_health(name: str, answer: Answer | Failure) -> None:
+    """A refusal of one call is no fault of the connection, but a refused credential is."""
+    broken = isinstance(answer, Answer) and (answer.status >= 500 or answer.status in (401, 403, 429))
+    problem = answer.why if isinstance(answer, Failure) else f"answered with status {answer.status}" * broken
+    note_call("connection", name, problem)
+
+
+def prepare(
+    connection: Connection,
+    method: str,
+    path: str,
+    body: bytes | None = None,
+    headers: dict[str, str] | None = None,
+) -> httpx2.Request:
+    """`path` starts with one `/` and is already encoded. `body` is JSON."""
+    sent = {
+        "Accept": "application/json",
+        "Accept-Encoding": "identity",
+        "User-Agent": "Interlock",
+        **(headers or {}),
+    }
+    if body is not None:
+        sent["Content-Type"] = "application/json"
+    if connection.credential:
+        sent[connection.header] = decrypt(connection.credential)
+    return httpx2.Request(method, connection.base_url + path, headers=sent, content=body)
+
+
+def exchange(
+    requests: Sequence[httpx2.Request], *, seconds: float, limit: int, once: bool = False
+) -> list[Answer | Failure]:
+    """A kept socket may turn out to be closed, and the request is then sent again. One that must be
+    sent only `once` gets a new socket instead."""
+
+    async def send_all(transports: tuple[Transport, Transport]) -> list[Answer | Failure]:
+        kept, fresh = transports
+        return await asyncio.gather(
+            *(_send(fresh if once else kept, request, seconds, limit, once) for request in requests)
+        )
+
+    return _loop.run(send_all) if requests else []
+
+
+async def _send(
+    transport: Transport, request: httpx2.Request, seconds: float, limit: int, once: bool
+) -> Answer | Failure:
+    status, began = None, False
+
+    async def watch(event: str, details: object) -> None:
+        nonlocal began
+        began |= event.endswith("send_request_headers.started")
+
+    request.extensions["trace"] = watch
+    try:
+        async with asyncio.timeout(seconds):
+            try:
+                response = await transport.handle_async_request(request)
+            except BROKEN_OFF:
+                if once:
+                    raise
+                response = await transport.handle_async_request(request)
+            try:
+                status = response.status_code
+                bound_body(response, limit)
+                return Answer(status, await response.aread(), response.headers.get("Content-Type", ""))
+            finally:
+                await response.aclose()
+    except Unreadable as error:
+        return Failure(str(error), status=status)
+    except TimeoutError:
+        return Failure(TOO_LATE, not began, status)
+    except httpx2.ConnectError:
+        return Failure("could not be reached", not began)
+    except (httpx2.HTTPError, OSError) as error:
+        return Failure(f"broke off its answer ({type(error).__name__})", not began, status)

@@ -1,0 +1,101 @@
+"""Code to copy, made from an agent's own intents and fields. Every name and value in it is quoted."""
+
+import keyword
+import re
+import shlex
+from typing import Any
+
+from rules_app import engine
+from rules_app.language.planner import tools_of
+
+_EXAMPLES: dict[str, Any] = {
+    "string": "example",
+    "boolean": True,
+    "integer": 1,
+    "number": 1,
+    "date": "2030-01-31",
+    "list": [],
+    "object": {},
+}
+_TAKEN = ("os", "guard", "client", "messages", "reply", "chat_id", "Client", "Guard")
+
+
+def curl(url: str, secret: str, body: dict[str, Any] | None = None) -> str:
+    """With no secret, the shell supplies one."""
+    bearer = (
+        shlex.quote(f"Authorization: Bearer {secret}") if secret else '"Authorization: Bearer $INTERLOCK_KEY"'
+    )
+    lines = [f"curl {shlex.quote(url)}", f"-H {bearer}"]
+    if body is not None:
+        lines += ["-H 'Content-Type: application/json'", f"-d {shlex.quote(engine.dump_json(body))}"]
+    return " \\\n  ".join(lines)
+
+
+def first_call(rulebook: engine.Rulebook | None) -> dict[str, Any]:
+    """A dry run of the first intent, with the values of its scenarios where they have some."""
+    body = {"conversation_id": "first", "intent": "hello", "entities": {}, "context": {}, "dry_run": True}
+    if rulebook is None:
+        return body
+    tools, catalog = tools_of(rulebook), rulebook.catalog
+    if intent := next(iter(catalog.intents), None):
+        body |= {"intent": intent, "entities": _values(rulebook, list(tools[intent].fields))}
+    return body | {"context": _values(rulebook, _context_of(catalog))}
+
+
+def guard_code(url: str, slug: str, rulebook: engine.Rulebook | None) -> str:
+    actions = rulebook.catalog.actions.values() if rulebook else ()
+    tools = list(dict.fromkeys(action.spec.tool for action in actions if action.spec.tool))
+    context = _context_of(rulebook.catalog) if rulebook else []
+    taken = set(_TAKEN)
+    return (
+        "import os\n"
+        "from console.client import Client, Guard\n\n"
+        f'client = Client({_quoted(url)}, {_quoted(slug)}, os.environ["INTERLOCK_KEY"])\n'
+        f"guard = Guard(client, {_dict_of(tools, taken, '')})\n\n"
+        "# In your loop, where it ran the model's tool calls:\n"
+        "messages += guard.run(\n"
+        "    reply.tool_calls,\n"
+        "    messages,\n"
+        "    conversation_id=chat_id,\n"
+        + (f"    context={_dict_of(context, taken, '    ')},\n" if context else "")
+        + ")"
+    )
+
+
+def _context_of(catalog: engine.Catalog) -> list[str]:
+    return [name for name, spec in catalog.fields.items() if spec.source == "context"]
+
+
+def _values(rulebook: engine.Rulebook, names: list[str]) -> dict[str, Any]:
+    """A field for which no value fits is left out, since a wrong context value is an error."""
+    givens = [scenario.get("given", {}) for scenario in rulebook.document.get("scenarios", ())]
+    known = [given.get(part) or {} for given in givens for part in ("entities", "context", "facts")]
+    values = {}
+    for name in names:
+        spec = rulebook.catalog.fields[name]
+        seen = [] if spec.sensitive else [one[name] for one in known if name in one]
+        candidates = [] if spec.optional else [*seen, *spec.values, _EXAMPLES.get(spec.type)]
+        if fitting := [value for value in candidates if engine.fits(spec, value)]:
+            values[name] = fitting[0]
+    return values
+
+
+def _dict_of(names: list[str], taken: set[str], indent: str) -> str:
+    pairs = [f"{_quoted(name)}: {_variable(name, taken)}" for name in names]
+    if sum(map(len, pairs)) < 70:
+        return "{" + ", ".join(pairs) + "}"
+    return "{\n" + "".join(f"{indent}    {pair},\n" for pair in pairs) + indent + "}"
+
+
+def _variable(name: str, taken: set[str]) -> str:
+    word = re.sub(r"\W|^(?=\d)", "_", name)
+    word = word if word.isidentifier() else "value"
+    while keyword.iskeyword(word) or word in taken:
+        word += "_"
+    taken.add(word)
+    return word
+
+
+def _quoted(text: str) -> str:
+    """JSON's strings are Python's too."""
+    return engine.dump_json(text)

@@ -1,0 +1,103 @@
+"""The jobs that deliver notices, and clear old ones.
+
+One job at a time waits for receivers, and takes along whatever else is due, side by side. So however
+many receivers are slow, they hold up one worker, and the others go on with other jobs.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+import httpx2
+from django.utils import timezone
+
+from rules_app.integrations.connections.transport import Answer, Failure, exchange, prepare
+from rules_app.models import Connection
+from rules_app.models.encryption import WrongKey, decrypt
+from rules_app.models.webhooks import Courier, Delivery, Webhook
+
+from .events import TEST
+from .signatures import signed_headers
+
+# The seconds to wait after each failed try. They come to a little over a day.
+PAUSES = (5, 60, 300, 1800, 2 * 3600, 5 * 3600, 8 * 3600, 10 * 3600)
+ANSWER_SECONDS = 10.0
+ANSWER_BYTES = 65_536
+AT_ONCE_PER_WEBHOOK = 10
+KEPT = timedelta(days=30)
+
+
+def deliver(delivery_id: str) -> float | None:
+    if (wait := _seconds_to_wait(delivery_id)) != 0:
+        return wait
+    with _courier() as free:
+        if not free:
+            return 1
+        _send(_due())
+    wait = _seconds_to_wait(delivery_id)
+    return None if wait is None else max(wait, 1)
+
+
+def clear_deliveries(_: str) -> None:
+    Delivery.objects.filter(next_try_at=None, created_at__lt=timezone.now() - KEPT).delete()
+
+
+def _seconds_to_wait(delivery_id: str) -> float | None:
+    due_at = Delivery.objects.filter(pk=delivery_id).values_list("next_try_at", flat=True).first()
+    return max((due_at - timezone.now()).total_seconds(), 0) if due_at else None
+
+
+@contextmanager
+def _courier() -> Iterator[bool]:
+    now = timezone.now()
+    until = now + timedelta(seconds=3 * ANSWER_SECONDS)
+    Courier.objects.get_or_create(pk=1, defaults={"busy_until": now})
+    free = bool(Courier.objects.filter(busy_until__lte=now).update(busy_until=until))
+    try:
+        yield free
+    finally:
+        if free:
+            Courier.objects.filter(busy_until=until).update(busy_until=now)
+
+
+def _due() -> list[Delivery]:
+    now = timezone.now()
+    return [
+        delivery
+        for webhook in Webhook.objects.all()
+        for delivery in webhook.deliveries.filter(next_try_at__lte=now).order_by("next_try_at")[
+            :AT_ONCE_PER_WEBHOOK
+        ]
+    ]
+
+
+def _send(deliveries: list[Delivery]) -> None:
+    requests = {}
+    for delivery in deliveries:
+        try:
+            requests[delivery] = _request(delivery)
+        except WrongKey:
+            _note(delivery, Failure("was sent nothing, because the secret cannot be read. Replace it"))
+    answers = exchange(list(requests.values()), seconds=ANSWER_SECONDS, limit=ANSWER_BYTES)
+    for delivery, answer in zip(requests, answers, strict=True):
+        _note(delivery, answer)
+
+
+def _request(delivery: Delivery) -> httpx2.Request:
+    body, webhook = delivery.body.encode(), delivery.webhook
+    headers = signed_headers(decrypt(webhook.secret), str(delivery), int(timezone.now().timestamp()), body)
+    return prepare(Connection(base_url=webhook.url), "POST", "", body, headers)
+
+
+def _note(delivery: Delivery, answer: Answer | Failure) -> None:
+    """The status alone counts. A delivery that someone has started again or stopped meanwhile is left so."""
+    now, delivered = timezone.now(), 200 <= (answer.status or 0) < 300
+    over = delivered or delivery.event == TEST or delivery.tries >= len(PAUSES)
+    said = answer.why if isinstance(answer, Failure) and not answer.status else f"answered {answer.status}"
+    Delivery.objects.filter(pk=delivery.pk, next_try_at=delivery.next_try_at).update(
+        tries=delivery.tries + 1,
+        tried_at=now,
+        delivered=delivered,
+        result=f"The receiver {said}.",
+        next_try_at=None if over else now + timedelta(seconds=PAUSES[delivery.tries]),
+    )

@@ -1,0 +1,1 @@
+"""What people do about live traffic: the inbox, the adviser, privacy and the dashboard."""

@@ -1,0 +1,68 @@
+"""What the adviser may know of a request. This is its one way in, and it masks."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from audit_app.recording.masks import Mask, token
+from audit_app.recording.personal import personal_values
+from rules_app import engine, language
+from rules_app.gate.case import Case
+from rules_app.gate.sensitive import mask_for
+from rules_app.language.prompt import clip
+from rules_app.models import Request
+from rules_app.models.adviser import Example
+from rules_app.store.versions import rulebook_of
+
+MAX_TEXT = 4000
+MAX_VALUE = 500
+
+
+@dataclass(frozen=True)
+class Matter:
+    rule: str
+    action: str
+    text: str
+    facts: dict[str, Any]
+
+    @classmethod
+    def of(cls, request: Request) -> "Matter":
+        """The customer's id is masked too, so that no report or lesson can name them."""
+        case, catalog = Case.of(request), rulebook_of(request.version).catalog
+        mask = _mask(case, catalog, case.message)
+        facts = {name: _short(value) for name, value in mask.by_name(case.facts).items()}
+        if catalog.subject and case.facts.get(catalog.subject) is not None:
+            facts[catalog.subject] = token(case.facts[catalog.subject])
+        text = clip(mask.apply(case.message), MAX_TEXT)
+        return cls(case.decision["rule"] or "", case.decision["action"], *engine.scrub([text, facts]))
+
+    @classmethod
+    def of_example(cls, example: Example) -> "Matter":
+        return cls(example.rule, example.action, example.text, example.values)
+
+    @property
+    def words(self) -> str:
+        """With any free text that stands in a field."""
+        phrases = [value for value in self.facts.values() if isinstance(value, str) and " " in value]
+        return " ".join([self.text, *phrases])
+
+    def to_data(self, length: int = MAX_TEXT) -> dict[str, Any]:
+        words = clip(self.text, length)
+        return {"action": self.action, "held_by_rule": self.rule, "words": words, "fields": self.facts}
+
+
+def masked_words(request: Request, words: str) -> str:
+    """What a person wrote about a request, which may repeat its sensitive values."""
+    mask = _mask(Case.of(request), rulebook_of(request.version).catalog, words)
+    return str(engine.scrub(clip(mask.apply(words.strip()), MAX_TEXT)))
+
+
+def _mask(case: Case, catalog: engine.Catalog, words: str) -> Mask:
+    customer = case.facts.get(catalog.subject or "")
+    found = [*language.sensitive_matches(catalog, words), *[customer] * isinstance(customer, str)]
+    written = Mask(values=[*found, *personal_values(words)])
+    return Mask.joined(case.mask, mask_for(catalog, case.facts), written).including(case.facts)
+
+
+def _short(value: Any) -> Any:
+    text = value if isinstance(value, str) else engine.dump_json(value)
+    return value if len(text) <= MAX_VALUE else clip(text, MAX_VALUE)

@@ -1,0 +1,114 @@
+"""Which lessons are in use, and the job that merges them to stay within their budget."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Model, QuerySet
+
+from audit_app.recording.events import Change, record_change
+from rules_app import engine
+from rules_app.models import Job
+from rules_app.models.adviser import Adviser, Lesson
+from rules_app.store.jobs.queue import enqueue
+
+from . import prompts
+from .model import Asker, Unanswered, sparing
+
+
+def soon(kind: str, agent_id: int, delay: float = 0) -> None:
+    """Add a job on a whole agent, unless one is waiting to start."""
+    if not Job.objects.filter(kind=kind, subject=str(agent_id), lease=None, due_at__isnull=False).exists():
+        enqueue(kind, agent_id, delay=delay)
+
+
+def tokens_in(text: str) -> int:
+    """An estimate that needs no model's tokeniser: four ASCII characters, or one of any other."""
+    plain = len(text.encode("ascii", "ignore"))
+    return -(-plain // 4) + len(text) - plain
+
+
+def in_use(agent_id: int) -> QuerySet[Lesson]:
+    """Merged ones first, and then from old to new."""
+    lessons = Lesson.objects.filter(agent_id=agent_id, retired_by="", merged_into=None)
+    return lessons.order_by(F("example").asc(nulls_first=True), "pk")
+
+
+def tokens_in_use(agent_id: int) -> int:
+    return sum(map(tokens_in, in_use(agent_id).values_list("text", flat=True)))
+
+
+def within_budget(adviser: Adviser) -> list[Lesson]:
+    """Until too many have been merged, the merged and the newest are used."""
+    lessons, room, used = list(in_use(adviser.pk)), adviser.lesson_tokens, set()
+    for lesson in sorted(lessons, key=lambda one: (one.example_id is not None, -one.pk)):
+        if tokens_in(lesson.text) <= room:
+            room -= tokens_in(lesson.text)
+            used.add(lesson.pk)
+    if len(used) < len(lessons):
+        soon("merge-lessons", adviser.pk)
+    return [lesson for lesson in lessons if lesson.pk in used]
+
+
+def still_stand(rows: QuerySet[Any], seen: Iterable[Model]) -> bool:
+    """Lock what a model was shown, and say whether all of it is still there as it was."""
+    before = {one.pk: vars(one)["edited_at"] for one in seen}
+    now = rows.filter(pk__in=before).select_for_update(no_key=True).order_by("pk")
+    return dict(now.values_list("pk", "edited_at")) == before
+
+
+@sparing
+def merge_lessons(agent_id: str) -> float | None:
+    adviser = Adviser.of(int(agent_id))
+    parts, problem = _oldest_over_budget(adviser), ""
+    try:
+        if parts:
+            _store(adviser, parts, _merged(adviser, parts))
+    except Unanswered as error:
+        problem = str(error)
+    Adviser.objects.filter(pk=adviser.pk).update(merging_problem=problem)
+    return 0 if parts and not problem else None
+
+
+def _oldest_over_budget(adviser: Adviser) -> list[Lesson]:
+    """Enough to leave half the budget, but no more than a model can take in at once."""
+    lessons, budget = list(in_use(adviser.pk)), adviser.lesson_tokens
+    total, taken, parts = sum(tokens_in(one.text) for one in lessons), 0, []
+    for lesson in lessons if total > budget else ():
+        parts.append(lesson)
+        taken += tokens_in(lesson.text)
+        if total - taken <= budget // 2 or taken >= 2 * budget:
+            break
+    return parts
+
+
+def _merged(adviser: Adviser, parts: list[Lesson]) -> str:
+    ask, most = Asker.of(adviser), adviser.lesson_tokens * 2 // 5
+    if ask is None:
+        raise Unanswered("no model is set")
+
+    def read(data: dict[str, Any]) -> str:
+        text = data.get("lesson")
+        if not isinstance(text, str) or not 0 < tokens_in(text.strip()) <= most:
+            raise engine.InvalidValue(f"`lesson` must be a text of at most {most // 2} words")
+        return text.strip()
+
+    task = prompts.instructions(prompts.MERGE.format(words=most // 2), {})
+    return ask.structured(
+        task, {"lessons": [one.text for one in parts]}, {"lesson": {"type": "string"}}, read
+    )
+
+
+@transaction.atomic
+def _store(adviser: Adviser, parts: list[Lesson], text: str) -> None:
+    if not still_stand(in_use(adviser.pk), parts):
+        return
+    ids = [one.pk for one in parts]
+    merged = Lesson.objects.create(agent_id=adviser.pk, text=text)
+    Lesson.objects.filter(pk__in=ids).update(merged_into=merged)
+    record_change(
+        actor="adviser",
+        agent=adviser.agent.slug,
+        summary=f"Merged older lessons into the adviser's {merged}",
+        changes=[Change(str(merged), None, {"merged from": ids})],
+    )

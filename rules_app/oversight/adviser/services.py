@@ -1,0 +1,146 @@
+"""What people change in an adviser, each with its record.
+
+The record outlasts an erasure, so it keeps a fingerprint of a lesson's or an example's words, not the words.
+"""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit_app.recording.events import Change, record_change
+from audit_app.recording.masks import Mask, keyed_hash
+from audit_app.recording.personal import personal_values
+from rules_app import engine, language
+from rules_app.errors import Refused
+from rules_app.models import Agent, Request
+from rules_app.models.adviser import Adviser, Example, Lesson
+from rules_app.store.jobs.queue import enqueue
+from rules_app.store.versions import rulebook_of
+
+from .known_facts import masked_words
+from .lessons import soon, tokens_in
+from .reflection import scope_of
+from .removal import merges_above, undo_merges
+
+SETTINGS = (
+    "approval_criteria",
+    "rejection_criteria",
+    "uses_model",
+    "provider",
+    "model",
+    "embedding_provider",
+    "embedding_model",
+    "lesson_tokens",
+)
+
+
+@transaction.atomic
+def configure(*, agent: Agent, actor: str, values: dict[str, Any]) -> None:
+    adviser = Adviser.of(agent.pk)
+    before = {name: getattr(adviser, name) for name in SETTINGS}
+    after = before | {name: engine.scrub(values[name]) for name in SETTINGS if name in values}
+    if after != before:
+        Adviser.objects.filter(pk=agent.pk).update(**after)
+        change = Change("adviser", before, after)
+        record_change(
+            actor=actor, agent=agent.slug, summary="Changed the adviser's settings", changes=[change]
+        )
+    soon("embed", agent.pk)
+    soon("merge-lessons", agent.pk)
+
+
+def token_of(row: Example | Lesson) -> str:
+    """What a form sends back to show which state of the row it was looking at."""
+    return keyed_hash(engine.dump_json(_facts(row)))[:16]
+
+
+@transaction.atomic
+def edit_lesson(*, lesson: Lesson, actor: str, text: str, token: str) -> None:
+    before = _lock(lesson, token)
+    if tokens_in(text) > (budget := Adviser.of(lesson.agent_id).lesson_tokens):
+        raise Refused(f"That is longer than the budget for all lessons, which is {budget} tokens.")
+    lesson.text = _masked(lesson.agent, lesson.example, text)
+    if _facts(lesson) != before:
+        lesson.edited_by, lesson.edited_at = actor, timezone.now()
+        _save(lesson, actor, "Edited", before)
+        _unmerge(lesson.agent_id, [lesson.pk])
+
+
+@transaction.atomic
+def edit_example(*, example: Example, actor: str, answer: str, explanation: str, token: str) -> None:
+    """Its lessons were drawn from the verdict as it was, so they are retired and drawn again."""
+    before = _lock(example, token)
+    example.answer, example.explanation = answer, _masked(example.agent, example, explanation)
+    if _facts(example) != before:
+        example.edited_by, example.edited_at = actor, timezone.now()
+        _reconsider(example, actor, "Edited", before)
+
+
+@transaction.atomic
+def set_retired(*, row: Example | Lesson, actor: str, retired: bool) -> None:
+    """An example's lessons are retired with it."""
+    before = _lock(row, None)
+    if retired == bool(row.retired_by):
+        return
+    row.retired_by, verb = (actor, "Retired") if retired else ("", "Restored")
+    if isinstance(row, Example):
+        _reconsider(row, actor, verb, before)
+    else:
+        _save(row, actor, verb, before)
+        _unmerge(row.agent_id, [row.pk])
+
+
+def reflect_again(*, example: Example) -> None:
+    if example.reflected or example.retired_by or not scope_of(example):
+        raise Refused("There is no correction here that still needs a lesson.")
+    enqueue("reflect", example.pk)
+
+
+def _reconsider(example: Example, actor: str, verb: str, before: dict[str, Any]) -> None:
+    drawn = list(example.lessons.filter(retired_by="").values_list("pk", flat=True))
+    Lesson.objects.filter(pk__in=drawn).update(retired_by=actor)
+    _unmerge(example.agent_id, drawn)
+    example.reflected, example.problem = False, ""
+    retired = [Change(f"lesson {pk}", {"retired": False}, {"retired": True}) for pk in drawn]
+    _save(example, actor, verb, before, *retired)
+    if not example.retired_by and scope_of(example):
+        enqueue("reflect", example.pk)
+    soon("propose", example.agent_id)
+
+
+def _unmerge(agent_id: int, lesson_ids: list[int]) -> None:
+    """What a changed lesson was merged into no longer says what its parts do."""
+    undo_merges(merges_above(lesson_ids))
+    soon("merge-lessons", agent_id)
+
+
+def _lock(row: Example | Lesson, token: str | None) -> dict[str, Any]:
+    try:
+        row.refresh_from_db(from_queryset=type(row).objects.select_for_update(no_key=True))  # type: ignore[arg-type]
+    except row.DoesNotExist:
+        raise Refused("It has been removed meanwhile.") from None
+    if token not in (None, token_of(row)):
+        raise Refused(
+            "Someone changed this while you were editing it. Read it again, and save to replace it."
+        )
+    return _facts(row)
+
+
+def _facts(row: Example | Lesson) -> dict[str, Any]:
+    answer, words = ({"answer": row.answer}, row.explanation) if isinstance(row, Example) else ({}, row.text)
+    return answer | {"fingerprint of its words": keyed_hash(words)[:12], "retired": bool(row.retired_by)}
+
+
+def _save(row: Example | Lesson, actor: str, verb: str, before: dict[str, Any], *more: Change) -> None:
+    row.save()
+    changes = [Change(str(row), before, _facts(row)), *more]
+    record_change(actor=actor, agent=row.agent.slug, summary=f"{verb} the adviser's {row}", changes=changes)
+
+
+def _masked(agent: Agent, origin: Example | None, words: str) -> str:
+    request = origin and Request.objects.filter(pk=origin.request_id).first()
+    if request:
+        return masked_words(request, words)
+    found = language.sensitive_matches(rulebook_of(agent.live).catalog, words) if agent.live else []
+    return str(engine.scrub(Mask((), [*found, *personal_values(words)]).apply(words.strip())))

@@ -1,0 +1,133 @@
+"""The adviser's overview, its proposed rules and its settings."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from rules_app import engine
+from rules_app.errors import flashed
+from rules_app.models import Agent
+from rules_app.models.adviser import Adviser, Example, ProposedRule
+from rules_app.shared_forms import shared_form
+from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.versions import rulebook_of
+
+from .boxes import Cells
+from .figures import Figures, duration
+from .forms import SettingsForm
+from .lessons import soon
+from .model import Unanswered, endpoints_named
+from .proposal_actions import accept_proposal, dismiss_proposal, reconsider_proposal
+from .proposals import State, cells_of, refresh_if_outdated
+from .services import configure
+
+_CLOSED_SHOWN = 50
+
+
+@agent_page()
+def overview(request: PageRequest, agent: Agent) -> HttpResponse:
+    adviser = Adviser.objects.filter(pk=agent.pk).first() or Adviser()
+    refresh_if_outdated(agent)
+    proposals = ProposedRule.objects.filter(agent=agent).select_related("draft")
+    closed = proposals.filter(state__in=[State.ACCEPTED, State.DISMISSED]).order_by("-changed_at")
+    best_first = sorted(proposals.filter(state=State.OPEN), key=lambda one: -one.evidence["support"])
+    context = {
+        "adviser": adviser,
+        "judge": _judge(adviser),
+        "figures": Figures(agent.pk),
+        "proposals": _shown(agent, best_first),
+        "closed": _shown(agent, closed[:_CLOSED_SHOWN]),
+    }
+    return render(request, "adviser/overview.html", context)
+
+
+@agent_page("agent.administer")
+def adviser_settings(request: PageRequest, agent: Agent) -> HttpResponse:
+    adviser = Adviser.of(agent.pk)
+    form = shared_form(request, request.POST or None, lambda data: SettingsForm(data, adviser))
+    if form.is_valid():
+        configure(agent=agent, actor=request.user.username, values=form.cleaned_data)
+        messages.success(request, "Saved the adviser's settings.")
+        return redirect("adviser", agent.slug)
+    return render(request, "adviser/settings.html", {"form": form})
+
+
+@require_POST
+@agent_page("agent.edit")
+def accept(request: PageRequest, agent: Agent, proposal_id: int) -> HttpResponse:
+    proposal = get_object_or_404(ProposedRule, pk=proposal_id, agent=agent)
+    with flashed(request):
+        draft = accept_proposal(proposal=proposal, user=request.user)
+        messages.success(
+            request, f"This draft has the proposed rule, above {proposal.held_by}. It is not live."
+        )
+        return redirect(draft)
+    soon("propose", agent.pk)
+    return redirect("adviser", agent.slug)
+
+
+@require_POST
+@agent_page("agent.edit")
+def dismiss(request: PageRequest, agent: Agent, proposal_id: int) -> HttpResponse:
+    proposal = get_object_or_404(ProposedRule, pk=proposal_id, agent=agent)
+    with flashed(request):
+        if "undo" in request.POST:
+            reconsider_proposal(proposal=proposal, actor=request.user.username)
+            messages.success(request, "It will be proposed again shortly, if the verdicts still support it.")
+        else:
+            dismiss_proposal(proposal=proposal, actor=request.user.username)
+            messages.success(request, "Dismissed. It will not be proposed again.")
+    return redirect("adviser", agent.slug)
+
+
+def _judge(adviser: Adviser) -> str:
+    try:
+        chosen = endpoints_named(adviser.provider, adviser.model) if adviser.uses_model else []
+    except Unanswered as error:
+        return f"It goes by a vote of precedents, because {error}."
+    if not chosen:
+        return "No model is set, so it goes by a vote of precedents, and draws no lessons."
+    return f"It asks the model {chosen[0].model}, with precedents and lessons."
+
+
+def _shown(agent: Agent, proposals: Iterable[ProposedRule]) -> list[dict[str, Any]]:
+    listed = list(proposals)
+    if not listed or agent.live is None:
+        return []
+    catalog = rulebook_of(agent.live).catalog
+    wanted = [pk for one in listed if one.state == State.OPEN for pk in one.evidence["counter_examples"]]
+    against = Example.objects.filter(agent=agent).in_bulk(wanted)
+    return [
+        {
+            "proposal": one,
+            "action": catalog.actions[one.action].label if one.action in catalog.actions else one.action,
+            "cells": {name: _in_words(cell) for name, cell in cells.items()},
+            "claimed": [name for name in cells if name != "intent" and catalog.fields[name].source == "user"],
+            "unlimited": _unlimited(catalog, one.action, cells),
+            "against": [against[pk] for pk in one.evidence.get("counter_examples", ()) if pk in against],
+            "waited": duration(one.evidence.get("waited_seconds", 0)),
+        }
+        for one in listed
+        for cells in [cells_of(one, catalog) or {}]
+    ]
+
+
+def _unlimited(catalog: engine.Catalog, action: str, cells: Cells) -> list[str]:
+    """Numbers and dates that the action is sent, and that the rule leaves open."""
+    sent = catalog.actions[action].spec.params if action in catalog.actions else []
+    return [name for name in sent if name not in cells and catalog.fields[name].is_ordered]
+
+
+def _in_words(cell: engine.Cell) -> str:
+    (first, *others), show = cell.terms, engine.show_value
+    if isinstance(first, engine.Range) and first.low_closed and first.high_closed:
+        return (
+            engine.format_cell(cell)
+            if others or cell.negated
+            else f"from {show(first.low)} to {show(first.high)}"
+        )
+    return engine.format_cell(cell)

@@ -1,0 +1,97 @@
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from rules_app.assistants.conversations.memory import Memory
+from rules_app.errors import Refused, flashed
+from rules_app.gate.case import Case
+from rules_app.gate.locks import keys_of
+from rules_app.gate.reports import settle
+from rules_app.gate.sender import describe
+from rules_app.gate.sensitive import mask_of
+from rules_app.models import Agent, Conversation, Request
+from rules_app.models.encryption import decrypt
+from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.versions import rulebook_of
+
+from .followups import return_conversation
+
+PAGE_SIZE = 25
+
+
+class SettlementForm(forms.Form):
+    outcome = forms.ChoiceField(choices=[("succeeded", "succeeded"), ("failed", "failed")])
+    note = forms.CharField(max_length=2000, required=False)
+    step = forms.IntegerField(required=False)
+
+
+@agent_page()
+def unknown_outcomes(request: PageRequest, agent: Agent) -> HttpResponse:
+    unknown = Request.objects.filter(agent=agent, status=Request.Status.UNKNOWN).order_by("created_at")
+    page = Paginator(unknown.select_related("version"), PAGE_SIZE).get_page(request.GET.get("page"))
+    ready = [(one, Case.of(one)) for one in Request.objects.filter(agent=agent, status=Request.Status.READY)]
+    outcomes = [_outcome(one, ready) for one in page]
+    return render(request, "staff/unknown.html", {"page": page, "outcomes": outcomes})
+
+
+@require_POST
+@agent_page("agent.approve")
+def settle_outcome(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
+    get_object_or_404(Request, pk=request_id, agent=agent)
+    form = SettlementForm(request.POST)
+    with flashed(request):
+        if not form.is_valid():
+            raise Refused("Say whether it happened, with a note of at most 2,000 characters.")
+        outcome, note, step = (form.cleaned_data[name] for name in ("outcome", "note", "step"))
+        settle(
+            request_id=request_id,
+            actor=request.user.username,
+            succeeded=outcome == "succeeded",
+            note=note,
+            step=step,
+        )
+        messages.success(request, f"Settled as {outcome}.")
+    return redirect("unknown-outcomes", agent.slug)
+
+
+@agent_page("agent.approve")
+def handed_off(request: PageRequest, agent: Agent) -> HttpResponse:
+    """Staff take these customers over, so they read what was said unmasked."""
+    waiting = Conversation.objects.filter(agent=agent, handed_off_at__isnull=False).order_by("handed_off_at")
+    page = Paginator(waiting, PAGE_SIZE).get_page(request.GET.get("page"))
+    conversations = [(one, Memory(**decrypt(one.sealed))) for one in page]
+    return render(request, "staff/handed_off.html", {"page": page, "conversations": conversations})
+
+
+@require_POST
+@agent_page("agent.approve")
+def give_back(request: PageRequest, agent: Agent, conversation_id: str) -> HttpResponse:
+    with flashed(request):
+        conversation = get_object_or_404(Conversation, pk=conversation_id, agent=agent)
+        return_conversation(actor=request.user.username, conversation=conversation)
+        messages.success(request, "The agent answers this conversation again.")
+    return redirect("handed-off", agent.slug)
+
+
+def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, Any]:
+    case = Case.of(request)
+    params = case.step.params
+    return {
+        "request": request,
+        "action": rulebook_of(request.version).catalog.actions[case.step.action].label,
+        "params": mask_of(request, case).by_name(params),
+        "call": case.mask.apply(describe(case.step.run, params)) if case.by_console else "",
+        "behind": [one for one, other in ready if keys_of(other) & keys_of(case)],
+        "attempts": case.attempts,
+        "key": case.idempotency_key(request.pk),
+        "step": case.step_number,
+        "done": [step["label"] for step in case.steps[: len(case.done)]],
+        "left": [step["label"] for step in case.steps[case.step_number :]],
+        "retrying": case.retry_in is not None,
+    }

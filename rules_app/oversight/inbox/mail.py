@@ -1,0 +1,92 @@
+"""Telling approvers by email. It holds the rulebook's words and a link, and nothing of a customer's."""
+
+import logging
+from smtplib import SMTPRecipientsRefused
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth import get_user_model
+from django.core.exceptions import ValidationError
+from django.core.mail import EmailMessage
+from django.core.validators import validate_email
+from django.db import transaction
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from audit_app.hidden_characters import revealed
+from audit_app.recording.events import record_change
+from rules_app.models.approvals import Referral, Unsubscribed
+from rules_app.store.jobs.queue import enqueue
+from rules_app.store.versions import rulebook_of
+
+from .people import approvers_of
+
+RETRY_SECONDS = 300
+
+logger = logging.getLogger(__name__)
+
+
+def tell_approvers(request_id: str) -> None:
+    """One job for each person, so that trying one again sends nothing twice to the others."""
+    if settings.EMAIL_HOST and (referral := _waiting(request_id)):
+        with transaction.atomic():
+            for user in filter(wants_mail, approvers_of(referral)):
+                enqueue("email-approver", f"{request_id} {user.pk}")
+
+
+def email_approver(subject: str) -> float | None:
+    """It is tried again for as long as the request waits, unless the address is refused for good."""
+    request_id, user_id = subject.split()
+    referral, user = _waiting(request_id), get_user_model().objects.filter(pk=user_id).first()
+    if not (settings.EMAIL_HOST and referral and user and user.has_perm("agent.approve", referral.agent)):
+        return None
+    try:
+        if wants_mail(user):
+            validate_email(user.email)
+            _message(referral, user).send()
+    except (OSError, ValueError, ValidationError) as error:
+        cause = f"{type(error).__name__} {getattr(error, 'smtp_code', '')}".strip()
+        logger.warning("The email to %s about request %s was not sent: %s", user.username, request_id, cause)
+        return RETRY_SECONDS if _may_pass(error) else None
+    return None
+
+
+def wants_mail(user: Any) -> bool:
+    return bool(user.email) and not Unsubscribed.objects.filter(user=user).exists()
+
+
+@transaction.atomic
+def set_mail(*, user: Any, wanted: bool) -> None:
+    if wanted:
+        changed = bool(Unsubscribed.objects.filter(user=user).delete()[0])
+    else:
+        changed = Unsubscribed.objects.get_or_create(user=user)[1]
+    if changed:
+        summary = f"Turned {'on' if wanted else 'off'} their email about requests that wait for approval"
+        record_change(actor=user.username, summary=summary)
+
+
+def _may_pass(error: Exception) -> bool:
+    if isinstance(error, SMTPRecipientsRefused):
+        return all(code < 500 for code, _ in error.recipients.values())
+    return isinstance(error, OSError)
+
+
+def _waiting(request_id: str) -> Referral | None:
+    waiting = Referral.objects.filter(
+        pk=UUID(request_id), waiting=True, request__expires_at__gt=timezone.now()
+    )
+    return waiting.select_related("agent", "request__version").first()
+
+
+def _message(referral: Referral, user: Any) -> EmailMessage:
+    action = rulebook_of(referral.request.version).catalog.actions[referral.action]
+    agent, label = (revealed(" ".join(name.split())[:100]) for name in (referral.agent.name, action.label))
+    context = {"referral": referral, "agent": agent, "label": label, "site": settings.INTERLOCK_URL}
+    return EmailMessage(
+        f"Approval needed: {label} ({agent})",
+        render_to_string("approvals/email.txt", context),
+        to=[user.email],
+        headers={"Auto-Submitted": "auto-generated"},
+    )

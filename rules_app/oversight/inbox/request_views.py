@@ -1,0 +1,80 @@
+"""Making a free-standing request, and seeing what came of it."""
+
+from uuid import UUID, uuid4
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from rules_app.errors import shown_on
+from rules_app.gate import holds
+from rules_app.gate.states import TRANSITIONS, Conflict, Status, expire
+from rules_app.integrations.providers.services import endpoints
+from rules_app.models import Request
+from rules_app.models.approvals import Verdict
+from rules_app.store.access import PageRequest
+from rules_app.store.versions import rulebook_of
+
+from .shown import Shown
+from .staff_requests import FIELD, RequestForm, agents_taking_requests, caller_for, submit_form
+
+PAGE_SIZE = 25
+
+
+def my_requests(request: PageRequest) -> HttpResponse:
+    mine = Request.objects.filter(submission__user=request.user).exclude(status=Status.ASKED)
+    expire(mine)
+    newest = mine.select_related("agent", "version").order_by("-created_at")
+    page = Paginator(newest, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"page": page, "rows": map(Shown, page), "agents": agents_taking_requests(request.user)}
+    return render(request, "approvals/my_requests.html", context)
+
+
+def new_request(request: PageRequest, slug: str) -> HttpResponse:
+    agent = get_object_or_404(agents_taking_requests(request.user), slug=slug)
+    assert agent.live
+    catalog = rulebook_of(agent.live).catalog
+    form = RequestForm(request.POST.copy() or None, catalog)
+    if form.is_valid():
+        with shown_on(form):
+            answer = submit_form(agent=agent, user=request.user, form=form)
+            if answer["status"] != Status.ASKED:
+                return redirect("my-request", answer["request_id"])
+            missing = [name for name in answer["decision"]["missing"] if FIELD + name in form.fields]
+            form.add_error(
+                None, "It is not sent yet. Answer what is marked below." if missing else answer["reply"]
+            )
+            for name in missing:
+                form.add_error(FIELD + name, catalog.fields[name].ask or "Fill this in.")
+        form.data = {**request.POST.dict(), "token": uuid4()}
+    context = {"agent": agent, "form": form, "has_model": bool(endpoints())}
+    return render(request, "approvals/new_request.html", context)
+
+
+def my_request(request: PageRequest, request_id: UUID) -> HttpResponse:
+    mine = Request.objects.filter(pk=request_id, submission__user=request.user)
+    expire(mine)
+    shown = Shown(get_object_or_404(mine.select_related("agent", "version")))
+    if request.method == "POST":
+        _answer(request, request_id, "yes" if request.POST.get("answer") == "yes" else "no")
+        return redirect("my-request", request_id)
+    verdicts = list(Verdict.objects.filter(referral=request_id).select_related("user"))
+    seen, next_ones = f"{shown.status}-{len(verdicts)}", TRANSITIONS.get(shown.request.status, set())
+    if request.htmx and request.GET.get("seen") == seen:
+        return HttpResponse(status=204)
+    context = {"shown": shown, "verdicts": verdicts, "seen": seen, "open": bool(next_ones)}
+    context["may_withdraw"] = Status.DECLINED in next_ones
+    return render(request, "approvals/outcome.html" if request.htmx else "approvals/my_request.html", context)
+
+
+def _answer(request: PageRequest, request_id: UUID, verdict: str) -> None:
+    try:
+        answer = holds.confirm(
+            request_id=request_id, caller=caller_for(request.user), reply=holds.Reply(verdict)
+        )
+    except Conflict as conflict:
+        messages.error(request, str(conflict))
+    else:
+        if verdict == "no" and answer["status"] != Status.DECLINED:
+            messages.error(request, "It is too late to call this off.")

@@ -1,0 +1,180 @@
+"""A request as the inbox and its requester's pages show it."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from audit_app.presentation import flattened
+from rules_app import engine
+from rules_app.authoring.grid.explanations import Level, level_of
+from rules_app.gate.answers import answer
+from rules_app.gate.case import Case, Step
+from rules_app.gate.referrals import subject_of
+from rules_app.gate.sender import describe
+from rules_app.gate.sensitive import mask_of
+from rules_app.gate.sequences import statuses_of_steps
+from rules_app.integrations.connections.built_in import BROWSER
+from rules_app.models import Request
+from rules_app.models.approvals import Verdict
+from rules_app.store.versions import rulebook_of
+
+MAX_HISTORY = 8
+SOON = timedelta(hours=4)
+
+_STATUS_WORDS = {
+    "awaiting_approval": "waiting for approval",
+    "awaiting_confirmation": "waiting for a yes",
+    "asked": "incomplete",
+    "replied": "not done",
+    "ready": "approved",
+    "succeeded": "done",
+    "declined": "called off",
+    "stale": "not run",
+    "not_run": "not run",
+}
+_RUN_OR_RUNNABLE = ("awaiting_approval", "ready", "running", "succeeded", "unknown")
+
+
+@dataclass
+class Shown:
+    request: Request
+
+    @cached_property
+    def case(self) -> Case:
+        return Case.of(self.request)
+
+    @cached_property
+    def rulebook(self) -> engine.Rulebook:
+        return rulebook_of(self.request.version)
+
+    @property
+    def action(self) -> engine.Action | None:
+        return self.rulebook.catalog.actions.get(self.case.decision["action"])
+
+    @property
+    def title(self) -> str:
+        return (
+            self.action.label if self.action and not self.action.built_in else self.case.intent or "A request"
+        )
+
+    @property
+    def level(self) -> Level | None:
+        return level_of(self.action) if self.action else None
+
+    @property
+    def rule(self) -> engine.Rule | None:
+        return self.rulebook.rules_by_id.get(self.case.decision["rule"])
+
+    @property
+    def conditions(self) -> dict[str, str]:
+        cells = self.rule.cells if self.rule else {}
+        return {name: engine.format_cell(cell) for name, cell in cells.items()}
+
+    @property
+    def status(self) -> str:
+        return str(answer(self.request, self.case)["status"])
+
+    @property
+    def status_words(self) -> str:
+        return _STATUS_WORDS.get(self.status, self.status)
+
+    @property
+    def expires_soon(self) -> bool:
+        return bool(self.request.expires_at and self.request.expires_at < timezone.now() + SOON)
+
+    @property
+    def steps(self) -> list[dict[str, Any]]:
+        """The stored instruction: one call, or a sequence's calls in order."""
+        steps = [Step(**step) for step in self.case.steps] or [self.case.step]
+        statuses = statuses_of_steps(self.case, self.request.status) if self.case.executions else []
+        return [
+            {
+                "label": step.label,
+                "tool": step.tool,
+                "level": level_of(self.rulebook.catalog.actions[step.action]),
+                "values": _values_of(step),
+                "call": describe(step.run, step.params),
+                "status": status,
+                "status_words": _STATUS_WORDS.get(status, status),
+            }
+            for step, status in zip(steps, statuses or [""] * len(steps), strict=True)
+        ]
+
+    @property
+    def fault(self) -> str:
+        """Why the console, where it is to run the instruction, could send none of it."""
+        run = self.case.step.run or {"fault": f"{self.case.step.action} has no `run`"}
+        return str(run.get("fault", "")) if self.case.by_console else ""
+
+    @property
+    def subject(self) -> Any:
+        return subject_of(self.request, self.case)
+
+    @property
+    def gist(self) -> dict[str, Any]:
+        """For lists, which leave sensitive values out."""
+        case, sent = self.case, self.action and not self.action.built_in
+        values = case.decision["params"] | case.shown if sent else case.entities
+        values = {name: value for name, value in values.items() if name not in _handles_of(case.step)}
+        masked = mask_of(self.request, case).by_name(values)
+        return {name: value for name, value in values.items() if masked[name] == value}
+
+    @cached_property
+    def history(self) -> list["Shown"]:
+        """The subject's other requests that were run or referred. With no subject, the conversation's."""
+        request = self.request
+        key = request.history_key
+        same = Q(history_key=key) if key else Q(conversation=request.conversation_id)
+        others = Request.objects.filter(same, agent=request.agent_id).exclude(pk=request.pk)
+        others = others.select_related("version").order_by("-created_at")
+        # Two queries, as each has an index of its own.
+        found = {*others.filter(granted_at__isnull=False)[:MAX_HISTORY]}
+        found |= {*others.filter(referral__agent=request.agent_id)[:MAX_HISTORY]}
+        return [
+            Shown(one) for one in sorted(found, key=lambda one: one.created_at, reverse=True)[:MAX_HISTORY]
+        ]
+
+    @property
+    def twins(self) -> list["Shown"]:
+        """Those of its history that ask for the very same, and that have run or still may."""
+        mine = self.case.decision
+        return [
+            one
+            for one in self.history
+            if all(one.case.decision[key] == mine[key] for key in ("action", "params"))
+            and one.status in _RUN_OR_RUNNABLE
+        ]
+
+
+def _handles_of(step: Step) -> tuple[str, ...]:
+    """The browser finds an element again by these. They say nothing where the action shows what it is."""
+    return ("element", "fingerprint") if step.shown and (step.run or {}).get("connection") == BROWSER else ()
+
+
+def _values_of(step: Step) -> list[tuple[str, str, str]]:
+    """Each value's name and text, with a note where it is not sent just so."""
+    nulls = {name: None for name, how in step.naming.items() if how["if_null"] and name not in step.params}
+    renamed = {name: f"sent as {how['as']}" for name, how in step.naming.items() if how["as"] != name}
+    sent = step.params | nulls
+    return [
+        (path, text, renamed.get(name, "") if name in sent else "shown for checking only")
+        for name in dict.fromkeys([*sent, *step.shown])
+        if name not in _handles_of(step)
+        for path, text in flattened({name: (step.shown | sent)[name]})
+    ]
+
+
+def masked_verdicts(request: Request, case: Case) -> list[dict[str, Any]]:
+    return [
+        {
+            "approver": verdict.user.username,
+            "verdict": verdict.get_answer_display(),
+            "explanation": case.mask.apply(verdict.explanation),
+            "at": verdict.at.isoformat(),
+        }
+        for verdict in Verdict.objects.filter(referral=request.pk).select_related("user")
+    ]

@@ -1,0 +1,227 @@
+"""The inbox, and the page on which a request is decided."""
+
+from hashlib import sha256
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from audit_app.presentation import flattened
+from rules_app import engine
+from rules_app.errors import Refused
+from rules_app.gate.case import Case
+from rules_app.gate.holds import decide_again
+from rules_app.gate.states import Held, Status, expire
+from rules_app.models import Agent, Request, Version
+from rules_app.models.approvals import Referral, Verdict
+from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.versions import rulebook_of
+
+from .mail import set_mail, wants_mail
+from .people import approvers_of, is_requester, standing_approvals
+from .queue import VIEWS, Filters, Referrals, for_person, referrals_for, waiting
+from .shown import Shown
+from .verdicts import MAX_EXPLANATION, give_verdict, obstacle, set_ignored
+
+PAGE_SIZE = 25
+
+# What an approver is told, by the status that their verdict led to, and whether it needs a second look.
+_OUTCOMES: dict[str, tuple[int, str]] = {
+    Status.REJECTED: (messages.SUCCESS, "You rejected {}."),
+    Status.AWAITING_APPROVAL: (messages.SUCCESS, "You approved {}. It now waits for a second approver."),
+    Status.SUCCEEDED: (messages.SUCCESS, "You approved {}, and it is done."),
+    Status.STALE: (messages.WARNING, "You approved {}, but it no longer stands, so it did not run."),
+    Status.FAILED: (messages.WARNING, "You approved {}, but it failed."),
+    Status.UNKNOWN: (messages.WARNING, "You approved {}, but its outcome is unknown. Someone must check it."),
+}
+_STOPPED = "You approved {}, but it stopped part of the way. What was done has not been undone."
+_APPROVED = (messages.SUCCESS, "You approved {}. It will be checked again, and then run.")
+
+
+def inbox(request: PageRequest) -> HttpResponse:
+    return _queue(request, referrals_for(request.user), "approvals/inbox.html")
+
+
+@agent_page("agent.approve")
+def agent_inbox(request: PageRequest, agent: Agent) -> HttpResponse:
+    return _queue(request, Referral.objects.filter(agent=agent), "approvals/agent_inbox.html")
+
+
+@require_POST
+def mail_setting(request: PageRequest) -> HttpResponse:
+    wanted = request.POST.get("wanted") == "yes"
+    set_mail(user=request.user, wanted=wanted)
+    messages.success(request, f"You will {'' if wanted else 'no longer '}get an email when a request waits.")
+    return redirect("inbox")
+
+
+@agent_page("agent.approve")
+def inbox_request(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
+    refusal = ""
+    if request.method == "POST":
+        try:
+            return _act(request, _find(agent, request_id))
+        except Refused as error:
+            refusal = str(error)
+    referral = _find(agent, request_id)
+    context = _standing(request, referral)
+    context |= {
+        "refusal": refusal,
+        "explanation": engine.scrub(request.POST.get("explanation", "")),
+        "max_explanation": MAX_EXPLANATION,
+        "ignored": referral.ignored.filter(user=request.user).exists(),
+        "back": _back(request),
+        **_neighbours(request, referral),
+    }
+    return render(request, "approvals/request.html", context)
+
+
+@agent_page("agent.approve")
+def standing(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
+    """A fragment that tells an open page what others have done since."""
+    context = _standing(request, _find(agent, request_id))
+    if context["digest"] == request.GET.get("seen"):
+        return HttpResponse(status=204)
+    return render(request, "approvals/standing.html", context)
+
+
+@agent_page("agent.approve")
+def live_facts(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
+    """A fragment: the facts read afresh, and whether the request would still pass its second check."""
+    shown = Shown(_find(agent, request_id).request)
+    is_open = shown.request.status == Status.AWAITING_APPROVAL
+    ruling, objection = decide_again(shown.request, shown.case) if is_open else (None, "")
+    then = _texts(shown.case.facts)
+    now = _texts(ruling.evaluation.facts.field_values()) if ruling else then
+    context = {
+        "shown": shown,
+        "facts": [(name, then.get(name), now.get(name)) for name in then | now],
+        "objection": objection,
+        "failed_check": ruling.evaluation.reply if ruling and objection == "a precheck failed" else "",
+        "read_at": timezone.now() if ruling else None,
+    }
+    return render(request, "approvals/facts.html", context)
+
+
+def _texts(facts: dict[str, Any]) -> dict[str, str]:
+    return dict(flattened({name: value for name, value in facts.items() if value is not None}))
+
+
+def _queue(request: PageRequest, referrals: Referrals, template: str) -> HttpResponse:
+    user, filters = request.user, Filters(request.GET, label_suffix="")
+    found = filters.apply(referrals, user).select_related("agent", "request__version")
+    page = Paginator(found.prefetch_related("verdicts__user"), PAGE_SIZE).get_page(request.GET.get("page"))
+    query = request.GET.copy()
+    for key in ("seen", "page"):
+        query.pop(key, None)
+    if not hasattr(request, "agent"):
+        query["all"] = "1"
+    context: dict[str, Any] = {
+        "page": page,
+        "rows": [(one, Shown(one.request), is_requester(user, one)) for one in page],
+        "show": filters.value("show"),
+        "narrowed": bool(filters.value("action") or filters.value("rule")),
+        "query": query.urlencode(),
+        "count": for_person(referrals, user).count(),
+    }
+    rows = render_to_string("approvals/rows.html", context, request)
+    context |= {"list": rows, "digest": _digest(rows, context["count"])}
+    if request.htmx:
+        unchanged = context["digest"] == request.GET.get("seen")
+        return HttpResponse(status=204) if unchanged else render(request, "approvals/polled.html", context)
+    _offer_choices(filters, referrals)
+    context |= {"filters": filters, "views": VIEWS.items(), "approves": user.agents_with("agent.approve")}
+    context |= {"sends_mail": bool(settings.EMAIL_HOST), "wants_mail": wants_mail(user)}
+    return render(request, template, context)
+
+
+def _offer_choices(filters: Filters, referrals: Referrals) -> None:
+    kinds = list(waiting(referrals).values_list("action", "rule", "request__version").distinct())
+    versions = Version.objects.in_bulk({version for *_, version in kinds})
+    actions = {name: rulebook_of(versions[version]).catalog.actions[name].label for name, _, version in kinds}
+    filters.offer("action", actions)
+    filters.offer("rule", {rule: rule for _, rule, _ in kinds})
+
+
+def _digest(*parts: object) -> str:
+    return sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _find(agent: Agent, request_id: UUID) -> Referral:
+    expire(Request.objects.filter(pk=request_id, agent=agent))
+    referrals = Referral.objects.select_related("agent", "request__version", "request__agent")
+    return get_object_or_404(referrals, pk=request_id, agent=agent)
+
+
+def _standing(request: PageRequest, referral: Referral) -> dict[str, Any]:
+    shown = Shown(referral.request)
+    held, verdicts = Held(shown.request, shown.case), list(referral.verdicts.select_related("user"))
+    no_approval, no_rejection = (obstacle(held, request.user, answer) for answer in Verdict.Answer.values)
+    lacking = referral.needed - len(standing_approvals(referral)) if referral.waiting else 0
+    return {
+        "referral": referral,
+        "shown": shown,
+        "verdicts": verdicts,
+        "lacking": lacking,
+        "short_of_people": referral.waiting and len(approvers_of(referral)) < referral.needed,
+        "no_approval": no_approval,
+        "no_rejection": no_rejection,
+        "digest": _digest(shown.status, len(verdicts), lacking, no_approval),
+    }
+
+
+def _act(request: PageRequest, referral: Referral) -> HttpResponse:
+    answer, title = request.POST.get("answer", ""), f"“{Shown(referral.request).title}”"
+    following = _neighbours(request, referral)
+    if answer == "unignore":
+        set_ignored(referral=referral, user=request.user, ignored=False)
+        return redirect(request.get_full_path())
+    if answer == "ignore":
+        set_ignored(referral=referral, user=request.user, ignored=True)
+        level, words = messages.SUCCESS, "You ignored {}. It still waits for the others."
+    else:
+        status = give_verdict(
+            request_id=referral.pk,
+            user=request.user,
+            answer=answer,
+            explanation=request.POST.get("explanation", ""),
+            saw_advice=bool(request.POST.get("saw_advice")),
+        )
+        level, words = _OUTCOMES.get(status, _APPROVED)
+        if status == Status.FAILED and Case.of(Request.objects.get(pk=referral.pk)).done:
+            words = _STOPPED
+    if level == messages.WARNING:
+        messages.warning(request, words.format(title))
+        return redirect(request.get_full_path())
+    another = following["next"] or following["previous"]
+    messages.success(request, words.format(title) + (" Here is the next request." if another else ""))
+    return redirect(another or _back(request))
+
+
+def _back(request: PageRequest) -> str:
+    """The list that the request was opened from. `all` stands for the inbox of every agent."""
+    query = request.GET.copy()
+    path = reverse("inbox") if query.pop("all", None) else reverse("agent-inbox", args=[request.agent.slug])
+    return f"{path}?{query.urlencode()}" if query else path
+
+
+def _neighbours(request: PageRequest, referral: Referral) -> dict[str, str]:
+    """The pages of the waiting requests before and after it in that list."""
+    filters, user = Filters(request.GET), request.user
+    scope = referrals_for(user) if request.GET.get("all") else Referral.objects.filter(agent=request.agent)
+    closed = filters.value("show") == "closed"
+    listed = [] if closed else list(filters.apply(scope, user).values_list("agent__slug", "pk"))
+    query = f"?{request.GET.urlencode()}" if request.GET else ""
+    place = next((number for number, (_, pk) in enumerate(listed) if pk == referral.pk), -1)
+    return {
+        name: reverse("inbox-request", args=listed[number]) + query if 0 <= number < len(listed) else ""
+        for name, number in (("previous", place - 1), ("next", place + 1))
+    }

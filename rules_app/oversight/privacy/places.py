@@ -1,0 +1,185 @@
+"""The places that an erasure reads through for mentions of a customer, and what it does to a row with one."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from io import BytesIO
+from typing import Any
+from uuid import UUID
+from zipfile import BadZipFile, ZipFile
+
+from django.db.models import F, Value
+
+from audit_app.models import Event
+from audit_app.models.incidents import Incident
+from audit_app.recording.erasure import erase_events, redact_events
+from audit_app.recording.events import Change, theirs_in
+from audit_app.search.summaries import reindex
+from rules_app import engine
+from rules_app.models import Conversation, Request, ScanItem, Upload
+from rules_app.models.encryption import decrypt, encrypt
+
+from .plans import Work
+from .removal import talking
+from .scanned_items import being_scanned, erase_from_items
+from .stores import STORES, Rows, Store
+from .traces import Traces
+
+STEPS = "steps of other people's requests"
+CONVERSATIONS = "other conversations"
+
+_PEOPLE = ("customer", "requesters")
+_MOST_PARTS, _MOST_READ = 50, 10_000_000
+
+
+@dataclass(frozen=True)
+class Place:
+    """`request` is the lookup from a row to the request that it belongs to, if it has one.
+
+    `busy` gives those of some rows' ids that are in use, and must be left for the next round.
+    """
+
+    name: str
+    rows: Callable[[str], Rows]
+    read: Callable[[Any], Any]
+    erase: Callable[[Work, Rows], object]
+    request: str = ""
+    busy: Callable[[set[Any]], set[Any]] = lambda _: set()
+
+    def rows_of(self, slug: str) -> Rows:
+        owner = F(self.request) if self.request else Value("")
+        rows: Rows = self.rows(slug).annotate(of_request=owner)
+        return rows.order_by("pk")
+
+
+def request_of(row: Any) -> UUID | None:
+    return row.of_request or None
+
+
+def _events(slug: str, *, steps: bool) -> Rows:
+    events = Event.objects.filter(agent=slug, request_id__isnull=not steps)
+    return events.exclude(salt="").exclude(kind=Event.Kind.ERASURE)
+
+
+def _read_event(event: Event) -> Any:
+    try:
+        return _parts(_open_to_erasure(event))
+    except (ValueError, TypeError, LookupError):
+        return event.content
+
+
+def _open_to_erasure(event: Event) -> dict[str, Any]:
+    """Never who did it, nor what the rulebook decided."""
+    if event.kind != Event.Kind.CHANGE:
+        return theirs_in(event)
+    changes = [[change[part] for part in Change._fields] for change in event.data["changes"]]
+    return {"summary": event.data["summary"], "changes": changes}
+
+
+def _redact_events(work: Work, events: Rows) -> None:
+    """One that still mentions them was tampered with, so that nothing in it can be vouched for."""
+    traces, ids = work.plan.traces, list(events.values_list("pk", flat=True))
+
+    def redact(event: Event) -> dict[str, Any]:
+        left: dict[str, Any] = _blank_parts(traces, _open_to_erasure(event))
+        if event.kind == Event.Kind.CHANGE:
+            left["changes"] = [Change(*change)._asdict() for change in left["changes"]]
+        return event.data | left
+
+    actor, agent = work.erasure.actor, work.agent.slug
+    summary = f"Took out what mentioned the customer of {work.erasure}"
+    redacted = redact_events(event_ids=ids, redact=redact, actor=actor, summary=summary, agent=agent)
+    others = events.exclude(pk__in=[event.pk for event in redacted])
+    if unsound := {one.pk: one.request_id for one in others if traces.found_in(_read_event(one))}:
+        summary = f"Erased for mentioning the customer of {work.erasure}"
+        erase_events(event_ids=unsound, actor=actor, summary=summary, agent=agent)
+        reindex(set(filter(None, unsound.values())))
+
+
+def _erase_incidents(work: Work, incidents: Rows) -> None:
+    # A form that was opened before the erasure must not bring the old text back unnoticed.
+    incidents.update(revision=F("revision") + 1)
+    _erase(_INCIDENTS, work, incidents)
+
+
+def _read(store: Store, row: Any) -> list[Any]:
+    sealed = [_parts(decrypt(text)) for column in store.sealed if (text := getattr(row, column))]
+    data = [engine.parse_json(getattr(row, column)) for column in store.data]
+    return [*(getattr(row, column) for column in store.texts), *data, *sealed]
+
+
+def _parts(data: Any) -> Any:
+    """The outermost keys of an event, or of what is sealed, are the code's own. Only some say whose it is."""
+    if not isinstance(data, dict):
+        return data
+    return [{key: part} if key in _PEOPLE else part for key, part in data.items()]
+
+
+def _blank_parts(traces: Traces, data: Any) -> Any:
+    left = traces.blank(_parts(data))
+    if not isinstance(data, dict):
+        return left
+    return {key: one.popitem()[1] if key in _PEOPLE else one for key, one in zip(data, left, strict=True)}
+
+
+def _erase(store: Store, work: Work, rows: Rows) -> None:
+    if store.whole:
+        store.remove(rows)
+        return
+    traces = work.plan.traces
+    for row in rows.select_for_update():
+        if store.whose and store.whose(row, traces):
+            store.remove(rows.filter(pk=row.pk))
+            continue
+        changes = {column: traces.blank(getattr(row, column)) for column in store.texts}
+        for column in store.data:
+            changes[column] = engine.dump_json(traces.blank(engine.parse_json(getattr(row, column))))
+        for column in filter(partial(getattr, row), store.sealed):
+            changes[column] = encrypt(_blank_parts(traces, decrypt(getattr(row, column))))
+        limits = {column: row._meta.get_field(column).max_length for column in store.texts}
+        changes |= {column: changes[column][:limit] for column, limit in limits.items() if limit}
+        if any(value != getattr(row, column) for column, value in changes.items()):
+            rows.filter(pk=row.pk).update(**changes)
+    if store.changed:
+        store.changed(rows)
+
+
+def _read_upload(upload: Upload) -> list[str]:
+    """A workbook is an archive of text files."""
+    file = BytesIO(upload.content)
+    parts = [file.getvalue()]
+    with suppress(BadZipFile, NotImplementedError, RuntimeError, zlib.error), ZipFile(file) as archive:
+        parts = [archive.open(name).read(_MOST_READ) for name in archive.namelist()[:_MOST_PARTS]]
+    return [upload.name, upload.notes, *(part.decode(errors="replace") for part in parts)]
+
+
+def _place(store: Store) -> Place:
+    return Place(store.name, store.rows, partial(_read, store), partial(_erase, store), store.request)
+
+
+_INCIDENTS = Store(Incident._meta.label, "incidents", "agent", texts=("title", "cause_words"))
+_UPLOADS = Store(Upload._meta.label, "uploaded files that nobody has imported", "agent__slug", whole=True)
+_ITEMS = Store(ScanItem._meta.label, "scanned items", "scan__agent__slug", sealed=("sealed",))
+_REQUESTS = Store(
+    Request._meta.label,
+    "other people's requests, as the gate keeps them",
+    "agent__slug",
+    "id",
+    sealed=("sealed",),
+)
+_CONVERSATIONS = Store(
+    Conversation._meta.label, CONVERSATIONS, "agent__slug", texts=("last_intent",), sealed=("sealed",)
+)
+
+PLACES = (
+    Place(STEPS, partial(_events, steps=True), _read_event, _redact_events, "request_id"),
+    Place("entries in the history of changes", partial(_events, steps=False), _read_event, _redact_events),
+    Place(_INCIDENTS.name, _INCIDENTS.rows, partial(_read, _INCIDENTS), _erase_incidents),
+    Place(_UPLOADS.name, _UPLOADS.rows, _read_upload, partial(_erase, _UPLOADS)),
+    _place(_REQUESTS),
+    replace(_place(_CONVERSATIONS), busy=talking),
+    replace(_place(_ITEMS), erase=erase_from_items, busy=being_scanned),
+    *(_place(store) for store in STORES if store.texts or store.sealed),
+)

@@ -1,0 +1,114 @@
+"""Finding what an erasure would take, for a person to confirm. Only the erasure's own row changes."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.utils import timezone
+from more_itertools import chunked
+
+from audit_app.models import RequestSummary
+from audit_app.models.incidents import Gathered
+from audit_app.search.indexer import catch_up
+from audit_app.search.summaries import requests_of
+from rules_app.gate.case import Case
+from rules_app.gate.states import Status
+from rules_app.models import Conversation, Erasure, Request
+
+from . import identities, ownership
+from .places import CONVERSATIONS, STEPS, request_of
+from .plans import Work
+from .removal import OPEN, history_span
+from .sweep import Batch, next_batch, start_scan
+from .traces import Traces, is_a_word
+
+HOLDS = (Status.AWAITING_CONFIRMATION, Status.AWAITING_APPROVAL, Status.READY)
+# A value in the requests of more customers than this does not tell one of them apart.
+MOST_OTHERS = 5
+EXAMPLES = 10
+
+
+def look_further(work: Work) -> None:
+    if work.plan.begun:
+        _count(work, next_batch(work))
+    elif catch_up([work.agent.slug]):
+        _begin(work)
+    over = work.plan.begun and not work.plan.place
+    if over:
+        work.report.versions = ownership.versions_holding(work.agent, work.plan.traces)
+    work.save(Erasure.Status.FOUND if over else None)
+
+
+def effects_in_history(work: Work, ids: Collection[UUID]) -> list[Request]:
+    span = history_span(work.agent)
+    recent = Request.objects.filter(pk__in=ids, granted_at__gte=timezone.now() - span)
+    return [one for one in recent.select_related("conversation") if Case.of(one).effect] if span else []
+
+
+def _begin(work: Work) -> None:
+    agent, plan, report = work.agent, work.plan, work.report
+    own = ownership.own_requests(agent, plan.customer)
+    plan.own, plan.keys, plan.begun = sorted(map(str, own)), ownership.subject_keys(agent), True
+    by_id = Traces(plan.customer, plan.keys, [plan.customer])
+    telling = [one for one in ownership.telling_values(agent, plan.customer, own) if one not in plan.named]
+    shared = [one for one in telling if ownership.is_anothers(agent, one, own, by_id)]
+    identifying = identities.identifying_requests(agent, plan.customer, by_id).values()
+    names, plan.groups = identities.names_and_groups(agent, own, identifying, by_id)
+    plan.names = sorted(set(names) - ownership.words_of_the_rules(agent, names) - set(plan.named))
+    plan.values = [*plan.named, *plan.names, *(one for one in telling if one not in shared)]
+    report.id_is_a_word = is_a_word(plan.customer) and plan.customer not in plan.named
+    report.requests, report.shared = len(own), len(shared)
+    for some in chunked(own, ownership.BATCH):
+        unfinished = Request.objects.filter(pk__in=some, status__in=OPEN)
+        report.holds += unfinished.filter(status__in=HOLDS).count()
+        report.waits += map(str, unfinished.exclude(status__in=HOLDS).values_list("pk", flat=True))
+        studied = Gathered.objects.filter(request__in=some, incident__closed_at=None)
+        report.incidents = sorted({*report.incidents, *studied.values_list("incident", flat=True)})
+        ends = [
+            one.granted_at + history_span(agent) for one in effects_in_history(work, some) if one.granted_at
+        ]
+        report.limits_until = max([report.limits_until, *(end.date().isoformat() for end in ends)])
+    start_scan(work)
+
+
+def _count(work: Work, batch: Batch) -> None:
+    report, own = work.report, set(map(UUID, work.plan.own))
+    hits = [(row, found) for row, found in batch.hits if request_of(row) not in own]
+    if batch.place.name == CONVERSATIONS:
+        hits = [(row, found) for row, found in hits if not _goes_with(row, own)]
+    if batch.place.name == STEPS:
+        if common := _too_common(work, [(row.request_id, found) for row, found in hits]):
+            work.plan.values = [value for value in work.plan.values if value not in common]
+            report.shared, report.mentions, report.examples = report.shared + len(common), {}, []
+            start_scan(work)
+            return
+        report.examples = list(dict.fromkeys([*report.examples, *(str(row.request_id) for row, _ in hits)]))
+        del report.examples[EXAMPLES:]
+    if hits:
+        report.mentions[batch.place.name] = report.mentions.get(batch.place.name, 0) + len(hits)
+
+
+def _goes_with(conversation: Conversation, own: set[UUID]) -> bool:
+    requests = set(conversation.requests.values_list("pk", flat=True))
+    return bool(requests) and requests <= own
+
+
+def _too_common(work: Work, hits: list[tuple[UUID, set[str]]]) -> set[str]:
+    """Also a namesake's name, and what another customer's id would be taken for, as `u-1` for `U-1`."""
+    plan, common = work.plan, set()
+    rows, traces = RequestSummary.objects.in_bulk([request for request, _ in hits]), plan.traces
+    without_values = Traces(plan.customer, plan.keys, [], plan.groups)
+    for request, found in hits:
+        row = rows.get(request)
+        whose = (row.customer or row.conversation) if row else ""
+        if row and row.customer != plan.customer:
+            common |= traces.found_in(row.customer)
+        for name in found.intersection(plan.names):
+            theirs = (
+                requests_of(row.agent, row.customer).values_list("pk", flat=True)[:EXAMPLES] if row else []
+            )
+            if identities.is_their_own_name(name, [request, *theirs], without_values):
+                common.add(name)
+        for value in found - {"", *plan.named}:
+            plan.others[value] = sorted({*plan.others.get(value, ()), whose})
+    common |= {value for value, others in plan.others.items() if len(others) > MOST_OTHERS}
+    return common - {"", *plan.named}

@@ -1,0 +1,217 @@
+"""Every table that may hold a customer's data, and how erasure and retention treat it.
+
+A new model goes into `STORES` or `IMPERSONAL`. A test fails until it has.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.apps import apps
+from django.db.models import Q, QuerySet
+
+from rules_app.assistants.runs.journal import Task
+from rules_app.assistants.runs.lifecycle import forget_runs
+from rules_app.gate.late_masks import index_again
+from rules_app.oversight.adviser.removal import forget_examples
+
+from .traces import Traces
+
+Rows = QuerySet[Any]
+
+
+def _delete(rows: Rows) -> object:
+    return rows.delete()
+
+
+@dataclass(frozen=True)
+class Store:
+    """`model` is a label such as `rules_app.Comment`, and `name` what a person would call its rows.
+
+    agent    The lookup from a row to its agent's slug, or a function from the slug to the agent's rows.
+    request  The lookup from a row to a request's id. The row is removed with that request, by both.
+    age      A time column. Retention removes the rows that are older than its limit.
+    texts    Text or JSON columns in which an erasure looks for the customer's values.
+    data     The same, for text columns that hold JSON.
+    sealed   The same, for columns written by `encrypt`.
+    whole    A row that holds such a value is removed. Otherwise the value becomes `[erased]`.
+    whose    Tells a row that is the customer's own, which is removed even without `whole`.
+    remove   How rows are removed, where deleting them is not enough, as with files beside them.
+    changed  What follows once a value in rows has become `[erased]`.
+    along    Other models whose rows go when these do, by cascade or by `remove`.
+    """
+
+    model: str
+    name: str
+    agent: str | Callable[[str], Rows]
+    request: str = ""
+    age: str = ""
+    texts: tuple[str, ...] = ()
+    data: tuple[str, ...] = ()
+    sealed: tuple[str, ...] = ()
+    whole: bool = False
+    whose: Callable[[Any, Traces], bool] | None = None
+    remove: Callable[[Rows], object] = _delete
+    changed: Callable[[Rows], object] | None = None
+    along: tuple[str, ...] = ()
+
+    def rows(self, slug: str) -> Rows:
+        if isinstance(self.agent, str):
+            return _all(self.model).filter(**{self.agent: slug})
+        return self.agent(slug)
+
+
+def _all(model: str) -> Rows:
+    rows: Rows = apps.get_model(model)._default_manager.all()
+    return rows
+
+
+def _replies(slug: str) -> Rows:
+    requests, runs = (
+        _all(f"rules_app.{one}").filter(agent__slug=slug).values("pk") for one in ("Request", "Run")
+    )
+    return _all("rules_app.StoredReply").filter(Q(request_id__in=requests) | Q(request_id__in=runs))
+
+
+def _spend_keys(replies: Rows) -> object:
+    """The key stays, so that a retry under it is refused and not run again."""
+    return replies.update(fingerprint="", sealed="")
+
+
+def _remove_runs(runs: Rows) -> None:
+    _spend_keys(_all("rules_app.StoredReply").filter(request_id__in=runs.values("pk")))
+    forget_runs(runs)
+
+
+def _is_their_run(run: Any, traces: Traces) -> bool:
+    task = Task.of(run)
+    return traces.owns(task.context) or traces.is_the_id(task.conversation_id)
+
+
+def _deliveries(slug: str) -> Rows:
+    return _all("rules_app.Delivery").filter(body__contains=f'"agent": "{slug}"')
+
+
+_BY_VERSION = "version__agent__slug"
+
+STORES = (
+    Store(
+        "rules_app.StoredReply",
+        "answers kept for retries",
+        _replies,
+        request="request_id",
+        sealed=("sealed",),
+        remove=_spend_keys,
+    ),
+    Store(
+        "rules_app.Original",
+        "inputs kept for replay",
+        "request__agent__slug",
+        request="request",
+        sealed=("sealed",),
+    ),
+    Store(
+        "rules_app.Example",
+        "the adviser's examples",
+        "agent__slug",
+        request="request_id",
+        age="decided_at",
+        texts=("text", "explanation"),
+        data=("facts",),
+        whose=lambda example, traces: traces.owns(example.values),
+        remove=forget_examples,
+        changed=index_again,
+        along=("rules_app.Embedding", "rules_app.Precedent"),
+    ),
+    Store("rules_app.Lesson", "the adviser's lessons", "agent__slug", texts=("text",)),
+    Store(
+        "rules_app.Advice",
+        "the adviser's recommendations",
+        "request__agent__slug",
+        request="request",
+        texts=("explanation", "report"),
+    ),
+    Store(
+        "rules_app.Referral",
+        "requests referred to staff",
+        "agent__slug",
+        request="request",
+        along=("rules_app.Ignored",),
+    ),
+    Store(
+        "rules_app.Verdict",
+        "approvers' explanations",
+        "referral__agent__slug",
+        request="referral__request",
+        sealed=("sealed",),
+    ),
+    Store("rules_app.Submission", "requests made by form", "request__agent__slug", request="request"),
+    Store("rules_app.ProposedRule", "proposed rules", "agent__slug", texts=("when", "obstacle"), whole=True),
+    Store(
+        "rules_app.Adviser",
+        "the adviser's criteria",
+        "agent__slug",
+        texts=("approval_criteria", "rejection_criteria"),
+    ),
+    Store(
+        "rules_app.Run",
+        "runs",
+        "agent__slug",
+        request="requests",
+        age="ended_at",
+        sealed=("sealed",),
+        whose=_is_their_run,
+        remove=_remove_runs,
+        along=("rules_app.Browser", "rules_app.Errand", "rules_app.Screenshot"),
+    ),
+    Store(
+        "rules_app.RunStep",
+        "steps of runs",
+        "run__agent__slug",
+        sealed=("sealed",),
+    ),
+    Store("rules_app.Scan", "scans", "agent__slug", request="id", age="created_at", sealed=("sealed",)),
+    Store("rules_app.ScanFinding", "findings of scans", "scan__agent__slug", sealed=("sealed",)),
+    Store("rules_app.Contest", "comparisons with an agent", "scan__agent__slug", texts=("note", "rounds")),
+    Store("rules_app.Delivery", "webhook deliveries", _deliveries, texts=("body",), whole=True),
+    Store("rules_app.Comparison", "shadow comparisons", "trial__agent__slug", texts=("change",)),
+    Store("rules_app.Trial", "reasons for ending a trial", "agent__slug", texts=("ending",)),
+    Store(
+        "rules_app.BacktestGroup",
+        "backtest results",
+        f"backtest__{_BY_VERSION}",
+        texts=("before", "after", "note"),
+    ),
+    Store("audit_app.Selection", "titles of selections", "agent", texts=("title",)),
+    Store("audit_app.Note", "notes on incidents", "incident__agent", texts=("text",)),
+    Store("rules_app.Comment", "review comments", _BY_VERSION, texts=("text",)),
+    Store("rules_app.Version", "notes on versions", "agent__slug", texts=("note",)),
+    Store("rules_app.Edit", "undo steps of drafts", _BY_VERSION, texts=("summary", "steps"), whole=True),
+    Store("rules_app.Download", "copies of downloaded drafts", _BY_VERSION, texts=("document",), whole=True),
+    Store(
+        "rules_app.EvaluatedMessage",
+        "messages in evaluations",
+        f"evaluation__{_BY_VERSION}",
+        texts=("text", "problem"),
+    ),
+)
+
+# These need more care than a `Store` can say, and have code of their own in this package.
+HANDLED = {
+    "audit_app": "Event RequestSummary Term Tally Incident",
+    "rules_app": "Request Conversation Ticket Lock Job Erasure HistoryGap Upload ScanItem",
+}
+
+# Rulebooks are never changed by an erasure. It names the versions that hold a value.
+REPORTED = {"rules_app": "Entry Evaluation"}
+
+# These hold nothing about a customer: settings, staff, counts, hashes and the ids of requests.
+IMPERSONAL = {
+    "audit_app": "Batch Gathered Leaf Selected Unsealed Verification",
+    "console": "KnownKey Membership Submission User",
+    "rules_app": """
+        Agent ApiKey Approval Backtest Chore Connection Courier Pause Process Provider Retention ReviewedDay
+        Webhook
+        BrowserOrigin BrowserSecret Unsubscribed
+    """,
+}

@@ -1,0 +1,125 @@
+"""Recognising one customer in data that is not theirs, and blanking them out of it."""
+
+import re
+from collections.abc import Collection, Mapping
+from decimal import Decimal
+from typing import Any
+
+from audit_app.recording.masks import MASKED, replace_found, spell
+from audit_app.recording.spellings import SHORTEST_REPUNCTUATED, Finder, letters_and_digits
+from audit_app.search.terms import tokens_for
+
+from .profiles import OWNER_KEY, PERSON_KEY, is_a_detail
+
+ERASED = "[erased]"
+
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
+_CASES = (str, str.lower, str.upper, str.title)
+_ABOUT_THEM = re.compile("customer|user|profile|contact|shipping|billing|addresses", re.I)
+_PERSON = r"\b(?:customer|user|employee|member)"
+# "employee bill" is somebody, and "the employee bill" is a bill.
+_NO_ARTICLE = "".join(rf"(?<!\b{one} )" for one in ("the", "a", "an", "this", "that", "each", "my", "our"))
+_INTRODUCED = rf"(?<!\w)@|(?:{_PERSON}(?:s/|[ _]?id[ :=]+| ?[:=] ?)|{_NO_ARTICLE}{_PERSON} +)[\"'`]?"
+
+
+def is_a_word(customer: str) -> bool:
+    """Whether the id could stand in anybody's sentence, as `bill` does. A name in Chinese could not."""
+    return customer.isalpha() and (customer.lower() != customer.upper() or len(customer) < 3)
+
+
+class Traces:
+    """`values` count anywhere, as whole words or mask tokens, and `customer` under one of `keys`.
+
+    The values of one of `groups`, such as a name and a postcode, count where they all stand together.
+    In an object that is the customer's, such as their order, so do the details that its keys call personal.
+    """
+
+    def __init__(
+        self,
+        customer: str,
+        keys: Collection[str],
+        values: Collection[str],
+        groups: Collection[Collection[str]] = (),
+    ) -> None:
+        self._keys = keys
+        self._ids = {customer, *tokens_for(customer)}
+        self._finder = Finder(values, whole_words=True)
+        self._tokens = {one: value for value in values for case in _CASES for one in tokens_for(case(value))}
+        self._groups = [(set(map(letters_and_digits, one)), Finder(one, whole_words=True)) for one in groups]
+        # A small number is the id of many things, so only the subject field's own name makes it theirs.
+        self._is_distinct = not customer.isdigit() or len(customer) >= SHORTEST_REPUNCTUATED
+        introduced = rf"((?i:{_INTRODUCED})){re.escape(customer)}(?![\w-]|[.@]\w)"
+        self._introduced = re.compile(introduced) if is_a_word(customer) else None
+
+    def found_in(self, data: Any) -> set[str]:
+        """The values that are there. The empty text stands for the customer's id, or a whole group."""
+        found: set[str] = set()
+        self._walk(data, found)
+        return found
+
+    def blank(self, data: Any) -> Any:
+        return self._walk(data, set())
+
+    def owns(self, data: Mapping[str, Any]) -> bool:
+        return any(
+            self.is_the_id(value) and (key in self._keys or (self._is_distinct and OWNER_KEY.fullmatch(key)))
+            for key, value in data.items()
+        )
+
+    def is_the_id(self, value: Any) -> bool:
+        return _is_plain(value) and spell(value) in self._ids
+
+    def _walk(self, data: Any, found: set[str], key: str = "", *, theirs: bool = False) -> Any:
+        if isinstance(data, dict):
+            return self._object(data, found, theirs=theirs)
+        if isinstance(data, list | tuple):
+            return [self._walk(item, found, key, theirs=theirs) for item in data]
+        if not _is_plain(data) or data in ("", ERASED):
+            return data
+        names_a_person = key in self._keys or (self._is_distinct and PERSON_KEY.search(key))
+        if (names_a_person and self.is_the_id(data)) or (theirs and is_a_detail(key)):
+            found.add("")
+            return ERASED
+        if isinstance(data, str):
+            return data if _MOMENT.fullmatch(data) else self._text(data, found)
+        text = spell(data)
+        long = text.isdigit() and len(text) >= SHORTEST_REPUNCTUATED
+        return ERASED if long and self._text(text, found) != text else data
+
+    def _object(self, data: dict[str, Any], found: set[str], *, theirs: bool) -> dict[str, Any]:
+        owned = self.owns(data)
+        keys = {
+            name: letters_and_digits(spell(one))
+            for name, one in data.items()
+            if self._groups and _is_plain(one)
+        }
+        together = {key for group, _ in self._groups if group <= set(keys.values()) for key in group}
+        blanked = {}
+        for name, item in data.items():
+            if keys.get(name) in together or (owned and OWNER_KEY.fullmatch(name) and self.is_the_id(item)):
+                found.add("")
+                blanked[name] = ERASED
+            else:
+                # An order's address is theirs, and its product or its warehouse is not.
+                inside = (owned or theirs) and (is_a_detail(name) or bool(_ABOUT_THEM.fullmatch(name)))
+                blanked[self._text(name, found)] = self._walk(item, found, name, theirs=inside)
+        return blanked
+
+    def _text(self, text: str, found: set[str]) -> str:
+        def erased(value: str) -> str:
+            found.add(value)
+            return ERASED
+
+        for group, finder in self._groups:
+            if {letters_and_digits(one.value) for one in finder.find(text)} == group:
+                text = replace_found(text, finder, lambda _: erased(""))
+        if self._introduced:
+            text = self._introduced.sub(lambda one: one[1] + erased(""), text)
+        text = MASKED.sub(
+            lambda one: erased(self._tokens[one[0]]) if one[0] in self._tokens else one[0], text
+        )
+        return replace_found(text, self._finder, erased)
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, str | int | Decimal) and not isinstance(value, bool)

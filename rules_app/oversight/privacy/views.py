@@ -1,0 +1,124 @@
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from rules_app.engine import Catalog
+from rules_app.errors import flashed, shown_on
+from rules_app.models import Agent, Erasure
+from rules_app.store.access import PageRequest, agent_page
+
+from . import erasures
+from .plans import Report, Work
+from .removal import history_span
+from .report import cautions_of, counts_of
+from .retention import days_kept, overdue, set_retention
+
+SHOWN = 50
+
+
+class ErasureForm(forms.Form):
+    customer = forms.CharField(
+        label="Customer's id",
+        max_length=1000,
+        help_text="Exactly as it was sent. If they were never identified, their conversation's id.",
+        widget=forms.TextInput({"autocomplete": "off"}),
+    )
+    named = forms.CharField(
+        label="Other values of theirs",
+        required=False,
+        max_length=10_000,
+        help_text="One a line: a name, address or order number that someone else may have written.",
+        widget=forms.Textarea({"rows": 3, "autocomplete": "off"}),
+    )
+    everywhere = forms.BooleanField(label="On every agent that I administer", required=False)
+
+
+class RetentionForm(forms.Form):
+    days = forms.IntegerField(
+        label="Days to keep a request",
+        required=False,
+        min_value=1,
+        max_value=36_500,
+        help_text="Leave it empty to keep everything.",
+    )
+
+
+@never_cache
+@agent_page("agent.administer")
+def privacy(request: PageRequest, agent: Agent) -> HttpResponse:
+    form = ErasureForm(request.POST or None)
+    if form.is_valid():
+        given = form.cleaned_data
+        with shown_on(form):
+            group = erasures.look_for(
+                actor=request.user.username,
+                agents=_administered(request) if given["everywhere"] else [agent],
+                customer=given["customer"],
+                named=given["named"].splitlines(),
+            )
+            return redirect("erasure", agent.slug, group)
+    return _page(request, erasure_form=form)
+
+
+@require_POST
+@agent_page("agent.administer")
+def retention(request: PageRequest, agent: Agent) -> HttpResponse:
+    form = RetentionForm(request.POST)
+    if not form.is_valid():
+        return _page(request, retention_form=form)
+    days = form.cleaned_data["days"]
+    if days and request.POST.get("confirmed") != str(days) and (count := overdue(agent, days).count()):
+        return _page(request, retention_form=form, overdue=count, days=days)
+    set_retention(actor=request.user.username, agent=agent, days=days)
+    messages.success(request, "Saved how long requests are kept.")
+    return redirect("privacy", agent.slug)
+
+
+@never_cache
+@agent_page("agent.administer")
+def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
+    mine = Erasure.objects.filter(group=group, agent__in=_administered(request))
+    parts = list(mine.select_related("agent").order_by("agent__name"))
+    if not parts:
+        raise Http404
+    if request.method == "POST":
+        with flashed(request):
+            if "erase" in request.POST:
+                erasures.confirm(actor=request.user.username, erasures=mine)
+            elif erasures.cancel(mine):
+                messages.success(request, "Nothing was erased.")
+                return redirect("privacy", agent.slug)
+        return redirect("erasure", agent.slug, group)
+    context = {
+        "parts": [(one, Report(**one.report), counts_of(one), cautions_of(one)) for one in parts],
+        "plan": next((Work(one).plan for one in parts if one.sealed), None),
+        "failing": erasures.failing_jobs().filter(subject__in=[str(one.pk) for one in parts]).first(),
+        "running": any(one.running for one in parts),
+        "waiting": any(one.status == Erasure.Status.WAITING for one in parts),
+        "unconfirmed": any(one.status in Erasure.UNCONFIRMED for one in parts),
+        "ready": all(one.status == Erasure.Status.FOUND for one in parts) and any(map(counts_of, parts)),
+    }
+    return render(request, "privacy/parts.html" if request.htmx else "privacy/erasure.html", context)
+
+
+def _administered(request: PageRequest) -> list[Agent]:
+    return [one for one in Agent.objects.all() if request.user.has_perm("agent.administer", one)]
+
+
+def _page(request: PageRequest, **context: Any) -> HttpResponse:
+    agent = request.agent
+    listed = Erasure.objects.filter(agent=agent).exclude(status=Erasure.Status.CANCELLED)
+    defaults = {
+        "erasure_form": ErasureForm(),
+        "retention_form": RetentionForm(initial={"days": days_kept(agent)}),
+        "history_days": history_span(agent).days,
+        "all_days": Catalog.ALL_DAYS,
+        "erasures": listed.defer("sealed").order_by("-pk")[:SHOWN],
+    }
+    return render(request, "privacy/page.html", defaults | context)

@@ -1,0 +1,83 @@
+"""Decorators that find a page's agent and version, and check the user's roles on it."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.loader import render_to_string
+from django_htmx.middleware import HtmxDetails
+
+from rules_app.models import Agent, Version
+
+View = Callable[..., HttpResponse]
+
+
+class Permissions:
+    """For templates: `request.may.edit`."""
+
+    def __init__(self, user: Any, agent: Agent) -> None:
+        self._user, self._agent = user, agent
+
+    def __getitem__(self, action: str) -> bool:
+        return bool(self._user.has_perm(f"agent.{action}", self._agent))
+
+
+class PageRequest(HttpRequest):
+    """A signed-in user's request, as the middleware and these decorators leave it."""
+
+    user: Any
+    htmx: HtmxDetails
+    agent: Agent
+    version: Version
+    may: Permissions
+
+
+class ShownOnce(HttpResponse):
+    """A page with a new secret. Reloading it makes no other, and leads to `url` instead."""
+
+    def __init__(self, request: HttpRequest, template: str, context: dict[str, Any], *, url: str) -> None:
+        super().__init__(render_to_string(template, context, request))
+        self.url = url
+
+
+def require(request: PageRequest, permission: str) -> None:
+    if not request.user.has_perm(permission, request.agent):
+        raise PermissionDenied(
+            "Your roles on this agent do not allow this. Its administrator can change them."
+        )
+
+
+def site_page(view: View) -> View:
+    @wraps(view)
+    def checked(request: PageRequest, **arguments: Any) -> HttpResponse:
+        if not request.user.has_perm("site.administer"):
+            raise PermissionDenied("Only a site administrator may do this.")
+        return view(request, **arguments)
+
+    return checked
+
+
+def agent_page(permission: str = "agent.view") -> Callable[[View], View]:
+    """The view gets the agent, or the version where its URL has a `number`."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(
+            request: PageRequest, slug: str, number: int | None = None, **arguments: Any
+        ) -> HttpResponse:
+            if not request.user.has_perm("agent.view", slug):
+                raise Http404
+            request.agent = get_object_or_404(Agent.objects.select_related("live"), slug=slug)
+            request.may = Permissions(request.user, request.agent)
+            require(request, permission)
+            if number is None:
+                return view(request, request.agent, **arguments)
+            request.version = get_object_or_404(request.agent.versions.select_related("base"), number=number)
+            return view(request, request.version, **arguments)
+
+        return checked
+
+    return decorate

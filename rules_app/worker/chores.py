@@ -1,0 +1,46 @@
+"""Jobs that recur. Any number of processes may try to start them: one wins."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit_app.models.seals import Unsealed
+from audit_app.search.indexer import is_behind
+from rules_app.models import Agent, Chore, Job
+from rules_app.store.jobs.queue import enqueue
+
+# The seconds from one start to the next, by kind of job.
+CHORES: dict[str, float] = {
+    "canaries": 3,
+    "index": 2,
+    "seal": 60,
+    "verify": 86400,
+    "clear-deliveries": 3600,
+    "clear-uploads": 3600,
+    "retention": 3600,
+}
+# A frequent one stays due until it has something to do, so that an idle server writes nothing.
+HAS_WORK: dict[str, Callable[[], bool]] = {
+    "canaries": lambda: Agent.objects.filter(canary__isnull=False).exists(),
+    "index": is_behind,
+    "seal": lambda: Unsealed.objects.exists(),
+}
+
+
+def start_chores() -> None:
+    """One that is still running is not started again. One that was given up is."""
+    now, due_at = timezone.now(), dict(Chore.objects.values_list("kind", "due_at"))
+    for kind, seconds in CHORES.items():
+        if kind not in due_at:
+            Chore.objects.bulk_create([Chore(kind, now)], ignore_conflicts=True)
+        if due_at.get(kind, now) > now or (kind in HAS_WORK and not HAS_WORK[kind]()):
+            continue
+        with transaction.atomic():
+            won = Chore.objects.filter(pk=kind, due_at__lte=now).update(
+                due_at=now + timedelta(seconds=seconds)
+            )
+            if won and not Job.objects.filter(kind=kind, subject="", due_at__isnull=False).exists():
+                Job.objects.filter(kind=kind, subject="").delete()
+                enqueue(kind, "")
