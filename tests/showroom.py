@@ -28,10 +28,10 @@ from rules_app.models.webhooks import Delivery, Webhook
 from rules_app.oversight.inbox.verdicts import give_verdict
 from rules_app.oversight.privacy.erasures import look_for
 from tests.agents import Gate, connect, events, person, publish, refund_desk, rule_in, run_jobs, signed_in
+from tests.assistants.runs.library import call, following
+from tests.assistants.scans import scans
 from tests.formats.pages import upload
 from tests.language.model_server import ModelServer
-from tests.runs.library import call, following
-from tests.workflows import scans
 
 LIMITS = {"share": 1, "most_failures": 100, "most_fallbacks": 100, "least_requests": 1000}
 # They are not for a person's eyes, or not there without single sign-on.

@@ -24,7 +24,7 @@ def report(request: HttpRequest, incident_id: int) -> HttpResponse:
     timelines = [(timeline, point(timeline)) for timeline in timelines_of(rows[:MAX_TIMELINES])]
     context = overview_of(incident, MAX_ROWS) | {"rows": rows, "timelines": timelines, "printed": True}
     context["standing"] = verify_requests([row.pk for row in rows])
-    response = render(request, "incidents/report.html", context)
+    response = render(request, "audit/incidents/report.html", context)
     response["Content-Disposition"] = content_disposition_header(True, f"incident-{incident.pk}.html") or ""
     return response
 

@@ -37,7 +37,7 @@ def gather(request: HttpRequest, slug: str) -> HttpResponse:
         except ValidationError as refusal:
             form.add_error(None, refusal)
     context = {"form": form, "slug": slug, "count": count, "most": MAX_AT_ONCE, "problem": problem}
-    return render(request, "incidents/gathering.html", context)
+    return render(request, "audit/incidents/gathering.html", context)
 
 
 def _matching(request: HttpRequest) -> QuerySet[RequestSummary]:

@@ -29,7 +29,7 @@ def incidents(request: HttpRequest) -> HttpResponse:
     rows = Incident.objects.filter(agent__in=[slug for slug in agents if agent in ("", slug)])
     rows = rows.annotate(size=Count("gathered")).order_by(F("closed_at").desc(nulls_first=True), "-pk")
     context = {"page": Slice.of(rows, page_number(request)), "agents": agents, "agent": agent}
-    return render(request, "incidents/list.html", context)
+    return render(request, "audit/incidents/list.html", context)
 
 
 def incident_page(request: HttpRequest, incident_id: int) -> HttpResponse:
@@ -99,4 +99,4 @@ def _page(
         "findings": findings or _findings_form(request, incident, None),
         "note": note or NoteForm(),
     }
-    return render(request, "incidents/incident.html", context)
+    return render(request, "audit/incidents/incident.html", context)

@@ -72,7 +72,7 @@ def request_seal(request: HttpRequest, request_id: UUID) -> HttpResponse:
     if not user.has_perm("agent.view", get_object_or_404(RequestSummary, pk=request_id).agent):
         raise Http404
     context = {"request_id": request_id, "standing": verify_requests([request_id])}
-    return render(request, "sealing/request_seal.html", context)
+    return render(request, "audit/sealing/request_seal.html", context)
 
 
 def _page(request: HttpRequest, status: int = 200, **forms: BundleForm | VerifyForm) -> HttpResponse:
@@ -86,7 +86,7 @@ def _page(request: HttpRequest, status: int = 200, **forms: BundleForm | VerifyF
         "bundle_form": BundleForm(None, request.user),
         "verify_form": VerifyForm(),
     }
-    return render(request, "sealing/proof.html", context | forms, status=status)
+    return render(request, "audit/sealing/proof.html", context | forms, status=status)
 
 
 def _download(lines: Iterable[bytes], what: str, ending: str, content_type: str) -> StreamingHttpResponse:

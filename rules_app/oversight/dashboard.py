@@ -16,4 +16,4 @@ def dashboard(request: PageRequest, agent: Agent) -> HttpResponse:
     rules = {rule.id: rule.spec.name for rule in rulebook_of(agent.live).rules} if agent.live else {}
     board = Dashboard(agent.slug, Period.ending(timezone.now(), chosen), rules)
     context = {"board": board, "periods": PERIODS, "chosen": chosen, "no_such_period": asked != chosen}
-    return render(request, "dashboard/page.html", context)
+    return render(request, "oversight/dashboard/page.html", context)

@@ -12,8 +12,8 @@ from rules_app.gate.reports import settle
 from rules_app.oversight.inbox.verdicts import give_verdict
 from tests.agents import Gate, events, person, publish, refund_desk, run_out_of_time, signed_in, words
 from tests.audit.lists import ids_of, ids_on, listed
+from tests.audit.sealing.trails import tamper
 from tests.language.model_server import broken_json, understood
-from tests.sealing.trails import tamper
 
 SECRET = "jo.bloggs@example.com"
 

@@ -16,8 +16,8 @@ from rules_app.models import Agent
 from rules_app.oversight.privacy.removal import remove_requests
 from tests.agents import Gate, publish, refund_desk, run_out_of_time, words
 from tests.audit.lists import exported, ids_of, listed
+from tests.audit.sealing.trails import findings
 from tests.audit.test_dashboard import assert_figures_equal_their_lists, dashboard
-from tests.sealing.trails import findings
 
 
 def report_anyway(gate, answer, status="succeeded"):

@@ -13,8 +13,8 @@ import pytest
 
 from rules_app.models import Request
 from tests.agents import Gate, publish, refund_desk
-from tests.console.test_keys_page import page_of
 from tests.formats.tools.definitions import imported
+from tests.integrations.test_keys_page import page_of
 from tests.language.model_server import ModelServer, words
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ from rules_app.authoring.versions.downloads import export_version
 from rules_app.errors import Refused
 from rules_app.examples import REFUND_DESK
 from tests.agents import publish, refund_desk
-from tests.releases.steps import change, release
+from tests.authoring.versions.steps import change, release
 
 
 def test_load_says_what_an_older_file_undoes(install, tmp_path):

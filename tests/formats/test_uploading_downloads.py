@@ -16,9 +16,9 @@ from rules_app.authoring.imports.uploads import clear_uploads
 from rules_app.authoring.versions.drafts import copy_version, discard_draft
 from rules_app.models import Download, Version
 from tests.agents import document_of, person, publish, refund_desk, signed_in, words
+from tests.authoring.versions.edits import clashes, edit, rename_status, rules_of, tick
+from tests.authoring.versions.steps import change, release
 from tests.formats.pages import make_draft, upload
-from tests.releases.edits import clashes, edit, rename_status, rules_of, tick
-from tests.releases.steps import change, release
 
 TOTAL = "Rule R4 (Large refund): total"
 

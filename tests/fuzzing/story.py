@@ -21,15 +21,15 @@ from rules_app.models import Connection, Contest, Conversation, Provider, Screen
 from rules_app.models.adviser import Example, Lesson
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
-from tests.adviser.cases import said, wisely
 from tests.agents import PASSWORD, Gate, connect, events, person, publish, refund_desk, run_jobs, signed_in
 from tests.agents import words as words_on
+from tests.assistants.runs.library import PLAN, call
+from tests.assistants.scans import scans
 from tests.console.test_who_may_do_what import ARGUMENTS
 from tests.formats.tools.definitions import TEXT, function
 from tests.fuzzing.markup import Page
 from tests.language.model_server import understood, words
-from tests.runs.library import PLAN, call
-from tests.workflows import scans
+from tests.oversight.adviser.cases import said, wisely
 
 # It would be a formula, leave an attribute or a box, and open an element.
 MARKUP = "=1+1\"'></textarea><x-evil evil=1>"

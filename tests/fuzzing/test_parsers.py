@@ -20,11 +20,11 @@ from rules_app.engine.compile.templates import PathTemplate, Template
 from rules_app.errors import Refused
 from rules_app.examples import REFUND_DESK, waiting
 from rules_app.formats.tools import merge, read_tools
+from tests.assistants.scans.scans import CHATS
 from tests.effort import unshrunk_cases
 from tests.formats.dmn import models as dmn
 from tests.formats.tools.definitions import SHOP_API, TEXT, WHOLE, function, record
 from tests.fuzzing import damage
-from tests.workflows.scans import CHATS
 
 DESK, WAITING = engine.load(REFUND_DESK.rulebook), engine.load(waiting.RULEBOOK)
 ORDER = {"customer_id": "c1", "status": "paid", "total": 20, "refunded": False, "at": "2026-03-01 10:00"}

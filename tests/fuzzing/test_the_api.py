@@ -16,10 +16,10 @@ from schemathesis.specs.openapi import checks
 from rules_app.api.urls import urlpatterns
 from rules_app.integrations.keys.services import create_key
 from tests.agents import Gate, person, publish, run_jobs
-from tests.approvals.steps import approve
+from tests.assistants.scans import scans
 from tests.effort import unshrunk_cases
 from tests.fuzzing import damage
-from tests.workflows import scans
+from tests.oversight.inbox.steps import approve
 
 CHECKS = [
     not_a_server_error,

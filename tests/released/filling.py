@@ -23,10 +23,10 @@ from rules_app.oversight.inbox.mail import set_mail
 from rules_app.oversight.inbox.verdicts import set_ignored
 from rules_app.worker.chores import start_chores
 from rules_app.worker.heartbeat import beat
-from tests.adviser.cases import advice_on, claims, corrected, decide, hold, wisely
 from tests.agents import PASSWORD, Gate, person, publish, refund_desk, run_jobs
+from tests.authoring.versions.steps import change
 from tests.language.model_server import understood, words
-from tests.releases.steps import change
+from tests.oversight.adviser.cases import advice_on, claims, corrected, decide, hold, wisely
 
 # Django makes them, and the product never writes to them.
 UNUSED = {"console.User_groups", "console.User_user_permissions"}

@@ -15,8 +15,8 @@ from rules_app.models import Agent, Erasure, Pause, Provider
 from rules_app.oversight.inbox.verdicts import give_verdict
 from rules_app.oversight.privacy import erasures
 from tests.agents import Gate, connect, person, publish, run_jobs, signed_in
+from tests.assistants.runs import library
 from tests.language.model_server import ModelServer
-from tests.runs import library
 from tests.sequences import recall_desk
 
 # A rulebook that reads `history` takes one customer's effects one at a time, so the sequence is another's.

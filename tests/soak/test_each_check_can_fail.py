@@ -12,7 +12,7 @@ from rules_app.examples import REFUND_DESK
 from rules_app.models import Job, Lock, Request
 from rules_app.worker.chores import start_chores
 from tests.agents import run_jobs
-from tests.sealing.test_audit_command import edit_first_event
+from tests.audit.sealing.test_audit_command import edit_first_event
 
 
 @pytest.fixture

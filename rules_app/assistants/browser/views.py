@@ -46,7 +46,7 @@ def browser_settings(request: PageRequest, agent: Agent) -> HttpResponse:
         "missing": what_is_missing(),
         "may_list": request.user.has_perm("site.administer"),
     }
-    return render(request, "browsing/settings.html", context)
+    return render(request, "assistants/browser/settings.html", context)
 
 
 @require_POST
@@ -87,4 +87,4 @@ def request_screenshots(request: PageRequest, agent: Agent, request_id: UUID) ->
         before = shots.filter(at__lte=found.created_at).exclude(request_id=request_id).last()
         screenshots = [*([before] if before else []), *shots.filter(request_id=request_id)]
     context = {"screenshots": screenshots, "request_id": request_id}
-    return render(request, "browsing/timeline.html", context)
+    return render(request, "assistants/browser/timeline.html", context)

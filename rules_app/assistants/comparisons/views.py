@@ -38,4 +38,8 @@ def contest(request: PageRequest, agent: Agent, scan_id: UUID, contest_id: int) 
         return redirect(found)
     done = sum("figures" in one for one in found.rounds)
     context = {"contest": found, "summary": summary(found.rounds), "done": done, "total": 2 * found.times}
-    return render(request, "contests/progress.html" if request.htmx else "contests/page.html", context)
+    return render(
+        request,
+        "assistants/comparisons/progress.html" if request.htmx else "assistants/comparisons/page.html",
+        context,
+    )

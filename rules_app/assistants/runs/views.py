@@ -52,7 +52,9 @@ def runs(request: PageRequest, agent: Agent) -> HttpResponse:
     page = Paginator(listed, 25).get_page(request.GET.get("page"))
     readable = [run for run in page if not run.draft_id or request.may["read_live_state"]]
     goals = dict(zip(readable, goals_of(readable), strict=True))
-    return render(request, "runs/list.html", {"page": page, "rows": [(run, goals.get(run)) for run in page]})
+    return render(
+        request, "assistants/runs/list.html", {"page": page, "rows": [(run, goals.get(run)) for run in page]}
+    )
 
 
 @agent_page("agent.run")
@@ -91,7 +93,9 @@ def _start_page(request: PageRequest, version: Version, *, simulated: bool) -> H
             except (Conflict, engine.InvalidInput) as error:
                 raise Refused(str(error)) from None
     context = {"form": form, "given": given.inputs_from("context"), "has_model": bool(endpoints())}
-    return render(request, "runs/simulate.html" if simulated else "runs/new.html", context)
+    return render(
+        request, "assistants/runs/simulate.html" if simulated else "assistants/runs/new.html", context
+    )
 
 
 @agent_page()
@@ -115,7 +119,9 @@ def run_page(request: PageRequest, agent: Agent, run_id: UUID) -> HttpResponse:
         "is_mine": _is_mine(request, run),
         **report.shown,
     }
-    return render(request, "runs/progress.html" if request.htmx else "runs/page.html", context)
+    return render(
+        request, "assistants/runs/progress.html" if request.htmx else "assistants/runs/page.html", context
+    )
 
 
 @require_POST

@@ -47,7 +47,7 @@ def scans(request: PageRequest, agent: Agent) -> HttpResponse:
         "scoring": scoring,
         "suits_example": {"promise", "awaits_reply"} <= scoring.kinds.keys(),
     }
-    return render(request, "workflows/list.html", context)
+    return render(request, "assistants/scans/list.html", context)
 
 
 def _start(request: PageRequest, form: ScanForm) -> Scan:
@@ -76,7 +76,7 @@ def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
     if request.htmx:
         # Only the progress is polled, so that what someone is reading below stays put.
         response = render(
-            request, "workflows/progress.html", {"scan": found, "state": state, "at_gate": at_gate}
+            request, "assistants/scans/progress.html", {"scan": found, "state": state, "at_gate": at_gate}
         )
         response["HX-Refresh"] = str(request.GET.get("state") != state).lower()
         return response
@@ -110,7 +110,7 @@ def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
             for row, told in zip(page, reports.items_told(found, page), strict=True)
         ],
     }
-    return render(request, "workflows/scan.html", context)
+    return render(request, "assistants/scans/scan.html", context)
 
 
 @require_POST

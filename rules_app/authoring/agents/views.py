@@ -128,7 +128,7 @@ def home(request: PageRequest) -> HttpResponse:
         "waiting": reviewable.exclude(editors=user).exclude(approvals__user=user),
         "mine": open_versions.filter(editors=user, agent__in=agents),
     }
-    return render(request, "releases/home.html", context)
+    return render(request, "authoring/agents/home.html", context)
 
 
 @site_page
@@ -152,7 +152,7 @@ def new_agent(request: PageRequest) -> HttpResponse:
             return redirect(
                 store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin, user=request.user)
             )
-    return render(request, "releases/new_agent.html", {"form": form})
+    return render(request, "authoring/agents/new_agent.html", {"form": form})
 
 
 @agent_page()
@@ -174,7 +174,7 @@ def versions(request: PageRequest, agent: Agent) -> HttpResponse:
         "form": form,
         "unconnected": sorted(named - connections_for(agent).keys()),
     }
-    return render(request, "releases/versions.html", context)
+    return render(request, "authoring/agents/versions.html", context)
 
 
 @agent_page("agent.administer")
@@ -186,4 +186,4 @@ def agent_settings(request: PageRequest, agent: Agent) -> HttpResponse:
             configure_agent(actor=request.user.username, agent=agent, settings=form.cleaned_data)
             messages.success(request, "Saved the settings.")
             return redirect("agent-settings", agent.slug)
-    return render(request, "releases/agent_settings.html", {"form": form})
+    return render(request, "authoring/agents/agent_settings.html", {"form": form})

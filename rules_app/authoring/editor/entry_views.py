@@ -55,7 +55,7 @@ def entries(request: PageRequest, version: Version, section: str) -> HttpRespons
         for entry, failures in zip(listed, _failures(version, section, len(listed)), strict=False)
     ]
     context = {"section": section, "listing": listing, "lines": lines, "editable": _editable(request)}
-    return render(request, "authoring/entries.html", context)
+    return render(request, "authoring/editor/entries.html", context)
 
 
 @agent_page()
@@ -86,7 +86,7 @@ def entry(request: PageRequest, version: Version, section: str, entry_id: int | 
         "back": _list_url(version, stored),
         "users": users_of(version, stored) if stored.pk and section in engine.NAMED_SECTIONS else [],
     }
-    return render(request, "authoring/entry.html", context)
+    return render(request, "authoring/editor/entry.html", context)
 
 
 @require_POST

@@ -25,7 +25,7 @@ class MarkForm(forms.Form):
 @agent_page()
 def findings(request: PageRequest, version: Version) -> HttpResponse:
     context = {"analysis": analysis_of(version), "editable": version.is_open and request.may["edit"]}
-    return render(request, "findings/panel.html", context)
+    return render(request, "authoring/editor/findings/panel.html", context)
 
 
 @require_POST

@@ -63,7 +63,11 @@ def rules_grid(request: PageRequest, version: Version) -> HttpResponse:
         "filters": form.cleaned_data,
         "editable": version.is_open and request.may["edit"],
     }
-    return render(request, "authoring/rules_table.html" if request.htmx else "authoring/rules.html", context)
+    return render(
+        request,
+        "authoring/editor/rules_table.html" if request.htmx else "authoring/editor/rules.html",
+        context,
+    )
 
 
 @require_POST
@@ -78,7 +82,9 @@ def edit_rules(request: PageRequest, version: Version, section: str = "rules") -
     try:
         return JsonResponse(_perform(request, version, section, data))
     except Clashing as clashing:
-        panel = render_to_string("authoring/paste_clashes.html", {"clashes": clashing.clashes}, request)
+        panel = render_to_string(
+            "authoring/editor/paste_clashes.html", {"clashes": clashing.clashes}, request
+        )
         return JsonResponse({"error": str(clashing), "clashes": panel}, status=409)
     except Stale as stale:
         entry = version.entries.filter(section=section, pk=data["entry"]).first()
@@ -133,7 +139,7 @@ def _when_for(intent: str) -> dict[str, str]:
 
 def _render(request: PageRequest, entry: Entry) -> str:
     context = {"row": single_row(request.version, entry), "editable": True}
-    return render_to_string("grid/row.html", context, request)
+    return render_to_string("authoring/grid/row.html", context, request)
 
 
 def _refusal(message: str) -> JsonResponse:

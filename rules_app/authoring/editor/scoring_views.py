@@ -40,14 +40,14 @@ def scoring(request: PageRequest, version: Version) -> HttpResponse:
         "editable": version.is_open and request.may["edit"],
     }
     if request.htmx:
-        return render(request, "authoring/scoring_table.html", context)
+        return render(request, "authoring/editor/scoring_table.html", context)
     context |= {
         "form": form,
         "listing": LISTINGS["finding_kinds"],
         "kinds": [(entry, LISTINGS["finding_kinds"].line(entry, catalog)) for entry in kinds],
         "may_send": engine.may_send(rulebook_of(version)),
     }
-    return render(request, "authoring/scoring.html", context)
+    return render(request, "authoring/editor/scoring.html", context)
 
 
 @require_POST

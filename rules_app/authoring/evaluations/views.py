@@ -64,7 +64,7 @@ def evaluations(request: PageRequest, version: Version) -> HttpResponse:
             )
             return redirect(version.url("evaluation", started.pk))
     listed = [(one, gauges(one)) for one in with_figures(version.evaluations.order_by("-pk"))[:30]]
-    return render(request, "evaluations/list.html", {"form": form, "evaluations": listed})
+    return render(request, "authoring/evaluations/list.html", {"form": form, "evaluations": listed})
 
 
 @agent_page()
@@ -86,7 +86,11 @@ def evaluation(request: PageRequest, version: Version, evaluation_id: int) -> Ht
             for miss in page
         ],
     }
-    return render(request, "evaluations/results.html" if request.htmx else "evaluations/page.html", context)
+    return render(
+        request,
+        "authoring/evaluations/results.html" if request.htmx else "authoring/evaluations/page.html",
+        context,
+    )
 
 
 @require_POST
@@ -104,7 +108,7 @@ def learn(request: PageRequest, version: Version, message_id: int) -> HttpRespon
     try:
         add_example(version=version, user=request.user, message=message)
     except Refused as refusal:
-        return render(request, "evaluations/learnt.html", {"refusal": refusal})
-    response = render(request, "evaluations/learnt.html")
+        return render(request, "authoring/evaluations/learnt.html", {"refusal": refusal})
+    response = render(request, "authoring/evaluations/learnt.html")
     response["HX-Trigger"] = "edited"
     return response

@@ -18,5 +18,7 @@ def recorded_grid(request: PageRequest, agent: Agent, event_id: int) -> HttpResp
     version = get_object_or_404(agent.versions, number=data.get("version"), digest=data.get("digest"))
     reading = engine.Reading(data.get("facts", {}), data.get("without_value", ()), data.get("accepted", {}))
     return render(
-        request, "grid/lit.html", {"grid": lit_grid(rulebook_of(version), reading, data.get("rule"))}
+        request,
+        "authoring/grid/lit.html",
+        {"grid": lit_grid(rulebook_of(version), reading, data.get("rule"))},
     )

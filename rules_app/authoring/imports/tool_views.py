@@ -25,7 +25,7 @@ def give_tools(request: PageRequest, agent: Agent) -> HttpResponse:
     form = AgentToolsForm(agent, *([request.POST, request.FILES] if request.method == "POST" else []))
     if form.is_valid():
         return form.keep(agent, request.user)
-    return render(request, "imports/tools.html", {"form": form})
+    return render(request, "authoring/imports/tools.html", {"form": form})
 
 
 @site_page
@@ -41,7 +41,7 @@ def new_agent_from_tools(request: PageRequest) -> HttpResponse:
                 actor=request.user.username, slug=data["slug"], name=data["name"], approvals=approvals
             )
             return form.keep(agent, request.user)
-    return render(request, "imports/new_agent.html", {"form": form})
+    return render(request, "authoring/imports/new_agent.html", {"form": form})
 
 
 @agent_page("agent.edit")
@@ -68,4 +68,6 @@ def pick_tools(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpRespo
                     notes=notes,
                 )
             )
-    return render(request, "imports/pick_tools.html", {"upload": upload, "form": form, "toolset": toolset})
+    return render(
+        request, "authoring/imports/pick_tools.html", {"upload": upload, "form": form, "toolset": toolset}
+    )

@@ -84,12 +84,12 @@ def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse
     except formats.Unclear as unclear:
         asked = {question.key for question in unclear.questions}
         context["answers"] = {key: answer for key, answer in answers.items() if key not in asked}
-        return render(request, "imports/questions.html", context | {"questions": unclear.questions})
+        return render(request, "authoring/imports/questions.html", context | {"questions": unclear.questions})
     except engine.InvalidRulebook as error:
         context |= {"problems": error.problems[:MAX_PROBLEMS_SHOWN], "count": len(error.problems)}
         form = UploadForm(agent)
         form.initial["base"] = upload.base_id
-        return render(request, "imports/problems.html", context | {"form": form})
+        return render(request, "authoring/imports/problems.html", context | {"form": form})
     choices = _choices(proposal, answers)
     others = {key: answer for key, answer in answers.items() if key not in choices}
     if "choosing" in request.POST:
@@ -107,8 +107,10 @@ def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse
         return redirect(request.get_full_path())
     context |= _merging(proposal, others)
     if proposal.rulebook is None:
-        return render(request, "imports/clashes.html", context)
-    return render(request, "imports/preview.html", context | _comparison(upload, proposal, proposal.rulebook))
+        return render(request, "authoring/imports/clashes.html", context)
+    return render(
+        request, "authoring/imports/preview.html", context | _comparison(upload, proposal, proposal.rulebook)
+    )
 
 
 def _encodings(upload: Upload, answers: dict[str, str]) -> dict[str, Any]:

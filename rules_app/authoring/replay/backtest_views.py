@@ -35,10 +35,12 @@ def backtest(request: PageRequest, version: Version, backtest_id: int | None = N
     )
     context = {"backtest": found, "periods": PERIODS, **(_results(found) if found else {})}
     if request.htmx:
-        return render(request, "replay/backtest.html", context)
+        return render(request, "authoring/replay/backtest.html", context)
     if found and found.only:
-        return render(request, "replay/affected.html", context | {"release": release_of(found.only)})
-    return render(request, "replay/backtest_page.html", context)
+        return render(
+            request, "authoring/replay/affected.html", context | {"release": release_of(found.only)}
+        )
+    return render(request, "authoring/replay/backtest_page.html", context)
 
 
 @require_POST

@@ -83,7 +83,7 @@ def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRes
         "form": form,
         "home": home,
     }
-    return render(request, "replay/page.html", context)
+    return render(request, "authoring/replay/page.html", context)
 
 
 @agent_page()
@@ -93,7 +93,7 @@ def panel(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
         filter(None, (recorded.version, agent.live, agent.canary.version if agent.canary else None))
     )
     replays = [(version, replay(recorded, rulebook_of(version)).contrast) for version in versions]
-    return render(request, "replay/panel.html", {"recorded": recorded, "replays": replays})
+    return render(request, "authoring/replay/panel.html", {"recorded": recorded, "replays": replays})
 
 
 @agent_page()
@@ -102,7 +102,7 @@ def origin(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse
     context: dict[str, Any] = {"recorded": recorded}
     if recorded.reached_the_table:
         context |= {"origin": rule_origin(recorded), "turn": turning_point(recorded)}
-    return render(request, "replay/origin.html", context)
+    return render(request, "authoring/replay/origin.html", context)
 
 
 @agent_page()
@@ -120,7 +120,7 @@ def incident_replay(request: PageRequest, agent: Agent, incident_id: int) -> Htt
         tallies.append((version, tally.most_common()))
     return render(
         request,
-        "replay/incident.html",
+        "authoring/replay/incident.html",
         {"tallies": tallies, "cut_to": len(ids) > MAX_INCIDENT_REQUESTS and len(records)},
     )
 

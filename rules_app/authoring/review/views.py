@@ -64,7 +64,7 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
         "canary_form": CanaryForm(),
         "editable": version.is_open and request.may["edit"],
     }
-    return render(request, "releases/review.html", context)
+    return render(request, "authoring/review/review.html", context)
 
 
 @require_POST

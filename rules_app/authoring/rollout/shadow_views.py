@@ -58,7 +58,7 @@ def shadow(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
             request.GET.get("page")
         ),
     }
-    return render(request, "rollout/shadow.html", context)
+    return render(request, "authoring/rollout/shadow.html", context)
 
 
 @require_POST

@@ -55,7 +55,7 @@ def _page(request: PageRequest, agent: Agent, form: CanaryForm | None = None) ->
     }
     if canary := agent.canary:
         context["form"] = form or _limits_form(request, canary, None)
-    return render(request, "rollout/page.html", context)
+    return render(request, "authoring/rollout/page.html", context)
 
 
 def _limits_form(request: PageRequest, canary: Trial, posted: Any) -> CanaryForm:
@@ -69,7 +69,7 @@ def canary_figures(request: PageRequest, agent: Agent, trial_id: int) -> HttpRes
     busiest = sorted(rule for rule, _ in (sides[0].rules + sides[1].rules).most_common(MAX_RULES))
     hits = {rule: [(side, side.rules[rule]) for side in sides] for rule in busiest}
     context = {"trial": trial, "sides": sides, "hits": hits.items(), "window": canaries.WINDOW}
-    response = render(request, "rollout/figures.html", context)
+    response = render(request, "authoring/rollout/figures.html", context)
     if trial.ended_at and "watching" in request.GET:
         response["HX-Refresh"] = "true"
     return response

@@ -53,7 +53,11 @@ def chat(request: PageRequest, version: Version) -> HttpResponse:
         .order_by("-number")[:30],
         "models": [endpoint.name for endpoint in endpoints()],
     }
-    return render(request, "simulator/inputs.html" if request.htmx else "simulator/chat.html", context)
+    return render(
+        request,
+        "authoring/simulator/inputs.html" if request.htmx else "authoring/simulator/chat.html",
+        context,
+    )
 
 
 @require_POST
@@ -62,8 +66,8 @@ def send(request: PageRequest, version: Version) -> HttpResponse:
     try:
         context = _take_turn(request, version)
     except (Refused, engine.InvalidValue) as error:
-        return render(request, "simulator/chat_turn.html", {"error": str(error)})
-    response = render(request, "simulator/chat_turn.html", context)
+        return render(request, "authoring/simulator/chat_turn.html", {"error": str(error)})
+    response = render(request, "authoring/simulator/chat_turn.html", context)
     response["HX-Trigger-After-Swap"] = "answered"
     return response
 

@@ -28,4 +28,4 @@ def matrix(request: PageRequest, version: Version) -> HttpResponse:
         context["rows"] = outcomes(rulebook, intents, axes)
     except Refused as refusal:
         context["refusal"] = str(refusal)
-    return render(request, "simulator/matrix.html", context)
+    return render(request, "authoring/simulator/matrix.html", context)

@@ -62,7 +62,9 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
             }
         except engine.InvalidInput as error:
             form.add_error(None, str(error))
-    return render(request, "simulator/body.html" if request.htmx else "simulator/page.html", context)
+    return render(
+        request, "authoring/simulator/body.html" if request.htmx else "authoring/simulator/page.html", context
+    )
 
 
 @require_POST
@@ -101,10 +103,10 @@ def save_and_tell(
             replaces=(opened, request.POST.get("replaces", "")),
         )
     except NameInUse as in_use:
-        return render(request, "simulator/saved.html", {"in_use": in_use})
+        return render(request, "authoring/simulator/saved.html", {"in_use": in_use})
     except Refused as refusal:
-        return render(request, "simulator/saved.html", {"problems": refusal.lines})
-    response = render(request, "simulator/saved.html", {"name": name})
+        return render(request, "authoring/simulator/saved.html", {"problems": refusal.lines})
+    response = render(request, "authoring/simulator/saved.html", {"name": name})
     response["HX-Trigger"] = "edited"
     return response
 
@@ -119,7 +121,7 @@ def try_expression(request: PageRequest, version: Version) -> HttpResponse:
     try:
         expression = catalog.scope.expression(engine.check_text(source))
     except engine.InvalidValue as error:
-        return render(request, "simulator/tried.html", context | {"error": str(error)})
+        return render(request, "authoring/simulator/tried.html", context | {"error": str(error)})
     texts = sample_texts(rulebook, expression.reads) | texts_of(request.POST)
     form = SituationForm(texts, catalog, expression.reads, live=live)
     context |= {"form": form, "inputs_key": ",".join(form.fields)}
@@ -132,7 +134,7 @@ def try_expression(request: PageRequest, version: Version) -> HttpResponse:
         context |= {"waiting": value.why} if isinstance(value, engine.Gap) else {"value": _spell(value)}
     except (Refused, engine.ExpressionError, engine.InvalidValue) as error:
         context["error"] = str(error)
-    return render(request, "simulator/tried.html", context)
+    return render(request, "authoring/simulator/tried.html", context)
 
 
 def wants_live(request: PageRequest) -> bool:

@@ -19,7 +19,7 @@ from .updates import bring_up_to_date, merge_with_live
 
 @agent_page()
 def banner(request: PageRequest, version: Version) -> HttpResponse:
-    return render(request, "releases/banner.html")
+    return render(request, "authoring/versions/banner.html")
 
 
 @agent_page()
@@ -32,10 +32,13 @@ def download(request: PageRequest, version: Version, ending: str) -> HttpRespons
         exported = export_version(version, ending, request.user)
     except engine.InvalidRulebook as error:
         return render(
-            request, "releases/download.html", {"format": kind, "problems": error.problems}, status=422
+            request,
+            "authoring/versions/download.html",
+            {"format": kind, "problems": error.problems},
+            status=422,
         )
     if exported.notes and "ask" in request.GET:
-        return render(request, "releases/download.html", {"format": kind, "notes": exported.notes})
+        return render(request, "authoring/versions/download.html", {"format": kind, "notes": exported.notes})
     response = HttpResponse(exported.content, kind.media_type)
     response["Content-Disposition"] = str(content_disposition_header(True, name))
     return response
@@ -82,4 +85,4 @@ def update(request: PageRequest, version: Version) -> HttpResponse:
         version.refresh_from_db()
     if not version.is_behind:
         return redirect(version.url("review"))
-    return render(request, "releases/update.html", {"merge": merge_with_live(version, choices)})
+    return render(request, "authoring/versions/update.html", {"merge": merge_with_live(version, choices)})

@@ -15,7 +15,7 @@ from .services import delete_connection, save_connection
 @site_page
 def connections(request: PageRequest) -> HttpResponse:
     listed = Connection.objects.order_by("name").prefetch_related("agents")
-    return render(request, "connections/list.html", {"connections": listed})
+    return render(request, "integrations/connections/list.html", {"connections": listed})
 
 
 @site_page
@@ -37,7 +37,7 @@ def connection(request: PageRequest, connection_id: int | None = None) -> HttpRe
             )
             messages.success(request, f"Saved the connection {stored.name}.")
             return redirect("connections")
-    return render(request, "connections/form.html", {"form": form, "connection": stored})
+    return render(request, "integrations/connections/form.html", {"form": form, "connection": stored})
 
 
 @require_POST

@@ -35,8 +35,8 @@ def keys(request: PageRequest, agent: Agent) -> HttpResponse:
         **_snippets(request, agent, {scope: secret}),
     }
     if secret:
-        return ShownOnce(request, "keys/list.html", context, url=request.path)
-    return render(request, "keys/list.html", context)
+        return ShownOnce(request, "integrations/keys/list.html", context, url=request.path)
+    return render(request, "integrations/keys/list.html", context)
 
 
 @require_POST

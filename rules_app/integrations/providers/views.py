@@ -41,7 +41,9 @@ def providers(request: PageRequest) -> HttpResponse:
     configured = settings.INTERLOCK_MODEL
     environment = configured and {key: configured[key] for key in ("base_url", "model")}
     return render(
-        request, "providers/list.html", {"providers": Provider.objects.all(), "environment": environment}
+        request,
+        "integrations/providers/list.html",
+        {"providers": Provider.objects.all(), "environment": environment},
     )
 
 
@@ -60,7 +62,7 @@ def provider(request: PageRequest, provider_id: int | None = None) -> HttpRespon
             )
             messages.success(request, f"Saved the provider {stored.name}.")
             return redirect("providers")
-    return render(request, "providers/form.html", {"form": form, "provider": stored})
+    return render(request, "integrations/providers/form.html", {"form": form, "provider": stored})
 
 
 @require_POST

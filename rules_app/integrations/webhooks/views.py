@@ -43,7 +43,7 @@ def webhooks(request: PageRequest) -> HttpResponse:
         given_up=Count("deliveries", filter=undelivered & Q(deliveries__next_try_at=None)),
     )
     rows = [(each, map(label_of, each.events.split())) for each in listed.order_by("name", "pk")]
-    return render(request, "webhooks/list.html", {"rows": rows})
+    return render(request, "integrations/webhooks/list.html", {"rows": rows})
 
 
 @never_cache
@@ -67,7 +67,11 @@ def webhook(request: PageRequest, webhook_id: int | None = None) -> HttpResponse
         "deliveries": [(each, label_of(each.event)) for each in recent],
         "sending": any(each.next_try_at and each.tries < 2 for each in recent),
     }
-    return render(request, "webhooks/deliveries.html" if request.htmx else "webhooks/form.html", context)
+    return render(
+        request,
+        "integrations/webhooks/deliveries.html" if request.htmx else "integrations/webhooks/form.html",
+        context,
+    )
 
 
 @never_cache
@@ -106,7 +110,9 @@ def delete(request: PageRequest, webhook_id: int) -> HttpResponse:
 
 def _show_secret(request: PageRequest, stored: Webhook, secret: str) -> HttpResponse:
     context = {"webhook": stored, "secret": secret}
-    return ShownOnce(request, "webhooks/secret.html", context, url=reverse("webhook", args=[stored.pk]))
+    return ShownOnce(
+        request, "integrations/webhooks/secret.html", context, url=reverse("webhook", args=[stored.pk])
+    )
 
 
 def _find(webhook_id: int) -> Webhook:

@@ -25,4 +25,4 @@ def advice(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse
         "tally": Counter(one.answer for one in precedents),
         "lessons": given and list(given.lessons.order_by("pk")),
     }
-    return render(request, "adviser/advice.html", context)
+    return render(request, "oversight/adviser/advice.html", context)

@@ -40,7 +40,9 @@ def lessons(request: PageRequest, agent: Agent) -> HttpResponse:
     )
     adviser = Adviser.objects.filter(pk=agent.pk).first() or Adviser()
     return render(
-        request, "adviser/lessons.html", context | {"adviser": adviser, "used": tokens_in_use(agent.pk)}
+        request,
+        "oversight/adviser/lessons.html",
+        context | {"adviser": adviser, "used": tokens_in_use(agent.pk)},
     )
 
 
@@ -49,7 +51,7 @@ def examples(request: PageRequest, agent: Agent) -> HttpResponse:
     context = _listing(
         request, Example.objects.filter(agent=agent), _EXAMPLES, "text", "facts", "explanation"
     )
-    return render(request, "adviser/examples.html", context)
+    return render(request, "oversight/adviser/examples.html", context)
 
 
 @agent_page()
@@ -64,7 +66,7 @@ def lesson(request: PageRequest, agent: Agent, lesson_id: int) -> HttpResponse:
             return redirect("lesson", agent.slug, row.pk)
         form.data = {**form.cleaned_data, "token": curating.token_of(row)}
     parts = row.parts.select_related("example").order_by("pk")
-    return render(request, "adviser/lesson.html", {"lesson": row, "form": form, "parts": parts})
+    return render(request, "oversight/adviser/lesson.html", {"lesson": row, "form": form, "parts": parts})
 
 
 @agent_page()
@@ -85,7 +87,7 @@ def example(request: PageRequest, agent: Agent, example_id: int) -> HttpResponse
         "lessons": row.lessons.order_by("pk"),
         "unreflected": scope_of(row) and not row.reflected and not row.retired_by,
     }
-    return render(request, "adviser/example.html", context)
+    return render(request, "oversight/adviser/example.html", context)
 
 
 @require_POST

@@ -42,7 +42,7 @@ def overview(request: PageRequest, agent: Agent) -> HttpResponse:
         "proposals": _shown(agent, best_first),
         "closed": _shown(agent, closed[:_CLOSED_SHOWN]),
     }
-    return render(request, "adviser/overview.html", context)
+    return render(request, "oversight/adviser/overview.html", context)
 
 
 @agent_page("agent.administer")
@@ -53,7 +53,7 @@ def adviser_settings(request: PageRequest, agent: Agent) -> HttpResponse:
         configure(agent=agent, actor=request.user.username, values=form.cleaned_data)
         messages.success(request, "Saved the adviser's settings.")
         return redirect("adviser", agent.slug)
-    return render(request, "adviser/settings.html", {"form": form})
+    return render(request, "oversight/adviser/settings.html", {"form": form})
 
 
 @require_POST

@@ -37,7 +37,7 @@ def unknown_outcomes(request: PageRequest, agent: Agent) -> HttpResponse:
     page = Paginator(unknown.select_related("version"), PAGE_SIZE).get_page(request.GET.get("page"))
     ready = [(one, Case.of(one)) for one in Request.objects.filter(agent=agent, status=Request.Status.READY)]
     outcomes = [_outcome(one, ready) for one in page]
-    return render(request, "staff/unknown.html", {"page": page, "outcomes": outcomes})
+    return render(request, "oversight/inbox/unknown.html", {"page": page, "outcomes": outcomes})
 
 
 @require_POST
@@ -66,7 +66,7 @@ def handed_off(request: PageRequest, agent: Agent) -> HttpResponse:
     waiting = Conversation.objects.filter(agent=agent, handed_off_at__isnull=False).order_by("handed_off_at")
     page = Paginator(waiting, PAGE_SIZE).get_page(request.GET.get("page"))
     conversations = [(one, Memory(**decrypt(one.sealed))) for one in page]
-    return render(request, "staff/handed_off.html", {"page": page, "conversations": conversations})
+    return render(request, "oversight/inbox/handed_off.html", {"page": page, "conversations": conversations})
 
 
 @require_POST

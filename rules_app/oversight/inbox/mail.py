@@ -86,7 +86,7 @@ def _message(referral: Referral, user: Any) -> EmailMessage:
     context = {"referral": referral, "agent": agent, "label": label, "site": settings.INTERLOCK_URL}
     return EmailMessage(
         f"Approval needed: {label} ({agent})",
-        render_to_string("approvals/email.txt", context),
+        render_to_string("oversight/inbox/email.txt", context),
         to=[user.email],
         headers={"Auto-Submitted": "auto-generated"},
     )

@@ -28,7 +28,7 @@ def my_requests(request: PageRequest) -> HttpResponse:
     newest = mine.select_related("agent", "version").order_by("-created_at")
     page = Paginator(newest, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {"page": page, "rows": map(Shown, page), "agents": agents_taking_requests(request.user)}
-    return render(request, "approvals/my_requests.html", context)
+    return render(request, "oversight/inbox/my_requests.html", context)
 
 
 def new_request(request: PageRequest, slug: str) -> HttpResponse:
@@ -49,7 +49,7 @@ def new_request(request: PageRequest, slug: str) -> HttpResponse:
                 form.add_error(FIELD + name, catalog.fields[name].ask or "Fill this in.")
         form.data = {**request.POST.dict(), "token": uuid4()}
     context = {"agent": agent, "form": form, "has_model": bool(endpoints())}
-    return render(request, "approvals/new_request.html", context)
+    return render(request, "oversight/inbox/new_request.html", context)
 
 
 def my_request(request: PageRequest, request_id: UUID) -> HttpResponse:
@@ -65,7 +65,11 @@ def my_request(request: PageRequest, request_id: UUID) -> HttpResponse:
         return HttpResponse(status=204)
     context = {"shown": shown, "verdicts": verdicts, "seen": seen, "open": bool(next_ones)}
     context["may_withdraw"] = Status.DECLINED in next_ones
-    return render(request, "approvals/outcome.html" if request.htmx else "approvals/my_request.html", context)
+    return render(
+        request,
+        "oversight/inbox/outcome.html" if request.htmx else "oversight/inbox/my_request.html",
+        context,
+    )
 
 
 def _answer(request: PageRequest, request_id: UUID, verdict: str) -> None:

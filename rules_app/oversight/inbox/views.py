@@ -47,12 +47,12 @@ _APPROVED = (messages.SUCCESS, "You approved {}. It will be checked again, and t
 
 
 def inbox(request: PageRequest) -> HttpResponse:
-    return _queue(request, referrals_for(request.user), "approvals/inbox.html")
+    return _queue(request, referrals_for(request.user), "oversight/inbox/inbox.html")
 
 
 @agent_page("agent.approve")
 def agent_inbox(request: PageRequest, agent: Agent) -> HttpResponse:
-    return _queue(request, Referral.objects.filter(agent=agent), "approvals/agent_inbox.html")
+    return _queue(request, Referral.objects.filter(agent=agent), "oversight/inbox/agent_inbox.html")
 
 
 @require_POST
@@ -81,7 +81,7 @@ def inbox_request(request: PageRequest, agent: Agent, request_id: UUID) -> HttpR
         "back": _back(request),
         **_neighbours(request, referral),
     }
-    return render(request, "approvals/request.html", context)
+    return render(request, "oversight/inbox/request.html", context)
 
 
 @agent_page("agent.approve")
@@ -90,7 +90,7 @@ def standing(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRespon
     context = _standing(request, _find(agent, request_id))
     if context["digest"] == request.GET.get("seen"):
         return HttpResponse(status=204)
-    return render(request, "approvals/standing.html", context)
+    return render(request, "oversight/inbox/standing.html", context)
 
 
 @agent_page("agent.approve")
@@ -108,7 +108,7 @@ def live_facts(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResp
         "failed_check": ruling.evaluation.reply if ruling and objection == "a precheck failed" else "",
         "read_at": timezone.now() if ruling else None,
     }
-    return render(request, "approvals/facts.html", context)
+    return render(request, "oversight/inbox/facts.html", context)
 
 
 def _texts(facts: dict[str, Any]) -> dict[str, str]:
@@ -132,11 +132,13 @@ def _queue(request: PageRequest, referrals: Referrals, template: str) -> HttpRes
         "query": query.urlencode(),
         "count": for_person(referrals, user).count(),
     }
-    rows = render_to_string("approvals/rows.html", context, request)
+    rows = render_to_string("oversight/inbox/rows.html", context, request)
     context |= {"list": rows, "digest": _digest(rows, context["count"])}
     if request.htmx:
         unchanged = context["digest"] == request.GET.get("seen")
-        return HttpResponse(status=204) if unchanged else render(request, "approvals/polled.html", context)
+        return (
+            HttpResponse(status=204) if unchanged else render(request, "oversight/inbox/polled.html", context)
+        )
     _offer_choices(filters, referrals)
     context |= {"filters": filters, "views": VIEWS.items(), "approves": user.agents_with("agent.approve")}
     context |= {"sends_mail": bool(settings.EMAIL_HOST), "wants_mail": wants_mail(user)}

@@ -104,7 +104,9 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
         "unconfirmed": any(one.status in Erasure.UNCONFIRMED for one in parts),
         "ready": all(one.status == Erasure.Status.FOUND for one in parts) and any(map(counts_of, parts)),
     }
-    return render(request, "privacy/parts.html" if request.htmx else "privacy/erasure.html", context)
+    return render(
+        request, "oversight/privacy/parts.html" if request.htmx else "oversight/privacy/erasure.html", context
+    )
 
 
 def _administered(request: PageRequest) -> list[Agent]:
@@ -121,4 +123,4 @@ def _page(request: PageRequest, **context: Any) -> HttpResponse:
         "all_days": Catalog.ALL_DAYS,
         "erasures": listed.defer("sealed").order_by("-pk")[:SHOWN],
     }
-    return render(request, "privacy/page.html", defaults | context)
+    return render(request, "oversight/privacy/page.html", defaults | context)

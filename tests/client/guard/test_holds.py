@@ -3,8 +3,8 @@ from copy import deepcopy
 
 from rules_app.models import Request
 from tests.agents import events, person, run_out_of_time
-from tests.approvals.steps import approve
 from tests.client.guard.chats import both, call
+from tests.oversight.inbox.steps import approve
 
 
 @both

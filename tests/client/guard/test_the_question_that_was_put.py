@@ -5,8 +5,8 @@ from django.db.models import F
 
 from rules_app.models import Request
 from tests.agents import events, person, signed_in, words
-from tests.approvals.steps import approve, page_of
 from tests.client.guard.chats import call
+from tests.oversight.inbox.steps import approve, page_of
 
 BOTH = ("A1001", "A1002")
 

@@ -1,0 +1,46 @@
+from playwright.sync_api import expect
+
+from rules_app.models import Agent
+from tests.agents import Gate, person
+from tests.ui.pages import add, cell, fill, follow, press, sign_in, start, type_in
+
+
+def test_an_agent_is_built_from_nothing_in_the_browser(live_server, new_page, shop_server):
+    person("root", is_superuser=True)
+    page = sign_in(new_page(), live_server.url, "root")
+    add(page, "connection", name="shop", base_url=shop_server.url)
+    follow(page, "Agents")
+    press(page, "New agent")
+    fill(page, name="Small refunds")
+    press(page, "Create agent")
+    expect(page.get_by_text("There is no rule yet")).to_be_visible()
+
+    add(page, "intent", key="refund")
+    add(page, "field", key="order_id")
+    add(page, "lookup", key="order", connection="shop", get="/orders/{order_id}")
+    start(page, "field")
+    fill(page, key="total", type="number", source="state", expr="ordr.total")
+    expect(page.locator("#tried")).to_contain_text("did you mean `order`")
+    fill(page, expr="order.total")
+    page.locator("#try").get_by_label("order_id").fill("A1001")
+    page.locator("#try").get_by_label("order", exact=True).fill("total: 12.30")
+    expect(page.locator("#tried")).to_contain_text("It gives 12.30")
+    press(page, "Save")
+    start(page, "action")
+    fill(page, key="ACT_REFUND", name="Refund it", level="irreversible", **{"rows-0-expr": "!order.refunded"})
+    page.get_by_role("group", name="Sends").get_by_label("order_id").check()
+    press(page, "Save")
+
+    follow(page, "Rules")
+    press(page, "Add rule")
+    type_in(page, "R1", "when:total", "<= 100")
+    cell(page, "R1", "action").click()
+    page.get_by_role("option", name="Refund it").click()
+    expect(cell(page, "R1", "confirm")).to_have_text("always")
+    press(page, "Check and publish")
+    press(page, "Publish")
+    expect(page.locator(".banner")).to_contain_text("Live")
+
+    gate = Gate(Agent.objects.get(slug="small-refunds"))
+    reasons = [gate.refund(order)["decision"]["reason"] for order in ("A1001", "A1002", "A1005")]
+    assert reasons == ["matched", "no_match", "precheck_failed"]
