@@ -1,10 +1,8 @@
 from django.urls import include, path
 
-from .search import views
-
 urlpatterns = [
-    path("audit/", views.requests, name="audit"),
-    path("audit/changes/", views.changes, name="changes"),
-    path("audit/changes.<slug:ending>", views.export_changes, name="export-changes"),
-    *(path("", include(f"audit_app.{part}.urls")) for part in ("index", "timeline", "incidents", "sealing")),
+    path("", include("audit_app.search.urls")),
+    path("", include("audit_app.timeline.urls")),
+    path("", include("audit_app.incidents.urls")),
+    path("", include("audit_app.sealing.urls")),
 ]

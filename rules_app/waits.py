@@ -5,7 +5,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 
-# How this thread lends out its database connection. Only a server's requests do: see `console.server.connection_pool`.
+# How this thread lends out its database connection. Only a server's requests do so:
+# see `console.server.connection_pool`.
 lending: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar("lending", default=nullcontext)
 
 

@@ -1,6 +1,6 @@
 // Findings load after each edit, and are then copied onto the rows that they concern.
 
-import { putBack, typedIn } from "../console/unsent.js";
+import { putBack, typedIn } from "../../console/unsent.js";
 import { fragment } from "./server.js";
 
 const MOST_PER_ROW = 2;

@@ -1,6 +1,6 @@
 // The rules page: selection, the keyboard, and what each command asks of the server.
 
-import { typedIn } from "../console/unsent.js";
+import { typedIn } from "../../console/unsent.js";
 import { cellIn, forgetTyped, isUnsaved, openEditor, patchRule, ruleOf, showTyped } from "./cells.js";
 import { placeFindings, refreshFindings } from "./findings.js";
 import { fragment, inTurn, post } from "./server.js";

@@ -65,7 +65,7 @@ def test_one_request_is_added_once_and_can_be_taken_out(ada, gate, incident):
 
 
 def test_too_many_at_once_adds_none_and_opens_nothing(ada, refunds, monkeypatch):
-    for module in ("services", "gathering"):
+    for module in ("services", "requests"):
         monkeypatch.setattr(f"audit_app.incidents.{module}.MAX_AT_ONCE", 2)
     assert "More than 2 requests match" in words(ada.post(GATHER, {"add": "", "title": "Many", "query": ""}))
     assert not Incident.objects.exists()
