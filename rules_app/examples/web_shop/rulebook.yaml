@@ -221,6 +221,19 @@ scenarios:
       state:
         found: {label: Search, submits: true, method: get, target: {path: /search}, fingerprint: f1}
     expect: {outcome: execute, action: ACT_CLICK}
+  - name: A link to an unknown page is held, whatever it is called
+    given:
+      intent: click
+      entities: {element: 4}
+      state:
+        found:
+          label: Details
+          role: link
+          submits: false
+          method: get
+          target: {url: "https://shop.example.com/orders/1/cancel", path: /orders/1/cancel, query: "", allowed: true}
+          fingerprint: f3
+    expect: {outcome: hold, action: ACT_FOLLOW, requires: [confirmation]}
   - name: The order button is held, whatever it is called
     given:
       intent: click
