@@ -30,11 +30,11 @@ def work_until(is_over) -> None:
 
 def compare(items: Path, times: int) -> int:
     from rules_app.assistants.comparisons.figures import summary
-    from rules_app.assistants.comparisons.rounds import start_contest
+    from rules_app.assistants.comparisons.rounds import start_comparison
     from rules_app.assistants.scans.services import start_scan
     from rules_app.assistants.scans.uploads import Reader
     from rules_app.authoring.review.publication import load_rulebook
-    from rules_app.models import Agent, Contest, Scan
+    from rules_app.models import Agent, Scan, ScanComparison
 
     rulebook = engine.load(waiting.RULEBOOK)
     load_rulebook(slug="waiting", rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=True)
@@ -42,15 +42,17 @@ def compare(items: Path, times: int) -> int:
         batch = Reader("UTC").add_files([(items.name, file)])
     scan = start_scan(agent=Agent.objects.get(), actor="benchmark", batch=batch)
     work_until(Scan.objects.exclude(status__in=Scan.OPEN).exists)
-    start_contest(scan=scan, actor="benchmark", times=times)
-    work_until(Contest.objects.exclude(ended_at=None).exists)
-    contest = Contest.objects.get()
+    start_comparison(scan=scan, actor="benchmark", times=times)
+    work_until(ScanComparison.objects.exclude(ended_at=None).exists)
+    comparison = ScanComparison.objects.get()
     print(f"{scan.total} items, {times} times each\n\n| | Workflow | Agent |\n|---|--:|--:|")
-    for label, sides in summary(contest.rounds):
+    for label, sides in summary(comparison.rounds):
         print(f"| {label} | {' | '.join(sides)} |")
-    print("", *(f"{one['way']}: {one.get('figures', {}).get('ending')}" for one in contest.rounds), sep="\n")
-    print(contest.note)
-    return int(bool(contest.note))
+    print(
+        "", *(f"{one['way']}: {one.get('figures', {}).get('ending')}" for one in comparison.rounds), sep="\n"
+    )
+    print(comparison.note)
+    return int(bool(comparison.note))
 
 
 def main() -> int:

@@ -22,7 +22,7 @@ from rules_app.authoring.rollout.canaries import roll_back_canary, start_canary
 from rules_app.authoring.rollout.shadows import start_shadow, stop_shadow
 from rules_app.authoring.versions.drafts import copy_version
 from rules_app.integrations.webhooks.services import save_webhook
-from rules_app.models import Agent, Connection, Contest, Provider, Request, Run, Upload
+from rules_app.models import Agent, Connection, Provider, Request, Run, ScanComparison, Upload
 from rules_app.models.adviser import Example, Lesson
 from rules_app.models.webhooks import Delivery, Webhook
 from rules_app.oversight.inbox.verdicts import give_verdict
@@ -121,7 +121,7 @@ class Showroom:
         }
         if route.startswith("inbox-") or route == "advice":
             return self.values | {"request_id": self.held}
-        if route in ("scans", "scan", "contest", "scoring"):
+        if route in ("scans", "scan", "comparison", "scoring"):
             return self.values | {"slug": "waiting", "number": 1}
         return self.values | special.get(route, {})
 
@@ -242,10 +242,10 @@ class Showroom:
                 self.values["run_id"] = Gate(self.desk).ok("runs", goal)["run_id"]
                 scan = self.client.post("/agents/waiting/scans/", {"example": "", "provider": "environment"})
                 run_jobs()
-                if not Contest.objects.exists():
+                if not ScanComparison.objects.exists():
                     self.client.post(f"{scan['Location']}compare/", {"times": 1})
                 while Run.objects.filter(ended_at=None).exists():
                     run_jobs()
                 run_jobs()
-        contest = Contest.objects.get()
-        self.values |= {"contest_id": contest.pk, "scan_id": contest.scan_id}
+        comparison = ScanComparison.objects.get()
+        self.values |= {"comparison_id": comparison.pk, "scan_id": comparison.scan_id}

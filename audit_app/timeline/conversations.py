@@ -7,7 +7,7 @@ from django.db.models import Q
 from audit_app.models import RequestSummary
 from audit_app.search.terms import having
 
-from .steps import Step, Timeline, timelines_of
+from .steps import Timeline, TimelineEntry, timelines_of
 
 REACH = 50
 
@@ -21,16 +21,16 @@ class Transcript:
     later: RequestSummary | None
 
     @property
-    def lines(self) -> list[tuple[Timeline, Step | None]]:
+    def lines(self) -> list[tuple[Timeline, TimelineEntry | None]]:
         """None stands for a decision that is missing."""
-        lines: list[tuple[Timeline, Step | None]] = [
+        lines: list[tuple[Timeline, TimelineEntry | None]] = [
             (one, None) for one in self.timelines if not one.decision
         ]
         lines += [(one, step) for one in self.timelines for step in one.steps if not _is_routine(step)]
         return sorted(lines, key=lambda line: (line[1] or line[0].summary).at)
 
 
-def _is_routine(step: Step) -> bool:
+def _is_routine(step: TimelineEntry) -> bool:
     return "call" in step.data or (step.kind == "release" and step.data.get("result") == "granted")
 
 

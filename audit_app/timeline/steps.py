@@ -15,17 +15,17 @@ _TITLES = {"release": "Second check", "attempt": "Call", "execution": "Outcome",
 
 
 @dataclass
-class Step:
+class TimelineEntry:
     """`data` is empty where the content is erased or cannot be read."""
 
     event: Event
     data: dict[str, Any]
     erased_by: int | None = None
-    erasure: "Step | None" = None
+    erasure: "TimelineEntry | None" = None
     new_reply: str = ""
 
     @classmethod
-    def of(cls, event: Event) -> "Step":
+    def of(cls, event: Event) -> "TimelineEntry":
         if event.was_edited:
             return cls(event, {})
         return cls(event, {} if event.erased_by else event.data, event.erased_by)
@@ -81,14 +81,14 @@ class Step:
 @dataclass(frozen=True)
 class Timeline:
     summary: RequestSummary
-    steps: list[Step]
+    steps: list[TimelineEntry]
 
     @property
-    def decision(self) -> Step | None:
+    def decision(self) -> TimelineEntry | None:
         return next((step for step in self.steps if step.kind == Event.Kind.DECISION), None)
 
     @property
-    def later(self) -> list[Step]:
+    def later(self) -> list[TimelineEntry]:
         decision = self.decision
         return [step for step in self.steps if step is not decision]
 
@@ -133,7 +133,7 @@ def timelines_of(summaries: Sequence[RequestSummary]) -> list[Timeline]:
         steps[summary.pk].append(_step(entry, summary))
     erased = [step for some in steps.values() for step in some if step.erased_by]
     erasures = Event.objects.filter(kind=Event.Kind.ERASURE).in_bulk({step.erased_by for step in erased})
-    read = {pk: Step.of(event) for pk, event in erasures.items()}
+    read = {pk: TimelineEntry.of(event) for pk, event in erasures.items()}
     for step in erased:
         step.erasure = read.get(step.erased_by)
     for some in steps.values():
@@ -141,18 +141,18 @@ def timelines_of(summaries: Sequence[RequestSummary]) -> list[Timeline]:
     return [Timeline(summary, steps[summary.pk]) for summary in summaries]
 
 
-def _step(entry: Entry, summary: RequestSummary) -> Step:
+def _step(entry: Entry, summary: RequestSummary) -> TimelineEntry:
     """One whose time was spoilt is shown as unreadable, at the time of its request."""
     event = Event(**asdict(entry) | {"at": summary.at, "request_id": summary.pk})
     try:
         at = datetime.fromisoformat(entry.at)
     except ValueError:
-        return Step(event, {})
+        return TimelineEntry(event, {})
     event.at = at
-    return Step.of(event)
+    return TimelineEntry.of(event)
 
 
-def _mark_new_replies(steps: list[Step]) -> None:
+def _mark_new_replies(steps: list[TimelineEntry]) -> None:
     """Every event repeats the reply as it then stood. One that was reworded next was never sent.
 
     `told` is what a customer was told about a request that stayed as it was.

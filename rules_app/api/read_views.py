@@ -17,7 +17,7 @@ from audit_app.search.filters import RequestFilter
 from audit_app.search.pages import page_of
 from audit_app.search.totals_views import REQUEST_EXPORT, request_line
 from audit_app.search.views import PlaceForm, changes_in
-from audit_app.timeline.steps import Step
+from audit_app.timeline.steps import TimelineEntry
 from rules_app import engine
 from rules_app.models import ApiKey, Version
 from rules_app.store.versions import rulebook_of
@@ -212,7 +212,7 @@ def _request_told(row: RequestSummary) -> dict[str, Any]:
 
 
 def _event_told(event: Event) -> dict[str, Any]:
-    step = Step.of(event)
+    step = TimelineEntry.of(event)
     return {
         "event": event.pk,
         "at": event.at.isoformat(),

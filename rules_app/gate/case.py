@@ -11,7 +11,7 @@ RETRY_SECONDS = (1, 5)
 
 
 @dataclass(frozen=True)
-class Step:
+class SequenceStep:
     action: str
     label: str
     params: dict[str, Any]
@@ -69,19 +69,19 @@ class Case:
 
     @classmethod
     def of(cls, request: Request) -> "Case":
-        return cls(**decrypt(request.sealed))
+        return cls(**decrypt(request.encrypted))
 
-    def seal(self) -> str:
+    def encrypt(self) -> str:
         return encrypt(vars(self))
 
     @property
-    def step(self) -> Step:
+    def step(self) -> SequenceStep:
         """What is to run next, or ran last: the whole action, or one step of a sequence."""
         if self.steps:
-            step = Step(**self.steps[self.step_number - 1])
+            step = SequenceStep(**self.steps[self.step_number - 1])
             return replace(step, run=self.run) if self.run else step
         action, params = self.decision["action"], self.decision["params"]
-        return Step(
+        return SequenceStep(
             action, "", params, self.shown, self.tool, self.run, self.effect, self.idempotent, self.naming
         )
 

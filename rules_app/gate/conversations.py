@@ -19,7 +19,7 @@ def find_conversation(agent: Agent, conversation_id: str) -> Conversation:
     return (
         found[0]
         if found
-        else sql.new(Conversation, key=key, agent_id=agent.pk, sealed=_first_memory(conversation_id))
+        else sql.new(Conversation, key=key, agent_id=agent.pk, encrypted=_first_memory(conversation_id))
     )
 
 
@@ -32,9 +32,9 @@ def conversation_of(agent: Agent, conversation_id: str) -> Conversation:
 
 def save_conversation(conversation: Conversation, conversation_id: str, changes: dict[str, Any]) -> None:
     """`turns` is added to its count. One that was erased since it was read starts afresh."""
-    memory = conversation.sealed if conversation._state.adding else _first_memory(conversation_id)
+    memory = conversation.encrypted if conversation._state.adding else _first_memory(conversation_id)
     row = sql.new(
-        Conversation, key=conversation.key, agent_id=conversation.agent_id, sealed=memory, **changes
+        Conversation, key=conversation.key, agent_id=conversation.agent_id, encrypted=memory, **changes
     )
     sql.upsert(
         row, setting=tuple(n for n in changes if n != "turns"), adding=("turns",) * ("turns" in changes)

@@ -31,7 +31,7 @@ from .run_state import is_over
 from .screen import Proposal, screen
 from .sensitive import mask_for
 from .sequences import stop_before_starting
-from .states import REPLIES, Held, Status
+from .states import REPLIES, LockedRequest, Status
 from .versions.choice import version_for
 from .versions.shadow import Shadowed, shadow_of
 
@@ -131,7 +131,7 @@ def reply_without_table(
     return _reply(call, _open(call, proposal or Proposal("")), decision, words, explanation)
 
 
-def _open(call: Call, proposal: Proposal) -> Held:
+def _open(call: Call, proposal: Proposal) -> LockedRequest:
     """A request that is not saved yet."""
     version, conversation = call.version, find_conversation(call.agent, call.conversation_id)
     catalog = rulebook_of(version).catalog
@@ -153,7 +153,7 @@ def _open(call: Call, proposal: Proposal) -> Held:
         call.mask,
         mask_for(catalog, case.entities, known),
     )
-    return Held(_new_request(call, conversation), case)
+    return LockedRequest(_new_request(call, conversation), case)
 
 
 def _new_request(call: Call, conversation: Conversation) -> Request:
@@ -167,8 +167,8 @@ def _new_request(call: Call, conversation: Conversation) -> Request:
     )
 
 
-def _take_instruction(call: Call, held: Held, ruling: Ruling) -> None:
-    request, case, evaluation = held.request, held.case, ruling.evaluation
+def _take_instruction(call: Call, locked: LockedRequest, ruling: Ruling) -> None:
+    request, case, evaluation = locked.request, locked.case, ruling.evaluation
     vars(case).update(instruction_of(evaluation))
     case.reply, case.facts = evaluation.reply, evaluation.facts.field_values()
     case.also_mask(ruling.mask)
@@ -202,28 +202,28 @@ def _first_status(case: Case, dry_run: bool) -> str:
     return Status.ASKED if outcome == "ask" else Status.REPLIED
 
 
-def _commit_at_once(call: Call, opened: Held, ruling: Ruling) -> Held | None:
+def _commit_at_once(call: Call, opened: LockedRequest, ruling: Ruling) -> LockedRequest | None:
     """The quick way, for a decision that sets nothing else going, of an agent with nothing paused."""
     if call.run:
         return None
-    held = Held(_new_request(call, opened.request.conversation), Case(**vars(opened.case)))
-    _take_instruction(call, held, ruling)
-    status = _first_status(held.case, call.dry_run)
+    locked = LockedRequest(_new_request(call, opened.request.conversation), Case(**vars(opened.case)))
+    _take_instruction(call, locked, ruling)
+    status = _first_status(locked.case, call.dry_run)
     if status == Status.AWAITING_APPROVAL or (
-        held.case.by_console and status in (Status.READY, Status.GRANTED)
+        locked.case.by_console and status in (Status.READY, Status.GRANTED)
     ):
         return None
     try:
         with while_nothing_has_changed(call.agent) if ruling.action else sql.together():
-            _commit_ruling(call, held, ruling)
+            _commit_ruling(call, locked, ruling)
     except sql.Prevented:
         return None
-    return held
+    return locked
 
 
 @transaction.atomic
 def _commit_step_by_step(
-    call: Call, held: Held, ruling: Ruling, shadow: Shadowed | None, *, last: bool
+    call: Call, locked: LockedRequest, ruling: Ruling, shadow: Shadowed | None, *, last: bool
 ) -> Ruling:
     if ruling.action and has_changed(call.agent):
         if is_outdated(call.agent, call.conversation_id, ruling):
@@ -233,58 +233,60 @@ def _commit_step_by_step(
                 "state_unavailable", engine.UNAVAILABLE_REPLY, "But the version kept changing."
             )
         ruling = unless_paused(call.agent, ruling)
-    if ruling.action and is_over(held.request.run_id):
+    if ruling.action and is_over(locked.request.run_id):
         ruling = ruling.halted("step_limit", "This run is over.", "But its run had ended.")
-    _take_instruction(call, held, ruling)
+    _take_instruction(call, locked, ruling)
     if shadow:
-        held.case.also_mask(shadow.mask)
+        locked.case.also_mask(shadow.mask)
         call.ours, call.theirs = call.ours | shadow.ours(), call.theirs | shadow.theirs()
-        shadow.save(held.request.pk)
-    _commit_ruling(call, held, ruling)
-    if held.status == Status.GRANTED and held.case.by_console:
-        begin_attempt(held)
+        shadow.save(locked.request.pk)
+    _commit_ruling(call, locked, ruling)
+    if locked.status == Status.GRANTED and locked.case.by_console:
+        begin_attempt(locked)
     return ruling
 
 
-def _commit_ruling(call: Call, held: Held, ruling: Ruling) -> None:
+def _commit_ruling(call: Call, locked: LockedRequest, ruling: Ruling) -> None:
     # An intent that the rulebook declares is its own word. Any other is the caller's.
-    ours = ruling.ours() | ({"intent": held.case.intent} if ruling.rulebook.catalog.intents else {})
-    _commit(call, held, ours, ruling.theirs())
-    changes = {} if call.dry_run else _conversation_changes(held, ruling.evaluation)
-    save_conversation(held.request.conversation, call.conversation_id, changes)
+    ours = ruling.ours() | ({"intent": locked.case.intent} if ruling.rulebook.catalog.intents else {})
+    _commit(call, locked, ours, ruling.theirs())
+    changes = {} if call.dry_run else _conversation_changes(locked, ruling.evaluation)
+    save_conversation(locked.request.conversation, call.conversation_id, changes)
 
 
-def _reply(call: Call, held: Held, decision: engine.Decision, words: str, explanation: str) -> Answer:
-    case, version = held.case, held.request.version
+def _reply(
+    call: Call, locked: LockedRequest, decision: engine.Decision, words: str, explanation: str
+) -> Answer:
+    case, version = locked.case, locked.request.version
     case.decision, case.reply = decision.to_data(), words
     ours = case.decision | {"params": {}, "version": version.number, "digest": version.digest}
     with sql.together():
-        _commit(call, held, ours | {"explanation": explanation}, {})
-        save_conversation(held.request.conversation, call.conversation_id, {})
-    return answer(held.request, case)
+        _commit(call, locked, ours | {"explanation": explanation}, {})
+        save_conversation(locked.request.conversation, call.conversation_id, {})
+    return answer(locked.request, case)
 
 
-def _commit(call: Call, held: Held, ours: Data, theirs: Data) -> None:
-    case, status = held.case, _first_status(held.case, call.dry_run)
+def _commit(call: Call, locked: LockedRequest, ours: Data, theirs: Data) -> None:
+    case, status = locked.case, _first_status(locked.case, call.dry_run)
     sent: Data = {"conversation": call.conversation_id, "entities": case.entities, "context": case.context}
     sent |= {"requesters": case.requesters} if case.requesters else {}
     sent |= {} if "intent" in ours else {"intent": case.intent}
-    sent["customer"] = subject_of(held.request, case)
+    sent["customer"] = subject_of(locked.request, case)
     ours = ours | {"total_milliseconds": round(1000 * (time.monotonic() - call.arrived))}
     if (canary := call.agent.canary) and not call.dry_run:
-        ours |= {"trial": canary.pk, "canary": canary.version_id == held.request.version_id}
+        ours |= {"trial": canary.pk, "canary": canary.version_id == locked.request.version_id}
     if call.run:
         ours |= {"run_id": str(call.run.pk), "run_step": call.run_step}
     theirs = theirs | call.theirs | engine.scrub(sent)
     reply = REPLIES[status] if status == Status.AWAITING_APPROVAL else case.reply
-    event = held.begin(status, reply, ours | call.ours | {"caller": call.caller}, theirs)
-    keep_original(held.request, event, theirs)
+    event = locked.begin(status, reply, ours | call.ours | {"caller": call.caller}, theirs)
+    keep_original(locked.request, event, theirs)
 
 
-def _conversation_changes(held: Held, evaluation: engine.Evaluation) -> Data:
-    changes: Data = {"turns": 1, "last_intent": held.case.intent}
-    if evaluation.stage and held.status in (Status.REPLIED, Status.GRANTED):
+def _conversation_changes(locked: LockedRequest, evaluation: engine.Evaluation) -> Data:
+    changes: Data = {"turns": 1, "last_intent": locked.case.intent}
+    if evaluation.stage and locked.status in (Status.REPLIED, Status.GRANTED):
         changes["stage"] = evaluation.stage
     if evaluation.decision.action == "ACT_HANDOFF":
-        changes |= {"handed_off_at": timezone.now(), "handed_off_by": held.request.pk}
+        changes |= {"handed_off_at": timezone.now(), "handed_off_by": locked.request.pk}
     return changes

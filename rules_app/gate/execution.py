@@ -10,25 +10,25 @@ from .answers import Answer, answer
 from .pauses import is_paused, version_in_force
 from .reports import conclude
 from .sender import Sent, describe, send
-from .states import Held, Status, holding
+from .states import LockedRequest, Status, holding
 from .success import judge
 
 # How often a retry looks whether its action is still paused.
 PAUSED_SECONDS = 5
 # How each built-in connection runs an action. `rules_app/apps.py` fills it in.
-SENDERS: dict[str, Callable[[Held], Sent]] = {}
+SENDERS: dict[str, Callable[[LockedRequest], Sent]] = {}
 
 
-def begin_attempt(held: Held) -> None:
+def begin_attempt(locked: LockedRequest) -> None:
     """Call it in the transaction that grants the action, and `finish_attempt` once that has committed."""
-    case = held.case
+    case = locked.case
     case.attempts += 1
-    held.save()
+    locked.save()
     call = {"call": describe(case.step.run, case.step.params), "params": case.step.params}
-    held.log(Event.Kind.ATTEMPT, {"attempt": case.attempts}, call)
+    locked.log(Event.Kind.ATTEMPT, {"attempt": case.attempts}, call)
 
 
-def finish_attempt(begun: Held) -> Answer:
+def finish_attempt(begun: LockedRequest) -> Answer:
     request, attempt, step, number = (
         begun.request,
         begun.case.attempts,
@@ -49,33 +49,33 @@ def finish_attempt(begun: Held) -> Answer:
         status = Status.FAILED
     elif status == Status.FAILED and attempt > 1:
         status = Status.UNKNOWN  # An earlier attempt may still have had its effect.
-    with holding(request.pk) as held:
-        latest = held.case.attempts == attempt or status == Status.SUCCEEDED
-        if latest and held.case.step_number == number and held.status in (Status.GRANTED, Status.UNKNOWN):
-            conclude(held, status, sent.result)
-        held.case.also_mask(held.case.mask.including(sent.result))
-        held.log(
+    with holding(request.pk) as locked:
+        latest = locked.case.attempts == attempt or status == Status.SUCCEEDED
+        if latest and locked.case.step_number == number and locked.status in (Status.GRANTED, Status.UNKNOWN):
+            conclude(locked, status, sent.result)
+        locked.case.also_mask(locked.case.mask.including(sent.result))
+        locked.log(
             Event.Kind.EXECUTION,
             {"reported": status, "attempt": attempt, "milliseconds": milliseconds, **begun.case.step_named},
             {"result": sent.result, "response": response},
         )
-    return answer(held.request, held.case)
+    return answer(locked.request, locked.case)
 
 
 def try_again(request_id: str) -> float | None:
     """Only an idempotent action gets here. It is not checked again, as it may already have had its effect."""
-    with holding(UUID(request_id)) as held:
-        if held.status != Status.UNKNOWN or held.case.retry_in is None:
+    with holding(UUID(request_id)) as locked:
+        if locked.status != Status.UNKNOWN or locked.case.retry_in is None:
             return None
-        request, case = held.request, held.case
+        request, case = locked.request, locked.case
         if version_in_force(request.agent, case.conversation["id"]).number < request.version.number:
             # Its version was rolled back, so it is left for a person to settle.
             case.idempotent, case.steps = False, [step | {"idempotent": False} for step in case.steps]
-            held.enter(Status.UNKNOWN, case.reply)
+            locked.enter(Status.UNKNOWN, case.reply)
             return None
-        if is_paused(request.agent, held.action):
+        if is_paused(request.agent, locked.action):
             return PAUSED_SECONDS
-        held.move(Status.GRANTED)
-        begin_attempt(held)
-    finish_attempt(held)
+        locked.move(Status.GRANTED)
+        begin_attempt(locked)
+    finish_attempt(locked)
     return None

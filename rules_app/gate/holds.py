@@ -18,7 +18,7 @@ from .live import Ruling, rule_on
 from .locks import acquire, keys_of, locks_for
 from .pauses import MOST_DECISIONS, has_changed, is_outdated, unless_paused
 from .run_state import is_over
-from .states import REPLIES, TRANSITIONS, Conflict, Held, Status, expire, holding
+from .states import REPLIES, TRANSITIONS, Conflict, LockedRequest, Status, expire, holding
 
 # How long a caller is kept waiting for another action on the same values, where the console runs both.
 PATIENCE_SECONDS = 3.0
@@ -35,48 +35,50 @@ class Reply:
 
 def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str | None = None) -> Answer:
     """Answering again changes nothing and tells what came of it, but for a no before the release."""
-    with holding(request_id) as held:
-        case = held.case
+    with holding(request_id) as locked:
+        case = locked.case
         withdraws = reply.verdict == "no" and case.decision["outcome"] in ("execute", "hold")
-        if held.status == Status.DRY_RUN or not (withdraws or "confirmation" in case.decision["requires"]):
+        if locked.status == Status.DRY_RUN or not (withdraws or "confirmation" in case.decision["requires"]):
             raise Conflict("not_held", "This request was never held for confirmation.")
         if conversation_id not in (None, case.conversation["id"]):
             raise Conflict("other_conversation", "This request belongs to another conversation.")
-        declines = reply.verdict == "no" and Status.DECLINED in TRANSITIONS.get(held.status, ())
-        if declines or held.status == Status.AWAITING_CONFIRMATION:
+        declines = reply.verdict == "no" and Status.DECLINED in TRANSITIONS.get(locked.status, ())
+        if declines or locked.status == Status.AWAITING_CONFIRMATION:
             case.context |= reply.context
             if declines:
-                held.move(Status.DECLINED)
+                locked.move(Status.DECLINED)
             elif reply.verdict == "yes":
                 case.question, case.confirmation = case.reply, reply.message or ""
                 staff = "approval" in case.decision["requires"]
-                held.move(Status.AWAITING_APPROVAL if staff else Status.READY, reply=None if staff else "")
+                locked.move(Status.AWAITING_APPROVAL if staff else Status.READY, reply=None if staff else "")
             said = {"answer": reply.verdict, "judged_by": "caller" if reply.message is None else "code"}
-            held.log(Event.Kind.CONFIRMATION, said | {"caller": caller}, {"message": reply.message})
+            locked.log(Event.Kind.CONFIRMATION, said | {"caller": caller}, {"message": reply.message})
     return (
         release(request_id)
-        if held.status == Status.READY and reply.verdict == "yes"
-        else answer(held.request, case)
+        if locked.status == Status.READY and reply.verdict == "yes"
+        else answer(locked.request, case)
     )
 
 
 def drop(*, request_id: UUID, caller: str) -> None:
     """The customer went on without answering. What they said is in the next request's record."""
-    with holding(request_id) as held:
-        if held.status == Status.AWAITING_CONFIRMATION:
-            held.move(Status.DECLINED, reply="")
-            held.log(Event.Kind.CONFIRMATION, {"answer": "moved_on", "judged_by": "code", "caller": caller})
+    with holding(request_id) as locked:
+        if locked.status == Status.AWAITING_CONFIRMATION:
+            locked.move(Status.DECLINED, reply="")
+            locked.log(Event.Kind.CONFIRMATION, {"answer": "moved_on", "judged_by": "code", "caller": caller})
 
 
 def call_off(*, request_id: UUID, caller: str) -> None:
     """Its run has ended."""
-    with holding(request_id) as held:
-        if Status.DECLINED in TRANSITIONS.get(held.status, ()):
-            held.move(Status.DECLINED)
-            held.log(Event.Kind.CONFIRMATION, {"answer": "run_ended", "judged_by": "code", "caller": caller})
+    with holding(request_id) as locked:
+        if Status.DECLINED in TRANSITIONS.get(locked.status, ()):
+            locked.move(Status.DECLINED)
+            locked.log(
+                Event.Kind.CONFIRMATION, {"answer": "run_ended", "judged_by": "code", "caller": caller}
+            )
 
 
-def carry_out(begun: Held) -> Answer:
+def carry_out(begun: LockedRequest) -> Answer:
     """Send what was granted to the console and, in a sequence, go on to the next step."""
     result = finish_attempt(begun)
     return release(begun.request.pk) if result["status"] == Status.READY else result
@@ -98,15 +100,15 @@ def release(request_id: UUID, patience: float = PATIENCE_SECONDS) -> Answer:
     return answer(held.request, held.case, grants=grants)
 
 
-def _check_and_grant(held: Held) -> tuple[Held, bool]:
+def _check_and_grant(locked: LockedRequest) -> tuple[LockedRequest, bool]:
     """If another version goes live while state is being read, that version decides once more."""
     for tries_left in reversed(range(MOST_DECISIONS)):
-        ruling, objection = decide_again(held.request, held.case)
-        agent = held.request.agent
-        with holding(held.request.pk) as held:
-            request, case = held.request, held.case
-            if held.status != Status.CHECKING:
-                return held, False
+        ruling, objection = decide_again(locked.request, locked.case)
+        agent = locked.request.agent
+        with holding(locked.request.pk) as locked:
+            request, case = locked.request, locked.case
+            if locked.status != Status.CHECKING:
+                return locked, False
             if ruling and not objection and has_changed(agent):
                 if is_outdated(agent, case.conversation["id"], ruling):
                     if tries_left:
@@ -116,9 +118,9 @@ def _check_and_grant(held: Held) -> tuple[Held, bool]:
                     ruling = unless_paused(agent, ruling)
             if ruling and not objection:
                 objection = "its run has ended" if is_over(request.run_id) else _objection(case, ruling)
-            _finish(held, ruling, objection)
+            _finish(locked, ruling, objection)
             break
-    return held, not objection
+    return locked, not objection
 
 
 def release_when_free(request_id: str) -> float | None:
@@ -126,22 +128,22 @@ def release_when_free(request_id: str) -> float | None:
     return 1 if release(UUID(request_id), patience=0)["status"] == Status.READY else None
 
 
-def _start(request_id: UUID) -> tuple[Held, bool]:
+def _start(request_id: UUID) -> tuple[LockedRequest, bool]:
     """Take the request's locks. If they are taken, expire any holder that is overdue and try once more."""
     for last in (False, True):
-        with holding(request_id) as held:
-            if held.status != Status.READY:
+        with holding(request_id) as locked:
+            if locked.status != Status.READY:
                 break
-            if acquire(held):
-                held.move(Status.CHECKING)
-                return held, True
-            if last and held.case.reply != REPLIES[Status.READY]:
-                held.case.reply = REPLIES[Status.READY]
-                held.save()
-                held.log(Event.Kind.RELEASE, {"result": "waiting"})
+            if acquire(locked):
+                locked.move(Status.CHECKING)
+                return locked, True
+            if last and locked.case.reply != REPLIES[Status.READY]:
+                locked.case.reply = REPLIES[Status.READY]
+                locked.save()
+                locked.log(Event.Kind.RELEASE, {"result": "waiting"})
         if not last:
-            expire(Request.objects.filter(locks__key__in=keys_of(held.case)).distinct())
-    return held, False
+            expire(Request.objects.filter(locks__key__in=keys_of(locked.case)).distinct())
+    return locked, False
 
 
 def decide_again(request: Request, case: Case) -> tuple[Ruling | None, str]:
@@ -170,23 +172,23 @@ def _objection(case: Case, ruling: Ruling) -> str:
     )
 
 
-def _finish(held: Held, ruling: Ruling | None, objection: str) -> None:
+def _finish(locked: LockedRequest, ruling: Ruling | None, objection: str) -> None:
     if ruling is None:
-        held.move(Status.STALE)
-        held.log(Event.Kind.RELEASE, {"result": "stale", "objection": objection})
+        locked.move(Status.STALE)
+        locked.log(Event.Kind.RELEASE, {"result": "stale", "objection": objection})
         return
-    case, evaluation = held.case, ruling.evaluation
+    case, evaluation = locked.case, ruling.evaluation
     case.also_mask(ruling.mask)
     if objection or ruling.action is None:
-        held.move(Status.STALE, reply=words_when_stale(evaluation))
+        locked.move(Status.STALE, reply=words_when_stale(evaluation))
     else:
         case.facts = (case.facts if case.done else {}) | evaluation.facts.field_values()
         case.effect |= ruling.action.effect
         case.idempotent &= ruling.action.spec.idempotent
-        held.move(Status.GRANTED)
+        locked.move(Status.GRANTED)
         if evaluation.stage:
-            Conversation.objects.filter(pk=held.request.conversation_id).update(stage=evaluation.stage)
-    result = {"result": "stale" if objection else held.status, "objection": objection}
-    held.log(Event.Kind.RELEASE, ruling.ours() | result, ruling.theirs())
-    if held.status == Status.GRANTED and case.by_console:
-        begin_attempt(held)
+            Conversation.objects.filter(pk=locked.request.conversation_id).update(stage=evaluation.stage)
+    result = {"result": "stale" if objection else locked.status, "objection": objection}
+    locked.log(Event.Kind.RELEASE, ruling.ours() | result, ruling.theirs())
+    if locked.status == Status.GRANTED and case.by_console:
+        begin_attempt(locked)

@@ -57,11 +57,11 @@ def once(
     fingerprint = keyed_hash(engine.dump_json(call, sort_keys=True))
     request_id = about or id_for(agent.slug, key, fingerprint)
     stored, is_new = _claim(keyed_hash(f"{agent.pk}:{key}"), fingerprint, request_id)
-    if stored.sealed:
-        return decrypt(stored.sealed), True
+    if stored.encrypted:
+        return decrypt(stored.encrypted), True
 
     def mine() -> QuerySet[StoredReply]:
-        return StoredReply.objects.filter(pk=stored.pk, sealed="", fingerprint=fingerprint)
+        return StoredReply.objects.filter(pk=stored.pk, encrypted="", fingerprint=fingerprint)
 
     try:
         with renewing(lambda: mine().update(lease_ends=lease_end())):
@@ -73,8 +73,8 @@ def once(
         mine().update(lease_ends=timezone.now())
         raise
     stored.request_id = answer.get("request_id") or answer.get("run_id") or stored.request_id
-    stored.sealed = encrypt(answer)
-    sql.update(stored, "request_id", "sealed", sealed="", fingerprint=fingerprint)
+    stored.encrypted = encrypt(answer)
+    sql.update(stored, "request_id", "encrypted", encrypted="", fingerprint=fingerprint)
     return answer, False
 
 
@@ -107,9 +107,9 @@ def _claim(key: str, fingerprint: str, request_id: UUID) -> tuple[StoredReply, b
             )
         if stored.fingerprint != fingerprint:
             raise KeyReused(stored.request_id)
-        if stored.sealed:
+        if stored.encrypted:
             return stored, False
-        abandoned = StoredReply.objects.filter(pk=key, sealed="", lease_ends__lte=timezone.now())
+        abandoned = StoredReply.objects.filter(pk=key, encrypted="", lease_ends__lte=timezone.now())
         if stored.lease_ends <= timezone.now() and abandoned.update(lease_ends=lease_end()):
             return stored, False
         waits.sleep(_POLL_SECONDS)

@@ -5,7 +5,7 @@ from typing import Any
 from rules_app import engine
 
 from .arguments import naming_of
-from .case import Case, Step
+from .case import Case, SequenceStep
 from .states import REPLIES, Status
 
 Data = dict[str, Any]
@@ -29,11 +29,11 @@ def instruction_of(evaluation: engine.Evaluation) -> Data:
     }
 
 
-def step_of(evaluation: engine.Evaluation) -> Step:
+def step_of(evaluation: engine.Evaluation) -> SequenceStep:
     action = evaluation.action
     assert action is not None
     spec, params, target = action.spec, evaluation.decision.params, _target(action, evaluation)
-    return Step(
+    return SequenceStep(
         action.name,
         action.label,
         params,

@@ -77,8 +77,8 @@ def _public_values(rulebook: engine.Rulebook) -> frozenset[str]:
 def passed_on_to(request: Request) -> list[Any]:
     """The sensitive values of the request before this one, which no earlier event holds any more."""
     earlier = Request.objects.filter(conversation=request.conversation_id).order_by("-created_at")
-    sealed = earlier.values_list("sealed", flat=True).first()
-    return list(decrypt(sealed)["sensitive_values"]) if sealed else []
+    encrypted = earlier.values_list("encrypted", flat=True).first()
+    return list(decrypt(encrypted)["sensitive_values"]) if encrypted else []
 
 
 def given_earlier(catalog: engine.Catalog, conversation: Conversation, context: Mapping[str, Any]) -> Mask:
@@ -86,8 +86,10 @@ def given_earlier(catalog: engine.Catalog, conversation: Conversation, context: 
     if conversation._state.adding or not any(spec.sensitive for spec in catalog.fields.values()):
         return Mask()
     subject, values = catalog.subject or "", list[Any]()
-    for sealed in conversation.requests.order_by("-created_at").values_list("sealed", flat=True)[:PASSING_ON]:
-        case = decrypt(sealed)
+    for encrypted in conversation.requests.order_by("-created_at").values_list("encrypted", flat=True)[
+        :PASSING_ON
+    ]:
+        case = decrypt(encrypted)
         whose = case["context"].get(subject)
         if None not in (whose, context.get(subject)) and whose != context[subject]:
             break
@@ -164,7 +166,7 @@ def _mask(source: Request, holders: set[UUID], values: Collection[Any]) -> bool:
     for request in requests.values():
         case = Case.of(request)
         case.also_mask(Mask(values=values))
-        Request.objects.filter(pk=request.pk).update(sealed=case.seal())
+        Request.objects.filter(pk=request.pk).update(encrypted=case.encrypt())
         masks[request.pk] = Mask(values=values, spared=mask_of(request, case).spared)
 
     def redact(step: Event) -> dict[str, Any]:

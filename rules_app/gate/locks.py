@@ -18,7 +18,7 @@ from rules_app.models import Agent, Connection, Conversation, Lock
 from rules_app.store.versions import rulebook_of
 
 from .case import Case
-from .states import Held
+from .states import LockedRequest
 
 _TAKING = 0x10C4
 
@@ -55,11 +55,11 @@ def keys_of(case: Case) -> set[str]:
     return {name.partition(":")[0] for name in case.locks}
 
 
-def acquire(held: Held) -> bool:
+def acquire(locked: LockedRequest) -> bool:
     """Take all of a request's locks or none. A sequence has them already, after its first step."""
-    request, wanted = held.request, dict[str, list[Lock]]()
-    taken = set(request.locks.values_list("key", flat=True)) if held.case.done else set()
-    for name, outlasts in held.case.locks.items():
+    request, wanted = locked.request, dict[str, list[Lock]]()
+    taken = set(request.locks.values_list("key", flat=True)) if locked.case.done else set()
+    for name, outlasts in locked.case.locks.items():
         key, _, field = name.partition(":")
         if key not in taken:
             lock = Lock(key=key, field=field, request=request, outlasts_unknown=outlasts)

@@ -22,7 +22,7 @@ def keep_original(request: Request, event: Event, unmasked: dict[str, Any]) -> N
             key: unmasked[key] for key in REPLAYED if key in unmasked and unmasked[key] != event.data[key]
         }
         if hidden:
-            sql.insert(Original(request=request, sealed=encrypt(hidden)))
+            sql.insert(Original(request=request, encrypted=encrypt(hidden)))
 
 
 def add_to_original(decision: Event, masked: dict[str, Any]) -> None:
@@ -31,7 +31,7 @@ def add_to_original(decision: Event, masked: dict[str, Any]) -> None:
     hidden = {key: before[key] for key in REPLAYED if key in before and before[key] != masked[key]}
     if hidden and decision.request_id and "facts" in before:
         kept = {
-            "sealed": encrypt(hidden | originals_of([decision]).get(decision.request_id, {})),
+            "encrypted": encrypt(hidden | originals_of([decision]).get(decision.request_id, {})),
             "at": decision.at,
         }
         Original.objects.update_or_create(request_id=decision.request_id, defaults=kept)
@@ -40,6 +40,6 @@ def add_to_original(decision: Event, masked: dict[str, Any]) -> None:
 def originals_of(events: Collection[Event]) -> dict[UUID, dict[str, Any]]:
     kept = Original.objects.filter(pk__in=[event.request_id for event in events if is_masked(event)])
     try:
-        return {one.pk: decrypt(one.sealed) for one in kept}
+        return {one.pk: decrypt(one.encrypted) for one in kept}
     except WrongKey:
         return {}

@@ -11,7 +11,7 @@ from rules_app.errors import Refused
 
 from .answers import Answer, answer
 from .instructions import words_for, words_for_step
-from .states import TRANSITIONS, Conflict, Held, Status, holding
+from .states import TRANSITIONS, Conflict, LockedRequest, Status, holding
 from .success import judge
 
 
@@ -21,26 +21,26 @@ def report_execution(*, request_id: UUID, caller: str, status: str, result: Any,
     A report of success whose result is an error counts as what the result shows.
     """
     result, doubt = engine.scrub(result), ""
-    with holding(request_id) as held:
-        case = held.case
-        if status == Status.SUCCEEDED and held.request.granted_at and step == case.step_number:
-            status, doubt = judge(held.step_action, case.step.params, result, by_http=False)
-        conflict = _conflict(held, status, step)
+    with holding(request_id) as locked:
+        case = locked.case
+        if status == Status.SUCCEEDED and locked.request.granted_at and step == case.step_number:
+            status, doubt = judge(locked.step_action, case.step.params, result, by_http=False)
+        conflict = _conflict(locked, status, step)
         if 0 < step <= len(case.done) and status == Status.SUCCEEDED and not case.by_console:
-            return answer(held.request, case)
+            return answer(locked.request, case)
         named = case.step_named if step == case.step_number else {}
         case.also_mask(case.mask.including(result))
-        repeated = bool(case.executions) and case.executions[-1]["status"] == status == held.status
+        repeated = bool(case.executions) and case.executions[-1]["status"] == status == locked.status
         if conflict is None:
-            conclude(held, status, result)
+            conclude(locked, status, result)
         if conflict or not repeated:
             ours = {"reported": status, "caller": caller, "refused": conflict.code if conflict else None}
-            held.log(
+            locked.log(
                 Event.Kind.EXECUTION, ours | named | ({"doubt": doubt} if doubt else {}), {"result": result}
             )
     if conflict:
         raise conflict
-    return answer(held.request, case)
+    return answer(locked.request, case)
 
 
 def settle(*, request_id: UUID, actor: str, succeeded: bool, note: str, step: int | None = None) -> None:
@@ -50,52 +50,56 @@ def settle(*, request_id: UUID, actor: str, succeeded: bool, note: str, step: in
     """
     if not note:
         raise Refused("Say how you know, for whoever reads the trail.")
-    with holding(request_id) as held:
-        unknown, same_step = held.status == Status.UNKNOWN, step in (None, held.case.step_number)
+    with holding(request_id) as locked:
+        unknown, same_step = locked.status == Status.UNKNOWN, step in (None, locked.case.step_number)
         if unknown and same_step:
-            status, named = Status.SUCCEEDED if succeeded else Status.FAILED, held.case.step_named
-            conclude(held, status, None)
-            held.log(Event.Kind.EXECUTION, {"reported": status, "settled_by": actor, **named}, {"note": note})
+            status, named = Status.SUCCEEDED if succeeded else Status.FAILED, locked.case.step_named
+            conclude(locked, status, None)
+            locked.log(
+                Event.Kind.EXECUTION, {"reported": status, "settled_by": actor, **named}, {"note": note}
+            )
     if not unknown:
-        raise Refused(f"Its outcome is no longer unknown: it is {answer(held.request, held.case)['status']}.")
+        raise Refused(
+            f"Its outcome is no longer unknown: it is {answer(locked.request, locked.case)['status']}."
+        )
     if not same_step:
-        raise Refused(f"It has gone on meanwhile, and step {held.case.step_number} is now the unknown one.")
+        raise Refused(f"It has gone on meanwhile, and step {locked.case.step_number} is now the unknown one.")
 
 
-def conclude(held: Held, status: str, result: Any) -> None:
-    if status == held.status:
+def conclude(locked: LockedRequest, status: str, result: Any) -> None:
+    if status == locked.status:
         return
-    case = held.case
+    case = locked.case
     case.also_mask(case.mask.including(result))
     execution = {"status": str(status), "result": result, "at": timezone.now().isoformat()}
     case.executions.append(execution | ({"action": case.step.action} if case.steps else {}))
     values = case.facts | case.decision["params"]
     if not case.steps or status != Status.SUCCEEDED:
-        held.move(status, reply=words_for(held.step_action, status, values, result))
+        locked.move(status, reply=words_for(locked.step_action, status, values, result))
         return
-    case.done.append(words_for_step(held.step_action, values, result))
+    case.done.append(words_for_step(locked.step_action, values, result))
     if len(case.done) == len(case.steps):
-        whole = "done" in held.action.say
-        held.move(
-            status, reply=words_for(held.action, status, values, result) if whole else " ".join(case.done)
+        whole = "done" in locked.action.say
+        locked.move(
+            status, reply=words_for(locked.action, status, values, result) if whole else " ".join(case.done)
         )
-    elif held.status == Status.GRANTED:
+    elif locked.status == Status.GRANTED:
         case.attempts = 0
-        held.move(Status.READY, reply=" ".join(case.done))
+        locked.move(Status.READY, reply=" ".join(case.done))
     else:
         # Its outcome came late, perhaps days late. Nobody expects the rest to run now.
-        held.move(Status.FAILED, reply="")
+        locked.move(Status.FAILED, reply="")
 
 
-def _conflict(held: Held, status: str, step: int) -> Conflict | None:
-    on_record, case = "The report is on record.", held.case
-    if held.request.granted_at is None or case.by_console:
+def _conflict(locked: LockedRequest, status: str, step: int) -> Conflict | None:
+    on_record, case = "The report is on record.", locked.case
+    if locked.request.granted_at is None or case.by_console:
         return Conflict("not_granted", f"This request was never granted to its caller. {on_record}")
     if step != case.step_number:
         expected = f"`step` {case.step_number}" if case.steps else "no `step`, as it is no sequence"
         return Conflict("wrong_step", f"A report on this request takes {expected}. {on_record}")
-    if held.status in (Status.READY, Status.CHECKING):
+    if locked.status in (Status.READY, Status.CHECKING):
         return Conflict("not_granted", f"Step {step} has not been granted. Claim it first. {on_record}")
-    if status != held.status and status not in TRANSITIONS.get(held.status, ()):
-        return Conflict("already_settled", f"This request is already {held.status}. {on_record}")
+    if status != locked.status and status not in TRANSITIONS.get(locked.status, ()):
+        return Conflict("already_settled", f"This request is already {locked.status}. {on_record}")
     return None

@@ -70,7 +70,7 @@ class Conflict(Exception):
 
 
 @dataclass
-class Held:
+class LockedRequest:
     """A request that nobody else can change until the transaction ends.
 
     `already_masked` are the sensitive values that no event of its conversation holds.
@@ -141,11 +141,11 @@ class Held:
 
     def save(self) -> None:
         request = self.request
-        request.sealed = self.case.seal()
+        request.encrypted = self.case.encrypt()
         if request._state.adding:
             sql.insert(request)
         else:
-            sql.update(request, "status", "expires_at", "granted_at", "sealed")
+            sql.update(request, "status", "expires_at", "granted_at", "encrypted")
 
     def _deadline(self, status: str) -> datetime | None:
         agent = self.request.agent
@@ -217,7 +217,7 @@ class Held:
 
 
 @contextmanager
-def holding(request_id: UUID) -> Iterator[Held]:
+def holding(request_id: UUID) -> Iterator[LockedRequest]:
     """Lock a request, expiring it first if it is due. Make no network call inside.
 
     PostgreSQL locks the row. SQLite ignores that, but its transactions here are IMMEDIATE, so it has
@@ -230,12 +230,14 @@ def holding(request_id: UUID) -> Iterator[Held]:
             raise Request.DoesNotExist
         request = found[0]
         case = Case.of(request)
-        held = Held(request, case, case.sensitive_values)
+        locked = LockedRequest(request, case, case.sensitive_values)
         if request.expires_at and request.expires_at <= timezone.now():
             was = request.status
-            held.move(Status.UNKNOWN if was == Status.GRANTED and held.case.step.effect else Status.EXPIRED)
-            held.log(Event.Kind.EXPIRY, {"was": was})
-        yield held
+            locked.move(
+                Status.UNKNOWN if was == Status.GRANTED and locked.case.step.effect else Status.EXPIRED
+            )
+            locked.log(Event.Kind.EXPIRY, {"was": was})
+        yield locked
 
 
 def expire(requests: QuerySet[Request]) -> None:

@@ -1,8 +1,8 @@
 from .adviser import Advice
 from .agents import Agent, Edit, Entry, Version
 from .approvals import Ignored, Referral, Submission, Unsubscribed, Verdict
-from .browser import Browser, BrowserOrigin, BrowserSecret, Errand, Screenshot
-from .comparisons import Contest
+from .browser import Browser, BrowserCommand, BrowserOrigin, BrowserSecret, Screenshot
+from .comparisons import ScanComparison
 from .credentials import ApiKey, Connection
 from .jobs import Chore, Job, Process
 from .language import EvaluatedMessage, Evaluation, Provider
@@ -23,20 +23,19 @@ __all__ = [
     "Backtest",
     "BacktestGroup",
     "Browser",
+    "BrowserCommand",
     "BrowserOrigin",
     "BrowserSecret",
     "Chore",
     "Comment",
     "Comparison",
     "Connection",
-    "Contest",
     "Conversation",
     "Delivery",
     "Download",
     "Edit",
     "Entry",
     "Erasure",
-    "Errand",
     "EvaluatedMessage",
     "Evaluation",
     "HistoryGap",
@@ -54,6 +53,7 @@ __all__ = [
     "Run",
     "RunStep",
     "Scan",
+    "ScanComparison",
     "ScanFinding",
     "ScanItem",
     "Screenshot",

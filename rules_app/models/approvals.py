@@ -38,7 +38,7 @@ class Referral(models.Model):
 
 
 class Verdict(models.Model):
-    """One person's answer. `sealed` is their explanation, encrypted."""
+    """One person's answer. `encrypted` holds their explanation."""
 
     class Answer(models.TextChoices):
         APPROVE = "approve", "approved"
@@ -47,7 +47,7 @@ class Verdict(models.Model):
     referral = models.ForeignKey(Referral, models.CASCADE, related_name="verdicts", db_index=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     answer = models.CharField(max_length=10, choices=Answer)
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -61,7 +61,7 @@ class Verdict(models.Model):
 
     @property
     def explanation(self) -> str:
-        return str(decrypt(self.sealed))
+        return str(decrypt(self.encrypted))
 
 
 class Ignored(models.Model):

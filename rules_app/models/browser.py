@@ -28,7 +28,7 @@ class BrowserSecret(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="secrets", db_index=False)
     name = models.CharField(max_length=50)
     origins = models.TextField()
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
 
     class Meta:
         ordering = ["name"]
@@ -39,29 +39,32 @@ class BrowserSecret(models.Model):
 
 
 class Browser(models.Model):
-    """While it is open, one thread has its `lease` and it takes up a `slot`. `sealed` can rebuild it."""
+    """While it is open, one thread has its `lease` and it takes up a `slot`. `encrypted` can rebuild it."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
     slot = models.PositiveSmallIntegerField(null=True, unique=True)
     lease = models.UUIDField(null=True)
     lease_ends = models.DateTimeField(null=True)
-    sealed = models.TextField(blank=True)
+    encrypted = models.TextField(blank=True, db_column="sealed")
 
     def __str__(self) -> str:
         return f"the browser of {self.pk}"
 
 
-class Errand(models.Model):
+class BrowserCommand(models.Model):
     """What any process asks of a browser. It is `taken` once, and not after `expires_at`."""
 
-    browser = models.ForeignKey(Browser, models.CASCADE, related_name="errands")
+    browser = models.ForeignKey(Browser, models.CASCADE, related_name="commands")
     expires_at = models.DateTimeField()
     taken_by = models.UUIDField(null=True)
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
     answer = models.TextField(blank=True)
 
+    class Meta:
+        db_table = "rules_app_errand"
+
     def __str__(self) -> str:
-        return f"errand {self.pk}"
+        return f"command {self.pk}"
 
 
 class Screenshot(models.Model):
@@ -71,7 +74,7 @@ class Screenshot(models.Model):
     step = models.PositiveIntegerField()
     request_id = models.UUIDField(null=True)
     at = models.DateTimeField(default=timezone.now)
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
 
     class Meta:
         ordering = ["pk"]

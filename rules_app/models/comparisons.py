@@ -7,10 +7,10 @@ from django.utils import timezone
 from .scans import Scan
 
 
-class Contest(models.Model):
+class ScanComparison(models.Model):
     """`rounds` has each round's `way`, the `id` of its scan or run, and once it has ended its `figures`."""
 
-    scan = models.ForeignKey(Scan, models.CASCADE, related_name="contests")
+    scan = models.ForeignKey(Scan, models.CASCADE, related_name="comparisons")
     times = models.PositiveSmallIntegerField()
     rounds = models.JSONField(default=list)
     started_by = models.CharField(max_length=150)
@@ -18,8 +18,11 @@ class Contest(models.Model):
     ended_at = models.DateTimeField(null=True)
     note = models.TextField(blank=True)
 
+    class Meta:
+        db_table = "rules_app_contest"
+
     def __str__(self) -> str:
         return f"comparison {self.pk}"
 
     def get_absolute_url(self) -> str:
-        return reverse("contest", args=[self.scan.agent.slug, self.scan_id, self.pk])
+        return reverse("comparison", args=[self.scan.agent.slug, self.scan_id, self.pk])

@@ -24,7 +24,7 @@ class Retention(models.Model):
 class Erasure(models.Model):
     """One customer on one agent. Those that were asked for together have one `group`.
 
-    `sealed` is its encrypted plan, the only part that names the customer, and is emptied at the end.
+    `encrypted` holds its plan, the only part that names the customer, and is emptied at the end.
     `step` counts its writes, so that of two processes that take the same step, one wins.
     """
 
@@ -44,7 +44,7 @@ class Erasure(models.Model):
     actor = models.CharField(max_length=150)
     started_at = models.DateTimeField(default=timezone.now)
     step = models.PositiveIntegerField(default=0)
-    sealed = models.TextField(blank=True)
+    encrypted = models.TextField(blank=True, db_column="sealed")
     report = models.JSONField(default=dict)
 
     def __str__(self) -> str:

@@ -9,14 +9,14 @@ from .agents import Agent, Version
 
 
 class Conversation(models.Model):
-    """`key` is a keyed hash of the caller's id for it, and `sealed` its encrypted memory."""
+    """`key` is a keyed hash of the caller's id for it, and `encrypted` holds its memory."""
 
     key = models.CharField(max_length=64, primary_key=True)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
     turns = models.PositiveIntegerField(default=0)
     last_intent = models.TextField(blank=True)
     stage = models.TextField(blank=True)
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
     handed_off_at = models.DateTimeField(null=True)
     handed_off_by = models.UUIDField(null=True)
 
@@ -77,7 +77,7 @@ class Request(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     granted_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
 
     class Meta:
         indexes = [
@@ -105,7 +105,7 @@ class Original(models.Model):
 
     request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="+")
     at = models.DateTimeField(default=timezone.now, db_index=True)
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
 
     def __str__(self) -> str:
         return str(self.pk)
@@ -127,13 +127,13 @@ class Lock(models.Model):
 
 
 class StoredReply(models.Model):
-    """The answer given under an `Idempotency-Key`. `sealed` is empty while it is being worked out."""
+    """The answer given under an `Idempotency-Key`. `encrypted` is empty while it is being worked out."""
 
     key = models.CharField(max_length=64, primary_key=True)
     fingerprint = models.CharField(max_length=64)
     request_id = models.UUIDField(default=uuid4)
     lease_ends = models.DateTimeField(db_index=True)
-    sealed = models.TextField(blank=True)
+    encrypted = models.TextField(blank=True, db_column="sealed")
 
     def __str__(self) -> str:
         return self.key

@@ -49,7 +49,7 @@ class Run(models.Model):
     tool_calls = models.PositiveIntegerField(default=0)
     rate_limit_waits = models.PositiveIntegerField(default=0)
     seconds_rate_limited = models.FloatField(default=0)
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
 
     class Meta:
         indexes = [models.Index(fields=["agent", "-started_at"], name="runs_by_agent")]
@@ -71,7 +71,7 @@ class RunStep(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps", db_index=False)
     number = models.PositiveIntegerField()
     at = models.DateTimeField(default=timezone.now)
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
 
     class Meta:
         ordering = ["number"]

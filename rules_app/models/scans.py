@@ -1,4 +1,4 @@
-"""Scans of a fixed workflow. Whatever came from an item is in a `sealed` column, encrypted."""
+"""Scans of a fixed workflow. Whatever came from an item is in an `encrypted` column."""
 
 from uuid import uuid4
 
@@ -41,7 +41,7 @@ class Scan(models.Model):
     instructions = models.TextField(blank=True)
     digest = models.CharField(max_length=64, blank=True)
     usage = models.JSONField(default=dict)
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
 
     class Meta:
         indexes = [models.Index(fields=["agent", "created_at"], name="scans_by_time")]
@@ -58,7 +58,7 @@ class Scan(models.Model):
 
 
 class ScanItem(models.Model):
-    """`sealed` holds the item and, once it is scored, its rows and the block that would leave for it."""
+    """`encrypted` holds the item and, once it is scored, its rows and the block that would leave for it."""
 
     scan = models.ForeignKey(Scan, models.CASCADE, related_name="items", db_index=False)
     number = models.PositiveIntegerField()
@@ -67,7 +67,7 @@ class ScanItem(models.Model):
     tokens = models.PositiveIntegerField(default=0)
     verdict = models.CharField(max_length=20, blank=True)
     comparison = models.OneToOneField(Comparison, models.SET_NULL, null=True, related_name="+")
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
 
     class Meta:
         ordering = ["number"]
@@ -85,7 +85,7 @@ class ScanFinding(models.Model):
     verified = models.BooleanField()
     right = models.BooleanField(null=True)
     marked_by = models.CharField(max_length=150, blank=True)
-    sealed = models.TextField()
+    encrypted = models.TextField(db_column="sealed")
 
     class Meta:
         ordering = ["pk"]

@@ -15,7 +15,7 @@ from audit_app.sealing.verification import (
     verify_on_schedule,
 )
 from audit_app.search.indexer import index_some
-from rules_app.assistants.comparisons.rounds import advance_contest
+from rules_app.assistants.comparisons.rounds import advance_comparison
 from rules_app.assistants.runs.driver import advance_run
 from rules_app.assistants.scans.job import scan_some
 from rules_app.authoring.evaluations.job import measure_some
@@ -47,7 +47,7 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "release": release_when_free,
     "retry": try_again,
     "run": advance_run,
-    "contest": advance_contest,
+    "contest": advance_comparison,
     "evaluate": measure_some,
     "advise": advise,
     "reflect": reflect_on,

@@ -39,9 +39,9 @@ def test_rows_are_written_as_the_orm_reads_them(db):
 def test_an_update_is_made_only_if_the_row_is_still_as_expected(db):
     sql.insert(reply := StoredReply("k", "first", lease_ends=timezone.now()))
     for expected, stored in (("other", ""), ("first", "answer")):
-        reply.sealed = "answer"
-        sql.update(reply, "sealed", fingerprint=expected)
-        assert StoredReply.objects.get().sealed == stored
+        reply.encrypted = "answer"
+        sql.update(reply, "encrypted", fingerprint=expected)
+        assert StoredReply.objects.get().encrypted == stored
 
 
 def test_an_upsert_changes_only_what_it_names(db):

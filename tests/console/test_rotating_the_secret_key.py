@@ -35,4 +35,4 @@ def test_once_it_is_encrypted_again_the_old_key_opens_nothing(gate, settings):
     assert gate.get(held)["status"] == "awaiting_confirmation"
     settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS = old, []
     with pytest.raises(WrongKey):
-        decrypt(Request.objects.get().sealed)
+        decrypt(Request.objects.get().encrypted)

@@ -15,12 +15,12 @@ from rules_app.models import (
     ApiKey,
     Backtest,
     Connection,
-    Contest,
     Conversation,
     Erasure,
     Pause,
     Provider,
     Scan,
+    ScanComparison,
     Screenshot,
     Trial,
 )
@@ -93,7 +93,7 @@ TABLE = [
     ({"read key"}, "api-versions api-version api-trail api-events api-changes"),
     (MEMBERS, "runs run"),
     ({"administrator", "root"}, "new-run +new-run +answer-run"),
-    (AUTHORS | REVIEWERS, "simulate-run +simulate-run +start-contest contest +contest"),
+    (AUTHORS | REVIEWERS, "simulate-run +simulate-run +start-comparison comparison +comparison"),
     (STAFF, "+stop-run"),
     ({"key"}, "+api-runs api-run +api-stop-run"),
     ({"key"}, "+api-turns +api-decisions api-request +api-confirm +api-claim +api-executions"),
@@ -168,7 +168,7 @@ def things_of(desk, draft, author, gate):
         "conversation_id": Conversation.objects.earliest("pk").pk,
         "provider_id": Provider.objects.create(name="one", position=0, enabled=False).pk,
         "scan_id": Scan.objects.create(
-            agent=desk, version=desk.live, now=draft.created_at, total=0, sealed=encrypt({"notes": []})
+            agent=desk, version=desk.live, now=draft.created_at, total=0, encrypted=encrypt({"notes": []})
         ).pk,
         "slug": "desk",
         "number": draft.number,
@@ -181,9 +181,9 @@ def things_of(desk, draft, author, gate):
         "connection_id": Connection.objects.get().pk,
         "user_id": author.pk,
     }
-    values["contest_id"] = Contest.objects.create(scan_id=values["scan_id"], times=1).pk
+    values["comparison_id"] = ScanComparison.objects.create(scan_id=values["scan_id"], times=1).pk
     values["screenshot_id"] = Screenshot.objects.create(
-        run_id=values["run_id"], step=1, sealed=encrypt("")
+        run_id=values["run_id"], step=1, encrypted=encrypt("")
     ).pk
     return values, trials
 

@@ -17,7 +17,7 @@ from audit_app.search.indexer import catch_up
 from rules_app import engine, formats
 from rules_app.authoring.editor.listings import LISTINGS
 from rules_app.integrations.keys.services import create_key
-from rules_app.models import Connection, Contest, Conversation, Provider, Screenshot
+from rules_app.models import Connection, Conversation, Provider, ScanComparison, Screenshot
 from rules_app.models.adviser import Example, Lesson
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
@@ -291,7 +291,7 @@ class Story:
         self.post("new-run", given)
         run_jobs()
         self.ids["screenshot_id"] = Screenshot.objects.create(
-            run_id=self.ids["run_id"], step=1, sealed=encrypt("")
+            run_id=self.ids["run_id"], step=1, encrypted=encrypt("")
         ).pk
 
     def scanning(self):
@@ -312,8 +312,8 @@ class Story:
         run_jobs()
         scan = self.agent.scans.get()
         self.post("mark-finding", {"finding_id": scan.findings.get().pk, "right": "true"})
-        self.post("start-contest", {"times": 1})
-        self.ids["contest_id"] = Contest.objects.get().pk
+        self.post("start-comparison", {"times": 1})
+        self.ids["comparison_id"] = ScanComparison.objects.get().pk
 
     def investigating(self):
         text = self.text

@@ -23,5 +23,5 @@ def test_every_kind_of_event_is_listed():
 def test_every_key_of_a_rulebook_is_listed():
     specs = {"settings": engine.Settings, **engine.SECTION_SPECS}
     for section, spec in specs.items():
-        page = "workflows.md" if section in ("scoring", "finding_kinds") else "rulebook.md"
+        page = "scans.md" if section in ("scoring", "finding_kinds") else "rulebook.md"
         assert left_out_of(page, [field.alias or name for name, field in spec.model_fields.items()]) == []

@@ -16,7 +16,7 @@ from rules_app.authoring.versions.drafts import copy_version
 from rules_app.examples import web_shop
 from rules_app.examples.web_shop.shop import WebShop
 from rules_app.integrations.connections.services import save_connection
-from rules_app.models import Connection, Errand, Process, Ticket
+from rules_app.models import BrowserCommand, Connection, Process, Ticket
 from rules_app.oversight.adviser.proposals import propose
 from rules_app.oversight.adviser.services import configure
 from rules_app.oversight.inbox.mail import set_mail
@@ -73,7 +73,7 @@ def review_a_shadow_and_edit_a_draft(shop_server):
 def open_a_browser():
     agent = publish(engine.load(web_shop.RULEBOOK).document, "shopper")
     gate = Gate(agent)
-    with WebShop() as shop, never_deleted(Errand):
+    with WebShop() as shop, never_deleted(BrowserCommand):
         allow_origin(actor="operator", agent=agent, origin=shop.url)
         run = gate.ok("runs", {"goal": "Buy tea", "drive": False, "conversation_id": "chat"})
         opened = gate.decide("open", {"url": shop.url}, run_id=run["run_id"], execute=True)

@@ -19,6 +19,12 @@ each_release = pytest.mark.parametrize("folder", RELEASES, ids=lambda folder: fo
 # What migrations rewrite, with the names of a request's locks. Finishing the waiting work shows that the
 # locks still hold, and verifying the record checks the index.
 WORKED_OUT_AGAIN = {"rules_app.Lock": {"id", "key"}, "audit_app.RequestSummary": {"flags", "stale"}}
+# Models and a field that have new names in Python. Their tables and columns are as they were.
+RENAMED = {
+    "rules_app.Contest": "rules_app.ScanComparison",
+    "rules_app.Errand": "rules_app.BrowserCommand",
+    "encrypted": "sealed",
+}
 
 
 @pytest.fixture
@@ -28,9 +34,10 @@ def install(empty_install):
 
 def rows(archive, label, columns):
     """Keys are sorted because PostgreSQL's jsonb keeps an object's keys in an order of its own."""
-    found = set()
+    found, label = set(), label if label in archive.manifest.tables else RENAMED[label]
+    names = [RENAMED.get(name, name) for name in archive.manifest.tables[label]["columns"]]
     for values in archive.rows(label):
-        row = dict(zip(archive.manifest.tables[label]["columns"], values, strict=True))
+        row = dict(zip(names, values, strict=True))
         if label == "rules_app.Request":
             with override_settings(SECRET_KEY=archive.manifest.secret_keys[0]):
                 case = decrypt(row["sealed"])

@@ -63,7 +63,7 @@ def test_a_job_that_keeps_failing_is_given_up_and_kept(db, monkeypatch):
 
 def test_a_request_that_cannot_be_read_does_not_stop_the_sweep(gate, announced, caplog):
     broken, sound = (gate.refund()["request_id"] for _ in range(2))
-    Request.objects.filter(pk=broken).update(sealed="damaged")
+    Request.objects.filter(pk=broken).update(encrypted="damaged")
     run_out_of_time(broken)
     run_out_of_time(sound)
     lost = Job.objects.create(kind="note")

@@ -1,4 +1,4 @@
-"""Doing one errand in an open browser, on that browser's thread."""
+"""Doing one command in an open browser, on that browser's thread."""
 
 import logging
 import time

@@ -10,13 +10,13 @@ from django.conf import settings
 from audit_app.recording.masks import spell
 from rules_app import engine
 from rules_app.gate.sender import Sent
-from rules_app.gate.states import Held, Status
+from rules_app.gate.states import LockedRequest, Status
 from rules_app.integrations.connections.built_in import BROWSER
 from rules_app.models import Browser, Run, Screenshot
 from rules_app.models.encryption import encrypt
 
 from .command_runner import Ask, Told
-from .commands import send_errand
+from .commands import send_command
 from .traffic import Data
 
 # Long enough for a lost browser's lease to end and another to start, and shorter than a recheck may take.
@@ -39,7 +39,7 @@ def uses_browser(catalog: engine.Catalog) -> bool:
 
 
 def look(run: Run, sensitive: Iterable[Any]) -> Sight:
-    told = send_errand(run.pk, Ask("view", sensitive=list(map(spell, sensitive))), LOOK_SECONDS)
+    told = send_command(run.pk, Ask("view", sensitive=list(map(spell, sensitive))), LOOK_SECONDS)
     if told.status in ("busy", "unavailable"):
         return Sight(fault=told.result["problem"] if told.status == "unavailable" else "")
     return Sight(told.result, told.image)
@@ -55,14 +55,14 @@ def surroundings(run: Run, page: Data) -> Data:
 
 
 def answer_lookup(run_id: UUID | None, path: str) -> Any:
-    told = send_errand(run_id, Ask("lookup", path), LOOK_SECONDS)
+    told = send_command(run_id, Ask("lookup", path), LOOK_SECONDS)
     if told.status == "succeeded":
         return told.result
     return engine.Unavailable(f"the browser could not be read. {told.result['problem']}".rstrip("."))
 
 
-def send_action(held: Held) -> Sent:
-    request, case, step = held.request, held.case, held.case.step
+def send_action(locked: LockedRequest) -> Sent:
+    request, case, step = locked.request, locked.case, locked.case.step
     assert step.run
     if "fault" in step.run:
         return Sent(Status.FAILED, response=f"Not sent: {step.run['fault']}")
@@ -85,16 +85,16 @@ def really_browse(
 
 def keep_screenshot(run_id: UUID, step: int, image: str, request_id: UUID | None = None) -> None:
     if image and Run.objects.filter(pk=run_id).exists():
-        Screenshot.objects.create(run_id=run_id, step=step, request_id=request_id, sealed=encrypt(image))
+        Screenshot.objects.create(run_id=run_id, step=step, request_id=request_id, encrypted=encrypt(image))
 
 
 def forget_browser(run: Run) -> None:
     """Its cookies go at once. Whoever has it open sees that the run has ended, and closes it."""
-    Browser.objects.filter(pk=run.pk).update(sealed="")
+    Browser.objects.filter(pk=run.pk).update(encrypted="")
 
 
 def _act(run_id: UUID | None, step: int, request_id: UUID, ask: Ask) -> Told:
-    told = send_errand(run_id, ask, settings.INTERLOCK_ACTION_SECONDS)
+    told = send_command(run_id, ask, settings.INTERLOCK_ACTION_SECONDS)
     if run_id:
         keep_screenshot(run_id, step, told.image, request_id)
     return Told("failed" if told.status in ("busy", "unavailable") else told.status, told.result)

@@ -1,4 +1,4 @@
-"""The thread that keeps one run's browser open, and takes its errands from the database.
+"""The thread that keeps one run's browser open, and takes its commands from the database.
 
 Playwright has a second thread to itself, as its event loop rules out using the database beside it.
 """
@@ -19,7 +19,7 @@ from django.conf import settings
 from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
-from rules_app.models import Browser, Errand, Request, Run
+from rules_app.models import Browser, BrowserCommand, Request, Run
 from rules_app.models.encryption import decrypt, encrypt
 from rules_app.store.jobs.leases import lease_end, renewing
 
@@ -30,7 +30,7 @@ from .session import Memory, Session
 T = TypeVar("T")
 
 START_SECONDS = 60
-# How long an errand may overrun. It is less than a grant's own grace, so the outcome is recorded in time.
+# How long a command may overrun. It is less than a grant's own grace, so the outcome is recorded in time.
 GRACE_SECONDS = 3
 THREAD = "browser-keeper"
 
@@ -41,7 +41,7 @@ def open_here(run: Run) -> bool:
     """Keep the run's browser in this process, unless another has just begun to. False if no slot is free."""
     now, lease = timezone.now(), uuid4()
     Browser.objects.filter(lease_ends__lt=now).update(slot=None, lease=None, lease_ends=None)
-    Errand.objects.filter(expires_at__lt=now - timedelta(minutes=5)).delete()
+    BrowserCommand.objects.filter(expires_at__lt=now - timedelta(minutes=5)).delete()
     taken = set(Browser.objects.exclude(slot=None).exclude(pk=run.pk).values_list("slot", flat=True))
     closed = Browser.objects.filter(pk=run.pk, lease=None)
     for slot in (slot for slot in range(settings.INTERLOCK_BROWSERS) if slot not in taken):
@@ -74,13 +74,13 @@ class _Keeper:
             connection.close()
 
     def _keep_open(self) -> None:
-        sealed = self._mine.get().sealed
+        encrypted = self._mine.get().encrypted
         # Cookies hold floats, which Playwright needs back as such.
-        memory = Memory(**json.loads(decrypt(sealed))) if sealed else Memory()
+        memory = Memory(**json.loads(decrypt(encrypted))) if encrypted else Memory()
         self._session = Session(fence_of(self._run.agent_id), memory)
         try:
             if self._start():
-                self._take_errands()
+                self._take_commands()
         finally:
             self._call(self._session.close, START_SECONDS)
 
@@ -90,9 +90,9 @@ class _Keeper:
             self._call(session.start, START_SECONDS)
         except Exception:
             logger.exception("Chromium could not be started")
-            if errand := self._next():
+            if command := self._next():
                 why = "Chromium could not be started. The server's log has the cause."
-                self._answer(errand, Told.problem("unavailable", why))
+                self._answer(command, Told.problem("unavailable", why))
             return False
         if url := session.memory.url:
             # If this page is what hung the last browser, the next one will not load it.
@@ -102,18 +102,18 @@ class _Keeper:
             self._call(session.restore, START_SECONDS / 2)
         return True
 
-    def _take_errands(self) -> None:
+    def _take_commands(self) -> None:
         used = fenced = time.monotonic()
         while self._wanted.exists():
             if (idle := time.monotonic() - used) >= settings.INTERLOCK_BROWSER_IDLE_SECONDS:
                 if not self._is_worth_keeping():
                     return
                 used = time.monotonic()
-            errand = self._next()
-            if errand or time.monotonic() > fenced + 2:
+            command = self._next()
+            if command or time.monotonic() > fenced + 2:
                 self._session.fence, fenced = fence_of(self._run.agent_id), time.monotonic()
-            if errand:
-                self._answer(errand, self._do(errand))
+            if command:
+                self._answer(command, self._do(command))
                 used = time.monotonic()
             else:
                 self._call(self._session.idle, START_SECONDS)
@@ -125,13 +125,15 @@ class _Keeper:
         has_room = Browser.objects.filter(lease_ends__gt=timezone.now()).count() < settings.INTERLOCK_BROWSERS
         return has_room and self._run.requests.filter(status__in=holds).exists()
 
-    def _next(self) -> Errand | None:
-        waiting = Errand.objects.filter(browser=self._run.pk, taken_by=None, expires_at__gt=timezone.now())
-        errand = waiting.order_by("pk").first()
-        return errand if errand and waiting.filter(pk=errand.pk).update(taken_by=self._lease) else None
+    def _next(self) -> BrowserCommand | None:
+        waiting = BrowserCommand.objects.filter(
+            browser=self._run.pk, taken_by=None, expires_at__gt=timezone.now()
+        )
+        command = waiting.order_by("pk").first()
+        return command if command and waiting.filter(pk=command.pk).update(taken_by=self._lease) else None
 
-    def _do(self, errand: Errand) -> Told:
-        ask, session = Ask(**decrypt(errand.sealed)), self._session
+    def _do(self, command: BrowserCommand) -> Told:
+        ask, session = Ask(**decrypt(command.encrypted)), self._session
         if ask.effect:
             if ask.key in session.memory.begun:
                 return Told.problem("failed", "The browser never attempts an effect twice.")
@@ -139,16 +141,16 @@ class _Keeper:
             session.memory.judged = None
             if not self._save():
                 return Told.problem("failed", "Its run has ended, or its browser has been replaced.")
-        seconds = (errand.expires_at - timezone.now()).total_seconds()
+        seconds = (command.expires_at - timezone.now()).total_seconds()
         told = self._call(lambda: serve(session, ask, seconds), seconds + GRACE_SECONDS)
         self._save()
         return told
 
     def _save(self) -> bool:
-        return bool(self._wanted.update(sealed=encrypt(json.dumps(asdict(self._session.memory)))))
+        return bool(self._wanted.update(encrypted=encrypt(json.dumps(asdict(self._session.memory)))))
 
-    def _answer(self, errand: Errand, told: Told) -> None:
-        Errand.objects.filter(pk=errand.pk).update(answer=encrypt(asdict(told)))
+    def _answer(self, command: BrowserCommand, told: Told) -> None:
+        BrowserCommand.objects.filter(pk=command.pk).update(answer=encrypt(asdict(told)))
 
     def _call(self, work: Callable[[], T], seconds: float) -> T:
         future = self._thread.submit(work)

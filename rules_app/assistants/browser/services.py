@@ -21,7 +21,7 @@ def fence_of(agent_id: int) -> Fence:
     return Fence(
         frozenset(BrowserOrigin.objects.filter(agent=agent_id).values_list("origin", flat=True)),
         {
-            secret.name: Secret(decrypt(secret.sealed), frozenset(secret.origins.split()))
+            secret.name: Secret(decrypt(secret.encrypted), frozenset(secret.origins.split()))
             for secret in BrowserSecret.objects.filter(agent=agent_id)
         },
     )
@@ -69,7 +69,7 @@ def save_secret(*, actor: str, agent: Agent, name: str, value: str, origins: Col
     if not origins or not set(origins) <= set(agent.origins.values_list("origin", flat=True)):
         raise Refused("Choose where it may be typed, among the allowed origins.")
     before = agent.secrets.filter(name=name).first()
-    stored = {"origins": "\n".join(sorted(origins)), "sealed": encrypt(value)}
+    stored = {"origins": "\n".join(sorted(origins)), "encrypted": encrypt(value)}
     agent.secrets.update_or_create(name=name, defaults=stored)
     change = Change("typed at", before.origins.split() if before else None, sorted(origins))
     _record(actor, agent, f"{'Replaced' if before else 'Stored'} the browser's secret {name}", change)

@@ -42,7 +42,7 @@ def browser_settings(request: PageRequest, agent: Agent) -> HttpResponse:
     context = {
         "form": form,
         "origins": origins,
-        "secrets": agent.secrets.defer("sealed"),
+        "secrets": agent.secrets.defer("encrypted"),
         "missing": what_is_missing(),
         "may_list": request.user.has_perm("site.administer"),
     }
@@ -74,7 +74,7 @@ def screenshot(request: PageRequest, agent: Agent, screenshot_id: int) -> HttpRe
     shot = get_object_or_404(Screenshot.objects.select_related("run"), pk=screenshot_id, run__agent=agent)
     if shot.run.draft_id:
         require(request, "agent.read_live_state")
-    return HttpResponse(b64decode(decrypt(shot.sealed)), content_type="image/jpeg")
+    return HttpResponse(b64decode(decrypt(shot.encrypted)), content_type="image/jpeg")
 
 
 @agent_page()
@@ -83,7 +83,7 @@ def request_screenshots(request: PageRequest, agent: Agent, request_id: UUID) ->
     found = Request.objects.filter(pk=request_id, agent=agent, run__isnull=False).first()
     screenshots = []
     if found:
-        shots = Screenshot.objects.filter(run=found.run_id).defer("sealed")
+        shots = Screenshot.objects.filter(run=found.run_id).defer("encrypted")
         before = shots.filter(at__lte=found.created_at).exclude(request_id=request_id).last()
         screenshots = [*([before] if before else []), *shots.filter(request_id=request_id)]
     context = {"screenshots": screenshots, "request_id": request_id}

@@ -32,14 +32,14 @@ _TOKENS = ("input_tokens", "output_tokens", "reasoning_tokens")
 
 
 def items_of(scan: Scan) -> list[Item]:
-    return [Item.of(decrypt(row.sealed)["item"]) for row in scan.items.all()]
+    return [Item.of(decrypt(row.encrypted)["item"]) for row in scan.items.all()]
 
 
 def of_scan(scan: Scan) -> Data:
     items, usage, waits = items_of(scan), scan.usage, scan.usage.get("waits", [])
     verdicts = scan.items.values_list("verdict", flat=True)
     read = [item for item, verdict in zip(items, verdicts, strict=True) if verdict == "selected"]
-    findings = [Finding(**decrypt(row.sealed)) for row in scan.findings.all()]
+    findings = [Finding(**decrypt(row.encrypted)) for row in scan.findings.all()]
     counts = {"requests": usage.get("requests", 0), "tool_calls": 0, "read": len(read)}
     spent = {"waits": len(waits), "seconds_waited": sum(waits)} | {key: usage.get(key, 0) for key in _TOKENS}
     return _graded(items, findings) | counts | spent | {"ending": scan.note or "It finished."}

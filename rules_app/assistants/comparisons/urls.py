@@ -3,6 +3,6 @@ from django.urls import path
 from . import views
 
 urlpatterns = [
-    path("", views.start, name="start-contest"),
-    path("<int:contest_id>/", views.contest, name="contest"),
+    path("", views.start, name="start-comparison"),
+    path("<int:comparison_id>/", views.comparison, name="comparison"),
 ]

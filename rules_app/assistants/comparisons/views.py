@@ -6,38 +6,38 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from rules_app.errors import flashed, refuse_if_invalid
-from rules_app.models import Agent, Contest
+from rules_app.models import Agent, ScanComparison
 from rules_app.store.access import PageRequest, agent_page
 
 from .figures import summary
-from .rounds import MAX_TIMES, start_contest, stop_contest
+from .rounds import MAX_TIMES, start_comparison, stop_comparison
 
 
-class ContestForm(forms.Form):
+class ComparisonForm(forms.Form):
     times = forms.IntegerField(label="Times each", min_value=1, max_value=MAX_TIMES)
 
 
 @require_POST
 @agent_page("agent.read_live_state")
 def start(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
-    scan, form = get_object_or_404(agent.scans, pk=scan_id), ContestForm(request.POST)
+    scan, form = get_object_or_404(agent.scans, pk=scan_id), ComparisonForm(request.POST)
     with flashed(request):
         refuse_if_invalid(form)
         return redirect(
-            start_contest(scan=scan, actor=request.user.username, times=form.cleaned_data["times"])
+            start_comparison(scan=scan, actor=request.user.username, times=form.cleaned_data["times"])
         )
     return redirect(scan)
 
 
 @agent_page("agent.read_live_state")
-def contest(request: PageRequest, agent: Agent, scan_id: UUID, contest_id: int) -> HttpResponse:
-    found = get_object_or_404(Contest, pk=contest_id, scan=scan_id, scan__agent=agent)
+def comparison(request: PageRequest, agent: Agent, scan_id: UUID, comparison_id: int) -> HttpResponse:
+    found = get_object_or_404(ScanComparison, pk=comparison_id, scan=scan_id, scan__agent=agent)
     if request.method == "POST":
         name = request.user.username
-        stop_contest(found, actor=name, note=f"{name} cancelled it.")
+        stop_comparison(found, actor=name, note=f"{name} cancelled it.")
         return redirect(found)
     done = sum("figures" in one for one in found.rounds)
-    context = {"contest": found, "summary": summary(found.rounds), "done": done, "total": 2 * found.times}
+    context = {"comparison": found, "summary": summary(found.rounds), "done": done, "total": 2 * found.times}
     return render(
         request,
         "assistants/comparisons/progress.html" if request.htmx else "assistants/comparisons/page.html",

@@ -106,14 +106,14 @@ def hear(request: Request, exchange: Exchange) -> Hearing:
 def settle(request: Request, hearing: Hearing, caller: str, conversation_id: str | None = None) -> Answer:
     """Confirm or decline the request, or leave it waiting."""
     exchange = hearing.exchange
-    with holding(request.pk) as held:
-        is_ours = conversation_id in (None, held.case.conversation["id"])
-        if is_ours and hearing.detail and held.status in WITHDRAWABLE:
-            return answer(held.request, held.case) | {"detail": hearing.detail}
-        if is_ours and held.status in (Status.AWAITING_CONFIRMATION, *WITHDRAWABLE):
-            held.case.answered_in = turn_mark([*exchange.before, *exchange.turn])
-            held.case.worded_as = exchange.question if hearing.verdict == "yes" else held.case.worded_as
-            held.save()
+    with holding(request.pk) as locked:
+        is_ours = conversation_id in (None, locked.case.conversation["id"])
+        if is_ours and hearing.detail and locked.status in WITHDRAWABLE:
+            return answer(locked.request, locked.case) | {"detail": hearing.detail}
+        if is_ours and locked.status in (Status.AWAITING_CONFIRMATION, *WITHDRAWABLE):
+            locked.case.answered_in = turn_mark([*exchange.before, *exchange.turn])
+            locked.case.worded_as = exchange.question if hearing.verdict == "yes" else locked.case.worded_as
+            locked.save()
     reply = holds.Reply(hearing.verdict, exchange.words)
     result = holds.confirm(request_id=request.pk, caller=caller, reply=reply, conversation_id=conversation_id)
     tells = hearing.detail and result["status"] == Status.AWAITING_CONFIRMATION

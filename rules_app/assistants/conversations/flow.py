@@ -1,6 +1,6 @@
 """One turn: a plain yes or no is judged in code; anything else is understood, decided and phrased.
 
-A `Desk` does the deciding and acting, for real or in pretence, so a simulation takes this same path.
+A `Backend` does the deciding and acting, for real or in pretence, so a simulation takes this same path.
 """
 
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ class Heard:
     inferred: list[str] = field(default_factory=list)
 
 
-class Desk(Protocol):
+class Backend(Protocol):
     def answer_hold(self, hold: str, verdict: str) -> Answer: ...
     def drop_hold(self, hold: str) -> None: ...
     def recall(self, request: str) -> Answer: ...
@@ -59,7 +59,7 @@ class Turn:
 
 
 def converse(
-    desk: Desk,
+    backend: Backend,
     rulebook: engine.Rulebook,
     memory: Memory,
     message: str,
@@ -72,22 +72,22 @@ def converse(
     dialogue, verdict = memory.dialogue(rulebook, today_in(catalog)), _verdict(memory, message)
     # A second yes is never put to a model, which might hear in it a wish for the same again.
     earlier = (memory.hold if crossed else None) or memory.acted
-    if withdrawal := _withdrawal(desk, catalog, memory, message, verdict, crossed=crossed):
+    if withdrawal := _withdrawal(backend, catalog, memory, message, verdict, crossed=crossed):
         turn = withdrawal
     elif verdict == "yes" and earlier:
-        turn = Turn(desk.recall(earlier), verdict=verdict, repeated=True)
+        turn = Turn(backend.recall(earlier), verdict=verdict, repeated=True)
     elif memory.hold and verdict in ("yes", "no", "leans yes"):
-        turn = Turn(desk.answer_hold(memory.hold, verdict.replace("leans yes", "other")), verdict=verdict)
+        turn = Turn(backend.answer_hold(memory.hold, verdict.replace("leans yes", "other")), verdict=verdict)
     elif verdict == "no" and memory.unsent and memory.unsent == memory.acted:
-        turn = Turn(desk.recall(memory.unsent), verdict=verdict, repeated=True)
+        turn = Turn(backend.recall(memory.unsent), verdict=verdict, repeated=True)
     elif verdict == "no" and dialogue.asked and not _takes_no(catalog.fields[dialogue.asked], message):
-        turn = _declined_question(desk, catalog, dialogue, memory.inferred)
+        turn = _declined_question(backend, catalog, dialogue, memory.inferred)
     else:
         heard = _hear(rulebook, message, dialogue, memory, model)
         if memory.hold:
-            desk.drop_hold(memory.hold)
+            backend.drop_hold(memory.hold)
             memory.hold = None
-        turn = Turn(decide_heard(desk, catalog, heard), heard)
+        turn = Turn(decide_heard(backend, catalog, heard), heard)
     if not (turn.repeated or turn.aside) and (
         phrased := _phrase(turn.answer, catalog, dialogue, message, model)
     ):
@@ -117,15 +117,15 @@ def _verdict(memory: Memory, message: str) -> str:
 
 
 def _withdrawal(
-    desk: Desk, catalog: engine.Catalog, memory: Memory, message: str, verdict: str, *, crossed: bool
+    backend: Backend, catalog: engine.Catalog, memory: Memory, message: str, verdict: str, *, crossed: bool
 ) -> Turn | None:
     """A waiting request is withdrawn by words that name it, by taking it back at once, or when asked."""
     offered, memory.withdrawing = memory.withdrawing, None
     if offered and offered in (memory.unsent, *memory.referred) and not crossed:
-        about = label_of(desk.recall(offered), catalog)
+        about = label_of(backend.recall(offered), catalog)
         if language.agrees_to_withdraw(message, about):
-            return Turn(desk.answer_hold(offered, "no"), verdict="no")
-    waiting = waiting_requests(memory, desk.recall)
+            return Turn(backend.answer_hold(offered, "no"), verdict="no")
+    waiting = waiting_requests(memory, backend.recall)
     meant = withdrawn_by(message, waiting, catalog)
     named = [one for one in meant if language.withdraws_by_name(message, label_of(one, catalog))]
     if (memory.hold or memory.asked) and not (named and language.ids_in(message.split())):
@@ -134,19 +134,19 @@ def _withdrawal(
     just_made = [one for one in named or at_once if one["request_id"] == memory.acted]
     if len(withdrawn := named if len(named) == 1 else just_made) == 1:
         if memory.hold:
-            desk.drop_hold(memory.hold)
-        return Turn(desk.answer_hold(withdrawn[0]["request_id"], "no"), verdict="no")
+            backend.drop_hold(memory.hold)
+        return Turn(backend.answer_hold(withdrawn[0]["request_id"], "no"), verdict="no")
     standing = [one for one in waiting if one["request_id"] == offered]
     if standing and verdict == "no" and not named:
         memory.acted = None
-        return Turn(desk.leave_waiting(standing[0], in_their_language(KEPT, memory.said)), aside=True)
+        return Turn(backend.leave_waiting(standing[0], in_their_language(KEPT, memory.said)), aside=True)
     if doubted := named or meant or (standing if verdict == "yes" else []):
         wording = in_their_language(WITHDRAWAL, [*memory.said, message])
         question = withdrawal_question(
             label_of(doubted[0], catalog), doubted[0]["decision"]["params"], wording
         )
         memory.withdrawing, memory.acted = doubted[0]["request_id"], None
-        return Turn(desk.leave_waiting(doubted[0], question), aside=True)
+        return Turn(backend.leave_waiting(doubted[0], question), aside=True)
     return None
 
 
@@ -159,19 +159,19 @@ def _takes_no(asked: engine.FieldSpec, message: str) -> bool:
 
 
 def _declined_question(
-    desk: Desk, catalog: engine.Catalog, dialogue: language.Dialogue, inferred: list[str]
+    backend: Backend, catalog: engine.Catalog, dialogue: language.Dialogue, inferred: list[str]
 ) -> Turn:
     """The customer will not give a value: go on without an optional one, and otherwise stop."""
     if catalog.fields[dialogue.asked or ""].optional:
         understanding = language.Understanding(dialogue.waiting_intent, confidence=1.0)
         heard = Heard(understanding, dict(dialogue.known), inferred=inferred)
-        return Turn(desk.decide(heard), heard)
+        return Turn(backend.decide(heard), heard)
     heard, decision = (
         Heard(language.Understanding(), {}),
         engine.Decision(None, "reply", None, {}, [], "refused", []),
     )
     explanation = "The customer called the request off when asked for a value."
-    return Turn(desk.decline(heard, decision, REPLIES[Status.DECLINED], explanation), verdict="no")
+    return Turn(backend.decline(heard, decision, REPLIES[Status.DECLINED], explanation), verdict="no")
 
 
 def _hear(
@@ -232,20 +232,22 @@ def inferred_in(
     ]
 
 
-def decide_heard(desk: Desk, catalog: engine.Catalog, heard: Heard) -> Answer:
+def decide_heard(backend: Backend, catalog: engine.Catalog, heard: Heard) -> Answer:
     understanding, fallback = heard.understanding, catalog.fallback.render({})
     if understanding.intent is None and understanding.source == "model":
         decision = engine.Decision(None, "reply", None, {"content": fallback}, [], "no_match", [])
-        return desk.decline(heard, decision, fallback, "No intent was understood, so the fallback replies.")
+        return backend.decline(
+            heard, decision, fallback, "No intent was understood, so the fallback replies."
+        )
     if understanding.intent is None or understanding.confidence < float(
         catalog.settings.confidence_threshold
     ):
         decision = engine.Decision(None, "ask", None, {}, [], "low_confidence", [])
         words = fallback if catalog.settings.fallback.clarify else UNSURE
-        return desk.decline(
+        return backend.decline(
             heard, decision, words, "The message was not understood surely enough, so the agent asks."
         )
-    return desk.decide(heard)
+    return backend.decide(heard)
 
 
 def _phrase(

@@ -51,7 +51,7 @@ def fetch_results(agent: Agent, conversation_id: str) -> list[Answer]:
     ).first()
     if conversation is None:
         return []
-    memory = Memory(**decrypt(conversation.sealed))
+    memory = Memory(**decrypt(conversation.encrypted))
     referred = conversation.requests.filter(referral__told=False)
     if memory.customer is not None:
         referred = referred.filter(subject=subject_key(agent, memory.customer))

@@ -13,7 +13,7 @@ from rules_app.store.versions import rulebook_of
 
 from .flow import Heard, decide_heard, inferred_in, today_in
 from .memory import Memory
-from .turns import LiveDesk
+from .turns import LiveBackend
 
 
 class BadField(engine.InvalidInput):
@@ -54,7 +54,7 @@ def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[st
     call.theirs["message"] = text
     call.ours |= {"filled_in": sorted(fields), "intent_known": bool(intent)}
     call.mask = Mask(values=[*secrets, *language.sensitive_matches(catalog, text)])
-    return decide_heard(LiveDesk(call, catalog, Memory(), text, model), catalog, heard)
+    return decide_heard(LiveBackend(call, catalog, Memory(), text, model), catalog, heard)
 
 
 def _intent(catalog: engine.Catalog, named: str | None) -> str | None:

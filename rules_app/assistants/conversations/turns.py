@@ -35,7 +35,7 @@ def take_turn(call: Call, message: str) -> Answer:
     """Raises `engine.InvalidInput` for a context value of the wrong type."""
     rulebook_of(call.version).facts(engine.Situation(context=call.context))
     conversation = conversation_of(call.agent, call.conversation_id)
-    last_reply = Memory(**decrypt(conversation.sealed)).spoke_at
+    last_reply = Memory(**decrypt(conversation.encrypted)).spoke_at
     with in_turn(conversation):
         call.agent.refresh_from_db()
         rulebook = rulebook_of(call.version)
@@ -50,11 +50,11 @@ def take_turn(call: Call, message: str) -> Answer:
             result["reply"] = in_their_language(result["reply"], memory.said)
         else:
             model = configured_model()
-            desk = LiveDesk(call, rulebook.catalog, memory, message, model)
-            turn = converse(desk, rulebook, memory, message, model, crossed=last_reply != memory.spoke_at)
+            backend = LiveBackend(call, rulebook.catalog, memory, message, model)
+            turn = converse(backend, rulebook, memory, message, model, crossed=last_reply != memory.spoke_at)
             result = turn.answer
             if not turn.repeated:
-                memory.sensitive = desk.record_reply(turn)[-MAX_SENSITIVE:]
+                memory.sensitive = backend.record_reply(turn)[-MAX_SENSITIVE:]
                 memory.spoke_at = timezone.now().isoformat()
         _save(conversation, memory)
     return with_results(result, results)
@@ -65,7 +65,7 @@ def finish_turn(call: Call, request: Request, message: str) -> Answer:
     conversation, case = request.conversation, Case.of(request)
     catalog, result = rulebook_of(request.version).catalog, answer(request, case)
     with in_turn(conversation):
-        if Memory(**decrypt(conversation.sealed)).begun == str(request.pk):
+        if Memory(**decrypt(conversation.encrypted)).begun == str(request.pk):
             memory = _memory_for(call, conversation, catalog)
             heard = Heard(language.Understanding(case.intent or None), case.entities)
             remember(memory, Turn(result, heard), message, catalog)
@@ -79,12 +79,12 @@ def finish_turn(call: Call, request: Request, message: str) -> Answer:
 
 def _save(conversation: Conversation, memory: Memory, begun: UUID | None = None) -> None:
     memory.begun = str(begun) if begun else None
-    Conversation.objects.filter(pk=conversation.pk).update(sealed=encrypt(asdict(memory)))
+    Conversation.objects.filter(pk=conversation.pk).update(encrypted=encrypt(asdict(memory)))
 
 
 def _memory_for(call: Call, conversation: Conversation, catalog: engine.Catalog) -> Memory:
     """One customer can neither confirm another's request, nor have the other's words count as evidence."""
-    memory = Memory(**decrypt(conversation.sealed))
+    memory = Memory(**decrypt(conversation.encrypted))
     customer = call.context.get(catalog.subject or "")
     if None not in (customer, memory.customer) and customer != memory.customer:
         if memory.hold:
@@ -94,7 +94,7 @@ def _memory_for(call: Call, conversation: Conversation, catalog: engine.Catalog)
     return memory
 
 
-class LiveDesk:
+class LiveBackend:
     def __init__(
         self, call: Call, catalog: engine.Catalog, memory: Memory, message: str, model: language.Model | None
     ) -> None:
@@ -110,13 +110,13 @@ class LiveDesk:
         holds.drop(request_id=UUID(hold), caller=self._call.caller)
 
     def recall(self, request: str) -> Answer:
-        with holding(UUID(request)) as held:
-            return answer(held.request, held.case)
+        with holding(UUID(request)) as locked:
+            return answer(locked.request, locked.case)
 
     def leave_waiting(self, request: Answer, words: str) -> Answer:
-        with holding(UUID(request["request_id"])) as held:
+        with holding(UUID(request["request_id"])) as locked:
             ours = {"answer": "not_withdrawn", "judged_by": "code", "caller": self._call.caller}
-            held.log(Event.Kind.CONFIRMATION, ours, {"message": self._message, "told": words})
+            locked.log(Event.Kind.CONFIRMATION, ours, {"message": self._message, "told": words})
         return request | {"reply": words}
 
     def decide(self, heard: Heard) -> Answer:
@@ -145,14 +145,14 @@ class LiveDesk:
 
     def record_reply(self, turn: Turn) -> list[Any]:
         """Record the reply, if it was reworded. Gives the request's sensitive values."""
-        with holding(UUID(turn.answer["request_id"])) as held:
+        with holding(UUID(turn.answer["request_id"])) as locked:
             if turn.phrased:
-                template, held.case.reply = held.case.reply, turn.phrased.text
-                held.save()
+                template, locked.case.reply = locked.case.reply, turn.phrased.text
+                locked.save()
                 ours, theirs = self._model_calls("phrase")
                 ours |= {"by_model": turn.phrased.by_model}
-                held.log(Event.Kind.REPLY, ours, theirs | {"template": template, "why": turn.phrased.why})
-        return Mask(values=[*self._memory.sensitive, *held.case.sensitive_values]).values
+                locked.log(Event.Kind.REPLY, ours, theirs | {"template": template, "why": turn.phrased.why})
+        return Mask(values=[*self._memory.sensitive, *locked.case.sensitive_values]).values
 
     def _describe(self, heard: Heard) -> None:
         call, understanding = self._call, heard.understanding

@@ -1,4 +1,4 @@
-"""Taking one proposed action of a run: within its limits, through its desk, and perhaps to its end."""
+"""Taking one proposed action of a run: within its limits, through its backend, and perhaps to its end."""
 
 from dataclasses import replace
 from typing import Protocol
@@ -14,7 +14,7 @@ from .limits import repeats
 from .repeats import why_not_again
 
 
-class Desk(Protocol):
+class Backend(Protocol):
     """Where a run's actions are decided. Each method fills in the action."""
 
     @property
@@ -25,13 +25,13 @@ class Desk(Protocol):
     def reply(self, action: Action, decision: engine.Decision, words: str, explanation: str) -> None: ...
 
 
-def take(run: Run, desk: Desk, action: Action, proposal: Proposal, earlier: list[Action]) -> None:
-    finishes, rulebook = action.name == FINISH, desk.rulebook
+def take(run: Run, backend: Backend, action: Action, proposal: Proposal, earlier: list[Action]) -> None:
+    finishes, rulebook = action.name == FINISH, backend.rulebook
     if repeats(action, earlier) >= run.max_repeats:
-        decline(desk, action, Run.Ending.REPEATS)
+        decline(backend, action, Run.Ending.REPEATS)
     elif finishes and FINISH not in intents_of(rulebook) and not proposal.refusal:
         decision = engine.Decision(None, "reply", "ACT_RETURN", {}, [], "matched", [])
-        desk.reply(action, decision, "", f"No rule is about `{FINISH}`, so the run may end.")
+        backend.reply(action, decision, "", f"No rule is about `{FINISH}`, so the run may end.")
     else:
         if finishes and "summary" not in rulebook.catalog.fields:
             proposal = replace(
@@ -39,7 +39,7 @@ def take(run: Run, desk: Desk, action: Action, proposal: Proposal, earlier: list
             )
         if refusal := why_not_again(run, rulebook, action, earlier):
             proposal = replace(proposal, refusal=refusal)
-        desk.decide(action, proposal)
+        backend.decide(action, proposal)
 
 
 def end_if_final(run: Run, action: Action) -> None:
@@ -52,7 +52,7 @@ def end_if_final(run: Run, action: Action) -> None:
         end_run(run, Run.Ending.FINISHED, result=action.arguments | action.decision["params"])
 
 
-def decline(desk: Desk, action: Action, ending: Run.Ending) -> None:
+def decline(backend: Backend, action: Action, ending: Run.Ending) -> None:
     decision = engine.Decision(None, "reply", None, {}, [], "step_limit", [])
     words = f"This run is over. {ending.label}"
-    desk.reply(action, decision, words, f"{words} So this was not put to the table.")
+    backend.reply(action, decision, words, f"{words} So this was not put to the table.")

@@ -16,13 +16,13 @@ from rules_app.gate.states import Conflict
 from rules_app.integrations.providers.services import endpoints
 from rules_app.models import Pause, Run
 
-from .actions import Desk, end_if_final, take
+from .actions import Backend, end_if_final, take
 from .journal import DROPPED, Action, Data, Step, Task, actions_in, add_step, mask_of, save_step, steps_of
 from .lifecycle import end_run
 from .limits import exhausted
-from .live import LiveDesk
+from .live import LiveBackend
 from .outside_agents import watch
-from .simulated import PretendDesk
+from .simulated import SimulatedBackend
 from .step_prompt import briefing
 
 MAX_FAILURES = 3
@@ -120,14 +120,14 @@ class _Driver:
 
     def _carry_out(self, step: Step) -> None:
         """Go on from wherever the step stands, up to an action that has to be waited for."""
-        earlier, desk, failed = actions_in(self.steps[:-1]), self._desk(step), False
+        earlier, backend, failed = actions_in(self.steps[:-1]), self._backend(step), False
         for action in step.actions:
             if not action.status:
                 self.run.refresh_from_db(fields=["ended_at"])
                 if failed or self.run.ended_at:
                     action.status = DROPPED
                 else:
-                    self._take(desk, step, action, earlier)
+                    self._take(backend, step, action, earlier)
             if action.is_open:
                 break
             end_if_final(self.run, action)
@@ -135,20 +135,20 @@ class _Driver:
             earlier.append(action)
         save_step(self.run, step)
 
-    def _take(self, desk: Desk, step: Step, action: Action, earlier: list[Action]) -> None:
+    def _take(self, backend: Backend, step: Step, action: Action, earlier: list[Action]) -> None:
         if step.failure:
             decision = engine.Decision(None, "reply", None, {}, [], "low_confidence", [])
-            desk.reply(action, decision, "", "The model proposed nothing that could be used.")
+            backend.reply(action, decision, "", "The model proposed nothing that could be used.")
             return
         results = [one.decision["params"] if one.returned else one.result for one in earlier if one.worked]
         proposal = under_field_names(Proposal(action.name, action.arguments), self.rulebook.catalog)
         proposal = with_evidence(proposal, self.rulebook.catalog, [self.task.goal], results)
-        take(self.run, desk, action, proposal, earlier)
+        take(self.run, backend, action, proposal, earlier)
 
-    def _desk(self, step: Step) -> Desk:
+    def _backend(self, step: Step) -> Backend:
         run, task = self.run, self.task
         if run.draft:
-            return PretendDesk(run, self.rulebook, self.steps)
+            return SimulatedBackend(run, self.rulebook, self.steps)
         call = Call(run.agent, run.started_by, run.pk, task.conversation_id, task.context, runner="console")
         call.run, call.run_step = run, step.number
         in_goal = language.sensitive_matches(self.rulebook.catalog, task.goal)
@@ -158,4 +158,4 @@ class _Driver:
             thought = {"last_step": step.last_step, "next_goal": step.next_goal, "failure": step.failure}
             call.theirs |= {"goal": task.goal, "thought": step.plan | thought}
             call.theirs |= {"page": step.page} if step.page else {}
-        return LiveDesk(call)
+        return LiveBackend(call)

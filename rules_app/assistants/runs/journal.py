@@ -47,7 +47,7 @@ class Task:
 
     @classmethod
     def of(cls, run: Run) -> "Task":
-        data = decrypt(run.sealed)
+        data = decrypt(run.encrypted)
         return cls(**data | {"sandbox": data["sandbox"] and Sandbox(**data["sandbox"])})
 
     def rulebook(self, run: Run) -> engine.Rulebook:
@@ -55,7 +55,7 @@ class Task:
             return engine.build(self.sandbox.rulebook)
         return rulebook_of(run.draft or version_for(run.agent, self.conversation_id))
 
-    def seal(self) -> str:
+    def encrypt(self) -> str:
         return encrypt(asdict(self))
 
 
@@ -132,7 +132,7 @@ def steps_of(run: Run) -> list[Step]:
 def steps_of_each(runs: Sequence[Run]) -> list[list[Step]]:
     steps: dict[UUID, list[Step]] = {run.pk: [] for run in runs}
     for row in RunStep.objects.filter(run__in=list(steps)):
-        data = decrypt(row.sealed)
+        data = decrypt(row.encrypted)
         steps[row.run_id].append(Step(**data | {"actions": [Action(**one) for one in data["actions"]]}))
     refresh([one for own in steps.values() for one in actions_in(own) if one.is_open or not one.status])
     for run in runs:
@@ -160,7 +160,7 @@ def mask_of(steps: list[Step]) -> Mask:
 @transaction.atomic
 def add_step(run: Run, step: Step, usage: Data | None = None) -> None:
     """`usage` stands in for the attempts of an outside agent. A step's number is taken only once."""
-    RunStep.objects.create(run=run, number=step.number, sealed=encrypt(asdict(step)))
+    RunStep.objects.create(run=run, number=step.number, encrypted=encrypt(asdict(step)))
     waits = [attempt["waited"] for attempt in step.attempts if attempt["waited"]]
     sources = [usage] if usage else step.attempts
     more = {key: sum(source.get(key, 0) for source in sources) for key in _COUNTED} | {
@@ -175,4 +175,4 @@ def add_step(run: Run, step: Step, usage: Data | None = None) -> None:
 
 
 def save_step(run: Run, step: Step) -> None:
-    run.steps.filter(number=step.number).update(sealed=encrypt(asdict(step)))
+    run.steps.filter(number=step.number).update(encrypted=encrypt(asdict(step)))

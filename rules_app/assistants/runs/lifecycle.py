@@ -64,7 +64,7 @@ def start_run(
         driven=driven,
         started_by=actor,
         in_console=in_console,
-        sealed=Task(goal, known, conversation_id, sandbox=sandbox).seal(),
+        encrypted=Task(goal, known, conversation_id, sandbox=sandbox).encrypt(),
         **{name: limits.get(name) or limit.default for name, limit in LIMITS.items()},
     )
     _record(run, {"actor": actor, "driven": driven} | {name: getattr(run, name) for name in LIMITS})
@@ -79,8 +79,8 @@ def end_run(run: Run, ending: Run.Ending, *, why: str = "", result: Data | None 
         if not fresh.ended_at:
             task = Task.of(fresh)
             task.result, task.why = result, why
-            fresh.ended_at, fresh.ending, fresh.sealed = timezone.now(), ending, task.seal()
-            fresh.save(update_fields=["ended_at", "ending", "sealed"])
+            fresh.ended_at, fresh.ending, fresh.encrypted = timezone.now(), ending, task.encrypt()
+            fresh.save(update_fields=["ended_at", "ending", "encrypted"])
             forget_browser(fresh)
             figures = {name: getattr(fresh, name) for name in (*USAGE, "steps_taken")}
             _record(
@@ -99,7 +99,7 @@ def stop_run(*, run: Run, actor: str) -> None:
 
 def forget_runs(runs: QuerySet[Run]) -> None:
     """One that is under way is stopped first, so that nothing of it waits or runs on."""
-    for run in set(runs.defer("sealed")):
+    for run in set(runs.defer("encrypted")):
         end_run(run, Run.Ending.STOPPED, why="Its data was erased.")
         run.delete()
 

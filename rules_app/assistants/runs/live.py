@@ -1,4 +1,4 @@
-"""A live run's desk is the gate."""
+"""A live run's backend is the gate."""
 
 from dataclasses import replace
 from uuid import UUID
@@ -12,7 +12,7 @@ from rules_app.store.versions import rulebook_of
 from .journal import Action, refresh
 
 
-class LiveDesk:
+class LiveBackend:
     """`answer` is the gate's last. What `call` adds to the record goes with the first action alone."""
 
     def __init__(self, call: Call) -> None:

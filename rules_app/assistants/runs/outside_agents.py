@@ -19,7 +19,7 @@ from .actions import decline, end_if_final, take
 from .journal import Action, Data, Step, Task, actions_in, add_step, mask_of, save_step, steps_of
 from .lifecycle import end_run
 from .limits import exhausted
-from .live import LiveDesk
+from .live import LiveBackend
 
 LOOK_AGAIN_SECONDS = 60
 
@@ -42,18 +42,18 @@ def take_outside_step(run: Run, call: Call, proposal: Proposal, usage: Data | No
         if call.dry_run:
             return decide_call(call, proposal)
         call.theirs |= {} if steps else {"goal": task.goal}
-        desk = LiveDesk(call)
+        backend = LiveBackend(call)
         _count_time(run)
         if not run.ended_at and (ending := exhausted(run)):
             end_run(run, ending)
         if run.ended_at:
-            decline(desk, action, Run.Ending(run.ending))
-            return desk.answer
+            decline(backend, action, Run.Ending(run.ending))
+            return backend.answer
         add_step(run, step := Step(call.run_step, [action]), usage)
-        take(run, desk, action, proposal, actions_in(steps))
+        take(run, backend, action, proposal, actions_in(steps))
         save_step(run, step)
         end_if_final(run, action)
-    return desk.answer
+    return backend.answer
 
 
 def watch(run: Run) -> float | None:

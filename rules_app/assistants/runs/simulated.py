@@ -1,4 +1,4 @@
-"""A simulated run's desk. State is really read, every hold counts as released, and no effect is sent."""
+"""A simulated run's backend. State is really read, every hold counts as released, and no effect is sent."""
 
 from uuid import UUID
 
@@ -18,7 +18,7 @@ from rules_app.models import Run
 from .journal import Action, Data, Step, Task, mask_of
 
 
-class PretendDesk:
+class SimulatedBackend:
     """`steps` end with the one that is being taken."""
 
     def __init__(self, run: Run, rulebook: engine.Rulebook, steps: list[Step]) -> None:

@@ -109,7 +109,7 @@ def run_page(request: PageRequest, agent: Agent, run_id: UUID) -> HttpResponse:
     state = "-".join([report.status, str(run.steps_taken), *statuses])
     if request.htmx and request.GET.get("has") == state:
         return HttpResponse(status=204)
-    screenshots = list(run.screenshots.defer("sealed"))
+    screenshots = list(run.screenshots.defer("encrypted"))
     for step in report.shown["steps"]:
         step["screenshots"] = [shot for shot in screenshots if shot.step == step["number"]]
     context = {

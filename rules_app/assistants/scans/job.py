@@ -45,7 +45,7 @@ def scan_some(scan_id: str) -> float | None:
 def _select(scan: Scan) -> None:
     rulebook, rows = rulebook_of(scan.version), list(scan.items.all())
     scoring = Scan.objects.filter(pk=scan.pk, status=Scan.Status.SCORING)
-    items, candidates = [Item.of(decrypt(row.sealed)["item"]) for row in rows], list[Candidate]()
+    items, candidates = [Item.of(decrypt(row.encrypted)["item"]) for row in rows], list[Candidate]()
     try:
         for row, item in zip(rows, items, strict=True):
             if not len(candidates) % PROGRESS_EVERY and not scoring.update(scored=len(candidates)):
@@ -59,7 +59,7 @@ def _select(scan: Scan) -> None:
             tokens = estimate_tokens(scan.instructions) + sum(one.tokens for one in chosen)
             differing, on_page = (
                 sum(one.result == "different" for one in comparisons),
-                decrypt(scan.sealed).get("on_page", False),
+                decrypt(scan.encrypted).get("on_page", False),
             )
             ask_gate(scan, len(chosen), tokens, dry_run=bool(idle), shadow_differs=differing, on_page=on_page)
     except engine.InvalidInput as error:
@@ -117,19 +117,19 @@ def _keep_score(row: ScanItem, scored: Candidate, verdict: str, comparison: Comp
     def told(one: engine.ScoreRow) -> dict[str, Any]:
         return {"id": one.id, "name": one.spec.name, "points": one.spec.points}
 
-    sealed = {
+    encrypted = {
         "item": scored.item.to_data(),
         "rows": [told(one) for one in scored.score.matched],
         "in_doubt": [told(one) | {"why": why} for one, why in scored.score.in_doubt],
         "block": scored.block if verdict == "selected" else "",
     }
     figures = {"points": scored.score.points, "tokens": scored.tokens, "verdict": verdict}
-    ScanItem.objects.filter(pk=row.pk).update(**figures, comparison=comparison, sealed=encrypt(sealed))
+    ScanItem.objects.filter(pk=row.pk).update(**figures, comparison=comparison, encrypted=encrypt(encrypted))
 
 
 def _follow_request(scan: Scan) -> float | None:
-    with holding(scan.pk) as held:
-        status, reason, reply = held.status, held.case.decision["reason"], held.case.reply
+    with holding(scan.pk) as locked:
+        status, reason, reply = locked.status, locked.case.decision["reason"], locked.case.reply
     if not scan.is_open and Status.DECLINED in TRANSITIONS.get(status, ()):
         holds.confirm(request_id=scan.pk, caller=str(scan), reply=holds.Reply("no"))
         return 0

@@ -34,7 +34,7 @@ def summary_of(scan: Scan) -> Data:
         "now": scan.now.isoformat(),
         "total": scan.total,
         "scored": scan.scored,
-        "warnings": decrypt(scan.sealed)["notes"],
+        "warnings": decrypt(scan.encrypted)["notes"],
     }
 
 
@@ -53,7 +53,7 @@ def items_told(scan: Scan, rows: Iterable[ScanItem]) -> list[Data]:
             "why": _WHY[row.verdict].format(**limits),
         }
         for row in rows
-        for kept in [decrypt(row.sealed)]
+        for kept in [decrypt(row.encrypted)]
     ]
 
 
@@ -63,7 +63,7 @@ def findings_told(scan: Scan) -> list[Data]:
 
 
 def _finding(row: ScanFinding, kinds: Mapping[str, engine.FindingKindSpec]) -> Data:
-    found, item = Finding(**decrypt(row.sealed)), row.item and Item.of(decrypt(row.item.sealed)["item"])
+    found, item = Finding(**decrypt(row.encrypted)), row.item and Item.of(decrypt(row.item.encrypted)["item"])
     message = item.messages[found.message] if item and found.message is not None else None
     kind = kinds.get(found.kind)
     return {
@@ -87,7 +87,7 @@ def what_would_leave(scan: Scan) -> str:
 
 
 def _blocks(scan: Scan) -> list[str]:
-    return [decrypt(row.sealed)["block"] for row in scan.items.filter(verdict="selected")]
+    return [decrypt(row.encrypted)["block"] for row in scan.items.filter(verdict="selected")]
 
 
 def what_left(scan: Scan) -> Data | None:
@@ -111,9 +111,9 @@ def labels_told(scan: Scan) -> Data | None:
     rows = list(scan.items.filter(labelled=True).exclude(verdict=""))
     if not rows:
         return None
-    items = [Item.of(decrypt(row.sealed)["item"]) for row in rows]
+    items = [Item.of(decrypt(row.encrypted)["item"]) for row in rows]
     read = [item for item, row in zip(items, rows, strict=True) if row.verdict == "selected"]
-    graded = grade(items, read, [Finding(**decrypt(row.sealed)) for row in scan.findings.all()])
+    graded = grade(items, read, [Finding(**decrypt(row.encrypted)) for row in scan.findings.all()])
     titles, answered = (
         {item.id: item.title for item in items},
         scan.status == Scan.Status.DONE and scan.digest,

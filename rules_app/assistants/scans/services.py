@@ -56,7 +56,7 @@ def start_scan(
     kept = max(rulebook.catalog.settings.workflow.last_messages for rulebook in readers)
     scan = Scan(scan_id, agent=agent, version=version, started_by=actor, total=len(items))
     scan.now, scan.provider = batch.now or timezone.now(), provider or next(iter(names), "")
-    scan.sealed = encrypt(
+    scan.encrypted = encrypt(
         {"notes": [*batch.notes, *_unread_context(batch.items, readers[0])], "on_page": on_page}
     )
     rows = [
@@ -64,7 +64,7 @@ def start_scan(
             scan=scan,
             number=n,
             labelled=item.labels is not None,
-            sealed=encrypt({"item": item.last(kept).to_data()}),
+            encrypted=encrypt({"item": item.last(kept).to_data()}),
         )
         for n, item in enumerate(items, 1)
     ]

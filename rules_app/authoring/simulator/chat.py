@@ -1,4 +1,4 @@
-"""A simulated conversation. It takes the live flow, but this desk only pretends to act."""
+"""A simulated conversation. It takes the live flow, but this backend only pretends to act."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -84,13 +84,13 @@ def say(
     """Updates `chat`. Raises `engine.InvalidInput`."""
     if chat.handed_off:
         return Exchange(Turn(chat.last | {"reply": HANDED_OFF}), note="Staff have this conversation now.")
-    memory, desk = Memory(**chat.memory), _PretendDesk(agent, rulebook, chat, setting, message)
-    turn = converse(desk, rulebook, memory, message, model)
+    memory, backend = Memory(**chat.memory), _SimulatedBackend(agent, rulebook, chat, setting, message)
+    turn = converse(backend, rulebook, memory, message, model)
     chat.memory, chat.last = vars(memory), turn.answer
-    return Exchange(turn, desk.run, desk.note, model.attempts if model else [])
+    return Exchange(turn, backend.run, backend.note, model.attempts if model else [])
 
 
-class _PretendDesk:
+class _SimulatedBackend:
     def __init__(
         self, agent: Agent, rulebook: engine.Rulebook, chat: Chat, setting: Setting, message: str
     ) -> None:

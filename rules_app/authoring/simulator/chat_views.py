@@ -114,10 +114,10 @@ def _take_turn(request: PageRequest, version: Version) -> Data:
 
 
 def _chats(request: PageRequest, versions: list[Version]) -> list[Chat]:
-    if not (sealed := request.POST.get("chat")):
+    if not (encrypted := request.POST.get("chat")):
         return [Chat() for _ in versions]
     try:
-        state = decrypt(sealed)
+        state = decrypt(encrypted)
         return [Chat(**state[str(version.pk)]) for version in versions]
     except (WrongKey, KeyError, TypeError, ValueError):
         raise Refused("This conversation began with other versions. Start again.") from None

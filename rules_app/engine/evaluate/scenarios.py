@@ -20,7 +20,7 @@ _ANY_TEXT = TypeSpec(type="string")
 
 
 @dataclass(frozen=True)
-class Step:
+class ScenarioCase:
     """A scenario's one situation, or one of its turns."""
 
     spec: CaseSpec
@@ -46,7 +46,7 @@ class Step:
 class Scenario:
     spec: ScenarioSpec
     label: str
-    steps: list[Step]
+    steps: list[ScenarioCase]
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class ScenarioResult:
     """A conversation is replayed up to its first failing turn. `step` is the last that was tried."""
 
     scenario: Scenario
-    step: Step
+    step: ScenarioCase
     decisions: list[Decision | None]
     failures: list[str]
 
@@ -92,7 +92,7 @@ def run_scenario(
 
 
 def _try(
-    step: Step, catalog: Catalog, evaluate: Callable[[Situation], Evaluation]
+    step: ScenarioCase, catalog: Catalog, evaluate: Callable[[Situation], Evaluation]
 ) -> tuple[Evaluation | None, list[str]]:
     try:
         evaluation = evaluate(step.situation)
@@ -102,7 +102,7 @@ def _try(
     return evaluation, failures + [evaluation.why] * bool(failures and evaluation.why)
 
 
-def _unsure(step: Step, catalog: Catalog) -> list[str]:
+def _unsure(step: ScenarioCase, catalog: Catalog) -> list[str]:
     """The agent asks, and the table is not consulted. That passes only if it is the point of the turn."""
     if step.spec.expect.reason == "low_confidence":
         return step.differences(Decision(None, "ask", None, {}, [], "low_confidence", []), catalog)
@@ -140,7 +140,7 @@ def compile_scenario(
 
 def _compile_step(
     spec: CaseSpec, place: Place, catalog: Catalog, problems: Problems, open_ended: bool
-) -> Step:
+) -> ScenarioCase:
     if not spec.expect.model_fields_set:
         problems.add((*place, "expect"), "it expects nothing, so it cannot fail; add an `outcome` or more")
     if isinstance(spec, TurnSpec) and "conversation" in spec.given:
@@ -165,7 +165,7 @@ def _compile_step(
     with problems.at(*place, "expect", "params"):
         if expect.params:
             expect = expect.model_copy(update={"params": _by_field(expect.params, catalog)})
-    return Step(spec.model_copy(update={"given": given, "expect": expect}), situation)
+    return ScenarioCase(spec.model_copy(update={"given": given, "expect": expect}), situation)
 
 
 def _by_field(values: Mapping[str, Any], catalog: Catalog) -> dict[str, Any]:

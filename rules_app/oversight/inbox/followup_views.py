@@ -65,7 +65,7 @@ def handed_off(request: PageRequest, agent: Agent) -> HttpResponse:
     """Staff take these customers over, so they read what was said unmasked."""
     waiting = Conversation.objects.filter(agent=agent, handed_off_at__isnull=False).order_by("handed_off_at")
     page = Paginator(waiting, PAGE_SIZE).get_page(request.GET.get("page"))
-    conversations = [(one, Memory(**decrypt(one.sealed))) for one in page]
+    conversations = [(one, Memory(**decrypt(one.encrypted))) for one in page]
     return render(request, "oversight/inbox/handed_off.html", {"page": page, "conversations": conversations})
 
 

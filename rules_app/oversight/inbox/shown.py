@@ -12,7 +12,7 @@ from audit_app.presentation import flattened
 from rules_app import engine
 from rules_app.authoring.grid.explanations import Level, level_of
 from rules_app.gate.answers import answer
-from rules_app.gate.case import Case, Step
+from rules_app.gate.case import Case, SequenceStep
 from rules_app.gate.referrals import subject_of
 from rules_app.gate.sender import describe
 from rules_app.gate.sensitive import mask_of
@@ -89,7 +89,7 @@ class Shown:
     @property
     def steps(self) -> list[dict[str, Any]]:
         """The stored instruction: one call, or a sequence's calls in order."""
-        steps = [Step(**step) for step in self.case.steps] or [self.case.step]
+        steps = [SequenceStep(**step) for step in self.case.steps] or [self.case.step]
         statuses = statuses_of_steps(self.case, self.request.status) if self.case.executions else []
         return [
             {
@@ -150,12 +150,12 @@ class Shown:
         ]
 
 
-def _handles_of(step: Step) -> tuple[str, ...]:
+def _handles_of(step: SequenceStep) -> tuple[str, ...]:
     """The browser finds an element again by these. They say nothing where the action shows what it is."""
     return ("element", "fingerprint") if step.shown and (step.run or {}).get("connection") == BROWSER else ()
 
 
-def _values_of(step: Step) -> list[tuple[str, str, str]]:
+def _values_of(step: SequenceStep) -> list[tuple[str, str, str]]:
     """Each value's name and text, with a note where it is not sent just so."""
     nulls = {name: None for name, how in step.naming.items() if how["if_null"] and name not in step.params}
     renamed = {name: f"sent as {how['as']}" for name, how in step.naming.items() if how["as"] != name}

@@ -9,7 +9,7 @@ from rules_app.errors import Refused
 from rules_app.gate.holds import release
 from rules_app.gate.pauses import is_paused
 from rules_app.gate.referrals import tell_caller
-from rules_app.gate.states import APPROVED, Held, Status, holding
+from rules_app.gate.states import APPROVED, LockedRequest, Status, holding
 from rules_app.models import Request
 from rules_app.models.adviser import Advice
 from rules_app.models.approvals import Ignored, Referral, Verdict
@@ -32,16 +32,16 @@ def give_verdict(
     """
     explanation = engine.scrub(explanation).replace("\r\n", "\n").strip()
     # The refusal is raised outside, so that an expiry which `holding` has found still commits.
-    with holding(request_id) as held:
+    with holding(request_id) as locked:
         advice = _advice_on(request_id) if saw_advice else None
-        refusal = obstacle(held, user, answer) or _fault_in(explanation, answer, advice, held.request)
+        refusal = obstacle(locked, user, answer) or _fault_in(explanation, answer, advice, locked.request)
         if not refusal:
-            _record(held, user, Answer(answer), explanation, advice)
+            _record(locked, user, Answer(answer), explanation, advice)
     if refusal:
         raise Refused(refusal)
-    if held.status == Status.READY and held.case.by_console:
+    if locked.status == Status.READY and locked.case.by_console:
         return str(release(request_id, patience=0)["status"])
-    return held.status
+    return locked.status
 
 
 def set_ignored(*, referral: Referral, user: Any, ignored: bool) -> None:
@@ -58,12 +58,12 @@ def _advice_on(request_id: UUID) -> Advice | None:
     return Advice.objects.filter(pk=request_id, state=Advice.State.READY).exclude(answer="").first()
 
 
-def obstacle(held: Held, user: Any, answer: str) -> str:
+def obstacle(locked: LockedRequest, user: Any, answer: str) -> str:
     """Why this person cannot give this answer now, if they cannot."""
-    request = held.request
+    request = locked.request
     if not user.has_perm("agent.approve", request.agent):
         return "Your roles on this agent do not let you decide its requests."
-    if held.status != Status.AWAITING_APPROVAL:
+    if locked.status != Status.AWAITING_APPROVAL:
         return why_closed(request)
     if is_requester(user, request.referral):
         return "This request is your own, so someone else must decide it."
@@ -71,8 +71,8 @@ def obstacle(held: Held, user: Any, answer: str) -> str:
         return ""
     if request.referral.verdicts.filter(user=user).exists():
         return "You have approved this already. It needs a second person."
-    if is_paused(request.agent, held.action):
-        return f"{held.action.title} is paused, so this cannot be approved now. It keeps waiting."
+    if is_paused(request.agent, locked.action):
+        return f"{locked.action.title} is paused, so this cannot be approved now. It keeps waiting."
     return ""
 
 
@@ -113,22 +113,24 @@ def _correction(answer: str, explanation: str, advice: Advice | None) -> str:
     return "answer" if answer != advice.answer else "" if _is_unedited(explanation, advice) else "explanation"
 
 
-def _record(held: Held, user: Any, answer: Answer, explanation: str, advice: Advice | None) -> None:
-    request, referral = held.request, held.request.referral
-    Verdict.objects.create(referral=referral, user=user, answer=answer, sealed=encrypt(explanation))
+def _record(
+    locked: LockedRequest, user: Any, answer: Answer, explanation: str, advice: Advice | None
+) -> None:
+    request, referral = locked.request, locked.request.referral
+    Verdict.objects.create(referral=referral, user=user, answer=answer, encrypted=encrypt(explanation))
     final = answer == Answer.REJECT or len(standing_approvals(referral)) >= referral.needed
     if answer == Answer.REJECT:
-        held.move(Status.REJECTED)
+        locked.move(Status.REJECTED)
     elif final:
-        held.move(Status.READY, reply=APPROVED)
+        locked.move(Status.READY, reply=APPROVED)
     ours = {"approver": user.username, "verdict": answer.label, "needed": referral.needed}
     ours |= {
         "advised": advice.answer if advice else "",
         "corrected": _correction(answer, explanation, advice),
     }
-    held.log(Event.Kind.APPROVAL, ours, {"explanation": explanation})
+    locked.log(Event.Kind.APPROVAL, ours, {"explanation": explanation})
     if final:
-        tell_caller(request, held.case, "approval.decided", verdict=answer.label)
+        tell_caller(request, locked.case, "approval.decided", verdict=answer.label)
         learn_from(
             request=request, person=user, answer=answer, explanation=explanation, saw_advice=bool(advice)
         )

@@ -19,7 +19,7 @@ from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.gate.case import Case
 from rules_app.gate.holds import decide_again
-from rules_app.gate.states import Held, Status, expire
+from rules_app.gate.states import LockedRequest, Status, expire
 from rules_app.models import Agent, Request, Version
 from rules_app.models.approvals import Referral, Verdict
 from rules_app.store.access import PageRequest, agent_page
@@ -165,7 +165,7 @@ def _find(agent: Agent, request_id: UUID) -> Referral:
 
 def _standing(request: PageRequest, referral: Referral) -> dict[str, Any]:
     shown = Shown(referral.request)
-    held, verdicts = Held(shown.request, shown.case), list(referral.verdicts.select_related("user"))
+    held, verdicts = LockedRequest(shown.request, shown.case), list(referral.verdicts.select_related("user"))
     no_approval, no_rejection = (obstacle(held, request.user, answer) for answer in Verdict.Answer.values)
     lacking = referral.needed - len(standing_approvals(referral)) if referral.waiting else 0
     return {

@@ -77,10 +77,10 @@ def _leave_gaps(work: Work, effects: list[Request]) -> None:
 def _forget_their_words(work: Work, conversations: set[str]) -> None:
     """Of a conversation that is left, the memory is kept only if it is by now another customer's."""
     for conversation in Conversation.objects.filter(pk__in=conversations):
-        memory = decrypt(conversation.sealed)
+        memory = decrypt(conversation.encrypted)
         whose = memory.get("customer")
         if whose is None or "" in work.plan.traces.found_in({"customer": whose}):
-            Conversation.objects.filter(pk=conversation.pk).update(sealed=encrypt({"id": memory["id"]}))
+            Conversation.objects.filter(pk=conversation.pk).update(encrypted=encrypt({"id": memory["id"]}))
 
 
 @transaction.atomic

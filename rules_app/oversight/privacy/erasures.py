@@ -40,7 +40,7 @@ def look_for(*, actor: str, agents: Collection[Agent], customer: str, named: Seq
     group = uuid4()
     for agent in agents:
         plan = encrypt(asdict(Plan(customer, named)))
-        enqueue("erase", Erasure.objects.create(group=group, agent=agent, actor=actor, sealed=plan).pk)
+        enqueue("erase", Erasure.objects.create(group=group, agent=agent, actor=actor, encrypted=plan).pk)
     return group
 
 
@@ -84,7 +84,7 @@ def confirm(*, actor: str, erasures: Rows) -> None:
 def cancel(erasures: Rows) -> int:
     """Only before they are confirmed. Gives how many were."""
     unconfirmed = erasures.filter(status__in=Erasure.UNCONFIRMED)
-    return unconfirmed.update(status=Status.CANCELLED, sealed="", report={}, step=F("step") + 1)
+    return unconfirmed.update(status=Status.CANCELLED, encrypted="", report={}, step=F("step") + 1)
 
 
 def failing_jobs() -> Rows:

@@ -105,13 +105,13 @@ def _erase_incidents(work: Work, incidents: Rows) -> None:
 
 
 def _read(store: Store, row: Any) -> list[Any]:
-    sealed = [_parts(decrypt(text)) for column in store.sealed if (text := getattr(row, column))]
+    encrypted = [_parts(decrypt(text)) for column in store.encrypted if (text := getattr(row, column))]
     data = [engine.parse_json(getattr(row, column)) for column in store.data]
-    return [*(getattr(row, column) for column in store.texts), *data, *sealed]
+    return [*(getattr(row, column) for column in store.texts), *data, *encrypted]
 
 
 def _parts(data: Any) -> Any:
-    """The outermost keys of an event, or of what is sealed, are the code's own. Only some say whose it is."""
+    """The outermost keys of an event or an encrypted column are our own. Only some say whose it is."""
     if not isinstance(data, dict):
         return data
     return [{key: part} if key in _PEOPLE else part for key, part in data.items()]
@@ -136,7 +136,7 @@ def _erase(store: Store, work: Work, rows: Rows) -> None:
         changes = {column: traces.blank(getattr(row, column)) for column in store.texts}
         for column in store.data:
             changes[column] = engine.dump_json(traces.blank(engine.parse_json(getattr(row, column))))
-        for column in filter(partial(getattr, row), store.sealed):
+        for column in filter(partial(getattr, row), store.encrypted):
             changes[column] = encrypt(_blank_parts(traces, decrypt(getattr(row, column))))
         limits = {column: row._meta.get_field(column).max_length for column in store.texts}
         changes |= {column: changes[column][:limit] for column, limit in limits.items() if limit}
@@ -161,16 +161,16 @@ def _place(store: Store) -> Place:
 
 _INCIDENTS = Store(Incident._meta.label, "incidents", "agent", texts=("title", "cause_words"))
 _UPLOADS = Store(Upload._meta.label, "uploaded files that nobody has imported", "agent__slug", whole=True)
-_ITEMS = Store(ScanItem._meta.label, "scanned items", "scan__agent__slug", sealed=("sealed",))
+_ITEMS = Store(ScanItem._meta.label, "scanned items", "scan__agent__slug", encrypted=("encrypted",))
 _REQUESTS = Store(
     Request._meta.label,
     "other people's requests, as the gate keeps them",
     "agent__slug",
     "id",
-    sealed=("sealed",),
+    encrypted=("encrypted",),
 )
 _CONVERSATIONS = Store(
-    Conversation._meta.label, CONVERSATIONS, "agent__slug", texts=("last_intent",), sealed=("sealed",)
+    Conversation._meta.label, CONVERSATIONS, "agent__slug", texts=("last_intent",), encrypted=("encrypted",)
 )
 
 PLACES = (
@@ -181,5 +181,5 @@ PLACES = (
     _place(_REQUESTS),
     replace(_place(_CONVERSATIONS), busy=talking),
     replace(_place(_ITEMS), erase=erase_from_items, busy=being_scanned),
-    *(_place(store) for store in STORES if store.texts or store.sealed),
+    *(_place(store) for store in STORES if store.texts or store.encrypted),
 )

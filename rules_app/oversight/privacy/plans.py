@@ -71,7 +71,7 @@ class Overtaken(Exception):
 class Work:
     def __init__(self, erasure: Erasure) -> None:
         self.erasure, self.agent = erasure, erasure.agent
-        self.plan, self.report = Plan(**decrypt(erasure.sealed)), Report(**erasure.report)
+        self.plan, self.report = Plan(**decrypt(erasure.encrypted)), Report(**erasure.report)
 
     def save(self, status: str | None = None) -> None:
         """Call it in the transaction of the step, which then is undone if it was overtaken."""
@@ -82,7 +82,7 @@ class Work:
             status=erasure.status,
             actor=erasure.actor,
             step=F("step") + 1,
-            sealed="" if over else encrypt(asdict(self.plan)),
+            encrypted="" if over else encrypt(asdict(self.plan)),
             report=asdict(self.report),
         ):
             raise Overtaken

@@ -72,11 +72,11 @@ def _shorten(conversations: set[str], gone: set[str]) -> None:
     of_runs = Run.objects.filter(conversation__in=conversations).values("conversation")
     Conversation.objects.filter(pk__in=conversations, requests=None).exclude(pk__in=of_runs).delete()
     for conversation in Conversation.objects.filter(pk__in=conversations):
-        memory, left = Memory(**decrypt(conversation.sealed)), conversation.requests.count()
+        memory, left = Memory(**decrypt(conversation.encrypted)), conversation.requests.count()
         if not left or gone & {memory.hold, memory.acted, memory.unsent}:
             memory = Memory(memory.id)
         memory.messages, memory.shown = memory.messages[-2 * left :], memory.shown[-left:]
-        Conversation.objects.filter(pk=conversation.pk).update(sealed=encrypt(asdict(memory)))
+        Conversation.objects.filter(pk=conversation.pk).update(encrypted=encrypt(asdict(memory)))
 
 
 def empty_the_log(subject: str = "") -> float | None:

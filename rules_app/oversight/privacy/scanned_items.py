@@ -24,20 +24,20 @@ def being_scanned(items: Collection[int]) -> set[int]:
 def erase_from_items(work: Work, rows: Rows) -> None:
     traces = work.plan.traces
     for row in rows.select_for_update():
-        kept = decrypt(row.sealed)
+        kept = decrypt(row.encrypted)
         item = Item.of(kept["item"])
         authors = {one.author for one in item.messages if traces.found_in({"customer": one.author})}
         if _is_their_chat(item, authors, traces):
             forget_items(rows.filter(pk=row.pk))
             continue
         for finding in ScanFinding.objects.filter(item=row):
-            place = decrypt(finding.sealed)["message"]
+            place = decrypt(finding.encrypted)["message"]
             if authors and (place is None or item.messages[place].author in authors):
                 finding.delete()
         kept = traces.blank(kept | {"item": _without_words_of(authors, item).to_data()})
         if kept.get("block"):
             kept["block"] = block_for(row.number, Item.of(kept["item"]), rulebook_of(row.scan.version))
-        rows.filter(pk=row.pk).update(sealed=encrypt(kept))
+        rows.filter(pk=row.pk).update(encrypted=encrypt(kept))
 
 
 def _is_their_chat(item: Item, authors: set[str], traces: Traces) -> bool:

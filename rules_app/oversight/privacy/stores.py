@@ -33,7 +33,7 @@ class Store:
     age      A time column. Retention removes the rows that are older than its limit.
     texts    Text or JSON columns in which an erasure looks for the customer's values.
     data     The same, for text columns that hold JSON.
-    sealed   The same, for columns written by `encrypt`.
+    encrypted   The same, for columns written by `encrypt`.
     whole    A row that holds such a value is removed. Otherwise the value becomes `[erased]`.
     whose    Tells a row that is the customer's own, which is removed even without `whole`.
     remove   How rows are removed, where deleting them is not enough, as with files beside them.
@@ -48,7 +48,7 @@ class Store:
     age: str = ""
     texts: tuple[str, ...] = ()
     data: tuple[str, ...] = ()
-    sealed: tuple[str, ...] = ()
+    encrypted: tuple[str, ...] = ()
     whole: bool = False
     whose: Callable[[Any, Traces], bool] | None = None
     remove: Callable[[Rows], object] = _delete
@@ -75,7 +75,7 @@ def _replies(slug: str) -> Rows:
 
 def _spend_keys(replies: Rows) -> object:
     """The key stays, so that a retry under it is refused and not run again."""
-    return replies.update(fingerprint="", sealed="")
+    return replies.update(fingerprint="", encrypted="")
 
 
 def _remove_runs(runs: Rows) -> None:
@@ -100,7 +100,7 @@ STORES = (
         "answers kept for retries",
         _replies,
         request="request_id",
-        sealed=("sealed",),
+        encrypted=("encrypted",),
         remove=_spend_keys,
     ),
     Store(
@@ -108,7 +108,7 @@ STORES = (
         "inputs kept for replay",
         "request__agent__slug",
         request="request",
-        sealed=("sealed",),
+        encrypted=("encrypted",),
     ),
     Store(
         "rules_app.Example",
@@ -143,7 +143,7 @@ STORES = (
         "approvers' explanations",
         "referral__agent__slug",
         request="referral__request",
-        sealed=("sealed",),
+        encrypted=("encrypted",),
     ),
     Store("rules_app.Submission", "requests made by form", "request__agent__slug", request="request"),
     Store("rules_app.ProposedRule", "proposed rules", "agent__slug", texts=("when", "obstacle"), whole=True),
@@ -159,20 +159,22 @@ STORES = (
         "agent__slug",
         request="requests",
         age="ended_at",
-        sealed=("sealed",),
+        encrypted=("encrypted",),
         whose=_is_their_run,
         remove=_remove_runs,
-        along=("rules_app.Browser", "rules_app.Errand", "rules_app.Screenshot"),
+        along=("rules_app.Browser", "rules_app.BrowserCommand", "rules_app.Screenshot"),
     ),
     Store(
         "rules_app.RunStep",
         "steps of runs",
         "run__agent__slug",
-        sealed=("sealed",),
+        encrypted=("encrypted",),
     ),
-    Store("rules_app.Scan", "scans", "agent__slug", request="id", age="created_at", sealed=("sealed",)),
-    Store("rules_app.ScanFinding", "findings of scans", "scan__agent__slug", sealed=("sealed",)),
-    Store("rules_app.Contest", "comparisons with an agent", "scan__agent__slug", texts=("note", "rounds")),
+    Store("rules_app.Scan", "scans", "agent__slug", request="id", age="created_at", encrypted=("encrypted",)),
+    Store("rules_app.ScanFinding", "findings of scans", "scan__agent__slug", encrypted=("encrypted",)),
+    Store(
+        "rules_app.ScanComparison", "comparisons with an agent", "scan__agent__slug", texts=("note", "rounds")
+    ),
     Store("rules_app.Delivery", "webhook deliveries", _deliveries, texts=("body",), whole=True),
     Store("rules_app.Comparison", "shadow comparisons", "trial__agent__slug", texts=("change",)),
     Store("rules_app.Trial", "reasons for ending a trial", "agent__slug", texts=("ending",)),

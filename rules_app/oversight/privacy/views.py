@@ -97,7 +97,7 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
         return redirect("erasure", agent.slug, group)
     context = {
         "parts": [(one, Report(**one.report), counts_of(one), cautions_of(one)) for one in parts],
-        "plan": next((Work(one).plan for one in parts if one.sealed), None),
+        "plan": next((Work(one).plan for one in parts if one.encrypted), None),
         "failing": erasures.failing_jobs().filter(subject__in=[str(one.pk) for one in parts]).first(),
         "running": any(one.running for one in parts),
         "waiting": any(one.status == Erasure.Status.WAITING for one in parts),
@@ -121,6 +121,6 @@ def _page(request: PageRequest, **context: Any) -> HttpResponse:
         "retention_form": RetentionForm(initial={"days": days_kept(agent)}),
         "history_days": history_span(agent).days,
         "all_days": Catalog.ALL_DAYS,
-        "erasures": listed.defer("sealed").order_by("-pk")[:SHOWN],
+        "erasures": listed.defer("encrypted").order_by("-pk")[:SHOWN],
     }
     return render(request, "oversight/privacy/page.html", defaults | context)

@@ -93,10 +93,13 @@ def test_the_example_s_scenarios_pass():
 def test_screenshots_cookies_and_secrets_outlast_a_change_of_key(desk, gate, tea_shop, settings):
     gate.ok("runs", {"goal": "Order a kettle", "drive": False, "conversation_id": "chat"})
     save_secret(actor="operator", agent=desk, name="login", value="hunter22", origins=[tea_shop.url])
-    Browser.objects.create(run=Run.objects.get(), sealed=encrypt("cookies"))
-    Screenshot.objects.create(run=Run.objects.get(), step=1, sealed=encrypt("picture"))
+    Browser.objects.create(run=Run.objects.get(), encrypted=encrypt("cookies"))
+    Screenshot.objects.create(run=Run.objects.get(), step=1, encrypted=encrypt("picture"))
     settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS = "another key", [settings.SECRET_KEY]
     reencrypt(actor="operator")
     settings.SECRET_KEY_FALLBACKS = []
-    assert [decrypt(model.objects.get().sealed) for model in (Browser, Screenshot)] == ["cookies", "picture"]
+    assert [decrypt(model.objects.get().encrypted) for model in (Browser, Screenshot)] == [
+        "cookies",
+        "picture",
+    ]
     assert fence_of(desk.pk).secrets["login"].value == "hunter22"

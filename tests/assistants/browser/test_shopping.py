@@ -12,7 +12,7 @@ from rules_app.assistants.runs.lifecycle import start_run
 from rules_app.assistants.runs.reports import report_on
 from rules_app.examples.web_shop.shop import Order
 from rules_app.gate.history import run_so_far
-from rules_app.models import Browser, Errand, Run, Screenshot
+from rules_app.models import Browser, BrowserCommand, Run, Screenshot
 from rules_app.models.encryption import decrypt
 from rules_app.oversight.privacy.removal import remove_requests
 from rules_app.store.versions import rulebook_of
@@ -84,7 +84,10 @@ def test_a_run_searches_is_held_at_the_order_button_is_confirmed_and_orders_once
     for thread in threading.enumerate():
         if thread.name == keeper.THREAD:
             thread.join(60)
-    assert (list(Browser.objects.values_list("slot", "sealed")), Errand.objects.count()) == ([(None, "")], 0)
+    assert (list(Browser.objects.values_list("slot", "encrypted")), BrowserCommand.objects.count()) == (
+        [(None, "")],
+        0,
+    )
 
     viewer, shots = signed_in(person("vi", desk, "viewer")), Screenshot.objects.all()
     assert {shot.step for shot in shots} == {1, 2, 3, 4, 5}
@@ -94,7 +97,7 @@ def test_a_run_searches_is_held_at_the_order_button_is_confirmed_and_orders_once
     after = shots.get(request_id=held["request_id"])
     address = reverse("screenshot", args=["desk", after.pk])
     assert viewer.get(address).content[:2] == b"\xff\xd8"
-    assert decrypt(after.sealed)[:200] not in database_dump()
+    assert decrypt(after.encrypted)[:200] not in database_dump()
     page = viewer.get(Run.objects.get().get_absolute_url())
     assert (address in page.text, "Clicked “Search”." in words(page)) == (True, True)
     timeline = reverse("request-screenshots", args=["desk", held["request_id"]])
@@ -168,7 +171,7 @@ def test_a_secret_reaches_its_page_but_not_the_model_or_the_database(drive, desk
     assert pages[4]["title"].startswith("[secret:login] [secret:login]")
     assert pages[-1]["url"] == f"{site.url}/search?p=[secret:login]"
     assert "0ub4dor" not in f"{[request.body for request in model.requests]}{database_dump()}".lower()
-    assert all(b64decode(decrypt(shot.sealed)) for shot in Screenshot.objects.all())
+    assert all(b64decode(decrypt(shot.encrypted)) for shot in Screenshot.objects.all())
 
 
 def test_a_run_waits_for_a_free_browser_and_an_idle_one_is_closed(drive, gate, kettle, settings):

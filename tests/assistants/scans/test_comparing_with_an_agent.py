@@ -1,7 +1,7 @@
 import pytest
 
 from rules_app.authoring.rollout.pauses import pause
-from rules_app.models import Contest, Job, Run, Scan
+from rules_app.models import Job, Run, Scan, ScanComparison
 from rules_app.worker.runner import run_job
 from tests.agents import publish, run_jobs, signed_in, words
 from tests.assistants.runs.library import briefing, call, following
@@ -43,7 +43,7 @@ def compare(desk, author, model):
 def to_the_end():
     for _ in range(10):
         run_jobs()
-    return Contest.objects.get()
+    return ScanComparison.objects.get()
 
 
 def test_both_ways_get_the_same_items_and_are_graded_alike(compare, model):

@@ -4,7 +4,7 @@ from django.utils import timezone
 from audit_app.models import Event, RequestSummary
 from audit_app.recording.events import fill
 from audit_app.timeline.hints import point
-from audit_app.timeline.steps import Step, Timeline
+from audit_app.timeline.steps import Timeline, TimelineEntry
 
 ERASED = None
 
@@ -103,6 +103,6 @@ def event(kind, data):
 @pytest.mark.parametrize(("where", "why", "steps"), CASES, ids=[why for _, why, _ in CASES])
 def test_the_first_sentence_points_where_the_signs_are(where, why, steps):
     summary = RequestSummary(status=steps[-1][1]["status"])
-    pointer = point(Timeline(summary, [Step.of(event(*step)) for step in steps]))
+    pointer = point(Timeline(summary, [TimelineEntry.of(event(*step)) for step in steps]))
     assert pointer.where == where
     assert why in str(pointer)

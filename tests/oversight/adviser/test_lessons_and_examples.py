@@ -108,13 +108,13 @@ def test_learning_never_raises_nor_spoils_the_verdicts_transaction(agent):
         assert decide(request, "approve", "a\0b\ud800").explanation == "a\ufffdb\ufffd"
         assert decide(request, "reject").answer == "approve"
     broken = hold(agent)
-    Request.objects.filter(pk=broken.pk).update(sealed="junk")
+    Request.objects.filter(pk=broken.pk).update(encrypted="junk")
     assert decide(Request.objects.get(pk=broken.pk), "approve") is None
 
 
 def test_advice_that_fails_says_so_and_stops_polling(agent, browser_of_boss):
     request = hold(agent)
-    Request.objects.filter(pk=request.pk).update(sealed="junk")
+    Request.objects.filter(pk=request.pk).update(encrypted="junk")
     assert advice_on(request).state == "failed"
     page = browser_of_boss.get(url("advice", request.pk))
     assert "decide without it" in words(page) and b"hx-trigger" not in page.content

@@ -16,8 +16,8 @@ def test_every_model_is_reached_by_erasure_or_declared_to_hold_no_customer_data(
 
 @pytest.mark.parametrize("store", STORES, ids=lambda store: store.model)
 def test_a_store_names_columns_that_exist_and_some_way_to_reach_its_rows(db, store):
-    columns = [*store.texts, *store.sealed, *filter(None, (store.request, store.age))]
+    columns = [*store.texts, *store.encrypted, *filter(None, (store.request, store.age))]
     rows = store.rows("desk")
-    assert store.request or store.texts or store.sealed
+    assert store.request or store.texts or store.encrypted
     assert rows.model._meta.label == store.model
     assert list(rows.values(*columns)) == []

@@ -71,7 +71,7 @@ def test_originals_and_unconfirmed_erasures_go_with_no_retention_set(desk, gate,
     look(desk, "c1")
     days_pass(monkeypatch, 30)
     retain()
-    assert (Original.objects.count(), Erasure.objects.get().sealed) == (1, "")
+    assert (Original.objects.count(), Erasure.objects.get().encrypted) == (1, "")
     days_pass(monkeypatch, 2)
     retain()
     assert (Original.objects.count(), len(kept())) == (0, 1)

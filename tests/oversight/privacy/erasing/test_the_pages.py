@@ -61,11 +61,11 @@ def test_the_pages_of_erased_requests_still_open(desk, gate, admin):
 
 def test_an_erasure_that_keeps_failing_says_so_and_is_taken_up_again(desk, gate, admin):
     refunded(gate)
-    sealed = Request.objects.get().sealed
-    Request.objects.update(sealed="under another key")
+    encrypted = Request.objects.get().encrypted
+    Request.objects.update(encrypted="under another key")
     url = reverse("erasure", args=["desk", look(desk, NORA).group])
     assert "keeps failing with WrongKey" in words(admin.get(url))
-    Request.objects.update(sealed=sealed)
+    Request.objects.update(encrypted=encrypted)
     retain()
     run_jobs()
     assert Erasure.objects.get().status == "found"

@@ -30,7 +30,7 @@ def test_a_retry_of_an_erased_call_is_refused_and_not_run_again(desk, shop, cras
     }
     gate.report(granted := gate.ok("decisions", body, once="k"))
     if crashed:
-        StoredReply.objects.update(sealed="", lease_ends=timezone.now())
+        StoredReply.objects.update(encrypted="", lease_ends=timezone.now())
     erase(Request.objects.get().agent, NORA)
     retry = gate.send("decisions", body, once="k")
     assert (granted["status"], retry.status_code) == ("granted", 409)
