@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -30,7 +31,7 @@ _BY_NAME = (
     "shadow_params",
 )
 # The keys of a step's content that hold what the rulebook, the console or staff's accounts said.
-_OURS = frozenset(
+_UNMASKED = frozenset(
     """accepted action action_name advised amounts answer approver approvers attempt by_model caller
     canary corrected digest doubt effect filled_in fired half_done halted inferred intent_known judged_by
     level level_tone lookup_milliseconds milliseconds missing model_calls needed now objection outcome
@@ -51,6 +52,21 @@ class Change(NamedTuple):
     place: str
     before: Any
     after: Any
+
+
+@dataclass(frozen=True)
+class EventParts:
+    """The content of a request's event, split by where it came from.
+
+    `unmasked` is what the rulebook and the console said, such as a rule's id. `to_mask` is anything that
+    came from, or was made from, a caller, a customer or a lookup.
+    """
+
+    unmasked: Mapping[str, Any] = field(default_factory=dict)
+    to_mask: Mapping[str, Any] = field(default_factory=dict)
+
+    def __or__(self, other: "EventParts") -> "EventParts":
+        return EventParts({**self.unmasked, **other.unmasked}, {**self.to_mask, **other.to_mask})
 
 
 def record_change(
@@ -76,30 +92,25 @@ def record_step(
     version: int,
     request_id: UUID,
     status: str,
-    ours: Mapping[str, Any],
-    theirs: Mapping[str, Any],
+    parts: EventParts,
     mask: Mask,
 ) -> Event:
-    """One step of a request, after which it has `status`.
-
-    `ours` holds what the rulebook and the console said, such as a rule's id. `theirs` holds anything
-    that came from, or was made from, a caller, a customer or a lookup, and is masked.
-    """
-    mask = mask.including(list(theirs.values()))
-    content = {**ours, **masked_parts(theirs, mask), "status": status}
+    """Record one step of a request, after which the request has `status`."""
+    mask = mask.including(list(parts.to_mask.values()))
+    content = {**parts.unmasked, **masked_parts(parts.to_mask, mask), "status": status}
     event = append(sql.new(Event, kind=kind, agent=agent, version=version, request_id=request_id), content)
     note_step(event, content)
     return event
 
 
-def masked_parts(theirs: Mapping[str, Any], mask: Mask) -> dict[str, Any]:
-    return {key: (mask.by_name if key in _BY_NAME else mask.apply)(value) for key, value in theirs.items()}
+def masked_parts(to_mask: Mapping[str, Any], mask: Mask) -> dict[str, Any]:
+    return {key: (mask.by_name if key in _BY_NAME else mask.apply)(value) for key, value in to_mask.items()}
 
 
-def theirs_in(step: Event) -> dict[str, Any]:
-    """The parts of a recorded step that were given as `theirs`. Only these can hold anyone's data."""
-    ours = {"release": ("result", "explanation"), "decision": ("explanation",)}.get(step.kind, ())
-    return {key: part for key, part in step.data.items() if key not in _OURS and key not in ours}
+def maskable_parts(step: Event) -> dict[str, Any]:
+    """The parts of a recorded step that were given as `to_mask`. Only these can hold anyone's data."""
+    unmasked = {"release": ("result", "explanation"), "decision": ("explanation",)}.get(step.kind, ())
+    return {key: part for key, part in step.data.items() if key not in _UNMASKED and key not in unmasked}
 
 
 def canonical(content: Mapping[str, Any]) -> str:

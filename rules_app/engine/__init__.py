@@ -36,6 +36,7 @@ from .evaluate.facts import Facts, Gap
 from .evaluate.scenarios import Scenario, ScenarioResult
 from .evaluate.scores import SCAN_INTENT, Score, ScoreRow, Scoring, select, why_no_signal
 from .evaluate.traces import Reading, RuleTrace, inputs_read, trace_rules
+from .explanations import Level, accepting, explain, level_of, level_tone
 from .loader import MARK_KEY, build, load, with_rules
 from .parse.cell_doubts import DoubtfulCell
 from .parse.cell_text import format_cell, format_list, parse_cell, parse_lines, parse_list
@@ -101,6 +102,7 @@ __all__ = [
     "InvalidRulebook",
     "InvalidValue",
     "Invariant",
+    "Level",
     "Merged",
     "MergedRulebook",
     "Outcome",
@@ -124,6 +126,7 @@ __all__ = [
     "Unquoted",
     "Weakening",
     "World",
+    "accepting",
     "analyze",
     "build",
     "cell_from_data",
@@ -139,12 +142,15 @@ __all__ = [
     "diff",
     "dump_json",
     "dump_yaml",
+    "explain",
     "fits",
     "folded",
     "format_cell",
     "format_list",
     "inferred_fields",
     "inputs_read",
+    "level_of",
+    "level_tone",
     "load",
     "may_send",
     "merge",

@@ -13,11 +13,10 @@ from more_itertools import chunked
 from audit_app import sql
 from audit_app.models import Event
 from audit_app.recording.erasure import redact_events
-from audit_app.recording.events import masked_parts, theirs_in
+from audit_app.recording.events import maskable_parts, masked_parts
 from audit_app.recording.masks import Mask, spell
 from audit_app.recording.personal import personal_values
 from rules_app import engine, language
-from rules_app.authoring.grid.lit import accepting
 from rules_app.language.sensitive import streets_in, unread_parts
 from rules_app.models import Conversation, Job, Request
 from rules_app.models.adviser import Advice, Adviser, Embedding, Example, Lesson
@@ -191,7 +190,7 @@ def _mask(source: Request, holders: set[UUID], values: Collection[Any]) -> bool:
 
 
 def _masked(step: Event, request: Request, mask: Mask) -> dict[str, Any]:
-    rulebook, theirs = rulebook_of(request.version), theirs_in(step)
+    rulebook, theirs = rulebook_of(request.version), maskable_parts(step)
     if rulebook.catalog.intents:
         theirs.pop("intent", None)
     content = step.data | masked_parts(theirs, mask)
@@ -199,7 +198,7 @@ def _masked(step: Event, request: Request, mask: Mask) -> dict[str, Any]:
         facts = Case.of(request).facts
         changed = {name for name, value in content["facts"].items() if value != step.data["facts"][name]}
         hidden = {name: facts[name] for name in changed & facts.keys()}
-        content["accepted"] = accepting(rulebook, hidden, {}) | content["accepted"]
+        content["accepted"] = engine.accepting(rulebook, hidden, {}) | content["accepted"]
     return content
 
 

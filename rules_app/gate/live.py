@@ -8,8 +8,6 @@ from django.utils import timezone
 
 from audit_app.recording.masks import Mask
 from rules_app import engine
-from rules_app.authoring.grid.explanations import explain, level_of
-from rules_app.authoring.grid.lit import accepting
 from rules_app.integrations.connections.lookups import LiveLookups
 from rules_app.models import Request, Version
 from rules_app.store.versions import rulebook_of
@@ -58,7 +56,7 @@ class Ruling:
         evaluation, values = self.evaluation, self.evaluation.facts.field_values()
         decision, action = evaluation.decision.to_data(), evaluation.action
         rule = self.rulebook.rules_by_id.get(decision["rule"])
-        level, fields = level_of(action) if action else None, self.rulebook.catalog.fields
+        level, fields = engine.level_of(action) if action else None, self.rulebook.catalog.fields
         return {key: decision[key] for key in ("rule", "outcome", "requires", "reason", "missing")} | {
             "version": self.version.number,
             "digest": self.version.digest,
@@ -78,11 +76,11 @@ class Ruling:
             "level_tone": level and level.tone,
             "tool": self.action and self.action.spec.tool,
             "prechecks": evaluation.prechecks,
-            "explanation": explain(self.rulebook, self.by_table)
+            "explanation": engine.explain(self.rulebook, self.by_table)
             + (f" {self.halt.explanation}" if self.halt else ""),
             **({"halted": self._table_decision()} if self.halt else {}),
             "without_value": sorted(evaluation.facts.gaps),
-            "accepted": accepting(self.rulebook, values, self.mask.by_name(values)),
+            "accepted": engine.accepting(self.rulebook, values, self.mask.by_name(values)),
             "unevidenced": sorted(evaluation.facts.situation.dropped.keys() & fields.keys()),
             "milliseconds": self.milliseconds,
             "lookup_milliseconds": self.lookup_milliseconds,

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from audit_app import sql
 from audit_app.models import Event
-from audit_app.recording.events import record_step
+from audit_app.recording.events import EventParts, record_step
 from audit_app.recording.masks import Mask
 from rules_app import engine
 from rules_app.health import current_request
@@ -205,8 +205,7 @@ class LockedRequest:
             version=self.request.version.number,
             request_id=self.request.pk,
             status="running" if self.status == Status.GRANTED and self.case.by_console else self.status,
-            ours=self._step_named(kind) | dict(ours),
-            theirs={**theirs, "reply": self.case.reply},
+            parts=EventParts(self._step_named(kind) | dict(ours), {**theirs, "reply": self.case.reply}),
             mask=mask_of(self.request, self.case),
         )
 

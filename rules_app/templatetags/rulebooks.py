@@ -10,7 +10,6 @@ from django import template
 
 from rules_app import engine, formats
 from rules_app.authoring.agents.services import approvals_needed, has_one_user
-from rules_app.authoring.grid.explanations import Level
 from rules_app.authoring.review.services import approvers
 from rules_app.models import Version
 
@@ -84,4 +83,4 @@ def as_json(value: object) -> str:
 
 @register.filter
 def is_level(value: object) -> bool:
-    return isinstance(value, Level)
+    return isinstance(value, engine.Level)

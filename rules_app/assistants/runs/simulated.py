@@ -6,12 +6,12 @@ from django.utils import timezone
 
 from rules_app import engine
 from rules_app.assistants.browser.connection import really_browse
-from rules_app.authoring.simulator.decisions import simulate
 from rules_app.gate.instructions import action_of, instruction_of, words_for
 from rules_app.gate.run_state import run_variable
 from rules_app.gate.screen import Proposal, screen
 from rules_app.gate.sensitive import mask_for
 from rules_app.gate.simulation.actions import past_actions, really_read
+from rules_app.gate.simulation.decisions import simulate
 from rules_app.gate.states import Status
 from rules_app.models import Run
 

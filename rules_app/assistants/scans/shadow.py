@@ -7,8 +7,8 @@ from dataclasses import replace
 from django.utils import timezone
 
 from rules_app import engine
-from rules_app.authoring.rollout.shadows import is_outdated
 from rules_app.gate.versions.bridge import bridge
+from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Comparison, Scan, Trial
 from rules_app.store.versions import rulebook_of
 

@@ -7,13 +7,12 @@ from audit_app.english import counted
 from audit_app.presentation import outcome_words, spaced
 from rules_app import engine
 from rules_app.authoring.grid.columns import SOURCES
-from rules_app.authoring.grid.explanations import Level, level_of, level_tone
 from rules_app.models import Entry
 
 from .forms.field import TYPES
 from .forms.scores import WRITERS
 
-Line = list[str | Level | None]
+Line = list[str | engine.Level | None]
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def _lookup(entry: Entry, catalog: engine.Catalog) -> Line:
 
 def _level(entry: Entry, catalog: engine.Catalog) -> Line:
     spec = catalog.levels[entry.name]
-    badge = Level(entry.name, level_tone(spec.effect, spec.requires))
+    badge = engine.Level(entry.name, engine.level_tone(spec.effect, spec.requires))
     return [
         badge,
         "Changes something" if spec.effect else "Only reads",
@@ -55,7 +54,7 @@ def _action(entry: Entry, catalog: engine.Catalog) -> Line:
     action = catalog.actions[entry.name]
     return [
         f"{action.spec.name} ({', then '.join(action.spec.steps)})" if action.steps else action.spec.name,
-        level_of(action),
+        engine.level_of(action),
         ", ".join(action.spec.params),
         str(len(action.prechecks) or ""),
     ]

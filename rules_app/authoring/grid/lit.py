@@ -1,8 +1,6 @@
 """The grid with one decision traced on it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from rules_app import engine
 
@@ -55,21 +53,6 @@ def lit_grid(
                 cell.mark = trace.cells.get(cell.column.key.removeprefix(WHEN), "")
         rows.append(row)
     return LitGrid(columns, rows, len(traces) - len(kept))
-
-
-def accepting(
-    rulebook: engine.Rulebook, values: Mapping[str, Any], masked: Mapping[str, Any]
-) -> dict[str, list[str]]:
-    """For each column whose value is not to be shown, the rules whose cell took it."""
-    return {
-        name: [
-            rule.id
-            for rule in rulebook.rules
-            if name in rule.cells and rule.cells[name].matches(values[name])
-        ]
-        for name in rulebook.columns_for(None)
-        if name in values and masked.get(name) != values[name]
-    }
 
 
 def _value(reading: engine.Reading, name: str) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from rules_app import engine
 
 from .columns import WHEN, Column
-from .explanations import Level, level_of
 
 
 @dataclass
@@ -36,7 +35,7 @@ class Row:
     rule: engine.Rule | engine.ScoreRow
     number: int
     cells: list[Cell]
-    level: Level | None
+    level: engine.Level | None
     state: str = ""
     elsewhere: bool = False
     entry_id: int | None = None
@@ -59,7 +58,7 @@ class Grid:
 
 def make_row(rule: engine.Rule, number: int, columns: list[Column]) -> Row:
     cells = [make_cell(rule, column) for column in columns]
-    return Row(rule, number, cells, level_of(rule.instruction.action), notes=notes_on(rule))
+    return Row(rule, number, cells, engine.level_of(rule.instruction.action), notes=notes_on(rule))
 
 
 def make_cell(rule: engine.Rule, column: Column) -> Cell:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from audit_app.recording.masks import Mask
 from rules_app import engine
-from rules_app.authoring.grid.explanations import explain
-from rules_app.authoring.grid.lit import LitGrid, accepting, lit_grid
+from rules_app.authoring.grid.lit import LitGrid, lit_grid
 from rules_app.gate.case import Case
 from rules_app.gate.sensitive import mask_for
 from rules_app.gate.versions.bridge import bridge
@@ -30,10 +29,12 @@ def show(recorded: Recorded, rulebook: engine.Rulebook, replayed: Replay) -> Sho
         return None
     values, mask = evaluation.facts.field_values(), _mask(recorded, rulebook, evaluation)
     masked = mask.by_name(values) | dict.fromkeys(values.keys() & set(replayed.stood_in), "masked")
-    reading = engine.Reading(masked, evaluation.facts.gaps, accepting(rulebook, values, masked))
+    reading = engine.Reading(masked, evaluation.facts.gaps, engine.accepting(rulebook, values, masked))
     params = mask.by_name(evaluation.decision.params)
     params |= {name: masked[name] for name in params.keys() & set(replayed.stood_in)}
-    return Shown(explain(rulebook, evaluation), params, lit_grid(rulebook, reading, evaluation.decision.rule))
+    return Shown(
+        engine.explain(rulebook, evaluation), params, lit_grid(rulebook, reading, evaluation.decision.rule)
+    )
 
 
 def _mask(recorded: Recorded, rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> Mask:

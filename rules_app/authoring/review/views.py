@@ -12,12 +12,12 @@ from django.views.decorators.http import require_POST
 from rules_app import engine
 from rules_app.authoring.grid.compared import compared_grid
 from rules_app.authoring.grid.scores import compared_scoring
-from rules_app.authoring.rollout.shadows import is_outdated
 from rules_app.authoring.rollout.trials import shadow_standing
 from rules_app.authoring.rollout.views import CanaryForm
 from rules_app.authoring.versions.drafts import blank_rulebook
 from rules_app.authoring.versions.edits import entry_edits, moved_rules
 from rules_app.errors import Refused, flashed
+from rules_app.gate.versions.shadow import is_outdated
 from rules_app.integrations.connections.services import connections_for, connections_named
 from rules_app.models import Version
 from rules_app.store.access import PageRequest, agent_page

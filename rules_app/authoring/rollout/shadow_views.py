@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from rules_app.errors import flashed, refuse_if_invalid
+from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Agent, Trial, Version
 from rules_app.store.access import PageRequest, agent_page
 
@@ -46,7 +47,7 @@ def shadow(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
     )
     context = {
         "trial": trial,
-        "outdated": shadows.is_outdated(trial),
+        "outdated": is_outdated(trial),
         "standing": shadow_standing(trial.version),
         "days": days,
         "day": day,

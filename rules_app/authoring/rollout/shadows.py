@@ -11,9 +11,9 @@ from audit_app.recording.events import Change
 from rules_app.authoring.agents.services import approvals_needed, lock_agent
 from rules_app.authoring.editor.edits import lock_open
 from rules_app.errors import Refused
+from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Agent, Comparison, ReviewedDay, Trial, Version
 from rules_app.store.change_log import record_on
-from rules_app.store.checks import behaviour_of
 
 from .trials import begin_trial, end_trial, lock_running, may_go_live
 
@@ -33,10 +33,6 @@ def start_shadow(*, version: Version, actor: str) -> Trial:
 @transaction.atomic
 def stop_shadow(*, trial: Trial, actor: str) -> None:
     end_trial(lock_running(trial), trial, actor, "it was stopped")
-
-
-def is_outdated(trial: Trial) -> bool:
-    return behaviour_of(trial.version) != trial.behaviour
 
 
 def days_of(trial: Trial) -> QuerySet[Comparison, Any]:

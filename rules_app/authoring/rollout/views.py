@@ -9,12 +9,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from rules_app.errors import Refused, flashed, refuse_if_invalid
+from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Agent, Trial, Version
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, agent_page
 
 from . import canaries, pauses
-from .shadows import is_outdated
 
 MAX_RULES = 8
 

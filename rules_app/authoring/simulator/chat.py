@@ -13,11 +13,12 @@ from rules_app.gate.decisions import HANDED_OFF
 from rules_app.gate.instructions import action_of, instruction_of, objection_to, words_for, words_when_stale
 from rules_app.gate.sensitive import mask_for
 from rules_app.gate.simulation.actions import past_actions, really_read
+from rules_app.gate.simulation.decisions import simulate
 from rules_app.gate.states import REPLIES, Status
 from rules_app.models import Agent
 from rules_app.store.versions import Data
 
-from .decisions import Run, as_scenario, simulate
+from .decisions import Run, as_scenario
 
 
 @dataclass
@@ -166,8 +167,16 @@ class _SimulatedBackend:
 
     def _evaluate(self, line: Data) -> Run:
         setting = self._setting
-        self.run = simulate(
-            self._agent, self._rulebook, setting.line | line, live=setting.live, pretended=self._chat.history
+        self.run = Run(
+            **vars(
+                simulate(
+                    self._agent,
+                    self._rulebook,
+                    setting.line | line,
+                    live=setting.live,
+                    pretended=self._chat.history,
+                )
+            )
         )
         return self.run
 

@@ -1,37 +1,28 @@
 """One simulated decision, and saving it as a scenario."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
-from uuid import UUID
 
 from django.db import transaction
-from django.utils import timezone
 
 from rules_app import engine
 from rules_app.authoring.editor.edits import lock_open
 from rules_app.authoring.editor.entries import save_entry
-from rules_app.authoring.grid.explanations import explain, tone_of
 from rules_app.authoring.grid.lit import LitGrid, lit_grid
 from rules_app.errors import Refused
-from rules_app.gate.history import History
 from rules_app.gate.sensitive import masked_case
-from rules_app.integrations.connections.lookups import LiveLookups
-from rules_app.models import Agent, Entry, Version
+from rules_app.gate.simulation.decisions import Simulation
+from rules_app.models import Entry, Version
 from rules_app.store.versions import Data
 
 
 @dataclass(frozen=True)
-class Run:
-    rulebook: engine.Rulebook
-    line: Data
-    evaluation: engine.Evaluation
-    live: bool
-
+class Run(Simulation):
     @property
     def explanation(self) -> str:
-        return explain(self.rulebook, self.evaluation)
+        return engine.explain(self.rulebook, self.evaluation)
 
     @property
     def tone(self) -> str:
@@ -62,6 +53,17 @@ class Run:
         return always | {key: decision[key] for key in ("action", "params", "missing") if decision[key]}
 
 
+def tone_of(outcome: str, reason: str) -> str:
+    """The colour of an outcome."""
+    stopped = {
+        "refused": "refused",
+        "precheck_failed": "refused",
+        "state_unavailable": "unavailable",
+        "paused": "refused",
+    }
+    return stopped.get(reason) or ("fallback" if reason == "no_match" else outcome)
+
+
 def relevant_names(rulebook: engine.Rulebook, intent: str) -> list[str]:
     """What the rules for an intent test, and what their actions read."""
     rules = [
@@ -78,44 +80,6 @@ def relevant_names(rulebook: engine.Rulebook, intent: str) -> list[str]:
         *checked,
         *rulebook.catalog.fallback.reads,
     ]
-
-
-def world_for(
-    agent: Agent,
-    catalog: engine.Catalog,
-    *,
-    live: bool,
-    pretended: Sequence[Data] = (),
-    run_id: UUID | None = None,
-) -> engine.World:
-    if not live:
-        return engine.World()
-    real = History(agent, None, catalog)
-    return engine.World(LiveLookups(agent, run_id=run_id), lambda subject: [*real(subject), *pretended])
-
-
-def situation_now(rulebook: engine.Rulebook, line: Data) -> engine.Situation:
-    situation = rulebook.situation(line)
-    return replace(situation, now=situation.now or timezone.now())
-
-
-def simulate(
-    agent: Agent,
-    rulebook: engine.Rulebook,
-    line: Data,
-    *,
-    live: bool,
-    pretended: Sequence[Data] = (),
-    run_id: UUID | None = None,
-) -> Run:
-    """`pretended` are past actions to add to the history. Raises `engine.InvalidInput`."""
-    catalog = rulebook.catalog
-    if not live:
-        line = _by_hand(rulebook, line)
-        if pretended and catalog.reads_history and isinstance(given := line.get("history") or [], list):
-            line["history"] = [*given, *pretended]
-    world = world_for(agent, catalog, live=live, pretended=pretended, run_id=run_id)
-    return Run(rulebook, line, rulebook.evaluate(situation_now(rulebook, line), world), live)
 
 
 def as_scenario(run: Run) -> Data:
@@ -189,20 +153,3 @@ def save_scenario(
             data=data | ({"description": same.data.get("description", "")} if same else {}),
             entry_id=same.pk if same else None,
         )
-
-
-def _by_hand(rulebook: engine.Rulebook, line: Data) -> Data:
-    """A state field left empty is derived where the lookups that it reads are given, else has no value.
-
-    One that waits for an input is left to the engine, which names that input as it would in a real call.
-    """
-    catalog, situation = rulebook.catalog, situation_now(rulebook, line)
-    facts, absent = dict(situation.facts), catalog.lookups.keys() - situation.state.keys()
-    for name in catalog.closure(catalog.fields, known=facts):
-        if name in catalog.fields and not absent.isdisjoint(catalog.reads[name]):
-            tried = rulebook.facts(replace(situation, facts=facts))
-            tried.resolve([name])
-            gap = tried.gaps.get(name)
-            if gap and all(catalog.fields[root].source == "state" for root in gap.roots):
-                facts[name] = None
-    return line | ({"facts": facts} if facts else {}) | {"assume_prechecks": True}

@@ -9,8 +9,9 @@ from math import ceil, floor, prod
 from typing import Any
 
 from rules_app import engine
-from rules_app.authoring.grid.explanations import tone_of
 from rules_app.errors import Refused
+
+from .decisions import tone_of
 
 MAX_CELLS = 5000
 VARY = "vary"

@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from audit_app.recording.masks import Mask
 from rules_app import engine
-from rules_app.authoring.grid.explanations import explain
 from rules_app.gate.history import History
 from rules_app.gate.live import Ruling
 from rules_app.gate.sensitive import mask_for
@@ -56,6 +55,11 @@ class Shadowed:
         )
 
 
+def is_outdated(trial: Trial) -> bool:
+    """Whether the trial's draft has been edited, since the trial began, in a way that affects decisions."""
+    return behaviour_of(trial.version) != trial.behaviour
+
+
 def shadow_of(
     agent: Agent, conversation: Conversation, ruling: Ruling, confidence: object
 ) -> Shadowed | None:
@@ -64,8 +68,7 @@ def shadow_of(
     if trial is None or ruling.version.pk != agent.live_id:
         return None
     try:
-        unchanged = behaviour_of(trial.version) == trial.behaviour
-        return _decide(agent, trial, conversation, ruling, confidence) if unchanged else None
+        return None if is_outdated(trial) else _decide(agent, trial, conversation, ruling, confidence)
     except Exception:
         logger.exception("The shadow of %s failed", agent.slug)
         return Shadowed(trial, Contrast(None, doubt="It failed; the server's log has the cause."), "", Mask())
@@ -91,7 +94,7 @@ def _decide(
     values = evaluation.facts.values
     mask = mask_for(rulebook.catalog, values).including(values)
     mask = Mask.joined(mask, history.mask)
-    return Shadowed(trial, contrast, contrast.doubt or explain(rulebook, evaluation), mask)
+    return Shadowed(trial, contrast, contrast.doubt or engine.explain(rulebook, evaluation), mask)
 
 
 class _SameAnswers:

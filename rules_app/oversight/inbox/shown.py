@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from audit_app.presentation import flattened
 from rules_app import engine
-from rules_app.authoring.grid.explanations import Level, level_of
 from rules_app.gate.answers import answer
 from rules_app.gate.case import Case, SequenceStep
 from rules_app.gate.referrals import subject_of
@@ -62,8 +61,8 @@ class Shown:
         )
 
     @property
-    def level(self) -> Level | None:
-        return level_of(self.action) if self.action else None
+    def level(self) -> engine.Level | None:
+        return engine.level_of(self.action) if self.action else None
 
     @property
     def rule(self) -> engine.Rule | None:
@@ -95,7 +94,7 @@ class Shown:
             {
                 "label": step.label,
                 "tool": step.tool,
-                "level": level_of(self.rulebook.catalog.actions[step.action]),
+                "level": engine.level_of(self.rulebook.catalog.actions[step.action]),
                 "values": _values_of(step),
                 "call": describe(step.run, step.params),
                 "status": status,

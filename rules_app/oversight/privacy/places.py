@@ -15,7 +15,7 @@ from django.db.models import F, Value
 from audit_app.models import Event
 from audit_app.models.incidents import Incident
 from audit_app.recording.erasure import erase_events, redact_events
-from audit_app.recording.events import Change, theirs_in
+from audit_app.recording.events import Change, maskable_parts
 from audit_app.search.summaries import reindex
 from rules_app import engine
 from rules_app.models import Conversation, Request, ScanItem, Upload
@@ -73,7 +73,7 @@ def _read_event(event: Event) -> Any:
 def _open_to_erasure(event: Event) -> dict[str, Any]:
     """Never who did it, nor what the rulebook decided."""
     if event.kind != Event.Kind.CHANGE:
-        return theirs_in(event)
+        return maskable_parts(event)
     changes = [[change[part] for part in Change._fields] for change in event.data["changes"]]
     return {"summary": event.data["summary"], "changes": changes}
 

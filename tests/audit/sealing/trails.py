@@ -8,7 +8,7 @@ from django.db import connection
 from audit_app.guards import lifting_and_restoring
 from audit_app.models import Event
 from audit_app.recording.erasure import erase_events
-from audit_app.recording.events import record_step
+from audit_app.recording.events import EventParts, record_step
 from audit_app.recording.masks import Mask
 from audit_app.sealing.verification import verify_record
 
@@ -16,15 +16,14 @@ TABLES = [f"audit_app_{name}" for name in ("event", "batch", "leaf", "unsealed",
 COLUMNS = "at, kind, agent, version, request_id, content, salt, digest, mac"
 
 
-def step(kind="decision", agent="desk", request_id=None, **theirs):
+def step(kind="decision", agent="desk", request_id=None, **to_mask):
     return record_step(
         Event.Kind(kind),
         agent=agent,
         version=1,
         request_id=request_id or uuid4(),
         status="replied",
-        ours={},
-        theirs=theirs or {"message": "Où est ma commande ? 订单 \ufffd"},
+        parts=EventParts(to_mask=to_mask or {"message": "Où est ma commande ? 订单 \ufffd"}),
         mask=Mask(),
     )
 

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 
 from audit_app.models import Event
 from audit_app.recording.erasure import erase_events
-from audit_app.recording.events import record_step
+from audit_app.recording.events import EventParts, record_step
 from audit_app.recording.masks import Mask
 from audit_app.search.summaries import forget
 from tests.agents import events, publish, refund_desk, words
@@ -31,9 +31,9 @@ def assert_in_order(text, *parts):
         text = text.partition(part)[2]
 
 
-def record(answer, kind, status, theirs=None, **ours):
+def record(answer, kind, status, to_mask=None, **unmasked):
     where = {"agent": "desk", "version": 1, "request_id": answer["request_id"]}
-    record_step(kind, **where, status=status, ours=ours, theirs=theirs or {}, mask=Mask())
+    record_step(kind, **where, status=status, parts=EventParts(unmasked, to_mask or {}), mask=Mask())
 
 
 @pytest.fixture

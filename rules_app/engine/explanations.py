@@ -1,8 +1,13 @@
 """Decisions and levels in plain words. No sentence here holds a field's value."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from rules_app import engine
+from .compile.actions import Action
+from .evaluate.decision import Decision
+from .evaluate.evaluator import Evaluation
+from .rulebook import Rulebook
 
 _WAITS = {
     "confirmation": "the customer confirms",
@@ -18,7 +23,7 @@ _REPLIES = {
 
 @dataclass(frozen=True)
 class Level:
-    """A level's colour follows from what it demands, so it is the same on every page."""
+    """A level's name and colour. The colour follows from what it requires, so every page agrees."""
 
     name: str
     tone: str
@@ -28,22 +33,11 @@ def level_tone(effect: bool, requires: object) -> str:
     return "level-none" if not effect else "level-guarded" if requires else "level-effect"
 
 
-def level_of(action: engine.Action) -> Level | None:
+def level_of(action: Action) -> Level | None:
     return None if action.built_in else Level(action.spec.level, level_tone(action.effect, action.requires))
 
 
-def tone_of(outcome: str, reason: str) -> str:
-    """The colour of an outcome."""
-    stopped = {
-        "refused": "refused",
-        "precheck_failed": "refused",
-        "state_unavailable": "unavailable",
-        "paused": "refused",
-    }
-    return stopped.get(reason) or ("fallback" if reason == "no_match" else outcome)
-
-
-def explain(rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> str:
+def explain(rulebook: Rulebook, evaluation: Evaluation) -> str:
     decision = evaluation.decision
     rule = rulebook.rules_by_id.get(decision.rule)
     who = f"Rule {rule.id}" + (f", “{rule.spec.name}”," if rule.spec.name else "") if rule else "The fallback"
@@ -65,9 +59,24 @@ def explain(rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> str:
     return f"{who} has to wait, because {lack}. Nothing runs."
 
 
-def _consequence(decision: engine.Decision, label: str) -> str:
+def _consequence(decision: Decision, label: str) -> str:
     if decision.outcome == "hold":
         return f"{label} is held until {' and then '.join(_WAITS[name] for name in decision.demands)}"
     if decision.outcome == "execute":
         return f"{label} may run at once"
     return f"{_REPLIES.get(decision.action or '', 'a message is sent')}, and nothing runs"
+
+
+def accepting(
+    rulebook: Rulebook, values: Mapping[str, Any], masked: Mapping[str, Any]
+) -> dict[str, list[str]]:
+    """For each column whose value is masked, the ids of the rules whose cell matches the real value."""
+    return {
+        name: [
+            rule.id
+            for rule in rulebook.rules
+            if name in rule.cells and rule.cells[name].matches(values[name])
+        ]
+        for name in rulebook.columns_for(None)
+        if name in values and masked.get(name) != values[name]
+    }
