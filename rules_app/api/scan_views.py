@@ -15,8 +15,8 @@ from rules_app import engine
 from rules_app.assistants.scans import reports, services
 from rules_app.assistants.scans.items import MAX_ITEMS, Batch
 from rules_app.assistants.scans.json_items import read_batch
-from rules_app.assistants.scans.timestamps import DATE_ORDERS
 from rules_app.assistants.scans.uploads import Reader
+from rules_app.dates import DATE_ORDERS
 from rules_app.errors import Refused
 from rules_app.gate.states import Conflict
 from rules_app.models import Scan

@@ -1,8 +1,8 @@
 """Rulebooks in and out of files, by the file's ending. It needs no Django."""
 
-from .exchange import Exported, Imported, Question, Source, Unclear, refusal, with_base
+from .exchange import Exported, Imported, Question, Source, Unclear, refusal
 from .marks import with_mark
-from .table import FORMATS, Loaded, ending_of, read, write
+from .registry import FORMATS, Loaded, ending_of, read, write
 from .text import encodings_for
 
 __all__ = [
@@ -17,7 +17,6 @@ __all__ = [
     "ending_of",
     "read",
     "refusal",
-    "with_base",
     "with_mark",
     "write",
 ]

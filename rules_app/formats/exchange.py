@@ -69,8 +69,3 @@ class Unclear(engine.InvalidRulebook):
 
 def refusal(place: str, message: str) -> engine.InvalidRulebook:
     return engine.InvalidRulebook([engine.Problem((place,), message)])
-
-
-def with_base(document: Document, base: engine.Rulebook | None) -> Document:
-    """Each key that the document leaves out is the base's."""
-    return (base.document if base else {}) | document

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from rules_app import engine
 
-from .exchange import Imported, Source, refusal, with_base
-from .marks import read_mark
+from .exchange import Document, Exported, Imported, Source, refusal
+from .marks import read_mark, with_mark
+from .registry import ending_of
 
-# An XML file names its encoding. Which UTF it is shows in its bytes.
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,200}?encoding\s*=\s*["'](?!utf)([\w.\-]{1,40})["']""", re.I)
 _SAMPLE = re.compile(r"[^\r\n]{0,12}[^\x00-\x7f][^\r\n]{0,24}")
 _SHOWN_AS = {"ascii": "utf-8", "utf-8-sig": "utf-8"}
 
@@ -43,9 +44,12 @@ def encodings_for(source: Source) -> tuple[str, dict[str, str]]:
 
 
 def _encoding_of(source: Source) -> str:
-    declared = _DECLARED.match(source.content)
-    named = source.answers.get("encoding") or (declared and declared[1].decode())
-    return named or engine.detect_encoding(source.content)
+    if named := source.answers.get("encoding"):
+        return named
+    # An XML file may declare any encoding. chardet reads the declaration.
+    if ending_of(source.name) == "dmn":
+        return engine.detect_encoding(source.content, candidates=None)
+    return engine.detect_encoding(source.content)
 
 
 def _reading(text: str, encoding: str) -> str:
@@ -54,19 +58,32 @@ def _reading(text: str, encoding: str) -> str:
     return f"{name}: {engine.quote(sample[0])}" if sample else name
 
 
-def read_whole(source: Source, parse: Callable[[str], Any]) -> Imported:
-    """Only a bare table takes from the base. What a whole rulebook leaves out, it means to."""
-    notes: list[str] = []
-    try:
-        document = parse(text_of(source, notes))
-    except engine.InvalidValue as error:
-        raise refusal(source.name, str(error)) from None
-    if not isinstance(document, dict):
-        return Imported(document, notes)
-    mark = read_mark(document.pop(engine.MARK_KEY, None))
-    if document.keys() - {"format"} == {"rules"} and (base := source.marked(mark).base):
-        notes.append("The file holds only rules. All else is the base's.")
-        return Imported(
-            with_base(document, base), notes, mark=mark, from_base=base.document.keys() - document
-        )
-    return Imported(document, notes, mark=mark)
+@dataclass(frozen=True)
+class Syntax:
+    """The reader and writer of YAML or of JSON, which hold a rulebook's document as it is."""
+
+    parse: Callable[[str], Any]
+    filename: str
+
+    def read(self, source: Source) -> Imported:
+        """Only a file of nothing but rules is completed from the base. A whole rulebook may omit a part."""
+        notes: list[str] = []
+        try:
+            document = self.parse(text_of(source, notes))
+        except engine.InvalidValue as error:
+            raise refusal(source.name, str(error)) from None
+        if not isinstance(document, dict):
+            return Imported(document, notes)
+        mark = read_mark(document.pop(engine.MARK_KEY, None))
+        if document.keys() - {"format"} == {"rules"} and (base := source.marked(mark).base):
+            notes.append("The file holds only rules. Everything else comes from the base.")
+            from_base = base.document.keys() - document
+            return Imported(base.document | document, notes, mark=mark, from_base=from_base)
+        return Imported(document, notes, mark=mark)
+
+    def write(self, document: Document, mark: UUID | None) -> Exported:
+        return Exported(engine.write_document(with_mark(document, mark), self.filename).encode())
+
+
+YAML = Syntax(engine.parse_yaml, "rulebook.yaml")
+JSON = Syntax(engine.parse_json, "rulebook.json")

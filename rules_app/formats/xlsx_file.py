@@ -1,5 +1,7 @@
 """A whole rulebook as an XLSX workbook."""
 
+import re
+from collections import defaultdict
 from dataclasses import replace
 from uuid import UUID
 
@@ -7,13 +9,18 @@ from rules_app import engine
 
 from .exchange import Document, Exported, Imported, Source, refusal
 from .marks import read_mark, write_mark
-from .sheets import long_texts
 from .sheets.doubts import AS_WRITTEN
 from .sheets.reader import read_sheets
-from .sheets.sheet import Page, Sheet
-from .sheets.workbook_reader import Workbook
+from .sheets.sheet import Page, Sheet, Unreadable
+from .sheets.workbook import read_workbook
 from .sheets.workbook_writer import CHOICES, write_workbook
 from .sheets.writer import Writer
+
+# A text that is too long for a cell is stored in pieces on this sheet, and the cell points to it.
+_LONG_TEXTS = "Long texts"
+_MAX_CELL_LENGTH = 32_767
+_PIECE = 15_000
+_POINTER = re.compile(rf"\(see {_LONG_TEXTS}, ([0-9]+)\)")
 
 _BOTH_ENDS = "Both ends of a range (a comma means “or”)"
 _ORIGIN = "Downloaded from"
@@ -39,13 +46,13 @@ _HELP = Page(
 
 def read(source: Source) -> Imported:
     try:
-        sheets = list(Workbook(source.content).sheets())
+        sheets = read_workbook(source.content)
     except engine.InvalidValue as error:
         raise refusal(source.name, str(error)) from None
-    long_texts.put_back(sheets)
+    _restore_long_texts(sheets)
     if _has_unmarked_cells(sheets):
         source = replace(source, answers={**source.answers, "cell": AS_WRITTEN})
-    ours = (CHOICES, long_texts.TITLE, _HELP.title, _ORIGIN)
+    ours = (CHOICES, _LONG_TEXTS, _HELP.title, _ORIGIN)
     cells = (cell for s in sheets if s.title == _ORIGIN for row in s.rows.values() for cell in row.values())
     mark = next(filter(None, map(read_mark, cells)), None)
     return read_sheets([sheet for sheet in sheets if sheet.title not in ours], source, [], mark=mark)
@@ -59,8 +66,37 @@ def _has_unmarked_cells(sheets: list[Sheet]) -> bool:
 
 def write(document: Document, mark: UUID | None) -> Exported:
     pages = list(Writer(document).pages())
-    pages += [*long_texts.set_aside(pages), _HELP]
+    pages += [*_set_aside_long_texts(pages), _HELP]
     if mark:
         why = "Keep this sheet. It lets an upload merge your edits with those made since."
         pages.append(Page(_ORIGIN, [why], [[write_mark(mark)]], hidden=True))
     return Exported(write_workbook(pages))
+
+
+def _set_aside_long_texts(pages: list[Page]) -> list[Page]:
+    """Leaves a pointer in each such cell, and gives the sheet of pieces if there are any."""
+    pieces: list[list[str]] = []
+    for row in (row for page in pages for row in page.rows):
+        for index, text in enumerate(row):
+            if (
+                len(text) > _PIECE and len(text.encode("utf-16-le")) > 2 * _MAX_CELL_LENGTH
+            ) or _POINTER.fullmatch(text):
+                key = str(len(pieces) + 1)
+                # The brackets keep spaces at the ends of a piece.
+                pieces += [[key, f"[{text[at : at + _PIECE]}]"] for at in range(0, len(text), _PIECE)]
+                row[index] = f"(see {_LONG_TEXTS}, {key})"
+    return [Page(_LONG_TEXTS, ["text", "piece"], pieces)] if pieces else []
+
+
+def _restore_long_texts(sheets: list[Sheet]) -> None:
+    """Each text is put back once."""
+    pieces = defaultdict(list)
+    for row in (row for sheet in sheets if sheet.title == _LONG_TEXTS for row in sheet.rows.values()):
+        pieces[row.get(1)].append(row.get(2, "")[1:-1])
+    for row in (row for sheet in sheets if sheet.title != _LONG_TEXTS for row in sheet.rows.values()):
+        for number, cell in row.items():
+            if found := _POINTER.fullmatch(cell):
+                lacking = Unreadable(
+                    f"the sheet {_LONG_TEXTS} has no text {found[1]}, or another cell has taken it"
+                )
+                row[number] = "".join(pieces.pop(found[1], [])) or lacking

@@ -15,7 +15,7 @@ from openpyxl.utils.datetime import MAC_EPOCH
 from rules_app import engine, formats
 from rules_app.formats.sheets import archive, sheet
 from rules_app.formats.sheets.reader import read_sheets
-from rules_app.formats.sheets.workbook_reader import Workbook
+from rules_app.formats.sheets.workbook import read_workbook
 from tests.agents import refund_desk
 from tests.effort import cases
 from tests.formats.books import (
@@ -32,6 +32,7 @@ from tests.formats.books import (
 )
 
 SHEET = "xl/worksheets/sheet1.xml"
+STYLES = "xl/styles.xml"
 
 
 def one_cell(header, value, shown_as=None):
@@ -48,7 +49,7 @@ def rewritten(book, part, change):
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new,
     ):
         for name in old.namelist():
-            new.writestr(name, change(old.read(name)) if name == part else old.read(name))
+            new.writestr(name, change(old.read(name)) if name.startswith(part) else old.read(name))
     return file.getvalue()
 
 
@@ -121,6 +122,54 @@ def test_a_formula_that_was_calculated_may_give_zero():
     book.calculation.fullCalcOnLoad = False
     content = rewritten(book, SHEET, lambda xml: xml.replace(b"<v />", b"<v>0</v>"))
     assert rules("a.xlsx", content)[0]["when"] == {"total": 0}
+
+
+def test_a_formula_may_give_zero_in_a_file_that_does_not_ask_to_be_calculated():
+    book = one_cell("total", "=1-1")
+    book.calculation.fullCalcOnLoad = None
+    content = rewritten(book, SHEET, lambda xml: xml.replace(b"<v />", b"<v>0</v>"))
+    assert rules("a.xlsx", content)[0]["when"] == {"total": 0}
+
+
+def test_a_formula_that_gives_empty_text_is_an_empty_cell():
+    content = rewritten(one_cell("code", '=""'), SHEET, lambda xml: xml.replace(b'r="B2"', b'r="B2" t="str"'))
+    assert "when" not in rules("a.xlsx", content)[0]
+
+
+def test_a_date_in_a_format_built_into_chinese_excel_is_a_date():
+    book = one_cell("since", date(2026, 3, 4), "mm-dd-yy")
+    content = rewritten(book, STYLES, lambda xml: xml.replace(b'numFmtId="14"', b'numFmtId="31"'))
+    assert rules("a.xlsx", content)[0]["when"] == {"since": "2026-03-04"}
+
+
+def test_a_strict_workbook_is_read():
+    def strict(xml):
+        return re.sub(
+            rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006",
+            rb"purl.oclc.org/ooxml/\1",
+            xml,
+        )
+
+    content = rewritten(one_cell("since", date(2026, 3, 4)), "", strict)
+    assert rules("a.xlsx", content)[0]["when"] == {"since": "2026-03-04"}
+
+
+@pytest.mark.parametrize(
+    ("part", "old", "new"),
+    [
+        (SHEET, b'ref="A1:C2"', b'ref="A1:XFD1048576"'),
+        (SHEET, b"</sheetData>", b'</sheetData><mergeCells><mergeCell ref="A3:XFD1048576"/></mergeCells>'),
+        (SHEET, b"</sheetData>", b'</sheetData><hyperlinks><hyperlink ref="A1:XFD1048576"/></hyperlinks>'),
+        (SHEET, b"<sheetView ", b'<sheetView unheardOf="1" '),
+        (STYLES, b'<family val="2" />', b'<family val="34" />'),
+    ],
+)
+def test_a_huge_empty_range_or_unusual_formatting_changes_nothing(part, old, new):
+    def change(xml):
+        assert old in xml
+        return xml.replace(old, new)
+
+    assert rules("a.xlsx", rewritten(one_cell("total", 5), part, change))[0]["when"] == {"total": 5}
 
 
 def test_merged_cells_repeat_headings_are_skipped_and_hidden_rows_count():
@@ -274,7 +323,7 @@ ODD_CELLS = [
 @cases(40)
 @given(st.lists(st.tuples(*[st.integers(0, 99)] * 3, st.sampled_from(ODD_CELLS)), min_size=1, max_size=3))
 def test_whatever_is_typed_into_a_workbook_it_is_read_or_refused_by_its_place(edits):
-    sheets = list(Workbook(DESK_BOOK).sheets())[:-2]
+    sheets = read_workbook(DESK_BOOK)[:-2]
     for which, row, column, text in edits:
         edited = sheets[which % len(sheets)]
         edited.add(row % (len(edited.rows) + 1) + 1, {column % (len(edited.rows[1]) + 1) + 1: text})

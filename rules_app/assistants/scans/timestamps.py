@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
 
+from rules_app.dates import full_year, in_words, usual_orders, year_month_day
 from rules_app.engine import InvalidValue, quote
-
-DATE_ORDERS = {"day_first": (2, 1, 0), "month_first": (2, 0, 1), "year_first": (0, 1, 2)}
 
 # Each name of a part of the day, by the first of the twelve hours that it may mean.
 _NAMES = {
@@ -51,9 +50,8 @@ class Stamp:
     length: int
 
     def read(self, order: str) -> datetime | None:
-        year, month, day = (self.numbers[place] for place in DATE_ORDERS[order])
-        # Thai phones count years in the Buddhist era.
-        year += 2000 if year < 60 else 2500 - 543 if year < 100 else -543 if year > 2500 else 0
+        year, month, day = year_month_day(self.numbers, order)
+        year = full_year(year)
         try:
             return datetime(year, month, day, *self.clock, tzinfo=UTC) if 2000 <= year < 2100 else None
         except ValueError:
@@ -93,19 +91,20 @@ def read_stamps(stamps: Sequence[Stamp], preferred: str = "") -> list[datetime]:
     forwards = [times for times in readings.values() if all(a.date() <= b.date() for a, b in pairwise(times))]
     first, *others = forwards or readings.values()
     for other in others:
-        for stamp, one, two in zip(stamps, first, other, strict=True):
-            if one != two:
+        for stamp, *times in zip(stamps, first, other, strict=True):
+            if times[0] != times[1]:
+                days = " or ".join(in_words(time.year, time.month, time.day) for time in times)
                 raise InvalidValue(
-                    f"the date {quote(stamp.written)} on line {stamp.line} may be {one.day} {one:%B %Y} or "
-                    f"{two.day} {two:%B %Y}; say whether the day or the month comes first"
+                    f"the date {quote(stamp.written)} on line {stamp.line} may be {days}; "
+                    "say whether the day or the month comes first"
                 )
     return first
 
 
 def _readings(stamps: Sequence[Stamp], preferred: str) -> dict[str, list[datetime]]:
     _, mark, starts_with_year, ends_with_year, _ = stamps[0].shape
-    # No locale puts the month first with dots. One that spaces them out, or writes 年, starts with the year.
-    usual = ["day_first"] if mark.strip() == "." else ["day_first", "month_first"]
+    usual = usual_orders(mark)
+    # A locale that puts spaces after the dots, or writes 年, starts with the year.
     if (
         starts_with_year
         or mark.strip() in ("年", "년")

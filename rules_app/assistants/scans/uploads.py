@@ -105,8 +105,8 @@ def _may_hold_items(member: ZipInfo) -> bool:
 
 
 def _name_of(member: ZipInfo) -> str:
-    """macOS writes names in UTF-8 without saying so."""
-    try:
-        return member.filename if member.flag_bits & 0x800 else member.filename.encode("cp437").decode()
-    except UnicodeError:
+    """Returns a member's name. macOS writes names in UTF-8 without setting the flag that says so."""
+    if member.flag_bits & 0x800:
         return member.filename
+    name = member.filename.encode("cp437")
+    return name.decode(engine.detect_encoding(name, ("utf-8", "cp437")))

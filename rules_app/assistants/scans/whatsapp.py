@@ -15,7 +15,6 @@ from zoneinfo import ZoneInfo
 
 from rules_app.engine import InvalidValue, scrub
 
-from .ios_words import is_label, may_be_notice
 from .items import Item, Message
 from .timestamps import Stamp, read_stamps, stamp_of
 
@@ -57,6 +56,33 @@ _SHARED = re.compile(
     rf"|[^,،，、.\n]{{1,40}}(?:[,،，、] ?[{_EITHER_WAY}]|\. [{_EITHER_WAY}]\d)"
 )
 _LONGEST_LABEL = 80
+# Words in the labels that iOS writes in place of a deleted message, a call or an attachment.
+_MESSAGE = re.compile(
+    "mess|mensa|mesaj|nachricht|bericht|meddelande|besked|melding|viesti|wiadomoś|zpráv|üzenet|pesan"
+    "|tin nhắn|μήνυμα|сообщени|повідомлен|رسال|پیام|הודעה|मैसेज|संदेश|ข้อความ|消息|訊息|メッセージ|메시지",
+    re.IGNORECASE,
+)
+_DELETED = re.compile(
+    "delet|elimin|apag|supprim|lösch|verwijder|rader|slett|poist|usun|smaz|odstran|töröl|sil(?:in)?di"
+    "|șters|hapus|xóa|διαγρ|διέγραψ|удал|видал|حذف|מחק|डिलीट|मिटा|ลบ|删除|刪除|削除|삭제",
+    re.IGNORECASE,
+)
+_CALL_OR_OMITTED = re.compile(
+    r"anruf|llamada|chamada|ligação|\bappel\b|chiamata|oproep|samtal|połączenie|\barama\b|panggilan|звонок"
+    "|вызов|дзвінок|виклик|مكالمة|שיחה קולית|שיחת וידאו|कॉल|通话|通話|통화"
+    "|отсутствует|відсутн|dahil edilmedi|pominięt|vynechán|utelämn|udeladt|utelatt|tidak disertakan"
+    "|لم يتم إدراج|הושמט|含まれていません|생략",
+    re.IGNORECASE,
+)
+_MAX_LABEL_WORDS = 5
+# What notices speak of, in Arabic, Hebrew, Persian and Urdu: encryption, codes, groups, who came or left.
+_RIGHT_TO_LEFT_NOTICE = re.compile(
+    "شف[ّي]?ر|رمز|مجموعة|أضاف|أضفت|إضاف|أزال|أزلت|إزال|غادر|انضم|أنشأ|غيّر|تغيّ?ي?ر|حظر|مشرف|ثبّت|تثبيت"
+    "|الاختفاء|المؤقتة|جهة اتصال|جهات الاتصال|تجاري|واتساب"
+    "|מוצפנ|אבטחה|קבוצה|צירפ|צירף|צורפ|הוסיף|הוספ|הסיר|הסרת|עזב|הצטרפ|הצטרף|השתנה|שינה|שינית|חסמת|חסימ|מנהל"
+    "|הצמד|הצמיד|זמניות|איש קשר|אנשי הקשר|עסקי"
+    "|امنیت|گروه|گروپ|اضافه|ترک کرد|پیوست|تغییر|مسدود|سیکیورٹی|شامل|تبدیل|چھوڑ|بلاک"
+)
 _TITLE = re.compile(
     r"(?:WhatsApp[ -]Chat|Chat (?:de )?WhatsApp|Conversa do WhatsApp|Discussion WhatsApp) "
     r"(?:with|mit|con|com|avec|met|-) (.+)|与(.+?)的 ?WhatsApp ?聊天.*"
@@ -160,7 +186,21 @@ def _own_marks(entries: list[_Entry]) -> list[str]:
 
 def _may_be_the_apps(marked: str) -> bool:
     words = marked.lstrip(_MARKS)
-    return is_label(words) or bool(_SHARED.match(words)) or may_be_notice(words.translate(_NO_MARKS))
+    return _is_label(words) or bool(_SHARED.match(words)) or _may_be_notice(words.translate(_NO_MARKS))
+
+
+def _is_label(words: str) -> bool:
+    """Whether the app's words stand for a deleted message, a call or an attachment, and are no notice."""
+    if any(map(str.isdigit, words)):
+        return False
+    if _MESSAGE.search(words):
+        return _DELETED.search(words) is not None
+    return len(words.split()) <= _MAX_LABEL_WORDS and _CALL_OR_OMITTED.search(words) is not None
+
+
+def _may_be_notice(words: str) -> bool:
+    """Of a line that starts with a right-to-left mark, which keyboards put before people's words too."""
+    return words.rstrip().endswith((".", "۔")) or _RIGHT_TO_LEFT_NOTICE.search(words) is not None
 
 
 def _asks(text: str) -> bool:
@@ -205,7 +245,7 @@ def _stands_for_a_message(entry: _Entry, author: str, marked: str) -> bool:
         return True
     if len(words) > _LONGEST_LABEL or re.search(rf"(?<!\w){re.escape(author)}(?!\w)", words):
         return False
-    return not _ATTACHMENT.search(words) if entry.has_attachment else is_label(words)
+    return not _ATTACHMENT.search(words) if entry.has_attachment else _is_label(words)
 
 
 def _is_notice(before_colon: str) -> bool:

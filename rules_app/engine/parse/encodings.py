@@ -1,5 +1,7 @@
 """A file's bytes as text."""
 
+from collections.abc import Sequence
+
 import chardet
 
 from ..problems import InvalidValue, unknown
@@ -21,11 +23,12 @@ ENCODINGS = {
 _DETECTED = (*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32")
 
 
-def detect_encoding(content: bytes) -> str:
+def detect_encoding(content: bytes, candidates: Sequence[str] | None = _DETECTED) -> str:
+    """Returns the likeliest of the `candidates`. With None, any encoding that chardet knows is one."""
     found = chardet.detect(
         content,
         max_bytes=MAX_FILE_BYTES,
-        include_encodings=_DETECTED,
+        include_encodings=candidates,
         no_match_encoding=None,
         compat_names=False,
     )

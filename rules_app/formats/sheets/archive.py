@@ -1,91 +1,83 @@
-"""The parts of an XLSX file, read within limits."""
+"""The zip archive that an XLSX file is, with limits on how much can be read from it."""
 
 import io
-import posixpath
 import zipfile
-import zlib
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from typing import Any
+from xml.etree.ElementTree import Element, iterparse
 
 from defusedxml import DefusedXmlException, ElementTree
+from openpyxl.xml.constants import REL_NS, SHEET_MAIN_NS
 
 from rules_app import engine
 
 MAX_PARTS = 2000
 MAX_EXPANDED_BYTES = 200_000_000
 MAX_TAGS = 8_000_000
+# For the parts that list the sheets and names, which openpyxl loads whole and far more slowly.
+MAX_INDEX_TAGS = 200_000
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
+# Excel's "Strict Open XML" has its own namespaces, which openpyxl does not know.
+_STRICT = {
+    b"http://purl.oclc.org/ooxml/spreadsheetml/main": SHEET_MAIN_NS.encode(),
+    b"http://purl.oclc.org/ooxml/officeDocument/relationships": REL_NS.encode(),
+}
 
 
-def local(name: str) -> str:
-    """A name without its namespace, which differs between the strict and the usual XLSX."""
-    return name.rpartition("}")[2]
-
-
-class Archive:
-    """Raises `engine.InvalidValue`. Nothing is taken from outside the file."""
+class Archive(zipfile.ZipFile):
+    """Raises `engine.InvalidValue` past a limit. A part counts again each time that it is opened."""
 
     def __init__(self, content: bytes) -> None:
-        if content.startswith(b"\xd0\xcf\x11\xe0"):
-            raise engine.InvalidValue("it has a password, or is an old .xls file; save it as a plain .xlsx")
-        try:
-            self._zip = zipfile.ZipFile(io.BytesIO(content))
-        except _DAMAGE:
-            raise engine.InvalidValue(
-                "it is not an XLSX workbook, or is damaged; save it again as .xlsx"
-            ) from None
-        parts = self._zip.infolist()
+        super().__init__(io.BytesIO(content))
+        parts = self.infolist()
         if len(parts) > MAX_PARTS:
             raise engine.InvalidValue(f"it has more than {MAX_PARTS:,} parts")
-        self._parts = {part.filename.replace("\\", "/").lower(): part for part in parts}
-        self._bytes, self._tags = 0, 0
-        self._check_size(sum(part.file_size for part in parts))
-
-    def relations(self, part: str) -> dict[str, tuple[str, str]]:
-        """The kind and the name of each part that `part` refers to, by id."""
-        folder, name = posixpath.split(part)
-        return {
-            link.get("Id", ""): (
-                link.get("Type", "").rpartition("/")[2],
-                posixpath.normpath(posixpath.join("/", folder, link.get("Target", ""))).lstrip("/"),
-            )
-            for link in self.elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship")
+        _check_size(sum(part.file_size for part in parts))
+        self._parts = {
+            part.filename.replace("\\", "/").lower(): part
+            for part in parts
+            if part.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
         }
+        self._bytes, self._tags = 0, 0
 
-    def elements(self, part: str, *names: str) -> Iterator[Element]:
-        """Each element with one of these names. It is emptied once the next is asked for."""
-        content = self._read(part)
-        try:
-            # Entities can be declared only before the first element. The rest needs no slow, careful parser.
-            next(ElementTree.iterparse(io.BytesIO(content), ("start",), forbid_dtd=True))
-            for _, element in iterparse(io.BytesIO(content)):
-                if local(element.tag) in names:
-                    yield element
-                    element.clear()
-        except DefusedXmlException:
-            raise engine.InvalidValue(
-                f"its part {part} declares XML entities or a DTD, which are refused"
-            ) from None
-        except (ParseError, LookupError, ValueError):
-            raise engine.InvalidValue(f"its part {part} is damaged; save it again as .xlsx") from None
-
-    def _read(self, name: str) -> bytes:
-        part = self._parts.get(name.lower())
-        if part is None or part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise engine.InvalidValue(f"it is not an XLSX workbook: it lacks {engine.quote(name)}")
-        self._bytes += part.file_size
-        self._check_size(self._bytes)
-        try:
-            with self._zip.open(part) as file:
-                content = file.read(part.file_size)
-        except _DAMAGE:
-            raise engine.InvalidValue(f"its part {name} is damaged; save it again as .xlsx") from None
-        self._tags += content.count(b"<")
-        if self._tags > MAX_TAGS:
-            raise engine.InvalidValue(f"it has more than {MAX_TAGS:,} XML tags")
+    def read(self, name: Any, pwd: bytes | None = None) -> bytes:
+        content = self._checked(name)
+        _check_tags(content.count(b"<"), MAX_INDEX_TAGS)
         return content
 
-    def _check_size(self, size: int) -> None:
-        if size > MAX_EXPANDED_BYTES:
-            raise engine.InvalidValue(f"it expands to more than {MAX_EXPANDED_BYTES // 1_000_000} MB")
+    def elements(self, name: str, *tags: str) -> Iterator[Element]:
+        """Streams a part's elements that have these tags. Each is emptied when the next is asked for."""
+        wanted = {f"{{{SHEET_MAIN_NS}}}{tag}" for tag in tags}
+        for _, element in iterparse(io.BytesIO(self._checked(name))):
+            if element.tag in wanted:
+                yield element
+                element.clear()
+
+    def _checked(self, name: str) -> bytes:
+        part = self._parts[name.lower()]
+        self._bytes += part.file_size
+        _check_size(self._bytes)
+        with self.open(part) as file:
+            content = file.read(part.file_size)
+        self._tags += content.count(b"<")
+        _check_tags(self._tags, MAX_TAGS)
+        try:
+            # Entities can be declared only before the first element, so the rest needs no slow, safe parser.
+            next(ElementTree.iterparse(io.BytesIO(content), ("start",), forbid_dtd=True))
+        except DefusedXmlException:
+            raise engine.InvalidValue(
+                f"its part {name} declares XML entities or a DTD, which are not allowed"
+            ) from None
+        for strict, usual in _STRICT.items():
+            content = content.replace(strict, usual)
+        return content
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_EXPANDED_BYTES:
+        raise engine.InvalidValue(f"it expands to more than {MAX_EXPANDED_BYTES // 1_000_000} MB")
+
+
+def _check_tags(count: int, limit: int) -> None:
+    if count > limit:
+        raise engine.InvalidValue(f"it has more than {limit:,} XML tags")

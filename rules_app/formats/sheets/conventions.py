@@ -45,7 +45,7 @@ class Spelling:
 
 def as_text(cell: str) -> str:
     """What was typed into a cell that should hold text, if the spreadsheet has kept it."""
-    if isinstance(cell, StoredDate) and not cell.is_shown_so:
+    if isinstance(cell, StoredDate) and not cell.is_shown_as_iso:
         raise engine.InvalidValue(
             f"the spreadsheet has made this the date {cell}; format the cell as text, and type it again"
         )

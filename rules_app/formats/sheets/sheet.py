@@ -24,7 +24,7 @@ class StoredNumber(str):
 class StoredDate(str):
     """A date cell, as year-month-day."""
 
-    is_shown_so = False
+    is_shown_as_iso = False
 
 
 class StoredFlag(str):

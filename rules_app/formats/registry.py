@@ -6,8 +6,8 @@ A format's module has `read(Source) -> Imported` and `write(Document, mark) -> E
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import PurePath
+from pkgutil import resolve_name
 from typing import Any
 from uuid import UUID
 
@@ -20,18 +20,18 @@ from .exchange import Document, Exported, Imported, Source, refusal
 class Format:
     title: str
     media_type: str
-    module_name: str
+    codec_name: str
 
     @property
-    def module(self) -> Any:
-        return import_module(f"{__package__}.{self.module_name}")
+    def codec(self) -> Any:
+        return resolve_name(f"{__package__}.{self.codec_name}")
 
 
 FORMATS = {
     "xlsx": Format("Excel", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "xlsx_file"),
     "csv": Format("CSV", "text/csv; charset=utf-8", "csv_file"),
-    "yaml": Format("YAML", "application/yaml; charset=utf-8", "yaml_file"),
-    "json": Format("JSON", "application/json", "json_file"),
+    "yaml": Format("YAML", "application/yaml; charset=utf-8", "text:YAML"),
+    "json": Format("JSON", "application/json", "text:JSON"),
     "dmn": Format("DMN", "application/xml", "dmn"),
 }
 
@@ -64,7 +64,7 @@ def read(source: Source, ending: str = "") -> Loaded:
     ending = ending or ending_of(source.name)
     if ending in _NOT_READ:
         raise refusal(source.name, f"a .{ending} file cannot be read; save it as .xlsx")
-    imported: Imported = FORMATS.get(_ALSO_READ.get(ending, ending), FORMATS["yaml"]).module.read(source)
+    imported: Imported = FORMATS.get(_ALSO_READ.get(ending, ending), FORMATS["yaml"]).codec.read(source)
     try:
         rulebook = engine.build(imported.document)
     except engine.InvalidRulebook as error:
@@ -76,5 +76,5 @@ def read(source: Source, ending: str = "") -> Loaded:
 
 def write(document: Document, ending: str, mark: UUID | None = None) -> Exported:
     """`document` is a rulebook's own, or that of a `Loaded`. Reading the file gives the `mark` back."""
-    exported: Exported = FORMATS[ending].module.write(document, mark)
+    exported: Exported = FORMATS[ending].codec.write(document, mark)
     return exported
