@@ -195,10 +195,12 @@ def report(name: str, runs: list[dict[str, float]]) -> bool:
 def time_search(most: int) -> None:
     from rules_app.models.adviser import Adviser, Example
     from rules_app.oversight.adviser.index import nearest
-    from rules_app.oversight.adviser.known_facts import Matter
+    from rules_app.oversight.adviser.masked_requests import MaskedRequest
 
-    def matter(claim: Claim) -> Matter:
-        return Matter("E4", "ACT_REIMBURSE", claim.words, claim.fields | {"employee": str(dice.random())[:5]})
+    def matter(claim: Claim) -> MaskedRequest:
+        return MaskedRequest(
+            "E4", "ACT_REIMBURSE", claim.words, claim.fields | {"employee": str(dice.random())[:5]}
+        )
 
     dice = random.Random(0)
     print("| Examples | A process's first search | Later searches |\n|--:|--:|--:|")

@@ -16,16 +16,16 @@ from django.utils import timezone
 from audit_app.models import RequestSummary
 from rules_app import engine, language
 from rules_app.assistants.conversations.turns import take_turn
-from rules_app.authoring.agents.services import SETTINGS, configure_agent, create_agent, has_one_user
 from rules_app.authoring.editor.rules import set_cell
-from rules_app.authoring.review import services as review
 from rules_app.authoring.review.publication import load_rulebook, publish_version
+from rules_app.authoring.review.services import approve, submit
 from rules_app.authoring.versions.drafts import copy_version
 from rules_app.examples import DEMO_DESK, EXAMPLES, traffic, waiting, web_shop
 from rules_app.gate.decisions import Call
 from rules_app.gate.states import Status, expire
 from rules_app.models import Agent, Connection, Request
 from rules_app.oversight.inbox.verdicts import give_verdict
+from rules_app.store.agents import SETTINGS, configure_agent, create_agent, has_one_user
 
 from .models import Membership, User
 
@@ -129,7 +129,7 @@ def _loosen(agent: Agent, staff: dict[str, User]) -> None:
     set_cell(
         version=draft, user=author, entry_id=rule.pk, token=rule.token, column="when:total", text="> 5000"
     )
-    review.submit(version=draft, user=author, note="Fewer refunds should wait for staff.")
-    review.approve(version=draft, user=staff["reviewer"], revision=str(draft.revision))
+    submit(version=draft, user=author, note="Fewer refunds should wait for staff.")
+    approve(version=draft, user=staff["reviewer"], revision=str(draft.revision))
     publish_version(version=draft, actor=author.username, revision=str(draft.revision))
     agent.refresh_from_db()

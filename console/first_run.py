@@ -8,11 +8,11 @@ from django.db import transaction
 
 from rules_app import engine
 from rules_app.assistants.browser.demo import open_web_shop
-from rules_app.authoring.agents.services import create_agent, has_one_user
 from rules_app.authoring.review.publication import load_rulebook
 from rules_app.examples import DEMO_DESK, EXAMPLES, EXPENSES, Example, start_shop, waiting, web_shop
 from rules_app.integrations.connections.services import point_connection
 from rules_app.models import Agent, Connection
+from rules_app.store.agents import create_agent, has_one_user
 
 from .accounts.services import create_user
 from .database import one_at_a_time

@@ -36,7 +36,7 @@ from rules_app.gate.states import expire
 from rules_app.gate.versions.choice import version_for
 from rules_app.health import current_request
 from rules_app.models import ApiKey, Request, Run
-from rules_app.oversight.inbox.shown import masked_verdicts
+from rules_app.oversight.inbox.display import masked_verdicts
 from rules_app.store.versions import rulebook_of
 
 from . import serializers as shapes

@@ -9,9 +9,10 @@ from urllib.parse import urlencode
 from django import template
 
 from rules_app import engine, formats
-from rules_app.authoring.agents.services import approvals_needed, has_one_user
-from rules_app.authoring.review.services import approvers
+from rules_app.authoring.rollout.views import CanaryForm
+from rules_app.authoring.versions.drafts import approvers
 from rules_app.models import Version
+from rules_app.store.agents import approvals_needed, has_one_user
 
 register = template.Library()
 
@@ -34,6 +35,11 @@ def scenario_url(context: template.Context, analysis: engine.Analysis, finding: 
 @register.simple_tag
 def file_formats() -> object:
     return formats.FORMATS
+
+
+@register.simple_tag
+def canary_form() -> CanaryForm:
+    return CanaryForm()
 
 
 @register.simple_tag

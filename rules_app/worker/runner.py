@@ -30,9 +30,8 @@ from rules_app.integrations.webhooks.deliveries import clear_deliveries, deliver
 from rules_app.models import Job
 from rules_app.oversight.adviser.advice import advise
 from rules_app.oversight.adviser.embeddings import embed_some
-from rules_app.oversight.adviser.lessons import merge_lessons
+from rules_app.oversight.adviser.lessons import merge_lessons, reflect_on
 from rules_app.oversight.adviser.proposals import propose
-from rules_app.oversight.adviser.reflection import reflect_on
 from rules_app.oversight.inbox.mail import email_approver, tell_approvers
 from rules_app.oversight.privacy.erasures import work_on
 from rules_app.oversight.privacy.removal import empty_the_log

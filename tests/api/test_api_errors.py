@@ -5,9 +5,9 @@ from django.core.management import call_command
 from jsonschema import Draft4Validator
 
 from rules_app.api.urls import urlpatterns
-from rules_app.authoring.agents.services import create_agent
 from rules_app.integrations.keys.services import revoke_key
 from rules_app.models import ApiKey, Request
+from rules_app.store.agents import create_agent
 from tests.agents import Gate, publish, refund_desk
 
 CALL = {"conversation_id": "c", "intent": "refund"}

@@ -9,59 +9,17 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import slugify
 
-from rules_app import engine, formats
 from rules_app.authoring.imports.uploads import keep_file
-from rules_app.authoring.imports.views import MAX_PROBLEMS_SHOWN, RulebookFile, UploadForm
+from rules_app.authoring.imports.views import NewAgentForm, UploadForm
 from rules_app.authoring.versions.drafts import blank_rulebook, store_draft
 from rules_app.errors import shown_on
 from rules_app.integrations.connections.services import connections_for, connections_named
 from rules_app.models import Agent, Conversation, Request, Version
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, agent_page, require, site_page
+from rules_app.store.agents import SETTINGS, configure_agent, create_agent, has_one_user
 from rules_app.store.versions import excerpt
-
-from .services import SETTINGS, configure_agent, create_agent, has_one_user
-
-
-class NewAgentForm(forms.Form):
-    name = forms.CharField(max_length=100, help_text="Such as “Refund desk”.")
-    slug = forms.SlugField(
-        label="Short name",
-        max_length=50,
-        required=False,
-        help_text="Its name in API addresses. It cannot change. Left empty, it is made from the name.",
-    )
-    file = RulebookFile(
-        label="Rulebook file", required=False, help_text="Optional. Without one, the agent starts empty."
-    )
-    unreviewed = forms.BooleanField(
-        label="Publish without review while I am the only user",
-        required=False,
-        initial=True,
-        help_text="This is logged.",
-    )
-
-    loaded: formats.Loaded | None = None
-
-    def clean_file(self) -> formats.Source | None:
-        """A file that raises questions is let through: the preview asks them."""
-        source: formats.Source | None = self.cleaned_data["file"]
-        try:
-            self.loaded = formats.read(source) if source else None
-        except formats.Unclear:
-            pass
-        except engine.InvalidRulebook as error:
-            listed = [str(problem) for problem in error.problems[:MAX_PROBLEMS_SHOWN]]
-            more = len(error.problems) - len(listed)
-            raise forms.ValidationError([*listed, *[f"and {more} more"] * bool(more)]) from None
-        return source
-
-    def clean_slug(self) -> str:
-        if slug := self.cleaned_data["slug"] or slugify(self.cleaned_data.get("name", "-"))[:50]:
-            return str(slug)
-        raise forms.ValidationError("Give a slug of Latin letters, digits and hyphens.")
 
 
 class AgentSettingsForm(forms.Form):

@@ -17,7 +17,7 @@ from rules_app.store.access import PageRequest, agent_page
 from . import rules
 from .edits import Invalid, Stale
 from .entries import delete_entry
-from .pages import FilterForm, rules_page, single_row
+from .grid_page import FilterForm, rules_page, single_row
 from .paste import Clashing, paste_block
 from .undo import undo
 

@@ -15,9 +15,9 @@ from rules_app.formats.sheets.sheet import some
 from rules_app.models import Entry, Version
 from rules_app.store.versions import Data, excerpt
 
-from .earlier_entries import Past
 from .edits import Editor, Stale, editing
 from .entries import replace
+from .history import Past
 from .rules import next_rule_id, renamed_columns, with_cell
 from .sheet_rows import sheet_rules
 

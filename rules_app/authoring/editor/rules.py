@@ -13,7 +13,7 @@ from rules_app.store.versions import Data, excerpt
 
 from .edits import Editor, Stale, editing
 from .entries import replace
-from .pages import single_row
+from .grid_page import single_row
 
 _FLAGS = ("confirm", "approval", "disabled")
 _ID_LETTERS = {"rules": "R", "scoring": "S"}

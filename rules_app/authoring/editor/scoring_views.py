@@ -1,6 +1,7 @@
 """The scoring page: a workflow's table, limits and kinds of finding."""
 
 from functools import partial
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -8,16 +9,26 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from rules_app import engine
-from rules_app.errors import flashed, shown_on
-from rules_app.models import Version
+from rules_app.errors import Refused, flashed, shown_on
+from rules_app.models import Entry, Version
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, agent_page, require
-from rules_app.store.versions import excerpt, rulebook_of
+from rules_app.store.versions import Data, excerpt, rulebook_of
 
+from .edits import editing
+from .entries import declare_intents_in_use
 from .forms.scores import LimitsForm
+from .grid_page import scoring_grid
 from .listings import LISTINGS
-from .pages import scoring_grid
-from .scores import let_scans_send, set_limits
+from .rules import insert_row
+
+_LEVEL, _ACTION = "discloses", "ACT_EXTRACT"
+_PARTS: list[tuple[str, str, Data]] = [
+    ("intents", engine.SCAN_INTENT, {"description": "Send a scan's selected items to the model."}),
+    ("levels", _LEVEL, {"effect": True, "description": "Text leaves for a model provider."}),
+    ("actions", _ACTION, {"name": "Send the selected items to the model", "level": _LEVEL}),
+    ("fields", "messages", {"type": "list", "from": "context", "description": "An item's last messages."}),
+]
 
 
 @agent_page()
@@ -59,3 +70,23 @@ def allow_scans(request: PageRequest, version: Version) -> HttpResponse:
             request, "The first rule now lets a scan use the model. Tighten it on the Rules page."
         )
     return redirect(version.url("scoring"))
+
+
+def set_limits(*, version: Version, user: Any, token: str, **limits: int) -> None:
+    with editing(version, user) as editor:
+        entry = editor.get(version.entries.get(section="settings").pk, "settings", token)
+        editor.put(entry, entry.name, engine.dump_json(entry.data | {"workflow": limits}))
+        editor.summary = "Changed the workflow's limits"
+
+
+def let_scans_send(*, version: Version, user: Any) -> None:
+    """Add whatever is lacking for the decision table to grant a scan its model call."""
+    with editing(version, user) as editor:
+        if engine.may_send(rulebook_of(version)):
+            raise Refused("A rule for scans is there already.")
+        declare_intents_in_use(editor, engine.SCAN_INTENT)
+        for section, name, data in _PARTS:
+            if not version.entries.filter(section=section, name=name).exists():
+                editor.insert(Entry(section=section, name=name, body=engine.dump_json(data)))
+        rule = {"name": "A scan may use the model", "when": {"intent": engine.SCAN_INTENT}, "action": _ACTION}
+        editor.summary = f"Added {insert_row(editor, 'rules', rule, 0).label}, which lets scans use the model"

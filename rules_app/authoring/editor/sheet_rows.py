@@ -17,7 +17,7 @@ from rules_app.formats.sheets.writer import Writer
 from rules_app.models import Version
 from rules_app.store.versions import Data, rulebook_of
 
-from .earlier_entries import Past, keys_of
+from .history import Past, keys_of
 
 _EARLIER_STATES = 20
 _ADVICE = "Copy the sheet's header row too."

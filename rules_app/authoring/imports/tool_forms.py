@@ -8,14 +8,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from rules_app import engine
-from rules_app.authoring.agents.views import NewAgentForm
 from rules_app.errors import Refused
 from rules_app.formats import tools
 from rules_app.integrations.connections.services import connections_for
 from rules_app.models import Agent, Version
 
 from .uploads import keep_file
-from .views import BaseVersion, RulebookFile
+from .views import BaseVersion, NewAgentForm, RulebookFile
 
 MAX_PASTED = 500_000
 MAX_PICKED = 200

@@ -8,12 +8,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from rules_app import engine
-from rules_app.authoring.agents.services import create_agent, has_one_user
 from rules_app.authoring.versions.drafts import blank_rulebook
 from rules_app.errors import shown_on
 from rules_app.formats import tools
 from rules_app.models import Agent, Upload
 from rules_app.store.access import PageRequest, agent_page, site_page
+from rules_app.store.agents import create_agent, has_one_user
 from rules_app.store.versions import rulebook_of
 
 from .tool_forms import AgentToolsForm, NewAgentToolsForm, PickForm

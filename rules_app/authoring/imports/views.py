@@ -10,11 +10,12 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import urlencode
+from django.utils.text import slugify
 
 from rules_app import engine, formats
 from rules_app.authoring.grid.compared import compared_grid
+from rules_app.authoring.versions.differences import entry_edits, moved_rules
 from rules_app.authoring.versions.drafts import blank_rulebook
-from rules_app.authoring.versions.edits import entry_edits, moved_rules
 from rules_app.authoring.versions.merges import REST
 from rules_app.errors import flashed
 from rules_app.models import Agent, Upload, Version
@@ -149,3 +150,42 @@ def _comparison(upload: Upload, proposal: Proposal, new: engine.Rulebook) -> dic
         "edits": [edit for edit in entry_edits(old.document, new.document) if edit.key[0] != "rules"],
         "analysis": engine.analyze(new),
     }
+
+
+class NewAgentForm(forms.Form):
+    name = forms.CharField(max_length=100, help_text="Such as “Refund desk”.")
+    slug = forms.SlugField(
+        label="Short name",
+        max_length=50,
+        required=False,
+        help_text="Its name in API addresses. It cannot change. Left empty, it is made from the name.",
+    )
+    file = RulebookFile(
+        label="Rulebook file", required=False, help_text="Optional. Without one, the agent starts empty."
+    )
+    unreviewed = forms.BooleanField(
+        label="Publish without review while I am the only user",
+        required=False,
+        initial=True,
+        help_text="This is logged.",
+    )
+
+    loaded: formats.Loaded | None = None
+
+    def clean_file(self) -> formats.Source | None:
+        """A file that raises questions is let through: the preview asks them."""
+        source: formats.Source | None = self.cleaned_data["file"]
+        try:
+            self.loaded = formats.read(source) if source else None
+        except formats.Unclear:
+            pass
+        except engine.InvalidRulebook as error:
+            listed = [str(problem) for problem in error.problems[:MAX_PROBLEMS_SHOWN]]
+            more = len(error.problems) - len(listed)
+            raise forms.ValidationError([*listed, *[f"and {more} more"] * bool(more)]) from None
+        return source
+
+    def clean_slug(self) -> str:
+        if slug := self.cleaned_data["slug"] or slugify(self.cleaned_data.get("name", "-"))[:50]:
+            return str(slug)
+        raise forms.ValidationError("Give a slug of Latin letters, digits and hyphens.")

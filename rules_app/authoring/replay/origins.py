@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from rules_app.authoring.review.services import approvers
-from rules_app.authoring.versions.edits import EntryEdit, entry_edits
+from rules_app.authoring.versions.differences import EntryEdit, entry_edits
+from rules_app.authoring.versions.drafts import approvers
 from rules_app.gate.versions.behaviour import Contrast
 from rules_app.models import Entry, Version
 from rules_app.store.versions import Data, rulebook_of

@@ -9,17 +9,23 @@ from django.utils import timezone
 from audit_app.english import counted
 from audit_app.recording.events import Change
 from rules_app import engine
-from rules_app.authoring.agents.services import create_agent, lock_agent
-from rules_app.authoring.rollout.trials import end_its_shadow, end_trial, refuse_if_unproven
-from rules_app.authoring.versions.drafts import store_draft
+from rules_app.authoring.versions.drafts import (
+    approvals_lacking,
+    approvers,
+    lock_as_seen,
+    refuse_if_behind,
+    store_draft,
+)
 from rules_app.errors import Refused
 from rules_app.integrations.webhooks.notices import notify
 from rules_app.models import Agent, Version
+from rules_app.store.agents import create_agent, lock_agent
 from rules_app.store.change_log import record_on
 from rules_app.store.checks import analysis_of, refuse_if_blocked
+from rules_app.store.trials import end_its_shadow, end_trial
 from rules_app.store.versions import rulebook_of
 
-from .services import approvals_lacking, approvers, lock_as_seen, refuse_if_behind
+from .readiness import refuse_if_unproven
 
 
 def publish_version(*, version: Version, actor: str, revision: str, past_review: bool = False) -> None:

@@ -6,8 +6,7 @@ from django.db import transaction
 
 from audit_app.recording.events import Change
 from audit_app.recording.masks import without_personal_values
-from rules_app.authoring.agents.services import approvals_needed
-from rules_app.authoring.editor.edits import lock_open
+from rules_app.authoring.versions.drafts import approvals_lacking, lock_as_seen, refuse_if_behind
 from rules_app.errors import Refused
 from rules_app.models import Approval, Comment, Entry, Version
 from rules_app.store.change_log import record_on
@@ -69,34 +68,6 @@ def comment(*, version: Version, user: Any, rule: str, text: str) -> None:
     Comment.objects.create(version=version, rule=rule, author=user.username, text=text)
     summary = f"Commented on {f'rule {rule} of ' * bool(rule)}{version}"
     record_on(version, user.username, summary, [Change("comment", None, text)])
-
-
-def approvers(version: Version) -> list[str]:
-    """Whose approvals count. While the version is open, that is those who may still review."""
-    users = [approval.user for approval in version.approvals.select_related("user").order_by("at")]
-    return [
-        user.username for user in users if not version.is_open or user.has_perm("agent.review", version.agent)
-    ]
-
-
-def approvals_lacking(version: Version) -> int:
-    return max(0, approvals_needed(version.agent) - len(approvers(version)))
-
-
-def lock_as_seen(version: Version, revision: str | None, statuses: tuple[str, ...] = Version.OPEN) -> None:
-    lock_open(version)
-    version.agent.refresh_from_db()
-    if revision is not None and revision != str(version.revision):
-        raise Refused("Someone edited this version after you opened the page. Read it again first.")
-    if version.status not in statuses:
-        raise Refused(f"That cannot be done while this version's status is “{version.get_status_display()}”.")
-
-
-def refuse_if_behind(version: Version) -> None:
-    if version.is_behind:
-        raise Refused(
-            f"This did not start from {version.agent.live}, which is live now. Bring it up to date first."
-        )
 
 
 def _move(

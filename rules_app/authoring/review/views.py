@@ -12,10 +12,8 @@ from django.views.decorators.http import require_POST
 from rules_app import engine
 from rules_app.authoring.grid.compared import compared_grid
 from rules_app.authoring.grid.scores import compared_scoring
-from rules_app.authoring.rollout.trials import shadow_standing
-from rules_app.authoring.rollout.views import CanaryForm
+from rules_app.authoring.versions.differences import entry_edits, moved_rules
 from rules_app.authoring.versions.drafts import blank_rulebook
-from rules_app.authoring.versions.edits import entry_edits, moved_rules
 from rules_app.errors import Refused, flashed
 from rules_app.gate.versions.shadow import is_outdated
 from rules_app.integrations.connections.services import connections_for, connections_named
@@ -24,8 +22,9 @@ from rules_app.store.access import PageRequest, agent_page
 from rules_app.store.checks import analysis_of
 from rules_app.store.versions import rulebook_of
 
-from . import services as steps
-from .publication import publish_version
+from . import services
+from .publication import publish_version, restore_version
+from .readiness import shadow_standing
 
 MAX_TEXT = 5000
 
@@ -61,7 +60,6 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
         "editors": sorted(version.editors.values_list("username", flat=True)),
         "shadow": shadow_standing(version),
         "shadowing": version.is_shadow and request.agent.shadow and not is_outdated(request.agent.shadow),
-        "canary_form": CanaryForm(),
         "editable": version.is_open and request.may["edit"],
     }
     return render(request, "authoring/review/review.html", context)
@@ -71,7 +69,7 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page("agent.edit")
 def submit(request: PageRequest, version: Version) -> HttpResponse:
     with flashed(request):
-        steps.submit(version=version, user=request.user, note=_words(request)["text"])
+        services.submit(version=version, user=request.user, note=_words(request)["text"])
         messages.success(request, "It now waits on its reviewers' home pages.")
     return redirect(version.url("review"))
 
@@ -80,7 +78,7 @@ def submit(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page("agent.review")
 def approve(request: PageRequest, version: Version) -> HttpResponse:
     with flashed(request):
-        steps.approve(version=version, user=request.user, revision=request.POST.get("revision", ""))
+        services.approve(version=version, user=request.user, revision=request.POST.get("revision", ""))
         messages.success(request, f"You approved {version}.")
     return redirect(version.url("review"))
 
@@ -89,7 +87,7 @@ def approve(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page("agent.review")
 def send_back(request: PageRequest, version: Version) -> HttpResponse:
     with flashed(request):
-        steps.send_back(version=version, user=request.user, reason=_words(request)["text"])
+        services.send_back(version=version, user=request.user, reason=_words(request)["text"])
         messages.success(request, f"You sent {version} back.")
     return redirect(version.url("review"))
 
@@ -112,7 +110,7 @@ def comment(request: PageRequest, version: Version) -> HttpResponse:
         words = _words(request)
         if not words["text"]:
             raise Refused("The comment is empty.")
-        steps.comment(version=version, user=request.user, **words)
+        services.comment(version=version, user=request.user, **words)
         return redirect(version.url("review") + "#comments")
     return _page(request, version)
 
@@ -122,3 +120,12 @@ def _words(request: PageRequest) -> dict[str, Any]:
     if not form.is_valid():
         raise Refused(f"Write plain text of at most {MAX_TEXT:,} characters.")
     return form.cleaned_data
+
+
+@require_POST
+@agent_page("agent.restore")
+def restore(request: PageRequest, version: Version) -> HttpResponse:
+    with flashed(request):
+        restore_version(version=version, actor=request.user.username, replacing=request.POST.get("live", ""))
+        messages.success(request, f"Version {version.number} is live again.")
+    return redirect("agent", request.agent.slug)

@@ -11,27 +11,19 @@ from django.db.models import F
 
 from audit_app.models import RequestSummary
 from rules_app import engine
-from rules_app.authoring.agents.services import lock_agent
 from rules_app.authoring.review.publication import (
     announce_rollback,
     make_live,
     publishing,
     refuse_if_unreviewed,
 )
+from rules_app.authoring.review.readiness import may_go_live, refuse_if_unproven
 from rules_app.errors import Refused
 from rules_app.models import Agent, Trial, Version
+from rules_app.store.agents import lock_agent
 from rules_app.store.checks import analysis_of, refuse_if_blocked
+from rules_app.store.trials import begin_trial, end_its_shadow, end_trial, lock_running, record_trial
 from rules_app.store.versions import rulebook_of
-
-from .trials import (
-    begin_trial,
-    end_its_shadow,
-    end_trial,
-    lock_running,
-    may_go_live,
-    record_trial,
-    refuse_if_unproven,
-)
 
 # Rates are taken over this many of a version's newest requests, so a late fault is not drowned by good days.
 WINDOW = 1000

@@ -10,13 +10,13 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from rules_app.authoring.review.readiness import shadow_standing
 from rules_app.errors import flashed, refuse_if_invalid
 from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Agent, Trial, Version
 from rules_app.store.access import PageRequest, agent_page
 
 from . import shadows
-from .trials import shadow_standing
 
 PAGE_SIZE = 50
 

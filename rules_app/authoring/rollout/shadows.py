@@ -8,14 +8,14 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from audit_app.recording.events import Change
-from rules_app.authoring.agents.services import approvals_needed, lock_agent
 from rules_app.authoring.editor.edits import lock_open
+from rules_app.authoring.review.readiness import may_go_live
 from rules_app.errors import Refused
 from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Agent, Comparison, ReviewedDay, Trial, Version
+from rules_app.store.agents import approvals_needed, lock_agent
 from rules_app.store.change_log import record_on
-
-from .trials import begin_trial, end_trial, lock_running, may_go_live
+from rules_app.store.trials import begin_trial, end_trial, lock_running
 
 
 @transaction.atomic

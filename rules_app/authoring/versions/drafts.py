@@ -8,11 +8,12 @@ from django.db.models import Max
 
 from audit_app.recording.events import Change
 from rules_app import engine
-from rules_app.authoring.agents.services import lock_agent
 from rules_app.authoring.editor.edits import lock_open
-from rules_app.authoring.rollout.trials import end_trial
+from rules_app.errors import Refused
 from rules_app.models import Agent, Entry, Version
+from rules_app.store.agents import approvals_needed, lock_agent
 from rules_app.store.change_log import record_on
+from rules_app.store.trials import end_trial
 from rules_app.store.versions import take_apart
 
 
@@ -87,3 +88,31 @@ def _create(
 
 def _record(version: Version, actor: str, summary: str, facts: dict[str, Any]) -> None:
     record_on(version, actor, summary, [Change(str(version), None, facts)])
+
+
+def approvers(version: Version) -> list[str]:
+    """Whose approvals count. While the version is open, that is those who may still review."""
+    users = [approval.user for approval in version.approvals.select_related("user").order_by("at")]
+    return [
+        user.username for user in users if not version.is_open or user.has_perm("agent.review", version.agent)
+    ]
+
+
+def approvals_lacking(version: Version) -> int:
+    return max(0, approvals_needed(version.agent) - len(approvers(version)))
+
+
+def lock_as_seen(version: Version, revision: str | None, statuses: tuple[str, ...] = Version.OPEN) -> None:
+    lock_open(version)
+    version.agent.refresh_from_db()
+    if revision is not None and revision != str(version.revision):
+        raise Refused("Someone edited this version after you opened the page. Read it again first.")
+    if version.status not in statuses:
+        raise Refused(f"That cannot be done while this version's status is “{version.get_status_display()}”.")
+
+
+def refuse_if_behind(version: Version) -> None:
+    if version.is_behind:
+        raise Refused(
+            f"This did not start from {version.agent.live}, which is live now. Bring it up to date first."
+        )

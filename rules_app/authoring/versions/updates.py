@@ -7,12 +7,12 @@ from django.db import transaction
 
 from audit_app.recording.events import Change
 from rules_app.authoring.editor.edits import Invalid, mark_edited
-from rules_app.authoring.review.services import lock_as_seen
 from rules_app.errors import Refused
 from rules_app.models import Comment, Entry, Version
 from rules_app.store.versions import Data, take_apart
 
-from .edits import entry_edits, moved_rules
+from .differences import entry_edits, moved_rules
+from .drafts import lock_as_seen
 from .merges import MAX_CLASHES_SHOWN, Merge, document_of, merge_documents
 
 

@@ -7,7 +7,6 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from rules_app import engine, formats
-from rules_app.authoring.review.publication import restore_version
 from rules_app.errors import flashed
 from rules_app.models import Version
 from rules_app.store.access import PageRequest, agent_page, require
@@ -56,15 +55,6 @@ def discard(request: PageRequest, version: Version) -> HttpResponse:
     with flashed(request):
         discard_draft(version=version, user=request.user)
         messages.success(request, f"Discarded {version}. It can still be read and copied.")
-    return redirect("agent", request.agent.slug)
-
-
-@require_POST
-@agent_page("agent.restore")
-def restore(request: PageRequest, version: Version) -> HttpResponse:
-    with flashed(request):
-        restore_version(version=version, actor=request.user.username, replacing=request.POST.get("live", ""))
-        messages.success(request, f"Version {version.number} is live again.")
     return redirect("agent", request.agent.slug)
 
 

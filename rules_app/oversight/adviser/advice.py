@@ -1,6 +1,8 @@
 """The job that advises on one held request: precedents, a report, and then a recommendation."""
 
 import logging
+import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
@@ -8,14 +10,14 @@ from django.db import transaction
 
 from rules_app.language.prompt import clip
 from rules_app.models import Request
-from rules_app.models.adviser import Advice, Adviser, Example, Lesson, Precedent
+from rules_app.models.adviser import Advice, Adviser, Answer, Example, Lesson, Precedent
 
 from . import steps
 from .embeddings import place
-from .known_facts import Matter
+from .jobs import sparing
 from .lessons import still_stand, within_budget
-from .model import Asker, Unanswered, sparing
-from .vote import vote
+from .masked_requests import MaskedRequest
+from .model import Asker, Unanswered
 
 if TYPE_CHECKING:
     from .index import Match
@@ -26,6 +28,9 @@ PRECEDENT_LENGTH = 600
 Found = list[tuple[Example, "Match"]]
 
 logger = logging.getLogger(__name__)
+
+# A side needs this share of the weight.
+_MAJORITY = 0.52
 
 
 @sparing
@@ -48,7 +53,7 @@ def advise(request_id: str) -> float | None:
 
 def _advise(request: Request, advice: Advice) -> bool:
     """False if it has to start again. Whatever a model fails at, the precedents' vote remains."""
-    adviser, matter = Adviser.of(request.agent_id), Matter.of(request)
+    adviser, matter = Adviser.of(request.agent_id), MaskedRequest.of(request)
     found, lessons = _precedents(adviser, matter, advice), []
     advice.answer, advice.explanation = vote([(example.answer, match.distance) for example, match in found])
     try:
@@ -64,7 +69,7 @@ def _advise(request: Request, advice: Advice) -> bool:
     return _store(advice, found, lessons)
 
 
-def _precedents(adviser: Adviser, matter: Matter, advice: Advice) -> Found:
+def _precedents(adviser: Adviser, matter: MaskedRequest, advice: Advice) -> Found:
     from .index import nearest
 
     space, vector = "", b""
@@ -79,9 +84,9 @@ def _precedents(adviser: Adviser, matter: Matter, advice: Advice) -> Found:
     return [(examples[match.example_id], match) for match in matches if match.example_id in examples]
 
 
-def _context(adviser: Adviser, matter: Matter, found: Found, lessons: list[Lesson]) -> dict[str, Any]:
+def _context(adviser: Adviser, matter: MaskedRequest, found: Found, lessons: list[Lesson]) -> dict[str, Any]:
     precedents = [
-        Matter.of_example(one).to_data(PRECEDENT_LENGTH)
+        MaskedRequest.of_example(one).to_data(PRECEDENT_LENGTH)
         | {"answer": one.answer, "explanation": clip(one.explanation, PRECEDENT_LENGTH)}
         for one, _ in found
     ]
@@ -109,3 +114,24 @@ def _store(advice: Advice, found: Found, lessons: list[Lesson]) -> bool:
         for example, match in found
     )
     return True
+
+
+def vote(ballots: Sequence[tuple[str, float]]) -> tuple[str, str]:
+    """The answer and its explanation, from each precedent's answer and distance."""
+    if not ballots:
+        return "", "Nobody has decided a request of this agent yet, so there is no precedent to go by."
+    least = min(distance for _, distance in ballots)
+    weights = [(answer, math.exp(least - distance)) for answer, distance in ballots]
+    total = sum(weight for _, weight in weights)
+    for side, done in ((Answer.APPROVE, "approved"), (Answer.REJECT, "rejected")):
+        if sum(weight for answer, weight in weights if answer == side) / total >= _MAJORITY:
+            return side.value, _tally(sum(answer == side for answer, _ in ballots), len(ballots), done)
+    return "", "The most similar requests were decided both ways, with no clear majority."
+
+
+def _tally(count: int, among: int, done: str) -> str:
+    if among == 1:
+        return f"The only earlier request was {done}."
+    closest = ", and they are the closest" if count > 1 else ", and it is the closest"
+    words = f"{count} of the {among} most similar requests {'was' if count == 1 else 'were'} {done}"
+    return f"{words}{closest if 2 * count <= among else ''}."

@@ -12,9 +12,9 @@ from rules_app.language.embeddings import embed
 from rules_app.language.prompt import clip
 from rules_app.models.adviser import Adviser, Embedding, Example
 
-from .known_facts import Matter
-from .lessons import soon
-from .model import Unanswered, endpoints_named, seconds_to_answer, sparing
+from .jobs import soon, sparing
+from .masked_requests import MaskedRequest
+from .model import Unanswered, endpoints_named, seconds_to_answer
 
 # As many long vectors as fit in one answer.
 BATCH = 8
@@ -38,10 +38,10 @@ class Space:
         examples = Example.objects.filter(agent_id=self._agent_id, retired_by="")
         return examples.exclude(embedding__space=self.name).order_by("-pk")
 
-    def catch_up(self, also: Sequence[Matter] = ()) -> list[bytes]:
+    def catch_up(self, also: Sequence[MaskedRequest] = ()) -> list[bytes]:
         """Embed some of the missing examples, and give the vectors of `also`."""
         examples = list(self.missing[: BATCH - len(also)])
-        matters = [*map(Matter.of_example, examples), *also]
+        matters = [*map(MaskedRequest.of_example, examples), *also]
         if not matters:
             return []
         try:
@@ -71,7 +71,7 @@ class Space:
         )
 
 
-def place(adviser: Adviser, matter: Matter) -> tuple[str, bytes]:
+def place(adviser: Adviser, matter: MaskedRequest) -> tuple[str, bytes]:
     """A request's space and vector. Raises `Unanswered` unless every example is in that space."""
     space = Space(adviser)
     (vector,) = space.catch_up([matter])
@@ -97,6 +97,6 @@ def embed_some(agent_id: str) -> float | None:
     return 0 if more else None
 
 
-def _input(matter: Matter) -> str:
+def _input(matter: MaskedRequest) -> str:
     """Fields are compared one by one, so they stand here only for a request that has no words."""
     return clip(matter.words.strip() or f"{matter.action} {engine.dump_json(matter.facts)}", MAX_INPUT)

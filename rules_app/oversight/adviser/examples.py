@@ -12,9 +12,9 @@ from rules_app.models.adviser import Advice, Adviser, Answer, Example
 from rules_app.models.approvals import Referral
 from rules_app.store.jobs.queue import enqueue
 
-from .known_facts import Matter, masked_words
-from .lessons import soon
-from .reflection import scope_of
+from .jobs import soon
+from .lessons import scope_of
+from .masked_requests import MaskedRequest, masked_words
 
 # Verdicts come in runs, and one search for rules serves a whole run.
 SETTLE_SECONDS = 2
@@ -43,7 +43,7 @@ def learn_from(
 def _learn(request: Request, person: str, answer: str, explanation: str, saw_advice: bool) -> Example:
     if known := Example.objects.filter(request_id=request.pk).first():
         return known
-    matter = Matter.of(request)
+    matter = MaskedRequest.of(request)
     advice = Advice.objects.filter(pk=request.pk).exclude(answer="").first()
     path = _path(request, advice, answer, explanation, saw_advice)
     # A vote's tally is no reason, and would read as one in a later precedent.

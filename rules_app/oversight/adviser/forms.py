@@ -5,7 +5,7 @@ from django import forms
 from rules_app.integrations.providers.services import ENVIRONMENT, endpoints
 from rules_app.models.adviser import Adviser, Answer
 
-from .known_facts import MAX_TEXT
+from .masked_requests import MAX_TEXT
 
 # No provider can have this name, since a form strips the spaces from a name.
 NO_MODEL = " none"

@@ -1,27 +1,42 @@
 """An agent's examples as arrays, kept in memory and brought up to date for each search."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
 from functools import lru_cache
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
+from zlib import crc32
 
 import numpy as np
 from more_itertools import chunked
+from numpy.typing import NDArray
 from scipy import sparse
 
 from rules_app import engine
 from rules_app.models.adviser import Adviser, Answer, Embedding, Example
 
-from . import similarity as likeness
-from .known_facts import Matter
-from .similarity import Array
+from .masked_requests import MaskedRequest
 
 # The newest so many examples are searched, and the newest so many of those set the weights.
 SEARCHED = 50_000
 SAMPLE = 300
 _BATCH = 500
-_ABSENT = likeness.coded(None)
+
+Array = NDArray[Any]
+
+BUCKETS = 2**18
+_STEM = 6
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"\[masked:\w+\]|(?=([{_UNSPACED}]{{2}}))|([^\W\d_{_UNSPACED}]{{2,}})")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+_ROUNDS = 60
+_FIRST_WEIGHT = 2.0
+_CAUTION = 0.02
 
 
 class Match(NamedTuple):
@@ -40,17 +55,17 @@ class Index:
         self.space, self.lock = space, Lock()
         self.ids: Array = np.empty(0, np.int64)
         self.columns: dict[str, Array] = {}
-        self.words = likeness.words_of([])
+        self.words = words_of([])
         self.vectors: Array | None = None
 
-    def search(self, matter: Matter, vector: bytes, count: int) -> list[Match]:
+    def search(self, matter: MaskedRequest, vector: bytes, count: int) -> list[Match]:
         with self.lock:
             self._refresh()
             if not len(self.ids):
                 return []
             sample = np.argsort(self.ids)[-SAMPLE:]
             among, to_query = self._distances(matter, vector, sample)
-            weights = likeness.weights_for(among, self._approved(sample))
+            weights = weights_for(among, self._approved(sample))
             distances = weights @ to_query
             nearest = np.lexsort((-self.ids, distances))[:count]
             total = float(weights.sum())
@@ -59,24 +74,24 @@ class Index:
                 for row in nearest
             ]
 
-    def _distances(self, matter: Matter, vector: bytes, sample: Array) -> tuple[Array, Array]:
+    def _distances(self, matter: MaskedRequest, vector: bytes, sample: Array) -> tuple[Array, Array]:
         """For each part: within the sample, and from the query to every example."""
         rows, query = np.arange(len(self.ids)), np.array([len(self.ids)])
         parts = [self._apart_in_words(matter, vector, sample)]
         for name, value in _parts(matter).items():
             if name in self.columns:
-                column = likeness.ranked(np.vstack([self.columns[name], likeness.coded(value)]))
-                to_query = likeness.apart(column, query, rows)[0]
+                column = ranked(np.vstack([self.columns[name], coded(value)]))
+                to_query = apart(column, query, rows)[0]
                 if to_query.any():
-                    parts.append((likeness.apart(column, sample, sample), to_query))
+                    parts.append((apart(column, sample, sample), to_query))
         return np.stack([among for among, _ in parts]), np.stack([to_query for _, to_query in parts])
 
-    def _apart_in_words(self, matter: Matter, vector: bytes, sample: Array) -> tuple[Array, Array]:
+    def _apart_in_words(self, matter: MaskedRequest, vector: bytes, sample: Array) -> tuple[Array, Array]:
         if self.vectors is not None:
             some = self.vectors[sample]
             among, to_query = some @ some.T, self.vectors @ np.frombuffer(vector, "<f4")
         else:
-            words = likeness.weighted(sparse.vstack([self.words, likeness.words_of([matter.words])], "csr"))
+            words = weighted(sparse.vstack([self.words, words_of([matter.words])], "csr"))
             among = (words[sample] @ words[sample].T).toarray()
             to_query = words[:-1] @ words[-1].toarray().ravel()
             if not words[-1].nnz:
@@ -108,7 +123,7 @@ class Index:
             embedded = dict(stored) if self.space else {}
             for pk, rule, action, text, facts in found:
                 if pk in embedded or not self.space:
-                    matters[pk] = Matter(rule, action, text, engine.parse_json(facts))
+                    matters[pk] = MaskedRequest(rule, action, text, engine.parse_json(facts))
                     vectors += [np.frombuffer(embedded[pk], "<f4")] if self.space else []
         if not matters:
             return
@@ -116,14 +131,14 @@ class Index:
             self.vectors = np.vstack(vectors if self.vectors is None else [self.vectors, *vectors])
         parts = [_parts(matter) for matter in matters.values()]
         for name in {name for one in parts for name in one} | self.columns.keys():
-            before = self.columns.get(name, np.tile(_ABSENT, (len(self.ids), 1)))
-            self.columns[name] = np.vstack([before, np.array([likeness.coded(p.get(name)) for p in parts])])
-        words = likeness.words_of([matter.words for matter in matters.values()])
+            before = self.columns.get(name, np.tile(coded(None), (len(self.ids), 1)))
+            self.columns[name] = np.vstack([before, np.array([coded(p.get(name)) for p in parts])])
+        words = words_of([matter.words for matter in matters.values()])
         self.words = sparse.vstack([self.words, words], "csr")
         self.ids = np.append(self.ids, list(matters))
 
 
-def _parts(matter: Matter) -> dict[str, object]:
+def _parts(matter: MaskedRequest) -> dict[str, object]:
     return {**matter.facts, "the action": matter.action, "the rule": matter.rule}
 
 
@@ -133,6 +148,82 @@ def _index(key: UUID, agent_id: int, space: str) -> Index:
 
 
 def nearest(
-    adviser: Adviser, matter: Matter, count: int, space: str = "", vector: bytes = b""
+    adviser: Adviser, matter: MaskedRequest, count: int, space: str = "", vector: bytes = b""
 ) -> list[Match]:
     return _index(adviser.key, adviser.pk, space).search(matter, vector, count)
+
+
+def words_of(texts: Sequence[str]) -> Any:
+    """A row of hashed words for each text. Scripts that have no spaces give pairs of characters."""
+    rows = [_buckets(text) for text in texts]
+    columns = np.array([bucket for row in rows for bucket in row], np.int32)
+    ends = np.cumsum([0, *map(len, rows)])
+    return sparse.csr_matrix((np.ones(len(columns), np.float32), columns, ends), (len(rows), BUCKETS))
+
+
+def _buckets(text: str) -> list[int]:
+    found = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    return sorted({crc32((pair or word[:_STEM]).encode()) % BUCKETS for pair, word in found if pair or word})
+
+
+def weighted(words: Any) -> Any:
+    """Unit rows in which rare words count for more."""
+    counts = np.bincount(words.indices, minlength=BUCKETS)
+    rows = words.copy()
+    rows.data = np.log1p(words.shape[0] / counts[words.indices]).astype(np.float32)
+    lengths = np.sqrt(np.asarray(rows.power(2).sum(axis=1)).ravel())
+    rows.data /= np.repeat(lengths, np.diff(rows.indptr))
+    return rows
+
+
+def coded(value: Any) -> tuple[float, float]:
+    """A value as a quantity, or else as the hash of its kind. The other of the two is NaN."""
+    if isinstance(value, int | Decimal) and not isinstance(value, bool):
+        return float(value), np.nan
+    if isinstance(value, str) and _DATE.fullmatch(value):
+        try:
+            return float(date.fromisoformat(value).toordinal()), np.nan
+        except ValueError:
+            pass
+    return np.nan, float(crc32(repr(value).casefold().encode()))
+
+
+def ranked(column: Array) -> Array:
+    """Quantities become ranks from 0 to 1, so that neither their unit nor an outlier matters."""
+    quantities = column[:, 0]
+    known = ~np.isnan(quantities)
+    _, places, counts = np.unique(quantities[known], return_inverse=True, return_counts=True)
+    ranks = np.full(len(column), np.nan)
+    ranks[known] = (np.cumsum(counts) - counts / 2)[places] / max(1, known.sum())
+    return np.column_stack([ranks, column[:, 1]])
+
+
+def apart(column: Array, these: Array, those: Array) -> Array:
+    """From 0 to 1, for each pair of rows of a ranked column."""
+    first, second = column[these, None, :], column[None, those, :]
+    gaps = np.minimum(1, 2 * np.abs(first[..., 0] - second[..., 0]))
+    return np.asarray(np.where(np.isnan(gaps), first[..., 1] != second[..., 1], gaps), np.float32)
+
+
+def weights_for(distances: Array, approved: Array) -> Array:
+    """How much each part should count, so that near examples share an answer.
+
+    Neighbourhood component analysis with one weight a part. `distances` is parts by examples by examples.
+    """
+    parts, count = len(distances), len(approved)
+    weights = np.full(parts, _FIRST_WEIGHT, np.float32)
+    if approved.all() or not approved.any():
+        return weights
+    flat, same = distances.reshape(parts, -1), approved[:, None] == approved[None, :]
+    pace = np.zeros(parts, np.float32)
+    for _ in range(_ROUNDS):
+        far = (weights @ flat).reshape(count, count)
+        np.fill_diagonal(far, np.inf)
+        chances = np.exp(far.min(axis=1, keepdims=True) - far)
+        chances /= chances.sum(axis=1, keepdims=True)
+        right = (chances * same).sum(axis=1, keepdims=True)
+        pull = (chances * (right - same) / (right + 0.1)).ravel()
+        slope = (flat @ pull - _CAUTION * (weights - _FIRST_WEIGHT)) / count
+        pace = 0.7 * pace + 5 * slope
+        weights = np.maximum(0.05, weights + pace)
+    return weights

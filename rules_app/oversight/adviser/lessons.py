@@ -8,18 +8,14 @@ from django.db.models import F, Model, QuerySet
 
 from audit_app.recording.events import Change, record_change
 from rules_app import engine
-from rules_app.models import Job
-from rules_app.models.adviser import Adviser, Lesson
-from rules_app.store.jobs.queue import enqueue
+from rules_app.models.adviser import Advice, Adviser, Example, Lesson
 
-from . import prompts
-from .model import Asker, Unanswered, sparing
+from . import prompts, steps
+from .jobs import soon, sparing
+from .masked_requests import MaskedRequest
+from .model import Asker, Unanswered
 
-
-def soon(kind: str, agent_id: int, delay: float = 0) -> None:
-    """Add a job on a whole agent, unless one is waiting to start."""
-    if not Job.objects.filter(kind=kind, subject=str(agent_id), lease=None, due_at__isnull=False).exists():
-        enqueue(kind, agent_id, delay=delay)
+SCOPES: dict[str, str] = {Example.Path.REWORDED: "reasoning", Example.Path.OVERRULED: "whole"}
 
 
 def tokens_in(text: str) -> int:
@@ -112,3 +108,43 @@ def _store(adviser: Adviser, parts: list[Lesson], text: str) -> None:
         summary=f"Merged older lessons into the adviser's {merged}",
         changes=[Change(str(merged), None, {"merged from": ids})],
     )
+
+
+@sparing
+def reflect_on(example_id: str) -> float | None:
+    waiting = Example.objects.filter(pk=int(example_id), reflected=False, retired_by="")
+    example = waiting.first()
+    if example is None or (scope := scope_of(example)) is None:
+        return None
+    adviser = Adviser.of(example.agent_id)
+    try:
+        texts = steps.reflect(_correction(adviser, example, scope), Asker.of(adviser))
+    except Unanswered as error:
+        waiting.update(problem=str(error))
+        return None
+    with transaction.atomic():
+        if not still_stand(waiting, [example]):
+            return 0
+        Lesson.objects.bulk_create(Lesson(agent_id=adviser.pk, example=example, text=text) for text in texts)
+        waiting.update(reflected=bool(texts), problem="")
+        if tokens_in_use(adviser.pk) > adviser.lesson_tokens:
+            soon("merge-lessons", adviser.pk)
+    return None
+
+
+def scope_of(example: Example) -> str | None:
+    """What there is to reflect on. An edit may have made a correction of it, or taken one back."""
+    if not example.edited_at or not example.advised:
+        return SCOPES.get(example.path)
+    return "reasoning" if example.answer == example.advised else "whole"
+
+
+def _correction(adviser: Adviser, example: Example, scope: str) -> dict[str, Any]:
+    said = Advice.objects.filter(pk=example.request_id).values("report", "explanation").first()
+    return {
+        "criteria": steps.criteria_of(adviser),
+        "scope": scope,
+        "request": MaskedRequest.of_example(example).to_data(),
+        "advice": {**(said or {}), "answer": example.advised},
+        "verdict": {"answer": example.answer, "explanation": example.explanation},
+    }

@@ -15,10 +15,9 @@ from rules_app.models.adviser import Advice, Adviser, Example, Lesson
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, agent_page, require
 
-from . import services as curating
+from . import services
 from .forms import ExampleForm, FilterForm, LessonForm
-from .lessons import tokens_in_use
-from .reflection import SCOPES, scope_of
+from .lessons import SCOPES, scope_of, tokens_in_use
 
 PAGE_SIZE = 50
 
@@ -57,14 +56,14 @@ def examples(request: PageRequest, agent: Agent) -> HttpResponse:
 @agent_page()
 def lesson(request: PageRequest, agent: Agent, lesson_id: int) -> HttpResponse:
     row = get_object_or_404(Lesson.objects.select_related("example"), pk=lesson_id, agent=agent)
-    initial = {"text": row.text, "token": curating.token_of(row)}
+    initial = {"text": row.text, "token": services.token_of(row)}
     form = shared_form(request, _posted(request), lambda data: LessonForm(data, initial=initial))
     if form.is_valid():
         with shown_on(form):
-            curating.edit_lesson(lesson=row, actor=request.user.username, **form.cleaned_data)
+            services.edit_lesson(lesson=row, actor=request.user.username, **form.cleaned_data)
             messages.success(request, "Saved the lesson.")
             return redirect("lesson", agent.slug, row.pk)
-        form.data = {**form.cleaned_data, "token": curating.token_of(row)}
+        form.data = {**form.cleaned_data, "token": services.token_of(row)}
     parts = row.parts.select_related("example").order_by("pk")
     return render(request, "oversight/adviser/lesson.html", {"lesson": row, "form": form, "parts": parts})
 
@@ -72,14 +71,14 @@ def lesson(request: PageRequest, agent: Agent, lesson_id: int) -> HttpResponse:
 @agent_page()
 def example(request: PageRequest, agent: Agent, example_id: int) -> HttpResponse:
     row = get_object_or_404(Example, pk=example_id, agent=agent)
-    initial = vars(row) | {"token": curating.token_of(row)}
+    initial = vars(row) | {"token": services.token_of(row)}
     form = shared_form(request, _posted(request), lambda data: ExampleForm(data, initial=initial))
     if form.is_valid():
         with shown_on(form):
-            curating.edit_example(example=row, actor=request.user.username, **form.cleaned_data)
+            services.edit_example(example=row, actor=request.user.username, **form.cleaned_data)
             messages.success(request, "Saved the example. The verdict on record is as it was.")
             return redirect("example", agent.slug, row.pk)
-        form.data = {**form.cleaned_data, "token": curating.token_of(row)}
+        form.data = {**form.cleaned_data, "token": services.token_of(row)}
     context = {
         "example": row,
         "form": form,
@@ -108,7 +107,7 @@ def retire_example(request: PageRequest, agent: Agent, example_id: int) -> HttpR
 @agent_page("agent.approve")
 def reflect(request: PageRequest, agent: Agent, example_id: int) -> HttpResponse:
     with flashed(request):
-        curating.reflect_again(example=get_object_or_404(Example, pk=example_id, agent=agent))
+        services.reflect_again(example=get_object_or_404(Example, pk=example_id, agent=agent))
         messages.success(request, "The adviser will reflect on it shortly.")
     return redirect("example", agent.slug, example_id)
 
@@ -116,7 +115,7 @@ def reflect(request: PageRequest, agent: Agent, example_id: int) -> HttpResponse
 def _retire(request: PageRequest, row: Example | Lesson) -> None:
     retired = "undo" not in request.POST
     with flashed(request):
-        curating.set_retired(row=row, actor=request.user.username, retired=retired)
+        services.set_retired(row=row, actor=request.user.username, retired=retired)
         messages.success(request, f"{'Retired' if retired else 'Restored'} {row}.")
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import wraps
-from threading import BoundedSemaphore
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -17,28 +15,10 @@ from rules_app.language.schema import strict_object
 from rules_app.models.adviser import Adviser
 
 T = TypeVar("T")
-Work = Callable[[str], float | None]
-
-_at_work = BoundedSemaphore(2)
 
 
 class Unanswered(Exception):
     """A model or a replaced step gave nothing usable. The message says why, and may be shown."""
-
-
-def sparing(work: Work) -> Work:
-    """A slow model may hold only some of a process's job threads, so that approved actions still run."""
-
-    @wraps(work)
-    def spared(subject: str) -> float | None:
-        if not _at_work.acquire(blocking=False):
-            return 1
-        try:
-            return work(subject)
-        finally:
-            _at_work.release()
-
-    return spared
 
 
 def seconds_to_answer() -> float:

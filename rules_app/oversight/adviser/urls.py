@@ -1,9 +1,9 @@
 from django.urls import path
 
-from . import advice_views, memory_views, views
+from . import memory_views, views
 
 urlpatterns = [
-    path("requests/<uuid:request_id>/advice/", advice_views.advice, name="advice"),
+    path("requests/<uuid:request_id>/advice/", views.advice, name="advice"),
     path("adviser/", views.overview, name="adviser"),
     path("adviser/settings/", views.adviser_settings, name="adviser-settings"),
     path("adviser/proposals/<int:proposal_id>/accept/", views.accept, name="accept-proposal"),

@@ -1,7 +1,9 @@
 """The adviser's overview, its proposed rules and its settings."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
+from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -10,20 +12,19 @@ from django.views.decorators.http import require_POST
 
 from rules_app import engine
 from rules_app.errors import flashed
-from rules_app.models import Agent
-from rules_app.models.adviser import Adviser, Example, ProposedRule
+from rules_app.models import Agent, Job, Request
+from rules_app.models.adviser import Advice, Adviser, Example, ProposedRule
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, agent_page
 from rules_app.store.versions import rulebook_of
 
-from .boxes import Cells
 from .figures import Figures, duration
 from .forms import SettingsForm
-from .lessons import soon
+from .jobs import soon
 from .model import Unanswered, endpoints_named
-from .proposal_actions import accept_proposal, dismiss_proposal, reconsider_proposal
 from .proposals import State, cells_of, refresh_if_outdated
-from .services import configure
+from .regions import Cells
+from .services import accept_proposal, configure, dismiss_proposal, reconsider_proposal
 
 _CLOSED_SHOWN = 50
 
@@ -131,3 +132,22 @@ def _in_words(cell: engine.Cell) -> str:
             else f"from {show(first.low)} to {show(first.high)}"
         )
     return engine.format_cell(cell)
+
+
+@agent_page()
+def advice(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
+    """A fragment that polls while the advice is pending. Its `data-` attributes hold the recommendation."""
+    held = get_object_or_404(Request, pk=request_id, agent=agent)
+    # The job is looked for first: it is deleted only after its advice is stored.
+    coming = Job.objects.filter(kind="advise", subject=str(held.pk), due_at__isnull=False).exists()
+    given = Advice.objects.filter(pk=held.pk).exclude(state=Advice.State.PENDING).first()
+    precedents = list(given.precedents.select_related("example")) if given else []
+    context = {
+        "held": held,
+        "advice": given,
+        "pending": not given and coming and held.status == Request.Status.AWAITING_APPROVAL,
+        "precedents": precedents,
+        "tally": Counter(one.answer for one in precedents),
+        "lessons": given and list(given.lessons.order_by("pk")),
+    }
+    return render(request, "oversight/adviser/advice.html", context)

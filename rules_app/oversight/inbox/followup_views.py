@@ -4,10 +4,12 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from audit_app.recording.events import Change, record_change
 from rules_app.assistants.conversations.memory import Memory
 from rules_app.errors import Refused, flashed
 from rules_app.gate.case import Case
@@ -19,8 +21,6 @@ from rules_app.models import Agent, Conversation, Request
 from rules_app.models.encryption import decrypt
 from rules_app.store.access import PageRequest, agent_page
 from rules_app.store.versions import rulebook_of
-
-from .followups import return_conversation
 
 PAGE_SIZE = 25
 
@@ -95,3 +95,20 @@ def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, A
         "left": [step["label"] for step in case.steps[case.step_number :]],
         "retrying": case.retry_in is not None,
     }
+
+
+@transaction.atomic
+def return_conversation(*, actor: str, conversation: Conversation) -> None:
+    """The agent answers it again from the next message on."""
+    handed_off = Conversation.objects.filter(pk=conversation.pk, handed_off_at__isnull=False)
+    if not handed_off.update(handed_off_at=None, handed_off_by=None):
+        raise Refused("Someone has already returned this conversation.")
+    change = Change(
+        f"the conversation of request {conversation.handed_off_by}", "with staff", "with the agent"
+    )
+    record_change(
+        actor=actor,
+        agent=conversation.agent.slug,
+        summary="Returned a conversation to the agent",
+        changes=[change],
+    )

@@ -16,7 +16,7 @@ from rules_app.models.approvals import Verdict
 from rules_app.store.access import PageRequest
 from rules_app.store.versions import rulebook_of
 
-from .shown import Shown
+from .display import Shown
 from .staff_requests import FIELD, RequestForm, agents_taking_requests, caller_for, submit_form
 
 PAGE_SIZE = 25

@@ -1,12 +1,16 @@
 from django.urls import include, path
 
-from . import request_views, views
+from . import followup_views, request_views, views
 
 _agent = [
     path("inbox/", views.agent_inbox, name="agent-inbox"),
     path("inbox/<uuid:request_id>/", views.inbox_request, name="inbox-request"),
     path("inbox/<uuid:request_id>/standing/", views.standing, name="inbox-standing"),
     path("inbox/<uuid:request_id>/facts/", views.live_facts, name="inbox-facts"),
+    path("unknown/", followup_views.unknown_outcomes, name="unknown-outcomes"),
+    path("unknown/<uuid:request_id>/settle/", followup_views.settle_outcome, name="settle"),
+    path("handed-off/", followup_views.handed_off, name="handed-off"),
+    path("handed-off/<slug:conversation_id>/return/", followup_views.give_back, name="give-back"),
 ]
 
 urlpatterns = [

@@ -25,10 +25,10 @@ from rules_app.models.approvals import Referral, Verdict
 from rules_app.store.access import PageRequest, agent_page
 from rules_app.store.versions import rulebook_of
 
+from .display import Shown
 from .mail import set_mail, wants_mail
 from .people import approvers_of, is_requester, standing_approvals
 from .queue import VIEWS, Filters, Referrals, for_person, referrals_for, waiting
-from .shown import Shown
 from .verdicts import MAX_EXPLANATION, give_verdict, obstacle, set_ignored
 
 PAGE_SIZE = 25

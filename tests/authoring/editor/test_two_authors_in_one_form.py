@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from audit_app.incidents.services import open_incident
 from console.models import User
-from rules_app.authoring.agents import views as agent_views
+from rules_app.authoring.agents import views
 from rules_app.authoring.editor.entries import delete_entry, save_entry
 from rules_app.models import Connection
 from tests.agents import at_once, document_of, person, signed_in, words
@@ -240,8 +240,8 @@ def test_two_saves_of_settings_at_the_same_moment_are_both_kept(two_administrato
         time.sleep(0.2)
         configure(**arguments)
 
-    configure = agent_views.configure_agent
-    monkeypatch.setattr(agent_views, "configure_agent", slowly)
+    configure = views.configure_agent
+    monkeypatch.setattr(views, "configure_agent", slowly)
     first, second = two_administrators(reverse("agent-settings", args=["desk"]), "shadow_days")
     forms = [first.fill(approvals_needed=2), second.fill(grant_minutes=5)]
     at_once(2, lambda n: saved(forms[n]))

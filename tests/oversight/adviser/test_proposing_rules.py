@@ -12,15 +12,14 @@ from rules_app.authoring.versions.drafts import discard_draft
 from rules_app.engine import Cell, Range
 from rules_app.errors import Refused
 from rules_app.models.adviser import Example, ProposedRule
-from rules_app.oversight.adviser.boxes import inside, lies_within, within
-from rules_app.oversight.adviser.proposal_actions import (
+from rules_app.oversight.adviser.proposals import propose
+from rules_app.oversight.adviser.regions import find_boxes, inside, lies_within, within
+from rules_app.oversight.adviser.services import (
     accept_proposal,
     dismiss_proposal,
     reconsider_proposal,
+    set_retired,
 )
-from rules_app.oversight.adviser.proposals import propose
-from rules_app.oversight.adviser.regions import find_boxes
-from rules_app.oversight.adviser.services import set_retired
 from rules_app.store.checks import analysis_of
 from rules_app.store.versions import rulebook_of
 from tests.agents import last_change, person, publish, run_jobs, signed_in, words

@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from rules_app.authoring.editor.entries import save_entry
 from rules_app.authoring.editor.rules import set_cell
+from rules_app.authoring.review.readiness import shadow_standing
 from rules_app.authoring.rollout.shadows import review_day, start_shadow
-from rules_app.authoring.rollout.trials import shadow_standing
 from rules_app.models import Comparison
 from tests.agents import (
     document_of,

@@ -1,21 +1,84 @@
-"""Which of the decisions that people marked wrong in shadow a version would still make."""
+"""x"""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypedDict
 
 from django.db.models import F
 from more_itertools import chunked
 
+from audit_app.english import counted
 from rules_app import engine
 from rules_app.authoring.replay.hidden import is_hidden
 from rules_app.authoring.replay.recorded import Recorded, decisions_of
 from rules_app.authoring.replay.replays import replay
+from rules_app.errors import Refused
 from rules_app.gate.versions.bridge import bridge
-from rules_app.models import Comparison, Version
+from rules_app.models import Comparison, ReviewedDay, Trial, Version
 from rules_app.store.checks import behaviour_of
 from rules_app.store.versions import rulebook_of
 
 _BATCH = 200
+
+
+class Standing(TypedDict):
+    """A version's reviewed days in shadow, its marks of wrong, and the newest shadow that has one.
+
+    `in_doubt` are marks from before an edit, whose requests cannot be replayed to see if they are mended.
+    """
+
+    days: int
+    needed: int
+    lacking: int
+    wrong: int
+    in_doubt: int
+    wrong_in: int | None
+    possible: bool
+
+
+def shadows_of(version: Version) -> list[Trial]:
+    """Those in which it did just what it does now."""
+    return list(version.trials.filter(kind=Trial.Kind.SHADOW, behaviour=behaviour_of(version)))
+
+
+def may_go_live(version: Version) -> bool:
+    """It is a draft, or a canary of the live version that is running or was rolled back."""
+    was_canary = version.status == Version.Status.PUBLISHED and not version.was_live
+    return version.is_open or (was_canary and version.base_id == version.agent.live_id)
+
+
+def shadow_standing(version: Version) -> Standing:
+    """A mark of wrong holds for every version that decides that request in the same way."""
+    agent = version.agent
+    days = ReviewedDay.objects.filter(trial__in=shadows_of(version)).values("day").distinct().count()
+    needed = agent.shadow_days if agent.live_id else 0
+    wrong, in_doubt = marks_against(version)
+    needed = max(needed, 1) if in_doubt else needed
+    return {
+        "days": days,
+        "needed": needed,
+        "lacking": max(0, needed - days),
+        "wrong": len(wrong),
+        "in_doubt": len(in_doubt),
+        "wrong_in": max((mark.trial_id for mark in wrong), default=None),
+        "possible": bool(agent.live_id) and may_go_live(version),
+    }
+
+
+def refuse_if_unproven(version: Version) -> None:
+    """Every step that gives a version more real requests asks this, with its agent locked."""
+    version.agent.refresh_from_db()
+    standing = shadow_standing(version)
+    if wrong := standing["wrong"]:
+        raise Refused(
+            f"In shadow, people marked {counted(wrong, 'decision')} of these rules wrong. "
+            "Mend the rules, or have a reviewer correct the marks."
+        )
+    if lacking := standing["lacking"]:
+        why = " The record cannot tell whether its edits mend what was marked wrong." * bool(
+            standing["in_doubt"]
+        )
+        raise Refused(f"This version needs {counted(lacking, 'more reviewed day')} in shadow first.{why}")
 
 
 def marks_against(version: Version) -> tuple[list[Comparison], list[Comparison]]:

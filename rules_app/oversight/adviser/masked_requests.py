@@ -18,14 +18,14 @@ MAX_VALUE = 500
 
 
 @dataclass(frozen=True)
-class Matter:
+class MaskedRequest:
     rule: str
     action: str
     text: str
     facts: dict[str, Any]
 
     @classmethod
-    def of(cls, request: Request) -> "Matter":
+    def of(cls, request: Request) -> "MaskedRequest":
         """The customer's id is masked too, so that no report or lesson can name them."""
         case, catalog = Case.of(request), rulebook_of(request.version).catalog
         mask = _mask(case, catalog, case.message)
@@ -36,7 +36,7 @@ class Matter:
         return cls(case.decision["rule"] or "", case.decision["action"], *engine.scrub([text, facts]))
 
     @classmethod
-    def of_example(cls, example: Example) -> "Matter":
+    def of_example(cls, example: Example) -> "MaskedRequest":
         return cls(example.rule, example.action, example.text, example.values)
 
     @property
