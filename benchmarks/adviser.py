@@ -20,7 +20,7 @@ from statistics import mean, median
 from typing import Any
 from uuid import uuid4
 
-from console.database import prepare
+from console.startup.database import prepare
 from rules_app import engine
 from rules_app.examples import EXPENSES
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from filling import AGENT, arguments, multiply, size, trail
 
-from console.database import prepare
+from console.startup.database import prepare
 from rules_app import engine
 
 LIMIT = 1.5

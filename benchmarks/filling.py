@@ -26,7 +26,7 @@ from django.test import override_settings
 from django.utils import timezone
 from psycopg import sql
 
-from console.database import prepare
+from console.startup.database import prepare
 from rules_app import engine
 from rules_app.examples import REFUND_DESK, start_shop
 

@@ -27,7 +27,7 @@ from django.test import Client
 from filling import open_database
 from matching import as_rulebook, make_conditions
 
-from console.database import prepare
+from console.startup.database import prepare
 from rules_app import engine
 
 LIMIT = 3

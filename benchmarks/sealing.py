@@ -25,7 +25,7 @@ from django.db import transaction
 from django.utils import timezone
 from filling import open_database
 
-from console.database import prepare
+from console.startup.database import prepare
 from rules_app import engine
 from rules_app.examples import REFUND_DESK, start_shop
 

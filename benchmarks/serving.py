@@ -18,7 +18,7 @@ from uuid import uuid4
 from filling import open_database
 
 from console.commands.serve import MALLOC, THREADS
-from console.database import prepare
+from console.startup.database import prepare
 from rules_app import engine
 
 CALLS_A_CONVERSATION = 5

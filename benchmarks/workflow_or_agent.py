@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from console.database import prepare
+from console.startup.database import prepare
 from rules_app import engine
 from rules_app.examples import waiting
 from rules_app.language import dialects

@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 from uuid import uuid4
 
-from console.database import prepare
+from console.startup.database import prepare
 from rules_app import engine
 from rules_app.examples import REFUND_DESK, start_shop
 

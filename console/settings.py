@@ -5,7 +5,7 @@ from pathlib import Path
 
 import django_stubs_ext
 
-from . import environment, secret_keys
+from .startup import environment, secret_keys
 
 django_stubs_ext.monkeypatch()
 
@@ -94,7 +94,7 @@ MIDDLEWARE = [
     "console.server.submissions.OncePerForm",
     "console.server.middleware.SignInRequired",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "audit_app.hidden_characters.reveal_in_pages",
+    "audit_app.display.hidden_characters.reveal_in_pages",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "console.urls"
@@ -110,7 +110,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": [
-                "audit_app.presentation",
+                "audit_app.display.filters",
                 "rules_app.templatetags.rulebooks",
                 "django.templatetags.static",
             ],

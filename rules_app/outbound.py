@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import httpx2
 
-from .waits import aside
+from .waits import connection_released
 
 C = TypeVar("C")
 T = TypeVar("T")
@@ -42,7 +42,7 @@ class Loop(Generic[C]):
     def run(self, work: Callable[[C], Coroutine[Any, Any, T]]) -> T:
         """Wait for `work`, which must keep a deadline of its own."""
         loop, clients = self.start()
-        with aside():
+        with connection_released():
             return asyncio.run_coroutine_threadsafe(work(clients), loop).result()
 
 

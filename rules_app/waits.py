@@ -10,11 +10,11 @@ from contextvars import ContextVar
 lending: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar("lending", default=nullcontext)
 
 
-def aside() -> AbstractContextManager[None]:
+def connection_released() -> AbstractContextManager[None]:
     """For a wait that does not use the database."""
     return lending.get()()
 
 
 def sleep(seconds: float) -> None:
-    with aside():
+    with connection_released():
         time.sleep(seconds)

@@ -55,7 +55,7 @@ class Install:
 
     def migrate(self):
         """Without a command, which would also tie the database to this home's secret key."""
-        command = [sys.executable, "-c", "from console.database import prepare; prepare()"]
+        command = [sys.executable, "-c", "from console.startup.database import prepare; prepare()"]
         subprocess.run(command, env=self.environment, check=True)
 
     def start(self, *arguments, **variables):

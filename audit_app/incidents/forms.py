@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from audit_app.models.incidents import Incident
-from audit_app.releases import releases_of
+from audit_app.search.releases import releases_of
 
 MAX_TITLE, MAX_TEXT = 200, 10_000
 

@@ -6,7 +6,7 @@ from django.db.models import Count, Max, Min, QuerySet
 
 from audit_app.models import RequestSummary
 from audit_app.models.incidents import Incident
-from audit_app.releases import releases_of
+from audit_app.search.releases import releases_of
 from audit_app.search.totals import FATES, totals_by_customer, totals_of
 
 

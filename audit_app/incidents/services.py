@@ -11,12 +11,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 from audit_app.models import RequestSummary
 from audit_app.models.incidents import Gathered, Incident, Note
 from audit_app.recording.events import Change, record_change
 from audit_app.recording.masks import without_personal_values
-from audit_app.releases import releases_of
+from audit_app.search.releases import releases_of
 
 MAX_AT_ONCE = 5000
 

@@ -1,21 +1,49 @@
+"""The incident pages and downloads. An agent's members can read them; changes need `agent.investigate`."""
+
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 from django.contrib import messages
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.db.models import Count, F
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.core.exceptions import NON_FIELD_ERRORS, PermissionDenied, ValidationError
+from django.db import transaction
+from django.db.models import Count, F, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from audit_app.display.plurals import counted
+from audit_app.models import RequestSummary
 from audit_app.models.incidents import Incident
-from audit_app.search.views import Slice, page_number
+from audit_app.sealing.export import bundle_of_requests
+from audit_app.sealing.verification import verify_requests
+from audit_app.search import exports
+from audit_app.search.filters import requests_matching
+from audit_app.search.views import REQUEST_COLUMNS, Slice, page_number
+from audit_app.timeline.hints import point
+from audit_app.timeline.steps import timelines_of
 
 from . import services
-from .access import incident_for
-from .forms import FindingsForm, NoteForm, RemovalForm
+from .forms import FindingsForm, GatherForm, NoteForm, RemovalForm
 from .overview import overview_of, requests_of
+from .services import MAX_AT_ONCE, add_requests, open_incident
+
+
+def admit(request: HttpRequest, agent_slug: str) -> None:
+    user: Any = request.user
+    if not user.has_perm("agent.view", agent_slug):
+        raise Http404
+    if request.method == "POST" and not user.has_perm("agent.investigate", agent_slug):
+        raise PermissionDenied("Your roles on this agent let you read its incidents, but not change them.")
+
+
+def incident_for(request: HttpRequest, incident_id: int) -> Incident:
+    incident = get_object_or_404(Incident, pk=incident_id)
+    admit(request, incident.agent)
+    return incident
+
 
 CUSTOMERS_SHOWN = 20
 
@@ -100,3 +128,71 @@ def _page(
         "note": note or NoteForm(),
     }
     return render(request, "audit/incidents/incident.html", context)
+
+
+@require_POST
+def gather(request: HttpRequest, slug: str) -> HttpResponse:
+    """A list posts only its query, and is told how many that matches before anything is added."""
+    admit(request, slug)
+    unsent = GatherForm(slug, initial={"query": request.POST.get("query")})
+    form = GatherForm(slug, request.POST) if "add" in request.POST else unsent
+    try:
+        matching, problem = _matching(request).filter(agent=slug), ""
+    except ValueError as error:
+        matching, problem = RequestSummary.objects.none(), str(error)
+    count = matching[: MAX_AT_ONCE + 1].count()
+    if count and form.is_valid():
+        try:
+            return _add(request, slug, form.cleaned_data, matching)
+        except ValidationError as refusal:
+            form.add_error(None, refusal)
+    context = {"form": form, "slug": slug, "count": count, "most": MAX_AT_ONCE, "problem": problem}
+    return render(request, "audit/incidents/gathering.html", context)
+
+
+def _matching(request: HttpRequest) -> QuerySet[RequestSummary]:
+    if one := request.POST.get("request"):
+        return RequestSummary.objects.filter(pk=UUID(one))
+    return requests_matching(QueryDict(request.POST.get("query", "")), request.user)
+
+
+@transaction.atomic
+def _add(
+    request: HttpRequest, slug: str, chosen: dict[str, Any], matching: QuerySet[RequestSummary]
+) -> HttpResponse:
+    actor = request.user.get_username()
+    incident = chosen["incident"] or open_incident(actor=actor, agent=slug, title=chosen["title"])
+    added = add_requests(actor=actor, incident=incident, requests=matching)
+    messages.success(
+        request,
+        f"Added {counted(added, 'request')}." if added else "Nothing was new to this incident.",
+    )
+    return redirect(incident)
+
+
+MAX_ROWS = 1000
+MAX_TIMELINES = 50
+
+
+def report(request: HttpRequest, incident_id: int) -> HttpResponse:
+    incident = incident_for(request, incident_id)
+    rows = list(requests_of(incident)[:MAX_ROWS])
+    timelines = [(timeline, point(timeline)) for timeline in timelines_of(rows[:MAX_TIMELINES])]
+    context = overview_of(incident, MAX_ROWS) | {"rows": rows, "timelines": timelines, "printed": True}
+    context["standing"] = verify_requests([row.pk for row in rows])
+    response = render(request, "audit/incidents/report.html", context)
+    response["Content-Disposition"] = content_disposition_header(True, f"incident-{incident.pk}.html") or ""
+    return response
+
+
+def export(request: HttpRequest, incident_id: int, ending: str) -> HttpResponseBase:
+    rows = requests_of(incident_for(request, incident_id)).iterator()
+    lines = ([*(getattr(row, name) for name in REQUEST_COLUMNS), dict(row.named_amounts)] for row in rows)
+    return exports.export(f"incident-{incident_id}", ending, (*REQUEST_COLUMNS, "amounts"), lines)
+
+
+def proof(request: HttpRequest, incident_id: int) -> HttpResponseBase:
+    """An incident may hold more requests than fit in the address of the `bundle` route."""
+    ids = incident_for(request, incident_id).gathered.values_list("request_id", flat=True)
+    headers = {"Content-Disposition": content_disposition_header(True, f"incident-{incident_id}-proof.jsonl")}
+    return StreamingHttpResponse(bundle_of_requests(ids), content_type="application/jsonl", headers=headers)

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 from audit_app.models import Event, RequestSummary
 from audit_app.models.index import Selected, Term
 from audit_app.recording.events import Change, record_change

@@ -1,25 +1,94 @@
-"""The audit trail's lists. A user sees the agents on which they have a role."""
+"""The audit trail's lists of requests, customers and changes, and their exports.
 
+A user sees only the agents on which they have a role.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any
+from uuid import UUID
 
 from django import forms
-from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import render
+from django.db.models import Count, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
-from audit_app.models import Event
+from audit_app.models import Event, RequestSummary
 
+from . import terms
 from .exports import export
-from .filters import RequestFilter
+from .filters import RequestFilter, query_for
+from .flags import Flag
 from .pages import PAGE_SIZE, page_of
-from .search_form import Context, search_page
 from .terms import Requests
+from .totals import FATES, totals_by_customer, totals_of
+
+COMMON = ("agent", "since", "until", "rule", "outcome", "status")
+# Links set these. The form only shows them, so that they can be taken off.
+LINKED = ("trial", "selection")
+
+Context = dict[str, Any]
+
+
+def search_page(template: str) -> Callable[[Callable[..., Context]], Callable[..., HttpResponse]]:
+    """The view gets the filters and their requests, and gives what its template needs besides the form."""
+
+    def decorate(view: Callable[..., Context]) -> Callable[..., HttpResponse]:
+        @wraps(view)
+        def page(request: HttpRequest) -> HttpResponse:
+            posted = request.method == "POST"
+            filters = RequestFilter(request.POST if posted else request.GET, request.user)
+            if posted and (query := _query_without_secrets(filters)) is not None:
+                return redirect(f"{request.path}?{query}" if query else request.path)
+            rows = filters.rows.none() if posted else filters.rows
+            return render(request, template, _form_context(filters, posted) | view(request, filters, rows))
+
+        return page
+
+    return decorate
+
+
+def _query_without_secrets(filters: RequestFilter) -> str | None:
+    """None if a filter is wrong, or a value is not in the record: nothing then tells if it is sensitive."""
+    if not filters.is_valid():
+        return None
+    given = filters.form.cleaned_data
+    query = {name: value for name, value in given.items() if value != []}
+    if given["q"]:
+        query["q"] = terms.fit_for_a_url(filters.visible, given["q"])
+    for column in ("customer", "conversation"):
+        if given[column]:
+            held = terms.having(filters.visible, column, given[column]).values_list(column, flat=True)
+            query[column] = held.exclude(**{column: given[column]}).first() or held.first()
+    found = all(query[name] for name in ("q", "customer", "conversation") if given[name])
+    return query_for(query) if found else None
+
+
+def _form_context(filters: RequestFilter, posted: bool) -> Context:
+    form = filters.form
+    used = [name for name in form.fields if form.data.get(name)]
+    folded = [name for name in form.fields if name not in ("q", "flag", *COMMON, *LINKED)]
+    folded += [name for name in LINKED if name in used]
+    return {
+        "form": form,
+        "common": [form[name] for name in COMMON],
+        "folded": [form[name] for name in folded],
+        "folded_in_use": [form[name] for name in used if name in (*folded, "flag")],
+        "filtered": bool(used or form.errors),
+        "query": "" if posted else query_for({name: form.data.getlist(name) for name in used}),
+        "hashed": terms.is_hashed(form.data.get("q", "")),
+        "selection": filters.chosen,
+        "behind": not filters.complete,
+        "gather_agent": filters.only_agent,
+    }
+
 
 CHANGE_COLUMNS = ("event", "at", "kind", "agent", "version", "actor", "summary", "changes", "erased")
 
 
-class PlaceForm(forms.Form):
+class ListQueryForm(forms.Form):
     page = forms.IntegerField(min_value=1, max_value=10**6, required=False)
     agent = forms.SlugField(required=False)
     version = forms.IntegerField(min_value=1, max_value=10**9, required=False)
@@ -41,7 +110,7 @@ class Slice:
 
 
 def page_number(request: HttpRequest) -> int:
-    form = PlaceForm(request.GET)
+    form = ListQueryForm(request.GET)
     form.is_valid()
     return form.cleaned_data.get("page") or 1
 
@@ -55,13 +124,13 @@ def requests(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Co
 
 
 def changes(request: HttpRequest) -> HttpResponse:
-    form, (agents, visible) = PlaceForm(request.GET), _changes_for(request.user)
+    form, (agents, visible) = ListQueryForm(request.GET), _changes_for(request.user)
     page = page_of(_wanted(visible, form), request.GET, among=visible, by="pk")
     return render(request, "audit/changes.html", {"page": page, "agents": agents, "form": form})
 
 
 def export_changes(request: HttpRequest, ending: str) -> HttpResponseBase:
-    form = PlaceForm(request.GET)
+    form = ListQueryForm(request.GET)
     if not form.is_valid():
         context = {"status": 400, "message": "The agent or the version cannot be read."}
         return render(request, "console/error.html", context, status=400)
@@ -83,7 +152,7 @@ def changes_in(places: list[str]) -> QuerySet[Event]:
     return events.exclude(kind=Event.Kind.ERASURE, content__startswith='{"actor":"","digests":')
 
 
-def _wanted(events: QuerySet[Event], form: PlaceForm) -> QuerySet[Event]:
+def _wanted(events: QuerySet[Event], form: ListQueryForm) -> QuerySet[Event]:
     if not form.is_valid():
         return events.none()
     given = form.cleaned_data
@@ -94,3 +163,92 @@ def _change_line(event: Event) -> list[Any]:
     data = {"summary": "This does not match what was recorded."} if event.was_edited else event.data
     said = [data.get(key) for key in ("actor", "summary", "changes")]
     return [event.pk, event.at, event.kind, event.agent, event.version, *said, "erased" in data]
+
+
+REQUEST_COLUMNS = (
+    *(
+        "request_id",
+        "at",
+        "agent",
+        "version",
+        "conversation",
+        "customer",
+        "intent",
+        "rule",
+        "action",
+        "level",
+    ),
+    *("outcome", "reason", "status", "milliseconds", "input_tokens", "output_tokens", "erased"),
+)
+REQUEST_EXPORT = (*REQUEST_COLUMNS, "amount", "amounts", "flags")
+BEHIND = "The index is still catching up, so the export could lack some requests. Try again in a while."
+
+
+def who_else(request: HttpRequest, request_id: UUID) -> HttpResponse:
+    row = get_object_or_404(RequestSummary, pk=request_id)
+    user: Any = request.user
+    if not user.has_perm("agent.view", row.agent):
+        raise Http404
+    way = {name: getattr(row, name) for name in ("agent", "version", "rule", "action", "outcome")}
+    way["flag"] = [f"no_{name}" for name in ("rule", "action") if not way[name]]
+    # With no rule to go by, the reason tells a fallback from a refused call or a handed-off conversation.
+    way["reason"] = "" if row.rule else row.reason
+    return redirect(f"{reverse('audit-totals')}?{query_for(way)}")
+
+
+@search_page("audit/totals.html")
+def totals(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Context:
+    named = rows.exclude(customer="")
+    busiest = rows.values_list("customer").annotate(count=Count("pk")).order_by("-count", "customer")
+    page = Slice.of(busiest, page_number(request))
+    shown = [customer for customer, _ in page.rows]
+    theirs = {one.customer: one for one in totals_by_customer(rows.filter(customer__in=shown))}
+    everyone = totals_of(rows)
+    return {
+        "totals": everyone,
+        "left_out": sorted(everyone.left_out.items()),
+        "customer_count": named.order_by().values("customer").distinct().count(),
+        "customers": [theirs[customer] for customer in shown if customer in theirs],
+        "page": page,
+        "fates": FATES,
+    }
+
+
+def export_requests(request: HttpRequest, ending: str) -> HttpResponseBase:
+    filters = RequestFilter(request.GET, request.user)
+    lines = map(request_line, filters.rows.iterator())
+    return _refusal(request, filters) or export("requests", ending, REQUEST_EXPORT, lines)
+
+
+def export_totals(request: HttpRequest, ending: str) -> HttpResponseBase:
+    filters = RequestFilter(request.GET, request.user)
+    sums = [fate for fate in FATES if fate != "dry_run"]
+    columns = ("customer", "amount_name", *sums, *(f"{fate}_requests" for fate in FATES), "amounts_left_out")
+    return _refusal(request, filters) or export(
+        "customers", ending, columns, _total_lines(filters.rows, sums)
+    )
+
+
+def _refusal(request: HttpRequest, filters: RequestFilter) -> HttpResponse | None:
+    """A file cannot say that it is incomplete, so none is made."""
+    if filters.is_valid() and filters.complete:
+        return None
+    status, message = (503, BEHIND) if filters.is_valid() else (400, filters.problem)
+    return render(request, "console/error.html", {"status": status, "message": message}, status=status)
+
+
+def request_line(row: RequestSummary) -> list[Any]:
+    amounts = dict(row.named_amounts)
+    largest = max((amount for amount in amounts.values() if amount is not None), default=None)
+    flags = [str(flag.name).lower() for flag in Flag(row.flags)]
+    return [*(getattr(row, column) for column in REQUEST_COLUMNS), largest, amounts, flags]
+
+
+def _total_lines(rows: Requests, fates: list[str]) -> Iterator[list[Any]]:
+    """A line for each customer and amount name. The counts are on their first, so that columns add up."""
+    for one in totals_by_customer(rows):
+        counts: list[Any] = [*(share.requests for share in one.shares.values()), one.left_out.total()]
+        for name in sorted({name for share in one.shares.values() for name in share.sums}) or [""]:
+            sums = [one.shares[fate].sums.get(name, 0) if name else None for fate in fates]
+            yield [one.customer, name, *sums, *counts]
+            counts = [None] * len(counts)

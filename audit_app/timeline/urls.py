@@ -1,7 +1,6 @@
 from django.urls import path
 
-from audit_app.reconciliation import views as reconciliation
-
+from . import reconciliation_views as reconciliation
 from . import views
 
 urlpatterns = [

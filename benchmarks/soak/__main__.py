@@ -30,7 +30,7 @@ SHORT = (
 def soak(site: Deployment, seed: int, short: bool) -> bool:
     from django.db import connection
 
-    from . import aftermath, checks, report
+    from . import checks, recovery, report
 
     # Left open, it would spare a killed server's successor from recovering SQLite's log.
     connection.close()
@@ -40,7 +40,7 @@ def soak(site: Deployment, seed: int, short: bool) -> bool:
     load = Load(site, caller, staff, seed)
     load.run(*(SHORT if short else FULL))
     ended = time.monotonic()
-    aftermath.come_to_rest(staff)
+    recovery.come_to_rest(staff)
     if site.disk:
         print(f"The disk was filled by way of {site.disk.kind}.")
     print(f"The load took {ended - began:.0f} s, and coming to rest {time.monotonic() - ended:.0f} s.")
@@ -53,7 +53,7 @@ def soak(site: Deployment, seed: int, short: bool) -> bool:
         "no request is stuck": checks.stuck(),
         "every answered request can be found": list(checks.unfindable(journal, trail)),
         "every answer is sensible": list(checks.bad_answers(journal)),
-        "every process recovered by itself": aftermath.not_recovered(site),
+        "every process recovered by itself": recovery.not_recovered(site),
         "audit verify passes": list(checks.unverified(site.install)),
     }
     if not short:
@@ -66,7 +66,7 @@ def soak(site: Deployment, seed: int, short: bool) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("database", choices=("postgresql", "sqlite"))
-    parser.add_argument("--seed", type=int, default=1, help="of the errands and the order of the faults")
+    parser.add_argument("--seed", type=int, default=1, help="of the visits and the order of the faults")
     parser.add_argument("--short", action="store_true", help="a few faults, and memory is not judged")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from console.database import prepare
+from console.startup.database import prepare
 from rules_app import engine
 from rules_app.examples import start_shop
 from tests.processes import Install, Redis

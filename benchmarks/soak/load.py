@@ -1,4 +1,4 @@
-"""Keeping the errands coming while the faults strike."""
+"""Keeping the visits coming while the faults strike."""
 
 import threading
 import time
@@ -12,14 +12,14 @@ from tests.processes import wait_for
 
 from .calls import Caller
 from .deployment import Deployment
-from .errands import Errand
 from .faults import Faults, Named
 from .memory import Samples
 from .staff import Staff
+from .visits import Visit
 
 CLIENTS = 12
-# The seconds after which a client starts another errand beside one that waits, as for a dead server's lease.
-IMPATIENCE, MOST_ERRANDS = 2, 4 * CLIENTS
+# The seconds after which a client starts another visit beside one that waits, as for a dead server's lease.
+IMPATIENCE, MOST_VISITS = 2, 4 * CLIENTS
 # The share of the requests during which processes are killed. Memory is watched over the rest.
 KILLING = 0.4
 
@@ -37,12 +37,12 @@ class Load:
         """It goes on until `requests` have been answered and the faults have struck. `then` has no kills."""
         faults = self._faults
         with (
-            ThreadPoolExecutor(MOST_ERRANDS) as rivals,
-            ThreadPoolExecutor(MOST_ERRANDS) as errands,
+            ThreadPoolExecutor(MOST_VISITS) as rivals,
+            ThreadPoolExecutor(MOST_VISITS) as visits,
             ThreadPoolExecutor(CLIENTS + 3) as pool,
         ):
             try:
-                self._threads = [pool.submit(self._run_errands, errands, rivals) for _ in range(CLIENTS)]
+                self._threads = [pool.submit(self._run_visits, visits, rivals) for _ in range(CLIENTS)]
                 self._threads.append(pool.submit(self._staff.settle_until, self._ended))
                 self._threads.append(pool.submit(self._keep_troubling, faults.troubles()))
                 self._strike(first, KILLING * requests)
@@ -76,20 +76,20 @@ class Load:
             lambda: any(thread.done() and thread.result() for thread in self._threads) or condition(), 900
         )
 
-    def _run_errands(self, errands: ThreadPoolExecutor, rivals: ThreadPoolExecutor) -> None:
+    def _run_visits(self, visits: ThreadPoolExecutor, rivals: ThreadPoolExecutor) -> None:
         slow: set[Future] = set()
         while not self._ended.is_set():
             number = next(self._numbers)
             chance = Random(f"{self._seed}-{number}")
-            errand = errands.submit(
-                Errand(number, chance, self._caller, self._site.shop, self._staff, rivals).run
+            visit = visits.submit(
+                Visit(number, chance, self._caller, self._site.shop, self._staff, rivals).run
             )
-            wait([errand], IMPATIENCE if len(slow) < MOST_ERRANDS / CLIENTS - 1 else None)
-            ended, slow = wait({errand, *slow}, 0)
-            for errand in ended:
-                errand.result()
-        for errand in slow:
-            errand.result()
+            wait([visit], IMPATIENCE if len(slow) < MOST_VISITS / CLIENTS - 1 else None)
+            ended, slow = wait({visit, *slow}, 0)
+            for visit in ended:
+                visit.result()
+        for visit in slow:
+            visit.result()
 
     def _keep_troubling(self, troubles: Named) -> None:
         """These overlap the other faults."""

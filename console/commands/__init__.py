@@ -69,13 +69,13 @@ def console_database(*, migrated: bool = True) -> Iterator[str]:
     from django.core.exceptions import ImproperlyConfigured
     from django.db import OperationalError
 
-    from console.database import one_at_a_time, prepare
+    from console.startup.database import one_at_a_time, prepare
     from rules_app.errors import Refused
 
     try:
         prepare(migrated=migrated)
         if migrated:
-            from console.known_keys import admit_keys
+            from console.startup.known_keys import admit_keys
 
             with one_at_a_time():
                 admit_keys()

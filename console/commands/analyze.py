@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 from rules_app import engine
 
 from . import Subparsers, read_rulebook

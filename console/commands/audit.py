@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import UUID
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 from rules_app import engine
 
 from . import CommandFailed, Subparsers, console_database

@@ -40,7 +40,7 @@ def run_backup(options: argparse.Namespace) -> int:
 
 def run_restore(options: argparse.Namespace) -> int:
     from console.operations.archive import Unreadable, opened
-    from console.secret_keys import VARIABLE
+    from console.startup.secret_keys import VARIABLE
 
     try:
         with opened(options.file) as archive:
@@ -52,8 +52,8 @@ def run_restore(options: argparse.Namespace) -> int:
             # Or start-up would make a key of its own.
             os.environ[VARIABLE] = " ".join(given or keys)
             with console_database(migrated=False) as actor:
-                from console.database import migrate, one_at_a_time
                 from console.operations import restore as restoring
+                from console.startup.database import migrate, one_at_a_time
 
                 with one_at_a_time():
                     if restoring.is_in_use():
@@ -76,7 +76,7 @@ def run_restore(options: argparse.Namespace) -> int:
 def _keep_keys(keys: list[str]) -> None:
     from django.conf import settings
 
-    from console.secret_keys import write_keys
+    from console.startup.secret_keys import write_keys
 
     file = settings.INTERLOCK_KEY_FILE
     if not file.exists():

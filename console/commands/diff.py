@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 from rules_app import engine
 
 from . import Subparsers, read_rulebook

@@ -17,8 +17,8 @@ def rotate(options: argparse.Namespace) -> int:
         from django.conf import settings
 
         from audit_app.recording.events import record_change
-        from console.known_keys import check_nothing_runs
-        from console.secret_keys import VARIABLE, new_key, read_keys, write_keys
+        from console.startup.known_keys import check_nothing_runs
+        from console.startup.secret_keys import VARIABLE, new_key, read_keys, write_keys
 
         if os.environ.get(VARIABLE):
             raise CommandFailed(

@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> int:
     with console_database() as actor:
         from django.db import connections
 
-        from console import first_run
+        from console.startup import first_run
 
         password = first_run.set_up(actor=actor, examples=options.examples, demo=options.demo)
         connections.close_all()

@@ -5,7 +5,7 @@ from uuid import uuid4
 from django.db import models
 from django.utils import timezone
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 
 from .agents import Agent
 

@@ -2,8 +2,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from audit_app.dashboard.figures import Dashboard
-from audit_app.dashboard.periods import DEFAULT_PERIOD, PERIODS, Period
+from audit_app.search.dashboard import DEFAULT_PERIOD, PERIODS, Dashboard, Period
 from rules_app.models import Agent
 from rules_app.store.access import PageRequest, agent_page
 from rules_app.store.versions import rulebook_of

@@ -1,7 +1,7 @@
 import pytest
 from django.http import HttpResponse
 
-from audit_app.hidden_characters import reveal_in_pages, revealed
+from audit_app.display.hidden_characters import reveal_in_pages, revealed
 
 
 @pytest.mark.parametrize("text", ["a\tb\r\nc", "می\u200cخواهم", "👩\u200d💻 ❤\ufe0f\u200d🔥", "שלום 退款"])

@@ -4,9 +4,9 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
 
-from console import environment
 from console.accounts import lockouts
 from console.accounts.services import set_password
+from console.startup import environment
 from tests.agents import PASSWORD, person
 
 SIGNED_IN, WRONG, LOCKED = 302, 200, 429

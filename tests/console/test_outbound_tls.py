@@ -19,7 +19,7 @@ from django.core.mail import get_connection
 from kombu.exceptions import OperationalError
 
 import console.settings
-from console import environment
+from console.startup import environment
 from tests.processes import free_port, wait_for
 
 

@@ -17,9 +17,9 @@ from django.utils import timezone
 from joserfc import jwt
 from joserfc.jwk import RSAKey
 
-from console import environment
 from console.accounts.services import set_password
 from console.models import User
+from console.startup import environment
 from rules_app.errors import Refused
 from tests.agents import person, words
 

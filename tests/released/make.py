@@ -16,7 +16,7 @@ from django.conf import settings
 from django.db import connection
 from django.test.utils import setup_test_environment
 
-from console.database import prepare
+from console.startup.database import prepare
 from tests.processes import Install
 
 

@@ -10,7 +10,7 @@ from django.apps import apps
 from django.test import Client
 from django.test.utils import setup_test_environment
 
-from console.database import prepare
+from console.startup.database import prepare
 
 
 def main(folder):

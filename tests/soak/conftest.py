@@ -1,4 +1,4 @@
-"""The soak's errands, shop and staff, on a server inside the test's own process."""
+"""The soak's visits, shop and staff, on a server inside the test's own process."""
 
 import time
 from http.cookies import SimpleCookie
@@ -9,10 +9,10 @@ from django.test import Client
 
 from benchmarks.soak.calls import Caller, Exchange, Journal
 from benchmarks.soak.deployment import open_agent
-from benchmarks.soak.errands import Errand
 from benchmarks.soak.model import Model
 from benchmarks.soak.shop import CountingShop
 from benchmarks.soak.staff import Staff
+from benchmarks.soak.visits import Visit
 from rules_app.examples import start_shop
 
 
@@ -46,10 +46,8 @@ class Inside:
         self.caller = CallerInside([], key, self.journal)
         self.staff = Staff(self.caller, shop, cookies)
 
-    def errand(self, *, by_console=True):
-        return Errand(
-            next(self._numbers), NoChance(by_console), self.caller, self.shop, self.staff, pool=None
-        )
+    def visit(self, *, by_console=True):
+        return Visit(next(self._numbers), NoChance(by_console), self.caller, self.shop, self.staff, pool=None)
 
 
 @pytest.fixture

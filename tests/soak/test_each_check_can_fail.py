@@ -18,7 +18,7 @@ from tests.audit.sealing.test_audit_command import edit_first_event
 @pytest.fixture
 def refund(inside):
     """The effect of a large refund that was confirmed, approved and run."""
-    inside.errand(by_console=False).large_refund()
+    inside.visit(by_console=False).large_refund()
     (effect,) = inside.shop.effects
     trail = checks.read_trail()
     assert not [*checks.missing(inside.journal, trail), *wrong(inside, trail), *checks.stuck()]

@@ -1,4 +1,4 @@
-"""The soak leaves the moment of a fault to chance. Here an errand is cut short after each commit in turn."""
+"""The soak leaves the moment of a fault to chance. Here a visit is cut short after each commit in turn."""
 
 from itertools import count
 
@@ -7,7 +7,7 @@ from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from benchmarks.soak import checks
-from benchmarks.soak.errands import Errand
+from benchmarks.soak.visits import Visit
 from rules_app.models import Request, StoredReply, Ticket
 from rules_app.worker.sweep import sweep
 from tests.agents import run_jobs
@@ -58,19 +58,19 @@ def come_to_rest(staff):
 
 
 @pytest.mark.parametrize(
-    ("errand", "by_console"),
+    ("visit", "by_console"),
     [
-        pytest.param(Errand.large_refund, True, id="an approved refund, run by the console"),
-        pytest.param(Errand.recall, False, id="a sequence, run by its caller"),
-        pytest.param(Errand.chat, True, id="a refund in two turns"),
+        pytest.param(Visit.large_refund, True, id="an approved refund, run by the console"),
+        pytest.param(Visit.recall, False, id="a sequence, run by its caller"),
+        pytest.param(Visit.chat, True, id="a refund in two turns"),
     ],
 )
-def test_the_soaks_checks_hold(inside, errand, by_console):
+def test_the_soaks_checks_hold(inside, visit, by_console):
     send = inside.caller.send
     for commits in count():
         outage = Outage(commits, send)
         inside.caller.send = outage.send
-        errand(inside.errand(by_console=by_console))
+        visit(inside.visit(by_console=by_console))
         if not outage.struck:
             break
     inside.caller.send = send

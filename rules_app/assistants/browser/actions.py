@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qs, unquote, urldefrag, urlsplit
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 from audit_app.recording.masks import keyed_hash
 from rules_app import engine
 

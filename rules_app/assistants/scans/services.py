@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 from audit_app.recording.events import Change
 from rules_app import engine
 from rules_app.errors import Refused

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from audit_app.english import counted
-from audit_app.presentation import outcome_words, spaced
+from audit_app.display.filters import outcome_words, spaced
+from audit_app.display.plurals import counted
 from rules_app import engine
 from rules_app.authoring.grid.columns import SOURCES
 from rules_app.models import Entry

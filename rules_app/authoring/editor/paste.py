@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 from rules_app import engine, formats
 from rules_app.authoring.grid.clashes import ClashRow, row_of
 from rules_app.authoring.grid.columns import WHEN

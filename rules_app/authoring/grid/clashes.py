@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from audit_app.presentation import flattened, plain
+from audit_app.display.filters import flattened, plain
 from rules_app import engine
 
 NOTHING = "(nothing)"

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.utils import timezone
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 from audit_app.recording.events import Change
 from rules_app import engine
 from rules_app.authoring.versions.drafts import (

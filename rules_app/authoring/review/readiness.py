@@ -7,7 +7,7 @@ from typing import TypedDict
 from django.db.models import F
 from more_itertools import chunked
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 from rules_app import engine
 from rules_app.authoring.replay.hidden import is_hidden
 from rules_app.authoring.replay.recorded import Recorded, decisions_of

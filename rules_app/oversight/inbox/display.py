@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Q
 from django.utils import timezone
 
-from audit_app.presentation import flattened
+from audit_app.display.filters import flattened
 from rules_app import engine
 from rules_app.gate.answers import answer
 from rules_app.gate.case import Case, SequenceStep

@@ -14,7 +14,7 @@ from django.db import transaction
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from audit_app.hidden_characters import revealed
+from audit_app.display.hidden_characters import revealed
 from audit_app.recording.events import record_change
 from rules_app.models.approvals import Referral, Unsubscribed
 from rules_app.store.jobs.queue import enqueue

@@ -14,7 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from audit_app.presentation import flattened
+from audit_app.display.filters import flattened
 from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.gate.case import Case

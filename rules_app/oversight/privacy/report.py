@@ -2,7 +2,7 @@
 
 from django.template.defaultfilters import capfirst
 
-from audit_app.english import counted
+from audit_app.display.plurals import counted
 from rules_app.models import Erasure, Version
 
 from .plans import Report

@@ -116,7 +116,7 @@ def test_an_event_that_cannot_be_sealed_raises_the_alarm_at_once_and_only_once(s
 
 
 def test_a_failure_at_the_command_line_leaves_a_notice_for_a_server_to_send(sealed, webhook, monkeypatch):
-    monkeypatch.setattr("console.database.prepare", lambda **_: None)
+    monkeypatch.setattr("console.startup.database.prepare", lambda **_: None)
     edit(sealed[0])
     assert main(["audit", "verify"]) == 1
     assert (len(notices()), Job.objects.get().kind) == (1, "webhook")

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from audit_app.models import RequestSummary
 from audit_app.sealing.verification import verify_record
-from console import first_run
 from console.models import User
+from console.startup import first_run
 from rules_app.authoring.replay.recorded import decisions_of
 from rules_app.authoring.replay.replays import replay
 from rules_app.examples import DEMO_DESK, start_shop

@@ -35,7 +35,7 @@ def test_a_request_that_waits_lends_its_connection_and_gets_one_back(serve):
 
     def slow():
         used.append(connections["default"])
-        with waits.aside(), waits.aside():
+        with waits.connection_released(), waits.connection_released():
             aside.set()
             assert go_on.wait(60)
         return counted()
@@ -55,7 +55,7 @@ def test_a_transaction_keeps_its_connection_and_others_follow_in_order(serve):
     (send, seats), order, inside, go_on = serve, [], threading.Event(), threading.Event()
 
     def holding():
-        with transaction.atomic(), waits.aside():
+        with transaction.atomic(), waits.connection_released():
             inside.set()
             assert go_on.wait(60) and connection.in_atomic_block
         return counted()

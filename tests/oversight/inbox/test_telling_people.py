@@ -5,8 +5,8 @@ import pytest
 from aiosmtpd.controller import Controller
 from django.core.exceptions import ImproperlyConfigured
 
-from console import environment
 from console.models import User
+from console.startup import environment
 from rules_app.models import Agent, Job
 from tests.agents import last_change, person, publish, run_jobs, run_out_of_time, signed_in
 from tests.integrations.webhooks.test_webhooks import add, is_signed, receiver  # noqa: F401

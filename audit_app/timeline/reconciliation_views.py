@@ -15,8 +15,7 @@ from audit_app.search.filters import RequestFilter
 from audit_app.search.views import Slice, page_number
 from audit_app.timeline.steps import timelines_of
 
-from .mismatches import mismatches_in
-from .selection import STANDINGS, UNDER_WAY, Requests, standing_as
+from .reconciliation import STANDINGS, UNDER_WAY, Requests, mismatches_in, standing_as
 
 OVERDUE_MINUTES = 10
 COLUMNS = ("request_id", "at", "agent", "version", "customer", "rule", "action", "status")

@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db import transaction
 
+from console.accounts.services import create_user
+from console.models import User
 from rules_app import engine
 from rules_app.assistants.browser.demo import open_web_shop
 from rules_app.authoring.review.publication import load_rulebook
@@ -14,10 +16,8 @@ from rules_app.integrations.connections.services import point_connection
 from rules_app.models import Agent, Connection
 from rules_app.store.agents import create_agent, has_one_user
 
-from .accounts.services import create_user
 from .database import one_at_a_time
 from .demo import in_real_use, make_history
-from .models import User
 
 ADMINISTRATOR = "admin"
 

@@ -14,6 +14,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit_app.models import RequestSummary
+from console.models import Membership, User
 from rules_app import engine, language
 from rules_app.assistants.conversations.turns import take_turn
 from rules_app.authoring.editor.rules import set_cell
@@ -26,8 +27,6 @@ from rules_app.gate.states import Status, expire
 from rules_app.models import Agent, Connection, Request
 from rules_app.oversight.inbox.verdicts import give_verdict
 from rules_app.store.agents import SETTINGS, configure_agent, create_agent, has_one_user
-
-from .models import Membership, User
 
 LENGTH = timedelta(days=14)
 CHATS_BEFORE_THE_CHANGE = 85

@@ -9,9 +9,9 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from .models import RequestSummary
-from .search.choices import OUTCOMES
-from .search.flags import Flag
+from audit_app.models import RequestSummary
+from audit_app.search.choices import OUTCOMES
+from audit_app.search.flags import Flag
 
 register = template.Library()
 

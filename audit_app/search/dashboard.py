@@ -1,20 +1,97 @@
-"""The figures of a dashboard, each with the filters that list its requests."""
+"""An agent's dashboard: figures over a period, read from the tallies. Each figure links to its requests."""
 
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
 from functools import cached_property
 from typing import Any
 
+from django.db.models import Q, Sum
 from django.urls import reverse
+from django.utils import timezone
 
+from audit_app.display.charts import Chart, draw
+from audit_app.models.index import Tally
 from audit_app.search.choices import FLAGS, OUTCOMES, band_label, duration
 from audit_app.search.filters import query_for
 from audit_app.search.indexer import catch_up
-from audit_app.search.tallies import BANDS
+from audit_app.search.tallies import BANDS, FACETS, SPANS
 
-from .chart import Chart, draw
-from .periods import Period
-from .sums import outcomes_over_time, over_the_period
+PERIODS = {"24h": "24 hours", "7d": "7 days", "30d": "30 days", "90d": "90 days"}
+DEFAULT_PERIOD = "7d"
+
+
+@dataclass(frozen=True)
+class Period:
+    """`edges` are the starts of its hours or days, and then its end, in UTC."""
+
+    edges: list[datetime]
+    hourly: bool
+
+    @classmethod
+    def ending(cls, now: datetime, name: str) -> "Period":
+        local, count = timezone.localtime(now), int(name[:-1])
+        steps = range(1 - count, 2)
+        if name.endswith("h"):
+            hour = local.replace(minute=0, second=0, microsecond=0).astimezone(UTC)
+            return cls([hour + timedelta(hours=step) for step in steps], hourly=True)
+        days = (local.date() + timedelta(days=step) for step in steps)
+        return cls(
+            [datetime.combine(day, time(), local.tzinfo).astimezone(UTC) for day in days], hourly=False
+        )
+
+    @property
+    def since(self) -> datetime:
+        return self.edges[0]
+
+    @property
+    def until(self) -> datetime:
+        return self.edges[-1]
+
+    @property
+    def seconds(self) -> list[int]:
+        return [int(edge.timestamp()) for edge in self.edges]
+
+
+ByFacet = defaultdict[str, Counter[str]]
+
+
+def over_the_period(agent: str, period: Period) -> tuple[ByFacet, ByFacet]:
+    """The requests, and the totals, by facet and value."""
+    requests, totals = ByFacet(Counter), ByFacet(Counter)
+    tallies = Tally.objects.filter(_covering(agent, period.seconds[0], period.seconds[-1], SPANS))
+    for facet, value, count, total in tallies.values_list("facet", "value").annotate(
+        Sum("requests"), Sum("total")
+    ):
+        requests[facet][value], totals[facet][value] = count, total
+    return requests, totals
+
+
+def outcomes_over_time(agent: str, period: Period) -> list[Counter[str]]:
+    edges = period.seconds
+    span = next(span for span in SPANS if not any(edge % span for edge in edges))
+    tallies = Tally.objects.filter(
+        agent=agent, span=span, facet="outcome", start__gte=edges[0], start__lt=edges[-1]
+    )
+    bars = [Counter[str]() for _ in edges[1:]]
+    for start, outcome, count in tallies.values_list("start", "value", "requests"):
+        bars[bisect_right(edges, start) - 1][outcome] += count
+    return bars
+
+
+def _covering(agent: str, since: int, until: int, spans: tuple[int, ...]) -> Q:
+    """Whole days where they fit, and shorter spans at the ends. Each part names the whole of its key."""
+    if since >= until:
+        return Q()
+    span, shorter = spans[0], spans[1:]
+    first, last = since + -since % span, until - until % span
+    if first >= last:
+        return _covering(agent, since, until, shorter)
+    whole = Q(agent=agent, span=span, facet__in=FACETS, start__gte=first, start__lt=last)
+    return whole | _covering(agent, since, first, shorter) | _covering(agent, last, until, shorter)
+
 
 COMMONEST = 8
 

@@ -6,11 +6,11 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.crypto import salted_hmac
 
+from console.models import KnownKey
 from rules_app.errors import Refused
 from rules_app.models import Process
 from rules_app.worker.heartbeat import PRESUMED_DEAD, is_alive
 
-from .models import KnownKey
 from .secret_keys import VARIABLE
 
 

@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count, pairwise
+from typing import TYPE_CHECKING
 
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
 from audit_app.models import Event
-from audit_app.releases import release_changes
 from audit_app.search.choices import OUTCOMES
+from audit_app.search.releases import release_changes
 
-from .periods import Period
+if TYPE_CHECKING:
+    from audit_app.search.dashboard import Period
 
 # The plot's edges, in a picture of 1200 by 250.
 LEFT, RIGHT, TOP, BOTTOM = 60, 1190, 28, 226
@@ -54,7 +56,7 @@ class Chart:
     releases: list[Release]
 
 
-def draw(agent: str, period: Period, bars: list[Counter[str]], link: Callable[..., str]) -> Chart:
+def draw(agent: str, period: "Period", bars: list[Counter[str]], link: Callable[..., str]) -> Chart:
     step = _round_step(max(bar.total() for bar in bars))
     unit, blocks, times = (BOTTOM - TOP) / (4 * step), [], []
     for number, (bar, (since, until)) in enumerate(zip(bars, pairwise(period.edges), strict=True)):
@@ -80,11 +82,11 @@ def _round_step(highest: int) -> int:
     return next(step for step in steps if 4 * step >= highest)
 
 
-def _x(period: Period, moment: datetime) -> float:
+def _x(period: "Period", moment: datetime) -> float:
     return LEFT + (RIGHT - LEFT) * ((moment - period.since) / (period.until - period.since))
 
 
-def _releases(agent: str, period: Period) -> Iterator[Release]:
+def _releases(agent: str, period: "Period") -> Iterator[Release]:
     labels: dict[Event, str] = {}
     for event, change in release_changes(agent, Q(at__gte=period.since, at__lt=period.until)):
         labels[event] = labels.get(event, "canary") if change["place"] == "canary" else f"v{event.version}"

@@ -1,4 +1,4 @@
-"""What customers come for. Each errand has an order of its own, so a second effect on an order is a fault."""
+"""What customers come for. Each visit has an order of its own, so a second effect on an order is a fault."""
 
 import time
 from collections.abc import Callable
@@ -16,7 +16,7 @@ CLAIMS = 4
 
 
 @dataclass
-class Errand:
+class Visit:
     number: int
     chance: Random
     caller: Caller
@@ -142,13 +142,13 @@ class Errand:
         return self.caller.insist(f"requests/{request_id}/executions", report)
 
 
-MIX: dict[Callable[[Errand], None], int] = {
-    Errand.plain: 50,
-    Errand.sent_twice: 5,
-    Errand.refund: 10,
-    Errand.large_refund: 5,
-    Errand.recall: 6,
-    Errand.double_click: 6,
-    Errand.rivals: 3,
-    Errand.chat: 15,
+MIX: dict[Callable[[Visit], None], int] = {
+    Visit.plain: 50,
+    Visit.sent_twice: 5,
+    Visit.refund: 10,
+    Visit.large_refund: 5,
+    Visit.recall: 6,
+    Visit.double_click: 6,
+    Visit.rivals: 3,
+    Visit.chat: 15,
 }

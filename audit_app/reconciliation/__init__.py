@@ -1,1 +1,0 @@
-"""What does not join between decisions, grants and executions."""
