@@ -5,6 +5,8 @@ from uuid import uuid4
 from django.db import models
 from django.utils import timezone
 
+from rules_app.statuses import Status as RequestStatus
+
 from .agents import Agent, Version
 
 
@@ -49,22 +51,7 @@ class Request(models.Model):
     `subject` is a keyed hash of the customer's id as it was spelt. `history_key` is one for all spellings.
     """
 
-    class Status(models.TextChoices):
-        REPLIED = "replied"
-        ASKED = "asked"
-        DRY_RUN = "dry_run"
-        AWAITING_CONFIRMATION = "awaiting_confirmation"
-        AWAITING_APPROVAL = "awaiting_approval"
-        READY = "ready"
-        CHECKING = "checking"
-        GRANTED = "granted"
-        SUCCEEDED = "succeeded"
-        FAILED = "failed"
-        UNKNOWN = "unknown"
-        DECLINED = "declined"
-        REJECTED = "rejected"
-        EXPIRED = "expired"
-        STALE = "stale"
+    Status = RequestStatus
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
