@@ -33,6 +33,12 @@ def test_the_command_prints_what_is_shown(beside_the_desk):
     assert subprocess.check_output(["sh", "-c", command + end], text=True) == shown
 
 
+def test_the_readmes_first_command_prints_what_is_shown(beside_the_desk):
+    (session,) = blocks_of("../README.md", "console")
+    command, end, shown = session.removeprefix("$ .venv/bin/").partition("\nEND\n")
+    assert subprocess.check_output(["sh", "-c", command + end], text=True, cwd=ROOT) == shown
+
+
 def test_the_dmn_example_decides_as_shown(beside_the_desk):
     (session,) = blocks_of("dmn.md", "console")
     *commands, shown = session.replace("docs/", f"{ROOT}/docs/").splitlines(keepends=True)
