@@ -1,18 +1,8 @@
 """Understanding and speaking. No Django and no database; `openai` and scikit-learn load on first use."""
 
-from .dialects import Endpoint
-from .dialogue import Dialogue, Understanding
-from .evidence import check_evidence
-from .grounds import inferred_values, is_spoken_of, only_inquires
-from .intents import intents_of
-from .model import JOB_SECONDS, Model, for_the_record
-from .offers import Offer, fits_ids, ids_in, scalars
-from .planner import FINISH, choose_actions, plan_step
-from .questions import Asked, judge_question
-from .reworded_replies import Phrased, phrase
-from .sensitive import sensitive_matches
-from .understanding import understand
-from .yes_or_no import (
+from .consent.offers import Offer, fits_ids, ids_in, scalars
+from .consent.questions import Asked, judge_question
+from .consent.yes_or_no import (
     Verdict,
     agrees_to_withdraw,
     judge,
@@ -22,6 +12,16 @@ from .yes_or_no import (
     withdraws,
     withdraws_by_name,
 )
+from .dialogue import Dialogue, Understanding
+from .evidence import check_evidence
+from .intents import intents_of
+from .llm.endpoints import Endpoint
+from .llm.model import JOB_SECONDS, Model, for_the_record
+from .planner import FINISH, choose_actions, plan_step
+from .replies.rewording import Phrased, phrase
+from .sensitive import sensitive_matches
+from .understanding.inferences import inferred_values, is_spoken_of, only_inquires
+from .understanding.reader import understand
 
 __all__ = [
     "FINISH",

@@ -8,10 +8,10 @@ from typing import Any
 
 from rules_app.engine import Catalog, FieldSpec, InvalidValue, TypeSpec, check_value, dump_json, show_value
 
+from .consent.yes_or_no import judge
 from .dates import Day, days_in
 from .numerals import numbers_in
 from .text import FUNCTION_CHARACTERS, Passage, addresses, codes, content_words, fold, is_chinese, words
-from .yes_or_no import judge
 
 _ELLIPSIS = re.compile(r"…|\.{3}")
 _SHORT_TEXT = 3

@@ -5,11 +5,11 @@ from typing import Any
 
 from rules_app.engine import FieldSpec, InvalidValue, Rulebook, dump_json
 
-from .answers import read_entities, read_object
 from .intents import intents_of, resolve_intent
-from .model import Model, Outcome, Question
-from .prompt import as_data, clip, describe_field
-from .schema import TEXT, Schema, one_of, or_null, strict_object, value_schema
+from .llm.model import Model, Outcome, Question
+from .llm.schema import TEXT, Schema, one_of, or_null, strict_object, value_schema
+from .understanding.model_answers import read_entities, read_object
+from .understanding.prompt import as_data, clip, describe_field
 
 FINISH = "finish"
 MAX_ACTIONS = 10

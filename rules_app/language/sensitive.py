@@ -10,8 +10,8 @@ from more_itertools import split_at
 
 from rules_app.engine import Catalog, FieldSpec, Rulebook, TypeSpec, scrub
 
-from .extraction import finder, respell
 from .text import FUNCTION_CHARACTERS, FUNCTION_WORDS, fold, is_chinese, is_whole, words
+from .understanding.patterns import finder, respell
 
 _GROUPING = " -"
 _EVERYDAY = """hi hello hey thanks thank sorry ok okay yes no not now then there here also too again still new

@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from rules_app import engine, language
-from rules_app.language.completions import SMALLEST_WINDOW
-from rules_app.language.model import prompt_cut
+from rules_app.language.llm.completions import SMALLEST_WINDOW
+from rules_app.language.llm.model import prompt_cut
 
 from .items import Item
 from .prompt import estimate_tokens, question_for

@@ -7,10 +7,10 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from rules_app import engine
-from rules_app.language.answers import read_json
-from rules_app.language.model import Question
-from rules_app.language.prompt import without_markers
-from rules_app.language.schema import TEXT, one_of, strict_object
+from rules_app.language.llm.model import Question
+from rules_app.language.llm.schema import TEXT, one_of, strict_object
+from rules_app.language.understanding.model_answers import read_json
+from rules_app.language.understanding.prompt import without_markers
 
 from .items import Item, Message
 

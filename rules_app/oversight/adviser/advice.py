@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from rules_app.language.prompt import clip
+from rules_app.language.understanding.prompt import clip
 from rules_app.models import Request
 from rules_app.models.adviser import Advice, Adviser, Answer, Example, Lesson, Precedent
 

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from rules_app import engine
-from rules_app.language.embeddings import embed
-from rules_app.language.prompt import clip
+from rules_app.language.llm.embeddings import embed
+from rules_app.language.understanding.prompt import clip
 from rules_app.models.adviser import Adviser, Embedding, Example
 
 from .jobs import soon, sparing

@@ -8,10 +8,10 @@ from django.conf import settings
 
 from rules_app import language
 from rules_app.integrations.providers.services import endpoints
-from rules_app.language.answers import read_object
-from rules_app.language.model import Question
-from rules_app.language.prompt import as_data
-from rules_app.language.schema import strict_object
+from rules_app.language.llm.model import Question
+from rules_app.language.llm.schema import strict_object
+from rules_app.language.understanding.model_answers import read_object
+from rules_app.language.understanding.prompt import as_data
 from rules_app.models.adviser import Adviser
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rules_app.language import transport
+from rules_app.language.llm import transport
 from tests.agents import Gate, publish
 from tests.integrations.connections.remote import serving_remote
 from tests.language.model_server import ModelServer, words

@@ -7,11 +7,11 @@ from typing import Any
 
 from rules_app.engine import InvalidValue
 
+from ..dialogue import Dialogue
+from ..llm.model import Model, Question
+from ..text import fold, words
+from ..understanding.prompt import MAX_EARLIER_LENGTH, as_data, clip, clip_data, earlier
 from .claims import overstated, unsupported
-from .dialogue import Dialogue
-from .model import Model, Question
-from .prompt import MAX_EARLIER_LENGTH, as_data, clip, clip_data, earlier
-from .text import fold, words
 
 MAX_EXTRA_LENGTH = 400
 MAX_EARLIER = 4

@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from .claims import amounts_in, amounts_paid
-from .numerals import figures_in
+from ..numerals import figures_in
+from ..replies.claims import amounts_in, amounts_paid
+from ..text import fold, words
 from .offers import Offer
-from .text import fold, words
 
 _PART_END = re.compile(r"[,.;?!] |\band\b|[。\n]")
 _CHARGE = re.compile(r"\b(?:charg\w+|fees?|costs?|you (?:will )?(?:pay|owe))\b|收取|补|手续费")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from .intents import Intent
-from .text import codes, content_words, fold, is_chinese, normalise, words
+from ..intents import Intent
+from ..text import codes, content_words, fold, is_chinese, normalise, words
 
 # Weak regularisation: with a few examples each, the default leaves every probability near chance.
 _INVERSE_REGULARISATION = 100

@@ -6,8 +6,8 @@ from typing import Any
 
 from rules_app.engine import FieldSpec, Rulebook, TypeSpec, dump_json
 
-from .dialogue import Dialogue
-from .intents import Intent, intents_of
+from ..dialogue import Dialogue
+from ..intents import Intent, intents_of
 
 # As long as the API takes, so that no model acts on half a message.
 MAX_MESSAGE = 20_000

@@ -5,11 +5,11 @@ from typing import Any
 
 from rules_app.engine import FieldSpec
 
-from . import replies
-from .dates import days_from, without_days
-from .extraction import candidates, ids_in, respell, split_list
-from .numerals import without_numbers
-from .text import codes, content_words, fold, words
+from ..dates import days_from, without_days
+from ..numerals import without_numbers
+from ..text import codes, content_words, fold, words
+from . import message_forms
+from .patterns import candidates, ids_in, respell, split_list
 
 _BESIDE = re.compile(
     r"\b(?:yes|ok|okay|sure|oh|um|well|actually|make|meant?|instead|think|say|let's|about|around|only|then"
@@ -30,8 +30,8 @@ def scalars(spec: FieldSpec, message: str, about: str, today: str) -> list[Any]:
     """The numbers or dates of a message that has nothing else but the words of `about`."""
     if spec.type == "boolean":
         return candidates(spec, message, asked=True)
-    text = fold(replies.after_lead_in(message))
-    if replies.only_asks(message) or replies.negates(text) or _PRONOUN.search(text):
+    text = fold(message_forms.after_lead_in(message))
+    if message_forms.only_asks(message) or message_forms.negates(text) or _PRONOUN.search(text):
         return []
     own = set(content_words(_BESIDE.sub(" ", fold(about))))
     rest = content_words(_BESIDE.sub(" ", without_numbers(without_days(text))))
@@ -44,9 +44,9 @@ def scalars(spec: FieldSpec, message: str, about: str, today: str) -> list[Any]:
 
 def texts(name: str, spec: FieldSpec, message: str) -> list[Any]:
     """The free text that a reply gives."""
-    if replies.says_nothing(message) or replies.only_asks(message):
+    if message_forms.says_nothing(message) or message_forms.only_asks(message):
         return []
-    text = replies.free_text(message, replies.describe(name, spec))
+    text = message_forms.free_text(message, message_forms.describe(name, spec))
     if is_address(name) and not _may_be_address(text):
         return []
     ids = ids_in(text) if name.endswith(("_id", "_ids")) else []
@@ -67,13 +67,13 @@ def stated(name: str, message: str) -> tuple[str, str] | None:
     if is_address(name):
         forms += [r"\b(?:send|ship|deliver|redirect) .{1,30}? to ", "新的?(?:收货)?地址[是为:：]"]
     found = re.search("|".join(forms), message, re.IGNORECASE)
-    if not found or replies.negates(message[: found.end()]):
+    if not found or message_forms.negates(message[: found.end()]):
         return None
-    value = replies.free_text(re.split(r"[?？!！;；]|。", message[found.end() :])[0], "")
+    value = message_forms.free_text(re.split(r"[?？!！;；]|。", message[found.end() :])[0], "")
     request = message[: found.end()]
     if tail := _FOR_ID.search(value):
         request, value = f"{request} {tail[0]}", value[: tail.start()]
-    is_plain = bool(words(value)) and not _VAGUE.search(fold(value)) and not replies.is_question(value)
+    is_plain = bool(words(value)) and not _VAGUE.search(fold(value)) and not message_forms.is_question(value)
     return (request, value) if is_plain and (not is_address(name) or is_place(value)) else None
 
 
@@ -90,4 +90,4 @@ def is_place(text: str) -> bool:
 
 def _may_be_address(text: str) -> bool:
     text = fold(text)
-    return not replies.negates(text) and (bool(_PLACE.search(text)) or not _SPEECH.search(text))
+    return not message_forms.negates(text) and (bool(_PLACE.search(text)) or not _SPEECH.search(text))

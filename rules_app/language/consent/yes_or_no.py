@@ -7,8 +7,8 @@ a question, a negation or a value has no place in it, so none needs to be recogn
 import re
 from typing import Literal
 
-from .labels import Naming, naming
-from .text import HAN, fold, is_chinese
+from ..text import HAN, fold, is_chinese
+from .action_names import Naming, naming
 
 Verdict = Literal["yes", "no", "other"]
 

@@ -10,11 +10,11 @@ import re2
 
 from rules_app.engine import TypeSpec, fits
 
-from .dates import days_in
-from .intents import squash
-from .numerals import figures_in, spelt_in
-from .text import codes, fold, is_whole, normalise
-from .yes_or_no import judge
+from ..consent.yes_or_no import judge
+from ..dates import days_in
+from ..intents import squash
+from ..numerals import figures_in, spelt_in
+from ..text import codes, fold, is_whole, normalise
 
 _ORDINARY_TEXTS = ("hello", "Hello", "hello there", "Hello there", "你好", "12 High Street, York")
 _RULED_OUT = re.compile(

@@ -10,13 +10,13 @@ from typing import Any
 
 from rules_app.engine import FieldSpec, Rulebook
 
-from .dates import days_from
-from .dialogue import Dialogue
-from .evidence import Sources, check_evidence, says_whether, stands_in
-from .intents import intents_of
-from .replies import is_bare, is_question, is_request
-from .text import codes, content_words, fold
-from .yes_or_no import judge
+from ..consent.yes_or_no import judge
+from ..dates import days_from
+from ..dialogue import Dialogue
+from ..evidence import Sources, check_evidence, says_whether, stands_in
+from ..intents import intents_of
+from ..text import codes, content_words, fold
+from .message_forms import is_bare, is_question, is_request
 
 _POLITE_REQUEST = re.compile(r"(?<!how )(?<!when )\b(?:can|could|may|would|will) (?:you|i|we)\b|能|可以")
 _NOT_A_CHOICE = re.compile(r"(?:\b(?:not|no|never|except|instead of|rather than)\b|n't|不是)[^,.;!?。]*")

@@ -9,7 +9,7 @@ from rules_app.engine import InvalidValue, scrub
 from rules_app.health import note_call
 
 from .completions import Completion, read_completion, retry_after, was_cut
-from .dialects import Endpoint, dialect_of, remember
+from .endpoints import Endpoint, dialect_of, remember
 
 if TYPE_CHECKING:
     from .transport import Response

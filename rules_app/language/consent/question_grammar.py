@@ -7,8 +7,8 @@ below, so "Shall I email you the refund policy?" does not ask for a refund.
 import re
 from collections.abc import Set
 
+from ..text import FUNCTION_WORDS, codes, fold, is_chinese, words
 from .offers import Offer
-from .text import FUNCTION_WORDS, codes, fold, is_chinese, words
 
 _SAY_YES = r"\b(?:reply|say|type|answer|respond|send)(?:ing)? (?:with )?(?:an? )?\"?yes\b|回复"
 _ASK = re.compile(

@@ -5,14 +5,14 @@ from typing import Any
 
 from rules_app.engine import FieldSpec, InvalidValue, Rulebook, check_value, dump_json, show_value
 
-from . import replies, values
+from ..dialogue import Dialogue, Understanding
+from ..evidence import leaves
+from ..intents import intents_of
+from ..text import Passage, codes, fold, normalise
+from . import free_values, message_forms
 from .classifier import Classifier, Guess, classifier_for
 from .corrections import Correction, Offers, amend_lists
-from .dialogue import Dialogue, Understanding
-from .evidence import leaves
-from .extraction import candidates, is_free_text, is_recognisable, labelled
-from .intents import intents_of
-from .text import Passage, codes, fold, normalise
+from .patterns import candidates, is_free_text, is_recognisable, labelled
 
 MAX_MESSAGE = 4000
 # Another intent takes over from a waiting one only when it is this sure.
@@ -26,8 +26,8 @@ def understand_without_model(rulebook: Rulebook, message: str, dialogue: Dialogu
     classifier = classifier_for(intents_of(rulebook).values())
     if whole := _request_with_text(rulebook, classifier, message, dialogue):
         return whole
-    guess = classifier.guess(replies.gist(message))
-    if replies.is_greeting(message):
+    guess = classifier.guess(message_forms.gist(message))
+    if message_forms.is_greeting(message):
         guess = max(guess, *map(classifier.guess, ("hello", "你好")), key=lambda one: one.confidence)
     reading = _Reading(rulebook, message, classifier.without_refusals(message), dialogue, guess)
     if dialogue.waiting_intent and not reading.drops_request():
@@ -48,10 +48,10 @@ def _request_with_text(
     for intent in intents_of(rulebook).values():
         names = [name for name in intent.fields if is_free_text(fields[name]) and not fields[name].optional]
         names = [name for name in names if fields[name].type == "string" and not name.endswith("_id")]
-        if len(names) != 1 or not (parts := values.stated(names[0], message)):
+        if len(names) != 1 or not (parts := free_values.stated(names[0], message)):
             continue
         request, value = parts
-        guess = classifier.guess(replies.gist(request))
+        guess = classifier.guess(message_forms.gist(request))
         if guess.intent == intent.name and guess.confidence >= rulebook.catalog.settings.confidence_threshold:
             reading = _Reading(rulebook, message, classifier.without_refusals(request), dialogue, guess)
             offers = reading.recognised(intent.name) | {names[0]: [value]}
@@ -104,7 +104,7 @@ class _Reading:
         """To a yes-or-no question, 不用了 is the answer no."""
         spec = self.rulebook.catalog.user_fields.get(self.dialogue.asked or "")
         is_answer = spec and spec.type == "boolean" and candidates(spec, self.message, asked=True)
-        return replies.drops_request(self.message) and not is_answer
+        return message_forms.drops_request(self.message) and not is_answer
 
     def changes_topic(self, offers: Offers) -> bool:
         other = self.guess.intent
@@ -115,10 +115,10 @@ class _Reading:
         fields, is_half_known = self.rulebook.catalog.user_fields, self.guess.coverage >= 0.5
         if any(is_free_text(fields[name]) for name in offers):
             is_all_known = self.guess.coverage > MOST_WORDS and not self._has_numbers()
-            return is_all_known or (replies.is_request(self.message) and is_half_known)
+            return is_all_known or (message_forms.is_request(self.message) and is_half_known)
         if self._is_bare(offers):
             return False
-        is_asking = replies.is_request(self.message) or replies.is_question(self.message)
+        is_asking = message_forms.is_request(self.message) or message_forms.is_question(self.message)
         return bool(offers.keys() & self._fields(other).keys()) or (is_asking and is_half_known)
 
     def result(self, intent: str, confidence: float, offers: Offers) -> Understanding:
@@ -161,7 +161,7 @@ class _Reading:
         return self.dialogue.asked, self.dialogue.waiting_intent
 
     def _corrections(self, fields: dict[str, FieldSpec], offers: Offers) -> Offers:
-        if self.wanted != normalise(self.message) and replies.says_nothing(self.wanted):
+        if self.wanted != normalise(self.message) and message_forms.says_nothing(self.wanted):
             return {}
         correction = Correction(fields, self.message, self.dialogue, offers)
         if found := correction.new_values():
@@ -184,23 +184,27 @@ class _Reading:
         return labelled(name, self.wanted) if spec.type == "string" and not asked else []
 
     def _answer(self, name: str, spec: FieldSpec, offers: Offers) -> list[Any]:
-        if replies.stalls(self.message):
+        if message_forms.stalls(self.message):
             return []
         if is_free_text(spec):
-            return [] if self._repeats_request() else values.texts(name, spec, self.message)
+            return [] if self._repeats_request() else free_values.texts(name, spec, self.message)
         request = self.dialogue.waiting_intent or ""
-        about = " ".join([request, replies.describe(name, spec), *map(show_value, leaves(offers))])
-        return values.scalars(spec, self.message, about, self.dialogue.today)
+        about = " ".join([request, message_forms.describe(name, spec), *map(show_value, leaves(offers))])
+        return free_values.scalars(spec, self.message, about, self.dialogue.today)
 
     def _repeats_request(self) -> bool:
         is_repeated = self.guess.intent == self.dialogue.waiting_intent and self.guess.coverage > MOST_WORDS
-        return is_repeated and replies.is_request(self.message) and not replies.is_correction(self.message)
+        return (
+            is_repeated
+            and message_forms.is_request(self.message)
+            and not message_forms.is_correction(self.message)
+        )
 
     def _is_bare(self, offers: Offers) -> bool:
         """Whether the message has little but these values and the names of their fields."""
         fields = self.rulebook.catalog.fields
         about = [f"{name} {fields[name].description} {show_value(found)}" for name, found in offers.items()]
-        return replies.is_bare(self.message, " ".join(about))
+        return message_forms.is_bare(self.message, " ".join(about))
 
     def _quote(self, value: Any) -> str:
         """The values themselves where they stand as typed, since the rest of a message may be sensitive."""

@@ -7,10 +7,10 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from .evidence import Sources, is_retold, says_whether
-from .labels import naming
-from .numerals import is_figure
-from .text import codes, content_words, fold, is_chinese
+from ..evidence import Sources, is_retold, says_whether
+from ..numerals import is_figure
+from ..text import codes, content_words, fold, is_chinese
+from .action_names import naming
 
 # Each line has the words for one kind of action. An action of no such kind goes by its own verb.
 _KINDS = [

@@ -4,13 +4,13 @@ from functools import partial
 
 from rules_app.engine import Rulebook, scrub
 
-from .answers import Answer, may_suggest, read_answer
+from ..dialogue import Dialogue, Understanding
+from ..evidence import check_evidence
+from ..llm.model import Model, Question
+from ..llm.schema import answer_schema
 from .built_in import understand_without_model
-from .dialogue import Dialogue, Understanding
-from .evidence import check_evidence
-from .model import Model, Question
+from .model_answers import Answer, may_suggest, read_answer
 from .prompt import conversation, instructions
-from .schema import answer_schema
 
 TRIES = 3
 

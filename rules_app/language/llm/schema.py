@@ -4,7 +4,7 @@ from typing import Any
 
 from rules_app.engine import Rulebook, TypeSpec
 
-from .intents import intents_of
+from ..intents import intents_of
 
 Schema = dict[str, Any]
 

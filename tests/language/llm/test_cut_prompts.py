@@ -1,7 +1,7 @@
 import pytest
 
 from rules_app.language import Dialogue, Model, understand
-from rules_app.language.completions import was_cut
+from rules_app.language.llm.completions import was_cut
 from rules_app.oversight.adviser.model import Asker, Unanswered
 from tests.language.books import desk
 from tests.language.model_server import ModelServer, words

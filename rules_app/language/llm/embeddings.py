@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rules_app.engine import InvalidValue
 
-from .dialects import Endpoint
+from .endpoints import Endpoint
 
 
 def embed(endpoint: Endpoint, texts: Sequence[str], seconds: float) -> list[list[float]]:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from .text import FUNCTION_WORDS, is_chinese, words
+from ..text import FUNCTION_WORDS, is_chinese, words
 
 # The commonest actions are known in both languages, whichever the label is written in.
 _PAIRS = {"refund": "退款", "return": "退货", "cancel": "取消", "exchange": "换货", "book": "预订"}

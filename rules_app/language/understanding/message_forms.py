@@ -4,8 +4,8 @@ import re
 
 from rules_app.engine import FieldSpec
 
-from .text import codes, content_words, fold, words
-from .yes_or_no import judge
+from ..consent.yes_or_no import judge
+from ..text import codes, content_words, fold, words
 
 _DROPS = re.compile(
     r"\b(?:never ?mind|forget (?:it|that|about (?:it|that))|scratch that|leave it(?= ?(?:[,.!]|$)))"

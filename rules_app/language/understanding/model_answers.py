@@ -16,8 +16,8 @@ from rules_app.engine import (
     scrub,
 )
 
-from .extraction import respell
-from .intents import resolve_intent, squash
+from ..intents import resolve_intent, squash
+from .patterns import respell
 
 MAX_ANSWER = 32_000
 MAX_STRAY_ENTITIES = 20

@@ -7,10 +7,10 @@ from typing import Any
 
 from rules_app.engine import show_value
 
-from .evidence import leaves
-from .numerals import figures_in, is_figure, numbers_in, spelt_in
-from .offers import kinds_in
-from .text import Passage, addresses, codes, fold, is_chinese, words
+from ..consent.offers import kinds_in
+from ..evidence import leaves
+from ..numerals import figures_in, is_figure, numbers_in, spelt_in
+from ..text import Passage, addresses, codes, fold, is_chinese, words
 
 # Longer text in the facts is prose that someone else wrote. Instructions are planted there.
 MAX_VALUE_WORDS = 8

@@ -7,11 +7,11 @@ from typing import Any
 
 from rules_app.engine import FieldSpec, show_value
 
-from . import replies, values
-from .dialogue import Dialogue
-from .evidence import leaves
-from .extraction import is_free_text, is_recognisable
-from .text import Passage, codes, content_words, fold, is_chinese
+from ..dialogue import Dialogue
+from ..evidence import leaves
+from ..text import Passage, codes, content_words, fold, is_chinese
+from . import free_values, message_forms
+from .patterns import is_free_text, is_recognisable
 
 Offers = dict[str, list[Any]]
 
@@ -27,7 +27,7 @@ def amend_lists(offers: Offers, known: Mapping[str, Any], message: str) -> Offer
             continue
         offered = offers[name][0] if offers.get(name) else []
         kept = [item for item in items if item in offered or not passage.has(show_value(item))]
-        is_less = len(kept) < len(items) and replies.negates(message)
+        is_less = len(kept) < len(items) and message_forms.negates(message)
         if is_less or (offered and _ADDS.search(fold(message))):
             whole = kept + [item for item in offered if item not in kept]
             amended[name] = [whole] if whole else []
@@ -46,13 +46,13 @@ class Correction:
     def new_values(self) -> Offers:
         """A number that suits two fields is offered to both, unless the message names one."""
         open_fields = {name: spec for name, spec in self._given.items() if not is_recognisable(spec)}
-        about = " ".join([*(replies.describe(*pair) for pair in self.fields.items()), self._offered])
+        about = " ".join([*(message_forms.describe(*pair) for pair in self.fields.items()), self._offered])
         found = {
-            name: values.scalars(spec, self.message, about, self.dialogue.today)
+            name: free_values.scalars(spec, self.message, about, self.dialogue.today)
             for name, spec in open_fields.items()
             if not is_free_text(spec) and spec.type != "boolean"
         }
-        if not any(found.values()) and replies.objects(self.message) and not self.offers:
+        if not any(found.values()) and message_forms.objects(self.message) and not self.offers:
             found = {name: self._text(name, spec) for name, spec in open_fields.items() if is_free_text(spec)}
         found = {name: offered for name, offered in found.items() if offered}
         return {name: found[name] for name in found if self._names(name)} or found
@@ -63,8 +63,8 @@ class Correction:
         open_fields = [name for name in rest if not is_recognisable(self.fields[name])]
         familiar = Passage(f"{self._offered} | {show_value(list(self.dialogue.known.values()))}")
         has_more = any(not familiar.has(code) for code in codes(fold(self.message)))
-        is_objection = replies.objects(self.message) or (is_on_topic and has_more)
-        if not is_objection or replies.only_asks(self.message):
+        is_objection = message_forms.objects(self.message) or (is_on_topic and has_more)
+        if not is_objection or message_forms.only_asks(self.message):
             return []
         if self.offers:
             return [name for name in open_fields if has_more or self._repeats(name)]
@@ -72,7 +72,7 @@ class Correction:
         is_unclear = (
             has_more
             or is_on_topic
-            or replies.is_correction(self.message)
+            or message_forms.is_correction(self.message)
             or bool(_IT_IS.search(fold(self.message)))
         )
         return meant or ((open_fields or rest) if is_unclear else [])
@@ -90,13 +90,17 @@ class Correction:
         message = re.sub(
             rf"(?:\bnot|不是) ?{old}(?:[,，]| but\b) ?|^no (?=\d)", "no, ", self.message, flags=re.I
         )
-        found = values.texts(name, spec, message)
-        if values.is_address(name):
-            found = [text for text in found if values.is_place(show_value(text))]
-        elif replies.finds_fault(message) if self._names(name) else not replies.is_correction(message):
+        found = free_values.texts(name, spec, message)
+        if free_values.is_address(name):
+            found = [text for text in found if free_values.is_place(show_value(text))]
+        elif (
+            message_forms.finds_fault(message)
+            if self._names(name)
+            else not message_forms.is_correction(message)
+        ):
             return []
         is_same = any(Passage(show_value(text)).has(show_value(self.dialogue.known[name])) for text in found)
-        return [] if is_same and replies.negates(replies.after_lead_in(message)) else found
+        return [] if is_same and message_forms.negates(message_forms.after_lead_in(message)) else found
 
     def _names(self, name: str) -> bool:
         spec = self.fields[name]

@@ -10,12 +10,19 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from .asks import asks_to_go_ahead, asks_to_withdraw, is_ask, is_only_named, offers_something, proposes
-from .claims import MONEY
+from ..evidence import Sources
+from ..replies.claims import MONEY
+from ..text import content_words, fold, words
 from .contradictions import contradiction, pays_another_amount
-from .evidence import Sources
 from .offers import Offer, Value, is_named
-from .text import content_words, fold, words
+from .question_grammar import (
+    asks_to_go_ahead,
+    asks_to_withdraw,
+    is_ask,
+    is_only_named,
+    offers_something,
+    proposes,
+)
 
 # No question runs longer, and the work on a text grows with its length.
 MAX_LENGTH = 10_000

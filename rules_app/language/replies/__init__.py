@@ -1,0 +1,1 @@
+"""Letting a model reword a reply, and checking that it added nothing."""
