@@ -10,11 +10,10 @@ from .compile.intent_reads import Reads, reads_for
 from .compile.rules import Invariant, Rule
 from .compile.table import Table
 from .evaluate.decision import Decision
-from .evaluate.evaluator import Evaluation, evaluate, evaluate_step
+from .evaluate.evaluator import Evaluation, Evaluator
 from .evaluate.facts import Facts
 from .evaluate.scenarios import Scenario, ScenarioResult, run_scenario
 from .evaluate.scores import Scoring
-from .evaluate.shortcut import Shortcut
 from .evaluate.traces import trace as trace_of
 from .parse.plain import dump_json
 from .situation import InvalidInput, Situation, World, read_situation
@@ -41,9 +40,13 @@ class Rulebook:
         self.scenarios = scenarios
         self.scoring = scoring
         self.open_ended = open_ended
-        self._table = Table(catalog.fields, rules)
+        self._table = Table(catalog, rules, open_ended=open_ended)
         self._structures = catalog.structures or None
-        self._shortcut = Shortcut(catalog, self._table, open_ended=open_ended)
+        self._evaluator = Evaluator(catalog, self._table)
+
+    @cached_property
+    def enabled_rules(self) -> Sequence[Rule]:
+        return [rule for rule in self.rules if not rule.spec.disabled]
 
     @cached_property
     def rules_by_id(self) -> Mapping[str | None, Rule]:
@@ -56,12 +59,13 @@ class Rulebook:
         """
         if self._structures is not None:
             facts = self._structures.flatten(facts)
-        decision = None if trace else self._shortcut.decide(facts)
-        return decision or self.evaluate(Situation(facts=facts), trace=trace).decision
+        if trace:
+            return self.evaluate(Situation(facts=facts), trace=True).decision
+        return self._evaluator.decide(facts)
 
     def evaluate(self, situation: Situation, world: World = _OFFLINE, *, trace: bool = False) -> Evaluation:
         """Decide on a whole situation, deriving state from its lookups or through `world`."""
-        evaluation = evaluate(self._table, self.facts(situation, world))
+        evaluation = self._evaluator.evaluate(self.facts(situation, world))
         if trace:
             evaluation.decision.trace = trace_of(self.rules, evaluation)
         return evaluation
@@ -71,7 +75,7 @@ class Rulebook:
         rule = self.rules_by_id.get(rule_id)
         if rule is None or rule.spec.disabled or step not in rule.instruction.action.spec.steps:
             raise InvalidInput("sequence", f"no rule {rule_id} has the step {step}")
-        return evaluate_step(rule, self.catalog.actions[step], self.facts(situation, world))
+        return self._evaluator.evaluate_step(rule, self.catalog.actions[step], self.facts(situation, world))
 
     def facts(self, situation: Situation, world: World = _OFFLINE) -> Facts:
         return Facts(self.catalog, situation, world, open_ended=self.open_ended)
@@ -91,11 +95,11 @@ class Rulebook:
     @cached_property
     def _reads(self) -> Callable[[str | None], Reads]:
         # Where no intents are declared, a caller may send any number of them.
-        return lru_cache(maxsize=1024)(partial(reads_for, self.catalog, self.rules))
+        return lru_cache(maxsize=1024)(partial(reads_for, self.catalog, self.enabled_rules))
 
     def winner(self, values: Mapping[str, Any]) -> Rule | None:
         """The first rule that checked `values` match. A cell on a field that is left out misses."""
-        return self._table.match(values)[0]
+        return self._table.winner(values)
 
     def run_scenarios(self) -> list[ScenarioResult]:
         return [run_scenario(scenario, self.catalog, self.evaluate) for scenario in self.scenarios]

@@ -4,8 +4,7 @@ from typing import Any
 
 from ..compile.actions import demands
 from ..compile.rules import Instruction
-from ..evaluate.decision import Decision
-from ..evaluate.evaluator import fired
+from ..evaluate.decision import Decision, PreparedDecision
 from ..parse.cells import Cell
 from ..rulebook import Rulebook
 from .behaviour import comparable, does, loosens
@@ -64,7 +63,8 @@ def _is_one_word(cell: Cell | None) -> bool:
 def _outcome(row: Row, values: Example) -> dict[str, Any]:
     if row.instruction is None:
         return dict(_REFUSED)
-    return happening(fired(row.rule, row.instruction, values), row.instruction.stage)
+    prepared = PreparedDecision(row.catalog, row.rule, row.instruction)
+    return happening(prepared.complete(prepared.pick(values)), row.instruction.stage)
 
 
 def _example(pairing: Pairing, examples: Examples, region: Region, rows: list[Row]) -> Example | None:

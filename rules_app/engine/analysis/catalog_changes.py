@@ -14,8 +14,6 @@ from ..parse.document import FieldSpec, LookupSpec, TypeSpec
 from ..rulebook import Rulebook
 from .changes import Change
 from .dependence import Dependence, reads_time_zone
-from .layout import enabled
-from .lints import actions_of, names_read
 from .normal_form import Source
 from .words import listing, show
 
@@ -219,7 +217,7 @@ class Users:
     """The rules, of either version, that depend on an entry of the catalog."""
 
     def __init__(self, old: Rulebook, new: Rulebook) -> None:
-        self._rules = [(rulebook.catalog, rule) for rulebook in (new, old) for rule in enabled(rulebook)]
+        self._rules = [(rulebook.catalog, rule) for rulebook in (new, old) for rule in rulebook.enabled_rules]
         self._closure = cache(lambda is_new, names: set((new if is_new else old).catalog.closure(names)))
         self._new = new.catalog
 
@@ -228,9 +226,9 @@ class Users:
         tests: Mapping[str, Callable[[Catalog, Rule], bool]] = {
             "field": lambda catalog, rule: name in self._reads(catalog, rule),
             "lookup": lambda catalog, rule: name in self._reads(catalog, rule),
-            "action": lambda _, rule: any(one.name == name for one in actions_of(rule)),
+            "action": lambda _, rule: any(one.name == name for one in rule.actions),
             "level": lambda _, rule: any(
-                not one.built_in and (one.written or one.spec).level == name for one in actions_of(rule)
+                not one.built_in and (one.written or one.spec).level == name for one in rule.actions
             ),
             "intent": lambda _, rule: _accepts(rule, intents),
             "intents": lambda _, rule: _accepts(rule, intents),
@@ -242,14 +240,14 @@ class Users:
         return list(dict.fromkeys(rule.id for catalog, rule in self._rules if test and test(catalog, rule)))
 
     def _reads(self, catalog: Catalog, rule: Rule) -> set[str]:
-        return self._closure(catalog is self._new, frozenset(names_read(rule)))
+        return self._closure(catalog is self._new, rule.reads)
 
     def _reads_time(self, catalog: Catalog, rule: Rule) -> bool:
         names = self._reads(catalog, rule)
         expressions = [catalog.expressions[name] for name in names if name in catalog.expressions]
-        expressions += [check.expression for one in actions_of(rule) for check in one.prechecks]
+        expressions += [check.expression for one in rule.actions for check in one.prechecks]
         return "now" in names or reads_time_zone(catalog, names, expressions)
 
 
 def _accepts(rule: Rule, intents: set[str]) -> bool:
-    return "intent" not in rule.cells or any(map(rule.cells["intent"].matches, intents))
+    return "intent" not in rule.cells or any(map(rule.applies_to, intents))

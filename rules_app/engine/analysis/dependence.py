@@ -9,8 +9,7 @@ from ..compile.lookback import days_read
 from ..compile.rules import Rule
 from ..rulebook import Rulebook
 from .bits import below, members
-from .layout import Layout, enabled
-from .lints import actions_of, names_read
+from .layout import Layout
 from .scoring_lints import may_send
 
 # What gives a field or a lookup its value, or says what it may hold inside.
@@ -64,11 +63,11 @@ class Dependence:
 
     @cached_property
     def _found(self) -> _Found:
-        rules = enabled(self._rulebook)
+        rules = self._rulebook.enabled_rules
         leading = {number for number, rule in enumerate(rules) if rule.instruction.action.effect}
         while True:
             names = set(self._catalog.closure(self._read_by(leading))) if leading else set()
-            actions = {action.name: action for number in leading for action in actions_of(rules[number])}
+            actions = {action.name: action for number in leading for action in rules[number].actions}
             expressions = [check.expression for action in actions.values() for check in action.prechecks]
             expressions += [one for name, one in self._catalog.expressions.items() if name in names]
             expressions += [
@@ -84,7 +83,7 @@ class Dependence:
         layout, earlier = self._layout, 0
         names = set(self._rulebook.scoring.signals if may_send(self._rulebook) else ())
         for number in leading:
-            names |= names_read(layout.rules[number])
+            names.update(layout.rules[number].reads)
             earlier |= layout.index.meeting(layout.boxes[number]) & below(number)
         return names.union(*(layout.rules[number].cells for number in members(earlier)))
 
@@ -113,4 +112,4 @@ def _read_stage(expressions: list[Expression]) -> bool:
 
 
 def _leaves_behind(rule: Rule, recalled: set[str], staged: bool) -> bool:
-    return bool(staged and rule.spec.stage) or any(action.name in recalled for action in actions_of(rule))
+    return bool(staged and rule.spec.stage) or any(action.name in recalled for action in rule.actions)

@@ -11,7 +11,6 @@ from .changes import Change, Diff
 from .dependence import Dependence
 from .examples import Examples
 from .fallback_changes import fallback_changes
-from .layout import enabled
 from .name_changes import name_changes
 from .pairs import Pairing
 from .regions import Differences, differences
@@ -52,6 +51,6 @@ def _with_stage(change: Change, effects: tuple[Dependence, Dependence]) -> Chang
 
 def _have_common_inputs(old: Rulebook, new: Rulebook) -> bool:
     """False if a column that was, say, text is now a number: no input then suits both tables."""
-    tested = {name for rulebook in (old, new) for rule in enabled(rulebook) for name in rule.cells}
+    tested = {name for rulebook in (old, new) for rule in rulebook.enabled_rules for name in rule.cells}
     before, after = old.catalog.fields, new.catalog.fields
     return all(share_values([before[name], after[name]]) for name in tested & before.keys() & after.keys())

@@ -11,7 +11,7 @@ from .behaviour_changes import happening
 from .budget import Budget
 from .changes import Change
 from .examples import Example, known_to, simulate
-from .layout import Layout, enabled
+from .layout import Layout
 from .partial import STEPS_PER_DECISION, waiting_inputs
 from .words import title
 
@@ -50,9 +50,9 @@ def fallback_changes(
 
 def _pairs(old: Rulebook, new: Rulebook) -> Iterator[tuple[Rule | None, Rule | None]]:
     """A rule and its successor, known by its content or else its id, where their fallbacks differ."""
-    if not any(rule.spec.fallback for rulebook in (old, new) for rule in enabled(rulebook)):
+    if not any(rule.spec.fallback for rulebook in (old, new) for rule in rulebook.enabled_rules):
         return
-    before, after = ({rule.id: rule for rule in enabled(rulebook)} for rulebook in (old, new))
+    before, after = ({rule.id: rule for rule in rulebook.enabled_rules} for rulebook in (old, new))
     for key in (_content_and_fallback, _content, attrgetter("id")):
         successors: dict[Hashable, list[Rule]] = {}
         for rule in after.values():

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
-from ..compile.rules import Rule
-from ..evaluate.evaluator import fallback_instruction
+from ..compile.rules import Rule, fallback_instruction
 from ..rulebook import Rulebook
 from .behaviour import behaviour, not_null
 from .bits import members
@@ -18,7 +17,7 @@ class Layout:
     def __init__(self, rulebook: Rulebook) -> None:
         self.rulebook = rulebook
         self.catalog = rulebook.catalog
-        self.rules = enabled(rulebook)
+        self.rules = rulebook.enabled_rules
         conditions = [rule.cells for rule in self.rules] + [one.cells for one in rulebook.invariants]
         self.space = Space([self.catalog], conditions)
         self.boxes = [self.space.box(rule.cells) for rule in self.rules]
@@ -72,7 +71,3 @@ class Layout:
         """An input of a box that the rule `winner`, or else the fallback, takes whole."""
         first = fallback_instruction(self.catalog) if winner is None else self.rules[winner].instruction
         return self.examples.firing(self.rulebook, box, first, [self.rules[n].instruction for n in others])
-
-
-def enabled(rulebook: Rulebook) -> list[Rule]:
-    return [rule for rule in rulebook.rules if not rule.spec.disabled]

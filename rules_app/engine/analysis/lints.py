@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..cel.division import drops_a_fraction
-from ..compile.actions import Action
 from ..compile.catalog import Catalog
-from ..compile.rules import Instruction, Rule
-from ..evaluate.evaluator import fallback_instruction
+from ..compile.rules import fallback_instruction
 from ..problems import quote
 from .behaviour import stops, waiting_behaviour
 from .bits import as_key, below, members
@@ -32,25 +30,6 @@ def lint_findings(layout: Layout, live: int) -> Iterator[Finding]:
     yield from _unused(layout)
     yield from _mergeable(layout, live)
     yield from scoring_findings(layout.rulebook)
-
-
-def instructions_of(rule: Rule) -> list[Instruction]:
-    return [rule.instruction, rule.otherwise] if rule.otherwise else [rule.instruction]
-
-
-def actions_of(rule: Rule) -> list[Action]:
-    """All that it may do, the steps of a sequence too."""
-    return [part for instruction in instructions_of(rule) for part in instruction.action.parts]
-
-
-def names_read(rule: Rule) -> set[str]:
-    """The fields and lookups that a rule and its actions name directly."""
-    names = {*rule.cells, *([rule.asks] if rule.asks else [])}
-    for instruction in instructions_of(rule):
-        names.update(instruction.needs)
-    for action in actions_of(rule):
-        names.update(name for check in action.prechecks for name in check.expression.reads)
-    return names
 
 
 def _dropped_fractions(catalog: Catalog) -> Iterator[Finding]:
@@ -78,7 +57,7 @@ def _unsuppliable(layout: Layout) -> Iterator[Finding]:
         return
     stuck: dict[tuple[str, str], list[str]] = defaultdict(list)
     for rule in layout.rules:
-        for instruction in instructions_of(rule):
+        for instruction in rule.instructions:
             for name in empty.intersection(instruction.needs):
                 stuck[instruction.action.name, name].append(rule.id)
     for (action, name), ids in sorted(stuck.items()):
@@ -134,14 +113,13 @@ def _idle_intents(layout: Layout, live: int) -> Iterator[Finding]:
 
 def _unused(layout: Layout) -> Iterator[Finding]:
     catalog = layout.catalog
-    actions = {action.name for rule in layout.rules for action in actions_of(rule)}
+    actions = {action.name for rule in layout.rules for action in rule.actions}
     read = {"intent", *fallback_instruction(catalog).needs, *layout.space.places}
     read.update(layout.rulebook.scoring.signals)
-    read.update(name for rule in layout.rules for name in names_read(rule))
+    read.update(name for rule in layout.rules for name in rule.reads)
     read.update([catalog.subject] if catalog.subject else [])
     for action in catalog.actions.values():
-        templates = [*action.say.values(), *(check.message for check in action.prechecks)]
-        read.update(action.needs, *(template.reads for template in templates))
+        read.update(action.needs, action.spoken, *(check.message.reads for check in action.prechecks))
         read.update(*(check.expression.reads for check in action.prechecks))
     read = set(catalog.closure(read))
     # A sensitive field is at work even if nothing reads it: its value is masked wherever it appears.

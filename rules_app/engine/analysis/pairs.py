@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from ..compile.rules import Instruction, Rule
-from ..evaluate.evaluator import fallback_instruction
+from ..compile.catalog import Catalog
+from ..compile.rules import Instruction, Rule, fallback_instruction
 from ..rulebook import Rulebook
 from .behaviour import behaviour
 from .bits import as_key, below, lowest, members
 from .index import Index
-from .layout import enabled
 from .space import Box, Space, with_mask
 
 
@@ -19,6 +18,7 @@ from .space import Box, Space, with_mask
 class Row:
     """A rule; or the fallback, with no rule; or with no instruction either, inputs that are refused."""
 
+    catalog: Catalog
     box: Box
     rule: Rule | None
     instruction: Instruction | None
@@ -34,7 +34,7 @@ class Pairing:
 
     def __init__(self, old: Rulebook, new: Rulebook) -> None:
         self.rulebooks = (old, new)
-        conditions = [rule.cells for rulebook in self.rulebooks for rule in enabled(rulebook)]
+        conditions = [rule.cells for rulebook in self.rulebooks for rule in rulebook.enabled_rules]
         self.space = Space([old.catalog, new.catalog], conditions)
         old_rows = self._rows(old)
         self.rows = old_rows + self._rows(new)
@@ -85,18 +85,18 @@ class Pairing:
         return chains[-1]
 
     def _rows(self, rulebook: Rulebook) -> list[Row]:
-        space, fields = self.space, rulebook.catalog.fields
+        space, catalog, fields = self.space, rulebook.catalog, rulebook.catalog.fields
         rows = [
-            Row(with_mask(space.everything, place, refused), None, None, None)
+            Row(catalog, with_mask(space.everything, place, refused), None, None, None)
             for place, axis in enumerate(space.axes)
             if axis.name in fields and (refused := axis.refused_by(fields[axis.name]))
         ]
         rows += [
-            Row(space.box(rule.cells), rule, rule.instruction, behaviour(rule.instruction))
-            for rule in enabled(rulebook)
+            Row(catalog, space.box(rule.cells), rule, rule.instruction, behaviour(rule.instruction))
+            for rule in rulebook.enabled_rules
         ]
         # The fallback is a message like any rule's, unless the model may turn it into a question.
         fallback = fallback_instruction(rulebook.catalog)
         clarifies = any(one.catalog.settings.fallback.clarify for one in self.rulebooks)
         key = ("clarify", behaviour(fallback)) if clarifies else behaviour(fallback)
-        return [*rows, Row(space.everything, None, fallback, key)]
+        return [*rows, Row(catalog, space.everything, None, fallback, key)]

@@ -58,7 +58,6 @@ def waiting_inputs(
 ) -> Iterator[Example]:
     """Inputs on which the rule may be left waiting: a few likely ones, or with `thorough` all."""
     rule = layout.rules[number]
-    instructions = [one for one in (rule.instruction, rule.otherwise) if one]
     optional = [name for name in _relevant(layout, number) if name not in known]
     asked = set(_asked(layout, number))
     for size in range(len(optional) + 1 if thorough else 3):
@@ -68,7 +67,7 @@ def waiting_inputs(
             for piece in boxes if thorough else islice(boxes, 3):
                 for point in _points(layout, piece, missing) if thorough else [piece]:
                     budget.spend(len(point))
-                    if (facts := layout.examples.complete(point, instructions, asked)) is not None:
+                    if (facts := layout.examples.complete(point, rule.instructions, asked)) is not None:
                         yield from _blanked(layout.catalog, facts, missing, known)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from ..evaluate.scores import SCAN_INTENT
 from ..rulebook import Rulebook
 from .findings import Finding
-from .layout import enabled
 
 
 def scoring_findings(rulebook: Rulebook) -> Iterator[Finding]:
@@ -30,7 +29,7 @@ def scoring_findings(rulebook: Rulebook) -> Iterator[Finding]:
 
 def may_send(rulebook: Rulebook) -> bool:
     return SCAN_INTENT in (rulebook.catalog.intents or [SCAN_INTENT]) and any(
-        "intent" not in rule.cells or rule.cells["intent"].matches(SCAN_INTENT)
-        for rule in enabled(rulebook)
+        rule.applies_to(SCAN_INTENT)
+        for rule in rulebook.enabled_rules
         if not rule.instruction.action.built_in
     )

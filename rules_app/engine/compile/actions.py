@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ..cel.expressions import Expression, ExpressionError, compile_expression
@@ -59,6 +60,11 @@ class Action:
     def parts(self) -> tuple["Action", ...]:
         """Itself and its steps: all that is done when it runs."""
         return self, *self.steps
+
+    @cached_property
+    def spoken(self) -> tuple[str, ...]:
+        """The names that its `say` messages, and those of its steps, insert."""
+        return tuple(name for part in self.parts for message in part.say.values() for name in message.reads)
 
     def share_of(self, part: "Action", params: Mapping[str, Any]) -> dict[str, Any]:
         """What one of its parts is sent: that part's own fields, and the rule's constants."""

@@ -1,14 +1,15 @@
 """Everything in a rulebook that its rules refer to, as `compiling` leaves it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import ClassVar
+from functools import cache, cached_property
+from typing import Any, ClassVar
 
 from ..cel.expressions import Expression
 from ..cel.past import Past
 from ..cel.syntax import keys_named
 from ..parse.document import FieldSpec, IntentSpec, LevelSpec, LookupSpec, Settings
+from ..parse.values import checker
 from .actions import Action
 from .lookback import ALL_DAYS, days_read
 from .scope import Scope
@@ -47,6 +48,29 @@ class Catalog:
     @cached_property
     def structures(self) -> Structures:
         return Structures(self.fields)
+
+    @cached_property
+    def checks(self) -> Mapping[str, Callable[[object], Any]]:
+        """For each field, a function that returns a value in checked form or raises `InvalidValue`."""
+        checks = {name: checker(spec) for name, spec in self.fields.items()}
+        check_intent, aliases = checks["intent"], self.aliases
+        checks["intent"] = lambda name: check_intent(
+            aliases.get(name, name) if isinstance(name, str) else name
+        )
+        return checks
+
+    @cached_property
+    def with_checks(self) -> Callable[[tuple[str, ...]], tuple[tuple[str, Callable[[object], Any]], ...]]:
+        """Pairs each of some fields with its check. Rules that need the same fields share one result."""
+        checks = self.checks
+        return cache(lambda names: tuple((name, checks[name]) for name in names))
+
+    @cached_property
+    def null_if_absent(self) -> frozenset[str]:
+        """The fields that are null when no value is given: those that are optional and not computed."""
+        return frozenset(name for name, spec in self.fields.items() if spec.optional).difference(
+            self.expressions
+        )
 
     @cached_property
     def user_fields(self) -> Mapping[str, FieldSpec]:

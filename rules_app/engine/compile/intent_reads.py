@@ -26,15 +26,15 @@ def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Re
         for name, action in catalog.actions.items()
         if action.spec.tool and intent in (None, catalog.aliases.get(action.spec.tool, action.spec.tool))
     }
+    branches = _Branches(catalog, intent)
     for rule in _rules_for(rules, intent):
-        read.update(rule.cells, filter(None, [rule.asks]))
-        for instruction in filter(None, (rule.instruction, rule.otherwise)):
-            read.update(instruction.needs)
+        read.update(rule.reads_with(branches.reads))
+        for instruction in rule.instructions:
             constants.update(instruction.constants)
             actions[instruction.action.name] = instruction.action
-    branches = _Branches(catalog, intent)
+    # Running an action also reads what its messages insert, and a tool's action may have no rule yet.
     for part in (part for action in actions.values() for part in action.parts):
-        read.update(part.needs, *(template.reads for template in part.say.values()))
+        read.update(part.needs, part.spoken)
         for check in part.prechecks:
             read.update(branches.reads(check.expression), check.message.reads)
     for reader in catalog.history_readers:
@@ -51,8 +51,7 @@ def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Re
 def _rules_for(rules: Iterable[Rule], intent: str | None) -> Iterator[Rule]:
     """Up to the first that asks for nothing but the intent, since no later one can win."""
     for rule in rules:
-        cell = rule.cells.get("intent")
-        if not rule.spec.disabled and (intent is None or cell is None or cell.matches(intent)):
+        if intent is None or rule.applies_to(intent):
             yield rule
             if intent is not None and rule.cells.keys() <= {"intent"}:
                 return

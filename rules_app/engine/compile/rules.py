@@ -1,15 +1,17 @@
 """Rules and invariants, checked against the catalog and compiled."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
+from ..cel.expressions import Expression
 from ..parse.cells import Cell, cell_from_data
-from ..parse.document import InvariantSpec, RuleSpec
+from ..parse.document import InvariantSpec, Outcome, RuleSpec
 from ..parse.plain import Unquoted, check_plain, dump_json
 from ..problems import InvalidValue, Place, Problems, quote, unknown
-from .actions import REQUIREMENTS, Action, demands
+from .actions import BUILT_IN_ACTIONS, REQUIREMENTS, Action, demands
 from .catalog import Catalog
 from .templates import Template
 
@@ -30,13 +32,17 @@ class Instruction:
         return demands(self.requires, self.approvers)
 
     @property
+    def outcome(self) -> Outcome:
+        return "reply" if self.action.built_in else "hold" if self.requires else "execute"
+
+    @cached_property
     def needs(self) -> tuple[str, ...]:
         """The fields without which it cannot fire."""
         constant = self.constants.keys() & self.action.spec.params
         spoken = self.content.fields if self.content else ()
         return (*(name for name in self.action.needs if name not in constant), *spoken)
 
-    @property
+    @cached_property
     def identity(self) -> tuple[object, ...]:
         """Equal for two instructions that do exactly the same."""
         constants = dump_json(self.constants, sort_keys=True)
@@ -54,6 +60,31 @@ class Rule:
     @property
     def id(self) -> str:
         return self.spec.id
+
+    def applies_to(self, intent: str) -> bool:
+        return "intent" not in self.cells or self.cells["intent"].matches(intent)
+
+    @property
+    def instructions(self) -> tuple[Instruction, ...]:
+        """Its own instruction, and its fallback's if the fallback is an action."""
+        return (self.instruction, self.otherwise) if self.otherwise else (self.instruction,)
+
+    @property
+    def actions(self) -> list[Action]:
+        """Every action that it may run, including its fallback and the steps of a sequence."""
+        return [part for instruction in self.instructions for part in instruction.action.parts]
+
+    @cached_property
+    def reads(self) -> tuple[str, ...]:
+        """Every name that deciding by this rule reads directly. `Catalog.closure` adds what those read."""
+        return self.reads_with(lambda expression: expression.reads)
+
+    def reads_with(self, reads_of: Callable[[Expression], Iterable[str]]) -> tuple[str, ...]:
+        """`reads`, for a caller that knows which branches of a precheck can be taken."""
+        needed = (name for instruction in self.instructions for name in instruction.needs)
+        prechecks = (check.expression for action in self.actions for check in action.prechecks)
+        checked = (name for expression in prechecks for name in reads_of(expression))
+        return tuple(dict.fromkeys((*self.cells, *needed, *checked, *filter(None, [self.asks]))))
 
     def to_data(self) -> dict[str, Any]:
         checked = {"when": when_data(self.cells), "params": dict(self.instruction.constants)}
@@ -98,6 +129,12 @@ def compile_rule(spec: RuleSpec, catalog: Catalog, problems: Problems) -> Rule |
     approvers = max(action.approvers, spec.approvers) if requires else 1
     instruction = Instruction(action, constants, content, requires, spec.stage, approvers)
     return Rule(spec, cells, instruction, asks, otherwise)
+
+
+def fallback_instruction(catalog: Catalog) -> Instruction:
+    """The message that the rulebook sends when no rule matches."""
+    message = BUILT_IN_ACTIONS["ACT_SEND_MESSAGE"]
+    return Instruction(message, {"content": catalog.fallback.source}, catalog.fallback)
 
 
 def compile_invariant(spec: InvariantSpec, label: str, catalog: Catalog, problems: Problems) -> Invariant:

@@ -1,52 +1,62 @@
-"""The matcher: each value of a column stands for a bitset of the rules that accept it.
+"""The decision table, compiled so that each value of a column maps to a bitset of the rules that accept it.
 
-The first rule has the highest bit, so the winner is found by `bit_length` in constant time.
+A rule's rank is the position of its bit, counted from 1. The first rule has the highest rank, so `bit_length`
+finds the winner in constant time.
 """
 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
+from math import inf, nextafter
 from operator import xor
 from typing import Any
 
 from ..parse.cells import Cell, Range
-from ..parse.document import FieldSpec
-from ..parse.values import check_value
+from ..parse.plain import exact
+from ..problems import InvalidValue
+from .catalog import Catalog
 from .rules import Rule
 
-# Every number between these passes the check on digits.
-_SMALLEST, _LARGEST = 1e-100, 1e100
+# A number whose size is between these passes the check on digits and, if it is whole, is exactly a float.
+_SMALLEST, _LARGEST = 1e-100, 1e15
 # Counts and days are mostly small, so these are looked up rather than searched for.
 _COMMON_COUNTS = range(400)
 
 
 class Column:
-    """`tested` holds the rules with a cell here, `free` the others, and `null` those that accept null.
+    """One field's cells.
 
-    `listed` maps values of `listed_type` that are known to be valid straight to their rules.
+    The bitset `tested` has the rules with a cell here, and `null` those that accept null.
+
+    Two tables give the rules for a value without checking it first. `listed` has the values of `listed_type`
+    that are known to be valid. For a value of one of `number_types`, `by_edge[n]` has the rules for the
+    numbers above `edges[n - 1]` up to `edges[n]`, or None if those numbers need checking.
     """
 
-    def __init__(self, spec: FieldSpec, cells: Mapping[int, Cell], everything: int) -> None:
-        self.spec = spec
+    def __init__(self, catalog: Catalog, name: str, cells: Mapping[int, Cell], everything: int) -> None:
+        self.spec = spec = catalog.fields[name]
+        self.check = catalog.checks[name]
+        self.null_if_absent = name in catalog.null_if_absent
         self.tested = sum(cells)
-        self.free = everything ^ self.tested
-        self.null = self.free | sum(bit for bit, cell in cells.items() if cell.matches(None))
-        self.unlisted = self.free | sum(bit for bit, cell in cells.items() if cell.negated)
+        free = everything ^ self.tested
+        self.null = free | sum(bit for bit, cell in cells.items() if cell.matches(None))
+        self.unlisted = free | sum(bit for bit, cell in cells.items() if cell.negated)
         self.listed: dict[Any, int] = {}
         self.listed_type: type = bool if spec.type == "boolean" else str
+        self.number_types = {"integer": (int,), "number": (float, int)}.get(spec.type, ())
+        self.edges: list[float] = []
+        self.by_edge: list[int | None] = []
 
     def accepts(self, value: Any) -> int:
         """The rules that accept a checked value."""
         raise NotImplementedError
 
-    def check_and_accept(self, value: object) -> int:
-        return self.accepts(check_value(self.spec, value))
-
 
 class DiscreteColumn(Column):
-    def __init__(self, spec: FieldSpec, cells: Mapping[int, Cell], everything: int) -> None:
-        super().__init__(spec, cells, everything)
+    def __init__(self, catalog: Catalog, name: str, cells: Mapping[int, Cell], everything: int) -> None:
+        super().__init__(catalog, name, cells, everything)
+        spec = self.spec
         values = (True, False) if spec.type == "boolean" else spec.values
         self.listed = dict.fromkeys(values, self.unlisted)
         for bit, cell in cells.items():
@@ -60,8 +70,9 @@ class DiscreteColumn(Column):
 class OrderedColumn(Column):
     """The bounds cut the line into regions: below the first, the first itself, up to the second..."""
 
-    def __init__(self, spec: FieldSpec, cells: Mapping[int, Cell], everything: int) -> None:
-        super().__init__(spec, cells, everything)
+    def __init__(self, catalog: Catalog, name: str, cells: Mapping[int, Cell], everything: int) -> None:
+        super().__init__(catalog, name, cells, everything)
+        spec = self.spec
         spans = {bit: [Range.of(t) for t in cell.terms if t is not None] for bit, cell in cells.items()}
         ends = {end for ranges in spans.values() for span in ranges for end in (span.low, span.high)}
         self.points = sorted(ends - {None})
@@ -72,32 +83,32 @@ class OrderedColumn(Column):
                 flips[start] ^= bit
                 flips[stop] ^= bit
         self.regions: list[int] = list(accumulate(flips, xor))
-        self._floats = [] if spec.type == "date" else [*map(float, self.points), float("inf")]
-        self._between = self.regions[::2]
-        self._quick = {"integer": (int,), "number": (float, int)}.get(spec.type, ())
         self.listed_type = str if spec.type == "date" else int
         self.listed = {point: self.regions[region] for point, region in region_of.items()}
         if spec.type != "date":
             self.listed |= {number: self.accepts(number) for number in _COMMON_COUNTS}
+            self._index_floats()
 
     def accepts(self, value: Any) -> int:
         index = bisect_left(self.points, value)
         on_point: bool = index < len(self.points) and self.points[index] == value
         return self.regions[2 * index + on_point]
 
-    def check_and_accept(self, value: Any) -> int:
-        # Rounding to a float keeps order, so only a tie needs the exact comparison.
-        if type(value) in self._quick and (_SMALLEST < value < _LARGEST or -_LARGEST < value < -_SMALLEST):
-            rounded = value + 0.0
-            index = bisect_left(self._floats, rounded)
-            if self._floats[index] != rounded:
-                return self._between[index]
-        return self.accepts(check_value(self.spec, value))
+    def _index_floats(self) -> None:
+        """Rounding keeps order, so the rules change only at a bound's nearest float and just after it."""
+        nearest = [*map(float, self.points), _SMALLEST, _LARGEST, -_SMALLEST, -_LARGEST]
+        self.edges = sorted({*nearest, *(nextafter(edge, -inf) for edge in nearest), inf})
+        self.by_edge = [
+            self.accepts(exact(edge)) if _SMALLEST < abs(edge) < _LARGEST else None for edge in self.edges
+        ]
 
 
 class Table:
-    def __init__(self, fields: Mapping[str, FieldSpec], rules: Sequence[Rule]) -> None:
+    """The enabled rules, by column. With `open_ended`, a fact that is not a field is ignored."""
+
+    def __init__(self, catalog: Catalog, rules: Sequence[Rule], *, open_ended: bool) -> None:
         self.rules = rules
+        self.open_ended = open_ended
         cells: dict[str, dict[int, Cell]] = defaultdict(dict)
         self.enabled = 0
         for index, rule in enumerate(rules):
@@ -107,10 +118,15 @@ class Table:
                 for name, cell in rule.cells.items():
                     cells[name][bit] = cell
         self.columns = {
-            name: (OrderedColumn if spec.is_ordered else DiscreteColumn)(spec, cells[name], self.enabled)
-            for name, spec in fields.items()
+            name: (OrderedColumn if spec.is_ordered else DiscreteColumn)(
+                catalog, name, cells[name], self.enabled
+            )
+            for name, spec in catalog.fields.items()
             if name in cells
         }
+        self._listings = [(name, c.listed_type, c.listed, c) for name, c in self.columns.items()]
+        self._width = len(self.columns)
+        self._untested = [(name, check) for name, check in catalog.checks.items() if name not in cells]
 
     def columns_for(self, intent: str | None) -> list[str]:
         """The columns that the rules for an intent test."""
@@ -119,18 +135,46 @@ class Table:
             rules &= self.columns["intent"].accepts(intent)
         return [name for name, column in self.columns.items() if rules & column.tested]
 
-    def match(self, values: Mapping[str, Any]) -> tuple[Rule | None, Iterator[Rule]]:
-        """The first rule that matches, and the rules before it that fail only on absent values."""
-        possible = certain = self.enabled
-        for name, column in self.columns.items():
-            if name not in values:
-                certain &= column.free
-            else:
-                possible &= column.null if values[name] is None else column.accepts(values[name])
-        rank = (certain & possible).bit_length()
-        return self.rules[-rank] if rank else None, self._rules_in(possible >> rank << rank)
+    def match(self, values: Mapping[str, Any], checked: bool) -> tuple[int, int]:
+        """Two bitsets: the rules that no value rules out, and the rules that test a field with no value.
 
-    def _rules_in(self, mask: int) -> Iterator[Rule]:
+        Unless the values are `checked`, they are a caller's facts. They are then checked in the same pass,
+        which raises `InvalidValue`, and an optional field that is left out is null.
+        """
+        possible, incomplete = self.enabled, 0
+        others = len(values) - self._width  # How many of the values are in no column.
+        for name, listed_type, listed, column in self._listings:
+            value: Any = values.get(name)
+            if type(value) is listed_type and value in listed:
+                possible &= listed[value]
+            elif (
+                type(value) in column.number_types
+                and (rules := column.by_edge[bisect_left(column.edges, value)]) is not None
+            ):
+                possible &= rules
+            elif value is not None:
+                possible &= column.accepts(value if checked else column.check(value))
+            else:
+                others += name not in values
+                if column.spec.optional if name in values else column.null_if_absent and not checked:
+                    possible &= column.null
+                else:
+                    incomplete |= column.tested
+        if others and not checked:
+            for name, check in self._untested:
+                if name in values:
+                    others -= 1
+                    if (value := values[name]) is not None:
+                        check(value)
+            if others and not self.open_ended:
+                raise InvalidValue("a fact is not a field")
+        return possible, incomplete
+
+    def winner(self, values: Mapping[str, Any]) -> Rule | None:
+        possible, incomplete = self.match(values, True)
+        return next(self.rules_in(possible & ~incomplete), None)
+
+    def rules_in(self, mask: int) -> Iterator[Rule]:
         while rank := mask.bit_length():
             yield self.rules[-rank]
             mask ^= 1 << (rank - 1)

@@ -1,23 +1,27 @@
-"""From facts to a decision. The table never guesses."""
+"""The evaluator: match the table, check that the winning rule can fire, and make its decision.
 
-from collections.abc import Sequence
-from copy import deepcopy
+It never guesses. If a missing value could change the decision, the decision is to ask for it or to stop.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..cel.expressions import ExpressionError
-from ..compile.actions import BUILT_IN_ACTIONS, Action, Precheck
+from ..compile.actions import Action, Precheck
 from ..compile.catalog import Catalog
-from ..compile.rules import Instruction, Rule
+from ..compile.rules import Instruction, Rule, fallback_instruction
 from ..compile.table import Table
-from ..parse.document import Outcome, Reason
+from ..parse.document import Reason
 from ..parse.values import show_value
-from .decision import Decision
+from ..problems import InvalidValue
+from ..situation import Situation, World
+from .decision import Decision, PreparedDecision
 from .facts import Facts, Gap
 
 MISSING_REPLY = "Sorry, I don't have everything that I need to do that."
 UNAVAILABLE_REPLY = "Sorry, I can't check that right now. Please try again later."
-_SILENT_REPLIES = {
+_DEFAULT_REPLIES = {
     "ACT_REFUSE": "Sorry, I can't do that.",
     "ACT_HANDOFF": "I'm passing you to a member of our team.",
 }
@@ -25,10 +29,11 @@ _SILENT_REPLIES = {
 
 @dataclass
 class Evaluation:
-    """A decision with all that led to it.
+    """A decision, with the facts and prechecks that led to it.
 
-    `action` is the one that fired, or that a failed precheck or a missing parameter stopped.
-    `reply` is what to tell the customer; it is empty where the action speaks for itself.
+    `action` is the action that fired, or that a failed precheck or a missing parameter stopped.
+    `reply` is what to tell the customer. It is empty when the reply depends on the action's result.
+    `why` says why a value was missing, if one was.
     """
 
     decision: Decision
@@ -47,7 +52,7 @@ class Evaluation:
 
     @property
     def steps(self) -> list["Evaluation"]:
-        """Of a sequence that fired: each step, with its own parameters and the rule's constants."""
+        """If a sequence fired, an evaluation for each step, with its parameters and the rule's constants."""
         if not self.action or self.decision.outcome not in ("execute", "hold"):
             return []
         steps = []
@@ -59,91 +64,167 @@ class Evaluation:
         return steps
 
 
-def fallback_instruction(catalog: Catalog) -> Instruction:
-    message = BUILT_IN_ACTIONS["ACT_SEND_MESSAGE"]
-    return Instruction(message, {"content": catalog.fallback.source}, catalog.fallback)
+class Evaluator:
+    """A rulebook's table, with each rule's decision prepared in advance."""
+
+    def __init__(self, catalog: Catalog, table: Table) -> None:
+        self._catalog = catalog
+        self._table = table
+        # Indexed by rank. Rank 0, which no rule has, is the rulebook's fallback.
+        self._prepared = [
+            PreparedDecision(catalog, None, fallback_instruction(catalog)),
+            *(PreparedDecision(catalog, rule, rule.instruction) for rule in reversed(table.rules)),
+        ]
+
+    def decide(self, values: Mapping[str, Any], work: "_Worksheet | None" = None) -> Decision:
+        """Make a decision. `values` are a caller's unchecked facts or, with `work`, its checked values.
+
+        Starting a worksheet costs more than most decisions do, so that waits until a value has to be
+        derived or a precheck run.
+        """
+        try:
+            possible, incomplete = self._table.match(values, work is not None)
+        except InvalidValue:
+            self._start(values)  # Raises the `InvalidInput` that names the first field at fault.
+            raise
+        rank = possible.bit_length()
+        if incomplete and (possible & incomplete).bit_length() == rank > 0:
+            # The first rule that can still match tests a field that has no value yet.
+            work = work or self._start(values)
+            values = work.facts.values
+            possible, incomplete = self._table.match(values, True)
+            rank = (possible & ~incomplete).bit_length()
+            identity = self._prepared[rank].instruction.identity
+            in_doubt = self._table.rules_in(possible >> rank << rank)
+            if rivals := [rule for rule in in_doubt if rule.instruction.identity != identity]:
+                gaps = [(rule, gap) for rule in rivals if (gap := work.facts.gap_in(rule.cells))]
+                return work.without_values(gaps)
+
+        winner = self._prepared[rank]
+        needed, ready = {}, not winner.has_prechecks
+        for name, check in winner.needs:
+            if (value := values.get(name)) is not None:
+                needed[name] = value if work else check(value)
+            elif work or name not in winner.null_if_absent:
+                ready = False
+        if not ready:
+            work = work or self._start(values)
+            if isinstance(obstacle := work.obstacle_to(winner), Gap):
+                work.action = winner.instruction.action
+                return work.without_values([(winner.rule, obstacle)])
+            if obstacle:
+                return obstacle
+        return work.fire(winner) if work else winner.complete(needed)
+
+    def evaluate(self, facts: Facts) -> Evaluation:
+        """Make a decision, and add what the gate needs with it: the reply, and the facts to record."""
+        work = self._worksheet(facts)
+        return work.finish(self.decide(facts.values, work))
+
+    def evaluate_step(self, rule: Rule, step: Action, facts: Facts) -> Evaluation:
+        """Evaluate one step of a rule's sequence, without matching the table again."""
+        constants = rule.instruction.action.share_of(step, rule.instruction.constants)
+        instruction = replace(rule.instruction, action=step, constants=constants)
+        work, prepared = _Worksheet(facts), PreparedDecision(self._catalog, rule, instruction)
+        if isinstance(obstacle := work.obstacle_to(prepared), Gap):
+            return work.finish(work.without_values([(None, obstacle)]))
+        return work.finish(obstacle or work.fire(prepared))
+
+    def _start(self, given: Mapping[str, Any]) -> "_Worksheet":
+        situation = Situation(facts=given)
+        return self._worksheet(Facts(self._catalog, situation, World(), open_ended=self._table.open_ended))
+
+    def _worksheet(self, facts: Facts) -> "_Worksheet":
+        """Derive together all the columns that the intent's rules test, so their lookups are one batch."""
+        facts.resolve(self._table.columns_for(facts.values.get("intent")))
+        return _Worksheet(facts)
 
 
-def fired(rule: Rule | None, instruction: Instruction, values: dict[str, Any]) -> Decision:
-    """The decision for an instruction that nothing stands in the way of."""
-    action = instruction.action
-    params = {name: values[name] for name in action.spec.params if values.get(name) is not None}
-    params |= deepcopy(instruction.constants)
-    if instruction.content:
-        params["content"] = instruction.content.render(values)
-    if rule is None:
-        return Decision(None, "reply", None, params, [], "no_match", [])
-    outcome: Outcome = "reply" if action.built_in else "hold" if instruction.requires else "execute"
-    reason = action.replies_with or "matched"
-    requires, approvers = list(instruction.requires), instruction.approvers
-    return Decision(rule.id, outcome, action.name, params, requires, reason, [], None, approvers)
+class _Worksheet:
+    """The working state of one decision: its facts, and the parts of its `Evaluation` known so far."""
 
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.action: Action | None = None
+        self._fired: Instruction | None = None
+        self._reply = self._why = ""
+        self._prechecks: list[dict[str, Any]] = []
 
-def evaluate(table: Table, facts: Facts) -> Evaluation:
-    facts.resolve(table.columns_for(facts.values.get("intent")))
-    winner, in_doubt = table.match(facts.values)
-    instruction = winner.instruction if winner else fallback_instruction(facts.catalog)
-    identity = instruction.identity if in_doubt else None
-    if rivals := [rule for rule in in_doubt if rule.instruction.identity != identity]:
-        evaluation = _wait([(rule, gap) for rule in rivals if (gap := facts.gap_in(rule.cells))], facts)
-    elif isinstance(attempt := _attempt(winner, instruction, facts), Gap):
-        evaluation = _wait([(winner, attempt)], facts)
-        evaluation.action = evaluation.action or instruction.action
-    else:
-        evaluation = attempt
-    return _for_the_record(evaluation)
+    def obstacle_to(self, prepared: PreparedDecision) -> Gap | Decision | None:
+        """What stops a rule from firing: the values that it lacks, or the decision that a precheck failed."""
+        facts, action = self.facts, prepared.instruction.action
+        if gap := _lacking(prepared.instruction, facts):
+            return gap
+        results: list[dict[str, Any]] = []
+        for number, precheck in enumerate(action.prechecks, 1):
+            result = _run_precheck(precheck, action.prechecks[number:], facts)
+            if isinstance(result, Gap):
+                return result
+            results.append({"expr": precheck.expression.source, "result": result})
+            if result == "failed":
+                facts.resolve(name for name in precheck.message.reads if name in facts.catalog.fields)
+                self.action, self._prechecks = action, results
+                self._reply = precheck.message.render(facts.values)
+                return Decision(prepared.rule_id, "reply", None, {}, [], "precheck_failed", [])
+        self._prechecks = results
+        return None
 
+    def fire(self, prepared: PreparedDecision) -> Decision:
+        self._fired, self.action = prepared.instruction, prepared.instruction.action
+        return prepared.complete(prepared.pick(self.facts.values))
 
-def evaluate_step(rule: Rule, step: Action, facts: Facts) -> Evaluation:
-    constants = rule.instruction.action.share_of(step, rule.instruction.constants)
-    attempt = _attempt(rule, replace(rule.instruction, action=step, constants=constants), facts)
-    return _for_the_record(_wait([(None, attempt)], facts) if isinstance(attempt, Gap) else attempt)
+    def without_values(self, blocked: Sequence[tuple[Rule | None, Gap]]) -> Decision:
+        """Decide when rules lack values: use a rule's own fallback, or else ask the user or apologize."""
+        facts, fields = self.facts, self.facts.catalog.fields
+        roots = {root for _, gap in blocked for root in gap.roots}
+        missing = [name for name in fields if name in roots]
+        cause = next((gap for _, gap in blocked if gap.unavailable), blocked[0][1])
+        reason: Reason = "state_unavailable" if cause.unavailable else "missing_value"
+        apology = UNAVAILABLE_REPLY if cause.unavailable else MISSING_REPLY
+        self._why = cause.why
 
-
-def _for_the_record(evaluation: Evaluation) -> Evaluation:
-    """Whoever logs it must know every sensitive value that the lookups brought in.
-
-    Later decisions must find the facts that they look for, whichever branches this one took.
-    """
-    facts, catalog = evaluation.facts, evaluation.facts.catalog
-    if evaluation.decision.outcome in ("execute", "hold"):
-        facts.resolve(facts.passed_over(catalog.recalled))
-    facts.resolve_without_lookups(catalog.sensitive)
-    for name in facts.passed_over(catalog.sensitive):
-        if any(used in catalog.lookups and used in facts.values for used in catalog.closure([name])):
-            facts.resolve([name])
-    return evaluation
-
-
-def _attempt(rule: Rule | None, instruction: Instruction, facts: Facts) -> Evaluation | Gap:
-    action = instruction.action
-    doubted = facts.situation.confirm_effects or (facts.situation.inferred and not instruction.requires)
-    if action.effect and doubted and "confirmation" not in instruction.requires:
-        instruction = replace(instruction, requires=("confirmation", *instruction.requires))
-    if gap := _lacking(instruction, facts):
-        return gap
-    results: list[dict[str, Any]] = []
-    for number, precheck in enumerate(action.prechecks, 1):
-        result = _precheck(precheck, action.prechecks[number:], facts)
-        if isinstance(result, Gap):
-            return result
-        results.append({"expr": precheck.expression.source, "result": result})
-        if result == "failed":
-            facts.resolve(name for name in precheck.message.reads if name in facts.catalog.fields)
-            decision = Decision(rule.id if rule else None, "reply", None, {}, [], "precheck_failed", [])
-            return Evaluation(
-                decision, facts, action, precheck.message.render(facts.values), prechecks=results
+        def ask(rule: Rule | None, name: str | None) -> Decision:
+            action = rule.spec.fallback if rule and name and rule.asks == name else None
+            self._reply = apology
+            if name:
+                self._reply = fields[name].ask or f"Could you tell me the {name.replace('_', ' ')}?"
+            return Decision(
+                rule.id if rule else None, "ask" if name else "reply", action, {}, [], reason, missing
             )
-    spoken = [name for part in action.parts for template in part.say.values() for name in template.reads]
-    facts.resolve(name for name in spoken if name in facts.catalog.fields)
-    decision = fired(rule, instruction, facts.values)
-    evaluation = Evaluation(decision, facts, action, stage=instruction.stage, prechecks=results)
-    evaluation.reply = _words(evaluation, instruction)
-    return evaluation
+
+        wanted_earlier: set[str] = set()
+        for rule, gap in blocked:
+            if rule and rule.asks and not cause.unavailable and facts.values.get(rule.asks) is None:
+                return ask(rule, rule.asks)
+            # A fallback that runs an action must not overtake an earlier rule that waits for other values.
+            may_run = not cause.unavailable and wanted_earlier <= set(gap.roots)
+            if rule and rule.otherwise and (may_run or rule.otherwise.action.built_in):
+                fallback, trial = PreparedDecision(facts.catalog, rule, rule.otherwise), _Worksheet(facts)
+                if not trial.obstacle_to(fallback):
+                    decision, self._prechecks = self.fire(fallback), trial._prechecks
+                    decision.reason, decision.missing = reason, missing
+                    self._reply = apology if decision.action == "ACT_SEND_MESSAGE" else ""
+                    return decision
+            wanted_earlier.update(gap.roots)
+        askable = [name for name in missing if fields[name].source == "user" and not cause.unavailable]
+        return ask(blocked[0][0], askable[0] if askable else None)
+
+    def finish(self, decision: Decision) -> Evaluation:
+        """Add the confirmation that the situation calls for, the reply, and the facts to record."""
+        facts, situation = self.facts, self.facts.situation
+        evaluation = Evaluation(decision, facts, self.action, self._reply, "", self._why, self._prechecks)
+        if fired := self._fired:
+            must_confirm = situation.confirm_effects or (situation.inferred and not decision.requires)
+            if fired.action.effect and must_confirm and "confirmation" not in decision.requires:
+                decision.outcome, decision.requires = "hold", ["confirmation", *decision.requires]
+            facts.resolve(name for name in fired.action.spoken if name in facts.catalog.fields)
+            evaluation.stage, evaluation.reply = fired.stage, _reply(evaluation, fired) or self._reply
+        facts.resolve_for_record(may_run=decision.outcome in ("execute", "hold"))
+        return evaluation
 
 
 def _lacking(instruction: Instruction, facts: Facts) -> Gap | None:
-    """All that it needs and does not have, whether missing or a null that will not do."""
+    """The fields that an instruction needs and that are missing, or are null where null is not allowed."""
     action, needs = instruction.action, instruction.needs
     facts.resolve(needs)
     if action.steps and facts.gap_in(needs):
@@ -156,7 +237,7 @@ def _lacking(instruction: Instruction, facts: Facts) -> Gap | None:
 
 
 def _needs_of_sequence(instruction: Instruction, facts: Facts) -> tuple[str, ...]:
-    """Of the inputs that its steps' prechecks name, it needs only those that they may come to read."""
+    """A sequence's needs, less the inputs that are read only in precheck branches that cannot be taken."""
     action = instruction.action
     wanted = facts.inputs_for(check.expression for part in action.parts for check in part.prechecks)
     wanted.update(
@@ -166,9 +247,9 @@ def _needs_of_sequence(instruction: Instruction, facts: Facts) -> tuple[str, ...
     return tuple(name for name in instruction.needs if name in wanted)
 
 
-def _precheck(precheck: Precheck, later: Sequence[Precheck], facts: Facts) -> str | Gap:
+def _run_precheck(precheck: Precheck, later: Sequence[Precheck], facts: Facts) -> str | Gap:
     try:
-        value = facts.evaluate(precheck.expression, [one.expression for one in later])
+        value = facts.evaluate(precheck.expression, [check.expression for check in later])
     except ExpressionError as error:
         return Gap(f"the precheck {precheck.expression.source}: {error}", unavailable=True)
     if isinstance(value, Gap):
@@ -176,28 +257,28 @@ def _precheck(precheck: Precheck, later: Sequence[Precheck], facts: Facts) -> st
     return "passed" if value is True else "failed"
 
 
-def _words(evaluation: Evaluation, instruction: Instruction) -> str:
-    decision, action = evaluation.decision, instruction.action
+def _reply(evaluation: Evaluation, instruction: Instruction) -> str:
+    """What to tell the customer when a rule fires: its message, or the confirmation question."""
+    decision, action, catalog = evaluation.decision, instruction.action, evaluation.facts.catalog
     if action.built_in:
-        return (
-            str(decision.params["content"]) if instruction.content else _SILENT_REPLIES.get(action.name, "")
-        )
+        default = _DEFAULT_REPLIES.get(action.name, "")
+        return str(decision.params["content"]) if instruction.content else default
     if "confirmation" not in decision.requires:
         return ""
     if "confirm" not in action.say:
         what = ", then ".join(step.label for step in action.steps) or action.label
-        details = _details(decision.params | evaluation.shown, evaluation.facts.catalog)
+        details = _details(decision.params | evaluation.shown, catalog)
         return f"Please confirm: {what}{details}. Shall I go ahead?"
-    # Nothing that a model took from the customer is sent under their yes without their seeing it.
-    catalog, template = evaluation.facts.catalog, action.say["confirm"]
+    # The customer must see every value that a model took from their words before they agree to send it.
+    template = action.say["confirm"]
     covered = {"intent", *catalog.closure(template.reads, known=catalog.lookups)}
-    theirs = [name for name in action.spec.params if catalog.fields[name].source == "user"]
-    unsaid = {name: decision.params.get(name) for name in theirs if name not in covered}
+    from_user = [name for name in action.spec.params if catalog.fields[name].source == "user"]
+    unsaid = {name: decision.params.get(name) for name in from_user if name not in covered}
     return template.render(evaluation.facts.values | decision.params) + _details(unsaid, catalog)
 
 
 def _details(values: dict[str, Any], catalog: Catalog) -> str:
-    """An argument's own name reads better than one that was made up to keep two fields apart."""
+    """Values in brackets, labelled by the tool's argument names, which read better than field names."""
     labels = {name: catalog.fields[name].argument for name in values.keys() & catalog.fields.keys()}
     given = [
         f"{(labels.get(name) or name).replace('_', ' ')}: {show_value(value)}"
@@ -205,39 +286,3 @@ def _details(values: dict[str, Any], catalog: Catalog) -> str:
         if value is not None
     ]
     return f" ({'; '.join(given)})" if given else ""
-
-
-def _wait(blocked: Sequence[tuple[Rule | None, Gap]], facts: Facts) -> Evaluation:
-    """Nothing fires for want of a value: use a rule's own fallback, else ask or say so."""
-    fields = facts.catalog.fields
-    roots = {root for _, gap in blocked for root in gap.roots}
-    missing = [name for name in fields if name in roots]
-    cause = next((gap for _, gap in blocked if gap.unavailable), blocked[0][1])
-    reason: Reason = "state_unavailable" if cause.unavailable else "missing_value"
-    apology = UNAVAILABLE_REPLY if cause.unavailable else MISSING_REPLY
-
-    def waiting(rule: Rule | None, asked: str | None) -> Evaluation:
-        outcome: Outcome = "ask" if asked else "reply"
-        action = rule.spec.fallback if rule and asked and rule.asks == asked else None
-        decision = Decision(rule.id if rule else None, outcome, action, {}, [], reason, missing)
-        reply = apology
-        if asked:
-            reply = fields[asked].ask or f"Could you tell me the {asked.replace('_', ' ')}?"
-        return Evaluation(decision, facts, reply=reply, why=cause.why)
-
-    wanted_earlier: set[str] = set()
-    for rule, gap in blocked:
-        if rule and rule.asks and not cause.unavailable and facts.values.get(rule.asks) is None:
-            return waiting(rule, rule.asks)
-        # A fallback that reads something may not overtake an earlier rule that waits on other values.
-        may_run = not cause.unavailable and wanted_earlier <= set(gap.roots)
-        if rule and rule.otherwise and (may_run or rule.otherwise.action.built_in):
-            attempt = _attempt(rule, rule.otherwise, facts)
-            if isinstance(attempt, Evaluation) and attempt.decision.action:
-                attempt.decision.reason, attempt.decision.missing, attempt.why = reason, missing, cause.why
-                if attempt.decision.action == "ACT_SEND_MESSAGE":
-                    attempt.reply = attempt.reply or apology
-                return attempt
-        wanted_earlier.update(gap.roots)
-    askable = [name for name in missing if fields[name].source == "user" and not cause.unavailable]
-    return waiting(blocked[0][0], askable[0] if askable else None)

@@ -13,7 +13,6 @@ from ..cel.functions import utc_time
 from ..cel.values import Unknown
 from ..compile.catalog import Catalog
 from ..parse.document import TypeSpec
-from ..parse.values import check_value
 from ..problems import InvalidValue, unknown
 from ..situation import Call, InvalidInput, Situation, Unavailable, World
 from .lookups import Plan, plan_each, plan_one
@@ -73,15 +72,26 @@ class Facts:
                 else:
                     self._fetch(self._plans)
 
-    def resolve_without_lookups(self, names: Iterable[str]) -> None:
-        """Derive those of `names` that cost no further call."""
-        for name in names:
-            if not self._settled(name):
-                needed = self.catalog.closure([name], known=(*self.values, *self.gaps))
-                if not any(used in self.catalog.lookups or used == "history" for used in needed):
-                    self.resolve([name])
+    def resolve_for_record(self, *, may_run: bool) -> None:
+        """Derive the fields that the decision did not need but its record does.
 
-    def passed_over(self, names: Iterable[str]) -> list[str]:
+        To mask a sensitive value that a lookup returned, the record must know it. And if the action
+        `may_run`, later decisions must find the facts that they look for in `history`, whichever branches
+        this decision took.
+        """
+        catalog = self.catalog
+        if may_run:
+            self.resolve(self._passed_over(catalog.recalled))
+        for name in catalog.sensitive:
+            if not self._settled(name):
+                needed = catalog.closure([name], known=(*self.values, *self.gaps))
+                if not any(used in catalog.lookups or used == "history" for used in needed):
+                    self.resolve([name])
+        for name in self._passed_over(catalog.sensitive):
+            if any(used in catalog.lookups and used in self.values for used in catalog.closure([name])):
+                self.resolve([name])
+
+    def _passed_over(self, names: Iterable[str]) -> list[str]:
         """Those of `names` that were not derived, and whose lookups another branch could have made."""
         if not (names := [name for name in names if not self._settled(name)]):
             return []
@@ -174,8 +184,6 @@ class Facts:
                 self._take(name, sources[spec.source].get(name), trusted=spec.source == "context")
 
     def _take(self, name: str, value: object, *, trusted: bool) -> None:
-        if name == "intent" and isinstance(value, str):
-            value = self.catalog.aliases.get(value, value)
         try:
             self._set_field(name, value)
         except InvalidValue as error:
@@ -188,11 +196,12 @@ class Facts:
         self.gaps[name] = Gap(f"{name} was dropped: {why}", (name,))
 
     def _set_field(self, name: str, value: object) -> None:
-        spec = self.catalog.fields[name]
-        if value is None and not spec.optional:
-            self.gaps[name] = _no_value(name)
+        if value is not None:
+            self.values[name] = self.catalog.checks[name](value)
+        elif self.catalog.fields[name].optional:
+            self.values[name] = None
         else:
-            self.values[name] = None if value is None else check_value(spec, value)
+            self.gaps[name] = _no_value(name)
 
     def _begin_round(self) -> None:
         self._blocked, self._plans, self._put_off = set(), {}, []

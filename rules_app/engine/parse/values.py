@@ -43,7 +43,8 @@ def checker(spec: TypeSpec) -> Callable[[object], Any]:
     """`check_value` for one type, to be called many times."""
     if spec.type == "string" and not spec.pattern:
         return _any_text
-    return check_number if spec.type == "number" else partial(check_value, spec)
+    simple = {"boolean": _boolean, "number": check_number, "integer": _integer, "date": _date}
+    return simple.get(spec.type) or partial(check_value, spec)
 
 
 def fits(spec: TypeSpec, value: object) -> bool:
