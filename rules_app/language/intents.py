@@ -1,19 +1,20 @@
-"""A rulebook's intents, and the values that each of them can use."""
+"""A rulebook's intents as the language layer sees them, with the fields that each one reads."""
 
 import re
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from rules_app.engine import BUILT_IN_ACTIONS, Rule, Rulebook
+from rules_app.engine import Rulebook
 
 from .text import fold
 
 
 @dataclass(frozen=True)
 class Intent:
-    """`fields` are the `user` fields that its rules and actions read. Unless it `acts`, it only speaks.
+    """One intent, and what its rules do.
 
-    `labels` are those of its actions that have an effect.
+    `fields` are the `user` fields that its rules read. `acts` is false if all its rules only reply. `labels`
+    are the labels of its actions that have an effect.
     """
 
     name: str
@@ -26,13 +27,13 @@ class Intent:
     labels: tuple[str, ...] = ()
 
 
-_found: WeakKeyDictionary[Rulebook, dict[str, Intent]] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[Rulebook, dict[str, Intent]] = WeakKeyDictionary()
 
 
 def intents_of(rulebook: Rulebook) -> dict[str, Intent]:
-    if rulebook not in _found:
-        _found[rulebook] = {name: _intent(rulebook, name) for name in rulebook.intent_names}
-    return _found[rulebook]
+    if rulebook not in _cache:
+        _cache[rulebook] = {name: _intent(rulebook, name) for name in rulebook.intent_names}
+    return _cache[rulebook]
 
 
 def resolve_intent(rulebook: Rulebook, name: str) -> str | None:
@@ -45,12 +46,13 @@ def resolve_intent(rulebook: Rulebook, name: str) -> str | None:
 
 
 def squash(name: str) -> str:
+    """A name without its case, spaces and separators, for comparing spellings."""
     return re.sub(r"[\s_.-]", "", fold(name))
 
 
 def _intent(rulebook: Rulebook, name: str) -> Intent:
-    rules = [rule for rule in rulebook.rules if not rule.spec.disabled and _applies(rule, name)]
-    read = set(rulebook.catalog.closure({field for rule in rules for field in _reads(rule)}))
+    rules = [rule for rule in rulebook.enabled_rules if rule.applies_to(name)]
+    read = set(rulebook.catalog.closure({field for rule in rules for field in rule.reads}))
     spec = rulebook.catalog.intents.get(name)
     return Intent(
         name,
@@ -59,15 +61,6 @@ def _intent(rulebook: Rulebook, name: str) -> Intent:
         examples=tuple(spec.examples if spec else ()),
         fields=tuple(field for field in rulebook.catalog.user_fields if field in read),
         has_effect=any(rule.instruction.action.effect for rule in rules),
-        acts=any(rule.instruction.action.name not in BUILT_IN_ACTIONS for rule in rules),
+        acts=any(not rule.instruction.action.built_in for rule in rules),
         labels=tuple(rule.instruction.action.label for rule in rules if rule.instruction.action.effect),
     )
-
-
-def _applies(rule: Rule, intent: str) -> bool:
-    return "intent" not in rule.cells or rule.cells["intent"].matches(intent)
-
-
-def _reads(rule: Rule) -> list[str]:
-    checked = [name for check in rule.instruction.action.prechecks for name in check.expression.reads]
-    return [*rule.cells, *rule.instruction.needs, *checked, *filter(None, [rule.asks])]

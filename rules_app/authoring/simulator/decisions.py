@@ -65,21 +65,9 @@ def tone_of(outcome: str, reason: str) -> str:
 
 
 def relevant_names(rulebook: engine.Rulebook, intent: str) -> list[str]:
-    """What the rules for an intent test, and what their actions read."""
-    rules = [
-        rule for rule in rulebook.rules if "intent" not in rule.cells or rule.cells["intent"].matches(intent)
-    ]
-    instructions = [one for rule in rules for one in (rule.instruction, rule.otherwise) if one]
-    checked = [
-        name for one in instructions for check in one.action.prechecks for name in check.expression.reads
-    ]
-    needed = [name for one in instructions for name in one.needs]
-    return [
-        *(name for rule in rules for name in rule.cells),
-        *needed,
-        *checked,
-        *rulebook.catalog.fallback.reads,
-    ]
+    """The names that the rules for an intent read, and that the rulebook's fallback does."""
+    read = [name for rule in rulebook.rules if rule.applies_to(intent) for name in rule.reads]
+    return [*read, *rulebook.catalog.fallback.reads]
 
 
 def as_scenario(run: Run) -> Data:

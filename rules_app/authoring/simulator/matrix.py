@@ -46,8 +46,7 @@ class Outcome:
         if self.rule is None:
             return tone_of("reply", "no_match")
         instruction = self.rule.instruction
-        outcome = "reply" if instruction.action.built_in else "hold" if instruction.requires else "execute"
-        return tone_of(outcome, instruction.action.replies_with or "matched")
+        return tone_of(instruction.outcome, instruction.action.replies_with or "matched")
 
 
 def axes_of(rulebook: engine.Rulebook, intents: list[str], choices: Mapping[str, str]) -> list[Axis]:

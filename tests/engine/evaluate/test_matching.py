@@ -1,5 +1,7 @@
 from dataclasses import astuple
+from decimal import Decimal
 from itertools import product
+from math import inf, nextafter
 
 import pytest
 from hypothesis import given
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 from rules_app import engine
 from tests.effort import cases
 from tests.engine.books import DESK, book
-from tests.engine.tables import VALUES, answer, is_missing, obvious_decision, tables_with_facts
+from tests.engine.tables import VALUES, accepts, answer, is_missing, obvious_decision, tables_with_facts
 
 
 def by_source(table, facts):
@@ -26,9 +28,9 @@ def test_the_matcher_agrees_with_a_slow_and_obvious_one(case):
     table, inputs = case
     rulebook = engine.build(table)
     for facts in inputs:
-        quick, general = rulebook.decide(facts), rulebook.evaluate(by_source(table, facts)).decision
-        assert answer(**quick.to_data()) == obvious_decision(table, facts)
-        assert engine.dump_json(quick.to_data()) == engine.dump_json(general.to_data())
+        direct, evaluated = rulebook.decide(facts), rulebook.evaluate(by_source(table, facts)).decision
+        assert answer(**direct.to_data()) == obvious_decision(table, facts)
+        assert engine.dump_json(direct.to_data()) == engine.dump_json(evaluated.to_data())
 
 
 @cases(200)
@@ -72,15 +74,24 @@ ODD = st.sampled_from([None, None, None, "5", 1, True, [], float("nan"), 1e-300,
     st.sets(st.sampled_from(list(RIGHT)), max_size=2),
     st.dictionaries(st.sampled_from([*RIGHT, "customer_id", "stranger"]), ODD, max_size=1),
 )
-def test_the_quick_path_agrees_with_the_general_one_on_derived_and_wrong_facts(right, left_out, odd):
+def test_decide_agrees_with_evaluate_on_derived_and_wrong_facts(right, left_out, odd):
     facts = {name: value for name, value in right.items() if name not in left_out} | odd
-    general = result(lambda: LOOSE.evaluate(engine.Situation(facts=facts)).decision)
-    assert result(lambda: LOOSE.decide(facts)) == general
+    evaluated = result(lambda: LOOSE.evaluate(engine.Situation(facts=facts)).decision)
+    assert result(lambda: LOOSE.decide(facts)) == evaluated
 
 
-def test_the_quick_path_fills_every_attribute_of_a_decision():
+def test_a_prepared_decision_has_every_attribute():
     rulebook = engine.build({"rules": [{"id": "R1", "action": "PAY"}]})
     assert astuple(rulebook.decide({})) == astuple(rulebook.evaluate(engine.Situation()).decision)
+
+
+@pytest.mark.parametrize("bound", ["0", "0.1", "0.10000000000000000001", "-2.5", "1e-100", "1e15", "500"])
+@pytest.mark.parametrize("test", ["gt", "gte", "lt", "lte"])
+def test_the_floats_nearest_a_bound_match_as_the_decimals_that_they_print_as(bound, test):
+    cell, nearest = {test: Decimal(bound)}, float(bound)
+    rulebook = engine.build({"rules": [{"id": "R1", "when": {"size": cell}, "action": "ACT_RETURN"}]})
+    for size in (nextafter(nearest, -inf) if nearest else -1e-99, nearest, nextafter(nearest or 1e-99, inf)):
+        assert (rulebook.decide({"size": size}).rule == "R1") == accepts(cell, size)
 
 
 @pytest.mark.parametrize("params", [{"tag": "a"}, {"tags": ["a"]}])
