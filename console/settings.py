@@ -4,6 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import django_stubs_ext
+from django.forms.renderers import TemplatesSetting
 
 from .startup import environment, secret_keys
 
@@ -117,7 +118,14 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "console.form_rendering.Renderer"
+
+
+class FormRenderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+FORM_RENDERER = "console.settings.FormRenderer"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True

@@ -3,17 +3,21 @@
 import gc
 import multiprocessing
 import os
+import re
 import signal
 import threading
 from collections.abc import Callable
 from importlib import import_module
+from io import BytesIO
 from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 from .server.connection_pool import Seats
-from .server.intake import intake
+
+_BOUNDARY = re.compile(r';\s*boundary=(?:"[^"]*"|[^;]*)', re.IGNORECASE)
+_PROBES = ("/healthz", "/metrics")
 
 
 def application() -> Callable[..., Any]:
@@ -32,7 +36,7 @@ def application() -> Callable[..., Any]:
     import_module(settings.ROOT_URLCONF)
     gc.freeze()
     gc.set_threshold(10_000)  # With the default of 700, it runs in every request.
-    return intake(Seats(handler))
+    return _normalize_requests(Seats(handler))
 
 
 def _stop_with_parent() -> None:
@@ -40,3 +44,23 @@ def _stop_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os.kill(os.getpid(), signal.SIGKILL)
+
+
+def _normalize_requests(application: Callable[..., Any]) -> Callable[..., Any]:
+    """WSGI middleware."""
+
+    def normalized(environ: dict[str, Any], start_response: Callable[..., Any]) -> Any:
+        path, kind = environ["PATH_INFO"], environ.get("CONTENT_TYPE", "")
+        if ";" in kind:
+            # All text is UTF-8. Django would take any of Python's codecs, and some fail or give surrogates.
+            environ["CONTENT_TYPE"] = kind.partition(";")[0] + "".join(_BOUNDARY.findall(kind)[:1])
+        if path in _PROBES:
+            # A load balancer and Prometheus call each machine by a name of its own.
+            environ["HTTP_HOST"] = "localhost"
+        if path.startswith("/api/") and not environ.get("CONTENT_LENGTH"):
+            # Django would take a body that comes in chunks for an empty one.
+            body = environ["wsgi.input"].read(settings.INTERLOCK_BODY_BYTES + 1)
+            environ |= {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+        return application(environ, start_response)
+
+    return normalized

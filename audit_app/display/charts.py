@@ -1,32 +1,28 @@
-"""Outcomes over time as stacked bars, with the releases among them."""
+"""The geometry of the console's SVG charts. The template `console/chart.html` draws a `Chart`."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from itertools import count, pairwise
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import NamedTuple
 
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
 from audit_app.models import Event
-from audit_app.search.choices import OUTCOMES
-from audit_app.search.releases import release_changes
 
-if TYPE_CHECKING:
-    from audit_app.search.dashboard import Period
-
-# The plot's edges, in a picture of 1200 by 250.
-LEFT, RIGHT, TOP, BOTTOM = 60, 1190, 28, 226
-
-_LABELS = 12
-_ROOM_FOR_A_LABEL = 40
+GRID_STEPS = 4
+_LABEL_WIDTH = 40
 
 
-@dataclass(frozen=True)
-class Block:
+class Point(NamedTuple):
+    x: float
+    y: float
+    title: str
+
+
+class Block(NamedTuple):
+    """One outcome's part of a stacked bar."""
+
     outcome: str
     requests: int
     when: str
@@ -37,60 +33,64 @@ class Block:
     height: float
 
 
-@dataclass(frozen=True)
-class Release:
-    """`label` is empty where the next release is too near to leave room for it."""
+class ReleaseLine(NamedTuple):
+    """A dashed line at the time of a release. `label` is empty if the next line leaves no room for it."""
 
     event: Event
     label: str
     x: float
 
 
-@dataclass(frozen=True)
 class Chart:
-    """`levels` and `times` are the axes' labels, by place."""
+    """A chart of bars or lines over time, whose vertical axis runs from 0 to `maximum`.
 
-    blocks: list[Block]
-    levels: list[tuple[float, int]]
-    times: list[tuple[float, str]]
-    releases: list[Release]
+    A `position` is a fraction of the horizontal axis, from 0 at the left to 1 at the right.
+    """
+
+    def __init__(self, width: int, height: int, maximum: float, axis_label: Callable[[float], str]) -> None:
+        self.width, self.height, self._maximum = width, height, maximum
+        self.left, self.right, self.top, self.bottom = 60, width - 24, 28, height - 24
+        values = (maximum * step / GRID_STEPS for step in range(GRID_STEPS + 1))
+        self.y_labels = [(self._y(value), axis_label(value)) for value in values]
+        self.x_labels: list[tuple[float, str]] = []
+        self.blocks: list[Block] = []
+        self.releases: list[ReleaseLine] = []
+        self.points: list[Point] = []
+        self.baseline: list[Point] = []
+
+    def point(self, position: float, value: float, title: str) -> Point:
+        return Point(self._x(position), self._y(value), title)
+
+    def label_times(self, labels: Sequence[tuple[float, str]], at_most: int) -> None:
+        """Label the horizontal axis at even intervals, always including the latest time."""
+        self.x_labels = [(self._x(position), text) for position, text in labels[:: len(labels) // -at_most]]
+
+    def add_bar(self, start: float, end: float, when: str, parts: Iterable[tuple[str, int, str]]) -> None:
+        """Stack `parts`, each an outcome, its count and its link, between two positions."""
+        gap, total = (end - start) / 10, 0
+        x, width = self._x(start + gap), round(self._x(end - gap) - self._x(start + gap), 2)
+        for outcome, count, href in parts:
+            base, total = self._y(total), total + count
+            y = self._y(total)
+            self.blocks.append(Block(outcome, count, when, href, x, y, width, round(base - y, 2)))
+
+    def mark_releases(self, releases: Sequence[tuple[float, Event, str]]) -> None:
+        """Each release is a position, its event and its label, oldest first."""
+        xs = [self._x(position) for position, _, _ in releases]
+        for (_, event, label), (x, next_x) in zip(releases, pairwise([*xs, float("inf")]), strict=True):
+            self.releases.append(ReleaseLine(event, label if next_x - x >= _LABEL_WIDTH else "", x))
+
+    def _x(self, position: float) -> float:
+        return round(self.left + (self.right - self.left) * position, 2)
+
+    def _y(self, value: float) -> float:
+        return round(self.bottom - (self.bottom - self.top) * value / self._maximum, 2)
 
 
-def draw(agent: str, period: "Period", bars: list[Counter[str]], link: Callable[..., str]) -> Chart:
-    step = _round_step(max(bar.total() for bar in bars))
-    unit, blocks, times = (BOTTOM - TOP) / (4 * step), [], []
-    for number, (bar, (since, until)) in enumerate(zip(bars, pairwise(period.edges), strict=True)):
-        left, right, y = _x(period, since), _x(period, until), float(BOTTOM)
-        gap, when = (
-            (right - left) / 10,
-            format_date(timezone.localtime(since), "H:i" if period.hourly else "j M"),
-        )
-        for outcome in filter(bar.get, OUTCOMES):
-            height, href = unit * bar[outcome], link(since=since, until=until, outcome=outcome)
-            y -= height
-            box = (left + gap, y, right - left - 2 * gap, height)
-            blocks.append(Block(outcome, bar[outcome], when, href, *(round(side, 2) for side in box)))
-        if number % -(-len(bars) // _LABELS) == 0:
-            times.append((round((left + right) / 2, 2), when))
-    levels = [(round(BOTTOM - unit * step * line, 2), step * line) for line in range(5)]
-    return Chart(blocks, levels, times, list(_releases(agent, period)))
+def axis_maximum(highest: float, steps: Iterable[int]) -> int:
+    """Return the lowest axis maximum that fits `highest`, with grid lines one of the rising `steps` apart."""
+    return GRID_STEPS * next(step for step in steps if GRID_STEPS * step >= highest)
 
 
-def _round_step(highest: int) -> int:
-    """The least round number of which four reach `highest`."""
-    steps = (int(digit * 10**power) for power in count() for digit in (1, 2, 3, 5))
-    return next(step for step in steps if 4 * step >= highest)
-
-
-def _x(period: "Period", moment: datetime) -> float:
-    return LEFT + (RIGHT - LEFT) * ((moment - period.since) / (period.until - period.since))
-
-
-def _releases(agent: str, period: "Period") -> Iterator[Release]:
-    labels: dict[Event, str] = {}
-    for event, change in release_changes(agent, Q(at__gte=period.since, at__lt=period.until)):
-        labels[event] = labels.get(event, "canary") if change["place"] == "canary" else f"v{event.version}"
-    events = list(labels.items())
-    places = [round(_x(period, event.at), 2) for event, _ in events]
-    for (event, label), (x, following) in zip(events, pairwise([*places, 2.0 * RIGHT]), strict=True):
-        yield Release(event, label if following - x >= _ROOM_FOR_A_LABEL else "", x)
+def local_time(moment: datetime, pattern: str) -> str:
+    return format_date(timezone.localtime(moment), pattern)

@@ -9,7 +9,7 @@ from django.contrib import messages
 from django.core.exceptions import NON_FIELD_ERRORS, PermissionDenied, ValidationError
 from django.db import transaction
 from django.db.models import Count, F, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
@@ -21,7 +21,8 @@ from audit_app.sealing.export import bundle_of_requests
 from audit_app.sealing.verification import verify_requests
 from audit_app.search import exports
 from audit_app.search.filters import requests_matching
-from audit_app.search.views import REQUEST_COLUMNS, Slice, page_number
+from audit_app.search.pages import NumberedPage
+from audit_app.search.views import REQUEST_COLUMNS
 from audit_app.timeline.hints import point
 from audit_app.timeline.steps import timelines_of
 
@@ -29,6 +30,14 @@ from . import services
 from .forms import FindingsForm, GatherForm, NoteForm, RemovalForm
 from .overview import overview_of, requests_of
 from .services import MAX_AT_ONCE, add_requests, open_incident
+
+# The most requests, and the most timelines, in a report.
+MAX_ROWS = 1000
+MAX_TIMELINES = 50
+CUSTOMERS_SHOWN = 20
+
+# What merges two people's edits of one form. `rules_app/apps.py` supplies it.
+form_sharing: list[Callable[..., Any]] = []
 
 
 def admit(request: HttpRequest, agent_slug: str) -> None:
@@ -45,18 +54,12 @@ def incident_for(request: HttpRequest, incident_id: int) -> Incident:
     return incident
 
 
-CUSTOMERS_SHOWN = 20
-
-# What merges two people's edits of one form. `rules_app/apps.py` supplies it.
-form_sharing: list[Callable[..., Any]] = []
-
-
 def incidents(request: HttpRequest) -> HttpResponse:
     user: Any = request.user
     agents, agent = user.agents_with("agent.view"), request.GET.get("agent", "")
     rows = Incident.objects.filter(agent__in=[slug for slug in agents if agent in ("", slug)])
     rows = rows.annotate(size=Count("gathered")).order_by(F("closed_at").desc(nulls_first=True), "-pk")
-    context = {"page": Slice.of(rows, page_number(request)), "agents": agents, "agent": agent}
+    context = {"page": NumberedPage.of(rows, request.GET), "agents": agents, "agent": agent}
     return render(request, "audit/incidents/list.html", context)
 
 
@@ -123,7 +126,7 @@ def _page(
     note: NoteForm | None = None,
 ) -> HttpResponse:
     context = overview_of(incident, CUSTOMERS_SHOWN) | {
-        "page": Slice.of(requests_of(incident), page_number(request)),
+        "page": NumberedPage.of(requests_of(incident), request.GET),
         "findings": findings or _findings_form(request, incident, None),
         "note": note or NoteForm(),
     }
@@ -170,10 +173,6 @@ def _add(
     return redirect(incident)
 
 
-MAX_ROWS = 1000
-MAX_TIMELINES = 50
-
-
 def report(request: HttpRequest, incident_id: int) -> HttpResponse:
     incident = incident_for(request, incident_id)
     rows = list(requests_of(incident)[:MAX_ROWS])
@@ -194,5 +193,6 @@ def export(request: HttpRequest, incident_id: int, ending: str) -> HttpResponseB
 def proof(request: HttpRequest, incident_id: int) -> HttpResponseBase:
     """An incident may hold more requests than fit in the address of the `bundle` route."""
     ids = incident_for(request, incident_id).gathered.values_list("request_id", flat=True)
-    headers = {"Content-Disposition": content_disposition_header(True, f"incident-{incident_id}-proof.jsonl")}
-    return StreamingHttpResponse(bundle_of_requests(ids), content_type="application/jsonl", headers=headers)
+    return exports.download(
+        f"incident-{incident_id}-proof.jsonl", "application/jsonl", bundle_of_requests(ids)
+    )

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
 
-from .ibans import ibans_in
 from .spellings import letters_and_digits, without_escapes
 
 PHONE_DIGITS, CARD_DIGITS = range(7, 16), range(13, 20)
@@ -82,6 +81,30 @@ _PHONE = re.compile(
     r"|07\d{9}|(?=(?:\D*\d){10,11}$)\(?0[1-9]\d{0,3}\)?(?:[ .-]\d{2,8}){1,4}"
 )
 _ISSUED_CARD = re.compile(r"(?:4|5[0-8]|2[2-7]|35|6\d)\d{14,17}|3[47]\d{13}|3[0689]\d{12}")
+_IBAN_COUNTRIES_BY_LENGTH = {
+    15: "NO",
+    16: "BE",
+    18: "DK FI FO GL NL",
+    19: "MK SI",
+    20: "AT BA EE KZ LT LU XK",
+    21: "CH HR LI LV",
+    22: "BG BH CR DE GB GE IE ME RS VA",
+    23: "AE GI IL IQ",
+    24: "AD CZ ES MD PK RO SA SE SK TN VG",
+    25: "PT",
+    26: "IS TR",
+    27: "FR GR IT MC SM",
+    28: "AL AZ BY CY DO GT HU LB PL SV",
+    29: "BR EG PS QA UA",
+    30: "JO KW MU",
+    31: "MT",
+}
+_IBAN = {
+    country: re.compile(rf"[A-Za-z]{{2}}(?:[ -]?[A-Za-z0-9]){{{length - 2}}}(?![A-Za-z0-9])")
+    for length, countries in _IBAN_COUNTRIES_BY_LENGTH.items()
+    for country in countries.split()
+}
+_IBAN_START = re.compile(r"\b([A-Za-z]{2})\d\d", re.ASCII)
 
 _KEYS = re.compile(
     r"(?s:-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}KEY-----|$))"
@@ -149,7 +172,7 @@ def usual_spellings(text: str) -> list[str]:
     text = _plain(text).strip()
     if "@" in text:
         return [text.lower()] if _EMAIL.fullmatch(text) else []
-    if ibans := [one for one in ibans_in(text) if one.lower() == letters_and_digits(text)]:
+    if ibans := [one for one in _ibans_in(text) if one.lower() == letters_and_digits(text)]:
         return ibans
     return [_digits(text), f"+{_digits(text)}"] if _NUMBER.fullmatch(text) else []
 
@@ -219,7 +242,7 @@ def _in_text(text: str) -> list[str]:
             text[max(number.start() - 40, 0) : number.start()],
             text[number.end() : number.end() + 20],
         )
-    return [*found, *ibans_in(text), *_secrets_in(text)]
+    return [*found, *_ibans_in(text), *_secrets_in(text)]
 
 
 def _in_number(number: str, before: str, after: str) -> Iterator[str]:
@@ -304,3 +327,13 @@ def _digits(number: str) -> str:
 
 def _usual(number: str) -> str:
     return "+" * number.startswith("+") + _digits(number)
+
+
+def _ibans_in(text: str) -> Iterator[str]:
+    """Each in capitals, with no spaces."""
+    for start in _IBAN_START.finditer(text):
+        pattern = _IBAN.get(start[1].upper())
+        if written := pattern and pattern.match(text, start.start()):
+            iban = re.sub("[ -]", "", written[0]).upper()
+            if int("".join(str(int(one, 36)) for one in iban[4:] + iban[:4])) % 97 == 1:
+                yield iban

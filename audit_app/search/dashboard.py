@@ -1,5 +1,6 @@
 """An agent's dashboard: figures over a period, read from the tallies. Each figure links to its requests."""
 
+import itertools
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,12 +13,15 @@ from django.db.models import Q, Sum
 from django.urls import reverse
 from django.utils import timezone
 
-from audit_app.display.charts import Chart, draw
+from audit_app.display.charts import Chart, axis_maximum, local_time
+from audit_app.models import Event
 from audit_app.models.index import Tally
-from audit_app.search.choices import FLAGS, OUTCOMES, band_label, duration
-from audit_app.search.filters import query_for
-from audit_app.search.indexer import catch_up
-from audit_app.search.tallies import BANDS, FACETS, SPANS
+
+from .choices import FLAGS, OUTCOMES, band_label, duration
+from .filters import query_for
+from .indexer import catch_up
+from .releases import release_changes
+from .tallies import BANDS, FACETS, SPANS
 
 PERIODS = {"24h": "24 hours", "7d": "7 days", "30d": "30 days", "90d": "90 days"}
 DEFAULT_PERIOD = "7d"
@@ -53,6 +57,10 @@ class Period:
     @property
     def seconds(self) -> list[int]:
         return [int(edge.timestamp()) for edge in self.edges]
+
+    def position(self, moment: datetime) -> float:
+        """Return how far into the period `moment` is, from 0 to 1."""
+        return (moment - self.since) / (self.until - self.since)
 
 
 ByFacet = defaultdict[str, Counter[str]]
@@ -142,7 +150,26 @@ class Dashboard:
 
     @cached_property
     def chart(self) -> Chart:
-        return draw(self.agent, self.period, outcomes_over_time(self.agent, self.period), self.link)
+        """Outcomes over time as stacked bars, with a line at each release."""
+        period, bars, labels = self.period, outcomes_over_time(self.agent, self.period), []
+        steps = (digit * 10**power for power in itertools.count() for digit in (1, 2, 3, 5))
+        chart = Chart(1200, 250, axis_maximum(max(bar.total() for bar in bars), steps), "{:,.0f}".format)
+        for bar, (since, until) in zip(bars, itertools.pairwise(period.edges), strict=True):
+            start, end = period.position(since), period.position(until)
+            when = local_time(since, "H:i" if period.hourly else "j M")
+            parts = (
+                (outcome, bar[outcome], self.link(since=since, until=until, outcome=outcome))
+                for outcome in filter(bar.get, OUTCOMES)
+            )
+            chart.add_bar(start, end, when, parts)
+            labels.append(((start + end) / 2, when))
+        chart.label_times(labels, at_most=12)
+        releases: dict[Event, str] = {}
+        for event, change in release_changes(self.agent, Q(at__gte=period.since, at__lt=period.until)):
+            is_canary = change["place"] == "canary"
+            releases[event] = releases.get(event, "canary") if is_canary else f"v{event.version}"
+        chart.mark_releases([(period.position(event.at), event, label) for event, label in releases.items()])
+        return chart
 
     def rule_hits(self) -> list[tuple[Figure, str | None]]:
         """Each with its name, or None if the live version no longer has it."""

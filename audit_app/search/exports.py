@@ -7,13 +7,14 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import simplejson
 from django.http import Http404, StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
+from more_itertools import chunked
 
 Rows = Iterable[Sequence[Any]]
 
@@ -26,11 +27,15 @@ def export(name: str, ending: str, columns: Sequence[str], rows: Rows) -> Stream
     if ending not in formats:
         raise Http404
     write, content_type = formats[ending]
-    return StreamingHttpResponse(
-        _chunks(write(columns, rows)),
-        content_type=f"{content_type}; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, f"{name}.{ending}")},
+    chunks = (
+        "".join(lines).encode(errors="replace") for lines in chunked(write(columns, rows), _ROWS_AT_ONCE)
     )
+    return download(f"{name}.{ending}", f"{content_type}; charset=utf-8", chunks)
+
+
+def download(file_name: str, content_type: str, chunks: Iterable[bytes]) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, file_name)}
+    return StreamingHttpResponse(chunks, content_type=content_type, headers=headers)
 
 
 def csv_lines(columns: Sequence[str], rows: Rows) -> Iterator[str]:
@@ -75,8 +80,3 @@ def _json(value: Any) -> str:
     """Some readers take these three characters for the end of a line."""
     text = simplejson.dumps(value, ensure_ascii=False, default=_text)
     return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def _chunks(lines: Iterator[str]) -> Iterator[bytes]:
-    while chunk := "".join(islice(lines, _ROWS_AT_ONCE)):
-        yield chunk.encode(errors="replace")

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 
 PAGE_SIZE = 50
+PAGE_NUMBER = forms.IntegerField(min_value=1, max_value=10**6, required=False)
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,25 @@ class Page:
     newer: Any = None
     older: Any = None
     lost: bool = False
+
+
+@dataclass(frozen=True)
+class NumberedPage:
+    """A page chosen by `?page=`. Unlike Django's `Paginator`, it never counts the whole list."""
+
+    rows: list[Any]
+    number: int
+    has_next: bool
+
+    @classmethod
+    def of(cls, rows: QuerySet[Any], query: Mapping[str, Any]) -> "NumberedPage":
+        try:
+            number = PAGE_NUMBER.clean(query.get("page")) or 1
+        except ValidationError:
+            number = 1
+        start = (number - 1) * PAGE_SIZE
+        found = list(rows[start : start + PAGE_SIZE + 1])
+        return cls(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)
 
 
 def page_of(rows: QuerySet[Any], query: Mapping[str, Any], *, among: QuerySet[Any], by: str) -> Page:

@@ -4,7 +4,6 @@ A user sees only the agents on which they have a role.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 from uuid import UUID
@@ -21,13 +20,20 @@ from . import terms
 from .exports import export
 from .filters import RequestFilter, query_for
 from .flags import Flag
-from .pages import PAGE_SIZE, page_of
+from .pages import PAGE_NUMBER, NumberedPage, page_of
 from .terms import Requests
 from .totals import FATES, totals_by_customer, totals_of
 
 COMMON = ("agent", "since", "until", "rule", "outcome", "status")
 # Links set these. The form only shows them, so that they can be taken off.
 LINKED = ("trial", "selection")
+CHANGE_COLUMNS = ("event", "at", "kind", "agent", "version", "actor", "summary", "changes", "erased")
+REQUEST_COLUMNS = (
+    *("request_id", "at", "agent", "version", "conversation", "customer", "intent", "rule", "action"),
+    *("level", "outcome", "reason", "status", "milliseconds", "input_tokens", "output_tokens", "erased"),
+)
+REQUEST_EXPORT = (*REQUEST_COLUMNS, "amount", "amounts", "flags")
+BEHIND = "The index is still catching up, so the export could lack some requests. Try again in a while."
 
 Context = dict[str, Any]
 
@@ -85,34 +91,10 @@ def _form_context(filters: RequestFilter, posted: bool) -> Context:
     }
 
 
-CHANGE_COLUMNS = ("event", "at", "kind", "agent", "version", "actor", "summary", "changes", "erased")
-
-
 class ListQueryForm(forms.Form):
-    page = forms.IntegerField(min_value=1, max_value=10**6, required=False)
+    page = PAGE_NUMBER
     agent = forms.SlugField(required=False)
     version = forms.IntegerField(min_value=1, max_value=10**9, required=False)
-
-
-@dataclass(frozen=True)
-class Slice:
-    """A page that never counts the whole list."""
-
-    rows: list[Any]
-    number: int
-    has_next: bool
-
-    @classmethod
-    def of(cls, rows: QuerySet[Any], number: int | None) -> "Slice":
-        start = ((number or 1) - 1) * PAGE_SIZE
-        found = list(rows[start : start + PAGE_SIZE + 1])
-        return cls(found[:PAGE_SIZE], number or 1, len(found) > PAGE_SIZE)
-
-
-def page_number(request: HttpRequest) -> int:
-    form = ListQueryForm(request.GET)
-    form.is_valid()
-    return form.cleaned_data.get("page") or 1
 
 
 @search_page("audit/requests.html")
@@ -132,8 +114,7 @@ def changes(request: HttpRequest) -> HttpResponse:
 def export_changes(request: HttpRequest, ending: str) -> HttpResponseBase:
     form = ListQueryForm(request.GET)
     if not form.is_valid():
-        context = {"status": 400, "message": "The agent or the version cannot be read."}
-        return render(request, "console/error.html", context, status=400)
+        return _error_page(request, 400, "The agent or the version in this address is not valid.")
     events = _wanted(_changes_for(request.user)[1], form).order_by("-pk")
     return export("changes", ending, CHANGE_COLUMNS, map(_change_line, events.iterator(100)))
 
@@ -165,30 +146,16 @@ def _change_line(event: Event) -> list[Any]:
     return [event.pk, event.at, event.kind, event.agent, event.version, *said, "erased" in data]
 
 
-REQUEST_COLUMNS = (
-    *(
-        "request_id",
-        "at",
-        "agent",
-        "version",
-        "conversation",
-        "customer",
-        "intent",
-        "rule",
-        "action",
-        "level",
-    ),
-    *("outcome", "reason", "status", "milliseconds", "input_tokens", "output_tokens", "erased"),
-)
-REQUEST_EXPORT = (*REQUEST_COLUMNS, "amount", "amounts", "flags")
-BEHIND = "The index is still catching up, so the export could lack some requests. Try again in a while."
+def visible_request(request: HttpRequest, request_id: UUID) -> RequestSummary:
+    summary = get_object_or_404(RequestSummary, pk=request_id)
+    user: Any = request.user
+    if not user.has_perm("agent.view", summary.agent):
+        raise Http404
+    return summary
 
 
 def who_else(request: HttpRequest, request_id: UUID) -> HttpResponse:
-    row = get_object_or_404(RequestSummary, pk=request_id)
-    user: Any = request.user
-    if not user.has_perm("agent.view", row.agent):
-        raise Http404
+    row = visible_request(request, request_id)
     way = {name: getattr(row, name) for name in ("agent", "version", "rule", "action", "outcome")}
     way["flag"] = [f"no_{name}" for name in ("rule", "action") if not way[name]]
     # With no rule to go by, the reason tells a fallback from a refused call or a handed-off conversation.
@@ -200,7 +167,7 @@ def who_else(request: HttpRequest, request_id: UUID) -> HttpResponse:
 def totals(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Context:
     named = rows.exclude(customer="")
     busiest = rows.values_list("customer").annotate(count=Count("pk")).order_by("-count", "customer")
-    page = Slice.of(busiest, page_number(request))
+    page = NumberedPage.of(busiest, request.GET)
     shown = [customer for customer, _ in page.rows]
     theirs = {one.customer: one for one in totals_by_customer(rows.filter(customer__in=shown))}
     everyone = totals_of(rows)
@@ -233,7 +200,10 @@ def _refusal(request: HttpRequest, filters: RequestFilter) -> HttpResponse | Non
     """A file cannot say that it is incomplete, so none is made."""
     if filters.is_valid() and filters.complete:
         return None
-    status, message = (503, BEHIND) if filters.is_valid() else (400, filters.problem)
+    return _error_page(request, *((503, BEHIND) if filters.is_valid() else (400, filters.problem)))
+
+
+def _error_page(request: HttpRequest, status: int, message: str) -> HttpResponse:
     return render(request, "console/error.html", {"status": status, "message": message}, status=status)
 
 

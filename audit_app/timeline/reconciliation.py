@@ -10,8 +10,9 @@ from audit_app.models import Event, RequestSummary
 from audit_app.models.incidents import Gathered
 from audit_app.search.choices import FLAGS
 from audit_app.search.flags import Flag
-from audit_app.timeline.hints import why_refused
-from audit_app.timeline.steps import Timeline
+
+from .hints import why_refused
+from .steps import Timeline
 
 KINDS = {
     "no_execution": "Decided, with no execution",

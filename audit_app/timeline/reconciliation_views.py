@@ -12,10 +12,10 @@ from more_itertools import chunked
 from audit_app.models import RequestSummary
 from audit_app.search import exports
 from audit_app.search.filters import RequestFilter
-from audit_app.search.views import Slice, page_number
-from audit_app.timeline.steps import timelines_of
+from audit_app.search.pages import NumberedPage
 
 from .reconciliation import STANDINGS, UNDER_WAY, Requests, mismatches_in, standing_as
+from .steps import timelines_of
 
 OVERDUE_MINUTES = 10
 COLUMNS = ("request_id", "at", "agent", "version", "customer", "rule", "action", "status")
@@ -60,7 +60,7 @@ class ReconciliationForm(forms.Form):
 
 def page(request: HttpRequest) -> HttpResponse:
     form = ReconciliationForm(request.GET, request.user)
-    shown = Slice.of(form.rows(), page_number(request))
+    shown = NumberedPage.of(form.rows(), request.GET)
     context = {
         "form": form,
         "page": shown,

@@ -1,19 +1,62 @@
-from typing import Any
+"""The pages of one request and of one conversation."""
+
+from dataclasses import dataclass
 from uuid import UUID
 
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
 from audit_app.incidents.forms import GatherForm
 from audit_app.models import RequestSummary
+from audit_app.search.terms import having
+from audit_app.search.views import visible_request
 
-from .conversations import transcript_around
 from .hints import point
-from .steps import timelines_of
+from .steps import Timeline, TimelineEntry, timelines_of
+
+REQUESTS_EACH_SIDE = 50
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """`earlier` and `later` are the nearest requests that were left out."""
+
+    timelines: list[Timeline]
+    earlier: RequestSummary | None
+    later: RequestSummary | None
+
+    @property
+    def lines(self) -> list[tuple[Timeline, TimelineEntry | None]]:
+        """None stands for a decision that is missing."""
+        lines: list[tuple[Timeline, TimelineEntry | None]] = [
+            (one, None) for one in self.timelines if not one.decision
+        ]
+        lines += [(one, step) for one in self.timelines for step in one.steps if not _is_routine(step)]
+        return sorted(lines, key=lambda line: (line[1] or line[0].summary).at)
+
+
+def _is_routine(step: TimelineEntry) -> bool:
+    return "call" in step.data or (step.kind == "release" and step.data.get("result") == "granted")
+
+
+def transcript_around(summary: RequestSummary) -> Transcript:
+    """A request whose conversation's id was erased stands alone."""
+    rows = RequestSummary.objects.filter(agent=summary.agent).exclude(pk=summary.pk)
+    others = having(rows, "conversation", summary.conversation) if summary.conversation else rows.none()
+    is_earlier = Q(at__lt=summary.at) | Q(at=summary.at, pk__lt=summary.pk)
+    before = list(others.filter(is_earlier).order_by("-at", "-pk")[: REQUESTS_EACH_SIDE + 1])
+    after = list(others.exclude(is_earlier).order_by("at", "pk")[: REQUESTS_EACH_SIDE + 1])
+    shown = [*reversed(before[:REQUESTS_EACH_SIDE]), summary, *after[:REQUESTS_EACH_SIDE]]
+    return Transcript(
+        timelines_of(shown),
+        next(iter(before[REQUESTS_EACH_SIDE:]), None),
+        next(iter(after[REQUESTS_EACH_SIDE:]), None),
+    )
 
 
 def request_page(request: HttpRequest, request_id: UUID) -> HttpResponse:
-    summary = _visible(request, request_id)
+    summary = visible_request(request, request_id)
     (timeline,) = timelines_of([summary])
     context = {
         "summary": summary,
@@ -26,14 +69,6 @@ def request_page(request: HttpRequest, request_id: UUID) -> HttpResponse:
 
 
 def conversation_page(request: HttpRequest, request_id: UUID) -> HttpResponse:
-    summary = _visible(request, request_id)
+    summary = visible_request(request, request_id)
     context = {"summary": summary, "transcript": transcript_around(summary)}
     return render(request, "audit/conversation.html", context)
-
-
-def _visible(request: HttpRequest, request_id: UUID) -> RequestSummary:
-    summary = get_object_or_404(RequestSummary, pk=request_id)
-    user: Any = request.user
-    if not user.has_perm("agent.view", summary.agent):
-        raise Http404
-    return summary

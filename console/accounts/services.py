@@ -1,18 +1,21 @@
-"""Every change to users and roles, each with its record."""
+"""Every change to users, roles and sessions. Changes to users and roles are recorded."""
 
 import secrets
 from collections.abc import Collection
+from datetime import timedelta
 from typing import Any
 
 from axes.utils import reset
+from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.backends.base import SessionBase
+from django.contrib.sessions.models import Session
 from django.db import transaction
 
 from audit_app.recording.events import Change, record_change
 from console.models import Membership, User
 from rules_app.errors import Refused
 from rules_app.models import Agent
-
-from .sessions import end_sessions
 
 _RECORDED = ("username", "email", "is_superuser", "is_active")
 
@@ -74,3 +77,17 @@ def set_roles(*, actor: str, agent: Agent, user: User, roles: Collection[str]) -
 
 def _facts(user: User) -> dict[str, Any]:
     return {name: getattr(user, name) for name in _RECORDED}
+
+
+def limit_session(session: SessionBase) -> None:
+    """At sign-in. Django would count its age from its last change, and never remove it once it has ended."""
+    session.set_expiry(timedelta(seconds=settings.SESSION_COOKIE_AGE))
+    session.clear_expired()
+
+
+def end_sessions(user: User) -> None:
+    """Django only ignores an inactive user's sessions, so they would work again on reactivation."""
+    theirs = [
+        one.pk for one in Session.objects.iterator() if one.get_decoded().get(SESSION_KEY) == str(user.pk)
+    ]
+    Session.objects.filter(pk__in=theirs).delete()

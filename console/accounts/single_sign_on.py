@@ -21,8 +21,7 @@ from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.models import Agent
 
-from .services import set_roles
-from .sessions import limit_session
+from .services import limit_session, set_roles
 
 ACTOR = "single sign-on"
 

@@ -21,7 +21,7 @@ from . import services
 from .forms import ExistingUserForm, NewUserForm, RolesForm
 from .lockouts import remember_browser
 from .permissions import DESCRIPTIONS
-from .sessions import limit_session
+from .services import limit_session
 
 
 class SignIn(LoginView):

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING
 from uuid import UUID
 
 from audit_app.display.plurals import counted
-from rules_app import engine
 
-from . import CommandFailed, Subparsers, console_database
+from . import CommandFailed, Subparsers, agent_named, console_database
 
 if TYPE_CHECKING:
     from audit_app.sealing.bundles import Bundle
@@ -120,12 +119,9 @@ def export(options: argparse.Namespace) -> int:
         from audit_app.models import RequestSummary
         from audit_app.sealing.export import export_bundle
         from audit_app.sealing.walk import Scope
-        from rules_app.models import Agent
 
-        slugs = list(Agent.objects.values_list("slug", flat=True))
         for slug in options.agent or ():
-            if slug not in slugs:
-                raise CommandFailed(engine.unknown("agent", slug, slugs))
+            agent_named(slug)
         for request_id in options.request or ():
             if not RequestSummary.objects.filter(pk=request_id).exists():
                 raise CommandFailed(f"there is no request {request_id}")

@@ -65,7 +65,7 @@ def test_one_request_is_added_once_and_can_be_taken_out(ada, gate, incident):
 
 
 def test_too_many_at_once_adds_none_and_opens_nothing(ada, refunds, monkeypatch):
-    for module in ("services", "requests"):
+    for module in ("services", "views"):
         monkeypatch.setattr(f"audit_app.incidents.{module}.MAX_AT_ONCE", 2)
     assert "More than 2 requests match" in words(ada.post(GATHER, {"add": "", "title": "Many", "query": ""}))
     assert not Incident.objects.exists()
@@ -153,7 +153,7 @@ def test_a_viewer_only_reads_and_an_outsider_learns_nothing(viewer, incident):
 
 
 def test_the_report_stands_alone_and_says_what_it_leaves_out(ada, refunds, incident, monkeypatch):
-    monkeypatch.setattr("audit_app.incidents.downloads.MAX_TIMELINES", 2)
+    monkeypatch.setattr("audit_app.incidents.views.MAX_TIMELINES", 2)
     publish(refund_desk())
     save(ada, incident, cause="rule", cause_words="<script>alert(1)</script>", mended_in=2)
     ada.post(url(incident, "notes/"), {"text": "Finance has been told"})

@@ -166,7 +166,7 @@ def test_a_transcript_has_the_reply_that_was_sent_and_not_its_template(gate, mod
 
 
 def test_a_long_conversation_is_read_in_parts(gate, viewer, monkeypatch, django_assert_max_num_queries):
-    monkeypatch.setattr("audit_app.timeline.conversations.REACH", 3)
+    monkeypatch.setattr("audit_app.timeline.views.REQUESTS_EACH_SIDE", 3)
     made = [gate.decide("chitchat")["request_id"] for _ in range(10)]
     with django_assert_max_num_queries(9):
         shown = viewer.get(f"/audit/requests/{made[4]}/conversation/").context["transcript"]
