@@ -1,4 +1,6 @@
-"""Writing and reading a large table in each format, as multiples of compiling it. Reading compiles too.
+"""Times writing and reading a large table in each format, as multiples of the time to compile it.
+
+The time to read includes compiling.
 
 Run: python benchmarks/formats.py [RULES]
 """

@@ -1,4 +1,4 @@
-"""Rulebooks in and out of files, by the file's ending. It needs no Django."""
+"""Reads and writes rulebook files, choosing the format by the file's extension. It needs no Django."""
 
 from .exchange import Exported, Imported, Question, Source, Unclear, refusal
 from .marks import with_mark

@@ -1,4 +1,4 @@
-"""A rulebook's rules as CSV."""
+"""Reads and writes a rulebook's rules as CSV."""
 
 import re
 from contextlib import suppress
@@ -22,6 +22,7 @@ _EXPORTED_HEADER = re.compile(
 
 
 def read(source: Source) -> Imported:
+    """Reads a CSV. An unedited export of version 0.1.0 keeps its doubtful cells without asking."""
     try:
         return _read(source)
     except Unclear:
@@ -34,7 +35,7 @@ def read(source: Source) -> Imported:
 
 
 def _has_cells_of(base: engine.Rulebook, document: Document) -> bool:
-    """Otherwise somebody may have typed into the export."""
+    """Whether each rule's cells equal the base's. If not, somebody may have edited the export."""
     stored = {rule["id"]: rule.get("when") for rule in base.document["rules"]}
     return all(rule.get("when") == stored.get(rule["id"]) for rule in document["rules"])
 
@@ -48,9 +49,9 @@ def _read(source: Source) -> Imported:
 
 
 def write(document: Document, mark: UUID | None) -> Exported:
-    """Without the byte order mark, Excel does not read UTF-8.
+    """Writes the rules as UTF-8 with a byte order mark, which Excel needs to recognise the encoding.
 
-    The mark heads an empty last column, where it outlasts any sorting and deleting of rows.
+    The download mark is the header of an empty last column, where sorting or deleting rows cannot lose it.
     """
     page = Writer(document).rules()
     lines = [page.headers, *page.rows]
@@ -58,13 +59,13 @@ def write(document: Document, mark: UUID | None) -> Exported:
         lines = [[*page.headers, write_mark(mark)], *([*row, ""] for row in page.rows)]
     content = "".join(map(write_line, lines)).encode("utf-8-sig")
     sections = (*engine.NAMED_SECTIONS, *engine.LISTED_SECTIONS)
-    lost = dict.fromkeys(
+    omitted = dict.fromkeys(
         key.replace("_", " ") if key in sections else "settings"
         for key, part in document.items()
         if part and key not in ("format", "rules")
     )
     note = (
-        f"A CSV holds only the rules. It leaves out the {', '.join(lost)}. "
+        f"A CSV holds only the rules. It leaves out the {', '.join(omitted)}. "
         "Import it with this rulebook as its base, or use XLSX, which holds everything."
     )
-    return Exported(content, [note] if lost else [])
+    return Exported(content, [note] if omitted else [])

@@ -1,4 +1,4 @@
-"""What a format's reader and writer are given, and what they give back."""
+"""The arguments and results that every format's reader and writer have in common."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -12,9 +12,12 @@ Document = dict[str, Any]
 
 @dataclass(frozen=True)
 class Source:
-    """A file. `base` supplies what it lacks, and `answers` settle its questions, by their keys.
+    """A file to be read.
 
-    For a known mark, `origin_of` gives the rulebook that was downloaded, and `base_of` a better base.
+    `base` supplies the parts that the file lacks. `answers` are the user's answers, by `Question.key`.
+
+    For a file with a known download mark, `origin_of` returns the rulebook that was downloaded, and `base_of`
+    returns the base to use in place of `base`.
     """
 
     name: str
@@ -25,14 +28,16 @@ class Source:
     origin_of: Callable[[UUID], engine.Rulebook | None] = lambda _: None
 
     def marked(self, mark: UUID | None) -> "Source":
+        """Returns this source with the base that belongs to a download mark, if there is one."""
         return replace(self, base=self.base_of(mark) or self.base) if mark else self
 
 
 @dataclass(frozen=True)
 class Imported:
-    """An unchecked document. `locate` restates one of the engine's problems at its place in the file.
+    """A document that has been read from a file, but not yet validated.
 
-    `from_base` are the keys of the document that the base supplied.
+    `locate` turns a problem that the engine finds into one that names its place in the file. `from_base`
+    lists the keys of the document that the base supplied.
     """
 
     document: Any
@@ -44,7 +49,7 @@ class Imported:
 
 @dataclass(frozen=True)
 class Exported:
-    """`notes` say what the format could not hold."""
+    """A written file. `notes` say what the format could not hold."""
 
     content: bytes
     notes: list[str] = field(default_factory=list)
@@ -52,7 +57,11 @@ class Exported:
 
 @dataclass(frozen=True)
 class Question:
-    """`choices` maps each answer to its meaning. A `key` is a flag's name, or `flag:subject`."""
+    """Something that the user must settle before a file can be read.
+
+    `choices` maps each answer to its description. `key` is the name of a flag of `interlock convert`, alone
+    or as `flag:subject`.
+    """
 
     key: str
     problem: engine.Problem
@@ -60,7 +69,7 @@ class Question:
 
 
 class Unclear(engine.InvalidRulebook):
-    """The file can be read in more ways than one, and a person must choose."""
+    """Raised when a file can be read in more than one way, and the user must choose."""
 
     def __init__(self, questions: Iterable[Question]) -> None:
         self.questions = tuple(questions)

@@ -1,6 +1,6 @@
-"""The mark by which a downloaded file says which rulebook of which agent it was made from.
+"""The download mark: an id in a downloaded file that says which rulebook of which agent it was made from.
 
-It is one word that starts with letters, so no spreadsheet takes it for a number or a date.
+It is one word that starts with letters, so that no spreadsheet converts it to a number or a date.
 """
 
 import re

@@ -1,7 +1,8 @@
-"""The formats, by file ending.
+"""The supported formats, by file extension.
 
-A format's module has `read(Source) -> Imported` and `write(Document, mark) -> Exported`. Both raise
-`engine.InvalidRulebook`. It is imported when first used, so that no command waits for the others.
+A format's codec is a module or an object with `read(Source) -> Imported` and `write(Document, mark) ->
+Exported`. Both raise `engine.InvalidRulebook`. A codec is imported on first use, so that commands start
+quickly.
 """
 
 from collections.abc import Collection
@@ -35,15 +36,19 @@ FORMATS = {
     "dmn": Format("DMN", "application/xml", "dmn"),
 }
 
-_ALSO = {"yml": "yaml"}
-_ALSO_READ = {"tsv": "csv", "xlsm": "xlsx"}
-_NOT_READ = ("xls", "xlsb", "ods", "numbers")
+_ALIASES = {"yml": "yaml"}
+_READ_AS = {"tsv": "csv", "xlsm": "xlsx"}
+_UNSUPPORTED = ("xls", "xlsb", "ods", "numbers")
 _INFERRED = ("fields", "levels", "actions")
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """`document` is the rulebook's, but a bare table stays bare."""
+    """A rulebook that has been read and validated.
+
+    `document` is the rulebook's document, without the fields, levels and actions that were inferred for a
+    bare table.
+    """
 
     rulebook: engine.Rulebook
     document: Document
@@ -54,17 +59,20 @@ class Loaded:
 
 def ending_of(name: str) -> str:
     ending = PurePath(name).suffix.lower().removeprefix(".")
-    return _ALSO.get(ending, ending)
+    return _ALIASES.get(ending, ending)
 
 
 def read(source: Source, ending: str = "") -> Loaded:
-    """A file with an unknown ending is read as YAML. Raises `engine.InvalidRulebook`, or `Unclear`."""
+    """Reads and validates a rulebook file. One with an unknown extension is read as YAML.
+
+    Raises `engine.InvalidRulebook`, or `Unclear` if the user must answer a question.
+    """
     if len(source.content) > engine.MAX_FILE_BYTES:
         raise refusal(source.name, f"it is larger than {engine.MAX_FILE_BYTES // 1_000_000} MB")
     ending = ending or ending_of(source.name)
-    if ending in _NOT_READ:
+    if ending in _UNSUPPORTED:
         raise refusal(source.name, f"a .{ending} file cannot be read; save it as .xlsx")
-    imported: Imported = FORMATS.get(_ALSO_READ.get(ending, ending), FORMATS["yaml"]).codec.read(source)
+    imported: Imported = FORMATS.get(_READ_AS.get(ending, ending), FORMATS["yaml"]).codec.read(source)
     try:
         rulebook = engine.build(imported.document)
     except engine.InvalidRulebook as error:
@@ -75,6 +83,6 @@ def read(source: Source, ending: str = "") -> Loaded:
 
 
 def write(document: Document, ending: str, mark: UUID | None = None) -> Exported:
-    """`document` is a rulebook's own, or that of a `Loaded`. Reading the file gives the `mark` back."""
+    """Writes a rulebook's document, or a `Loaded.document`. Reading the file returns the `mark` again."""
     exported: Exported = FORMATS[ending].codec.write(document, mark)
     return exported

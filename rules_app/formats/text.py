@@ -1,4 +1,4 @@
-"""What the formats that are text have in common."""
+"""Decodes the text formats (CSV, DMN, YAML and JSON), and reads and writes YAML and JSON."""
 
 import re
 from collections.abc import Callable
@@ -18,6 +18,7 @@ _SHOWN_AS = {"ascii": "utf-8", "utf-8-sig": "utf-8"}
 
 
 def text_of(source: Source, notes: list[str]) -> str:
+    """Decodes a file. If it is in an older encoding, adds a note that names the encoding."""
     try:
         encoding = _encoding_of(source)
         text = engine.decode_text(source.content, encoding)
@@ -25,22 +26,22 @@ def text_of(source: Source, notes: list[str]) -> str:
         raise refusal(source.name, str(error)) from None
     if not encoding.lower().startswith("utf") and not text.isascii():
         notes.append(
-            f"The file was read as {_reading(text, encoding)}. If that is garbled, choose another encoding "
+            f"The file was read as {_label(text, encoding)}. If that is garbled, choose another encoding "
             "in the preview, or with `interlock convert --encoding`."
         )
     return text
 
 
 def encodings_for(source: Source) -> tuple[str, dict[str, str]]:
-    """The encoding that a text file is read in, and what each that can read it makes of a sample."""
-    used, readings = "", {}
+    """Returns the encoding in use, and a label with a sample for each one that can decode the file."""
+    used, labels = "", {}
     with suppress(engine.InvalidValue):
         used = _encoding_of(source)
         used = _SHOWN_AS.get(used, used)
     for encoding in filter(None, dict.fromkeys([used, *engine.ENCODINGS])):
         with suppress(engine.InvalidValue):
-            readings[encoding] = _reading(engine.decode_text(source.content, encoding), encoding)
-    return used, readings
+            labels[encoding] = _label(engine.decode_text(source.content, encoding), encoding)
+    return used, labels
 
 
 def _encoding_of(source: Source) -> str:
@@ -52,7 +53,7 @@ def _encoding_of(source: Source) -> str:
     return engine.detect_encoding(source.content)
 
 
-def _reading(text: str, encoding: str) -> str:
+def _label(text: str, encoding: str) -> str:
     name, first = engine.ENCODINGS.get(encoding, encoding), re.search(r"[^\x00-\x7f]", text)
     sample = first and _SAMPLE.search(text, max(0, first.start() - 12))
     return f"{name}: {engine.quote(sample[0])}" if sample else name

@@ -1,4 +1,4 @@
-"""A whole rulebook as an XLSX workbook."""
+"""Reads and writes a whole rulebook as an XLSX workbook."""
 
 import re
 from collections import defaultdict
@@ -39,7 +39,7 @@ _HELP = Page(
         ["What the customer is told", "Write it under params.content. {field} inserts a value."],
         ["A condition on another field", "Add the field on the sheet Fields, and a column with its name."],
         ["Another constant for the action", "Add a column headed params. and its name."],
-        ["An intent's examples", "One a line. Alt+Enter starts a new line in a cell."],
+        ["An intent's examples", "One on each line. Alt+Enter starts a new line in a cell."],
     ],
 )
 
@@ -50,16 +50,19 @@ def read(source: Source) -> Imported:
     except engine.InvalidValue as error:
         raise refusal(source.name, str(error)) from None
     _restore_long_texts(sheets)
-    if _has_unmarked_cells(sheets):
+    if _is_from_first_release(sheets):
         source = replace(source, answers={**source.answers, "cell": AS_WRITTEN})
-    ours = (CHOICES, _LONG_TEXTS, _HELP.title, _ORIGIN)
+    helper_sheets = (CHOICES, _LONG_TEXTS, _HELP.title, _ORIGIN)
     cells = (cell for s in sheets if s.title == _ORIGIN for row in s.rows.values() for cell in row.values())
     mark = next(filter(None, map(read_mark, cells)), None)
-    return read_sheets([sheet for sheet in sheets if sheet.title not in ours], source, [], mark=mark)
+    return read_sheets([sheet for sheet in sheets if sheet.title not in helper_sheets], source, [], mark=mark)
 
 
-def _has_unmarked_cells(sheets: list[Sheet]) -> bool:
-    """Version 0.1.0 exported doubtful cells with no quotes or `any of`. Its help page tells it apart."""
+def _is_from_first_release(sheets: list[Sheet]) -> bool:
+    """Whether version 0.1.0 exported the workbook, which its help sheet shows.
+
+    That version wrote doubtful cells with no quotes or `any of`, so they are kept as written.
+    """
     pages = (sheet.rows.values() for sheet in sheets if sheet.title == _HELP.title)
     return any(all(row.get(1) != _BOTH_ENDS for row in rows) for rows in pages)
 
@@ -68,19 +71,18 @@ def write(document: Document, mark: UUID | None) -> Exported:
     pages = list(Writer(document).pages())
     pages += [*_set_aside_long_texts(pages), _HELP]
     if mark:
-        why = "Keep this sheet. It lets an upload merge your edits with those made since."
-        pages.append(Page(_ORIGIN, [why], [[write_mark(mark)]], hidden=True))
+        explanation = "Keep this sheet. It lets an upload merge your edits with those made since."
+        pages.append(Page(_ORIGIN, [explanation], [[write_mark(mark)]], hidden=True))
     return Exported(write_workbook(pages))
 
 
 def _set_aside_long_texts(pages: list[Page]) -> list[Page]:
-    """Leaves a pointer in each such cell, and gives the sheet of pieces if there are any."""
+    """Replaces each over-long text with a pointer, and returns the sheet of pieces, if any."""
     pieces: list[list[str]] = []
     for row in (row for page in pages for row in page.rows):
         for index, text in enumerate(row):
-            if (
-                len(text) > _PIECE and len(text.encode("utf-16-le")) > 2 * _MAX_CELL_LENGTH
-            ) or _POINTER.fullmatch(text):
+            is_too_long = len(text) > _PIECE and len(text.encode("utf-16-le")) > 2 * _MAX_CELL_LENGTH
+            if is_too_long or _POINTER.fullmatch(text):
                 key = str(len(pieces) + 1)
                 # The brackets keep spaces at the ends of a piece.
                 pieces += [[key, f"[{text[at : at + _PIECE]}]"] for at in range(0, len(text), _PIECE)]
@@ -89,14 +91,14 @@ def _set_aside_long_texts(pages: list[Page]) -> list[Page]:
 
 
 def _restore_long_texts(sheets: list[Sheet]) -> None:
-    """Each text is put back once."""
+    """Replaces each pointer with its text. A text can be used by only one cell."""
     pieces = defaultdict(list)
     for row in (row for sheet in sheets if sheet.title == _LONG_TEXTS for row in sheet.rows.values()):
         pieces[row.get(1)].append(row.get(2, "")[1:-1])
     for row in (row for sheet in sheets if sheet.title != _LONG_TEXTS for row in sheet.rows.values()):
         for number, cell in row.items():
             if found := _POINTER.fullmatch(cell):
-                lacking = Unreadable(
-                    f"the sheet {_LONG_TEXTS} has no text {found[1]}, or another cell has taken it"
+                missing = Unreadable(
+                    f"the sheet {_LONG_TEXTS} has no text {found[1]}, or another cell already uses it"
                 )
-                row[number] = "".join(pieces.pop(found[1], [])) or lacking
+                row[number] = "".join(pieces.pop(found[1], [])) or missing

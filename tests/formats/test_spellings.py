@@ -197,7 +197,7 @@ def test_a_bad_cell_is_refused_by_row_and_column(header, cell, hint):
         ("id,action\nR1,PAY\nR1,PAY", "row 3, column A (id): `R1` is in row 2 too"),
         ("id,action\n,PAY", "row 2, column A (id): it is empty"),
         ("id,action\nR1,PAYY", "row 2, column B (action): unknown action `PAYY`; did you mean `PAY`?"),
-        ("id,action,status\nR1,PAY,paid,shipped", "row 2, column D: `shipped` stands under no header"),
+        ("id,action,status\nR1,PAY,paid,shipped", "row 2, column D: `shipped` is under no header"),
         ("id,action,total, Total\nR1,PAY", "row 1, column D: column C is `when.total` too"),
         ('id,action,name\nR1,PAY,"Open\nR2,PAY,', "row 2: a quotation mark is never closed"),
         ("id,action,name\nR1,PAY,退款退款\nR2,PAY,".encode() + b"caf\xe9", "line 3 is not UTF-8"),
@@ -289,3 +289,10 @@ def test_opening_plain_english_in_the_wrong_encoding_does_no_harm():
 def test_capitalised_headers_of_several_words_give_plain_names():
     [rule] = rules("a.csv", "ID,Order ID,Is_VIP,orderTotal,Action\nR1,A1,true,5,PAY", None)
     assert rule["when"] == {"order_id": "A1", "is_vip": True, "orderTotal": 5}
+
+
+@pytest.mark.parametrize("typed", ["$1500", "12.5 €", "15%"])
+def test_a_parameter_with_a_sign_stays_text_and_a_note_says_so(typed):
+    loaded = read("a.csv", f"id,action,params.amount\nR1,PAY,{typed}")
+    assert loaded.document["rules"][0]["params"] == {"amount": typed}
+    assert f"is not a number: `{typed}` is text in a.csv, row 2, column C" in loaded.notes[-1]

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.utils.datetime import MAC_EPOCH
+from openpyxl.xml.constants import REL_NS, SHEET_MAIN_NS
 
 from rules_app import engine, formats
 from rules_app.formats.sheets import archive, sheet
@@ -97,7 +98,7 @@ def test_a_date_is_the_same_in_any_time_zone_and_epoch(zone):
         ("total", date(2026, 1, 5), "d-mmm", "expected a number"),
         ("since", datetime(2026, 3, 4, 9), None, "time of day"),  # noqa: DTZ001
         ("since", 46085, None, "expected a date"),
-        ("code", date(2026, 1, 2), "d-mmm", "made this the date"),
+        ("code", date(2026, 1, 2), "d-mmm", "turned this into the date"),
         ("code", 4111111111111110, None, "may not be what was typed"),
     ],
 )
@@ -140,6 +141,21 @@ def test_a_date_in_a_format_built_into_chinese_excel_is_a_date():
     book = one_cell("since", date(2026, 3, 4), "mm-dd-yy")
     content = rewritten(book, STYLES, lambda xml: xml.replace(b'numFmtId="14"', b'numFmtId="31"'))
     assert rules("a.xlsx", content)[0]["when"] == {"since": "2026-03-04"}
+
+
+def test_shared_strings_are_unescaped_and_otherwise_kept():
+    book, file = one_cell("code", "CELL"), io.BytesIO()
+    strings = f'<sst xmlns="{SHEET_MAIN_NS}"><si><t>x005F_ _x005F_x0041_ _xD83D__xDE00_</t></si></sst>'
+    link = f'<Relationship Id="s" Type="{REL_NS}/sharedStrings" Target="strings.xml"/></Relationships>'
+
+    def share(xml):
+        xml = xml.replace(b't="inlineStr"><is><t>CELL</t></is>', b't="s"><v>0</v>')
+        return xml.replace(b"</Relationships>", link.encode())
+
+    file.write(rewritten(book, "xl/", share))
+    with zipfile.ZipFile(file, "a") as parts:
+        parts.writestr("xl/strings.xml", strings)
+    assert read_workbook(file.getvalue())[0].rows[2][2] == "x005F_ _x0041_ 😀"
 
 
 def test_a_strict_workbook_is_read():
@@ -278,6 +294,7 @@ ENTITY = b'<!DOCTYPE x [<!ENTITY a "aaaa">]>'
         (SHEET, lambda xml: xml.replace(b'r="B2"', b'r="?"'), "damaged"),
         (SHEET, lambda xml: xml + b" " * 2_000_000, "expands to more than 1 MB"),
         (SHEET, lambda xml: b"<a>" * 20_000, "more than 10,000 XML tags"),
+        ("xl/workbook.xml", lambda xml: b"<a>" * 2000, "more than 1,000 XML tags"),
         (
             SHEET,
             lambda xml: xml.replace(b"</sheetData>", b'</sheetData><mergeCell ref="A2:XFD1048576"/>'),
@@ -288,6 +305,7 @@ ENTITY = b'<!DOCTYPE x [<!ENTITY a "aaaa">]>'
 def test_a_workbook_past_the_limits_is_refused(part, change, hint, monkeypatch):
     monkeypatch.setattr(archive, "MAX_EXPANDED_BYTES", 1_000_000)
     monkeypatch.setattr(archive, "MAX_TAGS", 10_000)
+    monkeypatch.setattr(archive, "MAX_INDEX_TAGS", 1000)
     assert hint in problems("a.xlsx", rewritten(one_cell("total", 5), part, change))[0]
 
 

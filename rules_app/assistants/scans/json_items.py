@@ -1,4 +1,4 @@
-"""Items as JSON. A fault is named with its item and message."""
+"""Reads a scan's items from JSON. An error names the item and the message that it is in."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ _YEARS = range(1900, 9000)
 
 
 def read_batch(data: object, timezone: str) -> Batch:
-    """A list of items, or a map with `items` and perhaps `me` and `now`."""
+    """Reads a list of items, or a map with `items` and optionally `me` and `now`."""
     given = _map({"items": data} if isinstance(data, list) else data, "items", "me", "now", "description")
     given = engine.scrub(given)
     batch = Batch()
@@ -57,7 +57,7 @@ def _item(data: object, timezone: str) -> Item:
             raise InvalidValue(f"{quote(reserved)} comes from the item itself; remove it")
     with _at("messages"):
         if not (listed := _list(given.get("messages"))):
-            raise InvalidValue("there is none; leave the item out")
+            raise InvalidValue("there is none; add a message, or leave the item out")
     messages = []
     for number, one in enumerate(listed, 1):
         with _at(f"message {number}"):
@@ -104,8 +104,8 @@ def _at(place: str) -> Iterator[None]:
 def _map(value: object, *keys: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InvalidValue(f"expected a map, not {quote(value)}")
-    if keys and (strangers := sorted(value.keys() - set(keys))):
-        raise InvalidValue(engine.unknown("key", strangers[0], keys))
+    if keys and (unknown_keys := sorted(value.keys() - set(keys))):
+        raise InvalidValue(engine.unknown("key", unknown_keys[0], keys))
     return value
 
 

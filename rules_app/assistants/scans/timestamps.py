@@ -1,4 +1,4 @@
-"""The date and time that start a message in a WhatsApp export, as phones in many locales spell them."""
+"""Reads the date and time that start a message in a WhatsApp export, in the forms of many locales."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from itertools import pairwise
 from rules_app.dates import full_year, in_words, usual_orders, year_month_day
 from rules_app.engine import InvalidValue, quote
 
-# Each name of a part of the day, by the first of the twelve hours that it may mean.
+# Words for parts of the day, such as "p.m.", by the hour that starts the twelve hours that they can mean.
 _NAMES = {
     0: "a.m|vorm|morgens|vormittags|上午|凌晨|清晨|早上|午前|오전|ص|π.μ|öö|öğleden önce|sa|pg|सुबह"
     "|in the morning|da manhã|da madrugada|de la mañana|de la madrugada",
@@ -21,11 +21,11 @@ _NAMES = {
 }
 _PERIODS = {re.sub("[. ]", "", name): start for start, names in _NAMES.items() for name in names.split("|")}
 _PERIOD = "|".join(sorted("|".join(_NAMES.values()).split("|"), key=len, reverse=True)).replace(".", r"\.? ?")
-# The Buddhist and the common era, which the year itself tells apart.
+# Labels of the Buddhist and the common era. They are skipped, since the year itself shows which it is.
 _ERA = r"B\.?E\.?|A\.?D\.?|C\.?E\.?|[พค]\.ศ\."
 _DATE = (
-    rf"(?:(?:{_ERA}) ?)?(?P<a>\d{{1,4}})(?P<mark>[./年년-] ?)(?P<b>\d{{1,2}})[./月월-] ?(?:(?:{_ERA}) ?)?"
-    rf"(?P<c>\d{{1,4}})(?:[.日일]| ?[гр]\.| ?(?:{_ERA}))?"
+    rf"(?:(?:{_ERA}) ?)?(?P<a>\d{{1,4}})(?P<separator>[./年년-] ?)(?P<b>\d{{1,2}})[./月월-] ?"
+    rf"(?:(?:{_ERA}) ?)?(?P<c>\d{{1,4}})(?:[.日일]| ?[гр]\.| ?(?:{_ERA}))?"
 )
 _TIME = (
     rf"(?:(?P<before>{_PERIOD}) ?)?(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)"
@@ -40,7 +40,11 @@ _LAYOUTS = [
 
 @dataclass(frozen=True)
 class Stamp:
-    """`shape` is the same for all the stamps that one phone writes. `written` is the date alone."""
+    """A timestamp whose date order is not yet known.
+
+    `shape` describes its layout, which is the same throughout one phone's export. `written` is the date as it
+    appears in the file.
+    """
 
     line: int
     written: str
@@ -59,7 +63,7 @@ class Stamp:
 
 
 def stamp_of(text: str, line: int) -> Stamp | None:
-    """`text` has ordinary spaces, and no direction marks."""
+    """Returns the timestamp that starts `text`, which must have ordinary spaces and no direction marks."""
     found = next(filter(None, (layout.match(text) for layout in _LAYOUTS)), None)
     if not found:
         return None
@@ -74,7 +78,7 @@ def stamp_of(text: str, line: int) -> Stamp | None:
         (hour, int(found["minute"]), int(found["second"] or 0)),
         (
             bool(found["bracket"]),
-            found["mark"],
+            found["separator"],
             len(found["a"]) == 4,
             len(found["c"]) == 4,
             (bool(found["second"]), bool(found["colon"]), found.start("hour") < found.start("a")),
@@ -84,7 +88,11 @@ def stamp_of(text: str, line: int) -> Stamp | None:
 
 
 def read_stamps(stamps: Sequence[Stamp], preferred: str = "") -> list[datetime]:
-    """What the phone's clock showed, as if in UTC. `preferred` settles only what the dates leave open."""
+    """Returns the times that the phone's clock showed, labelled as UTC.
+
+    The `preferred` date order is used if all the dates fit it. Otherwise the order must be clear from the
+    dates and their sequence.
+    """
     readings = _readings(stamps, preferred)
     if preferred in readings:
         return readings[preferred]
@@ -102,20 +110,21 @@ def read_stamps(stamps: Sequence[Stamp], preferred: str = "") -> list[datetime]:
 
 
 def _readings(stamps: Sequence[Stamp], preferred: str) -> dict[str, list[datetime]]:
-    _, mark, starts_with_year, ends_with_year, _ = stamps[0].shape
-    usual = usual_orders(mark)
+    """Returns the times under each date order that makes every timestamp valid."""
+    _, separator, starts_with_year, ends_with_year, _ = stamps[0].shape
+    usual = usual_orders(separator)
     # A locale that puts spaces after the dots, or writes 年, starts with the year.
     if (
         starts_with_year
-        or mark.strip() in ("年", "년")
-        or (mark == ". " and not ends_with_year and not preferred)
+        or separator.strip() in ("年", "년")
+        or (separator == ". " and not ends_with_year and not preferred)
     ):
         usual = ["year_first", *usual]
     orders = dict.fromkeys([*usual, *filter(None, [preferred])])
     times = {order: [stamp.read(order) for stamp in stamps] for order in orders}
-    if sound := {order: list(filter(None, read)) for order, read in times.items() if all(read)}:
-        return sound
-    stuck = stamps[max(read.index(None) for read in times.values())]
+    if valid := {order: list(filter(None, read)) for order, read in times.items() if all(read)}:
+        return valid
+    invalid = stamps[max(read.index(None) for read in times.values())]
     raise InvalidValue(
-        f"the date or time on line {stuck.line}, {quote(stuck.written)}, does not fit the others"
+        f"the date or time on line {invalid.line}, {quote(invalid.written)}, does not fit the others"
     )

@@ -1,4 +1,4 @@
-"""Uploaded files as items: JSON, WhatsApp exports, and zip archives of either."""
+"""Reads uploaded files as a scan's items: JSON, WhatsApp exports, and zip archives of either."""
 
 import lzma
 import zlib
@@ -13,7 +13,7 @@ from rules_app import engine
 
 from .items import MAX_ITEMS, Batch
 from .json_items import read_batch
-from .whatsapp import NotAnExport, read_export
+from .whatsapp import NotAnExport, lines_before_export, read_export
 
 MAX_BYTES = 50_000_000
 
@@ -22,12 +22,12 @@ _BROKEN_ZIP = (BadZipFile, RuntimeError, EOFError, OSError, ValueError, zlib.err
 
 @dataclass
 class Reader:
-    """Gathers files into one `batch`. Its errors are `engine.InvalidValue`, and name the file."""
+    """Collects files into one `batch`. Errors are `engine.InvalidValue`, and name the file."""
 
     timezone: str
     date_order: str = ""
     batch: Batch = field(default_factory=Batch)
-    _room: int = MAX_BYTES
+    _bytes_left: int = MAX_BYTES
     _files: int = 0
 
     def add_files(self, files: Iterable[tuple[str, IO[bytes]]]) -> Batch:
@@ -44,18 +44,22 @@ class Reader:
             self._join(read_batch(engine.parse_json(text), self.timezone))
             return
         try:
-            item = read_export(self._unused(name), text, self.timezone, self.date_order)
+            item = read_export(self._unique_name(name), text, self.timezone, self.date_order)
         except NotAnExport:
             if not in_archive:
                 raise
             item = None
         if item:
             self.batch.items.append(item)
+            if skipped := lines_before_export(text):
+                self.batch.notes.append(
+                    f"In {name}, the text before line {skipped + 1} was left out: it has no date and time."
+                )
         else:
             self.batch.notes.append(f"{name} was left out, because it holds no chat message.")
 
-    def _unused(self, name: str) -> str:
-        """iOS calls every export `_chat.txt`."""
+    def _unique_name(self, name: str) -> str:
+        """Numbers a name that is already taken, since iOS calls every export `_chat.txt`."""
         path, taken = PurePosixPath(name), {item.id for item in self.batch.items}
         names = (f"{path.with_suffix('')} ({n}){path.suffix}" for n in range(2, len(taken) + 2))
         return next(one for one in names if one not in taken) if name in taken else name
@@ -69,12 +73,12 @@ class Reader:
         batch.now = batch.now or other.now
 
     def _unpacked(self, name: str, file: IO[bytes], depth: int) -> Iterator[tuple[str, bytes]]:
-        """iOS exports each chat as an archive, so one archive may hold others."""
+        """Yields each file's path and content. Archives may nest once, as iOS zips each chat."""
         if not name.lower().endswith(".zip"):
             yield name, self._read(name, file)
             return
         if depth > 1:
-            raise engine.InvalidValue(f"{name}: it lies within two other archives; unpack those first")
+            raise engine.InvalidValue(f"{name}: it is inside two other archives; unpack those first")
         try:
             with ZipFile(file) as archive:
                 for member in filter(_may_hold_items, archive.infolist()):
@@ -86,12 +90,12 @@ class Reader:
         except engine.InvalidValue:
             raise
         except _BROKEN_ZIP:
-            raise engine.InvalidValue(f"{name}: it is damaged, has a password or is no zip archive") from None
+            raise engine.InvalidValue(f"{name}: it is damaged, has a password or is not a zip file") from None
 
     def _read(self, name: str, file: IO[bytes]) -> bytes:
-        content = file.read(self._room + 1)
-        self._room, self._files = self._room - len(content), self._files + 1
-        if self._room < 0 or self._files > 2 * MAX_ITEMS:
+        content = file.read(self._bytes_left + 1)
+        self._bytes_left, self._files = self._bytes_left - len(content), self._files + 1
+        if self._bytes_left < 0 or self._files > 2 * MAX_ITEMS:
             raise engine.InvalidValue(
                 f"{name}: one scan reads at most {MAX_BYTES // 1_000_000} MB and {MAX_ITEMS:,} chats; "
                 "export without media, or scan fewer"
@@ -106,7 +110,7 @@ def _may_hold_items(member: ZipInfo) -> bool:
 
 def _name_of(member: ZipInfo) -> str:
     """Returns a member's name. macOS writes names in UTF-8 without setting the flag that says so."""
-    if member.flag_bits & 0x800:
+    if member.flag_bits & 0x800 or member.filename.isascii():
         return member.filename
     name = member.filename.encode("cp437")
     return name.decode(engine.detect_encoding(name, ("utf-8", "cp437")))

@@ -1,15 +1,16 @@
-"""WhatsApp's text exports, from Android and iOS.
+"""Reads WhatsApp's text exports, from Android and iOS.
 
-An export does not escape anything, so a line inside a message can look like a new one. Such a line stays
-in its message if its stamp has another shape or its line ending differs, and is doubtful if it is out of
-order.
+An export escapes nothing, so a line inside a message can look like the start of a new one. Such a line stays
+in its message if its timestamp has another layout or its line ending differs. Otherwise it becomes a message,
+which is marked doubtful if its time is out of order.
 
-In any language, iOS puts a direction mark before words of its own, and another before the stamp of a
-message that has an attachment.
+In every language, iOS puts an invisible direction mark before text that the app wrote, and another before the
+timestamp of a message with an attachment.
 """
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import PurePosixPath
 from zoneinfo import ZoneInfo
 
@@ -23,7 +24,7 @@ _EITHER_WAY = _LEFT_TO_RIGHT + _RIGHT_TO_LEFT
 _MARKS = "\u200e\u200f\u061c\ufeff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 _NO_MARKS = dict.fromkeys(map(ord, _MARKS))
 _PLAIN = _NO_MARKS | {0xA0: " ", 0x202F: " ", 0x2009: " "}
-_RUNS_LEFT = re.compile("[\u0590-\u06ff]")
+_RIGHT_TO_LEFT_SCRIPT = re.compile("[\u0590-\u06ff]")
 _AUTHOR = re.compile(r"([^:：]{1,80}?)(?::(?:[ \xa0\u202f]|$)|：)")
 _QUOTATION_MARK = re.compile('["“”„«»「」]')
 _NOTICE = re.compile(r"\b(changed|created|added|removed|pinned|hat|hast) ", re.IGNORECASE)
@@ -43,13 +44,13 @@ _EDITED = re.compile(
     r"|Se editó este mensaje|Mensagem editada|Ce message a été modifié|Questo messaggio è stato modificato"
     r"|Dit bericht is bewerkt)[.。]?>$"
 )
-# After a caption, iOS marks off its own words, in whatever language.
+# In every language, iOS puts a direction mark between a caption and the label that it appends.
 _APPENDED = re.compile(
     rf"(?<=\S) [{_EITHER_WAY}]+(?:<[^<>\n]{{1,200}}>|(?:image|video|GIF|document) omitted)\s*$"
 )
 _ATTACHMENT = re.compile(rf"\s[{_EITHER_WAY}]+[^{_EITHER_WAY}\n]{{1,80}}[{_EITHER_WAY}]*$")
 _DOCUMENT = re.compile(rf"[^\n]{{1,200}}\.[A-Za-z][A-Za-z0-9]{{1,4}}(?:\s+•?\s*[{_EITHER_WAY}][^\n]*)?")
-# A place with its link, or a call with how it went.
+# A shared location with its link, or a call with its outcome.
 _SHARED = re.compile(
     r"(?:Location|Standort|Ubicación|Localización): |(?:Voice|Video) call\b"
     rf"|[^\n]{{1,200}}[:：][\s{_EITHER_WAY}]*https://"
@@ -75,7 +76,7 @@ _CALL_OR_OMITTED = re.compile(
     re.IGNORECASE,
 )
 _MAX_LABEL_WORDS = 5
-# What notices speak of, in Arabic, Hebrew, Persian and Urdu: encryption, codes, groups, who came or left.
+# Words of notices in Arabic, Hebrew, Persian and Urdu: encryption, security codes, groups, joining, leaving.
 _RIGHT_TO_LEFT_NOTICE = re.compile(
     "شف[ّي]?ر|رمز|مجموعة|أضاف|أضفت|إضاف|أزال|أزلت|إزال|غادر|انضم|أنشأ|غيّر|تغيّ?ي?ر|حظر|مشرف|ثبّت|تثبيت"
     "|الاختفاء|المؤقتة|جهة اتصال|جهات الاتصال|تجاري|واتساب"
@@ -102,13 +103,16 @@ class _Entry:
 
 
 def read_export(name: str, text: str, timezone: str, date_order: str = "") -> Item | None:
-    """None if it holds only notices. `name` is the file's, with those of the archives around it."""
+    """Reads one chat, or returns None if it holds only notices.
+
+    `name` is the file's path, including the archives that it is in.
+    """
     entries = _entries(scrub(text))
     if not entries:
         raise NotAnExport("no line starts with a date and a time, as those of a WhatsApp export do")
     times = read_stamps([entry.stamp for entry in entries], date_order)
-    sayings = map(_said, entries, _own_marks(entries))
-    spoken = [(at, *said) for at, said in zip(times, sayings, strict=True) if said]
+    contents = map(_author_and_text, entries, _app_marks(entries))
+    spoken = [(at, *said) for at, said in zip(times, contents, strict=True) if said]
     order = [min(times), *(at for at, _, _ in spoken), max(times)]
     messages = tuple(
         Message(
@@ -120,6 +124,13 @@ def read_export(name: str, text: str, timezone: str, date_order: str = "") -> It
         for place, (at, author, words) in enumerate(spoken)
     )
     return Item(name, _title(name), messages) if messages else None
+
+
+def lines_before_export(text: str) -> int:
+    """Counts the lines before the first timestamp, which belong to no message. It is 0 if all are blank."""
+    lines = re.split(r"\r\n|\n|\r", text)
+    before = list(takewhile(lambda line: not stamp_of(line[:80].translate(_PLAIN), 0), lines))
+    return len(before) if "".join(before).translate(_PLAIN).strip() else 0
 
 
 def _entries(text: str) -> list[_Entry]:
@@ -149,17 +160,17 @@ def _entries(text: str) -> list[_Entry]:
 
 
 def _after(line: str, length: int) -> str:
-    """What follows the first `length` characters that can be seen."""
+    """Returns the rest of a line after its first `length` visible characters."""
     visible = [place for place, character in enumerate(line[:80]) if character not in _MARKS]
     return line[visible[length - 1] + 1 :]
 
 
-def _own_marks(entries: list[_Entry]) -> list[str]:
-    """For each entry, the marks that would start the app's own words.
+def _app_marks(entries: list[_Entry]) -> list[str]:
+    """Returns, for each entry, the direction marks that would show that the app wrote its text.
 
-    Some keyboards put a right-to-left mark before people's words too. So it is the app's only if the
-    export's first mark is one, before words that a notice may have, and not for an author who starts a
-    question with it.
+    Some keyboards also put a right-to-left mark before what people type. That mark counts as the app's only
+    if the export's first mark is right-to-left, the text could be a notice, and the author never starts a
+    question with the mark.
     """
     if not entries[0].stamp.shape[0]:
         return [""] * len(entries)
@@ -169,28 +180,31 @@ def _own_marks(entries: list[_Entry]) -> list[str]:
         text
         for entry, (_, text) in zip(entries, lines, strict=True)
         if _starts_with_mark(
-            text, _RIGHT_TO_LEFT if entry.has_attachment and _RUNS_LEFT.search(text) else _EITHER_WAY
+            text,
+            _RIGHT_TO_LEFT if entry.has_attachment and _RIGHT_TO_LEFT_SCRIPT.search(text) else _EITHER_WAY,
         )
     )
     first = next(marked, "")
     if not _starts_with_mark(first, _RIGHT_TO_LEFT):
         return [_LEFT_TO_RIGHT] * len(entries)
-    typing_it = {author for author, text in lines if _starts_with_mark(text, _RIGHT_TO_LEFT) and _asks(text)}
+    authors_who_type_it = {
+        author for author, text in lines if _starts_with_mark(text, _RIGHT_TO_LEFT) and _is_question(text)
+    }
     return [
         _EITHER_WAY
-        if entry.has_attachment or (author not in typing_it and _may_be_the_apps(text))
+        if entry.has_attachment or (author not in authors_who_type_it and _may_be_app_text(text))
         else _LEFT_TO_RIGHT
         for entry, (author, text) in zip(entries, lines, strict=True)
     ]
 
 
-def _may_be_the_apps(marked: str) -> bool:
+def _may_be_app_text(marked: str) -> bool:
     words = marked.lstrip(_MARKS)
     return _is_label(words) or bool(_SHARED.match(words)) or _may_be_notice(words.translate(_NO_MARKS))
 
 
 def _is_label(words: str) -> bool:
-    """Whether the app's words stand for a deleted message, a call or an attachment, and are no notice."""
+    """Whether the app's text stands for a deleted message, a call or an attachment, not a notice."""
     if any(map(str.isdigit, words)):
         return False
     if _MESSAGE.search(words):
@@ -199,12 +213,12 @@ def _is_label(words: str) -> bool:
 
 
 def _may_be_notice(words: str) -> bool:
-    """Of a line that starts with a right-to-left mark, which keyboards put before people's words too."""
+    """Whether a line that starts with a right-to-left mark is worded like one of the app's notices."""
     return words.rstrip().endswith((".", "۔")) or _RIGHT_TO_LEFT_NOTICE.search(words) is not None
 
 
-def _asks(text: str) -> bool:
-    """The app itself never does."""
+def _is_question(text: str) -> bool:
+    """Whether the text ends in a question mark, which the app's own text never does."""
     return text.rstrip(_MARKS + " ").endswith(("?", "؟", "？"))
 
 
@@ -213,20 +227,20 @@ def _starts_with_mark(text: str, marks: str = _EITHER_WAY) -> bool:
 
 
 def _split(entry: _Entry) -> tuple[str, str]:
-    """The author, if there is one, and the rest of the first line."""
+    """Returns the author, if there is one, and the rest of the first line."""
     found = _AUTHOR.match(entry.first)
     if not found or (not entry.stamp.shape[0] and _is_notice(found[1])):
         return "", ""
     return " ".join(found[1].translate(_PLAIN).split()), entry.first[found.end() :]
 
 
-def _said(entry: _Entry, own_marks: str) -> tuple[str, str] | None:
-    """The author and their words, which a picture alone has none of. None for a notice."""
+def _author_and_text(entry: _Entry, app_marks: str) -> tuple[str, str] | None:
+    """Returns a message's author and text, or None for a notice. A bare picture has empty text."""
     author, marked = _split(entry)
     if not author:
         return None
     first = marked.translate(_NO_MARKS).strip()
-    by_the_app = _starts_with_mark(marked, own_marks) and not _asks(first)
+    by_the_app = _starts_with_mark(marked, app_marks) and not _is_question(first)
     if _PLACEHOLDER.fullmatch(first) or (by_the_app and _stands_for_a_message(entry, author, marked)):
         marked = ""
     elif by_the_app and not any(entry.more) and not (entry.has_attachment and _ATTACHMENT.search(marked)):
@@ -239,7 +253,7 @@ def _said(entry: _Entry, own_marks: str) -> tuple[str, str] | None:
 
 
 def _stands_for_a_message(entry: _Entry, author: str, marked: str) -> bool:
-    """Whether the app's words are in place of something that the author sent, and not a notice."""
+    """Whether the app's text replaces something that the author sent, and is not a notice."""
     words = marked.lstrip(_MARKS)
     if _SHARED.match(words):
         return True
@@ -249,7 +263,7 @@ def _stands_for_a_message(entry: _Entry, author: str, marked: str) -> bool:
 
 
 def _is_notice(before_colon: str) -> bool:
-    """On Android a notice has a colon only by chance, as in a group's new name."""
+    """Whether an Android line is a notice that happens to hold a colon, as in a group's new name."""
     unclosed = len(_QUOTATION_MARK.findall(before_colon)) % 2 == 1
     return unclosed or (len(before_colon.split()) > 3 and _NOTICE.search(before_colon) is not None)
 

@@ -1,4 +1,4 @@
-"""What an upload would become: its file merged with all that has changed since the file was downloaded."""
+"""Works out the rulebook that an upload would become, merged with any changes made since its download."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,16 +15,19 @@ from rules_app.errors import Refused
 from rules_app.models import Agent, Entry, Upload, Version
 from rules_app.store.versions import Data, assemble, rulebook_of
 
-# The answer that takes a file as it is, though it says where it came from.
+# The answer that ignores a file's download mark, so that the file is not merged.
 AS_IT_IS = "as_it_is"
 VERSIONS_SEARCHED = 20
 
 
 @dataclass
 class Proposal:
-    """`target` is the version that it builds on. There is no `rulebook` while the last merge is unsettled.
+    """The draft that an upload would make.
 
-    A file with no `origin` replaces the target. Then `replacing` has its changes, some of which are `undone`.
+    `target` is the version that it builds on. `rulebook` is None while a merge has unresolved conflicts.
+
+    A file with no `origin` replaces the target. `replacing` then holds its changes, and `undone` those that
+    would undo an earlier edit.
     """
 
     target: Version | None
@@ -38,7 +41,10 @@ class Proposal:
 
 
 def propose(upload: Upload, answers: Mapping[str, str]) -> Proposal:
-    """`answers` are to the file's questions and the merge's. Raises as `formats.read` does."""
+    """Reads an upload and merges it. Raises the same errors as `formats.read`.
+
+    `answers` holds the user's answers to the file's questions, and their choices in the merge.
+    """
     target = upload.base or upload.agent.live
     origin_of = cache(partial(find_origin, upload.agent, upload.user))
 
@@ -62,9 +68,10 @@ def propose(upload: Upload, answers: Mapping[str, str]) -> Proposal:
 
 
 def with_later_edits(slug: str, loaded: formats.Loaded) -> Merge | None:
-    """For `interlock load`: a download, merged with what has been edited in the console and published since.
+    """For `interlock load`, merges a download with the console edits published since it was made.
 
-    None if there is no such edit. Versions that were only loaded may have come from this very file.
+    Returns None if there are none. Versions that were only loaded do not count, since they may have come from
+    this same file.
     """
     agent = Agent.objects.filter(slug=slug, live__isnull=False).first()
     if not (agent and loaded.mark and (origin := find_origin(agent, None, loaded.mark))):
@@ -85,9 +92,10 @@ def with_later_edits(slug: str, loaded: formats.Loaded) -> Merge | None:
 
 
 def undone_by(document: Data, target: Version, but_for: Version | None = None) -> list[engine.Difference]:
-    """Where the document differs from the version in a place where some published version does too.
+    """Returns the document's differences from `target` that may undo an earlier change.
 
-    `but_for` is the version that the document itself has become.
+    Those are in places where some other published version differs from `target` too. `but_for` is a version
+    to leave out, because it was made from this document.
     """
     current = document_of(target)
     differences = engine.merge_rulebooks(current, document, current).differences
@@ -104,8 +112,8 @@ def undone_by(document: Data, target: Version, but_for: Version | None = None) -
     return [one for one in differences if one.path in changed]
 
 
-def _merge(proposal: Proposal, origin: Origin, mine: Data, choices: Mapping[str, str]) -> None:
-    """A file from an unpublished draft holds that draft's edits too, so it goes by way of the draft."""
+def _merge(proposal: Proposal, origin: Origin, uploaded: Data, choices: Mapping[str, str]) -> None:
+    """Merges a download into the target. One made from a draft is merged with that draft first."""
     version, target = origin.version, proposal.target
     if version.was_live or version == target or target is None:
         steps = [(origin.document, target or version)]
@@ -113,26 +121,29 @@ def _merge(proposal: Proposal, origin: Origin, mine: Data, choices: Mapping[str,
         steps = [(document_of(origin.base), target)]
     else:
         steps = [(origin.document, version), (document_of(version.base), target)]
-    for base, theirs in steps:
-        merge = merge_documents(base, mine, theirs, choices)
+    for base, other in steps:
+        merge = merge_documents(base, uploaded, other, choices)
         proposal.merges.append(merge)
         proposal.notes += merge.merged.notes
         proposal.rulebook = merge.rulebook
         if merge.rulebook is None:
             return
-        mine = merge.rulebook.document
+        uploaded = merge.rulebook.document
 
 
-def _replace(proposal: Proposal, target: Version, mine: Data, choices: Mapping[str, str]) -> None:
-    proposal.undone = undone_by(mine, target)
+def _replace(proposal: Proposal, target: Version, uploaded: Data, choices: Mapping[str, str]) -> None:
+    proposal.undone = undone_by(uploaded, target)
     if proposal.undone:
-        proposal.replacing = merge_documents(document_of(target), mine, target, choices)
+        proposal.replacing = merge_documents(document_of(target), uploaded, target, choices)
         if any(one.id in choices for one in proposal.replacing.merged.differences):
             proposal.rulebook = proposal.replacing.rulebook
 
 
 def _with_later_names(origin: Origin, target: Version | None) -> engine.Rulebook:
-    """What a sheet of rules is read with. Its editor may have used a field or a value that is newer."""
+    """Returns the base for reading a download: its origin, plus names and values added since.
+
+    The person who edited the file may have used them.
+    """
     document = dict(origin.document)
     for later in (origin.version, target) if origin.version.is_open else (target,):
         newer = document_of(later)
@@ -154,6 +165,6 @@ def _without_former_names(entry: Data) -> Data:
 
 
 def _as_edited(loaded: formats.Loaded, origin: Origin) -> Data:
-    """The file's document, in which a section that the file lacks is as it was downloaded."""
-    lacking = set(engine.NAMED_SECTIONS).intersection(loaded.from_base)
-    return loaded.rulebook.document | {section: origin.document.get(section, {}) for section in lacking}
+    """Returns the file's document, with each section that the file lacks as it was at the download."""
+    missing = set(engine.NAMED_SECTIONS).intersection(loaded.from_base)
+    return loaded.rulebook.document | {section: origin.document.get(section, {}) for section in missing}

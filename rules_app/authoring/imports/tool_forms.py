@@ -1,4 +1,4 @@
-"""The forms that take tool definitions, and that pick among them."""
+"""The forms for submitting tool definitions, and for picking which tools to import."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -79,7 +79,7 @@ class NewAgentToolsForm(DefinitionsForm, NewAgentForm):
 
 @dataclass(frozen=True)
 class Row:
-    """`level` is that of the tool's action, where it has one."""
+    """One tool in the list. `level` is the level of its action, if it already has one."""
 
     tool: tools.Tool
     level: str
@@ -92,7 +92,7 @@ class PickForm(forms.Form):
     connection = forms.ChoiceField(
         label="Run them on the connection",
         required=False,
-        help_text="Its address stands in for the document's servers, base path included.",
+        help_text="Its address is used instead of the document's servers, so it must include the base path.",
     )
 
     def __init__(self, agent: Agent, base: engine.Rulebook, toolset: tools.Toolset, data: Any) -> None:
@@ -134,7 +134,7 @@ class PickForm(forms.Form):
 
     @property
     def absent(self) -> list[str]:
-        """Tools that were imported before, and that this file lacks."""
+        """The names of tools that were imported before, but are not in this file."""
         names = {tool.name for tool in self.toolset.tools}
         imported = (one.get("tool", "") for one in self.document["actions"].values() if "imported" in one)
         return [name for name in imported if name and name not in names]

@@ -1,4 +1,4 @@
-"""Importing tool definitions: give them, pick some, and go on to the preview of the draft."""
+"""The pages for importing tools: submit the definitions, pick tools, and go on to the draft's preview."""
 
 from uuid import UUID
 
@@ -50,7 +50,7 @@ def pick_tools(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpRespo
         upload = agent.uploads.get(pk=upload_id, user=request.user)
         toolset = tools.read_tools(bytes(upload.content))
     except (Upload.DoesNotExist, engine.InvalidValue):
-        messages.info(request, "Those definitions are no longer kept. Give them again.")
+        messages.info(request, "Those definitions have expired. Paste or upload them again.")
         return redirect("import-tools", agent.slug)
     base = rulebook_of(upload.base) if upload.base else blank_rulebook(agent.name)
     form = PickForm(agent, base, toolset, request.POST if request.method == "POST" else None)

@@ -1,4 +1,4 @@
-"""Keeping a file, or a document made from one, while its uploader looks at the preview."""
+"""Stores an upload while its uploader looks at the preview, and makes a draft from it."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -19,7 +19,7 @@ KEPT_FOR = timedelta(days=1)
 
 
 def keep_file(*, agent: Agent, user: Any, base: Version | None, name: str, content: bytes) -> Upload:
-    """Redirect to the result to show its preview."""
+    """Stores an uploaded file. Redirecting to the returned upload shows its preview."""
     name = engine.scrub(name)[-255:]
     return Upload.objects.create(
         agent=agent, user=user, base=base, name=name, ending=formats.ending_of(name), content=content
@@ -29,7 +29,10 @@ def keep_file(*, agent: Agent, user: Any, base: Version | None, name: str, conte
 def keep_document(
     *, agent: Agent, user: Any, base: Version | None, origin: str, document: Any, notes: Iterable[str] = ()
 ) -> Upload:
-    """As `keep_file`, for a document made from `base`. `origin` ends "Started version 2 from"."""
+    """Stores a document that was made from `base`, as `keep_file` stores a file.
+
+    `origin` completes the change log's "Started version 2 from …".
+    """
     document = formats.with_mark(document, remember(base, user)[0] if base else None)
     return Upload.objects.create(
         agent=agent,
@@ -43,15 +46,16 @@ def keep_document(
 
 
 def draft_from_upload(*, upload: Upload, proposal: Proposal, previewed: str, over: str = "") -> Version:
-    """An upload makes one draft, however often it is asked to.
+    """Makes the draft and deletes the upload, so that one upload makes only one draft.
 
-    `previewed` is the digest that was shown, and `over` the number of the version that it was compared with.
+    `previewed` is the digest of the rulebook that the preview showed, and `over` is the number of the version
+    that it was compared with. Raises `Refused` if either has changed.
     """
     rulebook, target, origin = proposal.rulebook, proposal.target, proposal.origin
     if over not in ("", str(target.number if target else 0)):
-        raise Refused("Another version went live after your preview. This is the preview as it is now.")
+        raise Refused("Another version went live after your preview. Check the updated preview below.")
     if rulebook is None or rulebook.digest != previewed:
-        raise Refused("The base was edited after your preview. This is the preview as it is now.")
+        raise Refused("The base was edited after your preview. Check the updated preview below.")
     with transaction.atomic():
         if not Upload.objects.filter(pk=upload.pk).delete()[0]:
             raise Refused("A draft has already been made from this upload.")

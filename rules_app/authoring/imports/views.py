@@ -1,4 +1,4 @@
-"""Uploading a rulebook, and the preview that comes before its draft."""
+"""The pages for uploading a rulebook, and for previewing it before it becomes a draft."""
 
 from typing import Any
 from uuid import UUID
@@ -29,7 +29,7 @@ MAX_PROBLEMS_SHOWN = 200
 
 
 class RulebookFile(forms.FileField):
-    """Cleans to a `formats.Source`."""
+    """A file field whose cleaned value is a `formats.Source`."""
 
     def clean(self, data: Any, initial: Any = None) -> formats.Source | None:
         file: UploadedFile[Any] | None = super().clean(data, initial)
@@ -39,7 +39,7 @@ class RulebookFile(forms.FileField):
 
 
 class BaseVersion(forms.ModelChoiceField):  # type: ignore[type-arg]
-    """The live version, or an open one."""
+    """A choice among the live version and the open ones."""
 
     def offer(self, agent: Agent) -> None:
         current = agent.versions.filter(Q(status__in=Version.OPEN) | Q(pk=agent.live_id))
@@ -61,7 +61,7 @@ class UploadForm(forms.Form):
         required=False,
         empty_label="None",
         label="Base version",
-        help_text="A downloaded file is merged with it. Any other replaces it, and borrows what it lacks.",
+        help_text="A download is merged with it. Any other file replaces it, keeping parts the file lacks.",
     )
 
     def __init__(self, agent: Agent, *arguments: Any) -> None:
@@ -73,7 +73,10 @@ class UploadForm(forms.Form):
 
 @agent_page("agent.edit")
 def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse:
-    """The answers to the file's questions, and the choices in its merge, are in the query string."""
+    """Shows an upload's questions, problems, conflicts or preview. A POST makes the draft.
+
+    The user's answers and merge choices are kept in the query string.
+    """
     upload = agent.uploads.filter(pk=upload_id, user=request.user).first()
     if upload is None:
         messages.info(request, "That upload has become a draft, or has been cleared after a day.")
@@ -115,7 +118,7 @@ def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse
 
 
 def _encodings(upload: Upload, answers: dict[str, str]) -> dict[str, Any]:
-    """Nothing for a workbook, for plain ASCII, or for a document that the console made."""
+    """Returns the encoding menu. A workbook, an ASCII file or a generated document has none."""
     content = bytes(upload.content)
     if content.isascii() or content.startswith(b"PK") or formats.ending_of(upload.name) != upload.ending:
         return {}
@@ -124,7 +127,7 @@ def _encodings(upload: Upload, answers: dict[str, str]) -> dict[str, Any]:
 
 
 def _choices(proposal: Proposal, sent: dict[str, Any]) -> dict[str, str]:
-    """Of what was sent, the choices in the proposal's merges."""
+    """Picks the merge choices out of the submitted values."""
     merges = [*proposal.merges, *filter(None, [proposal.replacing])]
     names = {REST, *(one.id for merge in merges for one in merge.merged.differences)}
     return {name: str(choice) for name, choice in sent.items() if name in names}

@@ -1,4 +1,4 @@
-"""A file's bytes as text."""
+"""Turns a file's bytes into text, in an encoding that the user names or chardet detects."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from ..problems import InvalidValue, unknown
 
 MAX_FILE_BYTES = 20_000_000
 
-# Those that are detected. Each further candidate makes a mistake more likely, and any other can be named.
+# The encodings that are detected. More candidates would mean more mistakes, and a user can name any other.
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -33,12 +33,12 @@ def detect_encoding(content: bytes, candidates: Sequence[str] | None = _DETECTED
         compat_names=False,
     )
     if not found["encoding"]:
-        raise InvalidValue("it is not text in an encoding that can be told; save the file as UTF-8")
+        raise InvalidValue("it is not text, or its encoding is unknown; save the file as UTF-8")
     return found["encoding"]
 
 
 def decode_text(content: bytes, encoding: str = "") -> str:
-    """With no `encoding`, it is detected."""
+    """Decodes a file, detecting the `encoding` if none is given. Raises `InvalidValue`."""
     if len(content) > MAX_FILE_BYTES:
         raise InvalidValue(f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB")
     encoding = encoding or detect_encoding(content)

@@ -1,4 +1,4 @@
-"""Rulebook files: bytes to a document, and a document back to text."""
+"""Reads a rulebook's document from YAML or JSON, and writes it back."""
 
 from pathlib import PurePath
 from typing import Any

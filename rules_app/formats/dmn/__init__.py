@@ -1,7 +1,7 @@
-"""DMN decision tables, read as first-match tables that behave the same, and written with hit policy FIRST.
+"""Imports a DMN decision table as an equivalent first-match table, and exports with the hit policy FIRST.
 
-Reading goes `elements` (XML) → `decisions` (which table) → `tables` (its columns and rows) → `policies`
-(their order) → `reading` (a rulebook). `extension` carries what DMN cannot say.
+To read, `elements` parses the XML, `decisions` finds the table, `tables` reads its columns and rows,
+`policies` orders them, and `reader` builds the rulebook. `extension` holds what DMN cannot express.
 """
 
 from .reader import read

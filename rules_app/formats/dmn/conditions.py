@@ -1,4 +1,4 @@
-"""The set of values that an input entry accepts, and the cells that accept the same."""
+"""The set of values that a DMN input entry accepts, and the rulebook cells that accept the same set."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -9,7 +9,10 @@ from rules_app.engine import Cell, Range
 
 @dataclass(frozen=True)
 class Condition:
-    """Any of `terms` (values and ranges), or if `negated` any other value. `null` is decided apart."""
+    """Accepts any of `terms` (values and ranges), or if `negated` any other value.
+
+    `null` says separately whether it accepts null.
+    """
 
     terms: tuple[Any, ...] = ()
     negated: bool = False
@@ -17,7 +20,7 @@ class Condition:
 
     @property
     def literals(self) -> list[Any]:
-        """The values that it names, ends of ranges included."""
+        """The values that the terms name, including the ends of ranges."""
         ends = ((term.low, term.high) if isinstance(term, Range) else (term,) for term in self.terms)
         return [value for pair in ends for value in pair if value is not None]
 
@@ -37,17 +40,17 @@ class Condition:
         if not self.has_ranges or (other.negated and not other.terms):
             kept = (term for term in self.terms if isinstance(term, Range) or other.accepts(term))
             return Condition(tuple(kept), False, null)
-        theirs = _gaps(other.terms) if other.negated else other.terms
-        return Condition(_gaps(_gaps(self.terms) + _gaps(theirs)), False, null)
+        others = _complement(other.terms) if other.negated else other.terms
+        return Condition(_complement(_complement(self.terms) + _complement(others)), False, null)
 
 
 ANYTHING = Condition((), True, True)
 
 
 def cells_for(condition: Condition, field: dict[str, Any]) -> list[Cell | None]:
-    """Cells of which exactly one matches each accepted value. None is the empty cell.
+    """Returns cells such that exactly one matches each accepted value. None is the empty cell.
 
-    FEEL's `not("a")` holds for null, and ours does not. For free text that takes a second cell.
+    FEEL's `not("a")` matches null, and a rulebook's does not. For free text, null then needs a second cell.
     """
     optional = field.get("optional", False)
     terms, null = condition.terms, condition.null and optional
@@ -59,13 +62,13 @@ def cells_for(condition: Condition, field: dict[str, Any]) -> list[Cell | None]:
         if field["type"] == "string":
             return [Cell(terms, True), Cell((None,))]
         listed = {"enum": field.get("values"), "boolean": [True, False]}.get(field["type"])
-        terms = tuple(filter(condition.accepts, listed)) if listed else _gaps(terms)
+        terms = tuple(filter(condition.accepts, listed)) if listed else _complement(terms)
     terms = (*map(plain, terms), *[None] * null)
     return [Cell(terms)] if terms else []
 
 
 def plain(value: Any) -> Any:
-    """A FEEL value as a rulebook holds it, where a date is its ISO text."""
+    """Converts a FEEL value to a rulebook's, in which a date is its ISO text."""
     if isinstance(value, Range):
         return Range(plain(value.low), plain(value.high), value.low_closed, value.high_closed)
     if isinstance(value, list):
@@ -75,9 +78,9 @@ def plain(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date) else value
 
 
-def _gaps(terms: tuple[Any, ...]) -> tuple[Any, ...]:
-    """All that lies outside some ordered terms."""
-    # An edge lies just below (0) or just above (1) a value. The first number makes room for the infinities.
+def _complement(terms: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Returns the values and ranges that lie outside some terms of numbers or dates."""
+    # An edge is (-1 or 1 for an infinity and otherwise 0, a value, 0 for just below it or 1 for just above).
     bottom, top = (-1, None, 0), (1, None, 0)
     spans = sorted(
         (

@@ -1,4 +1,4 @@
-"""Finding the one decision table that is to be imported, and the names that it can read."""
+"""Finds the decision table to import, and the inputs that it can read."""
 
 import re
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ _CALL = re.compile(r"([^()]+)\(([^()]*)\)")
 
 
 class SeveralDecisions(InvalidValue):
-    """`names` are those that could be chosen."""
+    """Raised when the user must choose a decision. `names` are the choices."""
 
     def __init__(self, message: str, names: list[str]) -> None:
         super().__init__(message)
@@ -34,9 +34,10 @@ class SeveralDecisions(InvalidValue):
 
 @dataclass(frozen=True)
 class Logic:
-    """`inputs` are the declared values by path. `bindings` give the expression for each parameter.
+    """The table to import, with the decision or business knowledge model that owns it.
 
-    `after` are the decisions whose results are among its inputs.
+    `inputs` has the declared types by path. `bindings` has the expression passed for each parameter. `after`
+    names the decisions whose results are among the inputs.
     """
 
     name: str
@@ -48,7 +49,7 @@ class Logic:
     after: tuple[str, ...] = ()
 
     def path_of(self, expression: str) -> str:
-        """The input that an input expression names."""
+        """Returns the path of the input that an input expression names."""
         path = _tidy(expression)
         for parameter, argument in self.bindings.items():
             if f"{path}.".startswith(f"{parameter}."):
@@ -114,7 +115,7 @@ def _owner(root: Element, chosen: str) -> Element:
 
 
 def _table(root: Element, owner: Element) -> tuple[Element | None, dict[str, str]]:
-    """Its own table, or that of the business knowledge model which it only calls."""
+    """Returns a decision's table, or that of the business knowledge model it calls, with the arguments."""
     if owner.tag != "decision":
         return owner.find("encapsulatedLogic/decisionTable"), {}
     if (table := owner.find("decisionTable")) is not None:
@@ -159,6 +160,6 @@ def _not_a_table(owner: Element) -> str:
 
 
 def _tidy(expression: str) -> str:
-    """Camunda 7 also takes a name as `${name}`."""
+    """Normalises spaces in an expression, and unwraps Camunda 7's `${name}`."""
     text = " ".join(expression.split())
     return text[2:-1].strip() if re.fullmatch(r"[$#]\{[\w. ]+\}", text) else text

@@ -1,4 +1,4 @@
-"""A DMN file as XML elements. The versions differ in namespace, and in nothing that a table needs."""
+"""Parses a DMN file's XML. For a decision table, DMN's versions differ only in their namespace."""
 
 from xml.etree.ElementTree import Element, ParseError
 
@@ -9,13 +9,13 @@ from rules_app.engine import InvalidValue, quote
 
 
 def parse_definitions(text: str) -> Element:
-    """Elements of DMN's own namespace lose it. Those of extensions keep theirs."""
+    """Returns the root element, with DMN's namespace removed from tags. Extensions keep theirs."""
     if not (text := text.strip()):
         raise InvalidValue("it is empty")
     try:
         root: Element = fromstring(text, forbid_dtd=True)
     except DefusedXmlException:
-        raise InvalidValue("it has a DOCTYPE or XML entities, which are refused; remove them") from None
+        raise InvalidValue("it has a DOCTYPE or XML entities, which are not allowed; remove them") from None
     except (ParseError, UnicodeError) as error:
         raise InvalidValue(f"it is not well-formed XML ({error})") from None
     namespace = root.tag.removesuffix("definitions")
@@ -31,12 +31,12 @@ def text_of(element: Element | None, path: str = "text") -> str:
 
 
 def name_of(element: Element | None) -> str:
-    """FEEL takes any run of spaces in a name as one."""
+    """Returns an element's name, with each run of spaces as one, as FEEL reads it."""
     return " ".join(element.get("name", "").split()) if element is not None else ""
 
 
 def feel_of(element: Element | None, root: Element) -> str:
-    """The text of an entry, which must not be in another language."""
+    """Returns an entry's text. Raises `InvalidValue` if it is in a language other than FEEL."""
     text = text_of(element)
     language = element.get("expressionLanguage") if element is not None else None
     language = language or root.get("expressionLanguage") or "feel"

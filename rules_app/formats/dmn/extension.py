@@ -1,6 +1,6 @@
-"""What DMN cannot say of a rulebook, kept as JSON in one extension element.
+"""The parts of a rulebook that DMN cannot express, stored as JSON in one extension element.
 
-It holds nothing that the table does, so an edit to the table can never lose to it.
+The element repeats nothing from the table, so it never overrides an edit made in another tool.
 """
 
 import re
@@ -23,9 +23,10 @@ class _Part(BaseModel):
 
 
 class RuleNotes(_Part):
-    """`element` is the id of its row. A disabled rule has none, and is kept whole.
+    """What a row cannot hold of a rule.
 
-    `params` lists its keys, which tells a null that it returns from an output that it lacks.
+    `element` is the row's id. A disabled rule has no row, and is stored whole. `params` lists the rule's
+    parameters, to tell one whose value is null from one that the rule does not have.
     """
 
     element: str = ""
@@ -34,7 +35,7 @@ class RuleNotes(_Part):
 
 
 class Extension(_Part):
-    """`inputs` and `outputs` give our names for the columns that FEEL knows by others."""
+    """The extension's content. `inputs` and `outputs` map respelt FEEL names back to the rulebook's."""
 
     rulebook: dict[str, Any]
     fields: dict[str, dict[str, Any]] = {}
@@ -60,5 +61,5 @@ def read_extension(root: Element) -> Extension | None:
 
 
 def as_xml_text(text: str) -> str:
-    """Words for people, as they come back from XML."""
+    """Returns text as it would be read back from XML, which cannot hold control characters."""
     return _NOT_XML.sub(" ", text).strip()

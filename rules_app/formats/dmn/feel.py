@@ -1,4 +1,4 @@
-"""The part of FEEL that a table can hold: literals, simple unary tests and names."""
+"""Parses and writes the part of FEEL that a rulebook can hold: literals, simple unary tests and names."""
 
 import re
 from contextlib import suppress
@@ -36,7 +36,7 @@ _VALUES = "only a constant can be imported"
 
 
 def parse_tests(source: str) -> Condition:
-    """As in FEEL, null differs from every value, but is neither inside nor outside a range."""
+    """Parses an input entry. As in FEEL, null differs from every value, and has no order."""
     tokens = _Tokens(source, _TESTS)
     if tokens.rest in ([], ["-"]):
         return ANYTHING
@@ -56,7 +56,7 @@ def parse_tests(source: str) -> Condition:
 
 
 def parse_constant(source: str) -> Any:
-    """Modelling tools leave an output empty, or write a dash, for null."""
+    """Parses an output entry. An empty entry or a dash is null, as modelling tools write it."""
     tokens = _Tokens(source, _VALUES)
     if tokens.rest in ([], ["-"]):
         return None
@@ -66,7 +66,7 @@ def parse_constant(source: str) -> Any:
 
 
 def kind_of(value: object) -> str:
-    """The field type that holds a FEEL value."""
+    """Returns the field type that holds a FEEL value."""
     kinds = {bool: "boolean", str: "string", date: "date", list: "list", dict: "object"}
     return kinds.get(type(value), "number")
 
@@ -94,7 +94,7 @@ def write_constant(value: Any) -> str:
 
 
 def write_tests(cell: Cell | None, *, dates: bool, optional: bool) -> str:
-    """Our `not` never matches null, so where null can occur it is excluded by name."""
+    """Writes a cell as an input entry. A rulebook's `not` never matches null, so null is listed too."""
     if cell is None:
         return "-"
     terms = [*cell.terms, *[None] * (cell.negated and optional and None not in cell.terms)]

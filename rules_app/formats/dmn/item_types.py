@@ -1,4 +1,4 @@
-"""What a model's `typeRef`s and item definitions say of a value."""
+"""Resolves a DMN model's `typeRef`s and item definitions to types."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -24,9 +24,10 @@ _BUILT_IN = {
 
 @dataclass(frozen=True)
 class ItemType:
-    """`kind` is a field's type, or empty for any, or DMN's name for one that we lack.
+    """A declared type.
 
-    `allowed` are unary tests that a value must all pass.
+    `kind` is a field type, or empty for any type, or DMN's name for a type that rulebooks lack. A value must
+    pass all the unary tests in `allowed`.
     """
 
     kind: str = ""
@@ -40,7 +41,7 @@ class ItemTypes:
         self._parts = 0
 
     def named(self, reference: str | None, seen: tuple[str, ...] = ()) -> ItemType:
-        """DMN 1.1 writes references with a prefix, as in `feel:string`."""
+        """Resolves a `typeRef`. In DMN 1.1 it has a prefix, as in `feel:string`."""
         name = " ".join((reference or "").split())
         if name not in self._definitions:
             name = name.rpartition("}")[2].rpartition(":")[2].removeprefix("feel.")
@@ -64,7 +65,7 @@ class ItemTypes:
     def paths(
         self, name: str, item: ItemType, inside: tuple[Element, ...] = ()
     ) -> Iterator[tuple[str, ItemType]]:
-        """A value and all its parts, by dotted path. A type that holds itself is followed once."""
+        """Yields a value and all its parts by dotted path. A recursive type is followed once."""
         self._parts += 1
         if self._parts > MAX_PARTS:
             raise InvalidValue(f"its inputs have more than {MAX_PARTS:,} parts")

@@ -1,4 +1,4 @@
-"""Which rows of a table can match one input, exactly, and an input that shows it."""
+"""Finds exactly which rows of a table can match the same input, and an example of such an input."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
@@ -20,17 +20,19 @@ _BLOCK = 128
 _EXACT = Context(prec=1000)
 
 
-def meetings(table: Table) -> list[int]:
-    """For each row, the bitset of the rows that share an input with it."""
-    met = [(1 << len(table.rows)) - 1] * len(table.rows)
+def overlapping_rows(table: Table) -> list[int]:
+    """Returns, for each row, a bitset of the rows that can match an input that it matches."""
+    overlaps = [(1 << len(table.rows)) - 1] * len(table.rows)
     for column in table.inputs.values():
         conditions = [row.conditions.get(column.name, ANYTHING) for row in table.rows]
-        met = [rows & more for rows, more in zip(met, _meetings_in(column, conditions), strict=True)]
-    return met
+        overlaps = [
+            rows & more for rows, more in zip(overlaps, _overlaps_in(column, conditions), strict=True)
+        ]
+    return overlaps
 
 
 def shared_input(table: Table, first: Row, second: Row) -> dict[str, Any]:
-    """An input that two rows both match, with null only where no value will do."""
+    """Returns an input that both rows match, with null only where no other value would match."""
     example = {}
     for name in first.conditions:
         pair = [first.conditions[name], second.conditions[name]]
@@ -40,8 +42,12 @@ def shared_input(table: Table, first: Row, second: Row) -> dict[str, Any]:
     return example
 
 
-def _meetings_in(column: Column, conditions: list[Condition]) -> list[int]:
-    """The column's values are cut into points, with null last, so that a condition is some runs of them."""
+def _overlaps_in(column: Column, conditions: list[Condition]) -> list[int]:
+    """Returns the overlaps within one column.
+
+    The column's values are reduced to sample points, with null last, so each condition is some runs of
+    points.
+    """
     points = _points(column, conditions)
     runs = {condition: _runs(condition, points) for condition in set(conditions)}
     toggles = [0] * (len(points) + 2)
@@ -58,8 +64,8 @@ def _meetings_in(column: Column, conditions: list[Condition]) -> list[int]:
             return _union(holders[start:stop])
         return _union(holders[start : first * _BLOCK] + blocks[first:last] + holders[last * _BLOCK : stop])
 
-    met = {condition: _union(within(*run) for run in found) for condition, found in runs.items()}
-    return [met[condition] for condition in conditions]
+    overlaps = {condition: _union(within(*run) for run in found) for condition, found in runs.items()}
+    return [overlaps[condition] for condition in conditions]
 
 
 def _union(bitsets: Iterable[int]) -> int:
@@ -67,7 +73,7 @@ def _union(bitsets: Iterable[int]) -> int:
 
 
 def _runs(condition: Condition, points: list[Any]) -> list[tuple[int, int]]:
-    """Runs that do not overlap, each from its first point to just past its last."""
+    """Returns the points that a condition accepts, as half-open index ranges that do not overlap."""
     spans = []
     for span in map(Range.of, condition.terms):
         find_start = bisect_left if span.low_closed else bisect_right
@@ -83,7 +89,7 @@ def _runs(condition: Condition, points: list[Any]) -> list[tuple[int, int]]:
 
 
 def _points(column: Column, conditions: list[Condition]) -> list[Any]:
-    """In order, a value from each stretch that the conditions cannot tell apart."""
+    """Returns, in order, one value from each interval within which the conditions all give one answer."""
     named = {value for condition in (*set(conditions), column.allowed) for value in condition.literals}
     points = set(named)
     if column.kind == "boolean":

@@ -1,4 +1,4 @@
-"""Hit policies: the order in which the first match gives what the policy would."""
+"""Orders a table's rows so that the first match gives the result that its hit policy would."""
 
 from collections import defaultdict
 from itertools import islice
@@ -7,7 +7,7 @@ from typing import Any
 from rules_app.engine import InvalidRulebook, InvalidValue, Problem, dump_json, quote
 
 from .conditions import Condition, plain
-from .overlaps import meetings, shared_input
+from .overlaps import overlapping_rows, shared_input
 from .tables import Column, Row, Table
 
 MAX_CLASHES_SHOWN = 20
@@ -30,12 +30,15 @@ def check_policy(name: str, policy: str) -> None:
 
 
 def in_order(table: Table) -> list[Row]:
-    """Raises `InvalidRulebook`, with inputs that show it, if the table breaks its policy's promise."""
+    """Returns the rows in first-match order.
+
+    Raises `InvalidRulebook`, with example inputs, if rows overlap where the hit policy forbids it.
+    """
     ranked = [one for one in table.outputs.values() if one.allowed.terms and not one.allowed.negated]
     if table.policy == "PRIORITY" and ranked:
         return sorted(table.rows, key=lambda row: [_rank(one, row.outputs[one.name]) for one in ranked])
     if table.policy != "FIRST":
-        _check_promise(table)
+        _check_overlaps(table)
     return table.rows
 
 
@@ -44,23 +47,23 @@ def _rank(column: Column, value: Any) -> int:
     return next((place for place, term in enumerate(terms) if Condition((term,)).accepts(value)), len(terms))
 
 
-def _check_promise(table: Table) -> None:
+def _check_overlaps(table: Table) -> None:
     rows = table.rows
     results = [row.number if table.policy == "UNIQUE" else _comparable(row.outputs) for row in rows]
     alike: dict[object, int] = defaultdict(int)
     for place, result in enumerate(results):
         alike[result] |= 1 << place
     clashes = (
-        _clash(table, rows[(rivals & -rivals).bit_length() - 1], rows[place])
-        for place, met in enumerate(meetings(table))
-        if (rivals := met & ~alike[results[place]] & ((1 << place) - 1))
+        _clash(table, rows[(conflicts & -conflicts).bit_length() - 1], rows[place])
+        for place, overlaps in enumerate(overlapping_rows(table))
+        if (conflicts := overlaps & ~alike[results[place]] & ((1 << place) - 1))
     )
     if problems := list(islice(clashes, MAX_CLASHES_SHOWN)):
         raise InvalidRulebook(problems)
 
 
 def _comparable(value: Any) -> object:
-    """Equal where FEEL's values are: 1.0 is 1, and true is not."""
+    """Returns a hashable value that compares as in FEEL, where 1.0 equals 1 and true does not."""
     if isinstance(value, dict):
         return frozenset((key, _comparable(item)) for key, item in value.items())
     if isinstance(value, list):

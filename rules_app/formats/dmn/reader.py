@@ -1,4 +1,4 @@
-"""From a DMN file to a rulebook that decides the same."""
+"""Reads a DMN file as a rulebook that makes the same decisions."""
 
 from collections.abc import Iterator
 from itertools import count, product
@@ -27,7 +27,7 @@ Data = dict[str, Any]
 
 
 def read(source: Source) -> Imported:
-    """The answer `decision` names the table to take from a model with several."""
+    """Reads a model. If it has several decisions, the answer `decision` names the one to import."""
     notes: list[str] = []
     try:
         root = parse_definitions(text_of(source, notes))
@@ -45,7 +45,7 @@ def read(source: Source) -> Imported:
             f"The decision {quote(name)} is not imported. Give its result as an input."
             for name in logic.after
         ]
-        return Imported(importer.document(), notes + importer.remarks, mark=mark)
+        return Imported(importer.document(), notes + importer.import_notes, mark=mark)
     except SeveralDecisions as error:
         choices = {name: f"the table of {name}" for name in error.names}
         raise Unclear([Question("decision", Problem((source.name,), str(error)), choices)]) from None
@@ -54,7 +54,10 @@ def read(source: Source) -> Imported:
 
 
 def _dropped_extension(source: Source, mark: UUID | None, table: Table) -> Extension | None:
-    """Some tools do not keep it. Without it, the table's actions would be mere values that it returns."""
+    """Rebuilds the extension of a download from which another tool has removed it.
+
+    Without the extension, the table's actions would be imported as plain values that it returns.
+    """
     if origin := mark and source.origin_of(mark):
         return extension_of(origin)
     if source.base and "action" in table.outputs:
@@ -67,16 +70,19 @@ def _dropped_extension(source: Source, mark: UUID | None, table: Table) -> Exten
 
 
 class _Importer:
-    """`added` are the ids of the rules that stand for no row, and are dropped if nothing reaches them."""
+    """Builds the document for one table.
+
+    `added` holds the ids of generated rules, which have no row. Those that no input can reach are dropped.
+    """
 
     def __init__(self, table: Table, extension: Extension | None) -> None:
         self.table = table
         about = {"name": table.name, "description": table.description}
-        self.kept = extension or Extension(rulebook=about)
-        self.notes = {one.element: one for one in self.kept.rules if one.element}
-        self.ids = {str(one.rule.get("id")) for one in self.kept.rules}
+        self.extension = extension or Extension(rulebook=about)
+        self.notes = {one.element: one for one in self.extension.rules if one.element}
+        self.ids = {str(one.rule.get("id")) for one in self.extension.rules}
         self.added: set[str] = set()
-        # A column that was deleted leaves its input behind, which says less than the field that we kept.
+        # A column that was deleted leaves its input behind, which says less than the field in the extension.
         columns = [column for column in table.inputs.values() if column.is_read or not extension]
         self.fields = {column.name: self.field(column) for column in columns}
 
@@ -89,34 +95,39 @@ class _Importer:
         if defaults := self.table.defaults:
             outputs = {name: defaults.get(name) for name in self.table.outputs}
             rules.append(
-                {"id": self.add_id("default"), "name": "Default outputs", **self.deed(outputs, None)}
+                {"id": self.add_id("default"), "name": "Default outputs", **self.action_of(outputs, None)}
             )
-        document = self.kept.rulebook | self.catalog() | {"rules": self.with_disabled(rules)}
+        document = self.extension.rulebook | self.catalog() | {"rules": self.with_disabled(rules)}
         dead = self.added and self.added.intersection(engine.dead_rule_ids(engine.build(document)) or ())
         return document | {"rules": [rule for rule in document["rules"] if str(rule.get("id")) not in dead]}
 
     @property
-    def remarks(self) -> list[str]:
+    def import_notes(self) -> list[str]:
         reordered = "The rules are sorted by their outputs' priority. Their ids keep their row numbers."
         return [reordered] * (self.table.policy == "PRIORITY")
 
     def name_of(self, column: str) -> str:
-        return self.kept.inputs.get(column, column)
+        return self.extension.inputs.get(column, column)
 
     def field(self, column: Column) -> Data:
-        """An input of DMN's may always be null. A field that we exported may be once a cell says so."""
+        """Returns the field for an input column.
+
+        A DMN input may always be null. An exported field becomes optional only if a cell tests it for null.
+        """
         name, allowed = self.name_of(column.name), column.allowed
         conditions = [row.conditions[column.name] for row in self.table.rows if column.name in row.conditions]
         names_null = any(one.null and not one.negated for one in conditions)
         if name == "intent" and (names_null or column.kind not in ("", "string")):
             raise InvalidValue("the input `intent` is built in here, as text that is never null; rename it")
         label = {"description": column.label} if column.label not in ("", name) else {}
-        field = dict(self.kept.fields.get(name) or {"from": "context", "optional": name != "intent", **label})
-        is_whole = column.kind == "number" and field.get("type") == "integer"
-        field["type"] = "integer" if is_whole else column.kind or "string"
+        field = dict(
+            self.extension.fields.get(name) or {"from": "context", "optional": name != "intent", **label}
+        )
+        is_integer = column.kind == "number" and field.get("type") == "integer"
+        field["type"] = "integer" if is_integer else column.kind or "string"
         field.pop("values", None)
         named = {value for one in conditions for value in one.literals}
-        is_listed = named <= set(allowed.terms) or name in self.kept.fields or name == "intent"
+        is_listed = named <= set(allowed.terms) or name in self.extension.fields or name == "intent"
         if field["type"] == "string" and allowed.terms and not allowed.negated and is_listed:
             field |= {"type": "enum", "values": list(dict.fromkeys(allowed.terms))}
         if field["type"] != "string":
@@ -124,14 +135,17 @@ class _Importer:
         return field | ({"optional": True} if names_null else {})
 
     def catalog(self) -> Data:
-        fields = self.kept.fields | {self.name_of(name): field for name, field in self.fields.items()}
-        intent, intents = fields.pop("intent", None), self.kept.intents
+        fields = self.extension.fields | {self.name_of(name): field for name, field in self.fields.items()}
+        intent, intents = fields.pop("intent", None), self.extension.intents
         if intent and "values" in intent:
             intents = {name: intents.get(name, {}) for name in intent["values"]}
         return {"intents": intents, "fields": fields}
 
     def guards(self) -> Iterator[Data]:
-        """DMN gives no result for a value outside those declared. An enum refuses one by itself."""
+        """Yields rules that refuse values outside an input's allowed values, as DMN does.
+
+        An enum needs none, because the field itself refuses other values.
+        """
         for name, field in self.fields.items():
             allowed = self.table.inputs[name].allowed
             outside = Condition(allowed.terms, not allowed.negated)
@@ -152,7 +166,7 @@ class _Importer:
             rule["name"] = row.description
         if row.annotations:
             rule["description"] = row.annotations
-        rule |= self.deed(row.outputs, notes)
+        rule |= self.action_of(row.outputs, notes)
         choices = {name: cells_for(one, self.fields[name]) for name, one in row.conditions.items()}
         if not (copies := prod(map(len, choices.values()))):
             return [rule | {"disabled": True, "description": "Its input entries contradict each other."}]
@@ -169,24 +183,24 @@ class _Importer:
             rules.append(rule | {"when": when})
         return [rules[0], *(copy | {"id": self.add_id(f"{rule.get('id')}-null")} for copy in rules[1:])]
 
-    def deed(self, outputs: Data, notes: RuleNotes | None) -> Data:
-        """In a table that we exported, null stands for a parameter that the rule lacks."""
-        deed: Data = {"action": "ACT_RETURN"}
+    def action_of(self, outputs: Data, notes: RuleNotes | None) -> Data:
+        """Returns a rule's action and parameters. In an export, null is an absent parameter."""
+        action_of: Data = {"action": "ACT_RETURN"}
         values = {name: plain(value) for name, value in outputs.items()}
-        if self.kept.has_actions:
+        if self.extension.has_actions:
             if "action" not in values:
                 raise InvalidValue(f"the output `action` is gone from {quote(self.table.name)}; put it back")
-            deed = {key: value for key in ACTION_KEYS if (value := values.pop(key, None)) is not None}
-        params = {self.kept.outputs.get(name, name): value for name, value in values.items()}
-        listed = notes.params if notes else [] if self.kept.has_actions else list(params)
+            action_of = {key: value for key in ACTION_KEYS if (value := values.pop(key, None)) is not None}
+        params = {self.extension.outputs.get(name, name): value for name, value in values.items()}
+        listed = notes.params if notes else [] if self.extension.has_actions else list(params)
         given = {key: value for key, value in params.items() if value is not None}
-        return deed | {"params": {key: params[key] for key in listed if key in params} | given}
+        return action_of | {"params": {key: params[key] for key in listed if key in params} | given}
 
     def with_disabled(self, rules: list[Data]) -> list[Data]:
-        """Each goes back after the nearest rule that stood before it."""
+        """Puts each disabled rule back after the nearest rule that came before it."""
         following: dict[object, list[Data]] = {None: [], **{str(rule.get("id")): [] for rule in rules}}
         waiting = following[None]
-        for notes in self.kept.rules:
+        for notes in self.extension.rules:
             if notes.element:
                 waiting = following.get(str(notes.rule.get("id")), waiting)
             else:

@@ -1,4 +1,4 @@
-"""A decision table's columns and rows, parsed and checked against their types."""
+"""Parses a decision table's columns and rows, and checks them against their types."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,7 +24,7 @@ _INPUT_VARIABLE = "{http://camunda.org/schema/1.0/dmn}inputVariable"
 
 @dataclass
 class Column:
-    """An input or an output. `allowed` holds the values that it is declared to have, in priority order."""
+    """An input or an output. `allowed` holds its declared values, in priority order."""
 
     name: str
     kind: str = ""
@@ -32,8 +32,8 @@ class Column:
     label: str = ""
     is_read: bool = True
 
-    def admit(self, values: list[Any]) -> None:
-        """A column of no declared type takes that of its first value."""
+    def check_type(self, values: list[Any]) -> None:
+        """Checks values against the column's type. An untyped column takes its first value's type."""
         for value in values:
             self.kind = self.kind or kind_of(value)
             if kind_of(value) != self.kind.replace("integer", "number"):
@@ -43,7 +43,7 @@ class Column:
 
 @dataclass
 class Row:
-    """`number` counts from 1, as modelling tools do."""
+    """One rule of the table. `number` counts from 1, as in modelling tools."""
 
     number: int
     id: str
@@ -55,7 +55,7 @@ class Row:
 
 @dataclass
 class Table:
-    """`defaults` is empty unless some output has a default."""
+    """A parsed decision table. `defaults` is empty unless some output has a default."""
 
     name: str
     description: str
@@ -67,7 +67,7 @@ class Table:
 
 
 class TableReader:
-    """Collects every problem, each at its row and column."""
+    """Reads a table, and collects every problem with its row and column."""
 
     def __init__(self, root: Element, types: ItemTypes, logic: Logic) -> None:
         self.root, self.types, self.logic = root, types, logic
@@ -109,7 +109,7 @@ class TableReader:
             raise InvalidRulebook(self.problems)
 
     def input(self, element: Element) -> Column:
-        """Two columns may test one input."""
+        """Reads an input column. Two columns that test the same input share one `Column`."""
         expression = element.find("inputExpression")
         source = text_of(expression) or element.get(_INPUT_VARIABLE, "")
         if expression is None or not source:
@@ -128,7 +128,7 @@ class TableReader:
         return column
 
     def add_unread_inputs(self) -> None:
-        """Callers send every input that the decision requires, whether or not its table reads it."""
+        """Adds the required inputs that no column tests, since callers still send them."""
         for name, item in self.logic.inputs.items():
             is_read_into = any(other.startswith(f"{name}.") for other in self.table.inputs)
             if name not in self.table.inputs and not item.components and not is_read_into:
@@ -148,7 +148,7 @@ class TableReader:
         _restrict(column, feel_of(element.find("outputValues"), self.root), *allowed)
         self.table.outputs[name] = column
         if source := feel_of(element.find("defaultOutputEntry"), self.root):
-            self.table.defaults[name] = _result(column, source)
+            self.table.defaults[name] = _output_value(column, source)
 
     def row(self, number: int, rule: Element, columns: list[Column]) -> Row:
         notes = "\n".join(filter(None, map(text_of, rule.findall("annotationEntry"))))
@@ -163,26 +163,26 @@ class TableReader:
             for column, entry in zip(columns, tests, strict=True):
                 with self.at(f"rule {number}, input {quote(column.name)}"):
                     condition = parse_tests(feel_of(entry, self.root))
-                    column.admit(condition.literals)
+                    column.check_type(condition.literals)
                     earlier = row.conditions.get(column.name)
                     row.conditions[column.name] = earlier & condition if earlier else condition
             for column, entry in zip(outputs.values(), results, strict=True):
                 with self.at(f"rule {number}, output {quote(column.name)}"):
-                    row.outputs[column.name] = _result(column, feel_of(entry, self.root))
+                    row.outputs[column.name] = _output_value(column, feel_of(entry, self.root))
         return row
 
 
 def _restrict(column: Column, *sources: str) -> None:
     for source in filter(None, sources):
         condition = parse_tests(source)
-        column.admit(condition.literals)
+        column.check_type(condition.literals)
         column.allowed &= condition
 
 
-def _result(column: Column, source: str) -> Any:
+def _output_value(column: Column, source: str) -> Any:
     value = parse_constant(source)
     if value is not None and column.kind:
-        column.admit([value])
+        column.check_type([value])
         if not column.allowed.accepts(value):
             raise InvalidValue(
                 f"{quote(source)} is not among this output's values; correct it, or add it there"

@@ -1,4 +1,4 @@
-"""A rulebook as a DMN 1.3 model, the version that most tools open, with hit policy FIRST."""
+"""Writes a rulebook as a DMN 1.3 model, the version that most tools open, with the hit policy FIRST."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -36,7 +36,11 @@ def extension_of(rulebook: engine.Rulebook) -> Extension:
 
 
 class _Exporter:
-    """A table that only returns values has them as its outputs. Any other has `action` and the like too."""
+    """Builds the XML for one rulebook.
+
+    If the rules only return values, those are the outputs. Otherwise `action` and its options are outputs
+    too.
+    """
 
     def __init__(self, rulebook: engine.Rulebook) -> None:
         self.rulebook, self.fields = rulebook, rulebook.catalog.fields
@@ -142,7 +146,7 @@ def _entry(parent: Element, tag: str, text: str, **attributes: str) -> None:
 
 
 def _feel_names(names: list[str], taken: Iterable[str] = (), *, paths: bool = False) -> dict[str, str]:
-    """Our names by those that FEEL can read, which are the same wherever that is possible."""
+    """Maps a valid FEEL name to each of the rulebook's names. A name is respelt only if it must be."""
     reserved, found = set(taken), {}
     for name in names:
         alias, parts = name, name.split(".")
@@ -158,7 +162,7 @@ def _feel_names(names: list[str], taken: Iterable[str] = (), *, paths: bool = Fa
 
 
 def _draw(root: Element, inputs: int) -> None:
-    """Modelling tools show nothing of a model that has no diagram."""
+    """Adds a diagram, without which modelling tools show an empty model."""
     diagram = SubElement(SubElement(root, "dmndi:DMNDI"), "dmndi:DMNDiagram", id="diagram")
     middle = 100 + _STEP * max(inputs - 1, 0) // 2
     lefts = {number: 100 + _STEP * (number - 1) for number in range(1, inputs + 1)}

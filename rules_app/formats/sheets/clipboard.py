@@ -1,4 +1,4 @@
-"""A block of cells as a spreadsheet puts it on the clipboard."""
+"""Reads a block of cells that was copied from a spreadsheet."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _CELL = re.compile(r'(?:"((?:[^"\n\t]|"")*+[\n\t](?:[^"]|"")*+)"|([^\t\n]*))([\t
 
 
 class Block:
-    """Raises `engine.InvalidRulebook`, naming the row and the column within the block."""
+    """Pasted cells. Errors are `engine.InvalidRulebook`, and name the row and column within the block."""
 
     def __init__(self, text: str) -> None:
         self.rows: list[list[str]] = [[]]
@@ -38,7 +38,7 @@ class Block:
 
     @classmethod
     def under(cls, headers: list[str], rows: list[list[str]]) -> "Block":
-        """Rows that came without their header. They keep their numbers, so the header is row 0."""
+        """Makes a block of rows that were pasted without a header. The header is added as row 0."""
         block = cls("")
         block.rows = [headers, *rows]
         block._lay_out(first=0)
@@ -54,7 +54,7 @@ class Block:
         return {"id", "action"} <= set(map(fold, self.rows[0]))
 
     def rules(self, base: engine.Rulebook) -> list[Document]:
-        """The whole rules of a block with a header row."""
+        """Reads a block that has a header row as whole rules."""
         imported = read_sheets([self.sheet], Source(LABEL, b"", base), [])
         try:
             return [rule.to_data() for rule in engine.build(imported.document).rules]
@@ -62,7 +62,10 @@ class Block:
             raise engine.InvalidRulebook(map(imported.locate, error.problems)) from None
 
     def typed(self, columns: Sequence[engine.TypeSpec | type]) -> list[list[str]]:
-        """Each cell as it would be typed in the grid, under a field, a flag (`bool`) or text (`str`)."""
+        """Returns each cell as it would be typed in the grid.
+
+        Each of `columns` is a field's type, `bool` for a flag, or `str` for text.
+        """
         spelling, report = Spelling({}), Report()
         for row in self.rows:
             for column, cell in zip(columns, row, strict=False):
@@ -76,7 +79,7 @@ class Block:
                     if index < len(columns):
                         typed[-1].append(cell and _typed(columns[index], readable(cell), spelling))
                     elif cell:
-                        raise engine.InvalidValue("the grid has no column for it; start further left")
+                        raise engine.InvalidValue("it falls outside the grid; paste further left")
         report.stop_if_any()
         return typed
 

@@ -1,4 +1,4 @@
-"""The cells of a field's column: reading, writing, and what they show of an undeclared field's type."""
+"""Reads and writes the cells of a field's column, and infers the type of a field that is not declared."""
 
 import re
 import unicodedata
@@ -24,6 +24,7 @@ _STORED = {StoredNumber: "number", StoredDate: "date", StoredFlag: "boolean", Un
 
 
 def observe(spec: engine.TypeSpec, cell: str, spelling: Spelling) -> None:
+    """Lets `spelling` learn from a cell how the file writes numbers or dates."""
     if type(cell) is str and spec.type == "date":
         spelling.dates.observe(narrow(cell))
     elif type(cell) is str and spec.is_ordered:
@@ -31,6 +32,7 @@ def observe(spec: engine.TypeSpec, cell: str, spelling: Spelling) -> None:
 
 
 def read_condition(spec: engine.TypeSpec, cell: str, spelling: Spelling) -> engine.Cell | None:
+    """Parses a cell. Returns None if it matches anything, and raises `Doubt` if it is ambiguous."""
     if cell in DASHES:
         return None
     if spec.type == "date":
@@ -58,6 +60,7 @@ def read_condition(spec: engine.TypeSpec, cell: str, spelling: Spelling) -> engi
 
 
 def _as_declared(spec: engine.TypeSpec, cell: str) -> str:
+    """Returns a cell's text with the case and character width of the field's declared values."""
     text = as_text(cell)
     if isinstance(cell, StoredFlag):
         return next((value for value in spec.values if value.lower() == text), text)
@@ -69,7 +72,7 @@ def _as_declared(spec: engine.TypeSpec, cell: str) -> str:
 
 
 def write_condition(cell: engine.Cell | None, spec: engine.TypeSpec) -> str:
-    """Text that could be taken for another type is quoted, so that the column needs no declaration."""
+    """Writes a cell. Text that looks like another type is quoted, so its type can be inferred."""
     if cell is None or spec.type not in ("string", "enum"):
         return engine.format_cell(cell)
     listed = ", ".join("null" if term is None else _write_word(term) for term in cell.terms)
@@ -82,7 +85,7 @@ def _write_word(word: str) -> str:
 
 
 def infer_type(cells: Iterable[str]) -> tuple[str, bool]:
-    """A column's type, and whether it mixes numbers or dates with words and so is taken as text."""
+    """Returns a column's type, and whether it is text only because it mixes words with other values."""
     kinds = {_kind(cell) for cell in cells} - {""}
     for kind in ("date", "number"):
         if f"{kind} range" in kinds:
@@ -95,7 +98,7 @@ def infer_type(cells: Iterable[str]) -> tuple[str, bool]:
 
 
 def _kind(cell: str) -> str:
-    """`literal` is text beyond doubt: it is quoted, or has leading zeros."""
+    """Returns the type that a cell suggests. `literal` is certainly text: quoted, or with leading zeros."""
     if type(cell) in _STORED:
         return "literal" if getattr(cell, "padded", "") else _STORED[type(cell)]
     text = re.sub(r'date\(\s*"([^"]*)"\s*\)', r"\1", narrow(cell)).strip()
@@ -105,7 +108,9 @@ def _kind(cell: str) -> str:
         text = found[1] if (found := _WRAPPED.fullmatch(text)) else text
     text, dates = DATE.subn("\0", SHORT_YEAR.sub("2000-01-01", text))
     is_padded = bool(_LEADING_ZERO.search(text))
-    text = _NUMBER.sub(_masked, numbers.CURRENCY.sub("", re.sub(r"(?<![0-9.])\.(?=[0-9])", "0.", text)))
+    text = _NUMBER.sub(
+        _number_placeholder, numbers.CURRENCY.sub("", re.sub(r"(?<![0-9.])\.(?=[0-9])", "0.", text))
+    )
     text = _JOINED.sub(",", _BETWEEN.sub("[\0..\0]", text))
     terms = [term for part in re.split("[,\n]", text) if (term := part.strip()) and term.lower() != "null"]
     if cell in DASHES or (not terms and "null" in text.lower()):
@@ -118,6 +123,6 @@ def _kind(cell: str) -> str:
     return f"{kind} range" if set(terms) != {"\0"} else "literal" if is_padded else kind
 
 
-def _masked(found: re.Match[str]) -> str:
+def _number_placeholder(found: re.Match[str]) -> str:
     is_list = "." not in found[1] and "," in found[1]
     return "\0" if is_list or numbers.is_number(found[1]) else found[0]

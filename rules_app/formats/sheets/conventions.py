@@ -1,4 +1,4 @@
-"""How one file spells its numbers, dates and booleans."""
+"""Tracks how one file writes its numbers, dates and booleans."""
 
 from collections.abc import Mapping
 
@@ -25,11 +25,13 @@ _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketran
 
 
 def narrow(text: str) -> str:
-    """A test of numbers or dates, in ASCII punctuation."""
+    """Converts full-width and typographic characters in a cell of numbers or dates to ASCII."""
     return text.translate(_NARROW)
 
 
 class Spelling:
+    """One file's conventions for numbers and dates, with the user's answers and the notes made so far."""
+
     def __init__(self, answers: Mapping[str, str], *, semicolons: bool = False) -> None:
         self.answers, self.remarks = answers, Remarks()
         self.numbers = Numbers(self.remarks, answers.get("comma"), semicolons=semicolons)
@@ -44,21 +46,22 @@ class Spelling:
 
 
 def as_text(cell: str) -> str:
-    """What was typed into a cell that should hold text, if the spreadsheet has kept it."""
+    """Returns what was typed into a text cell. Raises if the spreadsheet's conversion has lost it."""
     if isinstance(cell, StoredDate) and not cell.is_shown_as_iso:
         raise engine.InvalidValue(
-            f"the spreadsheet has made this the date {cell}; format the cell as text, and type it again"
+            f"the spreadsheet has turned this into the date {cell}; "
+            "format the cell as text, and type it again"
         )
     if isinstance(cell, StoredNumber) and (cell.is_percent or len(cell.lstrip("-").partition(".")[0]) > 15):
         raise engine.InvalidValue(
-            f"the spreadsheet has made this the number {cell}, which may not be what was typed; "
+            f"the spreadsheet has turned this into the number {cell}, which may not be what was typed; "
             "format the cell as text, and type it again"
         )
     return cell.padded or str(cell) if isinstance(cell, StoredNumber) else str(cell)
 
 
 def as_flag(cell: str) -> bool:
-    """A column of ticks may use `x` for yes."""
+    """Reads a yes-or-no cell, in which `x` also means yes."""
     flag = (FLAGS | {"x": True}).get(fold(cell))
     if flag is None:
         raise engine.InvalidValue(f"expected `true` or `false`, not {engine.quote(str(cell))}")

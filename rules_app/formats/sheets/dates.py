@@ -1,4 +1,4 @@
-"""Dates as people write them, rewritten as year-month-day."""
+"""Rewrites the dates that people type in a spreadsheet as year-month-day."""
 
 import re
 
@@ -69,6 +69,4 @@ def _readings(found: re.Match[str]) -> dict[str, tuple[int, int, int]]:
     """Returns the days that three numbers can mean, by the answer that chooses each."""
     numbers = [int(number) for number in found.group("a", "b", "y2")]
     days = {order.replace("_", "-"): year_month_day(numbers, order) for order in ("day_first", "month_first")}
-    return {
-        order: (year, month, day) for order, (year, month, day) in days.items() if 0 < month <= 12 and day
-    }
+    return {order: day for order, day in days.items() if 0 < day[1] <= 12 and day[2]}

@@ -1,4 +1,4 @@
-"""A sheet as text with separators: a CSV file, or what a spreadsheet puts on the clipboard."""
+"""Reads and writes a sheet as text with separators, as in a CSV file."""
 
 import csv
 import io
@@ -27,14 +27,14 @@ _NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 def parse(text: str, label: str) -> tuple[Sheet, str]:
-    """The sheet, and its separator: the declared one, or that which best splits a header row."""
+    """Returns the sheet and its separator: the one in a `sep=` line, or else the best for a header row."""
     text = text.lstrip("\ufeff").removesuffix("\x1a")
     if declared := _DECLARED.match(text):
         text, separator = text[declared.end() :], declared[1]
         if separator not in SEPARATORS + ":":
             raise refusal(label, f"{engine.quote(separator)} cannot be the separator; use a comma")
     else:
-        separator = max(SEPARATORS, key=lambda candidate: _fit(text[:200_000], candidate))
+        separator = max(SEPARATORS, key=lambda candidate: _header_score(text[:200_000], candidate))
     sheet, number = Sheet(label, label), 0
     try:
         for number, cells in enumerate(records(text, separator), 1):
@@ -47,7 +47,8 @@ def parse(text: str, label: str) -> tuple[Sheet, str]:
     except csv.Error:
         raise refusal(
             sheet.where(number + 1),
-            "a quotation mark is never closed, or text follows the closing one; double those inside a cell",
+            "a quotation mark is never closed, or text follows the closing one; "
+            "inside a cell, write each quotation mark twice",
         ) from None
     return sheet, separator
 
@@ -62,7 +63,8 @@ def records(text: str, separator: str, *, strict: bool = True) -> Iterator[list[
     )
 
 
-def _fit(text: str, separator: str) -> tuple[int, int]:
+def _header_score(text: str, separator: str) -> tuple[int, int]:
+    """Scores a separator by the most known headers, and then cells, that it finds in an early row."""
     best = (0, 0)
     with suppress(csv.Error):
         for cells in islice(filter(any, records(text, separator, strict=False)), MAX_TITLE_ROWS):
@@ -71,8 +73,9 @@ def _fit(text: str, separator: str) -> tuple[int, int]:
 
 
 def read_cell(cell: str) -> str:
+    """Tidies a cell, undoes the escaping of formulas, and marks a spreadsheet's error as unreadable."""
     cell = tidy(cell)
-    if cell.startswith("'") and _is_live(cell.lstrip("'")):
+    if cell.startswith("'") and _is_formula_or_error(cell.lstrip("'")):
         return cell[1:]
     if cell.startswith("=") and (kept := _KEPT_AS_TEXT.fullmatch(cell)):
         return tidy(kept[1])
@@ -84,14 +87,14 @@ def write_line(cells: list[str]) -> str:
 
 
 def _write_cell(cell: str) -> str:
-    """An apostrophe keeps text from being a formula. Quotes keep it whole, whatever a reader splits at."""
-    if _is_live(cell.lstrip("'")):
+    """Escapes a formula with an apostrophe, and quotes a cell that holds any common separator."""
+    if _is_formula_or_error(cell.lstrip("'")):
         cell = f"'{cell}"
     return '"' + cell.replace('"', '""') + '"' if re.search('[,;|，；\t\r\n"]', cell) else cell
 
 
-def _is_live(text: str) -> bool:
-    """Whether a spreadsheet would take it for a formula or an error."""
+def _is_formula_or_error(text: str) -> bool:
+    """Whether a spreadsheet would treat the text as a formula or an error value."""
     first = next((c for c in text if unicodedata.category(c) not in ("Zs", "Cc", "Cf")), " ")
     is_formula = unicodedata.normalize("NFKC", first)[0] in "=+-@" and not _NEGATIVE.fullmatch(text)
     return is_formula or bool(_ERROR.fullmatch(text))

@@ -1,4 +1,4 @@
-"""What reading a file leaves to be told, or to be asked."""
+"""The questions and notes that reading a cell can lead to."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ AS_MEANT, AS_WRITTEN = "as-meant", "as-written"
 
 
 class Doubt(Exception):
-    """A cell has more meanings than one. The answer to `key` settles all that are like it."""
+    """Raised for an ambiguous cell or header. One answer, under `key`, settles all that are like it."""
 
     def __init__(self, key: str, message: str, choices: Mapping[str, str]) -> None:
         super().__init__(message)
@@ -17,7 +17,7 @@ class Doubt(Exception):
 
 
 class Remarks:
-    """One note for each topic, made at the first cell that calls for it."""
+    """Notes on how cells were read: one for each topic, with the first such cell as its example."""
 
     def __init__(self) -> None:
         self.place = ""

@@ -1,4 +1,4 @@
-"""Which sheet holds which part of the rulebook, and where on it the columns and the entries are."""
+"""Finds which sheet holds each part of the rulebook, and each sheet's header row, columns and entries."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -21,11 +21,11 @@ from .texts import MAX_HEADER, fold
 MAX_QUESTIONS = 50
 
 # A byte order mark, read as Windows-1252 or as GBK.
-_GARBLED = ("ï»¿", "锘")
+_GARBLED_BOMS = ("ï»¿", "锘")
 
 
 def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> dict[str, Sheet]:
-    """The sheets, by the key of what each holds. The rules' sheet may have any name."""
+    """Returns the sheets by the rulebook key that each holds. The sheet of rules may have any name."""
     keys = ["settings", *(one.key for table in tables().values() for one in (table, *table.children))]
     found = {fold(sheet.title): sheet for sheet in reversed(sheets) if fold(sheet.title) in keys}
     if chosen := next((sheet for sheet in sheets if sheet.title == answers.get("sheet")), None):
@@ -44,7 +44,7 @@ def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> d
             meant = close[0].replace("_", " ").capitalize()
             report.add(
                 sheet.label,
-                f"did you mean {meant}? Name it so to have it read, or else give it a less similar name",
+                f"did you mean {meant}? Rename the sheet to have it read, or give it a less similar name",
             )
         else:
             report.notes.append(f"The {sheet.label} was not read.")
@@ -52,7 +52,7 @@ def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> d
 
 
 def take_mark(sheet: Sheet) -> UUID | None:
-    """The mark that heads a column, which is left with no header, here and wherever that row is repeated."""
+    """Finds the download mark in a header, and removes it from that row and any repeats of the row."""
     for top in islice(sorted(sheet.rows), MAX_TITLE_ROWS):
         for number, cell in sheet.rows[top].items():
             if mark := read_mark(cell):
@@ -86,7 +86,8 @@ def frame_of(
     answers: Mapping[str, str],
     report: Report,
 ) -> Frame:
-    _drop_garbled_mark(sheet)
+    """Reads a sheet's header row, and finds the rows that hold entries. Problems go to `report`."""
+    _drop_garbled_bom(sheet)
     top = header_row(sheet, table)
     if top is None:
         if table.key == "rules":
@@ -95,7 +96,7 @@ def frame_of(
     row = dict(sorted(sheet.rows[top].items()))
     frame, headers, asked = Frame(sheet, row), Headers(table, row, fields, keys), len(report.questions)
     frame.rows = [
-        number for number in sorted(sheet.rows) if number > top and not _repeats(sheet, number, top)
+        number for number in sorted(sheet.rows) if number > top and not _repeats_header(sheet, number, top)
     ]
     taken: dict[Path, int] = {}
     for number, header in row.items():
@@ -108,23 +109,26 @@ def frame_of(
             column = headers.column(number, key, answers, partial(_enum_for, frame, number, fields or {}))
             if column is None:
                 report.notes.append(f"The column {engine.quote(header)} of {sheet.label} was left out.")
-            elif (twin := taken.setdefault(column.path, number)) != number:
+            elif (earlier := taken.setdefault(column.path, number)) != number:
                 raise engine.InvalidValue(
-                    f"column {letters(twin)} is {engine.quote(column.header)} too; keep one, "
-                    "or if one is a field's, head it `when.` and the field's name"
+                    f"column {letters(earlier)} is {engine.quote(column.header)} too; keep one, "
+                    "or if one is a field, put `when.` before its header"
                 )
             else:
                 frame.columns[number] = column
     if len(report.questions) == asked:
-        _check(frame, table, top, report)
-    _tell(frame, top, report)
+        _check_columns(frame, table, top, report)
+    _add_notes(frame, top, report)
     return frame
 
 
-def _drop_garbled_mark(sheet: Sheet) -> None:
-    """Only text that is all ASCII has come through unharmed."""
-    if (first := sheet.rows.get(1, {}).get(1, "")).startswith(_GARBLED):
-        sheet.rows[1][1] = first.removeprefix(_GARBLED[0])
+def _drop_garbled_bom(sheet: Sheet) -> None:
+    """Handles a UTF-8 file that was opened in another encoding and saved again.
+
+    Only ASCII text survives that, so the file is refused if it holds anything else.
+    """
+    if (first := sheet.rows.get(1, {}).get(1, "")).startswith(_GARBLED_BOMS):
+        sheet.rows[1][1] = first.removeprefix(_GARBLED_BOMS[0])
         if not all(cell.isascii() for row in sheet.rows.values() for cell in row.values()):
             raise refusal(
                 sheet.where(1, 1),
@@ -134,36 +138,36 @@ def _drop_garbled_mark(sheet: Sheet) -> None:
 
 
 def _enum_for(frame: Frame, number: int, fields: Mapping[str, engine.TypeSpec]) -> str | None:
-    """The one field that has all the values in a column's first cells."""
+    """Returns the enum field that has all the values in a column's first cells, if exactly one does."""
     cells = (frame.sheet.rows[row].get(number, "") for row in frame.rows[:100])
     words = {word.strip() for cell in cells for word in re.split("[,，()]", cell)} - {"", "-", "not", "null"}
     fitting = [name for name, spec in fields.items() if words and words <= {*spec.values}]
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _repeats(sheet: Sheet, number: int, top: int) -> bool:
-    """A header merged over two rows, or printed again further down, is no entry."""
+def _repeats_header(sheet: Sheet, number: int, top: int) -> bool:
+    """Whether a row is the header again: merged over two rows, or repeated further down."""
     return len(sheet.rows[top]) > 1 and sheet.rows[number] == sheet.rows[top]
 
 
-def _check(frame: Frame, table: Table, top: int, report: Report) -> None:
+def _check_columns(frame: Frame, table: Table, top: int, report: Report) -> None:
     present = {column.path for column in frame.columns.values()}
     for column in table.columns.values():
         if column.required and column.path not in present:
-            message = (
-                f"no column is headed {engine.quote(column.header)}; add it, or rename the one that it is"
-            )
+            message = f"no column is headed {engine.quote(column.header)}; add it, or correct its header"
             report.add(frame.sheet.where(top, max(frame.headers) + 1), message)
-    strays = {n: row for row in reversed(frame.rows) for n in frame.sheet.rows[row] if n not in frame.headers}
-    for number, row in sorted(strays.items()):
+    headless = {
+        n: row for row in reversed(frame.rows) for n in frame.sheet.rows[row] if n not in frame.headers
+    }
+    for number, row in sorted(headless.items()):
         report.add(
             frame.sheet.where(row, number),
-            f"{engine.quote(frame.sheet.rows[row][number])} stands under no header; head its column or "
+            f"{engine.quote(frame.sheet.rows[row][number])} is under no header; give its column a header, or "
             "remove it. In a CSV, a cell that holds the separator needs double quotes around it",
         )
 
 
-def _tell(frame: Frame, top: int, report: Report) -> None:
+def _add_notes(frame: Frame, top: int, report: Report) -> None:
     sheet = frame.sheet
     hidden = [
         letters(number) for number in frame.columns if any(number in span for span in sheet.hidden_columns)

@@ -1,4 +1,4 @@
-"""Finding a sheet's header row, and what each header names."""
+"""Finds a sheet's header row, and works out which column each header names."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -16,7 +16,7 @@ from .texts import MAX_HEADER, fold, quoted, unquoted
 IGNORE = "ignore"
 MAX_TITLE_ROWS = 100
 
-# These headers always mean the rule's own column. Its other keys yield to a field of the same name.
+# These headers always name a key of the rule. For its other keys, a field of the same name comes first.
 FIXED = ("id", "name", "action", "confirm", "approval", "fallback")
 _LIKELY = {
     "rule": "id",
@@ -30,7 +30,10 @@ _LIKELY |= dict.fromkeys(("note", "notes", "comment", "comments", "remark", "rem
 
 
 def header_row(sheet: Sheet, table: Table) -> int | None:
-    """The early row that names the most columns, and of those the widest. Titles may stand above it."""
+    """Returns the number of the header row, which may have titles above it.
+
+    That is the early row with the most known headers, and among equals the one with the most cells.
+    """
     known = {fold(column.header) for column in table.columns.values()}
 
     def score(number: int) -> tuple[int, int]:
@@ -41,10 +44,13 @@ def header_row(sheet: Sheet, table: Table) -> int | None:
 
 
 def write_header(column: Column, table: Table, fields: Collection[str]) -> str:
-    """As short as can be read back. Only the rules' sheet names a field without `when.`."""
+    """Returns the shortest header that reads back as the column.
+
+    Only the sheet of rules names a field without `when.`.
+    """
     key = column.path[-1]
     if column.kind == "condition" and table.key == "rules":
-        is_taken = key != "intent" and (fold(key) == "intent" or _is_near(key, table))
+        is_taken = key != "intent" and (fold(key) == "intent" or _resembles_key(key, table))
         is_plain = re.fullmatch(r"\w+( \w+)*", key) and not is_taken
         return key if is_plain else column.header
     if column.kind == "constant" and (key[0] == '"' or (key != "content" and fold(key) == "content")):
@@ -56,7 +62,7 @@ def write_header(column: Column, table: Table, fields: Collection[str]) -> str:
 
 
 class Headers:
-    """Reads one header row. With `fields` None, a header that is nothing else is a new field's name."""
+    """Reads one header row. If `fields` is None, an unknown header is the name of a new field."""
 
     def __init__(
         self, table: Table, row: Row, fields: Collection[str] | None, keys: Iterable[str] = ()
@@ -70,15 +76,16 @@ class Headers:
         if "id" not in at and "id" in self._own:
             self._own |= dict.fromkeys(("rule", "rule_id"), self._own["id"])
         self._action_at = at.get("action", 0)
-        # Where the known headers are capitalised, so are the others.
+        # If the known headers have been capitalised, the fields' names probably have too.
         self._is_restyled = any(fold(header) in FIXED and header != header.lower() for header in row.values())
 
     def column(
         self, number: int, key: str, answers: Mapping[str, str], by_cells: Callable[[], str | None]
     ) -> Column | None:
-        """None for a column that is to be ignored. Raises a `Doubt` that can be answered under `key`.
+        """Returns the column that a header names, or None if the user chose to ignore it.
 
-        `by_cells` gives the field that the column's cells suggest.
+        An unknown header raises a `Doubt` with this `key`. `by_cells` returns the field that the column's
+        cells suggest.
         """
         header = self._row[number]
         answer = answers.get(key)
@@ -117,9 +124,12 @@ class Headers:
         return 0 < number < self._action_at and fold(header) in ("stage", "approvers")
 
     def _is_suspect(self, header: str, number: int) -> bool:
-        """Fields stand before the action. After it, a near miss is more likely a slip."""
+        """Whether a header is more likely a misspelt key than a new field.
+
+        Fields usually come before the action, so a near miss after it counts as a typing mistake.
+        """
         is_param = re.match(r"param(eter)?s?[.:]", fold(header))
-        return bool(is_param) or (0 < self._action_at < number and _is_near(header, self._table))
+        return bool(is_param) or (0 < self._action_at < number and _resembles_key(header, self._table))
 
     def _below(self, parent: Column, header: str) -> Column | None:
         is_exact = header.startswith(f"{parent.header}.")
@@ -148,7 +158,7 @@ class Headers:
         }
 
     def _choices(self, header: str) -> dict[str, str]:
-        """The columns that no other header takes, the likeliest first."""
+        """Returns the columns that no other header has taken, the likeliest first."""
         columns = [column for column in self._table.columns.values() if column.kind not in ("map", "group")]
         if self._when:
             columns[:0] = map(self._when.below, [header] if self._fields is None else self._fields)
@@ -165,7 +175,7 @@ class Headers:
         return first | {IGNORE: "nothing: leave this column out"} | choices
 
 
-def _is_near(header: str, table: Table) -> bool:
+def _resembles_key(header: str, table: Table) -> bool:
     name, own = fold(header), [column.header for column in table.columns.values()]
     return name in _LIKELY or name.startswith("param") or bool(get_close_matches(name, own, 1, 0.8))
 
@@ -178,6 +188,6 @@ def _match(name: str, known: Collection[str]) -> str | None:
 
 
 def _plain_case(name: str) -> str:
-    """Only in one word, such as `orderId`, do capitals belong to the name."""
+    """Folds a capitalised header to a field's name. A single word such as `orderId` keeps its case."""
     is_styled = name in (name.upper(), name.title(), name.capitalize()) or re.search(r"[\s_]", name)
     return fold(name) if is_styled else name

@@ -1,4 +1,4 @@
-"""Which sheets and columns there are. All is derived from the models of the rulebook's document."""
+"""The sheets and columns of a workbook, all derived from the pydantic models of the rulebook's document."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -12,13 +12,16 @@ from rules_app import engine
 
 Path = tuple[str, ...]
 
-# Columns that are no key of an entry: its name, its parent's, and a stand-in for a name.
+# Columns that are not keys of an entry: its name, its parent's name, and a number in place of a shared name.
 NAME, PARENT, REF = ("@name",), ("@parent",), ("@ref",)
 
 
 @dataclass(frozen=True)
 class Column:
-    """`kind` says how its cells are typed. A `map` or a `group` stands for the columns below it."""
+    """A column of a sheet. `kind` says how its cells are written.
+
+    A column of kind `map` or `group` stands for the dotted columns below it, such as `params.content`.
+    """
 
     path: Path
     header: str
@@ -35,7 +38,10 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """A sheet with one entry a row. A child's entries are a list in an entry of its parent."""
+    """The layout of a sheet with one entry in each row.
+
+    A child table holds a list that belongs to an entry of this table, such as an action's prechecks.
+    """
 
     key: str
     columns: dict[Path, Column]
@@ -47,7 +53,7 @@ class Table:
 
     @property
     def label_path(self) -> Path:
-        """The column by which the engine, and a child, name an entry."""
+        """The column that identifies an entry, in the engine's problems and on a child's sheet."""
         return next(path for path in (NAME, ("id",), ("name",), PARENT) if path in self.columns)
 
 
@@ -58,14 +64,14 @@ def settings_columns() -> dict[Path, Column]:
 
 @cache
 def tables() -> dict[str, Table]:
-    """The rules come first."""
+    """Returns the layout of each section's sheet, starting with the rules."""
     keys = dict.fromkeys(["rules", "fields", "actions", *engine.SECTION_SPECS])
     return {key: _table(key, engine.SECTION_SPECS[key]) for key in keys}
 
 
 def _table(key: str, model: type[BaseModel]) -> Table:
     noun = key.removesuffix("s").replace("_", " ")
-    # A CSV is the rules' sheet alone, so they have no children.
+    # A CSV holds only the sheet of rules, so rules cannot have child sheets.
     lists = {} if key == "rules" else dict(_lists_of_entries(model))
     children = tuple(
         Table(name, _by_path([Column(PARENT, f"of {noun}", "text", required=True), *_columns(inner, (), ())]))
@@ -91,13 +97,15 @@ def _fields(model: type[BaseModel]) -> Iterator[tuple[str, Any]]:
 
 def _lists_of_entries(model: type[BaseModel]) -> Iterator[tuple[str, type[BaseModel]]]:
     for key, info in _fields(model):
-        if get_origin(info.annotation) is list and _is_model(inner := _bare(get_args(info.annotation)[0])):
+        if get_origin(info.annotation) is list and _is_model(
+            inner := _plain_type(get_args(info.annotation)[0])
+        ):
             yield key, inner
 
 
 def _columns(model: type[BaseModel], prefix: Path, outer: tuple[type, ...]) -> Iterator[Column]:
     for key, info in _fields(model):
-        path, annotation = (*prefix, key), _bare(info.annotation)
+        path, annotation = (*prefix, key), _plain_type(info.annotation)
         column = Column(
             path,
             ".".join(path),
@@ -121,7 +129,7 @@ def _kind(key: str, annotation: Any, default: Any) -> str:
         return "flag"
     if annotation is int or origin is Literal or (annotation is Any and engine.fits(_NUMBER, default)):
         return "number"
-    if origin is list and _kind("", _bare(arguments[0]), None) == "text":
+    if origin is list and _kind("", _plain_type(arguments[0]), None) == "text":
         return "lines" if arguments[0] == engine.Text and key != "values" else "names"
     return "map" if origin is dict and arguments[1] is Any else "data"
 
@@ -131,19 +139,19 @@ _NUMBER = engine.TypeSpec(type="number")
 
 def _choices(annotation: Any) -> tuple[str, ...]:
     if get_origin(annotation) is list:
-        each = _choices(_bare(get_args(annotation)[0]))
+        each = _choices(_plain_type(get_args(annotation)[0]))
         return (*each, ", ".join(each)) if each else ()
     if get_origin(annotation) is Literal:
         return tuple(map(str, get_args(annotation)))
     return ("true", "false") if annotation is bool else ()
 
 
-def _bare(annotation: Any) -> Any:
-    """Without its validators, and without `| None`."""
+def _plain_type(annotation: Any) -> Any:
+    """Strips validators and `| None` from an annotation."""
     arguments = [argument for argument in get_args(annotation) if argument is not NoneType]
     origin = get_origin(annotation)
     is_optional = origin in (Union, UnionType) and len(arguments) == 1
-    return _bare(arguments[0]) if origin is Annotated or is_optional else annotation
+    return _plain_type(arguments[0]) if origin is Annotated or is_optional else annotation
 
 
 def _is_model(annotation: Any) -> bool:

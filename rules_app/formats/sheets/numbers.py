@@ -1,7 +1,7 @@
-"""Numbers as people write them, rewritten as the grid takes them.
+"""Rewrites the numbers that people type in a spreadsheet in the form that the grid accepts.
 
-What a comma between digits means is a habit of the whole file: a decimal mark, a mark between
-thousands, or the end of one value in a list. A number that can mean only one thing shows the habit.
+A comma between digits can be a decimal mark, a thousands separator, or a separator in a list. It has one
+meaning throughout a file, so any unambiguous number in the file shows which.
 """
 
 import re
@@ -39,7 +39,10 @@ def is_number(digits: str) -> bool:
 
 
 class Numbers:
-    """`observe` every number of the file, and then `rewrite` each. `alone`: the cell cannot be a list."""
+    """Reads the numbers of one file. Call `observe` on every cell first, and then `rewrite` on each.
+
+    `alone` means that the cell holds one value, so a comma in it cannot separate a list.
+    """
 
     def __init__(self, remarks: Remarks, answer: str | None = None, *, semicolons: bool = False) -> None:
         self._remarks, self._semicolons = remarks, semicolons
@@ -76,13 +79,13 @@ class Numbers:
         meaning = self._meaning(digits, shape, alone)
         plain = _read_as(digits, meaning)
         if plain != digits:
-            self._remarks.add(f"The file has {_HABITS[meaning]}", digits, plain)
+            self._remarks.add(f"The file has {_CONVENTIONS[meaning]}", digits, plain)
         return plain
 
     def _meaning(self, digits: str, shape: str, alone: bool) -> str:
         if " or " not in shape:
             return "decimal" if shape in ("comma", "dotted thousands") else "thousands"
-        meaning = self._answer or self._habit(shape, alone)
+        meaning = self._answer or self._convention(shape, alone)
         choices = _choices(digits, shape, alone)
         if meaning is None:
             raise Doubt("comma", f"{engine.quote(digits)} is ambiguous; which is meant?", choices)
@@ -93,7 +96,8 @@ class Numbers:
             "`1500` or `1.5`, and put a space after a comma that separates values"
         )
 
-    def _habit(self, shape: str, alone: bool) -> str | None:
+    def _convention(self, shape: str, alone: bool) -> str | None:
+        """Returns the meaning that the file's other numbers imply, or None if they leave it open."""
         seen = self._seen
         points = bool(seen & {"point", "thousands"})
         commas = bool(seen & {"comma", "dotted thousands"}) or (self._semicolons and "comma or list" in seen)
@@ -108,18 +112,21 @@ class Numbers:
         return "thousands" if shape != "comma or list" and (alone or "thousands" in seen) else None
 
 
-_HABITS = {"decimal": "decimal commas", "thousands": "marks between thousands", "list": "lists with no space"}
+_CONVENTIONS = {
+    "decimal": "decimal commas",
+    "thousands": "marks between thousands",
+    "list": "lists with no space",
+}
 
 
 def _numbers(text: str, alone: bool) -> Iterator[tuple[re.Match[str], str, bool]]:
-    """Each well-formed number, its shape, and whether its place rules out a list."""
+    """Yields each well-formed number, its shape, and whether its position rules out a list."""
     for found in _NUMBER.finditer(text):
         if match := _SHAPE.fullmatch(found[1]):
             shape = list(_SHAPES)[int(str(match.lastgroup)[1:])]
             before = text[max(0, found.start() - 8) : found.start()].rstrip(" +-")
-            is_bound = before.endswith(("<", ">", "=", "..")) or text[
-                found.end() : found.end() + 8
-            ].lstrip().startswith("..")
+            after = text[found.end() : found.end() + 8].lstrip()
+            is_bound = before.endswith(("<", ">", "=", "..")) or after.startswith("..")
             is_alone = alone or is_bound or bool(found[2] or found[3])
             if shape.endswith("or list") and (is_alone or _NO_LIST.search(found[1])):
                 shape = shape.removesuffix(" or list")

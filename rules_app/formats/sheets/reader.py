@@ -1,4 +1,4 @@
-"""Sheets as a rulebook's document."""
+"""Builds a rulebook's document from sheets."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from .texts import fold
 from .writer import SETTINGS_HEADERS
 
 Entry = dict[str, Any]
-# The entries that go by each name, with their places.
+# For each name, the entries that have it, each with its place in the document.
 _Named = dict[str, list[tuple[Entry, Path]]]
 
 _FIRST = ("fields", "intents")
@@ -39,14 +39,14 @@ def read_sheets(
     semicolons: bool = False,
     mark: UUID | None = None,
 ) -> Imported:
-    """A mark in a header, as a downloaded CSV has, comes before the workbook's `mark`."""
+    """Reads the sheets. A download mark in a header, as a CSV has, takes priority over `mark`."""
     mark = next(filter(None, [take_mark(sheet) for sheet in sheets]), mark)
     reader = _Reader(sheets, source.marked(mark), Spelling(source.answers, semicolons=semicolons))
     return replace(reader.read(notes), mark=mark)
 
 
 class _Reader:
-    """The fields are read first, as the other sheets' columns depend on them."""
+    """Reads the fields and intents first, because the other sheets' columns depend on them."""
 
     def __init__(self, sheets: list[Sheet], source: Source, spelling: Spelling) -> None:
         self.report, self.spelling, self.answers = Report(), spelling, source.answers
@@ -69,7 +69,7 @@ class _Reader:
         if not self.is_declared:
             self._declare_dates(document)
         if self.report.problems and not self.report.questions:
-            self._add_engines_problems(document)
+            self._add_engine_problems(document)
         self.report.stop_if_any()
         notes = [*notes, *self.report.notes, *self.spelling.remarks.made.values()]
         return Imported(document, notes, self._locate, from_base=list(from_base))
@@ -101,11 +101,11 @@ class _Reader:
             try:
                 self.specs.setdefault(name, engine.FieldSpec.model_validate(field))
             except ValidationError:
-                self._add_engines_problems({"fields": {name: field}, "rules": []}, ("fields", name))
+                self._add_engine_problems({"fields": {name: field}, "rules": []}, ("fields", name))
         self.report.stop_if_any()
 
     def _observe(self, frames: list[Frame]) -> None:
-        """Look at every cell before reading any: one may settle what another means."""
+        """Looks at every cell before reading any, since one cell may show how another is meant."""
         by_field: dict[str, list[str]] = defaultdict(list)
         for frame in frames:
             for number, column in frame.columns.items():
@@ -128,9 +128,9 @@ class _Reader:
 
     def _section(self, table: Table) -> Any:
         named: _Named = defaultdict(list)
-        entries = (self._from_sheet if table.key in self.frames else self._for_children)(table, named)
+        entries = (self._from_sheet if table.key in self.frames else self._parents_from_base)(table, named)
         for child in table.children:
-            self._adopt(child, table, named)
+            self._attach_children(child, table, named)
         if NAME not in table.columns:
             return entries
         return {entry.pop(NAME[0]): entry for entry in entries if NAME[0] in entry}
@@ -150,30 +150,31 @@ class _Reader:
             entries.append(entry)
         return entries
 
-    def _for_children(self, table: Table, named: _Named) -> list[Entry]:
-        """The base's entries, where only their prechecks or turns have a sheet."""
+    def _parents_from_base(self, table: Table, named: _Named) -> list[Entry]:
+        """Returns the base's entries, for a file that has only their prechecks or turns."""
         self.report.notes.append(f"The base supplies the {table.key}.")
         children, entries = {child.key for child in table.children}, []
-        for label, entry in self._bases_entries(table):
+        for label, entry in self._base_entries(table):
             entries.append({key: value for key, value in entry.items() if key not in children})
             named[label].append((entries[-1], (table.key, label)))
         return entries
 
-    def _bases_entries(self, table: Table) -> list[tuple[str, Entry]]:
-        """With their names, as the table's own sheet would have them."""
+    def _base_entries(self, table: Table) -> list[tuple[str, Entry]]:
+        """Returns the base's entries with their names, as if read from the table's own sheet."""
         section = self.base.get(table.key, [])
         if isinstance(section, dict):
             return [(name, {NAME[0]: name} | entry) for name, entry in section.items()]
         return [(entry.get("name", ""), entry) for entry in section]
 
-    def _adopt(self, child: Table, table: Table, named: _Named) -> None:
+    def _attach_children(self, child: Table, table: Table, named: _Named) -> None:
+        """Adds each row of a child's sheet to the entry that it names."""
         if child.key not in self.frames:
-            kept = {label: one[child.key] for label, one in self._bases_entries(table) if child.key in one}
+            kept = {label: one[child.key] for label, one in self._base_entries(table) if child.key in one}
             for entry, (_, label) in chain.from_iterable(named.values()):
                 if label in kept:
                     entry[child.key] = kept[label]
-            so = "the base supplies them" if kept else f"the {table.key} have none"
-            self.report.notes.append(f"There is no sheet {child.title}, so {so}.")
+            outcome = "the base supplies them" if kept else f"the {table.key} have none"
+            self.report.notes.append(f"There is no sheet {child.title}, so {outcome}.")
             return
         frame = self.frames[child.key]
         for row, entry in self._entries(frame):
@@ -213,7 +214,7 @@ class _Reader:
                     _put(entry, column.path, condition.to_data())
             elif column.path == NAME:
                 entry[NAME[0]] = engine.check_name(values.read_value(column, cell, self.spelling))
-            elif column.required or not values.is_nothing(column, cell):
+            elif column.required or not values.is_blank(column, cell):
                 _put(entry, column.path, values.read_value(column, cell, self.spelling, entry.get("action")))
 
     def _condition(self, name: str, cell: str) -> engine.Cell | None:
@@ -241,23 +242,23 @@ class _Reader:
         return settings
 
     def _from_base(self, document: Document) -> Document:
-        """What has no sheet is the base's."""
-        lacking = {
+        """Returns the parts of the base for which the file has no sheet."""
+        missing = {
             key: part
             for key, part in self.base.items()
             if key not in document and (key in tables() or "settings" not in self.sheets)
         }
-        if sections := [key.replace("_", " ") for key in lacking if key in tables() and lacking[key]]:
+        if sections := [key.replace("_", " ") for key in missing if key in tables() and missing[key]]:
             self.report.notes.append(f"The base supplies the {some(sections)}.")
         elif not self.is_declared:
             self.report.notes.append(
-                "This is a bare table: its fields are inferred, and its actions count as irreversible "
-                "unless they are declared. A base would supply both."
+                "This is a bare table: its fields are inferred from its cells, and undeclared actions count "
+                "as irreversible. Choose a base to use its fields and actions."
             )
-        return lacking
+        return missing
 
     def _declare_dates(self, document: Document) -> None:
-        """A bare table cannot compare dates, so one that does has its fields written out."""
+        """Declares the fields of a bare table that compares dates, as a date is never inferred."""
         tested = {
             name
             for (name, *_), cell in self.conditions.items()
@@ -269,18 +270,21 @@ class _Reader:
             fields = engine.inferred_fields(document)
             document["fields"] = fields | {name: fields[name] | {"type": "date"} for name in sorted(tested)}
 
-    def _add_engines_problems(self, document: Document, within: Path = ()) -> None:
-        """So that one attempt shows all that is wrong. A cell that is at fault is reported once."""
+    def _add_engine_problems(self, document: Document, within: Path = ()) -> None:
+        """Adds the engine's problems, so that one attempt shows all that is wrong.
+
+        A cell that already has a problem is not reported again.
+        """
         known = {problem.place for problem in self.report.problems}
         try:
             engine.build(document)
         except engine.InvalidRulebook as error:
             for problem in error.problems:
                 located = self.report.locate(problem)
-                is_echo = located.place in known or (
+                is_repeat = located.place in known or (
                     not within and problem.message.endswith("is required; add it")
                 )
-                if located is not problem and not is_echo and problem.place[: len(within)] == within:
+                if located is not problem and not is_repeat and problem.place[: len(within)] == within:
                     self.report.add(located.place[0], located.message)
 
     def _locate(self, problem: engine.Problem) -> engine.Problem:
@@ -295,7 +299,7 @@ class _Reader:
 
 
 def _identity(cell: str) -> tuple[type, str, str]:
-    """Cells that read alike may be stored differently."""
+    """Returns a key that tells apart cells with the same text but a different stored type or format."""
     return type(cell), cell, "" if type(cell) is str else repr(vars(cell))
 
 
@@ -304,7 +308,7 @@ def _put(entry: Entry, path: Path, value: Any) -> None:
         entry = entry.setdefault(key, {})
         if not isinstance(entry, dict):
             raise engine.InvalidValue(
-                f"the cell under {engine.quote(key)} says otherwise; empty one of the two"
+                f"the cell under {engine.quote(key)} contradicts this one; empty one of the two"
             )
     if path[-1] in entry:
         raise engine.InvalidValue("this is given twice; keep one")

@@ -1,4 +1,4 @@
-"""All that reading a file finds to say: problems, questions, notes, and where each entry stands."""
+"""Collects the problems, questions and notes from reading sheets, and the row of each entry."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -28,7 +28,7 @@ class Frame:
         return self.sheet.where(row, number, self.headers.get(number, ""))
 
     def nearest(self, path: Path) -> int:
-        """The column that shares the most of `path`, or else the first of the entry's own."""
+        """Returns the column that best matches `path`, or else the entry's first column."""
 
         def shared(number: int) -> int:
             pairs = zip(path, self.columns[number].path, strict=False)
@@ -47,10 +47,13 @@ class Report:
     def add(self, place: str, message: str) -> None:
         self.problems.append(engine.Problem((place,), message))
         if len(self.problems) >= MAX_PROBLEMS:
-            raise engine.InvalidRulebook([*self.problems, engine.Problem((place,), "reading stopped here")])
+            raise engine.InvalidRulebook(
+                [*self.problems, engine.Problem((place,), "too many problems to go on")]
+            )
 
     @contextmanager
     def at(self, place: str) -> Iterator[None]:
+        """Records an invalid value as a problem at `place`, and a `Doubt` as a question."""
         try:
             yield
         except engine.InvalidValue as error:
@@ -66,6 +69,7 @@ class Report:
             raise engine.InvalidRulebook(sorted(self.problems, key=_sheet_and_row))
 
     def locate(self, problem: engine.Problem) -> engine.Problem:
+        """Restates one of the engine's problems at the cell that caused it, if that is known."""
         place = problem.place
         for length in range(len(place), 0, -1):
             if found := self.entries.get(place[:length]):

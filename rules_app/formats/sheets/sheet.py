@@ -1,4 +1,4 @@
-"""A sheet as it stands in a file, before anything is known of its meaning."""
+"""A sheet's cells as a file holds them, before they are interpreted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ class StoredNumber(str):
 
 
 class StoredDate(str):
-    """A date cell, as year-month-day."""
+    """A date cell, as year-month-day. `is_shown_as_iso` says that its format shows it that way too."""
 
     is_shown_as_iso = False
 
@@ -37,7 +37,7 @@ class Unreadable(str):
 
 @dataclass
 class Sheet:
-    """Only cells that hold something. Rows and columns count from 1."""
+    """A sheet that has been read. It holds only the filled cells. Rows and columns count from 1."""
 
     title: str
     label: str
@@ -68,7 +68,7 @@ class Sheet:
 
 @dataclass
 class Page:
-    """A sheet to be written. `choices` are a column's drop-down, and `pinned` columns stay in view."""
+    """A sheet to be written. `choices` are the drop-downs by column, and `pinned` columns stay in view."""
 
     title: str
     headers: list[str]
@@ -79,13 +79,14 @@ class Page:
 
 
 def readable(cell: str) -> str:
+    """Returns the cell, or raises `engine.InvalidValue` if it is `Unreadable`."""
     if isinstance(cell, Unreadable):
         raise engine.InvalidValue(cell)
     return cell
 
 
 def error_value(text: str) -> Unreadable:
-    return Unreadable(f"it holds the error {engine.quote(text)}; mend its formula, or type the value")
+    return Unreadable(f"it holds the error {engine.quote(text)}; fix its formula, or type the value")
 
 
 def letters(column: int) -> str:
@@ -94,4 +95,5 @@ def letters(column: int) -> str:
 
 
 def some(items: Sequence[object]) -> str:
+    """Lists the first few items, and counts the rest."""
     return ", ".join(map(str, items[:8])) + (f" and {len(items) - 8:,} more" if len(items) > 8 else "")

@@ -1,4 +1,4 @@
-"""Text in a cell. What a spreadsheet would lose or change is written as a JSON string."""
+"""Reads and writes text in a cell. Text that a spreadsheet would change is written as a JSON string."""
 
 import json
 import re
@@ -16,13 +16,13 @@ _BETWEEN_WORDS = re.compile(r"[\s_-]+")
 
 
 def tidy(text: str) -> str:
-    """A cell without stray spaces, and with one kind of line break."""
+    """Strips stray spaces from a cell, and makes its line breaks uniform."""
     text = text.strip().strip(_INVISIBLE).strip()
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def fold(text: str) -> str:
-    """Equal for two spellings of one name."""
+    """Normalises a name, so that spellings that differ in case, width or spacing compare equal."""
     words = _BETWEEN_WORDS.sub(
         "_", unicodedata.normalize("NFKC", text[:MAX_HEADER]).casefold().replace("。", ".").strip()
     )
@@ -30,6 +30,7 @@ def fold(text: str) -> str:
 
 
 def is_fragile(text: str) -> bool:
+    """Whether a spreadsheet might change the text, as it does spaces at the ends."""
     return text != text.strip() or bool(_FRAGILE.search(text))
 
 
@@ -42,7 +43,7 @@ def quoted(text: str) -> str:
 
 
 def unquoted(text: str) -> str | None:
-    """The value of `text`, if it is one JSON string."""
+    """Returns the value of `text` if it is one JSON string, or else None."""
     try:
         return str(json.loads(text, strict=False)) if text[:1] == text[-1:] == '"' else None
     except ValueError:
@@ -54,7 +55,7 @@ def write_text(text: str) -> str:
 
 
 def read_text(cell: str) -> str:
-    """Quotation marks around ordinary words are part of the text."""
+    """Undoes `write_text`. Quotation marks around ordinary words stay part of the text."""
     inner = unquoted(cell)
     return inner if inner is not None and _needs_quotes(inner) else str(cell)
 

@@ -1,4 +1,4 @@
-"""The cells of every column but a field's: to text, and back."""
+"""Reads and writes the cells of every column that is not a field's."""
 
 import re
 from contextlib import suppress
@@ -8,27 +8,27 @@ from rules_app import engine
 
 from .conventions import SAVED_FLAGS, Spelling, as_flag, as_text, narrow
 from .layout import Column
-from .numbers import DIGITS, is_number
+from .numbers import CURRENCY, DIGITS, is_number
 from .sheet import StoredDate, StoredNumber
 from .texts import DASHES, escaped, fold, is_fragile, quoted, read_text, unquoted, write_text
 
 _NUMBER = re.compile(rf"[-+]?({DIGITS})(?:[eE][-+]?[0-9]+)?")
 
 
-def is_words(column: Column, action: object) -> bool:
-    """The `content` of a reply is text, whatever it looks like."""
-    speaks = isinstance(action, str) and action in engine.BUILT_IN_ACTIONS and action != "ACT_RETURN"
-    return column.path == ("params", "content") and speaks
+def _is_message(column: Column, action: object) -> bool:
+    """Whether a cell is the `content` of a reply, which is text even if it looks like a number."""
+    is_reply = isinstance(action, str) and action in engine.BUILT_IN_ACTIONS and action != "ACT_RETURN"
+    return column.path == ("params", "content") and is_reply
 
 
-def is_nothing(column: Column, cell: str) -> bool:
+def is_blank(column: Column, cell: str) -> bool:
     return cell in DASHES and (column.kind in ("flag", "number", "constant") or column.path == ("fallback",))
 
 
 def write_value(column: Column, value: Any, action: object = None) -> str:
     if value is None and column.nullable:
         return "null"
-    match "text" if is_words(column, action) else column.kind:
+    match "text" if _is_message(column, action) else column.kind:
         case "text":
             return write_text(value)
         case "flag" | "number":
@@ -45,9 +45,9 @@ def write_value(column: Column, value: Any, action: object = None) -> str:
 def read_value(column: Column, cell: str, spelling: Spelling, action: object = None) -> Any:
     if column.nullable and cell.lower() == "null":
         return None
-    match "text" if is_words(column, action) else column.kind:
+    match "text" if _is_message(column, action) else column.kind:
         case "text":
-            return _chosen(column, read_text(as_text(cell)))
+            return _as_choice(column, read_text(as_text(cell)))
         case "flag":
             return as_flag(cell)
         case "number":
@@ -56,7 +56,7 @@ def read_value(column: Column, cell: str, spelling: Spelling, action: object = N
             return []
         case "names":
             lines = [line.rstrip(" ,，") for line in as_text(cell).split("\n")]
-            return [_chosen(column, str(name)) for line in lines for name in engine.parse_list(line)]
+            return [_as_choice(column, str(name)) for line in lines for name in engine.parse_list(line)]
         case "lines":
             return [_read_line(line.strip()) for line in as_text(cell).split("\n") if line.strip()]
         case "constant":
@@ -72,7 +72,7 @@ def observe(column: Column, cell: str, spelling: Spelling) -> None:
         spelling.numbers.observe(narrow(cell), alone=not is_constant)
 
 
-def _chosen(column: Column, text: str) -> str:
+def _as_choice(column: Column, text: str) -> str:
     return text.lower() if text.lower() in column.choices else text
 
 
@@ -108,7 +108,7 @@ def _write_constant(value: Any, *, is_content: bool) -> str:
 
 
 def _read_constant(cell: str, spelling: Spelling, *, is_content: bool) -> Any:
-    """A number, a boolean, null or JSON is that. Anything else is text."""
+    """Reads a parameter as a number, a boolean, null or JSON if it is one, and otherwise as text."""
     if isinstance(cell, StoredDate):
         return str(cell)
     if isinstance(cell, StoredNumber) and cell.padded:
@@ -126,11 +126,13 @@ def _read_constant(cell: str, spelling: Spelling, *, is_content: bool) -> Any:
         except engine.InvalidValue as error:
             if not is_content and cell[0] != '"':
                 raise engine.InvalidValue(f"{error}; if it is text, put it in double quotes") from None
+    if not is_content and _is_number(CURRENCY.sub("", cell).removesuffix("%").strip()):
+        spelling.remarks.add("A parameter with a currency or percent sign is not a number", cell, "text")
     return engine.Unquoted.if_ambiguous(str(cell))
 
 
 def _write_data(value: Any) -> str:
-    """YAML is the easier to read. JSON serves where it would not come back from a cell as it is."""
+    """Writes a nested value as YAML, which is easier to read, or as JSON if YAML would not read back."""
     text = engine.dump_yaml(value).removesuffix("\n...\n").strip()
     if text.startswith("{") and isinstance(value, dict) and value:
         text = engine.dump_yaml(value, compact=False).strip()

@@ -1,4 +1,4 @@
-"""Sheets as an XLSX file. Every cell is text, so that none is a formula and none is converted."""
+"""Writes sheets as an XLSX file. Every cell is text, so that none is run as a formula or converted."""
 
 import io
 import re
@@ -41,7 +41,7 @@ def write_workbook(pages: list[Page]) -> bytes:
 
 
 def _drop_down(page: Page, index: int, first: int, count: int) -> DataValidation:
-    """It offers, and never refuses: a cell may list several values."""
+    """Makes a drop-down that suggests values but refuses none, because a cell may list several."""
     column = letters(index + 1)
     return DataValidation(
         "list",
@@ -54,8 +54,8 @@ def _drop_down(page: Page, index: int, first: int, count: int) -> DataValidation
 
 def _fill(sheet: Any, headers: list[str], rows: Sequence[list[str]]) -> None:
     body, head = Cell(sheet, 1, 1), Cell(sheet, 1, 1)
-    for model in (body, head):
-        model.number_format, model.alignment = "@", Alignment(vertical="top", wrap_text=True)
+    for template in (body, head):
+        template.number_format, template.alignment = "@", Alignment(vertical="top", wrap_text=True)
     head.font, head.fill = Font(name="Calibri", size=11, bold=True), PatternFill("solid", fgColor="E9ECF1")
     for index, header in enumerate(headers):
         column = sheet.column_dimensions[letters(index + 1)]
@@ -68,8 +68,8 @@ def _fill(sheet: Any, headers: list[str], rows: Sequence[list[str]]) -> None:
         sheet.append([_cell(sheet, text, body) if text else None for text in row])
 
 
-def _cell(sheet: Any, text: str, model: Any) -> Cell:
-    cell = Cell(sheet, 1, 1, style_array=model._style)
-    # Set past openpyxl's checks, which would make `=A1` a formula and `#N/A` an error.
+def _cell(sheet: Any, text: str, template: Any) -> Cell:
+    cell = Cell(sheet, 1, 1, style_array=template._style)
+    # This bypasses openpyxl's type detection, which would make `=A1` a formula and `#N/A` an error.
     cell._value, cell.data_type = re.sub("_(?=x[0-9A-Fa-f]{1,4}_)", "_x005F_", text), "s"  # type: ignore[attr-defined]
     return cell

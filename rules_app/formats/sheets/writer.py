@@ -1,4 +1,4 @@
-"""A rulebook's document as sheets."""
+"""Lays out a rulebook's document as sheets."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,7 @@ class Writer:
         return next(self._pages(tables()["rules"]))
 
     def pages(self) -> Iterator[Page]:
-        """A bare table has sheets only for what it holds, so that it stays bare."""
+        """Yields every sheet. A bare table gets sheets only for the parts that it has, so it stays bare."""
         for table in tables().values():
             if table.key in self._document or not self._is_bare:
                 yield from self._pages(table)
@@ -79,7 +79,7 @@ class Writer:
         return write_condition(engine.cell_from_data(spec, value), spec)
 
     def _columns(self, table: Table, used: dict[Column, None]) -> list[Column]:
-        """Unused columns are there to be filled in. The rules' sheet leaves out its rarer ones."""
+        """Returns a sheet's columns, with unused ones to fill in. The rules omit the rarer of those."""
         columns, is_rules = [], table.key == "rules"
         for own in table.columns.values():
             is_usual = own.header in FIXED if is_rules else own.kind not in ("map", "group")
@@ -109,7 +109,10 @@ class Writer:
 
 
 def _rank(column: Column, used: dict[Column, None]) -> int:
-    """Fields that no rule tests go last, so that they do not push the action out of view."""
+    """Orders the columns of rules.
+
+    Untested fields go last, so that they do not push the action out of view.
+    """
     if column.kind == "condition":
         return 3 if used and column not in used else 0
     return 0 if column.header in FIXED else 1 if column.kind == "constant" else 2

@@ -1,7 +1,7 @@
-"""From tool definitions to a catalog.
+"""Imports tool definitions (OpenAI, MCP or OpenAPI) into a rulebook.
 
-`reading` finds the tools of a file, with `schemas` and `shapes` for their arguments. `merging` adds them to a
-rulebook, and `fingerprints` tell what has changed since they were last imported.
+`reader` finds a file's tools, using `schemas` and `shapes` for their arguments. `merge` adds them to a
+rulebook, and `fingerprints` shows what has changed since they were last imported.
 """
 
 from .fingerprints import changes_in

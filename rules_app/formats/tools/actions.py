@@ -1,4 +1,4 @@
-"""Bringing one action into line with its tool, and keeping what people have set."""
+"""Updates an action to match its tool's definition, keeping the edits that people have made."""
 
 import re
 from collections.abc import Mapping
@@ -15,24 +15,24 @@ from .tool import VALUE, Argument, Data, Tool
 
 @dataclass(frozen=True)
 class Import:
-    """`tools` are those that have an action already, by its name.
+    """The state of one import. `tools` has the tools that already have an action, by the action's name.
 
-    With `is_careful`, the rulebook is compiled after each change of a type, which is slow.
+    With `check_each_change`, the rulebook is compiled after each change of a type, which is slow.
     """
 
     document: Data
     tools: Mapping[str, Tool]
-    is_careful: bool
+    check_each_change: bool
 
 
 class Binding:
-    """`notes` say what a person should know."""
+    """Updates one action from one tool, and collects `notes` for the preview."""
 
-    def __init__(self, tool: Tool, name: str, whole: Import) -> None:
-        self.tool, self.name, self.whole, self.document = tool, name, whole, whole.document
+    def __init__(self, tool: Tool, name: str, batch: Import) -> None:
+        self.tool, self.name, self.batch, self.document = tool, name, batch, batch.document
         self.action: Data = self.document["actions"][name]
         self.before, self.after = stored_prints(self.action), prints_of(tool)
-        self.is_handwritten = name in whole.tools and not self.before
+        self.is_handwritten = name in batch.tools and not self.before
         self.notes: list[str] = []
 
     @property
@@ -49,7 +49,7 @@ class Binding:
             has_moved = self.before.get(ENDPOINT, self.after[ENDPOINT]) != self.after[ENDPOINT]
             connection = run.get("connection", "") if has_moved else ""
         if connection and self.tool.endpoint:
-            self.address(connection)
+            self.set_endpoint(connection)
         for name, field in self.sent.items():
             if name not in self.after and name in self.before:
                 self.remove(name, field)
@@ -63,7 +63,7 @@ class Binding:
         if field := self.sent.get(argument.name):
             if field not in fields or shape_print(fields[field]) != self.after[argument.name].shape:
                 self.notes.append(
-                    f"{name} is {_kind(argument.spec)} to the tool. Its field is kept as it was."
+                    f"The tool takes {name} as {_describe_type(argument.spec)}. Its field is kept as it was."
                 )
         elif any(argument.name in rule.get("params", ()) for rule in rules):
             self.notes.append(f"{name} is left to the rules that set it.")
@@ -76,14 +76,14 @@ class Binding:
                 fields[field]["sensitive"] = True
             self.explain(argument, field)
         if field:
-            self.limit(argument, field)
+            self.set_limits(argument, field)
 
     def explain(self, argument: Argument, field: str) -> None:
         name, source = quote(argument.name), self.document["fields"][field]["from"]
         if field != argument.name:
-            rivals = {argument.name, identifier(argument.name)} & self.document["fields"].keys() - {field}
-            rival = "".join(f" Rules on {quote(other)} do not see it." for other in sorted(rivals))
-            self.notes.append(f"{name} is the field {quote(field)}.{rival}")
+            namesakes = {argument.name, identifier(argument.name)} & self.document["fields"].keys() - {field}
+            warning = "".join(f" Rules on {quote(other)} do not see it." for other in sorted(namesakes))
+            self.notes.append(f"{name} is the field {quote(field)}.{warning}")
         if source != "user":
             self.notes.append(f"{name} comes from {source}, whatever the model says.")
         elif re.fullmatch(r"(customer|user|account|member|tenant).?id", argument.name, re.IGNORECASE):
@@ -93,26 +93,26 @@ class Binding:
         field, then, now = self.sent[argument.name], self.before[argument.name], self.after[argument.name]
         spec = self.document["fields"].get(field, {})
         if then.shape != now.shape and shape_print(spec) != now.shape:
-            said = f"{quote(argument.name)} is now {_kind(argument.spec)} to the tool"
+            change = f"The tool now takes {quote(argument.name)} as {_describe_type(argument.spec)}"
             if shape_print(spec) != then.shape:
-                self.notes.append(f"{said}. Its field was edited here, and is kept as it was.")
+                self.notes.append(f"{change}. Its field was edited here, and is kept as it was.")
             elif obstacle := self.retype(argument, field):
                 self.notes.append(
-                    f"{said}, but {obstacle}. Nothing was changed: mend that, and import again."
+                    f"{change}, but {obstacle}. Nothing was changed: fix that, and import again."
                 )
                 self.after[argument.name] = then
                 return
-        self.limit(argument, self.sent[argument.name])
+        self.set_limits(argument, self.sent[argument.name])
 
     def retype(self, argument: Argument, field: str) -> str:
-        """Gives what stands in the way, if anything does."""
+        """Changes a field to the argument's new type. Returns the reason if that cannot be done."""
         fields = self.document["fields"]
         old = fields[field]
         settings = {key: value for key, value in old.items() if key not in SHAPE_KEYS}
-        if not self.must_stay(argument, field):
+        if not self.is_shared(argument, field):
             fields[field] = argument.spec | settings
             try:
-                if self.whole.is_careful:
+                if self.batch.check_each_change:
                     engine.build(self.document)
             except engine.InvalidRulebook as error:
                 fields[field] = old
@@ -129,18 +129,23 @@ class Binding:
         self.explain(argument, own)
         return ""
 
-    def must_stay(self, argument: Argument, field: str) -> bool:
-        """Whether another action sends the field, and is not changing in the same way."""
+    def is_shared(self, argument: Argument, field: str) -> bool:
+        """Whether another action sends the field, and is not changing to the same type."""
         wanted = self.after[argument.name].shape
         for name, action in self.document["actions"].items():
             if field in action.get("params", ()):
-                theirs = self.whole.tools[name].arguments if name in self.whole.tools else []
-                if not any(one.name == argument.name and shape_print(one.spec) == wanted for one in theirs):
+                arguments = self.batch.tools[name].arguments if name in self.batch.tools else []
+                if not any(
+                    one.name == argument.name and shape_print(one.spec) == wanted for one in arguments
+                ):
                     return True
         return False
 
-    def limit(self, argument: Argument, field: str) -> None:
-        """Our prechecks are known by their first words, so one that a person has reworded is theirs."""
+    def set_limits(self, argument: Argument, field: str) -> None:
+        """Replaces the prechecks that enforce an argument's limits.
+
+        They are recognised by the start of their message, so one that a person has reworded is left alone.
+        """
         self.drop_limits(argument.name)
         checks = self.action["prechecks"]
         absent = f"{field} == null || " * bool(self.document["fields"].get(field, {}).get("optional"))
@@ -149,12 +154,17 @@ class Binding:
             if not (field.isascii() and field.isidentifier()):
                 self.notes.append(f"It is not checked that {limit.words}: no expression can read its field.")
             elif all(check["expr"] != expr for check in checks):
-                checks.append({"expr": expr, "message": f"{_refusal(argument.name)}{_as_is(limit.words)}."})
+                checks.append(
+                    {
+                        "expr": expr,
+                        "message": f"{_precheck_prefix(argument.name)}{_escape_braces(limit.words)}.",
+                    }
+                )
 
     def drop_limits(self, argument: str) -> None:
         checks = self.action.get("prechecks", [])
         self.action["prechecks"] = [
-            c for c in checks if not c.get("message", "").startswith(_refusal(argument))
+            c for c in checks if not c.get("message", "").startswith(_precheck_prefix(argument))
         ]
 
     def remove(self, argument: str, field: str) -> None:
@@ -165,7 +175,7 @@ class Binding:
         else:
             del self.document["fields"][field]
 
-    def address(self, connection: str) -> None:
+    def set_endpoint(self, connection: str) -> None:
         endpoint, sent = self.tool.endpoint, self.sent
         assert endpoint
         query = "&".join(f"{percent_encode(name, safe='')}={{{name}}}" for name in endpoint.query)
@@ -184,14 +194,14 @@ class Binding:
             self.action["run"] = run
 
 
-def _as_is(text: str) -> str:
+def _escape_braces(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
 
 
-def _refusal(argument: str) -> str:
-    return f"The tool does not accept this value of {_as_is(argument)}: "
+def _precheck_prefix(argument: str) -> str:
+    return f"The tool does not accept this value of {_escape_braces(argument)}: "
 
 
-def _kind(spec: Data) -> str:
+def _describe_type(spec: Data) -> str:
     detail = ", ".join(spec.get("values") or spec.get("properties") or ()) or spec.get("pattern", "")
     return "an optional " * bool(spec.get("optional")) + quote(spec["type"] + f" ({detail})" * bool(detail))

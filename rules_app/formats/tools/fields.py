@@ -1,4 +1,4 @@
-"""Finding or making the field that carries a tool's argument."""
+"""Finds or creates the field that holds a tool's argument."""
 
 import re
 from collections.abc import Collection
@@ -33,19 +33,19 @@ def names_in(section: Data) -> set[str]:
 
 
 def sent_by(action: Data, document: Data) -> dict[str, str]:
-    """An action's fields, by the names that they are sent under."""
+    """Returns an action's fields, by the argument name that each is sent under."""
     return {
         document["fields"].get(name, {}).get("argument") or name: name for name in action.get("params", ())
     }
 
 
 def shared_field(argument: Argument, document: Data) -> str | None:
-    """A field that already means this argument, so that one rule can cover several tools."""
+    """Returns an existing field for this argument, so that one rule can cover several tools."""
     now = print_of(argument)
     for name, field in document["fields"].items():
         if field.get("argument") == argument.name and shape_print(field) == now.shape:
             return str(name)
-        if name == argument.name and "argument" not in field and _serves(field, argument):
+        if name == argument.name and "argument" not in field and _is_compatible(field, argument):
             return str(name)
     for action in document["actions"].values():
         if stored_prints(action).get(argument.name) == now and (
@@ -55,8 +55,8 @@ def shared_field(argument: Argument, document: Data) -> str | None:
     return None
 
 
-def _serves(field: Data, argument: Argument) -> bool:
-    """Whether a field that a person wrote takes only what the tool does. State has a meaning of its own."""
+def _is_compatible(field: Data, argument: Argument) -> bool:
+    """Whether an existing field accepts only values that the tool does. A state field never does."""
     spec = argument.spec
     if field["from"] == "context" and not field.get("optional"):
         spec = {key: value for key, value in spec.items() if key not in ("optional", "sends_null")}
@@ -66,7 +66,7 @@ def _serves(field: Data, argument: Argument) -> bool:
 
 
 def add_field(tool: Tool, argument: Argument, document: Data, settings: Data | None = None) -> str:
-    """A name that is taken, or cannot be a field's, gets the tool's in front."""
+    """Adds a field and returns its name. A taken or reserved name gets the tool's name as a prefix."""
     taken = names_in(document["fields"]) | document.get("lookups", {}).keys()
     name = identifier(argument.name)
     if not argument.name.isascii() and argument.name.isalnum() and not argument.shape.limits:
@@ -75,22 +75,23 @@ def add_field(tool: Tool, argument: Argument, document: Data, settings: Data | N
     if (name in taken and name not in owner) or _RESERVED.fullmatch(name):
         name = f"{owner}_{name or 'argument'}"
     name = free_name(f"_{name}" if name[0].isdigit() else name, taken)
-    # A choice or a page size is the model's to make. Any other value must come from the conversation.
-    is_chosen = argument.spec.get("items", argument.spec)["type"] in ("boolean", "enum") or _PAGING.fullmatch(
-        argument.name
-    )
-    starting = {
+    # The model may pick a choice or a page size. Any other value must come from the conversation.
+    needs_no_evidence = argument.spec.get("items", argument.spec)["type"] in (
+        "boolean",
+        "enum",
+    ) or _PAGING.fullmatch(argument.name)
+    defaults = {
         "from": "user",
-        "evidence": "none" if is_chosen else "shown",
+        "evidence": "none" if needs_no_evidence else "shown",
         "sensitive": argument.shape.secret,
     }
     if name != argument.name:
-        starting["ask"] = f"Could you tell me the {argument.name.replace('_', ' ')}?"
-    document["fields"][name] = starting | argument.spec | (settings or {}) | {"argument": argument.name}
+        defaults["ask"] = f"Could you tell me the {argument.name.replace('_', ' ')}?"
+    document["fields"][name] = defaults | argument.spec | (settings or {}) | {"argument": argument.name}
     return name
 
 
 def is_used(name: str, document: Data) -> bool:
-    """Whether anything in a document reads the field, which is whatever a rename would touch."""
+    """Whether anything in the document reads the field, found by seeing if a rename changes anything."""
     field = document["fields"][name]
     return bool(field.get("subject")) or engine.rename(document, "fields", name, _UNUSED_NAME) != document

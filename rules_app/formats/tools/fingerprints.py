@@ -1,6 +1,6 @@
-"""What a tool said when it was last imported, kept in its action's `imported`.
+"""Hashes of a tool's definition at its last import, stored in its action's `imported`.
 
-With it, a change that the tool made can be told from one that a person did.
+They tell a change in the tool apart from an edit that a person made to the rulebook.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from .tool import Argument, Data, Tool
 
 SHAPE_KEYS = ("type", "values", "pattern", "optional", "sends_null", "items", "properties")
 
-# No argument has an empty name.
+# The key of the endpoint's fingerprint. No argument has an empty name.
 ENDPOINT = ""
 
 
@@ -23,7 +23,7 @@ class Fingerprint:
 
 
 def shape_print(spec: Data) -> str:
-    return _digest(_bare(spec))
+    return _digest(_type_keys(spec))
 
 
 def print_of(argument: Argument) -> Fingerprint:
@@ -51,7 +51,7 @@ def as_stored(prints: dict[str, Fingerprint]) -> list[str]:
 
 
 def changes_in(tool: Tool, action: Data) -> list[str]:
-    """How a tool differs from when its action was last imported."""
+    """Describes how a tool has changed since its action was last imported."""
     before, after = stored_prints(action), prints_of(tool)
     if not before:
         return ["its action was not imported before"]
@@ -68,14 +68,14 @@ def changes_in(tool: Tool, action: Data) -> list[str]:
     return changes
 
 
-def _bare(spec: Data) -> Data:
+def _type_keys(spec: Data) -> Data:
     bare = {key: spec[key] for key in SHAPE_KEYS if key in spec}
     if "values" in spec:
         bare["values"] = sorted(spec["values"])
     if "items" in spec:
-        bare["items"] = _bare(spec["items"])
+        bare["items"] = _type_keys(spec["items"])
     if "properties" in spec:
-        bare["properties"] = {name: _bare(part) for name, part in spec["properties"].items()}
+        bare["properties"] = {name: _type_keys(part) for name, part in spec["properties"].items()}
     return bare
 
 

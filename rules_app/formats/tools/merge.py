@@ -1,4 +1,4 @@
-"""Adding tools to a rulebook: for each, an intent, its fields, an action and a rule to start from."""
+"""Adds tools to a rulebook. Each gets an intent, fields, an action and a starter rule."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ class Merged:
 
 
 def action_for(tool: Tool, document: Data) -> str | None:
-    """The action that runs a tool. Of several, the one that was imported."""
+    """Returns the name of the action that runs a tool. If several do, it prefers an imported one."""
     found = [name for name, action in document["actions"].items() if action.get("tool") == tool.name]
     return max(found, key=lambda name: "imported" in document["actions"][name], default=None)
 
@@ -34,11 +34,14 @@ def merge(
     levels: Mapping[str, str] | None = None,
     connection: str = "",
 ) -> Merged:
-    """`levels` are those that a person chose for new tools. Raises `engine.InvalidRulebook`."""
+    """Returns the base with the tools added or updated. Raises `engine.InvalidRulebook`.
+
+    `levels` has the levels that the user chose for new tools, by tool name.
+    """
     try:
-        return _merge(base, tools, levels or {}, connection, is_careful=False)
+        return _merge(base, tools, levels or {}, connection, check_each_change=False)
     except engine.InvalidRulebook:
-        return _merge(base, tools, levels or {}, connection, is_careful=True)
+        return _merge(base, tools, levels or {}, connection, check_each_change=True)
 
 
 def _merge(
@@ -47,27 +50,27 @@ def _merge(
     levels: Mapping[str, str],
     connection: str,
     *,
-    is_careful: bool,
+    check_each_change: bool,
 ) -> Merged:
     document = deepcopy(base.document)
     notes: list[str] = []
     known = {tool.name: action_for(tool, document) for tool in tools}
-    whole = Import(document, {name: tool for tool in tools if (name := known[tool.name])}, is_careful)
-    # With no intents declared, any text is one. The first closes the list, so those in use join it.
+    batch = Import(document, {name: tool for tool in tools if (name := known[tool.name])}, check_each_change)
+    # With no intents declared, any text is accepted. Declaring one ends that, so declare those in use too.
     document.setdefault("intents", {name: {} for name in base.intent_names})
     for tool in tools:
-        own = []
+        tool_notes = []
         if (name := known[tool.name]) is None:
             name = _add_action(tool, document, levels.get(tool.name, ""))
-            own += _add_intent_and_rule(tool, name, document, base)
+            tool_notes += _add_intent_and_rule(tool, name, document, base)
         elif not (changes := changes_in(tool, document["actions"][name])):
-            own.append("Unchanged.")
+            tool_notes.append("Unchanged.")
         elif "imported" in document["actions"][name]:
-            own.append(f"Changed: {'; '.join(changes)}.")
-        binding = Binding(tool, name, whole)
+            tool_notes.append(f"Changed: {'; '.join(changes)}.")
+        binding = Binding(tool, name, batch)
         binding.update(connection)
-        own += binding.notes + (tool.all_notes if binding.before != binding.after else [])
-        notes += (f"{tool.name}: {note}" for note in own)
+        tool_notes += binding.notes + (tool.all_notes if binding.before != binding.after else [])
+        notes += (f"{tool.name}: {note}" for note in tool_notes)
     return Merged(engine.build(document), notes)
 
 
@@ -85,7 +88,7 @@ def _add_action(tool: Tool, document: Data, level: str) -> str:
 
 
 def _strictest(levels: Data) -> str:
-    """A level of that name that holds nothing back will not do."""
+    """Returns an irreversible level, adding one if the level of that name has no safeguards."""
     for number in count(1):
         name = STRICTEST if number == 1 else f"{STRICTEST}_{number}"
         level = levels.setdefault(name, deepcopy(engine.DEFAULT_LEVELS[STRICTEST]))
@@ -95,7 +98,10 @@ def _strictest(levels: Data) -> str:
 
 
 def _add_intent_and_rule(tool: Tool, action: str, document: Data, base: engine.Rulebook) -> list[str]:
-    """The rule goes after all that could stop the call, but before one that catches everything."""
+    """Adds a tool's intent and starter rule, and returns any notes.
+
+    The rule goes after every rule that could stop the call, but before one that matches everything.
+    """
     intent, rules = base.catalog.aliases.get(tool.name, tool.name), document["rules"]
     document["intents"].setdefault(intent, {"description": tool.description})
     if intent in base.intent_names:
@@ -107,6 +113,6 @@ def _add_intent_and_rule(tool: Tool, action: str, document: Data, base: engine.R
         "when": {"intent": intent},
         "action": action,
     }
-    catching = (place for place, one in enumerate(rules) if not one.get("when") and not one.get("disabled"))
-    rules.insert(next(catching, len(rules)), rule)
+    catch_alls = (place for place, one in enumerate(rules) if not one.get("when") and not one.get("disabled"))
+    rules.insert(next(catch_alls, len(rules)), rule)
     return []

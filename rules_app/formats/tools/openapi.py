@@ -1,4 +1,4 @@
-"""The operations of an OpenAPI 3 document. Its servers and its security are never read."""
+"""Reads the operations of an OpenAPI 3 document as tools. `servers` and `security` are never read."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from .tool import Argument, Data, Endpoint, Tool
 
 
 def operations(document: Data, schemas: Schemas) -> Iterator[tuple[Tool, Data]]:
-    """Each as a tool with no arguments yet, and the operation with its path's parameters."""
+    """Yields a tool with no arguments yet, and its operation with the path's parameters added."""
     for path, node in member(document, "paths", dict).items():
         if path.startswith("x-"):
             continue
@@ -39,7 +39,7 @@ def operations(document: Data, schemas: Schemas) -> Iterator[tuple[Tool, Data]]:
 
 
 def fill_operation(schemas: Schemas, tool: Tool, operation: Data) -> None:
-    """Path, query and body are one flat set of arguments, as agents' toolkits make them."""
+    """Sets a tool's arguments from the path, query and body, as one flat set like agent toolkits'."""
     assert tool.endpoint
     placed = _parameters(tool, operation, schemas)
     obstacles: list[str] = []
@@ -67,7 +67,7 @@ def fill_operation(schemas: Schemas, tool: Tool, operation: Data) -> None:
 
 
 def _parameters(tool: Tool, operation: Data, schemas: Schemas) -> dict[str, tuple[str, Argument]]:
-    """An operation's own parameter replaces its path's."""
+    """Returns each parameter's location and argument. An operation's parameter overrides its path's."""
     assert tool.endpoint
     in_path = re.findall(r"\{([^{}]+)\}", tool.endpoint.path)
     declared: dict[tuple[str, str], Data] = {

@@ -1,4 +1,4 @@
-"""Finding the tools in what was pasted or uploaded."""
+"""Finds the tools in pasted or uploaded definitions."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -24,7 +24,10 @@ _NO_BOUND = re.compile(r"""(m(?:ax|in)imum["']?:\s*)-?1\.79769\d*e\+?308""", re.
 
 
 def read_tools(content: bytes) -> Toolset:
-    """Raises `engine.InvalidValue` for the file. A tool that cannot be imported has a `fault`."""
+    """Reads the definitions. Raises `engine.InvalidValue` if the file as a whole cannot be read.
+
+    A single tool that cannot be imported is returned with a `fault`.
+    """
     if len(content) > MAX_BYTES:
         raise InvalidValue(f"it is larger than {MAX_BYTES // 1_000_000} MB")
     document, budget = engine.scrub(_parse(engine.decode_text(content))), Budget()
@@ -46,7 +49,7 @@ def _from_openapi(document: Data, budget: Budget) -> Toolset:
     if not version.startswith("3"):
         raise InvalidValue(f"it is OpenAPI {quote(version)}; convert it to 3.0 or 3.1")
     schemas = Schemas(document, budget)
-    tools = _filled(operations(document, schemas), partial(fill_operation, schemas), budget)
+    tools = _with_arguments(operations(document, schemas), partial(fill_operation, schemas), budget)
     return Toolset("OpenAPI", tools)
 
 
@@ -69,12 +72,14 @@ def _from_list(document: Any, budget: Budget) -> Toolset:
         schema = next((definition[key] for key in _SCHEMA_KEYS if key in definition), None)
         tool.arguments = arguments_of(Schemas(schema, budget), schema, tool.notes)
 
-    tools = _filled((_function(entry, number) for number, entry in enumerate(listed, 1)), fill, budget)
+    tools = _with_arguments(
+        (_function(entry, number) for number, entry in enumerate(listed, 1)), fill, budget
+    )
     return Toolset("MCP" if any("inputSchema" in entry for entry in listed) else "OpenAI", tools, notes)
 
 
 def _function(entry: Data, number: int) -> tuple[Tool, Data]:
-    """Chat Completions wraps a function. Responses, the legacy `functions` and MCP do not."""
+    """Reads one entry of a list of tools. Only Chat Completions wraps its definition in `function`."""
     definition, kind = member(entry, "function", dict) or entry, entry.get("type", "function")
     hints, name = member(definition, "annotations", dict), words_of(definition.get("name"))
     title = words_of(definition.get("title")) or words_of(hints.get("title"))
@@ -93,7 +98,7 @@ def _function(entry: Data, number: int) -> tuple[Tool, Data]:
     return tool, definition
 
 
-def _filled(
+def _with_arguments(
     found: Iterable[tuple[Tool, Data]], fill: Callable[[Tool, Data], None], budget: Budget
 ) -> list[Tool]:
     pairs, names = list(islice(found, MAX_TOOLS + 1)), set()

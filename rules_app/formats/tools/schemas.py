@@ -1,4 +1,4 @@
-"""One level of a JSON Schema, with its references followed and its combinations made one."""
+"""Flattens one level of a JSON Schema, by following its references and merging its combinations."""
 
 from functools import reduce
 from typing import Any
@@ -12,7 +12,7 @@ MAX_REFERENCES = 32
 MAX_PARTS_IN_TOOL = 10_000
 MAX_PARTS_IN_FILE = 150_000
 
-# The keys of a schema are text, so this one is ours alone.
+# The key under which a flattened schema keeps its notes. It is not a string, so no real key can equal it.
 NOTES: Any = ("notes",)
 
 _LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems")
@@ -20,10 +20,12 @@ _UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 
 
 class TooLarge(ValueError):
-    """The whole file is refused, where an `InvalidValue` costs one tool."""
+    """Refuses the whole file, whereas an `InvalidValue` rules out only one tool."""
 
 
 class Budget:
+    """Counts the schema parts that have been expanded, so that references cannot multiply without limit."""
+
     def __init__(self) -> None:
         self.in_file = self.in_tool = 0
 
@@ -36,12 +38,12 @@ class Budget:
 
 
 def natural(value: object) -> Any:
-    """YAML leaves it to us whether `true` or `5` is text."""
+    """Converts an unquoted YAML scalar such as `true` or `5`, which the parser leaves as text."""
     return check_plain(value) if isinstance(value, Unquoted) else value
 
 
 def member(owner: object, key: str, kind: type) -> Any:
-    """A map or a list that may be absent, but may not be something else."""
+    """Returns a map or a list by key, empty if it is absent. Raises `InvalidValue` for another type."""
     value = owner.get(key) if isinstance(owner, dict) else None
     if value is not None and not isinstance(value, kind):
         raise InvalidValue(
@@ -51,7 +53,7 @@ def member(owner: object, key: str, kind: type) -> Any:
 
 
 class Schemas:
-    """`root` is what `#` refers to. Nothing outside it is ever fetched."""
+    """Resolves references within `root`, the document that `#` refers to. Nothing outside it is fetched."""
 
     def __init__(self, root: object, budget: Budget) -> None:
         self.root, self.budget = root, budget
@@ -71,7 +73,7 @@ class Schemas:
         return found
 
     def follow(self, node: object) -> Data:
-        """An OpenAPI object that may be a reference to one."""
+        """Returns an OpenAPI object, following `$ref` if it is a reference."""
         for _ in range(MAX_REFERENCES):
             self.budget.spend(1)
             if not isinstance(node, dict):
@@ -82,7 +84,10 @@ class Schemas:
         raise InvalidValue(f"a `$ref` leads through more than {MAX_REFERENCES} others")
 
     def flat(self, node: object, inside: tuple[int, ...] = ()) -> Data:
-        """`type` becomes a list without null, and `const` an `enum`. Properties stay as they are."""
+        """Returns a schema without `$ref`, `allOf`, `anyOf` or `oneOf` at its top level.
+
+        `type` becomes a list without null, and `const` becomes an `enum`. Properties are not flattened.
+        """
         if node is None or natural(node) is True or id(node) in inside:
             return {}
         if not isinstance(node, dict):
@@ -92,17 +97,17 @@ class Schemas:
         self.budget.spend(1 + len(node) // 20)
         inside = (*inside, id(node))
         parts = [*([self.target(node["$ref"])] if "$ref" in node else []), *member(node, "allOf", list)]
-        schemas = [_own(node), *(self.flat(part, inside) for part in parts)]
+        schemas = [_normalized(node), *(self.flat(part, inside) for part in parts)]
         for key in ("anyOf", "oneOf"):
             if branches := member(node, key, list):
-                schemas.append(_either([self.flat(branch, inside) for branch in branches]))
+                schemas.append(_any_of([self.flat(branch, inside) for branch in branches]))
         self.budget.spend(
             sum(len(one.get(key, ())) for one in schemas for key in ("enum", "properties")) // 10
         )
-        return reduce(_both, schemas)
+        return reduce(_all_of, schemas)
 
 
-def _own(node: Data) -> Data:
+def _normalized(node: Data) -> Data:
     schema = {key: value for key, value in node.items() if key not in ("$ref", "allOf", "anyOf", "oneOf")}
     if "const" in node:
         schema["enum"] = [schema.pop("const")]
@@ -119,7 +124,7 @@ def _own(node: Data) -> Data:
         schema["enum"] = [value for value in values if value is not None]
     if "properties" in schema:
         schema["properties"] = member(node, "properties", dict)
-    # Some writers mark a property with `required: true`, which its owner is asked about.
+    # Some generators put `required: true` on the property itself. `shapes` reads that form.
     listed = node.get("required")
     schema["required"] = [str(name) for name in listed] if isinstance(listed, list) else []
     for strict, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
@@ -138,8 +143,8 @@ def _number(key: str, value: object) -> Any:
     return int(number) if number is not None and number == int(number) else number
 
 
-def _both(first: Data, second: Data) -> Data:
-    """All that two schemas demand. Of two descriptions, the first is kept."""
+def _all_of(first: Data, second: Data) -> Data:
+    """Merges two schemas that must both hold. Of two descriptions, the first is kept."""
     merged, notes = second | first, [*first.get(NOTES, ()), *second.get(NOTES, ())]
     for key in first.keys() & second.keys():
         one, other = first[key], second[key]
@@ -152,8 +157,8 @@ def _both(first: Data, second: Data) -> Data:
                 kind for kind in dict.fromkeys(one + other) if _within(kind, one) and _within(kind, other)
             ]
         elif key == "enum":
-            theirs = set(map(str, other))
-            merged[key] = [value for value in one if str(value) in theirs]
+            allowed = set(map(str, other))
+            merged[key] = [value for value in one if str(value) in allowed]
         elif key in ("required", "nullable"):
             merged[key] = list(dict.fromkeys(one + other)) if key == "required" else one or other
         elif key in (*_LOWER, *_UPPER):
@@ -167,7 +172,8 @@ def _within(kind: str, kinds: list[str]) -> bool:
     return kind in kinds or (kind == "integer" and "number" in kinds)
 
 
-def _either(branches: list[Data]) -> Data:
+def _any_of(branches: list[Data]) -> Data:
+    """Merges alternatives into one schema, with a note on what is then no longer checked."""
     real = [one for one in branches if one.get("type") != [] and one.get("enum") != []]
     nullable = {"nullable": any(one.get("nullable") for one in branches)}
     if len(real) <= 1:
@@ -188,7 +194,7 @@ def _either(branches: list[Data]) -> Data:
 
 
 def _any_object(branches: list[Data]) -> Data:
-    """Each property of any of them, required where all require it."""
+    """Merges alternative objects. A property is required only if all of them require it."""
     choices: dict[str, list[Any]] = {}
     for branch in branches:
         for name, schema in branch.get("properties", {}).items():

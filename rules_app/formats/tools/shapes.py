@@ -1,4 +1,7 @@
-"""A JSON Schema as a field's type. What a type cannot hold becomes a limit, or else a note."""
+"""Converts a JSON Schema to a field's type.
+
+A constraint that a type cannot hold becomes a limit or a note.
+"""
 
 import re
 from decimal import Decimal
@@ -49,7 +52,7 @@ def words_of(value: object) -> str:
 
 
 def arguments_of(schemas: Schemas, node: object, notes: list[str]) -> list[Argument]:
-    """The properties of a tool's whole input."""
+    """Returns a tool's arguments: the properties of its input schema."""
     schema = schemas.flat(node)
     if schema.get("type", ["object"]) != ["object"]:
         raise InvalidValue(
@@ -67,14 +70,14 @@ def argument_of(schemas: Schemas, name: str, node: object, *, required: bool) ->
 
 
 def _properties(schemas: Schemas, schema: Data, path: str, inside: tuple[object, ...]) -> list[Argument]:
-    """What is read-only belongs to a response."""
+    """Returns an object's properties, except read-only ones, which appear only in responses."""
     required = schema.get("required", [])
     listed = schema.get("properties", {})
     nodes = listed | {name: {} for name in required if name not in listed}
     return [
-        _argument(schemas, name, node, name in required or _says(node, "required"), path, inside)
+        _argument(schemas, name, node, name in required or _is_set(node, "required"), path, inside)
         for name, node in nodes.items()
-        if natural(node) is not False and not _says(schemas.flat(node), "readOnly")
+        if natural(node) is not False and not _is_set(schemas.flat(node), "readOnly")
     ]
 
 
@@ -95,16 +98,16 @@ def _shape(schemas: Schemas, node: object, path: str, inside: tuple[object, ...]
     schema = schemas.flat(node)
     remarks = [*schema.get(NOTES, ()), *_unchecked(schema)]
     kind = _kind(schema, path, remarks)
-    is_secret = schema.get("format") == "password" or _says(schema, "writeOnly")
+    is_secret = schema.get("format") == "password" or _is_set(schema, "writeOnly")
     shape = Shape({"type": kind}, bool(schema.get("nullable")), is_secret)
-    # Either tells a schema that holds itself: the same place again, or the same properties.
-    marks = (id(node), tuple(map(id, schema.get("properties", {}).values())) or object())
-    if kind in ("list", "object") and any(mark in inside for mark in marks):
+    # A schema is recursive if the same node, or the same properties, come up again inside it.
+    identities = (id(node), tuple(map(id, schema.get("properties", {}).values())) or object())
+    if kind in ("list", "object") and any(mark in inside for mark in identities):
         remarks.append("it holds itself, so what is inside it is not checked")
     elif kind == "object":
-        _fill_object(schemas, schema, shape, path, (*inside, *marks), remarks)
+        _fill_object(schemas, schema, shape, path, (*inside, *identities), remarks)
     elif kind == "list":
-        _fill_list(schemas, schema, shape, path, (*inside, *marks), remarks)
+        _fill_list(schemas, schema, shape, path, (*inside, *identities), remarks)
     elif kind == "string":
         shape.spec = _text(schema, remarks)
     shape.limits += _limits(schema, shape.spec["type"], path, remarks)
@@ -124,9 +127,8 @@ def _kind(schema: Data, path: str, remarks: list[str]) -> str:
     if kinds is None:
         values = [natural(value) for value in schema.get("enum", ())]
         implied = {"properties": "object", "additionalProperties": "object", "items": "array"}
-        kinds = [*dict.fromkeys(map(_kind_of, values))] or [implied[key] for key in implied if key in schema][
-            :1
-        ]
+        by_keys = [implied[key] for key in implied if key in schema]
+        kinds = [*dict.fromkeys(map(_kind_of, values))] or by_keys[:1]
     if "number" in kinds:
         kinds = [kind for kind in kinds if kind != "integer"]
     for kind in kinds:
@@ -157,7 +159,7 @@ def _fill_object(
         shape.spec["properties"][part.name] = spec
         value = f"{VALUE}[{key}]"
         absent = f"!({key} in {VALUE}) || {value} == null || " if spec.get("optional") else ""
-        _take_in(shape, part.shape, value, absent, "")
+        _add_part(shape, part.shape, value, absent, "")
 
 
 def _fill_list(
@@ -170,10 +172,10 @@ def _fill_list(
         return
     item, each = _shape(schemas, items, f"{path}[]", inside), f"item{len(inside) // 2}"
     shape.spec["items"] = item.spec | ({"optional": True} if item.nullable else {})
-    _take_in(shape, item, each, f"{VALUE}.all({each}, " + f"{each} == null || " * item.nullable, ")")
+    _add_part(shape, item, each, f"{VALUE}.all({each}, " + f"{each} == null || " * item.nullable, ")")
 
 
-def _take_in(shape: Shape, part: Shape, value: str, before: str, after: str) -> None:
+def _add_part(shape: Shape, part: Shape, value: str, before: str, after: str) -> None:
     shape.limits += (Limit(before + one.expr.replace(VALUE, value) + after, one.words) for one in part.limits)
     shape.notes += part.notes
     shape.secret |= part.secret
@@ -191,7 +193,7 @@ def _text(schema: Data, remarks: list[str]) -> Data:
         remarks.append(f"its format, {quote(form)}, is not checked")
     if pattern is None:
         return {"type": "string", "pattern": _UUID} if form == "uuid" else {"type": "string"}
-    spec = {"type": "string", "pattern": _whole(str(pattern))}
+    spec = {"type": "string", "pattern": _full_match_pattern(str(pattern))}
     try:
         engine.build({"fields": {"value": spec | {"from": "user"}}, "rules": []})
     except engine.InvalidRulebook:
@@ -200,8 +202,8 @@ def _text(schema: Data, remarks: list[str]) -> Data:
     return spec
 
 
-def _whole(pattern: str) -> str:
-    """JSON Schema's pattern may match anywhere in a value. Ours must match all of it."""
+def _full_match_pattern(pattern: str) -> str:
+    """Converts a JSON Schema pattern, which may match anywhere, to one that matches in full."""
     pattern = re.sub(r"\\(?:u([0-9a-fA-F]{4})|.)", lambda m: rf"\x{{{m[1]}}}" if m[1] else m[0], pattern)
     is_anchored = re.fullmatch(r"\^[^|]*(?<!\\)\$", pattern)
     return pattern if is_anchored else f"(?s:.*)(?:{pattern})(?s:.*)"
@@ -225,7 +227,7 @@ def _limits(schema: Data, kind: str, path: str, remarks: list[str]) -> list[Limi
 
 
 def _literal(number: Any) -> str:
-    """CEL's integers have 64 bits."""
+    """Writes a number in CEL, as a double if it does not fit CEL's 64-bit integers."""
     return dump_json(number if isinstance(number, int) and abs(number) < 2**63 else float(number))
 
 
@@ -238,5 +240,5 @@ def _is_open(schema: Data) -> bool:
     return natural(schema.get("additionalProperties", False)) is not False
 
 
-def _says(node: object, key: str) -> bool:
+def _is_set(node: object, key: str) -> bool:
     return isinstance(node, dict) and natural(node.get(key)) is True

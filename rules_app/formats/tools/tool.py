@@ -1,4 +1,4 @@
-"""A tool, whichever kind of file defined it."""
+"""A tool and its arguments, in one form for every kind of definition."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,7 +19,7 @@ class Limit:
 
 @dataclass
 class Shape:
-    """`spec` is a field's type. `notes` say where it differs from the schema."""
+    """A converted schema. `spec` is a field's type, and `notes` say where that differs from the schema."""
 
     spec: Data
     nullable: bool = False
@@ -36,7 +36,7 @@ class Argument:
 
     @property
     def spec(self) -> Data:
-        """The keys of a field that are the tool's to say."""
+        """The keys of a field that the tool's definition decides."""
         flags = {"optional": self.shape.nullable or not self.required}
         flags["sends_null"] = self.shape.nullable and self.required
         return self.shape.spec | {key: True for key, is_set in flags.items() if is_set}
@@ -44,7 +44,11 @@ class Argument:
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`query` are the arguments that must be written into the path. `obstacle`: why we cannot call it."""
+    """An OpenAPI operation's method and path.
+
+    `query` names the arguments that must be written into the address. `obstacle` says why Interlock cannot
+    call the operation itself, if it cannot.
+    """
 
     method: str
     path: str
@@ -54,7 +58,7 @@ class Endpoint:
 
 @dataclass
 class Tool:
-    """`fault` says why it cannot be imported. `hint` is what it claims of its own effects."""
+    """One tool. `fault` says why it cannot be imported, and `hint` is what it claims about its effects."""
 
     name: str
     title: str = ""

@@ -24,6 +24,13 @@ def times(content, **options):
     return [one.at[:16] for one in read(content, **options).items[0].messages]
 
 
+def test_text_before_the_first_message_is_left_out_with_a_note():
+    batch = read("and pay it by Friday\n\n" + CHAT)
+    assert [message.text for message in batch.items[0].messages] == ["Hello", "Hi"]
+    assert "the text before line 3 was left out" in batch.notes[0]
+    assert read("\n" + CHAT).notes == []
+
+
 def zipped(files):
     buffer = BytesIO()
     with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
@@ -197,10 +204,10 @@ def item(**changes):
     ("name", "content", "message"),
     [
         ("a.txt", "Dear diary", "a.txt: no line starts with a date"),
-        ("a.txt", b"\xff\xfa\xfb", "a.txt: it is not text in an encoding"),
+        ("a.txt", b"\xff\xfa\xfb", "a.txt: it is not text, or its encoding is unknown"),
         ("a.txt", CHAT + "03/25/2024, 09:00 - Bo: Hi", "line 3, `03/25/2024`, does not fit"),
         ("a.zip", "no archive", "a.zip: it is damaged"),
-        ("a.zip", zipped({"b.zip": zipped({"c.zip": zipped({})})}), "within two other archives"),
+        ("a.zip", zipped({"b.zip": zipped({"c.zip": zipped({})})}), "inside two other archives"),
         ("a.zip", zipped({"b.txt": b" " * 50_000_001}), "at most 50 MB"),
         ("a.json", "{", "a.json: it is not valid JSON"),
         ("a.json", '{"chats": []}', "unknown key `chats`"),

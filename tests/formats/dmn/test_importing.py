@@ -193,7 +193,7 @@ def test_an_overlap_is_found_among_thousands_of_rules():
         ("<html/>", "not a DMN model"),
         ("rules: []", "not well-formed XML"),
         ("", "it is empty"),
-        ('<!DOCTYPE d [<!ENTITY a "b">]>' + model(), "XML entities, which are refused"),
+        ('<!DOCTYPE d [<!ENTITY a "b">]>' + model(), "XML entities, which are not allowed"),
         (b" " * (engine.MAX_FILE_BYTES + 1), "larger than 20 MB"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",

@@ -55,6 +55,6 @@ def test_no_agent_is_made_from_what_is_not_tools(db, text, message):
 
 def test_definitions_are_their_uploaders_alone(desk, author):
     page = give(signed_in(author), desk.live, [function("a")])
-    assert "no longer kept" in words(
+    assert "have expired" in words(
         signed_in(person("bo", desk, "author")).get(page.wsgi_request.path, follow=True)
     )

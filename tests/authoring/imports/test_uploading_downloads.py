@@ -159,7 +159,7 @@ def test_a_csv_is_read_by_the_names_of_its_day_and_may_use_newer_ones(desk, clie
 
 def test_text_under_a_csvs_mark_is_refused_and_not_dropped(desk, client):
     content = retyped(download(client, desk.live, "csv"), "csv", ",\r\nR2", ",only for VIPs\r\nR2")
-    assert "`only for VIPs` stands under no header" in words(upload(client, "a.csv", content, desk.live))
+    assert "`only for VIPs` is under no header" in words(upload(client, "a.csv", content, desk.live))
 
 
 @pytest.mark.parametrize("has_base", [True, False])
