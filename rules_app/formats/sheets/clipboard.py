@@ -79,7 +79,7 @@ class Block:
                     if index < len(columns):
                         typed[-1].append(cell and _typed(columns[index], readable(cell), spelling))
                     elif cell:
-                        raise engine.InvalidValue("it falls outside the grid; paste further left")
+                        raise engine.InvalidValue("the grid has no column for it; paste further left")
         report.stop_if_any()
         return typed
 
