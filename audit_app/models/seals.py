@@ -5,6 +5,8 @@ from typing import Any
 
 from django.db import models
 
+from .progress import Progress
+
 
 class Unsealed(models.Model):
     """An event that waits for its seal. A trigger adds the row, so it appears when the event commits."""
@@ -40,13 +42,10 @@ class Leaf(models.Model):
         return f"leaf of event {self.pk}"
 
 
-class Verification(models.Model):
+class Verification(Progress):
     """`checkpoint` is the one that was given, if any, and `head` is one of the record as it was found."""
 
-    actor = models.TextField()
-    asked_at = models.DateTimeField()
     checkpoint = models.TextField(blank=True)
-    finished_at = models.DateTimeField(null=True)
     events = models.PositiveBigIntegerField(default=0)
     batches = models.PositiveBigIntegerField(default=0)
     waiting = models.PositiveBigIntegerField(default=0)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from itertools import chain
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -79,21 +80,21 @@ def ask_for_verification(*, actor: str, checkpoint: Checkpoint | None = None, re
 
 
 def under_way() -> QuerySet[Verification]:
-    return Verification.objects.filter(finished_at=None, asked_at__gt=timezone.now() - PRESUMED_LOST)
+    return Verification.objects.filter(ended_at=None, started_at__gt=timezone.now() - PRESUMED_LOST)
 
 
 def last_verification() -> Verification | None:
-    return Verification.objects.exclude(finished_at=None).order_by("finished_at").last()
+    return Verification.objects.exclude(ended_at=None).order_by("ended_at").last()
 
 
 def verify_as_asked(verification_id: str) -> None:
-    for verification in Verification.objects.filter(pk=int(verification_id), finished_at=None):
+    for verification in Verification.objects.filter(pk=int(verification_id), ended_at=None):
         _carry_out(verification)
 
 
 def rebuild_as_asked(verification_id: str) -> None:
-    for verification in Verification.objects.filter(pk=int(verification_id), finished_at=None):
-        rebuild_index(actor=verification.actor)
+    for verification in Verification.objects.filter(pk=int(verification_id), ended_at=None):
+        rebuild_index(actor=verification.started_by)
         _carry_out(verification)
 
 
@@ -110,9 +111,7 @@ def seal_on_schedule(_: str) -> None:
 
 
 def _new(actor: str, checkpoint: Checkpoint | None) -> Verification:
-    return Verification(
-        actor=actor, asked_at=timezone.now(), checkpoint=checkpoint.text if checkpoint else ""
-    )
+    return Verification(started_by=actor, checkpoint=checkpoint.text if checkpoint else "")
 
 
 def _carry_out(verification: Verification, report: Callable[[Finding], None] | None = None) -> Verification:
@@ -130,20 +129,21 @@ def _carry_out(verification: Verification, report: Callable[[Finding], None] | N
             verification.batches += 1
         else:
             verification.events += 1
-    verification.problems, verification.found = problems, json.dumps(kept)
-    verification.waiting, verification.head = Unsealed.objects.count(), checkpoint_at(head).text
-    _finish(verification)
+    results: dict[str, Any] = {
+        "events": verification.events,
+        "batches": verification.batches,
+        "problems": problems,
+    }
+    results |= {
+        "found": json.dumps(kept),
+        "waiting": Unsealed.objects.count(),
+        "head": checkpoint_at(head).text,
+    }
+    with transaction.atomic():
+        if verification.pk is None:
+            verification.save()
+        # A job may run twice, and then the first result stands.
+        if verification.end(Verification.Status.DONE, **results) and problems:
+            for tell in on_failure:
+                tell(verification)
     return verification
-
-
-@transaction.atomic
-def _finish(verification: Verification) -> None:
-    """A job may run twice, and then the first result stands."""
-    unfinished = Verification.objects.select_for_update().filter(pk=verification.pk, finished_at=None)
-    if verification.pk and not unfinished.exists():
-        return
-    verification.finished_at = timezone.now()
-    verification.save()
-    if verification.problems:
-        for tell in on_failure:
-            tell(verification)

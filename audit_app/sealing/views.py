@@ -80,7 +80,7 @@ def _page(request: HttpRequest, status: int = 200, **forms: BundleForm | VerifyF
         "sealed": Batch.objects.aggregate(events=Sum("size"), batches=Count("pk"), at=Max("at")),
         "waiting": Unsealed.objects.count(),
         "last": last_verification(),
-        "under_way": under_way().order_by("asked_at").last(),
+        "under_way": under_way().order_by("started_at").last(),
         "administers": request.user.has_perm("site.administer"),
         "public_key": write_keys(public_keys()),
         "bundle_form": BundleForm(None, request.user),

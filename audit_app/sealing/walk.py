@@ -122,6 +122,6 @@ def _lost_requests(summaries: QuerySet[RequestSummary]) -> Iterator[Finding]:
 
 
 def _since_last_verified() -> Iterator[Finding]:
-    for (head,) in read(Verification.objects.filter(problems=0).order_by("-finished_at")[:1], "head"):
+    for (head,) in read(Verification.objects.filter(problems=0).order_by("-ended_at")[:1], "head"):
         with suppress(Unreadable):
             yield from against(read_checkpoint(head, public_keys()), "the verification")

@@ -64,6 +64,6 @@ def _work_through(parts: Any) -> tuple[list[str], bool]:
         found |= bool(told)
         told += [*cautions_of(erasure), *(f"Still open: {one}" for one in erasure.report.get("waits", ()))]
         if told:
-            lines.append(f"{erasure.agent.slug}: {erasure}, {erasure.get_status_display().lower()}")
+            lines.append(f"{erasure.agent.slug}: {erasure}, {erasure.stage}")
             lines += [f"  {line}" for line in told]
     return lines, found

@@ -44,7 +44,7 @@ class ScanStartSerializer(Strict):
 
 class ScanSerializer(serializers.Serializer[Any]):
     scan_id = serializers.UUIDField(help_text="Also the id of its request.")
-    status = serializers.CharField(help_text=", ".join(Scan.Status.values))
+    status = serializers.CharField(help_text=", ".join(Scan.STAGES))
     note = serializers.CharField(help_text="Why there are no findings.")
     version = serializers.IntegerField()
     now = serializers.DateTimeField()

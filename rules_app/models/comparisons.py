@@ -1,22 +1,23 @@
-"""A scan's items through the workflow and through an agent, several times each."""
+"""Comparisons of a scan with an agent."""
 
 from django.db import models
 from django.urls import reverse
-from django.utils import timezone
+
+from audit_app.models.progress import Progress
 
 from .scans import Scan
 
 
-class ScanComparison(models.Model):
-    """`rounds` has each round's `way`, the `id` of its scan or run, and once it has ended its `figures`."""
+class ScanComparison(Progress):
+    """A scan's items, put through the scan and through an agent `times` times each.
+
+    Its progress counts rounds. Each entry of `rounds` has the round's `way` (`workflow` for a scan, or
+    `agent`), the `id` of its scan or run and, once it has ended, its `figures`.
+    """
 
     scan = models.ForeignKey(Scan, models.CASCADE, related_name="comparisons")
     times = models.PositiveSmallIntegerField()
     rounds = models.JSONField(default=list)
-    started_by = models.CharField(max_length=150)
-    started_at = models.DateTimeField(default=timezone.now)
-    ended_at = models.DateTimeField(null=True)
-    note = models.TextField(blank=True)
 
     class Meta:
         db_table = "rules_app_contest"

@@ -2,6 +2,8 @@
 
 from django.db import models
 
+from audit_app.models.progress import Progress
+
 from .agents import Version
 
 
@@ -23,25 +25,23 @@ class Provider(models.Model):
         return self.name
 
 
-class Evaluation(models.Model):
-    """`rulebook` is the version's document at the start, since a draft may change while this runs.
+class Evaluation(Progress):
+    """A measurement of how well labelled messages are understood. Its progress counts messages.
 
-    With no `provider`, the built-in classifier is measured.
+    `rulebook` is a copy of the version's document, because a draft may be edited meanwhile. With no
+    `provider`, the built-in classifier is measured.
     """
 
     version = models.ForeignKey(Version, models.CASCADE, related_name="evaluations")
     rulebook = models.TextField()
     provider = models.CharField(max_length=100, blank=True)
-    created_by = models.CharField(max_length=150)
-    created_at = models.DateTimeField(auto_now_add=True)
-    stopped = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return f"evaluation {self.pk}"
 
 
 class EvaluatedMessage(models.Model):
-    """An empty `expected` or `understood` means none of the intents."""
+    """One labelled message and its result. An empty `expected` or `understood` means no intent."""
 
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="messages")
     text = models.TextField()

@@ -3,15 +3,18 @@
 from uuid import uuid4
 
 from django.db import models
-from django.utils import timezone
 
 from audit_app.display.plurals import counted
+from audit_app.models.progress import Progress
 
 from .agents import Agent
 
 
 class Retention(models.Model):
-    """An agent without one keeps everything. The pass under way has come as far as the time `reached`."""
+    """How long an agent keeps requests. An agent with no such row keeps everything.
+
+    The pass that is under way has erased the requests up to the time `reached`.
+    """
 
     agent = models.OneToOneField(Agent, models.CASCADE, primary_key=True, related_name="+")
     days = models.PositiveIntegerField()
@@ -21,28 +24,19 @@ class Retention(models.Model):
         return counted(self.days, "day")
 
 
-class Erasure(models.Model):
-    """One customer on one agent. Those that were asked for together have one `group`.
+class Erasure(Progress):
+    """The erasure of one customer on one agent. Its progress counts the rows searched.
 
-    `encrypted` holds its plan, the only part that names the customer, and is emptied at the end.
-    `step` counts its writes, so that of two processes that take the same step, one wins.
+    It runs to find what would go, waits to be `confirmed`, then runs again to erase. Whoever confirms it
+    becomes `started_by`. Erasures that were asked for together share a `group`.
+
+    `encrypted` holds the plan, the only part that names the customer, and is emptied at the end. `step`
+    counts the writes, so that if two processes take the same step, only one saves it.
     """
-
-    class Status(models.TextChoices):
-        LOOKING = "looking"
-        FOUND = "found", "Not confirmed"
-        ERASING = "erasing"
-        WAITING = "waiting"
-        DONE = "done", "Erased"
-        CANCELLED = "cancelled"
-
-    UNCONFIRMED = (Status.LOOKING, Status.FOUND)
 
     group = models.UUIDField(default=uuid4, db_index=True)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
-    status = models.CharField(max_length=20, choices=Status, default=Status.LOOKING)
-    actor = models.CharField(max_length=150)
-    started_at = models.DateTimeField(default=timezone.now)
+    confirmed = models.BooleanField(default=False)
     step = models.PositiveIntegerField(default=0)
     encrypted = models.TextField(blank=True, db_column="sealed")
     report = models.JSONField(default=dict)
@@ -51,12 +45,24 @@ class Erasure(models.Model):
         return f"erasure {self.pk}"
 
     @property
-    def running(self) -> bool:
-        return self.status in (self.Status.LOOKING, self.Status.ERASING)
+    def awaits_confirmation(self) -> bool:
+        return self.status == self.Status.WAITING and not self.confirmed
+
+    @property
+    def stage(self) -> str:
+        """The status as the page and the command give it."""
+        if self.status == self.Status.RUNNING:
+            return "erasing" if self.confirmed else "looking"
+        if self.awaits_confirmation:
+            return "not confirmed"
+        return "erased" if self.status == self.Status.DONE else str(self.status)
 
 
 class HistoryGap(models.Model):
-    """Effects were erased from the history whose keyed hash is `key`. The last was granted `at`."""
+    """Notes that effects were erased from the history whose keyed hash is `key`.
+
+    `at` is when the last of them was granted.
+    """
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=64, db_index=True)

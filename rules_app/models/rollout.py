@@ -4,14 +4,15 @@ from django.db import models
 from django.utils import timezone
 
 from audit_app.models import Selection
+from audit_app.models.progress import Progress
 
 from .agents import Agent, Version
 
 
 class Trial(models.Model):
-    """A shadow or a canary. `behaviour` is the digest of what the version did when it began.
+    """A shadow or a canary. `behaviour` is the version's `behaviour_of` digest when the trial began.
 
-    `turned_away` counts the calls that a canary refused as invalid, and that the live version would take.
+    `turned_away` counts the calls that a canary refused as invalid and the live version would have accepted.
     """
 
     class Kind(models.TextChoices):
@@ -39,7 +40,7 @@ class Trial(models.Model):
 
 
 class Comparison(models.Model):
-    """What a shadow made of one request. `change` names its kind of disagreement, in words."""
+    """How a shadow's decision on one request compares with the live one. `change` words the difference."""
 
     trial = models.ForeignKey(Trial, models.CASCADE, related_name="comparisons", db_index=False)
     request_id = models.UUIDField()
@@ -69,7 +70,10 @@ class ReviewedDay(models.Model):
 
 
 class Pause(models.Model):
-    """With no `action`, it stops every effect. `formerly` has the action's names in older versions."""
+    """A switch that stops one action or, with no `action`, every effect.
+
+    `formerly` lists the action's names in older versions.
+    """
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="pauses", db_index=False)
     action = models.CharField(max_length=100, blank=True)
@@ -84,11 +88,11 @@ class Pause(models.Model):
         return self.action or "all effects"
 
 
-class Backtest(models.Model):
-    """`version` is run on the requests from `since` to `until`, or on those that one release affected.
+class Backtest(Progress):
+    """A replay under `version` of the requests from `since` to `until`. Its progress counts requests.
 
-    That release is `only`, and `version` is then the one before it.
-    It goes from the newest back, and has come as far as the request `reached`, made at `reached_at`.
+    If `only` is set, the backtest finds the requests that this release affected, and `version` is the one
+    before it. It works from the newest request back, and has come as far as `reached`, made at `reached_at`.
     """
 
     version = models.ForeignKey(Version, models.CASCADE, related_name="backtests")
@@ -96,26 +100,17 @@ class Backtest(models.Model):
     behaviour = models.CharField(max_length=64)
     since = models.DateTimeField(null=True)
     until = models.DateTimeField(default=timezone.now)
-    started_by = models.CharField(max_length=150)
-    total = models.PositiveBigIntegerField(null=True)
-    done = models.PositiveBigIntegerField(default=0)
     reached = models.UUIDField(null=True)
     reached_at = models.DateTimeField(null=True)
-    finished = models.BooleanField(default=False)
-    stopped = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return f"backtest {self.pk}"
 
-    @property
-    def running(self) -> bool:
-        return not self.finished and not self.stopped
-
 
 class BacktestGroup(models.Model):
-    """The requests that change in one way, or are unknown for one reason.
+    """A backtest's requests that change in the same way, or are unknown for the same reason.
 
-    `as_live` of them are already decided the new way by the live version.
+    `as_live` counts those that the live version already decides in the new way.
     """
 
     backtest = models.ForeignKey(Backtest, models.CASCADE, related_name="groups")

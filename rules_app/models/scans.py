@@ -1,41 +1,30 @@
-"""Scans of a fixed workflow. Whatever came from an item is in an `encrypted` column."""
+"""Scans. Everything that came from a scanned item is stored in an `encrypted` column."""
 
 from uuid import uuid4
 
 from django.db import models
 from django.urls import reverse
-from django.utils import timezone
+
+from audit_app.models.progress import Progress
 
 from .agents import Agent, Version
 from .rollout import Comparison
 
 
-class Scan(models.Model):
-    """Its request at the gate has the same id. `note` says why it has no findings.
+class Scan(Progress):
+    """One scan, whose request at the gate has the same id. Its progress counts the items scored.
 
-    `instructions` and the blocks of its items are what left for `provider`, and `digest` is their SHA-256.
+    It runs to score the items, waits for the gate, then runs again to call the model. `instructions` and the
+    selected items' blocks are the text for `provider`. `digest`, their SHA-256, is set just before they are
+    sent.
     """
 
-    class Status(models.TextChoices):
-        SCORING = "scoring"
-        WAITING = "waiting"
-        EXTRACTING = "extracting"
-        DONE = "done"
-        STOPPED = "stopped"
-        CANCELLED = "cancelled"
-
-    OPEN = (Status.SCORING, Status.WAITING, Status.EXTRACTING)
+    STAGES = ("scoring", "waiting", "extracting", "done", "stopped", "cancelled")
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="scans", db_index=False)
     version = models.ForeignKey(Version, models.PROTECT, related_name="+", db_index=False)
-    started_by = models.CharField(max_length=150)
-    created_at = models.DateTimeField(default=timezone.now)
     now = models.DateTimeField()
-    status = models.CharField(max_length=20, choices=Status, default=Status.SCORING)
-    note = models.TextField(blank=True)
-    total = models.PositiveIntegerField()
-    scored = models.PositiveIntegerField(default=0)
     provider = models.CharField(max_length=100, blank=True)
     model = models.CharField(max_length=200, blank=True)
     instructions = models.TextField(blank=True)
@@ -44,7 +33,7 @@ class Scan(models.Model):
     encrypted = models.TextField(db_column="sealed")
 
     class Meta:
-        indexes = [models.Index(fields=["agent", "created_at"], name="scans_by_time")]
+        indexes = [models.Index(fields=["agent", "started_at"], name="scans_by_time")]
 
     def __str__(self) -> str:
         return f"scan {str(self.pk)[:8]}"
@@ -53,12 +42,18 @@ class Scan(models.Model):
         return reverse("scan", args=[self.agent.slug, self.pk])
 
     @property
-    def is_open(self) -> bool:
-        return self.status in self.OPEN
+    def stage(self) -> str:
+        """The status as pages and the API give it: one of `STAGES`."""
+        if self.status == self.Status.RUNNING:
+            return "extracting" if self.digest else "scoring"
+        return "stopped" if self.status == self.Status.FAILED else str(self.status)
 
 
 class ScanItem(models.Model):
-    """`encrypted` holds the item and, once it is scored, its rows and the block that would leave for it."""
+    """One chat in a scan.
+
+    `encrypted` holds it and, once scored, its matching rows and block of the prompt.
+    """
 
     scan = models.ForeignKey(Scan, models.CASCADE, related_name="items", db_index=False)
     number = models.PositiveIntegerField()
@@ -78,7 +73,10 @@ class ScanItem(models.Model):
 
 
 class ScanFinding(models.Model):
-    """With no `item`, the model named one that it was not given. `right` is a person's mark."""
+    """One thing that the model reported. `right` is a person's mark.
+
+    `item` is null if the model named an item that it was not given.
+    """
 
     scan = models.ForeignKey(Scan, models.CASCADE, related_name="findings")
     item = models.ForeignKey(ScanItem, models.CASCADE, null=True, related_name="+")

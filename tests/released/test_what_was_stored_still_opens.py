@@ -12,6 +12,7 @@ from django.test import override_settings
 
 from console.operations.archive import opened
 from rules_app import engine
+from rules_app.models import Erasure, Scan
 from rules_app.models.encryption import decrypt
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
@@ -27,6 +28,34 @@ RENAMED = {
 }
 
 
+# Each column of progress that a release had, as it is read from the columns that all long work has now.
+FORMER_PROGRESS = {
+    "rules_app.Backtest": lambda row: {"finished": row["status"] == "done", "stopped": row["note"]},
+    "rules_app.Evaluation": lambda row: {
+        "created_by": row["started_by"],
+        "created_at": row["started_at"],
+        "stopped": row["note"],
+    },
+    "rules_app.Scan": lambda row: {
+        "created_at": row["started_at"],
+        "scored": row["done"],
+        "status": Scan(status=row["status"], digest=row["digest"]).stage,
+    },
+    "rules_app.Erasure": lambda row: {
+        "actor": row["started_by"],
+        "status": {"not confirmed": "found", "erased": "done"}.get(
+            stage := Erasure(status=row["status"], confirmed=row["confirmed"]).stage, stage
+        ),
+        "report": row["report"] and row["report"] | {"done": row["done"], "total": row["total"] or 0},
+    },
+    "audit_app.Verification": lambda row: {
+        "actor": row["started_by"],
+        "asked_at": row["started_at"],
+        "finished_at": row["ended_at"],
+    },
+}
+
+
 @pytest.fixture
 def install(empty_install):
     return empty_install
@@ -38,6 +67,8 @@ def rows(archive, label, columns):
     names = [RENAMED.get(name, name) for name in archive.manifest.tables[label]["columns"]]
     for values in archive.rows(label):
         row = dict(zip(names, values, strict=True))
+        if label in FORMER_PROGRESS and "ended_at" in row:
+            row |= FORMER_PROGRESS[label](row)
         if label == "rules_app.Request":
             with override_settings(SECRET_KEY=archive.manifest.secret_keys[0]):
                 case = decrypt(row["sealed"])

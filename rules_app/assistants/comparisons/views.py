@@ -10,7 +10,7 @@ from rules_app.models import Agent, ScanComparison
 from rules_app.store.access import PageRequest, agent_page
 
 from .figures import summary
-from .rounds import MAX_TIMES, start_comparison, stop_comparison
+from .rounds import MAX_TIMES, cancel_comparison, start_comparison
 
 
 class ComparisonForm(forms.Form):
@@ -33,11 +33,9 @@ def start(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
 def comparison(request: PageRequest, agent: Agent, scan_id: UUID, comparison_id: int) -> HttpResponse:
     found = get_object_or_404(ScanComparison, pk=comparison_id, scan=scan_id, scan__agent=agent)
     if request.method == "POST":
-        name = request.user.username
-        stop_comparison(found, actor=name, note=f"{name} cancelled it.")
+        cancel_comparison(comparison=found, actor=request.user.username)
         return redirect(found)
-    done = sum("figures" in one for one in found.rounds)
-    context = {"comparison": found, "summary": summary(found.rounds), "done": done, "total": 2 * found.times}
+    context = {"comparison": found, "summary": summary(found.rounds)}
     return render(
         request,
         "assistants/comparisons/progress.html" if request.htmx else "assistants/comparisons/page.html",

@@ -1,9 +1,10 @@
-"""A scan as a job: score and select, ask the gate, and once it grants, send."""
+"""A scan's job: score and select the items, ask the gate, and send them once the gate grants it."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from rules_app import engine
 from rules_app.gate import holds
@@ -20,12 +21,13 @@ from .items import Item
 from .model_call import send
 from .prompt import estimate_tokens, instructions_for
 from .selection import Candidate, as_declared, choose, score_item
-from .services import conversation_id, end
+from .services import conversation_id
 from .shadow import compare_with_shadow
 
 PROGRESS_EVERY = 25
 WAIT_SECONDS = 5
 
+_STILL_SCORING = Q(status=Scan.Status.RUNNING, digest="")
 _UNSENT = {
     Status.DECLINED: "It was not confirmed",
     Status.REJECTED: "Staff rejected it",
@@ -36,7 +38,7 @@ _UNSENT = {
 
 def scan_some(scan_id: str) -> float | None:
     scan = Scan.objects.select_related("agent", "version").filter(pk=scan_id).first()
-    if scan and scan.status == Scan.Status.SCORING:
+    if scan and scan.stage == "scoring":
         _select(scan)
         return 0
     return _follow_request(scan) if scan and Request.objects.filter(pk=scan.pk).exists() else None
@@ -44,17 +46,21 @@ def scan_some(scan_id: str) -> float | None:
 
 def _select(scan: Scan) -> None:
     rulebook, rows = rulebook_of(scan.version), list(scan.items.all())
-    scoring = Scan.objects.filter(pk=scan.pk, status=Scan.Status.SCORING)
     items, candidates = [Item.of(decrypt(row.encrypted)["item"]) for row in rows], list[Candidate]()
     try:
         for row, item in zip(rows, items, strict=True):
-            if not len(candidates) % PROGRESS_EVERY and not scoring.update(scored=len(candidates)):
+            if not len(candidates) % PROGRESS_EVERY and not scan.advance(
+                _STILL_SCORING, done=len(candidates)
+            ):
                 return
             candidates.append(score_item(rulebook, row.number, item, scan.now))
         verdicts = choose(rulebook, candidates, scan.now)
         comparisons = compare_with_shadow(scan, items, candidates, verdicts)
         chosen = [one for one, verdict in zip(candidates, verdicts, strict=True) if verdict == "selected"]
-        scan.instructions, idle = instructions_for(rulebook, scan.now), _why_idle(scan, rulebook, chosen)
+        scan.instructions, idle = (
+            instructions_for(rulebook, scan.now),
+            _why_nothing_to_send(scan, rulebook, chosen),
+        )
         if not Request.objects.filter(pk=scan.pk).exists():
             tokens = estimate_tokens(scan.instructions) + sum(one.tokens for one in chosen)
             differing, on_page = (
@@ -63,21 +69,20 @@ def _select(scan: Scan) -> None:
             )
             ask_gate(scan, len(chosen), tokens, dry_run=bool(idle), shadow_differs=differing, on_page=on_page)
     except engine.InvalidInput as error:
-        end(
-            scan,
-            Scan.Status.STOPPED,
-            f"The field {error.field} does not take what a scan gives it. Check its type.",
-        )
+        why = f"The field {error.field} cannot hold the value that a scan gives it. Check its type."
+        scan.end(Scan.Status.FAILED, why)
         return
     with transaction.atomic():
-        status = Scan.Status.DONE if idle else Scan.Status.WAITING
-        if scoring.update(status=status, note=idle, scored=len(rows), instructions=scan.instructions):
+        scored = {"done": len(rows), "instructions": scan.instructions}
+        if scan.advance(_STILL_SCORING, status=Scan.Status.WAITING, **scored):
             saved: Sequence[Comparison | None] = Comparison.objects.bulk_create(comparisons, batch_size=200)
             for place, row in enumerate(rows):
-                _keep_score(row, candidates[place], verdicts[place], saved[place] if saved else None)
+                _save_score(row, candidates[place], verdicts[place], saved[place] if saved else None)
+            if idle:
+                scan.end(Scan.Status.DONE, idle)
 
 
-def _why_idle(scan: Scan, rulebook: engine.Rulebook, chosen: Sequence[Candidate]) -> str:
+def _why_nothing_to_send(scan: Scan, rulebook: engine.Rulebook, chosen: Sequence[Candidate]) -> str:
     reasons = {
         "No item was selected": not chosen,
         "The rulebook has no kind of finding": not rulebook.scoring.kinds,
@@ -92,7 +97,10 @@ def _why_idle(scan: Scan, rulebook: engine.Rulebook, chosen: Sequence[Candidate]
 def ask_gate(
     scan: Scan, selected: int, tokens: int, *, dry_run: bool, shadow_differs: int = 0, on_page: bool = False
 ) -> Answer:
-    """A scan with nothing to send is a dry run, so that it is on record and nobody has to approve it."""
+    """Asks the decision table whether the selected items may go to the model.
+
+    A scan with nothing to send asks as a dry run, so that it is recorded but nobody has to approve it.
+    """
     conversation = conversation_id(scan.pk)
     offered = {"scan_items": selected, "scan_tokens": tokens, "scan_provider": scan.provider or None}
     catalog = rulebook_of(version_for(scan.agent, conversation)).catalog
@@ -113,14 +121,14 @@ def ask_gate(
     return decide_call(call, Proposal(engine.SCAN_INTENT))
 
 
-def _keep_score(row: ScanItem, scored: Candidate, verdict: str, comparison: Comparison | None) -> None:
-    def told(one: engine.ScoreRow) -> dict[str, Any]:
+def _save_score(row: ScanItem, scored: Candidate, verdict: str, comparison: Comparison | None) -> None:
+    def described(one: engine.ScoreRow) -> dict[str, Any]:
         return {"id": one.id, "name": one.spec.name, "points": one.spec.points}
 
     encrypted = {
         "item": scored.item.to_data(),
-        "rows": [told(one) for one in scored.score.matched],
-        "in_doubt": [told(one) | {"why": why} for one, why in scored.score.in_doubt],
+        "rows": [described(one) for one in scored.score.matched],
+        "in_doubt": [described(one) | {"why": why} for one, why in scored.score.in_doubt],
         "block": scored.block if verdict == "selected" else "",
     }
     figures = {"points": scored.score.points, "tokens": scored.tokens, "verdict": verdict}
@@ -128,6 +136,7 @@ def _keep_score(row: ScanItem, scored: Candidate, verdict: str, comparison: Comp
 
 
 def _follow_request(scan: Scan) -> float | None:
+    """Takes the next step that the scan's request allows. Returns the seconds to wait, or None."""
     with holding(scan.pk) as locked:
         status, reason, reply = locked.status, locked.case.decision["reason"], locked.case.reply
     if not scan.is_open and Status.DECLINED in TRANSITIONS.get(status, ()):
@@ -140,13 +149,13 @@ def _follow_request(scan: Scan) -> float | None:
     if status == Status.GRANTED:
         send(scan)
     else:
-        end(scan, Scan.Status.STOPPED, _why_stopped(scan, status, reason, reply))
+        scan.end(Scan.Status.FAILED, _why_stopped(scan, status, reason, reply))
     return None
 
 
 def _why_stopped(scan: Scan, status: str, reason: str, reply: str) -> str:
     if scan.digest:
-        return "The text left for the model, but its answer was lost. Nothing is sent twice: scan again."
+        return "The text was sent, but the model's answer was lost. Nothing is sent twice: scan again."
     if reason == "paused":
         return "The agent is paused, so nothing was sent."
     if status in (Status.REPLIED, Status.ASKED):

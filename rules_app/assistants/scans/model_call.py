@@ -1,4 +1,4 @@
-"""The one model call of a scan that the gate has granted. What will leave is on record before it does."""
+"""A scan's one model call, made once the gate grants it. The attempt is recorded before text is sent."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -16,16 +16,15 @@ from rules_app.store.versions import rulebook_of
 
 from .extraction import Result, extract
 from .items import Item
-from .services import end
 
-_UNSURE = (
+_MAY_BE_CUT = (
     "The provider did not say how many tokens it read, so it may have cut this long prompt. "
     "An item with no finding may not have been read."
 )
 
 
 @dataclass(frozen=True)
-class _Parcel:
+class _Payload:
     endpoint: language.Endpoint
     blocks: list[str]
     read: dict[int, Item]
@@ -37,25 +36,26 @@ def digest_of(instructions: str, blocks: Iterable[str]) -> str:
 
 def send(scan: Scan) -> None:
     with holding(scan.pk) as locked:
-        parcel = _begin(scan, locked) if locked.status == Status.GRANTED else None
-    if parcel is None:
-        end(scan, Scan.Status.STOPPED, "Its grant ran out, so nothing was sent.")
+        payload = _begin(scan, locked) if locked.status == Status.GRANTED else None
+    if payload is None:
+        scan.end(Scan.Status.FAILED, "Its permission to send expired, so nothing was sent.")
         return
-    # One provider and no other in its place, since that is the one that the table was told of.
-    model = language.Model([parcel.endpoint], language.JOB_SECONDS)
-    result = extract(rulebook_of(scan.version), scan.instructions, parcel.blocks, parcel.read, model)
+    # There is no failover to another provider, because the table allowed this one.
+    model = language.Model([payload.endpoint], language.JOB_SECONDS)
+    result = extract(rulebook_of(scan.version), scan.instructions, payload.blocks, payload.read, model)
     with holding(scan.pk) as locked:
         _record(locked, result)
-        _keep(scan, parcel, result)
+        _save_findings(scan, payload, result)
 
 
-def _begin(scan: Scan, locked: LockedRequest) -> _Parcel | None:
+def _begin(scan: Scan, locked: LockedRequest) -> _Payload | None:
+    """Records the attempt and returns what to send, or ends the scan and returns None."""
     if locked.case.attempts:
         _give_up(
             scan,
             locked,
             Status.UNKNOWN,
-            "It was interrupted, and the text may have left. Nothing is sent twice.",
+            "It was interrupted, and the text may have been sent. Nothing is sent twice.",
         )
         return None
     endpoint = next((one for one in endpoints() if one.name == scan.provider), None)
@@ -74,24 +74,24 @@ def _begin(scan: Scan, locked: LockedRequest) -> _Parcel | None:
         return None
     blocks = [one["block"] for one in kept.values()]
     digest = digest_of(scan.instructions, blocks)
-    Scan.objects.filter(pk=scan.pk).update(status=Scan.Status.EXTRACTING, model=endpoint.model, digest=digest)
+    scan.advance(status=Scan.Status.RUNNING, model=endpoint.model, digest=digest)
     locked.case.attempts = 1
     locked.save()
     sent = {"provider": endpoint.name, "model": endpoint.model, "items": list(kept), "sha256": digest}
     locked.log(
         Event.Kind.ATTEMPT, {"attempt": 1, "call": f"{endpoint.model} at {endpoint.name}", "params": sent}
     )
-    return _Parcel(endpoint, blocks, {number: Item.of(one["item"]) for number, one in kept.items()})
+    return _Payload(endpoint, blocks, {number: Item.of(one["item"]) for number, one in kept.items()})
 
 
 def _give_up(scan: Scan, locked: LockedRequest, status: str, why: str) -> None:
     conclude(locked, status, None)
     locked.log(Event.Kind.EXECUTION, {"reported": status, "scan_note": why})
-    end(scan, Scan.Status.STOPPED, why)
+    scan.end(Scan.Status.FAILED, why)
 
 
 def _record(locked: LockedRequest, result: Result) -> None:
-    """The model's words quote the items, so the record has only its figures."""
+    """Records how the call went. The model's answer quotes the items, so only its figures are recorded."""
     status = Status.FAILED if result.failure else Status.SUCCEEDED
     counts = {"findings": len(result.findings), "verified": sum(one.verified for one in result.findings)}
     if locked.status in (Status.GRANTED, Status.UNKNOWN):
@@ -106,19 +106,19 @@ def _record(locked: LockedRequest, result: Result) -> None:
     locked.log(Event.Kind.EXECUTION, ours | said | figures | words)
 
 
-def _keep(scan: Scan, parcel: _Parcel, result: Result) -> None:
+def _save_findings(scan: Scan, payload: _Payload, result: Result) -> None:
     usage = {"requests": result.requests, "waits": result.waits}
     usage |= {f"{kind}_tokens": count for kind, count in result.tokens.items()}
     Scan.objects.filter(pk=scan.pk).update(usage=usage)
     if result.failure:
         answered = any(result.tokens.values())
         lead = "The items have not been checked" if answered else "The model gave no findings"
-        end(scan, Scan.Status.STOPPED, f"{lead}: {result.failure}.")
-    elif end(scan, Scan.Status.DONE, _UNSURE if result.is_unsure else ""):
+        scan.end(Scan.Status.FAILED, f"{lead}: {result.failure}.")
+    elif scan.end(Scan.Status.DONE, _MAY_BE_CUT if result.is_unsure else ""):
         left = dict(scan.items.filter(verdict="selected").select_for_update().values_list("number", "pk"))
-        rows: dict[str | None, int | None] = {parcel.read[number].id: pk for number, pk in left.items()}
-        # If an item was erased meanwhile, so are its findings, and those that name no item.
-        rows |= {None: None} if len(left) == len(parcel.read) else {}
+        rows: dict[str | None, int | None] = {payload.read[number].id: pk for number, pk in left.items()}
+        # If an item was erased during the call, drop its findings and those that name no item.
+        rows |= {None: None} if len(left) == len(payload.read) else {}
         ScanFinding.objects.bulk_create(
             ScanFinding(
                 scan=scan, item_id=rows[one.item], verified=one.verified, encrypted=encrypt(asdict(one))

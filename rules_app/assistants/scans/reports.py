@@ -28,12 +28,12 @@ _WHY = {
 def summary_of(scan: Scan) -> Data:
     return {
         "scan_id": str(scan.pk),
-        "status": scan.status,
+        "status": scan.stage,
         "note": scan.note,
         "version": scan.version.number,
         "now": scan.now.isoformat(),
         "total": scan.total,
-        "scored": scan.scored,
+        "scored": scan.done,
         "warnings": decrypt(scan.encrypted)["notes"],
     }
 

@@ -1,4 +1,4 @@
-"""Starting a scan, steering it, and marking its findings, each with its record."""
+"""Starting, confirming and cancelling a scan, and marking its findings."""
 
 from collections.abc import Sequence
 from uuid import UUID, uuid4
@@ -29,7 +29,7 @@ def conversation_id(scan_id: UUID) -> str:
 
 
 def timezone_of(agent: Agent) -> str:
-    """The zone of times that have no offset."""
+    """Returns the zone of times that have no offset. Raises `Refused` if the agent cannot scan."""
     if agent.live is None or not rulebook_of(agent.live).scoring.rows:
         raise Refused("The live version has no scoring table. Add one to a draft, and publish it.")
     return rulebook_of(agent.live).catalog.settings.timezone
@@ -44,20 +44,23 @@ def start_scan(
     scan_id: UUID | None = None,
     on_page: bool = False,
 ) -> Scan:
-    """With no `provider`, the first is used. Raises `engine.InvalidValue` for items that cannot be scored."""
+    """Stores a scan and queues its job. With no `provider`, the first one is used.
+
+    Raises `engine.InvalidValue` for items that cannot be scored.
+    """
     scan_id, names = scan_id or uuid4(), [endpoint.name for endpoint in endpoints()]
     if provider and provider not in names:
         raise engine.InvalidValue(engine.unknown("provider", provider, names))
     version = version_for(agent, conversation_id(scan_id))
-    readers = [rulebook_of(one) for one in (version, agent.shadow and agent.shadow.version) if one]
+    rulebooks = [rulebook_of(one) for one in (version, agent.shadow and agent.shadow.version) if one]
     items = settle(batch.items, batch.me)
     for item in items:
-        _check(item, readers[0])
-    kept = max(rulebook.catalog.settings.workflow.last_messages for rulebook in readers)
-    scan = Scan(scan_id, agent=agent, version=version, started_by=actor, total=len(items))
+        _check(item, rulebooks[0])
+    kept = max(rulebook.catalog.settings.workflow.last_messages for rulebook in rulebooks)
+    scan = Scan(id=scan_id, agent=agent, version=version, started_by=actor, total=len(items))
     scan.now, scan.provider = batch.now or timezone.now(), provider or next(iter(names), "")
     scan.encrypted = encrypt(
-        {"notes": [*batch.notes, *_unread_context(batch.items, readers[0])], "on_page": on_page}
+        {"notes": [*batch.notes, *_unread_context(batch.items, rulebooks[0])], "on_page": on_page}
     )
     rows = [
         ScanItem(
@@ -78,18 +81,18 @@ def start_scan(
 
 @transaction.atomic
 def cancel_scan(*, scan: Scan, actor: str) -> None:
-    """What has left cannot be called back, but its answer is dropped."""
-    if not end(scan, Scan.Status.CANCELLED, f"{actor} cancelled it."):
+    """Cancels a scan. Text that was already sent cannot be recalled, but the answer is dropped."""
+    if not scan.cancel(actor):
         raise Refused("This scan has already ended.")
     record_on(scan.version, actor, f"Cancelled {scan}")
     hurry("scan", scan.pk)
 
 
 def confirm_scan(*, scan: Scan, actor: str) -> None:
-    """Where the table holds the model call for confirmation."""
+    """Confirms a model call that the decision table holds for confirmation."""
     held = Request.objects.filter(pk=scan.pk, status=Request.Status.AWAITING_CONFIRMATION)
     if not (scan.is_open and held.exists()):
-        raise Refused("This scan does not wait for confirmation.")
+        raise Refused("This scan is not waiting for confirmation.")
     holds.confirm(request_id=scan.pk, caller=actor, reply=holds.Reply("yes"))
     hurry("scan", scan.pk)
 
@@ -109,13 +112,8 @@ def mark_finding(*, scan: Scan, actor: str, finding_id: int, right: bool | None)
         record_on(scan.version, actor, summary, [change])
 
 
-def end(scan: Scan, status: str, note: str = "") -> bool:
-    """False if it had ended already."""
-    return bool(Scan.objects.filter(pk=scan.pk, status__in=Scan.OPEN).update(status=status, note=note))
-
-
 def forget_items(items: QuerySet[ScanItem]) -> None:
-    """A finding that names no item may have been drawn from any."""
+    """Deletes items with their findings, and the findings that name no item, which may quote them."""
     ScanFinding.objects.filter(scan__in=items.values("scan"), item=None).delete()
     items.delete()
 
@@ -135,5 +133,5 @@ def _check(item: Item, rulebook: engine.Rulebook) -> None:
 def _unread_context(items: Sequence[Item], rulebook: engine.Rulebook) -> list[str]:
     fields = {name: spec for name, spec in rulebook.catalog.fields.items() if spec.source == "context"}
     known = {"group", *fields, *(former for spec in fields.values() for former in spec.formerly)}
-    strangers = sorted({name for item in items for name in item.context} - known)
-    return [f"Some context was not read: {engine.unknown('field', name, fields)}" for name in strangers[:10]]
+    unknown = sorted({name for item in items for name in item.context} - known)
+    return [f"Some context was not read: {engine.unknown('field', name, fields)}" for name in unknown[:10]]

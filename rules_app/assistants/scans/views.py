@@ -43,7 +43,7 @@ def scans(request: PageRequest, agent: Agent) -> HttpResponse:
     scoring = rulebook_of(agent.live).scoring if agent.live else engine.Scoring()
     context = {
         "form": form,
-        "page": Paginator(counted.order_by("-created_at"), PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": Paginator(counted.order_by("-started_at"), PAGE_SIZE).get_page(request.GET.get("page")),
         "scoring": scoring,
         "suits_example": {"promise", "awaits_reply"} <= scoring.kinds.keys(),
     }
@@ -72,9 +72,9 @@ def _example(timezone: str) -> Batch:
 def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
     found = _scan(agent, scan_id)
     at_gate = Request.objects.filter(pk=found.pk).values_list("status", flat=True).first()
-    state = f"{found.status}-{at_gate}"
+    state = f"{found.stage}-{at_gate}"
     if request.htmx:
-        # Only the progress is polled, so that what someone is reading below stays put.
+        # Only the progress is polled, so that what someone is reading below does not move.
         response = render(
             request, "assistants/scans/progress.html", {"scan": found, "state": state, "at_gate": at_gate}
         )
@@ -102,7 +102,7 @@ def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
         "left": reports.what_left(found),
         "retention": Provider.objects.filter(name=found.provider).values_list("retention", flat=True).first(),
         "selected": rows.filter(verdict="selected").count(),
-        "erased": found.total - found.items.count(),
+        "erased": (found.total or 0) - found.items.count(),
         "differing": differing.count(),
         "page": page,
         "items": [

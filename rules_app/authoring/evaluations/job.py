@@ -1,19 +1,19 @@
-"""Running an evaluation as a job, a few seconds at a time, so that other jobs get their turn."""
+"""Starting an evaluation, and the job that measures its messages."""
 
-import time
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from django.db import transaction
+from django.db.models import Q
 
 from rules_app import engine, language
 from rules_app.integrations.providers.services import configured_model
 from rules_app.models import EvaluatedMessage, Evaluation, Version
 from rules_app.store.jobs.queue import enqueue
-from rules_app.store.versions import rulebook_of
+from rules_app.store.jobs.slices import run_slice
+from rules_app.store.versions import Data, rulebook_of
 
-SLICE_SECONDS = 5
-# With this many in a row that got no answer, the provider is taken to be down.
-MAX_SILENCES = 5
+# After this many messages in a row get no answer, the provider is taken to be down.
+MAX_UNANSWERED = 5
 
 
 @transaction.atomic
@@ -22,7 +22,7 @@ def start_evaluation(
 ) -> Evaluation:
     document = engine.dump_json(rulebook_of(version).document | {"scenarios": []})
     evaluation = Evaluation.objects.create(
-        version=version, rulebook=document, provider=provider, created_by=actor
+        version=version, rulebook=document, provider=provider, started_by=actor, total=len(labelled)
     )
     EvaluatedMessage.objects.bulk_create(
         (EvaluatedMessage(evaluation=evaluation, text=text, expected=intent) for text, intent in labelled),
@@ -32,26 +32,28 @@ def start_evaluation(
     return evaluation
 
 
-def stop_evaluation(evaluation_id: int, why: str) -> None:
-    Evaluation.objects.filter(pk=evaluation_id, stopped="", messages__done=False).update(stopped=why)
-
-
 def measure_some(evaluation_id: str) -> float | None:
-    running = Evaluation.objects.filter(pk=int(evaluation_id), stopped="")
-    evaluation, until = running.first(), time.monotonic() + SLICE_SECONDS
-    while (
-        evaluation
-        and running.exists()
-        and (message := evaluation.messages.filter(done=False).order_by("pk").first())
-    ):
-        if time.monotonic() > until:
-            return 0
-        model = configured_model(evaluation.provider) if evaluation.provider else None
-        if evaluation.provider and model is None:
-            stop_evaluation(evaluation.pk, "Its provider is no longer in use.")
-        elif not _measure(_rulebook(evaluation.rulebook), message, model) and _is_silent(evaluation):
-            stop_evaluation(evaluation.pk, f"The provider does not answer: {message.problem}")
-    return None
+    """The job: measures messages for one slice of time."""
+    work = Evaluation.objects.filter(pk=int(evaluation_id))
+    document = work.values_list("rulebook", flat=True).first() or ""
+    return run_slice(work.defer("rulebook"), partial(_measure_next, document))
+
+
+def _measure_next(document: str, evaluation: Evaluation) -> None:
+    message = evaluation.messages.filter(done=False).order_by("pk").first()
+    model = configured_model(evaluation.provider) if evaluation.provider else None
+    if message is None:
+        evaluation.end(Evaluation.Status.DONE)
+    elif evaluation.provider and model is None:
+        evaluation.end(Evaluation.Status.FAILED, "Its provider is no longer in use.")
+    else:
+        result = _measure(_rulebook(document), message, model)
+        with transaction.atomic():
+            if evaluation.advance(Q(done=evaluation.done), done=evaluation.done + 1):
+                # Not `save()`, which would bring back text that was erased during the model call.
+                evaluation.messages.filter(pk=message.pk).update(done=True, **result)
+        if not result["answered"] and evaluation.done != evaluation.total and _provider_is_down(evaluation):
+            evaluation.end(Evaluation.Status.FAILED, f"The provider does not answer: {result['problem']}")
 
 
 @lru_cache(maxsize=4)
@@ -59,28 +61,27 @@ def _rulebook(document: str) -> engine.Rulebook:
     return engine.build(engine.parse_json(document))
 
 
-def _measure(rulebook: engine.Rulebook, message: EvaluatedMessage, model: language.Model | None) -> bool:
-    """Whether any answer came. One below the threshold counts as no intent, as it would in a conversation."""
-    heard = language.understand(rulebook, message.text, language.Dialogue(), model)
+def _measure(rulebook: engine.Rulebook, message: EvaluatedMessage, model: language.Model | None) -> Data:
+    """Returns the message's result columns. Low confidence counts as no intent, as in a conversation."""
+    reading = language.understand(rulebook, message.text, language.Dialogue(), model)
     attempts = model.attempts if model else []
     usable = not attempts or not attempts[-1].get("problem")
-    sure = heard.confidence >= float(rulebook.catalog.settings.confidence_threshold)
-    message.done, message.understood = True, (heard.intent or "") if sure else ""
-    message.well_formed = usable and not heard.malformed
-    message.right = usable and message.understood == message.expected
-    message.answered = usable or bool(heard.malformed)
-    unsure = f"{heard.intent}, but only {heard.confidence:.0%} sure" if heard.intent and not sure else ""
-    message.problem = heard.failure or unsure
-    for key in ("input_tokens", "output_tokens", "reasoning_tokens"):
-        setattr(message, key, sum(attempt.get(key) or 0 for attempt in attempts))
-    message.save()
-    return message.answered
-
-
-def _is_silent(evaluation: Evaluation) -> bool:
-    last = (
-        evaluation.messages.filter(done=True)
-        .order_by("-pk")
-        .values_list("answered", flat=True)[:MAX_SILENCES]
+    sure = reading.confidence >= float(rulebook.catalog.settings.confidence_threshold)
+    intent = (reading.intent or "") if sure else ""
+    unsure = (
+        f"{reading.intent}, but only {reading.confidence:.0%} sure" if reading.intent and not sure else ""
     )
-    return list(last) == [False] * MAX_SILENCES
+    tokens = ("input_tokens", "output_tokens", "reasoning_tokens")
+    return {
+        "understood": intent,
+        "well_formed": usable and not reading.malformed,
+        "right": usable and intent == message.expected,
+        "answered": usable or bool(reading.malformed),
+        "problem": reading.failure or unsure,
+        **{key: sum(attempt.get(key) or 0 for attempt in attempts) for key in tokens},
+    }
+
+
+def _provider_is_down(evaluation: Evaluation) -> bool:
+    latest = evaluation.messages.filter(done=True).order_by("-pk")[:MAX_UNANSWERED]
+    return [message.answered for message in latest] == [False] * MAX_UNANSWERED

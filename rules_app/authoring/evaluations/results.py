@@ -1,4 +1,4 @@
-"""An evaluation's figures, and learning from its misses."""
+"""An evaluation's figures, and adding a misunderstood message to its intent's examples."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +9,14 @@ from rules_app.authoring.editor.entries import save_entry
 from rules_app.errors import Refused
 from rules_app.models import EvaluatedMessage, Evaluation, Version
 
-ACCURACY_LINE = 90
-STRUCTURE_LINE = 98
+ACCURACY_TARGET = 90
+STRUCTURE_TARGET = 98
 
 
 @dataclass(frozen=True)
 class Gauge:
+    """A share, `count` of `total`, and the percentage `line` that it should reach."""
+
     title: str
     count: int
     total: int
@@ -35,15 +37,15 @@ def with_figures(evaluations: QuerySet[Evaluation]) -> QuerySet[Any]:
         return Count("messages", filter=Q(**{f"messages__{flag}": True}))
 
     tokens = {kind: Sum(f"messages__{kind}_tokens") for kind in ("input", "output", "reasoning")}
-    counts = {flag: count(flag) for flag in ("done", "right", "well_formed")}
-    return evaluations.defer("rulebook").annotate(total=Count("messages"), **counts, **tokens)
+    counts = {flag: count(flag) for flag in ("right", "well_formed")}
+    return evaluations.defer("rulebook").annotate(**counts, **tokens)
 
 
 def gauges(figures: Any) -> list[Gauge]:
-    accuracy = Gauge("Intent accuracy", figures.right, figures.done, ACCURACY_LINE)
+    accuracy = Gauge("Intent accuracy", figures.right, figures.done, ACCURACY_TARGET)
     return [
         accuracy,
-        Gauge("Valid structure at the first try", figures.well_formed, figures.done, STRUCTURE_LINE),
+        Gauge("Valid structure at the first try", figures.well_formed, figures.done, STRUCTURE_TARGET),
     ]
 
 
@@ -52,6 +54,7 @@ def misses(evaluation: Evaluation) -> QuerySet[EvaluatedMessage]:
 
 
 def confusions(evaluation: Evaluation) -> list[Any]:
+    """The 30 commonest pairs of the expected intent and the one that was understood."""
     pairs = misses(evaluation).order_by().values("expected", "understood").annotate(count=Count("pk"))
     return list(pairs.order_by("-count", "expected", "understood")[:30])
 

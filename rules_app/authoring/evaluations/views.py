@@ -13,7 +13,7 @@ from rules_app.models import EvaluatedMessage, Version
 from rules_app.store.access import PageRequest, agent_page, require
 from rules_app.store.versions import excerpt
 
-from .job import start_evaluation, stop_evaluation
+from .job import start_evaluation
 from .labelled_messages import read_labelled
 from .results import add_example, confusions, gauges, misses, with_figures
 
@@ -24,7 +24,7 @@ class EvaluationForm(forms.Form):
         label="Labelled messages",
         required=False,
         widget=forms.Textarea({"rows": 8, "placeholder": "I want my money back, refund"}),
-        help_text="One a line: the message, a comma or a tab, and its intent, or none.",
+        help_text="One on each line: the message, a comma or a tab, then its intent (or the word none).",
     )
     file = forms.FileField(
         label="Or a file", required=False, help_text="CSV or JSON Lines, with text and intent."
@@ -74,7 +74,6 @@ def evaluation(request: PageRequest, version: Version, evaluation_id: int) -> Ht
     page = Paginator(misses(found), 100).get_page(request.GET.get("page"))
     context = {
         "evaluation": found,
-        "running": not found.stopped and found.done < found.total,
         "gauges": gauges(found),
         "confusions": confusions(found),
         "page": page,
@@ -97,7 +96,7 @@ def evaluation(request: PageRequest, version: Version, evaluation_id: int) -> Ht
 @agent_page("agent.read_live_state")
 def cancel(request: PageRequest, version: Version, evaluation_id: int) -> HttpResponse:
     found = get_object_or_404(version.evaluations, pk=evaluation_id)
-    stop_evaluation(found.pk, f"{request.user.username} cancelled it.")
+    found.cancel(request.user.username)
     return redirect(version.url("evaluation", found.pk))
 
 

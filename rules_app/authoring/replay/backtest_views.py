@@ -1,4 +1,4 @@
-"""Starting a backtest, and its results: a page of its own, and a part of the review page."""
+"""Starting a backtest and showing its results, on their own page or inside the review page."""
 
 from django import forms
 from django.http import HttpResponse
@@ -12,7 +12,7 @@ from rules_app.models import Backtest, Version
 from rules_app.store.access import PageRequest, agent_page
 from rules_app.store.checks import behaviour_of
 
-from .backtests import start_backtest, stop_backtest
+from .backtests import start_backtest
 from .origins import release_of
 
 MAX_GROUPS = 100
@@ -27,7 +27,7 @@ class StartForm(forms.Form):
 
 @agent_page()
 def backtest(request: PageRequest, version: Version, backtest_id: int | None = None) -> HttpResponse:
-    """With no id, it is the version's latest one on the traffic of all versions."""
+    """Shows one backtest or, with no id, the version's latest backtest on all traffic."""
     found = (
         get_object_or_404(version.backtests, pk=backtest_id)
         if backtest_id
@@ -63,7 +63,7 @@ def start(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page("agent.investigate")
 def cancel(request: PageRequest, version: Version, backtest_id: int) -> HttpResponse:
     found = get_object_or_404(version.backtests, pk=backtest_id)
-    stop_backtest(found.pk, f"{request.user.username} cancelled it.")
+    found.cancel(request.user.username)
     return redirect(
         version.url("one-backtest", found.pk) if found.only else version.url("review") + "#backtest"
     )
@@ -76,7 +76,8 @@ def _results(backtest: Backtest) -> dict[str, object]:
     )
     changes, doubts = (sum(group.count for group in some) for some in (changed, unknown))
     affected = RequestSummary.objects.filter(selected__selection__in=[one.selection_id for one in changed])
-    sums = sums_of(affected, MAX_CUSTOMERS) if backtest.only and backtest.finished and changed else {}
+    finished = backtest.status == Backtest.Status.DONE
+    sums = sums_of(affected, MAX_CUSTOMERS) if backtest.only and finished and changed else {}
     return sums | {
         "changed": changed[:MAX_GROUPS],
         "unknown": unknown[:MAX_GROUPS],

@@ -1,13 +1,12 @@
-"""Running a version over recorded traffic, as a job, a slice at a time and in flat memory."""
+"""Backtests: replaying recorded traffic under a version, as a job that holds one batch in memory."""
 
 from collections import defaultdict
 from datetime import datetime, timedelta
-from time import monotonic
 from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from audit_app.models import RequestSummary, Selected, Selection
@@ -17,20 +16,20 @@ from rules_app.gate.versions.behaviour import Contrast
 from rules_app.models import Backtest, BacktestGroup, Version
 from rules_app.store.checks import behaviour_of
 from rules_app.store.jobs.queue import enqueue
+from rules_app.store.jobs.slices import run_slice
 from rules_app.store.versions import rulebook_of
 
 from .origins import descendants
 from .recorded import Recorded, decisions_of
 from .replays import replay
 
-SLICE_SECONDS = 3
 BATCH = 500
 EXAMPLES = 3
 
 _MISSING = Contrast(None, doubt="Its decision is missing from the record.")
 
 
-class Kind(NamedTuple):
+class GroupKey(NamedTuple):
     result: str
     before: str
     after: str
@@ -38,19 +37,20 @@ class Kind(NamedTuple):
     loosens: bool
 
 
-# Each request, and whether the live version already decides it in the new way.
-Found = dict[Kind, list[tuple[UUID, bool]]]
+# Each group's requests, each with whether the live version already decides it in the new way.
+Found = dict[GroupKey, list[tuple[UUID, bool]]]
 
 
 @transaction.atomic
 def start_backtest(
     *, version: Version, actor: str, days: int | None, only: Version | None = None
 ) -> Backtest:
-    """It takes the place of the version's last one."""
+    """Starts a backtest, which replaces the version's previous one."""
     if only and (only.base_id != version.pk or only.status != Version.Status.PUBLISHED):
         raise Refused(f"{str(only).capitalize()} was not released as a change to {version}.")
     earlier = Backtest.objects.filter(version=version, only=only)
-    earlier.update(stopped="Another was started.")
+    for replaced in earlier:  # Ended first, so that its job cannot add a group during the deletion.
+        replaced.cancel(actor)
     Selection.objects.filter(
         pk__in=BacktestGroup.objects.filter(backtest__in=earlier).values("selection")
     ).delete()
@@ -68,29 +68,21 @@ def start_backtest(
     return backtest
 
 
-def stop_backtest(backtest_id: int, why: str) -> None:
-    _running(backtest_id).update(stopped=why)
-
-
 def backtest_some(backtest_id: str) -> float | None:
-    until = monotonic() + SLICE_SECONDS
-    running = _running(int(backtest_id)).select_related("version__agent__live", "only")
-    while backtest := running.first():
-        if monotonic() > until:
-            return 0
-        if behaviour_of(backtest.version) != backtest.behaviour:
-            stop_backtest(backtest.pk, "The draft was edited.")
-        elif backtest.total is None:
-            running.update(total=_traffic(backtest).count())
-        elif batch := _next_batch(backtest):
-            _save(backtest, batch, _try_all(backtest, [request_id for request_id, _ in batch]))
-        else:
-            running.update(finished=True, total=F("done"))
-    return None
+    """The job: replays batches of requests for one slice of time."""
+    work = Backtest.objects.filter(pk=int(backtest_id)).select_related("version__agent__live", "only")
+    return run_slice(work, _step)
 
 
-def _running(backtest_id: int) -> QuerySet[Backtest]:
-    return Backtest.objects.filter(pk=backtest_id, finished=False, stopped="")
+def _step(backtest: Backtest) -> None:
+    if behaviour_of(backtest.version) != backtest.behaviour:
+        backtest.end(Backtest.Status.FAILED, "The draft was edited.")
+    elif backtest.total is None:
+        backtest.advance(total=_traffic(backtest).count())
+    elif batch := _next_batch(backtest):
+        _save(backtest, batch, _replay_all(backtest, [request_id for request_id, _ in batch]))
+    else:
+        backtest.end(Backtest.Status.DONE, total=backtest.done)
 
 
 def _traffic(backtest: Backtest) -> QuerySet[RequestSummary]:
@@ -108,7 +100,7 @@ def _next_batch(backtest: Backtest) -> list[tuple[UUID, datetime]]:
     return list(rows.values_list("pk", "at")[:BATCH])
 
 
-def _try_all(backtest: Backtest, request_ids: list[UUID]) -> Found:
+def _replay_all(backtest: Backtest, request_ids: list[UUID]) -> Found:
     version, agent = backtest.version, backtest.version.agent
     rulebook, found = rulebook_of(version), defaultdict(list)
     live = agent.live if agent.live != version and not backtest.only else None
@@ -117,22 +109,26 @@ def _try_all(backtest: Backtest, request_ids: list[UUID]) -> Found:
         recorded = records.get(request_id)
         contrast = _contrast(recorded, rulebook, backtest.only) if recorded else _MISSING
         if contrast.result == "unknown":
-            found[Kind("unknown", "", "", contrast.doubt, False)].append((request_id, False))
+            found[GroupKey("unknown", "", "", contrast.doubt, False)].append((request_id, False))
         elif recorded and contrast.result == "different":
             as_live = (
                 live not in (None, recorded.version)
                 and live
                 and replay(recorded, rulebook_of(live)).contrast.after == contrast.after
             )
-            kind = Kind(
+            key = GroupKey(
                 "different", str(contrast.before), str(contrast.after), contrast.note, contrast.loosens
             )
-            found[kind].append((request_id, bool(as_live)))
+            found[key].append((request_id, bool(as_live)))
     return found
 
 
 def _contrast(recorded: Recorded, rulebook: engine.Rulebook, release: Version | None) -> Contrast:
-    """A later version's request is the release's doing only if the release would have decided it so too."""
+    """Compares a request's recorded decision with what `rulebook` decides.
+
+    A request that a later version decided counts as changed by `release` only if the release itself would
+    have decided it in the same way.
+    """
     contrast = replay(recorded, rulebook).contrast
     if release is None or release == recorded.version or contrast.result != "different":
         return contrast
@@ -144,16 +140,13 @@ def _contrast(recorded: Recorded, rulebook: engine.Rulebook, release: Version | 
 
 @transaction.atomic
 def _save(backtest: Backtest, batch: list[tuple[UUID, datetime]], found: Found) -> None:
-    """If the job was started twice, only one of the two gets to count a batch."""
+    """Adds a batch's results. If the job is running twice, only one process counts the batch."""
     reached, reached_at = batch[-1]
-    if (
-        not _running(backtest.pk)
-        .filter(done=backtest.done)
-        .update(done=backtest.done + len(batch), reached=reached, reached_at=reached_at)
-    ):
+    done = backtest.done + len(batch)
+    if not backtest.advance(Q(done=backtest.done), done=done, reached=reached, reached_at=reached_at):
         return
-    for kind, requests in found.items():
-        group = backtest.groups.filter(**kind._asdict()).first() or _new_group(backtest, kind)
+    for key, requests in found.items():
+        group = backtest.groups.filter(**key._asdict()).first() or _new_group(backtest, key)
         group.count += len(requests)
         group.as_live += sum(as_live for _, as_live in requests)
         group.examples = [*group.examples, *(str(request_id) for request_id, _ in requests)][:EXAMPLES]
@@ -163,13 +156,13 @@ def _save(backtest: Backtest, batch: list[tuple[UUID, datetime]], found: Found) 
         )
 
 
-def _new_group(backtest: Backtest, kind: Kind) -> BacktestGroup:
-    note = f", {kind.note}" * bool(kind.note)
-    if not kind.after:
-        title = f"Unknown under {backtest.version}. {kind.note}"
+def _new_group(backtest: Backtest, key: GroupKey) -> BacktestGroup:
+    note = f", {key.note}" * bool(key.note)
+    if not key.after:
+        title = f"Unknown under {backtest.version}. {key.note}"
     elif backtest.only:
-        title = f"Changed by {backtest.only}: {kind.after} → {kind.before}{note}"
+        title = f"Changed by {backtest.only}: {key.after} → {key.before}{note}"
     else:
-        title = f"Under {backtest.version}: {kind.before} → {kind.after}{note}"
+        title = f"Under {backtest.version}: {key.before} → {key.after}{note}"
     selection = Selection.objects.create(agent=backtest.version.agent.slug, title=title)
-    return BacktestGroup(backtest=backtest, selection=selection, **kind._asdict())
+    return BacktestGroup(backtest=backtest, selection=selection, **key._asdict())

@@ -1,13 +1,12 @@
 """Asking for an erasure, confirming or cancelling it, and the job that does the work."""
 
-import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Q
 
 from audit_app.recording.events import record_change
 from audit_app.recording.spellings import letters_and_digits
@@ -16,8 +15,9 @@ from rules_app.errors import Refused
 from rules_app.models import Agent, Erasure, Job
 from rules_app.models.encryption import encrypt
 from rules_app.store.jobs.queue import enqueue
+from rules_app.store.jobs.slices import run_slice
 
-from .erasure_steps import erase_further, may_go_on
+from .eraser import erase_further, may_go_on
 from .ownership import words_of_the_rules
 from .plans import Overtaken, Plan, Report, Work
 from .preview import look_further
@@ -25,30 +25,31 @@ from .stores import Rows
 
 Status = Erasure.Status
 
-SLICE_SECONDS = 2
 WAIT_SECONDS = 15
-MOST_NAMED = 50
+MAX_NAMED = 50
 SHORTEST_NAMED = 2
 
 
 @transaction.atomic
 def look_for(*, actor: str, agents: Collection[Agent], customer: str, named: Sequence[str] = ()) -> UUID:
-    """Starts finding what would go, and gives the erasures' group. Nothing goes until they are confirmed."""
+    """Starts finding what would be erased, and returns the erasures' group. This erases nothing."""
     customer, named = engine.scrub(customer).strip(), [engine.scrub(value).strip() for value in named]
     named = list(dict.fromkeys(filter(None, named)))
     _check(agents, customer, named)
     group = uuid4()
     for agent in agents:
         plan = encrypt(asdict(Plan(customer, named)))
-        enqueue("erase", Erasure.objects.create(group=group, agent=agent, actor=actor, encrypted=plan).pk)
+        enqueue(
+            "erase", Erasure.objects.create(group=group, agent=agent, started_by=actor, encrypted=plan).pk
+        )
     return group
 
 
 def _check(agents: Collection[Agent], customer: str, named: list[str]) -> None:
     if not customer:
         raise Refused("Give the customer's id.")
-    if len(named) > MOST_NAMED:
-        raise Refused(f"Give at most {MOST_NAMED} other values.")
+    if len(named) > MAX_NAMED:
+        raise Refused(f"Give at most {MAX_NAMED} other values.")
     for value in named:
         key = letters_and_digits(value)
         if len(key) < (4 if key.isascii() else SHORTEST_NAMED):
@@ -63,18 +64,20 @@ def _check(agents: Collection[Agent], customer: str, named: list[str]) -> None:
 
 @transaction.atomic
 def confirm(*, actor: str, erasures: Rows) -> None:
-    """One that found nothing is dropped."""
+    """Starts erasing. An erasure that found nothing is cancelled instead."""
     locked = list(erasures.select_for_update(of=["self"]).order_by("pk"))
-    if not locked or any(one.status != Status.FOUND for one in locked):
+    if not locked or not all(erasure.awaits_confirmation for erasure in locked):
         raise Refused("This erasure is not waiting to be confirmed.")
     for work in map(Work, locked):
         if work.report.is_empty:
             work.save(Status.CANCELLED)
             continue
-        seen, work.plan.begun, work.erasure.actor = work.report, False, actor
+        seen, work.plan.begun = work.report, False
+        work.erasure.confirmed, work.erasure.started_by = True, actor
+        work.erasure.done, work.erasure.total = 0, None
         work.report = Report(limits_until=seen.limits_until, shared=seen.shared, versions=seen.versions)
         work.report.id_is_a_word = seen.id_is_a_word
-        work.save(Status.ERASING)
+        work.save(Status.RUNNING)
         record_change(
             actor=actor, agent=work.agent.slug, summary=f"Confirmed {work.erasure}, of one customer"
         )
@@ -82,9 +85,12 @@ def confirm(*, actor: str, erasures: Rows) -> None:
 
 
 def cancel(erasures: Rows) -> int:
-    """Only before they are confirmed. Gives how many were."""
-    unconfirmed = erasures.filter(status__in=Erasure.UNCONFIRMED)
-    return unconfirmed.update(status=Status.CANCELLED, encrypted="", report={}, step=F("step") + 1)
+    """Cancels those of the erasures that are not yet confirmed, and returns how many."""
+    unconfirmed = Q(confirmed=False)
+    return sum(
+        erasure.end(Status.CANCELLED, "", unconfirmed, encrypted="", report={})
+        for erasure in erasures.filter(unconfirmed, status__in=Erasure.OPEN)
+    )
 
 
 def failing_jobs() -> Rows:
@@ -92,18 +98,16 @@ def failing_jobs() -> Rows:
 
 
 def work_on(erasure_id: str) -> float | None:
-    """The job. Any number of processes may run it at once."""
-    until = time.monotonic() + SLICE_SECONDS
-    first = True
-    while True:
-        erasure = Erasure.objects.select_related("agent__live").get(pk=int(erasure_id))
-        if erasure.status == Status.WAITING:
-            if not first or not may_go_on(Work(erasure)):
-                return WAIT_SECONDS
-        elif not erasure.running:
-            return None
-        elif time.monotonic() > until and not first:
-            return 0
-        first = False
-        with suppress(Overtaken):
-            (look_further if erasure.status == Status.LOOKING else erase_further)(Work(erasure))
+    """The job: searches or erases for one slice of time. Any number of processes may run it at once."""
+    # One that awaits confirmation has no job. `confirm` queues a new one.
+    work = Erasure.objects.filter(pk=int(erasure_id)).exclude(status=Status.WAITING, confirmed=False)
+    return run_slice(work.select_related("agent__live"), _step)
+
+
+def _step(erasure: Erasure) -> float | None:
+    work = Work(erasure)
+    if erasure.status == Status.WAITING and not may_go_on(work):
+        return WAIT_SECONDS
+    with suppress(Overtaken):
+        (erase_further if erasure.confirmed else look_further)(work)
+    return WAIT_SECONDS if erasure.confirmed and erasure.status == Status.WAITING else None

@@ -88,7 +88,7 @@ def _redact_events(work: Work, events: Rows) -> None:
             left["changes"] = [Change(*change)._asdict() for change in left["changes"]]
         return event.data | left
 
-    actor, agent = work.erasure.actor, work.agent.slug
+    actor, agent = work.erasure.started_by, work.agent.slug
     summary = f"Took out what mentioned the customer of {work.erasure}"
     redacted = redact_events(event_ids=ids, redact=redact, actor=actor, summary=summary, agent=agent)
     others = events.exclude(pk__in=[event.pk for event in redacted])

@@ -1,8 +1,8 @@
-"""What an erasure keeps while it works: the plan, which is secret, and the report, which names nobody."""
+"""An erasure's working state: the plan, which names the customer, and the report, which names nobody."""
 
 from dataclasses import asdict, dataclass, field
 
-from django.db.models import F
+from django.db.models import Q
 
 from rules_app.models import Erasure
 from rules_app.models.encryption import decrypt, encrypt
@@ -12,12 +12,14 @@ from .traces import Traces
 
 @dataclass
 class Plan:
-    """`named` are the values that a person gave, and `values` all that are looked for.
+    """What an erasure looks for, and how far it has come. It is stored encrypted, by field name.
 
-    `names` are those of them that the record gave as the customer's name. `groups` are as in `Traces`.
-    `own` are the customer's requests that are still to be erased. The scan stands at the row `cursor` of
-    the place `place`. `others` has, for each value, the other customers whose requests hold it.
-    `again` says that this round had to pass over rows that were in use, such as a conversation in a turn.
+    `named` are the values that staff typed in, and `values` are all the values to look for. `names` are those
+    that the record gave as the customer's name. `keys` and `groups` are as in `Traces`. `own` lists the
+    customer's requests that are still to be erased.
+
+    The search has reached row `cursor` of `place`. `others` lists, for each value, the other customers whose
+    requests hold it. `again` means that this round skipped rows in use, such as a conversation in mid-turn.
     """
 
     customer: str
@@ -40,10 +42,12 @@ class Plan:
 
 @dataclass
 class Report:
-    """`mentions` counts rows by the name of their place, and `examples` are other people's requests.
+    """What an erasure found, or has erased.
 
-    `shared` values are other customers' too, and are left with them. `waits` are requests still open.
-    `incidents` are the open ones that hold a request of theirs. With `id_is_a_word`, sentences keep it.
+    `mentions` counts rows by the name of their place, and `examples` are other people's requests with a
+    mention. `shared` counts the values that other customers have too, and keep. `waits` are requests that are
+    still open. `incidents` are the open incidents that include one of the customer's requests. `id_is_a_word`
+    means that the id could be an ordinary word, so it is left in sentences.
     """
 
     requests: int = 0
@@ -56,8 +60,6 @@ class Report:
     versions: list[tuple[int, str]] = field(default_factory=list)
     waits: list[str] = field(default_factory=list)
     incidents: list[int] = field(default_factory=list)
-    done: int = 0
-    total: int = 0
 
     @property
     def is_empty(self) -> bool:
@@ -65,25 +67,25 @@ class Report:
 
 
 class Overtaken(Exception):
-    """Another process has taken this step, or a person has cancelled."""
+    """Another process has already taken this step, or a person has cancelled the erasure."""
 
 
 class Work:
+    """An erasure with its plan and report loaded, for one step."""
+
     def __init__(self, erasure: Erasure) -> None:
         self.erasure, self.agent = erasure, erasure.agent
         self.plan, self.report = Plan(**decrypt(erasure.encrypted)), Report(**erasure.report)
 
     def save(self, status: str | None = None) -> None:
-        """Call it in the transaction of the step, which then is undone if it was overtaken."""
-        erasure = self.erasure
-        erasure.status = status or erasure.status
-        over = erasure.status in (Erasure.Status.DONE, Erasure.Status.CANCELLED)
-        if not Erasure.objects.filter(pk=erasure.pk, step=erasure.step).update(
-            status=erasure.status,
-            actor=erasure.actor,
-            step=F("step") + 1,
-            encrypted="" if over else encrypt(asdict(self.plan)),
-            report=asdict(self.report),
-        ):
+        """Saves the step. Call it inside the step's transaction, so that `Overtaken` undoes the step."""
+        erasure, status = self.erasure, status or self.erasure.status
+        unchanged = Q(step=erasure.step)
+        changes = {name: getattr(erasure, name) for name in ("confirmed", "started_by", "done", "total")}
+        changes |= {"step": erasure.step + 1, "report": asdict(self.report)}
+        if status in Erasure.OPEN:
+            saved = erasure.advance(unchanged, status=status, encrypted=encrypt(asdict(self.plan)), **changes)
+        else:
+            saved = erasure.end(status, "", unchanged, encrypted="", **changes)
+        if not saved:
             raise Overtaken
-        erasure.step += 1

@@ -35,7 +35,7 @@ def look_further(work: Work) -> None:
     over = work.plan.begun and not work.plan.place
     if over:
         work.report.versions = ownership.versions_holding(work.agent, work.plan.traces)
-    work.save(Erasure.Status.FOUND if over else None)
+    work.save(Erasure.Status.WAITING if over else None)
 
 
 def effects_in_history(work: Work, ids: Collection[UUID]) -> list[Request]:

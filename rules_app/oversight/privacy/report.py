@@ -22,7 +22,7 @@ def counts_of(erasure: Erasure) -> list[tuple[str, int]]:
 
 
 def cautions_of(erasure: Erasure) -> list[str]:
-    report, before = Report(**erasure.report), erasure.status == Erasure.Status.FOUND
+    report, before = Report(**erasure.report), erasure.awaits_confirmation
     lines = []
     if report.holds and before:
         lines.append(

@@ -17,7 +17,7 @@ from .traces import ERASED, Traces
 
 def being_scanned(items: Collection[int]) -> set[int]:
     """The scan's job has read these, and is about to store what it makes of them."""
-    busy = ScanItem.objects.filter(scan__status__in=(Scan.Status.SCORING, Scan.Status.EXTRACTING))
+    busy = ScanItem.objects.filter(scan__status=Scan.Status.RUNNING)
     return set(busy.filter(pk__in=items).values_list("pk", flat=True))
 
 

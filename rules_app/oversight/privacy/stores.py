@@ -170,7 +170,7 @@ STORES = (
         "run__agent__slug",
         encrypted=("encrypted",),
     ),
-    Store("rules_app.Scan", "scans", "agent__slug", request="id", age="created_at", encrypted=("encrypted",)),
+    Store("rules_app.Scan", "scans", "agent__slug", request="id", age="started_at", encrypted=("encrypted",)),
     Store("rules_app.ScanFinding", "findings of scans", "scan__agent__slug", encrypted=("encrypted",)),
     Store(
         "rules_app.ScanComparison", "comparisons with an agent", "scan__agent__slug", texts=("note", "rounds")

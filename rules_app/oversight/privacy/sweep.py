@@ -16,7 +16,7 @@ class Batch(NamedTuple):
 
 def start_scan(work: Work) -> None:
     work.plan.place, work.plan.cursor, work.plan.others = PLACES[0].name, None, {}
-    work.report.done, work.report.total = 0, sum(place.rows(work.agent.slug).count() for place in PLACES)
+    work.erasure.done, work.erasure.total = 0, sum(place.rows(work.agent.slug).count() for place in PLACES)
 
 
 def next_batch(work: Work) -> Batch:
@@ -32,5 +32,5 @@ def next_batch(work: Work) -> Batch:
         plan.place, plan.cursor = place.name, str(read[-1].pk)
     else:
         plan.place, plan.cursor = [*names, ""][at + 1], None
-    work.report.done += len(read)
+    work.erasure.done += len(read)
     return Batch(place, [(row, found) for row in read if (found := traces.found_in(place.read(row)))])

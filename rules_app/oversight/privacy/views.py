@@ -33,7 +33,7 @@ class ErasureForm(forms.Form):
         label="Other values of theirs",
         required=False,
         max_length=10_000,
-        help_text="One a line: a name, address or order number that someone else may have written.",
+        help_text="One on each line: a name, address or order number that someone else may have written.",
         widget=forms.Textarea({"rows": 3, "autocomplete": "off"}),
     )
     everywhere = forms.BooleanField(label="On every agent that I administer", required=False)
@@ -99,10 +99,10 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
         "parts": [(one, Report(**one.report), counts_of(one), cautions_of(one)) for one in parts],
         "plan": next((Work(one).plan for one in parts if one.encrypted), None),
         "failing": erasures.failing_jobs().filter(subject__in=[str(one.pk) for one in parts]).first(),
-        "running": any(one.running for one in parts),
-        "waiting": any(one.status == Erasure.Status.WAITING for one in parts),
-        "unconfirmed": any(one.status in Erasure.UNCONFIRMED for one in parts),
-        "ready": all(one.status == Erasure.Status.FOUND for one in parts) and any(map(counts_of, parts)),
+        "running": any(part.status == Erasure.Status.RUNNING for part in parts),
+        "waiting": any(part.is_open and part.confirmed for part in parts),
+        "unconfirmed": any(part.is_open and not part.confirmed for part in parts),
+        "ready": all(part.awaits_confirmation for part in parts) and any(map(counts_of, parts)),
     }
     return render(
         request, "oversight/privacy/parts.html" if request.htmx else "oversight/privacy/erasure.html", context

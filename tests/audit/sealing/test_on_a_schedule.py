@@ -100,7 +100,7 @@ def test_a_failure_asked_for_twice_on_the_page_is_one_job_and_one_notice(sealed,
 def test_a_verification_whose_job_was_lost_does_not_block_the_next(root):
     root.post(reverse("verify"))
     Job.objects.all().delete()
-    Verification.objects.update(asked_at=timezone.now() - PRESUMED_LOST - timedelta(seconds=1))
+    Verification.objects.update(started_at=timezone.now() - PRESUMED_LOST - timedelta(seconds=1))
     assert "under way" not in words(root.get(reverse("proof")))
     root.post(reverse("verify"))
     work()

@@ -1,10 +1,10 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from rules_app import engine
+from rules_app import engine, language
 from rules_app.authoring.evaluations.labelled_messages import read_labelled
 from rules_app.errors import Refused
-from rules_app.models import Evaluation
+from rules_app.models import EvaluatedMessage, Evaluation
 from tests.agents import document_of, refund_desk, run_jobs, signed_in, words
 from tests.language.model_server import broken_json, error, understood
 
@@ -53,13 +53,27 @@ def test_a_miss_becomes_an_example_and_is_then_understood(client, draft):
     assert "100.0% reaches 90%" in words(client.get(url))
 
 
+def test_a_message_that_is_erased_while_the_model_reads_it_stays_erased(client, draft, model, monkeypatch):
+    understand = language.understand
+
+    def erase_meanwhile(*arguments):
+        EvaluatedMessage.objects.update(text="I am [erased]")
+        return understand(*arguments)
+
+    monkeypatch.setattr(language, "understand", erase_meanwhile)
+    model.script(understood("refund"))
+    start(client, draft, "I am Nora Quist, refund", "environment")
+    run_jobs()
+    assert EvaluatedMessage.objects.values_list("text", "right").get() == ("I am [erased]", True)
+
+
 def test_it_can_be_cancelled_and_stops_by_itself_when_the_provider_is_down(client, draft, model):
     model.script(error(401))
     cancelled, down = (start(client, draft, "a, none\n" * 20, "environment") for _ in range(2))
     client.post(cancelled + "cancel/")
     run_jobs()
-    assert "Stopped after 0 of 20 messages. ada cancelled it." in words(client.get(cancelled))
-    assert "Stopped after 5 of 20 messages. The provider does not answer" in words(client.get(down))
+    assert "It stopped after 0 of 20 messages. ada cancelled it." in words(client.get(cancelled))
+    assert "It stopped after 5 of 20 messages. The provider does not answer" in words(client.get(down))
     assert "Intent accuracy 0.0%" in words(client.get(down))
 
 

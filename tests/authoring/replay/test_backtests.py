@@ -9,6 +9,7 @@ from django.utils import timezone
 from audit_app.models import RequestSummary, Selected, Selection
 from rules_app.authoring.replay import backtests
 from rules_app.models import Backtest
+from rules_app.store.jobs import slices
 from tests.agents import Gate, at_once, publish, refund_desk, run_jobs, signed_in, words
 from tests.authoring.replay.cases import (
     APPROVES,
@@ -42,8 +43,8 @@ def half_done(gate, author, draft, monkeypatch):
     step("start-backtest", draft, author)
     monkeypatch.setattr(backtests, "BATCH", 2)
     with monkeypatch.context() as patch:
-        patch.setattr(backtests, "monotonic", count().__next__)
-        patch.setattr(backtests, "SLICE_SECONDS", 2)
+        patch.setattr(slices, "monotonic", count().__next__)
+        patch.setattr(slices, "SLICE_SECONDS", 2)
         assert backtests.backtest_some(str(Backtest.objects.get().pk)) == 0
     return Backtest.objects.get()
 
@@ -129,7 +130,7 @@ def test_an_edit_outdates_the_result_but_a_new_scenario_does_not(gate, author, d
 def test_a_job_that_runs_twice_at_once_counts_each_request_once(half_done):
     at_once(3, lambda _: backtests.backtest_some(str(half_done.pk)))
     done = Backtest.objects.get()
-    assert (done.finished, done.done, done.groups.get().count) == (True, 5, 5)
+    assert (done.status, done.done, done.groups.get().count) == ("done", 5, 5)
 
 
 def test_its_queries_do_not_grow_with_the_requests_of_a_batch(gate, author):

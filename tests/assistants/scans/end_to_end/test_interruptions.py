@@ -32,7 +32,7 @@ def test_a_worker_that_dies_during_the_call_sends_nothing_twice(gate, model, mon
     scan = start(gate)
     told = report(gate, scan)
     assert (told["status"], len(model.requests), Request.objects.get().status) == ("stopped", 1, "unknown")
-    assert "may have left" in told["note"]
+    assert "may have been sent" in told["note"]
 
 
 def test_a_failing_provider_is_named_and_no_other_gets_the_text(gate, model):

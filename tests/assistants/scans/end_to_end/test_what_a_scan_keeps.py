@@ -64,7 +64,7 @@ def test_an_erasure_takes_a_persons_chat_its_findings_and_its_part_of_what_left(
 def test_retention_takes_whole_scans(desk, gate, model):
     report(gate, start(gate))
     set_retention(actor="ada", agent=desk, days=30)
-    Scan.objects.update(created_at=timezone.now() - timedelta(days=31))
+    Scan.objects.update(started_at=timezone.now() - timedelta(days=31))
     retain()
     assert [model.objects.count() for model in (Scan, ScanItem, ScanFinding)] == [0, 0, 0]
 

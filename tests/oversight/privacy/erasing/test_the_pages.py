@@ -68,4 +68,4 @@ def test_an_erasure_that_keeps_failing_says_so_and_is_taken_up_again(desk, gate,
     Request.objects.update(encrypted=encrypted)
     retain()
     run_jobs()
-    assert Erasure.objects.get().status == "found"
+    assert Erasure.objects.get().stage == "not confirmed"

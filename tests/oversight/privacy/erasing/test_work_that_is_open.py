@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from rules_app.gate.reports import settle
 from rules_app.models import Conversation, Erasure, HistoryGap, Lock, Request, StoredReply, Ticket
-from rules_app.oversight.privacy import erasure_steps, erasures
+from rules_app.oversight.privacy import eraser, erasures
 from rules_app.oversight.privacy.plans import Overtaken, Work
 from rules_app.oversight.privacy.retention import retain
 from rules_app.store.jobs.leases import lease_end
@@ -102,9 +102,9 @@ def test_of_two_processes_that_take_a_step_one_wins(desk, gate):
     refunded(gate)
     found = look(desk, NORA)
     erasures.confirm(actor="root", erasures=Erasure.objects.all())
-    erasure_steps.erase_further(Work(Erasure.objects.get()))
+    eraser.erase_further(Work(Erasure.objects.get()))
     late = Work(Erasure.objects.get(pk=found.pk))
-    erasure_steps.erase_further(Work(Erasure.objects.get()))
+    eraser.erase_further(Work(Erasure.objects.get()))
     with pytest.raises(Overtaken):
-        erasure_steps.erase_further(late)
+        eraser.erase_further(late)
     assert Erasure.objects.get().report["requests"] == 1

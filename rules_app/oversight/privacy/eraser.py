@@ -45,7 +45,7 @@ def _begin_round(work: Work) -> None:
     plan.own = sorted({*plan.own, *map(str, own_requests(work.agent, plan.customer))})
     plan.begun, work.report.waits = True, []
     start_scan(work)
-    work.save(Erasure.Status.ERASING)
+    work.save(Erasure.Status.RUNNING)
 
 
 def _erase_own(work: Work, ids: list[UUID]) -> None:
@@ -56,7 +56,7 @@ def _erase_own(work: Work, ids: list[UUID]) -> None:
         effects = effects_in_history(work, ids)
         conversations = set(requests.values_list("conversation", flat=True))
         summary = f"Erased with their customer, in {erasure}"
-        gone = remove_requests(agent=work.agent, ids=ids, actor=erasure.actor, summary=summary)
+        gone = remove_requests(agent=work.agent, ids=ids, actor=erasure.started_by, summary=summary)
         _leave_gaps(work, [one for one in effects if one.pk in gone])
         _forget_their_words(work, conversations - talking(conversations))
         work.plan.own = [one for one in work.plan.own if UUID(one) not in gone]
@@ -112,8 +112,8 @@ def _end_round(work: Work) -> None:
         work.save(Erasure.Status.WAITING)
         return
     work.save(Erasure.Status.DONE)
-    for other in Erasure.objects.filter(agent=work.agent, status__in=Erasure.UNCONFIRMED):
+    for other in Erasure.objects.filter(agent=work.agent, status__in=Erasure.OPEN, confirmed=False):
         if (waiting := Work(other)).plan.customer == plan.customer:
             waiting.save(Erasure.Status.CANCELLED)
     summary = f"Finished {erasure}. Requests: {report.requests}. Mentions: {sum(report.mentions.values())}."
-    record_change(actor=erasure.actor, agent=work.agent.slug, summary=summary)
+    record_change(actor=erasure.started_by, agent=work.agent.slug, summary=summary)
