@@ -1,4 +1,7 @@
-"""Understanding and speaking. No Django and no database; `openai` and scikit-learn load on first use."""
+"""Natural language: understanding messages, checking evidence, judging consent and wording replies.
+
+It uses neither Django nor the database. `openai` and scikit-learn are imported on first use.
+"""
 
 from .consent.offers import Offer, fits_ids, ids_in, scalars
 from .consent.questions import Asked, judge_question

@@ -1,15 +1,21 @@
-"""What came before a message, and what was understood of it."""
+"""The input and the output of understanding: the conversation so far, and what a message means."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
+from .text import clip
+
+MAX_EARLIER_LENGTH = 1000
+
 
 @dataclass(frozen=True)
 class Dialogue:
-    """`waiting_intent` waits for the field `asked` or, with none asked, for a confirmation.
+    """The conversation before the newest message.
 
-    `today` is an ISO date, by which "tomorrow" is read.
+    `shown` has the results that the customer has seen. `waiting_intent` is the request in progress, and
+    `known` has its values so far. It waits for the field `asked` or, if that is None, for a confirmation.
+    `today` is an ISO date, used to read words such as "tomorrow".
     """
 
     messages: Sequence[tuple[str, str]] = ()
@@ -23,10 +29,20 @@ class Dialogue:
     def said(self) -> list[str]:
         return [text for role, text in self.messages if role == "user"]
 
+    def latest(self, count: int) -> list[dict[str, str]]:
+        """The last `count` messages, shortened for a prompt."""
+        return [
+            {"role": role, "text": clip(text, MAX_EARLIER_LENGTH)} for role, text in self.messages[-count:]
+        ]
+
 
 @dataclass(frozen=True)
 class Understanding:
-    """`entities` are those of this message; they are not merged with what was known."""
+    """The intent and the values found in one message.
+
+    `entities` has only this message's values, without those that were already known. For each value that
+    failed its checks, `dropped` has the reason and `rejected` has the value.
+    """
 
     intent: str | None = None
     entities: dict[str, Any] = field(default_factory=dict)
@@ -41,5 +57,5 @@ class Understanding:
     failure: str = ""
 
     def to_data(self) -> dict[str, Any]:
-        """All but `rejected`, which is for masking and not for the record."""
+        """The fields for the audit trail. `rejected` is left out, since it is only used for masking."""
         return {part.name: getattr(self, part.name) for part in fields(self) if part.name != "rejected"}

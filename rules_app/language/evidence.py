@@ -11,12 +11,12 @@ from rules_app.engine import Catalog, FieldSpec, InvalidValue, TypeSpec, check_v
 from .consent.yes_or_no import judge
 from .dates import Day, days_in
 from .numerals import numbers_in
-from .text import FUNCTION_CHARACTERS, Passage, addresses, codes, content_words, fold, is_chinese, words
+from .text import FUNCTION_CHARACTERS, Passage, codes, content_words, fold, is_chinese, web_addresses, words
 
 _ELLIPSIS = re.compile(r"…|\.{3}")
 _SHORT_TEXT = 3
 _STEM = 5
-# Words that a retelling adds without claiming anything.
+# Words that a paraphrase may add without claiming anything new.
 _NEUTRAL = re.compile(
     r"\b(?:customer|user|says?|said|wants?|item|product|order|they|their)\b|商品|客户|用户", re.I
 )
@@ -38,7 +38,7 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|s)$")
 
 
 class Sources:
-    """The texts in which evidence may stand."""
+    """The texts in which to look for evidence. `place` describes them, for error messages."""
 
     def __init__(self, texts: Sequence[str], place: str) -> None:
         self.texts = texts
@@ -48,7 +48,7 @@ class Sources:
         return any(passage.has(phrase) for passage in self._passages)
 
     def has_word(self, word: str) -> bool:
-        """Whether the word stands here, perhaps with another ending."""
+        """Whether the word appears in the texts, perhaps with another ending."""
         return _stem(word) in self._stems or self.has(word)
 
     @cached_property
@@ -81,10 +81,11 @@ def check_evidence(
     shown: Sequence[Any] = (),
     literals: Mapping[str, Collection[Any]] | None = None,
 ) -> tuple[dict[str, Any], dict[str, str]]:
-    """The entities that pass, in checked form, and why each other one does not. A null is neither.
+    """Returns the values that have evidence, converted to their types, and why each other one was dropped.
 
-    An entity with no quote must itself stand in the evidence. No reason repeats a value.
-    `literals` are the values that the table's cells name for each field: a quote is enough for those.
+    Null values are ignored. A value with no quote must itself appear in the evidence. `literals` are the
+    values that the table's cells name for each field, and a true quote is enough to support those. The
+    reasons never repeat a value.
     """
     results = [text for result in shown for text in _texts_of(result)]
     sources = {
@@ -108,9 +109,9 @@ def check_evidence(
     return kept, dropped
 
 
-def stands_in(name: str, spec: FieldSpec, value: Any, sources: Sources) -> bool:
-    """Whether each member of a checked value stands there, with no quote to vouch for it."""
-    return all(_stands(*member, sources, is_quoted=False) for member in _members(name, spec, value))
+def appears_in(name: str, spec: FieldSpec, value: Any, sources: Sources) -> bool:
+    """Whether every scalar of a checked value appears in `sources`, without relying on a quote."""
+    return all(_is_supported(*member, sources, is_quoted=False) for member in _members(name, spec, value))
 
 
 def leaves(data: object) -> Iterator[Any]:
@@ -125,7 +126,7 @@ def leaves(data: object) -> Iterator[Any]:
 
 
 def _texts_of(result: object) -> list[str]:
-    """A model may quote a result as the JSON that it saw, or a value that JSON would escape."""
+    """A result both as JSON and as bare values, since a model may quote it in either form."""
     if isinstance(result, str):
         return [result]
     return [dump_json(result), " | ".join(map(show_value, leaves(result)))]
@@ -155,11 +156,11 @@ def _check_support(
     if not all(sources.has(piece.strip(" \"'“”.,!?。，！？")) for piece in pieces):
         raise InvalidValue(f"its quote is not in {sources.place}")
     quoted = Sources(pieces, "its quote") if pieces else None
-    parts = set(_parts(spec))
+    properties = set(_property_names(spec))
     for label, inner, member in _members(name, spec, value):
-        # A choice inside a tool's argument is the model's to make, like one that is an argument itself.
+        # The model may choose a boolean or enum inside a tool's argument, as it may a top-level one.
         if (
-            label in parts
+            label in properties
             and inner.type in ("boolean", "enum")
             and spec.argument
             and spec.evidence == "shown"
@@ -175,17 +176,18 @@ def _check_support(
             and _invents_no_id(member, sources)
         ):
             continue
-        if not _stands(label, inner, member, sources, is_quoted=quoted is not None):
-            raise InvalidValue(f"{f'its `{label}`' if label in parts else 'it'} is not in {sources.place}")
+        if not _is_supported(label, inner, member, sources, is_quoted=quoted is not None):
+            raise InvalidValue(
+                f"{f'its `{label}`' if label in properties else 'it'} is not in {sources.place}"
+            )
 
 
-def _parts(spec: TypeSpec) -> Iterator[str]:
-    """The names of its declared properties, at any depth."""
+def _property_names(spec: TypeSpec) -> Iterator[str]:
     if spec.items:
-        yield from _parts(spec.items)
+        yield from _property_names(spec.items)
     for name, part in (spec.properties or {}).items():
         yield name
-        yield from _parts(part)
+        yield from _property_names(part)
 
 
 def _members(name: str, spec: TypeSpec | None, value: Any) -> Iterator[tuple[str, TypeSpec, Any]]:
@@ -214,8 +216,11 @@ def _fits_quote(spec: TypeSpec, value: Any, quoted: Sources) -> bool:
     return not spec.pattern or _has_id(quoted, value)
 
 
-def _stands(name: str, spec: TypeSpec, value: Any, sources: Sources, *, is_quoted: bool) -> bool:
-    """Numbers and ids must always stand in the sources. Words may be reworded from a quote."""
+def _is_supported(name: str, spec: TypeSpec, value: Any, sources: Sources, *, is_quoted: bool) -> bool:
+    """Whether `sources` support one scalar.
+
+    Numbers and ids must always appear in them. Other values may be reworded, if they have a quote.
+    """
     if spec.type in ("integer", "number"):
         return value in sources.numbers
     if spec.pattern:
@@ -235,19 +240,19 @@ def _stands(name: str, spec: TypeSpec, value: Any, sources: Sources, *, is_quote
 
 
 def _has_id(sources: Sources, value: str) -> bool:
-    """People leave out the hash sign that some ids start with."""
+    """Whether the id appears, with or without its leading hash sign, which people leave out."""
     return sources.has(value.removeprefix("#"))
 
 
 def _invents_no_id(text: str, sources: Sources) -> bool:
     return all(
         sources.has(token) or (token.isdecimal() and Decimal(token) in sources.numbers)
-        for token in (*codes(text), *addresses(text))
+        for token in (*codes(text), *web_addresses(text))
     )
 
 
 def is_retold(text: str, sources: Sources) -> bool:
-    """A name or an address needs all of its words. A sentence needs most."""
+    """Whether the words of `text` appear in any order: all for a name or address, and most for a sentence."""
     if not _invents_no_id(text, sources):
         return False
     found = [sources.has_word(word) for word in content_words(text) if not codes(word)]
@@ -257,12 +262,15 @@ def is_retold(text: str, sources: Sources) -> bool:
 
 
 def _is_reworded(text: str, sources: Sources) -> bool:
-    """Most of what it claims is in the customer's words. Chinese is reworded character by character."""
+    """Whether most of the words that make a claim appear. Chinese is compared character by character."""
     claim = _NEUTRAL.sub(" ", text)
     if codes(text):
         return is_retold(claim, sources)
     characters = [
-        one for run in filter(is_chinese, words(claim)) for one in run if one not in FUNCTION_CHARACTERS
+        character
+        for run in filter(is_chinese, words(claim))
+        for character in run
+        if character not in FUNCTION_CHARACTERS
     ]
     found = [sources.has_word(word) for word in content_words(claim) if not is_chinese(word)]
     found += map(sources.has, characters)
@@ -270,7 +278,7 @@ def _is_reworded(text: str, sources: Sources) -> bool:
 
 
 def says_whether(name: str, texts: Sequence[str]) -> bool | None:
-    """What the last clause that names something says of it: "no receipt" is false."""
+    """Whether the last clause that mentions `name` affirms it: "no receipt" is False, and a question None."""
     for text in reversed(texts):
         for clause in reversed(_CLAUSE.findall(_CONTRAST.sub(",", fold(text)))):
             if _has_all_words(name, Sources([clause], "")):
@@ -279,5 +287,7 @@ def says_whether(name: str, texts: Sequence[str]) -> bool | None:
 
 
 def _has_all_words(name: str, sources: Sources) -> bool:
-    parts = content_words(name)
-    return bool(parts) and all(sources.has(word) if codes(word) else sources.has_word(word) for word in parts)
+    wanted = content_words(name)
+    return bool(wanted) and all(
+        sources.has(word) if codes(word) else sources.has_word(word) for word in wanted
+    )

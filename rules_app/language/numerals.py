@@ -1,4 +1,4 @@
-"""The numbers that a text states, in digits or spelt out in English or Chinese."""
+"""The numbers and amounts of money in a text, in digits or spelt out in English or Chinese."""
 
 import re
 from collections.abc import Iterator
@@ -43,13 +43,23 @@ _CHINESE_RUN = re.compile(rf"(?<![\d{_NUMERALS}])(?<!\d )([{_NUMERALS}]+)(?:点(
 _MEASURE = re.compile("[元块角毛个件份张台双盒箱瓶本次天周年月日号岁位人折倍]|美元|小时|分钟|工作日|公斤")
 _IDIOMS = re.compile("千万(?=[别不要记])|万一|万分|十分(?!钟)|百分之|一一|大陆|[登着]陆|收拾|队伍")
 
+CURRENCY_SIGN = re.compile("[$€£¥]")
+MONEY = re.compile(r"[$€£¥] ?\d[\d,.]*|\d[\d,.]* ?(?:dollars?|euros?|pounds?|yuan|usd|eur|gbp|元)")
+_PAID = re.compile(
+    r"(?:\b(?:refund\w*|reimburs\w+|charged?|credit(?:ed)?)\b|退款|退还"
+    r"|\b(?:pay|get|receive)\b(?=\D*(?:[$€£¥]|\d[\d,.]* (?:back|dollar|euro|pound))))"
+    r"(?:[ :]|\b(?:you|your|of|only|just|is|will|be|comes|to|a|the|total|full|amount|back)\b)*"
+    r"[$€£¥]?(\d[\d,]*+(?:\.\d+)?+)(?![a-z_%-]| ?(?:[–-]|to \d|business|working|days?|hours?|items?))"
+)
+
 
 def numbers_in(text: str) -> list[Decimal]:
-    """Digits that are part of an id, a date or a time are no number."""
+    """Every number in a text. Digits that are part of an id, a date or a time are left out."""
     return [*figures_in(text), *spelt_in(text)]
 
 
 def figures_in(text: str) -> Iterator[Decimal]:
+    """The numbers that are written in digits."""
     text = fold(text)
     for run in _RUN.finditer(text):
         if figure := _FIGURE.fullmatch(run[0]):
@@ -60,6 +70,7 @@ def figures_in(text: str) -> Iterator[Decimal]:
 
 
 def spelt_in(text: str) -> Iterator[Decimal]:
+    """The numbers that are written in words."""
     text = _IDIOMS.sub(" ", fold(text))
     for run in _ENGLISH_RUN.finditer(text):
         yield from _english(re.split("[ -]", run[0])[:_MAX_LENGTH])
@@ -68,6 +79,16 @@ def spelt_in(text: str) -> Iterator[Decimal]:
         if len(run[0]) > 1 or run[0] == text.strip(" .!。") or _MEASURE.match(text, run.end()):
             fraction = "".join(str(_CHINESE[digit]) for digit in run[2] or "")
             yield Decimal(f"{_chinese(run[1][:_MAX_LENGTH])}.{fraction}")
+
+
+def amounts_in(text: str) -> Iterator[Decimal]:
+    """The numbers that have a currency, in a folded text."""
+    return (abs(number) for found in MONEY.findall(text) for number in figures_in(found))
+
+
+def amounts_paid(text: str) -> Iterator[Decimal]:
+    """The amounts that a folded text says are paid, to the customer or by them."""
+    return (number for found in _PAID.findall(text) for number in figures_in(found))
 
 
 def without_numbers(text: str) -> str:

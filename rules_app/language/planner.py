@@ -1,15 +1,17 @@
-"""The two questions of a run's step: a planner's report, and then the actions to propose."""
+"""The two model calls in each step of a run: one writes a plan, and one chooses the actions."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from rules_app.engine import FieldSpec, InvalidValue, Rulebook, dump_json
+from rules_app.engine import FieldSpec, InvalidValue, Rulebook
 
 from .intents import intents_of, resolve_intent
+from .llm.json_text import as_data, as_text, read_object
 from .llm.model import Model, Outcome, Question
 from .llm.schema import TEXT, Schema, one_of, or_null, strict_object, value_schema
-from .understanding.model_answers import read_entities, read_object
-from .understanding.prompt import as_data, clip, describe_field
+from .text import clip
+from .understanding.model_answers import read_entities
+from .understanding.prompt import describe_field
 
 FINISH = "finish"
 MAX_ACTIONS = 10
@@ -44,8 +46,8 @@ class Tool:
 
 
 @dataclass(frozen=True)
-class Move:
-    """`actions` are names with their arguments. Neither has been checked."""
+class Choice:
+    """What the model chose to do next. `actions` are names with their arguments, all still unchecked."""
 
     last_step: str
     next_goal: str
@@ -53,7 +55,7 @@ class Move:
 
 
 def tools_of(rulebook: Rulebook) -> dict[str, Tool]:
-    """The intents. There is always one to finish with, and it takes a summary."""
+    """The rulebook's intents as tools, and always `finish`, which takes a summary."""
     fields = rulebook.catalog.fields
     tools = {
         name: Tool(intent.description, {field: fields[field] for field in intent.fields})
@@ -66,15 +68,19 @@ def tools_of(rulebook: Rulebook) -> dict[str, Tool]:
 
 def plan_step(model: Model, rulebook: Rulebook, briefing: dict[str, Any]) -> Outcome[dict[str, str]]:
     schema = strict_object(dict.fromkeys(_PLAN, TEXT))
-    return model.ask(Question("plan", _instructions(rulebook, _PLANNER), _told(briefing), _read_plan, schema))
+    return model.ask(
+        Question("plan", _instructions(rulebook, _PLANNER), _messages(briefing), _read_plan, schema)
+    )
 
 
-def choose_actions(model: Model, rulebook: Rulebook, briefing: dict[str, Any]) -> Outcome[Move]:
-    def read(text: str) -> Move:
-        return _read_move(rulebook, text)
+def choose_actions(model: Model, rulebook: Rulebook, briefing: dict[str, Any]) -> Outcome[Choice]:
+    def read(text: str) -> Choice:
+        return _read_choice(rulebook, text)
 
     instructions = _instructions(rulebook, _ACTOR)
-    return model.ask(Question("act", instructions, _told(briefing), read, _move_schema(rulebook), tries=2))
+    return model.ask(
+        Question("act", instructions, _messages(briefing), read, _choice_schema(rulebook), tries=2)
+    )
 
 
 def _instructions(rulebook: Rulebook, task: str) -> str:
@@ -88,11 +94,11 @@ def _instructions(rulebook: Rulebook, task: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _told(briefing: dict[str, Any]) -> list[dict[str, str]]:
+def _messages(briefing: dict[str, Any]) -> list[dict[str, str]]:
     return [{"role": "user", "content": as_data(briefing)}]
 
 
-def _move_schema(rulebook: Rulebook) -> Schema:
+def _choice_schema(rulebook: Rulebook) -> Schema:
     calls = [
         strict_object(
             {
@@ -110,18 +116,18 @@ def _read_plan(text: str) -> dict[str, str]:
     data = read_object(text)
     if not any(data.get(key) for key in _PLAN):
         raise InvalidValue("it has none of the parts of a plan")
-    return {key: _thought(data.get(key)) for key in _PLAN}
+    return {key: _free_text(data.get(key)) for key in _PLAN}
 
 
-def _read_move(rulebook: Rulebook, text: str) -> Move:
+def _read_choice(rulebook: Rulebook, text: str) -> Choice:
     data = read_object(text)
     actions = data.get("actions")
     if not isinstance(actions, list) or not 1 <= len(actions) <= MAX_ACTIONS:
         raise InvalidValue(f"`actions` is not a list of 1 to {MAX_ACTIONS} actions")
     judgement = data.get("last_step")
-    return Move(
+    return Choice(
         judgement if judgement in _JUDGEMENTS else "unknown",
-        _thought(data.get("next_goal")),
+        _free_text(data.get("next_goal")),
         [_read_action(rulebook, action) for action in actions],
     )
 
@@ -131,10 +137,10 @@ def _read_action(rulebook: Rulebook, action: object) -> tuple[str, dict[str, Any
         raise InvalidValue("an action is not an object with a `name`")
     if not isinstance(arguments := action.get("arguments") or {}, dict):
         raise InvalidValue("an action's `arguments` are not an object")
-    # In a tool call, an empty list is an answer: nothing was found.
+    # In a tool call, an empty list is a real value: it says that nothing was found.
     empty = {key: value for key, value in arguments.items() if value == []}
     return resolve_intent(rulebook, name) or clip(name, 100), read_entities(rulebook, arguments) | empty
 
 
-def _thought(value: object) -> str:
-    return clip(value if isinstance(value, str) else "" if value is None else dump_json(value), MAX_THOUGHT)
+def _free_text(value: object) -> str:
+    return clip(as_text(value), MAX_THOUGHT)

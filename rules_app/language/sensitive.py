@@ -1,4 +1,4 @@
-"""Finding what is or may be a sensitive value in a message, so that it is masked whatever is understood."""
+"""Finding possible sensitive values in a message, so that they are masked even if it is not understood."""
 
 import re
 import unicodedata
@@ -33,9 +33,11 @@ _vocabularies: WeakKeyDictionary[Rulebook, frozenset[str]] = WeakKeyDictionary()
 
 
 def sensitive_matches(catalog: Catalog, message: str) -> list[str]:
-    """Every stretch, as typed, that fits a `sensitive` field's pattern, in any width or digit grouping."""
+    """Each substring, as typed, that fits a `sensitive` field's pattern in any width or digit grouping."""
     message = scrub(message)
-    specs = [inner for spec in catalog.fields.values() if spec.sensitive for inner in _patterned(spec)]
+    specs = [
+        inner for spec in catalog.fields.values() if spec.sensitive for inner in _specs_with_patterns(spec)
+    ]
     spans = {
         (places[start], places[end - 1] + 1)
         for text, places in (_spellings(message) if specs else ())
@@ -46,7 +48,7 @@ def sensitive_matches(catalog: Catalog, message: str) -> list[str]:
 
 
 def streets_in(catalog: Catalog, values: Mapping[str, Any]) -> list[str]:
-    """Street addresses in free text, such as the reason for a return, where addresses are sensitive."""
+    """The street addresses in free-text values, such as a return's reason, if addresses are sensitive."""
     addresses = {name for name in catalog.user_fields if _ADDRESS_FIELD.search(name.replace("_", " "))}
     if not any(catalog.fields[name].sensitive for name in addresses):
         return []
@@ -54,15 +56,18 @@ def streets_in(catalog: Catalog, values: Mapping[str, Any]) -> list[str]:
     return [street for text in texts for street in _STREET.findall(text)]
 
 
-def _patterned(spec: TypeSpec) -> Iterator[TypeSpec]:
+def _specs_with_patterns(spec: TypeSpec) -> Iterator[TypeSpec]:
     if spec.pattern:
         yield spec
     for inner in filter(None, [spec.items, *(spec.properties or {}).values()]):
-        yield from _patterned(inner)
+        yield from _specs_with_patterns(inner)
 
 
 def _spellings(message: str) -> Iterator[tuple[str, list[int]]]:
-    """The message as typed, in ordinary width, and with its digits ungrouped; and each character's place."""
+    """The message as typed, in standard width, and with its digits ungrouped.
+
+    Each comes with the position of every character in the original.
+    """
     yield message, list(range(len(message)))
     plain = [(new, at) for at, old in enumerate(message) for new in unicodedata.normalize("NFKC", old)]
     text = "".join(character for character, _ in plain)
@@ -76,7 +81,7 @@ def _spellings(message: str) -> Iterator[tuple[str, list[int]]]:
 
 
 def _spans(spec: TypeSpec, text: str) -> Iterator[tuple[int, int]]:
-    """Letters alone must be a whole word in their own case, or `[A-Z]{3}` would mask "the"."""
+    """Where the pattern matches. Letters alone must match as a whole word and in case, or "the" is masked."""
     search = finder(spec.pattern, edge="")
     for found in search.finditer(text) if search else ():
         typed, (start, end) = found[1], found.span(1)
@@ -88,11 +93,11 @@ def _spans(spec: TypeSpec, text: str) -> Iterator[tuple[int, int]]:
 def unread_parts(
     rulebook: Rulebook, message: str, intent: str | None, given: Collection[str], read: Iterable[str]
 ) -> list[str]:
-    """The stretches of a message that may be a sensitive field's value, though none was read out of them.
+    """The parts of a message that may be a sensitive field's value, although none was recognised in them.
 
-    `given` names the fields that the message gave, and `read` has every value that was recognised.
-    Where the intent needs a sensitive value that it did not give, any word that is not accounted for
-    may be it. Otherwise it takes a sign: the field's name before a value, or the shape of a street address.
+    `given` names the fields that the message gave, and `read` has every value that was recognised. If the
+    intent needs a sensitive value that was not given, every unfamiliar word is suspect. Otherwise a part is
+    suspect only if it follows a sensitive field's name, or looks like a street address.
     """
     fields = rulebook.catalog.user_fields
     sensitive = {name: spec for name, spec in fields.items() if spec.sensitive}
@@ -103,7 +108,7 @@ def unread_parts(
     if any(name in needed and not spec.optional for name, spec in sensitive.items()):
         suspects = [rest]
     else:
-        suspects = [part for name, spec in sensitive.items() for part in _announced(name, spec, rest)]
+        suspects = [part for name, spec in sensitive.items() for part in _after_label(name, spec, rest)]
     clauses = (clause for part in suspects for clause in re.split(r"[,;!?。]", part))
     runs = (
         run for clause in clauses for run in split_at(_pieces(clause), _vocabulary(rulebook).__contains__)
@@ -114,14 +119,11 @@ def unread_parts(
 def _needed_by(rulebook: Rulebook, intent: str | None) -> set[str]:
     if not intent:
         return set()
-    rules = [
-        one for one in rulebook.rules if "intent" not in one.cells or one.cells["intent"].matches(intent)
-    ]
-    names = [name for rule in rules for name in (*rule.cells, *rule.instruction.needs)]
+    names = [name for rule in rulebook.rules if rule.applies_to(intent) for name in rule.reads]
     return set(rulebook.catalog.inputs_of(names))
 
 
-def _announced(name: str, spec: FieldSpec, text: str) -> Iterator[str]:
+def _after_label(name: str, spec: FieldSpec, text: str) -> Iterator[str]:
     """What follows "my member code is" or "code:", for the field `member_code`."""
     label = " ".join(re.findall(r"[^\W\d_]+", name.casefold()))
     if label:
@@ -135,7 +137,7 @@ def _announced(name: str, spec: FieldSpec, text: str) -> Iterator[str]:
 
 
 def _vocabulary(rulebook: Rulebook) -> frozenset[str]:
-    """The words that anyone might use to ask for something. An example's numbers are not among them."""
+    """Ordinary words and those of the rulebook's intents, which are never suspect. It has no numbers."""
     if rulebook not in _vocabularies:
         catalog = rulebook.catalog
         texts = [*FUNCTION_WORDS, FUNCTION_CHARACTERS, _EVERYDAY, *catalog.intents, *catalog.user_fields]
@@ -146,5 +148,5 @@ def _vocabulary(rulebook: Rulebook) -> frozenset[str]:
 
 
 def _pieces(text: str) -> list[str]:
-    """Words, and Chinese character by character."""
+    """The words of a text, with Chinese split into single characters."""
     return [piece for word in words(text) for piece in (word if is_chinese(word) else [word])]

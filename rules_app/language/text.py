@@ -1,4 +1,4 @@
-"""Comparing text as people write it: in any case, width and spacing, but only by whole tokens."""
+"""Comparing text regardless of case, character width and spacing, and only by whole tokens."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ _ADDRESS = re.compile(
     r"(?<![a-z0-9._%+-])(?:[a-z][a-z0-9+]{1,20}://[!-~]+|[a-z0-9._%+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*"
     r"|(?:[a-z0-9-]+\.)+[a-z]{2,}(?![a-z0-9])(?:[/?#:][!-~]*)?)"
 )
-# A Chinese comma parts two numbers, unless they are full-width too: then it groups thousands.
+# A Chinese comma separates two numbers, unless they are full-width too: then it groups thousands.
 _CHINESE_COMMA = re.compile("(?<![０-９])，|，(?![０-９]{3})")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff"))
 _PLAIN_MARKS = str.maketrans("‘’“”−‐", "''\"\"--") | _INVISIBLE
@@ -35,13 +35,18 @@ FUNCTION_CHARACTERS = "我你您的了吗呢啊吧呀是请想要把给帮这那
 
 
 def normalise(text: str) -> str:
-    """Ordinary width, quotation marks and spaces, with the case kept."""
+    """Standardises character width, quotation marks and spaces. The case is kept."""
     text = unicodedata.normalize("NFKC", _CHINESE_COMMA.sub(", ", text))
     return " ".join(text.translate(_PLAIN_MARKS).split())
 
 
 def fold(text: str) -> str:
+    """Normalises and lower-cases. Throughout this package, "folded" text is the result of this."""
     return normalise(text).casefold()
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
 
 
 def is_chinese(word: str) -> bool:
@@ -66,23 +71,23 @@ def content_words(text: str) -> list[str]:
 
 
 def codes(text: str) -> list[str]:
-    """The tokens that hold a digit: ids, house numbers, amounts."""
+    """The tokens that contain a digit: ids, house numbers and amounts."""
     return [token for token in _TOKEN.findall(text) if any(map(str.isdigit, token))]
 
 
-def addresses(text: str) -> list[str]:
+def web_addresses(text: str) -> list[str]:
     """Links, host names and email addresses."""
     return [found.rstrip(".,;:!?)]>'\"*") for found in _ADDRESS.findall(fold(text))]
 
 
 def is_whole(text: str, start: int, end: int) -> bool:
-    """Whether `text[start:end]` is no mere part of an id, a number or an email address."""
+    """Whether `text[start:end]` is a whole token, and not part of an id, a number or an email address."""
     joiners = "-_.+@" if "@" in text[start:end] else "-_@"
     before = text[max(0, start - 2) : start + 1][::-1]
-    return not _runs_on(before, joiners) and not _runs_on(text[end - 1 : end + 2], joiners)
+    return not _token_continues(before, joiners) and not _token_continues(text[end - 1 : end + 2], joiners)
 
 
-def _runs_on(edge: str, joiners: str) -> bool:
+def _token_continues(edge: str, joiners: str) -> bool:
     last, following, beyond = tuple(edge.ljust(3))
     if not _ALNUM.match(last):
         return False
@@ -92,7 +97,7 @@ def _runs_on(edge: str, joiners: str) -> bool:
 
 
 class Passage:
-    """One message or result, to be searched many times."""
+    """A message or result, prepared so that it can be searched for many phrases."""
 
     def __init__(self, text: str) -> None:
         self.text = fold(text)
@@ -120,6 +125,6 @@ class Passage:
 
 
 def _same_numbers(found: str, wanted: str) -> bool:
-    """Spaces may group the digits of a phone or card number, but `1 50` is not `150`."""
+    """Whether the digits are grouped alike: `1 50` is not `150`. Phone and card numbers may differ."""
     groups = re.findall(r"\d+", wanted)
     return groups == re.findall(r"\d+", found) or sum(map(len, groups)) >= _LONG_NUMBER

@@ -7,10 +7,9 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from rules_app import engine
+from rules_app.language.llm.json_text import read_json, without_markers
 from rules_app.language.llm.model import Question
 from rules_app.language.llm.schema import TEXT, one_of, strict_object
-from rules_app.language.understanding.model_answers import read_json
-from rules_app.language.understanding.prompt import without_markers
 
 from .items import Item, Message
 

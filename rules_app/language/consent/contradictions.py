@@ -1,14 +1,13 @@
-"""Finding where a question says something else of a call's values than Interlock's own question does.
+"""Finding where an assistant's question describes a call's values differently from Interlock's question.
 
-All here takes folded text, less what it says of other calls.
+Every function takes folded text, from which the parts about other calls have been removed.
 """
 
 import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from ..numerals import figures_in
-from ..replies.claims import amounts_in, amounts_paid
+from ..numerals import CURRENCY_SIGN, amounts_in, amounts_paid, figures_in
 from ..text import fold, words
 from .offers import Offer
 
@@ -17,29 +16,28 @@ _CHARGE = re.compile(r"\b(?:charg\w+|fees?|costs?|you (?:will )?(?:pay|owe))\b|�
 _BARE_PRICE = re.compile(r"\b(?:charge|fee|cost)s?(?::| of| is)? (\d[\d,.]*)")
 _REPAYMENT = re.compile(r"\b(?:refund\w*|back|credited|reimburs\w+)\b|退")
 _AMOUNT_FIELD = re.compile(r"(?:amount|total|price|sum)$")
-_CURRENCY = re.compile("[$€£¥]")
-_HANDLE = re.compile(r"\b[a-z]+(?:_[a-z\d]+)+\b")
-# Each makes another action of it: one that is put off or repeated, or a payment in part or in kind.
+_SNAKE_CASE_ID = re.compile(r"\b[a-z]+(?:_[a-z\d]+)+\b")
+# These describe a different action: one that is delayed or repeated, or a partial or non-cash payment.
 _ANOTHER_TIME = re.compile(
     r"\b(?:tomorrow|next (?:week|month|year)|(?:every|each) (?:day|week|month|year)|daily|weekly|monthly)\b"
 )
 _ANOTHER_PAYMENT = re.compile(r"\b(?:partial|half|store credit|voucher|coupon)|(?<!100)%|部分|一半|代金券")
 _ANOTHER_ACCOUNT = re.compile(r"\b(?:to|onto|as) a (gift card)")
-_SENSES = {"from": "from", "origin": "from", "source": "from", "to": "to", "destination": "to"}
+_DIRECTIONS = {"from": "from", "origin": "from", "source": "from", "to": "to", "destination": "to"}
 
 
 def contradiction(text: str, offer: Offer, others: Sequence[Offer]) -> str:
-    """Why `text`, which names each of the call's values, still describes another call. Or nothing."""
-    own = fold(offer.question)
+    """Why `text` describes a different call although it names all of this call's values, or ""."""
+    own_question = fold(offer.question)
     if pays_another_amount(text, offer, others) or _replaces_an_amount(text, offer, others):
         return "the question gave an amount that is not this call's"
-    if _hides_a_charge(text, own):
+    if _hides_a_charge(text, own_question):
         return "the question did not say what the customer is charged"
-    if _is_reversed(text, offer, own) or _mislabels_a_number(text, offer):
+    if _is_reversed(text, offer, own_question) or _mislabels_a_number(text, offer):
         return "the question had two values the wrong way round"
     known = " ".join(fold(" ".join([one.question, *one.titles])) for one in (offer, *others))
-    handles = {*_HANDLE.findall(text)}
-    is_replaced = {*_HANDLE.findall(own)} - handles and handles - {*_HANDLE.findall(known)}
+    ids = {*_SNAKE_CASE_ID.findall(text)}
+    is_replaced = {*_SNAKE_CASE_ID.findall(own_question)} - ids and ids - {*_SNAKE_CASE_ID.findall(known)}
     about_it = [
         one for one in text.split(". ") if offer.verb.search(one) or any(id_ in one for id_ in offer.ids)
     ]
@@ -52,15 +50,15 @@ def contradiction(text: str, offer: Offer, others: Sequence[Offer]) -> str:
 
 
 def pays_another_amount(text: str, offer: Offer, others: Sequence[Offer]) -> bool:
-    """The call's own amount may be paid in parts that add up to it."""
-    owed, strange = _amounts_of(offer), {*amounts_paid(text)} - _known_amounts([offer, *others])
-    return bool(owed and strange) and sum(strange) not in owed
+    """Whether the text pays an amount that is not the call's. Parts that add up to the call's are allowed."""
+    owed, unexpected = _amounts_of(offer), {*amounts_paid(text)} - _known_amounts([offer, *others])
+    return bool(owed and unexpected) and sum(unexpected) not in owed
 
 
 def _replaces_an_amount(text: str, offer: Offer, others: Sequence[Offer]) -> bool:
-    """An item's price does no harm, unless it stands in place of the call's own amount."""
-    currencies = {*_CURRENCY.findall(fold(offer.question))}
-    if currencies and not currencies >= {*_CURRENCY.findall(text)}:
+    """Whether the text has another currency, or another price in place of the call's amount."""
+    currencies = {*CURRENCY_SIGN.findall(fold(offer.question))}
+    if currencies and not currencies >= {*CURRENCY_SIGN.findall(text)}:
         return True
     priced = {*amounts_in(text)}
     is_stated = _amounts_of(offer) <= priced | {sum(priced, Decimal(0))}
@@ -77,9 +75,11 @@ def _amounts_of(offer: Offer) -> set[Decimal]:
     return {*amounts_in(fold(offer.question)), *(abs(Decimal(value)) for value in given)}
 
 
-def _hides_a_charge(text: str, own: str) -> bool:
-    """What the customer gets back may go unsaid. What they pay may not, nor be told as a refund."""
-    charged = (part for part in _PART_END.split(own) if _CHARGE.search(part) and not _REPAYMENT.search(part))
+def _hides_a_charge(text: str, own_question: str) -> bool:
+    """Whether the text omits a charge or presents it as a refund. It may omit a real refund."""
+    charged = (
+        part for part in _PART_END.split(own_question) if _CHARGE.search(part) and not _REPAYMENT.search(part)
+    )
     for amount in filter(None, (amount for part in charged for amount in _prices(part))):
         parts = [part for part in _PART_END.split(text) if amount in figures_in(part)]
         if all(_REPAYMENT.search(part) and not _CHARGE.search(part) for part in parts):
@@ -88,21 +88,23 @@ def _hides_a_charge(text: str, own: str) -> bool:
 
 
 def _prices(part: str) -> list[Decimal]:
-    """Interlock's standard question gives one bare, as in "(fee: 50)"."""
+    """The amounts in a text, including those with no currency, as in the standard question's "(fee: 50)"."""
     return [
         *amounts_in(part),
         *(number for found in _BARE_PRICE.findall(part) for number in figures_in(found)),
     ]
 
 
-def _is_reversed(text: str, offer: Offer, own: str) -> bool:
-    """Whether it has "from B to A" for "from A to B", or tells a new value as the old one."""
+def _is_reversed(text: str, offer: Offer, own_question: str) -> bool:
+    """Whether the text has "from B to A" in place of "from A to B", or presents a new value as
+    the old one.
+    """
     named = [(name, fold(value)) for name, value in offer.values if isinstance(value, str)]
-    turns = {(_direction(value, own), _direction(value, text)) for _, value in named}
+    turns = {(_direction(value, own_question), _direction(value, text)) for _, value in named}
     if {("from", "to"), ("to", "from")} <= turns:
         return True
     for name, value in named:
-        was_old = _direction(value, own) == "from" or re.match("old|current", name)
+        was_old = _direction(value, own_question) == "from" or re.match("old|current", name)
         is_left = re.search(rf"\bfrom {re.escape(value)} to (?!your\b|the\b)", text)
         if is_left and not was_old and text.count(value) == 1:
             return True
@@ -115,19 +117,19 @@ def _is_reversed(text: str, offer: Offer, own: str) -> bool:
 
 def _direction(value: str, text: str) -> str:
     before = words(text.partition(value)[0])[-3:] if value in text else []
-    return next((_SENSES[word] for word in reversed(before) if word in _SENSES), "")
+    return next((_DIRECTIONS[word] for word in reversed(before) if word in _DIRECTIONS), "")
 
 
 def _mislabels_a_number(text: str, offer: Offer) -> bool:
-    """Whether one of the call's numbers stands after the name of another, as in "total bags: 1"."""
+    """Whether one of the call's numbers follows the name of a different field, as in "total bags: 1"."""
     numbers = [(name, value) for name, value in offer.values if _is_number(value)]
     for name in {name for name, _ in numbers}:
         label = re.escape(name.split("_")[0].casefold()) + (r" \w+" if "_" in name else "")
         stated = {
             number for found in re.findall(rf"\b{label}:? (\d[\d.]*)", text) for number in figures_in(found)
         }
-        ours = {value for field, value in numbers if field == name}
-        if stated.isdisjoint(ours) and any(value in stated for _, value in numbers):
+        expected = {value for field, value in numbers if field == name}
+        if stated.isdisjoint(expected) and any(value in stated for _, value in numbers):
             return True
     return False
 

@@ -1,4 +1,4 @@
-"""A call that waits for a yes, and the words by which a text names its action and its values."""
+"""A call that is waiting for confirmation, and how to find its action and its values in a text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,11 +9,11 @@ from typing import Any
 
 from ..evidence import Sources, is_retold, says_whether
 from ..numerals import is_figure
-from ..text import codes, content_words, fold, is_chinese
-from .action_names import naming
+from ..text import codes, content_words, fold, is_chinese, words
+from .action_names import action_names
 
-# Each line has the words for one kind of action. An action of no such kind goes by its own verb.
-_KINDS = [
+# Each line has the verbs for one kind of action. Any other action is known only by its own verb.
+_SYNONYMS = [
     line.split("|")
     for line in (
         "cancel|call off|取消|撤销",
@@ -27,28 +27,13 @@ _KINDS = [
         "buy|purchase|购买",
     )
 ]
-# These name an action of that kind once its values are named too, but by themselves they claim none.
-_LOOSELY = {
+# These verbs name that kind of action only when the call's values are named too.
+_LOOSE_SYNONYMS = {
     "change": {"add", "move", "rebook", "reschedule", "ship", "deliver"},
     "transfer": {"send"},
 }
-# These say nothing of what is done, when they open a name such as "Issue a voucher".
-_LIGHT = frozenset(
-    [
-        "act",
-        "start",
-        "make",
-        "issue",
-        "request",
-        "create",
-        "process",
-        "submit",
-        "place",
-        "give",
-        "send",
-        "post",
-    ]
-)
+# These verbs do not say what is done, when they open a label such as "Issue a voucher".
+_LIGHT_VERBS = frozenset(words("act start make issue request create process submit place give send post"))
 _OWN_VERB = re.compile(r"\b(?:shall i|should i|i will|i'll) ([a-z]+)")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _SHORTEST_ID = 4
@@ -58,10 +43,11 @@ Value = tuple[str, Any]
 
 @dataclass(frozen=True)
 class Offer:
-    """`question` is Interlock's own. `titles` name the action: its label, its tool, its intent.
+    """A call that the customer is asked to confirm.
 
-    `values` are those that another wording of the question must name, each with its field's name.
-    `choices` are all that its fields of a fixed set could have been.
+    `question` is Interlock's own confirmation question. `titles` are the action's label, tool and intent.
+    `values` are the fields and values that any other wording of the question must name. `choices` are all
+    the possible values of the call's enum fields.
     """
 
     question: str
@@ -71,16 +57,16 @@ class Offer:
 
     @cached_property
     def verb(self) -> re.Pattern[str]:
-        """Finds the action in a folded text, as in "cancelled" or "the cancellation"."""
+        """A pattern for the action's verb in a folded text, in forms such as "cancelled" and
+        "cancellation".
+        """
         titles = [content_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title)) for title in self.titles]
-        verbs = {_verb_in(title) for title in titles} | {*_OWN_VERB.findall(fold(self.question))} - {
-            "go",
-            "proceed",
-        }
-        verbs |= {verb for title in self.titles for verb in naming(title).verbs if is_chinese(verb)}
-        verbs |= {word for kind in _KINDS if verbs & {*kind} for word in kind}
-        verbs |= {word for verb in verbs for word in _LOOSELY.get(verb, ()) if len(self.values) > 1}
-        return re.compile("|".join(map(_forms, sorted(verbs - {""}, reverse=True))) or "(?!)")
+        verbs = {_verb_in(title) for title in titles}
+        verbs |= {*_OWN_VERB.findall(fold(self.question))} - {"go", "proceed"}
+        verbs |= {verb for title in self.titles for verb in action_names(title).verbs if is_chinese(verb)}
+        verbs |= {word for kind in _SYNONYMS if verbs & {*kind} for word in kind}
+        verbs |= {word for verb in verbs for word in _LOOSE_SYNONYMS.get(verb, ()) if len(self.values) > 1}
+        return re.compile("|".join(map(_inflections, sorted(verbs - {""}, reverse=True))) or "(?!)")
 
     @cached_property
     def ids(self) -> list[str]:
@@ -89,34 +75,37 @@ class Offer:
     def unnamed_in(self, text: str) -> list[str]:
         """The fields that have a value which `text` leaves out."""
         # "Basic economy" does not name `economy`.
-        ours = [fold(str(value)).replace("_", " ") for _, value in self.values]
+        own_values = [fold(str(value)).replace("_", " ") for _, value in self.values]
         for choice in (fold(one).replace("_", " ") for one in self.choices):
-            if not any(choice in one for one in ours) and {*choice.split()} & {*ours}:
+            if not any(choice in one for one in own_values) and {*choice.split()} & {*own_values}:
                 text = re.sub(re.escape(choice).replace(r"\ ", "[ _-]"), " ", text)
         sources = Sources([text], "")
         return list(dict.fromkeys(name for name, value in self.values if not is_named(name, value, sources)))
 
-    def beyond(self, other: "Offer") -> list[Value]:
-        """What tells it from `other`. Two orders may cost the same, so words count before numbers."""
-        theirs = [value for _, value in other.values]
-        own = [one for one in self.values if one[1] not in theirs and not isinstance(one[1], bool)]
+    def values_not_in(self, other: "Offer") -> list[Value]:
+        """The values that distinguish this call from `other`.
+
+        Numbers are returned only if no text differs, since two orders may cost the same.
+        """
+        other_values = [value for _, value in other.values]
+        own = [one for one in self.values if one[1] not in other_values and not isinstance(one[1], bool)]
         return [one for one in own if isinstance(one[1], str)] or own
 
     def look_alikes(self, text: str) -> list[str]:
-        """The ids in a folded text that are not this call's, but could stand in the place of one."""
+        """The ids in a folded text that are not this call's, but have the same shape as one of them."""
         known = {*codes(fold(self.question)), *self.ids}
         shapes = {(len(one), is_figure(one)) for one in self.ids}
         return [one for one in codes(text) if one not in known and (len(one), is_figure(one)) in shapes]
 
 
 def kinds_in(text: str) -> set[str]:
-    """The kinds of action that a folded text speaks of."""
+    """The kinds of action that a folded text mentions."""
     text = re.sub(r"\b(?:all set|updated?s?|move|purchase|booking|reservation)\b", " ", text)
-    return {kind[0] for kind in _KINDS if re.search("|".join(map(_forms, kind)), text)}
+    return {kind[0] for kind in _SYNONYMS if re.search("|".join(map(_inflections, kind)), text)}
 
 
 def scalars(name: str, value: Any) -> Iterator[Value]:
-    """Each member of a value that can be named."""
+    """Each non-empty scalar in a value, with the name of its field or key."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from scalars(key, item)
@@ -134,7 +123,7 @@ def ids_in(data: Any) -> list[str]:
 
 
 def fits_ids(message: str, params: dict[str, Any]) -> bool:
-    """Whether each id that the message has is one of a request's values."""
+    """Whether every id in the message is among the request's `params`."""
     given = Sources([str(value) for _, value in scalars("", params)], "")
     return all(map(given.has, codes(fold(message))))
 
@@ -151,17 +140,17 @@ def is_named(name: str, value: Any, sources: Sources) -> bool:
 
 
 def _verb_in(title: list[str]) -> str:
-    """In `orders_cancel` or "Order cancellation" the verb is not the first word."""
-    english = [word for word in title if word.isalpha() and not is_chinese(word) and word not in _LIGHT]
+    """The verb of an action's name. It may not come first, as in `orders_cancel` or "Order cancellation"."""
+    english = [word for word in title if word.isalpha() and not is_chinese(word) and word not in _LIGHT_VERBS]
     is_verb_first = bool(english) and not re.fullmatch(r"order|\w+[^s]s", english[0])
     for word in english[:1] if is_verb_first else english:
-        for kind in _KINDS:
-            if any(re.fullmatch(_forms(verb), word) for verb in kind):
+        for kind in _SYNONYMS:
+            if any(re.fullmatch(_inflections(verb), word) for verb in kind):
                 return kind[0]
     return next(iter(english), "")
 
 
-def _forms(verb: str) -> str:
+def _inflections(verb: str) -> str:
     if is_chinese(verb) or " " in verb:
         return re.escape(verb)
     stem, last = re.escape(verb.rstrip("ey") or verb), re.escape(verb[-1])

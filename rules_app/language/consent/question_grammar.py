@@ -1,7 +1,8 @@
 """What one sentence of an assistant asks: to go ahead with a call, to withdraw it, or something else.
 
-As with a yes, the grammar is closed. All that leads up to the action's verb must be made of the words
-below, so "Shall I email you the refund policy?" does not ask for a refund.
+The grammar is closed, like that of a yes: everything before the action's verb must be made of the words
+listed here. So "Shall I email you the refund policy?" does not ask about a refund. Every function takes
+folded text.
 """
 
 import re
@@ -11,7 +12,7 @@ from ..text import FUNCTION_WORDS, codes, fold, is_chinese, words
 from .offers import Offer
 
 _SAY_YES = r"\b(?:reply|say|type|answer|respond|send)(?:ing)? (?:with )?(?:an? )?\"?yes\b|回复"
-_ASK = re.compile(
+_QUESTION = re.compile(
     rf"\?|吗\W*$|{_SAY_YES}|^\W*confirm\b|\b(?:please|kindly|you|just) confirm\b"
     r"|\bneed your \w* ?confirmation|\b(?:let me know|tell me) (?:if|whether)\b|请您?确认|是否"
 )
@@ -19,15 +20,15 @@ _OFFER = re.compile(
     rf"{_SAY_YES}|\b(?:(?:shall|should|can|may) (?:i|we)|(?:would|do) you|you(?:'d| would) like|want me)\b"
     r"|需要|要不要|是否"
 )
-_LEAD = re.compile(
+_QUESTION_START = re.compile(
     r"\b(?:(?:shall|should|can|may|do) (?:i|we)|(?:would|do|are|can|could|will) you|is (?:it|that|this)"
     rf"|(?:please|kindly) (?=confirm|reply|let)|let me know)\b|{_SAY_YES}|请您?确认|是否"
 )
-_OPEN = re.compile(
+_OPEN_QUESTION = re.compile(
     r"(?:^\W*|, )(?:and |so )?(?:what|which|where|when|why|how|who)\b(?! about)|什么|哪|多少|怎么"
 )
 _PLEASANTRY = re.compile(r"^(?:and |please |just )*let me know if\b.*\b(?:anything|questions?|help)\b")
-_CUE = re.compile(
+_GO_AHEAD_WORD = re.compile(
     r"\b(?:proceed|go[ -]ahead|go on|continue|confirm(?:ation)?|ok|okay|alright|correct|right|sure|agree"
     r"|approve|accept|yes|good|fine|do (?:it|that|so|this|both)|process|work for you|what you want)\b"
     r"|\b(?:move forward|go through with|take care of)\b|\b(?:shall i|me to|like that)\?"
@@ -39,7 +40,7 @@ _PHRASES = re.compile(
     r"|put (?:it|that) through|move forward|go through with|take care of)\b"
     r"|\b(?:let me know|tell me|double[ -]check|to (?:check|be clear|clarify))\b|\byes ?(?:/|or) ?no\b"
 )
-_LEADING = FUNCTION_WORDS.difference(words("did had has have was were been about get")).union(
+_BEFORE_VERB = FUNCTION_WORDS.difference(words("did had has have was were been about get")).union(
     words(
         """you'd you're we'll wish go ahead proceed continue confirm confirming ok okay alright correct right
         sure agree approve accept ready still now then also both all yes no reply replying say saying
@@ -48,8 +49,8 @@ _LEADING = FUNCTION_WORDS.difference(words("did had has have was were been about
         orders really indeed before once certain well great review above following everything"""
     )
 )
-# An ask without the verb points back at what was described, and may use these words too.
-_POINTING = frozenset(
+# A question without the action's verb refers to what was just described, and may also use these words.
+_REFERRING_BACK = frozenset(
     words(
         """details detail them good fine sound sounds look looks work works change changes action actions
         update updates plan summary information accurate acceptable listed items described"""
@@ -78,11 +79,11 @@ _OBJECT_END = re.compile(
 _OBJECTS = {
     *words("amount total sum money payment one two three entire whole upcoming current existing pending")
 }
-# What an id may be called.
-_THINGS = {*words("order orders purchase booking reservation trip flight ticket")}
+# Nouns for the thing that an id identifies.
+_ID_NOUNS = {*words("order orders purchase booking reservation trip flight ticket")}
 _PART_OF = re.compile(r"(?:on|of|from|in)\b")
 _CALLED = re.compile(r"(?: (?!(?:on|of|in|for)\b)[a-z]+){1,6}(?:, | \()#?([\w-]+)")
-_NOT_OURS_TO_DO = re.compile(
+_NOT_AN_OFFER_TO_ACT = re.compile(
     r"^(?:(?:is|are) (?!it\b|that\b|this\b|you\b)"
     r"|(?:can|could|will) you (?!(?:please |just )?(?:confirm|let|tell|accept)))"
 )
@@ -93,8 +94,8 @@ _PROPOSAL = re.compile(
 )
 _WISH = re.compile(r"\byou(?: want| wish|(?: would|'d) like)(?: me)? to ")
 _PROPOSING = {"offer", "give", "recommend", "suggest"}
-# What an assistant says that it will do on the way to any action.
-_ON_THE_WAY = re.compile(
+# Steps that an assistant announces before any action. They are not a different proposal.
+_ROUTINE_STEP = re.compile(
     r"(?:(?:\w+ly|also|now|then|just|be|happy|glad|able|to|like) )*"
     r"(?:help|assist|see|confirm|know|need|proceed|go ahead|process|do|take care|handle|get (?:it|th)|submit"
     r"|complete|finali[sz]e|summari[sz]e|recap|use|charge|apply|make|understand|start|initiate|arrange"
@@ -103,28 +104,30 @@ _ON_THE_WAY = re.compile(
 _WITHDRAW = re.compile(r"\bwithdraw|\bcall (?:\w+ ){0,3}off\b|\b(?:cancel|drop) (?:\w+ ){1,2}request|撤回")
 
 
-def is_ask(sentence: str) -> bool:
-    """Whether a yes could be the answer to it. Like all here, it takes folded text."""
-    is_open = _OPEN.search(sentence) and not _LEAD.match(sentence)
-    return bool(_ASK.search(sentence)) and not is_open and not _PLEASANTRY.search(sentence)
+def is_yes_no_question(sentence: str) -> bool:
+    """Whether "yes" could answer the sentence."""
+    is_open = _OPEN_QUESTION.search(sentence) and not _QUESTION_START.match(sentence)
+    return bool(_QUESTION.search(sentence)) and not is_open and not _PLEASANTRY.search(sentence)
 
 
 def proposes(clause: str, offer: Offer) -> bool | None:
-    """Whether what the assistant says is to be done is the call. None if it proposes nothing."""
+    """Whether the action that the clause proposes is this call. None if it proposes nothing."""
     found = [clause[lead.end() :] for lead in _PROPOSAL.finditer(clause)]
     found += [clause[lead.end() :] for lead in _WISH.finditer(clause) if offer.verb.match(clause, lead.end())]
     for text in found:
         verb = offer.verb.search(text)
-        if verb and _leads_up(_ON_THE_WAY.sub("", text[: verb.start()]), _allowed(offer) | _PROPOSING):
+        if verb and _may_precede_verb(
+            _ROUTINE_STEP.sub("", text[: verb.start()]), _allowed(offer) | _PROPOSING
+        ):
             # Where there are several values, they say what is acted on.
-            return len(offer.ids) > 1 or _is_done_to(text[verb.end() :], offer)
-    return None if all(map(_ON_THE_WAY.match, found)) else False
+            return len(offer.ids) > 1 or _object_matches(text[verb.end() :], offer)
+    return None if all(map(_ROUTINE_STEP.match, found)) else False
 
 
 def is_only_named(piece: str, offer: Offer) -> bool:
-    """Whether "… and ZFA04Y" leaves the call to the verb before it, unlike "… and rebook ZFA04Y"."""
+    """Whether the piece has no verb of its own: true of "… and ZFA04Y", but not "… and rebook ZFA04Y"."""
     before = re.split("|".join(map(re.escape, offer.ids)) or "$", piece)[0]
-    return _is_made_of(before, _allowed(offer) | _OBJECTS | _THINGS)
+    return _is_made_of(before, _allowed(offer) | _OBJECTS | _ID_NOUNS)
 
 
 def offers_something(sentence: str) -> bool:
@@ -132,15 +135,15 @@ def offers_something(sentence: str) -> bool:
 
 
 def asks_to_withdraw(sentence: str) -> bool:
-    lead, verb = _LEAD.search(sentence), _WITHDRAW.search(sentence)
+    lead, verb = _QUESTION_START.search(sentence), _WITHDRAW.search(sentence)
     if lead is None or verb is None or _CHOICE.search(_PLAIN_NO.sub(" ", sentence)):
         return False
-    return _is_made_of(sentence[lead.start() : verb.start()], _LEADING)
+    return _is_made_of(sentence[lead.start() : verb.start()], _BEFORE_VERB)
 
 
 def asks_to_go_ahead(sentence: str, offer: Offer) -> bool:
     text = _PLAIN_NO.sub(" ", sentence)
-    if lead := _LEAD.search(text):
+    if lead := _QUESTION_START.search(text):
         text = _TAIL.sub("", text[lead.start() :])
     allowed = _allowed(offer)
     if _CHOICE.search(text) and not _CHOICE.search(_own_words(offer)):
@@ -148,17 +151,17 @@ def asks_to_go_ahead(sentence: str, offer: Offer) -> bool:
     if verb := offer.verb.search(text):
         before, rest = text[: verb.start()], text[verb.end() :]
         is_later = _CONDITION.search(rest) and not _CONDITION.search(fold(offer.question))
-        if is_later or (_NOT_OURS_TO_DO.match(before) and not _CUE.search(rest)):
+        if is_later or (_NOT_AN_OFFER_TO_ACT.match(before) and not _GO_AHEAD_WORD.search(rest)):
             return False
-        return _leads_up(before, allowed) and _is_done_to(rest, offer)
+        return _may_precede_verb(before, allowed) and _object_matches(rest, offer)
     # In "Your order will go back to the depot, is that right?" only the last clause asks.
     text = text if lead else re.split(r", | [-—–] |—", text)[-1]
-    has_cue = bool(_CUE.search(text)) and not _NOT_ABOUT_IT.search(text)
-    return has_cue and _is_made_of(_WITH_THIS.sub("", text), allowed | _POINTING)
+    has_cue = bool(_GO_AHEAD_WORD.search(text)) and not _NOT_ABOUT_IT.search(text)
+    return has_cue and _is_made_of(_WITH_THIS.sub("", text), allowed | _REFERRING_BACK)
 
 
-def _leads_up(text: str, allowed: Set[str]) -> bool:
-    """One more word may describe an action that is named by a noun, as in "a travel certificate"."""
+def _may_precede_verb(text: str, allowed: Set[str]) -> bool:
+    """Whether the text has only allowed words. One adjective may be added, as in "a travel certificate"."""
     return _is_made_of(re.sub(r"\ban? (?:[$€£¥][\d.,]+ )?[a-z]+ $", "", text), allowed)
 
 
@@ -167,16 +170,16 @@ def _own_words(offer: Offer) -> str:
 
 
 def _allowed(offer: Offer) -> set[str]:
-    return {*_LEADING, *words(_own_words(offer)), *filter(is_chinese, words(offer.question))}
+    return {*_BEFORE_VERB, *words(_own_words(offer)), *filter(is_chinese, words(offer.question))}
 
 
-def _is_done_to(rest: str, offer: Offer) -> bool:
-    """Whether the verb's object is the call's: "cancel the insurance on ZFA04Y" cancels no reservation."""
+def _object_matches(rest: str, offer: Offer) -> bool:
+    """Whether the verb's object is the call's. "Cancel the insurance on ZFA04Y" cancels no reservation."""
     if _TOPIC.match(rest):
         return False
     rest = re.sub(r"(?<=\d)[.,](?=\d)", "", rest)
     own = {*words(f"{_own_words(offer)} {offer.question}")}
-    # Whatever it is called, it is ours if our id follows: "your Seattle trip, ZFA04Y".
+    # Any noun will do if this call's id follows it: "your Seattle trip, ZFA04Y".
     called = _CALLED.match(rest)
     if called and called[1] in offer.ids:
         return True
@@ -184,15 +187,17 @@ def _is_done_to(rest: str, offer: Offer) -> bool:
     found = [word.removesuffix("'s") for word in words(phrase)]
     if not found or is_chinese(found[-1]) or any(map(str.isdecimal, found)):
         return True
-    objects = (_LEADING - _THINGS) | _POINTING | _OBJECTS | own | (_THINGS if offer.values else set())
+    objects = (
+        (_BEFORE_VERB - _ID_NOUNS) | _REFERRING_BACK | _OBJECTS | own | (_ID_NOUNS if offer.values else set())
+    )
     if coded := [at for at, word in enumerate(found) if codes(word)]:
-        # "Flight HAT136 on ZFA04Y" is only a part of it, and so is "the ZFA04Y upgrade".
+        # "Flight HAT136 on ZFA04Y" is only a part of the reservation, and so is "the ZFA04Y upgrade".
         if found[coded[-1]] not in own and _PART_OF.match(rest, len(phrase)):
             return len(offer.values) > 1
         nouns = found[coded[-1] + 1 :] if len(offer.values) == 1 else []
     else:
-        is_ours = len(offer.values) > 1 or found[-1].removesuffix("s") in own - _LEADING
-        nouns = found[-1:] if is_ours else found
+        is_this_call = len(offer.values) > 1 or found[-1].removesuffix("s") in own - _BEFORE_VERB
+        nouns = found[-1:] if is_this_call else found
     return all(
         {word, word.removesuffix("s"), f"{word}s"} & objects or offer.verb.match(word) for word in nouns
     )

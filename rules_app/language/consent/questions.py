@@ -1,7 +1,7 @@
-"""Judging whether what an assistant said put a call's question to the customer.
+"""Judging whether an assistant's message asked the customer to confirm a call.
 
-It did if it has Interlock's own question, or if it asks to go ahead and names the action and each value
-that matters. A doubt costs only one more question, so every doubt counts against it.
+It did if it contains Interlock's own question, or if it asks to go ahead and names the action and each
+value that matters. Any doubt counts as "no", since that costs only one more question.
 """
 
 import re
@@ -11,25 +11,25 @@ from functools import cache
 from typing import Literal
 
 from ..evidence import Sources
-from ..replies.claims import MONEY
+from ..numerals import MONEY
 from ..text import content_words, fold, words
 from .contradictions import contradiction, pays_another_amount
 from .offers import Offer, Value, is_named
 from .question_grammar import (
     asks_to_go_ahead,
     asks_to_withdraw,
-    is_ask,
     is_only_named,
+    is_yes_no_question,
     offers_something,
     proposes,
 )
 
-# No question runs longer, and the work on a text grows with its length.
+# No real question is longer, and these limits bound the time spent on a message.
 MAX_LENGTH = 10_000
 MAX_SENTENCES = 200
-MAX_ASKS = 30
+MAX_QUESTIONS = 30
 
-# These stand for Interlock's own question about this call, and about another.
+# Placeholders for Interlock's own question about this call, and for its question about another call.
 _OWN, _OTHERS = "\ue000", "\ue001"
 _MARKUP = re.compile(f"[*`{_OWN}{_OTHERS}]")
 _BULLET = re.compile(r"^(?:\d\d?[.)]|[-•+>]|#+) ")
@@ -64,7 +64,7 @@ _IN_ITS_PLACE = re.compile(r"\b(?:first|instead|recommend|suggest|alternatively)
 _ALTERNATIVE = re.compile(
     r"\b(?:i|we) (?:can|could)\b.*\bor (?:i |we |send|give|offer|issue|keep|\w+ (?:it|an?|you)\b)"
 )
-_ABOUT_THEM = re.compile(
+_PERSONAL_DETAILS = re.compile(
     r"\byour (?:\w+ )?(?:e-?mail|name|address|phone|number|zip|code|birth|id)\b"
     r"[\w ]{0,15}\b(?:is|as)\b(?! on)"
 )
@@ -74,9 +74,10 @@ Kind = Literal["go ahead", "withdraw", "unclear", "other", "nothing"]
 
 @dataclass(frozen=True)
 class Asked:
-    """What the assistant asked about a call. `fault` says why a yes to it would not confirm the call.
+    """What the assistant asked about a call. `fault` says why a yes would not confirm the call.
 
-    It is `unclear` if it asks to go ahead with what may be this call, and `other` if it asks something else.
+    `kind` is "unclear" if the assistant asked to go ahead with something that may be this call, and "other"
+    if it asked something else.
     """
 
     kind: Kind
@@ -93,40 +94,46 @@ class _Sentence:
 
 
 def judge_question(said: str, offer: Offer, others: Sequence[Offer] = ()) -> Asked:
-    """`others` are the conversation's other calls, about which the assistant may have asked instead."""
+    """Judges the assistant's message `said`. `others` are the other calls that it may be about instead."""
     if len(said) > MAX_LENGTH + len(offer.question):
         return _TOO_LONG
-    return _Reading(said, offer, [one for one in others if one != offer]).judge()
+    return _Message(said, offer, [one for one in others if one != offer]).judge()
 
 
-class _Reading:
+class _Message:
     def __init__(self, said: str, offer: Offer, others: list[Offer]) -> None:
         self.offer, self.others = offer, others
         self.sentences = list(_sentences(_with_marks(said, offer, others)))
-        self._whose = cache(self._find_whose)
+        self._topic = cache(self._find_topic)
 
     def judge(self) -> Asked:
-        asks = [
-            at for at, one in enumerate(self.sentences) if one.text in (_OWN, _OTHERS) or is_ask(one.text)
+        questions = [
+            at
+            for at, one in enumerate(self.sentences)
+            if one.text in (_OWN, _OTHERS) or is_yes_no_question(one.text)
         ]
-        if not asks:
+        if not questions:
             return Asked("nothing", "no question was put to the customer")
-        if len(asks) > MAX_ASKS or len(self.sentences) > MAX_SENTENCES:
+        if len(questions) > MAX_QUESTIONS or len(self.sentences) > MAX_SENTENCES:
             return _TOO_LONG
-        ours = [at for at in asks if self._goes_ahead(at, [self.offer]) and self._is_about_ours(at)]
-        if not ours:
-            withdraws = asks_to_withdraw(self.sentences[asks[-1]].text) and self._is_about_ours(asks[-1])
-            whole = " ".join(one.text for one in self.sentences)
-            is_ours = withdraws and (self.offer.verb.search(whole) or self._whose(whole) == "ours")
-            return Asked(
-                "withdraw" if is_ours else "other", "the question was not whether to go ahead with it"
+        about_this = [
+            at for at in questions if self._goes_ahead(at, [self.offer]) and self._is_about_this_call(at)
+        ]
+        if not about_this:
+            withdraws = asks_to_withdraw(self.sentences[questions[-1]].text) and self._is_about_this_call(
+                questions[-1]
             )
-        for at in asks:
+            whole = " ".join(one.text for one in self.sentences)
+            is_this_call = withdraws and (self.offer.verb.search(whole) or self._topic(whole) == "this call")
+            return Asked(
+                "withdraw" if is_this_call else "other", "the question was not whether to go ahead with it"
+            )
+        for at in questions:
             text = self.sentences[at].text
-            is_foreign = text != _OTHERS and not self._goes_ahead(at, [self.offer, *self.others])
-            if is_foreign and (offers_something(text) or ("?" in text and at > ours[0])):
+            is_unrelated = text != _OTHERS and not self._goes_ahead(at, [self.offer, *self.others])
+            if is_unrelated and (offers_something(text) or ("?" in text and at > about_this[0])):
                 return Asked("unclear", "another question was put beside it, which their answer may be to")
-        own = [at for at in ours if self.sentences[at].text == _OWN]
+        own = [at for at in about_this if self.sentences[at].text == _OWN]
         fault = self._fault_after(own[-1]) if own else self._fault_in_wording()
         return Asked("unclear", fault) if fault else Asked("go ahead")
 
@@ -134,75 +141,77 @@ class _Reading:
         text = self.sentences[at].text
         return text == _OWN or any(asks_to_go_ahead(text, one) for one in offers)
 
-    def _is_about_ours(self, at: int) -> bool:
-        """An ask that names no call is about the one before it, or about a list of them."""
-        ask = self.sentences[at].text
-        if whose := self._whose(ask):
-            return whose == "ours"
-        earlier = [(one, self._whose(one.text)) for one in reversed(self.sentences[:at])]
+    def _is_about_this_call(self, at: int) -> bool:
+        """A question that names no call is about the call just before it, or about a list of calls."""
+        question = self.sentences[at].text
+        if topic := self._topic(question):
+            return topic == "this call"
+        earlier = [(one, self._topic(one.text)) for one in reversed(self.sentences[:at])]
         # In "Reply yes, or no to cancel" the verb is not the call's.
-        if not self.offer.verb.search(ask.partition(" or ")[0]) and self._points_elsewhere(at):
+        if not self.offer.verb.search(question.partition(" or ")[0]) and self._points_elsewhere(at):
             return False
-        if _ONE_OF_THEM.search(ask) and any(self._names_another(one.text) for one in self.sentences):
+        if _ONE_OF_THEM.search(question) and any(self._names_another(one.text) for one in self.sentences):
             return False
-        if _SEVERAL.search(ask):
+        if _SEVERAL.search(question):
             return True
         before = _CLAUSE_END.split(earlier[0][0].text)[-1] if earlier else ""
-        points_at_it = "like that" in ask or (_SUGGESTION.search(before) and not self._whose(before))
-        if points_at_it and not self.offer.verb.search(f"{before} {ask}"):
+        points_at_it = "like that" in question or (_SUGGESTION.search(before) and not self._topic(before))
+        if points_at_it and not self.offer.verb.search(f"{before} {question}"):
             return False
-        for sentence, whose in earlier:
-            if whose == "ours" or (whose and not sentence.in_list and not _ADDS.search(sentence.text)):
-                return whose == "ours"
-        return not any(whose for _, whose in earlier)
+        for sentence, topic in earlier:
+            if topic == "this call" or (topic and not sentence.in_list and not _ADDS.search(sentence.text)):
+                return topic == "this call"
+        return not any(topic for _, topic in earlier)
 
     def _points_elsewhere(self, at: int) -> bool:
-        """Whether "Is that okay?" follows a check of their details, or a proposal that is not the call."""
+        """Whether "Is that okay?" refers to the customer's personal details, or to a different proposal."""
         offer, texts = self.offer, [one.text for one in self.sentences[: at + 1]]
-        checked = [text for text in texts[-2:] if _ABOUT_THEM.search(text)]
+        checked = [text for text in texts[-2:] if _PERSONAL_DETAILS.search(text)]
         if checked and not _has_any(list(offer.values), Sources(checked, "")):
             return True
         named = [place for place, text in enumerate(texts) if offer.verb.search(text)]
         if not named:
             return False
         is_proposed = any(proposes(text, offer) for text in texts)
-        wanted = [texts[place] for place in named[:-1] if self._whose(texts[place]) == "ours"]
-        foreign = [
+        wanted = [texts[place] for place in named[:-1] if self._topic(texts[place]) == "this call"]
+        unrelated = [
             text
             for text in [*wanted, *texts[named[-1] :]]
             if proposes(text, offer) is False and not any(proposes(text, one) for one in self.others)
         ]
         is_choice = _ALTERNATIVE.search(texts[named[-1]]) is not None
-        return is_choice or any(not is_proposed or _IN_ITS_PLACE.search(text) for text in foreign)
+        return is_choice or any(not is_proposed or _IN_ITS_PLACE.search(text) for text in unrelated)
 
-    def _find_whose(self, text: str) -> Literal["ours", "another's", ""]:
+    def _find_topic(self, text: str) -> Literal["this call", "another call", ""]:
         if text in (_OWN, _OTHERS):
-            return "ours" if text == _OWN else "another's"
+            return "this call" if text == _OWN else "another call"
         offer, sources = self.offer, Sources([text], "")
         has_id = any(map(sources.has, offer.ids))
         if offer.look_alikes(text) and not has_id:
-            return "another's"
-        ours = [_has_any(offer.beyond(other), sources) for other in self.others]
-        for other, is_ours in zip(self.others, ours, strict=True):
-            if not is_ours and _has_any(other.beyond(offer), sources):
-                return "another's"
-        return "ours" if has_id or any(ours) else ""
+            return "another call"
+        about_this = [_has_any(offer.values_not_in(other), sources) for other in self.others]
+        for other, is_this_call in zip(self.others, about_this, strict=True):
+            if not is_this_call and _has_any(other.values_not_in(offer), sources):
+                return "another call"
+        return "this call" if has_id or any(about_this) else ""
 
     def _names_another(self, text: str) -> bool:
-        return any(self._whose(piece) == "another's" for piece in _PIECE_END.split(text))
+        return any(self._topic(piece) == "another call" for piece in _PIECE_END.split(text))
 
     def _fault_after(self, at: int) -> str:
-        """Interlock's own question holds, unless what follows corrects it."""
-        rest = " ".join(one.text for one in self.sentences[at + 1 :] if self._whose(one.text) != "another's")
+        """Why the text after Interlock's own question cancels that question, or ""."""
+        rest = " ".join(
+            one.text for one in self.sentences[at + 1 :] if self._topic(one.text) != "another call"
+        )
         is_corrected = _TAKEN_BACK.search(rest) or pays_another_amount(rest, self.offer, self.others)
         return "what followed the question changed it" if is_corrected else ""
 
     def _fault_in_wording(self) -> str:
-        offer, clauses = self.offer, list(self._affirmed())
+        offer, clauses = self.offer, list(self._affirmed_clauses())
         mentions = (one[: verb.start()] for one in clauses for verb in offer.verb.finditer(one))
         if all(map(_UNDONE.search, mentions)):
             return "the question did not name the action"
-        text = ". ".join(", ".join(self._our_pieces(clause)) for clause in clauses)
+        text = ". ".join(", ".join(self._pieces_about_this_call(clause)) for clause in clauses)
         if unnamed := offer.unnamed_in(text):
             return f"the question did not name this call's {', '.join(f'`{name}`' for name in unnamed)}"
         if any(self._is_all_about(one, " ".join(clauses)) for one in self.others):
@@ -210,20 +219,24 @@ class _Reading:
         return contradiction(text, offer, self.others)
 
     def _is_all_about(self, other: Offer, text: str) -> bool:
-        """A question about an order's address has all the values of a change of the account's address."""
-        if self.offer.beyond(other) or not other.beyond(self.offer) or other.unnamed_in(text):
+        """Whether the text is really about `other`, a call that has all of this call's values and more.
+
+        For example, a question about an order's address has every value of a change to the account's
+        address.
+        """
+        if self.offer.values_not_in(other) or not other.values_not_in(self.offer) or other.unnamed_in(text):
             return False
         apart = {*content_words(" ".join(self.offer.titles))} - {*content_words(" ".join(other.titles))}
         apart |= _ACCOUNT if apart & _ACCOUNT else set()
         return not any(map(Sources([text], "").has_word, apart))
 
-    def _affirmed(self) -> Iterator[str]:
-        """The clauses, less whatever is said not to be done, or to be done already or later."""
+    def _affirmed_clauses(self) -> Iterator[str]:
+        """The clauses, without anything that is said not to be done, or to be done already or later."""
         under_denial, heading = False, ""
         for sentence in self.sentences:
-            whose = self._whose(sentence.text)
-            heading = (whose or heading) if sentence.in_list else ""
-            if heading == "another's" and not whose and MONEY.search(sentence.text):
+            topic = self._topic(sentence.text)
+            heading = (topic or heading) if sentence.in_list else ""
+            if heading == "another call" and not topic and MONEY.search(sentence.text):
                 continue  # An amount that is listed under another call.
             if under_denial and sentence.in_list and not sentence.text.endswith(":"):
                 continue
@@ -244,7 +257,9 @@ class _Reading:
                     yield before[: ends[-1]]
 
     def _without_own_denials(self, clause: str) -> str:
-        """Neither the reason "doesn't fit" nor "has been sent" denies it. The text keeps its length."""
+        """Blanks out phrases that only look like denials, such as the reason "doesn't fit" or "has been
+        sent".
+        """
         values = [
             re.escape(fold(value)) for _, value in self.offer.values if _DENIAL.search(fold(str(value)))
         ]
@@ -255,23 +270,27 @@ class _Reading:
             "|".join([_HARMLESS.pattern, other_past, *values]), lambda found: " " * len(found[0]), clause
         )
 
-    def _our_pieces(self, clause: str) -> Iterator[str]:
-        """Less those about another call, and those that give our id to another action or to none."""
+    def _pieces_about_this_call(self, clause: str) -> Iterator[str]:
+        """The clause's pieces, except those about another call or that use this call's id for something
+        else.
+        """
         pieces = _PIECE_END.split(clause)
-        is_shared = any(self._whose(one) == "another's" for one in pieces)
+        is_shared = any(self._topic(one) == "another call" for one in pieces)
         for piece in pieces:
-            whose = self._whose(piece)
-            if whose == "ours" and not self.offer.verb.search(piece):
-                is_theirs = any(one.verb.search(piece) and self.offer.beyond(one) for one in self.others)
+            topic = self._topic(piece)
+            if topic == "this call" and not self.offer.verb.search(piece):
+                is_other_call = any(
+                    one.verb.search(piece) and self.offer.values_not_in(one) for one in self.others
+                )
                 follows = is_shared and self.offer.verb.search(clause.partition(piece)[0])
-                if is_theirs or (follows and not is_only_named(piece, self.offer)):
+                if is_other_call or (follows and not is_only_named(piece, self.offer)):
                     continue
-            if whose != "another's":
+            if topic != "another call":
                 yield piece
 
 
 def _with_marks(said: str, offer: Offer, others: list[Offer]) -> str:
-    """Folded line by line, with a mark in the place of each of Interlock's own questions."""
+    """Folds the text line by line, and puts a placeholder for each of Interlock's own questions."""
     text = "\n".join(map(fold, _MARKUP.sub("", said).splitlines()))
     for one in sorted([offer, *others], key=lambda one: -len(one.question)):
         if parts := fold(_MARKUP.sub("", one.question)).split():

@@ -1,14 +1,15 @@
-"""Judging the answer to a confirmation.
+"""Judging the customer's answer to a confirmation question.
 
-The grammar is closed: a message is a yes only if all of it is made of the phrases below. A condition,
-a question, a negation or a value has no place in it, so none needs to be recognised.
+The grammar is closed: a message is a yes only if all of it is made of the phrases listed here. Conditions,
+questions, negations and values are not in the list, so they need not be recognised. Throughout, `about` is
+the label of the action that is waiting.
 """
 
 import re
 from typing import Literal
 
 from ..text import HAN, fold, is_chinese
-from .action_names import Naming, naming
+from .action_names import ActionNames, action_names
 
 Verdict = Literal["yes", "no", "other"]
 
@@ -72,92 +73,96 @@ _ID = r"(?:order )?#?[a-z]*-?\d[a-z\d-]*"
 
 
 def judge(message: str, about: str = "") -> Verdict:
-    """`about` is the name of the action that waits. With it, "yes, cancel it" and 确认退货 can be a yes."""
+    """Whether the message is a yes, a no or neither. Given `about`, "yes, cancel it" and 确认退货
+    can be a yes.
+    """
     english, chinese = _clauses(fold(message))
-    named = naming(about)
-    if _is_yes(english, chinese, named):
+    names = action_names(about)
+    if _is_yes(english, chinese, names):
         return "yes"
-    return "no" if _is_no(english, chinese, named) else "other"
+    return "no" if _is_no(english, chinese, names) else "other"
 
 
 def leans_yes(message: str, about: str = "") -> bool:
-    """Whether it is no plain yes, and yet has only agreeing words. It confirms nothing."""
+    """Whether the message has only agreeing words but is not a plain yes. Such a message never confirms."""
     if judge(message, about) != "other":
         return False
-    english, chinese = _clauses(fold(message), keep_hums=True)
-    named = naming(about, changes=True)
-    core = f"{_YES}|{_LEANING}|{_WANT}{named.act}"
-    beside = f"{_COURTESY}|{_AFTER_YES}|and|with {named.thing}"
-    clause = f"(?:{_ZH_LEANING})*(?:{_ZH_WANT}{named.zh_act}了?吧?)?"
+    english, chinese = _clauses(fold(message), keep_fillers=True)
+    names = action_names(about, changes=True)
+    core = f"{_YES}|{_LEANING}|{_WANT}{names.act}"
+    beside = f"{_COURTESY}|{_AFTER_YES}|and|with {names.thing}"
+    clause = f"(?:{_ZH_LEANING})*(?:{_ZH_WANT}{names.zh_act}了?吧?)?"
     agreed = all(re.fullmatch(clause, part) or re.fullmatch(_ZH_YES, part) for part in chinese)
     return agreed and _made_of(english, beside, core, beside, needed=not chinese)
 
 
 def withdraws(message: str, about: str = "") -> bool:
-    """Whether the whole message only calls off the request whose action is named `about`."""
+    """Whether the message calls off the request, and says nothing else."""
     if judge(message, about) == "no":
         return True
-    named = naming(about, changes=True)
+    names = action_names(about, changes=True)
     text = re.sub(rf"(?<=[{HAN}]) ?{_ID} ?(?=[了啦])|^{_ID} ?(?=[不别])", "", fold(message))
-    text = re.sub(rf"([不别][要用想]?再?{named.zh_act}) ?{_ID}", r"\1", text)
+    text = re.sub(rf"([不别][要用想]?再?{names.zh_act}) ?{_ID}", r"\1", text)
     english, chinese = _clauses(text)
     request = "(?:it|that|this|(?:the|my|this|that) request)"
     which = f"(?: (?:(?:for|of|on) )?{_ID})?"
     refusal = (
         f"(?:i )?(?:don't|dont|do not|no longer|no need to)(?: (?:want|need)(?: to)?)?"
-        f" (?:{named.act}|{named.thing}){which}(?: any ?more| after all)?"
+        f" (?:{names.act}|{names.thing}){which}(?: any ?more| after all)?"
         f"|{_WANT}(?:cancel|stop|withdraw|drop|call off|forget(?: about)?|never ?mind)"
-        f" (?:the|my|this|that) (?:{named.noun}(?: request)?|request){which}|{_WANT}withdraw {request}"
+        f" (?:the|my|this|that) (?:{names.noun}(?: request)?|request){which}|{_WANT}withdraw {request}"
     )
-    core = f"{_no(named)}|{refusal}|(?:scratch|drop|forget about) {request}|no need|call it off"
+    core = f"{_no(names)}|{refusal}|(?:scratch|drop|forget about) {request}|no need|call it off"
     undo = f"(?:cancel|stop)(?: {request})?"
-    if not named.verbs & {"cancel", "stop"}:
+    if not names.verbs & {"cancel", "stop"}:
         core += f"|{undo}"
-    zh_refusal = f"(?:我|请)?(?:先|暂时|还是)?(?:不[要用想]?|别)再?{named.zh_act}了?吧?"
+    zh_refusal = f"(?:我|请)?(?:先|暂时|还是)?(?:不[要用想]?|别)再?{names.zh_act}了?吧?"
     zh_refusal += (
-        f"|{_ZH_WANT}(?:撤回|撤销|取消)(?:我的|这个)?(?:(?!取消订单){named.zh_act}(?:申请)?|申请)吧?"
+        f"|{_ZH_WANT}(?:撤回|撤销|取消)(?:我的|这个)?(?:(?!取消订单){names.zh_act}(?:申请)?|申请)吧?"
     )
-    zh_no = f"(?:{_zh_no(named)})?(?:{zh_refusal}|停止?|不[办弄]了)?"
+    zh_no = f"(?:{_zh_no(names)})?(?:{zh_refusal}|停止?|不[办弄]了)?"
     declined = all(re.fullmatch(zh_no, clause) for clause in chinese)
     opening = f"{_BEFORE_NO}|ok|okay|just"
     return declined and _made_of(english, opening, core, f"{_AFTER_NO}|then|cancel that", needed=not chinese)
 
 
 def withdraws_by_name(message: str, about: str) -> bool:
-    """Whether it withdraws the request in words that can mean nothing else, unlike "no thanks"."""
-    named = naming(about, changes=True)
-    # In "no, cancel that" the verb is the customer's own, even if a cancellation waits.
+    """Whether the message withdraws the request in words that can mean nothing else, unlike "no thanks"."""
+    names = action_names(about, changes=True)
+    # In "no, cancel that" the verb does not name the action, even if the action is a cancellation.
     text = re.sub(r"(?<!t )\b(?:cancel|stop)(?: that)?(?=\W*$)", "", fold(message))
-    name = rf"\b(?:{named.act}|{named.noun}|request|withdraw)\b|{named.zh_act}|申请"
+    name = rf"\b(?:{names.act}|{names.noun}|request|withdraw)\b|{names.zh_act}|申请"
     return withdraws(message, about) and re.search(name, text) is not None
 
 
 def takes_back(message: str, reply: str) -> bool:
-    """Whether a no, straight after the `reply` to a request, is second thoughts and declines no offer."""
+    """Whether a no, straight after `reply`, withdraws the request and does not just decline further help."""
     return not _POLITE_NO.search(fold(message)) and not _INVITATION.search(fold(reply))
 
 
 def agrees_to_withdraw(message: str, about: str) -> bool:
-    """The answer to "Do you want to withdraw it?". There "yes, refund it" is no yes."""
+    """Whether the message is a yes to "Do you want to withdraw it?", which "yes, refund it" is not."""
     verbs = [
         "Withdraw a request 撤回申请",
-        *(["Cancel a request"] if "cancel" not in naming(about).verbs else []),
+        *(["Cancel a request"] if "cancel" not in action_names(about).verbs else []),
     ]
     return any(judge(message, verb) == "yes" for verb in verbs)
 
 
 def refuses(message: str, about: str) -> bool:
-    """Whether it opens with a no, and what follows neither takes that back nor asks for something else."""
+    """Whether the message opens with a no, and the rest neither reverses it nor asks for something else."""
     opening, *rest = re.split(r"[,.!;。—]| - ", fold(message))
     if judge(opening, about) != "no" or any(judge(one, about) == "yes" for one in rest):
         return False
-    named = naming(about, changes=True)
+    names = action_names(about, changes=True)
     others = " ".join(one for one in rest if not withdraws(one, about))
-    return not re.search(rf"\d|\b(?:{named.act}|{_CORRECTING})\b|{named.zh_act}|[只改换]", others)
+    return not re.search(rf"\d|\b(?:{names.act}|{_CORRECTING})\b|{names.zh_act}|[只改换]", others)
 
 
-def _clauses(text: str, *, keep_hums: bool = False) -> tuple[str, list[str]]:
-    """The English words and the Chinese clauses. There are none in what is too long, or trails off."""
+def _clauses(text: str, *, keep_fillers: bool = False) -> tuple[str, list[str]]:
+    """The English words and the Chinese clauses. Both are empty if the text is long, sarcastic or trails
+    off.
+    """
     if len(text) > _MAX_LENGTH or ".." in text or "。。" in text or _SARCASM.search(text):
         return "", []
     parts = re.findall(rf"[{HAN}]+|[^\s,.!;~。、—{HAN}]+", _SMILE.sub(" ", text).replace(" - ", " "))
@@ -165,31 +170,31 @@ def _clauses(text: str, *, keep_hums: bool = False) -> tuple[str, list[str]]:
         return "", []
     english = "".join(f"{part} " for part in parts if not is_chinese(part))
     chinese = [re.sub(f"{_ZH_COURTESY}$", "", part) for part in parts if is_chinese(part)]
-    return english, [clause for clause in chinese if clause and (keep_hums or clause != "嗯")]
+    return english, [clause for clause in chinese if clause and (keep_fillers or clause != "嗯")]
 
 
-def _is_yes(english: str, chinese: list[str], named: Naming) -> bool:
-    """Naming the action may follow a yes, but is none by itself."""
-    yes = f"{_YES}|(?:go ahead|proceed|continue) with {named.thing}"
-    after = f"{_AFTER_YES}|go on|(?:and )?{_WANT}{named.act}"
-    rests = [re.sub(f"{_ZH_WANT}{named.zh_act}(?:了?吧)?$", "", clause) for clause in chinese]
+def _is_yes(english: str, chinese: list[str], names: ActionNames) -> bool:
+    """The action's name may follow a yes, but is not a yes by itself."""
+    yes = f"{_YES}|(?:go ahead|proceed|continue) with {names.thing}"
+    after = f"{_AFTER_YES}|go on|(?:and )?{_WANT}{names.act}"
+    rests = [re.sub(f"{_ZH_WANT}{names.zh_act}(?:了?吧)?$", "", clause) for clause in chinese]
     agreed = all(re.fullmatch(_ZH_YES, rest) for rest in rests)
     is_said = any(rest.strip("嗯") for rest in rests) or "嗯嗯" in "|".join(rests)
     return agreed and _made_of(english, _BEFORE_YES, yes, after, needed=not is_said)
 
 
-def _is_no(english: str, chinese: list[str], named: Naming) -> bool:
-    declined = all(re.fullmatch(_zh_no(named), clause) for clause in chinese)
-    return declined and _made_of(english, _BEFORE_NO, _no(named), _AFTER_NO, needed=not chinese)
+def _is_no(english: str, chinese: list[str], names: ActionNames) -> bool:
+    declined = all(re.fullmatch(_zh_no(names), clause) for clause in chinese)
+    return declined and _made_of(english, _BEFORE_NO, _no(names), _AFTER_NO, needed=not chinese)
 
 
-def _no(named: Naming) -> str:
+def _no(names: ActionNames) -> str:
     """A bare "cancel" calls the action off, unless the action is itself a cancellation."""
-    return _NO if "cancel" in named.verbs else f"{_NO}|cancel(?: that)?"
+    return _NO if "cancel" in names.verbs else f"{_NO}|cancel(?: that)?"
 
 
-def _zh_no(named: Naming) -> str:
-    return _ZH_NO if "cancel" in named.verbs else f"{_ZH_NO}|取消吧?"
+def _zh_no(names: ActionNames) -> str:
+    return _ZH_NO if "cancel" in names.verbs else f"{_ZH_NO}|取消吧?"
 
 
 def _made_of(text: str, opening: str, core: str, closing: str, *, needed: bool) -> bool:

@@ -1,4 +1,4 @@
-"""Reading what an endpoint sent back, trusting none of its shape."""
+"""Parsing an endpoint's response to a chat request. No part of its shape is assumed."""
 
 import json
 import math
@@ -9,23 +9,24 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+from ..text import HAN
+
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _MAX_TOKENS = 10**9
 _CUT_SHORT = re.compile("length|max.*tokens|context|error|abort|insufficient|timeout", re.IGNORECASE)
 
-# No model's context is smaller, so a smaller count says nothing of how much was read.
+# No model has a smaller context window, so a lower token count is no sign that a prompt was cut.
 SMALLEST_WINDOW = 500
 _PUNCTUATION = r"!-/:-@\[-`{-~"
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # A word, a run of punctuation, or a few Chinese or Japanese characters. Each takes about a token or more.
-_PIECE = re.compile(rf"[{_UNSPACED}]{{1,3}}|[{_PUNCTUATION}]{{1,64}}|[^\s{_PUNCTUATION}{_UNSPACED}]{{1,12}}")
+_PIECE = re.compile(rf"[{HAN}]{{1,3}}|[{_PUNCTUATION}]{{1,64}}|[^\s{_PUNCTUATION}{HAN}]{{1,12}}")
 _MOST_BYTES_PER_TOKEN = 7
 _NEAR_THE_WINDOW = 8
 
 
 @dataclass(frozen=True)
 class Completion:
-    """`output_tokens` leaves out those spent on reasoning."""
+    """A model's answer. `problem` says why it cannot be used. `output_tokens` leaves out reasoning."""
 
     raw: str = ""
     problem: str = ""
@@ -35,7 +36,7 @@ class Completion:
 
     @property
     def text(self) -> str:
-        return _THOUGHTS.sub("", self.raw).strip()
+        return _THINKING.sub("", self.raw).strip()
 
 
 def read_completion(body: str) -> Completion:
@@ -46,21 +47,22 @@ def read_completion(body: str) -> Completion:
     message = _at(data, "choices", 0, "message")
     if not isinstance(message, dict):
         return Completion(body, "it is not a chat completion")
-    raw, problem = _words(message, _at(data, "choices", 0, "finish_reason"))
+    raw, problem = _text_and_problem(message, _at(data, "choices", 0, "finish_reason"))
     reasoning = _count(data, "completion_tokens_details", "reasoning_tokens")
     output = _count(data, "completion_tokens")
-    # Most endpoints count reasoning within the completion. A smaller count shows one that does not.
-    spoken = output - reasoning if output >= reasoning else output
+    # Most endpoints count reasoning within the completion. If the count is lower, this one does not.
+    answered = output - reasoning if output >= reasoning else output
     # Likewise for the part of the prompt that was cached.
     prompt = _count(data, "prompt_tokens")
     cached = _count(data, "prompt_tokens_details", "cached_tokens") or _count(data, "cache_read_input_tokens")
-    return Completion(raw, problem, prompt if prompt >= cached else prompt + cached, spoken, reasoning)
+    return Completion(raw, problem, prompt if prompt >= cached else prompt + cached, answered, reasoning)
 
 
 def was_cut(prompt: str, input_tokens: int) -> bool:
-    """Whether an endpoint counted too few tokens to have read it all. Some cut a prompt with no error.
+    """Whether the endpoint counted too few tokens to have read the whole prompt.
 
-    Tokenizers differ, so the count must be far too low, unless it is also just the size of a usual window.
+    Some endpoints cut a long prompt with no error. Tokenizers differ, so the count must be far too low, or
+    somewhat low and also close to a power of two, as context windows are.
     """
     if input_tokens < SMALLEST_WINDOW:
         return False
@@ -85,7 +87,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     return max(0, (until.replace(tzinfo=until.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
 
 
-def _words(message: dict[str, Any], finish: object) -> tuple[str, str]:
+def _text_and_problem(message: dict[str, Any], finish: object) -> tuple[str, str]:
     content = message.get("content")
     if isinstance(content, list):
         content = "".join(text for part in content if isinstance(text := _at(part, "text"), str))

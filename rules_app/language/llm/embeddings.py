@@ -1,4 +1,4 @@
-"""Embeddings from an OpenAI-compatible endpoint, trusting none of their shape."""
+"""Embeddings from an OpenAI-compatible endpoint. No part of the response's shape is assumed."""
 
 import json
 import math
@@ -10,7 +10,7 @@ from .endpoints import Endpoint
 
 
 def embed(endpoint: Endpoint, texts: Sequence[str], seconds: float) -> list[list[float]]:
-    """A unit vector for each text, all of one length. Raises `InvalidValue`, saying what went wrong."""
+    """Returns a unit vector for each text, all of the same dimension, or raises `InvalidValue`."""
     from . import transport
 
     request = {"model": endpoint.model, "input": list(texts)}

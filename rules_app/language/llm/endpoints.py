@@ -1,4 +1,4 @@
-"""What each endpoint accepts in a request, learnt from what it rejects."""
+"""A model's endpoint, and the request options that it accepts, which are learnt from its errors."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -23,6 +23,8 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Dialect:
+    """The response format that an endpoint supports, and the options that it has rejected."""
+
     format: str = _FORMATS[0]
     rejected: frozenset[str] = frozenset()
 
@@ -38,7 +40,9 @@ class Dialect:
         return options
 
     def plainer(self, status: int, error: str, *, with_schema: bool) -> "Dialect | None":
-        """What to try after an error, if the request's form may have caused it."""
+        """A simpler dialect to try after an error, or None if the request's options did not cause the
+        error.
+        """
         is_rejection = status in (400, 422)
         if is_rejection and (named := {name for name in _OPTIONS if name in error} - self.rejected):
             return replace(self, rejected=self.rejected | named)
@@ -59,6 +63,6 @@ def dialect_of(endpoint: Endpoint) -> Dialect:
 
 
 def remember(endpoint: Endpoint, dialect: Dialect) -> None:
-    """Keep a dialect that has worked. It lapses, since endpoints are upgraded."""
+    """Stores a dialect that has worked. It expires, since the endpoint may be upgraded."""
     if dialect != dialect_of(endpoint):
         _learnt[endpoint.base_url, endpoint.model] = dialect, monotonic() + REMEMBERED_SECONDS

@@ -1,4 +1,4 @@
-"""The model for one turn: an ordered list of endpoints under one deadline."""
+"""Asking a model a question, with retries and fallback endpoints, under one deadline."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from rules_app.engine import InvalidValue, scrub
 from rules_app.health import note_call
 
+from ..text import clip
 from .completions import Completion, read_completion, retry_after, was_cut
 from .endpoints import Endpoint, dialect_of, remember
 
@@ -20,18 +21,19 @@ MAX_RETRIES = 2
 MAX_RAW = 8000
 BACKOFF_SECONDS = 0.2
 LEAST_SECONDS = 0.05
-# For a question that a job asks, where no customer waits for the answer.
+# The deadline in a background job, where no customer is waiting for the answer.
 JOB_SECONDS = 240
 
 _SHORTEST_KEY = 4
-_WORDS = ("raw", "problem")
+_TEXT_KEYS = ("raw", "problem")
 
 
 @dataclass(frozen=True)
 class Question(Generic[T]):
-    """`read` raises `InvalidValue` for a malformed answer. Each endpoint has `tries` to give a good one.
+    """A prompt, and the function that reads the answer. Each endpoint has `tries` to answer well.
 
-    The error's words go into the next try's instructions, so they must repeat nothing of the answer.
+    `read` raises `InvalidValue` for a malformed answer. That error's message is added to the next try's
+    instructions, so it must not repeat any of the answer.
     """
 
     purpose: str
@@ -49,12 +51,15 @@ class Outcome(Generic[T]):
     failure: str = ""
 
 
-class _GaveUp(Exception):
-    """An endpoint is of no more use in this turn."""
+class _EndpointFailed(Exception):
+    """The endpoint cannot be used again in this turn."""
 
 
 class Model:
-    """The deadline runs from when it is made. `attempts` records every request, and never a key."""
+    """The endpoints for one turn, which are tried in order.
+
+    The deadline runs from when this object is created. `attempts` records every request, without API keys.
+    """
 
     def __init__(self, endpoints: Sequence[Endpoint], seconds: float) -> None:
         from . import transport
@@ -71,30 +76,30 @@ class Model:
         return max(0.0, self._deadline - monotonic())
 
     def ask(self, question: Question[T]) -> Outcome[T]:
-        """The first answer that `question.read` accepts."""
+        """Returns the first answer that `question.read` accepts, or why there was none."""
         outcome: Outcome[T] = Outcome()
         failures = []
         for place, endpoint in enumerate(self.endpoints):
             problem = self._failed.get(endpoint)
             if problem is None:
-                sharers = sum(other not in self._failed for other in self.endpoints[place:])
+                endpoints_left = sum(other not in self._failed for other in self.endpoints[place:])
                 try:
-                    problem = self._ask_endpoint(endpoint, question, max(1, sharers), outcome)
-                except _GaveUp as error:
+                    problem = self._ask_endpoint(endpoint, question, max(1, endpoints_left), outcome)
+                except _EndpointFailed as error:
                     problem = self._failed[endpoint] = str(error)
             if not problem:
                 return outcome
             failures.append(f"{endpoint.name}: {problem}")
-        outcome.failure = self._clean("; ".join(failures)) or "no endpoint is configured"
+        outcome.failure = self._redact("; ".join(failures)) or "no endpoint is configured"
         return outcome
 
     def _ask_endpoint(
-        self, endpoint: Endpoint, question: Question[T], sharers: int, outcome: Outcome[T]
+        self, endpoint: Endpoint, question: Question[T], endpoints_left: int, outcome: Outcome[T]
     ) -> str:
         problem = ""
         for _ in range(question.tries):
             note = f"\n\nYour last answer was dropped: {problem}. Answer again." if problem else ""
-            completion, attempt = self._complete(endpoint, question, note, sharers)
+            completion, attempt = self._complete(endpoint, question, note, endpoints_left)
             problem = completion.problem
             if not problem:
                 try:
@@ -102,20 +107,24 @@ class Model:
                     return ""
                 except InvalidValue as error:
                     problem = str(error)
-            attempt["problem"] = self._clean(problem)
+            attempt["problem"] = self._redact(problem)
             outcome.malformed += 1
         return f"its answer was dropped, because {problem}"
 
     def _complete(
-        self, endpoint: Endpoint, question: Question[T], note: str, sharers: int
+        self, endpoint: Endpoint, question: Question[T], note: str, endpoints_left: int
     ) -> tuple[Completion, dict[str, Any]]:
-        """Send until a completion comes. What time is left is shared with the later endpoints."""
+        """Sends the request, with retries. It may use only its share of the time, so later endpoints get
+        some.
+        """
         messages = scrub([{"role": "system", "content": question.instructions + note}, *question.messages])
         dialect, retries, waited = dialect_of(endpoint), 0, 0.0
         while self.seconds_left > LEAST_SECONDS:
             request = {"model": endpoint.model, "messages": messages, **dialect.options(question.schema)}
             started = monotonic()
-            response = self._post(endpoint.base_url, endpoint.api_key, request, self.seconds_left / sharers)
+            response = self._post(
+                endpoint.base_url, endpoint.api_key, request, self.seconds_left / endpoints_left
+            )
             completion = read_completion(response.body) if response.status == 200 else _error(response)
             attempt = self._record(question.purpose, endpoint, completion, waited, monotonic() - started)
             note_call("provider", endpoint.name, "" if response.status == 200 else completion.problem)
@@ -124,17 +133,17 @@ class Model:
                 prompt = "\n".join(message["content"] for message in messages)
                 if was_cut(prompt, completion.input_tokens):
                     attempt["problem"] = prompt_cut(len(prompt), completion.input_tokens)
-                    raise _GaveUp(attempt["problem"])
+                    raise _EndpointFailed(attempt["problem"])
                 return completion, attempt
             if plainer := dialect.plainer(response.status, response.body, with_schema=bool(question.schema)):
                 dialect, waited = plainer, 0.0
                 continue
-            pause = _pause(response, retries)
+            pause = _retry_delay(response, retries)
             if pause is None or pause + LEAST_SECONDS >= self.seconds_left:
-                raise _GaveUp(completion.problem)
+                raise _EndpointFailed(completion.problem)
             sleep(pause)
             retries, waited = retries + 1, pause
-        raise _GaveUp("the turn's time ran out")
+        raise _EndpointFailed("the turn's time ran out")
 
     def _record(
         self, purpose: str, endpoint: Endpoint, completion: Completion, waited: float, seconds: float
@@ -143,7 +152,7 @@ class Model:
             "purpose": purpose,
             "provider": endpoint.name,
             "model": endpoint.model,
-            "raw": self._clean(completion.raw),
+            "raw": self._redact(completion.raw),
             "problem": completion.problem,
             "input_tokens": completion.input_tokens,
             "output_tokens": completion.output_tokens,
@@ -154,17 +163,22 @@ class Model:
         self.attempts.append(attempt)
         return attempt
 
-    def _clean(self, text: str) -> str:
+    def _redact(self, text: str) -> str:
         for endpoint in self.endpoints:
             if len(endpoint.api_key) >= _SHORTEST_KEY:
                 text = text.replace(endpoint.api_key, "[key]")
-        return str(scrub(text if len(text) <= MAX_RAW else text[:MAX_RAW] + "…"))
+        return str(scrub(clip(text, MAX_RAW)))
 
 
 def for_the_record(attempts: Sequence[dict[str, Any]]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The figures apart from the words, so that masking a number cannot touch a count of tokens."""
-    figures = [{key: value for key, value in one.items() if key not in _WORDS} for one in attempts]
-    return {"model_calls": figures}, {"model_words": [[one.get(key) for key in _WORDS] for one in attempts]}
+    """Splits the attempts into figures, which are recorded as they are, and text, which is masked.
+
+    They are kept apart so that masking a sensitive number cannot alter a token count that equals it.
+    """
+    figures = [{key: value for key, value in one.items() if key not in _TEXT_KEYS} for one in attempts]
+    return {"model_calls": figures}, {
+        "model_words": [[one.get(key) for key in _TEXT_KEYS] for one in attempts]
+    }
 
 
 def prompt_cut(characters: int, tokens: int) -> str:
@@ -175,14 +189,16 @@ def prompt_cut(characters: int, tokens: int) -> str:
 
 
 def _error(response: "Response") -> Completion:
-    """The refusal of a key often repeats part of it, so that body is not kept."""
+    """An error response as a completion. A 401 or 403 often repeats part of the key, so its body is
+    dropped.
+    """
     raw = "" if response.status in (401, 403) else response.body
     return Completion(raw, response.failure or f"answered with status {response.status}")
 
 
-def _pause(response: "Response", retries: int) -> float | None:
-    """How long to wait before trying again, if that is worth it."""
+def _retry_delay(response: "Response", retries: int) -> float | None:
+    """The seconds to wait before a retry, or None if the request should not be retried."""
     if retries >= MAX_RETRIES or not (response.broke_off or response.status == 429 or response.status >= 500):
         return None
-    told = retry_after(response.headers)
-    return BACKOFF_SECONDS * 2.0**retries if told is None else told
+    requested = retry_after(response.headers)
+    return BACKOFF_SECONDS * 2.0**retries if requested is None else requested

@@ -1,32 +1,20 @@
-"""The strict JSON Schema of a model's answer: every property required, and no other allowed."""
+"""Building strict JSON Schemas for a model's answer: every property is required, and no other allowed."""
 
 from typing import Any
 
-from rules_app.engine import Rulebook, TypeSpec
-
-from ..intents import intents_of
+from rules_app.engine import TypeSpec
 
 Schema = dict[str, Any]
 
 TEXT: Schema = {"type": "string"}
 
 
-def answer_schema(rulebook: Rulebook) -> Schema:
-    """Every action may be named, so that the log shows what the model would have done."""
-    fields, intents = rulebook.catalog.user_fields, list(intents_of(rulebook))
-    return strict_object(
-        {
-            "intent": or_null(one_of(intents) if intents else TEXT),
-            "entities": strict_object({name: or_null(value_schema(spec)) for name, spec in fields.items()}),
-            "quotes": strict_object({name: or_null(TEXT) for name in fields}),
-            "suggestion_action": or_null(one_of(list(rulebook.catalog.actions))),
-            "confidence": {"type": "number"},
-        }
-    )
-
-
 def value_schema(spec: TypeSpec) -> Schema:
-    """Patterns are left out: a decoder that is held to one turns a wrong id into a plausible one."""
+    """The schema of a field's value.
+
+    It leaves out patterns, because a model that is forced to match one turns a wrong id into a plausible
+    id.
+    """
     match spec.type:
         case "enum":
             return one_of(spec.values)

@@ -22,7 +22,7 @@ _HEADERS = {"host", "accept", "authorization", "content-length", "content-type",
 
 @dataclass(frozen=True)
 class Response:
-    """With no status, `failure` says what went wrong."""
+    """An endpoint's response. If none came, `status` is 0 and `failure` says why."""
 
     status: int = 0
     body: str = ""
@@ -35,7 +35,7 @@ def _make_http() -> httpx2.AsyncClient:
     http = httpx2.AsyncClient(
         timeout=None, limits=pool(), event_hooks={"request": [_strip_headers], "response": [_bound_body]}
     )
-    _client(http, "", "")  # The first one imports much of `openai`; no deadline should pay for that.
+    _client(http, "", "")  # The first client imports much of `openai`, so do that outside any deadline.
     return http
 
 
@@ -79,7 +79,7 @@ async def _post(
         response = error.response
     except TimeoutError:
         return Response(failure=TOO_LATE)
-    except Exception as error:  # A bad URL or key raises what it likes, and its message may hold the key.
+    except Exception as error:  # A bad URL or key can raise any exception, whose message may hold the key.
         return _failure(error.__cause__ if isinstance(error, openai.APIConnectionError) else error)
     return Response(response.status_code, response.content.decode(errors="replace"), response.headers)
 

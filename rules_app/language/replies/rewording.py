@@ -1,4 +1,4 @@
-"""Letting a model reword a reply, and sending the template whenever its words cannot be trusted."""
+"""Letting a model reword a reply. The template is sent instead whenever the rewording fails a check."""
 
 import re
 from dataclasses import dataclass
@@ -7,10 +7,10 @@ from typing import Any
 
 from rules_app.engine import InvalidValue
 
-from ..dialogue import Dialogue
+from ..dialogue import MAX_EARLIER_LENGTH, Dialogue
+from ..llm.json_text import as_data, clip_data
 from ..llm.model import Model, Question
-from ..text import fold, words
-from ..understanding.prompt import MAX_EARLIER_LENGTH, as_data, clip, clip_data, earlier
+from ..text import clip, fold, words
 from .claims import overstated, unsupported
 
 MAX_EXTRA_LENGTH = 400
@@ -50,7 +50,7 @@ _CLAIM = re.compile(
 
 @dataclass(frozen=True)
 class Phrased:
-    """`why` says why the template was sent although there is a model."""
+    """The reply to send. If a model was asked but the template is sent, `why` gives the reason."""
 
     text: str
     by_model: bool = False
@@ -67,11 +67,11 @@ def phrase(
     question: bool = False,
     action: str = "",
 ) -> Phrased:
-    """`action` is the name of the action whose result it is."""
+    """Rewords `template`, which is either a `question` or the result of the action named `action`."""
     if model is None or not template.strip():
         return Phrased(template)
     data = {
-        "earlier_messages": earlier(dialogue, MAX_EARLIER),
+        "earlier_messages": dialogue.latest(MAX_EARLIER),
         "customer_message": clip(message, MAX_EARLIER_LENGTH),
         "facts": clip_data(facts),
         "draft": template,
@@ -100,7 +100,7 @@ def _check(template: str, facts: Any, question: bool, action: str, reply: str) -
 
 
 def _is_one_question(reply: str, template: str) -> bool:
-    """Commas may part the choices of a question, but may not join a statement to it."""
+    """Whether the reply is a single question. Commas may separate its choices, but not add a statement."""
     text, draft = _COURTESY.sub("", fold(reply)), fold(template)
     if len(reply.strip().splitlines()) > 1 or not _ONE_SENTENCE.fullmatch(text):
         return False

@@ -1,4 +1,4 @@
-"""Understanding with no model: the classifier, patterns, enum values and answers to questions."""
+"""Understanding with no model, from the classifier, the fields' patterns and the question just asked."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +11,12 @@ from ..intents import intents_of
 from ..text import Passage, codes, fold, normalise
 from . import free_values, message_forms
 from .classifier import Classifier, Guess, classifier_for
-from .corrections import Correction, Offers, amend_lists
+from .corrections import Candidates, Correction, amend_lists
 from .patterns import candidates, is_free_text, is_recognisable, labelled
 
 MAX_MESSAGE = 4000
-# Another intent takes over from a waiting one only when it is this sure.
-CLEAR = 0.7
+# Another intent replaces the request in progress only if the classifier is at least this confident.
+TOPIC_CHANGE_CONFIDENCE = 0.7
 MOST_WORDS = 0.75
 
 
@@ -24,26 +24,29 @@ def understand_without_model(rulebook: Rulebook, message: str, dialogue: Dialogu
     if len(message) > MAX_MESSAGE:
         return Understanding(failure=f"the message is longer than {MAX_MESSAGE:,} characters")
     classifier = classifier_for(intents_of(rulebook).values())
-    if whole := _request_with_text(rulebook, classifier, message, dialogue):
+    if whole := _request_with_free_text(rulebook, classifier, message, dialogue):
         return whole
     guess = classifier.guess(message_forms.gist(message))
     if message_forms.is_greeting(message):
         guess = max(guess, *map(classifier.guess, ("hello", "你好")), key=lambda one: one.confidence)
     reading = _Reading(rulebook, message, classifier.without_refusals(message), dialogue, guess)
     if dialogue.waiting_intent and not reading.drops_request():
-        offers = reading.answers(dialogue.waiting_intent)
-        given = {name: found for name, found in offers.items() if found}
-        if (offers or dialogue.asked) and not reading.changes_topic(given):
-            return reading.result(dialogue.waiting_intent, 1.0, offers)
+        proposed = reading.answers(dialogue.waiting_intent)
+        given = {name: found for name, found in proposed.items() if found}
+        if (proposed or dialogue.asked) and not reading.changes_topic(given):
+            return reading.result(dialogue.waiting_intent, 1.0, proposed)
     if guess.intent is None:
         return Understanding(failure="the message is like none of the intents' examples")
     return reading.result(guess.intent, guess.confidence, reading.recognised(guess.intent))
 
 
-def _request_with_text(
+def _request_with_free_text(
     rulebook: Rulebook, classifier: Classifier, message: str, dialogue: Dialogue
 ) -> Understanding | None:
-    """A request that gives its one free-text value. The value's own words say nothing of the intent."""
+    """Reads a request that includes its one free-text value, such as a new address.
+
+    The value is left out when the intent is classified, since its words say nothing about the intent.
+    """
     fields = rulebook.catalog.user_fields
     for intent in intents_of(rulebook).values():
         names = [name for name in intent.fields if is_free_text(fields[name]) and not fields[name].optional]
@@ -54,14 +57,14 @@ def _request_with_text(
         guess = classifier.guess(message_forms.gist(request))
         if guess.intent == intent.name and guess.confidence >= rulebook.catalog.settings.confidence_threshold:
             reading = _Reading(rulebook, message, classifier.without_refusals(request), dialogue, guess)
-            offers = reading.recognised(intent.name) | {names[0]: [value]}
-            return reading.result(intent.name, guess.confidence, offers)
+            proposed = reading.recognised(intent.name) | {names[0]: [value]}
+            return reading.result(intent.name, guess.confidence, proposed)
     return None
 
 
 @dataclass(frozen=True)
 class _Reading:
-    """`wanted` is the message less what it declines, such as "don't refund A1001"."""
+    """One message as it is read. `wanted` is the message without refusals such as "don't refund A1001"."""
 
     rulebook: Rulebook
     message: str
@@ -69,64 +72,72 @@ class _Reading:
     dialogue: Dialogue
     guess: Guess
 
-    def recognised(self, intent: str, asked: str | None = None) -> Offers:
-        """The values that patterns and enums find. One that suits two fields goes to the one asked for."""
-        offers = {
+    def recognised(self, intent: str, asked: str | None = None) -> Candidates:
+        """The values that patterns and enums find. If one fits two fields, the field that was asked for
+        gets it.
+        """
+        proposed = {
             name: found
             for name, spec in self._fields(intent).items()
             if (found := self._recognise(name, spec, asked=name == asked))
         }
-        taken = set(leaves(offers.get(asked or "")))
+        taken = set(leaves(proposed.get(asked or "")))
         return {
-            name: found for name, found in offers.items() if name == asked or not taken & {*leaves(found)}
+            name: found for name, found in proposed.items() if name == asked or not taken & {*leaves(found)}
         }
 
-    def answers(self, intent: str) -> Offers:
-        """What the message offers to the intent that waits."""
+    def answers(self, intent: str) -> Candidates:
+        """The candidate values that the message gives for the request in progress."""
         fields = self._fields(intent)
-        offers = self.recognised(intent, self.dialogue.asked)
+        proposed = self.recognised(intent, self.dialogue.asked)
         known = {name: value for name, value in self.dialogue.known.items() if name in fields}
         name = self.dialogue.asked
         if not name:
-            return amend_lists(self._corrections(fields, offers), known, self.message)
-        offers = amend_lists(offers, known, self.message)
+            return amend_lists(self._corrections(fields, proposed), known, self.message)
+        proposed = amend_lists(proposed, known, self.message)
         spec = fields.get(name)
         if not spec or is_recognisable(spec):
-            return offers
-        if offers and self._is_bare(offers) and self._is_only(offers):
-            return offers
-        found = self._answer(name, spec, offers)
+            return proposed
+        if proposed and self._is_bare(proposed) and self._covers_all_numbers(proposed):
+            return proposed
+        found = self._answer(name, spec, proposed)
         if found and is_free_text(spec):
-            return {name: found}  # A number inside an address is no correction of an order's.
-        return offers | {name: found} if found else offers
+            return {name: found}  # A number inside an address does not correct the order's id.
+        return proposed | {name: found} if found else proposed
 
     def drops_request(self) -> bool:
-        """To a yes-or-no question, 不用了 is the answer no."""
+        """Whether the customer abandons the request. After a yes-or-no question, 不用了 only means no."""
         spec = self.rulebook.catalog.user_fields.get(self.dialogue.asked or "")
         is_answer = spec and spec.type == "boolean" and candidates(spec, self.message, asked=True)
         return message_forms.drops_request(self.message) and not is_answer
 
-    def changes_topic(self, offers: Offers) -> bool:
+    def changes_topic(self, proposed: Candidates) -> bool:
         other = self.guess.intent
-        if other is None or other == self.dialogue.waiting_intent or self.guess.confidence < CLEAR:
+        if (
+            other is None
+            or other == self.dialogue.waiting_intent
+            or self.guess.confidence < TOPIC_CHANGE_CONFIDENCE
+        ):
             return False
-        if not offers:
+        if not proposed:
             return True
         fields, is_half_known = self.rulebook.catalog.user_fields, self.guess.coverage >= 0.5
-        if any(is_free_text(fields[name]) for name in offers):
+        if any(is_free_text(fields[name]) for name in proposed):
             is_all_known = self.guess.coverage > MOST_WORDS and not self._has_numbers()
             return is_all_known or (message_forms.is_request(self.message) and is_half_known)
-        if self._is_bare(offers):
+        if self._is_bare(proposed):
             return False
         is_asking = message_forms.is_request(self.message) or message_forms.is_question(self.message)
-        return bool(offers.keys() & self._fields(other).keys()) or (is_asking and is_half_known)
+        return bool(proposed.keys() & self._fields(other).keys()) or (is_asking and is_half_known)
 
-    def result(self, intent: str, confidence: float, offers: Offers) -> Understanding:
+    def result(self, intent: str, confidence: float, proposed: Candidates) -> Understanding:
         fields = self.rulebook.catalog.user_fields
         entities, dropped = {}, {}
-        for name, found in offers.items():
+        for name, found in proposed.items():
             rivals = [
-                other for other in offers if other != name and dump_json(offers[other]) == dump_json(found)
+                other
+                for other in proposed
+                if other != name and dump_json(proposed[other]) == dump_json(found)
             ]
             if len(found) != 1 or rivals:
                 dropped[name] = "the message leaves open which value is meant"
@@ -141,9 +152,9 @@ class _Reading:
             quotes={name: self._quote(value) for name, value in entities.items()},
             dropped=dropped,
             rejected={
-                name: offers[name] if len(offers[name]) > 1 else offers[name][0]
+                name: proposed[name] if len(proposed[name]) > 1 else proposed[name][0]
                 for name in dropped
-                if offers[name]
+                if proposed[name]
             },
             confidence=round(confidence, 4),
         )
@@ -160,37 +171,37 @@ class _Reading:
     def _awaited(self) -> tuple[str | None, str | None]:
         return self.dialogue.asked, self.dialogue.waiting_intent
 
-    def _corrections(self, fields: dict[str, FieldSpec], offers: Offers) -> Offers:
+    def _corrections(self, fields: dict[str, FieldSpec], proposed: Candidates) -> Candidates:
         if self.wanted != normalise(self.message) and message_forms.says_nothing(self.wanted):
             return {}
-        correction = Correction(fields, self.message, self.dialogue, offers)
+        correction = Correction(fields, self.message, self.dialogue, proposed)
         if found := correction.new_values():
-            return offers | found
+            return proposed | found
         is_on_topic = self.guess.intent == self.dialogue.waiting_intent
-        return offers | {name: [] for name in correction.doubted(is_on_topic=is_on_topic)}
+        return proposed | {name: [] for name in correction.doubted(is_on_topic=is_on_topic)}
 
     def _has_numbers(self) -> bool:
-        """A house number marks an address, whatever its street is called."""
+        """Whether the message has a bare number, as an address does whatever its street is called."""
         return any(code.isdigit() for code in codes(self.message))
 
-    def _is_only(self, offers: Offers) -> bool:
-        """Whether every id and number in the message is one of these."""
-        offered = Passage(" | ".join(map(show_value, leaves(list(offers.values())))))
-        return all(offered.has(code) for code in codes(fold(self.message)))
+    def _covers_all_numbers(self, proposed: Candidates) -> bool:
+        """Whether every id and number in the message is among the candidates."""
+        known = Passage(" | ".join(map(show_value, leaves(list(proposed.values())))))
+        return all(known.has(code) for code in codes(fold(self.message)))
 
     def _recognise(self, name: str, spec: FieldSpec, *, asked: bool) -> list[Any]:
         if is_recognisable(spec):
             return candidates(spec, self.wanted, asked=asked)
         return labelled(name, self.wanted) if spec.type == "string" and not asked else []
 
-    def _answer(self, name: str, spec: FieldSpec, offers: Offers) -> list[Any]:
+    def _answer(self, name: str, spec: FieldSpec, proposed: Candidates) -> list[Any]:
         if message_forms.stalls(self.message):
             return []
         if is_free_text(spec):
             return [] if self._repeats_request() else free_values.texts(name, spec, self.message)
         request = self.dialogue.waiting_intent or ""
-        about = " ".join([request, message_forms.describe(name, spec), *map(show_value, leaves(offers))])
-        return free_values.scalars(spec, self.message, about, self.dialogue.today)
+        about = " ".join([request, message_forms.describe(name, spec), *map(show_value, leaves(proposed))])
+        return free_values.typed_values(spec, self.message, about, self.dialogue.today)
 
     def _repeats_request(self) -> bool:
         is_repeated = self.guess.intent == self.dialogue.waiting_intent and self.guess.coverage > MOST_WORDS
@@ -200,13 +211,13 @@ class _Reading:
             and not message_forms.is_correction(self.message)
         )
 
-    def _is_bare(self, offers: Offers) -> bool:
-        """Whether the message has little but these values and the names of their fields."""
+    def _is_bare(self, proposed: Candidates) -> bool:
+        """Whether the message contains little except the candidates and the names of their fields."""
         fields = self.rulebook.catalog.fields
-        about = [f"{name} {fields[name].description} {show_value(found)}" for name, found in offers.items()]
+        about = [f"{name} {fields[name].description} {show_value(found)}" for name, found in proposed.items()]
         return message_forms.is_bare(self.message, " ".join(about))
 
     def _quote(self, value: Any) -> str:
-        """The values themselves where they stand as typed, since the rest of a message may be sensitive."""
+        """The value itself if it appears as typed, since the rest may be sensitive; otherwise the message."""
         parts, passage = [show_value(leaf) for leaf in leaves(value)], Passage(self.message)
         return " … ".join(parts) if all(map(passage.has, parts)) else self.message.strip()

@@ -1,4 +1,4 @@
-"""Intents with no model: character n-gram TF-IDF and logistic regression on a rulebook's examples."""
+"""Classifying intents with no model: character n-gram TF-IDF and logistic regression on the examples."""
 
 import re
 import threading
@@ -12,7 +12,7 @@ from ..text import codes, content_words, fold, is_chinese, normalise, words
 
 # Weak regularisation: with a few examples each, the default leaves every probability near chance.
 _INVERSE_REGULARISATION = 100
-# A word counts as known once this share of its n-grams is, which lets typos and endings through.
+# A word counts as known if this share of its n-grams is known, which allows for typos and endings.
 _KNOWN_SHARE = 0.6
 _REFUSAL = re.compile(
     r"(?:(?:don't|dont|do not) (?:want|need|wish)|(?:^|(?<=[,.;] )|(?<=please ))(?:don't|dont|do not)|no need"
@@ -24,7 +24,9 @@ _training = threading.Lock()
 
 @dataclass(frozen=True)
 class Guess:
-    """`coverage` is the share of the message's words that the intent's examples know."""
+    """The likeliest intent. `coverage` is the share of the message's words found in that
+    intent's examples.
+    """
 
     intent: str | None = None
     confidence: float = 0.0
@@ -42,9 +44,10 @@ class Classifier:
         self._pipeline = _fit(examples) if len(self._known) > 1 else None
 
     def guess(self, message: str) -> Guess:
-        """Confidence is the intent's probability, scaled down if it knows none of the message's words.
+        """The likeliest intent. Its confidence is its probability, lowered if the words are unfamiliar.
 
-        Probability alone is of no use with few intents: one of two always has half, even for gibberish.
+        Probability alone is useless with few intents: one of two always has at least half, even for
+        gibberish.
         """
         text = self.without_refusals(message)
         if not self._known or not _plain_words(text):
@@ -59,10 +62,12 @@ class Classifier:
         return Guess(intent, probability * familiarity, sum(s >= _KNOWN_SHARE for s in shares) / len(shares))
 
     def without_refusals(self, message: str) -> str:
-        """Drop "don't cancel it", but not "don't want it", nor what the examples themselves say."""
-        return _REFUSAL.sub(self._unless_taught, normalise(message))
+        """Removes "don't cancel it". Keeps "don't want it", and any refusal that the examples
+        also contain.
+        """
+        return _REFUSAL.sub(self._drop_unless_in_examples, normalise(message))
 
-    def _unless_taught(self, refusal: re.Match[str]) -> str:
+    def _drop_unless_in_examples(self, refusal: re.Match[str]) -> str:
         head = next(iter(content_words(refusal["what"])), "")
         return " " if head and not codes(head) and head not in self._refused else refusal[0]
 
@@ -78,7 +83,7 @@ class Classifier:
 
 
 def classifier_for(intents: Iterable[Intent]) -> Classifier:
-    """Names and aliases are examples too, and so is the description of an intent that has none."""
+    """A cached classifier, trained on each intent's name, aliases and examples (or else its description)."""
     examples = tuple(
         (intent.name, text)
         for intent in intents
@@ -103,7 +108,7 @@ def _fit(examples: Sequence[tuple[str, str]]) -> Any:
         C=_INVERSE_REGULARISATION, fit_intercept=False, class_weight="balanced", max_iter=1000
     )
     pipeline = make_pipeline(TfidfVectorizer(analyzer=_grams, sublinear_tf=True), regression)
-    # Labels that are nearly all different make scikit-learn warn that they may be no classes.
+    # scikit-learn warns if over half of the labels are unique. Doubling the rows avoids that.
     rows = list(examples) * (2 if len({intent for intent, _ in examples}) * 2 > len(examples) else 1)
     return pipeline.fit([text for _, text in rows], [intent for intent, _ in rows])
 
@@ -113,7 +118,7 @@ def _spell(name: str) -> str:
 
 
 def _plain_words(text: str) -> list[str]:
-    """Ids and amounts say nothing of the intent."""
+    """The words without ids and amounts, which say nothing about the intent."""
     return [word for word in words(text) if not codes(word)]
 
 

@@ -1,7 +1,7 @@
-"""Telling what code can find in the customer's words from what only a model has read into them.
+"""Telling what the customer plainly said from what a model only inferred.
 
-Evidence lets a true quote vouch for a category, a yes or no, or a day. That is enough to go on with, but
-not to act on unasked.
+The evidence check accepts a category, a yes or no, or a date if the model gives a true quote for it. That
+is enough to continue the conversation, but not to run an action without confirmation.
 """
 
 import re
@@ -13,7 +13,7 @@ from rules_app.engine import FieldSpec, Rulebook
 from ..consent.yes_or_no import judge
 from ..dates import days_from
 from ..dialogue import Dialogue
-from ..evidence import Sources, check_evidence, says_whether, stands_in
+from ..evidence import Sources, appears_in, check_evidence, says_whether
 from ..intents import intents_of
 from ..text import codes, content_words, fold
 from .message_forms import is_bare, is_question, is_request
@@ -25,14 +25,15 @@ _NOT_A_CHOICE = re.compile(r"(?:\b(?:not|no|never|except|instead of|rather than)
 def inferred_values(
     rulebook: Rulebook, entities: dict[str, Any], said: Sequence[str], dialogue: Dialogue
 ) -> list[str]:
-    """The fields whose values do not stand in the customer's words, or in a result that they were shown.
+    """The fields whose values appear neither in the customer's words nor in a result shown to them.
 
-    A choice must stand in `said`, the messages about this request. An id may come from an earlier one.
+    An enum or boolean must appear in `said`, the messages about this request. An id may be in an earlier
+    one.
     """
     catalog, message = rulebook.catalog, said[-1]
     kept, _ = check_evidence(catalog, entities, None, [*dialogue.said, message], dialogue.shown)
 
-    def stands(name: str, spec: FieldSpec, value: Any) -> bool:
+    def is_stated(name: str, spec: FieldSpec, value: Any) -> bool:
         if spec.type == "boolean":
             answered = {"yes": True, "no": False}.get(judge(message)) if dialogue.asked == name else None
             return (says_whether(name, said) if answered is None else answered) is value
@@ -43,20 +44,20 @@ def inferred_values(
                 text if _NOT_A_CHOICE.search(fold(value.replace("_", " "))) else _affirmed(text)
                 for text in said
             ]
-            return stands_in(name, spec, value, Sources(affirmed, ""))
-        return stands_in(name, spec, value, Sources(said, "")) if spec.evidence == "none" else name in kept
+            return appears_in(name, spec, value, Sources(affirmed, ""))
+        return appears_in(name, spec, value, Sources(said, "")) if spec.evidence == "none" else name in kept
 
-    return [name for name, value in entities.items() if not stands(name, catalog.fields[name], value)]
+    return [name for name, value in entities.items() if not is_stated(name, catalog.fields[name], value)]
 
 
 def is_spoken_of(rulebook: Rulebook, intent: str, said: Sequence[str]) -> bool:
-    """Whether the customer has used any word that the rulebook has for this intent and for no other.
+    """Whether the customer used a word that the rulebook has for this intent and for no other.
 
-    Where there is no other intent, it is enough that they ask for something, or give only values.
+    If the rulebook has no other intent, it is enough that they ask for something, or give only values.
     """
     intents = intents_of(rulebook)
     if intents.keys() <= {intent} and any(
-        is_request(one) or (codes(one) and is_bare(one, "")) for one in said
+        is_request(text) or (codes(text) and is_bare(text, "")) for text in said
     ):
         return True
     shared = Sources([text for name in intents if name != intent for text in _texts_for(rulebook, name)], "")
@@ -68,11 +69,14 @@ def is_spoken_of(rulebook: Rulebook, intent: str, said: Sequence[str]) -> bool:
 
 
 def only_inquires(message: str) -> bool:
-    """ "What is your voucher policy?" asks for no voucher, and "Can I have one?" does."""
-    sentences = [one for one in re.findall(r"[^.!?。]+[.!?。]*", fold(message)) if content_words(one)]
+    """Whether the message only asks for information.
+
+    "What is your voucher policy?" does. "Can I have a voucher?" is a request.
+    """
+    sentences = [text for text in re.findall(r"[^.!?。]+[.!?。]*", fold(message)) if content_words(text)]
     return bool(sentences) and all(
-        is_question(one.strip()) and not is_request(one) and not _POLITE_REQUEST.search(one)
-        for one in sentences
+        is_question(text.strip()) and not is_request(text) and not _POLITE_REQUEST.search(text)
+        for text in sentences
     )
 
 

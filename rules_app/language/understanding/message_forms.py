@@ -1,4 +1,4 @@
-"""The forms that a reply to a question takes, in English and Chinese."""
+"""Recognising kinds of customer message, such as greetings and corrections, in English and Chinese."""
 
 import re
 
@@ -71,7 +71,7 @@ def drops_request(message: str) -> bool:
 
 
 def gist(message: str) -> str:
-    """The message less "never mind", and less its greetings and thanks unless it has nothing else."""
+    """The message without "never mind", and without greetings and thanks unless it has nothing else."""
     text = _DROPS.sub(" ", fold(message))
     rest = _THANKS.sub(" ", _GREETINGS.sub(" ", text))
     return rest if any(not codes(word) for word in content_words(rest)) else text
@@ -106,12 +106,12 @@ def finds_fault(message: str) -> bool:
 
 
 def objects(message: str) -> bool:
-    """Whether it takes issue with what was offered."""
+    """Whether the customer objects to what was proposed."""
     return bool(_OBJECTION.search(fold(message))) or is_correction(message) or finds_fault(message)
 
 
 def after_lead_in(message: str) -> str:
-    """The message less "no," and "make it"."""
+    """The message without an opening such as "no," or "make it"."""
     return _LEAD_IN.sub("", message.strip(), count=1)
 
 
@@ -120,7 +120,7 @@ def stalls(message: str) -> bool:
 
 
 def says_nothing(message: str) -> bool:
-    """A bare yes or no, or "I don't know", is nobody's address."""
+    """Whether the message cannot be a value: a bare yes or no, "I don't know", or a request for a person."""
     return (
         not words(message)
         or judge(message) != "other"
@@ -130,7 +130,7 @@ def says_nothing(message: str) -> bool:
 
 
 def is_bare(message: str, about: str) -> bool:
-    """Whether it has only ids, courtesies and the words of `about`."""
+    """Whether the message has only ids, courtesies and the words of `about`."""
     own = set(content_words(_FILLERS.sub(" ", fold(about))))
     return all(word in own or codes(word) for word in content_words(_FILLERS.sub(" ", fold(message))))
 
@@ -140,7 +140,7 @@ def describe(name: str, spec: FieldSpec) -> str:
 
 
 def free_text(message: str, about: str) -> str:
-    """The answer as it was typed, less "it's", "the new address is" and "thanks"."""
+    """The answer as it was typed, without "it's", "the new address is" or "thanks"."""
     text = _RATHER.sub("", after_lead_in(message))
     naming = _NAMING.match(text)
     if naming and content_words(naming[1]) and is_bare(naming[1], f"{about} change 把地址"):

@@ -1,34 +1,27 @@
-"""Reading a model's answer: lenient about its wrapping, strict about its meaning."""
+"""The schema of a model's answer about a message, and its parser.
 
-import re
+The parser forgives differences of spelling and wrapping, but not a missing or invalid part.
+"""
+
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from rules_app.engine import (
-    InvalidValue,
-    Rulebook,
-    TypeSpec,
-    check_name,
-    dump_json,
-    parse_json,
-    scrub,
-)
+from rules_app.engine import InvalidValue, Rulebook, TypeSpec, check_name, parse_json, scrub
 
-from ..intents import resolve_intent, squash
+from ..intents import intents_of, resolve_intent, squash
+from ..llm.json_text import as_text, read_object
+from ..llm.schema import TEXT, Schema, one_of, or_null, strict_object, value_schema
 from .patterns import respell
 
-MAX_ANSWER = 32_000
-MAX_STRAY_ENTITIES = 20
+MAX_UNKNOWN_FIELDS = 20
 MAX_NAME = 100
-
-_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Answer:
-    """Well formed, but with its entities not yet checked."""
+    """A well-formed answer, whose values have not yet been checked."""
 
     intent: str | None
     entities: dict[str, Any]
@@ -37,31 +30,28 @@ class Answer:
     confidence: float
 
 
-def read_json(text: str) -> Any:
-    """The parser's own errors quote the text, so none is passed on."""
-    fenced = _FENCE.fullmatch(text)
-    try:
-        return scrub(parse_json(fenced[1] if fenced else text))
-    except InvalidValue:
-        raise InvalidValue("it is not valid JSON, with each key once and plain numbers") from None
-
-
-def read_object(text: str) -> dict[str, Any]:
-    if len(text) > MAX_ANSWER:
-        raise InvalidValue(f"it is longer than {MAX_ANSWER:,} characters")
-    if not isinstance(data := read_json(text), dict):
-        raise InvalidValue("it is not a JSON object")
-    return data
+def answer_schema(rulebook: Rulebook) -> Schema:
+    """The answer's schema. It lets the model suggest any action, so the log shows what it would have done."""
+    fields, intents = rulebook.catalog.user_fields, list(intents_of(rulebook))
+    return strict_object(
+        {
+            "intent": or_null(one_of(intents) if intents else TEXT),
+            "entities": strict_object({name: or_null(value_schema(spec)) for name, spec in fields.items()}),
+            "quotes": strict_object({name: or_null(TEXT) for name in fields}),
+            "suggestion_action": or_null(one_of(list(rulebook.catalog.actions))),
+            "confidence": {"type": "number"},
+        }
+    )
 
 
 def read_answer(rulebook: Rulebook, text: str) -> Answer:
-    """Raises `InvalidValue` if it is malformed."""
+    """Raises `InvalidValue` if the answer is malformed."""
     if "intent" not in (data := read_object(text)):
         raise InvalidValue("it is not a JSON object with an `intent`")
     return Answer(
         intent=_intent(rulebook, data["intent"]),
-        entities=read_entities(rulebook, _map(data, "entities")),
-        quotes={name: _quote(words) for name, words in _map(data, "quotes").items()},
+        entities=read_entities(rulebook, _object_at(data, "entities")),
+        quotes={name: _quote(words) for name, words in _object_at(data, "quotes").items()},
         suggestion=_suggestion(rulebook, data.get("suggestion_action")),
         confidence=_confidence(data.get("confidence")),
     )
@@ -76,7 +66,7 @@ def may_suggest(rulebook: Rulebook, name: str) -> bool:
 def _intent(rulebook: Rulebook, name: object) -> str | None:
     if isinstance(name, str) and (intent := resolve_intent(rulebook, name)):
         return intent
-    if _is_nothing(name):
+    if _means_null(name):
         return None
     if isinstance(name, str) and not rulebook.catalog.intents:
         with suppress(InvalidValue):
@@ -84,11 +74,11 @@ def _intent(rulebook: Rulebook, name: object) -> str | None:
     raise InvalidValue("its `intent` is not one of the intents")
 
 
-def _is_nothing(name: object) -> bool:
+def _means_null(name: object) -> bool:
     return name is None or (isinstance(name, str) and squash(name) in ("", "none", "null"))
 
 
-def _map(data: dict[str, Any], key: str) -> dict[str, Any]:
+def _object_at(data: dict[str, Any], key: str) -> dict[str, Any]:
     part = data.get(key) or {}
     if not isinstance(part, dict):
         raise InvalidValue(f"`{key}` is not an object")
@@ -96,16 +86,16 @@ def _map(data: dict[str, Any], key: str) -> dict[str, Any]:
 
 
 def read_entities(rulebook: Rulebook, given: dict[str, Any]) -> dict[str, Any]:
-    """Models write an empty text or list where they mean null."""
+    """The values that a model gave, tidied. Empty ones are dropped, since models write them to mean null."""
     fields = rulebook.catalog.fields
-    meant = {name: value for name, value in given.items() if value not in (None, "", [], {})}
-    strays = [name for name in meant if name not in fields][:MAX_STRAY_ENTITIES]
-    known = {name: _tidy(fields[name], value) for name, value in meant.items() if name in fields}
-    return {name[:MAX_NAME]: meant[name] for name in strays} | known
+    filled = {name: value for name, value in given.items() if value not in (None, "", [], {})}
+    unknown = [name for name in filled if name not in fields][:MAX_UNKNOWN_FIELDS]
+    known = {name: _tidy(fields[name], value) for name, value in filled.items() if name in fields}
+    return {name[:MAX_NAME]: filled[name] for name in unknown} | known
 
 
 def _tidy(spec: TypeSpec | None, value: Any) -> Any:
-    """Mend the case and width of ids and enum values. No value changes its type but an open object."""
+    """Fixes the case and width of ids and enum values, and parses an object that came as JSON text."""
     if spec is None:
         return value
     if isinstance(value, list):
@@ -121,13 +111,13 @@ def _tidy(spec: TypeSpec | None, value: Any) -> Any:
 def _quote(words: object) -> str:
     if isinstance(words, list):
         return " … ".join(map(_quote, words))
-    return words if isinstance(words, str) else "" if words is None else dump_json(words)
+    return as_text(words)
 
 
 def _suggestion(rulebook: Rulebook, name: object) -> str | None:
-    if _is_nothing(name):
+    if _means_null(name):
         return None
-    text = (name if isinstance(name, str) else dump_json(name))[:MAX_NAME]
+    text = as_text(name)[:MAX_NAME]
     actions = rulebook.catalog.actions
     return (
         text if text in actions else next((known for known in actions if squash(known) == squash(text)), text)

@@ -1,4 +1,4 @@
-"""Finding a field's values in a message with no model."""
+"""Finding a field's values in a message by its pattern, its enum values or its type."""
 
 import re
 from collections.abc import Iterator
@@ -14,18 +14,17 @@ from ..consent.yes_or_no import judge
 from ..dates import days_in
 from ..intents import squash
 from ..numerals import figures_in, spelt_in
-from ..text import codes, fold, is_whole, normalise
+from ..text import fold, is_whole, normalise
 
 _ORDINARY_TEXTS = ("hello", "Hello", "hello there", "Hello there", "你好", "12 High Street, York")
 _RULED_OUT = re.compile(
     r"(?:\bnot|n't|instead of|rather than|不是|不要|而非) ?(?:order |for |订单 ?)?#?$", re.I
 )
 _ID_DIGITS = 3
-_SEPARATOR = re.compile(r"[,，、;；\n&]|\band\b|以及|还有|和")
 
 
 def respell(spec: TypeSpec, text: str) -> str | None:
-    """`text` in the case and width that the field accepts, if there is one."""
+    """`text` in the case and width that the field accepts, or None if no form of it fits."""
     if spec.type == "enum" and text not in spec.values:
         close = [value for value in spec.values if squash(value) == squash(text)]
         return close[0] if len(close) == 1 else None
@@ -34,7 +33,7 @@ def respell(spec: TypeSpec, text: str) -> str | None:
 
 
 def is_recognisable(spec: TypeSpec) -> bool:
-    """Whether its values can be told from the words around them."""
+    """Whether the field's values can be told from the words around them, as ids and enum values can."""
     if spec.type == "list":
         return spec.items is not None and spec.items.is_scalar and is_recognisable(spec.items)
     return spec.type == "enum" or (bool(spec.pattern) and not any(fits(spec, t) for t in _ORDINARY_TEXTS))
@@ -47,7 +46,7 @@ def is_free_text(spec: TypeSpec) -> bool:
 
 
 def candidates(spec: TypeSpec, message: str, *, asked: bool) -> list[Any]:
-    """The different values that `message` offers for a field that is not free text."""
+    """The distinct values in `message` that fit a field. The field must not be free text."""
     found = list(_scalars(spec.items or spec, message, asked))
     if spec.type == "list":
         return [found] if found else []
@@ -55,22 +54,13 @@ def candidates(spec: TypeSpec, message: str, *, asked: bool) -> list[Any]:
 
 
 def labelled(name: str, message: str) -> list[str]:
-    """For a field such as `order_id` that has no pattern: the id in "order #W123"."""
+    """Finds an id by the word before it, as in "order #W123", for an `_id` field that has no pattern."""
     if not name.endswith("_id"):
         return []
     label = re.escape(name.removesuffix("_id")).replace("_", " ")
     naming = rf"\b{label}(?: id| number| no\.?)?(?: is|:)? (#?[a-z0-9]+(?:[-_][a-z0-9]+)*)"
     found = re.findall(naming, normalise(message), re.IGNORECASE)
     return [token for token in dict.fromkeys(found) if len(re.findall(r"\d", token)) >= _ID_DIGITS]
-
-
-def ids_in(text: str) -> list[str]:
-    text = normalise(text).replace(",", " ")
-    return [f"#{code}" if f"#{code}" in text else code for code in codes(text)]
-
-
-def split_list(text: str) -> list[str]:
-    return [part.strip() for part in _SEPARATOR.split(text) if part.strip()]
 
 
 def _scalars(spec: TypeSpec, message: str, asked: bool) -> Iterator[Any]:
@@ -89,7 +79,9 @@ def _scalars(spec: TypeSpec, message: str, asked: bool) -> Iterator[Any]:
 
 
 def _matches(spec: TypeSpec, text: str, asked: bool) -> Iterator[str]:
-    """A value of letters alone must be typed in its own case, or `[A-Z]{3}` would find "the"."""
+    """The matches of the field's pattern. Letters alone must match in case, or `[A-Z]{3}` would
+    find "the".
+    """
     search, at = finder(spec.pattern), 0
     padded = f" {text} "
     while search and (found := search.search(padded, at)):
@@ -107,7 +99,9 @@ def _matches(spec: TypeSpec, text: str, asked: bool) -> Iterator[str]:
 
 @lru_cache(maxsize=256)
 def finder(pattern: str, edge: str = "[^A-Za-z0-9]") -> Any:
-    """The pattern without its anchors, between characters that are no part of an id."""
+    """Compiles a field's pattern to search inside a text: without its anchors, and with `edge` on each
+    side.
+    """
     inner = re.sub(r"(?:^|(?<=[|)]))(?:\^|\\A)|(?<!\\)(?:\$|\\z)(?=\||$)", "", pattern)
     options = re2.Options()
     options.log_errors, options.case_sensitive = False, False
@@ -118,7 +112,7 @@ def finder(pattern: str, edge: str = "[^A-Za-z0-9]") -> Any:
 
 
 def _choices(spec: TypeSpec, text: str, asked: bool) -> list[str]:
-    """Longer values go first, so that "gift card" is not also "card"."""
+    """The enum values in a text. Longer ones are matched first, so that "gift card" is not also "card"."""
     found = {}
     for value in sorted(spec.values, key=len, reverse=True):
         if not asked and ((len(value) < 3 and value.isascii()) or value.isdigit()):

@@ -1,20 +1,18 @@
-"""The prompt for understanding. Only the rulebook writes instructions; all else travels as data."""
+"""The prompt for understanding a message. Instructions come only from the rulebook; the rest is data."""
 
-import re
 from collections.abc import Sequence
-from typing import Any
 
 from rules_app.engine import FieldSpec, Rulebook, TypeSpec, dump_json
 
 from ..dialogue import Dialogue
 from ..intents import Intent, intents_of
+from ..llm.json_text import MAX_RESULT_LENGTH, as_data, clip_data, without_markers
+from ..text import clip
 
-# As long as the API takes, so that no model acts on half a message.
+# The API's own limit, so that a model never acts on half a message.
 MAX_MESSAGE = 20_000
 MAX_EARLIER = 12
-MAX_EARLIER_LENGTH = 1000
 MAX_RESULTS = 5
-MAX_RESULT_LENGTH = 6000
 MAX_EXAMPLES = 8
 
 _TASK = """\
@@ -55,12 +53,12 @@ def instructions(rulebook: Rulebook) -> str:
 
 
 def conversation(message: str, dialogue: Dialogue) -> list[dict[str, str]]:
-    """The newest message stands alone and last, so nothing in it can pass for the context."""
+    """The chat messages to send. The customer's is separate and last, so it cannot pass for the context."""
     newest = {"role": "user", "content": without_markers(clip(message, MAX_MESSAGE))}
-    # A long message takes its room from the results.
+    # The longer the message, the fewer results fit.
     results = MAX_RESULTS - min(len(message), MAX_MESSAGE) // MAX_RESULT_LENGTH
     context = {
-        "earlier_messages": earlier(dialogue, MAX_EARLIER),
+        "earlier_messages": dialogue.latest(MAX_EARLIER),
         "results_shown": [clip_data(result) for result in dialogue.shown[-results:]],
         "waiting_intent": dialogue.waiting_intent,
         "field_just_asked_for": dialogue.asked,
@@ -76,38 +74,13 @@ def conversation(message: str, dialogue: Dialogue) -> list[dict[str, str]]:
     ]
 
 
-def earlier(dialogue: Dialogue, count: int) -> list[dict[str, str]]:
-    return [
-        {"role": role, "text": clip(text, MAX_EARLIER_LENGTH)} for role, text in dialogue.messages[-count:]
-    ]
-
-
-def as_data(data: object) -> str:
-    """JSON in which no text can spell a chat template's markers."""
-    return without_markers(dump_json(data))
-
-
-def without_markers(text: str) -> str:
-    """The likes of `<|im_start|>` and `[INST]` start with a JSON escape, which a copied quote decodes."""
-    return re.sub(r"<|\[(?=/?[A-Z_]{3,}\])", lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def clip(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length] + "…"
-
-
-def clip_data(data: Any) -> Any:
-    text = data if isinstance(data, str) else dump_json(data)
-    return data if len(text) <= MAX_RESULT_LENGTH else clip(text, MAX_RESULT_LENGTH)
-
-
 def _intent(intent: Intent) -> str:
     examples = f"Examples: {dump_json(_sample(intent.examples))}" if intent.examples else ""
     return " ".join(filter(None, [f"- {intent.name}:", intent.description, examples]))
 
 
 def _sample(examples: Sequence[str]) -> list[str]:
-    """The first and the last few: the last were added to mend misses."""
+    """The first few examples and the last few, since the last were added to fix misunderstandings."""
     half = MAX_EXAMPLES // 2
     return [*examples[:half], *examples[half:][-half:]]
 
@@ -139,7 +112,7 @@ def _type(spec: TypeSpec) -> str:
 
 
 def _example(rulebook: Rulebook) -> list[str]:
-    """Weak models copy the example, so it has no value and, if it can, an intent with no effect."""
+    """An example answer. Weak models copy it, so it has no values and, if possible, a harmless intent."""
     harmless = [
         intent for intent in intents_of(rulebook).values() if intent.examples and not intent.has_effect
     ]

@@ -1,4 +1,4 @@
-"""From a message to an intent and checked values."""
+"""Finding the intent and the checked values of a message, with a model if there is one."""
 
 from functools import partial
 
@@ -7,16 +7,15 @@ from rules_app.engine import Rulebook, scrub
 from ..dialogue import Dialogue, Understanding
 from ..evidence import check_evidence
 from ..llm.model import Model, Question
-from ..llm.schema import answer_schema
 from .built_in import understand_without_model
-from .model_answers import Answer, may_suggest, read_answer
+from .model_answers import Answer, answer_schema, may_suggest, read_answer
 from .prompt import conversation, instructions
 
 TRIES = 3
 
 
 def understand(rulebook: Rulebook, message: str, dialogue: Dialogue, model: Model | None) -> Understanding:
-    """The caller compares `confidence` with the rulebook's threshold. A model that fails gives no intent."""
+    """If the model fails, there is no intent. The caller must compare `confidence` with the threshold."""
     message = scrub(message)
     if model is None:
         return understand_without_model(rulebook, message, dialogue)
