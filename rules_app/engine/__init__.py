@@ -7,35 +7,29 @@ Programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebook` an
 other names serve the console, and may change with it.
 """
 
-from .analysis import (
-    DEFAULT_BUDGET,
-    Analysis,
-    Change,
-    Diff,
-    Finding,
-    Weakening,
-    analyze,
-    dead_rule_ids,
-    diff,
-    sample,
-)
-from .analysis.scoring_lints import may_send
+from .analysis.analyzer import analyze, dead_rule_ids
+from .analysis.budget import DEFAULT_BUDGET
+from .analysis.changes import Change, Diff
+from .analysis.diffs import diff
+from .analysis.findings import Analysis, Finding
+from .analysis.lints import may_send
+from .analysis.samples import sample
 from .cel.expressions import ExpressionError
 from .compile.actions import BUILT_IN_ACTIONS, Action, demands
 from .compile.catalog import Catalog
-from .compile.inference import DEFAULT_LEVELS
-from .compile.rules import Instruction, Invariant, Rule
-from .compile.shapes import SECTION_SPECS, inferred_fields
+from .compile.inference import DEFAULT_LEVELS, inferred_fields
+from .compile.rules import Invariant, Rule
+from .compile.scoring import ScoreRow, why_no_signal
 from .edit.merges.lists import moved
 from .edit.merges.rulebooks import MergedRulebook, merge_rulebooks
-from .edit.merges.values import ABSENT, Clash, Difference, Merged, merge, merge_entry
+from .edit.merges.values import ABSENT, Difference, Merged, merge, merge_entry
 from .edit.renames import obstacles_to_renaming, rename, rename_value
 from .evaluate.decision import Decision
 from .evaluate.evaluator import MISSING_REPLY, UNAVAILABLE_REPLY, Evaluation
 from .evaluate.facts import Facts, Gap
-from .evaluate.scenarios import Scenario, ScenarioResult
-from .evaluate.scores import SCAN_INTENT, Score, ScoreRow, Scoring, select, why_no_signal
-from .evaluate.traces import Reading, RuleTrace, inputs_read, trace_rules
+from .evaluate.scenarios import ScenarioResult
+from .evaluate.scores import SCAN_INTENT, Score, Scoring, select
+from .evaluate.traces import Reading, inputs_read, trace_rules
 from .explanations import Level, accepting, explain, level_of, level_tone
 from .loader import MARK_KEY, build, load, with_rules
 from .parse.cell_doubts import DoubtfulCell
@@ -45,6 +39,7 @@ from .parse.document import (
     HTTP_METHODS,
     LISTED_SECTIONS,
     NAMED_SECTIONS,
+    SECTION_SPECS,
     FieldSpec,
     FindingKindSpec,
     Outcome,
@@ -57,11 +52,10 @@ from .parse.document import (
 from .parse.encodings import ENCODINGS, MAX_FILE_BYTES, decode_text, detect_encoding
 from .parse.files import read_document, write_document
 from .parse.plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
-from .parse.values import check_value, fits, show_value
+from .parse.values import check_value, fits, folded, show_value
 from .parse.yaml_text import dump_yaml, parse_yaml
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
 from .rulebook import Rulebook
-from .sameness import folded
 from .situation import Call, InvalidInput, Situation, Unavailable, World
 
 __all__ = [
@@ -85,7 +79,6 @@ __all__ = [
     "Catalog",
     "Cell",
     "Change",
-    "Clash",
     "Decision",
     "Diff",
     "Difference",
@@ -97,7 +90,6 @@ __all__ = [
     "Finding",
     "FindingKindSpec",
     "Gap",
-    "Instruction",
     "InvalidInput",
     "InvalidRulebook",
     "InvalidValue",
@@ -111,9 +103,7 @@ __all__ = [
     "Reading",
     "Reason",
     "Rule",
-    "RuleTrace",
     "Rulebook",
-    "Scenario",
     "ScenarioResult",
     "Score",
     "ScoreRow",
@@ -124,7 +114,6 @@ __all__ = [
     "TypeSpec",
     "Unavailable",
     "Unquoted",
-    "Weakening",
     "World",
     "accepting",
     "analyze",

@@ -10,8 +10,9 @@ from .compile.catalog import Catalog
 from .compile.definitions import compile_catalog, parse_section
 from .compile.inference import complete
 from .compile.rules import Rule, compile_invariant, compile_rule
-from .evaluate.scenarios import compile_scenario
-from .evaluate.scores import compile_scoring
+from .compile.scenarios import compile_scenario
+from .compile.scoring import compile_scoring
+from .evaluate.scores import Scoring
 from .parse.document import (
     LISTED_SECTIONS,
     NAMED_SECTIONS,
@@ -63,14 +64,16 @@ def build(document: object) -> Rulebook:
         compile_scenario(spec, label, catalog, problems, open_ended=open_ended)
         for label, spec in _entries(ScenarioSpec, "scenarios", document, problems)
     ]
-    scoring = compile_scoring(
+    score_rows, finding_kinds = compile_scoring(
         [spec for _, spec in _entries(ScoreRowSpec, "scoring", document, problems)],
         parse_section(FindingKindSpec, "finding_kinds", document, problems),
         catalog,
         problems,
     )
     problems.refuse_if_any()
-    return Rulebook(catalog, rules, invariants, scenarios, scoring, open_ended=open_ended)
+    return Rulebook(
+        catalog, rules, invariants, scenarios, Scoring(score_rows, finding_kinds), open_ended=open_ended
+    )
 
 
 def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Rulebook:

@@ -8,11 +8,12 @@ from typing import Any
 from .compile.catalog import Catalog
 from .compile.intent_reads import Reads, reads_for
 from .compile.rules import Invariant, Rule
+from .compile.scenarios import Scenario
 from .compile.table import Table
 from .evaluate.decision import Decision
 from .evaluate.evaluator import Evaluation, Evaluator
 from .evaluate.facts import Facts
-from .evaluate.scenarios import Scenario, ScenarioResult, run_scenario
+from .evaluate.scenarios import ScenarioResult, run_scenario
 from .evaluate.scores import Scoring
 from .evaluate.traces import trace as trace_of
 from .parse.plain import dump_json

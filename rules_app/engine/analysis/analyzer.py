@@ -7,7 +7,7 @@ from ..evaluate.decision import Decision
 from ..evaluate.scenarios import ScenarioResult
 from ..rulebook import Rulebook
 from .budget import DEFAULT_BUDGET, Budget
-from .dead import dead_findings, dead_rules
+from .dead_rules import dead_findings, dead_rules
 from .examples import Example, simulate
 from .findings import Analysis, Finding
 from .gaps import gap_findings

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from ..compile.rules import Instruction, Rule
-from .words import shorten, show
+from .phrases import shorten, show
 
 _STOPPING = ("ACT_REFUSE", "ACT_SEND_MESSAGE", "ACT_HANDOFF")
 

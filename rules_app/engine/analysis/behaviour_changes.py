@@ -11,9 +11,9 @@ from .behaviour import comparable, does, loosens
 from .bits import lowest, members
 from .changes import Change
 from .examples import Example, Examples, fires, known_to, simulate
-from .pairs import Pairing, Row
+from .phrases import describe, listing
 from .regions import Region
-from .words import describe, listing
+from .table_pairs import Pairing, Row
 
 _REFUSED: dict[str, Any] = {"outcome": "error", "action": None, "params": {}, "requires": [], "stage": None}
 

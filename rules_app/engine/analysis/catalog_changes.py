@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from ..cel.normal_form import Source
 from ..compile.actions import REQUIREMENTS, Action
 from ..compile.catalog import Catalog
 from ..compile.rules import Rule
@@ -14,8 +15,7 @@ from ..parse.document import FieldSpec, LookupSpec, TypeSpec
 from ..rulebook import Rulebook
 from .changes import Change
 from .dependence import Dependence, reads_time_zone
-from .normal_form import Source
-from .words import listing, show
+from .phrases import listing, show
 
 _Settings = dict[str, Any]
 

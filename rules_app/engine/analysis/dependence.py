@@ -10,7 +10,7 @@ from ..compile.rules import Rule
 from ..rulebook import Rulebook
 from .bits import below, members
 from .layout import Layout
-from .scoring_lints import may_send
+from .lints import may_send
 
 # What gives a field or a lookup its value, or says what it may hold inside.
 _DEFINING = ("kind", "expression", "connection", "path", "each", "shape")

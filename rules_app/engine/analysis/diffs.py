@@ -12,10 +12,10 @@ from .dependence import Dependence
 from .examples import Examples
 from .fallback_changes import fallback_changes
 from .name_changes import name_changes
-from .pairs import Pairing
 from .regions import Differences, differences
 from .renames import find_renames
 from .scoring_changes import scoring_changes
+from .table_pairs import Pairing
 from .weakened_checks import weakenings
 
 

@@ -12,8 +12,8 @@ from .budget import Budget
 from .changes import Change
 from .examples import Example, known_to, simulate
 from .layout import Layout
-from .partial import STEPS_PER_DECISION, waiting_inputs
-from .words import title
+from .missing_values import STEPS_PER_DECISION, waiting_inputs
+from .phrases import title
 
 
 def fallback_changes(

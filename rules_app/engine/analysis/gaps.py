@@ -4,9 +4,9 @@ from .bits import below
 from .budget import Budget
 from .findings import SIMPLIFY, Finding
 from .layout import Layout
+from .phrases import describe, independence
 from .search import Search, essential
 from .space import Box, with_mask
-from .words import describe, independence
 
 MAX_GAPS = 30
 _MAX_SOUGHT = 2 * MAX_GAPS

@@ -7,10 +7,10 @@ from .budget import Budget, OutOfSteps
 from .examples import Example
 from .findings import SIMPLIFY, Finding
 from .layout import Layout
-from .partial import can_wait, facts_tell_all, fallback_example
+from .missing_values import can_wait, facts_tell_all, fallback_example
+from .phrases import describe, independence, listing, title
 from .search import Search
 from .space import Box, meet
-from .words import describe, independence, listing, title
 
 
 class _Check:

@@ -5,17 +5,20 @@ from collections.abc import Iterator
 
 from ..cel.division import drops_a_fraction
 from ..compile.catalog import Catalog
+from ..compile.lookback import days_read
 from ..compile.rules import fallback_instruction
+from ..evaluate.scores import SCAN_INTENT
 from ..problems import quote
+from ..rulebook import Rulebook
 from .behaviour import stops, waiting_behaviour
 from .bits import as_key, below, members
 from .findings import Finding
-from .history_lints import history_findings
 from .layout import Layout
-from .mistyped import mistyped_tests, mistyped_values
-from .scoring_lints import scoring_findings
+from .mistyped_cells import mistyped_tests, mistyped_values
+from .phrases import listing, title
 from .space import with_mask
-from .words import listing, title
+
+_ADD_TIME_LIMIT = 'add a test such as `now - h.at < duration("720h")`'
 
 
 def lint_findings(layout: Layout, live: int) -> Iterator[Finding]:
@@ -23,13 +26,13 @@ def lint_findings(layout: Layout, live: int) -> Iterator[Finding]:
     yield from mistyped_values(layout.catalog)
     yield from _unconfirmed(layout, live)
     yield from _unsuppliable(layout)
-    yield from history_findings(layout.catalog)
+    yield from _history_windows(layout.catalog)
     yield from _dropped_fractions(layout.catalog)
     yield from _always_null(layout, live)
     yield from _idle_intents(layout, live)
     yield from _unused(layout)
     yield from _mergeable(layout, live)
-    yield from scoring_findings(layout.rulebook)
+    yield from _idle_workflow(layout.rulebook)
 
 
 def _dropped_fractions(catalog: Catalog) -> Iterator[Finding]:
@@ -174,3 +177,54 @@ def _merge(layout: Layout, first: int, second: int, live: int) -> Finding | None
     message = f"{listing(map(title, rules))} do the same and differ only in {axis.name}."
     advice = f"They could be one rule: widen the {axis.name} cell of {rules[0].id}, and delete {rules[1].id}."
     return Finding("mergeable", "note", message, advice, [rule.id for rule in rules])
+
+
+def _history_windows(catalog: Catalog) -> Iterator[Finding]:
+    days = catalog.settings.history_days
+    for source, one in {one.source: one for one in catalog.history_readers if days_read(one) is None}.items():
+        subject = next((name for name, own in catalog.expressions.items() if own is one), None)
+        who = f"The field {subject}" if subject else f"The expression {quote(source)}"
+        if not catalog.leaves_time_to_setting(one):
+            message = f"{who} has no fixed limit in time, so it reads all of a customer's past actions."
+            advice = (
+                f"They are then kept whatever the retention. If only recent ones count, {_ADD_TIME_LIMIT}."
+            )
+            yield Finding("history_window", "note", message, advice, subject=subject)
+        elif catalog.history_days > days:
+            message = f"{who} counts on {days} days of history, but another expression reads further back."
+            advice = f"Raise the days of history, or {_ADD_TIME_LIMIT}."
+            yield Finding("history_window", "error", message, advice, subject=subject)
+        else:
+            message = f"{who} does not see actions that are more than {days} days old."
+            advice = (
+                "If they count too, as for “once per order”, set the days of history back to 31, the default."
+            )
+            yield Finding("history_window", "note", message, advice, subject=subject)
+
+
+def _idle_workflow(rulebook: Rulebook) -> Iterator[Finding]:
+    scoring, threshold = rulebook.scoring, rulebook.catalog.settings.workflow.threshold
+    if not scoring.rows:
+        return
+    if (most := sum(max(0, row.spec.points) for row in scoring.enabled)) < threshold:
+        message = f"No item can reach the threshold of {threshold}: the scoring rows give at most {most}."
+        yield Finding("idle_workflow", "warning", message, "Lower the threshold, or give more points.")
+    if not scoring.kinds:
+        message = "The workflow has no kind of finding, so a scan asks the model nothing."
+        yield Finding("idle_workflow", "warning", message, "Add a kind of finding.")
+    if not may_send(rulebook):
+        message = (
+            f"No rule runs an action for the intent {SCAN_INTENT}, so a scan sends nothing to the model."
+        )
+        advice = (
+            f"Add the intent {SCAN_INTENT}, an action that stands for sending, and a rule that joins them."
+        )
+        yield Finding("idle_workflow", "warning", message, advice)
+
+
+def may_send(rulebook: Rulebook) -> bool:
+    return SCAN_INTENT in (rulebook.catalog.intents or [SCAN_INTENT]) and any(
+        rule.applies_to(SCAN_INTENT)
+        for rule in rulebook.enabled_rules
+        if not rule.instruction.action.built_in
+    )

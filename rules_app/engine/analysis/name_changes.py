@@ -8,8 +8,8 @@ from ..compile.catalog import Catalog
 from ..rulebook import Rulebook
 from .catalog_changes import Users, heading
 from .changes import Change
+from .phrases import listing
 from .renames import Renames, former_names
-from .words import listing
 
 _NOUNS = {"fields": "field", "actions": "action", "lookups": "lookup"}
 

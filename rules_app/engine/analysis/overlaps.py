@@ -15,9 +15,9 @@ from .bits import below, members
 from .budget import Budget
 from .findings import SIMPLIFY, Finding, Shape
 from .layout import Layout
+from .phrases import describe, independence, listing, title
 from .search import Search
 from .space import Box, meet
-from .words import describe, independence, listing, title
 
 MAX_OVERLAPS = 300
 

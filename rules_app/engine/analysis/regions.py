@@ -7,9 +7,9 @@ from itertools import islice
 from .behaviour import loosens
 from .bits import below, members
 from .budget import Budget
-from .pairs import Pairing
 from .search import Search, essential
 from .space import Box, meet, with_mask
+from .table_pairs import Pairing
 
 MAX_REGIONS = 200
 _STEPS_PER_PAIR = 150

@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..cel.normal_form import meaning_of
 from ..compile.catalog import Catalog
 from ..edit.renames import Data, rename
 from ..loader import build
 from ..problems import InvalidRulebook, InvalidValue
 from ..rulebook import Rulebook
 from .changes import Change
-from .normal_form import meaning_of
 
 _Key = tuple[str, str]  # section, name
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..evaluate.scores import ScoreRow
+from ..compile.scoring import ScoreRow
 from ..parse.cell_text import format_cell
 from ..parse.plain import dump_json
 from ..rulebook import Rulebook

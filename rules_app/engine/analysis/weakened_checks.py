@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..compile.rules import Invariant
-from ..evaluate.scenarios import Scenario
+from ..compile.scenarios import Scenario
 from ..parse.document import CaseSpec, TurnSpec
 from ..rulebook import Rulebook
 from .axes import share_values
@@ -11,9 +11,9 @@ from .behaviour import comparable
 from .budget import Budget
 from .changes import Weakening
 from .index import Index
+from .phrases import describe, listing
 from .search import Search
 from .space import Space
-from .words import describe, listing
 
 
 def weakenings(old: Rulebook, new: Rulebook, budget: Budget) -> Iterator[Weakening]:

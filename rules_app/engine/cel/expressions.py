@@ -10,7 +10,7 @@ from ..problems import InvalidValue, unknown
 from .division import Integers
 from .functions import as_result
 from .library import TYPE_NAMES, check
-from .past import Past, past_in
+from .past_values import Past, past_in
 from .program import Frame, compile_tree
 from .source import references
 from .syntax import always_read, parse

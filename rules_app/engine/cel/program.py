@@ -9,7 +9,7 @@ from typing import Any
 from .division import Integers, choices, is_integer
 from .functions import Function, function_named, select, sort_by
 from .library import TYPE_NAMES
-from .past import FOLDING, Past, past_in
+from .past_values import FOLDING, Past, past_in
 from .syntax import Call, Literal, Macro, Name, Node, walk
 from .values import (
     INTEGERS,

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import Any, ClassVar
 
 from ..cel.expressions import Expression
-from ..cel.past import Past
+from ..cel.past_values import Past
 from ..cel.syntax import keys_named
 from ..parse.document import FieldSpec, IntentSpec, LevelSpec, LookupSpec, Settings
 from ..parse.values import checker

@@ -86,3 +86,7 @@ def _kind(value: object) -> str:
     if isinstance(value, bool):
         return "boolean"
     return "number" if isinstance(value, int | float | Decimal) else "string"
+
+
+def inferred_fields(bare_table: dict[str, Any]) -> dict[str, Any]:
+    return dict(complete(bare_table, Problems())["fields"])

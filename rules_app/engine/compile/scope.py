@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ..cel.division import Integers
 from ..cel.expressions import Expression, compile_expression, divides_as_integer
-from ..cel.past import RECORDS, Past
+from ..cel.past_values import RECORDS, Past
 from ..parse.document import FieldSpec
 from ..problems import InvalidValue, unknown
 from .templates import PathTemplate, Template

@@ -304,6 +304,19 @@ class ScenarioSpec(CaseSpec):
 
 S = TypeVar("S", bound=Spec)
 
+SECTION_SPECS: dict[str, type[Spec]] = {
+    "intents": IntentSpec,
+    "lookups": LookupSpec,
+    "fields": FieldSpec,
+    "levels": LevelSpec,
+    "actions": ActionSpec,
+    "rules": RuleSpec,
+    "invariants": InvariantSpec,
+    "scenarios": ScenarioSpec,
+    "scoring": ScoreRowSpec,
+    "finding_kinds": FindingKindSpec,
+}
+
 _NESTED: dict[str, type[Spec]] = {
     "fallback": FallbackSpec,
     "items": TypeSpec,

@@ -5,6 +5,7 @@ in date order.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
@@ -16,6 +17,8 @@ import re2
 from ..problems import InvalidValue, Place, Problems, quote, unknown
 from .document import TypeSpec
 from .plain import FLAG_WORDS, Number, Unquoted, check_plain, check_text, dump_json, exact
+
+_WIDTHLESS = dict.fromkeys((*range(0x200B, 0x2010), 0x2060, 0xFEFF))
 
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
@@ -189,3 +192,18 @@ def _member(spec: TypeSpec, value: object, label: str) -> Any:
         return check_value(spec, value)
     except InvalidValue as error:
         raise InvalidValue(f"{label}: {'it has no value' if value is None else error}") from None
+
+
+def folded(value: Any) -> Any:
+    """One spelling for all spellings of a value, to compare by and never to send. A number becomes text."""
+    if isinstance(value, str):
+        narrow = unicodedata.normalize("NFKC", value).translate(_WIDTHLESS)
+        # By way of upper case, as a shop that compares so takes a dotless i for an i.
+        return unicodedata.normalize("NFKC", narrow.upper().casefold()).strip()
+    if isinstance(value, list):
+        return [folded(item) for item in value]
+    if isinstance(value, dict):
+        return {key: folded(item) for key, item in value.items()}
+    if isinstance(value, int | Decimal) and not isinstance(value, bool):
+        return str(int(value)) if value == int(value) else format(value, "f").rstrip("0")
+    return value

@@ -54,19 +54,16 @@ class Difference:
         return "theirs" if same(self.base, self.mine) else "mine" if same(self.base, self.theirs) else "both"
 
 
-Clash = Difference
-
-
 @dataclass
 class Merged:
     """`open` are the clashes for which nobody has chosen. There `value` has `mine`."""
 
     value: Any = None
     differences: list[Difference] = field(default_factory=list)
-    open: list[Clash] = field(default_factory=list)
+    open: list[Difference] = field(default_factory=list)
 
     @property
-    def clashes(self) -> list[Clash]:
+    def clashes(self) -> list[Difference]:
         return [one for one in self.differences if one.changed_by == "both"]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any
 
-from ..sameness import folded
+from ..parse.values import folded
 from .functions import FUNCTIONS, Function, as_result
 from .syntax import Call, Literal, Macro, Name, Node
 from .values import Failure, equal

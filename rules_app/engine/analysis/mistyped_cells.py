@@ -21,7 +21,7 @@ from ..parse.yaml_text import dump_yaml
 from ..problems import InvalidValue, quote
 from .findings import Finding, Severity
 from .layout import Layout
-from .words import listing, title
+from .phrases import listing, title
 
 _Fault = tuple[Severity, str, str]  # With its message and its advice.
 

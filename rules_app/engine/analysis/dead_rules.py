@@ -5,9 +5,9 @@ from .budget import Budget
 from .findings import SIMPLIFY, Finding
 from .index import first_match
 from .layout import Layout
+from .phrases import describe, listing, title
 from .search import Search
 from .space import Box, meet
-from .words import describe, listing, title
 
 
 def dead_rules(layout: Layout, budget: Budget) -> tuple[dict[int, int], list[int]]:

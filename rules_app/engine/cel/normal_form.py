@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from functools import lru_cache
 
-from ..cel.syntax import Call, Literal, Name, Node, parse
+from .syntax import Call, Literal, Name, Node, parse
 
 
 class Source(str):

@@ -1,0 +1,56 @@
+"""A scan's scoring rows and kinds of finding, checked against the catalog."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..parse.cells import Cell
+from ..parse.document import FindingKindSpec, ScoreRowSpec
+from ..problems import Problems, quote
+from .catalog import Catalog
+from .rules import compile_cells, when_data
+
+
+@dataclass(frozen=True)
+class ScoreRow:
+    spec: ScoreRowSpec
+    cells: Mapping[str, Cell]
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    def to_data(self) -> dict[str, Any]:
+        return self.spec.model_copy(update={"when": when_data(self.cells)}).to_data()
+
+
+def compile_scoring(
+    specs: Sequence[ScoreRowSpec],
+    kinds: Mapping[str, FindingKindSpec | None],
+    catalog: Catalog,
+    problems: Problems,
+) -> tuple[list[ScoreRow], dict[str, FindingKindSpec]]:
+    rows, seen = [], set()
+    for spec in specs:
+        place = ("scoring", spec.id)
+        if spec.id in seen:
+            problems.add((*place, "id"), f"another row has the id {quote(spec.id)}; change one")
+        seen.add(spec.id)
+        rows.append(ScoreRow(spec, compile_cells(spec.when, place, catalog, problems)))
+        for name in rows[-1].cells:
+            if fault := why_no_signal(name, catalog):
+                problems.add((*place, "when", name), fault)
+    for name, kind in kinds.items():
+        if kind and not kind.instruction.strip():
+            problems.add(("finding_kinds", name, "instruction"), "it is empty; say what to look for")
+    return rows, {name: kind for name, kind in kinds.items() if kind}
+
+
+def why_no_signal(name: str, catalog: Catalog) -> str:
+    """Scoring comes before any model and reads nothing but the item."""
+    for used in catalog.closure([name]):
+        spec = catalog.fields.get(used)
+        if used in catalog.lookups or used in ("history", "conversation") or (spec and spec.source == "user"):
+            through = f"{quote(name)} reads {quote(used)}, which" if used != name else quote(name)
+            return f"{through} does not come from an item; test a `context` field, or one worked out from it"
+    return ""
