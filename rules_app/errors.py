@@ -1,4 +1,4 @@
-"""How a service says no, and how a page shows that."""
+"""The exception that a service raises to refuse a change, and the ways a page shows it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,10 @@ from django.http import HttpRequest
 
 
 class Refused(Exception):
-    """Nothing was changed. The message tells a person why, and `details` lists the particulars."""
+    """A service refused, and changed nothing.
+
+    The message tells a person why, and `details` lists the particulars.
+    """
 
     def __init__(self, message: str, details: tuple[str, ...] = ()) -> None:
         super().__init__(message)
@@ -17,13 +20,14 @@ class Refused(Exception):
 
     @property
     def lines(self) -> list[str]:
+        """The message, followed by at most 20 details."""
         shown = list(self.details[:20])
         more = len(self.details) - len(shown)
         return [str(self), *shown, *[f"and {more} more"] * bool(more)]
 
 
 def refuse_if_invalid(form: BaseForm) -> None:
-    """For a fragment that has one line, not the form itself, in which to say what is wrong."""
+    """Raise the form's errors as one `Refused`, for pages that do not show the form again."""
     if not form.is_valid():
         raise Refused(
             "; ".join(
@@ -34,6 +38,7 @@ def refuse_if_invalid(form: BaseForm) -> None:
 
 @contextmanager
 def shown_on(form: BaseForm) -> Iterator[None]:
+    """Catch a `Refused`, and add it to the form's errors."""
     try:
         yield
     except Refused as refusal:
@@ -43,6 +48,7 @@ def shown_on(form: BaseForm) -> Iterator[None]:
 
 @contextmanager
 def flashed(request: HttpRequest) -> Iterator[None]:
+    """Catch a `Refused`, and show it as a flash message on the next page."""
     try:
         yield
     except Refused as refusal:

@@ -1,7 +1,8 @@
-"""A form that two people may have open at once. Saving it changes only the inputs that its sender changed.
+"""Forms that two people may have open at once. Saving one changes only the inputs that its sender changed.
 
-The form carries what its inputs held when it was drawn. That, what comes back and what is stored now are
-merged. Where both people changed one input, nothing is saved until the sender has seen both values.
+The form carries a signed snapshot of its inputs as they were when the page was rendered. On saving, a
+three-way merge combines that snapshot (`base`), the posted values (`mine`) and the values stored now
+(`theirs`). If both people changed the same input, nothing is saved until the sender has seen both values.
 """
 
 from collections.abc import Callable, Iterator
@@ -22,7 +23,9 @@ F = TypeVar("F", bound=forms.BaseForm)
 Inputs = dict[str, Any]
 
 
-class _Seen(forms.CharField):
+class _SnapshotField(forms.CharField):
+    """The hidden snapshot. It always renders the current snapshot, never the one that was posted."""
+
     widget = forms.HiddenInput
 
     def bound_data(self, data: Any, initial: Any) -> Any:
@@ -37,10 +40,14 @@ def shared_form(
     is_outdated: bool = False,
     about: Any = None,
 ) -> F:
-    """`build(None)` is the form as things stand now. `about` travels with it, and `seen_in` gives it back.
+    """Build a form whose posted `data` is merged with whatever others have saved since it was rendered.
 
-    If `data` does not say what its sender saw, and `is_outdated`, then every difference is a clash.
-    A form may have a formset `rows`, `shown_when` as an `EntryForm` has, and `renamed` inputs, old to new.
+    `build(None)` must return the form with the values stored now. `about` is any extra value to keep in the
+    snapshot; `seen_in` reads it back. If `data` has no valid snapshot and `is_outdated` is set, every
+    difference from the stored values is a clash.
+
+    A form may also define `rows` (a formset), `shown_when` (as on `EntryForm`) and `renamed` (a map from old
+    input names to new ones).
     """
     form = current = build(None)
     offers: Inputs = {}
@@ -53,13 +60,16 @@ def shared_form(
             if merge.kept:
                 kept = ", ".join(f"“{label}”" for label in merge.kept)
                 messages.info(request, f"Meanwhile someone else changed {kept}. Their change is kept.")
-        form.is_valid()  # Now, so that the field below stays out of its cleaned data.
+        form.is_valid()  # Validate first, so that the snapshot stays out of `cleaned_data`.
     state = {"inputs": _inputs(current), "offers": offers, "about": about}
-    form.fields[SEEN] = _Seen(required=False, initial=signing.dumps(state, salt=_SALT, compress=True))
+    form.fields[SEEN] = _SnapshotField(
+        required=False, initial=signing.dumps(state, salt=_SALT, compress=True)
+    )
     return form
 
 
 def seen_in(data: QueryDict) -> dict[str, Any]:
+    """The snapshot that was posted with a form. Empty if it is missing or its signature is wrong."""
     try:
         return dict(signing.loads(data.get(SEEN, ""), salt=_SALT))
     except signing.BadSignature:
@@ -67,7 +77,11 @@ def seen_in(data: QueryDict) -> dict[str, Any]:
 
 
 class _Merge:
-    """`offers` has, for each clash, its inputs as they were before it and as the other's side has them."""
+    """The three-way merge of one posted form.
+
+    `offers` holds, for each clash, the values before it and the other person's values. They go into the next
+    snapshot, so that the sender's choice can be applied when the form comes back.
+    """
 
     def __init__(self, current: Any, build: Callable[[Any], Any], data: QueryDict, seen: Inputs) -> None:
         self.current, self.build, self.data = current, build, data.copy()
@@ -94,7 +108,7 @@ class _Merge:
             choice, names = data.get(f"keep-{name}"), offer["theirs"].keys() & self.mine.keys()
             if choice == "theirs":
                 self.mine |= {key: offer["theirs"][key] for key in names}
-            elif choice != "mine":  # The clash stands until it is settled.
+            elif choice != "mine":  # No choice was made, so the clash remains.
                 self.base = {key: was for key, was in self.base.items() if key not in names} | offer["base"]
 
     def form(self) -> Any:
@@ -117,7 +131,10 @@ class _Merge:
         return form
 
     def _groups(self) -> Iterator[list[str]]:
-        """An input that one side's choice hides stands or falls with that choice."""
+        """Group the inputs that are merged as a unit.
+
+        If one side's choice hides an input that the other side shows, the input is merged with that choice.
+        """
         groups = {name: [name] for name in self.theirs}
         for name, condition in getattr(self.current, "shown_when", {}).items():
             choice, _, wanted = condition.partition("=")
@@ -130,24 +147,27 @@ class _Merge:
         base, mine, theirs = ({name: side[name] for name in names if name in side} for side in sides)
 
         def merge(choices: dict[str, str]) -> engine.Merged:
-            is_one = len(names) == 1
+            is_single = len(names) == 1
             return engine.merge(
-                base, mine, theirs, choices, whole=lambda _: not is_one, listed=lambda _: names[0] in base
+                base, mine, theirs, choices, whole=lambda _: not is_single, listed=lambda _: names[0] in base
             )
 
         merged = merge({})
         if merged.clashes:
-            offer = merge({one.id: "theirs" for one in merged.clashes}).value
+            offer = merge({clash.id: "theirs" for clash in merged.clashes}).value
             self.offers[names[0]] = {"theirs": offer, "base": base}
             shown = {"mine": merged.value, "theirs": offer, "base": base}
-            words = {side: self._words(inputs) for side, inputs in shown.items()}
+            words = {side: self._describe(inputs) for side, inputs in shown.items()}
             self.clashes.append(words | {"id": f"keep-{names[0]}", "label": self._label(names[0])})
         elif merged.value != mine:
             self.kept.append(self._label(names[0]))
         return dict(merged.value)
 
     def _put(self, name: str, value: Any) -> None:
-        """What equals the stored value is put as it is stored: a browser drops a line break from an input."""
+        """Write a merged value into the posted data.
+
+        An unchanged value is written exactly as stored, because browsers drop line breaks from text inputs.
+        """
         is_stored = value == self.theirs[name]
         if value == self.sent[name] and not is_stored:
             return
@@ -178,18 +198,25 @@ class _Merge:
     def _label(self, name: str) -> str:
         return str(self.current.rows_title if name == ROWS else self.current[name].label)
 
-    def _words(self, inputs: Inputs) -> str:
+    def _describe(self, inputs: Inputs) -> str:
         def rows(value: list[Inputs]) -> str:
             fields = self.current.rows.empty_form
-            lines = ([f"{f.label}: {_say(f, row[f.name])}" for f in fields if row[f.name]] for row in value)
+            lines = (
+                [f"{f.label}: {_display(f, row[f.name])}" for f in fields if row[f.name]] for row in value
+            )
             return "\n\n".join(map("\n".join, lines)) or _EMPTY
 
-        said = {n: rows(value) if n == ROWS else _say(self.current[n], value) for n, value in inputs.items()}
-        return "\n".join(f"{self._label(name)}: " * (len(said) > 1) + text for name, text in said.items())
+        texts = {
+            n: rows(value) if n == ROWS else _display(self.current[n], value) for n, value in inputs.items()
+        }
+        return "\n".join(f"{self._label(name)}: " * (len(texts) > 1) + text for name, text in texts.items())
 
 
 def _inputs(form: Any) -> Inputs:
-    """What a browser sends for each input, in a form that can be compared. Secrets are left out."""
+    """The value of each input as a browser would send it, normalised for comparing.
+
+    Passwords are left out.
+    """
     inputs = {
         field.name: _value(field)
         for field in form.visible_fields()
@@ -216,12 +243,12 @@ def _value(field: forms.BoundField) -> Any:
     return (text if field.widget_type == "textarea" else text.replace("\n", "")).strip()
 
 
-def _say(field: forms.BoundField, value: Any) -> str:
+def _display(field: forms.BoundField, value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     labels = _labels(field) if _has_options(field) else {}
     return (
-        "\n".join(labels.get(one, str(one)) for one in (value if isinstance(value, list) else [value]))
+        "\n".join(labels.get(item, str(item)) for item in (value if isinstance(value, list) else [value]))
         or _EMPTY
     )
 

@@ -1,4 +1,4 @@
-"""Creating an agent, and changing its settings."""
+"""Creating and locking an agent, and changing its settings."""
 
 from typing import Any
 
@@ -27,12 +27,12 @@ def has_one_user() -> bool:
 
 
 def lock_agent(agent_id: int) -> Agent:
-    """Take it before any of its versions, so that two such transactions cannot deadlock."""
+    """Lock the agent's row. Lock it before any of its versions, so that transactions cannot deadlock."""
     return Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
 
 
 def approvals_needed(agent: Agent) -> int:
-    """Doing without review holds only for as long as there is nobody else to ask."""
+    """How many approvals a version needs. A setting of 0 counts as 1 once there is a second user."""
     return agent.approvals_needed or (0 if has_one_user() else 1)
 
 
@@ -71,7 +71,7 @@ def configure_agent(*, actor: str, agent: Agent, settings: dict[str, Any]) -> No
 
 def _check_review(approvals: int) -> None:
     if approvals == 0 and not has_one_user():
-        raise Refused("Only an install with one user can do without review. Ask for at least one approval.")
+        raise Refused("Review can be skipped only while there is one user. Require at least one approval.")
 
 
 def _settings(agent: Agent) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What shadows and canaries share: an agent has at most one of each, and their ends are recorded."""
+"""Starting and ending trials, which are shadows and canaries. An agent has at most one of each."""
 
 from typing import Any
 
@@ -15,9 +15,11 @@ from rules_app.store.checks import behaviour_of
 def begin_trial(
     agent: Agent, version: Version, kind: str, actor: str, summary: str, **settings: Any
 ) -> Trial:
-    """`agent` is locked."""
+    """Start a trial beside the live version, and log it. The caller must have locked `agent`."""
     if agent.live is None:
-        raise Refused(f"A {kind} runs beside the live version, and there is none yet. Publish this one.")
+        raise Refused(
+            f"A {kind} runs beside the live version, and there is none yet. Publish a version first."
+        )
     if running := getattr(agent, kind):
         raise Refused(f"{str(running).capitalize()} is running. End that first.")
     trial = Trial.objects.create(
@@ -30,19 +32,20 @@ def begin_trial(
         started_at=timezone.now(),
         **settings,
     )
-    _point(agent, kind, trial)
+    _set_current(agent, kind, trial)
     record_trial(trial, actor, summary, None, _facts(trial) | settings)
     return trial
 
 
 def end_trial(agent: Agent, trial: Trial, actor: str, ending: str, *, promoted: bool = False) -> None:
-    """`agent` is locked."""
+    """End a trial, and log `ending` as the reason. The caller must have locked `agent`."""
     Trial.objects.filter(pk=trial.pk).update(ended_at=timezone.now(), ending=ending, promoted=promoted)
-    _point(agent, trial.kind, None)
+    _set_current(agent, trial.kind, None)
     record_trial(trial, actor, f"Ended {trial}: {ending}", _facts(trial), None)
 
 
 def lock_running(trial: Trial) -> Agent:
+    """Lock and return the trial's agent. Raises `Refused` if the trial has ended."""
     agent = lock_agent(trial.agent_id)
     trial.refresh_from_db()
     if trial.ended_at:
@@ -55,12 +58,15 @@ def record_trial(trial: Trial, actor: str, summary: str, before: Any, after: Any
 
 
 def end_its_shadow(agent: Agent, version: Version, actor: str) -> None:
-    """The version is about to decide real requests. `agent` is locked."""
+    """End the version's shadow, if it has one, because it is about to decide real requests.
+
+    The caller must have locked `agent`.
+    """
     if agent.shadow and agent.shadow.version_id == version.pk:
         end_trial(agent, agent.shadow, actor, "it was promoted", promoted=True)
 
 
-def _point(agent: Agent, kind: str, trial: Trial | None) -> None:
+def _set_current(agent: Agent, kind: str, trial: Trial | None) -> None:
     setattr(agent, kind, trial)
     agent.save(update_fields=[kind])
 

@@ -1,4 +1,4 @@
-"""What every page shows of the inbox."""
+"""Template tags and filters for the inbox, including the counts that every page shows."""
 
 from datetime import datetime
 from typing import Any
@@ -16,7 +16,10 @@ register = template.Library()
 
 @register.simple_tag(takes_context=True)
 def inbox_counts(context: template.Context) -> dict[str, Any]:
-    """What waits for this person: in all, on this page's agent, and by agent. Counted once a page."""
+    """How many requests wait for this user: in total, on this page's agent, and by agent.
+
+    The result is cached on the HTTP request, so a page counts once.
+    """
     request = context["request"]
     if not hasattr(request, "inbox_counts"):
         user, here = request.user, getattr(request, "agent", None)
@@ -33,12 +36,13 @@ def inbox_counts(context: template.Context) -> dict[str, Any]:
 
 @register.filter
 def makes_requests(user: Any) -> bool:
+    """Whether the user can send requests by form, or has done so."""
     return agents_taking_requests(user).exists() or Submission.objects.filter(user=user).exists()
 
 
 @register.filter
 def span(moment: datetime) -> str:
-    """How far a time is from now, in its one largest unit."""
+    """How far a time is from now, rounded to minutes, hours or days."""
     minutes = round(abs((timezone.now() - moment).total_seconds()) / 60)
     if minutes < 90:
         return f"{minutes} min" if minutes else "a moment"

@@ -1,4 +1,4 @@
-"""What the rulebook pages ask of a version or a finding."""
+"""Template tags and filters for the pages of a version."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -24,10 +24,11 @@ def version_url(context: template.Context, name: str, *arguments: object) -> str
 
 @register.simple_tag(takes_context=True)
 def scenario_url(context: template.Context, analysis: engine.Analysis, finding: engine.Finding) -> str:
+    """The simulator's URL for the failing scenario that a finding is about."""
     failing = (
         n
-        for n, one in enumerate(analysis.scenarios, 1)
-        if one.failures and one.scenario.label == finding.subject
+        for n, result in enumerate(analysis.scenarios, 1)
+        if result.failures and result.scenario.label == finding.subject
     )
     return f"{version_url(context, 'simulator')}?scenario={next(failing, '')}"
 
@@ -54,6 +55,7 @@ def example_url(version: Version, example: dict[str, Any]) -> str:
 
 @register.simple_tag
 def standing(version: Version) -> dict[str, Any]:
+    """How many approvals the version needs, who has given them, and how many are missing."""
     needed, names = approvals_needed(version.agent), approvers(version)
     return {
         "needed": needed,
@@ -70,16 +72,16 @@ def of_severity(findings: Iterable[engine.Finding], severity: str) -> list[engin
 
 @register.filter
 def told_once(findings: Iterable[engine.Finding]) -> list[engine.Finding]:
-    """All the rules below one with no conditions are dead. That is one fault, and it is that rule's."""
-    told: list[engine.Finding] = []
+    """Replace the dead-rule findings below a rule with no conditions by one finding about that rule."""
+    kept: list[engine.Finding] = []
     covered: dict[str, list[engine.Finding]] = defaultdict(list)
     for finding in findings:
-        (covered[finding.catch_all] if finding.catch_all else told).append(finding)
+        (covered[finding.catch_all] if finding.catch_all else kept).append(finding)
     for rule, dead in covered.items():
         below = f"The {len(dead)} rules below {rule}" if len(dead) > 1 else f"The rule below {rule}"
-        message = f"{below} can never fire, because {rule} has no conditions and so takes every input."
-        told.insert(0, replace(dead[0], message=message, rules=[rule, *(one.rules[0] for one in dead)]))
-    return told
+        message = f"{below} can never fire, because {rule} has no conditions and so matches every request."
+        kept.insert(0, replace(dead[0], message=message, rules=[rule, *(each.rules[0] for each in dead)]))
+    return kept
 
 
 @register.filter

@@ -16,9 +16,10 @@ register = template.Library()
 
 @dataclass
 class Tab:
-    """It stands for the pages under its address and under those in `also`, or else for its `parts`.
+    """A navigation link. It is current for pages under `href`, under `also`, or under one of its `parts`.
 
-    `counter` is the id of its `count`, for pages that keep that up to date.
+    `counter` is the HTML id of the `count` badge, for pages that update it. `starts_end` marks the first tab
+    of the group at the far end of the bar.
     """
 
     label: str
@@ -30,21 +31,23 @@ class Tab:
     starts_end: bool = False
     is_current: bool = False
 
-    def nearness(self, path: str) -> int:
+    def match_length(self, path: str) -> int:
+        """The length of this tab's longest URL that is a prefix of `path`, or 0."""
         own = (len(start) for start in (self.href, *self.also) if path.startswith(start))
-        return max((*own, *(part.nearness(path) for part in self.parts)), default=0)
+        return max((*own, *(part.match_length(path) for part in self.parts)), default=0)
 
 
 def _group(label: str, parts: Sequence[Tab], **more: Any) -> Tab:
     return Tab(label, parts[0].href, parts, **more)
 
 
-def _marked(tabs: Sequence[Tab], path: str) -> Tab | None:
-    nearest = max(tabs, key=lambda tab: tab.nearness(path), default=None)
-    if nearest is None or not nearest.nearness(path):
+def _mark_current(tabs: Sequence[Tab], path: str) -> Tab | None:
+    """Mark the tab that best matches `path` as current, and likewise among its parts. Returns that tab."""
+    nearest = max(tabs, key=lambda tab: tab.match_length(path), default=None)
+    if nearest is None or not nearest.match_length(path):
         return None
     nearest.is_current = True
-    _marked(nearest.parts, path)
+    _mark_current(nearest.parts, path)
     return nearest
 
 
@@ -62,10 +65,10 @@ def site_tabs(context: template.Context) -> dict[str, Any]:
         others = {"Models": "providers", "Webhooks": "webhooks", "Users": "users", "Status": "status"}
         tabs += [Tab(label, reverse(route)) for label, route in others.items()]
     route = request.resolver_match and request.resolver_match.url_name
-    # These two have an agent's address, but are reached from elsewhere.
+    # These two pages have URLs under an agent, but belong to another tab.
     belongs_to = {"inbox-request": "inbox", "replay": "audit"}
     if route not in (None, "password"):
-        _marked(tabs, reverse(belongs_to[route]) if route in belongs_to else request.path)
+        _mark_current(tabs, reverse(belongs_to[route]) if route in belongs_to else request.path)
     return {"tabs": tabs}
 
 
@@ -94,7 +97,7 @@ def agent_tabs(context: template.Context) -> dict[str, Any]:
             agent_settings="General", keys="API keys", browser="Browser", people="People", privacy="Privacy"
         )
         row.append(_group("Settings", parts))
-    current = _marked(row, request.path)
+    current = _mark_current(row, request.path)
     if current is inbox:
         queues[1].count = Request.objects.filter(agent=agent, status=Request.Status.UNKNOWN).count()
         queues[2].count = Conversation.objects.filter(agent=agent, handed_off_at__isnull=False).count()
@@ -120,7 +123,7 @@ def version_tabs(context: template.Context) -> dict[str, Any]:
         _group("Tests", [*sections("scenarios", "invariants"), Tab("Evaluations", url("evaluations"))]),
         Tab("Review", url("review"), also=[url("backtest"), url("update")]),
     ]
-    return {"row": row, "current": _marked(row, request.path)}
+    return {"row": row, "current": _mark_current(row, request.path)}
 
 
 def _has_scans(agent: Agent) -> bool:

@@ -1,1 +1,1 @@
-"""Agents and their versions: drafting, reviewing, publishing and going back."""
+"""The home page, and the pages that create an agent, list its versions and change its settings."""

@@ -1,5 +1,3 @@
-"""The home page, and each agent's own pages."""
-
 from typing import Any
 
 from django import forms
@@ -28,13 +26,14 @@ class AgentSettingsForm(forms.Form):
         label="Approvals needed to publish",
         min_value=0,
         max_value=10,
-        help_text="None is possible only while the install has one user. With more, it counts as one.",
+        help_text="0 skips review, but only while Interlock has one user. After that it counts as 1.",
     )
     shadow_days = forms.IntegerField(
         label="Reviewed days in shadow needed to publish",
         min_value=0,
         max_value=90,
-        help_text="Days of real requests in shadow, each reviewed. We suggest 7; 0 asks for none.",
+        help_text="Days for which a draft must run beside the live version, with its disagreements "
+        "reviewed. We suggest 7. Enter 0 to require none.",
     )
     confirmation_minutes = forms.IntegerField(
         label="Minutes for a customer to confirm", min_value=1, max_value=43_200
@@ -43,19 +42,20 @@ class AgentSettingsForm(forms.Form):
         label="Minutes for staff to approve",
         min_value=1,
         max_value=43_200,
-        help_text="Once it is approved, its caller has as long again to claim it.",
+        help_text="After approval, the calling program has the same time again to claim the action.",
     )
     grant_minutes = forms.IntegerField(
         label="Minutes for the caller to report a granted action",
         min_value=1,
         max_value=1440,
-        help_text="After that its outcome is unknown.",
+        help_text="If no report comes in time, the outcome is unknown and a person must settle it.",
     )
     takes_requests = forms.ChoiceField(
         label="Who may send it requests by form",
         choices=Agent.Requesters.choices,
         required=False,
-        help_text="Such as expense claims. Their username is the subject, for whom the rules may then act.",
+        help_text="For requests such as expense claims. The rules treat the sender as the customer, "
+        "identified by their username.",
     )
 
 

@@ -8,9 +8,9 @@ from rules_app.errors import Refused
 from rules_app.models import Entry, Version
 from rules_app.store.versions import Data, assemble, take_apart
 
-from .edits import Editor, Invalid, editing
+from .edits import Editor, InvalidEdit, editing
 
-# Past actions are stored under the names of their day, so these remember what they were called.
+# History refers to fields and actions by the names they had then, so these keep their old names in `formerly`.
 _IN_HISTORY = ("fields", "actions")
 _UNUSED_NAME = "no_entry_has_this_name"
 
@@ -26,33 +26,34 @@ def save_entry(
     token: str | None = None,
     position: int | None = None,
 ) -> Entry:
-    """Add an entry, or replace the one that `token` was read from. A new name carries through."""
+    """Add an entry, or replace the one with `entry_id` if it still matches `token`."""
     with editing(version, user) as editor:
         if entry_id is None:
             if section == "intents":
                 declare_intents_in_use(editor, name)
-            _reclaim(editor, section, name)
+            _forget_former_name(editor, section, name)
             entry = editor.insert(Entry(section=section, name=name, body=engine.dump_json(data)), position)
             editor.summary = f"Added {entry.label}"
         else:
             entry = editor.get(entry_id, section, token)
-            replace(editor, entry, name, data)
+            replace_entry(editor, entry, name, data)
     return entry
 
 
-def replace(editor: Editor, entry: Entry, name: str, data: Data) -> None:
+def replace_entry(editor: Editor, entry: Entry, name: str, data: Data) -> None:
+    """Replace an entry's name and data. A new name is also applied wherever the entry is used."""
     editor.summary = f"Changed {entry.label}"
     if entry.section in _IN_HISTORY:
         former = dict.fromkeys([*entry.data.get("formerly", []), entry.name])
-        data = data | {"formerly": [one for one in former if one != name]}
+        data = data | {"formerly": [old for old in former if old != name]}
     if name != entry.name:
         if entry.section in ("intents", "actions"):
             _check_renaming(assemble(editor.version.entries.all()), entry.section, entry.name)
         editor.summary = f"Renamed {entry.label} to {name}"
-        for user, body in _rewritten(editor.version, entry, name):
-            editor.put(user, user.name, body)
+        for dependent, body in _rewritten(editor.version, entry, name):
+            editor.put(dependent, dependent.name, body)
     editor.put(entry, name, engine.dump_json(data))
-    _reclaim(editor, entry.section, name)
+    _forget_former_name(editor, entry.section, name)
 
 
 def rename_enum_value(*, version: Version, user: Any, entry_id: int, old: str, new: str) -> None:
@@ -74,31 +75,32 @@ def delete_entry(
 ) -> str:
     with editing(version, user) as editor:
         entry = editor.get(entry_id, section, token)
-        if section in engine.NAMED_SECTIONS and (users := users_of(version, entry)):
+        if section in engine.NAMED_SECTIONS and (dependents := dependents_of(version, entry)):
             raise Refused(
-                f"The {entry.label} is in use. First change or delete:", tuple(u.label for u in users)
+                f"The {entry.label} is in use. First change or delete:",
+                tuple(other.label for other in dependents),
             )
         editor.summary = f"Deleted {entry.label}"
         editor.remove(entry)
     return editor.summary
 
 
-def users_of(version: Version, entry: Entry) -> list[Entry]:
-    """Whatever a rename would have to touch."""
-    return [user for user, _ in _rewritten(version, entry, _UNUSED_NAME)]
+def dependents_of(version: Version, entry: Entry) -> list[Entry]:
+    """The entries that refer to `entry`. They are found by seeing what a rename would change."""
+    return [dependent for dependent, _ in _rewritten(version, entry, _UNUSED_NAME)]
 
 
 def _check_renaming(document: Data, section: str, old: str, field: str = "intent") -> None:
     if expressions := engine.obstacles_to_renaming(document, section, old, field):
         raise Refused(
-            f"These expressions would go on looking for {engine.quote(old)}. "
+            f"These expressions would still look for the old name {engine.quote(old)}. "
             "First rewrite them to compare it directly, with ==, != or in:",
             tuple(expressions),
         )
 
 
-def _reclaim(editor: Editor, section: str, name: str) -> None:
-    """A name that is used again no longer stands for the entry that once had it."""
+def _forget_former_name(editor: Editor, section: str, name: str) -> None:
+    """Remove a name that is in use again from the `formerly` of the entry that once had it."""
     for other in editor.version.entries.filter(section=section) if section in _IN_HISTORY else ():
         if name in (former := other.data.get("formerly", [])):
             former.remove(name)
@@ -106,11 +108,12 @@ def _reclaim(editor: Editor, section: str, name: str) -> None:
 
 
 def _rewritten(version: Version, entry: Entry, name: str) -> list[tuple[Entry, str]]:
+    """The other entries that renaming `entry` would change, each with its new body."""
     entries = list(version.entries.all())
     try:
         renamed = engine.rename(assemble(entries), entry.section, entry.name, name)
     except engine.InvalidValue as error:
-        raise Invalid((engine.Problem((entry.section, name, "name"), str(error)),)) from None
+        raise InvalidEdit((engine.Problem((entry.section, name, "name"), str(error)),)) from None
     return [(other, body) for other, body in _differing(entries, renamed) if other.pk != entry.pk]
 
 
@@ -122,7 +125,10 @@ def _differing(entries: list[Entry], document: Data) -> Iterator[tuple[Entry, st
 
 
 def declare_intents_in_use(editor: Editor, first: str) -> None:
-    """With no intents declared, any text is one. The first closes the list, so those in use join it."""
+    """Before the first intent is declared, declare those that the rulebook already uses.
+
+    A rulebook with no declared intents accepts any. Once it has one, it accepts only declared ones.
+    """
     if editor.version.entries.filter(section="intents").exists():
         return
     rulebook = engine.build(assemble(editor.version.entries.all()))

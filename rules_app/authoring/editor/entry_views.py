@@ -20,13 +20,13 @@ from rules_app.store.access import PageRequest, agent_page, require
 from rules_app.store.checks import analysis_of
 from rules_app.store.versions import excerpt, rulebook_of
 
-from .edits import Invalid, state_of
-from .entries import delete_entry, rename_enum_value, save_entry, users_of
+from .edits import InvalidEdit, state_of
+from .entries import delete_entry, dependents_of, rename_enum_value, save_entry
 from .forms import FORMS, EntryForm
 from .listings import LISTINGS
 from .undo import undo
 
-# The token of a form whose sender has been told that its entry is gone.
+# The token that a form carries once its sender has been told that the entry was deleted.
 _DELETED = "deleted"
 
 
@@ -84,7 +84,7 @@ def entry(request: PageRequest, version: Version, section: str, entry_id: int | 
         "token": token,
         "editable": _editable(request),
         "back": _list_url(version, stored),
-        "users": users_of(version, stored) if stored.pk and section in engine.NAMED_SECTIONS else [],
+        "users": dependents_of(version, stored) if stored.pk and section in engine.NAMED_SECTIONS else [],
     }
     return render(request, "authoring/editor/entry.html", context)
 
@@ -115,7 +115,7 @@ def rename_value(request: PageRequest, version: Version, entry_id: int) -> HttpR
         if not form.is_valid():
             raise Refused("Choose a value, and give its new name.")
         rename_enum_value(version=version, user=request.user, entry_id=entry_id, **form.cleaned_data)
-        messages.success(request, "Renamed the value, in the cells and scenarios too.")
+        messages.success(request, "Renamed the value, including in the cells and scenarios that use it.")
     return redirect(version.url("entry", "fields", entry_id))
 
 
@@ -131,7 +131,7 @@ def undo_edit(request: PageRequest, version: Version) -> HttpResponse:
 def _form_for(
     request: PageRequest, section: str, entry_id: int | None, posted: QueryDict | None
 ) -> tuple[EntryForm, str]:
-    """The form, merged with what others have saved since it was opened, and the token that it goes with."""
+    """Return the entry's form, merged with what others have saved since it was opened, and its token."""
     version, token = request.version, request.POST.get("token", "")
     catalog, connections = excerpt(version).catalog, list(connections_for(request.agent))
     stored = (
@@ -160,7 +160,7 @@ def _form_for(
 
 
 def _save(request: PageRequest, form: EntryForm) -> Entry | None:
-    """A refusal is shown on the form."""
+    """Save the entry. If that is refused, add the reason to the form and return None."""
     section, name = form.entry.section, ""
     try:
         name, data = form.result()
@@ -173,7 +173,7 @@ def _save(request: PageRequest, form: EntryForm) -> Entry | None:
             entry_id=form.entry.pk,
             position=form.entry.position,
         )
-    except Invalid as invalid:
+    except InvalidEdit as invalid:
         form.show(invalid, name, section)
     except (Refused, engine.InvalidValue) as error:
         form.add_error(None, str(error))
@@ -191,10 +191,12 @@ def _list_url(version: Version, entry: Entry) -> str:
 
 
 def _failures(version: Version, section: str, count: int) -> list[Any]:
-    """For each scenario or invariant, what is wrong with it."""
+    """For each entry of the section, its failures. Only scenarios and invariants can have any."""
     if section == "scenarios":
         return [result.failures for result in rulebook_of(version).run_scenarios()]
     if section == "invariants" and count:
-        findings = [one for one in analysis_of(version).blocking if one.kind != "scenario"]
-        return [[f for f in findings if f.subject == one.label] for one in rulebook_of(version).invariants]
+        findings = [check for check in analysis_of(version).blocking if check.kind != "scenario"]
+        return [
+            [f for f in findings if f.subject == check.label] for check in rulebook_of(version).invariants
+        ]
     return [None] * count

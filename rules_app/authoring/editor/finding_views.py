@@ -1,4 +1,4 @@
-"""Findings on the rules page. They load after each edit, so analysis never holds one up."""
+"""The findings panel of the rules page. It loads after each edit, so that analysis never delays saving."""
 
 from django import forms
 from django.contrib import messages
@@ -31,7 +31,7 @@ def findings(request: PageRequest, version: Version) -> HttpResponse:
 @require_POST
 @agent_page("agent.edit")
 def fill_gap(request: PageRequest, version: Version) -> HttpResponse:
-    """The new rule goes last, where it takes nothing from any other."""
+    """Add a rule for a gap. It goes last, so that it takes no request from another rule."""
     with flashed(request):
         try:
             when = engine.check_plain(engine.parse_json(request.POST.get("when", "")))

@@ -1,4 +1,4 @@
-"""One page of a version's rules. Unfiltered, it reads only the rows that it shows."""
+"""Building one page of the rules grid. With no filter, only the rules on that page are read."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from django import forms
 from django.core.paginator import Page, Paginator
 
 from rules_app import engine
-from rules_app.authoring.grid.columns import WHEN, Column, around, field_column, testable
+from rules_app.authoring.grid.columns import WHEN, Column, field_column, grid_columns, testable_fields
 from rules_app.authoring.grid.rows import Grid, Row, make_row
 from rules_app.authoring.grid.scores import score_columns, score_row, signals_of
 from rules_app.models import Entry, Version
@@ -37,7 +37,7 @@ class RulesPage(Grid):
 
 
 def rules_page(version: Version, filters: dict[str, Any]) -> RulesPage:
-    """A rule in `focus`, or named by `rule`, is shown even where the filter would hide it."""
+    """The page that `filters` asks for. The rule given by `focus` or `rule` is shown even if filtered out."""
     rules = version.entries.filter(section="rules")
     wanted = {"pk": filters["focus"]} if filters.get("focus") else {"name": filters.get("rule")}
     focus = rules.filter(**wanted).first() if any(wanted.values()) else None
@@ -45,7 +45,9 @@ def rules_page(version: Version, filters: dict[str, Any]) -> RulesPage:
     total, number = rules.count(), filters.get("page")
     if words or intent:
         catalog = excerpt(version).catalog
-        found = [entry for entry in rules if entry == focus or _passes(entry.data, words, intent, catalog)]
+        found = [
+            entry for entry in rules if entry == focus or _matches_filters(entry.data, words, intent, catalog)
+        ]
         page: Page[Any] = Paginator(found, PAGE_SIZE).get_page(
             found.index(focus) // PAGE_SIZE + 1 if focus else number
         )
@@ -56,11 +58,13 @@ def rules_page(version: Version, filters: dict[str, Any]) -> RulesPage:
         )
         entries = list(rules.filter(position__range=(page.start_index() - 1, page.end_index() - 1)))
     rulebook = excerpt(version, entries)
-    fields = testable(rulebook.catalog)
+    fields = testable_fields(rulebook.catalog)
     tested = {"intent", *(name for rule in rulebook.rules for name in rule.cells)}
     everything = filters.get("all_columns") or len(fields) <= ALL_COLUMNS_UP_TO or len(tested) == 1
     shown = [name for name in fields if everything or name in tested]
-    columns = around(rulebook.catalog, [field_column(name, fields[name], rulebook.rules) for name in shown])
+    columns = grid_columns(
+        rulebook.catalog, [field_column(name, fields[name], rulebook.rules) for name in shown]
+    )
     rows = [_row(entry, rule, columns) for entry, rule in zip(entries, rulebook.rules, strict=True)]
     return RulesPage(
         columns, rows, page, total, len(fields) - len(shown), focus.pk if focus else None, rulebook.catalog
@@ -68,12 +72,12 @@ def rules_page(version: Version, filters: dict[str, Any]) -> RulesPage:
 
 
 def single_row(version: Version, entry: Entry) -> Row:
-    """The row with all its columns. The page takes from it those that it shows."""
+    """One row with every column. The page's script picks the columns that it shows."""
     if entry.section == "scoring":
         return scoring_grid(version, [entry]).rows[0]
     rulebook = excerpt(version, [entry])
-    fields = [Column(WHEN + name, name, "when") for name in testable(rulebook.catalog)]
-    return _row(entry, rulebook.rules[0], around(rulebook.catalog, fields))
+    fields = [Column(WHEN + name, name, "when") for name in testable_fields(rulebook.catalog)]
+    return _row(entry, rulebook.rules[0], grid_columns(rulebook.catalog, fields))
 
 
 def scoring_grid(version: Version, entries: list[Entry]) -> Grid:
@@ -91,7 +95,9 @@ def _row(entry: Entry, rule: engine.Rule, columns: list[Column]) -> Row:
     return row
 
 
-def _passes(rule: dict[str, Any], words: list[str], intent: str | None, catalog: engine.Catalog) -> bool:
+def _matches_filters(
+    rule: dict[str, Any], words: list[str], intent: str | None, catalog: engine.Catalog
+) -> bool:
     if intent and (cell := rule.get("when", {}).get("intent")) is not None:
         listed = cell["not"] if isinstance(cell, dict) else cell if isinstance(cell, list) else [cell]
         if (intent in listed) == isinstance(cell, dict):

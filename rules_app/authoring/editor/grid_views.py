@@ -1,4 +1,4 @@
-"""The rules page, and the calls that its script makes."""
+"""The rules page, and the endpoint to which its script sends edits."""
 
 from typing import Any
 
@@ -15,10 +15,10 @@ from rules_app.models import Entry, Version
 from rules_app.store.access import PageRequest, agent_page
 
 from . import rules
-from .edits import Invalid, Stale
+from .edits import InvalidEdit, StaleEdit
 from .entries import delete_entry
 from .grid_page import FilterForm, rules_page, single_row
-from .paste import Clashing, paste_block
+from .paste import PasteClash, paste_block
 from .undo import undo
 
 
@@ -35,7 +35,7 @@ class OperationForm(forms.Form):
 
 
 class _Rows(forms.RegexField):
-    """One row a line: an entry's id and its token."""
+    """A list of rules, one a line, each as an entry's id and its token."""
 
     def __init__(self) -> None:
         super().__init__(r"\A([0-9]{1,18} \S+(\n|\Z))*\Z", required=False, strip=True)
@@ -45,7 +45,7 @@ class _Rows(forms.RegexField):
 
 
 class PasteForm(forms.Form):
-    """`columns` has one a line."""
+    """A pasted block. `columns` has one column key a line; see `paste_block` for the rest."""
 
     block = forms.CharField(strip=False, max_length=500_000)
     columns = forms.CharField(required=False)
@@ -81,15 +81,13 @@ def edit_rules(request: PageRequest, version: Version, section: str = "rules") -
     data: dict[str, Any] = {"operation": "paste", "entry": None} | form.cleaned_data
     try:
         return JsonResponse(_perform(request, version, section, data))
-    except Clashing as clashing:
-        panel = render_to_string(
-            "authoring/editor/paste_clashes.html", {"clashes": clashing.clashes}, request
-        )
-        return JsonResponse({"error": str(clashing), "clashes": panel}, status=409)
-    except Stale as stale:
+    except PasteClash as clash:
+        panel = render_to_string("authoring/editor/paste_clashes.html", {"clashes": clash.clashes}, request)
+        return JsonResponse({"error": str(clash), "clashes": panel}, status=409)
+    except StaleEdit as stale:
         entry = version.entries.filter(section=section, pk=data["entry"]).first()
         return JsonResponse({"error": str(stale), "row": entry and _render(request, entry)}, status=409)
-    except Invalid as invalid:
+    except InvalidEdit as invalid:
         whole = data["operation"] != "set"
         return _refusal(" ".join(invalid.lines) if whole else "; ".join(p.message for p in invalid.problems))
     except (Refused, engine.InvalidValue) as refusal:
@@ -133,7 +131,7 @@ def _perform(request: PageRequest, version: Version, section: str, data: dict[st
 
 
 def _when_for(intent: str) -> dict[str, str]:
-    """A rule added while the grid is filtered to an intent is a rule for that intent."""
+    """The cells of a new rule. If the grid is filtered to an intent, the rule tests that intent."""
     return {"intent": intent} if intent else {}
 
 

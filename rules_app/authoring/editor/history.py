@@ -1,4 +1,4 @@
-"""How a draft's entries stood earlier, as far as the edits that can still be undone tell it."""
+"""Earlier states of a draft's entries, rebuilt from the edits that can still be undone."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,19 +9,19 @@ from rules_app import engine
 from rules_app.models import Entry, Version
 from rules_app.store.versions import Data, assemble
 
-from .edits import Step
+from .edits import EditStep
 
 
-class Past:
+class EditHistory:
     def __init__(self, version: Version) -> None:
         self._version = version
 
     @cached_property
-    def _edits(self) -> list[tuple[int, list[Step]]]:
+    def _edits(self) -> list[tuple[int, list[EditStep]]]:
         return list(self._version.edits.order_by("-pk").values_list("user_id", "steps"))
 
     @cached_property
-    def _steps(self) -> dict[int, list[tuple[int, Step]]]:
+    def _steps(self) -> dict[int, list[tuple[int, EditStep]]]:
         """Each entry's steps with their authors, newest first."""
         by_entry = defaultdict(list)
         for author, steps in self._edits:
@@ -30,14 +30,16 @@ class Past:
         return by_entry
 
     def as_seen(self, entry: Entry, token: str) -> Data | None:
-        """The entry as it was when it had this token, if that is known."""
+        """The entry's data when it had this token, or None if that state is no longer known."""
         if token == entry.token:
             return entry.data
         states = (Entry(**step["before"]) for _, step in self._steps[entry.pk] if step["before"])
         return next((state.data for state in states if state.token == token), None)
 
     def without_others(self, entry: Entry, user: Any) -> Data:
-        """The entry, with what other people were the last to change put back."""
+        """The entry's data with other users' changes reverted, except where `user` changed the same part
+        later.
+        """
         data = entry.data
         for author, step in self._steps[entry.pk]:
             if author != user.pk:
@@ -46,22 +48,22 @@ class Past:
         return data
 
     def documents(self) -> Iterator[Data]:
-        """The draft before each edit that added or removed an entry, or a key of one. Newest first."""
+        """Yield the draft as it was before each edit that added or removed an entry or a key, newest first."""
         entries = {entry.pk: entry for entry in self._version.entries.all()}
         for _, steps in self._edits:
             for step in reversed(steps):
                 entries.pop(step["id"], None)
                 if step["before"]:
                     entries[step["id"]] = Entry(section=step["section"], **step["before"])
-            if any(keys_of(before) != keys_of(after) for before, after in map(_sides, steps)):
+            if any(entry_keys(before) != entry_keys(after) for before, after in map(_sides, steps)):
                 yield assemble(sorted(entries.values(), key=lambda entry: entry.position))
 
 
-def keys_of(data: Data) -> frozenset[tuple[str, ...]]:
-    """An entry's keys, with those of its cells and constants."""
+def entry_keys(data: Data) -> frozenset[tuple[str, ...]]:
+    """An entry's keys, including the names of its cells and constants."""
     inner = ((group, key) for group in ("when", "params") for key in data.get(group, ()))
     return frozenset([*((key,) for key in data), *inner])
 
 
-def _sides(step: Step) -> tuple[Data, Data]:
+def _sides(step: EditStep) -> tuple[Data, Data]:
     return Entry(**step["before"] or {}).data, Entry(**step["after"] or {}).data

@@ -7,7 +7,7 @@ from typing import Any
 
 from audit_app.display.plurals import counted
 from rules_app import engine, formats
-from rules_app.authoring.grid.clashes import ClashRow, row_of
+from rules_app.authoring.grid.clashes import ClashRow, clash_row
 from rules_app.authoring.grid.columns import WHEN
 from rules_app.errors import Refused
 from rules_app.formats.sheets.clipboard import Block
@@ -15,64 +15,73 @@ from rules_app.formats.sheets.sheet import some
 from rules_app.models import Entry, Version
 from rules_app.store.versions import Data, excerpt
 
-from .edits import Editor, Stale, editing
-from .entries import replace
-from .history import Past
-from .rules import next_rule_id, renamed_columns, with_cell
+from .edits import Editor, StaleEdit, editing
+from .entries import replace_entry
+from .history import EditHistory
+from .rules import insert_row, renamed_columns, with_cell
 from .sheet_rows import sheet_rules
 
 
-class Clashing(Stale):
+class PasteClash(StaleEdit):
     def __init__(self, clashes: list[ClashRow]) -> None:
         super().__init__(
-            "Someone changed this where the block would change it too, so nothing was pasted. "
-            "Choose what to keep."
+            "Someone else has changed some of the same cells, so nothing was pasted. Choose what to keep."
         )
         self.clashes = clashes
 
 
 class _Paste:
-    """Puts pasted rules over stored ones, keeping what colleagues have changed.
+    """Merges pasted rules into stored ones, keeping colleagues' changes.
 
     `seen` has the token of each rule that the page showed, and `choices` settles clashes.
     """
 
     def __init__(self, editor: Editor, user: Any, seen: dict[int, str], choices: Mapping[str, Any]) -> None:
         self.editor, self.user, self.seen, self.choices = editor, user, seen, choices
-        self.past = Past(editor.version)
+        self.history = EditHistory(editor.version)
         self.clashes: list[ClashRow] = []
         self.is_settled = True
         self.kept: list[str] = []
 
     def over(
-        self, entry: Entry, base: Data, pasted: Data, doubted: Collection[engine.Difference] = ()
+        self, entry: Entry, base: Data, pasted: Data, also_ask: Collection[engine.Difference] = ()
     ) -> Data:
-        """`doubted` are differences to ask about although only the block makes them."""
+        """Merge `pasted` into the entry, and return the result.
+
+        `also_ask` lists differences to treat as clashes even though only the pasted block makes them.
+        """
         prefix = f"{entry.pk}-"
         choices = {
             key.removeprefix(prefix): self.choices[key] for key in self.choices if key.startswith(prefix)
         }
         merged = engine.merge_entry("rules", base, pasted, entry.data, choices)
-        asked = {one.id: one for one in (*merged.clashes, *doubted)}
-        for one in merged.differences:
-            label = f"{one.path[-1]} in {entry.label}"
-            if one.id in asked:
+        asked = {change.id: change for change in (*merged.clashes, *also_ask)}
+        for change in merged.differences:
+            label = f"{change.path[-1]} in {entry.label}"
+            if change.id in asked:
                 self.clashes.append(
-                    dataclasses.replace(row_of(asked[one.id], label, choices), id=prefix + one.id, base="")
+                    dataclasses.replace(
+                        clash_row(asked[change.id], label, choices), id=prefix + change.id, base=""
+                    )
                 )
-                self.is_settled &= choices.get(one.id) in ("mine", "theirs")
-            elif one.changed_by == "theirs":
+                self.is_settled &= choices.get(change.id) in ("mine", "theirs")
+            elif change.changed_by == "theirs":
                 self.kept.append(label)
         return dict(merged.value)
 
     def whole_rule(self, entry: Entry, pasted: Data) -> Data:
-        """The sheet may be older than the page. So to put back what a colleague changed is asked about."""
-        earlier = self.past.without_others(entry, self.user)
-        seen = self.past.as_seen(entry, self.seen[entry.pk]) if entry.pk in self.seen else None
+        """Merge a whole pasted rule into the entry.
+
+        The spreadsheet may be older than the page, so reverting a colleague's change counts as a clash.
+        """
+        earlier = self.history.without_others(entry, self.user)
+        seen = self.history.as_seen(entry, self.seen[entry.pk]) if entry.pk in self.seen else None
         if seen is None:
             return self.over(entry, earlier, pasted)
         was_seen = engine.merge_entry("rules", earlier, pasted, seen).differences
-        return self.over(entry, seen, pasted, [one for one in was_seen if one.changed_by == "theirs"])
+        return self.over(
+            entry, seen, pasted, [change for change in was_seen if change.changed_by == "theirs"]
+        )
 
 
 def paste_block(
@@ -86,10 +95,11 @@ def paste_block(
     above: dict[int, str],
     choices: Mapping[str, Any],
 ) -> str:
-    """Says what it did. `columns`, and `rows` with their tokens, run from the selected cell onwards.
+    """Paste `text` into the grid, and return a summary for the user.
 
-    `above` are the page's other rows. With `extend`, the rows are the table's last, and what is left over
-    becomes new rules. Raises `Clashing` until `choices` settles all that a colleague has changed too.
+    `columns` and `rows` (ids with their tokens) run from the selected cell onwards. `above` has the page's
+    other rows. With `extend`, `rows` reaches the end of the table, and extra pasted rows become new rules.
+    Raises `PasteClash` until `choices` settles every cell that a colleague has also changed.
     """
     try:
         block = Block(engine.check_text(text))
@@ -108,20 +118,22 @@ def paste_block(
             else:
                 summary = _paste_rules(paste, rules)
             if not paste.is_settled:
-                raise Clashing(paste.clashes)
+                raise PasteClash(paste.clashes)
             editor.summary = summary
     except formats.Unclear as unclear:
-        hint = "Write numbers like 1500.5 and dates like 2026-03-31, or import the file to be asked."
+        hint = (
+            "Write numbers like 1500.5 and dates like 2026-03-31, or upload the file to choose its formats."
+        )
         first = unclear.questions[0]
-        told = f"{first.problem}." if first.key.startswith("cell:") else f"{first.problem} {hint}"
-        raise Refused(f"Nothing was pasted. In {told}") from None
+        problem = f"{first.problem}." if first.key.startswith("cell:") else f"{first.problem} {hint}"
+        raise Refused(f"Nothing was pasted. In {problem}") from None
     except engine.InvalidRulebook as error:
         raise Refused(f"Nothing was pasted. In {'. In '.join(map(str, error.problems[:3]))}") from None
     return summary + (f", keeping someone else's change to {some(paste.kept)}" if paste.kept else "")
 
 
 def _paste_rules(paste: _Paste, rules: list[Data]) -> str:
-    """A rule replaces the one with its id, or else goes to the end."""
+    """Paste whole rules. Each replaces the rule with its id, or is added at the end."""
     editor = paste.editor
     stored = editor.version.entries.filter(section="rules", name__in=[rule["id"] for rule in rules])
     existing = {entry.name: entry for entry in stored}
@@ -129,7 +141,7 @@ def _paste_rules(paste: _Paste, rules: list[Data]) -> str:
         if entry := existing.get(rule["id"]):
             editor.put(entry, entry.name, engine.dump_json(paste.whole_rule(entry, rule)))
         else:
-            _append(editor, rule)
+            insert_row(editor, "rules", rule, name=rule["id"])
     return f"Pasted whole rules: {len(existing)} replaced, {len(rules) - len(existing)} added"
 
 
@@ -149,16 +161,20 @@ def _paste_cells(
             f"Nothing was pasted: the block has {len(block.rows)} rows, and {len(rows)} are in view below. "
             "Clear the filter, or copy the header row with `id` and `action` too."
         )
-    typed = block.typed([_holds(column, catalog) for column in columns])
+    typed = block.typed([_type_of(column, catalog) for column in columns])
     targets = [editor.get(pk, "rules") for pk in list(rows)[: len(typed)]]
-    seen = {one.pk: paste.past.as_seen(one, rows[one.pk]) for one in targets if rows[one.pk] != one.token}
+    seen = {
+        target.pk: paste.history.as_seen(target, rows[target.pk])
+        for target in targets
+        if rows[target.pk] != target.token
+    }
     if None in seen.values():
-        raise Stale("Someone changed this while you were editing it. Look at the rows, and paste again.")
+        raise StaleEdit("Someone changed this while you were editing it. Look at the rows, and paste again.")
     added = 0
     for number, texts in enumerate(typed, 1):
         entry = targets[number - 1] if number <= len(targets) else None
         if entry:
-            entry.refresh_from_db()  # Renaming a rule above may have changed this one's marks.
+            entry.refresh_from_db()  # Renaming a rule above may have changed this rule's `overrides`.
         elif not any(texts):
             continue
         base: Data = (seen.get(entry.pk) or entry.data) if entry else {"action": "ACT_REFUSE"}
@@ -172,22 +188,17 @@ def _paste_cells(
             data = paste.over(
                 entry, base, {key: value for key, value in data.items() if value not in ("", False)}
             )
-            replace(editor, entry, data["id"], data)
+            replace_entry(editor, entry, data["id"], data)
         else:
-            _append(editor, data)
+            insert_row(editor, "rules", data, name=data.get("id", ""))
             added += 1
     cells = sum(map(len, typed))
     return f"Pasted {counted(cells, 'cell')}" + (f", with {counted(added, 'new rule')}" if added else "")
 
 
-def _holds(column: str, catalog: engine.Catalog) -> engine.TypeSpec | type:
+def _type_of(column: str, catalog: engine.Catalog) -> engine.TypeSpec | type:
     if not column.startswith(WHEN):
         return bool if column in ("confirm", "approval") else str
     if column.removeprefix(WHEN) not in catalog.fields:
-        raise Stale("Someone has renamed or deleted a field. Reload the page.")
+        raise StaleEdit("Someone has renamed or deleted a field. Reload the page.")
     return catalog.fields[column.removeprefix(WHEN)]
-
-
-def _append(editor: Editor, data: Data) -> None:
-    name = data.get("id") or next_rule_id(editor.version)
-    editor.insert(Entry(section="rules", name=name, body=engine.dump_json(data | {"id": name})))

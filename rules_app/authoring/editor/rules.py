@@ -1,4 +1,4 @@
-"""What the grid does to a draft's rules, and to its scoring rows."""
+"""The edits that the grid makes to a draft's rules and scoring rows."""
 
 import re
 from typing import Any
@@ -6,13 +6,13 @@ from typing import Any
 from django.db.models import Q
 
 from rules_app import engine
-from rules_app.authoring.grid.columns import WHEN, testable
+from rules_app.authoring.grid.columns import WHEN, testable_fields
 from rules_app.errors import Refused
 from rules_app.models import Entry, Version
 from rules_app.store.versions import Data, excerpt
 
-from .edits import Editor, Stale, editing
-from .entries import replace
+from .edits import Editor, StaleEdit, editing
+from .entries import replace_entry
 from .grid_page import single_row
 
 _FLAGS = ("confirm", "approval", "disabled")
@@ -31,19 +31,20 @@ def set_cell(
     section: str = "rules",
     was: str | None = None,
 ) -> Entry:
-    """If the cell still says what it `was`, others' edits to the rest of the row do not matter.
+    """Set one cell to `text`. Raises `engine.InvalidValue` if the text is not valid there.
 
-    Raises `engine.InvalidValue` for text that the cell cannot hold.
+    `was` is the cell's text as the user saw it. If that is unchanged, other people's edits to the rest of the
+    row do not block this one.
     """
     with editing(version, user) as editor:
         entry, catalog = editor.get(entry_id, section), excerpt(version).catalog
         column = renamed_columns(catalog).get(column, column)
         if token != entry.token:
-            says = {cell.column.key: cell.text for cell in single_row(version, entry).cells}
-            if was is None or says.get(column) not in (was, text):
-                raise Stale("Someone changed this while you were editing it.")
+            texts = {cell.column.key: cell.text for cell in single_row(version, entry).cells}
+            if was is None or texts.get(column) not in (was, text):
+                raise StaleEdit("Someone changed this while you were editing it.")
         data = with_cell(entry.data, column, engine.check_text(text), catalog)
-        replace(editor, entry, data["id"], data)
+        replace_entry(editor, entry, data["id"], data)
         if column == "disabled":
             editor.summary = f"{'Disabled' if data['disabled'] else 'Enabled'} {entry.label}"
         elif column != "id":
@@ -55,7 +56,7 @@ def set_cell(
 def add_rule(
     *, version: Version, user: Any, after: int | None = None, when: Data | None = None, section: str = "rules"
 ) -> Entry:
-    """A new rule refuses, and a new scoring row gives no points, until its author says otherwise."""
+    """Add a harmless row: a rule that refuses, or a scoring row that gives no points."""
     with editing(version, user) as editor:
         position = editor.get(after, section).position + 1 if after else None
         entry = insert_row(editor, section, {"when": when or {}} | _BLANK_ROWS[section], position)
@@ -75,7 +76,7 @@ def copy_rule(*, version: Version, user: Any, entry_id: int, section: str = "rul
 def move_rule(
     *, version: Version, user: Any, entry_id: int, beside: int | None, down: bool, section: str = "rules"
 ) -> Entry:
-    """Put a rule just below or above another. With no other, it moves by one row."""
+    """Move a rule to just below or above the rule `beside`, or else by one row."""
     with editing(version, user) as editor:
         entry = editor.get(entry_id, section)
         position = entry.position + (1 if down else -1)
@@ -88,7 +89,7 @@ def move_rule(
 
 
 def mark_overlap(*, version: Version, user: Any, rule: str, later: str, stamp: str, reason: str) -> Entry:
-    """Say why `rule` is meant to win over `later`. With no reason, the mark is taken off."""
+    """Record why `rule` is meant to win over `later`. An empty reason removes the mark."""
     with editing(version, user) as editor:
         entry = version.entries.filter(section="rules", name=rule).first()
         if entry is None:
@@ -103,11 +104,14 @@ def mark_overlap(*, version: Version, user: Any, rule: str, later: str, stamp: s
 
 
 def renamed_columns(catalog: engine.Catalog) -> dict[str, str]:
-    """Old key to new. An open page may still show a field under a name that it had."""
-    return {WHEN + old: WHEN + name for name, spec in testable(catalog).items() for old in spec.formerly}
+    """Map old column keys to current ones, since an open page may still show a field's former name."""
+    return {
+        WHEN + old: WHEN + name for name, spec in testable_fields(catalog).items() for old in spec.formerly
+    }
 
 
 def with_cell(data: Data, column: str, text: str, catalog: engine.Catalog) -> Data:
+    """Return a rule's data with one cell set from typed text."""
     if column.startswith(WHEN):
         field = column.removeprefix(WHEN)
         if field not in catalog.fields:
@@ -139,7 +143,10 @@ def with_cell(data: Data, column: str, text: str, catalog: engine.Catalog) -> Da
 
 
 def _with_action(data: Data, text: str, catalog: engine.Catalog) -> Data:
-    """An action may be typed by its label. A message is not left behind to be sent to a tool."""
+    """Set a rule's action, given its id or its label.
+
+    Changing from a built-in action to a tool drops the message, which would otherwise be sent to the tool.
+    """
     labelled = [
         name for name, action in catalog.actions.items() if action.label.casefold() == text.casefold()
     ]
@@ -147,21 +154,31 @@ def _with_action(data: Data, text: str, catalog: engine.Catalog) -> Data:
     if name not in catalog.actions:
         raise engine.InvalidValue(engine.unknown("action", name, catalog.actions))
     params = dict(data.get("params", {}))
-    speaks = data.get("fallback") in engine.BUILT_IN_ACTIONS
-    if data["action"] in engine.BUILT_IN_ACTIONS and not catalog.actions[name].built_in and not speaks:
+    fallback_replies = data.get("fallback") in engine.BUILT_IN_ACTIONS
+    if (
+        data["action"] in engine.BUILT_IN_ACTIONS
+        and not catalog.actions[name].built_in
+        and not fallback_replies
+    ):
         params.pop("content", None)
     return data | {"action": name, "params": params}
 
 
-def insert_row(editor: Editor, section: str, data: Data, position: int | None) -> Entry:
-    name = next_rule_id(editor.version, section)
+def insert_row(
+    editor: Editor, section: str, data: Data, position: int | None = None, name: str = ""
+) -> Entry:
+    """Add a rule or scoring row, by default at the end and with the next unused id."""
+    name = name or next_rule_id(editor.version, section)
     return editor.insert(
         Entry(section=section, name=name, body=engine.dump_json(data | {"id": name})), position
     )
 
 
 def next_rule_id(version: Version, section: str = "rules") -> str:
-    """Other drafts count too, so that two of them do not give one id to different rules."""
+    """The next unused id.
+
+    Other open drafts count too, so that two drafts never give different rules one id.
+    """
     agent, letter = version.agent, _ID_LETTERS[section]
     current = agent.versions.filter(Q(status__in=Version.OPEN) | Q(pk=agent.live_id))
     names = Entry.objects.filter(version__in=current, section=section).values_list("name", flat=True)

@@ -1,4 +1,4 @@
-"""The scoring page: a workflow's table, limits and kinds of finding."""
+"""The scoring page: the scoring table, limits and kinds of finding that scans use."""
 
 from functools import partial
 from typing import Any
@@ -67,7 +67,7 @@ def allow_scans(request: PageRequest, version: Version) -> HttpResponse:
     with flashed(request):
         let_scans_send(version=version, user=request.user)
         messages.success(
-            request, "The first rule now lets a scan use the model. Tighten it on the Rules page."
+            request, "The first rule now lets a scan use the model. You can restrict it on the Rules page."
         )
     return redirect(version.url("scoring"))
 
@@ -80,10 +80,10 @@ def set_limits(*, version: Version, user: Any, token: str, **limits: int) -> Non
 
 
 def let_scans_send(*, version: Version, user: Any) -> None:
-    """Add whatever is lacking for the decision table to grant a scan its model call."""
+    """Add a rule that allows a scan's model call, with any intent, level, action and field that it needs."""
     with editing(version, user) as editor:
         if engine.may_send(rulebook_of(version)):
-            raise Refused("A rule for scans is there already.")
+            raise Refused("There is already a rule that lets scans use the model.")
         declare_intents_in_use(editor, engine.SCAN_INTENT)
         for section, name, data in _PARTS:
             if not version.entries.filter(section=section, name=name).exists():

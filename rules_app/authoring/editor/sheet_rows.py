@@ -1,6 +1,7 @@
-"""Rows that were copied, without their header, from the rules' sheet of a file that we wrote.
+"""Recognising rows that were copied, without their header, from the rules sheet of a downloaded workbook.
 
-That sheet has other columns than the grid, and which ones depends on the rulebook on the day of the download.
+That sheet's columns differ from the grid's, and depend on the rulebook at the time of the download. So the
+rows are tried against each layout of columns that the sheet may have had.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -17,7 +18,7 @@ from rules_app.formats.sheets.writer import Writer
 from rules_app.models import Version
 from rules_app.store.versions import Data, rulebook_of
 
-from .history import Past, keys_of
+from .history import EditHistory, entry_keys
 
 _EARLIER_STATES = 20
 _ADVICE = "Copy the sheet's header row too."
@@ -26,42 +27,48 @@ _ADVICE = "Copy the sheet's header row too."
 def sheet_rules(
     version: Version, base: engine.Rulebook, block: Block, columns: Sequence[str], selected: Sequence[str]
 ) -> list[Data] | None:
-    """The rules that such rows make, or None for a block that is to fill the grid cell by cell.
+    """The rules that the rows describe, or None if the block should fill the grid cell by cell.
 
-    `columns`, and the ids in `selected`, run from the selected cell onwards. What the copied columns do not
-    hold stays as it is.
+    `columns` and the rule ids in `selected` run from the selected cell onwards. Parts of a rule that the
+    copied columns do not cover stay unchanged.
     """
     rows = [row for row in block.rows if any(row)]
     width = max(map(len, rows or block.rows))
     if width < 2:
         return None
-    at = {n for n in range(1, width) if rows and all(_is_action(row, n, base.catalog) for row in rows)}
-    fits_grid = "action" in columns and columns.index("action") in at
-    is_plainly_grid = fits_grid and len(at) == 1 and width <= len(columns)
+    action_columns = {
+        n for n in range(1, width) if rows and all(_is_action(row, n, base.catalog) for row in rows)
+    }
+    fits_grid = "action" in columns and columns.index("action") in action_columns
+    is_plainly_grid = fits_grid and len(action_columns) == 1 and width <= len(columns)
     if is_plainly_grid and not _has_fallback(rows, len(columns) - 1, base.catalog):
         return None
     first = columns[0] if columns else "id"
-    today = _sheet(rulebook_of(version).document, {*selected, *(row[0] for row in rows)})
-    stored = {row[0]: dict(zip(today.headers, row, strict=True)) for row in today.rows}
+    current = _sheet(rulebook_of(version).document, {*selected, *(row[0] for row in rows)})
+    stored = {row[0]: dict(zip(current.headers, row, strict=True)) for row in current.rows}
     layouts = [
         headers[start:]
-        for headers in dict.fromkeys(map(tuple, [today.headers, *_earlier_headers(version)]))
+        for headers in dict.fromkeys(map(tuple, [current.headers, *_earlier_headers(version)]))
         for start, header in enumerate(headers)
         if start == 0 or _in_grid(header, base.catalog) == first
         if not any(any(row[len(headers) - start :]) for row in rows)
     ]
-    if at:
-        layouts = [one for one in layouts if "action" in one and one.index("action") in at]
+    if action_columns:
+        layouts = [
+            candidate
+            for candidate in layouts
+            if "action" in candidate and candidate.index("action") in action_columns
+        ]
     else:
-        parts = [one[:width] for one in layouts]
-        layouts = _likeliest(rows, parts, columns[:width], today, base.catalog)
+        parts = [candidate[:width] for candidate in layouts]
+        layouts = _best_layouts(rows, parts, columns[:width], current, base.catalog)
         if not layouts and _erases_a_message(block, parts, columns, [stored[name] for name in selected]):
             raise Refused(
-                "Nothing was pasted: an empty cell would erase a message, where a download has its fallback. "
+                "Nothing was pasted: the empty last column would erase a message. A download has fallbacks there. "
                 "Leave that column out. To erase a message, select it and press Delete."
             )
     readings, errors = {}, []
-    for layout in [one for one in layouts if len(one) == width] or layouts:
+    for layout in [candidate for candidate in layouts if len(candidate) == width] or layouts:
         try:
             rules = _read(block.rows, layout, stored, selected).rules(base)
             readings[engine.dump_json(rules, sort_keys=True)] = rules
@@ -75,25 +82,25 @@ def sheet_rules(
         return None
     if errors:
         raise errors[0]
-    if at and (first == "id" or rows[0][0] in stored):
+    if action_columns and (first == "id" or rows[0][0] in stored):
         raise Refused(f"Nothing was pasted: the actions would not land in the Action column. {_ADVICE}")
     return None
 
 
-def _likeliest(
+def _best_layouts(
     rows: list[list[str]],
     layouts: list[tuple[str, ...]],
     columns: Sequence[str],
-    today: Page,
+    current: Page,
     catalog: engine.Catalog,
 ) -> list[tuple[str, ...]]:
-    """For rows with no action: the layouts that suit most of their cells, unless the grid's suits as many.
+    """For rows with no action, the sheet layouts that fit the most cells. Empty if the grid's fits as many.
 
-    Rows that start with a rule's id or name came from a sheet, so there the grid's must suit more.
+    Rows that start with a rule's id or name probably came from a sheet, so for those a tie goes to the sheet.
     """
     known = {
-        _in_grid(header, catalog): {*today.choices.get(number, ()), *(row[number] for row in today.rows)}
-        for number, header in enumerate(today.headers)
+        _in_grid(header, catalog): {*current.choices.get(number, ()), *(row[number] for row in current.rows)}
+        for number, header in enumerate(current.headers)
     }
     known["action"] |= {action.label for action in catalog.actions.values()}
 
@@ -109,7 +116,9 @@ def _likeliest(
     best = [layout for layout in counts if counts[layout] == most]
     first = columns[0] if columns else "id"
     if first in ("id", "name") and rows and all(row[0] and row[0] in known[first] for row in rows):
-        is_sheet = most >= suited(columns) and any(keys[one] != list(columns) or "id" in one for one in best)
+        is_sheet = most >= suited(columns) and any(
+            keys[candidate] != list(columns) or "id" in candidate for candidate in best
+        )
     else:
         is_sheet = most > suited(columns)
     return best if is_sheet else []
@@ -118,7 +127,7 @@ def _likeliest(
 def _erases_a_message(
     block: Block, layouts: list[tuple[str, ...]], columns: Sequence[str], rules: list[dict[str, str]]
 ) -> bool:
-    """A block that ends in a column of empty cells may have a sheet's fallbacks there."""
+    """Whether the block's empty last column may be a sheet's fallbacks, and would erase a rule's message."""
     last = len(columns) - 1
     is_blank = all(row[last:] == [""] for row in block.rows)
     is_fallback = any(layout[last:] == ("fallback",) for layout in layouts)
@@ -126,14 +135,14 @@ def _erases_a_message(
 
 
 def _in_grid(header: str, catalog: engine.Catalog) -> str:
-    """The grid's name for a column of the sheet."""
+    """The grid's key for a column of the sheet."""
     if header.startswith("when.") or (header in catalog.fields and header not in FIXED):
         return WHEN + header.removeprefix("when.")
     return "content" if header == "params.content" else header
 
 
 def _is_typed_for(column: str, cell: str, catalog: engine.Catalog) -> bool:
-    """A column of free text takes anything, which says nothing of where a cell belongs."""
+    """Whether the cell is valid for a typed column. Free text accepts anything, so it does not count."""
     spec = catalog.fields.get(column.removeprefix(WHEN)) if column.startswith(WHEN) else None
     if spec and (spec.is_ordered or spec.values or spec.type == "boolean"):
         with suppress(engine.InvalidValue):
@@ -146,23 +155,23 @@ def _is_action(row: list[str], index: int, catalog: engine.Catalog) -> bool:
 
 
 def _has_fallback(rows: list[list[str]], index: int, catalog: engine.Catalog) -> bool:
-    """The sheet has its fallbacks where the grid has its messages."""
+    """Whether the column at `index` holds fallbacks. The sheet has them where the grid has its messages."""
     cells = [cell for row in rows for cell in row[index : index + 1]]
     return any(cell in catalog.actions or cell.startswith("ASK_") for cell in cells)
 
 
 def _sheet(document: Data, wanted: Collection[str]) -> Page:
-    """With all its columns, but of a long table only the `wanted` rules and those that bring a column."""
-    firsts = {keys_of(rule): rule["id"] for rule in reversed(document["rules"])}
+    """The rules sheet with all its columns, but only the `wanted` rules and those that add a column."""
+    firsts = {entry_keys(rule): rule["id"] for rule in reversed(document["rules"])}
     kept = {*wanted, *firsts.values()}
     return Writer(document | {"rules": [rule for rule in document["rules"] if rule["id"] in kept]}).rules()
 
 
 def _earlier_headers(version: Version) -> Iterator[list[str]]:
-    published = {one for one in (version.base, version.agent.live) if one}
-    documents = [rulebook_of(one).document for one in published]
-    for document in (*islice(Past(version).documents(), _EARLIER_STATES), *documents):
-        # Edits that were undone, or made by a merge, may leave an earlier state that never was.
+    published = {other for other in (version.base, version.agent.live) if other}
+    documents = [rulebook_of(other).document for other in published]
+    for document in (*islice(EditHistory(version).documents(), _EARLIER_STATES), *documents):
+        # Edits that were undone, or made by a merge, can make a rebuilt state invalid.
         with suppress(engine.InvalidRulebook, engine.InvalidValue, KeyError):
             yield _sheet(document, ()).headers
 
@@ -170,7 +179,7 @@ def _earlier_headers(version: Version) -> Iterator[list[str]]:
 def _read(
     rows: list[list[str]], layout: Sequence[str], stored: dict[str, dict[str, str]], selected: Sequence[str]
 ) -> Block:
-    is_whole = "id" in layout or "action" in layout  # Otherwise a blank row is some rule's empty cells.
+    is_whole = "id" in layout or "action" in layout  # If not, a blank row empties a rule's cells.
     copied = [dict(zip(layout, row, strict=False)) for row in rows if any(row) or not is_whole]
     if "id" not in layout:
         if len(copied) > len(selected):

@@ -1,4 +1,4 @@
-"""Undo. Each person takes back their own edits, newest first, and never someone else's work."""
+"""Undo. Each user reverts their own edits, newest first, and never someone else's work."""
 
 from typing import Any
 
@@ -8,20 +8,20 @@ from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.models import Edit, Entry, Version
 
-from .edits import Editor, Step, editing, lock_open
+from .edits import Editor, EditStep, editing, lock_open
 
 
 def undo(*, version: Version, user: Any) -> tuple[str, int]:
-    """What was undone, and the id of the entry that it mainly concerned.
+    """Undo the user's latest edit. Returns a summary, and the id of the main entry affected.
 
-    An edit that cannot be undone is refused once. After that it is passed over, until it can be.
+    An edit that cannot be undone is refused once. Later calls skip it for as long as it cannot be undone.
     """
     lines = ["You have no edit to undo in this version."]
     with transaction.atomic():
         lock_open(version)
         for edit in version.edits.filter(user=user).order_by("-pk"):
             try:
-                return _take_back(version, user, edit)
+                return _undo_edit(version, user, edit)
             except Refused as refusal:
                 lines = [f"“{edit.summary}” cannot be undone.", *refusal.lines]
             if not edit.steps[0].get("refused"):
@@ -33,7 +33,7 @@ def undo(*, version: Version, user: Any) -> tuple[str, int]:
     raise Refused(" ".join(lines))
 
 
-def _take_back(version: Version, user: Any, edit: Edit) -> tuple[str, int]:
+def _undo_edit(version: Version, user: Any, edit: Edit) -> tuple[str, int]:
     with editing(version, user) as editor:
         editor.summary, editor.undoable = f"Undid: {edit.summary}", False
         for step in reversed(edit.steps):
@@ -42,7 +42,7 @@ def _take_back(version: Version, user: Any, edit: Edit) -> tuple[str, int]:
     return editor.summary, edit.steps[-1]["id"]
 
 
-def _reverse(editor: Editor, step: Step) -> None:
+def _reverse(editor: Editor, step: EditStep) -> None:
     before, after = step["before"], step["after"]
     if after is None:
         editor.insert(Entry(pk=step["id"], section=step["section"], **before), before["position"])

@@ -1,1 +1,1 @@
-"""The one grid that is used for editing, tracing and comparing rules."""
+"""The table of rules as the console shows it, for editing, for tracing a decision and for comparing versions."""

@@ -1,4 +1,4 @@
-"""The two sides of a difference, in words, for `forms/clashes.html`."""
+"""Describing both sides of a merge's difference, for `forms/clashes.html`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ DELETED = "(deleted)"
 
 @dataclass(frozen=True)
 class ClashRow:
-    """`chosen` is `mine`, `theirs`, `both`, or empty."""
+    """One difference, as text. `chosen` is the user's choice: `mine`, `theirs`, `both`, or empty."""
 
     id: str
     label: str
@@ -24,7 +24,9 @@ class ClashRow:
     can_keep_both: bool = False
 
 
-def row_of(clash: engine.Difference, label: str = "", choices: Mapping[str, Any] | None = None) -> ClashRow:
+def clash_row(
+    clash: engine.Difference, label: str = "", choices: Mapping[str, Any] | None = None
+) -> ClashRow:
     is_cell = clash.path[-2:-1] == ("when",)
     lacking = "(any value)" if is_cell else DELETED if isinstance(clash.base, dict) else NOTHING
     mine, theirs, base = (

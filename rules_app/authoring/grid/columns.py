@@ -1,4 +1,4 @@
-"""The grid's columns, and what each offers for completion."""
+"""The grid's columns, and the suggestions that each offers while typing."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,7 +12,11 @@ SOURCES = {"user": "the customer", "context": "the caller", "state": "live state
 
 @dataclass
 class Column:
-    """`value` is what a traced request had here. `elsewhere`: only rules for other intents test it."""
+    """One column of the grid.
+
+    In a trace, `value` is the request's value for it, and `elsewhere` says that only rules for other intents
+    test it.
+    """
 
     key: str
     title: str
@@ -27,7 +31,8 @@ class Column:
         return engine.dump_json(self.suggestions)
 
 
-def testable(catalog: engine.Catalog) -> dict[str, engine.FieldSpec]:
+def testable_fields(catalog: engine.Catalog) -> dict[str, engine.FieldSpec]:
+    """The fields that a rule's cell can test."""
     return {name: spec for name, spec in catalog.fields.items() if spec.is_scalar}
 
 
@@ -37,7 +42,8 @@ def field_column(name: str, spec: engine.FieldSpec, rules: Iterable[engine.Rule]
     return Column(WHEN + name, name, "when", about, _suggestions(name, spec, rules))
 
 
-def around(catalog: engine.Catalog, fields: list[Column]) -> list[Column]:
+def grid_columns(catalog: engine.Catalog, fields: list[Column]) -> list[Column]:
+    """All the grid's columns: the rule's id and name, then `fields`, then what the rule does."""
     actions = [(name, action.label) for name, action in catalog.actions.items()]
     return [
         Column("id", "Rule", "id"),

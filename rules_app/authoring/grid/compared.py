@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from rules_app import engine
 
-from .columns import around, field_column, testable
-from .rows import Grid, make_cell, make_row, notes_on
+from .columns import field_column, grid_columns, testable_fields
+from .rows import Grid, make_cell, make_row, notes_on, notes_on_change
 
 MAX_ROWS = 300
 
@@ -17,7 +17,7 @@ class ComparedGrid(Grid):
 
 
 def compared_grid(old: engine.Rulebook, new: engine.Rulebook, moved: Collection[str]) -> ComparedGrid:
-    """Only the rules that were added, changed, moved or removed."""
+    """A grid of only the rules that were added, changed, moved or removed."""
     before = {rule.id: (number, rule) for number, rule in enumerate(old.rules, 1)}
     kept = {rule.id for rule in new.rules}
     edited = [
@@ -30,10 +30,10 @@ def compared_grid(old: engine.Rulebook, new: engine.Rulebook, moved: Collection[
     )
     shown = [rule for _, rule in listed[:MAX_ROWS]]
     tested = {
-        name for rule in shown for one in (rule, before.get(rule.id, (0, rule))[1]) for name in one.cells
+        name for rule in shown for side in (rule, before.get(rule.id, (0, rule))[1]) for name in side.cells
     }
-    specs = testable(old.catalog) | testable(new.catalog)
-    columns = around(
+    specs = testable_fields(old.catalog) | testable_fields(new.catalog)
+    columns = grid_columns(
         new.catalog, [field_column(name, spec, ()) for name, spec in specs.items() if name in tested]
     )
     rows = []
@@ -54,11 +54,9 @@ def compared_grid(old: engine.Rulebook, new: engine.Rulebook, moved: Collection[
 
 
 def _other_edits(old: engine.Rule, new: engine.Rule) -> list[str]:
+    """Describe the changes to a rule that no cell shows."""
     notes = [f"no longer: {note}" for note in notes_on(old) if note not in notes_on(new)]
-    if old.spec.disabled != new.spec.disabled:
-        notes.append("now disabled" if new.spec.disabled else "now enabled")
-    if old.spec.description != new.spec.description:
-        notes.append(f"description: {new.spec.description or 'removed'}")
+    notes += notes_on_change(old, new)
     added = [mark for mark in new.spec.overrides if mark not in old.spec.overrides]
     notes += [f"meant to win over {mark.rule}: {mark.reason}" for mark in added]
     gone = {mark.rule for mark in old.spec.overrides} - {mark.rule for mark in new.spec.overrides}

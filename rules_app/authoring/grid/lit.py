@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rules_app import engine
 
-from .columns import WHEN, around, field_column, testable
+from .columns import WHEN, field_column, grid_columns, testable_fields
 from .rows import Grid, make_row
 
 MAX_ROWS = 150
@@ -35,11 +35,13 @@ def lit_grid(
     tested = {name for index in kept for name in traces[index].cells}
     relevant = {name for index in kept if not elsewhere[index] for name in traces[index].cells}
     fields = [
-        field_column(name, spec, ()) for name, spec in testable(rulebook.catalog).items() if name in tested
+        field_column(name, spec, ())
+        for name, spec in testable_fields(rulebook.catalog).items()
+        if name in tested
     ]
     for column in fields:
         column.value, column.elsewhere = _value(reading, column.title), column.title not in relevant
-    columns = around(rulebook.catalog, fields)
+    columns = grid_columns(rulebook.catalog, fields)
     rows = []
     for index in kept:
         trace = traces[index]

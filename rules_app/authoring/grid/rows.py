@@ -9,7 +9,7 @@ from .columns import WHEN, Column
 
 @dataclass
 class Cell:
-    """`text` is what is typed to edit it, and `label` what is shown. `was` is its text before a change."""
+    """One cell of the grid. `text` is edited, `label` is shown, and `was` is the label before a change."""
 
     column: Column
     text: str
@@ -30,7 +30,7 @@ class Cell:
 
 @dataclass
 class Row:
-    """`state` is a verdict of a trace, or what a comparison found."""
+    """One row of the grid. `state` is its result in a trace, or how it changed in a comparison."""
 
     rule: engine.Rule | engine.ScoreRow
     number: int
@@ -84,7 +84,7 @@ def make_cell(rule: engine.Rule, column: Column) -> Cell:
 
 
 def notes_on(rule: engine.Rule) -> list[str]:
-    """What a rule does beyond its cells."""
+    """Describe the parts of a rule that have no cell."""
     spec, constants = rule.spec, rule.instruction.constants
     notes = [f"{key} = {engine.show_value(value)}" for key, value in constants.items() if key != "content"]
     notes += [f"sets the stage {spec.stage}"] * bool(spec.stage)
@@ -93,4 +93,13 @@ def notes_on(rule: engine.Rule) -> list[str]:
         notes.append(f"may ask for {rule.asks}")
     elif rule.otherwise:
         notes.append(f"if a value is missing: {rule.otherwise.action.label}")
+    return notes
+
+
+def notes_on_change(old: engine.Rule | engine.ScoreRow, new: engine.Rule | engine.ScoreRow) -> list[str]:
+    notes = []
+    if old.spec.disabled != new.spec.disabled:
+        notes.append("now disabled" if new.spec.disabled else "now enabled")
+    if old.spec.description != new.spec.description:
+        notes.append(f"description: {new.spec.description or 'removed'}")
     return notes

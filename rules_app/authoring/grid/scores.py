@@ -1,15 +1,20 @@
-"""The scoring table in the one grid, to edit and to compare."""
+"""The scoring table as a grid, for editing and comparing."""
 
 from collections.abc import Iterable
 
 from rules_app import engine
 
-from .columns import WHEN, Column, field_column, testable
-from .rows import Cell, Grid, Row
+from .columns import WHEN, Column, field_column, testable_fields
+from .rows import Cell, Grid, Row, notes_on_change
 
 
 def signals_of(catalog: engine.Catalog) -> dict[str, engine.FieldSpec]:
-    return {name: spec for name, spec in testable(catalog).items() if not engine.why_no_signal(name, catalog)}
+    """The fields that a scoring row can test."""
+    return {
+        name: spec
+        for name, spec in testable_fields(catalog).items()
+        if not engine.why_no_signal(name, catalog)
+    }
 
 
 def score_columns(signals: dict[str, engine.FieldSpec]) -> list[Column]:
@@ -26,8 +31,10 @@ def score_row(row: engine.ScoreRow, number: int, columns: Iterable[Column]) -> R
 
 
 def compared_scoring(old: engine.Rulebook, new: engine.Rulebook) -> Grid:
-    """Only the rows that were added, changed or removed. Their order changes no sum."""
-    before, after = ({row.id: (n, row) for n, row in enumerate(one.scoring.rows, 1)} for one in (old, new))
+    """A grid of the scoring rows that were added, changed or removed. Order does not affect a score."""
+    before, after = (
+        {row.id: (n, row) for n, row in enumerate(rulebook.scoring.rows, 1)} for rulebook in (old, new)
+    )
     columns, rows = score_columns(signals_of(old.catalog) | signals_of(new.catalog)), []
     for name, (number, scored) in (before | after).items():
         row = score_row(scored, number, columns)
@@ -38,10 +45,7 @@ def compared_scoring(old: engine.Rulebook, new: engine.Rulebook) -> Grid:
                 continue
             for cell in row.cells:
                 cell.was = earlier.label if (earlier := _cell(was, cell.column)).text != cell.text else None
-            if was.spec.disabled != scored.spec.disabled:
-                row.notes.append("now disabled" if scored.spec.disabled else "now enabled")
-            if was.spec.description != scored.spec.description:
-                row.notes.append(f"description: {scored.spec.description or 'removed'}")
+            row.notes += notes_on_change(was, scored)
         rows.append(row)
     return Grid(columns, rows)
 

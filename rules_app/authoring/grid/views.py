@@ -1,4 +1,4 @@
-"""The lit grid of a recorded decision, which the audit pages load as a fragment."""
+"""The grid with a recorded decision traced on it. The audit pages load it as a fragment."""
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render

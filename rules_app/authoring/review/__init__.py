@@ -1,1 +1,1 @@
-"""Reviewing a draft, and publishing it."""
+"""Reviewing a draft, checking that it is ready, and making it live."""

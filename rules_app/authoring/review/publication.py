@@ -1,4 +1,4 @@
-"""The only ways for a version to go live."""
+"""Publishing a version, and restoring an earlier one. Every version goes live through `make_live`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,11 +25,15 @@ from rules_app.store.checks import analysis_of, refuse_if_blocked
 from rules_app.store.trials import end_its_shadow, end_trial
 from rules_app.store.versions import rulebook_of
 
-from .readiness import refuse_if_unproven
+from .readiness import refuse_if_not_ready
 
 
 def publish_version(*, version: Version, actor: str, revision: str, past_review: bool = False) -> None:
-    """`revision` is the one that the publisher saw. `past_review` is the operator's way, and is logged."""
+    """Publish a version and make it live.
+
+    `revision` is the revision that the publisher saw. `past_review` lets the operator skip review, which is
+    logged.
+    """
     with publishing(version, actor, revision, past_review=past_review) as (agent, how):
         make_live(agent, version, actor, f"Published {version}, {how}")
 
@@ -38,8 +42,11 @@ def publish_version(*, version: Version, actor: str, revision: str, past_review:
 def publishing(
     version: Version, actor: str, revision: str, *, past_review: bool = False
 ) -> Iterator[tuple[Agent, str]]:
-    """Make a version immutable, if it may decide real requests. Gives the locked agent, and who agreed."""
-    # The checks may be slow, so they run first. The revision then shows that nothing changed meanwhile.
+    """Check that a version may decide real requests, and freeze it as published, in one transaction.
+
+    Yields the locked agent, and a phrase for the change log that says who approved.
+    """
+    # The checks may be slow, so they run before the locks. Comparing revisions catches an edit made meanwhile.
     checked = str(version.revision)
     refuse_if_blocked(analysis_of(version))
     digest = rulebook_of(version).digest
@@ -49,7 +56,7 @@ def publishing(
         refuse_if_behind(version)
         if not past_review:
             refuse_if_unreviewed(version)
-        refuse_if_unproven(version)
+        refuse_if_not_ready(version)
         approved_by = approvers(version)
         version.edits.all().delete()
         version.status, version.digest = Version.Status.PUBLISHED, digest
@@ -67,7 +74,7 @@ def refuse_if_unreviewed(version: Version) -> None:
 
 @transaction.atomic
 def restore_version(*, version: Version, actor: str, replacing: str) -> None:
-    """`replacing` is the number of the live version that the person saw."""
+    """Make an earlier version live again. `replacing` is the number of the live version that the user saw."""
     agent = lock_agent(version.agent_id)
     if not version.was_live:
         raise Refused("Only a version that was live before can be made live again.")
@@ -86,7 +93,10 @@ def announce_rollback(agent: Agent, leaving: Version, back_to: Version, why: str
 
 
 def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: str, publish: bool) -> Version:
-    """Store a new version, creating its agent if need be. One that cannot be published is not stored."""
+    """Store a rulebook as a new version, creating its agent if necessary.
+
+    With `publish`, a rulebook that could not be published is not stored either.
+    """
     if publish:
         refuse_if_blocked(engine.analyze(rulebook))
     with transaction.atomic():
@@ -99,15 +109,17 @@ def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: s
             )
         version = store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin)
         if publish:
-            refuse_if_unproven(version)
+            refuse_if_not_ready(version)
     if publish:
         publish_version(version=version, actor=actor, revision=str(version.revision), past_review=True)
     return version
 
 
 def make_live(agent: Agent, version: Version, actor: str, summary: str) -> None:
-    def facts(one: Version | None) -> dict[str, object] | None:
-        return {"number": one.number, "digest": one.digest} if one else None
+    """Make a published version live, and end any canary. The caller must have locked `agent`."""
+
+    def facts(live: Version | None) -> dict[str, object] | None:
+        return {"number": live.number, "digest": live.digest} if live else None
 
     if canary := agent.canary:
         promoted = canary.version_id == version.pk

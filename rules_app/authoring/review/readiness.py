@@ -1,4 +1,7 @@
-"""x"""
+"""Whether a version's time in shadow allows it to decide real requests.
+
+It needs as many reviewed days as the agent requires, and must not repeat a decision that people marked wrong.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,10 +24,13 @@ from rules_app.store.versions import rulebook_of
 _BATCH = 200
 
 
-class Standing(TypedDict):
-    """A version's reviewed days in shadow, its marks of wrong, and the newest shadow that has one.
+class ShadowStanding(TypedDict):
+    """A version's results in shadow.
 
-    `in_doubt` are marks from before an edit, whose requests cannot be replayed to see if they are mended.
+    `days` counts its reviewed days. `wrong` counts the decisions marked wrong that it would make again, and
+    `wrong_in` is the id of the newest shadow with such a mark. `in_doubt` counts marks from before an edit
+    whose requests cannot be replayed to see whether the edit fixed them. `possible` says whether it can run
+    in shadow.
     """
 
     days: int
@@ -37,18 +43,21 @@ class Standing(TypedDict):
 
 
 def shadows_of(version: Version) -> list[Trial]:
-    """Those in which it did just what it does now."""
+    """The version's shadows that ran with the same behaviour as it has now."""
     return list(version.trials.filter(kind=Trial.Kind.SHADOW, behaviour=behaviour_of(version)))
 
 
 def may_go_live(version: Version) -> bool:
-    """It is a draft, or a canary of the live version that is running or was rolled back."""
+    """Whether the version is open, or is a running or rolled-back canary based on the live version."""
     was_canary = version.status == Version.Status.PUBLISHED and not version.was_live
     return version.is_open or (was_canary and version.base_id == version.agent.live_id)
 
 
-def shadow_standing(version: Version) -> Standing:
-    """A mark of wrong holds for every version that decides that request in the same way."""
+def shadow_standing(version: Version) -> ShadowStanding:
+    """Sum up a version's results in shadow.
+
+    A decision marked wrong counts against every version that decides that request in the same way.
+    """
     agent = version.agent
     days = ReviewedDay.objects.filter(trial__in=shadows_of(version)).values("day").distinct().count()
     needed = agent.shadow_days if agent.live_id else 0
@@ -65,24 +74,30 @@ def shadow_standing(version: Version) -> Standing:
     }
 
 
-def refuse_if_unproven(version: Version) -> None:
-    """Every step that gives a version more real requests asks this, with its agent locked."""
+def refuse_if_not_ready(version: Version) -> None:
+    """Refuse a version that lacks reviewed days in shadow, or repeats a decision marked wrong.
+
+    Every step that gives a version more real requests calls this, with the agent locked.
+    """
     version.agent.refresh_from_db()
     standing = shadow_standing(version)
     if wrong := standing["wrong"]:
         raise Refused(
             f"In shadow, people marked {counted(wrong, 'decision')} of these rules wrong. "
-            "Mend the rules, or have a reviewer correct the marks."
+            "Fix the rules, or have a reviewer correct the marks."
         )
     if lacking := standing["lacking"]:
-        why = " The record cannot tell whether its edits mend what was marked wrong." * bool(
+        why = " The record cannot tell whether its edits fix the decisions that were marked wrong." * bool(
             standing["in_doubt"]
         )
         raise Refused(f"This version needs {counted(lacking, 'more reviewed day')} in shadow first.{why}")
 
 
 def marks_against(version: Version) -> tuple[list[Comparison], list[Comparison]]:
-    """Those that it would earn again, and those of its own for which the record cannot tell."""
+    """Find the decisions marked wrong in shadow that matter for a version.
+
+    Returns those that it would make again, and those from its own shadows that cannot be replayed.
+    """
     agent, behaviour = version.agent, behaviour_of(version)
     if agent.live is None or version.was_live or behaviour_of(agent.live) == behaviour:
         return [], []
@@ -90,9 +105,11 @@ def marks_against(version: Version) -> tuple[list[Comparison], list[Comparison]]
     repeated, in_doubt = list(marks.filter(trial__behaviour=behaviour)), list[Comparison]()
     earlier = marks.filter(trial__against=agent.live) | marks.filter(trial__version=version)
     earlier = earlier.exclude(trial__behaviour=behaviour).annotate(version_id=F("trial__version"))
-    for some in chunked(earlier, _BATCH):
-        records = {one.event.request_id: one for one in decisions_of(agent, [one.request_id for one in some])}
-        for mark in some:
+    for batch in chunked(earlier, _BATCH):
+        records = {
+            item.event.request_id: item for item in decisions_of(agent, [item.request_id for item in batch])
+        }
+        for mark in batch:
             repeats = _repeats(rulebook_of(version), mark, records.get(mark.request_id))
             if repeats:
                 repeated.append(mark)
@@ -102,20 +119,25 @@ def marks_against(version: Version) -> tuple[list[Comparison], list[Comparison]]
 
 
 def _repeats(rulebook: engine.Rulebook, mark: Comparison, recorded: Recorded | None) -> bool | None:
-    """None if the record cannot tell. It keeps the shadow's decision as words, with its parameters."""
+    """Whether `rulebook` would repeat the marked decision, or None if the record cannot tell.
+
+    The record keeps the shadow's decision only as a description and parameters, so those are compared.
+    """
     if recorded is None or recorded.fault or "shadow" not in recorded.data:
         return None
     contrast = replay(recorded, rulebook).contrast
     if contrast.after is None:
         return None
-    after, across = contrast.after, bridge(recorded.rulebook, rulebook)
+    after, renames = contrast.after, bridge(recorded.rulebook, rulebook)
 
     def wordings() -> Iterator[str]:
         yield str(contrast)
-        for name, action in across.then.actions.items():
-            if across.actions.get(name, name) == after.action:
+        for name, action in renames.then.actions.items():
+            if renames.actions.get(name, name) == after.action:
                 yield str(replace(contrast, after=replace(after, label=action.title)))
 
-    then = across.of_fields(recorded.data.get("shadow_params", {}))
-    shared = (name for name in then.keys() & after.params.keys() if not is_hidden(then[name]))
-    return mark.change in wordings() and all(then[name] == after.params[name] for name in shared)
+    shadow_params = renames.of_fields(recorded.data.get("shadow_params", {}))
+    shared = (
+        name for name in shadow_params.keys() & after.params.keys() if not is_hidden(shadow_params[name])
+    )
+    return mark.change in wordings() and all(shadow_params[name] == after.params[name] for name in shared)

@@ -1,4 +1,4 @@
-"""Draft → in review → approved, or sent back. Each step and its record commit together."""
+"""The steps of review: submit, approve, send back and comment. Each commits together with its log entry."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ def submit(*, version: Version, user: Any, note: str) -> None:
 
 @transaction.atomic
 def approve(*, version: Version, user: Any, revision: str) -> None:
-    """`revision` is the one that the reviewer read."""
+    """Approve a version. `revision` is the revision that the reviewer read."""
     lock_as_seen(version, revision, (Status.IN_REVIEW, Status.APPROVED))
     if version.editors.filter(pk=user.pk).exists():
         raise Refused("You edited this version, so you cannot approve it. Someone else must.")

@@ -1,4 +1,4 @@
-"""The review page, and the steps that are taken from it."""
+"""The review page and its buttons, and restoring an earlier version."""
 
 from itertools import groupby
 from typing import Any
@@ -29,7 +29,7 @@ from .readiness import shadow_standing
 MAX_TEXT = 5000
 
 
-class WordsForm(forms.Form):
+class TextForm(forms.Form):
     text = forms.CharField(max_length=MAX_TEXT, required=False)
     rule = forms.CharField(max_length=100, required=False)
 
@@ -40,7 +40,7 @@ def review(request: PageRequest, version: Version) -> HttpResponse:
 
 
 def _page(request: PageRequest, version: Version) -> HttpResponse:
-    """A version is compared with what it would replace, and the live one with what it did replace."""
+    """Compare the version with the live one. The live version itself is compared with its base."""
     against = version.base if version.is_live else request.agent.live
     old, new = rulebook_of(against) if against else blank_rulebook(), rulebook_of(version)
     comments = version.comments.order_by("rule", "at")
@@ -69,8 +69,8 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page("agent.edit")
 def submit(request: PageRequest, version: Version) -> HttpResponse:
     with flashed(request):
-        services.submit(version=version, user=request.user, note=_words(request)["text"])
-        messages.success(request, "It now waits on its reviewers' home pages.")
+        services.submit(version=version, user=request.user, note=_posted_text(request)["text"])
+        messages.success(request, "Sent for review. Reviewers will see it on their home pages.")
     return redirect(version.url("review"))
 
 
@@ -87,7 +87,7 @@ def approve(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page("agent.review")
 def send_back(request: PageRequest, version: Version) -> HttpResponse:
     with flashed(request):
-        services.send_back(version=version, user=request.user, reason=_words(request)["text"])
+        services.send_back(version=version, user=request.user, reason=_posted_text(request)["text"])
         messages.success(request, f"You sent {version} back.")
     return redirect(version.url("review"))
 
@@ -107,16 +107,16 @@ def publish(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page("agent.comment")
 def comment(request: PageRequest, version: Version) -> HttpResponse:
     with flashed(request):
-        words = _words(request)
-        if not words["text"]:
+        posted = _posted_text(request)
+        if not posted["text"]:
             raise Refused("The comment is empty.")
-        services.comment(version=version, user=request.user, **words)
+        services.comment(version=version, user=request.user, **posted)
         return redirect(version.url("review") + "#comments")
     return _page(request, version)
 
 
-def _words(request: PageRequest) -> dict[str, Any]:
-    form = WordsForm(request.POST)
+def _posted_text(request: PageRequest) -> dict[str, Any]:
+    form = TextForm(request.POST)
     if not form.is_valid():
         raise Refused(f"Write plain text of at most {MAX_TEXT:,} characters.")
     return form.cleaned_data

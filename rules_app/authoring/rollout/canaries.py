@@ -1,4 +1,4 @@
-"""A canary: a published version that decides for a share of conversations, and is watched."""
+"""Canaries: a published version decides a share of conversations, and is rolled back if too many fail."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,7 @@ from rules_app.authoring.review.publication import (
     publishing,
     refuse_if_unreviewed,
 )
-from rules_app.authoring.review.readiness import may_go_live, refuse_if_unproven
+from rules_app.authoring.review.readiness import may_go_live, refuse_if_not_ready
 from rules_app.errors import Refused
 from rules_app.models import Agent, Trial, Version
 from rules_app.store.agents import lock_agent
@@ -25,14 +25,14 @@ from rules_app.store.checks import analysis_of, refuse_if_blocked
 from rules_app.store.trials import begin_trial, end_its_shadow, end_trial, lock_running, record_trial
 from rules_app.store.versions import rulebook_of
 
-# Rates are taken over this many of a version's newest requests, so a late fault is not drowned by good days.
+# Rates cover only this many of a version's newest requests, so that earlier good days cannot hide a new fault.
 WINDOW = 1000
 WATCHER = "Interlock"
 FAILED = ("failed", "unknown")
 
 
 class Limits(TypedDict):
-    """The first three are percentages."""
+    """A canary's settings. All but `least_requests` are percentages."""
 
     share: int
     most_failures: int
@@ -51,7 +51,10 @@ class Figures:
 
 
 def start_canary(*, version: Version, actor: str, revision: str, limits: Limits) -> Trial:
-    """It acts for real, so it needs all that publishing does. One that was rolled back may be tried again."""
+    """Start a canary. It runs real actions, so it needs the same checks and approvals as publishing.
+
+    A version whose canary was rolled back may be tried again.
+    """
     summary = f"Started {version} as a canary on {limits['share']}% of conversations"
     if version.is_open:
         with publishing(version, actor, revision) as (agent, how):
@@ -64,7 +67,7 @@ def start_canary(*, version: Version, actor: str, revision: str, limits: Limits)
             raise Refused(f"{str(version).capitalize()} cannot be a canary. Start a new draft from it.")
         refuse_if_blocked(analysis)
         refuse_if_unreviewed(version)
-        refuse_if_unproven(version)
+        refuse_if_not_ready(version)
         end_its_shadow(agent, version, actor)
         return begin_trial(agent, version, Trial.Kind.CANARY, actor, f"{summary}, again", **limits)
 
@@ -73,7 +76,7 @@ def start_canary(*, version: Version, actor: str, revision: str, limits: Limits)
 def adjust_canary(*, trial: Trial, actor: str, limits: Limits) -> None:
     lock_running(trial)
     if limits["share"] > trial.share:
-        refuse_if_unproven(trial.version)
+        refuse_if_not_ready(trial.version)
     before = {name: getattr(trial, name) for name in limits}
     if before != limits:
         Trial.objects.filter(pk=trial.pk).update(**limits)
@@ -90,7 +93,7 @@ def adjust_canary(*, trial: Trial, actor: str, limits: Limits) -> None:
 @transaction.atomic
 def promote_canary(*, trial: Trial, actor: str) -> None:
     agent = lock_running(trial)
-    refuse_if_unproven(trial.version)
+    refuse_if_not_ready(trial.version)
     end_its_shadow(agent, trial.version, actor)
     make_live(agent, trial.version, actor, f"Promoted {trial.version} from its canary")
 
@@ -116,14 +119,15 @@ def figures_of(trial: Trial, version: Version) -> Figures:
 
 
 def watch_canaries(_: str) -> None:
+    """The job that rolls back each canary with a rate above its limit."""
     for agent in Agent.objects.filter(canary__isnull=False).select_related("canary__version"):
-        if agent.canary and (why := _breach(agent.canary)):
+        if agent.canary and (why := _rollback_reason(agent.canary)):
             with suppress(Refused):  # Someone has just ended it.
                 roll_back_canary(trial=agent.canary, actor=WATCHER, why=why)
 
 
 def count_turned_away(agent: Agent, context: Mapping[str, Any]) -> None:
-    """A call was refused as invalid. It is the canary's fault if only the canary refuses its context."""
+    """Count a call that was refused as invalid against the canary, if the live version accepts its context."""
     trial = agent.canary
     if trial and _accepts(trial.against, context) and not _accepts(trial.version, context):
         Trial.objects.filter(pk=trial.pk).update(turned_away=F("turned_away") + 1)
@@ -138,18 +142,22 @@ def _accepts(version: Version, context: Mapping[str, Any]) -> bool:
     return True
 
 
-def _breach(trial: Trial) -> str:
-    for count, among, what, most in _rates(trial):
-        if among >= trial.least_requests and 100 * count > most * among:
-            return f"it was rolled back, as {count} of {among} {what}, and the limit is {most}%"
+def _rollback_reason(trial: Trial) -> str:
+    """The reason to roll the canary back, or "" if every rate is within its limit."""
+    for count, total, what, limit in _rates(trial):
+        if total >= trial.least_requests and 100 * count > limit * total:
+            return f"it was rolled back, as {count} of {total} {what}, and the limit is {limit}%"
     return ""
 
 
 def _rates(trial: Trial) -> Iterator[tuple[int, int, str, int]]:
-    """Each action is judged alone too, or one that few requests reach could fail every time unnoticed."""
-    seen = figures_of(trial, trial.version)
-    yield seen.failures, seen.requests, "requests failed", trial.most_failures
-    yield seen.fallbacks, seen.requests, "requests got the fallback", trial.most_fallbacks
+    """Yield each rate to check, as (count, total, description, limit in percent).
+
+    Each action is also checked separately. Otherwise a rarely used action could fail every time unnoticed.
+    """
+    figures = figures_of(trial, trial.version)
+    yield figures.failures, figures.requests, "requests failed", trial.most_failures
+    yield figures.fallbacks, figures.requests, "requests got the fallback", trial.most_fallbacks
     requests = RequestSummary.objects.filter(trial=trial.pk, version=trial.version.number)
     if trial.turned_away:
         calls = trial.turned_away + requests.count()

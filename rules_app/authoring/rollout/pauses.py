@@ -1,4 +1,4 @@
-"""Stopping an agent's effects, or one action, in every process."""
+"""Pausing and resuming all of an agent's effects, or one action. A pause applies in every process."""
 
 from django.db import transaction
 from django.utils import timezone
@@ -12,6 +12,7 @@ from rules_app.store.versions import rulebook_of
 
 
 def pausable(agent: Agent) -> dict[str, engine.Action]:
+    """The actions of the live version and the canary, apart from the built-in ones."""
     versions = filter(None, (agent.canary.version if agent.canary else None, agent.live))
     return {
         name: action

@@ -1,4 +1,4 @@
-"""A shadow: starting and stopping it, judging its disagreements, and reviewing its days."""
+"""Starting and stopping a shadow, marking its disagreements with the live version, and reviewing its days."""
 
 from datetime import date
 from typing import Any
@@ -12,7 +12,7 @@ from rules_app.authoring.editor.edits import lock_open
 from rules_app.authoring.review.readiness import may_go_live
 from rules_app.errors import Refused
 from rules_app.gate.versions.shadow import is_outdated
-from rules_app.models import Agent, Comparison, ReviewedDay, Trial, Version
+from rules_app.models import Agent, Comparison, Trial, Version
 from rules_app.store.agents import approvals_needed, lock_agent
 from rules_app.store.change_log import record_on
 from rules_app.store.trials import begin_trial, end_trial, lock_running
@@ -20,7 +20,10 @@ from rules_app.store.trials import begin_trial, end_trial, lock_running
 
 @transaction.atomic
 def start_shadow(*, version: Version, actor: str) -> Trial:
-    """One of the same draft that an edit has outdated gives way. A canary may still lack its days."""
+    """Start a version in shadow, replacing its earlier shadow if an edit has outdated that.
+
+    A published canary can run in shadow too, because it may still need reviewed days.
+    """
     agent = lock_agent(version.agent_id)
     version.agent.refresh_from_db()
     if version.is_open or not may_go_live(version):
@@ -51,34 +54,47 @@ def days_of(trial: Trial) -> QuerySet[Comparison, Any]:
 
 
 def may_overrule(agent: Agent, trial: Trial, user: Any) -> bool:
-    """Whether they may change other people's marks, and review days."""
+    """Whether the user may change other people's marks, and review days."""
     edited = approvals_needed(agent) and trial.version.editors.filter(pk=user.pk).exists()
     return bool(user.has_perm("agent.review", agent)) and not edited
 
 
 @transaction.atomic
 def mark(*, trial: Trial, user: Any, comparison_id: int, right: bool, alike_up_to: int | None = None) -> int:
-    """Say whether the candidate was right. `alike_up_to` takes in that day's unmarked ones of its kind."""
+    """Mark the shadow's decision right or wrong. Returns how many disagreements were marked.
+
+    With `alike_up_to`, mark all of that day's unmarked disagreements of the same kind, up to that id.
+    """
     agent, actor = lock_agent(trial.agent_id), user.username
-    one = trial.comparisons.filter(pk=comparison_id, result="different").first()
-    if one is None:
+    comparison = trial.comparisons.filter(pk=comparison_id, result="different").first()
+    if comparison is None:
         raise Refused("This shadow has no such disagreement.")
-    if trial.reviewed_days.filter(day=one.day).exists():
-        raise Refused("That day has been reviewed, so its marks stand.")
-    chosen = trial.comparisons.filter(pk=one.pk)
+    if trial.reviewed_days.filter(day=comparison.day).exists():
+        raise Refused("That day has been reviewed, so its marks can no longer be changed.")
+    chosen = trial.comparisons.filter(pk=comparison.pk)
     if alike_up_to:
         chosen = trial.comparisons.filter(
-            day=one.day, result="different", change=one.change, right=None, pk__lte=alike_up_to
+            day=comparison.day, result="different", change=comparison.change, right=None, pk__lte=alike_up_to
         )
-    elif one.right is not None and one.marked_by != actor and not may_overrule(agent, trial, user):
+    elif (
+        comparison.right is not None
+        and comparison.marked_by != actor
+        and not may_overrule(agent, trial, user)
+    ):
         raise Refused(
-            f"{one.marked_by} has marked that one. "
+            f"{comparison.marked_by} has marked that disagreement. "
             "Only a reviewer who did not edit this version can change it."
         )
     if count := chosen.update(right=right, marked_by=actor):
         word = "right" if right else "wrong"
-        which = f"{count} disagreements of {one.day}" if alike_up_to else f"request {one.request_id}"
-        record_on(trial.version, actor, f"Marked {trial} {word} on {which}", [Change(one.change, None, word)])
+        which = (
+            f"{count} disagreements of {comparison.day}"
+            if alike_up_to
+            else f"request {comparison.request_id}"
+        )
+        record_on(
+            trial.version, actor, f"Marked {trial} {word} on {which}", [Change(comparison.change, None, word)]
+        )
     return count
 
 
@@ -93,9 +109,8 @@ def review_day(*, trial: Trial, user: Any, day: date) -> None:
         raise Refused("First mark each of that day's disagreements right or wrong.")
     if not may_overrule(agent, trial, user):
         raise Refused("You edited this version, so someone else must review its days.")
-    if not ReviewedDay.objects.get_or_create(trial=trial, day=day, defaults={"reviewed_by": user.username})[
-        1
-    ]:
+    _, is_new = trial.reviewed_days.get_or_create(day=day, defaults={"reviewed_by": user.username})
+    if not is_new:
         raise Refused("That day has already been reviewed.")
     figures = {key: counts[key] for key in ("requests", "different", "wrong", "unknown")}
     record_on(trial.version, user.username, f"Reviewed {day} of {trial}", [Change("the day", None, figures)])

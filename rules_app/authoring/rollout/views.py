@@ -28,7 +28,7 @@ class CanaryForm(forms.Form):
         label="Or above this fallback rate, %", min_value=0, max_value=100, initial=50
     )
     least_requests = forms.IntegerField(
-        label="Given at least this many requests", min_value=1, max_value=canaries.WINDOW, initial=20
+        label="Only after at least this many requests", min_value=1, max_value=canaries.WINDOW, initial=20
     )
 
     @property
@@ -126,7 +126,7 @@ def pause(request: PageRequest, agent: Agent) -> HttpResponse:
 def resume(request: PageRequest, agent: Agent, pause_id: int) -> HttpResponse:
     with flashed(request):
         pauses.resume(agent=agent, actor=request.user.username, pause_id=pause_id)
-        messages.success(request, "Resumed. What was refused during the pause does not run now.")
+        messages.success(request, "Resumed. Requests that were refused during the pause will not run.")
     return redirect("rollout", agent.slug)
 
 

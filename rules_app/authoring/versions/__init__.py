@@ -1,1 +1,1 @@
-"""Whole versions: starting, copying, downloading, merging and discarding them."""
+"""Working with a version as a whole: starting, copying, downloading, comparing, merging and discarding it."""

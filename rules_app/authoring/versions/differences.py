@@ -1,4 +1,4 @@
-"""The edits between two rulebook documents, entry by entry."""
+"""The differences between two rulebook documents, entry by entry."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Part:
 
 @dataclass(frozen=True)
 class EntryEdit:
-    """None stands for an entry that is not there."""
+    """One entry that differs. `before` is None if it was added, and `after` is None if it was removed."""
 
     key: Key
     place: str
@@ -26,7 +26,10 @@ class EntryEdit:
 
 
 def parts_of(document: Data) -> dict[Key, Part]:
-    """Invariants and scenarios go by their names, which may repeat, or else by their content."""
+    """A document's entries, by section and name.
+
+    Invariants and scenarios may share a name, so repeats are numbered. Unnamed ones are keyed by content.
+    """
     parts, seen = {}, Counter[Key]()
     for entry in take_apart(document):
         name = (
@@ -52,6 +55,6 @@ def data_at(parts: dict[Key, Part], key: Key) -> Data | None:
 
 
 def moved_rules(old: Data, new: Data) -> set[str]:
-    """The rules that both have, and that are out of the order which the rest keep."""
+    """The ids of the rules that are in both documents, and whose order changed relative to the rest."""
     before, after = ([rule["id"] for rule in document["rules"]] for document in (old, new))
     return engine.moved(before, after)

@@ -1,4 +1,8 @@
-"""A version as a file that remembers where it came from, and finding that again from the file's mark."""
+"""Downloading a version, and recognising the file when it is uploaded again.
+
+Each download carries a mark: a UUID that identifies the agent and the rulebook's content. The mark leads back
+to the document that the uploaded file's edits are merged against.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +22,7 @@ KEPT_FOR = timedelta(days=365)
 
 @dataclass(frozen=True)
 class Origin:
-    """`document` and `base` are those that the version had when it was downloaded."""
+    """The version that a file was downloaded from, with the `document` and `base` that it had then."""
 
     version: Version
     base: Version | None
@@ -30,13 +34,13 @@ class Origin:
 
 
 def export_version(version: Version, ending: str, user: Any) -> formats.Exported:
-    """Raises `engine.InvalidRulebook` if the format cannot hold it."""
+    """Write the version as a file. Raises `engine.InvalidRulebook` if the format cannot express it."""
     mark, document = remember(version, user)
     return formats.write(document, ending, mark)
 
 
 def remember(version: Version, user: Any) -> tuple[UUID, Data]:
-    """The mark and the document of the version as it is now. A draft will change, so a copy is kept."""
+    """Return the version's mark and document. A draft can change, so a copy of its document is stored."""
     rulebook, is_published = rulebook_of(version), version.status == Version.Status.PUBLISHED
     mark = _marker(version.agent)(version.digest if is_published else rulebook.digest)
     if is_published:
@@ -52,23 +56,27 @@ def remember(version: Version, user: Any) -> tuple[UUID, Data]:
 
 
 def find_origin(agent: Agent, user: Any, mark: UUID) -> Origin | None:
-    """None for a file of another agent or installation.
+    """Find the version that a mark came from. Returns None for a file of another agent or installation.
 
-    Versions that are alike have one mark. Of those, it is the draft that this person downloaded, if they did.
+    Versions with the same content have the same mark. Among those, a draft that this user downloaded comes
+    first.
     """
     copies = Download.objects.filter(mark=mark, version__agent=agent).order_by("-at")
     kept = copies.filter(user=user).first()
     if kept is None:
         mark_of, published = _marker(agent), agent.versions.filter(status=Version.Status.PUBLISHED)
         alike = [version for version in published.order_by("-number") if mark_of(version.digest) == mark]
-        if version := max(alike, key=lambda one: one.was_live, default=None):
+        if version := max(alike, key=lambda candidate: candidate.was_live, default=None):
             return Origin(version, version.base, rulebook_of(version).document)
         kept = copies.first()
     return Origin(kept.version, kept.base, kept.data) if kept else None
 
 
 def _marker(agent: Agent) -> Callable[[str], UUID]:
-    """From a digest to its mark. The moment of the first version tells this agent from any other."""
+    """Return the function that turns a rulebook's digest into its mark.
+
+    The creation time of the first version distinguishes this agent from others with the same slug.
+    """
     started = agent.versions.order_by("number").values_list("created_at", flat=True).first()
     return lambda digest: uuid5(NAMESPACE_OID, f"{agent.slug} {started and started.timestamp()} {digest}")
 

@@ -1,4 +1,4 @@
-"""Starting and discarding drafts."""
+"""Starting, locking and discarding drafts, and counting their approvals."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -31,7 +31,7 @@ def store_draft(
     user: Any = None,
     source: Version | None = None,
 ) -> Version:
-    """A rulebook from outside is taken to replace the live version, unless it was built on `source`."""
+    """Store a rulebook as a new draft. It is based on the live version, unless it was built on `source`."""
     agent = lock_agent(agent.pk)
     base_id, editors = _lineage(source) if source else (agent.live_id, [])
     editors += [user] if user else []
@@ -52,7 +52,7 @@ def copy_version(*, source: Version, user: Any) -> Version:
 
 @transaction.atomic
 def discard_draft(*, version: Version, user: Any) -> None:
-    """It stays readable, and can be copied."""
+    """Discard a draft, and end its shadow. It can still be read and copied."""
     agent = lock_agent(version.agent_id)
     lock_open(version)
     if agent.shadow and agent.shadow.version_id == version.pk:
@@ -72,7 +72,11 @@ def store_entries(version: Version, entries: Iterable[Entry]) -> None:
 
 
 def _lineage(source: Version) -> tuple[int | None, list[Any]]:
-    """A copy of work that was never live keeps its editors, so copying is no way to approve one's own."""
+    """The base and the editors of a draft made from `source`.
+
+    A copy of a version that was never live keeps its editors, so that nobody can approve their own work by
+    copying it.
+    """
     return (source.pk, []) if source.was_live else (source.base_id, list(source.editors.all()))
 
 
@@ -91,7 +95,7 @@ def _record(version: Version, actor: str, summary: str, facts: dict[str, Any]) -
 
 
 def approvers(version: Version) -> list[str]:
-    """Whose approvals count. While the version is open, that is those who may still review."""
+    """The users whose approvals count. While the version is open, only those who may still review count."""
     users = [approval.user for approval in version.approvals.select_related("user").order_by("at")]
     return [
         user.username for user in users if not version.is_open or user.has_perm("agent.review", version.agent)
@@ -103,6 +107,7 @@ def approvals_lacking(version: Version) -> int:
 
 
 def lock_as_seen(version: Version, revision: str | None, statuses: tuple[str, ...] = Version.OPEN) -> None:
+    """Lock an open version, and refuse if it was edited since `revision` or has a status not in `statuses`."""
     lock_open(version)
     version.agent.refresh_from_db()
     if revision is not None and revision != str(version.revision):
@@ -114,5 +119,6 @@ def lock_as_seen(version: Version, revision: str | None, statuses: tuple[str, ..
 def refuse_if_behind(version: Version) -> None:
     if version.is_behind:
         raise Refused(
-            f"This did not start from {version.agent.live}, which is live now. Bring it up to date first."
+            f"This draft did not start from {version.agent.live}, which is live now. "
+            "Bring it up to date first."
         )

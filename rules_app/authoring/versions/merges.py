@@ -1,4 +1,4 @@
-"""A merge of rulebooks as the console makes and shows it: checked, and with a person's choices."""
+"""Merging two rulebooks with a person's choices, validating the result, and preparing it for display."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 
 from audit_app.models import Event
 from rules_app import engine
-from rules_app.authoring.grid.clashes import ClashRow, row_of
+from rules_app.authoring.grid.clashes import ClashRow, clash_row
 from rules_app.models import Version
 from rules_app.store.versions import Data, rulebook_of
 
@@ -15,13 +15,13 @@ from .drafts import blank_rulebook
 
 MAX_CLASHES_SHOWN = 100
 MAX_CHANGES_SHOWN = 300
-# The one choice for all the clashes that are not shown.
+# The id of the single choice that settles all the clashes beyond `MAX_CLASHES_SHOWN`.
 REST = "rest"
 
 
 @dataclass(frozen=True)
 class Merge:
-    """There is a `rulebook` once every clash is settled, unless the result has `problems`."""
+    """The result of a merge. `rulebook` is set once every clash is settled and there are no `problems`."""
 
     merged: engine.MergedRulebook
     choices: Mapping[str, Any]
@@ -48,12 +48,12 @@ class Merge:
 
     @property
     def needs_showing(self) -> bool:
-        return bool(self.problems) or any(one.changed_by != "mine" for one in self.merged.differences)
+        return bool(self.problems) or any(change.changed_by != "mine" for change in self.merged.differences)
 
     @property
     def shows_my_changes(self) -> bool:
-        """Giving one up may be the way out of a result that is not valid."""
-        return bool(self.problems) or any(one.id in self.choices for one in self.my_changes)
+        """Whether to list the user's own changes. Leaving one out may be the way to fix an invalid result."""
+        return bool(self.problems) or any(change.id in self.choices for change in self.my_changes)
 
     @property
     def their_rows(self) -> list[ClashRow]:
@@ -64,22 +64,26 @@ class Merge:
         return self.rows(self.my_changes)
 
     def rows(self, differences: Iterable[engine.Difference]) -> list[ClashRow]:
-        return [row_of(one, choices=self.choices) for one in list(differences)[:MAX_CHANGES_SHOWN]]
+        return [clash_row(change, choices=self.choices) for change in list(differences)[:MAX_CHANGES_SHOWN]]
 
     def _made_by(self, side: str) -> list[engine.Difference]:
-        """A former name comes with its rename, and is no change to be weighed by itself."""
+        """The changes that one side made. A change to `formerly` is part of a rename, so it is not listed."""
         differences = self.merged.differences
-        return [one for one in differences if one.changed_by == side and one.path[2:3] != ("formerly",)]
+        return [
+            change
+            for change in differences
+            if change.changed_by == side and change.path[2:3] != ("formerly",)
+        ]
 
 
 @dataclass
 class _Renames:
-    """Those made in the console. A rulebook keeps no trace of a renamed value, but the change log does."""
+    """The renames made in the console. They come from the change log: a rulebook forgets a renamed value."""
 
     agent: str
 
     def include(self, old: str, new: str) -> bool:
-        return any(f" {old} " in said and said.endswith(f" to {new}") for said in self._summaries)
+        return any(f" {old} " in summary and summary.endswith(f" to {new}") for summary in self._summaries)
 
     @cached_property
     def _summaries(self) -> list[str]:

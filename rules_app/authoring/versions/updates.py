@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from audit_app.recording.events import Change
-from rules_app.authoring.editor.edits import Invalid, mark_edited
+from rules_app.authoring.editor.edits import InvalidEdit, mark_edited
 from rules_app.errors import Refused
 from rules_app.models import Comment, Entry, Version
 from rules_app.store.versions import Data, take_apart
@@ -17,7 +17,7 @@ from .merges import MAX_CLASHES_SHOWN, Merge, document_of, merge_documents
 
 
 def merge_with_live(version: Version, choices: Mapping[str, str]) -> Merge:
-    """The draft is `mine`, and the live version `theirs`."""
+    """Merge a draft (`mine`) with the live version (`theirs`), without storing the result."""
     return merge_documents(document_of(version.base), document_of(version), version.agent.live, choices)
 
 
@@ -25,14 +25,18 @@ def merge_with_live(version: Version, choices: Mapping[str, str]) -> Merge:
 def bring_up_to_date(
     *, version: Version, user: Any, revision: str, live: str, choices: Mapping[str, str]
 ) -> list[str]:
-    """`choices` says `mine` or `theirs` for each clash. Gives notes on anything else that it had to do."""
+    """Merge the live version into a draft, and store the result. Returns the merge's notes for the user.
+
+    `choices` has `mine` or `theirs` for each clash. `revision` and `live` are the draft's revision and the
+    live version's number that the user saw.
+    """
     lock_as_seen(version, revision)
     current = version.agent.live
     if current is None or not version.is_behind or str(current.number) != live:
-        raise Refused("The live version has changed since you opened the page. Look again.")
+        raise Refused("The live version has changed since you opened the page. Check the merge again.")
     merge = merge_with_live(version, choices)
     if merge.problems:
-        raise Invalid(merge.problems)
+        raise InvalidEdit(merge.problems)
     if merge.rulebook is None:
         unsettled = merge.merged.open[:MAX_CLASHES_SHOWN]
         raise Refused("Choose which to keep for:", tuple(clash.label for clash in unsettled))
@@ -49,7 +53,10 @@ def bring_up_to_date(
 
 
 def _store_in_place(version: Version, document: Data, origins: Mapping[str, list[int | None]]) -> None:
-    """Each entry keeps its row, so open forms, links, undo steps and comments still lead to it."""
+    """Store the merged document, keeping each entry's row.
+
+    Open forms, links, undo steps and comments therefore still refer to the right entry.
+    """
     stored = {(entry.section, entry.position): entry for entry in version.entries.all()}
     added, changed, renamed = [], [], []
     for entry in take_apart(document):
@@ -65,7 +72,7 @@ def _store_in_place(version: Version, document: Data, origins: Mapping[str, list
         if entry.name != old.name:
             renamed.append((old, entry.name))
     version.entries.filter(pk__in=[entry.pk for entry in stored.values()]).delete()
-    # Names are unique, and two rules may have swapped theirs.
+    # Names are unique and two rules may have swapped names, so clear them first.
     version.entries.filter(pk__in=[old.pk for old, _ in renamed]).update(name="")
     Entry.objects.bulk_update(changed, ["name", "position", "body"], batch_size=200)
     Entry.objects.bulk_create(added, batch_size=1000)

@@ -1,4 +1,4 @@
-"""What can be done with a whole version: copy, download, discard, restore, bring up to date."""
+"""The pages that copy, download and discard a version, and bring it up to date."""
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -23,7 +23,7 @@ def banner(request: PageRequest, version: Version) -> HttpResponse:
 
 @agent_page()
 def download(request: PageRequest, version: Version, ending: str) -> HttpResponse:
-    """Where the format cannot hold it all, a page says so first."""
+    """Send the version as a file. With `?ask`, first show a page if the format would lose something."""
     if ending not in formats.FORMATS:
         raise Http404
     name, kind = f"{request.agent.slug}-v{version.number}.{ending}", formats.FORMATS[ending]

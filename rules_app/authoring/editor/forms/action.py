@@ -5,7 +5,7 @@ from django import forms
 from rules_app import engine
 from rules_app.store.versions import Data
 
-from .base import CODE, EntryForm, Expression, Flag, Text, Ticks, choices, name_field
+from .base import CODE, Checkboxes, EntryForm, Expression, Flag, Text, choices, name_field
 
 _FIELD_LISTS = ("params", "shows", "needs", "exclusive")
 _SAY = ("confirm", "done", "failed")
@@ -20,7 +20,7 @@ class PrecheckForm(forms.Form):
 class ActionForm(EntryForm):
     row_form = PrecheckForm
     rows_title = "Prechecks"
-    rows_about = "Checked at the decision, and again just before the action is granted."
+    rows_about = "Conditions that are checked when a rule chooses the action, and again just before it runs."
     rows_key = "prechecks"
     has_expressions = True
 
@@ -30,25 +30,33 @@ class ActionForm(EntryForm):
     level = forms.ChoiceField(label="Side-effect level")
     steps = Text(
         "Steps",
-        "To make it a sequence, list other actions in order, such as ACT_STOP, ACT_REFUND. It then carries "
-        "all their requirements, and has no tool or parameters of its own.",
+        "To make it a sequence, list other actions in order, such as ACT_STOP, ACT_REFUND. A sequence needs "
+        "every confirmation and approval that its steps need, and has no tool or parameters of its own.",
         attrs=CODE,
     )
-    tool = Text(about="The name of the caller's function that does it.")
-    params = Ticks("Sends")
-    shows = Ticks("Also shows in its confirmation", "If one changes before the action runs, it does not run.")
-    needs = Ticks("Also needs a value for")
-    exclusive = Ticks(
-        "One at a time for each", "No other action on the same value runs until this one has ended."
+    tool = Text(about="The name of the function that runs this action in your agent's program.")
+    params = Checkboxes("Sends")
+    shows = Checkboxes(
+        "Also shows in its confirmation",
+        "If one of these values changes after the customer is asked, the action does not run.",
+    )
+    needs = Checkboxes("Also needs a value for")
+    exclusive = Checkboxes(
+        "One at a time for each",
+        "While this action runs for a value, such as an order, no other action runs for that value.",
     )
     confirm = Text(
-        "Confirmation", "Such as “Shall I refund {total}?” Left empty, it lists every value.", rows=2
+        "Confirmation",
+        "Such as “Shall I refund {total}?” If you leave it empty, the question lists every value.",
+        rows=2,
     )
-    done = Text("When it is done", "May use {field} and {result.key}.", rows=2)
-    failed = Text("When it has failed", rows=2)
+    done = Text(
+        "When it is done", "What the customer is told. It can include {field} and {result.key}.", rows=2
+    )
+    failed = Text("When it has failed", "What the customer is told.", rows=2)
     reword = Flag(
         "A model may word its result",
-        "Otherwise a model words only the result of an effect that succeeded.",
+        "If this is off, a model writes the reply only when the action changed something and succeeded.",
     )
     method = forms.ChoiceField(
         label="How Interlock runs it",
@@ -64,10 +72,10 @@ class ActionForm(EntryForm):
     python = Text("Handler")
     success = Text(
         "It has succeeded when",
-        'An expression over its result, such as result.state == "refunded". May be left empty.',
+        'An expression over its result, such as result.state == "refunded". Optional.',
         attrs=CODE,
     )
-    idempotent = Flag("Safe to repeat", "Sending it twice does no more than sending it once.")
+    idempotent = Flag("Safe to repeat", "Sending the same call twice has the same effect as sending it once.")
 
     suggestible = forms.TypedChoiceField(
         label="A model may suggest it",
@@ -75,7 +83,7 @@ class ActionForm(EntryForm):
         choices=[("", "Only if it has no effect"), ("True", "Yes"), ("False", "No")],
         coerce=lambda text: text == "True",
         empty_value=None,
-        help_text="A suggestion is never run. One that the model may not make is flagged in the trail.",
+        help_text="A suggestion is never run. The audit trail flags any suggestion that is not allowed.",
     )
 
     shown_when = {"connection": _OVER_HTTP, "run": _OVER_HTTP, "python": "method=python"}

@@ -1,4 +1,4 @@
-"""What the entry forms share. The engine checks what they produce; they only translate."""
+"""The base of the entry forms. They only translate between inputs and data; the engine validates the data."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from django import forms
 
 from rules_app import engine
-from rules_app.authoring.editor.edits import Invalid
+from rules_app.authoring.editor.edits import InvalidEdit
 from rules_app.models import Entry
 from rules_app.store.versions import Data
 
@@ -31,7 +31,7 @@ class Expression(Text):
 
 
 class Lines(Text):
-    """A list, one item a line."""
+    """A list, typed as one item a line."""
 
     is_list = True
 
@@ -50,7 +50,7 @@ class Flag(forms.BooleanField):
         super().__init__(label=label, help_text=about, required=False)
 
 
-class Ticks(forms.MultipleChoiceField):
+class Checkboxes(forms.MultipleChoiceField):
     def __init__(self, label: str, about: str = "", choices: Sequence[tuple[str, str]] = ()) -> None:
         widget = forms.CheckboxSelectMultiple({"class": "ticks"})
         super().__init__(label=label, help_text=about, required=False, choices=choices, widget=widget)
@@ -65,10 +65,10 @@ def name_field(about: str, label: str = "Name") -> forms.CharField:
 
 
 class EntryForm(forms.Form):
-    """A field named like a key of the entry is read and written by that name.
+    """The form for one entry. An input named like a key of the entry reads and writes that key.
 
-    `key` is the name that the entry is filed under. `row_form` repeats under the heading `rows_title`.
-    `shown_when` hides an input unless another has one of some values, as in `type=list,object`.
+    The input `key` is the entry's name. `row_form` repeats under the heading `rows_title`. `shown_when` hides
+    an input unless another input has one of the given values, as in `type=list,object`.
     """
 
     row_form: ClassVar[type[forms.Form] | None] = None
@@ -93,16 +93,17 @@ class EntryForm(forms.Form):
         self.set_up()
 
     def set_up(self) -> None:
-        """Fill in what depends on the catalog."""
+        """Set the choices and inputs that depend on the catalog."""
 
     def read(self, stored: Data) -> Data:
+        """Turn the stored entry into the inputs' initial values."""
         return stored
 
     def read_rows(self, stored: Data) -> list[Data]:
         return []
 
     def write(self, values: Data, rows: list[Data]) -> Data:
-        """May raise `engine.InvalidValue`."""
+        """Turn the cleaned inputs into the entry's data. May raise `engine.InvalidValue`."""
         return values
 
     def is_valid(self) -> bool:
@@ -115,6 +116,7 @@ class EntryForm(forms.Form):
             raise forms.ValidationError(str(error)) from None
 
     def result(self) -> tuple[str, Data]:
+        """The entry's name and data. Hidden inputs are left out."""
         values = {name: value for name, value in self.cleaned_data.items() if self._is_shown(name)}
         name = values.pop("key", "")
         rows = [row.cleaned_data for row in self.rows or () if row.cleaned_data]
@@ -134,8 +136,8 @@ class EntryForm(forms.Form):
         field: Any = self.fields[name]
         field.choices = options
 
-    def show(self, invalid: Invalid, name: str, section: str) -> None:
-        """Put each problem on its own input, where it has one."""
+    def show(self, invalid: InvalidEdit, name: str, section: str) -> None:
+        """Add each of the engine's problems to the input that it is about, or else to the form."""
         for problem in invalid.problems:
             place = problem.place if section != "settings" else (section, name, *problem.place)
             own = place[0] == section and (place[1:2] == (name,) or not name)

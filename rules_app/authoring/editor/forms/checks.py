@@ -1,4 +1,4 @@
-"""Forms for what guards publishing: invariants and scenarios."""
+"""Forms for invariants and scenarios, the checks that a version must pass to be published."""
 
 from typing import Any, get_args
 
@@ -6,10 +6,10 @@ from django import forms
 
 from rules_app import engine
 from rules_app.authoring.editor.rules import renamed_columns
-from rules_app.authoring.grid.columns import WHEN, field_column, testable
+from rules_app.authoring.grid.columns import WHEN, field_column, testable_fields
 from rules_app.store.versions import Data
 
-from .base import REQUIREMENTS, EntryForm, Text, Ticks, choices
+from .base import REQUIREMENTS, Checkboxes, EntryForm, Text, choices
 
 
 class CellField(Text):
@@ -28,14 +28,14 @@ class CellField(Text):
 
 
 class InvariantForm(EntryForm):
-    name = forms.CharField(max_length=200, help_text="The promise in your own words.")
+    name = forms.CharField(max_length=200, help_text="What must always be true, in your own words.")
     kind = forms.ChoiceField(
         label="What must hold",
         choices=[("never", "Some actions never happen"), ("requires", "An action always needs something")],
     )
-    never = Ticks("Never")
+    never = Checkboxes("Never")
     action = forms.ChoiceField(required=False)
-    requires = Ticks("Always needs", choices=REQUIREMENTS)
+    requires = Checkboxes("Always needs", choices=REQUIREMENTS)
 
     shown_when = {"never": "kind=never", "action": "kind=requires", "requires": "kind=requires"}
 
@@ -43,20 +43,20 @@ class InvariantForm(EntryForm):
         actions = [(name, action.label) for name, action in self.catalog.actions.items()]
         self.set_choices("never", actions)
         self.set_choices("action", [("", ""), *actions])
-        for name, spec in testable(self.catalog).items():
+        for name, spec in testable_fields(self.catalog).items():
             self.fields[WHEN + name] = CellField(name, spec)
 
     def read(self, stored: Data) -> Data:
         cells = {
             WHEN + name: engine.format_cell(engine.cell_from_data(self.catalog.fields[name], cell))
             for name, cell in stored.get("when", {}).items()
-            if name in self.catalog.fields  # A deleted invariant may have outlived a field.
+            if name in self.catalog.fields  # A deleted invariant may name a field deleted since.
         }
         return stored | cells | {"kind": "requires" if "action" in stored else "never"}
 
     def write(self, values: Data, rows: list[Data]) -> Data:
         del values["kind"]
-        cells = {name: values.pop(WHEN + name) for name in testable(self.catalog)}
+        cells = {name: values.pop(WHEN + name) for name in testable_fields(self.catalog)}
         return values | {"when": {name: cell.to_data() for name, cell in cells.items() if cell}}
 
     @property
@@ -73,14 +73,14 @@ class InvariantForm(EntryForm):
 
 
 class ScenarioForm(EntryForm):
-    """The situation itself is set in the simulator."""
+    """A scenario's name and expectations. Its inputs are edited in the simulator."""
 
     name = forms.CharField(max_length=200)
     description = Text(rows=2)
     outcome = forms.ChoiceField(label="Expected outcome", required=False)
     reason = forms.ChoiceField(label="Expected reason", required=False)
     action = forms.ChoiceField(label="Expected action", required=False)
-    rule = Text("Expected rule", "Optional. Its id.")
+    rule = Text("Expected rule", "Optional. The rule's id, such as R1.")
     needs = forms.ChoiceField(
         label="Expected requirements",
         required=False,
@@ -91,7 +91,7 @@ class ScenarioForm(EntryForm):
             ("confirmation approval", "Confirmation, then approval"),
         ],
     )
-    also = Ticks("Also keep expecting")
+    also = Checkboxes("Also keep expecting")
 
     def set_up(self) -> None:
         if "turns" in self.stored:
@@ -103,15 +103,17 @@ class ScenarioForm(EntryForm):
         actions = {name: action.label for name, action in self.catalog.actions.items()}
         own = {expect["action"]: expect["action"]} if expect.get("action") else {}
         self.set_choices("action", [("", "Any"), *(own | actions).items()])
-        if self._others():
-            self.set_choices("also", [(k, f"{k}: {engine.show_value(expect[k])}") for k in self._others()])
+        if self._other_expectations():
+            self.set_choices(
+                "also", [(k, f"{k}: {engine.show_value(expect[k])}") for k in self._other_expectations()]
+            )
         else:
             del self.fields["also"]
 
     def read(self, stored: Data) -> Data:
         expect = stored.get("expect", {})
         needs = " ".join(sorted(expect["requires"] or ["none"], reverse=True)) if "requires" in expect else ""
-        return {**stored, **expect, "needs": needs, "also": self._others()}
+        return {**stored, **expect, "needs": needs, "also": self._other_expectations()}
 
     def write(self, values: Data, rows: list[Data]) -> Data:
         if "turns" in self.stored:
@@ -122,7 +124,7 @@ class ScenarioForm(EntryForm):
             expect["requires"] = [name for name in values["needs"].split() if name != "none"]
         return self.stored | {"name": values["name"], "description": values["description"], "expect": expect}
 
-    def _others(self) -> list[str]:
+    def _other_expectations(self) -> list[str]:
         expect = self.stored.get("expect", {})
         return [
             key

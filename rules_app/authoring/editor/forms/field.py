@@ -1,4 +1,4 @@
-"""The form for a field. What a list or an object holds is written as rows of dotted paths."""
+"""The form for a field. The contents of a list or an object are edited as rows with dotted paths."""
 
 from collections.abc import Iterator
 
@@ -46,26 +46,34 @@ class FieldForm(EntryForm):
     rows_title = "What it holds"
     rows_about = (
         f"A list has one part, called {ITEM}. An object has a part for each property. Go deeper with dots: "
-        f"{ITEM}.price. With no parts, it may hold anything."
+        f"{ITEM}.price. With no parts, the field may hold anything."
     )
     has_expressions = True
 
     key = name_field(
-        "Such as order_id. An action sends the value under this name, unless the next one is set."
+        "Such as order_id. An action sends the value under this name, unless you set “Name in tool calls”."
     )
-    argument = Text("Name in tool calls", "Optional. What the tool calls it, whatever the field is named.")
+    argument = Text(
+        "Name in tool calls",
+        "Optional. The argument's name in the tool, if it differs from the field's name.",
+    )
     description = Text()
     type = forms.ChoiceField(choices=TYPES)
-    values = Lines("Values", "One a line.")
-    pattern = Text(about="Optional. A regular expression that the whole value must fit.", attrs=CODE)
+    values = Lines("Values", "One per line.")
+    pattern = Text(about="Optional. A regular expression that the whole value must match.", attrs=CODE)
     source = forms.ChoiceField(label="Comes from", choices=SOURCES)
-    expr = Expression("Expression", "CEL over fields and lookups, such as order.total or order != null.")
+    expr = Expression(
+        "Expression",
+        "A formula in CEL that can use fields and lookups, such as order.total or order != null.",
+    )
     ask = Text("Question", "What to ask the customer when it is missing.")
     evidence = forms.ChoiceField(label="The value must have appeared", choices=EVIDENCE)
-    optional = Flag("Optional", "Having no value is ordinary. Otherwise a rule that needs it waits.")
+    optional = Flag(
+        "Optional", "The field may have no value. If this is off, a rule that needs the value waits for it."
+    )
     sends_null = Flag("Sent even when null", "For a tool that requires the argument but takes null.")
     sensitive = Flag("Sensitive", "The audit trail masks it.")
-    subject = Flag("Identifies the customer", "History is kept by this value.")
+    subject = Flag("Identifies the customer", "A customer's earlier actions are found by this value.")
 
     shown_when = {
         "values": "type=enum",

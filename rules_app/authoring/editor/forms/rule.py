@@ -27,7 +27,9 @@ class RuleForm(EntryForm):
     description = Text(about="Why the rule exists.", rows=3)
     fallback = forms.ChoiceField(label="If it lacks a value", required=False)
     stage = Text("Sets the conversation's stage to", "Optional. Expressions read it as conversation.stage.")
-    two_approvers = Flag("Two different people must approve it", "Its action's level may demand that anyway.")
+    two_approvers = Flag(
+        "Two different people must approve it", "The action's level may already require this."
+    )
 
     def set_up(self) -> None:
         fields, actions = self.catalog.fields.items(), self.catalog.actions.items()

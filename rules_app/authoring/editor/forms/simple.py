@@ -7,14 +7,25 @@ from django import forms
 from rules_app import engine
 from rules_app.store.versions import Data
 
-from .base import CODE, REQUIREMENTS, EntryForm, Expression, Flag, Lines, Text, Ticks, choices, name_field
+from .base import (
+    CODE,
+    REQUIREMENTS,
+    Checkboxes,
+    EntryForm,
+    Expression,
+    Flag,
+    Lines,
+    Text,
+    choices,
+    name_field,
+)
 
 
 class IntentForm(EntryForm):
-    key = name_field("What rules call it, such as refund. A tool of this name has this intent.")
-    description = Text(about="When a customer means this.", rows=2)
-    aliases = Lines("Other names", "One a line. A tool with one of these names has this intent too.")
-    examples = Lines("Examples", "Things that customers say, one a line.")
+    key = name_field("What rules call it, such as refund. A call to a tool of this name has this intent.")
+    description = Text(about="What a customer with this intent wants.", rows=2)
+    aliases = Lines("Other names", "One per line. A tool with one of these names has this intent too.")
+    examples = Lines("Examples", "Things that customers say, one per line.")
 
     def write(self, values: Data, rows: list[Data]) -> Data:
         return values | {"aliases": engine.parse_lines(values["aliases"], self.stored.get("aliases", ()))}
@@ -26,9 +37,13 @@ class LookupForm(EntryForm):
     key = name_field("What expressions call its result, such as order.")
     description = Text()
     connection = forms.ChoiceField(required=False, help_text="A site administrator sets connections up.")
-    get = Text("Path", "Such as /orders/{order_id}. A 404 gives null.", attrs=CODE)
+    get = Text(
+        "Path",
+        "Such as /orders/{order_id}. If your system answers 404 (not found), the result is null.",
+        attrs=CODE,
+    )
     each = Expression(
-        "For each of", "Optional. A list; the lookup runs for each element, with {each} in its path."
+        "For each of", "Optional. A list. The lookup runs once for each element, with {each} in its path."
     )
 
     def set_up(self) -> None:
@@ -39,7 +54,7 @@ class LevelForm(EntryForm):
     key = name_field("Such as irreversible.")
     description = Text()
     effect = Flag("Its actions change something", "Leave this off only for actions that merely read.")
-    requires = Ticks("Its actions always need", "No rule can waive these.", REQUIREMENTS)
+    requires = Checkboxes("Its actions always need", "No rule can waive these.", REQUIREMENTS)
     two_approvers = Flag("Two different people must approve", "Tick approval by staff as well.")
 
     def read(self, stored: Data) -> Data:
@@ -55,18 +70,20 @@ class LevelForm(EntryForm):
 class SettingsForm(EntryForm):
     name = Text("Title")
     description = Text(rows=2)
-    timezone = forms.ChoiceField(label="Time zone", help_text="For dates, and times that have no offset.")
+    timezone = forms.ChoiceField(
+        label="Time zone", help_text="Used for dates, and for times that name no time zone."
+    )
     history_days = forms.IntegerField(
         label="Days of history",
         min_value=1,
         max_value=366,
-        help_text="Expressions see past actions at least this far back. At 31, one with no limit in time of "
-        "its own sees them all.",
+        help_text="Expressions see a customer's past actions at least this far back. At the default of 31, "
+        "an expression with no time limit of its own sees all past actions.",
     )
     confidence_threshold = forms.DecimalField(
         min_value=0,
         max_value=1,
-        help_text="From 0 to 1. When understanding is less sure than this, the agent asks.",
+        help_text="From 0 to 1. If the agent is less sure than this of what a customer means, it asks.",
     )
     content = Text("Fallback message", "What the customer is told when no rule matches.", rows=2)
     clarify = Flag("The fallback message asks the customer to say more")
