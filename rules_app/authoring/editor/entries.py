@@ -10,7 +10,7 @@ from rules_app.store.versions import Data, assemble, take_apart
 
 from .edits import Editor, InvalidEdit, editing
 
-# History refers to fields and actions by the names they had then, so these keep their old names in `formerly`.
+# History uses the names that fields and actions had at the time, so these keep old names in `formerly`.
 _IN_HISTORY = ("fields", "actions")
 _UNUSED_NAME = "no_entry_has_this_name"
 

@@ -48,7 +48,7 @@ class EditHistory:
         return data
 
     def documents(self) -> Iterator[Data]:
-        """Yield the draft as it was before each edit that added or removed an entry or a key, newest first."""
+        """Yield the draft as it was before each edit that added or removed an entry or key, newest first."""
         entries = {entry.pk: entry for entry in self._version.entries.all()}
         for _, steps in self._edits:
             for step in reversed(steps):

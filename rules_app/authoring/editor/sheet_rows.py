@@ -64,7 +64,8 @@ def sheet_rules(
         layouts = _best_layouts(rows, parts, columns[:width], current, base.catalog)
         if not layouts and _erases_a_message(block, parts, columns, [stored[name] for name in selected]):
             raise Refused(
-                "Nothing was pasted: the empty last column would erase a message. A download has fallbacks there. "
+                "Nothing was pasted: the empty last column would erase a message. "
+                "A download has its fallbacks in that column. "
                 "Leave that column out. To erase a message, select it and press Delete."
             )
     readings, errors = {}, []
@@ -94,7 +95,7 @@ def _best_layouts(
     current: Page,
     catalog: engine.Catalog,
 ) -> list[tuple[str, ...]]:
-    """For rows with no action, the sheet layouts that fit the most cells. Empty if the grid's fits as many.
+    """For rows with no action, the sheet layouts that fit the most cells, if they beat the grid's layout.
 
     Rows that start with a rule's id or name probably came from a sheet, so for those a tie goes to the sheet.
     """

@@ -1,1 +1,1 @@
-"""The table of rules as the console shows it, for editing, for tracing a decision and for comparing versions."""
+"""The table of rules as pages show it: for editing, tracing a decision and comparing versions."""

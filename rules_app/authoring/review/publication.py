@@ -46,7 +46,7 @@ def publishing(
 
     Yields the locked agent, and a phrase for the change log that says who approved.
     """
-    # The checks may be slow, so they run before the locks. Comparing revisions catches an edit made meanwhile.
+    # The checks may be slow, so they run before locking. Comparing revisions catches a concurrent edit.
     checked = str(version.revision)
     refuse_if_blocked(analysis_of(version))
     digest = rulebook_of(version).digest

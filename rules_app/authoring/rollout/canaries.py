@@ -25,7 +25,7 @@ from rules_app.store.checks import analysis_of, refuse_if_blocked
 from rules_app.store.trials import begin_trial, end_its_shadow, end_trial, lock_running, record_trial
 from rules_app.store.versions import rulebook_of
 
-# Rates cover only this many of a version's newest requests, so that earlier good days cannot hide a new fault.
+# Rates cover only this many of a version's newest requests, so that good days cannot hide a new fault.
 WINDOW = 1000
 WATCHER = "Interlock"
 FAILED = ("failed", "unknown")
@@ -127,7 +127,7 @@ def watch_canaries(_: str) -> None:
 
 
 def count_turned_away(agent: Agent, context: Mapping[str, Any]) -> None:
-    """Count a call that was refused as invalid against the canary, if the live version accepts its context."""
+    """Count an invalid call against the canary, if only the canary rejects its context."""
     trial = agent.canary
     if trial and _accepts(trial.against, context) and not _accepts(trial.version, context):
         Trial.objects.filter(pk=trial.pk).update(turned_away=F("turned_away") + 1)

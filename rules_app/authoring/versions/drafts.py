@@ -107,7 +107,7 @@ def approvals_lacking(version: Version) -> int:
 
 
 def lock_as_seen(version: Version, revision: str | None, statuses: tuple[str, ...] = Version.OPEN) -> None:
-    """Lock an open version, and refuse if it was edited since `revision` or has a status not in `statuses`."""
+    """Lock an open version. Refuse if it was edited since `revision`, or its status is not in `statuses`."""
     lock_open(version)
     version.agent.refresh_from_db()
     if revision is not None and revision != str(version.revision):

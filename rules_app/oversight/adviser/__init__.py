@@ -1,1 +1,1 @@
-"""Recommends verdicts on held requests, learns from corrections, and proposes rules. It decides nothing."""
+"""The adviser recommends verdicts, learns from corrections and proposes rules. It never decides a request."""

@@ -1,4 +1,7 @@
-"""The job that advises on one held request: precedents, a report, and then a recommendation."""
+"""Advising on one held request: find precedents, ask a model for a report, then ask for a recommendation.
+
+With no model, or if it fails, the precedents vote instead.
+"""
 
 import logging
 import math
@@ -13,9 +16,9 @@ from rules_app.models import Request
 from rules_app.models.adviser import Advice, Adviser, Answer, Example, Lesson, Precedent
 
 from . import steps
-from .embeddings import place
-from .jobs import sparing
-from .lessons import still_stand, within_budget
+from .embeddings import embed_request
+from .jobs import throttled
+from .lessons import lock_if_unchanged, within_budget
 from .masked_requests import MaskedRequest
 from .model import Asker, Unanswered
 
@@ -29,11 +32,11 @@ Found = list[tuple[Example, "Match"]]
 
 logger = logging.getLogger(__name__)
 
-# A side needs this share of the weight.
+# The share of the precedents' total weight that an answer needs to win a vote.
 _MAJORITY = 0.52
 
 
-@sparing
+@throttled
 def advise(request_id: str) -> float | None:
     waiting = Request.objects.filter(pk=request_id, status=Request.Status.AWAITING_APPROVAL)
     request = waiting.select_related("version").first()
@@ -46,65 +49,68 @@ def advise(request_id: str) -> float | None:
         return None if advice.state != Advice.State.PENDING or _advise(request, advice) else 0
     except Exception as error:
         logger.exception("The adviser failed on %s", request_id)
-        problem = f"It met an error ({type(error).__name__}), which is in the server's log."
+        problem = f"The adviser failed with {type(error).__name__}. The server's log has the details."
         pending.update(state=Advice.State.FAILED, problem=problem)
         return None
 
 
 def _advise(request: Request, advice: Advice) -> bool:
-    """False if it has to start again. Whatever a model fails at, the precedents' vote remains."""
-    adviser, matter = Adviser.of(request.agent_id), MaskedRequest.of(request)
-    found, lessons = _precedents(adviser, matter, advice), []
+    """Work out and store the advice. Returns False if it must start again."""
+    adviser, masked = Adviser.of(request.agent_id), MaskedRequest.of(request)
+    found, lessons = _precedents(adviser, masked, advice), []
     advice.answer, advice.explanation = vote([(example.answer, match.distance) for example, match in found])
     try:
         ask, usable = Asker.of(adviser), within_budget(adviser)
-        context = _context(adviser, matter, found, usable)
+        context = _context(adviser, masked, found, usable)
         advice.report = steps.reason(context, ask)
         lessons = usable if ask or advice.report else []
         if ask:
             advice.answer, advice.explanation = steps.recommend(context, advice.report, ask)
             advice.model, advice.tokens = ask.model, ask.tokens
     except Unanswered as error:
-        advice.problem = f"{advice.problem} Only the precedents' vote could be had ({error}).".strip()
+        advice.problem = f"{advice.problem} The adviser fell back to the precedents' vote ({error}).".strip()
     return _store(advice, found, lessons)
 
 
-def _precedents(adviser: Adviser, matter: MaskedRequest, advice: Advice) -> Found:
+def _precedents(adviser: Adviser, masked: MaskedRequest, advice: Advice) -> Found:
     from .index import nearest
 
     space, vector = "", b""
     try:
         if adviser.embedding_model:
-            space, vector = place(adviser, matter)
+            space, vector = embed_request(adviser, masked)
             advice.embedding_model = adviser.embedding_model
     except Unanswered as error:
         advice.problem = f"Precedents were found without the embedding model ({error})."
-    matches = nearest(adviser, matter, PRECEDENTS, space, vector)
+    matches = nearest(adviser, masked, PRECEDENTS, space, vector)
     examples = Example.objects.filter(agent_id=adviser.pk).in_bulk([match.example_id for match in matches])
     return [(examples[match.example_id], match) for match in matches if match.example_id in examples]
 
 
-def _context(adviser: Adviser, matter: MaskedRequest, found: Found, lessons: list[Lesson]) -> dict[str, Any]:
+def _context(adviser: Adviser, masked: MaskedRequest, found: Found, lessons: list[Lesson]) -> dict[str, Any]:
     precedents = [
-        MaskedRequest.of_example(one).to_data(PRECEDENT_LENGTH)
-        | {"answer": one.answer, "explanation": clip(one.explanation, PRECEDENT_LENGTH)}
-        for one, _ in found
+        MaskedRequest.of_example(example).to_data(PRECEDENT_LENGTH)
+        | {"answer": example.answer, "explanation": clip(example.explanation, PRECEDENT_LENGTH)}
+        for example, _ in found
     ]
     return {
         "criteria": steps.criteria_of(adviser),
         "lessons": list(dict.fromkeys(lesson.text for lesson in lessons)),
         "precedents": precedents,
-        "request": matter.to_data(),
+        "request": masked.to_data(),
     }
 
 
 @transaction.atomic
 def _store(advice: Advice, found: Found, lessons: list[Lesson]) -> bool:
-    """Nothing is kept that was written from what has been erased or edited meanwhile."""
+    """Store the advice. Returns False if an example or lesson that it used was edited or erased meanwhile."""
     if not Advice.objects.filter(pk=advice.pk, state=Advice.State.PENDING).select_for_update():
         return True
     examples = [example for example, _ in found]
-    if not (still_stand(Example.objects.all(), examples) and still_stand(Lesson.objects.all(), lessons)):
+    if not (
+        lock_if_unchanged(Example.objects.all(), examples)
+        and lock_if_unchanged(Lesson.objects.all(), lessons)
+    ):
         return False
     advice.state = Advice.State.READY
     advice.save()
@@ -117,7 +123,10 @@ def _store(advice: Advice, found: Found, lessons: list[Lesson]) -> bool:
 
 
 def vote(ballots: Sequence[tuple[str, float]]) -> tuple[str, str]:
-    """The answer and its explanation, from each precedent's answer and distance."""
+    """Return an answer and an explanation from each precedent's answer and distance.
+
+    Nearer ones count more.
+    """
     if not ballots:
         return "", "Nobody has decided a request of this agent yet, so there is no precedent to go by."
     least = min(distance for _, distance in ballots)
@@ -129,9 +138,9 @@ def vote(ballots: Sequence[tuple[str, float]]) -> tuple[str, str]:
     return "", "The most similar requests were decided both ways, with no clear majority."
 
 
-def _tally(count: int, among: int, done: str) -> str:
-    if among == 1:
+def _tally(count: int, total: int, done: str) -> str:
+    if total == 1:
         return f"The only earlier request was {done}."
     closest = ", and they are the closest" if count > 1 else ", and it is the closest"
-    words = f"{count} of the {among} most similar requests {'was' if count == 1 else 'were'} {done}"
-    return f"{words}{closest if 2 * count <= among else ''}."
+    words = f"{count} of the {total} most similar requests {'was' if count == 1 else 'were'} {done}"
+    return f"{words}{closest if 2 * count <= total else ''}."

@@ -1,4 +1,4 @@
-"""The vectors of an agent's examples, and the job that makes those that are missing."""
+"""Embedding vectors for an agent's examples, and the job that computes the missing ones."""
 
 import struct
 from collections.abc import Sequence
@@ -12,17 +12,17 @@ from rules_app.language.llm.embeddings import embed
 from rules_app.language.understanding.prompt import clip
 from rules_app.models.adviser import Adviser, Embedding, Example
 
-from .jobs import soon, sparing
+from .jobs import enqueue_once, throttled
 from .masked_requests import MaskedRequest
 from .model import Unanswered, endpoints_named, seconds_to_answer
 
-# As many long vectors as fit in one answer.
+# Texts per call. This many long vectors still fit in one response.
 BATCH = 8
 MAX_INPUT = 2000
 
 
-class Space:
-    """One model at one address. Vectors are compared only within a space, and at one length."""
+class VectorSpace:
+    """The vectors from one model at one address. Only vectors of the same space and length are compared."""
 
     def __init__(self, adviser: Adviser) -> None:
         found = endpoints_named(adviser.embedding_provider, adviser.embedding_model)
@@ -39,18 +39,18 @@ class Space:
         return examples.exclude(embedding__space=self.name).order_by("-pk")
 
     def catch_up(self, also: Sequence[MaskedRequest] = ()) -> list[bytes]:
-        """Embed some of the missing examples, and give the vectors of `also`."""
+        """Embed one batch of the missing examples together with `also`, and return the vectors of `also`."""
         examples = list(self.missing[: BATCH - len(also)])
-        matters = [*map(MaskedRequest.of_example, examples), *also]
-        if not matters:
+        requests = [*map(MaskedRequest.of_example, examples), *also]
+        if not requests:
             return []
         try:
-            vectors = embed(self._endpoint, [_input(one) for one in matters], seconds_to_answer())
+            vectors = embed(self._endpoint, [_input(item) for item in requests], seconds_to_answer())
         except engine.InvalidValue as error:
             raise Unanswered(f"{self._endpoint.name} {error}") from None
         packed = [struct.pack(f"<{len(vector)}f", *vector) for vector in vectors]
         self._store(
-            f"{self._stem}-{len(vectors[0])}", dict(zip((one.pk for one in examples), packed, strict=False))
+            f"{self._stem}-{len(vectors[0])}", dict(zip((item.pk for item in examples), packed, strict=False))
         )
         return packed[len(examples) :]
 
@@ -59,11 +59,11 @@ class Space:
         if name != self.name:
             Embedding.objects.filter(example__agent=self._agent_id).exclude(space=name).delete()
             self.name = name
-        there = Example.objects.filter(pk__in=vectors).select_for_update(no_key=True).order_by("pk")
+        existing = Example.objects.filter(pk__in=vectors).select_for_update(no_key=True).order_by("pk")
         Embedding.objects.bulk_create(
             [
                 Embedding(example_id=pk, space=name, vector=vectors[pk])
-                for pk in there.values_list("pk", flat=True)
+                for pk in existing.values_list("pk", flat=True)
             ],
             update_conflicts=True,
             unique_fields=["example"],
@@ -71,22 +71,22 @@ class Space:
         )
 
 
-def place(adviser: Adviser, matter: MaskedRequest) -> tuple[str, bytes]:
-    """A request's space and vector. Raises `Unanswered` unless every example is in that space."""
-    space = Space(adviser)
-    (vector,) = space.catch_up([matter])
+def embed_request(adviser: Adviser, masked: MaskedRequest) -> tuple[str, bytes]:
+    """Return a request's space and vector. Raises `Unanswered` unless every example has a vector there."""
+    space = VectorSpace(adviser)
+    (vector,) = space.catch_up([masked])
     if space.missing.exists():
-        soon("embed", adviser.pk)
+        enqueue_once("embed", adviser.pk)
         raise Unanswered("the examples are still being indexed")
     return space.name, vector
 
 
-@sparing
+@throttled
 def embed_some(agent_id: str) -> float | None:
     adviser, problem, more = Adviser.of(int(agent_id)), "", False
     try:
         if adviser.embedding_model:
-            space = Space(adviser)
+            space = VectorSpace(adviser)
             space.catch_up()
             more = space.missing.exists()
         else:
@@ -97,6 +97,6 @@ def embed_some(agent_id: str) -> float | None:
     return 0 if more else None
 
 
-def _input(matter: MaskedRequest) -> str:
-    """Fields are compared one by one, so they stand here only for a request that has no words."""
-    return clip(matter.words.strip() or f"{matter.action} {engine.dump_json(matter.facts)}", MAX_INPUT)
+def _input(masked: MaskedRequest) -> str:
+    """The text to embed. Fields are compared separately, so they are used only if the request has no text."""
+    return clip(masked.words.strip() or f"{masked.action} {engine.dump_json(masked.facts)}", MAX_INPUT)

@@ -1,4 +1,4 @@
-"""Keeping a person's verdict as an example, and telling what kind of correction it was."""
+"""Storing a final verdict as an example, with how it differed from the advice."""
 
 import logging
 from typing import Any
@@ -12,11 +12,11 @@ from rules_app.models.adviser import Advice, Adviser, Answer, Example
 from rules_app.models.approvals import Referral
 from rules_app.store.jobs.queue import enqueue
 
-from .jobs import soon
+from .jobs import enqueue_once
 from .lessons import scope_of
 from .masked_requests import MaskedRequest, masked_words
 
-# Verdicts come in runs, and one search for rules serves a whole run.
+# Verdicts come in bursts. Waiting this long lets one search for rules cover a whole burst.
 SETTLE_SECONDS = 2
 
 Path = Example.Path
@@ -27,9 +27,10 @@ logger = logging.getLogger(__name__)
 def learn_from(
     *, request: Request, person: Any, answer: str, explanation: str, saw_advice: bool = True
 ) -> Example | None:
-    """Call it in the transaction of a request's final verdict, which no failure in here can undo.
+    """Store a request's final verdict as an example. Call it in the verdict's transaction.
 
-    `person` is a user or a user's name, and `answer` is "approve" or "reject".
+    A failure here is logged, and never undoes the verdict. `person` is a user or a username, and `answer` is
+    "approve" or "reject".
     """
     try:
         with transaction.atomic():
@@ -43,20 +44,20 @@ def learn_from(
 def _learn(request: Request, person: str, answer: str, explanation: str, saw_advice: bool) -> Example:
     if known := Example.objects.filter(request_id=request.pk).first():
         return known
-    matter = MaskedRequest.of(request)
+    masked = MaskedRequest.of(request)
     advice = Advice.objects.filter(pk=request.pk).exclude(answer="").first()
     path = _path(request, advice, answer, explanation, saw_advice)
-    # A vote's tally is no reason, and would read as one in a later precedent.
+    # A vote's tally is not a reason, but a model would take it for one when this example is a precedent.
     is_tally = advice and not advice.model and saw_advice and path == Path.ACCEPTED
     referral, now = Referral.objects.filter(pk=request.pk).first(), timezone.now()
     example = Example.objects.create(
         agent_id=request.agent_id,
         request_id=request.pk,
         subject=request.subject,
-        rule=matter.rule,
-        action=matter.action,
-        text=matter.text,
-        facts=engine.dump_json(matter.facts),
+        rule=masked.rule,
+        action=masked.action,
+        text=masked.text,
+        facts=engine.dump_json(masked.facts),
         answer=answer,
         explanation="" if is_tally else explanation,
         decided_by=person,
@@ -69,13 +70,13 @@ def _learn(request: Request, person: str, answer: str, explanation: str, saw_adv
     if scope_of(example):
         enqueue("reflect", example.pk)
     if Adviser.objects.filter(pk=example.agent_id).exclude(embedding_model="").exists():
-        soon("embed", example.agent_id)
-    soon("propose", example.agent_id, delay=SETTLE_SECONDS)
+        enqueue_once("embed", example.agent_id)
+    enqueue_once("propose", example.agent_id, delay=SETTLE_SECONDS)
     return example
 
 
 def _path(request: Request, advice: Advice | None, answer: str, explanation: str, seen: bool) -> str:
-    """Only advice that was seen can have been corrected."""
+    """How the verdict relates to the advice. Only advice that the approver saw counts as corrected."""
     if advice is None:
         return Path.UNADVISED
     if answer != advice.answer:

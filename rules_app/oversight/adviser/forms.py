@@ -1,3 +1,5 @@
+"""Forms for the adviser's settings, lessons and examples."""
+
 from typing import Any
 
 from django import forms
@@ -20,31 +22,32 @@ class SettingsForm(forms.Form):
     rejection_criteria = _text("Reject when", required=False)
     provider = forms.ChoiceField(label="Provider", required=False)
     model = forms.CharField(
-        max_length=200, required=False, help_text="Leave it empty for the provider's own."
+        max_length=200, required=False, help_text="Leave it empty to use the provider's model."
     )
     embedding_provider = forms.ChoiceField(required=False)
     embedding_model = forms.CharField(
         max_length=200,
         required=False,
-        help_text="It compares requests' words by meaning. Leave it empty for the built-in comparison. "
-        "A change indexes the examples again.",
+        help_text="Compares the text of requests by meaning. Leave it empty to compare by shared words. "
+        "If you change it, all examples are indexed again.",
     )
     lesson_tokens = forms.IntegerField(
         label="Tokens for lessons",
         min_value=200,
         max_value=8000,
-        help_text="Past this, the older lessons are merged. A token is about four letters.",
+        help_text="When the lessons exceed this size, the older ones are merged. A token is about four letters.",
     )
 
     def __init__(self, data: Any, adviser: Adviser) -> None:
         super().__init__(data, initial=vars(adviser) | ({} if adviser.uses_model else {"provider": NO_MODEL}))
         names = {
-            one.name: "The environment's" if one.name == ENVIRONMENT else one.name for one in endpoints()
+            endpoint.name: "From the server's environment" if endpoint.name == ENVIRONMENT else endpoint.name
+            for endpoint in endpoints()
         }
         self.has_providers = bool(names)
         for name, usual, more in (
-            ("provider", "The site's, in their order", {NO_MODEL: "None: the precedents vote"}),
-            ("embedding_provider", "The site's first", {}),
+            ("provider", "All providers, tried in order", {NO_MODEL: "None: the precedents vote"}),
+            ("embedding_provider", "The first provider", {}),
         ):
             chosen = getattr(adviser, name)
             gone = {chosen: f"{chosen} (not in use)"} if chosen and chosen not in names else {}

@@ -1,4 +1,10 @@
-"""An agent's examples as arrays, kept in memory and brought up to date for each search."""
+"""Finding the examples that are most like a request.
+
+Requests are compared part by part: their text, action, rule and each field. Each part has a weight, which is
+fitted to past verdicts. An agent's examples are kept in memory as arrays, and refreshed for each search.
+
+NumPy and SciPy are slow to import, so this module is loaded only when advice is first given.
+"""
 
 import re
 import unicodedata
@@ -21,7 +27,7 @@ from rules_app.models.adviser import Adviser, Answer, Embedding, Example
 
 from .masked_requests import MaskedRequest
 
-# The newest so many examples are searched, and the newest so many of those set the weights.
+# How many of the newest examples are searched, and how many of those the weights are fitted to.
 SEARCHED = 50_000
 SAMPLE = 300
 _BATCH = 500
@@ -40,7 +46,7 @@ _CAUTION = 0.02
 
 
 class Match(NamedTuple):
-    """`distance` sets its weight in a vote. `similarity`, from 0 to 1, is for people."""
+    """A similar example. `distance` sets its weight in a vote. `similarity`, from 0 to 1, is for display."""
 
     example_id: int
     distance: float
@@ -48,7 +54,10 @@ class Match(NamedTuple):
 
 
 class Index:
-    """With a `space`, it holds the examples that have a vector in it, and those stand for their words."""
+    """One agent's examples.
+
+    With a `space`, only those with a vector in it, and text is compared by vector.
+    """
 
     def __init__(self, agent_id: int, space: str) -> None:
         self.in_use = Example.objects.filter(agent_id=agent_id, retired_by="")
@@ -58,13 +67,13 @@ class Index:
         self.words = words_of([])
         self.vectors: Array | None = None
 
-    def search(self, matter: MaskedRequest, vector: bytes, count: int) -> list[Match]:
+    def search(self, masked: MaskedRequest, vector: bytes, count: int) -> list[Match]:
         with self.lock:
             self._refresh()
             if not len(self.ids):
                 return []
             sample = np.argsort(self.ids)[-SAMPLE:]
-            among, to_query = self._distances(matter, vector, sample)
+            among, to_query = self._distances(masked, vector, sample)
             weights = weights_for(among, self._approved(sample))
             distances = weights @ to_query
             nearest = np.lexsort((-self.ids, distances))[:count]
@@ -74,24 +83,24 @@ class Index:
                 for row in nearest
             ]
 
-    def _distances(self, matter: MaskedRequest, vector: bytes, sample: Array) -> tuple[Array, Array]:
-        """For each part: within the sample, and from the query to every example."""
+    def _distances(self, masked: MaskedRequest, vector: bytes, sample: Array) -> tuple[Array, Array]:
+        """For each part, the distances within the sample, and from the query to every example."""
         rows, query = np.arange(len(self.ids)), np.array([len(self.ids)])
-        parts = [self._apart_in_words(matter, vector, sample)]
-        for name, value in _parts(matter).items():
+        parts = [self._text_distances(masked, vector, sample)]
+        for name, value in _parts(masked).items():
             if name in self.columns:
-                column = ranked(np.vstack([self.columns[name], coded(value)]))
-                to_query = apart(column, query, rows)[0]
+                column = ranked(np.vstack([self.columns[name], encoded(value)]))
+                to_query = distances_between(column, query, rows)[0]
                 if to_query.any():
-                    parts.append((apart(column, sample, sample), to_query))
+                    parts.append((distances_between(column, sample, sample), to_query))
         return np.stack([among for among, _ in parts]), np.stack([to_query for _, to_query in parts])
 
-    def _apart_in_words(self, matter: MaskedRequest, vector: bytes, sample: Array) -> tuple[Array, Array]:
+    def _text_distances(self, masked: MaskedRequest, vector: bytes, sample: Array) -> tuple[Array, Array]:
         if self.vectors is not None:
             some = self.vectors[sample]
             among, to_query = some @ some.T, self.vectors @ np.frombuffer(vector, "<f4")
         else:
-            words = weighted(sparse.vstack([self.words, words_of([matter.words])], "csr"))
+            words = weighted(sparse.vstack([self.words, words_of([masked.words])], "csr"))
             among = (words[sample] @ words[sample].T).toarray()
             to_query = words[:-1] @ words[-1].toarray().ravel()
             if not words[-1].nnz:
@@ -116,30 +125,30 @@ class Index:
             self._add(list(chunked(new, _BATCH)))
 
     def _add(self, batches: Sequence[list[int]]) -> None:
-        matters, vectors = {}, []
+        requests, vectors = {}, []
         for batch in batches:
             found = self.in_use.filter(pk__in=batch).values_list("pk", "rule", "action", "text", "facts")
             stored = Embedding.objects.filter(pk__in=batch, space=self.space).values_list("pk", "vector")
             embedded = dict(stored) if self.space else {}
             for pk, rule, action, text, facts in found:
                 if pk in embedded or not self.space:
-                    matters[pk] = MaskedRequest(rule, action, text, engine.parse_json(facts))
+                    requests[pk] = MaskedRequest(rule, action, text, engine.parse_json(facts))
                     vectors += [np.frombuffer(embedded[pk], "<f4")] if self.space else []
-        if not matters:
+        if not requests:
             return
         if vectors:
             self.vectors = np.vstack(vectors if self.vectors is None else [self.vectors, *vectors])
-        parts = [_parts(matter) for matter in matters.values()]
-        for name in {name for one in parts for name in one} | self.columns.keys():
-            before = self.columns.get(name, np.tile(coded(None), (len(self.ids), 1)))
-            self.columns[name] = np.vstack([before, np.array([coded(p.get(name)) for p in parts])])
-        words = words_of([matter.words for matter in matters.values()])
+        parts = [_parts(masked) for masked in requests.values()]
+        for name in {name for part in parts for name in part} | self.columns.keys():
+            before = self.columns.get(name, np.tile(encoded(None), (len(self.ids), 1)))
+            self.columns[name] = np.vstack([before, np.array([encoded(p.get(name)) for p in parts])])
+        words = words_of([masked.words for masked in requests.values()])
         self.words = sparse.vstack([self.words, words], "csr")
-        self.ids = np.append(self.ids, list(matters))
+        self.ids = np.append(self.ids, list(requests))
 
 
-def _parts(matter: MaskedRequest) -> dict[str, object]:
-    return {**matter.facts, "the action": matter.action, "the rule": matter.rule}
+def _parts(masked: MaskedRequest) -> dict[str, object]:
+    return {**masked.facts, "the action": masked.action, "the rule": masked.rule}
 
 
 @lru_cache(maxsize=8)
@@ -148,13 +157,13 @@ def _index(key: UUID, agent_id: int, space: str) -> Index:
 
 
 def nearest(
-    adviser: Adviser, matter: MaskedRequest, count: int, space: str = "", vector: bytes = b""
+    adviser: Adviser, masked: MaskedRequest, count: int, space: str = "", vector: bytes = b""
 ) -> list[Match]:
-    return _index(adviser.key, adviser.pk, space).search(matter, vector, count)
+    return _index(adviser.key, adviser.pk, space).search(masked, vector, count)
 
 
 def words_of(texts: Sequence[str]) -> Any:
-    """A row of hashed words for each text. Scripts that have no spaces give pairs of characters."""
+    """A sparse row of hashed words for each text. Scripts without spaces use pairs of characters instead."""
     rows = [_buckets(text) for text in texts]
     columns = np.array([bucket for row in rows for bucket in row], np.int32)
     ends = np.cumsum([0, *map(len, rows)])
@@ -167,7 +176,7 @@ def _buckets(text: str) -> list[int]:
 
 
 def weighted(words: Any) -> Any:
-    """Unit rows in which rare words count for more."""
+    """Weight the rows by TF-IDF, so that rare words count more, and scale them to unit length."""
     counts = np.bincount(words.indices, minlength=BUCKETS)
     rows = words.copy()
     rows.data = np.log1p(words.shape[0] / counts[words.indices]).astype(np.float32)
@@ -176,8 +185,8 @@ def weighted(words: Any) -> Any:
     return rows
 
 
-def coded(value: Any) -> tuple[float, float]:
-    """A value as a quantity, or else as the hash of its kind. The other of the two is NaN."""
+def encoded(value: Any) -> tuple[float, float]:
+    """Encode a value as (quantity, NaN) if it is a number or date, and otherwise as (NaN, hash)."""
     if isinstance(value, int | Decimal) and not isinstance(value, bool):
         return float(value), np.nan
     if isinstance(value, str) and _DATE.fullmatch(value):
@@ -189,7 +198,7 @@ def coded(value: Any) -> tuple[float, float]:
 
 
 def ranked(column: Array) -> Array:
-    """Quantities become ranks from 0 to 1, so that neither their unit nor an outlier matters."""
+    """Replace quantities with their ranks from 0 to 1, so that units and outliers do not matter."""
     quantities = column[:, 0]
     known = ~np.isnan(quantities)
     _, places, counts = np.unique(quantities[known], return_inverse=True, return_counts=True)
@@ -198,24 +207,24 @@ def ranked(column: Array) -> Array:
     return np.column_stack([ranks, column[:, 1]])
 
 
-def apart(column: Array, these: Array, those: Array) -> Array:
-    """From 0 to 1, for each pair of rows of a ranked column."""
+def distances_between(column: Array, these: Array, those: Array) -> Array:
+    """The distance, from 0 to 1, between each of `these` rows and each of `those`, in a ranked column."""
     first, second = column[these, None, :], column[None, those, :]
     gaps = np.minimum(1, 2 * np.abs(first[..., 0] - second[..., 0]))
     return np.asarray(np.where(np.isnan(gaps), first[..., 1] != second[..., 1], gaps), np.float32)
 
 
 def weights_for(distances: Array, approved: Array) -> Array:
-    """How much each part should count, so that near examples share an answer.
+    """Fit a weight for each part, so that examples which are near each other tend to share an answer.
 
-    Neighbourhood component analysis with one weight a part. `distances` is parts by examples by examples.
+    This is neighbourhood component analysis. `distances` has the shape (parts, examples, examples).
     """
     parts, count = len(distances), len(approved)
     weights = np.full(parts, _FIRST_WEIGHT, np.float32)
     if approved.all() or not approved.any():
         return weights
     flat, same = distances.reshape(parts, -1), approved[:, None] == approved[None, :]
-    pace = np.zeros(parts, np.float32)
+    momentum = np.zeros(parts, np.float32)
     for _ in range(_ROUNDS):
         far = (weights @ flat).reshape(count, count)
         np.fill_diagonal(far, np.inf)
@@ -223,7 +232,7 @@ def weights_for(distances: Array, approved: Array) -> Array:
         chances /= chances.sum(axis=1, keepdims=True)
         right = (chances * same).sum(axis=1, keepdims=True)
         pull = (chances * (right - same) / (right + 0.1)).ravel()
-        slope = (flat @ pull - _CAUTION * (weights - _FIRST_WEIGHT)) / count
-        pace = 0.7 * pace + 5 * slope
-        weights = np.maximum(0.05, weights + pace)
+        gradient = (flat @ pull - _CAUTION * (weights - _FIRST_WEIGHT)) / count
+        momentum = 0.7 * momentum + 5 * gradient
+        weights = np.maximum(0.05, weights + momentum)
     return weights

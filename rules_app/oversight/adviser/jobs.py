@@ -1,4 +1,4 @@
-"""x"""
+"""Queueing the adviser's jobs, and limiting how many run at once."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -9,25 +9,28 @@ from rules_app.store.jobs.queue import enqueue
 
 Work = Callable[[str], float | None]
 
-_at_work = BoundedSemaphore(2)
+_slots = BoundedSemaphore(2)
 
 
-def soon(kind: str, agent_id: int, delay: float = 0) -> None:
-    """Add a job on a whole agent, unless one is waiting to start."""
+def enqueue_once(kind: str, agent_id: int, delay: float = 0) -> None:
+    """Queue a job for an agent, unless one of that kind is already waiting to start."""
     if not Job.objects.filter(kind=kind, subject=str(agent_id), lease=None, due_at__isnull=False).exists():
         enqueue(kind, agent_id, delay=delay)
 
 
-def sparing(work: Work) -> Work:
-    """A slow model may hold only some of a process's job threads, so that approved actions still run."""
+def throttled(work: Work) -> Work:
+    """Let at most two adviser jobs run at once in a process. Any others try again in a second.
+
+    A slow model therefore cannot occupy every job thread and hold up approved actions.
+    """
 
     @wraps(work)
-    def spared(subject: str) -> float | None:
-        if not _at_work.acquire(blocking=False):
+    def limited(subject: str) -> float | None:
+        if not _slots.acquire(blocking=False):
             return 1
         try:
             return work(subject)
         finally:
-            _at_work.release()
+            _slots.release()
 
-    return spared
+    return limited

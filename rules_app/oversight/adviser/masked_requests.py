@@ -1,4 +1,4 @@
-"""What the adviser may know of a request. This is its one way in, and it masks."""
+"""A request as the adviser sees it. The adviser reads requests only through this module, which masks them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +26,9 @@ class MaskedRequest:
 
     @classmethod
     def of(cls, request: Request) -> "MaskedRequest":
-        """The customer's id is masked too, so that no report or lesson can name them."""
+        """Mask a request's sensitive values, and its customer's id, so that no report or lesson can name
+        them.
+        """
         case, catalog = Case.of(request), rulebook_of(request.version).catalog
         mask = _mask(case, catalog, case.message)
         facts = {name: _short(value) for name, value in mask.by_name(case.facts).items()}
@@ -41,7 +43,7 @@ class MaskedRequest:
 
     @property
     def words(self) -> str:
-        """With any free text that stands in a field."""
+        """The request's text, followed by any free text in its fields."""
         phrases = [value for value in self.facts.values() if isinstance(value, str) and " " in value]
         return " ".join([self.text, *phrases])
 
@@ -51,7 +53,7 @@ class MaskedRequest:
 
 
 def masked_words(request: Request, words: str) -> str:
-    """What a person wrote about a request, which may repeat its sensitive values."""
+    """Mask what a person wrote about a request, since it may repeat the request's sensitive values."""
     mask = _mask(Case.of(request), rulebook_of(request.version).catalog, words)
     return str(engine.scrub(clip(mask.apply(words.strip()), MAX_TEXT)))
 

@@ -1,4 +1,4 @@
-"""Reading, editing and retiring lessons and examples."""
+"""The pages that list, edit and retire lessons and examples."""
 
 from typing import Any
 
@@ -76,7 +76,7 @@ def example(request: PageRequest, agent: Agent, example_id: int) -> HttpResponse
     if form.is_valid():
         with shown_on(form):
             services.edit_example(example=row, actor=request.user.username, **form.cleaned_data)
-            messages.success(request, "Saved the example. The verdict on record is as it was.")
+            messages.success(request, "Saved the example. The verdict in the audit trail is unchanged.")
             return redirect("example", agent.slug, row.pk)
         form.data = {**form.cleaned_data, "token": services.token_of(row)}
     context = {
@@ -108,7 +108,7 @@ def retire_example(request: PageRequest, agent: Agent, example_id: int) -> HttpR
 def reflect(request: PageRequest, agent: Agent, example_id: int) -> HttpResponse:
     with flashed(request):
         services.reflect_again(example=get_object_or_404(Example, pk=example_id, agent=agent))
-        messages.success(request, "The adviser will reflect on it shortly.")
+        messages.success(request, "The adviser will draw lessons from this example shortly.")
     return redirect("example", agent.slug, example_id)
 
 

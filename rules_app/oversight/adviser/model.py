@@ -1,4 +1,4 @@
-"""The adviser's model, and the one way in which it is asked."""
+"""Choosing the adviser's model, and asking it a question."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,24 +18,31 @@ T = TypeVar("T")
 
 
 class Unanswered(Exception):
-    """A model or a replaced step gave nothing usable. The message says why, and may be shown."""
+    """A model or a custom step returned nothing usable. The message says why, and is safe to show."""
 
 
 def seconds_to_answer() -> float:
-    """Nobody waits for the adviser, so it has longer than a turn."""
+    """The time limit for one question. No customer is waiting, so it is longer than a turn's."""
     return float(3 * settings.INTERLOCK_TURN_SECONDS)
 
 
 def endpoints_named(provider: str, model: str) -> list[language.Endpoint]:
-    """A provider that was chosen is never replaced by another, which may keep data on other terms."""
-    chosen = [one for one in endpoints() if provider in ("", one.name)]
+    """The endpoints of the named provider, or of all providers if none is named.
+
+    A named provider is never replaced by another, which may have different terms for keeping data.
+    """
+    chosen = [endpoint for endpoint in endpoints() if provider in ("", endpoint.name)]
     if provider and not chosen:
         raise Unanswered(f"the provider {provider} is not in use")
-    return [replace(one, model=model or one.model) for one in chosen]
+    return [replace(endpoint, model=model or endpoint.model) for endpoint in chosen]
 
 
 class Asker:
-    """Instructions go as the system's message. All else goes as one JSON value, which it cannot end."""
+    """Asks the adviser's model, and counts the tokens used.
+
+    Instructions go in the system message. Everything else goes as one JSON value, which text inside it cannot
+    break out of.
+    """
 
     def __init__(self, chosen: list[language.Endpoint]) -> None:
         self._endpoints = chosen
@@ -52,7 +59,7 @@ class Asker:
     def structured(
         self, instructions: str, data: object, properties: dict[str, Any], read: Callable[[dict[str, Any]], T]
     ) -> T:
-        """`read` raises `engine.InvalidValue` for an answer that will not do."""
+        """Ask for a JSON object. `read` raises `engine.InvalidValue` if the answer is unusable."""
         return self._ask(instructions, data, lambda text: read(_object(text)), strict_object(properties))
 
     def _ask(self, instructions: str, data: object, read: Callable[[str], T], schema: Any) -> T:
@@ -68,5 +75,5 @@ class Asker:
 
 
 def _object(text: str) -> dict[str, Any]:
-    """Words around it are ignored."""
+    """Parse the JSON object in an answer, ignoring any text around it."""
     return read_object(text[text.find("{") : text.rfind("}") + 1])

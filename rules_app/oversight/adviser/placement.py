@@ -1,4 +1,4 @@
-"""The rulebook that a proposed rule would make, and whether that could be published."""
+"""Where a proposed rule goes, what else must change with it, and whether the result could be published."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,7 +13,11 @@ REASON = "Staff kept deciding these requests in one way."
 
 @dataclass
 class Placement:
-    """`rule` goes just above `holder`. `expectations` are those of scenarios that it changes, by place."""
+    """A proposed `rule`, which goes just above `holder`: the rule that now holds those requests for staff.
+
+    `expectations` has the new expectation of each scenario that changes, by position. `obstacle` says why the
+    result could not be published, if it could not.
+    """
 
     rule: Data
     holder: Data
@@ -25,18 +29,18 @@ class Placement:
     def applied_to(self, document: Data) -> engine.Rulebook:
         rules, scenarios = list(document["rules"]), list(document.get("scenarios", []))
         rules[self.position : self.position + 1] = [self.rule, self.holder]
-        for place, expect in self.expectations.items():
-            scenarios[place] = scenarios[place] | {"expect": expect}
+        for index, expect in self.expectations.items():
+            scenarios[index] = scenarios[index] | {"expect": expect}
         return engine.build(document | {"rules": rules, "scenarios": scenarios})
 
 
 def place_rule(rulebook: engine.Rulebook, held_by: str, answer: str, when: Data, rule_id: str) -> Placement:
-    position, holder = next((at, rule) for at, rule in enumerate(rulebook.rules) if rule.id == held_by)
+    position, holder = next((index, rule) for index, rule in enumerate(rulebook.rules) if rule.id == held_by)
     placement = Placement(_rule(holder, answer, when) | {"id": rule_id}, holder.to_data(), position)
     action = holder.instruction.action
     if answer == "approve" and "approval" in action.requires:
         placement.obstacle = (
-            f"The level “{action.spec.level}” of “{action.label}” demands approval, and no rule can lower "
+            f"The level “{action.spec.level}” of “{action.label}” requires approval, and no rule can waive "
             f"that. To allow this rule, give the action a level that does not, and tick approval in each "
             f"rule that uses it."
         )
@@ -51,7 +55,10 @@ def place_rule(rulebook: engine.Rulebook, held_by: str, answer: str, when: Data,
 
 
 def _rule(holder: engine.Rule, answer: str, when: Data) -> Data:
-    """One that approves does all that the holder does, the customer's confirmation included."""
+    """Build the rule.
+
+    An approving rule is a copy of the holder without approval, so it keeps confirmation.
+    """
     about = {
         "name": "Allowed without staff" if answer == "approve" else "Refused without staff",
         "description": f"Proposed from their verdicts under {holder.id}.",
@@ -65,15 +72,15 @@ def _rule(holder: engine.Rule, answer: str, when: Data) -> Data:
 
 
 def _settle(placement: Placement, analysis: engine.Analysis) -> None:
-    """Make the changes that follow from the rule. An invariant is never among them."""
+    """Disable a dead holder, mark the overlap as intended and update scenarios. Invariants never change."""
     new, old = placement.rule["id"], placement.holder["id"]
     for finding in analysis.findings:
         if finding.kind == "dead_rule" and finding.rules[0] == old:
             placement.holder = placement.holder | {"disabled": True}
-            placement.consequences.append(f"It leaves nothing for {old}, which the draft disables.")
+            placement.consequences.append(f"No request would reach {old}, so the draft disables it.")
         elif finding.kind == "overlap" and finding.rules == [new, old]:
             placement.rule["overrides"] = [{"rule": old, "reason": REASON, "stamp": finding.stamp}]
-    for place, result in enumerate(analysis.scenarios):
+    for index, result in enumerate(analysis.scenarios):
         decision, scenario = result.decision, result.scenario
         if (
             not result.passed
@@ -87,5 +94,5 @@ def _settle(placement: Placement, analysis: engine.Analysis) -> None:
                 if "params" in expected and decision.reason == "matched"
                 else {}
             )
-            placement.expectations[place] = {key: now[key] for key in expected if key != "params"} | kept
+            placement.expectations[index] = {key: now[key] for key in expected if key != "params"} | kept
             placement.consequences.append(f"The draft changes what the scenario “{scenario.label}” expects.")

@@ -1,4 +1,4 @@
-"""What the model is told. Only this file and the agent's criteria write instructions."""
+"""The adviser's prompts. The model's instructions come only from this file and the agent's criteria."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""Proposing rules from people's verdicts."""
+"""The job that proposes rules where staff keep giving the same verdict."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,13 +17,13 @@ from rules_app.models import Agent, Version
 from rules_app.models.adviser import Adviser, Answer, Example, ProposedRule
 from rules_app.store.versions import rulebook_of
 
-from .jobs import soon, sparing
+from .jobs import enqueue_once, throttled
 from .placement import place_rule
 from .regions import Box, Cells, find_boxes, within
 
 State = ProposedRule.State
 
-# A proposal that a newer one replaced can be accepted for this long, if its evidence still holds.
+# A superseded proposal can still be accepted for this long, if its evidence holds.
 GRACE = timedelta(days=1)
 _SHOWN_AGAINST = 20
 _SETTLED = Q(state=State.DISMISSED) | Q(state=State.ACCEPTED, draft__status__in=Version.OPEN)
@@ -35,13 +35,16 @@ _RECENT = 50
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TypedExample:
+    """An example, with its field values typed for the live rulebook."""
+
     example: Example
     values: dict[str, Any]
 
 
-@sparing
+@throttled
 def propose(agent_id: str) -> None:
+    """Search the agent's examples for rules, and replace its open proposals with those found."""
     agent = Agent.objects.select_related("live").filter(pk=int(agent_id)).first()
     if agent is None or agent.live is None:
         return
@@ -50,8 +53,10 @@ def propose(agent_id: str) -> None:
     with transaction.atomic():
         Adviser.objects.select_for_update().get(pk=adviser.pk)
         proposals.filter(state=State.ACCEPTED, draft__status=Version.Status.DISCARDED).delete()
-        closed = {_key(one) for one in proposals.filter(_SETTLED)}
-        known = {_key(one): one.pk for one in proposals.filter(state__in=[State.OPEN, State.SUPERSEDED])}
+        closed = {_key(stored) for stored in proposals.filter(_SETTLED)}
+        known = {
+            _key(stored): stored.pk for stored in proposals.filter(state__in=[State.OPEN, State.SUPERSEDED])
+        }
         proposals.filter(state=State.OPEN).update(state=State.SUPERSEDED, changed_at=timezone.now())
         for proposal in found:
             if _key(proposal) not in closed:
@@ -61,7 +66,7 @@ def propose(agent_id: str) -> None:
 
 
 def cells_of(proposal: ProposedRule, catalog: engine.Catalog) -> Cells | None:
-    """Under today's names. None where the fields have changed so that it no longer fits."""
+    """The proposal's cells under the fields' current names, or None if they no longer fit the fields."""
     names = {old: name for name, spec in catalog.fields.items() for old in (name, *spec.formerly)}
     with suppress(KeyError, engine.InvalidValue):
         return {
@@ -79,16 +84,16 @@ def _find(agent: Agent, live: Version) -> Iterator[ProposedRule]:
     rulebook = rulebook_of(live)
     held, catalog = verdicts_by_rule(agent.pk, rulebook), rulebook.catalog
     settled = list(ProposedRule.objects.filter(_SETTLED, agent=agent))
-    tried = {_key(one): one for one in ProposedRule.objects.filter(agent=agent, state=State.OPEN)}
+    tried = {_key(item): item for item in ProposedRule.objects.filter(agent=agent, state=State.OPEN)}
     for rule in (rule for rule in rulebook.rules if rule.id in held):
         verdicts, action = held[rule.id], rule.instruction.action.name
-        rows, fields = [one.values for one in verdicts], fields_to_test(rulebook, verdicts)
+        rows, fields = [item.values for item in verdicts], fields_to_test(rulebook, verdicts)
         for answer in Answer.values:
             alike = [
-                cells_of(one, catalog) for one in settled if (one.action, one.answer) == (action, answer)
+                cells_of(item, catalog) for item in settled if (item.action, item.answer) == (action, answer)
             ]
             done = [unmasked(cells, catalog) for cells in alike if cells is not None]
-            for box in find_boxes(rows, [one.example.answer == answer for one in verdicts], fields, done):
+            for box in find_boxes(rows, [item.example.answer == answer for item in verdicts], fields, done):
                 when = engine.dump_json(_when(rule, box.cells, catalog))
                 proposal = ProposedRule(agent=agent, held_by=rule.id, action=action, answer=answer, when=when)
                 proposal.evidence = _evidence(box, verdicts) | {"version": live.number}
@@ -97,7 +102,7 @@ def _find(agent: Agent, live: Version) -> Iterator[ProposedRule]:
 
 
 def _try_out(proposal: ProposedRule, live: Version, earlier: ProposedRule | None) -> None:
-    """Analysis is slow on a large table, so the same rule is not tried twice on one version."""
+    """Set the proposal's obstacle and consequences. Analysis is slow, so reuse those for the same version."""
     if earlier and earlier.evidence.get("version") == live.number:
         proposal.obstacle, consequences = earlier.obstacle, earlier.evidence["consequences"]
     else:
@@ -109,23 +114,30 @@ def _try_out(proposal: ProposedRule, live: Version, earlier: ProposedRule | None
 
 
 def refresh_if_outdated(agent: Agent) -> None:
-    """Verdicts set off a search, but a new live version or a discarded draft changes its result too."""
+    """Queue a new search if another version went live, or an accepted proposal's draft was discarded."""
     proposals = ProposedRule.objects.filter(agent=agent)
     discarded = proposals.filter(state=State.ACCEPTED, draft__status=Version.Status.DISCARDED)
     versions = {
-        one.get("version") for one in proposals.filter(state=State.OPEN).values_list("evidence", flat=True)
+        evidence.get("version")
+        for evidence in proposals.filter(state=State.OPEN).values_list("evidence", flat=True)
     }
     if agent.live and (versions - {agent.live.number} or discarded.exists()):
-        soon("propose", agent.pk)
+        enqueue_once("propose", agent.pk)
 
 
 def unmasked(cells: Cells, catalog: engine.Catalog) -> Cells:
-    """A cell on a masked field is the holder's own, which every verdict under it has passed."""
+    """The cells on fields that are not masked.
+
+    The others come from the holder, so every verdict passed them.
+    """
     return {name: cell for name, cell in cells.items() if not is_masked(catalog.fields[name])}
 
 
 def _when(holder: engine.Rule, found: Cells, catalog: engine.Catalog) -> dict[str, Any]:
-    """The holder's cells, narrowed. A cell that lists every value of its field is left out."""
+    """The holder's cells, narrowed to `found`.
+
+    A new cell that allows every value of its field is left out.
+    """
     cells = dict(holder.cells)
     for name, cell in found.items():
         spec = catalog.fields[name]
@@ -137,43 +149,44 @@ def _when(holder: engine.Rule, found: Cells, catalog: engine.Catalog) -> dict[st
     return {name: cells[name].to_data() for name in catalog.fields if name in cells}
 
 
-def _evidence(box: Box, verdicts: list[Verdict]) -> dict[str, Any]:
-    support = [verdicts[place].example for place in box.support]
+def _evidence(box: Box, verdicts: list[TypedExample]) -> dict[str, Any]:
+    support = [verdicts[index].example for index in box.support]
     return {
         "support": len(support),
         "against": len(box.against),
-        "counter_examples": [verdicts[place].example.pk for place in box.against[-_SHOWN_AGAINST:]],
+        "counter_examples": [verdicts[index].example.pk for index in box.against[-_SHOWN_AGAINST:]],
         "held": len(verdicts),
-        "waited_seconds": round(sum(one.waited_seconds for one in support)),
-        "approvers": len({one.decided_by for one in support}),
-        "requesters": len({one.subject for one in support if one.subject}),
+        "waited_seconds": round(sum(example.waited_seconds for example in support)),
+        "approvers": len({example.decided_by for example in support}),
+        "requesters": len({example.subject for example in support if example.subject}),
     }
 
 
-def verdicts_by_rule(agent_id: int, rulebook: engine.Rulebook) -> dict[str, list[Verdict]]:
-    """From old to new."""
+def verdicts_by_rule(agent_id: int, rulebook: engine.Rulebook) -> dict[str, list[TypedExample]]:
+    """The recent examples, oldest first, grouped by the live rule that would hold each for staff today."""
     examples = Example.objects.filter(agent_id=agent_id, retired_by="").defer("text", "explanation")
-    places = {rule.id: place for place, rule in enumerate(rulebook.rules)}
+    positions = {rule.id: index for index, rule in enumerate(rulebook.rules)}
     held = defaultdict(list)
     for example in reversed(examples.order_by("-pk")[:CONSIDERED]):
         values = _typed(rulebook.catalog, example.values)
-        rule = _holder(rulebook, places, example, values)
+        rule = _holder(rulebook, positions, example, values)
         if rule and "approval" in rule.instruction.requires and _does(rule, example.action):
-            held[rule.id].append(Verdict(example, values))
+            held[rule.id].append(TypedExample(example, values))
     return held
 
 
-def fields_to_test(rulebook: engine.Rulebook, verdicts: list[Verdict]) -> dict[str, bool]:
-    """Those that a new rule may test, and whether each is a number.
+def fields_to_test(rulebook: engine.Rulebook, verdicts: list[TypedExample]) -> dict[str, bool]:
+    """The fields that a new rule may test, each with whether it is a number.
 
-    Not a date, which will not recur; not free text; and none that most recent requests have lacked.
+    Dates are left out, because they will not recur. So are free text, and fields that most recent requests
+    lack.
     """
     columns, recent, fields = rulebook.columns_for(None), verdicts[-_RECENT:], {}
     for name, spec in rulebook.catalog.fields.items():
-        if spec.type == "date" or 2 * sum(name in one.values for one in recent) < len(recent):
+        if spec.type == "date" or 2 * sum(name in verdict.values for verdict in recent) < len(recent):
             continue
         is_free = spec.source == "user" and name not in columns
-        kinds = {one.values.get(name) for one in verdicts}
+        kinds = {verdict.values.get(name) for verdict in verdicts}
         if spec.type != "string" or (not is_free and len(kinds) <= _MOST_KINDS):
             fields[name] = spec.type in ("number", "integer")
     return fields
@@ -184,10 +197,10 @@ def is_masked(spec: engine.FieldSpec) -> bool:
 
 
 def _typed(catalog: engine.Catalog, facts: dict[str, Any]) -> dict[str, Any]:
-    """Under today's names, without what is masked or no longer fits its field."""
+    """The facts under their fields' current names. Masked values and ones that no longer fit are left out."""
     values = {}
     for name, spec in catalog.fields.items():
-        known = next((one for one in (name, *spec.formerly) if one in facts), None)
+        known = next((key for key in (name, *spec.formerly) if key in facts), None)
         if known is None or not spec.is_scalar or is_masked(spec) or "[masked:" in str(facts[known]):
             continue
         try:
@@ -199,12 +212,15 @@ def _typed(catalog: engine.Catalog, facts: dict[str, Any]) -> dict[str, Any]:
 
 
 def _holder(
-    rulebook: engine.Rulebook, places: dict[str, int], example: Example, values: dict[str, Any]
+    rulebook: engine.Rulebook, positions: dict[str, int], example: Example, values: dict[str, Any]
 ) -> engine.Rule | None:
-    """A cell on a masked field cannot be tried, so it is taken to match in the rule that did hold it."""
+    """The live rule that would decide an example.
+
+    A cell on a masked field cannot be tested, so it is assumed to match in the rule that held the request.
+    """
     winner = rulebook.winner(values)
-    if example.rule in places and (winner is None or places[winner.id] > places[example.rule]):
-        own, fields = rulebook.rules[places[example.rule]], rulebook.catalog.fields
+    if example.rule in positions and (winner is None or positions[winner.id] > positions[example.rule]):
+        own, fields = rulebook.rules[positions[example.rule]], rulebook.catalog.fields
         tried = {name: cell for name, cell in own.cells.items() if not is_masked(fields[name])}
         if not own.spec.disabled and all(
             name in values and tried[name].matches(values[name]) for name in tried

@@ -1,6 +1,7 @@
-"""Finding boxes of the table's fields in which people keep giving one answer. No Django.
+"""Finding boxes in which staff keep giving the same answer. This module does not use Django.
 
-A set of verdicts is an integer, with one bit for each, from the oldest up.
+A box is a set of cells, one for each field, as a rule has. The search represents a set of verdicts as an
+integer with one bit for each verdict, the oldest in the lowest bit.
 """
 
 import math
@@ -14,7 +15,8 @@ from typing import Any
 
 from rules_app.engine import Cell, Range
 
-# Of the verdicts in a box this share agree, and it must be unlikely that the true share is below `FLOOR`.
+# At least `AGREEMENT` of a box's verdicts must agree. A binomial test at the level `RISK` must also put the
+# true share above `FLOOR`.
 AGREEMENT = 0.95
 FLOOR = 0.8
 RISK = 0.05
@@ -28,7 +30,7 @@ _PENALTY = 9
 _LATEST = 10
 
 _LEAST_OF_A_VALUE = 2
-# A corner with no verdict in it is cut off where chance would leave it empty less often than this.
+# An empty corner of a box is cut off if chance alone would leave it empty less often than this.
 _BY_CHANCE = 0.01
 
 Cells = dict[str, Cell]
@@ -37,7 +39,7 @@ Values = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Box:
-    """`support` and `against` are places in the list of verdicts."""
+    """`support` and `against` are the indexes of the verdicts in the box that agree and that disagree."""
 
     cells: Cells
     support: list[int]
@@ -45,7 +47,7 @@ class Box:
 
 
 def chance(agreeing: int, total: int, share: float = FLOOR) -> float:
-    """Of so many or more agreeing, if only `share` of all such requests would."""
+    """The probability that at least `agreeing` of `total` verdicts agree, if the true share is `share`."""
     whole = math.lgamma(total + 1)
     return sum(
         math.exp(
@@ -59,39 +61,45 @@ def chance(agreeing: int, total: int, share: float = FLOOR) -> float:
     )
 
 
-def is_sound(agrees: Sequence[bool], risk: float = RISK) -> bool:
-    """Two dissents among the latest suggest that the policy has changed."""
+def is_enough_evidence(agrees: Sequence[bool], risk: float = RISK) -> bool:
+    """Whether these verdicts, oldest first, are enough evidence for a rule.
+
+    Two dissents among the latest suggest that the policy has changed, and rule it out.
+    """
     count, total = sum(agrees), len(agrees)
-    steady = sum(not one for one in agrees[-_LATEST:]) < 2
+    steady = sum(not agreed for agreed in agrees[-_LATEST:]) < 2
     return steady and count >= AGREEMENT * total and chance(count, total) <= risk
 
 
 def find_boxes(
     rows: Sequence[Values], agrees: Sequence[bool], ordered: Mapping[str, bool], settled: Sequence[Cells] = ()
 ) -> Iterator[Box]:
-    """`ordered` names the fields, and says which are numbers. What `settled` covers supports no box."""
-    if not is_sound([True] * sum(agrees)):
+    """Yield the best boxes of agreeing verdicts.
+
+    `ordered` names the fields, and says which are numbers. Verdicts inside `settled` do not count as support.
+    """
+    if not is_enough_evidence([True] * sum(agrees)):
         return
     agreeing = _bits(agrees)
     fresh = agreeing & ~_bits(any(inside(cells, row) for cells in settled) for row in rows)
     cuts = [(name, cut) for name, is_number in ordered.items() for cut in _cuts(rows, name, is_number)]
-    dissent = _bits(not one for one in agrees)
+    dissent = _bits(not agreed for agreed in agrees)
     for _ in range(MOST_BOXES):
         best, cells, held = 0, {}, 0
         for members, depth in _candidates(cuts, fresh, dissent):
             if _worth(members, fresh, dissent) - depth <= best:
                 continue
-            found = hull([rows[place] for place in _places(members & fresh)], ordered)
-            within = _bits(found is not None and inside(found, row) for row in rows)
-            new, worth = within & (fresh | dissent), _worth(within, fresh, dissent) - depth
-            # A cut that avoids dissent was picked from many, so it raises the evidence that is asked for.
+            found = hull([rows[index] for index in _indexes(members & fresh)], ordered)
+            covered = _bits(found is not None and inside(found, row) for row in rows)
+            new, worth = covered & (fresh | dissent), _worth(covered, fresh, dissent) - depth
+            # A cut that avoids dissent was picked from many, so each such cut requires stronger evidence.
             risk = RISK / (2 * len(ordered) or 1) ** (depth if dissent else 0)
-            is_better = worth > best and 2 * new.bit_count() > within.bit_count()
-            if is_better and is_sound([agrees[place] for place in _places(new)], risk):
-                best, cells, held = worth, found or {}, within
+            is_better = worth > best and 2 * new.bit_count() > covered.bit_count()
+            if is_better and is_enough_evidence([agrees[index] for index in _indexes(new)], risk):
+                best, cells, held = worth, found or {}, covered
         if not held:
             return
-        yield Box(cells, _places(held & agreeing), _places(held & dissent))
+        yield Box(cells, _indexes(held & agreeing), _indexes(held & dissent))
         fresh &= ~held
 
 
@@ -99,8 +107,8 @@ def _bits(flags: Iterable[bool]) -> int:
     return int("".join("01"[flag] for flag in flags)[::-1] or "0", 2)
 
 
-def _places(bits: int) -> list[int]:
-    return [place for place, digit in enumerate(bin(bits)[:1:-1]) if digit == "1"]
+def _indexes(bits: int) -> list[int]:
+    return [index for index, digit in enumerate(bin(bits)[:1:-1]) if digit == "1"]
 
 
 def _worth(members: int, agreeing: int, dissent: int) -> int:
@@ -108,6 +116,7 @@ def _worth(members: int, agreeing: int, dissent: int) -> int:
 
 
 def _cuts(rows: Sequence[Values], name: str, is_number: bool) -> Iterator[int]:
+    """Yield the sets of verdicts that one test of this field would select."""
     column = [row.get(name) for row in rows]
     if is_number:
         steps = sorted({value for value in column if value is not None})
@@ -120,7 +129,7 @@ def _cuts(rows: Sequence[Values], name: str, is_number: bool) -> Iterator[int]:
 
 
 def _candidates(cuts: list[tuple[str, int]], agreeing: int, dissent: int) -> list[tuple[int, int]]:
-    """A beam search for pure sets, each with the number of cuts that make it."""
+    """A beam search for sets with little dissent. Returns each with the number of cuts that produced it."""
     everything = agreeing | dissent
     usual = agreeing.bit_count() / max(1, everything.bit_count())
 
@@ -139,8 +148,12 @@ def _candidates(cuts: list[tuple[str, int]], agreeing: int, dissent: int) -> lis
                     if (score := promise(narrower)) > best.get((members, name), (0,))[0]:
                         best[members, name] = score, narrower
         beam = [members for _, members in sorted(best.values(), reverse=True)[:_BEAM]]
-    by_worth = sorted(depths.items(), key=lambda one: -_worth(one[0], agreeing, dissent))
-    return [one for depth in range(_CUTS + 1) for one in [x for x in by_worth if x[1] == depth][:_TRIED]]
+    by_worth = sorted(depths.items(), key=lambda candidate: -_worth(candidate[0], agreeing, dissent))
+    return [
+        candidate
+        for depth in range(_CUTS + 1)
+        for candidate in [x for x in by_worth if x[1] == depth][:_TRIED]
+    ]
 
 
 def inside(cells: Cells, values: Values) -> bool:
@@ -148,7 +161,10 @@ def inside(cells: Cells, values: Values) -> bool:
 
 
 def hull(rows: Sequence[Values], ordered: Mapping[str, bool]) -> Cells | None:
-    """The least box around some verdicts, less lone values, outliers and empty corners, if one is left."""
+    """The smallest box around some verdicts, or None if nothing is left of them.
+
+    Values seen only once, outliers, and combinations of values that never occur are left out.
+    """
     cells = _around(rows, ordered)
     while cells is not None:
         rows = [row for row in rows if inside(cells, row)]
@@ -156,7 +172,7 @@ def hull(rows: Sequence[Values], ordered: Mapping[str, bool]) -> Cells | None:
         chance, lesser = min(corners, key=lambda corner: corner[0], default=(1.0, set()))
         if chance >= _BY_CHANCE:
             return _around(rows, ordered, trim=False)
-        rows = [row for place, row in enumerate(rows) if place not in lesser]
+        rows = [row for index, row in enumerate(rows) if index not in lesser]
         cells = _around(rows, ordered, trim=False)
     return None
 
@@ -178,24 +194,24 @@ def _around(rows: Sequence[Values], ordered: Mapping[str, bool], *, trim: bool =
 
 
 def _apart(rows: Sequence[Values], ordered: Mapping[str, bool]) -> Iterator[tuple[set[int], set[int]]]:
-    """The rows of one category, beside those of a stretch or a category with which it never occurs.
+    """Yield pairs of row sets: one category, and a range or category that never occurs with it.
 
-    Cheap meals and dear laptops are no evidence about dear meals.
+    For example, cheap meals and expensive laptops are no evidence about expensive meals.
     """
     kinds: dict[str, dict[Any, set[int]]] = {name: {} for name in ordered if not ordered[name]}
-    for place, row in enumerate(rows):
-        for name, places in kinds.items():
-            places.setdefault(row[name], set()).add(place)
+    for index, row in enumerate(rows):
+        for name, indexes in kinds.items():
+            indexes.setdefault(row[name], set()).add(index)
     for name, other in permutations(ordered, 2):
         for own in kinds[name].values() if len(kinds.get(name, ())) > 1 else ():
             if other in kinds:
-                yield from ((own, theirs) for theirs in kinds[other].values() if own.isdisjoint(theirs))
+                yield from ((own, rest) for rest in kinds[other].values() if own.isdisjoint(rest))
                 continue
-            numbers = {place: row[other] for place, row in enumerate(rows) if row[other] is not None}
-            seen = [numbers[place] for place in own if place in numbers]
+            numbers = {index: row[other] for index, row in enumerate(rows) if row[other] is not None}
+            seen = [numbers[index] for index in own if index in numbers]
             low, high = (min(seen), max(seen)) if seen else (0, -1)
-            yield own, {place for place, number in numbers.items() if number < low}
-            yield own, {place for place, number in numbers.items() if number > high}
+            yield own, {index for index, number in numbers.items() if number < low}
+            yield own, {index for index, number in numbers.items() if number > high}
 
 
 def _chance_apart(first: set[int], second: set[int], among: int) -> float:
@@ -203,7 +219,7 @@ def _chance_apart(first: set[int], second: set[int], among: int) -> float:
 
 
 def _without_outliers(numbers: list[Any]) -> tuple[Any, Any]:
-    """An end is dropped where the gap before it is wider than the middle half of all the values."""
+    """The lowest and highest number, leaving out ends beyond a gap wider than the interquartile range."""
     first, last = len(numbers) // 4, len(numbers) - 1 - len(numbers) // 4
     widest = numbers[last] - numbers[first]
     while first and numbers[first] - numbers[first - 1] <= widest:
@@ -214,7 +230,7 @@ def _without_outliers(numbers: list[Any]) -> tuple[Any, Any]:
 
 
 def within(cell: Cell, outer: Cell) -> Cell:
-    """The part of a found cell that a rule's own cell matches too."""
+    """The part of `cell` that `outer` also matches."""
     terms: list[Any] = []
     for term in cell.terms:
         terms += _clipped(term, outer) if isinstance(term, Range) else [term] * outer.matches(term)
@@ -233,7 +249,9 @@ def _clipped(span: Range, outer: Cell) -> list[Any]:
     def both(point: Any) -> bool:
         return span.contains(point) and outer.matches(point)
 
-    ends = [end for one in outer.terms for end in ((one.low, one.high) if isinstance(one, Range) else (one,))]
+    ends = [
+        end for term in outer.terms for end in ((term.low, term.high) if isinstance(term, Range) else (term,))
+    ]
     points = sorted({span.low, span.high, *(end for end in ends if end is not None and span.contains(end))})
     pieces: list[Range] = []
     for low, high in pairwise(points):

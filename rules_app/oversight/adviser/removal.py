@@ -1,4 +1,4 @@
-"""Removing examples and lessons together with all that was written from them."""
+"""Deleting examples and lessons, together with everything that was derived from them."""
 
 from collections.abc import Iterable
 
@@ -22,7 +22,7 @@ def forget_examples(examples: QuerySet[Example]) -> None:
 
 @transaction.atomic
 def forget_lessons(lessons: QuerySet[Lesson]) -> None:
-    """The other parts of a merged lesson that goes come back into use, and are merged again."""
+    """Delete lessons, and the merged lessons that contain them. Their other parts come back into use."""
     own = list(lessons.values_list("pk", flat=True))
     merged = merges_above(own)
     for ids in chunked([*own, *merged], _BATCH):
@@ -33,7 +33,7 @@ def forget_lessons(lessons: QuerySet[Lesson]) -> None:
 
 
 def merges_above(lesson_ids: Iterable[int]) -> list[int]:
-    """The merged lessons that these went into, however indirectly."""
+    """The merged lessons that contain these lessons, directly or through other merges."""
     found: set[int] = set()
     layer = set(lesson_ids)
     while layer:
@@ -46,7 +46,7 @@ def merges_above(lesson_ids: Iterable[int]) -> list[int]:
 
 
 def undo_merges(merged_ids: Iterable[int]) -> None:
-    """Newest first, so that what someone retired as a whole stays retired in its parts."""
+    """Delete merged lessons, newest first, so that the parts of a retired one stay retired."""
     for pk in sorted(merged_ids, reverse=True):
         if lesson := Lesson.objects.filter(pk=pk).first():
             if lesson.retired_by:
@@ -55,7 +55,7 @@ def undo_merges(merged_ids: Iterable[int]) -> None:
 
 
 def _withdraw(drew_on: Q) -> None:
-    """A model may have repeated what it was shown. A vote holds only counts."""
+    """Blank the advice that drew on deleted data, which a model may have repeated. A vote's tally is kept."""
     written = Advice.objects.filter(drew_on)
     adopted = Example.objects.filter(request_id__in=written.exclude(model="").values("pk"))
     adopted.filter(path=Example.Path.ACCEPTED, saw_advice=True, edited_at=None).update(explanation="")

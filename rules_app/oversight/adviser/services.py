@@ -1,6 +1,6 @@
-"""What people change in an adviser, each with its record.
+"""The changes that people make to an adviser's settings, lessons, examples and proposals. Each is logged.
 
-The record outlasts an erasure, so it keeps a fingerprint of a lesson's or an example's words, not the words.
+The change log outlasts an erasure, so it keeps only a fingerprint of a lesson's or an example's text.
 """
 
 from typing import Any
@@ -22,12 +22,12 @@ from rules_app.store.agents import lock_agent
 from rules_app.store.jobs.queue import enqueue
 from rules_app.store.versions import rulebook_of
 
-from .jobs import soon
+from .jobs import enqueue_once
 from .lessons import scope_of, tokens_in
 from .masked_requests import masked_words
 from .placement import Placement, place_rule
 from .proposals import State, cells_of, unmasked, verdicts_by_rule
-from .regions import inside, is_sound, lies_within
+from .regions import inside, is_enough_evidence, lies_within
 from .removal import merges_above, undo_merges
 
 SETTINGS = (
@@ -53,12 +53,12 @@ def configure(*, agent: Agent, actor: str, values: dict[str, Any]) -> None:
         record_change(
             actor=actor, agent=agent.slug, summary="Changed the adviser's settings", changes=[change]
         )
-    soon("embed", agent.pk)
-    soon("merge-lessons", agent.pk)
+    enqueue_once("embed", agent.pk)
+    enqueue_once("merge-lessons", agent.pk)
 
 
 def token_of(row: Example | Lesson) -> str:
-    """What a form sends back to show which state of the row it was looking at."""
+    """A fingerprint of the row. A form sends it back, so that a concurrent edit is noticed."""
     return keyed_hash(engine.dump_json(_facts(row)))[:16]
 
 
@@ -76,7 +76,7 @@ def edit_lesson(*, lesson: Lesson, actor: str, text: str, token: str) -> None:
 
 @transaction.atomic
 def edit_example(*, example: Example, actor: str, answer: str, explanation: str, token: str) -> None:
-    """Its lessons were drawn from the verdict as it was, so they are retired and drawn again."""
+    """Correct an example. Its lessons came from the old verdict, so they are retired and drawn again."""
     before = _lock(example, token)
     example.answer, example.explanation = answer, _masked(example.agent, example, explanation)
     if _facts(example) != before:
@@ -86,7 +86,7 @@ def edit_example(*, example: Example, actor: str, answer: str, explanation: str,
 
 @transaction.atomic
 def set_retired(*, row: Example | Lesson, actor: str, retired: bool) -> None:
-    """An example's lessons are retired with it."""
+    """Retire or restore a lesson or an example. An example's lessons are retired with it."""
     before = _lock(row, None)
     if retired == bool(row.retired_by):
         return
@@ -113,20 +113,20 @@ def _reconsider(example: Example, actor: str, verb: str, before: dict[str, Any])
     _save(example, actor, verb, before, *retired)
     if not example.retired_by and scope_of(example):
         enqueue("reflect", example.pk)
-    soon("propose", example.agent_id)
+    enqueue_once("propose", example.agent_id)
 
 
 def _unmerge(agent_id: int, lesson_ids: list[int]) -> None:
-    """What a changed lesson was merged into no longer says what its parts do."""
+    """Undo the merges that contain changed lessons, since they are now out of date, and queue a new merge."""
     undo_merges(merges_above(lesson_ids))
-    soon("merge-lessons", agent_id)
+    enqueue_once("merge-lessons", agent_id)
 
 
 def _lock(row: Example | Lesson, token: str | None) -> dict[str, Any]:
     try:
         row.refresh_from_db(from_queryset=type(row).objects.select_for_update(no_key=True))  # type: ignore[arg-type]
     except row.DoesNotExist:
-        raise Refused("It has been removed meanwhile.") from None
+        raise Refused("This has been deleted since you opened the page.") from None
     if token not in (None, token_of(row)):
         raise Refused(
             "Someone changed this while you were editing it. Read it again, and save to replace it."
@@ -155,7 +155,7 @@ def _masked(agent: Agent, origin: Example | None, words: str) -> str:
 
 @transaction.atomic
 def accept_proposal(*, proposal: ProposedRule, user: Any) -> Version:
-    """Opens a draft of the live version with the rule in it. Whoever accepts has edited that draft."""
+    """Start a draft of the live version with the proposed rule. The user counts as that draft's editor."""
     live = lock_agent(proposal.agent_id).live
     _lock_open(proposal)
     if live is None:
@@ -167,8 +167,8 @@ def accept_proposal(*, proposal: ProposedRule, user: Any) -> Version:
         editor.put(holder, holder.name, engine.dump_json(placement.holder))
         entry = Entry(section="rules", name=placement.rule["id"], body=engine.dump_json(placement.rule))
         editor.insert(entry, placement.position)
-        for place, expect in placement.expectations.items():
-            scenario = draft.entries.get(section="scenarios", position=place)
+        for index, expect in placement.expectations.items():
+            scenario = draft.entries.get(section="scenarios", position=index)
             editor.put(scenario, scenario.name, engine.dump_json(scenario.data | {"expect": expect}))
         editor.summary = f"Added {entry.label}, which the adviser proposed"
     proposal.draft = draft
@@ -184,9 +184,9 @@ def dismiss_proposal(*, proposal: ProposedRule, actor: str) -> None:
 
 @transaction.atomic
 def reconsider_proposal(*, proposal: ProposedRule, actor: str) -> None:
-    """Forget a dismissal, so that its verdicts count again."""
+    """Undo a dismissal, so that its verdicts can support a proposal again."""
     if proposal.state != State.DISMISSED:
-        raise Refused("It is not dismissed.")
+        raise Refused("This proposal has not been dismissed.")
     _close(proposal, State.SUPERSEDED, actor, f"Took back the dismissal of {proposal}")
 
 
@@ -204,13 +204,13 @@ def _checked_again(proposal: ProposedRule, live: Version) -> Placement:
         verdicts_by_rule(proposal.agent_id, rulebook)[holder.id],
         unmasked(cells, rulebook.catalog),
     )
-    if not is_sound(
-        [one.example.answer == proposal.answer for one in verdicts if inside(tested, one.values)]
+    if not is_enough_evidence(
+        [verdict.example.answer == proposal.answer for verdict in verdicts if inside(tested, verdict.values)]
     ):
         raise Refused("The verdicts no longer support this rule.")
     placement = place_rule(rulebook, holder.id, proposal.answer, when, next_rule_id(live))
     if placement.obstacle:
-        raise Refused(f"It could not be published. {placement.obstacle}")
+        raise Refused(f"A draft with this rule could not be published. {placement.obstacle}")
     return placement
 
 
@@ -218,7 +218,7 @@ def _lock_open(proposal: ProposedRule) -> None:
     Adviser.objects.select_for_update().filter(pk=proposal.agent_id).first()
     now = ProposedRule.objects.filter(pk=proposal.pk).first()
     if now is None:
-        raise Refused("It is no longer proposed.")
+        raise Refused("The adviser no longer proposes this rule.")
     if now.state not in (State.OPEN, State.SUPERSEDED):
         raise Refused(f"{now.closed_by} has already {now.state} it.")
 
@@ -229,4 +229,4 @@ def _close(proposal: ProposedRule, state: str, actor: str, summary: str) -> None
     proposal.state, proposal.closed_by, proposal.changed_at = state, actor, timezone.now()
     proposal.save()
     record_change(actor=actor, agent=proposal.agent.slug, summary=summary, changes=[change])
-    soon("propose", proposal.agent_id)
+    enqueue_once("propose", proposal.agent_id)

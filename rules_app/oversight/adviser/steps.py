@@ -1,4 +1,4 @@
-"""The steps that ask the model. The operator can replace two of them, with `INTERLOCK_ADVISER_STEPS`."""
+"""The steps that ask the model. `INTERLOCK_ADVISER_STEPS` can replace the reasoning and reflection steps."""
 
 import logging
 from collections.abc import Callable
@@ -30,7 +30,7 @@ def criteria_of(adviser: Adviser) -> dict[str, str]:
 
 
 def reason(context: Data, ask: Asker | None) -> str:
-    """A report that does not decide. With no model there is none."""
+    """Write a report that weighs the request without deciding it. It is empty if there is no model."""
     report = _step("reasoning", _reason)(context, ask)
     if not isinstance(report, str):
         raise Unanswered("the reasoning step did not return text")
@@ -44,9 +44,11 @@ def recommend(context: Data, report: str, ask: Asker) -> tuple[str, str]:
 
 def reflect(correction: Data, ask: Asker | None) -> list[str]:
     lessons = _step("reflection", _reflect)(correction, ask)
-    if not isinstance(lessons, list) or not all(isinstance(one, str) for one in lessons):
+    if not isinstance(lessons, list) or not all(isinstance(lesson, str) for lesson in lessons):
         raise Unanswered("the reflection step did not return a list of texts")
-    return list(dict.fromkeys(_tidy(one, MAX_LESSON) for one in lessons if one.strip()))[:MAX_LESSONS]
+    return list(dict.fromkeys(_tidy(lesson, MAX_LESSON) for lesson in lessons if lesson.strip()))[
+        :MAX_LESSONS
+    ]
 
 
 def _step(
@@ -92,7 +94,9 @@ def _read_verdict(data: Data) -> tuple[str, str]:
 def _read_lessons(data: Data) -> list[str]:
     given = data.get("lessons")
     lessons = (
-        [one for one in given if isinstance(one, str) and one.strip()] if isinstance(given, list) else []
+        [lesson for lesson in given if isinstance(lesson, str) and lesson.strip()]
+        if isinstance(given, list)
+        else []
     )
     if not lessons:
         raise engine.InvalidValue("`lessons` needs at least one text")

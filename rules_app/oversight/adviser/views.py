@@ -20,7 +20,7 @@ from rules_app.store.versions import rulebook_of
 
 from .figures import Figures, duration
 from .forms import SettingsForm
-from .jobs import soon
+from .jobs import enqueue_once
 from .model import Unanswered, endpoints_named
 from .proposals import State, cells_of, refresh_if_outdated
 from .regions import Cells
@@ -35,10 +35,12 @@ def overview(request: PageRequest, agent: Agent) -> HttpResponse:
     refresh_if_outdated(agent)
     proposals = ProposedRule.objects.filter(agent=agent).select_related("draft")
     closed = proposals.filter(state__in=[State.ACCEPTED, State.DISMISSED]).order_by("-changed_at")
-    best_first = sorted(proposals.filter(state=State.OPEN), key=lambda one: -one.evidence["support"])
+    best_first = sorted(
+        proposals.filter(state=State.OPEN), key=lambda proposal: -proposal.evidence["support"]
+    )
     context = {
         "adviser": adviser,
-        "judge": _judge(adviser),
+        "judge": _describe_method(adviser),
         "figures": Figures(agent.pk),
         "proposals": _shown(agent, best_first),
         "closed": _shown(agent, closed[:_CLOSED_SHOWN]),
@@ -67,7 +69,7 @@ def accept(request: PageRequest, agent: Agent, proposal_id: int) -> HttpResponse
             request, f"This draft has the proposed rule, above {proposal.held_by}. It is not live."
         )
         return redirect(draft)
-    soon("propose", agent.pk)
+    enqueue_once("propose", agent.pk)
     return redirect("adviser", agent.slug)
 
 
@@ -85,14 +87,14 @@ def dismiss(request: PageRequest, agent: Agent, proposal_id: int) -> HttpRespons
     return redirect("adviser", agent.slug)
 
 
-def _judge(adviser: Adviser) -> str:
+def _describe_method(adviser: Adviser) -> str:
     try:
         chosen = endpoints_named(adviser.provider, adviser.model) if adviser.uses_model else []
     except Unanswered as error:
-        return f"It goes by a vote of precedents, because {error}."
+        return f"The adviser uses a vote of precedents, because {error}."
     if not chosen:
-        return "No model is set, so it goes by a vote of precedents, and draws no lessons."
-    return f"It asks the model {chosen[0].model}, with precedents and lessons."
+        return "No model is set, so the adviser uses a vote of precedents, and draws no lessons."
+    return f"The adviser asks the model {chosen[0].model}, with precedents and lessons."
 
 
 def _shown(agent: Agent, proposals: Iterable[ProposedRule]) -> list[dict[str, Any]]:
@@ -100,25 +102,32 @@ def _shown(agent: Agent, proposals: Iterable[ProposedRule]) -> list[dict[str, An
     if not listed or agent.live is None:
         return []
     catalog = rulebook_of(agent.live).catalog
-    wanted = [pk for one in listed if one.state == State.OPEN for pk in one.evidence["counter_examples"]]
+    wanted = [
+        pk
+        for proposal in listed
+        if proposal.state == State.OPEN
+        for pk in proposal.evidence["counter_examples"]
+    ]
     against = Example.objects.filter(agent=agent).in_bulk(wanted)
     return [
         {
-            "proposal": one,
-            "action": catalog.actions[one.action].label if one.action in catalog.actions else one.action,
+            "proposal": proposal,
+            "action": catalog.actions[proposal.action].label
+            if proposal.action in catalog.actions
+            else proposal.action,
             "cells": {name: _in_words(cell) for name, cell in cells.items()},
             "claimed": [name for name in cells if name != "intent" and catalog.fields[name].source == "user"],
-            "unlimited": _unlimited(catalog, one.action, cells),
-            "against": [against[pk] for pk in one.evidence.get("counter_examples", ()) if pk in against],
-            "waited": duration(one.evidence.get("waited_seconds", 0)),
+            "unlimited": _unlimited(catalog, proposal.action, cells),
+            "against": [against[pk] for pk in proposal.evidence.get("counter_examples", ()) if pk in against],
+            "waited": duration(proposal.evidence.get("waited_seconds", 0)),
         }
-        for one in listed
-        for cells in [cells_of(one, catalog) or {}]
+        for proposal in listed
+        for cells in [cells_of(proposal, catalog) or {}]
     ]
 
 
 def _unlimited(catalog: engine.Catalog, action: str, cells: Cells) -> list[str]:
-    """Numbers and dates that the action is sent, and that the rule leaves open."""
+    """The numbers and dates that the action sends, and that the proposed rule does not limit."""
     sent = catalog.actions[action].spec.params if action in catalog.actions else []
     return [name for name in sent if name not in cells and catalog.fields[name].is_ordered]
 
@@ -136,9 +145,9 @@ def _in_words(cell: engine.Cell) -> str:
 
 @agent_page()
 def advice(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
-    """A fragment that polls while the advice is pending. Its `data-` attributes hold the recommendation."""
+    """A fragment that polls until the advice is ready. Its `data-` attributes hold the recommendation."""
     held = get_object_or_404(Request, pk=request_id, agent=agent)
-    # The job is looked for first: it is deleted only after its advice is stored.
+    # Look for the job first: it is deleted only after its advice is stored, so one of the two is found.
     coming = Job.objects.filter(kind="advise", subject=str(held.pk), due_at__isnull=False).exists()
     given = Advice.objects.filter(pk=held.pk).exclude(state=Advice.State.PENDING).first()
     precedents = list(given.precedents.select_related("example")) if given else []
@@ -147,7 +156,7 @@ def advice(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse
         "advice": given,
         "pending": not given and coming and held.status == Request.Status.AWAITING_APPROVAL,
         "precedents": precedents,
-        "tally": Counter(one.answer for one in precedents),
+        "tally": Counter(precedent.answer for precedent in precedents),
         "lessons": given and list(given.lessons.order_by("pk")),
     }
     return render(request, "oversight/adviser/advice.html", context)

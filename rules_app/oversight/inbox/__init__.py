@@ -1,1 +1,4 @@
-"""Staff deciding held requests: the inbox, verdicts, email, and free-standing requests by form."""
+"""What waits for staff: approvals, unknown outcomes and hand-offs.
+
+Also the requests that staff send by form.
+"""

@@ -1,4 +1,4 @@
-"""A request as the inbox and its requester's pages show it."""
+"""Preparing a request for the inbox's pages and its requester's pages."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -26,7 +26,7 @@ SOON = timedelta(hours=4)
 
 _STATUS_WORDS = {
     "awaiting_approval": "waiting for approval",
-    "awaiting_confirmation": "waiting for a yes",
+    "awaiting_confirmation": "waiting for confirmation",
     "asked": "incomplete",
     "replied": "not done",
     "ready": "approved",
@@ -39,7 +39,7 @@ _RUN_OR_RUNNABLE = ("awaiting_approval", "ready", "running", "succeeded", "unkno
 
 
 @dataclass
-class Shown:
+class RequestDisplay:
     request: Request
 
     @cached_property
@@ -87,7 +87,7 @@ class Shown:
 
     @property
     def steps(self) -> list[dict[str, Any]]:
-        """The stored instruction: one call, or a sequence's calls in order."""
+        """The calls that will run: one, or a sequence's steps in order."""
         steps = [SequenceStep(**step) for step in self.case.steps] or [self.case.step]
         statuses = statuses_of_steps(self.case, self.request.status) if self.case.executions else []
         return [
@@ -105,7 +105,7 @@ class Shown:
 
     @property
     def fault(self) -> str:
-        """Why the console, where it is to run the instruction, could send none of it."""
+        """Why Interlock cannot send the call, if it is Interlock that must run it. Otherwise ""."""
         run = self.case.step.run or {"fault": f"{self.case.step.action} has no `run`"}
         return str(run.get("fault", "")) if self.case.by_console else ""
 
@@ -115,54 +115,58 @@ class Shown:
 
     @property
     def gist(self) -> dict[str, Any]:
-        """For lists, which leave sensitive values out."""
+        """The request's main values, for lists. Sensitive values are left out."""
         case, sent = self.case, self.action and not self.action.built_in
         values = case.decision["params"] | case.shown if sent else case.entities
-        values = {name: value for name, value in values.items() if name not in _handles_of(case.step)}
+        values = {name: value for name, value in values.items() if name not in _locators_of(case.step)}
         masked = mask_of(self.request, case).by_name(values)
         return {name: value for name, value in values.items() if masked[name] == value}
 
     @cached_property
-    def history(self) -> list["Shown"]:
-        """The subject's other requests that were run or referred. With no subject, the conversation's."""
+    def history(self) -> list["RequestDisplay"]:
+        """The customer's other requests that were run or held for staff.
+
+        If the request names no customer, those of its conversation.
+        """
         request = self.request
         key = request.history_key
         same = Q(history_key=key) if key else Q(conversation=request.conversation_id)
         others = Request.objects.filter(same, agent=request.agent_id).exclude(pk=request.pk)
         others = others.select_related("version").order_by("-created_at")
-        # Two queries, as each has an index of its own.
+        # Two queries, so that each can use its own index.
         found = {*others.filter(granted_at__isnull=False)[:MAX_HISTORY]}
         found |= {*others.filter(referral__agent=request.agent_id)[:MAX_HISTORY]}
         return [
-            Shown(one) for one in sorted(found, key=lambda one: one.created_at, reverse=True)[:MAX_HISTORY]
+            RequestDisplay(other)
+            for other in sorted(found, key=lambda other: other.created_at, reverse=True)[:MAX_HISTORY]
         ]
 
     @property
-    def twins(self) -> list["Shown"]:
-        """Those of its history that ask for the very same, and that have run or still may."""
-        mine = self.case.decision
+    def twins(self) -> list["RequestDisplay"]:
+        """Requests in `history` with the same action and parameters, that have run or still may."""
+        decision = self.case.decision
         return [
-            one
-            for one in self.history
-            if all(one.case.decision[key] == mine[key] for key in ("action", "params"))
-            and one.status in _RUN_OR_RUNNABLE
+            other
+            for other in self.history
+            if all(other.case.decision[key] == decision[key] for key in ("action", "params"))
+            and other.status in _RUN_OR_RUNNABLE
         ]
 
 
-def _handles_of(step: SequenceStep) -> tuple[str, ...]:
-    """The browser finds an element again by these. They say nothing where the action shows what it is."""
+def _locators_of(step: SequenceStep) -> tuple[str, ...]:
+    """The parameters that only locate a browser element. They are hidden if the action describes it."""
     return ("element", "fingerprint") if step.shown and (step.run or {}).get("connection") == BROWSER else ()
 
 
 def _values_of(step: SequenceStep) -> list[tuple[str, str, str]]:
-    """Each value's name and text, with a note where it is not sent just so."""
+    """Each value's name and text, with a note if it is sent under another name or not at all."""
     nulls = {name: None for name, how in step.naming.items() if how["if_null"] and name not in step.params}
     renamed = {name: f"sent as {how['as']}" for name, how in step.naming.items() if how["as"] != name}
     sent = step.params | nulls
     return [
         (path, text, renamed.get(name, "") if name in sent else "shown for checking only")
         for name in dict.fromkeys([*sent, *step.shown])
-        if name not in _handles_of(step)
+        if name not in _locators_of(step)
         for path, text in flattened({name: (step.shown | sent)[name]})
     ]
 

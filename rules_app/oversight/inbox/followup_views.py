@@ -1,3 +1,5 @@
+"""The queues of unknown outcomes to settle, and of conversations that were handed off to staff."""
+
 from typing import Any
 from uuid import UUID
 
@@ -35,8 +37,8 @@ class SettlementForm(forms.Form):
 def unknown_outcomes(request: PageRequest, agent: Agent) -> HttpResponse:
     unknown = Request.objects.filter(agent=agent, status=Request.Status.UNKNOWN).order_by("created_at")
     page = Paginator(unknown.select_related("version"), PAGE_SIZE).get_page(request.GET.get("page"))
-    ready = [(one, Case.of(one)) for one in Request.objects.filter(agent=agent, status=Request.Status.READY)]
-    outcomes = [_outcome(one, ready) for one in page]
+    ready = [(row, Case.of(row)) for row in Request.objects.filter(agent=agent, status=Request.Status.READY)]
+    outcomes = [_outcome(row, ready) for row in page]
     return render(request, "oversight/inbox/unknown.html", {"page": page, "outcomes": outcomes})
 
 
@@ -62,16 +64,16 @@ def settle_outcome(request: PageRequest, agent: Agent, request_id: UUID) -> Http
 
 @agent_page("agent.approve")
 def handed_off(request: PageRequest, agent: Agent) -> HttpResponse:
-    """Staff take these customers over, so they read what was said unmasked."""
+    """List the handed-off conversations. They are not masked, because staff must continue them."""
     waiting = Conversation.objects.filter(agent=agent, handed_off_at__isnull=False).order_by("handed_off_at")
     page = Paginator(waiting, PAGE_SIZE).get_page(request.GET.get("page"))
-    conversations = [(one, Memory(**decrypt(one.encrypted))) for one in page]
+    conversations = [(conversation, Memory(**decrypt(conversation.encrypted))) for conversation in page]
     return render(request, "oversight/inbox/handed_off.html", {"page": page, "conversations": conversations})
 
 
 @require_POST
 @agent_page("agent.approve")
-def give_back(request: PageRequest, agent: Agent, conversation_id: str) -> HttpResponse:
+def return_to_agent(request: PageRequest, agent: Agent, conversation_id: str) -> HttpResponse:
     with flashed(request):
         conversation = get_object_or_404(Conversation, pk=conversation_id, agent=agent)
         return_conversation(actor=request.user.username, conversation=conversation)
@@ -87,7 +89,7 @@ def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, A
         "action": rulebook_of(request.version).catalog.actions[case.step.action].label,
         "params": mask_of(request, case).by_name(params),
         "call": case.mask.apply(describe(case.step.run, params)) if case.by_console else "",
-        "behind": [one for one, other in ready if keys_of(other) & keys_of(case)],
+        "behind": [waiting for waiting, other in ready if keys_of(other) & keys_of(case)],
         "attempts": case.attempts,
         "key": case.idempotency_key(request.pk),
         "step": case.step_number,
@@ -99,7 +101,7 @@ def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, A
 
 @transaction.atomic
 def return_conversation(*, actor: str, conversation: Conversation) -> None:
-    """The agent answers it again from the next message on."""
+    """Return a handed-off conversation to the agent, which answers from the next message on."""
     handed_off = Conversation.objects.filter(pk=conversation.pk, handed_off_at__isnull=False)
     if not handed_off.update(handed_off_at=None, handed_off_by=None):
         raise Refused("Someone has already returned this conversation.")

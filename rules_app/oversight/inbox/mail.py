@@ -1,4 +1,4 @@
-"""Telling approvers by email. It holds the rulebook's words and a link, and nothing of a customer's."""
+"""Emailing approvers. A message has labels from the rulebook and a link, and none of a customer's data."""
 
 import logging
 from smtplib import SMTPRecipientsRefused
@@ -12,7 +12,6 @@ from django.core.mail import EmailMessage
 from django.core.validators import validate_email
 from django.db import transaction
 from django.template.loader import render_to_string
-from django.utils import timezone
 
 from audit_app.display.hidden_characters import revealed
 from audit_app.recording.events import record_change
@@ -21,6 +20,7 @@ from rules_app.store.jobs.queue import enqueue
 from rules_app.store.versions import rulebook_of
 
 from .people import approvers_of
+from .queue import waiting
 
 RETRY_SECONDS = 300
 
@@ -28,17 +28,17 @@ logger = logging.getLogger(__name__)
 
 
 def tell_approvers(request_id: str) -> None:
-    """One job for each person, so that trying one again sends nothing twice to the others."""
-    if settings.EMAIL_HOST and (referral := _waiting(request_id)):
+    """Queue one job for each approver, so that retrying one email does not send the others twice."""
+    if settings.EMAIL_HOST and (referral := _waiting_referral(request_id)):
         with transaction.atomic():
             for user in filter(wants_mail, approvers_of(referral)):
                 enqueue("email-approver", f"{request_id} {user.pk}")
 
 
 def email_approver(subject: str) -> float | None:
-    """It is tried again for as long as the request waits, unless the address is refused for good."""
+    """The job that sends one email. It retries while the request waits, unless the failure is permanent."""
     request_id, user_id = subject.split()
-    referral, user = _waiting(request_id), get_user_model().objects.filter(pk=user_id).first()
+    referral, user = _waiting_referral(request_id), get_user_model().objects.filter(pk=user_id).first()
     if not (settings.EMAIL_HOST and referral and user and user.has_perm("agent.approve", referral.agent)):
         return None
     try:
@@ -48,7 +48,7 @@ def email_approver(subject: str) -> float | None:
     except (OSError, ValueError, ValidationError) as error:
         cause = f"{type(error).__name__} {getattr(error, 'smtp_code', '')}".strip()
         logger.warning("The email to %s about request %s was not sent: %s", user.username, request_id, cause)
-        return RETRY_SECONDS if _may_pass(error) else None
+        return RETRY_SECONDS if _is_temporary(error) else None
     return None
 
 
@@ -67,17 +67,18 @@ def set_mail(*, user: Any, wanted: bool) -> None:
         record_change(actor=user.username, summary=summary)
 
 
-def _may_pass(error: Exception) -> bool:
+def _is_temporary(error: Exception) -> bool:
     if isinstance(error, SMTPRecipientsRefused):
         return all(code < 500 for code, _ in error.recipients.values())
     return isinstance(error, OSError)
 
 
-def _waiting(request_id: str) -> Referral | None:
-    waiting = Referral.objects.filter(
-        pk=UUID(request_id), waiting=True, request__expires_at__gt=timezone.now()
+def _waiting_referral(request_id: str) -> Referral | None:
+    return (
+        waiting(Referral.objects.filter(pk=UUID(request_id)))
+        .select_related("agent", "request__version")
+        .first()
     )
-    return waiting.select_related("agent", "request__version").first()
 
 
 def _message(referral: Referral, user: Any) -> EmailMessage:

@@ -1,4 +1,7 @@
-"""What a person's inbox holds."""
+"""Selecting and filtering the requests that an inbox lists.
+
+A referral is a request that was held for staff.
+"""
 
 from typing import Any
 
@@ -8,7 +11,7 @@ from django.utils import timezone
 
 from rules_app.models.approvals import Referral
 
-from .people import keys_of
+from .people import requester_keys
 
 Referrals = QuerySet[Referral]
 
@@ -21,20 +24,20 @@ def referrals_for(user: Any) -> Referrals:
 
 
 def waiting(referrals: Referrals) -> Referrals:
-    """One that is overdue is left out, even before the sweep has expired it."""
+    """The referrals that still wait. Overdue ones are left out, even if no job has expired them yet."""
     return referrals.filter(waiting=True, request__expires_at__gt=timezone.now())
 
 
 def for_person(referrals: Referrals, user: Any) -> Referrals:
-    """Those that this person could decide now, and has not put aside."""
+    """The referrals that this user could decide now, and has not ignored."""
     referrals = waiting(referrals).exclude(ignored__user=user).exclude(verdicts__user=user)
-    for key in keys_of(user):
+    for key in requester_keys(user):
         referrals = referrals.exclude(requesters__contains=key)
     return referrals
 
 
 class Filters(forms.Form):
-    """The choices are those of the requests that wait. Any other value simply finds nothing."""
+    """The inbox's filters. The menus list what waiting requests have; any other value just finds nothing."""
 
     show = forms.ChoiceField(choices=VIEWS, required=False, widget=forms.HiddenInput)
     action = forms.CharField(max_length=100, required=False, widget=forms.Select)
@@ -44,7 +47,7 @@ class Filters(forms.Form):
     )
 
     def value(self, name: str) -> str:
-        """Empty for one that is not valid."""
+        """A filter's value, or "" if it is not valid."""
         self.is_valid()
         return str(self.cleaned_data.get(name, ""))
 

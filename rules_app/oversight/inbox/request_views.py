@@ -1,4 +1,4 @@
-"""Making a free-standing request, and seeing what came of it."""
+"""The "My requests" pages: sending a free-standing request by form, and following its result."""
 
 from uuid import UUID, uuid4
 
@@ -16,7 +16,7 @@ from rules_app.models.approvals import Verdict
 from rules_app.store.access import PageRequest
 from rules_app.store.versions import rulebook_of
 
-from .display import Shown
+from .display import RequestDisplay
 from .staff_requests import FIELD, RequestForm, agents_taking_requests, caller_for, submit_form
 
 PAGE_SIZE = 25
@@ -27,7 +27,11 @@ def my_requests(request: PageRequest) -> HttpResponse:
     expire(mine)
     newest = mine.select_related("agent", "version").order_by("-created_at")
     page = Paginator(newest, PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {"page": page, "rows": map(Shown, page), "agents": agents_taking_requests(request.user)}
+    context = {
+        "page": page,
+        "rows": map(RequestDisplay, page),
+        "agents": agents_taking_requests(request.user),
+    }
     return render(request, "oversight/inbox/my_requests.html", context)
 
 
@@ -43,7 +47,10 @@ def new_request(request: PageRequest, slug: str) -> HttpResponse:
                 return redirect("my-request", answer["request_id"])
             missing = [name for name in answer["decision"]["missing"] if FIELD + name in form.fields]
             form.add_error(
-                None, "It is not sent yet. Answer what is marked below." if missing else answer["reply"]
+                None,
+                "Your request has not been sent yet. Fill in the marked inputs below."
+                if missing
+                else answer["reply"],
             )
             for name in missing:
                 form.add_error(FIELD + name, catalog.fields[name].ask or "Fill this in.")
@@ -55,16 +62,16 @@ def new_request(request: PageRequest, slug: str) -> HttpResponse:
 def my_request(request: PageRequest, request_id: UUID) -> HttpResponse:
     mine = Request.objects.filter(pk=request_id, submission__user=request.user)
     expire(mine)
-    shown = Shown(get_object_or_404(mine.select_related("agent", "version")))
+    shown = RequestDisplay(get_object_or_404(mine.select_related("agent", "version")))
     if request.method == "POST":
         _answer(request, request_id, "yes" if request.POST.get("answer") == "yes" else "no")
         return redirect("my-request", request_id)
     verdicts = list(Verdict.objects.filter(referral=request_id).select_related("user"))
-    seen, next_ones = f"{shown.status}-{len(verdicts)}", TRANSITIONS.get(shown.request.status, set())
+    seen, next_statuses = f"{shown.status}-{len(verdicts)}", TRANSITIONS.get(shown.request.status, set())
     if request.htmx and request.GET.get("seen") == seen:
         return HttpResponse(status=204)
-    context = {"shown": shown, "verdicts": verdicts, "seen": seen, "open": bool(next_ones)}
-    context["may_withdraw"] = Status.DECLINED in next_ones
+    context = {"shown": shown, "verdicts": verdicts, "seen": seen, "open": bool(next_statuses)}
+    context["may_withdraw"] = Status.DECLINED in next_statuses
     return render(
         request,
         "oversight/inbox/outcome.html" if request.htmx else "oversight/inbox/my_request.html",
@@ -81,4 +88,4 @@ def _answer(request: PageRequest, request_id: UUID, verdict: str) -> None:
         messages.error(request, str(conflict))
     else:
         if verdict == "no" and answer["status"] != Status.DECLINED:
-            messages.error(request, "It is too late to call this off.")
+            messages.error(request, "It is too late to call this request off.")

@@ -1,10 +1,11 @@
-"""Free-standing requests that a signed-in person makes by the form."""
+"""Free-standing requests that a signed-in user sends by form."""
 
 from typing import Any
 from uuid import UUID, uuid4
 
 from django import forms
 from django.db.models import Q, QuerySet
+from django.forms.utils import pretty_name
 
 from rules_app import engine
 from rules_app.assistants.conversations.standalone import BadField, submit_request
@@ -29,7 +30,7 @@ def agents_taking_requests(user: Any) -> QuerySet[Agent]:
 
 
 class RequestForm(forms.Form):
-    """`token` makes a second click of the button the same request."""
+    """A text, and an input for each `user` field. `token` stops a second click making a second request."""
 
     text = forms.CharField(
         label="What do you need, and why?", max_length=MAX_TEXT, widget=forms.Textarea({"rows": 3})
@@ -39,11 +40,14 @@ class RequestForm(forms.Form):
     def __init__(self, data: Any, catalog: engine.Catalog) -> None:
         super().__init__(data, label_suffix="")
         if len(catalog.intents) > 1:
-            kinds = [("", "Tell from my words"), *((name, _label(name)) for name in catalog.intents)]
+            kinds = [
+                ("", "Work it out from my text"),
+                *((name, pretty_name(name)) for name in catalog.intents),
+            ]
             self.fields["intent"] = forms.ChoiceField(label="Kind of request", choices=kinds, required=False)
         for name, spec in catalog.user_fields.items():
             if field := _input(spec):
-                field.label, field.help_text = _label(name), spec.description
+                field.label, field.help_text = pretty_name(name), spec.description
                 self.fields[FIELD + name] = field
 
     def values(self) -> dict[str, Any]:
@@ -54,7 +58,10 @@ class RequestForm(forms.Form):
 
 
 def submit_form(*, agent: Agent, user: Any, form: RequestForm) -> Answer:
-    """The subject, where a caller would send it, is the person's username. Other context has no value."""
+    """Send the form through the gate.
+
+    If the subject field comes from `context`, it is set to the username. Other context fields have no value.
+    """
     data, fields = form.cleaned_data, form.values()
     text, conversation = engine.scrub(data["text"]).replace("\r\n", "\n"), f"form-{data['token']}"
 
@@ -76,7 +83,7 @@ def submit_form(*, agent: Agent, user: Any, form: RequestForm) -> Answer:
     try:
         return once(agent, f"form {user.pk} {data['token']}", [text, data.get("intent"), fields], work)[0]
     except BadField as error:
-        raise Refused(f"{_label(error.field.removeprefix('fields.'))}: {error.message}") from None
+        raise Refused(f"{pretty_name(error.field.removeprefix('fields.'))}: {error.message}") from None
     except engine.InvalidInput as error:
         raise Refused(f"This agent cannot take your username as its {error}") from None
     except Conflict as error:
@@ -88,12 +95,8 @@ def caller_for(user: Any) -> str:
     return f"the form, by {user.username}"
 
 
-def _label(name: str) -> str:
-    return name.replace("_", " ").capitalize()
-
-
 class _Lines(forms.CharField):
-    widget = forms.Textarea({"rows": 2, "placeholder": "One a line"})
+    widget = forms.Textarea({"rows": 2, "placeholder": "One per line"})
 
     def clean(self, value: Any) -> list[str]:
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
@@ -108,10 +111,12 @@ class _Day(forms.DateField):
 
 
 def _input(spec: engine.TypeSpec) -> forms.Field | None:
-    """None for a structure, which can only be understood from the text."""
+    """The form field for a type. None for a structure, whose value can only be read from the text."""
     match spec.type:
         case "enum":
-            return forms.ChoiceField(choices=[("", ""), *((one, one) for one in spec.values)], required=False)
+            return forms.ChoiceField(
+                choices=[("", ""), *((value, value) for value in spec.values)], required=False
+            )
         case "boolean":
             choices = [("", ""), ("yes", "yes"), ("no", "no")]
             return forms.TypedChoiceField(choices=choices, coerce=lambda word: word == "yes", required=False)

@@ -10,7 +10,7 @@ _agent = [
     path("unknown/", followup_views.unknown_outcomes, name="unknown-outcomes"),
     path("unknown/<uuid:request_id>/settle/", followup_views.settle_outcome, name="settle"),
     path("handed-off/", followup_views.handed_off, name="handed-off"),
-    path("handed-off/<slug:conversation_id>/return/", followup_views.give_back, name="give-back"),
+    path("handed-off/<slug:conversation_id>/return/", followup_views.return_to_agent, name="give-back"),
 ]
 
 urlpatterns = [

@@ -16,7 +16,7 @@ from rules_app.models.approvals import Ignored, Referral, Verdict
 from rules_app.models.encryption import encrypt
 from rules_app.oversight.adviser.examples import learn_from
 
-from .people import is_requester, standing_approvals
+from .people import is_requester, valid_approvals
 
 Answer = Verdict.Answer
 
@@ -26,15 +26,18 @@ MAX_EXPLANATION = 4000
 def give_verdict(
     *, request_id: UUID, user: Any, answer: str, explanation: str, saw_advice: bool = False
 ) -> str:
-    """The request's status afterwards. Where the console runs the action, the last approval runs it.
+    """Record a verdict, and return the request's new status.
 
-    `saw_advice`: the adviser's recommendation was on the person's page.
+    If Interlock runs the action itself, the final approval runs it. `saw_advice` says whether the adviser's
+    recommendation was on the approver's page.
     """
     explanation = engine.scrub(explanation).replace("\r\n", "\n").strip()
-    # The refusal is raised outside, so that an expiry which `holding` has found still commits.
+    # Raise only after the transaction, so that it still commits if `holding` finds the request expired.
     with holding(request_id) as locked:
         advice = _advice_on(request_id) if saw_advice else None
-        refusal = obstacle(locked, user, answer) or _fault_in(explanation, answer, advice, locked.request)
+        refusal = why_not_allowed(locked, user, answer) or _problem_with(
+            explanation, answer, advice, locked.request
+        )
         if not refusal:
             _record(locked, user, Answer(answer), explanation, advice)
     if refusal:
@@ -45,7 +48,7 @@ def give_verdict(
 
 
 def set_ignored(*, referral: Referral, user: Any, ignored: bool) -> None:
-    """It changes only what this person's inbox shows, so it is neither recorded nor learnt from."""
+    """Hide or show a request in this user's inbox. That is not a verdict, so it is not recorded."""
     if not ignored:
         referral.ignored.filter(user=user).delete()
     elif referral.waiting:
@@ -58,8 +61,8 @@ def _advice_on(request_id: UUID) -> Advice | None:
     return Advice.objects.filter(pk=request_id, state=Advice.State.READY).exclude(answer="").first()
 
 
-def obstacle(locked: LockedRequest, user: Any, answer: str) -> str:
-    """Why this person cannot give this answer now, if they cannot."""
+def why_not_allowed(locked: LockedRequest, user: Any, answer: str) -> str:
+    """Why this user cannot give this answer now, or "" if they can."""
     request = locked.request
     if not user.has_perm("agent.approve", request.agent):
         return "Your roles on this agent do not let you decide its requests."
@@ -81,7 +84,7 @@ def why_closed(request: Request) -> str:
     if request.status == Status.REJECTED and given:
         return f"{given[-1].user.username} has already rejected this request."
     if given and len(given) >= request.referral.needed:
-        names = " and ".join(one.user.username for one in given)
+        names = " and ".join(verdict.user.username for verdict in given)
         return f"{names} {'have' if given[1:] else 'has'} already approved this request."
     if request.status == Status.EXPIRED:
         return "This request has expired, so it will never run."
@@ -90,7 +93,7 @@ def why_closed(request: Request) -> str:
     return "This request is not waiting for approval."
 
 
-def _fault_in(explanation: str, answer: str, advice: Advice | None, request: Request) -> str:
+def _problem_with(explanation: str, answer: str, advice: Advice | None, request: Request) -> str:
     if answer not in Answer.values:
         return "Choose to approve or to reject."
     if len(explanation) > MAX_EXPLANATION:
@@ -99,7 +102,7 @@ def _fault_in(explanation: str, answer: str, advice: Advice | None, request: Req
         return "Your answer differs from the adviser's. Say why in your own words, so that it can learn."
     is_tally = advice and not advice.model and _is_unedited(explanation, advice)
     if answer == Answer.REJECT and is_tally and hasattr(request, "submission"):
-        return "The requester will read this, and a vote is no reason. Say why you reject it."
+        return "The requester will read this, and the adviser's tally is no reason. Say why you reject it."
     return "Say why you reject it." if answer == Answer.REJECT and not explanation else ""
 
 
@@ -108,6 +111,7 @@ def _is_unedited(explanation: str, advice: Advice) -> bool:
 
 
 def _correction(answer: str, explanation: str, advice: Advice | None) -> str:
+    """Which part of the advice the approver changed: "answer", "explanation", or "" for neither."""
     if advice is None:
         return ""
     return "answer" if answer != advice.answer else "" if _is_unedited(explanation, advice) else "explanation"
@@ -118,7 +122,7 @@ def _record(
 ) -> None:
     request, referral = locked.request, locked.request.referral
     Verdict.objects.create(referral=referral, user=user, answer=answer, encrypted=encrypt(explanation))
-    final = answer == Answer.REJECT or len(standing_approvals(referral)) >= referral.needed
+    final = answer == Answer.REJECT or len(valid_approvals(referral)) >= referral.needed
     if answer == Answer.REJECT:
         locked.move(Status.REJECTED)
     elif final:

@@ -25,20 +25,23 @@ from rules_app.models.approvals import Referral, Verdict
 from rules_app.store.access import PageRequest, agent_page
 from rules_app.store.versions import rulebook_of
 
-from .display import Shown
+from .display import RequestDisplay
 from .mail import set_mail, wants_mail
-from .people import approvers_of, is_requester, standing_approvals
+from .people import approvers_of, is_requester, valid_approvals
 from .queue import VIEWS, Filters, Referrals, for_person, referrals_for, waiting
-from .verdicts import MAX_EXPLANATION, give_verdict, obstacle, set_ignored
+from .verdicts import MAX_EXPLANATION, give_verdict, set_ignored, why_not_allowed
 
 PAGE_SIZE = 25
 
-# What an approver is told, by the status that their verdict led to, and whether it needs a second look.
+# The message for each status that a verdict can lead to. A warning keeps the approver on the request's page.
 _OUTCOMES: dict[str, tuple[int, str]] = {
     Status.REJECTED: (messages.SUCCESS, "You rejected {}."),
     Status.AWAITING_APPROVAL: (messages.SUCCESS, "You approved {}. It now waits for a second approver."),
     Status.SUCCEEDED: (messages.SUCCESS, "You approved {}, and it is done."),
-    Status.STALE: (messages.WARNING, "You approved {}, but it no longer stands, so it did not run."),
+    Status.STALE: (
+        messages.WARNING,
+        "You approved {}, but it failed its final check, so it did not run.",
+    ),
     Status.FAILED: (messages.WARNING, "You approved {}, but it failed."),
     Status.UNKNOWN: (messages.WARNING, "You approved {}, but its outcome is unknown. Someone must check it."),
 }
@@ -86,7 +89,7 @@ def inbox_request(request: PageRequest, agent: Agent, request_id: UUID) -> HttpR
 
 @agent_page("agent.approve")
 def standing(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
-    """A fragment that tells an open page what others have done since."""
+    """A polled fragment, which shows an open page what other people have done since."""
     context = _standing(request, _find(agent, request_id))
     if context["digest"] == request.GET.get("seen"):
         return HttpResponse(status=204)
@@ -95,8 +98,8 @@ def standing(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRespon
 
 @agent_page("agent.approve")
 def live_facts(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
-    """A fragment: the facts read afresh, and whether the request would still pass its second check."""
-    shown = Shown(_find(agent, request_id).request)
+    """A fragment that reads live state again, and says whether the request would still be allowed to run."""
+    shown = RequestDisplay(_find(agent, request_id).request)
     is_open = shown.request.status == Status.AWAITING_APPROVAL
     ruling, objection = decide_again(shown.request, shown.case) if is_open else (None, "")
     then = _texts(shown.case.facts)
@@ -126,7 +129,9 @@ def _queue(request: PageRequest, referrals: Referrals, template: str) -> HttpRes
         query["all"] = "1"
     context: dict[str, Any] = {
         "page": page,
-        "rows": [(one, Shown(one.request), is_requester(user, one)) for one in page],
+        "rows": [
+            (referral, RequestDisplay(referral.request), is_requester(user, referral)) for referral in page
+        ],
         "show": filters.value("show"),
         "narrowed": bool(filters.value("action") or filters.value("rule")),
         "query": query.urlencode(),
@@ -164,10 +169,15 @@ def _find(agent: Agent, request_id: UUID) -> Referral:
 
 
 def _standing(request: PageRequest, referral: Referral) -> dict[str, Any]:
-    shown = Shown(referral.request)
-    held, verdicts = LockedRequest(shown.request, shown.case), list(referral.verdicts.select_related("user"))
-    no_approval, no_rejection = (obstacle(held, request.user, answer) for answer in Verdict.Answer.values)
-    lacking = referral.needed - len(standing_approvals(referral)) if referral.waiting else 0
+    shown = RequestDisplay(referral.request)
+    locked, verdicts = (
+        LockedRequest(shown.request, shown.case),
+        list(referral.verdicts.select_related("user")),
+    )
+    no_approval, no_rejection = (
+        why_not_allowed(locked, request.user, answer) for answer in Verdict.Answer.values
+    )
+    lacking = referral.needed - len(valid_approvals(referral)) if referral.waiting else 0
     return {
         "referral": referral,
         "shown": shown,
@@ -181,7 +191,7 @@ def _standing(request: PageRequest, referral: Referral) -> dict[str, Any]:
 
 
 def _act(request: PageRequest, referral: Referral) -> HttpResponse:
-    answer, title = request.POST.get("answer", ""), f"“{Shown(referral.request).title}”"
+    answer, title = request.POST.get("answer", ""), f"“{RequestDisplay(referral.request).title}”"
     following = _neighbours(request, referral)
     if answer == "unignore":
         set_ignored(referral=referral, user=request.user, ignored=False)
@@ -209,21 +219,22 @@ def _act(request: PageRequest, referral: Referral) -> HttpResponse:
 
 
 def _back(request: PageRequest) -> str:
-    """The list that the request was opened from. `all` stands for the inbox of every agent."""
+    """The URL of the list that the request was opened from. `all` means the inbox of every agent."""
     query = request.GET.copy()
-    path = reverse("inbox") if query.pop("all", None) else reverse("agent-inbox", args=[request.agent.slug])
-    return f"{path}?{query.urlencode()}" if query else path
+    if query.pop("all", None):
+        return reverse("inbox", query=query)
+    return reverse("agent-inbox", args=[request.agent.slug], query=query)
 
 
 def _neighbours(request: PageRequest, referral: Referral) -> dict[str, str]:
-    """The pages of the waiting requests before and after it in that list."""
+    """The URLs of the previous and next waiting requests in the list that this one was opened from."""
     filters, user = Filters(request.GET), request.user
     scope = referrals_for(user) if request.GET.get("all") else Referral.objects.filter(agent=request.agent)
     closed = filters.value("show") == "closed"
     listed = [] if closed else list(filters.apply(scope, user).values_list("agent__slug", "pk"))
     query = f"?{request.GET.urlencode()}" if request.GET else ""
-    place = next((number for number, (_, pk) in enumerate(listed) if pk == referral.pk), -1)
+    index = next((number for number, (_, pk) in enumerate(listed) if pk == referral.pk), -1)
     return {
         name: reverse("inbox-request", args=listed[number]) + query if 0 <= number < len(listed) else ""
-        for name, number in (("previous", place - 1), ("next", place + 1))
+        for name, number in (("previous", index - 1), ("next", index + 1))
     }

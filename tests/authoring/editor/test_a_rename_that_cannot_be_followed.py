@@ -22,7 +22,7 @@ def rename_paid(draft, author):
 
 def test_a_value_is_not_renamed_while_it_is_the_key_of_a_map(draft, author, add_field):
     before = add_field('{"paid": 30}[?status].orValue(365)')
-    assert "would go on looking for" in words(rename_paid(draft, author))
+    assert "would still look for" in words(rename_paid(draft, author))
     assert document_of(draft) == before
 
 
@@ -40,7 +40,5 @@ def test_an_action_is_not_renamed_while_history_is_searched_for_part_of_its_name
         signed_in(author),
     )
     url = draft.url("entry", "actions", draft.entries.get(name="ACT_REFUND").pk)
-    assert "would go on looking for" in words(
-        client.post(url, as_posted(client.get(url)) | {"key": "ACT_PAY"})
-    )
+    assert "would still look for" in words(client.post(url, as_posted(client.get(url)) | {"key": "ACT_PAY"}))
     assert document_of(draft) == before

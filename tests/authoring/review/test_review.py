@@ -95,7 +95,7 @@ def test_only_an_install_with_one_user_does_without_review(db):
     agent.refresh_from_db()
     assert "needs 1 more approval" in step("publish", copy_version(source=agent.live, user=root), root)
     client.post("/agents/desk/settings/", settings | {"approvals_needed": 1})
-    assert "Only an install with one user" in words(
+    assert "only while there is one user" in words(
         client.post("/agents/desk/settings/", settings | {"approvals_needed": 0})
     )
 

@@ -101,7 +101,7 @@ def test_a_mark_of_wrong_stops_the_promotion_of_a_canary(gate, trial, draft, aut
 def test_the_author_cannot_overwrite_or_take_over_a_reviewers_mark(wrong, gate, author, also):
     author.memberships.create(agent=wrong.trial.agent, role=also)
     for right in ("no", "yes"):
-        assert "rex has marked that one" in post(
+        assert "rex has marked that disagreement" in post(
             author, wrong.trial, "mark", comparison_id=wrong.pk, right=right
         )
     own = seen(gate.refund("A1006"))

@@ -141,7 +141,9 @@ def test_a_day_is_reviewed_once_when_it_is_over_and_marked_and_not_by_an_editor(
     assert "someone else must review" in post(author, trial, "review", day=day)
     assert "It has 1 reviewed day" in post(reviewer, trial, "review", day=day)
     assert "already been reviewed" in post(reviewer, trial, "review", day=day)
-    assert "its marks stand" in post(reviewer, trial, "mark", comparison_id=seen(answer).pk, right="no")
+    assert "its marks can no longer be changed" in post(
+        reviewer, trial, "mark", comparison_id=seen(answer).pk, right="no"
+    )
 
 
 @pytest.mark.parametrize("way", ["publish", "start-canary"])

@@ -95,7 +95,7 @@ def test_the_new_rule_keeps_the_customers_confirmation_and_drops_both_approvers(
 @pytest.mark.parametrize(
     ("change", "why"),
     [
-        ({"levels": {"money": {"effect": True, "requires": ["approval"]}}}, "no rule can lower"),
+        ({"levels": {"money": {"effect": True, "requires": ["approval"]}}}, "no rule can waive"),
         (
             {"invariants": [{"name": "Staff see all", "action": "ACT_PAY", "requires": ["approval"]}]},
             "Staff see all",

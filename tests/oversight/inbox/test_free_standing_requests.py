@@ -200,7 +200,7 @@ def test_a_votes_tally_is_not_given_to_an_employee_as_the_reason_for_a_rejection
     reject(newest(), fay, "No trains.")
     fill(sam)
     run_jobs()
-    with pytest.raises(Refused, match="a vote is no reason"):
+    with pytest.raises(Refused, match="tally is no reason"):
         reject(newest(), fay, "The only earlier request was rejected.", saw_advice=True)
     assert reject(newest(), fay, "Still no trains.", saw_advice=True) == "rejected"
 
