@@ -35,13 +35,13 @@ class SettingsForm(forms.Form):
         label="Tokens for lessons",
         min_value=200,
         max_value=8000,
-        help_text="When the lessons exceed this size, the older ones are merged. A token is about four letters.",
+        help_text="Above this size, the older lessons are merged. A token is about four letters.",
     )
 
     def __init__(self, data: Any, adviser: Adviser) -> None:
         super().__init__(data, initial=vars(adviser) | ({} if adviser.uses_model else {"provider": NO_MODEL}))
         names = {
-            endpoint.name: "From the server's environment" if endpoint.name == ENVIRONMENT else endpoint.name
+            endpoint.name: "From the environment" if endpoint.name == ENVIRONMENT else endpoint.name
             for endpoint in endpoints()
         }
         self.has_providers = bool(names)

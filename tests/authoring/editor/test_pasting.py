@@ -86,5 +86,5 @@ def test_one_bad_cell_keeps_the_whole_block_out(paste, draft, block, more, hint)
 
 def test_a_block_does_not_overwrite_what_someone_changed_meanwhile(paste, draft):
     paste("cancelled")
-    assert "Someone changed this" in paste("paid")["error"]
+    assert "Someone else has changed" in paste("paid")["error"]
     assert rules(draft)[3]["when"]["status"] == "cancelled"
