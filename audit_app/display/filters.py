@@ -1,7 +1,7 @@
 """Template filters that show recorded data as text for people."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from decimal import Decimal
 from typing import Any
 
@@ -107,3 +107,14 @@ def _flatten(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
             yield from _flatten(item, (*path, str(number)))
     elif path or value != {}:
         yield ".".join(path), plain(value)
+
+
+@register.filter
+def separator(forloop: dict[str, int], items: Sized) -> str:
+    """The comma or full stop after an item of a list that ends a sentence.
+
+    The last item shown gets neither if the loop is over only the first part of `items`.
+    """
+    if not forloop["last"]:
+        return ","
+    return "." if forloop["counter"] == len(items) else ""

@@ -19,7 +19,7 @@ def dashboard(client, period="7d"):
 
 def assert_figures_equal_their_lists(client, period="7d"):
     page = dashboard(client, period).text
-    figures = set(re.findall(r'href="/audit/\?([^"]+)" data-requests="(\d+)"', page))
+    figures = set(re.findall(r'href="/audit/\?([^"]+)"\s+data-requests="(\d+)"', page))
     assert len(figures) > 20
     assert page.count('href="/audit/?agent=desk&amp;since') == page.count("data-requests")
     for query, count in figures:

@@ -26,7 +26,7 @@ def clashes(page):
 
 def tick(page, label):
     """What the checkbox in a change's row sends."""
-    pattern = rf'name="(\w+)" value="(\w+)"[^>]* aria-label="[^":]*: {re.escape(label)}"'
+    pattern = rf'name="(\w+)"\s+value="(\w+)"[^>]*\saria-label="[^":]*: {re.escape(label)}"'
     name, value = re.search(pattern, page.content.decode()).groups()
     return {name: value}
 

@@ -81,7 +81,7 @@ def test_a_refused_verdict_keeps_what_was_typed(gate, ann, answer, text):
 
 def test_a_poll_brings_the_list_only_when_it_has_changed(gate, ann):
     client = signed_in(ann)
-    poll = re.search(r'id="queue" hx-get="([^"]+)"', client.get(INBOX).content.decode())[1]
+    poll = re.search(r'id="queue"\s+hx-get="([^"]+)"', client.get(INBOX).content.decode())[1]
     assert client.get(poll, headers=HTMX).status_code == 204
     held = large_refund(gate)
     fresh = client.get(poll, headers=HTMX).content.decode()
