@@ -1,4 +1,4 @@
-"""What an agent's adviser is told, has said and has learnt. Sensitive values are masked in all of it."""
+"""An agent's adviser: its settings, its advice and what it has learnt. Sensitive values are masked."""
 
 from typing import Any
 from uuid import uuid4
@@ -18,7 +18,10 @@ class Answer(models.TextChoices):
 
 
 class Adviser(models.Model):
-    """With no `provider`, the site's are tried in order. `key` names what a process keeps in memory."""
+    """An adviser's settings. With no `provider`, the site's providers are tried in order.
+
+    `key` identifies this adviser's data in a process's in-memory cache.
+    """
 
     agent = models.OneToOneField(Agent, models.CASCADE, primary_key=True, related_name="+")
     key = models.UUIDField(default=uuid4)
@@ -44,7 +47,8 @@ class Adviser(models.Model):
 class Example(models.Model):
     """A request that a person decided. Only masking and erasure change its `text` and `facts`.
 
-    `advised` is what the adviser had recommended, and `path` how the verdict stood to that when given.
+    `advised` is what the adviser had recommended, and `path` says whether the verdict agreed with it at the
+    time.
     """
 
     class Path(models.TextChoices):
@@ -89,7 +93,7 @@ class Example(models.Model):
 
 
 class Embedding(models.Model):
-    """A unit vector of 32-bit floats. `space` stands for the endpoint and model that made it."""
+    """An example's unit vector of 32-bit floats. `space` identifies the endpoint and model that made it."""
 
     example = models.OneToOneField(Example, models.CASCADE, primary_key=True, related_name="embedding")
     space = models.CharField(max_length=32)
@@ -100,7 +104,7 @@ class Embedding(models.Model):
 
 
 class Lesson(models.Model):
-    """Drawn from one `example`, or else merged from its `parts`, which are kept as its origins."""
+    """Guidance drawn from one `example`, or merged from other lessons, which are kept as its `parts`."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
     text = models.TextField()
@@ -116,7 +120,10 @@ class Lesson(models.Model):
 
 
 class Advice(models.Model):
-    """With no `model`, the answer is the precedents' vote. `problem` says what did not work."""
+    """A recommendation on one request. With no `model`, the answer is a vote of the precedents.
+
+    `problem` says what went wrong, if anything did.
+    """
 
     class State(models.TextChoices):
         PENDING = "pending"
@@ -140,7 +147,7 @@ class Advice(models.Model):
 
 
 class Precedent(models.Model):
-    """An example that some advice drew on, with the answer that it had then."""
+    """An example that a recommendation drew on, with the answer that the example had at the time."""
 
     advice = models.ForeignKey(Advice, models.CASCADE, related_name="precedents")
     example = models.ForeignKey(Example, models.CASCADE, related_name="+")
@@ -155,7 +162,10 @@ class Precedent(models.Model):
 
 
 class ProposedRule(models.Model):
-    """`when` holds its cells as JSON, and never changes. With an `obstacle` it cannot be accepted."""
+    """A rule that the adviser suggests. `when` holds its cells as JSON, and never changes.
+
+    If it has an `obstacle`, it cannot be accepted.
+    """
 
     class State(models.TextChoices):
         OPEN = "open"

@@ -36,9 +36,9 @@ class Agent(models.Model):
 
 
 class Version(models.Model):
-    """`base` is the published version that it started from. `revision` changes with every edit.
+    """A numbered rulebook. `base` is the published version that it started from.
 
-    The database refuses any change to a published version or its entries.
+    `revision` changes with every edit. The database refuses any change to a published version or its entries.
     """
 
     class Status(models.TextChoices):
@@ -98,14 +98,15 @@ class Version(models.Model):
 
     @property
     def was_live(self) -> bool:
-        """A canary is published, but has not been live unless it was promoted."""
+        """Whether it has ever been live. A canary is published, but is live only once promoted."""
         canaries = [trial for trial in self.trials.all() if trial.kind == "canary"]
         return self.status == self.Status.PUBLISHED and (
-            not canaries or any(one.promoted for one in canaries)
+            not canaries or any(canary.promoted for canary in canaries)
         )
 
     @property
     def is_behind(self) -> bool:
+        """Whether another version has gone live since this draft was started."""
         return self.is_open and self.base_id != self.agent.live_id
 
 
@@ -135,7 +136,7 @@ class Entry(models.Model):
 
     @property
     def label(self) -> str:
-        """As the engine names it in a problem, such as `rule R3`."""
+        """The entry's name in the engine's error messages, such as `rule R3`."""
         if self.section == "settings":
             return "the settings"
         return engine.describe_place(
@@ -148,12 +149,12 @@ class Entry(models.Model):
 
     @property
     def token(self) -> str:
-        """What an editor sends back to show which state of the entry it was looking at."""
+        """A digest of the entry. A form sends it back, so that a concurrent edit is noticed."""
         return sha256(f"{self.name}\n{self.body}".encode()).hexdigest()[:16]
 
 
 class Edit(models.Model):
-    """What it takes to undo one edit of a draft. The lasting record of it is in the audit trail."""
+    """The steps that undo one edit of a draft. The permanent record of the edit is in the audit trail."""
 
     version = models.ForeignKey(Version, models.CASCADE, related_name="edits")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")

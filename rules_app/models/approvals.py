@@ -1,4 +1,4 @@
-"""Requests that were referred to staff, and what each person made of them."""
+"""Requests that were referred to staff for approval, and each person's verdict."""
 
 from django.conf import settings
 from django.db import models
@@ -11,10 +11,10 @@ from .requests import Request
 
 
 class Referral(models.Model):
-    """Made as a request enters `awaiting_approval`, with what the inbox sorts and filters by.
+    """A request's entry in the inbox, made when it starts to await approval.
 
-    `requesters` are the keyed hashes of the names of whoever asked. `told`: the caller has been given
-    its result for the conversation.
+    `requesters` are the keyed hashes of the names of whoever asked. `told` is true once the caller has been
+    given the result for the conversation.
     """
 
     request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="referral")
@@ -38,7 +38,7 @@ class Referral(models.Model):
 
 
 class Verdict(models.Model):
-    """One person's answer. `encrypted` holds their explanation."""
+    """One person's approval or rejection. `encrypted` holds their explanation."""
 
     class Answer(models.TextChoices):
         APPROVE = "approve", "approved"
@@ -78,7 +78,7 @@ class Ignored(models.Model):
 
 
 class Submission(models.Model):
-    """A free-standing request that a person made by the form."""
+    """Links a request that was made on the request form to the person who made it."""
 
     request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="submission")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
@@ -88,7 +88,7 @@ class Submission(models.Model):
 
 
 class Unsubscribed(models.Model):
-    """A person who wants no email about requests that wait."""
+    """A person who has turned off emails about waiting requests."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
 

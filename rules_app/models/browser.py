@@ -1,4 +1,4 @@
-"""The browser agent: where it may go, what it may type, each run's browser, and what that showed."""
+"""The browser agent's allowed sites, secrets, browsers, commands and screenshots."""
 
 from django.db import models
 from django.utils import timezone
@@ -8,7 +8,7 @@ from .runs import Run
 
 
 class BrowserOrigin(models.Model):
-    """A `demo` origin belongs to the demo shop, and follows it to whichever port it opens on."""
+    """A site that the browser may visit. A `demo` origin follows the demo shop when its port changes."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="origins", db_index=False)
     origin = models.CharField(max_length=300)
@@ -23,7 +23,7 @@ class BrowserOrigin(models.Model):
 
 
 class BrowserSecret(models.Model):
-    """`origins`, one to a line, are where it may be typed."""
+    """A secret that the browser may type, but only on its `origins`, which are one to a line."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="secrets", db_index=False)
     name = models.CharField(max_length=50)
@@ -39,7 +39,10 @@ class BrowserSecret(models.Model):
 
 
 class Browser(models.Model):
-    """While it is open, one thread has its `lease` and it takes up a `slot`. `encrypted` can rebuild it."""
+    """A run's browser. While it is open, one thread holds its `lease` and it takes up a `slot`.
+
+    `encrypted` holds what is needed to reopen it.
+    """
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
     slot = models.PositiveSmallIntegerField(null=True, unique=True)
@@ -52,7 +55,7 @@ class Browser(models.Model):
 
 
 class BrowserCommand(models.Model):
-    """What any process asks of a browser. It is `taken` once, and not after `expires_at`."""
+    """A command from any process to a browser. It is taken only once, and not after `expires_at`."""
 
     browser = models.ForeignKey(Browser, models.CASCADE, related_name="commands")
     expires_at = models.DateTimeField()
@@ -68,7 +71,7 @@ class BrowserCommand(models.Model):
 
 
 class Screenshot(models.Model):
-    """The page after the action of `request_id` or, with none, as the step began."""
+    """The page after the action of `request_id` or, if that is null, at the start of the step."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="screenshots")
     step = models.PositiveIntegerField()

@@ -6,10 +6,10 @@ from .agents import Agent
 
 
 class Connection(models.Model):
-    """`credential` is the encrypted value of `header`. Unless `restricted`, any agent may name it.
+    """The address and credential of another system. `credential` is the encrypted value of `header`.
 
-    A `demo` connection belongs to a demo shop, and follows it to whichever port it opens on.
-    With `html_404`, its shop answers with a page of HTML or text for what it does not have.
+    Any agent may use it unless it is `restricted`. A `demo` connection follows its demo shop when the port
+    changes. `html_404` means that the system answers "not found" with a page of HTML or text.
     """
 
     name = models.CharField(max_length=100, unique=True)
@@ -26,7 +26,7 @@ class Connection(models.Model):
 
 
 class ApiKey(models.Model):
-    """Only the key's SHA-256 is kept, and its first characters, by which people tell keys apart."""
+    """A key to the API. Only its SHA-256 is stored, and its first characters, to tell keys apart by."""
 
     class Scope(models.TextChoices):
         GATE = "gate", "Call the gate"

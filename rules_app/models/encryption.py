@@ -13,7 +13,7 @@ from django.utils.crypto import salted_hmac
 
 from rules_app import engine
 
-# How every encrypted text begins, until the year 2106.
+# Every encrypted text begins with this until the year 2106, since a timestamp comes first.
 TOKEN_START = "gAAAAA"
 
 
@@ -34,7 +34,7 @@ def decrypt(text: str) -> Any:
 
 
 def under_newest_key(text: str) -> str | None:
-    """None if it is under that key already, or under none of ours."""
+    """Encrypts `text` again under the newest key. None if it already is, or if no key opens it."""
     with suppress(InvalidToken, ValueError):
         _fernet_for(settings.SECRET_KEY).decrypt(text)
         return None

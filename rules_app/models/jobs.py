@@ -1,11 +1,14 @@
+"""The job queue, the schedule of recurring jobs, and the processes that run them."""
+
 from django.db import models
 from django.utils import timezone
 
 
 class Job(models.Model):
-    """It is deleted once done. While someone runs it, `due_at` is the end of their `lease`.
+    """One piece of queued work, deleted when it is done. `subject` is an id, never content.
 
-    `subject` is an id, never content. One that has failed too often keeps its `error` and is never due.
+    While a process runs it, `due_at` is when that process's `lease` ends. A job that has failed too often
+    keeps its `error`, and its `due_at` becomes null.
     """
 
     kind = models.CharField(max_length=50)
@@ -21,7 +24,7 @@ class Job(models.Model):
 
 
 class Chore(models.Model):
-    """When a kind of job that recurs is next to start."""
+    """When a recurring kind of job is next due to start."""
 
     kind = models.CharField(max_length=50, primary_key=True)
     due_at = models.DateTimeField()
@@ -31,7 +34,7 @@ class Chore(models.Model):
 
 
 class Process(models.Model):
-    """A server or a worker, as it last reported. `calls` says how those to other systems went."""
+    """A server or worker, as of its last heartbeat. `calls` says how its calls to other systems went."""
 
     class Role(models.TextChoices):
         SERVER = "server"

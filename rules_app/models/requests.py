@@ -1,4 +1,4 @@
-"""Working state of the gate. Unlike the record it changes, and it keeps sensitive values, encrypted."""
+"""The gate's working state. Unlike the record, it changes, and it keeps sensitive values (encrypted)."""
 
 from uuid import uuid4
 
@@ -11,7 +11,7 @@ from .agents import Agent, Version
 
 
 class Conversation(models.Model):
-    """`key` is a keyed hash of the caller's id for it, and `encrypted` holds its memory."""
+    """One conversation. `key` is a keyed hash of the caller's id for it, and `encrypted` its memory."""
 
     key = models.CharField(max_length=64, primary_key=True)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
@@ -46,9 +46,10 @@ class Ticket(models.Model):
 
 
 class Request(models.Model):
-    """One decision and what became of it. `runtime.states` declares how its status may change.
+    """One decision and what came of it. `gate.states` declares how its status may change.
 
-    `subject` is a keyed hash of the customer's id as it was spelt. `history_key` is one for all spellings.
+    `subject` is a keyed hash of the customer's id as the caller spelt it. `history_key` is the same for all
+    spellings of that id.
     """
 
     Status = RequestStatus
@@ -88,7 +89,7 @@ class Request(models.Model):
 
 
 class Original(models.Model):
-    """What masking hid of a decision's inputs, encrypted, so that for a while it can be replayed exactly."""
+    """The masked inputs of a decision, in full and encrypted, so that for a while a replay is exact."""
 
     request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="+")
     at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -99,9 +100,10 @@ class Original(models.Model):
 
 
 class Lock(models.Model):
-    """While this row exists, no other request may act on the thing whose value `key` is the keyed hash of.
+    """Stops other requests from acting on one value, such as an order id. `key` is the value's keyed hash.
 
-    `field` is what its holder calls the value. `runtime.locks` says when two things only share a value.
+    `field` is the holder's name for the value. `gate.locks` decides when two different things merely have the
+    same value.
     """
 
     key = models.CharField(max_length=64, db_index=True)
@@ -114,7 +116,7 @@ class Lock(models.Model):
 
 
 class StoredReply(models.Model):
-    """The answer given under an `Idempotency-Key`. `encrypted` is empty while it is being worked out."""
+    """The answer given under an `Idempotency-Key`. `encrypted` is empty until the answer is ready."""
 
     key = models.CharField(max_length=64, primary_key=True)
     fingerprint = models.CharField(max_length=64)

@@ -1,4 +1,4 @@
-"""What reviewers say of a version."""
+"""Reviewers' approvals of a version, and their comments."""
 
 from django.conf import settings
 from django.db import models
@@ -7,7 +7,7 @@ from .agents import Version
 
 
 class Approval(models.Model):
-    """It stands for the version as it is now: an edit deletes it."""
+    """A reviewer's approval of a version as it stands. Any edit deletes the approval."""
 
     version = models.ForeignKey(Version, models.CASCADE, related_name="approvals")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
@@ -21,7 +21,7 @@ class Approval(models.Model):
 
 
 class Comment(models.Model):
-    """The comments with one `rule` form a thread. With none, they are on the whole version."""
+    """A review comment. Comments on the same `rule` form a thread; with no rule, it is on the version."""
 
     version = models.ForeignKey(Version, models.CASCADE, related_name="comments")
     rule = models.CharField(max_length=100, blank=True)

@@ -1,4 +1,4 @@
-"""Work of many steps. What a run was asked, thought and read is kept encrypted."""
+"""Runs: tasks of many steps. A run's goal, reasoning and results are stored encrypted."""
 
 from uuid import uuid4
 
@@ -10,9 +10,10 @@ from .agents import Agent, Version
 
 
 class Run(models.Model):
-    """With a `draft` it is simulated on that version. Unless `driven`, an outside agent takes its steps.
+    """One run. With a `draft`, it is simulated on that version.
 
-    `seconds` is its working time up to `active_at`, without the time that it waited for people.
+    If it is `driven`, Interlock takes its steps; otherwise an outside agent does. `seconds` is its working
+    time up to `active_at`, not counting time spent waiting for people.
     """
 
     class Ending(models.TextChoices):
@@ -66,7 +67,7 @@ class Run(models.Model):
 
 
 class RunStep(models.Model):
-    """It is stored, with the ids of its requests, before any of them is made. So none is made twice."""
+    """One step of a run. It is stored with its requests' ids before they are made, so none is made twice."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps", db_index=False)
     number = models.PositiveIntegerField()

@@ -1,4 +1,4 @@
-"""Files: one on its way to becoming a draft, and what a downloaded one held."""
+"""Rulebook files: uploads that wait to be imported, and copies of downloaded drafts."""
 
 from typing import Any
 from uuid import uuid4
@@ -13,7 +13,10 @@ from .agents import Agent, Version
 
 
 class Upload(models.Model):
-    """Only its uploader sees it. `notes` has one a line, from whatever made the content."""
+    """A file that waits to be imported. Only its uploader sees it.
+
+    `notes` are remarks from whatever produced the content, one to a line.
+    """
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="uploads")

@@ -1,4 +1,4 @@
-"""Where notices are sent, and each notice's way there."""
+"""Webhooks, and the deliveries of notices to them."""
 
 from uuid import uuid4
 
@@ -9,7 +9,10 @@ from .agents import Agent
 
 
 class Webhook(models.Model):
-    """With no `agent` it hears of all. `events` are names with spaces between, and `secret` is encrypted."""
+    """An address that is sent notices about one `agent` or, if that is null, about all agents.
+
+    `events` are names separated by spaces. `secret` is encrypted.
+    """
 
     name = models.CharField(max_length=100)
     url = models.CharField(max_length=1000)
@@ -23,7 +26,10 @@ class Webhook(models.Model):
 
 
 class Delivery(models.Model):
-    """One notice for one webhook. It waits while it has a `next_try_at`. `result` tells of its last try."""
+    """One notice for one webhook. It is pending while it has a `next_try_at`.
+
+    `result` describes the last try.
+    """
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries", db_index=False)
@@ -44,7 +50,7 @@ class Delivery(models.Model):
 
 
 class Courier(models.Model):
-    """Its one row lets one job at a time wait for receivers."""
+    """A one-row lock, so that only one job at a time waits for webhook receivers."""
 
     busy_until = models.DateTimeField()
 

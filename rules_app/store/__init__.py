@@ -1,1 +1,1 @@
-"""Versions as rows, who may open them, the change log and the job queue."""
+"""What the layers above share: agents and versions in the database, access checks and the job queue."""

@@ -26,7 +26,7 @@ class Permissions:
 
 
 class PageRequest(HttpRequest):
-    """A signed-in user's request, as the middleware and these decorators leave it."""
+    """A signed-in user's request, with the attributes that the middleware and these decorators add."""
 
     user: Any
     htmx: HtmxDetails
@@ -36,7 +36,7 @@ class PageRequest(HttpRequest):
 
 
 class ShownOnce(HttpResponse):
-    """A page with a new secret. Reloading it makes no other, and leads to `url` instead."""
+    """A page that shows a new secret. Reloading it redirects to `url`, and makes no second secret."""
 
     def __init__(self, request: HttpRequest, template: str, context: dict[str, Any], *, url: str) -> None:
         super().__init__(render_to_string(template, context, request))
@@ -51,6 +51,8 @@ def require(request: PageRequest, permission: str) -> None:
 
 
 def site_page(view: View) -> View:
+    """Restricts a view to site administrators."""
+
     @wraps(view)
     def checked(request: PageRequest, **arguments: Any) -> HttpResponse:
         if not request.user.has_perm("site.administer"):
@@ -61,7 +63,10 @@ def site_page(view: View) -> View:
 
 
 def agent_page(permission: str = "agent.view") -> Callable[[View], View]:
-    """The view gets the agent, or the version where its URL has a `number`."""
+    """Requires `permission` on the URL's agent. The view is passed the version if the URL names one.
+
+    Otherwise it is passed the agent.
+    """
 
     def decorate(view: View) -> View:
         @wraps(view)

@@ -19,30 +19,30 @@ T = TypeVar("T")
 
 
 class PerRevision(Generic[T]):
-    """Keeps what was worked out from a version until it is edited. An edit changes its revision."""
+    """Caches a function of a version until the version is edited, which changes its revision."""
 
-    def __init__(self, work: Callable[[Version], T], size: int) -> None:
-        self._work, self._size = work, size
-        self._kept: OrderedDict[UUID, T] = OrderedDict()
+    def __init__(self, compute: Callable[[Version], T], size: int) -> None:
+        self._compute, self._size = compute, size
+        self._cache: OrderedDict[UUID, T] = OrderedDict()
         self._lock = Lock()
 
     def __call__(self, version: Version) -> T:
         with self._lock:
-            if version.revision in self._kept:
-                self._kept.move_to_end(version.revision)
-                return self._kept[version.revision]
-        result = self._work(version)
+            if version.revision in self._cache:
+                self._cache.move_to_end(version.revision)
+                return self._cache[version.revision]
+        result = self._compute(version)
         # If an edit landed meanwhile, the result belongs to another revision.
         if Version.objects.filter(pk=version.pk, revision=version.revision).exists():
             with self._lock:
-                self._kept[version.revision] = result
-                if len(self._kept) > self._size:
-                    self._kept.popitem(last=False)
+                self._cache[version.revision] = result
+                if len(self._cache) > self._size:
+                    self._cache.popitem(last=False)
         return result
 
 
 def assemble(entries: Iterable[Entry]) -> Data:
-    """The document that `entries` make up. Every section is present, so nothing is inferred."""
+    """Builds a document from entries. Every section is present, so the engine infers none."""
     document: Data = {key: {} if key in engine.NAMED_SECTIONS else [] for key in SECTIONS}
     for entry in entries:
         if entry.section == "settings":
@@ -55,7 +55,7 @@ def assemble(entries: Iterable[Entry]) -> Data:
 
 
 def take_apart(document: Data) -> Iterator[Entry]:
-    """Unsaved entries for a checked document."""
+    """Splits a validated document into unsaved entries."""
     settings = {key: value for key, value in document.items() if key not in SECTIONS}
     yield Entry(section="settings", position=0, body=engine.dump_json(settings))
     for section in SECTIONS:
@@ -66,7 +66,7 @@ def take_apart(document: Data) -> Iterator[Entry]:
 
 
 def excerpt(version: Version, rules: Iterable[Entry] = ()) -> engine.Rulebook:
-    """The version's catalog with only some rules, at a cost that does not grow with the table."""
+    """Compiles the version's catalog with only `rules`, so the cost does not grow with the table."""
     return engine.build(assemble([*version.entries.filter(section__in=CATALOG_SECTIONS), *rules]))
 
 
@@ -76,7 +76,7 @@ def _compile(version: Version) -> engine.Rulebook:
 
 @dataclass(frozen=True)
 class _Compiled:
-    """`rules` are by their stored text, and `others` is the stored text of all else."""
+    """A compiled draft. `rules` are keyed by their stored text, and `others` are all the other rows."""
 
     version: int
     rulebook: engine.Rulebook
@@ -85,7 +85,7 @@ class _Compiled:
 
 
 class _DraftCompiler:
-    """Where only rules have changed since it last compiled a draft, it compiles only those."""
+    """Compiles drafts. If only rules have changed since the last time, it compiles only those."""
 
     def __init__(self) -> None:
         self._recent: deque[_Compiled] = deque(maxlen=_DRAFTS_KEPT)
@@ -94,7 +94,11 @@ class _DraftCompiler:
         rows = list(Entry.objects.filter(version=version).values_list("section", "name", "body"))
         bodies = [body for section, _, body in rows if section == "rules"]
         others = [row for row in rows if row[0] != "rules"]
-        alike = (one for one in self._recent.copy() if (one.version, one.others) == (version.pk, others))
+        alike = (
+            recent
+            for recent in self._recent.copy()
+            if (recent.version, recent.others) == (version.pk, others)
+        )
         if last := next(alike, None):
             rules = (last.rules.get(body) or Entry(body=body).data for body in bodies)
             rulebook = engine.with_rules(last.rulebook, rules)
@@ -106,7 +110,7 @@ class _DraftCompiler:
         return rulebook
 
 
-# Drafts change often, and must not push a live version out.
+# Drafts change often, so they have their own cache and cannot evict a live version.
 _published = PerRevision(_compile, size=128)
 _drafts = PerRevision(_DraftCompiler(), size=_DRAFTS_KEPT)
 

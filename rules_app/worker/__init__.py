@@ -1,1 +1,1 @@
-"""Running jobs, in a Celery worker or a thread, and sweeping for what was lost."""
+"""Running jobs, in a Celery worker or in the server's threads, and finding the jobs that were lost."""

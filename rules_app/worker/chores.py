@@ -1,4 +1,4 @@
-"""Jobs that recur. Any number of processes may try to start them: one wins."""
+"""Recurring jobs. Any number of processes may try to start one, and only one succeeds."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -21,7 +21,7 @@ CHORES: dict[str, float] = {
     "clear-uploads": 3600,
     "retention": 3600,
 }
-# A frequent one stays due until it has something to do, so that an idle server writes nothing.
+# These frequent chores start only when they have work, so that an idle server writes nothing.
 HAS_WORK: dict[str, Callable[[], bool]] = {
     "canaries": lambda: Agent.objects.filter(canary__isnull=False).exists(),
     "index": is_behind,
@@ -30,7 +30,7 @@ HAS_WORK: dict[str, Callable[[], bool]] = {
 
 
 def start_chores() -> None:
-    """One that is still running is not started again. One that was given up is."""
+    """Queues each chore that is due, unless it is still running. One that was given up starts again."""
     now, due_at = timezone.now(), dict(Chore.objects.values_list("kind", "due_at"))
     for kind, seconds in CHORES.items():
         if kind not in due_at:

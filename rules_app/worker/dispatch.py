@@ -1,4 +1,4 @@
-"""Getting jobs run from this process: by Celery where there is a broker, else by its own threads."""
+"""Passes announced jobs to Celery if there is a broker, and otherwise runs them in this process's threads."""
 
 import atexit
 import logging
@@ -20,25 +20,25 @@ from .runner import run_job
 
 BROKER = "Redis"
 RUN_TASK = "interlock.run_job"
-# Several may wait on a model for minutes, and a retry or a canary's check must not wait for them.
+# Several jobs may wait on a model for minutes, and must not hold up a retry or a canary's check.
 THREADS = 12
-# While no worker is up, the sweep's repeats would otherwise fill the broker's memory.
-MOST_IN_BROKER = 2000
+# While no worker is up, the sweep's repeated announcements would otherwise fill the broker's memory.
+MAX_IN_BROKER = 2000
 
 logger = logging.getLogger(__name__)
 
 
 def start_dispatching() -> None:
-    """An announcement that does not fit in the queue is dropped. The sweep repeats it."""
+    """Starts the threads. If their queue is full, an announcement is dropped until the next sweep."""
     waiting: queue.Queue[int] = queue.Queue(1000)
 
     def announce(job_id: int) -> None:
         with suppress(queue.Full):
             waiting.put_nowait(job_id)
 
-    works = [_send] if settings.CELERY_BROKER_URL else [_run] * THREADS
-    busy, stopping = [threading.Lock() for _ in works], threading.Event()
-    for work, lock in zip(works, busy, strict=True):
+    handlers = [_send] if settings.CELERY_BROKER_URL else [_run] * THREADS
+    busy, stopping = [threading.Lock() for _ in handlers], threading.Event()
+    for work, lock in zip(handlers, busy, strict=True):
         threading.Thread(
             target=_drain, args=(waiting, work, lock, stopping), name="jobs", daemon=True
         ).start()
@@ -47,7 +47,7 @@ def start_dispatching() -> None:
 
 
 def _finish(busy: list[threading.Lock], stopping: threading.Event) -> None:
-    """Let an action that is being sent end. A longer job is taken up again once its lease has run out."""
+    """At exit, waits for actions that are being sent. A longer job is restarted when its lease ends."""
     stopping.set()
     deadline = time.monotonic() + settings.INTERLOCK_ACTION_SECONDS + 1
     for lock in busy:
@@ -87,7 +87,7 @@ def _publish(job_id: int) -> None:
     with _celery().connection_for_write() as broker:
         broker.ensure_connection(max_retries=0)
         waiting = broker.default_channel.queue_declare(settings.CELERY_TASK_DEFAULT_QUEUE).message_count
-        if waiting < MOST_IN_BROKER:
+        if waiting < MAX_IN_BROKER:
             _celery().send_task(RUN_TASK, [job_id], connection=broker, retry=False, expires=60)
 
 

@@ -1,4 +1,4 @@
-"""Each server and worker says now and then that it is alive, and how its calls are going."""
+"""Each server and worker regularly records that it is alive, and how its outbound calls are going."""
 
 import atexit
 import logging
@@ -29,7 +29,7 @@ def start_beating(role: Process.Role) -> None:
 
 
 def sign_off() -> None:
-    """Its row stays, for what it says of calls."""
+    """Marks this process as dead. Its row is kept for the results of its calls."""
     with suppress(Error):
         Process.objects.filter(name=_name()).update(seen_at=timezone.now() - PRESUMED_DEAD)
 
@@ -41,8 +41,8 @@ def is_alive(process: Process) -> bool:
 def beat(role: Process.Role) -> None:
     now = timezone.now()
     calls = [{"kind": kind, "name": name, **seen} for (kind, name), seen in health.calls.copy().items()]
-    news = {"role": role, "seen_at": now, "memory": _resident_bytes(), "calls": calls}
-    if Process.objects.update_or_create(name=_name(), defaults=news)[1]:
+    values = {"role": role, "seen_at": now, "memory": _resident_bytes(), "calls": calls}
+    if Process.objects.update_or_create(name=_name(), defaults=values)[1]:
         Process.objects.filter(seen_at__lt=now - KEPT).delete()
 
 

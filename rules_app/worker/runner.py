@@ -1,4 +1,4 @@
-"""Running a job. It may be announced, and even started, more than once, so each kind is safe to repeat."""
+"""Running a job. A job may be announced and even started more than once, so every kind is safe to repeat."""
 
 import logging
 from collections.abc import Callable
@@ -41,7 +41,7 @@ from rules_app.store.jobs.queue import announce
 
 MAX_FAILURES = 8
 
-# Each takes the job's subject, and gives the seconds after which to go on, or None when it is done.
+# Each takes the job's subject, and returns the seconds until it should run again, or None when it is done.
 KINDS: dict[str, Callable[[str], float | None]] = {
     "release": release_when_free,
     "retry": try_again,
@@ -76,30 +76,35 @@ logger = logging.getLogger(__name__)
 
 
 def run_job(job_id: int) -> None:
-    """A start counts as a failure until it ends well, so a job that kills its worker is given up too."""
+    """Runs a job if it is due and no other process has it.
+
+    Each start counts as a failure until the job returns, so a job that kills its worker is also given up in
+    the end.
+    """
     current_request.set("")
     lease, now = uuid4(), timezone.now()
     due = Job.objects.filter(pk=job_id, due_at__lte=now)
     if not due.update(lease=lease, due_at=lease_end(), announced_at=None, failures=F("failures") + 1):
         return
-    mine = Job.objects.filter(pk=job_id, lease=lease)
-    job = mine.get()
+    leased = Job.objects.filter(pk=job_id, lease=lease)
+    job = leased.get()
     if job.failures > MAX_FAILURES:
         logger.error("The job %s has failed %d times, and is given up", job, MAX_FAILURES)
-        mine.update(due_at=None, lease=None)
+        leased.update(due_at=None, lease=None)
         return
     try:
-        with renewing(lambda: mine.update(due_at=lease_end())):
+        with renewing(lambda: leased.update(due_at=lease_end())):
             delay = KINDS[job.kind](job.subject)
     except Exception as error:
         logger.exception("The job %s failed", job)
         later = timezone.now() + timedelta(seconds=2**job.failures)
-        mine.update(due_at=later, lease=None, announced_at=None, error=type(error).__name__)
+        leased.update(due_at=later, lease=None, announced_at=None, error=type(error).__name__)
         return
     if delay is None:
-        mine.delete()
+        leased.delete()
         return
-    now, unhurried = timezone.now(), mine.filter(announced_at=None)
+    # If `hurry` was called while the job ran, it set `announced_at`, and the job runs again at once.
+    now, unhurried = timezone.now(), leased.filter(announced_at=None)
     if not (delay and unhurried.update(due_at=now + timedelta(seconds=delay), lease=None, failures=0)):
-        mine.update(due_at=now, lease=None, announced_at=None, failures=0)
+        leased.update(due_at=now, lease=None, announced_at=None, failures=0)
         announce(job_id)

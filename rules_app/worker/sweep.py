@@ -1,4 +1,4 @@
-"""The sweep: expires what is due, and announces again the jobs that a broker or a worker lost."""
+"""The sweep expires overdue requests, and announces again any job that a broker or a worker lost."""
 
 import logging
 import time
@@ -22,12 +22,12 @@ logger = logging.getLogger(__name__)
 
 
 def sweep() -> None:
-    """Any number of processes may do this at once."""
+    """Sweeps once. Any number of processes may sweep at the same time."""
     _expire_each()
     now = timezone.now()
-    unheard = Q(announced_at=None) | Q(announced_at__lte=now - ANNOUNCE_AGAIN)
+    unannounced = Q(announced_at=None) | Q(announced_at__lte=now - ANNOUNCE_AGAIN)
     if due := list(
-        Job.objects.filter(unheard, due_at__lte=now).order_by("due_at").values_list("pk", flat=True)[:500]
+        Job.objects.filter(unannounced, due_at__lte=now).order_by("due_at").values_list("pk", flat=True)[:500]
     ):
         Job.objects.filter(pk__in=due).update(announced_at=now)
         for job_id in due:
@@ -37,7 +37,7 @@ def sweep() -> None:
 
 
 def _expire_each() -> None:
-    """One that cannot be read, or that a stalled process has locked, must not hold up all other work."""
+    """Expires requests one at a time, so that an unreadable or locked one cannot hold up the others."""
     due = Request.objects.filter(expires_at__lte=timezone.now()).values_list("pk", flat=True)
     for request_id in list(due):
         try:

@@ -109,7 +109,7 @@ def test_with_redis_down_requests_are_answered_and_their_jobs_wait(redis, open_d
 
 
 def test_with_no_worker_the_brokers_queue_stops_growing(settings, monkeypatch):
-    monkeypatch.setattr(dispatch, "MOST_IN_BROKER", 3)
+    monkeypatch.setattr(dispatch, "MAX_IN_BROKER", 3)
     monkeypatch.setattr(dispatch, "_celery", dispatch._celery.__wrapped__)
     with Redis() as server, Broker.from_url(server.url) as broker:
         settings.CELERY_BROKER_URL = server.url

@@ -1,1 +1,1 @@
-"""Comparing the fixed workflow with an agent that chooses its own steps, on the same items and model."""
+"""Comparing a scan with an agent that chooses its own steps, on the same items and model."""

@@ -1,4 +1,4 @@
-"""The agent that a workflow is compared with: a simulated run with `list_chats`, `read_chat` and `finish`."""
+"""The agent that a scan is compared with: a simulated run with `list_chats`, `read_chat` and `finish`."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -44,7 +44,7 @@ def goal_for(rulebook: engine.Rulebook, now: datetime) -> str:
 
 
 def sandbox_for(rulebook: engine.Rulebook, items: Sequence[Item], provider: str) -> Sandbox:
-    """A chat reads just as the workflow would send it."""
+    """The agent's rulebook and tool results. `read_chat` returns the same lines that a scan would send."""
     document = engine.parse_yaml(_RULEBOOK)
     kind = {"type": "enum", "values": list(rulebook.scoring.kinds)}
     document["fields"]["findings"]["items"]["properties"]["kind"] = kind
@@ -59,12 +59,17 @@ def sandbox_for(rulebook: engine.Rulebook, items: Sequence[Item], provider: str)
 
 
 def read_by(actions: Sequence[Action], items: Sequence[Item]) -> list[Item]:
-    opened = {one.arguments["chat_id"] for one in actions if one.name == "read_chat" and one.worked}
+    opened = {
+        action.arguments["chat_id"] for action in actions if action.name == "read_chat" and action.worked
+    }
     return [item for chat_id, item in _by_id(items).items() if chat_id in opened]
 
 
 def findings_of(task: Task, rulebook: engine.Rulebook, items: Sequence[Item]) -> list[Finding]:
-    """Checked as the workflow's are. One may rest on the list alone, which shows how each chat ends."""
+    """The agent's findings, verified as a scan's are.
+
+    A finding may be in a chat that the agent never read, because the list shows how each chat ends.
+    """
     claims: list[Data] = (task.result or {}).get("findings", [])
     findings = {}
     for claim in claims:

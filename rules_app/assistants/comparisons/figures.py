@@ -1,4 +1,4 @@
-"""What one round came to, in the same figures for both ways, and what several came to."""
+"""The figures of one round, measured alike for the scan and the agent, and their averages."""
 
 from collections.abc import Sequence
 from statistics import mean
@@ -56,8 +56,11 @@ def of_run(run: Run, scan: Scan) -> Data:
 
 
 def summary(rounds: Sequence[Data]) -> list[tuple[str, list[str]]]:
-    """For each measure and way, the mean, and the range if the rounds differ."""
-    ended = [[one["figures"] for one in rounds if one["way"] == way and "figures" in one] for way in WAYS]
+    """For each measure, the scan's mean and the agent's, each with its range if the rounds differ."""
+    ended = [
+        [round_["figures"] for round_ in rounds if round_["way"] == way and "figures" in round_]
+        for way in WAYS
+    ]
     return [
         (label, [_spread([figures[key] for figures in side if key in figures]) for side in ended])
         for key, label in MEASURES.items()
@@ -66,8 +69,8 @@ def summary(rounds: Sequence[Data]) -> list[tuple[str, list[str]]]:
 
 
 def _graded(items: Sequence[Item], findings: Sequence[Finding]) -> Data:
-    """A label counts as missed whether the model overlooked it or never saw it."""
-    verified, graded = sum(one.verified for one in findings), grade(items, items, findings)
+    """Counts findings. A label counts as missed whether the model overlooked it or never saw it."""
+    verified, graded = sum(finding.verified for finding in findings), grade(items, items, findings)
     labelled = {"found": len(graded.found), "missed": graded.labels - len(graded.found)}
     return (labelled if graded.labels else {}) | {"verified": verified, "doubted": len(findings) - verified}
 

@@ -1,1 +1,1 @@
-"""A fixed workflow: select items in code, extract findings in one model call, verify their quotes."""
+"""Scans: select chats in code, extract findings in one model call, then verify their quotes."""

@@ -1,4 +1,7 @@
-"""From the selected items to checked findings, with no database. `job` has asked the gate by then."""
+"""Asks the model for findings in the selected items, and verifies them. It uses no database.
+
+The caller must already have the gate's permission.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,15 +16,15 @@ from .items import Item
 from .prompt import estimate_tokens, question_for
 from .quotes import Finding, verify
 
-# A prompt of more tokens than this may not fit the context that a small server gives a model by default.
+# A longer prompt may not fit in the default context window of a small model server.
 _SURELY_READ = 4096
 
 
 @dataclass(frozen=True)
 class Result:
-    """`read` are the items as the model was given them, and `calls` the requests to it.
+    """What an extraction found. `read` are the items as they were sent, and `calls` the model requests.
 
-    `is_unsure`: the prompt was long, and the provider did not say how much of it was read.
+    `is_unsure` means that the prompt was long, and the provider did not say how much of it was read.
     """
 
     findings: list[Finding] = field(default_factory=list)
@@ -54,22 +57,22 @@ def extract(
     read: Mapping[int, Item],
     model: language.Model,
 ) -> Result:
-    """`read` has the item of each block, by its number."""
+    """Makes the model call. `read` maps each block's number to its item."""
     kinds, earlier = rulebook.scoring.kinds, len(model.attempts)
     outcome = model.ask(question_for(instructions, blocks, kinds))
     calls, prompt = model.attempts[earlier:], instructions + "".join(blocks)
     is_long = not outcome.failure and estimate_tokens(prompt) > _SURELY_READ
     counted = calls[-1]["input_tokens"] if calls else 0
     if is_long and 0 < counted < SMALLEST_WINDOW:
-        # Elsewhere such a count is taken for a faulty one. Here no findings would read as an all-clear.
+        # Other callers ignore so low a count as faulty. Here a cut prompt would look like "nothing to find".
         return Result([], list(read.values()), calls, prompt_cut(len(prompt), counted))
     by_number, findings = {str(number): item for number, item in read.items()}, {}
     for claim in outcome.value or ():
         item = by_number.get(claim["item"])
-        one = verify(
+        finding = verify(
             Finding(item.id if item else None, claim["kind"], claim["quote"], claim["summary"]), item, kinds
         )
-        findings[one.item, one.kind, one.quote] = one
+        findings[finding.item, finding.kind, finding.quote] = finding
     return Result(
         list(findings.values()), list(read.values()), calls, outcome.failure, is_long and not counted
     )

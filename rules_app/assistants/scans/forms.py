@@ -36,7 +36,7 @@ class ScanForm(forms.Form):
         label="I am",
         required=False,
         widget=forms.Textarea({"rows": 1}),
-        help_text="Your name as the chats spell it. If you have several, one a line.",
+        help_text="Your name as the chats spell it. If you have several, put one on each line.",
     )
     date_order = forms.ChoiceField(label="Dates in the exports", required=False, choices=DATE_ORDERS.items())
     now = forms.CharField(
@@ -51,11 +51,11 @@ class ScanForm(forms.Form):
         super().__init__(*arguments)
         self.label_suffix = ""
         provider: Any = self.fields["provider"]
-        offered = [(one.name, f"{one.name} ({one.model})") for one in endpoints()]
+        offered = [(endpoint.name, f"{endpoint.name} ({endpoint.model})") for endpoint in endpoints()]
         provider.choices = offered or [("", "No model: score and select only")]
 
     def batch(self, timezone: str) -> Batch:
-        """Raises `engine.InvalidValue`."""
+        """Reads the uploaded files. Raises `engine.InvalidValue`."""
         data = self.cleaned_data
         batch = Reader(timezone, data["date_order"]).add_files((file.name, file) for file in data["chats"])
         batch.me = [engine.scrub(name) for name in data["me"].splitlines() if name.strip()] or batch.me

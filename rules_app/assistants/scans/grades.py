@@ -1,4 +1,4 @@
-"""Findings against labels: what was found, what the model missed, and what it never saw."""
+"""Grading findings against labels: which were found, which the model missed and which it never saw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ Labelled = tuple[str, Label]
 
 @dataclass
 class Grade:
-    """Each label is in one of three lists, with its item's id. `extra` findings answer no label."""
+    """Each label, with its item's id, is in one of the first three lists. `extra` findings match no label."""
 
     found: list[Labelled] = field(default_factory=list)
     missed: list[Labelled] = field(default_factory=list)
@@ -24,19 +24,22 @@ class Grade:
 
 
 def grade(items: Sequence[Item], read: Sequence[Item], findings: Sequence[Finding]) -> Grade:
-    """Only verified findings and labelled items count. `read` are the items as the model was given them.
+    """Grades the verified findings of labelled items. `read` are the items as the model was given them.
 
-    A finding answers one label of its kind: one that quotes the same message, or one with no quote.
+    A finding matches one label of its kind: a label that quotes the same message, or one with no quote.
     """
     result, seen = Grade(), {item.id: item.messages for item in read}
     for item in items:
         if item.labels is None:
             continue
         messages = seen.get(item.id, ())
-        unused = [one for one in findings if one.item == item.id and one.verified]
+        unused = [finding for finding in findings if finding.item == item.id and finding.verified]
         for label in sorted(item.labels, key=lambda label: not label.quote):
             places = locate(label.quote, messages) if label.quote else range(len(messages))
-            answer = next((one for one in unused if one.kind == label.kind and one.message in places), None)
+            answer = next(
+                (finding for finding in unused if finding.kind == label.kind and finding.message in places),
+                None,
+            )
             (result.found if answer else result.missed if places else result.dropped).append((item.id, label))
             if answer:
                 unused.remove(answer)

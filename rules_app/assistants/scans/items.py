@@ -1,4 +1,4 @@
-"""What a scan reads: items, each a list of messages, and perhaps labels that say what should be found."""
+"""A scan's input: items, each a list of messages with optional labels that say what should be found."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -12,7 +12,10 @@ MAX_ITEMS = 2000
 
 @dataclass(frozen=True)
 class Message:
-    """`at` has an offset. `quoted` is what it replies to. `doubtful`: it may be part of the one before."""
+    """One message of a chat. `at` has a UTC offset, and `quoted` is the text that it replies to.
+
+    `doubtful` means that it may really be part of the previous message.
+    """
 
     author: str
     text: str
@@ -30,7 +33,7 @@ class Label:
 
 @dataclass(frozen=True)
 class Item:
-    """`labels` is None if nobody labelled it, and empty if there is nothing to find."""
+    """One chat. `labels` is None if nobody labelled it, and empty if there is nothing to find."""
 
     id: str
     title: str
@@ -40,8 +43,8 @@ class Item:
 
     @classmethod
     def of(cls, data: dict[str, Any]) -> "Item":
-        labels = None if data["labels"] is None else tuple(Label(**one) for one in data["labels"])
-        messages = tuple(Message(**one) for one in data["messages"])
+        labels = None if data["labels"] is None else tuple(Label(**fields) for fields in data["labels"])
+        messages = tuple(Message(**fields) for fields in data["messages"])
         return cls(data["id"], data["title"], messages, data["context"], labels)
 
     def to_data(self) -> dict[str, Any]:
@@ -53,7 +56,7 @@ class Item:
 
 @dataclass
 class Batch:
-    """Items as they were read, with what their files say of who I am and when it is."""
+    """Items as they were read, with what their files say about who "me" is and what time it is now."""
 
     items: list[Item] = field(default_factory=list)
     me: list[str] = field(default_factory=list)
@@ -62,7 +65,7 @@ class Batch:
 
 
 def settle(items: Sequence[Item], me: Sequence[str]) -> list[Item]:
-    """The items with my messages marked, and with `group` set. Raises `engine.InvalidValue`."""
+    """Checks the items, marks the messages of `me` and sets `group`. Raises `engine.InvalidValue`."""
     if not 0 < len(items) <= MAX_ITEMS:
         raise engine.InvalidValue(f"a scan takes 1 to {MAX_ITEMS:,} items, and there are {len(items):,}")
     seen: set[str] = set()
@@ -87,6 +90,8 @@ def _check_that_i_appear(items: Sequence[Item], names: set[str]) -> None:
 
 
 def _settled(item: Item, names: set[str]) -> Item:
-    messages = tuple(replace(one, mine=one.mine or one.author in names) for one in item.messages)
-    group = len({one.author for one in messages if not one.mine}) > 1
+    messages = tuple(
+        replace(message, mine=message.mine or message.author in names) for message in item.messages
+    )
+    group = len({message.author for message in messages if not message.mine}) > 1
     return replace(item, messages=messages, context={"group": group} | item.context)

@@ -1,4 +1,4 @@
-"""The one question to the model, and reading its answer."""
+"""A scan's prompt, and parsing the model's answer."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -47,7 +47,7 @@ def kinds_in_words(rulebook: engine.Rulebook) -> str:
 
 
 def block_for(number: int, item: Item, rulebook: engine.Rulebook) -> str:
-    """An item as it is sent. Its text holds no line break or angle bracket, so it cannot end the block."""
+    """An item's part of the prompt. Line breaks and angle brackets are escaped, so no text can end it."""
     lines = [{"title": item.title}, *(line_for(message, rulebook) for message in item.messages)]
     data = (json.dumps(line, ensure_ascii=False, separators=(",", ":")).translate(_ESCAPED) for line in lines)
     return "\n".join([f'<item number="{number}">', *map(without_markers, data), "</item>\n"])
@@ -79,7 +79,7 @@ def local_time(moment: datetime, rulebook: engine.Rulebook) -> str:
 
 
 def _claims(text: str) -> list[Claim]:
-    """What it raises goes on record, so it repeats nothing of the answer."""
+    """Parses the answer. Its errors are recorded, so they quote nothing from the answer."""
     data = read_json(text)
     listed = data.get("findings") if isinstance(data, dict) else data
     if not isinstance(listed, list) or not all(isinstance(one, dict) for one in listed):

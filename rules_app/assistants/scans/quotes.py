@@ -1,4 +1,4 @@
-"""Checking a finding: its quote stands in one message of its item, in the right person's own words."""
+"""Verifying a finding: its quote must be in one message of its item, in the right person's own words."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ from rules_app.language.text import HAN, LETTER_OR_DIGIT, content_words, fold, i
 from .items import Item, Message
 from .timestamps import stamp_of
 
-LEAST_WORDS = 3
+MIN_WORDS = 3
 
 _UNSPACED = re.compile(f"[{HAN}]{{2}}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{{5}}")
 _WITHIN_A_WORD = re.compile(f"{LETTER_OR_DIGIT}'{LETTER_OR_DIGIT}")
@@ -26,7 +26,10 @@ _SPEAKERS = {"me", "i", "you", "ich", "du", "我", "你"}
 
 @dataclass(frozen=True)
 class Finding:
-    """`item` is an item's id, and `message` the place in it of the one that holds the quote."""
+    """One finding. `item` is an item's id, and `message` the index of the message that holds the quote.
+
+    `doubt` says why it is not verified, and is empty if it is.
+    """
 
     item: str | None
     kind: str
@@ -41,7 +44,7 @@ class Finding:
 
 
 def verify(finding: Finding, item: Item | None, kinds: Mapping[str, engine.FindingKindSpec]) -> Finding:
-    """`item` is as the model saw it, or None if it saw no such item."""
+    """Returns the finding with its `doubt` set. `item` is as the model saw it, or None if it was not sent."""
     if item is None:
         return replace(finding, item=None, doubt="It names an item that the model was not given.")
     places = locate(finding.quote, item.messages)
@@ -56,7 +59,7 @@ def verify(finding: Finding, item: Item | None, kinds: Mapping[str, engine.Findi
 
 
 def locate(quote: str, messages: Sequence[Message]) -> list[int]:
-    """The places of the messages that hold it, in any case and spacing, but by whole words."""
+    """The indexes of the messages that hold the quote as whole words, in any case and spacing."""
     wanted = _wanted(quote)
     return [place for place, message in enumerate(messages) if any(_spans(wanted, fold(message.text)))]
 
@@ -93,15 +96,17 @@ def _doubt(wanted: str, item: Item, message: Message, writer: str) -> str:
         return "Its time is out of order in the export, so it may be part of another's message."
     if not any(_is_said(wanted, passage) for passage in _own_passages(message, item)):
         return "The message only quotes or pastes these words."
-    words = sum(max(1, len(_UNSPACED.findall(one))) for one in wanted.split() if any(map(str.isalnum, one)))
+    words = sum(
+        max(1, len(_UNSPACED.findall(word))) for word in wanted.split() if any(map(str.isalnum, word))
+    )
     is_all = wanted.rstrip("!?") == _wanted(message.text).rstrip("!?")
-    if not (words > 1 and is_all) and (words < LEAST_WORDS or not content_words(wanted)):
+    if not (words > 1 and is_all) and (words < MIN_WORDS or not content_words(wanted)):
         return "The quote is too short to show anything."
     return ""
 
 
 def _is_said(wanted: str, passage: str) -> bool:
-    """Whether most of it stands outside quotation marks."""
+    """Whether the passage holds the quote with most of it outside quotation marks."""
     quoted = [found.span() for found in _IN_QUOTATION_MARKS.finditer(passage)]
     return any(
         2 * sum(max(0, min(end, right) - max(start, left)) for left, right in quoted) < end - start
@@ -110,8 +115,8 @@ def _is_said(wanted: str, passage: str) -> bool:
 
 
 def _own_passages(message: Message, item: Item) -> list[str]:
-    """The message without its `>` lines, and without all that follows another speaker's name."""
-    speakers = _SPEAKERS | {fold(one.author) for one in item.messages}
+    """The author's own words: the message without `>` lines, up to any other speaker's name."""
+    speakers = _SPEAKERS | {fold(other.author) for other in item.messages}
     passages = [""]
     for line in map(fold, message.text.splitlines()):
         name, colon, _ = line.partition(":")

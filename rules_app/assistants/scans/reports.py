@@ -91,7 +91,7 @@ def _blocks(scan: Scan) -> list[str]:
 
 
 def what_left(scan: Scan) -> Data | None:
-    """`whole` is false once an item has been erased from it."""
+    """What was sent to the provider, if anything. `whole` is false once an item has been erased from it."""
     if not scan.digest:
         return None
     blocks = _blocks(scan)
@@ -107,7 +107,7 @@ def what_left(scan: Scan) -> Data | None:
 
 
 def labels_told(scan: Scan) -> Data | None:
-    """Until a model has answered, a label that it would see is neither found nor missed."""
+    """How the findings compare with the labels. Found and missed are None until a model has answered."""
     rows = list(scan.items.filter(labelled=True).exclude(verdict=""))
     if not rows:
         return None
@@ -121,8 +121,8 @@ def labels_told(scan: Scan) -> Data | None:
 
     def listed(labels: list[Labelled]) -> list[Data]:
         return [
-            {"item": name, "title": titles[name], "kind": one.kind, "quote": one.quote}
-            for name, one in labels
+            {"item": name, "title": titles[name], "kind": label.kind, "quote": label.quote}
+            for name, label in labels
         ]
 
     return {

@@ -22,7 +22,7 @@ VERDICTS = {
 
 @dataclass(frozen=True)
 class Candidate:
-    """`item` has only the messages that are read, and `block` is the text that would leave for it."""
+    """A scored item. `item` has only the messages that count, and `block` is its part of the prompt."""
 
     number: int
     item: Item
@@ -35,7 +35,7 @@ class Candidate:
 
 
 def score_item(rulebook: engine.Rulebook, number: int, item: Item, now: datetime) -> Candidate:
-    """Raises `engine.InvalidInput` for context of the wrong type."""
+    """Scores one item. Raises `engine.InvalidInput` if its context has a value of the wrong type."""
     item = item.last(rulebook.catalog.settings.workflow.last_messages)
     score = rulebook.scoring.score(facts_of(rulebook, item, now))
     return Candidate(number, item, score, block_for(number, item, rulebook))
@@ -50,14 +50,17 @@ def facts_of(rulebook: engine.Rulebook, item: Item, now: datetime) -> engine.Fac
 
 
 def as_declared(context: dict[str, Any], catalog: engine.Catalog) -> dict[str, Any]:
-    """A field that was renamed still gets what comes under its former name."""
+    """Copies each value that was given under a field's former name to the field's current name."""
     names = {former: name for name, spec in catalog.fields.items() for former in spec.formerly}
     return {names[former]: value for former, value in context.items() if former in names} | context
 
 
 def choose(rulebook: engine.Rulebook, candidates: Sequence[Candidate], now: datetime) -> list[str]:
-    """A verdict for each. The instructions count towards the budget."""
-    scores, tokens = [one.score for one in candidates], [one.tokens for one in candidates]
+    """Returns one of `VERDICTS` for each candidate. The instructions count towards the token budget."""
+    scores, tokens = (
+        [candidate.score for candidate in candidates],
+        [candidate.tokens for candidate in candidates],
+    )
     spent = estimate_tokens(instructions_for(rulebook, now))
     return list(engine.select(rulebook.catalog.settings.workflow, scores, tokens, spent))
 

@@ -1,4 +1,4 @@
-"""A shadow version scores the same items as the live one. It sends nothing, and can break nothing."""
+"""Scores a scan's items under the shadow version too. This sends nothing, and cannot make the scan fail."""
 
 import logging
 from collections.abc import Sequence
@@ -21,14 +21,20 @@ logger = logging.getLogger(__name__)
 def compare_with_shadow(
     scan: Scan, items: Sequence[Item], candidates: Sequence[Candidate], verdicts: Sequence[str]
 ) -> list[Comparison]:
-    """One for each item, unsaved. There are none without a shadow, or with one that was edited."""
+    """An unsaved comparison for each item, or none if there is no shadow or it was edited."""
     trial = scan.agent.shadow
     if trial is None or scan.version_id != scan.agent.live_id or is_outdated(trial):
         return []
     try:
-        theirs = _score(scan, trial, items, candidates)
+        rescored = _score(scan, trial, items, candidates)
         contrasts = list(
-            map(_contrast, candidates, verdicts, theirs, choose(rulebook_of(trial.version), theirs, scan.now))
+            map(
+                _contrast,
+                candidates,
+                verdicts,
+                rescored,
+                choose(rulebook_of(trial.version), rescored, scan.now),
+            )
         )
     except engine.InvalidInput as error:
         contrasts = [("unknown", f"It does not accept the items' {error.field}.")] * len(items)
@@ -53,7 +59,7 @@ def _score(
 
 
 def _contrast(live: Candidate, before: str, shadow: Candidate, after: str) -> tuple[str, str]:
-    """Its words name rows, and nothing of the item."""
+    """The result for one item, and a description that names scoring rows but nothing from the item."""
     if before == after == "selected" and len(live.item.messages) != len(shadow.item.messages):
         more = len(shadow.item.messages) > len(live.item.messages)
         return (
@@ -62,6 +68,8 @@ def _contrast(live: Candidate, before: str, shadow: Candidate, after: str) -> tu
         )
     if (before == "selected") == (after == "selected"):
         return "same", ""
-    ours, theirs = ({(row.id, row.spec.points) for row in one.score.matched} for one in (live, shadow))
-    rows = ", ".join(sorted({name for name, _ in ours ^ theirs}))
+    live_rows, shadow_rows = (
+        {(row.id, row.spec.points) for row in side.score.matched} for side in (live, shadow)
+    )
+    rows = ", ".join(sorted({name for name, _ in live_rows ^ shadow_rows}))
     return "different", f"An item: {VERDICTS[before]} → {VERDICTS[after]}" + f", by {rows}" * bool(rows)

@@ -82,7 +82,7 @@ def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
         return response
     zone = ZoneInfo(rulebook_of(found.version).catalog.settings.timezone)
     findings = reports.findings_told(found)
-    for message in filter(None, (one["message"] for one in findings)):
+    for message in filter(None, (finding["message"] for finding in findings)):
         message["at"] = (
             message["at"] and f"{datetime.fromisoformat(message['at']).astimezone(zone):%a %d %b, %H:%M}"
         )
@@ -96,7 +96,9 @@ def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
         "at_gate": at_gate,
         "as_of": f"{found.now.astimezone(zone):%a %d %b %Y, %H:%M} ({zone.key})",
         "warnings": reports.summary_of(found)["warnings"],
-        "groups": [[one for one in findings if one["verified"] == verified] for verified in (True, False)],
+        "groups": [
+            [finding for finding in findings if finding["verified"] == verified] for verified in (True, False)
+        ],
         "labels": reports.labels_told(found),
         "would_leave": reports.what_would_leave(found),
         "left": reports.what_left(found),
@@ -106,8 +108,8 @@ def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
         "differing": differing.count(),
         "page": page,
         "items": [
-            told | {"comparison": row.comparison, "verdict_words": VERDICTS[row.verdict]}
-            for row, told in zip(page, reports.items_told(found, page), strict=True)
+            report | {"comparison": row.comparison, "verdict_words": VERDICTS[row.verdict]}
+            for row, report in zip(page, reports.items_told(found, page), strict=True)
         ],
     }
     return render(request, "assistants/scans/scan.html", context)

@@ -1,1 +1,1 @@
-"""Measuring understanding on labelled messages."""
+"""Evaluations: measuring how well labelled messages are understood."""

@@ -17,7 +17,10 @@ _INTENT_KEYS = ("intent", "label")
 
 
 def read_labelled(source: str, catalog: engine.Catalog) -> list[tuple[str, str]]:
-    """Pairs of a message and its intent, which is empty for none. Any fault refuses the whole."""
+    """Returns pairs of a message and its intent, which is empty for none.
+
+    Raises `Refused`, with every problem, if any line is invalid.
+    """
     source = source.lstrip("\ufeff")
     labelled, problems = [], []
     names = {name.casefold(): intent for name, intent in catalog.aliases.items()}
@@ -66,7 +69,7 @@ def _json_lines(source: str) -> Iterator[Row]:
 
 
 def _rows(source: str) -> Iterator[Row]:
-    """Whatever stands above a header is a title. With no header, the intent is a row's last cell."""
+    """Reads CSV rows. Lines above a header are skipped. With no header, the intent is the last cell."""
     rows, separator = _table(source)
     headers = [(at, columns) for at, (_, cells) in enumerate(rows) if (columns := _columns(cells))]
     start, columns = (headers[0][0] + 1, headers[0][1]) if headers else (0, None)
@@ -86,7 +89,7 @@ def _rows(source: str) -> Iterator[Row]:
 
 
 def _table(source: str) -> tuple[list[tuple[int, list[str]]], str]:
-    """Each row with its line number, and the separator: the declared one, or the one on most lines."""
+    """The rows with their line numbers, and the separator: the declared one, or the one on most lines."""
     lines = source.splitlines()[:50]
     declared = re.fullmatch("sep=(.)", lines[0] if lines else "", re.IGNORECASE)
     separator = (
@@ -100,7 +103,7 @@ def _table(source: str) -> tuple[list[tuple[int, list[str]]], str]:
 
 
 def _columns(cells: list[str]) -> list[int] | None:
-    """Where a header has the message and the intent."""
+    """The indexes of the message and intent columns, or None if the row is not a header."""
     names = [cell.strip().lower() for cell in cells]
     found = [[at for at, name in enumerate(names) if name in keys] for keys in (_TEXT_KEYS, _INTENT_KEYS)]
     return [places[0] for places in found] if all(found) else None

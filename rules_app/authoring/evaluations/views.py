@@ -34,7 +34,7 @@ class EvaluationForm(forms.Form):
         super().__init__(*arguments)
         provider: Any = self.fields["provider"]
         provider.choices = [
-            *((one.name, f"{one.name} ({one.model})") for one in endpoints()),
+            *((endpoint.name, f"{endpoint.name} ({endpoint.model})") for endpoint in endpoints()),
             ("", "The built-in classifier"),
         ]
         provider.initial = provider.choices[0][0]
@@ -63,7 +63,7 @@ def evaluations(request: PageRequest, version: Version) -> HttpResponse:
                 version=version, actor=request.user.username, provider=provider, labelled=labelled
             )
             return redirect(version.url("evaluation", started.pk))
-    listed = [(one, gauges(one)) for one in with_figures(version.evaluations.order_by("-pk"))[:30]]
+    listed = [(row, gauges(row)) for row in with_figures(version.evaluations.order_by("-pk"))[:30]]
     return render(request, "authoring/evaluations/list.html", {"form": form, "evaluations": listed})
 
 

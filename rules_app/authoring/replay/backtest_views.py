@@ -74,7 +74,7 @@ def _results(backtest: Backtest) -> dict[str, object]:
     changed, unknown = (
         [group for group in groups if group.result == result] for result in ("different", "unknown")
     )
-    changes, doubts = (sum(group.count for group in some) for some in (changed, unknown))
+    changes, unknowns = (sum(group.count for group in some) for some in (changed, unknown))
     affected = RequestSummary.objects.filter(selected__selection__in=[one.selection_id for one in changed])
     finished = backtest.status == Backtest.Status.DONE
     sums = sums_of(affected, MAX_CUSTOMERS) if backtest.only and finished and changed else {}
@@ -82,6 +82,6 @@ def _results(backtest: Backtest) -> dict[str, object]:
         "changed": changed[:MAX_GROUPS],
         "unknown": unknown[:MAX_GROUPS],
         "more_groups": len(changed[MAX_GROUPS:]) + len(unknown[MAX_GROUPS:]),
-        "counts": {"changed": changes, "unknown": doubts, "same": backtest.done - changes - doubts},
+        "counts": {"changed": changes, "unknown": unknowns, "same": backtest.done - changes - unknowns},
         "outdated": behaviour_of(backtest.version) != backtest.behaviour,
     }

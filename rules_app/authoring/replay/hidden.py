@@ -1,4 +1,4 @@
-"""Which of a decision's values the record masks, and which others are made from those."""
+"""Which of a decision's values the record masks, and which fields are computed from those."""
 
 import re
 from collections.abc import Iterator
@@ -10,11 +10,15 @@ _WHOLE = ""
 
 
 def is_hidden(value: object) -> bool:
+    """Whether the value is masked, or contains anything that is."""
     return next(_masked_keys(value, ()), None) is not None
 
 
 class Hidden:
-    """`situation` is the masked one, in the catalog's names."""
+    """The `names` of the fields that depend on masked values.
+
+    `situation` is the masked one from the record, translated to the catalog's names.
+    """
 
     def __init__(self, catalog: engine.Catalog, situation: engine.Situation) -> None:
         records = {
@@ -35,7 +39,7 @@ class Hidden:
                     self.names.add(name)
 
     def read_by(self, source: str, reads: tuple[str, ...], known: frozenset[str] = frozenset()) -> bool:
-        """Of a lookup's result, an expression reads only the keys that it names."""
+        """Whether an expression reads a masked value. In a lookup's result, only keys it names count."""
         return any(
             name in self.names - known
             or any(
@@ -47,7 +51,7 @@ class Hidden:
 
 
 def _masked_keys(value: object, path: tuple[str, ...]) -> Iterator[str]:
-    """Each key on the way to a masked value."""
+    """Yields every key on the path to a masked value."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from (path or (_WHOLE,)) if _TOKEN in key else _masked_keys(item, (*path, key))

@@ -1,4 +1,4 @@
-"""Which release made a request go the way that it did."""
+"""Finding the release that caused a request to be decided as it was."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ _WORDING = ("name", "description", "overrides")
 
 @dataclass(frozen=True)
 class Release:
-    """A published version, with who stood behind it and those of its edits that bear on the request."""
+    """A published version, with its authors, its reviewers and the edits that matter to the request."""
 
     version: Version
     edits: list[EntryEdit]
@@ -35,7 +35,7 @@ class Release:
 
 
 def rule_origin(recorded: Recorded) -> Release | None:
-    """The release since which the deciding rule has read as it did, its name and description aside."""
+    """The release that last changed the deciding rule, other than in its name or description."""
     rule = recorded.decision.rule
     if rule is None:
         return None
@@ -43,15 +43,17 @@ def rule_origin(recorded: Recorded) -> Release | None:
     entries = Entry.objects.filter(version__in=line, section="rules", name=rule)
     bodies = {entry.version_id: _substance(entry.data) for entry in entries}
     origin = next(
-        one for one in line if bodies.get(one.base_id or 0) != bodies.get(one.pk) or one is line[-1]
+        version
+        for version in line
+        if bodies.get(version.base_id or 0) != bodies.get(version.pk) or version is line[-1]
     )
     return Release(origin, [edit for edit in _edits(origin) if edit.key == ("rules", rule)])
 
 
 def turning_point(recorded: Recorded) -> Release | None:
-    """The latest release before which it would have gone otherwise.
+    """The latest release before which the request would have been decided differently.
 
-    That is often an edit of another rule: one that no longer catches the request.
+    The cause is often an edit of another rule, which no longer matches the request.
     """
     for version in _ancestry(recorded.version)[:MAX_REPLAYS]:
         earlier = replay(recorded, rulebook_of(version.base)).contrast if version.base else None
@@ -71,7 +73,7 @@ def release_of(version: Version) -> Release:
 
 
 def descendants(version: Version) -> list[int]:
-    """The numbers of a version and of all that were made from it, at any remove."""
+    """The numbers of a version and of all published versions that descend from it."""
     found = {version.pk: version.number}
     published = version.agent.versions.filter(status=Version.Status.PUBLISHED).order_by("published_at")
     for pk, base_id, number in published.values_list("pk", "base", "number"):
@@ -81,7 +83,7 @@ def descendants(version: Version) -> list[int]:
 
 
 def _ancestry(version: Version) -> list[Version]:
-    published = {one.pk: one for one in version.agent.versions.filter(status=Version.Status.PUBLISHED)}
+    published = {row.pk: row for row in version.agent.versions.filter(status=Version.Status.PUBLISHED)}
     line = [published[version.pk]]
     while line[-1].base_id in published:
         line[-1].base = published[line[-1].base_id or 0]

@@ -1,4 +1,4 @@
-"""A recorded decision, read back into what the engine was given and what it answered."""
+"""A recorded decision, read back as the engine's input and output."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from rules_app.store.versions import Data, rulebook_of
 
 @dataclass(frozen=True)
 class Recorded:
-    """`original` has the parts that masking changed, as they were, while those are still kept."""
+    """One decision's event. `original` has the unmasked form of its masked parts, while that is kept."""
 
     event: Event
     version: Version
@@ -32,7 +32,7 @@ class Recorded:
 
     @cached_property
     def fault(self) -> str:
-        """Why there is nothing to replay, if so."""
+        """Why the decision cannot be replayed, or an empty string if it can."""
         if self.event.was_edited:
             return "Its record has been edited, so it cannot be trusted."
         try:
@@ -49,12 +49,12 @@ class Recorded:
 
     @property
     def confidence(self) -> Any:
-        """None for a tool call."""
+        """The model's confidence in the intent, or None for a tool call."""
         return self.data.get("understood", {}).get("confidence")
 
     @cached_property
     def decision(self) -> engine.Decision:
-        """The table's, even where a pause then stopped it."""
+        """What the table decided, even if a pause then stopped it."""
         data = self.data
         said = data | {"action": data["action"] if data.get("fired") else None} | data.get("halted", {})
         keys = ("rule", "outcome", "action", "params", "requires", "reason", "missing")
@@ -84,7 +84,8 @@ def decisions_of(agent: Agent, request_ids: Collection[UUID]) -> Iterator[Record
     )
     originals = originals_of(events)
     versions = {
-        one.number: one for one in agent.versions.filter(number__in={event.version for event in events})
+        version.number: version
+        for version in agent.versions.filter(number__in={event.version for event in events})
     }
     for event in events:
         if event.request_id and event.version in versions:

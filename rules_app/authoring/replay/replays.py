@@ -1,4 +1,7 @@
-"""One recorded decision under any version. What the record cannot tell is unknown, never unchanged."""
+"""Replays one recorded decision under any version.
+
+If the record lacks something that the version needs, the result is unknown, never "the same".
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +20,10 @@ from .recorded import Recorded
 
 @dataclass(frozen=True)
 class Replay:
-    """There is no `evaluation` where the table is not reached. `stood_in` names values that were made up."""
+    """A replay's result. `evaluation` is None if the table was not reached.
+
+    `stood_in` names the fields whose masked values were replaced by stand-ins.
+    """
 
     contrast: Contrast
     evaluation: engine.Evaluation | None = None
@@ -31,7 +37,7 @@ def replay(recorded: Recorded, rulebook: engine.Rulebook) -> Replay:
     before = Behaviour.of(recorded.decision, across.then).across(across)
     if not recorded.reached_the_table:
         return Replay(_before_the_table(recorded, across, before))
-    situation, record = across.of_situation(recorded.situation), _Record(recorded, across)
+    situation, record = across.of_situation(recorded.situation), _RecordedWorld(recorded, across)
     hidden = Hidden(across.now, situation) if is_masked(recorded.event) and not recorded.original else None
     stood_in: tuple[str, ...] = ()
     if hidden:
@@ -39,17 +45,22 @@ def replay(recorded: Recorded, rulebook: engine.Rulebook) -> Replay:
     world = engine.World(record.fetch, record.history)
     contrast, evaluation = try_under(rulebook, across, before, situation, world, recorded.confidence)
     if evaluation and (after := contrast.after):
-        if doubt := record.lacks(evaluation) or (hidden and _masked(rulebook, evaluation, hidden, stood_in)):
+        if doubt := record.lacks(evaluation) or (
+            hidden and _doubt_from_masking(rulebook, evaluation, hidden, stood_in)
+        ):
             contrast = Contrast(before, doubt=doubt)
         elif stood_in:
-            contrast = _but_for_stand_ins(before, after, across, stood_in)
+            contrast = _contrast_ignoring_stand_ins(before, after, across, stood_in)
     return Replay(contrast, evaluation, stood_in)
 
 
 def with_stand_ins(
     recorded: Recorded, across: Bridge, situation: engine.Situation, hidden: Hidden
 ) -> tuple[engine.Situation, tuple[str, ...]]:
-    """A field made from masked data keeps its recorded value if it is made as it was. Others get any."""
+    """Gives a value to each field that depends on masked data, and lists those that got stand-ins.
+
+    A field whose definition is unchanged keeps its recorded value. Any other gets a sample value.
+    """
     facts, stood_in = {}, []
     for name in sorted(hidden.names - situation.dropped.keys()):
         spec, old = across.now.fields[name], across.twins.get(name)
@@ -64,22 +75,23 @@ def with_stand_ins(
     return replace(situation, facts=facts), tuple(stood_in)
 
 
-def _masked(
+def _doubt_from_masking(
     rulebook: engine.Rulebook, evaluation: engine.Evaluation, hidden: Hidden, stood_in: Sequence[str]
 ) -> str:
+    """Why masking leaves the result unknown, or an empty string if it does not."""
     known = frozenset(evaluation.facts.situation.facts.keys() - set(stood_in))
     if names := decisive(rulebook, evaluation, hidden.names - known):
-        return f"It turns on {', '.join(sorted(names))}, which the record masks."
+        return f"It depends on {', '.join(sorted(names))}, which the record masks."
     checks = [check.expression for check in evaluation.action.prechecks] if evaluation.action else []
     if any(hidden.read_by(check.source, check.reads, known) for check in checks):
         return "A precheck reads a value that the record masks."
     return ""
 
 
-def _but_for_stand_ins(
+def _contrast_ignoring_stand_ins(
     before: Behaviour, after: Behaviour, across: Bridge, stood_in: Sequence[str]
 ) -> Contrast:
-    """A masked value that is passed on as it was is no change."""
+    """Compares two decisions. A masked value that is only passed on does not count as a change."""
     kept = {
         name: value
         for name, value in before.params.items()
@@ -91,7 +103,10 @@ def _but_for_stand_ins(
 
 
 def _before_the_table(recorded: Recorded, across: Bridge, before: Behaviour) -> Contrast:
-    """Such a request ends the same, unless this version could have made more of it."""
+    """The result for a request that never reached the table.
+
+    It is the same, unless this version might have understood or accepted the request.
+    """
     then, now, confidence = across.then, across.now, recorded.confidence
     more_intents = not now.aliases.keys() <= then.aliases.keys() or (bool(then.intents) and not now.intents)
     if before.stopped_by in ("low_confidence", "no_match"):
@@ -107,8 +122,11 @@ def _before_the_table(recorded: Recorded, across: Bridge, before: Behaviour) -> 
     return Contrast(before, before)
 
 
-class _Record:
-    """Stands for the world. It has only what was read then, and a read that failed then fails again."""
+class _RecordedWorld:
+    """Answers the engine's reads from the record.
+
+    A read that was not made, or that failed, is unavailable.
+    """
 
     def __init__(self, recorded: Recorded, across: Bridge) -> None:
         self._data, self._across = recorded.data, across

@@ -32,7 +32,7 @@ def choices(catalog: engine.Catalog) -> list[tuple[str, str]]:
 
 
 def expectation(catalog: engine.Catalog, choice: str, requires: list[str]) -> Data:
-    """What an action's level requires is expected too, since no rule can lower it."""
+    """A scenario's `expect` for a choice. It includes what the action's level always requires."""
     if choice in _OUTCOMES:
         return _OUTCOMES[choice][1]
     action = catalog.actions.get(choice.removeprefix("action:"))
@@ -48,9 +48,12 @@ def expectation(catalog: engine.Catalog, choice: str, requires: list[str]) -> Da
 def save_as_scenario(
     *, recorded: Recorded, version: Version, user: Any, name: str, choice: str, requires: list[str]
 ) -> Version:
-    """A published `version` is copied first. While the scenario fails, it blocks publishing."""
+    """Adds the scenario to `version`, or to a new draft if that is published. Returns the draft.
+
+    The draft cannot be published while the scenario fails.
+    """
     if not recorded.reached_the_table:
-        raise Refused("This request has no decision of the table's to make a scenario from.")
+        raise Refused("The decision table did not decide this request, so it cannot become a scenario.")
     draft = version if version.is_open else copy_version(source=version, user=user)
     rulebook = rulebook_of(draft)
     if any(scenario.spec.name == name for scenario in rulebook.scenarios):
@@ -66,7 +69,7 @@ def save_as_scenario(
 
 
 def _given(recorded: Recorded, rulebook: engine.Rulebook) -> Data:
-    """The fullest form of the case that, with the customer taken out, is still decided the same."""
+    """The scenario's inputs: the fullest anonymous form of the request that is still decided the same."""
     masked, across = Recorded(recorded.event, recorded.version, {}), bridge(recorded.rulebook, rulebook)
     situation = across.of_situation(masked.situation)
     situation, _ = with_stand_ins(masked, across, situation, Hidden(rulebook.catalog, situation))
@@ -79,7 +82,7 @@ def _given(recorded: Recorded, rulebook: engine.Rulebook) -> Data:
     except engine.InvalidInput as error:
         raise Refused(f"That version does not accept this request: {error}.") from None
     raise Refused(
-        "Its outcome turns on the customer's own values, which a scenario must not keep. "
+        "Its outcome depends on the customer's own values, which a scenario must not keep. "
         "Write one in the simulator, with made-up values."
     )
 

@@ -1,4 +1,4 @@
-"""A replay as a page may show it: with nothing that the record itself masks."""
+"""A replay prepared for its page, revealing nothing that the record masks."""
 
 from dataclasses import dataclass
 
@@ -38,7 +38,7 @@ def show(recorded: Recorded, rulebook: engine.Rulebook, replayed: Replay) -> Sho
 
 
 def _mask(recorded: Recorded, rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> Mask:
-    """A version that no longer calls a value sensitive, or takes it apart, does not thereby reveal it."""
+    """Masks all that the record did, even if this version drops `sensitive` or takes the value apart."""
     across, values = bridge(recorded.rulebook, rulebook), evaluation.facts.field_values()
     on_record = Recorded(recorded.event, recorded.version, {})
     facts = on_record.data["facts"]

@@ -62,7 +62,7 @@ def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRes
     home = version if version.is_open else agent.live or version
     replayed, form = replay(recorded, rulebook_of(version)), None
     if recorded.reached_the_table:
-        # On a mended draft, starting from what happened would make the fault the thing to keep.
+        # On a fixed draft, suggest the new decision. The recorded one is the mistake.
         otherwise = replayed.evaluation if replayed.contrast.result == "different" else None
         form = ScenarioForm(request.POST or None, home, (otherwise or recorded).decision)
     if request.method == "POST":
@@ -110,12 +110,13 @@ def incident_replay(request: PageRequest, agent: Agent, incident_id: int) -> Htt
     incident = get_object_or_404(Incident, pk=incident_id, agent=agent.slug)
     ids = list(incident.requests.order_by("-at").values_list("pk", flat=True)[: MAX_INCIDENT_REQUESTS + 1])
     records = list(decisions_of(agent, ids[:MAX_INCIDENT_REQUESTS]))
-    mending = agent.versions.filter(number=incident.mended_in).first() if incident.mended_in else None
+    fixed = agent.versions.filter(number=incident.mended_in).first() if incident.mended_in else None
     tallies = []
-    for version in dict.fromkeys(filter(None, (mending, agent.live))) if records else ():
+    for version in dict.fromkeys(filter(None, (fixed, agent.live))) if records else ():
         contrasts = [replay(recorded, rulebook_of(version)).contrast for recorded in records]
         tally = Counter(
-            (one.result, "Goes just as it did" if one.result == "same" else str(one)) for one in contrasts
+            (contrast.result, "Goes just as it did" if contrast.result == "same" else str(contrast))
+            for contrast in contrasts
         )
         tallies.append((version, tally.most_common()))
     return render(

@@ -1,4 +1,4 @@
-"""Connections that the console answers by itself, for one run. `rules_app/apps.py` fills them in."""
+"""Connections that Interlock answers itself, within one run. `rules_app/apps.py` registers them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,12 +6,12 @@ from uuid import UUID
 
 BROWSER = "browser"
 
-# Each takes the run and the path, and gives the value or an `engine.Unavailable`.
+# Each takes the run's id and the path, and returns the value or an `engine.Unavailable`.
 LOOKUPS: dict[str, Callable[[UUID | None, str], Any]] = {}
 
 
 def without_page(result: Any) -> Any:
-    """Of a browser's page, a past result keeps only the address. Or each step would repeat them all."""
+    """Reduces the browser page in a past result to its address, so steps do not repeat every page."""
     if (
         not isinstance(result, dict)
         or not isinstance(page := result.get("page"), dict)

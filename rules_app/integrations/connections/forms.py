@@ -25,12 +25,12 @@ class SecretForm(forms.Form):
 
     @property
     def new_secret(self) -> str | None:
-        """None keeps the stored one, and empty text removes it."""
+        """The secret to store. None keeps the stored secret, and an empty string removes it."""
         return self.cleaned_data["secret"] or ("" if self.cleaned_data.get("remove_secret") else None)
 
 
 class ConnectionForm(SecretForm):
-    name = forms.CharField(max_length=100, help_text="What a rulebook's lookups and actions call it.")
+    name = forms.CharField(max_length=100, help_text="The name by which rulebooks refer to it.")
     base_url = forms.CharField(
         label="Address", max_length=500, help_text="Such as https://shop.example.com/api."
     )

@@ -26,6 +26,8 @@ _NOT_THE_SHOP = (
 
 
 class LiveLookups:
+    """Fetches an agent's lookups for the engine, and keeps the answers and the time spent."""
+
     def __init__(self, agent: Agent, seconds: float | None = None, run_id: UUID | None = None) -> None:
         self._agent, self._run_id = agent, run_id
         self._seconds: float = seconds or settings.INTERLOCK_LOOKUP_SECONDS
@@ -84,7 +86,7 @@ def _result(call: engine.Call, answer: Answer | Failure, connection: Connection)
 
 
 def _is_page(answer: Answer) -> bool:
-    """An API says that it has no such thing in JSON, or with no body. Proxies and web servers write pages."""
+    """Whether a 404 is a web page, as from a proxy. An API says "not found" in JSON, or with no body."""
     with suppress(engine.InvalidValue):
         value = engine.parse_json(answer.body)
         return "html" in answer.content_type and not isinstance(value, dict | list)

@@ -1,4 +1,4 @@
-"""Telling an error from data, where it comes with a 200, from a handler, or in a report of success."""
+"""Recognising an error in a result that came as a success: a 200, a handler's value or a caller's report."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -18,7 +18,7 @@ _ERRORS = {
 _STATUSES = {"status", "statuscode", "httpstatus", "code", "result", "resultcode", "outcome", "state", "ack"}
 _WRAPPERS = {"result", "data", "response", "body", "structuredcontent", "content", "text", "meta", "status"}
 _MESSAGES = {"message", "msg", "detail"}
-# What an error may come with, and still be nothing but an error.
+# A result that has only these keys holds no data besides the error.
 _ABOUT_AN_ERROR = {
     *(*_GOOD_FLAGS, *_BAD_FLAGS, *_ERRORS, *_STATUSES, *_MESSAGES),
     *("details", "reason", "title", "type", "content", "path", "timestamp"),
@@ -31,7 +31,7 @@ _UNSURE = re.compile(
     r"(?!no(?:error|fail))\w*(?:error|errored|failed|failure)|exception|timeout|timedout|unknown|unavailable"
     r"|notfound|invalid|unauthori[sz]ed|forbidden|ko|nok|notok|err|false"
 )
-# An action may be meant to bring these about. Each has the stem by which its name would say so.
+# An action such as `reject_claim` is meant to cause one of these. The stem is looked for in its names.
 _TURNED_DOWN = {"declined": "declin", "rejected": "reject", "denied": "deny", "refused": "refus"}
 
 _PAGE = re.compile(
@@ -53,12 +53,12 @@ _OUTAGE = re.compile(
     re.IGNORECASE,
 )
 _NOT_FOUND = re.compile(r"not[ _-]?found|no[ _]such|does ?n[o']t exist|\b404\b", re.IGNORECASE)
-_LOOKED_AT, _DEEPEST = 2000, 3
+_MAX_CHARACTERS, _MAX_DEPTH = 2000, 3
 
 
 @dataclass(frozen=True)
 class Sign:
-    """What shows that a result is an error. With `plain`, it says that nothing was done."""
+    """Why a result looks like an error. `plain` means that the result clearly says that nothing was done."""
 
     why: str
     plain: bool = False
@@ -67,11 +67,15 @@ class Sign:
 def is_page(result: Any) -> bool:
     if not isinstance(result, str) or result.lstrip().startswith(("{", "[")):
         return False
-    return bool(_PAGE.search(result[:_LOOKED_AT]))
+    return bool(_PAGE.search(result[:_MAX_CHARACTERS]))
 
 
 def error_in_effect(result: Any, meant: Collection[str] = (), depth: int = 0) -> Sign | None:
-    """`meant` are the action's names and values: one that sets a status to `failed` may answer so."""
+    """Looks for an error in the result of an action that has an effect.
+
+    `meant` are the action's names and values. An action that sets a status to `failed` may rightly answer
+    with that word.
+    """
     if is_page(result):
         return Sign("it is an HTML page")
     result = _unpacked(result)
@@ -83,52 +87,56 @@ def error_in_effect(result: Any, meant: Collection[str] = (), depth: int = 0) ->
         return _error_in_text(result)
     inner = result if isinstance(result, list) else []
     if isinstance(result, dict):
-        parts = _parts(result)
-        if signs := [*_flags(parts), *_statuses(parts, meant), *_errors(parts), *_worded(parts)]:
-            mixed = any(parts.get(key) is True for key in _GOOD_FLAGS) or _says(_MAY_HAVE_RUN, parts)
+        parts = _normalised(result)
+        if signs := [*_flags(parts), *_statuses(parts, meant), *_errors(parts), *_error_messages(parts)]:
+            mixed = any(parts.get(key) is True for key in _GOOD_FLAGS) or _mentions(_MAY_HAVE_RUN, parts)
             return Sign(signs[0].why, any(sign.plain for sign in signs) and not mixed)
         inner = [_unpacked(value) for key, value in parts.items() if key in _WRAPPERS]
         # GraphQL puts a mutation's errors under its name.
         payloads = parts["data"].values() if isinstance(parts.get("data"), dict) else ()
-        for payload in (_parts(one) for one in payloads if isinstance(one, dict)):
+        for payload in (_normalised(one) for one in payloads if isinstance(one, dict)):
             inner += [{"errors": value} for key, value in payload.items() if key.endswith("usererrors")]
         # Many shops put the record under its name, as in {"refund": {"status": "failed"}}.
         records = parts.values() if len(parts) == 1 and not depth else ()
         statuses = (one.get("status") for one in records if isinstance(one, dict))
         inner += [{"status": status} for status in statuses if _word(status) in _FAILED]
-    nested = (one for one in inner if isinstance(one, dict | list) and depth < _DEEPEST)
+    nested = (one for one in inner if isinstance(one, dict | list) and depth < _MAX_DEPTH)
     sign = next(filter(None, (error_in_effect(one, meant, depth + 1) for one in nested)), None)
     return sign and Sign(f"in a part of it, {sign.why.removeprefix('in a part of it, ')}")
 
 
 def error_in_read(result: Any) -> Sign | None:
-    """A record's own `status` and `error` are what was asked for, so they count only on their own."""
+    """Looks for an error in the result of an action that only reads.
+
+    A record's own `status` and `error` are data, so they count only if the result holds nothing else.
+    """
     result = _unpacked(result)
     if isinstance(result, str):
         return _error_in_text(result)
     if not isinstance(result, dict):
         return None
-    parts = _parts(result)
+    parts = _normalised(result)
     if sign := next(_flags({key: value for key, value in parts.items() if key != "failed"}), None):
         return sign
     return _only_an_error(parts)
 
 
 def error_in_lookup(result: Any) -> Sign | None:
-    """`{"ok": false}` may be the very answer, and so may an error which says that there is no such thing."""
-    parts = _parts(result) if isinstance(result, dict) else {}
+    """Looks for an error in a lookup's result. `{"ok": false}` and "not found" are valid answers."""
+    parts = _normalised(result) if isinstance(result, dict) else {}
     sign = _only_an_error(parts)
     if parts.keys() <= _ABOUT_AN_ERROR:
         codes = (_word(value) for key, value in parts.items() if key in _STATUSES and "status" in key)
         refuses = sign or any(_flags(parts)) or parts.keys() <= _MESSAGES
         if any(re.fullmatch(r"5\d\d|40[138]|429", code) for code in codes) or (
-            refuses and _says(_OUTAGE, parts)
+            refuses and _mentions(_OUTAGE, parts)
         ):
             return Sign("it tells of an outage")
-    return None if sign and _says(_NOT_FOUND, parts) else sign
+    return None if sign and _mentions(_NOT_FOUND, parts) else sign
 
 
 def _only_an_error(parts: dict[str, Any]) -> Sign | None:
+    """Finds an error in a result that holds no other data."""
     beside = parts.keys() - _ABOUT_AN_ERROR - ({"jsonrpc", "id"} if "jsonrpc" in parts else set())
     if any(_is_set(parts[key]) for key in beside):
         return None
@@ -146,7 +154,7 @@ def _flags(parts: dict[str, Any]) -> Iterator[Sign]:
 
 
 def _statuses(parts: dict[str, Any], meant: Collection[str]) -> Iterator[Sign]:
-    """Beside other data, a status may be that of the thing which was acted on."""
+    """Finds statuses that mean failure. Beside other data, one may describe the thing acted on."""
     bare = parts.keys() <= _ABOUT_AN_ERROR
     explained = bool(parts.keys() & {"message", "msg"})
     for key in sorted(parts.keys() & _STATUSES):
@@ -166,8 +174,8 @@ def _errors(parts: dict[str, Any]) -> Iterator[Sign]:
             yield Sign("it holds an error")
 
 
-def _worded(parts: dict[str, Any]) -> Iterator[Sign]:
-    """Beside other data a text may be one that the action sent, so it counts only on its own."""
+def _error_messages(parts: dict[str, Any]) -> Iterator[Sign]:
+    """Finds error messages. Beside other data a text may be one that the action sent, so it is ignored."""
     if parts.keys() <= {"text", *_ABOUT_AN_ERROR} and not any(parts.get(key) is True for key in _GOOD_FLAGS):
         for key in sorted(parts.keys() & {"text", *_STATUSES, *_MESSAGES}):
             if isinstance(parts[key], str) and " " in parts[key] and _error_in_text(parts[key]):
@@ -177,18 +185,18 @@ def _worded(parts: dict[str, Any]) -> Iterator[Sign]:
 
 
 def _error_in_text(text: str) -> Sign | None:
-    return Sign("it reads as an error") if _ERROR_TEXT.match(text[:_LOOKED_AT]) else None
+    return Sign("it reads as an error") if _ERROR_TEXT.match(text[:_MAX_CHARACTERS]) else None
 
 
 def _unpacked(result: Any) -> Any:
-    """Tools often give their JSON as text."""
+    """Parses JSON that came as text, as it often does from tools."""
     if isinstance(result, str) and result.lstrip().startswith(("{", "[")):
         with suppress(engine.InvalidValue):
             return engine.parse_json(result)
     return result
 
 
-def _parts(result: dict[Any, Any]) -> dict[str, Any]:
+def _normalised(result: dict[Any, Any]) -> dict[str, Any]:
     return {_word(key): value for key, value in result.items()}
 
 
@@ -198,8 +206,10 @@ def _word(value: Any) -> str:
 
 def _is_set(value: Any) -> bool:
     values = value.values() if isinstance(value, dict) else [value]
-    return any(not _NOTHING.fullmatch(_word(one)) if isinstance(one, str | int) else one for one in values)
+    return any(
+        not _NOTHING.fullmatch(_word(item)) if isinstance(item, str | int) else item for item in values
+    )
 
 
-def _says(words: re.Pattern[str], parts: dict[str, Any]) -> bool:
+def _mentions(words: re.Pattern[str], parts: dict[str, Any]) -> bool:
     return any(words.search(str(value)) for key, value in parts.items() if key in _ABOUT_AN_ERROR)

@@ -1,4 +1,4 @@
-"""Every change to a connection, each with its record. A credential is never recorded."""
+"""Changes to connections. Each change is recorded, but a credential never is."""
 
 import re
 from collections.abc import Collection
@@ -17,7 +17,7 @@ from rules_app.store.versions import rulebook_of
 
 from .built_in import BROWSER
 
-_OUR_HEADERS = (
+_RESERVED_HEADERS = (
     "host",
     "content-length",
     "transfer-encoding",
@@ -38,8 +38,11 @@ def save_connection(
     agents: Collection[Agent] = (),
     html_404: bool = False,
 ) -> Connection:
-    """A `credential` of None keeps the stored one, which never follows the connection to another host."""
-    before = _facts(connection) if connection.pk else None
+    """Saves a connection. A `credential` of None keeps the stored one, unless the host changes.
+
+    A stored credential is never sent to a new host: it must be entered again.
+    """
+    before = _for_the_record(connection) if connection.pk else None
     base_url = check_url(base_url)
     if credential is None and connection.credential and origin_of(base_url) != origin_of(connection.base_url):
         raise Refused("The host has changed. Enter the credential again, or remove it.")
@@ -49,7 +52,7 @@ def save_connection(
         )
     if connection.name == BROWSER:
         raise Refused(f"The connection {BROWSER} is built in. Choose another name.")
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", header) or header.lower() in _OUR_HEADERS:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", header) or header.lower() in _RESERVED_HEADERS:
         raise Refused(
             f"{engine.quote(header)} cannot carry a credential; use a header such as Authorization."
         )
@@ -65,7 +68,7 @@ def save_connection(
     except IntegrityError:
         raise Refused(f"There is already a connection named {connection.name}.") from None
     connection.agents.set(agents)
-    after = _facts(connection) | ({"credential": "replaced"} if before and credential else {})
+    after = _for_the_record(connection) | ({"credential": "replaced"} if before and credential else {})
     if before != after:
         summary = f"{'Changed' if before else 'Added'} the connection {connection.name}"
         record_change(actor=actor, summary=summary, changes=[Change("connection", before, after)])
@@ -81,7 +84,7 @@ def point_connection(
     credential: str | None = None,
     html_404: bool | None = None,
 ) -> Connection:
-    """Add a connection, or change the address of the one with this name and keep the rest."""
+    """Adds a connection, or changes the address of the one with this name and keeps the rest."""
     connection = Connection.objects.filter(name=name).first() or Connection(name=name)
     return save_connection(
         actor=actor,
@@ -104,7 +107,7 @@ def delete_connection(*, actor: str, connection: Connection) -> None:
     )
     if users:
         raise Refused(f"The connection {connection.name} is in use by:", users)
-    change = Change("connection", _facts(connection), None)
+    change = Change("connection", _for_the_record(connection), None)
     record_change(actor=actor, summary=f"Deleted the connection {connection.name}", changes=[change])
     connection.delete()
 
@@ -140,7 +143,7 @@ def origin_of(text: str) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port
 
 
-def _facts(connection: Connection) -> dict[str, Any]:
+def _for_the_record(connection: Connection) -> dict[str, Any]:
     return {
         "address": connection.base_url,
         "header": connection.header,

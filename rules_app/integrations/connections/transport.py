@@ -1,6 +1,6 @@
-"""HTTP exchanges on a connection: side by side, over kept sockets, under a deadline and a size limit.
+"""Concurrent HTTP requests on connections, with kept-alive sockets, a deadline and a size limit.
 
-The bare transport follows no redirect, keeps no cookie and uses no proxy.
+The transport is used without a client, so it follows no redirect, keeps no cookie and uses no proxy.
 """
 
 import asyncio
@@ -28,7 +28,11 @@ class Answer:
 
 @dataclass(frozen=True)
 class Failure:
-    """`unsent`: the server surely never got the request. `status`: it answered, but its body is lost."""
+    """A request with no usable answer.
+
+    `unsent` means that the server certainly never received it. `status` is set if the server answered but the
+    body was lost.
+    """
 
     why: str
     unsent: bool = False
@@ -36,7 +40,7 @@ class Failure:
 
 
 def note_health(name: str, answer: Answer | Failure) -> None:
-    """A refusal of one call is no fault of the connection, but a refused credential is."""
+    """Notes the result for the status page. A refused credential is a fault; a refused call is not."""
     broken = isinstance(answer, Answer) and (answer.status >= 500 or answer.status in (401, 403, 429))
     problem = answer.why if isinstance(answer, Failure) else f"answered with status {answer.status}" * broken
     note_call("connection", name, problem)
@@ -49,7 +53,7 @@ def prepare(
     body: bytes | None = None,
     headers: dict[str, str] | None = None,
 ) -> httpx2.Request:
-    """`path` starts with one `/` and is already encoded. `body` is JSON."""
+    """Builds a request. `path` starts with one `/` and is already encoded, and `body` is JSON."""
     sent = {
         "Accept": "application/json",
         "Accept-Encoding": "identity",
@@ -66,8 +70,11 @@ def prepare(
 def exchange(
     requests: Sequence[httpx2.Request], *, seconds: float, limit: int, once: bool = False
 ) -> list[Answer | Failure]:
-    """A kept socket may turn out to be closed, and the request is then sent again. One that must be
-    sent only `once` gets a new socket instead."""
+    """Sends the requests concurrently, and returns their answers in order.
+
+    If a kept-alive socket turns out to be closed, the request is sent again. With `once`, each request gets a
+    new socket instead, and is never repeated.
+    """
 
     async def send_all(transports: tuple[Transport, Transport]) -> list[Answer | Failure]:
         kept, fresh = transports

@@ -1,1 +1,1 @@
-"""API keys. A key reaches one agent: either its gate, or its versions and trail."""
+"""API keys. A key belongs to one agent, and can either call its gate or read its versions and trail."""

@@ -11,7 +11,7 @@ from rules_app.models import Agent, ApiKey
 
 @transaction.atomic
 def create_key(*, actor: str, agent: Agent, name: str, scope: str = ApiKey.Scope.GATE) -> str:
-    """Returns the key itself, which is not kept."""
+    """Creates a key and returns its secret, which is not stored."""
     secret = f"ilk_{secrets.token_hex(24)}"
     key = ApiKey.objects.create(
         agent=agent, name=name, scope=scope, prefix=secret[:10], digest=_digest(secret), created_by=actor
@@ -29,7 +29,7 @@ def revoke_key(*, actor: str, key: ApiKey) -> None:
 
 
 def find_key(secret: str) -> ApiKey | None:
-    """The key with its agent and live version, read afresh so that a change takes effect at once."""
+    """Returns the key with its agent and live version. Nothing is cached, so changes apply at once."""
     keys = sql.select(ApiKey, "agent", "agent__live", digest=_digest(secret))
     return keys[0] if keys and keys[0].revoked_at is None else None
 

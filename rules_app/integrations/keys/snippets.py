@@ -1,4 +1,7 @@
-"""Code to copy, made from an agent's own intents and fields. Every name and value in it is quoted."""
+"""Example code for the keys page, made from an agent's intents and fields.
+
+All names and values are quoted.
+"""
 
 import keyword
 import re
@@ -21,7 +24,7 @@ _TAKEN = ("os", "guard", "client", "messages", "reply", "chat_id", "Client", "Gu
 
 
 def curl(url: str, secret: str, body: dict[str, Any] | None = None) -> str:
-    """With no secret, the shell supplies one."""
+    """Returns a curl command. With no `secret`, it reads `$INTERLOCK_KEY`."""
     bearer = (
         shlex.quote(f"Authorization: Bearer {secret}") if secret else '"Authorization: Bearer $INTERLOCK_KEY"'
     )
@@ -32,7 +35,7 @@ def curl(url: str, secret: str, body: dict[str, Any] | None = None) -> str:
 
 
 def first_call(rulebook: engine.Rulebook | None) -> dict[str, Any]:
-    """A dry run of the first intent, with the values of its scenarios where they have some."""
+    """The body of a dry run of the first intent, with values from the scenarios where possible."""
     body = {"conversation_id": "first", "intent": "hello", "entities": {}, "context": {}, "dry_run": True}
     if rulebook is None:
         return body
@@ -67,13 +70,13 @@ def _context_of(catalog: engine.Catalog) -> list[str]:
 
 
 def _values(rulebook: engine.Rulebook, names: list[str]) -> dict[str, Any]:
-    """A field for which no value fits is left out, since a wrong context value is an error."""
+    """Example values for fields. A field that none fits is left out, as a wrong context value is an error."""
     givens = [scenario.get("given", {}) for scenario in rulebook.document.get("scenarios", ())]
     known = [given.get(part) or {} for given in givens for part in ("entities", "context", "facts")]
     values = {}
     for name in names:
         spec = rulebook.catalog.fields[name]
-        seen = [] if spec.sensitive else [one[name] for one in known if name in one]
+        seen = [] if spec.sensitive else [part_values[name] for part_values in known if name in part_values]
         candidates = [] if spec.optional else [*seen, *spec.values, _EXAMPLES.get(spec.type)]
         if fitting := [value for value in candidates if engine.fits(spec, value)]:
             values[name] = fitting[0]
@@ -97,5 +100,5 @@ def _variable(name: str, taken: set[str]) -> str:
 
 
 def _quoted(text: str) -> str:
-    """JSON's strings are Python's too."""
+    """A Python string literal, which a JSON string also is."""
     return engine.dump_json(text)

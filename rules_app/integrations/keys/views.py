@@ -49,7 +49,7 @@ def revoke(request: PageRequest, agent: Agent, key_id: int) -> HttpResponse:
 
 
 def _snippets(request: PageRequest, agent: Agent, secrets: dict[str, str]) -> dict[str, str]:
-    """`secrets` has the key that was just made, by its scope."""
+    """The page's example code. `secrets` holds the key that was just created, under its scope."""
     site = settings.INTERLOCK_URL or request.build_absolute_uri("/").rstrip("/")
     decisions, trail = (site + reverse(name, args=[agent.slug]) for name in ("api-decisions", "api-trail"))
     rulebook = rulebook_of(agent.live) if agent.live else None

@@ -1,1 +1,1 @@
-"""The models that understand and speak, in the order in which they are tried."""
+"""Model providers, and the order in which they are tried."""

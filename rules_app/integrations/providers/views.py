@@ -28,7 +28,7 @@ class ProviderForm(SecretForm):
         label="Data retention",
         max_length=2000,
         widget=forms.Textarea({"rows": 2}),
-        help_text="What it keeps, and for how long. It is sent customers' messages and results.",
+        help_text="What the provider keeps, and for how long. It receives customers' messages and results.",
     )
     enabled = forms.BooleanField(label="In use", required=False)
 

@@ -1,7 +1,7 @@
-"""The jobs that deliver notices, and clear old ones.
+"""The jobs that deliver notices and delete old ones.
 
-One job at a time waits for receivers, and takes along whatever else is due, side by side. So however
-many receivers are slow, they hold up one worker, and the others go on with other jobs.
+Only one job at a time waits for receivers, and it also sends the other notices that are due, concurrently. So
+slow receivers hold up one worker at most, however many they are.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from rules_app.models.webhooks import Courier, Delivery, Webhook
 from .events import TEST
 from .signatures import signed_headers
 
-# The seconds to wait after each failed try. They come to a little over a day.
+# The seconds to wait after each failed try. They add up to a little over a day.
 PAUSES = (5, 60, 300, 1800, 2 * 3600, 5 * 3600, 8 * 3600, 10 * 3600)
 ANSWER_SECONDS = 10.0
 ANSWER_BYTES = 65_536
@@ -28,6 +28,7 @@ KEPT = timedelta(days=30)
 
 
 def deliver(delivery_id: str) -> float | None:
+    """The job: sends a notice when it is due. Returns the seconds until the next try, or None."""
     if (wait := _seconds_to_wait(delivery_id)) != 0:
         return wait
     with _courier() as free:
@@ -49,6 +50,7 @@ def _seconds_to_wait(delivery_id: str) -> float | None:
 
 @contextmanager
 def _courier() -> Iterator[bool]:
+    """Takes the lock on sending, and yields whether it was free."""
     now = timezone.now()
     until = now + timedelta(seconds=3 * ANSWER_SECONDS)
     Courier.objects.get_or_create(pk=1, defaults={"busy_until": now})
@@ -77,10 +79,10 @@ def _send(deliveries: list[Delivery]) -> None:
         try:
             requests[delivery] = _request(delivery)
         except WrongKey:
-            _note(delivery, Failure("was sent nothing, because the secret cannot be read. Replace it"))
+            _save_result(delivery, Failure("was sent nothing, because the secret cannot be read. Replace it"))
     answers = exchange(list(requests.values()), seconds=ANSWER_SECONDS, limit=ANSWER_BYTES)
     for delivery, answer in zip(requests, answers, strict=True):
-        _note(delivery, answer)
+        _save_result(delivery, answer)
 
 
 def _request(delivery: Delivery) -> httpx2.Request:
@@ -89,8 +91,11 @@ def _request(delivery: Delivery) -> httpx2.Request:
     return prepare(Connection(base_url=webhook.url), "POST", "", body, headers)
 
 
-def _note(delivery: Delivery, answer: Answer | Failure) -> None:
-    """The status alone counts. A delivery that someone has started again or stopped meanwhile is left so."""
+def _save_result(delivery: Delivery, answer: Answer | Failure) -> None:
+    """Saves the result of a try, judged by its HTTP status alone.
+
+    A delivery that someone restarted or stopped in the meantime is left as it is.
+    """
     now, delivered = timezone.now(), 200 <= (answer.status or 0) < 300
     over = delivered or delivery.event == TEST or delivery.tries >= len(PAUSES)
     said = answer.why if isinstance(answer, Failure) and not answer.status else f"answered {answer.status}"

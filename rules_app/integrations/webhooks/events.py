@@ -1,4 +1,4 @@
-"""What a webhook can hear of."""
+"""The events that a webhook can subscribe to."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ from django.urls import reverse
 
 
 class Kind(NamedTuple):
-    """`page` gives the path at which a person deals with it, from the notice's data."""
+    """One kind of event. `page` takes the notice's data, and returns the path of the page to act on it."""
 
     label: str
     page: Callable[[Mapping[str, Any]], str]

@@ -1,4 +1,4 @@
-"""Writing a notice down, for a job to deliver."""
+"""Storing a notice for a job to deliver."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,9 +17,10 @@ from .events import EVENTS
 
 
 def notify(agent: Agent | None, event: str, data: Mapping[str, Any]) -> None:
-    """Call it in the transaction that caused the event. With no `agent`, it concerns the whole site.
+    """Queues a notice for each subscribed webhook. Call it inside the transaction that caused the event.
 
-    `data` holds ids and names, never a customer's values. The agent's slug and a link are added.
+    With no `agent`, the event concerns the whole site. `data` holds ids and names, never a customer's values.
+    The agent's slug and a link are added to it.
     """
     kind, webhooks = EVENTS[event], Webhook.objects.filter(enabled=True)
     if agent:

@@ -1,4 +1,4 @@
-"""Every change to a webhook, each with its record. A path may hold a token, so only the host is recorded."""
+"""Changes to webhooks. Each is recorded, with only the address's host, since its path may hold a token."""
 
 import re
 from collections.abc import Collection
@@ -33,9 +33,9 @@ def save_webhook(
     agent: Agent | None = None,
     enabled: bool = True,
 ) -> str:
-    """Returns a new webhook's secret, which is never shown again."""
+    """Saves a webhook. For a new one it returns the secret, which is never shown again."""
     url = _checked(url)
-    before, moved = _facts(webhook) if webhook.pk else None, url != webhook.url
+    before, moved = _for_the_record(webhook) if webhook.pk else None, url != webhook.url
     webhook.name, webhook.url, webhook.agent, webhook.enabled = name, url, agent, enabled
     webhook.events = " ".join(event for event in EVENTS if event in events)
     if before:
@@ -48,7 +48,7 @@ def save_webhook(
     if not enabled:
         waiting = webhook.deliveries.exclude(next_try_at=None)
         waiting.update(next_try_at=None, result="The webhook was turned off.")
-    after = _facts(webhook) | ({"address": "changed"} if before and moved else {})
+    after = _for_the_record(webhook) | ({"address": "changed"} if before and moved else {})
     if before != after:
         summary = f"{'Changed' if before else 'Added'} the webhook {name}"
         record_change(actor=actor, summary=summary, changes=[Change("webhook", before, after)])
@@ -66,7 +66,7 @@ def replace_secret(*, actor: str, webhook: Webhook) -> str:
 
 @transaction.atomic
 def delete_webhook(*, actor: str, webhook: Webhook) -> None:
-    change = Change("webhook", _facts(webhook), None)
+    change = Change("webhook", _for_the_record(webhook), None)
     record_change(actor=actor, summary=f"Deleted the webhook {webhook}", changes=[change])
     webhook.delete()
 
@@ -81,7 +81,7 @@ def send_test(*, actor: str, webhook: Webhook) -> None:
 
 @transaction.atomic
 def send_again(*, actor: str, delivery: Delivery) -> None:
-    """Under the same id, and with a full day of tries."""
+    """Restarts a delivery under the same id, with a full day of tries."""
     _refuse_if_off(delivery.webhook)
     Delivery.objects.filter(pk=delivery.pk).update(next_try_at=timezone.now(), tries=0, delivered=False)
     enqueue("webhook", delivery.pk)
@@ -94,7 +94,7 @@ def _refuse_if_off(webhook: Webhook) -> None:
 
 
 def _checked(text: str) -> str:
-    """Unlike a connection's, this address is used whole, so its last slash and its query are kept."""
+    """Validates an address. Unlike a connection's it is used whole, so its last slash and query are kept."""
     address, mark, query = text.strip().partition("?")
     try:
         url = check_url(address) + "/" * address.endswith("/") + mark + query
@@ -107,7 +107,7 @@ def _checked(text: str) -> str:
     return url
 
 
-def _facts(webhook: Webhook) -> dict[str, Any]:
+def _for_the_record(webhook: Webhook) -> dict[str, Any]:
     return {
         "name": webhook.name,
         "host": urlsplit(webhook.url).netloc,

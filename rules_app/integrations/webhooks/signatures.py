@@ -1,4 +1,4 @@
-"""Secrets and signatures, as the Standard Webhooks scheme has them."""
+"""Secrets and signatures in the Standard Webhooks scheme."""
 
 import hmac
 import secrets

@@ -1,6 +1,7 @@
-"""Carrying out a confirmed erasure: the customer's own requests first, then every mention of them.
+"""Carries out a confirmed erasure: first the customer's own requests, then every mention of the customer.
 
-What belongs to an open request is left until that is over, and the erasure then goes round again.
+Anything that belongs to an open request is left until that request ends. The erasure then makes another
+round.
 """
 
 from collections.abc import Collection
@@ -24,6 +25,7 @@ from .sweep import Batch, next_batch, start_scan
 
 
 def erase_further(work: Work) -> None:
+    """Takes the next step of a confirmed erasure."""
     plan = work.plan
     if not plan.begun:
         _begin_round(work)
@@ -36,6 +38,7 @@ def erase_further(work: Work) -> None:
 
 
 def may_go_on(work: Work) -> bool:
+    """Whether a waiting erasure should make another round, because a request it waited for has ended."""
     waits = work.report.waits
     return not waits or Request.objects.filter(pk__in=waits, status__in=OPEN).count() < len(waits)
 
@@ -58,7 +61,7 @@ def _erase_own(work: Work, ids: list[UUID]) -> None:
         summary = f"Erased with their customer, in {erasure}"
         gone = remove_requests(agent=work.agent, ids=ids, actor=erasure.started_by, summary=summary)
         _leave_gaps(work, [one for one in effects if one.pk in gone])
-        _forget_their_words(work, conversations - talking(conversations))
+        _clear_memories(work, conversations - talking(conversations))
         work.plan.own = [one for one in work.plan.own if UUID(one) not in gone]
         work.report.requests += len(gone)
         _wait_for(work, set(ids) - gone)
@@ -66,16 +69,18 @@ def _erase_own(work: Work, ids: list[UUID]) -> None:
 
 
 def _leave_gaps(work: Work, effects: list[Request]) -> None:
-    """Otherwise a customer could have a limit reset by asking to be erased."""
+    """Notes that effects were erased, so that a customer cannot reset a limit by asking to be erased."""
     by_time = sorted(
-        (one.granted_at, one.history_key or one.conversation.key) for one in effects if one.granted_at
+        (effect.granted_at, effect.history_key or effect.conversation.key)
+        for effect in effects
+        if effect.granted_at
     )
     last = {key: at for at, key in by_time}
     HistoryGap.objects.bulk_create(HistoryGap(agent=work.agent, key=key, at=at) for key, at in last.items())
 
 
-def _forget_their_words(work: Work, conversations: set[str]) -> None:
-    """Of a conversation that is left, the memory is kept only if it is by now another customer's."""
+def _clear_memories(work: Work, conversations: set[str]) -> None:
+    """Empties the memory of the remaining conversations, unless it is now another customer's."""
     for conversation in Conversation.objects.filter(pk__in=conversations):
         memory = decrypt(conversation.encrypted)
         whose = memory.get("customer")

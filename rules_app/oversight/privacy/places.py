@@ -1,4 +1,4 @@
-"""The places that an erasure reads through for mentions of a customer, and what it does to a row with one."""
+"""The places that an erasure searches for mentions of a customer, and how it erases a mention in each."""
 
 import zlib
 from collections.abc import Callable
@@ -31,14 +31,15 @@ STEPS = "steps of other people's requests"
 CONVERSATIONS = "other conversations"
 
 _PEOPLE = ("customer", "requesters")
-_MOST_PARTS, _MOST_READ = 50, 10_000_000
+_MAX_MEMBERS, _MAX_BYTES = 50, 10_000_000
 
 
 @dataclass(frozen=True)
 class Place:
-    """`request` is the lookup from a row to the request that it belongs to, if it has one.
+    """Rows of one kind, with how to `read` one and how to `erase` mentions from some.
 
-    `busy` gives those of some rows' ids that are in use, and must be left for the next round.
+    `request` is the lookup from a row to its request, if it has one. `busy` takes row ids, and returns those
+    that are in use and must wait for the next round.
     """
 
     name: str
@@ -71,7 +72,7 @@ def _read_event(event: Event) -> Any:
 
 
 def _open_to_erasure(event: Event) -> dict[str, Any]:
-    """Never who did it, nor what the rulebook decided."""
+    """The parts of an event that may be erased. Who acted and what was decided are never erased."""
     if event.kind != Event.Kind.CHANGE:
         return maskable_parts(event)
     changes = [[change[part] for part in Change._fields] for change in event.data["changes"]]
@@ -79,7 +80,11 @@ def _open_to_erasure(event: Event) -> dict[str, Any]:
 
 
 def _redact_events(work: Work, events: Rows) -> None:
-    """One that still mentions them was tampered with, so that nothing in it can be vouched for."""
+    """Redacts the mentions in events.
+
+    An event that still has a mention afterwards was tampered with, so it cannot be trusted and is erased
+    whole.
+    """
     traces, ids = work.plan.traces, list(events.values_list("pk", flat=True))
 
     def redact(event: Event) -> dict[str, Any]:
@@ -92,10 +97,10 @@ def _redact_events(work: Work, events: Rows) -> None:
     summary = f"Took out what mentioned the customer of {work.erasure}"
     redacted = redact_events(event_ids=ids, redact=redact, actor=actor, summary=summary, agent=agent)
     others = events.exclude(pk__in=[event.pk for event in redacted])
-    if unsound := {one.pk: one.request_id for one in others if traces.found_in(_read_event(one))}:
+    if tampered := {other.pk: other.request_id for other in others if traces.found_in(_read_event(other))}:
         summary = f"Erased for mentioning the customer of {work.erasure}"
-        erase_events(event_ids=unsound, actor=actor, summary=summary, agent=agent)
-        reindex(set(filter(None, unsound.values())))
+        erase_events(event_ids=tampered, actor=actor, summary=summary, agent=agent)
+        reindex(set(filter(None, tampered.values())))
 
 
 def _erase_incidents(work: Work, incidents: Rows) -> None:
@@ -111,7 +116,7 @@ def _read(store: Store, row: Any) -> list[Any]:
 
 
 def _parts(data: Any) -> Any:
-    """The outermost keys of an event or an encrypted column are our own. Only some say whose it is."""
+    """Drops the top-level keys, which are Interlock's and not customer data, except those naming a person."""
     if not isinstance(data, dict):
         return data
     return [{key: part} if key in _PEOPLE else part for key, part in data.items()]
@@ -121,7 +126,7 @@ def _blank_parts(traces: Traces, data: Any) -> Any:
     left = traces.blank(_parts(data))
     if not isinstance(data, dict):
         return left
-    return {key: one.popitem()[1] if key in _PEOPLE else one for key, one in zip(data, left, strict=True)}
+    return {key: part.popitem()[1] if key in _PEOPLE else part for key, part in zip(data, left, strict=True)}
 
 
 def _erase(store: Store, work: Work, rows: Rows) -> None:
@@ -147,11 +152,11 @@ def _erase(store: Store, work: Work, rows: Rows) -> None:
 
 
 def _read_upload(upload: Upload) -> list[str]:
-    """A workbook is an archive of text files."""
+    """The texts of an upload. A workbook is a zip, so its members are read."""
     file = BytesIO(upload.content)
     parts = [file.getvalue()]
     with suppress(BadZipFile, NotImplementedError, RuntimeError, zlib.error), ZipFile(file) as archive:
-        parts = [archive.open(name).read(_MOST_READ) for name in archive.namelist()[:_MOST_PARTS]]
+        parts = [archive.open(name).read(_MAX_BYTES) for name in archive.namelist()[:_MAX_MEMBERS]]
     return [upload.name, upload.notes, *(part.decode(errors="replace") for part in parts)]
 
 

@@ -1,4 +1,4 @@
-"""What the keys of a shop's data say about a person: which hold an id, a name or other details of theirs."""
+"""Recognising, by their keys, the values in a shop's data that are a person's id, name or other details."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -24,7 +24,9 @@ _OTHER_DETAIL = re.compile(
 
 
 def is_a_detail(key: str) -> bool:
-    return any(one.fullmatch(key) for one in (_FIRST_NAME, _LAST_NAME, _FULL_NAME, _POSTCODE, _OTHER_DETAIL))
+    return any(
+        pattern.fullmatch(key) for pattern in (_FIRST_NAME, _LAST_NAME, _FULL_NAME, _POSTCODE, _OTHER_DETAIL)
+    )
 
 
 def objects_in(data: Any) -> Iterator[Mapping[str, Any]]:
@@ -37,7 +39,10 @@ def objects_in(data: Any) -> Iterator[Mapping[str, Any]]:
 
 
 def name_in(person: Mapping[str, Any]) -> list[str]:
-    """First and last, or the whole. A bare `name` counts only beside another detail: things have names."""
+    """A person's first and last names, or their full name.
+
+    A bare `name` counts only beside another personal detail, because products have names too.
+    """
     parts = person["name"] if isinstance(person.get("name"), dict) else person
     first, last = _under(parts, _FIRST_NAME), _under(parts, _LAST_NAME)
     if first and last:

@@ -24,14 +24,14 @@ OPEN = tuple(TRANSITIONS)
 
 
 def history_span(agent: Agent) -> timedelta:
-    """How far back the versions in use read `history`. It is nothing if they do not."""
+    """How far back the live and canary versions read `history`. It is zero if they do not read it."""
     versions = [agent.live, agent.canary and agent.canary.version]
     catalogs = [rulebook_of(version).catalog for version in versions if version]
-    return timedelta(max((one.history_days for one in catalogs if one.reads_history), default=0))
+    return timedelta(max((catalog.history_days for catalog in catalogs if catalog.reads_history), default=0))
 
 
 def talking(conversations: Collection[str]) -> set[str]:
-    """Those with a turn under way. No turn can begin in the others until the transaction ends."""
+    """Returns the conversations that are in mid-turn, and locks the others until the transaction ends."""
     list(Conversation.objects.select_for_update().filter(pk__in=conversations).order_by("pk").values("pk"))
     tickets = Ticket.objects.filter(conversation__in=conversations, expires_at__gt=timezone.now())
     return set(tickets.values_list("conversation", flat=True))
@@ -39,7 +39,7 @@ def talking(conversations: Collection[str]) -> set[str]:
 
 @transaction.atomic
 def remove_requests(*, agent: Agent, ids: Collection[UUID], actor: str, summary: str) -> set[UUID]:
-    """Gives those that it removed. One that is open stays, as does one whose conversation is in a turn."""
+    """Removes requests, and returns their ids. It skips any that is open or in mid-turn."""
     rows = list(Request.objects.filter(pk__in=ids).values_list("pk", "status", "conversation"))
     busy = talking({conversation for _, _, conversation in rows})
     gone = set(ids) - {pk for pk, status, conversation in rows if status in OPEN or conversation in busy}
@@ -63,12 +63,12 @@ def remove_requests(*, agent: Agent, ids: Collection[UUID], actor: str, summary:
 def _drop_examples(agent: Agent, gone: set[str]) -> None:
     for group in BacktestGroup.objects.filter(backtest__version__agent=agent).only("examples"):
         if gone.intersection(group.examples):
-            group.examples = [one for one in group.examples if one not in gone]
+            group.examples = [example for example in group.examples if example not in gone]
             group.save(update_fields=["examples"])
 
 
 def _shorten(conversations: set[str], gone: set[str]) -> None:
-    """A conversation goes with its last request. Until then it remembers a turn for each that is left."""
+    """Deletes conversations that have no requests left, and trims the others to one turn per request."""
     of_runs = Run.objects.filter(conversation__in=conversations).values("conversation")
     Conversation.objects.filter(pk__in=conversations, requests=None).exclude(pk__in=of_runs).delete()
     for conversation in Conversation.objects.filter(pk__in=conversations):
@@ -80,7 +80,7 @@ def _shorten(conversations: set[str], gone: set[str]) -> None:
 
 
 def empty_the_log(subject: str = "") -> float | None:
-    """The job. SQLite zeroes what is deleted, but its write-ahead log keeps the old pages until this."""
+    """The job that empties SQLite's write-ahead log, which still holds the pages of deleted rows."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return None
     with connection.cursor() as cursor:

@@ -41,7 +41,7 @@ def cautions_of(erasure: Erasure) -> list[str]:
     if report.limits_until:
         lines.append(
             "Their recent actions count towards limits. So that none is reset, rules that read their history "
-            f"cannot fire for them until the end of {report.limits_until}."
+            f"cannot run for them until the end of {report.limits_until}."
         )
     if report.shared:
         lines.append(

@@ -1,4 +1,4 @@
-"""Erasing what is older than an agent keeps, and what is only kept for a while in any case."""
+"""Erases requests that are older than their agent keeps, and data that is only ever kept for a short time."""
 
 from datetime import datetime, timedelta
 
@@ -24,7 +24,7 @@ UNCONFIRMED_KEPT = timedelta(days=1)
 
 @transaction.atomic
 def set_retention(*, actor: str, agent: Agent, days: int | None) -> None:
-    """With no `days`, everything is kept."""
+    """Sets how many days requests are kept. With no `days`, everything is kept."""
     before = days_kept(agent)
     if days == before:
         return
@@ -43,7 +43,7 @@ def days_kept(agent: Agent) -> int | None:
 
 
 def overdue(agent: Agent, days: int) -> QuerySet[RequestSummary]:
-    """The older requests, but for those that a person, a limit or an open incident still needs."""
+    """The requests older than `days`, except those that a person, a limit or an open incident still needs."""
     needed = Q(status__in=OPEN) | Q(conversation__handed_off_at__isnull=False)
     if span := history_span(agent):
         needed |= Q(granted_at__gte=timezone.now() - span)
@@ -57,10 +57,10 @@ def overdue(agent: Agent, days: int) -> QuerySet[RequestSummary]:
 
 
 def retain(subject: str = "") -> float | None:
-    """The chore: one batch of each kind, and again at once while any was full."""
+    """The hourly job: erases one batch of each kind of data, and runs again at once if any batch was full."""
     now = timezone.now()
     cancel(Erasure.objects.filter(started_at__lt=now - UNCONFIRMED_KEPT))
-    # An erasure is owed to someone, so one that was given up is tried again.
+    # A customer has a right to an erasure, so a job that was given up is tried again.
     failing_jobs().filter(due_at=None).update(due_at=now, failures=2)
     for agent in Agent.objects.filter(pk__in=HistoryGap.objects.values("agent")):
         HistoryGap.objects.filter(agent=agent, at__lt=now - history_span(agent)).delete()
@@ -74,7 +74,10 @@ def retain(subject: str = "") -> float | None:
 
 @transaction.atomic
 def _erase_oldest(agent_id: int) -> list[int]:
-    """The setting is read under its lock, so that none goes by a limit that has just been lengthened."""
+    """Erases a batch of an agent's old data, and returns a count for each kind.
+
+    The setting is read under a lock, so that nothing is erased by a limit that was just lengthened.
+    """
     kept = Retention.objects.select_for_update().filter(pk=agent_id).first()
     if kept is None:
         return []

@@ -1,4 +1,4 @@
-"""Erasing a customer from scanned chats. Their own chat goes, and another keeps what others wrote in it."""
+"""Erasing a customer from scanned chats. Their own chat is deleted; other chats keep what others wrote."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -16,7 +16,7 @@ from .traces import ERASED, Traces
 
 
 def being_scanned(items: Collection[int]) -> set[int]:
-    """The scan's job has read these, and is about to store what it makes of them."""
+    """Those of the items whose scan is running, and so is about to store results from them."""
     busy = ScanItem.objects.filter(scan__status=Scan.Status.RUNNING)
     return set(busy.filter(pk__in=items).values_list("pk", flat=True))
 
@@ -26,7 +26,9 @@ def erase_from_items(work: Work, rows: Rows) -> None:
     for row in rows.select_for_update():
         kept = decrypt(row.encrypted)
         item = Item.of(kept["item"])
-        authors = {one.author for one in item.messages if traces.found_in({"customer": one.author})}
+        authors = {
+            message.author for message in item.messages if traces.found_in({"customer": message.author})
+        }
         if _is_their_chat(item, authors, traces):
             forget_items(rows.filter(pk=row.pk))
             continue
@@ -43,7 +45,7 @@ def erase_from_items(work: Work, rows: Rows) -> None:
 def _is_their_chat(item: Item, authors: set[str], traces: Traces) -> bool:
     if traces.owns(item.context) or ERASED in traces.blank({"customer": [item.id, item.title]})["customer"]:
         return True
-    return bool(authors) and all(one.mine or one.author in authors for one in item.messages)
+    return bool(authors) and all(message.mine or message.author in authors for message in item.messages)
 
 
 def _without_words_of(authors: set[str], item: Item) -> Item:

@@ -26,18 +26,18 @@ def _delete(rows: Rows) -> object:
 
 @dataclass(frozen=True)
 class Store:
-    """`model` is a label such as `rules_app.Comment`, and `name` what a person would call its rows.
+    """One table. `model` is a label such as `rules_app.Comment`, and `name` is what reports call its rows.
 
     agent    The lookup from a row to its agent's slug, or a function from the slug to the agent's rows.
-    request  The lookup from a row to a request's id. The row is removed with that request, by both.
+    request  The lookup from a row to a request's id. The row is removed when that request is.
     age      A time column. Retention removes the rows that are older than its limit.
     texts    Text or JSON columns in which an erasure looks for the customer's values.
     data     The same, for text columns that hold JSON.
-    encrypted   The same, for columns written by `encrypt`.
+    encrypted  The same, for columns written by `encrypt`.
     whole    A row that holds such a value is removed. Otherwise the value becomes `[erased]`.
-    whose    Tells a row that is the customer's own, which is removed even without `whole`.
+    whose    Says whether a row is the customer's own. Such a row is removed even without `whole`.
     remove   How rows are removed, where deleting them is not enough, as with files beside them.
-    changed  What follows once a value in rows has become `[erased]`.
+    changed  Called on the rows after values in them have become `[erased]`.
     along    Other models whose rows go when these do, by cascade or by `remove`.
     """
 
@@ -68,18 +68,18 @@ def _all(model: str) -> Rows:
 
 def _replies(slug: str) -> Rows:
     requests, runs = (
-        _all(f"rules_app.{one}").filter(agent__slug=slug).values("pk") for one in ("Request", "Run")
+        _all(f"rules_app.{name}").filter(agent__slug=slug).values("pk") for name in ("Request", "Run")
     )
     return _all("rules_app.StoredReply").filter(Q(request_id__in=requests) | Q(request_id__in=runs))
 
 
-def _spend_keys(replies: Rows) -> object:
-    """The key stays, so that a retry under it is refused and not run again."""
+def _empty_replies(replies: Rows) -> object:
+    """Empties stored replies but keeps their keys, so that a retry is refused and not run again."""
     return replies.update(fingerprint="", encrypted="")
 
 
 def _remove_runs(runs: Rows) -> None:
-    _spend_keys(_all("rules_app.StoredReply").filter(request_id__in=runs.values("pk")))
+    _empty_replies(_all("rules_app.StoredReply").filter(request_id__in=runs.values("pk")))
     forget_runs(runs)
 
 
@@ -101,7 +101,7 @@ STORES = (
         _replies,
         request="request_id",
         encrypted=("encrypted",),
-        remove=_spend_keys,
+        remove=_empty_replies,
     ),
     Store(
         "rules_app.Original",
@@ -198,13 +198,13 @@ STORES = (
     ),
 )
 
-# These need more care than a `Store` can say, and have code of their own in this package.
+# A `Store` cannot describe these, so they have their own code in this package.
 HANDLED = {
     "audit_app": "Event RequestSummary Term Tally Incident",
     "rules_app": "Request Conversation Ticket Lock Job Erasure HistoryGap Upload ScanItem",
 }
 
-# Rulebooks are never changed by an erasure. It names the versions that hold a value.
+# An erasure never changes a rulebook. Its report names the versions that hold a value.
 REPORTED = {"rules_app": "Entry Evaluation"}
 
 # These hold nothing about a customer: settings, staff, counts, hashes and the ids of requests.

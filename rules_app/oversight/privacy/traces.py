@@ -1,4 +1,4 @@
-"""Recognising one customer in data that is not theirs, and blanking them out of it."""
+"""Finding mentions of one customer in other people's data, and replacing them with `[erased]`."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -15,7 +15,7 @@ ERASED = "[erased]"
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
 _CASES = (str, str.lower, str.upper, str.title)
-_ABOUT_THEM = re.compile("customer|user|profile|contact|shipping|billing|addresses", re.I)
+_PERSONAL_OBJECT = re.compile("customer|user|profile|contact|shipping|billing|addresses", re.I)
 _PERSON = r"\b(?:customer|user|employee|member)"
 # "employee bill" is somebody, and "the employee bill" is a bill.
 _NO_ARTICLE = "".join(rf"(?<!\b{one} )" for one in ("the", "a", "an", "this", "that", "each", "my", "our"))
@@ -23,15 +23,17 @@ _INTRODUCED = rf"(?<!\w)@|(?:{_PERSON}(?:s/|[ _]?id[ :=]+| ?[:=] ?)|{_NO_ARTICLE
 
 
 def is_a_word(customer: str) -> bool:
-    """Whether the id could stand in anybody's sentence, as `bill` does. A name in Chinese could not."""
+    """Whether the id could be an ordinary word, as `bill` is. A name in Chinese could not."""
     return customer.isalpha() and (customer.lower() != customer.upper() or len(customer) < 3)
 
 
 class Traces:
-    """`values` count anywhere, as whole words or mask tokens, and `customer` under one of `keys`.
+    """The things that count as a mention of one customer.
 
-    The values of one of `groups`, such as a name and a postcode, count where they all stand together.
-    In an object that is the customer's, such as their order, so do the details that its keys call personal.
+    - Any of `values`, anywhere, as a whole word or a mask token.
+    - The id `customer`, under one of `keys`.
+    - All the values of one of `groups` together, such as a name and a postcode.
+    - Personal details in an object that belongs to the customer, such as their order.
     """
 
     def __init__(
@@ -46,13 +48,13 @@ class Traces:
         self._finder = Finder(values, whole_words=True)
         self._tokens = {one: value for value in values for case in _CASES for one in tokens_for(case(value))}
         self._groups = [(set(map(letters_and_digits, one)), Finder(one, whole_words=True)) for one in groups]
-        # A small number is the id of many things, so only the subject field's own name makes it theirs.
+        # A small number is the id of many things, so it counts only under the subject field's own name.
         self._is_distinct = not customer.isdigit() or len(customer) >= SHORTEST_REPUNCTUATED
         introduced = rf"((?i:{_INTRODUCED})){re.escape(customer)}(?![\w-]|[.@]\w)"
         self._introduced = re.compile(introduced) if is_a_word(customer) else None
 
     def found_in(self, data: Any) -> set[str]:
-        """The values that are there. The empty text stands for the customer's id, or a whole group."""
+        """The values found in `data`. An empty string stands for the customer's id or a whole group."""
         found: set[str] = set()
         self._walk(data, found)
         return found
@@ -69,15 +71,15 @@ class Traces:
     def is_the_id(self, value: Any) -> bool:
         return _is_plain(value) and spell(value) in self._ids
 
-    def _walk(self, data: Any, found: set[str], key: str = "", *, theirs: bool = False) -> Any:
+    def _walk(self, data: Any, found: set[str], key: str = "", *, personal: bool = False) -> Any:
         if isinstance(data, dict):
-            return self._object(data, found, theirs=theirs)
+            return self._object(data, found, personal=personal)
         if isinstance(data, list | tuple):
-            return [self._walk(item, found, key, theirs=theirs) for item in data]
+            return [self._walk(item, found, key, personal=personal) for item in data]
         if not _is_plain(data) or data in ("", ERASED):
             return data
         names_a_person = key in self._keys or (self._is_distinct and PERSON_KEY.search(key))
-        if (names_a_person and self.is_the_id(data)) or (theirs and is_a_detail(key)):
+        if (names_a_person and self.is_the_id(data)) or (personal and is_a_detail(key)):
             found.add("")
             return ERASED
         if isinstance(data, str):
@@ -86,7 +88,7 @@ class Traces:
         long = text.isdigit() and len(text) >= SHORTEST_REPUNCTUATED
         return ERASED if long and self._text(text, found) != text else data
 
-    def _object(self, data: dict[str, Any], found: set[str], *, theirs: bool) -> dict[str, Any]:
+    def _object(self, data: dict[str, Any], found: set[str], *, personal: bool) -> dict[str, Any]:
         owned = self.owns(data)
         keys = {
             name: letters_and_digits(spell(one))
@@ -100,9 +102,9 @@ class Traces:
                 found.add("")
                 blanked[name] = ERASED
             else:
-                # An order's address is theirs, and its product or its warehouse is not.
-                inside = (owned or theirs) and (is_a_detail(name) or bool(_ABOUT_THEM.fullmatch(name)))
-                blanked[self._text(name, found)] = self._walk(item, found, name, theirs=inside)
+                # An order's address is the customer's, but its product or warehouse is not.
+                inside = (owned or personal) and (is_a_detail(name) or bool(_PERSONAL_OBJECT.fullmatch(name)))
+                blanked[self._text(name, found)] = self._walk(item, found, name, personal=inside)
         return blanked
 
     def _text(self, text: str, found: set[str]) -> str:
@@ -111,12 +113,12 @@ class Traces:
             return ERASED
 
         for group, finder in self._groups:
-            if {letters_and_digits(one.value) for one in finder.find(text)} == group:
+            if {letters_and_digits(match.value) for match in finder.find(text)} == group:
                 text = replace_found(text, finder, lambda _: erased(""))
         if self._introduced:
-            text = self._introduced.sub(lambda one: one[1] + erased(""), text)
+            text = self._introduced.sub(lambda match: match[1] + erased(""), text)
         text = MASKED.sub(
-            lambda one: erased(self._tokens[one[0]]) if one[0] in self._tokens else one[0], text
+            lambda match: erased(self._tokens[match[0]]) if match[0] in self._tokens else match[0], text
         )
         return replace_found(text, self._finder, erased)
 

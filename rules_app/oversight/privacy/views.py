@@ -96,9 +96,9 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
                 return redirect("privacy", agent.slug)
         return redirect("erasure", agent.slug, group)
     context = {
-        "parts": [(one, Report(**one.report), counts_of(one), cautions_of(one)) for one in parts],
-        "plan": next((Work(one).plan for one in parts if one.encrypted), None),
-        "failing": erasures.failing_jobs().filter(subject__in=[str(one.pk) for one in parts]).first(),
+        "parts": [(row, Report(**row.report), counts_of(row), cautions_of(row)) for row in parts],
+        "plan": next((Work(row).plan for row in parts if row.encrypted), None),
+        "failing": erasures.failing_jobs().filter(subject__in=[str(row.pk) for row in parts]).first(),
         "running": any(part.status == Erasure.Status.RUNNING for part in parts),
         "waiting": any(part.is_open and part.confirmed for part in parts),
         "unconfirmed": any(part.is_open and not part.confirmed for part in parts),
@@ -110,7 +110,7 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
 
 
 def _administered(request: PageRequest) -> list[Agent]:
-    return [one for one in Agent.objects.all() if request.user.has_perm("agent.administer", one)]
+    return [agent for agent in Agent.objects.all() if request.user.has_perm("agent.administer", agent)]
 
 
 def _page(request: PageRequest, **context: Any) -> HttpResponse:

@@ -1,1 +1,1 @@
-"""Work to do later. A row is the truth; a broker, or a thread, only hurries it along."""
+"""Jobs are stored in the database. Celery, or a thread, only tells a worker that one is ready."""

@@ -1,4 +1,4 @@
-"""A lease is short, so that a killed process is soon noticed, and is renewed while its work goes on."""
+"""Leases: short claims on work, renewed while it goes on, so that a killed process is soon noticed."""
 
 import logging
 import os
@@ -23,7 +23,7 @@ def lease_end() -> datetime:
 
 @contextmanager
 def renewing(renew: Callable[[], object]) -> Iterator[None]:
-    """No renewal begins or ends after the block has."""
+    """Calls `renew` every few seconds while the block runs. No call outlasts the block."""
     lease, leases = _Lease(renew), _leases(os.getpid())
     leases.add(lease)
     try:
@@ -40,17 +40,20 @@ class _Lease:
 
 @cache
 def _leases(process: int) -> set[_Lease]:
-    """Those of one process share a thread and a connection. Most end before they are first renewed."""
+    """A process's leases, which one thread renews over one database connection.
+
+    Most leases end before their first renewal.
+    """
     leases = set[_Lease]()
-    threading.Thread(target=_keep, args=[leases], name="leases", daemon=True).start()
+    threading.Thread(target=_renew_forever, args=[leases], name="leases", daemon=True).start()
     return leases
 
 
-def _keep(leases: set[_Lease]) -> None:
+def _renew_forever(leases: set[_Lease]) -> None:
     while True:
         time.sleep(LEASE_SECONDS / 15)
         try:
-            for lease in sorted(leases.copy(), key=lambda one: one.renewed):
+            for lease in sorted(leases.copy(), key=lambda held: held.renewed):
                 with lease.lock:
                     if lease in leases and time.monotonic() - lease.renewed > LEASE_SECONDS / 5:
                         lease.renewed = time.monotonic()

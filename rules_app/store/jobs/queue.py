@@ -1,4 +1,4 @@
-"""Adding a job, and announcing it without ever waiting."""
+"""Adding a job to the queue, and announcing it without blocking."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -9,12 +9,15 @@ from django.utils import timezone
 
 from rules_app.models import Job
 
-# Set by a process that can get a job run. It must return at once.
+# Set by a process that can dispatch jobs. An announcer must not block.
 announcers: list[Callable[[int], None]] = []
 
 
 def enqueue(kind: str, subject: object, *, delay: float = 0) -> None:
-    """Call it in the transaction that makes the job necessary. The sweep announces one that is delayed."""
+    """Adds a job. Call it inside the transaction that makes the job necessary.
+
+    The job is announced on commit or, if it has a `delay`, by the sweep.
+    """
     now = timezone.now()
     due_at, announced_at = now + timedelta(seconds=delay), None if delay else now
     job = Job.objects.create(kind=kind, subject=str(subject), due_at=due_at, announced_at=announced_at)
@@ -23,7 +26,7 @@ def enqueue(kind: str, subject: object, *, delay: float = 0) -> None:
 
 
 def hurry(kind: str, subject: object) -> None:
-    """Make a job that waits due now. One that is running may have missed the news, so it goes on at once."""
+    """Makes a delayed job due now. If the job is running, it runs again as soon as it returns."""
     now = timezone.now()
     Job.objects.filter(kind=kind, subject=str(subject), lease__isnull=False).update(announced_at=now)
     waiting = Job.objects.filter(kind=kind, subject=str(subject), lease=None, due_at__gt=now)

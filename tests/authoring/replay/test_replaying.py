@@ -161,7 +161,7 @@ def test_a_masked_value_replays_exactly_while_its_original_is_kept(gate, author)
     page = words(signed_in(author).get(address(answer)))
     assert "reproduced" in page and "not exact: the record masks note" in page
     page = words(signed_in(author).get(address(answer), {"version": draft.number}))
-    assert "cannot tell It turns on note, which the record masks." in page
+    assert "cannot tell It depends on note, which the record masks." in page
 
 
 def test_a_draft_that_unmasks_or_takes_apart_a_value_does_not_reveal_it(gate, author):
