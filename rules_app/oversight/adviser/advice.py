@@ -11,7 +11,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from rules_app.language.understanding.prompt import clip
+from rules_app.language.text import clip
 from rules_app.models import Request
 from rules_app.models.adviser import Advice, Adviser, Answer, Example, Lesson, Precedent
 

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from rules_app import engine
 from rules_app.language.llm.embeddings import embed
-from rules_app.language.understanding.prompt import clip
+from rules_app.language.text import clip
 from rules_app.models.adviser import Adviser, Embedding, Example
 
 from .jobs import enqueue_once, throttled

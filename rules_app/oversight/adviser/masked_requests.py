@@ -8,7 +8,7 @@ from audit_app.recording.personal import personal_values
 from rules_app import engine, language
 from rules_app.gate.case import Case
 from rules_app.gate.sensitive import mask_for
-from rules_app.language.understanding.prompt import clip
+from rules_app.language.text import clip
 from rules_app.models import Request
 from rules_app.models.adviser import Example
 from rules_app.store.versions import rulebook_of

@@ -8,10 +8,9 @@ from django.conf import settings
 
 from rules_app import language
 from rules_app.integrations.providers.services import endpoints
+from rules_app.language.llm.json_text import as_data, read_object
 from rules_app.language.llm.model import Question
 from rules_app.language.llm.schema import strict_object
-from rules_app.language.understanding.model_answers import read_object
-from rules_app.language.understanding.prompt import as_data
 from rules_app.models.adviser import Adviser
 
 T = TypeVar("T")

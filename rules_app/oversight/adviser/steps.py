@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 
 from rules_app import engine
-from rules_app.language.understanding.prompt import clip
+from rules_app.language.text import clip
 from rules_app.models.adviser import Adviser, Answer
 
 from . import prompts
