@@ -42,7 +42,7 @@ def pages(row: Any) -> Iterator[tuple[str, str, str]]:
     yield "…its conversation", f"/audit/requests/{row.pk}/conversation/", found
     yield "Changes", "/audit/changes/", "benchmark"
     for period, label in (("24h", "24 hours"), ("7d", "7 days"), ("90d", "90 days")):
-        yield f"The dashboard, {label}", f"/agents/{AGENT}/dashboard/?period={period}", "Hits per rule"
+        yield f"The dashboard, {label}", f"/agents/{AGENT}/dashboard/?period={period}", "Matches per rule"
 
 
 def clocks(backend: int) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-// What every page does: ask before a grave step, and say so when a background request fails.
+// Behaviour shared by every page, such as confirming a risky step and reporting a failed background request.
 
 import "./unsent.js";
 
@@ -19,7 +19,7 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && button?.type === "submit" && button.form) event.preventDefault();
 });
 
-// The server acts once on a page's form. A page that Back has restored counts as a new one.
+// The server ignores a form that is sent twice. Mark a page restored by Back, so that its forms count as new.
 window.addEventListener("pageshow", ({ persisted }) => {
   for (const form of persisted ? document.querySelectorAll("form[method=post]") : []) {
     form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "restored", value: Date.now() }));
@@ -29,7 +29,7 @@ window.addEventListener("pageshow", ({ persisted }) => {
 document.addEventListener("htmx:responseError", (event) => showFailure(event.detail.xhr.responseText.slice(0, 500)));
 document.addEventListener("htmx:sendError", () => showFailure("The server cannot be reached. Try again."));
 
-// A select that decides which other inputs exist starts its form afresh.
+// Reload the page when a select that decides which other inputs exist is changed.
 document.addEventListener("change", (event) => {
   if ("restart" in event.target.dataset) location.search = new URLSearchParams({ [event.target.name]: event.target.value });
 });

@@ -1,4 +1,4 @@
-// What is typed in one form outlives a button in another, a refusal, and a part of the page being redrawn.
+// Keeps unsent text when another form is submitted, when the server refuses a form, and when htmx redraws it.
 
 const KEY = "unsent";
 const BOXES = "textarea, input:is([type=text], [type=email], [type=url], [type=number], :not([type]))";
@@ -22,7 +22,7 @@ export function typedIn(root, sent) {
     }));
 }
 
-// Text goes back only over what it was typed over. Otherwise it is shown in a notice.
+// Restores text only if its input still has the value that it was typed over. Otherwise shows it in a notice.
 export function putBack(root, typed) {
   const restored = [];
   for (const { place, label, text, was, hadFocus } of typed) {
@@ -36,20 +36,20 @@ export function putBack(root, typed) {
       if (hadFocus) box.focus({ preventScroll: true });
       restored.push(`“${label}”`);
     } else if (text.trim()) {
-      tell(`What you typed in “${label}” was not sent:`, Object.assign(document.createElement("q"), { textContent: text }));
+      showNotice(`What you typed in “${label}” was not sent:`, Object.assign(document.createElement("q"), { textContent: text }));
     }
   }
   return restored;
 }
 
-function tell(...parts) {
+function showNotice(...parts) {
   const notice = Object.assign(document.createElement("p"), { className: "notice warning unsent" });
   notice.setAttribute("role", "status");
   notice.append(...parts);
   document.getElementById("notices").append(notice);
 }
 
-// It is in the tab's storage only between two pages.
+// The text stays in the tab's session storage only until the next page loads.
 function carryToNextPage() {
   let sent;
   window.addEventListener("submit", (event) => event.defaultPrevented || (sent = event.target));
@@ -69,7 +69,7 @@ function carryToNextPage() {
     }
     const wasRefused = Boolean(document.querySelector("#notices .error"));
     const restored = putBack(document, typed.filter(({ wasSent }) => wasRefused || !wasSent));
-    if (restored.length) tell(`What you typed in ${restored.join(", ")} is still in its box, and has not been sent.`);
+    if (restored.length) showNotice(`What you typed in ${restored.join(", ")} is still in its box, and has not been sent.`);
   });
 }
 

@@ -180,9 +180,9 @@ def test_a_page_says_when_the_index_is_behind_and_no_export_is_made(gate, viewer
     monkeypatch.setattr(indexer, "BATCH", 1)
     for _ in range(3):
         gate.decide("chitchat")
-    assert "still catching up" in words(viewer.get("/audit/"))
+    assert "still being indexed" in words(viewer.get("/audit/"))
     assert viewer.get("/audit/requests.csv").status_code == 503
-    assert "still catching up" not in words(viewer.get("/audit/"))
+    assert "still being indexed" not in words(viewer.get("/audit/"))
 
 
 def test_a_step_that_overtakes_the_indexer_is_not_lost(gate, viewer):

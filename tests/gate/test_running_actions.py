@@ -155,7 +155,7 @@ def test_a_person_settles_an_unknown_outcome_which_opens_its_order_again(gate, d
     )
     assert "1 unknown outcome" in words(client.get("/"))
     listed = words(client.get("/agents/desk/unknown/"))
-    assert "Waiting behind it" in listed
+    assert "These are waiting" in listed
     assert ("shop: POST /refunds" in listed, "private words" in listed) == (True, False)
     assert "Say how you know" in words(client.post(url, {"outcome": "failed"}, follow=True))
     client.post(url, {"outcome": "failed", "note": "Not in the ledger"})

@@ -24,7 +24,7 @@ def test_an_agent_is_built_from_nothing_in_the_browser(live_server, new_page, sh
     fill(page, expr="order.total")
     page.locator("#try").get_by_label("order_id").fill("A1001")
     page.locator("#try").get_by_label("order", exact=True).fill("total: 12.30")
-    expect(page.locator("#tried")).to_contain_text("It gives 12.30")
+    expect(page.locator("#tried")).to_contain_text("The result is 12.30")
     press(page, "Save")
     start(page, "action")
     fill(page, key="ACT_REFUND", name="Refund it", level="irreversible", **{"rows-0-expr": "!order.refunded"})

@@ -19,7 +19,7 @@ def test_one_order_id_leads_to_the_change_everyone_affected_a_mended_draft_and_a
     click(page.locator("table.list tbody tr").get_by_role("link").first)
     expect(row(page, "R5")).to_have_class(re.compile("matched"))
     expect(page.get_by_role("region", name="Replay")).to_contain_text("Version 2 (live): reproduced")
-    change = page.get_by_role("region", name="A change made it go this way")
+    change = page.get_by_role("region", name="A rule change caused this decision")
     expect(change).to_contain_text(APPROVAL)
     expect(change).to_contain_text("By demo-author; approved by demo-reviewer")
     expect(change.locator("ins")).to_contain_text("5000")
@@ -29,7 +29,7 @@ def test_one_order_id_leads_to_the_change_everyone_affected_a_mended_draft_and_a
     expect(page.locator("#backtest-results")).to_contain_text(re.compile(r"6 of \d+ requests since then"))
     expect(page.locator("table.sums")).to_contain_text(customer)
 
-    press(page, "Mend it in a new draft")
+    press(page, "Fix it in a new draft")
     type_in(page, "R4", "when:total", "> 500")
     press(page, "Check and publish")
     press(page, "Run a backtest")

@@ -56,7 +56,7 @@ def test_on_a_phone_a_large_refund_is_approved_against_the_advice_and_runs_once(
     assert fits(page)
 
     press(page, "Approve")
-    expect(page.locator("#prompt")).to_contain_text("Say why you differ")
+    expect(page.locator("#prompt")).to_contain_text("Say why you disagree")
     page.keyboard.type("It arrived broken.")
     press(page, "Approve")
     expect(page.locator("#notices")).to_contain_text("You approved “Refund an order”, and it is done.")

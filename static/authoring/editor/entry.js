@@ -1,4 +1,4 @@
-// An entry's form: inputs that depend on others, repeating rows, completion, and trying an expression.
+// The form for one entry of a rulebook: dependent inputs, repeating rows, suggestions, and trying an expression.
 
 import { Completion } from "../grid/completion.js";
 

@@ -6,7 +6,7 @@ export const ruleOf = (cell) => cell?.closest("tbody.rule");
 export const cellIn = (rule, column) => [...(rule?.rows[0].cells ?? [])].find((cell) => column && cell.dataset.column === column);
 export const isUnsaved = (cell) => "typed" in cell.dataset;
 
-// `done` gets the text and the key that ended the edit. Escape gives no text.
+// Calls `done` with the text and the key that ended the edit. After Escape, the text is null.
 export function openEditor(cell, firstText, done) {
   const header = cell.closest("table").tHead.rows[0].cells[cell.cellIndex];
   const input = Object.assign(document.createElement("textarea"), { rows: 1, spellcheck: cell.matches(".content") });
@@ -29,7 +29,7 @@ export function openEditor(cell, firstText, done) {
   const whole = cell.matches(".action");
   const onPick = whole ? () => finish(input.value, "pick") : fit;
   const completion = new Completion(input, JSON.parse(header.dataset.suggestions ?? "[]"), { whole, onPick });
-  // Leaving for another window is not leaving the cell.
+  // Switching to another window does not end the edit.
   input.addEventListener("blur", () => document.hasFocus() && finish(input.value));
   input.addEventListener("keydown", (event) => {
     event.stopPropagation();
@@ -68,8 +68,8 @@ export function forgetTyped(cell) {
   cell.removeAttribute("aria-invalid");
 }
 
-// Take a row as the server has it, without disturbing what is being typed in it.
-// Gives false if one of its columns is no longer there.
+// Updates a row from the server's HTML, without disturbing text that is being typed in it.
+// Returns false if one of the row's columns no longer exists.
 export function patchRule(rule, html) {
   const table = document.createElement("table");
   table.innerHTML = html;

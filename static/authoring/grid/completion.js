@@ -1,6 +1,6 @@
 // A list of suggestions under an input. It completes the term at the end of the text.
 
-// Up to the last comma outside quotes, or else just inside `not(`.
+// Splits after the last comma outside quotes or, if there is none, after a leading `not(`.
 function splitLastTerm(text) {
   const [, head, term] = /^((?:\s*not\()?(?:(?:"(?:[^"\\]|\\.)*"|[^",，])*[,，])*\s*)(.*)$/is.exec(text);
   return { head, term };
@@ -41,7 +41,7 @@ export class Completion {
     this.highlight(-1);
   }
 
-  // Returns whether the key was the list's.
+  // Returns whether the list handled the key.
   handle(event) {
     if (!this.list.isConnected) return false;
     const count = this.offered.length;

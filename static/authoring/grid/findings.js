@@ -33,7 +33,7 @@ export async function refreshFindings(root) {
   placeFindings(root, typed);
 }
 
-// `typed` is what stood in the boxes of findings that have just been replaced.
+// `typed` is the text from the inputs of the findings that have just been replaced.
 export function placeFindings(root, typed = []) {
   typed = [...typed, ...typedIn(root.querySelector("#rules"))];
   const rules = new Map([...root.querySelectorAll("tbody.rule[data-section=rules]")].map((rule) => [rule.dataset.rule, rule]));

@@ -12,13 +12,13 @@ const editable = "editUrl" in root.dataset;
 const allRules = () => [...holder.querySelectorAll("tbody.rule")];
 const ruleWith = (entry) => allRules().find((rule) => rule.dataset.entry === String(entry));
 let current = null;
-// Keys pressed while a command is under way wait for the row that it leaves selected.
+// Keys pressed during a command are queued, and then applied to the row that the command leaves selected.
 let commandsUnderWay = 0;
 const waitingKeys = [];
-// Text that the server has not taken, by rule and column, while its row is out of view.
+// Unsaved text, by rule and column, kept while its row is filtered out or on another page.
 const setAside = new Map();
 
-function say(text, isError = false) {
+function showStatus(text, isError = false) {
   Object.assign(document.getElementById("grid-status"), { textContent: text, className: isError ? "error" : "" });
 }
 
@@ -51,17 +51,17 @@ function step(across, down) {
 }
 
 function edited(message) {
-  say(message);
+  showStatus(message);
   document.body.dispatchEvent(new Event("edited"));
   refreshFindings(root);
 }
 
 function edit(cell, firstText) {
   if (cell.matches(".more")) return cell.querySelector("a").click();
-  if (!editable) return say("This version cannot be edited here. The banner above says what can be done.");
-  if (cell.matches(".locked")) return say(cell.textContent ? "The action's level always requires this." : "This action only speaks, so nothing is held.");
+  if (!editable) return showStatus("This version cannot be edited here. The banner above says what can be done.");
+  if (cell.matches(".locked")) return showStatus(cell.textContent ? "The action's level always requires this." : "This action only replies, so it needs no confirmation or approval.");
   if (cell.matches(".flag")) return save(cell, (cell.dataset.typed ?? cell.dataset.text) ? "" : "yes");
-  // An earlier save's answer may bring a colleague's change to this cell in under the open editor.
+  // Note the cell's value now: the response to an earlier save may update it while the editor is open.
   const seen = cell.matches(".saving") ? undefined : asSeen(cell);
   openEditor(cell, firstText, (text, key) => {
     if (text === null || (text === (seen?.was ?? cell.dataset.text) && !cell.matches(".saving"))) forgetTyped(cell);
@@ -87,7 +87,7 @@ function save(cell, text, seen = cell.matches(".saving") ? undefined : asSeen(ce
     if (answer.error) {
       const theirs = answer.status === 409 && answer.row ? ` This cell now says “${target.dataset.text || "–"}”.` : "";
       showTyped(target, text, `${answer.error}${theirs}${theirs && " Press Enter twice to save yours, or Esc to keep theirs."}`);
-      return say(`Rule ${rule.dataset.rule} was not saved.`, true);
+      return showStatus(`Rule ${rule.dataset.rule} was not saved.`, true);
     }
     if (target.dataset.typed === text) forgetTyped(target);
     if (!hasSameColumns) await reload({ focus: entry });
@@ -109,18 +109,18 @@ function command(fields, column) {
     for (const [key, { entry }] of setAside) if (deleted && entry === sent.entry) setAside.delete(key);
     if (!answer.error) return edited(answer.message);
     waitingKeys.length = 0;
-    if (answer.clashes) askAbout(answer.clashes, sent);
-    else say(answer.error, true);
+    if (answer.clashes) resolveClashes(answer.clashes, sent);
+    else showStatus(answer.error, true);
   }).then(() => {
     commandsUnderWay -= 1;
     while (waitingKeys.length && !commandsUnderWay) replay(waitingKeys.shift());
   });
 }
 
-// The block is sent again with the choices, and with the rows as they were when it was first pasted.
-function askAbout(clashes, sent) {
+// Asks about a paste's conflicts, then sends it again with the choices and the rows' original tokens.
+function resolveClashes(clashes, sent) {
   const panel = document.getElementById("clashes");
-  say("");
+  showStatus("");
   panel.innerHTML = clashes;
   panel.querySelector("h2").focus();
   panel.onsubmit = (event) => {
@@ -131,7 +131,7 @@ function askAbout(clashes, sent) {
   };
   panel.onreset = () => {
     panel.replaceChildren();
-    say("Nothing was pasted.");
+    showStatus("Nothing was pasted.");
     select(current);
   };
 }
@@ -172,9 +172,9 @@ async function reload({ focus, page, column } = {}) {
   try {
     html = await fragment(`?${query}${focus ? `&focus=${focus}` : ""}`);
   } catch (error) {
-    return say(error.message, true);
+    return showStatus(error.message, true);
   }
-  // Blurring an open editor saves it. What the server has not taken is carried over to the new rows.
+  // Blurring an open editor saves it. Unsaved text is carried over to the new rows.
   holder.querySelector("textarea")?.blur();
   for (const cell of holder.querySelectorAll("[data-typed]")) {
     const { entry } = ruleOf(cell).dataset;
@@ -218,7 +218,7 @@ function onKey(event) {
   const steps = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1], Home: [-999, 0], End: [999, 0], PageUp: [0, -10], PageDown: [0, 10] };
   const shortcuts = control ? { d: "copy", Delete: "delete", Backspace: "delete", Enter: "add" } : event.altKey ? { ArrowUp: "up", ArrowDown: "down" } : {};
   const takesText = editable && !current.matches(".flag, .more");
-  // A key that is held down may move a rule on and on, but adds, copies or deletes only one.
+  // A key that is held down may move a rule repeatedly, but adds, copies or deletes only one.
   if (editable && key in shortcuts && !(control && event.repeat)) commands[shortcuts[key]]();
   else if (control || event.altKey) return;
   else if (key in steps) step(...steps[key]);
@@ -269,7 +269,7 @@ document.addEventListener("paste", (event) => {
   const isBlock = block.includes("\t") || (block.trim().includes("\n") && !current?.matches(".content"));
   if (editor ? !isBlock : document.activeElement !== current && !block.includes("\t")) return;
   event.preventDefault();
-  if (block.length > 500_000) return say("That is too much to paste. Import the file on the agent's page.", true);
+  if (block.length > 500_000) return showStatus("That is too much to paste. Import the file on the agent's page.", true);
   editor?.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape" }));
   editor?.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape" })); // The first may only close its suggestions.
   command(() => pasted(block));

@@ -1,4 +1,4 @@
-// The grid's calls. They run one after another, so each sees what the last one left.
+// The grid's requests to the server. They run one at a time, so each sees the result of the one before.
 
 let queue = Promise.resolve();
 
@@ -7,7 +7,7 @@ export function inTurn(task) {
   return queue;
 }
 
-// Always gives an object: `error` says why nothing was saved.
+// Never throws. If nothing was saved, the result's `error` says why.
 export async function post(root, fields) {
   // Signing in again in another tab replaces the cookie, so it is preferred to the page's token.
   const token = /(?:^|; )csrftoken=([^;]+)/.exec(document.cookie)?.[1] ?? root.dataset.csrf;

@@ -21,7 +21,7 @@ function choose(button) {
   chosen?.classList.remove("chosen");
   chosen = button;
   chosen?.classList.add("chosen");
-  prompt(chosen ? `Press Ctrl+Enter to ${chosen.value}, or Esc to leave it.` : "");
+  prompt(chosen ? `Press Ctrl+Enter to ${chosen.value}, or Esc to cancel.` : "");
   chosen?.scrollIntoView({ block: "nearest" });
   if (chosen && lacksReason(chosen.value)) askForReason(chosen.value);
 }
@@ -37,8 +37,8 @@ function lacksReason(answer) {
 function askForReason(answer) {
   box.value = "";
   const then = chosen ? "press Ctrl+Enter" : `${answer} it`;
-  prompt(differs(answer) ? `The adviser would ${advice.answer} it. Say why you differ, and then ${then}.` : `Say why, and then ${then}.`);
-  // Typing that began outside the box must not end in it as the reason for an approval.
+  prompt(differs(answer) ? `The adviser would ${advice.answer} it. Say why you disagree, and then ${then}.` : `Say why, and then ${then}.`);
+  // After the `a` key, leave the focus alone, so that stray typing cannot become the reason for an approval.
   if (!chosen || answer === "reject") box.focus();
 }
 
@@ -48,7 +48,7 @@ function takeAdvice() {
   if (!form || !answer || advice) return;
   advice = { answer, explanation };
   form.elements.saw_advice.value = "yes";
-  if (!model && "readByRequester" in form.dataset) return; // A vote's tally tells a requester nothing.
+  if (!model && "readByRequester" in form.dataset) return; // A count of precedents is no use to a requester.
   if (!typed && !box.value && document.activeElement !== box) box.value = explanation;
 }
 

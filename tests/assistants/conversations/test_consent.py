@@ -37,7 +37,7 @@ def test_a_later_no_thanks_withdraws_nothing_until_the_customer_is_asked(gate, d
     assert (gate.say("no thanks")["reply"], gate.get(waiting)["status"]) == (WITHDRAW, "awaiting_approval")
     assert gate.say(answer)["status"] == gate.get(waiting)["status"] == status
     page = signed_in(person("vic", desk, "viewer")).get(f"/audit/requests/{waiting['request_id']}/")
-    assert "That did not withdraw it." in page_words(page)
+    assert "That did not withdraw the request." in page_words(page)
     assert WITHDRAW in page_words(page)
 
 

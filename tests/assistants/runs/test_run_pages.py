@@ -36,7 +36,7 @@ def test_only_whoever_started_a_run_confirms_its_actions(boss, desk, model, shop
         signed_in(person("al", desk, "administrator")),
         f"{page}requests/{Request.objects.latest('created_at').pk}/",
     )
-    assert "It waits for bo to confirm" in words(other.get(page))
+    assert "Waiting for bo to confirm" in words(other.get(page))
     assert "Only whoever started" in words(other.post(answer, {"answer": "yes"}, follow=True))
     assert ("Please confirm: Shred" in words(boss.get(page)), shop.effects) == (True, [])
     boss.post(answer, {"answer": "yes"})

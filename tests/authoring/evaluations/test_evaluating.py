@@ -72,8 +72,8 @@ def test_it_can_be_cancelled_and_stops_by_itself_when_the_provider_is_down(clien
     cancelled, down = (start(client, draft, "a, none\n" * 20, "environment") for _ in range(2))
     client.post(cancelled + "cancel/")
     run_jobs()
-    assert "It stopped after 0 of 20 messages. ada cancelled it." in words(client.get(cancelled))
-    assert "It stopped after 5 of 20 messages. The provider does not answer" in words(client.get(down))
+    assert "Stopped after 0 of 20 messages. ada cancelled it." in words(client.get(cancelled))
+    assert "Stopped after 5 of 20 messages. The provider does not answer" in words(client.get(down))
     assert "Intent accuracy 0.0%" in words(client.get(down))
 
 

@@ -67,7 +67,7 @@ def test_a_download_keeps_the_version_that_went_live_after_it(desk, client, endi
     content = retyped(download(client, desk.live, ending), ending, "Ordinary refund", "Plain refund")
     expected = lower_the_limit(desk)
     page = upload(client, f"a.{ending}", content, desk.live)
-    assert "It was made from version 1" in words(page)
+    assert "The file was made from version 1" in words(page)
     expected["rules"][5]["name"] = "Plain refund"
     assert drafted(client, page) == expected
     assert not Version.objects.latest("pk").is_behind
@@ -184,7 +184,7 @@ def test_a_download_of_another_agent_says_what_it_would_undo(desk, client):
     content = download(signed_in(person("bea", other, "viewer")), other.live, "json")
     lower_the_limit(desk)
     page = words(upload(client, "a.json", content, desk.live))
-    assert "It was not downloaded from this agent" in page
+    assert "The file was not downloaded from this agent" in page
     assert f"{TOTAL} > 500 > 300" in page
 
 

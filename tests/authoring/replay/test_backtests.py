@@ -107,7 +107,7 @@ def test_it_shows_progress_and_goes_on_where_it_was_among_requests_of_one_moment
 def test_a_cancelled_one_stops_and_says_how_far_it_came(half_done, author, draft):
     signed_in(author).post(draft.url("cancel-backtest", half_done.pk))
     run_jobs()
-    assert "It stopped after 2 of 5 requests. ada cancelled it." in results(draft, author)
+    assert "Stopped after 2 of 5 requests. ada cancelled it." in results(draft, author)
 
 
 def test_an_edit_stops_one_that_is_running(half_done, author, draft):

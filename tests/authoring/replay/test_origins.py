@@ -17,9 +17,9 @@ def test_a_request_names_the_change_of_another_rule_that_let_it_through(gate, au
     release(draft, author, reviewer)
     publish(with_limit(5000) | {"name": "Later"})
     page = origin(author, gate.refund("A1002"))
-    assert f"Before version 3 it would have gone otherwise: {APPROVES}." in page
-    assert "By ada; approved by rex; published by ada." in page and "It changed rule R4" in page
-    assert "Rule R5 has read as it does since version 1" in page
+    assert f"Before version 3 the decision would have been different: {APPROVES}." in page
+    assert "By ada; approved by rex; published by ada." in page and "This version changed rule R4" in page
+    assert "Rule R5 has not changed since version 1" in page
     assert "Before version" not in origin(author, gate.refund("A1001"))
 
 
@@ -28,11 +28,11 @@ def test_a_rule_dates_from_its_last_change_of_substance(gate, author):
     publish(document)
     document["rules"][3]["name"] = "Too small"
     publish(document)
-    assert "It added rule G" in origin(author, gate.refund())
+    assert "This version added rule G" in origin(author, gate.refund())
     document["rules"][3]["when"]["total"] = {"lt": 40}
     publish(document)
     page = origin(author, gate.refund())
-    assert "Before version 2" in page and "Rule G has read as it does since version 4" in page
+    assert "Before version 2" in page and "Rule G has not changed since version 4" in page
 
 
 def test_a_request_that_no_rule_decided_says_so(gate, author):
@@ -58,7 +58,9 @@ def test_everyone_affected_is_found_under_later_versions_too_and_nobody_else(gat
     found = {str(one) for one in Selected.objects.values_list("request", flat=True)}
     assert found == {one["request_id"] for one in affected}
     page = words(client.get(page))
-    assert "2 of 4 requests since then went otherwise because of it, from 1 customer." in page
+    assert (
+        "2 of 4 requests since then had a different decision because of the change, from 1 customer." in page
+    )
     assert "Everyone total 800 in 1 request total 800 in 1 request" in page
 
 

@@ -50,7 +50,7 @@ def test_a_name_in_use_is_replaced_only_once_its_scenario_has_been_shown(draft, 
     Simulator(draft, bob).run(BY_HAND | {"field:total": "111"}).save("Case")
     mine = Simulator(draft, author).run(BY_HAND | {"field:total": "222"})
     asked = mine.save("Case")
-    assert re.search("already a scenario.*Yours.*222.*has the name.*111", words(asked))
+    assert re.search("already a scenario.*Yours.*222.*The existing scenario.*111", words(asked))
     assert totals(draft, "Case") == [111]
     mine.save("Case", replaces=stamp_on(asked))
     assert totals(draft, "Case") == [222]

@@ -116,11 +116,11 @@ def test_the_matrix_tries_a_range_at_its_boundary_and_each_cell_opens_in_the_sim
 @pytest.mark.parametrize(
     ("source", "more", "said"),
     [
-        ("order.total > 10", {}, "It gives true"),
-        ("order.total", {"lookup:order": "total: 0.58"}, "It gives 0.58"),
-        ("order.total", {"mode": "live"}, "It gives 20.5"),
+        ("order.total > 10", {}, "The result is true"),
+        ("order.total", {"lookup:order": "total: 0.58"}, "The result is 0.58"),
+        ("order.total", {"mode": "live"}, "The result is 20.5"),
         ("order.nothing", {}, "no value"),
-        ("total * 2", {}, "It gives 40.0"),
+        ("total * 2", {}, "The result is 40.0"),
         ("ordr.total", {}, "did you mean `order`"),
         ("order.total", {"field:order_id": ""}, "order_id has no value"),
     ],

@@ -206,8 +206,8 @@ def test_a_votes_tally_is_not_given_to_an_employee_as_the_reason_for_a_rejection
 
 
 def test_an_employee_with_no_role_is_led_to_the_form_and_told_what_it_does_not_read(sam):
-    assert "Make a request, or see what came of one" in words(signed_in(sam).get("/"))
-    assert "are not read from your words" in words(signed_in(sam).get(FORM))
+    assert "Make a request, or see its result" in words(signed_in(sam).get("/"))
+    assert "are not read from your text" in words(signed_in(sam).get(FORM))
 
 
 def test_a_missing_context_value_is_named(api):

@@ -24,7 +24,7 @@ def test_the_page_warns_that_a_quote_is_no_judgement_and_takes_marks(gate, model
     page = client.post(
         reverse("mark-finding", args=["desk", scan.pk]), {"finding_id": first, "right": "false"}, follow=True
     )
-    assert "A true quote does not make a judgement right" in words(page)
+    assert "A finding can be wrong even if its quote is real" in words(page)
     assert "2 verified, 2 to be checked" in words(page)
     assert last_change()["summary"] == f"Marked finding {first} of {scan} wrong"
     assert report(gate, scan)["findings"][0]["right"] is False
