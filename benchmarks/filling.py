@@ -13,6 +13,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -160,11 +161,11 @@ def _one_request(agent: Any, number: int, chance: random.Random, orders: Any, mo
             understood(intent, suggestion=suggestion, **entities)
         ]
         model.script(*script, phrasing=[words("")])
-        call.runner = "either"
+        call = replace(call, runner="either")
         answer = take_turn(call, f"Please {intent} {order if chance.random() < 0.95 else 'my order'}")
     else:
         note = {"note": f"ring 555-{number:04}"} if chance.random() < 0.1 else {}
-        call.dry_run = chance.random() < 0.03
+        call = replace(call, dry_run=chance.random() < 0.03)
         answer = decisions.decide_call(call, Proposal(intent, entities | note))
     request_id = UUID(answer["request_id"])
     if answer["status"] == "awaiting_confirmation" and (verdict := pick(yes=8, no=1, none=1)) != "none":

@@ -3,7 +3,6 @@
 import re
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -17,7 +16,7 @@ from audit_app.sealing.keys import mac
 from audit_app.sealing.statements import SALT_LENGTH, content_digest, moment
 from audit_app.search.summaries import note_step
 
-from .masks import Mask, without_personal_values
+from .masks import EventParts, Mask, without_personal_values
 
 _BY_NAME = (
     "facts",
@@ -52,21 +51,6 @@ class Change(NamedTuple):
     place: str
     before: Any
     after: Any
-
-
-@dataclass(frozen=True)
-class EventParts:
-    """The content of a request's event, split by where it came from.
-
-    `unmasked` is what the rulebook and the console said, such as a rule's id. `to_mask` is anything that
-    came from, or was made from, a caller, a customer or a lookup.
-    """
-
-    unmasked: Mapping[str, Any] = field(default_factory=dict)
-    to_mask: Mapping[str, Any] = field(default_factory=dict)
-
-    def __or__(self, other: "EventParts") -> "EventParts":
-        return EventParts({**self.unmasked, **other.unmasked}, {**self.to_mask, **other.to_mask})
 
 
 def record_change(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, cached_property
 from hmac import HMAC
@@ -36,6 +37,21 @@ def token(value: object) -> str:
 def without_personal_values(data: Any) -> Any:
     """For what belongs to no request, and so has no rulebook to say what else is sensitive."""
     return Mask(values=personal_values(data)).apply(data)
+
+
+@dataclass(frozen=True)
+class EventParts:
+    """The content of a request's event, split by where it came from.
+
+    `unmasked` is what the rulebook and the console said, such as a rule's id. `to_mask` is anything that
+    came from, or was made from, a caller, a customer or a lookup.
+    """
+
+    unmasked: Mapping[str, Any] = field(default_factory=dict)
+    to_mask: Mapping[str, Any] = field(default_factory=dict)
+
+    def __or__(self, other: "EventParts") -> "EventParts":
+        return EventParts({**self.unmasked, **other.unmasked}, {**self.to_mask, **other.to_mask})
 
 
 class Mask:

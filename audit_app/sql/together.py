@@ -1,4 +1,4 @@
-"""A transaction that only adds rows, sent when all of them are known.
+"""A transaction whose inserts are collected first, and sent together.
 
 On PostgreSQL it is one statement. On SQLite it holds the write lock only while it writes.
 """
@@ -26,7 +26,7 @@ class Insert(NamedTuple):
 
 
 class Prevented(Exception):
-    """The condition held, so nothing was written."""
+    """Nothing was written, because the condition of `together` held."""
 
 
 gathering: ContextVar[list[tuple[Insert, list[Any]]] | None] = ContextVar("gathering", default=None)
@@ -34,19 +34,24 @@ _following: ContextVar[list[Callable[[], None]]] = ContextVar("following")
 
 
 def afterwards(write: Callable[[], None]) -> None:
-    """Within `together` this write follows the rows, in their transaction. Elsewhere it is made now."""
+    """Call `write` now or, inside `together`, after its rows and in their transaction."""
     if gathering.get() is None:
         write()
     else:
         _following.get().append(write)
 
 
-@contextmanager
-def together(unless: str = "FALSE", *params: Any) -> Iterator[None]:
-    """Holds back each `insert` and `upsert` in the block, and commits them all at its end.
+def _prevent() -> None:
+    raise Prevented
 
-    `unless` is an SQL condition, asked in that transaction. The block may write in no other way but
-    by `afterwards`, and reads none of its own rows. No row gets its generated id.
+
+@contextmanager
+def together(condition: str = "FALSE", *params: Any, check: Callable[[], None] = _prevent) -> Iterator[None]:
+    """Collect each `insert` and `upsert` in the block, and commit them all at its end.
+
+    The SQL `condition` is tested in that transaction. If it holds, `check` is called there before the rows
+    are written, and may raise to prevent them; by default it does. The block may make other writes only
+    through `afterwards`, and cannot read its own rows. No row gets its generated id.
     """
     db, gathered = database(), list[tuple[Insert, list[Any]]]()
     following = list[Callable[[], None]]()
@@ -57,24 +62,26 @@ def together(unless: str = "FALSE", *params: Any) -> Iterator[None]:
     finally:
         gathering.reset(token)
         _following.reset(following_token)
-    with transaction.atomic() if following else nullcontext():
-        _send(gathered, unless, params)
+    with transaction.atomic() if following or db.vendor != "postgresql" else nullcontext():
+        if not _send(gathered, condition, params):
+            with transaction.atomic():
+                check()
+                _send(gathered, "FALSE", ())
         for write in following:
             write()
 
 
-def _send(gathered: list[tuple[Insert, list[Any]]], unless: str, params: tuple[Any, ...]) -> None:
+def _send(gathered: list[tuple[Insert, list[Any]]], unless: str, params: tuple[Any, ...]) -> bool:
+    """Write the rows unless the condition holds. Returns whether they were written."""
     db = database()
     if db.vendor == "postgresql":
         sql = _as_one(unless, *(insert for insert, _ in gathered))
-        if not run(sql, [*params, *(value for _, values in gathered for value in values)], db):
-            raise Prevented
-        return
-    with transaction.atomic():
-        if run(f"SELECT 1 WHERE {unless}", params, db):
-            raise Prevented
-        for insert, values in gathered:
-            run(insert.alone, values, db)
+        return bool(run(sql, [*params, *(value for _, values in gathered for value in values)], db))
+    if run(f"SELECT 1 WHERE {unless}", params, db):
+        return False
+    for insert, values in gathered:
+        run(insert.alone, values, db)
+    return True
 
 
 @cache

@@ -57,8 +57,9 @@ def _insert(
     fields = [field for field in meta.concrete_fields if not (generated and field.primary_key)]
     columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
     head = f"INSERT INTO {meta.db_table} ({columns}) SELECT {marks}"
-    changes = [f'"{name}" = excluded."{name}"' for name in setting or ()]
-    changes += [f'"{name}" = {meta.db_table}."{name}" + excluded."{name}"' for name in adding]
+    to_set, to_add = ([meta.get_field(name).column for name in names] for names in (setting or (), adding))
+    changes = [f'"{column}" = excluded."{column}"' for column in to_set]
+    changes += [f'"{column}" = {meta.db_table}."{column}" + excluded."{column}"' for column in to_add]
     action = f"UPDATE SET {', '.join(changes)}" if changes else "NOTHING"
     on_conflict = "" if setting is None else f'ON CONFLICT ("{meta.pk.column}") DO {action}'
     return Insert(head, on_conflict), _reader(fields)
@@ -69,7 +70,8 @@ def _update(model: Any, names: Names, still: Names) -> tuple[str, Callable[[Any,
     meta = model._meta
     fields = [meta.get_field(name) for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
-    where = " AND ".join(f'"{column}" = %s' for column in (meta.pk.column, *still))
+    columns = [meta.pk.column, *(meta.get_field(name).column for name in still)]
+    where = " AND ".join(f'"{column}" = %s' for column in columns)
     return f"UPDATE {meta.db_table} SET {changes} WHERE {where}", _reader([*fields, meta.pk])
 
 

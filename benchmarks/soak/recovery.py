@@ -28,7 +28,9 @@ def come_to_rest(staff: Staff) -> None:
     give_up = time.monotonic() + PATIENCE
     while (stuck() or is_behind()) and time.monotonic() < give_up:
         for request in Request.objects.filter(expires_at__gt=timezone.now()):
-            if not (Case.of(request).by_console and request.status in (Status.READY, Status.GRANTED)):
+            if not (
+                Case.of(request).instruction.by_console and request.status in (Status.READY, Status.GRANTED)
+            ):
                 Request.objects.filter(pk=request.pk, status=request.status).update(expires_at=timezone.now())
         for request in Request.objects.filter(status=Status.UNKNOWN):
             if Case.of(request).retry_in is None:

@@ -21,6 +21,7 @@ from rules_app.assistants.runs.outside_agents import take_outside_step
 from rules_app.gate import holds
 from rules_app.gate.answers import Answer, answer, masked_answer
 from rules_app.gate.case import Case
+from rules_app.gate.controls import version_for
 from rules_app.gate.decisions import Call, decide_call
 from rules_app.gate.idempotency import once
 from rules_app.gate.reports import report_execution
@@ -33,7 +34,6 @@ from rules_app.gate.screen import (
     with_evidence,
 )
 from rules_app.gate.states import expire
-from rules_app.gate.versions.choice import version_for
 from rules_app.health import current_request
 from rules_app.models import ApiKey, Request, Run
 from rules_app.oversight.inbox.display import masked_verdicts
@@ -124,7 +124,9 @@ class GateView(KeyView):
                 requester=body.get("requested_by"),
             )
             if any(isinstance(value, dict) for value in call.context.values()):
-                call.context = rulebook_of(call.version).catalog.structures.flatten(call.context)
+                return replace(
+                    call, context=rulebook_of(call.version).catalog.structures.flatten(call.context)
+                )
             return call
 
         def again(request_id: UUID) -> Answer:
@@ -276,5 +278,5 @@ class RequestRecord(GateView):
         expire(Request.objects.filter(pk=request_id, agent=self.key.agent))
         found = self.find(request_id)
         case = Case.of(found)
-        verdicts = {"verdicts": masked_verdicts(found, case)} if case.referred else {}
+        verdicts = {"verdicts": masked_verdicts(found, case)} if case.progress.referred else {}
         return Response(masked_answer(found, case) | verdicts)

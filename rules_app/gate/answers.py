@@ -1,34 +1,33 @@
-"""What the API says of a request."""
+"""The API's answer about a request."""
 
 from typing import Any
 
 from rules_app.models import Request
 
 from .arguments import as_arguments
-from .case import Case
-from .sensitive import mask_of
-from .sequences import statuses_of_steps
+from .case import Case, mask_of
 from .states import Status
 
 Answer = dict[str, Any]
 
 
 def answer(request: Request, case: Case, *, grants: bool = False) -> Answer:
-    """Only the response that `grants` says `granted`. To everyone else the action is running."""
+    """Describe a request. Only the one response that `grants` it says `granted`; others say `running`."""
     running = request.status == Status.CHECKING or (request.status == Status.GRANTED and not grants)
-    params = as_arguments(case.decision["params"], case.naming)
+    params = as_arguments(case.decision["params"], case.instruction.naming)
     whole: Answer = {
         "request_id": str(request.pk),
         "status": "running" if running else str(request.status),
-        "decision": case.decision | {"tool": case.tool, "params": params},
-        "executions": case.executions,
-        "reply": case.reply,
+        "decision": case.decision | {"tool": case.instruction.tool, "params": params},
+        "executions": case.progress.executions,
+        "reply": case.progress.reply,
         "expires_at": request.expires_at.isoformat() if request.expires_at else None,
     }
-    if case.steps:
-        statuses = statuses_of_steps(case, request.status)
+    if case.instruction.steps:
+        statuses = case.statuses_of_steps(request.status)
         whole["steps"] = [
-            {"action": s["action"], "status": now} for s, now in zip(case.steps, statuses, strict=True)
+            {"action": step.action, "status": status}
+            for step, status in zip(case.instruction.steps, statuses, strict=True)
         ]
         if grants and request.status == Status.GRANTED:
             granted = {
@@ -46,7 +45,7 @@ def masked_answer(request: Request, case: Case) -> Answer:
     mask = mask_of(request, case)
     return whole | {
         "decision": whole["decision"]
-        | {"params": as_arguments(mask.by_name(case.decision["params"]), case.naming)},
-        "executions": [run | {"result": mask.apply(run["result"])} for run in case.executions],
-        "reply": mask.apply(case.reply),
+        | {"params": as_arguments(mask.by_name(case.decision["params"]), case.instruction.naming)},
+        "executions": [run | {"result": mask.apply(run["result"])} for run in case.progress.executions],
+        "reply": mask.apply(case.progress.reply),
     }

@@ -1,4 +1,4 @@
-"""A tool's arguments, and its names for them. Inside the gate and on the record, they go by field names."""
+"""Translating between fields and a tool's arguments. The gate and the record use the fields' names."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ Data = dict[str, Any]
 
 
 def naming_of(action: engine.Action, catalog: engine.Catalog) -> Data:
-    """How its fields are sent, for those that say so."""
+    """The argument name and the handling of null, for each of an action's fields that sets either."""
     fields = {name: catalog.fields[name] for name in action.spec.params}
     return {
         name: {"as": spec.argument or name, "if_null": spec.sends_null}
@@ -23,7 +23,7 @@ def as_arguments(params: Data, naming: Data) -> Data:
 
 
 def fields_by_argument(tool: str, catalog: engine.Catalog) -> dict[str, str]:
-    """The fields that a tool's actions send under other names, by those names."""
+    """A map from a tool's argument names to their fields, where the field sets its own naming."""
     names = (tool, catalog.aliases.get(tool, tool))
     return {
         how["as"]: name
@@ -34,13 +34,13 @@ def fields_by_argument(tool: str, catalog: engine.Catalog) -> dict[str, str]:
 
 
 def arguments_of(rulebook: engine.Rulebook, intent: str) -> list[str]:
-    """Those that a tool takes, as it calls them."""
+    """The arguments that a tool takes, under the tool's names for them."""
     read = rulebook.reads_for(intent).names
     return [spec.argument or name for name, spec in rulebook.catalog.user_fields.items() if name in read]
 
 
 def of_other_tools(rulebook: engine.Rulebook, intent: str, given: Data) -> set[str]:
-    """The arguments that this tool would drop and another takes. One that only speaks may drop any."""
+    """The given arguments that only another tool takes. None count for an intent that only replies."""
     own, catalog = rulebook.reads_for(intent), rulebook.catalog
 
     def is_an_argument(name: str) -> bool:

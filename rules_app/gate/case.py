@@ -1,115 +1,243 @@
-"""What a request keeps, encrypted: the call, and the instruction that was decided for it."""
+"""What a request keeps, encrypted, and how its instruction progresses. The simulator uses it too."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from datetime import datetime
+from typing import Any, TypeVar
 
 from audit_app.recording.masks import Mask
+from rules_app import engine
 from rules_app.models import Request
 from rules_app.models.encryption import decrypt, encrypt
+from rules_app.statuses import Status
+from rules_app.store.versions import rulebook_of
+
+from .instructions import Data, Instruction, SequenceStep
+from .plan import Plan
+from .replies import REPLIES, words_for, words_for_step
+from .screen import ScreenedCall
+from .sensitive import merged, spared_values
 
 RETRY_SECONDS = (1, 5)
+NOT_RUN = "not_run"
+
+_NOTHING_DONE = (Status.DECLINED, Status.EXPIRED, Status.STALE)
+_OUTCOMES = (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN, Status.EXPIRED)
+
+Part = TypeVar("Part", ScreenedCall, Instruction, "Consent", "Progress")
 
 
-@dataclass(frozen=True)
-class SequenceStep:
-    action: str
-    label: str
-    params: dict[str, Any]
-    shown: dict[str, Any]
-    tool: str | None
-    run: dict[str, Any] | None
-    effect: bool
-    idempotent: bool
-    naming: dict[str, Any]
+@dataclass
+class Consent:
+    """The customer's answer to a confirmation.
+
+    `confirmation` is their yes: None until there is one, and empty if the caller only reported it.
+    `question` is the gate's question, and `worded_as` the assistant's own wording of it. `answered_in`
+    identifies the customer's turn that last answered it.
+    """
+
+    confirmation: str | None = None
+    question: str = ""
+    worded_as: str = ""
+    answered_in: str = ""
+
+
+@dataclass
+class Progress:
+    """How far the request has come.
+
+    `facts` are the fields' values at the latest check. `referred` is whether it has gone to staff.
+    `done` has a sentence for each step of a sequence that has succeeded.
+    """
+
+    reply: str
+    facts: Data = field(default_factory=dict)
+    referred: bool = False
+    attempts: int = 0
+    done: list[str] = field(default_factory=list)
+    executions: list[Data] = field(default_factory=list)
 
 
 @dataclass
 class Case:
-    """`decision`, `tool`, `run` and `shown` are the stored instruction, and never change once it is held.
+    """A request's private data. It is stored as one flat map, so its parts' field names must not change."""
 
-    `message` is the customer's words that led to it, a line or more each. `confirmation` is their yes:
-    empty on the caller's word, and None until there is one. `question` is what they said yes to.
-    `requesters` are those for whom the call said that it was made. `referred`: it has been before staff.
-    `worded_as` is the assistant's own wording of the question. `answered_in` marks the customer's turn
-    that last answered it.
+    call: ScreenedCall
+    instruction: Instruction
+    consent: Consent
+    progress: Progress
+    mask: Mask
 
-    A sequence's instruction also has `steps`. `done` has the words for each of them that has succeeded.
-    """
-
-    intent: str | None
-    entities: dict[str, Any]
-    context: dict[str, Any]
-    conversation: dict[str, Any]
-    decision: dict[str, Any]
-    reply: str
-    message: str = ""
-    confirmation: str | None = None
-    question: str = ""
-    requesters: list[str] = field(default_factory=list)
-    referred: bool = False
-    tool: str | None = None
-    run: dict[str, Any] | None = None
-    naming: dict[str, Any] = field(default_factory=dict)
-    shown: dict[str, Any] = field(default_factory=dict)
-    facts: dict[str, Any] = field(default_factory=dict)
-    effect: bool = False
-    idempotent: bool = False
-    by_console: bool = False
-    attempts: int = 0
-    steps: list[dict[str, Any]] = field(default_factory=list)
-    done: list[str] = field(default_factory=list)
-    run_step: int = 0
-    dropped: dict[str, str] = field(default_factory=dict)
-    locks: dict[str, bool] = field(default_factory=dict)
-    executions: list[dict[str, Any]] = field(default_factory=list)
-    sensitive_names: list[str] = field(default_factory=list)
-    sensitive_values: list[Any] = field(default_factory=list)
-    worded_as: str = ""
-    answered_in: str = ""
+    @classmethod
+    def planned(cls, plan: Plan) -> "Case":
+        return cls(plan.call, plan.instruction, Consent(), Progress(plan.reply, dict(plan.facts)), plan.mask)
 
     @classmethod
     def of(cls, request: Request) -> "Case":
-        return cls(**decrypt(request.encrypted))
+        return cls.from_data(decrypt(request.encrypted))
+
+    @classmethod
+    def from_data(cls, data: Data) -> "Case":
+        """Older releases stored fewer keys. Those that are absent get their defaults."""
+        data = data | {"steps": tuple(SequenceStep(**step) for step in data.get("steps", ()))}
+
+        def part(kind: type[Part]) -> Part:
+            return kind(**{name: data[name] for name in kind.__dataclass_fields__ if name in data})
+
+        mask = Mask(data.get("sensitive_names", ()), data.get("sensitive_values", ()))
+        return cls(part(ScreenedCall), part(Instruction), part(Consent), part(Progress), mask)
+
+    def to_data(self) -> Data:
+        return {
+            **vars(self.call),
+            **vars(self.instruction),
+            **vars(self.consent),
+            **vars(self.progress),
+            "steps": [vars(step) for step in self.instruction.steps],
+            "sensitive_names": self.mask.names,
+            "sensitive_values": self.mask.values,
+        }
 
     def encrypt(self) -> str:
-        return encrypt(vars(self))
-
-    @property
-    def step(self) -> SequenceStep:
-        """What is to run next, or ran last: the whole action, or one step of a sequence."""
-        if self.steps:
-            step = SequenceStep(**self.steps[self.step_number - 1])
-            return replace(step, run=self.run) if self.run else step
-        action, params = self.decision["action"], self.decision["params"]
-        return SequenceStep(
-            action, "", params, self.shown, self.tool, self.run, self.effect, self.idempotent, self.naming
-        )
-
-    @property
-    def step_number(self) -> int:
-        """Counted from 1, and 0 where there are no steps."""
-        return min(len(self.done) + 1, len(self.steps))
-
-    def idempotency_key(self, request_id: object) -> str:
-        """What the console sends its `step` under."""
-        return f"{request_id}-{self.step_number}" if self.steps else str(request_id)
-
-    @property
-    def step_named(self) -> dict[str, Any]:
-        """For an event that is about one step of a sequence."""
-        return {"step": self.step_number, "step_name": self.step.label} if self.steps else {}
-
-    @property
-    def retry_in(self) -> float | None:
-        """After an unknown outcome, the seconds until the console tries again, if it may."""
-        may = self.by_console and self.step.idempotent and 0 < self.attempts <= len(RETRY_SECONDS)
-        return RETRY_SECONDS[self.attempts - 1] if may else None
-
-    @property
-    def mask(self) -> Mask:
-        return Mask(self.sensitive_names, self.sensitive_values)
+        return encrypt(self.to_data())
 
     def also_mask(self, *masks: Mask) -> None:
         if any(masks):
-            merged = Mask.joined(self.mask, *masks)
-            self.sensitive_names, self.sensitive_values = merged.names, merged.values
+            self.mask = merged(self.mask, *masks)
+
+    @property
+    def decision(self) -> Data:
+        return self.instruction.decision
+
+    @property
+    def result(self) -> Any:
+        """The result of the latest execution, if there has been one."""
+        return self.progress.executions[-1]["result"] if self.progress.executions else None
+
+    @property
+    def step(self) -> SequenceStep:
+        """What runs next, or ran last: the whole action, or one step of a sequence."""
+        return self.instruction.step(self.step_number)
+
+    @property
+    def step_number(self) -> int:
+        """The number of `step`, counted from 1. It is 0 if the action is not a sequence."""
+        return min(len(self.progress.done) + 1, len(self.instruction.steps))
+
+    @property
+    def step_named(self) -> Data:
+        """The keys by which an event says which step of a sequence it is about."""
+        return {"step": self.step_number, "step_name": self.step.label} if self.instruction.steps else {}
+
+    @property
+    def later_step(self) -> tuple[str, str] | None:
+        """The rule and the next step, if a sequence has begun. See `evaluate`."""
+        return (self.decision["rule"], self.step.action) if self.progress.done else None
+
+    @property
+    def retry_in(self) -> float | None:
+        """After an unknown outcome, the seconds until the console tries again. None if it may not."""
+        attempts = self.progress.attempts
+        may = self.instruction.by_console and self.step.idempotent and 0 < attempts <= len(RETRY_SECONDS)
+        return RETRY_SECONDS[attempts - 1] if may else None
+
+    def idempotency_key(self, request_id: object) -> str:
+        """The `Idempotency-Key` with which the console sends `step`."""
+        return f"{request_id}-{self.step_number}" if self.instruction.steps else str(request_id)
+
+    def objection(self, evaluation: engine.Evaluation) -> str:
+        """Why `step` may no longer run, given a new evaluation. Empty if it may."""
+        begun = self.progress.done
+        return (self.instruction.for_step(self.step_number) if begun else self.instruction).objection(
+            evaluation
+        )
+
+    def passed_check(self, evaluation: engine.Evaluation) -> None:
+        """Take in the new evaluation, against which there was no objection."""
+        assert evaluation.action is not None
+        progress, instruction = self.progress, self.instruction
+        progress.facts = (progress.facts if progress.done else {}) | evaluation.facts.field_values()
+        self.instruction = replace(
+            instruction,
+            effect=instruction.effect or evaluation.action.effect,
+            idempotent=instruction.idempotent and evaluation.action.spec.idempotent,
+        )
+
+    def conclude(
+        self, catalog: engine.Catalog, status: str, result: Any, at: datetime, *, late: bool = False
+    ) -> tuple[str, str]:
+        """Take in the outcome of `step`. Returns the request's next status and reply.
+
+        An outcome is `late` if it had been unknown. That may be days later, when nobody expects the rest
+        of a sequence to run, so the sequence stops.
+        """
+        progress, steps = self.progress, self.instruction.steps
+        action, step = catalog.actions[self.decision["action"]], catalog.actions[self.step.action]
+        self.also_mask(self.mask.including(result))
+        execution = {"status": str(status), "result": result, "at": at.isoformat()}
+        progress.executions.append(execution | ({"action": step.name} if steps else {}))
+        values = progress.facts | self.decision["params"]
+        if not steps or status != Status.SUCCEEDED:
+            return status, words_for(step, status, values, result)
+        progress.done.append(words_for_step(step, values, result))
+        so_far = " ".join(progress.done)
+        if len(progress.done) == len(steps):
+            return status, words_for(action, status, values, result) if "done" in action.say else so_far
+        if late:
+            return Status.FAILED, ""
+        progress.attempts = 0
+        return Status.READY, so_far
+
+    def as_told(self, status: str, reply: str | None = None) -> tuple[str, str]:
+        """The status and reply to give. A sequence that stops short says which steps were done."""
+        done = self.progress.done
+        if done and status in _NOTHING_DONE:
+            status, reply = Status.FAILED, "" if reply in (None, REPLIES[status]) else reply
+        reply = REPLIES[status] if reply is None else reply
+        if self.instruction.steps and status in (Status.FAILED, Status.UNKNOWN):
+            left = [step.label for step in self.instruction.steps[len(done) :]]
+            unsure = [f"Not known yet: {left.pop(0)}."] if status == Status.UNKNOWN else []
+            undone = [f"Not done: {', '.join(left)}."] if left else []
+            reply = " ".join(filter(None, [*done, *unsure, *undone, reply]))
+        return status, reply
+
+    def statuses_of_steps(self, status: str) -> list[str]:
+        """The status of each step of a sequence, when the request has `status`."""
+        steps, executions = self.instruction.steps, self.progress.executions
+        if not steps:
+            return []
+        tried = bool(executions) and executions[-1]["action"] == self.step.action
+        current = {Status.GRANTED.value: "running", Status.UNKNOWN.value: "unknown"}.get(status, NOT_RUN)
+        current = "failed" if status == Status.FAILED and tried else current
+        return (["succeeded"] * len(self.progress.done) + [current] + [NOT_RUN] * len(steps))[: len(steps)]
+
+    def history_entries(self, status: str, granted_at: datetime) -> list[tuple[bool, Data]]:
+        """The request's entries in `history`, each with whether its action has an effect.
+
+        A sequence has an entry of its own, and one for each step that was begun.
+        """
+        entry = {
+            "action": self.decision["action"],
+            "params": self.decision["params"],
+            "facts": self.progress.facts,
+            "status": str(status) if status in _OUTCOMES else "running",
+            "result": self.result,
+            "at": granted_at.isoformat(),
+            "conversation_id": self.call.conversation["id"],
+        }
+        results = {execution.get("action"): execution["result"] for execution in self.progress.executions}
+        entries = [(self.instruction.effect, entry)]
+        for step, step_status in zip(self.instruction.steps, self.statuses_of_steps(status), strict=True):
+            if step_status != NOT_RUN:
+                own = {"action": step.action, "params": step.params, "result": results.get(step.action)}
+                entries.append((step.effect, entry | own | {"status": step_status}))
+        return entries
+
+
+def mask_of(request: Request, case: Case) -> Mask:
+    """The mask for a request's events and pages. It leaves the request's own amounts and ids readable."""
+    if not case.mask.values:
+        return case.mask
+    call, shown = case.call, case.instruction.shown
+    sources = (case.progress.facts, call.entities, call.context, shown, case.decision.get("params", {}))
+    spared = spared_values(rulebook_of(request.version).catalog, *sources)
+    return Mask(case.mask.names, case.mask.values, list(spared))

@@ -1,6 +1,5 @@
-"""`history`: the actions that were granted for one subject, whatever came of them."""
+"""The rulebook's `history` and `run` variables: the actions that were granted, whatever their outcome."""
 
-from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -13,18 +12,15 @@ from rules_app.models import Agent, Conversation, HistoryGap, Request
 from rules_app.store.versions import rulebook_of
 
 from .case import Case
-from .locks import history_key, subject_key
+from .keys import history_key, subject_key
 from .run_state import run_variable
-from .sequences import NOT_RUN, statuses_of_steps
 from .versions.bridge import Bridge
 
 MAX_ENTRIES = 1000
 
-_OUTCOMES = ("succeeded", "failed", "unknown", "expired")
-
 
 class History:
-    """Called by the engine. `mask` then covers the sensitive values that the entries brought along."""
+    """Reads a subject's history when the engine calls it. Afterwards, `mask` has its sensitive values."""
 
     def __init__(self, agent: Agent, conversation: Conversation | None, catalog: engine.Catalog) -> None:
         self._agent, self._conversation, self._catalog = agent, conversation, catalog
@@ -41,8 +37,8 @@ class History:
             requests = requests.filter(conversation=self._conversation)
             keys = [self._conversation.key if self._conversation else ""]
         else:
-            # A gap may stand under one spelling's key, and nothing is left from which to work out the other.
-            keys = [history_key(self._agent, subject), subject_key(self._agent, subject)]
+            # An erasure may have left its gap under either key, and one cannot be derived from the other.
+            keys = [history_key(self._agent.pk, subject), subject_key(self._agent.pk, subject)]
             requests = requests.filter(history_key=keys[0])
         if HistoryGap.objects.filter(key__in=keys, at__gte=since).exists():
             raise engine.Unavailable("some of this customer's recent actions have been erased")
@@ -55,7 +51,7 @@ class History:
 
 
 def run_so_far(run_id: UUID, step: int, catalog: engine.Catalog) -> tuple[dict[str, Any], Mask]:
-    """The `run` variable, and what is sensitive in it."""
+    """The `run` variable, and the mask for its sensitive values."""
     granted = Request.objects.filter(run=run_id, granted_at__isnull=False)
     past, mask = _past_actions(list(granted.select_related("version").order_by("granted_at")), catalog)
     return run_variable(run_id, step, past), mask
@@ -64,32 +60,13 @@ def run_so_far(run_id: UUID, step: int, catalog: engine.Catalog) -> tuple[dict[s
 def _past_actions(
     requests: list[Request], catalog: engine.Catalog
 ) -> tuple[list[tuple[int, bool, dict[str, Any]]], Mask]:
-    """Each entry comes in the catalog's names, after its step in a run and whether it has an effect."""
+    """For each action: its step in a run, whether it has an effect, and its entry in `catalog`'s names."""
     cases = [(request, Case.of(request)) for request in requests]
     mask = Mask.joined(*(case.mask for _, case in cases))
     versions = {request.version for request in requests}
     bridges = {version: Bridge(rulebook_of(version).catalog, catalog) for version in versions}
     return [
-        (case.run_step, effect, bridges[request.version].of_past_action(entry))
+        (case.call.run_step, effect, bridges[request.version].of_past_action(entry))
         for request, case in cases
-        for effect, entry in _entries(request, case)
+        for effect, entry in case.history_entries(request.status, request.granted_at or request.created_at)
     ], mask
-
-
-def _entries(request: Request, case: Case) -> Iterator[tuple[bool, dict[str, Any]]]:
-    """A sequence has an entry of its own, and one for each step that was begun."""
-    entry = {
-        "action": case.decision["action"],
-        "params": case.decision["params"],
-        "facts": case.facts,
-        "status": request.status if request.status in _OUTCOMES else "running",
-        "result": case.executions[-1]["result"] if case.executions else None,
-        "at": (request.granted_at or request.created_at).isoformat(),
-        "conversation_id": case.conversation["id"],
-    }
-    yield case.effect, entry
-    results = {execution.get("action"): execution["result"] for execution in case.executions}
-    for step, status in zip(case.steps, statuses_of_steps(case, request.status), strict=True):
-        if status != NOT_RUN:
-            own = {"action": step["action"], "params": step["params"], "result": results.get(step["action"])}
-            yield step["effect"], entry | own | {"status": status}

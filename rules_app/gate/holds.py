@@ -1,32 +1,34 @@
-"""Confirming a held request, and releasing it: locked, decided again on fresh state, granted once."""
+"""Confirming a hold, and releasing it: taking its locks, deciding again on fresh state, granting once."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
 from audit_app import sql
 from audit_app.models import Event
+from audit_app.recording.masks import EventParts
 from rules_app import engine, waits
 from rules_app.models import Agent, Conversation, Request
 
 from .answers import Answer, answer
 from .case import Case
+from .controls import MOST_DECISIONS, RUN_ENDED, VERSION_CHANGED, halt_for
 from .execution import begin_attempt, finish_attempt
-from .instructions import objection_to, objection_to_step, words_when_stale
-from .live import Ruling, rule_on
-from .locks import acquire, keys_of, locks_for
-from .pauses import MOST_DECISIONS, has_changed, is_outdated, unless_paused
-from .run_state import is_over
-from .states import REPLIES, TRANSITIONS, Conflict, LockedRequest, Status, expire, holding
+from .keys import locks_for
+from .live import LiveRuling, rule_on
+from .locks import acquire, keys_of
+from .plan import status_when_confirmed
+from .replies import REPLIES, words_when_stale
+from .states import TRANSITIONS, Conflict, LockedRequest, Status, expire, holding
 
-# How long a caller is kept waiting for another action on the same values, where the console runs both.
+# How long a caller waits for another action to free its locks, where the console runs the action.
 PATIENCE_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
 class Reply:
-    """A customer's answer. With a `message`, code judged it; otherwise it is the caller's word."""
+    """A customer's answer. If it has a `message`, code judged that; otherwise the caller reported it."""
 
     verdict: str
     message: str | None = None
@@ -34,102 +36,83 @@ class Reply:
 
 
 def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str | None = None) -> Answer:
-    """Answering again changes nothing and tells what came of it, but for a no before the release."""
+    """Apply the customer's answer to a hold.
+
+    A second answer only returns the request as it stands, except that a no still declines a request
+    that has not been released.
+    """
     with holding(request_id) as locked:
         case = locked.case
         withdraws = reply.verdict == "no" and case.decision["outcome"] in ("execute", "hold")
         if locked.status == Status.DRY_RUN or not (withdraws or "confirmation" in case.decision["requires"]):
             raise Conflict("not_held", "This request was never held for confirmation.")
-        if conversation_id not in (None, case.conversation["id"]):
+        if conversation_id not in (None, case.call.conversation["id"]):
             raise Conflict("other_conversation", "This request belongs to another conversation.")
         declines = reply.verdict == "no" and Status.DECLINED in TRANSITIONS.get(locked.status, ())
         if declines or locked.status == Status.AWAITING_CONFIRMATION:
-            case.context |= reply.context
+            case.call = replace(case.call, context=case.call.context | reply.context)
             if declines:
                 locked.move(Status.DECLINED)
             elif reply.verdict == "yes":
-                case.question, case.confirmation = case.reply, reply.message or ""
-                staff = "approval" in case.decision["requires"]
-                locked.move(Status.AWAITING_APPROVAL if staff else Status.READY, reply=None if staff else "")
-            said = {"answer": reply.verdict, "judged_by": "caller" if reply.message is None else "code"}
-            locked.log(Event.Kind.CONFIRMATION, said | {"caller": caller}, {"message": reply.message})
-    return (
-        release(request_id)
-        if locked.status == Status.READY and reply.verdict == "yes"
-        else answer(locked.request, case)
-    )
+                case.consent.question, case.consent.confirmation = case.progress.reply, reply.message or ""
+                status = status_when_confirmed(case.instruction)
+                locked.move(status, reply="" if status == Status.READY else None)
+            judged_by = "caller" if reply.message is None else "code"
+            judged = {"answer": reply.verdict, "judged_by": judged_by, "caller": caller}
+            locked.log(Event.Kind.CONFIRMATION, EventParts(judged, {"message": reply.message}))
+    if locked.status == Status.READY and reply.verdict == "yes":
+        return release(request_id)
+    return answer(locked.request, case)
 
 
 def drop(*, request_id: UUID, caller: str) -> None:
-    """The customer went on without answering. What they said is in the next request's record."""
+    """Decline a hold that the customer did not answer. Their message is in the next request's record."""
     with holding(request_id) as locked:
         if locked.status == Status.AWAITING_CONFIRMATION:
-            locked.move(Status.DECLINED, reply="")
-            locked.log(Event.Kind.CONFIRMATION, {"answer": "moved_on", "judged_by": "code", "caller": caller})
+            _decline(locked, "moved_on", caller, reply="")
 
 
 def call_off(*, request_id: UUID, caller: str) -> None:
-    """Its run has ended."""
+    """Decline a request whose run has ended, unless it is too late."""
     with holding(request_id) as locked:
         if Status.DECLINED in TRANSITIONS.get(locked.status, ()):
-            locked.move(Status.DECLINED)
-            locked.log(
-                Event.Kind.CONFIRMATION, {"answer": "run_ended", "judged_by": "code", "caller": caller}
-            )
+            _decline(locked, "run_ended", caller)
+
+
+def _decline(locked: LockedRequest, why: str, caller: str, reply: str | None = None) -> None:
+    locked.move(Status.DECLINED, reply)
+    locked.log(Event.Kind.CONFIRMATION, EventParts({"answer": why, "judged_by": "code", "caller": caller}))
 
 
 def carry_out(begun: LockedRequest) -> Answer:
-    """Send what was granted to the console and, in a sequence, go on to the next step."""
+    """Send an action that was granted to the console and, in a sequence, go on to the next step."""
     result = finish_attempt(begun)
     return release(begun.request.pk) if result["status"] == Status.READY else result
 
 
 def release(request_id: UUID, patience: float = PATIENCE_SECONDS) -> Answer:
-    """Grant a `ready` request if its instruction still stands. Any other is only reported on."""
-    held, started = _start(request_id)
+    """Grant a `ready` request if its instruction still stands. Any other request is returned as it is."""
+    locked, started = _take_locks(request_id)
     give_up = time.monotonic() + patience
-    while held.status == Status.READY and held.case.by_console and time.monotonic() < give_up:
+    while locked.status == Status.READY and locked.case.instruction.by_console and time.monotonic() < give_up:
         waits.sleep(0.05)
-        held, started = _start(request_id)
+        locked, started = _take_locks(request_id)
     if not started:
-        return answer(held.request, held.case)
+        return answer(locked.request, locked.case)
 
-    held, grants = _check_and_grant(held)
-    if grants and held.case.by_console:
-        return carry_out(held)
-    return answer(held.request, held.case, grants=grants)
-
-
-def _check_and_grant(locked: LockedRequest) -> tuple[LockedRequest, bool]:
-    """If another version goes live while state is being read, that version decides once more."""
-    for tries_left in reversed(range(MOST_DECISIONS)):
-        ruling, objection = decide_again(locked.request, locked.case)
-        agent = locked.request.agent
-        with holding(locked.request.pk) as locked:
-            request, case = locked.request, locked.case
-            if locked.status != Status.CHECKING:
-                return locked, False
-            if ruling and not objection and has_changed(agent):
-                if is_outdated(agent, case.conversation["id"], ruling):
-                    if tries_left:
-                        continue
-                    objection = "the version kept changing"
-                else:
-                    ruling = unless_paused(agent, ruling)
-            if ruling and not objection:
-                objection = "its run has ended" if is_over(request.run_id) else _objection(case, ruling)
-            _finish(locked, ruling, objection)
-            break
-    return locked, not objection
+    locked, grants = _check_and_grant(locked)
+    if grants and locked.case.instruction.by_console:
+        return carry_out(locked)
+    return answer(locked.request, locked.case, grants=grants)
 
 
 def release_when_free(request_id: str) -> float | None:
-    """The job behind every `ready` request that the console is to run."""
+    """The job that releases a `ready` request which the console is to run, once its locks are free."""
     return 1 if release(UUID(request_id), patience=0)["status"] == Status.READY else None
 
 
-def _start(request_id: UUID) -> tuple[LockedRequest, bool]:
-    """Take the request's locks. If they are taken, expire any holder that is overdue and try once more."""
+def _take_locks(request_id: UUID) -> tuple[LockedRequest, bool]:
+    """Also returns whether it got them. If not at first, it expires any overdue holder and tries again."""
     for last in (False, True):
         with holding(request_id) as locked:
             if locked.status != Status.READY:
@@ -137,58 +120,75 @@ def _start(request_id: UUID) -> tuple[LockedRequest, bool]:
             if acquire(locked):
                 locked.move(Status.CHECKING)
                 return locked, True
-            if last and locked.case.reply != REPLIES[Status.READY]:
-                locked.case.reply = REPLIES[Status.READY]
+            if last and locked.case.progress.reply != REPLIES[Status.READY]:
+                locked.case.progress.reply = REPLIES[Status.READY]
                 locked.save()
-                locked.log(Event.Kind.RELEASE, {"result": "waiting"})
+                locked.log(Event.Kind.RELEASE, EventParts({"result": "waiting"}))
         if not last:
             expire(Request.objects.filter(locks__key__in=keys_of(locked.case)).distinct())
     return locked, False
 
 
-def decide_again(request: Request, case: Case) -> tuple[Ruling | None, str]:
-    """The new ruling, and what in it differs from the stored instruction."""
+def _check_and_grant(locked: LockedRequest) -> tuple[LockedRequest, bool]:
+    """Also returns whether it was granted. A version that goes live during the check decides again."""
+    for tries_left in reversed(range(MOST_DECISIONS)):
+        ruling, objection = decide_again(locked.request, locked.case)
+        agent = locked.request.agent
+        with holding(locked.request.pk) as locked:
+            if locked.status != Status.CHECKING:
+                return locked, False
+            if ruling and ruling.action and not objection:
+                conversation_id, run_id = locked.case.call.conversation["id"], locked.request.run_id
+                halt = halt_for(agent, conversation_id, ruling.version, ruling.action, run_id)
+                if halt is VERSION_CHANGED:
+                    if tries_left:
+                        continue
+                    objection = "the version kept changing"
+                elif halt is RUN_ENDED:
+                    objection = "its run has ended"
+                else:
+                    ruling = ruling.halted(halt) if halt else ruling
+                    objection = locked.case.objection(ruling.evaluation)
+            _finish(locked, ruling, objection)
+            break
+    return locked, not objection
+
+
+def decide_again(request: Request, case: Case) -> tuple[LiveRuling | None, str]:
+    """A new ruling on fresh state, and why the stored instruction may no longer run, if it may not."""
     agent = request.agent = sql.select(Agent, "live", id=request.agent_id)[0]
-    conversation = request.conversation
+    conversation, call = request.conversation, case.call
     if conversation.handed_off_at:
         return None, "its conversation has been handed to staff"
-    state = case.conversation | {"stage": conversation.stage or None}
+    state = call.conversation | {"stage": conversation.stage or None}
     situation = engine.Situation(
-        case.intent, case.entities, case.context, conversation=state, dropped=case.dropped
+        call.intent, call.entities, call.context, conversation=state, dropped=call.dropped
     )
     try:
-        ruling = rule_on(request, case, situation)
+        ruling = rule_on(request, situation, call.run_step, case.later_step)
     except engine.InvalidInput as error:
         return None, f"the live version no longer accepts its {error.field}"
-    locked = locks_for(conversation, agent, ruling.evaluation).keys() <= case.locks.keys()
-    return ruling, _objection(case, ruling) or ("" if locked else "it now needs other locks")
+    needed = locks_for(agent.pk, call.conversation["id"], ruling.evaluation)
+    has_locks = needed.keys() <= case.instruction.locks.keys()
+    return ruling, case.objection(ruling.evaluation) or ("" if has_locks else "it now needs other locks")
 
 
-def _objection(case: Case, ruling: Ruling) -> str:
-    return (
-        objection_to_step(case, ruling.evaluation)
-        if case.done
-        else objection_to(vars(case), ruling.evaluation)
-    )
-
-
-def _finish(locked: LockedRequest, ruling: Ruling | None, objection: str) -> None:
+def _finish(locked: LockedRequest, ruling: LiveRuling | None, objection: str) -> None:
+    """End the second check: grant the request, or make it stale."""
     if ruling is None:
         locked.move(Status.STALE)
-        locked.log(Event.Kind.RELEASE, {"result": "stale", "objection": objection})
+        locked.log(Event.Kind.RELEASE, EventParts({"result": "stale", "objection": objection}))
         return
     case, evaluation = locked.case, ruling.evaluation
     case.also_mask(ruling.mask)
     if objection or ruling.action is None:
         locked.move(Status.STALE, reply=words_when_stale(evaluation))
     else:
-        case.facts = (case.facts if case.done else {}) | evaluation.facts.field_values()
-        case.effect |= ruling.action.effect
-        case.idempotent &= ruling.action.spec.idempotent
+        case.passed_check(evaluation)
         locked.move(Status.GRANTED)
         if evaluation.stage:
             Conversation.objects.filter(pk=locked.request.conversation_id).update(stage=evaluation.stage)
     result = {"result": "stale" if objection else locked.status, "objection": objection}
-    locked.log(Event.Kind.RELEASE, ruling.ours() | result, ruling.theirs())
-    if locked.status == Status.GRANTED and case.by_console:
+    locked.log(Event.Kind.RELEASE, ruling.event_parts() | EventParts(result))
+    if locked.status == Status.GRANTED and case.instruction.by_console:
         begin_attempt(locked)

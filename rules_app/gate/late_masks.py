@@ -1,4 +1,4 @@
-"""Learning that a value is sensitive, and masking it in its conversation's later and earlier steps."""
+"""Finding sensitive values in an event, and masking them in its conversation's later and earlier events."""
 
 from collections.abc import Collection, Mapping
 from functools import partial
@@ -24,48 +24,50 @@ from rules_app.models.encryption import decrypt
 from rules_app.store.jobs.queue import enqueue
 from rules_app.store.versions import rulebook_of
 
-from .case import Case
+from .case import Case, mask_of
 from .originals import add_to_original
-from .sensitive import mask_of
 
 # How many of a conversation's last requests pass their sensitive values on, and how many values at most.
 PASSING_ON, MOST_PASSED_ON = 3, 200
 SHORTEST_PHRASE = 7
 
 _public: WeakKeyDictionary[engine.Rulebook, frozenset[str]] = WeakKeyDictionary()
-# So many of a conversation's last requests are masked with the step that brings a value. A job does the rest.
+# How many of a conversation's latest requests are masked as soon as a value is found. A job does the rest.
 AT_ONCE = 20
 
 
-def learnt_from(rulebook: engine.Rulebook, theirs: Mapping[str, Any]) -> list[str]:
-    """What is personal anywhere in a step, and what fits a sensitive field's pattern in its words."""
-    written = [*map(theirs.get, ("message", "note", "explanation")), *theirs.get("entities", {}).values()]
+def learnt_from(rulebook: engine.Rulebook, to_mask: Mapping[str, Any]) -> list[str]:
+    """The personal values anywhere in an event, and any text in it that fits a sensitive field's pattern."""
+    written = [*map(to_mask.get, ("message", "note", "explanation")), *to_mask.get("entities", {}).values()]
     texts = (text for text in written if isinstance(text, str))
     matches = [value for text in texts for value in language.sensitive_matches(rulebook.catalog, text)]
-    matches += streets_in(rulebook.catalog, theirs.get("entities", {}))
-    found = personal_values([part for key, part in theirs.items() if key != "now"])
+    matches += streets_in(rulebook.catalog, to_mask.get("entities", {}))
+    found = personal_values([part for key, part in to_mask.items() if key != "now"])
     return matches + [value for value in found if value not in _public_values(rulebook)]
 
 
-def unread_in(rulebook: engine.Rulebook, case: Case, theirs: Mapping[str, Any]) -> list[str]:
-    """The step's message, if it may hold a sensitive field's value that nobody has read out of it.
+def unread_in(rulebook: engine.Rulebook, case: Case, to_mask: Mapping[str, Any]) -> list[str]:
+    """The event's whole message, if it may contain a sensitive value that was not recognised.
 
-    Its doubtful phrases come with it, since a model's answer or a later reply may repeat them.
+    The suspect phrases are returned too, since a model's answer or a later reply may repeat them.
     """
-    message, quotes = theirs.get("message"), theirs.get("quotes", {})
-    if not isinstance(message, str) or message == case.confirmation:
+    message, quotes = to_mask.get("message"), to_mask.get("quotes", {})
+    if not isinstance(message, str) or message == case.consent.confirmation:
         return []
     if not any(spec.sensitive for spec in rulebook.catalog.user_fields.values()):
         return []
-    given = [*quotes, *(name for name, value in case.entities.items() if Mask(values=[value]).is_in(message))]
-    read = Mask(values=[case.entities, quotes, case.sensitive_values]).values
-    parts = unread_parts(rulebook, message, case.intent, given, map(spell, read))
+    given = [
+        *quotes,
+        *(name for name, value in case.call.entities.items() if Mask(values=[value]).is_in(message)),
+    ]
+    read = Mask(values=[case.call.entities, quotes, case.mask.values]).values
+    parts = unread_parts(rulebook, message, case.call.intent, given, map(spell, read))
     phrases = [part for part in parts if " " in part and len(part) >= SHORTEST_PHRASE]
     return [message, *phrases] if parts else []
 
 
 def _public_values(rulebook: engine.Rulebook) -> frozenset[str]:
-    """Those that the rulebook itself tells every customer, such as the address of the help desk."""
+    """Personal-looking values that the rulebook tells every customer, such as the help desk's address."""
     if rulebook not in _public:
         said = [rulebook.document.get(part) for part in ("actions", "fallback")]
         said += [rule.to_data().get("params") for rule in rulebook.rules]
@@ -74,7 +76,7 @@ def _public_values(rulebook: engine.Rulebook) -> frozenset[str]:
 
 
 def passed_on_to(request: Request) -> list[Any]:
-    """The sensitive values of the request before this one, which no earlier event holds any more."""
+    """The previous request's sensitive values, which are already masked in all earlier events."""
     earlier = Request.objects.filter(conversation=request.conversation_id).order_by("-created_at")
     encrypted = earlier.values_list("encrypted", flat=True).first()
     return list(decrypt(encrypted)["sensitive_values"]) if encrypted else []
@@ -97,47 +99,51 @@ def given_earlier(catalog: engine.Catalog, conversation: Conversation, context: 
 
 
 def mask_earlier_steps(request: Request, values: Collection[Any]) -> None:
-    """Call it in the transaction of the step that brought `values`, before that step is recorded."""
-    # Every step masks an email address by itself.
-    if not (values := [one for one in values if "@" not in str(one) or personal_values(one) != [one]]):
+    """Mask `values` in the conversation's earlier events. Call it before recording the new event."""
+    # Every event masks email addresses anyway.
+    if not (
+        values := [value for value in values if "@" not in str(value) or personal_values(value) != [value]]
+    ):
         return
-    latest = dict(_beside(request).order_by("-created_at").values_list("pk", "expires_at")[:AT_ONCE])
-    # A request that is still open has steps to come, and the newest passes its values on to the next.
+    latest = dict(
+        _same_conversation(request).order_by("-created_at").values_list("pk", "expires_at")[:AT_ONCE]
+    )
+    # A request that is still open has events to come, and the newest passes its values on to the next.
     to_tell = {pk for pk, deadline in latest.items() if deadline}
     to_tell |= set(list(latest)[:1]) if request.pk in latest else set()
-    holders = _holders(latest, values) | (to_tell - {request.pk})
-    if holders or len(latest) == AT_ONCE:
-        sql.afterwards(partial(_mask_or_leave, request, holders, values, more=len(latest) == AT_ONCE))
+    affected = _requests_containing(latest, values) | (to_tell - {request.pk})
+    if affected or len(latest) == AT_ONCE:
+        sql.afterwards(partial(_mask_now_or_in_a_job, request, affected, values, more=len(latest) == AT_ONCE))
 
 
 def mask_whole_conversation(request_id: str) -> float | None:
-    """The job. It comes back for any request that was in use."""
+    """The job that masks a whole conversation. It runs again if any request was locked."""
     request = Request.objects.filter(pk=request_id).first()
     if request is None:
         return None
-    values = Case.of(request).sensitive_values
-    requests = _beside(request)
+    values = Case.of(request).mask.values
+    requests = _same_conversation(request)
     ids = list(requests.values_list("pk", flat=True))
-    done = [_mask(request, _holders(some, values), values) for some in chunked(ids, AT_ONCE)]
+    done = [_mask(request, _requests_containing(some, values), values) for some in chunked(ids, AT_ONCE)]
     done.append(_mask(request, set(requests.exclude(expires_at=None).values_list("pk", flat=True)), values))
     return None if all(done) else 1
 
 
-def _beside(request: Request) -> QuerySet[Request]:
-    """Those of its conversation that are not another customer's."""
+def _same_conversation(request: Request) -> QuerySet[Request]:
+    """The requests of the same conversation, except any of another customer."""
     requests = Request.objects.filter(conversation=request.conversation_id)
     return requests.filter(subject__in=["", request.subject]) if request.subject else requests
 
 
-def _holding(requests: Collection[UUID], values: Collection[Any]) -> dict[int, UUID]:
-    """The events of these requests that may hold one of the values, each with its request."""
+def _events_containing(requests: Collection[UUID], values: Collection[Any]) -> dict[int, UUID]:
+    """The ids of these requests' events that may contain one of the values, each with its request's id."""
     mask, events = Mask(values=values), Event.objects.filter(request_id__in=list(requests)).exclude(salt="")
     contents = events.values_list("pk", "request_id", "content")
     return {pk: request for pk, request, content in contents if request and mask.is_in(content)}
 
 
 def _known_to_the_adviser(requests: Collection[UUID], values: Collection[Any]) -> set[UUID]:
-    """Those whose example or advice holds one of the values. It reads messages that no event keeps."""
+    """The requests whose example or advice contains a value. The adviser reads messages that no event has."""
     mask, ids = Mask(values=values), list(requests)
     examples = Example.objects.filter(request_id__in=ids).values_list(
         "request_id", "text", "explanation", "facts"
@@ -147,20 +153,22 @@ def _known_to_the_adviser(requests: Collection[UUID], values: Collection[Any]) -
     return {row[0] for row in rows if any(map(mask.is_in, row[1:]))}
 
 
-def _holders(requests: Collection[UUID], values: Collection[Any]) -> set[UUID]:
-    return {*_holding(requests, values).values(), *_known_to_the_adviser(requests, values)}
+def _requests_containing(requests: Collection[UUID], values: Collection[Any]) -> set[UUID]:
+    return {*_events_containing(requests, values).values(), *_known_to_the_adviser(requests, values)}
 
 
-def _mask_or_leave(request: Request, holders: set[UUID], values: Collection[Any], *, more: bool) -> None:
-    if not _mask(request, holders, values) or more:
+def _mask_now_or_in_a_job(
+    request: Request, affected: set[UUID], values: Collection[Any], *, more: bool
+) -> None:
+    if not _mask(request, affected, values) or more:
         enqueue("mask-earlier", request.pk, delay=1)
 
 
 @transaction.atomic
-def _mask(source: Request, holders: set[UUID], values: Collection[Any]) -> bool:
-    """False if one was passed over. To wait for its lock while holding that of `source` could deadlock."""
+def _mask(source: Request, affected: set[UUID], values: Collection[Any]) -> bool:
+    """Mask the affected requests. Returns False if one was locked: waiting for it could deadlock."""
     free = Request.objects.select_for_update(skip_locked=True, of=["self"]).select_related("version")
-    requests = {one.pk: one for one in free.filter(pk__in=holders)}
+    requests = {request.pk: request for request in free.filter(pk__in=affected)}
     masks = {}
     for request in requests.values():
         case = Case.of(request)
@@ -173,7 +181,7 @@ def _mask(source: Request, holders: set[UUID], values: Collection[Any]) -> bool:
         return _masked(step, requests[step.request_id], masks[step.request_id])
 
     redacted = redact_events(
-        event_ids=list(_holding(requests, values)),
+        event_ids=list(_events_containing(requests, values)),
         redact=redact,
         actor="",
         summary=f"Masked what request {source.pk} showed to be sensitive",
@@ -186,16 +194,16 @@ def _mask(source: Request, holders: set[UUID], values: Collection[Any]) -> bool:
         _mask_what_the_adviser_kept(request_id, masks[request_id])
     if redacted and not Job.objects.filter(kind="empty-log").exists():
         enqueue("empty-log", "", delay=60)
-    return len(requests) == len(holders)
+    return len(requests) == len(affected)
 
 
 def _masked(step: Event, request: Request, mask: Mask) -> dict[str, Any]:
-    rulebook, theirs = rulebook_of(request.version), maskable_parts(step)
+    rulebook, to_mask = rulebook_of(request.version), maskable_parts(step)
     if rulebook.catalog.intents:
-        theirs.pop("intent", None)
-    content = step.data | masked_parts(theirs, mask)
+        to_mask.pop("intent", None)
+    content = step.data | masked_parts(to_mask, mask)
     if "accepted" in content and step.data["version"] == request.version.number:
-        facts = Case.of(request).facts
+        facts = Case.of(request).progress.facts
         changed = {name for name, value in content["facts"].items() if value != step.data["facts"][name]}
         hidden = {name: facts[name] for name in changed & facts.keys()}
         content["accepted"] = engine.accepting(rulebook, hidden, {}) | content["accepted"]
@@ -203,7 +211,7 @@ def _masked(step: Event, request: Request, mask: Mask) -> dict[str, Any]:
 
 
 def _mask_what_the_adviser_kept(request_id: UUID, mask: Mask) -> None:
-    """Also the lessons and advice that a model wrote from it, since they may repeat it."""
+    """Mask a request's example, and the lessons and advice written from it, which may repeat its values."""
     examples = Example.objects.filter(request_id=request_id)
     for row in examples.values("text", "explanation", "facts"):
         facts = engine.dump_json(mask.by_name(engine.parse_json(row["facts"])))
@@ -230,7 +238,7 @@ def _mask_columns(rows: QuerySet[Any], mask: Mask, *columns: str) -> None:
 
 
 def index_again(examples: QuerySet[Example]) -> None:
-    """Their words have changed, so their vectors and what each process remembers of them must go."""
+    """Drop the embeddings and cached copies of examples whose text has changed, and embed them again."""
     for agent_id in set(examples.values_list("agent", flat=True)):
         Adviser.objects.filter(pk=agent_id).update(key=uuid4())
         if Embedding.objects.filter(example__in=examples).delete()[0]:

@@ -1,6 +1,6 @@
-"""What masking hides of a decision's inputs is kept for a while, encrypted, so that a replay is exact."""
+"""The masked inputs of a decision, which are kept encrypted for a while so that a replay is exact."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -16,17 +16,15 @@ def is_masked(event: Event) -> bool:
     return "[masked:" in event.content
 
 
-def keep_original(request: Request, event: Event, unmasked: dict[str, Any]) -> None:
-    if is_masked(event) and "facts" in unmasked:
-        hidden = {
-            key: unmasked[key] for key in REPLAYED if key in unmasked and unmasked[key] != event.data[key]
-        }
+def keep_original(request: Request, event: Event, to_mask: Mapping[str, Any]) -> None:
+    if is_masked(event) and "facts" in to_mask:
+        hidden = {key: to_mask[key] for key in REPLAYED if key in to_mask and to_mask[key] != event.data[key]}
         if hidden:
             sql.insert(Original(request=request, encrypted=encrypt(hidden)))
 
 
 def add_to_original(decision: Event, masked: dict[str, Any]) -> None:
-    """`decision` is about to be `masked` further. What was kept of it before is the less masked."""
+    """Keep the inputs that `masked` is about to hide. Any that were kept earlier win, being less masked."""
     before = decision.data
     hidden = {key: before[key] for key in REPLAYED if key in before and before[key] != masked[key]}
     if hidden and decision.request_id and "facts" in before:
@@ -40,6 +38,6 @@ def add_to_original(decision: Event, masked: dict[str, Any]) -> None:
 def originals_of(events: Collection[Event]) -> dict[UUID, dict[str, Any]]:
     kept = Original.objects.filter(pk__in=[event.request_id for event in events if is_masked(event)])
     try:
-        return {one.pk: decrypt(one.encrypted) for one in kept}
+        return {original.pk: decrypt(original.encrypted) for original in kept}
     except WrongKey:
         return {}

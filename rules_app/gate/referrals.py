@@ -1,11 +1,10 @@
-"""What follows when a request is referred to staff, and when it ends. It commits with that change."""
+"""Referring a request to staff, and telling its caller how it ends. Both commit with the change of status."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from audit_app.recording.masks import keyed_hash
-from rules_app import engine
 from rules_app.integrations.webhooks.notices import notify
 from rules_app.models import Request
 from rules_app.models.approvals import Referral
@@ -15,15 +14,8 @@ from rules_app.store.versions import rulebook_of
 from .case import Case
 
 
-def requesters_in(context: Mapping[str, Any], *named: object) -> list[str]:
-    """Who a call says that it is made for. The context need not declare these keys as fields."""
-    names = (*named, context.get("requested_by"), context.get("requester"))
-    texts = (engine.scrub(str(name))[:254].strip() for name in names if isinstance(name, str | int))
-    return list(dict.fromkeys(filter(None, texts)))
-
-
 def name_keys(names: Iterable[object]) -> list[str]:
-    """A person's name or address has one key, in any case or width."""
+    """Keyed hashes of people's names or addresses, ignoring case and character width."""
     plain = (
         unicodedata.normalize("NFKC", str(name)).strip().casefold() for name in names if name is not None
     )
@@ -31,8 +23,7 @@ def name_keys(names: Iterable[object]) -> list[str]:
 
 
 def subject_of(request: Request, case: Case) -> Any:
-    subject = rulebook_of(request.version).catalog.subject or ""
-    return case.facts.get(subject, case.context.get(subject))
+    return case.call.subject(rulebook_of(request.version).catalog, case.progress.facts)
 
 
 def refer(request: Request, case: Case) -> None:
@@ -42,7 +33,7 @@ def refer(request: Request, case: Case) -> None:
         action=case.decision["action"],
         rule=case.decision["rule"],
         needed=case.decision.get("approvers", 1),
-        requesters=" ".join(name_keys([*case.requesters, subject_of(request, case)])),
+        requesters=" ".join(name_keys([*case.call.requesters, subject_of(request, case)])),
     )
     enqueue("tell-approvers", request.pk)
     enqueue("advise", request.pk)
@@ -51,7 +42,7 @@ def refer(request: Request, case: Case) -> None:
 
 
 def follow(request: Request, case: Case, *, finished: bool) -> None:
-    """A referred request has taken another status."""
+    """Update the referral after its request has changed status."""
     Referral.objects.filter(pk=request.pk, waiting=True).update(waiting=False)
     if finished:
         tell_caller(request, case, "approval.finished")

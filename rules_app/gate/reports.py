@@ -1,4 +1,4 @@
-"""What came of an action, on the word of its caller or of a person. Every report is recorded."""
+"""The outcome of an action, as its caller, the console or a person reports it. Every report is recorded."""
 
 from typing import Any
 from uuid import UUID
@@ -6,19 +6,21 @@ from uuid import UUID
 from django.utils import timezone
 
 from audit_app.models import Event
+from audit_app.recording.masks import EventParts
 from rules_app import engine
 from rules_app.errors import Refused
+from rules_app.integrations.connections.results import Sign, error_in_effect, error_in_read, is_page
+from rules_app.store.versions import rulebook_of
 
 from .answers import Answer, answer
-from .instructions import words_for, words_for_step
 from .states import TRANSITIONS, Conflict, LockedRequest, Status, holding
-from .success import judge
 
 
 def report_execution(*, request_id: UUID, caller: str, status: str, result: Any, step: int = 0) -> Answer:
-    """A report after the grant has expired settles its unknown outcome. `step` is that of a sequence.
+    """Take a caller's report on a granted action, or on `step` of a sequence.
 
-    A report of success whose result is an error counts as what the result shows.
+    A report that comes after the grant has expired settles the unknown outcome. A reported success
+    whose result is an error counts as what the result shows.
     """
     result, doubt = engine.scrub(result), ""
     with holding(request_id) as locked:
@@ -26,27 +28,33 @@ def report_execution(*, request_id: UUID, caller: str, status: str, result: Any,
         if status == Status.SUCCEEDED and locked.request.granted_at and step == case.step_number:
             status, doubt = judge(locked.step_action, case.step.params, result, by_http=False)
         conflict = _conflict(locked, status, step)
-        if 0 < step <= len(case.done) and status == Status.SUCCEEDED and not case.by_console:
+        if (
+            0 < step <= len(case.progress.done)
+            and status == Status.SUCCEEDED
+            and not case.instruction.by_console
+        ):
             return answer(locked.request, case)
         named = case.step_named if step == case.step_number else {}
         case.also_mask(case.mask.including(result))
-        repeated = bool(case.executions) and case.executions[-1]["status"] == status == locked.status
+        repeated = (
+            bool(case.progress.executions)
+            and case.progress.executions[-1]["status"] == status == locked.status
+        )
         if conflict is None:
             conclude(locked, status, result)
         if conflict or not repeated:
-            ours = {"reported": status, "caller": caller, "refused": conflict.code if conflict else None}
-            locked.log(
-                Event.Kind.EXECUTION, ours | named | ({"doubt": doubt} if doubt else {}), {"result": result}
-            )
+            report = {"reported": status, "caller": caller, "refused": conflict.code if conflict else None}
+            report |= named | ({"doubt": doubt} if doubt else {})
+            locked.log(Event.Kind.EXECUTION, EventParts(report, {"result": result}))
     if conflict:
         raise conflict
     return answer(locked.request, case)
 
 
 def settle(*, request_id: UUID, actor: str, succeeded: bool, note: str, step: int | None = None) -> None:
-    """A person has found out what happened. That opens the request's exclusive values again.
+    """Settle an unknown outcome as a person found it to be, which frees the request's locks.
 
-    `step` is the one that they asked about. A retry may since have taken the sequence further.
+    `step` is the step that they looked into. A retry may since have taken the sequence further.
     """
     if not note:
         raise Refused("Say how you know, for whoever reads the trail.")
@@ -56,7 +64,8 @@ def settle(*, request_id: UUID, actor: str, succeeded: bool, note: str, step: in
             status, named = Status.SUCCEEDED if succeeded else Status.FAILED, locked.case.step_named
             conclude(locked, status, None)
             locked.log(
-                Event.Kind.EXECUTION, {"reported": status, "settled_by": actor, **named}, {"note": note}
+                Event.Kind.EXECUTION,
+                EventParts({"reported": status, "settled_by": actor, **named}, {"note": note}),
             )
     if not unknown:
         raise Refused(
@@ -67,36 +76,44 @@ def settle(*, request_id: UUID, actor: str, succeeded: bool, note: str, step: in
 
 
 def conclude(locked: LockedRequest, status: str, result: Any) -> None:
-    if status == locked.status:
-        return
-    case = locked.case
-    case.also_mask(case.mask.including(result))
-    execution = {"status": str(status), "result": result, "at": timezone.now().isoformat()}
-    case.executions.append(execution | ({"action": case.step.action} if case.steps else {}))
-    values = case.facts | case.decision["params"]
-    if not case.steps or status != Status.SUCCEEDED:
-        locked.move(status, reply=words_for(locked.step_action, status, values, result))
-        return
-    case.done.append(words_for_step(locked.step_action, values, result))
-    if len(case.done) == len(case.steps):
-        whole = "done" in locked.action.say
-        locked.move(
-            status, reply=words_for(locked.action, status, values, result) if whole else " ".join(case.done)
-        )
-    elif locked.status == Status.GRANTED:
-        case.attempts = 0
-        locked.move(Status.READY, reply=" ".join(case.done))
+    """Move a request on by the outcome of its action, or of its sequence's current step."""
+    if status != locked.status:
+        catalog, late = rulebook_of(locked.request.version).catalog, locked.status != Status.GRANTED
+        locked.move(*locked.case.conclude(catalog, status, result, timezone.now(), late=late))
+
+
+def judge(action: engine.Action, params: dict[str, Any], result: Any, *, by_http: bool) -> tuple[str, str]:
+    """The true status of a reported success and, if its result shows an error, the reason.
+
+    An HTML page is an error only over HTTP, since a function that reads may well return one.
+    """
+    if action.succeeded(result):
+        return Status.SUCCEEDED, ""
+    if action.effect:
+        values = (value for value in params.values() if isinstance(value, str) and value.isalpha())
+        if isinstance(result, dict):
+            # A shop may echo what it was sent, such as a return's `fault`.
+            result = {key: None if (key, value) in params.items() else value for key, value in result.items()}
+        sign = error_in_effect(result, [action.name, action.spec.tool, *values])
     else:
-        # Its outcome came late, perhaps days late. Nobody expects the rest to run now.
-        locked.move(Status.FAILED, reply="")
+        sign = Sign("it is an HTML page") if by_http and is_page(result) else error_in_read(result)
+    if sign is None and action.success is None:
+        return Status.SUCCEEDED, ""
+    sign = sign or Sign("it does not meet the action's `success`")
+    return (
+        Status.FAILED if sign.plain or not action.effect else Status.UNKNOWN,
+        f"The result is no success: {sign.why}",
+    )
 
 
 def _conflict(locked: LockedRequest, status: str, step: int) -> Conflict | None:
     on_record, case = "The report is on record.", locked.case
-    if locked.request.granted_at is None or case.by_console:
+    if locked.request.granted_at is None or case.instruction.by_console:
         return Conflict("not_granted", f"This request was never granted to its caller. {on_record}")
     if step != case.step_number:
-        expected = f"`step` {case.step_number}" if case.steps else "no `step`, as it is no sequence"
+        expected = (
+            f"`step` {case.step_number}" if case.instruction.steps else "no `step`, as it is no sequence"
+        )
         return Conflict("wrong_step", f"A report on this request takes {expected}. {on_record}")
     if locked.status in (Status.READY, Status.CHECKING):
         return Conflict("not_granted", f"Step {step} has not been granted. Claim it first. {on_record}")

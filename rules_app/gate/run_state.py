@@ -17,7 +17,11 @@ WAITING = (Request.Status.AWAITING_CONFIRMATION, Request.Status.AWAITING_APPROVA
 
 
 def run_variable(run_id: UUID, step: int, past: Iterable[tuple[int, bool, Data]]) -> Data:
-    """`past` has each action's step, whether it has an effect, and its entry in `history`.
+    return {"id": str(run_id), "step": step, **run_entries(past)}
+
+
+def run_entries(past: Iterable[tuple[int, bool, Data]]) -> dict[str, list[Data]]:
+    """`run.done` and `run.read`, from each action's step, whether it has an effect, and its history entry.
 
     A read counts from its grant, so that an agent gains nothing by leaving it unreported.
     """
@@ -29,11 +33,11 @@ def run_variable(run_id: UUID, step: int, past: Iterable[tuple[int, bool, Data]]
         )
         if not effect and entry["status"] != Request.Status.FAILED:
             read.append(done[-1])
-    return {"id": str(run_id), "step": step, "done": done, "read": read}
+    return {"done": done, "read": read}
 
 
 def is_over(run_id: UUID | None) -> bool:
-    """Ask it in the transaction that would grant an action. The run cannot end before that commits."""
+    """Whether the run has ended. This locks its row, so it cannot end until the transaction does."""
     if run_id is None:
         return False
     runs = Run.objects.select_for_update(no_key=True).filter(pk=run_id)
@@ -41,7 +45,7 @@ def is_over(run_id: UUID | None) -> bool:
 
 
 def tell_run(run_id: UUID, was: str) -> None:
-    """One of its requests has left the status `was`."""
+    """Wake a run's job, because one of its requests has left the status `was`."""
     if was in WAITING:
         Run.objects.filter(pk=run_id).update(active_at=timezone.now())
     hurry("run", run_id)

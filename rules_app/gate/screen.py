@@ -1,6 +1,6 @@
-"""What an existing agent proposes to do: an intent with entities, or an OpenAI tool call."""
+"""The first stage: reading what an agent proposes, and refusing an unknown tool or argument."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,18 +8,18 @@ from rules_app import engine, language
 
 from .arguments import arguments_of, fields_by_argument, of_other_tools
 
-# How many of the customer's latest messages a request keeps, for whoever has to approve it.
+# How many of the customer's latest messages a request keeps, for an approver to read.
 MAX_SAID = 6
 MAX_SAID_LENGTH = 20_000
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """`refusal` says why it cannot be put to the table. `dropped` entities had no evidence.
+    """What an agent proposes to do: an intent with entities, or a tool with arguments (`is_call`).
 
-    `said` are the customer's messages that led to it. With `is_call`, its entities were sent as this
-    tool's arguments. Otherwise they are whatever was found in the customer's words.
-    `inferred`: some of it rests on a model's reading alone.
+    `refusal` says why it cannot be put to the table. `dropped` says why entities were not accepted.
+    `said` are the customer's messages that led to it. `confirm_effects` and `inferred` are as in
+    `engine.Situation`. `confidence` is that of the understanding; a tool call has none.
     """
 
     intent: str
@@ -30,14 +30,44 @@ class Proposal:
     said: Sequence[str] = ()
     is_call: bool = False
     inferred: bool = False
+    confidence: object = None
 
     @property
     def message(self) -> str:
         return "\n".join(filter(None, self.said[-MAX_SAID:]))[-MAX_SAID_LENGTH:]
 
 
+@dataclass(frozen=True)
+class ScreenedCall:
+    """A call as its request keeps it, with only the entities and context that the rulebook declares.
+
+    `conversation` is the rulebook's variable of that name. `message` has the customer's words that led to
+    the call, a line or more for each message. `requesters` are the people for whom it says it was made.
+    """
+
+    intent: str | None
+    entities: dict[str, Any]
+    context: dict[str, Any]
+    conversation: dict[str, Any]
+    message: str = ""
+    requesters: list[str] = field(default_factory=list)
+    dropped: dict[str, str] = field(default_factory=dict)
+    run_step: int = 0
+
+    def subject(self, catalog: engine.Catalog, facts: Mapping[str, Any]) -> Any:
+        """The customer's id, from `facts` if the table read it, and otherwise from the context."""
+        return facts.get(catalog.subject or "", self.context.get(catalog.subject or ""))
+
+
+def requesters_in(context: Mapping[str, Any], *named: object) -> list[str]:
+    """The people for whom a call says it is made. The context need not declare these keys as fields."""
+    names = (*named, context.get("requested_by"), context.get("requester"))
+    texts = (engine.scrub(str(name))[:254].strip() for name in names if isinstance(name, str | int))
+    return list(dict.fromkeys(filter(None, texts)))
+
+
 def from_tool_call(name: str, arguments: object, entities: dict[str, Any]) -> Proposal:
-    """The name and arguments are a model's words, so a fault in them is a refusal and not an error."""
+    """Read an OpenAI tool call. A model wrote it, so a fault in it is a refusal and not an error."""
     try:
         if isinstance(arguments, str):
             arguments = engine.parse_json(arguments) if arguments.strip() else {}
@@ -54,7 +84,7 @@ def from_tool_call(name: str, arguments: object, entities: dict[str, Any]) -> Pr
 
 
 def under_field_names(proposal: Proposal, catalog: engine.Catalog) -> Proposal:
-    """A tool's call, with its arguments under the names of their fields."""
+    """Mark a proposal as a tool call, and rename its arguments to their fields' names."""
     fields = fields_by_argument(proposal.intent, catalog)
     entities: dict[str, Any] = {}
     for argument, value in proposal.entities.items():
@@ -66,26 +96,27 @@ def under_field_names(proposal: Proposal, catalog: engine.Catalog) -> Proposal:
 
 
 def texts_in(messages: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
-    """Of OpenAI messages, the user's and the tools'. What the assistant said is never evidence."""
+    """The texts of the user's and of the tools' messages. What the assistant said is never evidence."""
     said, shown = (
-        [text_of(one.get("content")) for one in messages if one["role"] == role] for role in ("user", "tool")
+        [text_of(message.get("content")) for message in messages if message["role"] == role]
+        for role in ("user", "tool")
     )
     return said, shown
 
 
 def with_evidence(proposal: Proposal, catalog: engine.Catalog, said: list[str], shown: list[Any]) -> Proposal:
-    """Check the user's values against what they said, and the results that they were shown."""
-    theirs = {
+    """Drop the user's values that are neither in what they `said` nor in the results they were `shown`."""
+    from_user = {
         n: v
         for n, v in proposal.entities.items()
         if n in catalog.fields and catalog.fields[n].source == "user"
     }
-    _, dropped = language.check_evidence(catalog, theirs, None, said, shown)
+    _, dropped = language.check_evidence(catalog, from_user, None, said, shown)
     return replace(proposal, dropped=dropped, said=said)
 
 
 def why_asked(proposal: Proposal, catalog: engine.Catalog, missing: Sequence[str]) -> str:
-    """What was wrong with the values that were sent and still count as missing, for a model to mend."""
+    """Why values that were sent still count as missing, so that a model can correct them."""
     reasons = []
     for name in missing:
         spec, value = catalog.fields.get(name), proposal.entities.get(name)
@@ -109,8 +140,8 @@ def text_of(content: object) -> str:
 def screen(proposal: Proposal, rulebook: engine.Rulebook) -> Proposal:
     """Refuse an unknown tool or argument, or another tool's argument, and resolve an alias.
 
-    A tool may take a field of another source, or a rule's constant. Such an argument is known, and
-    the engine ignores its value.
+    A tool may have an argument that is a `context` or `state` field, or a rule's constant. That is not
+    refused, and the engine ignores its value.
     """
     catalog = rulebook.catalog
     intent = catalog.aliases.get(proposal.intent, proposal.intent)
@@ -124,7 +155,7 @@ def screen(proposal: Proposal, rulebook: engine.Rulebook) -> Proposal:
 
 
 def _wrong_arguments(proposal: Proposal, rulebook: engine.Rulebook, intent: str) -> str:
-    """To drop one could do more than was asked: cancel a whole trip, where one flight was named."""
+    """The refusal for any wrong argument. Ignoring one could do too much, such as cancel a whole trip."""
     given = proposal.entities
     if wrong := given.keys() - rulebook.catalog.fields.keys():
         wrong -= {name for rule in rulebook.rules for name in rule.instruction.constants}

@@ -9,50 +9,48 @@ from typing import Any
 from audit_app.recording.masks import Mask
 from audit_app.recording.personal import personal_values
 from rules_app import engine
-from rules_app.models import Request
-from rules_app.store.versions import rulebook_of
-
-from .case import Case
 
 _ID = re.compile(r"(?:\b|_)(?:id|number|status)$|Id$")
 _STEP = r"""\.\??\w+\b(?!\s*\()|\[\??['"][^'"]+['"]\]"""
 
 
 def mask_for(catalog: engine.Catalog, *sources: Mapping[str, Any]) -> Mask:
-    """`sources` map field names to values, whether or not those were accepted."""
+    """The mask for the sensitive values in `sources`, which map fields to values, accepted or not."""
     fields = {name: spec for name, spec in catalog.fields.items() if spec.sensitive}
     keys = [
         key for spec in fields.values() for lookup in catalog.lookups for key in _keys_read(spec.expr, lookup)
     ]
     values = [source[name] for source in sources for name in fields if source.get(name) is not None]
     others = catalog.fields.keys() - fields.keys()
-    values += personal_values([{name: one[name] for name in one if name in others} for one in sources])
-    return Mask([*fields, *keys], engine.scrub(values), list(_spared(catalog, *sources)) if values else ())
+    values += personal_values(
+        [{name: source[name] for name in source if name in others} for source in sources]
+    )
+    return Mask(
+        [*fields, *keys], engine.scrub(values), list(spared_values(catalog, *sources)) if values else ()
+    )
 
 
-def mask_of(request: Request, case: Case) -> Mask:
-    """All that a request has shown to be sensitive, which leaves its own amounts and ids readable."""
-    if not case.sensitive_values:
-        return case.mask
-    sources = (case.facts, case.entities, case.context, case.shown, case.decision.get("params", {}))
-    spared = _spared(rulebook_of(request.version).catalog, *sources)
-    return Mask(case.sensitive_names, case.sensitive_values, list(spared))
+def merged(*masks: Mask) -> Mask:
+    """A mask with the names and values of all these, and nothing spared, as a request stores it."""
+    mask = Mask.joined(*masks)
+    mask.spared = frozenset()
+    return mask
 
 
-def _spared(catalog: engine.Catalog, *sources: Mapping[str, Any]) -> Iterator[Any]:
-    """The numbers, ids, dates and choices of fields that are not sensitive, nor made from one that is."""
+def spared_values(catalog: engine.Catalog, *sources: Mapping[str, Any]) -> Iterator[Any]:
+    """Values that stay readable: numbers, ids, dates and choices not derived from a sensitive field."""
     for name, value in {name: value for source in sources for name, value in source.items()}.items():
         spec = catalog.fields.get(name)
         if spec is None or spec.sensitive:
             continue
         is_free_text = spec.type == "string" and not (spec.pattern or spec.subject or _ID.search(name))
         leaves = value if isinstance(value, list) else [value]
-        plain = [one for one in leaves if type(one) in (int, float, Decimal) or isinstance(one, str)]
+        plain = [leaf for leaf in leaves if type(leaf) in (int, float, Decimal) or isinstance(leaf, str)]
         if is_free_text or not plain:
             continue
         inputs = catalog.closure([name], catalog.lookups) if spec.expr else ()
-        if not any(catalog.fields[one].sensitive for one in inputs if one in catalog.fields):
-            yield from (one for one in plain if isinstance(one, str) or not personal_values({name: one}))
+        if not any(catalog.fields[used].sensitive for used in inputs if used in catalog.fields):
+            yield from (leaf for leaf in plain if isinstance(leaf, str) or not personal_values({name: leaf}))
 
 
 def masked_case(
@@ -79,9 +77,9 @@ def _masked_part(mask: Mask, key: str, value: Any) -> Any:
 
 @lru_cache(maxsize=4096)
 def _keys_read(expression: str, lookup: str) -> tuple[str, ...]:
-    """What a sensitive field is made from is sensitive, even where the field itself gets no value.
+    """The keys of a lookup that a sensitive field's expression reads: `email` for `user.email`.
 
-    `user.email` makes that `email`. Where no key can be told, it is the whole lookup.
+    They are masked even if the field itself gets no value. If no key can be found, the whole lookup is.
     """
     paths = re.findall(rf"(?<![\w.]){re.escape(lookup)}\b((?:{_STEP})*)", expression)
     keys = [re.findall(r"[^.?\[\]'\"]+", path)[-1] for path in paths if path]

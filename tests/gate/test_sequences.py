@@ -7,7 +7,7 @@ from rules_app.authoring.rollout.pauses import pause
 from rules_app.examples import Shop, start_shop
 from rules_app.examples.refund_desk.shop import ROUTES, get_order
 from rules_app.gate import holds
-from rules_app.gate.instructions import words_for
+from rules_app.gate.replies import words_for
 from rules_app.gate.reports import settle
 from rules_app.models import Lock
 from tests.agents import (

@@ -66,9 +66,9 @@ def send_action(locked: LockedRequest) -> Sent:
     assert step.run
     if "fault" in step.run:
         return Sent(Status.FAILED, response=f"Not sent: {step.run['fault']}")
-    key, sensitive = f"{request.pk}-{case.step_number}", list(map(spell, case.sensitive_values))
+    key, sensitive = f"{request.pk}-{case.step_number}", list(map(spell, case.mask.values))
     ask = Ask("action", step.run["path"], step.params, step.effect, key, sensitive)
-    told = _act(request.run_id, case.run_step, request.pk, ask)
+    told = _act(request.run_id, case.call.run_step, request.pk, ask)
     return Sent(told.status, told.result, told.result.get("problem", "The browser did it"))
 
 

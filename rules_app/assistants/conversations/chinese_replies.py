@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 
 from rules_app import engine
-from rules_app.gate.decisions import HANDED_OFF
-from rules_app.gate.pauses import PAUSED
-from rules_app.gate.states import APPROVED, REPLIES, Status
+from rules_app.gate.replies import APPROVED, HANDED_OFF, PAUSED, REPLIES
+from rules_app.gate.states import Status
 
 from .consent import WITHDRAWAL
 

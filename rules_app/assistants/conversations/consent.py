@@ -107,12 +107,14 @@ def settle(request: Request, hearing: Hearing, caller: str, conversation_id: str
     """Confirm or decline the request, or leave it waiting."""
     exchange = hearing.exchange
     with holding(request.pk) as locked:
-        is_ours = conversation_id in (None, locked.case.conversation["id"])
+        is_ours = conversation_id in (None, locked.case.call.conversation["id"])
         if is_ours and hearing.detail and locked.status in WITHDRAWABLE:
             return answer(locked.request, locked.case) | {"detail": hearing.detail}
         if is_ours and locked.status in (Status.AWAITING_CONFIRMATION, *WITHDRAWABLE):
-            locked.case.answered_in = turn_mark([*exchange.before, *exchange.turn])
-            locked.case.worded_as = exchange.question if hearing.verdict == "yes" else locked.case.worded_as
+            locked.case.consent.answered_in = turn_mark([*exchange.before, *exchange.turn])
+            locked.case.consent.worded_as = (
+                exchange.question if hearing.verdict == "yes" else locked.case.consent.worded_as
+            )
             locked.save()
     reply = holds.Reply(hearing.verdict, exchange.words)
     result = holds.confirm(request_id=request.pk, caller=caller, reply=reply, conversation_id=conversation_id)
@@ -130,7 +132,7 @@ def _after_confirmation(request: Request, case: Case, exchange: Exchange, asked:
     if asked.kind in ("other", "withdraw"):
         return Hearing(exchange, "other")
     previous = exchange.before[-1].strip() if exchange.before else ""
-    follows = bool(previous) and (case.confirmation or case.message).strip().endswith(previous)
+    follows = bool(previous) and (case.consent.confirmation or case.call.message).strip().endswith(previous)
     if asked.kind == "go ahead" or (follows and language.takes_back(exchange.words, exchange.question)):
         return Hearing(exchange, "no")
     question = withdrawal_question(_label(request, case), case.decision["params"])
@@ -145,7 +147,9 @@ def _label(request: Request, case: Case) -> str:
 def _offer(request: Request, case: Case) -> language.Offer:
     """A value matters if Interlock's own question shows it, outright or in a text made from it."""
     catalog = rulebook_of(request.version).catalog
-    question = case.reply if request.status == Status.AWAITING_CONFIRMATION else case.question
+    question = (
+        case.progress.reply if request.status == Status.AWAITING_CONFIRMATION else case.consent.question
+    )
     values: list[tuple[str, Any]] = []
     choices: list[str] = []
     for name, value in case.decision["params"].items():
@@ -160,13 +164,13 @@ def _offer(request: Request, case: Case) -> language.Offer:
         choices += spec.values if spec else []
         if shown != given and spec and spec.source == "user":
             values += _made_from(name, case, catalog) or given
-    titles = [_label(request, case), case.tool or "", case.intent or ""]
+    titles = [_label(request, case), case.instruction.tool or "", case.call.intent or ""]
     return language.Offer(question, titles, list(dict.fromkeys(values)), choices)
 
 
 def _made_from(name: str, case: Case, catalog: engine.Catalog) -> list[tuple[str, Any]]:
-    shown = (one for one in case.shown if name in catalog.closure([one], known=catalog.lookups))
-    return [value for one in shown for value in language.scalars(one, case.shown[one])]
+    shown = (one for one in case.instruction.shown if name in catalog.closure([one], known=catalog.lookups))
+    return [value for one in shown for value in language.scalars(one, case.instruction.shown[one])]
 
 
 def _other_offers(request: Request) -> list[language.Offer]:

@@ -3,7 +3,7 @@
 A `Backend` does the deciding and acting, for real or in pretence, so a simulation takes this same path.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 from zoneinfo import ZoneInfo
@@ -12,12 +12,13 @@ from django.utils import timezone
 
 from rules_app import engine, language
 from rules_app.gate.answers import Answer
-from rules_app.gate.states import REPLIES, Status
+from rules_app.gate.replies import REPLIES
+from rules_app.gate.screen import Proposal
+from rules_app.gate.states import Status
 
 from .chinese_replies import KEPT, UNSURE, in_their_language
-from .consent import WITHDRAWAL, withdrawal_question
+from .consent import WITHDRAWABLE, WITHDRAWAL, withdrawal_question
 from .memory import Memory
-from .withdrawals import label_of, waiting_requests, withdrawn_by
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,17 @@ class Heard:
     entities: dict[str, Any]
     worn: bool = False
     inferred: list[str] = field(default_factory=list)
+
+    @property
+    def proposal(self) -> Proposal:
+        return Proposal(
+            self.understanding.intent or "",
+            self.entities,
+            dropped=self.understanding.dropped,
+            confirm_effects=self.worn,
+            inferred=bool(self.inferred),
+            confidence=self.understanding.to_data()["confidence"],
+        )
 
 
 class Backend(Protocol):
@@ -122,12 +134,12 @@ def _withdrawal(
     """A waiting request is withdrawn by words that name it, by taking it back at once, or when asked."""
     offered, memory.withdrawing = memory.withdrawing, None
     if offered and offered in (memory.unsent, *memory.referred) and not crossed:
-        about = label_of(backend.recall(offered), catalog)
+        about = _label_of(backend.recall(offered), catalog)
         if language.agrees_to_withdraw(message, about):
             return Turn(backend.answer_hold(offered, "no"), verdict="no")
-    waiting = waiting_requests(memory, backend.recall)
-    meant = withdrawn_by(message, waiting, catalog)
-    named = [one for one in meant if language.withdraws_by_name(message, label_of(one, catalog))]
+    waiting = _waiting_requests(memory, backend.recall)
+    meant = _withdrawn_by(message, waiting, catalog)
+    named = [one for one in meant if language.withdraws_by_name(message, _label_of(one, catalog))]
     if (memory.hold or memory.asked) and not (named and language.ids_in(message.split())):
         return None  # The no is to the question that stands.
     at_once = meant if language.takes_back(message, memory.last_reply) else []
@@ -143,11 +155,32 @@ def _withdrawal(
     if doubted := named or meant or (standing if verdict == "yes" else []):
         wording = in_their_language(WITHDRAWAL, [*memory.said, message])
         question = withdrawal_question(
-            label_of(doubted[0], catalog), doubted[0]["decision"]["params"], wording
+            _label_of(doubted[0], catalog), doubted[0]["decision"]["params"], wording
         )
         memory.withdrawing, memory.acted = doubted[0]["request_id"], None
         return Turn(backend.leave_waiting(doubted[0], question), aside=True)
     return None
+
+
+def _waiting_requests(memory: Memory, recall: Callable[[str], Answer]) -> list[Answer]:
+    """The latest comes first."""
+    ids = dict.fromkeys(filter(None, [memory.unsent, *reversed(memory.referred)]))
+    return [one for one in map(recall, ids) if one["status"] in WITHDRAWABLE]
+
+
+def _withdrawn_by(message: str, waiting: list[Answer], catalog: engine.Catalog) -> list[Answer]:
+    """The requests that the message may call off. An id in it must be theirs."""
+    return [
+        one
+        for one in waiting
+        if language.withdraws(message, _label_of(one, catalog))
+        and language.fits_ids(message, one["decision"]["params"])
+    ]
+
+
+def _label_of(request: Answer, catalog: engine.Catalog) -> str:
+    action = catalog.actions.get(request["decision"]["action"])
+    return action.label if action else ""
 
 
 def _takes_no(asked: engine.FieldSpec, message: str) -> bool:

@@ -17,8 +17,8 @@ from rules_app import engine, language
 from rules_app.gate import holds
 from rules_app.gate.answers import Answer
 from rules_app.gate.case import Case
-from rules_app.gate.conversations import conversation_key
 from rules_app.gate.decisions import Call
+from rules_app.gate.keys import conversation_key
 from rules_app.gate.screen import Proposal, screen
 from rules_app.gate.states import Status
 from rules_app.health import current_request
@@ -56,7 +56,7 @@ def _go_on(call: Call, proposal: Proposal, exchange: consent.Exchange) -> Answer
     found = _same_requests(call, proposal)
     for request, case in found:
         if request.status in consent.WITHDRAWABLE:
-            is_new = exchange.words and not case.message.endswith(proposal.message)
+            is_new = exchange.words and not case.call.message.endswith(proposal.message)
             hearing = consent.hear(request, exchange) if is_new else None
             if hearing and (hearing.verdict == "no" or hearing.detail):
                 return consent.settle(request, hearing, call.caller)
@@ -66,9 +66,9 @@ def _go_on(call: Call, proposal: Proposal, exchange: consent.Exchange) -> Answer
     for request, case in found:
         # The question is not put again in the turn that said no to it, nor twice in one turn.
         if request.status == Status.DECLINED:
-            if case.answered_in == consent.turn_mark(list(proposal.said)):
+            if case.consent.answered_in == consent.turn_mark(list(proposal.said)):
                 return holds.release(request.pk)
-        elif case.message == proposal.message and not _was_asked_before(case, proposal, exchange):
+        elif case.call.message == proposal.message and not _was_asked_before(case, proposal, exchange):
             return holds.release(request.pk)
     asked = [
         request
@@ -87,9 +87,11 @@ def _was_asked_before(case: Case, proposal: Proposal, exchange: consent.Exchange
     """Whether the hold was made in the customer's turn before, or was then to be asked about again."""
     earlier = replace(proposal, said=exchange.before).message
     was_made = (
-        bool(earlier) and case.message.endswith(earlier) and not case.message.endswith(proposal.message)
+        bool(earlier)
+        and case.call.message.endswith(earlier)
+        and not case.call.message.endswith(proposal.message)
     )
-    return was_made or case.answered_in == consent.turn_mark(exchange.before)
+    return was_made or case.consent.answered_in == consent.turn_mark(exchange.before)
 
 
 def _once_in_a_turn(call: Call, proposal: Proposal, decide: Callable[[Call], Answer]) -> Answer:
@@ -99,8 +101,13 @@ def _once_in_a_turn(call: Call, proposal: Proposal, decide: Callable[[Call], Ans
     of two at the same moment only one can be saved.
     """
     fields = rulebook_of(call.version).catalog.fields
-    theirs = {name: value for name, value in proposal.entities.items() if fields[name].source == "user"}
-    same = [call.agent.pk, call.conversation_id, list(proposal.said), _meaning(call, proposal.intent, theirs)]
+    from_user = {name: value for name, value in proposal.entities.items() if fields[name].source == "user"}
+    same = [
+        call.agent.pk,
+        call.conversation_id,
+        list(proposal.said),
+        _meaning(call, proposal.intent, from_user),
+    ]
     series = uuid5(NAMESPACE_OID, keyed_hash(engine.scrub(engine.dump_json(same, sort_keys=True))))
     for number in count():
         request_id = uuid5(series, str(number))
@@ -118,7 +125,7 @@ def _once_in_a_turn(call: Call, proposal: Proposal, decide: Callable[[Call], Ans
 
 def _stands(request: Request) -> bool:
     case = Case.of(request)
-    is_unconfirmed_effect = case.effect and "confirmation" not in case.decision["requires"]
+    is_unconfirmed_effect = case.instruction.effect and "confirmation" not in case.decision["requires"]
     is_recent = timezone.now() - request.created_at < REPEATS_WITHIN
     return is_unconfirmed_effect and is_recent and request.status not in _NEVER_RAN
 
@@ -126,7 +133,7 @@ def _stands(request: Request) -> bool:
 def _same_requests(call: Call, proposal: Proposal) -> list[tuple[Request, Case]]:
     """The open and the declined ones, for the same call and customer."""
     key, subject = (
-        conversation_key(call.agent, call.conversation_id),
+        conversation_key(call.agent.pk, call.conversation_id),
         rulebook_of(call.version).catalog.subject,
     )
     requests = Request.objects.filter(agent=call.agent, conversation=key, run=call.run, status__in=LOOKED_AT)
@@ -135,7 +142,12 @@ def _same_requests(call: Call, proposal: Proposal) -> list[tuple[Request, Case]]
     return [
         (request, case)
         for request, case in found
-        if [case.intent, _plain(case.entities), _plain(case.context.get(subject or "")), case.by_console]
+        if [
+            case.call.intent,
+            _plain(case.call.entities),
+            _plain(case.call.context.get(subject or "")),
+            case.instruction.by_console,
+        ]
         == wanted
     ]
 

@@ -4,8 +4,7 @@ from uuid import UUID
 
 from rules_app.gate.answers import Answer, answer
 from rules_app.gate.case import Case
-from rules_app.gate.conversations import conversation_key
-from rules_app.gate.locks import subject_key
+from rules_app.gate.keys import conversation_key, subject_key
 from rules_app.gate.states import TRANSITIONS, Status, expire
 from rules_app.models import Agent, Conversation, Request
 from rules_app.models.approvals import Referral
@@ -47,14 +46,14 @@ def with_results(turn: Answer, results: list[Answer]) -> Answer:
 def fetch_results(agent: Agent, conversation_id: str) -> list[Answer]:
     """Each result is given once, by this or by a turn, and only for the customer who is there now."""
     conversation = Conversation.objects.filter(
-        agent=agent, key=conversation_key(agent, conversation_id)
+        agent=agent, key=conversation_key(agent.pk, conversation_id)
     ).first()
     if conversation is None:
         return []
     memory = Memory(**decrypt(conversation.encrypted))
     referred = conversation.requests.filter(referral__told=False)
     if memory.customer is not None:
-        referred = referred.filter(subject=subject_key(agent, memory.customer))
+        referred = referred.filter(subject=subject_key(agent.pk, memory.customer))
     expire(referred)
     ended = referred.exclude(status__in=[*TRANSITIONS, Status.DECLINED]).order_by("created_at")
     return [_result(request, memory.said) for request in list(ended) if _tell(request.pk)]

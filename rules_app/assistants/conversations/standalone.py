@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from audit_app.recording.masks import Mask
+from audit_app.recording.masks import EventParts, Mask
 from rules_app import engine, language
 from rules_app.gate.answers import Answer
 from rules_app.gate.arguments import of_other_tools
@@ -51,9 +51,9 @@ def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[st
         for name in found
         if catalog.fields[name].sensitive
     ]
-    call.theirs["message"] = text
-    call.ours |= {"filled_in": sorted(fields), "intent_known": bool(intent)}
-    call.mask = Mask(values=[*secrets, *language.sensitive_matches(catalog, text)])
+    parts = EventParts({"filled_in": sorted(fields), "intent_known": bool(intent)}, {"message": text})
+    mask = Mask(values=[*secrets, *language.sensitive_matches(catalog, text)])
+    call = replace(call.recording(parts), mask=mask)
     return decide_heard(LiveBackend(call, catalog, Memory(), text, model), catalog, heard)
 
 

@@ -1,18 +1,18 @@
 """A live turn, from the customer's message to the reply."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
 
 from audit_app.models import Event
-from audit_app.recording.masks import Mask
+from audit_app.recording.masks import EventParts, Mask
 from rules_app import engine, language
 from rules_app.gate import holds
 from rules_app.gate.answers import Answer, answer
 from rules_app.gate.case import Case
-from rules_app.gate.conversations import conversation_of
+from rules_app.gate.commit import conversation_of
 from rules_app.gate.decisions import Call, decide_call, reply_without_table
 from rules_app.gate.screen import MAX_SAID, Proposal
 from rules_app.gate.sensitive import mask_for
@@ -29,6 +29,7 @@ from .results import catch_up, with_results
 from .turn_order import in_turn
 
 MAX_SENSITIVE = 200
+_UNMASKED_FINDINGS = ("source", "confidence", "malformed", "suggestion_flagged")
 
 
 def take_turn(call: Call, message: str) -> Answer:
@@ -42,8 +43,8 @@ def take_turn(call: Call, message: str) -> Answer:
         memory = _memory_for(call, conversation, rulebook.catalog)
         _save(conversation, memory, begun=call.request_id)
         results = catch_up(memory)
-        call.theirs["message"] = message
-        call.mask = Mask(values=[*memory.sensitive, *language.sensitive_matches(rulebook.catalog, message)])
+        mask = Mask(values=[*memory.sensitive, *language.sensitive_matches(rulebook.catalog, message)])
+        call = replace(call.recording(EventParts(to_mask={"message": message})), mask=mask)
         if conversation.handed_off_at:
             result = decide_call(call, Proposal(""))
             memory.note(message, "")
@@ -67,11 +68,9 @@ def finish_turn(call: Call, request: Request, message: str) -> Answer:
     with in_turn(conversation):
         if Memory(**decrypt(conversation.encrypted)).begun == str(request.pk):
             memory = _memory_for(call, conversation, catalog)
-            heard = Heard(language.Understanding(case.intent or None), case.entities)
+            heard = Heard(language.Understanding(case.call.intent or None), case.call.entities)
             remember(memory, Turn(result, heard), message, catalog)
-            memory.sensitive = Mask(values=[*memory.sensitive, *case.sensitive_values]).values[
-                -MAX_SENSITIVE:
-            ]
+            memory.sensitive = Mask(values=[*memory.sensitive, *case.mask.values]).values[-MAX_SENSITIVE:]
             memory.spoke_at = timezone.now().isoformat()
             _save(conversation, memory)
     return result
@@ -115,60 +114,45 @@ class LiveBackend:
 
     def leave_waiting(self, request: Answer, words: str) -> Answer:
         with holding(UUID(request["request_id"])) as locked:
-            ours = {"answer": "not_withdrawn", "judged_by": "code", "caller": self._call.caller}
-            locked.log(Event.Kind.CONFIRMATION, ours, {"message": self._message, "told": words})
+            judged = {"answer": "not_withdrawn", "judged_by": "code", "caller": self._call.caller}
+            locked.log(Event.Kind.CONFIRMATION, EventParts(judged, {"message": self._message, "told": words}))
         return request | {"reply": words}
 
     def decide(self, heard: Heard) -> Answer:
-        self._describe(heard)
-        understanding, memory = heard.understanding, self._memory
+        call, understanding, memory = self._call_for(heard), heard.understanding, self._memory
         earlier = memory.led if understanding.intent == memory.intent else []
         memory.led = [*earlier, self._message][-MAX_SAID:]
-        return decide_call(
-            self._call,
-            Proposal(
-                understanding.intent or "",
-                heard.entities,
-                dropped=understanding.dropped,
-                confirm_effects=heard.worn,
-                inferred=bool(heard.inferred),
-                said=memory.led,
-            ),
-        )
+        return decide_call(call, replace(heard.proposal, said=memory.led))
 
     def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer:
-        self._describe(heard)
-        self._call.theirs["why"] = heard.understanding.failure
-        return reply_without_table(
-            self._call, decision, words, explanation, Proposal("", said=[self._message])
-        )
+        call = self._call_for(heard).recording(EventParts(to_mask={"why": heard.understanding.failure}))
+        return reply_without_table(call, decision, words, explanation, Proposal("", said=[self._message]))
 
     def record_reply(self, turn: Turn) -> list[Any]:
         """Record the reply, if it was reworded. Gives the request's sensitive values."""
         with holding(UUID(turn.answer["request_id"])) as locked:
             if turn.phrased:
-                template, locked.case.reply = locked.case.reply, turn.phrased.text
+                template, locked.case.progress.reply = locked.case.progress.reply, turn.phrased.text
                 locked.save()
-                ours, theirs = self._model_calls("phrase")
-                ours |= {"by_model": turn.phrased.by_model}
-                locked.log(Event.Kind.REPLY, ours, theirs | {"template": template, "why": turn.phrased.why})
-        return Mask(values=[*self._memory.sensitive, *locked.case.sensitive_values]).values
+                reworded = EventParts(
+                    {"by_model": turn.phrased.by_model}, {"template": template, "why": turn.phrased.why}
+                )
+                locked.log(Event.Kind.REPLY, self._model_calls("phrase") | reworded)
+        return Mask(values=[*self._memory.sensitive, *locked.case.mask.values]).values
 
-    def _describe(self, heard: Heard) -> None:
-        call, understanding = self._call, heard.understanding
-        data = understanding.to_data()
-        ours, theirs = self._model_calls("understand")
-        call.ours |= ours | {"understood": {key: data[key] for key in _OUR_FINDINGS}, "worn": heard.worn}
-        call.ours |= {"inferred": heard.inferred} if heard.inferred else {}
-        call.theirs |= theirs | {"quotes": data["quotes"], "suggestion": data["suggestion_action"]}
+    def _call_for(self, heard: Heard) -> Call:
+        """The call, with what was understood added to its event and its mask."""
+        understanding, data = heard.understanding, heard.understanding.to_data()
+        understood = {"understood": {key: data[key] for key in _UNMASKED_FINDINGS}, "worn": heard.worn}
+        understood |= {"inferred": heard.inferred} if heard.inferred else {}
+        parts = EventParts(understood, {"quotes": data["quotes"], "suggestion": data["suggestion_action"]})
         mask = mask_for(self._catalog, heard.entities, understanding.rejected, understanding.quotes)
         # An answer to a sensitive question, or a correction of one, may hold a value that was not recognised.
         at_stake = {self._memory.asked, *self._memory.known} & set(mask.names)
         unread = bool(at_stake) and not understanding.entities and language.judge(self._message) == "other"
-        call.mask = Mask(mask.names, [*call.mask.values, *mask.values, *[self._message] * unread])
+        mask = Mask(mask.names, [*self._call.mask.values, *mask.values, *[self._message] * unread])
+        return replace(self._call.recording(self._model_calls("understand") | parts), mask=mask)
 
-    def _model_calls(self, purpose: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        return language.for_the_record([one for one in self._attempts if one["purpose"] == purpose])
-
-
-_OUR_FINDINGS = ("source", "confidence", "malformed", "suggestion_flagged")
+    def _model_calls(self, purpose: str) -> EventParts:
+        attempts = [attempt for attempt in self._attempts if attempt["purpose"] == purpose]
+        return EventParts(*language.for_the_record(attempts))

@@ -4,14 +4,17 @@ from dataclasses import replace
 from typing import Protocol
 
 from rules_app import engine
-from rules_app.gate.screen import Proposal
+from rules_app.gate.screen import Proposal, under_field_names
+from rules_app.gate.states import Status
 from rules_app.language import FINISH, intents_of
 from rules_app.models import Run
 
-from .journal import Action
+from .journal import Action, Data
 from .lifecycle import end_run
 from .limits import repeats
-from .repeats import why_not_again
+
+_DONE = "this run has already done or begun exactly that, and does not repeat an effect"
+_TURNED_DOWN = "a person has already said no to exactly that in this run, and is not asked again"
 
 
 class Backend(Protocol):
@@ -37,7 +40,7 @@ def take(run: Run, backend: Backend, action: Action, proposal: Proposal, earlier
             proposal = replace(
                 proposal, entities={k: v for k, v in proposal.entities.items() if k != "summary"}
             )
-        if refusal := why_not_again(run, rulebook, action, earlier):
+        if refusal := _why_not_again(run, rulebook, action, earlier):
             proposal = replace(proposal, refusal=refusal)
         backend.decide(action, proposal)
 
@@ -56,3 +59,26 @@ def decline(backend: Backend, action: Action, ending: Run.Ending) -> None:
     decision = engine.Decision(None, "reply", None, {}, [], "step_limit", [])
     words = f"This run is over. {ending.label}"
     backend.reply(action, decision, words, f"{words} So this was not put to the table.")
+
+
+def _why_not_again(run: Run, rulebook: engine.Rulebook, action: Action, earlier: list[Action]) -> str:
+    """An outside agent may ask again after a no, as only it hears a customer change their mind."""
+    asked = _what_counts(action, rulebook)
+    for other in earlier:
+        if other.effect and other.name == action.name and _what_counts(other, rulebook) == asked:
+            if other.worked or other.is_open or other.partly_done:
+                return _DONE
+            if run.driven and other.status in (Status.DECLINED, Status.REJECTED):
+                return _TURNED_DOWN
+    return ""
+
+
+def _what_counts(action: Action, rulebook: engine.Rulebook) -> Data:
+    """An argument that no rule of its tool reads cannot make it another effect, nor can another spelling."""
+    intent = intents_of(rulebook).get(action.name)
+    given = under_field_names(Proposal(action.name, action.arguments), rulebook.catalog).entities
+    return {
+        name: engine.folded(value)
+        for name, value in given.items()
+        if value is not None and (intent is None or name in intent.fields)
+    }

@@ -1,11 +1,12 @@
 """The job behind a run. Each call takes it one step on, and is safe to repeat."""
 
 import time
+from dataclasses import replace
 
 from django.db import IntegrityError
 from django.db.models import F
 
-from audit_app.recording.masks import Mask
+from audit_app.recording.masks import EventParts, Mask
 from rules_app import engine, language
 from rules_app.assistants.browser.connection import Sight, keep_screenshot, look, surroundings, uses_browser
 from rules_app.gate.decisions import Call
@@ -149,13 +150,14 @@ class _Driver:
         run, task = self.run, self.task
         if run.draft:
             return SimulatedBackend(run, self.rulebook, self.steps)
-        call = Call(run.agent, run.started_by, run.pk, task.conversation_id, task.context, runner="console")
-        call.run, call.run_step = run, step.number
-        in_goal = language.sensitive_matches(self.rulebook.catalog, task.goal)
-        call.mask = Mask.joined(mask_of(self.steps), Mask(values=in_goal))
+        parts = EventParts()
         if not step.actions[0].status:
-            call.ours, call.theirs = language.for_the_record(step.attempts)
             thought = {"last_step": step.last_step, "next_goal": step.next_goal, "failure": step.failure}
-            call.theirs |= {"goal": task.goal, "thought": step.plan | thought}
-            call.theirs |= {"page": step.page} if step.page else {}
-        return LiveBackend(call)
+            seen = {"goal": task.goal, "thought": step.plan | thought} | (
+                {"page": step.page} if step.page else {}
+            )
+            parts = EventParts(*language.for_the_record(step.attempts)) | EventParts(to_mask=seen)
+        in_goal = language.sensitive_matches(self.rulebook.catalog, task.goal)
+        mask = Mask.joined(mask_of(self.steps), Mask(values=in_goal))
+        call = Call(run.agent, run.started_by, run.pk, task.conversation_id, task.context, runner="console")
+        return LiveBackend(replace(call, run=run, run_step=step.number, parts=parts, mask=mask))

@@ -12,8 +12,8 @@ from audit_app.recording.masks import Mask
 from rules_app import engine
 from rules_app.gate.answers import answer
 from rules_app.gate.case import Case
+from rules_app.gate.controls import version_for
 from rules_app.gate.states import TRANSITIONS, Status, expire
-from rules_app.gate.versions.choice import version_for
 from rules_app.models import Request, Run, RunStep
 from rules_app.models.encryption import decrypt, encrypt
 from rules_app.store.versions import rulebook_of
@@ -96,11 +96,14 @@ class Action:
 
     def follow(self, request: Request) -> None:
         case = Case.of(request)
-        self.status, self.reply = answer(request, case)["status"], case.reply
-        self.decision, self.facts, self.effect = case.decision, case.facts, case.effect
-        self.partly_done = bool(case.done)
-        self.result = case.executions[-1]["result"] if case.executions else None
-        self.sensitive_names, self.sensitive_values = case.sensitive_names, case.sensitive_values
+        self.take_in(case, answer(request, case)["status"])
+
+    def take_in(self, case: Case, status: str) -> None:
+        """Copy what has come of the action from its request, real or simulated."""
+        self.status, self.reply, self.result = status, case.progress.reply, case.result
+        self.decision, self.facts, self.effect = case.decision, case.progress.facts, case.instruction.effect
+        self.partly_done = bool(case.progress.done)
+        self.sensitive_names, self.sensitive_values = case.mask.names, case.mask.values
 
 
 @dataclass

@@ -11,10 +11,10 @@ from audit_app.models import Event
 from audit_app.recording.events import append
 from rules_app import engine
 from rules_app.assistants.browser.connection import forget_browser
-from rules_app.gate.conversations import conversation_of
+from rules_app.gate.commit import conversation_of
+from rules_app.gate.controls import version_for
 from rules_app.gate.holds import call_off
 from rules_app.gate.states import TRANSITIONS, Conflict, Status
-from rules_app.gate.versions.choice import version_for
 from rules_app.integrations.providers.services import endpoints
 from rules_app.integrations.webhooks.notices import notify
 from rules_app.models import Agent, Run, Version

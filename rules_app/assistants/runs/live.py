@@ -3,6 +3,7 @@
 from dataclasses import replace
 from uuid import UUID
 
+from audit_app.recording.masks import EventParts
 from rules_app import engine
 from rules_app.gate.answers import Answer
 from rules_app.gate.decisions import Call, decide_call, reply_without_table
@@ -33,7 +34,7 @@ class LiveBackend:
 
     def _call_for(self, action: Action) -> Call:
         call = replace(self._call, request_id=UUID(action.request_id))
-        self._call = replace(call, ours={}, theirs={}, mask=call.mask)
+        self._call = replace(call, parts=EventParts())
         return call
 
     def _note(self, action: Action, answer: Answer) -> None:

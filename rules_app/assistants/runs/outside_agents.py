@@ -5,6 +5,7 @@ from dataclasses import replace
 from django.db.models import F
 from django.utils import timezone
 
+from audit_app.recording.masks import EventParts
 from rules_app import engine
 from rules_app.assistants.conversations.turn_order import in_turn
 from rules_app.gate.answers import Answer
@@ -38,11 +39,10 @@ def take_outside_step(run: Run, call: Call, proposal: Proposal, usage: Data | No
     action = Action(engine.scrub(name)[:200], engine.scrub(proposal.entities), str(call.request_id))
     with in_turn(run.conversation):
         steps = steps_of(run)
-        call.run_step, call.mask = len(steps) + 1, mask_of(steps)
+        call = replace(call, run_step=len(steps) + 1, mask=mask_of(steps))
         if call.dry_run:
             return decide_call(call, proposal)
-        call.theirs |= {} if steps else {"goal": task.goal}
-        backend = LiveBackend(call)
+        backend = LiveBackend(call if steps else call.recording(EventParts(to_mask={"goal": task.goal})))
         _count_time(run)
         if not run.ended_at and (ending := exhausted(run)):
             end_run(run, ending)

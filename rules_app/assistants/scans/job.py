@@ -6,13 +6,14 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q
 
+from audit_app.recording.masks import EventParts
 from rules_app import engine
 from rules_app.gate import holds
 from rules_app.gate.answers import Answer
+from rules_app.gate.controls import version_for
 from rules_app.gate.decisions import Call, decide_call
 from rules_app.gate.screen import Proposal
 from rules_app.gate.states import TRANSITIONS, Status, holding
-from rules_app.gate.versions.choice import version_for
 from rules_app.models import Comparison, Request, Scan, ScanItem
 from rules_app.models.encryption import decrypt, encrypt
 from rules_app.store.versions import rulebook_of
@@ -116,8 +117,10 @@ def ask_gate(
     )
     figures = {"items": scan.total, "selected": selected, "tokens": tokens, "shadow_differs": shadow_differs}
     if on_page:
-        call.ours["submitted_by"] = scan.started_by
-    call.ours["scan"] = figures | {"provider": scan.provider, "version": scan.version.number}
+        call = call.recording(EventParts({"submitted_by": scan.started_by}))
+    call = call.recording(
+        EventParts({"scan": figures | {"provider": scan.provider, "version": scan.version.number}})
+    )
     return decide_call(call, Proposal(engine.SCAN_INTENT))
 
 
@@ -138,7 +141,7 @@ def _save_score(row: ScanItem, scored: Candidate, verdict: str, comparison: Comp
 def _follow_request(scan: Scan) -> float | None:
     """Takes the next step that the scan's request allows. Returns the seconds to wait, or None."""
     with holding(scan.pk) as locked:
-        status, reason, reply = locked.status, locked.case.decision["reason"], locked.case.reply
+        status, reason, reply = locked.status, locked.case.decision["reason"], locked.case.progress.reply
     if not scan.is_open and Status.DECLINED in TRANSITIONS.get(status, ()):
         holds.confirm(request_id=scan.pk, caller=str(scan), reply=holds.Reply("no"))
         return 0

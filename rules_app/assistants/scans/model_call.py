@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass
 from hashlib import sha256
 
 from audit_app.models import Event
+from audit_app.recording.masks import EventParts
 from rules_app import language
-from rules_app.gate.pauses import is_paused
+from rules_app.gate.controls import is_paused
 from rules_app.gate.reports import conclude
 from rules_app.gate.states import LockedRequest, Status, holding
 from rules_app.integrations.providers.services import endpoints
@@ -50,7 +51,7 @@ def send(scan: Scan) -> None:
 
 def _begin(scan: Scan, locked: LockedRequest) -> _Payload | None:
     """Records the attempt and returns what to send, or ends the scan and returns None."""
-    if locked.case.attempts:
+    if locked.case.progress.attempts:
         _give_up(
             scan,
             locked,
@@ -75,18 +76,19 @@ def _begin(scan: Scan, locked: LockedRequest) -> _Payload | None:
     blocks = [one["block"] for one in kept.values()]
     digest = digest_of(scan.instructions, blocks)
     scan.advance(status=Scan.Status.RUNNING, model=endpoint.model, digest=digest)
-    locked.case.attempts = 1
+    locked.case.progress.attempts = 1
     locked.save()
     sent = {"provider": endpoint.name, "model": endpoint.model, "items": list(kept), "sha256": digest}
     locked.log(
-        Event.Kind.ATTEMPT, {"attempt": 1, "call": f"{endpoint.model} at {endpoint.name}", "params": sent}
+        Event.Kind.ATTEMPT,
+        EventParts({"attempt": 1, "call": f"{endpoint.model} at {endpoint.name}", "params": sent}),
     )
     return _Payload(endpoint, blocks, {number: Item.of(one["item"]) for number, one in kept.items()})
 
 
 def _give_up(scan: Scan, locked: LockedRequest, status: str, why: str) -> None:
     conclude(locked, status, None)
-    locked.log(Event.Kind.EXECUTION, {"reported": status, "scan_note": why})
+    locked.log(Event.Kind.EXECUTION, EventParts({"reported": status, "scan_note": why}))
     scan.end(Scan.Status.FAILED, why)
 
 
@@ -97,13 +99,13 @@ def _record(locked: LockedRequest, result: Result) -> None:
     if locked.status in (Status.GRANTED, Status.UNKNOWN):
         conclude(locked, status, counts)
     figures, words = language.for_the_record([call | {"raw": ""} for call in result.calls])
-    ours = {
+    outcome = {
         "reported": status,
         "attempt": 1,
         "milliseconds": sum(call["milliseconds"] for call in result.calls),
     }
     said = {"response": result.failure or "The model answered", "result": counts}
-    locked.log(Event.Kind.EXECUTION, ours | said | figures | words)
+    locked.log(Event.Kind.EXECUTION, EventParts(outcome | said | figures | words))
 
 
 def _save_findings(scan: Scan, payload: _Payload, result: Result) -> None:

@@ -12,7 +12,7 @@ from audit_app.recording.events import Change
 from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.gate import holds
-from rules_app.gate.versions.choice import version_for
+from rules_app.gate.controls import version_for
 from rules_app.integrations.providers.services import endpoints
 from rules_app.models import Agent, Request, Scan, ScanFinding, ScanItem
 from rules_app.models.encryption import encrypt

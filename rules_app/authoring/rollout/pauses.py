@@ -6,7 +6,7 @@ from django.utils import timezone
 from audit_app.recording.events import Change, record_change
 from rules_app import engine
 from rules_app.errors import Refused
-from rules_app.gate.pauses import lock_pauses
+from rules_app.gate.controls import lock_pauses
 from rules_app.models import Agent, Pause
 from rules_app.store.versions import rulebook_of
 

@@ -3,19 +3,20 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from django.utils import timezone
-
 from rules_app import engine, language
 from rules_app.assistants.conversations.flow import Heard, Turn, converse
 from rules_app.assistants.conversations.memory import Memory
-from rules_app.gate.answers import Answer
-from rules_app.gate.decisions import HANDED_OFF
-from rules_app.gate.instructions import action_of, instruction_of, objection_to, words_for, words_when_stale
+from rules_app.gate.answers import Answer, answer
+from rules_app.gate.case import Case
+from rules_app.gate.evaluate import Ruling
+from rules_app.gate.instructions import SequenceStep
+from rules_app.gate.plan import Circumstances, plan_reply, status_when_confirmed
+from rules_app.gate.replies import HANDED_OFF, REPLIES
+from rules_app.gate.screen import Proposal
 from rules_app.gate.sensitive import mask_for
-from rules_app.gate.simulation.actions import past_actions, really_read
-from rules_app.gate.simulation.decisions import simulate
-from rules_app.gate.states import REPLIES, Status
-from rules_app.models import Agent
+from rules_app.gate.simulation.decisions import Simulation, really_read
+from rules_app.gate.states import Status
+from rules_app.models import Agent, Request
 from rules_app.store.versions import Data
 
 from .decisions import Run, as_scenario
@@ -25,7 +26,7 @@ from .decisions import Run, as_scenario
 class Chat:
     """One version's side of a simulated conversation, as plain data. `turns` are a scenario's.
 
-    `referred` has the requests that went to staff, by their ids.
+    `held` is the `Case` of the latest decision. `referred` has the requests that went to staff, by their ids.
     """
 
     memory: Data = field(default_factory=dict)
@@ -34,8 +35,7 @@ class Chat:
     )
     history: list[Data] = field(default_factory=list)
     turns: list[Data] = field(default_factory=list)
-    held_line: Data = field(default_factory=dict)
-    instruction: Data = field(default_factory=dict)
+    held: Data = field(default_factory=dict)
     last: Data = field(default_factory=dict)
     handed_off: bool = False
     referred: Data = field(default_factory=dict)
@@ -85,23 +85,20 @@ def say(
     """Updates `chat`. Raises `engine.InvalidInput`."""
     if chat.handed_off:
         return Exchange(Turn(chat.last | {"reply": HANDED_OFF}), note="Staff have this conversation now.")
-    memory, backend = Memory(**chat.memory), _SimulatedBackend(agent, rulebook, chat, setting, message)
+    memory, backend = Memory(**chat.memory), SimulatedBackend(agent, rulebook, chat, setting, message)
     turn = converse(backend, rulebook, memory, message, model)
     chat.memory, chat.last = vars(memory), turn.answer
     return Exchange(turn, backend.run, backend.note, model.attempts if model else [])
 
 
-class _SimulatedBackend:
+class SimulatedBackend:
+    """Takes one turn's decisions from the gate's own plan. `run` and `note` are for the page."""
+
     def __init__(
         self, agent: Agent, rulebook: engine.Rulebook, chat: Chat, setting: Setting, message: str
     ) -> None:
-        self._agent, self._rulebook, self._chat, self._setting, self._message = (
-            agent,
-            rulebook,
-            chat,
-            setting,
-            message,
-        )
+        self._agent, self._rulebook, self._chat = agent, rulebook, chat
+        self._setting, self._message = setting, message
         self.run: Run | None = None
         self.note = ""
 
@@ -113,15 +110,17 @@ class _SimulatedBackend:
         if hold in chat.referred:
             chat.referred[hold] |= {"status": str(Status.DECLINED), "reply": REPLIES[Status.DECLINED]}
             return self.recall(hold)
-        if verdict == "no" or "approval" in chat.instruction["decision"]["requires"]:
-            status = Status.DECLINED if verdict == "no" else Status.AWAITING_APPROVAL
-            return self._answer(status, REPLIES[status])
-        evaluation = self._evaluate(chat.held_line).evaluation
-        if objection := objection_to(chat.instruction, evaluation):
-            self.note = f"Checked again and stopped: {objection}."
-            return self._answer(Status.STALE, words_when_stale(evaluation))
-        chat.turns[-1]["confirmed"] = True
-        return self._pretend(evaluation)
+        case = Case.from_data(chat.held)
+        status = Status.DECLINED if verdict == "no" else status_when_confirmed(case.instruction)
+        if status != Status.READY:
+            case.progress.reply = REPLIES[status]
+            return self._answer(case, status)
+        simulation = self._simulation({})
+        ruling = simulation.check_again(case)
+        self.run = Run.of(simulation, ruling)
+        if not case.objection(ruling.evaluation):
+            chat.turns[-1]["confirmed"] = True
+        return self._carry_out(simulation, case, ruling)
 
     def drop_hold(self, hold: str) -> None:
         self.note = "That was no plain yes or no, so the request that was held is dropped."
@@ -138,53 +137,45 @@ class _SimulatedBackend:
 
     def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer:
         self.note = f"{self.note} {explanation} {heard.understanding.failure}".strip()
-        self._chat.instruction = {"decision": decision.to_data()}
-        return self._answer(Status.ASKED if decision.outcome == "ask" else Status.REPLIED, words)
+        circumstances = Circumstances(self._chat.conversation, {})
+        plan = plan_reply(self._rulebook, Proposal(""), circumstances, decision, words, explanation)
+        return self._answer(Case.planned(plan), plan.status)
 
     def decide(self, heard: Heard) -> Answer:
-        chat, understanding = self._chat, heard.understanding
-        fields = self._rulebook.catalog.fields
-        dropped = {name: why for name, why in understanding.dropped.items() if name in fields}
-        line = {"intent": understanding.intent, "entities": heard.entities, "conversation": chat.conversation}
-        chat.held_line = line | ({"dropped": dropped} if dropped else {})
-        doubts = {"confirm_effects": heard.worn, "inferred": bool(heard.inferred)}
-        run = self._evaluate(chat.held_line | {name: True for name, is_so in doubts.items() if is_so})
-        evaluation, decision = run.evaluation, run.evaluation.decision
-        chat.instruction, chat.handed_off = instruction_of(evaluation), decision.action == "ACT_HANDOFF"
+        chat, proposal, fields = self._chat, heard.proposal, self._rulebook.catalog.fields
+        simulation = self._simulation({"conversation": chat.conversation})
+        plan = simulation.plan(proposal)
+        case = Case.planned(plan)
+        if plan.ruling is None:
+            self.note = f"The call is refused before the table: {plan.refusal}."
+            return self._answer(case, plan.status)
+        self.run = Run.of(simulation, plan.ruling)
+        optional = {
+            "dropped": {name: why for name, why in proposal.dropped.items() if name in fields},
+            "confirm_effects": proposal.confirm_effects,
+            "inferred": proposal.inferred,
+        }
+        given: Data = {"intent": plan.call.intent, "entities": plan.call.entities}
+        given |= {name: value for name, value in optional.items() if value}
+        chat.turns.append(self._as_turn(self.run, given, heard.understanding))
+        chat.held, chat.handed_off = case.to_data(), plan.hands_off
         chat.conversation = chat.conversation | {
             "turns": chat.conversation["turns"] + 1,
-            "last_intent": understanding.intent,
+            "last_intent": plan.call.intent,
+            "stage": plan.stage or chat.conversation["stage"],
         }
-        chat.turns.append(self._as_turn(run, understanding))
-        if decision.outcome == "execute":
-            return self._pretend(evaluation)
-        if decision.outcome == "hold":
-            confirms = "confirmation" in decision.requires
-            status = Status.AWAITING_CONFIRMATION if confirms else Status.AWAITING_APPROVAL
-            return self._answer(status, evaluation.reply if confirms else REPLIES[status])
-        chat.conversation["stage"] = evaluation.stage or chat.conversation["stage"]
-        return self._answer(Status.ASKED if decision.outcome == "ask" else Status.REPLIED, evaluation.reply)
+        if plan.status in (Status.READY, Status.GRANTED):
+            return self._carry_out(simulation, case, plan.ruling)
+        return self._answer(case, plan.status)
 
-    def _evaluate(self, line: Data) -> Run:
+    def _simulation(self, more: Data) -> Simulation:
         setting = self._setting
-        self.run = Run(
-            **vars(
-                simulate(
-                    self._agent,
-                    self._rulebook,
-                    setting.line | line,
-                    live=setting.live,
-                    pretended=self._chat.history,
-                )
-            )
-        )
-        return self.run
+        return Simulation(self._agent, self._rulebook, setting.line | more, setting.live, self._chat.history)
 
-    def _as_turn(self, run: Run, understanding: language.Understanding) -> Data:
-        """The conversation's own state is left out: a replay works it out again."""
-        turn = as_scenario(
-            replace(run, line={key: part for key, part in run.line.items() if key != "conversation"})
-        )
+    def _as_turn(self, run: Run, given: Data, understanding: language.Understanding) -> Data:
+        """The turn for a scenario. It leaves out the conversation's state, which a replay works out again."""
+        line = {key: part for key, part in run.line.items() if key != "conversation"}
+        turn = as_scenario(replace(run, line=line | given))
         mask = mask_for(
             self._rulebook.catalog, run.read["facts"], understanding.quotes, understanding.rejected
         )
@@ -194,36 +185,26 @@ class _SimulatedBackend:
             "confidence": confidence,
         }
 
-    def _pretend(self, evaluation: engine.Evaluation) -> Answer:
-        chat, action, params = self._chat, action_of(evaluation), evaluation.decision.params
-        assert action is not None
-        status, result = self._outcome(action, params)
-        chat.conversation["stage"] = evaluation.stage or chat.conversation["stage"]
-        facts = evaluation.facts.field_values()
-        chat.history += past_actions(action, params, facts, status, result, timezone.now())
-        answer = self._answer(status, words_for(action, status, facts | params, result))
-        return answer | {"executions": [{"status": status, "result": result}]}
+    def _carry_out(self, simulation: Simulation, case: Case, ruling: Ruling) -> Answer:
+        chat, ending = self._chat, simulation.carry_out(case, ruling, self._pretend)
+        self.note = f"{self.note} {ending.note}".strip()
+        chat.conversation["stage"] = ending.stage or chat.conversation["stage"]
+        chat.history = [*chat.history, *ending.history]
+        return self._answer(case, ending.status)
 
-    def _outcome(self, action: engine.Action, params: Data) -> tuple[str, Any]:
-        setting, run = self._setting, self._chat.instruction["run"]
-        if setting.live and (read := really_read(self._agent, action, run, params)):
-            self.note = f"“{action.label}” has no effect, so it was really read."
-            return read
-        self.note = f"“{action.label}” was not run. It is pretended to have {_PRETENDED[setting.status]}."
-        return setting.status, setting.result
+    def _pretend(self, step: SequenceStep) -> tuple[str, Any]:
+        setting, catalog = self._setting, self._rulebook.catalog
+        read = really_read(self._agent, catalog, step) if setting.live else None
+        how = f"was not run. It is pretended to have {_PRETENDED[setting.status]}"
+        how = "has no effect, so it was really read" if read else how
+        self.note = f"{self.note} “{catalog.actions[step.action].label}” {how}.".strip()
+        return read or (setting.status, setting.result)
 
-    def _answer(self, status: str, reply: str) -> Answer:
-        decision = self._chat.instruction["decision"]
-        answer = {
-            "request_id": f"simulated-{len(self._chat.turns)}",
-            "status": str(status),
-            "decision": decision,
-            "executions": [],
-            "reply": reply,
-        }
+    def _answer(self, case: Case, status: str) -> Answer:
+        result = answer(Request(status=status), case) | {"request_id": f"simulated-{len(self._chat.turns)}"}
         if status == Status.AWAITING_APPROVAL:
-            self._chat.referred[answer["request_id"]] = dict(answer)
-        return answer
+            self._chat.referred[result["request_id"]] = dict(result)
+        return result
 
 
 _PRETENDED = {"succeeded": "succeeded", "failed": "failed", "unknown": "ended unknown"}

@@ -1,7 +1,7 @@
 """One simulated decision, and saving it as a scenario."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any
 
@@ -12,21 +12,38 @@ from rules_app.authoring.editor.edits import lock_open
 from rules_app.authoring.editor.entries import save_entry
 from rules_app.authoring.grid.lit import LitGrid, lit_grid
 from rules_app.errors import Refused
+from rules_app.gate.case import Case
+from rules_app.gate.evaluate import Ruling
+from rules_app.gate.screen import Proposal, screen
 from rules_app.gate.sensitive import masked_case
 from rules_app.gate.simulation.decisions import Simulation
-from rules_app.models import Entry, Version
+from rules_app.gate.states import Status
+from rules_app.models import Agent, Entry, Version
 from rules_app.store.versions import Data
 
 
 @dataclass(frozen=True)
-class Run(Simulation):
+class Run:
+    """One evaluation, as the simulator shows it. `obstacle` is what would stop it outside the table."""
+
+    rulebook: engine.Rulebook
+    line: Data
+    evaluation: engine.Evaluation
+    live: bool
+    obstacle: str = ""
+
+    @classmethod
+    def of(cls, simulation: Simulation, ruling: Ruling, obstacle: str = "") -> "Run":
+        return cls(ruling.rulebook, simulation.completed_line, ruling.evaluation, simulation.live, obstacle)
+
     @property
     def explanation(self) -> str:
-        return engine.explain(self.rulebook, self.evaluation)
+        return f"{engine.explain(self.rulebook, self.evaluation)} {self.obstacle}".strip()
 
     @property
     def tone(self) -> str:
-        return tone_of(self.evaluation.decision.outcome, self.evaluation.decision.reason)
+        decision = self.evaluation.decision
+        return "refused" if self.obstacle else tone_of(decision.outcome, decision.reason)
 
     @property
     def read(self) -> Data:
@@ -51,6 +68,22 @@ class Run(Simulation):
         decision["params"] = {key: value for key, value in decision["params"].items() if key != "content"}
         always = {key: decision[key] for key in ("outcome", "reason", "requires")}
         return always | {key: decision[key] for key in ("action", "params", "missing") if decision[key]}
+
+
+def simulate(agent: Agent, rulebook: engine.Rulebook, line: Data, *, live: bool) -> Run:
+    """What the gate would do with `line`, if every step succeeded. Raises `engine.InvalidInput`."""
+    simulation, given = Simulation(agent, rulebook, line, live), rulebook.situation(line)
+    proposal = Proposal(given.intent or "", dict(given.entities))
+    plan, obstacles = simulation.plan(proposal), []
+    if plan.ruling is None:
+        raise engine.InvalidInput("intent", plan.refusal)
+    # Only a tool call is refused for another tool's argument, and the page also stands for a turn.
+    if refusal := screen(replace(proposal, is_call=True), rulebook).refusal:
+        obstacles.append(f"As a tool call, it would be refused before the table: {refusal}.")
+    if plan.instruction.steps:
+        ending = simulation.carry_out(Case.planned(plan), plan.ruling, lambda _: (Status.SUCCEEDED, None))
+        obstacles.append(ending.note)
+    return Run.of(simulation, plan.ruling, " ".join(obstacles).strip())
 
 
 def tone_of(outcome: str, reason: str) -> str:

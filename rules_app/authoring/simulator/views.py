@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from rules_app import engine
 from rules_app.errors import Refused, refuse_if_invalid
-from rules_app.gate.simulation.decisions import simulate, situation_now, world_for
+from rules_app.gate.simulation.decisions import situation_now, world_for
 from rules_app.gate.simulation.inputs import SituationForm, sample_texts, texts_from, texts_of
 from rules_app.models import Version
 from rules_app.store.access import PageRequest, agent_page, require
@@ -19,10 +19,10 @@ from rules_app.store.versions import Data, rulebook_of
 
 from .decisions import (
     NameInUse,
-    Run,
     as_scenario,
     relevant_names,
     save_scenario,
+    simulate,
     stamp_of,
 )
 
@@ -51,13 +51,7 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
     }
     if (opened or "run" in request.POST) and form.is_valid():
         try:
-            run = Run(
-                **vars(
-                    simulate(
-                        request.agent, rulebook, {"intent": intent or None} | form.cleaned_data, live=live
-                    )
-                )
-            )
+            run = simulate(request.agent, rulebook, {"intent": intent or None} | form.cleaned_data, live=live)
             inputs = {name: texts.get(name, "") for name in form.fields}
             inputs |= {"intent": intent, "mode": "live" if live else "hand"}
             signed = {"scenario": as_scenario(run), "inputs": inputs, "opened": context["scenario_stamp"]}

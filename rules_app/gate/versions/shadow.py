@@ -1,4 +1,4 @@
-"""A candidate decides beside the live version, on the same state. It runs nothing, and can break nothing."""
+"""A shadow version decides beside the live one, on the same state. It cannot affect the live decision."""
 
 import logging
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from audit_app.recording.masks import Mask
+from audit_app.recording.masks import EventParts, Mask
 from rules_app import engine
 from rules_app.gate.history import History
-from rules_app.gate.live import Ruling
+from rules_app.gate.live import LiveRuling
 from rules_app.gate.sensitive import mask_for
 from rules_app.integrations.connections.lookups import LiveLookups
 from rules_app.models import Agent, Comparison, Conversation, Trial
@@ -22,7 +22,7 @@ from .behaviour import Behaviour, Contrast
 from .bridge import bridge
 from .other_version import try_under
 
-# The most that a customer waits for lookups which only the candidate makes.
+# The longest that a customer waits for lookups which only the shadow makes.
 LOOKUP_SECONDS = 0.5
 
 logger = logging.getLogger(__name__)
@@ -35,17 +35,11 @@ class Shadowed:
     explanation: str
     mask: Mask
 
-    def ours(self) -> dict[str, Any]:
-        said = {
-            "version": self.trial.version.number,
-            "result": self.contrast.result,
-            "explanation": self.explanation,
-        }
-        return {"shadow": said}
-
-    def theirs(self) -> dict[str, Any]:
-        after = self.contrast.after
-        return {"shadow_params": after.params} if after and self.contrast.result == "different" else {}
+    def event_parts(self) -> EventParts:
+        after, result = self.contrast.after, self.contrast.result
+        summary = {"version": self.trial.version.number, "result": result, "explanation": self.explanation}
+        params = {"shadow_params": after.params} if after and result == "different" else {}
+        return EventParts({"shadow": summary}, params)
 
     def save(self, request_id: UUID) -> None:
         result = self.contrast.result
@@ -61,9 +55,9 @@ def is_outdated(trial: Trial) -> bool:
 
 
 def shadow_of(
-    agent: Agent, conversation: Conversation, ruling: Ruling, confidence: object
+    agent: Agent, conversation: Conversation, ruling: LiveRuling, confidence: object
 ) -> Shadowed | None:
-    """Call it before the action runs, and outside any transaction. An edited candidate stands back."""
+    """The shadow's decision, unless its draft was edited. Call it before the commit, in no transaction."""
     trial = agent.shadow if agent.shadow_id else None
     if trial is None or ruling.version.pk != agent.live_id:
         return None
@@ -75,7 +69,7 @@ def shadow_of(
 
 
 def _decide(
-    agent: Agent, trial: Trial, conversation: Conversation, ruling: Ruling, confidence: object
+    agent: Agent, trial: Trial, conversation: Conversation, ruling: LiveRuling, confidence: object
 ) -> Shadowed:
     rulebook, live = rulebook_of(trial.version), ruling.evaluation
     across = bridge(ruling.rulebook, rulebook)
@@ -98,7 +92,7 @@ def _decide(
 
 
 class _SameAnswers:
-    """What the live version has asked is not asked again."""
+    """Lookups for the shadow, which reuse the answers that the live version got."""
 
     def __init__(self, agent: Agent, answers: dict[engine.Call, Any]) -> None:
         self._answers, self._lookups = dict(answers), LiveLookups(agent, LOOKUP_SECONDS)

@@ -30,11 +30,11 @@ class MaskedRequest:
         them.
         """
         case, catalog = Case.of(request), rulebook_of(request.version).catalog
-        mask = _mask(case, catalog, case.message)
-        facts = {name: _short(value) for name, value in mask.by_name(case.facts).items()}
-        if catalog.subject and case.facts.get(catalog.subject) is not None:
-            facts[catalog.subject] = token(case.facts[catalog.subject])
-        text = clip(mask.apply(case.message), MAX_TEXT)
+        mask = _mask(case, catalog, case.call.message)
+        facts = {name: _short(value) for name, value in mask.by_name(case.progress.facts).items()}
+        if catalog.subject and case.progress.facts.get(catalog.subject) is not None:
+            facts[catalog.subject] = token(case.progress.facts[catalog.subject])
+        text = clip(mask.apply(case.call.message), MAX_TEXT)
         return cls(case.decision["rule"] or "", case.decision["action"], *engine.scrub([text, facts]))
 
     @classmethod
@@ -59,10 +59,12 @@ def masked_words(request: Request, words: str) -> str:
 
 
 def _mask(case: Case, catalog: engine.Catalog, words: str) -> Mask:
-    customer = case.facts.get(catalog.subject or "")
+    customer = case.progress.facts.get(catalog.subject or "")
     found = [*language.sensitive_matches(catalog, words), *[customer] * isinstance(customer, str)]
     written = Mask(values=[*found, *personal_values(words)])
-    return Mask.joined(case.mask, mask_for(catalog, case.facts), written).including(case.facts)
+    return Mask.joined(case.mask, mask_for(catalog, case.progress.facts), written).including(
+        case.progress.facts
+    )
 
 
 def _short(value: Any) -> Any:

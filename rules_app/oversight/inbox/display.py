@@ -11,11 +11,10 @@ from django.utils import timezone
 from audit_app.display.filters import flattened
 from rules_app import engine
 from rules_app.gate.answers import answer
-from rules_app.gate.case import Case, SequenceStep
+from rules_app.gate.case import Case, mask_of
+from rules_app.gate.instructions import SequenceStep
 from rules_app.gate.referrals import subject_of
 from rules_app.gate.sender import describe
-from rules_app.gate.sensitive import mask_of
-from rules_app.gate.sequences import statuses_of_steps
 from rules_app.integrations.connections.built_in import BROWSER
 from rules_app.models import Request
 from rules_app.models.approvals import Verdict
@@ -57,7 +56,9 @@ class RequestDisplay:
     @property
     def title(self) -> str:
         return (
-            self.action.label if self.action and not self.action.built_in else self.case.intent or "A request"
+            self.action.label
+            if self.action and not self.action.built_in
+            else self.case.call.intent or "A request"
         )
 
     @property
@@ -88,8 +89,8 @@ class RequestDisplay:
     @property
     def steps(self) -> list[dict[str, Any]]:
         """The calls that will run: one, or a sequence's steps in order."""
-        steps = [SequenceStep(**step) for step in self.case.steps] or [self.case.step]
-        statuses = statuses_of_steps(self.case, self.request.status) if self.case.executions else []
+        steps = self.case.instruction.steps or [self.case.step]
+        statuses = self.case.statuses_of_steps(self.request.status) if self.case.progress.executions else []
         return [
             {
                 "label": step.label,
@@ -107,7 +108,7 @@ class RequestDisplay:
     def fault(self) -> str:
         """Why Interlock cannot send the call, if it is Interlock that must run it. Otherwise ""."""
         run = self.case.step.run or {"fault": f"{self.case.step.action} has no `run`"}
-        return str(run.get("fault", "")) if self.case.by_console else ""
+        return str(run.get("fault", "")) if self.case.instruction.by_console else ""
 
     @property
     def subject(self) -> Any:
@@ -117,7 +118,7 @@ class RequestDisplay:
     def gist(self) -> dict[str, Any]:
         """The request's main values, for lists. Sensitive values are left out."""
         case, sent = self.case, self.action and not self.action.built_in
-        values = case.decision["params"] | case.shown if sent else case.entities
+        values = case.decision["params"] | case.instruction.shown if sent else case.call.entities
         values = {name: value for name, value in values.items() if name not in _locators_of(case.step)}
         masked = mask_of(self.request, case).by_name(values)
         return {name: value for name, value in values.items() if masked[name] == value}

@@ -14,11 +14,10 @@ from django.views.decorators.http import require_POST
 from audit_app.recording.events import Change, record_change
 from rules_app.assistants.conversations.memory import Memory
 from rules_app.errors import Refused, flashed
-from rules_app.gate.case import Case
+from rules_app.gate.case import Case, mask_of
 from rules_app.gate.locks import keys_of
 from rules_app.gate.reports import settle
 from rules_app.gate.sender import describe
-from rules_app.gate.sensitive import mask_of
 from rules_app.models import Agent, Conversation, Request
 from rules_app.models.encryption import decrypt
 from rules_app.store.access import PageRequest, agent_page
@@ -88,13 +87,13 @@ def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, A
         "request": request,
         "action": rulebook_of(request.version).catalog.actions[case.step.action].label,
         "params": mask_of(request, case).by_name(params),
-        "call": case.mask.apply(describe(case.step.run, params)) if case.by_console else "",
+        "call": case.mask.apply(describe(case.step.run, params)) if case.instruction.by_console else "",
         "behind": [waiting for waiting, other in ready if keys_of(other) & keys_of(case)],
-        "attempts": case.attempts,
+        "attempts": case.progress.attempts,
         "key": case.idempotency_key(request.pk),
         "step": case.step_number,
-        "done": [step["label"] for step in case.steps[: len(case.done)]],
-        "left": [step["label"] for step in case.steps[case.step_number :]],
+        "done": [step.label for step in case.instruction.steps[: len(case.progress.done)]],
+        "left": [step.label for step in case.instruction.steps[case.step_number :]],
         "retrying": case.retry_in is not None,
     }
 

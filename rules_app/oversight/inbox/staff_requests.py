@@ -7,6 +7,7 @@ from django import forms
 from django.db.models import Q, QuerySet
 from django.forms.utils import pretty_name
 
+from audit_app.recording.masks import EventParts
 from rules_app import engine
 from rules_app.assistants.conversations.standalone import BadField, submit_request
 from rules_app.errors import Refused
@@ -75,7 +76,7 @@ def submit_form(*, agent: Agent, user: Any, form: RequestForm) -> Answer:
             catalog = rulebook_of(call.version).catalog
             if catalog.subject and catalog.fields[catalog.subject].source == "context":
                 call.context[catalog.subject] = user.username
-            call.ours["submitted_by"] = user.username
+            call = call.recording(EventParts({"submitted_by": user.username}))
             result = submit_request(call, text, intent=data.get("intent"), fields=fields)
         Submission.objects.get_or_create(request_id=request_id, user=user)
         return result

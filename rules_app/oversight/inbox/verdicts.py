@@ -4,12 +4,14 @@ from typing import Any
 from uuid import UUID
 
 from audit_app.models import Event
+from audit_app.recording.masks import EventParts
 from rules_app import engine
 from rules_app.errors import Refused
+from rules_app.gate.controls import is_paused
 from rules_app.gate.holds import release
-from rules_app.gate.pauses import is_paused
 from rules_app.gate.referrals import tell_caller
-from rules_app.gate.states import APPROVED, LockedRequest, Status, holding
+from rules_app.gate.replies import APPROVED
+from rules_app.gate.states import LockedRequest, Status, holding
 from rules_app.models import Request
 from rules_app.models.adviser import Advice
 from rules_app.models.approvals import Ignored, Referral, Verdict
@@ -42,7 +44,7 @@ def give_verdict(
             _record(locked, user, Answer(answer), explanation, advice)
     if refusal:
         raise Refused(refusal)
-    if locked.status == Status.READY and locked.case.by_console:
+    if locked.status == Status.READY and locked.case.instruction.by_console:
         return str(release(request_id, patience=0)["status"])
     return locked.status
 
@@ -127,12 +129,12 @@ def _record(
         locked.move(Status.REJECTED)
     elif final:
         locked.move(Status.READY, reply=APPROVED)
-    ours = {"approver": user.username, "verdict": answer.label, "needed": referral.needed}
-    ours |= {
+    unmasked = {"approver": user.username, "verdict": answer.label, "needed": referral.needed}
+    unmasked |= {
         "advised": advice.answer if advice else "",
         "corrected": _correction(answer, explanation, advice),
     }
-    locked.log(Event.Kind.APPROVAL, ours, {"explanation": explanation})
+    locked.log(Event.Kind.APPROVAL, EventParts(unmasked, {"explanation": explanation}))
     if final:
         tell_caller(request, locked.case, "approval.decided", verdict=answer.label)
         learn_from(

@@ -102,7 +102,7 @@ def live_facts(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResp
     shown = RequestDisplay(_find(agent, request_id).request)
     is_open = shown.request.status == Status.AWAITING_APPROVAL
     ruling, objection = decide_again(shown.request, shown.case) if is_open else (None, "")
-    then = _texts(shown.case.facts)
+    then = _texts(shown.case.progress.facts)
     now = _texts(ruling.evaluation.facts.field_values()) if ruling else then
     context = {
         "shown": shown,
@@ -208,7 +208,7 @@ def _act(request: PageRequest, referral: Referral) -> HttpResponse:
             saw_advice=bool(request.POST.get("saw_advice")),
         )
         level, words = _OUTCOMES.get(status, _APPROVED)
-        if status == Status.FAILED and Case.of(Request.objects.get(pk=referral.pk)).done:
+        if status == Status.FAILED and Case.of(Request.objects.get(pk=referral.pk)).progress.done:
             words = _STOPPED
     if level == messages.WARNING:
         messages.warning(request, words.format(title))

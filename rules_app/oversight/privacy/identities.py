@@ -33,12 +33,14 @@ def identifying_requests(agent: Agent, customer: str, traces: Traces) -> dict[UU
 
 
 def _details(case: Case) -> list[str]:
-    given = (value for name, value in case.entities.items() if is_a_detail(name))
-    return [] if case.effect else [spell(value) for value in given if isinstance(value, str | int)]
+    given = (value for name, value in case.call.entities.items() if is_a_detail(name))
+    return (
+        [] if case.instruction.effect else [spell(value) for value in given if isinstance(value, str | int)]
+    )
 
 
 def _answered_with(case: Case, traces: Traces) -> bool:
-    result = case.executions[-1]["result"] if case.executions else None
+    result = case.result
     if isinstance(result, list) and len(result) == 1:
         (result,) = result
     if not isinstance(result, dict):
@@ -54,7 +56,7 @@ def names_and_groups(
     """Their full names, and the sets of details that together can only be theirs."""
     groups = {tuple(_details(case)) for case in identifying}
     names = set()
-    for person in (*(case.entities for case in identifying), *_profiles(agent, own, traces)):
+    for person in (*(case.call.entities for case in identifying), *_profiles(agent, own, traces)):
         if name := name_in(person):
             names.add(" ".join(name))
             groups |= {(*name, code) for code in postcodes_in(person)}

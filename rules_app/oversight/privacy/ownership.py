@@ -19,7 +19,7 @@ from audit_app.search.summaries import requests_of
 from audit_app.search.terms import Kind, term_of
 from rules_app import engine
 from rules_app.gate.case import Case
-from rules_app.gate.locks import subject_key
+from rules_app.gate.keys import subject_key
 from rules_app.models import Agent, Entry, Request
 from rules_app.store.versions import rulebook_of
 
@@ -37,7 +37,7 @@ def own_requests(agent: Agent, customer: str) -> set[UUID]:
     """Also those from before they were identified. Where no customer is known, their conversation's id."""
     spellings = [customer, *([Decimal(customer)] if _NUMBER.fullmatch(customer) else [])]
     # As a number 007 is 7, who is someone else.
-    subjects = [subject_key(agent, one) for one in spellings if spell(one) == customer]
+    subjects = [subject_key(agent.pk, one) for one in spellings if spell(one) == customer]
     requests = Request.objects.filter(agent=agent)
     recorded = requests_of(agent.slug, customer).filter(customer__in=[customer, *_tokens_of(customer)])
     own = set(recorded.values_list("pk", flat=True))
@@ -105,7 +105,7 @@ def telling_values(agent: Agent, customer: str, own: Collection[UUID]) -> list[s
         spell(value)
         for some in chunked(own, BATCH)
         for request in Request.objects.filter(pk__in=some)
-        for value in Case.of(request).sensitive_values
+        for value in Case.of(request).mask.values
     }
     key = letters_and_digits(customer)
     plain_id = is_a_word(customer) or len(key) < (SHORTEST_REPUNCTUATED if key.isdigit() else 2)

@@ -41,7 +41,11 @@ def look_further(work: Work) -> None:
 def effects_in_history(work: Work, ids: Collection[UUID]) -> list[Request]:
     span = history_span(work.agent)
     recent = Request.objects.filter(pk__in=ids, granted_at__gte=timezone.now() - span)
-    return [one for one in recent.select_related("conversation") if Case.of(one).effect] if span else []
+    return (
+        [one for one in recent.select_related("conversation") if Case.of(one).instruction.effect]
+        if span
+        else []
+    )
 
 
 def _begin(work: Work) -> None:

@@ -8,8 +8,8 @@ from django.db import connection
 from audit_app.guards import lifting_and_restoring
 from audit_app.models import Event
 from audit_app.recording.erasure import erase_events
-from audit_app.recording.events import EventParts, record_step
-from audit_app.recording.masks import Mask
+from audit_app.recording.events import record_step
+from audit_app.recording.masks import EventParts, Mask
 from audit_app.sealing.verification import verify_record
 
 TABLES = [f"audit_app_{name}" for name in ("event", "batch", "leaf", "unsealed", "verification")]

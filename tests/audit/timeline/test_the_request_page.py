@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 
 from audit_app.models import Event
 from audit_app.recording.erasure import erase_events
-from audit_app.recording.events import EventParts, record_step
-from audit_app.recording.masks import Mask
+from audit_app.recording.events import record_step
+from audit_app.recording.masks import EventParts, Mask
 from audit_app.search.summaries import forget
 from tests.agents import events, publish, refund_desk, words
 from tests.language.model_server import broken_json, understood

@@ -5,7 +5,7 @@ import pytest
 from rules_app.authoring.rollout import canaries
 from rules_app.authoring.versions.drafts import copy_version
 from rules_app.errors import Refused
-from rules_app.gate.versions.choice import version_for
+from rules_app.gate.controls import version_for
 from rules_app.integrations.webhooks.services import save_webhook
 from rules_app.models import Agent, Trial
 from rules_app.models.webhooks import Delivery, Webhook

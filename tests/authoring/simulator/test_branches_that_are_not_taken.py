@@ -1,6 +1,6 @@
 import pytest
 
-from rules_app.gate.simulation.decisions import simulate
+from rules_app.authoring.simulator.decisions import simulate
 from tests.engine.books import book
 
 FARES = book("""

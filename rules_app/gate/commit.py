@@ -1,0 +1,95 @@
+"""The fourth stage: storing a plan as a request, its event and its conversation, in one transaction."""
+
+from functools import partial
+from typing import Any
+
+from django.utils import timezone
+
+from audit_app import sql
+from audit_app.recording.masks import EventParts
+from rules_app.models import Agent, Conversation, Request
+from rules_app.models.encryption import encrypt
+
+from .case import Case
+from .controls import change_since, halt_for
+from .evaluate import Halt
+from .execution import begin_attempt
+from .keys import conversation_key, history_key, subject_key
+from .originals import keep_original
+from .plan import Plan
+from .states import LockedRequest, Status
+from .versions.shadow import Shadowed
+
+
+class Halted(sql.Prevented):
+    """The plan's action may not be held or run after all. Nothing was written."""
+
+    def __init__(self, halt: Halt) -> None:
+        super().__init__(halt.explanation)
+        self.halt = halt
+
+
+def commit(request: Request, plan: Plan, parts: EventParts, shadow: Shadowed | None = None) -> LockedRequest:
+    """Store the whole plan as the new `request`, or store nothing and raise `Halted`.
+
+    `parts` are added to its event. A plan that needs locks is stored as `ready`, and `holds.release`
+    takes them.
+    """
+    agent, version, conversation_id = request.agent, request.version, plan.call.conversation["id"]
+    locked = LockedRequest(request, Case.planned(plan))
+    request.subject = subject_key(agent.pk, plan.subject)
+    request.history_key = history_key(agent.pk, plan.subject)
+    parts = EventParts({"version": version.number, "digest": version.digest}) | parts | plan.event
+
+    def check() -> None:
+        if plan.action and (halt := halt_for(agent, conversation_id, version, plan.action, request.run_id)):
+            raise Halted(halt)
+
+    # The rows go with a condition that is cheap and usually false. Only if it holds does `check` run.
+    in_doubt, values = (
+        ("FALSE", []) if not plan.action else ("TRUE", []) if request.run_id else change_since(agent)
+    )
+    with sql.together(in_doubt, *values, check=check):
+        if shadow:
+            locked.case.also_mask(shadow.mask)
+            parts |= shadow.event_parts()
+            sql.afterwards(partial(shadow.save, request.pk))
+        keep_original(request, locked.begin(plan.status, parts), parts.to_mask)
+        _save_conversation(request, plan)
+        if plan.status == Status.GRANTED and plan.instruction.by_console:
+            sql.afterwards(partial(begin_attempt, locked))
+    return locked
+
+
+def find_conversation(agent: Agent, conversation_id: str) -> Conversation:
+    """The conversation's row, or a new one that is not saved until its first request is committed."""
+    key = conversation_key(agent.pk, conversation_id)
+    if found := sql.select(Conversation, key=key):
+        return found[0]
+    return sql.new(Conversation, key=key, agent_id=agent.pk, encrypted=_first_memory(conversation_id))
+
+
+def conversation_of(agent: Agent, conversation_id: str) -> Conversation:
+    """The conversation's row, which is saved now if it is new."""
+    conversation = find_conversation(agent, conversation_id)
+    if conversation._state.adding:
+        sql.upsert(conversation)
+    return conversation
+
+
+def _save_conversation(request: Request, plan: Plan) -> None:
+    """Apply the plan to its conversation. One that was erased since it was read starts afresh."""
+    changes: dict[str, Any] = {"last_intent": plan.call.intent} if plan.counts_as_turn else {}
+    changes |= {"stage": plan.stage} if plan.stage else {}
+    changes |= {"handed_off_at": timezone.now(), "handed_off_by": request.pk} if plan.hands_off else {}
+    read = request.conversation
+    memory = read.encrypted if read._state.adding else _first_memory(plan.call.conversation["id"])
+    turns = int(plan.counts_as_turn)
+    row = sql.new(
+        Conversation, key=read.key, agent_id=read.agent_id, encrypted=memory, turns=turns, **changes
+    )
+    sql.upsert(row, setting=tuple(changes), adding=("turns",) * turns)
+
+
+def _first_memory(conversation_id: str) -> str:
+    return encrypt({"id": conversation_id})

@@ -1,0 +1,99 @@
+"""What staff control while the gate runs: which version decides, what is paused, and whether a run goes on.
+
+These are checked in the transaction that holds or grants an action, and cannot change until it ends.
+"""
+
+from uuid import UUID
+
+from django.db import connection
+
+from audit_app import sql
+from audit_app.recording.masks import keyed_hash
+from rules_app import engine
+from rules_app.models import Agent, Pause, Version
+
+from .evaluate import Halt
+from .replies import PAUSED
+from .run_state import is_over
+from .states import Conflict
+
+# How many times one call is decided, if another version goes live during each attempt.
+MOST_DECISIONS = 3
+
+VERSION_CHANGED = Halt("state_unavailable", engine.UNAVAILABLE_REPLY, "But the version kept changing.")
+ACTION_PAUSED = Halt("paused", PAUSED, "But the action is paused, so nothing is held or run.")
+RUN_ENDED = Halt("step_limit", "This run is over.", "But its run had ended.")
+
+_LOCK = 0x9A05E
+_HAS_CHANGED = (
+    "NOT EXISTS (SELECT 1 FROM rules_app_agent a LEFT JOIN rules_app_trial t ON t.id = a.canary_id "
+    "WHERE a.id = %s AND a.live_id = %s AND coalesce(t.id, 0) = %s AND coalesce(t.share, 0) = %s "
+    "AND NOT EXISTS (SELECT 1 FROM rules_app_pause WHERE agent_id = a.id))"
+)
+
+
+def version_for(agent: Agent, conversation_id: str) -> Version:
+    """The version that decides a conversation: the canary's or the live one.
+
+    A conversation has a fixed place from 0 to 99 in a canary, so it stays in as the share grows.
+    """
+    if agent.live is None:
+        raise Conflict(
+            "no_live_version", "This agent has no published version yet. Publish one in the console."
+        )
+    canary = agent.canary
+    if canary and int(keyed_hash(f"canary:{canary.pk}:{conversation_id}"), 16) % 100 < canary.share:
+        return canary.version
+    return agent.live
+
+
+def halt_for(
+    agent: Agent, conversation_id: str, version: Version, action: engine.Action, run_id: UUID | None
+) -> Halt | None:
+    """What now stops an action that `version` decided on. `agent` is the row as it was read then."""
+    condition, seen = change_since(agent)
+    if sql.run(f"SELECT 1 WHERE {condition}", seen):
+        if version_in_force(agent, conversation_id).pk != version.pk:
+            return VERSION_CHANGED
+        if is_paused(agent, action):
+            return ACTION_PAUSED
+    return RUN_ENDED if is_over(run_id) else None
+
+
+def change_since(agent: Agent) -> tuple[str, list[int | None]]:
+    """An SQL condition and its values: something is paused, or the versions differ from those of `agent`.
+
+    On PostgreSQL it calls a function, made by a migration, that first takes the lock of `lock_pauses`.
+    """
+    canary = agent.canary
+    seen = [agent.pk, agent.live_id, canary.pk if canary else 0, canary.share if canary else 0]
+    if connection.vendor == "postgresql":
+        return f"rules_app_has_changed({_LOCK}, %s, %s, %s, %s)", seen
+    return _HAS_CHANGED, seen
+
+
+def lock_pauses(agent: Agent, *, to_add: bool = False) -> None:
+    """Make a new pause wait for the grants that have already checked, so that none commits after it.
+
+    A trigger takes the same lock for a change of the live version or the canary. SQLite needs no lock,
+    as it has one writer at a time.
+    """
+    if connection.vendor == "postgresql":
+        lock = "pg_advisory_xact_lock" if to_add else "pg_advisory_xact_lock_shared"
+        sql.run(f"SELECT {lock}({_LOCK}, %s)", [agent.pk])
+
+
+def version_in_force(agent: Agent, conversation_id: str) -> Version:
+    """`version_for`, read afresh and under the lock."""
+    lock_pauses(agent)
+    return version_for(sql.select(Agent, "live", id=agent.pk)[0], conversation_id)
+
+
+def is_paused(agent: Agent, action: engine.Action) -> bool:
+    """Whether a pause covers the action or, in a sequence, any of its steps."""
+    lock_pauses(agent)
+    names = {name for part in action.parts for name in (part.name, *part.spec.formerly)}
+    return any(
+        names & {pause.action, *pause.formerly} if pause.action else action.effect
+        for pause in sql.select(Pause, agent=agent.pk)
+    )

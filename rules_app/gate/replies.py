@@ -1,0 +1,47 @@
+"""What the gate tells the customer."""
+
+from typing import Any
+
+from rules_app import engine
+from rules_app.statuses import Status
+
+REPLIES: dict[str, str] = {
+    Status.AWAITING_APPROVAL: "A member of our team needs to approve this first.",
+    Status.READY: "Something else is being done about this at the moment. Please wait a little.",
+    Status.CHECKING: "",
+    Status.GRANTED: "",
+    Status.SUCCEEDED: "That's done.",
+    Status.FAILED: "Sorry, that didn't work.",
+    Status.UNKNOWN: "I can't tell yet whether that went through. Our team will check it.",
+    Status.DECLINED: "All right, I won't do that.",
+    Status.REJECTED: "Sorry, our team could not approve that.",
+    Status.EXPIRED: "That request has expired, so nothing was done. Please ask again.",
+    Status.STALE: "Something has changed, so I haven't done that. Please ask again.",
+}
+APPROVED = "Our team has approved this, and it will be done shortly."
+HANDED_OFF = "A member of our team has this conversation, and will answer you."
+PAUSED = "Sorry, I can't do that at the moment. Please try again later."
+REFUSED = "Sorry, I can't do that."
+
+
+def words_when_stale(evaluation: engine.Evaluation) -> str:
+    """The reply when a request fails its second check. It gives the new decision's reason, if it has one."""
+    explains = evaluation.decision.reason in ("refused", "precheck_failed", "state_unavailable", "paused")
+    return evaluation.reply if explains else REPLIES[Status.STALE]
+
+
+def words_for(action: engine.Action, status: str, values: dict[str, Any], result: Any) -> str:
+    """The reply for an action's outcome. A read with no template replies with its result."""
+    key = {Status.SUCCEEDED.value: "done", Status.FAILED.value: "failed"}.get(status, "")
+    if key in action.say:
+        return action.say[key].render(values | {"result": result})
+    if key == "done" and action.steps:
+        return " ".join(words_for_step(step, values, result) for step in action.steps)
+    if key == "done" and not action.effect and result is not None:
+        return engine.show_value(result)[:2000]
+    return REPLIES[status]
+
+
+def words_for_step(step: engine.Action, values: dict[str, Any], result: Any) -> str:
+    """The sentence for a step of a sequence that has succeeded."""
+    return words_for(step, Status.SUCCEEDED, values, result) if "done" in step.say else f"Done: {step.label}."
