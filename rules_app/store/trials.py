@@ -8,8 +8,7 @@ from audit_app.recording.events import Change
 from rules_app.errors import Refused
 from rules_app.models import Agent, Trial, Version
 from rules_app.store.agents import lock_agent
-from rules_app.store.change_log import record_on
-from rules_app.store.checks import behaviour_of
+from rules_app.store.versions import behaviour_of, record_on
 
 
 def begin_trial(

@@ -1,13 +1,16 @@
-"""A version's rulebook as rows, and back."""
+"""Stored versions: a rulebook as rows and back, what is computed from it, and recording changes to it."""
 
 from collections import OrderedDict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from threading import Lock
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
+from audit_app.recording.events import Change, record_change
 from rules_app import engine
+from rules_app.errors import Refused
 from rules_app.models import Entry, Version
 
 SECTIONS = (*engine.NAMED_SECTIONS, *engine.LISTED_SECTIONS)
@@ -117,3 +120,29 @@ _drafts = PerRevision(_DraftCompiler(), size=_DRAFTS_KEPT)
 
 def rulebook_of(version: Version) -> engine.Rulebook:
     return (_published if version.status == Version.Status.PUBLISHED else _drafts)(version)
+
+
+analysis_of = PerRevision(lambda version: engine.analyze(rulebook_of(version)), size=16)
+
+
+def refuse_if_blocked(analysis: engine.Analysis) -> None:
+    if analysis.blocking:
+        raise Refused(
+            "It cannot be published until these are mended:", tuple(f.message for f in analysis.blocking)
+        )
+
+
+def _behaviour(version: Version) -> str:
+    document: Data = rulebook_of(version).document | {"scenarios": [], "invariants": []}
+    return sha256(engine.dump_json(document, sort_keys=True).encode()).hexdigest()
+
+
+# A digest of how a version decides. It leaves out scenarios and invariants, which change no decision.
+behaviour_of = PerRevision(_behaviour, size=128)
+
+
+def record_on(version: Version, actor: str, summary: str, changes: Sequence[Change] = ()) -> None:
+    """Adds an entry about this version to the change log."""
+    record_change(
+        actor=actor, agent=version.agent.slug, version=version.number, summary=summary, changes=changes
+    )

@@ -17,10 +17,9 @@ from rules_app.gate import holds
 from rules_app.gate.reports import report_execution
 from rules_app.gate.states import Conflict, Status
 from rules_app.models import Request, Run, Scan, ScanComparison
-from rules_app.store.change_log import record_on
 from rules_app.store.jobs.queue import enqueue
 from rules_app.store.jobs.slices import run_slice
-from rules_app.store.versions import rulebook_of
+from rules_app.store.versions import record_on, rulebook_of
 
 from . import agent, figures
 

@@ -16,9 +16,8 @@ from rules_app.gate.controls import version_for
 from rules_app.integrations.providers.services import endpoints
 from rules_app.models import Agent, Request, Scan, ScanFinding, ScanItem
 from rules_app.models.encryption import encrypt
-from rules_app.store.change_log import record_on
 from rules_app.store.jobs.queue import enqueue, hurry
-from rules_app.store.versions import rulebook_of
+from rules_app.store.versions import record_on, rulebook_of
 
 from .items import Batch, Item, settle
 from .selection import as_declared

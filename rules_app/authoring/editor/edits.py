@@ -16,8 +16,7 @@ from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.gate.sensitive import masked_case
 from rules_app.models import Edit, Entry, Version
-from rules_app.store.change_log import record_on
-from rules_app.store.versions import assemble, excerpt, take_apart
+from rules_app.store.versions import assemble, excerpt, record_on, take_apart
 
 # An entry's name, body and position.
 EntryState = dict[str, Any]

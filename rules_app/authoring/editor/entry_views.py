@@ -17,8 +17,7 @@ from rules_app.integrations.connections.services import connections_for
 from rules_app.models import Entry, Version
 from rules_app.shared_forms import seen_in, shared_form
 from rules_app.store.access import PageRequest, agent_page, require
-from rules_app.store.checks import analysis_of
-from rules_app.store.versions import excerpt, rulebook_of
+from rules_app.store.versions import analysis_of, excerpt, rulebook_of
 
 from .edits import InvalidEdit, state_of
 from .entries import delete_entry, dependents_of, rename_enum_value, save_entry

@@ -10,7 +10,7 @@ from rules_app import engine
 from rules_app.errors import Refused, flashed
 from rules_app.models import Version
 from rules_app.store.access import PageRequest, agent_page
-from rules_app.store.checks import analysis_of
+from rules_app.store.versions import analysis_of
 
 from .rules import add_rule, mark_overlap
 

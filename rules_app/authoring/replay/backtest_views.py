@@ -10,7 +10,7 @@ from audit_app.models import RequestSummary
 from rules_app.errors import flashed, refuse_if_invalid
 from rules_app.models import Backtest, Version
 from rules_app.store.access import PageRequest, agent_page
-from rules_app.store.checks import behaviour_of
+from rules_app.store.versions import behaviour_of
 
 from .backtests import start_backtest
 from .origins import release_of

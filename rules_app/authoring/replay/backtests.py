@@ -14,14 +14,13 @@ from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.gate.versions.behaviour import Contrast
 from rules_app.models import Backtest, BacktestGroup, Version
-from rules_app.store.checks import behaviour_of
 from rules_app.store.jobs.queue import enqueue
 from rules_app.store.jobs.slices import run_slice
-from rules_app.store.versions import rulebook_of
+from rules_app.store.versions import behaviour_of, rulebook_of
 
 from .origins import descendants
 from .recorded import Recorded, decisions_of
-from .replays import replay
+from .replayer import replay
 
 BATCH = 500
 EXAMPLES = 3

@@ -9,7 +9,7 @@ from rules_app.models import Entry, Version
 from rules_app.store.versions import Data, rulebook_of
 
 from .recorded import Recorded
-from .replays import replay
+from .replayer import replay
 
 MAX_REPLAYS = 20
 MAX_EDITS = 5

@@ -14,10 +14,10 @@ from rules_app.gate.versions.bridge import bridge
 from rules_app.models import Version
 from rules_app.store.versions import Data, rulebook_of
 
-from .anonymous import Pseudonyms
-from .hidden import Hidden
+from .masked_values import Hidden
+from .pseudonyms import Pseudonyms
 from .recorded import Recorded
-from .replays import with_stand_ins
+from .replayer import with_stand_ins
 
 _OUTCOMES: dict[str, tuple[str, Data]] = {
     "reply": ("Nothing runs, whatever is said", {"outcome": "reply"}),

@@ -11,9 +11,9 @@ from rules_app.gate.versions.bridge import bridge
 from rules_app.models import Request
 from rules_app.store.versions import Data
 
-from .hidden import Hidden, is_hidden
+from .masked_values import Hidden, is_hidden
 from .recorded import Recorded
-from .replays import Replay
+from .replayer import Replay
 
 
 @dataclass(frozen=True)

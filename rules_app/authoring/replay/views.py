@@ -19,7 +19,7 @@ from rules_app.store.versions import rulebook_of
 
 from .origins import rule_origin, turning_point
 from .recorded import Recorded, decisions_of
-from .replays import replay
+from .replayer import replay
 from .scenarios import choices, save_as_scenario
 from .shown import show
 

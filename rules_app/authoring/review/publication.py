@@ -20,10 +20,8 @@ from rules_app.errors import Refused
 from rules_app.integrations.webhooks.notices import notify
 from rules_app.models import Agent, Version
 from rules_app.store.agents import create_agent, lock_agent
-from rules_app.store.change_log import record_on
-from rules_app.store.checks import analysis_of, refuse_if_blocked
 from rules_app.store.trials import end_its_shadow, end_trial
-from rules_app.store.versions import rulebook_of
+from rules_app.store.versions import analysis_of, record_on, refuse_if_blocked, rulebook_of
 
 from .readiness import refuse_if_not_ready
 

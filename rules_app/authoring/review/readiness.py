@@ -12,14 +12,13 @@ from more_itertools import chunked
 
 from audit_app.display.plurals import counted
 from rules_app import engine
-from rules_app.authoring.replay.hidden import is_hidden
+from rules_app.authoring.replay.masked_values import is_hidden
 from rules_app.authoring.replay.recorded import Recorded, decisions_of
-from rules_app.authoring.replay.replays import replay
+from rules_app.authoring.replay.replayer import replay
 from rules_app.errors import Refused
 from rules_app.gate.versions.bridge import bridge
 from rules_app.models import Comparison, ReviewedDay, Trial, Version
-from rules_app.store.checks import behaviour_of
-from rules_app.store.versions import rulebook_of
+from rules_app.store.versions import behaviour_of, rulebook_of
 
 _BATCH = 200
 

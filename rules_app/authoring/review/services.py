@@ -9,8 +9,7 @@ from audit_app.recording.masks import without_personal_values
 from rules_app.authoring.versions.drafts import approvals_lacking, lock_as_seen, refuse_if_behind
 from rules_app.errors import Refused
 from rules_app.models import Approval, Comment, Entry, Version
-from rules_app.store.change_log import record_on
-from rules_app.store.checks import analysis_of, refuse_if_blocked
+from rules_app.store.versions import analysis_of, record_on, refuse_if_blocked
 
 Status = Version.Status
 

@@ -19,8 +19,7 @@ from rules_app.gate.versions.shadow import is_outdated
 from rules_app.integrations.connections.services import connections_for, connections_named
 from rules_app.models import Version
 from rules_app.store.access import PageRequest, agent_page
-from rules_app.store.checks import analysis_of
-from rules_app.store.versions import rulebook_of
+from rules_app.store.versions import analysis_of, rulebook_of
 
 from . import services
 from .publication import publish_version, restore_version

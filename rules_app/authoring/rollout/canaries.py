@@ -21,9 +21,8 @@ from rules_app.authoring.review.readiness import may_go_live, refuse_if_not_read
 from rules_app.errors import Refused
 from rules_app.models import Agent, Trial, Version
 from rules_app.store.agents import lock_agent
-from rules_app.store.checks import analysis_of, refuse_if_blocked
 from rules_app.store.trials import begin_trial, end_its_shadow, end_trial, lock_running, record_trial
-from rules_app.store.versions import rulebook_of
+from rules_app.store.versions import analysis_of, refuse_if_blocked, rulebook_of
 
 # Rates cover only this many of a version's newest requests, so that good days cannot hide a new fault.
 WINDOW = 1000

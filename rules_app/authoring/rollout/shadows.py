@@ -14,8 +14,8 @@ from rules_app.errors import Refused
 from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Agent, Comparison, Trial, Version
 from rules_app.store.agents import approvals_needed, lock_agent
-from rules_app.store.change_log import record_on
 from rules_app.store.trials import begin_trial, end_trial, lock_running
+from rules_app.store.versions import record_on
 
 
 @transaction.atomic

@@ -12,9 +12,8 @@ from rules_app.authoring.editor.edits import lock_open
 from rules_app.errors import Refused
 from rules_app.models import Agent, Entry, Version
 from rules_app.store.agents import approvals_needed, lock_agent
-from rules_app.store.change_log import record_on
 from rules_app.store.trials import end_trial
-from rules_app.store.versions import take_apart
+from rules_app.store.versions import record_on, take_apart
 
 
 def blank_rulebook(name: str = "") -> engine.Rulebook:

@@ -15,8 +15,7 @@ from rules_app.gate.live import LiveRuling
 from rules_app.gate.sensitive import mask_for
 from rules_app.integrations.connections.lookups import LiveLookups
 from rules_app.models import Agent, Comparison, Conversation, Trial
-from rules_app.store.checks import behaviour_of
-from rules_app.store.versions import rulebook_of
+from rules_app.store.versions import behaviour_of, rulebook_of
 
 from .behaviour import Behaviour, Contrast
 from .bridge import bridge

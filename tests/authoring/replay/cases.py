@@ -5,7 +5,7 @@ from uuid import UUID
 from audit_app.recording.erasure import erase_events
 from rules_app import engine
 from rules_app.authoring.replay.recorded import decisions_of
-from rules_app.authoring.replay.replays import replay
+from rules_app.authoring.replay.replayer import replay
 from rules_app.authoring.versions.drafts import store_draft
 from rules_app.models import Agent
 from rules_app.store.versions import rulebook_of

@@ -1,6 +1,6 @@
 from rules_app import engine
 from rules_app.models import Version
-from rules_app.store.checks import analysis_of
+from rules_app.store.versions import analysis_of
 from tests.agents import Gate, document_of, person, publish, refund_desk, signed_in, words
 from tests.authoring.replay.cases import address, with_limit
 from tests.authoring.versions.steps import change, step

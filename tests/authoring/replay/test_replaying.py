@@ -4,7 +4,7 @@ from audit_app.models import Event
 from audit_app.sealing.statements import content_digest
 from rules_app import engine
 from rules_app.authoring.replay.recorded import Recorded
-from rules_app.authoring.replay.replays import replay
+from rules_app.authoring.replay.replayer import replay
 from rules_app.authoring.rollout.pauses import pause
 from rules_app.models import Original
 from tests.agents import connect, database_dump, publish, refund_desk, signed_in, words

@@ -5,7 +5,7 @@ import pytest
 from rules_app.authoring.versions.drafts import copy_version
 from rules_app.errors import Refused
 from rules_app.models import Agent, Trial, Version
-from rules_app.store.checks import behaviour_of
+from rules_app.store.versions import behaviour_of
 from tests.agents import document_of, person, publish, signed_in, words
 from tests.authoring.rollout.test_canaries import LIMITS, steer
 from tests.authoring.rollout.test_shadows import days_ago, post, seen, trial  # noqa: F401

@@ -10,7 +10,7 @@ from audit_app.sealing.verification import verify_record
 from console.models import User
 from console.startup import first_run
 from rules_app.authoring.replay.recorded import decisions_of
-from rules_app.authoring.replay.replays import replay
+from rules_app.authoring.replay.replayer import replay
 from rules_app.examples import DEMO_DESK, start_shop
 from rules_app.models import Agent, Connection
 from tests.agents import Gate, connect, publish, refund_desk

@@ -20,8 +20,7 @@ from rules_app.oversight.adviser.services import (
     reconsider_proposal,
     set_retired,
 )
-from rules_app.store.checks import analysis_of
-from rules_app.store.versions import rulebook_of
+from rules_app.store.versions import analysis_of, rulebook_of
 from tests.agents import last_change, person, publish, run_jobs, signed_in, words
 from tests.oversight.adviser.cases import claims, decide, hold
 

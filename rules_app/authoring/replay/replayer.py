@@ -14,7 +14,7 @@ from rules_app.gate.versions.behaviour import Behaviour, Contrast
 from rules_app.gate.versions.bridge import Bridge, bridge
 from rules_app.gate.versions.other_version import decisive, try_under
 
-from .hidden import Hidden, is_hidden
+from .masked_values import Hidden, is_hidden
 from .recorded import Recorded
 
 
