@@ -46,28 +46,28 @@ def scan_some(scan_id: str) -> float | None:
 
 
 def _select(scan: Scan) -> None:
+    """Scores and selects the items, asks the gate, and saves the scores."""
     rulebook, rows = rulebook_of(scan.version), list(scan.items.all())
     items, candidates = [Item.of(decrypt(row.encrypted)["item"]) for row in rows], list[Candidate]()
     try:
         for row, item in zip(rows, items, strict=True):
-            if not len(candidates) % PROGRESS_EVERY and not scan.advance(
-                _STILL_SCORING, done=len(candidates)
-            ):
+            done = len(candidates)
+            if done % PROGRESS_EVERY == 0 and not scan.advance(_STILL_SCORING, done=done):
                 return
             candidates.append(score_item(rulebook, row.number, item, scan.now))
         verdicts = choose(rulebook, candidates, scan.now)
         comparisons = compare_with_shadow(scan, items, candidates, verdicts)
-        chosen = [one for one, verdict in zip(candidates, verdicts, strict=True) if verdict == "selected"]
-        scan.instructions, idle = (
-            instructions_for(rulebook, scan.now),
-            _why_nothing_to_send(scan, rulebook, chosen),
-        )
+        chosen = [
+            candidate
+            for candidate, verdict in zip(candidates, verdicts, strict=True)
+            if verdict == "selected"
+        ]
+        scan.instructions = instructions_for(rulebook, scan.now)
+        idle = _why_nothing_to_send(scan, rulebook, chosen)
         if not Request.objects.filter(pk=scan.pk).exists():
-            tokens = estimate_tokens(scan.instructions) + sum(one.tokens for one in chosen)
-            differing, on_page = (
-                sum(one.result == "different" for one in comparisons),
-                decrypt(scan.encrypted).get("on_page", False),
-            )
+            tokens = estimate_tokens(scan.instructions) + sum(candidate.tokens for candidate in chosen)
+            differing = sum(comparison.result == "different" for comparison in comparisons)
+            on_page = decrypt(scan.encrypted).get("on_page", False)
             ask_gate(scan, len(chosen), tokens, dry_run=bool(idle), shadow_differs=differing, on_page=on_page)
     except engine.InvalidInput as error:
         why = f"The field {error.field} cannot hold the value that a scan gives it. Check its type."
@@ -84,15 +84,15 @@ def _select(scan: Scan) -> None:
 
 
 def _why_nothing_to_send(scan: Scan, rulebook: engine.Rulebook, chosen: Sequence[Candidate]) -> str:
-    reasons = {
-        "No item was selected": not chosen,
-        "The rulebook has no kind of finding": not rulebook.scoring.kinds,
-        "No model is set up": not scan.provider,
-    }
-    return next(
-        (f"{why}, so nothing was sent and there are no findings." for why, is_so in reasons.items() if is_so),
-        "",
-    )
+    if not chosen:
+        why = "No item was selected"
+    elif not rulebook.scoring.kinds:
+        why = "The rulebook has no kind of finding"
+    elif not scan.provider:
+        why = "No model is set up"
+    else:
+        return ""
+    return f"{why}, so nothing was sent and there are no findings."
 
 
 def ask_gate(
@@ -125,13 +125,13 @@ def ask_gate(
 
 
 def _save_score(row: ScanItem, scored: Candidate, verdict: str, comparison: Comparison | None) -> None:
-    def described(one: engine.ScoreRow) -> dict[str, Any]:
-        return {"id": one.id, "name": one.spec.name, "points": one.spec.points}
+    def described(score_row: engine.ScoreRow) -> dict[str, Any]:
+        return {"id": score_row.id, "name": score_row.spec.name, "points": score_row.spec.points}
 
     encrypted = {
         "item": scored.item.to_data(),
-        "rows": [described(one) for one in scored.score.matched],
-        "in_doubt": [described(one) | {"why": why} for one, why in scored.score.in_doubt],
+        "rows": [described(score_row) for score_row in scored.score.matched],
+        "in_doubt": [described(score_row) | {"why": why} for score_row, why in scored.score.in_doubt],
         "block": scored.block if verdict == "selected" else "",
     }
     figures = {"points": scored.score.points, "tokens": scored.tokens, "verdict": verdict}

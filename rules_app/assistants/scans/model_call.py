@@ -95,7 +95,10 @@ def _give_up(scan: Scan, locked: LockedRequest, status: str, why: str) -> None:
 def _record(locked: LockedRequest, result: Result) -> None:
     """Records how the call went. The model's answer quotes the items, so only its figures are recorded."""
     status = Status.FAILED if result.failure else Status.SUCCEEDED
-    counts = {"findings": len(result.findings), "verified": sum(one.verified for one in result.findings)}
+    counts = {
+        "findings": len(result.findings),
+        "verified": sum(finding.verified for finding in result.findings),
+    }
     if locked.status in (Status.GRANTED, Status.UNKNOWN):
         conclude(locked, status, counts)
     figures, words = language.for_the_record([call | {"raw": ""} for call in result.calls])
@@ -123,8 +126,11 @@ def _save_findings(scan: Scan, payload: _Payload, result: Result) -> None:
         rows |= {None: None} if len(left) == len(payload.read) else {}
         ScanFinding.objects.bulk_create(
             ScanFinding(
-                scan=scan, item_id=rows[one.item], verified=one.verified, encrypted=encrypt(asdict(one))
+                scan=scan,
+                item_id=rows[finding.item],
+                verified=finding.verified,
+                encrypted=encrypt(asdict(finding)),
             )
-            for one in result.findings
-            if one.item in rows
+            for finding in result.findings
+            if finding.item in rows
         )

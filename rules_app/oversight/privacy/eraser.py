@@ -17,11 +17,10 @@ from rules_app.models.encryption import decrypt, encrypt
 from rules_app.store.jobs.queue import enqueue
 
 from .ownership import BATCH, own_requests
-from .places import request_of
+from .places import Batch, next_batch, request_of, start_search
 from .plans import Work
 from .preview import HOLDS, effects_in_history
-from .removal import OPEN, remove_requests, talking
-from .sweep import Batch, next_batch, start_scan
+from .removal import OPEN, in_mid_turn, remove_requests
 
 
 def erase_further(work: Work) -> None:
@@ -47,7 +46,7 @@ def _begin_round(work: Work) -> None:
     plan = work.plan
     plan.own = sorted({*plan.own, *map(str, own_requests(work.agent, plan.customer))})
     plan.begun, work.report.waits = True, []
-    start_scan(work)
+    start_search(work)
     work.save(Erasure.Status.RUNNING)
 
 
@@ -61,7 +60,7 @@ def _erase_own(work: Work, ids: list[UUID]) -> None:
         summary = f"Erased with their customer, in {erasure}"
         gone = remove_requests(agent=work.agent, ids=ids, actor=erasure.started_by, summary=summary)
         _leave_gaps(work, [one for one in effects if one.pk in gone])
-        _clear_memories(work, conversations - talking(conversations))
+        _clear_memories(work, conversations - in_mid_turn(conversations))
         work.plan.own = [one for one in work.plan.own if UUID(one) not in gone]
         work.report.requests += len(gone)
         _wait_for(work, set(ids) - gone)

@@ -39,9 +39,8 @@ def look_for(*, actor: str, agents: Collection[Agent], customer: str, named: Seq
     group = uuid4()
     for agent in agents:
         plan = encrypt(asdict(Plan(customer, named)))
-        enqueue(
-            "erase", Erasure.objects.create(group=group, agent=agent, started_by=actor, encrypted=plan).pk
-        )
+        erasure = Erasure.objects.create(group=group, agent=agent, started_by=actor, encrypted=plan)
+        enqueue("erase", erasure.pk)
     return group
 
 

@@ -1,4 +1,4 @@
-"""The name, postcode and other details by which a customer was identified, as the record has them."""
+"""Finding, in the record, the name, postcode and other details that were used to identify a customer."""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
@@ -23,9 +23,9 @@ _BATCH = 200
 
 
 def identifying_requests(agent: Agent, customer: str, traces: Traces) -> dict[UUID, Case]:
-    """Those that gave someone's details, and whose action answered with this customer's id."""
-    spellings = [canonical({"": one})[5:-2] for one in (customer, *tokens_for(customer))]
-    holds_it = Q(*(Q(content__contains=one) for one in spellings), _connector=Q.OR)
+    """The requests that gave personal details to an action and got this customer's id back."""
+    spellings = [canonical({"": spelling})[5:-2] for spelling in (customer, *tokens_for(customer))]
+    holds_it = Q(*(Q(content__contains=spelling) for spelling in spellings), _connector=Q.OR)
     outcomes = Event.objects.filter(holds_it, agent=agent.slug, kind=Event.Kind.EXECUTION)
     requests = Request.objects.filter(pk__in=outcomes.values("request_id"))
     cases = ((request.pk, Case.of(request)) for request in requests.iterator(_BATCH))
@@ -45,15 +45,15 @@ def _answered_with(case: Case, traces: Traces) -> bool:
         (result,) = result
     if not isinstance(result, dict):
         return traces.is_the_id(result)
-    return any(traces.is_the_id(one) for one in result.values() if len(result) == 1) or any(
-        traces.owns(one) for one in (result, *result.values()) if isinstance(one, dict)
+    return any(traces.is_the_id(value) for value in result.values() if len(result) == 1) or any(
+        traces.owns(value) for value in (result, *result.values()) if isinstance(value, dict)
     )
 
 
 def names_and_groups(
     agent: Agent, own: Collection[UUID], identifying: Collection[Case], traces: Traces
 ) -> tuple[list[str], list[list[str]]]:
-    """Their full names, and the sets of details that together can only be theirs."""
+    """The customer's full names, and the groups of details that together identify the customer."""
     groups = {tuple(_details(case)) for case in identifying}
     names = set()
     for person in (*(case.call.entities for case in identifying), *_profiles(agent, own, traces)):
@@ -65,21 +65,21 @@ def names_and_groups(
 
 
 def _profiles(agent: Agent, own: Collection[UUID], traces: Traces) -> Iterator[Mapping[str, Any]]:
-    """The objects in their requests that hold their id, or that were looked up by it."""
+    """The objects in the customer's requests that hold the customer's id, or were looked up by it."""
     catalog = rulebook_of(agent.live).catalog if agent.live else None
     by_id = (
         [name for name in catalog.lookups if catalog.reads.get(name) == (catalog.subject,)] if catalog else []
     )
     for data in _contents(own):
         looked_up = (data.get("state", {}).get(name) for name in by_id)
-        yield from (one for one in looked_up if isinstance(one, dict))
+        yield from (result for result in looked_up if isinstance(result, dict))
         yield from filter(
             traces.owns, objects_in([data.get(part) for part in ("context", "state", "result")])
         )
 
 
 def is_their_own_name(name: str, requests: Collection[UUID], customer: Traces) -> bool:
-    """Whether another person's requests have it as a name, apart from anything that is the customer's."""
+    """Whether `name` is a person's name in these requests once the customer's data is removed."""
     people = (person for data in _contents(requests) for person in objects_in(customer.blank(data)))
     return letters_and_digits(name) in {letters_and_digits("".join(name_in(one))) for one in people}
 

@@ -1,4 +1,4 @@
-"""Which requests are one customer's, and which of their values would tell them apart elsewhere."""
+"""Which requests belong to a customer, and which values identify that customer elsewhere."""
 
 import re
 from collections.abc import Collection
@@ -34,10 +34,13 @@ _DATE_OR_AMOUNT = re.compile(r"\d{4}-\d\d-\d\d|-?\d+\.\d+")
 
 
 def own_requests(agent: Agent, customer: str) -> set[UUID]:
-    """Also those from before they were identified. Where no customer is known, their conversation's id."""
+    """The customer's requests, including those from before the customer was identified.
+
+    For someone who was never identified, `customer` is the conversation's id.
+    """
     spellings = [customer, *([Decimal(customer)] if _NUMBER.fullmatch(customer) else [])]
-    # As a number 007 is 7, who is someone else.
-    subjects = [subject_key(agent.pk, one) for one in spellings if spell(one) == customer]
+    # Read as a number, 007 would be 7, which is another customer's id.
+    subjects = [subject_key(agent.pk, spelling) for spelling in spellings if spell(spelling) == customer]
     requests = Request.objects.filter(agent=agent)
     recorded = requests_of(agent.slug, customer).filter(customer__in=[customer, *_tokens_of(customer)])
     own = set(recorded.values_list("pk", flat=True))
@@ -61,16 +64,18 @@ def _tokens_of(customer: str) -> set[str]:
 
 
 def _known(requests: Any) -> set[UUID]:
-    """Those of them whose customer the record names."""
+    """Those of the requests whose customer is named in the record."""
     return set(
         RequestSummary.objects.filter(pk__in=requests).exclude(customer="").values_list("pk", flat=True)
     )
 
 
 def _unidentified(conversation: str, own: set[UUID], finders: Collection[str]) -> set[UUID]:
-    """A conversation may pass from one customer to another. What lies between two others stays.
+    """A conversation's requests with no customer that are next to this customer's requests.
 
-    `finders` are actions that identify a customer. One that succeeded and is not theirs found someone else.
+    A conversation may pass from one customer to another, so requests between two other customers are left.
+    `finders` are the actions that identify a customer. If one succeeded and is not in `own`, it found someone
+    else.
     """
     requests = Request.objects.filter(conversation=conversation).order_by("created_at")
     found_one = RequestSummary.objects.filter(
@@ -99,8 +104,11 @@ def subject_keys(agent: Agent) -> list[str]:
     return sorted({"customer", *(entry.name for entry in fields if entry.data.get("subject"))})
 
 
-def telling_values(agent: Agent, customer: str, own: Collection[UUID]) -> list[str]:
-    """A customer chooses what they type, so words that anybody might use are not taken for theirs."""
+def identifying_values(agent: Agent, customer: str, own: Collection[UUID]) -> list[str]:
+    """The customer's sensitive values that could identify them.
+
+    A customer can type anything, so words that anybody might use are left out.
+    """
     values = {
         spell(value)
         for some in chunked(own, BATCH)
@@ -109,11 +117,11 @@ def telling_values(agent: Agent, customer: str, own: Collection[UUID]) -> list[s
     }
     key = letters_and_digits(customer)
     plain_id = is_a_word(customer) or len(key) < (SHORTEST_REPUNCTUATED if key.isdigit() else 2)
-    values = set(filter(_is_telling, values)) | (set() if plain_id else {customer})
+    values = set(filter(_is_identifying, values)) | (set() if plain_id else {customer})
     return sorted(values - words_of_the_rules(agent, values))
 
 
-def _is_telling(value: str) -> bool:
+def _is_identifying(value: str) -> bool:
     if len(letters_and_digits(value)) < SHORTEST_REPUNCTUATED or _DATE_OR_AMOUNT.fullmatch(value):
         return False
     words = value.split()
@@ -121,7 +129,7 @@ def _is_telling(value: str) -> bool:
 
 
 def words_of_the_rules(agent: Agent, values: Collection[str]) -> set[str]:
-    """Those that the live rulebook itself says, and that so may stand in anybody's record."""
+    """Those values that appear in the live rulebook, and so may be in anybody's record."""
     if agent.live is None:
         return set()
     document: dict[str, Any] = rulebook_of(agent.live).document
@@ -130,8 +138,8 @@ def words_of_the_rules(agent: Agent, values: Collection[str]) -> set[str]:
     return {value for value in values if Finder([value], whole_words=True).find(text)}
 
 
-def is_anothers(agent: Agent, value: str, own: Collection[UUID], customer: Traces) -> bool:
-    """Whether a field or a lookup has it in another customer's request that is not about this one.
+def belongs_to_another(agent: Agent, value: str, own: Collection[UUID], customer: Traces) -> bool:
+    """Whether another customer's request has the value in a field or lookup, without naming this one.
 
     A customer who asks about someone else's order gets that person's values into their own request.
     """

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 from zipfile import BadZipFile, ZipFile
 
@@ -21,8 +21,9 @@ from rules_app import engine
 from rules_app.models import Conversation, Request, ScanItem, Upload
 from rules_app.models.encryption import decrypt, encrypt
 
+from .ownership import BATCH
 from .plans import Work
-from .removal import talking
+from .removal import in_mid_turn
 from .scanned_items import being_scanned, erase_from_items
 from .stores import STORES, Rows, Store
 from .traces import Traces
@@ -184,7 +185,40 @@ PLACES = (
     Place(_INCIDENTS.name, _INCIDENTS.rows, partial(_read, _INCIDENTS), _erase_incidents),
     Place(_UPLOADS.name, _UPLOADS.rows, _read_upload, partial(_erase, _UPLOADS)),
     _place(_REQUESTS),
-    replace(_place(_CONVERSATIONS), busy=talking),
+    replace(_place(_CONVERSATIONS), busy=in_mid_turn),
     replace(_place(_ITEMS), erase=erase_from_items, busy=being_scanned),
     *(_place(store) for store in STORES if store.texts or store.encrypted),
 )
+
+
+class Batch(NamedTuple):
+    """Some rows of one place. `hits` are those that mention the customer, each with the values found."""
+
+    place: Place
+    hits: list[tuple[Any, set[str]]]
+
+
+def start_search(work: Work) -> None:
+    """Starts the search at the first row of the first place."""
+    work.plan.place, work.plan.cursor, work.plan.others = PLACES[0].name, None, {}
+    work.erasure.done, work.erasure.total = 0, sum(place.rows(work.agent.slug).count() for place in PLACES)
+
+
+def next_batch(work: Work) -> Batch:
+    """Searches the next rows, and moves the plan past them. After the last batch, `plan.place` is empty.
+
+    Call it outside any transaction.
+    """
+    plan, names = work.plan, [place.name for place in PLACES]
+    at = names.index(plan.place) if plan.place in names else 0
+    place, traces = PLACES[at], plan.traces
+    rows = place.rows_of(work.agent.slug)
+    if plan.cursor is not None and plan.place == place.name:
+        rows = rows.filter(pk__gt=plan.cursor)
+    read = list(rows[:BATCH])
+    if len(read) == BATCH:
+        plan.place, plan.cursor = place.name, str(read[-1].pk)
+    else:
+        plan.place, plan.cursor = [*names, ""][at + 1], None
+    work.erasure.done += len(read)
+    return Batch(place, [(row, found) for row in read if (found := traces.found_in(place.read(row)))])

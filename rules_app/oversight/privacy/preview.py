@@ -1,4 +1,4 @@
-"""Finding what an erasure would take, for a person to confirm. Only the erasure's own row changes."""
+"""Finds what an erasure would remove, for a person to confirm. It changes only the erasure's own row."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -15,19 +15,19 @@ from rules_app.gate.states import Status
 from rules_app.models import Conversation, Erasure, Request
 
 from . import identities, ownership
-from .places import CONVERSATIONS, STEPS, request_of
+from .places import CONVERSATIONS, STEPS, Batch, next_batch, request_of, start_search
 from .plans import Work
 from .removal import OPEN, history_span
-from .sweep import Batch, next_batch, start_scan
 from .traces import Traces, is_a_word
 
 HOLDS = (Status.AWAITING_CONFIRMATION, Status.AWAITING_APPROVAL, Status.READY)
-# A value in the requests of more customers than this does not tell one of them apart.
-MOST_OTHERS = 5
+# A value in the requests of more customers than this does not identify any of them.
+MAX_OTHERS = 5
 EXAMPLES = 10
 
 
 def look_further(work: Work) -> None:
+    """Takes the next step of the search."""
     if work.plan.begun:
         _count(work, next_batch(work))
     elif catch_up([work.agent.slug]):
@@ -39,10 +39,11 @@ def look_further(work: Work) -> None:
 
 
 def effects_in_history(work: Work, ids: Collection[UUID]) -> list[Request]:
+    """Those of the requests whose effects still count in `history`."""
     span = history_span(work.agent)
     recent = Request.objects.filter(pk__in=ids, granted_at__gte=timezone.now() - span)
     return (
-        [one for one in recent.select_related("conversation") if Case.of(one).instruction.effect]
+        [request for request in recent.select_related("conversation") if Case.of(request).instruction.effect]
         if span
         else []
     )
@@ -53,12 +54,14 @@ def _begin(work: Work) -> None:
     own = ownership.own_requests(agent, plan.customer)
     plan.own, plan.keys, plan.begun = sorted(map(str, own)), ownership.subject_keys(agent), True
     by_id = Traces(plan.customer, plan.keys, [plan.customer])
-    telling = [one for one in ownership.telling_values(agent, plan.customer, own) if one not in plan.named]
-    shared = [one for one in telling if ownership.is_anothers(agent, one, own, by_id)]
+    distinctive = [
+        one for one in ownership.identifying_values(agent, plan.customer, own) if one not in plan.named
+    ]
+    shared = [one for one in distinctive if ownership.belongs_to_another(agent, one, own, by_id)]
     identifying = identities.identifying_requests(agent, plan.customer, by_id).values()
     names, plan.groups = identities.names_and_groups(agent, own, identifying, by_id)
     plan.names = sorted(set(names) - ownership.words_of_the_rules(agent, names) - set(plan.named))
-    plan.values = [*plan.named, *plan.names, *(one for one in telling if one not in shared)]
+    plan.values = [*plan.named, *plan.names, *(one for one in distinctive if one not in shared)]
     report.id_is_a_word = is_a_word(plan.customer) and plan.customer not in plan.named
     report.requests, report.shared = len(own), len(shared)
     for some in chunked(own, ownership.BATCH):
@@ -71,7 +74,7 @@ def _begin(work: Work) -> None:
             one.granted_at + history_span(agent) for one in effects_in_history(work, some) if one.granted_at
         ]
         report.limits_until = max([report.limits_until, *(end.date().isoformat() for end in ends)])
-    start_scan(work)
+    start_search(work)
 
 
 def _count(work: Work, batch: Batch) -> None:
@@ -83,7 +86,7 @@ def _count(work: Work, batch: Batch) -> None:
         if common := _too_common(work, [(row.request_id, found) for row, found in hits]):
             work.plan.values = [value for value in work.plan.values if value not in common]
             report.shared, report.mentions, report.examples = report.shared + len(common), {}, []
-            start_scan(work)
+            start_search(work)
             return
         report.examples = list(dict.fromkeys([*report.examples, *(str(row.request_id) for row, _ in hits)]))
         del report.examples[EXAMPLES:]
@@ -97,7 +100,11 @@ def _goes_with(conversation: Conversation, own: set[UUID]) -> bool:
 
 
 def _too_common(work: Work, hits: list[tuple[UUID, set[str]]]) -> set[str]:
-    """Also a namesake's name, and what another customer's id would be taken for, as `u-1` for `U-1`."""
+    """The values that must not be erased from other customers' requests.
+
+    These are the values that too many customers have, a name that another customer shares, and a value that
+    matches another customer's id, as `U-1` matches `u-1`.
+    """
     plan, common = work.plan, set()
     rows, traces = RequestSummary.objects.in_bulk([request for request, _ in hits]), plan.traces
     without_values = Traces(plan.customer, plan.keys, [], plan.groups)
@@ -107,12 +114,12 @@ def _too_common(work: Work, hits: list[tuple[UUID, set[str]]]) -> set[str]:
         if row and row.customer != plan.customer:
             common |= traces.found_in(row.customer)
         for name in found.intersection(plan.names):
-            theirs = (
+            requests = (
                 requests_of(row.agent, row.customer).values_list("pk", flat=True)[:EXAMPLES] if row else []
             )
-            if identities.is_their_own_name(name, [request, *theirs], without_values):
+            if identities.is_their_own_name(name, [request, *requests], without_values):
                 common.add(name)
         for value in found - {"", *plan.named}:
             plan.others[value] = sorted({*plan.others.get(value, ()), whose})
-    common |= {value for value, others in plan.others.items() if len(others) > MOST_OTHERS}
+    common |= {value for value, others in plan.others.items() if len(others) > MAX_OTHERS}
     return common - {"", *plan.named}

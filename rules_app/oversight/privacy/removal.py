@@ -30,7 +30,7 @@ def history_span(agent: Agent) -> timedelta:
     return timedelta(max((catalog.history_days for catalog in catalogs if catalog.reads_history), default=0))
 
 
-def talking(conversations: Collection[str]) -> set[str]:
+def in_mid_turn(conversations: Collection[str]) -> set[str]:
     """Returns the conversations that are in mid-turn, and locks the others until the transaction ends."""
     list(Conversation.objects.select_for_update().filter(pk__in=conversations).order_by("pk").values("pk"))
     tickets = Ticket.objects.filter(conversation__in=conversations, expires_at__gt=timezone.now())
@@ -41,7 +41,7 @@ def talking(conversations: Collection[str]) -> set[str]:
 def remove_requests(*, agent: Agent, ids: Collection[UUID], actor: str, summary: str) -> set[UUID]:
     """Removes requests, and returns their ids. It skips any that is open or in mid-turn."""
     rows = list(Request.objects.filter(pk__in=ids).values_list("pk", "status", "conversation"))
-    busy = talking({conversation for _, _, conversation in rows})
+    busy = in_mid_turn({conversation for _, _, conversation in rows})
     gone = set(ids) - {pk for pk, status, conversation in rows if status in OPEN or conversation in busy}
     # A late report adds an event to a finished request, and does so under its lock.
     list(Request.objects.select_for_update().filter(pk__in=gone).order_by("pk").values("pk"))

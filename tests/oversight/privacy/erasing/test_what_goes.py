@@ -11,7 +11,7 @@ from audit_app.search.terms import search
 from rules_app.authoring.evaluations.job import start_evaluation
 from rules_app.authoring.review.services import comment
 from rules_app.models import Conversation, Upload
-from rules_app.oversight.privacy import eraser, sweep
+from rules_app.oversight.privacy import eraser, places
 from rules_app.oversight.privacy.report import cautions_of
 from tests.agents import (
     person,
@@ -28,7 +28,7 @@ from tests.oversight.privacy.traces import erase, everything, look, verifies
 def test_after_an_erasure_her_values_are_nowhere_and_the_seals_verify(
     desk, gate, draft, author, monkeypatch, batch
 ):
-    for module in (eraser, sweep):
+    for module in (eraser, places):
         monkeypatch.setattr(module, "BATCH", batch)
     gate.ok("turns", {"conversation_id": "hers", "message": "hello from Zanzibar"})
     gate.say("where is my order A7001", customer=NORA, conversation="hers", once="turn")
