@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from console.commands.decide import _decide
 from rules_app import engine, formats
-from rules_app.assistants.scans.items import settle
+from rules_app.assistants.scans.items import prepare_items
 from rules_app.assistants.scans.uploads import Reader
 from rules_app.authoring.evaluations.labelled_messages import read_labelled
 from rules_app.engine.compile.templates import PathTemplate, Template
@@ -142,7 +142,7 @@ def read_definitions(content):
 
 def read_chats(name, content):
     batch = Reader("Europe/London").add_files([(name, io.BytesIO(content))])
-    settle(batch.items, [*batch.me, "Ada"])
+    prepare_items(batch.items, [*batch.me, "Ada"])
 
 
 def some_cell(random):

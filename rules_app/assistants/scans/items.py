@@ -64,7 +64,7 @@ class Batch:
     notes: list[str] = field(default_factory=list)
 
 
-def settle(items: Sequence[Item], me: Sequence[str]) -> list[Item]:
+def prepare_items(items: Sequence[Item], me: Sequence[str]) -> list[Item]:
     """Checks the items, marks the messages of `me` and sets `group`. Raises `engine.InvalidValue`."""
     if not 0 < len(items) <= MAX_ITEMS:
         raise engine.InvalidValue(f"a scan takes 1 to {MAX_ITEMS:,} items, and there are {len(items):,}")
@@ -75,7 +75,7 @@ def settle(items: Sequence[Item], me: Sequence[str]) -> list[Item]:
         seen.add(item.id)
     names = {" ".join(name.split()) for name in me}
     _check_that_i_appear(items, names)
-    return [_settled(item, names) for item in items]
+    return [_prepared(item, names) for item in items]
 
 
 def _check_that_i_appear(items: Sequence[Item], names: set[str]) -> None:
@@ -89,7 +89,7 @@ def _check_that_i_appear(items: Sequence[Item], names: set[str]) -> None:
     raise engine.InvalidValue(f"no message is yours: {engine.unknown('author', min(names), authors)}")
 
 
-def _settled(item: Item, names: set[str]) -> Item:
+def _prepared(item: Item, names: set[str]) -> Item:
     messages = tuple(
         replace(message, mine=message.mine or message.author in names) for message in item.messages
     )

@@ -19,7 +19,7 @@ from rules_app.models.encryption import encrypt
 from rules_app.store.jobs.queue import enqueue, hurry
 from rules_app.store.versions import record_on, rulebook_of
 
-from .items import Batch, Item, settle
+from .items import Batch, Item, prepare_items
 from .selection import as_declared
 
 
@@ -52,7 +52,7 @@ def start_scan(
         raise engine.InvalidValue(engine.unknown("provider", provider, names))
     version = version_for(agent, conversation_id(scan_id))
     rulebooks = [rulebook_of(one) for one in (version, agent.shadow and agent.shadow.version) if one]
-    items = settle(batch.items, batch.me)
+    items = prepare_items(batch.items, batch.me)
     for item in items:
         _check(item, rulebooks[0])
     kept = max(rulebook.catalog.settings.workflow.last_messages for rulebook in rulebooks)

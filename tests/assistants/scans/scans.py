@@ -4,7 +4,7 @@ import json
 from copy import deepcopy
 
 from rules_app import engine
-from rules_app.assistants.scans.items import settle
+from rules_app.assistants.scans.items import prepare_items
 from rules_app.assistants.scans.json_items import read_batch
 from rules_app.examples import waiting
 from tests.language.model_server import words
@@ -12,7 +12,7 @@ from tests.language.model_server import words
 RULEBOOK = engine.load(waiting.RULEBOOK)
 CHATS = json.loads(waiting.CHATS.read_bytes())
 _BATCH = read_batch(CHATS, "UTC")
-ITEMS, NOW = settle(_BATCH.items, _BATCH.me), _BATCH.now
+ITEMS, NOW = prepare_items(_BATCH.items, _BATCH.me), _BATCH.now
 NUMBERS = {item.id: number for number, item in enumerate(ITEMS, 1)}
 
 PROMISE = ("tomas", "promise", "I'll send you the spreadsheet by Friday noon.")

@@ -1,6 +1,6 @@
 import pytest
 
-from rules_app.assistants.scans.items import settle
+from rules_app.assistants.scans.items import prepare_items
 from rules_app.assistants.scans.selection import score_item
 from tests.assistants.scans.scans import NOW, RULEBOOK
 from tests.assistants.scans.test_reading_items import read, said, times
@@ -39,7 +39,8 @@ def answered(photo, voice, mark=L):
 )
 def test_a_chat_answered_by_photo_and_voice_scores_as_its_english_twin(chat):
     twins = [
-        settle(read(one).items, ["Oleg"])[0] for one in (chat, answered("image omitted", "audio omitted"))
+        prepare_items(read(one).items, ["Oleg"])[0]
+        for one in (chat, answered("image omitted", "audio omitted"))
     ]
     assert twins[0] == twins[1]
     assert [(one.mine, one.text) for one in twins[0].messages[-2:]] == [(False, "А адрес какой?"), (True, "")]

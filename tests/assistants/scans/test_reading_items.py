@@ -4,7 +4,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from rules_app.assistants.scans.items import settle
+from rules_app.assistants.scans.items import prepare_items
 from rules_app.assistants.scans.uploads import Reader
 from rules_app.engine import InvalidValue
 
@@ -193,7 +193,7 @@ def test_an_archive_gives_its_chats_and_says_what_it_left_out():
 
 def test_exports_of_one_name_are_kept_apart():
     batch = Reader("UTC").add_files([("_chat.txt", BytesIO(CHAT.encode())) for _ in range(3)])
-    assert len({item.id for item in settle(batch.items, ["Ada"])}) == 3
+    assert len({item.id for item in prepare_items(batch.items, ["Ada"])}) == 3
 
 
 def item(**changes):
@@ -236,7 +236,7 @@ def test_json_messages_are_put_in_time_order_and_made_storable():
 @pytest.mark.parametrize(("me", "message"), [([], "by `Ada`, `Bo`"), (["ada"], "did you mean `Ada`?")])
 def test_i_must_be_one_of_the_authors(me, message):
     with pytest.raises(InvalidValue) as refusal:
-        settle(read(CHAT).items, me)
+        prepare_items(read(CHAT).items, me)
     assert message in str(refusal.value)
 
 
