@@ -1,7 +1,7 @@
-"""Python actions. A rulebook names a handler that the operator registered, never an import path.
+"""Actions that run Python functions. A rulebook names a registered handler, never an import path.
 
-A handler is called as `handler(params, idempotency_key)`, and returns JSON data. Any exception but
-`NotDone` leaves its outcome unknown.
+A handler is called as `handler(params, idempotency_key)`, and returns JSON data. If it raises anything
+other than `NotDone`, the action's outcome is unknown.
 """
 
 from collections.abc import Callable
@@ -17,7 +17,7 @@ Handler = Callable[[dict[str, Any], str], Any]
 
 
 class NotDone(Exception):
-    """Raised by a handler that surely had no effect."""
+    """Raised by a handler that certainly had no effect."""
 
 
 def find_handler(name: str) -> Handler | None:

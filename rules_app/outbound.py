@@ -1,6 +1,7 @@
-"""What calls to shops and calls to models have in common: an event loop, and a bound on answers. No Django.
+"""What outgoing calls to connections and models share: an event loop, and a limit on response size.
 
-Calls run on a loop because only cancellation can put a deadline on a server that answers a byte at a time.
+Calls run on an event loop because only cancellation can time out a server that sends one byte at a time.
+This module does not use Django.
 """
 
 import asyncio
@@ -21,9 +22,9 @@ BROKEN_OFF = (httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError)
 
 
 class Loop(Generic[C]):
-    """An event loop in a thread, and the clients that belong to it. Each process starts its own.
+    """An event loop in its own thread, with its HTTP clients. Each process starts its own.
 
-    Models and connections have one each. On a shared loop, lookups queue behind a burst of model calls.
+    Models and connections have separate loops, so that lookups do not queue behind a burst of model calls.
     """
 
     def __init__(self, name: str, make_clients: Callable[[], C]) -> None:
@@ -40,23 +41,23 @@ class Loop(Generic[C]):
             return self._started[process]
 
     def run(self, work: Callable[[C], Coroutine[Any, Any, T]]) -> T:
-        """Wait for `work`, which must keep a deadline of its own."""
+        """Runs `work` on the loop and waits for its result. `work` must enforce its own deadline."""
         loop, clients = self.start()
         with connection_released():
             return asyncio.run_coroutine_threadsafe(work(clients), loop).result()
 
 
 def pool(kept: int = 32) -> httpx2.Limits:
-    """No call waits for a socket. Up to `kept` idle ones stay open."""
+    """Connection limits under which no call waits for a socket. Up to `kept` idle sockets stay open."""
     return httpx2.Limits(max_connections=None, max_keepalive_connections=kept)
 
 
 class Unreadable(Exception):
-    """Its message completes a sentence about the server."""
+    """A response is too large, or compressed. The message is worded to follow the server's name."""
 
 
 def bound_body(response: httpx2.Response, limit: int) -> None:
-    """Raises `Unreadable`, now or while the body is read, unless it is at most `limit` plain bytes."""
+    """Raises `Unreadable` if the body is compressed, or while it is read if it exceeds `limit` bytes."""
     if response.headers.get("Content-Encoding", "identity") != "identity":
         raise Unreadable("compressed its answer, although asked not to")
     response.stream = _Bounded(response.stream, limit)

@@ -1,6 +1,6 @@
-"""The Python client of Interlock's gate, and the guard for an agent's functions. It imports no Django.
+"""The Python client for Interlock's gate, and the guard for an agent's tools. It does not import Django.
 
-Each operation is written once, as a coroutine. The blocking classes give it I/O that never suspends.
+Each operation is written once, as a coroutine. The blocking classes run it with I/O that never suspends.
 """
 
 from .answers import Answer, Decision

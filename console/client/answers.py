@@ -1,3 +1,5 @@
+"""The gate's responses, as Python objects."""
+
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
@@ -7,7 +9,9 @@ Data = dict[str, Any]
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
-    """`params` hold fractions as `Decimal`. `step` is the step of a sequence that is granted."""
+    """What the rulebook decided. Fractions in `params` are `Decimal`. In a sequence, `step` is the one
+    granted.
+    """
 
     rule: str | None
     outcome: str
@@ -23,7 +27,10 @@ class Decision:
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
-    """`replayed`: it repeats the answer to an earlier call under the `idempotency_key` that you gave."""
+    """The state of a request.
+
+    `replayed` is true if this repeats the response to an earlier call with the same `idempotency_key`.
+    """
 
     request_id: str
     status: str
@@ -39,12 +46,12 @@ class Answer:
 
     @property
     def granted(self) -> bool:
-        """Whether to run the decision's `tool` now. A replayed grant may already have been used."""
+        """Whether to run the decision's `tool` now. False for a replayed grant, which may already be used."""
         return self.status == "granted" and not self.replayed
 
 
 def read_answer(data: Data, *, replayed: bool = False) -> Answer:
-    """Keys that a later console adds are ignored."""
+    """Builds an `Answer` from a response. Unknown keys are ignored, so that a newer server still works."""
     read: Data = {
         "decision": Decision(**_known(Decision, data["decision"])),
         "expires_at": datetime.fromisoformat(data["expires_at"]) if data.get("expires_at") else None,

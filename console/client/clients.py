@@ -1,23 +1,45 @@
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, Self
+"""The blocking and asyncio clients, which have one method for each of the gate's routes."""
+
+from collections.abc import Callable, Coroutine, Iterable, Mapping
+from functools import wraps
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, cast
 from uuid import UUID
 
 from .answers import Answer
-from .blocking import blocking
-from .shapes import read_call
+from .messages import read_call
 from .transcripts import Transcript
-from .wire import AsyncWire, BlockingWire, Wire
+from .transport import AsyncTransport, BlockingTransport, Transport
 
 Values = Mapping[str, Any]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
-class Routes:
-    """The gate's routes. Each raises `InterlockError` where it has no answer."""
+def blocking(
+    method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[Any, P], T]:
+    """Makes an ordinary method of a coroutine method whose I/O blocks. It needs no event loop."""
 
-    _wire: Wire
+    @wraps(method)
+    def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        coroutine = method(self, *args, **kwargs)
+        try:
+            coroutine.send(None)
+        except StopIteration as end:
+            return cast(T, end.value)
+        coroutine.close()
+        raise AssertionError("a blocking call waited for an event loop")
+
+    return call
+
+
+class BaseClient:
+    """The methods that both clients share. Each raises `InterlockError` if it gets no `Answer`."""
+
+    _transport: Transport
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self._wire.base}>"
+        return f"<{type(self).__name__} {self._transport.base}>"
 
     async def _turn(
         self,
@@ -28,14 +50,14 @@ class Routes:
         requested_by: str | None = None,
         idempotency_key: str | None = None,
     ) -> Answer:
-        """Take a customer's message through understanding, the table and any action, to the reply."""
+        """Send a customer's message. Interlock understands it, decides, runs any action and replies."""
         body = {
             "conversation_id": conversation_id,
             "message": message,
             "context": context,
             "requested_by": requested_by,
         }
-        return await self._wire.post("turns", body, idempotency_key)
+        return await self._transport.post("turns", body, idempotency_key)
 
     async def _decide(
         self,
@@ -55,12 +77,14 @@ class Routes:
         usage: Mapping[str, int] | None = None,
         idempotency_key: str | None = None,
     ) -> Answer:
-        """Decide an intent, or a model's `tool_call`. With `messages`, the user's values need evidence."""
+        """Decide an intent, or a model's `tool_call`. If `messages` are given, values need evidence in
+        them.
+        """
         body = {
             "conversation_id": conversation_id,
             "intent": intent,
             "entities": entities,
-            "tool_call": None if tool_call is None else read_call(tool_call).for_the_gate(),
+            "tool_call": None if tool_call is None else read_call(tool_call).to_json(),
             "context": context,
             "messages": None if messages is None else Transcript.of(messages).evidence(),
             "requested_by": requested_by,
@@ -71,7 +95,7 @@ class Routes:
             "run_id": run_id,
             "usage": usage,
         }
-        return await self._wire.post("decisions", body, idempotency_key)
+        return await self._transport.post("decisions", body, idempotency_key)
 
     async def _confirm(
         self,
@@ -83,9 +107,11 @@ class Routes:
         conversation_id: str | None = None,
         idempotency_key: str | None = None,
     ) -> Answer:
-        """Give the customer's own `message` to be judged, or their `answer` on your word.
+        """Answer a confirmation, with the customer's `message` to be judged or an `answer` that you vouch
+        for.
 
-        Where a model put the question, give the conversation's `messages`: the question is then judged too.
+        If a model asked the question, pass the conversation's `messages`, so that the question is judged
+        too.
         """
         body = {
             "message": message,
@@ -93,11 +119,11 @@ class Routes:
             "messages": None if messages is None else Transcript.of(messages).evidence(),
             "conversation_id": conversation_id,
         }
-        return await self._wire.post(f"{_route(request_id)}/confirm", body, idempotency_key)
+        return await self._transport.post(f"{_route(request_id)}/confirm", body, idempotency_key)
 
     async def _claim(self, request_id: str | UUID, *, idempotency_key: str | None = None) -> Answer:
-        """Have a `ready` request checked again and granted. Any other is only reported on."""
-        return await self._wire.post(f"{_route(request_id)}/claim", {}, idempotency_key)
+        """Check a `ready` request again and get its grant. For any other status, just return the request."""
+        return await self._transport.post(f"{_route(request_id)}/claim", {}, idempotency_key)
 
     async def _report(
         self,
@@ -108,32 +134,35 @@ class Routes:
         step: int | None = None,
         idempotency_key: str | None = None,
     ) -> Answer:
-        """Say what came of a grant. `failed` means that it surely had no effect."""
+        """Report the outcome of a granted action. Use `failed` only if it certainly had no effect."""
         body = {"status": status, "result": result, "step": step}
-        return await self._wire.post(f"{_route(request_id)}/executions", body, idempotency_key)
+        return await self._transport.post(f"{_route(request_id)}/executions", body, idempotency_key)
 
     async def _get(self, request_id: str | UUID) -> Answer:
-        """A request as it stands, with sensitive values masked. It never grants."""
-        return await self._wire.get(_route(request_id))
+        """Get a request's current state, with sensitive values masked. This never grants the action."""
+        return await self._transport.get(_route(request_id))
 
 
-class Client(Routes):
-    """One agent's gate. `timeout` is the seconds of silence that end an attempt. Threads may share it."""
+class Client(BaseClient):
+    """A client for one agent's gate. It is thread-safe.
 
-    _wire: BlockingWire
+    An attempt times out after `timeout` seconds without data.
+    """
+
+    _transport: BlockingTransport
 
     def __init__(self, url: str, agent: str, key: str, *, timeout: float = 30, retries: int = 3) -> None:
-        self._wire = BlockingWire(url, agent, key, timeout, retries)
+        self._transport = BlockingTransport(url, agent, key, timeout, retries)
 
-    turn = blocking(Routes._turn)
-    decide = blocking(Routes._decide)
-    confirm = blocking(Routes._confirm)
-    claim = blocking(Routes._claim)
-    report = blocking(Routes._report)
-    get = blocking(Routes._get)
+    turn = blocking(BaseClient._turn)
+    decide = blocking(BaseClient._decide)
+    confirm = blocking(BaseClient._confirm)
+    claim = blocking(BaseClient._claim)
+    report = blocking(BaseClient._report)
+    get = blocking(BaseClient._get)
 
     def close(self) -> None:
-        self._wire.http.close()
+        self._transport.http.close()
 
     def __enter__(self) -> Self:
         return self
@@ -142,23 +171,23 @@ class Client(Routes):
         self.close()
 
 
-class AsyncClient(Routes):
+class AsyncClient(BaseClient):
     """`Client`, for asyncio."""
 
-    _wire: AsyncWire
+    _transport: AsyncTransport
 
     def __init__(self, url: str, agent: str, key: str, *, timeout: float = 30, retries: int = 3) -> None:
-        self._wire = AsyncWire(url, agent, key, timeout, retries)
+        self._transport = AsyncTransport(url, agent, key, timeout, retries)
 
-    turn = Routes._turn
-    decide = Routes._decide
-    confirm = Routes._confirm
-    claim = Routes._claim
-    report = Routes._report
-    get = Routes._get
+    turn = BaseClient._turn
+    decide = BaseClient._decide
+    confirm = BaseClient._confirm
+    claim = BaseClient._claim
+    report = BaseClient._report
+    get = BaseClient._get
 
     async def close(self) -> None:
-        await self._wire.http.aclose()
+        await self._transport.http.aclose()
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,13 +1,13 @@
 class InterlockError(Exception):
-    """The call has no answer, so nothing may run."""
+    """The call got no answer, so no action may run."""
 
 
 class Unavailable(InterlockError):
-    """The console could not be reached, or gave no answer of its own. The call may have arrived."""
+    """Interlock could not be reached, or the response was not the gate's. The call may have arrived."""
 
 
 class ApiError(InterlockError):
-    """The console turned the call down. With `key_reused`, `request_id` is that of the key's first call."""
+    """Interlock rejected the call. If `code` is `key_reused`, `request_id` is the key's first request."""
 
     def __init__(self, status: int, code: str, message: str, request_id: str | None = None) -> None:
         super().__init__(status, code, message, request_id)
@@ -18,4 +18,4 @@ class ApiError(InterlockError):
 
 
 class NotDone(Exception):
-    """A guarded function raises this to say that it surely had no effect. The model reads its words."""
+    """Raised by a guarded function that certainly had no effect. The model is shown the message."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from .answers import Data, Decision
 from .errors import NotDone
-from .results import OUR_CALL
+from .results import GUARD_CALL_ID
 from .values import with_floats
 
 Functions = Mapping[str, Any] | Iterable[Any]
@@ -17,7 +17,7 @@ Work = Callable[[], Any]
 
 
 def by_name(functions: Functions) -> Data:
-    """Of callables and LangChain tools."""
+    """The functions by name. They may be callables or LangChain tools."""
     pairs = functions.items() if isinstance(functions, Mapping) else [(_name(one), one) for one in functions]
     named: Data = {}
     for name, function in pairs:
@@ -35,7 +35,7 @@ def is_async(function: Any) -> bool:
 
 
 def prepare(functions: Data, decision: Decision, *, awaited: bool) -> Work:
-    """Raises `NotDone` if the call cannot even begin."""
+    """Binds the decision's parameters to its function. Raises `NotDone` if the function cannot be called."""
     name = decision.tool or decision.action or ""
     if (function := functions.get(name)) is None:
         raise NotDone(f"The guard was given no function named `{name}`.")
@@ -43,7 +43,7 @@ def prepare(functions: Data, decision: Decision, *, awaited: bool) -> Work:
         given = with_floats(decision.params)
         # A tool that handles its own errors returns them as plain text, unless it is given a whole tool call.
         if getattr(function, "handle_tool_error", None) or getattr(function, "handle_validation_error", None):
-            given = {"type": "tool_call", "id": OUR_CALL, "name": name, "args": given}
+            given = {"type": "tool_call", "id": GUARD_CALL_ID, "name": name, "args": given}
         return partial(function.ainvoke if awaited else function.invoke, given)
     try:
         signature = inspect.signature(function)
@@ -61,17 +61,17 @@ def prepare(functions: Data, decision: Decision, *, awaited: bool) -> Work:
     return partial(function, **params)
 
 
-def finish(work: Work) -> Any:
-    """A generator has done nothing until it is read."""
+def _call_to_completion(work: Work) -> Any:
+    """Calls the function and, if it is a generator, reads it to the end so that its work is done."""
     try:
         result = work()
-    except StopIteration as error:  # A future cannot carry this one.
+    except StopIteration as error:  # An asyncio future cannot raise StopIteration.
         raise RuntimeError("The function raised StopIteration.") from error
     return list(result) if inspect.isgenerator(result) else result
 
 
 async def call_blocking(work: Work) -> Any:
-    result = finish(work)
+    result = _call_to_completion(work)
     if inspect.isawaitable(result) or inspect.isasyncgen(result):
         getattr(result, "close", lambda: None)()
         raise TypeError("The function is async, so it needs an AsyncGuard.")
@@ -79,8 +79,10 @@ async def call_blocking(work: Work) -> Any:
 
 
 async def call_async(work: Work) -> Any:
-    """A plain function runs in a thread."""
-    result = work() if inspect.iscoroutinefunction(work) else await asyncio.to_thread(finish, work)
+    """Awaits an async function, or runs an ordinary one in a thread."""
+    result = (
+        work() if inspect.iscoroutinefunction(work) else await asyncio.to_thread(_call_to_completion, work)
+    )
     if inspect.isasyncgen(result):
         return [part async for part in result]
     return await result if inspect.isawaitable(result) else result

@@ -8,14 +8,13 @@ from typing import Any, Literal
 from uuid import UUID, uuid4
 
 from .answers import Answer, Data, Decision
-from .blocking import blocking
-from .clients import AsyncClient, Client, Routes, Values
+from .clients import AsyncClient, BaseClient, Client, Values, blocking
 from .errors import ApiError, InterlockError, NotDone
 from .functions import Functions, Work, by_name, call_async, call_blocking, is_async, prepare
-from .notes import note, note_on, write_note
+from .messages import ToolCall, read_call
+from .notes import make_note, note_for, write_note
 from .results import outline_of, plain_result, says_it_failed
-from .shapes import ToolCall, read_call
-from .transcripts import WAITING, Open, Transcript
+from .transcripts import WAITING, OpenRequest, Transcript
 from .values import dumps
 
 logger = logging.getLogger("console.client")
@@ -32,8 +31,10 @@ class Outcome:
     error: str = ""
 
 
-class Guarding:
-    def __init__(self, client: Routes, functions: Functions, call: Callable[[Work], Awaitable[Any]]) -> None:
+class BaseGuard:
+    def __init__(
+        self, client: BaseClient, functions: Functions, call: Callable[[Work], Awaitable[Any]]
+    ) -> None:
         self._client, self._functions, self._call = client, by_name(functions), call
 
     async def _run(
@@ -46,43 +47,49 @@ class Guarding:
         requested_by: str | None = None,
         run_id: str | UUID | None = None,
     ) -> list[Any]:
-        """One tool message for each call, in order. Add them to the messages: a hold lives on in them."""
+        """Returns one tool message for each call, in order. Append them to `messages`, which is where holds
+        are kept.
+        """
         calls, transcript = [read_call(call) for call in tool_calls or ()], Transcript.of(messages)
-        about = {
+        scope = {
             "conversation_id": conversation_id,
             "context": context,
             "requested_by": requested_by,
             "run_id": run_id,
         }
-        dumps(about)  # What cannot be sent is the program's fault, and is raised before anything runs.
+        dumps(scope)  # Raises for a value that cannot be sent as JSON, before anything runs.
         results, waiting = [], dict[str, Data]()
         for call in calls:
-            told = waiting.get(call.meaning) or await self._take(call, transcript.before(call), about)
-            if told["status"] in (*WAITING, "unknown"):
-                waiting[call.meaning] = told
-            results.append(call.answered(write_note(told)))
+            note = waiting.get(call.signature) or await self._handle(call, transcript.before(call), scope)
+            if note["status"] in (*WAITING, "unknown"):
+                waiting[call.signature] = note
+            results.append(call.result_message(write_note(note)))
         return results
 
     async def _resume(self, request_id: str | UUID) -> Data:
-        """Run a request that staff have approved, without waiting for the model to call for it again."""
-        return await self._see_through(await self._client._claim(request_id))
+        """Run a request that staff have approved, without waiting for the model to repeat its call."""
+        return await self._run_if_granted(await self._client._claim(request_id))
 
-    async def _take(self, call: ToolCall, transcript: Transcript, about: Data) -> Data:
+    async def _handle(self, call: ToolCall, transcript: Transcript, scope: Data) -> Data:
         try:
             earlier = transcript.open_request(call)
-            answer = await self._go_on(earlier, transcript, about["conversation_id"]) if earlier else None
-            return await self._see_through(answer or await self._propose(call, transcript, about))
+            answer = await self._continue(earlier, transcript, scope["conversation_id"]) if earlier else None
+            return await self._run_if_granted(answer or await self._propose(call, transcript, scope))
         except InterlockError as error:
             logger.error("A call of %r was not run: %s", call.name, error)
-            return note("error", None, detail=error.code if isinstance(error, ApiError) else "unavailable")
+            return make_note(
+                "error", None, detail=error.code if isinstance(error, ApiError) else "unavailable"
+            )
 
-    async def _propose(self, call: ToolCall, transcript: Transcript, about: Data) -> Answer:
-        """The key stands for the model's call, and the new id makes the body this attempt's own.
+    async def _propose(self, call: ToolCall, transcript: Transcript, scope: Data) -> Answer:
+        """Asks the gate about a new call.
 
-        So only our own retries get a replay. Any other run of the call is pointed to the first one's request.
+        The idempotency key identifies the model's call, and a random call id makes this attempt's body
+        unique. So only this attempt's own retries are replayed. Any other attempt at the same call gets
+        `key_reused`, and continues with the first attempt's request.
         """
-        key = transcript.fingerprint(call, about["conversation_id"], about["run_id"])
-        decide = partial(self._client._decide, messages=transcript.messages, resume=True, **about)
+        key = transcript.fingerprint(call, scope["conversation_id"], scope["run_id"])
+        decide = partial(self._client._decide, messages=transcript.messages, resume=True, **scope)
         try:
             return await decide(tool_call=replace(call, id=str(uuid4())), idempotency_key=key)
         except ApiError as error:
@@ -94,11 +101,13 @@ class Guarding:
         except ApiError as error:
             if error.code != "not_found":
                 raise
-        # The first run has had no answer yet. The gate itself keeps an effect from running twice.
+        # The first attempt has not been answered yet. The gate itself stops an effect from running twice.
         return await decide(tool_call=call)
 
-    async def _go_on(self, earlier: Open, transcript: Transcript, conversation_id: str) -> Answer | None:
-        """None if that request is gone, or ended unanswered, so that the call is a new one."""
+    async def _continue(
+        self, earlier: OpenRequest, transcript: Transcript, conversation_id: str
+    ) -> Answer | None:
+        """Continues an open request. Returns None if it is gone or ended unconfirmed, so the call is new."""
         client = self._client
         try:
             if earlier.is_answered:
@@ -114,9 +123,9 @@ class Guarding:
             answer = await client._claim(earlier.request_id)
         return None if earlier.status == "awaiting_confirmation" and answer.status in NEVER_RAN else answer
 
-    async def _see_through(self, answer: Answer) -> Data:
-        """Once a function has run, nothing is raised and its result is always told."""
-        # A `detail` says that the customer may have called it off, and is to be asked first.
+    async def _run_if_granted(self, answer: Answer) -> Data:
+        """Runs and reports each granted step. Once a function has run, this always returns its result."""
+        # A `detail` means that the customer may have withdrawn the request, and must be asked first.
         if answer.status == "ready" and not answer.detail:
             answer = await self._claim_if_possible(answer)
         results = [run["result"] for run in answer.executions if run["status"] == "succeeded"]
@@ -132,7 +141,7 @@ class Guarding:
                 detail = outcome.error or f"The function returned no success: {returned}"
             if answer.status == "ready":
                 answer = await self._claim_if_possible(answer)
-        return note_on(answer, results, detail)
+        return note_for(answer, results, detail)
 
     async def _claim_if_possible(self, ready: Answer) -> Answer:
         try:
@@ -149,7 +158,7 @@ class Guarding:
             logger.warning("%s did nothing: %s", decision.tool or decision.action, error)
             return Outcome("failed", error=str(error))
         except Exception as error:
-            # An exception's words may hold secrets, so they go only to the program's own log.
+            # An exception's message may hold secrets, so it goes only to the program's own log.
             logger.exception("%s raised, so its outcome is unknown", decision.tool or decision.action)
             return Outcome("unknown", error=f"The function raised {type(error).__name__}.")
 
@@ -167,8 +176,11 @@ class Guarding:
         return _unreported(grant, outcome)
 
 
-class Guard(Guarding):
-    """`functions` is a dict by tool name, or a list of functions or LangChain tools."""
+class Guard(BaseGuard):
+    """Runs a model's tool calls, if the gate grants them.
+
+    `functions` is a dict by tool name, or a list of functions or LangChain tools.
+    """
 
     def __init__(self, client: Client, functions: Functions) -> None:
         if not isinstance(client, Client):
@@ -178,11 +190,11 @@ class Guard(Guarding):
             if is_async(function):
                 raise TypeError(f"`{name}` is async, so it needs an AsyncGuard.")
 
-    run = blocking(Guarding._run)
-    resume = blocking(Guarding._resume)
+    run = blocking(BaseGuard._run)
+    resume = blocking(BaseGuard._resume)
 
 
-class AsyncGuard(Guarding):
+class AsyncGuard(BaseGuard):
     """`Guard`, for asyncio. It takes async and plain functions."""
 
     def __init__(self, client: AsyncClient, functions: Functions) -> None:
@@ -190,12 +202,12 @@ class AsyncGuard(Guarding):
             raise TypeError("An AsyncGuard takes an AsyncClient.")
         super().__init__(client, functions, call_async)
 
-    run = Guarding._run
-    resume = Guarding._resume
+    run = BaseGuard._run
+    resume = BaseGuard._resume
 
 
 def _unreported(grant: Answer, outcome: Outcome) -> Answer:
-    """What the console would have said. A sequence cannot go on without it, and so stops short."""
+    """The answer to use if the report could not be delivered. A sequence cannot continue, and stops here."""
     if says_it_failed(outcome.result):
         outcome = replace(outcome, status="unknown")
     steps = [one | {"status": outcome.status} if one["status"] == "running" else one for one in grant.steps]

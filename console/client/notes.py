@@ -1,6 +1,7 @@
-"""What the guard tells the model. It reads these back from the messages, and keeps no other state.
+"""Notes: the JSON tool messages in which the guard tells the model what happened and what to do next.
 
-A function's result always stands inside a note, so it can never pass for one.
+The guard reads them back from the conversation, and keeps no other state. A function's result is always
+wrapped in a note, so a result can never pass for a note.
 """
 
 from contextlib import suppress
@@ -19,10 +20,10 @@ _NEXT = {
         f"Not done yet: staff must approve it. Tell the customer `reply`. When they write again, {_AGAIN}."
     ),
     "ready": f"Not finished yet. Tell the customer so. When they write again, {_AGAIN}.",
-    "running": f"It was begun before, and its outcome is not in. To learn it later, {_AGAIN}.",
+    "running": f"It was started earlier, and its outcome is not known yet. To check later, {_AGAIN}.",
     "asked": (
         "Not done: a value is missing or wrong, or the customer never gave it. "
-        "If `detail` shows a slip of yours, mend the call. Otherwise ask them `reply`."
+        "If `detail` shows a mistake of yours, fix the call. Otherwise ask them `reply`."
     ),
     "succeeded": "",
     "failed": "It failed. Tell the customer `reply`.",
@@ -31,15 +32,15 @@ _NEXT = {
 }
 
 
-def note(status: str, request_id: str | None, **more: object) -> Data:
+def make_note(status: str, request_id: str | None, **more: object) -> Data:
     said = more | {"next": _NEXT.get(status, _NOT_DONE)}
     return {"status": status, "interlock": request_id} | {key: value for key, value in said.items() if value}
 
 
-def note_on(answer: Answer, results: list[object], detail: str = "") -> Data:
-    """`results` has one for each step that ran."""
+def note_for(answer: Answer, results: list[object], detail: str = "") -> Data:
+    """The note for the gate's answer. `results` has an entry for each step that ran."""
     decision = answer.decision
-    told = note(
+    note = make_note(
         answer.status,
         answer.request_id,
         reply=answer.reply,
@@ -48,16 +49,16 @@ def note_on(answer: Answer, results: list[object], detail: str = "") -> Data:
         steps=answer.steps,
         returned=decision.action == "ACT_RETURN" and decision.params,
     )
-    return told | ({"result": results if answer.steps else results[-1]} if results else {})
+    return note | ({"result": results if answer.steps else results[-1]} if results else {})
 
 
-def write_note(told: Data) -> str:
-    """A lone surrogate could not be sent on to the model."""
-    return dumps(told, ensure_ascii=False).encode(errors="replace").decode()
+def write_note(note: Data) -> str:
+    """The note as JSON. Lone surrogates are replaced, since they could not be sent to the model."""
+    return dumps(note, ensure_ascii=False).encode(errors="replace").decode()
 
 
 def read_note(text: str) -> Data | None:
     with suppress(ValueError, RecursionError):
-        if text.startswith('{"status"') and "interlock" in (told := loads(text)):
-            return dict(told)
+        if text.startswith('{"status"') and "interlock" in (note := loads(text)):
+            return dict(note)
     return None

@@ -1,22 +1,22 @@
-"""What a function returned. The gate judges it; only what cannot reach the gate is read here."""
+"""Preparing a function's result for the gate, which judges whether it is a success."""
 
 from contextlib import suppress
 from typing import Any
 
 from .values import as_json, dumps, loads
 
-OUR_CALL = "interlock"
+GUARD_CALL_ID = "interlock"
 UNSENDABLE = "[The result could not be sent: it was too large, or the API could not read it.]"
 _OUTLINE_KEYS = 50
 _OUTLINE_LENGTH = 200
 
 
 def plain_result(returned: object) -> Any:
-    """JSON data, out of any LangChain tool message that it stands in. An error takes MCP's form."""
+    """The result as JSON data, unwrapped from any LangChain tool message. An error is given MCP's form."""
     if isinstance(returned, Exception):
         raise returned
     result = as_json(returned)
-    # As JSON, an object of no known kind is only its description.
+    # `as_json` turns an object of an unknown class into a string, which would lose its error flag.
     if isinstance(result, str) and getattr(returned, "isError", getattr(returned, "is_error", None)) is True:
         return {"isError": True, "content": as_json(getattr(returned, "content", result))}
     for message in _tool_messages(result):
@@ -25,7 +25,7 @@ def plain_result(returned: object) -> Any:
     if not _is_tool_message(result):
         return result
     content = result.get("content")
-    if result["tool_call_id"] != OUR_CALL:
+    if result["tool_call_id"] != GUARD_CALL_ID:
         return result
     with suppress(ValueError, RecursionError):
         if isinstance(content, str) and content.startswith(("{", "[")):
@@ -34,7 +34,7 @@ def plain_result(returned: object) -> Any:
 
 
 def outline_of(result: Any) -> Any:
-    """In place of a result that cannot be sent: enough of its top for the gate to see an error in."""
+    """A short stand-in for a result that cannot be sent, with enough for the gate to recognise an error."""
     if isinstance(result, str):
         return f"{result[:_OUTLINE_LENGTH]} {UNSENDABLE}"
     if not isinstance(result, dict):
@@ -43,7 +43,7 @@ def outline_of(result: Any) -> Any:
 
 
 def says_it_failed(result: Any) -> bool:
-    """For a result whose report never arrived. The gate will count that one as unknown."""
+    """Whether a result looks like an error. Only used if its report could not be delivered to the gate."""
     if isinstance(result, str):
         return result.lstrip().casefold().startswith(("error", "failed", "<!doctype", "<html"))
     return isinstance(result, dict) and (
@@ -55,7 +55,7 @@ def says_it_failed(result: Any) -> bool:
 
 
 def _tool_messages(result: Any) -> list[Any]:
-    """A LangGraph node gives them under `messages`, and a `Command` has those in its `update`."""
+    """The tool message in a result: itself, or the last of a LangGraph node's or `Command`'s `messages`."""
     update = result.get("update", result) if isinstance(result, dict) else None
     messages = update.get("messages") if isinstance(update, dict) else None
     return list(filter(_is_tool_message, messages[-1:] if isinstance(messages, list) else [result]))

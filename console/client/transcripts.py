@@ -1,4 +1,4 @@
-"""What a conversation's messages show: evidence, requests that are still open, and answers to them."""
+"""Reading a conversation's messages for evidence, open requests and the customer's answers to them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from hashlib import sha256
 from itertools import groupby, takewhile
 
 from .answers import Data
+from .messages import Message, ToolCall, read_message
 from .notes import read_note
-from .shapes import Message, ToolCall, read_message
 from .values import dumps
 
 # The API takes bodies of 1,000,000 bytes, and a customer's message of 20,000 characters.
@@ -18,22 +18,25 @@ WAITING = ("awaiting_confirmation", *_UNDER_WAY)
 
 
 @dataclass(frozen=True)
-class Open:
-    """An earlier call's request. `said` are the customer's turns since the model last heard of it.
+class OpenRequest:
+    """The request of an earlier, equal call. `said` has the customer's turns since its latest note.
 
-    `in_doubt`: the model was told to ask whether the customer has called it off.
+    `may_be_withdrawn` is true if the model was told to ask whether the customer has withdrawn it.
     """
 
     request_id: str
     status: str
     said: list[str]
-    in_doubt: bool = False
+    may_be_withdrawn: bool = False
 
     @property
     def is_answered(self) -> bool:
-        """Only their very next turn can confirm. Once they have, their latest can still call it off."""
+        """Whether there is an answer for the gate to judge.
+
+        Only the customer's very next turn can confirm. After that, their latest turn can still withdraw.
+        """
         if not self.said:
-            return self.in_doubt
+            return self.may_be_withdrawn
         if self.status == "awaiting_confirmation" and len(self.said) > 1:
             return False
         return 0 < len(self.said[-1].strip()) <= MAX_MESSAGE_LENGTH
@@ -48,25 +51,30 @@ class Transcript:
         return cls([read_message(message) for message in messages])
 
     def before(self, call: ToolCall) -> "Transcript":
-        """Without the message that makes this call and any results after it, if they are there already."""
+        """The transcript without the message that makes this call, and without any results that follow it."""
         latest = list(takewhile(lambda one: one.role != "user", reversed(self.messages)))
         for back, message in enumerate(latest, 1):
             if call in message.calls:
                 return Transcript(self.messages[:-back])
-            if message.role == "assistant" and not call.item:
+            if message.role == "assistant" and not call.is_responses_item:
                 break
         return self
 
     def fingerprint(self, call: ToolCall, *scope: object) -> str:
-        """The same whenever this call is run from this point. Some models use one id for all their calls."""
-        heard = [one.text for one in self.messages if one.role in ("user", "tool")]
-        return sha256(dumps([scope, call.id, call.meaning, heard]).encode()).hexdigest()
+        """A hash of this call at this point in the conversation. Its id is not enough: some models reuse
+        ids.
+        """
+        inputs = [one.text for one in self.messages if one.role in ("user", "tool")]
+        return sha256(dumps([scope, call.id, call.signature, inputs]).encode()).hexdigest()
 
     def evidence(self) -> list[Data]:
-        """The newest that fit. No customer's message is skipped, or an older one could seem their latest."""
+        """The newest messages that fit the API's limits.
+
+        A customer's message is never skipped, since an older one could then seem to be their latest.
+        """
         room, kept = dict(EVIDENCE_BYTES), []
         for message in (one for one in reversed(self.messages) if one.role in room):
-            one = {"role": message.role, "content": _shown(message)}
+            one = {"role": message.role, "content": _evidence_text(message)}
             if (size := len(dumps(one)) + 2) <= room[message.role]:
                 room[message.role] -= size
                 kept.append(one)
@@ -74,38 +82,43 @@ class Transcript:
                 break
         return kept[::-1]
 
-    def open_request(self, call: ToolCall) -> Open | None:
-        """An unknown outcome stays open until the customer speaks, so that the model cannot retry blindly.
+    def open_request(self, call: ToolCall) -> OpenRequest | None:
+        """The request of an earlier, equal call, if that request is still open.
 
-        So does a request that waited for staff or for its turn, and has just ended.
+        An unknown outcome stays open until the customer writes again, so that the model cannot retry
+        blindly. So does a request that waited for staff or for a lock, and has just ended.
         """
-        meaning, calls, latest, waited = call.meaning, dict[str, ToolCall](), None, set[str]()
+        signature, calls, latest, waited = call.signature, dict[str, ToolCall](), None, set[str]()
         for place, message in enumerate(self.messages):
             calls |= {one.id: one for one in message.calls}
-            made = calls.get(message.answers) if message.role == "tool" else None
-            if made and made.name == call.name and made.meaning == meaning:
-                told = read_note(message.text)
-                latest = (place, told) if told and told["interlock"] else latest
-                waited |= {told["interlock"]} if told and told["status"] in _UNDER_WAY else set()
+            made = calls.get(message.call_id) if message.role == "tool" else None
+            if made and made.name == call.name and made.signature == signature:
+                note = read_note(message.text)
+                latest = (place, note) if note and note["interlock"] else latest
+                waited |= {note["interlock"]} if note and note["status"] in _UNDER_WAY else set()
         if latest is None:
             return None
-        place, told = latest
-        in_doubt = told["status"] in ("awaiting_approval", "ready") and "detail" in told
-        found = Open(told["interlock"], told["status"], _turns(self.messages[place + 1 :]), in_doubt)
+        place, note = latest
+        may_be_withdrawn = note["status"] in ("awaiting_approval", "ready") and "detail" in note
+        found = OpenRequest(
+            note["interlock"], note["status"], _turns(self.messages[place + 1 :]), may_be_withdrawn
+        )
         has_just_ended = not found.said and (found.status == "unknown" or found.request_id in waited)
         return found if found.status in WAITING or has_just_ended else None
 
 
-def _shown(message: Message) -> str:
-    """Of a note only the result counts, as the rest may repeat the model's words."""
-    told = read_note(message.text) if message.role == "tool" else None
-    if told is None:
+def _evidence_text(message: Message) -> str:
+    """A message's text. Of a note, only the result is evidence, since the rest may repeat the model's
+    words.
+    """
+    note = read_note(message.text) if message.role == "tool" else None
+    if note is None:
         return message.text
-    return "\n".join(_leaves(told.get("result")))
+    return "\n".join(_leaves(note.get("result")))
 
 
 def _leaves(value: object) -> Iterable[str]:
-    """Text as it is, since JSON would escape its quotes and line breaks."""
+    """Each key and scalar as plain text, since JSON would escape quotes and line breaks."""
     if isinstance(value, dict):
         value = [part for pair in value.items() for part in pair]
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""JSON with exact numbers, and the ways between it and a function's own values."""
+"""JSON with exact numbers, and conversion between JSON data and a function's own values."""
 
 import dataclasses
 import json
@@ -11,7 +11,7 @@ from uuid import UUID
 
 import simplejson
 
-# The API reads 64 levels, and a result stands a few deep in its report.
+# The API accepts 64 levels of nesting, and a result is a few levels down in its report.
 MAX_DEPTH = 50
 MAX_DIGITS = 1000
 
@@ -21,10 +21,10 @@ def loads(text: str | bytes) -> Any:
 
 
 def dumps(value: object, **options: Any) -> str:
-    return simplejson.dumps(value, allow_nan=False, default=_spelt, **options)
+    return simplejson.dumps(value, allow_nan=False, default=_json_default, **options)
 
 
-def _spelt(value: object) -> object:
+def _json_default(value: object) -> object:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, UUID):
@@ -37,7 +37,7 @@ def _spelt(value: object) -> object:
 
 
 def with_floats(value: Any) -> Any:
-    """As `json.loads` would give it, but a number that a float would change stays exact."""
+    """Turns each `Decimal` into a float, unless that would change its value."""
     if isinstance(value, dict):
         return {key: with_floats(inner) for key, inner in value.items()}
     if isinstance(value, list):
@@ -50,37 +50,37 @@ def with_floats(value: Any) -> Any:
 
 
 def as_json(result: object) -> Any:
-    """Whatever a function returned, as JSON data. The action has run by now, so this never raises."""
+    """Converts any result to JSON data. It never raises, because the action has already run."""
     try:
         data = _plain(result, ())
         dumps(data)
     except Exception:
-        return _described(result)
+        return _safe_str(result)
     return data
 
 
-def _plain(value: Any, around: tuple[int, ...]) -> Any:
+def _plain(value: Any, ancestors: tuple[int, ...]) -> Any:
     if isinstance(value, float | Decimal):
         return value if Decimal(value).is_finite() else str(value)
     if value is None or isinstance(value, str | int):
         return value
-    if id(value) in around or len(around) >= MAX_DEPTH:
+    if id(value) in ancestors or len(ancestors) >= MAX_DEPTH:
         return "…"
-    around = (*around, id(value))
+    ancestors = (*ancestors, id(value))
     if isinstance(value, Mapping):
-        return {str(key): _plain(inner, around) for key, inner in value.items()}
+        return {str(key): _plain(inner, ancestors) for key, inner in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
-        return [_plain(inner, around) for inner in value]
+        return [_plain(inner, ancestors) for inner in value]
     if isinstance(value, date | time | UUID | Enum):
-        return _plain(_spelt(value), around)
+        return _plain(_json_default(value), ancestors)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if dataclasses.is_dataclass(value):
-        return {one.name: _plain(getattr(value, one.name), around) for one in dataclasses.fields(value)}
-    return _plain(value.model_dump(), around) if hasattr(value, "model_dump") else _described(value)
+        return {one.name: _plain(getattr(value, one.name), ancestors) for one in dataclasses.fields(value)}
+    return _plain(value.model_dump(), ancestors) if hasattr(value, "model_dump") else _safe_str(value)
 
 
-def _described(value: object) -> str:
+def _safe_str(value: object) -> str:
     try:
         return str(value)
     except Exception:

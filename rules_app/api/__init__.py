@@ -1,1 +1,1 @@
-"""The HTTP API. Views only read the body and call the runtime."""
+"""The HTTP API. Its views only validate the body and call the code that does the work."""

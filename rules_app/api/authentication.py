@@ -1,3 +1,5 @@
+"""API keys: checking that a key is valid, is for this agent, and has the scope that the route needs."""
+
 from typing import TYPE_CHECKING, Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension

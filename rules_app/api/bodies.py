@@ -1,4 +1,4 @@
-"""JSON in and out with exact numbers, and bounded on the way in."""
+"""Parsing and rendering JSON with exact numbers, under a limit on the size of a request."""
 
 from typing import IO, Any
 
@@ -40,7 +40,7 @@ class ExactJSONRenderer(BaseRenderer):
 
 
 class OnlyJSON(DefaultContentNegotiation):
-    """Every answer is JSON, whatever the caller accepts."""
+    """Always responds with JSON, whatever the `Accept` header says."""
 
     def select_parser(self, request: Any, parsers: Any) -> Any:
         plain = request.content_type == ExactJSONParser.media_type

@@ -1,4 +1,4 @@
-"""Every API error is `{"error": words, "code": name}`."""
+"""Turns exceptions into the API's error body, `{"error": message, "code": name}`."""
 
 import logging
 from collections.abc import Iterator
@@ -16,16 +16,16 @@ from rules_app.gate.idempotency import KeyReused
 from rules_app.gate.states import Conflict
 from rules_app.models import ApiKey
 
-MAX_FAULTS = 20
+MAX_PROBLEMS = 20
 
 logger = logging.getLogger(__name__)
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, ValidationError):
-        return _response(400, "invalid", " ".join(islice(_sentences(error.detail, ()), MAX_FAULTS)))
+        return _response(400, "invalid", " ".join(islice(_sentences(error.detail, ()), MAX_PROBLEMS)))
     if isinstance(error, engine.InvalidInput):
-        _tell_the_canary(context["request"])
+        _count_for_canary(context["request"])
         return _response(400, "invalid", f"context.{error}")
     if isinstance(error, KeyReused):
         return _response(409, error.code, str(error), request_id=str(error.request_id))
@@ -44,8 +44,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     return None
 
 
-def _tell_the_canary(request: Request) -> None:
-    """Such a call is not recorded, so the canary's figures would not show it."""
+def _count_for_canary(request: Request) -> None:
+    """Counts a call with invalid context. It is not recorded, so a canary's figures would miss it."""
     key, body = request.auth, request.data
     given = body.get("context") if isinstance(body, dict) and not body.get("dry_run") else None
     if isinstance(key, ApiKey) and isinstance(given, dict):

@@ -1,4 +1,4 @@
-"""A limit on each key's calls. Each process counts for itself, so that it costs no query."""
+"""The rate limit on each API key. Each process keeps its own count, so that it costs no query."""
 
 import threading
 import time
@@ -13,13 +13,13 @@ from rules_app.models import ApiKey
 if TYPE_CHECKING:
     from rest_framework.views import APIView
 
-# By key: the calls that it has left, and when that was worked out.
+# For each key: the calls that it has left, and when that was last calculated.
 _buckets: dict[str, tuple[float, float]] = {}
 _lock = threading.Lock()
 
 
 class KeyRate(BaseThrottle):
-    """A key may use a minute's calls at once, and gets them back evenly."""
+    """A token bucket: a key may make a minute's calls at once, and the allowance refills evenly."""
 
     def allow_request(self, request: Request, view: "APIView") -> bool:
         if not isinstance(request.auth, ApiKey):

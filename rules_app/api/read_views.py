@@ -1,4 +1,4 @@
-"""Versions and the trail, for a `read` key. The record is masked on its way in, so it is given as it is."""
+"""The routes for a `read` key: versions and the audit trail. Events were masked when they were recorded."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -31,9 +31,9 @@ class VersionSerializer(serializers.Serializer[Any]):
     number = serializers.IntegerField()
     status = serializers.CharField(help_text=", ".join(Version.Status.values))
     live = serializers.BooleanField()
-    base = serializers.IntegerField(allow_null=True, help_text="The version that it started from.")
+    base = serializers.IntegerField(allow_null=True, help_text="The version that this one was copied from.")
     note = serializers.CharField(allow_blank=True)
-    digest = serializers.CharField(allow_null=True, help_text="SHA-256, once it is published.")
+    digest = serializers.CharField(allow_null=True, help_text="SHA-256 of a published version.")
     created_by = serializers.CharField()
     created_at = serializers.DateTimeField()
     published_by = serializers.CharField(allow_null=True)
@@ -73,19 +73,21 @@ class EventSerializer(serializers.Serializer[Any]):
     kind = serializers.CharField(help_text=", ".join(Event.Kind.values))
     version = serializers.IntegerField(allow_null=True)
     erased = serializers.BooleanField()
-    edited = serializers.BooleanField(help_text="Its content does not match its digest.")
-    content = Values(help_text="Empty if it is erased or edited.")
+    edited = serializers.BooleanField(help_text="True if the content no longer matches its digest.")
+    content = Values(help_text="Empty if the event was erased or edited.")
 
 
-class Behind(APIException):
+class StillIndexing(APIException):
     status_code = 503
     default_code = "indexing"
-    default_detail = "The index is still catching up, so the list could lack some requests. Try again later."
+    default_detail = (
+        "The search index is still being built, so some requests could be missing. Try again later."
+    )
 
 
 @dataclass(frozen=True)
 class _Reader:
-    """Stands where the trail's filters expect a user."""
+    """Takes the place of a user in the trail's filters, and can see only the key's agent."""
 
     agent: str
 
@@ -101,7 +103,7 @@ def _listing(
         {"results": shape(many=True), "next_cursor": serializers.CharField(allow_null=True)},
     )
     parameters = [
-        OpenApiParameter("cursor", description="The `next_cursor` of the page before."),
+        OpenApiParameter("cursor", description="The `next_cursor` of the previous page."),
         *(OpenApiParameter(name, many=name == "flag") for name in names),
     ]
     return extend_schema(operation, parameters, responses={200: page} | ERRORS, tags=["reading"])
@@ -111,24 +113,26 @@ class ReadView(KeyView):
     scope = ApiKey.Scope.READ
 
     def accept_only(self, names: Iterable[str] = ()) -> None:
-        """A filter that was ignored would give a wrong list."""
+        """Rejects unknown or repeated query parameters, since ignoring a filter would return a wrong list."""
         known = ["cursor", *names]
         for name, values in self.request.query_params.lists():
             if name not in known:
                 raise ValidationError({"query": engine.unknown("parameter", name, known)})
             if len(values) > 1 and name != "flag":
-                raise ValidationError({name: "Give it once."})
+                raise ValidationError({name: "Give this parameter only once."})
 
     def page(
-        self, rows: QuerySet[Any], among: QuerySet[Any], by: str, told: Callable[[Any], Any]
+        self, rows: QuerySet[Any], among: QuerySet[Any], by: str, to_json: Callable[[Any], Any]
     ) -> Response:
         page = page_of(rows, {"older": self.request.query_params.get("cursor")}, among=among, by=by)
         if page.lost:
-            raise ValidationError({"cursor": "It is not one of this list's."})
+            raise ValidationError(
+                {"cursor": "This cursor does not belong to this list. Start again without it."}
+            )
         cursor = str(page.older) if page.older and page.rows else None
-        return Response({"results": [told(row) for row in page.rows], "next_cursor": cursor})
+        return Response({"results": [to_json(row) for row in page.rows], "next_cursor": cursor})
 
-    def version_told(self, version: Version) -> dict[str, Any]:
+    def version_json(self, version: Version) -> dict[str, Any]:
         return {
             "number": version.number,
             "status": version.status,
@@ -144,13 +148,13 @@ class ReadView(KeyView):
 
 
 class Versions(ReadView):
-    """The agent's versions, drafts too, newest first."""
+    """The agent's versions, including drafts, newest first."""
 
     @_listing("list_versions", VersionSerializer)
     def get(self, request: ApiRequest, slug: str) -> Response:
         self.accept_only()
         versions = Version.objects.filter(agent=self.key.agent).select_related("base")
-        return self.page(versions, versions, "number", self.version_told)
+        return self.page(versions, versions, "number", self.version_json)
 
 
 class VersionRecord(ReadView):
@@ -160,7 +164,7 @@ class VersionRecord(ReadView):
     def get(self, request: ApiRequest, slug: str, number: int) -> Response:
         if (version := Version.objects.filter(agent=self.key.agent, number=number).first()) is None:
             raise NotFound("This agent has no version with this number.")
-        return Response(self.version_told(version) | {"rulebook": rulebook_of(version).document})
+        return Response(self.version_json(version) | {"rulebook": rulebook_of(version).document})
 
 
 class TrailRequests(ReadView):
@@ -175,8 +179,8 @@ class TrailRequests(ReadView):
         if not filters.is_valid():
             raise ValidationError(filters.errors)
         if not filters.complete:
-            raise Behind
-        return self.page(filters.rows, filters.visible, "at", _request_told)
+            raise StillIndexing
+        return self.page(filters.rows, filters.visible, "at", _request_json)
 
 
 class TrailEvents(ReadView):
@@ -188,7 +192,7 @@ class TrailEvents(ReadView):
         events = Event.objects.filter(request_id=request_id, agent=slug)
         if not events.exists():
             raise NotFound("This agent has no request with this id.")
-        return self.page(events, events, "pk", _event_told)
+        return self.page(events, events, "pk", _event_json)
 
 
 class TrailChanges(ReadView):
@@ -201,16 +205,16 @@ class TrailChanges(ReadView):
         if not form.is_valid():
             raise ValidationError(dict(form.errors))
         version = form.cleaned_data["version"]
-        return self.page(events.filter(version=version) if version else events, events, "pk", _event_told)
+        return self.page(events.filter(version=version) if version else events, events, "pk", _event_json)
 
 
-def _request_told(row: RequestSummary) -> dict[str, Any]:
+def _request_json(row: RequestSummary) -> dict[str, Any]:
     line = (None if value == "" else value for value in request_line(row))
-    told = dict(zip(REQUEST_EXPORT, line, strict=True))
-    return told | {"request_id": str(row.pk), "at": row.at.isoformat()}
+    data = dict(zip(REQUEST_EXPORT, line, strict=True))
+    return data | {"request_id": str(row.pk), "at": row.at.isoformat()}
 
 
-def _event_told(event: Event) -> dict[str, Any]:
+def _event_json(event: Event) -> dict[str, Any]:
     step = TimelineEntry.of(event)
     return {
         "event": event.pk,

@@ -1,3 +1,5 @@
+"""The routes that start, read and stop a run."""
+
 from typing import Any
 from uuid import UUID
 
@@ -26,7 +28,7 @@ def _limit(name: str) -> serializers.IntegerField:
 class NewRunSerializer(shapes.Strict):
     goal = shapes.CustomerText()
     context = shapes.Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
-    drive = serializers.BooleanField(default=True, help_text="If false, the caller takes the steps.")
+    drive = serializers.BooleanField(default=True, help_text="If false, your own agent takes the steps.")
     conversation_id = shapes.conversation_id_field(required=False)
     max_steps = _limit("max_steps")
     max_tokens = _limit("max_tokens")
@@ -40,9 +42,9 @@ class RunSerializer(serializers.Serializer[Any]):
     ending = serializers.ChoiceField(Run.Ending.values, allow_null=True)
     detail = serializers.CharField(allow_blank=True)
     waiting = shapes.Values(
-        allow_null=True, help_text="The `request_id`, `status` and `reply` of what waits."
+        allow_null=True, help_text="The `request_id`, `status` and `reply` of the request that is waiting."
     )
-    result = shapes.Values(allow_null=True, help_text="What it finished with.")
+    result = shapes.Values(allow_null=True, help_text="The values that the run finished with.")
     limits = shapes.Values()
     usage = shapes.Values()
     steps = serializers.ListField(child=shapes.Values())
@@ -54,7 +56,7 @@ _ANSWERS: dict[str, Any] = {"responses": {200: RunSerializer} | ERRORS, "tags": 
 
 
 class Runs(GateView):
-    """Start work of many steps."""
+    """Start a run: a task of many steps, each of whose actions goes through the gate."""
 
     @extend_schema("start_run", [IDEMPOTENCY_KEY], request=NewRunSerializer, **_ANSWERS)
     def post(self, request: ApiRequest, slug: str) -> Response:
@@ -77,7 +79,7 @@ class Runs(GateView):
 
 
 class RunRecord(GateView):
-    """A run's steps so far, what it waits for, and how it ended."""
+    """A run's steps so far, the request that it is waiting for, and how it ended."""
 
     @extend_schema("get_run", **_ANSWERS)
     def get(self, request: ApiRequest, slug: str, run_id: UUID) -> Response:
@@ -85,7 +87,7 @@ class RunRecord(GateView):
 
 
 class Stop(GateView):
-    """Stop a run. What waits is called off, and what was already sent is not undone."""
+    """Stop a run. Waiting requests are cancelled, and actions that were already sent are not undone."""
 
     @extend_schema("stop_run", [IDEMPOTENCY_KEY], request=None, **_ANSWERS)
     def post(self, request: ApiRequest, slug: str, run_id: UUID) -> Response:

@@ -1,4 +1,4 @@
-"""Starting a fixed workflow's scan, and reading what it found."""
+"""The routes that start, read and cancel a scan."""
 
 from contextlib import suppress
 from io import BytesIO
@@ -35,7 +35,7 @@ class ScanStartSerializer(Strict):
     exports = serializers.ListSerializer[Any](
         child=ExportSerializer(), max_length=MAX_ITEMS, default=list, help_text="WhatsApp's text exports."
     )
-    me = Anything(default=None, help_text="My name as the messages spell it, or a list of names.")
+    me = Anything(default=None, help_text="Your name as it appears in the messages, or a list of names.")
     now = serializers.CharField(default=None)
     description = serializers.CharField(required=False, help_text="Ignored.")
     date_order = serializers.ChoiceField(list(DATE_ORDERS), default="")
@@ -68,7 +68,7 @@ def _find(view: GateView, scan_id: UUID) -> Scan:
 
 
 class Scans(GateView):
-    """Start a scan. It goes on as a job."""
+    """Start a scan, which continues in the background."""
 
     @extend_schema(
         "start_scan",
@@ -85,7 +85,7 @@ class Scans(GateView):
             raise ValidationError(error.message) from None
 
     def _start(self, scan_id: UUID, body: dict[str, Any]) -> Scan:
-        """An earlier try under its key may have made it. These two errors leave the key free."""
+        """Starts the scan, unless a retry finds it started. Neither error uses up the idempotency key."""
         agent = self.key.agent
         if made := agent.scans.filter(pk=scan_id).first():
             return made
@@ -107,7 +107,7 @@ def _batch(body: dict[str, Any], timezone: str) -> Batch:
 
 
 class ScanRecord(GateView):
-    """A scan's progress, each item's score, what left for which provider, and the findings."""
+    """A scan's progress, each item's score, what was sent to which model provider, and the findings."""
 
     @extend_schema("get_scan", responses={200: ScanReportSerializer} | ERRORS, tags=["scans"])
     def get(self, request: ApiRequest, slug: str, scan_id: UUID) -> Response:
@@ -122,7 +122,7 @@ class ScanRecord(GateView):
 
 
 class CancelScan(GateView):
-    """Cancel a scan. One that has ended is only reported on."""
+    """Cancel a scan. If it has already ended, it is returned unchanged."""
 
     @extend_schema(
         "cancel_scan",

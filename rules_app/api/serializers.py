@@ -1,4 +1,4 @@
-"""The shapes of the API's bodies, for checking them and for its OpenAPI schema."""
+"""The API's request and response bodies, used for validation and for the OpenAPI schema."""
 
 from typing import Any
 
@@ -17,12 +17,12 @@ EXECUTION_STATUSES = ["succeeded", "failed", "unknown"]
 
 
 class Strict(serializers.Serializer[Any]):
-    """A misspelt `dry_run` must not grant anything, so an unknown key is an error."""
+    """Rejects unknown keys, so that a misspelt `dry_run` cannot lead to a real grant."""
 
     def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, dict) and (strangers := sorted(data.keys() - self.fields.keys())):
+        if isinstance(data, dict) and (unknown := sorted(data.keys() - self.fields.keys())):
             raise serializers.ValidationError(
-                {"non_field_errors": [engine.unknown("key", strangers[0], self.fields)]}
+                {"non_field_errors": [engine.unknown("key", unknown[0], self.fields)]}
             )
         return super().to_internal_value(data)
 
@@ -43,7 +43,7 @@ class Values(Anything):
 
 @extend_schema_field({"type": "string"})
 class ModelText(Anything):
-    """A model's words, which may hold anything."""
+    """Text from a model. It may contain any character, even ones that `CharField` rejects."""
 
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, str):
@@ -64,14 +64,14 @@ def conversation_id_field(*, required: bool) -> serializers.CharField:
 
 
 def _requested_by() -> serializers.CharField:
-    about = "The username or email address of whoever asks. That person cannot approve it."
+    about = "The username or email address of the person asking, who cannot then approve the request."
     return serializers.CharField(max_length=254, required=False, allow_null=True, help_text=about)
 
 
 class FunctionSerializer(serializers.Serializer[Any]):
     name = ModelText()
     arguments = Anything(
-        default="", allow_null=True, help_text="A JSON object, or its text as a model gives it."
+        default="", allow_null=True, help_text="A JSON object, or the JSON text that a model wrote."
     )
 
 
@@ -101,7 +101,9 @@ class UsageSerializer(Strict):
 class CallSerializer(Strict):
     conversation_id = conversation_id_field(required=True)
     intent = ModelText(required=False, allow_null=True, help_text="Give this or `tool_call`.")
-    tool_call = ToolCallSerializer(required=False, allow_null=True, help_text="As an OpenAI response has it.")
+    tool_call = ToolCallSerializer(
+        required=False, allow_null=True, help_text="A tool call in OpenAI's format."
+    )
     entities = Values(
         required=False, allow_null=True, help_text="Values of `user` fields. They are not trusted."
     )
@@ -119,10 +121,12 @@ class CallSerializer(Strict):
         default=False, help_text="Decide and record, but hold and grant nothing."
     )
     resume = serializers.BooleanField(
-        default=False, help_text="If the same call is open in this conversation, go on with that request."
+        default=False, help_text="If the same call is open in this conversation, continue that request."
     )
-    trace = serializers.BooleanField(default=False, help_text="Add how the decision was reached.")
-    run_id = serializers.UUIDField(required=False, allow_null=True, help_text="Makes it a step of that run.")
+    trace = serializers.BooleanField(default=False, help_text="Include how the decision was reached.")
+    run_id = serializers.UUIDField(
+        required=False, allow_null=True, help_text="Makes this call a step of that run."
+    )
     usage = UsageSerializer(
         required=False, allow_null=True, help_text="In a run: the tokens that the agent spent on this step."
     )
@@ -134,9 +138,11 @@ class CallSerializer(Strict):
 
 
 class StandaloneSerializer(Strict):
-    text = CustomerText(help_text="The request in its requester's words.")
+    text = CustomerText(help_text="The request, in the requester's own words.")
     fields = Values(
-        required=False, allow_null=True, help_text="Values of `user` fields. They win over the text."
+        required=False,
+        allow_null=True,
+        help_text="Values of `user` fields. They override values in the text.",
     )  # type: ignore[assignment]
     intent = serializers.CharField(max_length=100, required=False, allow_null=True)
     context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
@@ -150,16 +156,16 @@ class ConversationSerializer(Strict):
 
 class ConfirmationSerializer(Strict):
     message = CustomerText(
-        required=False, help_text="The customer's words. Only a plain, whole yes confirms."
+        required=False, help_text="The customer's words. Only a message that is entirely a yes confirms."
     )
     answer = serializers.ChoiceField(
-        ["yes", "no"], required=False, help_text="Or their answer, on the caller's word."
+        ["yes", "no"], required=False, help_text="In place of `message`: an answer that you vouch for."
     )
     messages = MessageSerializer(
         many=True,
         max_length=MAX_MESSAGES,  # type: ignore[call-arg]
         required=False,
-        help_text="Or the conversation so far, so that the question that was put is judged too.",
+        help_text="In place of `message`: the conversation so far, so that the question is judged too.",
     )
     conversation_id = conversation_id_field(required=False)
 
@@ -171,7 +177,7 @@ class ConfirmationSerializer(Strict):
 
 class ReportSerializer(Strict):
     status = serializers.ChoiceField(
-        EXECUTION_STATUSES, help_text="`failed` means that it surely had no effect."
+        EXECUTION_STATUSES, help_text="Use `failed` only if the action certainly had no effect."
     )
     result = Anything(required=False, allow_null=True)
     step = serializers.IntegerField(
@@ -196,7 +202,7 @@ class ExecutionSerializer(serializers.Serializer[Any]):
     status = serializers.ChoiceField(EXECUTION_STATUSES)
     result = Anything(allow_null=True)
     at = serializers.DateTimeField()
-    action = serializers.CharField(required=False, help_text="In a sequence: the step that it is of.")
+    action = serializers.CharField(required=False, help_text="In a sequence: the action of this step.")
 
 
 class AnswerSerializer(serializers.Serializer[Any]):
@@ -207,7 +213,7 @@ class AnswerSerializer(serializers.Serializer[Any]):
     reply = serializers.CharField(allow_blank=True, help_text="What to tell the customer.")
     expires_at = serializers.DateTimeField(allow_null=True)
     steps = serializers.ListField(
-        child=Values(), required=False, help_text="A sequence's, each with its status."
+        child=Values(), required=False, help_text="A sequence's steps, each with its status."
     )
     detail = serializers.CharField(
         required=False,
@@ -220,7 +226,7 @@ class UpdatesSerializer(serializers.Serializer[Any]):
 
 
 class TurnAnswerSerializer(AnswerSerializer):
-    updates = AnswerSerializer(many=True, required=False, help_text="Results with which `reply` opens.")
+    updates = AnswerSerializer(many=True, required=False, help_text="The results that `reply` reports first.")
 
 
 class VerdictSerializer(serializers.Serializer[Any]):
@@ -231,10 +237,14 @@ class VerdictSerializer(serializers.Serializer[Any]):
 
 
 class RecordSerializer(AnswerSerializer):
-    verdicts = VerdictSerializer(many=True, required=False, help_text="Once it has been referred to staff.")
+    verdicts = VerdictSerializer(
+        many=True, required=False, help_text="Present once the request has gone to staff."
+    )
 
 
 class ErrorSerializer(serializers.Serializer[Any]):
     error = serializers.CharField()
     code = serializers.CharField()
-    request_id = serializers.UUIDField(required=False, help_text="With `key_reused`: the first call's.")
+    request_id = serializers.UUIDField(
+        required=False, help_text="With `key_reused`: the request of the key's first call."
+    )

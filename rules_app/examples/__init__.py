@@ -3,14 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from .example import Example
 from .expenses import shop as expenses_shop
 from .order_assistant import shop as order_shop
 from .refund_desk import shop as refund_shop
 from .refund_desk import traffic
 from .retail import shop as retail_shop
 from .server import ShopServer, start_shop
-from .shop import Effect, Request, Shop
+from .shop import Effect, Example, Request, Shop
 
 _HERE = Path(__file__).parent
 

@@ -15,7 +15,7 @@ _POLL_SECONDS = 0.02
 
 
 class ShopServer(ThreadingHTTPServer):
-    """Made by `start_shop`. As a context manager, it stops on the way out."""
+    """A running shop, made by `start_shop`. As a context manager, it stops on exit."""
 
     request_queue_size = 256
 
@@ -45,7 +45,7 @@ class ShopServer(ThreadingHTTPServer):
         super().shutdown_request(request)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A client that hangs up is no fault of the shop's."""
+        """Ignores clients that disconnect."""
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
 

@@ -1,9 +1,11 @@
-"""What every demo shop has: routes over data in memory, idempotent writes, and a record for tests."""
+"""The base of the demo shops: routes over data in memory, idempotent writes, and a log for tests."""
 
+import json
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 from decimal import Decimal
+from pathlib import Path
 from threading import Lock
 from typing import Any
 from urllib.parse import parse_qsl, unquote
@@ -14,7 +16,7 @@ Handler = Callable[..., Any]
 
 
 class Refusal(Exception):
-    """The shop will not do this. A handler raises it before it changes anything."""
+    """The shop refuses the request. A handler must raise it before changing anything."""
 
     def __init__(self, message: str, status: int = 409) -> None:
         super().__init__(message)
@@ -23,7 +25,7 @@ class Refusal(Exception):
 
 @dataclass(frozen=True)
 class Request:
-    """`path` is as it was sent: percent-encoded, with its query. Header names are in lower case."""
+    """A request to a shop. `path` is percent-encoded and includes the query. Header names are lower-case."""
 
     method: str
     path: str
@@ -37,7 +39,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Effect:
-    """A write that was applied. `name` is its handler's; `params` come from its path and body."""
+    """A write that was applied. `name` is the handler's name, and `params` come from the path and body."""
 
     name: str
     params: Data
@@ -119,6 +121,30 @@ class Shop:
             if (in_path := _match(pattern, f"{request.method} {path}")) is not None:
                 return handler, Params(dict(parse_qsl(query)) | body | in_path)
         raise Refusal(f"there is no route {request.method} {path}", 404)
+
+
+@dataclass(frozen=True)
+class Example:
+    """An example rulebook, and the demo shop behind its connection.
+
+    `folder` holds `rulebook.yaml` and `data.json`. `prepare` completes that data when a shop is made.
+    """
+
+    slug: str
+    connection: str
+    folder: Path
+    routes: Mapping[str, Handler]
+    prepare: Callable[[Data], Data] = lambda data: data
+
+    @property
+    def rulebook(self) -> Path:
+        return self.folder / "rulebook.yaml"
+
+    def make_shop(self, data: Data | None = None) -> Shop:
+        """A shop with fresh demo data, or with `data`, which it changes in place."""
+        if data is None:
+            data = self.prepare(json.loads((self.folder / "data.json").read_bytes()))
+        return Shop(self.routes, data)
 
 
 def _match(pattern: str, line: str) -> dict[str, str] | None:

@@ -84,7 +84,7 @@ def test_a_query_that_cannot_be_read_is_an_error_that_names_its_cause(reader):
         "trail/requests?since=soon": "since:",
         "trail/requests?agent=other": "agent:",
         "trail/requests?q=%00": "q:",
-        "trail/requests?rule=R1&rule=R2": "rule: Give it once",
+        "trail/requests?rule=R1&rule=R2": "rule: Give this parameter only once",
         "trail/requests?cursor=%00": "cursor:",
         "trail/changes?version=x": "version:",
         f"trail/changes?cursor={10**30}": "cursor:",

@@ -6,12 +6,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx2
 import pytest
 
-from console.client import AsyncClient, AsyncGuard, Client, Guard, wire
+from console.client import AsyncClient, AsyncGuard, Client, Guard, transport
 
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(wire, "FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(transport, "FIRST_PAUSE_SECONDS", 0.001)
 
 
 class Awaited:

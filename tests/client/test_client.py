@@ -11,7 +11,7 @@ from uuid import uuid4
 import pytest
 
 import console.client
-from console.client import ApiError, Client, Unavailable, wire
+from console.client import ApiError, Client, Unavailable, transport
 from rules_app.models import Request
 from tests.processes import free_port
 
@@ -95,7 +95,7 @@ def test_retry_after_is_honoured_unless_it_is_too_long(connect, dead_end, monkey
     async def pause(_, seconds):
         pauses.append(seconds)
 
-    for kind in (wire.BlockingWire, wire.AsyncWire):
+    for kind in (transport.BlockingTransport, transport.AsyncTransport):
         monkeypatch.setattr(kind, "_pause", pause)
     waits = ("7", "soon", "Fri, 31 Dec 2100 23:59:59 GMT")
     dead_end.faults["claim"] = [(429, "", {"Retry-After": wait}) for wait in waits]

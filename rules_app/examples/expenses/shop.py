@@ -1,4 +1,4 @@
-"""The payroll behind the expenses example: it pays a claim back."""
+"""The payroll system of the expenses example, which reimburses claims."""
 
 from ..shop import Data, Handler, Params, Refusal
 

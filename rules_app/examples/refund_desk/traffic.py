@@ -1,4 +1,4 @@
-"""Made-up orders, and what their customers write. The same on every run."""
+"""Made-up orders and chats for the demo history. They are the same on every run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from ..shop import Data
 
 ORDERS = 140
 CUSTOMERS = 45
-# Every so many orders is a large one, delivered, whose customer wants the money back.
+# One order in this many is large and delivered, and its customer asks for a refund.
 LARGE_EVERY = 9
 
 _REFUNDS = (
@@ -45,7 +45,7 @@ def shop_data() -> Data:
 
 
 def chats() -> Iterator[Chat]:
-    """One for each order, in the order of the orders."""
+    """One chat for each order."""
     chance = Random(2)
     for number, (order_id, order) in enumerate(shop_data()["orders"].items(), 1):
         refund, track = (chance.choice(words).format(order_id) for words in (_REFUNDS, _TRACKS))

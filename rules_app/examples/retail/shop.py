@@ -1,7 +1,6 @@
 """The retail shop, over `users`, `orders` and `products` in the shape of τ-bench's database.
 
-It refuses only what a shop cannot do. What it may do, such as the reasons for which an order is
-cancelled, is for the rulebook to say.
+It refuses only what is impossible. Policy, such as the valid reasons for cancelling, is in the rulebook.
 """
 
 from decimal import Decimal
@@ -160,7 +159,7 @@ def _method(data: Data, order: Data, params: Params, covering: Decimal) -> str:
 
 
 def _paid(order: Data) -> dict[str, Decimal]:
-    """What each payment method has paid and not had back."""
+    """The amount paid with each payment method, less its refunds."""
     paid: dict[str, Decimal] = {}
     for entry in order["payment_history"]:
         method, sign = entry["payment_method_id"], -1 if entry["transaction_type"] == "refund" else 1

@@ -1,4 +1,4 @@
-"""The example of a fixed workflow. It has chats to read, and no shop."""
+"""The example of a scan, which finds the chats that are waiting for a reply. It has no shop."""
 
 from pathlib import Path
 

@@ -33,7 +33,7 @@ class Order:
 
 
 class WebShop(ThreadingHTTPServer):
-    """It serves from a daemon thread. Port 0 takes any free one."""
+    """The shop's server, which runs in a daemon thread. Port 0 picks any free port."""
 
     def __init__(self, port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
@@ -46,7 +46,7 @@ class WebShop(ThreadingHTTPServer):
         self.server_close()
 
     def page(self, path: str, query: dict[str, str]) -> tuple[str, str] | None:
-        """Its title and body."""
+        """The title and body of the page at `path`, if there is one."""
         match path.split("/")[1:]:
             case [""]:
                 return "Welcome", _SEARCH
@@ -63,7 +63,7 @@ class WebShop(ThreadingHTTPServer):
         return None
 
     def order(self, form: dict[str, str]) -> int | None:
-        """The order's number, if the form is right and its price still stands."""
+        """Places an order and returns its number, or None if the form is wrong or the price has changed."""
         key, quantity, delivery = (form.get(name, "") for name in ("product", "quantity", "delivery"))
         if key not in self.products or self.products[key][1] != form.get("price"):
             return None

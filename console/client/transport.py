@@ -1,4 +1,4 @@
-"""One logical call over HTTP: every attempt goes under the same idempotency key."""
+"""HTTP calls to the gate, with retries. Every attempt at one call has the same idempotency key."""
 
 import asyncio
 import random
@@ -19,15 +19,15 @@ from .values import dumps, loads
 
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 30
-_PASSING = (429, 502, 503, 504)
+_TEMPORARY = (429, 502, 503, 504)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
-class Wire(ABC):
+class Transport(ABC):
     def __init__(self, url: str, agent: str, key: str, timeout: float, retries: int) -> None:
         self.base, self._key, self._retries = _base(url, agent), key.strip(), retries
         if not re.fullmatch(r"[!-~]+", self._key):
-            raise ValueError("The key is empty, or has characters that no key has.")
+            raise ValueError("The API key is empty, or contains spaces or characters that are not ASCII.")
         if not timeout > 0 or retries < 0:
             raise ValueError("`timeout` must be above 0, and `retries` at least 0.")
         self._open(
@@ -48,31 +48,33 @@ class Wire(ABC):
     async def _pause(self, seconds: float) -> None: ...
 
     async def get(self, route: str) -> Answer:
-        return self._read(await self._persist("GET", route), own_key=False)
+        return self._read(await self._send_with_retries("GET", route), own_key=False)
 
     async def post(self, route: str, body: Data, key: str | None) -> Answer:
         if key is not None and not re.fullmatch(r"[!-~]{1,255}", key):
             raise ValueError("An idempotency key is 1 to 255 ASCII characters, with no spaces.")
         content = dumps({name: value for name, value in body.items() if value is not None}).encode()
         headers = {"Content-Type": "application/json", "Idempotency-Key": key or str(uuid4())}
-        return self._read(await self._persist("POST", route, content=content, headers=headers), bool(key))
+        return self._read(
+            await self._send_with_retries("POST", route, content=content, headers=headers), bool(key)
+        )
 
-    async def _persist(self, method: str, route: str, **options: Any) -> httpx2.Response:
+    async def _send_with_retries(self, method: str, route: str, **options: Any) -> httpx2.Response:
         for attempt in range(self._retries + 1):
             pause = min(FIRST_PAUSE_SECONDS * 2**attempt, 8) * random.uniform(0.5, 1)
             try:
                 response = await self._send(method, route, **options)
             except httpx2.RequestError as error:
-                trouble = f"{type(error).__name__}: {error}"
+                cause = f"{type(error).__name__}: {error}"
             else:
                 code = _error_in(response).get("code", "")
-                if response.status_code not in _PASSING and code != "in_progress":
+                if response.status_code not in _TEMPORARY and code != "in_progress":
                     return response
-                trouble, pause = f"{response.status_code} {code}".strip(), max(pause, _retry_after(response))
+                cause, pause = f"{response.status_code} {code}".strip(), max(pause, _retry_after(response))
             if attempt == self._retries or pause > LONGEST_PAUSE_SECONDS:
                 break
             await self._pause(pause)
-        raise Unavailable(self._without_key(f"Interlock gave no answer at {self.base} ({trouble})."))
+        raise Unavailable(self._without_key(f"Interlock gave no answer at {self.base} ({cause})."))
 
     def _read(self, response: httpx2.Response, own_key: bool) -> Answer:
         if response.status_code == 200:
@@ -84,19 +86,21 @@ class Wire(ABC):
     def _failure(self, response: httpx2.Response) -> InterlockError:
         status, error = response.status_code, _error_in(response)
         if 400 <= status < 500 and error:
-            code, words = (self._without_key(str(error.get(name, ""))) for name in ("code", "error"))
-            return ApiError(status, code, words, error.get("request_id"))
+            code, message = (self._without_key(str(error.get(name, ""))) for name in ("code", "error"))
+            return ApiError(status, code, message, error.get("request_id"))
         if status == 413:
-            return ApiError(status, "too_large", "A proxy finds the body too large.")
+            return ApiError(status, "too_large", "A proxy rejected the body as too large.")
         hint = "The console failed." if status >= 500 else "Check the address."
-        what = "a redirect, which is never followed" if 300 <= status < 400 else "no answer of the gate's"
+        what = (
+            "a redirect, which is never followed" if 300 <= status < 400 else "a body that is not the gate's"
+        )
         return Unavailable(f"{self.base} gave a {status} with {what}. {hint}")
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]")
 
 
-class BlockingWire(Wire):
+class BlockingTransport(Transport):
     def _open(self, **options: Any) -> None:
         self.http = httpx2.Client(**options)
 
@@ -107,7 +111,7 @@ class BlockingWire(Wire):
         time.sleep(seconds)
 
 
-class AsyncWire(Wire):
+class AsyncTransport(Transport):
     def _open(self, **options: Any) -> None:
         self.http = httpx2.AsyncClient(**options)
 
@@ -119,12 +123,12 @@ class AsyncWire(Wire):
 
 
 def _base(url: str, agent: str) -> str:
-    """No error repeats an argument, since a key may have been given in its place."""
+    """The agent's base URL. No error repeats an argument, since the key may have been passed by mistake."""
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or re.search(r"[@?#\s]", url):
-        raise ValueError("The URL is the console's address alone, such as https://interlock.example.com.")
+        raise ValueError("The URL must be only the console's address, such as https://interlock.example.com.")
     if not re.fullmatch(r"[-\w]{1,50}", agent, re.ASCII):
-        raise ValueError("The agent is named by its slug, such as refund-desk.")
+        raise ValueError("The agent must be given by its slug, such as refund-desk.")
     return f"{url.rstrip('/')}/api/v1/agents/{agent}/"
 
 
