@@ -64,7 +64,9 @@ class Relay(BaseHTTPRequestHandler):
             self.server.closing.wait()
         elif fault != "never arrives":
             url, headers = self.server.console + self.path, dict(self.headers)
-            real = httpx2.request(self.command, url, content=body, headers=headers, trust_env=False)
+            real = httpx2.request(
+                self.command, url, content=body, headers=headers, trust_env=False, timeout=60
+            )
             if fault != "answer lost":
                 replayed = {"Idempotent-Replayed": real.headers.get("Idempotent-Replayed", "")}
                 self.answer(real.status_code, real.text, replayed)
