@@ -30,7 +30,10 @@ OPERATORS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 
 
 def markets(size: int) -> list[str]:
-    """A table grows as real ones do: each further market brings its own rules for every intent."""
+    """The market codes.
+
+    A table grows as real ones do: each new market adds its own rules for every intent.
+    """
     return [f"M{number:03}" for number in range(ceil(size / RULES_PER_INTENT_AND_MARKET / len(INTENTS)))]
 
 
@@ -138,21 +141,21 @@ def load_from_yaml(document: Data) -> tuple[engine.Rulebook, float]:
 
 
 def agreed_winners(rulebook: engine.Rulebook, peer: Any, inputs: list[Data]) -> list[int]:
-    """The row of each input that matches one. Stops if the engines differ on any input."""
+    """The winning row for each input that matches a rule. Exits if the two engines disagree on any input."""
     winners = []
     for facts in inputs:
-        decision, theirs = rulebook.decide(facts), peer.evaluate("table", facts)["result"] or {}
+        decision, peer_answer = rulebook.decide(facts), peer.evaluate("table", facts)["result"] or {}
         params = json.loads(engine.dump_json(decision.params)) if decision.rule else {}
-        ours = (decision.rule, decision.action, params)
-        if ours != (theirs.get("rule"), theirs.get("action"), theirs.get("params", {})):
-            raise SystemExit(f"The engines disagree on {facts}: {ours} against {theirs}")
+        answer = (decision.rule, decision.action, params)
+        if answer != (peer_answer.get("rule"), peer_answer.get("action"), peer_answer.get("params", {})):
+            raise SystemExit(f"The engines disagree on {facts}: {answer} against {peer_answer}")
         if decision.rule:
             winners.append(int(decision.rule))
     return winners
 
 
 def best_microseconds(passes: list[Callable[[], object]], count: int, rounds: int) -> list[float]:
-    """The passes take turns, so that a busy moment falls on both."""
+    """Each pass's best time per input. The passes take turns, so that a busy moment slows both alike."""
     best = [float("inf")] * len(passes)
     for _ in range(rounds):
         for index, run in enumerate(passes):
@@ -173,21 +176,21 @@ def measure(size: int, params: list[str], count: int, rounds: int) -> list[str]:
     )
     winners = agreed_winners(rulebook, peer, inputs)
 
-    def our_pass() -> None:
+    def interlock_pass() -> None:
         for facts in inputs:
             rulebook.decide(facts)
 
-    def their_pass() -> None:
+    def zen_pass() -> None:
         for facts in inputs:
             peer.evaluate("table", facts)
 
-    ours, theirs = best_microseconds([our_pass, their_pass], count, rounds)
+    interlock_time, zen_time = best_microseconds([interlock_pass, zen_pass], count, rounds)
     return [
         f"{size:,}",
         f"{len(params)} fields" if params else "none",
-        f"{ours:.1f}",
-        f"{theirs:.1f}",
-        f"{theirs / ours:.1f}×",
+        f"{interlock_time:.1f}",
+        f"{zen_time:.1f}",
+        f"{zen_time / interlock_time:.1f}×",
         " / ".join(f"{row + 1:,.0f}" for row in quantiles(winners, n=4)),
         f"{1 - len(winners) / count:.0%}",
         f"{load_seconds:.2f}",

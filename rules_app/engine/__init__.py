@@ -1,9 +1,11 @@
-"""The rulebook's types, validation, compiler and matcher. Pure: no Django, clock or network.
+"""The rule engine: it loads a rulebook, decides by it and analyses it. It uses no Django, clock or network.
 
-It reads top to bottom as `files` (text) → `document` (shape) → `compiling` and `rules` (meaning) →
-`table` (bitsets) → `facts` and `deciding`. `analysis` answers for all inputs at once.
+A rulebook passes through three stages: `parse` checks the document's shape, `compile` checks its names and
+types and builds the table, and `evaluate` makes decisions. `loader` runs the first two and returns a
+`Rulebook`. Beside them, `cel` runs expressions, `analysis` answers questions about all inputs at once, and
+`edit` renames and merges documents.
 
-Programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebook` and `InvalidInput`. The
+Other programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebook` and `InvalidInput`. The
 other names serve the console, and may change with it.
 """
 

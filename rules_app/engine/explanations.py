@@ -1,4 +1,7 @@
-"""Decisions and levels in plain words. No sentence here holds a field's value."""
+"""Sentences that explain a decision, and the badge of an action's level.
+
+No sentence contains a field's value.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -40,23 +43,25 @@ def level_of(action: Action) -> Level | None:
 def explain(rulebook: Rulebook, evaluation: Evaluation) -> str:
     decision = evaluation.decision
     rule = rulebook.rules_by_id.get(decision.rule)
-    who = f"Rule {rule.id}" + (f", “{rule.spec.name}”," if rule.spec.name else "") if rule else "The fallback"
+    subject = (
+        f"Rule {rule.id}" + (f", “{rule.spec.name}”," if rule.spec.name else "") if rule else "The fallback"
+    )
     label = f"“{evaluation.action.label}”" if evaluation.action else ""
     if decision.reason == "no_match":
         return "No rule matches, so the fallback replies and nothing runs."
     if decision.reason == "precheck_failed":
-        return f"{who} matches, but a precheck of {label} fails, so nothing runs."
+        return f"{subject} matches, but a precheck of {label} fails, so nothing runs."
     if decision.reason not in ("missing_value", "state_unavailable"):
-        return f"{who} matches: {_consequence(decision, label)}."
+        return f"{subject} matches: {_consequence(decision, label)}."
     names = ", ".join(decision.missing)
-    lack = f"there is no value for {names}"
+    cause = f"there is no value for {names}"
     if decision.reason == "state_unavailable":
-        lack = f"live state could not be read{f' for {names}' if names else ''}"
+        cause = f"live state could not be read{f' for {names}' if names else ''}"
     if decision.outcome == "ask":
-        return f"{who} has to wait, because {lack}. The customer is asked, and nothing runs."
+        return f"{subject} has to wait, because {cause}. The customer is asked, and nothing runs."
     if decision.action:
-        return f"{who} has to wait, because {lack}. By its fallback, {_consequence(decision, label)}."
-    return f"{who} has to wait, because {lack}. Nothing runs."
+        return f"{subject} has to wait, because {cause}. By its fallback, {_consequence(decision, label)}."
+    return f"{subject} has to wait, because {cause}. Nothing runs."
 
 
 def _consequence(decision: Decision, label: str) -> str:

@@ -1,4 +1,4 @@
-"""From a document to a rulebook, or to the list of all that is wrong with it."""
+"""Loading a rulebook: parse and compile a document, or list everything that is wrong with it."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -31,7 +31,7 @@ from .parse.files import read_document
 from .problems import InvalidRulebook, Problem, Problems, quote, unknown
 from .rulebook import Rulebook
 
-# Where a downloaded file came from. It is no part of the rulebook, or of its digest.
+# The key that says where a downloaded file came from. It is not part of the rulebook or of its digest.
 MARK_KEY = "downloaded_from"
 _KEYS = (*keys_of(Settings), *NAMED_SECTIONS, *LISTED_SECTIONS)
 
@@ -70,21 +70,24 @@ def build(document: object) -> Rulebook:
         catalog,
         problems,
     )
-    problems.refuse_if_any()
+    problems.raise_if_any()
     return Rulebook(
         catalog, rules, invariants, scenarios, Scoring(score_rows, finding_kinds), open_ended=open_ended
     )
 
 
 def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Rulebook:
-    """The rulebook with another table, of rules that it has already compiled and of others as data."""
+    """A copy of the rulebook with other rules.
+
+    Each is a rule that it has already compiled, or a rule's data.
+    """
     problems, table = Problems(), []
     for rule in rules:
         table += [rule] if isinstance(rule, Rule) else _rules({"rules": [rule]}, rulebook.catalog, problems)
     for rule_id, count in Counter(rule.id for rule in table).items():
         if count > 1:
             _report_repeated(rule_id, problems)
-    problems.refuse_if_any()
+    problems.raise_if_any()
     others = rulebook.invariants, rulebook.scenarios, rulebook.scoring
     return Rulebook(rulebook.catalog, table, *others, open_ended=rulebook.open_ended)
 
@@ -107,7 +110,7 @@ def _rules(document: dict[str, Any], catalog: Catalog, problems: Problems) -> li
 def _entries(
     model: type[S], key: str, document: dict[str, Any], problems: Problems
 ) -> Iterator[tuple[str, S]]:
-    """Each well-formed entry of a list, with its id or name, or else its number."""
+    """Each well-formed entry of a listed section, with its label: its id, its name or else its number."""
     section = document.get(key)
     if section is not None and not isinstance(section, list):
         problems.add((key,), f"expected a list, not {quote(section)}")
@@ -117,9 +120,10 @@ def _entries(
         label = str(given) if given and isinstance(given, str | int) else f"#{number}"
         spec = parse_spec(model, data, (key, label), problems)
         if spec is None and key == "rules" and isinstance(data, dict):
-            # The id or action is at fault and reported. Stand-ins let the cells be checked as well.
+            # The bad id or action has been reported. Substitute valid ones, so the cells are checked too.
             spec = parse_spec(model, data | {"id": label, "action": "ACT_RETURN"}, (), Problems())
         if isinstance(spec, ScenarioSpec) and not spec.turns and data and data.get("turns"):
-            continue  # A turn is at fault and reported. Without its turns, it would seem to expect nothing.
+            # A bad turn has been reported. Without its turns, the scenario would seem to expect nothing.
+            continue
         if spec:
             yield label, spec

@@ -1,4 +1,4 @@
-"""What is wrong with a rulebook or an input: the place, the value and a hint."""
+"""Errors in a rulebook or an input. Each message names the place and the value, and gives a hint."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -27,7 +27,10 @@ class InvalidValue(ValueError):
 
 @dataclass(frozen=True)
 class Problem:
-    """`place` is a path such as `("rules", "R3", "when", "total")`."""
+    """One thing that is wrong with a rulebook.
+
+    `place` is a path such as `("rules", "R3", "when", "total")`.
+    """
 
     place: Place
     message: str
@@ -37,7 +40,7 @@ class Problem:
 
 
 class InvalidRulebook(ValueError):
-    """A rulebook was refused whole. `problems` lists everything wrong with it."""
+    """The rulebook cannot be loaded. `problems` lists everything that is wrong with it."""
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = tuple(problems)
@@ -55,12 +58,13 @@ class Problems:
 
     @contextmanager
     def at(self, *place: str) -> Iterator[None]:
+        """Record an `InvalidValue` raised in the block as a problem at `place`, and carry on."""
         try:
             yield
         except InvalidValue as error:
             self.add(place, str(error))
 
-    def refuse_if_any(self) -> None:
+    def raise_if_any(self) -> None:
         if self.found:
             raise InvalidRulebook(dict.fromkeys(self.found))
 
@@ -88,7 +92,7 @@ def _printable(text: str) -> str:
 
 
 def unknown(noun: str, name: object, known: Iterable[str]) -> str:
-    """The message for a name that is not among `known`, with the likeliest meaning."""
+    """The message for a name that is not among `known`. It suggests the closest name, or lists them."""
     names = list(known)
     folded = {candidate.casefold(): candidate for candidate in names}
     if close := get_close_matches(str(name)[:200].casefold(), folded, n=1):

@@ -1,4 +1,4 @@
-"""A compiled rulebook: the one thing that decides, live or in a simulation."""
+"""A compiled rulebook. Live calls, simulations and replays all decide through it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
@@ -23,7 +23,10 @@ _OFFLINE = World()
 
 
 class Rulebook:
-    """Made by `load` or `build`. With `open_ended`, facts that no rule names are ignored."""
+    """A compiled rulebook, as `load` and `build` return it.
+
+    It is `open_ended` if it declares no fields. Facts that no rule names are then ignored, and not an error.
+    """
 
     def __init__(
         self,
@@ -54,7 +57,7 @@ class Rulebook:
         return {rule.id: rule for rule in self.rules}
 
     def decide(self, facts: Mapping[str, Any], trace: bool = False) -> Decision:
-        """Decide on fields that are set directly, with None for no value.
+        """Decide on facts: field values that are given directly, with None for no value.
 
         Raises `InvalidInput`, naming the field, for a value that is not of its field's type.
         """
@@ -65,14 +68,20 @@ class Rulebook:
         return self._evaluator.decide(facts)
 
     def evaluate(self, situation: Situation, world: World = _OFFLINE, *, trace: bool = False) -> Evaluation:
-        """Decide on a whole situation, deriving state from its lookups or through `world`."""
+        """Decide on a whole situation.
+
+        Lookup results come from the situation, or are fetched through `world`.
+        """
         evaluation = self._evaluator.evaluate(self.facts(situation, world))
         if trace:
             evaluation.decision.trace = trace_of(self.rules, evaluation)
         return evaluation
 
     def evaluate_step(self, rule_id: str, step: str, situation: Situation, world: World) -> Evaluation:
-        """Check one later step of a rule's sequence. The earlier ones have changed what the table reads."""
+        """Check a later step of a rule's sequence just before it runs.
+
+        The table is not matched again, because the earlier steps have changed the state that it reads.
+        """
         rule = self.rules_by_id.get(rule_id)
         if rule is None or rule.spec.disabled or step not in rule.instruction.action.spec.steps:
             raise InvalidInput("sequence", f"no rule {rule_id} has the step {step}")
@@ -82,24 +91,33 @@ class Rulebook:
         return Facts(self.catalog, situation, world, open_ended=self.open_ended)
 
     def situation(self, line: object) -> Situation:
-        """Read a line of `interlock decide`."""
+        """Read a situation from plain data, such as a line of `interlock decide`."""
         return read_situation(line, self.catalog.settings.timezone)
 
     def columns_for(self, intent: str | None) -> list[str]:
-        """The fields that the enabled rules for an intent test, or all that any tests."""
+        """The fields that the enabled rules for an intent test.
+
+        With None, those that any enabled rule tests.
+        """
         return self._table.columns_for(intent)
 
     def reads_for(self, intent: str | None) -> Reads:
-        """All that a call with an intent can read, or that one with any intent can."""
+        """Everything that a call with this intent can read.
+
+        With None, what a call with any intent can read.
+        """
         return self._reads(intent)
 
     @cached_property
     def _reads(self) -> Callable[[str | None], Reads]:
-        # Where no intents are declared, a caller may send any number of them.
+        # The cache is bounded because, if no intents are declared, callers may send any text as an intent.
         return lru_cache(maxsize=1024)(partial(reads_for, self.catalog, self.enabled_rules))
 
     def winner(self, values: Mapping[str, Any]) -> Rule | None:
-        """The first rule that checked `values` match. A cell on a field that is left out misses."""
+        """The first rule that matches `values`, which are already checked.
+
+        A cell on an absent field misses.
+        """
         return self._table.winner(values)
 
     def run_scenarios(self) -> list[ScenarioResult]:
@@ -107,7 +125,7 @@ class Rulebook:
 
     @cached_property
     def intent_names(self) -> tuple[str, ...]:
-        """The declared intents, or where none is declared, those that the cells name."""
+        """The declared intents or, if none is declared, the intents that cells name."""
         whens = [rule.cells for rule in self.rules] + [invariant.cells for invariant in self.invariants]
         named = (term for when in whens if "intent" in when for term in when["intent"].terms)
         return tuple(self.catalog.intents or dict.fromkeys(named))

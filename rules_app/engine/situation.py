@@ -1,4 +1,4 @@
-"""What one decision is made from: a line of `interlock decide`, or a scenario's `given`."""
+"""The inputs of one decision, and the interface through which the engine reads live state."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -30,7 +30,7 @@ class Unavailable(Exception):
 
 @dataclass(frozen=True)
 class Call:
-    """One GET that a lookup needs. Its path is already encoded."""
+    """One GET request that a lookup needs. Its path is already percent-encoded."""
 
     connection: str
     path: str
@@ -38,10 +38,12 @@ class Call:
 
 @dataclass(frozen=True)
 class World:
-    """How the engine reads live state without touching a network or a database itself.
+    """The functions through which the engine reads live state, so that it needs no network or database
+    itself.
 
-    `fetch` gets calls that may run side by side, and gives for each its JSON, None for a 404, or an
-    `Unavailable`. `history` gets the subject's value, or None, and may raise `Unavailable`.
+    `fetch` takes calls that may run in parallel. For each it returns the JSON, None for a 404, or an
+    `Unavailable`. `history` takes the value of the subject field, or None if there is no such field, and
+    returns past actions. It may raise `Unavailable`.
     """
 
     fetch: Callable[[Sequence[Call]], Sequence[Any]] | None = None
@@ -50,11 +52,13 @@ class World:
 
 @dataclass(frozen=True)
 class Situation:
-    """`dropped` says why some of the user's values were not accepted; those fields are missing.
+    """Everything that one decision is made from: a line of `interlock decide`, or a scenario's `given`.
 
-    With `confirm_effects`, an effect needs confirmation even where the table asks for none.
-    With `inferred`, so does one that would otherwise run with neither confirmation nor approval.
-    With `assume_prechecks`, a precheck that lacks its state passes. Simulations alone use it.
+    `dropped` says, by field, why a value from the user was not accepted. Those fields count as missing.
+
+    With `confirm_effects`, every effect needs confirmation, even if the table asks for none. With `inferred`,
+    only an effect that would otherwise need neither confirmation nor approval does. With `assume_prechecks`,
+    which only simulations use, a precheck passes if the state that it reads is missing.
     """
 
     intent: Any = None
@@ -73,7 +77,10 @@ class Situation:
 
 
 def read_situation(data: object, timezone: str) -> Situation:
-    """Check the shape of a line. Its fields' values are checked when it is decided."""
+    """Check the shape of a situation's data.
+
+    The values of its fields are checked later, when it is decided.
+    """
     if not isinstance(data, dict):
         raise InvalidInput("input", f"expected a map with keys such as `intent`, not {quote(data)}")
     readers: dict[str, Callable[[Any], Any]] = {

@@ -1,4 +1,4 @@
-"""Every question about one rulebook, within one budget."""
+"""Analysing one rulebook: invariants, dead rules, overlaps, gaps, scenarios and lints, within one budget."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -33,10 +33,10 @@ _KINDS = (
 
 
 def analyze(rulebook: Rulebook, budget: int = DEFAULT_BUDGET) -> Analysis:
-    """Answer for all inputs at once. What does not fit in `budget` steps is reported as `undecided`."""
+    """Analyse a rulebook. A question that `budget` steps cannot settle is reported as `undecided`."""
     layout, steps = Layout(rulebook), Budget(budget)
     omitted: Counter[str] = Counter()
-    # Each part leaves some for the rest, and hands back what it does not use.
+    # Each question gets a fraction of the remaining budget, and returns the steps that it does not use.
     with steps.part(2) as part:
         findings, proved = invariant_findings(layout, part)
     with steps.part(2) as part:
@@ -56,7 +56,7 @@ def analyze(rulebook: Rulebook, budget: int = DEFAULT_BUDGET) -> Analysis:
 
 
 def dead_rule_ids(rulebook: Rulebook, budget: int = DEFAULT_BUDGET) -> list[str] | None:
-    """Only which rules are dead, with no explanation. None if the budget does not settle them all."""
+    """The ids of the dead rules, without explanations. None if the budget cannot settle every rule."""
     layout = Layout(rulebook)
     dead, undecided = dead_rules(layout, Budget(budget))
     return None if undecided else [layout.rules[number].id for number in dead]
@@ -78,7 +78,7 @@ def _capped(findings: Iterable[Finding], omitted: Counter[str]) -> list[Finding]
 
 
 def _fired(decision: Decision | None) -> str | None:
-    """A rule that only waits for a value has not been reached."""
+    """The id of the rule that fired. A rule that only waits for a value does not count."""
     return (
         decision.rule if decision and decision.reason not in ("missing_value", "state_unavailable") else None
     )
@@ -92,7 +92,7 @@ def _failure(rulebook: Rulebook, result: ScenarioResult) -> Finding:
         "scenario",
         "error",
         f"The scenario “{label}” fails: {'; '.join(result.failures)}.",
-        "Mend the rules or, if they are right, change what the scenario expects.",
+        "Fix the rules or, if they are right, change what the scenario expects.",
         [id for id in dict.fromkeys(concerned) if id is not None and id in ids],
         _as_facts(rulebook, result),
         subject=label,
@@ -100,7 +100,7 @@ def _failure(rulebook: Rulebook, result: ScenarioResult) -> Finding:
 
 
 def _as_facts(rulebook: Rulebook, result: ScenarioResult) -> Example | None:
-    """The scenario's situation as facts, where those alone give the same decision."""
+    """The scenario's situation as facts, if those facts alone give the same decision."""
     if result.decision is None:
         return None
     facts = rulebook.evaluate(result.step.situation).facts.field_values()

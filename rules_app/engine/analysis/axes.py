@@ -18,7 +18,10 @@ _SHORT_NUMBER = 10**40
 
 
 class Axis:
-    """`specs` has the field as each rulebook declares it. Null, where all allow it, is the last atom."""
+    """One column's atoms. `specs` has the field's declaration in each rulebook that is being analysed.
+
+    If all of them allow null, null is the last atom. `valued` is the mask of all the other atoms.
+    """
 
     def __init__(self, name: str, specs: Sequence[FieldSpec], atoms: int) -> None:
         self.name = name
@@ -35,14 +38,17 @@ class Axis:
         return self.valued & ~mask if cell.negated else mask
 
     def cell(self, mask: int) -> Cell:
-        """The cell for a mask that `writable` leaves as it is, and that is neither empty nor full."""
+        """The cell that matches a mask.
+
+        The mask must be neither empty nor full, and unchanged by `writable`.
+        """
         if mask == self.valued:
             return Cell((None,), negated=True)
         cell = self._cell(mask & self.valued)
         return Cell((*cell.terms, None)) if mask & self.null else cell
 
     def writable(self, mask: int, keep: int) -> int:
-        """The most of `mask`, with `keep` in it, that one cell can say."""
+        """The largest part of `mask` that one cell can express, and that includes `keep`."""
         return mask
 
     def pick(self, mask: int) -> int:
@@ -55,7 +61,7 @@ class Axis:
         return None if self.null >> atom == 1 else self._value(atom)
 
     def refused_by(self, spec: FieldSpec) -> int:
-        """The atoms that only the other rulebook accepts."""
+        """The atoms that are not valid under `spec`, and so are accepted only by the other rulebook."""
         if all(other == spec for other in self.specs):
             return 0
         values = ((atom, self._value(atom)) for atom in members(self.valued))
@@ -72,7 +78,7 @@ class Axis:
 
 
 class ListedAxis(Axis):
-    """An atom for each value that is named, and for open text one more for all the others."""
+    """An axis with an atom for each value that is named and, for free text, one more for all other values."""
 
     def __init__(self, name: str, specs: Sequence[FieldSpec], cells: Collection[Cell]) -> None:
         named: list[Any] = [True, False] if specs[0].type == "boolean" else []
@@ -112,7 +118,7 @@ class ListedAxis(Axis):
 
 
 class OrderedAxis(Axis):
-    """The bounds cut the line into pieces: below the first, the first itself, up to the second..."""
+    """An axis of numbers or dates, cut at the cells' bounds: below the first, the first itself, and so on."""
 
     def __init__(self, name: str, specs: Sequence[FieldSpec], cells: Collection[Cell]) -> None:
         kinds = {spec.type for spec in specs}

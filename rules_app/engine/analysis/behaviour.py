@@ -1,4 +1,4 @@
-"""What happens when a rule fires, apart from its id, its name and its reason."""
+"""What a rule does when it fires: comparing it, describing it, and judging whether a change loosens it."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -10,7 +10,7 @@ _STOPPING = ("ACT_REFUSE", "ACT_SEND_MESSAGE", "ACT_HANDOFF")
 
 
 def behaviour(instruction: Instruction) -> Hashable:
-    """Equal for instructions that do the same, also across two rulebooks."""
+    """A key that is equal for instructions that do the same, even in different rulebooks."""
     action, constants = instruction.action, instruction.constants
     sent = frozenset(action.spec.params).difference(constants)
     names = tuple(part.name for part in action.parts)
@@ -18,12 +18,12 @@ def behaviour(instruction: Instruction) -> Hashable:
 
 
 def waiting_behaviour(rule: Rule) -> Hashable:
-    """What the rule does when it lacks a value."""
+    """A key for what the rule does when it lacks a value."""
     return rule.asks, behaviour(rule.otherwise) if rule.otherwise else None
 
 
 def comparable(value: Any) -> Hashable:
-    """1 and 1.0 are the same value; 1 and true are not."""
+    """A hashable form of a value, in which 1 and 1.0 are equal but 1 and true are not."""
     if isinstance(value, dict):
         return frozenset((key, comparable(item)) for key, item in value.items())
     if isinstance(value, list):
@@ -36,10 +36,11 @@ def not_null(instruction: Instruction) -> list[str]:
 
 
 def stops(instruction: Instruction) -> bool:
+    """Whether it refuses, sends a message or hands off."""
     return instruction.action.name in _STOPPING
 
 
-def only_speaks(instruction: Instruction) -> bool:
+def only_replies(instruction: Instruction) -> bool:
     return stops(instruction) and instruction.action.name != "ACT_HANDOFF"
 
 
@@ -66,14 +67,14 @@ def does(instruction: Instruction) -> str:
 
 
 def loosens(before: Instruction | None, after: Instruction | None) -> bool:
-    """Whether something may now run that could not, or may run with less. None is a refused input."""
+    """Whether an action can now run that could not, or with fewer safeguards. None means an invalid input."""
     if after is None or after.action.built_in:
         return False
     if before is None or before.action.built_in:
         return True
     if (before.action.name, before.action.spec.steps) != (after.action.name, after.action.spec.steps):
         return after.action.effect
-    # Nothing says whether a voucher of 10 or of 100 is the safer, so other constants are a new effect.
+    # We cannot tell whether a voucher of 10 or of 100 is safer, so changed constants count as a new effect.
     altered = comparable(dict(before.constants)) != comparable(dict(after.constants))
     fewer = after.approvers < before.approvers or not set(before.requires) <= set(after.requires)
     return (altered and after.action.effect) or fewer

@@ -1,4 +1,4 @@
-"""A region on which two tables differ, as a change with words and an example."""
+"""Describing a region on which two tables differ as a `Change`, with a message and an example."""
 
 from typing import Any
 
@@ -19,14 +19,17 @@ _REFUSED: dict[str, Any] = {"outcome": "error", "action": None, "params": {}, "r
 
 
 def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Change | None:
-    """None where a placeholder on one side can only stand for what the other side spells out."""
+    """The change for a region.
+
+    None if one side's placeholder can only stand for the other side's fixed text.
+    """
     space, point = pairing.space, pairing.space.point(region.box)
     rows = [pairing.rows[lowest(pairing.index.meeting(point) & side)] for side in (pairing.old, pairing.new)]
     example = _example(pairing, examples, region, rows)
     values = example or {}
     before, after, cells = _outcome(rows[0], values), _outcome(rows[1], values), space.cells(region.box)
     read = {name for row in rows if row.instruction for name in row.instruction.needs}
-    if comparable(before) == comparable(after) and all(_is_one_word(cells.get(name)) for name in read):
+    if comparable(before) == comparable(after) and all(_has_one_spelling(cells.get(name)) for name in read):
         return None
     old, new = pairing.rulebooks
     winners = (pairing.rows[number].rule for number in members(region.winners))
@@ -44,7 +47,8 @@ def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Ch
     )
 
 
-def happening(decision: Decision, stage: str) -> dict[str, Any]:
+def outcome_data(decision: Decision, stage: str) -> dict[str, Any]:
+    """What a decision does, as the data for a change's `before` or `after`."""
     parts = {key: getattr(decision, key) for key in ("outcome", "action", "params", "requires")}
     return (
         parts
@@ -53,8 +57,8 @@ def happening(decision: Decision, stage: str) -> dict[str, Any]:
     )
 
 
-def _is_one_word(cell: Cell | None) -> bool:
-    """A number will not do: 5 and 5.0 are one value but read differently."""
+def _has_one_spelling(cell: Cell | None) -> bool:
+    """Whether a cell matches just one value, always written the same way. A number may be 5 or 5.0."""
     if cell is None or cell.negated or len(cell.terms) > 1:
         return False
     return isinstance(cell.terms[0], str | bool | None)
@@ -64,7 +68,7 @@ def _outcome(row: Row, values: Example) -> dict[str, Any]:
     if row.instruction is None:
         return dict(_REFUSED)
     prepared = PreparedDecision(row.catalog, row.rule, row.instruction)
-    return happening(prepared.complete(prepared.pick(values)), row.instruction.stage)
+    return outcome_data(prepared.complete(prepared.pick(values)), row.instruction.stage)
 
 
 def _example(pairing: Pairing, examples: Examples, region: Region, rows: list[Row]) -> Example | None:
@@ -75,22 +79,24 @@ def _example(pairing: Pairing, examples: Examples, region: Region, rows: list[Ro
     example = examples.complete(region.box, instructions)
     if example is None:
         return None
-    checks = [check.expression for one in instructions for check in one.action.prechecks]
+    checks = [check.expression for instruction in instructions for check in instruction.action.prechecks]
     checked = [name for check in checks for name in check.reads if name in example]
 
     def shows_it(facts: Example) -> bool:
         differs = comparable(_outcome(rows[0], facts)) != comparable(_outcome(rows[1], facts))
         return differs and (not checked or all(fires(book, facts) for book, _ in sides))
 
-    names = list(dict.fromkeys([*checked, *(name for one in instructions for name in one.needs)]))
+    names = list(
+        dict.fromkeys([*checked, *(name for instruction in instructions for name in instruction.needs)])
+    )
     example = (
         examples.vary(example, region.box, names, shows_it, [check.source for check in checks]) or example
     )
-    return _shared(example, *pairing.rulebooks)
+    return _without_one_sided_fields(example, *pairing.rulebooks)
 
 
-def _shared(example: Example, old: Rulebook, new: Rulebook) -> Example:
-    """Without the fields that only one side declares, as far as that side decides the same without."""
+def _without_one_sided_fields(example: Example, old: Rulebook, new: Rulebook) -> Example:
+    """The example without the fields that only one side declares, unless they change that side's decision."""
     for name in list(example):
         if (name in old.catalog.fields) != (name in new.catalog.fields):
             owner = old if name in old.catalog.fields else new
@@ -115,29 +121,31 @@ def _contrast(old: Row, new: Row) -> str:
 
 
 def _within_action(before: Instruction, after: Instruction) -> list[str]:
-    """Empty where the action or its constants differ, which takes both sides in full to tell."""
+    """How two uses of the same action differ. Empty if the action or its constants differ."""
     sides = {
-        (one.action.name, *one.action.spec.steps, comparable(dict(one.constants))) for one in (before, after)
+        (item.action.name, *item.action.spec.steps, comparable(dict(item.constants)))
+        for item in (before, after)
     }
     if len(sides) > 1:
         return []
-    name, said = after.action.title, []
-    dropped = demands((one for one in before.requires if one not in after.requires), before.approvers)
-    added = demands((one for one in after.requires if one not in before.requires), after.approvers)
+    name, phrases = after.action.title, []
+    dropped = demands((item for item in before.requires if item not in after.requires), before.approvers)
+    added = demands((item for item in after.requires if item not in before.requires), after.approvers)
     if dropped:
-        was, now = ("was", "it is") if len(dropped) == 1 else ("were", "they are")
-        said.append(f"{listing(dropped)} {was} needed for {name}, now {now} not")
+        phrases.append(f"{name} no longer needs {listing(dropped)}")
     if added:
-        said.append(f"{name} now needs {listing(added)}")
-    if before.approvers != after.approvers and all("approval" in one.requires for one in (before, after)):
-        was, now = ("two approvers" if one.approvers > 1 else "one approver" for one in (before, after))
-        said.append(f"{name} needed {was}, now it needs {now}")
+        phrases.append(f"{name} now needs {listing(added)}")
+    if before.approvers != after.approvers and all("approval" in item.requires for item in (before, after)):
+        was, now = ("two approvers" if item.approvers > 1 else "one approver" for item in (before, after))
+        phrases.append(f"{name} needed {was}, now it needs {now}")
     if set(before.action.spec.params) != set(after.action.spec.params):
-        sent = [listing(one.action.spec.params) or "nothing" for one in (before, after)]
-        said.append(f"{name} was sent {sent[0]}, now {sent[1]}")
+        sent = [listing(item.action.spec.params) or "nothing" for item in (before, after)]
+        phrases.append(f"{name} was sent {sent[0]}, now {sent[1]}")
     if before.stage != after.stage:
-        said.append(f"the stage was {before.stage or 'left alone'}, now it is {after.stage or 'left alone'}")
-    return said
+        phrases.append(
+            f"the stage was {before.stage or 'left alone'}, now it is {after.stage or 'left alone'}"
+        )
+    return phrases
 
 
 def _clause(row: Row) -> str:

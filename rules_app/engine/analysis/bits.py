@@ -1,4 +1,4 @@
-"""Integers as sets."""
+"""Integers used as bitsets."""
 
 from collections.abc import Iterator
 
@@ -17,6 +17,7 @@ def members(bits: int) -> Iterator[int]:
 
 
 def below(position: int) -> int:
+    """The set of all positions below this one."""
     return (1 << position) - 1
 
 
@@ -27,5 +28,8 @@ def runs(bits: int) -> Iterator[tuple[int, int]]:
 
 
 def as_key(bits: int) -> int | bytes:
-    """For use in a dict. Python hashes integers modulo 2**61 - 1, so long, sparse ones nearly all collide."""
+    """A bitset as a dict key.
+
+    Python hashes integers modulo 2**61 - 1, so long, sparse ones nearly all collide.
+    """
     return bits if bits < _LONG else bits.to_bytes(bits.bit_length() // 8 + 1)

@@ -1,4 +1,7 @@
-"""Work is counted in steps, so the same table gets the same answer on any machine."""
+"""The limit on analysis.
+
+Work is counted in steps, not time, so a table gets the same answer on any machine.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -26,7 +29,10 @@ class Budget:
 
     @contextmanager
     def part(self, divisor: int) -> Iterator["Budget"]:
-        """Lend a part of what is left. The block ends quietly if that runs out."""
+        """Lend the block `1 / divisor` of the remaining steps.
+
+        If they run out, the block ends without an error.
+        """
         lent = Budget(self.left // divisor)
         self.left -= lent.left
         try:
@@ -36,15 +42,16 @@ class Budget:
             self.left += lent.left
 
     def share(self, questions: Iterable[Q], answer: Callable[[Q, "Budget"], A]) -> tuple[dict[Q, A], list[Q]]:
-        """The answers, and the questions left open.
+        """Share the budget among questions. Returns the answers, and the questions that ran out of steps.
 
-        Each gets half of an equal share before any gets more, so a hard one starves none.
+        Each question gets half of an equal share before any gets more, so a hard one cannot starve the
+        others.
         """
         answers: dict[Q, A] = {}
         tried = dict.fromkeys(questions, -1)
-        for thrift in (2, 1, 1):
+        for divisor in (2, 1, 1):
             for waiting, question in zip(range(len(tried), 0, -1), list(tried), strict=True):
-                allowance = self.left // (waiting * thrift)
+                allowance = self.left // (waiting * divisor)
                 if allowance <= 2 * tried[question]:
                     continue
                 lent = Budget(allowance)

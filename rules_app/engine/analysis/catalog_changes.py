@@ -1,6 +1,7 @@
-"""Changes to what the rules refer to. The table cannot show their consequences, so each is listed.
+"""Changes to the catalog: settings, intents, fields, lookups, levels and actions.
 
-An entry that is only added or removed changes nothing until a rule uses it, and then the table shows it.
+Comparing the tables cannot show their consequences, so each changed setting is listed. An entry that is only
+added or removed is not listed: it changes nothing until a rule uses it, and then the tables differ.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -66,7 +67,7 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
 
 
 def catalog_changes(old: Rulebook, new: Rulebook, effects: Sequence[Dependence]) -> Iterator[Change]:
-    users, earlier, later = Users(old, new), _entries(old.catalog), _entries(new.catalog)
+    dependents, earlier, later = DependentRules(old, new), _entries(old.catalog), _entries(new.catalog)
     for (noun, name), before in earlier.items():
         namesake = {"field": "lookup", "lookup": "field"}.get(noun, noun)
         after = later.get((noun, name)) or later.get((namesake, name), before)
@@ -82,7 +83,7 @@ def catalog_changes(old: Rulebook, new: Rulebook, effects: Sequence[Dependence])
                 if not loosens and any(side.may_be_loosened_by(name, key, was, now) for side in effects):
                     loosens, words = True, f"{words}; an effect depends on it, so this may loosen"
                 message = f"{heading(noun, name, new.catalog)}: {words}"
-                rules = users.of(noun, name, key, was, now)
+                rules = dependents.of(noun, name, key, was, now)
                 was, now, subject = {key: _plain(was)}, {key: _plain(now)}, f"{noun} {name}".strip()
                 yield Change("catalog", message, loosens, rules, was, now, subject=subject)
 
@@ -113,7 +114,7 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
         ("rulebook", ""): rulebook,
         **{("intent", name): {"aliases": spec.aliases} for name, spec in catalog.intents.items()},
         **{("field", name): _field(spec) for name, spec in catalog.fields.items() if name != "intent"},
-        **{("lookup", name): _lookup(one.spec) for name, one in catalog.lookups.items()},
+        **{("lookup", name): _lookup(lookup.spec) for name, lookup in catalog.lookups.items()},
         **{
             ("level", name): {
                 "effect": spec.effect,
@@ -180,7 +181,7 @@ def _action(action: Action) -> _Settings:
 
 
 def _writes(action: Action) -> bool:
-    """By its method, whatever its level says."""
+    """Whether the action's HTTP method is other than GET, whatever its level says."""
     return bool(action.spec.run and action.spec.run.paths.keys() - {"get"})
 
 
@@ -200,7 +201,11 @@ def _contrast(key: str, before: Any, after: Any) -> str:
         lost, gained = (
             [f"`{item}`" for item in a if item not in b] for a, b in ((before, after), (after, before))
         )
-        parts = [f"{verb} {listing(items)}" for verb, items in (("lose", lost), ("gain", gained)) if items]
+        parts = [
+            f"{verb} {listing(items)}"
+            for verb, items in (("no longer include", lost), ("now include", gained))
+            if items
+        ]
         return f"its {key} {' and '.join(parts)}"
     if isinstance(before, bool):
         label = {
@@ -213,8 +218,8 @@ def _contrast(key: str, before: Any, after: Any) -> str:
     return f"its {key} was {was}, now it is {now}"
 
 
-class Users:
-    """The rules, of either version, that depend on an entry of the catalog."""
+class DependentRules:
+    """Finds the rules, in either version, that depend on an entry of the catalog."""
 
     def __init__(self, old: Rulebook, new: Rulebook) -> None:
         self._rules = [(rulebook.catalog, rule) for rulebook in (new, old) for rule in rulebook.enabled_rules]
@@ -226,9 +231,10 @@ class Users:
         tests: Mapping[str, Callable[[Catalog, Rule], bool]] = {
             "field": lambda catalog, rule: name in self._reads(catalog, rule),
             "lookup": lambda catalog, rule: name in self._reads(catalog, rule),
-            "action": lambda _, rule: any(one.name == name for one in rule.actions),
+            "action": lambda _, rule: any(action.name == name for action in rule.actions),
             "level": lambda _, rule: any(
-                not one.built_in and (one.written or one.spec).level == name for one in rule.actions
+                not action.built_in and (action.written or action.spec).level == name
+                for action in rule.actions
             ),
             "intent": lambda _, rule: _accepts(rule, intents),
             "intents": lambda _, rule: _accepts(rule, intents),
@@ -245,7 +251,7 @@ class Users:
     def _reads_time(self, catalog: Catalog, rule: Rule) -> bool:
         names = self._reads(catalog, rule)
         expressions = [catalog.expressions[name] for name in names if name in catalog.expressions]
-        expressions += [check.expression for one in rule.actions for check in one.prechecks]
+        expressions += [check.expression for action in rule.actions for check in action.prechecks]
         return "now" in names or reads_time_zone(catalog, names, expressions)
 
 

@@ -1,4 +1,4 @@
-"""What a diff answers."""
+"""The result of a diff."""
 
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
@@ -6,11 +6,13 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Change:
-    """Something that will happen differently.
+    """One difference between two versions.
 
-    For `behaviour` and `fallback`, `before` and `after` are what happens on `example`. Where it has a
-    field that only one rulebook declares, `example_before` and `example_after` suit each rulebook.
-    For `catalog` they are the two settings of `subject`, and there is no `when` and no example.
+    For the kinds `behaviour` and `fallback`, `before` and `after` are what happens on `example`. If the
+    example has a field that only one version declares, `example_before` and `example_after` are valid for
+    each version. For the kind `catalog`, they are the old and new setting of `subject`, and there is no
+    `when` or example.
+
     A `cosmetic` change is a rename that nobody outside the rulebook can see.
     """
 
@@ -37,7 +39,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Weakening:
-    """An invariant or scenario that no longer checks what it did. Nothing happens differently for it."""
+    """An invariant or scenario that no longer checks what it did. It changes no decision by itself."""
 
     kind: Literal["invariant", "scenario"]
     subject: str
@@ -49,7 +51,11 @@ class Weakening:
 
 @dataclass(frozen=True)
 class Diff:
-    """`undecided`: some inputs could not be compared. `truncated`: there were too many changes to list."""
+    """All the differences between two versions.
+
+    `undecided` means that some inputs could not be compared, and `truncated` that there were too many changes
+    to list.
+    """
 
     changes: list[Change]
     weakened: list[Weakening] = field(default_factory=list)

@@ -11,25 +11,25 @@ from .space import Box, meet
 
 
 def dead_rules(layout: Layout, budget: Budget) -> tuple[dict[int, int], list[int]]:
-    """Each dead rule with earlier rules that cover it, and the rules that are undecided."""
+    """Returns each dead rule with the earlier rules that cover it, and the rules left undecided."""
     dead: dict[int, int] = {}
-    standing = layout.index.all
+    alive = layout.index.all
 
     def judge(number: int, allowance: Budget) -> None:
-        nonlocal standing
+        nonlocal alive
         search = Search(layout.index, allowance)
-        if search.first(layout.boxes[number], standing & below(number)) is None:
+        if search.first(layout.boxes[number], alive & below(number)) is None:
             dead[number] = search.used
-            standing ^= 1 << number
+            alive ^= 1 << number
 
     doubtful = []
     for number, box in enumerate(layout.boxes):
-        earlier = standing & below(number)
+        earlier = alive & below(number)
         if layout.index.escapes(box, earlier):
             continue
-        if cover := layout.index.swallower(box, earlier):
+        if cover := layout.index.one_containing(box, earlier):
             dead[number] = cover
-            standing ^= 1 << number
+            alive ^= 1 << number
         else:
             doubtful.append(number)
     _, undecided = budget.share(doubtful, judge)
@@ -40,16 +40,16 @@ def dead_findings(
     layout: Layout, dead: dict[int, int], undecided: list[int], budget: Budget
 ) -> list[Finding]:
     covered = [number for number in dead if all(layout.boxes[number])]
-    covers = _plainly_caught(layout, covered)
+    covers = _covered_by_catch_all(layout, covered)
     others = [number for number in covered if number not in covers]
     covers |= budget.share(others, lambda number, allowance: _cover(layout, number, allowance))[0]
     findings = []
     for number, used in dead.items():
         if not all(layout.boxes[number]):
-            findings.append(_impossible(layout, number))
+            findings.append(_impossible_finding(layout, number))
         else:
             findings.append(
-                _covered(layout, number, *covers.get(number) or _rough_cover(layout, number, used))
+                _covered_finding(layout, number, *covers.get(number) or _rough_cover(layout, number, used))
             )
     if undecided:
         ids = [layout.rules[number].id for number in undecided]
@@ -58,17 +58,17 @@ def dead_findings(
     return findings
 
 
-def _plainly_caught(layout: Layout, numbers: list[int]) -> dict[int, tuple[int, Box]]:
-    """The covers that take no search: a rule with no conditions wins the first input tried."""
-    if (catcher := layout.catch_all) is None:
+def _covered_by_catch_all(layout: Layout, numbers: list[int]) -> dict[int, tuple[int, Box]]:
+    """The covers that need no search, because a rule with no conditions wins the first input tried."""
+    if (catch_all := layout.catch_all) is None:
         return {}
-    points = {number: layout.space.point(layout.boxes[number]) for number in numbers if number > catcher}
-    cover = 1 << catcher
-    return {n: (cover, point) for n, point in points.items() if first_match(layout.index, point) == catcher}
+    points = {number: layout.space.point(layout.boxes[number]) for number in numbers if number > catch_all}
+    cover = 1 << catch_all
+    return {n: (cover, point) for n, point in points.items() if first_match(layout.index, point) == catch_all}
 
 
 def _cover(layout: Layout, number: int, budget: Budget) -> tuple[int, Box]:
-    """Rules that each win some of a dead rule's inputs and none of which is spare, and one such input."""
+    """A minimal set of earlier rules that win all of a dead rule's inputs, and one such input."""
     search, box = Search(layout.index, budget), layout.boxes[number]
     cover, points = 0, {}
     while (rest := search.first(box, cover)) is not None:
@@ -83,15 +83,16 @@ def _cover(layout: Layout, number: int, budget: Budget) -> tuple[int, Box]:
 
 
 def _rough_cover(layout: Layout, number: int, used: int) -> tuple[int, Box]:
+    """A cover that may have spare rules, for when the budget does not allow finding a minimal one."""
     point = layout.space.point(layout.boxes[number])
     return used | 1 << first_match(layout.index, point), point
 
 
-def _covered(layout: Layout, number: int, cover: int, point: Box) -> Finding:
+def _covered_finding(layout: Layout, number: int, cover: int, point: Box) -> Finding:
     if cover.bit_length() - 1 == layout.catch_all == lowest(cover):
-        return _caught(layout, number, lowest(cover), point)
+        return _catch_all_finding(layout, number, lowest(cover), point)
     rule, ids = layout.rules[number], layout.ids(cover)
-    takers = (
+    covering = (
         f"{title(layout.rules[lowest(cover)])} takes" if len(ids) == 1 else f"{listing(ids)} together take"
     )
     if different := cover & ~layout.alike[number]:
@@ -99,14 +100,17 @@ def _covered(layout: Layout, number: int, cover: int, point: Box) -> Finding:
         advice = f"If {rule.id} should win, move it above {rival.id}. If not, delete it."
     else:
         advice = f"Delete {rule.id}: the earlier {'rule does' if len(ids) == 1 else 'rules do'} the same."
-    message = f"{title(rule)} can never fire: {takers} every input that it matches."
+    message = f"{title(rule)} can never fire: {covering} every input that it matches."
     example = layout.example(point, first_match(layout.index, point), number)
     return Finding("dead_rule", "error", message, advice, [rule.id, *ids], example)
 
 
-def _caught(layout: Layout, number: int, catcher: int, point: Box) -> Finding:
-    """There may be thousands of these, so values that pass the catcher's prechecks are sought only once."""
-    rule, cover = layout.rules[number], layout.rules[catcher]
+def _catch_all_finding(layout: Layout, number: int, catch_all: int, point: Box) -> Finding:
+    """The finding for a rule below one with no conditions.
+
+    There may be thousands of these, so values that pass the catch-all's prechecks are searched for only once.
+    """
+    rule, cover = layout.rules[number], layout.rules[catch_all]
     example = layout.examples.complete(point, [rule.instruction])
     return Finding(
         "dead_rule",
@@ -119,7 +123,7 @@ def _caught(layout: Layout, number: int, catcher: int, point: Box) -> Finding:
     )
 
 
-def _impossible(layout: Layout, number: int) -> Finding:
+def _impossible_finding(layout: Layout, number: int) -> Finding:
     rule = layout.rules[number]
     name = layout.space.axes[layout.boxes[number].index(0)].name
     message = f"{title(rule)} can never fire: no value fits “{describe({name: rule.cells[name]})}”."

@@ -1,4 +1,8 @@
-"""What a rulebook's effects depend on. Nothing can tell whether a change to that is the safer one."""
+"""What a rulebook's effects depend on.
+
+We cannot tell whether a changed expression or lookup is safer, so the diff counts it as a loosening if an
+effect depends on it.
+"""
 
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,12 +16,12 @@ from .bits import below, members
 from .layout import Layout
 from .lints import may_send
 
-# What gives a field or a lookup its value, or says what it may hold inside.
+# The settings that give a field or a lookup its value, or that declare the shape of that value.
 _DEFINING = ("kind", "expression", "connection", "path", "each", "shape")
 
 
-class _Found(NamedTuple):
-    """`names` are fields, lookups, `history` and the like. `actions` are those of the rules that count."""
+class _Dependencies(NamedTuple):
+    """What effects depend on. `names` are fields, lookups and built-in names such as `history`."""
 
     names: set[str]
     expressions: list[Expression]
@@ -25,9 +29,11 @@ class _Found(NamedTuple):
 
 
 class Dependence:
-    """An effect depends on all that its rule reads, and on the cells of earlier rules that can come first.
+    """What one rulebook's effects depend on.
 
-    Where it reads the stage or past actions, the rules that leave those behind count as its own rule does.
+    An effect depends on all that its rule reads, and on the cells of earlier rules that overlap its rule. If
+    those read the stage or past actions, it also depends in the same way on the rules that set a stage or run
+    those actions.
     """
 
     def __init__(self, rulebook: Rulebook) -> None:
@@ -35,11 +41,11 @@ class Dependence:
 
     @property
     def on_stage(self) -> bool:
-        return _read_stage(self._found.expressions)
+        return _read_stage(self._dependencies.expressions)
 
     def may_be_loosened_by(self, name: str, key: str, before: Any, after: Any) -> bool:
-        """Of a changed setting of the catalog, whose direction cannot be told."""
-        names, expressions, actions = self._found
+        """Whether an effect depends on a changed setting that is neither clearly stricter nor looser."""
+        names, expressions, actions = self._dependencies
         match key:
             case "time zone":
                 return reads_time_zone(self._catalog, names, expressions)
@@ -47,12 +53,12 @@ class Dependence:
                 return "history" in names
             case "days of history":
                 is_shorter = after != "all" and (before == "all" or after < before)
-                # A longer one matters only to an expression that sets no limit of its own.
-                readers = [one for one in expressions if "history" in one.reads]
-                return any(is_shorter or days_read(one) is None for one in readers)
+                # A longer reach matters only to an expression that sets no limit of its own.
+                readers = [expression for expression in expressions if "history" in expression.reads]
+                return any(is_shorter or days_read(expression) is None for expression in readers)
             case "parameters":
                 gained, lost = set(after) - set(before), set(before) - set(after)
-                return name in actions and any(lost or one in self._catalog.expressions for one in gained)
+                return name in actions and any(lost or field in self._catalog.expressions for field in gained)
             case "test of success" | "target" | "tool":
                 return name in actions
             case "values":
@@ -62,27 +68,33 @@ class Dependence:
         return key in _DEFINING and name in names
 
     @cached_property
-    def _found(self) -> _Found:
+    def _dependencies(self) -> _Dependencies:
         rules = self._rulebook.enabled_rules
-        leading = {number for number, rule in enumerate(rules) if rule.instruction.action.effect}
+        relevant = {number for number, rule in enumerate(rules) if rule.instruction.action.effect}
         while True:
-            names = set(self._catalog.closure(self._read_by(leading))) if leading else set()
-            actions = {action.name: action for number in leading for action in rules[number].actions}
+            names = set(self._catalog.closure(self._read_by(relevant))) if relevant else set()
+            actions = {action.name: action for number in relevant for action in rules[number].actions}
             expressions = [check.expression for action in actions.values() for check in action.prechecks]
-            expressions += [one for name, one in self._catalog.expressions.items() if name in names]
             expressions += [
-                one.each for name, one in self._catalog.lookups.items() if name in names and one.each
+                expression for name, expression in self._catalog.expressions.items() if name in names
+            ]
+            expressions += [
+                lookup.each for name, lookup in self._catalog.lookups.items() if name in names and lookup.each
             ]
             recalled, staged = self._recalled(expressions), _read_stage(expressions)
-            more = {number for number, rule in enumerate(rules) if _leaves_behind(rule, recalled, staged)}
-            if more <= leading:
-                return _Found(names, expressions, set(actions))
-            leading |= more
+            more = {
+                number
+                for number, rule in enumerate(rules)
+                if _affects_later_decisions(rule, recalled, staged)
+            }
+            if more <= relevant:
+                return _Dependencies(names, expressions, set(actions))
+            relevant |= more
 
-    def _read_by(self, leading: set[int]) -> set[str]:
+    def _read_by(self, relevant: set[int]) -> set[str]:
         layout, earlier = self._layout, 0
         names = set(self._rulebook.scoring.signals if may_send(self._rulebook) else ())
-        for number in leading:
+        for number in relevant:
             names.update(layout.rules[number].reads)
             earlier |= layout.index.meeting(layout.boxes[number]) & below(number)
         return names.union(*(layout.rules[number].cells for number in members(earlier)))
@@ -92,9 +104,9 @@ class Dependence:
         return Layout(self._rulebook)
 
     def _recalled(self, expressions: list[Expression]) -> set[str]:
-        """The actions that are looked for in the past: those that are named, or else all."""
-        sources = " ".join(one.source for one in expressions)
-        if all({"history", "run"}.isdisjoint(one.reads) for one in expressions):
+        """The actions that expressions look for in the past: those that they name, or else all of them."""
+        sources = " ".join(expression.source for expression in expressions)
+        if all({"history", "run"}.isdisjoint(expression.reads) for expression in expressions):
             return set()
         declared = {name for name, action in self._catalog.actions.items() if not action.built_in}
         return {name for name in declared if f'"{name}"' in sources or f"'{name}'" in sources} or declared
@@ -103,13 +115,16 @@ class Dependence:
 def reads_time_zone(catalog: Catalog, names: set[str], expressions: list[Expression]) -> bool:
     dates = {name for name, spec in catalog.fields.items() if spec.type == "date"}
     return not dates.isdisjoint(names & catalog.expressions.keys()) or any(
-        "local_time" in one.source or not dates.isdisjoint(one.reads) for one in expressions
+        "local_time" in expression.source or not dates.isdisjoint(expression.reads)
+        for expression in expressions
     )
 
 
 def _read_stage(expressions: list[Expression]) -> bool:
-    return any("conversation" in one.reads and "stage" in one.source for one in expressions)
+    return any(
+        "conversation" in expression.reads and "stage" in expression.source for expression in expressions
+    )
 
 
-def _leaves_behind(rule: Rule, recalled: set[str], staged: bool) -> bool:
+def _affects_later_decisions(rule: Rule, recalled: set[str], staged: bool) -> bool:
     return bool(staged and rule.spec.stage) or any(action.name in recalled for action in rule.actions)

@@ -20,7 +20,7 @@ from .weakened_checks import weakenings
 
 
 def diff(old: Rulebook, new: Rulebook, budget: int = DEFAULT_BUDGET) -> Diff:
-    """Compare on all complete inputs. Past `budget` steps the result is `undecided`, never equivalent."""
+    """Compare two versions on all complete inputs. If `budget` runs out, the result is `undecided`."""
     renames, steps = find_renames(old, new), Budget(budget)
     old = renames.old
     with steps.part(8) as part:
@@ -31,7 +31,9 @@ def diff(old: Rulebook, new: Rulebook, budget: int = DEFAULT_BUDGET) -> Diff:
     if _have_common_inputs(old, new):
         pairing = Pairing(old, new)
         found, examples = differences(pairing, Budget(steps.left - reserve.left)), Examples(pairing.space)
-        changes = list(filter(None, (behaviour_change(pairing, examples, one) for one in found.regions)))
+        changes = list(
+            filter(None, (behaviour_change(pairing, examples, region) for region in found.regions))
+        )
     waiting, unsure = fallback_changes(old, new, {id for change in changes for id in change.rules}, reserve)
     effects = Dependence(old), Dependence(new)
     changes = [renames.restore(_with_stage(change, effects)) for change in (*changes, *waiting)]
@@ -41,7 +43,7 @@ def diff(old: Rulebook, new: Rulebook, budget: int = DEFAULT_BUDGET) -> Diff:
 
 
 def _with_stage(change: Change, effects: tuple[Dependence, Dependence]) -> Change:
-    """Setting another stage has no effect of its own, but may open the way to one."""
+    """Mark a changed stage as a loosening if an effect depends on the stage."""
     was, now = (side and side["stage"] for side in (change.before, change.after))
     if change.loosens or was == now or not any(side.on_stage for side in effects):
         return change
@@ -50,7 +52,7 @@ def _with_stage(change: Change, effects: tuple[Dependence, Dependence]) -> Chang
 
 
 def _have_common_inputs(old: Rulebook, new: Rulebook) -> bool:
-    """False if a column that was, say, text is now a number: no input then suits both tables."""
+    """Whether any input is valid for both tables. None is if a column was, say, text and is now a number."""
     tested = {name for rulebook in (old, new) for rule in rulebook.enabled_rules for name in rule.cells}
     before, after = old.catalog.fields, new.catalog.fields
     return all(share_values([before[name], after[name]]) for name in tested & before.keys() & after.keys())

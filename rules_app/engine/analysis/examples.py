@@ -1,4 +1,4 @@
-"""Turning a box into `facts` on which the rules concerned really fire."""
+"""Turning a box into example facts, on which the rules concerned really fire."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -29,11 +29,13 @@ class Examples:
     def complete(
         self, box: Box, instructions: Sequence[Instruction], also: Collection[str] = ()
     ) -> Example | None:
-        """A value for each column, and for each other field that the instructions read."""
+        """An input from `box`, with a value for each column and each field that the instructions read."""
         values = self.space.values(box)
         if UNKNOWN in values.values():
             return None
-        wanted = {name for one in instructions for name in (*one.needs, *_checked(one))}
+        wanted = {
+            name for instruction in instructions for name in (*instruction.needs, *_checked(instruction))
+        }
         return {
             name: values[name] if name in values else self._sample(name)
             for name in self.space.names
@@ -43,7 +45,7 @@ class Examples:
     def firing(
         self, rulebook: Rulebook, box: Box, winner: Instruction, others: Sequence[Instruction] = ()
     ) -> Example | None:
-        """An input of `box`, chosen so that the winner's prechecks pass if any choice tried does."""
+        """An input from `box` that passes the winner's prechecks, if any of the values that are tried do."""
         example = self.complete(box, [winner, *others])
         if example is None or example.keys().isdisjoint(_checked(winner)):
             return example
@@ -61,7 +63,9 @@ class Examples:
         good: Callable[[Example], bool],
         sources: Sequence[str] = (),
     ) -> Example | None:
-        """The first good input among `example` and some others of `box` that differ from it in `names`."""
+        """The first `good` input among `example` and some variations of it, within `box`, in the fields
+        `names`.
+        """
         if good(example):
             return example
         hints = list(_hints(sources))
@@ -115,12 +119,13 @@ def fires(rulebook: Rulebook, facts: Mapping[str, Any]) -> bool:
 
 
 def _checked(instruction: Instruction) -> list[str]:
+    """The names that the prechecks of the instruction's action read."""
     reads = (name for precheck in instruction.action.prechecks for name in precheck.expression.reads)
     return list(dict.fromkeys(reads))
 
 
 def _hints(sources: Sequence[str]) -> Iterator[Any]:
-    """The literals of some expressions, and the neighbours of the numbers among them."""
+    """Values worth trying: the literals in some expressions, and the neighbours of the numbers among them."""
     for found in islice(_LITERAL.finditer(" ".join(sources)), 12):
         if found[3]:
             number = Decimal(found[3]) if "." in found[3] else int(found[3])

@@ -7,7 +7,7 @@ from operator import attrgetter
 from ..compile.rules import Rule
 from ..rulebook import Rulebook
 from .behaviour import behaviour, comparable, loosens
-from .behaviour_changes import happening
+from .behaviour_changes import outcome_data
 from .budget import Budget
 from .changes import Change
 from .examples import Example, known_to, simulate
@@ -17,11 +17,16 @@ from .phrases import title
 
 
 def fallback_changes(
-    old: Rulebook, new: Rulebook, told: set[str], budget: Budget
+    old: Rulebook, new: Rulebook, reported: set[str], budget: Budget
 ) -> tuple[list[Change], bool]:
-    """The changes, and whether any is undecided. Rules that come or go count unless `told` already."""
+    """Returns the changes of fallback, and whether any is undecided.
+
+    A rule that is added or removed is left out if its id is among those already `reported`.
+    """
     pairs = [
-        pair for pair in _pairs(old, new) if all(pair) or told.isdisjoint(rule.id for rule in pair if rule)
+        pair
+        for pair in _pairs(old, new)
+        if all(pair) or reported.isdisjoint(rule.id for rule in pair if rule)
     ]
     layout_of = cache(Layout)
 
@@ -29,13 +34,13 @@ def fallback_changes(
         before, after = pairs[number]
         rulebook, rule = (new, after) if after and after.spec.fallback else (old, before)
         layout = layout_of(rulebook)
-        place = next(place for place, one in enumerate(layout.rules) if one is rule)
+        place = next(place for place, other in enumerate(layout.rules) if other is rule)
         for facts in waiting_inputs(layout, place, layout.space.everything, (), allowance, thorough=False):
             allowance.spend(2 * STEPS_PER_DECISION)
-            results = [simulate(one, facts) for one in (old, new)]
+            results = [simulate(version, facts) for version in (old, new)]
             decisions = [result[0] for result in results if result]
-            waits = rule and any(one.rule == rule.id and one.missing for one in decisions)
-            if waits and len({comparable(happening(one, "")) for one in decisions}) == 2:
+            waits = rule and any(decision.rule == rule.id and decision.missing for decision in decisions)
+            if waits and len({comparable(outcome_data(decision, "")) for decision in decisions}) == 2:
                 return facts
         return None
 
@@ -49,7 +54,10 @@ def fallback_changes(
 
 
 def _pairs(old: Rulebook, new: Rulebook) -> Iterator[tuple[Rule | None, Rule | None]]:
-    """A rule and its successor, known by its content or else its id, where their fallbacks differ."""
+    """The old and new versions of each rule whose fallback changed.
+
+    Rules are matched by content, or else by id.
+    """
     if not any(rule.spec.fallback for rulebook in (old, new) for rule in rulebook.enabled_rules):
         return
     before, after = ({rule.id: rule for rule in rulebook.enabled_rules} for rulebook in (old, new))
@@ -81,12 +89,12 @@ def _change(
     rule = after or before
     assert rule
     results = [None if example is None else simulate(rulebook, example) for rulebook in (old, new)]
-    outcomes = [happening(*result) if result else None for result in results]
+    outcomes = [outcome_data(*result) if result else None for result in results]
     return Change(
         "fallback",
         f"when {title(rule)} lacks a value: before, {_clause(before)}; now {_clause(after)}",
         loosens(before.otherwise if before else None, after.otherwise if after else None),
-        list(dict.fromkeys(one.id for one in (before, after) if one)),
+        list(dict.fromkeys(side.id for side in (before, after) if side)),
         outcomes[0],
         outcomes[1],
         rule.to_data().get("when", {}),

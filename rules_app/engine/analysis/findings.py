@@ -1,4 +1,4 @@
-"""What analysis answers."""
+"""The result of analysing a rulebook."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -16,13 +16,17 @@ _KEYS_OF_KIND = {
 }
 
 SIMPLIFY = (
-    "Give the analysis a larger budget, or simplify the table by folding related columns into one field."
+    "Give the analysis a larger budget, or simplify the table by combining related columns into one field."
 )
 
 
 @dataclass(frozen=True)
 class Finding:
-    """An error blocks publishing, a warning deserves a look, and a note describes an ordinary table."""
+    """One thing that analysis found.
+
+    An error blocks publishing, a warning deserves a look, and a note describes something that is normal in a
+    table.
+    """
 
     kind: str
     severity: Severity
@@ -52,7 +56,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Analysis:
-    """`omitted` counts, by kind, what was left off: at most so many overlaps, at least so many gaps."""
+    """All that analysis found. `unreached` are the rules that fire in no scenario.
+
+    `omitted` counts, by kind, the findings that were left off. It is an upper bound for overlaps, and a lower
+    bound for gaps.
+    """
 
     findings: list[Finding]
     proved: list[str]
@@ -68,7 +76,9 @@ class Analysis:
         return {
             "findings": [finding.to_data() for finding in self.findings],
             "proved": self.proved,
-            "scenarios": [{"name": one.scenario.label, "passed": one.passed} for one in self.scenarios],
+            "scenarios": [
+                {"name": result.scenario.label, "passed": result.passed} for result in self.scenarios
+            ],
             "unreached": self.unreached,
             "omitted": self.omitted,
         }

@@ -13,7 +13,7 @@ _MAX_SOUGHT = 2 * MAX_GAPS
 
 
 def gap_findings(layout: Layout, live: int, budget: Budget) -> tuple[list[Finding], int]:
-    """The widest gaps found, and at least how many more there are."""
+    """Returns findings for the widest gaps, and a lower bound on how many more there are."""
     regions: list[Box] = []
     settled = more = False
     with budget.part(1) as allowance:
@@ -29,7 +29,10 @@ def gap_findings(layout: Layout, live: int, budget: Budget) -> tuple[list[Findin
 
 
 def _gather(layout: Layout, live: int, regions: list[Box], budget: Budget) -> bool:
-    """Add regions until they hold every gap, or there are enough. Says whether some input is left."""
+    """Add regions until they cover every gap, or there are enough.
+
+    Returns True if some gap is still uncovered.
+    """
     space = layout.space
     while True:
         listed = below(len(regions)) << len(layout.rules)
@@ -40,7 +43,7 @@ def _gather(layout: Layout, live: int, regions: list[Box], budget: Budget) -> bo
 
 
 def _by_intent(layout: Layout, regions: list[Box]) -> list[Box]:
-    """Intents that no rule matches are one gap, and are not named again in every other."""
+    """Remove from the other gaps the intents that no rule matches, which form one gap of their own."""
     everything, place = layout.space.everything, layout.space.places.get("intent")
     if place is None:
         return regions
@@ -56,7 +59,7 @@ def _finding(layout: Layout, region: Box) -> Finding:
     return Finding(
         "gap",
         "warning",
-        f"No rule matches, so the fallback replies, for {describe(cells)}.",
+        f"No rule matches this case, so the fallback replies: {describe(cells)}.",
         "Add a rule for this, unless the fallback is the right answer.",
         example=layout.example(region, None),
         caveat=independence(layout.catalog, cells),

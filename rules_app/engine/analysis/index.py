@@ -1,4 +1,4 @@
-"""Which of a list of boxes meet, or contain, another box. Sets of boxes are bitsets, first box lowest."""
+"""An index of boxes, to find those that meet or contain a given box. Box number n is bit n of a bitset."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -29,7 +29,10 @@ class _Rows(dict[int | bytes, Row]):
 
 
 class Index:
-    """`work` counts the steps that look-ups have taken, for a search to charge to its budget."""
+    """An index of `boxes`.
+
+    `work` counts the steps that look-ups took, for a search to charge to its budget.
+    """
 
     def __init__(self, space: Space, boxes: Sequence[Box], rows: Sequence[_Rows] | None = None) -> None:
         self.space = space
@@ -54,15 +57,17 @@ class Index:
             found &= ~misses
         return found
 
-    def holders(self, place: int) -> dict[int | bytes, int]:
-        """The boxes by their mask on one axis."""
+    def boxes_by_mask(self, place: int) -> dict[int | bytes, int]:
+        """The boxes, grouped by their mask on one axis."""
         groups: dict[int | bytes, int] = defaultdict(int)
         for number, box in enumerate(self.boxes):
             groups[as_key(box[place])] |= 1 << number
         return groups
 
     def escapes(self, box: Box, rules: int) -> bool:
-        """Whether one greedily chosen corner of the box is outside all `rules`. It usually settles it."""
+        """A quick test that usually proves a rule alive: whether one greedily chosen corner is outside all
+        `rules`.
+        """
         for accepting, mask in zip(self._accepting, box, strict=True):
             low = rules & accepting[(mask & -mask).bit_length() - 1]
             rules &= accepting[mask.bit_length() - 1]
@@ -72,14 +77,17 @@ class Index:
                 rules = low
         return False
 
-    def swallower(self, box: Box, rules: int) -> int:
-        """One of `rules` that contains the box, as a set, if the first to hold two opposite corners does."""
+    def one_containing(self, box: Box, rules: int) -> int:
+        """A quick search for one of `rules` that contains the whole box. Returns it as a bitset, or 0.
+
+        It tries only the first rule that contains two opposite corners of the box.
+        """
         for accepting, mask in zip(self._accepting, box, strict=True):
             rules &= accepting[(mask & -mask).bit_length() - 1] & accepting[mask.bit_length() - 1]
         return rules & -rules if rules and meet(box, self.boxes[lowest(rules)]) == box else 0
 
     def plus(self, boxes: Sequence[Box]) -> "Index":
-        """This index with a few more boxes after its own."""
+        """A copy of this index with a few more boxes after its own."""
         if not boxes:
             return self
         shift = len(self.boxes)
@@ -100,9 +108,9 @@ class Index:
         return wider
 
     def _column(self, place: int) -> _Rows:
-        """`flips[n]` has the boxes that accept just one of the atoms n - 1 and n."""
+        """Index one axis. `flips[n]` has the boxes that accept exactly one of the atoms n - 1 and n."""
         flips = [0] * (self.space.everything[place].bit_length() + 1)
-        for boxes in self.holders(place).values():
+        for boxes in self.boxes_by_mask(place).values():
             mask = self.boxes[boxes.bit_length() - 1][place]
             for edge in members(mask ^ (mask << 1)):
                 flips[edge] |= boxes

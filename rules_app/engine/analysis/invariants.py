@@ -1,4 +1,4 @@
-"""Invariants: proved for all inputs, or broken with an example."""
+"""Checking invariants: each is proved for all inputs, or shown to be broken by an example."""
 
 from ..compile.rules import Instruction, Invariant, Rule
 from .behaviour import does
@@ -7,14 +7,18 @@ from .budget import Budget, OutOfSteps
 from .examples import Example
 from .findings import SIMPLIFY, Finding
 from .layout import Layout
-from .missing_values import can_wait, facts_tell_all, fallback_example
+from .missing_values import can_wait, fallback_example, search_is_complete
 from .phrases import describe, independence, listing, title
 from .search import Search
 from .space import Box, meet
 
 
 class _Check:
-    """One invariant, and the rules that would break it by firing or by falling back."""
+    """The check of one invariant.
+
+    `firing` are the rules that might break it by firing, and `falling` those that might by their fallback.
+    `fired` and `fell` have the rules that are shown to break it, and `open` those that are not settled yet.
+    """
 
     def __init__(self, layout: Layout, invariant: Invariant) -> None:
         self.layout = layout
@@ -29,7 +33,7 @@ class _Check:
         self.open = self.firing | self.falling
 
     def judge(self, budget: Budget) -> None:
-        """Settle as many suspects as the budget allows. What is settled stays so for the next try."""
+        """Settle as many open rules as the budget allows. A later call continues where this one stopped."""
         budget.share(members(self.open), self._judge_rule)
         if self.open and not (self.fired or self.fell):
             raise OutOfSteps
@@ -51,7 +55,7 @@ class _Check:
                 example = fallback_example(layout, number, self.box, known, budget, thorough=True)
             if example is not None:
                 self.fell[number] = example
-            elif not facts_tell_all(layout, number):
+            elif not search_is_complete(layout, number):
                 return
         self.open &= ~(1 << number)
 
@@ -88,10 +92,10 @@ def _broken(check: _Check) -> Finding:
     layout, invariant, number = check.layout, check.invariant, min(check.fired)
     rule, ids = layout.rules[number], _culprits(check)
     cells = layout.space.cells(check.fired[number])
-    message = f"“{invariant.label}” is broken: {title(rule)} {does(rule.instruction)}"
+    message = f"The invariant “{invariant.label}” is broken: {title(rule)} {does(rule.instruction)}"
     lacking: list[str] = [name for name in invariant.spec.requires if name not in rule.instruction.requires]
-    message += f", without {listing(lacking)}," if lacking else ""
-    message += f" for {describe(cells)}."
+    message += f", without {listing(lacking)}" if lacking else ""
+    message += f". This happens for {describe(cells)}."
     message += f" {listing(ids[1:])} can break it too." if ids[1:] else ""
     return Finding(
         "invariant",
@@ -128,8 +132,8 @@ def _broken_by_fallback(check: _Check) -> Finding:
     return Finding(
         "invariant",
         "error",
-        f"“{label}” is broken: when a value is missing, {title(rule)} falls back to {_fallback(rule)}, "
-        f"also for {describe(check.invariant.cells)}.",
+        f"The invariant “{label}” is broken: when a value is missing, {title(rule)} falls back to "
+        f"{_fallback(rule)}, even for {describe(check.invariant.cells)}.",
         f"Make {rule.id} ask for the value instead, or narrow the invariant.",
         _culprits(check),
         check.fell[number],
@@ -144,11 +148,13 @@ def _undecided(check: _Check) -> Finding:
     else:
         message = f"the fallback of {listing(ids)} might break it when a value is missing"
         advice = "Ask for the value instead of falling back to that action, or narrow the invariant."
-    return Finding("undecided", "error", f"“{label}” is not proved: {message}.", advice, ids, subject=label)
+    return Finding(
+        "undecided", "error", f"The invariant “{label}” is not proved: {message}.", advice, ids, subject=label
+    )
 
 
 def _blind_fallbacks(check: _Check, budget: Budget) -> list[Finding]:
-    """A fallback may run while a field of the invariant is itself missing, and so might meet it."""
+    """Warn if a fallback can run while a field that the invariant tests is missing."""
     layout, label = check.layout, check.invariant.label
     for number in members(check.falling if check.invariant.cells else 0):
         with budget.part(8) as allowance:
@@ -169,5 +175,5 @@ def _blind_fallbacks(check: _Check, budget: Budget) -> list[Finding]:
 
 def _vacuous(check: _Check) -> Finding:
     label = check.invariant.label
-    message = f"“{label}” protects nothing: no input has {describe(check.invariant.cells)}."
+    message = f"The invariant “{label}” protects nothing: no input has {describe(check.invariant.cells)}."
     return Finding("vacuous_invariant", "warning", message, "Correct its conditions.", subject=label)

@@ -1,4 +1,4 @@
-"""One rulebook's enabled rules, laid out as boxes. A rule's number is its place among them."""
+"""One rulebook's enabled rules as boxes. A rule's number is its position among the enabled rules."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -18,7 +18,9 @@ class Layout:
         self.rulebook = rulebook
         self.catalog = rulebook.catalog
         self.rules = rulebook.enabled_rules
-        conditions = [rule.cells for rule in self.rules] + [one.cells for one in rulebook.invariants]
+        conditions = [rule.cells for rule in self.rules] + [
+            invariant.cells for invariant in rulebook.invariants
+        ]
         self.space = Space([self.catalog], conditions)
         self.boxes = [self.space.box(rule.cells) for rule in self.rules]
         self.index = Index(self.space, self.boxes)
@@ -26,7 +28,7 @@ class Layout:
 
     @cached_property
     def alike(self) -> list[int]:
-        """For each rule, the rules that do the same."""
+        """For each rule, the bitset of the rules that do the same."""
         keys = [behaviour(rule.instruction) for rule in self.rules]
         groups: dict[object, int] = defaultdict(int)
         for number, key in enumerate(keys):
@@ -44,12 +46,12 @@ class Layout:
 
     @cached_property
     def catch_all(self) -> int | None:
-        """The first rule with no cells."""
+        """The number of the first rule with no cells, if there is one."""
         return next((number for number, rule in enumerate(self.rules) if not rule.cells), None)
 
     @cached_property
     def catch_all_needs(self) -> Example:
-        """Values on which that rule fires, for the fields that it reads and that are not columns."""
+        """Values on which the catch-all rule fires, for the fields that it reads and that are not columns."""
         example = self.example(self.space.everything, self.catch_all) or {}
         return {name: value for name, value in example.items() if name not in self.space.places}
 
@@ -57,7 +59,7 @@ class Layout:
         return sum(1 << number for number, rule in enumerate(self.rules) if test(rule))
 
     def firing(self, number: int) -> Box:
-        """The rule's box, less the nulls on which its action would wait for a value."""
+        """The rule's box, without the nulls for which its action would wait for a value."""
         box = self.boxes[number]
         for name in not_null(self.rules[number].instruction):
             if (place := self.space.places.get(name)) is not None:
@@ -68,6 +70,6 @@ class Layout:
         return [self.rules[number].id for number in members(rules)]
 
     def example(self, box: Box, winner: int | None, *others: int) -> Example | None:
-        """An input of a box that the rule `winner`, or else the fallback, takes whole."""
+        """An input from a box in which the rule `winner` always wins or, with None, no rule matches."""
         first = fallback_instruction(self.catalog) if winner is None else self.rules[winner].instruction
         return self.examples.firing(self.rulebook, box, first, [self.rules[n].instruction for n in others])

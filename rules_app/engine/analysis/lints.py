@@ -1,4 +1,4 @@
-"""Things that are probably mistakes, although no input shows them to be."""
+"""Lints: things in a rulebook that are probably mistakes, although no input proves it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,18 +29,18 @@ def lint_findings(layout: Layout, live: int) -> Iterator[Finding]:
     yield from _history_windows(layout.catalog)
     yield from _dropped_fractions(layout.catalog)
     yield from _always_null(layout, live)
-    yield from _idle_intents(layout, live)
+    yield from _unhandled_intents(layout, live)
     yield from _unused(layout)
     yield from _mergeable(layout, live)
     yield from _idle_workflow(layout.rulebook)
 
 
 def _dropped_fractions(catalog: Catalog) -> Iterator[Finding]:
-    for name, one in catalog.all_expressions:
+    for name, expression in catalog.all_expressions:
         gives_number = name is not None and catalog.fields[name].type == "number"
-        if drops_a_fraction(one.tree, one.integers, gives_number=gives_number):
-            who = f"The field {name}" if name else f"The expression {quote(one.source)}"
-            message = f"{who} divides one integer by another, which drops the fraction: `15 / 100` is 0."
+        if drops_a_fraction(expression.tree, expression.integers, gives_number=gives_number):
+            what = f"The field {name}" if name else f"The expression {quote(expression.source)}"
+            message = f"{what} divides one integer by another, which drops the fraction: `15 / 100` is 0."
             advice = "To keep it, write `15 / 100.0`. To drop it on purpose, write `int(15 / 100)`."
             yield Finding("dropped_fraction", "warning", message, advice, subject=name)
 
@@ -90,6 +90,7 @@ def _always_null(layout: Layout, live: int) -> Iterator[Finding]:
 
 
 def _never_valued(catalog: Catalog) -> set[str]:
+    """The names that can never have a value, because they need a `state` field that has no expression."""
     empty: set[str] = set()
     for name in catalog.order:
         spec = catalog.fields.get(name)
@@ -100,8 +101,11 @@ def _never_valued(catalog: Catalog) -> set[str]:
     return empty
 
 
-def _idle_intents(layout: Layout, live: int) -> Iterator[Finding]:
-    """A refusal that applies to every intent alike is not a rule for any of them."""
+def _unhandled_intents(layout: Layout, live: int) -> Iterator[Finding]:
+    """Intents that have no rule.
+
+    A refusal that applies to all intents alike does not count as a rule for any.
+    """
     rules = [layout.rules[number] for number in members(live)]
     if any("intent" not in rule.cells and not (rule.cells and stops(rule.instruction)) for rule in rules):
         return
@@ -125,7 +129,7 @@ def _unused(layout: Layout) -> Iterator[Finding]:
         read.update(action.needs, action.spoken, *(check.message.reads for check in action.prechecks))
         read.update(*(check.expression.reads for check in action.prechecks))
     read = set(catalog.closure(read))
-    # A sensitive field is at work even if nothing reads it: its value is masked wherever it appears.
+    # A sensitive field is in use even if nothing reads it: its value is masked wherever it appears.
     masks = [
         n for n, spec in catalog.fields.items() if spec.sensitive and (spec.expr or spec.source != "state")
     ]
@@ -150,13 +154,13 @@ def _unused_entry(catalog: Catalog, noun: str, name: str) -> Finding:
 
 
 def _mergeable(layout: Layout, live: int) -> Iterator[Finding]:
-    """Rules that do the same and differ in one column, with no rule in the way between them."""
-    holders = [layout.index.holders(place) for place in range(len(layout.space.axes))]
+    """Pairs of rules that do the same and differ in one column, with no conflicting rule between them."""
+    boxes_by_mask = [layout.index.boxes_by_mask(place) for place in range(len(layout.space.axes))]
     free = live
     for second in members(live):
         box, twins, near = layout.boxes[second], layout.alike[second] & free & below(second), 0
         for place, mask in enumerate(box if twins else ()):
-            same = holders[place][as_key(mask)]
+            same = boxes_by_mask[place][as_key(mask)]
             twins, near = twins & same, near & same | twins & ~same
         if near and (finding := _merge(layout, first := near.bit_length() - 1, second, live)):
             free &= ~(1 << first | 1 << second)
@@ -180,22 +184,27 @@ def _merge(layout: Layout, first: int, second: int, live: int) -> Finding | None
 
 
 def _history_windows(catalog: Catalog) -> Iterator[Finding]:
+    """Expressions that read `history` with no time limit of their own."""
     days = catalog.settings.history_days
-    for source, one in {one.source: one for one in catalog.history_readers if days_read(one) is None}.items():
-        subject = next((name for name, own in catalog.expressions.items() if own is one), None)
-        who = f"The field {subject}" if subject else f"The expression {quote(source)}"
-        if not catalog.leaves_time_to_setting(one):
-            message = f"{who} has no fixed limit in time, so it reads all of a customer's past actions."
+    for source, expression in {
+        expression.source: expression
+        for expression in catalog.history_readers
+        if days_read(expression) is None
+    }.items():
+        subject = next((name for name, own in catalog.expressions.items() if own is expression), None)
+        what = f"The field {subject}" if subject else f"The expression {quote(source)}"
+        if not catalog.leaves_time_to_setting(expression):
+            message = f"{what} has no fixed time limit, so it reads all of a customer's past actions."
             advice = (
-                f"They are then kept whatever the retention. If only recent ones count, {_ADD_TIME_LIMIT}."
+                f"They are kept despite the retention period. If only recent ones count, {_ADD_TIME_LIMIT}."
             )
             yield Finding("history_window", "note", message, advice, subject=subject)
         elif catalog.history_days > days:
-            message = f"{who} counts on {days} days of history, but another expression reads further back."
+            message = f"{what} relies on {days} days of history, but another expression reads further back."
             advice = f"Raise the days of history, or {_ADD_TIME_LIMIT}."
             yield Finding("history_window", "error", message, advice, subject=subject)
         else:
-            message = f"{who} does not see actions that are more than {days} days old."
+            message = f"{what} does not see actions that are more than {days} days old."
             advice = (
                 "If they count too, as for “once per order”, set the days of history back to 31, the default."
             )
@@ -203,6 +212,7 @@ def _history_windows(catalog: Catalog) -> Iterator[Finding]:
 
 
 def _idle_workflow(rulebook: Rulebook) -> Iterator[Finding]:
+    """Reasons why a scan could never find anything."""
     scoring, threshold = rulebook.scoring, rulebook.catalog.settings.workflow.threshold
     if not scoring.rows:
         return
@@ -217,12 +227,13 @@ def _idle_workflow(rulebook: Rulebook) -> Iterator[Finding]:
             f"No rule runs an action for the intent {SCAN_INTENT}, so a scan sends nothing to the model."
         )
         advice = (
-            f"Add the intent {SCAN_INTENT}, an action that stands for sending, and a rule that joins them."
+            f"Add the intent {SCAN_INTENT}, an action for sending, and a rule that runs it for that intent."
         )
         yield Finding("idle_workflow", "warning", message, advice)
 
 
 def may_send(rulebook: Rulebook) -> bool:
+    """Whether a rule runs an action for the scan intent. If none does, a scan sends nothing to the model."""
     return SCAN_INTENT in (rulebook.catalog.intents or [SCAN_INTENT]) and any(
         rule.applies_to(SCAN_INTENT)
         for rule in rulebook.enabled_rules

@@ -1,6 +1,7 @@
-"""Inputs that lack values, on which a rule's own `fallback` may run.
+"""Searching for inputs with missing values, on which a rule's own `fallback` may run.
 
-Which waiting rule gets its way is the engine's business, so each candidate is put to the engine.
+The evaluator decides whose fallback is used when several rules wait, so each candidate input is run through
+it.
 """
 
 from collections.abc import Collection, Iterator
@@ -18,7 +19,7 @@ STEPS_PER_DECISION = 400
 
 
 def can_wait(layout: Layout, number: int, box: Box, known: Collection[str], budget: Budget) -> bool:
-    """False if the rule surely never waits on an input of `box` that has the `known` fields."""
+    """Whether the rule might wait for a value on an input of `box` that has the `known` fields."""
     rule = layout.rules[number]
     unknown = [name for name in layout.catalog.fields if name not in known]
     certain = not rule.instruction.action.prechecks and layout.firing(number) == layout.boxes[number]
@@ -43,11 +44,14 @@ def fallback_example(
     return None
 
 
-def facts_tell_all(layout: Layout, number: int) -> bool:
-    """Whether `facts` can show every way to wait, so that a thorough search that fails is a proof."""
+def search_is_complete(layout: Layout, number: int) -> bool:
+    """Whether plain facts can show every way for the rule to wait.
+
+    If so, a failed thorough search is a proof.
+    """
     rule, fields = layout.rules[number], layout.catalog.fields
-    fallbacks = [one.otherwise for one in layout.rules[: number + 1]]
-    if any(one and one.action.prechecks for one in (rule.instruction, *fallbacks)):
+    fallbacks = [earlier.otherwise for earlier in layout.rules[: number + 1]]
+    if any(instruction and instruction.action.prechecks for instruction in (rule.instruction, *fallbacks)):
         return False
     specs = [fields[name] for name in _relevant(layout, number)]
     return not any(spec.expr or (spec.optional and spec.source != "context") for spec in specs)
@@ -80,14 +84,14 @@ def _relevant(layout: Layout, number: int) -> list[str]:
 
 
 def _asked(layout: Layout, number: int) -> list[str]:
-    """An earlier rule's question goes first, unless the field has a value already."""
+    """The fields that earlier rules ask for. Their questions come first, unless the field has a value."""
     return [rule.asks for rule in layout.rules[:number] if rule.asks]
 
 
 def _open_boxes(
     layout: Layout, number: int, box: Box, missing: Collection[str], budget: Budget
 ) -> Iterator[Box]:
-    """The parts of `box` where, without `missing`, the rule may match and no earlier one surely does."""
+    """The parts of `box` where, without `missing`, the rule may match and no earlier rule surely does."""
     space, masks, sure = layout.space, list(meet(box, layout.boxes[number])), below(number)
     for name in missing:
         if (place := space.places.get(name)) is not None:
@@ -106,7 +110,10 @@ def _points(layout: Layout, box: Box, missing: Collection[str]) -> Iterator[Box]
 def _blanked(
     catalog: Catalog, facts: Example, missing: Collection[str], known: Collection[str]
 ) -> Iterator[Example]:
-    """Without the values. A computed one lacks what it is made from, or failed, or came out empty."""
+    """Variations of `facts` without the `missing` values.
+
+    A computed field can be missing in three ways: its inputs are missing, it came out empty, or it failed.
+    """
     computed = [name for name in missing if name in catalog.expressions]
     if computed:
         asked = {

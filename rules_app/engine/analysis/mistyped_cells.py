@@ -1,4 +1,4 @@
-"""Cells and values in a file or a stored version that the grid would have refused or asked about."""
+"""Findings for stored or imported cells and values that the grid would have refused or asked about."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from .findings import Finding, Severity
 from .layout import Layout
 from .phrases import listing, title
 
-_Fault = tuple[Severity, str, str]  # With its message and its advice.
+_Fault = tuple[Severity, str, str]  # severity, message, advice
 
 _SUSPECT = re.compile(r"\s*(?:[<>≤≥＜＞]|[\[(\]].*\.\.|not\s*[(（]|!=|≠|[-*]\s*\Z)", re.IGNORECASE)
 _UNEQUAL = re.compile(r"\s*(?:!=|≠|<>)(.*)", re.DOTALL)
@@ -34,7 +34,10 @@ def mistyped_tests(layout: Layout) -> Iterator[Finding]:
     rulebook, fields = layout.rulebook, layout.catalog.fields
     owners = [
         *((rule.cells, title(rule), [rule.id], None) for rule in layout.rules),
-        *((one.cells, f"“{one.label}”", [], one.label) for one in rulebook.invariants),
+        *(
+            (invariant.cells, f"“{invariant.label}”", [], invariant.label)
+            for invariant in rulebook.invariants
+        ),
         *((row.cells, f"The scoring row {row.id}", [], row.id) for row in rulebook.scoring.enabled),
     ]
     faults = cache(lambda name, cell: list(_faults(name, fields[name], cell)))
@@ -45,7 +48,10 @@ def mistyped_tests(layout: Layout) -> Iterator[Finding]:
 
 
 def mistyped_values(catalog: Catalog) -> Iterator[Finding]:
-    """Where several of an enum's values hold a comma, that is probably how they are written."""
+    """Enum values that look like several values.
+
+    If an enum has many, that is probably meant, so it is a note.
+    """
     for name, spec in catalog.fields.items():
         if odd := [value for value in _declared_values(spec) if runs_together(value)]:
             shown = listing(map(quote, odd[:3]))
@@ -65,7 +71,7 @@ def _declared_values(spec: TypeSpec) -> Iterator[str]:
 
 
 def _faults(name: str, spec: TypeSpec, cell: Cell) -> Iterator[_Fault]:
-    """An enum's values are declared, so they are meant as they are."""
+    """What looks mistyped in a cell. An enum's values are declared, so they are taken as written."""
     if odd := doubt_about_ranges(cell, spec):
         fault, hint = odd
         message = f"tests {name} with {quote(format_list(list(cell.terms)))}, which {fault}."
@@ -75,13 +81,13 @@ def _faults(name: str, spec: TypeSpec, cell: Cell) -> Iterator[_Fault]:
         else:
             yield "warning", message, f"In the grid, {hint}."
     for term in cell.terms if spec.type == "string" else ():
-        if term and (mend := _mend(name, term)):
-            message = f"compares {name} with the very text {quote(term)}, which looks like a test."
-            yield "warning", message, f"{mend} If the text itself is meant, declare {name} as an enum."
+        if term and (fix := _suggested_fix(name, term)):
+            message = f"compares {name} with the exact text {quote(term)}, which looks like a test."
+            yield "warning", message, f"{fix} If the text itself is meant, declare {name} as an enum."
 
 
-def _mend(name: str, text: str) -> str | None:
-    """None if the grid would not take the text for a test either."""
+def _suggested_fix(name: str, text: str) -> str | None:
+    """Advice for text that looks like a test. None if the grid would take it as a plain value too."""
     hint = hint_for_words(text)
     if not hint and not _SUSPECT.match(text):
         return None

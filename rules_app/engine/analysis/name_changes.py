@@ -1,4 +1,4 @@
-"""What a change of name means: for callers, and for `history`, which follows only `formerly`."""
+"""The consequences of a rename: for callers, and for `history`, which follows only names in `formerly`."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..compile.catalog import Catalog
 from ..rulebook import Rulebook
-from .catalog_changes import Users, heading
+from .catalog_changes import DependentRules, heading
 from .changes import Change
 from .phrases import listing
 from .renames import Renames, former_names
@@ -15,17 +15,20 @@ _NOUNS = {"fields": "field", "actions": "action", "lookups": "lookup"}
 
 
 def name_changes(renames: Renames, new: Rulebook) -> Iterator[Change]:
-    old, users = renames.old.catalog, Users(renames.old, new)
+    old, dependents = renames.old.catalog, DependentRules(renames.old, new)
 
     def change(section: str, name: str, words: str, loosens: bool, key: str, *sides: object) -> Change:
         noun = _NOUNS[section]
         before, after = ({key: side} for side in sides)
         message = f"{heading(noun, name, new.catalog, old)}: {words}"
-        rules = users.of(noun, name, key, *sides)
+        rules = dependents.of(noun, name, key, *sides)
         return Change("catalog", message, loosens, rules, before, after, subject=f"{noun} {name}")
 
     for (section, name), was in renames.was.items():
-        seen, risks = _seen(section, name, old, new.catalog), _risks(section, name, renames, new.catalog)
+        seen, risks = (
+            _visible_to_callers(section, name, old, new.catalog),
+            _risks(section, name, renames, new.catalog),
+        )
         words = "; ".join([f"it is renamed from `{was}` to `{name}`", *seen, *risks])
         yield replace(change(section, name, words, bool(risks), "name", was, name), cosmetic=not seen + risks)
     if not old.reads_history:
@@ -35,24 +38,27 @@ def name_changes(renames: Renames, new: Rulebook) -> Iterator[Change]:
         for name, formerly in before.items():
             if name in after:
                 known = {*before, renames.was.get((section, name))}
-                lost = [one for one in formerly if one not in after[name]]
-                gained = [one for one in after[name] if one not in formerly and one not in known]
-                if words := _recounted(lost, gained):
+                lost = [former for former in formerly if former not in after[name]]
+                gained = [former for former in after[name] if former not in formerly and former not in known]
+                if words := _history_effect(lost, gained):
                     yield change(section, name, words, bool(lost), "formerly", formerly, after[name])
             elif section == "actions":
                 words = "it is removed with no successor, so its past runs no longer count in history"
                 yield change(section, name, words, True, "name", name, None)
 
 
-def _seen(section: str, name: str, old: Catalog, new: Catalog) -> list[str]:
-    """Where callers meet the name."""
+def _visible_to_callers(section: str, name: str, old: Catalog, new: Catalog) -> list[str]:
+    """Phrases that say where callers see the new name."""
     if section == "actions":
         return ["decisions carry the new name"]
     if section == "lookups":
         return ["input that supplies its result must use the new name"]
     spec = new.fields[name]
     receivers = {
-        one.name: one.title for c in (old, new) for one in c.actions.values() if name in one.spec.params
+        action.name: action.title
+        for c in (old, new)
+        for action in c.actions.values()
+        if name in action.spec.params
     }
     seen = [f"it is sent to {listing(receivers.values())} under the new name"] if receivers else []
     how = {"context": "in their context", "user": "as a tool's argument", "state": "as a fact"}[spec.source]
@@ -60,8 +66,8 @@ def _seen(section: str, name: str, old: Catalog, new: Catalog) -> list[str]:
 
 
 def _risks(section: str, name: str, renames: Renames, new: Catalog) -> list[str]:
-    """How a rename alone can switch a guard off."""
-    sources = " ".join(one.source for one in new.history_readers)
+    """Phrases that say how the rename alone could disable a safeguard."""
+    sources = " ".join(reader.source for reader in new.history_readers)
     risks = []
     if re.search(rf"""["']{re.escape(renames.was[section, name])}["']""", sources):
         risks.append("an expression still looks for the old name in history")
@@ -74,7 +80,7 @@ def _risks(section: str, name: str, renames: Renames, new: Catalog) -> list[str]
     return risks
 
 
-def _recounted(lost: list[str], gained: list[str]) -> str:
+def _history_effect(lost: list[str], gained: list[str]) -> str:
     return "; ".join(
         f"what history recorded under {listing(f'`{name}`' for name in names)} {counts} for it"
         for names, counts in ((lost, "no longer counts"), (gained, "now counts"))

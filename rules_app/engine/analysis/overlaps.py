@@ -1,6 +1,6 @@
-"""Overlaps: an input that one rule wins, and that a later rule matches but would treat differently.
+"""Overlaps: inputs that one rule wins, and that a later rule also matches but would treat differently.
 
-An input that a still earlier rule takes does not count, as the order of the two decides nothing there.
+An input that a still earlier rule wins does not count, as the order of the two makes no difference there.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from itertools import islice
 from ..compile.rules import Rule
 from ..parse.cells import Range
 from ..parse.plain import dump_json
-from .behaviour import does, only_speaks, stops
+from .behaviour import does, only_replies, stops
 from .bits import below, members
 from .budget import Budget
 from .findings import SIMPLIFY, Finding, Shape
@@ -64,16 +64,22 @@ def overlap_findings(layout: Layout, live: int, budget: Budget) -> tuple[list[Fi
 
 
 def stamp(earlier: Rule, later: Rule) -> str:
-    """It changes with either rule's cells or with what either does, and with nothing else."""
-    return sha256(dump_json([_substance(earlier), _substance(later)], sort_keys=True).encode()).hexdigest()[
-        :12
-    ]
+    """A hash of two rules, which changes only when their cells or what they do changes."""
+    text = dump_json([_substance(earlier), _substance(later)], sort_keys=True)
+    return sha256(text.encode()).hexdigest()[:12]
 
 
 def _substance(rule: Rule) -> list[object]:
     cells = {name: [cell.negated, *sorted(map(_term_text, cell.terms))] for name, cell in rule.cells.items()}
-    one = rule.instruction
-    return [cells, one.action.name, dict(one.constants), one.demands, one.stage, rule.spec.fallback]
+    instruction = rule.instruction
+    return [
+        cells,
+        instruction.action.name,
+        dict(instruction.constants),
+        instruction.demands,
+        instruction.stage,
+        rule.spec.fallback,
+    ]
 
 
 def _term_text(term: object) -> str:
@@ -81,28 +87,28 @@ def _term_text(term: object) -> str:
 
 
 def _rivals(layout: Layout, live: int) -> dict[int, list[int]]:
-    """For each live rule and each rank, the later live rules that meet it and do something else."""
+    """For each live rule, and each of `_RANKS`, the later live rules that meet it and do something else."""
     effects = layout.where(lambda rule: rule.instruction.action.effect)
-    speakers = layout.where(lambda rule: only_speaks(rule.instruction) and not rule.instruction.stage)
+    replying = layout.where(lambda rule: only_replies(rule.instruction) and not rule.instruction.stage)
     rivals = {}
     for number in members(live):
         box, instruction = layout.boxes[number], layout.rules[number].instruction
         later = layout.index.meeting(box) & live & ~below(number) & ~layout.alike[number]
         if not later:
             continue
-        wording = later & speakers if speakers >> number & 1 else 0
+        wording = later & replying if replying >> number & 1 else 0
         general = (later ^ wording) & layout.index.containing(box)
         partial = later ^ wording ^ general
         if stops(instruction):
             rivals[number] = [0, 0, partial, general, wording]
         else:
-            grave = partial if instruction.action.effect else partial & effects
-            rivals[number] = [grave, partial ^ grave, 0, general, wording]
+            with_effect = partial if instruction.action.effect else partial & effects
+            rivals[number] = [with_effect, partial ^ with_effect, 0, general, wording]
     return rivals
 
 
 def _take_marked(layout: Layout, rivals: dict[int, list[int]]) -> list[_Pair]:
-    """Pairs that carry a mark are always reported, so that a lapsed mark is always seen."""
+    """Remove and return the pairs marked as intended. They are always reported, so a lapsed mark is seen."""
     numbers = {rule.id: number for number, rule in enumerate(layout.rules)}
     marked = []
     for earlier, ranks in rivals.items():
@@ -131,10 +137,10 @@ def _finding(layout: Layout, pair: _Pair, box: Box) -> Finding:
     intended = next((mark.reason for mark in marks if mark.stamp == current), None)
     lapsed = bool(marks) and intended is None
     if intended is not None:
-        message, advice = f"{message} Marked as intended: “{intended}”.", "Nothing needs to change."
+        message, advice = f"{message}\nMarked as intended: “{intended}”.", "Nothing needs to change."
     elif lapsed:
         message += (
-            f" It was marked as intended (“{marks[-1].reason}”), but the mark lapsed when a rule changed."
+            f"\nIt was marked as intended (“{marks[-1].reason}”), but the mark lapsed when a rule changed."
         )
         advice = "Check that the reason still holds, then mark it as intended again."
     return Finding(
@@ -155,22 +161,26 @@ def _finding(layout: Layout, pair: _Pair, box: Box) -> Finding:
 
 
 def _wording(shape: Shape, earlier: Rule, later: Rule, inputs: str) -> tuple[str, str]:
+    """The message and the advice. The message has lines for a headline, the case and each rule."""
     first, second = title(earlier), title(later)
-    contrast = f"{earlier.id} {does(earlier.instruction)}, where {later.id} {does(later.instruction)}"
-    keep = f"This is the usual shape of a table. Keep {earlier.id} above {later.id}."
-    match shape:
-        case "conflict":
-            return (
-                f"Only their order decides between {first} and {second} for {inputs}: {contrast}.",
-                f"If {earlier.id} should win, mark this as intended. "
-                f"If not, narrow it or move {later.id} above it.",
-            )
-        case "guard":
-            return f"{first} guards {second}: it stops {inputs} first.", keep
-        case "exception":
-            return f"{first} is an exception to {second}: for {inputs}, {contrast}.", keep
-        case "wording":
-            return (
-                f"{first} and {second} both answer {inputs} in words only; the customer hears {earlier.id}.",
-                f"Nothing runs either way. Move {later.id} up if its words fit better.",
-            )
+    keep = f"This is normal in a table. Keep {earlier.id} above {later.id}."
+    headline, advice = {
+        "conflict": (
+            f"{first} and {second} conflict.",
+            f"If {earlier.id} should win, mark this as intended. "
+            f"If not, narrow it or move {later.id} above it.",
+        ),
+        "guard": (f"{first} guards {second}.", keep),
+        "exception": (f"{first} is an exception to {second}.", keep),
+        "wording": (
+            f"{first} and {second} give different replies.",
+            f"Nothing runs either way. Move {later.id} up if its reply fits better.",
+        ),
+    }[shape]
+    lines = [
+        headline,
+        f"Both match: {inputs}.",
+        f"{earlier.id} wins because it comes first, and {does(earlier.instruction)}.",
+        f"{later.id} loses. It is the rule that {does(later.instruction)}.",
+    ]
+    return "\n".join(lines), advice

@@ -1,7 +1,7 @@
-"""Texts that fit a field's pattern.
+"""Generating example texts that fit a field's pattern.
 
-The parser knows only RE2's structure. What one character may be is asked of RE2 itself, and callers
-check each text against the whole pattern, so anchors and flags need no meaning here.
+The parser here knows only the structure of an RE2 pattern. RE2 itself says which characters each part
+accepts, and callers check each text against the whole pattern, so anchors and flags can be ignored.
 """
 
 import re
@@ -39,9 +39,9 @@ _Part = str | _Repeat | list[list["_Part"]]
 
 
 def candidates(pattern: str) -> Iterator[str]:
-    """Every text that fits the pattern, and perhaps some that do not. Familiar ones come first.
+    """Yield every text that fits the pattern, and perhaps some that do not. Familiar characters come first.
 
-    It may be endless. If it ends short of `MAX_TRIES`, nothing else fits.
+    There may be no end to them. If there are fewer than `MAX_TRIES`, no other text fits.
     """
     groups: list[list[list[_Part]]] = [[[]]]
     for token in _TOKEN.finditer(pattern):
@@ -92,17 +92,17 @@ def _texts(part: _Part, turn: int) -> Iterator[str]:
 
 
 def _sequences(parts: list[_Part]) -> Iterator[str]:
-    """The product of the parts' texts, turned like an odometer."""
-    wheels = [_texts(part, turn) for turn, part in enumerate(parts)]
-    shown = list(chain.from_iterable(islice(wheel, 1) for wheel in wheels))
-    while len(shown) == len(parts):
-        yield "".join(shown)
+    """Every combination of the parts' texts, with the last part varying fastest."""
+    iterators = [_texts(part, turn) for turn, part in enumerate(parts)]
+    current = list(chain.from_iterable(islice(iterator, 1) for iterator in iterators))
+    while len(current) == len(parts):
+        yield "".join(current)
         for place in reversed(range(len(parts))):
-            if (text := next(wheels[place], None)) is not None:
-                shown[place] = text
+            if (text := next(iterators[place], None)) is not None:
+                current[place] = text
                 break
-            wheels[place] = _texts(parts[place], place)
-            shown[place] = next(wheels[place])
+            iterators[place] = _texts(parts[place], place)
+            current[place] = next(iterators[place])
         else:
             return
 

@@ -1,4 +1,4 @@
-"""Regions and rules in plain words."""
+"""Phrases for findings and diffs: regions, rules, values and lists in plain words."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -15,7 +15,7 @@ _DATE_ENDS = ("after {}", "from {}", "before {}", "until {}")
 
 
 def describe(cells: Mapping[str, Cell]) -> str:
-    """Such as "refund, status delivered, total over 500 up to 800"."""
+    """Cells as a phrase, such as "refund, status delivered, total over 500 up to 800"."""
     return ", ".join(_condition(name, cell) for name, cell in cells.items()) or "any input"
 
 
@@ -42,7 +42,7 @@ def show(value: Any) -> str:
 
 
 def independence(catalog: Catalog, names: Iterable[str]) -> str:
-    """A caveat, where some of these fields are computed from the same source."""
+    """A caveat for a finding if some of these fields are computed from the same source, or else ""."""
     readers: dict[str, list[str]] = {}
     for name in names:
         for source in catalog.closure([name]) if name in catalog.expressions else [name]:

@@ -17,7 +17,7 @@ _STEPS_PER_PAIR = 150
 
 @dataclass
 class Region:
-    """All over `box`, the old table does what row `old` does, and the new one what row `new` does."""
+    """A box in which the old table always does what row `old` does, and the new what row `new` does."""
 
     box: Box
     old: int
@@ -39,8 +39,8 @@ def differences(pairing: Pairing, budget: Budget) -> Differences:
     rows = pairing.rows
     pairs.sort(key=lambda pair: not loosens(rows[pair[0]].instruction, rows[pair[1]].instruction))
     groups: dict[object, list[Region]] = {}
-    polish = Budget(budget.left // 3)
-    budget.left -= polish.left
+    widening = Budget(budget.left // 3)
+    budget.left -= widening.left
 
     def gather(pair: tuple[int, int], allowance: Budget) -> None:
         old, new = pair
@@ -62,24 +62,31 @@ def differences(pairing: Pairing, budget: Budget) -> Differences:
             others = pairing.earlier(old) & ~pairing.alike[old] | pairing.earlier(new) & ~pairing.alike[new]
             point = pairing.space.point(rest)
             region = Region(Search(pairing.index, allowance).widen(point, shared, others), old, new)
-            with polish.part(8) as part:
+            with widening.part(8) as part:
                 _widen(pairing, region, Search(pairing.index, part))
             group.append(region)
             found.regions.append(region)
 
     found.undecided |= bool(budget.share(pairs, gather)[1])
-    found.regions = [region for group in groups.values() for region in _tidy(pairing, group, polish)]
+    found.regions = [region for group in groups.values() for region in _tidy(pairing, group, widening)]
     return found
 
 
 def _worth_listing(pairing: Pairing, old: int, new: int) -> bool:
-    """That a value is accepted by one side only is a change of its field. It matters here if it acts."""
+    """Whether to list a pair of rows.
+
+    An input that only one side accepts is listed only if it runs an action.
+
+    Otherwise the change to its field, which is listed with the catalog's changes, says enough.
+    """
     instructions = [pairing.rows[old].instruction, pairing.rows[new].instruction]
-    return all(instructions) or any(one and not one.action.built_in for one in instructions)
+    return all(instructions) or any(
+        instruction and not instruction.action.built_in for instruction in instructions
+    )
 
 
 def _widen(pairing: Pairing, region: Region, search: Search) -> None:
-    """Grow a region past the rows that it was found in, wherever other rows do the same."""
+    """Grow a region beyond the rows that it was found in, wherever other rows do the same."""
     axes = pairing.space.axes
     for place in reversed(range(len(axes))):
         more = axes[place].full ^ region.box[place]
@@ -95,11 +102,13 @@ def _widen(pairing: Pairing, region: Region, search: Search) -> None:
 
 
 def _won(pairing: Pairing, row: int, box: Box, search: Search) -> Box | None:
+    """A part of `box` that the row wins, or None."""
     search.budget.spend(len(box))
     return search.first(meet(box, pairing.rows[row].box), pairing.earlier(row))
 
 
 def _tidy(pairing: Pairing, group: list[Region], budget: Budget) -> Iterator[Region]:
+    """The regions of a group that the others do not cover, each with all the rows that win in it."""
     by_box = {region.box: region for region in group}
     for box in essential(pairing.space, list(by_box), budget):
         region = by_box[box]

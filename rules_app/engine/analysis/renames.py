@@ -1,6 +1,7 @@
-"""Fields, lookups and actions that a new version calls by another name.
+"""Detecting the fields, lookups and actions that a new version renames.
 
-The old rulebook is rewritten in the new names and then compared as usual, so a pairing hides no difference.
+The old rulebook is rewritten with the new names and then compared as usual, so treating two entries as one
+never hides a difference between them.
 """
 
 from collections.abc import Collection, Hashable, Iterator, Mapping
@@ -21,9 +22,10 @@ _Key = tuple[str, str]  # section, name
 
 @dataclass(frozen=True)
 class Renames:
-    """`old` is the old rulebook in the new names. `was` gives the old name of each renamed entry.
+    """The renames between two versions.
 
-    `guessed` are the fields among them that no `formerly` pairs.
+    `old` is the old rulebook, rewritten with the new names. `was` has the old name of each renamed entry.
+    `guessed` are the renamed fields that were matched by their definition, and not by `formerly`.
     """
 
     old: Rulebook
@@ -31,7 +33,9 @@ class Renames:
     guessed: Collection[str] = ()
 
     def restore(self, change: Change) -> Change:
-        """The change with its old side in the old names, so that its example suits the old rulebook."""
+        """The change with its old side back in the old names, so that its example is valid for the old
+        rulebook.
+        """
         if not self.was or change.example is None:
             return change
         facts = {self._name("fields", name): value for name, value in (change.example_before or {}).items()}
@@ -53,16 +57,19 @@ class Renames:
 
 
 def find_renames(old: Rulebook, new: Rulebook) -> Renames:
-    """Only a name that the new version lacks is paired, and only with one that the old version lacks."""
-    ours, theirs = old.catalog, new.catalog
+    """Match names that only the old version has with names that only the new version has."""
+    old_catalog, new_catalog = old.catalog, new.catalog
     if all(
-        getattr(ours, key).keys() <= getattr(theirs, key).keys() for key in ("fields", "lookups", "actions")
+        getattr(old_catalog, key).keys() <= getattr(new_catalog, key).keys()
+        for key in ("fields", "lookups", "actions")
     ):
         return Renames(old)
     document, was = old.document, dict[_Key, str]()
     tried: set[tuple[str, str, str]] = set()
     while pairs := [
-        pair for pair in (*_claims(document, theirs), *_twins(document, theirs)) if pair not in tried
+        pair
+        for pair in (*_matched_by_name(document, new_catalog), *_matched_by_definition(document, new_catalog))
+        if pair not in tried
     ]:
         tried.add(pairs[0])
         section, before, after = pairs[0]
@@ -70,7 +77,7 @@ def find_renames(old: Rulebook, new: Rulebook) -> Renames:
             with suppress(InvalidValue):
                 document = _renamed(document, section, before, after)
                 was[section, after] = before
-    claimed = {(section, after) for section, _, after in _claims(old.document, theirs)}
+    claimed = {(section, after) for section, _, after in _matched_by_name(old.document, new_catalog)}
     try:
         return (
             Renames(build(document), was, {name for _, name in was.keys() - claimed}) if was else Renames(old)
@@ -86,8 +93,11 @@ def former_names(catalog: Catalog, section: str) -> dict[str, list[str]]:
     return {name: action.spec.formerly for name, action in catalog.actions.items() if not action.built_in}
 
 
-def _claims(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:
-    """Entries that have a name, past or present, in common. So a rollback pairs as the rename did."""
+def _matched_by_name(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:
+    """Removed and added entries that share a present or former name.
+
+    This also matches a rename's rollback.
+    """
     for section in ("fields", "actions"):
         before, after = document[section], former_names(new, section)
         gone = {name: {name, *spec.get("formerly", ())} for name, spec in before.items() if name not in after}
@@ -96,8 +106,8 @@ def _claims(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:
             yield from ((section, was, name) for was in gone if names & gone[was])
 
 
-def _twins(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:
-    """A removed and an added field or lookup that are worked out alike, where no third is too."""
+def _matched_by_definition(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:
+    """Removed and added fields or lookups that have the same definition, which no third entry has."""
     added = {
         "fields": {name: spec.to_data() for name, spec in new.fields.items()},
         "lookups": {name: lookup.spec.to_data() for name, lookup in new.lookups.items()},

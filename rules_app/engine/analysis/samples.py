@@ -1,4 +1,7 @@
-"""Values that look natural in an example. All arithmetic is on integers and fractions, so none rounds."""
+"""Choosing values that look natural in an example.
+
+The arithmetic uses integers and fractions, so it is exact.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
@@ -13,7 +16,7 @@ from ..parse.plain import Number
 from ..parse.values import fits
 from .patterns import MAX_TRIES, candidates
 
-# A text that may exist, although none that fits the pattern was found.
+# Stands for a text that may exist, although none that fits the pattern was found.
 UNKNOWN = object()
 
 _USUAL_DAY = date(2026, 3, 31).toordinal()
@@ -21,7 +24,10 @@ _PLAIN: dict[str, Any] = {"boolean": True, "integer": 1, "number": 100, "date": 
 
 
 def sample(name: str, specs: Sequence[TypeSpec]) -> Any:
-    """A value of the last of `specs`, and if possible of all. None where there is none."""
+    """A value that is valid for the last of `specs`, and if possible for all of them.
+
+    None if there is none.
+    """
     spec = specs[-1]
     if spec.type == "list":
         return [sample(name, [spec.items]) if spec.items else _label(name)]
@@ -38,7 +44,10 @@ def sample(name: str, specs: Sequence[TypeSpec]) -> Any:
 
 
 def unlisted_text(usual: str, specs: Sequence[TypeSpec], listed: Collection[str]) -> Any:
-    """A text for all of `specs` that is not listed. None if there is surely none, else `UNKNOWN`."""
+    """A text that is valid for all `specs` and is not `listed`.
+
+    Returns None if there is certainly none, and `UNKNOWN` if none was found.
+    """
     patterns = [spec.pattern for spec in specs if spec.pattern]
     numbered = chain([usual], (f"{usual}-{number}" for number in count(2)))
     sources: Sequence[Iterable[str]] = [candidates(pattern) for pattern in patterns] or [numbered]

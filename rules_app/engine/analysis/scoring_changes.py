@@ -1,4 +1,7 @@
-"""Changes to a fixed workflow. One loosens if more may leave for the model, or less is checked."""
+"""Changes to a scan's scoring and limits.
+
+A change loosens if more may be sent to the model, or less is checked.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -37,11 +40,11 @@ def _rows(old: Rulebook, new: Rulebook) -> Iterator[Change]:
         yield _change(f"scoring row {name}", words, _may_raise(was, now), "row", *sides)
 
 
-def _only_in(ours: Rulebook, theirs: Rulebook) -> dict[str, ScoreRow]:
-    """The rows that have no twin there. Neither ids nor order count in a sum."""
-    same_id = {row.id: _effect(row) for row in theirs.scoring.enabled}
+def _only_in(rulebook: Rulebook, other: Rulebook) -> dict[str, ScoreRow]:
+    """The scoring rows of `rulebook` that `other` has no equal of. Ids and order do not affect a score."""
+    same_id = {row.id: _effect(row) for row in other.scoring.enabled}
     twins, rows = Counter(same_id.values()), {}
-    for row in sorted(ours.scoring.enabled, key=lambda row: same_id.get(row.id) != _effect(row)):
+    for row in sorted(rulebook.scoring.enabled, key=lambda row: same_id.get(row.id) != _effect(row)):
         twins[_effect(row)] -= 1
         if twins[_effect(row)] < 0 and row.spec.points:
             rows[row.id] = row
@@ -60,6 +63,7 @@ def _gives(row: ScoreRow | None) -> str:
 
 
 def _may_raise(was: ScoreRow | None, now: ScoreRow | None) -> bool:
+    """Whether replacing one row with another may raise some item's score."""
     before, after = (row.spec.points if row else 0 for row in (was, now))
     if was is None or now is None or after > before:
         return after > before
@@ -80,7 +84,7 @@ def _kinds(old: Rulebook, new: Rulebook) -> Iterator[Change]:
                 subject, words, was.written_by != "anyone", "written_by", was.written_by, now.written_by
             )
         if was.instruction != now.instruction:
-            words = "the model gets another instruction"
+            words = "the model gets a different instruction"
             yield _change(subject, words, False, "instruction", was.instruction, now.instruction)
 
 

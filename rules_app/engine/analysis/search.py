@@ -1,8 +1,8 @@
-"""The one hard question, to which all others reduce: which inputs of a box does no given rule match?
+"""The search that all of analysis rests on: which inputs of a box do none of the given rules match?
 
-The box is split until each piece is inside one rule or outside all. As in a SAT solver, a rule that
-covers a piece in all but one column is cut from that column without branching. Each look at a piece
-handles all rules at once, as bitsets.
+The box is split until each piece is inside one rule or outside all of them. As in a SAT solver, a rule that
+covers a piece in all but one column is cut from that column without branching. Each piece is tested against
+all the rules at once, as bitsets.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,10 @@ _STEPS_PER_PIECE = 16
 
 
 class Search:
-    """`used` gathers the rules that the search relied on: if it finds nothing, they cover the box."""
+    """A search within a budget.
+
+    `used` collects the rules that it relied on; if it finds nothing, they cover the box.
+    """
 
     def __init__(self, index: Index, budget: Budget) -> None:
         self.index = index
@@ -30,7 +33,7 @@ class Search:
         return next(self.uncovered(box, rules), None)
 
     def uncovered(self, box: Box, rules: int) -> Iterator[Box]:
-        """Disjoint boxes that together are all of `box` that `rules` do not match."""
+        """Disjoint boxes that together make up the part of `box` that `rules` do not match."""
         waiting = [(box, rules)] if all(box) else []
         while waiting:
             box, rules = waiting.pop()
@@ -57,10 +60,10 @@ class Search:
                     yield smaller
 
     def widen(self, point: Box, within: Box, rules: int) -> Box:
-        """A maximal box round `point` that `rules` do not meet, and that one row of cells can say."""
+        """A maximal box around `point` that `rules` do not meet, and that one row of cells can express."""
         masks, axes = list(point), self.index.space.axes
         widest = self._look(within)
-        # Columns that can go altogether go first, which makes for short descriptions.
+        # First widen the columns that can be dropped altogether, which keeps descriptions short.
         for only_whole in (True, False):
             meeting = [meets for meets, _ in self._look(tuple(masks))]
             to_the_left, to_the_right = list(accumulate(meeting, and_, initial=rules)), rules
@@ -88,7 +91,7 @@ class Search:
         return with_mask(box, place, inside), with_mask(box, place, box[place] ^ inside)
 
     def _trimmed(self, box: Box, rows: list[Row], rules: int) -> Box | None:
-        """The box less rules that each fall short of it in one column only."""
+        """The box without `rules`, each of which covers it in all but one column. None if nothing is left."""
         masks = list(box)
         for place, (_, misses) in enumerate(rows):
             if here := misses & rules:
@@ -113,7 +116,7 @@ class Search:
 
 
 def essential(space: Space, boxes: Sequence[Box], budget: Budget) -> list[Box]:
-    """`boxes`, those with fewest conditions first, less any that the rest cover."""
+    """`boxes` without any that the others cover, sorted with the fewest conditions first."""
     boxes = sorted(boxes, key=lambda box: sum(a != b for a, b in zip(box, space.everything, strict=True)))
     kept = below(len(boxes))
     if len(boxes) > 1:

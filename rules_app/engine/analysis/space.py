@@ -14,7 +14,7 @@ Box = tuple[int, ...]
 
 
 class Space:
-    """It has an axis for each field that `conditions` test, and tells apart all that they do."""
+    """All inputs, with an axis for each field that `conditions` test, cut at each of their cells."""
 
     def __init__(self, catalogs: Sequence[Catalog], conditions: Iterable[Mapping[str, Cell]]) -> None:
         self.catalogs = catalogs
@@ -53,6 +53,7 @@ class Space:
 
 
 def meet(first: Box, second: Box) -> Box:
+    """The intersection of two boxes. It is empty if any of its masks is 0."""
     return tuple(map(and_, first, second))
 
 

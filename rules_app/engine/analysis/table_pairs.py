@@ -16,7 +16,11 @@ from .space import Box, Space, with_mask
 
 @dataclass(frozen=True)
 class Row:
-    """A rule; or the fallback, with no rule; or with no instruction either, inputs that are refused."""
+    """One row of a table in a diff: a rule or, with no `rule`, the rulebook's fallback.
+
+    A row with no `instruction` either stands for the inputs that this version rejects. `key` is equal for
+    rows that do the same.
+    """
 
     catalog: Catalog
     box: Box
@@ -30,7 +34,7 @@ class Row:
 
 
 class Pairing:
-    """The old rows, then the new. `old` and `new` are each side's rows as a bitset."""
+    """Both tables' rows in one list, the old ones first. `old` and `new` are each side's rows as a bitset."""
 
     def __init__(self, old: Rulebook, new: Rulebook) -> None:
         self.rulebooks = (old, new)
@@ -57,7 +61,10 @@ class Pairing:
         return self.index.meeting(box) & side & below(lowest(self.index.containing(box) & side) + 1)
 
     def suspects(self) -> Iterator[tuple[int, int]]:
-        """Pairs of an old and a new row. Two rows that kept their content and order never both win."""
+        """The pairs of an old and a new row that may both win some input and do different things.
+
+        Two different rows that both kept their content and their order can never be such a pair.
+        """
         edited = self.index.all & ~self._unmoved()
         for number in members(edited):
             box = self.rows[number].box
@@ -71,7 +78,7 @@ class Pairing:
                 yield from ((other, number) for other in members(others))
 
     def _unmoved(self) -> int:
-        """A longest run of rows that stand on both sides in the same order."""
+        """The longest sequence of rows that both sides have in the same order, as a bitset."""
         places: dict[Hashable, int] = {}
         for number in members(self.new):
             places.setdefault(self.rows[number].content, number)
@@ -97,6 +104,6 @@ class Pairing:
         ]
         # The fallback is a message like any rule's, unless the model may turn it into a question.
         fallback = fallback_instruction(rulebook.catalog)
-        clarifies = any(one.catalog.settings.fallback.clarify for one in self.rulebooks)
+        clarifies = any(version.catalog.settings.fallback.clarify for version in self.rulebooks)
         key = ("clarify", behaviour(fallback)) if clarifies else behaviour(fallback)
         return [*rows, Row(catalog, space.everything, None, fallback, key)]

@@ -1,4 +1,4 @@
-"""Invariants and scenarios that a new version no longer holds itself to."""
+"""Invariants and scenarios that a new version removes or weakens."""
 
 from collections.abc import Iterator
 
@@ -33,17 +33,19 @@ def weakenings(old: Rulebook, new: Rulebook, budget: Budget) -> Iterator[Weakeni
     names = {scenario.spec.name for scenario in new.scenarios} - {""}
     expected: dict[object, set[object]] = {}
     for scenario in new.scenarios:
-        for story, expectations in _checks(scenario):
-            expected.setdefault(story, set()).update(expectations)
+        for inputs, expectations in _checks(scenario):
+            expected.setdefault(inputs, set()).update(expectations)
     for scenario in old.scenarios:
-        if not all(wanted <= expected.get(story, set()) for story, wanted in _checks(scenario)):
+        if not all(wanted <= expected.get(inputs, set()) for inputs, wanted in _checks(scenario)):
             fate = "no longer checks what it did" if scenario.label in names else "is removed"
             yield Weakening("scenario", scenario.label, f"The scenario “{scenario.label}” {fate}.")
 
 
 def _implied(invariant: Invariant, old: Rulebook, new: Rulebook, budget: Budget) -> bool:
-    """Whether the new invariants, together and under any names, demand all that this one did."""
-    if any(one.cells == invariant.cells and _demands(one) >= _demands(invariant) for one in new.invariants):
+    """Whether the new invariants together, whatever their names, demand all that this old one did."""
+    if any(
+        other.cells == invariant.cells and _demands(other) >= _demands(invariant) for other in new.invariants
+    ):
         return True
     fields = [old.catalog.fields, new.catalog.fields]
     retyped = {
@@ -58,21 +60,24 @@ def _implied(invariant: Invariant, old: Rulebook, new: Rulebook, budget: Budget)
     }
     if not (retyped | nullable).isdisjoint(invariant.cells):
         return False
-    heirs = [one for one in new.invariants if (retyped | nullable).isdisjoint(one.cells)]
-    space = Space([old.catalog, new.catalog], [one.cells for one in (invariant, *heirs)])
-    search = Search(Index(space, [space.box(one.cells) for one in heirs]), budget)
+    successors = [other for other in new.invariants if (retyped | nullable).isdisjoint(other.cells)]
+    space = Space([old.catalog, new.catalog], [other.cells for other in (invariant, *successors)])
+    search = Search(Index(space, [space.box(other.cells) for other in successors]), budget)
     for action, requirement in _demands(invariant):
         enough = {(action, requirement), (action, None)}
-        rules = sum(1 << number for number, one in enumerate(heirs) if enough & _demands(one))
+        rules = sum(1 << number for number, other in enumerate(successors) if enough & _demands(other))
         if search.first(space.box(invariant.cells), rules) is not None:
             return False
     return True
 
 
 def _demands(invariant: Invariant) -> set[tuple[str, str | None]]:
-    """Each action with a requirement, or with None where it may never run."""
+    """What an invariant demands: each action with a requirement, or with None if it must never run."""
     spec = invariant.spec
-    return {*((name, None) for name in spec.never), *((spec.action, one) for one in spec.requires)}
+    return {
+        *((name, None) for name in spec.never),
+        *((spec.action, requirement) for requirement in spec.requires),
+    }
 
 
 def _says(invariant: Invariant, rulebook: Rulebook) -> str:
@@ -86,12 +91,12 @@ def _says(invariant: Invariant, rulebook: Rulebook) -> str:
 
 
 def _checks(scenario: Scenario) -> Iterator[tuple[object, set[object]]]:
-    """Each step's expectations, with all that leads up to them. The wording of a message decides nothing."""
-    story: tuple[object, ...] = ()
+    """For each turn, the inputs up to that turn and what it expects. A message's wording is left out."""
+    inputs: tuple[object, ...] = ()
     for case in (step.spec for step in scenario.steps):
-        story += (comparable(case.given), case.confidence if isinstance(case, TurnSpec) else 1)
-        yield story, _expectations(case)
-        story += (isinstance(case, TurnSpec) and case.confirmed,)
+        inputs += (comparable(case.given), case.confidence if isinstance(case, TurnSpec) else 1)
+        yield inputs, _expectations(case)
+        inputs += (isinstance(case, TurnSpec) and case.confirmed,)
 
 
 def _expectations(case: CaseSpec) -> set[object]:

@@ -1,6 +1,7 @@
-"""CEL with exact numbers, which reads a name only when it needs the value.
+"""Expressions in CEL, with exact numbers and lazy inputs: a name is read only when its value is needed.
 
-The CEL library checks an expression, and runs the functions on text and times (`library`). Its numbers
-are binary and it takes all inputs at once, so the rest is done here: `syntax` makes a tree, and `program`
-compiles that into closures over `functions` and `numbers`. The tests compare the two.
+The CEL library checks an expression, and runs the functions on text and times (see `library`). But its
+numbers are binary floats and it needs all inputs up front, so the rest is done here. `syntax` parses an
+expression into a tree, and `program` compiles the tree into closures over `functions` and `numbers`. The
+tests compare the results with the library's.
 """

@@ -1,11 +1,11 @@
-"""Which parts of an expression divide as integers, as far as that shows before it runs."""
+"""Working out, before an expression runs, which of its parts use integer division."""
 
 from collections.abc import Iterator, Mapping
 
 from .syntax import Call, Literal, Macro, Name, Node, parts
 from .values import NUMBERS, Whole
 
-# By name: True for an integer, False for what neither is nor holds one, and None where it may be either.
+# For each name: True if it is an integer, False if it neither is nor contains one, and None if unknown.
 Integers = Mapping[str, bool | None]
 
 _ARITHMETIC = ("+", "-", "*", "/", "%", "negate")
@@ -32,7 +32,10 @@ def is_integer(node: Node, names: Integers) -> bool | None:
 
 
 def choices(node: Node) -> tuple[Node, ...]:
-    """The values of which it picks one. If one of them does not divide as an integer, none does."""
+    """The alternatives that a node picks from, as `a ? b : c` picks from `b` and `c`.
+
+    The result divides as an integer only if every alternative does.
+    """
     match node:
         case Call("?:", (_, then, otherwise)) | Call(".orValue", (then, otherwise)):
             return then, otherwise

@@ -1,4 +1,4 @@
-"""A compiled expression, and what its failures mean."""
+"""Compiling and evaluating one expression."""
 
 from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
@@ -21,13 +21,14 @@ HISTORY_KEYS = ("action", "params", "facts", "status", "result", "at", "conversa
 
 
 class ExpressionError(Exception):
-    """An expression failed for some other reason than a null or an absent key."""
+    """An expression failed, for a reason other than reading into a null or an absent key."""
 
 
 class Expression:
-    """`reads` are the names that it may read. `path` is set if it is only a path, such as `order.total`.
+    """A compiled expression.
 
-    `past` is what its value holds of past actions.
+    `reads` are the names that it may read, and `always_reads` those that it cannot do without. `path` is set
+    if it is only a path, such as `order.total`. `past` says whether its value comes from past actions.
     """
 
     def __init__(self, source: str, names: tuple[tuple[str, Past, bool | None], ...], timezone: str) -> None:
@@ -45,10 +46,10 @@ class Expression:
         self._program = compile_tree(self.tree, past, self.integers, timezone)
 
     def evaluate(self, read: Callable[[str], Any]) -> Any:
-        """The value, or None after reading into a null or an absent key.
+        """The expression's value, or None if it read into a null or an absent key.
 
-        `read` is asked only for the names that are needed. If it raises `Unknown` and the value depends on
-        that name, so does this.
+        `read` is called only for the names that are needed. If `read` raises `Unknown` for a name that the
+        value depends on, this raises it too.
         """
         try:
             value = self._program(Frame(read))
@@ -65,7 +66,7 @@ _cached = lru_cache(maxsize=4096)(Expression)
 
 
 def compile_expression(source: str, names: Integers, past: Mapping[str, Past], timezone: str) -> Expression:
-    """`names` are all that it may read. `past` has those among them that hold past actions."""
+    """Compile an expression. It may read any of `names`; `past` has those that hold past actions."""
     if not source.strip():
         raise InvalidValue("the expression is empty; write one")
     if len(source) > MAX_EXPRESSION_LENGTH:
@@ -73,27 +74,30 @@ def compile_expression(source: str, names: Integers, past: Mapping[str, Past], t
             f"the expression is over {MAX_EXPRESSION_LENGTH:,} characters; split it into fields"
         )
     mentioned = dict.fromkeys(reference.name for reference in references(source))
-    if strangers := [name for name in mentioned if name not in names and name not in TYPE_NAMES]:
-        raise InvalidValue("; ".join(unknown("name", name, names) for name in strangers))
+    if unknown_names := [name for name in mentioned if name not in names and name not in TYPE_NAMES]:
+        raise InvalidValue("; ".join(unknown("name", name, names) for name in unknown_names))
     reads = tuple((name, past.get(name, Past.NO), names[name]) for name in mentioned if name in names)
     return _cached(source, reads, timezone)
 
 
 def follow(value: Any, keys: Collection[str]) -> Any:
-    """The value under `keys`, or None where the way there ends."""
+    """The value at a path of keys, or None if the path leads nowhere."""
     for key in keys:
         value = value.get(key) if isinstance(value, Mapping) else None
     return value
 
 
 def divides_as_integer(spec: TypeSpec) -> bool | None:
-    """None for a list or an object that has an integer in it."""
-    inner = [one for one in (spec.items, *(spec.properties or {}).values()) if one]
-    return spec.type == "integer" if all(divides_as_integer(one) is False for one in inner) else None
+    """Whether values of a type use integer division.
+
+    None for a list or an object that contains an integer.
+    """
+    inner = [member for member in (spec.items, *(spec.properties or {}).values()) if member]
+    return spec.type == "integer" if all(divides_as_integer(member) is False for member in inner) else None
 
 
 def as_declared(value: Any, spec: TypeSpec | None) -> Any:
-    """A value as an expression sees it: an `integer` divides as one, and a `number` never does."""
+    """A value as an expression sees it: an `integer` uses integer division, and a `number` never does."""
     if spec is None:
         return value
     if type(value) is int:

@@ -1,4 +1,4 @@
-"""The operators and functions that take all their operands, by the names that `syntax` gives them."""
+"""The operators and functions that evaluate all their operands, under the names that `syntax` gives them."""
 
 import math
 import operator
@@ -57,7 +57,7 @@ def local_time(text: str | datetime, timezone: str) -> datetime:
 
 
 def utc_time(value: Any, timezone: str) -> datetime:
-    """Within one zone Python would subtract times by the wall clock, so every timestamp is in UTC."""
+    """A time in UTC. All timestamps are, because Python subtracts two times of one zone by the wall clock."""
     if not isinstance(value, str | datetime):
         raise mismatch("local_time", value)
     try:
@@ -67,20 +67,20 @@ def utc_time(value: Any, timezone: str) -> datetime:
 
 
 def as_result(value: Any, number: Callable[[Any], Any] = numbers.as_result) -> Any:
-    """A value as it leaves the expression."""
+    """Convert an expression's value to plain data."""
     left = MAX_SIZE
 
-    def convert(one: Any) -> Any:
+    def convert(part: Any) -> Any:
         nonlocal left
-        if isinstance(one, list | dict):
-            if (left := left - len(one)) < 0:
+        if isinstance(part, list | dict):
+            if (left := left - len(part)) < 0:
                 raise TooMuch
-            if isinstance(one, list):
-                return [convert(item) for item in one]
-            return {convert(key): convert(item) for key, item in one.items()}
-        if type(one) is Maybe:
+            if isinstance(part, list):
+                return [convert(item) for item in part]
+            return {convert(key): convert(item) for key, item in part.items()}
+        if type(part) is Maybe:
             raise Failure("the expression gives an optional; end it with `.orValue(...)`")
-        return int(one) if type(one) in INTEGERS else number(one) if type(one) in NUMBERS else one
+        return int(part) if type(part) in INTEGERS else number(part) if type(part) in NUMBERS else part
 
     return convert(value)
 
@@ -136,7 +136,7 @@ def _has(holder: Any, key: str) -> bool:
 def _is_in(item: Any, holder: Any) -> bool:
     if isinstance(holder, list):
         if isinstance(item, list | dict | Maybe) or (item in (0, 1) and item in holder):
-            return any(equal(item, one) for one in holder)
+            return any(equal(item, element) for element in holder)
         return item in holder
     if isinstance(holder, dict) and (isinstance(item, str | bool) or type(item) in NUMBERS):
         return has_key(holder, item)
@@ -144,7 +144,7 @@ def _is_in(item: Any, holder: Any) -> bool:
 
 
 def _whole(value: Any) -> int | None:
-    """A count or an index may be any number with no fraction."""
+    """A number with no fraction as an `int`, for use as a count or an index. Otherwise None."""
     if type(value) in NUMBERS and not numbers.is_infinite(value) and value == int(value):
         return int(value)
     return None
@@ -167,8 +167,11 @@ def _comparison(name: str, compare: Function) -> Function:
     return _arithmetic(name, compare, compare, {(kind, kind) for kind in _ORDERED})
 
 
-def _taking(name: str, function: Function, *kinds: Any) -> Function:
-    """`function`, for operands of these types. `int` stands for any whole number, and `Decimal` for any."""
+def _type_checked(name: str, function: Function, *kinds: Any) -> Function:
+    """Wrap `function` to check its operands' types.
+
+    `int` stands for any whole number, `Decimal` for any number.
+    """
 
     def checked(value: Any, kind: Any) -> Any:
         if kind is int:
@@ -177,7 +180,7 @@ def _taking(name: str, function: Function, *kinds: Any) -> Function:
 
     def call(*operands: Any) -> Any:
         taken = list(map(checked, operands, kinds))
-        if len(operands) > len(kinds) or any(one is None for one in taken):
+        if len(operands) > len(kinds) or any(operand is None for operand in taken):
             raise mismatch(name, *operands)
         return function(*taken)
 
@@ -226,7 +229,7 @@ def _to_string(value: Any) -> Any:
 
 
 def _format(text: str, operands: list[Any]) -> Any:
-    """The library would print a number's nearest double, so each is handed to it as text."""
+    """CEL's `format`. Numbers are turned into text here, as the library would print the nearest double."""
     given, places = list(operands), iter(range(len(operands)))
 
     def printed(clause: re.Match[str]) -> str:
@@ -261,9 +264,12 @@ def _join(texts: list[Any], between: str = "") -> str:
 
 
 def _by_library(name: str, *operands: Any) -> Any:
-    """None of these functions takes a fraction, a list or a map."""
-    given = [one if type(one) is Unsigned or (whole := _whole(one)) is None else whole for one in operands]
-    if any(isinstance(one, Decimal | Fraction | list | dict | Maybe | Type) for one in given):
+    """Call one of the CEL library's functions. None of them takes a fraction, a list or a map."""
+    given = [
+        operand if type(operand) is Unsigned or (whole := _whole(operand)) is None else whole
+        for operand in operands
+    ]
+    if any(isinstance(operand, Decimal | Fraction | list | dict | Maybe | Type) for operand in given):
         raise mismatch(name, *operands)
     return library.call(name, *given)
 
@@ -287,7 +293,7 @@ def _flatten(items: list[Any], depth: int = 1) -> list[Any]:
         lists = [item if isinstance(item, list) else [item] for item in items]
         if sum(map(len, lists)) > MAX_SIZE:
             raise TooMuch
-        items, depth = [item for one in lists for item in one], depth - 1
+        items, depth = [item for inner in lists for item in inner], depth - 1
     return items
 
 
@@ -299,13 +305,13 @@ def _distinct(items: list[Any]) -> list[Any]:
 
 
 def _identity(value: Any, depth: int = 0) -> Any:
-    """A key that equal values share."""
+    """A hashable key that equal values share."""
     if type(value) is Maybe and value is not NOTHING:
         return Maybe, _identity(value.value)
     if not isinstance(value, list | dict):
         return type(value) is bool, value
     if not depth:
-        equal(value, value)  # This refuses one that is too large to walk.
+        equal(value, value)  # Raises `TooMuch` if the value is too large to walk.
     if isinstance(value, list):
         return tuple(_identity(item, 1) for item in value)
     return frozenset((_identity(key), _identity(item, 1)) for key, item in value.items())
@@ -397,5 +403,5 @@ FUNCTIONS: dict[str, Function] = {
     "optional.of": Maybe,
     "optional.none": lambda: NOTHING,
     "optional.ofNonZeroValue": _unless_zero,
-    **{name: _taking(name, *form) for name, form in _CHECKED.items()},
+    **{name: _type_checked(name, *form) for name, form in _CHECKED.items()},
 }

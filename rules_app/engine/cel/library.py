@@ -1,4 +1,4 @@
-"""What the CEL library does for us: checking an expression, and the functions on text and times."""
+"""Calls to the CEL library, which checks expressions and runs the functions on text and times."""
 
 import re
 from collections.abc import Collection
@@ -19,21 +19,21 @@ _COMPILE_ERROR = re.compile(r"ERROR: <input>:-?\d+:-?\d+: (.*)")
 _NO_OVERLOAD = re.compile(r"no matching overload for '(.*)' applied to '(.*)'")
 _NUMBER_TYPES = {"int", "uint", "double"}
 _LONG_INTEGER = re.compile(r"[0-9]{19,900}")
-# The library takes these only for a variable that is declared as such.
+# The library accepts values of these types only in a variable that is declared with that type.
 _DECLARED = {datetime: "TIMESTAMP", timedelta: "DURATION", Unsigned: "UINT", bytes: "BYTES"}
 
 
 @lru_cache(maxsize=512)
 def _environment(variables: frozenset[tuple[str, str]]) -> Any:
     types = cel.Type
-    ours = {
+    added = {
         "sum": [(types.DYN, [types.LIST])],
         "round": [(types.DYN, [number, types.INT]) for number in (types.INT, types.DOUBLE)],
         "local_time": [(types.TIMESTAMP, [kind]) for kind in (types.STRING, types.TIMESTAMP)],
     }
     functions = [
         cel.FunctionDecl(name, [cel.Overload(f"{name}_{number}", *form) for number, form in enumerate(forms)])
-        for name, forms in ours.items()
+        for name, forms in added.items()
     ]
     extensions = [
         ext_bindings.ExtBindings(),
@@ -47,7 +47,10 @@ def _environment(variables: frozenset[tuple[str, str]]) -> Any:
 
 
 def check(source: str, reads: Collection[str]) -> None:
-    """Refuse bad syntax, unknown functions and wrong types. Numbers of any kind and length may mix."""
+    """Raise `InvalidValue` for bad syntax, an unknown function or a wrong type.
+
+    Any kinds of number may mix.
+    """
     variables = {name: f"{name}__" if name in TYPE_NAMES else name for name in reads}
     source = substitute(source, lambda name: variables.get(name, name))
     for token in reversed(tokenize(source)):
@@ -63,7 +66,10 @@ def check(source: str, reads: Collection[str]) -> None:
 
 
 def _only_mixes_numbers(message: str) -> bool:
-    """`*error*` is the type of a part that has a message of its own."""
+    """Whether a type error from the library is only about mixing kinds of number, which is allowed here.
+
+    `*error*` is the type that the library gives to a part that has its own error message.
+    """
     found = _NO_OVERLOAD.search(message)
     if not found:
         return "*error*" in message
@@ -77,7 +83,7 @@ def _only_mixes_numbers(message: str) -> bool:
 
 
 def call(function: str, *operands: Any) -> Any:
-    """`function` starts with a dot if it is a method of the first operand."""
+    """Call a library function. Its name starts with a dot if it is a method of the first operand."""
     program = _program(function, tuple(_DECLARED.get(type(operand), "DYN") for operand in operands))
     if program is None:
         raise mismatch(function, *operands)

@@ -1,4 +1,4 @@
-"""An expression apart from how it is written: its spacing, comments, brackets, quotes and local names."""
+"""Comparing expressions by meaning, ignoring spacing, comments, brackets, quotes and variable names."""
 
 from collections.abc import Hashable
 from functools import lru_cache
@@ -7,7 +7,7 @@ from .syntax import Call, Literal, Name, Node, parse
 
 
 class Source(str):
-    """An expression that equals any other way of writing it."""
+    """An expression's text, which compares equal to any other way of writing the same expression."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Source) and meaning_of(str(self)) == meaning_of(str(other))
@@ -21,12 +21,12 @@ class Source(str):
 
 @lru_cache(maxsize=4096)
 def meaning_of(source: str) -> Hashable:
-    """Equal for two valid expressions that differ in nothing else. None for an empty one."""
+    """A key that is equal for two valid expressions with the same meaning. None for an empty expression."""
     return _meaning(parse(source), ()) if source.strip() else None
 
 
 def _meaning(node: Node, variables: tuple[str, ...]) -> Hashable:
-    """A macro's variable is known by how many others are bound inside it."""
+    """A tree as a key. A macro's variable is replaced by the number of variables bound inside it."""
     if isinstance(node, Literal):
         return type(node.value).__name__, node.value
     if isinstance(node, Name):

@@ -33,8 +33,8 @@ def _integer(value: int, kind: type[int]) -> int:
     return kind(value)
 
 
-def _settled(value: Fraction) -> Decimal | Fraction:
-    """A decimal, if one can hold it or the fraction has grown too long."""
+def _simplified(value: Fraction) -> Decimal | Fraction:
+    """A fraction as a decimal, if a decimal can hold it exactly or the fraction has grown too long."""
     over, under = value.numerator, value.denominator
     if max(over.bit_length(), under.bit_length()) > _MAX_BITS or pow(10, under.bit_length(), under) == 0:
         return _WIDE.divide(over, under)
@@ -43,11 +43,11 @@ def _settled(value: Fraction) -> Decimal | Fraction:
 
 def _operation(on_rationals: Operation, on_decimals: Operation) -> Operation:
     def operate(left: Any, right: Any) -> Any:
-        one, other = type(left), type(right)
-        if one in INTEGERS and other in INTEGERS:
-            return _integer(on_rationals(left, right), one if one is other else int)
-        if one is Fraction or other is Fraction:
-            return _settled(on_rationals(Fraction(left), Fraction(right)))
+        left_type, right_type = type(left), type(right)
+        if left_type in INTEGERS and right_type in INTEGERS:
+            return _integer(on_rationals(left, right), left_type if left_type is right_type else int)
+        if left_type is Fraction or right_type is Fraction:
+            return _simplified(on_rationals(Fraction(left), Fraction(right)))
         return on_decimals(left, right)
 
     return operate
@@ -74,7 +74,7 @@ def divide(left: Any, right: Any) -> Any:
         return left // right
     if is_infinite(left) or is_infinite(right):
         return _WIDE.divide(as_decimal(left), as_decimal(right))
-    return _settled(Fraction(left) / Fraction(right))
+    return _simplified(Fraction(left) / Fraction(right))
 
 
 def remainder(left: Any, right: Any) -> Any:
@@ -101,7 +101,10 @@ def is_infinite(number: Any) -> bool:
 
 
 def total(numbers: list[Any]) -> Any:
-    """It never divides as an integer, so an average is right whatever the list holds."""
+    """CEL's `sum`.
+
+    The result is never an integer, so dividing it gives a true average whatever the list holds.
+    """
     result = Decimal(0)
     for number in numbers:
         if type(number) not in NUMBERS:
@@ -111,7 +114,10 @@ def total(numbers: list[Any]) -> Any:
 
 
 def extreme(choose: Callable[[list[Any]], Any], *operands: Any) -> Any:
-    """`math.least(total, 25)` halves as the total does, whichever of the two is less."""
+    """The least or greatest number. It divides as an integer only if all the numbers do.
+
+    So `math.least(total, 25) / 2` keeps its fraction, whichever of the two is less.
+    """
     numbers = operands[0] if len(operands) == 1 and isinstance(operands[0], list) else list(operands)
     if not numbers:
         raise Failure("an empty list has no least or greatest number")
@@ -123,7 +129,7 @@ def extreme(choose: Callable[[list[Any]], Any], *operands: Any) -> Any:
 
 
 def rounded(number: Any, digits: int = 0) -> Any:
-    """Halves round away from zero."""
+    """Round to `digits` places, with halves away from zero."""
     if abs(digits) > _MAX_ROUNDED_DIGITS:
         raise Failure(f"round takes -18 to 18 digits, not {digits}")
     result = as_decimal(number).quantize(Decimal(f"1e{-digits}"), ROUND_HALF_UP, _WIDE)
@@ -137,7 +143,7 @@ def square_root(number: Any) -> Any:
         square = Fraction(number)
         root = Fraction(math.isqrt(square.numerator), math.isqrt(square.denominator))
         if root * root == square:
-            return _settled(root)
+            return _simplified(root)
     return _SHORT.sqrt(as_decimal(number))
 
 
@@ -150,7 +156,7 @@ def read_decimal(text: str) -> Decimal | None:
 
 
 def to_integer(kind: type[int], value: Any) -> int:
-    """`int()` and `uint()` drop a fraction."""
+    """CEL's `int()` and `uint()`, which drop a fraction."""
     if isinstance(value, str) and not _INTEGER_TEXT.fullmatch(value):
         raise Failure(f"cannot convert {quote(value)} to a whole number")
     is_negative = not isinstance(value, str) and value < 0
@@ -158,7 +164,7 @@ def to_integer(kind: type[int], value: Any) -> int:
 
 
 def shortest(number: Any) -> Decimal:
-    """With no trailing zeros, and rounded only if it is endless or too long to keep."""
+    """A number with no trailing zeros. It is rounded only if its digits never end or are too many to keep."""
     value = _WIDE.normalize(_WIDE.plus(as_decimal(number)))
     if type(number) is Fraction:
         return _SHORT.normalize(value)
@@ -171,7 +177,7 @@ def shortest(number: Any) -> Decimal:
 
 
 def as_result(number: Decimal | Fraction) -> Decimal:
-    """An amount keeps one decimal place at least, as in `40.0`."""
+    """A number as an expression returns it. A whole amount keeps one decimal place, as in `40.0`."""
     value = shortest(number)
     if value.is_finite() and value.adjusted() < 16 and value == value.to_integral_value():
         return _WIDE.quantize(value, Decimal("0.1"))

@@ -1,4 +1,8 @@
-"""Which parts of an expression hold values of past actions. Those are compared whatever their spelling."""
+"""Finding the parts of an expression that hold values from past actions.
+
+Comparisons with those values ignore spelling (see `folded`), so a rule such as "once per order" cannot be
+avoided by writing the order's id in another case.
+"""
 
 from collections.abc import Mapping
 from enum import IntEnum
@@ -11,6 +15,8 @@ from .values import Failure, equal
 
 
 class Past(IntEnum):
+    """What a value holds of past actions: nothing, whole entries, or their parameters, facts or results."""
+
     NO = 0
     ENTRIES = 1
     VALUES = 2
@@ -21,6 +27,7 @@ RECORDS = {"history": Past.ENTRIES, "run": Past.ENTRIES}
 _KEYS = dict.fromkeys(("params", "facts", "result"), Past.VALUES) | dict.fromkeys(
     ("done", "read"), Past.ENTRIES
 )
+# The functions whose result still holds the values of their operands.
 _CARRIERS = {
     "+",
     "?",
@@ -71,7 +78,10 @@ def _same(left: Any, right: Any) -> bool:
 
 
 def _among(item: Any, holder: Any, last: dict[str, Any]) -> Any:
-    """`last` lasts for one evaluation, so that a loop folds a long list once."""
+    """CEL's `in`, ignoring spelling.
+
+    `last` caches the folded list during one evaluation, for use in loops.
+    """
     if FUNCTIONS["in"](item, holder):
         return True
     if last.get("holder") is not holder:

@@ -1,4 +1,4 @@
-"""A tree compiled into closures, which read a name only when its value is needed."""
+"""Compiling an expression's tree into closures, which read a name only when its value is needed."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -27,17 +27,17 @@ from .values import (
 
 MAX_ITERATIONS = 10_000
 
-# Going through a character or comparing with an element costs less than making an element.
-_CHEAP = 20
-_MAX_WORK = 5 * MAX_SIZE * _CHEAP
-# These neither make nor search a long list or text.
+# Making a list element counts as this many units of work. Reading a character or an element counts as one.
+_WORK_PER_ELEMENT = 20
+_MAX_WORK = 5 * MAX_SIZE * _WORK_PER_ELEMENT
+# The work of these functions is not counted, as they neither make nor search a long list or text.
 _LIGHT = {".", "[]", ".?", "[?]", "has", "==", "!=", "<", "<=", ">", ">=", "-", "*", "/", "%", "!"}
 _LIGHT |= {"size", ".size", "dyn", ".value", ".first", ".last", "optional.of"}
 _NOT_YET = object()
 
 
 class Frame:
-    """One evaluation. `read` gives a name's value, or raises `Unknown`."""
+    """The state of one evaluation. `read` returns a name's value, or raises `Unknown`."""
 
     __slots__ = ("iterations", "read", "variables", "work")
 
@@ -48,14 +48,14 @@ class Frame:
         self.work = 0
 
 
-Step = Callable[[Frame], Any]
+Closure = Callable[[Frame], Any]
 
 
 @dataclass(frozen=True)
 class _Variable:
     """A macro's variable. `reads` are the names that reading it may read."""
 
-    step: Step
+    step: Closure
     past: Past
     reads: tuple[str, ...] = ()
 
@@ -71,8 +71,8 @@ class _Constant:
         return self.value
 
 
-def compile_tree(tree: Node, reads: Mapping[str, Past], integers: Integers, timezone: str) -> Step:
-    """`reads` has the names that it may read, and what each holds of past actions."""
+def compile_tree(tree: Node, reads: Mapping[str, Past], integers: Integers, timezone: str) -> Closure:
+    """Compile a tree. `reads` has the names that it may read, with what each holds of past actions."""
     return _Compiler(reads, integers, timezone).compile(tree, {})
 
 
@@ -83,7 +83,7 @@ class _Compiler:
         self._timezone = timezone
         self._slots = count()
 
-    def compile(self, node: Node, variables: _Variables) -> Step:
+    def compile(self, node: Node, variables: _Variables) -> Closure:
         match node:
             case Literal(value):
                 return _Constant(value)
@@ -93,29 +93,30 @@ class _Compiler:
                 return self._macro(node, variables)
             case Call():
                 step = self._call(node, variables)
-                return _as_amount(step) if self._may_pick_an_amount(node, variables) else step
+                return _as_non_integer(step) if self._may_pick_a_non_integer(node, variables) else step
 
-    def _may_pick_an_amount(self, node: Call, variables: _Variables) -> bool:
+    def _may_pick_a_non_integer(self, node: Call, variables: _Variables) -> bool:
         return any(
-            is_integer(one, {**self._integers, **dict.fromkeys(variables)}) is False for one in choices(node)
+            is_integer(choice, {**self._integers, **dict.fromkeys(variables)}) is False
+            for choice in choices(node)
         )
 
-    def _name(self, name: str) -> Step:
+    def _name(self, name: str) -> Closure:
         if name in TYPE_NAMES and name not in self._reads:
             return _Constant(Type(name))
         return lambda frame: frame.read(name)
 
     def _names_in(self, nodes: Iterable[Node], variables: _Variables) -> tuple[str, ...]:
-        names = {one.name for node in nodes for one in walk(node) if isinstance(one, Name)}
+        names = {part.name for node in nodes for part in walk(node) if isinstance(part, Name)}
         names.update(*(variables[name].reads for name in names if name in variables))
         return tuple(name for name in self._reads if name in names or f".{name}" in names)
 
     def _past(self, node: Node, variables: _Variables) -> Past:
         if not any(self._reads.values()):
             return Past.NO
-        return past_in(node, {**self._reads, **{name: one.past for name, one in variables.items()}})
+        return past_in(node, {**self._reads, **{name: variable.past for name, variable in variables.items()}})
 
-    def _call(self, node: Call, variables: _Variables) -> Step:
+    def _call(self, node: Call, variables: _Variables) -> Closure:
         name = node.function
         steps = [self.compile(operand, variables) for operand in node.operands]
         if name in ("&&", "||"):
@@ -127,9 +128,9 @@ class _Compiler:
         if name == "?":
             return steps[0]
         if name in ("[,]", "{,}"):
-            marks = [isinstance(one, Call) and one.function == "?" for one in node.operands]
+            marks = [isinstance(part, Call) and part.function == "?" for part in node.operands]
             function = _list_of(marks) if name == "[,]" else _map_of(marks[1::2])
-        elif name in FOLDING and any(self._past(one, variables) is Past.VALUES for one in node.operands):
+        elif name in FOLDING and any(self._past(part, variables) is Past.VALUES for part in node.operands):
             function, slot = FOLDING[name], next(self._slots)
             if name == "in":
                 steps.append(lambda frame: frame.variables.setdefault(slot, {}))
@@ -142,11 +143,11 @@ class _Compiler:
         step = _application(function, steps, name)
         if name in ("[,]", "{,}", "negate", "duration", "timestamp"):
             with suppress(Failure):
-                if all(isinstance(one, _Constant) for one in steps):
+                if all(isinstance(part, _Constant) for part in steps):
                     return _Constant(step(Frame(str)))
         return step
 
-    def _macro(self, node: Macro, variables: _Variables) -> Step:
+    def _macro(self, node: Macro, variables: _Variables) -> Closure:
         slot, target = next(self._slots), self.compile(node.target, variables)
         past = self._past(node.target, variables)
         if node.name == "bind":
@@ -159,29 +160,29 @@ class _Compiler:
         beyond = self._names_in(node.body, variables)
         if len(body) > 1:
             test = body[0]
-            body[0] = lambda frame: _deciding(test, frame, beyond)
+            body[0] = lambda frame: _run_condition(test, frame, beyond)
         run = _MACROS[node.name]
 
         def step(frame: Frame) -> Any:
-            return run(_deciding(target, frame, beyond), slot, body, frame)
+            return run(_run_condition(target, frame, beyond), slot, body, frame)
 
         return step
 
 
-def _as_amount(step: Step) -> Step:
+def _as_non_integer(step: Closure) -> Closure:
     return lambda frame: int(value) if type(value := step(frame)) is Whole else value
 
 
-def _deciding(step: Step, frame: Frame, beyond: tuple[str, ...]) -> Any:
-    """The value of a step that decides whether `beyond` are read."""
+def _run_condition(step: Closure, frame: Frame, beyond: tuple[str, ...]) -> Any:
+    """Run a closure whose value decides whether the names in `beyond` are read."""
     try:
         return step(frame)
     except Unknown as unknown:
         raise unknown.joined(Unknown((), beyond)) from None
 
 
-def _with_others(unknown: Unknown, steps: Iterable[Step], frame: Frame) -> Unknown:
-    """All that is lacking is named at once, so that lookups run side by side."""
+def _with_other_unknowns(unknown: Unknown, steps: Iterable[Closure], frame: Frame) -> Unknown:
+    """Add the names that the remaining operands lack, so that all their lookups can be fetched together."""
     for step in steps:
         try:
             step(frame)
@@ -190,7 +191,7 @@ def _with_others(unknown: Unknown, steps: Iterable[Step], frame: Frame) -> Unkno
     return unknown
 
 
-def _selection(holder: Step, key: str) -> Step:
+def _selection(holder: Closure, key: str) -> Closure:
     def step(frame: Frame) -> Any:
         value = holder(frame)
         return value[key] if type(value) is dict and key in value else select(value, key)
@@ -198,12 +199,12 @@ def _selection(holder: Step, key: str) -> Step:
     return step
 
 
-def _binary(function: Function, left: Step, right: Step) -> Step:
+def _binary(function: Function, left: Closure, right: Closure) -> Closure:
     def step(frame: Frame) -> Any:
         try:
             first = left(frame)
         except Unknown as unknown:
-            raise _with_others(unknown, [right], frame) from None
+            raise _with_other_unknowns(unknown, [right], frame) from None
         try:
             return function(first, right(frame))
         except ArithmeticError:
@@ -212,7 +213,7 @@ def _binary(function: Function, left: Step, right: Step) -> Step:
     return step
 
 
-def _application(function: Function, steps: Sequence[Step], name: str) -> Step:
+def _application(function: Function, steps: Sequence[Closure], name: str) -> Closure:
     is_counted = name not in _LIGHT
 
     def step(frame: Frame) -> Any:
@@ -221,14 +222,14 @@ def _application(function: Function, steps: Sequence[Step], name: str) -> Step:
             for operand in steps:
                 operands.append(operand(frame))
         except Unknown as unknown:
-            raise _with_others(unknown, steps[len(operands) + 1 :], frame) from None
+            raise _with_other_unknowns(unknown, steps[len(operands) + 1 :], frame) from None
         try:
             value = function(*operands)
         except ArithmeticError:
             raise _out_of_range() from None
         if is_counted:
-            frame.work += sum([len(one) for one in operands if isinstance(one, list | str | bytes)])
-            frame.work += len(value) * _CHEAP if type(value) is list else 0
+            frame.work += sum([len(taken) for taken in operands if isinstance(taken, list | str | bytes)])
+            frame.work += len(value) * _WORK_PER_ELEMENT if type(value) is list else 0
             if frame.work > _MAX_WORK:
                 raise TooMuch
         return value
@@ -240,8 +241,8 @@ def _out_of_range() -> Failure:
     return Failure("a number or a time is out of range")
 
 
-def _junction(settling: bool, steps: Iterable[Step], frame: Frame) -> Any:
-    """An operand that is `settling` gives the result, whatever the others lack."""
+def _junction(settling: bool, steps: Iterable[Closure], frame: Frame) -> Any:
+    """`&&` or `||`. An operand equal to `settling` decides the result, even if others fail or are unknown."""
     lack: NoValue | None = None
     for step in steps:
         try:
@@ -265,8 +266,8 @@ def _is_true(value: Any) -> bool:
     return value
 
 
-def _conditional(condition: Step, then: Step, otherwise: Step, beyond: tuple[str, ...]) -> Step:
-    return lambda frame: (then if _is_true(_deciding(condition, frame, beyond)) else otherwise)(frame)
+def _conditional(condition: Closure, then: Closure, otherwise: Closure, beyond: tuple[str, ...]) -> Closure:
+    return lambda frame: (then if _is_true(_run_condition(condition, frame, beyond)) else otherwise)(frame)
 
 
 def _optional(name: str, value: Any) -> Maybe:
@@ -275,9 +276,9 @@ def _optional(name: str, value: Any) -> Maybe:
     return value
 
 
-def _otherwise(name: str, first: Step, second: Step, beyond: tuple[str, ...]) -> Step:
+def _otherwise(name: str, first: Closure, second: Closure, beyond: tuple[str, ...]) -> Closure:
     def step(frame: Frame) -> Any:
-        optional = _optional(name, _deciding(first, frame, beyond))
+        optional = _optional(name, _run_condition(first, frame, beyond))
         if name == ".or":
             return _optional(name, second(frame)) if optional is NOTHING else optional
         return second(frame) if optional is NOTHING else optional.value
@@ -289,9 +290,9 @@ def _list_of(optional: Sequence[bool]) -> Function:
     def make(*items: Any) -> list[Any]:
         pairs = zip(items, optional, strict=True)
         return [
-            _optional("?", one).value if mark else one
-            for one, mark in pairs
-            if not mark or one is not NOTHING
+            _optional("?", item).value if mark else item
+            for item, mark in pairs
+            if not mark or item is not NOTHING
         ]
 
     return make
@@ -312,7 +313,7 @@ def _map_of(optional: Sequence[bool]) -> Function:
     return make
 
 
-def _binding(slot: int, body: Step) -> Step:
+def _binding(slot: int, body: Closure) -> Closure:
     def step(frame: Frame) -> Any:
         frame.variables[slot] = _NOT_YET
         return body(frame)
@@ -320,7 +321,7 @@ def _binding(slot: int, body: Step) -> Step:
     return step
 
 
-def _when_needed(slot: int, target: Step) -> Step:
+def _when_needed(slot: int, target: Closure) -> Closure:
     def step(frame: Frame) -> Any:
         if (value := frame.variables[slot]) is _NOT_YET:
             try:
@@ -335,8 +336,8 @@ def _when_needed(slot: int, target: Step) -> Step:
     return step
 
 
-def _passes(items: Any, slot: int, body: Step, frame: Frame) -> Iterable[Step]:
-    """`body` once for each element of a list or key of a map, with the variable set to that."""
+def _iterations(items: Any, slot: int, body: Closure, frame: Frame) -> Iterable[Closure]:
+    """Yield `body` for each element of a list or key of a map, with the macro's variable set to it."""
     if not isinstance(items, list | dict):
         raise mismatch("a loop", items)
     for frame.variables[slot] in items:
@@ -346,16 +347,16 @@ def _passes(items: Any, slot: int, body: Step, frame: Frame) -> Iterable[Step]:
         yield body
 
 
-def _each(items: Any, slot: int, body: Step, frame: Frame) -> list[Any]:
-    passes = _passes(items, slot, body, frame)
+def _each(items: Any, slot: int, body: Closure, frame: Frame) -> list[Any]:
+    passes = _iterations(items, slot, body, frame)
     try:
         return [step(frame) for step in passes]
     except Unknown as unknown:
-        raise _with_others(unknown, passes, frame) from None
+        raise _with_other_unknowns(unknown, passes, frame) from None
 
 
-def _filter(items: Any, slot: int, body: Sequence[Step], frame: Frame) -> list[Any]:
-    """With a second step, it is `map(x, test, value)`."""
+def _filter(items: Any, slot: int, body: Sequence[Closure], frame: Frame) -> list[Any]:
+    """CEL's `filter` or, if `body` has a second part, `map(x, test, value)`."""
     test, kept, variables = body[0], [], frame.variables
 
     def keep(frame: Frame) -> None:
@@ -366,26 +367,28 @@ def _filter(items: Any, slot: int, body: Sequence[Step], frame: Frame) -> list[A
     return kept
 
 
-def _map(items: Any, slot: int, body: Sequence[Step], frame: Frame) -> list[Any]:
+def _map(items: Any, slot: int, body: Sequence[Closure], frame: Frame) -> list[Any]:
     return _filter(items, slot, body, frame) if len(body) > 1 else _each(items, slot, body[0], frame)
 
 
-def _sort_by(items: Any, slot: int, body: Sequence[Step], frame: Frame) -> list[Any]:
+def _sort_by(items: Any, slot: int, body: Sequence[Closure], frame: Frame) -> list[Any]:
     if not isinstance(items, list):
         raise mismatch("sortBy", items)
     return sort_by(items, _each(items, slot, body[0], frame))
 
 
-def _flat_map(optional: Any, slot: int, body: Sequence[Step], frame: Frame) -> Any:
+def _flat_map(optional: Any, slot: int, body: Sequence[Closure], frame: Frame) -> Any:
     if _optional("optMap", optional) is NOTHING:
         return NOTHING
     frame.variables[slot] = optional.value
     return body[0](frame)
 
 
-_MACROS: dict[str, Callable[[Any, int, Sequence[Step], Frame], Any]] = {
-    "all": lambda items, slot, body, frame: _junction(False, _passes(items, slot, body[0], frame), frame),
-    "exists": lambda items, slot, body, frame: _junction(True, _passes(items, slot, body[0], frame), frame),
+_MACROS: dict[str, Callable[[Any, int, Sequence[Closure], Frame], Any]] = {
+    "all": lambda items, slot, body, frame: _junction(False, _iterations(items, slot, body[0], frame), frame),
+    "exists": lambda items, slot, body, frame: _junction(
+        True, _iterations(items, slot, body[0], frame), frame
+    ),
     "exists_one": lambda *arguments: len(_filter(*arguments)) == 1,
     "filter": _filter,
     "map": _map,

@@ -1,4 +1,4 @@
-"""An expression's tokens, and the places of names and strings in it, even if it does not parse."""
+"""Working on an expression's text, even if it does not parse: its tokens, and where names and strings are."""
 
 import re
 from ast import literal_eval
@@ -27,7 +27,7 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True)
 class Reference:
-    """`order.items.size()` refers to `order`, with the keys `("items",)`."""
+    """A name that an expression reads. `order.items.size()` refers to `order`, with the keys `("items",)`."""
 
     name: str
     keys: tuple[str, ...]
@@ -71,7 +71,7 @@ def compared_literals(source: str, text: str, is_operand: Callable[[list[str]], 
     free = {reference.start for reference in references(source)}
 
     def is_path(at: int, step: int) -> bool:
-        """A local variable, or an element such as `history[0]`, is passed on as `_`."""
+        """In the path, a local variable or an element such as `history[0]` is written as `_`."""
         end = at
         while words[end + step] in (".", ".?"):
             end += 2 * step
@@ -117,7 +117,7 @@ def _tokens(source: str) -> tuple[list[re.Match[str]], list[str]]:
 
 
 def _string(word: str) -> str | None:
-    """CEL writes strings as Python does."""
+    """The value of a string literal, or None for any other token. CEL writes strings as Python does."""
     try:
         value = literal_eval(word) if word.endswith(("'", '"')) else None
     except (SyntaxError, ValueError):

@@ -1,4 +1,4 @@
-"""An expression as a tree, with its macros as they were written and every digit of its numbers."""
+"""Parsing an expression into a tree that keeps its macros as written, and every digit of its numbers."""
 
 import re
 from collections.abc import Iterator
@@ -59,7 +59,7 @@ Node = Literal | Name | Call | Macro
 
 
 def parse(source: str) -> Node:
-    """`source` has passed `library.check`, which also bounds its depth."""
+    """Parse an expression that has passed `library.check`, which also limits its depth."""
     parser = _Parser(source)
     tree = parser.expression()
     parser.expect("")
@@ -79,7 +79,7 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def always_read(node: Node) -> set[str]:
-    """The names without which it never has a value."""
+    """The names that the node reads on every branch, so that it has no value without them."""
     match node:
         case Name(name):
             return {name}
@@ -96,11 +96,13 @@ def always_read(node: Node) -> set[str]:
 
 
 def keys_named(node: Node) -> set[str]:
-    """Each `key` of `x.key` or `x["key"]` in it."""
+    """Every `key` that the node reads as `x.key` or `x["key"]`."""
     found = (
-        one for one in walk(node) if isinstance(one, Call) and one.function in (".", ".?", "[]", "[?]", "has")
+        call
+        for call in walk(node)
+        if isinstance(call, Call) and call.function in (".", ".?", "[]", "[?]", "has")
     )
-    keys = (one.operands[1] for one in found)
+    keys = (call.operands[1] for call in found)
     return {key.value for key in keys if isinstance(key, Literal) and isinstance(key.value, str)}
 
 
@@ -184,7 +186,10 @@ class _Parser:
         return self._named(word)
 
     def _named(self, word: str) -> Node:
-        """A leading dot means the rulebook's name, even where a macro's variable hides it."""
+        """Parse a name or a call.
+
+        A leading dot means the rulebook's name, even if a macro's variable hides it.
+        """
         dot, name = (word, self._next()) if word == "." else ("", word)
         if self._peek(2) == "(" and _QUALIFIED.fullmatch(name + self._peek() + self._peek(1)):
             name += self._next() + self._next()

@@ -1,7 +1,7 @@
-"""The values inside an expression, and the ways in which a part of one can fail to have a value.
+"""The values inside an expression, and the exceptions for a part of an expression that has no value.
 
-Plain data is used as it is, so a lookup's result is never copied. A plain `int` is therefore a number like
-any other, and only a `Whole` divides as an integer.
+Plain data is used as it is, so a lookup's result is never copied. A plain `int` therefore divides like any
+other number, and only a `Whole` uses integer division.
 """
 
 from dataclasses import dataclass
@@ -43,7 +43,10 @@ NUMBERS = INTEGERS | {Decimal, Fraction}
 
 
 class NoValue(Exception):
-    """`&&`, `||`, `all` and `exists` pass over this, if another operand settles their result."""
+    """A part has no value.
+
+    `&&`, `||`, `all` and `exists` ignore this if another operand settles their result.
+    """
 
 
 class Failure(NoValue):
@@ -55,7 +58,7 @@ class Absent(Failure):
 
 
 class Unknown(NoValue):
-    """`names` were read and have no value. Once they have one, those in `beyond` may be read too."""
+    """`names` were read and have no value. Once they have values, the names in `beyond` may be read too."""
 
     def __init__(self, names: tuple[str, ...], beyond: tuple[str, ...] = ()) -> None:
         self.names = names
@@ -69,7 +72,7 @@ class Unknown(NoValue):
 
 
 class TooMuch(Exception):
-    """The expression takes too much work. Nothing passes over this."""
+    """The expression takes too much work. Unlike `NoValue`, this always ends the evaluation."""
 
     def __init__(self, what: str = f"the expression works through more than {MAX_SIZE:,} values") -> None:
         super().__init__(what)
@@ -109,7 +112,7 @@ def mismatch(function: str, *operands: object) -> Failure:
 
 
 def equal(left: Any, right: Any) -> bool:
-    """Numbers are equal by value, at any depth. Unlike in Python, `true` is not 1."""
+    """CEL's `==`. Numbers are equal by value, at any depth. Unlike in Python, `true` is not 1."""
     if type(left) is str:
         return bool(left == right)
     pairs = [(left, right)]
@@ -137,4 +140,4 @@ def equal(left: Any, right: Any) -> bool:
 
 
 def has_key(mapping: dict[Any, Any], key: Any) -> bool:
-    return key in mapping and (key not in (0, 1) or any(equal(key, one) for one in mapping))
+    return key in mapping and (key not in (0, 1) or any(equal(key, other) for other in mapping))

@@ -1,1 +1,1 @@
-"""From a document to a catalog, rules and a table whose names and types are checked."""
+"""The second stage: checking a document's names and types, and building its catalog, rules and table."""

@@ -1,4 +1,4 @@
-"""The action catalog, compiled."""
+"""Compiling actions, and the built-in ones."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -22,10 +22,15 @@ class Precheck:
 
 @dataclass(frozen=True)
 class Action:
-    """`shows` and `needs` include what the confirmation, the path and `exclusive` imply.
+    """A compiled action.
 
-    `not_null` are those of `needs` for which null will not do, even if they are optional.
-    A sequence has `steps`. Its `spec` then takes in theirs, and `written` is what the author wrote.
+    `shows` includes the fields that its confirmation question inserts. `needs` is every field that it cannot
+    run without: its parameters, the shown and exclusive fields, and those in its path. `not_null` are the
+    needed fields that must not be null, even if they are optional. `replies_with` is the reason that a
+    built-in action gives.
+
+    A sequence has `steps`. Its `spec` then includes what the steps declare, and `written` is the spec as its
+    author wrote it.
     """
 
     name: str
@@ -44,9 +49,10 @@ class Action:
     success: Expression | None = None
 
     def succeeded(self, result: Any) -> bool | None:
-        """What its `success` says of a result, which is plain data.
+        """Whether a result, as plain data, meets the action's `success` expression.
 
-        None if it declares none, or if the expression gives neither true nor false for this result.
+        Returns None if the action has no such expression, or if it gives neither true nor false for this
+        result.
         """
         if self.success is None:
             return None
@@ -58,7 +64,7 @@ class Action:
 
     @property
     def parts(self) -> tuple["Action", ...]:
-        """Itself and its steps: all that is done when it runs."""
+        """The action itself and, if it is a sequence, its steps."""
         return self, *self.steps
 
     @cached_property
@@ -67,7 +73,7 @@ class Action:
         return tuple(name for part in self.parts for message in part.say.values() for name in message.reads)
 
     def share_of(self, part: "Action", params: Mapping[str, Any]) -> dict[str, Any]:
-        """What one of its parts is sent: that part's own fields, and the rule's constants."""
+        """The parameters that one of its parts is sent: that part's own fields, and the rule's constants."""
         return {k: v for k, v in params.items() if k in part.spec.params or k not in self.spec.params}
 
     @property
@@ -76,7 +82,7 @@ class Action:
 
     @property
     def title(self) -> str:
-        """As it is named in a sentence."""
+        """Its label in quotes, or else its name, for use in a sentence."""
         return f"“{self.spec.name}”" if self.spec.name else self.name
 
     @property
@@ -90,7 +96,7 @@ class Action:
 
 
 def demands(requires: Iterable[str], approvers: int) -> list[str]:
-    """Requirements as they are named in a sentence."""
+    """Requirements in words for a sentence, such as "approval by two people"."""
     return ["approval by two people" if name == "approval" and approvers > 1 else name for name in requires]
 
 
@@ -186,7 +192,7 @@ def _prechecks(spec: ActionSpec, place: Place, scope: Scope, problems: Problems)
 
 
 def _check_run(run: RunSpec, place: Place, scope: Scope, problems: Problems) -> tuple[str, ...]:
-    """The fields that the action's path reads."""
+    """Check an action's `run`, and return the fields that its path reads."""
     with problems.at(*place):
         if run.python and not run.connection and not run.paths:
             return ()

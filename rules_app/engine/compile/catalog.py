@@ -1,4 +1,4 @@
-"""Everything in a rulebook that its rules refer to, as `compiling` leaves it."""
+"""The catalog: everything in a rulebook that its rules refer to, in compiled form."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -26,7 +26,12 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Catalog:
-    """`fields` starts with the implicit `intent`. `reads` maps each name to those it is made from."""
+    """A rulebook's settings, intents, fields, lookups, levels and actions.
+
+    `fields` starts with the implicit `intent`. `reads` maps each name to the names that it is computed from,
+    and `order` lists every name after those. `action_names` includes malformed actions, which `actions`
+    leaves out.
+    """
 
     ALL_DAYS: ClassVar[int] = ALL_DAYS
 
@@ -74,13 +79,13 @@ class Catalog:
 
     @cached_property
     def user_fields(self) -> Mapping[str, FieldSpec]:
-        """The fields whose values a customer or a requester gives. The intent is not among them."""
+        """The fields whose values come from a customer or a requester, not counting the intent."""
         return {
             name: spec for name, spec in self.fields.items() if spec.source == "user" and name != "intent"
         }
 
     def closure(self, names: Iterable[str], known: Iterable[str] = ()) -> list[str]:
-        """`names` and all that they are made from, short of `known`, in dependency order."""
+        """`names` and all that they are computed from, in dependency order. It stops at the `known` names."""
         found: set[str] = set()
         waiting, stop = list(names), set(known)
         while waiting:
@@ -90,13 +95,13 @@ class Catalog:
         return [name for name in self.order if name in found]
 
     def inputs_of(self, names: Iterable[str]) -> list[str]:
-        """The fields of the user and the context that `names` are made from."""
+        """The `user` and `context` fields that `names` are computed from."""
         found = (name for name in self.closure(names) if name in self.fields)
         return [name for name in found if self.fields[name].source != "state"]
 
     @cached_property
     def live(self) -> frozenset[str]:
-        """The names that are made from a lookup, the time, or what has happened so far."""
+        """The names that depend on a lookup, the time, the history, the conversation or the run."""
         found = self.reads.keys() - self.fields.keys()
         for name in self.order:
             if not found.isdisjoint(self.reads[name]):
@@ -109,7 +114,7 @@ class Catalog:
 
     @cached_property
     def recalled(self) -> tuple[str, ...]:
-        """The computed fields that a later decision may look for among this one's `facts`."""
+        """The computed fields that a later decision may read from a past action's `facts`."""
         readers = (*self.history_readers, *self._readers_of("run"))
         keys = {key for reader in readers for key in keys_named(reader.tree)}
         return tuple(name for name in self.expressions if name in keys and "facts" in keys)
@@ -124,9 +129,9 @@ class Catalog:
 
     @cached_property
     def history_days(self) -> int:
-        """How far back live `history` reaches: as the settings say, or as far as an expression reads.
+        """How many days back live `history` reaches: the setting, or further if an expression reads further.
 
-        One with no limit of its own reads everything, unless it leaves time to a setting that was made.
+        An expression with no time limit of its own reads all history, unless it `leaves_time_to_setting`.
         """
         days = [self.settings.history_days]
         for reader in self.history_readers:
@@ -137,26 +142,34 @@ class Catalog:
         return max(days)
 
     def leaves_time_to_setting(self, reader: Expression) -> bool:
-        """Whether `history_days` is set, and neither the reader nor a user of its entries reads the time.
+        """Whether an expression that reads `history` is limited by the `history_days` setting alone.
 
-        A default is never stored, so writing it out is the same as leaving it out.
+        It is if the setting is made, and neither the expression nor any that uses its entries reads the time.
+        A default is never stored, so setting `history_days` to its default is the same as leaving it out.
         """
         if "history_days" not in self.settings.to_data():
             return False
         holders = {
-            name for name, one in self.expressions.items() if one is reader and one.past is not Past.NO
+            name
+            for name, expression in self.expressions.items()
+            if expression is reader and expression.past is not Past.NO
         }
-        users = [one for _, one in self.all_expressions if not holders.isdisjoint(self.closure(one.reads))]
+        users = [
+            expression
+            for _, expression in self.all_expressions
+            if not holders.isdisjoint(self.closure(expression.reads))
+        ]
         return not any(
-            "now" in self.closure(one.reads) or "at" in keys_named(one.tree) for one in (reader, *users)
+            "now" in self.closure(expression.reads) or "at" in keys_named(expression.tree)
+            for expression in (reader, *users)
         )
 
     @cached_property
     def all_expressions(self) -> list[tuple[str | None, Expression]]:
-        """Each with the name of its field. A precheck and a lookup's `each` have none."""
+        """Every expression, with the name of its field, or None for a precheck or a lookup's `each`."""
         prechecks = [check.expression for action in self.actions.values() for check in action.prechecks]
         lists = [lookup.each for lookup in self.lookups.values() if lookup.each]
-        return [*self.expressions.items(), *((None, one) for one in (*prechecks, *lists))]
+        return [*self.expressions.items(), *((None, expression) for expression in (*prechecks, *lists))]
 
     def _readers_of(self, name: str) -> list[Expression]:
-        return [one for _, one in self.all_expressions if name in one.reads]
+        return [expression for _, expression in self.all_expressions if name in expression.reads]

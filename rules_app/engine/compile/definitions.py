@@ -1,4 +1,4 @@
-"""Checking and compiling everything in a rulebook that its rules refer to."""
+"""Building the catalog: checking and compiling everything in a rulebook that its rules refer to."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -37,18 +37,20 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
     action_specs = parse_section(ActionSpec, "actions", document, problems)
     declared = parse_section(FieldSpec, "fields", document, problems)
     scope = Scope(_typed_fields(declared, list(intents), problems), tuple(lookup_specs), settings.timezone)
-    fields = _sound(scope.fields)
-    _check_former_names("fields", _sound(declared), scope.fields, problems)
-    _check_former_names("actions", _sound(action_specs), (*action_specs, *BUILT_IN_ACTIONS), problems)
+    fields = _well_formed(scope.fields)
+    _check_former_names("fields", _well_formed(declared), scope.fields, problems)
+    _check_former_names("actions", _well_formed(action_specs), (*action_specs, *BUILT_IN_ACTIONS), problems)
 
-    for name, level in _sound(levels).items():
+    for name, level in _well_formed(levels).items():
         check_level(name, level, problems)
 
-    expressions = _expressions(_sound(declared), scope, problems)
-    lookups = {name: _lookup(name, spec, scope, problems) for name, spec in _sound(lookup_specs).items()}
+    expressions = _expressions(_well_formed(declared), scope, problems)
+    lookups = {
+        name: _lookup(name, spec, scope, problems) for name, spec in _well_formed(lookup_specs).items()
+    }
     actions = {
         name: compile_action(name, spec, levels, scope, problems)
-        for name, spec in _sound(action_specs).items()
+        for name, spec in _well_formed(action_specs).items()
     }
     fallback = scope.text("")
     with problems.at("fallback", "content"):
@@ -58,12 +60,12 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
     catalog = Catalog(
         settings=settings,
         scope=scope,
-        intents=_sound(intents),
+        intents=_well_formed(intents),
         aliases=_aliases(intents, problems),
         fields=fields,
         expressions=expressions,
         lookups=lookups,
-        levels=_sound(levels),
+        levels=_well_formed(levels),
         actions=actions | BUILT_IN_ACTIONS,
         action_names=(*action_specs, *BUILT_IN_ACTIONS),
         fallback=fallback,
@@ -75,7 +77,7 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
     return replace(catalog, actions=joined | BUILT_IN_ACTIONS)
 
 
-def _sound(entries: Mapping[str, T | None]) -> dict[str, T]:
+def _well_formed(entries: Mapping[str, T | None]) -> dict[str, T]:
     return {name: entry for name, entry in entries.items() if entry is not None}
 
 
@@ -93,6 +95,7 @@ def _settings(document: dict[str, Any], problems: Problems) -> Settings:
 def parse_section(
     model: type[S], key: str, document: dict[str, Any], problems: Problems
 ) -> dict[str, S | None]:
+    """The entries of a named section. A malformed entry is reported, and keeps its name with None."""
     section = document.get(key)
     if section is not None and not isinstance(section, dict):
         problems.add((key,), f"expected a map of names to their settings, not {quote(section)}")
@@ -107,7 +110,7 @@ def parse_section(
 def _typed_fields(
     declared: dict[str, FieldSpec | None], intents: list[str], problems: Problems
 ) -> dict[str, FieldSpec | None]:
-    """Where no intent is declared, any text is one."""
+    """The declared fields, after the implicit `intent`. If no intent is declared, that accepts any text."""
     intent = {"type": "enum", "values": intents} if intents else {"type": "string"}
     fields: dict[str, FieldSpec | None] = {
         "intent": FieldSpec.model_validate(intent | {"from": "user", "ask": "What can I help you with?"})
@@ -149,7 +152,7 @@ def _lookup(name: str, spec: LookupSpec, scope: Scope, problems: Problems) -> Lo
 
 def _aliases(intents: dict[str, IntentSpec | None], problems: Problems) -> dict[str, str]:
     meanings = {name: name for name in intents}
-    for name, spec in _sound(intents).items():
+    for name, spec in _well_formed(intents).items():
         for alias in spec.aliases:
             if meanings.setdefault(alias, name) != name:
                 message = f"{quote(alias)} already means the intent {quote(meanings[alias])}; remove one"
@@ -160,7 +163,7 @@ def _aliases(intents: dict[str, IntentSpec | None], problems: Problems) -> dict[
 def _check_former_names(
     section: str, specs: Mapping[str, FieldSpec | ActionSpec], in_use: Collection[str], problems: Problems
 ) -> None:
-    """Every name, past or present, means one entry."""
+    """Check that every name, present or former, belongs to only one entry."""
     owners: dict[str, str] = {}
     for name, spec in specs.items():
         for former in spec.formerly:
@@ -199,5 +202,5 @@ def _order(reads: dict[str, tuple[str, ...]], scope: Scope, problems: Problems) 
         cycle = error.args[1][::-1]
     name = next(name for name in cycle if name != "history")
     place = ("fields" if name in scope.fields else "lookups", name)
-    problems.add(place, f"it depends on itself ({' reads '.join(map(quote, cycle))}); break the circle")
+    problems.add(place, f"it depends on itself ({' reads '.join(map(quote, cycle))}); break the cycle")
     return ()

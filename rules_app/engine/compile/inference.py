@@ -17,7 +17,10 @@ DEFAULT_LEVELS: dict[str, dict[str, Any]] = {
 
 
 def complete(document: dict[str, Any], problems: Problems) -> dict[str, Any]:
-    """A section that is absent is inferred from the rules. One that is present is never added to."""
+    """The document with its absent sections inferred from the rules.
+
+    A section that is present is unchanged.
+    """
     rules = _maps(document.get("rules"))
     inferred: dict[str, Any] = {"levels": DEFAULT_LEVELS} | document
     if "fields" not in document:
@@ -40,7 +43,10 @@ def _maps(section: object) -> list[dict[str, Any]]:
 
 
 def _fields(rules: list[dict[str, Any]], problems: Problems) -> dict[str, dict[str, Any]]:
-    """Inferred fields come from the trusted context, unless a rule asks the user for them."""
+    """Infer fields from the rules.
+
+    They come from the trusted context, unless a rule asks the user for them.
+    """
     fields: dict[str, dict[str, Any]] = {}
     for rule in rules:
         when = rule.get("when")
@@ -48,7 +54,7 @@ def _fields(rules: list[dict[str, Any]], problems: Problems) -> dict[str, dict[s
             if name != "intent":
                 place = ("rules", str(rule.get("id")), "when", name)
                 with problems.at(*place):
-                    _learn(fields.setdefault(name, {"from": "context"}), cell)
+                    _infer_type(fields.setdefault(name, {"from": "context"}), cell)
     for rule in rules:
         params, fallback = rule.get("params"), rule.get("fallback")
         content = params.get("content") if isinstance(params, dict) else None
@@ -61,7 +67,7 @@ def _fields(rules: list[dict[str, Any]], problems: Problems) -> dict[str, dict[s
     return {name: {"type": "string"} | field for name, field in fields.items()}
 
 
-def _learn(field: dict[str, Any], cell: object) -> None:
+def _infer_type(field: dict[str, Any], cell: object) -> None:
     for value in _literals(cell):
         if value is None:
             field["optional"] = True

@@ -12,14 +12,14 @@ from .rules import Rule
 
 @dataclass(frozen=True)
 class Reads:
-    """`names` are fields and rules' constants. Unless it `acts`, the intent only speaks."""
+    """What a call can read. `names` are fields and rules' constants. `acts` is false if it can only reply."""
 
     names: frozenset[str]
     acts: bool
 
 
 def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Reads:
-    """What deciding, running or wording it reads. With None, what any intent does."""
+    """What a call with this intent reads to decide, run and word its action. With None, any call."""
     read, constants = {catalog.subject or "", *catalog.fallback.reads}, set[str]()
     actions: dict[str, Action] = {
         name: action
@@ -38,7 +38,7 @@ def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Re
         for check in part.prechecks:
             read.update(branches.reads(check.expression), check.message.reads)
     for reader in catalog.history_readers:
-        # A later decision may look for it among this one's facts.
+        # A later decision may read these fields from this decision's facts, through `history`.
         read.update(keys if "facts" in (keys := keys_named(reader.tree)) else ())
     for name in reversed(catalog.order):
         if name in read:
@@ -49,7 +49,7 @@ def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Re
 
 
 def _rules_for(rules: Iterable[Rule], intent: str | None) -> Iterator[Rule]:
-    """Up to the first that asks for nothing but the intent, since no later one can win."""
+    """The rules that can win for an intent. They end at the first that tests nothing but the intent."""
     for rule in rules:
         if intent is None or rule.applies_to(intent):
             yield rule
@@ -58,7 +58,7 @@ def _rules_for(rules: Iterable[Rule], intent: str | None) -> Iterator[Rule]:
 
 
 class _Branches:
-    """Leaves out the branches of an expression that the intent rules out."""
+    """Finds what an expression reads, leaving out the branches that the intent rules out."""
 
     def __init__(self, catalog: Catalog, intent: str | None) -> None:
         self._intent = intent
@@ -80,7 +80,7 @@ class _Branches:
         return set[str]().union(*map(self._names, parts(node)))
 
     def _truth(self, node: Node) -> bool | None:
-        """None where the intent alone does not settle it."""
+        """A condition's value, or None if the intent alone does not settle it."""
         if self._intent is None:
             return None
         match node:

@@ -16,7 +16,7 @@ ALL_DAYS = 36_500
 
 _DAY = 86_400
 _UNITS = {".getHours": 3600, ".getMinutes": 60, ".getSeconds": 1}
-_SHOWS_LESS = {"<": True, "<=": True, ">": False, ">=": False}
+_IS_LESS_THAN = {"<": True, "<=": True, ">": False, ">=": False}
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class _Entries:
 
 @dataclass(frozen=True)
 class _Time:
-    """A time or a duration, as so many times `now`, so many times an entry's `at`, and seconds."""
+    """A time or a duration, as a sum: a multiple of `now`, a multiple of an entry's `at`, and `seconds`."""
 
     now: int = 0
     at: int = 0
@@ -41,20 +41,20 @@ class _Time:
 
 
 class _Entry:
-    """The past action that a test is about."""
+    """Marks a macro's variable that stands for one past action."""
 
 
 _Known = Mapping[str, _Entries | _Time | _Entry | None]
 
 
 def days_read(expression: Expression) -> int | None:
-    """The days beyond which no past action can change its value. None if it sets no such limit."""
+    """The age in days beyond which no past action affects the expression. None if it sets no such limit."""
     seconds = max(_uses(expression.tree, {"history": _Entries(inf), "now": _Time(now=1)}), default=0)
     return None if seconds == inf else min(ceil(seconds / _DAY), ALL_DAYS)
 
 
 def _uses(node: Node, known: _Known) -> Iterator[float]:
-    """For each use of past actions, the greatest age that counts."""
+    """For each use of past actions in the node, the greatest age in seconds that counts."""
     if entries := _entries(node, known):
         yield entries.seconds
         yield from _uses_in_tests(node, known)
@@ -92,25 +92,29 @@ def _entries(node: Node, known: _Known) -> _Entries | None:
 
 
 def _limit_of(macro: Macro, known: _Known) -> float:
-    """An entry counts where the test is true, or for `all`, where it is false."""
+    """The greatest age that a macro's test lets count.
+
+    An entry counts if the test is true, or for `all`, false.
+    """
     return _limit(macro.body[0], macro.name != "all", {**known, macro.variable: _Entry()})
 
 
 def _limit(test: Node, wanted: bool, known: _Known) -> float:
-    """The age beyond which the test never comes out as `wanted`."""
+    """The age beyond which the test can never give `wanted`."""
     match test:
         case Call("!", (inner,)):
             return _limit(inner, not wanted, known)
         case Call("&&" | "||" as junction, operands):
             limits = [_limit(operand, wanted, known) for operand in operands]
             return min(limits) if (junction == "&&") == wanted else max(limits)
-        case Call(operator, (left, right)) if operator in _SHOWS_LESS:
-            less, more = (left, right) if _SHOWS_LESS[operator] == wanted else (right, left)
+        case Call(operator, (left, right)) if operator in _IS_LESS_THAN:
+            less, more = (left, right) if _IS_LESS_THAN[operator] == wanted else (right, left)
             return _age_below(less, more, known)
     return inf
 
 
 def _age_below(less: Node, more: Node, known: _Known) -> float:
+    """The greatest age of an entry for which `less < more` can hold."""
     low, high = _time(less, known), _time(more, known)
     match less, more:
         case Call(unit, (duration,)), _ if unit in _UNITS and (count := _count(more)) is not None:
@@ -121,7 +125,7 @@ def _age_below(less: Node, more: Node, known: _Known) -> float:
 
 
 def _count(node: Node) -> float | None:
-    """The size of a literal, or of a product such as `90 * 24`."""
+    """The magnitude of a number literal, or of a product such as `90 * 24`."""
     match node:
         case Literal(value) if type(value) in NUMBERS:
             return float(min(abs(value), 10**12))

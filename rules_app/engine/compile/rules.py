@@ -18,7 +18,7 @@ from .templates import Template
 
 @dataclass(frozen=True)
 class Instruction:
-    """An action as one rule uses it: with that rule's constants and requirements."""
+    """An action as one rule uses it, with that rule's constants, message, requirements and stage."""
 
     action: Action
     constants: Mapping[str, Any]
@@ -37,20 +37,22 @@ class Instruction:
 
     @cached_property
     def needs(self) -> tuple[str, ...]:
-        """The fields without which it cannot fire."""
+        """The fields that must be known before it can fire."""
         constant = self.constants.keys() & self.action.spec.params
         spoken = self.content.fields if self.content else ()
         return (*(name for name in self.action.needs if name not in constant), *spoken)
 
     @cached_property
     def identity(self) -> tuple[object, ...]:
-        """Equal for two instructions that do exactly the same."""
+        """A key that is equal for two instructions that do exactly the same."""
         constants = dump_json(self.constants, sort_keys=True)
         return self.action.name, constants, self.requires, self.approvers, self.stage
 
 
 @dataclass(frozen=True)
 class Rule:
+    """A compiled rule. Its fallback, for when a value is missing, `asks` for a field or does `otherwise`."""
+
     spec: RuleSpec
     cells: Mapping[str, Cell]
     instruction: Instruction
@@ -116,7 +118,7 @@ def compile_rule(spec: RuleSpec, catalog: Catalog, problems: Problems) -> Rule |
         if spec.fallback.startswith("ASK_"):
             asks = _asked_field(spec.fallback, catalog)
         elif spec.fallback and action and action.built_in and spec.fallback != spec.action:
-            # The rule's words are for when it matches, so another action must not say them.
+            # The rule's message is meant for when it matches, so a different action must not send it.
             otherwise = _fallback(spec.fallback, {}, None, catalog)
         elif spec.fallback:
             otherwise = _fallback(spec.fallback, constants, content, catalog)
@@ -166,7 +168,7 @@ def compile_cells(
 
 
 def _action(name: str, catalog: Catalog) -> Action | None:
-    """None for an action that is declared but malformed, which is reported where it stands."""
+    """The named action. None if it is declared but malformed, which has been reported at its declaration."""
     if name not in catalog.action_names:
         raise InvalidValue(unknown("action", name, catalog.action_names))
     return catalog.actions.get(name)
@@ -189,10 +191,10 @@ def _constants(spec: RuleSpec, action: Action | None, catalog: Catalog, problems
                 raise InvalidValue(
                     f"the field {quote(arguments[key])} is sent under this name; rename the constant"
                 )
-            is_words = key == "content" and spec.action != "ACT_RETURN"
-            constants[key] = str(value) if is_words and isinstance(value, Unquoted) else check_plain(value)
+            is_message = key == "content" and spec.action != "ACT_RETURN"
+            constants[key] = str(value) if is_message and isinstance(value, Unquoted) else check_plain(value)
             is_scalar = isinstance(constants[key], int | Decimal)
-            if is_words and not isinstance(value, str) and (is_scalar or (action and action.built_in)):
+            if is_message and not isinstance(value, str) and (is_scalar or (action and action.built_in)):
                 raise InvalidValue(f"expected text, not {quote(value)}; put it in quotes")
     return constants
 

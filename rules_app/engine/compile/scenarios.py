@@ -19,7 +19,7 @@ _ANY_TEXT = TypeSpec(type="string")
 
 @dataclass(frozen=True)
 class ScenarioCase:
-    """A scenario's one situation, or one of its turns."""
+    """One situation and what is expected in it: a whole simple scenario, or one turn of a conversation."""
 
     spec: CaseSpec
     situation: Situation
@@ -68,7 +68,7 @@ def _compile_step(
             else:
                 given[key] = check_plain(part)
     if open_ended:
-        given = {key: _without_strangers(key, part, catalog) for key, part in given.items()}
+        given = {key: _without_unknown_names(key, part, catalog) for key, part in given.items()}
     with problems.at(*place, "given"):
         situation = read_situation(given, catalog.settings.timezone)
     if not open_ended:
@@ -85,7 +85,10 @@ def _by_field(values: Mapping[str, Any], catalog: Catalog) -> dict[str, Any]:
 
 
 def _typed(name: str, value: Any, catalog: Catalog) -> Any:
-    """Read a value as its field's type. One of another type stays, as that may be the test."""
+    """Read a value as its field's type.
+
+    A value of the wrong type is kept, as the scenario may be testing that.
+    """
     if name not in catalog.fields:
         return as_message(value) if name == "content" else check_plain(value)
     with suppress(InvalidValue):
@@ -100,13 +103,16 @@ def _typed(name: str, value: Any, catalog: Catalog) -> Any:
 
 
 def as_message(value: Any) -> Any:
-    """YAML cannot tell the message `5` from the number, so both count as text."""
+    """A message as text. YAML cannot tell the message `5` from the number, so a number counts as text."""
     plain = str(value) if isinstance(value, Unquoted) else check_plain(value)
     return show_value(plain) if isinstance(plain, int | Decimal) else plain
 
 
-def _without_strangers(key: str, part: Any, catalog: Catalog) -> Any:
-    """A bare table ignores names that it does not know. Its export declares its fields, and would not."""
+def _without_unknown_names(key: str, part: Any, catalog: Catalog) -> Any:
+    """Drop the names that a bare table does not know.
+
+    The table ignores them, but its export declares its fields and would refuse them.
+    """
     if key not in ("entities", "context", "facts", "dropped", "state") or not isinstance(part, dict):
         return part
     known = catalog.scope.lookups if key == "state" else catalog.scope.fields

@@ -17,7 +17,11 @@ AMBIENT = ("now", "conversation", "history", "run")
 
 @dataclass(frozen=True)
 class Scope:
-    """A malformed field keeps its name here, with None, so that its users report nothing more."""
+    """The fields and lookups in view.
+
+    A malformed field keeps its name here, with None, so that references to it are not reported as further
+    problems.
+    """
 
     fields: Mapping[str, FieldSpec | None]
     lookups: tuple[str, ...]
@@ -44,7 +48,10 @@ class Scope:
 
     @cached_property
     def _past(self) -> Mapping[str, Past]:
-        """A field that is made of past actions' values is compared as they are."""
+        """What each name holds of past actions.
+
+        A field computed from them is compared in the same lenient way.
+        """
         sources = {name: spec.expr for name, spec in self.fields.items() if spec and spec.expr}
         past, waiting = dict(RECORDS), list(RECORDS)
         while waiting:

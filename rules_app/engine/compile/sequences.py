@@ -1,4 +1,4 @@
-"""An action that is a short fixed list of other actions, and carries what each of them demands."""
+"""Sequences: actions that run other actions in order, and take on all the requirements of those steps."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -16,7 +16,11 @@ Inputs = Callable[[Iterable[str]], Iterable[str]]
 def with_steps(
     actions: Mapping[str, Action], names: Iterable[str], inputs_of: Inputs, problems: Problems
 ) -> dict[str, Action]:
-    """`names` include the malformed actions. `inputs_of` gives the inputs that some names are made from."""
+    """The actions, with each sequence joined to its steps.
+
+    `names` includes malformed actions. `inputs_of` returns the input fields that some names are computed
+    from.
+    """
     joined = dict(actions)
     for name, action in actions.items():
         if action.spec.steps:
@@ -31,7 +35,7 @@ def _check(sequence: Action, actions: Mapping[str, Action], names: list[str]) ->
     steps = sequence.spec.steps
     for step in steps:
         if step in BUILT_IN_ACTIONS:
-            raise InvalidValue(f"{quote(step)} is built in and only speaks, so it cannot be a step")
+            raise InvalidValue(f"{quote(step)} is built in and only replies, so it cannot be a step")
         if step not in names:
             raise InvalidValue(unknown("action", step, names))
         if step in actions and actions[step].spec.steps:
@@ -46,27 +50,31 @@ def _check(sequence: Action, actions: Mapping[str, Action], names: list[str]) ->
 
 
 def _joined(sequence: Action, steps: tuple[Action, ...], inputs_of: Inputs) -> Action:
-    """A later step's prechecks wait for the earlier steps, but what they need from the call is needed now."""
+    """A sequence with its steps' parameters and requirements.
+
+    A later step's prechecks run only after the earlier steps, but the inputs that they read are needed from
+    the start.
+    """
     parts = (sequence, *steps)
 
     def union(of: Callable[[Action], Iterable[str]]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for part in parts for name in of(part)))
 
     checked = union(lambda part: (name for check in part.prechecks for name in check.expression.reads))
-    gravest = max(
+    strictest = max(
         parts, key=lambda part: (part.effect, len(part.requires), "irreversible" in part.spec.level.lower())
     )
-    taken_in = {
-        "level": gravest.spec.level,
+    from_steps = {
+        "level": strictest.spec.level,
         "params": list(union(lambda part: part.spec.params)),
         "exclusive": list(union(lambda part: part.spec.exclusive)),
     }
     return replace(
         sequence,
-        spec=sequence.spec.model_copy(update=taken_in),
+        spec=sequence.spec.model_copy(update=from_steps),
         written=sequence.spec,
         steps=steps,
-        effect=gravest.effect,
+        effect=strictest.effect,
         requires=union(lambda part: part.requires),
         approvers=max(part.approvers for part in parts),
         shows=union(lambda part: part.shows),

@@ -7,7 +7,7 @@ from ..situation import InvalidInput
 
 
 class Structures:
-    """False where no field has a dot in its name."""
+    """Flattens nested values into fields with dotted names. It is falsy if the rulebook has no such field."""
 
     def __init__(self, fields: Collection[str]) -> None:
         self._parts: dict[str, list[str]] = {}
@@ -20,7 +20,7 @@ class Structures:
         return bool(self._parts)
 
     def flatten(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Each part of a structure under its path. The parts of a null structure are null."""
+        """The values with each part of a structure under its path. The parts of a null structure are null."""
         flat: dict[str, Any] = {}
         for path, value in self._leaves("", values):
             if path in flat:

@@ -54,6 +54,8 @@ class Column:
 
 
 class DiscreteColumn(Column):
+    """A column of text, enum values or booleans."""
+
     def __init__(self, catalog: Catalog, name: str, cells: Mapping[int, Cell], everything: int) -> None:
         super().__init__(catalog, name, cells, everything)
         spec = self.spec
@@ -68,7 +70,11 @@ class DiscreteColumn(Column):
 
 
 class OrderedColumn(Column):
-    """The bounds cut the line into regions: below the first, the first itself, up to the second..."""
+    """A column of numbers or dates.
+
+    Its cells' bounds, the `points`, cut the line into regions: below the first point, the point itself,
+    between it and the second, and so on.
+    """
 
     def __init__(self, catalog: Catalog, name: str, cells: Mapping[int, Cell], everything: int) -> None:
         super().__init__(catalog, name, cells, everything)
@@ -129,7 +135,7 @@ class Table:
         self._untested = [(name, check) for name, check in catalog.checks.items() if name not in cells]
 
     def columns_for(self, intent: str | None) -> list[str]:
-        """The columns that the rules for an intent test."""
+        """The columns that the rules for an intent test. With None, all columns."""
         rules = self.enabled
         if intent is not None and "intent" in self.columns:
             rules &= self.columns["intent"].accepts(intent)
@@ -175,6 +181,7 @@ class Table:
         return next(self.rules_in(possible & ~incomplete), None)
 
     def rules_in(self, mask: int) -> Iterator[Rule]:
+        """The rules of a bitset, in table order."""
         while rank := mask.bit_length():
             yield self.rules[-rank]
             mask ^= 1 << (rank - 1)

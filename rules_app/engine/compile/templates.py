@@ -17,7 +17,11 @@ _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{\s*(\w[\w .\-]*?)\s*\}")
 
 
 class Template:
-    """`names` may stand alone in braces; `maps` may also be followed by keys, as in `{result.id}`."""
+    """Text with placeholders.
+
+    Each of `names` may stand alone in braces. Each of `maps` may also be followed by keys, as in
+    `{result.id}`.
+    """
 
     def __init__(self, source: str, names: Collection[str], maps: Collection[str] = ()) -> None:
         self.source = source
@@ -36,7 +40,7 @@ class Template:
 
 
 class PathTemplate(Template):
-    """A path on a connection. No value can leave its segment or choose a host."""
+    """A URL path on a connection. An inserted value can neither leave its segment nor choose a host."""
 
     def __init__(self, source: str, names: Collection[str], maps: Collection[str] = ()) -> None:
         super().__init__(source, names, maps)
@@ -49,7 +53,7 @@ class PathTemplate(Template):
             raise InvalidValue(
                 f"{quote(source)} holds a space, `\\`, `#`, or a stray `%` or brace; encode it"
             )
-        if _climbs(unquote(fixed.partition("?")[0])):
+        if _has_dot_segment(unquote(fixed.partition("?")[0])):
             raise InvalidValue(f"{quote(source)} holds a `.` or `..` segment; write the path out")
 
     def has_null(self, values: Mapping[str, Any]) -> bool:
@@ -84,10 +88,15 @@ def _segment(name: str, value: Any) -> str:
         raise InvalidValue(f"{name} is {quote(value)}, which cannot stand in a path")
     text = show_value(value)
     # Some servers decode a path, even twice, before they resolve its dots.
-    if not text or len(text) > MAX_PATH_VALUE_LENGTH or _climbs(text) or _climbs(unquote(text)):
+    if (
+        not text
+        or len(text) > MAX_PATH_VALUE_LENGTH
+        or _has_dot_segment(text)
+        or _has_dot_segment(unquote(text))
+    ):
         raise InvalidValue(f"{name} is {quote(text)}, which cannot stand in a path")
     return percent_encode(text, safe="")
 
 
-def _climbs(path: str) -> bool:
+def _has_dot_segment(path: str) -> bool:
     return any(segment.partition(";")[0] in (".", "..") for segment in re.split(r"[/\\]", path))

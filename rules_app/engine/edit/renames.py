@@ -20,14 +20,18 @@ from ..parse.document import HTTP_METHODS
 from ..problems import InvalidValue, quote
 
 Data = dict[str, Any]
-_Spot = tuple[Data, str]
+# A map, and the key under which it holds some text.
+_Location = tuple[Data, str]
 
 # The variables that hold past actions.
 _PAST = {"history", "run"}
 
 
 def rename(document: Data, section: str, old: str, new: str) -> Data:
-    """A copy of a checked document in which every use of `old` says `new`. The entry keeps its key."""
+    """A copy of a checked document in which every use of `old` is `new`.
+
+    The entry itself keeps its old key.
+    """
     document = deepcopy(document)
     match section:
         case "fields":
@@ -53,7 +57,7 @@ def rename(document: Data, section: str, old: str, new: str) -> Data:
 
 
 def rename_value(document: Data, field: str, old: str, new: str) -> Data:
-    """A copy in which the cells and scenarios that give `field` the value `old` give it `new`."""
+    """A copy of a document in which the value `old` of `field` is `new` wherever it is used."""
     document = deepcopy(document)
     for entry in _each(document, "rules", "invariants", "scoring"):
         _replace(entry.get("when", {}), field, old, new)
@@ -74,13 +78,13 @@ def rename_value(document: Data, field: str, old: str, new: str) -> Data:
     if field == "intent":
         paths.append(["conversation", "last_intent"])
     _rename_compared(document, paths, old, new)
-    for owner, key in _spots([document.get("fields", {}).get(field, {})], "expr"):
+    for owner, key in _locations([document.get("fields", {}).get(field, {})], "expr"):
         owner[key] = _with_literal(owner[key], resulting_literals(owner[key], old), new)
     return document
 
 
 def obstacles_to_renaming(document: Data, section: str, old: str, field: str = "intent") -> list[str]:
-    """The expressions in which a rename could not follow an action, an intent, or a value of `field`."""
+    """The expressions that name an action, an intent or a value of `field` where a rename cannot follow."""
     readers = {"actions": _PAST, "intents": {"intent", "conversation"}, "values": {field, *_PAST}}
     found = []
     for source in (owner[key] for owner, key in _expressions(document)):
@@ -125,7 +129,7 @@ def _rename_action(document: Data, old: str, new: str) -> None:
     _rename_compared(document, [["_", "action"]], old, new)
 
 
-def _rename_variable(document: Data, old: str, new: str, templates: list[_Spot]) -> None:
+def _rename_variable(document: Data, old: str, new: str, templates: list[_Location]) -> None:
     for owner, key in _expressions(document):
         before = [new if found.name == old else found.name for found in references(owner[key])]
         renamed = substitute(owner[key], lambda name: new if name == old else name)
@@ -141,9 +145,10 @@ def _rename_variable(document: Data, old: str, new: str, templates: list[_Spot])
 
 
 def _rename_compared(document: Data, paths: list[list[str]], old: str, new: str) -> None:
-    """Expressions name an intent, an action or an enum's value as a string compared with one of `paths`.
+    """Rename the string `old` wherever an expression compares it with one of `paths`.
 
-    A path that starts with `_` is read from an entry of `history` or `run`.
+    That is how expressions name an intent, an action or an enum's value. A path that starts with `_` is read
+    from an entry of `history` or `run`.
     """
     for owner, key in _expressions(document):
         wanted = [path for path in paths if path[0] != "_" or _reads(owner[key], _PAST)]
@@ -183,7 +188,10 @@ def _past_actions(document: Data) -> list[Data]:
 
 
 def _rules_sending(document: Data, field: str) -> list[Data]:
-    """The rules whose action takes `field`, for which a constant of the same name stands in."""
+    """The rules whose action takes `field` as a parameter.
+
+    A constant of that name there replaces the field.
+    """
     actions = document.get("actions", {})
     return [r for r in _each(document, "rules") if field in actions.get(r["action"], {}).get("params", [])]
 
@@ -192,26 +200,26 @@ def _prechecks(document: Data) -> list[Data]:
     return [check for action in _each(document, "actions") for check in action.get("prechecks", [])]
 
 
-def _spots(owners: Iterable[Data], *keys: str) -> list[_Spot]:
+def _locations(owners: Iterable[Data], *keys: str) -> list[_Location]:
     return [(owner, key) for owner in owners for key in keys if isinstance(owner.get(key), str)]
 
 
-def _expressions(document: Data) -> list[_Spot]:
-    return _spots([*_each(document, "fields", "lookups"), *_prechecks(document)], "expr", "each")
+def _expressions(document: Data) -> list[_Location]:
+    return _locations([*_each(document, "fields", "lookups"), *_prechecks(document)], "expr", "each")
 
 
-def _paths(document: Data) -> list[_Spot]:
+def _paths(document: Data) -> list[_Location]:
     runs = [action.get("run") or {} for action in _each(document, "actions")]
-    return _spots([*_each(document, "lookups"), *runs], *HTTP_METHODS)
+    return _locations([*_each(document, "lookups"), *runs], *HTTP_METHODS)
 
 
-def _texts(document: Data) -> list[_Spot]:
+def _texts(document: Data) -> list[_Location]:
     says = [action.get("say", {}) for action in _each(document, "actions")]
     params = [rule.get("params", {}) for rule in _each(document, "rules") if rule["action"] != "ACT_RETURN"]
     return [
-        *_spots(says, "confirm", "done", "failed"),
-        *_spots(_prechecks(document), "message"),
-        *_spots([*params, document.get("fallback", {})], "content"),
+        *_locations(says, "confirm", "done", "failed"),
+        *_locations(_prechecks(document), "message"),
+        *_locations([*params, document.get("fallback", {})], "content"),
     ]
 
 

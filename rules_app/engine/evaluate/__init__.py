@@ -1,1 +1,1 @@
-"""From a compiled rulebook and a situation to a decision, and the trace of how it was reached."""
+"""The third stage: making a decision from a compiled rulebook and a situation, and tracing it."""

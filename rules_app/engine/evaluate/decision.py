@@ -1,4 +1,4 @@
-"""What the table answers."""
+"""A decision, and the part of it that can be prepared when the rulebook is compiled."""
 
 from collections.abc import Mapping
 from copy import deepcopy
@@ -15,9 +15,9 @@ _new = object.__new__
 
 @dataclass(slots=True)
 class Decision:
-    """`action` and `params` are empty unless a rule, or its fallback, fired.
+    """What the rulebook answered. `action` is None unless a rule, or a rule's fallback, fired.
 
-    `approvers` is how many different people an approval takes. As data, it is left out unless above 1.
+    `approvers` is how many different people must approve. `to_data` leaves it out when it is 1.
     """
 
     rule: str | None

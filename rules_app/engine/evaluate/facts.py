@@ -1,4 +1,4 @@
-"""The values of one decision: taken from their declared sources, and derived only on demand."""
+"""The values of one decision. Inputs come from their declared sources, and state is derived on demand."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
@@ -15,16 +15,20 @@ from ..compile.catalog import Catalog
 from ..parse.document import TypeSpec
 from ..problems import InvalidValue, unknown
 from ..situation import Call, InvalidInput, Situation, Unavailable, World
-from .lookups import Plan, plan_each, plan_one
+from .lookups import LookupPlan, plan_each, plan_one
 
-# How many fields deep one is derived while another waits on Python's stack.
+# How deeply the derivation of one field may nest in that of another. Deeper names wait for the next round.
 _MAX_DEPTH = 5
 _COUNT = TypeSpec.model_construct(type="integer")
 
 
 @dataclass(frozen=True)
 class Gap:
-    """Why a name has no value. `roots` are the fields at the root of it."""
+    """Why a name has no value. `roots` are the fields whose lack caused it.
+
+    `unavailable` means that live state could not be read or an expression failed, so asking the user will not
+    help.
+    """
 
     why: str
     roots: tuple[str, ...] = ()
@@ -37,7 +41,11 @@ def _no_value(name: str) -> Gap:
 
 
 class Facts:
-    """Each name ends up in `values` (None for null) or in `gaps`, or was never needed."""
+    """The fields, lookups and built-in names of one decision, each derived when it is first needed.
+
+    A name is settled once it is in `values` (None for null) or in `gaps`. A name that nothing needs is in
+    neither.
+    """
 
     def __init__(self, catalog: Catalog, situation: Situation, world: World, *, open_ended: bool) -> None:
         if structures := catalog.structures:
@@ -50,24 +58,25 @@ class Facts:
         self.dropped: dict[str, str] = {}
         self.calls: dict[str, list[Call]] = {}
         self._world = world
-        self._bound: dict[str, Any] = {}
-        self._asked: list[str] = []
-        # One round derives what it can. What stays `_blocked` waits for `_plans`, or for names `_put_off`.
+        self._converted: dict[str, Any] = {}
+        self._requested: list[str] = []
+        # Each round derives all that it can. A name that stays `_blocked` waits for the lookups in `_plans`,
+        # or for the names in `_deferred`, which were nested too deeply.
         self._blocked: set[str] = set()
-        self._plans: dict[str, Plan] = {}
-        self._put_off: list[str] = []
+        self._plans: dict[str, LookupPlan] = {}
+        self._deferred: list[str] = []
         self._depth = 0
         self._take_inputs(open_ended)
 
     def resolve(self, names: Iterable[str]) -> None:
-        """Derive `names`, and whatever they really read. Lookups that can run side by side are one batch."""
+        """Derive `names` and whatever they turn out to read. Independent lookups are fetched as one batch."""
         waiting = [name for name in names if not self._settled(name)]
-        self._asked += waiting
+        self._requested += waiting
         while waiting:
             self._begin_round()
             if waiting := [name for name in waiting if not self._advance(name)]:
-                if self._put_off:
-                    wanted = {*self._put_off, *waiting}
+                if self._deferred:
+                    wanted = {*self._deferred, *waiting}
                     waiting = [name for name in self.catalog.order if name in wanted]
                 else:
                     self._fetch(self._plans)
@@ -92,15 +101,20 @@ class Facts:
                 self.resolve([name])
 
     def _passed_over(self, names: Iterable[str]) -> list[str]:
-        """Those of `names` that were not derived, and whose lookups another branch could have made."""
+        """Those of `names` that were not derived, and need no lookup beyond those that this decision might
+        make.
+        """
         if not (names := [name for name in names if not self._settled(name)]):
             return []
         catalog, given = self.catalog, self.situation.facts
-        beyond = {*catalog.lookups, "history"}.difference(catalog.closure(self._asked, known=given))
+        beyond = {*catalog.lookups, "history"}.difference(catalog.closure(self._requested, known=given))
         return [name for name in names if beyond.isdisjoint(catalog.closure([name], known=given))]
 
     def gap_in(self, names: Iterable[str], reader: str | None = None) -> Gap | None:
-        """The gaps among `names` as one. A field that reads failed state is itself the root."""
+        """The gaps of `names`, combined into one.
+
+        If a gap has no root field, the field `reader` is its root.
+        """
         gaps = [self.gaps[name] for name in names if name in self.gaps]
         if not gaps:
             return None
@@ -110,8 +124,11 @@ class Facts:
         return Gap(cause.why, tuple(roots), cause.unavailable)
 
     def evaluate(self, expression: Expression, along: Sequence[Expression] = ()) -> Any:
-        """Its value, or the `Gap` in what it reads. If it waits for lookups, those of `along` join them."""
-        self._asked += (name for one in (expression, *along) for name in one.reads)
+        """An expression's value, or the `Gap` in what it reads.
+
+        If it needs lookups, those that the expressions in `along` need are fetched in the same batch.
+        """
+        self._requested += (name for source in (expression, *along) for name in source.reads)
         while True:
             self._begin_round()
             try:
@@ -122,13 +139,13 @@ class Facts:
             for other in along:
                 with suppress(Unknown, ExpressionError):
                     self._value_of(other)
-            if self._put_off:
-                self.resolve(self._put_off)
+            if self._deferred:
+                self.resolve(self._deferred)
             else:
                 self._fetch(self._plans)
 
     def inputs_for(self, expressions: Iterable[Expression]) -> set[str]:
-        """The names that `expressions` may read, whatever live state turns out to be. No call is made."""
+        """The names that `expressions` may read, whatever live state turns out to be. It makes no lookup."""
         catalog, given = self.catalog, self.situation.facts
 
         def read(name: str) -> Any:
@@ -177,13 +194,13 @@ class Facts:
                     self.dropped[name] = f"{name} is taken only from {fields[name].source}"
         for name, spec in fields.items():
             if name in situation.facts or name == "intent":
-                self._take(name, situation.facts.get(name, situation.intent), trusted=True)
+                self._take_input(name, situation.facts.get(name, situation.intent), trusted=True)
             elif spec.source == "user" and name in situation.dropped:
                 self._drop(name, situation.dropped[name])
             elif spec.source != "state":
-                self._take(name, sources[spec.source].get(name), trusted=spec.source == "context")
+                self._take_input(name, sources[spec.source].get(name), trusted=spec.source == "context")
 
-    def _take(self, name: str, value: object, *, trusted: bool) -> None:
+    def _take_input(self, name: str, value: object, *, trusted: bool) -> None:
         try:
             self._set_field(name, value)
         except InvalidValue as error:
@@ -204,16 +221,16 @@ class Facts:
             self.gaps[name] = _no_value(name)
 
     def _begin_round(self) -> None:
-        self._blocked, self._plans, self._put_off = set(), {}, []
+        self._blocked, self._plans, self._deferred = set(), {}, []
 
     def _advance(self, name: str) -> bool:
-        """Settle a name, unless it has to wait for the next round."""
+        """Try to settle a name. Returns False if it has to wait for the next round."""
         if self._settled(name):
             return True
         if name in self._blocked:
             return False
         if self._depth == _MAX_DEPTH:
-            self._put_off.append(name)
+            self._deferred.append(name)
         else:
             self._depth += 1
             try:
@@ -232,7 +249,7 @@ class Facts:
             elif name in self.catalog.lookups:
                 self._plan(name)
             else:
-                self.values[name] = self._ambient(name)
+                self.values[name] = self._built_in(name)
         except Unknown as unknown:
             if all(map(self._settled, unknown.names)) and (gap := self.gap_in(unknown.names, reader=name)):
                 self.gaps[name] = gap
@@ -240,19 +257,23 @@ class Facts:
             self._fail(name, error)
 
     def _require(self, names: Iterable[str]) -> None:
+        """Raise `Unknown` for those of `names` that have no value in this round."""
         if lacking := [name for name in names if not self._advance(name) or name in self.gaps]:
             raise Unknown(tuple(lacking))
 
     def _read(self, name: str) -> Any:
-        """A name's value as expressions take it. It is converted once, and only if it is read."""
-        if name not in self._bound:
+        """A name's value in the form that expressions use. It is converted once, when it is first read."""
+        if name not in self._converted:
             if name not in self.values:
                 self._require([name])
-            self._bound[name] = self._bind(name)
-        return self._bound[name]
+            self._converted[name] = self._convert(name)
+        return self._converted[name]
 
     def _value_of(self, expression: Expression) -> Any:
-        """A bare path such as `order.total` is copied as it was written, trailing zeros and all."""
+        """Evaluate an expression.
+
+        A bare path such as `order.total` is copied as it is, with any trailing zeros.
+        """
         if expression.path:
             self._require(expression.path[:1])
             return follow(self.values, expression.path)
@@ -271,7 +292,7 @@ class Facts:
                 raise InvalidValue("the date is outside the calendar") from None
         self._set_field(name, value)
 
-    def _ambient(self, name: str) -> Any:
+    def _built_in(self, name: str) -> Any:
         if name in ("conversation", "run"):
             return dict(getattr(self.situation, name))
         if name == "history":
@@ -309,7 +330,7 @@ class Facts:
             raise Unavailable("no result was given for this lookup")
         self._plans[name] = plan
 
-    def _fetch(self, plans: dict[str, Plan]) -> None:
+    def _fetch(self, plans: dict[str, LookupPlan]) -> None:
         self.calls |= {name: list(dict.fromkeys(filter(None, plan.calls))) for name, plan in plans.items()}
         calls = list(dict.fromkeys(call for name in plans for call in self.calls[name]))
         fetch = self._world.fetch
@@ -323,7 +344,8 @@ class Facts:
             except (Unavailable, InvalidValue) as error:
                 self._fail(name, error)
 
-    def _bind(self, name: str) -> Any:
+    def _convert(self, name: str) -> Any:
+        """Convert a value for expressions: dates to timestamps, and numbers to their declared types."""
         value, spec, zone = self.values[name], self.catalog.fields.get(name), self.catalog.settings.timezone
         if name == "now" or (spec and spec.type == "date" and value is not None):
             return utc_time(value, zone)

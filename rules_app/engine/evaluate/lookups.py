@@ -1,4 +1,4 @@
-"""Turning a lookup into the calls that it needs, and their answers into its value."""
+"""Turning a lookup into the calls that it needs, and their answers into the lookup's value."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,8 +14,11 @@ MAX_EACH = 100
 
 
 @dataclass(frozen=True)
-class Plan:
-    """One call per element, or a single one. None stands where a null leaves nothing to ask for."""
+class LookupPlan:
+    """The calls of one lookup: a single call, or one for each element of `each`.
+
+    A call is None if its path contains a null. Its result is then null, and nothing is fetched.
+    """
 
     calls: list[Call | None]
     elements: list[Any] | None = None
@@ -35,20 +38,22 @@ class Plan:
         return dict(zip(map(show_value, self.elements), results, strict=True))
 
 
-def plan_one(connection: str, path: PathTemplate, values: Mapping[str, Any]) -> Plan:
-    return Plan([_call(connection, path, values)])
+def plan_one(connection: str, path: PathTemplate, values: Mapping[str, Any]) -> LookupPlan:
+    return LookupPlan([_call(connection, path, values)])
 
 
-def plan_each(connection: str, path: PathTemplate, values: Mapping[str, Any], each: object) -> Plan:
+def plan_each(connection: str, path: PathTemplate, values: Mapping[str, Any], each: object) -> LookupPlan:
     if each is None:
-        return Plan([None])
+        return LookupPlan([None])
     if not isinstance(each, list):
         raise InvalidValue(f"`each` must give a list, not {quote(each)}")
     elements: Sequence[Any] = check_plain(each)
     calls = [_call(connection, path, {**values, "each": element}) for element in elements]
     if len(set(calls)) > MAX_EACH:
         raise InvalidValue(f"`each` asks for {len(set(calls))} calls, and the limit is {MAX_EACH}")
-    return Plan(calls, list(elements), any(text.startswith("each.") for text in placeholders(path.source)))
+    return LookupPlan(
+        calls, list(elements), any(text.startswith("each.") for text in placeholders(path.source))
+    )
 
 
 def _call(connection: str, path: PathTemplate, values: Mapping[str, Any]) -> Call | None:

@@ -1,4 +1,4 @@
-"""Scenarios: a situation or a conversation, and what the table must decide in it."""
+"""Running a scenario, and comparing each decision with what it expects."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -16,7 +16,10 @@ from .evaluator import Evaluation
 
 @dataclass(frozen=True)
 class ScenarioResult:
-    """A conversation is replayed up to its first failing turn. `step` is the last that was tried."""
+    """The outcome of a scenario.
+
+    A conversation stops at its first failing turn; `step` is the last one run.
+    """
 
     scenario: Scenario
     step: ScenarioCase
@@ -35,7 +38,7 @@ class ScenarioResult:
 def run_scenario(
     scenario: Scenario, catalog: Catalog, evaluate: Callable[[Situation], Evaluation]
 ) -> ScenarioResult:
-    """Each turn sees the conversation as the turns before it left it."""
+    """Run a scenario. Each turn sees the conversation as the turns before it left it."""
     conversation: dict[str, Any] = dict(NEW_CONVERSATION)
     decisions: list[Decision | None] = []
     threshold = catalog.settings.confidence_threshold
@@ -44,19 +47,19 @@ def run_scenario(
         if turn:
             step = replace(step, situation=replace(step.situation, conversation=conversation))
         if turn and turn.confidence < threshold:
-            evaluation, failures = None, _unsure(step, catalog)
+            evaluation, failures = None, _check_low_confidence(step, catalog)
         else:
-            evaluation, failures = _try(step, catalog, evaluate)
+            evaluation, failures = _run_case(step, catalog, evaluate)
         decisions.append(evaluation.decision if evaluation else None)
         if failures:
             where = f"at turn {number}, " if turn else ""
             return ScenarioResult(scenario, step, decisions, [where + failures[0], *failures[1:]])
         if turn and evaluation:
-            conversation = _after(conversation, turn, evaluation)
+            conversation = _conversation_after(conversation, turn, evaluation)
     return ScenarioResult(scenario, step, decisions, [])
 
 
-def _try(
+def _run_case(
     step: ScenarioCase, catalog: Catalog, evaluate: Callable[[Situation], Evaluation]
 ) -> tuple[Evaluation | None, list[str]]:
     try:
@@ -68,7 +71,7 @@ def _try(
 
 
 def _differences(case: ScenarioCase, decision: Decision, catalog: Catalog) -> list[str]:
-    """Only the expected keys count, and of `params` only the expected ones."""
+    """How a decision differs from what a case expects. Only the keys and parameters that it names count."""
     expected, actual = case.spec.expect.to_data(), decision.to_data()
     pairs = [(key, expected[key], actual[key]) for key in expected if key != "params"]
     for key, value in (expected.get("params") or {}).items():
@@ -83,16 +86,25 @@ def _differences(case: ScenarioCase, decision: Decision, catalog: Catalog) -> li
     ]
 
 
-def _unsure(step: ScenarioCase, catalog: Catalog) -> list[str]:
-    """The agent asks, and the table is not consulted. That passes only if it is the point of the turn."""
+def _check_low_confidence(step: ScenarioCase, catalog: Catalog) -> list[str]:
+    """The failures of a turn that was understood with too little confidence.
+
+    The agent would ask again without consulting the table, so the turn passes only if it expects that.
+    """
     if step.spec.expect.reason == "low_confidence":
         return _differences(step, Decision(None, "ask", None, {}, [], "low_confidence", []), catalog)
     threshold = catalog.settings.confidence_threshold
     return [f"the message was understood with less confidence than the threshold of {threshold}"]
 
 
-def _after(conversation: dict[str, Any], turn: TurnSpec, evaluation: Evaluation) -> dict[str, Any]:
-    """A hold sets its stage on release, and the customer's yes does not release one that needs approval."""
+def _conversation_after(
+    conversation: dict[str, Any], turn: TurnSpec, evaluation: Evaluation
+) -> dict[str, Any]:
+    """The conversation's state after a turn.
+
+    A hold sets its stage only when it is released, and the customer's yes does not release a hold that needs
+    approval.
+    """
     waits = set(evaluation.decision.requires) - ({"confirmation"} if turn.confirmed else set())
     return conversation | {
         "turns": conversation["turns"] + 1,

@@ -1,4 +1,4 @@
-"""The scoring table of a fixed workflow. Every row that matches an item adds its points."""
+"""Scoring a scan's items and selecting the top ones. Every row that matches an item adds its points."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from ..compile.scoring import ScoreRow
 from ..parse.document import FindingKindSpec, WorkflowSpec
 from .facts import Facts
 
-# What a scan asks the decision table, before anything leaves for the model.
+# The intent that a scan puts to the decision table before it sends anything to the model.
 SCAN_INTENT = "scan"
 
 Verdict = Literal["selected", "below_threshold", "in_doubt", "over_count", "over_budget"]
@@ -16,7 +16,11 @@ Verdict = Literal["selected", "below_threshold", "in_doubt", "over_count", "over
 
 @dataclass(frozen=True)
 class Score:
-    """`matched` rows add up to `points`. Those `in_doubt` lack only the value of a signal, and say why."""
+    """One item's score. The `matched` rows add up to `points`.
+
+    A row is `in_doubt`, with the reason, if it would match but for a signal that has no value. `least` and
+    `most` are the scores that those rows could lead to.
+    """
 
     matched: tuple[ScoreRow, ...]
     in_doubt: tuple[tuple[ScoreRow, str], ...]
@@ -36,6 +40,8 @@ class Score:
 
 @dataclass(frozen=True)
 class Scoring:
+    """A rulebook's scoring rows and kinds of finding. The fields that the rows test are its `signals`."""
+
     rows: Sequence[ScoreRow] = ()
     kinds: Mapping[str, FindingKindSpec] = field(default_factory=dict)
 
@@ -60,9 +66,10 @@ class Scoring:
 
 
 def select(limits: WorkflowSpec, scores: Sequence[Score], tokens: Sequence[int], spent: int) -> list[Verdict]:
-    """A verdict for each item. The highest scores go first, and among equals the earlier item.
+    """Choose the items to send to the model, with a verdict for each.
 
-    `spent` tokens of the budget are gone already. An item that does not fit leaves room for a smaller one.
+    The highest scores go first, and among equal scores the earlier item. `spent` tokens of the budget are
+    already used. If an item does not fit in the budget, a smaller one after it still may.
     """
     verdicts: dict[int, Verdict] = {}
     taken = 0

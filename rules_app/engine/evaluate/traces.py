@@ -1,4 +1,4 @@
-"""How a decision went, cell by cell."""
+"""Traces: how each rule and cell fared in a decision, and what the decision read."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,11 @@ class RuleTrace:
 
 @dataclass(frozen=True)
 class Reading:
-    """What the table saw. For a value that may not be kept, `accepted` lists the rules that took it."""
+    """The values that the table saw.
+
+    For a masked field, whose value cannot be kept, `accepted` lists the ids of the rules whose cell matched
+    it.
+    """
 
     values: Mapping[str, Any]
     missing: Collection[str]
@@ -36,7 +40,7 @@ class Reading:
 
 
 def trace_rules(rules: Sequence[Rule], reading: Reading) -> Iterator[RuleTrace]:
-    """Rules are read from the top, and cells from the left, up to the first miss."""
+    """Trace each rule from the top, and its cells from the left up to the first that misses."""
     decided = False
     for rule in rules:
         cells: dict[str, Mark] = dict.fromkeys(rule.cells, "not_reached")
@@ -53,7 +57,7 @@ def trace_rules(rules: Sequence[Rule], reading: Reading) -> Iterator[RuleTrace]:
 
 
 def inputs_read(evaluation: Evaluation) -> dict[str, Any]:
-    """All that the engine read, as plain data."""
+    """Everything that the engine read for a decision, as plain data."""
     facts = evaluation.facts
     ambient = {name: facts.values[name] for name in AMBIENT if name in facts.values}
     if facts.situation.now:

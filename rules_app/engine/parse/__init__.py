@@ -1,1 +1,1 @@
-"""From a file to a document whose shape is checked: text, YAML and JSON, cells and values."""
+"""The first stage: reading a file into a document, and checking the shape of its entries and values."""

@@ -30,15 +30,15 @@ _COMPARING = re.compile(
     r"\s+[-$€£¥]?[0-9][0-9.,/-]*(?:\s+and\s.+)?",
     re.IGNORECASE,
 )
-# A comma between thousands separates nothing.
+# A thousands separator, as in `1,500`, does not separate values.
 _SEPARATOR = re.compile(r"(?!(?<=[0-9]),[0-9]{3}(?![0-9]))[,，、;；|\t]")
-_ENDLESS = Decimal("Infinity")
+_INFINITY = Decimal("Infinity")
 
 
 class DoubtfulCell(InvalidValue):
-    """Typed text that was probably meant otherwise. `cell` is what it says as it is written.
+    """Typed text that is valid, but probably not what its author meant.
 
-    `meant` is the text that says what was probably meant, where that is plain.
+    `cell` is the cell as it was written. `meant` is the text that was probably meant, if that is clear.
     """
 
     def __init__(self, message: str, cell: Cell, meant: str | None) -> None:
@@ -51,13 +51,13 @@ def means_anything(text: str) -> bool:
 
 
 def excluded_by(text: str) -> str | None:
-    """`M1`, for `not M1` and its like."""
+    """The value that words such as `not M1` or `except M1` exclude, here `M1`."""
     found = _EXCLUDING.fullmatch(text)
     return re.sub(r"^[(\[](.*)[)\]]$", r"\1", found[1]) if found else None
 
 
 def hint_for_words(text: str) -> str | None:
-    """How to type the test that some words seem to stand for. None for an ordinary value."""
+    """If the text seems to describe a test in words, a hint on how to type that test. Otherwise None."""
     if means_anything(text):
         return "to match anything, leave the cell empty"
     if excluded := excluded_by(text):
@@ -79,10 +79,10 @@ def runs_together(value: str) -> bool:
 
 
 def meant_as_both(cell: Cell) -> Range | None:
-    """The range between two alternatives that face each other, as `> 10` and `< 50` do."""
+    """For a cell with two alternatives such as `> 10, < 50`, the range that was probably meant."""
     comparisons = _comparisons(cell)
-    above = [(one.low, not one.low_closed) for one in comparisons if one.high is None]
-    below = [(one.high, one.high_closed) for one in comparisons if one.low is None]
+    above = [(span.low, not span.low_closed) for span in comparisons if span.high is None]
+    below = [(span.high, span.high_closed) for span in comparisons if span.low is None]
     if not above or not below:
         return None
     (low, low_open), (high, high_closed) = min(above), max(below)
@@ -91,7 +91,10 @@ def meant_as_both(cell: Cell) -> Range | None:
 
 
 def doubt_about_ranges(cell: Cell, spec: TypeSpec | None = None) -> tuple[str, str] | None:
-    """What is odd about a list of ranges, and what to type. With no `spec`, for a field of any type."""
+    """If a list of ranges looks mistaken, what is wrong and what to type instead.
+
+    Without `spec`, it considers a field of any ordered type.
+    """
     comparisons = _comparisons(cell)
     if len(comparisons) < 2:
         return None
@@ -104,8 +107,8 @@ def doubt_about_ranges(cell: Cell, spec: TypeSpec | None = None) -> tuple[str, s
     if _covers_everything(cell, in_steps=spec is None or spec.type != "number"):
         valued = ", or write `not(null)` for any value but null" if spec and spec.optional else ""
         return fault, f"check its ends; to match anything, leave the cell empty{valued}"
-    if len({one.low is None for one in comparisons}) < len(comparisons):
-        return "has two comparisons that point the same way, and a comma means “or”", "turn or remove one"
+    if len({span.low is None for span in comparisons}) < len(comparisons):
+        return "has two comparisons that point the same way, and a comma means “or”", "reverse or remove one"
     return None
 
 
@@ -114,7 +117,7 @@ def _comparisons(cell: Cell) -> list[Range]:
 
 
 def _covers_everything(cell: Cell, *, in_steps: bool) -> bool:
-    """`in_steps`: nothing lies between two consecutive days or whole numbers."""
+    """Whether the cell's terms leave no value out. With `in_steps`, values are whole numbers or days."""
     first, *others = sorted(_spans(cell), key=lambda span: (span.low, not span.low_closed))
     reach, closed = first.high, first.high_closed
     for span in others:
@@ -123,14 +126,14 @@ def _covers_everything(cell: Cell, *, in_steps: bool) -> bool:
         if not (span.low < reach or touches or follows):
             return False
         reach, closed = max((reach, closed), (span.high, span.high_closed))
-    return bool(first.low == -_ENDLESS and reach == _ENDLESS)
+    return bool(first.low == -_INFINITY and reach == _INFINITY)
 
 
 def _spans(cell: Cell) -> Iterator[Range]:
-    """Each term as a range of numbers, with days counted and open ends made endless."""
+    """Each term as a range of numbers. Dates become day numbers, and open ends become infinite."""
     for span in (Range.of(term) for term in cell.terms if term is not None):
-        low = -_ENDLESS if span.low is None else _as_number(span.low)
-        high = _ENDLESS if span.high is None else _as_number(span.high)
+        low = -_INFINITY if span.low is None else _as_number(span.low)
+        high = _INFINITY if span.high is None else _as_number(span.high)
         yield Range(low, high, span.low_closed, span.high_closed)
 
 

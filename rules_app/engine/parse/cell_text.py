@@ -45,9 +45,9 @@ _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
 
 
 def parse_cell(spec: TypeSpec, text: str) -> Cell | None:
-    """The cell that `text` stands for, or None where it matches anything.
+    """Parse a typed cell. Returns None for one that matches anything.
 
-    Raises `DoubtfulCell` for text that is valid, but was probably meant otherwise.
+    Raises `DoubtfulCell` for text that is valid, but probably not what its author meant.
     """
     text = text.strip()
     if spec.is_ordered:
@@ -89,7 +89,7 @@ def format_cell(cell: Cell | None) -> str:
 
 
 def parse_list(text: str) -> list[str]:
-    """Values separated by commas, with quotes around any that holds one."""
+    """Parse values separated by commas. A value that contains a comma is in quotes."""
     return [_literal(part) for part in _split(text)] if text.strip() else []
 
 
@@ -98,7 +98,10 @@ def format_list(values: list[Any]) -> str:
 
 
 def parse_lines(lines: Iterable[str], known: Collection[str] = ()) -> list[str]:
-    """Values typed one a line. One that looks like several must be in quotes, unless it is `known`."""
+    """Parse values typed one per line.
+
+    A line that looks like several values must be quoted, unless it is `known`.
+    """
     values = []
     for line in lines:
         if line not in known and runs_together(line):
@@ -119,7 +122,9 @@ def _doubt_about_words(spec: TypeSpec, text: str) -> str | None:
         return None
     if spec.type != "string":
         return f"{quote(text)} is not understood; {hint}"
-    return f"{quote(text)} may be a test or a value: {hint}; for this very text, put it in double quotes"
+    return (
+        f"{quote(text)} may be a test or a value: {hint}; to match this exact text, put it in double quotes"
+    )
 
 
 def _probably_meant(cell: Cell) -> str | None:
@@ -134,7 +139,7 @@ def _probably_meant(cell: Cell) -> str | None:
 
 
 def _has_ambiguous_comma(text: str) -> bool:
-    """`1,2,3` is plainly a list. In `1,5`, `1,500,000` or `> 1,5, null` a comma may be part of a number."""
+    """Whether a comma may be part of a number, as in `1,5`, `1,500,000` or `> 1,5, null`, but not `1,2,3`."""
     groups = _INNER_COMMA.findall(text)
     is_plain_list = len(groups) == text.count(",") > 1 and all(len(group) != 3 for group in groups)
     return bool(groups) and not is_plain_list
@@ -181,7 +186,7 @@ def _term(spec: TypeSpec, text: str) -> Any:
 
 
 def _both_ends(text: str) -> dict[str, str]:
-    """`>= 10 and <= 50`, or `between 10 and 50`, which takes in both ends."""
+    """Parse `>= 10 and <= 50`, or `between 10 and 50`, which includes both ends."""
     between = _BETWEEN.match(text)
     sides = [side.strip() for side in _AND.split(text[between.end() if between else 0 :])]
     if between and len(sides) == 2 and all(sides):

@@ -1,4 +1,4 @@
-"""A cell of the table, and its form as data."""
+"""A cell of the decision table, and how it is written as data."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _BOUNDS = ("gt", "gte", "lt", "lte")
 
 @dataclass(frozen=True, slots=True)
 class Range:
-    """An end that is None is unbounded."""
+    """A range of numbers or dates. An end that is None is unbounded."""
 
     low: Any = None
     high: Any = None
@@ -22,7 +22,7 @@ class Range:
 
     @classmethod
     def of(cls, term: Any) -> "Range":
-        """A range as it is, and a value as the range that holds only it."""
+        """A term as a range. A single value becomes the range that contains only that value."""
         return term if isinstance(term, Range) else cls(term, term, True, True)
 
     def contains(self, value: Any) -> bool:
@@ -31,7 +31,7 @@ class Range:
         return above and below
 
     def written(self, write_end: Callable[[Any], str]) -> str:
-        """As one of DMN's unary tests."""
+        """The range as one of DMN's unary tests, such as `[1..5)`."""
         if self.high is None:
             return f"{'>=' if self.low_closed else '>'} {write_end(self.low)}"
         if self.low is None:
@@ -46,7 +46,10 @@ class Range:
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """Any of `terms` (values, ranges, None for null), or if `negated` any other value but null."""
+    """A condition on one field. It matches any of its `terms`: values, ranges, or None for null.
+
+    If it is `negated`, it matches every other value except null.
+    """
 
     terms: tuple[Any, ...]
     negated: bool = False

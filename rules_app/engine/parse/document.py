@@ -1,4 +1,7 @@
-"""The shape of a rulebook document. What its parts mean together is checked elsewhere."""
+"""The shape of a rulebook document, as pydantic models.
+
+`compile` checks how its parts refer to each other.
+"""
 
 from decimal import Decimal
 from typing import Annotated, Any, Literal, TypeVar
@@ -91,7 +94,7 @@ class FallbackSpec(Spec):
 
 
 class WorkflowSpec(Spec):
-    """What a scored item must pass before the model sees its `last_messages`."""
+    """A scan's limits: which scored items go to the model, and how many of each item's messages."""
 
     threshold: Points = 1
     max_items: Annotated[Whole, Field(ge=1, le=1000)] = 20
@@ -211,7 +214,10 @@ class ActionSpec(Spec):
 
 
 class OverrideSpec(Spec):
-    """Says that this rule is meant to win over a later one. `stamp` ties that to both as they were."""
+    """Marks a rule as meant to win over a later one.
+
+    `stamp` is a hash of both rules when they were marked.
+    """
 
     rule: Name
     reason: Text
@@ -258,7 +264,7 @@ class InvariantSpec(Spec):
 
 
 class ExpectSpec(Spec):
-    """Only the keys that are written are compared, so null is an expectation too."""
+    """What a scenario expects. Only the keys that are written are compared, so null is an expectation too."""
 
     rule: Name | None = None
     outcome: Outcome | None = None
@@ -282,7 +288,11 @@ class CaseSpec(Spec):
 
 
 class TurnSpec(CaseSpec):
-    """`given` holds what was understood of `message`. `confirmed`: the customer said yes to its hold."""
+    """One turn of a conversation scenario.
+
+    `given` is what was understood from `message`. `confirmed` means that the customer said yes to the turn's
+    hold.
+    """
 
     message: Text = ""
     confidence: Annotated[Any, BeforeValidator(_share)] = 1
@@ -336,7 +346,10 @@ def keys_of(model: type[Spec]) -> list[str]:
 
 
 def parse_spec(model: type[S], data: object, place: Place, problems: Problems) -> S | None:
-    """Report what is malformed, and return what is left of the entry so that it is checked too."""
+    """Parse an entry and report its malformed keys.
+
+    Returns the rest of it, if any, so that is checked too.
+    """
     if data is None:
         data = {}
     try:

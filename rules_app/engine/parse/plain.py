@@ -19,21 +19,24 @@ Number = int | Decimal
 _MAX_PLACES = MAX_DIGITS * 3 // 4
 _TOO_LARGE = 10**_MAX_PLACES
 
-# PostgreSQL refuses these, and CEL cuts a string short at NUL.
+# PostgreSQL refuses these characters, and the CEL library cuts a string short at NUL.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 FLAG_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class Unquoted(str):
-    """A scalar written without quotes, such as `no` or `1.10`. Its place decides what it means."""
+    """A scalar written without quotes, such as `no` or `1.10`.
+
+    The type expected there decides its meaning.
+    """
 
     @classmethod
     def if_ambiguous(cls, text: str) -> str:
         return cls(text) if text.lower() in FLAG_WORDS or _NUMBER.fullmatch(text) else text
 
     def natural(self) -> bool | Number | str:
-        """The meaning where no type is declared: only `true` and `false` are booleans."""
+        """Its meaning where no type is declared. Only `true` and `false` are then booleans."""
         if self.lower() in ("true", "false"):
             return self.lower() == "true"
         return parse_number(self) if _NUMBER.fullmatch(self) else str(self)
@@ -48,7 +51,10 @@ def parse_number(text: str) -> Number:
 
 
 def exact(number: int | float | Decimal) -> Number:
-    """A float counts as the decimal that it prints as: 0.58 is 0.58."""
+    """A number as an `int` or a `Decimal`.
+
+    A float counts as the decimal that it prints as, so 0.58 is 0.58.
+    """
     if type(number) is float and 1e-4 <= abs(number) < 1e16:
         return Decimal(repr(number))  # It prints with a point and at most 17 digits.
     if isinstance(number, int):
@@ -71,7 +77,7 @@ def check_text(text: str) -> str:
 
 
 def check_plain(value: object, depth: int = 0) -> Any:
-    """`value` as plain data, where no type is declared for it."""
+    """Check a value that has no declared type, and return it as plain data."""
     if depth > MAX_DEPTH:
         raise InvalidValue(TOO_DEEP)
     if value is None or isinstance(value, bool):

@@ -18,7 +18,7 @@ from ..problems import InvalidValue, Place, Problems, quote, unknown
 from .document import TypeSpec
 from .plain import FLAG_WORDS, Number, Unquoted, check_plain, check_text, dump_json, exact
 
-_WIDTHLESS = dict.fromkeys((*range(0x200B, 0x2010), 0x2060, 0xFEFF))
+_ZERO_WIDTH = dict.fromkeys((*range(0x200B, 0x2010), 0x2060, 0xFEFF))
 
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
@@ -43,7 +43,7 @@ def check_value(spec: TypeSpec, value: object) -> Any:
 
 
 def checker(spec: TypeSpec) -> Callable[[object], Any]:
-    """`check_value` for one type, to be called many times."""
+    """A function that does `check_value` for one type, faster when it is called many times."""
     if spec.type == "string" and not spec.pattern:
         return _any_text
     simple = {"boolean": _boolean, "number": check_number, "integer": _integer, "date": _date}
@@ -51,6 +51,7 @@ def checker(spec: TypeSpec) -> Callable[[object], Any]:
 
 
 def fits(spec: TypeSpec, value: object) -> bool:
+    """Whether the value is valid for the type."""
     try:
         check_value(spec, value)
     except InvalidValue:
@@ -60,7 +61,7 @@ def fits(spec: TypeSpec, value: object) -> bool:
 
 def check_number(value: object) -> Number:
     if type(value) is float and 1e-4 <= value < 1e16:
-        return Decimal(repr(value))  # An everyday amount, which `exact` would take longer over.
+        return Decimal(repr(value))  # The common case, without the cost of calling `exact`.
     if type(value) is int:
         return exact(value)
     if isinstance(value, Unquoted):
@@ -71,7 +72,7 @@ def check_number(value: object) -> Number:
 
 
 def show_value(value: object) -> str:
-    """A checked value as people read it."""
+    """A checked value as text for people to read."""
     if isinstance(value, str):
         return value
     if isinstance(value, Decimal):
@@ -85,7 +86,7 @@ def show_value(value: object) -> str:
 
 @lru_cache(maxsize=1024)
 def compile_pattern(pattern: str) -> Any:
-    """Patterns run on RE2, so no value can make one take long."""
+    """Compile a field's pattern. RE2 runs in linear time, so no value can make a match slow."""
     options = re2.Options()
     options.log_errors = False
     try:
@@ -96,7 +97,7 @@ def compile_pattern(pattern: str) -> Any:
 
 
 def check_type(spec: TypeSpec, place: Place, problems: Problems) -> bool:
-    """Report a type that contradicts itself, and say whether values can be checked against it."""
+    """Report any contradictions in a type's declaration. Returns True if there are none."""
     before = len(problems.found)
     for key, types in (("values", "enum"), ("items", "list"), ("properties", "object")):
         if getattr(spec, key) and spec.type != types:
@@ -195,10 +196,16 @@ def _member(spec: TypeSpec, value: object, label: str) -> Any:
 
 
 def folded(value: Any) -> Any:
-    """One spelling for all spellings of a value, to compare by and never to send. A number becomes text."""
+    """A value in a form that all its spellings share, for comparing and never for sending.
+
+    Numbers become text.
+
+    A shop may ignore case, character width and outer space in an id, so locks and history must ignore them
+    too.
+    """
     if isinstance(value, str):
-        narrow = unicodedata.normalize("NFKC", value).translate(_WIDTHLESS)
-        # By way of upper case, as a shop that compares so takes a dotless i for an i.
+        narrow = unicodedata.normalize("NFKC", value).translate(_ZERO_WIDTH)
+        # Upper-case first: a shop that compares in upper case treats a dotless i as an i.
         return unicodedata.normalize("NFKC", narrow.upper().casefold()).strip()
     if isinstance(value, list):
         return [folded(item) for item in value]

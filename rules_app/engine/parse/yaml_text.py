@@ -15,7 +15,7 @@ MAX_ALIASED_NODES = 500_000
 _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _TEXT_TAG = "tag:yaml.org,2002:str"
-_STRAY_MARKS = {
+_HINTS = {
     "\t": "indent with spaces, not tabs",
     "```": "remove the Markdown fence",
     "\xa0": "replace the no-break spaces with ordinary ones",
@@ -36,11 +36,11 @@ def parse_yaml(text: str) -> Any:
 
 
 def _hint(lines: list[str]) -> str:
-    return next((f"; {hint}" for line in lines for mark, hint in _STRAY_MARKS.items() if mark in line), "")
+    return next((f"; {hint}" for line in lines for mark, hint in _HINTS.items() if mark in line), "")
 
 
 class _Reader:
-    """Builds values from parser events, which bounds depth and aliases before they cost anything."""
+    """Builds values from the parser's events, so that depth and aliases are limited as they are read."""
 
     def __init__(self, events: Iterator[Any]) -> None:
         self.events = events
@@ -62,9 +62,9 @@ class _Reader:
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event, depth)
         if depth > MAX_DEPTH:
-            raise _refusal(event, TOO_DEEP)
+            raise _error_at(event, TOO_DEEP)
         if event.tag not in (None, _TEXT_TAG):
-            raise _refusal(event, f"the tag {quote(event.tag)} is not supported; remove it")
+            raise _error_at(event, f"the tag {quote(event.tag)} is not supported; remove it")
         first, outer = self.nodes, self.deepest
         self.nodes, self.deepest = first + 1, depth
         value = self.content(event, depth)
@@ -84,15 +84,15 @@ class _Reader:
 
     def alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
-            raise _refusal(event, f"the alias {quote(event.anchor)} has no anchor before it")
+            raise _error_at(event, f"the alias {quote(event.anchor)} has no anchor before it")
         value, size, height = self.anchors[event.anchor]
         self.nodes += size
         self.aliased += size
         self.deepest = max(self.deepest, depth + height)
         if self.aliased > MAX_ALIASED_NODES:
-            raise _refusal(event, f"its aliases expand to more than {MAX_ALIASED_NODES:,} values")
+            raise _error_at(event, f"its aliases expand to more than {MAX_ALIASED_NODES:,} values")
         if self.deepest > MAX_DEPTH:
-            raise _refusal(event, TOO_DEEP)
+            raise _error_at(event, TOO_DEEP)
         return value
 
     def mapping(self, depth: int, *, braced: bool) -> dict[str, Any]:
@@ -100,18 +100,18 @@ class _Reader:
         merged: dict[str, Any] = {}
         for key in self.until(yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
-                raise _refusal(key, "a key must be text; put text that starts with `{` in quotes")
+                raise _error_at(key, "a key must be text; put text that starts with `{` in quotes")
             event = next(self.events)
             if braced and isinstance(event, yaml.ScalarEvent) and not event.value and not event.style:
-                raise _refusal(key, f"{quote(key.value)} has no value; {_COMMA_HINT}")
+                raise _error_at(key, f"{quote(key.value)} has no value; {_COMMA_HINT}")
             value = self.node(event, depth + 1)
             if key.value == "<<" and not key.style:
                 for source in value if isinstance(value, list) else [value]:
                     if not isinstance(source, dict):
-                        raise _refusal(key, "`<<` merges only maps")
+                        raise _error_at(key, "`<<` merges only maps")
                     merged = source | merged
             elif key.value in own:
-                raise _refusal(key, f"the key {quote(key.value)} appears twice in one map; keep one")
+                raise _error_at(key, f"the key {quote(key.value)} appears twice in one map; keep one")
             else:
                 own[key.value] = value
         return merged | own
@@ -121,7 +121,7 @@ class _Reader:
             yield event
 
 
-def _refusal(event: Any, message: str) -> InvalidValue:
+def _error_at(event: Any, message: str) -> InvalidValue:
     return InvalidValue(f"line {event.start_mark.line + 1}: {message}")
 
 

@@ -72,3 +72,17 @@ def test_overlaps_past_the_cap_are_counted():
     analysis = engine.analyze(table(*[({"n": {"lte": n}}, f"ACT_{n}") for n in range(40)]))
     listed = sum(finding.kind == "overlap" for finding in analysis.findings)
     assert 0 < analysis.omitted["overlap"] == 40 * 39 // 2 - listed
+
+
+def test_a_conflict_gives_a_headline_then_the_case_then_what_each_rule_does():
+    rules = [
+        {"id": "R4", "when": {"total": {"gt": 500}}, "action": "REFUND", "approval": True},
+        {"id": "R7", "when": {"total": {"lte": 700}}, "action": "VOUCHER"},
+    ]
+    (finding,) = engine.analyze(engine.build({"rules": rules})).findings
+    assert finding.message.splitlines() == [
+        "R4 and R7 conflict.",
+        "Both match: total over 500 up to 700.",
+        "R4 wins because it comes first, and runs REFUND after confirmation and approval.",
+        "R7 loses. It is the rule that runs VOUCHER after confirmation.",
+    ]

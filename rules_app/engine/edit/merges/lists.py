@@ -1,4 +1,4 @@
-"""Lists in a merge: which item of one side is which of the base, and the order of the result."""
+"""Merging lists: matching a side's items with the base's, and ordering the result."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -7,9 +7,10 @@ from typing import Any
 
 from ...parse.plain import dump_json
 
-# Starts the key of an item that the base does not have.
+# The prefix of the key of an item that the base does not have.
 NEW = "+"
 
+# Returns a key that is equal for two items that are probably the same item, or a false value for no opinion.
 Likeness = Callable[[Any], object]
 
 
@@ -20,9 +21,10 @@ def content(item: Any, without: str = "") -> str:
 
 
 def pair(base: Sequence[Any], side: Sequence[Any], likenesses: Sequence[Likeness]) -> dict[int, int]:
-    """From an item's index in `side` to its index in `base`. The surest likeness comes first.
+    """Match items, as a map from an index in `side` to an index in `base`.
 
-    Items that are left over pair if they have the same likeness, and each list has as many with it.
+    `likenesses` are tried in turn, the most reliable first. Items that are still unmatched are paired if they
+    have the same key, and both lists have equally many with that key.
     """
     pairs: dict[int, int] = {}
     for likeness in likenesses:
@@ -38,7 +40,7 @@ def pair(base: Sequence[Any], side: Sequence[Any], likenesses: Sequence[Likeness
 
 
 def pair_by_content(base: Sequence[Any], side: Sequence[Any]) -> dict[int, int]:
-    """For items with no id: values, prechecks, invariants, scenarios and their turns."""
+    """Match items that have no id: values, prechecks, invariants, scenarios and their turns."""
     if not all(isinstance(item, dict) for item in (*base, *side)):
         return pair(base, side, [content])
     likenesses: list[Likeness] = [
@@ -56,7 +58,7 @@ def pair_by_content(base: Sequence[Any], side: Sequence[Any]) -> dict[int, int]:
 def keyed(
     items: Sequence[Any], pairs: dict[int, int], base_keys: list[str], name: Callable[[Any], str]
 ) -> dict[str, Any]:
-    """An item's key is the one that it has in the base, or else `NEW` and its name."""
+    """The items by key. A matched item has its key in the base, and any other has `NEW` and its name."""
     result, seen = {}, Counter[str]()
     for index, item in enumerate(items):
         key = base_keys[pairs[index]] if index in pairs else NEW + name(item)
@@ -70,7 +72,7 @@ def numbered(items: Sequence[Any]) -> dict[str, Any]:
 
 
 def moved(before: Sequence[str], after: Sequence[str]) -> set[str]:
-    """The keys that both have, and that are out of the order which the rest keep."""
+    """The keys in both lists that have moved relative to the rest."""
     common = set(before) & set(after)
     before, after = within(before, common), within(after, common)
     if before == after:
@@ -84,24 +86,32 @@ def within(order: Collection[str], keys: Collection[str]) -> list[str]:
 
 
 def both_orders(base: list[str], mine: list[str], theirs: list[str]) -> list[str] | None:
-    """The same keys, with every two swapped that either side swapped. None if the moves contradict."""
+    """An order of the same keys that makes the moves of both sides.
+
+    None if their moves contradict each other.
+    """
     if base == mine or mine == theirs:
         return theirs
     if base == theirs:
         return mine
     bits = {key: 1 << index for index, key in enumerate(base)}
-    was, ours, others = (dict(zip(one, _before(one, bits), strict=False)) for one in (base, mine, theirs))
-    if any(ours[key] != others[key] for key in moved(base, mine) & moved(base, theirs)):
+    in_base, in_mine, in_theirs = (
+        dict(zip(side, _before(side, bits), strict=False)) for side in (base, mine, theirs)
+    )
+    if any(in_mine[key] != in_theirs[key] for key in moved(base, mine) & moved(base, theirs)):
         return None
-    places = {(was[k] ^ ((was[k] ^ ours[k]) | (was[k] ^ others[k]))).bit_count(): k for k in base}
+    places = {
+        (in_base[k] ^ ((in_base[k] ^ in_mine[k]) | (in_base[k] ^ in_theirs[k]))).bit_count(): k for k in base
+    }
     return [places[place] for place in range(len(base))] if len(places) == len(base) else None
 
 
 def with_additions(order: list[str], side: list[str], settled: Collection[str]) -> list[str]:
-    """`order`, with what only `side` has placed between the same neighbours as there.
+    """`order`, with each key that only `side` has inserted between its neighbours in `side`.
 
-    Where those have parted, it follows the one that keeps it above and below more of the same keys.
-    It goes after what the other side added in the same place, which is all that is not `settled`.
+    If those neighbours are no longer adjacent, the key goes beside the one that best keeps its position
+    relative to the other keys. It goes after anything that the other side added in the same place: the keys
+    that are not `settled`.
     """
     places = {key: index for index, key in enumerate(order)}
     shared = within(side, places)
@@ -126,7 +136,7 @@ def with_additions(order: list[str], side: list[str], settled: Collection[str]) 
 
 
 def _before(order: list[str], bits: dict[str, int]) -> list[int]:
-    """For each place in the order, its end included, the keys before it as a set of bits."""
+    """For each position in the order, including its end, the keys before that position as a bitset."""
     sets = [0]
     for key in order:
         sets.append(sets[-1] | bits.get(key, 0))

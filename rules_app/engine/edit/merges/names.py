@@ -1,4 +1,4 @@
-"""What one side of a merge renamed or removed, worked out from its document and the base's."""
+"""Detecting what one side of a merge renamed or removed, by comparing its document with the base."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ from ..renames import Data, rename, rename_value
 from .lists import content
 
 _UNUSED_NAME = "no_entry_has_this_name"
-# Many entries agree in these, so having only them in common says nothing.
+# Many entries have the same values for these keys, so sharing only these is no sign of a rename.
 _ORDINARY_KEYS = {"type", "from", "optional", "level", "effect", "formerly"}
 
 # Whether someone is known to have renamed the first name to the second.
@@ -22,7 +22,7 @@ WasRenamed = Callable[[str, str], bool]
 
 @dataclass(frozen=True)
 class Names:
-    """The names of a section's entries, or with a `field`, its enum's values."""
+    """One set of names: those of a section's entries or, with `field`, the values of that enum field."""
 
     section: str
     field: str = ""
@@ -39,7 +39,7 @@ class Names:
         return describe_place((self.section, name))
 
     def renamed(self, document: Data, old: str, new: str) -> Data:
-        """Raises `InvalidValue` if the document could not use the new name."""
+        """The document with `old` renamed everywhere. Raises `InvalidValue` if it cannot use the new name."""
         if old == new:
             return document
         if new in self.of(document) or (
@@ -50,13 +50,13 @@ class Names:
         entries = {new if name == old else name: entry for name, entry in self.of(document).items()}
         if new in entries.get(new, {}).get("formerly", ()):
             entries[new]["formerly"].remove(new)
-        return self._holding(document, entries)
+        return self._with_entries(document, entries)
 
     def restored(self, document: Data, name: str, source: Data) -> Data:
-        """The document, with the entry that `source` has under this name."""
+        """The document with the entry `name` copied back from `source`."""
         entries = list(self.of(document).items())
         entries.insert(list(self.of(source)).index(name), (name, self.of(source)[name]))
-        return self._holding(document, dict(entries))
+        return self._with_entries(document, dict(entries))
 
     def is_used(self, document: Data, name: str) -> bool:
         return self._with_uses(document, name, _UNUSED_NAME) != document
@@ -66,7 +66,7 @@ class Names:
             return rename_value(document, self.field, old, new)
         return rename(document, self.section, old, new)
 
-    def _holding(self, document: Data, entries: dict[str, Data]) -> Data:
+    def _with_entries(self, document: Data, entries: dict[str, Data]) -> Data:
         if self.field:
             fields = document["fields"]
             entries = fields | {self.field: fields[self.field] | {"values": list(entries)}}
@@ -75,29 +75,29 @@ class Names:
 
 @dataclass(frozen=True)
 class Successor:
-    """The name that seems to have taken the place of one that is gone."""
+    """The name that seems to have replaced a name that is gone."""
 
     name: str
     is_sure: bool
 
 
 def successors(names: Names, base: Data, side: Data, was_renamed: WasRenamed) -> dict[str, Successor]:
-    """By the old name. A new name is one that the base lacks."""
+    """For each name that a side dropped, the new name that seems to have replaced it, if there is one."""
     before, after = names.of(base), names.of(side)
-    gone, come = [name for name in before if name not in after], [n for n in after if n not in before]
+    gone, added = [name for name in before if name not in after], [n for n in after if n not in before]
     # An entry may have moved to a new name and left its old one to another entry.
-    moved = [after[name] for name in come]
+    moved = [after[name] for name in added]
     reused = [
         name for name in before if after.get(name, before[name]) != before[name] and before[name] in moved
     ]
     gone += reused
-    if not gone or not come:
+    if not gone or not added:
         return {}
-    followed = _followed(names, base, side, set(gone), set(come))
+    followed = _followed(names, base, side, set(gone), set(added))
     old_slots, new_slots = _slots(before, after), _slots(after, before)
     scores = {}
     for old in gone:
-        for new in come:
+        for new in added:
             was, now = before[old], after[new]
             follows = (old, new) in followed
             if old in reused and not (follows and was == now):
@@ -121,7 +121,7 @@ def successors(names: Names, base: Data, side: Data, was_renamed: WasRenamed) ->
 
 
 def _slots(names: dict[str, Data], others: dict[str, Data]) -> dict[str, tuple[str | None, int]]:
-    """For each name, the last one before it that the others have too, and how far back that is."""
+    """Each name's position: the last name before it that `others` also has, and the distance from that."""
     slots, last, distance = {}, None, 0
     for name in names:
         last, distance = (name, 0) if name in others else (last, distance + 1)
@@ -129,14 +129,14 @@ def _slots(names: dict[str, Data], others: dict[str, Data]) -> dict[str, tuple[s
     return slots
 
 
-def _followed(names: Names, base: Data, side: Data, gone: set[str], come: set[str]) -> set[tuple[str, str]]:
-    """The pairs for which some entry that used the old name now uses the new one instead."""
+def _followed(names: Names, base: Data, side: Data, gone: set[str], added: set[str]) -> set[tuple[str, str]]:
+    """The (old, new) pairs for which some entry that used the old name now uses the new one instead."""
     pairs: set[tuple[str, str]] = set()
     before = dict(_entries(base))
     for key, entry in _entries(side):
         if key in before and before[key] != entry and key != (names.section, names.field):
             was, now = Counter(_words(before[key])), Counter(_words(entry))
-            pairs |= {(old, new) for old in gone & {*(was - now)} for new in come & {*(now - was)}}
+            pairs |= {(old, new) for old in gone & {*(was - now)} for new in added & {*(now - was)}}
     return pairs
 
 
@@ -149,7 +149,7 @@ def _entries(document: Data) -> Iterator[tuple[tuple[str, str], Data]]:
 
 
 def _words(value: Any) -> Iterator[str]:
-    """Every text and key, and each name inside one, as in an expression."""
+    """Every string and key in a value, and each word inside them, such as the names in an expression."""
     if isinstance(value, str):
         yield from {value, *re.findall(r"\w+", value)}
     elif isinstance(value, dict | list):
@@ -158,5 +158,5 @@ def _words(value: Any) -> Iterator[str]:
 
 
 def searchable(value: Any) -> str:
-    """Text in which to look for a name, before the slow and exact `Names.is_used`."""
+    """A value as text that can be searched quickly for a name, before the slow and exact `Names.is_used`."""
     return content(value).casefold().replace("\\", "").strip('"')

@@ -33,9 +33,9 @@ Entries = dict[str, Data]
 
 @dataclass
 class MergedRulebook(Merged):
-    """`value` is a document that is yet to be checked.
+    """The result of merging rulebooks. `value` is a document that has not been checked yet.
 
-    `origins` says, for each entry of each of its sections, which of `mine`'s it is, or None.
+    `origins` has, for each entry of each section, that entry's index in `mine`, or None if `mine` lacks it.
     """
 
     origins: dict[str, list[int | None]] = field(default_factory=dict)
@@ -49,7 +49,7 @@ def merge_rulebooks(
     choices: Mapping[str, Any] | None = None,
     was_renamed: WasRenamed = lambda old, new: False,
 ) -> MergedRulebook:
-    """Each document is as `Rulebook.document` writes it. `choices` are as for `merge`."""
+    """Merge three documents, each in the form of `Rulebook.document`. `choices` is as for `merge`."""
     names = SharedNames({"base": base, "mine": mine, "theirs": theirs}, choices or {}, was_renamed)
     names.carry_renames()
     merged = _Merge(names.documents, choices or {}).result()
@@ -62,7 +62,7 @@ def merge_rulebooks(
 
 
 class _Merge:
-    """Of documents that agree on names. Each section becomes a map, in which a key means one entry."""
+    """Merges documents whose names already agree. Each section becomes a map, with one key for each entry."""
 
     def __init__(self, documents: dict[str, Data], choices: Mapping[str, Any]) -> None:
         self._documents, self._merger = documents, Merger.of_entries(choices, depth=2)
@@ -73,15 +73,17 @@ class _Merge:
         for side in self._documents:
             keys = {rule["id"]: key for key, rule in self._sections["rules"][side].items()}
             for section in ("rules", "scenarios"):
-                self._sections[section][side] = _referring(self._sections[section][side], keys)
-        settings = ({k: v for k, v in one.items() if k not in _SECTIONS} for one in self._documents.values())
+                self._sections[section][side] = _with_rule_references(self._sections[section][side], keys)
+        settings = (
+            {k: v for k, v in source.items() if k not in _SECTIONS} for source in self._documents.values()
+        )
         base, mine, theirs = settings
         document = self._merger.value(base, mine, theirs, ("settings", ""))
         merged = {section: self._merged(section) for section in _SECTIONS}
         ids = {key: rule["id"] for rules in self._sections["rules"].values() for key, rule in rules.items()}
         ids |= {key: rule["id"] for key, rule in merged["rules"].items()}
         for section in ("rules", "scenarios"):
-            merged[section] = _referring(merged[section], ids)
+            merged[section] = _with_rule_references(merged[section], ids)
         origins = {}
         for section in LISTED_SECTIONS:
             places = {key: index for index, key in enumerate(self._sections[section]["mine"])}
@@ -101,16 +103,18 @@ class _Merge:
             entries = self._documents[side].get(section, [])
             pairs = pair(base, entries, _ROW_LIKENESSES) if has_ids else pair_by_content(base, entries)
             sides[side] = keyed(entries, pairs, list(sides["base"]), _name)
-        sides["mine"] = self._beside_their_additions(section, sides)
+        sides["mine"] = self._align_additions(section, sides)
         return sides
 
-    def _beside_their_additions(self, section: str, sides: dict[str, Entries]) -> Entries:
-        """Mine, where what both sides added has one key if it is one entry, and otherwise two."""
+    def _align_additions(self, section: str, sides: dict[str, Entries]) -> Entries:
+        """My entries, keyed so that an entry that both sides added has one key, and different entries have
+        two.
+        """
         base, theirs, mine = sides["base"], sides["theirs"], {}
-        ours, others = ([key for key in sides[side] if key not in base] for side in _SIDES)
-        additions = [theirs[key] for key in others], [sides["mine"][key] for key in ours]
+        my_keys, their_keys = ([key for key in sides[side] if key not in base] for side in _SIDES)
+        additions = [theirs[key] for key in their_keys], [sides["mine"][key] for key in my_keys]
         twins = pair(*additions, [content, lambda entry: content(entry, without="id")])
-        matched = {ours[index]: others[twin] for index, twin in twins.items()}
+        matched = {my_keys[index]: their_keys[twin] for index, twin in twins.items()}
         taken = set(matched.values())
         for key, entry in sides["mine"].items():
             if key in matched:
@@ -130,17 +134,20 @@ class _Merge:
     def _merged(self, section: str) -> Entries:
         base, mine, theirs = self._sections[section].values()
         if section in _WITH_IDS:
-            # A row that both sides added goes by their id.
+            # A row that both sides added takes its id from `theirs`.
             mine = mine | {k: mine[k] | {"id": theirs[k]["id"]} for k in (mine.keys() & theirs) - {*base}}
         merged = self._merger.items(base, mine, theirs, (section,))
         if section == "rules":
             merged = {key: merged[key] for key in self._rule_order(merged)}
         if section in _WITH_IDS:
-            self._tell_apart(section, merged)
+            self._make_ids_unique(section, merged)
         return merged
 
     def _rule_order(self, merged: Entries) -> list[str]:
-        """The first match wins, so moves that contradict each other are a clash."""
+        """The merged order of the rules.
+
+        The first match wins, so moves that contradict each other are a clash.
+        """
         rules = self._sections["rules"]
         common = {key for key in merged if all(key in side for side in rules.values())}
         base, mine, theirs = (within(side, common) for side in rules.values())
@@ -156,8 +163,8 @@ class _Merge:
         order = mine if chosen == "mine" else theirs
         return completed(order, within(rules["mine"], merged), within(rules["theirs"], merged))
 
-    def _tell_apart(self, section: str, rows: Entries) -> None:
-        """Where two rows have come to have one id, theirs keeps it."""
+    def _make_ids_unique(self, section: str, rows: Entries) -> None:
+        """Give a new id to a row whose id another row also has. The row from `theirs` keeps the id."""
         sides = self._sections[section]
         owners = {row["id"]: key for key, row in rows.items()}
         owners |= {
@@ -168,7 +175,9 @@ class _Merge:
             if owners[row["id"]] != key:
                 stem = re.sub(r"[0-9]+\Z", "", row["id"])[: MAX_NAME_LENGTH - 10]
                 start = int(row["id"][len(stem) :]) if row["id"][len(stem) :].isdecimal() else 2
-                used.add(free := next(one for n in count(start) if (one := f"{stem}{n}") not in used))
+                used.add(
+                    free := next(candidate for n in count(start) if (candidate := f"{stem}{n}") not in used)
+                )
                 rows[key] = row | {"id": free}
                 place = describe_place((section, row["id"]))
                 self._notes.append(f"Both sides have a {place}. Both are kept, and one becomes {free}.")
@@ -195,21 +204,21 @@ def _name(entry: Data) -> str:
 
 
 def _plainly_differ(mine: Data, theirs: Data) -> bool:
-    """Two people each took the next free id."""
+    """Whether two added rows share an id by chance, as when two people each take the next free id."""
     named = mine.get("name") and theirs.get("name")
     return bool(named) and not any(same(mine.get(key), theirs.get(key)) for key in ("name", "when"))
 
 
-def _referring(entries: Entries, names: Mapping[str, str]) -> Entries:
+def _with_rule_references(entries: Entries, names: Mapping[str, str]) -> Entries:
     """Rules or scenarios, with each mention of a rule replaced by what `names` has for it."""
     result = {}
     for key, entry in entries.items():
-        result[key] = deepcopy(entry) if any(_mentions(entry)) else entry
-        for mention in _mentions(result[key]):
+        result[key] = deepcopy(entry) if any(_rule_references(entry)) else entry
+        for mention in _rule_references(result[key]):
             mention["rule"] = names.get(mention["rule"], mention["rule"])
     return result
 
 
-def _mentions(entry: Data) -> Iterator[Data]:
+def _rule_references(entry: Data) -> Iterator[Data]:
     expected = [case.get("expect", {}) for case in (entry, *entry.get("turns", ()))]
-    return (one for one in (*entry.get("overrides", ()), *expected) if one.get("rule"))
+    return (part for part in (*entry.get("overrides", ()), *expected) if part.get("rule"))

@@ -1,4 +1,4 @@
-"""Giving the three documents of a merge the same names, so that an edit follows what the other renamed."""
+"""Giving the three documents of a merge the same names, so that edits follow the other side's renames."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -12,11 +12,14 @@ from .values import ABSENT, Difference, Merger
 
 _OTHER = {"mine": "theirs", "theirs": "mine"}
 # An entry is easier to recognise once those that it mentions have their new names.
-_IN_TURN = ("lookups", "levels", "intents", "finding_kinds", "fields", "actions")
+_RENAME_ORDER = ("lookups", "levels", "intents", "finding_kinds", "fields", "actions")
 
 
 class SharedNames:
-    """`documents` has `base`, `mine` and `theirs`. They are replaced, never changed."""
+    """Applies renames to `documents`, which has `base`, `mine` and `theirs`.
+
+    It copies and never mutates them.
+    """
 
     def __init__(
         self, documents: dict[str, Data], choices: Mapping[str, Any], was_renamed: WasRenamed
@@ -32,12 +35,19 @@ class SharedNames:
                 side: successors(names, base, self.documents[side], self._was_renamed) for side in _OTHER
             }
             for old in names.of(base):
-                now = {side: one.name for side in _OTHER if (one := found[side].get(old)) and one.is_sure}
+                now = {
+                    side: successor.name
+                    for side in _OTHER
+                    if (successor := found[side].get(old)) and successor.is_sure
+                }
                 if now:
                     self._agree(names, old, {"mine": old, "theirs": old} | now)
 
     def settle_removals(self, merged: Data) -> bool:
-        """Ask about each name that one side dropped and the other needs. True if a document changed."""
+        """Ask about each name that one side dropped and the other still needs.
+
+        Returns True if a document changed.
+        """
         before, text = self.documents, searchable(merged)
         for names in self._all_names():
             for side, other in _OTHER.items():
@@ -57,7 +67,7 @@ class SharedNames:
         return {section: [places[section].get(name) for name in merged[section]] for section in places}
 
     def _all_names(self) -> Iterator[Names]:
-        for section in _IN_TURN:
+        for section in _RENAME_ORDER:
             yield Names(section)
             for field in self.documents["base"].get("fields", {}) if section == "fields" else ():
                 if all(Names(section, field).of(document) for document in self.documents.values()):
@@ -66,7 +76,7 @@ class SharedNames:
     def _agree(self, names: Names, old: str, now: dict[str, str]) -> None:
         path = ("names", names.section, names.field, old)
         difference = Difference(path, old, now["mine"], now["theirs"], f"the name of {names.label(old)}")
-        # Where one side has another entry of that name, this is no rename that it could follow.
+        # A side cannot follow the rename if it already has another entry with the new name.
         if all(
             now[side] == now[other] or now[other] == old or self._is_free(names, now[other], side)
             for side, other in _OTHER.items()
@@ -78,7 +88,7 @@ class SharedNames:
         return name not in names.of(self.documents[side])
 
     def _ask(self, names: Names, old: str, side: str, successor: Any) -> None:
-        """`side` has dropped `old`, perhaps for `successor`."""
+        """Ask whether to keep `old`, which `side` has deleted or perhaps replaced with `successor`."""
         gone = "It was deleted" if successor is ABSENT else f"It was replaced. Use {successor} instead"
         offers = {side: gone, _OTHER[side]: "It is still needed. Keep it"}
         path = ("names", names.section, names.field, old)
@@ -90,10 +100,13 @@ class SharedNames:
             self._rename(names, dict.fromkeys(self.documents, old) | {side: successor}, successor)
 
     def _rename(self, names: Names, now: dict[str, str], new: str) -> None:
-        """If one document cannot take the name, none does, and the merge sees a deletion and an addition."""
+        """Rename in all three documents.
+
+        If one cannot take the name, the merge sees a deletion and an addition.
+        """
         with suppress(InvalidValue):
             self.documents = {
-                side: names.renamed(one, now[side], new) for side, one in self.documents.items()
+                side: names.renamed(document, now[side], new) for side, document in self.documents.items()
             }
             if not names.field:
                 mine = self._mine[names.section]

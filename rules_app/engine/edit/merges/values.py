@@ -22,10 +22,10 @@ class _Absent(Enum):
 
 ABSENT: Any = _Absent.ABSENT
 
-# In an entry, these are left out when they are empty. So a side that lacks one has only emptied it.
+# An entry leaves these keys out when they are empty, so a side that lacks one has emptied it, not deleted it.
 _GROUPS = {"when", "params", "say", "given", "expect", "fallback", "workflow"}
 _GIVEN_GROUPS = {"entities", "context", "facts", "state"}
-# Each item of these stands for itself. Any other list, such as a sequence's steps, is one value.
+# These lists merge item by item. Any other list, such as a sequence's steps, merges as one value.
 _LISTS = {
     *("aliases", "examples", "values", "formerly", "requires", "never", "overrides", "turns"),
     *("params", "shows", "needs", "prechecks", "imported"),
@@ -45,18 +45,21 @@ class Difference:
 
     @cached_property
     def id(self) -> str:
-        """It changes with either value, so a choice is never applied to what its maker did not see."""
+        """A hash of the path and both values, so a choice applies only to the values that were shown."""
         return sha256(repr((self.path, self.mine, self.theirs)).encode()).hexdigest()[:12]
 
     @property
     def changed_by(self) -> str:
-        """`mine`, `theirs` or `both`."""
+        """Which side made the change: `mine`, `theirs` or `both`. If both did, it is a clash."""
         return "theirs" if same(self.base, self.mine) else "mine" if same(self.base, self.theirs) else "both"
 
 
 @dataclass
 class Merged:
-    """`open` are the clashes for which nobody has chosen. There `value` has `mine`."""
+    """The result of a merge.
+
+    `open` are the clashes that nobody has settled; there, `value` follows `mine`.
+    """
 
     value: Any = None
     differences: list[Difference] = field(default_factory=list)
@@ -64,7 +67,7 @@ class Merged:
 
     @property
     def clashes(self) -> list[Difference]:
-        return [one for one in self.differences if one.changed_by == "both"]
+        return [difference for difference in self.differences if difference.changed_by == "both"]
 
 
 def _never(_: Path) -> bool:
@@ -81,9 +84,12 @@ def merge(
     whole: Test = _never,
     listed: Test = _never,
 ) -> Merged:
-    """Maps merge by key, unless `whole`, and lists by item if `listed`. All else is one value.
+    """Merge plain data.
 
-    `choices` says `mine` or `theirs` by a difference's id. With none, the side that made a change wins.
+    Maps merge by key unless `whole`, lists by item if `listed`, and all else as one value.
+
+    `choices` maps a difference's id to `mine` or `theirs`. Without a choice, the side that made the change
+    wins.
     """
     merger = Merger(choices or {}, whole, listed)
     merger.result.value = merger.value(base, mine, theirs, path)
@@ -93,7 +99,7 @@ def merge(
 def merge_entry(
     section: str, base: Any, mine: Any, theirs: Any, choices: Mapping[str, Any] | None = None
 ) -> Merged:
-    """One entry's data, by cell and by input. Each path starts with the section."""
+    """Merge one entry of a rulebook, cell by cell and input by input. Each path starts with the section."""
     merger = Merger.of_entries(choices or {}, depth=1)
     merger.result.value = merger.value(base, mine, theirs, (section,))
     return merger.result
@@ -117,7 +123,7 @@ class Merger:
 
     @classmethod
     def of_entries(cls, choices: Mapping[str, Any], depth: int) -> "Merger":
-        """The first `depth` keys of a path lead to an entry."""
+        """A merger for rulebook entries, where the first `depth` keys of a path lead to an entry."""
         whole, listed, grouped = (partial(_below, depth, test) for test in (_is_cell, _is_list, _is_group))
         return cls(choices, whole, listed, grouped)
 
@@ -130,12 +136,12 @@ class Merger:
         if is_map and (len(present) == len(sides) or self._grouped(path)):
             merged: Any = self.items(base or {}, mine or {}, theirs or {}, path)
         elif all(isinstance(side, list) for side in present) and self._listed(path):
-            was = numbered(base or [])
-            ours, others = (
-                keyed(side, pair_by_content(base or [], side), list(was), content)
+            base_items = numbered(base or [])
+            my_items, their_items = (
+                keyed(side, pair_by_content(base or [], side), list(base_items), content)
                 for side in (mine or [], theirs or [])
             )
-            merged = list(self.items(was, ours, others, path).values())
+            merged = list(self.items(base_items, my_items, their_items, path).values())
         else:
             return mine if self.choose(Difference(path, *sides)) == "mine" else theirs
         return ABSENT if not merged and ABSENT in (mine, theirs) else merged
@@ -155,7 +161,9 @@ class Merger:
         return {key: merged[key] for key in completed(order, within(mine, kept), within(theirs, kept))}
 
     def choose(self, difference: Difference) -> str:
-        """Note the difference, and say which side wins: `mine`, `theirs`, or if it can be, `both`."""
+        """Record the difference, and return the side that wins: `mine`, `theirs` or, if both can be kept,
+        `both`.
+        """
         self.result.differences.append(difference)
         chosen = self._choices.get(difference.id)
         if chosen in ("mine", "theirs") or (chosen == "both" and difference.can_keep_both):
@@ -166,7 +174,7 @@ class Merger:
 
 
 def completed(order: list[str], mine: list[str], theirs: list[str]) -> list[str]:
-    """The order of the keys that all three had, with each side's others in their places."""
+    """`order`, of the keys common to all three, with the other keys of each side inserted in their places."""
     return with_additions(with_additions(order, theirs, set(theirs)), mine, set(mine))
 
 
@@ -175,7 +183,7 @@ def _below(depth: int, test: Test, path: Path) -> bool:
 
 
 def _is_cell(path: Path) -> bool:
-    """A cell or a constant is one value, though it may be written as a map."""
+    """Whether the path is that of a cell or a constant, which is one value even if it is written as a map."""
     return path[:-1] in (("when",), ("params",))
 
 
