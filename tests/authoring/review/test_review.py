@@ -131,7 +131,7 @@ def test_the_review_page_has_both_diffs_the_checks_and_the_unreached_rules(draft
     page = words(signed_in(reviewer).get(draft.url("review")))
     for text in (
         "Loosens",
-        "approval was needed for “Refund an order”, now it is not",
+        "“Refund an order” no longer needs approval",
         "> 500 > 800",
         "Ordinary refund Usual refund",
         "1 problem blocks",
