@@ -1,5 +1,7 @@
 """Verifications get the columns of `Progress`. Their guards are lifted while the table changes."""
 
+from typing import Any
+
 from django.db import migrations, models
 from django.utils import timezone
 
@@ -9,8 +11,8 @@ TABLE, MESSAGE = "audit_app_verification", "the record is append-only"
 STATUSES = [(name, name.title()) for name in ("waiting", "running", "done", "failed", "cancelled")]
 
 
-def guards(ended):
-    return install_guards(
+def guards(ended: str) -> tuple[Guard, ...]:
+    return (
         Guard(TABLE, "UPDATE", MESSAGE, f"OLD.{ended} IS NOT NULL OR NEW.id <> OLD.id"),
         Guard(TABLE, "DELETE", MESSAGE),
         Guard(TABLE, "TRUNCATE", MESSAGE),
@@ -18,7 +20,12 @@ def guards(ended):
     )
 
 
-def mark_done(apps, editor):
+def lift_guards(apps: object, editor: Any) -> None:
+    for guard in guards("finished_at"):
+        guard.remove(editor)
+
+
+def mark_done(apps: Any, editor: object) -> None:
     apps.get_model("audit_app", "Verification").objects.exclude(ended_at=None).update(status="done")
 
 
@@ -26,7 +33,7 @@ class Migration(migrations.Migration):
     dependencies = [("audit_app", "0005_events_can_be_redacted")]
 
     operations = [
-        migrations.RunPython(guards("finished_at").reverse_code),
+        migrations.RunPython(lift_guards),
         migrations.RenameField("verification", "actor", "started_by"),
         migrations.RenameField("verification", "asked_at", "started_at"),
         migrations.RenameField("verification", "finished_at", "ended_at"),
@@ -38,5 +45,5 @@ class Migration(migrations.Migration):
         migrations.AddField("verification", "total", models.PositiveBigIntegerField(null=True)),
         migrations.AddField("verification", "note", models.TextField(blank=True)),
         migrations.RunPython(mark_done),
-        guards("ended_at"),
+        install_guards(*guards("ended_at")),
     ]

@@ -3,12 +3,15 @@
 Only comparisons stored when they ended. The others' `ended_at` stays null.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 from django.db import migrations, models
 from django.db.models import Count, F, Q
 from django.utils import timezone
 
 STATUSES = [(name, name.title()) for name in ("waiting", "running", "done", "failed", "cancelled")]
-COLUMNS = {
+COLUMNS: dict[str, Callable[[], Any]] = {
     "status": lambda: models.CharField(max_length=20, choices=STATUSES, default="running"),
     "done": lambda: models.PositiveBigIntegerField(default=0),
     "total": lambda: models.PositiveBigIntegerField(null=True),
@@ -39,7 +42,7 @@ ALTERED = {
 }
 
 
-def translate(apps, editor):
+def translate(apps: Any, editor: Any) -> None:
     backtests, evaluations, scans, comparisons, erasures = (
         apps.get_model("rules_app", name).objects
         for name in ("Backtest", "Evaluation", "Scan", "ScanComparison", "Erasure")
