@@ -113,10 +113,10 @@ class ScanRecord(GateView):
     def get(self, request: ApiRequest, slug: str, scan_id: UUID) -> Response:
         scan = _find(self, scan_id)
         report = {
-            "items": reports.items_told(scan, scan.items.exclude(verdict="")),
-            "findings": reports.findings_told(scan),
-            "sent": reports.what_left(scan),
-            "labels": reports.labels_told(scan),
+            "items": reports.item_reports(scan, scan.items.exclude(verdict="")),
+            "findings": reports.finding_reports(scan),
+            "sent": reports.sent_report(scan),
+            "labels": reports.label_report(scan),
         }
         return Response(reports.summary_of(scan) | report)
 

@@ -38,7 +38,7 @@ def summary_of(scan: Scan) -> Data:
     }
 
 
-def items_told(scan: Scan, rows: Iterable[ScanItem]) -> list[Data]:
+def item_reports(scan: Scan, rows: Iterable[ScanItem]) -> list[Data]:
     limits = rulebook_of(scan.version).catalog.settings.workflow.model_dump()
     return [
         {
@@ -57,7 +57,7 @@ def items_told(scan: Scan, rows: Iterable[ScanItem]) -> list[Data]:
     ]
 
 
-def findings_told(scan: Scan) -> list[Data]:
+def finding_reports(scan: Scan) -> list[Data]:
     kinds = rulebook_of(scan.version).scoring.kinds
     return [_finding(row, kinds) for row in scan.findings.select_related("item")]
 
@@ -82,7 +82,7 @@ def _finding(row: ScanFinding, kinds: Mapping[str, engine.FindingKindSpec]) -> D
     }
 
 
-def what_would_leave(scan: Scan) -> str:
+def text_to_send(scan: Scan) -> str:
     return f"{scan.instructions}\n\n{''.join(_blocks(scan))}" if scan.status == Scan.Status.WAITING else ""
 
 
@@ -90,7 +90,7 @@ def _blocks(scan: Scan) -> list[str]:
     return [decrypt(row.encrypted)["block"] for row in scan.items.filter(verdict="selected")]
 
 
-def what_left(scan: Scan) -> Data | None:
+def sent_report(scan: Scan) -> Data | None:
     """What was sent to the provider, if anything. `whole` is false once an item has been erased from it."""
     if not scan.digest:
         return None
@@ -106,7 +106,7 @@ def what_left(scan: Scan) -> Data | None:
     }
 
 
-def labels_told(scan: Scan) -> Data | None:
+def label_report(scan: Scan) -> Data | None:
     """How the findings compare with the labels. Found and missed are None until a model has answered."""
     rows = list(scan.items.filter(labelled=True).exclude(verdict=""))
     if not rows:

@@ -1,9 +1,11 @@
 """The list of an agent's scans with the form that starts one, and a scan's page."""
 
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from django import forms
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
@@ -13,17 +15,75 @@ from django.views.decorators.http import require_POST
 from rules_app import engine
 from rules_app.errors import Refused, flashed, refuse_if_invalid, shown_on
 from rules_app.examples import waiting
+from rules_app.integrations.providers.services import endpoints
 from rules_app.models import Agent, Provider, Request, Scan
 from rules_app.store.access import PageRequest, agent_page, require
 from rules_app.store.versions import rulebook_of
 
 from . import reports, services
-from .forms import MarkForm, ScanForm
 from .items import Batch
+from .json_items import read_time
 from .selection import VERDICTS
 from .uploads import Reader
 
 PAGE_SIZE = 100
+DATE_ORDERS = {
+    "": "Ask me if it is unclear",
+    "day_first": "Day first: 31/12/26",
+    "month_first": "Month first: 12/31/26",
+    "year_first": "Year first: 26/12/31",
+}
+
+
+class ManyFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class Files(forms.FileField):
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        clean_one = super().clean
+        return [clean_one(file, initial) for file in data or [None] * self.required]
+
+
+class ScanForm(forms.Form):
+    chats = Files(
+        widget=ManyFiles({"accept": ".txt,.json,.zip"}),
+        help_text="WhatsApp exports or JSON items: up to 100 files, or more in a zip.",
+    )
+    me = forms.CharField(
+        label="I am",
+        required=False,
+        widget=forms.Textarea({"rows": 1}),
+        help_text="Your name as the chats spell it. If you have several, put one on each line.",
+    )
+    date_order = forms.ChoiceField(label="Dates in the exports", required=False, choices=DATE_ORDERS.items())
+    now = forms.CharField(
+        label="As of",
+        required=False,
+        widget=forms.TextInput({"type": "datetime-local"}),
+        help_text="Optional. What counts as today, in the rulebook's time zone.",
+    )
+    provider = forms.ChoiceField(label="Read by", required=False)
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.label_suffix = ""
+        provider: Any = self.fields["provider"]
+        offered = [(endpoint.name, f"{endpoint.name} ({endpoint.model})") for endpoint in endpoints()]
+        provider.choices = offered or [("", "No model: score and select only")]
+
+    def batch(self, timezone: str) -> Batch:
+        """Reads the uploaded files. Raises `engine.InvalidValue`."""
+        data = self.cleaned_data
+        batch = Reader(timezone, data["date_order"]).add_files((file.name, file) for file in data["chats"])
+        batch.me = [engine.scrub(name) for name in data["me"].splitlines() if name.strip()] or batch.me
+        batch.now = read_time(data["now"], timezone) or batch.now
+        return batch
+
+
+class MarkForm(forms.Form):
+    finding_id = forms.IntegerField(min_value=1, max_value=2**62)
+    right = forms.NullBooleanField()
 
 
 @agent_page()
@@ -81,7 +141,7 @@ def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
         response["HX-Refresh"] = str(request.GET.get("state") != state).lower()
         return response
     zone = ZoneInfo(rulebook_of(found.version).catalog.settings.timezone)
-    findings = reports.findings_told(found)
+    findings = reports.finding_reports(found)
     for message in filter(None, (finding["message"] for finding in findings)):
         message["at"] = (
             message["at"] and f"{datetime.fromisoformat(message['at']).astimezone(zone):%a %d %b, %H:%M}"
@@ -99,9 +159,9 @@ def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
         "groups": [
             [finding for finding in findings if finding["verified"] == verified] for verified in (True, False)
         ],
-        "labels": reports.labels_told(found),
-        "would_leave": reports.what_would_leave(found),
-        "left": reports.what_left(found),
+        "labels": reports.label_report(found),
+        "would_leave": reports.text_to_send(found),
+        "left": reports.sent_report(found),
         "retention": Provider.objects.filter(name=found.provider).values_list("retention", flat=True).first(),
         "selected": rows.filter(verdict="selected").count(),
         "erased": (found.total or 0) - found.items.count(),
@@ -109,7 +169,7 @@ def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
         "page": page,
         "items": [
             report | {"comparison": row.comparison, "verdict_words": VERDICTS[row.verdict]}
-            for row, report in zip(page, reports.items_told(found, page), strict=True)
+            for row, report in zip(page, reports.item_reports(found, page), strict=True)
         ],
     }
     return render(request, "assistants/scans/scan.html", context)

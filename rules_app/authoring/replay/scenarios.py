@@ -1,7 +1,12 @@
-"""Turning a request into a scenario that says what should have happened."""
+"""Turning a request into a scenario that says what should have happened.
 
+A published scenario can never be erased, so the customer's values are replaced by made-up ones.
+"""
+
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from django.db import transaction
@@ -15,10 +20,10 @@ from rules_app.models import Version
 from rules_app.store.versions import Data, rulebook_of
 
 from .masked_values import Hidden
-from .pseudonyms import Pseudonyms
 from .recorded import Recorded
 from .replayer import with_stand_ins
 
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.]+(Z|[+-][\d:]+)?)?")
 _OUTCOMES: dict[str, tuple[str, Data]] = {
     "reply": ("Nothing runs, whatever is said", {"outcome": "reply"}),
     "ask": ("The customer is asked for a value", {"outcome": "ask"}),
@@ -114,3 +119,60 @@ def _forms(rulebook: engine.Rulebook, situation: engine.Situation, real: engine.
 def _gist(evaluation: engine.Evaluation) -> tuple[object, ...]:
     decision = evaluation.decision
     return decision.rule, decision.outcome, decision.action, decision.requires, decision.reason
+
+
+class Pseudonyms:
+    """Replaces each text that the rulebook does not itself use. Equal texts get the same replacement."""
+
+    def __init__(self, rulebook: engine.Rulebook, values: Data) -> None:
+        document = rulebook.document | {"scenarios": [], "intents": list(rulebook.catalog.intents)}
+        self._vocabulary = engine.dump_json(document)
+        self._replacements: dict[Any, Any] = {}
+        self._numbers = count(1)
+        for name, spec in rulebook.catalog.fields.items():
+            value = values.get(name)
+            if isinstance(value, int) and (spec.subject or (spec.source != "state" and name.endswith("id"))):
+                self._replacements.setdefault(_key(value), 900_000 + next(self._numbers))
+            elif (
+                isinstance(value, str)
+                and spec.type == "string"
+                and name != "intent"
+                and not self._is_public(value)
+            ):
+                self._replacements.setdefault(
+                    _key(value), next(self._unused(name, spec), None) or self._next()
+                )
+
+    def of(self, value: Any) -> Any:
+        """The value with its texts replaced. Plain values under keys unknown to the rulebook are dropped."""
+        if isinstance(value, dict):
+            return {self.of(key): self.of(item) for key, item in value.items() if self._keeps(key, item)}
+        if isinstance(value, list):
+            return [self.of(item) for item in value]
+        if isinstance(value, str) and _key(value) not in self._replacements and not self._is_public(value):
+            self._replacements[_key(value)] = self._next()
+        return self._replacements.get(_key(value), value)
+
+    def of_each(self, values: Data) -> Data:
+        return {name: self.of(value) for name, value in values.items()}
+
+    def _keeps(self, key: str, item: Any) -> bool:
+        return isinstance(item, dict | list) or _key(key) in self._replacements or self._is_public(key)
+
+    def _is_public(self, text: str) -> bool:
+        spelt = re.escape(engine.dump_json(text)[1:-1])
+        return bool(_MOMENT.fullmatch(text) or re.search(rf"(?<!\w){spelt}(?!\w)", self._vocabulary))
+
+    def _unused(self, name: str, spec: engine.FieldSpec) -> Iterator[str]:
+        sample = engine.sample(name, [spec])
+        for text in (sample, *(f"{sample[:-1]}{digit}" for digit in range(10))) if sample else ():
+            if engine.fits(spec, text) and text not in self._replacements.values():
+                yield text
+
+    def _next(self) -> str:
+        return f"text-{next(self._numbers)}"
+
+
+def _key(value: Any) -> tuple[type, Any]:
+    """A dictionary key under which True and 1 are different."""
+    return type(value), value

@@ -1,6 +1,7 @@
-"""Replaying one request, and the fragments that the audit pages load."""
+"""Replaying one request, and the fragments that the audit pages load. None reveals a masked value."""
 
 from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -11,17 +12,22 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from audit_app.models.incidents import Incident
+from audit_app.recording.masks import Mask
 from rules_app import engine
+from rules_app.authoring.grid.lit import LitGrid, lit_grid
 from rules_app.errors import shown_on
-from rules_app.models import Agent, Version
+from rules_app.gate.case import Case
+from rules_app.gate.sensitive import mask_for
+from rules_app.gate.versions.bridge import bridge
+from rules_app.models import Agent, Request, Version
 from rules_app.store.access import PageRequest, agent_page, require
-from rules_app.store.versions import rulebook_of
+from rules_app.store.versions import Data, rulebook_of
 
+from .masked_values import Hidden, is_hidden
 from .origins import rule_origin, turning_point
 from .recorded import Recorded, decisions_of
-from .replayer import replay
+from .replayer import Replay, replay
 from .scenarios import choices, save_as_scenario
-from .shown import show
 
 MAX_VERSIONS = 100
 MAX_INCIDENT_REQUESTS = 1000
@@ -79,7 +85,7 @@ def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRes
         "versions": versions if version in versions else [version, *versions],
         "replayed": replayed,
         "contrast": replayed.contrast,
-        "shown": show(recorded, rulebook_of(version), replayed),
+        "shown": _display(recorded, rulebook_of(version), replayed),
         "form": form,
         "home": home,
     }
@@ -134,3 +140,36 @@ def _recorded(agent: Agent, request_id: UUID) -> Recorded:
 
 def _versions(agent: Agent) -> QuerySet[Version]:
     return agent.versions.exclude(status=Version.Status.DISCARDED).order_by("-number")[:MAX_VERSIONS]
+
+
+@dataclass(frozen=True)
+class Display:
+    explanation: str
+    params: Data
+    grid: LitGrid
+
+
+def _display(recorded: Recorded, rulebook: engine.Rulebook, replayed: Replay) -> Display | None:
+    evaluation = replayed.evaluation
+    if evaluation is None or replayed.contrast.after is None:
+        return None
+    values, mask = evaluation.facts.field_values(), _mask(recorded, rulebook, evaluation)
+    masked = mask.by_name(values) | dict.fromkeys(values.keys() & set(replayed.stood_in), "masked")
+    reading = engine.Reading(masked, evaluation.facts.gaps, engine.accepting(rulebook, values, masked))
+    params = mask.by_name(evaluation.decision.params)
+    params |= {name: masked[name] for name in params.keys() & set(replayed.stood_in)}
+    return Display(
+        engine.explain(rulebook, evaluation), params, lit_grid(rulebook, reading, evaluation.decision.rule)
+    )
+
+
+def _mask(recorded: Recorded, rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> Mask:
+    """Masks all that the record did, even if this version drops `sensitive` or takes the value apart."""
+    across, values = bridge(recorded.rulebook, rulebook), evaluation.facts.field_values()
+    on_record = Recorded(recorded.event, recorded.version, {})
+    facts = on_record.data["facts"]
+    public = {name for name, old in across.twins.items() if old in facts and not is_hidden(facts[old])}
+    secret = Hidden(rulebook.catalog, across.of_situation(on_record.situation)).names - public
+    request = Request.objects.filter(pk=str(recorded.event.request_id)).first() if recorded.original else None
+    masks = [mask_for(rulebook.catalog, values), *([Case.of(request).mask] if request else [])]
+    return Mask.joined(Mask(secret, [values.get(name) for name in secret]), *masks)

@@ -4,6 +4,9 @@ Only one job at a time waits for receivers, and it also sends the other notices 
 slow receivers hold up one worker at most, however many they are.
 """
 
+import hmac
+import secrets
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -16,8 +19,7 @@ from rules_app.models import Connection
 from rules_app.models.encryption import WrongKey, decrypt
 from rules_app.models.webhooks import Courier, Delivery, Webhook
 
-from .events import TEST
-from .signatures import signed_headers
+from .notices import TEST
 
 # The seconds to wait after each failed try. They add up to a little over a day.
 PAUSES = (5, 60, 300, 1800, 2 * 3600, 5 * 3600, 8 * 3600, 10 * 3600)
@@ -25,6 +27,7 @@ ANSWER_SECONDS = 10.0
 ANSWER_BYTES = 65_536
 AT_ONCE_PER_WEBHOOK = 10
 KEPT = timedelta(days=30)
+_PREFIX = "whsec_"
 
 
 def deliver(delivery_id: str) -> float | None:
@@ -106,3 +109,18 @@ def _save_result(delivery: Delivery, answer: Answer | Failure) -> None:
         result=f"The receiver {said}.",
         next_try_at=None if over else now + timedelta(seconds=PAUSES[delivery.tries]),
     )
+
+
+def new_secret() -> str:
+    return _PREFIX + b64encode(secrets.token_bytes(32)).decode()
+
+
+def signed_headers(secret: str, message_id: str, timestamp: int, body: bytes) -> dict[str, str]:
+    """The headers that sign a notice, in the Standard Webhooks scheme."""
+    key = b64decode(secret.removeprefix(_PREFIX))
+    signature = hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, "sha256")
+    return {
+        "webhook-id": message_id,
+        "webhook-timestamp": str(timestamp),
+        "webhook-signature": f"v1,{b64encode(signature).decode()}",
+    }

@@ -17,9 +17,8 @@ from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
 from rules_app.store.jobs.queue import enqueue
 
-from .events import EVENTS, TEST
-from .notices import post
-from .signatures import new_secret
+from .deliveries import new_secret
+from .notices import EVENTS, TEST, post
 
 
 @transaction.atomic

@@ -16,7 +16,7 @@ from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, ShownOnce, site_page
 
 from . import services
-from .events import EVENTS, label_of
+from .notices import EVENTS, label_of
 
 SHOWN = 50
 

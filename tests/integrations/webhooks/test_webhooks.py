@@ -12,10 +12,9 @@ from django.utils import timezone
 
 from rules_app.authoring.review.publication import restore_version
 from rules_app.integrations.webhooks import deliveries
-from rules_app.integrations.webhooks.events import EVENTS
-from rules_app.integrations.webhooks.notices import notify
+from rules_app.integrations.webhooks.deliveries import signed_headers
+from rules_app.integrations.webhooks.notices import EVENTS, notify
 from rules_app.integrations.webhooks.services import save_webhook
-from rules_app.integrations.webhooks.signatures import signed_headers
 from rules_app.models import Agent, Job
 from rules_app.models.webhooks import Delivery, Webhook
 from rules_app.worker.sweep import sweep
