@@ -16,13 +16,13 @@ ORDINAL = "st|nd|rd|th"
 # Where the year, the month and the day stand among a date's three numbers.
 DATE_ORDERS = {"day_first": (2, 1, 0), "month_first": (2, 0, 1), "year_first": (0, 1, 2)}
 
-_MONTH_NUMBERS = {name[:3].lower(): number for number, name in enumerate(MONTHS, 1)}
+_MONTH_NUMBERS = {name[:3].upper(): number for number, name in enumerate(MONTHS, 1)}
 _BUDDHIST_ERA = 543
 
 
 def month_number(month: str) -> int:
     """Reads a month that is written in digits, or matches `MONTH_NAME`."""
-    return int(month) if month.isdigit() else _MONTH_NUMBERS[month[:3].casefold()]
+    return int(month) if month.isdigit() else _MONTH_NUMBERS[month[:3].upper()]
 
 
 def year_month_day(numbers: Sequence[int], order: str) -> tuple[int, int, int]:

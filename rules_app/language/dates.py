@@ -1,18 +1,16 @@
-"""The days that a text names. There is no clock here: "tomorrow" needs to be told what today is."""
+"""Finds the dates in a customer's message. It reads no clock: for "tomorrow", the caller supplies today."""
 
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from rules_app.dates import MONTH_NAME, ORDINAL, month_number
+
 from .text import fold
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_NAME = (
-    "(?<![a-z])(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])\.?"
-)
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_NAME = rf"(?<![a-z])(?P<month>{MONTH_NAME})(?![a-z])\.?"
+_DAY = rf"(?P<day>\d\d?)(?:{ORDINAL})?"
 _YEAR = r"(?:,? (?P<year>\d{4}))?"
 _FORMS = [
     re.compile(rf"(?<![a-z\d]){form}(?!\d)")
@@ -27,13 +25,14 @@ _FORMS = [
     )
 ]
 
-_AHEAD = {
+_DAYS_FROM_TODAY = {
     "day before yesterday": -2, "yesterday": -1, "today": 0, "tomorrow": 1, "day after tomorrow": 2,
     "大前天": -3, "前天": -2, "昨天": -1, "今天": 0, "明天": 1, "后天": 2, "大后天": 3,
 }  # fmt: skip
 
 
 class Day(NamedTuple):
+    """A date as a customer wrote it, which may have no year."""
     year: int | None
     month: int
     day: int
@@ -50,18 +49,20 @@ def days_in(text: str) -> Iterator[Day]:
     text = fold(text)
     for form in _FORMS:
         for found in form.finditer(text):
-            month = int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"][:3]) + 1
+            month = month_number(found["month"])
             if 1 <= month <= 12 and 1 <= int(found["day"]) <= 31:
                 yield Day(int(found["year"]) if found["year"] else None, month, int(found["day"]))
 
 
 def without_days(text: str) -> str:
+    """Returns the folded text with its dates, and words such as "tomorrow", removed."""
     text = fold(text)
     for form in _FORMS:
         text = form.sub(" ", text)
-    return re.sub("|".join(_AHEAD), " ", text)
+    return re.sub("|".join(_DAYS_FROM_TODAY), " ", text)
 
 
 def days_from(today: str, text: str) -> list[str]:
-    named = re.findall("|".join(_AHEAD), fold(text)) if today else []
-    return [str(date.fromisoformat(today) + timedelta(_AHEAD[word])) for word in named]
+    """Returns the ISO dates that words such as "tomorrow" mean. With no `today`, there are none."""
+    named = re.findall("|".join(_DAYS_FROM_TODAY), fold(text)) if today else []
+    return [str(date.fromisoformat(today) + timedelta(_DAYS_FROM_TODAY[word])) for word in named]

@@ -120,7 +120,8 @@ def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse
 def _encodings(upload: Upload, answers: dict[str, str]) -> dict[str, Any]:
     """Returns the encoding menu. A workbook, an ASCII file or a generated document has none."""
     content = bytes(upload.content)
-    if content.isascii() or content.startswith(b"PK") or formats.ending_of(upload.name) != upload.ending:
+    is_workbook = content.startswith(b"PK\x03\x04")
+    if is_workbook or content.isascii() or formats.ending_of(upload.name) != upload.ending:
         return {}
     used, readings = formats.encodings_for(formats.Source(upload.name, content, answers=answers))
     return {"encoding": used, "encodings": readings}
