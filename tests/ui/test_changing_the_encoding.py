@@ -13,16 +13,12 @@ def test_a_chosen_encoding_lasts_through_a_question_and_into_the_draft(live_serv
         {"name": "rules.csv", "mimeType": "text/csv", "buffer": content}
     )
     press(page, "Upload")
-    page.get_by_label("Encoding").select_option("cp1251")
-    press(page, "Read it again")
-    page.get_by_label("1500: the comma marks thousands").check()
-    press(page, "Continue")
-    expect(page.get_by_text("The file was read as Cyrillic (Windows-1251)")).to_be_visible()
-
-    page.get_by_label("Encoding").select_option("cp1250")
-    press(page, "Read it again")
-    expect(page.get_by_text("The file was read as Central European (Windows-1250)")).to_be_visible()
-    page.screenshot(path="/tmp/fm/p.png")
+    for encoding, name in (("cp1251", "Cyrillic"), ("cp1250", "Central European")):
+        page.get_by_label("Encoding").select_option(encoding)
+        press(page, "Read it again")
+        page.get_by_label("1500: the comma marks thousands").check()
+        press(page, "Continue")
+        expect(page.get_by_text(f"The file was read as {name}")).to_be_visible()
     press(page, "Make a draft")
     (rule,) = document_of(Version.objects.latest("pk"))["rules"]
     assert (rule["name"], rule["when"]) == ("Duży zwrot", {"total": {"gt": 1500}})
