@@ -27,9 +27,9 @@ def read_batch(data: object, timezone: str) -> Batch:
         batch.now = read_time(given.get("now"), timezone)
     with _at("items"):
         listed = _list(given.get("items"))
-    for number, one in enumerate(listed, 1):
+    for number, entry in enumerate(listed, 1):
         with _at(f"item {number}"):
-            batch.items.append(_item(one, timezone))
+            batch.items.append(_item(entry, timezone))
     return batch
 
 
@@ -59,14 +59,14 @@ def _item(data: object, timezone: str) -> Item:
         if not (listed := _list(given.get("messages"))):
             raise InvalidValue("there is none; add a message, or leave the item out")
     messages = []
-    for number, one in enumerate(listed, 1):
+    for number, entry in enumerate(listed, 1):
         with _at(f"message {number}"):
-            messages.append(_message(one, timezone))
-    if all(one.at for one in messages):
-        messages.sort(key=lambda one: datetime.fromisoformat(one.at or ""))
+            messages.append(_message(entry, timezone))
+    if all(message.at for message in messages):
+        messages.sort(key=lambda message: datetime.fromisoformat(message.at or ""))
     with _at("labels"):
         labels = given.get("labels")
-        labels = None if labels is None else tuple(_label(one, messages) for one in _list(labels))
+        labels = None if labels is None else tuple(_label(entry, messages) for entry in _list(labels))
     return Item(name, title, tuple(messages), context, labels)
 
 

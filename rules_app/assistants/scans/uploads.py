@@ -62,7 +62,7 @@ class Reader:
         """Numbers a name that is already taken, since iOS calls every export `_chat.txt`."""
         path, taken = PurePosixPath(name), {item.id for item in self.batch.items}
         names = (f"{path.with_suffix('')} ({n}){path.suffix}" for n in range(2, len(taken) + 2))
-        return next(one for one in names if one not in taken) if name in taken else name
+        return next(numbered for numbered in names if numbered not in taken) if name in taken else name
 
     def _join(self, other: Batch) -> None:
         batch = self.batch

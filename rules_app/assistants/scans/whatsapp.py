@@ -270,6 +270,6 @@ def _is_notice(before_colon: str) -> bool:
 
 def _title(name: str) -> str:
     stems = [PurePosixPath(part).stem for part in name.split("/")]
-    stem = next((one for one in reversed(stems) if one != "_chat"), "_chat").translate(_PLAIN)
+    stem = next((part for part in reversed(stems) if part != "_chat"), "_chat").translate(_PLAIN)
     found = _TITLE.fullmatch(stem)
     return found[1] or found[2] if found else stem

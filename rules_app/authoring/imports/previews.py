@@ -105,11 +105,11 @@ def undone_by(document: Data, target: Version, but_for: Version | None = None) -
     entries = Entry.objects.filter(version__in=others[:VERSIONS_SEARCHED] + others[VERSIONS_SEARCHED:][-1:])
     newest_first = entries.order_by("-version_id", "section", "position").iterator()
     for _, other in groupby(newest_first, attrgetter("version_id")):
-        if all(one.path in changed for one in differences):
+        if all(difference.path in changed for difference in differences):
             break
-        for one in engine.merge_rulebooks(current, assemble(other), current).differences:
-            changed |= {one.path[:length] for length in range(1, len(one.path) + 1)}
-    return [one for one in differences if one.path in changed]
+        for difference in engine.merge_rulebooks(current, assemble(other), current).differences:
+            changed |= {difference.path[:length] for length in range(1, len(difference.path) + 1)}
+    return [difference for difference in differences if difference.path in changed]
 
 
 def _merge(proposal: Proposal, origin: Origin, uploaded: Data, choices: Mapping[str, str]) -> None:
@@ -135,7 +135,7 @@ def _replace(proposal: Proposal, target: Version, uploaded: Data, choices: Mappi
     proposal.undone = undone_by(uploaded, target)
     if proposal.undone:
         proposal.replacing = merge_documents(document_of(target), uploaded, target, choices)
-        if any(one.id in choices for one in proposal.replacing.merged.differences):
+        if any(difference.id in choices for difference in proposal.replacing.merged.differences):
             proposal.rulebook = proposal.replacing.rulebook
 
 

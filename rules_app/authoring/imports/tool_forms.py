@@ -113,7 +113,7 @@ class PickForm(forms.Form):
             return Row(tool, "", [], None, None)
         action = self.document["actions"].get(tools.action_for(tool, self.document), {})
         changes = tools.changes_in(tool, action) if action else []
-        is_first = not any("imported" in one for one in self.document["actions"].values())
+        is_first = not any("imported" in other for other in self.document["actions"].values())
         ticked = (
             bool(changes and "imported" in action) if action else is_first and len(self.toolset.tools) <= _FEW
         )
@@ -136,7 +136,9 @@ class PickForm(forms.Form):
     def absent(self) -> list[str]:
         """The names of tools that were imported before, but are not in this file."""
         names = {tool.name for tool in self.toolset.tools}
-        imported = (one.get("tool", "") for one in self.document["actions"].values() if "imported" in one)
+        imported = (
+            action.get("tool", "") for action in self.document["actions"].values() if "imported" in action
+        )
         return [name for name in imported if name and name not in names]
 
     def clean(self) -> None:

@@ -130,7 +130,7 @@ def _encodings(upload: Upload, answers: dict[str, str]) -> dict[str, Any]:
 def _choices(proposal: Proposal, sent: dict[str, Any]) -> dict[str, str]:
     """Picks the merge choices out of the submitted values."""
     merges = [*proposal.merges, *filter(None, [proposal.replacing])]
-    names = {REST, *(one.id for merge in merges for one in merge.merged.differences)}
+    names = {REST, *(difference.id for merge in merges for difference in merge.merged.differences)}
     return {name: str(choice) for name, choice in sent.items() if name in names}
 
 

@@ -74,9 +74,13 @@ def find_logic(root: Element, types: ItemTypes, chosen: str) -> Logic:
         raise InvalidValue(f"{_not_a_table(owner)}; only decision tables can be imported")
     if owner.tag == "decision":
         required = (_target(root, link) for link in owner.findall("informationRequirement/*"))
-        variables = [(name_of(one), one.find("variable")) for one in required if one is not None]
+        variables = [
+            (name_of(element), element.find("variable")) for element in required if element is not None
+        ]
     else:
-        variables = [(name_of(one), one) for one in owner.findall("encapsulatedLogic/formalParameter")]
+        variables = [
+            (name_of(element), element) for element in owner.findall("encapsulatedLogic/formalParameter")
+        ]
     inputs = {
         path: item
         for name, declared in variables
@@ -87,7 +91,7 @@ def find_logic(root: Element, types: ItemTypes, chosen: str) -> Logic:
     is_typed = variable is not None and owner.tag == "decision"
     result = table.get("typeRef") or (variable.get("typeRef") if variable is not None and is_typed else None)
     earlier = (_target(root, link) for link in owner.findall("informationRequirement/requiredDecision"))
-    after = tuple(_label(one) for one in earlier if one is not None)
+    after = tuple(_label(element) for element in earlier if element is not None)
     return Logic(_label(owner), owner, table, inputs, types.named(result), bindings, after)
 
 
@@ -98,15 +102,15 @@ def _label(owner: Element) -> str:
 def _owner(root: Element, chosen: str) -> Element:
     decisions, models = root.findall("decision"), root.findall("businessKnowledgeModel")
     if chosen:
-        for one in (*decisions, *models):
-            if chosen in (_label(one), one.get("id")):
-                return one
+        for element in (*decisions, *models):
+            if chosen in (_label(element), element.get("id")):
+                return element
         raise InvalidValue(unknown("decision", chosen, map(_label, (*decisions, *models))))
     if not (candidates := decisions or models):
         raise InvalidValue("it holds no decision")
     if len(candidates) == 1 and _table(root, candidates[0])[0] is not None:
         return candidates[0]
-    tables = [_label(one) for one in (*decisions, *models) if _table(root, one)[0] is not None]
+    tables = [_label(element) for element in (*decisions, *models) if _table(root, element)[0] is not None]
     if not tables:
         raise InvalidValue(f"it holds no decision table: {'; '.join(map(_not_a_table, candidates[:5]))}")
     found = f"it holds {len(candidates)} decisions" if candidates[1:] else _not_a_table(candidates[0])
@@ -124,7 +128,9 @@ def _table(root: Element, owner: Element) -> tuple[Element | None, dict[str, str
     called = _tidy(call[1] if call else text_of(owner.find("invocation/literalExpression")))
     for model in root.findall("businessKnowledgeModel") if called else ():
         if name_of(model) == called:
-            parameters = [name_of(one) for one in model.findall("encapsulatedLogic/formalParameter")]
+            parameters = [
+                name_of(parameter) for parameter in model.findall("encapsulatedLogic/formalParameter")
+            ]
             given = _arguments(call[2], parameters) if call else _bindings(owner)
             if given.keys() == set(parameters):
                 return _table(root, model)[0], given
@@ -150,12 +156,12 @@ def _bindings(decision: Element) -> dict[str, str]:
 
 def _target(root: Element, link: Element) -> Element | None:
     wanted = link.get("href", "").rpartition("#")[2]
-    return next((one for one in root if wanted and one.get("id") == wanted), None)
+    return next((element for element in root if wanted and element.get("id") == wanted), None)
 
 
 def _not_a_table(owner: Element) -> str:
     parts = [*owner, *owner.findall("encapsulatedLogic/*")]
-    kind = next((_OTHER_LOGIC[one.tag] for one in parts if one.tag in _OTHER_LOGIC), "empty")
+    kind = next((_OTHER_LOGIC[part.tag] for part in parts if part.tag in _OTHER_LOGIC), "empty")
     return f"{quote(_label(owner))} is {kind}"
 
 

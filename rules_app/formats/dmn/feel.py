@@ -128,11 +128,11 @@ def _unescape(literal: str) -> str:
 class _Tokens:
     def __init__(self, source: str, supported: str) -> None:
         self.source, self.supported = source.strip(), supported
-        self.found = [one for one in _TOKEN.finditer(source) if one.lastgroup][::-1]
+        self.found = [token for token in _TOKEN.finditer(source) if token.lastgroup][::-1]
 
     @property
     def rest(self) -> list[str]:
-        return [one[0] for one in reversed(self.found)]
+        return [token[0] for token in reversed(self.found)]
 
     def take(self, *texts: str) -> str:
         return self.found.pop()[0] if self.found and self.found[-1][0] in texts else ""

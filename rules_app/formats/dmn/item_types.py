@@ -57,7 +57,7 @@ class ItemTypes:
         if item.get("isCollection") in ("true", "1"):
             return ItemType("list")
         if components := item.findall("itemComponent"):
-            return ItemType("object", components={name_of(one): one for one in components})
+            return ItemType("object", components={name_of(component): component for component in components})
         base = self.named(text_of(item, "typeRef") or item.get("typeRef"), seen)
         own = (text_of(item.find(tag)) for tag in ("allowedValues", "typeConstraint"))
         return replace(base, allowed=(*filter(None, own), *base.allowed))

@@ -38,7 +38,9 @@ def shared_input(table: Table, first: Row, second: Row) -> dict[str, Any]:
         pair = [first.conditions[name], second.conditions[name]]
         if pair != [ANYTHING, ANYTHING]:
             values = _points(table.inputs[name], pair)
-            example[name] = next((value for value in values if all(one.accepts(value) for one in pair)), None)
+            example[name] = next(
+                (value for value in values if all(condition.accepts(value) for condition in pair)), None
+            )
     return example
 
 

@@ -34,9 +34,13 @@ def in_order(table: Table) -> list[Row]:
 
     Raises `InvalidRulebook`, with example inputs, if rows overlap where the hit policy forbids it.
     """
-    ranked = [one for one in table.outputs.values() if one.allowed.terms and not one.allowed.negated]
+    ranked = [
+        output for output in table.outputs.values() if output.allowed.terms and not output.allowed.negated
+    ]
     if table.policy == "PRIORITY" and ranked:
-        return sorted(table.rows, key=lambda row: [_rank(one, row.outputs[one.name]) for one in ranked])
+        return sorted(
+            table.rows, key=lambda row: [_rank(output, row.outputs[output.name]) for output in ranked]
+        )
     if table.policy != "FIRST":
         _check_overlaps(table)
     return table.rows

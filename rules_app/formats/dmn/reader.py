@@ -79,8 +79,8 @@ class _Importer:
         self.table = table
         about = {"name": table.name, "description": table.description}
         self.extension = extension or Extension(rulebook=about)
-        self.notes = {one.element: one for one in self.extension.rules if one.element}
-        self.ids = {str(one.rule.get("id")) for one in self.extension.rules}
+        self.notes = {notes.element: notes for notes in self.extension.rules if notes.element}
+        self.ids = {str(notes.rule.get("id")) for notes in self.extension.rules}
         self.added: set[str] = set()
         # A column that was deleted leaves its input behind, which says less than the field in the extension.
         columns = [column for column in table.inputs.values() if column.is_read or not extension]
@@ -116,7 +116,7 @@ class _Importer:
         """
         name, allowed = self.name_of(column.name), column.allowed
         conditions = [row.conditions[column.name] for row in self.table.rows if column.name in row.conditions]
-        names_null = any(one.null and not one.negated for one in conditions)
+        names_null = any(condition.null and not condition.negated for condition in conditions)
         if name == "intent" and (names_null or column.kind not in ("", "string")):
             raise InvalidValue("the input `intent` is built in here, as text that is never null; rename it")
         label = {"description": column.label} if column.label not in ("", name) else {}
@@ -126,7 +126,7 @@ class _Importer:
         is_integer = column.kind == "number" and field.get("type") == "integer"
         field["type"] = "integer" if is_integer else column.kind or "string"
         field.pop("values", None)
-        named = {value for one in conditions for value in one.literals}
+        named = {value for condition in conditions for value in condition.literals}
         is_listed = named <= set(allowed.terms) or name in self.extension.fields or name == "intent"
         if field["type"] == "string" and allowed.terms and not allowed.negated and is_listed:
             field |= {"type": "enum", "values": list(dict.fromkeys(allowed.terms))}
@@ -167,7 +167,9 @@ class _Importer:
         if row.annotations:
             rule["description"] = row.annotations
         rule |= self.action_of(row.outputs, notes)
-        choices = {name: cells_for(one, self.fields[name]) for name, one in row.conditions.items()}
+        choices = {
+            name: cells_for(condition, self.fields[name]) for name, condition in row.conditions.items()
+        }
         if not (copies := prod(map(len, choices.values()))):
             return [rule | {"disabled": True, "description": "Its input entries contradict each other."}]
         if copies > MAX_COPIES:
@@ -205,11 +207,13 @@ class _Importer:
                 waiting = following.get(str(notes.rule.get("id")), waiting)
             else:
                 waiting.append(notes.rule)
-        return following[None] + [one for rule in rules for one in (rule, *following[str(rule.get("id"))])]
+        return following[None] + [
+            placed for rule in rules for placed in (rule, *following[str(rule.get("id"))])
+        ]
 
     def new_id(self, wanted: str) -> str:
         spellings = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
-        self.ids.add(found := next(one for one in spellings if one not in self.ids))
+        self.ids.add(found := next(spelling for spelling in spellings if spelling not in self.ids))
         return found
 
     def add_id(self, wanted: str) -> str:

@@ -83,12 +83,12 @@ class TableReader:
         if len(rules) > MAX_RULES:
             raise InvalidValue(f"the table of {quote(table.name)} has more than {MAX_RULES:,} rules")
         columns = []
-        for number, one in enumerate(inputs, 1):
+        for number, header in enumerate(inputs, 1):
             with self.at(f"input {number}"):
-                columns.append(self.input(one))
-        for number, one in enumerate(outputs, 1):
+                columns.append(self.input(header))
+        for number, header in enumerate(outputs, 1):
             with self.at(f"output {number}"):
-                self.output(one, is_alone=len(outputs) == 1)
+                self.output(header, is_alone=len(outputs) == 1)
         self.refuse_if_any()
         self.add_unread_inputs()
         table.rows = [self.row(number, rule, columns) for number, rule in enumerate(rules, 1)]

@@ -154,7 +154,9 @@ def _feel_names(names: list[str], taken: Iterable[str] = (), *, paths: bool = Fa
         if not is_name(name) or name in reserved or (parts[1:] and (is_inside or not paths)):
             alias = as_name(name)
             while (
-                alias in reserved or alias in found or any(f"{one}.".startswith(f"{alias}.") for one in names)
+                alias in reserved
+                or alias in found
+                or any(f"{other}.".startswith(f"{alias}.") for other in names)
             ):
                 alias += "_"
         found[alias] = name

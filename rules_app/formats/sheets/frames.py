@@ -26,13 +26,13 @@ _GARBLED_BOMS = ("ï»¿", "锘")
 
 def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> dict[str, Sheet]:
     """Returns the sheets by the rulebook key that each holds. The sheet of rules may have any name."""
-    keys = ["settings", *(one.key for table in tables().values() for one in (table, *table.children))]
+    keys = ["settings", *(part.key for table in tables().values() for part in (table, *table.children))]
     found = {fold(sheet.title): sheet for sheet in reversed(sheets) if fold(sheet.title) in keys}
     if chosen := next((sheet for sheet in sheets if sheet.title == answers.get("sheet")), None):
         found = {key: sheet for key, sheet in found.items() if sheet is not chosen} | {"rules": chosen}
     elif len(sheets) == 1 and "sheet" not in answers:
         return {"rules": sheets[0]}
-    others = [sheet for sheet in sheets if sheet.rows and not any(sheet is one for one in found.values())]
+    others = [sheet for sheet in sheets if sheet.rows and not any(sheet is part for part in found.values())]
     if "rules" not in found or ("sheet" in answers and not chosen):
         with report.at("the workbook"):
             found["rules"] = _rules_sheet(sheets if "sheet" in answers else others, "sheet" in answers)

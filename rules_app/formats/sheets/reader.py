@@ -75,11 +75,14 @@ class _Reader:
         return Imported(document, notes, self._locate, from_base=list(from_base))
 
     def _has_sheet_for(self, table: Table) -> bool:
-        return any(one.key in self.sheets for one in (table, *table.children))
+        return any(part.key in self.sheets for part in (table, *table.children))
 
     def _sections(self, keys: list[str]) -> Document:
         present = [
-            one for key in keys for one in (tables()[key], *tables()[key].children) if one.key in self.sheets
+            part
+            for key in keys
+            for part in (tables()[key], *tables()[key].children)
+            if part.key in self.sheets
         ]
         frames = {table.key: self._frame(table) for table in present}
         self.report.stop_if_any()
@@ -169,7 +172,9 @@ class _Reader:
     def _attach_children(self, child: Table, table: Table, named: _Named) -> None:
         """Adds each row of a child's sheet to the entry that it names."""
         if child.key not in self.frames:
-            kept = {label: one[child.key] for label, one in self._base_entries(table) if child.key in one}
+            kept = {
+                label: stored[child.key] for label, stored in self._base_entries(table) if child.key in stored
+            }
             for entry, (_, label) in chain.from_iterable(named.values()):
                 if label in kept:
                     entry[child.key] = kept[label]

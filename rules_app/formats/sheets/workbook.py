@@ -61,11 +61,11 @@ class _WorkbookReader(WorkSheetParser):
         parts = {link.Type.rpartition("/")[2]: link.target for link in self.index.rels.values()}
         # openpyxl's own reader of shared strings deletes every `x005F_` from them.
         shared = self.archive.elements(parts["sharedStrings"], "si") if "sharedStrings" in parts else ()
-        strings = [Text.from_tree(element).content for element in shared]
+        strings = [Text.from_tree(element).content for element in shared]  # type: ignore[arg-type]
         self.formats = self._number_formats(parts["styles"]) if "styles" in parts else {}
         date_codes = set(filter(is_date_format, set(self.formats.values())))
         dates = {style for style, code in self.formats.items() if code in date_codes}
-        super().__init__(None, strings, data_only=True, epoch=package.wb.epoch, date_formats=dates)
+        super().__init__("", strings, data_only=True, epoch=package.wb.epoch, date_formats=dates)
         self.is_uncalculated = _UNCALCULATED.search(self.archive.read(self.index.workbook_part_name))
         self.merged_count = self.characters = 0
 
@@ -94,7 +94,7 @@ class _WorkbookReader(WorkSheetParser):
         for element in self.archive.elements(part, "row", "col", "mergeCell"):
             is_hidden = element.get("hidden") in ("1", "true")
             if element.tag == ROW_TAG:
-                number, cells = self.parse_row(element)
+                number, cells = self.parse_row(element)  # type: ignore[arg-type]
                 self.row_dimensions.clear()
                 sheet.add(number, {cell["column"]: cell["text"] for cell in cells if cell["text"]})
                 if is_hidden:

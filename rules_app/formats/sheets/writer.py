@@ -54,7 +54,9 @@ class Writer:
         lists = [child.key for child in table.children]
         yield self._page(table, [{key: entry[key] for key in entry if key not in lists} for entry in entries])
         for child in table.children:
-            rows = [{PARENT[0]: entry[label]} | one for entry in entries for one in entry.get(child.key, [])]
+            rows = [
+                {PARENT[0]: entry[label]} | item for entry in entries for item in entry.get(child.key, [])
+            ]
             yield self._page(child, rows, [write_text(entry[label]) for entry in entries if entry.get(label)])
 
     def _page(self, table: Table, entries: list[Entry], parents: Sequence[str] = ()) -> Page:

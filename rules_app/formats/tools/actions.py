@@ -136,7 +136,7 @@ class Binding:
             if field in action.get("params", ()):
                 arguments = self.batch.tools[name].arguments if name in self.batch.tools else []
                 if not any(
-                    one.name == argument.name and shape_print(one.spec) == wanted for one in arguments
+                    other.name == argument.name and shape_print(other.spec) == wanted for other in arguments
                 ):
                     return True
         return False

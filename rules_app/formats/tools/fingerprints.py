@@ -38,7 +38,9 @@ def prints_of(tool: Tool) -> dict[str, Fingerprint]:
         tool.endpoint.query,
         tool.endpoint.obstacle,
     ]
-    return {ENDPOINT: Fingerprint(_digest(address))} | {one.name: print_of(one) for one in tool.arguments}
+    return {ENDPOINT: Fingerprint(_digest(address))} | {
+        argument.name: print_of(argument) for argument in tool.arguments
+    }
 
 
 def stored_prints(action: Data) -> dict[str, Fingerprint]:
@@ -47,7 +49,7 @@ def stored_prints(action: Data) -> dict[str, Fingerprint]:
 
 
 def as_stored(prints: dict[str, Fingerprint]) -> list[str]:
-    return [f"{one.shape}:{one.limits} {name}".strip() for name, one in sorted(prints.items())]
+    return [f"{hashes.shape}:{hashes.limits} {name}".strip() for name, hashes in sorted(prints.items())]
 
 
 def changes_in(tool: Tool, action: Data) -> list[str]:

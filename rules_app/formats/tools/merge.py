@@ -113,6 +113,8 @@ def _add_intent_and_rule(tool: Tool, action: str, document: Data, base: engine.R
         "when": {"intent": intent},
         "action": action,
     }
-    catch_alls = (place for place, one in enumerate(rules) if not one.get("when") and not one.get("disabled"))
+    catch_alls = (
+        place for place, other in enumerate(rules) if not other.get("when") and not other.get("disabled")
+    )
     rules.insert(next(catch_alls, len(rules)), rule)
     return []

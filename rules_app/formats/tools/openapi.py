@@ -59,7 +59,9 @@ def fill_operation(schemas: Schemas, tool: Tool, operation: Data) -> None:
         if argument.spec["type"] in ("list", "object"):
             obstacles.append(f"{quote(argument.name)} is a list or an object in the address")
     obstacles += (
-        f"{quote(one.name)} is an optional query parameter" for one in query if not (is_get or one.required)
+        f"{quote(parameter.name)} is an optional query parameter"
+        for parameter in query
+        if not (is_get or parameter.required)
     )
     tool.arguments = list(arguments.values())
     written = () if is_get else tuple(argument.name for argument in query)

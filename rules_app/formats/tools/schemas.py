@@ -102,7 +102,7 @@ class Schemas:
             if branches := member(node, key, list):
                 schemas.append(_any_of([self.flat(branch, inside) for branch in branches]))
         self.budget.spend(
-            sum(len(one.get(key, ())) for one in schemas for key in ("enum", "properties")) // 10
+            sum(len(schema.get(key, ())) for schema in schemas for key in ("enum", "properties")) // 10
         )
         return reduce(_all_of, schemas)
 
@@ -113,13 +113,13 @@ def _normalized(node: Data) -> Data:
         schema["enum"] = [schema.pop("const")]
     declared = schema.pop("type", [])
     types = [
-        "null" if one is None else str(one)
-        for one in (declared if isinstance(declared, list) else [declared])
+        "null" if kind is None else str(kind)
+        for kind in (declared if isinstance(declared, list) else [declared])
     ]
     values = member(schema, "enum", list)
     schema["nullable"] = natural(node.get("nullable")) is True or "null" in types or None in values
     if types:
-        schema["type"] = [one for one in types if one != "null"]
+        schema["type"] = [kind for kind in types if kind != "null"]
     if "enum" in schema:
         schema["enum"] = [value for value in values if value is not None]
     if "properties" in schema:
@@ -147,24 +147,26 @@ def _all_of(first: Data, second: Data) -> Data:
     """Merges two schemas that must both hold. Of two descriptions, the first is kept."""
     merged, notes = second | first, [*first.get(NOTES, ()), *second.get(NOTES, ())]
     for key in first.keys() & second.keys():
-        one, other = first[key], second[key]
+        left, right = first[key], second[key]
         if key == "properties":
-            merged[key] = one | other | {n: {"allOf": [one[n], other[n]]} for n in one.keys() & other.keys()}
+            merged[key] = (
+                left | right | {n: {"allOf": [left[n], right[n]]} for n in left.keys() & right.keys()}
+            )
         elif key == "items":
-            merged[key] = {"allOf": [one, other]}
+            merged[key] = {"allOf": [left, right]}
         elif key == "type":
             merged[key] = [
-                kind for kind in dict.fromkeys(one + other) if _within(kind, one) and _within(kind, other)
+                kind for kind in dict.fromkeys(left + right) if _within(kind, left) and _within(kind, right)
             ]
         elif key == "enum":
-            allowed = set(map(str, other))
-            merged[key] = [value for value in one if str(value) in allowed]
+            allowed = set(map(str, right))
+            merged[key] = [value for value in left if str(value) in allowed]
         elif key in ("required", "nullable"):
-            merged[key] = list(dict.fromkeys(one + other)) if key == "required" else one or other
+            merged[key] = list(dict.fromkeys(left + right)) if key == "required" else left or right
         elif key in (*_LOWER, *_UPPER):
-            merged[key] = max(one, other) if key in _LOWER else min(one, other)
-        elif key in ("pattern", "format") and one != other:
-            notes.append(f"its second {key}, {quote(other)}, is not checked")
+            merged[key] = max(left, right) if key in _LOWER else min(left, right)
+        elif key in ("pattern", "format") and left != right:
+            notes.append(f"its second {key}, {quote(right)}, is not checked")
     return merged | {NOTES: notes}
 
 
@@ -174,21 +176,21 @@ def _within(kind: str, kinds: list[str]) -> bool:
 
 def _any_of(branches: list[Data]) -> Data:
     """Merges alternatives into one schema, with a note on what is then no longer checked."""
-    real = [one for one in branches if one.get("type") != [] and one.get("enum") != []]
-    nullable = {"nullable": any(one.get("nullable") for one in branches)}
+    real = [branch for branch in branches if branch.get("type") != [] and branch.get("enum") != []]
+    nullable = {"nullable": any(branch.get("nullable") for branch in branches)}
     if len(real) <= 1:
         return (real[0] if real else {"type": []}) | nullable
-    kinds = list(dict.fromkeys(kind for one in real for kind in one.get("type", ())))
-    if all("enum" in one for one in real):
+    kinds = list(dict.fromkeys(kind for branch in real for kind in branch.get("type", ())))
+    if all("enum" in branch for branch in real):
         typed = {"type": kinds} if kinds else {}
-        return {"enum": [value for one in real for value in one["enum"]], **typed, **nullable}
+        return {"enum": [value for branch in real for value in branch["enum"]], **typed, **nullable}
     unchecked = {NOTES: ["which of its alternatives it fits is not checked"], **nullable}
-    if kinds in ([], ["object"]) and any(one.get("properties") for one in real):
+    if kinds in ([], ["object"]) and any(branch.get("properties") for branch in real):
         return _any_object(real) | unchecked
     if len(kinds) <= 1 or set(kinds) == {"integer", "number"}:
-        is_plain = all(one.keys() <= {"type", "nullable", "required", "description"} for one in real)
+        is_plain = all(branch.keys() <= {"type", "nullable", "required", "description"} for branch in real)
         return ({"type": kinds} if kinds else {}) | (nullable if is_plain and kinds else unchecked)
-    first = next(one for one in real if one.get("type"))
+    first = next(branch for branch in real if branch.get("type"))
     note = f"it may be {' or '.join(kinds)}, but only {first['type'][0]} is accepted"
     return first | nullable | {NOTES: [*first.get(NOTES, ()), note]}
 
@@ -199,6 +201,6 @@ def _any_object(branches: list[Data]) -> Data:
     for branch in branches:
         for name, schema in branch.get("properties", {}).items():
             choices.setdefault(name, []).append(schema)
-    required = set.intersection(*(set(one.get("required", ())) for one in branches))
+    required = set.intersection(*(set(branch.get("required", ())) for branch in branches))
     properties = {name: {"anyOf": found} if found[1:] else found[0] for name, found in choices.items()}
     return {"type": ["object"], "properties": properties, "required": sorted(required)}

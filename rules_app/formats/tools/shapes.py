@@ -176,7 +176,9 @@ def _fill_list(
 
 
 def _add_part(shape: Shape, part: Shape, value: str, before: str, after: str) -> None:
-    shape.limits += (Limit(before + one.expr.replace(VALUE, value) + after, one.words) for one in part.limits)
+    shape.limits += (
+        Limit(before + limit.expr.replace(VALUE, value) + after, limit.words) for limit in part.limits
+    )
     shape.notes += part.notes
     shape.secret |= part.secret
 
