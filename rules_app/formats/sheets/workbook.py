@@ -57,11 +57,11 @@ class _WorkbookReader(WorkSheetParser):
         package.archive = self.archive = Archive(content)
         package.read_manifest()
         package.read_workbook()
-        self.index = package.parser
+        self.index: Any = package.parser
         parts = {link.Type.rpartition("/")[2]: link.target for link in self.index.rels.values()}
         # openpyxl's own reader of shared strings deletes every `x005F_` from them.
         shared = self.archive.elements(parts["sharedStrings"], "si") if "sharedStrings" in parts else ()
-        strings = [Text.from_tree(element).content for element in shared]  # type: ignore[arg-type]
+        strings = [Text.from_tree(element).content for element in shared]  # type: ignore[arg-type, union-attr]
         self.formats = self._number_formats(parts["styles"]) if "styles" in parts else {}
         date_codes = set(filter(is_date_format, set(self.formats.values())))
         dates = {style for style, code in self.formats.items() if code in date_codes}
