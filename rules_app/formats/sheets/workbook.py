@@ -57,8 +57,9 @@ class _WorkbookReader(WorkSheetParser):
         package.archive = self.archive = Archive(content)
         package.read_manifest()
         package.read_workbook()
-        self.index: Any = package.parser
-        parts = {link.Type.rpartition("/")[2]: link.target for link in self.index.rels.values()}
+        index: Any = package.parser
+        self.index = index
+        parts = {link.Type.rpartition("/")[2]: link.target for link in index.rels.values()}
         # openpyxl's own reader of shared strings deletes every `x005F_` from them.
         shared = self.archive.elements(parts["sharedStrings"], "si") if "sharedStrings" in parts else ()
         strings = [Text.from_tree(element).content for element in shared]  # type: ignore[arg-type, union-attr]
