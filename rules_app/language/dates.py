@@ -33,6 +33,7 @@ _DAYS_FROM_TODAY = {
 
 class Day(NamedTuple):
     """A date as a customer wrote it, which may have no year."""
+
     year: int | None
     month: int
     day: int
