@@ -231,10 +231,10 @@ class Confirm(GateView):
 
         def confirm(_: UUID) -> Answer:
             if "messages" in body:
-                hearing = consent.hear(found, consent.Exchange.last_of(body["messages"]))
-                return consent.settle(found, hearing, caller, conversation_id)
+                judgement = consent.judge_exchange(found, consent.Exchange.last_of(body["messages"]))
+                return consent.settle(found, judgement, caller, conversation_id)
             message = body.get("message")
-            reply = holds.Reply(consent.judged(found, message) if message else body["answer"], message)
+            reply = holds.Reply(consent.judge_message(found, message) if message else body["answer"], message)
             return holds.confirm(
                 request_id=request_id, caller=caller, reply=reply, conversation_id=conversation_id
             )

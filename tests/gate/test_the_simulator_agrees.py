@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rules_app import engine, language
-from rules_app.assistants.conversations.flow import Heard
+from rules_app.assistants.conversations.flow import Interpretation
 from rules_app.assistants.conversations.memory import Memory
 from rules_app.assistants.conversations.turns import LiveBackend
 from rules_app.assistants.runs.journal import Action, Step
@@ -153,14 +153,17 @@ def test_a_simulated_chat_ends_each_request_as_the_gate_does(document, turns):
         for number, ((intent, entities), verdict, inferred) in enumerate(turns, 1):
             # An unknown outcome keeps its locks, which the simulator does not take, so only the last fails.
             outcome = "succeeded" if number < len(turns) else "failed" if inferred else "unknown"
-            heard = Heard(
+            interpretation = Interpretation(
                 language.Understanding(intent, confidence=1.0), entities, inferred=["intent"] * inferred
             )
             call = Call(agent, "test", uuid4(), "chat", CONTEXT)
             gate = LiveBackend(call, rulebook.catalog, Memory(), "A message", None)
             setting = Setting({"context": CONTEXT}, True, outcome, None)
             simulator = SimulatedBackend(agent, rulebook, chat, setting, "A message")
-            simulated, real = simulator.decide(heard), run_as_caller(gate.decide(heard), outcome)
+            simulated, real = (
+                simulator.decide(interpretation),
+                run_as_caller(gate.decide(interpretation), outcome),
+            )
             assert summary(simulated) == summary(real)
             if real["status"] == "awaiting_confirmation":
                 simulated = simulator.answer_hold(simulated["request_id"], verdict)

@@ -1,1 +1,1 @@
-"""The browser agent: a built-in connection, whose lookups and actions are answered by a run's browser."""
+"""The browser agent: a built-in connection whose lookups and actions are carried out in a run's Chromium."""

@@ -1,4 +1,8 @@
-"""The browser's actions. Each raises `Declined` before it does anything, or is judged by its permit."""
+"""The browser's actions, such as opening, clicking and typing.
+
+Each one either raises `Declined` before it does anything, or runs under a `Permit`. The requests that the
+permit saw then decide its status.
+"""
 
 import json
 import math
@@ -19,8 +23,8 @@ from .tab import NO_FILES, Declined
 from .traffic import Data, Permit
 
 CHANGED = "The element has changed since the rules judged it, so it was left alone."
-SEEMS_TO_ACT = (
-    "Its words or address say that the site acts on it, which only an action with an effect may cause."
+LOOKS_LIKE_AN_EFFECT = (
+    "Its label or address suggests that it changes something, which only an action with an effect may do."
 )
 
 _VERBS = "cancel|delete|remove|refund|unsubscribe|confirm|approve|log[ _-]?out|sign[ _-]?out"
@@ -30,7 +34,9 @@ _ACTING_ADDRESS = re.compile(rf"(?:[/?&;]|[?&;](?:action|do|op|cmd|mode)=){_ACTI
 
 
 @dataclass
-class _Doing:
+class _Attempt:
+    """One action in progress. `any_writes` and `only_target` are the options in its path."""
+
     session: Session
     params: Data
     permit: Permit
@@ -43,21 +49,25 @@ class _Doing:
             raise Declined(f"The action needs `{name}` among its parameters.")
         return value
 
-    def seems_to_act(self, url: str, label: str = "") -> bool:
-        """Rules that say `only=target` have judged where it leads. Any others may let every GET through."""
+    def looks_like_an_effect(self, url: str, label: str = "") -> bool:
+        """Whether an action with no effect must not follow this link, since it seems to change something.
+
+        `only=target` turns the check off, because it says that the rules have judged the address
+        themselves.
+        """
         parts = urlsplit(url)
         signs = _ACTING_LABEL.match(label) or _ACTING_ADDRESS.search(unquote(f"{parts.path}?{parts.query}"))
         return bool(signs) and not (self.permit.effect or self.only_target)
 
 
 def perform(session: Session, path: str, params: Data, *, effect: bool) -> tuple[str, Data]:
-    """The status and the result. `failed` means that no write can have been accepted."""
+    """Runs an action, and returns its status and result. `failed` means that no write was accepted."""
     parts = urlsplit(path)
     if (action := _ACTIONS.get(parts.path)) is None:
         raise Declined(engine.unknown("browser action", parts.path, _ACTIONS))
     permit, options = Permit(effect), parse_qs(parts.query)
     any_writes, only_target = options.get("writes") == ["any"], options.get("only") == ["target"]
-    result = action(_Doing(session, params, permit, any_writes, only_target)) or {}
+    result = action(_Attempt(session, params, permit, any_writes, only_target)) or {}
     status, problem = _outcome(permit)
     notes = [facts.clip(note, facts.MAX_URL) for note in session.secrets.apply([problem, *permit.blocked])]
     result |= {"problem": notes[0]} if problem else {}
@@ -73,7 +83,7 @@ def _outcome(permit: Permit) -> tuple[str, str]:
     if any(not status or status >= 500 or status == 408 for status in answers):
         return "unknown", "The site gave no answer, or an error."
     if not permit.writes and permit.blocked_load:
-        # An effect may be a GET, which has then been had even if its redirect was blocked.
+        # An effect may be a GET, which has then happened even if its redirect was blocked.
         return "unknown" if permit.effect and permit.loads else "failed", permit.blocked_load
     if answers and all(status and status >= 400 for status in answers):
         return "failed", f"The site answered with status {answers[-1]}."
@@ -82,126 +92,126 @@ def _outcome(permit: Permit) -> tuple[str, str]:
     return "succeeded", ""
 
 
-def _open(doing: _Doing) -> None:
-    session = doing.session
-    url = session.tab.call("address", doing.given("url", str))
-    if not url or not session.fence.allows(url):
-        raise Declined("That is not a whole address on an allowed origin.")
-    if doing.seems_to_act(url):
-        raise Declined(SEEMS_TO_ACT)
-    doing.permit.leads_to = urldefrag(url).url
-    with session.permitting(doing.permit):
+def _open(attempt: _Attempt) -> None:
+    session = attempt.session
+    url = session.tab.call("address", attempt.given("url", str))
+    if not url or not session.allowlist.allows(url):
+        raise Declined("That is not a full address on an allowed origin.")
+    if attempt.looks_like_an_effect(url):
+        raise Declined(LOOKS_LIKE_AN_EFFECT)
+    attempt.permit.leads_to = urldefrag(url).url
+    with session.permitting(attempt.permit):
         session.load(url)
 
 
-def _back(doing: _Doing) -> None:
-    session = doing.session
+def _back(attempt: _Attempt) -> None:
+    session = attempt.session
     history = session.tab.channel.send("Page.getNavigationHistory")
     earlier = history["entries"][: history["currentIndex"]]
-    if not earlier or not session.fence.allows(earlier[-1]["url"]):
+    if not earlier or not session.allowlist.allows(earlier[-1]["url"]):
         if not session.close_tab():
             raise Declined("There is no earlier page.")
         return
-    if session.is_spent(earlier[-1]["url"]):
+    if session.was_loaded_by_effect(earlier[-1]["url"]):
         raise Declined("The earlier page was loaded by an effect, which loading it again might repeat.")
-    with session.permitting(doing.permit):
+    with session.permitting(attempt.permit):
         session.traffic.load_expected, session.traffic.muted = True, False
         session.tab.channel.send("Page.navigateToHistoryEntry", {"entryId": earlier[-1]["id"]})
 
 
-def _click(doing: _Doing) -> None:
-    text, seen = _judged(doing)
-    if seen["download"] or seen["role"] == "file":
+def _click(attempt: _Attempt) -> None:
+    description, element = _unchanged_element(attempt)
+    if element["download"] or element["role"] == "file":
         raise Declined(NO_FILES)
-    goes = seen["target"] and (seen["submits"] or seen["role"] == "link")
-    if goes and not doing.session.fence.allows(seen["target"]):
+    navigates = element["target"] and (element["submits"] or element["role"] == "link")
+    if navigates and not attempt.session.allowlist.allows(element["target"]):
         raise Declined("It leads to an origin that is not allowed.")
-    if seen["submits"] and seen["method"] == "post":
-        if not doing.permit.effect:
+    if element["submits"] and element["method"] == "post":
+        if not attempt.permit.effect:
             raise Declined("It posts a form, which only an action with an effect may do.")
-        sends = seen["sends"]
-        if not doing.session.tab.call("sendsUtf8", doing.params["element"]):
+        sends = element["sends"]
+        if not attempt.session.tab.call("sendsUtf8", attempt.params["element"]):
             unreadable = {name for name, value in sends if not (name + value).isascii()}
             sends = [[name, value] for name, value in sends if name not in unreadable]
-        doing.permit.form = None if doing.any_writes else (seen["target"], sends)
-    if doing.seems_to_act(seen["target"] if goes else "", seen["label"]):
-        if goes:
-            raise Declined(SEEMS_TO_ACT)
-        doing.only_target = True
-    if goes:
-        target = urldefrag(seen["target"]).url
-        doing.permit.leads_to = f"{target.partition('?')[0]}?" if seen["submits"] else target
-    doing.permit.invalid = seen["invalid"]
-    _act(doing, "click", text, "")
+        attempt.permit.form = None if attempt.any_writes else (element["target"], sends)
+    if attempt.looks_like_an_effect(element["target"] if navigates else "", element["label"]):
+        if navigates:
+            raise Declined(LOOKS_LIKE_AN_EFFECT)
+        attempt.only_target = True
+    if navigates:
+        target = urldefrag(element["target"]).url
+        attempt.permit.leads_to = f"{target.partition('?')[0]}?" if element["submits"] else target
+    attempt.permit.invalid = element["invalid"]
+    _act(attempt, "click", description, "")
 
 
-def _type(doing: _Doing) -> None:
-    text, seen = _judged(doing)
-    if seen["role"] != "textbox":
+def _type(attempt: _Attempt) -> None:
+    description, element = _unchanged_element(attempt)
+    if element["role"] != "textbox":
         raise Declined("That element takes no text.")
-    if "secret" in doing.params and doing.params.get("text"):
+    if "secret" in attempt.params and attempt.params.get("text"):
         raise Declined("Give a text or a secret, not both.")
-    words = _secret(doing, seen) if "secret" in doing.params else doing.given("text", str)
-    if any(letter < " " and not (seen["lines"] and letter in "\r\n\t") for letter in words):
+    words = _secret(attempt, element) if "secret" in attempt.params else attempt.given("text", str)
+    if any(letter < " " and not (element["lines"] and letter in "\r\n\t") for letter in words):
         raise Declined("The field takes one line, and no key can be pressed. Click a button to send it.")
-    doing.permit.may_load = doing.permit.effect
-    _act(doing, "type", text, words)
+    attempt.permit.may_load = attempt.permit.effect
+    _act(attempt, "type", description, words)
 
 
-def _secret(doing: _Doing, seen: Data) -> str:
-    name, session = doing.given("secret", str), doing.session
-    if (secret := session.fence.secrets.get(name)) is None:
+def _secret(attempt: _Attempt, element: Data) -> str:
+    name, session = attempt.given("secret", str), attempt.session
+    if (secret := session.allowlist.secrets.get(name)) is None:
         raise Declined(f"No secret is stored as {engine.quote(name)}.")
-    if not {origin_of(url) for url in (seen["url"], seen["target"]) if url} <= secret.origins:
+    if not {origin_of(url) for url in (element["url"], element["target"]) if url} <= secret.origins:
         raise Declined(f"The secret {name} is not for this page's origin, or for where its form goes.")
     session.memory.typed_secret = True
     return secret.value
 
 
-def _select(doing: _Doing) -> None:
-    text, seen = _judged(doing)
-    if seen["role"] != "combobox":
+def _select(attempt: _Attempt) -> None:
+    description, element = _unchanged_element(attempt)
+    if element["role"] != "combobox":
         raise Declined("That element is not a list to choose from.")
-    doing.permit.may_load = doing.permit.effect
-    _act(doing, "select", text, doing.given("option", str))
+    attempt.permit.may_load = attempt.permit.effect
+    _act(attempt, "select", description, attempt.given("option", str))
 
 
-def _scroll(doing: _Doing) -> None:
-    screen, doing.permit.may_load = doing.given("screen", int), False
-    with doing.session.permitting(doing.permit):
-        doing.session.tab.call("scroll", max(1, min(screen, 10_000)))
+def _scroll(attempt: _Attempt) -> None:
+    screen, attempt.permit.may_load = attempt.given("screen", int), False
+    with attempt.session.permitting(attempt.permit):
+        attempt.session.tab.call("scroll", max(1, min(screen, 10_000)))
 
 
-def _read(doing: _Doing) -> Data:
-    part = doing.given("part", int) if "part" in doing.params else 1
-    text = doing.session.read("whole")["text"]
+def _read(attempt: _Attempt) -> Data:
+    part = attempt.given("part", int) if "part" in attempt.params else 1
+    text = attempt.session.read("whole")["text"]
     parts = max(1, math.ceil(len(text) / facts.PART_LENGTH))
     if not 1 <= part <= parts:
         raise Declined(f"The page's text has {counted(parts, 'part')}.")
     return {"parts": parts, "text": text[(part - 1) * facts.PART_LENGTH :][: facts.PART_LENGTH]}
 
 
-def _judged(doing: _Doing) -> tuple[str, Data]:
-    """The element, if it is still exactly what the table was told of."""
-    fingerprint = doing.given("fingerprint", str)
-    text = doing.session.describe(doing.given("element", int))
-    if text is None or keyed_hash(text) != fingerprint:
+def _unchanged_element(attempt: _Attempt) -> tuple[str, Data]:
+    """The element's description, as text and as data. Declines if it has changed since the rules read it."""
+    fingerprint = attempt.given("fingerprint", str)
+    description = attempt.session.describe(attempt.given("element", int))
+    if description is None or keyed_hash(description) != fingerprint:
         raise Declined(CHANGED)
-    seen = json.loads(text)
-    if seen["covered"] or seen["disabled"]:
-        raise Declined(f"The element is {'hidden or covered' if seen['covered'] else 'disabled'}.")
-    return text, seen
+    element = json.loads(description)
+    if element["covered"] or element["disabled"]:
+        raise Declined(f"The element is {'hidden or covered' if element['covered'] else 'disabled'}.")
+    return description, element
 
 
-def _act(doing: _Doing, name: str, seen: str, words: str) -> None:
-    with doing.session.permitting(doing.permit):
-        doing.session.traffic.muted = doing.only_target
-        objection = doing.session.tab.call("act", name, doing.params["element"], seen, words)
-        if objection != "" and not doing.permit.writes:
+def _act(attempt: _Attempt, name: str, description: str, words: str) -> None:
+    with attempt.session.permitting(attempt.permit):
+        attempt.session.traffic.muted = attempt.only_target
+        objection = attempt.session.tab.call("act", name, attempt.params["element"], description, words)
+        if objection != "" and not attempt.permit.writes:
             raise Declined(objection or CHANGED)
 
 
-_ACTIONS: dict[str, Callable[[_Doing], Data | None]] = {
+_ACTIONS: dict[str, Callable[[_Attempt], Data | None]] = {
     "/open": _open,
     "/click": _click,
     "/type": _type,

@@ -1,4 +1,4 @@
-"""What an administrator lets a browser reach and type."""
+"""The origins that an agent's browser may reach, and the secrets that it may type."""
 
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -13,7 +13,7 @@ class Secret:
 
 
 @dataclass(frozen=True)
-class Fence:
+class Allowlist:
     origins: frozenset[str]
     secrets: dict[str, Secret]
 
@@ -22,7 +22,7 @@ class Fence:
 
 
 def origin_of(url: str) -> str:
-    """Of an address as Chromium spells it. It is empty for any scheme but HTTP's two."""
+    """The origin of a URL that Chromium has normalised, or "" unless it is HTTP or HTTPS."""
     try:
         parts = urlsplit(url)
         host, port = parts.hostname, parts.port

@@ -1,4 +1,4 @@
-"""Finding and starting Chromium. Playwright is optional, so it is imported only here, and late."""
+"""Finding and starting Chromium. Playwright is optional, so it is imported only when it is used."""
 
 import logging
 import os
@@ -22,6 +22,7 @@ def find_chromium() -> str | None:
 
 
 def what_is_missing() -> str:
+    """What must be installed before a browser can start, or "" if nothing."""
     if find_spec("playwright") is None:
         return "Playwright is not installed. Install Interlock with its extra: pip install '.[browser]'."
     if find_chromium():
@@ -32,7 +33,10 @@ def what_is_missing() -> str:
 
 
 def launch(stack: ExitStack, arguments: list[str]) -> "Browser":
-    """It gets none of the server's keys. Root, and many containers, cannot have Chromium's sandbox."""
+    """Starts Chromium without the server's environment variables, which may hold keys.
+
+    It uses Chromium's sandbox where it can. Root cannot, and nor can many containers.
+    """
     from playwright.sync_api import Error, sync_playwright
 
     chromium = stack.enter_context(sync_playwright()).chromium
@@ -52,7 +56,7 @@ def launch(stack: ExitStack, arguments: list[str]) -> "Browser":
             raise
         browser = None
     if browser is None:
-        logger.warning("Chromium's sandbox is not available to this user, so it runs without")
+        logger.warning("Chromium's sandbox is not available to this user, so Chromium runs without it")
         browser = start(sandbox=False)
     stack.callback(browser.close)
     return browser

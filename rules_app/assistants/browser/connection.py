@@ -15,17 +15,17 @@ from rules_app.integrations.connections.built_in import BROWSER
 from rules_app.models import Browser, Run, Screenshot
 from rules_app.models.encryption import encrypt
 
-from .command_runner import Ask, Told
+from .command_runner import Command, Response
 from .commands import send_command
 from .traffic import Data
 
-# Long enough for a lost browser's lease to end and another to start, and shorter than a recheck may take.
+# Long enough for a lost browser's lease to end and another to start, but within a recheck's time limit.
 LOOK_SECONDS = 55
 
 
 @dataclass(frozen=True)
-class Sight:
-    """What a step begins with. Unless it has a `page`, the run must wait or, with a `fault`, end."""
+class PageView:
+    """The page at the start of a step. With no `page` the run must wait, and with a `fault` it must end."""
 
     page: Data | None = None
     image: str = ""
@@ -38,15 +38,15 @@ def uses_browser(catalog: engine.Catalog) -> bool:
     )
 
 
-def look(run: Run, sensitive: Iterable[Any]) -> Sight:
-    told = send_command(run.pk, Ask("view", sensitive=list(map(spell, sensitive))), LOOK_SECONDS)
-    if told.status in ("busy", "unavailable"):
-        return Sight(fault=told.result["problem"] if told.status == "unavailable" else "")
-    return Sight(told.result, told.image)
+def view_page(run: Run, sensitive: Iterable[Any]) -> PageView:
+    response = send_command(run.pk, Command("view", sensitive=list(map(spell, sensitive))), LOOK_SECONDS)
+    if response.status in ("busy", "unavailable"):
+        return PageView(fault=response.result["problem"] if response.status == "unavailable" else "")
+    return PageView(response.result, response.image)
 
 
-def surroundings(run: Run, page: Data) -> Data:
-    """What a step's briefing gains."""
+def briefing_for(run: Run, page: Data) -> Data:
+    """What the model is told about the browser at each step."""
     return {
         "allowed_origins": list(run.agent.origins.values_list("origin", flat=True)),
         "secret_names": list(run.agent.secrets.values_list("name", flat=True)),
@@ -55,10 +55,10 @@ def surroundings(run: Run, page: Data) -> Data:
 
 
 def answer_lookup(run_id: UUID | None, path: str) -> Any:
-    told = send_command(run_id, Ask("lookup", path), LOOK_SECONDS)
-    if told.status == "succeeded":
-        return told.result
-    return engine.Unavailable(f"the browser could not be read. {told.result['problem']}".rstrip("."))
+    response = send_command(run_id, Command("lookup", path), LOOK_SECONDS)
+    if response.status == "succeeded":
+        return response.result
+    return engine.Unavailable(f"the browser could not be read. {response.result['problem']}".rstrip("."))
 
 
 def send_action(locked: LockedRequest) -> Sent:
@@ -67,20 +67,23 @@ def send_action(locked: LockedRequest) -> Sent:
     if "fault" in step.run:
         return Sent(Status.FAILED, response=f"Not sent: {step.run['fault']}")
     key, sensitive = f"{request.pk}-{case.step_number}", list(map(spell, case.mask.values))
-    ask = Ask("action", step.run["path"], step.params, step.effect, key, sensitive)
-    told = _act(request.run_id, case.call.run_step, request.pk, ask)
-    return Sent(told.status, told.result, told.result.get("problem", "The browser did it"))
+    command = Command("action", step.run["path"], step.params, step.effect, key, sensitive)
+    response = _act(request.run_id, case.call.run_step, request.pk, command)
+    return Sent(response.status, response.result, response.result.get("problem", "The browser did it"))
 
 
-def really_browse(
+def browse_in_simulation(
     run: Run, step: int, request_id: UUID, target: Data | None, params: Data, sensitive: Iterable[Any]
 ) -> tuple[str, Any] | None:
-    """In a simulation, for an action with no effect. A draft is not reviewed, so it types no secret."""
+    """Really runs a simulated run's browser action that has no effect. Returns None for any other action.
+
+    It never types a secret, because a draft has not been reviewed.
+    """
     if not target or target.get("connection") != BROWSER or "path" not in target or "secret" in params:
         return None
-    ask = Ask("action", target["path"], params, sensitive=list(map(spell, sensitive)))
-    told = _act(run.pk, step, request_id, ask)
-    return "succeeded" if told.status == "succeeded" else "failed", told.result
+    command = Command("action", target["path"], params, sensitive=list(map(spell, sensitive)))
+    response = _act(run.pk, step, request_id, command)
+    return "succeeded" if response.status == "succeeded" else "failed", response.result
 
 
 def keep_screenshot(run_id: UUID, step: int, image: str, request_id: UUID | None = None) -> None:
@@ -89,12 +92,14 @@ def keep_screenshot(run_id: UUID, step: int, image: str, request_id: UUID | None
 
 
 def forget_browser(run: Run) -> None:
-    """Its cookies go at once. Whoever has it open sees that the run has ended, and closes it."""
+    """Deletes the browser's cookies. The process that has it open closes it on seeing that the run ended."""
     Browser.objects.filter(pk=run.pk).update(encrypted="")
 
 
-def _act(run_id: UUID | None, step: int, request_id: UUID, ask: Ask) -> Told:
-    told = send_command(run_id, ask, settings.INTERLOCK_ACTION_SECONDS)
+def _act(run_id: UUID | None, step: int, request_id: UUID, command: Command) -> Response:
+    response = send_command(run_id, command, settings.INTERLOCK_ACTION_SECONDS)
     if run_id:
-        keep_screenshot(run_id, step, told.image, request_id)
-    return Told("failed" if told.status in ("busy", "unavailable") else told.status, told.result)
+        keep_screenshot(run_id, step, response.image, request_id)
+    return Response(
+        "failed" if response.status in ("busy", "unavailable") else response.status, response.result
+    )

@@ -1,4 +1,4 @@
-"""Opening the demo shop of the browser's example."""
+"""Starting the demo shop of the browser example, and allowing its origin."""
 
 from urllib.parse import urlsplit
 
@@ -9,7 +9,7 @@ from .services import allow_origin, remove_origin
 
 
 def open_web_shop(*, actor: str, agent: Agent, is_new: bool) -> WebShop | None:
-    """Once someone has taken the shop's origin off the list, it stays off."""
+    """Starts the shop, on its previous port if that is free. Does nothing if its origin has been removed."""
     listed = agent.origins.filter(demo=True).first()
     if not listed and not is_new:
         return None

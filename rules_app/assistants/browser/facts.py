@@ -1,8 +1,8 @@
-"""What the table and the model are told of a page. Its secrets must already be hidden."""
+"""What the rules and the model are told about a page. Its secrets must already be redacted."""
 
 from urllib.parse import unquote, urlsplit
 
-from .allowlist import Fence, origin_of
+from .allowlist import Allowlist, origin_of
 from .traffic import Data
 
 MAX_ELEMENTS = 80
@@ -17,7 +17,7 @@ def clip(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
-def address(url: str, fence: Fence) -> Data:
+def address(url: str, allowlist: Allowlist) -> Data:
     origin = origin_of(url)
     parts = urlsplit(url if origin else "")
     return {
@@ -26,11 +26,11 @@ def address(url: str, fence: Fence) -> Data:
         "host": parts.hostname or "",
         "path": clip(unquote(parts.path), MAX_URL),
         "query": clip(unquote(parts.query), MAX_URL),
-        "allowed": origin in fence.origins,
+        "allowed": origin in allowlist.origins,
     }
 
 
-def element(seen: Data, fence: Fence) -> Data:
+def element(seen: Data, allowlist: Allowlist) -> Data:
     plain = ("role", "submits", "password", "method", "download", "disabled", "covered")
     fields = "; ".join(f"{label}: {value or '(empty)'}" for label, value in seen["fields"])
     return {key: seen[key] for key in plain} | {
@@ -39,8 +39,8 @@ def element(seen: Data, fence: Fence) -> Data:
         "value": seen["value"] and clip(seen["value"], MAX_FORM_TEXT),
         "text": clip(seen["text"], MAX_FORM_TEXT),
         "fields": clip(fields, MAX_FORM_TEXT),
-        "page": address(seen["url"], fence),
-        "target": address(seen["target"], fence) if seen["target"] else None,
+        "page": address(seen["url"], allowlist),
+        "target": address(seen["target"], allowlist) if seen["target"] else None,
     }
 
 

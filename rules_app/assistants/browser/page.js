@@ -11,7 +11,7 @@
   const MAX_OPTIONS = 30;
   const numbers = new WeakMap(), elements = new Map();
 
-  // A form's controls hide its properties of the same name, even here.
+  // A form's controls shadow its properties of the same name, even in an isolated world.
   const own = (kind, name, node) => Reflect.get(kind.prototype, name, node);
   const tidy = (text, most = 5000) => (text ?? "").replace(/\s+/g, " ").trim().slice(0, most);
   const textOf = (node) => node instanceof HTMLElement ? own(HTMLElement, "innerText", node) : node.textContent;
@@ -46,7 +46,7 @@
 
   const isSeen = (control) => isShown(control) || [...control.labels ?? []].some((one) => standsIn(one) && isShown(one));
 
-  // The window, unless it stands still and a large panel scrolls in its place.
+  // The element that scrolls: the window or, if the window does not scroll, the largest panel that does.
   function scroller() {
     const whole = { node: window, top: scrollY, screen: innerHeight, height: document.documentElement?.scrollHeight ?? 0 };
     if (whole.height > innerHeight * 1.1) return whole;
@@ -58,7 +58,7 @@
     return panel ? { node: panel, top: panel.scrollTop, screen: panel.clientHeight, height: panel.scrollHeight } : whole;
   }
 
-  // A click on something inside a link, a button or a label is a click on that, and so on outwards.
+  // A click on something inside a link, a button or a label acts on that control.
   function actorOf(element) {
     for (let node = element; node; node = own(Node, "parentNode", node) ?? node.host) {
       if (node instanceof HTMLLabelElement && node.control) return node.control;
@@ -74,7 +74,7 @@
     return ROLES[node.localName] ?? (/^(link|checkbox|radio|tab|menuitem|option|switch)$/.test(claimed) ? claimed : "button");
   }
 
-  // What a person sees comes before what the page says for screen readers.
+  // Visible text is preferred to text for screen readers.
   function labelOf(node) {
     const isField = node.matches("input, select, textarea");
     const labels = [...node.labels ?? []].map((label) =>
@@ -114,13 +114,13 @@
     ];
   }
 
-  // Without its lists' options, which would read as if all of them were chosen.
+  // The text of an element without its lists' options, which would read as if all of them were chosen.
   function wordsOf(part) {
     const lists = [...Element.prototype.querySelectorAll.call(part, "select")];
     return lists.reduce((text, list) => text.replace(`\n${list.innerText}\n`, "\n"), `\n${textOf(part)}\n`);
   }
 
-  // What an order costs often stands outside its form.
+  // An order's total is often shown outside its form.
   function totalsBeside(form) {
     const totals = (part) => textOf(part).match(/(total|amount due|to pay|gesamt|summe|合计|总计|合計)\D{0,40}\d[\d.,]*/gi) ?? [];
     const within = totals(form);
@@ -185,7 +185,7 @@
     node.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
-  // No key is ever pressed, and no point of the screen is clicked. Each gives its objection, if it has one.
+  // No key is ever pressed, and no point of the screen is clicked. Each returns a message if it declines.
   const ACTIONS = {
     click(element) {
       const how = { bubbles: true, cancelable: true, composed: true };

@@ -1,4 +1,4 @@
-"""Chromium's only way out: a proxy on loopback that connects to the allowed origins and nowhere else."""
+"""Chromium's only route to the network: a proxy on loopback that connects only to the allowed origins."""
 
 import select
 import socket
@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 SILENCE_SECONDS = 120
 _CHUNK = 65536
 _SOCKS = b"\x05"
-_OURS = ("connection", "proxy-connection", "upgrade", "host")
+_REPLACED_HEADERS = ("connection", "proxy-connection", "upgrade", "host")
 
 
 class Proxy(ThreadingTCPServer):
@@ -26,7 +26,7 @@ class Proxy(ThreadingTCPServer):
 
     @property
     def arguments(self) -> list[str]:
-        """Chromium sends WebSockets to the SOCKS proxy, where there is one. This one speaks no SOCKS."""
+        """Chromium's flags. WebSockets go to the SOCKS proxy, and fail because this proxy refuses SOCKS."""
         here = f"127.0.0.1:{self.port}"
         return [
             f"--proxy-server=http={here};https={here};socks=socks5://{here}",
@@ -66,14 +66,14 @@ class _Relay(StreamRequestHandler):
             site.settimeout(SILENCE_SECONDS)
             if tunnel:
                 return self._tunnel(site)
-            kept = [f"{name}: {value}" for name, value in headers if name.lower() not in _OURS]
+            kept = [f"{name}: {value}" for name, value in headers if name.lower() not in _REPLACED_HEADERS]
             path = url.removeprefix(f"http://{parts.netloc}") or "/"
             head = [f"{method} {path} HTTP/1.1", f"Host: {parts.netloc}", "Connection: close", *kept, "", ""]
             length = next((int(value) for name, value in headers if name.lower() == "content-length"), 0)
             return self._forward(site, "\r\n".join(head).encode("latin-1"), length)
 
     def _forward(self, site: socket.socket, head: bytes, length: int) -> None:
-        """One request to a connection, as the next might be for another origin."""
+        """Forwards one request and closes the connection, since the next could be for another origin."""
         site.sendall(head)
         while length > 0 and (chunk := self.rfile.read(min(length, _CHUNK))):
             site.sendall(chunk)
@@ -83,7 +83,7 @@ class _Relay(StreamRequestHandler):
             with suppress(OSError):
                 status = answer.readline(_CHUNK)
             if not status:
-                # Chromium would take silence for a worn-out connection, and send the request again.
+                # With no response, Chromium would assume a stale connection and send the request again.
                 return self._answer("502 Bad Gateway", "The site did not answer.")
             self.wfile.write(status + b"Connection: close\r\n")
             while chunk := answer.read1(_CHUNK):

@@ -1,4 +1,4 @@
-"""Every change to an agent's origins and secrets, each with its record. No secret's value is recorded."""
+"""Changing an agent's origins and secrets. Each change is recorded, but never a secret's value."""
 
 import re
 from collections.abc import Collection
@@ -12,13 +12,13 @@ from rules_app.errors import Refused
 from rules_app.models import Agent, BrowserOrigin, BrowserSecret
 from rules_app.models.encryption import decrypt, encrypt
 
-from .allowlist import Fence, Secret, origin_of
+from .allowlist import Allowlist, Secret, origin_of
 
 SHORTEST_SECRET, LONGEST_SECRET = 4, 500
 
 
-def fence_of(agent_id: int) -> Fence:
-    return Fence(
+def allowlist_of(agent_id: int) -> Allowlist:
+    return Allowlist(
         frozenset(BrowserOrigin.objects.filter(agent=agent_id).values_list("origin", flat=True)),
         {
             secret.name: Secret(decrypt(secret.encrypted), frozenset(secret.origins.split()))
@@ -57,7 +57,7 @@ def remove_origin(*, actor: str, agent: Agent, origin: str) -> None:
 
 @transaction.atomic
 def save_secret(*, actor: str, agent: Agent, name: str, value: str, origins: Collection[str]) -> None:
-    """The value is always given again, so that a stored one never follows its name to another origin."""
+    """Stores a secret. Its value is always required, so a stored value cannot be moved to another origin."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,49}", name):
         raise Refused(f"{engine.quote(name)} cannot name a secret. Start with a letter; use digits, - and _.")
     if (
@@ -65,9 +65,9 @@ def save_secret(*, actor: str, agent: Agent, name: str, value: str, origins: Col
         or len(value) > LONGEST_SECRET
         or len("".join(value.split())) < SHORTEST_SECRET
     ):
-        raise Refused(f"A secret is one line of {SHORTEST_SECRET} to {LONGEST_SECRET} characters.")
+        raise Refused(f"A secret must be one line of {SHORTEST_SECRET} to {LONGEST_SECRET} characters.")
     if not origins or not set(origins) <= set(agent.origins.values_list("origin", flat=True)):
-        raise Refused("Choose where it may be typed, among the allowed origins.")
+        raise Refused("Choose at least one allowed origin at which the secret may be typed.")
     before = agent.secrets.filter(name=name).first()
     stored = {"origins": "\n".join(sorted(origins)), "encrypted": encrypt(value)}
     agent.secrets.update_or_create(name=name, defaults=stored)

@@ -1,4 +1,4 @@
-"""An open browser. Every method but `kill` must be called from the one thread that made it."""
+"""An open browser. Every method except `kill` must be called from the thread that started it."""
 
 import json
 import os
@@ -13,10 +13,10 @@ from urllib.parse import urldefrag
 from audit_app.recording.masks import keyed_hash
 
 from . import facts
-from .allowlist import Fence
+from .allowlist import Allowlist
 from .chromium import launch
-from .echoes import Hider
 from .proxy import Proxy
+from .redaction import Redactor
 from .tab import Declined, Tab
 from .traffic import MAX_NOTES, Data, Permit, Traffic
 
@@ -25,17 +25,17 @@ if TYPE_CHECKING:
 
 MAX_TABS = 4
 QUIET_SECONDS = 0.3
-# How long a page's own fetches are waited for, as some never end.
+# How long to wait for a page's own fetches, since some never end.
 FETCH_SECONDS = 3
 NO_PAGE = "No page is open. Open an address on an allowed origin."
 
 
 @dataclass
 class Memory:
-    """What outlasts a browser.
+    """The state that is saved, so that a closed or lost browser can be rebuilt.
 
-    `judged` is the last element that the table read: its number, label and fingerprint.
-    `spent` are the addresses that an effect loaded, and `begun` the keys of the effects themselves.
+    `judged` is the number, label and fingerprint of the last element that the rules read. `spent` has the
+    addresses that effects loaded, and `begun` has the keys of the effects that were started.
     """
 
     storage: Any = None
@@ -48,21 +48,21 @@ class Memory:
 
 
 class Session:
-    def __init__(self, fence: Fence, memory: Memory) -> None:
-        self.fence, self.memory, self.deadline = fence, memory, 0.0
-        self.secrets, self.unseen = Hider(), Hider()
+    def __init__(self, allowlist: Allowlist, memory: Memory) -> None:
+        self.allowlist, self.memory, self.deadline = allowlist, memory, 0.0
+        self.secrets, self.screenshot_redactor = Redactor(), Redactor()
         self._stack, self._pid = ExitStack(), 0
         self._tabs: list[Tab] = []
         self._new_pages: list[Page] = []
 
     def start(self) -> None:
-        proxy = Proxy(lambda url: self.fence.allows(url))
+        proxy = Proxy(lambda url: self.allowlist.allows(url))
         self._stack.callback(proxy.stop)
         browser = launch(self._stack, proxy.arguments)
         channel = browser.new_browser_cdp_session()
         processes = channel.send("SystemInfo.getProcessInfo")["processInfo"]
         self._pid = next(one["id"] for one in processes if one["type"] == "browser")
-        self.traffic = Traffic(channel, lambda url: self.fence.allows(url))
+        self.traffic = Traffic(channel, lambda url: self.allowlist.allows(url))
         self.traffic.inner_frames = lambda frame: any(frame in tab.inner_frames for tab in self._tabs)
         self._context = browser.new_context(
             viewport={"width": 1280, "height": 800},
@@ -75,9 +75,11 @@ class Session:
         self._context.on("page", lambda page: self._new_pages.append(page))
 
     def restore(self) -> None:
-        """The element that was judged keeps its number only if exactly one is the same in every way."""
+        """Reloads the saved page. The judged element keeps its number only if exactly one is identical to
+        it.
+        """
         url, judged = self.memory.url, self.memory.judged
-        if not self.fence.allows(url):
+        if not self.allowlist.allows(url):
             return
         with self.permitting(Permit()):
             self.load(url)
@@ -95,7 +97,7 @@ class Session:
             self._pid = 0
 
     def kill(self) -> None:
-        """For a page that hangs. The call that waits on it then fails."""
+        """Kills a browser whose page hangs, which makes the call that is waiting on it fail."""
         if self._pid:
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGKILL)
@@ -108,28 +110,28 @@ class Session:
 
     @property
     def is_on_a_page(self) -> bool:
-        return self.fence.allows(self.tab.page.url)
+        return self.allowlist.allows(self.tab.page.url)
 
     def idle(self) -> None:
-        """A page may not open another by itself."""
+        """Handles the page's requests between actions, and closes any pop-up that it opened by itself."""
         self.traffic.catch_up()
-        self._sort_pop_ups(keep=False)
+        self._handle_pop_ups(keep=False)
         self.memory.spent += self.traffic.permit.loaded
         self.traffic.permit = Permit()
 
     def remember(self) -> None:
         url = self.tab.page.url
-        self.memory.url = "" if self.is_spent(url) else url
+        self.memory.url = "" if self.was_loaded_by_effect(url) else url
         self.memory.storage = {"cookies": self._context.cookies(), "origins": []}
 
-    def is_spent(self, url: str) -> bool:
+    def was_loaded_by_effect(self, url: str) -> bool:
         return urldefrag(url).url in self.memory.spent
 
     def read(self, name: str, *arguments: Any) -> Data:
-        """A function of `page.js` that tells of the whole page, if that is on an allowed origin."""
+        """Calls a `page.js` function that describes the whole page. Declines unless its origin is allowed."""
         seen: Data = self.tab.call(name, *arguments)
         self.memory.next_number = seen.pop("next", self.memory.next_number)
-        if not self.fence.allows(seen["url"]):
+        if not self.allowlist.allows(seen["url"]):
             raise Declined(NO_PAGE)
         hidden: Data = self.secrets.apply(seen)
         return hidden
@@ -141,14 +143,14 @@ class Session:
             return {"problem": str(why)}
 
     def describe(self, number: int) -> str | None:
-        """An element as the text that its fingerprint is made from, with nothing hidden."""
+        """The unredacted JSON description of an element, from which its fingerprint is made."""
         seen: str | None = self.tab.call("describe", number)
-        return seen if seen and self.fence.allows(json.loads(seen)["url"]) else None
+        return seen if seen and self.allowlist.allows(json.loads(seen)["url"]) else None
 
     def screenshot(self) -> str:
         if not self.is_on_a_page:
             return ""
-        return self.tab.screenshot(self.unseen, cover_unreadable=self.memory.typed_secret)
+        return self.tab.screenshot(self.screenshot_redactor, cover_unreadable=self.memory.typed_secret)
 
     def load(self, url: str) -> None:
         self.tab.channel.send("Page.navigate", {"url": url})
@@ -161,7 +163,7 @@ class Session:
 
     @contextmanager
     def permitting(self, permit: Permit) -> Iterator[None]:
-        """What the page asked for before this is judged first, without the permit."""
+        """Runs an action under `permit`. Requests that the page made earlier are judged first, without it."""
         self.idle()
         self.traffic.permit, self.traffic.load_expected = permit, False
         try:
@@ -175,22 +177,22 @@ class Session:
         from playwright.sync_api import Error
 
         traffic = self.traffic
-        started = traffic.last_heard = time.monotonic()
+        started = traffic.last_activity = time.monotonic()
         while (now := time.monotonic()) < self.deadline:
             unsent = permit.form and not permit.writes and not permit.blocked
             soon = (permit.fetches or unsent or traffic.load_expected) and now < started + FETCH_SECONDS
             with suppress(Error):  # The page is being replaced.
-                self._sort_pop_ups(keep=permit.may_load)
-                if not (soon or permit.is_waiting or now < traffic.last_heard + QUIET_SECONDS):
-                    heard = traffic.last_heard
-                    if not self.tab.call("isLoading") and heard == traffic.last_heard:
+                self._handle_pop_ups(keep=permit.may_load)
+                if not (soon or permit.is_waiting or now < traffic.last_activity + QUIET_SECONDS):
+                    activity = traffic.last_activity
+                    if not self.tab.call("isLoading") and activity == traffic.last_activity:
                         return
                 self.tab.page.wait_for_timeout(50)
 
-    def _sort_pop_ups(self, *, keep: bool) -> None:
+    def _handle_pop_ups(self, *, keep: bool) -> None:
         while self._new_pages:
             page = self._new_pages.pop(0)
-            if keep and self.fence.allows(page.url) and len(self._tabs) < MAX_TABS:
+            if keep and self.allowlist.allows(page.url) and len(self._tabs) < MAX_TABS:
                 self._tabs.append(Tab(page, self.traffic))
             else:
                 page.close()

@@ -1,4 +1,4 @@
-"""One page of a browser, read where its own scripts cannot interfere."""
+"""One browser tab. It is read from an isolated world, where the page's own scripts cannot interfere."""
 
 import json
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .echoes import Hider
+from .redaction import Redactor
 from .traffic import Data, Traffic
 
 if TYPE_CHECKING:
@@ -35,19 +35,19 @@ class Tab:
         page.on("download", lambda _: traffic.permit.note_blocked(NO_FILES, is_load=True))
 
     def _expect_load(self, event: Data) -> None:
-        is_ours = event.get("frameId", self.frame) == self.frame
-        self._traffic.load_expected |= is_ours and event["url"].startswith("http")
+        is_this_frame = event.get("frameId", self.frame) == self.frame
+        self._traffic.load_expected |= is_this_frame and event["url"].startswith("http")
 
     def call(self, name: str, *arguments: Any) -> Any:
-        """A function of `page.js`."""
+        """Calls a function of `page.js`."""
         world = self.channel.send(
             "Page.createIsolatedWorld", {"frameId": self.frame, "worldName": "interlock"}
         )
-        ours = f"(globalThis[Symbol.for('interlock')] ??= (\n{_SCRIPT}))"
+        script = f"(globalThis[Symbol.for('interlock')] ??= (\n{_SCRIPT}))"
         answer = self.channel.send(
             "Runtime.evaluate",
             {
-                "expression": f"{ours}.{name}(...{json.dumps(arguments)})",
+                "expression": f"{script}.{name}(...{json.dumps(arguments)})",
                 "contextId": world["executionContextId"],
                 "returnByValue": True,
                 "awaitPromise": True,
@@ -58,26 +58,26 @@ class Tab:
             raise RuntimeError(f"{name} failed in the page")
         return answer["result"].get("value")
 
-    def screenshot(self, hider: Hider, *, cover_unreadable: bool) -> str:
-        """A JPEG in base64. Values are covered in the picture, so the page cannot move the covers."""
-        before = self._boxes(hider, cover_unreadable)
+    def screenshot(self, redactor: Redactor, *, cover_unreadable: bool) -> str:
+        """A JPEG in base64. Secrets are blacked out in the image and not in the page, which could undo it."""
+        before = self._boxes(redactor, cover_unreadable)
         image: str = self.channel.send("Page.captureScreenshot", {"format": "jpeg", "quality": 60})["data"]
-        after = self._boxes(hider, cover_unreadable)
+        after = self._boxes(redactor, cover_unreadable)
         if before != after:
-            return ""  # One of them moved, so it could be anywhere.
+            return ""  # A secret moved during the capture, so it could be anywhere in the image.
         return str(self.call("cover", image, after)) if after else image
 
-    def _boxes(self, hider: Hider, cover_unreadable: bool) -> list[list[float]]:
-        if not hider:
+    def _boxes(self, redactor: Redactor, cover_unreadable: bool) -> list[list[float]]:
+        if not redactor:
             return []
         snapshot = self.channel.send("DOMSnapshot.captureSnapshot", {"computedStyles": []})
         document, strings = snapshot["documents"][0], [*snapshot["strings"], ""]
         layout, nodes = document["layout"], document["nodes"]
-        whole = set(_holding(nodes, strings, hider))
+        whole = set(_nodes_showing_secrets(nodes, strings, redactor))
         if cover_unreadable or len(snapshot["documents"]) > 1:
             whole |= {at for at, name in enumerate(nodes["nodeName"]) if strings[name].upper() in _UNREADABLE}
         texts = [strings[text] for text in layout["text"]]
-        spans, ends = hider.spans("".join(texts)), accumulate(map(len, texts))
+        spans, ends = redactor.spans("".join(texts)), accumulate(map(len, texts))
         left, top = document.get("scrollOffsetX", 0), document.get("scrollOffsetY", 0)
         return [
             [x - left, y - top, width, height]
@@ -89,16 +89,16 @@ class Tab:
         ]
 
 
-def _holding(nodes: Data, strings: list[str], hider: Hider) -> Iterator[int]:
-    """The nodes that may show a value without laying it out as text: fields, lists and pictures."""
+def _nodes_showing_secrets(nodes: Data, strings: list[str], redactor: Redactor) -> Iterator[int]:
+    """The nodes that may show a secret other than as laid-out text: inputs, lists and images."""
     names, parents = nodes["nodeName"], nodes["parentIndex"]
     for values in (nodes["inputValue"], nodes["textValue"]):
         pairs = zip(values["index"], values["value"], strict=True)
-        yield from (node for node, value in pairs if hider.spans(strings[value]))
+        yield from (node for node, value in pairs if redactor.spans(strings[value]))
     for node, attributes in enumerate(nodes["attributes"]):
         shows = strings[names[node]] in ("INPUT", "TEXTAREA", "IMG")
-        if shows and any(hider.spans(strings[text]) for text in attributes[1::2]):
+        if shows and any(redactor.spans(strings[text]) for text in attributes[1::2]):
             yield node
         parent = parents[node]
-        if strings[names[parent]] == "OPTION" and hider.spans(strings[nodes["nodeValue"][node]]):
+        if strings[names[parent]] == "OPTION" and redactor.spans(strings[nodes["nodeValue"][node]]):
             yield from (parents[parent], parents[parents[parent]])

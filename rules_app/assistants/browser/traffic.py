@@ -1,4 +1,4 @@
-"""Every HTTP request of a browser, from any page, frame or worker, waits here to be let through."""
+"""Intercepts every HTTP request from a browser's pages, frames and workers, and allows or blocks it."""
 
 import time
 from collections.abc import Callable
@@ -20,12 +20,12 @@ _MUTED = "a free action may only follow its own link or form"
 
 @dataclass
 class Permit:
-    """What the action under way may cause, and what it has. Between actions, a page may only read.
+    """What the current action may cause, and what it has caused. Between actions, a page may only read.
 
-    With a `form`, the one write allowed is that form, to its target and with the values that were judged.
-    `leads_to` is its link's address, or that of its form with a `?` after it.
-    `invalid` is the browser's own complaint about a field, which keeps a form from being sent.
-    `writes` and `loads` hold each request's HTTP status: None until it has one, and 0 if it never will.
+    If `form` is set, the only write allowed is that form, sent to its target with the values that the rules
+    judged. `leads_to` is the address of the action's link, or that of its form followed by `?`. `invalid`
+    is Chromium's validation message for a field that stops the form from being sent. `writes` and `loads`
+    hold each request's HTTP status: None until there is one, and 0 if there never will be.
     """
 
     effect: bool = False
@@ -60,26 +60,27 @@ class Permit:
         target, values = self.form
         if self.writes or request["url"] != urldefrag(target).url:
             return "this action may only send its own form, once"
-        return "" if _carries(request, values) else "the page changed the form's values as it was sent"
+        return "" if _has_values(request, values) else "the page changed the form's values as it was sent"
 
 
 class Traffic:
-    """The documents of `inner_frames` count as plain reads.
+    """A browser's requests. Loading a document into one of `inner_frames` counts as a read, not a page
+    load.
 
-    While `muted`, a page sends nothing but the load that an action leads to. That outlasts the action, as a
-    script may wait, and ends when another page arrives.
+    While `muted`, the page may send nothing except the load that the action leads to. Muting outlasts the
+    action, since a script may wait, and ends when another page loads.
     """
 
     def __init__(self, channel: "CDPSession", allows: Callable[[str], bool]) -> None:
         self._channel, self._allows = channel, allows
-        self.permit, self.last_heard, self.load_expected = Permit(), 0.0, False
+        self.permit, self.last_activity, self.load_expected = Permit(), 0.0, False
         self.muted = False
         self.inner_frames: Callable[[str], bool] = lambda frame: False
         channel.on("Fetch.requestPaused", self._paused)
         channel.send("Fetch.enable")
 
     def catch_up(self) -> None:
-        """Playwright hears of requests only while it is being called."""
+        """Processes pending requests. Playwright only delivers events while it is being called."""
         self._channel.send("Browser.getVersion")
 
     def _paused(self, event: Data) -> None:
@@ -88,25 +89,25 @@ class Traffic:
         permit, key = self.permit, event["requestId"]
         command, options = "Fetch.continueRequest", dict[str, Any](requestId=key)
         if "responseStatusCode" in event or "responseErrorReason" in event:
-            self.last_heard = time.monotonic()
+            self.last_activity = time.monotonic()
             permit.fetches.discard(key)
             if key in permit.loads and event.get("responseStatusCode", 204) not in _NO_NEW_PAGE:
                 self.muted = False
             for statuses in (permit.writes, permit.loads):
                 if key in statuses:
                     statuses[key] = event.get("responseStatusCode", 0)
-        elif self._is_stopped(event):
-            # Unlike any other reason, this one leaves the page in place.
+        elif self._is_blocked(event):
+            # "Aborted" is the only reason that leaves the current page in place.
             command, options["errorReason"] = "Fetch.failRequest", "Aborted"
         else:
-            options["interceptResponse"] = self._follow(event)
-        with suppress(Error):  # Its page has gone.
+            options["interceptResponse"] = self._track(event)
+        with suppress(Error):  # The page has been closed.
             self._channel.send(command, options)
 
     def _is_load(self, event: Data) -> bool:
         return event["resourceType"] == "Document" and not self.inner_frames(event["frameId"])
 
-    def _is_stopped(self, event: Data) -> bool:
+    def _is_blocked(self, event: Data) -> bool:
         permit, request, is_load = self.permit, event["request"], self._is_load(event)
         self.load_expected &= not is_load
         if not self._allows(request["url"]):
@@ -123,8 +124,8 @@ class Traffic:
             permit.note_blocked(note, is_load=is_load)
         return bool(why)
 
-    def _follow(self, event: Data) -> bool:
-        """Whether its answer is waited for."""
+    def _track(self, event: Data) -> bool:
+        """Notes an allowed request, and returns whether the action must wait for its response."""
         permit, key, request = self.permit, event["requestId"], event["request"]
         is_load, is_write = self._is_load(event), request["method"] not in _READS
         if is_write:
@@ -138,12 +139,12 @@ class Traffic:
             permit.fetches.add(key)
         elif not is_write:
             return False
-        self.last_heard = time.monotonic()
+        self.last_activity = time.monotonic()
         return True
 
 
-def _carries(request: Data, values: list[list[str]]) -> bool:
-    """A script may add a field or fill an empty one."""
+def _has_values(request: Data, values: list[list[str]]) -> bool:
+    """Whether a form is sent with the judged values. A script may add a field or fill an empty one."""
     headers = {name.lower(): value for name, value in request["headers"].items()}
     if not headers.get("content-type", "").startswith("application/x-www-form-urlencoded"):
         return True

@@ -20,7 +20,9 @@ from .chromium import what_is_missing
 
 
 class SecretForm(forms.Form):
-    name = forms.CharField(help_text="The model asks for it by this name. One of the same name is replaced.")
+    name = forms.CharField(
+        help_text="The model asks for it by this name. It replaces any secret with the same name."
+    )
     value = forms.CharField(strip=False, widget=forms.PasswordInput({"autocomplete": "new-password"}))
     origins = forms.MultipleChoiceField(label="May be typed at", widget=forms.CheckboxSelectMultiple)
 
@@ -61,7 +63,7 @@ def remove(request: PageRequest, agent: Agent) -> HttpResponse:
 @require_POST
 @site_page
 def allow_origin(request: PageRequest, slug: str) -> HttpResponse:
-    """As with a connection, only a site administrator chooses the hosts that the server reaches."""
+    """Adds an origin. As with connections, only a site administrator chooses the hosts that are reached."""
     agent = get_object_or_404(Agent, slug=slug)
     with flashed(request):
         services.allow_origin(actor=request.user.username, agent=agent, origin=request.POST.get("origin", ""))
@@ -79,7 +81,7 @@ def screenshot(request: PageRequest, agent: Agent, screenshot_id: int) -> HttpRe
 
 @agent_page()
 def request_screenshots(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
-    """A fragment of a request's timeline: the page as it was last seen before it, and after its action."""
+    """Part of a request's timeline: the last screenshot before the request, and those after its action."""
     found = Request.objects.filter(pk=request_id, agent=agent, run__isnull=False).first()
     screenshots = []
     if found:

@@ -1,1 +1,1 @@
-"""Whole conversations: one flow, for live turns and for simulated ones."""
+"""Conversations that Interlock conducts itself. Live turns and simulated ones follow the same flow."""

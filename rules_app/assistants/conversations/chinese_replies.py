@@ -1,4 +1,4 @@
-"""Interlock's own replies in Chinese. A rulebook's words are its author's, and are never translated."""
+"""Chinese translations of Interlock's own replies. A rulebook's text is never translated."""
 
 import re
 from collections.abc import Sequence
@@ -33,8 +33,10 @@ _CHINESE = {
 }
 
 
-def in_their_language(reply: str, said: Sequence[str]) -> str:
-    """The customer's latest message with words in it decides. An id or an "ok" says nothing of language."""
+def in_customers_language(reply: str, said: Sequence[str]) -> str:
+    """Translates `reply` if the customer last wrote in Chinese. Messages such as an id or "ok"
+    are skipped.
+    """
     for message in reversed(said):
         if re.search("[\u4e00-\u9fff]", message):
             return _CHINESE.get(reply, reply)

@@ -1,4 +1,4 @@
-"""What a customer's words mean for a request, given what they had been asked."""
+"""Judging whether a customer's answer confirms or withdraws a request, given the question they were asked."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -21,10 +21,11 @@ WITHDRAWAL = "Your request “{request}” is still waiting. Do you want to with
 
 @dataclass(frozen=True)
 class Exchange:
-    """The customer's latest `turn`, the assistant's `question` just before it, and their messages `before`.
+    """The customer's latest `turn`, the assistant's `question` before it, and the customer's messages
+    `before`.
 
-    Messages that they sent in a row are one turn. What the assistant wrote between its tool calls is
-    no part of the question, since many loops never show it.
+    Messages that the customer sent in a row are one turn. Text that the assistant wrote between its tool
+    calls is not part of the question, since many agents never show it.
     """
 
     before: list[str]
@@ -44,99 +45,106 @@ class Exchange:
 
     @property
     def words(self) -> str:
-        """Empty if they are too many to be an answer."""
+        """The text of the turn, or "" if it is too long to be an answer."""
         words = "\n".join(self.turn)
         return words if words.strip() and len(words) <= MAX_SAID_LENGTH else ""
 
 
-def turn_mark(said: list[str]) -> str:
-    """Stands for the turn that ends these messages of the customer's, even once older ones are cut off."""
+def turn_fingerprint(said: list[str]) -> str:
+    """Identifies the turn that ends the customer's messages, even after older messages have been cut off."""
     return keyed_hash(engine.dump_json(said[-2:]))
 
 
 @dataclass(frozen=True)
-class Hearing:
-    """`unasked` is a yes or no to some other question. `detail` tells the model why nothing was settled."""
+class Judgement:
+    """The verdict on an exchange. "unasked" is a yes or no to some other question.
+
+    `detail` tells the model why the request was neither confirmed nor declined.
+    """
 
     exchange: Exchange
     verdict: Literal["yes", "no", "other", "unasked"]
     detail: str = ""
 
 
-def judged(request: Request, message: str) -> language.Verdict:
-    """The customer's words alone, for a caller that has itself put the request's question."""
+def judge_message(request: Request, message: str) -> language.Verdict:
+    """Judges the customer's message alone, for a caller that asked the request's question itself."""
     case = Case.of(request)
-    about = _label(request, case)
-    withdraws = language.withdraws(message, about) and language.fits_ids(message, case.decision["params"])
-    return "no" if withdraws else language.judge(message, about)
+    label = _label(request, case)
+    withdraws = language.withdraws(message, label) and language.fits_ids(message, case.decision["params"])
+    return "no" if withdraws else language.judge(message, label)
 
 
-def hear(request: Request, exchange: Exchange) -> Hearing:
+def judge_exchange(request: Request, exchange: Exchange) -> Judgement:
+    """Judges the customer's answer together with the question that the assistant asked."""
     case, words = Case.of(request), exchange.words
-    verdict, about = judged(request, words), _label(request, case)
-    waits = request.status == Status.AWAITING_CONFIRMATION
-    if verdict == "other" and waits and language.refuses(words, about):
+    verdict, label = judge_message(request, words), _label(request, case)
+    awaits_confirmation = request.status == Status.AWAITING_CONFIRMATION
+    if verdict == "other" and awaits_confirmation and language.refuses(words, label):
         verdict = "no"
     is_open, would_withdraw = (
-        waits or request.status in WITHDRAWABLE,
-        language.agrees_to_withdraw(words, about),
+        awaits_confirmation or request.status in WITHDRAWABLE,
+        language.agrees_to_withdraw(words, label),
     )
-    is_by_name = verdict == "no" and language.withdraws_by_name(words, about)
+    is_by_name = verdict == "no" and language.withdraws_by_name(words, label)
     if not is_open or is_by_name or (verdict == "other" and not would_withdraw):
-        return Hearing(exchange, verdict)
+        return Judgement(exchange, verdict)
     asked = language.judge_question(exchange.question, _offer(request, case), _other_offers(request))
     if asked.kind == "withdraw" and would_withdraw:
-        return Hearing(exchange, "no")
+        return Judgement(exchange, "no")
     if verdict == "other":
-        return Hearing(exchange, verdict)
-    if not waits:
+        return Judgement(exchange, verdict)
+    if not awaits_confirmation:
         return (
             _after_confirmation(request, case, exchange, asked)
             if verdict == "no"
-            else Hearing(exchange, "other")
+            else Judgement(exchange, "other")
         )
     if asked.kind == "go ahead" or (verdict == "no" and asked.kind in ("unclear", "nothing")):
-        return Hearing(exchange, verdict)
+        return Judgement(exchange, verdict)
     why = f"The customer's {verdict} does not count for this call: {asked.fault}."
     if not exchange.question.strip():
         why += " A program that shows `reply` itself must add it to the messages as the assistant's."
-    return Hearing(exchange, "unasked", f"{why} Ask them `reply`, word for word, and no other question.")
+    return Judgement(exchange, "unasked", f"{why} Ask them `reply`, word for word, and no other question.")
 
 
-def settle(request: Request, hearing: Hearing, caller: str, conversation_id: str | None = None) -> Answer:
+def settle(request: Request, judgement: Judgement, caller: str, conversation_id: str | None = None) -> Answer:
     """Confirm or decline the request, or leave it waiting."""
-    exchange = hearing.exchange
+    exchange = judgement.exchange
     with holding(request.pk) as locked:
-        is_ours = conversation_id in (None, locked.case.call.conversation["id"])
-        if is_ours and hearing.detail and locked.status in WITHDRAWABLE:
-            return answer(locked.request, locked.case) | {"detail": hearing.detail}
-        if is_ours and locked.status in (Status.AWAITING_CONFIRMATION, *WITHDRAWABLE):
-            locked.case.consent.answered_in = turn_mark([*exchange.before, *exchange.turn])
+        is_same_conversation = conversation_id in (None, locked.case.call.conversation["id"])
+        if is_same_conversation and judgement.detail and locked.status in WITHDRAWABLE:
+            return answer(locked.request, locked.case) | {"detail": judgement.detail}
+        if is_same_conversation and locked.status in (Status.AWAITING_CONFIRMATION, *WITHDRAWABLE):
+            locked.case.consent.answered_in = turn_fingerprint([*exchange.before, *exchange.turn])
             locked.case.consent.worded_as = (
-                exchange.question if hearing.verdict == "yes" else locked.case.consent.worded_as
+                exchange.question if judgement.verdict == "yes" else locked.case.consent.worded_as
             )
             locked.save()
-    reply = holds.Reply(hearing.verdict, exchange.words)
+    reply = holds.Reply(judgement.verdict, exchange.words)
     result = holds.confirm(request_id=request.pk, caller=caller, reply=reply, conversation_id=conversation_id)
-    tells = hearing.detail and result["status"] == Status.AWAITING_CONFIRMATION
-    return result | {"detail": hearing.detail} if tells else result
+    has_detail = judgement.detail and result["status"] == Status.AWAITING_CONFIRMATION
+    return result | {"detail": judgement.detail} if has_detail else result
 
 
 def withdrawal_question(label: str, params: dict[str, Any], wording: str = WITHDRAWAL) -> str:
-    """It gives the request's first id, so that the customer can tell it from their others."""
+    """Asks whether to withdraw a request. It includes the first id in `params`, to say which request."""
     return wording.format(request=", ".join([label, *language.ids_in(params)[:1]]))
 
 
-def _after_confirmation(request: Request, case: Case, exchange: Exchange, asked: language.Asked) -> Hearing:
-    """A bare no withdraws a request if it answers a question about it, or takes it back at once."""
+def _after_confirmation(request: Request, case: Case, exchange: Exchange, asked: language.Asked) -> Judgement:
+    """Judges a bare no to a request that is already confirmed.
+
+    It withdraws the request only if it answers a question about it, or comes straight after it was made.
+    """
     if asked.kind in ("other", "withdraw"):
-        return Hearing(exchange, "other")
+        return Judgement(exchange, "other")
     previous = exchange.before[-1].strip() if exchange.before else ""
     follows = bool(previous) and (case.consent.confirmation or case.call.message).strip().endswith(previous)
     if asked.kind == "go ahead" or (follows and language.takes_back(exchange.words, exchange.question)):
-        return Hearing(exchange, "no")
+        return Judgement(exchange, "no")
     question = withdrawal_question(_label(request, case), case.decision["params"])
-    return Hearing(exchange, "other", f"Their no may not be about this request. Ask them: {question}")
+    return Judgement(exchange, "other", f"Their no may not be about this request. Ask them: {question}")
 
 
 def _label(request: Request, case: Case) -> str:
@@ -145,7 +153,9 @@ def _label(request: Request, case: Case) -> str:
 
 
 def _offer(request: Request, case: Case) -> language.Offer:
-    """A value matters if Interlock's own question shows it, outright or in a text made from it."""
+    """The request as an `Offer`. Its values are those that Interlock's question shows, directly
+    or derived.
+    """
     catalog = rulebook_of(request.version).catalog
     question = (
         case.progress.reply if request.status == Status.AWAITING_CONFIRMATION else case.consent.question
@@ -163,18 +173,20 @@ def _offer(request: Request, case: Case) -> language.Offer:
         values += shown
         choices += spec.values if spec else []
         if shown != given and spec and spec.source == "user":
-            values += _made_from(name, case, catalog) or given
+            values += _shown_values_derived_from(name, case, catalog) or given
     titles = [_label(request, case), case.instruction.tool or "", case.call.intent or ""]
     return language.Offer(question, titles, list(dict.fromkeys(values)), choices)
 
 
-def _made_from(name: str, case: Case, catalog: engine.Catalog) -> list[tuple[str, Any]]:
+def _shown_values_derived_from(name: str, case: Case, catalog: engine.Catalog) -> list[tuple[str, Any]]:
     shown = (one for one in case.instruction.shown if name in catalog.closure([one], known=catalog.lookups))
     return [value for one in shown for value in language.scalars(one, case.instruction.shown[one])]
 
 
 def _other_offers(request: Request) -> list[language.Offer]:
-    """Those that wait come first. One that the same yes has just confirmed still counts."""
+    """The conversation's other holds, waiting ones first. One that the same yes just confirmed
+    is included.
+    """
     others = Request.objects.filter(conversation=request.conversation_id).exclude(pk=request.pk)
     others = others.exclude(status__in=(Status.ASKED, Status.REPLIED, Status.DRY_RUN)).select_related(
         "version"

@@ -1,6 +1,6 @@
-"""One turn: a plain yes or no is judged in code; anything else is understood, decided and phrased.
+"""The flow of one turn. A plain yes or no is judged in code, and anything else is understood and decided.
 
-A `Backend` does the deciding and acting, for real or in pretence, so a simulation takes this same path.
+A `Backend` decides and acts, either for real or in a simulation, so both follow this same flow.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,22 +16,22 @@ from rules_app.gate.replies import REPLIES
 from rules_app.gate.screen import Proposal
 from rules_app.gate.states import Status
 
-from .chinese_replies import KEPT, UNSURE, in_their_language
+from .chinese_replies import KEPT, UNSURE, in_customers_language
 from .consent import WITHDRAWABLE, WITHDRAWAL, withdrawal_question
 from .memory import Memory
 
 
 @dataclass(frozen=True)
-class Heard:
-    """`entities` are the understanding's, on top of those gathered for the same intent.
+class Interpretation:
+    """A message's understanding, with `entities` merged into those already given for the same intent.
 
-    `worn`: their only evidence has already been the ground for an effect. `inferred` are the fields, and
-    perhaps the intent, that rest on a model's reading alone.
+    `already_used` is true if the only evidence for the values has already led to an effect. `inferred`
+    names the fields, and perhaps "intent", that a model inferred and the customer did not plainly say.
     """
 
     understanding: language.Understanding
     entities: dict[str, Any]
-    worn: bool = False
+    already_used: bool = False
     inferred: list[str] = field(default_factory=list)
 
     @property
@@ -40,30 +40,35 @@ class Heard:
             self.understanding.intent or "",
             self.entities,
             dropped=self.understanding.dropped,
-            confirm_effects=self.worn,
+            confirm_effects=self.already_used,
             inferred=bool(self.inferred),
             confidence=self.understanding.to_data()["confidence"],
         )
 
 
 class Backend(Protocol):
+    """Where a turn's requests are decided: at the gate, or in the simulator."""
+
     def answer_hold(self, hold: str, verdict: str) -> Answer: ...
     def drop_hold(self, hold: str) -> None: ...
     def recall(self, request: str) -> Answer: ...
     def leave_waiting(self, request: Answer, words: str) -> Answer: ...
-    def decide(self, heard: Heard) -> Answer: ...
-    def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer: ...
+    def decide(self, interpretation: Interpretation) -> Answer: ...
+    def decline(
+        self, interpretation: Interpretation, decision: engine.Decision, words: str, explanation: str
+    ) -> Answer: ...
 
 
 @dataclass(frozen=True)
 class Turn:
-    """`repeated`: it only told again what an earlier turn had done.
+    """The result of a turn.
 
-    `aside`: it spoke of a waiting request, and changed nothing.
+    `repeated` is true if it only repeated an earlier turn's reply. `aside` is true if it only spoke about a
+    waiting request, and changed nothing.
     """
 
     answer: Answer
-    heard: Heard | None = None
+    interpretation: Interpretation | None = None
     verdict: str | None = None
     phrased: language.Phrased | None = None
     repeated: bool = False
@@ -79,10 +84,13 @@ def converse(
     *,
     crossed: bool = False,
 ) -> Turn:
-    """Updates `memory`. A message that `crossed` the last reply came before it, so is no yes to it."""
+    """Takes one turn, and updates `memory`.
+
+    `crossed` means that the message was sent before the last reply arrived, so it cannot be a yes to it.
+    """
     catalog = rulebook.catalog
     dialogue, verdict = memory.dialogue(rulebook, today_in(catalog)), _verdict(memory, message)
-    # A second yes is never put to a model, which might hear in it a wish for the same again.
+    # A second yes never goes to a model, which might take it as a request to do the same again.
     earlier = (memory.hold if crossed else None) or memory.acted
     if withdrawal := _withdrawal(backend, catalog, memory, message, verdict, crossed=crossed):
         turn = withdrawal
@@ -92,14 +100,14 @@ def converse(
         turn = Turn(backend.answer_hold(memory.hold, verdict.replace("leans yes", "other")), verdict=verdict)
     elif verdict == "no" and memory.unsent and memory.unsent == memory.acted:
         turn = Turn(backend.recall(memory.unsent), verdict=verdict, repeated=True)
-    elif verdict == "no" and dialogue.asked and not _takes_no(catalog.fields[dialogue.asked], message):
-        turn = _declined_question(backend, catalog, dialogue, memory.inferred)
+    elif verdict == "no" and dialogue.asked and not _no_is_a_value(catalog.fields[dialogue.asked], message):
+        turn = _after_refused_value(backend, catalog, dialogue, memory.inferred)
     else:
-        heard = _hear(rulebook, message, dialogue, memory, model)
+        interpretation = _interpret(rulebook, message, dialogue, memory, model)
         if memory.hold:
             backend.drop_hold(memory.hold)
             memory.hold = None
-        turn = Turn(decide_heard(backend, catalog, heard), heard)
+        turn = Turn(decide_or_ask(backend, catalog, interpretation), interpretation)
     if not (turn.repeated or turn.aside) and (
         phrased := _phrase(turn.answer, catalog, dialogue, message, model)
     ):
@@ -111,10 +119,10 @@ def converse(
 def remember(memory: Memory, turn: Turn, message: str, catalog: engine.Catalog) -> None:
     memory.spent = {intent: since + 1 for intent, since in memory.spent.items()}
     if not (turn.repeated or turn.aside) and turn.verdict != "leans yes":
-        _take_in(memory, turn.answer, turn.heard, catalog)
+        _note_outcome(memory, turn.answer, turn.interpretation, catalog)
     if turn.answer["status"] == Status.AWAITING_APPROVAL and turn.answer["request_id"] not in memory.referred:
         memory.referred.append(turn.answer["request_id"])
-    memory.note(message, turn.answer["reply"])
+    memory.add_turn(message, turn.answer["reply"])
 
 
 def today_in(catalog: engine.Catalog) -> str:
@@ -131,7 +139,11 @@ def _verdict(memory: Memory, message: str) -> str:
 def _withdrawal(
     backend: Backend, catalog: engine.Catalog, memory: Memory, message: str, verdict: str, *, crossed: bool
 ) -> Turn | None:
-    """A waiting request is withdrawn by words that name it, by taking it back at once, or when asked."""
+    """The turn, if the message is about withdrawing a waiting request, and otherwise None.
+
+    A request is withdrawn by a message that names it, by a no straight after it was made, or by a yes to
+    the question whether to withdraw it.
+    """
     offered, memory.withdrawing = memory.withdrawing, None
     if offered and offered in (memory.unsent, *memory.referred) and not crossed:
         about = _label_of(backend.recall(offered), catalog)
@@ -141,35 +153,37 @@ def _withdrawal(
     meant = _withdrawn_by(message, waiting, catalog)
     named = [one for one in meant if language.withdraws_by_name(message, _label_of(one, catalog))]
     if (memory.hold or memory.asked) and not (named and language.ids_in(message.split())):
-        return None  # The no is to the question that stands.
+        return None  # The no answers the question that was just asked.
     at_once = meant if language.takes_back(message, memory.last_reply) else []
     just_made = [one for one in named or at_once if one["request_id"] == memory.acted]
     if len(withdrawn := named if len(named) == 1 else just_made) == 1:
         if memory.hold:
             backend.drop_hold(memory.hold)
         return Turn(backend.answer_hold(withdrawn[0]["request_id"], "no"), verdict="no")
-    standing = [one for one in waiting if one["request_id"] == offered]
-    if standing and verdict == "no" and not named:
+    still_waiting = [one for one in waiting if one["request_id"] == offered]
+    if still_waiting and verdict == "no" and not named:
         memory.acted = None
-        return Turn(backend.leave_waiting(standing[0], in_their_language(KEPT, memory.said)), aside=True)
-    if doubted := named or meant or (standing if verdict == "yes" else []):
-        wording = in_their_language(WITHDRAWAL, [*memory.said, message])
-        question = withdrawal_question(
-            _label_of(doubted[0], catalog), doubted[0]["decision"]["params"], wording
+        return Turn(
+            backend.leave_waiting(still_waiting[0], in_customers_language(KEPT, memory.said)), aside=True
         )
-        memory.withdrawing, memory.acted = doubted[0]["request_id"], None
-        return Turn(backend.leave_waiting(doubted[0], question), aside=True)
+    if ambiguous := named or meant or (still_waiting if verdict == "yes" else []):
+        wording = in_customers_language(WITHDRAWAL, [*memory.said, message])
+        question = withdrawal_question(
+            _label_of(ambiguous[0], catalog), ambiguous[0]["decision"]["params"], wording
+        )
+        memory.withdrawing, memory.acted = ambiguous[0]["request_id"], None
+        return Turn(backend.leave_waiting(ambiguous[0], question), aside=True)
     return None
 
 
 def _waiting_requests(memory: Memory, recall: Callable[[str], Answer]) -> list[Answer]:
-    """The latest comes first."""
+    """The requests that can still be withdrawn, newest first."""
     ids = dict.fromkeys(filter(None, [memory.unsent, *reversed(memory.referred)]))
     return [one for one in map(recall, ids) if one["status"] in WITHDRAWABLE]
 
 
 def _withdrawn_by(message: str, waiting: list[Answer], catalog: engine.Catalog) -> list[Answer]:
-    """The requests that the message may call off. An id in it must be theirs."""
+    """The requests that the message may be withdrawing. Any id in the message must belong to the request."""
     return [
         one
         for one in waiting
@@ -183,42 +197,44 @@ def _label_of(request: Answer, catalog: engine.Catalog) -> str:
     return action.label if action else ""
 
 
-def _takes_no(asked: engine.FieldSpec, message: str) -> bool:
-    """Whether a no may be the very value that was asked for."""
+def _no_is_a_value(asked: engine.FieldSpec, message: str) -> bool:
+    """Whether the no may be the value that was asked for, as it is for a boolean field."""
     values = [value.casefold() for value in asked.values]
     return (
         asked.type == "boolean" and language.judge(message) == "no"
     ) or message.strip().casefold() in values
 
 
-def _declined_question(
+def _after_refused_value(
     backend: Backend, catalog: engine.Catalog, dialogue: language.Dialogue, inferred: list[str]
 ) -> Turn:
-    """The customer will not give a value: go on without an optional one, and otherwise stop."""
+    """The customer will not give a value. Continues without it if it is optional, and otherwise stops."""
     if catalog.fields[dialogue.asked or ""].optional:
         understanding = language.Understanding(dialogue.waiting_intent, confidence=1.0)
-        heard = Heard(understanding, dict(dialogue.known), inferred=inferred)
-        return Turn(backend.decide(heard), heard)
-    heard, decision = (
-        Heard(language.Understanding(), {}),
+        interpretation = Interpretation(understanding, dict(dialogue.known), inferred=inferred)
+        return Turn(backend.decide(interpretation), interpretation)
+    interpretation, decision = (
+        Interpretation(language.Understanding(), {}),
         engine.Decision(None, "reply", None, {}, [], "refused", []),
     )
-    explanation = "The customer called the request off when asked for a value."
-    return Turn(backend.decline(heard, decision, REPLIES[Status.DECLINED], explanation), verdict="no")
+    explanation = "The customer withdrew the request when asked for a value."
+    return Turn(
+        backend.decline(interpretation, decision, REPLIES[Status.DECLINED], explanation), verdict="no"
+    )
 
 
-def _hear(
+def _interpret(
     rulebook: engine.Rulebook,
     message: str,
     dialogue: language.Dialogue,
     memory: Memory,
     model: language.Model | None,
-) -> Heard:
+) -> Interpretation:
     understanding = language.understand(rulebook, message, dialogue, model)
     resumed = dialogue.known if understanding.intent == dialogue.waiting_intent else {}
     entities = {name: value for name, value in resumed.items() if name not in understanding.dropped}
     entities |= understanding.entities
-    # A value that is only repeated stands as it did when it was given.
+    # A value that is only repeated is not checked again, unless it was inferred.
     given = {
         name: value
         for name, value in entities.items()
@@ -227,10 +243,12 @@ def _hear(
     catalog, said = rulebook.catalog, [*memory.said_since_effect(understanding.intent or ""), message]
     inferred = inferred_in(rulebook, replace(understanding, entities=given), said, dialogue, memory.inferred)
     if understanding.intent not in memory.spent:
-        return Heard(understanding, entities, inferred=inferred)
+        return Interpretation(understanding, entities, inferred=inferred)
     evidenced = {name: value for name, value in entities.items() if catalog.fields[name].evidence != "none"}
     fresh, _ = language.check_evidence(catalog, evidenced, understanding.quotes, said)
-    return Heard(understanding, entities, worn=bool(evidenced) and not fresh, inferred=inferred)
+    return Interpretation(
+        understanding, entities, already_used=bool(evidenced) and not fresh, inferred=inferred
+    )
 
 
 def inferred_in(
@@ -240,16 +258,17 @@ def inferred_in(
     dialogue: language.Dialogue,
     earlier: Sequence[str] = (),
 ) -> list[str]:
-    """What a model understood that code cannot find in the customer's words, where an effect may follow.
+    """The fields, and perhaps "intent", that code cannot find in the customer's words, if an effect may
+    follow.
 
-    `said` are their messages since the intent last had an effect, and end with the newest.
-    `earlier` is what this gave for the waiting intent.
+    `said` has the customer's messages since the intent last had an effect, ending with the newest.
+    `earlier` is this function's previous result for the waiting intent.
     """
     intent = language.intents_of(rulebook).get(understanding.intent or "")
     if not understanding.intent or (intent and not intent.has_effect):
         return []
     if understanding.source != "model":
-        # The classifier reads values only as they are written, but it takes a question for a request.
+        # The classifier never infers a value, but it may mistake a question for a request.
         is_new = understanding.intent != dialogue.waiting_intent
         doubts = language.only_inquires(said[-1]) if is_new else "intent" in earlier
         return ["intent"] if doubts else []
@@ -265,12 +284,13 @@ def inferred_in(
     ]
 
 
-def decide_heard(backend: Backend, catalog: engine.Catalog, heard: Heard) -> Answer:
-    understanding, fallback = heard.understanding, catalog.fallback.render({})
+def decide_or_ask(backend: Backend, catalog: engine.Catalog, interpretation: Interpretation) -> Answer:
+    """Has the table decide, unless there is no intent or the confidence is below the threshold."""
+    understanding, fallback = interpretation.understanding, catalog.fallback.render({})
     if understanding.intent is None and understanding.source == "model":
         decision = engine.Decision(None, "reply", None, {"content": fallback}, [], "no_match", [])
         return backend.decline(
-            heard, decision, fallback, "No intent was understood, so the fallback replies."
+            interpretation, decision, fallback, "No intent was understood, so the fallback replies."
         )
     if understanding.intent is None or understanding.confidence < float(
         catalog.settings.confidence_threshold
@@ -278,9 +298,12 @@ def decide_heard(backend: Backend, catalog: engine.Catalog, heard: Heard) -> Ans
         decision = engine.Decision(None, "ask", None, {}, [], "low_confidence", [])
         words = fallback if catalog.settings.fallback.clarify else UNSURE
         return backend.decline(
-            heard, decision, words, "The message was not understood surely enough, so the agent asks."
+            interpretation,
+            decision,
+            words,
+            "Confidence in the intent was below the threshold, so the agent asks.",
         )
-    return backend.decide(heard)
+    return backend.decide(interpretation)
 
 
 def _phrase(
@@ -290,37 +313,43 @@ def _phrase(
     message: str,
     model: language.Model | None,
 ) -> language.Phrased | None:
-    """Only a question, or the result of an effect or of an action that allows it, may be reworded."""
-    reply = in_their_language(answer["reply"], [*dialogue.said, message])
+    """Translates the reply, and lets a model reword a question, an effect's result or a `reword` action's."""
+    reply = in_customers_language(answer["reply"], [*dialogue.said, message])
     status, decision = answer["status"], answer["decision"]
     clarifies = decision["reason"] == "no_match" and catalog.settings.fallback.clarify
     understood = not model or not model.attempts or not model.attempts[-1].get("problem")
     action = catalog.actions.get(decision["action"]) if status == Status.SUCCEEDED else None
-    tells = action is not None and (action.effect or action.spec.reword)
-    if model is None or not understood or not (tells or status == Status.ASKED or clarifies):
+    reports_result = action is not None and (action.effect or action.spec.reword)
+    if model is None or not understood or not (reports_result or status == Status.ASKED or clarifies):
         return language.Phrased(reply) if reply != answer["reply"] else None
     facts = {"params": decision["params"], "result": _result(answer)}
     label = action.label if action else ""
-    return language.phrase(model, reply, facts, dialogue, message, question=not tells, action=label)
+    return language.phrase(model, reply, facts, dialogue, message, question=not reports_result, action=label)
 
 
-def _take_in(memory: Memory, answer: Answer, heard: Heard | None, catalog: engine.Catalog) -> None:
+def _note_outcome(
+    memory: Memory, answer: Answer, interpretation: Interpretation | None, catalog: engine.Catalog
+) -> None:
     status, decision = answer["status"], answer["decision"]
     action = catalog.actions.get(decision["action"]) if decision["outcome"] in ("execute", "hold") else None
-    intent, memory.acted = heard.understanding.intent if heard else memory.intent, None
-    if memory.asked and heard and (decision["reason"] == "low_confidence" or not intent):
-        return  # Nothing was understood, so the question still stands.
-    memory.wait_for_nothing()
+    intent, memory.acted = interpretation.understanding.intent if interpretation else memory.intent, None
+    if memory.asked and interpretation and (decision["reason"] == "low_confidence" or not intent):
+        return  # Nothing was understood, so the same question is still waiting.
+    memory.clear_waiting()
     if status == Status.SUCCEEDED:
         memory.show(_result(answer))
     # After "I can't find that order", the next message is likely the right number.
     turned_down = (
         decision["action"] in ("ACT_SEND_MESSAGE", "ACT_REFUSE") or decision["reason"] == "precheck_failed"
     )
-    may_correct = turned_down and bool(heard and heard.entities)
+    may_correct = turned_down and bool(interpretation and interpretation.entities)
     waits = status in (Status.ASKED, Status.AWAITING_CONFIRMATION) or may_correct
-    if heard and waits and decision["reason"] != "low_confidence":
-        memory.intent, memory.known, memory.inferred = intent, heard.entities, heard.inferred
+    if interpretation and waits and decision["reason"] != "low_confidence":
+        memory.intent, memory.known, memory.inferred = (
+            intent,
+            interpretation.entities,
+            interpretation.inferred,
+        )
         memory.asked = _asked(decision, catalog) if status == Status.ASKED else None
     if action is None:
         return

@@ -12,39 +12,30 @@ MAX_SHOWN_LENGTH = 50_000
 
 @dataclass
 class Memory:
-    """`intent` waits, for the field `asked` or for an answer to the request `hold`, with `known` values.
-
-    `acted` is the request that the last turn ran or settled, and `unsent` one that can still be called
-    off. `about` is the label of their action, which an answer may repeat. `spent` gives, for each intent
-    that had an effect, how many of the customer's messages have come since. `customer` is the subject.
-    `led` are their messages since they took up the latest intent. `referred` are the requests that went
-    to staff, until their results are in. `inferred` are the `known` values that only a model has read.
-    `withdrawing` is a request that the last reply offered to withdraw. `begun` is the request of a turn
-    that has not ended. `spoke_at` only tells one reply from the next, since the clock may step back.
-    """
+    """A conversation's state. It is stored encrypted under these field names, so they cannot be renamed."""
 
     id: str = ""
     messages: list[list[str]] = field(default_factory=list)
-    shown: list[Any] = field(default_factory=list)
-    intent: str | None = None
-    asked: str | None = None
-    known: dict[str, Any] = field(default_factory=dict)
-    led: list[str] = field(default_factory=list)
-    hold: str | None = None
-    about: str = ""
-    acted: str | None = None
-    unsent: str | None = None
-    spent: dict[str, int] = field(default_factory=dict)
-    customer: Any = None
+    shown: list[Any] = field(default_factory=list)  # The results that the customer has seen.
+    intent: str | None = None  # The request in progress.
+    asked: str | None = None  # The field that it is waiting for.
+    known: dict[str, Any] = field(default_factory=dict)  # Its values so far.
+    led: list[str] = field(default_factory=list)  # The customer's messages since the latest intent began.
+    hold: str | None = None  # The request that is waiting for confirmation.
+    about: str = ""  # The label of the latest effect or hold, which the customer's answer may repeat.
+    acted: str | None = None  # The request that the last turn ran or settled.
+    unsent: str | None = None  # A request that can still be withdrawn.
+    spent: dict[str, int] = field(default_factory=dict)  # By intent: customer messages since its effect.
+    customer: Any = None  # The value of the subject field.
     sensitive: list[Any] = field(default_factory=list)
-    spoke_at: str = ""
-    referred: list[str] = field(default_factory=list)
-    inferred: list[str] = field(default_factory=list)
-    withdrawing: str | None = None
-    begun: str | None = None
+    spoke_at: str = ""  # Identifies the last reply. Never compared as a time, since the clock may step back.
+    referred: list[str] = field(default_factory=list)  # Requests that went to staff and have not ended.
+    inferred: list[str] = field(default_factory=list)  # The names in `known` that a model only inferred.
+    withdrawing: str | None = None  # The request that the last reply offered to withdraw.
+    begun: str | None = None  # The request of a turn that has not finished.
 
     def dialogue(self, rulebook: engine.Rulebook, today: str) -> language.Dialogue:
-        """Whatever a newer version no longer has is forgotten."""
+        """The conversation so far, without any intent or field that this version no longer has."""
         catalog = rulebook.catalog
         intent = self.intent if not catalog.intents or self.intent in catalog.intents else None
         asked = self.asked if intent and self.asked in catalog.fields else None
@@ -53,13 +44,12 @@ class Memory:
             [(role, text) for role, text in self.messages], self.shown, intent, asked, known, today
         )
 
-    def note(self, message: str, reply: str) -> None:
-        self.messages = [*self.messages, ["user", message], *[["assistant", reply]] * bool(reply)][
-            -MAX_MESSAGES:
-        ]
+    def add_turn(self, message: str, reply: str) -> None:
+        replies = [["assistant", reply]] if reply else []
+        self.messages = [*self.messages, ["user", message], *replies][-MAX_MESSAGES:]
 
-    def hear_result(self, result: dict[str, Any]) -> None:
-        """Of a request that ended between turns."""
+    def add_result(self, result: dict[str, Any]) -> None:
+        """Adds the reply and the result of a request that ended between turns."""
         self.messages = [*self.messages, ["assistant", result["reply"]]][-MAX_MESSAGES:]
         if result["status"] == "succeeded":
             self.show(result["executions"][-1]["result"])
@@ -80,6 +70,6 @@ class Memory:
         if result is not None and len(engine.dump_json(result)) <= MAX_SHOWN_LENGTH:
             self.shown = [*self.shown, result][-MAX_SHOWN:]
 
-    def wait_for_nothing(self) -> None:
+    def clear_waiting(self) -> None:
         self.intent, self.asked, self.known, self.hold = None, None, {}, None
         self.inferred = []

@@ -1,4 +1,4 @@
-"""Taking a repeated call as going on with its earlier request, for a caller that has kept no request id."""
+"""Continuing an earlier request when the same call is repeated, for callers that keep no request ids."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -27,8 +27,8 @@ from rules_app.store.versions import rulebook_of
 
 from . import consent
 
-LOOKED_AT = (Status.AWAITING_CONFIRMATION, *consent.WITHDRAWABLE, Status.DECLINED)
-MAX_LOOKED_AT = 50
+RESUMABLE = (Status.AWAITING_CONFIRMATION, *consent.WITHDRAWABLE, Status.DECLINED)
+MAX_RESUMABLE = 50
 # As long as an idempotency key is remembered.
 REPEATS_WITHIN = timedelta(days=7)
 _NEVER_RAN = (Status.DECLINED, Status.EXPIRED, Status.STALE)
@@ -37,36 +37,39 @@ _NEVER_RAN = (Status.DECLINED, Status.EXPIRED, Status.STALE)
 def resume_call(
     call: Call, proposal: Proposal, messages: list[dict[str, Any]], decide: Callable[[Call], Answer]
 ) -> Answer:
-    """`decide` decides it as a new call."""
+    """Continues the earlier request that this call repeats. If there is none, `decide` decides a new one."""
     rulebook = rulebook_of(call.version)
     proposal = screen(proposal, rulebook)
     if call.dry_run or proposal.refusal:
         return decide(call)
-    if resumed := _go_on(call, proposal, consent.Exchange.last_of(messages)):
+    if resumed := _continue(call, proposal, consent.Exchange.last_of(messages)):
         return resumed
     intent = language.intents_of(rulebook).get(proposal.intent)
-    # A run keeps its own account of what it has done.
+    # A run has its own check against repeats.
     if call.run or not proposal.said or (intent and not intent.has_effect):
         return decide(call)
     return _once_in_a_turn(call, proposal, decide)
 
 
-def _go_on(call: Call, proposal: Proposal, exchange: consent.Exchange) -> Answer | None:
-    """Requests are told apart by the messages that led to them, never by the clock, which may step back."""
+def _continue(call: Call, proposal: Proposal, exchange: consent.Exchange) -> Answer | None:
+    """Continues a matching request, if there is one.
+
+    Requests are ordered by the messages that led to them, and never by the clock, which may step back.
+    """
     found = _same_requests(call, proposal)
     for request, case in found:
         if request.status in consent.WITHDRAWABLE:
             is_new = exchange.words and not case.call.message.endswith(proposal.message)
-            hearing = consent.hear(request, exchange) if is_new else None
-            if hearing and (hearing.verdict == "no" or hearing.detail):
-                return consent.settle(request, hearing, call.caller)
+            judgement = consent.judge_exchange(request, exchange) if is_new else None
+            if judgement and (judgement.verdict == "no" or judgement.detail):
+                return consent.settle(request, judgement, call.caller)
             return holds.release(request.pk)
     if not exchange.words:
         return None
     for request, case in found:
-        # The question is not put again in the turn that said no to it, nor twice in one turn.
+        # The question is not asked again in the turn that declined it, or twice in one turn.
         if request.status == Status.DECLINED:
-            if case.consent.answered_in == consent.turn_mark(list(proposal.said)):
+            if case.consent.answered_in == consent.turn_fingerprint(list(proposal.said)):
                 return holds.release(request.pk)
         elif case.call.message == proposal.message and not _was_asked_before(case, proposal, exchange):
             return holds.release(request.pk)
@@ -75,30 +78,32 @@ def _go_on(call: Call, proposal: Proposal, exchange: consent.Exchange) -> Answer
         for request, case in found
         if request.status == Status.AWAITING_CONFIRMATION and _was_asked_before(case, proposal, exchange)
     ]
-    hearing = consent.hear(asked[0], exchange) if asked else None
-    is_answered = hearing is not None and hearing.verdict != "other"
+    judgement = consent.judge_exchange(asked[0], exchange) if asked else None
+    is_answered = judgement is not None and judgement.verdict != "other"
     # A call that was held twice is confirmed once.
     for request in asked[1:] if is_answered else asked:
         holds.drop(request_id=request.pk, caller=call.caller)
-    return consent.settle(asked[0], hearing, call.caller) if hearing and is_answered else None
+    return consent.settle(asked[0], judgement, call.caller) if judgement and is_answered else None
 
 
 def _was_asked_before(case: Case, proposal: Proposal, exchange: consent.Exchange) -> bool:
-    """Whether the hold was made in the customer's turn before, or was then to be asked about again."""
+    """Whether the hold was made in the customer's previous turn, or was to be asked about again in that
+    turn.
+    """
     earlier = replace(proposal, said=exchange.before).message
     was_made = (
         bool(earlier)
         and case.call.message.endswith(earlier)
         and not case.call.message.endswith(proposal.message)
     )
-    return was_made or case.consent.answered_in == consent.turn_mark(exchange.before)
+    return was_made or case.consent.answered_in == consent.turn_fingerprint(exchange.before)
 
 
 def _once_in_a_turn(call: Call, proposal: Proposal, decide: Callable[[Call], Answer]) -> Answer:
-    """An effect that nobody confirms runs once for the same messages of the customer.
+    """Runs an effect that needs no confirmation only once for the same customer messages.
 
-    Its request takes an id that is made from those messages and the call. A repeat finds it there, and
-    of two at the same moment only one can be saved.
+    The request's id is derived from those messages and the call. So a repeat finds the first request, and
+    of two simultaneous calls only one can be saved.
     """
     fields = rulebook_of(call.version).catalog.fields
     from_user = {name: value for name, value in proposal.entities.items() if fields[name].source == "user"}
@@ -106,7 +111,7 @@ def _once_in_a_turn(call: Call, proposal: Proposal, decide: Callable[[Call], Ans
         call.agent.pk,
         call.conversation_id,
         list(proposal.said),
-        _meaning(call, proposal.intent, from_user),
+        _signature(call, proposal.intent, from_user),
     ]
     series = uuid5(NAMESPACE_OID, keyed_hash(engine.scrub(engine.dump_json(same, sort_keys=True))))
     for number in count():
@@ -118,12 +123,12 @@ def _once_in_a_turn(call: Call, proposal: Proposal, decide: Callable[[Call], Ans
             except IntegrityError:
                 if not (found := sql.select(Request, id=request_id)):
                     raise
-        if _stands(found[0]):
+        if _blocks_a_repeat(found[0]):
             return holds.release(request_id)
     raise AssertionError
 
 
-def _stands(request: Request) -> bool:
+def _blocks_a_repeat(request: Request) -> bool:
     case = Case.of(request)
     is_unconfirmed_effect = case.instruction.effect and "confirmation" not in case.decision["requires"]
     is_recent = timezone.now() - request.created_at < REPEATS_WITHIN
@@ -131,36 +136,36 @@ def _stands(request: Request) -> bool:
 
 
 def _same_requests(call: Call, proposal: Proposal) -> list[tuple[Request, Case]]:
-    """The open and the declined ones, for the same call and customer."""
+    """The open and declined requests for the same call and customer, newest first."""
     key, subject = (
         conversation_key(call.agent.pk, call.conversation_id),
         rulebook_of(call.version).catalog.subject,
     )
-    requests = Request.objects.filter(agent=call.agent, conversation=key, run=call.run, status__in=LOOKED_AT)
-    wanted = _meaning(call, proposal.intent, proposal.entities)
-    found = [(request, Case.of(request)) for request in requests.order_by("-created_at")[:MAX_LOOKED_AT]]
+    requests = Request.objects.filter(agent=call.agent, conversation=key, run=call.run, status__in=RESUMABLE)
+    wanted = _signature(call, proposal.intent, proposal.entities)
+    found = [(request, Case.of(request)) for request in requests.order_by("-created_at")[:MAX_RESUMABLE]]
     return [
         (request, case)
         for request, case in found
         if [
             case.call.intent,
-            _plain(case.call.entities),
-            _plain(case.call.context.get(subject or "")),
+            _canonical(case.call.entities),
+            _canonical(case.call.context.get(subject or "")),
             case.instruction.by_console,
         ]
         == wanted
     ]
 
 
-def _meaning(call: Call, intent: str, entities: dict[str, Any]) -> list[Any]:
+def _signature(call: Call, intent: str, entities: dict[str, Any]) -> list[Any]:
     customer = call.context.get(rulebook_of(call.version).catalog.subject or "")
-    return [intent, _plain(entities), _plain(customer), call.runner == "console"]
+    return [intent, _canonical(entities), _canonical(customer), call.runner == "console"]
 
 
-def _plain(value: Any) -> Any:
-    """The same for 10 and 10.0, and for a null and a value that is left out."""
+def _canonical(value: Any) -> Any:
+    """A form in which 10 equals 10.0, and a null equals a missing value."""
     if isinstance(value, dict):
-        return {name: _plain(inner) for name, inner in value.items() if inner is not None}
+        return {name: _canonical(inner) for name, inner in value.items() if inner is not None}
     if isinstance(value, list):
-        return [_plain(inner) for inner in value]
+        return [_canonical(inner) for inner in value]
     return value.as_integer_ratio() if type(value) in (int, Decimal) else value

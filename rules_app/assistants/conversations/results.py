@@ -1,4 +1,4 @@
-"""Bringing a conversation what came of its requests that waited for staff."""
+"""Delivering to a conversation the results of its requests that waited for staff."""
 
 from uuid import UUID
 
@@ -10,12 +10,12 @@ from rules_app.models import Agent, Conversation, Request
 from rules_app.models.approvals import Referral
 from rules_app.models.encryption import decrypt
 
-from .chinese_replies import in_their_language
+from .chinese_replies import in_customers_language
 from .memory import Memory
 
 
 def catch_up(memory: Memory) -> list[Answer]:
-    """The results that are in since the last turn. `memory` takes them in, as said and shown."""
+    """Returns the results that have arrived since the last turn, and adds them to `memory`."""
     if memory.unsent and not Request.objects.filter(pk=memory.unsent).exists():
         memory.unsent = None
     if not memory.referred:
@@ -29,14 +29,14 @@ def catch_up(memory: Memory) -> list[Answer]:
             memory.referred.append(str(request.pk))
         elif request.status != Status.DECLINED:
             results.append(_result(request, memory.said))
-            memory.hear_result(results[-1])
+            memory.add_result(results[-1])
     return results
 
 
 def with_results(turn: Answer, results: list[Answer]) -> Answer:
-    """A turn's reply opens with each result that the caller has not fetched."""
-    untold = [result for result in results if _tell(UUID(result["request_id"]))]
-    updates = [result for result in untold if result["request_id"] != turn["request_id"]]
+    """Starts a turn's reply with each result that the caller has not already fetched."""
+    undelivered = [result for result in results if _mark_delivered(UUID(result["request_id"]))]
+    updates = [result for result in undelivered if result["request_id"] != turn["request_id"]]
     if not updates:
         return turn
     replies = filter(None, [*(update["reply"] for update in updates), turn["reply"]])
@@ -44,7 +44,7 @@ def with_results(turn: Answer, results: list[Answer]) -> Answer:
 
 
 def fetch_results(agent: Agent, conversation_id: str) -> list[Answer]:
-    """Each result is given once, by this or by a turn, and only for the customer who is there now."""
+    """The current customer's new results. Each is delivered only once, either here or by a turn."""
     conversation = Conversation.objects.filter(
         agent=agent, key=conversation_key(agent.pk, conversation_id)
     ).first()
@@ -56,13 +56,14 @@ def fetch_results(agent: Agent, conversation_id: str) -> list[Answer]:
         referred = referred.filter(subject=subject_key(agent.pk, memory.customer))
     expire(referred)
     ended = referred.exclude(status__in=[*TRANSITIONS, Status.DECLINED]).order_by("created_at")
-    return [_result(request, memory.said) for request in list(ended) if _tell(request.pk)]
+    return [_result(request, memory.said) for request in list(ended) if _mark_delivered(request.pk)]
 
 
-def _tell(request_id: UUID) -> bool:
+def _mark_delivered(request_id: UUID) -> bool:
+    """Returns False if the result had already been delivered."""
     return bool(Referral.objects.filter(pk=request_id, told=False).update(told=True))
 
 
 def _result(request: Request, said: list[str]) -> Answer:
     result = answer(request, Case.of(request))
-    return result | {"reply": in_their_language(result["reply"], said)}
+    return result | {"reply": in_customers_language(result["reply"], said)}

@@ -1,4 +1,4 @@
-"""A free-standing request: one text with optional fields, put to the same gate and table as a turn."""
+"""A free-standing request: one text with optional fields, decided in the same way as a turn."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,17 +11,20 @@ from rules_app.gate.decisions import Call
 from rules_app.integrations.providers.services import configured_model
 from rules_app.store.versions import rulebook_of
 
-from .flow import Heard, decide_heard, inferred_in, today_in
+from .flow import Interpretation, decide_or_ask, inferred_in, today_in
 from .memory import Memory
 from .turns import LiveBackend
 
 
 class BadField(engine.InvalidInput):
-    """The intent or a field that was given outright, rather than the context, is at fault."""
+    """The intent or a field that the caller gave is invalid. Invalid context raises the base class."""
 
 
 def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[str, Any]) -> Answer:
-    """What is given outright wins over what is understood of `text`. Raises `BadField` or `InvalidInput`."""
+    """Decides a request. `intent` and `fields` override whatever is understood from `text`.
+
+    Raises `BadField` or `InvalidInput`.
+    """
     rulebook = rulebook_of(call.version)
     catalog = rulebook.catalog
     rulebook.facts(engine.Situation(context=call.context))
@@ -36,11 +39,11 @@ def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[st
         raise BadField(f"fields.{min(unused)}", why)
     dropped = {name: why for name, why in understanding.dropped.items() if name not in fields}
     quotes = {name: quote for name, quote in understanding.quotes.items() if name not in fields}
-    outright = {*fields, *(["intent"] if intent else [])}
+    explicit = {*fields, *(["intent"] if intent else [])}
     inferred = [
-        name for name in inferred_in(rulebook, understanding, [text], dialogue) if name not in outright
+        name for name in inferred_in(rulebook, understanding, [text], dialogue) if name not in explicit
     ]
-    heard = Heard(
+    interpretation = Interpretation(
         replace(understanding, dropped=dropped, quotes=quotes),
         understanding.entities | fields,
         inferred=inferred,
@@ -54,11 +57,11 @@ def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[st
     parts = EventParts({"filled_in": sorted(fields), "intent_known": bool(intent)}, {"message": text})
     mask = Mask(values=[*secrets, *language.sensitive_matches(catalog, text)])
     call = replace(call.recording(parts), mask=mask)
-    return decide_heard(LiveBackend(call, catalog, Memory(), text, model), catalog, heard)
+    return decide_or_ask(LiveBackend(call, catalog, Memory(), text, model), catalog, interpretation)
 
 
 def _intent(catalog: engine.Catalog, named: str | None) -> str | None:
-    """With one intent there is nothing to tell apart."""
+    """The intent that was named or, if none was, the rulebook's only intent."""
     if not named:
         return next(iter(catalog.intents)) if len(catalog.intents) == 1 else None
     if catalog.intents and named not in catalog.aliases:

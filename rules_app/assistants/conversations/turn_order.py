@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.03
 
 @contextmanager
 def in_turn(conversation: Conversation) -> Iterator[None]:
-    """On entry, `conversation` is as the turn before left it."""
+    """Waits for the conversation's earlier turns, then reloads `conversation` as they left it."""
     with transaction.atomic():
         # Under the row's lock, tickets commit in the order of their ids.
         Conversation.objects.select_for_update(no_key=True).get(pk=conversation.pk)

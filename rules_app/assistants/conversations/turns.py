@@ -22,8 +22,8 @@ from rules_app.models import Conversation, Request
 from rules_app.models.encryption import decrypt, encrypt
 from rules_app.store.versions import rulebook_of
 
-from .chinese_replies import in_their_language
-from .flow import Heard, Turn, converse, remember
+from .chinese_replies import in_customers_language
+from .flow import Interpretation, Turn, converse, remember
 from .memory import Memory
 from .results import catch_up, with_results
 from .turn_order import in_turn
@@ -47,8 +47,8 @@ def take_turn(call: Call, message: str) -> Answer:
         call = replace(call.recording(EventParts(to_mask={"message": message})), mask=mask)
         if conversation.handed_off_at:
             result = decide_call(call, Proposal(""))
-            memory.note(message, "")
-            result["reply"] = in_their_language(result["reply"], memory.said)
+            memory.add_turn(message, "")
+            result["reply"] = in_customers_language(result["reply"], memory.said)
         else:
             model = configured_model()
             backend = LiveBackend(call, rulebook.catalog, memory, message, model)
@@ -62,14 +62,16 @@ def take_turn(call: Call, message: str) -> Answer:
 
 
 def finish_turn(call: Call, request: Request, message: str) -> Answer:
-    """The retry of a turn that made `request` and was then cut short, perhaps before it was remembered."""
+    """Finishes a turn that made `request` and was then interrupted, perhaps before its memory was saved."""
     conversation, case = request.conversation, Case.of(request)
     catalog, result = rulebook_of(request.version).catalog, answer(request, case)
     with in_turn(conversation):
         if Memory(**decrypt(conversation.encrypted)).begun == str(request.pk):
             memory = _memory_for(call, conversation, catalog)
-            heard = Heard(language.Understanding(case.call.intent or None), case.call.entities)
-            remember(memory, Turn(result, heard), message, catalog)
+            interpretation = Interpretation(
+                language.Understanding(case.call.intent or None), case.call.entities
+            )
+            remember(memory, Turn(result, interpretation), message, catalog)
             memory.sensitive = Mask(values=[*memory.sensitive, *case.mask.values]).values[-MAX_SENSITIVE:]
             memory.spoke_at = timezone.now().isoformat()
             _save(conversation, memory)
@@ -82,7 +84,10 @@ def _save(conversation: Conversation, memory: Memory, begun: UUID | None = None)
 
 
 def _memory_for(call: Call, conversation: Conversation, catalog: engine.Catalog) -> Memory:
-    """One customer can neither confirm another's request, nor have the other's words count as evidence."""
+    """The conversation's memory, which is reset if the customer has changed.
+
+    One customer must not confirm another's request, or use the other's words as evidence.
+    """
     memory = Memory(**decrypt(conversation.encrypted))
     customer = call.context.get(catalog.subject or "")
     if None not in (customer, memory.customer) and customer != memory.customer:
@@ -118,18 +123,26 @@ class LiveBackend:
             locked.log(Event.Kind.CONFIRMATION, EventParts(judged, {"message": self._message, "told": words}))
         return request | {"reply": words}
 
-    def decide(self, heard: Heard) -> Answer:
-        call, understanding, memory = self._call_for(heard), heard.understanding, self._memory
+    def decide(self, interpretation: Interpretation) -> Answer:
+        call, understanding, memory = (
+            self._call_for(interpretation),
+            interpretation.understanding,
+            self._memory,
+        )
         earlier = memory.led if understanding.intent == memory.intent else []
         memory.led = [*earlier, self._message][-MAX_SAID:]
-        return decide_call(call, replace(heard.proposal, said=memory.led))
+        return decide_call(call, replace(interpretation.proposal, said=memory.led))
 
-    def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer:
-        call = self._call_for(heard).recording(EventParts(to_mask={"why": heard.understanding.failure}))
+    def decline(
+        self, interpretation: Interpretation, decision: engine.Decision, words: str, explanation: str
+    ) -> Answer:
+        call = self._call_for(interpretation).recording(
+            EventParts(to_mask={"why": interpretation.understanding.failure})
+        )
         return reply_without_table(call, decision, words, explanation, Proposal("", said=[self._message]))
 
     def record_reply(self, turn: Turn) -> list[Any]:
-        """Record the reply, if it was reworded. Gives the request's sensitive values."""
+        """Records the reply if it was reworded, and returns the conversation's sensitive values."""
         with holding(UUID(turn.answer["request_id"])) as locked:
             if turn.phrased:
                 template, locked.case.progress.reply = locked.case.progress.reply, turn.phrased.text
@@ -140,17 +153,22 @@ class LiveBackend:
                 locked.log(Event.Kind.REPLY, self._model_calls("phrase") | reworded)
         return Mask(values=[*self._memory.sensitive, *locked.case.mask.values]).values
 
-    def _call_for(self, heard: Heard) -> Call:
-        """The call, with what was understood added to its event and its mask."""
-        understanding, data = heard.understanding, heard.understanding.to_data()
-        understood = {"understood": {key: data[key] for key in _UNMASKED_FINDINGS}, "worn": heard.worn}
-        understood |= {"inferred": heard.inferred} if heard.inferred else {}
+    def _call_for(self, interpretation: Interpretation) -> Call:
+        """The call, with the interpretation added to its event and its mask."""
+        understanding, data = interpretation.understanding, interpretation.understanding.to_data()
+        understood = {
+            "understood": {key: data[key] for key in _UNMASKED_FINDINGS},
+            "worn": interpretation.already_used,
+        }
+        understood |= {"inferred": interpretation.inferred} if interpretation.inferred else {}
         parts = EventParts(understood, {"quotes": data["quotes"], "suggestion": data["suggestion_action"]})
-        mask = mask_for(self._catalog, heard.entities, understanding.rejected, understanding.quotes)
+        mask = mask_for(self._catalog, interpretation.entities, understanding.rejected, understanding.quotes)
         # An answer to a sensitive question, or a correction of one, may hold a value that was not recognised.
-        at_stake = {self._memory.asked, *self._memory.known} & set(mask.names)
-        unread = bool(at_stake) and not understanding.entities and language.judge(self._message) == "other"
-        mask = Mask(mask.names, [*self._call.mask.values, *mask.values, *[self._message] * unread])
+        sensitive_fields = {self._memory.asked, *self._memory.known} & set(mask.names)
+        may_be_sensitive = (
+            bool(sensitive_fields) and not understanding.entities and language.judge(self._message) == "other"
+        )
+        mask = Mask(mask.names, [*self._call.mask.values, *mask.values, *[self._message] * may_be_sensitive])
         return replace(self._call.recording(self._model_calls("understand") | parts), mask=mask)
 
     def _model_calls(self, purpose: str) -> EventParts:

@@ -1,1 +1,1 @@
-"""Work of many steps: a model or an outside agent proposes, and each action goes through the gate."""
+"""Runs: tasks of many steps. A model or an outside agent proposes actions, and each goes through the gate."""

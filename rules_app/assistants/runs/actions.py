@@ -1,4 +1,4 @@
-"""Taking one proposed action of a run: within its limits, through its backend, and perhaps to its end."""
+"""Deciding one action of a run: checking for repeats, passing it to the backend, and ending the run."""
 
 from dataclasses import replace
 from typing import Protocol
@@ -18,7 +18,7 @@ _TURNED_DOWN = "a person has already said no to exactly that in this run, and is
 
 
 class Backend(Protocol):
-    """Where a run's actions are decided. Each method fills in the action."""
+    """Where a run's actions are decided: at the gate, or in a simulation. Each method updates the action."""
 
     @property
     def rulebook(self) -> engine.Rulebook: ...
@@ -28,7 +28,9 @@ class Backend(Protocol):
     def reply(self, action: Action, decision: engine.Decision, words: str, explanation: str) -> None: ...
 
 
-def take(run: Run, backend: Backend, action: Action, proposal: Proposal, earlier: list[Action]) -> None:
+def take_action(
+    run: Run, backend: Backend, action: Action, proposal: Proposal, earlier: list[Action]
+) -> None:
     finishes, rulebook = action.name == FINISH, backend.rulebook
     if repeats(action, earlier) >= run.max_repeats:
         decline(backend, action, Run.Ending.REPEATS)
@@ -40,7 +42,7 @@ def take(run: Run, backend: Backend, action: Action, proposal: Proposal, earlier
             proposal = replace(
                 proposal, entities={k: v for k, v in proposal.entities.items() if k != "summary"}
             )
-        if refusal := _why_not_again(run, rulebook, action, earlier):
+        if refusal := _repeat_refusal(run, rulebook, action, earlier):
             proposal = replace(proposal, refusal=refusal)
         backend.decide(action, proposal)
 
@@ -58,14 +60,18 @@ def end_if_final(run: Run, action: Action) -> None:
 def decline(backend: Backend, action: Action, ending: Run.Ending) -> None:
     decision = engine.Decision(None, "reply", None, {}, [], "step_limit", [])
     words = f"This run is over. {ending.label}"
-    backend.reply(action, decision, words, f"{words} So this was not put to the table.")
+    backend.reply(action, decision, words, f"{words} So no rule was consulted.")
 
 
-def _why_not_again(run: Run, rulebook: engine.Rulebook, action: Action, earlier: list[Action]) -> str:
-    """An outside agent may ask again after a no, as only it hears a customer change their mind."""
-    asked = _what_counts(action, rulebook)
+def _repeat_refusal(run: Run, rulebook: engine.Rulebook, action: Action, earlier: list[Action]) -> str:
+    """Why the action must be refused as a repeat, or "".
+
+    A run never repeats an action that has an effect, including a step of a sequence. An outside agent may
+    ask again after a no, because only it can hear the customer change their mind.
+    """
+    asked = _significant_arguments(action, rulebook)
     for other in earlier:
-        if other.effect and other.name == action.name and _what_counts(other, rulebook) == asked:
+        if other.effect and other.name == action.name and _significant_arguments(other, rulebook) == asked:
             if other.worked or other.is_open or other.partly_done:
                 return _DONE
             if run.driven and other.status in (Status.DECLINED, Status.REJECTED):
@@ -73,8 +79,8 @@ def _why_not_again(run: Run, rulebook: engine.Rulebook, action: Action, earlier:
     return ""
 
 
-def _what_counts(action: Action, rulebook: engine.Rulebook) -> Data:
-    """An argument that no rule of its tool reads cannot make it another effect, nor can another spelling."""
+def _significant_arguments(action: Action, rulebook: engine.Rulebook) -> Data:
+    """The arguments that identify an effect: those that the tool's rules read, in a normalised spelling."""
     intent = intents_of(rulebook).get(action.name)
     given = under_field_names(Proposal(action.name, action.arguments), rulebook.catalog).entities
     return {

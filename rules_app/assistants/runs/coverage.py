@@ -13,15 +13,19 @@ from .journal import Action, Data
 
 
 @dataclass(frozen=True)
-class Reading:
-    """Each is a tool's `name` and `arguments`. One that was not read also has `why`."""
+class Coverage:
+    """Each entry has a tool's `name` and `arguments`. An unread entry also has `why`."""
 
     read: list[Data]
     unread: list[Data]
 
 
-def reading_of(rulebook: engine.Rulebook, actions: list[Action]) -> Reading:
-    """Unread is what was tried in vain, and what a result listed by the name of a tool's one argument."""
+def coverage_of(rulebook: engine.Rulebook, actions: list[Action]) -> Coverage:
+    """The reads that succeeded, and those that are missing.
+
+    A read is missing if it was tried and did not succeed. For a tool with one argument, so is each value
+    that a result listed under that argument's name and that was never read.
+    """
     readers = {
         name: intent.fields
         for name, intent in intents_of(rulebook).items()
@@ -44,11 +48,11 @@ def reading_of(rulebook: engine.Rulebook, actions: list[Action]) -> Reading:
                 candidate = Action(name, {fields[0]: value})
                 unread.setdefault(candidate.key, _entry(candidate) | {"why": "listed, but never asked for"})
     read = {one.key: _entry(one) for one in map(_as_read, done.values()) if one}
-    return Reading(list(read.values()), list(unread.values()))
+    return Coverage(list(read.values()), list(unread.values()))
 
 
 def _as_read(action: Action) -> Action | None:
-    """What a browser reads is the page that an action leaves it on, and not the element that it used."""
+    """The action as a read. For a browser action, that is the page that it ended on."""
     if not isinstance(action.result, dict) or (brief := without_page(action.result)) is action.result:
         return action
     return Action("page", {"url": brief["page"]}) if brief["page"] else None

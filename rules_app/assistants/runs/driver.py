@@ -1,4 +1,4 @@
-"""The job behind a run. Each call takes it one step on, and is safe to repeat."""
+"""The background job that drives a run. Each call advances it by one step, and is safe to repeat."""
 
 import time
 from dataclasses import replace
@@ -8,7 +8,13 @@ from django.db.models import F
 
 from audit_app.recording.masks import EventParts, Mask
 from rules_app import engine, language
-from rules_app.assistants.browser.connection import Sight, keep_screenshot, look, surroundings, uses_browser
+from rules_app.assistants.browser.connection import (
+    PageView,
+    briefing_for,
+    keep_screenshot,
+    uses_browser,
+    view_page,
+)
 from rules_app.gate.decisions import Call
 from rules_app.gate.idempotency import id_for
 from rules_app.gate.run_state import WAITING
@@ -17,7 +23,7 @@ from rules_app.gate.states import Conflict
 from rules_app.integrations.providers.services import endpoints
 from rules_app.models import Pause, Run
 
-from .actions import Backend, end_if_final, take
+from .actions import Backend, end_if_final, take_action
 from .journal import DROPPED, Action, Data, Step, Task, actions_in, add_step, mask_of, save_step, steps_of
 from .lifecycle import end_run
 from .limits import exhausted
@@ -27,11 +33,12 @@ from .simulated import SimulatedBackend
 from .step_prompt import briefing
 
 MAX_FAILURES = 3
-# A change in a request wakes its run's job. These waits are in case that is missed.
+# A change to a request wakes its run's job. These delays, in seconds, are in case that is missed.
 SOON, LATER = 1, 30
 
 
 def advance_run(run_id: str) -> float | None:
+    """Returns the seconds until the job should run again, or None if the run has ended."""
     run = Run.objects.select_related("agent__live", "draft").filter(pk=run_id, ended_at=None).first()
     if run is None:
         return None
@@ -41,7 +48,7 @@ def advance_run(run_id: str) -> float | None:
     try:
         delay = _Driver(run).advance()
     except (engine.InvalidInput, Conflict) as error:
-        end_run(run, Run.Ending.FAILED, why=f"The agent no longer accepts it: {error}")
+        end_run(run, Run.Ending.FAILED, why=f"The agent no longer accepts this run: {error}")
     Run.objects.filter(pk=run.pk).update(seconds=F("seconds") + time.monotonic() - started)
     return None if run.ended_at else delay
 
@@ -60,19 +67,19 @@ class _Driver:
                 return LATER if was_waiting else SOON
         if self.run.ended_at or self._ends_here():
             return 0
-        sight = Sight()
+        view = PageView()
         if uses_browser(self.rulebook.catalog):
-            sight = look(self.run, mask_of(self.steps).values)
-            if sight.fault:
-                end_run(self.run, Run.Ending.FAILED, why=sight.fault)
-            if sight.page is None:
+            view = view_page(self.run, mask_of(self.steps).values)
+            if view.fault:
+                end_run(self.run, Run.Ending.FAILED, why=view.fault)
+            if view.page is None:
                 return SOON
-        step = self._think(sight.page)
+        step = self._think(view.page)
         try:
             add_step(self.run, step)
         except IntegrityError:
             return SOON  # Another worker took the step meanwhile.
-        keep_screenshot(self.run.pk, step.number, sight.image)
+        keep_screenshot(self.run.pk, step.number, view.image)
         self.steps.append(step)
         self._carry_out(step)
         return 0 if step.is_over else SOON
@@ -83,32 +90,38 @@ class _Driver:
             why = f"The model gave no usable answer in {MAX_FAILURES} steps ({failures[-1]})."
             end_run(self.run, Run.Ending.FAILED, why=why)
         elif self.task.sandbox and Pause.objects.filter(agent=self.run.agent).exists():
-            # Its reads ask no gate, and yet they send the agent's items to a provider.
+            # A sandbox's reads bypass the gate, but still send the agent's data to a model provider.
             end_run(self.run, Run.Ending.STOPPED, why="The agent is paused.")
         elif ending := exhausted(self.run):
             end_run(self.run, ending)
         return bool(self.run.ended_at)
 
     def _think(self, page: Data | None) -> Step:
-        """Without a plan the model still chooses. A step with no choice is recorded as a request too."""
-        told, planner = briefing(self.run, self.task, self.steps), self._model()
-        told |= surroundings(self.run, page) if page else {}
-        plan = language.plan_step(planner, self.rulebook, told).value or {}
+        """Asks the model for a plan and then for actions. It is asked for actions even if the plan failed.
+
+        If it chooses none, the step gets a placeholder action, so that the failure is recorded as a
+        request.
+        """
+        prompt, planner = briefing(self.run, self.task, self.steps), self._model()
+        prompt |= briefing_for(self.run, page) if page else {}
+        plan = language.plan_step(planner, self.rulebook, prompt).value or {}
         actor = self._model()
-        outcome = language.choose_actions(actor, self.rulebook, told | ({"plan": plan} if plan else {}))
+        outcome = language.choose_actions(actor, self.rulebook, prompt | ({"plan": plan} if plan else {}))
         step = Step(len(self.steps) + 1, [Action("", {})], plan, attempts=planner.attempts + actor.attempts)
         step.page = page
-        if move := outcome.value:
+        if choice := outcome.value:
             step.actions = []
-            for name, arguments in move.actions:
+            for name, arguments in choice.actions:
                 step.actions.append(self._action(name, arguments, step.actions))
-            step.last_step, step.next_goal = move.last_step, move.next_goal
+            step.last_step, step.next_goal = choice.last_step, choice.next_goal
         else:
             step.failure = outcome.failure
         return step
 
     def _action(self, name: str, arguments: Data, beside: list[Action]) -> Action:
-        """Its id follows from the run and the call, so a run that a restore set back sends the same keys."""
+        """A new action. Its id is derived from the run and the call, so a restored run sends
+        the same keys.
+        """
         action = Action(name, arguments)
         earlier = sum(one.key == action.key for one in (*actions_in(self.steps), *beside))
         action.request_id = str(id_for(str(self.run.pk), action.key, str(earlier)))
@@ -120,7 +133,7 @@ class _Driver:
         return language.Model(allowed, min(language.JOB_SECONDS, self._deadline - time.monotonic()))
 
     def _carry_out(self, step: Step) -> None:
-        """Go on from wherever the step stands, up to an action that has to be waited for."""
+        """Continues the step from where it stopped, until it ends or an action has to wait."""
         earlier, backend, failed = actions_in(self.steps[:-1]), self._backend(step), False
         for action in step.actions:
             if not action.status:
@@ -144,7 +157,7 @@ class _Driver:
         results = [one.decision["params"] if one.returned else one.result for one in earlier if one.worked]
         proposal = under_field_names(Proposal(action.name, action.arguments), self.rulebook.catalog)
         proposal = with_evidence(proposal, self.rulebook.catalog, [self.task.goal], results)
-        take(self.run, backend, action, proposal, earlier)
+        take_action(self.run, backend, action, proposal, earlier)
 
     def _backend(self, step: Step) -> Backend:
         run, task = self.run, self.task

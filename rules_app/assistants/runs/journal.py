@@ -1,4 +1,7 @@
-"""What a run keeps: its task, its steps, and what came of each action that was proposed."""
+"""What a run stores: its task, its steps and their actions.
+
+These are encrypted into rows under their field names, so the fields cannot be renamed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -27,7 +30,7 @@ _COUNTED = ("input_tokens", "output_tokens", "reasoning_tokens")
 
 @dataclass(frozen=True)
 class Sandbox:
-    """A simulated run's own rulebook and provider, and the `results` of its reads, by their `key`."""
+    """A simulated run's own rulebook and provider, with the `results` of its reads by `Action.key`."""
 
     rulebook: Data
     results: Data
@@ -36,7 +39,9 @@ class Sandbox:
 
 @dataclass
 class Task:
-    """`result` is what it finished with, and `why` adds to its ending."""
+    """A run's goal and context. Once it ends, `result` is what it finished with and `why` explains the
+    ending.
+    """
 
     goal: str
     context: Data
@@ -61,7 +66,7 @@ class Task:
 
 @dataclass
 class Action:
-    """One proposed call. It has no `status` until it has been put to the gate, or dropped."""
+    """One proposed call. Its `status` is empty until it has been decided or dropped."""
 
     name: str
     arguments: Data
@@ -79,7 +84,7 @@ class Action:
 
     @property
     def key(self) -> str:
-        """Equal for the same proposal."""
+        """A string that is equal for equal proposals."""
         return engine.dump_json([self.name, self.arguments], sort_keys=True)
 
     @property
@@ -96,10 +101,10 @@ class Action:
 
     def follow(self, request: Request) -> None:
         case = Case.of(request)
-        self.take_in(case, answer(request, case)["status"])
+        self.update_from(case, answer(request, case)["status"])
 
-    def take_in(self, case: Case, status: str) -> None:
-        """Copy what has come of the action from its request, real or simulated."""
+    def update_from(self, case: Case, status: str) -> None:
+        """Copies the action's outcome from its request, whether real or simulated."""
         self.status, self.reply, self.result = status, case.progress.reply, case.result
         self.decision, self.facts, self.effect = case.decision, case.progress.facts, case.instruction.effect
         self.partly_done = bool(case.progress.done)
@@ -108,9 +113,10 @@ class Action:
 
 @dataclass
 class Step:
-    """`attempts` are the model's requests. With a `failure`, the model gave nothing that could be used.
+    """One step of a run.
 
-    `page` is what its browser showed the model.
+    `attempts` are its requests to the model, and `failure` says why the model gave no usable answer. `page`
+    is the browser page that the model was shown.
     """
 
     number: int
@@ -128,7 +134,7 @@ class Step:
 
 
 def steps_of(run: Run) -> list[Step]:
-    """With every action as its request now stands."""
+    """A run's steps, with each action updated from its request."""
     return steps_of_each([run])[0]
 
 
@@ -162,7 +168,10 @@ def mask_of(steps: list[Step]) -> Mask:
 
 @transaction.atomic
 def add_step(run: Run, step: Step, usage: Data | None = None) -> None:
-    """`usage` stands in for the attempts of an outside agent. A step's number is taken only once."""
+    """Stores a step and adds up its usage. Raises `IntegrityError` if its number is already taken.
+
+    An outside agent has no `attempts`, and reports its `usage` instead.
+    """
     RunStep.objects.create(run=run, number=step.number, encrypted=encrypt(asdict(step)))
     waits = [attempt["waited"] for attempt in step.attempts if attempt["waited"]]
     sources = [usage] if usage else step.attempts

@@ -73,7 +73,9 @@ def start_run(
 
 
 def end_run(run: Run, ending: Run.Ending, *, why: str = "", result: Data | None = None) -> None:
-    """The first ending stands. Nothing of the run is granted after it, and what waits is called off."""
+    """Ends a run, unless it has already ended. Its waiting requests are declined, and nothing more is
+    granted.
+    """
     with transaction.atomic():
         fresh = Run.objects.select_for_update(no_key=True).get(pk=run.pk)
         if not fresh.ended_at:
@@ -98,13 +100,15 @@ def stop_run(*, run: Run, actor: str) -> None:
 
 
 def forget_runs(runs: QuerySet[Run]) -> None:
-    """One that is under way is stopped first, so that nothing of it waits or runs on."""
+    """Deletes runs. Each is stopped first, so that none of its requests is left waiting."""
     for run in set(runs.defer("encrypted")):
         end_run(run, Run.Ending.STOPPED, why="Its data was erased.")
         run.delete()
 
 
 def _record(run: Run, content: dict[str, Any]) -> None:
-    """Its goal and thoughts are in its requests' events, where masking and erasure reach them."""
+    """Records a run's start or end. Its goal and plans are left to its requests' events, which can be
+    erased.
+    """
     if not run.draft_id:
         append(Event(kind=Event.Kind.RUN, agent=run.agent.slug), {"run_id": str(run.pk), **content})

@@ -1,4 +1,4 @@
-"""The limits of a run, whoever takes its steps."""
+"""The limits of a run, whether Interlock or an outside agent takes its steps."""
 
 from typing import NamedTuple
 
@@ -18,12 +18,12 @@ LIMITS = {
     "max_steps": Limit("Steps", 20, 200, "A step is one turn of the model, with one or more actions."),
     "max_tokens": Limit("Tokens", 200_000, 100_000_000, "Input, output and reasoning together."),
     "max_seconds": Limit("Seconds", 600, 86_400, "Time spent waiting for people does not count."),
-    "max_repeats": Limit("Repeats", 3, 100, "Of one action, with nothing new done in between."),
+    "max_repeats": Limit("Repeats", 3, 100, "How often one action may be repeated without progress."),
 }
 
 
 def exhausted(run: Run) -> Run.Ending | None:
-    """Why no further step may begin."""
+    """The ending for a limit that the run has reached, if any."""
     used = {
         Run.Ending.STEPS: run.steps_taken >= run.max_steps,
         Run.Ending.TOKENS: run.tokens >= run.max_tokens,
@@ -33,7 +33,7 @@ def exhausted(run: Run) -> Run.Ending | None:
 
 
 def repeats(action: Action, earlier: list[Action]) -> int:
-    """How often it has been put to the gate since the run last did something new."""
+    """How many times this action has been decided since the run last did something new."""
     done: set[str] = set()
     count = 0
     for other in earlier:

@@ -1,4 +1,4 @@
-"""A live run's backend is the gate."""
+"""The backend of a live run, which sends each action to the gate."""
 
 from dataclasses import replace
 from uuid import UUID
@@ -14,7 +14,9 @@ from .journal import Action, refresh
 
 
 class LiveBackend:
-    """`answer` is the gate's last. What `call` adds to the record goes with the first action alone."""
+    """`answer` is the gate's latest answer. The event parts in `call` are recorded with the first action
+    only.
+    """
 
     def __init__(self, call: Call) -> None:
         self._call = call

@@ -1,4 +1,4 @@
-"""A run whose steps an outside agent takes, one `decisions` call each."""
+"""Runs whose steps are taken by an outside agent, with one `decisions` call for each step."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ from rules_app.gate.states import Conflict
 from rules_app.models import Run
 from rules_app.store.versions import rulebook_of
 
-from .actions import decline, end_if_final, take
+from .actions import decline, end_if_final, take_action
 from .journal import Action, Data, Step, Task, actions_in, add_step, mask_of, save_step, steps_of
 from .lifecycle import end_run
 from .limits import exhausted
@@ -26,7 +26,7 @@ LOOK_AGAIN_SECONDS = 60
 
 
 def take_outside_step(run: Run, call: Call, proposal: Proposal, usage: Data | None) -> Answer:
-    """Calls are decided one at a time, so that each sees all that was granted before it."""
+    """Decides one call as a step. Calls are decided one at a time, so each sees every earlier grant."""
     if run.driven or run.conversation is None:
         raise Conflict("driven", "Interlock takes this run's steps. Start one with `drive` false.")
     task, rulebook = Task.of(run), rulebook_of(call.version)
@@ -50,14 +50,16 @@ def take_outside_step(run: Run, call: Call, proposal: Proposal, usage: Data | No
             decline(backend, action, Run.Ending(run.ending))
             return backend.answer
         add_step(run, step := Step(call.run_step, [action]), usage)
-        take(run, backend, action, proposal, actions_in(steps))
+        take_action(run, backend, action, proposal, actions_in(steps))
         save_step(run, step)
         end_if_final(run, action)
     return backend.answer
 
 
 def watch(run: Run) -> float | None:
-    """End a run whose finish has been reported since, or that its agent has left until its time is up."""
+    """Ends the run if its final action has succeeded or its time is up. Otherwise returns when to check
+    again.
+    """
     for action in actions_in(steps_of(run)[-1:]):
         end_if_final(run, action)
     if run.ended_at:

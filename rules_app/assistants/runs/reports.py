@@ -1,4 +1,4 @@
-"""A run as it stands, for its page and the API."""
+"""The current state of a run, for its page and the API."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -10,7 +10,7 @@ from rules_app.gate.run_state import WAITING
 from rules_app.gate.sensitive import mask_for
 from rules_app.models import Run
 
-from .coverage import reading_of
+from .coverage import coverage_of
 from .journal import Action, Data, Step, Task, actions_in, mask_of, steps_of, steps_of_each
 from .lifecycle import USAGE
 from .limits import LIMITS
@@ -30,7 +30,9 @@ class Report:
         return "ended" if self.run.ended_at else "waiting" if self.waiting else "running"
 
     def answer(self) -> Data:
-        """The words of a confirmation and the result are whole, as they are the caller's to pass on."""
+        """The API's response. The confirmation question and the result are unmasked, for the caller to pass
+        on.
+        """
         run, waiting = self.run, self.waiting
         return {
             "run_id": str(run.pk),
@@ -52,11 +54,11 @@ def report_on(run: Run) -> Report:
     task, steps = Task.of(run), steps_of(run)
     rulebook, actions = task.rulebook(run), actions_in(steps)
     mask = _mask(rulebook.catalog, task, steps)
-    reading = {
+    coverage = {
         key: [entry | {"arguments": mask.by_name(entry["arguments"])} for entry in entries]
-        for key, entries in asdict(reading_of(rulebook, actions)).items()
+        for key, entries in asdict(coverage_of(rulebook, actions)).items()
     }
-    shown = reading | {
+    shown = coverage | {
         "goal": mask.apply(task.goal),
         "why": mask.apply(task.why),
         "context": mask.by_name(task.context),
@@ -68,7 +70,7 @@ def report_on(run: Run) -> Report:
 
 
 def goals_of(runs: Sequence[Run]) -> list[str]:
-    """Each is masked as on its run's own page."""
+    """The runs' goals, each masked as it is on the run's own page."""
     tasks = zip(runs, map(Task.of, runs), steps_of_each(runs), strict=True)
     return [_mask(task.rulebook(run).catalog, task, steps).apply(task.goal) for run, task, steps in tasks]
 

@@ -1,4 +1,4 @@
-"""A simulated run's backend. State is really read, every hold counts as released, and no effect is sent."""
+"""The backend of a simulated run. State is really read, holds count as released, and no effect is sent."""
 
 from functools import partial
 from typing import Any
@@ -7,7 +7,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from rules_app import engine
-from rules_app.assistants.browser.connection import really_browse
+from rules_app.assistants.browser.connection import browse_in_simulation
 from rules_app.gate.case import NOT_RUN, Case
 from rules_app.gate.instructions import SequenceStep
 from rules_app.gate.run_state import run_variable
@@ -21,7 +21,7 @@ from .journal import Action, Data, Step, Task, mask_of
 
 
 class SimulatedBackend:
-    """`steps` end with the one that is being taken."""
+    """The last of `steps` is the one being taken."""
 
     def __init__(self, run: Run, rulebook: engine.Rulebook, steps: list[Step]) -> None:
         self._run, self._task, self._steps = run, Task.of(run), steps
@@ -39,7 +39,7 @@ class SimulatedBackend:
             requires, status = " and ".join(case.decision["requires"]), ending.status
             notes = [f"It would wait for {requires}." if requires else "", ending.note or action.note]
             action.note = " ".join(filter(None, notes))
-        action.take_in(case, status)
+        action.update_from(case, status)
         if case.instruction.steps:
             action.decision = action.decision | {"steps": case.statuses_of_steps(status)}
 
@@ -50,7 +50,7 @@ class SimulatedBackend:
         run, catalog, read = self._run, self.rulebook.catalog, None
         if not step.effect and not case.instruction.steps:
             sensitive = mask_of(self._steps).values + mask_for(catalog, step.params).values
-            read = really_browse(
+            read = browse_in_simulation(
                 run, self._steps[-1].number, UUID(action.request_id), step.run, step.params, sensitive
             )
         read = read or really_read(run.agent, catalog, step)
@@ -58,7 +58,7 @@ class SimulatedBackend:
             result = sandbox.results.get(Action(action.name, step.params).key)
             read = Status.FAILED if result is None else Status.SUCCEEDED, result
         was_read = read and not case.instruction.effect
-        action.note = "It has no effect, so it was really read." if was_read else "It was only pretended."
+        action.note = "It has no effect, so it was really read." if was_read else "It was only simulated."
         return read or (Status.SUCCEEDED, None)
 
     def _past(self) -> list[tuple[int, bool, Data]]:

@@ -32,18 +32,18 @@ def _step(step: Step) -> Data:
 
 
 def _action(action: Action) -> Data:
-    told: Data = {"name": action.name, "arguments": action.arguments}
+    entry: Data = {"name": action.name, "arguments": action.arguments}
     if action.status == DROPPED:
-        return told | {"outcome": "dropped, as an earlier action of its step did not succeed"}
+        return entry | {"outcome": "dropped, as an earlier action of its step did not succeed"}
     if action.worked:
         result = action.decision["params"] if action.returned else without_page(action.result)
-        return told | {"outcome": "done", "result": action.reply if result is None else _clipped(result)}
+        return entry | {"outcome": "done", "result": action.reply if result is None else _clipped(result)}
     problem = action.result.get("problem") if isinstance(action.result, dict) else None
     why = _clipped(problem) if problem else action.note or action.reply
     if missing := action.decision.get("missing"):
         why = f"{why} No value could be taken for {', '.join(missing)}. {_VALUES}"
     refused = action.status in (Status.REPLIED, Status.ASKED)
-    return told | {"outcome": "refused" if refused else action.status, "why": why}
+    return entry | {"outcome": "refused" if refused else action.status, "why": why}
 
 
 def _clipped(result: Any) -> Any:

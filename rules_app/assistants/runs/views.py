@@ -100,7 +100,7 @@ def _start_page(request: PageRequest, version: Version, *, simulated: bool) -> H
 
 @agent_page()
 def run_page(request: PageRequest, agent: Agent, run_id: UUID) -> HttpResponse:
-    """A poll that names the state that it has is answered only once that has changed."""
+    """A run's page. A poll sends the state that it last saw, and gets a 204 if that has not changed."""
     run = get_object_or_404(agent.runs.select_related("draft"), pk=run_id)
     if run.draft_id:
         require(request, "agent.read_live_state")
@@ -138,10 +138,10 @@ def answer_hold(request: PageRequest, agent: Agent, run_id: UUID, request_id: UU
     run = get_object_or_404(agent.runs, pk=run_id)
     with flashed(request):
         if not _is_mine(request, run):
-            raise Refused("Only whoever started a run confirms its actions.")
+            raise Refused("Only the person who started a run can confirm its actions.")
         held = get_object_or_404(run.requests, pk=request_id)
         if held.status != Status.AWAITING_CONFIRMATION:
-            raise Refused("That action no longer waits for confirmation.")
+            raise Refused("That action is no longer waiting for confirmation.")
         reply = holds.Reply("yes" if request.POST.get("answer") == "yes" else "no")
         holds.confirm(request_id=held.pk, caller=request.user.username, reply=reply)
     return redirect(run)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rules_app import engine, language
-from rules_app.assistants.conversations.flow import Heard, Turn, converse
+from rules_app.assistants.conversations.flow import Interpretation, Turn, converse
 from rules_app.assistants.conversations.memory import Memory
 from rules_app.gate.answers import Answer, answer
 from rules_app.gate.case import Case
@@ -62,16 +62,21 @@ class Exchange:
 
     @property
     def evidence(self) -> list[tuple[str, Any, str | None]]:
-        heard = self.turn.heard
+        interpretation = self.turn.interpretation
         return (
-            [(n, value, heard.understanding.quotes.get(n)) for n, value in heard.entities.items()]
-            if heard
+            [
+                (n, value, interpretation.understanding.quotes.get(n))
+                for n, value in interpretation.entities.items()
+            ]
+            if interpretation
             else []
         )
 
     @property
     def dropped(self) -> list[tuple[str, str]]:
-        return list(self.turn.heard.understanding.dropped.items()) if self.turn.heard else []
+        return (
+            list(self.turn.interpretation.understanding.dropped.items()) if self.turn.interpretation else []
+        )
 
 
 def say(
@@ -135,14 +140,16 @@ class SimulatedBackend:
         self.note = "That does not withdraw the request that waits for staff."
         return request | {"reply": words}
 
-    def decline(self, heard: Heard, decision: engine.Decision, words: str, explanation: str) -> Answer:
-        self.note = f"{self.note} {explanation} {heard.understanding.failure}".strip()
+    def decline(
+        self, interpretation: Interpretation, decision: engine.Decision, words: str, explanation: str
+    ) -> Answer:
+        self.note = f"{self.note} {explanation} {interpretation.understanding.failure}".strip()
         circumstances = Circumstances(self._chat.conversation, {})
         plan = plan_reply(self._rulebook, Proposal(""), circumstances, decision, words, explanation)
         return self._answer(Case.planned(plan), plan.status)
 
-    def decide(self, heard: Heard) -> Answer:
-        chat, proposal, fields = self._chat, heard.proposal, self._rulebook.catalog.fields
+    def decide(self, interpretation: Interpretation) -> Answer:
+        chat, proposal, fields = self._chat, interpretation.proposal, self._rulebook.catalog.fields
         simulation = self._simulation({"conversation": chat.conversation})
         plan = simulation.plan(proposal)
         case = Case.planned(plan)
@@ -157,7 +164,7 @@ class SimulatedBackend:
         }
         given: Data = {"intent": plan.call.intent, "entities": plan.call.entities}
         given |= {name: value for name, value in optional.items() if value}
-        chat.turns.append(self._as_turn(self.run, given, heard.understanding))
+        chat.turns.append(self._as_turn(self.run, given, interpretation.understanding))
         chat.held, chat.handed_off = case.to_data(), plan.hands_off
         chat.conversation = chat.conversation | {
             "turns": chat.conversation["turns"] + 1,

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from rules_app import engine
-from rules_app.assistants.browser import keeper
+from rules_app.assistants.browser import browser_thread
 from rules_app.assistants.browser.chromium import what_is_missing
 from rules_app.assistants.browser.services import allow_origin
 from rules_app.examples import web_shop
@@ -23,7 +23,7 @@ def close_browsers(transactional_db, settings):
     def close():
         Browser.objects.update(lease=None, lease_ends=None, slot=None)
         for thread in threading.enumerate():
-            if thread.name == keeper.THREAD:
+            if thread.name == browser_thread.THREAD:
                 thread.join(60)
 
     yield close

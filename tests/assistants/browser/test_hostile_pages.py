@@ -7,11 +7,11 @@ import httpx2
 import pytest
 
 from rules_app.assistants.browser.actions import CHANGED
-from rules_app.assistants.browser.allowlist import Fence, Secret
+from rules_app.assistants.browser.allowlist import Allowlist, Secret
 from rules_app.assistants.browser.chromium import what_is_missing
-from rules_app.assistants.browser.command_runner import Ask, serve
-from rules_app.assistants.browser.echoes import Hider
+from rules_app.assistants.browser.command_runner import Command, run_command
 from rules_app.assistants.browser.proxy import Proxy
+from rules_app.assistants.browser.redaction import Redactor
 from rules_app.assistants.browser.session import Memory, Session
 from rules_app.assistants.browser.tab import NO_FILES
 from tests.assistants.browser.sites import Site, number_of
@@ -22,13 +22,13 @@ FORM = """<form method=post action=/orders><p id=price>£5</p><input name=n valu
 
 class Visitor:
     def __init__(self):
-        self.thread, self.session = ThreadPoolExecutor(1), Session(Fence(frozenset(), {}), Memory())
+        self.thread, self.session = ThreadPoolExecutor(1), Session(Allowlist(frozenset(), {}), Memory())
 
     def within(self, work, *arguments):
         return self.thread.submit(work, *arguments).result(120)
 
     def ask(self, *parts):
-        return self.within(serve, self.session, Ask(*parts), 40)
+        return self.within(run_command, self.session, Command(*parts), 40)
 
     def act(self, path, effect=False, **params):
         told = self.ask("action", path, params, effect)
@@ -72,7 +72,7 @@ def site():
 
 @pytest.fixture
 def web(visitor, site):
-    visitor.site, visitor.session.fence = site, Fence(frozenset([site.url]), {})
+    visitor.site, visitor.session.allowlist = site, Allowlist(frozenset([site.url]), {})
     return visitor
 
 
@@ -124,7 +124,7 @@ def test_no_redirect_pop_up_or_script_leads_to_another_origin(web, site, elsewhe
 
 
 def test_the_proxy_holds_the_list_by_itself(site, elsewhere):
-    proxy = Proxy(Fence(frozenset([site.url]), {}).allows)
+    proxy = Proxy(Allowlist(frozenset([site.url]), {}).allows)
     with httpx2.Client(proxy=f"http://127.0.0.1:{proxy.port}", trust_env=False) as client:
         assert [client.post(one.url, content="a=1").status_code for one in (site, elsewhere)] == [200, 403]
         for one in (site, elsewhere):
@@ -135,7 +135,7 @@ def test_the_proxy_holds_the_list_by_itself(site, elsewhere):
 
 
 def test_the_proxy_tunnels_to_an_allowed_https_origin(site):
-    proxy, place = Proxy(Fence(frozenset([site.url.replace("http", "https")]), {}).allows), site.url[7:]
+    proxy, place = Proxy(Allowlist(frozenset([site.url.replace("http", "https")]), {}).allows), site.url[7:]
     with socket.create_connection(("127.0.0.1", proxy.port), 30) as client:
         client.sendall(f"CONNECT {place} HTTP/1.1\r\n\r\n".encode())
         assert client.recv(100).startswith(b"HTTP/1.1 200")
@@ -147,7 +147,7 @@ def test_the_proxy_tunnels_to_an_allowed_https_origin(site):
 def test_an_allowed_https_origin_gets_a_tunnel_but_no_web_socket(web, site, elsewhere):
     place = f"127.0.0.1:{elsewhere.server_port}"
     elsewhere.finish_request = lambda *_: None
-    web.session.fence = Fence(frozenset([site.url, f"https://{place}"]), {})
+    web.session.allowlist = Allowlist(frozenset([site.url, f"https://{place}"]), {})
     web.visit("<p>Chat</p>")
     web.script(f"new Promise((done) => new WebSocket('wss://{place}').onclose = done).then(() => 0)")
     assert elsewhere.connections == 0
@@ -357,14 +357,14 @@ def test_a_link_that_turns_out_to_be_a_file_is_not_called_done(web, site):
 
 
 def test_what_an_alert_says_is_told_without_its_secrets(web, site):
-    web.session.fence = Fence(web.session.fence.origins, {"pin": Secret("s3same", frozenset())})
+    web.session.allowlist = Allowlist(web.session.allowlist.origins, {"pin": Secret("s3same", frozenset())})
     web.visit("""<button onclick="alert('s3same is wrong')">Check</button>""")
     assert web.use("/click", "Check").result["dialogs"] == [{"text": "[secret:pin] is wrong"}]
 
 
 def test_a_secret_is_typed_only_at_its_origins(web, site, elsewhere):
     secrets = {"here": Secret("hunter22", frozenset([site.url])), "there": Secret("swordfish", frozenset())}
-    web.session.fence = Fence(frozenset([site.url, elsewhere.url]), secrets)
+    web.session.allowlist = Allowlist(frozenset([site.url, elsewhere.url]), secrets)
     web.visit(f"<input aria-label=Near><form action={elsewhere.url}><input aria-label=Far></form>")
     tries = [("Near", "there"), ("Far", "here"), ("Near", "absent"), ("Near", "here")]
     assert [web.use("/type", label, secret=name).status for label, name in tries] == [
@@ -376,7 +376,7 @@ def test_a_secret_is_typed_only_at_its_origins(web, site, elsewhere):
 
 def test_a_screenshot_is_the_same_whichever_secret_the_page_echoes(web, site):
     def picture(value, *, is_secret):
-        web.session.fence = Fence(
+        web.session.allowlist = Allowlist(
             frozenset([site.url]), {"s": Secret(value, frozenset())} if is_secret else {}
         )
         web.visit(f"""<style>* {{ font: 20px monospace }} i::after {{ content: "{value}" }}</style>
@@ -396,7 +396,7 @@ def test_a_screenshot_is_the_same_whichever_secret_the_page_echoes(web, site):
     "echo", ["P@ss word", "p@SS  WORD", "P%40ss+word", "P%2540ss%2520word", "UEBzcyB3b3Jk", "P @ s s w o r d"]
 )
 def test_a_secret_is_hidden_in_its_common_spellings(echo):
-    hider = Hider()
-    hider.add("other", "letmein")
-    hider.add("login", "P@ss word")
-    assert hider.apply({"text": [f"<{echo}>", 1]}) == {"text": ["<[secret:login]>", 1]}
+    redactor = Redactor()
+    redactor.add("other", "letmein")
+    redactor.add("login", "P@ss word")
+    assert redactor.apply({"text": [f"<{echo}>", 1]}) == {"text": ["<[secret:login]>", 1]}

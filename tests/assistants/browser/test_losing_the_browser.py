@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from rules_app import engine
-from rules_app.assistants.browser import keeper
+from rules_app.assistants.browser import browser_thread
 from rules_app.assistants.browser.services import allow_origin, remove_origin
 from rules_app.examples import web_shop
 from rules_app.models import Browser
@@ -79,7 +79,7 @@ def test_a_click_whose_browser_is_lost_is_unknown_and_is_not_repeated_even_if_id
 def test_a_page_that_hangs_costs_its_browser_and_not_the_run(site, step, settings):
     site.pages["/"] = '<button onclick="for (;;);">Spin</button>'
     page = step("open", url=site.url)["executions"][0]["result"]["page"]
-    (thread,) = [one for one in threading.enumerate() if one.name == keeper.THREAD]
+    (thread,) = [one for one in threading.enumerate() if one.name == browser_thread.THREAD]
     settings.INTERLOCK_ACTION_SECONDS = 2
     assert step("click", element=number_of(page, "Spin"))["status"] == "failed"
     thread.join(45)

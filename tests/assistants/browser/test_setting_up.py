@@ -5,7 +5,7 @@ from console.operations.rotation import reencrypt
 from rules_app import engine
 from rules_app.assistants.browser import chromium
 from rules_app.assistants.browser.demo import open_web_shop
-from rules_app.assistants.browser.services import check_origin, fence_of, remove_origin, save_secret
+from rules_app.assistants.browser.services import allowlist_of, check_origin, remove_origin, save_secret
 from rules_app.errors import Refused
 from rules_app.examples import web_shop
 from rules_app.models import Browser, Run, Screenshot
@@ -48,10 +48,10 @@ def test_origins_and_secrets_are_set_on_a_page_and_logged_without_the_value(desk
     assert "hunter22" not in root.post(PAGE, secret | {"origins": ["https://other.example"]}).text
     assert "hunter22" not in root.post(PAGE, secret, follow=True).text + database_dump()
     assert last_change()["summary"] == "Stored the browser's secret login"
-    assert fence_of(desk.pk).secrets["login"].origins == {origin}
+    assert allowlist_of(desk.pk).secrets["login"].origins == {origin}
     for gone in ({"origin": origin}, {"secret": "login"}, {"origin": "\0"}):
         root.post(reverse("remove-from-browser", args=["desk"]), gone)
-    assert (fence_of(desk.pk).origins, fence_of(desk.pk).secrets) == ({tea_shop.url}, {})
+    assert (allowlist_of(desk.pk).origins, allowlist_of(desk.pk).secrets) == ({tea_shop.url}, {})
 
 
 @pytest.mark.parametrize("lacking", ["Playwright is not installed", "INTERLOCK_CHROMIUM is", "No origin is"])
@@ -102,4 +102,4 @@ def test_screenshots_cookies_and_secrets_outlast_a_change_of_key(desk, gate, tea
         "cookies",
         "picture",
     ]
-    assert fence_of(desk.pk).secrets["login"].value == "hunter22"
+    assert allowlist_of(desk.pk).secrets["login"].value == "hunter22"

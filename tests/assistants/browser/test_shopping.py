@@ -6,7 +6,7 @@ from base64 import b64decode
 import pytest
 from django.urls import reverse
 
-from rules_app.assistants.browser import keeper
+from rules_app.assistants.browser import browser_thread
 from rules_app.assistants.browser.services import allow_origin, save_secret
 from rules_app.assistants.runs.lifecycle import start_run
 from rules_app.assistants.runs.reports import report_on
@@ -82,7 +82,7 @@ def test_a_run_searches_is_held_at_the_order_button_is_confirmed_and_orders_once
     assert facts == {"host": "127.0.0.1", "path": "/products/kettle", "label": "Place order", "posts": True}
 
     for thread in threading.enumerate():
-        if thread.name == keeper.THREAD:
+        if thread.name == browser_thread.THREAD:
             thread.join(60)
     assert (list(Browser.objects.values_list("slot", "encrypted")), BrowserCommand.objects.count()) == (
         [(None, "")],
@@ -147,7 +147,7 @@ def test_a_simulated_run_really_browses_and_only_pretends_to_order(desk, draft, 
     run_jobs()
     run.refresh_from_db()
     (order,) = report_on(run).shown["steps"][1]["actions"]
-    assert order["note"] == "It would wait for confirmation. It was only pretended."
+    assert order["note"] == "It would wait for confirmation. It was only simulated."
     assert (run.ending, order["rule"], tea_shop.orders, run.requests.count()) == ("finished", "B4", [], 0)
     assert "After action 1, open" in words(
         signed_in(person("al", desk, "author")).get(run.get_absolute_url())
@@ -178,7 +178,7 @@ def test_a_run_waits_for_a_free_browser_and_an_idle_one_is_closed(drive, gate, k
     settings.INTERLOCK_BROWSERS = 1
     first, second = drive(kettle, ORDER), drive(kettle, ORDER)
     assert (first["status"], second["status"], second["steps"]) == ("waiting", "running", [])
-    (thread,) = [one for one in threading.enumerate() if one.name == keeper.THREAD]
+    (thread,) = [one for one in threading.enumerate() if one.name == browser_thread.THREAD]
     settings.INTERLOCK_BROWSER_IDLE_SECONDS = 0
     thread.join(60)
     settings.INTERLOCK_BROWSER_IDLE_SECONDS = 300
@@ -187,7 +187,7 @@ def test_a_run_waits_for_a_free_browser_and_an_idle_one_is_closed(drive, gate, k
 
 def test_a_filled_form_outlasts_a_slow_confirmation(drive, gate, tea_shop, kettle, settings):
     run = drive(kettle, on(("type", "Quantity", {"text": "2"}), ("click", "Place order")), FINISH)
-    (thread,) = [one for one in threading.enumerate() if one.name == keeper.THREAD]
+    (thread,) = [one for one in threading.enumerate() if one.name == browser_thread.THREAD]
     settings.INTERLOCK_BROWSER_IDLE_SECONDS = 0
     thread.join(3)
     settings.INTERLOCK_BROWSER_IDLE_SECONDS = 300

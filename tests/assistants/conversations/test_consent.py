@@ -231,7 +231,7 @@ def test_a_turn_that_was_cut_short_is_remembered_after_the_clock_has_stepped_bac
     gate.say("hello")
     step_back(monkeypatch)
     with monkeypatch.context() as patch:
-        patch.setattr(turns.LiveDesk, "record_reply", lambda *_: 1 / 0)
+        patch.setattr(turns.LiveBackend, "record_reply", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             gate.say("please refund A1001", once="key")
     assert gate.say("please refund A1001", once="key")["status"] == "awaiting_confirmation"

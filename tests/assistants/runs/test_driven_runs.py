@@ -178,13 +178,13 @@ def test_stopping_it_calls_off_what_waits(drive, gate, shop):
 
 
 def test_a_stop_that_comes_while_an_action_is_decided_grants_nothing(drive, shop, monkeypatch):
-    take = driver.take
+    take = driver.take_action
 
     def stop_then_take(*given):
         Run.objects.update(ended_at=Run.objects.get().started_at, ending="stopped")
         take(*given)
 
-    monkeypatch.setattr(driver, "take", stop_then_take)
+    monkeypatch.setattr(driver, "take_action", stop_then_take)
     assert (drive(MAIL)["steps"][0]["actions"][0]["reason"], shop.effects) == ("step_limit", [])
 
 

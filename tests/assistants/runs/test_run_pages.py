@@ -37,7 +37,7 @@ def test_only_whoever_started_a_run_confirms_its_actions(boss, desk, model, shop
         f"{page}requests/{Request.objects.latest('created_at').pk}/",
     )
     assert "Waiting for bo to confirm" in words(other.get(page))
-    assert "Only whoever started" in words(other.post(answer, {"answer": "yes"}, follow=True))
+    assert "Only the person who started" in words(other.post(answer, {"answer": "yes"}, follow=True))
     assert ("Please confirm: Shred" in words(boss.get(page)), shop.effects) == (True, [])
     boss.post(answer, {"answer": "yes"})
     run_jobs()
@@ -78,7 +78,7 @@ def test_a_simulation_reads_live_state_under_the_drafts_rules_and_does_nothing(d
         FINISH,
     )
     shown = words(client.get(start(client, draft.url("simulate-run"), model, *steps)))
-    assert "It would wait for confirmation. It was only pretended." in shown
+    assert "It would wait for confirmation. It was only simulated." in shown
     assert all(
         text in shown
         for text in ("Read every note first.", "Buy milk.", "The draft says no.", "It finished.")

@@ -1,6 +1,6 @@
 """The thread that keeps one run's browser open, and takes its commands from the database.
 
-Playwright has a second thread to itself, as its event loop rules out using the database beside it.
+Playwright runs in a second thread, because Django forbids database calls beside its event loop.
 """
 
 import json
@@ -23,22 +23,22 @@ from rules_app.models import Browser, BrowserCommand, Request, Run
 from rules_app.models.encryption import decrypt, encrypt
 from rules_app.store.jobs.leases import lease_end, renewing
 
-from .command_runner import Ask, Told, serve
-from .services import fence_of
+from .command_runner import Command, Response, run_command
+from .services import allowlist_of
 from .session import Memory, Session
 
 T = TypeVar("T")
 
 START_SECONDS = 60
-# How long a command may overrun. It is less than a grant's own grace, so the outcome is recorded in time.
+# How long a command may overrun. This is less than a grant's grace period, so its outcome is recorded.
 GRACE_SECONDS = 3
-THREAD = "browser-keeper"
+THREAD = "browser-commands"
 
 logger = logging.getLogger(__name__)
 
 
 def open_here(run: Run) -> bool:
-    """Keep the run's browser in this process, unless another has just begun to. False if no slot is free."""
+    """Opens the run's browser in this process, unless another just has. Returns False if no slot is free."""
     now, lease = timezone.now(), uuid4()
     Browser.objects.filter(lease_ends__lt=now).update(slot=None, lease=None, lease_ends=None)
     BrowserCommand.objects.filter(expires_at__lt=now - timedelta(minutes=5)).delete()
@@ -49,35 +49,35 @@ def open_here(run: Run) -> bool:
             with transaction.atomic():
                 won = closed.update(slot=slot, lease=lease, lease_ends=lease_end())
             if won:
-                threading.Thread(target=_Keeper(run, lease).keep, name=THREAD, daemon=True).start()
+                threading.Thread(target=_BrowserThread(run, lease).run, name=THREAD, daemon=True).start()
             return True
     return False
 
 
-class _Keeper:
+class _BrowserThread:
     def __init__(self, run: Run, lease: UUID) -> None:
         self._run, self._lease = run, lease
-        self._mine = Browser.objects.filter(pk=run.pk, lease=lease)
-        self._wanted = self._mine.filter(run__ended_at=None)
-        self._thread = ThreadPoolExecutor(1, "browser")
+        self._leased = Browser.objects.filter(pk=run.pk, lease=lease)
+        self._still_needed = self._leased.filter(run__ended_at=None)
+        self._playwright = ThreadPoolExecutor(1, "browser")
 
-    def keep(self) -> None:
+    def run(self) -> None:
         try:
-            with renewing(lambda: self._mine.update(lease_ends=lease_end())):
+            with renewing(lambda: self._leased.update(lease_ends=lease_end())):
                 self._keep_open()
         except Exception as error:
-            # Its message could quote the page.
+            # The exception's message could quote the page, so only its type is logged.
             logger.warning("The browser of run %s was lost: %s", self._run.pk, type(error).__name__)
         finally:
-            self._thread.shutdown(wait=False)
-            self._mine.update(slot=None, lease=None, lease_ends=None)
+            self._playwright.shutdown(wait=False)
+            self._leased.update(slot=None, lease=None, lease_ends=None)
             connection.close()
 
     def _keep_open(self) -> None:
-        encrypted = self._mine.get().encrypted
-        # Cookies hold floats, which Playwright needs back as such.
+        encrypted = self._leased.get().encrypted
+        # Cookies hold floats, and Playwright would reject them as decimals.
         memory = Memory(**json.loads(decrypt(encrypted))) if encrypted else Memory()
-        self._session = Session(fence_of(self._run.agent_id), memory)
+        self._session = Session(allowlist_of(self._run.agent_id), memory)
         try:
             if self._start():
                 self._take_commands()
@@ -90,12 +90,12 @@ class _Keeper:
             self._call(session.start, START_SECONDS)
         except Exception:
             logger.exception("Chromium could not be started")
-            if command := self._next():
+            if row := self._next():
                 why = "Chromium could not be started. The server's log has the cause."
-                self._answer(command, Told.problem("unavailable", why))
+                self._answer(row, Response.problem("unavailable", why))
             return False
         if url := session.memory.url:
-            # If this page is what hung the last browser, the next one will not load it.
+            # Saved without its address, so that a page that hangs this browser is not loaded by the next.
             session.memory.url = ""
             self._save()
             session.memory.url, session.deadline = url, time.monotonic() + START_SECONDS / 3
@@ -103,24 +103,24 @@ class _Keeper:
         return True
 
     def _take_commands(self) -> None:
-        used = fenced = time.monotonic()
-        while self._wanted.exists():
+        used = allowlist_read = time.monotonic()
+        while self._still_needed.exists():
             if (idle := time.monotonic() - used) >= settings.INTERLOCK_BROWSER_IDLE_SECONDS:
                 if not self._is_worth_keeping():
                     return
                 used = time.monotonic()
-            command = self._next()
-            if command or time.monotonic() > fenced + 2:
-                self._session.fence, fenced = fence_of(self._run.agent_id), time.monotonic()
-            if command:
-                self._answer(command, self._do(command))
+            row = self._next()
+            if row or time.monotonic() > allowlist_read + 2:
+                self._session.allowlist, allowlist_read = allowlist_of(self._run.agent_id), time.monotonic()
+            if row:
+                self._answer(row, self._do(row))
                 used = time.monotonic()
             else:
                 self._call(self._session.idle, START_SECONDS)
                 time.sleep(0.05 if idle < 2 else 0.25)
 
     def _is_worth_keeping(self) -> bool:
-        """Closing it would empty the form that a person is deciding on, and make the hold stale."""
+        """Whether to keep an idle browser open for a hold, which would go stale if its form were emptied."""
         holds = (Request.Status.AWAITING_CONFIRMATION, Request.Status.AWAITING_APPROVAL)
         has_room = Browser.objects.filter(lease_ends__gt=timezone.now()).count() < settings.INTERLOCK_BROWSERS
         return has_room and self._run.requests.filter(status__in=holds).exists()
@@ -129,31 +129,31 @@ class _Keeper:
         waiting = BrowserCommand.objects.filter(
             browser=self._run.pk, taken_by=None, expires_at__gt=timezone.now()
         )
-        command = waiting.order_by("pk").first()
-        return command if command and waiting.filter(pk=command.pk).update(taken_by=self._lease) else None
+        row = waiting.order_by("pk").first()
+        return row if row and waiting.filter(pk=row.pk).update(taken_by=self._lease) else None
 
-    def _do(self, command: BrowserCommand) -> Told:
-        ask, session = Ask(**decrypt(command.encrypted)), self._session
-        if ask.effect:
-            if ask.key in session.memory.begun:
-                return Told.problem("failed", "The browser never attempts an effect twice.")
-            session.memory.begun.append(ask.key)
+    def _do(self, row: BrowserCommand) -> Response:
+        command, session = Command(**decrypt(row.encrypted)), self._session
+        if command.effect:
+            if command.key in session.memory.begun:
+                return Response.problem("failed", "The browser never attempts an effect twice.")
+            session.memory.begun.append(command.key)
             session.memory.judged = None
             if not self._save():
-                return Told.problem("failed", "Its run has ended, or its browser has been replaced.")
-        seconds = (command.expires_at - timezone.now()).total_seconds()
-        told = self._call(lambda: serve(session, ask, seconds), seconds + GRACE_SECONDS)
+                return Response.problem("failed", "Its run has ended, or its browser has been replaced.")
+        seconds = (row.expires_at - timezone.now()).total_seconds()
+        response = self._call(lambda: run_command(session, command, seconds), seconds + GRACE_SECONDS)
         self._save()
-        return told
+        return response
 
     def _save(self) -> bool:
-        return bool(self._wanted.update(encrypted=encrypt(json.dumps(asdict(self._session.memory)))))
+        return bool(self._still_needed.update(encrypted=encrypt(json.dumps(asdict(self._session.memory)))))
 
-    def _answer(self, command: BrowserCommand, told: Told) -> None:
-        BrowserCommand.objects.filter(pk=command.pk).update(answer=encrypt(asdict(told)))
+    def _answer(self, row: BrowserCommand, response: Response) -> None:
+        BrowserCommand.objects.filter(pk=row.pk).update(answer=encrypt(asdict(response)))
 
     def _call(self, work: Callable[[], T], seconds: float) -> T:
-        future = self._thread.submit(work)
+        future = self._playwright.submit(work)
         if not wait([future], seconds).done:
             self._session.kill()
             raise TimeoutError

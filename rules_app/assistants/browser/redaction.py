@@ -1,4 +1,4 @@
-"""Finding a value where a page gives it back: in any case, spaced out, escaped, or in base64 or hex."""
+"""Finding secrets that a page repeats: in any case, spaced out, escaped, or in base64 or hex."""
 
 import html
 import re
@@ -8,8 +8,10 @@ from typing import Any
 from rules_app import engine
 
 
-class Hider:
-    """It never forgets a value, as a page may still hold one that has been replaced."""
+class Redactor:
+    """Replaces values with `[secret:NAME]`. It never forgets one, since a page may still show
+    an old value.
+    """
 
     def __init__(self) -> None:
         self._names: dict[str, str] = {}
@@ -30,7 +32,7 @@ class Hider:
         return [found.span() for found in self._pattern.finditer(text)] if self._pattern else []
 
     def apply(self, data: Any) -> Any:
-        """Apply it before any text is cut short, or half a value would stay."""
+        """Redacts plain data. Call it before any text is shortened, or half of a value could remain."""
         if isinstance(data, dict):
             return {key: self.apply(value) for key, value in data.items()}
         if isinstance(data, list):
