@@ -115,7 +115,7 @@ def test_a_gated_call_shows_the_customers_messages_and_not_the_assistants(gate, 
     said = [{"role": "user", "content": "Refund A1002, it broke"}, {"role": "assistant", "content": "Gladly"}]
     text = words(signed_in(ann).get(page_of(large_refund(gate, messages=said))))
     assert "Refund A1002, it broke" in text
-    assert "The caller reported their yes" in text
+    assert "The calling program reported that they confirmed" in text
     assert "Gladly" not in text
 
 
