@@ -1,1 +1,1 @@
-"""The record: append-only events, their search index and the pages that read them."""
+"""The audit trail: recording events, sealing them, searching them, timelines and incidents."""

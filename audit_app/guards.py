@@ -1,7 +1,7 @@
-"""Triggers by which the database itself refuses a change. Migrations install them.
+"""Database triggers that refuse a forbidden change. Migrations install them.
 
-SQLite drops a table's triggers when a migration rebuilds it, so such a migration removes its guards
-first and installs them again afterwards.
+SQLite drops a table's triggers when a migration rebuilds the table, so such a migration must remove its
+guards first and install them again afterwards.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from django.db.migrations import RunPython
 
 @dataclass(frozen=True)
 class Guard:
-    """Refuses `operation` on `table` where the SQL `condition`, over OLD and NEW, holds."""
+    """A trigger that refuses `operation` on `table` when the SQL `condition` on OLD and NEW is true."""
 
     table: str
     operation: str
@@ -48,11 +48,14 @@ class Guard:
 
 @dataclass(frozen=True)
 class ReplaceGuard(Guard):
-    """SQLite's REPLACE deletes the row in its way without firing a delete trigger. PostgreSQL has none."""
+    """Refuses SQLite's REPLACE, which would delete the existing row without firing a delete trigger.
+
+    PostgreSQL has no REPLACE, so nothing is installed there.
+    """
 
     @classmethod
     def on(cls, table: str, key: str, message: str) -> "ReplaceGuard":
-        # A key that is still to be chosen reads as -1.
+        # In a BEFORE trigger, a key that SQLite has not assigned yet reads as -1.
         taken = f"NEW.{key} <> -1 AND EXISTS (SELECT 1 FROM {table} t WHERE t.{key} = NEW.{key})"
         return cls(table, "INSERT", message, taken)
 
@@ -67,7 +70,7 @@ class ReplaceGuard(Guard):
 
 @dataclass(frozen=True)
 class AfterInsert:
-    """Runs `statement`, over NEW, for each row that is added to `table`."""
+    """A trigger that runs the SQL `statement`, which may use NEW, for each row added to `table`."""
 
     name: str
     table: str
@@ -99,15 +102,15 @@ def install_guards(*guards: Guard | AfterInsert) -> RunPython:
 
 
 def replace_guard(old: Guard, new: Guard) -> RunPython:
-    def swap(going: Guard, coming: Guard, apps: object, editor: BaseDatabaseSchemaEditor) -> None:
-        going.remove(editor)
-        coming.install(editor)
+    def swap(removed: Guard, installed: Guard, apps: object, editor: BaseDatabaseSchemaEditor) -> None:
+        removed.remove(editor)
+        installed.install(editor)
 
     return RunPython(partial(swap, old, new), partial(swap, new, old))
 
 
 def lifting_and_restoring(prefix: str = "") -> tuple[list[str], list[str]]:
-    """The statements that lift the triggers of the tables named `prefix…`, and those that restore them."""
+    """Return the SQL that disables the triggers of tables named `prefix…`, and the SQL that restores them."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute("SELECT DISTINCT tgrelid::regclass::text FROM pg_trigger WHERE NOT tgisinternal")

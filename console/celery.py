@@ -33,7 +33,7 @@ def _start_dispatching(**details: Any) -> None:
 
 
 def _sign_off(**details: Any) -> None:
-    """A worker's child leaves without running `atexit`."""
+    """Mark this process as stopped. A worker's child process exits without running `atexit`."""
     from rules_app.worker.heartbeat import sign_off
 
     sign_off()

@@ -53,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"interlock: {failure}", file=sys.stderr)
         return failure.status
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Keep the final flush from complaining too.
+        # The reader, such as `head`, has closed the pipe. Stop the final flush from failing too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:

@@ -11,9 +11,9 @@ from rules_app.models import Agent
 
 
 class User(AbstractUser):
-    """A superuser administers the whole site, and has every role on every agent.
+    """A person who can sign in. A superuser administers the whole site, and has every role on every agent.
 
-    `identity` is the issuer and subject of someone who signs in by single sign-on.
+    `identity` is the OpenID Connect issuer and subject of someone who uses single sign-on.
     """
 
     identity = models.TextField(blank=True)
@@ -60,7 +60,7 @@ class Membership(models.Model):
 
 
 class KnownKey(models.Model):
-    """A secret key under which this database is written, by a hash of it. The oldest has the lowest id."""
+    """The hash of a secret key that this database has been written with. The oldest has the lowest id."""
 
     fingerprint = models.CharField(max_length=64, unique=True)
 
@@ -69,7 +69,11 @@ class KnownKey(models.Model):
 
 
 class Submission(models.Model):
-    """A form that was sent. `answer` is empty until it is done, and only the same form can decrypt it."""
+    """A submitted form, kept to detect repeats.
+
+    `answer` is empty until the form has been handled, and is encrypted with a key derived from the form's
+    content.
+    """
 
     fingerprint = models.CharField(max_length=64, primary_key=True)
     answer = models.TextField(blank=True)

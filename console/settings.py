@@ -1,4 +1,4 @@
-"""Every setting. Those that an operator may change are read in `environment` and listed in the docs."""
+"""Django's settings. Those that an operator may change are read by `startup.environment`."""
 
 from datetime import timedelta
 from pathlib import Path
@@ -34,7 +34,7 @@ EMAIL_HOST, EMAIL_PORT, EMAIL_USE_TLS, EMAIL_USE_SSL = environment.mail_server()
 EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, DEFAULT_FROM_EMAIL = environment.mail_account(required=bool(EMAIL_HOST))
 EMAIL_TIMEOUT = 10
 
-# Celery prefers the variable CELERY_BROKER_URL, just as it was typed, to all but the other two settings.
+# The raw CELERY_BROKER_URL variable would override the first setting, but not the read and write URLs.
 CELERY_BROKER_URL = CELERY_BROKER_READ_URL = CELERY_BROKER_WRITE_URL = environment.broker()
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -186,7 +186,7 @@ LOGGING = {
     "formatters": {"line": {"()": f"console.operations.logs.{INTERLOCK_LOG_FORMAT.capitalize()}"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Libraries stay at warnings: their other lines hold addresses with customers' values.
+    # Libraries log only warnings, because their other lines include URLs with customers' values.
     "loggers": {"django.request": {"level": "ERROR"}, "interlock.access": {"level": _LOG_LEVEL}},
 }
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

@@ -14,7 +14,7 @@ from typing import Any
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from .server.connection_pool import Seats
+from .server.connection_pool import ConnectionPool
 
 _BOUNDARY = re.compile(r';\s*boundary=(?:"[^"]*"|[^;]*)', re.IGNORECASE)
 _PROBES = ("/healthz", "/metrics")
@@ -32,33 +32,33 @@ def application() -> Callable[..., Any]:
     start_beating(Process.Role.SERVER)
     threading.Thread(target=sweep_forever, name="sweep", daemon=True).start()
     threading.Thread(target=_stop_with_parent, name="parent", daemon=True).start()
-    # What is loaded by now stays, so no request need wait while the collector looks through it.
+    # Everything loaded by now is permanent. Freezing it keeps garbage collection from scanning it.
     import_module(settings.ROOT_URLCONF)
     gc.freeze()
-    gc.set_threshold(10_000)  # With the default of 700, it runs in every request.
-    return _normalize_requests(Seats(handler))
+    gc.set_threshold(10_000)  # With the default of 700, a collection runs in every request.
+    return _normalize_requests(ConnectionPool(handler))
 
 
 def _stop_with_parent() -> None:
-    """A worker that outlived a killed `serve` would keep its port."""
+    """Exit when the `serve` process dies. Otherwise this worker would keep its port."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os.kill(os.getpid(), signal.SIGKILL)
 
 
 def _normalize_requests(application: Callable[..., Any]) -> Callable[..., Any]:
-    """WSGI middleware."""
+    """WSGI middleware that fixes a request's charset, host and length before Django reads it."""
 
     def normalized(environ: dict[str, Any], start_response: Callable[..., Any]) -> Any:
         path, kind = environ["PATH_INFO"], environ.get("CONTENT_TYPE", "")
         if ";" in kind:
-            # All text is UTF-8. Django would take any of Python's codecs, and some fail or give surrogates.
+            # Force UTF-8. Django would accept any Python codec, and some fail or produce surrogates.
             environ["CONTENT_TYPE"] = kind.partition(";")[0] + "".join(_BOUNDARY.findall(kind)[:1])
         if path in _PROBES:
             # A load balancer and Prometheus call each machine by a name of its own.
             environ["HTTP_HOST"] = "localhost"
         if path.startswith("/api/") and not environ.get("CONTENT_LENGTH"):
-            # Django would take a body that comes in chunks for an empty one.
+            # Django would treat a chunked body as empty.
             body = environ["wsgi.input"].read(settings.INTERLOCK_BODY_BYTES + 1)
             environ |= {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))}
         return application(environ, start_response)

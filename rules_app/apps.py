@@ -5,6 +5,7 @@ class RulesConfig(AppConfig):
     name = "rules_app"
 
     def ready(self) -> None:
+        """Give lower layers the functions that they call but may not import."""
         from audit_app.incidents.views import form_sharing
         from audit_app.sealing import verification
 

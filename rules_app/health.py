@@ -1,4 +1,4 @@
-"""What this process is doing, and how its last calls went, for logs and the status page. No Django."""
+"""This process's current request and latest outgoing calls, for logs and the Status page. No Django."""
 
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 # The id of the request that this thread is working on.
 current_request: ContextVar[str] = ContextVar("current_request", default="")
 
-# By kind and name: when a call last worked, when one last failed, and the `problem` with that one.
+# For each kind and name of peer: when a call last worked, when one last failed, and that call's `problem`.
 calls: dict[tuple[str, str], dict[str, str]] = {}
 
 
 def note_call(kind: str, name: str, problem: str = "") -> None:
-    """`problem` must hold nothing of the call's content."""
+    """Note the result of a call to another system. `problem` must not include any of the call's content."""
     now = datetime.now(UTC).isoformat()
-    news = {"failed_at": now, "problem": problem} if problem else {"worked_at": now}
-    calls[kind, name] = calls.get((kind, name), {}) | news
+    result = {"failed_at": now, "problem": problem} if problem else {"worked_at": now}
+    calls[kind, name] = calls.get((kind, name), {}) | result

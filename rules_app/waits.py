@@ -1,17 +1,17 @@
-"""Waiting for something outside this process, and letting other requests be served meanwhile. No Django."""
+"""Releasing the database connection while waiting for something outside this process. No Django."""
 
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 
-# How this thread lends out its database connection. Only a server's requests do so:
-# see `console.server.connection_pool`.
+# The context manager that releases this thread's connection. `console.server.connection_pool` sets it for
+# a server's requests. Elsewhere it does nothing.
 lending: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar("lending", default=nullcontext)
 
 
 def connection_released() -> AbstractContextManager[None]:
-    """For a wait that does not use the database."""
+    """Let other requests use this one's database connection. The block must not use the database."""
     return lending.get()()
 
 

@@ -1,1 +1,1 @@
-"""Incidents."""
+"""Incidents: groups of requests that went wrong in the same way, with their cause, fix and notes."""

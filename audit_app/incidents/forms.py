@@ -14,7 +14,7 @@ class _IncidentChoice(forms.ModelChoiceField[Incident]):
 
 
 class GatherForm(forms.Form):
-    """One `request`, or else all that a list's `query` matches."""
+    """Adds one `request`, or all the requests that a list's `query` matches, to a new or open incident."""
 
     incident = _IncidentChoice(
         None,
@@ -40,12 +40,12 @@ class GatherForm(forms.Form):
 class FindingsForm(forms.Form):
     title = forms.CharField(max_length=MAX_TITLE)
     cause = forms.ChoiceField(
-        choices=[("", "Not known yet"), *Incident.Cause.choices], required=False, label="Where the cause lay"
+        choices=[("", "Not known yet"), *Incident.Cause.choices], required=False, label="Where it went wrong"
     )
     cause_words = forms.CharField(
         max_length=MAX_TEXT, required=False, label="What went wrong", widget=forms.Textarea({"rows": 4})
     )
-    mended_in = forms.IntegerField(min_value=1, max_value=10**9, required=False, label="Mended in version")
+    mended_in = forms.IntegerField(min_value=1, max_value=10**9, required=False, label="Fixed in version")
     revision = forms.IntegerField(widget=forms.HiddenInput)
 
     def __init__(self, incident: Incident, data: Any = None) -> None:
@@ -53,7 +53,7 @@ class FindingsForm(forms.Form):
         numbers = sorted({release.number for release in releases_of(incident.agent)})[-8:]
         self.fields[
             "mended_in"
-        ].help_text = f"The latest published: {', '.join(map(str, numbers)) or 'none'}."
+        ].help_text = f"Latest published versions: {', '.join(map(str, numbers)) or 'none'}."
 
 
 class NoteForm(forms.Form):

@@ -1,4 +1,4 @@
-"""What an incident's page and its report both show."""
+"""The template context that an incident's page and its report share."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from django.db.models import Count, Max, Min, QuerySet
 from audit_app.models import RequestSummary
 from audit_app.models.incidents import Incident
 from audit_app.search.releases import releases_of
-from audit_app.search.totals import FATES, totals_by_customer, totals_of
+from audit_app.search.totals import RESULT_GROUPS, totals_by_customer, totals_of
 
 
 def requests_of(incident: Incident) -> QuerySet[RequestSummary]:
@@ -19,18 +19,18 @@ def overview_of(incident: Incident, most_customers: int) -> dict[str, Any]:
     return sums_of(rows, most_customers) | {
         "incident": incident,
         "notes": incident.notes.all(),
-        "mending": [one for one in releases_of(incident.agent) if one.number == incident.mended_in],
+        "fix_releases": [fix for fix in releases_of(incident.agent) if fix.number == incident.mended_in],
         "span": rows.aggregate(first=Min("at"), last=Max("at")),
     }
 
 
 def sums_of(rows: QuerySet[RequestSummary], most_customers: int) -> dict[str, Any]:
-    """The customers who are listed are those with the most requests."""
+    """Return the totals of these requests, overall and for the customers with the most requests."""
     busiest = rows.values_list("customer").annotate(count=Count("pk")).order_by("-count", "customer")
     listed = [customer for customer, _ in busiest[: most_customers + 1]]
     totals = totals_of(rows)
     return {
-        "fates": FATES,
+        "result_groups": RESULT_GROUPS,
         "totals": totals,
         "left_out": sorted(totals.left_out.items()),
         "customer_count": rows.exclude(customer="").values("customer").distinct().count(),

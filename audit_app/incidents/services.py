@@ -1,6 +1,7 @@
-"""Changing incidents. What people type may name a customer, so the record says only that it changed.
+"""Every change to an incident.
 
-A function that declines raises `ValidationError`, having changed nothing.
+Typed text may name a customer, so the record notes that the text changed but not what it says. A function
+that refuses a change raises `ValidationError` and changes nothing.
 """
 
 from collections.abc import Sequence
@@ -30,14 +31,14 @@ def open_incident(*, actor: str, agent: str, title: str) -> Incident:
 
 @transaction.atomic
 def add_requests(*, actor: str, incident: Incident, requests: QuerySet[RequestSummary]) -> int:
-    """Takes those of the incident's own agent, and gives the number that were new to it."""
+    """Add those of the requests that belong to the incident's agent, and return how many were new."""
     incident = _lock_open(incident)
     ids = list(requests.filter(agent=incident.agent).values_list("pk", flat=True)[: MAX_AT_ONCE + 1])
     if len(ids) > MAX_AT_ONCE:
         raise ValidationError(f"At most {MAX_AT_ONCE:,} requests can be added at once. Narrow the filters.")
     new = set(ids) - set(incident.gathered.values_list("request_id", flat=True))
     if new:
-        Gathered.objects.bulk_create(Gathered(incident=incident, request_id=one) for one in new)
+        Gathered.objects.bulk_create(Gathered(incident=incident, request_id=pk) for pk in new)
         summary = f"Added {counted(len(new), 'request')} to {incident}"
         _record(incident, actor, summary, [Change("requests", None, sorted(map(str, new)))])
     return len(new)
@@ -67,12 +68,15 @@ def state_findings(
     cause_words: str,
     mended_in: int | None,
 ) -> None:
-    """`revision` is the one that the person saw."""
+    """Save the title, cause and fix.
+
+    It is refused if the incident has changed since the user's `revision`.
+    """
     old = _lock_open(incident)
     if old.revision != revision:
         raise ValidationError(
             "Someone changed this incident while you were writing, so nothing was saved. "
-            "Compare how it stands now with your text, and save again to replace it.",
+            "Compare the current findings with your text, and save again to replace them.",
             code="stale",
         )
     if mended_in not in {None, old.mended_in, *(release.number for release in releases_of(old.agent))}:
@@ -83,7 +87,7 @@ def state_findings(
     if not changed:
         return
     Incident.objects.filter(pk=old.pk).update(**changed, revision=revision + 1)
-    names = {"title": "title", "cause": "cause", "cause_words": "cause", "mended_in": "mending version"}
+    names = {"title": "title", "cause": "cause", "cause_words": "cause", "mended_in": "version with the fix"}
     changes = [
         Change(names[name], getattr(old, name) or None, changed[name] or None)
         for name in ("cause", "mended_in")
@@ -95,8 +99,8 @@ def state_findings(
 
 @transaction.atomic
 def set_closed(*, actor: str, incident: Incident, closed: bool) -> None:
-    other_way = Incident.objects.filter(pk=incident.pk, closed_at__isnull=closed)
-    if other_way.update(closed_at=timezone.now() if closed else None):
+    to_change = Incident.objects.filter(pk=incident.pk, closed_at__isnull=closed)
+    if to_change.update(closed_at=timezone.now() if closed else None):
         _record(incident, actor, f"{'Closed' if closed else 'Reopened'} {incident}")
 
 

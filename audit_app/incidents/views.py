@@ -23,7 +23,7 @@ from audit_app.search import exports
 from audit_app.search.filters import requests_matching
 from audit_app.search.pages import NumberedPage
 from audit_app.search.views import REQUEST_COLUMNS
-from audit_app.timeline.hints import point
+from audit_app.timeline.hints import hint_for
 from audit_app.timeline.steps import timelines_of
 
 from . import services
@@ -36,11 +36,12 @@ MAX_ROWS = 1000
 MAX_TIMELINES = 50
 CUSTOMERS_SHOWN = 20
 
-# What merges two people's edits of one form. `rules_app/apps.py` supplies it.
+# Holds the function that merges two people's edits of a form. `rules_app/apps.py` puts it here,
+# because audit_app cannot import rules_app.
 form_sharing: list[Callable[..., Any]] = []
 
 
-def admit(request: HttpRequest, agent_slug: str) -> None:
+def check_access(request: HttpRequest, agent_slug: str) -> None:
     user: Any = request.user
     if not user.has_perm("agent.view", agent_slug):
         raise Http404
@@ -50,7 +51,7 @@ def admit(request: HttpRequest, agent_slug: str) -> None:
 
 def incident_for(request: HttpRequest, incident_id: int) -> Incident:
     incident = get_object_or_404(Incident, pk=incident_id)
-    admit(request, incident.agent)
+    check_access(request, incident.agent)
     return incident
 
 
@@ -78,7 +79,7 @@ def findings(request: HttpRequest, incident_id: int) -> HttpResponse:
         except ValidationError as refusal:
             form.add_error(None, refusal)
     if form.has_error(NON_FIELD_ERRORS, "stale"):
-        # The page now shows the other person's text, so saving again is a choice to replace it.
+        # The page now shows the other person's text, so saving again replaces it knowingly.
         incident.refresh_from_db()
         form.data = request.POST.dict() | {"revision": incident.revision}
     return _page(request, incident, findings=form)
@@ -135,8 +136,11 @@ def _page(
 
 @require_POST
 def gather(request: HttpRequest, slug: str) -> HttpResponse:
-    """A list posts only its query, and is told how many that matches before anything is added."""
-    admit(request, slug)
+    """Add requests to an incident.
+
+    A list first posts only its query, and is shown how many requests match.
+    """
+    check_access(request, slug)
     unsent = GatherForm(slug, initial={"query": request.POST.get("query")})
     form = GatherForm(slug, request.POST) if "add" in request.POST else unsent
     try:
@@ -154,8 +158,8 @@ def gather(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _matching(request: HttpRequest) -> QuerySet[RequestSummary]:
-    if one := request.POST.get("request"):
-        return RequestSummary.objects.filter(pk=UUID(one))
+    if request_id := request.POST.get("request"):
+        return RequestSummary.objects.filter(pk=UUID(request_id))
     return requests_matching(QueryDict(request.POST.get("query", "")), request.user)
 
 
@@ -168,7 +172,9 @@ def _add(
     added = add_requests(actor=actor, incident=incident, requests=matching)
     messages.success(
         request,
-        f"Added {counted(added, 'request')}." if added else "Nothing was new to this incident.",
+        f"Added {counted(added, 'request')}."
+        if added
+        else "This incident already had all of those requests.",
     )
     return redirect(incident)
 
@@ -176,9 +182,9 @@ def _add(
 def report(request: HttpRequest, incident_id: int) -> HttpResponse:
     incident = incident_for(request, incident_id)
     rows = list(requests_of(incident)[:MAX_ROWS])
-    timelines = [(timeline, point(timeline)) for timeline in timelines_of(rows[:MAX_TIMELINES])]
+    timelines = [(timeline, hint_for(timeline)) for timeline in timelines_of(rows[:MAX_TIMELINES])]
     context = overview_of(incident, MAX_ROWS) | {"rows": rows, "timelines": timelines, "printed": True}
-    context["standing"] = verify_requests([row.pk for row in rows])
+    context["verification"] = verify_requests([row.pk for row in rows])
     response = render(request, "audit/incidents/report.html", context)
     response["Content-Disposition"] = content_disposition_header(True, f"incident-{incident.pk}.html") or ""
     return response
@@ -191,7 +197,7 @@ def export(request: HttpRequest, incident_id: int, ending: str) -> HttpResponseB
 
 
 def proof(request: HttpRequest, incident_id: int) -> HttpResponseBase:
-    """An incident may hold more requests than fit in the address of the `bundle` route."""
+    """Download the bundle of the incident's requests, which may be too many for the `bundle` route's URL."""
     ids = incident_for(request, incident_id).gathered.values_list("request_id", flat=True)
     return exports.download(
         f"incident-{incident_id}-proof.jsonl", "application/jsonl", bundle_of_requests(ids)

@@ -1,4 +1,4 @@
-"""The record. It names agents, versions and people by value, so it outlives them."""
+"""The record. Events name agents, versions and people without foreign keys, so they survive a deletion."""
 
 import json
 from decimal import Decimal
@@ -11,10 +11,11 @@ from audit_app.sealing.statements import ERASED, content_digest, listed_in, reda
 
 
 class Event(models.Model):
-    """Append-only. `digest` is SHA-256 of `salt` followed by `content`, which is canonical JSON text.
+    """One append-only entry of the record.
 
-    `mac` is a keyed hash of the other columns but `id`, which shows that Interlock wrote the row.
-    Once its content has been redacted, an erasure event that `salt` names has the digest of what is left.
+    `content` is canonical JSON text, and `digest` is the SHA-256 of `salt` followed by `content`. `mac` is a
+    keyed hash of the time, kind, agent, version, request and digest, which shows that Interlock wrote the
+    row. After a redaction, `salt` names the erasure event that holds the digest of the remaining content.
     """
 
     class Kind(models.TextChoices):
@@ -55,7 +56,10 @@ class Event(models.Model):
 
     @property
     def was_edited(self) -> bool:
-        """If so, `data` may be anything. An edit that mended the digest too takes a verification to find."""
+        """Whether the content fails its digest, in which case `data` may hold anything.
+
+        Only a verification finds an edit that also changed the digest.
+        """
         if not self.salt:
             return not ERASED.fullmatch(self.content)
         if redaction := redaction_of(self.salt, self.content):
@@ -67,5 +71,5 @@ class Event(models.Model):
 
     @property
     def erased_by(self) -> int | None:
-        """The id of the erasure event that took this one's content, if one did."""
+        """The id of the erasure event that removed this event's content, if any."""
         return None if self.salt else self.data.get("erased")

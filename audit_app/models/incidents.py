@@ -1,4 +1,4 @@
-"""Incidents, and what was gathered for them. Their free text stays out of the record, to be erasable."""
+"""Incidents, their requests and their notes. Their free text is kept out of the record, so it is erasable."""
 
 from django.db import models
 from django.urls import reverse
@@ -8,7 +8,10 @@ from .index import RequestSummary
 
 
 class Incident(models.Model):
-    """`revision` counts the edits of its title, cause and mending version, so that a stale form is told."""
+    """A group of requests under investigation.
+
+    `revision` counts edits of the title, cause and fix, so that a stale form can be detected.
+    """
 
     class Cause(models.TextChoices):
         UNDERSTANDING = "understanding", "The understanding"
@@ -37,8 +40,10 @@ class Incident(models.Model):
 
 
 class Gathered(models.Model):
+    """A request's membership of an incident."""
+
     incident = models.ForeignKey(Incident, models.CASCADE, related_name="gathered", db_index=False)
-    # The index is derived, and an incident must outlive its being rebuilt.
+    # No database constraint: an incident must keep its requests when the search index is rebuilt.
     request = models.ForeignKey(RequestSummary, models.DO_NOTHING, related_name="+", db_constraint=False)
 
     class Meta:

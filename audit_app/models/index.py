@@ -28,7 +28,7 @@ class RequestSummary(models.Model):
     erased = models.BooleanField(default=False)
     level = models.TextField(blank=True, default="")
     effect = models.BooleanField(default=False)
-    # JSON, from each name to its exact number as text, or to its mask token. `largest` is only to filter by.
+    # JSON that maps each name to its exact number as text, or to its mask token. `largest` is for filtering.
     amounts = models.TextField(blank=True, default="")
     largest = models.FloatField(null=True)
     currency = models.TextField(blank=True, default="")
@@ -36,10 +36,10 @@ class RequestSummary(models.Model):
     milliseconds = models.PositiveBigIntegerField(null=True)
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
-    # Each write but the indexer's makes the row stale and raises its revision.
+    # Every write except the indexer's marks the row stale and raises its revision.
     stale = models.BooleanField(default=True)
     revision = models.PositiveIntegerField(default=0)
-    # What the tallies now hold of the columns that can change. Empty until they hold the request.
+    # The values of the changeable columns when the tallies last counted this row. Empty until first counted.
     counted = models.TextField(blank=True, default="")
 
     class Meta:
@@ -71,13 +71,13 @@ class RequestSummary(models.Model):
 
 
 def read_amounts(text: str) -> dict[str, Decimal | None]:
-    """None stands for an amount that is masked."""
+    """Parse the `amounts` column. A masked amount becomes None."""
     amounts = json.loads(text or "{}")
     return {name: None if value.startswith("[") else Decimal(value) for name, value in amounts.items()}
 
 
 class Term(models.Model):
-    """Something that a request can be found by, as 64 bits of its keyed hash."""
+    """A value that a request can be found by, stored as 64 bits of its keyed hash."""
 
     class Kind(models.IntegerChoices):
         PLAIN = 0
@@ -94,7 +94,10 @@ class Term(models.Model):
 
 
 class Tally(models.Model):
-    """An agent's requests with one `value` of one `facet`, in the `span` seconds from Unix time `start`."""
+    """How many of an agent's requests had one `value` of one `facet` during one span of time.
+
+    The span lasts `span` seconds from the Unix time `start`. `total` sums their milliseconds or tokens.
+    """
 
     pk = models.CompositePrimaryKey("agent", "span", "facet", "start", "value")
     agent = models.CharField(max_length=50)
@@ -110,7 +113,7 @@ class Tally(models.Model):
 
 
 class Selection(models.Model):
-    """Requests that were picked out by something that the index cannot tell, such as a backtest."""
+    """A saved set of requests that no filter could find, such as the ones that a backtest changed."""
 
     agent = models.CharField(max_length=50)
     title = models.TextField()

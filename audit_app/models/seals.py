@@ -1,4 +1,7 @@
-"""Signed batches of events. There are no foreign keys: each row must outlive what it bears witness to."""
+"""Signed batches of events.
+
+There are no foreign keys, so these rows survive an event's deletion and show it.
+"""
 
 import json
 from typing import Any
@@ -9,7 +12,7 @@ from .progress import Progress
 
 
 class Unsealed(models.Model):
-    """An event that waits for its seal. A trigger adds the row, so it appears when the event commits."""
+    """An event that is waiting to be sealed. A trigger adds the row, so it commits with the event."""
 
     event_id = models.BigAutoField(primary_key=True)
     request_id = models.UUIDField(null=True)
@@ -31,7 +34,7 @@ class Batch(models.Model):
 
 
 class Leaf(models.Model):
-    """A batch's leaves stand in the order of their events' ids."""
+    """An event's hash in its batch. A batch's leaves are ordered by event id."""
 
     event_id = models.BigAutoField(primary_key=True)
     batch = models.BigIntegerField(db_index=True)
@@ -43,7 +46,11 @@ class Leaf(models.Model):
 
 
 class Verification(Progress):
-    """`checkpoint` is the one that was given, if any, and `head` is one of the record as it was found."""
+    """One check of the whole record.
+
+    `checkpoint` is the one that it was given, if any. `head` is a new checkpoint of the record as it was
+    found.
+    """
 
     checkpoint = models.TextField(blank=True)
     events = models.PositiveBigIntegerField(default=0)
@@ -58,5 +65,5 @@ class Verification(Progress):
 
     @property
     def findings(self) -> list[dict[str, Any]]:
-        """The first few, each as `{text, event_id, request_id}`."""
+        """The first few findings, each as `{text, event_id, request_id}`."""
         return list(json.loads(self.found))

@@ -1,7 +1,7 @@
-"""Recognising email addresses, phone, card and bank numbers and credentials, with no rulebook to name them.
+"""Recognising email addresses, phone, card and bank numbers and credentials without help from a rulebook.
 
-Order ids, amounts, dates and tracking numbers are long numbers too. So a number counts only by its shape,
-its check digit or what it is called, and never where it is called something else.
+Order ids, amounts, dates and tracking numbers are long numbers too. So a number is personal only if its
+shape, its check digit or its label says so, and never if it is labelled as something else.
 """
 
 import re
@@ -16,7 +16,7 @@ PHONE_DIGITS, CARD_DIGITS = range(7, 16), range(13, 20)
 
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _FORM = r"(?: (?:value|header|string|hash|pem|json|jar|data|confirm|confirmation))?"
-# A shop sells these too.
+# Kinds of pin that are products, not PINs.
 _METAL_PIN = r"\b(?:rolling|bowling|drawing|push|hair|bobby|lapel|enamel|tie|cotter|hinge|hitch)[ _-]pin"
 _SECRET_NAME = re.compile(
     r"(?:pass ?(?:word|wd|code|phrase)s?|\bpwd?|\b(?:cvv|cvc|ssn|otp|totp|pin)(?: code| number)?"
@@ -33,7 +33,7 @@ _HARMLESS_NAME = re.compile(
     r"|\b(?:return|merchandise) authori[sz]ation$|^(?:has|is|needs|requires?|use|include) "
     rf"|{_METAL_PIN}$"
 )
-# A shop sells these, and lists their ids under their names.
+# Smartphones, headphones and the like are products, so a number under such a name is a product's id.
 _PHONE_WORD = r"(?<!smart)(?<!head)(?<!ear)(?<!micro)(?<!\bi)phone"
 _PHONE_NAME = re.compile(
     rf"(?:{_PHONE_WORD}|\bmobile|\btel|\bcell|\bfax|msisdn|whats ?app)s?(?: ?(?:numbers?|no))?$"
@@ -133,15 +133,15 @@ _SAID_OF_A_PASSWORD = re.compile(
 )
 _END_OF_CLAUSE = re.compile(r"""$|[^\w ]| +(?:and|but|so|please|thanks)\b""")
 _PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})(?:[ _](?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})){0,9}")
-# Most text has no sign of any of these, and is passed over after this one search.
-_SIGNS = re.compile(
+# A quick first test. Most text matches none of this, and skips the patterns above.
+_QUICK_TEST = re.compile(
     r"[@%&\\]|\d(?:[ .()-]{0,3}\d){6}|pass|pw|pin|cv[vc]|otp|ssn|sec[ur]|key|token|cred|cookie|author|bearer"
     r"|basic|://|eyj|a[ks]ia|aiza|[sr]k[-_]|gh._|github_|glpat|xox|ilk_|whsec|shpat|hf_"
 )
 
 
-class _Named(Enum):
-    """What a key says of the value under it."""
+class _KeyKind(Enum):
+    """The kind of value that a key's name implies."""
 
     NOTHING = auto()
     SECRET = auto()
@@ -153,89 +153,89 @@ class _Named(Enum):
 
 def names_a_secret(name: str) -> bool:
     """Whether an argument of this name, in any style of spelling, holds a credential or a card number."""
-    kind = _named(name)
-    return kind in (_Named.SECRET, _Named.TOKEN) or (
-        kind is _Named.CARD and not name.lower().endswith("card")
+    kind = _kind_of_key(name)
+    return kind in (_KeyKind.SECRET, _KeyKind.TOKEN) or (
+        kind is _KeyKind.CARD and not name.lower().endswith("card")
     )
 
 
 def personal_values(data: object) -> list[str]:
-    """Those in text, or at any depth of plain data. Each is spelt so that its other spellings find it."""
+    """Return the personal values in text or nested data, each in a form that matches its other spellings."""
     found: list[str] = []
     references: set[str] = set()
-    _gather(data, _Named.NOTHING, found, references)
+    _gather(data, _KeyKind.NOTHING, found, references)
     return [value for value in dict.fromkeys(found) if value not in references]
 
 
 def usual_spellings(text: str) -> list[str]:
-    """How `personal_values` spells this, if it is an email address, an IBAN or a phone or card number."""
-    text = _plain(text).strip()
+    """Return the forms that `personal_values` would give an email address, IBAN, phone or card number."""
+    text = _normalized(text).strip()
     if "@" in text:
         return [text.lower()] if _EMAIL.fullmatch(text) else []
-    if ibans := [one for one in _ibans_in(text) if one.lower() == letters_and_digits(text)]:
+    if ibans := [iban for iban in _ibans_in(text) if iban.lower() == letters_and_digits(text)]:
         return ibans
     return [_digits(text), f"+{_digits(text)}"] if _NUMBER.fullmatch(text) else []
 
 
 @lru_cache(maxsize=4096)
-def _named(key: str) -> _Named:
+def _kind_of_key(key: str) -> _KeyKind:
     words = " ".join(_NAME_WORDS.findall(key[-100:])).lower()
     names = (
-        (_HARMLESS_NAME, _Named.NOTHING),
-        (_SECRET_NAME, _Named.SECRET),
-        (_TOKEN_NAME, _Named.TOKEN),
-        (_PHONE_NAME, _Named.PHONE),
-        (_CARD_NAME, _Named.CARD),
-        (_REFERENCE_NAME, _Named.REFERENCE),
+        (_HARMLESS_NAME, _KeyKind.NOTHING),
+        (_SECRET_NAME, _KeyKind.SECRET),
+        (_TOKEN_NAME, _KeyKind.TOKEN),
+        (_PHONE_NAME, _KeyKind.PHONE),
+        (_CARD_NAME, _KeyKind.CARD),
+        (_REFERENCE_NAME, _KeyKind.REFERENCE),
     )
-    return next((kind for pattern, kind in names if pattern.search(words)), _Named.NOTHING)
+    return next((kind for pattern, kind in names if pattern.search(words)), _KeyKind.NOTHING)
 
 
-def _gather(data: object, named: _Named, found: list[str], references: set[str]) -> None:
+def _gather(data: object, named: _KeyKind, found: list[str], references: set[str]) -> None:
     if isinstance(data, dict):
         for key, item in data.items():
             if not (name := str(key)).isidentifier() and not name.isdigit():
                 found += _in_text(name)
             if item is None or item is True or item is False:
                 continue
-            inner = _named(name)
-            if name in ("value", "number") and named is not _Named.NOTHING:
+            inner = _kind_of_key(name)
+            if name in ("value", "number") and named is not _KeyKind.NOTHING:
                 inner = named
             _gather(item, inner, found, references)
     elif isinstance(data, list | tuple):
         for item in data:
             _gather(item, named, found, references)
     elif isinstance(data, str):
-        if named is _Named.NOTHING:
+        if named is _KeyKind.NOTHING:
             found += _in_text(data)
-        elif named is _Named.REFERENCE and _NUMBER.fullmatch(data):
+        elif named is _KeyKind.REFERENCE and _NUMBER.fullmatch(data):
             references.add(_digits(data))
         else:
             found += _by_its_name(data, named) or _in_text(data)
-    elif named is not _Named.NOTHING and type(data) is int:
+    elif named is not _KeyKind.NOTHING and type(data) is int:
         _gather(str(data), named, found, references)
 
 
-def _by_its_name(text: str, named: _Named) -> list[str]:
+def _by_its_name(text: str, named: _KeyKind) -> list[str]:
     text = text.strip()
     if not text or text.startswith("[masked:"):
         return []
-    if named is _Named.SECRET:
+    if named is _KeyKind.SECRET:
         return [text]
-    if named is _Named.TOKEN:
+    if named is _KeyKind.TOKEN:
         is_everyday = len(text) < 6 or _PLAIN_WORDS.fullmatch(text)
         return [] if is_everyday else [text, *_secrets_in(text)]
-    lengths = {_Named.PHONE: PHONE_DIGITS, _Named.CARD: CARD_DIGITS}.get(named, ())
-    numbers = _NUMBER.findall(_plain(text))
+    lengths = {_KeyKind.PHONE: PHONE_DIGITS, _KeyKind.CARD: CARD_DIGITS}.get(named, ())
+    numbers = _NUMBER.findall(_normalized(text))
     whole = numbers and len(_digits(numbers[0])) in lengths and not text[0].isalpha()
-    return [_usual(numbers[0]), *_in_text(text)] if whole else []
+    return [_canonical_number(numbers[0]), *_in_text(text)] if whole else []
 
 
 def _in_text(text: str) -> list[str]:
-    if len(text) < 5 or (text.isascii() and not _SIGNS.search(text.lower())):
+    if len(text) < 5 or (text.isascii() and not _QUICK_TEST.search(text.lower())):
         return []
-    text = _plain(without_escapes(text))
-    found = [one.lower() for one in _EMAIL.findall(text)] if "@" in text else []
+    text = _normalized(without_escapes(text))
+    found = [address.lower() for address in _EMAIL.findall(text)] if "@" in text else []
     for number in _NUMBER.finditer(text):
         found += _in_number(
             number[0],
@@ -246,7 +246,10 @@ def _in_text(text: str) -> list[str]:
 
 
 def _in_number(number: str, before: str, after: str) -> Iterator[str]:
-    """A card or a phone may be followed by another number, such as an expiry date or a time of day."""
+    """Yield the card and phone numbers in a run of digits.
+
+    Another number may follow one of them, such as an expiry date or a time of day.
+    """
     if _DATE_OR_AMOUNT.match(number):
         return
     before = before[:-2] + before[-2:].replace("_", "-")
@@ -257,7 +260,7 @@ def _in_number(number: str, before: str, after: str) -> Iterator[str]:
     if not as_phone and len(_digits(number)) >= 10:
         as_phone = _WHERE_THEY_ARE_REACHED.search(words)
     is_reference = _JOINED_BEFORE.search(before) or _CALLED_A_REFERENCE.search(words)
-    if is_reference and not (number[0] == "+" or _is_called_so(as_card or as_phone)):
+    if is_reference and not (number[0] == "+" or _is_label(as_card or as_phone)):
         # What follows an id may still be a phone or a card.
         first, _, rest = number.partition(" ")
         if len(first) != 4 or before[-1:].isalpha():
@@ -270,18 +273,18 @@ def _in_number(number: str, before: str, after: str) -> Iterator[str]:
         is_card = len(digits) in CARD_DIGITS and (_is_card(digits) or (as_card and not rest))
         is_phone = len(digits) in PHONE_DIGITS and (_PHONE.fullmatch(part) or (as_phone and not rest))
         if is_card or is_phone:
-            yield _usual(part)
+            yield _canonical_number(part)
             if _NUMBER.fullmatch(rest) and len(rest) < 100:
                 yield from _in_number(rest, "", after)
             return
-    # An amount may stand before it.
+    # An amount may come just before a card number.
     rest = " ".join(groups[1:])
     if len(groups[0]) != 4 and _is_card(_digits(rest)):
         yield _digits(rest)
 
 
-def _is_called_so(label: re.Match[str] | None) -> bool:
-    """`card #4111…` is a card, and `credit_card_9513926` the id of one."""
+def _is_label(label: re.Match[str] | None) -> bool:
+    """Whether the words label the number: `card #4111…` is a card, but `credit_card_9513926` is an id."""
     return label is not None and not label[0].endswith("-")
 
 
@@ -293,47 +296,47 @@ def _is_card(digits: str) -> bool:
 def _secrets_in(text: str) -> Iterator[str]:
     yield from _KEYS.findall(text)
     yield from ((token or password).rstrip(".") for token, password in _AFTER_A_SCHEME.findall(text))
-    for said in _NAMED_SECRET.finditer(text):
-        value = said["quoted"] or re.split(r"[&;,]\w+=", said["bare"])[0].rstrip(".,;?:)]}")
-        start = re.search(r"[A-Za-z_-]*$", text[max(said.start() - 30, 0) : said.start()])
-        name = (start[0] if start else "") + said["name"]
-        if value and not value.startswith("[") and _is_secret(name, said, value):
+    for match in _NAMED_SECRET.finditer(text):
+        value = match["quoted"] or re.split(r"[&;,]\w+=", match["bare"])[0].rstrip(".,;?:)]}")
+        start = re.search(r"[A-Za-z_-]*$", text[max(match.start() - 30, 0) : match.start()])
+        name = (start[0] if start else "") + match["name"]
+        if value and not value.startswith("[") and _is_secret(name, match, value):
             yield value
 
 
-def _is_secret(name: str, said: re.Match[str], value: str) -> bool:
-    kind = _named(name) if name.isascii() else _Named.SECRET
+def _is_secret(name: str, match: re.Match[str], value: str) -> bool:
+    kind = _kind_of_key(name) if name.isascii() else _KeyKind.SECRET
     is_word = _PLAIN_WORDS.fullmatch(value.rstrip("!").replace("-", " "))
-    if kind is _Named.TOKEN:
+    if kind is _KeyKind.TOKEN:
         return len(value) >= 8 and not is_word
-    if kind is not _Named.SECRET or len(value) < 3:
+    if kind is not _KeyKind.SECRET or len(value) < 3:
         return False
     if not is_word:
-        return bool(said["link"].strip() or re.search(r"\d", value))
-    if not said["link"].strip() or _SAID_OF_A_PASSWORD.fullmatch(value.rstrip("!")):
+        return bool(match["link"].strip() or re.search(r"\d", value))
+    if not match["link"].strip() or _SAID_OF_A_PASSWORD.fullmatch(value.rstrip("!")):
         return False
-    ends = said["bare"] != value or _END_OF_CLAUSE.match(said.string, said.end())
-    # A pin that "is bent" is made of metal.
-    return bool(ends and name.lower() != "pin") or said["link"].strip()[-1] in ":="
+    ends = match["bare"] != value or _END_OF_CLAUSE.match(match.string, match.end())
+    # "My pin is bent" does not give a PIN.
+    return bool(ends and name.lower() != "pin") or match["link"].strip()[-1] in ":="
 
 
-def _plain(text: str) -> str:
+def _normalized(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_DASHES)
 
 
 def _digits(number: str) -> str:
-    return "".join(str(int(one)) for one in number if one.isdecimal())
+    return "".join(str(int(digit)) for digit in number if digit.isdecimal())
 
 
-def _usual(number: str) -> str:
+def _canonical_number(number: str) -> str:
     return "+" * number.startswith("+") + _digits(number)
 
 
 def _ibans_in(text: str) -> Iterator[str]:
-    """Each in capitals, with no spaces."""
+    """Yield each IBAN with the right length and check digits for its country, in capitals and unspaced."""
     for start in _IBAN_START.finditer(text):
         pattern = _IBAN.get(start[1].upper())
         if written := pattern and pattern.match(text, start.start()):
             iban = re.sub("[ -]", "", written[0]).upper()
-            if int("".join(str(int(one, 36)) for one in iban[4:] + iban[:4])) % 97 == 1:
+            if int("".join(str(int(character, 36)) for character in iban[4:] + iban[:4])) % 97 == 1:
                 yield iban

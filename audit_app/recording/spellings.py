@@ -1,6 +1,7 @@
-"""Finding values in text, however they are cased, accented, spaced or escaped there.
+"""Finding values in text, whatever their case, accents, spacing or escaping.
 
-Text and values are both reduced to their letters and digits. A match is then judged by how it was written.
+The text and the values are reduced to their letters and digits. Each candidate match is then accepted or
+rejected by its original spelling and its surroundings.
 """
 
 import html
@@ -11,9 +12,9 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-# Anything shorter is found only as a whole word, or it would blot out most of the record.
+# A shorter value is found only as a whole word. Otherwise it would mask most of the record.
 SHORTEST_FRAGMENT = 4
-# Anything shorter may differ in its spaces, but not in its punctuation: 1225 is not 12.25.
+# A shorter value may differ in its spaces, but not in its punctuation: 1225 is not 12.25.
 SHORTEST_REPUNCTUATED = 6
 _DEEPEST_ESCAPING = 3
 
@@ -38,7 +39,11 @@ class Found(NamedTuple):
 
 
 class _Wanted(NamedTuple):
-    """`core` runs from the first letter or digit to the last, between `before` and `after`."""
+    """A value to find.
+
+    `key` is its letters and digits. `core` runs from the first of those to the last, and `before` and `after`
+    are the punctuation around it.
+    """
 
     value: str
     key: str
@@ -48,34 +53,39 @@ class _Wanted(NamedTuple):
 
 
 class Finder:
-    """With `whole_words`, nothing is found as part of a longer word, address or hyphenated id."""
+    """Finds values in text. With `whole_words`, never inside a longer word, address or hyphenated id."""
 
     def __init__(self, values: Iterable[str], *, whole_words: bool = False) -> None:
         self._wanted = [_want(value) for value in dict.fromkeys(values) if _fold(value).strip()]
         self._whole_words = whole_words
-        self._shortest = min((len(one.key or one.core) for one in self._wanted), default=0)
+        self._shortest = min((len(wanted.key or wanted.core) for wanted in self._wanted), default=0)
 
     def find(self, text: str) -> list[Found]:
-        """In order, and none within another. Of two for one stretch, the one spelt as it stands."""
+        """Return the matches in order, leaving out nested ones.
+
+        If two values match the same text, the exact spelling wins.
+        """
         if not self._wanted or (len(text) < self._shortest and text.isascii()):
             return []
-        found = {one for view, places in _unescaped(text) for one in self._in_view(view, places)}
+        found = {match for view, places in _unescaped(text) for match in self._in_view(view, places)}
         kept: list[Found] = []
-        for one in sorted(found, key=lambda f: (f.start, -f.end, f.value != text[f.start : f.end], f.value)):
-            if not kept or one.end > kept[-1].end:
-                kept.append(one)
+        for match in sorted(
+            found, key=lambda f: (f.start, -f.end, f.value != text[f.start : f.end], f.value)
+        ):
+            if not kept or match.end > kept[-1].end:
+                kept.append(match)
         return kept
 
     def _in_view(self, view: str, places: list[int] | None) -> Iterator[Found]:
         folded = _fold(view)
         stream = _NOT_ALPHANUMERIC.sub("", folded)
-        present = [one for one in self._wanted if (one.key in stream if one.key else one.core in folded)]
+        present = [item for item in self._wanted if (item.key in stream if item.key else item.core in folded)]
         if not present:
             return
         origins = [at for at, character in enumerate(view) for _ in _fold_character(character)]
         letters = [at for at, character in enumerate(folded) if character.isalnum()]
         for wanted in present:
-            for start, end in self._stretches(wanted, folded, stream, letters):
+            for start, end in self._spans(wanted, folded, stream, letters):
                 first, last = origins[start], origins[end - 1] + 1
                 while last < len(view) and unicodedata.combining(view[last]):
                     last += 1
@@ -83,7 +93,7 @@ class Finder:
                     places[first] if places else first, places[last] if places else last, wanted.value
                 )
 
-    def _stretches(
+    def _spans(
         self, wanted: _Wanted, folded: str, stream: str, letters: list[int]
     ) -> Iterator[tuple[int, int]]:
         if not wanted.key:
@@ -96,12 +106,14 @@ class Finder:
             last = end + len(wanted.after) * folded.startswith(wanted.after, end)
             # An underscore at the value's own edge does not join it to another word.
             edges = ((start - 1, first - 1), (end, last))
-            whole = not any(all(_WORD.match(folded[one : one + 1]) for one in edge) for edge in edges)
-            if taken := self._counts(wanted, folded, start, end, whole=whole):
+            whole = not any(
+                all(_WORD.match(folded[edge_at : edge_at + 1]) for edge_at in edge) for edge in edges
+            )
+            if taken := self._is_match(wanted, folded, start, end, whole=whole):
                 yield first, last
             at = stream.find(wanted.key, at + (len(wanted.key) if taken else 1))
 
-    def _counts(self, wanted: _Wanted, folded: str, start: int, end: int, *, whole: bool) -> bool:
+    def _is_match(self, wanted: _Wanted, folded: str, start: int, end: int, *, whole: bool) -> bool:
         written = folded[start:end]
         if self._whole_words and _is_joined(folded, start, end):
             return False
@@ -158,11 +170,14 @@ def _fold(text: str) -> str:
 @lru_cache(maxsize=8192)
 def _fold_character(character: str) -> str:
     plain = unicodedata.normalize("NFKD", character).casefold()
-    return "".join(str(unicodedata.decimal(one, one)) for one in plain if not unicodedata.combining(one))
+    return "".join(str(unicodedata.decimal(part, part)) for part in plain if not unicodedata.combining(part))
 
 
 def _unescaped(text: str) -> Iterator[tuple[str, list[int] | None]]:
-    """The text, and it with each layer of escapes undone. The list has each character's place in `text`."""
+    """Yield the text, then the text with each layer of escapes undone.
+
+    Each comes with its characters' positions in the original.
+    """
     yield text, None
     places = None
     for _ in range(_DEEPEST_ESCAPING):

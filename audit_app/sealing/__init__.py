@@ -1,1 +1,1 @@
-"""Sealing the record, and proving it."""
+"""Sealing the record, verifying it and its search index, and exporting proof of it."""

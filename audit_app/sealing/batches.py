@@ -1,4 +1,4 @@
-"""Sealing the events that wait, in signed batches that form one chain."""
+"""Sealing events in signed batches, each of which includes the hash of the batch before."""
 
 from dataclasses import asdict, dataclass, field, replace
 
@@ -9,7 +9,7 @@ from django.utils import timezone
 from audit_app.models import Event
 from audit_app.models.seals import Batch, Leaf, Unsealed
 
-from .event_checks import Checker
+from .event_checks import EventChecker
 from .files import Checkpoint
 from .findings import Finding
 from .keys import sign
@@ -22,19 +22,22 @@ MAX_REFUSALS = 100
 
 
 @dataclass
-class Sealed:
-    """`refusals` has the first few events that were left unsealed because they are not genuine."""
+class SealingResult:
+    """What `seal_events` did.
+
+    `refusals` has the first few events left unsealed because they are not genuine.
+    """
 
     events: int = 0
     batches: int = 0
     refusals: list[Finding] = field(default_factory=list)
 
 
-def seal_events() -> Sealed:
-    """Any number of processes may do this at once: the database lets one of them add each batch."""
-    sealed, checker = Sealed(), Checker()
+def seal_events() -> SealingResult:
+    """Seal all unsealed events. Several processes may run this at once: only one can add each batch."""
+    sealed, checker = SealingResult(), EventChecker()
     for ids in pages(Unsealed.objects.all(), BATCH_SIZE):
-        while not _seal_some(ids, checker, sealed):
+        while not _seal_batch(ids, checker, sealed):
             pass
     return sealed
 
@@ -56,14 +59,14 @@ def checkpoint_at(seal: Seal | None) -> Checkpoint:
     return unsigned.model_copy(update={"signature": sign(unsigned.statement)})
 
 
-def _seal_some(ids: list[int], checker: Checker, sealed: Sealed) -> bool:
-    """False if another sealer got in first."""
+def _seal_batch(ids: list[int], checker: EventChecker, sealed: SealingResult) -> bool:
+    """Seal these events as one batch. Returns False if another process added a batch first."""
     head, genuine, refusals, done = newest_seal(), [], [], []
     for stored in read_events(Event.objects.filter(pk__in=ids)):
         if stored.batch is not None:
             # Copying a record to another database puts its sealed events back in the queue.
             done += [stored.entry.id] * stored.is_waiting
-        elif finding := checker.alone(stored):
+        elif finding := checker.check(stored):
             refusals.append(finding)
         else:
             genuine.append(stored.entry)
@@ -95,7 +98,7 @@ def _add_batch(head: Seal | None, entries: list[Entry]) -> None:
     values: list[str | int | None] = []
     for entry, leaf in zip(entries, hashes, strict=True):
         values += [entry.id, seal.number, entry.request_id and entry.request_id.replace("-", ""), leaf.hex()]
-    # Plain SQL, made beforehand: on SQLite every decision waits for as long as this transaction lasts.
+    # The SQL is built before the transaction, because on SQLite every decision waits while it lasts.
     rows = ", ".join(["(%s, %s, %s, %s)"] * len(entries))
     with transaction.atomic(), connection.cursor() as cursor:
         batch.save(force_insert=True)
@@ -107,7 +110,7 @@ def _add_batch(head: Seal | None, entries: list[Entry]) -> None:
 
 
 def _next_number(head: Seal | None) -> int:
-    """Past any leaves whose batch was removed, so that the gap stays to be seen."""
+    """Return the next batch number, skipping those of removed batches so that the gap stays visible."""
     after = max(head.number, 0) if head else 0
     listed = Leaf.objects.filter(batch__range=(after, after + 2**32)).aggregate(last=Max("batch"))["last"]
     if listed is None or listed == after or Batch.objects.filter(pk__gt=after).exists():

@@ -1,4 +1,4 @@
-"""The lines of a bundle, and verifying one with the public key alone."""
+"""The format of a bundle, and verifying a bundle with only the public key."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from .files import Checkpoint, Strict, Unreadable, first_problem
-from .findings import COLUMNS_EDITED, CONTENT_EDITED, Finding, about_entry, check_link, check_signature
+from .findings import COLUMNS_EDITED, CONTENT_EDITED, Finding, check_link, check_signature, entry_finding
 from .merkle import root_from
 from .statements import (
     Entry,
@@ -31,7 +31,7 @@ class Selection(Strict):
 
 
 class Header(Strict):
-    """With no `selection`, the bundle claims to hold the whole record."""
+    """The first line. With no `selection`, the bundle claims to hold the whole record."""
 
     type: Literal["header"]
     format: Literal["interlock-bundle"]
@@ -52,7 +52,7 @@ class Remainder(Strict):
 
 
 class EventLine(Strict):
-    """A redacted event stands as an erased one, with what is left of it in `redacted`."""
+    """An event with its proof. A redacted event is written as erased, with what remains in `redacted`."""
 
     type: Literal["event"]
     event: Entry
@@ -88,7 +88,10 @@ def closing_statement(digest: str) -> bytes:
 
 
 class Bundle:
-    """Reads its lines once, as `findings` is consumed. The counts are final after that."""
+    """A bundle being verified.
+
+    Iterating `findings` reads its lines once, after which the counts are final.
+    """
 
     def __init__(self, lines: Iterable[str], keys: Keys, checkpoint: Checkpoint | None = None) -> None:
         self._keys, self._checkpoint, self._digest = keys, checkpoint, sha256()
@@ -97,9 +100,9 @@ class Bundle:
         if not isinstance(header, Header):
             raise Unreadable("it is not a bundle: it does not begin with a header")
         if checkpoint and header.selection:
-            raise Unreadable("only a bundle of the whole record can be held against a checkpoint")
+            raise Unreadable("only a bundle of the whole record can be checked against a checkpoint")
         self.header, self.is_whole = header, header.selection is None
-        self.events = self.erased = self._held = 0
+        self.events = self.erased = self._events_in_batch = 0
         self._index = -1
         self.seal: Seal | None = None
         self._at_checkpoint: Seal | None = None
@@ -137,26 +140,26 @@ class Bundle:
             yield line
 
     def _batch(self, seal: Seal) -> Iterator[Finding]:
-        yield from self._shortfall()
+        yield from self._check_batch_size()
         yield from check_signature(seal, self._keys)
         if self.is_whole:
             yield from check_link(self.seal, seal)
         if self._checkpoint and self._checkpoint.batches == seal.number:
             self._at_checkpoint = seal
-        self.seal, self._held, self._index = seal, 0, -1
+        self.seal, self._events_in_batch, self._index = seal, 0, -1
 
     def _event(self, line: EventLine) -> Iterator[Finding]:
         entry, proof = line.event, [from_hex(node) for node in line.proof]
         if self.seal is None:
             raise Unreadable(f"event {entry.id} comes before any batch")
         if line.index <= self._index:
-            yield about_entry(entry, "is repeated, or out of its place")
+            yield entry_finding(entry, "is repeated, or out of its place")
             return
-        self._held, self._index = self._held + 1, line.index
+        self._events_in_batch, self._index = self._events_in_batch + 1, line.index
         if root_from(entry.leaf, line.index, self.seal.size, proof) != from_hex(self.seal.root):
-            yield about_entry(entry, COLUMNS_EDITED)
+            yield entry_finding(entry, COLUMNS_EDITED)
         elif entry.erased_by is None and not entry.is_whole:
-            yield about_entry(entry, CONTENT_EDITED)
+            yield entry_finding(entry, CONTENT_EDITED)
         elif left := line.redacted:
             digest = content_digest(left.salt, left.content)
             self._redacted.setdefault(entry.erased_by, []).append((entry, digest))
@@ -164,24 +167,24 @@ class Bundle:
             listed = listed_in(entry.content)
             for redacted, digest in self._redacted.pop(entry.id):
                 if listed.get(redacted.id) != digest:
-                    yield about_entry(redacted, CONTENT_EDITED)
+                    yield entry_finding(redacted, CONTENT_EDITED)
         self.events += 1
         self.erased += entry.erased_by is not None and not line.redacted
 
-    def _shortfall(self) -> Iterator[Finding]:
-        if self.is_whole and (seal := self.seal) and self._held != seal.size:
+    def _check_batch_size(self) -> Iterator[Finding]:
+        if self.is_whole and (seal := self.seal) and self._events_in_batch != seal.size:
             yield Finding(f"Batch {seal.number} sealed {seal.size} events, and the bundle has {self._held}.")
 
     def _end(self, line: End) -> Iterator[Finding]:
-        yield from self._shortfall()
+        yield from self._check_batch_size()
         if not is_signed(closing_statement(self._digest.hexdigest()), line.signature, self._keys):
             yield Finding("The bundle was changed after it was exported.")
         if next(self._lines, None):
             raise Unreadable("it goes on after its closing signature")
         if self._checkpoint:
-            yield from self._against(self._checkpoint)
+            yield from self._check_checkpoint(self._checkpoint)
 
-    def _against(self, checkpoint: Checkpoint) -> Iterator[Finding]:
+    def _check_checkpoint(self, checkpoint: Checkpoint) -> Iterator[Finding]:
         newest = self.seal.number if self.seal else 0
         if newest < checkpoint.batches and self.header.at < checkpoint.at:
             raise Unreadable("it is older than the checkpoint, and lacks its batches; ask for a newer bundle")

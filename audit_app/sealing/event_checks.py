@@ -1,4 +1,4 @@
-"""Checking stored events: each on its own, and against its batch."""
+"""Checking stored events, individually and against their batches."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -10,17 +10,17 @@ from django.db.models import Exists, OuterRef, QuerySet
 from audit_app.models import Event
 from audit_app.models.seals import Batch, Leaf, Unsealed
 
-from .findings import COLUMNS_EDITED, CONTENT_EDITED, Finding, about, about_entry, check_signature
+from .findings import COLUMNS_EDITED, CONTENT_EDITED, Finding, check_signature, entry_finding, event_finding
 from .keys import is_authentic, public_keys
 from .merkle import Tree
-from .rows import Listed, Stored, pages, read, read_events, read_leaves, read_seals
+from .rows import StoredEvent, StoredLeaf, pages, read, read_events, read_leaves, read_seals
 from .statements import Entry, Seal, from_hex, listed_in
 
 
-class OpenBatch:
-    """A seal, with the leaves that the database lists under it."""
+class LoadedBatch:
+    """A batch's seal, with the leaves that the database lists under it."""
 
-    def __init__(self, seal: Seal, leaves: Sequence[Listed]) -> None:
+    def __init__(self, seal: Seal, leaves: Sequence[StoredLeaf]) -> None:
         self.seal, self.leaves = seal, leaves
         self.tree = Tree([from_hex(leaf.hash) for leaf in leaves])
         self.places = {leaf.event_id: place for place, leaf in enumerate(leaves)}
@@ -35,80 +35,83 @@ class OpenBatch:
             yield Finding(f"Batch {self.seal.number} lists other events than those that it sealed.")
 
 
-class Proven(NamedTuple):
+class ProvenEvent(NamedTuple):
     """An event that matches the leaf at `place` in its batch."""
 
     entry: Entry
-    batch: OpenBatch
+    batch: LoadedBatch
     place: int
 
 
-def open_batches(numbers: Collection[int]) -> dict[int, OpenBatch]:
+def load_batches(numbers: Collection[int]) -> dict[int, LoadedBatch]:
     seals, leaves = read_seals(Batch.objects.filter(pk__in=numbers)), defaultdict(list)
     for leaf in read_leaves(Leaf.objects.filter(batch__in=numbers)):
         leaves[leaf.batch].append(leaf)
-    return {seal.number: OpenBatch(seal, leaves[seal.number]) for seal in seals}
+    return {seal.number: LoadedBatch(seal, leaves[seal.number]) for seal in seals}
 
 
-class Checker:
-    """For one pass over the record: it remembers the erasures that it has lately read."""
+class EventChecker:
+    """Checks events during one pass over the record, caching the erasure events that it reads."""
 
     def __init__(self) -> None:
         self._listed_by = lru_cache(maxsize=32)(_listed_by)
 
-    def alone(self, stored: Stored) -> Finding | None:
+    def check(self, stored: StoredEvent) -> Finding | None:
+        """Check an event's MAC and content, and that it is not a copy of another event."""
         entry = stored.entry
         if not is_authentic(entry):
-            return about_entry(entry, "was inserted or edited: Interlock did not write it as it stands")
+            return entry_finding(entry, "was inserted or edited: Interlock did not write it in this form")
         if stored.has_twin and (original := _original(entry)) != entry.id:
-            return about_entry(entry, f"was inserted: it is a copy of event {original}")
+            return entry_finding(entry, f"was inserted: it is a copy of event {original}")
         if redaction := entry.redaction:
             erasure_id, digest = redaction
             is_vouched_for = self._listed_by(erasure_id).get(entry.id) == digest
-            return None if is_vouched_for else about_entry(entry, CONTENT_EDITED)
+            return None if is_vouched_for else entry_finding(entry, CONTENT_EDITED)
         if entry.erased_by is None:
-            return None if entry.is_whole else about_entry(entry, CONTENT_EDITED)
+            return None if entry.is_whole else entry_finding(entry, CONTENT_EDITED)
         if self._listed_by(entry.erased_by).get(entry.id) != "":
-            return about_entry(entry, "had its content removed, and no genuine erasure lists it")
+            return entry_finding(entry, "had its content removed, and no genuine erasure lists it")
         return None
 
-    def unsealed(self, stored: Stored) -> Finding | None:
-        if finding := self.alone(stored):
+    def check_unsealed(self, stored: StoredEvent) -> Finding | None:
+        """Check an event that is in no batch. It must be waiting to be sealed."""
+        if finding := self.check(stored):
             return finding
         if stored.batch is None and stored.is_waiting:
             return None
-        return about_entry(stored.entry, "has lost its seal, or was inserted under another number")
+        return entry_finding(stored.entry, "has lost its seal, or was inserted under another number")
 
-    def sealed(self, stored: Stored, batch: OpenBatch) -> Finding | Proven:
+    def check_sealed(self, stored: StoredEvent, batch: LoadedBatch) -> Finding | ProvenEvent:
+        """Check an event against its leaf in the batch."""
         entry, place = stored.entry, batch.places[stored.entry.id]
         leaf = batch.leaves[place]
         if leaf.hash != entry.leaf.hex():
-            return about(entry.id, leaf.request_id, COLUMNS_EDITED)
+            return event_finding(entry.id, leaf.request_id, COLUMNS_EDITED)
         if leaf.request_id != entry.request_id:
-            return about_entry(entry, f"is listed under another request in batch {leaf.batch}")
-        return self.alone(stored) or Proven(entry, batch, place)
+            return entry_finding(entry, f"is listed under another request in batch {leaf.batch}")
+        return self.check(stored) or ProvenEvent(entry, batch, place)
 
-    def some(self, events: Sequence[Stored]) -> Iterator[Finding | Proven | Stored]:
-        """Events from anywhere in the record. One that is sound and not sealed yet comes back as it is."""
-        batches = open_batches({stored.batch for stored in events if stored.batch is not None})
+    def check_many(self, events: Sequence[StoredEvent]) -> Iterator[Finding | ProvenEvent | StoredEvent]:
+        """Check events from anywhere in the record. An intact, unsealed event is yielded unchanged."""
+        batches = load_batches({stored.batch for stored in events if stored.batch is not None})
         for batch in batches.values():
             yield from batch.check()
         for stored in events:
             if stored.batch is not None and stored.batch in batches:
-                yield self.sealed(stored, batches[stored.batch])
+                yield self.check_sealed(stored, batches[stored.batch])
             else:
-                yield self.unsealed(stored) or stored
+                yield self.check_unsealed(stored) or stored
 
 
-def removed(leaf: Listed) -> Finding:
-    return about(leaf.event_id, leaf.request_id, f"was removed after batch {leaf.batch} sealed it")
+def removal_finding(leaf: StoredLeaf) -> Finding:
+    return event_finding(leaf.event_id, leaf.request_id, f"was removed after batch {leaf.batch} sealed it")
 
 
 def removed_while_waiting(waiting: QuerySet[Unsealed]) -> Iterator[Finding]:
     for ids in pages(waiting):
         gone = waiting.filter(~Exists(Event.objects.filter(pk=OuterRef("pk"))), pk__in=ids)
         for event_id, request_id in read(gone, "event_id", "request_id"):
-            yield about(event_id, request_id, "was removed before it was sealed")
+            yield event_finding(event_id, request_id, "was removed before it was sealed")
 
 
 def _listed_by(erasure_id: int) -> dict[int, str]:
@@ -119,7 +122,7 @@ def _listed_by(erasure_id: int) -> dict[int, str]:
 
 
 def _original(entry: Entry) -> int:
-    """Of identical rows, the one that was sealed, or else the first."""
+    """Among identical rows, return the id of the sealed one, or else of the first."""
     twins = read_events(Event.objects.filter(at=entry.at, mac=entry.mac))
     same = [twin for twin in twins if twin.entry.written == entry.written]
     return min(((twin.batch is None, twin.entry.id) for twin in same), default=(False, entry.id))[1]

@@ -1,4 +1,4 @@
-"""The small files that an auditor keeps: the public key, and checkpoints. They need no database."""
+"""The small files that an auditor keeps: the public key and checkpoints. Derived them needs no database."""
 
 import json
 import re
@@ -19,7 +19,7 @@ _PEM = re.compile(r"-----BEGIN PUBLIC KEY-----([^-]*)-----END PUBLIC KEY-----")
 
 
 class Unreadable(Exception):
-    """A file is not what it should be. The message follows its name and a colon."""
+    """A file is invalid. The message is written to follow the file's name and a colon."""
 
 
 class Strict(BaseModel):
@@ -27,7 +27,7 @@ class Strict(BaseModel):
 
 
 class Checkpoint(Strict):
-    """Says that at one time the record had so many batches, and the hash of the last."""
+    """A signed statement of how many batches the record had at one time, and of the last one's hash."""
 
     format: Literal["interlock-checkpoint"]
     version: Literal[1]
@@ -45,7 +45,7 @@ class Checkpoint(Strict):
         return json.dumps(self.model_dump(), indent=2) + "\n"
 
     def check(self, seal: Seal | None, newest: int, source: str = "the checkpoint") -> Iterator[Finding]:
-        """`seal` is the record's batch of this checkpoint's number."""
+        """Compare with the record, whose batch of this number is `seal` and whose last batch is `newest`."""
         since = f"{source} of {self.at[:19].replace('T', ' ')} UTC"
         if newest < self.batches:
             yield Finding(f"{batches_were(newest + 1, self.batches)} cut off since {since}.")

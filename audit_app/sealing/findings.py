@@ -1,9 +1,9 @@
-"""What a verification can find, and the checks of seals that need no database."""
+"""The problems that a verification reports, and the checks of seals that need no database."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .statements import NO_BATCH, ODD, Entry, Keys, Seal, is_signed
+from .statements import INVALID, NO_BATCH, Entry, Keys, Seal, is_signed
 
 CONTENT_EDITED = "was edited: its content is not what was recorded"
 COLUMNS_EDITED = "was edited: its time, kind, agent, version, request or digest is not what was sealed"
@@ -11,21 +11,21 @@ COLUMNS_EDITED = "was edited: its time, kind, agent, version, request or digest 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`text` is a whole sentence, which names the event and the request where they are known."""
+    """A problem. `text` is a whole sentence, which names the event and the request if they are known."""
 
     text: str
     event_id: int | None = None
     request_id: str | None = None
 
 
-def about(event_id: int, request_id: str | None, what: str) -> Finding:
-    request_id = None if request_id == ODD else request_id
+def event_finding(event_id: int, request_id: str | None, what: str) -> Finding:
+    request_id = None if request_id == INVALID else request_id
     of_request = f" of request {request_id}" if request_id else ""
     return Finding(f"Event {event_id}{of_request} {what}.", event_id, request_id)
 
 
-def about_entry(entry: Entry, what: str) -> Finding:
-    return about(entry.id, entry.request_id, what)
+def entry_finding(entry: Entry, what: str) -> Finding:
+    return event_finding(entry.id, entry.request_id, what)
 
 
 def check_signature(seal: Seal, keys: Keys) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""What the Proof page asks for."""
+"""The forms of the Proof page."""
 
 import json
 from datetime import UTC, datetime
@@ -9,7 +9,7 @@ from django import forms
 
 from .files import MAX_BYTES, Checkpoint, Unreadable, read_checkpoint
 from .keys import public_keys
-from .walk import Scope
+from .walk import EventFilter
 
 MAX_REQUESTS = 500
 
@@ -47,20 +47,18 @@ class BundleForm(forms.Form):
         try:
             self.cleaned_data["request"] = tuple(dict.fromkeys(map(UUID, given)))
         except ValueError:
-            raise forms.ValidationError(
-                "The address names a request by something that is not its id."
-            ) from None
+            raise forms.ValidationError("The address has a request id that is not valid.") from None
 
-    def scope(self) -> Scope:
+    def scope(self) -> EventFilter:
         data = self.cleaned_data
         agents = (data["agent"],) if data["agent"] else None if self.sees_everything else self.agents
-        return Scope(agents, data["request"] or None, data["since"], data["until"])
+        return EventFilter(agents, data["request"] or None, data["since"], data["until"])
 
 
 class VerifyForm(forms.Form):
     checkpoint = forms.FileField(
         label="Against a checkpoint (optional)",
-        help_text="One that you kept also shows whether the newest records were cut off.",
+        help_text="A checkpoint that you saved also shows whether the newest events were removed.",
         required=False,
     )
 

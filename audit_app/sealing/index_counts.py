@@ -1,4 +1,4 @@
-"""Holding the dashboard's counts against the rows that they were made from, one agent's day at a time."""
+"""Checking the dashboard's tallies against the index rows, for one agent and day at a time."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,7 +13,7 @@ from audit_app.search.tallies import COUNTED, SPANS, Figures, Recount
 
 from .index_rows import IndexFinding, decisions
 from .rows import read
-from .statements import ODD
+from .statements import INVALID
 
 _DAY = SPANS[0]
 _LAST_SECOND = int(datetime(9000, 1, 1, tzinfo=UTC).timestamp())
@@ -22,7 +22,7 @@ _COUNTED_BY = ("agent", "counted", "outcome", "reason", "rule", "intent", "milli
 
 
 class Day(NamedTuple):
-    """`start` is a midnight in UTC, as Unix time."""
+    """One agent's day. `start` is midnight in UTC, as Unix time."""
 
     agent: str
     start: int
@@ -33,13 +33,13 @@ class Day(NamedTuple):
 
 
 def days_in_use() -> list[Day]:
-    """Those with a decision or a count."""
+    """Return the days that have a decision or a tally."""
     starts = read(Tally.objects.filter(_POSSIBLE).distinct(), "agent", "start")
     days = {Day(agent, start - start % _DAY) for agent, start in starts}
     for agent, date in {(agent, at[:10]) for page in decisions() for _, agent, at in page}:
-        with suppress(ValueError):  # The event was tampered with, and is named for that.
+        with suppress(ValueError):  # The event was tampered with, which another check reports.
             days.add(Day(agent, int(datetime.fromisoformat(date).replace(tzinfo=UTC).timestamp())))
-    return sorted(day for day in days if day.agent != ODD and 0 <= day.start < _LAST_SECOND)
+    return sorted(day for day in days if day.agent != INVALID and 0 <= day.start < _LAST_SECOND)
 
 
 def impossible_tallies() -> QuerySet[Tally]:
@@ -47,14 +47,17 @@ def impossible_tallies() -> QuerySet[Tally]:
 
 
 def check_day(day: Day) -> Iterator[IndexFinding]:
-    """Rows and counts commit together. A span whose counts change while the rows are read is passed over."""
-    stored, due = _stored(day), recount_of(day).changes()
-    if wrong := _spans_that_differ(stored, due):
+    """Compare a day's tallies with its rows.
+
+    Rows and tallies commit together, so a span whose tallies change during the check is skipped.
+    """
+    stored, expected = _stored(day), recount_of(day).changes()
+    if wrong := _spans_that_differ(stored, expected):
         wrong -= _spans_that_differ(stored, _stored(day))
     if wrong:
         date = datetime.fromtimestamp(day.start, UTC).date()
         yield IndexFinding(
-            f"The dashboard's counts for {day.agent} on {date} (UTC) are not those of its requests."
+            f"The dashboard's counts for {day.agent} on {date} (UTC) do not match its requests."
         )
 
 
@@ -67,10 +70,10 @@ def recount_of(day: Day) -> Recount:
         )
         for at, *values in read(rows, "at", *_COUNTED_BY):
             row = RequestSummary(**dict(zip(_COUNTED_BY, values, strict=True)))
-            with suppress(ValueError):  # A row that cannot be read is named for that.
+            with suppress(ValueError):  # Another check reports an unreadable row.
                 row.at = datetime.fromisoformat(at)
                 if COUNTED.fullmatch(row.counted):
-                    recount.put_in(row)
+                    recount.add(row)
     return recount
 
 
@@ -83,5 +86,5 @@ def _stored(day: Day) -> Figures:
     }
 
 
-def _spans_that_differ(one: Figures, other: Figures) -> set[tuple[int, int]]:
-    return {(span, start) for (_, span, _, start, _), _ in one.items() ^ other.items()}
+def _spans_that_differ(first: Figures, second: Figures) -> set[tuple[int, int]]:
+    return {(span, start) for (_, span, _, start, _), _ in first.items() ^ second.items()}

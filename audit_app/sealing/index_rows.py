@@ -1,4 +1,4 @@
-"""Holding each request's row and search terms against its events. The index is not sealed."""
+"""Checking each request's index row and search terms against its events, since the index is not sealed."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -9,36 +9,42 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 
 from audit_app.models import Event, RequestSummary
 from audit_app.models.index import Term, read_amounts
-from audit_app.search.indexer import Reading
-from audit_app.search.summaries import THEIRS, columns_of
+from audit_app.search.indexer import Derived
+from audit_app.search.summaries import ERASED_COLUMNS, columns_of
 from audit_app.search.tallies import COUNTED, as_counted
 from audit_app.search.terms import plain_terms
 
-from .event_checks import Checker
+from .event_checks import EventChecker
 from .findings import Finding
 from .rows import PAGE, pages, read, read_entries, read_events
-from .statements import ODD, Entry
+from .statements import INVALID, Entry
 
 Row = dict[str, Any]
 
 _UNCONVERTED = ("erased", "stale", "effect", "largest")
 _COLUMNS = tuple(field.name for field in RequestSummary._meta.fields if field.name not in _UNCONVERTED)
-_WORDS = {"at": "time", "amounts": "amount", "largest": "amount", "milliseconds": "latency", "flags": "flag"}
-_WORDS |= {
+_COLUMN_LABELS = {
+    "at": "time",
+    "amounts": "amount",
+    "largest": "amount",
+    "milliseconds": "latency",
+    "flags": "flag",
+}
+_COLUMN_LABELS |= {
     "input_tokens": "token count",
     "output_tokens": "token count",
-    "erased": "answer to whether it was erased",
+    "erased": "erasure mark",
 }
 _UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
 
 
 class IndexFinding(Finding):
-    """The events are sound, so rebuilding the index mends it."""
+    """A problem in the index alone, which rebuilding the index fixes."""
 
 
 @dataclass(frozen=True)
 class Fault:
-    """`row` is what the index has of the request, if anything."""
+    """A request whose index entry is wrong. `row` is None if the entry is missing."""
 
     request_id: str
     text: str
@@ -52,10 +58,10 @@ class Fault:
 
 
 def decisions() -> Iterator[list[list[Any]]]:
-    """The request, agent and time of every decision, a page at a time."""
+    """Yield the request id, agent and time of every decision, a page at a time."""
     for ids in pages(Event.objects.filter(kind=Event.Kind.DECISION), PAGE // 5):
         page = read(Event.objects.filter(pk__in=ids), "request_id", "agent", "at")
-        yield [one for one in page if one[0] not in (None, ODD)]
+        yield [row for row in page if row[0] not in (None, INVALID)]
 
 
 def stray_terms() -> QuerySet[Term]:
@@ -67,46 +73,51 @@ def check_index(requests: Collection[Any]) -> Iterator[Finding]:
 
 
 def faults_of(requests: Collection[Any]) -> list[Fault]:
-    """A row that moves on while its events are read is passed over, as is one whose events are not sound."""
+    """Return the requests' faults.
+
+    A request is skipped if its row changes during the check, or if its events were tampered with.
+    """
     rows, terms, steps = _rows(requests), defaultdict(set), defaultdict(list)
     named = Term.objects.filter(request__in=requests)
     for key, kind, request in read(named, "key", "kind", more=(F("request"),)):
         terms[str(request)].add((key, kind))
     for entry in read_entries(Event.objects.filter(request_id__in=requests)):
         steps[str(entry.request_id)].append(entry)
-    wrong = {one: text for one, some in steps.items() if (text := _fault(rows.get(one), terms[one], some))}
+    wrong = {pk: text for pk, entries in steps.items() if (text := _fault(rows.get(pk), terms[pk], entries))}
     if not wrong:
         return []
-    checker, events = Checker(), read_events(Event.objects.filter(request_id__in=wrong))
-    unsound, again = {one.entry.request_id for one in events if checker.alone(one)}, _rows(wrong)
+    checker, events = EventChecker(), read_events(Event.objects.filter(request_id__in=wrong))
+    tampered, again = {stored.entry.request_id for stored in events if checker.check(stored)}, _rows(wrong)
     return [
         Fault(request, text, rows.get(request), steps[request])
         for request, text in wrong.items()
-        if again.get(request) == rows.get(request) and request not in unsound
+        if again.get(request) == rows.get(request) and request not in tampered
     ]
 
 
-def due_for(row: Row | None, steps: list[Entry]) -> tuple[Row, set[tuple[int, int]]]:
-    """The columns that these events settle, and their terms. What erased events gave the row is kept."""
+def expected_row(row: Row | None, steps: list[Entry]) -> tuple[Row, set[tuple[int, int]]]:
+    """Return the columns and terms that these events imply. Values that came from erased events are kept."""
     decision = next(step for step in steps if step.kind == Event.Kind.DECISION)
-    reading, due = (
-        Reading(0, set()),
+    derived, expected = (
+        Derived(0, set()),
         dict[str, Any](at=decision.at, agent=decision.agent, version=decision.version),
     )
     for step in steps:
         if step.salt:
-            reading.add(event := Event(kind=step.kind, content=step.content))
-            due |= columns_of(event.data) if step is decision else {"status": event.data["status"]}
+            derived.add(event := Event(kind=step.kind, content=step.content))
+            expected |= columns_of(event.data) if step is decision else {"status": event.data["status"]}
         else:
-            due.pop("status", None)
+            expected.pop("status", None)
     partly_erased = not all(step.salt for step in steps)
     kept = row if row and partly_erased else {}
-    due["flags"] = int(reading.flags | max(0, kept.get("flags", 0)))
-    due |= {name: max(reading.tokens[name], kept.get(name, 0)) for name in ("input_tokens", "output_tokens")}
+    expected["flags"] = int(derived.flags | max(0, kept.get("flags", 0)))
+    expected |= {
+        name: max(derived.tokens[name], kept.get(name, 0)) for name in ("input_tokens", "output_tokens")
+    }
     if partly_erased and (row["erased"] is True if row else not decision.salt):
-        return due | THEIRS | {"erased": True}, set()
-    whose = ((kept | due).get(name, "") for name in ("customer", "conversation"))
-    return due | {"erased": False}, reading.terms | plain_terms(whose)
+        return expected | ERASED_COLUMNS | {"erased": True}, set()
+    identifiers = ((kept | expected).get(name, "") for name in ("customer", "conversation"))
+    return expected | {"erased": False}, derived.terms | plain_terms(identifiers)
 
 
 def _rows(requests: Collection[Any]) -> dict[str, Row]:
@@ -119,29 +130,36 @@ def _fault(row: Row | None, terms: set[tuple[int, int]], steps: list[Entry]) -> 
         return ""
     if row is None:
         return "was removed from the search index, so no list shows it"
-    # The indexer has yet to add to such a row, so it may lack flags and terms. It may have no others.
-    waits = row["stale"] is True
+    # A stale row may still lack some flags and terms, but it must have no extra ones.
+    is_stale = row["stale"] is True
     try:
-        due, due_terms = due_for(row, steps)
-        wrong = _unlike(row, THEIRS) if row["erased"] else []
-        wrong = wrong or _unlike(row | {"flags": row["flags"] | due["flags"]} if waits else row, due)
+        expected, expected_terms = expected_row(row, steps)
+        wrong = _differences(row, ERASED_COLUMNS) if row["erased"] else []
+        wrong = wrong or _differences(
+            row | {"flags": row["flags"] | expected["flags"]} if is_stale else row, expected
+        )
     except _UNREADABLE:
         return "its row of the search index cannot be read"
     if wrong:
-        return f"the search index gives another {', '.join(wrong)} for it"
-    if not waits and due_terms - terms:
+        return f"the search index has the wrong {', '.join(wrong)} for it"
+    if not is_stale and expected_terms - terms:
         return "some of its search terms were removed, so a search can miss it"
-    if terms - due_terms:
-        return "the search index has terms for it that its events do not give"
+    if terms - expected_terms:
+        return "the search index has terms for it that are not in its events"
     if not (
-        COUNTED.fullmatch(row["counted"]) if waits else row["counted"] == as_counted(RequestSummary(**row))
+        COUNTED.fullmatch(row["counted"]) if is_stale else row["counted"] == as_counted(RequestSummary(**row))
     ):
-        return "the dashboard counts it as something that it is not"
+        return "the dashboard counts it wrongly"
     return ""
 
 
-def _unlike(row: Row, due: Row) -> list[str]:
-    row, due = (
-        one | {"amounts": read_amounts(one["amounts"])} if "amounts" in one else one for one in (row, due)
+def _differences(row: Row, expected: Row) -> list[str]:
+    row, expected = (
+        columns | {"amounts": read_amounts(columns["amounts"])} if "amounts" in columns else columns
+        for columns in (row, expected)
     )
-    return list(dict.fromkeys(_WORDS.get(name, name) for name, value in due.items() if row[name] != value))
+    return list(
+        dict.fromkeys(
+            _COLUMN_LABELS.get(name, name) for name, value in expected.items() if row[name] != value
+        )
+    )

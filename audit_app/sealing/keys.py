@@ -1,4 +1,4 @@
-"""The keys behind the proof. All come from the secret key, so none is ever in the database."""
+"""The signing and MAC keys. Both are derived from the secret key, so neither is in the database."""
 
 import hmac
 from functools import cache
@@ -15,7 +15,7 @@ def sign(data: bytes) -> str:
 
 
 def public_keys() -> Keys:
-    """The one that signs comes first."""
+    """Return the public key for each secret key. The current signing key's comes first."""
     return [_signing_key(secret).public_key() for secret in _secrets()]
 
 

@@ -25,7 +25,7 @@ class Tree:
 
 
 def root_from(leaf: bytes, index: int, size: int, proof: Sequence[bytes]) -> bytes | None:
-    """None where the proof has the wrong length for that place in a tree of that size."""
+    """Return the root that a proof leads to, or None if the proof has the wrong length for this leaf."""
     if not 0 <= index < size:
         return None
     node, unused = leaf, list(reversed(proof))

@@ -1,7 +1,7 @@
-"""Reading rows that someone may have tampered with.
+"""Reading rows that may have been tampered with.
 
-SQLite lets any column hold anything, and Django's converters would raise on some such values and tidy
-others up. Here a value that Interlock could not have written is read as one that matches nothing.
+SQLite lets any column hold any value. Django's converters would raise on some of these and silently tidy
+others. Here, a value that Interlock could not have written is read as one that matches nothing.
 """
 
 import re
@@ -14,7 +14,7 @@ from django.db.models import F, Func, OuterRef, QuerySet, Subquery
 from audit_app.models import Event
 from audit_app.models.seals import Batch, Leaf, Unsealed
 
-from .statements import ODD, Entry, Seal
+from .statements import INVALID, Entry, Seal
 
 PAGE = 500
 
@@ -23,8 +23,11 @@ _POSTGRESQL_TIME = "to_char({0} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.USAD'
 _UUID = re.compile("([0-9a-f]{8})([0-9a-f]{4})([0-9a-f]{4})([0-9a-f]{4})([0-9a-f]{12})")
 
 
-class Stored(NamedTuple):
-    """An event with where it stood, all as of one instant."""
+class StoredEvent(NamedTuple):
+    """An event and its sealing state, read in one statement.
+
+    `has_twin` means another has its time and MAC.
+    """
 
     entry: Entry
     batch: int | None
@@ -32,23 +35,25 @@ class Stored(NamedTuple):
     has_twin: bool
 
 
-class Listed(NamedTuple):
+class StoredLeaf(NamedTuple):
     event_id: int
     batch: int
     request_id: str | None
     hash: str
 
 
-def read_events(events: QuerySet[Event]) -> list[Stored]:
+def read_events(events: QuerySet[Event]) -> list[StoredEvent]:
     twins = Event.objects.filter(at=OuterRef("at"), mac=OuterRef("mac")).exclude(pk=OuterRef("pk"))
-    standing = (
+    sealing_state = (
         Subquery(Leaf.objects.filter(pk=OuterRef("pk")).values_list(_column(Leaf, "batch")[0])),
         Subquery(Unsealed.objects.filter(pk=OuterRef("pk")).values("pk")),
         Subquery(twins.values("pk")[:1]),
     )
     return [
-        Stored(Entry(*row), batch, waiting is not None, twin is not None)
-        for *row, batch, waiting, twin in read(events.order_by("pk"), *Entry.__match_args__, more=standing)
+        StoredEvent(Entry(*row), batch, waiting is not None, twin is not None)
+        for *row, batch, waiting, twin in read(
+            events.order_by("pk"), *Entry.__match_args__, more=sealing_state
+        )
     ]
 
 
@@ -64,9 +69,9 @@ def newest_seal() -> Seal | None:
     return next(iter(read_seals(Batch.objects.order_by("-pk")[:1])), None)
 
 
-def read_leaves(leaves: QuerySet[Leaf]) -> list[Listed]:
-    # Sorted here, because a planner that is asked for this order may walk the whole primary key.
-    return sorted(Listed(*row) for row in read(leaves, *Listed._fields))
+def read_leaves(leaves: QuerySet[Leaf]) -> list[StoredLeaf]:
+    # Sorted in Python, because ORDER BY can make the database scan the whole primary key.
+    return sorted(StoredLeaf(*row) for row in read(leaves, *StoredLeaf._fields))
 
 
 def read(rows: QuerySet[Any], *names: str, more: tuple[Subquery | F, ...] = ()) -> Iterator[list[Any]]:
@@ -76,7 +81,10 @@ def read(rows: QuerySet[Any], *names: str, more: tuple[Subquery | F, ...] = ()) 
 
 
 def pages(rows: QuerySet[Any], size: int = PAGE) -> Iterator[list[int]]:
-    """The ids in order, with no cursor left open. It ends even while rows are being added."""
+    """Yield the rows' ids in order, a page at a time, with no open cursor.
+
+    Rows added meanwhile are left out.
+    """
     ids = rows.order_by("pk").values_list("pk", flat=True)
     last = rows.model.objects.order_by("pk").values_list("pk", flat=True).last()
     page = [] if last is None else list(ids.filter(pk__lte=last)[:size])
@@ -105,18 +113,18 @@ def _as_it_is(value: int | None) -> int | None:
 
 def _text(value: str | bytes | None) -> str:
     try:
-        return ODD if value is None else value if isinstance(value, str) else value.decode()
+        return INVALID if value is None else value if isinstance(value, str) else value.decode()
     except UnicodeDecodeError:
-        return ODD
+        return INVALID
 
 
 def _time(value: str | bytes | None) -> str:
     parts = _TIME.fullmatch(_text(value))
-    return f"{parts[1]}T{parts[2]}{parts[3] or '.000000'}Z" if parts else ODD
+    return f"{parts[1]}T{parts[2]}{parts[3] or '.000000'}Z" if parts else INVALID
 
 
 def _uuid(value: str | bytes | None) -> str | None:
     if value is None:
         return None
     parts = _UUID.fullmatch(_text(value))
-    return "-".join(parts.groups()) if parts else ODD
+    return "-".join(parts.groups()) if parts else INVALID

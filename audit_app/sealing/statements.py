@@ -1,4 +1,4 @@
-"""The exact bytes that are hashed and signed. They never change: docs/proof.md gives them to auditors."""
+"""The exact bytes that are hashed and signed. They must never change: docs/proof.md specifies them."""
 
 import json
 import re
@@ -19,10 +19,10 @@ Keys: TypeAlias = Sequence[Ed25519PublicKey]
 NO_BATCH = "0" * 64
 SALT_LENGTH = 32
 # Stands for a stored value that Interlock could not have written.
-ODD = "?"
+INVALID = "?"
 
 ERASED = re.compile(r'\{"erased":([1-9][0-9]{0,17})\}')
-# The salt of a redacted event: the salt of its new content, and the erasure event that vouches for that.
+# A redacted event's `salt` column: the new content's salt, then the id of the erasure that lists its digest.
 REDACTED = re.compile(r"([0-9a-f]{20})/([1-9][0-9]{0,10})")
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -36,7 +36,7 @@ def moment(at: datetime) -> str:
 
 
 def from_hex(text: str) -> bytes:
-    """Anything but lower-case hex gives no bytes, and so matches nothing."""
+    """Decode lower-case hex. Anything else returns no bytes, and so matches nothing."""
     with suppress(ValueError):
         if (data := bytes.fromhex(text)).hex() == text:
             return data
@@ -60,20 +60,20 @@ def erased_content(erasure_id: int) -> str:
 
 
 def listed_in(erasure: str) -> dict[int, str]:
-    """The events in an erasure's content, each with the digest of what was left of it, or with none."""
+    """Map each event that an erasure lists to the digest of its remaining content, or "" if none remains."""
     content = json.loads(erasure)
     return {event: content.get("digests", {}).get(str(event), "") for event in content["events"]}
 
 
 def redaction_of(salt: str, content: str) -> tuple[int, str] | None:
-    """For a redacted event, the id of its erasure event and the digest which that must give for it."""
+    """For a redacted event, return its erasure event's id and the digest that the erasure must list."""
     parts = REDACTED.fullmatch(salt)
     return (int(parts[2]), content_digest(parts[1], content)) if parts else None
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """An event, spelt the same whichever database holds it."""
+    """An event in the form that is hashed, which is the same on every database."""
 
     id: int
     at: str
@@ -88,7 +88,7 @@ class Entry:
 
     @property
     def written(self) -> tuple[str | int | None, ...]:
-        """What is known before the row is inserted, and so what its MAC covers."""
+        """The values that the MAC covers, which are those known before the row is inserted."""
         return self.at, self.kind, self.agent, self.version, self.request_id, self.digest
 
     @property
@@ -112,7 +112,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Seal:
-    """What is signed of a batch. `previous` is the hash of the seal before it."""
+    """The signed part of a batch. `previous` is the hash of the seal before it."""
 
     number: int
     at: str

@@ -1,4 +1,4 @@
-"""Verifying the whole record, keeping the result, and telling those who asked to know."""
+"""Verifying the whole record, storing the result and reporting a failure."""
 
 import json
 import logging
@@ -20,58 +20,62 @@ from .batches import checkpoint_at, seal_events
 from .files import Checkpoint
 from .findings import Finding
 from .index_rows import check_index
-from .rows import PAGE, Stored
+from .rows import PAGE, StoredEvent
 from .statements import Seal
-from .walk import Scope, against, walk, walk_everything
+from .walk import EventFilter, check_checkpoint, walk, walk_everything
 from .whole_index import check_whole_index, rebuild_index
 
 KEPT_FINDINGS = 100
 PRESUMED_LOST = timedelta(hours=6)
 SCHEDULE = "the schedule"
 
-# Each is called in the transaction that stores a verification which found something.
+# Hooks that `rules_app/apps.py` fills. Each is called in the transaction that saves the verification.
+# Called when a verification finds problems.
 on_failure: list[Callable[[Verification], None]] = []
-# Each is called in the transaction that asks for a verification, and has `verify_as_asked` run with its id.
+# Called with a new verification's id, to queue the job that runs `verify_as_asked`.
 on_asked: list[Callable[[int], None]] = []
-# The same for one that is to rebuild the index first, by `rebuild_as_asked`.
+# The same for a verification that rebuilds the index first, with `rebuild_as_asked`.
 on_rebuild_asked: list[Callable[[int], None]] = []
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Standing:
-    """How some requests' events stand. `waiting` of those that are sound are still to be sealed."""
+class RequestVerification:
+    """The result of verifying some requests. `waiting` counts the intact events that are not sealed yet."""
 
     events: int = 0
     waiting: int = 0
     findings: list[Finding] = field(default_factory=list)
 
 
-def verify_requests(requests: Sequence[UUID]) -> Standing:
-    """For a page or a report. It is not kept, and tells nobody."""
-    standing = Standing()
+def verify_requests(requests: Sequence[UUID]) -> RequestVerification:
+    """Verify a few requests, for a page or a report. The result is not stored, and nobody is notified."""
+    result = RequestVerification()
     indexed = map(check_index, chunked(requests, PAGE // 5))
-    for item in chain(walk(Scope(requests=tuple(requests))), *indexed):
+    for item in chain(walk(EventFilter(requests=tuple(requests))), *indexed):
         if isinstance(item, Finding):
-            standing.findings += [item] * (item not in standing.findings[:KEPT_FINDINGS])
+            result.findings += [item] * (item not in result.findings[:KEPT_FINDINGS])
         else:
-            standing.events += 1
-            standing.waiting += isinstance(item, Stored)
-    del standing.findings[KEPT_FINDINGS:]
-    return standing
+            result.events += 1
+            result.waiting += isinstance(item, StoredEvent)
+    del result.findings[KEPT_FINDINGS:]
+    return result
 
 
 def verify_record(
     *, actor: str, checkpoint: Checkpoint | None = None, report: Callable[[Finding], None] | None = None
 ) -> Verification:
-    """`report` hears every finding as it is made. The result keeps only the first few."""
-    return _carry_out(_new(actor, checkpoint), report)
+    """Verify the whole record now.
+
+    `report` is called with every finding, but only the first few are stored.
+    """
+    return _run(_new(actor, checkpoint), report)
 
 
 @transaction.atomic
 def ask_for_verification(*, actor: str, checkpoint: Checkpoint | None = None, rebuild: bool = False) -> None:
-    """Asking for what is already under way adds nothing: each one reads the whole record."""
+    """Queue a verification, unless the same one is already under way. Each reads the whole record."""
     verification = _new(actor, checkpoint)
     if rebuild or not under_way().filter(checkpoint=verification.checkpoint).exists():
         verification.save()
@@ -89,13 +93,13 @@ def last_verification() -> Verification | None:
 
 def verify_as_asked(verification_id: str) -> None:
     for verification in Verification.objects.filter(pk=int(verification_id), ended_at=None):
-        _carry_out(verification)
+        _run(verification)
 
 
 def rebuild_as_asked(verification_id: str) -> None:
     for verification in Verification.objects.filter(pk=int(verification_id), ended_at=None):
         rebuild_index(actor=verification.started_by)
-        _carry_out(verification)
+        _run(verification)
 
 
 def verify_on_schedule(_: str) -> None:
@@ -103,7 +107,10 @@ def verify_on_schedule(_: str) -> None:
 
 
 def seal_on_schedule(_: str) -> None:
-    """An event that is not genuine raises the alarm now, and not at the next daily verification."""
+    """The sealing job.
+
+    An event that is not genuine starts a verification now, instead of at the daily one.
+    """
     if refusals := seal_events().refusals:
         logger.error("Some events were not sealed. %s Run `interlock audit verify`.", refusals[0].text)
         if not ((last := last_verification()) and last.problems):
@@ -114,10 +121,10 @@ def _new(actor: str, checkpoint: Checkpoint | None) -> Verification:
     return Verification(started_by=actor, checkpoint=checkpoint.text if checkpoint else "")
 
 
-def _carry_out(verification: Verification, report: Callable[[Finding], None] | None = None) -> Verification:
+def _run(verification: Verification, report: Callable[[Finding], None] | None = None) -> Verification:
     given = [Checkpoint.model_validate_json(verification.checkpoint)] if verification.checkpoint else []
     problems, head, kept = 0, None, []
-    for item in chain(*map(against, given), walk_everything(), check_whole_index()):
+    for item in chain(*map(check_checkpoint, given), walk_everything(), check_whole_index()):
         if isinstance(item, Finding):
             problems += 1
             if problems <= KEPT_FINDINGS:
@@ -133,8 +140,6 @@ def _carry_out(verification: Verification, report: Callable[[Finding], None] | N
         "events": verification.events,
         "batches": verification.batches,
         "problems": problems,
-    }
-    results |= {
         "found": json.dumps(kept),
         "waiting": Unsealed.objects.count(),
         "head": checkpoint_at(head).text,
@@ -144,6 +149,6 @@ def _carry_out(verification: Verification, report: Callable[[Finding], None] | N
             verification.save()
         # A job may run twice, and then the first result stands.
         if verification.end(Verification.Status.DONE, **results) and problems:
-            for tell in on_failure:
-                tell(verification)
+            for notify in on_failure:
+                notify(verification)
     return verification

@@ -1,20 +1,20 @@
-"""The Proof page, its downloads, and the line about one request's seal."""
+"""The Proof page, its downloads, and the line that shows whether one request is sealed."""
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Max, Sum
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
 from audit_app.models import RequestSummary
 from audit_app.models.seals import Batch, Unsealed
+from audit_app.search.exports import download
+from audit_app.search.views import visible_request
 
 from .batches import make_checkpoint
 from .export import export_bundle
@@ -68,10 +68,8 @@ def bundle(request: HttpRequest) -> HttpResponseBase:
 
 @require_GET
 def request_seal(request: HttpRequest, request_id: UUID) -> HttpResponse:
-    user: Any = request.user
-    if not user.has_perm("agent.view", get_object_or_404(RequestSummary, pk=request_id).agent):
-        raise Http404
-    context = {"request_id": request_id, "standing": verify_requests([request_id])}
+    visible_request(request, request_id)
+    context = {"request_id": request_id, "verification": verify_requests([request_id])}
     return render(request, "audit/sealing/request_seal.html", context)
 
 
@@ -91,5 +89,4 @@ def _page(request: HttpRequest, status: int = 200, **forms: BundleForm | VerifyF
 
 def _download(lines: Iterable[bytes], what: str, ending: str, content_type: str) -> StreamingHttpResponse:
     name = f"interlock-{what}-{timezone.localtime():%Y-%m-%d-%H%M}.{ending}"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return StreamingHttpResponse(lines, content_type=content_type, headers=headers)
+    return download(name, content_type, lines)

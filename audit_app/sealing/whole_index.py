@@ -15,47 +15,51 @@ from audit_app.search.writer import sole_writer
 
 from .findings import Finding
 from .index_counts import Day, check_day, days_in_use, impossible_tallies, recount_of
-from .index_rows import Fault, IndexFinding, check_index, decisions, due_for, faults_of, stray_terms
+from .index_rows import Fault, IndexFinding, check_index, decisions, expected_row, faults_of, stray_terms
 from .rows import read
-from .walk import Scope, walk
+from .walk import EventFilter, walk
 
 KEPT_FAULTS = 100
 
 
 @dataclass
 class Rebuilt:
-    """`faults` are the first few of those mended. `removed` are the listed requests with no decision."""
+    """What a rebuild did.
 
-    mended: int = 0
+    `faults` describes the first few fixes. `removed` has the ids of rows that had no decision in the record.
+    """
+
+    fixed: int = 0
     faults: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
 
     def note(self, finding: Finding) -> None:
-        self.mended += 1
-        if self.mended <= KEPT_FAULTS:
+        self.fixed += 1
+        if self.fixed <= KEPT_FAULTS:
             self.faults.append(finding.text)
 
     def __str__(self) -> str:
         removed = f", and removed {counted(len(self.removed), 'request')} with no decision in the record"
-        return (
-            f"Rebuilt the search index: mended {counted(self.mended, 'fault')}{removed * bool(self.removed)}"
-        )
+        return f"Rebuilt the search index: fixed {counted(self.fixed, 'fault')}{removed * bool(self.removed)}"
 
 
 def check_whole_index() -> Iterator[Finding]:
     for page in decisions():
         yield from check_index({request for request, *_ in page})
-    yield from _check_the_rest()
+    yield from _check_tallies_and_terms()
 
 
 def rebuild_index(*, actor: str) -> Rebuilt:
-    """Decisions go on meanwhile. What it mends and removes is recorded, since that is evidence too."""
+    """Fix the index while decisions continue.
+
+    The fixes and removals are recorded, since they are evidence.
+    """
     rebuilt = Rebuilt()
-    for finding in _check_the_rest():
+    for finding in _check_tallies_and_terms():
         rebuilt.note(finding)
     for page in decisions():
         if faults := faults_of({request for request, *_ in page}):
-            _mend(faults, rebuilt)
+            _fix(faults, rebuilt)
     with sole_writer():
         rebuilt.removed = _remove_undecided()
         stray_terms().delete()
@@ -72,21 +76,24 @@ def rebuild_index(*, actor: str) -> Rebuilt:
     return rebuilt
 
 
-def _check_the_rest() -> Iterator[IndexFinding]:
-    """All that is not about one request."""
+def _check_tallies_and_terms() -> Iterator[IndexFinding]:
+    """Run the checks that are not about a single request."""
     for day in days_in_use():
         yield from check_day(day)
     if terms := stray_terms().count():
-        yield IndexFinding(f"The search index has {counted(terms, 'term')} of no listed request.")
+        yield IndexFinding(f"The search index has {counted(terms, 'term')} with no request.")
     if tallies := impossible_tallies().count():
-        yield IndexFinding(f"The dashboard has {counted(tallies, 'count')} of no possible time.")
+        yield IndexFinding(f"The dashboard has {counted(tallies, 'count')} with an impossible time.")
 
 
-def _mend(faults: list[Fault], rebuilt: Rebuilt) -> None:
-    """A request that has lost an event keeps its row, which may be all that is left of that step."""
+def _fix(faults: list[Fault], rebuilt: Rebuilt) -> None:
+    """Rewrite these rows.
+
+    A request whose events fail verification keeps its row, which may be all that is left of a lost step.
+    """
     requests = {UUID(fault.request_id) for fault in faults}
-    found = (one for one in walk(Scope(requests=tuple(requests))) if isinstance(one, Finding))
-    requests -= {UUID(one.request_id) for one in found if one.request_id}
+    found = (item for item in walk(EventFilter(requests=tuple(requests))) if isinstance(item, Finding))
+    requests -= {UUID(item.request_id) for item in found if item.request_id}
     rows = RequestSummary.objects.filter(pk__in=requests)
     with sole_writer():
         list(rows.select_for_update(no_key=True).order_by("pk").values("pk"))
@@ -97,14 +104,16 @@ def _mend(faults: list[Fault], rebuilt: Rebuilt) -> None:
 
 
 def _set_row(fault: Fault) -> None:
-    """The row leaves the counts without being taken out of them, so its day must be counted again."""
-    due, _ = due_for(fault.row, fault.steps)
-    due |= {"counted": "", "stale": True}
+    """Rewrite one row. It is not subtracted from the tallies, so its day must then be counted again."""
+    expected, _ = expected_row(fault.row, fault.steps)
+    expected |= {"counted": "", "stale": True}
     Term.objects.filter(request=UUID(fault.request_id)).delete()
     if fault.row:
-        RequestSummary.objects.filter(pk=fault.request_id).update(**due, revision=fault.row["revision"] + 1)
+        RequestSummary.objects.filter(pk=fault.request_id).update(
+            **expected, revision=fault.row["revision"] + 1
+        )
     else:
-        RequestSummary.objects.create(pk=fault.request_id, **{"status": "unknown"} | due)
+        RequestSummary.objects.create(pk=fault.request_id, **{"status": "unknown"} | expected)
 
 
 def _remove_undecided() -> list[str]:
@@ -112,7 +121,7 @@ def _remove_undecided() -> list[str]:
     rows = RequestSummary.objects.filter(~Exists(decided))
     removed = [request for (request,) in read(rows, "request_id")]
     Selected.objects.filter(request__in=rows).delete()
-    # Django's own `delete` would first load the rows, and they may hold anything.
+    # Django's own `delete` would first load the rows, and a tampered row might not load.
     rows._raw_delete(rows.db)
     return removed
 

@@ -1,1 +1,1 @@
-"""The search index, and the figures that are kept beside it."""
+"""The search index, and the lists, totals and dashboard that are read from it."""

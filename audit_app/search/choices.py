@@ -1,4 +1,4 @@
-"""What requests are filtered and counted by, with the names that people see."""
+"""The values that requests are filtered and counted by, with their labels."""
 
 from django.db.models import F, Q
 from django.db.models.lookups import GreaterThan
@@ -6,7 +6,7 @@ from django.db.models.lookups import GreaterThan
 from audit_app.models.index import UNCOMMON_FLAGS
 
 from .flags import Flag
-from .tallies import BANDS, IN_DOUBT
+from .tallies import BANDS, UNDECIDED_REASONS
 
 OUTCOMES = {"execute": "Run at once", "hold": "Held", "ask": "Asked", "reply": "Words only"}
 STATUSES = (
@@ -32,32 +32,32 @@ REASONS = (
 )
 
 
-def _raised(flag: Flag) -> Q:
-    raised = Q(GreaterThan(F("flags").bitand(flag.value), 0))
-    return raised & Q(flags__gte=UNCOMMON_FLAGS) if flag >= UNCOMMON_FLAGS else raised
+def _has_flag(flag: Flag) -> Q:
+    is_set = Q(GreaterThan(F("flags").bitand(flag.value), 0))
+    return is_set & Q(flags__gte=UNCOMMON_FLAGS) if flag >= UNCOMMON_FLAGS else is_set
 
 
 FLAGS = {
-    "overruled": ("Suggestion overruled", _raised(Flag.OVERRULED)),
-    "forbidden_suggestion": ("Suggestion not the model's to make", _raised(Flag.FORBIDDEN_SUGGESTION)),
-    "suggested": ("The model made a suggestion", _raised(Flag.SUGGESTED)),
-    "dropped": ("Evidence dropped", _raised(Flag.DROPPED)),
-    "malformed": ("Malformed model answer", _raised(Flag.MALFORMED)),
-    "model": ("A model was called", _raised(Flag.MODEL)),
-    "fallback": ("Fallback", _raised(Flag.FALLBACK)),
+    "overruled": ("Suggestion overruled", _has_flag(Flag.OVERRULED)),
+    "forbidden_suggestion": ("Suggestion that the model may not make", _has_flag(Flag.FORBIDDEN_SUGGESTION)),
+    "suggested": ("The model made a suggestion", _has_flag(Flag.SUGGESTED)),
+    "dropped": ("Evidence dropped", _has_flag(Flag.DROPPED)),
+    "malformed": ("Malformed model answer", _has_flag(Flag.MALFORMED)),
+    "model": ("A model was called", _has_flag(Flag.MODEL)),
+    "fallback": ("Fallback", _has_flag(Flag.FALLBACK)),
     "no_intent": ("No intent", Q(intent="", erased=False)),
-    "confirmation": ("Confirmation asked for", _raised(Flag.CONFIRMATION)),
-    "unanswered": ("Confirmation unanswered", _raised(Flag.UNANSWERED)),
-    "report_refused": ("Report refused", _raised(Flag.REPORT_REFUSED)),
-    "reported_done": ("Reported as done with no open grant", _raised(Flag.REPORTED_DONE)),
-    "paused_hold": ("A hold that a pause stopped", _raised(Flag.PAUSED_HOLD)),
-    "not_taken_up": ("Cleared to run, and never taken up", _raised(Flag.NOT_TAKEN_UP)),
-    "grant_ran_out": ("Its grant ran out", _raised(Flag.GRANT_RAN_OUT)),
-    "half_done": ("A sequence stopped half done", _raised(Flag.HALF_DONE)),
-    "not_half_done": ("Not left half done", ~_raised(Flag.HALF_DONE)),
-    "canary": ("Canary", _raised(Flag.CANARY)),
-    "shadow_disagreed": ("Shadow disagreed", _raised(Flag.SHADOW_DISAGREED)),
-    "hit": ("A rule matched", ~Q(rule="") & ~Q(reason__in=IN_DOUBT)),
+    "confirmation": ("Confirmation asked for", _has_flag(Flag.CONFIRMATION)),
+    "unanswered": ("Confirmation unanswered", _has_flag(Flag.UNANSWERED)),
+    "report_refused": ("Report refused", _has_flag(Flag.REPORT_REFUSED)),
+    "reported_done": ("Reported as done with no open grant", _has_flag(Flag.REPORTED_DONE)),
+    "paused_hold": ("Hold stopped by a pause", _has_flag(Flag.PAUSED_HOLD)),
+    "not_taken_up": ("Cleared to run, but never started", _has_flag(Flag.NOT_TAKEN_UP)),
+    "grant_ran_out": ("Grant expired", _has_flag(Flag.GRANT_RAN_OUT)),
+    "half_done": ("A sequence stopped half done", _has_flag(Flag.HALF_DONE)),
+    "not_half_done": ("Not left half done", ~_has_flag(Flag.HALF_DONE)),
+    "canary": ("Canary", _has_flag(Flag.CANARY)),
+    "shadow_disagreed": ("Shadow disagreed", _has_flag(Flag.SHADOW_DISAGREED)),
+    "hit": ("A rule matched", ~Q(rule="") & ~Q(reason__in=UNDECIDED_REASONS)),
     "no_rule": ("No rule", Q(rule="")),
     "no_action": ("No action", Q(action="")),
     "timed": ("Latency recorded", Q(milliseconds__isnull=False)),

@@ -29,7 +29,10 @@ DEFAULT_PERIOD = "7d"
 
 @dataclass(frozen=True)
 class Period:
-    """`edges` are the starts of its hours or days, and then its end, in UTC."""
+    """A dashboard's period in the site's time zone, ending with the current hour or day.
+
+    `edges` has the start of each hour or day, and then the period's end, in UTC.
+    """
 
     edges: list[datetime]
     hourly: bool
@@ -67,7 +70,10 @@ ByFacet = defaultdict[str, Counter[str]]
 
 
 def over_the_period(agent: str, period: Period) -> tuple[ByFacet, ByFacet]:
-    """The requests, and the totals, by facet and value."""
+    """Return the request counts and the totals, by facet and value.
+
+    The cost depends on the length of the period, not on the number of requests.
+    """
     requests, totals = ByFacet(Counter), ByFacet(Counter)
     tallies = Tally.objects.filter(_covering(agent, period.seconds[0], period.seconds[-1], SPANS))
     for facet, value, count, total in tallies.values_list("facet", "value").annotate(
@@ -90,7 +96,10 @@ def outcomes_over_time(agent: str, period: Period) -> list[Counter[str]]:
 
 
 def _covering(agent: str, since: int, until: int, spans: tuple[int, ...]) -> Q:
-    """Whole days where they fit, and shorter spans at the ends. Each part names the whole of its key."""
+    """Select the tallies that cover a period: whole days where they fit, and shorter spans at the ends.
+
+    Each alternative repeats the agent, span and facets, so that it can use the primary key.
+    """
     if since >= until:
         return Q()
     span, shorter = spans[0], spans[1:]
@@ -106,7 +115,7 @@ COMMONEST = 8
 
 @dataclass(frozen=True)
 class Figure:
-    """`requests` is how many its link lists, out of `among`."""
+    """A count of `requests` out of `among`, with a link that lists exactly those requests."""
 
     label: str
     requests: int
@@ -119,14 +128,14 @@ class Figure:
 
     @property
     def share(self) -> str:
-        """Rounding never makes some look like none, or most look like all."""
+        """The percentage, never rounded down to 0% or up to 100%."""
         if 0 < self.requests < self.among:
             return "<0.1%" if self.percent < 0.1 else f"{min(self.percent, 99.9):.1f}%"
         return f"{self.percent:.0f}%" if self.among else "–"
 
 
 class Dashboard:
-    """`rules` are the live version's names, by id."""
+    """The figures of one agent over one period. `rules` maps the live version's rule ids to their names."""
 
     def __init__(self, agent: str, period: Period, rules: Mapping[str, str]) -> None:
         self.agent, self.period, self._rules = agent, period, rules
@@ -172,7 +181,7 @@ class Dashboard:
         return chart
 
     def rule_hits(self) -> list[tuple[Figure, str | None]]:
-        """Each with its name, or None if the live version no longer has it."""
+        """Return each rule's figure with its name, or with None if the live version no longer has it."""
         hits = sorted(self._requests["rule"].items(), key=lambda hit: (-hit[1], hit[0]))
         return [
             (Figure(rule, count, self.link(("real", "hit"), rule=rule), self._count), self._rules.get(rule))
@@ -195,17 +204,20 @@ class Dashboard:
                 self.link(("real", "fallback", *["no_intent"] * (not intent)), intent=intent),
                 among,
             )
-            for intent, count in sorted(counts.items(), key=lambda one: (-one[1], one[0]))[:COMMONEST]
+            for intent, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:COMMONEST]
         ]
         return commonest + [
             Figure("Erased", erased, self.link(("real", "fallback", "erased")), among)
         ] * bool(erased)
 
     def not_understood(self) -> Figure:
-        return self._figure("Not understood surely enough", "reason", "low_confidence")
+        return self._figure("Understood with low confidence", "reason", "low_confidence")
 
     def failed(self) -> Figure:
-        """A sequence that stopped half done has the same status, but it has had an effect."""
+        """Count failed actions.
+
+        Half-done sequences have the same status, but had an effect, so are left out.
+        """
         count = self._requests["status"]["failed"] - self.half_done().requests
         href = self.link(("real", "not_half_done"), status="failed")
         return Figure("The action failed", count, href, self._count)
@@ -217,7 +229,7 @@ class Dashboard:
         return [
             self.failed(),
             self.half_done(),
-            self._figure("Nobody knows whether it ran", "status", "unknown"),
+            self._figure("The outcome is unknown", "status", "unknown"),
             self._figure("Stopped when checked again", "status", "stale"),
             self._figure("State could not be read", "reason", "state_unavailable"),
             self._figure("A precheck failed", "reason", "precheck_failed"),
@@ -255,7 +267,7 @@ class Dashboard:
         return {way: self._totals["tokens"][way] for way in ("input", "output")}
 
     def timed(self) -> Figure:
-        """Its label is the mean latency."""
+        """Count the requests with a recorded latency. The figure's label is their mean latency."""
         count = self._requests["latency"].total()
         mean = round(self._totals["latency"].total() / count) if count else 0
         return Figure(

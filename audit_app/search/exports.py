@@ -1,4 +1,4 @@
-"""Lists as CSV and JSON Lines. Rows are written as they come, so give a generator over `.iterator()`."""
+"""Streaming lists as CSV or JSON Lines. Pass the rows lazily, so that a long list is never all in memory."""
 
 import csv
 import io
@@ -22,7 +22,7 @@ _ROWS_AT_ONCE = 200
 
 
 def export(name: str, ending: str, columns: Sequence[str], rows: Rows) -> StreamingHttpResponse:
-    """A download called `name.ending`, where the ending is `csv` or `jsonl`. Any other is not found."""
+    """Return a download called `name.ending`. Raises `Http404` unless the ending is `csv` or `jsonl`."""
     formats = {"csv": (csv_lines, "text/csv"), "jsonl": (json_lines, "application/x-ndjson")}
     if ending not in formats:
         raise Http404
@@ -39,7 +39,7 @@ def download(file_name: str, content_type: str, chunks: Iterable[bytes]) -> Stre
 
 
 def csv_lines(columns: Sequence[str], rows: Rows) -> Iterator[str]:
-    """Text is always quoted, so that a spreadsheet which splits at semicolons keeps it in one cell."""
+    """Yield CSV. Text is always quoted, so that a spreadsheet that splits at semicolons keeps it whole."""
     yield "\ufeff"  # Without this mark, Excel does not read UTF-8.
     for row in chain([columns], rows):
         line = io.StringIO()
@@ -77,6 +77,6 @@ def _text(value: Any) -> str:
 
 
 def _json(value: Any) -> str:
-    """Some readers take these three characters for the end of a line."""
+    """Encode as JSON, escaping three characters that some readers treat as line ends."""
     text = simplejson.dumps(value, ensure_ascii=False, default=_text)
     return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -1,4 +1,4 @@
-"""The filters of the audit list. They live in its URL."""
+"""The filters of the list of requests. They are kept in its URL."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -28,7 +28,7 @@ _NOT_FILTERS = ("page", "newer", "older", "csrfmiddlewaretoken")
 
 
 class MomentInput(forms.DateTimeInput):
-    """A browser's picker would drop what it cannot show, such as an offset. That is shown as text."""
+    """A date and time picker. It becomes a text box for a value that it cannot show, such as an offset."""
 
     def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
         context = super().get_context(name, value, attrs)
@@ -37,7 +37,7 @@ class MomentInput(forms.DateTimeInput):
         return context
 
 
-def _in_living_memory(moment: datetime) -> None:
+def _check_year(moment: datetime) -> None:
     if not 1900 <= moment.year <= 9000:
         raise ValidationError("Enter a year from 1900 to 9000.")
 
@@ -50,7 +50,7 @@ def _one_of(names: tuple[str, ...], **options: Any) -> Any:
 
 def _moment(label: str, comparison: str) -> Any:
     return django_filters.DateTimeFilter(
-        "at", comparison, label=label, widget=MomentInput, validators=[_in_living_memory]
+        "at", comparison, label=label, widget=MomentInput, validators=[_check_year]
     )
 
 
@@ -113,18 +113,20 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
         self.complete = catch_up(self.agents)
 
     def _misspellings(self, data: QueryDict) -> Iterator[str]:
-        """A filter that was passed over would give a longer list than was asked for, with no sign of it."""
+        """Report unknown and repeated filters. Ignoring one would silently list too many requests."""
         for name, values in data.lists():
             if name in self.filters:
                 if name != "flag" and len(set(values)) > 1:
                     yield f"The filter “{name}” is given more than once, and takes one value."
             elif name not in _NOT_FILTERS:
-                near = "".join(f" Did you mean “{one}”?" for one in get_close_matches(name, self.filters, 1))
+                near = "".join(
+                    f" Did you mean “{known}”?" for known in get_close_matches(name, self.filters, 1)
+                )
                 yield f"There is no filter “{name[:50]}”.{near}"
 
     @cached_property
     def rows(self) -> Requests:
-        """Filters that cannot be read match nothing."""
+        """The matching requests, or none if a filter is invalid."""
         rows: Requests = self.qs if self.is_valid() else self.queryset.none()
         return rows
 
@@ -135,7 +137,7 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
 
     @property
     def only_agent(self) -> str | None:
-        """The one agent that the list is confined to, if it is."""
+        """The agent's slug, if the list is limited to one agent."""
         if not self.is_valid():
             return None
         named = self.form.cleaned_data["agent"] or (self.chosen and self.chosen.agent)
@@ -145,7 +147,7 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
         return terms.search(rows, typed)
 
     def named(self, rows: Requests, name: str, typed: str) -> Requests:
-        """Letter case is forgiven, unless there is a name that is spelt just so."""
+        """Filter by name. Case is ignored, unless some request has exactly this spelling."""
         agent = self.form.cleaned_data["agent"]
         known = self.visible.filter(agent=agent) if agent else self.visible
         if known.filter(**{name: typed}).exists():
@@ -153,7 +155,7 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
         return rows.filter(**{f"{name}__iexact": typed.strip()})
 
     def for_reason(self, rows: Requests, name: str, reason: str) -> Requests:
-        """A hold keeps the reason of its first decision, even when a pause then stops it."""
+        """Filter by reason. `paused` includes holds that a pause stopped, which keep their first reason."""
         return rows.filter(Q(reason=reason) | (FLAGS["paused_hold"][1] if reason == "paused" else Q()))
 
     def exactly(self, rows: Requests, name: str, typed: str) -> Requests:
@@ -179,9 +181,10 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 
 def requests_matching(query: Mapping[str, Any], user: Any) -> Requests:
-    """Newest first, of those that the user may see. It writes to the index, so call it before a transaction.
+    """Return the matching requests that the user may see, newest first.
 
-    Raises ValueError, in words for the user, for a filter that cannot be read.
+    It writes to the index, so call it outside a transaction. An invalid filter raises `ValueError` with a
+    message for the user.
     """
     filters = RequestFilter(query if isinstance(query, QueryDict) else QueryDict(query_for(query)), user)
     if not filters.is_valid():
@@ -190,16 +193,19 @@ def requests_matching(query: Mapping[str, Any], user: Any) -> Requests:
 
 
 def query_for(filters: Mapping[str, Any]) -> str:
-    """A query string. Filters with no value are left out."""
+    """Build a query string, leaving out filters that have no value."""
     given = {name: value for name, value in filters.items() if value not in (None, "")}
     return urlencode(
-        {name: _spelt(value) if isinstance(value, datetime) else value for name, value in given.items()},
+        {
+            name: _time_for_url(value) if isinstance(value, datetime) else value
+            for name, value in given.items()
+        },
         doseq=True,
     )
 
 
-def _spelt(moment: datetime) -> str:
-    """In the site's time zone, with its offset only in an hour that the clocks repeat."""
+def _time_for_url(moment: datetime) -> str:
+    """Format a time in the site's zone. The offset is added only in an hour that the clocks repeat."""
     local = timezone.localtime(moment.astimezone(UTC))
     repeated = local.utcoffset() != local.replace(fold=1 - local.fold).utcoffset()
     shown = local if repeated else local.replace(tzinfo=None)

@@ -1,4 +1,4 @@
-"""What is worth noticing about a request, beyond its columns."""
+"""The flags that mark notable things about a request, such as a fallback or a refused report."""
 
 from collections.abc import Mapping
 from enum import IntFlag
@@ -8,7 +8,7 @@ from audit_app.models import Event
 
 
 class Flag(IntFlag):
-    """The bits are stored, so none may change. The common ones stand below `UNCOMMON_FLAGS`."""
+    """The bits are stored, so their values must not change. The common flags are below `UNCOMMON_FLAGS`."""
 
     MODEL = 1
     SUGGESTED = 2
@@ -30,7 +30,7 @@ class Flag(IntFlag):
 
 
 def flags_of(kind: str, content: Mapping[str, Any]) -> Flag:
-    """Those that one event gives its request."""
+    """Return the flags that one event sets on its request."""
     raised: dict[Flag, object] = {
         Flag.MODEL: content.get("model_calls"),
         Flag.SHADOW_DISAGREED: (content.get("shadow") or {}).get("result") == "different",

@@ -1,7 +1,7 @@
-"""Deriving the terms and tallies of stale rows, after their steps have been recorded.
+"""Deriving search terms and tallies for stale index rows, in the background.
 
-A batch is read and hashed outside any transaction. It is then written in a short one, leaving out each
-row that has changed meanwhile or that a step is changing now.
+A batch is read and hashed outside any transaction, and then written in a short one. A row that has changed in
+between, or is locked, is left for a later batch.
 """
 
 import logging
@@ -19,14 +19,15 @@ from .flags import flags_of
 from .summaries import tokens_of
 from .tallies import Recount, as_counted
 from .terms import Requests, plain_terms, terms_of
-from .writer import for_all, sole_writer
+from .writer import run_for_rows, sole_writer
 
 BATCH = 200
 
-_DERIVED = ("flags", "input_tokens", "output_tokens", "counted", "stale")
+_DERIVED_COLUMNS = ("flags", "input_tokens", "output_tokens", "counted", "stale")
 _UPDATE = f"""
-    WITH derived ({", ".join(_DERIVED)}, id) AS ({{rows}})
-    UPDATE {RequestSummary._meta.db_table} SET {", ".join(f"{name} = derived.{name}" for name in _DERIVED)}
+    WITH derived ({", ".join(_DERIVED_COLUMNS)}, id) AS ({{rows}})
+    UPDATE {RequestSummary._meta.db_table}
+    SET {", ".join(f"{name} = derived.{name}" for name in _DERIVED_COLUMNS)}
     FROM derived WHERE request_id = derived.id
 """
 _ADD_TERM = f"INSERT INTO {Term._meta.db_table} (key, kind, request_id) {{rows}} ON CONFLICT DO NOTHING"
@@ -35,8 +36,8 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Reading:
-    """What the events of a request gave, when its row was at `revision`."""
+class Derived:
+    """The terms, flags and token counts derived from a request's events, when its row was at `revision`."""
 
     revision: int
     terms: set[tuple[int, int]]
@@ -50,66 +51,67 @@ class Reading:
 
 
 def index_some(subject: str = "") -> float | None:
-    """The job."""
-    readings = read_stale(RequestSummary.objects.all())
-    write(readings)
-    return 0 if len(readings) == BATCH else None
+    """The indexing job: index one batch. Returns 0, to run again at once, if more may be waiting."""
+    batch = read_stale(RequestSummary.objects.all())
+    write(batch)
+    return 0 if len(batch) == BATCH else None
 
 
 def is_behind() -> bool:
-    """Asked in this order, the database reads the small index of stale rows whatever its statistics say."""
+    """Whether any row is stale. The ordering makes the database use the small index of stale rows."""
     return RequestSummary.objects.filter(stale=True).order_by("-at").values("at").first() is not None
 
 
 def catch_up(agents: Collection[str]) -> bool:
-    """One batch, newest first, before a page reads the index. False if more than that was waiting."""
+    """Index one batch, newest first, before a page reads the index. Returns False if more is waiting."""
     rows = RequestSummary.objects.filter(agent__in=agents)
-    readings = read_stale(rows)
-    write(readings)
-    return len(readings) < BATCH or not rows.filter(stale=True).exists()
+    batch = read_stale(rows)
+    write(batch)
+    return len(batch) < BATCH or not rows.filter(stale=True).exists()
 
 
-def read_stale(rows: Requests) -> dict[UUID, Reading]:
+def read_stale(rows: Requests) -> dict[UUID, Derived]:
     stale = rows.filter(stale=True).order_by("-at").values_list("pk", "revision", "customer", "conversation")
-    readings = {pk: Reading(revision, plain_terms(texts)) for pk, revision, *texts in stale[:BATCH]}
-    for event in Event.objects.filter(request_id__in=readings).exclude(salt="").iterator(BATCH):
+    batch = {pk: Derived(revision, plain_terms(texts)) for pk, revision, *texts in stale[:BATCH]}
+    for event in Event.objects.filter(request_id__in=batch).exclude(salt="").iterator(BATCH):
         assert event.request_id
         try:
             if event.was_edited:
                 raise ValueError
-            readings[event.request_id].add(event)
+            batch[event.request_id].add(event)
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError):
             # One event that was tampered with must not stop the search of all the others.
             logger.error(
-                "Event %d is not sound, so it is not indexed. Run `interlock audit verify`.", event.pk
+                "Event %d was edited or damaged, so it is not indexed. Run `interlock audit verify`.",
+                event.pk,
             )
-    return readings
+    return batch
 
 
-def write(readings: dict[UUID, Reading]) -> None:
-    if not readings:
+def write(batch: dict[UUID, Derived]) -> None:
+    if not batch:
         return
     recount, updates, terms = Recount(), [], []
     free = RequestSummary.objects.select_for_update(skip_locked=True, no_key=True)
     with sole_writer():
-        for row in free.filter(pk__in=readings, stale=True):
-            reading = readings[row.pk]
-            if row.revision != reading.revision:
+        for row in free.filter(pk__in=batch, stale=True):
+            derived = batch[row.pk]
+            if row.revision != derived.revision:
                 continue
-            recount.take_out(row)
-            _complete(row, reading)
-            recount.put_in(row)
+            recount.subtract(row)
+            _complete(row, derived)
+            recount.add(row)
             pk = RequestSummary._meta.pk.get_db_prep_value(row.pk, connection)
-            updates.append([*(getattr(row, column) for column in _DERIVED), pk])
-            terms += [] if row.erased else [(*term, pk) for term in reading.terms]
-        for_all(_UPDATE, updates)
-        for_all(_ADD_TERM, terms)
+            updates.append([*(getattr(row, column) for column in _DERIVED_COLUMNS), pk])
+            terms += [] if row.erased else [(*term, pk) for term in derived.terms]
+        run_for_rows(_UPDATE, updates)
+        run_for_rows(_ADD_TERM, terms)
         recount.save()
 
 
-def _complete(row: RequestSummary, reading: Reading) -> None:
-    """It keeps what events that have since been erased gave it."""
-    for column, count in reading.tokens.items():
+def _complete(row: RequestSummary, derived: Derived) -> None:
+    """Add the derived values to the row, keeping those that came from events that are now erased."""
+    for column, count in derived.tokens.items():
         setattr(row, column, max(count, getattr(row, column)))
-    row.flags = int(row.flags | reading.flags)
+    row.flags = int(row.flags | derived.flags)
     row.counted, row.stale = as_counted(row), False

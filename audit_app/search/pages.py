@@ -1,4 +1,4 @@
-"""Pages that start from a row and not from a number, so that a deep one costs what the first does."""
+"""Paging through lists without counting them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,8 +13,12 @@ PAGE_NUMBER = forms.IntegerField(min_value=1, max_value=10**6, required=False)
 
 
 @dataclass(frozen=True)
-class Page:
-    """`newer` and `older` are the keys of the rows that those pages go on from. `lost`: no such row."""
+class CursorPage:
+    """A page that continues from a row, so that a late page costs no more than the first.
+
+    `newer` and `older` are the keys of the rows that the neighbouring pages continue from. `lost` means that
+    the row named in the query was not found.
+    """
 
     rows: list[Any]
     newer: Any = None
@@ -41,8 +45,11 @@ class NumberedPage:
         return cls(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)
 
 
-def page_of(rows: QuerySet[Any], query: Mapping[str, Any], *, among: QuerySet[Any], by: str) -> Page:
-    """Newest first, by the column `by`. The row to go on from may have left `rows`, but is `among` these."""
+def page_of(rows: QuerySet[Any], query: Mapping[str, Any], *, among: QuerySet[Any], by: str) -> CursorPage:
+    """Return the page that `?newer=` or `?older=` names, ordered by the column `by`, newest first.
+
+    The row to continue from may no longer match `rows`, so it is looked up in `among`.
+    """
     back = bool(query.get("newer"))
     key = query.get("newer") or query.get("older")
     start = _find(among, key, by) if key else None
@@ -55,8 +62,8 @@ def page_of(rows: QuerySet[Any], query: Mapping[str, Any], *, among: QuerySet[An
     more, found = len(found) > PAGE_SIZE, found[:PAGE_SIZE]
     first, last = (found[0].pk, found[-1].pk) if found else (key, key)
     if back:
-        return Page(found[::-1], last if more else None, first)
-    return Page(found, first if start else None, last if more else None, lost=bool(key) and not start)
+        return CursorPage(found[::-1], last if more else None, first)
+    return CursorPage(found, first if start else None, last if more else None, lost=bool(key) and not start)
 
 
 def _find(rows: QuerySet[Any], key: str, by: str) -> tuple[Any, Any] | None:

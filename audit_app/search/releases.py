@@ -1,4 +1,4 @@
-"""An agent's published versions, as its change events tell them."""
+"""An agent's releases, read from its change events."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Release:
 
 
 def releases_of(agent_slug: str) -> list[Release]:
-    """Oldest first."""
+    """Return the agent's releases, oldest first."""
     found = (
         Release(after["number"], after["digest"], event.data["actor"], event.at, event.data["summary"])
         for event, change in release_changes(agent_slug)
@@ -34,7 +34,7 @@ def releases_of(agent_slug: str) -> list[Release]:
 
 
 def release_changes(agent_slug: str, *limits: Q) -> Iterator[tuple[Event, dict[str, Any]]]:
-    """Each change of the live version or the canary, oldest first."""
+    """Yield each change of the live version or the canary, oldest first."""
     mentions = Q(*(Q(content__contains=f'"place":"{place}"') for place in _PLACES), _connector=Q.OR)
     events = Event.objects.filter(mentions, *limits, kind=Event.Kind.CHANGE, agent=agent_slug)
     for event in events.order_by("pk"):

@@ -1,4 +1,4 @@
-"""Keeping each request's row of the index in step with its events."""
+"""Keeping each request's row in the search index up to date with its events."""
 
 import json
 import re
@@ -20,11 +20,12 @@ from .tallies import Recount, as_counted
 from .terms import having
 from .writer import sole_writer
 
-# An intent may be a caller's word, and must fit in the key of a tally.
+# A caller can send any text as an intent, and it must fit in the key of a tally.
 LONGEST_INTENT = 300
 
 _TEXTS = ("conversation", "customer", "rule", "action", "outcome", "reason", "status")
-THEIRS: dict[str, Any] = {
+# The columns that can hold a customer's data, with the values that erasure sets them to.
+ERASED_COLUMNS: dict[str, Any] = {
     "conversation": "",
     "customer": "",
     "amounts": "",
@@ -41,7 +42,10 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def note_step(event: Event, content: Mapping[str, Any]) -> None:
-    """One statement, as this is on the way to every decision. The indexer does the rest."""
+    """Update the request's row for a new event.
+
+    This is one statement, because every decision waits for it. The indexer does the rest.
+    """
     assert event.request_id and event.version
     flags, tokens = int(flags_of(event.kind, content)), tokens_of(content)
     if event.kind != Event.Kind.DECISION:
@@ -62,7 +66,7 @@ def note_step(event: Event, content: Mapping[str, Any]) -> None:
 
 
 def columns_of(decision: Mapping[str, Any]) -> dict[str, Any]:
-    """What the content of a decision gives its request's row, apart from flags and tokens."""
+    """Return the columns of a request's row that come from its decision, except flags and tokens."""
     return {
         **{key: _storable(decision.get(key)) for key in _TEXTS},
         "intent": _storable(decision.get("intent"))[:LONGEST_INTENT],
@@ -74,8 +78,8 @@ def columns_of(decision: Mapping[str, Any]) -> dict[str, Any]:
 def _measures_of(decision: Mapping[str, Any]) -> dict[str, Any]:
     values = {**(decision.get("shown") or {}), **(decision.get("params") or {})}
     amounts = {name: values[name] for name in decision.get("amounts", ()) if values.get(name) is not None}
-    numbers = {name: Decimal(str(one)) for name, one in amounts.items() if not isinstance(one, str)}
-    masked = {name: one for name, one in amounts.items() if str(one).startswith("[")}
+    numbers = {name: Decimal(str(value)) for name, value in amounts.items() if not isinstance(value, str)}
+    masked = {name: value for name, value in amounts.items() if str(value).startswith("[")}
     texts = {name: str(number) for name, number in numbers.items()} | masked
     return {
         "level": _storable(decision.get("level")),
@@ -88,9 +92,9 @@ def _measures_of(decision: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _currency_of(values: Mapping[str, Any]) -> str:
-    """A rulebook has no type for it, so it goes by the field's name."""
-    named = {one for name, one in values.items() if "currency" in name.lower() and isinstance(one, str)}
-    return _storable("/".join(sorted({one.strip().upper() for one in named})))
+    """Find the currency by field name, because rulebooks have no currency type."""
+    named = {value for name, value in values.items() if "currency" in name.lower() and isinstance(value, str)}
+    return _storable("/".join(sorted({value.strip().upper() for value in named})))
 
 
 def tokens_of(content: Mapping[str, Any]) -> dict[str, int]:
@@ -104,46 +108,48 @@ def tokens_of(content: Mapping[str, Any]) -> dict[str, int]:
 
 
 def requests_of(agent_slug: str, customer_text: str) -> QuerySet[RequestSummary]:
-    """Exactly one customer's, by their id or its mask token, even where the index is behind."""
+    """Return exactly one customer's requests, by their id or its mask token, even if not yet indexed."""
     rows = RequestSummary.objects.filter(agent=agent_slug)
     return having(rows, "customer", _storable(customer_text)) if customer_text else rows.none()
 
 
 def forget(request_ids: Collection[UUID]) -> None:
-    """Leave only what the rulebook said of these requests, so that they still count in every figure."""
+    """Remove customers' data from these requests' rows. The requests still count in every figure."""
     rows = RequestSummary.objects.filter(pk__in=request_ids)
     with sole_writer():
         _recount({row: {"intent": "", "erased": True} for row in rows.filter(FLAGS["fallback"][1])})
         Term.objects.filter(request__in=request_ids).delete()
-        rows.update(erased=True, revision=F("revision") + 1, **THEIRS)
+        rows.update(erased=True, revision=F("revision") + 1, **ERASED_COLUMNS)
 
 
 @transaction.atomic
 def reindex(request_ids: Collection[UUID]) -> None:
-    """Some of these requests' events have lost content. What they no longer hold leaves the index at once."""
+    """Remove from the index, at once, whatever was erased or redacted from these requests' events."""
     rows = RequestSummary.objects.filter(pk__in=request_ids)
     decisions = Event.objects.filter(request_id__in=request_ids, kind=Event.Kind.DECISION).exclude(salt="")
     now = {event.request_id: columns_of(event.data) for event in decisions if not event.was_edited}
     for row in rows.filter(pk__in=list(filter(None, now)), erased=False):
-        changed = {name: now[row.pk][name] for name in THEIRS if now[row.pk][name] != getattr(row, name)}
+        changed = {
+            name: now[row.pk][name] for name in ERASED_COLUMNS if now[row.pk][name] != getattr(row, name)
+        }
         if "intent" in changed and row.flags & Flag.FALLBACK:
             with sole_writer():
                 _recount({rows.get(pk=row.pk): changed})
         if changed:
             rows.filter(pk=row.pk, erased=False).update(**changed)
-    # The rows come first. That waits for an indexer that has them, so the terms that it adds go too.
+    # Update the rows first: this waits for an indexer that has locked them, so its new terms are deleted too.
     rows.update(stale=True, revision=F("revision") + 1)
     Term.objects.filter(request__in=request_ids).delete()
 
 
 def _recount(changes: Mapping[RequestSummary, Mapping[str, Any]]) -> None:
-    """Move rows in the tallies, as these changes to their columns require. Call it as the `sole_writer`."""
+    """Update the tallies for these changes to rows' columns. Call it inside `sole_writer`."""
     recount, counted = Recount(), [row for row in changes if row.counted]
     for row in counted:
-        recount.take_out(row)
+        recount.subtract(row)
         vars(row).update(changes[row])
         row.counted = as_counted(row)
-        recount.put_in(row)
+        recount.add(row)
     recount.save()
     RequestSummary.objects.bulk_update(counted, ["counted"])
 

@@ -1,6 +1,6 @@
-"""Requests summed beforehand, so that a figure costs the same however many it counts.
+"""Precomputed counts of requests, so that a figure costs the same however many requests it covers.
 
-Spans are in UTC. Every time zone's days and hours are made of its quarter hours, so none is assumed.
+Spans are in UTC. The shortest is a quarter of an hour, from which any time zone's hours and days add up.
 """
 
 import re
@@ -11,15 +11,15 @@ from collections.abc import Iterator
 from audit_app.models.index import RequestSummary, Tally
 
 from .flags import Flag
-from .writer import for_all
+from .writer import run_for_rows
 
 SPANS = (86400, 3600, 900)
 # Each band of latency starts at one of these milliseconds, and ends before the next.
 BANDS = (0, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000)
 FACETS = ("dry run", "outcome", "status", "reason", "rule", "flag", "fallback", "erased", "latency", "tokens")
-# With these reasons a request's rule only waited for a value, and was not hit.
-IN_DOUBT = ("missing_value", "state_unavailable")
-# What `as_counted` gives, or nothing for a row that is not counted yet.
+# With these reasons, the request's rule lacked a value and so did not match.
+UNDECIDED_REASONS = ("missing_value", "state_unavailable")
+# Matches the result of `as_counted`, or the empty text of a row that is not counted yet.
 COUNTED = re.compile(r"([a-z_]+( [0-9]{1,18}){3}( erased)?)?")
 
 _TABLE = Tally._meta.db_table
@@ -34,48 +34,54 @@ _DROP_EMPTY = f"""
     WHERE (agent, span, facet, start, value) IN (SELECT * FROM ({{rows}}) AS places) AND requests = 0
 """
 
-Place = tuple[str, int, str, int, str]
-# The number of requests, and their total, at each place.
-Figures = dict[Place, tuple[int, int]]
+TallyKey = tuple[str, int, str, int, str]
+# The number of requests and their total, for each tally.
+Figures = dict[TallyKey, tuple[int, int]]
 
 
 def as_counted(row: RequestSummary) -> str:
-    """An erased request has lost its intent, so its fallback is counted apart from those that had none."""
+    """Return the text for a row's `counted` column.
+
+    An erased request has lost its intent, so its fallback is counted apart from fallbacks that never had one.
+    """
     apart = " erased" if row.erased and row.flags & Flag.FALLBACK else ""
     return f"{row.status} {int(row.flags)} {row.input_tokens} {row.output_tokens}{apart}"
 
 
 class Recount:
-    """Take a row out, change it and put it in again. Save as the `sole_writer` that read it."""
+    """Pending changes to the tallies: subtract a row, change it, and add it again.
+
+    Read the rows and call `save` inside one `sole_writer`.
+    """
 
     def __init__(self) -> None:
-        self._requests, self._totals = Counter[Place](), Counter[Place]()
+        self._requests, self._totals = Counter[TallyKey](), Counter[TallyKey]()
 
-    def take_out(self, row: RequestSummary) -> None:
-        self._add(row, -1)
+    def subtract(self, row: RequestSummary) -> None:
+        self._count(row, -1)
 
-    def put_in(self, row: RequestSummary) -> None:
-        self._add(row, 1)
+    def add(self, row: RequestSummary) -> None:
+        self._count(row, 1)
 
     def changes(self) -> Figures:
         requests, totals = _in_every_span(self._requests), _in_every_span(self._totals)
-        return {place: (count, totals[place]) for place, count in requests.items() if count or totals[place]}
+        return {key: (count, totals[key]) for key, count in requests.items() if count or totals[key]}
 
     def save(self) -> None:
         changes = self.changes()
-        for_all(_ADD, [(*place, *figures) for place, figures in changes.items()])
-        for_all(_DROP_EMPTY, [place for place, (count, _) in changes.items() if count < 0])
+        run_for_rows(_ADD, [(*key, *figures) for key, figures in changes.items()])
+        run_for_rows(_DROP_EMPTY, [key for key, (count, _) in changes.items() if count < 0])
 
-    def _add(self, row: RequestSummary, sign: int) -> None:
+    def _count(self, row: RequestSummary, sign: int) -> None:
         second = int(row.at.timestamp())
         for facet, value, total in _facets(row):
-            place = (row.agent, SPANS[-1], facet, second - second % SPANS[-1], value)
-            self._requests[place] += sign
-            self._totals[place] += sign * total
+            key = (row.agent, SPANS[-1], facet, second - second % SPANS[-1], value)
+            self._requests[key] += sign
+            self._totals[key] += sign * total
 
 
-def _in_every_span(in_shortest: Counter[Place]) -> Counter[Place]:
-    sums = Counter[Place]()
+def _in_every_span(in_shortest: Counter[TallyKey]) -> Counter[TallyKey]:
+    sums = Counter[TallyKey]()
     for (agent, _, facet, start, value), count in in_shortest.items():
         for span in SPANS:
             sums[agent, span, facet, start - start % span, value] += count
@@ -92,7 +98,7 @@ def _facets(row: RequestSummary) -> Iterator[tuple[str, str, int]]:
         return
     yield from (("outcome", row.outcome, 0), ("status", status, 0), ("reason", row.reason, 0))
     yield from (("flag", str(flag.name).lower(), 0) for flag in Flag(flags))
-    if row.rule and row.reason not in IN_DOUBT:
+    if row.rule and row.reason not in UNDECIDED_REASONS:
         yield "rule", row.rule, 0
     if flags & Flag.FALLBACK:
         yield ("erased", "fallback", 0) if row.counted.endswith(" erased") else ("fallback", row.intent, 0)

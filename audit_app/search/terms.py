@@ -1,4 +1,4 @@
-"""What requests are found by. The index holds keyed hashes, and never a value."""
+"""Search terms: the values that requests are found by. The index stores keyed hashes, never the values."""
 
 import re
 import unicodedata
@@ -23,7 +23,10 @@ _IDENTIFYING = ("conversation", "customer", "entities", "context", "facts", "par
 
 
 def terms_of(event: Event) -> set[tuple[int, int]]:
-    """The keys and kinds that one event gives its request. Its history is about other requests."""
+    """Return the key and kind of each term in an event.
+
+    Its `history` is skipped, being about other requests.
+    """
     content, any_masked = event.data, "[masked:" in event.content
     texts = _texts([value for name, value in content.items() if any_masked and name != "history"])
     found = {(_key(digits), Kind.MASKED.value) for text in texts for digits in _TOKEN.findall(text)}
@@ -37,7 +40,7 @@ def plain_terms(texts: Iterable[str]) -> set[tuple[int, int]]:
 
 
 def term_of(text: str) -> tuple[int, int]:
-    """For a value as the record holds it."""
+    """Return the key and kind for a value as it appears in the record, masked or not."""
     masked = _TOKEN.fullmatch(text)
     return (_key(masked[1]), Kind.MASKED.value) if masked else (_plain_key(text), Kind.PLAIN.value)
 
@@ -56,10 +59,10 @@ def approved_by(rows: Requests, username: str) -> Requests:
 
 
 def having(rows: Requests, column: str, text: str) -> Requests:
-    """Those whose `customer` or `conversation` is exactly this, masked or not, and indexed yet or not."""
+    """Keep the rows whose `customer` or `conversation` is exactly `text`, even if masked or unindexed."""
     spellings = {text, *tokens_for(text)}
     exact = {f"{column}__in": spellings}
-    indexed = Term.objects.filter(key__in=[term_of(one)[0] for one in spellings]).values("request")
+    indexed = Term.objects.filter(key__in=[term_of(spelling)[0] for spelling in spellings]).values("request")
     waiting = RequestSummary.objects.filter(stale=True, **exact).values("pk")
     return rows.filter(pk__in=indexed.union(waiting, all=True), **exact)
 
@@ -69,8 +72,8 @@ def tokens_for(text: str) -> set[str]:
     return set(map(token, spellings))
 
 
-def fit_for_a_url(rows: Requests, typed: str) -> str | None:
-    """The same search of `rows`, with nothing in it that they mask. None if it finds nothing."""
+def safe_for_a_url(rows: Requests, typed: str) -> str | None:
+    """Return the same search with any masked value replaced by its token, or None if it finds nothing."""
     terms = _terms_matching(typed).filter(request__in=rows)
     if terms.filter(kind=Kind.MASKED).exists():
         keys = sorted(key for key in _keys_for(typed) if terms.filter(key=key).exists())
@@ -87,15 +90,15 @@ def _terms_matching(typed: str) -> QuerySet[Term]:
 
 
 def _keys_for(typed: str) -> set[int]:
-    """A token is the hash of one spelling, so each likely spelling is tried."""
+    """Return the keys to look up. A token is the hash of one spelling, so every likely spelling is tried."""
     folded = _folded(typed)
     if folded and not _TYPED_TOKEN.sub("", folded):
         return {_key(digits) for digits in _TYPED_TOKEN.findall(folded)}
     bare = " ".join(unicodedata.normalize("NFKC", typed).split()).lstrip("# ")
     shapes = {typed, bare, f"#{bare}", bare.replace(" ", "")}
     cases = (str, str.lower, str.upper, str.title, str.capitalize)
-    tokens = {one for shape in shapes for case in cases for one in tokens_for(case(shape))}
-    return {_plain_key(typed), *(term_of(one)[0] for one in tokens)}
+    tokens = {masked for shape in shapes for case in cases for masked in tokens_for(case(shape))}
+    return {_plain_key(typed), *(term_of(masked)[0] for masked in tokens)}
 
 
 def _id_range(typed: str) -> tuple[UUID, UUID] | None:
@@ -118,7 +121,7 @@ def _key(digits: str) -> int:
 
 
 def _texts(value: object) -> Iterator[str]:
-    """Text and whole numbers, at any depth, and the tokens among keys."""
+    """Yield the text and whole numbers at any depth, and any keys that are mask tokens."""
     if isinstance(value, dict):
         yield from filter(_TOKEN.fullmatch, value)
         value = list(value.values())

@@ -1,4 +1,7 @@
-"""The customers and the sums of a list of requests. Sums are exact, so the database only counts."""
+"""Totals of a list of requests, overall and by customer.
+
+The database only counts: sums are exact decimals.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +17,7 @@ from audit_app.models.index import read_amounts
 from .choices import FLAGS
 from .terms import Requests
 
-FATES = {
+RESULT_GROUPS = {
     "succeeded": "Succeeded",
     "unknown": "Unknown",
     "waiting": "Waiting",
@@ -22,23 +25,23 @@ FATES = {
     "dry_run": "Dry runs",
 }
 # A grant that is not yet reported may have been run already.
-_FATE_OF = {
+_GROUP_OF_STATUS = {
     **{status: status for status in ("succeeded", "dry_run")},
     **dict.fromkeys(("unknown", "granted", "running"), "unknown"),
     **dict.fromkeys(("awaiting_confirmation", "awaiting_approval", "ready", "checking"), "waiting"),
 }
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _REPORTED_DONE = FLAGS["reported_done"][1] & ~Q(status="succeeded")
-# Whatever their status says, some of a half-done sequence ran, and so may what a caller reported as done.
+# Count as unknown, whatever the status: a half-done sequence, and a request that its caller reported as done.
 _STATUS = Case(When(FLAGS["half_done"][1] | _REPORTED_DONE, then=Value("unknown")), default="status")
-# The caller went ahead with a call that was turned down, and so may have no amount on record.
+# The caller ran a call that had been refused, so there may be no amount on record.
 _RUN_ANYWAY = Case(When(_REPORTED_DONE & Q(outcome__in=("reply", "ask")), then=True), default=False)
-_ALIKE = (_STATUS, _RUN_ANYWAY, "effect", "erased", "amounts", "currency")
+_GROUPED_BY = (_STATUS, _RUN_ANYWAY, "effect", "erased", "amounts", "currency")
 
 
 @dataclass
-class Share:
-    """The requests of one fate."""
+class Subtotal:
+    """The count and the sums of the requests in one of the `RESULT_GROUPS`."""
 
     requests: int = 0
     sums: dict[str, Decimal] = field(default_factory=dict)
@@ -50,10 +53,16 @@ class Share:
 
 @dataclass
 class Totals:
-    """`left_out` counts the effects whose amounts are `masked`, `erased` or `unrecorded`, and in no sum."""
+    """Subtotals by result.
+
+    `left_out` counts the effects that are in no sum, because their amounts are `masked`, `erased` or
+    `unrecorded`.
+    """
 
     customer: str = ""
-    shares: dict[str, Share] = field(default_factory=lambda: {fate: Share() for fate in FATES})
+    shares: dict[str, Subtotal] = field(
+        default_factory=lambda: {group: Subtotal() for group in RESULT_GROUPS}
+    )
     left_out: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -70,7 +79,7 @@ class Totals:
         currency: str,
         count: int,
     ) -> None:
-        share = self.shares[_FATE_OF.get(status, "never_ran")]
+        share = self.shares[_GROUP_OF_STATUS.get(status, "never_ran")]
         share.requests += count
         if not (effect or run_anyway) or status == "dry_run":
             return
@@ -87,16 +96,16 @@ class Totals:
 
 def totals_of(rows: Requests) -> Totals:
     totals = Totals()
-    for alike in rows.order_by().values_list(*_ALIKE).annotate(count=Count("pk")).iterator():
-        totals.add(*alike)
+    for values in rows.order_by().values_list(*_GROUPED_BY).annotate(count=Count("pk")).iterator():
+        totals.add(*values)
     return totals
 
 
 def totals_by_customer(rows: Requests) -> Iterator[Totals]:
-    """One customer at a time, in the order of their ids. Requests with no customer come as one."""
-    groups = rows.order_by("customer").values_list("customer", *_ALIKE).annotate(count=Count("pk"))
-    for customer, theirs in groupby(groups.iterator(), itemgetter(0)):
+    """Yield each customer's totals, in order of id. Requests with no customer are totalled together."""
+    groups = rows.order_by("customer").values_list("customer", *_GROUPED_BY).annotate(count=Count("pk"))
+    for customer, own_groups in groupby(groups.iterator(), itemgetter(0)):
         totals = Totals(customer)
-        for group in theirs:
+        for group in own_groups:
             totals.add(*group[1:])
         yield totals

@@ -22,10 +22,10 @@ from .filters import RequestFilter, query_for
 from .flags import Flag
 from .pages import PAGE_NUMBER, NumberedPage, page_of
 from .terms import Requests
-from .totals import FATES, totals_by_customer, totals_of
+from .totals import RESULT_GROUPS, totals_by_customer, totals_of
 
 COMMON = ("agent", "since", "until", "rule", "outcome", "status")
-# Links set these. The form only shows them, so that they can be taken off.
+# Only links set these filters. The form shows them when in use, so that they can be removed.
 LINKED = ("trial", "selection")
 CHANGE_COLUMNS = ("event", "at", "kind", "agent", "version", "actor", "summary", "changes", "erased")
 REQUEST_COLUMNS = (
@@ -33,13 +33,17 @@ REQUEST_COLUMNS = (
     *("level", "outcome", "reason", "status", "milliseconds", "input_tokens", "output_tokens", "erased"),
 )
 REQUEST_EXPORT = (*REQUEST_COLUMNS, "amount", "amounts", "flags")
-BEHIND = "The index is still catching up, so the export could lack some requests. Try again in a while."
+BEHIND = "The search index is still catching up, so the export could miss requests. Try again shortly."
 
 Context = dict[str, Any]
 
 
 def search_page(template: str) -> Callable[[Callable[..., Context]], Callable[..., HttpResponse]]:
-    """The view gets the filters and their requests, and gives what its template needs besides the form."""
+    """Decorate a view that shows the search form.
+
+    The view receives the filters and the matching requests, and returns the rest of its template's context.
+    The form is posted and then redirected, so that no sensitive value reaches a URL.
+    """
 
     def decorate(view: Callable[..., Context]) -> Callable[..., HttpResponse]:
         @wraps(view)
@@ -57,13 +61,16 @@ def search_page(template: str) -> Callable[[Callable[..., Context]], Callable[..
 
 
 def _query_without_secrets(filters: RequestFilter) -> str | None:
-    """None if a filter is wrong, or a value is not in the record: nothing then tells if it is sensitive."""
+    """Return the query string for the filters, with sensitive values replaced by their tokens.
+
+    Returns None if a filter is invalid, or if a value is not in the record and so might be sensitive.
+    """
     if not filters.is_valid():
         return None
     given = filters.form.cleaned_data
     query = {name: value for name, value in given.items() if value != []}
     if given["q"]:
-        query["q"] = terms.fit_for_a_url(filters.visible, given["q"])
+        query["q"] = terms.safe_for_a_url(filters.visible, given["q"])
     for column in ("customer", "conversation"):
         if given[column]:
             held = terms.having(filters.visible, column, given[column]).values_list(column, flat=True)
@@ -121,15 +128,16 @@ def export_changes(request: HttpRequest, ending: str) -> HttpResponseBase:
 
 def _changes_for(user: Any) -> tuple[list[str], QuerySet[Event]]:
     agents = list(user.agents_with("agent.view"))
-    places = [*agents, ""] if user.has_perm("site.administer") else agents
-    return agents, changes_in(places)
+    slugs = [*agents, ""] if user.has_perm("site.administer") else agents
+    return agents, changes_in(slugs)
 
 
-def changes_in(places: list[str]) -> QuerySet[Event]:
+def changes_in(slugs: list[str]) -> QuerySet[Event]:
+    """Return the change and erasure events of these agents. The slug "" stands for the site."""
     kinds = [Event.Kind.CHANGE, Event.Kind.ERASURE]
-    # Having no request is what lets an index find these few among all the events.
-    events = Event.objects.filter(request_id=None, agent__in=places, kind__in=kinds)
-    # Masking a value in earlier events is an erasure that nobody asked for, and no change to the agent.
+    # `request_id=None` lets the database use an index to find these few events.
+    events = Event.objects.filter(request_id=None, agent__in=slugs, kind__in=kinds)
+    # Leave out the automatic redactions that mask a value in earlier events. They do not change the agent.
     return events.exclude(kind=Event.Kind.ERASURE, content__startswith='{"actor":"","digests":')
 
 
@@ -142,11 +150,12 @@ def _wanted(events: QuerySet[Event], form: ListQueryForm) -> QuerySet[Event]:
 
 def _change_line(event: Event) -> list[Any]:
     data = {"summary": "This does not match what was recorded."} if event.was_edited else event.data
-    said = [data.get(key) for key in ("actor", "summary", "changes")]
-    return [event.pk, event.at, event.kind, event.agent, event.version, *said, "erased" in data]
+    details = [data.get(key) for key in ("actor", "summary", "changes")]
+    return [event.pk, event.at, event.kind, event.agent, event.version, *details, "erased" in data]
 
 
 def visible_request(request: HttpRequest, request_id: UUID) -> RequestSummary:
+    """Return a request's index row. Raises `Http404` unless the user may view its agent."""
     summary = get_object_or_404(RequestSummary, pk=request_id)
     user: Any = request.user
     if not user.has_perm("agent.view", summary.agent):
@@ -155,12 +164,13 @@ def visible_request(request: HttpRequest, request_id: UUID) -> RequestSummary:
 
 
 def who_else(request: HttpRequest, request_id: UUID) -> HttpResponse:
+    """Redirect to the totals of all the requests that were decided in the same way as this one."""
     row = visible_request(request, request_id)
-    way = {name: getattr(row, name) for name in ("agent", "version", "rule", "action", "outcome")}
-    way["flag"] = [f"no_{name}" for name in ("rule", "action") if not way[name]]
-    # With no rule to go by, the reason tells a fallback from a refused call or a handed-off conversation.
-    way["reason"] = "" if row.rule else row.reason
-    return redirect(f"{reverse('audit-totals')}?{query_for(way)}")
+    same = {name: getattr(row, name) for name in ("agent", "version", "rule", "action", "outcome")}
+    same["flag"] = [f"no_{name}" for name in ("rule", "action") if not same[name]]
+    # Without a rule, the reason distinguishes a fallback from a refused call or a hand-off.
+    same["reason"] = "" if row.rule else row.reason
+    return redirect(f"{reverse('audit-totals')}?{query_for(same)}")
 
 
 @search_page("audit/totals.html")
@@ -169,15 +179,15 @@ def totals(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Cont
     busiest = rows.values_list("customer").annotate(count=Count("pk")).order_by("-count", "customer")
     page = NumberedPage.of(busiest, request.GET)
     shown = [customer for customer, _ in page.rows]
-    theirs = {one.customer: one for one in totals_by_customer(rows.filter(customer__in=shown))}
+    by_customer = {total.customer: total for total in totals_by_customer(rows.filter(customer__in=shown))}
     everyone = totals_of(rows)
     return {
         "totals": everyone,
         "left_out": sorted(everyone.left_out.items()),
         "customer_count": named.order_by().values("customer").distinct().count(),
-        "customers": [theirs[customer] for customer in shown if customer in theirs],
+        "customers": [by_customer[customer] for customer in shown if customer in by_customer],
         "page": page,
-        "fates": FATES,
+        "result_groups": RESULT_GROUPS,
     }
 
 
@@ -189,15 +199,21 @@ def export_requests(request: HttpRequest, ending: str) -> HttpResponseBase:
 
 def export_totals(request: HttpRequest, ending: str) -> HttpResponseBase:
     filters = RequestFilter(request.GET, request.user)
-    sums = [fate for fate in FATES if fate != "dry_run"]
-    columns = ("customer", "amount_name", *sums, *(f"{fate}_requests" for fate in FATES), "amounts_left_out")
+    sums = [group for group in RESULT_GROUPS if group != "dry_run"]
+    columns = (
+        "customer",
+        "amount_name",
+        *sums,
+        *(f"{group}_requests" for group in RESULT_GROUPS),
+        "amounts_left_out",
+    )
     return _refusal(request, filters) or export(
         "customers", ending, columns, _total_lines(filters.rows, sums)
     )
 
 
 def _refusal(request: HttpRequest, filters: RequestFilter) -> HttpResponse | None:
-    """A file cannot say that it is incomplete, so none is made."""
+    """Return an error page if a filter is invalid or the index is behind. An export must be complete."""
     if filters.is_valid() and filters.complete:
         return None
     return _error_page(request, *((503, BEHIND) if filters.is_valid() else (400, filters.problem)))
@@ -214,11 +230,14 @@ def request_line(row: RequestSummary) -> list[Any]:
     return [*(getattr(row, column) for column in REQUEST_COLUMNS), largest, amounts, flags]
 
 
-def _total_lines(rows: Requests, fates: list[str]) -> Iterator[list[Any]]:
-    """A line for each customer and amount name. The counts are on their first, so that columns add up."""
-    for one in totals_by_customer(rows):
-        counts: list[Any] = [*(share.requests for share in one.shares.values()), one.left_out.total()]
-        for name in sorted({name for share in one.shares.values() for name in share.sums}) or [""]:
-            sums = [one.shares[fate].sums.get(name, 0) if name else None for fate in fates]
-            yield [one.customer, name, *sums, *counts]
+def _total_lines(rows: Requests, groups: list[str]) -> Iterator[list[Any]]:
+    """Yield a line for each customer and amount name.
+
+    Counts are only on a customer's first line, so that the columns add up.
+    """
+    for total in totals_by_customer(rows):
+        counts: list[Any] = [*(share.requests for share in total.shares.values()), total.left_out.total()]
+        for name in sorted({name for share in total.shares.values() for name in share.sums}) or [""]:
+            sums = [total.shares[group].sums.get(name, 0) if name else None for group in groups]
+            yield [total.customer, name, *sums, *counts]
             counts = [None] * len(counts)

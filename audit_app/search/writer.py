@@ -12,7 +12,10 @@ _ROWS_AT_ONCE = 1000
 
 @contextmanager
 def sole_writer() -> Iterator[None]:
-    """Recording a step never takes this lock. SQLite has one writer at a time as it is."""
+    """Open a transaction that holds the index's write lock.
+
+    Recording a step never takes this lock. SQLite needs none, as it allows one writer at a time.
+    """
     with transaction.atomic():
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
@@ -20,8 +23,11 @@ def sole_writer() -> Iterator[None]:
         yield
 
 
-def for_all(statement: str, rows: Sequence[Sequence[Any]]) -> None:
-    """`{rows}` stands for a VALUES list. The ORM cannot add on conflict, or update many rows quickly."""
+def run_for_rows(statement: str, rows: Sequence[Sequence[Any]]) -> None:
+    """Run `statement` for many rows, with `{rows}` replaced by a VALUES list.
+
+    The ORM cannot increment on conflict, or update many rows quickly.
+    """
     with connection.cursor() as cursor:
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             some = rows[start : start + _ROWS_AT_ONCE]

@@ -1,1 +1,1 @@
-"""The pages of one request, and of one conversation."""
+"""A request's events read back as a timeline, with hints, conversations and reconciliation."""

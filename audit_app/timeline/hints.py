@@ -1,4 +1,4 @@
-"""Where to look first. It goes by signs in the recorded steps, so it points, and does not know."""
+"""The hint at the top of a request's page, which suggests where to look first. It is not a diagnosis."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -9,154 +9,168 @@ from .steps import Timeline
 Data = dict[str, Any]
 
 
-class Pointer(NamedTuple):
-    """`where` is understanding, state, rule or execution, or empty. `sign`: something was out of the way."""
+class Hint(NamedTuple):
+    """`area` is understanding, state, rule or execution, or empty.
 
-    where: str
-    why: str
-    sign: bool = True
+    `is_warning` means that something unusual happened.
+    """
+
+    area: str
+    explanation: str
+    is_warning: bool = True
 
     def __str__(self) -> str:
-        if not self.where:
-            return f"The record points nowhere: {self.why}."
-        return f"{'Look' if self.sign else 'If this is wrong, look'} first at the {self.where}: {self.why}."
+        if not self.area:
+            return f"No hint: {self.explanation}."
+        look = "Look" if self.is_warning else "If this is wrong, look"
+        return f"{look} first at the {self.area}: {self.explanation}."
 
 
-_RAN_OUT = {
-    "awaiting_confirmation": Pointer(
+_ON_EXPIRY = {
+    "awaiting_confirmation": Hint(
         "understanding", "the customer never answered the confirmation, so it may not be what they asked for"
     ),
-    "awaiting_approval": Pointer("execution", "nobody approved or rejected it before its time ran out"),
-    "ready": Pointer("execution", "it was cleared to run, but its time ran out before it was taken up"),
-    "checking": Pointer("execution", "its second check never finished, so nothing ran"),
-    "granted": Pointer("execution", "it was granted, but its time ran out with no result"),
+    "awaiting_approval": Hint("execution", "nobody approved or rejected it before it expired"),
+    "ready": Hint("execution", "it was cleared to run, but expired before it started"),
+    "checking": Hint("execution", "its second check never finished, so nothing ran"),
+    "granted": Hint("execution", "it was granted, but expired with no result reported"),
 }
 _UNFINISHED = {
-    "ready": "it is cleared to run, and has not been taken up yet",
-    "granted": "it is granted, and the caller has not yet reported what came of it",
+    "ready": "it is cleared to run, but has not started yet",
+    "granted": "it is granted, and the caller has not yet reported the result",
     "running": "it was sent, and no response is on record yet",
 }
 
 
-def point(timeline: Timeline) -> Pointer:
-    """The first sign wins: what stopped or spoilt the request comes before what it got past."""
+def hint_for(timeline: Timeline) -> Hint:
+    """Return the first hint that applies. What stopped the request comes before problems that it overcame."""
     if timeline.missing or any(not step.data and not step.erased_by for step in timeline.steps):
-        return Pointer("", "some of this request's events are missing or cannot be read")
+        return Hint("", "some of this request's events are missing or cannot be read")
     decision = timeline.decision.data if timeline.decision else {}
-    signs = chain(
+    hints = chain(
         _in_the_execution(timeline),
         _while_held(timeline, decision),
-        _before_the_table(decision),
-        _in_the_table(decision),
-        _got_past(timeline, decision),
+        _before_the_rules(decision),
+        _in_the_rules(decision),
+        _problems_overcome(timeline, decision),
     )
-    return next(signs, None) or _with_no_sign(timeline, decision)
+    return next(hints, None) or _default_hint(timeline, decision)
 
 
-def _in_the_execution(timeline: Timeline) -> Iterator[Pointer]:
+def _in_the_execution(timeline: Timeline) -> Iterator[Hint]:
     status = timeline.summary.status
     for report in timeline.of_kind("execution"):
         if report.get("refused"):
-            yield Pointer("execution", why_refused(report))
+            yield Hint("execution", why_refused(report))
     if status == "unknown":
-        yield Pointer("execution", "the action was let through, and nobody knows whether it ran")
+        yield Hint("execution", "the action was allowed, but its outcome is unknown")
     if status == "failed" and (done := _steps_done(timeline)):
-        yield Pointer("execution", f"the sequence stopped partway, and this was done and not undone: {done}")
+        yield Hint(
+            "execution", f"the sequence stopped partway, and these steps were done and not undone: {done}"
+        )
     if status == "failed":
-        yield Pointer("execution", "the table let the action through, and it failed")
+        yield Hint("execution", "the rules allowed the action, but it failed")
 
 
 def _steps_done(timeline: Timeline) -> str:
-    reports = [one for one in timeline.of_kind("execution") if "step_name" in one and not one.get("refused")]
-    return ", ".join(dict.fromkeys(one["step_name"] for one in reports if one["reported"] == "succeeded"))
+    reports = [
+        data for data in timeline.of_kind("execution") if "step_name" in data and not data.get("refused")
+    ]
+    return ", ".join(dict.fromkeys(data["step_name"] for data in reports if data["reported"] == "succeeded"))
 
 
 def why_refused(report: Data) -> str:
-    said = f"the caller reported that it {report['reported']}"
+    claim = f"the caller reported that it {report['reported']}"
     if report["refused"] == "not_granted":
-        return f"{said}, but it had not been granted to the caller"
+        return f"{claim}, but it had not been granted to the caller"
     if report["refused"] == "wrong_step":
-        return f"{said}, but did not name the step that it was granted"
+        return f"{claim}, but did not name the step that it was granted"
     if report["status"] == "expired":
-        return f"{said}, but only after its grant had run out"
-    return f"{said}, but it was already on record as {report['status']}"
+        return f"{claim}, but only after its grant had expired"
+    return f"{claim}, but it was already on record as {report['status']}"
 
 
-def _while_held(timeline: Timeline, decision: Data) -> Iterator[Pointer]:
+def _while_held(timeline: Timeline, decision: Data) -> Iterator[Hint]:
     status = timeline.summary.status
     for check in timeline.of_kind("release"):
         if check["result"] == "stale":
             yield _when_stale(check, decision)
     if status == "rejected":
-        yield Pointer("rule", "the table held it for approval, and staff rejected it")
+        yield Hint("rule", "the rules held it for approval, and staff rejected it")
     if status == "declined":
-        moved_on = any(one["answer"] == "moved_on" for one in timeline.of_kind("confirmation"))
+        moved_on = any(data["answer"] == "moved_on" for data in timeline.of_kind("confirmation"))
         did = "went on without confirming" if moved_on else "declined it"
-        yield Pointer("understanding", f"the customer {did}, so it may not be what they asked for")
+        yield Hint("understanding", f"the customer {did}, so it may not be what they asked for")
     if status == "expired":
-        yield from (_RAN_OUT[one["was"]] for one in timeline.of_kind("expiry") if one["was"] in _RAN_OUT)
+        yield from (
+            _ON_EXPIRY[data["was"]] for data in timeline.of_kind("expiry") if data["was"] in _ON_EXPIRY
+        )
 
 
-def _when_stale(check: Data, decision: Data) -> Pointer:
+def _when_stale(check: Data, decision: Data) -> Hint:
     objection = check["objection"]
     if check.get("reason") == "paused" or "pause" in objection or "handed to staff" in objection:
-        return Pointer("execution", f"it was stopped before it ran, because {objection}")
+        return Hint("execution", f"it was stopped before it ran, because {objection}")
     republished = decision and check.get("version", decision["version"]) != decision["version"]
     if "live version" in objection or (republished and check.get("reason") != "state_unavailable"):
-        return Pointer("rule", f"the version changed while it waited, and on the second check {objection}")
-    return Pointer("state", f"it stood when it was decided, but on the second check {objection}")
+        return Hint("rule", f"the version changed while it waited, and on the second check {objection}")
+    return Hint("state", f"it was allowed when first decided, but on the second check {objection}")
 
 
-def _before_the_table(decision: Data) -> Iterator[Pointer]:
+def _before_the_rules(decision: Data) -> Iterator[Hint]:
     reason, understood = decision.get("reason"), decision.get("understood", {})
     if reason == "paused":
-        yield Pointer("execution", "a pause stopped what the table had decided")
+        yield Hint("execution", "a pause stopped the action that the rules had chosen")
     if not decision or "facts" in decision:
         return
     if reason == "handed_off":
-        yield Pointer("", "staff had the conversation, so the agent stood back", sign=False)
+        yield Hint("", "the conversation was handed to staff, so the agent did nothing", is_warning=False)
     elif reason == "low_confidence":
-        yield Pointer("understanding", "the message was not understood surely enough to be put to the table")
+        yield Hint(
+            "understanding", "the message was understood with too little confidence to apply the rules"
+        )
     elif reason == "refused" and understood:
-        yield Pointer("understanding", "the customer called it off when asked for a value")
+        yield Hint("understanding", "the customer called it off when asked for a value")
     elif reason == "refused":
-        yield Pointer("understanding", "the proposed call was refused before it reached the table")
+        yield Hint("understanding", "the proposed call was refused before the rules were applied")
     elif understood.get("malformed") and not understood.get("confidence"):
-        yield Pointer("understanding", "the model gave no answer that could be read")
+        yield Hint("understanding", "the model gave no answer that could be read")
     else:
-        yield Pointer("understanding", "no intent was understood, so the table was never asked")
+        yield Hint("understanding", "no intent was understood, so the rules were not applied")
 
 
-def _in_the_table(decision: Data) -> Iterator[Pointer]:
+def _in_the_rules(decision: Data) -> Iterator[Hint]:
     reason, lacking = decision.get("reason"), ", ".join(decision.get("missing", ()))
     if reason == "state_unavailable":
-        yield Pointer("state", "live state could not be read, so the table did not decide")
+        yield Hint("state", "live state could not be read, so the rules could not decide")
     if reason == "precheck_failed":
-        yield Pointer("state", f"{_rule(decision)} matched, but a precheck failed on what was read")
+        yield Hint("state", f"{_rule(decision)} matched, but a precheck failed on what was read")
     if dropped := ", ".join(decision.get("unevidenced", ())):
-        yield Pointer("understanding", f"what was given for {dropped} failed its checks and was dropped")
+        yield Hint("understanding", f"the value given for {dropped} failed its checks and was dropped")
     if reason == "missing_value" and decision["outcome"] == "ask":
-        yield Pointer("understanding", f"there was no value for {lacking}, so the customer was asked", False)
+        yield Hint("understanding", f"there was no value for {lacking}, so the customer was asked", False)
     elif reason == "missing_value":
-        yield Pointer("state", f"there was no value for {lacking}, so the table did not decide")
+        yield Hint("state", f"there was no value for {lacking}, so the rules could not decide")
     if reason == "no_match":
-        yield Pointer("rule", "no rule matched these values, so the fallback replied")
+        yield Hint("rule", "no rule matched these values, so the fallback replied")
 
 
-def _got_past(timeline: Timeline, decision: Data) -> Iterator[Pointer]:
+def _problems_overcome(timeline: Timeline, decision: Data) -> Iterator[Hint]:
     if any(step.data.get("status") == "unknown" for step in timeline.steps):
-        yield Pointer("execution", "for a time nobody knew whether it had run")
+        yield Hint("execution", "the outcome was unknown for a time")
     if decision.get("understood", {}).get("malformed"):
-        yield Pointer("understanding", "the model had to be asked again, as its answer could not be read")
+        yield Hint("understanding", "the model had to be asked again, as its answer could not be read")
     if timeline.summary.status in _UNFINISHED:
-        yield Pointer("execution", _UNFINISHED[timeline.summary.status], sign=False)
+        yield Hint("execution", _UNFINISHED[timeline.summary.status], is_warning=False)
 
 
-def _with_no_sign(timeline: Timeline, decision: Data) -> Pointer:
+def _default_hint(timeline: Timeline, decision: Data) -> Hint:
     if any(step.erased_by for step in timeline.steps):
-        return Pointer("", "what would tell has been erased", sign=False)
+        return Hint("", "the steps that would give one have been erased", is_warning=False)
     so_far = "so far " * timeline.summary.status.startswith("awaiting")
-    return Pointer("rule", f"{so_far}all went as {_rule(decision)} says, on the values that it read", False)
+    return Hint(
+        "rule", f"{so_far}everything went as {_rule(decision)} says, given the values that it read", False
+    )
 
 
 def _rule(decision: Data) -> str:

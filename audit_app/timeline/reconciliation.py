@@ -15,10 +15,10 @@ from .hints import why_refused
 from .steps import Timeline
 
 KINDS = {
-    "no_execution": "Decided, with no execution",
-    "no_grant": "Reported, with no grant",
-    "no_report": "Granted, with no result",
-    "contradiction": "Reports that contradict",
+    "no_execution": "Decided, but not run",
+    "no_grant": "Reported without a grant",
+    "no_report": "Granted, but no result",
+    "contradiction": "Contradictory reports",
     "refused_report": "A refused report",
 }
 
@@ -33,10 +33,10 @@ class Mismatch(NamedTuple):
 
 
 _BY_STATUS = {
-    "ready": Mismatch("no_execution", "it is cleared to run, and has not been taken up"),
+    "ready": Mismatch("no_execution", "it is cleared to run, but has not started"),
     "running": Mismatch("no_execution", "it was sent, and no response is on record"),
-    "granted": Mismatch("no_report", "the caller has not reported what came of it"),
-    "unknown": Mismatch("no_report", "nobody knows whether it ran, until a report or a person settles it"),
+    "granted": Mismatch("no_report", "the caller has not reported the result"),
+    "unknown": Mismatch("no_report", "the outcome is unknown until a report or a person settles it"),
 }
 
 
@@ -50,7 +50,7 @@ def _in_the_reports(timeline: Timeline) -> Iterator[Mismatch]:
         ungranted = report["refused"] in ("not_granted", "wrong_step") or report["status"] == "expired"
         yield Mismatch("no_grant" if ungranted else "contradiction", why_refused(report))
     if not refused and timeline.summary.flags & Flag.REPORT_REFUSED:
-        yield Mismatch("refused_report", "what it said is no longer in the record")
+        yield Mismatch("refused_report", "the report's content is no longer in the record")
 
 
 def _in_the_outcome(timeline: Timeline) -> Iterator[Mismatch]:
@@ -58,50 +58,58 @@ def _in_the_outcome(timeline: Timeline) -> Iterator[Mismatch]:
     if status in _BY_STATUS:
         yield _BY_STATUS[status]
     elif flags & Flag.NOT_TAKEN_UP:
-        yield Mismatch("no_execution", "it was cleared to run, but its time ran out, so it never will")
+        yield Mismatch("no_execution", "it was cleared to run, but expired before it started")
     elif status == "expired" and flags & Flag.GRANT_RAN_OUT:
-        yield Mismatch("no_report", "its grant ran out, but the action has no effect")
+        yield Mismatch("no_report", "its grant expired, but the action has no effect")
     elif status in ("succeeded", "failed") and any(step.kind == "expiry" for step in timeline.steps):
-        person = next(filter(None, (one.get("settled_by") for one in timeline.of_kind("execution"))), None)
+        person = next(
+            filter(None, (report.get("settled_by") for report in timeline.of_kind("execution"))), None
+        )
         yield Mismatch(
-            "no_report", f"its grant ran out, and {person or 'a later result'} settled it as {status}"
+            "no_report", f"its grant expired, and {person or 'a later result'} settled it as {status}"
         )
 
 
 Requests = QuerySet[RequestSummary]
 
+# The page's tabs, by the value of the `standing` parameter.
 STANDINGS = {"open": "Needs a look", "in_flight": "In flight", "settled": "Settled"}
 UNDER_WAY = ("ready", "granted", "running")
 
 
-def standing_as(standing: str, rows: Requests, overdue_before: datetime) -> Requests:
-    """Those of `rows` that do not join and have this standing. No request has two."""
+def mismatched_requests(standing: str, rows: Requests, overdue_before: datetime) -> Requests:
+    """Return the mismatched requests that belong on one tab. No request is on two.
+
+    This selects by the index's statuses and flags. `mismatches_in` reads the details from the events.
+    """
     steps = Event.objects.filter(request_id=OuterRef("pk"))
-    looked_into, refused = _in_a_closed_incident(), FLAGS["report_refused"][1]
+    investigated, refused = _in_a_closed_incident(), FLAGS["report_refused"][1]
     under_way, recent = Q(status__in=UNDER_WAY), Q(Exists(steps.filter(at__gte=overdue_before)))
     if standing == "in_flight":
-        return rows.filter(under_way, recent, ~refused | looked_into)
+        return rows.filter(under_way, recent, ~refused | investigated)
 
-    never_ran, unread = (Q(status="expired") & FLAGS[name][1] for name in ("not_taken_up", "grant_ran_out"))
+    never_ran, expired_reads = (
+        Q(status="expired") & FLAGS[name][1] for name in ("not_taken_up", "grant_ran_out")
+    )
     if standing == "open":
         overdue = under_way & ~recent
-        return _any_of(rows, Q(status="unknown"), overdue, never_ran & ~looked_into, refused & ~looked_into)
+        return _any_of(rows, Q(status="unknown"), overdue, never_ran & ~investigated, refused & ~investigated)
 
     late = Q(
         status__in=("succeeded", "failed"), pk__in=Event.objects.filter(kind="expiry").values("request_id")
     )
-    ended = _any_of(rows, late, unread, never_ran & looked_into, refused & looked_into)
-    return ended.filter(~under_way, ~Q(status="unknown"), ~refused | looked_into)
+    ended = _any_of(rows, late, expired_reads, never_ran & investigated, refused & investigated)
+    return ended.filter(~under_way, ~Q(status="unknown"), ~refused | investigated)
 
 
 def _in_a_closed_incident() -> Q:
-    """Whatever happened after the closing has not been looked into."""
+    """Match requests that are in a closed incident, and have had no event since it was closed."""
     since = Event.objects.filter(request_id=OuterRef("request_id"), at__gt=OuterRef("incident__closed_at"))
     closed = Gathered.objects.filter(request=OuterRef("pk"), incident__closed_at__isnull=False)
     return Q(Exists(closed.filter(~Exists(since))))
 
 
 def _any_of(rows: Requests, *conditions: Q) -> Requests:
-    """As a union, each condition uses its own index. Joined by OR, they would walk the whole table."""
+    """Combine conditions as a UNION, so that each uses its own index. With OR, the whole table is scanned."""
     first, *others = (rows.filter(condition).values("pk") for condition in conditions)
     return RequestSummary.objects.filter(pk__in=first.union(*others, all=True))

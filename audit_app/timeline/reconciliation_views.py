@@ -1,3 +1,5 @@
+"""The reconciliation page and its export."""
+
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -14,7 +16,7 @@ from audit_app.search import exports
 from audit_app.search.filters import RequestFilter
 from audit_app.search.pages import NumberedPage
 
-from .reconciliation import STANDINGS, UNDER_WAY, Requests, mismatches_in, standing_as
+from .reconciliation import STANDINGS, UNDER_WAY, Requests, mismatched_requests, mismatches_in
 from .steps import timelines_of
 
 OVERDUE_MINUTES = 10
@@ -55,7 +57,7 @@ class ReconciliationForm(forms.Form):
         data = self.cleaned_data
         limits = {"agent": data["agent"], "at__gte": data["since"], "at__lt": data["until"]}
         rows = RequestSummary.objects.filter(agent__in=self.agents, **{k: v for k, v in limits.items() if v})
-        return standing_as(self.chosen, rows, self.overdue_before).order_by("-at", "-pk")
+        return mismatched_requests(self.chosen, rows, self.overdue_before).order_by("-at", "-pk")
 
 
 def page(request: HttpRequest) -> HttpResponse:
@@ -82,7 +84,7 @@ def export(request: HttpRequest, ending: str) -> HttpResponseBase:
 
 
 def _lines(rows: Requests, standing: str) -> Iterator[list[Any]]:
-    for some in chunked(rows.iterator(), 100):
-        for timeline in timelines_of(some):
+    for batch in chunked(rows.iterator(), 100):
+        for timeline in timelines_of(batch):
             for mismatch in mismatches_in(timeline):
                 yield [*(getattr(timeline.summary, column) for column in COLUMNS), standing, *mismatch]

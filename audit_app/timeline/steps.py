@@ -1,4 +1,4 @@
-"""Requests' events, read back as steps. Any of them may be erased, unreadable or gone."""
+"""Reading requests' events back as timelines. Any event may be erased, unreadable or missing."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ _TITLES = {"release": "Second check", "attempt": "Call", "execution": "Outcome",
 
 @dataclass
 class TimelineEntry:
-    """`data` is empty where the content is erased or cannot be read."""
+    """One event of a timeline. `data` is empty if its content is erased or unreadable."""
 
     event: Event
     data: dict[str, Any]
@@ -44,13 +44,16 @@ class TimelineEntry:
 
     @property
     def templates(self) -> list[str]:
-        """A new kind of event needs only a template of its name."""
+        """The templates to try for the full entry.
+
+        A new kind of event needs only a template with its name.
+        """
         name = self.kind if self.data else "erased" if self.erased_by else "unreadable"
         return [f"audit/steps/{name}.html", "audit/steps/other.html"]
 
     @property
     def sentences(self) -> list[str]:
-        """The templates that tell it in one line."""
+        """The templates to try for the entry's one-line form."""
         return [f"audit/said/{self.kind}.html", "audit/said/other.html"]
 
     @property
@@ -97,12 +100,15 @@ class Timeline:
         return sum(step.tokens for step in self.steps)
 
     def of_kind(self, kind: str) -> list[dict[str, Any]]:
-        """The content of the steps of one kind that can still be read."""
+        """Return the content of the readable steps of one kind."""
         return [step.data for step in self.steps if step.kind == kind and step.data]
 
     @property
     def missing(self) -> list[str]:
-        """What the other steps show must have been recorded. Only the seals can tell of any other loss."""
+        """The events that must have been recorded, judging by the others.
+
+        Only the seals can show other losses.
+        """
         return list(self._missing())
 
     def _missing(self) -> Iterator[str]:
@@ -114,7 +120,7 @@ class Timeline:
             yield from (f"the {kind}" for kind in requires if kind not in kinds)
         if requires and status in _PAST_APPROVAL - {"ready"} and "release" not in kinds:
             yield "the second check"
-        if max((one.get("attempt", 0) for one in self.of_kind("execution")), default=0) > kinds.count(
+        if max((report.get("attempt", 0) for report in self.of_kind("execution")), default=0) > kinds.count(
             "attempt"
         ):
             yield "an attempt"
@@ -125,24 +131,24 @@ class Timeline:
 
 
 def timelines_of(summaries: Sequence[RequestSummary]) -> list[Timeline]:
-    """In two queries at most, however many there are."""
+    """Return the timeline of each request, in two queries at most."""
     steps = defaultdict(list)
-    by_id = {str(one.pk): one for one in summaries}
+    by_id = {str(summary.pk): summary for summary in summaries}
     for entry in read_entries(Event.objects.filter(request_id__in=by_id)):
         summary = by_id[str(entry.request_id)]
         steps[summary.pk].append(_step(entry, summary))
-    erased = [step for some in steps.values() for step in some if step.erased_by]
+    erased = [step for entries in steps.values() for step in entries if step.erased_by]
     erasures = Event.objects.filter(kind=Event.Kind.ERASURE).in_bulk({step.erased_by for step in erased})
     read = {pk: TimelineEntry.of(event) for pk, event in erasures.items()}
     for step in erased:
         step.erasure = read.get(step.erased_by)
-    for some in steps.values():
-        _mark_new_replies(some)
+    for entries in steps.values():
+        _mark_new_replies(entries)
     return [Timeline(summary, steps[summary.pk]) for summary in summaries]
 
 
 def _step(entry: Entry, summary: RequestSummary) -> TimelineEntry:
-    """One whose time was spoilt is shown as unreadable, at the time of its request."""
+    """Build an entry. An event with an invalid time is shown as unreadable, at the time of its request."""
     event = Event(**asdict(entry) | {"at": summary.at, "request_id": summary.pk})
     try:
         at = datetime.fromisoformat(entry.at)
@@ -153,14 +159,15 @@ def _step(entry: Entry, summary: RequestSummary) -> TimelineEntry:
 
 
 def _mark_new_replies(steps: list[TimelineEntry]) -> None:
-    """Every event repeats the reply as it then stood. One that was reworded next was never sent.
+    """Set `new_reply` on the steps at which the customer was sent something.
 
-    `told` is what a customer was told about a request that stayed as it was.
+    Every event repeats the current reply. A reply that the next event reworded was never sent. `told` holds
+    what a customer was told about a request that did not change.
     """
     before = ""
     for step, following in zip(steps, [*steps[1:], None], strict=True):
         reply, reworded = step.data.get("reply", before), following and following.kind == "reply"
-        said = reply != before or step.kind in ("confirmation", "reply")
-        if said and step.data and not reworded and step.kind != "expiry":
+        is_new = reply != before or step.kind in ("confirmation", "reply")
+        if is_new and step.data and not reworded and step.kind != "expiry":
             step.new_reply = step.data.get("told", reply)
         before = reply

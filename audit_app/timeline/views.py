@@ -12,7 +12,7 @@ from audit_app.models import RequestSummary
 from audit_app.search.terms import having
 from audit_app.search.views import visible_request
 
-from .hints import point
+from .hints import hint_for
 from .steps import Timeline, TimelineEntry, timelines_of
 
 REQUESTS_EACH_SIDE = 50
@@ -20,7 +20,7 @@ REQUESTS_EACH_SIDE = 50
 
 @dataclass(frozen=True)
 class Transcript:
-    """`earlier` and `later` are the nearest requests that were left out."""
+    """A conversation as its requests' steps. `earlier` and `later` are the nearest requests left out."""
 
     timelines: list[Timeline]
     earlier: RequestSummary | None
@@ -28,11 +28,16 @@ class Transcript:
 
     @property
     def lines(self) -> list[tuple[Timeline, TimelineEntry | None]]:
-        """None stands for a decision that is missing."""
+        """The steps in time order. None stands for a missing decision."""
         lines: list[tuple[Timeline, TimelineEntry | None]] = [
-            (one, None) for one in self.timelines if not one.decision
+            (timeline, None) for timeline in self.timelines if not timeline.decision
         ]
-        lines += [(one, step) for one in self.timelines for step in one.steps if not _is_routine(step)]
+        lines += [
+            (timeline, step)
+            for timeline in self.timelines
+            for step in timeline.steps
+            if not _is_routine(step)
+        ]
         return sorted(lines, key=lambda line: (line[1] or line[0].summary).at)
 
 
@@ -41,7 +46,7 @@ def _is_routine(step: TimelineEntry) -> bool:
 
 
 def transcript_around(summary: RequestSummary) -> Transcript:
-    """A request whose conversation's id was erased stands alone."""
+    """Return the conversation around a request, or the request alone if its conversation id was erased."""
     rows = RequestSummary.objects.filter(agent=summary.agent).exclude(pk=summary.pk)
     others = having(rows, "conversation", summary.conversation) if summary.conversation else rows.none()
     is_earlier = Q(at__lt=summary.at) | Q(at=summary.at, pk__lt=summary.pk)
@@ -61,7 +66,7 @@ def request_page(request: HttpRequest, request_id: UUID) -> HttpResponse:
     context = {
         "summary": summary,
         "timeline": timeline,
-        "pointer": point(timeline),
+        "hint": hint_for(timeline),
         "incidents": summary.incidents.order_by("-pk"),
         "form": GatherForm(summary.agent, initial={"request": summary.pk}),
     }

@@ -1,1 +1,1 @@
-"""The real servers under load and faults, and then checked. `docs/faults.md` has the method."""
+"""The soak test: real servers run under load and faults, and are then checked. See `docs/faults.md`."""

@@ -1,4 +1,4 @@
-"""A soak on loopback, with a database of its own. It exits 1 if a check fails, and then keeps the logs.
+"""Run the soak test on loopback, with its own database. If a check fails, it keeps the logs and exits 1.
 
 python -m benchmarks.soak postgresql
 python -m benchmarks.soak sqlite
@@ -18,7 +18,7 @@ from .faults import KILLS, OUTAGES
 from .load import Load
 from .staff import Staff
 
-# The requests to have answered, and the faults of the first part and of the second. Those that apply strike.
+# How many calls to answer, then the faults of the first and second parts. Inapplicable faults are skipped.
 FULL = (20_000, 2 * KILLS + OUTAGES, OUTAGES)
 SHORT = (
     400,
@@ -32,7 +32,7 @@ def soak(site: Deployment, seed: int, short: bool) -> bool:
 
     from . import checks, recovery, report
 
-    # Left open, it would spare a killed server's successor from recovering SQLite's log.
+    # If this connection stayed open, a restarted server would not have to recover SQLite's log.
     connection.close()
     journal, began = Journal(), time.monotonic()
     caller = Caller([server.port for server in site.of_role("server")], site.key, journal)
@@ -40,10 +40,12 @@ def soak(site: Deployment, seed: int, short: bool) -> bool:
     load = Load(site, caller, staff, seed)
     load.run(*(SHORT if short else FULL))
     ended = time.monotonic()
-    recovery.come_to_rest(staff)
+    recovery.finish_open_requests(staff)
     if site.disk:
         print(f"The disk was filled by way of {site.disk.kind}.")
-    print(f"The load took {ended - began:.0f} s, and coming to rest {time.monotonic() - ended:.0f} s.")
+    print(
+        f"The load took {ended - began:.0f} s, and finishing open requests {time.monotonic() - ended:.0f} s."
+    )
     trail, effects = checks.read_trail(), site.shop.effects
     problems = {
         "no answered request is missing from the trail": list(checks.missing(journal, trail)),
@@ -67,7 +69,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("database", choices=("postgresql", "sqlite"))
     parser.add_argument("--seed", type=int, default=1, help="of the visits and the order of the faults")
-    parser.add_argument("--short", action="store_true", help="a few faults, and memory is not judged")
+    parser.add_argument("--short", action="store_true", help="run a few faults, and skip the memory check")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))
     directory = Path(tempfile.mkdtemp(prefix="interlock-soak-"))

@@ -1,4 +1,4 @@
-"""Calling the servers as an agent would, and keeping all that was said and answered."""
+"""Calling the servers as an agent would, and keeping every call and answer."""
 
 import json
 import threading
@@ -12,12 +12,12 @@ from uuid import uuid4
 
 AGENT = "soak"
 API = f"/api/v1/agents/{AGENT}/"
-PATIENCE = 90
+TIMEOUT = 90
 
 
 @dataclass(frozen=True)
 class Exchange:
-    """`status` is 0 where no answer came. `body` is text unless it was JSON."""
+    """One HTTP call. `status` is 0 if no answer came. `body` is parsed if it was JSON."""
 
     path: str
     sent: float
@@ -28,7 +28,10 @@ class Exchange:
 
 @dataclass
 class Journal:
-    """What is known without asking Interlock. `yeses` and `approvals` have when each was first sent."""
+    """What the clients saw, independently of Interlock.
+
+    `yeses` and `approvals` have the time that each was first sent.
+    """
 
     exchanges: list[Exchange] = field(default_factory=list)
     answered: int = 0
@@ -39,11 +42,15 @@ class Journal:
     contradictions: list[str] = field(default_factory=list)
 
     def answers(self) -> list[dict]:
-        return [one.body for one in self.exchanges if one.status == 200 and one.path.startswith(API)]
+        return [
+            exchange.body
+            for exchange in self.exchanges
+            if exchange.status == 200 and exchange.path.startswith(API)
+        ]
 
 
 class Caller:
-    """Stands for a load balancer too: calls go to the servers in turn, and so does each retry."""
+    """A client that also acts as the load balancer: calls and retries go to the servers in turn."""
 
     def __init__(self, ports: list[int], key: str, journal: Journal) -> None:
         self.ports, self.journal = ports, journal
@@ -53,9 +60,12 @@ class Caller:
     def call(
         self, route: str, body: dict | None = None, *, key: str | None = None, server: int | None = None
     ) -> dict | None:
-        """The answer, if one came. A POST is sent again only under a `key`."""
+        """Return the answer, or None if there was none.
+
+        A POST is retried only if it has an idempotency `key`.
+        """
         headers = self._headers | ({"Idempotency-Key": key} if key else {})
-        give_up, text = time.monotonic() + PATIENCE, None if body is None else json.dumps(body)
+        give_up, text = time.monotonic() + TIMEOUT, None if body is None else json.dumps(body)
         while True:
             exchange = self.send(API + route, text, headers, server)
             if exchange.status == 200:
@@ -76,7 +86,10 @@ class Caller:
     def send(
         self, path: str, text: str | None, headers: dict[str, str], server: int | None = None
     ) -> Exchange:
-        """A server that refuses the connection has been sent nothing, so the next is tried."""
+        """Make one call.
+
+        If a server refuses the connection, nothing was sent, so the next server is tried.
+        """
         first, sent = next(self._turns) if server is None else server, time.time()
         status, body = 0, None
         for offset in range(len(self.ports)):
@@ -101,5 +114,5 @@ class Caller:
     def _connection(self, port: int) -> HTTPConnection:
         kept = vars(self._kept)
         if str(port) not in kept:
-            kept[str(port)] = HTTPConnection("127.0.0.1", port, timeout=PATIENCE)
+            kept[str(port)] = HTTPConnection("127.0.0.1", port, timeout=TIMEOUT)
         return kept[str(port)]

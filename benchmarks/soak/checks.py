@@ -1,4 +1,4 @@
-"""What must hold afterwards. Each check gives a sentence for each thing that is wrong."""
+"""The checks that run after the load. Each returns a sentence for every problem that it finds."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ def read_trail() -> Trail:
 
 
 def missing(journal: Journal, trail: Trail) -> Iterator[str]:
-    """Each answer has its decision in the trail, and an event with the status that it gave."""
+    """Check that each answer has its decision in the trail, and an event with the answered status."""
     for request_id, status in {(answer["request_id"], answer["status"]) for answer in journal.answers()}:
         events = trail.get(request_id, [])
         if (decisions := sum(event.kind == "decision" for event in events)) != 1:
@@ -42,7 +42,9 @@ def missing(journal: Journal, trail: Trail) -> Iterator[str]:
 
 
 def wrong_effects(effects: list[Effect], journal: Journal, trail: Trail) -> Iterator[str]:
-    for (name, order), times in Counter((one.name, one.params["order_id"]) for one in effects).items():
+    for (name, order), times in Counter(
+        (effect.name, effect.params["order_id"]) for effect in effects
+    ).items():
         if times > 1:
             yield f"{order} got its {name} {times} times"
     for effect in effects:
@@ -52,7 +54,10 @@ def wrong_effects(effects: list[Effect], journal: Journal, trail: Trail) -> Iter
 
 
 def _lacking(effect: Effect, journal: Journal, events: list[Event]) -> Iterator[str]:
-    """What it needs is worked out here, and not read from the decision. All of it must have come first."""
+    """Yield the requirements that were not met before an effect.
+
+    They are worked out here, not read from the decision.
+    """
     before = [event for event in events if event.at.timestamp() <= effect.at]
 
     def recorded(kind: str, **content: object) -> bool:
@@ -75,8 +80,8 @@ def _lacking(effect: Effect, journal: Journal, events: list[Event]) -> Iterator[
 
 
 def _misreported(effects: list[Effect], trail: Trail) -> Iterator[str]:
-    """A request that has ended succeeded if, and only if, the shop did all of it."""
-    done = Counter(request_id for request_id, _ in {(one.request_id, one.step) for one in effects})
+    """Check that a finished request is `succeeded` exactly when the shop did all of its effects."""
+    done = Counter(request_id for request_id, _ in {(effect.request_id, effect.step) for effect in effects})
     needed = dict.fromkeys(_ACTIONS.values(), 1) | {"ACT_RECALL": 2}
     for request_id, events in trail.items():
         status, steps = events[-1].data["status"], needed.get(events[0].data.get("action"))
@@ -86,7 +91,7 @@ def _misreported(effects: list[Effect], trail: Trail) -> Iterator[str]:
 
 
 def stuck() -> list[str]:
-    """Of the jobs, those count that were given up or that see a request through."""
+    """List unfinished requests, held locks, abandoned jobs, and pending release or retry jobs."""
     requests = Request.objects.filter(status__in=TRANSITIONS).values_list("pk", "status")
     jobs = Job.objects.filter(Q(due_at=None) | Q(kind__in=("release", "retry")))
     return [
@@ -103,7 +108,7 @@ def unverified(install: Install) -> Iterator[str]:
 
 
 def unfindable(journal: Journal, trail: Trail) -> Iterator[str]:
-    """A search for its customer lists each answered request, with its last status."""
+    """Check that a search for its customer lists each answered request, with its last status."""
     if is_behind():
         yield "the index has not caught up"
         return
@@ -129,7 +134,10 @@ def bad_answers(journal: Journal) -> Iterator[str]:
 
 
 def _is_sensible(exchange: Exchange, outages: list[tuple[float, float]]) -> bool:
-    """The soak sends nothing that is wrong. So an error is a conflict, or a 503 while the database is out."""
+    """Whether an error is expected: a conflict, or a 503 during a database outage.
+
+    The soak sends no bad call.
+    """
     in_outage = any(exchange.sent <= ended and exchange.ended >= began for began, ended in outages)
     if not exchange.path.startswith(API):
         return exchange.status == 503 and in_outage

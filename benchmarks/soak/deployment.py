@@ -1,4 +1,4 @@
-"""All that the soak runs against, set up on loopback and taken down again."""
+"""Starting and stopping everything that the soak runs against, on loopback."""
 
 import os
 import secrets
@@ -25,7 +25,7 @@ _SETTINGS = ("INTERLOCK_", "OPENAI_", "CELERY_", "EMAIL_", "DATABASE_URL")
 
 @dataclass
 class Deployment:
-    """It has `postgres` and `redis`, or else `disk`."""
+    """The running services. There is either `postgres` and `redis`, or SQLite on `disk`."""
 
     shop: CountingShop
     model: Model
@@ -43,7 +43,7 @@ class Deployment:
 
 @contextmanager
 def deployed(database: str, directory: Path, seed: int) -> Iterator[Deployment]:
-    """This process's Django is left on the same database, for the checks."""
+    """Start a deployment. Django in this process uses the same database, for the checks."""
     for name in [name for name in os.environ if name.startswith(_SETTINGS)]:
         del os.environ[name]
     with ExitStack() as stack:

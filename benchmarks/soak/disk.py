@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 class Disk:
-    """A small tmpfs where one may be mounted. Elsewhere, a limit of 0 on the size of the server's files."""
+    """A small tmpfs, if one can be mounted. Otherwise a file size limit of 0 imitates a full disk."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -1,4 +1,4 @@
-"""The faults. Each ends by itself, with whatever it stopped started again."""
+"""The faults to inject. Each one ends by restarting whatever it stopped."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -64,7 +64,7 @@ class Faults:
         service.wait_until_up()
 
     def _at_the_worst_moment(self, role: str) -> Service:
-        """One of the role's services, while the shop has done something and not yet said so."""
+        """Return one of the role's services, once the shop has done a write but not yet answered."""
         self._site.shop.catch_a_write(retry=role == "worker")
         return self._chance.choice(self._site.of_role(role))
 
@@ -101,7 +101,7 @@ class Faults:
         self._journal.outages.append((began, time.time()))
 
     def _wait_for_refusals(self) -> None:
-        """A fault that nobody noticed would prove nothing."""
+        """Wait until a client has seen the outage. An unnoticed fault would prove nothing."""
         exchanges, since = self._journal.exchanges, len(self._journal.exchanges)
-        wait_for(lambda: any(one.status >= 500 for one in exchanges[since:]), 300)
+        wait_for(lambda: any(exchange.status >= 500 for exchange in exchanges[since:]), 300)
         time.sleep(self._chance.uniform(0.5, DEADLINE))

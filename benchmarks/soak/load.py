@@ -1,4 +1,4 @@
-"""Keeping the visits coming while the faults strike."""
+"""Sending a steady stream of visits while faults are injected."""
 
 import threading
 import time
@@ -18,7 +18,7 @@ from .staff import Staff
 from .visits import Visit
 
 CLIENTS = 12
-# The seconds after which a client starts another visit beside one that waits, as for a dead server's lease.
+# After these seconds a client starts another visit, as the first may be waiting out a dead server's lease.
 IMPATIENCE, MOST_VISITS = 2, 4 * CLIENTS
 # The share of the requests during which processes are killed. Memory is watched over the rest.
 KILLING = 0.4
@@ -34,7 +34,7 @@ class Load:
         self._threads: list[Future] = []
 
     def run(self, requests: int, first: Sequence[str], then: Sequence[str]) -> None:
-        """It goes on until `requests` have been answered and the faults have struck. `then` has no kills."""
+        """Run until `requests` have been answered and every fault has happened. `then` must have no kills."""
         faults = self._faults
         with (
             ThreadPoolExecutor(MOST_VISITS) as rivals,
@@ -55,7 +55,7 @@ class Load:
             thread.result()
 
     def _strike(self, names: Sequence[str], requests: float) -> None:
-        """They are spaced by answers and not by the clock, so that a slow machine gets the same soak."""
+        """Inject these faults, spaced by answers and not by time, so that machine speed does not matter."""
         possible = self._faults.possible()
         faults = [(name, possible[name]) for name in names if name in possible]
         self._chance.shuffle(faults)
@@ -71,7 +71,7 @@ class Load:
         self._wait(lambda: journal.answered >= due)
 
     def _wait(self, condition: Callable[[], bool]) -> None:
-        """A thread that has ended has failed, and raises its error here."""
+        """Wait for the condition. If a background thread has failed, its error is raised here."""
         wait_for(
             lambda: any(thread.done() and thread.result() for thread in self._threads) or condition(), 900
         )
@@ -92,7 +92,7 @@ class Load:
             visit.result()
 
     def _keep_troubling(self, troubles: Named) -> None:
-        """These overlap the other faults."""
+        """Keep making the shop and the model slow or broken, alongside the other faults."""
         chance = Random(self._seed)
         while not self._ended.is_set():
             for name in chance.sample(list(troubles), len(troubles)):

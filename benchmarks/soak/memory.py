@@ -8,7 +8,7 @@ from statistics import median
 
 from .services import Service
 
-# From the second quarter of the samples to the last. In the first, a process that was just started warms up.
+# The growth allowed from the second quarter of the samples to the last. The first quarter is warm-up.
 MOST_GROWTH = 0.05
 
 

@@ -1,4 +1,4 @@
-"""A scripted model, which understands `INTENT ORDER` unless it is in trouble."""
+"""A scripted model that understands `Please INTENT ORDER`, and can be made slow or broken."""
 
 import re
 import time

@@ -46,7 +46,7 @@ class Postgres:
 
 
 def _programs() -> Path:
-    """Debian keeps them off the PATH."""
+    """Find PostgreSQL's programs, which Debian keeps off the PATH."""
     on_debian = sorted(
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3])
     )

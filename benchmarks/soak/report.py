@@ -12,7 +12,9 @@ MOST_SHOWN = 10
 
 def print_figures(load: Load, journal: Journal, effects: list[Effect], trail: Trail) -> None:
     events = [event for request in trail.values() for event in request]
-    errors = Counter(str(one.status or "cut off") for one in journal.exchanges if not 0 < one.status < 400)
+    errors = Counter(
+        str(exchange.status or "cut off") for exchange in journal.exchanges if not 0 < exchange.status < 400
+    )
     unknown = {event.request_id for event in events if event.data["status"] == "unknown"}
     figures = {
         "Faults": _listed(load.struck),

@@ -1,4 +1,4 @@
-"""The `interlock` commands that run for good. Nothing here restarts one that stopped by itself."""
+"""The long-running `interlock` processes. A process that exits unexpectedly is reported, not restarted."""
 
 import os
 import signal
@@ -54,7 +54,10 @@ class Service:
         wait_for(lambda: not any(map(_does_work, pids)))
 
     def kill_children(self) -> None:
-        """As the kernel does when memory runs out. Their parent must replace them."""
+        """Kill the child processes, as the kernel does when memory runs out.
+
+        Their parent must replace them.
+        """
         for pid in self.children():
             os.kill(pid, signal.SIGKILL)
 
@@ -74,7 +77,7 @@ class Service:
 
 
 def _does_work(pid: int) -> bool:
-    """A dead process has no command line."""
+    """Whether a process is alive and is not Python's resource tracker. A dead process has no command line."""
     with suppress(OSError):
         command = Path(f"/proc/{pid}/cmdline").read_text()
         return bool(command) and "resource_tracker" not in command

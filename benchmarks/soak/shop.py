@@ -8,7 +8,7 @@ from random import Random
 
 from rules_app.examples.shop import Answer, Request
 
-# Interlock's deadline for a lookup, an action and a model. What is slow takes up to half as long again.
+# Interlock's deadline for a lookup, an action and a model. A slow answer takes up to 1.5 times this.
 DEADLINE = 2
 IDEMPOTENT = "label"
 
@@ -55,13 +55,13 @@ class CountingShop:
             return True
 
     def close(self, request_id: str, step: int) -> bool:
-        """Whether the step had its effect. It is refused from now on, so the answer stays true."""
+        """Return whether the step had its effect. It is refused from now on, so the answer stays true."""
         with self._lock:
             self._closed.add(request_id)
             return step in self._steps.get(request_id, ())
 
     def catch_a_write(self, *, retry: bool) -> None:
-        """Return while a write that has had its effect waits for its answer. Only a job sends a `retry`."""
+        """Return once a write has had its effect but is not yet answered. Only jobs send a `retry`."""
         caught = threading.Event()
         self._traps.append((retry, caught))
         caught.wait(5)
@@ -79,7 +79,7 @@ class CountingShop:
         return (500, {"error": "broken"}) if manner == "fail" else answer
 
     def _manner(self, request: Request) -> str:
-        """Even on a good day some labels fail, so that workers always have retries to send."""
+        """Choose how to answer. Some labels always fail, so that workers always have retries to send."""
         if self.trouble == "broken":
             return self._chance.choice(("", "", "", "refuse", "reset", "fail"))
         if self.trouble == "slow":

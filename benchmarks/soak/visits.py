@@ -1,4 +1,4 @@
-"""What customers come for. Each visit has an order of its own, so a second effect on an order is a fault."""
+"""Customers' visits. Each has its own order, so a second effect on an order is always an error."""
 
 import time
 from collections.abc import Callable
@@ -29,7 +29,7 @@ class Visit:
         self.chance.choices(list(MIX), list(MIX.values()))[0](self)
 
     def plain(self) -> None:
-        """One in four has no key, and so is not sent again."""
+        """A single call. One in four has no idempotency key, and so is not retried."""
         intent = self.chance.choice(("voucher", "voucher", "relabel", "track"))
         self._follow(self._decide(intent, str(uuid4()) if self.chance.random() < 0.75 else None))
 
@@ -57,7 +57,7 @@ class Visit:
         self._follow(self._answer(self._decide("recall", str(uuid4()))))
 
     def double_click(self) -> None:
-        """A yes to both servers at once. Each sender runs whatever it is granted."""
+        """A yes sent to both servers at once. Each sender runs whatever it is granted."""
         if held := self._decide("refund", str(uuid4())):
             list(self.pool.map(lambda server: self._follow(self._say_yes(held, server)), (0, 1)))
 

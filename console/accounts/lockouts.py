@@ -1,8 +1,8 @@
-"""Whose wrong passwords count together. django-axes counts them, for each name from each source.
+"""How failed sign-ins are grouped for lockouts. django-axes counts them per username and source.
 
-A source is an address, or else all the browsers in which that user has signed in before. So a stranger
-locks out only their own address, and one who forges or owns many addresses meets a limit on the name,
-which leaves the user's own browsers alone.
+A source is an IP address, or else all the browsers in which that user has signed in before. A stranger
+therefore locks out only their own address. An attacker with many addresses reaches a limit on the username,
+which does not apply to the user's known browsers.
 """
 
 from collections.abc import Mapping
@@ -27,14 +27,17 @@ _COOKIE = "known_browser"
 _REMEMBERED = timedelta(days=365)
 # axes stores a source as an address. No client gets this one, since IPv6 clients are counted by their /64.
 _KNOWN_BROWSERS = "100::1"
-_NEARBY = [
-    ip_network(one)
-    for one in ("127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1", "fc00::/7")
+_PRIVATE_NETWORKS = [
+    ip_network(network)
+    for network in ("127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1", "fc00::/7")
 ]
 
 
 def remember_browser(response: HttpResponse, user: User) -> HttpResponse:
-    """For someone who has just given their password. A new password makes their other browsers unknown."""
+    """Mark this browser as known, after a correct password.
+
+    A new password makes the other browsers unknown.
+    """
     response.set_signed_cookie(
         _COOKIE,
         "yes",
@@ -57,7 +60,10 @@ def source_of(request: HttpRequest) -> str | None:
 
 
 def tries_allowed(request: HttpRequest, credentials: Mapping[str, Any] | None) -> int:
-    """Tries that were made while locked out told nothing, so they do not count towards the name's limit."""
+    """Return the failure limit for this attempt.
+
+    Attempts made during a lockout reveal nothing, so they do not count towards the username's limit.
+    """
     if _is_known_browser(request):
         return TRIES_FROM_ONE_SOURCE
     recent = AccessAttempt.objects.filter(
@@ -80,16 +86,22 @@ def _is_known_browser(request: HttpRequest) -> bool:
 
 
 def _client_address(request: HttpRequest) -> IPv4Address | IPv6Address | None:
-    """Each proxy appends the address that it heard from. Whatever stands before those, the client wrote."""
+    """Return the client's address.
+
+    Each proxy appends its peer's address to X-Forwarded-For, and any earlier entries came from the client and
+    cannot be trusted.
+    """
     peer, proxies = _address(request.META.get("REMOTE_ADDR", "")), settings.INTERLOCK_PROXIES
     if proxies is None:
-        proxies = int(bool(settings.INTERLOCK_URL and peer and any(peer in network for network in _NEARBY)))
+        proxies = int(
+            bool(settings.INTERLOCK_URL and peer and any(peer in network for network in _PRIVATE_NETWORKS))
+        )
     forwarded = request.headers.get("X-Forwarded-For", "").split(",")
     return (_address(forwarded[-proxies].strip()) if 0 < proxies <= len(forwarded) else None) or peer
 
 
 def _address(text: str) -> IPv4Address | IPv6Address | None:
-    """Some proxies add the port."""
+    """Parse an IP address, with or without the port that some proxies add."""
     for bare in (text, text.rpartition(":")[0].strip("[]")):
         with suppress(ValueError):
             address = ip_address(bare)

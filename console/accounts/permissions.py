@@ -1,4 +1,4 @@
-"""What each role may do. Both apps ask `user.has_perm(permission, agent)`, with the agent or its slug."""
+"""What each role may do. Check it with `user.has_perm(permission, agent)`, passing the agent or its slug."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ class RoleBackend(ModelBackend):
     def with_perm(
         self, perm: Any, is_active: bool = True, include_superusers: bool = True, obj: Any = None
     ) -> QuerySet[User]:
-        """In one query, everyone for whom `has_perm` holds on the agent `obj`."""
+        """Return everyone who has the permission on the agent `obj`, in one query."""
         allowed = Q(memberships__agent=obj, memberships__role__in=ROLES_WITH.get(perm, ()))
         allowed |= Q(is_superuser=True) if include_superusers else Q()
         return User.objects.filter(allowed, is_active=is_active).distinct().order_by("username")

@@ -22,11 +22,13 @@ _RECORDED = ("username", "email", "is_superuser", "is_active")
 
 @transaction.atomic
 def create_user(*, actor: str, username: str, email: str = "", is_superuser: bool = False) -> str:
-    """Returns the generated password, which is not kept."""
+    """Create a user and return their generated password, which cannot be read again."""
     password = secrets.token_urlsafe(15)
     user = User.objects.create_user(username, email, password, is_superuser=is_superuser)
     record_change(
-        actor=actor, summary=f"Added the user {username}", changes=[Change("user", None, _facts(user))]
+        actor=actor,
+        summary=f"Added the user {username}",
+        changes=[Change("user", None, _recorded_fields(user))],
     )
     return password
 
@@ -37,22 +39,25 @@ def update_user(*, actor: str, user_id: int, email: str, is_superuser: bool, is_
     user = User.objects.get(pk=user_id)
     if administrators == [user] and not (is_superuser and is_active):
         raise Refused("This is the only site administrator. Make someone else one first.")
-    before = _facts(user)
+    before = _recorded_fields(user)
     user.email, user.is_superuser, user.is_active = email, is_superuser, is_active
     user.save(update_fields=_RECORDED)
-    # On reactivation too: an earlier release, or an operator's SQL, may have left some.
+    # Also on reactivation, because an earlier release or an operator's SQL may have left sessions behind.
     if before["is_active"] != is_active:
         end_sessions(user)
-    if before != _facts(user):
-        change = Change("user", before, _facts(user))
+    if before != _recorded_fields(user):
+        change = Change("user", before, _recorded_fields(user))
         record_change(actor=actor, summary=f"Changed the user {user.username}", changes=[change])
 
 
 @transaction.atomic
 def set_password(*, actor: str, user: User, password: str | None = None) -> str:
-    """With no password, one is generated. The user's sessions end, and any lockout is lifted."""
+    """Set a password, generating one if none is given.
+
+    This ends the user's sessions and lifts any lockout.
+    """
     if user.identity:
-        raise Refused(f"{user.username} uses single sign-on, and a password would outlast their groups.")
+        raise Refused(f"{user.username} uses single sign-on, so they cannot have a password.")
     password = password or secrets.token_urlsafe(15)
     user.set_password(password)
     user.save(update_fields=["password"])
@@ -63,11 +68,11 @@ def set_password(*, actor: str, user: User, password: str | None = None) -> str:
 
 @transaction.atomic
 def set_roles(*, actor: str, agent: Agent, user: User, roles: Collection[str]) -> None:
-    held = Membership.objects.filter(agent=agent, user=user)
-    before = sorted(held.values_list("role", flat=True))
+    memberships = Membership.objects.filter(agent=agent, user=user)
+    before = sorted(memberships.values_list("role", flat=True))
     if before == sorted(roles):
         return
-    held.delete()
+    memberships.delete()
     Membership.objects.bulk_create(Membership(agent=agent, user=user, role=role) for role in roles)
     change = Change("roles", before, sorted(roles))
     record_change(
@@ -75,19 +80,24 @@ def set_roles(*, actor: str, agent: Agent, user: User, roles: Collection[str]) -
     )
 
 
-def _facts(user: User) -> dict[str, Any]:
+def _recorded_fields(user: User) -> dict[str, Any]:
     return {name: getattr(user, name) for name in _RECORDED}
 
 
 def limit_session(session: SessionBase) -> None:
-    """At sign-in. Django would count its age from its last change, and never remove it once it has ended."""
+    """At sign-in, fix the session's expiry and delete expired sessions.
+
+    Django would count a session's age from its last change, and never delete it.
+    """
     session.set_expiry(timedelta(seconds=settings.SESSION_COOKIE_AGE))
     session.clear_expired()
 
 
 def end_sessions(user: User) -> None:
-    """Django only ignores an inactive user's sessions, so they would work again on reactivation."""
-    theirs = [
-        one.pk for one in Session.objects.iterator() if one.get_decoded().get(SESSION_KEY) == str(user.pk)
+    """Delete a user's sessions. Django only ignores an inactive user's, so reactivation would revive them."""
+    keys = [
+        session.pk
+        for session in Session.objects.iterator()
+        if session.get_decoded().get(SESSION_KEY) == str(user.pk)
     ]
-    Session.objects.filter(pk__in=theirs).delete()
+    Session.objects.filter(pk__in=keys).delete()

@@ -1,4 +1,4 @@
-"""Signing in by OpenID Connect. The provider's groups set a person's roles afresh at each sign-in."""
+"""Signing in with OpenID Connect. Each sign-in replaces the person's roles, based on their groups."""
 
 import logging
 import re
@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 @login_not_required
 def begin(request: HttpRequest) -> HttpResponse:
     provider, path = _provider(), reverse("sso-return")
-    request.session.clear_expired()  # Anyone can make one here.
+    request.session.clear_expired()  # Anyone can create a session here, so clean up old ones.
     request.session["next"] = request.GET.get("next", "")
     try:
         back = settings.INTERLOCK_URL + path if settings.INTERLOCK_URL else request.build_absolute_uri(path)
@@ -53,7 +53,7 @@ def finish(request: HttpRequest) -> HttpResponse:
         token = provider.authorize_access_token(request, claims_options=expected)
         claims = token["userinfo"]
         if _groups_in(claims) is None and "userinfo_endpoint" in provider.load_server_metadata():
-            claims = _with_more(claims, provider.userinfo(token=token))
+            claims = _with_userinfo(claims, provider.userinfo(token=token))
     except Exception:  # The library passes on whatever its HTTP client and its JOSE parser raise.
         logger.warning("A single sign-on was not accepted", exc_info=True)
         return _refuse(request, "The provider's answer was not accepted. Try again.")
@@ -70,10 +70,13 @@ def finish(request: HttpRequest) -> HttpResponse:
 
 
 def admit(claims: Mapping[str, Any]) -> User:
-    """Someone who has left every mapped group is refused, and loses the roles that they had."""
+    """Return the user for these claims, with updated roles.
+
+    Someone who has left every mapped group is refused, and loses their roles.
+    """
     config, groups = settings.INTERLOCK_OIDC, _groups_in(claims)
     if groups is None:
-        # They may have too many groups to list, or none left. So they neither lose their roles nor use them.
+        # The person may have too many groups to list, or none. So refuse the sign-in, but keep their roles.
         too_many = "_claim_names" in claims or claims.get("hasgroups")
         why = (
             "You are in too many groups for the provider to list them"
@@ -98,7 +101,7 @@ def admit(claims: Mapping[str, Any]) -> User:
 
 
 def _groups_in(claims: Mapping[str, Any]) -> list[Any] | None:
-    """None if the claim is absent, which is not the same as empty. Dots in its name may lead into objects."""
+    """Return the groups, or None if the claim is absent. A dotted claim name may refer to a nested value."""
     name: str = settings.INTERLOCK_OIDC["groups_claim"]
     found: Any = claims
     for key in [name] if name in claims else name.split("."):
@@ -106,8 +109,8 @@ def _groups_in(claims: Mapping[str, Any]) -> list[Any] | None:
     return found if isinstance(found, list) else [found] if isinstance(found, str) else None
 
 
-def _with_more(claims: Mapping[str, Any], userinfo: Mapping[str, Any]) -> dict[str, Any]:
-    """The ID token still says who it is."""
+def _with_userinfo(claims: Mapping[str, Any], userinfo: Mapping[str, Any]) -> dict[str, Any]:
+    """Add the userinfo endpoint's claims. The identity still comes from the ID token."""
     if userinfo.get("sub") != claims["sub"]:
         raise ValueError("the provider's userinfo is about someone else")
     return {**claims, **userinfo, "iss": claims["iss"]}
@@ -132,10 +135,14 @@ def _identity(claims: Mapping[str, Any]) -> str:
 
 
 def _new_user(claims: Mapping[str, Any]) -> User:
-    """A name is no proof of identity, so it never leads to an account that exists."""
+    """Create an account.
+
+    A name does not prove identity, so an existing account of that name is never reused.
+    """
     email = str(claims.get("email") or "")[:254]
     name = User.normalize_username(str(claims.get("preferred_username") or email or claims["sub"]))[:150]
-    # As in the form for new users. With spaces it could pass for the command line or a key in the record.
+    # The same characters as in the new-user form. With spaces, a name could pose as the command line
+    # or an API key in the record.
     name = re.sub(r"[^\w.@+-]", "_", name)
     if User.objects.filter(username__iexact=name).exists():
         raise Refused(f"Another account is named {name}. Ask whoever runs Interlock.")

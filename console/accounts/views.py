@@ -91,9 +91,9 @@ def people(request: PageRequest, agent: Agent) -> HttpResponse:
         if form.is_valid():
             person, roles = form.cleaned_data["user"], form.cleaned_data["roles"]
             if "had" in request.POST:
-                # What another administrator has given or taken since the page was drawn stays so.
-                held = list(person.memberships.filter(agent=agent).values_list("role", flat=True))
-                roles = engine.merge(request.POST["had"].split(), roles, held, listed=lambda _: True).value
+                # Keep any roles that another administrator has added or removed since the page was loaded.
+                current = list(person.memberships.filter(agent=agent).values_list("role", flat=True))
+                roles = engine.merge(request.POST["had"].split(), roles, current, listed=lambda _: True).value
             services.set_roles(actor=request.user.username, agent=agent, user=person, roles=roles)
             messages.success(request, f"Saved the roles of {person}.")
         else:

@@ -30,7 +30,7 @@ def read_rulebook(path: Path) -> engine.Rulebook:
 def read_file(
     path: Path, base: engine.Rulebook | None = None, answers: Mapping[str, str] | None = None
 ) -> formats.Loaded:
-    """A rulebook in any format. Notes on how it was read go to standard error."""
+    """Read a rulebook in any format. Notes on how it was read go to standard error."""
     try:
         with path.open("rb") as file:
             content = file.read(engine.MAX_FILE_BYTES + 1)
@@ -38,7 +38,7 @@ def read_file(
     except OSError as error:
         raise CommandFailed(f"cannot read {path}: {error.strerror}", 2) from None
     except formats.Unclear as unclear:
-        listed = "".join(map(_asked, unclear.questions))
+        listed = "".join(map(_question_text, unclear.questions))
         raise CommandFailed(
             f"{path} is unclear; answer with a flag of `interlock convert`:{listed}", 2
         ) from None
@@ -54,7 +54,7 @@ def tell(notes: Iterable[str]) -> None:
         print(f"note: {note}", file=sys.stderr)
 
 
-def _asked(question: formats.Question) -> str:
+def _question_text(question: formats.Question) -> str:
     flag, _, subject = question.key.partition(":")
     lines = [
         f"\n    --{flag} {shlex.quote(f'{subject}={answer}' if subject else answer)}  {meaning}"
@@ -65,7 +65,7 @@ def _asked(question: formats.Question) -> str:
 
 @contextmanager
 def console_database(*, migrated: bool = True) -> Iterator[str]:
-    """Prepare the database, and give the name under which the command's changes are recorded."""
+    """Prepare the database, and yield the actor name under which the command's changes are recorded."""
     from django.core.exceptions import ImproperlyConfigured
     from django.db import OperationalError
 

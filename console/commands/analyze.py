@@ -1,4 +1,4 @@
-"""`interlock analyze`: what is wrong with a rulebook, for all inputs at once."""
+"""`interlock analyze`: find a rulebook's problems, over all possible inputs."""
 
 import argparse
 import shutil
@@ -21,7 +21,7 @@ def add_parser(commands: Subparsers) -> None:
     parser = commands.add_parser("analyze", help="find dead rules, overlaps and gaps, and prove invariants")
     parser.add_argument("rulebook", type=Path, metavar="RULEBOOK")
     add_shared_options(parser)
-    parser.add_argument("--verbose", action="store_true", help="give every finding in full, with its example")
+    parser.add_argument("--verbose", action="store_true", help="show every finding in full, with its example")
     parser.set_defaults(run=run)
 
 
@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def write(lines: Iterable[str]) -> None:
-    """In UTF-8 whatever the locale, as rules may be in any language."""
+    """Print lines as UTF-8 whatever the locale, because rules may be in any language."""
     sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
     sys.stdout.buffer.flush()
 
@@ -57,11 +57,11 @@ def item(text: str, mark: str = " ") -> str:
 
 
 def example_line(example: dict[str, object], label: str = "Example") -> str:
-    """Unwrapped, so that it can be pasted into `interlock decide`."""
+    """Format an example on one line, so that it can be pasted into `interlock decide`."""
     return f"    {label}: {engine.dump_json({'facts': example})}"
 
 
-def some(ids: list[str]) -> str:
+def id_list(ids: list[str]) -> str:
     rest = f" and {len(ids) - _MAX_IDS:,} more" if len(ids) > _MAX_IDS else ""
     return ", ".join(ids[:_MAX_IDS]) + rest
 
@@ -80,7 +80,9 @@ def _report(analysis: engine.Analysis, verbose: bool) -> Iterator[str]:
     sections = {
         "Blocks publishing": list(_errors(errors, verbose)),
         "Warnings": [
-            line for one in warnings for line in (_in_full(one, "!") if verbose else _in_brief(one))
+            line
+            for warning in warnings
+            for line in (_in_full(warning, "!") if verbose else _in_brief(warning))
         ],
         "Notes": [line for finding in notes for line in _in_full(finding, "·")]
         if verbose
@@ -102,13 +104,15 @@ def _report(analysis: engine.Analysis, verbose: bool) -> Iterator[str]:
 
 
 def _errors(errors: list[engine.Finding], verbose: bool) -> Iterator[str]:
-    """The rules below one with no conditions are one mistake, and are told once."""
-    caught = [finding for finding in errors if finding.catch_all and not verbose]
+    """Format the errors. All the rules hidden by one rule with no conditions are reported together."""
+    hidden = [finding for finding in errors if finding.catch_all and not verbose]
     for finding in errors:
-        if verbose or not finding.catch_all or finding is caught[0]:
+        if verbose or not finding.catch_all or finding is hidden[0]:
             yield from _in_full(finding, "✗")
-        if caught[1:2] and finding is caught[0]:
-            yield item(f"For the same reason these never fire: {some([one.rules[0] for one in caught[1:]])}.")
+        if hidden[1:2] and finding is hidden[0]:
+            yield item(
+                f"For the same reason these never fire: {id_list([other.rules[0] for other in hidden[1:]])}."
+            )
 
 
 def _in_full(finding: engine.Finding, mark: str) -> Iterator[str]:
@@ -129,7 +133,7 @@ def _in_brief(finding: engine.Finding) -> Iterator[str]:
 
 
 def _grouped(notes: list[engine.Finding]) -> list[str]:
-    """Ordinary overlaps take one line for each earlier rule."""
+    """Format the notes, with one line per earlier rule for ordinary overlaps."""
     later: dict[str, dict[str, list[str]]] = {}
     lines, wordings = [], 0
     for note in notes:
@@ -143,7 +147,7 @@ def _grouped(notes: list[engine.Finding]) -> list[str]:
     if wordings:
         lines.append(item(f"In {counted(wordings, 'overlap')}, only the words of the reply differ.", "·"))
     return [
-        item(f"{rule} " + "; ".join(f"{verb} {some(ids)}" for verb, ids in verbs.items()) + ".", "·")
+        item(f"{rule} " + "; ".join(f"{verb} {id_list(ids)}" for verb, ids in verbs.items()) + ".", "·")
         for rule, verbs in later.items()
     ] + lines
 
@@ -158,5 +162,5 @@ def _scenarios(analysis: engine.Analysis) -> list[str]:
     )
     lines = [item(f"{passed:,} of {total:,} passed.", "✓" if passed == total else "✗")]
     if unreached:
-        lines.append(item(f"No scenario reaches {some(unreached)}.", "·"))
+        lines.append(item(f"No scenario reaches {id_list(unreached)}.", "·"))
     return lines

@@ -31,10 +31,10 @@ def add_parser(commands: Subparsers) -> None:
         parser.set_defaults(run=run)
         return parser
 
-    action("seal", seal, "seal the events that wait")
-    parser = action("verify", verify, "name whatever was edited, removed or inserted")
-    parser.add_argument("--checkpoint", type=Path, metavar="FILE", help="also find batches cut off since")
-    parser.add_argument("--bundle", type=Path, metavar="FILE", help="verify this, with no database")
+    action("seal", seal, "seal all unsealed events")
+    parser = action("verify", verify, "report events that were edited, removed or inserted")
+    parser.add_argument("--checkpoint", type=Path, metavar="FILE", help="also detect a truncated record")
+    parser.add_argument("--bundle", type=Path, metavar="FILE", help="verify a bundle; needs no database")
     parser.add_argument("--public-key", type=Path, metavar="FILE", help="the key to trust for a bundle")
     action("rebuild", rebuild, "rebuild the search index and the dashboard's counts from the record")
     action("checkpoint", checkpoint, "seal, and print a checkpoint to keep elsewhere")
@@ -43,7 +43,7 @@ def add_parser(commands: Subparsers) -> None:
     parser.add_argument("--agent", action="append", metavar="SLUG", help="may be repeated")
     parser.add_argument("--request", action="append", type=UUID, metavar="ID", help="may be repeated")
     parser.add_argument("--since", type=_time, metavar="TIME", help="from this ISO 8601 time; UTC by default")
-    parser.add_argument("--until", type=_time, metavar="TIME", help="up to, and not at, this time")
+    parser.add_argument("--until", type=_time, metavar="TIME", help="up to but not including this time")
 
 
 def seal(options: argparse.Namespace) -> int:
@@ -61,7 +61,7 @@ def seal(options: argparse.Namespace) -> int:
 
 def verify(options: argparse.Namespace) -> int:
     if bool(options.bundle) != bool(options.public_key):
-        raise CommandFailed("--bundle and --public-key go together", 2)
+        raise CommandFailed("--bundle and --public-key must be used together", 2)
     if options.bundle:
         return _verify_bundle(options)
     with console_database() as actor:
@@ -77,13 +77,13 @@ def verify(options: argparse.Namespace) -> int:
 
         result = verify_record(actor=actor, checkpoint=given, report=report)
     if IndexFinding in kinds:
-        print("To mend the search index and the dashboard's counts, run `interlock audit rebuild`.")
+        print("To fix the search index and the dashboard's counts, run `interlock audit rebuild`.")
     if result.problems:
         print(f"The record is NOT intact: {counted(result.problems, 'problem')}.")
         return 1
     sealed = f"{counted(result.events, 'event')} in {counted(result.batches, 'batch', 'es')}"
     print(f"The record is intact: {sealed}, and {result.waiting:,} waiting to be sealed.")
-    print(_reach(given))
+    print(_checkpoint_note(given))
     return 0
 
 
@@ -91,7 +91,7 @@ def rebuild(options: argparse.Namespace) -> int:
     with console_database() as actor:
         from audit_app.sealing.whole_index import rebuild_index
 
-        print(f"{rebuild_index(actor=actor)}. Run `interlock audit verify` to see whether anything is left.")
+        print(f"{rebuild_index(actor=actor)}. Run `interlock audit verify` to check the result.")
     return 0
 
 
@@ -118,7 +118,7 @@ def export(options: argparse.Namespace) -> int:
     with console_database():
         from audit_app.models import RequestSummary
         from audit_app.sealing.export import export_bundle
-        from audit_app.sealing.walk import Scope
+        from audit_app.sealing.walk import EventFilter
 
         for slug in options.agent or ():
             agent_named(slug)
@@ -128,7 +128,9 @@ def export(options: argparse.Namespace) -> int:
         agents, requests = (
             given and tuple(dict.fromkeys(given)) for given in (options.agent, options.request)
         )
-        sys.stdout.buffer.writelines(export_bundle(Scope(agents, requests, options.since, options.until)))
+        sys.stdout.buffer.writelines(
+            export_bundle(EventFilter(agents, requests, options.since, options.until))
+        )
     return 0
 
 
@@ -162,10 +164,10 @@ def _what_it_proves(bundle: "Bundle", given: "Checkpoint | None") -> Iterable[st
     else:
         last = bundle.seal.number if bundle.seal else 0
         yield f"It is complete: it holds every event sealed up to batch {last}."
-        yield _reach(given)
+        yield _checkpoint_note(given)
 
 
-def _reach(given: "Checkpoint | None") -> str:
+def _checkpoint_note(given: "Checkpoint | None") -> str:
     if given:
         return f"Nothing that was sealed by the checkpoint of {given.at} has been cut off."
     return "Only a checkpoint kept elsewhere (--checkpoint) shows that the newest batches were not cut off."
@@ -200,7 +202,7 @@ def _show(finding: "Finding") -> None:
 
 
 def _printable(text: str) -> str:
-    """A forged file must not be able to write its own verdict to the terminal."""
+    """Replace all but printable ASCII, so that a forged file cannot draw a false verdict on the terminal."""
     return "".join(c if " " <= c <= "~" else "?" for c in text)
 
 

@@ -11,7 +11,7 @@ def add_parser(commands: Subparsers) -> None:
     backup = commands.add_parser("backup", help="write the database and the secret keys to a new file")
     backup.add_argument("file", type=Path)
     backup.set_defaults(run=run_backup)
-    restore = commands.add_parser("restore", help="fill an empty database, of either kind, from a backup")
+    restore = commands.add_parser("restore", help="restore a backup into an empty database")
     restore.add_argument("file", type=Path)
     restore.set_defaults(run=run_restore)
 
@@ -34,7 +34,7 @@ def run_backup(options: argparse.Namespace) -> int:
             raise CommandFailed(f"cannot write {options.file}: {error.strerror}") from None
     rows = sum(table["rows"] for table in manifest.tables.values())
     print(f"Wrote {rows:,} rows of {database} to {options.file}.")
-    print("It holds the secret keys, so guard it as you do them.")
+    print("The file contains the secret keys. Protect it as carefully as the keys themselves.")
     return 0
 
 
@@ -49,7 +49,7 @@ def run_restore(options: argparse.Namespace) -> int:
                 raise CommandFailed(
                     f"{VARIABLE} does not end with the backup's keys. Unset it, and restore again."
                 )
-            # Or start-up would make a key of its own.
+            # Otherwise start-up would generate a new key.
             os.environ[VARIABLE] = " ".join(given or keys)
             with console_database(migrated=False) as actor:
                 from console.operations import restore as restoring
@@ -69,7 +69,8 @@ def run_restore(options: argparse.Namespace) -> int:
         raise CommandFailed(f"cannot restore {options.file}: {error}") from None
     print(f"Restored the backup of {archive.manifest.made_at}. Check it with: interlock audit verify")
     if paused:
-        print("Every agent is paused, since what waited then may have run since. Resume each under Rollout.")
+        print("Every agent is paused, because requests that were waiting in the backup may have run since.")
+        print("Check them, and then resume each agent under Rollout.")
     return 0
 
 

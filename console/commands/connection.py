@@ -18,7 +18,7 @@ def add_parser(commands: Subparsers) -> None:
     parser.add_argument(
         "--html-404",
         action=argparse.BooleanOptionalAction,
-        help="the shop itself answers with a 404 page of HTML or text for what it does not have",
+        help='treat a 404 with an HTML or text body as the system\'s own answer of "not found"',
     )
     parser.set_defaults(run=run)
 

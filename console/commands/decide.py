@@ -25,7 +25,7 @@ def add_parser(commands: Subparsers) -> None:
 def run(options: argparse.Namespace) -> int:
     rulebook = read_rulebook(options.rulebook)
     stream = cast(io.BufferedReader, sys.stdin.buffer)
-    # A line is too short to detect an older encoding by, and nobody previews a decision.
+    # Legacy encodings are never guessed: one line is too little evidence, and nobody previews the result.
     encoding = options.encoding or json.detect_encoding(stream.peek(4))
     errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
     for line in io.TextIOWrapper(stream, encoding, errors):

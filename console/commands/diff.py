@@ -8,7 +8,7 @@ from audit_app.display.plurals import counted
 from rules_app import engine
 
 from . import Subparsers, read_rulebook
-from .analyze import add_shared_options, example_line, item, some, write
+from .analyze import add_shared_options, example_line, id_list, item, write
 
 
 def add_parser(commands: Subparsers) -> None:
@@ -37,7 +37,9 @@ def _report(diff: engine.Diff) -> Iterator[str]:
     sections = {
         "Loosens": [line for change in loosening for line in _lines(change, "!")],
         "Weakened checks": [item(weakening.message, "!") for weakening in diff.weakened],
-        "Other changes" if loosening else "Changes": [line for one in others for line in _lines(one, "·")],
+        "Other changes" if loosening else "Changes": [
+            line for change in others for line in _lines(change, "·")
+        ],
     }
     for heading, lines in sections.items():
         if lines:
@@ -54,7 +56,7 @@ def _report(diff: engine.Diff) -> Iterator[str]:
 def _lines(change: engine.Change, mark: str) -> Iterator[str]:
     yield item(change.message, mark)
     if change.rules:
-        yield item(f"Rules: {some(change.rules)}")
+        yield item(f"Rules: {id_list(change.rules)}")
     if change.example is not None:
         yield example_line(change.example)
         if change.example_before and not change.example_before.keys() <= change.example.keys():

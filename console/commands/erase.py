@@ -1,4 +1,4 @@
-"""`interlock erase`."""
+"""`interlock erase`: erase one customer's data."""
 
 import argparse
 import sys
@@ -9,14 +9,16 @@ from . import CommandFailed, Subparsers, agent_named, console_database
 
 def add_parser(commands: Subparsers) -> None:
     parser = commands.add_parser("erase", help="erase one customer everywhere")
-    parser.add_argument("customer", help="their id, or - to read it from standard input")
+    parser.add_argument("customer", help="the customer's id, or - to read it from standard input")
     where = parser.add_mutually_exclusive_group(required=True)
     where.add_argument("--agent", metavar="SLUG")
     where.add_argument("--all-agents", action="store_true")
     parser.add_argument(
-        "--also", action="append", default=[], metavar="VALUE", help="another value of theirs, such as a name"
+        "--also", action="append", default=[], metavar="VALUE", help="another value to erase, such as a name"
     )
-    parser.add_argument("--yes", action="store_true", help="erase; without this, only show what would go")
+    parser.add_argument(
+        "--yes", action="store_true", help="erase; without this, only show what would be erased"
+    )
     parser.set_defaults(run=run)
 
 
@@ -40,18 +42,18 @@ def run(options: argparse.Namespace) -> int:
         for line in lines:
             print(line)
         if not found:
-            raise CommandFailed("nothing of this customer was found; an id must be exact")
+            raise CommandFailed("nothing was found for this customer; the id must match exactly")
         if not options.yes:
             print("Nothing was erased. Add --yes to erase this for good.")
         elif parts.filter(status=Erasure.Status.WAITING).exists():
             raise CommandFailed("the erasure is not finished; a running server or worker will finish it", 3)
         elif empty_the_log():
-            print("The database's log is being read. A running server or worker will empty it.")
+            print("The database's write-ahead log is in use. A running server or worker will empty it.")
     return 0
 
 
 def _work_through(parts: Any) -> tuple[list[str], bool]:
-    """The report, and whether it has anything to erase."""
+    """Run the erasures' current step. Returns the report's lines, and whether there is anything to erase."""
     from rules_app.oversight.privacy.erasures import work_on
     from rules_app.oversight.privacy.report import cautions_of, counts_of
 
@@ -60,10 +62,13 @@ def _work_through(parts: Any) -> tuple[list[str], bool]:
         while work_on(str(erasure.pk)) == 0:
             pass
         erasure.refresh_from_db()
-        told = [f"{name}: {count}" for name, count in counts_of(erasure)]
-        found |= bool(told)
-        told += [*cautions_of(erasure), *(f"Still open: {one}" for one in erasure.report.get("waits", ()))]
-        if told:
+        details = [f"{name}: {count}" for name, count in counts_of(erasure)]
+        found |= bool(details)
+        details += [
+            *cautions_of(erasure),
+            *(f"Still open: {wait}" for wait in erasure.report.get("waits", ())),
+        ]
+        if details:
             lines.append(f"{erasure.agent.slug}: {erasure}, {erasure.stage}")
-            lines += [f"  {line}" for line in told]
+            lines += [f"  {line}" for line in details]
     return lines, found

@@ -16,7 +16,7 @@ def add_parser(commands: Subparsers) -> None:
         "--scope",
         choices=["gate", "read"],
         default="gate",
-        help="call the gate, or read versions and the trail",
+        help="gate: call the gate; read: read versions and the audit trail",
     )
     parser.set_defaults(run=run)
 

@@ -7,7 +7,7 @@ from rules_app import engine
 
 from . import Subparsers, console_database, read_file, tell
 
-MAX_PLACES_TOLD = 20
+MAX_CHANGES_LISTED = 20
 
 
 def add_parser(commands: Subparsers) -> None:
@@ -15,7 +15,7 @@ def add_parser(commands: Subparsers) -> None:
     parser.add_argument("rulebook", type=Path, metavar="RULEBOOK")
     parser.add_argument("--agent", required=True, metavar="SLUG", help="created if it does not exist")
     parser.add_argument(
-        "--publish", action="store_true", help="make it live: past review, not past the checks"
+        "--publish", action="store_true", help="make it live without review; the checks must still pass"
     )
     parser.set_defaults(run=run)
 
@@ -24,7 +24,7 @@ def run(options: argparse.Namespace) -> int:
     loaded = read_file(options.rulebook)
     rulebook = loaded.rulebook
     findings = engine.analyze(rulebook, budget=0).findings
-    tell(f"{one.message} {one.advice}" for one in findings if one.kind.startswith("mistyped"))
+    tell(f"{finding.message} {finding.advice}" for finding in findings if finding.kind.startswith("mistyped"))
     with console_database() as actor:
         from rules_app.authoring.imports.previews import undone_by, with_later_edits
         from rules_app.authoring.review.publication import load_rulebook
@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _list(heading: str, changes: list[engine.Difference]) -> None:
-    places = "".join(f"\n  {one.label}" for one in changes[:MAX_PLACES_TOLD])
-    more = f"\n  and {len(changes) - MAX_PLACES_TOLD:,} more" * (len(changes) > MAX_PLACES_TOLD)
+    places = "".join(f"\n  {change.label}" for change in changes[:MAX_CHANGES_LISTED])
+    more = f"\n  and {len(changes) - MAX_CHANGES_LISTED:,} more" * (len(changes) > MAX_CHANGES_LISTED)
     if changes:
         tell([f"{heading}:{places}{more}"])

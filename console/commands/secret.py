@@ -22,7 +22,7 @@ def rotate(options: argparse.Namespace) -> int:
 
         if os.environ.get(VARIABLE):
             raise CommandFailed(
-                f"The keys come from {VARIABLE}. Put a new one and a space in front of them there."
+                f"The keys come from {VARIABLE}. Add a new key and a space at the start of that variable."
             )
         check_nothing_runs()
         file = settings.INTERLOCK_KEY_FILE

@@ -7,9 +7,9 @@ import socket
 
 from . import CommandFailed, Subparsers, console_database
 
-# The most requests in one process at once. Threads are made as they are needed, and most of them wait.
+# The most requests that one process handles at once. Threads start on demand, and most are only waiting.
 THREADS = 512
-# glibc would give the threads eight heaps for each core, and each would keep the most that it ever held.
+# By default glibc creates eight heaps per core, and each stays as large as its peak.
 MALLOC = {"MALLOC_ARENA_MAX": "2"}
 
 
@@ -17,7 +17,7 @@ def add_parser(commands: Subparsers) -> None:
     parser = commands.add_parser("serve", help="run the console and the API")
     parser.add_argument("--port", type=int, default=8000)
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
-    parser.add_argument("--workers", type=int, default=1, help="how many processes answer (default: 1)")
+    parser.add_argument("--workers", type=int, default=1, help="number of server processes (default: 1)")
     parser.add_argument("--examples", action="store_true", help="load the examples and run their demo shops")
     parser.add_argument("--demo", action="store_true", help="add an agent with a history to investigate")
     parser.set_defaults(run=run)
@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _check_free(host: str, port: int) -> None:
-    """Granian would share a port that is in use rather than fail."""
+    """Fail if the port is in use. Granian would silently share it."""
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
@@ -63,7 +63,7 @@ def _serve(options: argparse.Namespace) -> None:
     from granian.log import LogLevels
 
     os.environ.update(MALLOC | dict(os.environ))
-    # This process may have threads by now, which a fork would not survive.
+    # This process may have threads by now, so forking it is unsafe.
     multiprocessing.set_start_method("spawn", force=True)
     Granian(
         "console.wsgi:application",

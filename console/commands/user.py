@@ -1,4 +1,4 @@
-"""`interlock user password`: the way back in when an administrator's password is lost."""
+"""`interlock user password`: reset a lost password."""
 
 import argparse
 

@@ -7,9 +7,9 @@ from . import CommandFailed, Subparsers, console_database
 
 def add_parser(commands: Subparsers) -> None:
     worker = commands.add_parser("worker", help="run jobs from the broker")
-    worker.add_argument("--concurrency", type=int, default=2, help="how many at once (default: 2)")
+    worker.add_argument("--concurrency", type=int, default=2, help="jobs to run at once (default: 2)")
     worker.set_defaults(run=run_worker)
-    scheduler = commands.add_parser("scheduler", help="have the workers sweep for lost and expired work")
+    scheduler = commands.add_parser("scheduler", help="make the workers check for lost and expired work")
     scheduler.set_defaults(run=run_scheduler)
 
 

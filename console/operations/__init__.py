@@ -1,1 +1,1 @@
-"""What an operator needs: backups, keys, logs, and how the installation is doing."""
+"""Operating an installation: backups, key rotation, logs, status and metrics."""

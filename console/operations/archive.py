@@ -1,4 +1,4 @@
-"""A backup's file: a zip with a manifest, and one member of JSON Lines for each table. No Django."""
+"""The backup file: a zip with a manifest and one JSON Lines member per table. It needs no Django."""
 
 import json
 import lzma
@@ -17,12 +17,12 @@ _BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, Runtime
 
 
 class Unreadable(Exception):
-    """The file is no backup, or is damaged."""
+    """The file is not a backup, or is damaged."""
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """`migrations` has each app's last one. `tables` has each model's `columns` and its number of `rows`."""
+    """`migrations` has each app's last migration. `tables` has each model's `columns` and count of `rows`."""
 
     format: int
     made_at: str

@@ -1,4 +1,4 @@
-"""Writing every table as it stood at one moment, in a form that either database can take."""
+"""Writing a consistent snapshot of every table, in a form that restores into SQLite or PostgreSQL."""
 
 import json
 import os
@@ -25,7 +25,7 @@ APPS = ("console", "rules_app", "audit_app")
 
 
 def write_backup(path: Path) -> Manifest:
-    """The file appears whole or not at all, and only its owner can read it. Raises `OSError`."""
+    """Write a backup atomically, readable only by its owner. Raises `OSError` if it cannot be written."""
     leaves = dict(MigrationLoader(None).graph.leaf_nodes())
     keys = [str(key) for key in (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)]
     manifest = Manifest(FORMAT, timezone.now().isoformat(), keys, {app: leaves[app] for app in APPS}, {})
@@ -46,7 +46,7 @@ def write_backup(path: Path) -> Manifest:
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """Writers go on meanwhile. `atomic` would take SQLite's write lock."""
+    """Read from one snapshot without blocking writers. On SQLite, `atomic` would take the write lock."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with transaction.atomic():
@@ -70,7 +70,7 @@ def _write_table(file: zipfile.ZipFile, model: Any) -> dict[str, Any]:
 
 
 def _as_text(value: object) -> str:
-    """As a field's `to_python` reads it back. Django's own encoder would drop microseconds."""
+    """Encode a value as its field's `to_python` reads it. Django's own encoder would drop microseconds."""
     if isinstance(value, bytes | memoryview):
         return b64encode(value).decode()
     return value.isoformat() if isinstance(value, date) else str(value)

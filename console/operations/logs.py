@@ -1,4 +1,7 @@
-"""Log lines. They name a request by its id, and never hold what a call or an exception said."""
+"""Log formats.
+
+A line names a request by its id, and never includes a call's content or an exception's text.
+"""
 
 import json
 import logging
@@ -30,7 +33,7 @@ class Plain(logging.Formatter):
 
 
 def access(get_response: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Middleware. It logs the route and not the address, whose query may hold a customer's values."""
+    """Middleware that logs each request's route. The URL is left out, as it may hold a customer's values."""
 
     def logged(request: Any) -> Any:
         started, token = time.monotonic(), current_request.set("")
@@ -60,7 +63,10 @@ def _parts(record: logging.LogRecord) -> dict[str, Any]:
 
 
 def _message(record: logging.LogRecord) -> str:
-    """Django's own lines about a request quote its address or its headers."""
+    """Return the message.
+
+    Django's own lines about a request are replaced, as they quote its URL or headers.
+    """
     request, status = vars(record).get("request"), vars(record).get("status_code")
     return f"{request.method} /{_route(request)} {status}" if request and status else record.getMessage()
 
@@ -70,7 +76,7 @@ def _route(request: Any) -> str:
 
 
 def _trace(error: BaseException) -> Iterator[str]:
-    """Types and places only: a message may quote the value that caused it."""
+    """Yield each exception's type and stack, but not its message, which may quote a customer's value."""
     seen: list[BaseException] = []
     cause: BaseException | None = error
     while cause is not None and cause not in seen:

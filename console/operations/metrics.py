@@ -1,4 +1,7 @@
-"""Prometheus metrics. They are read from the database, so any one process answers for all."""
+"""Prometheus metrics.
+
+They are read from the database, so any one server reports for the whole installation.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -19,26 +22,26 @@ _DAY = 86400
 class Installation(Collector):
     def collect(self) -> Iterator[Metric]:
         status = read_status()
-        roles = [one.role for one in status.processes]
+        roles = [process.role for process in status.processes]
         yield _gauge(
             "processes",
             "Processes that are alive",
             ["role"],
             [(r, roles.count(r)) for r in Process.Role.values],
         )
-        memory = [(one.name, one.memory) for one in status.processes if one.memory]
+        memory = [(process.name, process.memory) for process in status.processes if process.memory]
         yield _gauge("process_resident_bytes", "Resident memory", ["process"], memory)
         for name, about, key in (
-            ("jobs_due", "Jobs that are due and not begun", "due"),
+            ("jobs_due", "Jobs that are due but not started", "due"),
             ("jobs_given_up", "Jobs that failed too often", "given_up"),
             ("job_lag_seconds", "How long the oldest due job has waited", "lag"),
         ):
-            yield _gauge(name, about, ["kind"], [(one.kind, getattr(one, key)) for one in status.jobs])
-        peers = [(one.kind, one.name, one.is_failing) for one in status.peers]
+            yield _gauge(name, about, ["kind"], [(jobs.kind, getattr(jobs, key)) for jobs in status.jobs])
+        peers = [(peer.kind, peer.name, peer.is_failing) for peer in status.peers]
         yield _gauge("last_call_failed", "1 if the last call to it failed", ["kind", "name"], peers)
-        yield _gauge("unsealed_events", "Events that wait for their seal", [], [(status.unsealed,)])
+        yield _gauge("unsealed_events", "Events that are not sealed yet", [], [(status.unsealed,)])
         problems = [(status.verification.problems or 0,)] if status.verification else []
-        yield _gauge("verification_problems", "What the last verification found", [], problems)
+        yield _gauge("verification_problems", "Problems that the last verification found", [], problems)
         yield from _of_agents()
 
 

@@ -1,4 +1,4 @@
-"""Filling an empty database from a backup, which an earlier release may have made."""
+"""Restoring a backup, possibly from an earlier release, into an empty database."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,12 +18,12 @@ from rules_app.models import Agent
 from .archive import Archive, Unreadable
 
 _BATCH = 200
-_TELLING = ("console_user", "rules_app_agent", "audit_app_event")
+_TABLES_THAT_SHOW_USE = ("console_user", "rules_app_agent", "audit_app_event")
 
 
 def is_in_use() -> bool:
     with connection.cursor() as cursor:
-        for table in set(_TELLING) & set(connection.introspection.table_names(cursor)):
+        for table in set(_TABLES_THAT_SHOW_USE) & set(connection.introspection.table_names(cursor)):
             cursor.execute(f"SELECT 1 FROM {table} LIMIT 1")
             if cursor.fetchone():
                 return True
@@ -31,7 +31,10 @@ def is_in_use() -> bool:
 
 
 def load_tables(archive: Archive) -> None:
-    """At the schema that the backup had, all or nothing. Migrating onwards is left to the caller."""
+    """Load every table at the backup's schema, in one transaction.
+
+    The caller then applies later migrations.
+    """
     executor, targets = MigrationExecutor(connection), list(archive.manifest.migrations.items())
     if not set(targets) <= executor.loader.graph.nodes.keys():
         raise Unreadable("a later release made it; restore it with that one")
@@ -39,11 +42,11 @@ def load_tables(archive: Archive) -> None:
     if any(backwards for _, backwards in plan):
         raise Refused("This database has a newer schema than the backup. Restore into a newly created one.")
     executor.migrate(targets, plan)
-    then = executor.loader.project_state(targets).apps
-    models = [then.get_model(label) for label in archive.manifest.tables]
+    old_apps = executor.loader.project_state(targets).apps
+    models = [old_apps.get_model(label) for label in archive.manifest.tables]
     with transaction.atomic(), _without_triggers():
-        # Any command that looked at the empty database left its own.
-        then.get_model("console.KnownKey").objects.all().delete()
+        # Any earlier command that opened the empty database has registered its own key.
+        old_apps.get_model("console.KnownKey").objects.all().delete()
         for model in models:
             try:
                 _load_table(archive, model)
@@ -56,7 +59,10 @@ def load_tables(archive: Archive) -> None:
 
 @transaction.atomic
 def take_into_use(*, actor: str, made_at: str) -> int:
-    """What waited then may have run since, so every live agent is paused. Gives their number."""
+    """Record the restore, pause every live agent and return how many there are.
+
+    Requests that were waiting in the backup may have run since.
+    """
     record_change(actor=actor, summary=f"Restored the backup of {made_at}")
     live = list(Agent.objects.exclude(live=None))
     for agent in live:
@@ -75,14 +81,14 @@ def _load_table(archive: Archive, model: Any) -> None:
         values = (
             {f.attname: f.to_python(value) for f, value in zip(fields, row, strict=True)} for row in batch
         )
-        count += len(model._base_manager.bulk_create([model(**one) for one in values]))
+        count += len(model._base_manager.bulk_create([model(**columns) for columns in values]))
     if count != table["rows"]:
         raise Unreadable(f"it has {count:,} of the {table['rows']:,} rows of {model._meta.label}")
 
 
 @contextmanager
 def _without_triggers() -> Iterator[None]:
-    """They would refuse a published version's rows, and queue sealed events for sealing again."""
+    """Disable the triggers, which would refuse a published version's rows and queue sealed events again."""
     off, on = lifting_and_restoring()
     if connection.vendor == "postgresql":
         on.insert(0, "SET CONSTRAINTS ALL IMMEDIATE")

@@ -1,4 +1,4 @@
-"""Changing the secret key without losing what was stored under an earlier one."""
+"""Encrypting stored values again after the secret key has changed."""
 
 from typing import Any
 
@@ -12,7 +12,10 @@ _BATCH = 200
 
 
 def reencrypt(*, actor: str) -> int:
-    """Gives the number of values rewritten. It is safe to repeat, and beside servers with the new key."""
+    """Return the number of values rewritten.
+
+    It is safe to repeat, and to run beside servers with the new key.
+    """
     count = sum(
         _rewrite(model, field.attname)
         for model in apps.get_app_config("rules_app").get_models()

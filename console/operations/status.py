@@ -1,4 +1,4 @@
-"""How the installation is doing, for its page and for Prometheus."""
+"""The installation's health, for the Status page and for Prometheus."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,7 +19,7 @@ LATE_SECONDS = 60
 
 @dataclass(frozen=True)
 class Jobs:
-    """`lag` is how long the oldest that is due has waited, in seconds."""
+    """The jobs of one kind. `lag` is how many seconds the oldest due job has waited."""
 
     kind: str
     due: int
@@ -30,7 +30,7 @@ class Jobs:
 
 @dataclass(frozen=True)
 class Peer:
-    """A connection, a provider or the broker, as the processes last found it."""
+    """A connection, a model provider or the broker, with the result of the latest calls to it."""
 
     kind: str
     name: str
@@ -54,13 +54,13 @@ class Status:
 
     @property
     def troubles(self) -> list[str]:
-        workers = [one for one in self.processes if one.role == Process.Role.WORKER]
+        workers = [process for process in self.processes if process.role == Process.Role.WORKER]
         found = ["No worker is running, so jobs wait."] * bool(settings.CELERY_BROKER_URL and not workers)
         found += [
-            f"A job ({one.kind}) is {one.lag:,.0f} s late." for one in self.jobs if one.lag > LATE_SECONDS
+            f"A job ({job.kind}) is {job.lag:,.0f} s late." for job in self.jobs if job.lag > LATE_SECONDS
         ]
-        found += [f"A job ({one.kind}) was given up. The log says why." for one in self.jobs if one.given_up]
-        found += [f"The {one.kind} {one.name} {one.problem}." for one in self.peers if one.is_failing]
+        found += [f"A job ({job.kind}) was given up. The log says why." for job in self.jobs if job.given_up]
+        found += [f"The {peer.kind} {peer.name} {peer.problem}." for peer in self.peers if peer.is_failing]
         if self.paused:
             found.append(f"Paused, in whole or in part: {'; '.join(agent.name for agent in self.paused)}")
         return found + ["The record failed its last verification."] * bool(
@@ -70,7 +70,7 @@ class Status:
 
 def read_status() -> Status:
     now, known = timezone.now(), list(Process.objects.order_by("role", "name"))
-    alive = [one for one in known if is_alive(one)]
+    alive = [process for process in known if is_alive(process)]
     paused = list(Agent.objects.exclude(pauses=None).order_by("name"))
     return Status(alive, _jobs(now), _peers(known), Unsealed.objects.count(), last_verification(), paused)
 
@@ -85,13 +85,13 @@ def _jobs(now: datetime) -> list[Jobs]:
     )
     return [
         Jobs(
-            one["kind"],
-            one["due"],
-            one["running"],
-            one["given_up"],
-            (now - (one["oldest"] or now)).total_seconds(),
+            row["kind"],
+            row["due"],
+            row["running"],
+            row["given_up"],
+            (now - (row["oldest"] or now)).total_seconds(),
         )
-        for one in kinds.order_by("kind")
+        for row in kinds.order_by("kind")
     ]
 
 

@@ -13,7 +13,7 @@ from .status import read_status
 
 @login_not_required
 def healthz(request: HttpRequest) -> JsonResponse:
-    """Ready means that the database answers."""
+    """Report whether the database answers."""
     try:
         Agent.objects.exists()
     except Error:

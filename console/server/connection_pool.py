@@ -1,7 +1,8 @@
-"""A server has many threads and few database connections. A request works only while it has one.
+"""A pool that shares a few database connections among a server's many threads.
 
-It gives its seat up while it waits for a model, a shop or its turn, so that slow ones hold up no others.
-psycopg's pool is not used: it leaves SQLite out, and backs off for seconds after a restart of the database.
+A request runs only while it has a connection. It returns the connection while it waits for a model, another
+system or a lock, so that slow requests do not block the rest. psycopg's pool is not used, because it does not
+cover SQLite, and it backs off for seconds after the database restarts.
 """
 
 import threading
@@ -17,62 +18,65 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 from rules_app import waits
 
-SEATS = 20
+POOL_SIZE = 20
 
 
-class Seats:
-    """WSGI middleware. Requests are seated in the order in which they came."""
+class ConnectionPool:
+    """WSGI middleware that gives each request a database connection, in order of arrival."""
 
-    def __init__(self, application: Callable[..., Any], seats: int = SEATS) -> None:
+    def __init__(self, application: Callable[..., Any], size: int = POOL_SIZE) -> None:
         self._application, self._lock = application, threading.Lock()
-        self._free = [connections.create_connection(DEFAULT_DB_ALIAS) for _ in range(seats)]
+        self._free = [connections.create_connection(DEFAULT_DB_ALIAS) for _ in range(size)]
         self._queue = deque[SimpleQueue[BaseDatabaseWrapper]]()
-        for seat in self._free:
-            seat.inc_thread_sharing()
+        for connection in self._free:
+            connection.inc_thread_sharing()
 
     def __call__(self, environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterable[bytes]:
         with ExitStack() as stack:
-            self._sit()
-            stack.callback(self._rise)
-            stack.callback(waits.lending.reset, waits.lending.set(self._lent))
+            self._acquire()
+            stack.callback(self._release)
+            stack.callback(waits.lending.reset, waits.lending.set(self._released))
             response = self._application(environ, start_response)
             stack.callback(response.close)
             return _Stream(response, stack.pop_all()) if response.streaming else [response.content]
 
-    def _sit(self) -> None:
+    def _acquire(self) -> None:
         with self._lock:
-            seat = self._free.pop() if self._free else None
-            if seat is None:
-                self._queue.append(mine := SimpleQueue[BaseDatabaseWrapper]())
-        connections[DEFAULT_DB_ALIAS] = seat or mine.get()
+            connection = self._free.pop() if self._free else None
+            if connection is None:
+                self._queue.append(waiter := SimpleQueue[BaseDatabaseWrapper]())
+        connections[DEFAULT_DB_ALIAS] = connection or waiter.get()
 
-    def _rise(self) -> None:
-        seat = connections[DEFAULT_DB_ALIAS]
+    def _release(self) -> None:
+        connection = connections[DEFAULT_DB_ALIAS]
         del connections[DEFAULT_DB_ALIAS]
         with self._lock:
             if self._queue:
-                self._queue.popleft().put(seat)
+                self._queue.popleft().put(connection)
             else:
-                self._free.append(seat)
+                self._free.append(connection)
 
     @contextmanager
-    def _lent(self) -> Iterator[None]:
+    def _released(self) -> Iterator[None]:
         if connections[DEFAULT_DB_ALIAS].in_atomic_block:
             yield
             return
         token = waits.lending.set(nullcontext)
-        self._rise()
+        self._release()
         try:
             yield
         finally:
-            self._sit()
+            self._acquire()
             waits.lending.reset(token)
-            # As at the start of a request: the database may have gone away while this seat was empty.
+            # As at the start of a request: the database may have gone away while this connection was idle.
             connections[DEFAULT_DB_ALIAS].close_if_unusable_or_obsolete()
 
 
 class _Stream:
-    """A download reads the database as it goes, so it keeps its seat until it is closed or dropped."""
+    """A streamed response.
+
+    It reads the database lazily, so it keeps its connection until closed or dropped.
+    """
 
     def __init__(self, response: Iterable[bytes], stack: ExitStack) -> None:
         self._response, self.close = response, weakref.finalize(self, stack.close)

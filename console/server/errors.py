@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    message = "The request is malformed or too large, or names a host that INTERLOCK_URL does not."
+    message = "The request is malformed or too large, or its host does not match INTERLOCK_URL."
     return _error(request, 400, "bad_request", message)
 
 
@@ -25,9 +25,9 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Django calls it while handling the exception, which may have come from a middleware."""
+    """Django calls this while it is handling the exception, which may have come from a middleware."""
     if isinstance(sys.exception(), OperationalError | InterfaceError):
-        message = "The database is unavailable. Try again later, and first check whether this was done."
+        message = "The database is unavailable. Before you try again, check whether this was already done."
         return _error(request, 503, "unavailable", message)
     return _error(request, 500, "server_error", "Something went wrong here. The server's log has the cause.")
 

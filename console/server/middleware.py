@@ -1,4 +1,4 @@
-"""Every page needs a signed-in user, the API needs nothing that is there for browsers, and none is cached."""
+"""Middleware that requires sign-in for pages, shortens the API's path, and turns off caching."""
 
 import re
 from collections.abc import Callable
@@ -14,7 +14,7 @@ AGENT_API = "api/v1/agents/"
 
 
 def straight_to_the_api(get_response: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """A call with a key skips the middleware after this one: sessions, CSRF, static files and the like."""
+    """Route API calls directly, skipping the later middleware for sessions, CSRF, static files and so on."""
 
     def respond(request: Any) -> Any:
         if not request.path_info.startswith(f"/{AGENT_API}"):

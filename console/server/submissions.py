@@ -1,9 +1,9 @@
-"""A form that is sent twice, by a double click or a reload, is acted on once.
+"""Middleware that handles a form only once when a double click or a reload sends it twice.
 
-Django masks the CSRF token afresh for every page that it draws. So the same token with the same values is a
-repeat, while the same values from a page that was opened again are a new wish.
+Django masks the CSRF token differently on every page that it renders. So the same token with the same values
+is a repeat, while the same values from a reloaded page are a new submission.
 
-Two people's saves of one shared form take turns, so that the second is merged with the first.
+When two people save one shared form, the saves run in turn, so that the second is merged with the first.
 """
 
 import json
@@ -32,9 +32,9 @@ from rules_app import waits
 from rules_app.shared_forms import SEEN
 from rules_app.store.access import ShownOnce
 
-# A browser shows only the answer to the second click, so that answer must have the secret too.
+# A browser shows only the response to the second click, so within this time a repeat shows the secret too.
 DOUBLE_CLICK = timedelta(seconds=10)
-# Longer than any session. Signing in again makes the tokens of earlier pages void.
+# Longer than any session. Signing in again invalidates the tokens of earlier pages.
 KEPT = timedelta(days=1)
 TURN = timedelta(seconds=30)
 WAIT_SECONDS = 60
@@ -43,7 +43,11 @@ _NONCE_BYTES = 12
 
 @dataclass(frozen=True)
 class Answer:
-    """`page` shows a secret. `ended_session` is set where the form replaced its sender's session."""
+    """The stored response to a form.
+
+    `page` is the HTML of a page that shows a secret. `ended_session` is the sender's old session key, if the
+    form replaced it.
+    """
 
     user: int
     ended_session: str | None
@@ -53,7 +57,10 @@ class Answer:
 
 
 class SentForm:
-    """Its fingerprint and its key both come from all that was sent, which is not stored."""
+    """One submitted form.
+
+    Its fingerprint and encryption key are derived from its content, which is not stored.
+    """
 
     def __init__(self, request: Any) -> None:
         files = [(name, _digest_of(file)) for name, several in request.FILES.lists() for file in several]
@@ -66,7 +73,10 @@ class SentForm:
         self._claimed_at = timezone.now()
 
     def claim(self) -> bool:
-        """A shared form needs the turn at its address too. One that a dead process held runs out."""
+        """Claim the right to handle this form.
+
+        A shared form also needs its URL's lock, which expires after `TURN` in case its holder has died.
+        """
         now = self._claimed_at = timezone.now()
         try:
             with transaction.atomic():
@@ -94,7 +104,10 @@ class SentForm:
 
 
 class OncePerForm(MiddlewareMixin):
-    """A repeat waits for the first to end, and gets its answer. A form that was refused may be sent again."""
+    """A repeat waits for the first submission and gets the same response.
+
+    A refused form may be sent again.
+    """
 
     def process_view(self, request: Any, *view: Any) -> HttpResponse | None:
         is_from_a_page = len(request.POST.get("csrfmiddlewaretoken", "")) == CSRF_TOKEN_LENGTH
@@ -112,7 +125,7 @@ class OncePerForm(MiddlewareMixin):
                 return None
             waits.sleep(0.05)
         message = (
-            "This form was sent twice, and the first has not ended. Reload to wait for it, "
+            "This form was sent twice, and the first is still being handled. Reload to wait for it, "
             "or check whether it was done before you fill it in again."
         )
         return render(request, "console/error.html", {"status": 409, "message": message}, status=409)
@@ -132,7 +145,10 @@ class OncePerForm(MiddlewareMixin):
 
 
 def _repeat(request: Any, answer: Answer, *, at_once: bool) -> HttpResponse | None:
-    """Resetting one's own password ends the session that the second click still comes with."""
+    """Return the response to a repeat.
+
+    The old session is accepted for a double click, because resetting one's own password ends that session.
+    """
     sessions = [answer.ended_session] if at_once and answer.ended_session else []
     if request.user.pk != answer.user and request.COOKIES.get(settings.SESSION_COOKIE_NAME) not in sessions:
         return HttpResponseRedirect(answer.location)
@@ -140,18 +156,18 @@ def _repeat(request: Any, answer: Answer, *, at_once: bool) -> HttpResponse | No
         shown = HttpResponse(answer.page)
         add_never_cache_headers(shown)
         return shown
-    said = "That form was sent twice, and acted on once." + " Its secret is not shown again." * bool(
+    notice = "That form was sent twice, and acted on once." + " Its secret is not shown again." * bool(
         answer.page
     )
     pending = _notices(request)
-    for level, text in [*answer.notices, (messages.INFO, said)]:
+    for level, text in [*answer.notices, (messages.INFO, notice)]:
         if (level, text) not in pending:
             messages.add_message(request, level, text)
     return HttpResponseRedirect(answer.location)
 
 
 def _notices(request: Any) -> list[tuple[int, str]]:
-    """Those that wait to be shown, which they still will be."""
+    """Return the pending messages, without marking them as shown."""
     storage: Any = messages.get_messages(request)
     used, notices = storage.used, [(notice.level, str(notice)) for notice in storage]
     storage.used = used

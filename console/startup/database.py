@@ -1,4 +1,4 @@
-"""Starting Django for a command, with its database prepared."""
+"""Starting Django for a command, and migrating the database."""
 
 import os
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ def migrate() -> None:
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         from .known_keys import check_keys
 
-        # A migration may rewrite what is encrypted or hashed, which under the wrong keys would lose it.
+        # A migration may rewrite encrypted or hashed data, and would destroy it under the wrong keys.
         if "console_knownkey" in connection.introspection.table_names():
             check_keys()
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
@@ -35,7 +35,7 @@ def migrate() -> None:
 
 @contextmanager
 def one_at_a_time() -> Iterator[None]:
-    """Keeps processes that start together, on one machine or several, from setting up twice."""
+    """Hold the setup lock, so that processes starting together on any machines do not set up twice."""
     with (settings.INTERLOCK_HOME / "setup.lock").open("w") as file:
         locks.lock(file, locks.LOCK_EX)
         if connection.vendor != "postgresql":

@@ -1,6 +1,6 @@
-"""A history to investigate, made by really running two weeks of conversations on a clock that is set back.
+"""The demo's history, made by running two weeks of real conversations with the clock set back.
 
-Part of the way through, a reviewed version raises the amount above which a refund needs staff.
+Partway through, a reviewed version raises the amount above which a refund needs approval.
 """
 
 from collections.abc import Iterator
@@ -30,9 +30,9 @@ from rules_app.store.agents import SETTINGS, configure_agent, create_agent, has_
 
 LENGTH = timedelta(days=14)
 CHATS_BEFORE_THE_CHANGE = 85
-# One that was refunded without staff.
+# A large order that was refunded without approval.
 ORDER = "A2126"
-# What staff made of the large refunds while those still came to them. The others ran out of time.
+# Staff's verdicts on large refunds from before the change. The other holds expire.
 VERDICTS = {
     "chat-18": ("approve", "The goods have come back."),
     "chat-27": ("reject", "Nothing was sent back."),
@@ -45,7 +45,7 @@ VERDICTS = {
 
 
 class _Clock:
-    """Stands in for `datetime` where Django tells the time. It runs, but `behind`."""
+    """Replaces `datetime` in `django.utils.timezone`. It runs normally, but `behind` the real time."""
 
     behind = LENGTH
 
@@ -54,7 +54,10 @@ class _Clock:
 
 
 def in_real_use() -> bool:
-    """The record can never be emptied again, so made-up requests go only into one that has no others."""
+    """Whether the database has real requests, agents or connections.
+
+    The record can never be emptied, so the demo must not be added to it then.
+    """
     own_agents = Agent.objects.exclude(
         slug__in=[waiting.SLUG, web_shop.SLUG, *(example.slug for example in EXAMPLES)]
     )
@@ -63,7 +66,10 @@ def in_real_use() -> bool:
 
 
 def make_history(actor: str) -> None:
-    """One transaction, so that it is whole or absent, and no other process expires its holds as overdue."""
+    """Create the history in one transaction.
+
+    It is then complete or absent, and no other process expires its backdated holds.
+    """
     rulebook, clock = _rulebook(), _Clock()
     language.understand(rulebook, "hello", language.Dialogue(), None)  # Trains the classifier.
     with transaction.atomic(), patch.object(timezone, "datetime", clock):
@@ -88,13 +94,13 @@ def _rulebook() -> engine.Rulebook:
     document = engine.parse_json(engine.dump_json(engine.load(DEMO_DESK.rulebook).document))
     for spec in (document["lookups"]["order"], *(action["run"] for action in document["actions"].values())):
         spec["connection"] = DEMO_DESK.connection
-    invariants = [one for one in document["invariants"] if "total" not in one["when"]]
+    invariants = [invariant for invariant in document["invariants"] if "total" not in invariant["when"]]
     return engine.build(document | {"name": "Demo: two weeks of refunds", "invariants": invariants})
 
 
 @contextmanager
 def _staff(agent: Agent) -> Iterator[dict[str, User]]:
-    """They have no password, and are deactivated afterwards."""
+    """Create the demo's staff, who have no password and are deactivated afterwards."""
     staff = {}
     for role in (Membership.Role.AUTHOR, Membership.Role.REVIEWER, Membership.Role.APPROVER):
         name = f"demo-{role}"

@@ -47,7 +47,7 @@ def database(sqlite_file: Path) -> dict[str, Any]:
             "DATABASE_URL: expected postgresql://USER:PASSWORD@HOST:PORT/NAME; leave it unset for SQLite"
         ) from None
     options: Any = config.get("OPTIONS", {})
-    # Only `audit_app.sql` prepares statements: the ORM's cursors never do.
+    # `prepare_threshold` affects only `audit_app.sql`. The ORM's cursors never prepare statements.
     return config | {"OPTIONS": {"connect_timeout": 5, "prepare_threshold": 1, **options}}
 
 
@@ -73,7 +73,7 @@ def public_url() -> SplitResult | None:
 
 
 def proxies() -> int | None:
-    """None if the operator has not said how many there are."""
+    """Return the number of proxies, or None if the operator has not set it."""
     text = os.environ.get("INTERLOCK_PROXIES", "").strip()
     if not re.fullmatch("[0-9]?", text):
         raise ImproperlyConfigured(f"INTERLOCK_PROXIES: expected a number from 0 to 9, not {text!r}")
@@ -117,14 +117,14 @@ def broker() -> str:
         if not url or (
             parts.scheme in ("redis", "rediss") and parts.port != 0 and re.fullmatch("/?[0-9]*", parts.path)
         ):
-            return _verifying(url) if parts.scheme == "rediss" else url
+            return _with_certificate_checks(url) if parts.scheme == "rediss" else url
     raise ImproperlyConfigured(
-        "CELERY_BROKER_URL: expected redis://HOST:PORT/0; leave it unset to do without"
+        "CELERY_BROKER_URL: expected redis://HOST:PORT/0; leave it unset to run without Redis"
     )
 
 
-def _verifying(url: str) -> str:
-    """kombu checks no certificate unless the address tells it to."""
+def _with_certificate_checks(url: str) -> str:
+    """Add the TLS options to a broker URL. Without them, kombu verifies no certificate."""
     address, _, query = url.partition("?")
     options = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"} | dict(parse_qsl(query))
     if not re.fullmatch("required|optional|none|CERT_(REQUIRED|OPTIONAL|NONE)", options["ssl_cert_reqs"]):
@@ -133,7 +133,7 @@ def _verifying(url: str) -> str:
 
 
 def mail_server() -> tuple[str, int, bool, bool]:
-    """The host, the port, and whether to use STARTTLS or TLS from the start. No host means no mail."""
+    """Return the host, the port, and whether to use STARTTLS or implicit TLS. No host means no email."""
     host, starttls, tls = (
         os.environ.get("EMAIL_HOST", "").strip(),
         _flag("EMAIL_USE_TLS"),
@@ -152,7 +152,7 @@ def mail_server() -> tuple[str, int, bool, bool]:
 
 
 def mail_account(*, required: bool) -> tuple[str, str, str]:
-    """The user, the password and the sender."""
+    """Return the user, the password and the sender's address."""
     sender = os.environ.get("DEFAULT_FROM_EMAIL", "").strip()
     if required and not (sender.isprintable() and "@" in parseaddr(sender)[1]):
         raise ImproperlyConfigured("DEFAULT_FROM_EMAIL: with EMAIL_HOST, set a sender like rules@example.com")
@@ -177,7 +177,7 @@ def time_zone() -> str:
 
 
 def choice(name: str, *choices: str) -> str:
-    """The first is the default."""
+    """Return the variable's value, which must be one of `choices`. The first is the default."""
     text = os.environ.get(name, "").strip().lower() or choices[0]
     if text not in choices:
         raise ImproperlyConfigured(f"{name}: expected one of {', '.join(choices)}, not {text!r}")
@@ -192,7 +192,10 @@ def metrics_token() -> str:
 
 
 def single_sign_on() -> dict[str, Any]:
-    """`roles` are triples of a group, an agent's slug or `*`, and a role. The site has the slug ""."""
+    """Return the OpenID Connect settings, or {} if there are none.
+
+    Each of `roles` is a group, an agent's slug or `*`, and a role. The slug "" stands for the site.
+    """
     names = ("issuer", "client_id", "client_secret", "roles", "groups_claim", "scopes")
     given = {name: os.environ.get(f"INTERLOCK_OIDC_{name.upper()}", "").strip() for name in names}
     if not any(given.values()):

@@ -23,7 +23,10 @@ ADMINISTRATOR = "admin"
 
 
 def set_up(*, actor: str, examples: bool, demo: bool = False) -> str | None:
-    """The first administrator's password, if one was made."""
+    """Set up whatever is missing.
+
+    Returns the first administrator's password, if that user was just created.
+    """
     with one_at_a_time():
         for example in EXAMPLES if examples else ():
             _open_shop(example, actor)
@@ -33,7 +36,8 @@ def set_up(*, actor: str, examples: bool, demo: bool = False) -> str | None:
             _open_web_shop(actor)
         if demo:
             _open_demo(actor)
-        # Last, so that no failure above can lose a password that was never shown. The demo's staff have none.
+        # This comes last, so that a failure above cannot lose a password before it is shown.
+        # The demo's staff have no password, and do not count as users.
         if not User.objects.exclude(is_active=False, password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
             return create_user(actor=actor, username=ADMINISTRATOR, is_superuser=True)
     return None
@@ -69,7 +73,7 @@ def _load(slug: str, path: Path, actor: str) -> None:
 
 
 def _open_shop(example: Example, actor: str) -> None:
-    """A connection that someone has pointed at a shop of their own is left alone."""
+    """Start an example's shop, unless someone has pointed its connection at a system of their own."""
     connection = Connection.objects.filter(name=example.connection).first()
     if connection and not connection.demo:
         return

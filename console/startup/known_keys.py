@@ -1,4 +1,4 @@
-"""Keeping a process with other secret keys away from the database. What it wrote would look forged."""
+"""Keeping a process with the wrong secret keys out of the database, where its events would look forged."""
 
 import os
 
@@ -15,37 +15,45 @@ from .secret_keys import VARIABLE
 
 
 def admit_keys() -> None:
-    """Call it `one_at_a_time`."""
+    """Check the keys and register any new ones. Call it inside `one_at_a_time`."""
     if new := check_keys():
         check_nothing_runs()
-        KnownKey.objects.bulk_create(KnownKey(fingerprint=one) for one in new)
+        KnownKey.objects.bulk_create(KnownKey(fingerprint=fingerprint) for fingerprint in new)
 
 
 def check_keys() -> list[str]:
-    """They must be the database's, in order, with any new ones in front. Gives the new ones' fingerprints."""
-    ours = [_fingerprint(key) for key in (*reversed(settings.SECRET_KEY_FALLBACKS), settings.SECRET_KEY)]
-    ours = list(dict.fromkeys(ours))
+    """Check that the keys are the database's, in order, after any new ones.
+
+    Returns the new ones' fingerprints.
+    """
+    configured = [
+        _fingerprint(key) for key in (*reversed(settings.SECRET_KEY_FALLBACKS), settings.SECRET_KEY)
+    ]
+    configured = list(dict.fromkeys(configured))
     known = list(KnownKey.objects.order_by("pk").values_list("fingerprint", flat=True))
-    if ours[: len(known)] != known:
-        raise ImproperlyConfigured(_mismatch(ours, known))
-    return ours[len(known) :]
+    if configured[: len(known)] != known:
+        raise ImproperlyConfigured(_mismatch(configured, known))
+    return configured[len(known) :]
 
 
 def check_nothing_runs() -> None:
-    """A process reads its keys once, so it could not read what others wrote under a new one."""
-    if names := [one.name for one in Process.objects.order_by("name") if is_alive(one)]:
+    """Refuse if a server or worker is running.
+
+    A process reads its keys once, so it could not read data written under a new key.
+    """
+    if names := [process.name for process in Process.objects.order_by("name") if is_alive(process)]:
         raise Refused(
             f"Stop every server and worker before adding a secret key. Running: {', '.join(names)}. "
-            f"One that was killed counts for {PRESUMED_DEAD.seconds} seconds."
+            f"A process that was killed counts as running for {PRESUMED_DEAD.seconds} seconds."
         )
 
 
-def _mismatch(ours: list[str], known: list[str]) -> str:
+def _mismatch(configured: list[str], known: list[str]) -> str:
     source = VARIABLE if os.environ.get(VARIABLE) else settings.INTERLOCK_KEY_FILE
-    if set(known) <= set(ours):
+    if set(known) <= set(configured):
         return f"{source}: the secret keys are out of order. A new one goes first, and the oldest stays last."
     lacking = "a secret key that this database uses is missing"
-    if not set(known) & set(ours):
+    if not set(known) & set(configured):
         lacking = "this database was made under another secret key"
     return f"{source}: {lacking}. Use the {VARIABLE} or the INTERLOCK_HOME that it was last run with."
 

@@ -1,4 +1,7 @@
-"""The secret keys, newest first. The newest encrypts and signs, and the others still open and verify."""
+"""The secret keys, newest first.
+
+The newest encrypts and signs, and the older ones still decrypt and verify.
+"""
 
 import os
 import secrets
@@ -17,11 +20,11 @@ def new_key() -> str:
 
 
 def read_keys(file: Path) -> list[str]:
-    """From the environment, else from the file, which is made on first use."""
+    """Read the keys from the environment, or else from the file, which is created on first use."""
     given = os.environ.get(VARIABLE)
     try:
         if not given and not file.exists():
-            with suppress(FileExistsError):  # Two first starts must agree on one key.
+            with suppress(FileExistsError):  # Another process has just created the key.
                 write_keys(file, [new_key()], replace=False)
         keys = (given or file.read_text()).split()
     except OSError as error:
@@ -34,7 +37,7 @@ def read_keys(file: Path) -> list[str]:
 
 
 def write_keys(file: Path, keys: list[str], *, replace: bool) -> None:
-    """The file appears whole, and only its owner can read it."""
+    """Write the file atomically, readable only by its owner."""
     with tempfile.TemporaryDirectory(dir=file.parent) as folder:
         draft = Path(folder, file.name)
         draft.touch(mode=0o600)

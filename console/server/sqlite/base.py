@@ -1,6 +1,7 @@
-"""SQLite makes a writer that finds it busy sleep and try again, so that under load some wait for seconds.
+"""An SQLite backend in which the writers of one process queue on a lock.
 
-Here the threads of one process wait on a lock instead, and each goes on as soon as the one before is done.
+When SQLite is busy, a writer sleeps and retries, so under load some wait for seconds. With the lock, each
+writer continues as soon as the previous one has finished.
 """
 
 import threading
@@ -24,9 +25,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._is_writer = False
-        self.execute_wrappers.append(self._in_turn)
+        self.execute_wrappers.append(self._execute_with_lock)
 
-    def _in_turn(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+    def _execute_with_lock(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
         begins = sql == "BEGIN IMMEDIATE"
         if self._is_writer or not (begins or sql.startswith(_WRITES)):
             return execute(sql, *rest)
@@ -36,7 +37,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         try:
             return execute(sql, *rest)
         finally:
-            self._make_way()
+            self._release_lock()
 
     def _commit(self) -> None:
         self._end(super()._commit)  # type: ignore[misc]
@@ -48,15 +49,15 @@ class DatabaseWrapper(base.DatabaseWrapper):
         try:
             super()._close()  # type: ignore[misc]
         finally:
-            self._make_way(closed=True)
+            self._release_lock(closed=True)
 
     def _end(self, end: Callable[[], None]) -> None:
         try:
             end()
         finally:
-            self._make_way()
+            self._release_lock()
 
-    def _make_way(self, *, closed: bool = False) -> None:
+    def _release_lock(self, *, closed: bool = False) -> None:
         if self._is_writer and (closed or not self.connection.in_transaction):
             self._is_writer = False
             _writer.release()

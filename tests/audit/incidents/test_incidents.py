@@ -57,7 +57,7 @@ def test_one_request_is_added_once_and_can_be_taken_out(ada, gate, incident):
     one = gate.decide("chitchat")["request_id"]
     chosen = {"add": "", "incident": incident.pk, "request": one}
     assert "Added 1 request." in words(ada.post(GATHER, chosen, follow=True))
-    assert "Nothing was new" in words(ada.post(GATHER, chosen, follow=True))
+    assert "already had all of those" in words(ada.post(GATHER, chosen, follow=True))
     assert "Incidents Refunds to Nora open" in words(ada.get(f"/audit/requests/{one}/"))
     ada.post(url(incident, "remove/"), {"request": one})
     assert len(held(incident)) == 3
@@ -131,7 +131,7 @@ def test_each_change_is_recorded_without_its_text(ada, incident):
     assert [event.data["summary"].replace(f" {incident}", "") for event in changes] == [
         "Opened",
         "Added 3 requests to",
-        "Changed the title and the cause and the mending version of",
+        "Changed the title and the cause and the version with the fix of",
         "Added a note to",
         "Closed",
     ]

@@ -10,12 +10,12 @@ from audit_app.sealing.bundles import Bundle
 from audit_app.sealing.export import bundle_of_requests, export_bundle
 from audit_app.sealing.files import Unreadable, read_checkpoint, read_keys, write_keys
 from audit_app.sealing.keys import public_keys
-from audit_app.sealing.walk import Scope
+from audit_app.sealing.walk import EventFilter
 from tests.audit.sealing.trails import copying, cut_off_after, erase, named, said, sql, step, tamper
 
 
 def exported(**limits):
-    return [line.decode() for line in export_bundle(Scope(**limits))]
+    return [line.decode() for line in export_bundle(EventFilter(**limits))]
 
 
 def checked(lines, checkpoint=None):

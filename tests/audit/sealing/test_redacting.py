@@ -9,7 +9,7 @@ from audit_app.sealing.batches import make_checkpoint
 from audit_app.sealing.bundles import Bundle
 from audit_app.sealing.export import export_bundle
 from audit_app.sealing.keys import public_keys
-from audit_app.sealing.walk import Scope
+from audit_app.sealing.walk import EventFilter
 from tests.audit.sealing.trails import erase, findings, named, said, sql, step, tamper
 
 
@@ -27,7 +27,7 @@ def redact(event, message):
 
 
 def exported():
-    return [line.decode() for line in export_bundle(Scope())]
+    return [line.decode() for line in export_bundle(EventFilter())]
 
 
 def test_a_redacted_event_agrees_with_an_earlier_checkpoint_and_can_be_redacted_again_or_erased(event):

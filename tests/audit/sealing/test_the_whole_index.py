@@ -23,7 +23,7 @@ TAMPERINGS = {
     "DELETE FROM audit_app_term WHERE request_id = '{id}'": "search terms were removed",
     "DELETE FROM audit_app_term WHERE key = (SELECT max(key) FROM audit_app_term)": "terms were removed",
     "UPDATE audit_app_term SET kind = 2 WHERE request_id = '{id}'": "search terms were removed",
-    "INSERT INTO audit_app_term (key, kind, request_id) VALUES (7, 0, '{id}')": "its events do not give",
+    "INSERT INTO audit_app_term (key, kind, request_id) VALUES (7, 0, '{id}')": "are not in its events",
     ROW("flags = 0"): "another flag",
     ROW("flags = flags + 256"): "another flag",
     ROW("largest = 1"): "another amount",
@@ -31,25 +31,25 @@ TAMPERINGS = {
     ROW("intent = 'track', level = '', trial = 4"): "another intent, trial, level",
     ROW("milliseconds = 99999, input_tokens = 5"): "another latency, token count",
     ROW("at = '2020-01-01 00:00:00', agent = 'else'"): "another time, agent",
-    ROW("counted = ''"): "the dashboard counts it as something",
-    ROW("counted = 'nonsense', stale = TRUE"): "the dashboard counts it as something",
+    ROW("counted = ''"): "the dashboard counts it wrongly",
+    ROW("counted = 'nonsense', stale = TRUE"): "the dashboard counts it wrongly",
     ROW(
         "erased = TRUE, customer = '', conversation = '', intent = '', amounts = '', largest = NULL"
-    ): "whether it was erased",
+    ): "erasure mark",
     "DELETE FROM audit_app_tally": "The dashboard's counts for desk",
     "UPDATE audit_app_tally SET requests = 9 WHERE span = 3600 AND facet = 'rule'": "counts for desk",
     "UPDATE audit_app_tally SET total = total + 1 WHERE facet = 'latency'": "counts for desk",
     "UPDATE audit_app_tally SET start = start - 864000": "counts for desk",
-    "UPDATE audit_app_tally SET start = -start": "of no possible time",
+    "UPDATE audit_app_tally SET start = -start": "with an impossible time",
     "UPDATE audit_app_tally SET agent = 'else' WHERE facet = 'status'": "counts for else",
 }
 if connection.vendor == "sqlite":
     TAMPERINGS |= {
         ROW("at = 'Tuesday', flags = 'x', largest = 'x'"): "another time, amount, flag",
-        ROW("stale = 'no', counted = ''"): "the dashboard counts it as something",
+        ROW("stale = 'no', counted = ''"): "the dashboard counts it wrongly",
         "UPDATE audit_app_tally SET requests = 'many'": "counts for desk",
-        "UPDATE audit_app_tally SET start = 'x' || start": "of no possible time",
-        "DELETE FROM audit_app_requestsummary WHERE request_id = '{id}'": "of no listed request",
+        "UPDATE audit_app_tally SET start = 'x' || start": "with an impossible time",
+        "DELETE FROM audit_app_requestsummary WHERE request_id = '{id}'": "with no request",
     }
 
 
@@ -71,7 +71,7 @@ def test_tampering_is_named_and_a_rebuild_gives_the_same_index_back(refund, stat
     before = index()
     sql(statement.format(id=UUID(refund).hex))
     assert TAMPERINGS[statement] in said(findings())
-    assert rebuild_index(actor="ada").mended
+    assert rebuild_index(actor="ada").fixed
     assert (findings(), index()) == ([], before)
 
 
@@ -111,7 +111,7 @@ def test_a_request_that_was_made_up_is_removed_and_the_record_keeps_its_id(refun
 def test_a_rebuild_neither_trusts_nor_hides_a_tampered_event(refund, statement):
     before = index()
     tamper(f"{statement} WHERE id = {events(refund)[-1].pk}")
-    assert rebuild_index(actor="ada").mended == 0
+    assert rebuild_index(actor="ada").fixed == 0
     assert index() == before and f"of request {refund} was" in said(findings())
 
 
@@ -125,10 +125,10 @@ def test_what_was_erased_verifies_and_does_not_come_back_with_a_rebuild(refund, 
     run_jobs(), index_some()
     before = index()
     assert RequestSummary.objects.filter(erased=True).count() == 2
-    assert (findings(), rebuild_index(actor="ada").mended, index()) == ([], 0, before)
+    assert (findings(), rebuild_index(actor="ada").fixed, index()) == ([], 0, before)
 
     Term.objects.create(key=7, kind=0, request_id=refund)
-    assert "its events do not give" in said(findings())
+    assert "are not in its events" in said(findings())
     RequestSummary.objects.filter(pk=refund).delete()
     rebuild_index(actor="ada")
     assert findings() == [] and RequestSummary.objects.get(pk=refund).erased
@@ -153,7 +153,7 @@ def test_the_index_follows_a_mention_that_is_taken_out_of_someone_elses_request(
     assert other in listed(signed_in(author), q="Nora Quist")
     traces.erase(desk, "nora-77", "Nora Quist")
     assert "Quist" not in repr(before := index()) and listed(signed_in(author), q="Nora Quist") == []
-    assert (findings(), rebuild_index(actor="ada").mended, index()) == ([], 0, before)
+    assert (findings(), rebuild_index(actor="ada").fixed, index()) == ([], 0, before)
     Term.objects.all().delete()
     assert "search terms were removed" in said(findings())
     rebuild_index(actor="ada")

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from audit_app.models import Event, RequestSummary
 from audit_app.recording.events import fill
-from audit_app.timeline.hints import point
+from audit_app.timeline.hints import hint_for
 from audit_app.timeline.steps import Timeline, TimelineEntry
 
 ERASED = None
@@ -44,7 +44,7 @@ CHECKED = then("release", "granted", result="granted")
 DONE = ran("succeeded")
 
 CASES = [
-    ("understanding", "not understood surely", [unheard("low_confidence")]),
+    ("understanding", "too little confidence", [unheard("low_confidence")]),
     ("understanding", "no intent", [unheard("no_match", understood={"malformed": 0, "confidence": 0.9})]),
     ("understanding", "no answer that", [unheard("no_match", understood={"malformed": 3, "confidence": 0})]),
     ("understanding", "asked again", [decided(understood={"malformed": 1}), DONE]),
@@ -72,21 +72,21 @@ CASES = [
     ("rule", "no longer accepts", [HELD, YES, stale("the live version no longer accepts its tier")]),
     ("rule", "no rule matched", [decided("replied", reason="no_match", rule=None)]),
     ("rule", "staff rejected", [FOR_STAFF, then("approval", "rejected", verdict="rejected")]),
-    ("rule", ": all went as rule R5 says", [HELD, YES, CHECKED, DONE]),
-    ("rule", ": all went as rule R5 says", [decided("replied", reason="refused")]),
-    ("rule", "so far all went", [HELD]),
+    ("rule", ": everything went as rule R5 says", [HELD, YES, CHECKED, DONE]),
+    ("rule", ": everything went as rule R5 says", [decided("replied", reason="refused")]),
+    ("rule", "so far everything went", [HELD]),
     ("execution", "a pause", [decided("replied", reason="paused")]),
     ("execution", "are paused", [HELD, YES, stale("its effects are paused")]),
     ("execution", "it failed", [decided(understood={"malformed": 1}), ran("failed")]),
-    ("execution", "nobody knows", [decided(), then("expiry", "unknown", was="granted")]),
+    ("execution", "outcome is unknown", [decided(), then("expiry", "unknown", was="granted")]),
     ("execution", "for a time", [decided(), then("expiry", "unknown", was="granted"), DONE]),
     ("execution", "not been granted", [decided("replied"), ran("replied", refused="not_granted")]),
     ("execution", "as succeeded", [decided(), DONE, ran("succeeded", refused="already_settled")]),
-    ("execution", "taken up", [HELD, YES, then("expiry", "expired", was="ready")]),
+    ("execution", "before it started", [HELD, YES, then("expiry", "expired", was="ready")]),
     ("execution", "nobody approved", [FOR_STAFF, then("expiry", "expired", was="awaiting_approval")]),
     ("execution", "not yet reported", [decided()]),
     ("execution", "it failed", [("decision", ERASED), ran("failed")]),
-    ("", "stood back", [unheard("handed_off")]),
+    ("", "handed to staff", [unheard("handed_off")]),
     ("", "erased", [("decision", ERASED), DONE]),
     ("", "erased", [HELD, ("confirmation", ERASED), CHECKED, DONE]),
     ("", "missing", [DONE]),
@@ -101,8 +101,8 @@ def event(kind, data):
 
 
 @pytest.mark.parametrize(("where", "why", "steps"), CASES, ids=[why for _, why, _ in CASES])
-def test_the_first_sentence_points_where_the_signs_are(where, why, steps):
+def test_the_hint_names_the_area_that_the_steps_suggest(where, why, steps):
     summary = RequestSummary(status=steps[-1][1]["status"])
-    pointer = point(Timeline(summary, [TimelineEntry.of(event(*step)) for step in steps]))
-    assert pointer.where == where
-    assert why in str(pointer)
+    hint = hint_for(Timeline(summary, [TimelineEntry.of(event(*step)) for step in steps]))
+    assert hint.area == where
+    assert why in str(hint)

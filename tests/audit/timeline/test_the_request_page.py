@@ -59,7 +59,7 @@ def test_dropped_evidence_is_shown_with_its_reason(gate, model, viewer):
     model.script(understood("refund", order_id="A1001"))
     answer = gate.say("What time do you close?")
     (why,) = events(answer["request_id"])[0].data["dropped"]
-    assert_in_order(page(viewer, answer), "the understanding: what was given for order_id", f"dropped {why}")
+    assert_in_order(page(viewer, answer), "the understanding: the value given for order_id", f"dropped {why}")
 
 
 def test_a_hold_that_went_stale_shows_the_table_both_times(gate, shop, viewer):
@@ -111,7 +111,7 @@ def test_any_one_event_may_be_erased(refunded, viewer, position):
     for text in (page(viewer, refunded), transcript(viewer, refunded)):
         assert_in_order(text, "erased by dee", "On the customer's request")
         assert "Missing" not in text
-    assert "what would tell has been erased" in page(viewer, refunded)
+    assert "the steps that would give one have been erased" in page(viewer, refunded)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_any_one_event_may_be_erased(refunded, viewer, position):
 def test_any_one_event_may_be_missing(refunded, viewer, monkeypatch, kind, named):
     assert "Missing" not in page(viewer, refunded)
     monkeypatch.setattr(Event.objects, "get_queryset", lambda: QuerySet(Event).exclude(kind=kind))
-    assert_in_order(page(viewer, refunded), "points nowhere", f"Missing from the record: {named}.")
+    assert_in_order(page(viewer, refunded), "No hint", f"Missing from the record: {named}.")
     assert ("is missing" in transcript(viewer, refunded)) == (kind == "decision")
 
 

@@ -150,7 +150,7 @@ def test_a_repeat_of_a_form_that_never_ended_does_nothing_and_says_so(boss, desk
     form = new_draft(boss, desk)
     form.send()
     Submission.objects.update(answer="")
-    assert "the first has not ended" in words(form.send())
+    assert "the first is still being handled" in words(form.send())
     assert desk.versions.count() == 2
 
 

@@ -8,7 +8,7 @@ from django.db import connection, connections, transaction
 from django.http import HttpResponse, StreamingHttpResponse
 
 from audit_app.models import Selection
-from console.server.connection_pool import SEATS, Seats
+from console.server.connection_pool import POOL_SIZE, ConnectionPool
 from rules_app import waits
 from rules_app.examples import REFUND_DESK
 from tests.language.model_server import ModelServer, understood, words
@@ -17,13 +17,13 @@ from tests.processes import api, wait_for
 
 @pytest.fixture
 def serve(transactional_db):
-    """Runs a view in a thread of its own, on a server with one seat."""
-    seats = Seats(lambda environ, _: environ["view"](), seats=1)
-    (seat,) = seats._free
+    """Runs a view in a thread of its own, on a server with one database connection."""
+    pool = ConnectionPool(lambda environ, _: environ["view"](), size=1)
+    (pooled,) = pool._free
     with ThreadPoolExecutor(8) as threads:
-        yield lambda view, then=list: threads.submit(lambda: then(seats({"view": view}, None))), seats
-    assert seats._free == [seat]
-    seat.close()
+        yield lambda view, then=list: threads.submit(lambda: then(pool({"view": view}, None))), pool
+    assert pool._free == [pooled]
+    pooled.close()
 
 
 def counted():
@@ -52,7 +52,7 @@ def test_a_request_that_waits_lends_its_connection_and_gets_one_back(serve):
 
 
 def test_a_transaction_keeps_its_connection_and_others_follow_in_order(serve):
-    (send, seats), order, inside, go_on = serve, [], threading.Event(), threading.Event()
+    (send, pool), order, inside, go_on = serve, [], threading.Event(), threading.Event()
 
     def holding():
         with transaction.atomic(), waits.connection_released():
@@ -64,12 +64,12 @@ def test_a_transaction_keeps_its_connection_and_others_follow_in_order(serve):
     assert inside.wait(60)
     for number in range(3):
         sent.append(send(lambda number=number: order.append(number) or counted()))
-        wait_for(lambda: len(seats._queue) == len(sent) - 1)
+        wait_for(lambda: len(pool._queue) == len(sent) - 1)
     go_on.set()
     assert ([one.result(60) for one in sent], order) == ([[b"0"]] * 4, [0, 1, 2])
 
 
-def test_a_failure_or_an_abandoned_download_frees_its_seat(serve):
+def test_a_failure_or_an_abandoned_download_frees_its_connection(serve):
     send, _ = serve
 
     def download():
@@ -81,8 +81,8 @@ def test_a_failure_or_an_abandoned_download_frees_its_seat(serve):
     assert send(counted).result(60) == [b"0"]
 
 
-def test_the_gate_answers_while_more_turns_than_seats_wait_on_a_model(install):
-    many, release = 2 * SEATS + 5, threading.Event()
+def test_the_gate_answers_while_more_turns_than_connections_wait_on_a_model(install):
+    many, release = 2 * POOL_SIZE + 5, threading.Event()
 
     def held(body):
         release.wait(120)
