@@ -20,7 +20,7 @@ Status = Request.Status
 PATIENCE = 180
 
 
-def finish_open_requests(staff: Staff) -> None:
+def come_to_rest(staff: Staff) -> None:
     """Staff settle what is unknown, and what waits for someone who has gone is made due now.
 
     Nothing is done for a request that Interlock is to see through by itself.

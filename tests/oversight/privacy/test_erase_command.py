@@ -23,4 +23,4 @@ def test_the_command_shows_then_erases_and_leaves_nothing_in_the_files(install):
     assert (install.count("Request"), in_files()) == (0, False)
     assert install.run("audit", "verify").returncode == 0
     again = install.run("erase", NORA, "--agent", "desk", "--yes")
-    assert (again.returncode, "nothing of this customer" in again.stderr) == (1, True)
+    assert (again.returncode, "nothing was found for this customer" in again.stderr) == (1, True)
