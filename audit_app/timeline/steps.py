@@ -11,7 +11,7 @@ from audit_app.sealing.rows import read_entries
 from audit_app.sealing.statements import Entry
 
 _PAST_APPROVAL = {"ready", "granted", "running", "succeeded", "failed", "unknown", "stale"}
-_TITLES = {"release": "Second check", "attempt": "Call", "execution": "Outcome", "expiry": "Out of time"}
+_TITLES = {"release": "Second check", "attempt": "Call", "execution": "Outcome", "expiry": "Expired"}
 
 
 @dataclass

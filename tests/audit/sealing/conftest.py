@@ -18,5 +18,5 @@ def waiting(db, small_batches):
 @pytest.fixture
 def sealed(waiting):
     """The same, in three batches."""
-    assert batches.seal_events() == batches.Sealed(9, 3)
+    assert batches.seal_events() == batches.SealingResult(9, 3)
     return waiting

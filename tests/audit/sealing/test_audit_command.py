@@ -44,7 +44,7 @@ def test_the_command_seals_exports_and_names_a_change(install, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "why"),
     [
-        ("verify --bundle junk", "go together"),
+        ("verify --bundle junk", "used together"),
         ("verify --bundle junk --public-key missing", "cannot read missing"),
         ("verify --bundle junk --public-key junk", "junk: expected whole PUBLIC KEY blocks"),
         ("export --since 2026-02-01 --until 2026-01-01", "must be before"),

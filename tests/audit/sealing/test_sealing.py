@@ -34,7 +34,7 @@ def test_an_event_is_spelt_the_same_on_every_database_and_in_every_zone(db, sett
 
 
 def test_sealing_again_adds_nothing(sealed):
-    assert seal_events() == batches.Sealed(0, 0)
+    assert seal_events() == batches.SealingResult(0, 0)
     assert (Batch.objects.count(), Unsealed.objects.count()) == (3, 0)
 
 

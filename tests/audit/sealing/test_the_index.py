@@ -12,14 +12,14 @@ from tests.agents import events, signed_in, words
 from tests.audit.sealing.trails import findings, said, sql, tamper
 
 EDITS = {
-    "at = '2020-01-01 00:00:00'": "another time",
-    "agent = 'else'": "another agent",
-    "version = 7": "another version",
-    "customer = ''": "another customer",
-    "erased = TRUE": "another conversation, customer, amount",
-    "rule = 'R4', outcome = 'reply'": "another rule, outcome",
-    "status = 'awaiting_confirmation'": "another status",
-    """amounts = '{"total": "1"}'""": "another amount",
+    "at = '2020-01-01 00:00:00'": "the wrong time",
+    "agent = 'else'": "the wrong agent",
+    "version = 7": "the wrong version",
+    "customer = ''": "the wrong customer",
+    "erased = TRUE": "the wrong conversation, customer, amount",
+    "rule = 'R4', outcome = 'reply'": "the wrong rule, outcome",
+    "status = 'awaiting_confirmation'": "the wrong status",
+    """amounts = '{"total": "1"}'""": "the wrong amount",
     "amounts = 'one'": "cannot be read",
 }
 

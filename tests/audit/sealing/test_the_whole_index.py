@@ -24,13 +24,13 @@ TAMPERINGS = {
     "DELETE FROM audit_app_term WHERE key = (SELECT max(key) FROM audit_app_term)": "terms were removed",
     "UPDATE audit_app_term SET kind = 2 WHERE request_id = '{id}'": "search terms were removed",
     "INSERT INTO audit_app_term (key, kind, request_id) VALUES (7, 0, '{id}')": "are not in its events",
-    ROW("flags = 0"): "another flag",
-    ROW("flags = flags + 256"): "another flag",
-    ROW("largest = 1"): "another amount",
-    ROW("effect = FALSE"): "another effect",
-    ROW("intent = 'track', level = '', trial = 4"): "another intent, trial, level",
-    ROW("milliseconds = 99999, input_tokens = 5"): "another latency, token count",
-    ROW("at = '2020-01-01 00:00:00', agent = 'else'"): "another time, agent",
+    ROW("flags = 0"): "the wrong flag",
+    ROW("flags = flags + 256"): "the wrong flag",
+    ROW("largest = 1"): "the wrong amount",
+    ROW("effect = FALSE"): "the wrong effect",
+    ROW("intent = 'track', level = '', trial = 4"): "the wrong intent, trial, level",
+    ROW("milliseconds = 99999, input_tokens = 5"): "the wrong latency, token count",
+    ROW("at = '2020-01-01 00:00:00', agent = 'else'"): "the wrong time, agent",
     ROW("counted = ''"): "the dashboard counts it wrongly",
     ROW("counted = 'nonsense', stale = TRUE"): "the dashboard counts it wrongly",
     ROW(
@@ -45,7 +45,7 @@ TAMPERINGS = {
 }
 if connection.vendor == "sqlite":
     TAMPERINGS |= {
-        ROW("at = 'Tuesday', flags = 'x', largest = 'x'"): "another time, amount, flag",
+        ROW("at = 'Tuesday', flags = 'x', largest = 'x'"): "the wrong time, amount, flag",
         ROW("stale = 'no', counted = ''"): "the dashboard counts it wrongly",
         "UPDATE audit_app_tally SET requests = 'many'": "counts for desk",
         "UPDATE audit_app_tally SET start = 'x' || start": "with an impossible time",
