@@ -202,7 +202,7 @@ def multiply(requests: int) -> None:
             _copy(cursor, copy, shifts)
             for pk, row in real.items():
                 row.at = times[pk] + shifts[pk]
-                recount.put_in(row)
+                recount.add(row)
             print(f"\r{(copy + 1) * REAL:,} requests", end="", file=sys.stderr)
         with transaction.atomic():
             recount.save()

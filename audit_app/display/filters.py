@@ -16,7 +16,11 @@ from audit_app.search.flags import Flag
 register = template.Library()
 
 _COMPARISONS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
-_BESIDES = {Flag.HALF_DONE: "half done", Flag.PAUSED_HOLD: "paused", Flag.REPORTED_DONE: "reported as done"}
+_STATUS_QUALIFIERS = {
+    Flag.HALF_DONE: "half done",
+    Flag.PAUSED_HOLD: "paused",
+    Flag.REPORTED_DONE: "reported as done",
+}
 
 
 @register.filter
@@ -34,26 +38,26 @@ def plain(value: Any) -> str:
 
 @register.filter
 def flattened(value: Any) -> list[tuple[str, str]]:
-    """Nested data as pairs of a dotted path and its text."""
+    """Flatten nested data into pairs of a dotted path and its text."""
     return list(_flatten(value, ()))
 
 
 @register.simple_tag
 def differences(before: Any, after: Any) -> list[tuple[str, str | None, str | None]]:
-    """The paths whose text differs. None stands where one side has nothing."""
+    """Return each path whose text differs, with its old and new text. None means absent on that side."""
     old, new = (dict(flattened(side)) if side is not None else {} for side in (before, after))
     lines = [(path, old.get(path), new.get(path)) for path in old | new if old.get(path) != new.get(path)]
     return [_imported(*line[1:]) if line[0] == "imported" else line for line in lines]
 
 
 def _imported(old: str | None, new: str | None) -> tuple[str, str | None, str | None]:
-    """An action keeps hashes of the tool that it was imported from, which tell a reader nothing."""
+    """Describe a change of an imported tool in words, because its stored hashes tell a reader nothing."""
     return "tool's definition", old and "as imported before", new and "as imported now"
 
 
 @register.filter
 def model_calls(data: dict[str, Any]) -> list[dict[str, Any]]:
-    """An event keeps each call's figures apart from its words, which are masked."""
+    """Join each model call's figures with its text. An event stores them apart, since the text is masked."""
     pairs = zip(data.get("model_calls", ()), data.get("model_words", ()), strict=True)
     return [figures | {"raw": raw, "problem": problem} for figures, (raw, problem) in pairs]
 
@@ -75,25 +79,27 @@ def outcome_words(outcome: str) -> str:
 
 @register.filter
 def level_words(level: str) -> str:
-    """Alone beside an action, "none" would read as if there were no action."""
+    """Return a level's label. Beside an action, "none" would read as if there were no action."""
     return "no effect" if level == "none" else level
 
 
 @register.filter
 def status_words(row: RequestSummary) -> str:
-    """Its status, with whatever that alone would hide."""
-    return ", ".join([spaced(row.status), *(words for flag, words in _BESIDES.items() if row.flags & flag)])
+    """Return a request's status, followed by any flag that changes its meaning, such as "half done"."""
+    return ", ".join(
+        [spaced(row.status), *(words for flag, words in _STATUS_QUALIFIERS.items() if row.flags & flag)]
+    )
 
 
 @register.filter
 def with_code(message: str) -> SafeString:
-    """Escaped text, with the names that it quotes between backticks set as code."""
+    """Escape the text, and format names between backticks as code."""
     return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
 
 
 @register.filter
 def breakable(text: object) -> SafeString:
-    """Escaped text whose long names may wrap at their underscores."""
+    """Escape the text, and let long names wrap at their underscores."""
     return mark_safe(escape(text).replace("_", "_<wbr>"))
 
 

@@ -1,4 +1,7 @@
-"""The one way into the record. Call it in the transaction that does the thing recorded."""
+"""The only way to add to the record.
+
+Call these functions in the transaction that makes the recorded change.
+"""
 
 import re
 import secrets
@@ -18,6 +21,7 @@ from audit_app.search.summaries import note_step
 
 from .masks import EventParts, Mask, without_personal_values
 
+# The keys of a step's content whose own keys are a rulebook's names, which are never masked.
 _BY_NAME = (
     "facts",
     "state",
@@ -46,7 +50,7 @@ _CANONICAL = simplejson.JSONEncoder(
 
 
 class Change(NamedTuple):
-    """None stands for a thing that did not, or no longer does, exist."""
+    """One changed value. None means that the value did not exist before, or no longer exists."""
 
     place: str
     before: Any
@@ -56,7 +60,7 @@ class Change(NamedTuple):
 def record_change(
     *, actor: str, summary: str, agent: str = "", version: int | None = None, changes: Sequence[Change] = ()
 ) -> Event:
-    """What staff wrote in their own words, such as a reason or a note, is masked."""
+    """Record a change to an agent or the site. Personal values in free text, such as a note, are masked."""
     masked = [
         {"place": place, "before": _masked_words(before), "after": _masked_words(after)}
         for place, before, after in changes
@@ -108,7 +112,7 @@ def append(event: Event, content: Mapping[str, Any]) -> Event:
 
 
 def fill(event: Event, content: Mapping[str, Any], at: datetime) -> Event:
-    """Makes it ready to insert. Whatever is changed after this shows as tampering."""
+    """Set the event's content, time, salt, digest and MAC. Any later change to it shows as tampering."""
     event.content = canonical(content)
     event.at = at
     event.salt = secrets.token_hex(SALT_LENGTH // 2)

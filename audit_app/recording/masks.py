@@ -18,9 +18,12 @@ MASKED = re.compile(r"\[masked:[0-9a-f]{16}\]")
 
 
 def keyed_hash(text: str) -> str:
-    """Always under the first secret key: the record cannot be hashed again, and must stay searchable."""
-    first = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)[-1]
-    hasher = _hasher(first).copy()
+    """Hash text under the oldest secret key.
+
+    The key never changes, because the record cannot be hashed again and must stay searchable.
+    """
+    oldest = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)[-1]
+    hasher = _hasher(oldest).copy()
     hasher.update(text.encode(errors="replace"))
     return hasher.hexdigest()
 
@@ -35,7 +38,7 @@ def token(value: object) -> str:
 
 
 def without_personal_values(data: Any) -> Any:
-    """For what belongs to no request, and so has no rulebook to say what else is sensitive."""
+    """Mask recognisable personal values, in data that has no rulebook to say what else is sensitive."""
     return Mask(values=personal_values(data)).apply(data)
 
 
@@ -55,10 +58,10 @@ class EventParts:
 
 
 class Mask:
-    """Hides whatever stands under one of `names`, and each of `values` even inside longer text.
+    """Hides every value stored under one of `names`, and each of `values`, even inside longer text.
 
-    `spared` are amounts, ids and the like, which a sensitive value can equal by chance. Such a number is
-    hidden only under one of `names`, and in such a text no short value is looked for.
+    `spared` are amounts, ids and similar values that a sensitive value might equal by chance. A spared number
+    is hidden only under one of `names`, and spared text is searched only for long values.
     """
 
     def __init__(
@@ -73,14 +76,14 @@ class Mask:
 
     @classmethod
     def joined(cls, *masks: "Mask") -> "Mask":
-        """Hides all that any of them does."""
-        spared = [value for one in masks for value in one.spared]
-        joined = cls([name for one in masks for name in one.names], spared=spared)
-        joined.values = list(dict.fromkeys(value for one in masks for value in one.values))
+        """Return a mask that hides everything that any of `masks` hides."""
+        spared = [value for mask in masks for value in mask.spared]
+        joined = cls([name for mask in masks for name in mask.names], spared=spared)
+        joined.values = list(dict.fromkeys(value for mask in masks for value in mask.values))
         return joined
 
     def including(self, data: object) -> "Mask":
-        """Also hides, everywhere, the values that `data` holds under a sensitive name."""
+        """Return a mask that also hides, wherever they occur, the values in `data` under a sensitive name."""
         if not self.names:
             return self
         found = [value for value in _leaves(list(self._named(data))) if value not in self.values]
@@ -106,37 +109,39 @@ class Mask:
         return bool(self._finder.find(text))
 
     def by_name(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """For a map whose own keys are a rulebook's names, and so are never someone's data."""
+        """Mask the values of a map, but not its keys, which are a rulebook's names and never personal data."""
         return {name: self.apply(value, hide=name in self.names) for name, value in values.items()}
 
     @cached_property
-    def _meant(self) -> dict[str, Any]:
+    def _value_of_form(self) -> dict[str, Any]:
         return {form: value for value in self.values for form in _forms(value)}
 
     @cached_property
     def _finder(self) -> Finder:
-        return Finder(self._meant)
+        return Finder(self._value_of_form)
 
     @cached_property
     def _finder_of_long_values(self) -> Finder:
-        return Finder(form for form in self._meant if len(letters_and_digits(form)) >= SHORTEST_REPUNCTUATED)
+        return Finder(
+            form for form in self._value_of_form if len(letters_and_digits(form)) >= SHORTEST_REPUNCTUATED
+        )
 
     def _text(self, text: str) -> str:
         if not self.values:
             return text
         finder = self._finder_of_long_values if text in self.spared else self._finder
-        return replace_found(text, finder, lambda form: token(self._meant[form]))
+        return replace_found(text, finder, lambda form: token(self._value_of_form[form]))
 
     def _number(self, number: Any) -> Any:
-        """A long whole number may be a card or a telephone number that was given as text."""
+        """Mask a number that is a sensitive value, or contains a long one such as a phone number."""
         if not self.values or isinstance(number, bool) or number in self.spared:
             return number
         digits = spell(number)
-        if digits in self._meant:
+        if digits in self._value_of_form:
             return token(number)
         found = self._finder.find(digits) if digits.isdigit() else []
-        long = [one.value for one in found if one.end - one.start >= SHORTEST_REPUNCTUATED]
-        return token(self._meant[long[0]]) if long else number
+        long = [match.value for match in found if match.end - match.start >= SHORTEST_REPUNCTUATED]
+        return token(self._value_of_form[long[0]]) if long else number
 
     def _named(self, data: object) -> Iterator[Any]:
         if isinstance(data, dict):
@@ -148,7 +153,7 @@ class Mask:
 
 
 def replace_found(text: str, finder: Finder, replacement: Callable[[str], str]) -> str:
-    """Tokens that are already in the text are left as they are."""
+    """Replace each value that `finder` finds. Mask tokens that are already in the text are left alone."""
     pieces = []
     for plain, masked in zip(MASKED.split(text), [*MASKED.findall(text), ""], strict=True):
         at = 0
@@ -163,6 +168,7 @@ def replace_found(text: str, finder: Finder, replacement: Callable[[str], str]) 
 
 
 def spell(value: object) -> str:
+    """Return the canonical text of a value, so that 12, 12.0 and "12" get the same token."""
     if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
         text = format(Decimal(str(value)), "f")
         return text.rstrip("0").rstrip(".") if "." in text else text
@@ -183,7 +189,7 @@ def _leaves(value: object) -> Iterator[Any]:
 
 
 def _forms(value: object) -> set[str]:
-    """As it was given, and as an error message cuts and escapes it."""
+    """Return the value as given, and as an error message would shorten and escape it."""
     text = str(value)
     cut = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:201])[:200]
     return {spell(value), text.strip(), cut.strip()} - {""}

@@ -73,7 +73,7 @@ def recount_of(day: Day) -> Recount:
             with suppress(ValueError):  # Another check reports an unreadable row.
                 row.at = datetime.fromisoformat(at)
                 if COUNTED.fullmatch(row.counted):
-                    recount.put_in(row)
+                    recount.add(row)
     return recount
 
 

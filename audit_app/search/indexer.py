@@ -98,9 +98,9 @@ def write(batch: dict[UUID, Derived]) -> None:
             derived = batch[row.pk]
             if row.revision != derived.revision:
                 continue
-            recount.take_out(row)
+            recount.subtract(row)
             _complete(row, derived)
-            recount.put_in(row)
+            recount.add(row)
             pk = RequestSummary._meta.pk.get_db_prep_value(row.pk, connection)
             updates.append([*(getattr(row, column) for column in _DERIVED_COLUMNS), pk])
             terms += [] if row.erased else [(*term, pk) for term in derived.terms]

@@ -146,10 +146,10 @@ def _recount(changes: Mapping[RequestSummary, Mapping[str, Any]]) -> None:
     """Update the tallies for these changes to rows' columns. Call it inside `sole_writer`."""
     recount, counted = Recount(), [row for row in changes if row.counted]
     for row in counted:
-        recount.take_out(row)
+        recount.subtract(row)
         vars(row).update(changes[row])
         row.counted = as_counted(row)
-        recount.put_in(row)
+        recount.add(row)
     recount.save()
     RequestSummary.objects.bulk_update(counted, ["counted"])
 

@@ -57,10 +57,10 @@ class Recount:
     def __init__(self) -> None:
         self._requests, self._totals = Counter[TallyKey](), Counter[TallyKey]()
 
-    def take_out(self, row: RequestSummary) -> None:
+    def subtract(self, row: RequestSummary) -> None:
         self._count(row, -1)
 
-    def put_in(self, row: RequestSummary) -> None:
+    def add(self, row: RequestSummary) -> None:
         self._count(row, 1)
 
     def changes(self) -> Figures:

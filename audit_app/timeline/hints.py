@@ -65,7 +65,9 @@ def _in_the_execution(timeline: Timeline) -> Iterator[Hint]:
     if status == "unknown":
         yield Hint("execution", "the action was allowed, but its outcome is unknown")
     if status == "failed" and (done := _steps_done(timeline)):
-        yield Hint("execution", f"the sequence stopped partway, and this was done and not undone: {done}")
+        yield Hint(
+            "execution", f"the sequence stopped partway, and these steps were done and not undone: {done}"
+        )
     if status == "failed":
         yield Hint("execution", "the rules allowed the action, but it failed")
 

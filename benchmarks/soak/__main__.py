@@ -40,7 +40,7 @@ def soak(site: Deployment, seed: int, short: bool) -> bool:
     load = Load(site, caller, staff, seed)
     load.run(*(SHORT if short else FULL))
     ended = time.monotonic()
-    recovery.come_to_rest(staff)
+    recovery.finish_open_requests(staff)
     if site.disk:
         print(f"The disk was filled by way of {site.disk.kind}.")
     print(

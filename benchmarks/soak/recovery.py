@@ -1,4 +1,4 @@
-"""After the load: giving everything its chance to end, and seeing that each process is still at work."""
+"""After the load: letting every request finish, and checking that each process has recovered."""
 
 import time
 from collections.abc import Callable
@@ -17,15 +17,15 @@ from .staff import Staff
 
 Status = Request.Status
 
-PATIENCE = 180
+TIMEOUT = 180
 
 
-def come_to_rest(staff: Staff) -> None:
-    """Staff settle what is unknown, and what waits for someone who has gone is made due now.
+def finish_open_requests(staff: Staff) -> None:
+    """Have staff settle unknown outcomes, and expire the requests that wait for a client that has left.
 
-    Nothing is done for a request that Interlock is to see through by itself.
+    Requests that Interlock should finish by itself are not helped.
     """
-    give_up = time.monotonic() + PATIENCE
+    give_up = time.monotonic() + TIMEOUT
     while (stuck() or is_behind()) and time.monotonic() < give_up:
         for request in Request.objects.filter(expires_at__gt=timezone.now()):
             if not (
@@ -43,7 +43,9 @@ def not_recovered(site: Deployment) -> list[str]:
     problems += [f"a {service.role} is down" for service in site.services if not service.is_up()]
     if site.redis:
         broker, workers = redis.Redis.from_url(site.redis.url, socket_timeout=10), site.of_role("worker")
-        if not _soon(lambda: sum(one["cmd"] == "brpop" for one in broker.client_list()) >= len(workers)):
+        if not _soon(
+            lambda: sum(client["cmd"] == "brpop" for client in broker.client_list()) >= len(workers)
+        ):
             problems.append("a worker no longer asks Redis for jobs")
         with broker.monitor() as monitor:
             if not _soon(lambda: "interlock.sweep" in monitor.next_command()["command"]):
@@ -52,7 +54,7 @@ def not_recovered(site: Deployment) -> list[str]:
 
 
 def _soon(condition: Callable[[], bool]) -> bool:
-    give_up = time.monotonic() + PATIENCE / 2
+    give_up = time.monotonic() + TIMEOUT / 2
     with suppress(redis.RedisError):
         while time.monotonic() < give_up:
             if condition():

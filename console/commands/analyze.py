@@ -115,8 +115,13 @@ def _errors(errors: list[engine.Finding], verbose: bool) -> Iterator[str]:
             )
 
 
+def _message(finding: engine.Finding, mark: str) -> list[str]:
+    headline, *details = finding.message.split("\n")
+    return [item(headline, mark), *map(item, details)]
+
+
 def _in_full(finding: engine.Finding, mark: str) -> Iterator[str]:
-    yield item(finding.message, mark)
+    yield from _message(finding, mark)
     yield item(f"{finding.advice} {finding.caveat}".strip())
     if finding.stamp and finding.intended is None and finding.severity != "note":
         earlier, later = finding.rules
@@ -127,7 +132,7 @@ def _in_full(finding: engine.Finding, mark: str) -> Iterator[str]:
 
 
 def _in_brief(finding: engine.Finding) -> Iterator[str]:
-    yield item(finding.message, "!")
+    yield from _message(finding, "!")
     if finding.kind not in ("gap", "unhandled_intent") and not finding.kind.startswith("unused_"):
         yield item(finding.advice)
 

@@ -113,7 +113,7 @@ def test_an_index_from_before_these_were_told_apart_comes_out_right(gate, desk, 
     for row in RequestSummary.objects.all():
         row.flags, row.stale = row.flags & ~(Flag.REPORTED_DONE | Flag.PAUSED_HOLD).value, False
         row.counted = f"{row.status} {row.flags} 0 0"
-        row.save(), recount.put_in(row)
+        row.save(), recount.add(row)
     recount.save()
 
     migrate("index_again")

@@ -223,7 +223,7 @@ def test_what_was_found_out_about_one_step_does_not_settle_the_next(gate, shop, 
 def test_the_timeline_of_one_that_stopped_partway_opens_with_what_was_done(gate, shop, desk):
     shop.data["after_stop"] = {}
     page = signed_in(person("vi", desk, "viewer")).get(f"/audit/requests/{recall(gate)['request_id']}/")
-    assert "stopped partway, and this was done and not undone: Stop the parcel." in words(page)
+    assert "stopped partway, and these steps were done and not undone: Stop the parcel." in words(page)
 
 
 def test_a_report_without_its_step_is_not_called_a_contradiction(gate, desk):

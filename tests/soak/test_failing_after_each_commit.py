@@ -47,7 +47,7 @@ class Outage:
         self.left, self._writing = self.left - 1, False
 
 
-def come_to_rest(staff):
+def finish_open_requests(staff):
     for _ in range(2):
         run_jobs()
         Request.objects.exclude(expires_at=None).update(expires_at=timezone.now())
@@ -74,7 +74,7 @@ def test_the_soaks_checks_hold(inside, visit, by_console):
         if not outage.struck:
             break
     inside.caller.send = send
-    come_to_rest(inside.staff)
+    finish_open_requests(inside.staff)
     journal, trail = inside.journal, checks.read_trail()
     journal.outages = [(0, float("inf"))]
     assert commits > 5 and len(inside.shop.effects) > 5
