@@ -113,35 +113,35 @@ class Mask:
         return {name: self.apply(value, hide=name in self.names) for name, value in values.items()}
 
     @cached_property
-    def _value_of_form(self) -> dict[str, Any]:
+    def _by_form(self) -> dict[str, Any]:
         return {form: value for value in self.values for form in _forms(value)}
 
     @cached_property
     def _finder(self) -> Finder:
-        return Finder(self._value_of_form)
+        return Finder(self._by_form)
 
     @cached_property
     def _finder_of_long_values(self) -> Finder:
         return Finder(
-            form for form in self._value_of_form if len(letters_and_digits(form)) >= SHORTEST_REPUNCTUATED
+            form for form in self._by_form if len(letters_and_digits(form)) >= SHORTEST_REPUNCTUATED
         )
 
     def _text(self, text: str) -> str:
         if not self.values:
             return text
         finder = self._finder_of_long_values if text in self.spared else self._finder
-        return replace_found(text, finder, lambda form: token(self._value_of_form[form]))
+        return replace_found(text, finder, lambda form: token(self._by_form[form]))
 
     def _number(self, number: Any) -> Any:
         """Mask a number that is a sensitive value, or contains a long one such as a phone number."""
         if not self.values or isinstance(number, bool) or number in self.spared:
             return number
         digits = spell(number)
-        if digits in self._value_of_form:
+        if digits in self._by_form:
             return token(number)
         found = self._finder.find(digits) if digits.isdigit() else []
         long = [match.value for match in found if match.end - match.start >= SHORTEST_REPUNCTUATED]
-        return token(self._value_of_form[long[0]]) if long else number
+        return token(self._by_form[long[0]]) if long else number
 
     def _named(self, data: object) -> Iterator[Any]:
         if isinstance(data, dict):

@@ -173,7 +173,9 @@ class Bundle:
 
     def _check_batch_size(self) -> Iterator[Finding]:
         if self.is_whole and (seal := self.seal) and self._events_in_batch != seal.size:
-            yield Finding(f"Batch {seal.number} sealed {seal.size} events, and the bundle has {self._held}.")
+            yield Finding(
+                f"Batch {seal.number} sealed {seal.size} events, and the bundle has {self._events_in_batch}."
+            )
 
     def _end(self, line: End) -> Iterator[Finding]:
         yield from self._check_batch_size()
