@@ -109,7 +109,7 @@ class Mask:
         return bool(self._finder.find(text))
 
     def by_name(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Mask the values of a map, but not its keys, which are a rulebook's names and never personal data."""
+        """Mask the values of a map, but not its keys, which are a rulebook's names."""
         return {name: self.apply(value, hide=name in self.names) for name, value in values.items()}
 
     @cached_property
