@@ -4,7 +4,7 @@ Comparing the tables cannot show their consequences, so each changed setting is 
 added or removed is not listed: it changes nothing until a rule uses it, and then the tables differ.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -228,22 +228,26 @@ class DependentRules:
 
     def of(self, noun: str, name: str, key: str, before: Any, after: Any) -> list[str]:
         intents = set(before) ^ set(after) if key == "intents" else {name}
-        tests: Mapping[str, Callable[[Catalog, Rule], bool]] = {
-            "field": lambda catalog, rule: name in self._reads(catalog, rule),
-            "lookup": lambda catalog, rule: name in self._reads(catalog, rule),
-            "action": lambda _, rule: any(action.name == name for action in rule.actions),
-            "level": lambda _, rule: any(
-                not action.built_in and (action.written or action.spec).level == name
-                for action in rule.actions
-            ),
-            "intent": lambda _, rule: _accepts(rule, intents),
-            "intents": lambda _, rule: _accepts(rule, intents),
-            "time zone": self._reads_time,
-            "days of history": lambda catalog, rule: "history" in self._reads(catalog, rule),
-            "subject field": lambda catalog, rule: "history" in self._reads(catalog, rule),
-        }
-        test = tests.get(key if noun == "rulebook" else noun)
-        return list(dict.fromkeys(rule.id for catalog, rule in self._rules if test and test(catalog, rule)))
+
+        def depends(catalog: Catalog, rule: Rule) -> bool:
+            match key if noun == "rulebook" else noun:
+                case "field" | "lookup":
+                    return name in self._reads(catalog, rule)
+                case "action":
+                    return any(action.name == name for action in rule.actions)
+                case "level":
+                    return any(
+                        not act.built_in and (act.written or act.spec).level == name for act in rule.actions
+                    )
+                case "intent" | "intents":
+                    return "intent" not in rule.cells or any(map(rule.applies_to, intents))
+                case "time zone":
+                    return self._reads_time(catalog, rule)
+                case "days of history" | "subject field":
+                    return "history" in self._reads(catalog, rule)
+            return False
+
+        return list(dict.fromkeys(rule.id for catalog, rule in self._rules if depends(catalog, rule)))
 
     def _reads(self, catalog: Catalog, rule: Rule) -> set[str]:
         return self._closure(catalog is self._new, rule.reads)
@@ -253,7 +257,3 @@ class DependentRules:
         expressions = [catalog.expressions[name] for name in names if name in catalog.expressions]
         expressions += [check.expression for action in rule.actions for check in action.prechecks]
         return "now" in names or reads_time_zone(catalog, names, expressions)
-
-
-def _accepts(rule: Rule, intents: set[str]) -> bool:
-    return "intent" not in rule.cells or any(map(rule.applies_to, intents))

@@ -1,6 +1,6 @@
 """The result of a diff."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal
 
 
@@ -45,9 +45,6 @@ class Weakening:
     subject: str
     message: str
 
-    def to_data(self) -> dict[str, Any]:
-        return {"kind": self.kind, "subject": self.subject, "message": self.message}
-
 
 @dataclass(frozen=True)
 class Diff:
@@ -77,5 +74,5 @@ class Diff:
             "truncated": self.truncated,
             "loosens": self.loosens,
             "changes": [change.to_data() for change in self.changes],
-            "weakened": [weakening.to_data() for weakening in self.weakened],
+            "weakened": [asdict(weakening) for weakening in self.weakened],
         }

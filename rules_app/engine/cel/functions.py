@@ -11,6 +11,8 @@ from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from more_itertools import unique_everseen
+
 from ..problems import InvalidValue, quote
 from . import library, numbers
 from .values import (
@@ -297,13 +299,6 @@ def _flatten(items: list[Any], depth: int = 1) -> list[Any]:
     return items
 
 
-def _distinct(items: list[Any]) -> list[Any]:
-    kept: dict[Any, Any] = {}
-    for item in items:
-        kept.setdefault(_identity(item), item)
-    return list(kept.values())
-
-
 def _identity(value: Any, depth: int = 0) -> Any:
     """A hashable key that equal values share."""
     if type(value) is Maybe and value is not NOTHING:
@@ -356,7 +351,7 @@ _CHECKED: dict[str, tuple[Any, ...]] = {
     "lists.range": (_range, int),
     ".slice": (_slice, list, int, int),
     ".flatten": (_flatten, list, int),
-    ".distinct": (_distinct, list),
+    ".distinct": (lambda items: list(unique_everseen(items, _identity)), list),
     ".sort": (lambda items: sort_by(items, items), list),
     ".reverse": (lambda items: items[::-1], list | str),
     ".first": (lambda items: Maybe(items[0]) if items else NOTHING, list),

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any
 
+from more_itertools import unique_everseen
+
 from ..parse.values import folded
 from .functions import FUNCTIONS, Function, as_result
 from .syntax import Call, Literal, Macro, Name, Node
@@ -90,10 +92,7 @@ def _among(item: Any, holder: Any, last: dict[str, Any]) -> Any:
 
 
 def _distinct(items: Any) -> Any:
-    kept: dict[str, Any] = {}
-    for item in FUNCTIONS[".distinct"](items):
-        kept.setdefault(repr(_folded(item)), item)
-    return list(kept.values())
+    return list(unique_everseen(FUNCTIONS[".distinct"](items), lambda item: repr(_folded(item))))
 
 
 FOLDING: dict[str, Function] = {

@@ -23,6 +23,11 @@ class Lookup:
     path: PathTemplate | None
     each: Expression | None
 
+    @property
+    def path_reads(self) -> list[str]:
+        """The fields and lookups that its path inserts."""
+        return [name for name in self.path.reads if name != "each" or not self.each] if self.path else []
+
 
 @dataclass(frozen=True)
 class Catalog:

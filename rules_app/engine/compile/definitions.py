@@ -188,10 +188,7 @@ def _dependencies(
     reads |= {name: expression.reads for name, expression in expressions.items()}
     reads["history"] = (subject,) if subject else ()
     for name, lookup in lookups.items():
-        in_path = (
-            [used for used in lookup.path.reads if used != "each" or not lookup.each] if lookup.path else []
-        )
-        reads[name] = (*in_path, *(lookup.each.reads if lookup.each else ()))
+        reads[name] = (*lookup.path_reads, *(lookup.each.reads if lookup.each else ()))
     return reads
 
 

@@ -87,7 +87,7 @@ class PreparedDecision:
                 params.pop(name, None)
             if self._content:
                 params["content"] = self._content.render(needed)
-        decision = _new(Decision)  # Calling `Decision()` would add about a tenth to a simple decision.
+        decision = _new(Decision)  # Setting the attributes here is faster than calling `Decision()`.
         decision.rule = self.rule_id
         decision.outcome = self._outcome
         decision.action = self._action

@@ -15,7 +15,7 @@ from ..compile.catalog import Catalog
 from ..parse.document import TypeSpec
 from ..problems import InvalidValue, unknown
 from ..situation import Call, InvalidInput, Situation, Unavailable, World
-from .lookups import LookupPlan, plan_each, plan_one
+from .lookups import LookupPlan, call_for, plan_each
 
 # How deeply the derivation of one field may nest in that of another. Deeper names wait for the next round.
 _MAX_DEPTH = 5
@@ -306,17 +306,14 @@ class Facts:
 
     def _plan(self, name: str) -> None:
         lookup = self.catalog.lookups[name]
-        in_path = (
-            [used for used in lookup.path.reads if used != "each" or not lookup.each] if lookup.path else []
-        )
         is_given, each = name in self.situation.state, None
         try:
             with suppress(ExpressionError) if is_given else nullcontext():
                 each = self._value_of(lookup.each) if lookup.each else None
         except Unknown as unknown:
-            self._require([*in_path, *unknown.names])
+            self._require([*lookup.path_reads, *unknown.names])
             raise
-        self._require(in_path)
+        self._require(lookup.path_reads)
         if is_given:
             self.values[name] = self.situation.state[name]
             return
@@ -325,7 +322,7 @@ class Facts:
         if lookup.each:
             plan = plan_each(lookup.spec.connection, lookup.path, self.values, each)
         else:
-            plan = plan_one(lookup.spec.connection, lookup.path, self.values)
+            plan = LookupPlan([call_for(lookup.spec.connection, lookup.path, self.values)])
         if any(plan.calls) and self._world.fetch is None:
             raise Unavailable("no result was given for this lookup")
         self._plans[name] = plan

@@ -38,17 +38,13 @@ class LookupPlan:
         return dict(zip(map(show_value, self.elements), results, strict=True))
 
 
-def plan_one(connection: str, path: PathTemplate, values: Mapping[str, Any]) -> LookupPlan:
-    return LookupPlan([_call(connection, path, values)])
-
-
 def plan_each(connection: str, path: PathTemplate, values: Mapping[str, Any], each: object) -> LookupPlan:
     if each is None:
         return LookupPlan([None])
     if not isinstance(each, list):
         raise InvalidValue(f"`each` must give a list, not {quote(each)}")
     elements: Sequence[Any] = check_plain(each)
-    calls = [_call(connection, path, {**values, "each": element}) for element in elements]
+    calls = [call_for(connection, path, {**values, "each": element}) for element in elements]
     if len(set(calls)) > MAX_EACH:
         raise InvalidValue(f"`each` asks for {len(set(calls))} calls, and the limit is {MAX_EACH}")
     return LookupPlan(
@@ -56,5 +52,5 @@ def plan_each(connection: str, path: PathTemplate, values: Mapping[str, Any], ea
     )
 
 
-def _call(connection: str, path: PathTemplate, values: Mapping[str, Any]) -> Call | None:
+def call_for(connection: str, path: PathTemplate, values: Mapping[str, Any]) -> Call | None:
     return None if path.has_null(values) else Call(connection, path.render(values))

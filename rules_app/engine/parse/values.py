@@ -25,29 +25,18 @@ _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 def check_value(spec: TypeSpec, value: object) -> Any:
     """`value` in its checked form. It is never converted from another type."""
-    match spec.type:
-        case "string" | "enum":
-            return _text(spec, value)
-        case "boolean":
-            return _boolean(value)
-        case "number":
-            return check_number(value)
-        case "integer":
-            return _integer(value)
-        case "date":
-            return _date(value)
-        case "list":
-            return _list(spec, value)
-        case "object":
-            return _object(spec, value)
+    if check := _SIMPLE_CHECKS.get(spec.type):
+        return check(value)
+    if spec.is_scalar:
+        return _text(spec, value)
+    return _list(spec, value) if spec.type == "list" else _object(spec, value)
 
 
 def checker(spec: TypeSpec) -> Callable[[object], Any]:
     """A function that does `check_value` for one type, faster when it is called many times."""
     if spec.type == "string" and not spec.pattern:
         return _any_text
-    simple = {"boolean": _boolean, "number": check_number, "integer": _integer, "date": _date}
-    return simple.get(spec.type) or partial(check_value, spec)
+    return _SIMPLE_CHECKS.get(spec.type) or partial(check_value, spec)
 
 
 def fits(spec: TypeSpec, value: object) -> bool:
@@ -165,6 +154,14 @@ def _date(value: object) -> str:
         return date.fromisoformat(value).isoformat()
     except ValueError:
         raise InvalidValue(f"{quote(value)} is not a day of the calendar") from None
+
+
+_SIMPLE_CHECKS: dict[str, Callable[[object], Any]] = {
+    "boolean": _boolean,
+    "number": check_number,
+    "integer": _integer,
+    "date": _date,
+}
 
 
 def _list(spec: TypeSpec, value: object) -> list[Any]:
