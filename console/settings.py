@@ -145,7 +145,7 @@ AXES_FAILURE_LIMIT = "console.accounts.lockouts.tries_allowed"
 AXES_CLIENT_IP_CALLABLE = "console.accounts.lockouts.source_of"
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_LOCKOUT_TEMPLATE = "console/locked_out.html"
+AXES_LOCKOUT_TEMPLATE = "console/accounts/locked_out.html"
 AXES_RESET_ON_SUCCESS = True
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

@@ -49,12 +49,12 @@ class TimelineEntry:
         A new kind of event needs only a template with its name.
         """
         name = self.kind if self.data else "erased" if self.erased_by else "unreadable"
-        return [f"audit/steps/{name}.html", "audit/steps/other.html"]
+        return [f"audit/timeline/steps/{name}.html", "audit/timeline/steps/other.html"]
 
     @property
     def sentences(self) -> list[str]:
         """The templates to try for the entry's one-line form."""
-        return [f"audit/said/{self.kind}.html", "audit/said/other.html"]
+        return [f"audit/timeline/sentences/{self.kind}.html", "audit/timeline/sentences/other.html"]
 
     @property
     def only_shown(self) -> dict[str, Any]:

@@ -70,10 +70,10 @@ def request_page(request: HttpRequest, request_id: UUID) -> HttpResponse:
         "incidents": summary.incidents.order_by("-pk"),
         "form": GatherForm(summary.agent, initial={"request": summary.pk}),
     }
-    return render(request, "audit/request.html", context)
+    return render(request, "audit/timeline/request.html", context)
 
 
 def conversation_page(request: HttpRequest, request_id: UUID) -> HttpResponse:
     summary = visible_request(request, request_id)
     context = {"summary": summary, "transcript": transcript_around(summary)}
-    return render(request, "audit/conversation.html", context)
+    return render(request, "audit/timeline/conversation.html", context)

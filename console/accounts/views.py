@@ -25,7 +25,7 @@ from .services import limit_session
 
 
 class SignIn(LoginView):
-    template_name = "console/sign_in.html"
+    template_name = "console/accounts/sign_in.html"
 
     def get_context_data(self, **given: Any) -> dict[str, Any]:
         return super().get_context_data(**given, single_sign_on=bool(settings.INTERLOCK_OIDC))
@@ -43,7 +43,7 @@ def users(request: PageRequest) -> HttpResponse:
         password = services.create_user(actor=request.user.username, **form.cleaned_data)
         return _show_password(request, form.cleaned_data["username"], password)
     people = User.objects.order_by("username").prefetch_related("memberships__agent")
-    return render(request, "console/users.html", {"people": people, "form": form})
+    return render(request, "console/accounts/users.html", {"people": people, "form": form})
 
 
 @site_page
@@ -57,7 +57,7 @@ def user(request: PageRequest, user_id: int) -> HttpResponse:
             services.update_user(actor=request.user.username, user_id=user_id, **form.cleaned_data)
             messages.success(request, f"Saved {person.username}.")
             return redirect("users")
-    return render(request, "console/user.html", {"person": person, "form": form})
+    return render(request, "console/accounts/user.html", {"person": person, "form": form})
 
 
 @require_POST
@@ -81,7 +81,7 @@ def change_password(request: PageRequest) -> HttpResponse:
         update_session_auth_hash(request, request.user)
         messages.success(request, "Your password is changed.")
         return remember_browser(redirect("home"), request.user)
-    return render(request, "console/password.html", {"form": form})
+    return render(request, "console/accounts/password.html", {"form": form})
 
 
 @agent_page("agent.administer")
@@ -110,9 +110,9 @@ def people(request: PageRequest, agent: Agent) -> HttpResponse:
         "others": others.order_by("username"),
         "roles": DESCRIPTIONS.items(),
     }
-    return render(request, "console/people.html", context)
+    return render(request, "console/accounts/people.html", context)
 
 
 def _show_password(request: PageRequest, username: str, password: str) -> HttpResponse:
     context = {"username": username, "password": password}
-    return ShownOnce(request, "console/new_password.html", context, url=reverse("users"))
+    return ShownOnce(request, "console/accounts/new_password.html", context, url=reverse("users"))

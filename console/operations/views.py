@@ -24,7 +24,11 @@ def healthz(request: HttpRequest) -> JsonResponse:
 @site_page
 def status(request: PageRequest) -> HttpResponse:
     context = {"status": read_status(), "has_broker": bool(settings.CELERY_BROKER_URL)}
-    return render(request, "console/status_now.html" if request.htmx else "console/status.html", context)
+    return render(
+        request,
+        "console/operations/status_now.html" if request.htmx else "console/operations/status.html",
+        context,
+    )
 
 
 @login_not_required

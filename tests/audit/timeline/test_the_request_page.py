@@ -93,7 +93,7 @@ def test_a_canary_a_shadow_and_a_pause_are_told(viewer):
     assert_in_order(
         page(viewer, answer),
         *("a pause stopped", "ACT_REFUND would have been held for confirmation", "canary"),
-        *("Version 3 decided beside it", "different Rule R9 matches.", "total 7"),
+        *("Version 3 also decided this request", "different Rule R9 matches.", "total 7"),
     )
 
 

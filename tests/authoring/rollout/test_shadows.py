@@ -57,7 +57,7 @@ def test_a_shadow_runs_holds_and_asks_nothing_of_its_own(gate, shop, author):
     )
     assert seen(answer).change == "Gives the fallback reply → Runs “Refund an order” at once"
     page = words(signed_in(author).get(f"/audit/requests/{answer['request_id']}/"))
-    assert "Version 2 decided beside it and ran nothing. different" in page
+    assert "Version 2 also decided this request, in shadow, and ran nothing. different" in page
 
 
 def test_it_decides_turns_and_makes_the_lookups_that_only_it_needs_but_skips_dry_runs(gate, shop):
