@@ -1,5 +1,3 @@
-from . import incidents, seals  # noqa: F401
+from . import incidents, seals
 from .events import Event
 from .index import RequestSummary, Selected, Selection
-
-__all__ = ["Event", "RequestSummary", "Selected", "Selection"]

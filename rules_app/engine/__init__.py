@@ -9,10 +9,6 @@ Other programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebo
 other names serve the console, and may change with it.
 """
 
-# Everything imported here is exported.
-# ruff: noqa: F401
-# mypy: implicit-reexport
-
 from .analysis.analyzer import analyze, dead_rule_ids
 from .analysis.budget import DEFAULT_BUDGET
 from .analysis.changes import Change, Diff

@@ -24,19 +24,3 @@ DEMO_DESK = replace(
     REFUND_DESK, slug="demo-desk", connection="demo-shop", prepare=lambda _: traffic.shop_data()
 )
 EXAMPLES = (REFUND_DESK, ORDER_ASSISTANT, RETAIL, EXPENSES)
-
-__all__ = [
-    "DEMO_DESK",
-    "EXAMPLES",
-    "EXPENSES",
-    "ORDER_ASSISTANT",
-    "REFUND_DESK",
-    "RETAIL",
-    "Effect",
-    "Example",
-    "Request",
-    "Shop",
-    "ShopServer",
-    "start_shop",
-    "traffic",
-]

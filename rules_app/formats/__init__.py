@@ -4,19 +4,3 @@ from .exchange import Exported, Imported, Question, Source, Unclear, refusal
 from .marks import with_mark
 from .registry import FORMATS, Loaded, ending_of, read, write
 from .text import encodings_for
-
-__all__ = [
-    "FORMATS",
-    "Exported",
-    "Imported",
-    "Loaded",
-    "Question",
-    "Source",
-    "Unclear",
-    "encodings_for",
-    "ending_of",
-    "read",
-    "refusal",
-    "with_mark",
-    "write",
-]

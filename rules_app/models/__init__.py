@@ -1,5 +1,3 @@
-# mypy: implicit-reexport
-# ruff: noqa: F401
 from .adviser import Advice
 from .agents import Agent, Approval, Comment, Edit, Entry, Version
 from .approvals import Ignored, Referral, Submission, Unsubscribed, Verdict

@@ -6,5 +6,3 @@ To read, `elements` parses the XML, `decisions` finds the table, `tables` reads 
 
 from .reader import read
 from .writer import write
-
-__all__ = ["read", "write"]
