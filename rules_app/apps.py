@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.apps import AppConfig
 
 
@@ -12,11 +14,15 @@ class RulesConfig(AppConfig):
         from .assistants.browser import connection as browser
         from .gate.execution import SENDERS
         from .integrations.connections.built_in import BROWSER, LOOKUPS
+        from .integrations.webhooks.notices import notify
         from .shared_forms import shared_form
-        from .worker import verifications
+        from .store.jobs.queue import enqueue
 
         form_sharing[:] = [shared_form]
-        verification.on_asked[:] = [verifications.start_job]
-        verification.on_rebuild_asked[:] = [verifications.start_rebuild]
-        verification.on_failure[:] = [verifications.send_notice]
+        verification.on_asked[:] = [partial(enqueue, "verify-as-asked")]
+        verification.on_rebuild_asked[:] = [partial(enqueue, "rebuild-index")]
+        # Every agent's webhooks get this notice, so it leaves out the findings, which name others' requests.
+        verification.on_failure[:] = [
+            lambda result: notify(None, "audit.verification_failed", {"problems": result.problems})
+        ]
         LOOKUPS[BROWSER], SENDERS[BROWSER] = browser.answer_lookup, browser.send_action

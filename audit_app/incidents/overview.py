@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from django.db.models import Count, Max, Min, QuerySet
+from django.db.models import Max, Min, QuerySet
 
 from audit_app.models import RequestSummary
 from audit_app.models.incidents import Incident
 from audit_app.search.releases import releases_of
-from audit_app.search.totals import RESULT_GROUPS, totals_by_customer, totals_of
+from audit_app.search.totals import busiest_customers, totals_by_customer, totals_context
 
 
 def requests_of(incident: Incident) -> QuerySet[RequestSummary]:
@@ -26,14 +26,8 @@ def overview_of(incident: Incident, most_customers: int) -> dict[str, Any]:
 
 def sums_of(rows: QuerySet[RequestSummary], most_customers: int) -> dict[str, Any]:
     """Return the totals of these requests, overall and for the customers with the most requests."""
-    busiest = rows.values_list("customer").annotate(count=Count("pk")).order_by("-count", "customer")
-    listed = [customer for customer, _ in busiest[: most_customers + 1]]
-    totals = totals_of(rows)
-    return {
-        "result_groups": RESULT_GROUPS,
-        "totals": totals,
-        "left_out": sorted(totals.left_out.items()),
-        "customer_count": rows.exclude(customer="").values("customer").distinct().count(),
+    listed = [customer for customer, _ in busiest_customers(rows)[: most_customers + 1]]
+    return totals_context(rows) | {
         "customers": list(totals_by_customer(rows.filter(customer__in=listed[:most_customers]))),
         "more_customers": len(listed) > most_customers,
     }

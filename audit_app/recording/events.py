@@ -117,10 +117,6 @@ def fill(event: Event, content: Mapping[str, Any], at: datetime) -> Event:
     event.at = at
     event.salt = secrets.token_hex(SALT_LENGTH // 2)
     event.digest = content_digest(event.salt, event.content)
-    event.mac = mac_of(event)
-    return event
-
-
-def mac_of(event: Event) -> str:
     request_id = str(event.request_id) if event.request_id else None
-    return mac(moment(event.at), event.kind, event.agent, event.version, request_id, event.digest)
+    event.mac = mac(moment(at), event.kind, event.agent, event.version, request_id, event.digest)
+    return event

@@ -1,9 +1,13 @@
-"""The Proof page, its downloads, and the line that shows whether one request is sealed."""
+"""The Proof page with its forms and downloads, and the line that shows whether a request is sealed."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Max, Sum
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
@@ -18,10 +22,70 @@ from audit_app.search.views import visible_request
 
 from .batches import make_checkpoint
 from .export import export_bundle
-from .files import write_keys
-from .forms import BundleForm, VerifyForm
+from .files import MAX_BYTES, Checkpoint, Unreadable, read_checkpoint, write_keys
 from .keys import public_keys
 from .verification import ask_for_verification, last_verification, under_way, verify_requests
+from .walk import EventFilter
+
+MAX_REQUESTS = 500
+
+
+class _Moment(forms.DateTimeField):
+    widget = forms.DateTimeInput({"type": "datetime-local"})
+
+    def to_python(self, value: Any) -> datetime | None:
+        try:
+            return at.astimezone(UTC) if (at := super().to_python(value)) else None
+        except OverflowError:
+            raise forms.ValidationError(self.error_messages["invalid"]) from None
+
+
+class BundleForm(forms.Form):
+    agent = forms.ChoiceField(required=False)
+    since = _Moment(label="From", required=False)
+    until = _Moment(required=False)
+
+    def __init__(self, data: Any, user: Any) -> None:
+        super().__init__(data)
+        self.agents = tuple(sorted(user.agents_with("agent.view")))
+        self.sees_everything = user.has_perm("site.administer")
+        everything = "The whole record" if self.sees_everything else "All my agents"
+        field: Any = self.fields["agent"]
+        field.choices = [("", everything), *((slug, slug) for slug in self.agents)]
+
+    def clean(self) -> None:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and since >= until:
+            self.add_error("until", "This must be after the start.")
+        given = forms.MultipleHiddenInput().value_from_datadict(self.data, self.files, "request") or ()
+        if len(given) > MAX_REQUESTS:
+            raise forms.ValidationError(f"Ask for at most {MAX_REQUESTS} requests at a time.")
+        try:
+            self.cleaned_data["request"] = tuple(dict.fromkeys(map(UUID, given)))
+        except ValueError:
+            raise forms.ValidationError("The address has a request id that is not valid.") from None
+
+    def scope(self) -> EventFilter:
+        data = self.cleaned_data
+        agents = (data["agent"],) if data["agent"] else None if self.sees_everything else self.agents
+        return EventFilter(agents, data["request"] or None, data["since"], data["until"])
+
+
+class VerifyForm(forms.Form):
+    checkpoint = forms.FileField(
+        label="Against a checkpoint (optional)",
+        help_text="A checkpoint that you saved also shows whether the newest events were removed.",
+        required=False,
+    )
+
+    def clean_checkpoint(self) -> Checkpoint | None:
+        if not (file := self.cleaned_data["checkpoint"]):
+            return None
+        data = file.read(MAX_BYTES)
+        try:
+            return read_checkpoint(data.decode(json.detect_encoding(data), "replace"), public_keys())
+        except Unreadable as error:
+            raise forms.ValidationError(f"{file.name}: {error}.") from None
 
 
 @require_GET
@@ -73,7 +137,7 @@ def request_seal(request: HttpRequest, request_id: UUID) -> HttpResponse:
     return render(request, "audit/sealing/request_seal.html", context)
 
 
-def _page(request: HttpRequest, status: int = 200, **forms: BundleForm | VerifyForm) -> HttpResponse:
+def _page(request: HttpRequest, status: int = 200, **bound: BundleForm | VerifyForm) -> HttpResponse:
     context = {
         "sealed": Batch.objects.aggregate(events=Sum("size"), batches=Count("pk"), at=Max("at")),
         "waiting": Unsealed.objects.count(),
@@ -84,7 +148,7 @@ def _page(request: HttpRequest, status: int = 200, **forms: BundleForm | VerifyF
         "bundle_form": BundleForm(None, request.user),
         "verify_form": VerifyForm(),
     }
-    return render(request, "audit/sealing/proof.html", context | forms, status=status)
+    return render(request, "audit/sealing/proof.html", context | bound, status=status)
 
 
 def _download(lines: Iterable[bytes], what: str, ending: str, content_type: str) -> StreamingHttpResponse:

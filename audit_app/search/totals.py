@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
-from django.db.models import Case, Count, Q, Value, When
+from django.db.models import Case, Count, Q, QuerySet, Value, When
 
 from audit_app.models.index import read_amounts
 
@@ -99,6 +100,22 @@ def totals_of(rows: Requests) -> Totals:
     for values in rows.order_by().values_list(*_GROUPED_BY).annotate(count=Count("pk")).iterator():
         totals.add(*values)
     return totals
+
+
+def busiest_customers(rows: Requests) -> QuerySet[Any]:
+    """Return pairs of a customer and their number of requests, largest first."""
+    return rows.values_list("customer").annotate(count=Count("pk")).order_by("-count", "customer")
+
+
+def totals_context(rows: Requests) -> dict[str, Any]:
+    """Return the overall totals, as the templates name them."""
+    totals = totals_of(rows)
+    return {
+        "result_groups": RESULT_GROUPS,
+        "totals": totals,
+        "left_out": sorted(totals.left_out.items()),
+        "customer_count": rows.exclude(customer="").order_by().values("customer").distinct().count(),
+    }
 
 
 def totals_by_customer(rows: Requests) -> Iterator[Totals]:

@@ -9,7 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -22,7 +22,7 @@ from .filters import RequestFilter, query_for
 from .flags import Flag
 from .pages import PAGE_NUMBER, NumberedPage, page_of
 from .terms import Requests
-from .totals import RESULT_GROUPS, totals_by_customer, totals_of
+from .totals import RESULT_GROUPS, busiest_customers, totals_by_customer, totals_context
 
 COMMON = ("agent", "since", "until", "rule", "outcome", "status")
 # Only links set these filters. The form shows them when in use, so that they can be removed.
@@ -175,20 +175,11 @@ def who_else(request: HttpRequest, request_id: UUID) -> HttpResponse:
 
 @search_page("audit/totals.html")
 def totals(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Context:
-    named = rows.exclude(customer="")
-    busiest = rows.values_list("customer").annotate(count=Count("pk")).order_by("-count", "customer")
-    page = NumberedPage.of(busiest, request.GET)
+    page = NumberedPage.of(busiest_customers(rows), request.GET)
     shown = [customer for customer, _ in page.rows]
     by_customer = {total.customer: total for total in totals_by_customer(rows.filter(customer__in=shown))}
-    everyone = totals_of(rows)
-    return {
-        "totals": everyone,
-        "left_out": sorted(everyone.left_out.items()),
-        "customer_count": named.order_by().values("customer").distinct().count(),
-        "customers": [by_customer[customer] for customer in shown if customer in by_customer],
-        "page": page,
-        "result_groups": RESULT_GROUPS,
-    }
+    customers = [by_customer[customer] for customer in shown if customer in by_customer]
+    return totals_context(rows) | {"customers": customers, "page": page}
 
 
 def export_requests(request: HttpRequest, ending: str) -> HttpResponseBase:

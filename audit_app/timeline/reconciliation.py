@@ -1,19 +1,34 @@
-"""Reconciliation: finding requests whose decision, grant and execution do not match up."""
+"""The reconciliation page: requests whose decision, grant and execution do not match up."""
 
 from collections.abc import Iterator
-from datetime import datetime
-from typing import NamedTuple
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django import forms
+from django.db.models import Exists, OuterRef, Q
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+from more_itertools import chunked
 
 from audit_app.models import Event, RequestSummary
 from audit_app.models.incidents import Gathered
+from audit_app.search import exports
 from audit_app.search.choices import FLAGS
+from audit_app.search.filters import RequestFilter
 from audit_app.search.flags import Flag
+from audit_app.search.pages import NumberedPage
+from audit_app.search.terms import Requests
 
 from .hints import why_refused
-from .steps import Timeline
+from .steps import Timeline, timelines_of
 
+# The page's tabs, by the value of the `standing` parameter.
+STANDINGS = {"open": "Needs a look", "in_flight": "In flight", "settled": "Settled"}
+UNDER_WAY = ("ready", "granted", "running")
+OVERDUE_MINUTES = 10
+COLUMNS = ("request_id", "at", "agent", "version", "customer", "rule", "action", "status")
 KINDS = {
     "no_execution": "Decided, but not run",
     "no_grant": "Reported without a grant",
@@ -70,13 +85,6 @@ def _in_the_outcome(timeline: Timeline) -> Iterator[Mismatch]:
         )
 
 
-Requests = QuerySet[RequestSummary]
-
-# The page's tabs, by the value of the `standing` parameter.
-STANDINGS = {"open": "Needs a look", "in_flight": "In flight", "settled": "Settled"}
-UNDER_WAY = ("ready", "granted", "running")
-
-
 def mismatched_requests(standing: str, rows: Requests, overdue_before: datetime) -> Requests:
     """Return the mismatched requests that belong on one tab. No request is on two.
 
@@ -113,3 +121,70 @@ def _any_of(rows: Requests, *conditions: Q) -> Requests:
     """Combine conditions as a UNION, so that each uses its own index. With OR, the whole table is scanned."""
     first, *others = (rows.filter(condition).values("pk") for condition in conditions)
     return RequestSummary.objects.filter(pk__in=first.union(*others, all=True))
+
+
+class ReconciliationForm(forms.Form):
+    agent = forms.ChoiceField(required=False)
+    since = RequestFilter.base_filters["since"].field
+    until = RequestFilter.base_filters["until"].field
+    minutes = forms.IntegerField(
+        label="Overdue after (minutes)",
+        min_value=0,
+        max_value=10**6,
+        required=False,
+        widget=forms.NumberInput({"placeholder": OVERDUE_MINUTES}),
+    )
+    standing = forms.ChoiceField(choices=STANDINGS, required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, user: Any) -> None:
+        super().__init__(data)
+        self.agents = user.agents_with("agent.view")
+        field: Any = self.fields["agent"]
+        field.choices = [("", "Any"), *((slug, slug) for slug in self.agents)]
+
+    @property
+    def chosen(self) -> str:
+        return str(self.cleaned_data.get("standing") or "open")
+
+    @cached_property
+    def overdue_before(self) -> datetime:
+        minutes = self.cleaned_data.get("minutes")
+        return timezone.now() - timedelta(minutes=OVERDUE_MINUTES if minutes is None else minutes)
+
+    def rows(self) -> Requests:
+        if not self.is_valid():
+            return RequestSummary.objects.none()
+        data = self.cleaned_data
+        limits = {"agent": data["agent"], "at__gte": data["since"], "at__lt": data["until"]}
+        rows = RequestSummary.objects.filter(agent__in=self.agents, **{k: v for k, v in limits.items() if v})
+        return mismatched_requests(self.chosen, rows, self.overdue_before).order_by("-at", "-pk")
+
+
+def page(request: HttpRequest) -> HttpResponse:
+    form = ReconciliationForm(request.GET, request.user)
+    shown = NumberedPage.of(form.rows(), request.GET)
+    context = {
+        "form": form,
+        "page": shown,
+        "lines": [(timeline, mismatches_in(timeline)) for timeline in timelines_of(shown.rows)],
+        "standings": STANDINGS,
+        "under_way": UNDER_WAY,
+    }
+    return render(request, "audit/reconciliation/page.html", context)
+
+
+def export(request: HttpRequest, ending: str) -> HttpResponseBase:
+    form = ReconciliationForm(request.GET, request.user)
+    if not form.is_valid():
+        return render(
+            request, "audit/reconciliation/page.html", {"form": form, "standings": STANDINGS}, status=400
+        )
+    columns = (*COLUMNS, "standing", "mismatch", "detail")
+    return exports.export("reconciliation", ending, columns, _lines(form.rows(), form.chosen))
+
+
+def _lines(rows: Requests, standing: str) -> Iterator[list[Any]]:
+    for batch in chunked(rows.iterator(), 100):
+        for timeline in timelines_of(batch):
+            for mismatch in mismatches_in(timeline):
+                yield [*(getattr(timeline.summary, column) for column in COLUMNS), standing, *mismatch]

@@ -22,8 +22,7 @@ def run_backup(options: argparse.Namespace) -> int:
     with console_database():
         from django.db import connection
 
-        from console.operations.backups import write_backup
-        from console.operations.restore import is_in_use
+        from console.operations.backups import is_in_use, write_backup
 
         database = f"the {connection.display_name} database {connection.settings_dict['NAME']}"
         if not is_in_use():
@@ -52,19 +51,19 @@ def run_restore(options: argparse.Namespace) -> int:
             # Otherwise start-up would generate a new key.
             os.environ[VARIABLE] = " ".join(given or keys)
             with console_database(migrated=False) as actor:
-                from console.operations import restore as restoring
+                from console.operations import backups
                 from console.startup.database import migrate, one_at_a_time
 
                 with one_at_a_time():
-                    if restoring.is_in_use():
+                    if backups.is_in_use():
                         raise CommandFailed(
                             "This database is in use. Restore into an empty one, with a new INTERLOCK_HOME."
                         )
                     if not given:
                         _keep_keys(keys)
-                    restoring.load_tables(archive)
+                    backups.load_tables(archive)
                     migrate()
-                    paused = restoring.take_into_use(actor=actor, made_at=archive.manifest.made_at)
+                    paused = backups.take_into_use(actor=actor, made_at=archive.manifest.made_at)
     except Unreadable as error:
         raise CommandFailed(f"cannot restore {options.file}: {error}") from None
     print(f"Restored the backup of {archive.manifest.made_at}. Check it with: interlock audit verify")
