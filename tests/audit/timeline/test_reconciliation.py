@@ -122,7 +122,7 @@ def test_the_list_and_its_export_keep_to_the_period_and_the_users_agents(gate, v
     [{"agent": "other"}, {"since": "\0"}, {"until": "0001-01-01"}, {"minutes": "9" * 30}, {"standing": "x"}],
 )
 def test_a_filter_that_cannot_be_read_never_looks_like_a_clean_record(viewer, filters):
-    assert "cannot be read" in words(viewer.get("/audit/reconciliation/", filters))
+    assert "are not valid" in words(viewer.get("/audit/reconciliation/", filters))
     assert viewer.get("/audit/reconciliation.csv", filters).status_code == 400
 
 
