@@ -4,12 +4,15 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
+from django.views.decorators.http import require_POST
 from django_htmx.middleware import HtmxDetails
 
+from rules_app.errors import flashed
 from rules_app.models import Agent, Version
 
 View = Callable[..., HttpResponse]
@@ -84,5 +87,28 @@ def agent_page(permission: str = "agent.view") -> Callable[[View], View]:
             return view(request, request.version, **arguments)
 
         return checked
+
+    return decorate
+
+
+def button(permission: str, *, back: str) -> Callable[[Callable[..., HttpResponse | str | None]], View]:
+    """Like `agent_page`, for a button that posts and returns to the agent's or version's page named `back`.
+
+    The view may return a success message to show there, or a response to send instead. A `Refused` is shown
+    there as an error.
+    """
+
+    def decorate(view: Callable[..., HttpResponse | str | None]) -> View:
+        @wraps(view)
+        def pressed(request: PageRequest, owner: Agent | Version, **arguments: Any) -> HttpResponse:
+            with flashed(request):
+                result = view(request, owner, **arguments)
+                if isinstance(result, HttpResponse):
+                    return result
+                if result:
+                    messages.success(request, result)
+            return redirect(owner.url(back)) if isinstance(owner, Version) else redirect(back, owner.slug)
+
+        return require_POST(agent_page(permission)(pressed))
 
     return decorate

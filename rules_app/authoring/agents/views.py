@@ -16,7 +16,7 @@ from rules_app.integrations.connections.services import connections_for, connect
 from rules_app.models import Agent, Conversation, Request, Version
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, agent_page, require, site_page
-from rules_app.store.agents import SETTINGS, configure_agent, create_agent, has_one_user
+from rules_app.store.agents import SETTINGS, configure_agent
 from rules_app.store.versions import excerpt
 
 
@@ -92,14 +92,10 @@ def home(request: PageRequest) -> HttpResponse:
 @site_page
 def new_agent(request: PageRequest) -> HttpResponse:
     form = NewAgentForm(request.POST or None, request.FILES or None)
-    if not has_one_user():
-        del form.fields["unreviewed"]
     if form.is_valid():
-        data, actor = form.cleaned_data, request.user.username
-        file, loaded = data["file"], form.loaded
+        file, loaded, actor = form.cleaned_data["file"], form.loaded, request.user.username
         with shown_on(form), transaction.atomic():
-            approvals = 0 if data.get("unreviewed") else 1
-            agent = create_agent(actor=actor, slug=data["slug"], name=data["name"], approvals=approvals)
+            agent = form.create_agent(actor)
             if file and (loaded is None or loaded.notes):
                 return redirect(
                     keep_file(agent=agent, user=request.user, base=None, name=file.name, content=file.content)

@@ -10,7 +10,7 @@ from rules_app.authoring.grid.columns import SOURCES
 from rules_app.models import Entry
 
 from .forms.field import TYPES
-from .forms.scores import WRITERS
+from .forms.simple import WRITERS
 
 Line = list[str | engine.Level | None]
 

@@ -6,18 +6,17 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from rules_app import engine
-from rules_app.errors import Refused, flashed, shown_on
+from rules_app.errors import Refused, shown_on
 from rules_app.models import Entry, Version
 from rules_app.shared_forms import shared_form
-from rules_app.store.access import PageRequest, agent_page, require
+from rules_app.store.access import PageRequest, agent_page, button, require
 from rules_app.store.versions import Data, excerpt, rulebook_of
 
 from .edits import editing
 from .entries import declare_intents_in_use
-from .forms.scores import LimitsForm
+from .forms.simple import LimitsForm
 from .grid_page import scoring_grid
 from .listings import LISTINGS
 from .rules import insert_row
@@ -61,15 +60,10 @@ def scoring(request: PageRequest, version: Version) -> HttpResponse:
     return render(request, "authoring/editor/scoring.html", context)
 
 
-@require_POST
-@agent_page("agent.edit")
-def allow_scans(request: PageRequest, version: Version) -> HttpResponse:
-    with flashed(request):
-        let_scans_send(version=version, user=request.user)
-        messages.success(
-            request, "The first rule now lets a scan use the model. You can restrict it on the Rules page."
-        )
-    return redirect(version.url("scoring"))
+@button("agent.edit", back="scoring")
+def allow_scans(request: PageRequest, version: Version) -> str:
+    let_scans_send(version=version, user=request.user)
+    return "The first rule now lets a scan use the model. You can restrict it on the Rules page."
 
 
 def set_limits(*, version: Version, user: Any, token: str, **limits: int) -> None:

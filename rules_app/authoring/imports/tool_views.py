@@ -13,7 +13,6 @@ from rules_app.errors import shown_on
 from rules_app.formats import tools
 from rules_app.models import Agent, Upload
 from rules_app.store.access import PageRequest, agent_page, site_page
-from rules_app.store.agents import create_agent, has_one_user
 from rules_app.store.versions import rulebook_of
 
 from .tool_forms import AgentToolsForm, NewAgentToolsForm, PickForm
@@ -31,16 +30,9 @@ def give_tools(request: PageRequest, agent: Agent) -> HttpResponse:
 @site_page
 def new_agent_from_tools(request: PageRequest) -> HttpResponse:
     form = NewAgentToolsForm(request.POST or None, request.FILES or None)
-    if not has_one_user():
-        del form.fields["unreviewed"]
     if form.is_valid():
-        data = form.cleaned_data
         with shown_on(form), transaction.atomic():
-            approvals = 0 if data.get("unreviewed") else 1
-            agent = create_agent(
-                actor=request.user.username, slug=data["slug"], name=data["name"], approvals=approvals
-            )
-            return form.keep(agent, request.user)
+            return form.keep(form.create_agent(request.user.username), request.user)
     return render(request, "authoring/imports/new_agent.html", {"form": form})
 
 

@@ -18,7 +18,7 @@ from rules_app.errors import Refused, flashed
 from rules_app.gate.versions.shadow import is_outdated
 from rules_app.integrations.connections.services import connections_for, connections_named
 from rules_app.models import Version
-from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.access import PageRequest, agent_page, button
 from rules_app.store.versions import analysis_of, rulebook_of
 
 from . import services
@@ -64,42 +64,28 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
     return render(request, "authoring/review/review.html", context)
 
 
-@require_POST
-@agent_page("agent.edit")
-def submit(request: PageRequest, version: Version) -> HttpResponse:
-    with flashed(request):
-        services.submit(version=version, user=request.user, note=_posted_text(request)["text"])
-        messages.success(request, "Sent for review. Reviewers will see it on their home pages.")
-    return redirect(version.url("review"))
+@button("agent.edit", back="review")
+def submit(request: PageRequest, version: Version) -> str:
+    services.submit(version=version, user=request.user, note=_posted_text(request)["text"])
+    return "Sent for review. Reviewers will see it on their home pages."
 
 
-@require_POST
-@agent_page("agent.review")
-def approve(request: PageRequest, version: Version) -> HttpResponse:
-    with flashed(request):
-        services.approve(version=version, user=request.user, revision=request.POST.get("revision", ""))
-        messages.success(request, f"You approved {version}.")
-    return redirect(version.url("review"))
+@button("agent.review", back="review")
+def approve(request: PageRequest, version: Version) -> str:
+    services.approve(version=version, user=request.user, revision=request.POST.get("revision", ""))
+    return f"You approved {version}."
 
 
-@require_POST
-@agent_page("agent.review")
-def send_back(request: PageRequest, version: Version) -> HttpResponse:
-    with flashed(request):
-        services.send_back(version=version, user=request.user, reason=_posted_text(request)["text"])
-        messages.success(request, f"You sent {version} back.")
-    return redirect(version.url("review"))
+@button("agent.review", back="review")
+def send_back(request: PageRequest, version: Version) -> str:
+    services.send_back(version=version, user=request.user, reason=_posted_text(request)["text"])
+    return f"You sent {version} back."
 
 
-@require_POST
-@agent_page("agent.publish")
-def publish(request: PageRequest, version: Version) -> HttpResponse:
-    with flashed(request):
-        publish_version(
-            version=version, actor=request.user.username, revision=request.POST.get("revision", "")
-        )
-        messages.success(request, f"Version {version.number} is live.")
-    return redirect(version.url("review"))
+@button("agent.publish", back="review")
+def publish(request: PageRequest, version: Version) -> str:
+    publish_version(version=version, actor=request.user.username, revision=request.POST.get("revision", ""))
+    return f"Version {version.number} is live."
 
 
 @require_POST

@@ -14,7 +14,7 @@ from rules_app.authoring.review.readiness import shadow_standing
 from rules_app.errors import flashed, refuse_if_invalid
 from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Agent, Trial, Version
-from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.access import PageRequest, agent_page, button
 
 from . import shadows
 
@@ -62,13 +62,10 @@ def shadow(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
     return render(request, "authoring/rollout/shadow.html", context)
 
 
-@require_POST
-@agent_page("agent.publish")
+@button("agent.publish", back="review")
 def start(request: PageRequest, version: Version) -> HttpResponse:
-    with flashed(request):
-        trial = shadows.start_shadow(version=version, actor=request.user.username)
-        return redirect("shadow", request.agent.slug, trial.pk)
-    return redirect(version.url("review"))
+    trial = shadows.start_shadow(version=version, actor=request.user.username)
+    return redirect("shadow", request.agent.slug, trial.pk)
 
 
 @require_POST

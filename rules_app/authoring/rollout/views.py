@@ -6,13 +6,12 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
-from rules_app.errors import Refused, flashed, refuse_if_invalid
+from rules_app.errors import Refused, refuse_if_invalid
 from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Agent, Trial, Version
 from rules_app.shared_forms import shared_form
-from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.access import PageRequest, agent_page, button
 
 from . import canaries, pauses
 
@@ -75,59 +74,45 @@ def canary_figures(request: PageRequest, agent: Agent, trial_id: int) -> HttpRes
     return response
 
 
-@require_POST
-@agent_page("agent.publish")
+@button("agent.publish", back="review")
 def start_canary(request: PageRequest, version: Version) -> HttpResponse:
-    with flashed(request):
-        limits, revision = CanaryForm(request.POST).limits, request.POST.get("revision", "")
-        canaries.start_canary(version=version, actor=request.user.username, revision=revision, limits=limits)
-        messages.success(
-            request, f"Version {version.number} now decides {limits['share']}% of conversations."
-        )
-        return redirect("rollout", request.agent.slug)
-    return redirect(version.url("review"))
+    limits, revision = CanaryForm(request.POST).limits, request.POST.get("revision", "")
+    canaries.start_canary(version=version, actor=request.user.username, revision=revision, limits=limits)
+    messages.success(request, f"Version {version.number} now decides {limits['share']}% of conversations.")
+    return redirect("rollout", request.agent.slug)
 
 
-@require_POST
-@agent_page("agent.publish")
-def steer_canary(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
+@button("agent.publish", back="rollout")
+def steer_canary(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse | str:
     trial, actor = _canary(agent, trial_id), request.user.username
-    with flashed(request):
-        match request.POST.get("step"):
-            case "adjust":
-                form = _limits_form(request, trial, request.POST)
-                if form.non_field_errors():
-                    return _page(request, agent, form)
-                canaries.adjust_canary(trial=trial, actor=actor, limits=form.limits)
-                messages.success(request, "Saved the canary's settings.")
-            case "promote":
-                canaries.promote_canary(trial=trial, actor=actor)
-                messages.success(request, f"Version {trial.version.number} is live.")
-            case "roll back":
-                canaries.roll_back_canary(trial=trial, actor=actor)
-                messages.success(request, f"Version {trial.against.number} decides every conversation again.")
-            case _:
-                raise Refused("Choose whether to adjust the canary, promote it or roll it back.")
-    return redirect("rollout", agent.slug)
+    match request.POST.get("step"):
+        case "adjust":
+            form = _limits_form(request, trial, request.POST)
+            if form.non_field_errors():
+                return _page(request, agent, form)
+            canaries.adjust_canary(trial=trial, actor=actor, limits=form.limits)
+            return "Saved the canary's settings."
+        case "promote":
+            canaries.promote_canary(trial=trial, actor=actor)
+            return f"Version {trial.version.number} is live."
+        case "roll back":
+            canaries.roll_back_canary(trial=trial, actor=actor)
+            return f"Version {trial.against.number} decides every conversation again."
+        case _:
+            raise Refused("Choose whether to adjust the canary, promote it or roll it back.")
 
 
-@require_POST
-@agent_page("agent.pause")
-def pause(request: PageRequest, agent: Agent) -> HttpResponse:
+@button("agent.pause", back="rollout")
+def pause(request: PageRequest, agent: Agent) -> None:
     form = PauseForm(request.POST)
-    with flashed(request):
-        refuse_if_invalid(form)
-        pauses.pause(agent=agent, actor=request.user.username, **form.cleaned_data)
-    return redirect("rollout", agent.slug)
+    refuse_if_invalid(form)
+    pauses.pause(agent=agent, actor=request.user.username, **form.cleaned_data)
 
 
-@require_POST
-@agent_page("agent.restore")
-def resume(request: PageRequest, agent: Agent, pause_id: int) -> HttpResponse:
-    with flashed(request):
-        pauses.resume(agent=agent, actor=request.user.username, pause_id=pause_id)
-        messages.success(request, "Resumed. Requests that were refused during the pause will not run.")
-    return redirect("rollout", agent.slug)
+@button("agent.restore", back="rollout")
+def resume(request: PageRequest, agent: Agent, pause_id: int) -> str:
+    pauses.resume(agent=agent, actor=request.user.username, pause_id=pause_id)
+    return "Resumed. Requests that were refused during the pause will not run."
 
 
 def _canary(agent: Agent, trial_id: int) -> Trial:

@@ -13,7 +13,7 @@ from rules_app.store.access import PageRequest, agent_page, require
 
 from .downloads import export_version
 from .drafts import copy_version, discard_draft
-from .updates import bring_up_to_date, merge_with_live
+from .merges import bring_up_to_date, merge_with_live
 
 
 @agent_page()

@@ -15,7 +15,7 @@ from rules_app.errors import flashed
 from rules_app.models import Agent, Job, Request
 from rules_app.models.adviser import Advice, Adviser, Example, ProposedRule
 from rules_app.shared_forms import shared_form
-from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.access import PageRequest, agent_page, button
 from rules_app.store.versions import rulebook_of
 
 from .figures import Figures, duration
@@ -73,18 +73,14 @@ def accept(request: PageRequest, agent: Agent, proposal_id: int) -> HttpResponse
     return redirect("adviser", agent.slug)
 
 
-@require_POST
-@agent_page("agent.edit")
-def dismiss(request: PageRequest, agent: Agent, proposal_id: int) -> HttpResponse:
+@button("agent.edit", back="adviser")
+def dismiss(request: PageRequest, agent: Agent, proposal_id: int) -> str:
     proposal = get_object_or_404(ProposedRule, pk=proposal_id, agent=agent)
-    with flashed(request):
-        if "undo" in request.POST:
-            reconsider_proposal(proposal=proposal, actor=request.user.username)
-            messages.success(request, "It will be proposed again shortly, if the verdicts still support it.")
-        else:
-            dismiss_proposal(proposal=proposal, actor=request.user.username)
-            messages.success(request, "Dismissed. It will not be proposed again.")
-    return redirect("adviser", agent.slug)
+    if "undo" in request.POST:
+        reconsider_proposal(proposal=proposal, actor=request.user.username)
+        return "It will be proposed again shortly, if the verdicts still support it."
+    dismiss_proposal(proposal=proposal, actor=request.user.username)
+    return "Dismissed. It will not be proposed again."
 
 
 def _describe_method(adviser: Adviser) -> str:

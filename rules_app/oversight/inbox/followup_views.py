@@ -4,23 +4,21 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404, render
 
 from audit_app.recording.events import Change, record_change
 from rules_app.assistants.conversations.memory import Memory
-from rules_app.errors import Refused, flashed
+from rules_app.errors import Refused
 from rules_app.gate.case import Case, mask_of
 from rules_app.gate.locks import keys_of
 from rules_app.gate.reports import settle
 from rules_app.gate.sender import describe
 from rules_app.models import Agent, Conversation, Request
 from rules_app.models.encryption import decrypt
-from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.access import PageRequest, agent_page, button
 from rules_app.store.versions import rulebook_of
 
 PAGE_SIZE = 25
@@ -41,24 +39,21 @@ def unknown_outcomes(request: PageRequest, agent: Agent) -> HttpResponse:
     return render(request, "oversight/inbox/unknown.html", {"page": page, "outcomes": outcomes})
 
 
-@require_POST
-@agent_page("agent.approve")
-def settle_outcome(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
+@button("agent.approve", back="unknown-outcomes")
+def settle_outcome(request: PageRequest, agent: Agent, request_id: UUID) -> str:
     get_object_or_404(Request, pk=request_id, agent=agent)
     form = SettlementForm(request.POST)
-    with flashed(request):
-        if not form.is_valid():
-            raise Refused("Say whether it happened, with a note of at most 2,000 characters.")
-        outcome, note, step = (form.cleaned_data[name] for name in ("outcome", "note", "step"))
-        settle(
-            request_id=request_id,
-            actor=request.user.username,
-            succeeded=outcome == "succeeded",
-            note=note,
-            step=step,
-        )
-        messages.success(request, f"Settled as {outcome}.")
-    return redirect("unknown-outcomes", agent.slug)
+    if not form.is_valid():
+        raise Refused("Say whether it happened, with a note of at most 2,000 characters.")
+    outcome, note, step = (form.cleaned_data[name] for name in ("outcome", "note", "step"))
+    settle(
+        request_id=request_id,
+        actor=request.user.username,
+        succeeded=outcome == "succeeded",
+        note=note,
+        step=step,
+    )
+    return f"Settled as {outcome}."
 
 
 @agent_page("agent.approve")
@@ -70,14 +65,11 @@ def handed_off(request: PageRequest, agent: Agent) -> HttpResponse:
     return render(request, "oversight/inbox/handed_off.html", {"page": page, "conversations": conversations})
 
 
-@require_POST
-@agent_page("agent.approve")
-def return_to_agent(request: PageRequest, agent: Agent, conversation_id: str) -> HttpResponse:
-    with flashed(request):
-        conversation = get_object_or_404(Conversation, pk=conversation_id, agent=agent)
-        return_conversation(actor=request.user.username, conversation=conversation)
-        messages.success(request, "The agent answers this conversation again.")
-    return redirect("handed-off", agent.slug)
+@button("agent.approve", back="handed-off")
+def return_to_agent(request: PageRequest, agent: Agent, conversation_id: str) -> str:
+    conversation = get_object_or_404(Conversation, pk=conversation_id, agent=agent)
+    return_conversation(actor=request.user.username, conversation=conversation)
+    return "The agent answers this conversation again."
 
 
 def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, Any]:

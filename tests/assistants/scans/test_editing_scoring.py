@@ -4,7 +4,7 @@ from rules_app import engine
 from rules_app.authoring.editor.entries import delete_entry, save_entry
 from rules_app.authoring.review.publication import publish_version
 from rules_app.authoring.versions.drafts import copy_version
-from rules_app.authoring.versions.updates import bring_up_to_date
+from rules_app.authoring.versions.merges import bring_up_to_date
 from rules_app.errors import Refused
 from tests.agents import document_of, last_change, person, publish, refund_desk, signed_in, words
 

@@ -4,9 +4,8 @@ from .action import ActionForm
 from .base import EntryForm
 from .checks import InvariantForm, ScenarioForm
 from .field import FieldForm
-from .rule import RuleForm
-from .scores import FindingKindForm, ScoreRowForm
-from .simple import IntentForm, LevelForm, LookupForm, SettingsForm
+from .rows import RuleForm, ScoreRowForm
+from .simple import FindingKindForm, IntentForm, LevelForm, LookupForm, SettingsForm
 
 __all__ = ["FORMS", "EntryForm"]
 

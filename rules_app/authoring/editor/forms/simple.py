@@ -1,4 +1,4 @@
-"""Forms for intents, lookups, levels and the rulebook's settings."""
+"""Forms for intents, lookups, levels, kinds of finding, a scan's limits and the rulebook's settings."""
 
 from zoneinfo import available_timezones
 
@@ -19,6 +19,8 @@ from .base import (
     choices,
     name_field,
 )
+
+WRITERS = {"me": "Me", "others": "Someone else", "anyone": "Anyone"}
 
 
 class IntentForm(EntryForm):
@@ -100,3 +102,28 @@ class SettingsForm(EntryForm):
     def write(self, values: Data, rows: list[Data]) -> Data:
         fallback = {key: value for key in ("content", "clarify") if (value := values.pop(key))}
         return self.stored | values | {"fallback": fallback}
+
+
+class FindingKindForm(EntryForm):
+    key = name_field("The name that the model and labelled files use, such as promise.")
+    name = Text("Label", "What people see, such as My promise.")
+    instruction = Text(about="What the model is to look for, in a sentence or two.", rows=3)
+    written_by = forms.ChoiceField(
+        label="Its quote must be written by",
+        choices=WRITERS.items(),
+        help_text="Interlock checks who wrote the quote. If it was someone else, the finding is flagged.",
+    )
+
+
+class LimitsForm(forms.Form):
+    token = forms.CharField(widget=forms.HiddenInput)
+    threshold = forms.IntegerField(help_text="The lowest score at which an item is selected.")
+    max_items = forms.IntegerField(
+        label="Most items", help_text="Items with the highest scores are selected first."
+    )
+    token_budget = forms.IntegerField(
+        help_text="The most text that one scan sends to the model, as an estimate in tokens."
+    )
+    last_messages = forms.IntegerField(
+        label="Messages read", help_text="How many of each item's latest messages are read."
+    )

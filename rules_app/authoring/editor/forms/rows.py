@@ -1,4 +1,4 @@
-"""The form for those parts of a rule that have no cell in the grid."""
+"""Forms for the parts of a rule or a scoring row that have no cell in the grid."""
 
 from typing import Any
 
@@ -66,3 +66,10 @@ class RuleForm(EntryForm):
         if values.pop("two_approvers"):
             stored |= {"approval": True, "approvers": 2}
         return stored | values | {"params": params}
+
+
+class ScoreRowForm(EntryForm):
+    description = Text(about="Why the row exists.", rows=3)
+
+    def result(self) -> tuple[str, Data]:
+        return self.entry.name, self.stored | super().result()[1]
