@@ -11,7 +11,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from rules_app.language import judge
+from rules_app.language.consent.yes_or_no import judge
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "intents"
 LABELS = ("yes", "no", "maybe", "out_of_scope")

@@ -9,9 +9,7 @@ Data = dict[str, Any]
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
-    """What the rulebook decided. Fractions in `params` are `Decimal`. In a sequence, `step` is the one
-    granted.
-    """
+    """What the rulebook decided. Fractions in `params` are `Decimal`. `step` is a sequence's granted step."""
 
     rule: str | None
     outcome: str

@@ -77,9 +77,7 @@ class BaseClient:
         usage: Mapping[str, int] | None = None,
         idempotency_key: str | None = None,
     ) -> Answer:
-        """Decide an intent, or a model's `tool_call`. If `messages` are given, values need evidence in
-        them.
-        """
+        """Decide an intent, or a model's `tool_call`. With `messages`, values need evidence in them."""
         body = {
             "conversation_id": conversation_id,
             "intent": intent,

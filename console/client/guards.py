@@ -47,9 +47,7 @@ class BaseGuard:
         requested_by: str | None = None,
         run_id: str | UUID | None = None,
     ) -> list[Any]:
-        """Returns one tool message for each call, in order. Append them to `messages`, which is where holds
-        are kept.
-        """
+        """Returns a tool message for each call, in order. Append them to `messages`: they track holds."""
         calls, transcript = [read_call(call) for call in tool_calls or ()], Transcript.of(messages)
         scope = {
             "conversation_id": conversation_id,

@@ -61,9 +61,7 @@ class Transcript:
         return self
 
     def fingerprint(self, call: ToolCall, *scope: object) -> str:
-        """A hash of this call at this point in the conversation. Its id is not enough: some models reuse
-        ids.
-        """
+        """A hash of this call at this point in the conversation, since some models reuse call ids."""
         inputs = [one.text for one in self.messages if one.role in ("user", "tool")]
         return sha256(dumps([scope, call.id, call.signature, inputs]).encode()).hexdigest()
 
@@ -108,9 +106,7 @@ class Transcript:
 
 
 def _evidence_text(message: Message) -> str:
-    """A message's text. Of a note, only the result is evidence, since the rest may repeat the model's
-    words.
-    """
+    """A message's text. In a note only the result is evidence: the rest may repeat the model's words."""
     note = read_note(message.text) if message.role == "tool" else None
     if note is None:
         return message.text

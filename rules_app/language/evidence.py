@@ -111,7 +111,7 @@ def check_evidence(
 
 def appears_in(name: str, spec: FieldSpec, value: Any, sources: Sources) -> bool:
     """Whether every scalar of a checked value appears in `sources`, without relying on a quote."""
-    return all(_is_supported(*member, sources, is_quoted=False) for member in _members(name, spec, value))
+    return all(_is_supported(*member, sources, is_quoted=False) for member in members(name, spec, value))
 
 
 def leaves(data: object) -> Iterator[Any]:
@@ -157,24 +157,15 @@ def _check_support(
         raise InvalidValue(f"its quote is not in {sources.place}")
     quoted = Sources(pieces, "its quote") if pieces else None
     properties = set(_property_names(spec))
-    for label, inner, member in _members(name, spec, value):
+    for label, inner, member in members(name, spec, value):
         # The model may choose a boolean or enum inside a tool's argument, as it may a top-level one.
-        if (
-            label in properties
-            and inner.type in ("boolean", "enum")
-            and spec.argument
-            and spec.evidence == "shown"
-        ):
+        is_choice = label in properties and inner.type in ("boolean", "enum")
+        if is_choice and spec.argument and spec.evidence == "shown":
             continue
         if quoted and not _fits_quote(inner, member, quoted):
             raise InvalidValue("it is not in its quote")
-        if (
-            quoted
-            and is_literal
-            and inner.type == "string"
-            and not inner.pattern
-            and _invents_no_id(member, sources)
-        ):
+        is_named_by_a_cell = is_literal and inner.type == "string" and not inner.pattern
+        if quoted and is_named_by_a_cell and _invents_no_id(member, sources):
             continue
         if not _is_supported(label, inner, member, sources, is_quoted=quoted is not None):
             raise InvalidValue(
@@ -190,14 +181,14 @@ def _property_names(spec: TypeSpec) -> Iterator[str]:
         yield from _property_names(part)
 
 
-def _members(name: str, spec: TypeSpec | None, value: Any) -> Iterator[tuple[str, TypeSpec, Any]]:
+def members(name: str, spec: TypeSpec | None, value: Any) -> Iterator[tuple[str, TypeSpec, Any]]:
     """Each scalar of a value, with its name and type."""
     if isinstance(value, list):
         for item in value:
-            yield from _members(name, spec.items if spec else None, item)
+            yield from members(name, spec.items if spec else None, item)
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _members(key, (spec.properties or {}).get(key) if spec else None, item)
+            yield from members(key, (spec.properties or {}).get(key) if spec else None, item)
     elif value is not None:
         yield name, spec or _type_of(value), value
 

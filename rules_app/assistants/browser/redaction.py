@@ -9,9 +9,7 @@ from rules_app import engine
 
 
 class Redactor:
-    """Replaces values with `[secret:NAME]`. It never forgets one, since a page may still show
-    an old value.
-    """
+    """Replaces values with `[secret:NAME]`. Old values are kept, since a page may still show them."""
 
     def __init__(self) -> None:
         self._names: dict[str, str] = {}

@@ -75,9 +75,7 @@ class Session:
         self._context.on("page", lambda page: self._new_pages.append(page))
 
     def restore(self) -> None:
-        """Reloads the saved page. The judged element keeps its number only if exactly one is identical to
-        it.
-        """
+        """Reloads the saved page. The judged element keeps its number if it has exactly one match."""
         url, judged = self.memory.url, self.memory.judged
         if not self.allowlist.allows(url):
             return

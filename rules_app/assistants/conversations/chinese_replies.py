@@ -34,9 +34,7 @@ _CHINESE = {
 
 
 def in_customers_language(reply: str, said: Sequence[str]) -> str:
-    """Translates `reply` if the customer last wrote in Chinese. Messages such as an id or "ok"
-    are skipped.
-    """
+    """Translates `reply` if the customer last wrote in Chinese. A bare id or "ok" does not count."""
     for message in reversed(said):
         if re.search("[\u4e00-\u9fff]", message):
             return _CHINESE.get(reply, reply)

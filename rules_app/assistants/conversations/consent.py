@@ -5,14 +5,19 @@ from itertools import groupby
 from typing import Any, Literal
 
 from audit_app.recording.masks import keyed_hash
-from rules_app import engine, language
+from rules_app import engine
 from rules_app.gate import holds
 from rules_app.gate.answers import Answer, answer
 from rules_app.gate.case import Case
 from rules_app.gate.screen import MAX_SAID_LENGTH, text_of
 from rules_app.gate.states import Status, holding
+from rules_app.language.consent import yes_or_no
+from rules_app.language.consent.offers import Offer, fits_ids, ids_in, scalars
+from rules_app.language.consent.questions import Asked, judge_question
 from rules_app.models import Request
 from rules_app.store.versions import rulebook_of
+
+Data = dict[str, Any]
 
 MAX_OTHER_CALLS = 20
 WITHDRAWABLE = (Status.AWAITING_APPROVAL, Status.READY)
@@ -67,39 +72,33 @@ class Judgement:
     detail: str = ""
 
 
-def judge_message(request: Request, message: str) -> language.Verdict:
+def judge_message(request: Request, message: str) -> yes_or_no.Verdict:
     """Judges the customer's message alone, for a caller that asked the request's question itself."""
-    case = Case.of(request)
-    label = _label(request, case)
-    withdraws = language.withdraws(message, label) and language.fits_ids(message, case.decision["params"])
-    return "no" if withdraws else language.judge(message, label)
+    decision, catalog = Case.of(request).decision, _catalog(request)
+    if withdraws_request(message, decision, catalog):
+        return "no"
+    return yes_or_no.judge(message, label_of(decision, catalog))
 
 
 def judge_exchange(request: Request, exchange: Exchange) -> Judgement:
     """Judges the customer's answer together with the question that the assistant asked."""
     case, words = Case.of(request), exchange.words
-    verdict, label = judge_message(request, words), _label(request, case)
+    verdict, label = judge_message(request, words), label_of(case.decision, _catalog(request))
     awaits_confirmation = request.status == Status.AWAITING_CONFIRMATION
-    if verdict == "other" and awaits_confirmation and language.refuses(words, label):
+    if verdict == "other" and awaits_confirmation and yes_or_no.refuses(words, label):
         verdict = "no"
-    is_open, would_withdraw = (
-        awaits_confirmation or request.status in WITHDRAWABLE,
-        language.agrees_to_withdraw(words, label),
-    )
-    is_by_name = verdict == "no" and language.withdraws_by_name(words, label)
+    is_open = awaits_confirmation or request.status in WITHDRAWABLE
+    would_withdraw = yes_or_no.agrees_to_withdraw(words, label)
+    is_by_name = verdict == "no" and yes_or_no.withdraws_by_name(words, label)
     if not is_open or is_by_name or (verdict == "other" and not would_withdraw):
         return Judgement(exchange, verdict)
-    asked = language.judge_question(exchange.question, _offer(request, case), _other_offers(request))
+    asked = judge_question(exchange.question, _offer(request, case), _other_offers(request))
     if asked.kind == "withdraw" and would_withdraw:
         return Judgement(exchange, "no")
-    if verdict == "other":
-        return Judgement(exchange, verdict)
+    if verdict == "other" or (verdict == "yes" and not awaits_confirmation):
+        return Judgement(exchange, "other")
     if not awaits_confirmation:
-        return (
-            _after_confirmation(request, case, exchange, asked)
-            if verdict == "no"
-            else Judgement(exchange, "other")
-        )
+        return _after_confirmation(request, case, exchange, asked)
     if asked.kind == "go ahead" or (verdict == "no" and asked.kind in ("unclear", "nothing")):
         return Judgement(exchange, verdict)
     why = f"The customer's {verdict} does not count for this call: {asked.fault}."
@@ -117,9 +116,8 @@ def settle(request: Request, judgement: Judgement, caller: str, conversation_id:
             return answer(locked.request, locked.case) | {"detail": judgement.detail}
         if is_same_conversation and locked.status in (Status.AWAITING_CONFIRMATION, *WITHDRAWABLE):
             locked.case.consent.answered_in = turn_fingerprint([*exchange.before, *exchange.turn])
-            locked.case.consent.worded_as = (
-                exchange.question if judgement.verdict == "yes" else locked.case.consent.worded_as
-            )
+            if judgement.verdict == "yes":
+                locked.case.consent.worded_as = exchange.question
             locked.save()
     reply = holds.Reply(judgement.verdict, exchange.words)
     result = holds.confirm(request_id=request.pk, caller=caller, reply=reply, conversation_id=conversation_id)
@@ -127,12 +125,22 @@ def settle(request: Request, judgement: Judgement, caller: str, conversation_id:
     return result | {"detail": judgement.detail} if has_detail else result
 
 
-def withdrawal_question(label: str, params: dict[str, Any], wording: str = WITHDRAWAL) -> str:
-    """Asks whether to withdraw a request. It includes the first id in `params`, to say which request."""
-    return wording.format(request=", ".join([label, *language.ids_in(params)[:1]]))
+def withdraws_request(message: str, decision: Data, catalog: engine.Catalog) -> bool:
+    """Whether the message may be withdrawing the request. Any id in it must be one of the request's."""
+    return yes_or_no.withdraws(message, label_of(decision, catalog)) and fits_ids(message, decision["params"])
 
 
-def _after_confirmation(request: Request, case: Case, exchange: Exchange, asked: language.Asked) -> Judgement:
+def withdrawal_question(decision: Data, catalog: engine.Catalog, wording: str = WITHDRAWAL) -> str:
+    """Asks whether to withdraw a request, which it identifies by its action and its first id."""
+    return wording.format(request=", ".join([label_of(decision, catalog), *ids_in(decision["params"])[:1]]))
+
+
+def label_of(decision: Data, catalog: engine.Catalog) -> str:
+    action = catalog.actions.get(decision["action"])
+    return action.label if action else ""
+
+
+def _after_confirmation(request: Request, case: Case, exchange: Exchange, asked: Asked) -> Judgement:
     """Judges a bare no to a request that is already confirmed.
 
     It withdraws the request only if it answers a question about it, or comes straight after it was made.
@@ -141,22 +149,19 @@ def _after_confirmation(request: Request, case: Case, exchange: Exchange, asked:
         return Judgement(exchange, "other")
     previous = exchange.before[-1].strip() if exchange.before else ""
     follows = bool(previous) and (case.consent.confirmation or case.call.message).strip().endswith(previous)
-    if asked.kind == "go ahead" or (follows and language.takes_back(exchange.words, exchange.question)):
+    if asked.kind == "go ahead" or (follows and yes_or_no.takes_back(exchange.words, exchange.question)):
         return Judgement(exchange, "no")
-    question = withdrawal_question(_label(request, case), case.decision["params"])
+    question = withdrawal_question(case.decision, _catalog(request))
     return Judgement(exchange, "other", f"Their no may not be about this request. Ask them: {question}")
 
 
-def _label(request: Request, case: Case) -> str:
-    action = rulebook_of(request.version).catalog.actions.get(case.decision["action"])
-    return action.label if action else ""
+def _catalog(request: Request) -> engine.Catalog:
+    return rulebook_of(request.version).catalog
 
 
-def _offer(request: Request, case: Case) -> language.Offer:
-    """The request as an `Offer`. Its values are those that Interlock's question shows, directly
-    or derived.
-    """
-    catalog = rulebook_of(request.version).catalog
+def _offer(request: Request, case: Case) -> Offer:
+    """The request as an `Offer`, with the values that Interlock's question shows or derives text from."""
+    catalog = _catalog(request)
     question = (
         case.progress.reply if request.status == Status.AWAITING_CONFIRMATION else case.consent.question
     )
@@ -166,27 +171,23 @@ def _offer(request: Request, case: Case) -> language.Offer:
         spec = catalog.fields.get(name)
         if name == catalog.subject:
             continue
-        given = list(language.scalars((spec and spec.argument) or name, value))
-        shown = [
-            one for one in given if not question or not language.Offer("", [], [one]).unnamed_in(question)
-        ]
+        given = list(scalars((spec and spec.argument) or name, value))
+        shown = [one for one in given if not question or not Offer("", [], [one]).unnamed_in(question)]
         values += shown
         choices += spec.values if spec else []
         if shown != given and spec and spec.source == "user":
             values += _shown_values_derived_from(name, case, catalog) or given
-    titles = [_label(request, case), case.instruction.tool or "", case.call.intent or ""]
-    return language.Offer(question, titles, list(dict.fromkeys(values)), choices)
+    titles = [label_of(case.decision, catalog), case.instruction.tool or "", case.call.intent or ""]
+    return Offer(question, titles, list(dict.fromkeys(values)), choices)
 
 
 def _shown_values_derived_from(name: str, case: Case, catalog: engine.Catalog) -> list[tuple[str, Any]]:
     shown = (one for one in case.instruction.shown if name in catalog.closure([one], known=catalog.lookups))
-    return [value for one in shown for value in language.scalars(one, case.instruction.shown[one])]
+    return [value for one in shown for value in scalars(one, case.instruction.shown[one])]
 
 
-def _other_offers(request: Request) -> list[language.Offer]:
-    """The conversation's other holds, waiting ones first. One that the same yes just confirmed
-    is included.
-    """
+def _other_offers(request: Request) -> list[Offer]:
+    """The conversation's other holds, waiting ones first. It includes any that this yes just confirmed."""
     others = Request.objects.filter(conversation=request.conversation_id).exclude(pk=request.pk)
     others = others.exclude(status__in=(Status.ASKED, Status.REPLIED, Status.DRY_RUN)).select_related(
         "version"

@@ -15,9 +15,13 @@ from rules_app.gate.answers import Answer
 from rules_app.gate.replies import REPLIES
 from rules_app.gate.screen import Proposal
 from rules_app.gate.states import Status
+from rules_app.language.consent import yes_or_no
+from rules_app.language.consent.offers import ids_in
+from rules_app.language.replies.rewording import Phrased, phrase
+from rules_app.language.understanding.inferences import inferred_values, is_spoken_of, only_inquires
 
 from .chinese_replies import KEPT, UNSURE, in_customers_language
-from .consent import WITHDRAWABLE, WITHDRAWAL, withdrawal_question
+from .consent import WITHDRAWABLE, WITHDRAWAL, label_of, withdrawal_question, withdraws_request
 from .memory import Memory
 
 
@@ -70,7 +74,7 @@ class Turn:
     answer: Answer
     interpretation: Interpretation | None = None
     verdict: str | None = None
-    phrased: language.Phrased | None = None
+    phrased: Phrased | None = None
     repeated: bool = False
     aside: bool = False
 
@@ -130,10 +134,10 @@ def today_in(catalog: engine.Catalog) -> str:
 
 
 def _verdict(memory: Memory, message: str) -> str:
-    verdict = language.judge(message, about=memory.about)
-    if verdict == "other" and memory.hold and language.leans_yes(message, memory.about):
+    verdict = yes_or_no.judge(message, about=memory.about)
+    if verdict == "other" and memory.hold and yes_or_no.leans_yes(message, memory.about):
         return "leans yes"
-    return "no" if verdict == "other" and language.withdraws(message, memory.about) else verdict
+    return "no" if verdict == "other" and yes_or_no.withdraws(message, memory.about) else verdict
 
 
 def _withdrawal(
@@ -146,15 +150,15 @@ def _withdrawal(
     """
     offered, memory.withdrawing = memory.withdrawing, None
     if offered and offered in (memory.unsent, *memory.referred) and not crossed:
-        about = _label_of(backend.recall(offered), catalog)
-        if language.agrees_to_withdraw(message, about):
+        about = label_of(backend.recall(offered)["decision"], catalog)
+        if yes_or_no.agrees_to_withdraw(message, about):
             return Turn(backend.answer_hold(offered, "no"), verdict="no")
     waiting = _waiting_requests(memory, backend.recall)
-    meant = _withdrawn_by(message, waiting, catalog)
-    named = [one for one in meant if language.withdraws_by_name(message, _label_of(one, catalog))]
-    if (memory.hold or memory.asked) and not (named and language.ids_in(message.split())):
+    meant = [one for one in waiting if withdraws_request(message, one["decision"], catalog)]
+    named = [one for one in meant if yes_or_no.withdraws_by_name(message, label_of(one["decision"], catalog))]
+    if (memory.hold or memory.asked) and not (named and ids_in(message.split())):
         return None  # The no answers the question that was just asked.
-    at_once = meant if language.takes_back(message, memory.last_reply) else []
+    at_once = meant if yes_or_no.takes_back(message, memory.last_reply) else []
     just_made = [one for one in named or at_once if one["request_id"] == memory.acted]
     if len(withdrawn := named if len(named) == 1 else just_made) == 1:
         if memory.hold:
@@ -168,9 +172,7 @@ def _withdrawal(
         )
     if ambiguous := named or meant or (still_waiting if verdict == "yes" else []):
         wording = in_customers_language(WITHDRAWAL, [*memory.said, message])
-        question = withdrawal_question(
-            _label_of(ambiguous[0], catalog), ambiguous[0]["decision"]["params"], wording
-        )
+        question = withdrawal_question(ambiguous[0]["decision"], catalog, wording)
         memory.withdrawing, memory.acted = ambiguous[0]["request_id"], None
         return Turn(backend.leave_waiting(ambiguous[0], question), aside=True)
     return None
@@ -182,26 +184,11 @@ def _waiting_requests(memory: Memory, recall: Callable[[str], Answer]) -> list[A
     return [one for one in map(recall, ids) if one["status"] in WITHDRAWABLE]
 
 
-def _withdrawn_by(message: str, waiting: list[Answer], catalog: engine.Catalog) -> list[Answer]:
-    """The requests that the message may be withdrawing. Any id in the message must belong to the request."""
-    return [
-        one
-        for one in waiting
-        if language.withdraws(message, _label_of(one, catalog))
-        and language.fits_ids(message, one["decision"]["params"])
-    ]
-
-
-def _label_of(request: Answer, catalog: engine.Catalog) -> str:
-    action = catalog.actions.get(request["decision"]["action"])
-    return action.label if action else ""
-
-
 def _no_is_a_value(asked: engine.FieldSpec, message: str) -> bool:
     """Whether the no may be the value that was asked for, as it is for a boolean field."""
     values = [value.casefold() for value in asked.values]
     return (
-        asked.type == "boolean" and language.judge(message) == "no"
+        asked.type == "boolean" and yes_or_no.judge(message) == "no"
     ) or message.strip().casefold() in values
 
 
@@ -213,10 +200,8 @@ def _after_refused_value(
         understanding = language.Understanding(dialogue.waiting_intent, confidence=1.0)
         interpretation = Interpretation(understanding, dict(dialogue.known), inferred=inferred)
         return Turn(backend.decide(interpretation), interpretation)
-    interpretation, decision = (
-        Interpretation(language.Understanding(), {}),
-        engine.Decision(None, "reply", None, {}, [], "refused", []),
-    )
+    interpretation = Interpretation(language.Understanding(), {})
+    decision = engine.Decision(None, "reply", None, {}, [], "refused", [])
     explanation = "The customer withdrew the request when asked for a value."
     return Turn(
         backend.decline(interpretation, decision, REPLIES[Status.DECLINED], explanation), verdict="no"
@@ -270,18 +255,14 @@ def inferred_in(
     if understanding.source != "model":
         # The classifier never infers a value, but it may mistake a question for a request.
         is_new = understanding.intent != dialogue.waiting_intent
-        doubts = language.only_inquires(said[-1]) if is_new else "intent" in earlier
+        doubts = only_inquires(said[-1]) if is_new else "intent" in earlier
         return ["intent"] if doubts else []
     used = {
         name: value for name, value in understanding.entities.items() if not intent or name in intent.fields
     }
-    is_spoken_of = language.is_spoken_of(
-        rulebook, understanding.intent, [one for one in said if not language.only_inquires(one)]
-    )
-    return [
-        *([] if is_spoken_of else ["intent"]),
-        *language.inferred_values(rulebook, used, said, dialogue),
-    ]
+    requests = [text for text in said if not only_inquires(text)]
+    values = inferred_values(rulebook, used, said, dialogue)
+    return values if is_spoken_of(rulebook, understanding.intent, requests) else ["intent", *values]
 
 
 def decide_or_ask(backend: Backend, catalog: engine.Catalog, interpretation: Interpretation) -> Answer:
@@ -312,7 +293,7 @@ def _phrase(
     dialogue: language.Dialogue,
     message: str,
     model: language.Model | None,
-) -> language.Phrased | None:
+) -> Phrased | None:
     """Translates the reply, and lets a model reword a question, an effect's result or a `reword` action's."""
     reply = in_customers_language(answer["reply"], [*dialogue.said, message])
     status, decision = answer["status"], answer["decision"]
@@ -321,10 +302,10 @@ def _phrase(
     action = catalog.actions.get(decision["action"]) if status == Status.SUCCEEDED else None
     reports_result = action is not None and (action.effect or action.spec.reword)
     if model is None or not understood or not (reports_result or status == Status.ASKED or clarifies):
-        return language.Phrased(reply) if reply != answer["reply"] else None
+        return Phrased(reply) if reply != answer["reply"] else None
     facts = {"params": decision["params"], "result": _result(answer)}
     label = action.label if action else ""
-    return language.phrase(model, reply, facts, dialogue, message, question=not reports_result, action=label)
+    return phrase(model, reply, facts, dialogue, message, question=not reports_result, action=label)
 
 
 def _note_outcome(

@@ -87,9 +87,7 @@ def _continue(call: Call, proposal: Proposal, exchange: consent.Exchange) -> Ans
 
 
 def _was_asked_before(case: Case, proposal: Proposal, exchange: consent.Exchange) -> bool:
-    """Whether the hold was made in the customer's previous turn, or was to be asked about again in that
-    turn.
-    """
+    """Whether the hold was made, or was to be asked about again, in the customer's previous turn."""
     earlier = replace(proposal, said=exchange.before).message
     was_made = (
         bool(earlier)
@@ -137,10 +135,8 @@ def _blocks_a_repeat(request: Request) -> bool:
 
 def _same_requests(call: Call, proposal: Proposal) -> list[tuple[Request, Case]]:
     """The open and declined requests for the same call and customer, newest first."""
-    key, subject = (
-        conversation_key(call.agent.pk, call.conversation_id),
-        rulebook_of(call.version).catalog.subject,
-    )
+    key = conversation_key(call.agent.pk, call.conversation_id)
+    subject = rulebook_of(call.version).catalog.subject
     requests = Request.objects.filter(agent=call.agent, conversation=key, run=call.run, status__in=RESUMABLE)
     wanted = _signature(call, proposal.intent, proposal.entities)
     found = [(request, Case.of(request)) for request in requests.order_by("-created_at")[:MAX_RESUMABLE]]

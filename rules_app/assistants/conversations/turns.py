@@ -18,6 +18,7 @@ from rules_app.gate.screen import MAX_SAID, Proposal
 from rules_app.gate.sensitive import mask_for
 from rules_app.gate.states import holding
 from rules_app.integrations.providers.services import configured_model
+from rules_app.language.consent import yes_or_no
 from rules_app.models import Conversation, Request
 from rules_app.models.encryption import decrypt, encrypt
 from rules_app.store.versions import rulebook_of
@@ -166,7 +167,9 @@ class LiveBackend:
         # An answer to a sensitive question, or a correction of one, may hold a value that was not recognised.
         sensitive_fields = {self._memory.asked, *self._memory.known} & set(mask.names)
         may_be_sensitive = (
-            bool(sensitive_fields) and not understanding.entities and language.judge(self._message) == "other"
+            bool(sensitive_fields)
+            and not understanding.entities
+            and yes_or_no.judge(self._message) == "other"
         )
         mask = Mask(mask.names, [*self._call.mask.values, *mask.values, *[self._message] * may_be_sensitive])
         return replace(self._call.recording(self._model_calls("understand") | parts), mask=mask)

@@ -6,7 +6,8 @@ from typing import Protocol
 from rules_app import engine
 from rules_app.gate.screen import Proposal, under_field_names
 from rules_app.gate.states import Status
-from rules_app.language import FINISH, intents_of
+from rules_app.language import intents_of
+from rules_app.language.planner import FINISH
 from rules_app.models import Run
 
 from .journal import Action, Data

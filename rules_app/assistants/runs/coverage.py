@@ -7,7 +7,8 @@ from typing import Any
 from rules_app import engine
 from rules_app.gate.states import Status
 from rules_app.integrations.connections.built_in import without_page
-from rules_app.language import FINISH, intents_of
+from rules_app.language import intents_of
+from rules_app.language.planner import FINISH
 
 from .journal import Action, Data
 
@@ -38,12 +39,9 @@ def coverage_of(rulebook: engine.Rulebook, actions: list[Action]) -> Coverage:
         if one.name in readers and one.status and not one.is_open and not one.worked and one.key not in done
     }
     seen = [(name, value) for one in done.values() for name, value in one.arguments.items()]
+    results = [without_page(one.result) for one in done.values()]
     for name, fields in readers.items():
-        for value in (
-            _listed([without_page(one.result) for one in done.values()], fields[0])
-            if len(fields) == 1
-            else ()
-        ):
+        for value in _listed(results, fields[0]) if len(fields) == 1 else ():
             if (fields[0], value) not in seen:
                 candidate = Action(name, {fields[0]: value})
                 unread.setdefault(candidate.key, _entry(candidate) | {"why": "listed, but never asked for"})

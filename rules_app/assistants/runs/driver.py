@@ -21,6 +21,7 @@ from rules_app.gate.run_state import WAITING
 from rules_app.gate.screen import Proposal, under_field_names, with_evidence
 from rules_app.gate.states import Conflict
 from rules_app.integrations.providers.services import endpoints
+from rules_app.language.planner import choose_actions, plan_step
 from rules_app.models import Pause, Run
 
 from .actions import Backend, end_if_final, take_action
@@ -104,9 +105,9 @@ class _Driver:
         """
         prompt, planner = briefing(self.run, self.task, self.steps), self._model()
         prompt |= briefing_for(self.run, page) if page else {}
-        plan = language.plan_step(planner, self.rulebook, prompt).value or {}
+        plan = plan_step(planner, self.rulebook, prompt).value or {}
         actor = self._model()
-        outcome = language.choose_actions(actor, self.rulebook, prompt | ({"plan": plan} if plan else {}))
+        outcome = choose_actions(actor, self.rulebook, prompt | ({"plan": plan} if plan else {}))
         step = Step(len(self.steps) + 1, [Action("", {})], plan, attempts=planner.attempts + actor.attempts)
         step.page = page
         if choice := outcome.value:
@@ -119,9 +120,7 @@ class _Driver:
         return step
 
     def _action(self, name: str, arguments: Data, beside: list[Action]) -> Action:
-        """A new action. Its id is derived from the run and the call, so a restored run sends
-        the same keys.
-        """
+        """A new action, with an id derived from the call, so that a restored run sends the same keys."""
         action = Action(name, arguments)
         earlier = sum(one.key == action.key for one in (*actions_in(self.steps), *beside))
         action.request_id = str(id_for(str(self.run.pk), action.key, str(earlier)))

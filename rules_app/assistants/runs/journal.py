@@ -39,9 +39,7 @@ class Sandbox:
 
 @dataclass
 class Task:
-    """A run's goal and context. Once it ends, `result` is what it finished with and `why` explains the
-    ending.
-    """
+    """A run's goal and context. At its end, `result` is what it returned and `why` explains the ending."""
 
     goal: str
     context: Data

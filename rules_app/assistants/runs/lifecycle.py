@@ -73,9 +73,7 @@ def start_run(
 
 
 def end_run(run: Run, ending: Run.Ending, *, why: str = "", result: Data | None = None) -> None:
-    """Ends a run, unless it has already ended. Its waiting requests are declined, and nothing more is
-    granted.
-    """
+    """Ends a run, if it has not ended. Its waiting requests are declined, and nothing more is granted."""
     with transaction.atomic():
         fresh = Run.objects.select_for_update(no_key=True).get(pk=run.pk)
         if not fresh.ended_at:
@@ -107,8 +105,6 @@ def forget_runs(runs: QuerySet[Run]) -> None:
 
 
 def _record(run: Run, content: dict[str, Any]) -> None:
-    """Records a run's start or end. Its goal and plans are left to its requests' events, which can be
-    erased.
-    """
+    """Records a run's start or end. Its goal and plans go in its requests' events, which can be erased."""
     if not run.draft_id:
         append(Event(kind=Event.Kind.RUN, agent=run.agent.slug), {"run_id": str(run.pk), **content})

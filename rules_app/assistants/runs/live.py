@@ -14,9 +14,7 @@ from .journal import Action, refresh
 
 
 class LiveBackend:
-    """`answer` is the gate's latest answer. The event parts in `call` are recorded with the first action
-    only.
-    """
+    """`answer` is the gate's latest. The event parts in `call` are recorded with the first action only."""
 
     def __init__(self, call: Call) -> None:
         self._call = call

@@ -57,9 +57,7 @@ def take_outside_step(run: Run, call: Call, proposal: Proposal, usage: Data | No
 
 
 def watch(run: Run) -> float | None:
-    """Ends the run if its final action has succeeded or its time is up. Otherwise returns when to check
-    again.
-    """
+    """Ends the run if it has finished or its time is up. Otherwise returns the seconds to wait."""
     for action in actions_in(steps_of(run)[-1:]):
         end_if_final(run, action)
     if run.ended_at:

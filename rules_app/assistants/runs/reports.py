@@ -30,9 +30,7 @@ class Report:
         return "ended" if self.run.ended_at else "waiting" if self.waiting else "running"
 
     def answer(self) -> Data:
-        """The API's response. The confirmation question and the result are unmasked, for the caller to pass
-        on.
-        """
+        """The API's response. The confirmation question and the result are unmasked, to be passed on."""
         run, waiting = self.run, self.waiting
         return {
             "run_id": str(run.pk),

@@ -96,9 +96,7 @@ def _prices(part: str) -> list[Decimal]:
 
 
 def _is_reversed(text: str, offer: Offer, own_question: str) -> bool:
-    """Whether the text has "from B to A" in place of "from A to B", or presents a new value as
-    the old one.
-    """
+    """Whether the text has "from B to A" for "from A to B", or presents a new value as the old one."""
     named = [(name, fold(value)) for name, value in offer.values if isinstance(value, str)]
     turns = {(_direction(value, own_question), _direction(value, text)) for _, value in named}
     if {("from", "to"), ("to", "from")} <= turns:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from ..evidence import Sources, is_retold, says_whether
+from ..evidence import Sources, is_retold, members, says_whether
 from ..numerals import is_figure
 from ..text import codes, content_words, fold, is_chinese, words
 from .action_names import action_names
@@ -57,9 +57,7 @@ class Offer:
 
     @cached_property
     def verb(self) -> re.Pattern[str]:
-        """A pattern for the action's verb in a folded text, in forms such as "cancelled" and
-        "cancellation".
-        """
+        """Matches the action's verb in a folded text, in forms such as "cancelled" and "cancellation"."""
         titles = [content_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title)) for title in self.titles]
         verbs = {_verb_in(title) for title in titles}
         verbs |= {*_OWN_VERB.findall(fold(self.question))} - {"go", "proceed"}
@@ -106,14 +104,7 @@ def kinds_in(text: str) -> set[str]:
 
 def scalars(name: str, value: Any) -> Iterator[Value]:
     """Each non-empty scalar in a value, with the name of its field or key."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from scalars(key, item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from scalars(name, item)
-    elif value is not None and str(value).strip():
-        yield name, value
+    return ((key, scalar) for key, _, scalar in members(name, None, value) if str(scalar).strip())
 
 
 def ids_in(data: Any) -> list[str]:

@@ -257,9 +257,7 @@ class _Message:
                     yield before[: ends[-1]]
 
     def _without_own_denials(self, clause: str) -> str:
-        """Blanks out phrases that only look like denials, such as the reason "doesn't fit" or "has been
-        sent".
-        """
+        """Blanks out what only looks like a denial, such as the reason "doesn't fit" or "has been sent"."""
         values = [
             re.escape(fold(value)) for _, value in self.offer.values if _DENIAL.search(fold(str(value)))
         ]
@@ -271,9 +269,7 @@ class _Message:
         )
 
     def _pieces_about_this_call(self, clause: str) -> Iterator[str]:
-        """The clause's pieces, except those about another call or that use this call's id for something
-        else.
-        """
+        """Leaves out the pieces about another call, and those that use this call's id for another action."""
         pieces = _PIECE_END.split(clause)
         is_shared = any(self._topic(one) == "another call" for one in pieces)
         for piece in pieces:

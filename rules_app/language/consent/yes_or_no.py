@@ -73,9 +73,7 @@ _ID = r"(?:order )?#?[a-z]*-?\d[a-z\d-]*"
 
 
 def judge(message: str, about: str = "") -> Verdict:
-    """Whether the message is a yes, a no or neither. Given `about`, "yes, cancel it" and 确认退货
-    can be a yes.
-    """
+    """Whether the message is a yes, a no or neither. With `about`, "yes, cancel it" can be a yes."""
     english, chinese = _clauses(fold(message))
     names = action_names(about)
     if _is_yes(english, chinese, names):
@@ -160,9 +158,7 @@ def refuses(message: str, about: str) -> bool:
 
 
 def _clauses(text: str, *, keep_fillers: bool = False) -> tuple[str, list[str]]:
-    """The English words and the Chinese clauses. Both are empty if the text is long, sarcastic or trails
-    off.
-    """
+    """The English words and Chinese clauses. Both are empty if the text is long, sarcastic or trails off."""
     if len(text) > _MAX_LENGTH or ".." in text or "。。" in text or _SARCASM.search(text):
         return "", []
     parts = re.findall(rf"[{HAN}]+|[^\s,.!;~。、—{HAN}]+", _SMILE.sub(" ", text).replace(" - ", " "))

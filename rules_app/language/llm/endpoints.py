@@ -40,9 +40,7 @@ class Dialect:
         return options
 
     def plainer(self, status: int, error: str, *, with_schema: bool) -> "Dialect | None":
-        """A simpler dialect to try after an error, or None if the request's options did not cause the
-        error.
-        """
+        """A simpler dialect to try after an error, or None if the request's options did not cause it."""
         is_rejection = status in (400, 422)
         if is_rejection and (named := {name for name in _OPTIONS if name in error} - self.rejected):
             return replace(self, rejected=self.rejected | named)

@@ -114,9 +114,7 @@ class Model:
     def _complete(
         self, endpoint: Endpoint, question: Question[T], note: str, endpoints_left: int
     ) -> tuple[Completion, dict[str, Any]]:
-        """Sends the request, with retries. It may use only its share of the time, so later endpoints get
-        some.
-        """
+        """Sends the request, with retries. Each try leaves a share of the time for later endpoints."""
         messages = scrub([{"role": "system", "content": question.instructions + note}, *question.messages])
         dialect, retries, waited = dialect_of(endpoint), 0, 0.0
         while self.seconds_left > LEAST_SECONDS:
@@ -189,9 +187,7 @@ def prompt_cut(characters: int, tokens: int) -> str:
 
 
 def _error(response: "Response") -> Completion:
-    """An error response as a completion. A 401 or 403 often repeats part of the key, so its body is
-    dropped.
-    """
+    """An error as a completion. A 401 or 403 often repeats part of the key, so its body is dropped."""
     raw = "" if response.status in (401, 403) else response.body
     return Completion(raw, response.failure or f"answered with status {response.status}")
 

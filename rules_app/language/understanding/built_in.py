@@ -73,9 +73,7 @@ class _Reading:
     guess: Guess
 
     def recognised(self, intent: str, asked: str | None = None) -> Candidates:
-        """The values that patterns and enums find. If one fits two fields, the field that was asked for
-        gets it.
-        """
+        """The values that patterns and enums find. One that fits two fields goes to the field asked for."""
         proposed = {
             name: found
             for name, spec in self._fields(intent).items()

@@ -24,9 +24,7 @@ _training = threading.Lock()
 
 @dataclass(frozen=True)
 class Guess:
-    """The likeliest intent. `coverage` is the share of the message's words found in that
-    intent's examples.
-    """
+    """The likeliest intent. `coverage` is the share of the message's words found in its examples."""
 
     intent: str | None = None
     confidence: float = 0.0
@@ -62,9 +60,7 @@ class Classifier:
         return Guess(intent, probability * familiarity, sum(s >= _KNOWN_SHARE for s in shares) / len(shares))
 
     def without_refusals(self, message: str) -> str:
-        """Removes "don't cancel it". Keeps "don't want it", and any refusal that the examples
-        also contain.
-        """
+        """Removes "don't cancel it", but not "don't want it" or a refusal that the examples contain."""
         return _REFUSAL.sub(self._drop_unless_in_examples, normalise(message))
 
     def _drop_unless_in_examples(self, refusal: re.Match[str]) -> str:

@@ -45,9 +45,7 @@ class Correction:
     proposed: Candidates
 
     def new_values(self) -> Candidates:
-        """The corrected values. A number that fits two fields is a candidate for both, unless
-        one is named.
-        """
+        """The corrected values. A number that fits two fields goes to both, unless one is named."""
         open_fields = {name: spec for name, spec in self._given.items() if not is_recognisable(spec)}
         about = " ".join(
             [*(message_forms.describe(*pair) for pair in self.fields.items()), self._proposed_text]

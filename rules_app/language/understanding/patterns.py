@@ -79,9 +79,7 @@ def _scalars(spec: TypeSpec, message: str, asked: bool) -> Iterator[Any]:
 
 
 def _matches(spec: TypeSpec, text: str, asked: bool) -> Iterator[str]:
-    """The matches of the field's pattern. Letters alone must match in case, or `[A-Z]{3}` would
-    find "the".
-    """
+    """The pattern's matches. Letters alone must match in case, or `[A-Z]{3}` would find "the"."""
     search, at = finder(spec.pattern), 0
     padded = f" {text} "
     while search and (found := search.search(padded, at)):
@@ -99,9 +97,7 @@ def _matches(spec: TypeSpec, text: str, asked: bool) -> Iterator[str]:
 
 @lru_cache(maxsize=256)
 def finder(pattern: str, edge: str = "[^A-Za-z0-9]") -> Any:
-    """Compiles a field's pattern to search inside a text: without its anchors, and with `edge` on each
-    side.
-    """
+    """Compiles a field's pattern for searching a text: without its anchors, and with `edge` on each side."""
     inner = re.sub(r"(?:^|(?<=[|)]))(?:\^|\\A)|(?<!\\)(?:\$|\\z)(?=\||$)", "", pattern)
     options = re2.Options()
     options.log_errors, options.case_sensitive = False, False

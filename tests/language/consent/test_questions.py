@@ -2,7 +2,9 @@ from decimal import Decimal
 
 import pytest
 
-from rules_app.language import Offer, judge_question, refuses, withdraws_by_name
+from rules_app.language.consent.offers import Offer
+from rules_app.language.consent.questions import judge_question
+from rules_app.language.consent.yes_or_no import refuses, withdraws_by_name
 
 
 def refund(order, total):

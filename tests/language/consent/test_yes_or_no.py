@@ -1,6 +1,6 @@
 import pytest
 
-from rules_app.language import judge, leans_yes, withdraws
+from rules_app.language.consent.yes_or_no import judge, leans_yes, withdraws
 from tests.language.books import public_rows
 
 

@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rules_app.language import Dialogue, Endpoint, Model, phrase, understand
+from rules_app.language import Dialogue, Endpoint, Model, understand
+from rules_app.language.replies.rewording import phrase
 from tests.language.books import desk
 from tests.language.model_server import (
     ModelServer,

@@ -2,7 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from rules_app.language import Dialogue, Model, Phrased, phrase
+from rules_app.language import Dialogue, Model
+from rules_app.language.replies.rewording import Phrased, phrase
 from tests.language.model_server import ModelServer, error, hang, refusal, truncated, understood, words
 
 TEMPLATE = "Order A1001 is refunded: ¥1500."

@@ -1,6 +1,7 @@
 import pytest
 
-from rules_app.language import Dialogue, judge, understand
+from rules_app.language import Dialogue, understand
+from rules_app.language.consent.yes_or_no import judge
 from tests.language.books import example
 
 ORDER = {"customer_id": "lin", "total": 259, "address": "here", "shipped_at": None}
