@@ -160,7 +160,7 @@ CONTENT_SECURITY_POLICY = {
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["rules_app.api.authentication.KeyAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rules_app.api.authentication.KeyReachesAgent"],
-    "DEFAULT_THROTTLE_CLASSES": ["rules_app.api.rates.KeyRate"],
+    "DEFAULT_THROTTLE_CLASSES": ["rules_app.api.authentication.KeyRate"],
     "DEFAULT_PARSER_CLASSES": ["rules_app.api.bodies.ExactJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rules_app.api.bodies.ExactJSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",

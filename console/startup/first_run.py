@@ -9,7 +9,7 @@ from django.db import transaction
 from console.accounts.services import create_user
 from console.models import User
 from rules_app import engine
-from rules_app.assistants.browser.demo import open_web_shop
+from rules_app.assistants.browser.services import open_web_shop
 from rules_app.authoring.review.publication import load_rulebook
 from rules_app.examples import DEMO_DESK, EXAMPLES, EXPENSES, Example, start_shop, waiting, web_shop
 from rules_app.integrations.connections.services import point_connection

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from urllib.parse import urlsplit
 
 import httpx2
 from django.db import transaction
@@ -9,6 +10,7 @@ from django.db import transaction
 from audit_app.recording.events import Change, record_change
 from rules_app import engine
 from rules_app.errors import Refused
+from rules_app.examples.web_shop.shop import WebShop
 from rules_app.models import Agent, BrowserOrigin, BrowserSecret
 from rules_app.models.encryption import decrypt, encrypt
 
@@ -85,3 +87,18 @@ def delete_secret(*, actor: str, agent: Agent, name: str) -> None:
 
 def _record(actor: str, agent: Agent, summary: str, change: Change) -> None:
     record_change(actor=actor, agent=agent.slug, summary=summary, changes=[change])
+
+
+def open_web_shop(*, actor: str, agent: Agent, is_new: bool) -> WebShop | None:
+    """Starts the example's shop and allows its origin, unless someone has removed that origin."""
+    listed = agent.origins.filter(demo=True).first()
+    if not listed and not is_new:
+        return None
+    try:
+        shop = WebShop(urlsplit(listed.origin).port or 0 if listed else 0)
+    except OSError:
+        shop = WebShop()
+    if listed and listed.origin != shop.url:
+        remove_origin(actor=actor, agent=agent, origin=listed.origin)
+    allow_origin(actor=actor, agent=agent, origin=shop.url, demo=True)
+    return shop

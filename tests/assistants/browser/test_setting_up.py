@@ -4,8 +4,13 @@ from django.urls import reverse
 from console.operations.rotation import reencrypt
 from rules_app import engine
 from rules_app.assistants.browser import chromium
-from rules_app.assistants.browser.demo import open_web_shop
-from rules_app.assistants.browser.services import allowlist_of, check_origin, remove_origin, save_secret
+from rules_app.assistants.browser.services import (
+    allowlist_of,
+    check_origin,
+    open_web_shop,
+    remove_origin,
+    save_secret,
+)
 from rules_app.errors import Refused
 from rules_app.examples import web_shop
 from rules_app.models import Browser, Run, Screenshot
