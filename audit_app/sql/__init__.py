@@ -1,7 +1,7 @@
-"""SQL that is worked out once, for the few statements on the way to every decision.
+"""Prepared SQL, for the few statements that every decision runs.
 
-The ORM builds each statement anew, which costs several times what the database takes to run it. Everywhere
-else, use the ORM. Nothing here sends a signal or calls a model's `save`.
+The ORM builds each statement afresh, which costs several times what the database takes to run it.
+Everywhere else, use the ORM. Nothing here sends a signal or calls a model's `save`.
 """
 
 from .reads import select

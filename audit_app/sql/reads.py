@@ -13,7 +13,7 @@ M = TypeVar("M", bound=models.Model)
 
 
 class _Select(NamedTuple):
-    """A link is a row's place, the name of its foreign key, and the place of the row that this names."""
+    """A prepared SELECT. Each link has a row's index, its foreign key's name, and the related row's index."""
 
     sql: str
     fields: list[Any]
@@ -22,14 +22,14 @@ class _Select(NamedTuple):
 
 
 def select(model: type[M], *along: str, lock: bool = False, **equal: Any) -> list[M]:
-    """As `filter(**equal).select_related(*along)`, where a path stands after the shorter ones within it.
+    """Like `filter(**equal).select_related(*along)`. List `agent` before a path such as `agent__live`.
 
     `lock` is `select_for_update(of=["self"], no_key=True)`.
     """
     db = database()
     plan = _select(model, along, tuple(equal), lock, db.vendor)
     params = [
-        field.get_db_prep_value(one, db) for field, one in zip(plan.fields, equal.values(), strict=True)
+        field.get_db_prep_value(value, db) for field, value in zip(plan.fields, equal.values(), strict=True)
     ]
     found: list[M] = []
     for values in read(plan.sql, params, db):
@@ -53,9 +53,9 @@ def _select(model: Any, along: tuple[str, ...], names: tuple[str, ...], lock: bo
         on = f't{n}."{link.target_field.column}" = t{place}."{link.column}"'
         tables += f" LEFT JOIN {link.related_model._meta.db_table} t{n} ON {on}"
     columns, makers = list[str](), []
-    for n, one in enumerate(chosen):
-        makers.append(_maker(one, len(columns)))
-        columns += [f't{n}."{field.column}"' for field in one._meta.concrete_fields]
+    for n, joined in enumerate(chosen):
+        makers.append(_maker(joined, len(columns)))
+        columns += [f't{n}."{field.column}"' for field in joined._meta.concrete_fields]
     fields = [model._meta.get_field(name) for name in names]
     where = " AND ".join(f't0."{field.column}" = %s' for field in fields)
     locking = " FOR NO KEY UPDATE OF t0" if lock and vendor == "postgresql" else ""
@@ -63,7 +63,7 @@ def _select(model: Any, along: tuple[str, ...], names: tuple[str, ...], lock: bo
 
 
 def _maker(model: Any, start: int) -> Callable[..., Any]:
-    """Makes the model's row of the values from `start` on, or None where a join found none."""
+    """A function that makes an instance from a row's values from `start` on, or None for an empty join."""
     db, fields = database(), model._meta.concrete_fields
     columns = [field.get_col(model._meta.db_table) for field in fields]
     converters = [

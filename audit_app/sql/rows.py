@@ -1,4 +1,4 @@
-"""Making a model's instance without its constructor, which sends signals and sets each field apart."""
+"""Making a model's instance without its constructor, which sends signals and sets fields one by one."""
 
 from functools import cache
 from typing import Any, TypeVar
@@ -10,7 +10,7 @@ M = TypeVar("M", bound=models.Model)
 
 
 def new(model: type[M], **values: Any) -> M:
-    """As `model(**values)`."""
+    """Like `model(**values)`."""
     constants, made, links = _blueprint(model)
     row = with_values(model, constants | values)
     for name, make in made.items():
@@ -25,7 +25,7 @@ def new(model: type[M], **values: Any) -> M:
 
 
 def with_values(model: type[M], values: dict[str, Any]) -> M:
-    """`values` must have every column's, and becomes the instance's own."""
+    """An instance whose `__dict__` is `values` itself, which must have a value for every column."""
     row = model.__new__(model)
     row.__dict__ = values
     row._state = ModelState()
@@ -35,7 +35,7 @@ def with_values(model: type[M], values: dict[str, Any]) -> M:
 
 @cache
 def _blueprint(model: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, str]]:
-    """Every column's default; those that are made anew for each row; and the columns of its foreign keys."""
+    """A model's defaults, those of its defaults that are callable, and its foreign keys' attribute names."""
     fields = model._meta.concrete_fields
     return (
         {field.attname: field.get_default() for field in fields},

@@ -15,7 +15,7 @@ def database() -> Database:
 
 
 def run(sql: str, params: Sequence[Any], db: Database = None) -> list[tuple[Any, ...]]:
-    """Gives its rows. `sql` must be one of a fixed few, as each keeps a cursor."""
+    """Run a statement and return its rows. `sql` must be one of a fixed few, as each keeps a cursor."""
     db = db or database()
     if db.queries_logged:
         with db.cursor() as cursor:
@@ -25,15 +25,15 @@ def run(sql: str, params: Sequence[Any], db: Database = None) -> list[tuple[Any,
     kept = db.__dict__.setdefault("kept_cursors", {})
     if sql not in kept or kept[sql].connection is not db.connection:
         kept[sql] = _keep(sql, db)
-    _, cursor, spelt = kept[sql]
-    cursor.execute(spelt, params)
+    _, cursor, driver_sql = kept[sql]
+    cursor.execute(driver_sql, params)
     with db.wrap_database_errors:
         raw = cursor.cursor
         return raw.fetchall() if db.vendor != "postgresql" or raw.pgresult.nfields else []
 
 
 def read(sql: str, params: Sequence[Any], db: Database) -> list[tuple[Any, ...]]:
-    """As `run`. A read can be repeated, so it stands in for the check that a kept connection still works."""
+    """Like `run`, but skips Django's health check of the database connection, and retries if it is dead."""
     if db.health_check_enabled and not (db.health_check_done or db.in_atomic_block):
         db.health_check_done = True
         try:
@@ -46,7 +46,7 @@ def read(sql: str, params: Sequence[Any], db: Database) -> list[tuple[Any, ...]]
 
 
 class _Kept(NamedTuple):
-    """A cursor that repeats its statement also keeps how to convert the values."""
+    """A cursor that is kept for one statement, so that the driver reuses its conversions of the values."""
 
     connection: Any
     cursor: Any

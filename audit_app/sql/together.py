@@ -86,7 +86,9 @@ def _send(gathered: list[tuple[Insert, list[Any]]], unless: str, params: tuple[A
 
 @cache
 def _as_one(unless: str, *inserts: Insert) -> str:
-    writes = (f", w{n} AS ({one.head} FROM allowed {one.on_conflict})" for n, one in enumerate(inserts))
+    writes = (
+        f", w{n} AS ({insert.head} FROM allowed {insert.on_conflict})" for n, insert in enumerate(inserts)
+    )
     return f"WITH allowed AS MATERIALIZED (SELECT WHERE NOT {unless}){''.join(writes)} SELECT 1 FROM allowed"
 
 

@@ -21,15 +21,15 @@ def insert(row: models.Model) -> None:
 
 
 def upsert(row: models.Model, *, setting: Names = (), adding: Names = ()) -> bool:
-    """Where its primary key is taken, the row there gets only these fields of it, or is left alone.
+    """Insert a row. If its primary key exists, only set the fields in `setting` and add those in `adding`.
 
-    False if it was left alone, or is still to be written `together` with others.
+    Returns False if nothing was written, or if the write is still to be made by `together`.
     """
     return _write(row, setting, adding)
 
 
 def update(row: models.Model, *names: str, **still: str) -> None:
-    """Saves these fields, provided that the stored row `still` has those texts."""
+    """Save the named fields, provided that the stored row still has the values in `still`."""
     db = database()
     sql, values_of = _update(type(row), names, tuple(still))
     run(sql, [*values_of(row, db), *still.values()], db)

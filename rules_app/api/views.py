@@ -1,3 +1,5 @@
+"""The gate's routes: turns, decisions, confirmations, claims and reports."""
+
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -52,15 +54,17 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 
 
 def _post(
-    operation: str, body: type[Serializer[Any]] | None, gives: type[Serializer[Any]] = shapes.AnswerSerializer
+    operation: str,
+    body: type[Serializer[Any]] | None,
+    returns: type[Serializer[Any]] = shapes.AnswerSerializer,
 ) -> Callable[[Handler], Handler]:
-    responses = _RESPONSES | {200: gives}
+    responses = _RESPONSES | {200: returns}
     return extend_schema(operation, [IDEMPOTENCY_KEY], request=body, responses=responses, tags=["gate"])
 
 
 @cache
 def _checker(shape: type[Serializer[Any]]) -> Serializer[Any]:
-    """Building one costs more than checking a body, and checking leaves nothing in it."""
+    """A shared serializer. Building one costs more than validating a body, which leaves no state in it."""
     return shape()
 
 
@@ -111,7 +115,7 @@ class GateView(KeyView):
         return Response(result, headers={"Idempotent-Replayed": "true"} if replayed else None)
 
     def request_once(self, body: dict[str, Any], make: Callable[[Call], Answer]) -> Response:
-        """For a call that makes a request. An earlier try under its key may have crashed after doing so."""
+        """Answer a call that makes a request. If an earlier try made it and then crashed, `finish` that."""
 
         def call_for(request_id: UUID) -> Call:
             current_request.set(str(request_id))
@@ -124,9 +128,8 @@ class GateView(KeyView):
                 requester=body.get("requested_by"),
             )
             if any(isinstance(value, dict) for value in call.context.values()):
-                return replace(
-                    call, context=rulebook_of(call.version).catalog.structures.flatten(call.context)
-                )
+                structures = rulebook_of(call.version).catalog.structures
+                return replace(call, context=structures.flatten(call.context))
             return call
 
         def again(request_id: UUID) -> Answer:
@@ -213,7 +216,7 @@ class Requests(GateView):
 
 
 class Updates(GateView):
-    """What came of a conversation's requests that waited for staff. Each is given once."""
+    """Fetch the results of a conversation's requests that waited for staff. Each is returned once."""
 
     @_post("updates", shapes.ConversationSerializer, shapes.UpdatesSerializer)
     def post(self, request: ApiRequest, slug: str) -> Response:
@@ -252,7 +255,7 @@ class Claim(GateView):
 
 
 class Executions(GateView):
-    """Report what came of a granted action."""
+    """Report the outcome of a granted action."""
 
     @_post("report", shapes.ReportSerializer)
     def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:

@@ -1,4 +1,4 @@
-"""`Idempotency-Key`: the same call under the same key is answered again, not done again."""
+"""`Idempotency-Key`: a repeated call with the same key gets the stored answer, and is not run again."""
 
 import time
 from collections.abc import Callable
@@ -22,7 +22,7 @@ from .answers import Answer
 from .states import Conflict
 
 _POLL_SECONDS = 0.05
-# A request's events outlast it, even when it is erased.
+# A request is looked for among the events, because they remain even after it is erased.
 _IN_USE = " UNION ALL ".join(
     f"SELECT 1 FROM {model._meta.db_table} WHERE {column} = %s"
     for model, column in ((Event, "request_id"), (Run, "id"), (Scan, "id"))
@@ -30,7 +30,7 @@ _IN_USE = " UNION ALL ".join(
 
 
 class KeyReused(Conflict):
-    """`request_id` is that of what the key's first call made or was about."""
+    """The key came with a different call. `request_id` is what its first call created or referred to."""
 
     def __init__(self, request_id: UUID) -> None:
         super().__init__("key_reused", "This Idempotency-Key was used for a different call. Use a new one.")
@@ -46,11 +46,11 @@ def once(
     about: UUID | None = None,
     again: Callable[[UUID], Answer] | None = None,
 ) -> tuple[Answer, bool]:
-    """The answer, and whether it is a replay.
+    """Do `work` once for each key. Returns the answer, and whether it is a stored one.
 
     `work` gets the id for any request that it makes, or that of the request which the call is `about`.
     The id is the same on every attempt under one key, so an attempt that crashed after its commit cannot
-    lead to a second request. `again` stands in for `work` after such a crash.
+    lead to a second request. After a crash, `again` is called instead of `work`.
     """
     if key is None:
         return work(about or uuid4()), False
@@ -60,17 +60,17 @@ def once(
     if stored.encrypted:
         return decrypt(stored.encrypted), True
 
-    def mine() -> QuerySet[StoredReply]:
+    def claimed() -> QuerySet[StoredReply]:
         return StoredReply.objects.filter(pk=stored.pk, encrypted="", fingerprint=fingerprint)
 
     try:
-        with renewing(lambda: mine().update(lease_ends=lease_end())):
+        with renewing(lambda: claimed().update(lease_ends=lease_end())):
             answer = (work if is_new else again or work)(stored.request_id)
     except (Conflict, engine.InvalidInput):
-        mine().delete()
+        claimed().delete()
         raise
     except Exception:
-        mine().update(lease_ends=timezone.now())
+        claimed().update(lease_ends=timezone.now())
         raise
     stored.request_id = answer.get("request_id") or answer.get("run_id") or stored.request_id
     stored.encrypted = encrypt(answer)
@@ -79,20 +79,20 @@ def once(
 
 
 def id_for(*call: str) -> UUID:
-    """The id for a new request, run or scan, which the same call gets again from a database that has lost it.
+    """The id for a new request, run or scan. It is derived from the call, so it survives a restore.
 
-    A shop knows an action by its request's id, so after a restore it can tell a retry. Where an earlier call
-    has the id, as when a key is used again after its time, this one takes the next.
+    A shop identifies an action by its request's id, so it recognises a retry even if our database has lost
+    the request. If the id is in use, as when an expired key is used again, the next in the series is taken.
     """
     ids = (UUID(keyed_hash(engine.dump_json(["id", *call, use]))[:32], version=4) for use in count())
     stored_as = UUIDField().get_db_prep_value
-    return next(one for one in ids if not sql.run(_IN_USE, [stored_as(one, connection)] * 3))
+    return next(new for new in ids if not sql.run(_IN_USE, [stored_as(new, connection)] * 3))
 
 
 def _claim(key: str, fingerprint: str, request_id: UUID) -> tuple[StoredReply, bool]:
-    """The finished reply, or an empty one that is now ours to fill, and whether the key is new."""
-    patience = time.monotonic() + settings.INTERLOCK_TURN_SECONDS + LEASE_SECONDS
-    while time.monotonic() < patience:
+    """The key's stored reply, or an empty one for this process to fill; and whether the key is new."""
+    give_up = time.monotonic() + settings.INTERLOCK_TURN_SECONDS + LEASE_SECONDS
+    while time.monotonic() < give_up:
         new = sql.new(
             StoredReply, key=key, fingerprint=fingerprint, request_id=request_id, lease_ends=lease_end()
         )

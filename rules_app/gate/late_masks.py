@@ -87,12 +87,11 @@ def given_earlier(catalog: engine.Catalog, conversation: Conversation, context: 
     if conversation._state.adding or not any(spec.sensitive for spec in catalog.fields.values()):
         return Mask()
     subject, values = catalog.subject or "", list[Any]()
-    for encrypted in conversation.requests.order_by("-created_at").values_list("encrypted", flat=True)[
-        :PASSING_ON
-    ]:
+    latest = conversation.requests.order_by("-created_at")[:PASSING_ON]
+    for encrypted in latest.values_list("encrypted", flat=True):
         case = decrypt(encrypted)
-        whose = case["context"].get(subject)
-        if None not in (whose, context.get(subject)) and whose != context[subject]:
+        customer = case["context"].get(subject)
+        if None not in (customer, context.get(subject)) and customer != context[subject]:
             break
         values = [*case["sensitive_values"], *values]
     return Mask(values=Mask(values=values).values[-MOST_PASSED_ON:])
@@ -101,17 +100,16 @@ def given_earlier(catalog: engine.Catalog, conversation: Conversation, context: 
 def mask_earlier_steps(request: Request, values: Collection[Any]) -> None:
     """Mask `values` in the conversation's earlier events. Call it before recording the new event."""
     # Every event masks email addresses anyway.
-    if not (
-        values := [value for value in values if "@" not in str(value) or personal_values(value) != [value]]
-    ):
+    values = [value for value in values if "@" not in str(value) or personal_values(value) != [value]]
+    if not values:
         return
     latest = dict(
         _same_conversation(request).order_by("-created_at").values_list("pk", "expires_at")[:AT_ONCE]
     )
     # A request that is still open has events to come, and the newest passes its values on to the next.
-    to_tell = {pk for pk, deadline in latest.items() if deadline}
-    to_tell |= set(list(latest)[:1]) if request.pk in latest else set()
-    affected = _requests_containing(latest, values) | (to_tell - {request.pk})
+    to_update = {pk for pk, deadline in latest.items() if deadline}
+    to_update |= set(list(latest)[:1]) if request.pk in latest else set()
+    affected = _requests_containing(latest, values) | (to_update - {request.pk})
     if affected or len(latest) == AT_ONCE:
         sql.afterwards(partial(_mask_now_or_in_a_job, request, affected, values, more=len(latest) == AT_ONCE))
 
@@ -143,7 +141,7 @@ def _events_containing(requests: Collection[UUID], values: Collection[Any]) -> d
 
 
 def _known_to_the_adviser(requests: Collection[UUID], values: Collection[Any]) -> set[UUID]:
-    """The requests whose example or advice contains a value. The adviser reads messages that no event has."""
+    """The requests customer example or advice contains a value. The adviser reads messages that no event has."""
     mask, ids = Mask(values=values), list(requests)
     examples = Example.objects.filter(request_id__in=ids).values_list(
         "request_id", "text", "explanation", "facts"
@@ -238,7 +236,7 @@ def _mask_columns(rows: QuerySet[Any], mask: Mask, *columns: str) -> None:
 
 
 def index_again(examples: QuerySet[Example]) -> None:
-    """Drop the embeddings and cached copies of examples whose text has changed, and embed them again."""
+    """Drop the embeddings and cached copies of examples customer text has changed, and embed them again."""
     for agent_id in set(examples.values_list("agent", flat=True)):
         Adviser.objects.filter(pk=agent_id).update(key=uuid4())
         if Embedding.objects.filter(example__in=examples).delete()[0]:

@@ -92,10 +92,10 @@ def plan_call(
     """Screen, evaluate and plan a call. `evaluate` supplies the clock and live state."""
     proposal = screen(proposal, rulebook)
     if circumstances.handed_off:
-        explanation = "Staff have this conversation, so the agent stands back."
+        explanation = "Staff have taken over this conversation, so the agent does nothing."
         return plan_reply(rulebook, proposal, circumstances, _reply("handed_off"), HANDED_OFF, explanation)
     if proposal.refusal:
-        explanation = "The call was refused before the table."
+        explanation = "The call was refused before any rule was tried."
         plan = plan_reply(rulebook, proposal, circumstances, _reply("refused"), REFUSED, explanation)
         why = EventParts(to_mask={"why": proposal.refusal})
         return replace(plan, event=plan.event | why, refusal=proposal.refusal)

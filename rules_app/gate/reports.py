@@ -57,7 +57,7 @@ def settle(*, request_id: UUID, actor: str, succeeded: bool, note: str, step: in
     `step` is the step that they looked into. A retry may since have taken the sequence further.
     """
     if not note:
-        raise Refused("Say how you know, for whoever reads the trail.")
+        raise Refused("Say how you know what happened. Your note goes in the audit trail.")
     with holding(request_id) as locked:
         unknown, same_step = locked.status == Status.UNKNOWN, step in (None, locked.case.step_number)
         if unknown and same_step:
@@ -69,10 +69,12 @@ def settle(*, request_id: UUID, actor: str, succeeded: bool, note: str, step: in
             )
     if not unknown:
         raise Refused(
-            f"Its outcome is no longer unknown: it is {answer(locked.request, locked.case)['status']}."
+            f"The outcome is no longer unknown: it is {answer(locked.request, locked.case)['status']}."
         )
     if not same_step:
-        raise Refused(f"It has gone on meanwhile, and step {locked.case.step_number} is now the unknown one.")
+        raise Refused(
+            f"The sequence has moved on, and step {locked.case.step_number} is now unknown. Check that step."
+        )
 
 
 def conclude(locked: LockedRequest, status: str, result: Any) -> None:
@@ -107,12 +109,12 @@ def judge(action: engine.Action, params: dict[str, Any], result: Any, *, by_http
 
 
 def _conflict(locked: LockedRequest, status: str, step: int) -> Conflict | None:
-    on_record, case = "The report is on record.", locked.case
+    on_record, case = "The report has been recorded.", locked.case
     if locked.request.granted_at is None or case.instruction.by_console:
         return Conflict("not_granted", f"This request was never granted to its caller. {on_record}")
     if step != case.step_number:
         expected = (
-            f"`step` {case.step_number}" if case.instruction.steps else "no `step`, as it is no sequence"
+            f"`step` {case.step_number}" if case.instruction.steps else "no `step`, as it is not a sequence"
         )
         return Conflict("wrong_step", f"A report on this request takes {expected}. {on_record}")
     if locked.status in (Status.READY, Status.CHECKING):

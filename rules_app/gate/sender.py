@@ -1,4 +1,4 @@
-"""Sending one action, and saying only what is certain of it. `failed` means that it surely had no effect."""
+"""Sending one action over HTTP or to a Python handler. It is `failed` only if it certainly had no effect."""
 
 import logging
 import threading
@@ -32,12 +32,15 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Sent:
+    """The outcome of sending an action. `response` describes it for the record."""
+
     status: str
     result: Any = None
     response: str = ""
 
 
 def describe(run: Data | None, params: Data) -> str:
+    """Where an action is sent, in words for the record and the inbox."""
     if run is None or "python" in run:
         return f"the handler {run['python']}" if run else "nothing"
     if "connection" not in run:
@@ -46,7 +49,7 @@ def describe(run: Data | None, params: Data) -> str:
 
 
 def path_of(run: Data, params: Data) -> str:
-    """A GET has no body, so the parameters that are not in its path go in its query."""
+    """The path to call. A GET has no body, so the parameters that are not in its path go in its query."""
     named = as_arguments(
         {n: value for n, value in params.items() if n not in run["in_path"]}, run.get("naming", {})
     )
@@ -65,12 +68,12 @@ def send(agent: Agent, run: Data | None, params: Data, key: str) -> Sent:
     if "fault" in run:
         return _not_sent(run["fault"])
     if "python" in run:
-        return _call(run["python"], as_arguments(params, run.get("naming", {})), key)
-    return _request(agent, run, params, key)
+        return _call_handler(run["python"], as_arguments(params, run.get("naming", {})), key)
+    return _send_http(agent, run, params, key)
 
 
 def _body(run: Data, params: Data) -> bytes:
-    """A tool's own argument has one place, so one that stands in the path is not sent again."""
+    """The JSON body. A parameter that has its own naming and is in the path is not sent again here."""
     naming = run.get("naming", {})
     rest = {name: value for name, value in params.items() if name not in naming or name not in run["in_path"]}
     return engine.dump_json(as_arguments(rest, naming)).encode()
@@ -80,7 +83,7 @@ def _not_sent(why: str) -> Sent:
     return Sent(Status.FAILED, response=f"Not sent: {why}")
 
 
-def _request(agent: Agent, run: Data, params: Data, key: str) -> Sent:
+def _send_http(agent: Agent, run: Data, params: Data, key: str) -> Sent:
     connection = connections_for(agent).get(run["connection"])
     if connection is None:
         return _not_sent(f"the connection {engine.quote(run['connection'])} is not set up for this agent")
@@ -95,10 +98,10 @@ def _request(agent: Agent, run: Data, params: Data, key: str) -> Sent:
     (answer,) = exchange([request], seconds=seconds, limit=limit, once=True)
     note_health(connection.name, answer)
     if isinstance(answer, Answer):
-        return Sent(_meaning(answer.status), _result(answer.body), f"HTTP {answer.status}")
+        return Sent(_status_for(answer.status), _result(answer.body), f"HTTP {answer.status}")
     if answer.status:
         # The body that was lost may have been an error.
-        status = Status.FAILED if _meaning(answer.status) == Status.FAILED else Status.UNKNOWN
+        status = Status.FAILED if _status_for(answer.status) == Status.FAILED else Status.UNKNOWN
         return Sent(status, response=f"HTTP {answer.status}, but the server {answer.why}")
     return (
         _not_sent(f"the server {answer.why}")
@@ -107,8 +110,8 @@ def _request(agent: Agent, run: Data, params: Data, key: str) -> Sent:
     )
 
 
-def _meaning(status: int) -> str:
-    """A redirect may follow an effect, and a 408 may come from a proxy that had passed the request on."""
+def _status_for(status: int) -> str:
+    """A redirect may follow an effect, and a proxy may send 408 after forwarding, so both are unknown."""
     if 200 <= status < 300:
         return Status.SUCCEEDED
     return Status.FAILED if 400 <= status < 500 and status != 408 else Status.UNKNOWN
@@ -121,7 +124,7 @@ def _result(body: bytes) -> Any:
         return engine.scrub(body[:MAX_TEXT].decode(errors="replace")) or None
 
 
-def _call(name: str, params: Data, key: str) -> Sent:
+def _call_handler(name: str, params: Data, key: str) -> Sent:
     try:
         handler = find_handler(name)
     except Exception:

@@ -99,6 +99,7 @@ class LockedRequest:
             request.granted_at = request.granted_at or timezone.now()
         case.progress.referred |= status == Status.AWAITING_APPROVAL
         self.save()
+        # A new request is saved inside `sql.together`, so what it sets going must be written `afterwards`.
         if status == Status.AWAITING_APPROVAL:
             sql.afterwards(partial(refer, request, case))
         elif case.progress.referred:
@@ -123,14 +124,13 @@ class LockedRequest:
             sql.update(request, "status", "expires_at", "granted_at", "encrypted")
 
     def _deadline(self, status: str) -> datetime | None:
-        agent = self.request.agent
+        agent, referred = self.request.agent, self.case.progress.referred
         to_run = settings.INTERLOCK_ACTION_SECONDS + GRACE_SECONDS
         seconds: dict[str, float] = {
             Status.AWAITING_CONFIRMATION: 60 * agent.confirmation_minutes,
             Status.AWAITING_APPROVAL: 60 * agent.approval_minutes,
             # An approval can come at any time, so the caller gets the same time again to claim it.
-            Status.READY: 60
-            * (agent.approval_minutes if self.case.progress.referred else agent.confirmation_minutes),
+            Status.READY: 60 * (agent.approval_minutes if referred else agent.confirmation_minutes),
             Status.CHECKING: 60 + settings.INTERLOCK_LOOKUP_SECONDS,
             Status.GRANTED: to_run if self.case.instruction.by_console else 60 * agent.grant_minutes,
         }
@@ -178,14 +178,13 @@ class LockedRequest:
         about_a_step = kind == Event.Kind.ATTEMPT or (kind == Event.Kind.RELEASE and done)
         progress = case.step_named if about_a_step else {}
         progress |= {"half_done": True} if done and self.status == Status.FAILED else {}
+        running = self.status == Status.GRANTED and case.instruction.by_console
         return record_step(
             kind,
             agent=request.agent.slug,
             version=request.version.number,
             request_id=request.pk,
-            status="running"
-            if self.status == Status.GRANTED and case.instruction.by_console
-            else self.status,
+            status="running" if running else self.status,
             parts=parts | EventParts(progress, {"reply": case.progress.reply}),
             mask=mask_of(request, case),
         )
@@ -193,7 +192,7 @@ class LockedRequest:
 
 @contextmanager
 def holding(request_id: UUID) -> Iterator[LockedRequest]:
-    """Lock a request, expiring it first if it is due. Make no network call inside.
+    """Lock a request, expiring it first if it is due. Make no network call while it is locked.
 
     PostgreSQL locks the row. SQLite ignores that, but its transactions here are IMMEDIATE, so it has
     one writer at a time.

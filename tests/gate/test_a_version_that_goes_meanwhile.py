@@ -42,7 +42,7 @@ def during_lookups(monkeypatch):
 
 
 def going(how, **manner):
-    """Lets a version that refunds decide, and gives what hands over to one that does not."""
+    """Put a version that refunds in force. Returns a function that replaces it with one that refuses."""
     refusing = publish(desk_that(refunds=False)).live
     if how in ("publish", "roll back"):
         number = str(publish(desk_that(True, **manner)).live.number)

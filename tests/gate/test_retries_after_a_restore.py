@@ -13,7 +13,7 @@ from tests.scripted_shop import Writes
 
 
 def keys_sent(shop, *works):
-    """The keys that each work sends to the shop, with the database restored in between."""
+    """The keys that each piece of work sends to the shop, with the database restored in between."""
     writes, sent = Writes(shop), []
     for work in works:
         before = len(writes.seen)

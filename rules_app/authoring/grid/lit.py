@@ -13,6 +13,8 @@ FOLD_ABOVE = 12
 
 @dataclass
 class LitGrid(Grid):
+    """`left_out` counts the rules that are not shown. A row is `elsewhere` if it is for another intent."""
+
     left_out: int
 
     @property
@@ -27,7 +29,10 @@ class LitGrid(Grid):
 def lit_grid(
     rulebook: engine.Rulebook, reading: engine.Reading, decided_by: str | None, most: int = MAX_ROWS
 ) -> LitGrid:
-    """A long table is cut to the rows nearest the deciding rule, those for its intent first."""
+    """Mark each cell as hit or missed. A long table keeps the `most` rows nearest the deciding rule.
+
+    Rows for the decision's intent are kept first.
+    """
     traces = list(engine.trace_rules(rulebook.rules, reading))
     elsewhere = ["intent" in t.rule.cells and reading.mark(t.rule, "intent") == "miss" for t in traces]
     centre = next((index for index, trace in enumerate(traces) if trace.rule.id == decided_by), 0)

@@ -1,4 +1,7 @@
-"""The inputs by which a person describes a situation, and their translation to and from a line."""
+"""The form in which a person describes a situation, and its translation to and from a line.
+
+A line is a situation as plain data, in the form that `interlock decide` reads.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -42,7 +45,7 @@ def texts_of(posted: QueryDict) -> dict[str, str]:
 def sample_texts(
     rulebook: engine.Rulebook, names: Iterable[str], keep: Iterable[str] | None = None
 ) -> dict[str, str]:
-    """From the scenario that gives most of what `names` are made from. `keep` picks parts of its line."""
+    """Sample inputs, from the scenario that has most of what `names` need. `keep` picks parts of its line."""
     needed = set(rulebook.catalog.closure(names))
 
     def fit(given: Data) -> int:
@@ -56,9 +59,10 @@ def sample_texts(
 
 
 class SituationForm(forms.Form):
-    """Inputs for `names` and all that they are made from. With `live`, state is read instead.
+    """Inputs for `names` and all that they are derived from.
 
-    Where the customer's words are `spoken`, their values and the conversation come from a chat.
+    With `live` it has none for state, which is read. With `spoken` it has none for the customer's values
+    or the conversation, which come from a chat.
     """
 
     def __init__(

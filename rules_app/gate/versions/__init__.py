@@ -1,1 +1,1 @@
-"""Putting a call that one version took to another, and telling whether it comes out the same."""
+"""Deciding a call again under another version, and comparing the two decisions."""

@@ -1,4 +1,4 @@
-"""What a decision makes happen, in words that hold no value of a customer's."""
+"""Comparing what two decisions make happen, in words that contain no customer's data."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -29,7 +29,7 @@ _NOTHING_FIRES = {
 
 @dataclass(frozen=True)
 class Behaviour:
-    """Two are equal if the same happens, whichever rules made it so."""
+    """What a decision makes happen. Two are equal if the same happens, whichever rules decided."""
 
     outcome: str
     action: str | None = None
@@ -59,6 +59,7 @@ class Behaviour:
         )
 
     def across(self, bridge: Bridge) -> "Behaviour":
+        """The same behaviour, in the other version's names."""
         return replace(
             self,
             action=bridge.actions.get(self.action or "", self.action),
@@ -85,7 +86,7 @@ def _asked_for(decision: engine.Decision, catalog: engine.Catalog) -> tuple[str,
 
 @dataclass(frozen=True)
 class Contrast:
-    """What happened, beside what another version would do. With no `after`, `doubt` says why not."""
+    """What happened, and what another version would do. If that is unknown, `doubt` says why."""
 
     before: Behaviour | None
     after: Behaviour | None = None
@@ -97,7 +98,7 @@ class Contrast:
 
     @property
     def loosens(self) -> bool:
-        """An effect that there was not, or one with fewer requirements."""
+        """Whether the other version has an effect that is new, or has fewer requirements."""
         before, after = self.before, self.after
         if not (before and after and after.effect):
             return False
@@ -106,7 +107,7 @@ class Contrast:
 
     @property
     def note(self) -> str:
-        """What the words for the two behaviours leave out."""
+        """Any difference that the descriptions of the two behaviours do not show."""
         before, after = self.before, self.after
         if not (before and after):
             return self.doubt

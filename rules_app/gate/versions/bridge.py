@@ -1,4 +1,4 @@
-"""What one version's fields, lookups and actions are in another, whichever of the two is older."""
+"""Translating the names of fields, lookups and actions between two versions, in either direction."""
 
 import re
 from collections.abc import Mapping
@@ -14,15 +14,15 @@ _NAME = re.compile(r"""(?<![\w."'/])[^\W\d]\w*""")
 
 
 class Bridge:
-    """`fields` and `actions` map the names that `then` used to those that `now` does, where they differ."""
+    """Translates from version `then` to version `now`. `fields` and `actions` map the names that differ."""
 
     def __init__(self, then: engine.Catalog, now: engine.Catalog) -> None:
         self.then, self.now = then, now
         self.fields = _renames(
-            *({name: spec.formerly for name, spec in one.fields.items()} for one in (then, now))
+            *({name: spec.formerly for name, spec in catalog.fields.items()} for catalog in (then, now))
         )
         self.actions = _renames(
-            *({name: act.spec.formerly for name, act in one.actions.items()} for one in (then, now))
+            *({name: act.spec.formerly for name, act in catalog.actions.items()} for catalog in (then, now))
         )
 
     def of_fields(self, values: Mapping[str, Any]) -> Data:
@@ -36,7 +36,7 @@ class Bridge:
         }
 
     def of_situation(self, situation: engine.Situation) -> engine.Situation:
-        """A lookup's result is carried over only if `now` would have made the very same calls."""
+        """The situation in `now`'s names. A lookup's result is kept only if `now` makes the same calls."""
         return replace(
             situation,
             entities=self.of_fields(situation.entities),
@@ -53,7 +53,7 @@ class Bridge:
         )
 
     def lacking_from(self, situation: engine.Situation) -> set[str]:
-        """The inputs that nobody was asked for then, so that having no value says nothing of them."""
+        """The inputs of `now` that `then` never asked for, so that their absence means nothing."""
         given = {"user": situation.entities, "context": situation.context}
         return {
             name
@@ -63,7 +63,7 @@ class Bridge:
 
     @cached_property
     def twins(self) -> dict[str, str]:
-        """For each name in `now` that gets its value just as one in `then` did, that name."""
+        """A map from names in `now` to the names in `then` that get their value in exactly the same way."""
         if self.then is self.now:
             return {name: name for name in self.now.order}
         found: dict[str, str] = {}
@@ -75,9 +75,9 @@ class Bridge:
                 )
                 found |= {name: old} if same else {}
             elif all(used in found for used in self.now.reads[name]):
-                made = _making(self.now, name, found)
+                made = _definition(self.now, name, found)
                 olds = sorted(self.then.order, key=lambda old: old != name)
-                twin = next((old for old in olds if _making(self.then, old, {}) == made), None)
+                twin = next((old for old in olds if _definition(self.then, old, {}) == made), None)
                 found |= {name: twin} if twin else {}
         return found
 
@@ -87,23 +87,23 @@ def bridge(then: engine.Rulebook, now: engine.Rulebook) -> Bridge:
     return Bridge(then.catalog, now.catalog)
 
 
-def _making(catalog: engine.Catalog, name: str, renamed: Mapping[str, str]) -> tuple[object, ...]:
-    """How a name gets its value, with what it reads under other names."""
+def _definition(catalog: engine.Catalog, name: str, renamed: Mapping[str, str]) -> tuple[object, ...]:
+    """How a name gets its value, in a form to compare, with the names that it reads `renamed`."""
 
-    def spelt(text: str) -> str:
+    def translated(text: str) -> str:
         return _NAME.sub(lambda word: renamed.get(word[0], word[0]), text)
 
     zone = catalog.settings.timezone
     if name in catalog.lookups:
         lookup = catalog.lookups[name].spec
-        path = re.sub(r"\{[^{}]*\}", lambda placeholder: spelt(placeholder[0]), lookup.get)
-        return "lookup", lookup.connection, path or name, spelt(lookup.each)
+        path = re.sub(r"\{[^{}]*\}", lambda placeholder: translated(placeholder[0]), lookup.get)
+        return "lookup", lookup.connection, path or name, translated(lookup.each)
     if name in catalog.fields:
         spec = catalog.fields[name]
         return (
             spec.source,
             spec.type,
-            spelt(spec.expr) or name,
+            translated(spec.expr) or name,
             zone if spec.type == "date" or "local_time" in spec.expr else "",
         )
     if name == "history":
@@ -112,5 +112,7 @@ def _making(catalog: engine.Catalog, name: str, renamed: Mapping[str, str]) -> t
 
 
 def _renames(then: dict[str, list[str]], now: dict[str, list[str]]) -> dict[str, str]:
-    gone, come = then.keys() - now.keys(), now.keys() - then.keys()
-    return {old: new for old in sorted(gone) for new in sorted(come) if {old, *then[old]} & {new, *now[new]}}
+    removed, added = then.keys() - now.keys(), now.keys() - then.keys()
+    return {
+        old: new for old in sorted(removed) for new in sorted(added) if {old, *then[old]} & {new, *now[new]}
+    }

@@ -1,4 +1,4 @@
-"""Deciding a call under a version that did not take it, without guessing what that version was not given."""
+"""Deciding a call under another version, without guessing inputs that only that version needs."""
 
 from collections.abc import Collection
 
@@ -16,7 +16,10 @@ def try_under(
     world: engine.World,
     confidence: object = None,
 ) -> tuple[Contrast, engine.Evaluation | None]:
-    """`before` and `situation` are already in the rulebook's names. A tool call has no `confidence`."""
+    """Decide under `rulebook`, and compare with `before`.
+
+    `before` and `situation` must already be in the rulebook's names. A tool call has no `confidence`.
+    """
     catalog = rulebook.catalog
     if confidence is not None and float(str(confidence)) < float(catalog.settings.confidence_threshold):
         return Contrast(before, Behaviour("ask", stopped_by="low_confidence")), None
@@ -48,10 +51,12 @@ def decisive(rulebook: engine.Rulebook, evaluation: engine.Evaluation, unsure: C
 
     checks = evaluation.action.prechecks if evaluation.action else ()
     found = roots(*(name for check in checks for name in check.expression.reads))
-    shaky = {name for name in rulebook.columns_for(facts.values.get("intent")) if roots(name)}
-    if shaky:
-        sure = {name: value for name, value in facts.values.items() if name not in shaky}
-        for trace in engine.trace_rules(rulebook.rules, engine.Reading(sure, shaky | facts.gaps.keys(), {})):
+    doubtful = {name for name in rulebook.columns_for(facts.values.get("intent")) if roots(name)}
+    if doubtful:
+        sure = {name: value for name, value in facts.values.items() if name not in doubtful}
+        for trace in engine.trace_rules(
+            rulebook.rules, engine.Reading(sure, doubtful | facts.gaps.keys(), {})
+        ):
             if trace.verdict == "in_doubt":
                 found |= roots(*trace.cells)
     return found
