@@ -13,7 +13,7 @@ from rules_app.store.versions import rulebook_of
 
 from .instructions import Data, Instruction, SequenceStep
 from .plan import Plan
-from .replies import REPLIES, words_for, words_for_step
+from .replies import REPLIES, words_for
 from .screen import ScreenedCall
 from .sensitive import merged, spared_values
 
@@ -178,7 +178,8 @@ class Case:
         values = progress.facts | self.decision["params"]
         if not steps or status != Status.SUCCEEDED:
             return status, words_for(step, status, values, result)
-        progress.done.append(words_for_step(step, values, result))
+        said = words_for(step, status, values, result) if "done" in step.say else f"Done: {step.label}."
+        progress.done.append(said)
         so_far = " ".join(progress.done)
         if len(progress.done) == len(steps):
             return status, words_for(action, status, values, result) if "done" in action.say else so_far

@@ -141,7 +141,7 @@ def _events_containing(requests: Collection[UUID], values: Collection[Any]) -> d
 
 
 def _known_to_the_adviser(requests: Collection[UUID], values: Collection[Any]) -> set[UUID]:
-    """The requests customer example or advice contains a value. The adviser reads messages that no event has."""
+    """The requests whose example or advice contains a value. The adviser reads messages that events lack."""
     mask, ids = Mask(values=values), list(requests)
     examples = Example.objects.filter(request_id__in=ids).values_list(
         "request_id", "text", "explanation", "facts"
@@ -236,7 +236,7 @@ def _mask_columns(rows: QuerySet[Any], mask: Mask, *columns: str) -> None:
 
 
 def index_again(examples: QuerySet[Example]) -> None:
-    """Drop the embeddings and cached copies of examples customer text has changed, and embed them again."""
+    """Drop the embeddings and cached copies of examples whose text has changed, and embed them again."""
     for agent_id in set(examples.values_list("agent", flat=True)):
         Adviser.objects.filter(pk=agent_id).update(key=uuid4())
         if Embedding.objects.filter(example__in=examples).delete()[0]:

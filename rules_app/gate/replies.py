@@ -35,13 +35,6 @@ def words_for(action: engine.Action, status: str, values: dict[str, Any], result
     key = {Status.SUCCEEDED.value: "done", Status.FAILED.value: "failed"}.get(status, "")
     if key in action.say:
         return action.say[key].render(values | {"result": result})
-    if key == "done" and action.steps:
-        return " ".join(words_for_step(step, values, result) for step in action.steps)
     if key == "done" and not action.effect and result is not None:
         return engine.show_value(result)[:2000]
     return REPLIES[status]
-
-
-def words_for_step(step: engine.Action, values: dict[str, Any], result: Any) -> str:
-    """The sentence for a step of a sequence that has succeeded."""
-    return words_for(step, Status.SUCCEEDED, values, result) if "done" in step.say else f"Done: {step.label}."

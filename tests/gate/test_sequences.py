@@ -7,8 +7,10 @@ from rules_app.authoring.rollout.pauses import pause
 from rules_app.examples import Shop, start_shop
 from rules_app.examples.refund_desk.shop import ROUTES, get_order
 from rules_app.gate import holds
-from rules_app.gate.replies import words_for
+from rules_app.gate.case import Case
 from rules_app.gate.reports import settle
+from rules_app.gate.screen import Proposal
+from rules_app.gate.simulation.decisions import Simulation
 from rules_app.models import Lock
 from tests.agents import (
     Gate,
@@ -233,9 +235,13 @@ def test_a_report_without_its_step_is_not_called_a_contradiction(gate, desk):
     assert "but did not name the step that it was granted" in words(page)
 
 
-def test_a_pretended_sequence_says_what_a_real_one_does(gate):
-    action = engine.build(recall_desk()).catalog.actions["ACT_RECALL"]
-    assert words_for(action, "succeeded", {"order_id": "A1001"}, None) == recall(gate)["reply"]
+def test_a_pretended_sequence_says_what_a_real_one_does(gate, desk):
+    facts = {"order_exists": True, "own_order": True, "status": "shipped", "total": 20}
+    line = {"entities": {"order_id": "A1001"}, "context": {"customer_id": "c1"}, "facts": facts}
+    simulation = Simulation(desk, engine.build(recall_desk()), line, live=False)
+    plan = simulation.plan(Proposal("recall", line["entities"]))
+    ending = simulation.carry_out(Case.planned(plan), plan.ruling, lambda step: ("succeeded", None))
+    assert ending.case.progress.reply == recall(gate)["reply"]
 
 
 def test_after_a_crash_between_steps_a_job_runs_the_rest_and_only_that(gate, shop, monkeypatch):

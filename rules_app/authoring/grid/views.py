@@ -9,7 +9,7 @@ from rules_app.models import Agent
 from rules_app.store.access import PageRequest, agent_page
 from rules_app.store.versions import rulebook_of
 
-from .lit import lit_grid
+from .traced import traced_grid
 
 
 @agent_page()
@@ -20,5 +20,5 @@ def recorded_grid(request: PageRequest, agent: Agent, event_id: int) -> HttpResp
     return render(
         request,
         "authoring/grid/lit.html",
-        {"grid": lit_grid(rulebook_of(version), reading, data.get("rule"))},
+        {"grid": traced_grid(rulebook_of(version), reading, data.get("rule"))},
     )

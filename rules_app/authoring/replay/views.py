@@ -14,7 +14,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from audit_app.models.incidents import Incident
 from audit_app.recording.masks import Mask
 from rules_app import engine
-from rules_app.authoring.grid.lit import LitGrid, lit_grid
+from rules_app.authoring.grid.traced import TracedGrid, traced_grid
 from rules_app.errors import shown_on
 from rules_app.gate.case import Case
 from rules_app.gate.sensitive import mask_for
@@ -146,7 +146,7 @@ def _versions(agent: Agent) -> QuerySet[Version]:
 class Display:
     explanation: str
     params: Data
-    grid: LitGrid
+    grid: TracedGrid
 
 
 def _display(recorded: Recorded, rulebook: engine.Rulebook, replayed: Replay) -> Display | None:
@@ -159,7 +159,7 @@ def _display(recorded: Recorded, rulebook: engine.Rulebook, replayed: Replay) ->
     params = mask.by_name(evaluation.decision.params)
     params |= {name: masked[name] for name in params.keys() & set(replayed.stood_in)}
     return Display(
-        engine.explain(rulebook, evaluation), params, lit_grid(rulebook, reading, evaluation.decision.rule)
+        engine.explain(rulebook, evaluation), params, traced_grid(rulebook, reading, evaluation.decision.rule)
     )
 
 

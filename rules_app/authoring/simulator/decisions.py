@@ -10,7 +10,7 @@ from django.db import transaction
 from rules_app import engine
 from rules_app.authoring.editor.edits import lock_open
 from rules_app.authoring.editor.entries import save_entry
-from rules_app.authoring.grid.lit import LitGrid, lit_grid
+from rules_app.authoring.grid.traced import TracedGrid, traced_grid
 from rules_app.errors import Refused
 from rules_app.gate.case import Case
 from rules_app.gate.evaluate import Ruling
@@ -50,12 +50,12 @@ class Run:
         return engine.inputs_read(self.evaluation)
 
     @property
-    def grid(self) -> LitGrid:
-        return lit_grid(self.rulebook, self._reading, self.evaluation.decision.rule)
+    def grid(self) -> TracedGrid:
+        return traced_grid(self.rulebook, self._reading, self.evaluation.decision.rule)
 
     @property
-    def deciding_row(self) -> LitGrid:
-        return lit_grid(self.rulebook, self._reading, self.evaluation.decision.rule, most=1)
+    def deciding_row(self) -> TracedGrid:
+        return traced_grid(self.rulebook, self._reading, self.evaluation.decision.rule, most=1)
 
     @property
     def _reading(self) -> engine.Reading:

@@ -12,7 +12,7 @@ FOLD_ABOVE = 12
 
 
 @dataclass
-class LitGrid(Grid):
+class TracedGrid(Grid):
     """`left_out` counts the rules that are not shown. A row is `elsewhere` if it is for another intent."""
 
     left_out: int
@@ -26,9 +26,9 @@ class LitGrid(Grid):
         return len(self.rows) > FOLD_ABOVE
 
 
-def lit_grid(
+def traced_grid(
     rulebook: engine.Rulebook, reading: engine.Reading, decided_by: str | None, most: int = MAX_ROWS
-) -> LitGrid:
+) -> TracedGrid:
     """Mark each cell as hit or missed. A long table keeps the `most` rows nearest the deciding rule.
 
     Rows for the decision's intent are kept first.
@@ -59,7 +59,7 @@ def lit_grid(
             if cell.column.kind == "when":
                 cell.mark = trace.cells.get(cell.column.key.removeprefix(WHEN), "")
         rows.append(row)
-    return LitGrid(columns, rows, len(traces) - len(kept))
+    return TracedGrid(columns, rows, len(traces) - len(kept))
 
 
 def _value(reading: engine.Reading, name: str) -> str:
