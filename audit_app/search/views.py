@@ -104,7 +104,7 @@ class ListQueryForm(forms.Form):
     version = forms.IntegerField(min_value=1, max_value=10**9, required=False)
 
 
-@search_page("audit/requests.html")
+@search_page("audit/search/requests.html")
 def requests(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Context:
     page = page_of(rows, request.GET, among=filters.visible, by="at")
     agents = {row.agent for row in page.rows}
@@ -115,7 +115,7 @@ def requests(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Co
 def changes(request: HttpRequest) -> HttpResponse:
     form, (agents, visible) = ListQueryForm(request.GET), _changes_for(request.user)
     page = page_of(_wanted(visible, form), request.GET, among=visible, by="pk")
-    return render(request, "audit/changes.html", {"page": page, "agents": agents, "form": form})
+    return render(request, "audit/search/changes.html", {"page": page, "agents": agents, "form": form})
 
 
 def export_changes(request: HttpRequest, ending: str) -> HttpResponseBase:
@@ -173,7 +173,7 @@ def who_else(request: HttpRequest, request_id: UUID) -> HttpResponse:
     return redirect(f"{reverse('audit-totals')}?{query_for(same)}")
 
 
-@search_page("audit/totals.html")
+@search_page("audit/search/totals.html")
 def totals(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Context:
     page = NumberedPage.of(busiest_customers(rows), request.GET)
     shown = [customer for customer, _ in page.rows]

@@ -26,14 +26,14 @@ def test_one_order_id_leads_to_the_change_everyone_affected_a_mended_draft_and_a
     customer = page.locator("dt:text-is('Customer') + dd").inner_text()
 
     press(page, "Find everyone that it affected")
-    expect(page.locator("#backtest-results")).to_contain_text(re.compile(r"6 of \d+ requests since then"))
+    expect(page.locator("#backtest-results")).to_contain_text(re.compile(r"6 of \d+\s+requests since then"))
     expect(page.locator("table.sums")).to_contain_text(customer)
 
     press(page, "Fix it in a new draft")
     type_in(page, "R4", "when:total", "> 500")
     press(page, "Check and publish")
     press(page, "Run a backtest")
-    expect(page.locator("#backtest-results")).to_contain_text(re.compile(r"6 of \d+ decisions change"))
+    expect(page.locator("#backtest-results")).to_contain_text(re.compile(r"6 of \d+\s+decisions\s+change"))
     expect(page.locator("#backtest-results tbody tr")).to_contain_text([APPROVAL])
     page.get_by_text("Or try it as a canary first").click()
     page.get_by_label("Share of conversations").fill("50")
