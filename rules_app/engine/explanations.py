@@ -1,7 +1,4 @@
-"""Sentences that explain a decision, and the badge of an action's level.
-
-No sentence contains a field's value.
-"""
+"""Sentences that explain a decision without any field's value, and the badge of an action's level."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -77,10 +77,7 @@ def build(document: object) -> Rulebook:
 
 
 def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Rulebook:
-    """A copy of the rulebook with other rules.
-
-    Each is a rule that it has already compiled, or a rule's data.
-    """
+    """A copy of the rulebook with other rules, each either compiled by it already or given as data."""
     problems, table = Problems(), []
     for rule in rules:
         table += [rule] if isinstance(rule, Rule) else _rules({"rules": [rule]}, rulebook.catalog, problems)

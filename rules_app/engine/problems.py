@@ -27,10 +27,7 @@ class InvalidValue(ValueError):
 
 @dataclass(frozen=True)
 class Problem:
-    """One thing that is wrong with a rulebook.
-
-    `place` is a path such as `("rules", "R3", "when", "total")`.
-    """
+    """One fault in a rulebook. `place` is a path such as `("rules", "R3", "when", "total")`."""
 
     place: Place
     message: str

@@ -68,10 +68,7 @@ class Rulebook:
         return self._evaluator.decide(facts)
 
     def evaluate(self, situation: Situation, world: World = _OFFLINE, *, trace: bool = False) -> Evaluation:
-        """Decide on a whole situation.
-
-        Lookup results come from the situation, or are fetched through `world`.
-        """
+        """Decide on a whole situation. Lookups that it has no results for are fetched through `world`."""
         evaluation = self._evaluator.evaluate(self.facts(situation, world))
         if trace:
             evaluation.decision.trace = trace_of(self.rules, evaluation)
@@ -95,17 +92,11 @@ class Rulebook:
         return read_situation(line, self.catalog.settings.timezone)
 
     def columns_for(self, intent: str | None) -> list[str]:
-        """The fields that the enabled rules for an intent test.
-
-        With None, those that any enabled rule tests.
-        """
+        """The fields that the enabled rules for an intent test. With None, those of all intents."""
         return self._table.columns_for(intent)
 
     def reads_for(self, intent: str | None) -> Reads:
-        """Everything that a call with this intent can read.
-
-        With None, what a call with any intent can read.
-        """
+        """Everything that a call with this intent can read. With None, a call with any intent."""
         return self._reads(intent)
 
     @cached_property
@@ -114,10 +105,7 @@ class Rulebook:
         return lru_cache(maxsize=1024)(partial(reads_for, self.catalog, self.enabled_rules))
 
     def winner(self, values: Mapping[str, Any]) -> Rule | None:
-        """The first rule that matches `values`, which are already checked.
-
-        A cell on an absent field misses.
-        """
+        """The first rule that matches checked `values`. A cell on an absent field does not match."""
         return self._table.winner(values)
 
     def run_scenarios(self) -> list[ScenarioResult]:

@@ -77,10 +77,7 @@ class Situation:
 
 
 def read_situation(data: object, timezone: str) -> Situation:
-    """Check the shape of a situation's data.
-
-    The values of its fields are checked later, when it is decided.
-    """
+    """Check the shape of a situation's data. Its fields' values are checked when it is decided."""
     if not isinstance(data, dict):
         raise InvalidInput("input", f"expected a map with keys such as `intent`, not {quote(data)}")
     readers: dict[str, Callable[[Any], Any]] = {

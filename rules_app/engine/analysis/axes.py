@@ -38,10 +38,7 @@ class Axis:
         return self.valued & ~mask if cell.negated else mask
 
     def cell(self, mask: int) -> Cell:
-        """The cell that matches a mask.
-
-        The mask must be neither empty nor full, and unchanged by `writable`.
-        """
+        """The cell that matches a mask, which must be `writable` and neither empty nor full."""
         if mask == self.valued:
             return Cell((None,), negated=True)
         cell = self._cell(mask & self.valued)

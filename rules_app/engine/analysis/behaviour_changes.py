@@ -19,10 +19,7 @@ _REFUSED: dict[str, Any] = {"outcome": "error", "action": None, "params": {}, "r
 
 
 def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Change | None:
-    """The change for a region.
-
-    None if one side's placeholder can only stand for the other side's fixed text.
-    """
+    """The change for a region, or None if one side's placeholder always gives the other's fixed text."""
     space, point = pairing.space, pairing.space.point(region.box)
     rows = [pairing.rows[lowest(pairing.index.meeting(point) & side)] for side in (pairing.old, pairing.new)]
     example = _example(pairing, examples, region, rows)

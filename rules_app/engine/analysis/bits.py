@@ -28,8 +28,5 @@ def runs(bits: int) -> Iterator[tuple[int, int]]:
 
 
 def as_key(bits: int) -> int | bytes:
-    """A bitset as a dict key.
-
-    Python hashes integers modulo 2**61 - 1, so long, sparse ones nearly all collide.
-    """
+    """A bitset as a dict key. Long, sparse integers collide, as Python hashes them modulo 2**61 - 1."""
     return bits if bits < _LONG else bits.to_bytes(bits.bit_length() // 8 + 1)

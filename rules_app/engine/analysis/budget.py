@@ -1,7 +1,4 @@
-"""The limit on analysis.
-
-Work is counted in steps, not time, so a table gets the same answer on any machine.
-"""
+"""The limit on analysis. It counts steps, not time, so a table gets the same answer on any machine."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -29,10 +26,7 @@ class Budget:
 
     @contextmanager
     def part(self, divisor: int) -> Iterator["Budget"]:
-        """Lend the block `1 / divisor` of the remaining steps.
-
-        If they run out, the block ends without an error.
-        """
+        """Lend the block `1 / divisor` of the remaining steps. If they run out, it ends quietly."""
         lent = Budget(self.left // divisor)
         self.left -= lent.left
         try:

@@ -106,10 +106,7 @@ def _covered_finding(layout: Layout, number: int, cover: int, point: Box) -> Fin
 
 
 def _catch_all_finding(layout: Layout, number: int, catch_all: int, point: Box) -> Finding:
-    """The finding for a rule below one with no conditions.
-
-    There may be thousands of these, so values that pass the catch-all's prechecks are searched for only once.
-    """
+    """The finding for a rule below a catch-all. There may be thousands, so all share one search."""
     rule, cover = layout.rules[number], layout.rules[catch_all]
     example = layout.examples.complete(point, [rule.instruction])
     return Finding(

@@ -63,9 +63,7 @@ class Examples:
         good: Callable[[Example], bool],
         sources: Sequence[str] = (),
     ) -> Example | None:
-        """The first `good` input among `example` and some variations of it, within `box`, in the fields
-        `names`.
-        """
+        """The first `good` input among `example` and its variations in `names` that stay in `box`."""
         if good(example):
             return example
         hints = list(_hints(sources))

@@ -54,10 +54,7 @@ def fallback_changes(
 
 
 def _pairs(old: Rulebook, new: Rulebook) -> Iterator[tuple[Rule | None, Rule | None]]:
-    """The old and new versions of each rule whose fallback changed.
-
-    Rules are matched by content, or else by id.
-    """
+    """The old and new version of each rule whose fallback changed, matched by content or else by id."""
     if not any(rule.spec.fallback for rulebook in (old, new) for rule in rulebook.enabled_rules):
         return
     before, after = ({rule.id: rule for rule in rulebook.enabled_rules} for rulebook in (old, new))

@@ -22,11 +22,7 @@ SIMPLIFY = (
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that analysis found.
-
-    An error blocks publishing, a warning deserves a look, and a note describes something that is normal in a
-    table.
-    """
+    """One result of analysis. An error blocks publishing, a warning needs a look, a note is normal."""
 
     kind: str
     severity: Severity

@@ -29,10 +29,7 @@ def gap_findings(layout: Layout, live: int, budget: Budget) -> tuple[list[Findin
 
 
 def _gather(layout: Layout, live: int, regions: list[Box], budget: Budget) -> bool:
-    """Add regions until they cover every gap, or there are enough.
-
-    Returns True if some gap is still uncovered.
-    """
+    """Add regions until they cover every gap or there are enough. Returns True if a gap is left."""
     space = layout.space
     while True:
         listed = below(len(regions)) << len(layout.rules)

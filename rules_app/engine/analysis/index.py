@@ -29,10 +29,7 @@ class _Rows(dict[int | bytes, Row]):
 
 
 class Index:
-    """An index of `boxes`.
-
-    `work` counts the steps that look-ups took, for a search to charge to its budget.
-    """
+    """An index of `boxes`. `work` counts its steps, for a search to charge to its budget."""
 
     def __init__(self, space: Space, boxes: Sequence[Box], rows: Sequence[_Rows] | None = None) -> None:
         self.space = space
@@ -65,9 +62,7 @@ class Index:
         return groups
 
     def escapes(self, box: Box, rules: int) -> bool:
-        """A quick test that usually proves a rule alive: whether one greedily chosen corner is outside all
-        `rules`.
-        """
+        """Whether a greedily chosen corner is outside all `rules`. Most live rules pass this test."""
         for accepting, mask in zip(self._accepting, box, strict=True):
             low = rules & accepting[(mask & -mask).bit_length() - 1]
             rules &= accepting[mask.bit_length() - 1]

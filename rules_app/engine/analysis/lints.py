@@ -102,10 +102,7 @@ def _never_valued(catalog: Catalog) -> set[str]:
 
 
 def _unhandled_intents(layout: Layout, live: int) -> Iterator[Finding]:
-    """Intents that have no rule.
-
-    A refusal that applies to all intents alike does not count as a rule for any.
-    """
+    """Intents that have no rule. A refusal that applies to every intent does not count as one."""
     rules = [layout.rules[number] for number in members(live)]
     if any("intent" not in rule.cells and not (rule.cells and stops(rule.instruction)) for rule in rules):
         return

@@ -45,10 +45,7 @@ def fallback_example(
 
 
 def search_is_complete(layout: Layout, number: int) -> bool:
-    """Whether plain facts can show every way for the rule to wait.
-
-    If so, a failed thorough search is a proof.
-    """
+    """Whether plain facts can show every way for the rule to wait, so a thorough search is a proof."""
     rule, fields = layout.rules[number], layout.catalog.fields
     fallbacks = [earlier.otherwise for earlier in layout.rules[: number + 1]]
     if any(instruction and instruction.action.prechecks for instruction in (rule.instruction, *fallbacks)):

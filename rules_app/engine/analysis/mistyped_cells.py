@@ -48,10 +48,7 @@ def mistyped_tests(layout: Layout) -> Iterator[Finding]:
 
 
 def mistyped_values(catalog: Catalog) -> Iterator[Finding]:
-    """Enum values that look like several values.
-
-    If an enum has many, that is probably meant, so it is a note.
-    """
+    """Enum values that look like several values. Many in one enum are probably meant, so get a note."""
     for name, spec in catalog.fields.items():
         if odd := [value for value in _declared_values(spec) if runs_together(value)]:
             shown = listing(map(quote, odd[:3]))

@@ -33,9 +33,7 @@ class Renames:
     guessed: Collection[str] = ()
 
     def restore(self, change: Change) -> Change:
-        """The change with its old side back in the old names, so that its example is valid for the old
-        rulebook.
-        """
+        """The change with its old side in the old names, so that the old rulebook accepts its example."""
         if not self.was or change.example is None:
             return change
         facts = {self._name("fields", name): value for name, value in (change.example_before or {}).items()}
@@ -94,10 +92,7 @@ def former_names(catalog: Catalog, section: str) -> dict[str, list[str]]:
 
 
 def _matched_by_name(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:
-    """Removed and added entries that share a present or former name.
-
-    This also matches a rename's rollback.
-    """
+    """Removed and added entries that share a present or former name, as after a rename or its rollback."""
     for section in ("fields", "actions"):
         before, after = document[section], former_names(new, section)
         gone = {name: {name, *spec.get("formerly", ())} for name, spec in before.items() if name not in after}

@@ -1,7 +1,4 @@
-"""Choosing values that look natural in an example.
-
-The arithmetic uses integers and fractions, so it is exact.
-"""
+"""Choosing values that look natural in an example, with exact arithmetic."""
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
@@ -24,10 +21,7 @@ _PLAIN: dict[str, Any] = {"boolean": True, "integer": 1, "number": 100, "date": 
 
 
 def sample(name: str, specs: Sequence[TypeSpec]) -> Any:
-    """A value that is valid for the last of `specs`, and if possible for all of them.
-
-    None if there is none.
-    """
+    """A value that is valid for the last of `specs` and if possible for all, or None if there is none."""
     spec = specs[-1]
     if spec.type == "list":
         return [sample(name, [spec.items]) if spec.items else _label(name)]
@@ -44,10 +38,7 @@ def sample(name: str, specs: Sequence[TypeSpec]) -> Any:
 
 
 def unlisted_text(usual: str, specs: Sequence[TypeSpec], listed: Collection[str]) -> Any:
-    """A text that is valid for all `specs` and is not `listed`.
-
-    Returns None if there is certainly none, and `UNKNOWN` if none was found.
-    """
+    """A text that fits all `specs` and is not `listed`. None if none exists, `UNKNOWN` if none is found."""
     patterns = [spec.pattern for spec in specs if spec.pattern]
     numbered = chain([usual], (f"{usual}-{number}" for number in count(2)))
     sources: Sequence[Iterable[str]] = [candidates(pattern) for pattern in patterns] or [numbered]

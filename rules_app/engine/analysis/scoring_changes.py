@@ -1,7 +1,4 @@
-"""Changes to a scan's scoring and limits.
-
-A change loosens if more may be sent to the model, or less is checked.
-"""
+"""Changes to a scan's scoring and limits. One loosens if it sends more to the model or checks less."""
 
 from collections import Counter
 from collections.abc import Iterator

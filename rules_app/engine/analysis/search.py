@@ -18,10 +18,7 @@ _STEPS_PER_PIECE = 16
 
 
 class Search:
-    """A search within a budget.
-
-    `used` collects the rules that it relied on; if it finds nothing, they cover the box.
-    """
+    """A search within a budget. If it finds nothing, the rules in `used` cover the box."""
 
     def __init__(self, index: Index, budget: Budget) -> None:
         self.index = index

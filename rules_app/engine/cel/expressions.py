@@ -88,10 +88,7 @@ def follow(value: Any, keys: Collection[str]) -> Any:
 
 
 def divides_as_integer(spec: TypeSpec) -> bool | None:
-    """Whether values of a type use integer division.
-
-    None for a list or an object that contains an integer.
-    """
+    """Whether a type's values use integer division. None for a list or object that contains an integer."""
     inner = [member for member in (spec.items, *(spec.properties or {}).values()) if member]
     return spec.type == "integer" if all(divides_as_integer(member) is False for member in inner) else None
 

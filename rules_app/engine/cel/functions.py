@@ -170,10 +170,7 @@ def _comparison(name: str, compare: Function) -> Function:
 
 
 def _type_checked(name: str, function: Function, *kinds: Any) -> Function:
-    """Wrap `function` to check its operands' types.
-
-    `int` stands for any whole number, `Decimal` for any number.
-    """
+    """Wrap `function` to check its operands' types. `int` is any whole number, `Decimal` any number."""
 
     def checked(value: Any, kind: Any) -> Any:
         if kind is int:

@@ -47,10 +47,7 @@ def _environment(variables: frozenset[tuple[str, str]]) -> Any:
 
 
 def check(source: str, reads: Collection[str]) -> None:
-    """Raise `InvalidValue` for bad syntax, an unknown function or a wrong type.
-
-    Any kinds of number may mix.
-    """
+    """Raise `InvalidValue` for bad syntax, an unknown function or a wrong type. Number types may mix."""
     variables = {name: f"{name}__" if name in TYPE_NAMES else name for name in reads}
     source = substitute(source, lambda name: variables.get(name, name))
     for token in reversed(tokenize(source)):

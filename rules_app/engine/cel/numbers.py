@@ -101,10 +101,7 @@ def is_infinite(number: Any) -> bool:
 
 
 def total(numbers: list[Any]) -> Any:
-    """CEL's `sum`.
-
-    The result is never an integer, so dividing it gives a true average whatever the list holds.
-    """
+    """CEL's `sum`. The result is never an integer, so dividing it always gives a true average."""
     result = Decimal(0)
     for number in numbers:
         if type(number) not in NUMBERS:

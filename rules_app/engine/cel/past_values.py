@@ -80,10 +80,7 @@ def _same(left: Any, right: Any) -> bool:
 
 
 def _among(item: Any, holder: Any, last: dict[str, Any]) -> Any:
-    """CEL's `in`, ignoring spelling.
-
-    `last` caches the folded list during one evaluation, for use in loops.
-    """
+    """CEL's `in`, ignoring spelling. `last` caches the folded list for loops within one evaluation."""
     if FUNCTIONS["in"](item, holder):
         return True
     if last.get("holder") is not holder:

@@ -186,10 +186,7 @@ class _Parser:
         return self._named(word)
 
     def _named(self, word: str) -> Node:
-        """Parse a name or a call.
-
-        A leading dot means the rulebook's name, even if a macro's variable hides it.
-        """
+        """Parse a name or a call. A leading dot skips any macro variable that hides the name."""
         dot, name = (word, self._next()) if word == "." else ("", word)
         if self._peek(2) == "(" and _QUALIFIED.fullmatch(name + self._peek() + self._peek(1)):
             name += self._next() + self._next()

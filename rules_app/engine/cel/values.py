@@ -43,10 +43,7 @@ NUMBERS = INTEGERS | {Decimal, Fraction}
 
 
 class NoValue(Exception):
-    """A part has no value.
-
-    `&&`, `||`, `all` and `exists` ignore this if another operand settles their result.
-    """
+    """A part has no value. `&&`, `||`, `all` and `exists` ignore it if another operand decides."""
 
 
 class Failure(NoValue):

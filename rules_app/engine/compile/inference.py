@@ -17,10 +17,7 @@ DEFAULT_LEVELS: dict[str, dict[str, Any]] = {
 
 
 def complete(document: dict[str, Any], problems: Problems) -> dict[str, Any]:
-    """The document with its absent sections inferred from the rules.
-
-    A section that is present is unchanged.
-    """
+    """The document with its absent sections inferred from the rules."""
     rules = _maps(document.get("rules"))
     inferred: dict[str, Any] = {"levels": DEFAULT_LEVELS} | document
     if "fields" not in document:
@@ -43,10 +40,7 @@ def _maps(section: object) -> list[dict[str, Any]]:
 
 
 def _fields(rules: list[dict[str, Any]], problems: Problems) -> dict[str, dict[str, Any]]:
-    """Infer fields from the rules.
-
-    They come from the trusted context, unless a rule asks the user for them.
-    """
+    """Infer fields from the rules. Each comes from the trusted context, unless a rule asks for it."""
     fields: dict[str, dict[str, Any]] = {}
     for rule in rules:
         when = rule.get("when")

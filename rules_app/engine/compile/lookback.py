@@ -92,10 +92,7 @@ def _entries(node: Node, known: _Known) -> _Entries | None:
 
 
 def _limit_of(macro: Macro, known: _Known) -> float:
-    """The greatest age that a macro's test lets count.
-
-    An entry counts if the test is true, or for `all`, false.
-    """
+    """The greatest age of an entry that passes a macro's test or, for `all`, fails it."""
     return _limit(macro.body[0], macro.name != "all", {**known, macro.variable: _Entry()})
 
 

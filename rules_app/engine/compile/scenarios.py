@@ -85,10 +85,7 @@ def _by_field(values: Mapping[str, Any], catalog: Catalog) -> dict[str, Any]:
 
 
 def _typed(name: str, value: Any, catalog: Catalog) -> Any:
-    """Read a value as its field's type.
-
-    A value of the wrong type is kept, as the scenario may be testing that.
-    """
+    """Read a value as its field's type. One of the wrong type is kept, as the scenario may test that."""
     if name not in catalog.fields:
         return as_message(value) if name == "content" else check_plain(value)
     with suppress(InvalidValue):
@@ -109,10 +106,7 @@ def as_message(value: Any) -> Any:
 
 
 def _without_unknown_names(key: str, part: Any, catalog: Catalog) -> Any:
-    """Drop the names that a bare table does not know.
-
-    The table ignores them, but its export declares its fields and would refuse them.
-    """
+    """Drop the names that a bare table ignores, because its export declares fields and would refuse them."""
     if key not in ("entities", "context", "facts", "dropped", "state") or not isinstance(part, dict):
         return part
     known = catalog.scope.lookups if key == "state" else catalog.scope.fields

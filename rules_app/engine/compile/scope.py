@@ -17,11 +17,7 @@ AMBIENT = ("now", "conversation", "history", "run")
 
 @dataclass(frozen=True)
 class Scope:
-    """The fields and lookups in view.
-
-    A malformed field keeps its name here, with None, so that references to it are not reported as further
-    problems.
-    """
+    """The fields and lookups in view. A malformed field is None, so its uses are not reported too."""
 
     fields: Mapping[str, FieldSpec | None]
     lookups: tuple[str, ...]
@@ -48,10 +44,7 @@ class Scope:
 
     @cached_property
     def _past(self) -> Mapping[str, Past]:
-        """What each name holds of past actions.
-
-        A field computed from them is compared in the same lenient way.
-        """
+        """What each name holds of past actions, including the fields that are computed from them."""
         sources = {name: spec.expr for name, spec in self.fields.items() if spec and spec.expr}
         past, waiting = dict(RECORDS), list(RECORDS)
         while waiting:

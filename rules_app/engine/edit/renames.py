@@ -28,10 +28,7 @@ _PAST = {"history", "run"}
 
 
 def rename(document: Data, section: str, old: str, new: str) -> Data:
-    """A copy of a checked document in which every use of `old` is `new`.
-
-    The entry itself keeps its old key.
-    """
+    """A copy of a checked document in which every use of `old` is `new`. The entry keeps its old key."""
     document = deepcopy(document)
     match section:
         case "fields":
@@ -188,10 +185,7 @@ def _past_actions(document: Data) -> list[Data]:
 
 
 def _rules_sending(document: Data, field: str) -> list[Data]:
-    """The rules whose action takes `field` as a parameter.
-
-    A constant of that name there replaces the field.
-    """
+    """The rules whose action takes `field`, and in which a constant of that name would replace it."""
     actions = document.get("actions", {})
     return [r for r in _each(document, "rules") if field in actions.get(r["action"], {}).get("params", [])]
 

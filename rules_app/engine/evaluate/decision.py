@@ -50,10 +50,7 @@ class Decision:
 
 
 class PreparedDecision:
-    """The decision that a rule makes when it fires, worked out in advance except for the values of fields.
-
-    `rule` is None for the rulebook's fallback.
-    """
+    """A rule's decision, ready but for the fields' values. With no `rule`, the rulebook's fallback."""
 
     def __init__(self, catalog: Catalog, rule: Rule | None, instruction: Instruction) -> None:
         action, content, needs = instruction.action, instruction.content, instruction.needs

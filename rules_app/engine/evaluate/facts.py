@@ -101,9 +101,7 @@ class Facts:
                 self.resolve([name])
 
     def _passed_over(self, names: Iterable[str]) -> list[str]:
-        """Those of `names` that were not derived, and need no lookup beyond those that this decision might
-        make.
-        """
+        """The underived `names` that need no lookups except those that this decision might make."""
         if not (names := [name for name in names if not self._settled(name)]):
             return []
         catalog, given = self.catalog, self.situation.facts
@@ -111,10 +109,7 @@ class Facts:
         return [name for name in names if beyond.isdisjoint(catalog.closure([name], known=given))]
 
     def gap_in(self, names: Iterable[str], reader: str | None = None) -> Gap | None:
-        """The gaps of `names`, combined into one.
-
-        If a gap has no root field, the field `reader` is its root.
-        """
+        """The gaps of `names`, combined into one. A gap with no root field has `reader` as its root."""
         gaps = [self.gaps[name] for name in names if name in self.gaps]
         if not gaps:
             return None
@@ -270,10 +265,7 @@ class Facts:
         return self._converted[name]
 
     def _value_of(self, expression: Expression) -> Any:
-        """Evaluate an expression.
-
-        A bare path such as `order.total` is copied as it is, with any trailing zeros.
-        """
+        """Evaluate an expression. A bare path such as `order.total` is copied, with any trailing zeros."""
         if expression.path:
             self._require(expression.path[:1])
             return follow(self.values, expression.path)

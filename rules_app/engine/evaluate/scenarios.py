@@ -16,10 +16,7 @@ from .evaluator import Evaluation
 
 @dataclass(frozen=True)
 class ScenarioResult:
-    """The outcome of a scenario.
-
-    A conversation stops at its first failing turn; `step` is the last one run.
-    """
+    """The outcome of a scenario. `step` is the last one run: a conversation stops when a turn fails."""
 
     scenario: Scenario
     step: ScenarioCase
@@ -87,10 +84,7 @@ def _differences(case: ScenarioCase, decision: Decision, catalog: Catalog) -> li
 
 
 def _check_low_confidence(step: ScenarioCase, catalog: Catalog) -> list[str]:
-    """The failures of a turn that was understood with too little confidence.
-
-    The agent would ask again without consulting the table, so the turn passes only if it expects that.
-    """
+    """The failures of a low-confidence turn, on which the agent asks again without using the table."""
     if step.spec.expect.reason == "low_confidence":
         return _differences(step, Decision(None, "ask", None, {}, [], "low_confidence", []), catalog)
     threshold = catalog.settings.confidence_threshold

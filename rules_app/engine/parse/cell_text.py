@@ -98,10 +98,7 @@ def format_list(values: list[Any]) -> str:
 
 
 def parse_lines(lines: Iterable[str], known: Collection[str] = ()) -> list[str]:
-    """Parse values typed one per line.
-
-    A line that looks like several values must be quoted, unless it is `known`.
-    """
+    """Parse values typed one per line. A line that looks like several must be quoted or `known`."""
     values = []
     for line in lines:
         if line not in known and runs_together(line):

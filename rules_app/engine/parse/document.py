@@ -1,7 +1,4 @@
-"""The shape of a rulebook document, as pydantic models.
-
-`compile` checks how its parts refer to each other.
-"""
+"""The shape of a rulebook document, as pydantic models. `compile` checks the references between parts."""
 
 from decimal import Decimal
 from typing import Annotated, Any, Literal, TypeVar
@@ -213,10 +210,7 @@ class ActionSpec(Spec):
 
 
 class OverrideSpec(Spec):
-    """Marks a rule as meant to win over a later one.
-
-    `stamp` is a hash of both rules when they were marked.
-    """
+    """Marks a rule as meant to win over a later one. `stamp` is a hash of both rules at that time."""
 
     rule: Name
     reason: Text
@@ -345,10 +339,7 @@ def keys_of(model: type[Spec]) -> list[str]:
 
 
 def parse_spec(model: type[S], data: object, place: Place, problems: Problems) -> S | None:
-    """Parse an entry and report its malformed keys.
-
-    Returns the rest of it, if any, so that is checked too.
-    """
+    """Parse an entry and report its malformed keys. Returns the rest, if any, to be checked too."""
     if data is None:
         data = {}
     try:

@@ -26,10 +26,7 @@ FLAG_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False
 
 
 class Unquoted(str):
-    """A scalar written without quotes, such as `no` or `1.10`.
-
-    The type expected there decides its meaning.
-    """
+    """A scalar written without quotes, such as `no` or `1.10`. The expected type decides its meaning."""
 
     @classmethod
     def if_ambiguous(cls, text: str) -> str:
@@ -51,10 +48,7 @@ def parse_number(text: str) -> Number:
 
 
 def exact(number: int | float | Decimal) -> Number:
-    """A number as an `int` or a `Decimal`.
-
-    A float counts as the decimal that it prints as, so 0.58 is 0.58.
-    """
+    """A number as an `int` or a `Decimal`. A float is the decimal that it prints as, so 0.58 is 0.58."""
     if type(number) is float and 1e-4 <= abs(number) < 1e16:
         return Decimal(repr(number))  # It prints with a point and at most 17 digits.
     if isinstance(number, int):

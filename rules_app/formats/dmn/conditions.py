@@ -9,10 +9,7 @@ from rules_app.engine import Cell, Range
 
 @dataclass(frozen=True)
 class Condition:
-    """Accepts any of `terms` (values and ranges), or if `negated` any other value.
-
-    `null` says separately whether it accepts null.
-    """
+    """Accepts `terms` (values and ranges) or, if `negated`, all other values. Accepts null if `null`."""
 
     terms: tuple[Any, ...] = ()
     negated: bool = False

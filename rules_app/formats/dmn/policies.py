@@ -30,10 +30,7 @@ def check_policy(name: str, policy: str) -> None:
 
 
 def in_order(table: Table) -> list[Row]:
-    """Returns the rows in first-match order.
-
-    Raises `InvalidRulebook`, with example inputs, if rows overlap where the hit policy forbids it.
-    """
+    """Returns the rows in first-match order. Raises `InvalidRulebook` if an overlap breaks the policy."""
     ranked = [
         output for output in table.outputs.values() if output.allowed.terms and not output.allowed.negated
     ]

@@ -142,10 +142,7 @@ class _Importer:
         return {"intents": intents, "fields": fields}
 
     def guards(self) -> Iterator[Data]:
-        """Yields rules that refuse values outside an input's allowed values, as DMN does.
-
-        An enum needs none, because the field itself refuses other values.
-        """
+        """Yields rules that refuse an input's disallowed values, as DMN does. An enum does so itself."""
         for name, field in self.fields.items():
             allowed = self.table.inputs[name].allowed
             outside = Condition(allowed.terms, not allowed.negated)

@@ -36,11 +36,7 @@ def extension_of(rulebook: engine.Rulebook) -> Extension:
 
 
 class _Exporter:
-    """Builds the XML for one rulebook.
-
-    If the rules only return values, those are the outputs. Otherwise `action` and its options are outputs
-    too.
-    """
+    """Builds a rulebook's XML. `action` and its options are outputs, unless the rules only return values."""
 
     def __init__(self, rulebook: engine.Rulebook) -> None:
         self.rulebook, self.fields = rulebook, rulebook.catalog.fields

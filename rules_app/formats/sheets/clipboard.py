@@ -62,10 +62,7 @@ class Block:
             raise engine.InvalidRulebook(map(imported.locate, error.problems)) from None
 
     def typed(self, columns: Sequence[engine.TypeSpec | type]) -> list[list[str]]:
-        """Returns each cell as it would be typed in the grid.
-
-        Each of `columns` is a field's type, `bool` for a flag, or `str` for text.
-        """
+        """Returns each cell as typed in the grid. A column is a field's type, `bool` or `str`."""
         spelling, report = Spelling({}), Report()
         for row in self.rows:
             for column, cell in zip(columns, row, strict=False):

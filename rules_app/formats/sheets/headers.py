@@ -30,10 +30,7 @@ _LIKELY |= dict.fromkeys(("note", "notes", "comment", "comments", "remark", "rem
 
 
 def header_row(sheet: Sheet, table: Table) -> int | None:
-    """Returns the number of the header row, which may have titles above it.
-
-    That is the early row with the most known headers, and among equals the one with the most cells.
-    """
+    """Returns the number of the header row: the early row with the most known headers, and then cells."""
     known = {fold(column.header) for column in table.columns.values()}
 
     def score(number: int) -> tuple[int, int]:
@@ -44,10 +41,7 @@ def header_row(sheet: Sheet, table: Table) -> int | None:
 
 
 def write_header(column: Column, table: Table, fields: Collection[str]) -> str:
-    """Returns the shortest header that reads back as the column.
-
-    Only the sheet of rules names a field without `when.`.
-    """
+    """Returns the shortest header that reads back as the column. Only the rules' sheet omits `when.`."""
     key = column.path[-1]
     if column.kind == "condition" and table.key == "rules":
         is_taken = key != "intent" and (fold(key) == "intent" or _resembles_key(key, table))
@@ -124,10 +118,7 @@ class Headers:
         return 0 < number < self._action_at and fold(header) in ("stage", "approvers")
 
     def _is_suspect(self, header: str, number: int) -> bool:
-        """Whether a header is more likely a misspelt key than a new field.
-
-        Fields usually come before the action, so a near miss after it counts as a typing mistake.
-        """
+        """Whether a header looks like a misspelt key. Fields usually come before the action."""
         is_param = re.match(r"param(eter)?s?[.:]", fold(header))
         return bool(is_param) or (0 < self._action_at < number and _resembles_key(header, self._table))
 

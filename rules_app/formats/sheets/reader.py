@@ -276,10 +276,7 @@ class _Reader:
             document["fields"] = fields | {name: fields[name] | {"type": "date"} for name in sorted(tested)}
 
     def _add_engine_problems(self, document: Document, within: Path = ()) -> None:
-        """Adds the engine's problems, so that one attempt shows all that is wrong.
-
-        A cell that already has a problem is not reported again.
-        """
+        """Adds the engine's problems, so that one attempt shows all, but reports no cell twice."""
         known = {problem.place for problem in self.report.problems}
         try:
             engine.build(document)

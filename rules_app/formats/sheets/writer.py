@@ -111,10 +111,7 @@ class Writer:
 
 
 def _rank(column: Column, used: dict[Column, None]) -> int:
-    """Orders the columns of rules.
-
-    Untested fields go last, so that they do not push the action out of view.
-    """
+    """Orders the rules' columns. Untested fields go last, so that the action stays in view."""
     if column.kind == "condition":
         return 3 if used and column not in used else 0
     return 0 if column.header in FIXED else 1 if column.kind == "constant" else 2

@@ -86,10 +86,7 @@ def within(order: Collection[str], keys: Collection[str]) -> list[str]:
 
 
 def both_orders(base: list[str], mine: list[str], theirs: list[str]) -> list[str] | None:
-    """An order of the same keys that makes the moves of both sides.
-
-    None if their moves contradict each other.
-    """
+    """An order of the same keys with the moves of both sides, or None if their moves conflict."""
     if base == mine or mine == theirs:
         return theirs
     if base == theirs:

@@ -107,9 +107,7 @@ class _Merge:
         return sides
 
     def _align_additions(self, section: str, sides: dict[str, Entries]) -> Entries:
-        """My entries, keyed so that an entry that both sides added has one key, and different entries have
-        two.
-        """
+        """My entries, keyed so that an entry that both sides added has the same key as theirs."""
         base, theirs, mine = sides["base"], sides["theirs"], {}
         my_keys, their_keys = ([key for key in sides[side] if key not in base] for side in _SIDES)
         additions = [theirs[key] for key in their_keys], [sides["mine"][key] for key in my_keys]
@@ -144,10 +142,7 @@ class _Merge:
         return merged
 
     def _rule_order(self, merged: Entries) -> list[str]:
-        """The merged order of the rules.
-
-        The first match wins, so moves that contradict each other are a clash.
-        """
+        """The merged order of the rules. The first match wins, so conflicting moves are a clash."""
         rules = self._sections["rules"]
         common = {key for key in merged if all(key in side for side in rules.values())}
         base, mine, theirs = (within(side, common) for side in rules.values())

@@ -16,10 +16,7 @@ _RENAME_ORDER = ("lookups", "levels", "intents", "finding_kinds", "fields", "act
 
 
 class SharedNames:
-    """Applies renames to `documents`, which has `base`, `mine` and `theirs`.
-
-    It copies and never mutates them.
-    """
+    """Applies renames to copies of the `base`, `mine` and `theirs` in `documents`."""
 
     def __init__(
         self, documents: dict[str, Data], choices: Mapping[str, Any], was_renamed: WasRenamed
@@ -44,10 +41,7 @@ class SharedNames:
                     self._agree(names, old, {"mine": old, "theirs": old} | now)
 
     def settle_removals(self, merged: Data) -> bool:
-        """Ask about each name that one side dropped and the other still needs.
-
-        Returns True if a document changed.
-        """
+        """Ask about each name that one side dropped and the other needs. True if a document changed."""
         before, text = self.documents, searchable(merged)
         for names in self._all_names():
             for side, other in _OTHER.items():
@@ -100,10 +94,7 @@ class SharedNames:
             self._rename(names, dict.fromkeys(self.documents, old) | {side: successor}, successor)
 
     def _rename(self, names: Names, now: dict[str, str], new: str) -> None:
-        """Rename in all three documents.
-
-        If one cannot take the name, the merge sees a deletion and an addition.
-        """
+        """Rename in all three documents or none. With none, the merge sees a deletion and an addition."""
         with suppress(InvalidValue):
             self.documents = {
                 side: names.renamed(document, now[side], new) for side, document in self.documents.items()

@@ -56,10 +56,7 @@ class Difference:
 
 @dataclass
 class Merged:
-    """The result of a merge.
-
-    `open` are the clashes that nobody has settled; there, `value` follows `mine`.
-    """
+    """The result of a merge. `open` are the unsettled clashes, for which `value` follows `mine`."""
 
     value: Any = None
     differences: list[Difference] = field(default_factory=list)
@@ -161,9 +158,7 @@ class Merger:
         return {key: merged[key] for key in completed(order, within(mine, kept), within(theirs, kept))}
 
     def choose(self, difference: Difference) -> str:
-        """Record the difference, and return the side that wins: `mine`, `theirs` or, if both can be kept,
-        `both`.
-        """
+        """Record the difference, and return the side that wins: `mine`, `theirs` or `both`."""
         self.result.differences.append(difference)
         chosen = self._choices.get(difference.id)
         if chosen in ("mine", "theirs") or (chosen == "both" and difference.can_keep_both):
