@@ -10,6 +10,7 @@ other names serve the console, and may change with it.
 """
 
 from .analysis.analyzer import analyze, dead_rule_ids
+from .analysis.bits import alike, lowest
 from .analysis.budget import DEFAULT_BUDGET
 from .analysis.changes import Change, Diff
 from .analysis.diffs import diff
@@ -51,10 +52,16 @@ from .parse.document import (
     TypeSpec,
     check_name,
 )
-from .parse.encodings import ENCODINGS, MAX_FILE_BYTES, decode_text, detect_encoding
-from .parse.files import read_document, write_document
+from .parse.files import (
+    ENCODINGS,
+    MAX_FILE_BYTES,
+    decode_text,
+    detect_encoding,
+    read_document,
+    write_document,
+)
 from .parse.plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
-from .parse.values import check_value, fits, folded, show_value
+from .parse.values import check_value, comparable, fits, folded, show_value
 from .parse.yaml_text import dump_yaml, parse_yaml
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
 from .rulebook import Rulebook

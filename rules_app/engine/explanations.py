@@ -40,15 +40,14 @@ def level_of(action: Action) -> Level | None:
 def explain(rulebook: Rulebook, evaluation: Evaluation) -> str:
     decision = evaluation.decision
     rule = rulebook.rules_by_id.get(decision.rule)
-    subject = (
-        f"Rule {rule.id}" + (f", “{rule.spec.name}”," if rule.spec.name else "") if rule else "The fallback"
-    )
+    name = f", “{rule.spec.name}”," if rule and rule.spec.name else ""
+    subject = f"Rule {rule.id}{name}" if rule else "The fallback"
     label = f"“{evaluation.action.label}”" if evaluation.action else ""
     if decision.reason == "no_match":
         return "No rule matches, so the fallback replies and nothing runs."
     if decision.reason == "precheck_failed":
         return f"{subject} matches, but a precheck of {label} fails, so nothing runs."
-    if decision.reason not in ("missing_value", "state_unavailable"):
+    if not decision.lacks_value:
         return f"{subject} matches: {_consequence(decision, label)}."
     names = ", ".join(decision.missing)
     cause = f"there is no value for {names}"

@@ -26,8 +26,7 @@ from .parse.document import (
     keys_of,
     parse_spec,
 )
-from .parse.encodings import MAX_FILE_BYTES
-from .parse.files import read_document
+from .parse.files import MAX_FILE_BYTES, read_document
 from .problems import InvalidRulebook, Problem, Problems, quote, unknown
 from .rulebook import Rulebook
 
@@ -71,9 +70,8 @@ def build(document: object) -> Rulebook:
         problems,
     )
     problems.raise_if_any()
-    return Rulebook(
-        catalog, rules, invariants, scenarios, Scoring(score_rows, finding_kinds), open_ended=open_ended
-    )
+    scoring = Scoring(score_rows, finding_kinds)
+    return Rulebook(catalog, rules, invariants, scenarios, scoring, open_ended=open_ended)
 
 
 def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Rulebook:

@@ -95,12 +95,9 @@ class Rulebook:
         """The fields that the enabled rules for an intent test. With None, those of all intents."""
         return self._table.columns_for(intent)
 
-    def reads_for(self, intent: str | None) -> Reads:
-        """Everything that a call with this intent can read. With None, a call with any intent."""
-        return self._reads(intent)
-
     @cached_property
-    def _reads(self) -> Callable[[str | None], Reads]:
+    def reads_for(self) -> Callable[[str | None], Reads]:
+        """Returns everything that a call with an intent can read. With None, a call with any intent."""
         # The cache is bounded because, if no intents are declared, callers may send any text as an intent.
         return lru_cache(maxsize=1024)(partial(reads_for, self.catalog, self.enabled_rules))
 
@@ -121,7 +118,7 @@ class Rulebook:
     @cached_property
     def document(self) -> dict[str, Any]:
         """The rulebook as plain data, with whatever was inferred written out."""
-        catalog = self.catalog
+        catalog, declared = self.catalog, self.catalog.declared_actions
         settings = catalog.settings.to_data()
         fallback = {"fallback": settings.pop("fallback")} if "fallback" in settings else {}
         sections = {
@@ -129,11 +126,7 @@ class Rulebook:
             "lookups": {name: lookup.spec.to_data() for name, lookup in catalog.lookups.items()},
             "fields": {name: spec.to_data() for name, spec in catalog.fields.items() if name != "intent"},
             "levels": {name: spec.to_data() for name, spec in catalog.levels.items()},
-            "actions": {
-                name: (act.written or act.spec).to_data()
-                for name, act in catalog.actions.items()
-                if not act.built_in
-            },
+            "actions": {name: (act.written or act.spec).to_data() for name, act in declared.items()},
             "rules": [rule.to_data() for rule in self.rules],
             **fallback,
             "invariants": [invariant.to_data() for invariant in self.invariants],
@@ -142,9 +135,8 @@ class Rulebook:
             "finding_kinds": {name: kind.to_data() for name, kind in self.scoring.kinds.items()},
         }
         kept = ("fields", "levels", "actions", "rules")
-        return {"format": 1, **settings} | {
-            key: part for key, part in sections.items() if part or key in kept
-        }
+        filled = {key: part for key, part in sections.items() if part or key in kept}
+        return {"format": 1, **settings, **filled}
 
     @cached_property
     def digest(self) -> str:

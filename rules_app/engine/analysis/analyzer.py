@@ -79,9 +79,7 @@ def _capped(findings: Iterable[Finding], omitted: Counter[str]) -> list[Finding]
 
 def _fired(decision: Decision | None) -> str | None:
     """The id of the rule that fired. A rule that only waits for a value does not count."""
-    return (
-        decision.rule if decision and decision.reason not in ("missing_value", "state_unavailable") else None
-    )
+    return decision.rule if decision and not decision.lacks_value else None
 
 
 def _failure(rulebook: Rulebook, result: ScenarioResult) -> Finding:

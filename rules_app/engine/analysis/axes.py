@@ -106,9 +106,8 @@ class ListedAxis(Axis):
 
     def _cell(self, mask: int) -> Cell:
         negated = bool(mask & self._unlisted)
-        return Cell(
-            tuple(self._values[atom] for atom in members(self.valued ^ mask if negated else mask)), negated
-        )
+        atoms = members(self.valued ^ mask if negated else mask)
+        return Cell(tuple(self._values[atom] for atom in atoms), negated)
 
     def _value(self, atom: int) -> Any:
         return self._values[atom]

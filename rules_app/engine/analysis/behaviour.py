@@ -1,9 +1,9 @@
 """What a rule does when it fires: comparing it, describing it, and judging whether a change loosens it."""
 
 from collections.abc import Hashable
-from typing import Any
 
 from ..compile.rules import Instruction, Rule
+from ..parse.values import comparable
 from .phrases import shorten, show
 
 _STOPPING = ("ACT_REFUSE", "ACT_SEND_MESSAGE", "ACT_HANDOFF")
@@ -20,15 +20,6 @@ def behaviour(instruction: Instruction) -> Hashable:
 def waiting_behaviour(rule: Rule) -> Hashable:
     """A key for what the rule does when it lacks a value."""
     return rule.asks, behaviour(rule.otherwise) if rule.otherwise else None
-
-
-def comparable(value: Any) -> Hashable:
-    """A hashable form of a value, in which 1 and 1.0 are equal but 1 and true are not."""
-    if isinstance(value, dict):
-        return frozenset((key, comparable(item)) for key, item in value.items())
-    if isinstance(value, list):
-        return "list", *map(comparable, value)
-    return isinstance(value, bool), value
 
 
 def not_null(instruction: Instruction) -> list[str]:

@@ -6,8 +6,9 @@ from ..compile.actions import demands
 from ..compile.rules import Instruction
 from ..evaluate.decision import Decision, PreparedDecision
 from ..parse.cells import Cell
+from ..parse.values import comparable
 from ..rulebook import Rulebook
-from .behaviour import comparable, does, loosens
+from .behaviour import does, loosens
 from .bits import lowest, members
 from .changes import Change
 from .examples import Example, Examples, fires, known_to, simulate
@@ -47,11 +48,8 @@ def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Ch
 def outcome_data(decision: Decision, stage: str) -> dict[str, Any]:
     """What a decision does, as the data for a change's `before` or `after`."""
     parts = {key: getattr(decision, key) for key in ("outcome", "action", "params", "requires")}
-    return (
-        parts
-        | {"stage": stage or None}
-        | ({"approvers": decision.approvers} if decision.approvers > 1 else {})
-    )
+    approvers = {"approvers": decision.approvers} if decision.approvers > 1 else {}
+    return parts | {"stage": stage or None} | approvers
 
 
 def _has_one_spelling(cell: Cell | None) -> bool:
@@ -69,9 +67,8 @@ def _outcome(row: Row, values: Example) -> dict[str, Any]:
 
 
 def _example(pairing: Pairing, examples: Examples, region: Region, rows: list[Row]) -> Example | None:
-    sides = [
-        (book, row.instruction) for book, row in zip(pairing.rulebooks, rows, strict=True) if row.instruction
-    ]
+    books = pairing.rulebooks
+    sides = [(book, row.instruction) for book, row in zip(books, rows, strict=True) if row.instruction]
     instructions = [instruction for _, instruction in sides]
     example = examples.complete(region.box, instructions)
     if example is None:
@@ -83,13 +80,9 @@ def _example(pairing: Pairing, examples: Examples, region: Region, rows: list[Ro
         differs = comparable(_outcome(rows[0], facts)) != comparable(_outcome(rows[1], facts))
         return differs and (not checked or all(fires(book, facts) for book, _ in sides))
 
-    names = list(
-        dict.fromkeys([*checked, *(name for instruction in instructions for name in instruction.needs)])
-    )
-    example = (
-        examples.vary(example, region.box, names, shows_it, [check.source for check in checks]) or example
-    )
-    return _without_one_sided_fields(example, *pairing.rulebooks)
+    needed = [name for instruction in instructions for name in instruction.needs]
+    varied = examples.vary(example, region.box, checked + needed, shows_it, [c.source for c in checks])
+    return _without_one_sided_fields(varied or example, *books)
 
 
 def _without_one_sided_fields(example: Example, old: Rulebook, new: Rulebook) -> Example:
@@ -107,13 +100,9 @@ def _contrast(old: Row, new: Row) -> str:
     before, after = old.instruction, new.instruction
     differences = _within_action(before, after) if before and after and old.rule and new.rule else []
     words = "; ".join(differences) or f"before, {_clause(old)}; now {_clause(new)}"
-    if (
-        before
-        and after
-        and before.action.title == after.action.title
-        and before.action.name != after.action.name
-    ):
-        words += f" (two actions have that label: {before.action.name}, then {after.action.name})"
+    actions = [instruction.action for instruction in (before, after) if instruction]
+    if len(actions) == 2 and actions[0].title == actions[1].title and actions[0].name != actions[1].name:
+        words += f" (two actions have that label: {actions[0].name}, then {actions[1].name})"
     return words
 
 

@@ -1,6 +1,7 @@
 """Integers used as bitsets."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 _LONG = 1 << 256
 
@@ -30,3 +31,17 @@ def runs(bits: int) -> Iterator[tuple[int, int]]:
 def as_key(bits: int) -> int | bytes:
     """A bitset as a dict key. Long, sparse integers collide, as Python hashes them modulo 2**61 - 1."""
     return bits if bits < _LONG else bits.to_bytes(bits.bit_length() // 8 + 1)
+
+
+def grouped(keys: Iterable[Hashable]) -> dict[Hashable, int]:
+    """For each key, the set of positions that have it."""
+    groups: dict[Hashable, int] = defaultdict(int)
+    for number, key in enumerate(keys):
+        groups[key] |= 1 << number
+    return groups
+
+
+def alike(keys: Sequence[Hashable]) -> list[int]:
+    """For each position, the set of positions that have the same key."""
+    groups = grouped(keys)
+    return [groups[key] for key in keys]

@@ -12,7 +12,7 @@ from ..cel.normal_form import Source
 from ..compile.actions import REQUIREMENTS, Action
 from ..compile.catalog import Catalog
 from ..compile.rules import Rule
-from ..parse.document import FieldSpec, LookupSpec, TypeSpec
+from ..parse.document import FieldSpec, LevelSpec, LookupSpec, TypeSpec
 from ..rulebook import Rulebook
 from .changes import Change
 from .dependence import Dependence, reads_time_zone
@@ -115,20 +115,14 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
         **{("intent", name): {"aliases": spec.aliases} for name, spec in catalog.intents.items()},
         **{("field", name): _field(spec) for name, spec in catalog.fields.items() if name != "intent"},
         **{("lookup", name): _lookup(lookup.spec) for name, lookup in catalog.lookups.items()},
-        **{
-            ("level", name): {
-                "effect": spec.effect,
-                "requirements": [r for r in REQUIREMENTS if r in spec.requires],
-                "number of approvers": spec.approvers,
-            }
-            for name, spec in catalog.levels.items()
-        },
-        **{
-            ("action", name): _action(action)
-            for name, action in catalog.actions.items()
-            if not action.built_in
-        },
+        **{("level", name): _level(spec) for name, spec in catalog.levels.items()},
+        **{("action", name): _action(action) for name, action in catalog.declared_actions.items()},
     }
+
+
+def _level(spec: LevelSpec) -> _Settings:
+    requirements = [name for name in REQUIREMENTS if name in spec.requires]
+    return {"effect": spec.effect, "requirements": requirements, "number of approvers": spec.approvers}
 
 
 def _lookup(spec: LookupSpec) -> _Settings:
@@ -157,15 +151,11 @@ def _shape(spec: TypeSpec) -> _Settings:
 
 def _action(action: Action) -> _Settings:
     spec, run = action.spec, action.spec.run
-    target = (
-        " ".join(f"{method.upper()} {path} on {run.connection}" for method, path in run.paths.items())
-        if run
-        else ""
-    )
+    paths = [f"{verb.upper()} {path} on {run.connection}" for verb, path in run.paths.items()] if run else []
     implied = {*spec.params, *action.shows, *spec.exclusive}
     return {
         "level": spec.level,
-        "target": f"the handler {run.python}" if run and run.python else target,
+        "target": f"the handler {run.python}" if run and run.python else " ".join(paths),
         "tool": spec.tool,
         "list of steps": ", then ".join(spec.steps),
         "prechecks": [Source(precheck.expr.strip()) for precheck in spec.prechecks],
@@ -198,15 +188,10 @@ def _unordered(value: Any) -> Any:
 
 def _contrast(key: str, before: Any, after: Any) -> str:
     if isinstance(before, list):
-        lost, gained = (
-            [f"`{item}`" for item in a if item not in b] for a, b in ((before, after), (after, before))
-        )
-        parts = [
-            f"{verb} {listing(items)}"
-            for verb, items in (("no longer include", lost), ("now include", gained))
-            if items
-        ]
-        return f"its {key} {' and '.join(parts)}"
+        lost = listing(f"`{item}`" for item in before if item not in after)
+        gained = listing(f"`{item}`" for item in after if item not in before)
+        parts = [lost and f"no longer include {lost}", gained and f"now include {gained}"]
+        return f"its {key} {' and '.join(filter(None, parts))}"
     if isinstance(before, bool):
         label = {
             "effect": "counted as an effect",

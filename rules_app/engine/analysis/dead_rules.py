@@ -1,6 +1,6 @@
 """Dead rules: those that win on no input."""
 
-from .bits import below, lowest, members
+from .bits import below, lowest
 from .budget import Budget
 from .findings import SIMPLIFY, Finding
 from .index import first_match
@@ -48,9 +48,8 @@ def dead_findings(
         if not all(layout.boxes[number]):
             findings.append(_impossible_finding(layout, number))
         else:
-            findings.append(
-                _covered_finding(layout, number, *covers.get(number) or _rough_cover(layout, number, used))
-            )
+            cover, point = covers.get(number) or _rough_cover(layout, number, used)
+            findings.append(_covered_finding(layout, number, cover, point))
     if undecided:
         ids = [layout.rules[number].id for number in undecided]
         message = f"The analysis ran out of budget before it could tell whether {listing(ids)} can ever fire."
@@ -96,7 +95,7 @@ def _covered_finding(layout: Layout, number: int, cover: int, point: Box) -> Fin
         f"{title(layout.rules[lowest(cover)])} takes" if len(ids) == 1 else f"{listing(ids)} together take"
     )
     if different := cover & ~layout.alike[number]:
-        rival = layout.rules[next(members(different))]
+        rival = layout.rules[lowest(different)]
         advice = f"If {rule.id} should win, move it above {rival.id}. If not, delete it."
     else:
         advice = f"Delete {rule.id}: the earlier {'rule does' if len(ids) == 1 else 'rules do'} the same."

@@ -69,24 +69,17 @@ class Dependence:
 
     @cached_property
     def _dependencies(self) -> _Dependencies:
-        rules = self._rulebook.enabled_rules
+        rules, catalog = self._rulebook.enabled_rules, self._catalog
         relevant = {number for number, rule in enumerate(rules) if rule.instruction.action.effect}
         while True:
-            names = set(self._catalog.closure(self._read_by(relevant))) if relevant else set()
+            names = set(catalog.closure(self._read_by(relevant))) if relevant else set()
             actions = {action.name: action for number in relevant for action in rules[number].actions}
             expressions = [check.expression for action in actions.values() for check in action.prechecks]
-            expressions += [
-                expression for name, expression in self._catalog.expressions.items() if name in names
-            ]
-            expressions += [
-                lookup.each for name, lookup in self._catalog.lookups.items() if name in names and lookup.each
-            ]
+            expressions += [expression for name, expression in catalog.expressions.items() if name in names]
+            lookups = [lookup for name, lookup in catalog.lookups.items() if name in names]
+            expressions += [lookup.each for lookup in lookups if lookup.each]
             recalled, staged = self._recalled(expressions), _read_stage(expressions)
-            more = {
-                number
-                for number, rule in enumerate(rules)
-                if _affects_later_decisions(rule, recalled, staged)
-            }
+            more = {n for n, rule in enumerate(rules) if _affects_later_decisions(rule, recalled, staged)}
             if more <= relevant:
                 return _Dependencies(names, expressions, set(actions))
             relevant |= more
@@ -108,7 +101,7 @@ class Dependence:
         sources = " ".join(expression.source for expression in expressions)
         if all({"history", "run"}.isdisjoint(expression.reads) for expression in expressions):
             return set()
-        declared = {name for name, action in self._catalog.actions.items() if not action.built_in}
+        declared = set(self._catalog.declared_actions)
         return {name for name in declared if f'"{name}"' in sources or f"'{name}'" in sources} or declared
 
 
@@ -121,9 +114,7 @@ def reads_time_zone(catalog: Catalog, names: set[str], expressions: list[Express
 
 
 def _read_stage(expressions: list[Expression]) -> bool:
-    return any(
-        "conversation" in expression.reads and "stage" in expression.source for expression in expressions
-    )
+    return any("conversation" in reader.reads and "stage" in reader.source for reader in expressions)
 
 
 def _affects_later_decisions(rule: Rule, recalled: set[str], staged: bool) -> bool:

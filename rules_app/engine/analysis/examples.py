@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import cache
 from itertools import islice, product
 from typing import Any
 
@@ -24,7 +25,7 @@ _LITERAL = re.compile(r"""'([^']*)'|"([^"]*)"|(?<![\w.])([0-9]{1,18}(?:\.[0-9]{1
 class Examples:
     def __init__(self, space: Space) -> None:
         self.space = space
-        self._samples: dict[str, Any] = {}
+        self._sample = cache(lambda name: sample(name, space.specs(name)))
 
     def complete(
         self, box: Box, instructions: Sequence[Instruction], also: Collection[str] = ()
@@ -33,9 +34,7 @@ class Examples:
         values = self.space.values(box)
         if UNKNOWN in values.values():
             return None
-        wanted = {
-            name for instruction in instructions for name in (*instruction.needs, *_checked(instruction))
-        }
+        wanted = {name for used in instructions for name in (*used.needs, *_checked(used))}
         return {
             name: values[name] if name in values else self._sample(name)
             for name in self.space.names
@@ -50,10 +49,8 @@ class Examples:
         if example is None or example.keys().isdisjoint(_checked(winner)):
             return example
         sources = [precheck.expression.source for precheck in winner.action.prechecks]
-        return (
-            self.vary(example, box, _checked(winner), lambda facts: fires(rulebook, facts), sources)
-            or example
-        )
+        passing = self.vary(example, box, _checked(winner), lambda facts: fires(rulebook, facts), sources)
+        return passing or example
 
     def vary(
         self,
@@ -61,7 +58,7 @@ class Examples:
         box: Box,
         names: Sequence[str],
         good: Callable[[Example], bool],
-        sources: Sequence[str] = (),
+        sources: Sequence[str],
     ) -> Example | None:
         """The first `good` input among `example` and its variations in `names` that stay in `box`."""
         if good(example):
@@ -74,7 +71,7 @@ class Examples:
         return next(filter(good, (example | change for change in changes)), None)
 
     def _choices(self, name: str, current: Any, box: Box, hints: list[Any]) -> list[Any]:
-        specs = [catalog.fields[name] for catalog in self.space.catalogs if name in catalog.fields]
+        specs = self.space.specs(name)
         values = [*specs[-1].values, *hints, True, False, 1, 2, "2026-01-01", "2036-01-01", "another"]
         values = [value for value in values if all(fits(spec, value) for spec in specs)]
         if (place := self.space.places.get(name)) is not None:
@@ -84,12 +81,6 @@ class Examples:
             values = [value for value in values if any(not cell or cell.matches(value) for cell in cells)]
             values += [value for value in map(axis.value, atoms) if value is not UNKNOWN]
         return [current, *(value for n, value in enumerate(values) if value not in (current, *values[:n]))]
-
-    def _sample(self, name: str) -> Any:
-        if name not in self._samples:
-            specs = [catalog.fields[name] for catalog in self.space.catalogs if name in catalog.fields]
-            self._samples[name] = sample(name, specs)
-        return self._samples[name]
 
 
 def known_to(rulebook: Rulebook, facts: Mapping[str, Any]) -> Example:
@@ -109,11 +100,7 @@ def simulate(
 
 def fires(rulebook: Rulebook, facts: Mapping[str, Any]) -> bool:
     result = simulate(rulebook, facts)
-    return result is not None and result[0].reason not in (
-        "precheck_failed",
-        "missing_value",
-        "state_unavailable",
-    )
+    return result is not None and result[0].reason != "precheck_failed" and not result[0].lacks_value
 
 
 def _checked(instruction: Instruction) -> list[str]:

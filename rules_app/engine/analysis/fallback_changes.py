@@ -5,8 +5,9 @@ from functools import cache
 from operator import attrgetter
 
 from ..compile.rules import Rule
+from ..parse.values import comparable
 from ..rulebook import Rulebook
-from .behaviour import behaviour, comparable, loosens
+from .behaviour import behaviour, loosens
 from .behaviour_changes import outcome_data
 from .budget import Budget
 from .changes import Change
@@ -58,7 +59,7 @@ def _pairs(old: Rulebook, new: Rulebook) -> Iterator[tuple[Rule | None, Rule | N
     if not any(rule.spec.fallback for rulebook in (old, new) for rule in rulebook.enabled_rules):
         return
     before, after = ({rule.id: rule for rule in rulebook.enabled_rules} for rulebook in (old, new))
-    for key in (_content_and_fallback, _content, attrgetter("id")):
+    for key in (lambda rule: (_content(rule), rule.spec.fallback), _content, attrgetter("id")):
         successors: dict[Hashable, list[Rule]] = {}
         for rule in after.values():
             successors.setdefault(key(rule), []).append(rule)
@@ -74,10 +75,6 @@ def _pairs(old: Rulebook, new: Rulebook) -> Iterator[tuple[Rule | None, Rule | N
 
 def _content(rule: Rule) -> Hashable:
     return frozenset(rule.cells.items()), behaviour(rule.instruction)
-
-
-def _content_and_fallback(rule: Rule) -> Hashable:
-    return _content(rule), rule.spec.fallback
 
 
 def _change(
@@ -106,8 +103,6 @@ def _clause(rule: Rule | None) -> str:
         return "there is no such rule"
     if rule.asks:
         return f"it asks for {rule.asks}"
-    return (
-        f"it falls back to {rule.otherwise.action.title}"
-        if rule.otherwise
-        else "it has no fallback of its own"
-    )
+    if rule.otherwise:
+        return f"it falls back to {rule.otherwise.action.title}"
+    return "it has no fallback of its own"

@@ -1,12 +1,11 @@
 """An index of boxes, to find those that meet or contain a given box. Box number n is bit n of a bitset."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial, reduce
 from itertools import accumulate
 from operator import getitem, or_, xor
 
-from .bits import as_key, below, lowest, members, runs
+from .bits import as_key, below, grouped, lowest, members, runs
 from .space import Box, Space, meet
 
 _FAN = 16
@@ -54,12 +53,9 @@ class Index:
             found &= ~misses
         return found
 
-    def boxes_by_mask(self, place: int) -> dict[int | bytes, int]:
+    def boxes_by_mask(self, place: int) -> dict[Hashable, int]:
         """The boxes, grouped by their mask on one axis."""
-        groups: dict[int | bytes, int] = defaultdict(int)
-        for number, box in enumerate(self.boxes):
-            groups[as_key(box[place])] |= 1 << number
-        return groups
+        return grouped(as_key(box[place]) for box in self.boxes)
 
     def escapes(self, box: Box, rules: int) -> bool:
         """Whether a greedily chosen corner is outside all `rules`. Most live rules pass this test."""

@@ -24,9 +24,8 @@ class _Check:
         self.layout = layout
         self.invariant = invariant
         self.box = layout.space.box(invariant.cells)
-        self.firing = layout.where(lambda rule: self._offends(rule.instruction)) & layout.index.meeting(
-            self.box
-        )
+        offending = layout.where(lambda rule: self._offends(rule.instruction))
+        self.firing = offending & layout.index.meeting(self.box)
         self.falling = layout.where(lambda rule: self._offends(rule.otherwise)) if all(self.box) else 0
         self.fired: dict[int, Box] = {}
         self.fell: dict[int, Example] = {}
@@ -45,11 +44,8 @@ class _Check:
             if (box := search.first(suspect, below(number))) is not None:
                 self.fired[number] = point = layout.space.point(box)
                 self.fired[number] = search.widen(point, suspect, below(number))  # If the budget lasts.
-        if (
-            self.falling >> number & 1
-            and number not in self.fired
-            and can_wait(layout, number, self.box, known, budget)
-        ):
+        may_fall = self.falling >> number & 1 and number not in self.fired
+        if may_fall and can_wait(layout, number, self.box, known, budget):
             example = fallback_example(layout, number, self.box, known, budget, thorough=False)
             if example is None:
                 example = fallback_example(layout, number, self.box, known, budget, thorough=True)

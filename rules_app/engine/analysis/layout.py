@@ -7,7 +7,7 @@ from functools import cached_property
 from ..compile.rules import Rule, fallback_instruction
 from ..rulebook import Rulebook
 from .behaviour import behaviour, not_null
-from .bits import members
+from .bits import alike, members
 from .examples import Example, Examples
 from .index import Index
 from .space import Box, Space, with_mask
@@ -18,9 +18,7 @@ class Layout:
         self.rulebook = rulebook
         self.catalog = rulebook.catalog
         self.rules = rulebook.enabled_rules
-        conditions = [rule.cells for rule in self.rules] + [
-            invariant.cells for invariant in rulebook.invariants
-        ]
+        conditions = [entry.cells for entries in (self.rules, rulebook.invariants) for entry in entries]
         self.space = Space([self.catalog], conditions)
         self.boxes = [self.space.box(rule.cells) for rule in self.rules]
         self.index = Index(self.space, self.boxes)
@@ -29,11 +27,7 @@ class Layout:
     @cached_property
     def alike(self) -> list[int]:
         """For each rule, the bitset of the rules that do the same."""
-        keys = [behaviour(rule.instruction) for rule in self.rules]
-        groups: dict[object, int] = defaultdict(int)
-        for number, key in enumerate(keys):
-            groups[key] |= 1 << number
-        return [groups[key] for key in keys]
+        return alike([behaviour(rule.instruction) for rule in self.rules])
 
     @cached_property
     def testing(self) -> dict[str, int]:

@@ -110,9 +110,8 @@ def _unhandled_intents(layout: Layout, live: int) -> Iterator[Finding]:
     for intent in layout.catalog.intents:
         if not any(cell.matches(intent) for cell in cells):
             advice = "Add a rule for it, unless the fallback is the right answer."
-            yield Finding(
-                "unhandled_intent", "warning", f"The intent {intent} has no rule.", advice, subject=intent
-            )
+            message = f"The intent {intent} has no rule."
+            yield Finding("unhandled_intent", "warning", message, advice, subject=intent)
 
 
 def _unused(layout: Layout) -> Iterator[Finding]:
@@ -130,9 +129,9 @@ def _unused(layout: Layout) -> Iterator[Finding]:
     masks = [
         n for n, spec in catalog.fields.items() if spec.sensitive and (spec.expr or spec.source != "state")
     ]
-    declared = [name for name, action in catalog.actions.items() if not action.built_in]
+
     for noun, names, used in (
-        ("action", declared, actions),
+        ("action", catalog.declared_actions, actions),
         ("field", catalog.fields, read.union(catalog.closure(masks))),
         ("lookup", catalog.lookups, read),
     ):
@@ -183,11 +182,8 @@ def _merge(layout: Layout, first: int, second: int, live: int) -> Finding | None
 def _history_windows(catalog: Catalog) -> Iterator[Finding]:
     """Expressions that read `history` with no time limit of their own."""
     days = catalog.settings.history_days
-    for source, expression in {
-        expression.source: expression
-        for expression in catalog.history_readers
-        if days_read(expression) is None
-    }.items():
+    unlimited = {reader.source: reader for reader in catalog.history_readers if days_read(reader) is None}
+    for source, expression in unlimited.items():
         subject = next((name for name, own in catalog.expressions.items() if own is expression), None)
         what = f"The field {subject}" if subject else f"The expression {quote(source)}"
         if not catalog.leaves_time_to_setting(expression):

@@ -38,7 +38,7 @@ def fallback_example(
         for assume in (True, False) if rule.instruction.action.prechecks else (True,):
             budget.spend(STEPS_PER_DECISION + len(facts))
             decision, _ = simulate(layout.rulebook, facts, assume=assume) or (None, "")
-            waited = decision and decision.reason in ("missing_value", "state_unavailable")
+            waited = decision and decision.lacks_value
             if decision and waited and (decision.rule, decision.action) == (rule.id, rule.spec.fallback):
                 return facts
     return None
@@ -113,11 +113,7 @@ def _blanked(
     """
     computed = [name for name in missing if name in catalog.expressions]
     if computed:
-        asked = {
-            name
-            for name in catalog.closure(computed)
-            if name in catalog.fields and catalog.fields[name].source == "user"
-        }
+        asked = {"intent", *catalog.user_fields}.intersection(catalog.closure(computed))
         lost = {name for name in facts if name not in known and not asked.isdisjoint(catalog.closure([name]))}
         yield {name: value for name, value in facts.items() if name not in lost and name not in missing}
     rest = {name: value for name, value in facts.items() if name not in missing}

@@ -34,10 +34,7 @@ def mistyped_tests(layout: Layout) -> Iterator[Finding]:
     rulebook, fields = layout.rulebook, layout.catalog.fields
     owners = [
         *((rule.cells, title(rule), [rule.id], None) for rule in layout.rules),
-        *(
-            (invariant.cells, f"“{invariant.label}”", [], invariant.label)
-            for invariant in rulebook.invariants
-        ),
+        *((check.cells, f"“{check.label}”", [], check.label) for check in rulebook.invariants),
         *((row.cells, f"The scoring row {row.id}", [], row.id) for row in rulebook.scoring.enabled),
     ]
     faults = cache(lambda name, cell: list(_faults(name, fields[name], cell)))

@@ -11,24 +11,20 @@ from .changes import Change
 from .phrases import listing
 from .renames import Renames, former_names
 
-_NOUNS = {"fields": "field", "actions": "action", "lookups": "lookup"}
-
 
 def name_changes(renames: Renames, new: Rulebook) -> Iterator[Change]:
     old, dependents = renames.old.catalog, DependentRules(renames.old, new)
 
     def change(section: str, name: str, words: str, loosens: bool, key: str, *sides: object) -> Change:
-        noun = _NOUNS[section]
+        noun = section.removesuffix("s")
         before, after = ({key: side} for side in sides)
         message = f"{heading(noun, name, new.catalog, old)}: {words}"
         rules = dependents.of(noun, name, key, *sides)
         return Change("catalog", message, loosens, rules, before, after, subject=f"{noun} {name}")
 
     for (section, name), was in renames.was.items():
-        seen, risks = (
-            _visible_to_callers(section, name, old, new.catalog),
-            _risks(section, name, renames, new.catalog),
-        )
+        seen = _visible_to_callers(section, name, old, new.catalog)
+        risks = _risks(section, name, renames, new.catalog)
         words = "; ".join([f"it is renamed from `{was}` to `{name}`", *seen, *risks])
         yield replace(change(section, name, words, bool(risks), "name", was, name), cosmetic=not seen + risks)
     if not old.reads_history:
@@ -54,12 +50,8 @@ def _visible_to_callers(section: str, name: str, old: Catalog, new: Catalog) -> 
     if section == "lookups":
         return ["input that supplies its result must use the new name"]
     spec = new.fields[name]
-    receivers = {
-        action.name: action.title
-        for c in (old, new)
-        for action in c.actions.values()
-        if name in action.spec.params
-    }
+    actions = [*old.actions.values(), *new.actions.values()]
+    receivers = {action.name: action.title for action in actions if name in action.spec.params}
     seen = [f"it is sent to {listing(receivers.values())} under the new name"] if receivers else []
     how = {"context": "in their context", "user": "as a tool's argument", "state": "as a fact"}[spec.source]
     return seen if spec.expr else [*seen, f"callers must use the new name {how}"]

@@ -71,15 +71,8 @@ def stamp(earlier: Rule, later: Rule) -> str:
 
 def _substance(rule: Rule) -> list[object]:
     cells = {name: [cell.negated, *sorted(map(_term_text, cell.terms))] for name, cell in rule.cells.items()}
-    instruction = rule.instruction
-    return [
-        cells,
-        instruction.action.name,
-        dict(instruction.constants),
-        instruction.demands,
-        instruction.stage,
-        rule.spec.fallback,
-    ]
+    own = rule.instruction
+    return [cells, own.action.name, dict(own.constants), own.demands, own.stage, rule.spec.fallback]
 
 
 def _term_text(term: object) -> str:

@@ -80,9 +80,7 @@ def _worth_listing(pairing: Pairing, old: int, new: int) -> bool:
     Otherwise the change to its field, which is listed with the catalog's changes, says enough.
     """
     instructions = [pairing.rows[old].instruction, pairing.rows[new].instruction]
-    return all(instructions) or any(
-        instruction and not instruction.action.built_in for instruction in instructions
-    )
+    return all(instructions) or any(not own.action.built_in for own in filter(None, instructions))
 
 
 def _widen(pairing: Pairing, region: Region, search: Search) -> None:
@@ -92,9 +90,8 @@ def _widen(pairing: Pairing, region: Region, search: Search) -> None:
         more = axes[place].full ^ region.box[place]
         for row in (region.old, region.new):
             slab = with_mask(region.box, place, more)
-            for other in members(
-                pairing.reachable(slab, pairing.side(row)) & ~pairing.alike[row] if more else 0
-            ):
+            rivals = pairing.reachable(slab, pairing.side(row)) & ~pairing.alike[row] if more else 0
+            for other in members(rivals):
                 while (won := _won(pairing, other, with_mask(slab, place, more), search)) is not None:
                     more &= ~won[place]
         mask = axes[place].writable(region.box[place] | more, region.box[place])

@@ -56,39 +56,35 @@ class Renames:
 
 def find_renames(old: Rulebook, new: Rulebook) -> Renames:
     """Match names that only the old version has with names that only the new version has."""
-    old_catalog, new_catalog = old.catalog, new.catalog
-    if all(
-        getattr(old_catalog, key).keys() <= getattr(new_catalog, key).keys()
-        for key in ("fields", "lookups", "actions")
-    ):
+    catalog, sections = new.catalog, ("fields", "lookups", "actions")
+    if all(getattr(old.catalog, key).keys() <= getattr(catalog, key).keys() for key in sections):
         return Renames(old)
     document, was = old.document, dict[_Key, str]()
     tried: set[tuple[str, str, str]] = set()
-    while pairs := [
-        pair
-        for pair in (*_matched_by_name(document, new_catalog), *_matched_by_definition(document, new_catalog))
-        if pair not in tried
-    ]:
-        tried.add(pairs[0])
-        section, before, after = pairs[0]
+    while match := next((match for match in _matches(document, catalog) if match not in tried), None):
+        tried.add(match)
+        section, before, after = match
         if not _is_taken(document, section, before, after):
             with suppress(InvalidValue):
                 document = _renamed(document, section, before, after)
                 was[section, after] = before
-    claimed = {(section, after) for section, _, after in _matched_by_name(old.document, new_catalog)}
+    claimed = {(section, after) for section, _, after in _matched_by_name(old.document, catalog)}
+    guessed = {name for _, name in was.keys() - claimed}
     try:
-        return (
-            Renames(build(document), was, {name for _, name in was.keys() - claimed}) if was else Renames(old)
-        )
+        return Renames(build(document), was, guessed) if was else Renames(old)
     except InvalidRulebook:
         return Renames(old)
+
+
+def _matches(document: Data, new: Catalog) -> list[tuple[str, str, str]]:
+    return [*_matched_by_name(document, new), *_matched_by_definition(document, new)]
 
 
 def former_names(catalog: Catalog, section: str) -> dict[str, list[str]]:
     """Each name of a section, with its former ones."""
     if section == "fields":
         return {name: spec.formerly for name, spec in catalog.fields.items() if name != "intent"}
-    return {name: action.spec.formerly for name, action in catalog.actions.items() if not action.built_in}
+    return {name: action.spec.formerly for name, action in catalog.declared_actions.items()}
 
 
 def _matched_by_name(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:

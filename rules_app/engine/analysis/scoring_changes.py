@@ -77,9 +77,8 @@ def _kinds(old: Rulebook, new: Rulebook) -> Iterator[Change]:
             continue
         if was.written_by != now.written_by:
             words = f"its quote had to be by {_WRITERS[was.written_by]}, now by {_WRITERS[now.written_by]}"
-            yield _change(
-                subject, words, was.written_by != "anyone", "written_by", was.written_by, now.written_by
-            )
+            loosens = was.written_by != "anyone"
+            yield _change(subject, words, loosens, "written_by", was.written_by, now.written_by)
         if was.instruction != now.instruction:
             words = "the model gets a different instruction"
             yield _change(subject, words, False, "instruction", was.instruction, now.instruction)

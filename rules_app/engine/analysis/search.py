@@ -67,9 +67,8 @@ class Search:
             for place in reversed(range(len(masks))):
                 near = to_the_left[place] & to_the_right & widest[place][0]
                 if not (near and only_whole):
-                    masks[place] = axes[place].writable(
-                        self._without(place, within[place], near), point[place]
-                    )
+                    free = self._without(place, within[place], near)
+                    masks[place] = axes[place].writable(free, point[place])
                 to_the_right &= self.index.columns[place][masks[place]][0]
         return tuple(masks)
 

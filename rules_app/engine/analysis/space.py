@@ -7,6 +7,7 @@ from typing import Any
 
 from ..compile.catalog import Catalog
 from ..parse.cells import Cell
+from ..parse.document import FieldSpec
 from .axes import make_axis
 
 # A mask for each axis. A rule's cells are a box, and so is a single input.
@@ -23,13 +24,12 @@ class Space:
             for name, cell in condition.items():
                 cells[name].append(cell)
         self.names = list(dict.fromkeys(name for catalog in catalogs for name in catalog.fields))
-        self.axes = [
-            make_axis(name, [c.fields[name] for c in catalogs if name in c.fields], cells[name])
-            for name in self.names
-            if name in cells
-        ]
+        self.axes = [make_axis(name, self.specs(name), cells[name]) for name in self.names if name in cells]
         self.places = {axis.name: place for place, axis in enumerate(self.axes)}
         self.everything: Box = tuple(axis.full for axis in self.axes)
+
+    def specs(self, name: str) -> list[FieldSpec]:
+        return [catalog.fields[name] for catalog in self.catalogs if name in catalog.fields]
 
     def box(self, cells: Mapping[str, Cell]) -> Box:
         masks = list(self.everything)

@@ -1,7 +1,6 @@
 """Two tables in one space, and the pairs of their rows that could disagree on some input."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ from ..compile.catalog import Catalog
 from ..compile.rules import Instruction, Rule, fallback_instruction
 from ..rulebook import Rulebook
 from .behaviour import behaviour
-from .bits import as_key, below, lowest, members
+from .bits import alike, as_key, below, lowest, members
 from .index import Index
 from .space import Box, Space, with_mask
 
@@ -45,10 +44,7 @@ class Pairing:
         self.index = Index(self.space, [row.box for row in self.rows])
         self.old = below(len(old_rows))
         self.new = self.index.all ^ self.old
-        groups: dict[Hashable, int] = defaultdict(int)
-        for number, row in enumerate(self.rows):
-            groups[row.key] |= 1 << number
-        self.alike = [groups[row.key] for row in self.rows]
+        self.alike = alike([row.key for row in self.rows])
 
     def side(self, number: int) -> int:
         return self.old if self.old >> number & 1 else self.new

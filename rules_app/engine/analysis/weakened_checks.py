@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ..compile.rules import Invariant
 from ..compile.scenarios import Scenario
 from ..parse.document import CaseSpec, TurnSpec
+from ..parse.values import comparable
 from ..rulebook import Rulebook
 from .axes import share_values
-from .behaviour import comparable
 from .budget import Budget
 from .changes import Weakening
 from .index import Index
@@ -24,11 +24,9 @@ def weakenings(old: Rulebook, new: Rulebook, budget: Budget) -> Iterator[Weakeni
             implied = _implied(invariant, old, new, allowance)
         if not implied:
             successor = labels.get(invariant.label)
-            fate = (
-                f"is weakened: it said {_says(invariant, old)}; now {_says(successor, new)}"
-                if successor
-                else f"is removed: it said {_says(invariant, old)}"
-            )
+            fate = f"is removed: it said {_says(invariant, old)}"
+            if successor:
+                fate = f"is weakened: it said {_says(invariant, old)}; now {_says(successor, new)}"
             yield Weakening("invariant", invariant.label, f"The invariant “{invariant.label}” {fate}.")
     names = {scenario.spec.name for scenario in new.scenarios} - {""}
     expected: dict[object, set[object]] = {}
@@ -47,20 +45,15 @@ def _implied(invariant: Invariant, old: Rulebook, new: Rulebook, budget: Budget)
         other.cells == invariant.cells and _demands(other) >= _demands(invariant) for other in new.invariants
     ):
         return True
-    fields = [old.catalog.fields, new.catalog.fields]
+    before, after = old.catalog.fields, new.catalog.fields
     retyped = {
         name
-        for name in fields[0].keys() & fields[1].keys()
-        if not share_values([side[name] for side in fields])
+        for name in before.keys() & after.keys()
+        if not share_values([before[name], after[name]]) or before[name].optional != after[name].optional
     }
-    nullable = {
-        name
-        for name in fields[0].keys() & fields[1].keys()
-        if fields[0][name].optional != fields[1][name].optional
-    }
-    if not (retyped | nullable).isdisjoint(invariant.cells):
+    if not retyped.isdisjoint(invariant.cells):
         return False
-    successors = [other for other in new.invariants if (retyped | nullable).isdisjoint(other.cells)]
+    successors = [other for other in new.invariants if retyped.isdisjoint(other.cells)]
     space = Space([old.catalog, new.catalog], [other.cells for other in (invariant, *successors)])
     search = Search(Index(space, [space.box(other.cells) for other in successors]), budget)
     for action, requirement in _demands(invariant):
@@ -74,20 +67,15 @@ def _implied(invariant: Invariant, old: Rulebook, new: Rulebook, budget: Budget)
 def _demands(invariant: Invariant) -> set[tuple[str, str | None]]:
     """What an invariant demands: each action with a requirement, or with None if it must never run."""
     spec = invariant.spec
-    return {
-        *((name, None) for name in spec.never),
-        *((spec.action, requirement) for requirement in spec.requires),
-    }
+    return {(name, None) for name in spec.never} | {(spec.action, need) for need in spec.requires}
 
 
 def _says(invariant: Invariant, rulebook: Rulebook) -> str:
     spec, actions = invariant.spec, rulebook.catalog.actions
-    demand = (
-        f"never {listing((actions[name].title for name in spec.never), 'or')}"
-        if spec.never
-        else f"{actions[spec.action].title} needs {listing(spec.requires)}"
-    )
-    return f"{demand} for {describe(invariant.cells)}"
+    inputs = describe(invariant.cells)
+    if spec.never:
+        return f"never {listing((actions[name].title for name in spec.never), 'or')} for {inputs}"
+    return f"{actions[spec.action].title} needs {listing(spec.requires)} for {inputs}"
 
 
 def _checks(scenario: Scenario) -> Iterator[tuple[object, set[object]]]:

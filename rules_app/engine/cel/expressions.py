@@ -11,7 +11,7 @@ from .division import Integers
 from .functions import as_result
 from .library import TYPE_NAMES, check
 from .past_values import Past, past_in
-from .program import Frame, compile_tree
+from .program import Compiler, Frame
 from .source import references
 from .syntax import always_read, parse
 from .values import Absent, Failure, TooMuch, Whole
@@ -43,7 +43,7 @@ class Expression:
         self.always_reads = always_read(self.tree).intersection(reads)
         self.past = past_in(self.tree, past)
         self.integers: Integers = {name: is_integer for name, _, is_integer in names}
-        self._program = compile_tree(self.tree, past, self.integers, timezone)
+        self._program = Compiler(past, self.integers, timezone).compile(self.tree, {})
 
     def evaluate(self, read: Callable[[str], Any]) -> Any:
         """The expression's value, or None if it read into a null or an absent key.

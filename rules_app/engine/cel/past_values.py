@@ -26,24 +26,11 @@ class Past(IntEnum):
 
 RECORDS = {"history": Past.ENTRIES, "run": Past.ENTRIES}
 
-_KEYS = dict.fromkeys(("params", "facts", "result"), Past.VALUES) | dict.fromkeys(
-    ("done", "read"), Past.ENTRIES
-)
+_KEYS = dict.fromkeys(("params", "facts", "result"), Past.VALUES)
+_KEYS |= dict.fromkeys(("done", "read"), Past.ENTRIES)
 # The functions whose result still holds the values of their operands.
-_CARRIERS = {
-    "+",
-    "?",
-    "[,]",
-    "{,}",
-    "dyn",
-    "string",
-    "optional.of",
-    ".or",
-    ".orValue",
-    ".value",
-    ".first",
-    ".last",
-}
+_CARRIERS = {"+", "?", "[,]", "{,}", "dyn", "string"}
+_CARRIERS |= {"optional.of", ".or", ".orValue", ".value", ".first", ".last"}
 _CARRIERS |= {".slice", ".flatten", ".distinct", ".sort", ".reverse", ".join", ".split", ".substring"}
 _CARRIERS |= {".replace", ".trim", ".lowerAscii", ".upperAscii", ".format"}
 

@@ -71,12 +71,9 @@ class _Constant:
         return self.value
 
 
-def compile_tree(tree: Node, reads: Mapping[str, Past], integers: Integers, timezone: str) -> Closure:
-    """Compile a tree. `reads` has the names that it may read, with what each holds of past actions."""
-    return _Compiler(reads, integers, timezone).compile(tree, {})
+class Compiler:
+    """Compiles trees. `reads` has the names that they may read, with what each holds of past actions."""
 
-
-class _Compiler:
     def __init__(self, reads: Mapping[str, Past], integers: Integers, timezone: str) -> None:
         self._reads = reads
         self._integers = integers

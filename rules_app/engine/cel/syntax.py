@@ -97,12 +97,8 @@ def always_read(node: Node) -> set[str]:
 
 def keys_named(node: Node) -> set[str]:
     """Every `key` that the node reads as `x.key` or `x["key"]`."""
-    found = (
-        call
-        for call in walk(node)
-        if isinstance(call, Call) and call.function in (".", ".?", "[]", "[?]", "has")
-    )
-    keys = (call.operands[1] for call in found)
+    calls = (call for call in walk(node) if isinstance(call, Call))
+    keys = (call.operands[1] for call in calls if call.function in (".", ".?", "[]", "[?]", "has"))
     return {key.value for key in keys if isinstance(key, Literal) and isinstance(key.value, str)}
 
 

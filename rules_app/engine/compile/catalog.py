@@ -1,6 +1,6 @@
 """The catalog: everything in a rulebook that its rules refer to, in compiled form."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, ClassVar
@@ -10,10 +10,10 @@ from ..cel.past_values import Past
 from ..cel.syntax import keys_named
 from ..parse.document import FieldSpec, IntentSpec, LevelSpec, LookupSpec, Settings
 from ..parse.values import checker
+from ..situation import InvalidInput
 from .actions import Action
 from .lookback import ALL_DAYS, days_read
 from .scope import Scope
-from .structures import Structures
 from .templates import PathTemplate, Template
 
 
@@ -27,6 +27,40 @@ class Lookup:
     def path_reads(self) -> list[str]:
         """The fields and lookups that its path inserts."""
         return [name for name in self.path.reads if name != "each" or not self.each] if self.path else []
+
+
+class Structures:
+    """Flattens nested values, as in DMN, into fields such as `Applicant.Age`. Falsy if there are none."""
+
+    def __init__(self, fields: Collection[str]) -> None:
+        self._parts: dict[str, list[str]] = {}
+        for name in fields:
+            for whole in (name[:at] for at, character in enumerate(name) if character == "."):
+                if whole not in fields:
+                    self._parts.setdefault(whole, []).append(name)
+
+    def __bool__(self) -> bool:
+        return bool(self._parts)
+
+    def flatten(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The values with each part of a structure under its path. The parts of a null structure are null."""
+        flat: dict[str, Any] = {}
+        for path, value in self._leaves("", values):
+            if path in flat:
+                raise InvalidInput(path, "it is given twice, by its path and inside its structure; keep one")
+            flat[path] = value
+        return flat
+
+    def _leaves(self, prefix: str, values: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+        for name, value in values.items():
+            if (path := f"{prefix}{name}") not in self._parts:
+                yield path, value
+            elif value is None:
+                yield from ((part, None) for part in self._parts[path])
+            elif isinstance(value, Mapping):
+                yield from self._leaves(f"{path}.", value)
+            else:
+                raise InvalidInput(path, f"expected a map of its parts, as for `{self._parts[path][0]}`")
 
 
 @dataclass(frozen=True)
@@ -56,6 +90,10 @@ class Catalog:
     subject: str | None
 
     @cached_property
+    def declared_actions(self) -> Mapping[str, Action]:
+        return {name: action for name, action in self.actions.items() if not action.built_in}
+
+    @cached_property
     def structures(self) -> Structures:
         return Structures(self.fields)
 
@@ -78,9 +116,8 @@ class Catalog:
     @cached_property
     def null_if_absent(self) -> frozenset[str]:
         """The fields that are null when no value is given: those that are optional and not computed."""
-        return frozenset(name for name, spec in self.fields.items() if spec.optional).difference(
-            self.expressions
-        )
+        optional = frozenset(name for name, spec in self.fields.items() if spec.optional)
+        return optional.difference(self.expressions)
 
     @cached_property
     def user_fields(self) -> Mapping[str, FieldSpec]:
@@ -154,19 +191,11 @@ class Catalog:
         """
         if "history_days" not in self.settings.to_data():
             return False
-        holders = {
-            name
-            for name, expression in self.expressions.items()
-            if expression is reader and expression.past is not Past.NO
-        }
-        users = [
-            expression
-            for _, expression in self.all_expressions
-            if not holders.isdisjoint(self.closure(expression.reads))
-        ]
+        computed = {name for name, expression in self.expressions.items() if expression is reader}
+        holders = set() if reader.past is Past.NO else computed
+        users = [user for _, user in self.all_expressions if holders.intersection(self.closure(user.reads))]
         return not any(
-            "now" in self.closure(expression.reads) or "at" in keys_named(expression.tree)
-            for expression in (reader, *users)
+            "now" in self.closure(user.reads) or "at" in keys_named(user.tree) for user in (reader, *users)
         )
 
     @cached_property

@@ -176,10 +176,9 @@ def _action(name: str, catalog: Catalog) -> Action | None:
 
 def _constants(spec: RuleSpec, action: Action | None, catalog: Catalog, problems: Problems) -> dict[str, Any]:
     constants = {}
-    sent = (name for name in action.spec.params if name in catalog.fields) if action and spec.params else ()
-    arguments = {
-        catalog.fields[name].argument: name for name in sent if catalog.fields[name].argument != name
-    }
+    fields = catalog.fields
+    sent = (name for name in action.spec.params if name in fields) if action and spec.params else ()
+    arguments = {fields[name].argument: name for name in sent if fields[name].argument != name}
     for key, value in spec.params.items():
         with problems.at("rules", spec.id, "params", key):
             if action and action.effect and key in catalog.scope.fields:

@@ -38,9 +38,8 @@ def compile_scenario(
     place = ("scenarios", label)
     if not spec.turns:
         step = _compile_step(spec, place, catalog, problems, open_ended)
-        return Scenario(
-            spec.model_copy(update={"given": step.spec.given, "expect": step.spec.expect}), label, [step]
-        )
+        checked = {"given": step.spec.given, "expect": step.spec.expect}
+        return Scenario(spec.model_copy(update=checked), label, [step])
     if spec.given or spec.expect.model_fields_set:
         problems.add(place, "with `turns`, each turn has its own `given` and `expect`; move them there")
     steps = [

@@ -47,10 +47,7 @@ def compile_scoring(
 
 
 def why_no_signal(name: str, catalog: Catalog) -> str:
-    """Why a scoring row cannot test this field, or "" if it can.
-
-    Scoring happens before any model is called, and may read only the item.
-    """
+    """Why a scoring row cannot test this field, or "". Scoring reads only the item, and calls no model."""
     for used in catalog.closure([name]):
         spec = catalog.fields.get(used)
         if used in catalog.lookups or used in ("history", "conversation") or (spec and spec.source == "user"):

@@ -88,12 +88,7 @@ def _segment(name: str, value: Any) -> str:
         raise InvalidValue(f"{name} is {quote(value)}, which cannot stand in a path")
     text = show_value(value)
     # Some servers decode a path, even twice, before they resolve its dots.
-    if (
-        not text
-        or len(text) > MAX_PATH_VALUE_LENGTH
-        or _has_dot_segment(text)
-        or _has_dot_segment(unquote(text))
-    ):
+    if not 0 < len(text) <= MAX_PATH_VALUE_LENGTH or any(map(_has_dot_segment, (text, unquote(text)))):
         raise InvalidValue(f"{name} is {quote(text)}, which cannot stand in a path")
     return percent_encode(text, safe="")
 

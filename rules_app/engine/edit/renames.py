@@ -169,9 +169,8 @@ def _each(document: Data, *sections: str) -> Iterator[Data]:
 
 
 def _scenario_parts(document: Data, key: str) -> list[Data]:
-    cases = [
-        case for scenario in _each(document, "scenarios") for case in scenario.get("turns") or [scenario]
-    ]
+    scenarios = _each(document, "scenarios")
+    cases = [case for scenario in scenarios for case in scenario.get("turns") or [scenario]]
     return [case[key] for case in cases if key in case]
 
 

@@ -34,6 +34,10 @@ class Decision:
     def demands(self) -> list[str]:
         return demands(self.requires, self.approvers)
 
+    @property
+    def lacks_value(self) -> bool:
+        return self.reason in ("missing_value", "state_unavailable")
+
     def to_data(self) -> dict[str, Any]:
         data: dict[str, Any] = {
             "rule": self.rule,

@@ -58,9 +58,8 @@ class Evaluation:
         steps = []
         for step in self.action.steps:
             params = self.action.share_of(step, self.decision.params)
-            steps.append(
-                replace(self, action=step, decision=replace(self.decision, action=step.name, params=params))
-            )
+            decision = replace(self.decision, action=step.name, params=params)
+            steps.append(replace(self, action=step, decision=decision))
         return steps
 
 

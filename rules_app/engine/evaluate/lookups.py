@@ -47,9 +47,8 @@ def plan_each(connection: str, path: PathTemplate, values: Mapping[str, Any], ea
     calls = [call_for(connection, path, {**values, "each": element}) for element in elements]
     if len(set(calls)) > MAX_EACH:
         raise InvalidValue(f"`each` asks for {len(set(calls))} calls, and the limit is {MAX_EACH}")
-    return LookupPlan(
-        calls, list(elements), any(text.startswith("each.") for text in placeholders(path.source))
-    )
+    of_objects = any(text.startswith("each.") for text in placeholders(path.source))
+    return LookupPlan(calls, list(elements), of_objects)
 
 
 def call_for(connection: str, path: PathTemplate, values: Mapping[str, Any]) -> Call | None:

@@ -6,7 +6,7 @@ in date order.
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -40,7 +40,6 @@ def checker(spec: TypeSpec) -> Callable[[object], Any]:
 
 
 def fits(spec: TypeSpec, value: object) -> bool:
-    """Whether the value is valid for the type."""
     try:
         check_value(spec, value)
     except InvalidValue:
@@ -211,3 +210,12 @@ def folded(value: Any) -> Any:
     if isinstance(value, int | Decimal) and not isinstance(value, bool):
         return str(int(value)) if value == int(value) else format(value, "f").rstrip("0")
     return value
+
+
+def comparable(value: Any) -> Hashable:
+    """A hashable form of a value, in which 1 and 1.0 are equal but 1 and true are not."""
+    if isinstance(value, dict):
+        return frozenset((key, comparable(item)) for key, item in value.items())
+    if isinstance(value, list):
+        return "list", *map(comparable, value)
+    return isinstance(value, bool), value

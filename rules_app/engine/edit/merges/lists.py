@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from difflib import SequenceMatcher
+from itertools import accumulate
+from operator import or_
 from typing import Any
 
 from ...parse.plain import dump_json
@@ -134,7 +136,4 @@ def with_additions(order: list[str], side: list[str], settled: Collection[str]) 
 
 def _before(order: list[str], bits: dict[str, int]) -> list[int]:
     """For each position in the order, including its end, the keys before that position as a bitset."""
-    sets = [0]
-    for key in order:
-        sets.append(sets[-1] | bits.get(key, 0))
-    return sets
+    return list(accumulate((bits.get(key, 0) for key in order), or_, initial=0))

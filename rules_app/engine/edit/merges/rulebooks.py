@@ -74,10 +74,8 @@ class _Merge:
             keys = {rule["id"]: key for key, rule in self._sections["rules"][side].items()}
             for section in ("rules", "scenarios"):
                 self._sections[section][side] = _with_rule_references(self._sections[section][side], keys)
-        settings = (
-            {k: v for k, v in source.items() if k not in _SECTIONS} for source in self._documents.values()
-        )
-        base, mine, theirs = settings
+        sources = self._documents.values()
+        base, mine, theirs = ({k: v for k, v in source.items() if k not in _SECTIONS} for source in sources)
         document = self._merger.value(base, mine, theirs, ("settings", ""))
         merged = {section: self._merged(section) for section in _SECTIONS}
         ids = {key: rule["id"] for rules in self._sections["rules"].values() for key, rule in rules.items()}
@@ -170,9 +168,8 @@ class _Merge:
             if owners[row["id"]] != key:
                 stem = re.sub(r"[0-9]+\Z", "", row["id"])[: MAX_NAME_LENGTH - 10]
                 start = int(row["id"][len(stem) :]) if row["id"][len(stem) :].isdecimal() else 2
-                used.add(
-                    free := next(candidate for n in count(start) if (candidate := f"{stem}{n}") not in used)
-                )
+                free = next(candidate for n in count(start) if (candidate := f"{stem}{n}") not in used)
+                used.add(free)
                 rows[key] = row | {"id": free}
                 place = describe_place((section, row["id"]))
                 self._notes.append(f"Both sides have a {place}. Both are kept, and one becomes {free}.")

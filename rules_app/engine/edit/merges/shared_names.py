@@ -72,14 +72,11 @@ class SharedNames:
         difference = Difference(path, old, now["mine"], now["theirs"], f"the name of {names.label(old)}")
         # A side cannot follow the rename if it already has another entry with the new name.
         if all(
-            now[side] == now[other] or now[other] == old or self._is_free(names, now[other], side)
+            now[other] in (now[side], old) or now[other] not in names.of(self.documents[side])
             for side, other in _OTHER.items()
         ):
             chosen = "mine" if now["mine"] == now["theirs"] else self.merger.choose(difference)
             self._rename(names, {"base": old} | now, now[chosen])
-
-    def _is_free(self, names: Names, name: str, side: str) -> bool:
-        return name not in names.of(self.documents[side])
 
     def _ask(self, names: Names, old: str, side: str, successor: Any) -> None:
         """Ask whether to keep `old`, which `side` has deleted or perhaps replaced with `successor`."""
