@@ -7,8 +7,7 @@ from uuid import UUID
 
 from rules_app import engine
 
-from .exchange import Document, Exported, Imported, Source, Unclear, refusal
-from .marks import write_mark
+from .exchange import Document, Exported, Imported, Source, Unclear, refusal, write_mark
 from .sheets.delimited import parse, write_line
 from .sheets.doubts import AS_WRITTEN
 from .sheets.reader import read_sheets

@@ -1,5 +1,10 @@
-"""The arguments and results that every format's reader and writer have in common."""
+"""The arguments and results that every format's reader and writer have in common.
 
+A download mark is an id in a downloaded file that says which rulebook of which agent it was made from. It is
+one word that starts with letters, so that no spreadsheet converts it to a number or a date.
+"""
+
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,6 +13,9 @@ from uuid import UUID
 from rules_app import engine
 
 Document = dict[str, Any]
+_PREFIX = "interlock-base-"
+# Programs that tidy a header may change its case, or its dashes to spaces or underscores.
+_MARK = re.compile(r"interlock[-_ ]base[-_ ]([0-9a-f]{32})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -78,3 +86,16 @@ class Unclear(engine.InvalidRulebook):
 
 def refusal(place: str, message: str) -> engine.InvalidRulebook:
     return engine.InvalidRulebook([engine.Problem((place,), message)])
+
+
+def write_mark(mark: UUID) -> str:
+    return _PREFIX + mark.hex
+
+
+def read_mark(text: object) -> UUID | None:
+    found = _MARK.fullmatch(text.strip()) if isinstance(text, str) else None
+    return UUID(found[1]) if found else None
+
+
+def with_mark(document: Document, mark: UUID | None) -> Document:
+    return {engine.MARK_KEY: write_mark(mark)} | document if mark else document

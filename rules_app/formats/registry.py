@@ -1,8 +1,8 @@
 """The supported formats, by file extension.
 
 A format's codec is a module or an object with `read(Source) -> Imported` and `write(Document, mark) ->
-Exported`. Both raise `engine.InvalidRulebook`. A codec is imported on first use, so that commands start
-quickly.
+Exported`. Both raise `engine.InvalidRulebook`, and `read` raises `engine.InvalidValue` for a fault of the
+whole file. A codec is imported on first use, so that commands start quickly.
 """
 
 from collections.abc import Collection
@@ -72,7 +72,10 @@ def read(source: Source, ending: str = "") -> Loaded:
     ending = ending or ending_of(source.name)
     if ending in _UNSUPPORTED:
         raise refusal(source.name, f"a .{ending} file cannot be read; save it as .xlsx")
-    imported: Imported = FORMATS.get(_READ_AS.get(ending, ending), FORMATS["yaml"]).codec.read(source)
+    try:
+        imported: Imported = FORMATS.get(_READ_AS.get(ending, ending), FORMATS["yaml"]).codec.read(source)
+    except engine.InvalidValue as error:
+        raise refusal(source.name, str(error)) from None
     try:
         rulebook = engine.build(imported.document)
     except engine.InvalidRulebook as error:

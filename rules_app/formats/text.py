@@ -9,8 +9,7 @@ from uuid import UUID
 
 from rules_app import engine
 
-from .exchange import Document, Exported, Imported, Source, refusal
-from .marks import read_mark, with_mark
+from .exchange import Document, Exported, Imported, Source, read_mark, with_mark
 from .registry import ending_of
 
 _SAMPLE = re.compile(r"[^\r\n]{0,12}[^\x00-\x7f][^\r\n]{0,24}")
@@ -19,11 +18,8 @@ _SHOWN_AS = {"ascii": "utf-8", "utf-8-sig": "utf-8"}
 
 def text_of(source: Source, notes: list[str]) -> str:
     """Decodes a file. If it is in an older encoding, adds a note that names the encoding."""
-    try:
-        encoding = _encoding_of(source)
-        text = engine.decode_text(source.content, encoding)
-    except engine.InvalidValue as error:
-        raise refusal(source.name, str(error)) from None
+    encoding = _encoding_of(source)
+    text = engine.decode_text(source.content, encoding)
     if not encoding.lower().startswith("utf") and not text.isascii():
         notes.append(
             f"The file was read as {_label(text, encoding)}. If that is garbled, choose another encoding "
@@ -69,10 +65,7 @@ class Syntax:
     def read(self, source: Source) -> Imported:
         """Only a file of nothing but rules is completed from the base. A whole rulebook may omit a part."""
         notes: list[str] = []
-        try:
-            document = self.parse(text_of(source, notes))
-        except engine.InvalidValue as error:
-            raise refusal(source.name, str(error)) from None
+        document = self.parse(text_of(source, notes))
         if not isinstance(document, dict):
             return Imported(document, notes)
         mark = read_mark(document.pop(engine.MARK_KEY, None))

@@ -5,10 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from uuid import UUID
 
-from rules_app import engine
-
-from .exchange import Document, Exported, Imported, Source, refusal
-from .marks import read_mark, write_mark
+from .exchange import Document, Exported, Imported, Source, read_mark, write_mark
 from .sheets.doubts import AS_WRITTEN
 from .sheets.reader import read_sheets
 from .sheets.sheet import Page, Sheet, Unreadable
@@ -45,10 +42,7 @@ _HELP = Page(
 
 
 def read(source: Source) -> Imported:
-    try:
-        sheets = read_workbook(source.content)
-    except engine.InvalidValue as error:
-        raise refusal(source.name, str(error)) from None
+    sheets = read_workbook(source.content)
     _restore_long_texts(sheets)
     if _is_from_first_release(sheets):
         source = replace(source, answers={**source.answers, "cell": AS_WRITTEN})

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
-from rules_app.engine import InvalidValue, quote, unknown
+from rules_app.engine import InvalidValue, Problem, quote, unknown
 
+from ..exchange import Question, Source, Unclear
 from .elements import name_of, text_of
 from .feel import is_name
 from .item_types import ItemType, ItemTypes
@@ -21,15 +22,8 @@ _OTHER_LOGIC = {
     "filter": "a boxed filter",
     **dict.fromkeys(("for", "some", "every"), "a boxed iterator"),
 }
+_PARAMETERS = "encapsulatedLogic/formalParameter"
 _CALL = re.compile(r"([^()]+)\(([^()]*)\)")
-
-
-class SeveralDecisions(InvalidValue):
-    """Raised when the user must choose a decision. `names` are the choices."""
-
-    def __init__(self, message: str, names: list[str]) -> None:
-        super().__init__(message)
-        self.names = names
 
 
 @dataclass(frozen=True)
@@ -66,32 +60,23 @@ class Logic:
         )
 
 
-def find_logic(root: Element, types: ItemTypes, chosen: str) -> Logic:
-    owner = _owner(root, chosen)
+def find_logic(root: Element, types: ItemTypes, source: Source) -> Logic:
+    owner = _owner(root, source)
     table, bindings = _table(root, owner)
     variable = owner.find("variable")
     if table is None:
         raise InvalidValue(f"{_not_a_table(owner)}; only decision tables can be imported")
     if owner.tag == "decision":
-        required = (_target(root, link) for link in owner.findall("informationRequirement/*"))
-        variables = [
-            (name_of(element), element.find("variable")) for element in required if element is not None
-        ]
+        required = _targets(root, owner, "informationRequirement/*")
+        variables = [(name_of(element), element.find("variable")) for element in required]
     else:
-        variables = [
-            (name_of(element), element) for element in owner.findall("encapsulatedLogic/formalParameter")
-        ]
-    inputs = {
-        path: item
-        for name, declared in variables
-        for path, item in types.paths(
-            name, types.named(None if declared is None else declared.get("typeRef"))
-        )
-    }
+        variables = [(name_of(element), element) for element in owner.findall(_PARAMETERS)]
+    inputs: dict[str, ItemType] = {}
+    for name, declared in variables:
+        inputs.update(types.paths(name, types.named(None if declared is None else declared.get("typeRef"))))
     is_typed = variable is not None and owner.tag == "decision"
     result = table.get("typeRef") or (variable.get("typeRef") if variable is not None and is_typed else None)
-    earlier = (_target(root, link) for link in owner.findall("informationRequirement/requiredDecision"))
-    after = tuple(_label(element) for element in earlier if element is not None)
+    after = tuple(map(_label, _targets(root, owner, "informationRequirement/requiredDecision")))
     return Logic(_label(owner), owner, table, inputs, types.named(result), bindings, after)
 
 
@@ -99,9 +84,9 @@ def _label(owner: Element) -> str:
     return name_of(owner) or owner.get("id", "") or "result"
 
 
-def _owner(root: Element, chosen: str) -> Element:
+def _owner(root: Element, source: Source) -> Element:
     decisions, models = root.findall("decision"), root.findall("businessKnowledgeModel")
-    if chosen:
+    if chosen := source.answers.get("decision"):
         for element in (*decisions, *models):
             if chosen in (_label(element), element.get("id")):
                 return element
@@ -115,7 +100,9 @@ def _owner(root: Element, chosen: str) -> Element:
         raise InvalidValue(f"it holds no decision table: {'; '.join(map(_not_a_table, candidates[:5]))}")
     found = f"it holds {len(candidates)} decisions" if candidates[1:] else _not_a_table(candidates[0])
     listed = ", ".join(map(quote, tables[:30])) + ", …" * (len(tables) > 30)
-    raise SeveralDecisions(f"{found}, and a rulebook is one table; choose a decision from {listed}", tables)
+    message = f"{found}, and a rulebook is one table; choose a decision from {listed}"
+    choices = {name: f"the table of {name}" for name in tables}
+    raise Unclear([Question("decision", Problem((source.name,), message), choices)])
 
 
 def _table(root: Element, owner: Element) -> tuple[Element | None, dict[str, str]]:
@@ -128,9 +115,7 @@ def _table(root: Element, owner: Element) -> tuple[Element | None, dict[str, str
     called = _tidy(call[1] if call else text_of(owner.find("invocation/literalExpression")))
     for model in root.findall("businessKnowledgeModel") if called else ():
         if name_of(model) == called:
-            parameters = [
-                name_of(parameter) for parameter in model.findall("encapsulatedLogic/formalParameter")
-            ]
+            parameters = list(map(name_of, model.findall(_PARAMETERS)))
             given = _arguments(call[2], parameters) if call else _bindings(owner)
             if given.keys() == set(parameters):
                 return _table(root, model)[0], given
@@ -154,9 +139,11 @@ def _bindings(decision: Element) -> dict[str, str]:
     }
 
 
-def _target(root: Element, link: Element) -> Element | None:
-    wanted = link.get("href", "").rpartition("#")[2]
-    return next((element for element in root if wanted and element.get("id") == wanted), None)
+def _targets(root: Element, owner: Element, path: str) -> list[Element]:
+    """Returns the elements that the owner's links at `path` point to."""
+    by_id = {element.get("id"): element for element in reversed(root)}
+    ids = (link.get("href", "").rpartition("#")[2] for link in owner.findall(path))
+    return [by_id[id] for id in ids if id and id in by_id]
 
 
 def _not_a_table(owner: Element) -> str:

@@ -8,7 +8,7 @@ from decimal import Context, Decimal
 from functools import reduce
 from itertools import accumulate, pairwise
 from math import ceil, floor
-from operator import or_, xor
+from operator import and_, or_, xor
 from typing import Any
 
 from rules_app.engine import Range
@@ -25,9 +25,7 @@ def overlapping_rows(table: Table) -> list[int]:
     overlaps = [(1 << len(table.rows)) - 1] * len(table.rows)
     for column in table.inputs.values():
         conditions = [row.conditions.get(column.name, ANYTHING) for row in table.rows]
-        overlaps = [
-            rows & more for rows, more in zip(overlaps, _overlaps_in(column, conditions), strict=True)
-        ]
+        overlaps = list(map(and_, overlaps, _overlaps_in(column, conditions)))
     return overlaps
 
 
@@ -38,9 +36,8 @@ def shared_input(table: Table, first: Row, second: Row) -> dict[str, Any]:
         pair = [first.conditions[name], second.conditions[name]]
         if pair != [ANYTHING, ANYTHING]:
             values = _points(table.inputs[name], pair)
-            example[name] = next(
-                (value for value in values if all(condition.accepts(value) for condition in pair)), None
-            )
+            shared = (value for value in values if all(condition.accepts(value) for condition in pair))
+            example[name] = next(shared, None)
     return example
 
 

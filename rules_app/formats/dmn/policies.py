@@ -1,10 +1,17 @@
 """Orders a table's rows so that the first match gives the result that its hit policy would."""
 
-from collections import defaultdict
 from itertools import islice
-from typing import Any
 
-from rules_app.engine import InvalidRulebook, InvalidValue, Problem, dump_json, quote
+from rules_app.engine import (
+    InvalidRulebook,
+    InvalidValue,
+    Problem,
+    alike,
+    comparable,
+    dump_json,
+    lowest,
+    quote,
+)
 
 from .conditions import Condition, plain
 from .overlaps import overlapping_rows, shared_input
@@ -31,45 +38,31 @@ def check_policy(name: str, policy: str) -> None:
 
 def in_order(table: Table) -> list[Row]:
     """Returns the rows in first-match order. Raises `InvalidRulebook` if an overlap breaks the policy."""
-    ranked = [
-        output for output in table.outputs.values() if output.allowed.terms and not output.allowed.negated
-    ]
+    outputs = table.outputs.values()
+    ranked = [output for output in outputs if output.allowed.terms and not output.allowed.negated]
     if table.policy == "PRIORITY" and ranked:
-        return sorted(
-            table.rows, key=lambda row: [_rank(output, row.outputs[output.name]) for output in ranked]
-        )
+        return sorted(table.rows, key=lambda row: [_rank(output, row) for output in ranked])
     if table.policy != "FIRST":
         _check_overlaps(table)
     return table.rows
 
 
-def _rank(column: Column, value: Any) -> int:
-    terms = column.allowed.terms
+def _rank(column: Column, row: Row) -> int:
+    terms, value = column.allowed.terms, row.outputs[column.name]
     return next((place for place, term in enumerate(terms) if Condition((term,)).accepts(value)), len(terms))
 
 
 def _check_overlaps(table: Table) -> None:
     rows = table.rows
-    results = [row.number if table.policy == "UNIQUE" else _comparable(row.outputs) for row in rows]
-    alike: dict[object, int] = defaultdict(int)
-    for place, result in enumerate(results):
-        alike[result] |= 1 << place
+    results = [row.number if table.policy == "UNIQUE" else comparable(row.outputs) for row in rows]
+    same = alike(results)
     clashes = (
-        _clash(table, rows[(conflicts & -conflicts).bit_length() - 1], rows[place])
+        _clash(table, rows[lowest(conflicts)], rows[place])
         for place, overlaps in enumerate(overlapping_rows(table))
-        if (conflicts := overlaps & ~alike[results[place]] & ((1 << place) - 1))
+        if (conflicts := overlaps & ~same[place] & ((1 << place) - 1))
     )
     if problems := list(islice(clashes, MAX_CLASHES_SHOWN)):
         raise InvalidRulebook(problems)
-
-
-def _comparable(value: Any) -> object:
-    """Returns a hashable value that compares as in FEEL, where 1.0 equals 1 and true does not."""
-    if isinstance(value, dict):
-        return frozenset((key, _comparable(item)) for key, item in value.items())
-    if isinstance(value, list):
-        return tuple(map(_comparable, value))
-    return isinstance(value, bool), value
 
 
 def _clash(table: Table, first: Row, second: Row) -> Problem:

@@ -7,13 +7,12 @@ from typing import Any
 from uuid import UUID
 
 from rules_app import engine
-from rules_app.engine import InvalidValue, Problem, quote
+from rules_app.engine import InvalidValue, quote
 
-from ..exchange import Imported, Question, Source, Unclear, refusal
-from ..marks import read_mark
+from ..exchange import Imported, Source, read_mark
 from ..text import text_of
 from .conditions import Condition, cells_for, plain
-from .decisions import SeveralDecisions, find_logic
+from .decisions import find_logic
 from .elements import parse_definitions
 from .extension import ACTION_KEYS, DECISION_ID, Extension, RuleNotes, as_xml_text, read_extension
 from .item_types import ItemTypes
@@ -29,28 +28,21 @@ Data = dict[str, Any]
 def read(source: Source) -> Imported:
     """Reads a model. If it has several decisions, the answer `decision` names the one to import."""
     notes: list[str] = []
-    try:
-        root = parse_definitions(text_of(source, notes))
-        types = ItemTypes(root)
-        logic = find_logic(root, types, source.answers.get("decision", ""))
-        reader = TableReader(root, types, logic)
-        check_policy(logic.name, reader.table.policy)
-        table, extension, mark = reader.read(), None, None
-        # The mark and the extension describe the table that was exported, not one that was drawn beside it.
-        if logic.owner.get("id") == DECISION_ID:
-            mark = read_mark(root.get("id"))
-            extension = read_extension(root) or _dropped_extension(source, mark, table)
-        importer = _Importer(table, extension)
-        notes += [
-            f"The decision {quote(name)} is not imported. Give its result as an input."
-            for name in logic.after
-        ]
-        return Imported(importer.document(), notes + importer.import_notes, mark=mark)
-    except SeveralDecisions as error:
-        choices = {name: f"the table of {name}" for name in error.names}
-        raise Unclear([Question("decision", Problem((source.name,), str(error)), choices)]) from None
-    except InvalidValue as error:
-        raise refusal(source.name, str(error)) from None
+    root = parse_definitions(text_of(source, notes))
+    types = ItemTypes(root)
+    logic = find_logic(root, types, source)
+    reader = TableReader(root, types, logic)
+    check_policy(logic.name, reader.table.policy)
+    table, extension, mark = reader.read(), None, None
+    # The mark and the extension describe the table that was exported, not one that was drawn beside it.
+    if logic.owner.get("id") == DECISION_ID:
+        mark = read_mark(root.get("id"))
+        extension = read_extension(root) or _dropped_extension(source, mark, table)
+    for name in logic.after:
+        notes.append(f"The decision {quote(name)} is not imported. Give its result as an input.")
+    if table.policy == "PRIORITY":
+        notes.append("The rules are sorted by their outputs' priority. Their ids keep their row numbers.")
+    return Imported(_Importer(table, extension).document(), notes, mark=mark)
 
 
 def _dropped_extension(source: Source, mark: UUID | None, table: Table) -> Extension | None:
@@ -101,11 +93,6 @@ class _Importer:
         dead = self.added and self.added.intersection(engine.dead_rule_ids(engine.build(document)) or ())
         return document | {"rules": [rule for rule in document["rules"] if str(rule.get("id")) not in dead]}
 
-    @property
-    def import_notes(self) -> list[str]:
-        reordered = "The rules are sorted by their outputs' priority. Their ids keep their row numbers."
-        return [reordered] * (self.table.policy == "PRIORITY")
-
     def name_of(self, column: str) -> str:
         return self.extension.inputs.get(column, column)
 
@@ -120,9 +107,8 @@ class _Importer:
         if name == "intent" and (names_null or column.kind not in ("", "string")):
             raise InvalidValue("the input `intent` is built in here, as text that is never null; rename it")
         label = {"description": column.label} if column.label not in ("", name) else {}
-        field = dict(
-            self.extension.fields.get(name) or {"from": "context", "optional": name != "intent", **label}
-        )
+        default = {"from": "context", "optional": name != "intent", **label}
+        field = dict(self.extension.fields.get(name) or default)
         is_integer = column.kind == "number" and field.get("type") == "integer"
         field["type"] = "integer" if is_integer else column.kind or "string"
         field.pop("values", None)

@@ -121,9 +121,8 @@ class TableReader:
             raise InvalidValue(
                 f"{quote(name)} is of type {quote(kind)}; a column holds text, numbers, dates or booleans"
             )
-        column = self.table.inputs.setdefault(
-            name, Column(name, kind, label=element.get("label", "").strip())
-        )
+        label = element.get("label", "").strip()
+        column = self.table.inputs.setdefault(name, Column(name, kind, label=label))
         _restrict(column, feel_of(element.find("inputValues"), self.root), *own.allowed, *declared.allowed)
         return column
 

@@ -7,8 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rules_app import engine
 
-from ..exchange import Document, Exported
-from ..marks import write_mark
+from ..exchange import Document, Exported, write_mark
 from .extension import ACTION_KEYS, DECISION_ID, NAMESPACE, Extension, RuleNotes, as_xml_text
 from .feel import as_name, is_name, kind_of, write_constant, write_tests
 
@@ -40,10 +39,9 @@ class _Exporter:
 
     def __init__(self, rulebook: engine.Rulebook) -> None:
         self.rulebook, self.fields = rulebook, rulebook.catalog.fields
-        enabled = [rule for rule in rulebook.rules if not rule.spec.disabled]
+        enabled = rulebook.enabled_rules
         self.rules = {f"rule_{number}": rule for number, rule in enumerate(enabled, 1)}
-        tested = {name for rule in enabled for name in rule.cells}
-        self.inputs = _feel_names([name for name in self.fields if name in tested], paths=True)
+        self.inputs = _feel_names(rulebook.columns_for(None), paths=True)
         keys = list(dict.fromkeys(key for rule in enabled for key in rule.instruction.constants))
         written = {key for rule in enabled for key in rule.spec.to_data()}
         used = [key for key in ACTION_KEYS[1:] if key in written]
@@ -108,11 +106,8 @@ class _Exporter:
             column, spec = SubElement(table, "input", id=f"input_{number}", label=name), self.fields[name]
             _entry(column, "inputExpression", alias, typeRef=self.type_of(alias))
             if spec.values:
-                _entry(
-                    column,
-                    "inputValues",
-                    ", ".join(map(write_constant, spec.values + [None] * spec.optional)),
-                )
+                allowed = spec.values + [None] * spec.optional
+                _entry(column, "inputValues", ", ".join(map(write_constant, allowed)))
         results = {element: self.results(rule) for element, rule in self.rules.items()}
         for number, name in enumerate((*self.action_keys, *self.outputs), 1):
             kinds = {kind_of(row[name]) for row in results.values() if row[name] is not None}
@@ -143,17 +138,13 @@ def _entry(parent: Element, tag: str, text: str, **attributes: str) -> None:
 
 def _feel_names(names: list[str], taken: Iterable[str] = (), *, paths: bool = False) -> dict[str, str]:
     """Maps a valid FEEL name to each of the rulebook's names. A name is respelt only if it must be."""
-    reserved, found = set(taken), {}
+    reserved, found = set(taken), dict[str, str]()
     for name in names:
         alias, parts = name, name.split(".")
         is_inside = any(".".join(parts[:end]) in names for end in range(1, len(parts)))
         if not is_name(name) or name in reserved or (parts[1:] and (is_inside or not paths)):
             alias = as_name(name)
-            while (
-                alias in reserved
-                or alias in found
-                or any(f"{other}.".startswith(f"{alias}.") for other in names)
-            ):
+            while alias in (*reserved, *found) or any(f"{other}.".startswith(f"{alias}.") for other in names):
                 alias += "_"
         found[alias] = name
     return found

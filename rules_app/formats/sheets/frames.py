@@ -9,8 +9,7 @@ from uuid import UUID
 
 from rules_app import engine
 
-from ..exchange import refusal
-from ..marks import read_mark
+from ..exchange import read_mark, refusal
 from .doubts import Doubt
 from .headers import MAX_TITLE_ROWS, Headers, header_row
 from .layout import Path, Table, tables

@@ -155,8 +155,6 @@ def _in_words(plain: str, mark: str) -> str:
     whole, point, _ = plain.partition(".")
     if point:
         return f"{whole} and a fraction: the {mark} is a decimal mark"
-    return (
-        f"any of {plain}: the comma separates values"
-        if "," in plain
-        else f"{plain}: the {mark} marks thousands"
-    )
+    if "," in plain:
+        return f"any of {plain}: the comma separates values"
+    return f"{plain}: the {mark} marks thousands"

@@ -78,13 +78,8 @@ class _Reader:
         return any(part.key in self.sheets for part in (table, *table.children))
 
     def _sections(self, keys: list[str]) -> Document:
-        present = [
-            part
-            for key in keys
-            for part in (tables()[key], *tables()[key].children)
-            if part.key in self.sheets
-        ]
-        frames = {table.key: self._frame(table) for table in present}
+        parts = [part for key in keys for part in (tables()[key], *tables()[key].children)]
+        frames = {table.key: self._frame(table) for table in parts if table.key in self.sheets}
         self.report.stop_if_any()
         self.frames |= frames
         self._observe(list(frames.values()))
@@ -291,11 +286,8 @@ class _Reader:
 
     def _locate(self, problem: engine.Problem) -> engine.Problem:
         located = self.report.locate(problem)
-        if (
-            located is problem
-            and problem.place[:1]
-            and problem.place[0] in self.base.keys() - self.sheets.keys()
-        ):
+        from_base = self.base.keys() - self.sheets.keys()
+        if located is problem and from_base.intersection(problem.place[:1]):
             return engine.Problem((f"the base's {engine.describe_place(problem.place)}",), problem.message)
         return located
 

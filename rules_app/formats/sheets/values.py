@@ -95,10 +95,10 @@ def _is_number(text: str) -> bool:
 
 
 def _write_constant(value: Any, *, is_content: bool) -> str:
+    if isinstance(value, list | dict):
+        return escaped(engine.dump_json(value))
     if not isinstance(value, str):
-        return (
-            escaped(engine.dump_json(value)) if isinstance(value, list | dict) else engine.show_value(value)
-        )
+        return engine.show_value(value)
     with suppress(engine.InvalidValue):
         if value and value not in DASHES and not is_fragile(value) and not _is_number(value):
             again = _read_constant(value, Spelling({}), is_content=is_content)

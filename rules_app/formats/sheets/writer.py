@@ -22,9 +22,8 @@ Entry = dict[str, Any]
 class Writer:
     def __init__(self, document: Document) -> None:
         self._document = document
-        is_bare = "fields" not in document
-        self._catalog = engine.build(document if is_bare else _catalog_of(document)).catalog
-        self._is_bare = is_bare
+        self._is_bare = "fields" not in document
+        self._catalog = engine.build(document if self._is_bare else _catalog_of(document)).catalog
 
     def rules(self) -> Page:
         return next(self._pages(tables()["rules"]))
@@ -39,12 +38,9 @@ class Writer:
             yield _settings(settings)
 
     def _pages(self, table: Table) -> Iterator[Page]:
-        section = self._document.get(table.key, [])
-        entries = (
-            [{NAME[0]: name} | entry for name, entry in section.items()]
-            if isinstance(section, dict)
-            else section
-        )
+        entries = self._document.get(table.key, [])
+        if isinstance(entries, dict):
+            entries = [{NAME[0]: name} | entry for name, entry in entries.items()]
         label = table.label_path[0]
         counts = Counter(entry.get(label) for entry in entries)
         parents = [entry for entry in entries if any(child.key in entry for child in table.children)]
