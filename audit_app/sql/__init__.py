@@ -9,5 +9,3 @@ from .rows import new
 from .statements import run
 from .together import Prevented, afterwards, together
 from .writes import insert, update, upsert
-
-__all__ = ["Prevented", "afterwards", "insert", "new", "run", "select", "together", "update", "upsert"]

@@ -10,16 +10,3 @@ from .llm.endpoints import Endpoint
 from .llm.model import JOB_SECONDS, Model, for_the_record
 from .sensitive import sensitive_matches
 from .understanding.reader import understand
-
-__all__ = [
-    "JOB_SECONDS",
-    "Dialogue",
-    "Endpoint",
-    "Model",
-    "Understanding",
-    "check_evidence",
-    "for_the_record",
-    "intents_of",
-    "sensitive_matches",
-    "understand",
-]

@@ -7,8 +7,6 @@ from .field import FieldForm
 from .rows import RuleForm, ScoreRowForm
 from .simple import FindingKindForm, IntentForm, LevelForm, LookupForm, SettingsForm
 
-__all__ = ["FORMS", "EntryForm"]
-
 FORMS: dict[str, type[EntryForm]] = {
     "intents": IntentForm,
     "fields": FieldForm,
