@@ -17,7 +17,7 @@ from rules_app.assistants.runs.journal import Action, Step
 from rules_app.assistants.runs.lifecycle import start_run
 from rules_app.assistants.runs.simulated import SimulatedBackend as SimulatedRun
 from rules_app.authoring.review.publication import load_rulebook
-from rules_app.authoring.simulator.chat import Chat, Setting, SimulatedBackend
+from rules_app.authoring.simulator.chat import Chat, ChatOptions, SimulatedBackend
 from rules_app.authoring.simulator.decisions import simulate
 from rules_app.gate import holds
 from rules_app.gate.decisions import Call, decide_call
@@ -158,7 +158,7 @@ def test_a_simulated_chat_ends_each_request_as_the_gate_does(document, turns):
             )
             call = Call(agent, "test", uuid4(), "chat", CONTEXT)
             gate = LiveBackend(call, rulebook.catalog, Memory(), "A message", None)
-            setting = Setting({"context": CONTEXT}, True, outcome, None)
+            setting = ChatOptions({"context": CONTEXT}, True, outcome, None)
             simulator = SimulatedBackend(agent, rulebook, chat, setting, "A message")
             simulated, real = (
                 simulator.decide(interpretation),
@@ -213,6 +213,6 @@ def test_the_simulator_page_warns_where_the_gate_refuses_or_stops_a_sequence(doc
         shown = simulate(agent, rulebook_of(agent.live), line, live=True).explanation
         call = Call(agent, "test", uuid4(), "chat", CONTEXT)
         real = with_every_hold_released(decide_call(call, Proposal(intent, entities, is_call=True)))
-        assert ("refused before the table" in shown) == ("detail" in real)
+        assert ("refused before it reaches the rules" in shown) == ("detail" in real)
         if "detail" not in real:
             assert ("The sequence stops" in shown) == (real["status"] == "failed")

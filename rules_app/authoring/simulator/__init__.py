@@ -1,1 +1,4 @@
-"""Trying a version out. Nothing here can run an action: it has only lookups, which are GETs."""
+"""Trying a version on one request, a matrix of requests or a chat.
+
+It can read live state, but runs no effect.
+"""

@@ -1,4 +1,4 @@
-"""A simulated conversation. It takes the live flow, but this backend only pretends to act."""
+"""A simulated conversation. It uses the same flow as a live one, with a backend that runs no effect."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -19,14 +19,15 @@ from rules_app.gate.states import Status
 from rules_app.models import Agent, Request
 from rules_app.store.versions import Data
 
-from .decisions import Run, as_scenario
+from .decisions import SimulatedDecision, as_scenario
 
 
 @dataclass
 class Chat:
-    """One version's side of a simulated conversation, as plain data. `turns` are a scenario's.
+    """The state of a simulated conversation with one version, as plain data.
 
-    `held` is the `Case` of the latest decision. `referred` has the requests that went to staff, by their ids.
+    `turns` has its turns as a scenario stores them. `held` is the `Case` of the latest decision, and
+    `referred` has the answers of the requests that went to staff, by request id.
     """
 
     memory: Data = field(default_factory=dict)
@@ -42,8 +43,10 @@ class Chat:
 
 
 @dataclass(frozen=True)
-class Setting:
-    """What the author chose: the context and state in `line`, and what an action is to come to."""
+class ChatOptions:
+    """What the author chose: context and state in `line`, and the `status` and `result` to assume for
+    actions.
+    """
 
     line: Data
     live: bool
@@ -56,61 +59,56 @@ class Exchange:
     """What the page shows of one turn."""
 
     turn: Turn
-    run: Run | None = None
+    run: SimulatedDecision | None = None
     note: str = ""
     attempts: list[Data] = field(default_factory=list)
 
     @property
     def evidence(self) -> list[tuple[str, Any, str | None]]:
         interpretation = self.turn.interpretation
-        return (
-            [
-                (n, value, interpretation.understanding.quotes.get(n))
-                for n, value in interpretation.entities.items()
-            ]
-            if interpretation
-            else []
-        )
+        if interpretation is None:
+            return []
+        quotes = interpretation.understanding.quotes
+        return [(name, value, quotes.get(name)) for name, value in interpretation.entities.items()]
 
     @property
     def dropped(self) -> list[tuple[str, str]]:
-        return (
-            list(self.turn.interpretation.understanding.dropped.items()) if self.turn.interpretation else []
-        )
+        interpretation = self.turn.interpretation
+        return list(interpretation.understanding.dropped.items()) if interpretation else []
 
 
 def say(
     agent: Agent,
     rulebook: engine.Rulebook,
     chat: Chat,
-    setting: Setting,
+    options: ChatOptions,
     message: str,
     model: language.Model | None,
 ) -> Exchange:
-    """Updates `chat`. Raises `engine.InvalidInput`."""
+    """Take one turn, and update `chat`. Raises `engine.InvalidInput`."""
     if chat.handed_off:
         return Exchange(Turn(chat.last | {"reply": HANDED_OFF}), note="Staff have this conversation now.")
-    memory, backend = Memory(**chat.memory), SimulatedBackend(agent, rulebook, chat, setting, message)
+    memory, backend = Memory(**chat.memory), SimulatedBackend(agent, rulebook, chat, options, message)
     turn = converse(backend, rulebook, memory, message, model)
     chat.memory, chat.last = vars(memory), turn.answer
     return Exchange(turn, backend.run, backend.note, model.attempts if model else [])
 
 
 class SimulatedBackend:
-    """Takes one turn's decisions from the gate's own plan. `run` and `note` are for the page."""
+    """Decides one turn with the gate's own plan, and commits nothing. The page shows `run` and `note`."""
 
     def __init__(
-        self, agent: Agent, rulebook: engine.Rulebook, chat: Chat, setting: Setting, message: str
+        self, agent: Agent, rulebook: engine.Rulebook, chat: Chat, options: ChatOptions, message: str
     ) -> None:
         self._agent, self._rulebook, self._chat = agent, rulebook, chat
-        self._setting, self._message = setting, message
-        self.run: Run | None = None
+        self._options, self._message = options, message
+        self.run: SimulatedDecision | None = None
         self.note = ""
 
     def answer_hold(self, hold: str, verdict: str) -> Answer:
         chat = self._chat
         if verdict == "other":
-            self.note = "That leans yes but is not plain, so the confirmation is repeated."
+            self.note = "That is not a clear yes, so the customer is asked to confirm again."
             return chat.last
         if hold in chat.referred:
             chat.referred[hold] |= {"status": str(Status.DECLINED), "reply": REPLIES[Status.DECLINED]}
@@ -122,18 +120,18 @@ class SimulatedBackend:
             return self._answer(case, status)
         simulation = self._simulation({})
         ruling = simulation.check_again(case)
-        self.run = Run.of(simulation, ruling)
+        self.run = SimulatedDecision.of(simulation, ruling)
         if not case.objection(ruling.evaluation):
             chat.turns[-1]["confirmed"] = True
         return self._carry_out(simulation, case, ruling)
 
     def drop_hold(self, hold: str) -> None:
-        self.note = "That was no plain yes or no, so the request that was held is dropped."
+        self.note = "That was not a clear yes or no, so the waiting request is dropped."
 
     def recall(self, request: str) -> Answer:
         if request in self._chat.referred:
             return dict(self._chat.referred[request])
-        self.note = "Nothing waits for a yes, so the last result is told again."
+        self.note = "Nothing is waiting for confirmation, so the last result is repeated."
         return self._chat.last
 
     def leave_waiting(self, request: Answer, words: str) -> Answer:
@@ -154,9 +152,9 @@ class SimulatedBackend:
         plan = simulation.plan(proposal)
         case = Case.planned(plan)
         if plan.ruling is None:
-            self.note = f"The call is refused before the table: {plan.refusal}."
+            self.note = f"The call is refused before it reaches the rules: {plan.refusal}."
             return self._answer(case, plan.status)
-        self.run = Run.of(simulation, plan.ruling)
+        self.run = SimulatedDecision.of(simulation, plan.ruling)
         optional = {
             "dropped": {name: why for name, why in proposal.dropped.items() if name in fields},
             "confirm_effects": proposal.confirm_effects,
@@ -176,11 +174,11 @@ class SimulatedBackend:
         return self._answer(case, plan.status)
 
     def _simulation(self, more: Data) -> Simulation:
-        setting = self._setting
-        return Simulation(self._agent, self._rulebook, setting.line | more, setting.live, self._chat.history)
+        options = self._options
+        return Simulation(self._agent, self._rulebook, options.line | more, options.live, self._chat.history)
 
-    def _as_turn(self, run: Run, given: Data, understanding: language.Understanding) -> Data:
-        """The turn for a scenario. It leaves out the conversation's state, which a replay works out again."""
+    def _as_turn(self, run: SimulatedDecision, given: Data, understanding: language.Understanding) -> Data:
+        """The turn as a scenario stores it, without the conversation's state, which replaying rebuilds."""
         line = {key: part for key, part in run.line.items() if key != "conversation"}
         turn = as_scenario(replace(run, line=line | given))
         mask = mask_for(
@@ -200,18 +198,16 @@ class SimulatedBackend:
         return self._answer(case, ending.status)
 
     def _pretend(self, step: SequenceStep) -> tuple[str, Any]:
-        setting, catalog = self._setting, self._rulebook.catalog
-        read = really_read(self._agent, catalog, step) if setting.live else None
-        how = f"was not run. It is pretended to have {_PRETENDED[setting.status]}"
+        options, catalog = self._options, self._rulebook.catalog
+        read = really_read(self._agent, catalog, step) if options.live else None
+        ended = "had an unknown outcome" if options.status == Status.UNKNOWN else options.status
+        how = f"was not run. The simulator assumes that it {ended}"
         how = "has no effect, so it was really read" if read else how
         self.note = f"{self.note} “{catalog.actions[step.action].label}” {how}.".strip()
-        return read or (setting.status, setting.result)
+        return read or (options.status, options.result)
 
     def _answer(self, case: Case, status: str) -> Answer:
         result = answer(Request(status=status), case) | {"request_id": f"simulated-{len(self._chat.turns)}"}
         if status == Status.AWAITING_APPROVAL:
             self._chat.referred[result["request_id"]] = dict(result)
         return result
-
-
-_PRETENDED = {"succeeded": "succeeded", "failed": "failed", "unknown": "ended unknown"}

@@ -1,4 +1,4 @@
-"""The chat page. The conversation travels in the page, encrypted, so nothing of it is stored."""
+"""The chat page. The conversation is kept in the page, encrypted, so none of it is stored on the server."""
 
 from dataclasses import asdict
 from typing import Any
@@ -17,8 +17,8 @@ from rules_app.models.encryption import WrongKey, decrypt, encrypt
 from rules_app.store.access import PageRequest, agent_page, require
 from rules_app.store.versions import Data, rulebook_of
 
-from .chat import Chat, Setting, say
-from .views import save_and_tell, wants_live
+from .chat import Chat, ChatOptions, say
+from .views import save_and_report, wants_live
 
 MAX_TURNS = 50
 
@@ -39,7 +39,7 @@ class ChatForm(forms.Form):
 
 @agent_page()
 def chat(request: PageRequest, version: Version) -> HttpResponse:
-    """A post redraws the inputs for another way of giving state."""
+    """Show the page. A POST renders only the inputs again, after a switch between typed and live state."""
     rulebook = rulebook_of(version)
     live = wants_live(request) if request.method == "POST" else request.may["read_live_state"]
     texts = sample_texts(rulebook, rulebook.catalog.fields, keep=("context", "state")) | texts_of(
@@ -78,9 +78,9 @@ def save(request: PageRequest, version: Version) -> HttpResponse:
     def scenario() -> Data:
         if turns := _chats(request, [version])[0].turns:
             return {"turns": turns}
-        raise Refused("No message of this conversation has reached the table yet.")
+        raise Refused("No message of this conversation has been decided by the rules yet.")
 
-    return save_and_tell(request, version, scenario)
+    return save_and_report(request, version, scenario)
 
 
 def _take_turn(request: PageRequest, version: Version) -> Data:
@@ -90,21 +90,24 @@ def _take_turn(request: PageRequest, version: Version) -> Data:
     if data["use_model"]:
         require(request, "agent.read_live_state")
     versions = [version, *request.agent.versions.filter(number=data["beside"] or 0).exclude(pk=version.pk)]
-    chats, rulebooks = _chats(request, versions), [rulebook_of(one) for one in versions]
+    chats, rulebooks = _chats(request, versions), [rulebook_of(each) for each in versions]
     if len(chats[0].turns) >= MAX_TURNS:
         raise Refused(f"A simulated conversation has at most {MAX_TURNS} turns. Start again.")
     sides = []
-    for one, rulebook, side in zip(versions, rulebooks, chats, strict=True):
+    for each, rulebook, side in zip(versions, rulebooks, chats, strict=True):
         inputs = _inputs(texts_of(request.POST), rulebook.catalog, live=live)
         refuse_if_invalid(inputs)
-        setting = Setting(inputs.cleaned_data, live, data["status"], data["result"])
+        options = ChatOptions(inputs.cleaned_data, live, data["status"], data["result"])
         model = configured_model() if data["use_model"] else None
-        sides.append((one, say(request.agent, rulebook, side, setting, data["message"], model)))
+        sides.append((each, say(request.agent, rulebook, side, options, data["message"], model)))
     outcomes = [
-        (e.turn.answer["status"], *map(e.turn.answer["decision"].get, ("action", "params", "requires")))
-        for _, e in sides
+        (
+            exchange.turn.answer["status"],
+            *map(exchange.turn.answer["decision"].get, ("action", "params", "requires")),
+        )
+        for _, exchange in sides
     ]
-    state = {str(one.pk): asdict(side) for one, side in zip(versions, chats, strict=True)}
+    state = {str(each.pk): asdict(side) for each, side in zip(versions, chats, strict=True)}
     return {
         "message": data["message"],
         "sides": sides,

@@ -23,8 +23,8 @@ from rules_app.store.versions import Data
 
 
 @dataclass(frozen=True)
-class Run:
-    """One evaluation, as the simulator shows it. `obstacle` is what would stop it outside the table."""
+class SimulatedDecision:
+    """One simulated decision, for display. `obstacle` says what, other than the rules, would stop it."""
 
     rulebook: engine.Rulebook
     line: Data
@@ -33,7 +33,7 @@ class Run:
     obstacle: str = ""
 
     @classmethod
-    def of(cls, simulation: Simulation, ruling: Ruling, obstacle: str = "") -> "Run":
+    def of(cls, simulation: Simulation, ruling: Ruling, obstacle: str = "") -> "SimulatedDecision":
         return cls(ruling.rulebook, simulation.completed_line, ruling.evaluation, simulation.live, obstacle)
 
     @property
@@ -63,27 +63,27 @@ class Run:
 
     @property
     def expectation(self) -> Data:
-        """What happens, rather than which rule made it so, or the wording of a message."""
+        """What a scenario should expect. It leaves out the rule's id and a message's wording."""
         decision = self.evaluation.decision.to_data()
         decision["params"] = {key: value for key, value in decision["params"].items() if key != "content"}
         always = {key: decision[key] for key in ("outcome", "reason", "requires")}
         return always | {key: decision[key] for key in ("action", "params", "missing") if decision[key]}
 
 
-def simulate(agent: Agent, rulebook: engine.Rulebook, line: Data, *, live: bool) -> Run:
+def simulate(agent: Agent, rulebook: engine.Rulebook, line: Data, *, live: bool) -> SimulatedDecision:
     """What the gate would do with `line`, if every step succeeded. Raises `engine.InvalidInput`."""
     simulation, given = Simulation(agent, rulebook, line, live), rulebook.situation(line)
     proposal = Proposal(given.intent or "", dict(given.entities))
     plan, obstacles = simulation.plan(proposal), []
     if plan.ruling is None:
         raise engine.InvalidInput("intent", plan.refusal)
-    # Only a tool call is refused for another tool's argument, and the page also stands for a turn.
+    # The page simulates both turns and tool calls, but only a tool call is refused for a stray argument.
     if refusal := screen(replace(proposal, is_call=True), rulebook).refusal:
-        obstacles.append(f"As a tool call, it would be refused before the table: {refusal}.")
+        obstacles.append(f"As a tool call, it would be refused before it reaches the rules: {refusal}.")
     if plan.instruction.steps:
         ending = simulation.carry_out(Case.planned(plan), plan.ruling, lambda _: (Status.SUCCEEDED, None))
         obstacles.append(ending.note)
-    return Run.of(simulation, plan.ruling, " ".join(obstacles).strip())
+    return SimulatedDecision.of(simulation, plan.ruling, " ".join(obstacles).strip())
 
 
 def tone_of(outcome: str, reason: str) -> str:
@@ -103,8 +103,11 @@ def relevant_names(rulebook: engine.Rulebook, intent: str) -> list[str]:
     return [*read, *rulebook.catalog.fallback.reads]
 
 
-def as_scenario(run: Run) -> Data:
-    """The run with all that it read, so that it comes out the same on any later day."""
+def as_scenario(run: SimulatedDecision) -> Data:
+    """A scenario of the decision.
+
+    It includes all that was read, so it gives the same result on any later day.
+    """
     read, catalog = run.read, run.rulebook.catalog
     given = {key: value for key, value in run.line.items() if key != "assume_prechecks"}
     given |= {key: read[key] for key in ("state", "history") if read.get(key)}
@@ -126,11 +129,12 @@ class NameInUse(Refused):
 
 
 def case_of(scenario: Data) -> Data:
-    """What saving over a scenario replaces."""
+    """The part of a scenario that saving over it replaces: all but its name and description."""
     return {key: part for key, part in scenario.items() if key not in ("name", "description")}
 
 
 def stamp_of(scenario: Data) -> str:
+    """A hash of a scenario's name and content, by which a user says which one they saw."""
     return sha256(
         engine.dump_json([scenario.get("name"), case_of(scenario)], sort_keys=True).encode()
     ).hexdigest()
@@ -145,25 +149,27 @@ def save_scenario(
     scenario: Data,
     replaces: Collection[str] = (),
 ) -> Entry:
-    """One of the same name is replaced only if its stamp is in `replaces`: the person has seen it."""
+    """Save a scenario. One of the same name is replaced only if its stamp is in `replaces`."""
     data = scenario | {"name": name}
     try:
         alone = engine.build(rulebook.document | {"scenarios": [data]})
         (result,), (data,) = alone.run_scenarios(), alone.document["scenarios"]
     except engine.InvalidRulebook as error:
         raise Refused(
-            "The draft has changed since this run. Run it again.", tuple(map(str, error.problems))
+            "The draft has changed since this simulation. Simulate again.", tuple(map(str, error.problems))
         ) from None
     if not result.passed:
         raise Refused(
-            "Saved, this would not give the result that you saw. Either the draft has changed, or it "
-            "depends on a sensitive value from live state, which is never saved; then set the state by hand.",
+            "The saved scenario would not give the result that you saw. The draft may have changed. Or the "
+            "result depends on a sensitive live value, which is never saved: if so, set the state by hand.",
             tuple(result.failures),
         )
     with transaction.atomic():
         lock_open(version)
-        named = [e for e in version.entries.filter(section="scenarios") if e.data.get("name") == name]
-        same = next((e for e in named if stamp_of(e.data) in (*replaces, stamp_of(data))), None)
+        named = [
+            entry for entry in version.entries.filter(section="scenarios") if entry.data.get("name") == name
+        ]
+        same = next((entry for entry in named if stamp_of(entry.data) in (*replaces, stamp_of(data))), None)
         if named and not same:
             raise NameInUse(named[0].data, data)
         return save_entry(

@@ -1,4 +1,4 @@
-"""Every combination of intent and some fields, put to the table. Prechecks play no part."""
+"""The matrix: which rule wins for every combination of intent and some fields. Prechecks are ignored."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _EXACT = Context(prec=1000)
 
 @dataclass(frozen=True)
 class Axis:
-    """A column of the table. `chosen` is `VARY`, or the text of the one value that it is held at."""
+    """A field that the rules test. `chosen` is `VARY`, or the text of the one value that it is fixed at."""
 
     name: str
     values: dict[str, Any]
@@ -50,7 +50,10 @@ class Outcome:
 
 
 def axes_of(rulebook: engine.Rulebook, intents: list[str], choices: Mapping[str, str]) -> list[Axis]:
-    """With no choices, the rightmost fields vary, as many as keep the matrix small."""
+    """An axis for each tested field.
+
+    By default the rightmost fields vary, as many as keep the matrix small.
+    """
     tested = rulebook.columns_for(intents[0] if len(intents) == 1 else None)
     axes, size = [], len(intents)
     for name in reversed([name for name in tested if name != "intent"]):
@@ -67,7 +70,7 @@ def axes_of(rulebook: engine.Rulebook, intents: list[str], choices: Mapping[str,
         if not choices and size * len(values) <= _CELLS_AT_FIRST:
             chosen, size = VARY, size * len(values)
         if chosen != VARY and chosen not in values:
-            chosen = _ordinary(values, cells)
+            chosen = _default_value(values, cells)
         axes.append(Axis(name, values, chosen))
     return axes[::-1]
 
@@ -96,13 +99,16 @@ def chosen_intents(rulebook: engine.Rulebook, only: str) -> list[str]:
 
 
 def _outcome(rulebook: engine.Rulebook, facts: dict[str, Any], samples: dict[str, Any]) -> Outcome:
-    """Its facts gain what the winner's action needs, so that it fires when opened in the simulator."""
+    """Find the winning rule.
+
+    Sample values for its action are added, so that it also fires in the simulator.
+    """
     rule = rulebook.winner(facts)
     return Outcome(rule, {name: samples[name] for name in rule.instruction.needs} | facts if rule else facts)
 
 
-def _ordinary(values: dict[str, Any], cells: list[tuple[engine.Rule, engine.Cell]]) -> str:
-    """The value that most favours rules which act over rules which only reply."""
+def _default_value(values: dict[str, Any], cells: list[tuple[engine.Rule, engine.Cell]]) -> str:
+    """The value for a fixed field: the one that most favours rules that act over rules that only reply."""
     sampled = cells[:200]
 
     def favour(text: str) -> int:
@@ -116,6 +122,7 @@ def _ordinary(values: dict[str, Any], cells: list[tuple[engine.Rule, engine.Cell
 
 
 def _values(spec: engine.FieldSpec, cells: list[engine.Cell]) -> list[Any]:
+    """The values to try for a field, chosen so that each of its cells both matches and misses."""
     terms = [term for cell in cells for term in cell.terms if term is not None]
     values: list[Any]
     if spec.is_ordered:
@@ -124,7 +131,9 @@ def _values(spec: engine.FieldSpec, cells: list[engine.Cell]) -> list[Any]:
             for term in terms
             for end in ((term.low, term.high) if isinstance(term, engine.Range) else (term,))
         }
-        values = sorted(set(_around(spec, bounds - {None}))) or ["2026-01-01" if spec.type == "date" else 0]
+        values = sorted(set(_boundary_values(spec, bounds - {None}))) or [
+            "2026-01-01" if spec.type == "date" else 0
+        ]
     elif spec.type == "string":
         values = [
             *dict.fromkeys(terms),
@@ -135,7 +144,7 @@ def _values(spec: engine.FieldSpec, cells: list[engine.Cell]) -> list[Any]:
     return values + [None] * spec.optional
 
 
-def _around(spec: engine.FieldSpec, bounds: set[Any]) -> Iterator[Any]:
+def _boundary_values(spec: engine.FieldSpec, bounds: set[Any]) -> Iterator[Any]:
     """Each bound, and the nearest value on either side of it."""
     if spec.type == "date":
         days = {date.fromisoformat(bound).toordinal() + step for bound in bounds for step in (-1, 0, 1)}

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from . import chat_views, matrix_views, views
+from . import chat_views, views
 
 urlpatterns = [
     path("simulator/", views.simulator, name="simulator"),
@@ -9,5 +9,5 @@ urlpatterns = [
     path("chat/", chat_views.chat, name="chat"),
     path("chat/send/", chat_views.send, name="chat-send"),
     path("chat/save/", chat_views.save, name="chat-save"),
-    path("matrix/", matrix_views.matrix, name="matrix"),
+    path("matrix/", views.matrix, name="matrix"),
 ]

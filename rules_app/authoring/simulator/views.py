@@ -1,4 +1,4 @@
-"""The simulator page, and trying an expression."""
+"""The simulator page, the matrix page, and trying an expression."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from rules_app import engine
+from rules_app.authoring.grid.columns import WHEN
 from rules_app.errors import Refused, refuse_if_invalid
 from rules_app.gate.simulation.decisions import situation_now, world_for
 from rules_app.gate.simulation.inputs import SituationForm, sample_texts, texts_from, texts_of
@@ -17,14 +18,8 @@ from rules_app.models import Version
 from rules_app.store.access import PageRequest, agent_page, require
 from rules_app.store.versions import Data, rulebook_of
 
-from .decisions import (
-    NameInUse,
-    as_scenario,
-    relevant_names,
-    save_scenario,
-    simulate,
-    stamp_of,
-)
+from .decisions import NameInUse, as_scenario, relevant_names, save_scenario, simulate, stamp_of
+from .matrix import VARY, axes_of, chosen_intents, outcomes
 
 _SALT = "interlock.scenario"
 
@@ -69,7 +64,10 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
 @require_POST
 @agent_page("agent.edit")
 def save(request: PageRequest, version: Version) -> HttpResponse:
-    """The run comes back signed, so what is saved is what was seen, and live state is not read again."""
+    """Save a simulation as a scenario.
+
+    The page posts it back signed, so what is saved is what the user saw, and live state is not read again.
+    """
     try:
         run = engine.parse_json(signing.loads(request.POST.get("run", ""), salt=_SALT))
     except signing.BadSignature:
@@ -77,18 +75,18 @@ def save(request: PageRequest, version: Version) -> HttpResponse:
 
     def scenario() -> Data:
         if "scenario" not in run:
-            raise Refused("This run cannot be saved. Run it again.")
+            raise Refused("This simulation cannot be saved. Simulate again.")
         if any(_lines(request.POST.get(key, was)) != _lines(was) for key, was in run["inputs"].items()):
-            raise Refused("An input has changed since this run, so it was not saved. Press “Simulate” first.")
+            raise Refused("An input has changed since you simulated, so it was not saved. Simulate again.")
         return dict(run["scenario"])
 
-    return save_and_tell(request, version, scenario, run.get("opened", ""))
+    return save_and_report(request, version, scenario, run.get("opened", ""))
 
 
-def save_and_tell(
+def save_and_report(
     request: PageRequest, version: Version, scenario: Callable[[], Data], opened: str = ""
 ) -> HttpResponse:
-    """`opened` is the stamp of the scenario that the person started from."""
+    """Save a scenario, and render the result. `opened` is the stamp of the scenario that the user opened."""
     name = request.POST.get("name", "").strip()[:200]
     try:
         if not name:
@@ -113,7 +111,10 @@ def save_and_tell(
 @require_POST
 @agent_page()
 def try_expression(request: PageRequest, version: Version) -> HttpResponse:
-    """Sample state comes from what was typed, or at first from a scenario that has it."""
+    """Evaluate an expression.
+
+    Sample state is what was typed, or at first comes from a scenario that has it.
+    """
     rulebook, live = rulebook_of(version), wants_live(request)
     source, catalog = request.POST.get("source", ""), rulebook.catalog
     context: Data = {"live": live, "source": source}
@@ -130,7 +131,7 @@ def try_expression(request: PageRequest, version: Version) -> HttpResponse:
         line = {"intent": texts.get("intent") or next(iter(rulebook.intent_names), None)} | form.cleaned_data
         facts = rulebook.facts(situation_now(rulebook, line), world_for(request.agent, catalog, live=live))
         value = facts.evaluate(expression)
-        context |= {"waiting": value.why} if isinstance(value, engine.Gap) else {"value": _spell(value)}
+        context |= {"waiting": value.why} if isinstance(value, engine.Gap) else {"value": _display(value)}
     except (Refused, engine.ExpressionError, engine.InvalidValue) as error:
         context["error"] = str(error)
     return render(request, "authoring/simulator/tried.html", context)
@@ -143,12 +144,12 @@ def wants_live(request: PageRequest) -> bool:
 
 
 def _opened(request: PageRequest, rulebook: engine.Rulebook) -> tuple[Data, Data]:
-    """What a link opens: a finding's example, a scenario, or a conversation's failing or last turn.
+    """The inputs that a link opens: a finding's example, a scenario, or a chat's failing or last turn.
 
-    With it comes the scenario, if a run may be saved over it.
+    Also returns the scenario, if a simulation may be saved over it.
     """
     if number := request.GET.get("scenario"):
-        scenario = {str(n): one for n, one in enumerate(rulebook.scenarios, 1)}.get(number)
+        scenario = {str(n): stored for n, stored in enumerate(rulebook.scenarios, 1)}.get(number)
         if scenario is None:
             raise Http404
         if not scenario.spec.turns:
@@ -166,14 +167,35 @@ def _opened(request: PageRequest, rulebook: engine.Rulebook) -> tuple[Data, Data
 
 
 def _lines(text: str) -> list[str]:
-    """A browser sends a line break as CRLF from a form, and as LF from a script."""
+    """Split text for comparing. Browsers send a line break as CRLF from a form, and as LF from a script."""
     return text.strip().splitlines()
 
 
-def _spell(value: Any) -> str:
+def _display(value: Any) -> str:
     if value is None:
-        return "no value (null, or it read into something that is not there)"
+        return "no value (null, or it reads a part that does not exist)"
     try:
         return engine.dump_json(engine.check_plain(value))
     except engine.InvalidValue:
         return str(value)
+
+
+@agent_page()
+def matrix(request: PageRequest, version: Version) -> HttpResponse:
+    rulebook = rulebook_of(version)
+    intents = chosen_intents(rulebook, request.GET.get("intent", ""))
+    choices = {
+        key.removeprefix(WHEN): request.GET.get(key, "") for key in request.GET if key.startswith(WHEN)
+    }
+    axes = axes_of(rulebook, intents, choices)
+    context: Data = {
+        "all_intents": rulebook.intent_names,
+        "intents": intents,
+        "axes": axes,
+        "varied": [axis.name for axis in axes if axis.chosen == VARY],
+    }
+    try:
+        context["rows"] = outcomes(rulebook, intents, axes)
+    except Refused as refusal:
+        context["refusal"] = str(refusal)
+    return render(request, "authoring/simulator/matrix.html", context)

@@ -84,7 +84,7 @@ def test_a_saved_conversation_replays_with_no_model_or_shop_and_guards_publishin
 ):
     model.script(understood("refund"), understood("refund", order_id="A1001", note="private words"))
     chat = Chat(draft, author, use_model="on")
-    assert "has reached the table" in chat.save()
+    assert "has been decided by the rules" in chat.save()
     for message in ("gimme my cash", "A1001, private words", "yes"):
         chat.say(message)
     shop_server.stop()
