@@ -122,6 +122,7 @@ def plan_reply(
 ) -> Plan:
     """Plan a call that is answered without the table, such as a message that was not understood."""
     call, mask = _screened(rulebook.catalog, proposal, circumstances)
+    mask = merged(mask, mask_for(rulebook.catalog, call.entities, call.context))
     instruction = Instruction(decision.to_data())
     decided = EventParts(instruction.decision | {"params": {}, "explanation": explanation})
     event = decided | _as_sent(call, rulebook.catalog, {}, declared_intent=False)
@@ -188,7 +189,7 @@ def _fault_in_steps(instruction: Instruction) -> dict[str, str] | None:
 def _screened(
     catalog: engine.Catalog, proposal: Proposal, circumstances: Circumstances
 ) -> tuple[ScreenedCall, Mask]:
-    """The call as its request keeps it, and the sensitive values that it brings."""
+    """The call as its request keeps it, and the sensitive values in its message or known from earlier."""
     call = ScreenedCall(
         proposal.intent,
         proposal.entities,
@@ -200,7 +201,7 @@ def _screened(
         circumstances.run_step,
     )
     in_message = Mask(values=language.sensitive_matches(catalog, call.message))
-    return call, merged(in_message, circumstances.mask, mask_for(catalog, call.entities, call.context))
+    return call, merged(in_message, circumstances.mask)
 
 
 def _as_sent(

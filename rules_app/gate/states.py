@@ -147,6 +147,8 @@ class LockedRequest:
 
     def log(self, kind: Event.Kind, parts: EventParts) -> None:
         """Record an event of the request, with its present status and reply."""
+        # A confirmation may have brought more context.
+        self.case.also_mask(mask_for(rulebook_of(self.request.version).catalog, self.case.call.context))
         parts = self._learn_sensitive_values(parts)
         if self._mask_earlier_steps():
             self.save()
@@ -155,7 +157,6 @@ class LockedRequest:
     def _learn_sensitive_values(self, parts: EventParts) -> EventParts:
         """Add an event's sensitive values to the case, so later events mask them. Returns what to record."""
         case, rulebook, to_mask = self.case, rulebook_of(self.request.version), parts.to_mask
-        case.also_mask(mask_for(rulebook.catalog, case.call.context))
         case.also_mask(
             Mask(case.mask.names, learnt_from(rulebook, to_mask)).including(list(to_mask.values()))
         )
