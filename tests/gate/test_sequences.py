@@ -218,7 +218,7 @@ def test_what_was_found_out_about_one_step_does_not_settle_the_next(gate, shop, 
     run_jobs()
     form = {"outcome": "failed", "note": "The carrier has no such stop.", "step": 1}
     page = pia.post(f"/agents/{desk.slug}/unknown/{unknown['request_id']}/settle/", form, follow=True)
-    assert "step 2 is now the unknown one" in words(page)
+    assert "step 2 is now unknown" in words(page)
     assert (gate.get(unknown)["status"], Lock.objects.exists()) == ("unknown", True)
 
 

@@ -204,15 +204,20 @@ def test_a_simulated_run_ends_each_action_as_the_gate_does(document, proposed):
             assert action.decision.items() >= summary(real)[2].items()
 
 
+def fits_the_form(call):
+    intent, entities = call
+    return intent != "unheard_of" and "colour" not in entities
+
+
 @unshrunk_cases(60)
-@given(rulebooks(), calls().filter(lambda call: call[0] != "unheard_of" and "colour" not in call[1]))
+@given(rulebooks(), st.lists(calls().filter(fits_the_form), min_size=3, max_size=3))
 def test_the_simulator_page_warns_where_the_gate_refuses_or_stops_a_sequence(document, proposed):
-    intent, entities = proposed
     with live_agent(document) as agent:
-        line = {"intent": intent, "entities": entities, "context": CONTEXT}
-        shown = simulate(agent, rulebook_of(agent.live), line, live=True).explanation
-        call = Call(agent, "test", uuid4(), "chat", CONTEXT)
-        real = with_every_hold_released(decide_call(call, Proposal(intent, entities, is_call=True)))
-        assert ("refused before it reaches the rules" in shown) == ("detail" in real)
-        if "detail" not in real:
-            assert ("The sequence stops" in shown) == (real["status"] == "failed")
+        for intent, entities in proposed:
+            line = {"intent": intent, "entities": entities, "context": CONTEXT}
+            shown = simulate(agent, rulebook_of(agent.live), line, live=True).explanation
+            call = Call(agent, "test", uuid4(), "chat", CONTEXT)
+            real = with_every_hold_released(decide_call(call, Proposal(intent, entities, is_call=True)))
+            assert ("refused before it reaches the rules" in shown) == ("detail" in real)
+            if "detail" not in real:
+                assert ("The sequence stops" in shown) == (real["status"] == "failed")
