@@ -51,6 +51,11 @@ _EMAIL = re.compile(
     rf"(?!(?:png|jpe?g|gif|webp|svg)\b)(?:(?![\d_]){_LETTER}){{2,24}}"
 )
 _NUMBER = re.compile(r"\+?\(?\d(?:(?:[ .-]|\) ?-?| ?\(| - |  )?\d){6,}")
+# The slash after an area code, as in 0171/2345678. One in a date or a path, or between two numbers, is not.
+_AREA_CODE_SLASH = re.compile(
+    r"(?<![\w/.+-])(?<!\d )(\+\d{1,3} ?(?:\(0\) ?)?\d{2,5}|\d{3,6}) ?/ ?(?=\d(?:[ .-]?\d){4})"
+)
+_EXPIRY_MONTH = re.compile(r" [01]?\d(?=/\d\d$)")
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _JOINED_BEFORE = re.compile(r"(?:[A-Za-z0-9_#$€£¥]|[A-Za-z0-9]-|\d[:,])$")
 _JOINED_AFTER = re.compile(r"(?![xX]\d|ext)[A-Za-z_]|-[A-Za-z]")
@@ -62,7 +67,7 @@ _CALLED_A_PHONE = re.compile(
     r"|(?:my|best) (?:new )?number)\b|电话|手机)"
     rf"(?:\W*(?:me|us|back|him|her|to|number|is|s|now|has|changed|es|est|ist)\b)*{_LINK}"
     r"|\b(?:call|ring|phone|text|reach|contact) (?:me|us|him|her|my)\b(?:(?!about)[^.;!?])*\b(?:on|at)\W*$"
-    r"|\bring (?:me|us)\W*$",
+    r"|\b(?:ring (?:me|us)|get (?:me|us) (?:on|at))\W*$",
     re.I,
 )
 _WHERE_THEY_ARE_REACHED = re.compile(
@@ -100,11 +105,14 @@ _IBAN_COUNTRIES_BY_LENGTH = {
     31: "MT",
 }
 _IBAN = {
-    country: re.compile(rf"[A-Za-z]{{2}}(?:[ -]?[A-Za-z0-9]){{{length - 2}}}(?![A-Za-z0-9])")
+    country: re.compile(rf"[A-Za-z]{{2}}(?:[\s.-]{{0,2}}[A-Za-z0-9]){{{length - 2}}}(?![A-Za-z0-9])")
     for length, countries in _IBAN_COUNTRIES_BY_LENGTH.items()
     for country in countries.split()
 }
-_IBAN_START = re.compile(r"\b([A-Za-z]{2})\d\d", re.ASCII)
+_IBAN_START = re.compile(
+    r"(?:(?P<label>\biban(?:\W|is|number|no\b){0,9})|\b)(?P<country>[a-z]{2})(?=\d\d| \d\d ?\d{4})",
+    re.I | re.A,
+)
 
 _KEYS = re.compile(
     r"(?s:-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}KEY-----|$))"
@@ -135,7 +143,7 @@ _END_OF_CLAUSE = re.compile(r"""$|[^\w ]| +(?:and|but|so|please|thanks)\b""")
 _PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})(?:[ _](?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})){0,9}")
 # A quick first test. Most text matches none of this, and skips the patterns above.
 _QUICK_TEST = re.compile(
-    r"[@%&\\]|\d(?:[ .()-]{0,3}\d){6}|pass|pw|pin|cv[vc]|otp|ssn|sec[ur]|key|token|cred|cookie|author|bearer"
+    r"[@%&\\]|\d(?:[\s./()-]{0,3}\d){6}|pass|pw|pin|cv[vc]|otp|ssn|sec[ur]|key|token|cred|cookie|author|bearer"
     r"|basic|://|eyj|a[ks]ia|aiza|[sr]k[-_]|gh._|github_|glpat|xox|ilk_|whsec|shpat|hf_"
 )
 
@@ -266,6 +274,8 @@ def _in_number(number: str, before: str, after: str) -> Iterator[str]:
         if len(first) != 4 or before[-1:].isalpha():
             yield from _in_number(rest, "", after) if _NUMBER.fullmatch(rest) and rest[0] != "0" else ()
         return
+    if month := _EXPIRY_MONTH.search(number + after[:3]):
+        number, after = number[: month.start()], ""
     groups = number.split()
     for count in range(min(len(groups) - bool(_JOINED_AFTER.match(after)), 8), 0, -1):
         part, rest = " ".join(groups[:count]), " ".join(groups[count:])
@@ -321,7 +331,8 @@ def _is_secret(name: str, match: re.Match[str], value: str) -> bool:
 
 
 def _normalized(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_DASHES)
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_DASHES)
+    return _AREA_CODE_SLASH.sub(r"\1 ", text) if "/" in text else text
 
 
 def _digits(number: str) -> str:
@@ -333,10 +344,14 @@ def _canonical_number(number: str) -> str:
 
 
 def _ibans_in(text: str) -> Iterator[str]:
-    """Yield each IBAN with the right length and check digits for its country, in capitals and unspaced."""
+    """Yield each IBAN with the right length for its country, in capitals and unspaced.
+
+    Its check digits must be right too, unless it is called an IBAN: a typo does not hide the account.
+    """
     for start in _IBAN_START.finditer(text):
-        pattern = _IBAN.get(start[1].upper())
-        if written := pattern and pattern.match(text, start.start()):
-            iban = re.sub("[ -]", "", written[0]).upper()
-            if int("".join(str(int(character, 36)) for character in iban[4:] + iban[:4])) % 97 == 1:
+        pattern = _IBAN.get(start["country"].upper())
+        if written := pattern and pattern.match(text, start.start("country")):
+            iban = letters_and_digits(written[0]).upper()
+            number = int("".join(str(int(character, 36)) for character in iban[4:] + iban[:4]))
+            if start["label"] or number % 97 == 1:
                 yield iban

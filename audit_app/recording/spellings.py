@@ -29,6 +29,7 @@ _JOINT = re.compile(r"[.@-][0-9a-z]")
 _WORD = re.compile(r"[0-9a-z_]")
 _DIGITS = re.compile(r"\.?\d")
 _THOUSANDS = re.compile(r",\d{3}(?!\d)")
+_IBAN = re.compile(r"[a-z]{2}\d\d\w{11,29}")
 _MONTH = re.compile(r"-[01]\d-\d")
 
 
@@ -122,9 +123,9 @@ class Finder:
         if written == wanted.core:
             return whole or (len(written) >= SHORTEST_FRAGMENT and not self._whole_words)
         if len(wanted.key) >= SHORTEST_REPUNCTUATED:
-            # A phone number may run into a word, as it does into its extension.
-            is_number = wanted.key.isdigit() and not self._whole_words
-            return whole or (is_number and not _is_in_a_number(folded, start, end))
+            # A phone number may run into a word, as it does into its extension, and an IBAN into its label.
+            is_number = (wanted.key.isdigit() or _IBAN.fullmatch(wanted.key)) and not self._whole_words
+            return whole or bool(is_number and not _is_in_a_number(folded, start, end))
         return (
             whole and len(wanted.core) >= SHORTEST_FRAGMENT and _unspaced(written) == _unspaced(wanted.core)
         )

@@ -22,9 +22,11 @@ _ADDRESS_FIELD = re.compile(r"(?<!email )(?<!ip )address|street|地址")
 _STREET = re.compile(
     r"\b\d{1,5}[a-z]?,? (?:(?!(?:the|a|to|on|in|of|for|at|is|my|by)\b)[\w'.-]+ ){1,3}"
     r"(?:road|rd|street|st|avenue|ave|lane|ln|drive|boulevard|blvd|way|court|close|crescent|terrace|place"
-    r"|square|gardens|highway|parkway|row|mews|grove|hill|walk|circle|trail|plaza)\b"
+    r"|square|gardens|highway|parkway|row|mews|grove|hill|walk|circle|trail|plaza|hwy|pkwy"
+    r"|(?:dr|ct|pl|sq|cres)(?! \w))\b"
+    r"|\b(?:p\.? ?o\.? ?box|post office box|postfach) #?\d+"
     r"|[路街道巷弄] ?\d+ ?[号弄]"
-    r"|\w*(?:strasse|straße|allee|gasse|weg|platz|straat) \d+|\b\d+,? (?:rue|avenue|boulevard) \w+"
+    r"|\w*(?:strasse|straße|str\.|allee|gasse|weg|platz|straat) \d+|\b\d+,? (?:rue|avenue|boulevard) \w+"
     r"|\b(?:calle|avenida|rua) (?:\w+ ){1,3}\d+",
     re.I,
 )

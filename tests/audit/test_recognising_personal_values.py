@@ -41,6 +41,16 @@ from tests.audit.lists import ids_of, ids_on
         ("iban:gb29nwbk60161331926819.", "GB29NWBK60161331926819"),
         ("order AT12 BE68-5390-0754-7034 then", "BE68539007547034"),
         ("账号NO9386011117947谢谢", "NO9386011117947"),
+        ("BE68  5390\r\n0754  7034", "BE68539007547034"),
+        ("to DE 89 3704 0044 0532 0130 00", "DE89370400440532013000"),
+        ("IBANBE68.5390.0754.7034", "BE68539007547034"),
+        ("my IBAN is DE89 3704 0044 0532 0130 01", "DE89370400440532013001"),
+        ("0171/2345678", "01712345678"),
+        ("phone 0151 / 234 567 89", "015123456789"),
+        ("try +49 171/2345678", "+491712345678"),
+        ("415/555-0132", "4155550132"),
+        ("you can get me on 4155550132", "4155550132"),
+        ("card 4111 1111 1111 1111 12/27", "4111111111111111"),
         ("my card pin 1234", "1234"),
         ("my number's 4155550132", "4155550132"),
         ("the best number is 4155550132", "4155550132"),
@@ -87,6 +97,7 @@ def test_a_personal_value_is_found_in_text_and_masked(text, value):
         "1,234,567.89 or 1 234 567.89 or +1250000.50, $4155550132",
         "2026-01-31 10:00, 01-02-2026 10:30, 01.02.2026, 2026-01-31T10:00:00.123456+08:00",
         "call me on 2026-01-31",
+        "call me on 01/02/2026 or 2026/02/01 10:30, about invoice 0171/2345678 at /items/0171/2345678",
         "I'm on 1200000 a year, I'm on order 4155550132, I am on #4155550132",
         "DE89370400440532013001, SO89370400440532013000, DE893704004405320130001, RR123456785GB",
         "the rolling pin 1234 and a Lapel Pin: 5678",
@@ -102,6 +113,10 @@ def test_a_personal_value_is_found_in_text_and_masked(text, value):
 )
 def test_ids_amounts_dates_and_ordinary_words_are_left(text):
     assert personal_values(text) == []
+
+
+def test_a_slash_between_two_phone_numbers_does_not_join_them():
+    assert personal_values("+44 20 7946 0958 / 020 7946 0959") == ["+442079460958", "02079460959"]
 
 
 def test_a_key_says_what_a_value_is():

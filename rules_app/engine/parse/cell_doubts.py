@@ -13,18 +13,25 @@ from .values import show_value
 
 _ANYTHING = re.compile(
     r"[(<]?(?:any(?:thing)?(?: value| else| other)?|all(?: values| others?)?|everything(?: else)?"
-    r"|else|otherwise|whatever|(?:don['’]?t|do not) care|任意|任何|全部|所有)[)>]?",
+    r"|else|otherwise|whatever|(?:don['’]?t|do not) care|任意|任何|全部|所有)[)>.]?|[–—－−]",
     re.IGNORECASE,
 )
 _EXCLUDING = re.compile(
     r"(?:(?:is )?not(?: in| equal to| one of)?|isn['’]?t|none of|except(?: for)?|excluding|other than"
-    r"|(?:all|any|anything|everything) (?:but|except|other than))\s+(.+)",
+    r"|does(?: not|n['’]?t) equal|neither(?=\s.*\snor\s)"
+    r"|(?:all|any|anything|everything) (?:but|except|other than)):?\s+(.+)|(?:不是|不等于|非)\s*([a-z0-9].*)",
     re.IGNORECASE | re.DOTALL,
 )
 _ALTERNATIVES = re.compile(
-    r"\S\s+or\s+\S|\w\s*(?:\|\|?|[;；])\s*\w|^(?:(?:any|one) of\s|in\s*[(\[])", re.IGNORECASE
+    r"\S\s+or\s+\S|\w\s*(?:\|\|?|[;；])\s*\w|^(?:(?:any|one) of\s|in\s*[(\[])"
+    r"|^\{[^}]*$|^[a-z]+[0-9]+ (?:and|&) [a-z]+[0-9]+$",
+    re.IGNORECASE,
 )
-_PATTERN = re.compile(r"(?:starts|begins|ends) with\s.+|contains\s.+|\w[\w-]*\*|\*[\w.@-]+\*?", re.IGNORECASE)
+_NO_VALUE = re.compile(r"is (?:null|empty|blank)|\((?:empty|blanks?)\)", re.IGNORECASE)
+_SINGLE_QUOTED = re.compile(r"['‘].+['’]")
+_PATTERN = re.compile(
+    r"(?:starts|begins|ends) with\s.+|contains\s.+|\w[\w-]*\*|\*[\w.@-]+\*?|[a-z]+%", re.IGNORECASE
+)
 _COMPARING = re.compile(
     r"(?:between|over|under|above|below|at least|at most|up to|(?:more|less|greater|fewer) than)"
     r"\s+[-$€£¥]?[0-9][0-9.,/-]*(?:\s+and\s.+)?",
@@ -52,8 +59,9 @@ def means_anything(text: str) -> bool:
 
 def excluded_by(text: str) -> str | None:
     """The value that words such as `not M1` or `except M1` exclude, here `M1`."""
-    found = _EXCLUDING.fullmatch(text)
-    return re.sub(r"^[(\[](.*)[)\]]$", r"\1", found[1]) if found else None
+    if not (found := _EXCLUDING.fullmatch(text)):
+        return None
+    return re.sub(r"^[(\[](.*)[)\]]$", r"\1", found[1] or found[2]).replace(" nor ", ", ")
 
 
 def hint_for_words(text: str) -> str | None:
@@ -62,8 +70,10 @@ def hint_for_words(text: str) -> str | None:
         return "to match anything, leave the cell empty"
     if excluded := excluded_by(text):
         return f"to exclude, write {quote(f'not({excluded})')}"
-    if text.lower() == "is null":
+    if _NO_VALUE.fullmatch(text):
         return "to match no value, write `null`"
+    if _SINGLE_QUOTED.fullmatch(text):
+        return "single quotes count as part of the value, so leave them out"
     if _ALTERNATIVES.search(text):
         return "to match one of several values, put only commas between them"
     if _PATTERN.fullmatch(text):

@@ -46,6 +46,13 @@ def test_ordinary_text_is_not_asked_about(text):
 @pytest.mark.parametrize(
     ("kind", "text", "hint"),
     [
+        *((TEXT, text, "`not(M1)`") for text in ("does not equal M1", "not: M1", "不是M1")),
+        *((TEXT, text, "leave the cell empty") for text in ("–", "—", "Any.")),
+        *((TEXT, text, "write `null`") for text in ("is empty", "(blank)")),
+        *((TEXT, text, "only commas") for text in ("M1 and M2", "M1 & M2", "{M1, M2}")),
+        (TEXT, "neither M1 nor M2", "`not(M1, M2)`"),
+        (TEXT, "'M1'", "single quotes"),
+        (TEXT, "M%", "whole values"),
         (NUMBER, "> 10, < 50", "matches every number, since a comma means “or”; for both at once"),
         (NUMBER, "<= 50, >= 10", "write `>= 10 and <= 50`"),
         (NUMBER, "> 10 or < 50", "write `> 10 and < 50`"),

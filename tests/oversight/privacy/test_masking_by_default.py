@@ -263,3 +263,12 @@ def test_a_value_that_proves_sensitive_goes_from_the_advisers_example(desk, gate
 def test_a_review_comment_keeps_no_personal_value(draft, author):
     comment(version=draft, user=author, rule="", text="as happened to jo@example.com")
     assert "jo@example.com" not in database_dump()
+
+
+def test_post_office_boxes_and_abbreviated_streets_are_addresses(db):
+    places = ["PO Box 4471", "p.o. box 4471", "Postfach 4471", "4471 Elm Dr", "4471 Oak Ct", "Ringstr. 4471"]
+    with running(ORDER_ASSISTANT) as (_, gate):
+        said = [gate.say(f"where is SO1002? {place}, Reno", conversation=place[:4]) for place in places]
+        assert [message for message in map(message_of, said) if "Reno" in message] == []
+        shoes = "where is SO1002, with 2 black Dr Martens"
+        assert message_of(gate.say(shoes)) == shoes
