@@ -28,7 +28,7 @@ STATUSES = (
 )
 REASONS = (
     *("matched", "refused", "handed_off", "no_match", "missing_value", "state_unavailable"),
-    *("low_confidence", "precheck_failed", "step_limit", "paused"),
+    *("low_confidence", "model_unavailable", "precheck_failed", "step_limit", "paused"),
 )
 
 

@@ -232,6 +232,7 @@ class Dashboard:
             self._figure("The outcome is unknown", "status", "unknown"),
             self._figure("Stopped when checked again", "status", "stale"),
             self._figure("State could not be read", "reason", "state_unavailable"),
+            self._figure("No model gave a usable answer", "reason", "model_unavailable"),
             self._figure("A precheck failed", "reason", "precheck_failed"),
             self.paused(),
             self._flagged("report_refused"),

@@ -125,6 +125,8 @@ def _before_the_rules(decision: Data) -> Iterator[Hint]:
         return
     if reason == "handed_off":
         yield Hint("", "the conversation was handed to staff, so the agent did nothing", is_warning=False)
+    elif reason == "model_unavailable":
+        yield Hint("understanding", "no model gave a usable answer, so the message was not read")
     elif reason == "low_confidence":
         yield Hint(
             "understanding", "the message was understood with too little confidence to apply the rules"

@@ -55,7 +55,10 @@ class Understanding:
     source: Literal["model", "built-in"] = "built-in"
     malformed: int = 0
     failure: str = ""
+    # No model gave a usable answer, so the message has not been read at all.
+    model_unavailable: bool = False
 
     def to_data(self) -> dict[str, Any]:
         """The fields for the audit trail. `rejected` is left out, since it is only used for masking."""
-        return {part.name: getattr(self, part.name) for part in fields(self) if part.name != "rejected"}
+        left_out = ("rejected", "model_unavailable")  # The decision's `reason` records the second.
+        return {part.name: getattr(self, part.name) for part in fields(self) if part.name not in left_out}

@@ -72,7 +72,7 @@ def test_every_figure_equals_the_list_that_it_links_to(traffic, viewer, gate):
 def test_the_figures_are_those_of_what_happened(traffic, viewer, model):
     board = dashboard(viewer).context["board"]
     assert (board.everything().requests, board.dry_runs().requests) == (15, 1)
-    assert [figure.requests for figure in board.failures()] == [1, 0, 1, 1, 0, 1, 0, 1]
+    assert [figure.requests for figure in board.failures()] == [1, 0, 1, 1, 0, 1, 1, 0, 1]
     assert [figure.requests for figure in board.confirmations()] == [5, 1, 1]
     assert (board.overruled().share, board.model_calls().requests) == ("50.0%", 5)
     assert board.tokens() == {"input": 100 * len(model.requests), "output": 20 * len(model.requests)}

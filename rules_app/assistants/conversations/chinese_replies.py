@@ -10,12 +10,14 @@ from rules_app.gate.states import Status
 from .consent import WITHDRAWAL
 
 UNSURE = "Sorry, I'm not sure what you need. Could you put it another way?"
+NO_MODEL = "Sorry, I can't help right now because of a technical problem on our side. Please try again soon."
 KEPT = "All right, your request stands."
 
 _CHINESE = {
     KEPT: "好的，您的申请继续有效。",
     WITHDRAWAL: "您的申请“{request}”还在等待处理。要撤回吗？",
     UNSURE: "抱歉，我没有明白您的意思，能换个说法吗？",
+    NO_MODEL: "抱歉，我们的系统出了故障，暂时无法为您处理，请稍后再试。",
     HANDED_OFF: "工作人员已接手这次对话，稍后会回复您。",
     PAUSED: "抱歉，暂时无法办理，请稍后再试。",
     engine.MISSING_REPLY: "抱歉，信息不全，暂时无法办理。",

@@ -20,7 +20,7 @@ from rules_app.language.consent.offers import ids_in
 from rules_app.language.replies.rewording import Phrased, phrase
 from rules_app.language.understanding.inferences import inferred_values, is_spoken_of, only_inquires
 
-from .chinese_replies import KEPT, UNSURE, in_customers_language
+from .chinese_replies import KEPT, NO_MODEL, UNSURE, in_customers_language
 from .consent import WITHDRAWABLE, WITHDRAWAL, label_of, withdrawal_question, withdraws_request
 from .memory import Memory
 
@@ -268,6 +268,9 @@ def inferred_in(
 def decide_or_ask(backend: Backend, catalog: engine.Catalog, interpretation: Interpretation) -> Answer:
     """Has the table decide, unless there is no intent or the confidence is below the threshold."""
     understanding, fallback = interpretation.understanding, catalog.fallback.render({})
+    if understanding.intent is None and understanding.model_unavailable:
+        decision = engine.Decision(None, "reply", None, {"content": NO_MODEL}, [], "model_unavailable", [])
+        return backend.decline(interpretation, decision, NO_MODEL, "No model gave a usable answer.")
     if understanding.intent is None and understanding.source == "model":
         decision = engine.Decision(None, "reply", None, {"content": fallback}, [], "no_match", [])
         return backend.decline(

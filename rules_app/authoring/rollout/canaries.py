@@ -112,7 +112,7 @@ def figures_of(trial: Trial, version: Version) -> Figures:
         len(rows),
         Counter(row.outcome for row in rows),
         Counter(row.rule for row in rows if row.rule),
-        sum(row.status in FAILED or row.reason == "state_unavailable" for row in rows),
+        sum(row.status in FAILED or row.reason in ("state_unavailable", "model_unavailable") for row in rows),
         sum(row.reason in ("no_match", "low_confidence") for row in rows),
     )
 

@@ -71,6 +71,7 @@ Reason = Literal[
     "missing_value",
     "state_unavailable",
     "low_confidence",
+    "model_unavailable",
     "precheck_failed",
     "step_limit",
     "paused",

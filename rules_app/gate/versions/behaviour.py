@@ -21,6 +21,7 @@ _NOTHING_FIRES = {
     "state_unavailable": "Stops, as state cannot be read",
     "missing_value": "Stops for want of a value",
     "low_confidence": "Asks what the customer meant",
+    "model_unavailable": "Stops, as no model answers",
     "handed_off": "Stands back for staff",
     "refused": "Refuses before the table",
     "invalid": "Rejects the call as invalid",

@@ -30,7 +30,9 @@ def understand(rulebook: Rulebook, message: str, dialogue: Dialogue, model: Mode
         )
     )
     if outcome.value is None:
-        return Understanding(source="model", malformed=outcome.malformed, failure=outcome.failure)
+        return Understanding(
+            source="model", malformed=outcome.malformed, failure=outcome.failure, model_unavailable=True
+        )
     return _verify(rulebook, outcome.value, message, dialogue, outcome.malformed)
 
 

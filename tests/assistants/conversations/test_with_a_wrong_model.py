@@ -4,6 +4,7 @@ from copy import deepcopy
 
 import pytest
 
+from rules_app.assistants.conversations.chinese_replies import NO_MODEL
 from tests.agents import Gate, database_dump, events, person, publish, refund_desk, signed_in
 from tests.agents import words as page_words
 from tests.gate.test_exclusive import VOUCHERS
@@ -103,12 +104,19 @@ def test_the_model_neither_writes_the_confirmation_nor_hears_its_answer(gate, mo
     [broken_json(), refusal(), truncated(), error(500), understood("launch"), hang()],
     ids=["broken", "refusal", "truncated", "5xx", "unknown intent", "hang"],
 )
-def test_when_no_usable_answer_comes_the_fallback_replies(gate, model, settings, shop, reply):
+def test_when_no_usable_answer_comes_the_customer_is_told_of_a_fault(gate, model, settings, shop, reply):
     settings.INTERLOCK_TURN_SECONDS = 1 if reply == hang() else 20
     model.script(reply)
     answer = gate.say("refund A1001")
-    assert (answer["status"], answer["reply"], shop.requests) == ("replied", FALLBACK, [])
+    assert (answer["status"], answer["reply"], shop.requests) == ("replied", NO_MODEL, [])
+    assert answer["decision"]["reason"] == decision_event(answer)["reason"] == "model_unavailable"
     assert 1 <= len(model.requests) == len(decision_event(answer)["model_calls"]) <= 3
+
+
+def test_a_message_that_fits_no_intent_gets_the_fallback(gate, model):
+    model.script(understood(None), phrasing=[error(400)])
+    answer = gate.say("Nice weather!")
+    assert (answer["reply"], answer["decision"]["reason"]) == (FALLBACK, "no_match")
 
 
 def test_waits_retries_tokens_and_the_raw_answer_are_on_the_requests_page(gate, desk, model):
