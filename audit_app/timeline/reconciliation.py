@@ -170,14 +170,14 @@ def page(request: HttpRequest) -> HttpResponse:
         "standings": STANDINGS,
         "under_way": UNDER_WAY,
     }
-    return render(request, "audit/reconciliation/page.html", context)
+    return render(request, "audit/timeline/reconciliation.html", context)
 
 
 def export(request: HttpRequest, ending: str) -> HttpResponseBase:
     form = ReconciliationForm(request.GET, request.user)
     if not form.is_valid():
         return render(
-            request, "audit/reconciliation/page.html", {"form": form, "standings": STANDINGS}, status=400
+            request, "audit/timeline/reconciliation.html", {"form": form, "standings": STANDINGS}, status=400
         )
     columns = (*COLUMNS, "standing", "mismatch", "detail")
     return exports.export("reconciliation", ending, columns, _lines(form.rows(), form.chosen))
