@@ -76,7 +76,7 @@ def test_an_approval_shows_who_why_and_what_was_advised(gate, viewer):
     record(held, "approval", "rejected", {"explanation": "Third this week"}, **verdict, corrected="answer")
     assert_in_order(
         page(viewer, held),
-        *("Look first at the rule", "pat rejected it", "It takes 2 approvers", "Third this week"),
+        *("Look first at the rule", "pat rejected it", "The request needs 2 approvers", "Third this week"),
         "The advice was to approve. The approver overruled it.",
     )
 
@@ -133,7 +133,7 @@ def test_any_one_event_may_be_missing(refunded, viewer, monkeypatch, kind, named
 
 @pytest.mark.parametrize(
     ("content", "salt", "told"),
-    [("not json", "s", "cannot be read"), ("[1]", "", "cannot be read"), ('{"erased":99}', "", "not in the")],
+    [("not json", "s", "cannot be read"), ("[1]", "", "cannot be read"), ('{"erased":99}', "", "no erasure")],
 )
 def test_an_event_that_was_tampered_with_is_said_to_be(gate, viewer, content, salt, told):
     held = gate.refund()
@@ -186,4 +186,4 @@ def test_only_a_value_that_is_no_parameter_is_said_to_be_shown_but_not_sent(gate
     document = refund_desk()
     document["actions"]["ACT_REFUND"]["shows"] = ["status"]
     publish(document)
-    assert "Shown, but not sent status paid All that" in page(viewer, gate.refund())
+    assert "Shown, but not sent status paid Every value" in page(viewer, gate.refund())
