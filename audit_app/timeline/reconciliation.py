@@ -1,9 +1,10 @@
 """The reconciliation page: requests whose decision, grant and execution do not match up."""
 
 from collections.abc import Iterator
+from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.db.models import Exists, OuterRef, Q
@@ -38,7 +39,8 @@ KINDS = {
 }
 
 
-class Mismatch(NamedTuple):
+@dataclass(frozen=True)
+class Mismatch:
     kind: str
     detail: str
 
@@ -187,4 +189,8 @@ def _lines(rows: Requests, standing: str) -> Iterator[list[Any]]:
     for batch in chunked(rows.iterator(), 100):
         for timeline in timelines_of(batch):
             for mismatch in mismatches_in(timeline):
-                yield [*(getattr(timeline.summary, column) for column in COLUMNS), standing, *mismatch]
+                yield [
+                    *(getattr(timeline.summary, column) for column in COLUMNS),
+                    standing,
+                    *astuple(mismatch),
+                ]
