@@ -48,10 +48,7 @@ class Guard:
 
 @dataclass(frozen=True)
 class ReplaceGuard(Guard):
-    """Refuses SQLite's REPLACE, which would delete the existing row without firing a delete trigger.
-
-    PostgreSQL has no REPLACE, so nothing is installed there.
-    """
+    """Refuses SQLite's REPLACE, which deletes a row without firing a delete trigger. PostgreSQL has none."""
 
     @classmethod
     def on(cls, table: str, key: str, message: str) -> "ReplaceGuard":

@@ -117,10 +117,7 @@ def _flatten(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
 
 @register.filter
 def separator(forloop: dict[str, int], items: Sized) -> str:
-    """The comma or full stop after an item of a list that ends a sentence.
-
-    The last item shown gets neither if the loop is over only the first part of `items`.
-    """
+    """The comma or full stop after an item of a list that ends a sentence. A list cut short gets no stop."""
     if not forloop["last"]:
         return ","
     return "." if forloop["counter"] == len(items) else ""

@@ -68,10 +68,7 @@ def state_findings(
     cause_words: str,
     mended_in: int | None,
 ) -> None:
-    """Save the title, cause and fix.
-
-    It is refused if the incident has changed since the user's `revision`.
-    """
+    """Save the title, cause and fix, unless the incident has changed since the user's `revision`."""
     old = _lock_open(incident)
     if old.revision != revision:
         raise ValidationError(

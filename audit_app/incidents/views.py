@@ -136,10 +136,7 @@ def _page(
 
 @require_POST
 def gather(request: HttpRequest, slug: str) -> HttpResponse:
-    """Add requests to an incident.
-
-    A list first posts only its query, and is shown how many requests match.
-    """
+    """Add requests to an incident. A list first posts only its query, and is shown how many match."""
     check_access(request, slug)
     unsent = GatherForm(slug, initial={"query": request.POST.get("query")})
     form = GatherForm(slug, request.POST) if "add" in request.POST else unsent

@@ -8,10 +8,7 @@ from .index import RequestSummary
 
 
 class Incident(models.Model):
-    """A group of requests under investigation.
-
-    `revision` counts edits of the title, cause and fix, so that a stale form can be detected.
-    """
+    """Requests under investigation. `revision` counts edits of title, cause and fix, to spot stale forms."""
 
     class Cause(models.TextChoices):
         UNDERSTANDING = "understanding", "The understanding"

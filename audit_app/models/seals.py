@@ -1,7 +1,4 @@
-"""Signed batches of events.
-
-There are no foreign keys, so these rows survive an event's deletion and show it.
-"""
+"""Signed batches of events. With no foreign keys, these rows survive an event's deletion and show it."""
 
 import json
 from typing import Any
@@ -46,11 +43,7 @@ class Leaf(models.Model):
 
 
 class Verification(Progress):
-    """One check of the whole record.
-
-    `checkpoint` is the one that it was given, if any. `head` is a new checkpoint of the record as it was
-    found.
-    """
+    """One check of the whole record. `checkpoint` was given to it, and `head` is a new one that it made."""
 
     checkpoint = models.TextField(blank=True)
     events = models.PositiveBigIntegerField(default=0)

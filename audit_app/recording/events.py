@@ -1,7 +1,4 @@
-"""The only way to add to the record.
-
-Call these functions in the transaction that makes the recorded change.
-"""
+"""The only way to add to the record. Call these functions in the transaction that makes the change."""
 
 import re
 import secrets

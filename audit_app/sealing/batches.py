@@ -23,10 +23,7 @@ MAX_REFUSALS = 100
 
 @dataclass
 class SealingResult:
-    """What `seal_events` did.
-
-    `refusals` has the first few events left unsealed because they are not genuine.
-    """
+    """What `seal_events` did. `refusals` has the first few events that it left unsealed as not genuine."""
 
     events: int = 0
     batches: int = 0

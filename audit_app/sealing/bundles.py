@@ -88,10 +88,7 @@ def closing_statement(digest: str) -> bytes:
 
 
 class Bundle:
-    """A bundle being verified.
-
-    Iterating `findings` reads its lines once, after which the counts are final.
-    """
+    """A bundle being verified. Its counts are final once `findings` has read through its lines."""
 
     def __init__(self, lines: Iterable[str], keys: Keys, checkpoint: Checkpoint | None = None) -> None:
         self._keys, self._checkpoint, self._digest = keys, checkpoint, sha256()

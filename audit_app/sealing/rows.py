@@ -24,10 +24,7 @@ _UUID = re.compile("([0-9a-f]{8})([0-9a-f]{4})([0-9a-f]{4})([0-9a-f]{4})([0-9a-f
 
 
 class StoredEvent(NamedTuple):
-    """An event and its sealing state, read in one statement.
-
-    `has_twin` means another has its time and MAC.
-    """
+    """An event and its sealing state, read together. `has_twin` means another event has its time and MAC."""
 
     entry: Entry
     batch: int | None
@@ -81,10 +78,7 @@ def read(rows: QuerySet[Any], *names: str, more: tuple[Subquery | F, ...] = ()) 
 
 
 def pages(rows: QuerySet[Any], size: int = PAGE) -> Iterator[list[int]]:
-    """Yield the rows' ids in order, a page at a time, with no open cursor.
-
-    Rows added meanwhile are left out.
-    """
+    """Yield the ids of the rows that exist now, in order, a page at a time and with no open cursor."""
     ids = rows.order_by("pk").values_list("pk", flat=True)
     last = rows.model.objects.order_by("pk").values_list("pk", flat=True).last()
     page = [] if last is None else list(ids.filter(pk__lte=last)[:size])

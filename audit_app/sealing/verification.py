@@ -66,10 +66,7 @@ def verify_requests(requests: Sequence[UUID]) -> RequestVerification:
 def verify_record(
     *, actor: str, checkpoint: Checkpoint | None = None, report: Callable[[Finding], None] | None = None
 ) -> Verification:
-    """Verify the whole record now.
-
-    `report` is called with every finding, but only the first few are stored.
-    """
+    """Verify the whole record now. `report` gets every finding, but only the first few are stored."""
     return _run(_new(actor, checkpoint), report)
 
 
@@ -107,10 +104,7 @@ def verify_on_schedule(_: str) -> None:
 
 
 def seal_on_schedule(_: str) -> None:
-    """The sealing job.
-
-    An event that is not genuine starts a verification now, instead of at the daily one.
-    """
+    """The sealing job. An event that is not genuine starts a verification ahead of the daily one."""
     if refusals := seal_events().refusals:
         logger.error("Some events were not sealed. %s Run `interlock audit verify`.", refusals[0].text)
         if not ((last := last_verification()) and last.problems):

@@ -214,10 +214,7 @@ class Dashboard:
         return self._figure("Understood with low confidence", "reason", "low_confidence")
 
     def failed(self) -> Figure:
-        """Count failed actions.
-
-        Half-done sequences have the same status, but had an effect, so are left out.
-        """
+        """Count failed actions, except half-done sequences, which have that status but had an effect."""
         count = self._requests["status"]["failed"] - self.half_done().requests
         href = self.link(("real", "not_half_done"), status="failed")
         return Figure("The action failed", count, href, self._count)

@@ -23,10 +23,7 @@ _IDENTIFYING = ("conversation", "customer", "entities", "context", "facts", "par
 
 
 def terms_of(event: Event) -> set[tuple[int, int]]:
-    """Return the key and kind of each term in an event.
-
-    Its `history` is skipped, being about other requests.
-    """
+    """Return the key and kind of each term in an event, except in `history`, which is of other requests."""
     content, any_masked = event.data, "[masked:" in event.content
     texts = _texts([value for name, value in content.items() if any_masked and name != "history"])
     found = {(_key(digits), Kind.MASKED.value) for text in texts for digits in _TOKEN.findall(text)}

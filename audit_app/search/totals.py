@@ -1,7 +1,4 @@
-"""Totals of a list of requests, overall and by customer.
-
-The database only counts: sums are exact decimals.
-"""
+"""Totals of a list of requests, overall and by customer. The database only counts, so sums are exact."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -54,11 +51,7 @@ class Subtotal:
 
 @dataclass
 class Totals:
-    """Subtotals by result.
-
-    `left_out` counts the effects that are in no sum, because their amounts are `masked`, `erased` or
-    `unrecorded`.
-    """
+    """Subtotals by result. `left_out` counts effects whose amounts are `masked`, `erased` or `unrecorded`."""
 
     customer: str = ""
     shares: dict[str, Subtotal] = field(

@@ -10,10 +10,7 @@ Data = dict[str, Any]
 
 
 class Hint(NamedTuple):
-    """`area` is understanding, state, rule or execution, or empty.
-
-    `is_warning` means that something unusual happened.
-    """
+    """`area` is understanding, state, rule, execution or empty. `is_warning` marks something unusual."""
 
     area: str
     explanation: str

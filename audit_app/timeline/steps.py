@@ -44,10 +44,7 @@ class TimelineEntry:
 
     @property
     def templates(self) -> list[str]:
-        """The templates to try for the full entry.
-
-        A new kind of event needs only a template with its name.
-        """
+        """The templates to try for the full entry. A new kind of event needs only one with its name."""
         name = self.kind if self.data else "erased" if self.erased_by else "unreadable"
         return [f"audit/timeline/steps/{name}.html", "audit/timeline/steps/other.html"]
 
@@ -105,10 +102,7 @@ class Timeline:
 
     @property
     def missing(self) -> list[str]:
-        """The events that must have been recorded, judging by the others.
-
-        Only the seals can show other losses.
-        """
+        """The events that the others imply, but that are absent. Only the seals show other losses."""
         return list(self._missing())
 
     def _missing(self) -> Iterator[str]:

@@ -34,10 +34,7 @@ _PRIVATE_NETWORKS = [
 
 
 def remember_browser(response: HttpResponse, user: User) -> HttpResponse:
-    """Mark this browser as known, after a correct password.
-
-    A new password makes the other browsers unknown.
-    """
+    """Mark this browser as known, after a correct password. The mark lasts until the password changes."""
     response.set_signed_cookie(
         _COOKIE,
         "yes",

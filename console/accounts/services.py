@@ -52,10 +52,7 @@ def update_user(*, actor: str, user_id: int, email: str, is_superuser: bool, is_
 
 @transaction.atomic
 def set_password(*, actor: str, user: User, password: str | None = None) -> str:
-    """Set a password, generating one if none is given.
-
-    This ends the user's sessions and lifts any lockout.
-    """
+    """Set the given password or a generated one. This ends the user's sessions and lifts any lockout."""
     if user.identity:
         raise Refused(f"{user.username} uses single sign-on, so they cannot have a password.")
     password = password or secrets.token_urlsafe(15)

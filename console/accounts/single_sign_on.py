@@ -135,10 +135,7 @@ def _identity(claims: Mapping[str, Any]) -> str:
 
 
 def _new_user(claims: Mapping[str, Any]) -> User:
-    """Create an account.
-
-    A name does not prove identity, so an existing account of that name is never reused.
-    """
+    """Create an account. An existing one of the same name is never reused, as a name proves no identity."""
     email = str(claims.get("email") or "")[:254]
     name = User.normalize_username(str(claims.get("preferred_username") or email or claims["sub"]))[:150]
     # The same characters as in the new-user form. With spaces, a name could pose as the command line

@@ -100,10 +100,7 @@ def is_in_use() -> bool:
 
 
 def load_tables(archive: Archive) -> None:
-    """Load every table at the backup's schema, in one transaction.
-
-    The caller then applies later migrations.
-    """
+    """Load every table at the backup's schema, in one transaction. The caller applies later migrations."""
     executor, targets = MigrationExecutor(connection), list(archive.manifest.migrations.items())
     if not set(targets) <= executor.loader.graph.nodes.keys():
         raise Unreadable("a later release made it; restore it with that one")

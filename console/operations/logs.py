@@ -1,7 +1,4 @@
-"""Log formats.
-
-A line names a request by its id, and never includes a call's content or an exception's text.
-"""
+"""Log formats. A line names a request by its id, and never has a call's content or an exception's text."""
 
 import json
 import logging
@@ -63,10 +60,7 @@ def _parts(record: logging.LogRecord) -> dict[str, Any]:
 
 
 def _message(record: logging.LogRecord) -> str:
-    """Return the message.
-
-    Django's own lines about a request are replaced, as they quote its URL or headers.
-    """
+    """Return the message. Django's lines about a request are replaced, as they quote its URL or headers."""
     request, status = vars(record).get("request"), vars(record).get("status_code")
     return f"{request.method} /{_route(request)} {status}" if request and status else record.getMessage()
 

@@ -1,7 +1,4 @@
-"""Prometheus metrics.
-
-They are read from the database, so any one server reports for the whole installation.
-"""
+"""Prometheus metrics. They come from the database, so any one server reports for the whole installation."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -12,10 +12,7 @@ _BATCH = 200
 
 
 def reencrypt(*, actor: str) -> int:
-    """Return the number of values rewritten.
-
-    It is safe to repeat, and to run beside servers with the new key.
-    """
+    """Return how many values were rewritten. It is safe to repeat, and beside servers with the new key."""
     count = sum(
         _rewrite(model, field.attname)
         for model in apps.get_app_config("rules_app").get_models()

@@ -73,10 +73,7 @@ class ConnectionPool:
 
 
 class _Stream:
-    """A streamed response.
-
-    It reads the database lazily, so it keeps its connection until closed or dropped.
-    """
+    """A streamed response. It reads lazily, so it keeps its database connection until closed or dropped."""
 
     def __init__(self, response: Iterable[bytes], stack: ExitStack) -> None:
         self._response, self.close = response, weakref.finalize(self, stack.close)

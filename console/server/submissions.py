@@ -57,10 +57,7 @@ class Answer:
 
 
 class SentForm:
-    """One submitted form.
-
-    Its fingerprint and encryption key are derived from its content, which is not stored.
-    """
+    """One submitted form. Its content is not stored, but gives its fingerprint and its encryption key."""
 
     def __init__(self, request: Any) -> None:
         files = [(name, _digest_of(file)) for name, several in request.FILES.lists() for file in several]
@@ -104,10 +101,7 @@ class SentForm:
 
 
 class OncePerForm(MiddlewareMixin):
-    """A repeat waits for the first submission and gets the same response.
-
-    A refused form may be sent again.
-    """
+    """A repeat waits for the first submission and gets its response. A refused form may be sent again."""
 
     def process_view(self, request: Any, *view: Any) -> HttpResponse | None:
         is_from_a_page = len(request.POST.get("csrfmiddlewaretoken", "")) == CSRF_TOKEN_LENGTH

@@ -23,10 +23,7 @@ ADMINISTRATOR = "admin"
 
 
 def set_up(*, actor: str, examples: bool, demo: bool = False) -> str | None:
-    """Set up whatever is missing.
-
-    Returns the first administrator's password, if that user was just created.
-    """
+    """Set up whatever is missing. Returns the first administrator's password, if it was just created."""
     with one_at_a_time():
         for example in EXAMPLES if examples else ():
             _open_shop(example, actor)

@@ -22,10 +22,7 @@ def admit_keys() -> None:
 
 
 def check_keys() -> list[str]:
-    """Check that the keys are the database's, in order, after any new ones.
-
-    Returns the new ones' fingerprints.
-    """
+    """Check that the keys are the database's, in order, after any new ones. Returns the new fingerprints."""
     configured = [
         _fingerprint(key) for key in (*reversed(settings.SECRET_KEY_FALLBACKS), settings.SECRET_KEY)
     ]

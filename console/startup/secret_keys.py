@@ -1,7 +1,4 @@
-"""The secret keys, newest first.
-
-The newest encrypts and signs, and the older ones still decrypt and verify.
-"""
+"""The secret keys, newest first. The newest encrypts and signs; older ones still decrypt and verify."""
 
 import os
 import secrets

@@ -120,10 +120,7 @@ class Lesson(models.Model):
 
 
 class Advice(models.Model):
-    """A recommendation on one request. With no `model`, the answer is a vote of the precedents.
-
-    `problem` says what went wrong, if anything did.
-    """
+    """A recommendation on a request. With no `model`, precedents voted. `problem` says what went wrong."""
 
     class State(models.TextChoices):
         PENDING = "pending"
@@ -162,10 +159,7 @@ class Precedent(models.Model):
 
 
 class ProposedRule(models.Model):
-    """A rule that the adviser suggests. `when` holds its cells as JSON, and never changes.
-
-    If it has an `obstacle`, it cannot be accepted.
-    """
+    """A suggested rule. `when` has its cells as JSON, and never changes. An `obstacle` bars accepting it."""
 
     class State(models.TextChoices):
         OPEN = "open"

@@ -59,10 +59,7 @@ class Erasure(Progress):
 
 
 class HistoryGap(models.Model):
-    """Notes that effects were erased from the history whose keyed hash is `key`.
-
-    `at` is when the last of them was granted.
-    """
+    """Notes that effects, the last granted `at`, were erased from the history whose keyed hash is `key`."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=64, db_index=True)

@@ -70,10 +70,7 @@ class ReviewedDay(models.Model):
 
 
 class Pause(models.Model):
-    """A switch that stops one action or, with no `action`, every effect.
-
-    `formerly` lists the action's names in older versions.
-    """
+    """Stops one action or, with no `action`, every effect. `formerly` has the action's older names."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="pauses", db_index=False)
     action = models.CharField(max_length=100, blank=True)

@@ -50,10 +50,7 @@ class Scan(Progress):
 
 
 class ScanItem(models.Model):
-    """One chat in a scan.
-
-    `encrypted` holds it and, once scored, its matching rows and block of the prompt.
-    """
+    """One chat in a scan. `encrypted` holds the chat and, once scored, its matching rows and prompt block."""
 
     scan = models.ForeignKey(Scan, models.CASCADE, related_name="items", db_index=False)
     number = models.PositiveIntegerField()
@@ -73,10 +70,7 @@ class ScanItem(models.Model):
 
 
 class ScanFinding(models.Model):
-    """One thing that the model reported. `right` is a person's mark.
-
-    `item` is null if the model named an item that it was not given.
-    """
+    """A model's finding. `right` is a person's mark. `item` is null if the model named one not given."""
 
     scan = models.ForeignKey(Scan, models.CASCADE, related_name="findings")
     item = models.ForeignKey(ScanItem, models.CASCADE, null=True, related_name="+")

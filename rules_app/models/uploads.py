@@ -13,10 +13,7 @@ from .agents import Agent, Version
 
 
 class Upload(models.Model):
-    """A file that waits to be imported. Only its uploader sees it.
-
-    `notes` are remarks from whatever produced the content, one to a line.
-    """
+    """A file that waits to be imported, seen only by its uploader. `notes` has its remarks, one a line."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="uploads")

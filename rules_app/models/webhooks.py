@@ -26,10 +26,7 @@ class Webhook(models.Model):
 
 
 class Delivery(models.Model):
-    """One notice for one webhook. It is pending while it has a `next_try_at`.
-
-    `result` describes the last try.
-    """
+    """One notice for one webhook. It is pending while it has a `next_try_at`; `result` is the last try's."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries", db_index=False)

@@ -66,10 +66,7 @@ def site_page(view: View) -> View:
 
 
 def agent_page(permission: str = "agent.view") -> Callable[[View], View]:
-    """Requires `permission` on the URL's agent. The view is passed the version if the URL names one.
-
-    Otherwise it is passed the agent.
-    """
+    """Requires `permission` on the URL's agent. The view gets the URL's version, or else its agent."""
 
     def decorate(view: View) -> View:
         @wraps(view)

@@ -35,10 +35,7 @@ class InvalidEdit(Refused):
 
 
 class Editor:
-    """Changes a draft's entries, and records each change as a step that can be undone.
-
-    Get one from `editing`.
-    """
+    """Changes a draft's entries, and records each change as a step to undo. Get one from `editing`."""
 
     def __init__(self, version: Version) -> None:
         self.version = version

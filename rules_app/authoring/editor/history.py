@@ -37,9 +37,7 @@ class EditHistory:
         return next((state.data for state in states if state.token == token), None)
 
     def without_others(self, entry: Entry, user: Any) -> Data:
-        """The entry's data with other users' changes reverted, except where `user` changed the same part
-        later.
-        """
+        """The entry's data without others' changes, except to parts that `user` changed afterwards."""
         data = entry.data
         for author, step in self._steps[entry.pk]:
             if author != user.pk:

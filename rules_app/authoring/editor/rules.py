@@ -175,10 +175,7 @@ def insert_row(
 
 
 def next_rule_id(version: Version, section: str = "rules") -> str:
-    """The next unused id.
-
-    Other open drafts count too, so that two drafts never give different rules one id.
-    """
+    """The next id that no open draft or live version uses, so two drafts never give two rules one id."""
     agent, letter = version.agent, _ID_LETTERS[section]
     current = agent.versions.filter(Q(status__in=Version.OPEN) | Q(pk=agent.live_id))
     names = Entry.objects.filter(version__in=current, section=section).values_list("name", flat=True)

@@ -17,10 +17,7 @@ _INTENT_KEYS = ("intent", "label")
 
 
 def read_labelled(source: str, catalog: engine.Catalog) -> list[tuple[str, str]]:
-    """Returns pairs of a message and its intent, which is empty for none.
-
-    Raises `Refused`, with every problem, if any line is invalid.
-    """
+    """Returns each message with its intent, or "" for none. Raises `Refused` with every invalid line."""
     source = source.lstrip("\ufeff")
     labelled, problems = [], []
     names = {name.casefold(): intent for name, intent in catalog.aliases.items()}

@@ -53,10 +53,7 @@ def may_go_live(version: Version) -> bool:
 
 
 def shadow_standing(version: Version) -> ShadowStanding:
-    """Sum up a version's results in shadow.
-
-    A decision marked wrong counts against every version that decides that request in the same way.
-    """
+    """Sum up a version's results in shadow. A wrong mark counts against any version that decides alike."""
     agent = version.agent
     days = ReviewedDay.objects.filter(trial__in=shadows_of(version)).values("day").distinct().count()
     needed = agent.shadow_days if agent.live_id else 0

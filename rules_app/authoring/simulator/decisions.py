@@ -104,10 +104,7 @@ def relevant_names(rulebook: engine.Rulebook, intent: str) -> list[str]:
 
 
 def as_scenario(run: SimulatedDecision) -> Data:
-    """A scenario of the decision.
-
-    It includes all that was read, so it gives the same result on any later day.
-    """
+    """A scenario of the decision. It has all that was read, so it gives the same result on any day."""
     read, catalog = run.read, run.rulebook.catalog
     given = {key: value for key, value in run.line.items() if key != "assume_prechecks"}
     given |= {key: read[key] for key in ("state", "history") if read.get(key)}

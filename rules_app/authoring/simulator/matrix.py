@@ -50,10 +50,7 @@ class Outcome:
 
 
 def axes_of(rulebook: engine.Rulebook, intents: list[str], choices: Mapping[str, str]) -> list[Axis]:
-    """An axis for each tested field.
-
-    By default the rightmost fields vary, as many as keep the matrix small.
-    """
+    """An axis for each tested field. By default the rightmost vary, as many as keep the matrix small."""
     tested = rulebook.columns_for(intents[0] if len(intents) == 1 else None)
     axes, size = [], len(intents)
     for name in reversed([name for name in tested if name != "intent"]):
@@ -99,10 +96,7 @@ def chosen_intents(rulebook: engine.Rulebook, only: str) -> list[str]:
 
 
 def _outcome(rulebook: engine.Rulebook, facts: dict[str, Any], samples: dict[str, Any]) -> Outcome:
-    """Find the winning rule.
-
-    Sample values for its action are added, so that it also fires in the simulator.
-    """
+    """Find the winning rule, and add sample values for its action so that it fires in the simulator too."""
     rule = rulebook.winner(facts)
     return Outcome(rule, {name: samples[name] for name in rule.instruction.needs} | facts if rule else facts)
 

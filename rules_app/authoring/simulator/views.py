@@ -111,10 +111,7 @@ def save_and_report(
 @require_POST
 @agent_page()
 def try_expression(request: PageRequest, version: Version) -> HttpResponse:
-    """Evaluate an expression.
-
-    Sample state is what was typed, or at first comes from a scenario that has it.
-    """
+    """Evaluate an expression on the state that was typed or, at first, on that of a scenario."""
     rulebook, live = rulebook_of(version), wants_live(request)
     source, catalog = request.POST.get("source", ""), rulebook.catalog
     context: Data = {"live": live, "source": source}

@@ -1,7 +1,4 @@
-"""Example code for the keys page, made from an agent's intents and fields.
-
-All names and values are quoted.
-"""
+"""Example code for the keys page, made from an agent's intents and fields. Names and values are quoted."""
 
 import keyword
 import re

@@ -54,10 +54,7 @@ class Match(NamedTuple):
 
 
 class Index:
-    """One agent's examples.
-
-    With a `space`, only those with a vector in it, and text is compared by vector.
-    """
+    """One agent's examples. With a `space`, only those with a vector in it, which stands for their text."""
 
     def __init__(self, agent_id: int, space: str) -> None:
         self.in_use = Example.objects.filter(agent_id=agent_id, retired_by="")

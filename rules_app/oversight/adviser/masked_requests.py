@@ -26,9 +26,7 @@ class MaskedRequest:
 
     @classmethod
     def of(cls, request: Request) -> "MaskedRequest":
-        """Mask a request's sensitive values, and its customer's id, so that no report or lesson can name
-        them.
-        """
+        """Mask a request's sensitive values and customer's id, so that no report or lesson names them."""
         case, catalog = Case.of(request), rulebook_of(request.version).catalog
         mask = _mask(case, catalog, case.call.message)
         facts = {name: _short(value) for name, value in mask.by_name(case.progress.facts).items()}

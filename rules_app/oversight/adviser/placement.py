@@ -55,10 +55,7 @@ def place_rule(rulebook: engine.Rulebook, held_by: str, answer: str, when: Data,
 
 
 def _rule(holder: engine.Rule, answer: str, when: Data) -> Data:
-    """Build the rule.
-
-    An approving rule is a copy of the holder without approval, so it keeps confirmation.
-    """
+    """Build the rule. One that approves is the holder without approval, so it keeps confirmation."""
     about = {
         "name": "Allowed without staff" if answer == "approve" else "Refused without staff",
         "description": f"Proposed from their verdicts under {holder.id}.",

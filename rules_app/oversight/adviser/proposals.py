@@ -126,18 +126,12 @@ def refresh_if_outdated(agent: Agent) -> None:
 
 
 def unmasked(cells: Cells, catalog: engine.Catalog) -> Cells:
-    """The cells on fields that are not masked.
-
-    The others come from the holder, so every verdict passed them.
-    """
+    """The cells on fields that are not masked. The rest are the holder's, so every verdict passed them."""
     return {name: cell for name, cell in cells.items() if not is_masked(catalog.fields[name])}
 
 
 def _when(holder: engine.Rule, found: Cells, catalog: engine.Catalog) -> dict[str, Any]:
-    """The holder's cells, narrowed to `found`.
-
-    A new cell that allows every value of its field is left out.
-    """
+    """The holder's cells, narrowed to `found`. A new cell that allows every value is left out."""
     cells = dict(holder.cells)
     for name, cell in found.items():
         spec = catalog.fields[name]

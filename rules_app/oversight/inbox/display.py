@@ -125,10 +125,7 @@ class RequestDisplay:
 
     @cached_property
     def history(self) -> list["RequestDisplay"]:
-        """The customer's other requests that were run or held for staff.
-
-        If the request names no customer, those of its conversation.
-        """
+        """The other requests that ran or were held for staff, of this customer or else this conversation."""
         request = self.request
         key = request.history_key
         same = Q(history_key=key) if key else Q(conversation=request.conversation_id)

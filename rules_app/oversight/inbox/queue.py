@@ -1,7 +1,4 @@
-"""Selecting and filtering the requests that an inbox lists.
-
-A referral is a request that was held for staff.
-"""
+"""Selecting and filtering an inbox's referrals, which are the requests that were held for staff."""
 
 from typing import Any
 

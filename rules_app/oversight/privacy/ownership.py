@@ -105,10 +105,7 @@ def subject_keys(agent: Agent) -> list[str]:
 
 
 def identifying_values(agent: Agent, customer: str, own: Collection[UUID]) -> list[str]:
-    """The customer's sensitive values that could identify them.
-
-    A customer can type anything, so words that anybody might use are left out.
-    """
+    """The customer's sensitive values that could identify them, without words that anybody might type."""
     values = {
         spell(value)
         for some in chunked(own, BATCH)

@@ -40,10 +40,7 @@ class _Lease:
 
 @cache
 def _leases(process: int) -> set[_Lease]:
-    """A process's leases, which one thread renews over one database connection.
-
-    Most leases end before their first renewal.
-    """
+    """A process's leases. One thread renews them over one database connection; most end before that."""
     leases = set[_Lease]()
     threading.Thread(target=_renew_forever, args=[leases], name="leases", daemon=True).start()
     return leases
