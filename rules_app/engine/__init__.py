@@ -41,7 +41,10 @@ from .parse.cells import Cell, Range, cell_from_data
 from .parse.document import (
     HTTP_METHODS,
     LISTED_SECTIONS,
+    MAX_ALIAS_LENGTH,
+    MAX_NAME_LENGTH,
     NAMED_SECTIONS,
+    OTHER_ARGUMENTS,
     SECTION_SPECS,
     FieldSpec,
     FindingKindSpec,
@@ -61,7 +64,7 @@ from .parse.files import (
     write_document,
 )
 from .parse.plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
-from .parse.values import check_value, comparable, fits, folded, show_value
+from .parse.values import alternative_for, check_value, comparable, fits, folded, show_value
 from .parse.yaml_text import dump_yaml, parse_yaml
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
 from .rulebook import Rulebook

@@ -21,7 +21,7 @@ from .phrases import listing, show
 _Settings = dict[str, Any]
 
 _TRUST = {"user": 0, "context": 1, "state": 1}
-_EVIDENCE = ("none", "shown", "user")
+_EVIDENCE = ("none", "derived", "shown", "user")
 
 
 def _fewer(before: Any, after: Any) -> bool:
@@ -40,11 +40,19 @@ def _switched_off(before: Any, after: Any) -> bool:
     return not after
 
 
+def _needs_less(before: Any, after: Any) -> bool:
+    return _EVIDENCE.index(after) < _EVIDENCE.index(before)
+
+
 _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
     "source": lambda before, after: _TRUST[after] < _TRUST[before],
-    "evidence": lambda before, after: _EVIDENCE.index(after) < _EVIDENCE.index(before),
+    "evidence": _needs_less,
+    "unit": lambda before, after: True,
+    "sent as null on request": _switched_on,
+    "open to other properties": _switched_on,
+    "free to read without evidence": _switched_on,
     "type": lambda before, after: (
-        (before, after) in (("integer", "number"), ("enum", "string"), ("date", "string"))
+        after == "any" or (before, after) in (("integer", "number"), ("enum", "string"), ("date", "string"))
     ),
     "pattern": lambda before, after: bool(before),
     "list of steps": _switched_on,
@@ -74,7 +82,8 @@ def catalog_changes(old: Rulebook, new: Rulebook, effects: Sequence[Dependence])
         for key in before:
             if key in after and _unordered(before[key]) != _unordered(after[key]):
                 was, now = before[key], after[key]
-                loosens = _LOOSENS[key](was, now) if key in _LOOSENS else False
+                setting = key.partition(" for ")[0]
+                loosens = _LOOSENS[setting](was, now) if setting in _LOOSENS else False
                 if key == "level":
                     loosens = _lowered(old.catalog.actions[name], new.catalog.actions[name])
                 elif key == "target":
@@ -134,10 +143,24 @@ def _field(spec: FieldSpec) -> _Settings:
     settings = same_name | {"kind": "field", "expression": Source(spec.expr.strip())}
     settings |= {"argument name": spec.argument, "sent when null": spec.sends_null}
     if spec.source == "user":
-        settings["evidence"] = spec.evidence
+        settings["sent as null on request"] = spec.nullable
+    settings |= _checks(spec, spec.evidence if spec.source == "user" else "", bool(spec.argument), ())
     if spec.type == "enum":
         settings["values"] = spec.values
     return settings if spec.is_scalar else settings | {"shape": _shape(spec)}
+
+
+def _checks(spec: TypeSpec, evidence: str, is_argument: bool, path: tuple[str, ...]) -> _Settings:
+    """How a field and each of its parts are checked, under keys such as "evidence for item.price"."""
+    if is_argument and evidence == "shown" and spec.is_choice:
+        evidence = "none"
+    checks: _Settings = {"open to other properties": spec.open}
+    if evidence:
+        checks |= {"evidence": spec.evidence or evidence, "unit": spec.unit}
+    found = {f"{key} for {'.'.join(path)}" if path else key: value for key, value in checks.items()}
+    for name, part in spec.parts.items():
+        found |= _checks(part, checks.get("evidence", ""), is_argument, (*path, name))
+    return found
 
 
 def _shape(spec: TypeSpec) -> _Settings:
@@ -146,6 +169,8 @@ def _shape(spec: TypeSpec) -> _Settings:
         shape["items"] = _shape(spec.items)
     if spec.properties is not None:
         shape["properties"] = {name: _shape(inner) for name, inner in spec.properties.items()}
+    if spec.alternatives:
+        shape["alternatives"] = {name: _shape(inner) for name, inner in spec.alternatives.items()}
     return shape
 
 
@@ -164,6 +189,7 @@ def _action(action: Action) -> _Settings:
         "needed fields": [name for name in action.needs if name in spec.needs or name not in implied],
         "exclusive fields": spec.exclusive,
         "idempotent": spec.idempotent,
+        "free to read without evidence": spec.free_reads,
         "suggestible": bool(spec.suggestible and action.effect),
         "test of success": Source(spec.success.strip()),
         "reworded": spec.reword,

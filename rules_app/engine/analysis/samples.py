@@ -23,6 +23,8 @@ _PLAIN: dict[str, Any] = {"boolean": True, "integer": 1, "number": 100, "date": 
 def sample(name: str, specs: Sequence[TypeSpec]) -> Any:
     """A value that is valid for the last of `specs` and if possible for all, or None if there is none."""
     spec = specs[-1]
+    if spec.type == "any":
+        return sample(name, list(spec.parts.values())[:1]) if spec.parts else _label(name)
     if spec.type == "list":
         return [sample(name, [spec.items]) if spec.items else _label(name)]
     if spec.type == "object":

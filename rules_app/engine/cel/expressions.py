@@ -89,7 +89,7 @@ def follow(value: Any, keys: Collection[str]) -> Any:
 
 def divides_as_integer(spec: TypeSpec) -> bool | None:
     """Whether a type's values use integer division. None for a list or object that contains an integer."""
-    inner = [member for member in (spec.items, *(spec.properties or {}).values()) if member]
+    inner = spec.parts.values()
     return spec.type == "integer" if all(divides_as_integer(member) is False for member in inner) else None
 
 

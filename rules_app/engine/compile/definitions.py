@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from ..cel.expressions import Expression
 from ..parse.document import (
+    OTHER_ARGUMENTS,
     ActionSpec,
     FieldSpec,
     IntentSpec,
@@ -118,6 +119,12 @@ def _typed_fields(
     for name, spec in declared.items():
         if name in ("intent", *AMBIENT):
             problems.add(("fields", name), f"{quote(name)} is built in and cannot be declared; rename it")
+        elif spec and spec.nullable and not spec.optional:
+            problems.add(("fields", name, "nullable"), "only an `optional` field can be null")
+            fields[name] = None
+        elif spec and spec.argument == OTHER_ARGUMENTS and spec.type != "object":
+            problems.add(("fields", name, "argument"), "only an `object` can hold other arguments")
+            fields[name] = None
         else:
             fields[name] = spec if spec and check_type(spec, ("fields", name), problems) else None
     return fields

@@ -12,10 +12,14 @@ from .rules import Rule
 
 @dataclass(frozen=True)
 class Reads:
-    """What a call can read. `names` are fields and rules' constants. `acts` is false if it can only reply."""
+    """What a call can read. `names` are fields and rules' constants. `acts` is false if it can only reply.
+
+    `needs_evidence` is false if all that it can run are actions with `free_reads` and no effect.
+    """
 
     names: frozenset[str]
     acts: bool
+    needs_evidence: bool
 
 
 def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Reads:
@@ -44,8 +48,9 @@ def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Re
         if name in read:
             expression = catalog.expressions.get(name)
             read.update(branches.reads(expression) if expression else catalog.reads.get(name, ()))
-    acts = any(not action.built_in for action in actions.values())
-    return Reads(frozenset(read & catalog.fields.keys() | constants), acts)
+    own = [action for action in actions.values() if not action.built_in]
+    is_free = bool(own) and all(action.spec.free_reads and not action.effect for action in own)
+    return Reads(frozenset(read & catalog.fields.keys() | constants), bool(own), not is_free)
 
 
 def _rules_for(rules: Iterable[Rule], intent: str | None) -> Iterator[Rule]:

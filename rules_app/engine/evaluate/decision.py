@@ -64,6 +64,11 @@ class PreparedDecision:
         self.has_prechecks = bool(action.prechecks)
         self.needs = catalog.with_checks(needs)
         self.null_if_absent = catalog.null_if_absent.intersection(needs).difference(action.not_null)
+        self.nullable = [
+            name
+            for name in action.spec.params
+            if catalog.fields[name].nullable and catalog.fields[name].source == "user"
+        ]
         self._unsent = tuple(set(needs).difference(action.spec.params, instruction.constants))
         self._content = content if content and content.reads else None
         self._constants = {**instruction.constants, **({"content": content.render({})} if content else {})}

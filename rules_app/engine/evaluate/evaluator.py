@@ -170,7 +170,11 @@ class _Worksheet:
 
     def fire(self, prepared: PreparedDecision) -> Decision:
         self._fired, self.action = prepared.instruction, prepared.instruction.action
-        return prepared.complete(prepared.pick(self.facts.values))
+        needed = prepared.pick(self.facts.values)
+        for name in prepared.nullable:
+            if self.facts.situation.entities.get(name, True) is None:
+                needed.setdefault(name, None)
+        return prepared.complete(needed)
 
     def without_values(self, blocked: Sequence[tuple[Rule | None, Gap]]) -> Decision:
         """Decide when rules lack values: use a rule's own fallback, or else ask the user or apologize."""
@@ -266,22 +270,32 @@ def _reply(evaluation: Evaluation, instruction: Instruction) -> str:
         return ""
     if "confirm" not in action.say:
         what = ", then ".join(step.label for step in action.steps) or action.label
-        details = _details(decision.params | evaluation.shown, catalog)
+        shown = {name: value for name, value in evaluation.shown.items() if value is not None}
+        details = _details(_sent(decision, catalog) | shown, catalog)
         return f"Please confirm: {what}{details}. Shall I go ahead?"
     # The customer must see every value that a model took from their words before they agree to send it.
     template = action.say["confirm"]
     covered = {"intent", *catalog.closure(template.reads, known=catalog.lookups)}
     from_user = [name for name in action.spec.params if catalog.fields[name].source == "user"]
-    unsaid = {name: decision.params.get(name) for name in from_user if name not in covered}
+    sent = _sent(decision, catalog)
+    unsaid = {name: sent[name] for name in from_user if name in sent and name not in covered}
     return template.render(evaluation.facts.values | decision.params) + _details(unsaid, catalog)
+
+
+def _sent(decision: Decision, catalog: Catalog) -> dict[str, Any]:
+    """The parameters that have a value, and the nulls that clear one."""
+    return {
+        name: value
+        for name, value in decision.params.items()
+        if value is not None or (name in catalog.fields and catalog.fields[name].nullable)
+    }
 
 
 def _details(values: dict[str, Any], catalog: Catalog) -> str:
     """Values in brackets, labelled by the tool's argument names, which read better than field names."""
     labels = {name: catalog.fields[name].argument for name in values.keys() & catalog.fields.keys()}
     given = [
-        f"{(labels.get(name) or name).replace('_', ' ')}: {show_value(value)}"
+        f"{(labels.get(name) or name).replace('_', ' ')}: {'none' if value is None else show_value(value)}"
         for name, value in values.items()
-        if value is not None
     ]
     return f" ({'; '.join(given)})" if given else ""

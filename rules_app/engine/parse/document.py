@@ -10,6 +10,9 @@ from ..problems import InvalidValue, Place, Problems, quote, unknown
 from .plain import FLAG_WORDS, Unquoted, check_plain, check_text
 
 MAX_NAME_LENGTH = 100
+MAX_ALIAS_LENGTH = 500
+# The `argument` of a field that holds all the arguments which a tool takes but does not list.
+OTHER_ARGUMENTS = "*"
 HTTP_METHODS = ("get", "post", "put", "patch", "delete")
 NAMED_SECTIONS = ("intents", "lookups", "fields", "levels", "actions", "finding_kinds")
 LISTED_SECTIONS = ("rules", "invariants", "scenarios", "scoring")
@@ -23,11 +26,11 @@ def _text(value: object) -> str:
     return check_text(value)
 
 
-def check_name(value: object) -> str:
+def check_name(value: object, longest: int = MAX_NAME_LENGTH) -> str:
     name = str(value) if type(value) is int else _text(value)
-    if not name or name != name.strip() or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
+    if not name or name != name.strip() or not name.isprintable() or len(name) > longest:
         raise InvalidValue(
-            f"{quote(name)} cannot be a name; use 1 to {MAX_NAME_LENGTH} printable characters, "
+            f"{quote(name)} cannot be a name; use 1 to {longest} printable characters, "
             "with no space at either end"
         )
     return name
@@ -57,10 +60,12 @@ def _approvers(value: object) -> int:
 
 Text = Annotated[str, BeforeValidator(_text)]
 Name = Annotated[str, BeforeValidator(check_name)]
+Alias = Annotated[str, BeforeValidator(lambda value: check_name(value, MAX_ALIAS_LENGTH))]
 Flag = Annotated[bool, BeforeValidator(_flag)]
 Approvers = Annotated[int, BeforeValidator(_approvers)]
 Whole = Annotated[int, BeforeValidator(check_plain)]
 Points = Annotated[Whole, Field(ge=-1_000_000, le=1_000_000)]
+Evidence = Literal["user", "shown", "derived", "none"]
 Requirement = Literal["confirmation", "approval"]
 Outcome = Literal["execute", "hold", "ask", "reply"]
 Reason = Literal[
@@ -112,7 +117,7 @@ class Settings(Spec):
 
 class IntentSpec(Spec):
     description: Text = ""
-    aliases: list[Name] = []
+    aliases: list[Alias] = []
     examples: list[Text] = []
 
 
@@ -121,17 +126,32 @@ def _type_shorthand(value: object) -> object:
 
 
 class TypeSpec(Spec):
-    type: Literal["string", "enum", "boolean", "integer", "number", "date", "list", "object"]
+    """The type of a field, or of a part of one. A part with no `evidence` takes that of what holds it."""
+
+    type: Literal["string", "enum", "boolean", "integer", "number", "date", "list", "object", "any"]
     values: list[Text] = []
     items: "Annotated[TypeSpec | None, BeforeValidator(_type_shorthand)]" = None
     properties: "dict[Name, Annotated[TypeSpec, BeforeValidator(_type_shorthand)]] | None" = None
+    open: Flag = False
+    alternatives: "dict[Name, Annotated[TypeSpec, BeforeValidator(_type_shorthand)]] | None" = None
     optional: Flag = False
     pattern: Text = ""
+    unit: Literal["plain", "cents", "count"] = "plain"
+    evidence: Evidence | None = None
     description: Text = ""
 
     @property
     def is_scalar(self) -> bool:
-        return self.type not in ("list", "object")
+        return self.type not in ("list", "object", "any")
+
+    @property
+    def parts(self) -> "dict[str, TypeSpec]":
+        """A list's item, an object's properties, or the alternatives."""
+        return {"item": self.items} if self.items else self.properties or self.alternatives or {}
+
+    @property
+    def is_choice(self) -> bool:
+        return self.type in ("boolean", "enum")
 
     @property
     def is_ordered(self) -> bool:
@@ -141,12 +161,13 @@ class TypeSpec(Spec):
 class FieldSpec(TypeSpec):
     source: Literal["user", "context", "state"] = Field(alias="from")
     expr: Text = ""
-    evidence: Literal["user", "shown", "none"] = "user"
+    evidence: Evidence = "user"
     ask: Text = ""
     sensitive: Flag = False
     subject: Flag = False
     argument: Text = ""
     sends_null: Flag = False
+    nullable: Flag = False
     formerly: list[Name] = []
 
 
@@ -198,6 +219,7 @@ class ActionSpec(Spec):
     shows: list[Name] = []
     needs: list[Name] = []
     idempotent: Flag = False
+    free_reads: Flag = False
     suggestible: Flag | None = None
     exclusive: list[Name] = []
     prechecks: list[PrecheckSpec] = []

@@ -29,7 +29,22 @@ def check_value(spec: TypeSpec, value: object) -> Any:
         return check(value)
     if spec.is_scalar:
         return _text(spec, value)
+    if spec.type == "any":
+        return check_value(alternative_for(spec, value), value) if spec.alternatives else check_plain(value)
     return _list(spec, value) if spec.type == "list" else _object(spec, value)
+
+
+def alternative_for(spec: TypeSpec, value: object) -> TypeSpec:
+    """The first of a type's alternatives that `value` fits."""
+    faults = []
+    for alternative in spec.parts.values():
+        try:
+            check_value(alternative, value)
+        except InvalidValue as error:
+            faults.append(str(error))
+        else:
+            return alternative
+    raise InvalidValue(f"it fits none of its alternatives ({'; '.join(faults)})")
 
 
 def checker(spec: TypeSpec) -> Callable[[object], Any]:
@@ -87,9 +102,18 @@ def compile_pattern(pattern: str) -> Any:
 def check_type(spec: TypeSpec, place: Place, problems: Problems) -> bool:
     """Report any contradictions in a type's declaration. Returns True if there are none."""
     before = len(problems.found)
-    for key, types in (("values", "enum"), ("items", "list"), ("properties", "object")):
+    owners = {
+        "values": "enum",
+        "items": "list",
+        "properties": "object",
+        "open": "object",
+        "alternatives": "any",
+    }
+    for key, types in owners.items():
         if getattr(spec, key) and spec.type != types:
             problems.add((*place, key), f"only a field of type `{types}` has `{key}`; this is `{spec.type}`")
+    if spec.unit != "plain" and spec.type not in ("integer", "number"):
+        problems.add((*place, "unit"), f"only a number has a `unit`; this is `{spec.type}`")
     if spec.type == "enum" and not spec.values:
         problems.add((*place, "values"), "an enum needs its `values`; list them")
     if len(set(spec.values)) < len(spec.values):
@@ -102,8 +126,9 @@ def check_type(spec: TypeSpec, place: Place, problems: Problems) -> bool:
             compile_pattern(spec.pattern)
     if spec.items:
         check_type(spec.items, (*place, "items"), problems)
-    for name, inner in (spec.properties or {}).items():
-        check_type(inner, (*place, "properties", name), problems)
+    for key in ("properties", "alternatives"):
+        for name, inner in (getattr(spec, key) or {}).items():
+            check_type(inner, (*place, key, name), problems)
     return len(problems.found) == before
 
 
@@ -176,10 +201,12 @@ def _object(spec: TypeSpec, value: object) -> dict[str, Any]:
         raise _expected("a map", value)
     if spec.properties is None:
         return dict(check_plain(value))
-    for key in value.keys() - spec.properties.keys():
-        raise InvalidValue(unknown("property", key, spec.properties))
+    others = {key: item for key, item in value.items() if key not in spec.properties}
+    if others and not spec.open:
+        raise InvalidValue(unknown("property", next(iter(others)), spec.properties))
     checked = {key: _member(inner, value.get(key), key) for key, inner in spec.properties.items()}
-    return {key: item for key, item in checked.items() if key in value}
+    listed = {key: item for key, item in checked.items() if key in value}
+    return listed | check_plain(others) if others else listed
 
 
 def _member(spec: TypeSpec, value: object, label: str) -> Any:

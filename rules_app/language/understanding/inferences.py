@@ -39,7 +39,7 @@ def inferred_values(
             return (says_whether(name, said) if answered is None else answered) is value
         if spec.type == "date" and value in days_from(dialogue.today, message):
             return True
-        if spec.type == "enum" and spec.evidence != "shown":
+        if spec.type == "enum" and spec.evidence not in ("shown", "derived"):
             affirmed = [
                 text if _NOT_A_CHOICE.search(fold(value.replace("_", " "))) else _affirmed(text)
                 for text in said

@@ -77,6 +77,11 @@ class ActionForm(EntryForm):
     )
     idempotent = Flag("Safe to repeat", "Sending the same call twice has the same effect as sending it once.")
 
+    free_reads = Flag(
+        "Reads need no evidence",
+        "While its level has no effect, a tool call's values need not have appeared in the conversation.",
+    )
+
     suggestible = forms.TypedChoiceField(
         label="A model may suggest it",
         required=False,

@@ -18,6 +18,7 @@ TYPES = [
     ("date", "Date"),
     ("list", "List"),
     ("object", "Object"),
+    ("any", "One of several types"),
 ]
 SOURCES = [
     ("user", "The customer, through the model (not trusted)"),
@@ -27,9 +28,16 @@ SOURCES = [
 EVIDENCE = [
     ("user", "In the customer's own words"),
     ("shown", "In their words, or in a result shown to them"),
+    ("derived", "In those, or worked out from their numbers"),
     ("none", "Nowhere"),
 ]
+UNITS = [
+    ("plain", "As written: $12.50 is 12.5"),
+    ("cents", "Cents: $12.50 is 1250"),
+    ("count", "A count of things"),
+]
 ITEM = "item"
+_PARTS_KEYS = {"list": "items", "object": "properties", "any": "alternatives"}
 
 
 class PartForm(forms.Form):
@@ -38,7 +46,14 @@ class PartForm(forms.Form):
     values = Text("Values, with commas")
     pattern = Text()
     description = Text()
+    evidence = forms.ChoiceField(
+        label="Must have appeared", required=False, choices=[("", "As for what holds it"), *EVIDENCE]
+    )
+    unit = forms.ChoiceField(
+        label="Unit of a number", required=False, choices=[("", "As written"), *UNITS[1:]]
+    )
     optional = Flag("Optional")
+    open = Flag("Takes other properties")
 
 
 class FieldForm(EntryForm):
@@ -46,7 +61,8 @@ class FieldForm(EntryForm):
     rows_title = "What it holds"
     rows_about = (
         f"A list has one part, called {ITEM}. An object has a part for each property. Go deeper with dots: "
-        f"{ITEM}.price. With no parts, the field may hold anything."
+        f"{ITEM}.price. One of several types has a part for each type, under any name. "
+        "With no parts, the field may hold anything."
     )
     has_expressions = True
 
@@ -68,10 +84,17 @@ class FieldForm(EntryForm):
     )
     ask = Text("Question", "What to ask the customer when it is missing.")
     evidence = forms.ChoiceField(label="The value must have appeared", choices=EVIDENCE)
+    unit = forms.ChoiceField(
+        required=False, choices=UNITS, help_text="How the number is compared with what was said and shown."
+    )
+    open = Flag("Takes other properties", "It may also have properties that are not listed below.")
     optional = Flag(
         "Optional", "The field may have no value. If this is off, a rule that needs the value waits for it."
     )
     sends_null = Flag("Sent even when null", "For a tool that requires the argument but takes null.")
+    nullable = Flag(
+        "A null clears the value", "A null in a tool call is sent on as null. Otherwise it is left out."
+    )
     sensitive = Flag("Sensitive", "The audit trail masks it.")
     subject = Flag("Identifies the customer", "A customer's earlier actions are found by this value.")
 
@@ -81,7 +104,9 @@ class FieldForm(EntryForm):
         "expr": "source=state",
         "ask": "source=user",
         "evidence": "source=user",
-        "rows": "type=list,object",
+        "unit": "type=integer,number",
+        "open": "type=object",
+        "rows": "type=list,object,any",
     }
 
     @property
@@ -98,18 +123,19 @@ class FieldForm(EntryForm):
         values["from"] = values.pop("source")
         if "values" in values:
             values["values"] = engine.parse_lines(values["values"], self.enum_values)
-        if values["type"] not in ("list", "object"):
+        values["unit"] = values.get("unit") or "plain"
+        if values["type"] not in _PARTS_KEYS:
             return values
         # A property may have a dot in its name, which only the stored form can tell from nesting.
         if values["type"] == self.stored.get("type") and rows == self.read_rows(self.stored):
-            return values | {key: self.stored[key] for key in ("items", "properties") if key in self.stored}
+            return values | {key: self.stored[key] for key in _PARTS_KEYS.values() if key in self.stored}
         for row in sorted(rows, key=lambda row: row["path"].count(".")):
             _attach(values, row)
         return values
 
 
 def _parts(spec: Data, path: tuple[str, ...]) -> Iterator[Data]:
-    inside = {ITEM: spec["items"]} if spec.get("items") else spec.get("properties") or {}
+    inside = {ITEM: spec["items"]} if spec.get("items") else spec.get(_PARTS_KEYS.get(spec["type"], "")) or {}
     for name, part in inside.items():
         yield {
             "path": ".".join((*path, name)),
@@ -117,7 +143,10 @@ def _parts(spec: Data, path: tuple[str, ...]) -> Iterator[Data]:
             "values": engine.format_list(part.get("values", [])),
             "pattern": part.get("pattern", ""),
             "description": part.get("description", ""),
+            "evidence": part.get("evidence", ""),
+            "unit": part.get("unit", ""),
             "optional": part.get("optional", False),
+            "open": part.get("open", False),
         }
         yield from _parts(part, (*path, name))
 
@@ -128,19 +157,19 @@ def _attach(spec: Data, row: Data) -> None:
         inner = (
             spec.get("items")
             if parent == ITEM and spec["type"] == "list"
-            else spec.get("properties", {}).get(parent)
+            else spec.get(_PARTS_KEYS.get(spec["type"], ""), {}).get(parent)
         )
         if inner is None:
             raise engine.InvalidValue(
                 f"the part {engine.quote(row['path'])} needs a row for {engine.quote(parent)}"
             )
         spec = inner
-    part = {key: value for key, value in row.items() if key != "path"}
+    part = {key: value for key, value in row.items() if key != "path" and value != ""}
     part["values"] = [str(value) for value in engine.parse_list(row["values"])]
     if spec["type"] == "list" and name == ITEM and "items" not in spec:
         spec["items"] = part
-    elif spec["type"] == "object" and name not in spec.setdefault("properties", {}):
-        spec["properties"][name] = part
+    elif spec["type"] in ("object", "any") and name not in spec.setdefault(_PARTS_KEYS[spec["type"]], {}):
+        spec[_PARTS_KEYS[spec["type"]]][name] = part
     else:
         raise engine.InvalidValue(
             f"the part {engine.quote(row['path'])} has no place; a list has one part, `{ITEM}`, "
