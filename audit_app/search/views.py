@@ -73,8 +73,8 @@ def _query_without_secrets(filters: RequestFilter) -> str | None:
         query["q"] = terms.safe_for_a_url(filters.visible, given["q"])
     for column in ("customer", "conversation"):
         if given[column]:
-            held = terms.having(filters.visible, column, given[column]).values_list(column, flat=True)
-            query[column] = held.exclude(**{column: given[column]}).first() or held.first()
+            stored = terms.having(filters.visible, column, given[column]).values_list(column, flat=True)
+            query[column] = stored.exclude(**{column: given[column]}).first() or stored.first()
     found = all(query[name] for name in ("q", "customer", "conversation") if given[name])
     return query_for(query) if found else None
 

@@ -82,6 +82,15 @@ class Plan:
     def hands_off(self) -> bool:
         return self.counts_as_turn and self.instruction.decision["action"] == "ACT_HANDOFF"
 
+    @property
+    def conversation_after(self) -> dict[str, Any]:
+        """The rulebook's `conversation` as committing this plan would leave it."""
+        before = self.call.conversation
+        if not self.counts_as_turn:
+            return dict(before)
+        stage = self.stage or before["stage"]
+        return before | {"turns": before["turns"] + 1, "last_intent": self.call.intent, "stage": stage}
+
 
 def plan_call(
     rulebook: engine.Rulebook,

@@ -128,7 +128,7 @@ analysis_of = PerRevision(lambda version: engine.analyze(rulebook_of(version)), 
 def refuse_if_blocked(analysis: engine.Analysis) -> None:
     if analysis.blocking:
         raise Refused(
-            "It cannot be published until these are mended:", tuple(f.message for f in analysis.blocking)
+            "It cannot be published until these are fixed:", tuple(f.message for f in analysis.blocking)
         )
 
 

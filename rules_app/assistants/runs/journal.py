@@ -64,7 +64,10 @@ class Task:
 
 @dataclass
 class Action:
-    """One proposed call. Its `status` is empty until it has been decided or dropped."""
+    """One proposed call. Its `status` is empty until it has been decided or dropped.
+
+    A simulated run has no conversation row, so `conversation` keeps the state that this action left.
+    """
 
     name: str
     arguments: Data
@@ -79,6 +82,7 @@ class Action:
     note: str = ""
     sensitive_names: list[str] = field(default_factory=list)
     sensitive_values: list[Any] = field(default_factory=list)
+    conversation: Data = field(default_factory=dict)
 
     @property
     def key(self) -> str:

@@ -17,7 +17,7 @@ from rules_app.gate.simulation.decisions import Simulation, really_read
 from rules_app.gate.states import Status
 from rules_app.models import Run
 
-from .journal import Action, Data, Step, Task, mask_of
+from .journal import Action, Data, Step, Task, actions_in, mask_of
 
 
 class SimulatedBackend:
@@ -29,13 +29,23 @@ class SimulatedBackend:
 
     def decide(self, action: Action, proposal: Proposal) -> None:
         run, past = self._run, self._past()
-        line = {"context": self._task.context, "run": run_variable(run.pk, self._steps[-1].number, past)}
+        decided = [earlier for earlier in actions_in(self._steps) if earlier.conversation]
+        handed_off = any(earlier.decision["action"] == "ACT_HANDOFF" for earlier in decided)
+        line = {
+            "context": self._task.context,
+            "conversation": decided[-1].conversation if decided else {},
+            "run": run_variable(run.pk, self._steps[-1].number, past),
+        }
         history = [entry for _, _, entry in past]
-        simulation = Simulation(run.agent, self.rulebook, line, live=True, pretended=history, run_id=run.pk)
+        simulation = Simulation(
+            run.agent, self.rulebook, line, live=True, pretended=history, run_id=run.pk, handed_off=handed_off
+        )
         plan = simulation.plan(proposal)
         case, status, action.note = Case.planned(plan), str(plan.status), plan.refusal
+        action.conversation = plan.conversation_after
         if plan.ruling and plan.action:
             ending = simulation.carry_out(case, plan.ruling, partial(self._pretend, action, case))
+            action.conversation["stage"] = ending.stage or action.conversation["stage"]
             requires, status = " and ".join(case.decision["requires"]), ending.status
             notes = [f"It would wait for {requires}." if requires else "", ending.note or action.note]
             action.note = " ".join(filter(None, notes))

@@ -164,11 +164,7 @@ class SimulatedBackend:
         given |= {name: value for name, value in optional.items() if value}
         chat.turns.append(self._as_turn(self.run, given, interpretation.understanding))
         chat.held, chat.handed_off = case.to_data(), plan.hands_off
-        chat.conversation = chat.conversation | {
-            "turns": chat.conversation["turns"] + 1,
-            "last_intent": plan.call.intent,
-            "stage": plan.stage or chat.conversation["stage"],
-        }
+        chat.conversation = plan.conversation_after
         if plan.status in (Status.READY, Status.GRANTED):
             return self._carry_out(simulation, case, plan.ruling)
         return self._answer(case, plan.status)

@@ -59,7 +59,7 @@ class Simulation:
     """A situation in which to try a call. `line` describes it, in the form that `interlock decide` reads.
 
     With `live`, state is really read. `pretended` are past actions to add to the history.
-    Its methods raise `engine.InvalidInput`.
+    `handed_off` says that staff have taken over the conversation. Its methods raise `engine.InvalidInput`.
     """
 
     agent: Agent
@@ -68,6 +68,7 @@ class Simulation:
     live: bool
     pretended: Sequence[Data] = ()
     run_id: UUID | None = None
+    handed_off: bool = False
 
     def plan(self, proposal: Proposal) -> Plan:
         """The gate's plan for a call in this situation."""
@@ -75,7 +76,7 @@ class Simulation:
         return plan_call(
             self.rulebook,
             proposal,
-            Circumstances(given.conversation, given.context),
+            Circumstances(given.conversation, given.context, self.handed_off),
             lambda screened: self._evaluate(
                 intent=screened.intent or None,
                 entities=screened.entities,
