@@ -9,7 +9,7 @@ from ..cel.division import Integers
 from ..cel.expressions import Expression, compile_expression, divides_as_integer
 from ..cel.past_values import RECORDS, Past
 from ..parse.document import FieldSpec
-from ..problems import InvalidValue, unknown
+from ..problems import InvalidValue, quote, unknown
 from .templates import PathTemplate, Template
 
 AMBIENT = ("now", "conversation", "history", "run")
@@ -32,7 +32,13 @@ class Scope:
         return compile_expression(source, self._names, self._past, self.timezone)
 
     def text(self, source: str) -> Template:
-        return Template(source, self.fields, (*self._objects, "result"))
+        template = Template(source, self.fields, (*self._objects, "result"))
+        for name in template.amounts:
+            if (spec := self.fields.get(name)) and spec.sensitive:
+                raise InvalidValue(
+                    f"{quote(name)} is sensitive, and could not be masked once formatted; remove its format"
+                )
+        return template
 
     def path(self, source: str, *, each: bool = False) -> PathTemplate:
         return PathTemplate(source, self.fields, (*self._objects, *self.lookups, *["each"] * each))

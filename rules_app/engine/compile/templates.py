@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from decimal import Decimal
 from typing import Any
 from urllib.parse import quote as percent_encode
 from urllib.parse import unquote
@@ -9,32 +10,85 @@ from urllib.parse import unquote
 from ..cel.expressions import follow
 from ..parse.values import show_value
 from ..problems import InvalidValue, quote, unknown
+from .display import after_sign, as_money, in_lines, in_words, is_currency
 
-NO_VALUE = "—"
 MAX_PATH_VALUE_LENGTH = 1000
 
-_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{\s*(\w[\w .\-]*?)\s*\}")
+_MONEY = ("money", "minor_units")
+_FORMATS = (*_MONEY, "lines", "or")
+_NAME = r"\w[\w .\-]*?"
+# Braces around anything else are plain text.
+_PLACEHOLDER = re.compile(
+    r"\{\{|\}\}|\{\s*(?P<name>" + _NAME + r")\s*"
+    r"(?::\s*(?P<format>"
+    + "|".join(_FORMATS)
+    + r"|\w+(?=\())\s*(?:\(\s*(?P<currency>"
+    + _NAME
+    + r")?\s*\)\s*)?)?\}"
+)
+_SIGN = re.compile(r"(?:\b[A-Z]{1,2})?[$€£¥￥₹₩]$")
 
 
 class Template:
     """Text with placeholders.
 
     Each of `names` may stand alone in braces. Each of `maps` may also be followed by keys, as in
-    `{result.id}`.
+    `{result.id}`. A format may follow a colon, as in `{total:money(USD)}`.
     """
 
     def __init__(self, source: str, names: Collection[str], maps: Collection[str] = ()) -> None:
         self.source = source
+        formatted = [found for found in _PLACEHOLDER.finditer(source) if found["format"]]
+        for found in formatted:
+            _check_format(found, names, maps)
         self._paths = {text: _resolve(text, names, maps) for text in placeholders(source)}
         self.reads = tuple(dict.fromkeys(path[0] for path in self._paths.values()))
         self.fields = tuple(name for name in self.reads if name in names or name != "result")
+        self.amounts = tuple(self._paths[one["name"]][0] for one in formatted if one["format"] in _MONEY)
 
-    def render(self, values: Mapping[str, Any]) -> str:
-        return self._fill(values, lambda name, value: NO_VALUE if value is None else show_value(value))
+    def render(self, values: Mapping[str, Any], language: str = "en") -> str:
+        """The text for a customer to read, with lists and objects in words."""
+        text, end, after_lines = "", 0, False
+        for found in (*_PLACEHOLDER.finditer(self.source), None):
+            fixed = self.source[end : found.start() if found else None]
+            # The punctuation that would have followed a value does not start a line.
+            text += re.sub(r"^[.,;。，]?\s*", "", fixed) if after_lines else fixed
+            if found is None:
+                break
+            end, after_lines = found.end(), False
+            value = follow(values, self._paths[found["name"]]) if found["name"] else found[0][0]
+            if not found["format"] and type(value) in (int, Decimal) and (sign := _SIGN.search(fixed)):
+                text = text.removesuffix(sign[0]) + after_sign(sign[0], value)
+                continue
+            words = self._formatted(found, value, values, language)
+            after_lines = isinstance(value, list | dict) and words.startswith("\n")
+            text = (text.rstrip() + words).lstrip("\n") if after_lines else text + words
+        return text.removesuffix("\n") if after_lines else text
 
-    def _fill(self, values: Mapping[str, Any], write: Callable[[str, Any], str]) -> str:
+    def render_param(self, values: Mapping[str, Any], language: str = "en") -> str:
+        """The text as a decision's parameter, in which a value is reworded only if it has a format.
+
+        Holds, scenarios and replays compare parameters with stored ones, so this wording must not change.
+        """
+
+        def write(found: re.Match[str], value: Any) -> str:
+            is_plain = value is not None and not found["format"]
+            return show_value(value) if is_plain else self._formatted(found, value, values, language)
+
+        return self._fill(values, write)
+
+    def _formatted(self, found: re.Match[str], value: Any, values: Mapping[str, Any], language: str) -> str:
+        if found["format"] in _MONEY:
+            path = self._paths.get(found["currency"])
+            currency = follow(values, path) if path else found["currency"]
+            return as_money(value, currency, language, minor_units=found["format"] == "minor_units")
+        if found["format"] == "lines":
+            return in_lines(value, language)
+        return in_words(value, language, "or" if found["format"] == "or" else "standard")
+
+    def _fill(self, values: Mapping[str, Any], write: Callable[[re.Match[str], Any], str]) -> str:
         def replace(found: re.Match[str]) -> str:
-            return write(found[1], follow(values, self._paths[found[1]])) if found[1] else found[0][0]
+            return write(found, follow(values, self._paths[found[1]])) if found[1] else found[0][0]
 
         return _PLACEHOLDER.sub(replace, self.source)
 
@@ -44,6 +98,10 @@ class PathTemplate(Template):
 
     def __init__(self, source: str, names: Collection[str], maps: Collection[str] = ()) -> None:
         super().__init__(source, names, maps)
+        if any(found["format"] for found in _PLACEHOLDER.finditer(source)):
+            raise InvalidValue(
+                f"{quote(source)} gives a value a format, which is only for messages; remove it"
+            )
         fixed = _PLACEHOLDER.sub(lambda found: "x" if found[1] else found[0], source)
         if not fixed.startswith("/") or fixed.startswith("//"):
             raise InvalidValue(
@@ -59,20 +117,44 @@ class PathTemplate(Template):
     def has_null(self, values: Mapping[str, Any]) -> bool:
         return any(follow(values, path) is None for path in self._paths.values())
 
-    def render(self, values: Mapping[str, Any]) -> str:
-        return self._fill(values, _segment)
+    def render(self, values: Mapping[str, Any], language: str = "en") -> str:
+        return self._fill(values, lambda found, value: _segment(found["name"], value))
 
 
 def placeholders(source: str) -> list[str]:
-    return [found[1] for found in _PLACEHOLDER.finditer(source) if found[1]]
+    """What the placeholders read: their values, and any currencies that are not given as codes."""
+    return [found[part] for found in _PLACEHOLDER.finditer(source) for part in _parts_read(found)]
 
 
 def rename_placeholders(source: str, old: str, new: str) -> str:
     def replace(found: re.Match[str]) -> str:
-        text = found[1] or ""
-        return f"{{{new}{text.removeprefix(old)}}}" if f"{text}.".startswith(f"{old}.") else found[0]
+        text = found[0]
+        for part in reversed(_parts_read(found)):
+            if f"{found[part]}.".startswith(f"{old}."):
+                start = found.start(part) - found.start()
+                text = text[:start] + new + text[start + len(old) :]
+        return text
 
     return _PLACEHOLDER.sub(replace, source)
+
+
+def _parts_read(found: re.Match[str]) -> list[str]:
+    is_read = {"name": found["name"], "currency": found["currency"] and not is_currency(found["currency"])}
+    return [part for part in is_read if is_read[part]]
+
+
+def _check_format(found: re.Match[str], names: Collection[str], maps: Collection[str]) -> None:
+    name, kind, currency = found["name"], found["format"], found["currency"]
+    if kind not in _FORMATS:
+        raise InvalidValue(unknown("format", kind, _FORMATS))
+    if kind not in _MONEY:
+        if currency:
+            raise InvalidValue(f"the format `{kind}` takes nothing in brackets; write `{{{name}:{kind}}}`")
+    elif not currency or not (is_currency(currency) or currency in names or currency.split(".")[0] in maps):
+        raise InvalidValue(
+            f"{quote(found[0])} needs a currency's code in capitals, or a field that holds one, "
+            f"as in `{{{name}:{kind}(USD)}}`"
+        )
 
 
 def _resolve(text: str, names: Collection[str], maps: Collection[str]) -> tuple[str, ...]:

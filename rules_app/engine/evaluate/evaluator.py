@@ -10,10 +10,10 @@ from typing import Any
 from ..cel.expressions import ExpressionError
 from ..compile.actions import Action, Precheck
 from ..compile.catalog import Catalog
+from ..compile.display import in_lines, in_words
 from ..compile.rules import Instruction, Rule, fallback_instruction
 from ..compile.table import Table
 from ..parse.document import Reason
-from ..parse.values import show_value
 from ..problems import InvalidValue
 from ..situation import Situation, World
 from .decision import Decision, PreparedDecision
@@ -272,14 +272,15 @@ def _reply(evaluation: Evaluation, instruction: Instruction) -> str:
         what = ", then ".join(step.label for step in action.steps) or action.label
         shown = {name: value for name, value in evaluation.shown.items() if value is not None}
         details = _details(_sent(decision, catalog) | shown, catalog)
-        return f"Please confirm: {what}{details}. Shall I go ahead?"
+        details = f".{details}" if details.startswith("\n") else f"{details}. "
+        return f"Please confirm: {what}{details}Shall I go ahead?"
     # The customer must see every value that a model took from their words before they agree to send it.
     template = action.say["confirm"]
     covered = {"intent", *catalog.closure(template.reads, known=catalog.lookups)}
     from_user = [name for name in action.spec.params if catalog.fields[name].source == "user"]
     sent = _sent(decision, catalog)
     unsaid = {name: sent[name] for name in from_user if name in sent and name not in covered}
-    return template.render(evaluation.facts.values | decision.params) + _details(unsaid, catalog)
+    return template.render(evaluation.facts.values | decision.params) + _details(unsaid, catalog).rstrip()
 
 
 def _sent(decision: Decision, catalog: Catalog) -> dict[str, Any]:
@@ -292,10 +293,15 @@ def _sent(decision: Decision, catalog: Catalog) -> dict[str, Any]:
 
 
 def _details(values: dict[str, Any], catalog: Catalog) -> str:
-    """Values in brackets, labelled by the tool's argument names, which read better than field names."""
+    """Values in brackets or, if any is an object or holds one, on a line each.
+
+    They are labelled by the tool's argument names, which read better than field names.
+    """
     labels = {name: catalog.fields[name].argument for name in values.keys() & catalog.fields.keys()}
     given = [
-        f"{(labels.get(name) or name).replace('_', ' ')}: {'none' if value is None else show_value(value)}"
+        ((labels.get(name) or name).replace("_", " "), "none" if value is None else value)
         for name, value in values.items()
     ]
-    return f" ({'; '.join(given)})" if given else ""
+    if any(isinstance(value, dict) or in_words(value).startswith("\n") for _, value in given):
+        return "\n" + "".join(in_lines({label: value})[1:] for label, value in given)
+    return f" ({'; '.join(f'{label}: {in_words(value)}' for label, value in given)})" if given else ""

@@ -1,0 +1,84 @@
+from decimal import Decimal
+
+import pytest
+
+from rules_app import engine
+from rules_app.engine.compile.templates import PathTemplate, Template, rename_placeholders
+
+FLIGHTS = [{"flight_number": "HAT001", "date": "2027-03-04"}, {"flight_number": "HAT002", "date": None}]
+LINES = "- flight number: HAT001, date: 2027-03-04\n- flight number: HAT002, date: —"
+
+
+def template(source):
+    return Template(source, ["x", "currency"], ["result"])
+
+
+@pytest.mark.parametrize(
+    ("source", "value", "expected"),
+    [
+        ("{x:money(USD)}", -3962, "-$3,962.00"),
+        ("{ x : money( USD ) }", Decimal("12.505"), "$12.505"),
+        ("{x:money(USD)}", Decimal("-0.0"), "$0.00"),
+        ("{x:money(USD)}", Decimal("1" * 29 + ".01"), "$11" + ",111" * 9 + ".01"),
+        ("{x:money(currency)}", "20.5", "€20.50"),
+        ("{x:money(USD)}", [1, 2], "$1.00 and $2.00"),
+        ("{x:money(USD)}", "free", "free"),
+        ("{x:money(USD)}", None, "—"),
+        ("{x:minor_units(USD)}", 1250, "$12.50"),
+        ("{x:minor_units(JPY)}", 1250, "¥1,250"),
+        ("{x:minor_units(KWD)}", 1250, "KWD1.250"),
+        ("{x:minor_units(result.unit)}", 1250, "1250 minor units points"),
+        ("Pay ${x}.", -3962, "Pay -$3962."),
+        ("Pay US${x}.", Decimal("-20.5"), "Pay -US$20.50."),
+        ("{x}.", ["A", "B", "C"], "A, B and C."),
+        ("{x:or}?", ["A", "B", "C"], "A, B or C?"),
+        ("{x}", ["A, B", "salt and pepper", ""], "“A, B”, “salt and pepper” and “”"),
+        ("{x}", [[1, 2], []], "(1 and 2) and —"),
+        ("{x}", {"first_name": "Ada", "insured": False}, "first name: Ada, insured: no"),
+        ("Book {x}. Shall I?", FLIGHTS, f"Book\n{LINES}\nShall I?"),
+        ("{x}", FLIGHTS, LINES),
+        ("{x}", {"card_nora": {"last_four": "7312"}}, "- card_nora: last four: 7312"),
+        ("Items: {x:lines}", ["A", "B"], "Items:\n- A\n- B"),
+        ("{{x}} {a:b} {x: 1}", 1, "{x} {a:b} {x: 1}"),
+    ],
+)
+def test_a_value_reads_as_words(source, value, expected):
+    assert template(source).render({"x": value, "currency": "eur", "result": {"unit": "points"}}) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [("de", "1.234,50\xa0€ A und B"), ("zh", "€1,234.50 A和B"), ("nowhere", "€1,234.50 A and B")],
+)
+def test_formats_follow_the_language(language, expected):
+    values = {"x": Decimal("1234.5"), "result": {"all": ["A", "B"]}}
+    assert template("{x:money(EUR)} {result.all}").render(values, language) == expected
+
+
+def test_a_parameter_is_worded_as_stored_holds_have_it_unless_it_has_a_format():
+    values = {"x": Decimal("20.5"), "result": {"all": ["A", "B"]}}
+    assert template("${x} {result.all} {x:money(USD)}").render_param(values) == "$20.5 A, B $20.50"
+
+
+@pytest.mark.parametrize(
+    ("source", "error"),
+    [
+        ("{x:money}", "needs a currency"),
+        ("{x:money(usd)}", "in capitals"),
+        ("{x:mony(USD)}", "did you mean `money`"),
+        ("{x:lines(USD)}", "takes nothing"),
+    ],
+)
+def test_a_wrong_format_is_explained(source, error):
+    with pytest.raises(engine.InvalidValue, match=error):
+        template(source)
+
+
+def test_a_path_takes_no_format():
+    with pytest.raises(engine.InvalidValue, match="only for messages"):
+        PathTemplate("/pay/{x:money(USD)}", ["x"])
+
+
+def test_a_currency_field_is_read_and_follows_a_rename():
+    assert template("{x:money(currency)} {x:money(USD)}").fields == ("x", "currency")
+    assert rename_placeholders("{a.b:money(a.c)} {ab}", "a", "new") == "{new.b:money(new.c)} {ab}"
