@@ -30,6 +30,7 @@ from .edit.renames import obstacles_to_renaming, rename, rename_value
 from .evaluate.decision import Decision
 from .evaluate.evaluator import MISSING_REPLY, UNAVAILABLE_REPLY, Evaluation
 from .evaluate.facts import Facts, Gap
+from .evaluate.labels import labels_of
 from .evaluate.scenarios import ScenarioResult
 from .evaluate.scores import SCAN_INTENT, Score, Scoring, select
 from .evaluate.traces import Reading, inputs_read, trace_rules

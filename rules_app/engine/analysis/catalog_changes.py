@@ -70,6 +70,8 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
     "aliases": _more,
     "suggestible": _switched_on,
     "reworded": _switched_on,
+    "own question": _switched_on,
+    "test of being implied": lambda before, after: after != Source(""),
     "confidence threshold": lambda before, after: after < before,
 }
 
@@ -117,6 +119,7 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
         "subject field": catalog.subject or "",
         "days of history": "all" if catalog.history_days == catalog.ALL_DAYS else catalog.history_days,
         "confidence threshold": settings.confidence_threshold,
+        "own question": settings.own_question_counts,
         "clarifying fallback": settings.fallback.clarify,
     }
     return {
@@ -142,6 +145,8 @@ def _field(spec: FieldSpec) -> _Settings:
     same_name = {key: getattr(spec, key) for key in ("type", "pattern", "optional", "source", "sensitive")}
     settings = same_name | {"kind": "field", "expression": Source(spec.expr.strip())}
     settings |= {"argument name": spec.argument, "sent when null": spec.sends_null}
+    settings["expression for labels"] = Source(spec.labels.strip())
+    settings["test of being implied"] = Source(spec.implied.strip())
     if spec.source == "user":
         settings["sent as null on request"] = spec.nullable
     settings |= _checks(spec, spec.evidence if spec.source == "user" else "", bool(spec.argument), ())
@@ -222,6 +227,7 @@ def _contrast(key: str, before: Any, after: Any) -> str:
         label = {
             "effect": "counted as an effect",
             "reworded": "open to a model's wording of its result",
+            "own question": "set to take a yes to the agent's own question as confirmation",
             "clarifying fallback": "set to clarify in its fallback",
         }.get(key, key)
         return f"it is {'now' if after else 'no longer'} {label}"
@@ -252,6 +258,8 @@ class DependentRules:
                     )
                 case "intent" | "intents":
                     return "intent" not in rule.cells or any(map(rule.applies_to, intents))
+                case "own question":
+                    return "confirmation" in rule.instruction.requires
                 case "time zone":
                     return self._reads_time(catalog, rule)
                 case "days of history" | "subject field":

@@ -17,7 +17,7 @@ from .layout import Layout
 from .lints import may_send
 
 # The settings that give a field or a lookup its value, or that declare the shape of that value.
-_DEFINING = ("kind", "expression", "connection", "path", "each", "shape")
+_DEFINING = ("kind", "expression", "connection", "path", "each", "shape", "expression for labels")
 
 
 class _Dependencies(NamedTuple):
@@ -74,7 +74,9 @@ class Dependence:
         while True:
             names = set(catalog.closure(self._read_by(relevant))) if relevant else set()
             actions = {action.name: action for number in relevant for action in rules[number].actions}
-            expressions = [check.expression for action in actions.values() for check in action.prechecks]
+            expressions = catalog.wordings(name for one in actions.values() for name in one.spec.params)
+            names.update(catalog.closure(name for wording in expressions for name in wording.reads))
+            expressions += [check.expression for action in actions.values() for check in action.prechecks]
             expressions += [expression for name, expression in catalog.expressions.items() if name in names]
             lookups = [lookup for name, lookup in catalog.lookups.items() if name in names]
             expressions += [lookup.each for lookup in lookups if lookup.each]

@@ -124,6 +124,7 @@ def _unused(layout: Layout) -> Iterator[Finding]:
     for action in catalog.actions.values():
         read.update(action.needs, action.spoken, *(check.message.reads for check in action.prechecks))
         read.update(*(check.expression.reads for check in action.prechecks))
+        read.update(*(wording.reads for wording in catalog.wordings(action.spec.params)))
     read = set(catalog.closure(read))
     # A sensitive field is in use even if nothing reads it: its value is masked wherever it appears.
     masks = [

@@ -80,6 +80,8 @@ class Catalog:
     aliases: Mapping[str, str]
     fields: Mapping[str, FieldSpec]
     expressions: Mapping[str, Expression]
+    labels: Mapping[str, Expression]
+    implied: Mapping[str, Expression]
     lookups: Mapping[str, Lookup]
     levels: Mapping[str, LevelSpec]
     actions: Mapping[str, Action]
@@ -200,10 +202,15 @@ class Catalog:
 
     @cached_property
     def all_expressions(self) -> list[tuple[str | None, Expression]]:
-        """Every expression, with the name of its field, or None for a precheck or a lookup's `each`."""
+        """Every expression, with the name of its field, or None if it does not give a field's value."""
         prechecks = [check.expression for action in self.actions.values() for check in action.prechecks]
         lists = [lookup.each for lookup in self.lookups.values() if lookup.each]
-        return [*self.expressions.items(), *((None, expression) for expression in (*prechecks, *lists))]
+        others = (*prechecks, *lists, *self.wordings(self.fields))
+        return [*self.expressions.items(), *((None, expression) for expression in others)]
+
+    def wordings(self, names: Iterable[str]) -> list[Expression]:
+        """The `labels` and `implied` expressions of some fields."""
+        return [kind[name] for name in names for kind in (self.labels, self.implied) if name in kind]
 
     def _readers_of(self, name: str) -> list[Expression]:
         return [expression for _, expression in self.all_expressions if name in expression.reads]

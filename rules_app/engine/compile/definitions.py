@@ -65,6 +65,8 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
         aliases=_aliases(intents, problems),
         fields=fields,
         expressions=expressions,
+        labels=_wordings("labels", fields, scope, problems),
+        implied=_wordings("implied", fields, scope, problems),
         lookups=lookups,
         levels=_well_formed(levels),
         actions=actions | BUILT_IN_ACTIONS,
@@ -138,6 +140,18 @@ def _expressions(fields: dict[str, FieldSpec], scope: Scope, problems: Problems)
                 raise InvalidValue(f"only a `state` field has an `expr`; this one is from `{spec.source}`")
             if spec.expr:
                 compiled[name] = scope.expression(spec.expr)
+    return compiled
+
+
+def _wordings(
+    key: str, fields: dict[str, FieldSpec], scope: Scope, problems: Problems
+) -> dict[str, Expression]:
+    """The fields' `labels` or `implied` expressions. No field reads them, so they cannot form a cycle."""
+    compiled = {}
+    for name, spec in fields.items():
+        with problems.at("fields", name, key):
+            if source := getattr(spec, key):
+                compiled[name] = scope.expression(source)
     return compiled
 
 

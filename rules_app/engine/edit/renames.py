@@ -198,7 +198,8 @@ def _locations(owners: Iterable[Data], *keys: str) -> list[_Location]:
 
 
 def _expressions(document: Data) -> list[_Location]:
-    return _locations([*_each(document, "fields", "lookups"), *_prechecks(document)], "expr", "each")
+    owners = [*_each(document, "fields", "lookups"), *_prechecks(document)]
+    return _locations(owners, "expr", "each", "labels", "implied")
 
 
 def _paths(document: Data) -> list[_Location]:

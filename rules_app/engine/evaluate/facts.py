@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
@@ -167,6 +168,12 @@ class Facts:
                     own = catalog.expressions.get(name)
                     waiting += lacking(own) if own else catalog.reads[name]
         return found
+
+    def fork(self) -> "Facts":
+        """A copy that can derive more names without adding them to this decision's record."""
+        fork = copy(self)
+        vars(fork).update({key: copy(part) for key, part in vars(self).items() if type(part) in (dict, list)})
+        return fork
 
     def field_values(self) -> dict[str, Any]:
         return {name: self.values[name] for name in self.catalog.fields if name in self.values}

@@ -111,6 +111,7 @@ class Settings(Spec):
     timezone: Text = "UTC"
     history_days: Annotated[int, BeforeValidator(check_plain), Field(ge=1, le=366)] = 31
     confidence_threshold: Annotated[Any, BeforeValidator(_share)] = Decimal("0.5")
+    own_question_counts: Flag = False
     workflow: WorkflowSpec = WorkflowSpec()
     fallback: FallbackSpec = FallbackSpec()
 
@@ -163,6 +164,8 @@ class FieldSpec(TypeSpec):
     expr: Text = ""
     evidence: Evidence = "user"
     ask: Text = ""
+    labels: Text = ""
+    implied: Text = ""
     sensitive: Flag = False
     subject: Flag = False
     argument: Text = ""

@@ -88,6 +88,15 @@ class FieldForm(EntryForm):
         required=False, choices=UNITS, help_text="How the number is compared with what was said and shown."
     )
     open = Flag("Takes other properties", "It may also have properties that are not listed below.")
+    labels = Expression(
+        "How a question may name it",
+        "Optional. A list of the values that it could have, each with the words that people use for it, such "
+        "as user.cards.map(card, {'value': card.id, 'labels': [card.brand, card.last_four]}).",
+    )
+    implied = Expression(
+        "A question may leave it out when",
+        "Optional. A condition, such as country == user.country. Write true if it never needs to be named.",
+    )
     optional = Flag(
         "Optional", "The field may have no value. If this is off, a rule that needs the value waits for it."
     )
@@ -135,7 +144,11 @@ class FieldForm(EntryForm):
 
 
 def _parts(spec: Data, path: tuple[str, ...]) -> Iterator[Data]:
-    inside = {ITEM: spec["items"]} if spec.get("items") else spec.get(_PARTS_KEYS.get(spec["type"], "")) or {}
+    inside = (
+        {ITEM: spec["items"]}
+        if spec.get("items")
+        else spec.get(_PARTS_KEYS.get(spec.get("type", ""), "")) or {}
+    )
     for name, part in inside.items():
         yield {
             "path": ".".join((*path, name)),

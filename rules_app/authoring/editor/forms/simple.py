@@ -87,6 +87,11 @@ class SettingsForm(EntryForm):
         max_value=1,
         help_text="From 0 to 1. If the agent is less sure than this of what a customer means, it asks.",
     )
+    own_question_counts = Flag(
+        "The agent's own question counts as confirmation",
+        "If your agent has already described an action and the customer has agreed, they are not asked "
+        "again. Interlock checks that the question named the action and each of its values.",
+    )
     content = Text("Fallback message", "What the customer is told when no rule matches.", rows=2)
     clarify = Flag("The fallback message asks the customer to say more")
 
