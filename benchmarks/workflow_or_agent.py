@@ -6,6 +6,7 @@ It uses the example "Who waits for my reply?" and its model-labelled chats, unle
 """
 
 import argparse
+import json
 import os
 import sys
 import tempfile
@@ -15,7 +16,6 @@ from pathlib import Path
 from console.startup.database import prepare
 from rules_app import engine
 from rules_app.examples import waiting
-from rules_app.language.llm import endpoints
 
 
 def work_until(is_over) -> None:
@@ -59,11 +59,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--items", type=Path, default=waiting.CHATS)
     parser.add_argument("--times", type=int, default=3)
-    parser.add_argument(
-        "--output-tokens", type=int, default=endpoints.MAX_OUTPUT_TOKENS, help="of one answer"
-    )
+    parser.add_argument("--output-tokens", type=int, help="of one answer")
     asked = parser.parse_args()
-    endpoints._OPTIONS["max_completion_tokens"] = asked.output_tokens
+    if asked.output_tokens:
+        options = json.loads(os.environ.get("INTERLOCK_MODEL_OPTIONS") or "{}")
+        os.environ["INTERLOCK_MODEL_OPTIONS"] = json.dumps(options | {"token_cap": asked.output_tokens})
     if not os.environ.get("INTERLOCK_MODEL"):
         parser.error("it needs a model: set INTERLOCK_MODEL")
     with tempfile.TemporaryDirectory() as home:

@@ -1,16 +1,20 @@
-"""What outgoing calls to connections and models share: an event loop, and a limit on response size.
+"""What outgoing calls to connections and models share: an event loop, proxies, and a limit on response size.
 
 Calls run on an event loop because only cancellation can time out a server that sends one byte at a time.
 This module does not use Django.
 """
 
 import asyncio
+import ipaddress
 import os
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
+from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import httpx2
+import socksio
 
 from .waits import connection_released
 
@@ -50,6 +54,68 @@ class Loop(Generic[C]):
 def pool(kept: int = 32) -> httpx2.Limits:
     """Connection limits under which no call waits for a socket. Up to `kept` idle sockets stay open."""
     return httpx2.Limits(max_connections=None, max_keepalive_connections=kept)
+
+
+class ProxyFailed(Exception):
+    """A proxy could not be used. The message follows the server's name, and never has the proxy's address."""
+
+
+class ProxiedTransport(httpx2.AsyncBaseTransport):
+    """Sends each request through the proxy that the environment names for it, or directly if there is none.
+
+    httpx2's own reading of the variables sends loopback to the proxy too, and fails every request if any one
+    variable is unusable. A request that should use a proxy never goes directly instead.
+    """
+
+    def __init__(self) -> None:
+        self._direct = httpx2.AsyncHTTPTransport(limits=pool())
+        self._by_proxy: dict[str, httpx2.AsyncHTTPTransport] = {}
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        proxies = getproxies_environment()
+        scheme = request.url.scheme if request.url.scheme in proxies else "all"
+        if scheme not in proxies or goes_directly(request.url, proxies.get("no", "")):
+            return await self._direct.handle_async_request(request)
+        transport = self._through(proxies[scheme], f"{scheme}_proxy")
+        try:
+            return await transport.handle_async_request(request)
+        except httpx2.ProxyError:
+            why = "the proxy refused the connection, or its user and password"
+        except httpx2.ConnectError:
+            why = "no connection could be made"
+        except socksio.SOCKSError:
+            why = "the proxy does not speak SOCKS5"
+        raise ProxyFailed(f"could not be reached through the proxy in {scheme}_proxy: {why}")
+
+    def _through(self, address: str, variable: str) -> httpx2.AsyncHTTPTransport:
+        if address not in self._by_proxy:
+            with suppress(httpx2.InvalidURL, ValueError):
+                url = httpx2.URL(address.strip() if "://" in address else f"http://{address.strip()}")
+                if url.host and "%" not in url.host and 0 < (url.port or 1) < 65536:
+                    self._by_proxy[address] = httpx2.AsyncHTTPTransport(limits=pool(), proxy=url)
+        if address not in self._by_proxy:
+            raise ProxyFailed(
+                f"was not called, because {variable} is not an address like http://proxy.example.com:3128 "
+                "or socks5://proxy.example.com:1080"
+            )
+        return self._by_proxy[address]
+
+
+def goes_directly(url: httpx2.URL, no_proxy: str) -> bool:
+    """Whether the host is loopback, or is in `no_proxy` by name, domain, address or network."""
+    host, entries = url.host.rstrip("."), no_proxy.replace(",", " ").split()
+    with suppress(ValueError):
+        address = ipaddress.ip_address(host)
+        address = getattr(address, "ipv4_mapped", None) or address
+        if address.is_loopback or address.is_unspecified:
+            return True
+        for entry in entries:
+            with suppress(ValueError):
+                if address in ipaddress.ip_network(entry.strip("[]"), strict=False):
+                    return True
+    names = ",".join(["localhost", *(entry.removeprefix("*") for entry in entries)])
+    port = url.port or (443 if url.scheme == "https" else 80)
+    return "*" in entries or bool(proxy_bypass_environment(f"{host}:{port}", {"no": names}))
 
 
 class Unreadable(Exception):

@@ -80,19 +80,33 @@ def proxies() -> int | None:
     return int(text) if text else None
 
 
-def model() -> dict[str, str] | None:
+def model() -> dict[str, Any] | None:
     name, key, url = (
         os.environ.get(n, "").strip() for n in ("INTERLOCK_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL")
     )
     if not name:
         return None
+    # Imported here, so that an installation with no model does not load them with its settings.
+    from pydantic import ValidationError
+
+    from rules_app.language.llm.endpoints import Options
+    from rules_app.language.llm.presets import PRESETS
+
+    try:
+        options = Options.model_validate_json(os.environ.get("INTERLOCK_MODEL_OPTIONS", "").strip() or "{}")
+    except ValidationError as error:
+        first = error.errors()[0]
+        why = ": ".join(map(str, [*first["loc"][:1], first["msg"].removeprefix("Value error, ")]))
+        raise ImproperlyConfigured(f"INTERLOCK_MODEL_OPTIONS: {why}") from None
+    if options.preset and not (url := url or PRESETS[options.preset].address):
+        raise ImproperlyConfigured(f"OPENAI_BASE_URL: set it, since {options.preset} has no usual address")
     if not key and not url:
         raise ImproperlyConfigured(
             "INTERLOCK_MODEL: also set OPENAI_API_KEY, or OPENAI_BASE_URL for another endpoint"
         )
-    if url and not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", url):
+    if url and not re.fullmatch(r"https?://([^\s/@?\[\]]+|\[[0-9a-fA-F:.]+\](:\d+)?)([/?]\S*)?", url):
         raise ImproperlyConfigured("OPENAI_BASE_URL: expected an address like https://api.openai.com/v1")
-    return {"base_url": url or "https://api.openai.com/v1", "api_key": key, "model": name}
+    return {"base_url": url or PRESETS["openai"].address, "api_key": key, "model": name, "options": options}
 
 
 def handlers(variable: str = "INTERLOCK_HANDLERS") -> dict[str, str]:

@@ -8,12 +8,16 @@ from .agents import Version
 
 
 class Provider(models.Model):
-    """An OpenAI-compatible endpoint. `api_key` is encrypted. Lower positions are tried first."""
+    """An OpenAI-compatible endpoint. Lower positions are tried first.
+
+    `api_key` is encrypted, and `options` is the JSON of the request options that were set.
+    """
 
     name = models.CharField(max_length=100, unique=True)
     base_url = models.CharField(max_length=500)
     model = models.CharField(max_length=200)
     api_key = models.TextField(blank=True)
+    options = models.TextField(default="{}")
     retention = models.TextField()
     enabled = models.BooleanField(default=True)
     position = models.PositiveIntegerField()

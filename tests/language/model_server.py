@@ -15,6 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
 from rules_app.language import Endpoint
+from rules_app.language.llm.endpoints import Options
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Request:
     body: dict
     headers: dict
     port: int
+    path: str = ""
 
     @property
     def format(self):
@@ -74,8 +76,8 @@ def truncated(content='{"intent": "ref'):
     return words(content, finish="length")
 
 
-def error(status=500, message="Something broke.", headers=None):
-    return Reply(json.dumps({"error": {"message": message}}), status, headers or {})
+def error(status=500, message="Something broke.", headers=None, **details):
+    return Reply(json.dumps({"error": {"message": message, **details}}), status, headers or {})
 
 
 def rate_limited(retry_after):
@@ -118,8 +120,8 @@ class ModelServer:
         self._server.shutdown()
         self._server.server_close()
 
-    def endpoint(self, name="main", api_key="sk-loopback-key", model="scripted"):
-        return Endpoint(name, self.url, api_key, model)
+    def endpoint(self, name="main", api_key="sk-loopback-key", model="scripted", **options):
+        return Endpoint(name, self.url, api_key, model, Options(**options))
 
     def script(self, *replies, phrasing=None):
         """Replace what is left of the script."""
@@ -153,7 +155,7 @@ class _Handler(BaseHTTPRequestHandler):
         owner = self.server.owner
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = owner.answer(Request(body, headers, self.client_address[1]))
+        reply = owner.answer(Request(body, headers, self.client_address[1], self.path))
         self.close_connection = reply.manner != "at once"
         if reply.manner == "hang":
             owner.closing.wait()

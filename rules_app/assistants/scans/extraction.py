@@ -45,9 +45,7 @@ class Result:
     @property
     def waits(self) -> list[float]:
         """The seconds of each wait that a rate limit asked for."""
-        return [
-            call["waited"] for last, call in pairwise(self.calls) if last["problem"].endswith("status 429")
-        ]
+        return [call["waited"] for last, call in pairwise(self.calls) if "status 429" in last["problem"]]
 
 
 def extract(

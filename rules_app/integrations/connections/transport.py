@@ -1,6 +1,7 @@
 """Concurrent HTTP requests on connections, with kept-alive sockets, a deadline and a size limit.
 
-The transport is used without a client, so it follows no redirect, keeps no cookie and uses no proxy.
+The transport is used without a client, so it follows no redirect and keeps no cookie. It uses a proxy only
+if asked to, as it is for webhooks.
 """
 
 import asyncio
@@ -12,11 +13,26 @@ import httpx2
 from rules_app.health import note_call
 from rules_app.models import Connection
 from rules_app.models.encryption import decrypt
-from rules_app.outbound import BROKEN_OFF, TOO_LATE, Loop, Unreadable, bound_body, pool
+from rules_app.outbound import (
+    BROKEN_OFF,
+    TOO_LATE,
+    Loop,
+    ProxiedTransport,
+    ProxyFailed,
+    Unreadable,
+    bound_body,
+    pool,
+)
 
-Transport = httpx2.AsyncHTTPTransport
+Transport = httpx2.AsyncBaseTransport
 
-_loop = Loop("connections", lambda: (Transport(limits=pool()), Transport(limits=pool(kept=0))))
+
+def _make_transports() -> tuple[Transport, ...]:
+    direct = httpx2.AsyncHTTPTransport
+    return direct(limits=pool()), direct(limits=pool(kept=0)), ProxiedTransport()
+
+
+_loop = Loop("connections", _make_transports)
 
 
 @dataclass(frozen=True)
@@ -68,18 +84,24 @@ def prepare(
 
 
 def exchange(
-    requests: Sequence[httpx2.Request], *, seconds: float, limit: int, once: bool = False
+    requests: Sequence[httpx2.Request],
+    *,
+    seconds: float,
+    limit: int,
+    once: bool = False,
+    proxied: bool = False,
 ) -> list[Answer | Failure]:
     """Sends the requests concurrently, and returns their answers in order.
 
     If a kept-alive socket turns out to be closed, the request is sent again. With `once`, each request gets a
-    new socket instead, and is never repeated.
+    new socket instead, and is never repeated. With `proxied`, the environment's proxy variables apply.
     """
 
-    async def send_all(transports: tuple[Transport, Transport]) -> list[Answer | Failure]:
-        kept, fresh = transports
+    async def send_all(transports: tuple[Transport, ...]) -> list[Answer | Failure]:
+        kept, fresh, by_proxy = transports
+        transport = fresh if once else by_proxy if proxied else kept
         return await asyncio.gather(
-            *(_send(fresh if once else kept, request, seconds, limit, once) for request in requests)
+            *(_send(transport, request, seconds, limit, once) for request in requests)
         )
 
     return _loop.run(send_all) if requests else []
@@ -109,7 +131,7 @@ async def _send(
                 return Answer(status, await response.aread(), response.headers.get("Content-Type", ""))
             finally:
                 await response.aclose()
-    except Unreadable as error:
+    except (Unreadable, ProxyFailed) as error:
         return Failure(str(error), status=status)
     except TimeoutError:
         return Failure(TOO_LATE, not began, status)

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from urllib.parse import parse_qsl
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -10,23 +11,48 @@ from audit_app.recording.events import Change, record_change
 from rules_app import language
 from rules_app.errors import Refused
 from rules_app.integrations.connections.services import check_url, origin_of
+from rules_app.language.llm.endpoints import Options
+from rules_app.language.llm.json_text import read_object
+from rules_app.language.llm.model import Question
+from rules_app.language.llm.schema import strict_object
 from rules_app.models import Provider
 from rules_app.models.encryption import decrypt, encrypt
 
 ENVIRONMENT = "environment"
 
 _RECORDED = ("name", "base_url", "model", "retention", "enabled")
+_SECRET_PARAMETER = re.compile("key$|token$|secret|password|^(sig|code)$", re.IGNORECASE)
 
 
 def endpoints() -> list[language.Endpoint]:
     """The enabled providers in order, and then the one that the environment sets."""
-    listed = [
-        language.Endpoint(row.name, row.base_url, decrypt(row.api_key) if row.api_key else "", row.model)
-        for row in Provider.objects.filter(enabled=True)
-    ]
-    return listed + (
-        [language.Endpoint(ENVIRONMENT, **settings.INTERLOCK_MODEL)] if settings.INTERLOCK_MODEL else []
+    listed = [*map(_endpoint_of, Provider.objects.filter(enabled=True)), environment_endpoint()]
+    return [endpoint for endpoint in listed if endpoint]
+
+
+def environment_endpoint() -> language.Endpoint | None:
+    return language.Endpoint(ENVIRONMENT, **settings.INTERLOCK_MODEL) if settings.INTERLOCK_MODEL else None
+
+
+def options_of(provider: Provider) -> Options:
+    return Options.model_validate_json(provider.options)
+
+
+def _endpoint_of(provider: Provider) -> language.Endpoint:
+    key = decrypt(provider.api_key) if provider.api_key else ""
+    return language.Endpoint(provider.name, provider.base_url, key, provider.model, options_of(provider))
+
+
+def try_provider(provider: Provider) -> str:
+    """Asks a question that holds nobody's data, as a turn would. Returns why it failed, or nothing."""
+    question = Question(
+        "test",
+        'Answer with the JSON object {"ready": true}, and nothing else.',
+        [{"role": "user", "content": "Are you ready?"}],
+        read_object,
+        strict_object({"ready": {"type": "boolean"}}),
     )
+    return language.Model([_endpoint_of(provider)], settings.INTERLOCK_TURN_SECONDS).ask(question).failure
 
 
 def configured_model(only: str | None = None) -> language.Model | None:
@@ -41,7 +67,7 @@ def configured_model(only: str | None = None) -> language.Model | None:
 @transaction.atomic
 def save_provider(*, actor: str, provider: Provider, values: dict[str, Any], api_key: str | None) -> None:
     """Saves a provider. An `api_key` of None keeps the stored one, unless the host changes."""
-    before, base_url = _for_the_record(provider) if provider.pk else None, check_url(values["base_url"])
+    before, base_url = _for_the_record(provider) if provider.pk else None, _checked(values["base_url"])
     if api_key is None and provider.api_key and origin_of(base_url) != origin_of(provider.base_url):
         raise Refused("The host has changed. Enter the key again, or remove it.")
     if api_key and not re.fullmatch(r"[!-~]+", api_key):
@@ -49,6 +75,7 @@ def save_provider(*, actor: str, provider: Provider, values: dict[str, Any], api
     if values["name"] == ENVIRONMENT:
         raise Refused(f"The name {ENVIRONMENT} is reserved for the provider that the environment sets.")
     vars(provider).update({name: values[name] for name in _RECORDED}, base_url=base_url)
+    provider.options = values["options"].model_dump_json(exclude_defaults=True)
     if api_key is not None:
         provider.api_key = encrypt(api_key) if api_key else ""
     if not provider.pk:
@@ -82,7 +109,21 @@ def delete_provider(*, actor: str, provider: Provider) -> None:
     provider.delete()
 
 
+def _checked(text: str) -> str:
+    """Validates an address. It may have a query, but not one with a secret, since addresses are shown."""
+    address, _, query = text.strip().partition("?")
+    if any(_SECRET_PARAMETER.search(name) for name, _ in parse_qsl(query)):
+        raise Refused("Keep the key out of the address. Enter it as the API key.")
+    try:
+        url = check_url(address) + f"?{query}" * bool(query)
+    except Refused:
+        url = ""
+    if not url or len(url) > 500 or not re.fullmatch(r'[!"$-~]*', query):
+        raise Refused("The address must look like https://api.openai.com/v1, with no user, password or #.")
+    return url
+
+
 def _for_the_record(provider: Provider) -> dict[str, Any]:
-    return {name: getattr(provider, name) for name in _RECORDED} | {
-        "key": "set" if provider.api_key else "none"
-    }
+    options = options_of(provider).model_dump(exclude_defaults=True)
+    recorded = {name: getattr(provider, name) for name in _RECORDED}
+    return recorded | options | {"key": "set" if provider.api_key else "none"}

@@ -1,45 +1,24 @@
 from functools import partial
 
-from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from rules_app.errors import shown_on
-from rules_app.integrations.connections.forms import SecretForm
 from rules_app.models import Provider
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, site_page
 
-from .services import delete_provider, move_provider_up, save_provider
-
-
-class ProviderForm(SecretForm):
-    name = forms.CharField(max_length=100)
-    base_url = forms.CharField(
-        label="Address",
-        max_length=500,
-        help_text="Any OpenAI-compatible endpoint, such as https://api.openai.com/v1.",
-    )
-    model = forms.CharField(max_length=200)
-    retention = forms.CharField(
-        label="Data retention",
-        max_length=2000,
-        widget=forms.Textarea({"rows": 2}),
-        help_text="What the provider keeps, and for how long. It receives customers' messages and results.",
-    )
-    enabled = forms.BooleanField(label="In use", required=False)
-
-    secret_label = "API key"
-    field_order = ["name", "base_url", "model", "secret", "remove_secret"]
+from .forms import ProviderForm
+from .services import delete_provider, environment_endpoint, move_provider_up, save_provider, try_provider
 
 
 @site_page
 def providers(request: PageRequest) -> HttpResponse:
-    configured = settings.INTERLOCK_MODEL
-    environment = configured and {key: configured[key] for key in ("base_url", "model")}
+    endpoint = environment_endpoint()
+    # The query is left out, since nothing has checked that it holds no secret.
+    environment = endpoint and {"model": endpoint.model, "base_url": endpoint.base_url.partition("?")[0]}
     return render(
         request,
         "integrations/providers/list.html",
@@ -50,8 +29,7 @@ def providers(request: PageRequest) -> HttpResponse:
 @site_page
 def provider(request: PageRequest, provider_id: int | None = None) -> HttpResponse:
     stored = get_object_or_404(Provider, pk=provider_id) if provider_id else Provider()
-    build = partial(ProviderForm, initial=dict(vars(stored)), has_secret=bool(stored.api_key))
-    form = shared_form(request, request.POST or None, build)
+    form = shared_form(request, request.POST or None, partial(ProviderForm, provider=stored))
     if form.is_valid():
         with shown_on(form):
             save_provider(
@@ -60,7 +38,13 @@ def provider(request: PageRequest, provider_id: int | None = None) -> HttpRespon
                 values=form.cleaned_data,
                 api_key=form.new_secret,
             )
-            messages.success(request, f"Saved the provider {stored.name}.")
+            is_tested = "test" in request.POST
+            if is_tested and (failure := try_provider(stored)):
+                messages.error(request, f"Saved, but the test failed. {failure}.")
+                return redirect("provider", stored.pk)
+            messages.success(
+                request, f"Saved the provider {stored.name}." + " It answered the test." * is_tested
+            )
             return redirect("providers")
     return render(request, "integrations/providers/form.html", {"form": form, "provider": stored})
 

@@ -83,7 +83,7 @@ def _send(deliveries: list[Delivery]) -> None:
             requests[delivery] = _request(delivery)
         except WrongKey:
             _save_result(delivery, Failure("was sent nothing, because the secret cannot be read. Replace it"))
-    answers = exchange(list(requests.values()), seconds=ANSWER_SECONDS, limit=ANSWER_BYTES)
+    answers = exchange(list(requests.values()), seconds=ANSWER_SECONDS, limit=ANSWER_BYTES, proxied=True)
     for delivery, answer in zip(requests, answers, strict=True):
         _save_result(delivery, answer)
 

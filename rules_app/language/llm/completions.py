@@ -10,8 +10,11 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from ..text import HAN
+from .json_text import is_still_thinking, without_thinking
 
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+CUT_SHORT = "it was cut short"
+FILTERED = "the provider's content filter blocked it"
+
 _MAX_TOKENS = 10**9
 _CUT_SHORT = re.compile("length|max.*tokens|context|error|abort|insufficient|timeout", re.IGNORECASE)
 
@@ -36,7 +39,7 @@ class Completion:
 
     @property
     def text(self) -> str:
-        return _THINKING.sub("", self.raw).strip()
+        return without_thinking(self.raw)
 
 
 def read_completion(body: str) -> Completion:
@@ -90,16 +93,31 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 def _text_and_problem(message: dict[str, Any], finish: object) -> tuple[str, str]:
     content = message.get("content")
     if isinstance(content, list):
-        content = "".join(text for part in content if isinstance(text := _at(part, "text"), str))
+        spoken = (part for part in content if _at(part, "type") not in ("thinking", "reasoning"))
+        content = "".join(text for part in spoken if isinstance(text := _at(part, "text"), str))
     text = content if isinstance(content, str) else ""
-    if message.get("refusal") or finish == "content_filter":
-        return str(message.get("refusal") or text), "the model refused"
-    is_still_thinking = text.lstrip().startswith("<think>") and "</think>" not in text
-    if is_still_thinking or (isinstance(finish, str) and _CUT_SHORT.search(finish)):
-        return text, "it was cut short"
+    if finish == "content_filter":
+        return text, FILTERED
+    if message.get("refusal"):
+        return str(message["refusal"]), "the model refused"
+    if is_still_thinking(text) or (isinstance(finish, str) and _CUT_SHORT.search(finish)):
+        return text, CUT_SHORT
     if calls := message.get("tool_calls") or message.get("function_call"):
         return text or json.dumps(calls), "it calls a tool, although none was offered"
-    return text, "" if text.strip() else "it is empty"
+    if without_thinking(text):
+        return text, ""
+    reasoning = message.get("reasoning_content") or message.get("reasoning")
+    if _is_json_object(reasoning):
+        # Under a schema the model cannot close its thinking, so some servers file the whole answer there.
+        return str(reasoning), ""
+    return text, CUT_SHORT if reasoning else "it is empty"
+
+
+def _is_json_object(text: Any) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (ValueError, TypeError, RecursionError):
+        return False
 
 
 def _at(data: Any, *path: str | int) -> Any:

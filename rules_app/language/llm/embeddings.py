@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from rules_app.engine import InvalidValue
 
-from .endpoints import Endpoint
+from .endpoints import EMBEDDINGS, Endpoint
+from .faults import fault_in
 
 
 def embed(endpoint: Endpoint, texts: Sequence[str], seconds: float) -> list[list[float]]:
@@ -14,9 +15,11 @@ def embed(endpoint: Endpoint, texts: Sequence[str], seconds: float) -> list[list
     from . import transport
 
     request = {"model": endpoint.model, "input": list(texts)}
-    response = transport.post(endpoint.base_url, endpoint.api_key, request, seconds, "/embeddings")
-    if response.status != 200:
-        raise InvalidValue(response.failure or f"answered with status {response.status}")
+    response = transport.post(
+        endpoint, request, min(seconds, endpoint.options.timeout or seconds), EMBEDDINGS
+    )
+    if fault := fault_in(response):
+        raise InvalidValue(endpoint.redact(fault.problem))
     try:
         rows = sorted(json.loads(response.body)["data"], key=lambda row: row.get("index", 0))
         vectors = [_unit(row["embedding"]) for row in rows]

@@ -5,6 +5,7 @@ This module is slow to import, so it is loaded when a model is first used.
 
 import asyncio
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -12,12 +13,24 @@ from typing import Any
 import httpx2
 import openai
 
-from rules_app.outbound import BROKEN_OFF, TOO_LATE, Loop, Unreadable, bound_body, pool
+from rules_app.outbound import (
+    BROKEN_OFF,
+    TOO_LATE,
+    Loop,
+    ProxiedTransport,
+    ProxyFailed,
+    Unreadable,
+    bound_body,
+)
+
+from .endpoints import CHAT, Endpoint
 
 MAX_BYTES = 1_000_000
 
-# `openai` adds an organisation, a project and other headers from the environment. Only these go out.
-_HEADERS = {"host", "accept", "authorization", "content-length", "content-type", "user-agent"}
+# `openai` adds a key, an organisation and other headers from the environment. Only these go out, with the
+# credentials of the endpoint that the current task is calling.
+_HEADERS = {"host", "accept", "content-length", "content-type", "user-agent"}
+_credentials: ContextVar[Mapping[str, str]] = ContextVar("credentials")
 
 
 @dataclass(frozen=True)
@@ -33,9 +46,12 @@ class Response:
 
 def _make_http() -> httpx2.AsyncClient:
     http = httpx2.AsyncClient(
-        timeout=None, limits=pool(), event_hooks={"request": [_strip_headers], "response": [_bound_body]}
+        timeout=None,
+        transport=ProxiedTransport(),
+        trust_env=False,
+        event_hooks={"request": [_set_headers], "response": [_bound_body]},
     )
-    _client(http, "", "")  # The first client imports much of `openai`, so do that outside any deadline.
+    _client(http, "")  # The first client imports much of `openai`, so do that outside any deadline.
     return http
 
 
@@ -43,23 +59,21 @@ _loop = Loop("models", _make_http)
 start = _loop.start
 
 
-def post(
-    base_url: str, api_key: str, request: dict[str, Any], seconds: float, path: str = "/chat/completions"
-) -> Response:
-    return _loop.run(lambda http: _post(http, base_url, api_key, request, seconds, path))
+def post(endpoint: Endpoint, request: dict[str, Any], seconds: float, operation: str = CHAT) -> Response:
+    return _loop.run(lambda http: _post(http, endpoint, request, seconds, operation))
 
 
 @lru_cache(maxsize=64)
-def _client(http: httpx2.AsyncClient, base_url: str, api_key: str) -> openai.AsyncOpenAI:
+def _client(http: httpx2.AsyncClient, base_url: str) -> openai.AsyncOpenAI:
     return openai.AsyncOpenAI(
-        base_url=base_url, api_key=api_key or "unused", max_retries=0, timeout=None, http_client=http
+        base_url=base_url, api_key="unused", max_retries=0, timeout=None, http_client=http
     )
 
 
-async def _strip_headers(request: httpx2.Request) -> None:
+async def _set_headers(request: httpx2.Request) -> None:
     for name in request.headers.keys() - _HEADERS:
         del request.headers[name]
-    request.headers["Accept-Encoding"] = "identity"
+    request.headers.update({"Accept-Encoding": "identity", **_credentials.get()})
 
 
 async def _bound_body(response: httpx2.Response) -> None:
@@ -67,25 +81,26 @@ async def _bound_body(response: httpx2.Response) -> None:
 
 
 async def _post(
-    http: httpx2.AsyncClient, base_url: str, api_key: str, request: dict[str, Any], seconds: float, path: str
+    http: httpx2.AsyncClient, endpoint: Endpoint, request: dict[str, Any], seconds: float, operation: str
 ) -> Response:
-    headers: dict[str, Any] = {"Authorization": f"Bearer {api_key}" if api_key else openai.omit}
     try:
+        _credentials.set(endpoint.credentials)
+        base_url, query = endpoint.address(operation)
         async with asyncio.timeout(seconds):
-            response = await _client(http, base_url, api_key).post(
-                path, body=request, cast_to=httpx2.Response, options={"headers": headers}
+            response = await _client(http, base_url).post(
+                operation, body=request, cast_to=httpx2.Response, options={"params": query}
             )
     except openai.APIStatusError as error:
         response = error.response
     except TimeoutError:
-        return Response(failure=TOO_LATE)
+        return Response(failure=f"{TOO_LATE} (timeout after {seconds:.1f} s)")
     except Exception as error:  # A bad URL or key can raise any exception, whose message may hold the key.
         return _failure(error.__cause__ if isinstance(error, openai.APIConnectionError) else error)
     return Response(response.status_code, response.content.decode(errors="replace"), response.headers)
 
 
 def _failure(error: BaseException | None) -> Response:
-    if isinstance(error, Unreadable):
+    if isinstance(error, Unreadable | ProxyFailed):
         return Response(failure=str(error))
     if isinstance(error, BROKEN_OFF):
         return Response(failure="broke off its answer", broke_off=True)

@@ -59,7 +59,7 @@ class Asker:
         self, instructions: str, data: object, properties: dict[str, Any], read: Callable[[dict[str, Any]], T]
     ) -> T:
         """Ask for a JSON object. `read` raises `engine.InvalidValue` if the answer is unusable."""
-        return self._ask(instructions, data, lambda text: read(_object(text)), strict_object(properties))
+        return self._ask(instructions, data, lambda text: read(read_object(text)), strict_object(properties))
 
     def _ask(self, instructions: str, data: object, read: Callable[[str], T], schema: Any) -> T:
         message = {"role": "user", "content": as_data(data)}
@@ -71,8 +71,3 @@ class Asker:
             raise Unanswered(outcome.failure)
         self.model = model.attempts[-1]["model"]
         return outcome.value
-
-
-def _object(text: str) -> dict[str, Any]:
-    """Parse the JSON object in an answer, ignoring any text around it."""
-    return read_object(text[text.find("{") : text.rfind("}") + 1])

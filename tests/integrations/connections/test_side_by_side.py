@@ -54,7 +54,7 @@ def test_many_model_calls_wait_at_once_and_lookups_go_on_meanwhile(remote):
         return words("Done.")
 
     with ModelServer(answer_when_released) as model, ThreadPoolExecutor(count) as threads:
-        calls = [threads.submit(transport.post, model.url, "", {}, 2 * PATIENCE) for _ in range(count)]
+        calls = [threads.submit(transport.post, model.endpoint(), {}, 2 * PATIENCE) for _ in range(count)]
         all_waiting.wait()
         status, still_waiting = gate.decide("use", {})["status"], sum(not call.done() for call in calls)
         released.set()
