@@ -40,7 +40,7 @@ def provider(request: PageRequest, provider_id: int | None = None) -> HttpRespon
             )
             is_tested = "test" in request.POST
             if is_tested and (failure := try_provider(stored)):
-                messages.error(request, f"Saved, but the test failed. {failure}.")
+                messages.warning(request, f"Saved, but the test failed. {failure}.")
                 return redirect("provider", stored.pk)
             messages.success(
                 request, f"Saved the provider {stored.name}." + " It answered the test." * is_tested
