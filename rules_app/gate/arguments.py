@@ -19,7 +19,29 @@ def naming_of(action: engine.Action, catalog: engine.Catalog) -> Data:
 
 def as_arguments(params: Data, naming: Data) -> Data:
     nulls = {name: None for name, how in naming.items() if how["if_null"] and name not in params}
-    return {naming[name]["as"] if name in naming else name: value for name, value in (params | nulls).items()}
+    named = {
+        naming[name]["as"] if name in naming else name: value for name, value in (params | nulls).items()
+    }
+    if isinstance(others := named.get(engine.OTHER_ARGUMENTS), dict):
+        del named[engine.OTHER_ARGUMENTS]
+        return named | {name: value for name, value in others.items() if name not in named}
+    return named
+
+
+def with_others_gathered(given: Data, fields: dict[str, str], catalog: engine.Catalog) -> Data:
+    """Gathers the arguments that a tool does not list into one, if it takes such arguments.
+
+    An argument that has a field's name is never gathered: the rules on that field would not see it.
+    """
+    if engine.OTHER_ARGUMENTS not in fields:
+        return given
+    listed = (fields.keys() | catalog.fields.keys()) - {
+        engine.OTHER_ARGUMENTS,
+        fields[engine.OTHER_ARGUMENTS],
+    }
+    others = {name: value for name, value in given.items() if name not in listed}
+    own = {name: value for name, value in given.items() if name in listed}
+    return own | {engine.OTHER_ARGUMENTS: others} if others else own
 
 
 def fields_by_argument(tool: str, catalog: engine.Catalog) -> dict[str, str]:

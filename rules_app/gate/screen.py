@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from rules_app import engine, language
 
-from .arguments import arguments_of, fields_by_argument, of_other_tools
+from .arguments import arguments_of, fields_by_argument, of_other_tools, with_others_gathered
 
 # How many of the customer's latest messages a request keeps, for an approver to read.
 MAX_SAID = 6
@@ -87,7 +89,7 @@ def under_field_names(proposal: Proposal, catalog: engine.Catalog) -> Proposal:
     """Mark a proposal as a tool call, and rename its arguments to their fields' names."""
     fields = fields_by_argument(proposal.intent, catalog)
     entities: dict[str, Any] = {}
-    for argument, value in proposal.entities.items():
+    for argument, value in with_others_gathered(proposal.entities, fields, catalog).items():
         name = fields.get(argument, argument)
         if entities.setdefault(name, value) != value:
             refusal = f"{engine.quote(name)} is given twice, with different values"
@@ -95,23 +97,34 @@ def under_field_names(proposal: Proposal, catalog: engine.Catalog) -> Proposal:
     return replace(proposal, entities=entities, is_call=True)
 
 
-def texts_in(messages: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
-    """The texts of the user's and of the tools' messages. What the assistant said is never evidence."""
-    said, shown = (
+def texts_in(messages: list[dict[str, Any]]) -> tuple[list[str], list[str], list[str]]:
+    """The texts of the user's, of the tools' and of the assistant's messages."""
+    said, shown, told = (
         [text_of(message.get("content")) for message in messages if message["role"] == role]
-        for role in ("user", "tool")
+        for role in ("user", "tool", "assistant")
     )
-    return said, shown
+    return said, shown, told
 
 
-def with_evidence(proposal: Proposal, catalog: engine.Catalog, said: list[str], shown: list[Any]) -> Proposal:
-    """Drop the user's values that are neither in what they `said` nor in the results they were `shown`."""
+def with_evidence(
+    proposal: Proposal,
+    catalog: engine.Catalog,
+    said: list[str],
+    shown: list[Any],
+    told: Sequence[str] = (),
+    now: datetime | None = None,
+) -> Proposal:
+    """Drop the user's values that are neither in what they `said` nor in the results they were `shown`.
+
+    What the assistant `told` them is no evidence, but may name a fee. `now` gives "tomorrow" its meaning.
+    """
     from_user = {
         n: v
         for n, v in proposal.entities.items()
         if n in catalog.fields and catalog.fields[n].source == "user"
     }
-    _, dropped = language.check_evidence(catalog, from_user, None, said, shown)
+    now = now and now.astimezone(ZoneInfo(catalog.settings.timezone))
+    _, dropped = language.check_evidence(catalog, from_user, None, said, shown, told=told, now=now)
     return replace(proposal, dropped=dropped, said=said)
 
 
@@ -141,7 +154,8 @@ def screen(proposal: Proposal, rulebook: engine.Rulebook) -> Proposal:
     """Refuse an unknown tool or argument, or another tool's argument, and resolve an alias.
 
     A tool may have an argument that is a `context` or `state` field, or a rule's constant. That is not
-    refused, and the engine ignores its value.
+    refused, and the engine ignores its value. A call that can only make a free read keeps the values that
+    had no evidence.
     """
     catalog = rulebook.catalog
     intent = catalog.aliases.get(proposal.intent, proposal.intent)
@@ -151,7 +165,16 @@ def screen(proposal: Proposal, rulebook: engine.Rulebook) -> Proposal:
     elif not refusal:
         refusal = _wrong_arguments(proposal, rulebook, intent)
     entities = {name: value for name, value in proposal.entities.items() if name in catalog.fields}
-    return replace(proposal, intent=engine.scrub(intent)[:200], entities=entities, refusal=refusal)
+    is_free = (
+        proposal.dropped
+        and proposal.is_call
+        and not refusal
+        and not rulebook.reads_for(intent).needs_evidence
+    )
+    dropped = {} if is_free else proposal.dropped
+    return replace(
+        proposal, intent=engine.scrub(intent)[:200], entities=entities, refusal=refusal, dropped=dropped
+    )
 
 
 def _wrong_arguments(proposal: Proposal, rulebook: engine.Rulebook, intent: str) -> str:

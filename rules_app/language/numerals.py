@@ -81,6 +81,11 @@ def spelt_in(text: str) -> Iterator[Decimal]:
             yield Decimal(f"{_chinese(run[1][:_MAX_LENGTH])}.{fraction}")
 
 
+def in_digits(text: str) -> str:
+    """A folded text with its English numbers rewritten in digits."""
+    return _ENGLISH_RUN.sub(lambda run: " ".join(f"{number:f}" for number in spelt_in(run[0])), text)
+
+
 def amounts_in(text: str) -> Iterator[Decimal]:
     """The numbers that have a currency, in a folded text."""
     return (abs(number) for found in MONEY.findall(text) for number in figures_in(found))

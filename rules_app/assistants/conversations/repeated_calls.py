@@ -136,7 +136,8 @@ def _blocks_a_repeat(request: Request) -> bool:
 def _same_requests(call: Call, proposal: Proposal) -> list[tuple[Request, Case]]:
     """The open and declined requests for the same call and customer, newest first."""
     key = conversation_key(call.agent.pk, call.conversation_id)
-    subject = rulebook_of(call.version).catalog.subject
+    catalog = rulebook_of(call.version).catalog
+    subject = catalog.subject
     requests = Request.objects.filter(agent=call.agent, conversation=key, run=call.run, status__in=RESUMABLE)
     wanted = _signature(call, proposal.intent, proposal.entities)
     found = [(request, Case.of(request)) for request in requests.order_by("-created_at")[:MAX_RESUMABLE]]
@@ -145,7 +146,7 @@ def _same_requests(call: Call, proposal: Proposal) -> list[tuple[Request, Case]]
         for request, case in found
         if [
             case.call.intent,
-            _canonical(case.call.entities),
+            _canonical_arguments(case.call.entities, catalog),
             _canonical(case.call.context.get(subject or "")),
             case.instruction.by_console,
         ]
@@ -154,14 +155,24 @@ def _same_requests(call: Call, proposal: Proposal) -> list[tuple[Request, Case]]
 
 
 def _signature(call: Call, intent: str, entities: dict[str, Any]) -> list[Any]:
-    customer = call.context.get(rulebook_of(call.version).catalog.subject or "")
-    return [intent, _canonical(entities), _canonical(customer), call.runner == "console"]
+    catalog = rulebook_of(call.version).catalog
+    customer = call.context.get(catalog.subject or "")
+    return [intent, _canonical_arguments(entities, catalog), _canonical(customer), call.runner == "console"]
+
+
+def _canonical_arguments(entities: dict[str, Any], catalog: engine.Catalog) -> dict[str, Any]:
+    """A null counts as left out, unless it would reach the tool."""
+    return {
+        name: _canonical(value)
+        for name, value in entities.items()
+        if value is not None or (name in catalog.fields and catalog.fields[name].nullable)
+    }
 
 
 def _canonical(value: Any) -> Any:
-    """A form in which 10 equals 10.0, and a null equals a missing value."""
+    """A form in which 10 equals 10.0."""
     if isinstance(value, dict):
-        return {name: _canonical(inner) for name, inner in value.items() if inner is not None}
+        return {name: _canonical(inner) for name, inner in value.items()}
     if isinstance(value, list):
         return [_canonical(inner) for inner in value]
     return value.as_integer_ratio() if type(value) in (int, Decimal) else value

@@ -1,6 +1,6 @@
 """The forms for submitting tool definitions, and for picking which tools to import."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django import forms
@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from rules_app import engine
+from rules_app.authoring.editor.forms.field import EVIDENCE, UNITS
 from rules_app.errors import Refused
 from rules_app.formats import tools
 from rules_app.integrations.connections.services import connections_for
@@ -20,6 +21,8 @@ MAX_PASTED = 500_000
 MAX_PICKED = 200
 # Up to this many new tools start out ticked.
 _FEW = 25
+# Beyond this many parts of arguments, evidence is changed in the fields' forms.
+_MOST_SLOTS = 1000
 
 
 class DefinitionsForm(forms.Form):
@@ -28,7 +31,7 @@ class DefinitionsForm(forms.Form):
         required=False,
         max_length=MAX_PASTED,
         widget=forms.Textarea({"rows": 10, "class": "code", "spellcheck": "false"}),
-        help_text="OpenAI tools or functions, an MCP tools/list result, or an OpenAPI 3 document.",
+        help_text="OpenAI or Anthropic tools, an MCP tools/list result, or an OpenAPI or Swagger document.",
     )
     definitions = RulebookFile(label="Or upload them", required=False, help_text="JSON or YAML, up to 10 MB.")
 
@@ -88,6 +91,16 @@ class Row:
     choice: forms.BoundField | None
 
 
+@dataclass(frozen=True)
+class EvidenceRow:
+    """An argument or a part of one, with the tools that take it. Only a number has a `unit`."""
+
+    label: str
+    evidence: forms.BoundField
+    unit: forms.BoundField | None
+    takers: list[Row] = field(default_factory=list)
+
+
 class PickForm(forms.Form):
     connection = forms.ChoiceField(
         label="Run them on the connection",
@@ -107,6 +120,38 @@ class PickForm(forms.Form):
         else:
             del self.fields["connection"]
         self.rows = [self._row(number, tool) for number, tool in enumerate(toolset.tools)]
+        self.slots: dict[tools.Slot, EvidenceRow] = {}
+        self.has_more_slots = False
+        for row in self.rows:
+            if row.pick is not None and not self.has_more_slots:
+                self._add_slots(row)
+
+    def _add_slots(self, row: Row) -> None:
+        for slot, (kind, need) in tools.needs_for(row.tool, self.document).items():
+            if slot not in self.slots:
+                if (number := len(self.slots)) == _MOST_SLOTS:
+                    self.has_more_slots = True
+                    return
+                evidence = self._menu(
+                    f"evidence-{number}", f"Evidence for {slot.label}", EVIDENCE, need.evidence
+                )
+                unit = None
+                if kind in ("integer", "number"):
+                    unit = self._menu(f"unit-{number}", f"Unit of {slot.label}", UNITS, need.unit)
+                self.slots[slot] = EvidenceRow(slot.label, evidence, unit)
+            self.slots[slot].takers.append(row)
+
+    def _menu(self, name: str, label: str, choices: list[tuple[str, str]], initial: str) -> forms.BoundField:
+        widget = forms.Select({"aria-label": label})
+        self.fields[name] = forms.ChoiceField(required=False, choices=choices, initial=initial, widget=widget)
+        return self[name]
+
+    @property
+    def needs(self) -> dict[tools.Slot, tools.Need]:
+        def chosen(menu: forms.BoundField | None) -> str:
+            return "plain" if menu is None else str(self.cleaned_data.get(menu.name) or menu.initial)
+
+        return {slot: tools.Need(chosen(row.evidence), chosen(row.unit)) for slot, row in self.slots.items()}
 
     def _row(self, number: int, tool: tools.Tool) -> Row:
         if tool.fault:
@@ -146,6 +191,8 @@ class PickForm(forms.Form):
             raise forms.ValidationError(f"Tick from 1 to {MAX_PICKED} tools.")
         if any(name.startswith("level-") for name in self.errors):
             raise forms.ValidationError("A level that you chose no longer exists. Choose again.")
+        if any(name.startswith(("evidence-", "unit-")) for name in self.errors):
+            raise forms.ValidationError("Choose each argument's evidence and unit from its menu.")
 
     def merged(self, base: engine.Rulebook) -> tools.Merged:
         levels = {
@@ -153,7 +200,11 @@ class PickForm(forms.Form):
         }
         try:
             return tools.merge(
-                base, [row.tool for row in self.picked], levels, self.cleaned_data.get("connection", "")
+                base,
+                [row.tool for row in self.picked],
+                levels,
+                self.cleaned_data.get("connection", ""),
+                self.needs,
             )
         except engine.InvalidRulebook as error:
             raise Refused("These tools do not fit the rulebook:", tuple(map(str, error.problems))) from None

@@ -1,12 +1,26 @@
-"""Imports tool definitions (OpenAI, MCP or OpenAPI) into a rulebook.
+"""Imports tool definitions (OpenAI, Anthropic, MCP, OpenAPI or Swagger) into a rulebook.
 
 `reader` finds a file's tools, using `schemas` and `shapes` for their arguments. `merge` adds them to a
-rulebook, and `fingerprints` shows what has changed since they were last imported.
+rulebook with the `evidence` that each argument needs, and `fingerprints` shows what has changed since they
+were last imported.
 """
 
+from .evidence import Need, Slot
 from .fingerprints import changes_in
-from .merge import Merged, action_for, merge
+from .merge import Merged, action_for, merge, needs_for
 from .reader import MAX_BYTES, read_tools
 from .tool import Tool, Toolset
 
-__all__ = ["MAX_BYTES", "Merged", "Tool", "Toolset", "action_for", "changes_in", "merge", "read_tools"]
+__all__ = [
+    "MAX_BYTES",
+    "Merged",
+    "Need",
+    "Slot",
+    "Tool",
+    "Toolset",
+    "action_for",
+    "changes_in",
+    "merge",
+    "needs_for",
+    "read_tools",
+]

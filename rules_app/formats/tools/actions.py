@@ -8,6 +8,7 @@ from urllib.parse import quote as percent_encode
 from rules_app import engine
 from rules_app.engine import quote
 
+from .evidence import keep_needs, proposed
 from .fields import add_field, identifier, is_used, sent_by, shared_field
 from .fingerprints import ENDPOINT, SHAPE_KEYS, as_stored, prints_of, shape_print, stored_prints
 from .tool import VALUE, Argument, Data, Tool
@@ -108,9 +109,10 @@ class Binding:
         """Changes a field to the argument's new type. Returns the reason if that cannot be done."""
         fields = self.document["fields"]
         old = fields[field]
-        settings = {key: value for key, value in old.items() if key not in SHAPE_KEYS}
+        settings = {key: value for key, value in old.items() if key not in (*SHAPE_KEYS, "unit", "evidence")}
         if not self.is_shared(argument, field):
-            fields[field] = argument.spec | settings
+            fields[field] = proposed(argument) | settings
+            keep_needs(old, fields[field])
             try:
                 if self.batch.check_each_change:
                     engine.build(self.document)
@@ -123,6 +125,7 @@ class Binding:
             return f"other tools share its field, {quote(field)}, and rules or expressions read it"
         settings.pop("formerly", None)
         own = add_field(self.tool, argument, self.document, settings)
+        keep_needs(old, fields[own])
         self.action |= engine.rename({"actions": {self.name: self.action}}, "fields", field, own)["actions"][
             self.name
         ]
@@ -178,7 +181,10 @@ class Binding:
     def set_endpoint(self, connection: str) -> None:
         endpoint, sent = self.tool.endpoint, self.sent
         assert endpoint
-        query = "&".join(f"{percent_encode(name, safe='')}={{{name}}}" for name in endpoint.query)
+        query = "&".join(
+            f"{percent_encode(endpoint.renamed.get(name, name), safe='')}={{{name}}}"
+            for name in endpoint.query
+        )
         path = endpoint.path + ("&" if "?" in endpoint.path else "?") * bool(query) + query
         path = re.sub(r"\{([^{}]+)\}", lambda found: f"{{{sent.get(found[1], found[1])}}}", path)
         run, obstacle = {"connection": connection, endpoint.method: path}, endpoint.obstacle

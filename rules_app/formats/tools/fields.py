@@ -6,6 +6,7 @@ from itertools import count
 
 from rules_app import engine
 
+from .evidence import in_cents, proposed
 from .fingerprints import print_of, shape_print, stored_prints
 from .tool import Argument, Data, Tool
 
@@ -15,7 +16,6 @@ _RESERVED = re.compile(
     "|if|import|let|loop|package|namespace|return|var|void|while|cel|math|lists|strings|optional|type|int|uint"
     "|double|bool|string|bytes|list|map|dyn|null_type|google|[0-9].*|"
 )
-_PAGING = re.compile(r"limit|offset|page|cursor|per_?page|page_?(size|token)|max_?results", re.IGNORECASE)
 _UNUSED_NAME = "no_field_has_this_name"
 
 
@@ -41,17 +41,18 @@ def sent_by(action: Data, document: Data) -> dict[str, str]:
 
 def shared_field(argument: Argument, document: Data) -> str | None:
     """Returns an existing field for this argument, so that one rule can cover several tools."""
-    now = print_of(argument)
-    for name, field in document["fields"].items():
-        if field.get("argument") == argument.name and shape_print(field) == now.shape:
+    now, fields, cents = print_of(argument), document["fields"], in_cents(proposed(argument))
+    for name, field in fields.items():
+        is_namesake = field.get("argument") == argument.name
+        if is_namesake and shape_print(field) == now.shape and in_cents(field) == cents:
             return str(name)
         if name == argument.name and "argument" not in field and _is_compatible(field, argument):
             return str(name)
     for action in document["actions"].values():
-        if stored_prints(action).get(argument.name) == now and (
-            name := sent_by(action, document).get(argument.name)
-        ):
-            return name
+        if stored_prints(action).get(argument.name) == now:
+            name = sent_by(action, document).get(argument.name)
+            if name in fields and in_cents(fields[name]) == cents:
+                return name
     return None
 
 
@@ -59,7 +60,9 @@ def _is_compatible(field: Data, argument: Argument) -> bool:
     """Whether an existing field accepts only values that the tool does. A state field never does."""
     spec = argument.spec
     if field["from"] == "context" and not field.get("optional"):
-        spec = {key: value for key, value in spec.items() if key not in ("optional", "sends_null")}
+        spec = {
+            key: value for key, value in spec.items() if key not in ("optional", "sends_null", "nullable")
+        }
     if spec["type"] == "string" and "pattern" not in spec and field["type"] in ("string", "enum"):
         spec = spec | {key: field[key] for key in ("type", "values", "pattern") if key in field}
     return bool(field["from"] != "state" and shape_print(field) == shape_print(spec))
@@ -68,26 +71,17 @@ def _is_compatible(field: Data, argument: Argument) -> bool:
 def add_field(tool: Tool, argument: Argument, document: Data, settings: Data | None = None) -> str:
     """Adds a field and returns its name. A taken or reserved name gets the tool's name as a prefix."""
     taken = names_in(document["fields"]) | document.get("lookups", {}).keys()
-    name = identifier(argument.name)
+    name = "other_arguments" if argument.name == engine.OTHER_ARGUMENTS else identifier(argument.name)
     if not argument.name.isascii() and argument.name.isalnum() and not argument.shape.limits:
         name = argument.name[:45]
     owner = identifier(tool.name) or "tool"
     if (name in taken and name not in owner) or _RESERVED.fullmatch(name):
         name = f"{owner}_{name or 'argument'}"
     name = free_name(f"_{name}" if name[0].isdigit() else name, taken)
-    # The model may pick a choice or a page size. Any other value must come from the conversation.
-    needs_no_evidence = argument.spec.get("items", argument.spec)["type"] in (
-        "boolean",
-        "enum",
-    ) or _PAGING.fullmatch(argument.name)
-    defaults = {
-        "from": "user",
-        "evidence": "none" if needs_no_evidence else "shown",
-        "sensitive": argument.shape.secret,
-    }
-    if name != argument.name:
+    defaults: Data = {"from": "user", "sensitive": argument.shape.secret}
+    if name != argument.name and argument.name != engine.OTHER_ARGUMENTS:
         defaults["ask"] = f"Could you tell me the {argument.name.replace('_', ' ')}?"
-    document["fields"][name] = defaults | argument.spec | (settings or {}) | {"argument": argument.name}
+    document["fields"][name] = defaults | proposed(argument) | (settings or {}) | {"argument": argument.name}
     return name
 
 

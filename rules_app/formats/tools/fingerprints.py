@@ -10,7 +10,18 @@ from rules_app.engine import dump_json, quote
 
 from .tool import Argument, Data, Tool
 
-SHAPE_KEYS = ("type", "values", "pattern", "optional", "sends_null", "items", "properties")
+SHAPE_KEYS = (
+    "type",
+    "values",
+    "pattern",
+    "optional",
+    "sends_null",
+    "nullable",
+    "items",
+    "properties",
+    "open",
+    "alternatives",
+)
 
 # The key of the endpoint's fingerprint. No argument has an empty name.
 ENDPOINT = ""
@@ -76,8 +87,8 @@ def _type_keys(spec: Data) -> Data:
         bare["values"] = sorted(spec["values"])
     if "items" in spec:
         bare["items"] = _type_keys(spec["items"])
-    if "properties" in spec:
-        bare["properties"] = {name: _type_keys(part) for name, part in spec["properties"].items()}
+    for key in spec.keys() & {"properties", "alternatives"}:
+        bare[key] = {name: _type_keys(part) for name, part in spec[key].items()}
     return bare
 
 

@@ -4,12 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from hashlib import sha256
 from itertools import count
 
 from rules_app import engine
 
 from .actions import Binding, Import
-from .fields import free_name, identifier, names_in
+from .evidence import Need, Slot, needs_of, proposed, set_need, slots_of
+from .fields import free_name, identifier, names_in, sent_by, shared_field
 from .fingerprints import changes_in
 from .tool import Data, Tool
 
@@ -28,20 +30,37 @@ def action_for(tool: Tool, document: Data) -> str | None:
     return max(found, key=lambda name: "imported" in document["actions"][name], default=None)
 
 
+def needs_for(tool: Tool, document: Data) -> dict[Slot, tuple[str, Need]]:
+    """The type of each slot of a tool, and what it needs: as its field has it, or else as proposed.
+
+    An argument that does not come from the model has no slots.
+    """
+    sent = sent_by(document["actions"].get(action_for(tool, document), {}), document)
+    found = {}
+    for argument in tool.arguments:
+        field = document["fields"].get(sent.get(argument.name) or shared_field(argument, document))
+        if field is None or field["from"] == "user":
+            needs = needs_of(proposed(argument)) | (needs_of(field) if field else {})
+            found |= {slot: (part["type"], needs[slot.path]) for slot, part in slots_of(argument).items()}
+    return found
+
+
 def merge(
     base: engine.Rulebook,
     tools: Sequence[Tool],
     levels: Mapping[str, str] | None = None,
     connection: str = "",
+    needs: Mapping[Slot, Need] | None = None,
 ) -> Merged:
     """Returns the base with the tools added or updated. Raises `engine.InvalidRulebook`.
 
-    `levels` has the levels that the user chose for new tools, by tool name.
+    `levels` has the levels that the user chose for new tools, by tool name. `needs` has the evidence that
+    they chose, in place of what `needs_for` gives.
     """
     try:
-        return _merge(base, tools, levels or {}, connection, check_each_change=False)
+        return _merge(base, tools, levels or {}, connection, needs or {}, check_each_change=False)
     except engine.InvalidRulebook:
-        return _merge(base, tools, levels or {}, connection, check_each_change=True)
+        return _merge(base, tools, levels or {}, connection, needs or {}, check_each_change=True)
 
 
 def _merge(
@@ -49,6 +68,7 @@ def _merge(
     tools: Sequence[Tool],
     levels: Mapping[str, str],
     connection: str,
+    needs: Mapping[Slot, Need],
     *,
     check_each_change: bool,
 ) -> Merged:
@@ -69,9 +89,17 @@ def _merge(
             tool_notes.append(f"Changed: {'; '.join(changes)}.")
         binding = Binding(tool, name, batch)
         binding.update(connection)
+        _set_needs(tool, binding.sent, document, needs)
         tool_notes += binding.notes + (tool.all_notes if binding.before != binding.after else [])
         notes += (f"{tool.name}: {note}" for note in tool_notes)
     return Merged(engine.build(document), notes)
+
+
+def _set_needs(tool: Tool, sent: Mapping[str, str], document: Data, needs: Mapping[Slot, Need]) -> None:
+    for slot in (slot for argument in tool.arguments for slot in slots_of(argument) if slot in needs):
+        field = document["fields"].get(sent.get(slot.argument))
+        if field and field["from"] == "user" and slot.path in needs_of(field):
+            set_need(field, slot.path, needs[slot])
 
 
 def _add_action(tool: Tool, document: Data, level: str) -> str:
@@ -83,6 +111,7 @@ def _add_action(tool: Tool, document: Data, level: str) -> str:
         "description": tool.description,
         "level": level or _strictest(document["levels"]),
         "tool": tool.name,
+        "free_reads": True,
     }
     return name
 
@@ -103,7 +132,11 @@ def _add_intent_and_rule(tool: Tool, action: str, document: Data, base: engine.R
     The rule goes after every rule that could stop the call, but before one that matches everything.
     """
     intent, rules = base.catalog.aliases.get(tool.name, tool.name), document["rules"]
-    document["intents"].setdefault(intent, {"description": tool.description})
+    aliases = {}
+    if len(intent) > engine.MAX_NAME_LENGTH:
+        aliases = {"aliases": [intent]}
+        intent = f"{intent[:60]}_{sha256(intent.encode()).hexdigest()[:6]}"
+    document["intents"].setdefault(intent, {"description": tool.description, **aliases})
     if intent in base.intent_names:
         return [f"Its intent already has rules, so none was added. Use {action} in one."]
     ids = {rule["id"] for rule in rules}

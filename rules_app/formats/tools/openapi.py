@@ -1,4 +1,4 @@
-"""Reads the operations of an OpenAPI 3 document as tools. `servers` and `security` are never read."""
+"""Reads the operations of OpenAPI 3 or Swagger 2 as tools. `servers` and `security` are never read."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,13 @@ from dataclasses import replace
 
 from rules_app.engine import HTTP_METHODS, InvalidValue, quote
 
+from .fields import free_name
 from .schemas import Schemas, member, natural
 from .shapes import argument_of, arguments_of, words_of
+from .swagger import as_openapi_3
 from .tool import Argument, Data, Endpoint, Tool
+
+_UNDECLARED: Data = {"schema": {"type": "string"}}
 
 
 def operations(document: Data, schemas: Schemas) -> Iterator[tuple[Tool, Data]]:
@@ -41,10 +45,12 @@ def operations(document: Data, schemas: Schemas) -> Iterator[tuple[Tool, Data]]:
 def fill_operation(schemas: Schemas, tool: Tool, operation: Data) -> None:
     """Sets a tool's arguments from the path, query and body, as one flat set like agent toolkits'."""
     assert tool.endpoint
-    placed = _parameters(tool, operation, schemas)
+    if isinstance(schemas.root, dict) and "openapi" not in schemas.root:
+        operation = as_openapi_3(operation, schemas.root, schemas)
+    placed, renamed = _parameters(tool, operation, schemas)
     obstacles: list[str] = []
     arguments = {name: argument for name, (_, argument) in placed.items()}
-    query = [argument for place, argument in placed.values() if place == "query"]
+    query = [argument for name, (place, argument) in placed.items() if place == "query" or name in renamed]
     is_get = tool.endpoint.method == "get"
     for argument in _body(tool, operation, schemas, obstacles):
         if argument.name not in placed:
@@ -61,35 +67,46 @@ def fill_operation(schemas: Schemas, tool: Tool, operation: Data) -> None:
     obstacles += (
         f"{quote(parameter.name)} is an optional query parameter"
         for parameter in query
-        if not (is_get or parameter.required)
+        if not (parameter.required or (is_get and parameter.name not in renamed))
     )
     tool.arguments = list(arguments.values())
-    written = () if is_get else tuple(argument.name for argument in query)
-    tool.endpoint = replace(tool.endpoint, query=written, obstacle=next(iter(obstacles), ""))
+    written = tuple(argument.name for argument in query if argument.name in renamed or not is_get)
+    tool.endpoint = replace(tool.endpoint, query=written, obstacle=next(iter(obstacles), ""), renamed=renamed)
 
 
-def _parameters(tool: Tool, operation: Data, schemas: Schemas) -> dict[str, tuple[str, Argument]]:
-    """Returns each parameter's location and argument. An operation's parameter overrides its path's."""
+def _parameters(
+    tool: Tool, operation: Data, schemas: Schemas
+) -> tuple[dict[str, tuple[str, Argument]], dict[str, str]]:
+    """Returns each parameter's location and argument. An operation's parameter overrides its path's.
+
+    It also returns, for each name that is in both the path and the query, the argument that the query gets.
+    """
     assert tool.endpoint
     in_path = re.findall(r"\{([^{}]+)\}", tool.endpoint.path)
-    declared: dict[tuple[str, str], Data] = {
-        ("path", name): {"schema": {"type": "string"}} for name in in_path
-    }
+    declared: dict[tuple[str, str], Data] = {("path", name): _UNDECLARED for name in in_path}
     for parameter in map(schemas.follow, operation["parameters"]):
         declared[str(parameter.get("in")), words_of(parameter.get("name"))] = parameter
     placed: dict[str, tuple[str, Argument]] = {}
+    renamed: dict[str, str] = {}
     for (place, name), parameter in declared.items():
         if place not in ("path", "query"):
             tool.notes.append(f"{quote(name)} is a {place[:20]} parameter, and is left out.")
-        elif name in placed:
-            raise InvalidValue(f"{quote(name)} is in both its path and its query")
         elif place == "query" or name in in_path:
+            if name in placed and declared["path", name] is _UNDECLARED:
+                place, renamed[name] = "path", name
+                tool.notes.append(f"{quote(name)} is one argument, sent in both the path and the query.")
+            elif name in placed:
+                own = free_name(f"{name}_query", {other for _, other in declared})
+                tool.notes.append(
+                    f"{quote(name)} is in its path too, so the query's is the argument {quote(own)}."
+                )
+                renamed[own], name = name, own
             media = next(iter(member(parameter, "content", dict).values()), parameter)
             schema = {"description": parameter.get("description"), "allOf": [member(media, "schema", dict)]}
             required = place == "path" or natural(parameter.get("required")) is True
             described = {key: value for key, value in schema.items() if value}
             placed[name] = place, argument_of(schemas, name, described, required=required)
-    return placed
+    return placed, renamed
 
 
 def _body(tool: Tool, operation: Data, schemas: Schemas, obstacles: list[str]) -> list[Argument]:

@@ -18,6 +18,7 @@ MAX_BYTES = 10_000_000
 MAX_TOOLS = 2000
 
 _SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema")
+_KINDS = {"inputSchema": "MCP", "input_schema": "Anthropic"}
 _FENCE = re.compile(r"\A```\w*\s*\n(.*)\n\s*```\Z", re.DOTALL)
 # .NET writes the largest double for "no bound", and it has more digits than a number here may.
 _NO_BOUND = re.compile(r"""(m(?:ax|in)imum["']?:\s*)-?1\.79769\d*e\+?308""", re.IGNORECASE)
@@ -46,8 +47,8 @@ def _parse(text: str) -> Any:
 
 def _from_openapi(document: Data, budget: Budget) -> Toolset:
     version = str(document.get("openapi", document.get("swagger")))
-    if not version.startswith("3"):
-        raise InvalidValue(f"it is OpenAPI {quote(version)}; convert it to 3.0 or 3.1")
+    if not version.startswith("3" if "openapi" in document else "2"):
+        raise InvalidValue(f"it is of version {quote(version)}; convert it to OpenAPI 3 or Swagger 2")
     schemas = Schemas(document, budget)
     tools = _with_arguments(operations(document, schemas), partial(fill_operation, schemas), budget)
     return Toolset("OpenAPI", tools)
@@ -61,12 +62,14 @@ def _from_list(document: Any, budget: Budget) -> Toolset:
     listed, notes = document, []
     if isinstance(document, dict):
         is_one = "function" in document or any(key in document for key in _SCHEMA_KEYS)
+        is_one |= document.get("type") == "namespace"
         listed = (
             [document] if is_one else member(document, "tools", list) + member(document, "functions", list)
         )
         notes += ["The server has more tools. Import its next page too."] * bool(document.get("nextCursor"))
     if not isinstance(listed, list) or not all(isinstance(entry, dict) for entry in listed):
         listed = []
+    listed = [inner for entry in listed for inner in _without_namespace(entry)]
 
     def fill(tool: Tool, definition: Data) -> None:
         schema = next((definition[key] for key in _SCHEMA_KEYS if key in definition), None)
@@ -75,7 +78,20 @@ def _from_list(document: Any, budget: Budget) -> Toolset:
     tools = _with_arguments(
         (_function(entry, number) for number, entry in enumerate(listed, 1)), fill, budget
     )
-    return Toolset("MCP" if any("inputSchema" in entry for entry in listed) else "OpenAI", tools, notes)
+    kinds = (kind for key, kind in _KINDS.items() if any(key in entry for entry in listed))
+    return Toolset(next(kinds, "OpenAI"), tools, notes)
+
+
+def _without_namespace(entry: Data) -> list[Data]:
+    """The functions of a Responses `namespace`, named as the gate names their calls: `crm.get_customer`."""
+    if entry.get("type") != "namespace":
+        return [entry]
+    if not (space := words_of(entry.get("name"))):
+        raise InvalidValue("a `namespace` has no `name`")
+    inside = (inner for inner in member(entry, "tools", list) if isinstance(inner, dict))
+    return [
+        one | {"name": f"{space}.{name}"} if (name := words_of(one.get("name"))) else one for one in inside
+    ]
 
 
 def _function(entry: Data, number: int) -> tuple[Tool, Data]:
@@ -104,7 +120,7 @@ def _with_arguments(
     pairs, names = list(islice(found, MAX_TOOLS + 1)), set()
     if not pairs:
         raise InvalidValue(
-            "it holds no tools; give OpenAI tools, an MCP `tools/list` result or an OpenAPI 3 document"
+            "it holds no tools; give a list of tools, an MCP `tools/list` result or an OpenAPI document"
         )
     if len(pairs) > MAX_TOOLS:
         raise InvalidValue(f"it holds more than {MAX_TOOLS:,} tools; split it")
@@ -114,7 +130,7 @@ def _with_arguments(
             if tool.name in names:
                 raise InvalidValue("an earlier tool has the same name")
             if not tool.fault:
-                names.add(engine.check_name(tool.name))
+                names.add(engine.check_name(tool.name, engine.MAX_ALIAS_LENGTH))
                 fill(tool, definition)
         except InvalidValue as error:
             tool.fault = str(error)

@@ -1,5 +1,6 @@
 """Flattens one level of a JSON Schema, by following its references and merging its combinations."""
 
+from decimal import Decimal
 from functools import reduce
 from typing import Any
 from urllib.parse import unquote
@@ -14,6 +15,8 @@ MAX_PARTS_IN_FILE = 150_000
 
 # The key under which a flattened schema keeps its notes. It is not a string, so no real key can equal it.
 NOTES: Any = ("notes",)
+# The key under which a schema with several types keeps the schema for each.
+BY_TYPE: Any = ("by type",)
 
 _LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 _UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
@@ -117,7 +120,8 @@ def _normalized(node: Data) -> Data:
         for kind in (declared if isinstance(declared, list) else [declared])
     ]
     values = member(schema, "enum", list)
-    schema["nullable"] = natural(node.get("nullable")) is True or "null" in types or None in values
+    is_marked = any(natural(node.get(key)) is True for key in ("nullable", "x-nullable"))
+    schema["nullable"] = is_marked or "null" in types or None in values
     if types:
         schema["type"] = [kind for kind in types if kind != "null"]
     if "enum" in schema:
@@ -152,6 +156,8 @@ def _all_of(first: Data, second: Data) -> Data:
             merged[key] = (
                 left | right | {n: {"allOf": [left[n], right[n]]} for n in left.keys() & right.keys()}
             )
+        elif key == "additionalProperties":
+            merged[key] = False if natural(left) is False or natural(right) is False else left
         elif key == "items":
             merged[key] = {"allOf": [left, right]}
         elif key == "type":
@@ -170,6 +176,35 @@ def _all_of(first: Data, second: Data) -> Data:
     return merged | {NOTES: notes}
 
 
+def kinds_of(schema: Data) -> list[str]:
+    """The types that a flattened schema declares, or else implies. With none, it takes any value."""
+    kinds = schema.get("type")
+    if kinds is None:
+        names = {bool: "boolean", int: "integer", Decimal: "number", list: "array", dict: "object"}
+        of_values = [names.get(type(natural(value)), "string") for value in schema.get("enum", ())]
+        implied = {"properties": "object", "additionalProperties": "object", "items": "array"}
+        kinds = of_values or [implied[key] for key in implied if key in schema][:1]
+    return [kind for kind in dict.fromkeys(kinds) if kind != "integer" or "number" not in kinds]
+
+
+def takes_null(schema: Data) -> bool:
+    return bool(schema.get("nullable")) or not (kinds_of(schema) or "enum" in schema)
+
+
+def narrowed(schema: Data, kind: str) -> Data:
+    """What a schema says of values of one type."""
+    own = {key: value for key, value in schema.items() if key not in (BY_TYPE, NOTES)} | {"type": [kind]}
+    if "enum" in schema:
+        own["enum"] = [value for value in schema["enum"] if _within(*kinds_of({"enum": [value]}), [kind])]
+    return _all_of(own, schema[BY_TYPE][kind]) if kind in schema.get(BY_TYPE, ()) else own
+
+
+def is_open(schema: Data) -> bool:
+    """Whether an object says that it takes properties which it does not list."""
+    keys = ("additionalProperties", "unevaluatedProperties", "patternProperties")
+    return any(natural(schema.get(key, False)) is not False for key in keys)
+
+
 def _within(kind: str, kinds: list[str]) -> bool:
     return kind in kinds or (kind == "integer" and "number" in kinds)
 
@@ -180,19 +215,33 @@ def _any_of(branches: list[Data]) -> Data:
     nullable = {"nullable": any(branch.get("nullable") for branch in branches)}
     if len(real) <= 1:
         return (real[0] if real else {"type": []}) | nullable
-    kinds = list(dict.fromkeys(kind for branch in real for kind in branch.get("type", ())))
-    if all("enum" in branch for branch in real):
-        typed = {"type": kinds} if kinds else {}
-        return {"enum": [value for branch in real for value in branch["enum"]], **typed, **nullable}
-    unchecked = {NOTES: ["which of its alternatives it fits is not checked"], **nullable}
-    if kinds in ([], ["object"]) and any(branch.get("properties") for branch in real):
-        return _any_object(real) | unchecked
-    if len(kinds) <= 1 or set(kinds) == {"integer", "number"}:
-        is_plain = all(branch.keys() <= {"type", "nullable", "required", "description"} for branch in real)
-        return ({"type": kinds} if kinds else {}) | (nullable if is_plain and kinds else unchecked)
-    first = next(branch for branch in real if branch.get("type"))
-    note = f"it may be {' or '.join(kinds)}, but only {first['type'][0]} is accepted"
-    return first | nullable | {NOTES: [*first.get(NOTES, ()), note]}
+    unchecked = {NOTES: ["which of its alternatives it fits is not checked"]}
+    if not all(map(kinds_of, real)):
+        return unchecked | {"nullable": any(takes_null(branch) for branch in branches)}
+    kinds = kinds_of({"type": [kind for branch in real for kind in kinds_of(branch)]})
+    by_type = {}
+    for kind in kinds:
+        own = [narrowed(one, its) for one in real for its in kinds_of(one) if _within(its, [kind])]
+        by_type[kind] = _of_one_type(own, kind, unchecked) | {"type": [kind], "nullable": False}
+    return (by_type[kinds[0]] if len(kinds) == 1 else {"type": kinds, BY_TYPE: by_type}) | nullable
+
+
+def _of_one_type(branches: list[Data], kind: str, unchecked: Data) -> Data:
+    """One schema that allows whatever any of the branches does."""
+    if len(branches) == 1:
+        return branches[0]
+    if all("enum" in branch for branch in branches):
+        return {"enum": [value for branch in branches for value in branch["enum"]]}
+    if kind == "object":
+        return _any_object(branches) | unchecked
+    if kind == "array" and all(_has_one_item_type(branch) for branch in branches):
+        return {"items": {"anyOf": [branch["items"] for branch in branches]}} | unchecked
+    is_plain = any(branch.keys() <= {"type", "nullable", "required", "description"} for branch in branches)
+    return {} if is_plain else unchecked
+
+
+def _has_one_item_type(schema: Data) -> bool:
+    return isinstance(schema.get("items"), dict) and "prefixItems" not in schema
 
 
 def _any_object(branches: list[Data]) -> Data:
@@ -201,6 +250,19 @@ def _any_object(branches: list[Data]) -> Data:
     for branch in branches:
         for name, schema in branch.get("properties", {}).items():
             choices.setdefault(name, []).append(schema)
+    free = [
+        branch
+        for branch in branches
+        if is_open(branch) or not (branch.get("properties") or "additionalProperties" in branch)
+    ]
+    for branch in branches:
+        unlisted = (list(choices) if branch in free else []) + branch.get("required", [])
+        for name in (name for name in unlisted if name not in branch.get("properties", {})):
+            choices.setdefault(name, []).append({})
     required = set.intersection(*(set(branch.get("required", ())) for branch in branches))
     properties = {name: {"anyOf": found} if found[1:] else found[0] for name, found in choices.items()}
-    return {"type": ["object"], "properties": properties, "required": sorted(required)}
+    return {
+        "properties": properties,
+        "required": sorted(required),
+        **({"additionalProperties": True} if free else {}),
+    }

@@ -9,9 +9,9 @@ from typing import Any
 
 from audit_app.recording.personal import names_a_secret
 from rules_app import engine
-from rules_app.engine import InvalidValue, check_name, dump_json, quote
+from rules_app.engine import OTHER_ARGUMENTS, InvalidValue, check_name, dump_json, quote
 
-from .schemas import NOTES, Schemas, natural
+from .schemas import NOTES, Schemas, is_open, kinds_of, narrowed, natural, takes_null
 from .tool import VALUE, Argument, Data, Limit, Shape
 
 MAX_DEPTH = 12
@@ -54,15 +54,17 @@ def words_of(value: object) -> str:
 def arguments_of(schemas: Schemas, node: object, notes: list[str]) -> list[Argument]:
     """Returns a tool's arguments: the properties of its input schema."""
     schema = schemas.flat(node)
+    if "object" in schema.get("type", ()):
+        schema = narrowed(schema, "object") | {NOTES: schema.get(NOTES, ())}
     if schema.get("type", ["object"]) != ["object"]:
         raise InvalidValue(
             f"its input must be of type `object`, not {quote(', '.join(schema['type']) or None)}"
         )
     remarks = [*schema.get(NOTES, ()), *_unchecked(schema)]
-    if _is_open(schema):
-        remarks.append("arguments that it does not list are refused")
+    others = [Argument(OTHER_ARGUMENTS, Shape({"type": "object"}), required=False)] * is_open(schema)
+    remarks += ["it takes arguments that it does not list, whose types are not checked"] * bool(others)
     notes += (f"Its input: {remark}." for remark in remarks)
-    return _properties(schemas, schema, "", ())
+    return _properties(schemas, schema, "", ()) + others
 
 
 def argument_of(schemas: Schemas, name: str, node: object, *, required: bool) -> Argument:
@@ -87,8 +89,6 @@ def _argument(
     place = f"{path}.{name}" if path else name
     shape = _shape(schemas, node, place, inside)
     shape.secret |= bool(_SECRET.search(name) or names_a_secret(name)) and shape.spec["type"] != "boolean"
-    if not path and shape.nullable and not required:
-        shape.notes.append(f"{quote(place)}: a null is left out, not sent.")
     return Argument(check_name(name), shape, required)
 
 
@@ -96,21 +96,17 @@ def _shape(schemas: Schemas, node: object, path: str, inside: tuple[object, ...]
     if len(inside) > 2 * MAX_DEPTH:
         raise InvalidValue(f"{quote(path)} is nested more than {MAX_DEPTH} levels deep")
     schema = schemas.flat(node)
-    remarks = [*schema.get(NOTES, ()), *_unchecked(schema)]
-    kind = _kind(schema, path, remarks)
-    is_secret = schema.get("format") == "password" or _is_set(schema, "writeOnly")
-    shape = Shape({"type": kind}, bool(schema.get("nullable")), is_secret)
-    # A schema is recursive if the same node, or the same properties, come up again inside it.
-    identities = (id(node), tuple(map(id, schema.get("properties", {}).values())) or object())
-    if kind in ("list", "object") and any(mark in inside for mark in identities):
-        remarks.append("it holds itself, so what is inside it is not checked")
-    elif kind == "object":
-        _fill_object(schemas, schema, shape, path, (*inside, *identities), remarks)
-    elif kind == "list":
-        _fill_list(schemas, schema, shape, path, (*inside, *identities), remarks)
-    elif kind == "string":
-        shape.spec = _text(schema, remarks)
-    shape.limits += _limits(schema, shape.spec["type"], path, remarks)
+    remarks = list(schema.get(NOTES, ()))
+    for kind in (kinds := kinds_of(schema)):
+        if kind not in _TYPES:
+            raise InvalidValue(f"{quote(path)}: {engine.unknown('type', kind, _TYPES)}")
+    by_type = [narrowed(schema, kind) for kind in kinds]
+    # An `enum` may rule out some of the types that are declared beside it.
+    by_type = [one for one in by_type if one.get("enum") != []] or by_type
+    shapes = [_typed_shape(schemas, one, node, path, inside, remarks) for one in by_type]
+    shape = shapes[0] if len(shapes) == 1 else _either(shapes, remarks)
+    shape.nullable = takes_null(schema)
+    shape.secret |= schema.get("format") == "password" or _is_set(schema, "writeOnly")
     about = [words_of(schema.get("description"))]
     if schema.get("default") is not None:
         default = dump_json(natural(schema["default"]))[:100]
@@ -122,27 +118,38 @@ def _shape(schemas: Schemas, node: object, path: str, inside: tuple[object, ...]
     return shape
 
 
-def _kind(schema: Data, path: str, remarks: list[str]) -> str:
-    kinds = schema.get("type")
-    if kinds is None:
-        values = [natural(value) for value in schema.get("enum", ())]
-        implied = {"properties": "object", "additionalProperties": "object", "items": "array"}
-        by_keys = [implied[key] for key in implied if key in schema]
-        kinds = [*dict.fromkeys(map(_kind_of, values))] or by_keys[:1]
-    if "number" in kinds:
-        kinds = [kind for kind in kinds if kind != "integer"]
-    for kind in kinds:
-        if kind not in _TYPES:
-            raise InvalidValue(f"{quote(path)}: {engine.unknown('type', kind, _TYPES)}")
-    if len(kinds) != 1:
-        may = f"it may be {' or '.join(kinds)}" if kinds else "it has no type"
-        remarks.append(f"{may}, but only {(kinds or ['string'])[0]} is accepted")
-    return _TYPES[kinds[0]] if kinds else "string"
+def _typed_shape(
+    schemas: Schemas, schema: Data, node: object, path: str, inside: tuple[object, ...], remarks: list[str]
+) -> Shape:
+    """Converts a schema that has one type."""
+    kind = _TYPES[schema["type"][0]]
+    shape = Shape({"type": kind})
+    remarks += [*schema.get(NOTES, ()), *_unchecked(schema)]
+    # A schema is recursive if the same node, or the same properties, come up again inside it.
+    identities = (id(node), tuple(map(id, schema.get("properties", {}).values())) or object())
+    if kind in ("list", "object") and any(mark in inside for mark in identities):
+        remarks.append("it holds itself, so what is inside it is not checked")
+    elif kind == "object":
+        _fill_object(schemas, schema, shape, path, (*inside, *identities), remarks)
+    elif kind == "list":
+        _fill_list(schemas, schema, shape, path, (*inside, *identities), remarks)
+    elif kind == "string":
+        shape.spec = _text(schema, remarks)
+    shape.limits += _limits(schema, shape.spec["type"], path, remarks)
+    return shape
 
 
-def _kind_of(value: object) -> str:
-    kinds = {bool: "boolean", int: "integer", Decimal: "number", list: "array", dict: "object"}
-    return kinds.get(type(value), "string")
+def _either(shapes: list[Shape], remarks: list[str]) -> Shape:
+    """A value of any of several types, each named after its type. With none, it may be anything."""
+    if not shapes:
+        remarks.append("it has no type, so any value is accepted")
+        return Shape({"type": "any"})
+    remarks += (f"it is not checked that {limit.words}" for shape in shapes for limit in shape.limits)
+    return Shape(
+        {"type": "any", "alternatives": {shape.spec["type"]: shape.spec for shape in shapes}},
+        secret=any(shape.secret for shape in shapes),
+        notes=[note for shape in shapes for note in shape.notes],
+    )
 
 
 def _fill_object(
@@ -151,11 +158,15 @@ def _fill_object(
     if not schema.get("properties") and natural(schema.get("additionalProperties")) is not False:
         remarks.append("it is a free-form object, so what is inside it is not checked")
         return
-    if _is_open(schema):
-        remarks.append("properties that it does not list are refused")
+    if is_open(schema):
+        shape.spec["open"] = True
+        remarks.append("properties that it does not list are not checked")
     shape.spec["properties"] = {}
     for part in _properties(schemas, schema, path, inside):
-        spec, key = {k: v for k, v in part.spec.items() if k != "sends_null"}, dump_json(part.name)
+        spec, key = (
+            {k: v for k, v in part.spec.items() if k not in ("sends_null", "nullable")},
+            dump_json(part.name),
+        )
         shape.spec["properties"][part.name] = spec
         value = f"{VALUE}[{key}]"
         absent = f"!({key} in {VALUE}) || {value} == null || " if spec.get("optional") else ""
@@ -167,7 +178,7 @@ def _fill_list(
 ) -> None:
     items = schema.get("items")
     is_typed = isinstance(items, dict) and "prefixItems" not in schema
-    if not is_typed or schemas.flat(items).keys().isdisjoint(("type", "enum", "properties", "items")):
+    if not is_typed or not kinds_of(schemas.flat(items)):
         remarks.append("its items have no one type, so they are not checked")
         return
     item, each = _shape(schemas, items, f"{path}[]", inside), f"item{len(inside) // 2}"
@@ -236,10 +247,6 @@ def _literal(number: Any) -> str:
 def _unchecked(schema: Data) -> list[str]:
     present = (key for key in _UNCHECKED if natural(schema.get(key, False)) is not False)
     return [f"its `{key}` is not checked" for key in present]
-
-
-def _is_open(schema: Data) -> bool:
-    return natural(schema.get("additionalProperties", False)) is not False
 
 
 def _is_set(node: object, key: str) -> bool:

@@ -39,6 +39,7 @@ class Argument:
         """The keys of a field that the tool's definition decides."""
         flags = {"optional": self.shape.nullable or not self.required}
         flags["sends_null"] = self.shape.nullable and self.required
+        flags["nullable"] = self.shape.nullable and not self.required
         return self.shape.spec | {key: True for key, is_set in flags.items() if is_set}
 
 
@@ -47,13 +48,14 @@ class Endpoint:
     """An OpenAPI operation's method and path.
 
     `query` names the arguments that must be written into the address. `obstacle` says why Interlock cannot
-    call the operation itself, if it cannot.
+    call the operation itself, if it cannot. `renamed` has the query's name for an argument, if that differs.
     """
 
     method: str
     path: str
     query: tuple[str, ...] = ()
     obstacle: str = ""
+    renamed: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass

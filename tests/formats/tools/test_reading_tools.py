@@ -61,11 +61,11 @@ def test_a_schema_becomes_a_type_with_nothing_to_report(schema, spec):
         (WHOLE | {"multipleOf": 5}, "`x`: its `multipleOf` is not checked."),
         (record(a={"items": TEXT | {"format": "email"}}), "`x.a[]`: its format, `email`, is not checked."),
         (TEXT | {"pattern": "(?=a)"}, "is not RE2"),
-        ({"anyOf": [WHOLE, TEXT]}, "it may be integer or string, but only integer is accepted"),
+        ({"anyOf": [WHOLE | {"minimum": 1}, TEXT]}, "it is not checked that x must be at least 1"),
         ({"oneOf": [record(a=TEXT), record(b=TEXT)]}, "which of its alternatives it fits is not checked"),
-        ({}, "it has no type, but only string is accepted"),
+        ({}, "it has no type, so any value is accepted"),
         ({"type": "object"}, "free-form object"),
-        (record(a=TEXT) | {"additionalProperties": True}, "properties that it does not list are refused"),
+        (record(a=TEXT) | {"additionalProperties": True}, "properties that it does not list are not checked"),
         ({"type": "array"}, "its items have no one type"),
         (WHOLE | {"default": 10}, "rules see null and not the default, 10"),
     ],
@@ -100,7 +100,7 @@ def test_a_schema_that_holds_itself_is_checked_down_to_where_it_does():
 
 def test_text_that_cannot_be_stored_never_reaches_a_note_or_a_fault():
     (tool,) = read(json.dumps([function("t", x={"anyOf": [TEXT, {"type": "\ud800"}]})])).tools
-    assert "string or \ufffd" in tool.all_notes[0]
+    assert "\ufffd" in tool.fault
 
 
 def nested(depth):
@@ -138,7 +138,7 @@ def test_a_tool_that_cannot_be_imported_says_why_and_spares_the_others(entry, fa
         ("", "holds no tools"),
         ({"rules": []}, "holds no tools"),
         ('[{"name": }]', "not valid JSON"),
-        ({"swagger": "2.0"}, "convert it to 3.0 or 3.1"),
+        ({"swagger": "1.2"}, "convert it to OpenAPI 3 or Swagger 2"),
         ({"jsonrpc": "2.0", "error": {}}, "a JSON-RPC error"),
         ([{"name": f"t{n}"} for n in range(2001)], "more than 2,000 tools"),
         ([doubling(f"t{n}") for n in range(40)], "more than 150,000 parts"),

@@ -1,0 +1,1 @@
+"""Measures the evidence that the tool import proposes, on recorded calls."""

@@ -1,0 +1,125 @@
+"""The messages and results in which evidence is looked for. Each view of them is built when first needed."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from rules_app.engine import InvalidValue, dump_json, parse_json, show_value
+
+from ..dates import Day, days_in
+from ..numerals import numbers_in
+from ..text import Passage, words
+from .quantities import Quantity, quantities_in, quantities_of
+
+_STEM = 5
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|s)$")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_SHORT_FORMS = {
+    "street": "st", "road": "rd", "avenue": "ave", "lane": "ln", "drive": "dr", "apartment": "apt",
+    "boulevard": "blvd", "suite": "ste",
+}  # fmt: skip
+_NOT_FOUND = re.compile(
+    r"\W*(?:\w*error|exception|no |unknown|invalid|could|cannot|can't|unable|[^,{]*(?:not.?found|not exist))",
+    re.IGNORECASE,
+)
+_NAMES_NOTHING = re.compile(
+    r"not.?found|no such|not exist|n't exist|unknown|invalid"
+    r"|\bno .*\b(?:found|with|for|match)|(?:not|n't|to) find",
+    re.IGNORECASE,
+)
+_LONGEST_ERROR = 300
+
+
+class Sources:
+    """The customer's messages and any results. `place` describes them, for error messages."""
+
+    def __init__(self, said: Sequence[str], place: str, shown: Sequence[Any] = ()) -> None:
+        self.said = said
+        self.place = place
+        self._shown = shown
+
+    def has(self, phrase: str) -> bool:
+        return any(passage.has(phrase) for passage in self._passages)
+
+    def has_word(self, word: str) -> bool:
+        """Whether the word appears in the texts, perhaps with another ending."""
+        return _stem(word) in self._stems or self.has(word)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [*self.said, *(text for result in self._found for text in _texts_of(result))]
+
+    @cached_property
+    def results(self) -> list[Any]:
+        """The results, with those that came as JSON text parsed."""
+        return [_parsed(result) for result in self._found]
+
+    @cached_property
+    def numbers(self) -> set[Decimal]:
+        return {number for text in self.texts for number in numbers_in(text)}
+
+    @cached_property
+    def quantities_said(self) -> list[list[Quantity]]:
+        """The quantities in each of the customer's messages."""
+        return [list(quantities_in(text)) for text in self.said]
+
+    @cached_property
+    def quantities(self) -> set[Quantity]:
+        return set(quantities_of(self.results)).union(*self.quantities_said)
+
+    @cached_property
+    def days(self) -> set[Day]:
+        return {day for text in self.texts for day in days_in(text)}
+
+    @cached_property
+    def _found(self) -> list[Any]:
+        """The results, less those that say "not found". They repeat whatever id a model made up."""
+        return [result for result in self._shown if not _is_not_found(result)]
+
+    @cached_property
+    def _passages(self) -> list[Passage]:
+        return [Passage(text) for text in self.texts]
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        return set(map(_stem, {word for text in self.texts for word in words(text)}))
+
+
+def leaves(data: object) -> Iterator[Any]:
+    """Every key and scalar of plain data."""
+    if isinstance(data, Mapping):
+        data = list(data.items())
+    if isinstance(data, list | tuple):
+        for item in data:
+            yield from leaves(item)
+    elif data is not None:
+        yield data
+
+
+def _stem(word: str) -> str:
+    word = "not" if word.endswith("n't") else _SHORT_FORMS.get(word, word)
+    return _ENDING.sub("", _ACCENT.sub("", unicodedata.normalize("NFD", word)))[:_STEM]
+
+
+def _parsed(result: object) -> Any:
+    if isinstance(result, str) and result.lstrip().startswith(("{", "[")):
+        with suppress(InvalidValue):
+            return parse_json(result)
+    return result
+
+
+def _texts_of(result: object) -> list[str]:
+    """A result both as JSON and as bare values, since a model may quote it in either form."""
+    if isinstance(result, str) and "\\" not in result:
+        return [result]
+    text = result if isinstance(result, str) else dump_json(result)
+    return [text, " | ".join(map(show_value, leaves(_parsed(result))))]
+
+
+def _is_not_found(result: object) -> bool:
+    text = result if isinstance(result, str) else dump_json(result)
+    return len(text) <= _LONGEST_ERROR and bool(_NOT_FOUND.match(text) and _NAMES_NOTHING.search(text))
