@@ -46,7 +46,8 @@ class Progress:
     """How far the request has come.
 
     `facts` are the fields' values at the latest check. `referred` is whether it has gone to staff.
-    `done` has a sentence for each step of a sequence that has succeeded.
+    `done` has a sentence for each step of a sequence that has succeeded. `told` is whether its conversation
+    has been given an outcome that came late, if it never went to staff.
     """
 
     reply: str
@@ -55,6 +56,7 @@ class Progress:
     attempts: int = 0
     done: list[str] = field(default_factory=list)
     executions: list[Data] = field(default_factory=list)
+    told: bool = False
 
 
 @dataclass

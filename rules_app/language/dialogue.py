@@ -15,7 +15,8 @@ class Dialogue:
 
     `shown` has the results that the customer has seen. `waiting_intent` is the request in progress, and
     `known` has its values so far. It waits for the field `asked` or, if that is None, for a confirmation.
-    `today` is an ISO date, used to read words such as "tomorrow".
+    `today` is an ISO date, used to read words such as "tomorrow". With `takes_several`, a message may be
+    read as several requests.
     """
 
     messages: Sequence[tuple[str, str]] = ()
@@ -24,6 +25,7 @@ class Dialogue:
     asked: str | None = None
     known: Mapping[str, Any] = field(default_factory=dict)
     today: str = ""
+    takes_several: bool = False
 
     @property
     def said(self) -> list[str]:
@@ -57,8 +59,17 @@ class Understanding:
     failure: str = ""
     # No model gave a usable answer, so the message has not been read at all.
     model_unavailable: bool = False
+    # The part of the message that this request was read from, if it was not all of it.
+    text: str = ""
+    # The message's further requests, in order.
+    more: tuple["Understanding", ...] = ()
+    # The intents between which the message is torn, if the confidence is low for that reason.
+    options: tuple[str, ...] = ()
+    # The intent was guessed: from a misspelt word, say, or from the request before.
+    guessed: bool = False
 
     def to_data(self) -> dict[str, Any]:
         """The fields for the audit trail. `rejected` is left out, since it is only used for masking."""
-        left_out = ("rejected", "model_unavailable")  # The decision's `reason` records the second.
+        # The decision's `reason` records the second. The rest only steer the conversation.
+        left_out = ("rejected", "model_unavailable", "text", "more", "options", "guessed")
         return {part.name: getattr(self, part.name) for part in fields(self) if part.name not in left_out}

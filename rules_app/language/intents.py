@@ -14,7 +14,7 @@ class Intent:
     """One intent, and what its rules do.
 
     `fields` are the `user` fields that its rules read. `acts` is false if all its rules only reply. `labels`
-    are the labels of its actions that have an effect.
+    are the labels of its actions that have an effect. `title` is what to call it to a customer.
     """
 
     name: str
@@ -25,6 +25,7 @@ class Intent:
     has_effect: bool
     acts: bool
     labels: tuple[str, ...] = ()
+    title: str = ""
 
 
 _cache: WeakKeyDictionary[Rulebook, dict[str, Intent]] = WeakKeyDictionary()
@@ -54,6 +55,7 @@ def _intent(rulebook: Rulebook, name: str) -> Intent:
     rules = [rule for rule in rulebook.enabled_rules if rule.applies_to(name)]
     read = set(rulebook.catalog.closure({field for rule in rules for field in rule.reads}))
     spec = rulebook.catalog.intents.get(name)
+    titles = {rule.instruction.action.label for rule in rules if not rule.instruction.action.built_in}
     return Intent(
         name,
         description=spec.description if spec else "",
@@ -63,4 +65,5 @@ def _intent(rulebook: Rulebook, name: str) -> Intent:
         has_effect=any(rule.instruction.action.effect for rule in rules),
         acts=any(not rule.instruction.action.built_in for rule in rules),
         labels=tuple(rule.instruction.action.label for rule in rules if rule.instruction.action.effect),
+        title=titles.pop() if len(titles) == 1 else name.replace("_", " "),
     )

@@ -1,12 +1,16 @@
 """What a conversation remembers from one turn to the next."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rules_app import engine, language
+from rules_app import engine
+from rules_app.language import Dialogue
+from rules_app.language.languages import language_of
 
 MAX_MESSAGES = 60
 MAX_SHOWN = 10
+MAX_RECENT = 3
 MAX_SHOWN_LENGTH = 50_000
 
 
@@ -33,16 +37,48 @@ class Memory:
     inferred: list[str] = field(default_factory=list)  # The names in `known` that a model only inferred.
     withdrawing: str | None = None  # The request that the last reply offered to withdraw.
     begun: str | None = None  # The request of a turn that has not finished.
+    carried: list[str] = field(
+        default_factory=list
+    )  # The names in `known` that were carried over or guessed.
+    already_used: bool = False  # Whether the evidence for `known` has already led to an effect.
+    question: str = ""  # The question for `asked`, as it was shown.
+    asked_in: str = ""  # The language in which the waiting question was shown.
+    language: str = ""  # The customer's language.
+    queue: list[dict[str, Any]] = field(default_factory=list)  # The requests that wait their turn, in order.
+    options: list[dict[str, Any]] = field(default_factory=list)  # Those that the last reply asked between.
+    recent: dict[str, list[str]] = field(default_factory=dict)  # By field: the latest ids, oldest first.
+    previous: dict[str, Any] = field(default_factory=dict)  # The last request's `intent` and `entities`.
+    answered: str | None = None  # The request that the last reply ended with.
+    unsettled: dict[str, str] = field(
+        default_factory=dict
+    )  # Effects with no outcome yet, and their statuses.
 
-    def dialogue(self, rulebook: engine.Rulebook, today: str) -> language.Dialogue:
+    def __post_init__(self) -> None:
+        if not self.language and self.messages:
+            self.language = language_of(" ".join(self.said[-2:]))
+
+    def dialogue(self, rulebook: engine.Rulebook, today: str) -> Dialogue:
         """The conversation so far, without any intent or field that this version no longer has."""
         catalog = rulebook.catalog
         intent = self.intent if not catalog.intents or self.intent in catalog.intents else None
         asked = self.asked if intent and self.asked in catalog.fields else None
         known = {name: value for name, value in self.known.items() if intent and name in catalog.fields}
-        return language.Dialogue(
-            [(role, text) for role, text in self.messages], self.shown, intent, asked, known, today
-        )
+        messages = [(role, text) for role, text in self.messages]
+        return Dialogue(messages, self.shown, intent, asked, known, today, takes_several=True)
+
+    @property
+    def holds(self) -> list[str]:
+        """The hold that waits for a yes, and those of interrupted requests."""
+        return [hold for hold in (self.hold, *(one["hold"] for one in self.queue)) if hold]
+
+    def end_turn(self, message: str, answer: Mapping[str, Any]) -> None:
+        self.spent = {intent: since + 1 for intent, since in self.spent.items()}
+        self.answered = answer["request_id"]
+        self.add_turn(message, answer["reply"])
+
+    def forget_requests(self) -> None:
+        """Forgets the values of requests other than the one in progress, whose records may have gone."""
+        self.recent, self.previous, self.options, self.answered = {}, {}, [], None
 
     def add_turn(self, message: str, reply: str) -> None:
         replies = [["assistant", reply]] if reply else []
@@ -72,4 +108,14 @@ class Memory:
 
     def clear_waiting(self) -> None:
         self.intent, self.asked, self.known, self.hold = None, None, {}, None
-        self.inferred = []
+        self.inferred, self.carried, self.already_used = [], [], False
+
+
+def with_recent(
+    recent: Mapping[str, Sequence[str]], ids: Mapping[str, Sequence[str]]
+) -> dict[str, list[str]]:
+    """`recent`, with `ids` as the newest of their fields."""
+    newest = {
+        name: [*(one for one in recent.get(name, ()) if one not in ids[name]), *ids[name]] for name in ids
+    }
+    return {name: list(values[-MAX_RECENT:]) for name, values in {**recent, **newest}.items()}

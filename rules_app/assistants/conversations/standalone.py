@@ -11,7 +11,8 @@ from rules_app.gate.decisions import Call
 from rules_app.integrations.providers.services import configured_model
 from rules_app.store.versions import rulebook_of
 
-from .flow import Interpretation, decide_or_ask, inferred_in, today_in
+from .flow import decide_or_ask, today_in
+from .interpretation import Interpretation, guessed_in, inferred_in
 from .memory import Memory
 from .turns import LiveBackend
 
@@ -43,10 +44,12 @@ def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[st
     inferred = [
         name for name in inferred_in(rulebook, understanding, [text], dialogue) if name not in explicit
     ]
+    guessed = guessed_in(rulebook, understanding, text)
     interpretation = Interpretation(
         replace(understanding, dropped=dropped, quotes=quotes),
         understanding.entities | fields,
         inferred=inferred,
+        carried=[name for name in guessed if name not in explicit],
     )
     secrets = [
         found[name]
@@ -57,7 +60,7 @@ def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[st
     parts = EventParts({"filled_in": sorted(fields), "intent_known": bool(intent)}, {"message": text})
     mask = Mask(values=[*secrets, *language.sensitive_matches(catalog, text)])
     call = replace(call.recording(parts), mask=mask)
-    return decide_or_ask(LiveBackend(call, catalog, Memory(), text, model), catalog, interpretation)
+    return decide_or_ask(LiveBackend(call, catalog, Memory(), text, model), rulebook, interpretation)
 
 
 def _intent(catalog: engine.Catalog, named: str | None) -> str | None:

@@ -73,7 +73,7 @@ class Recorded:
             conversation=data["conversation_state"],
             run=data.get("run") or engine.Situation().run,
             dropped=dict.fromkeys(data.get("unevidenced", ()), "it had no evidence"),
-            confirm_effects=bool(data.get("worn")),
+            confirm_effects=bool(data.get("worn") or data.get("understood", {}).get("carried")),
             inferred=bool(data.get("inferred")),
         )
 

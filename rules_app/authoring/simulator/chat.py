@@ -1,11 +1,14 @@
 """A simulated conversation. It uses the same flow as a live one, with a backend that runs no effect."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rules_app import engine, language
-from rules_app.assistants.conversations.flow import Interpretation, Turn, converse
+from rules_app.assistants.conversations.flow import Turn, converse
+from rules_app.assistants.conversations.interpretation import Interpretation
 from rules_app.assistants.conversations.memory import Memory
+from rules_app.assistants.conversations.stock_replies import names_of
 from rules_app.gate.answers import Answer, answer
 from rules_app.gate.case import Case
 from rules_app.gate.evaluate import Ruling
@@ -16,6 +19,7 @@ from rules_app.gate.screen import Proposal
 from rules_app.gate.sensitive import mask_for
 from rules_app.gate.simulation.decisions import Simulation, really_read
 from rules_app.gate.states import Status
+from rules_app.language.replies.rewording import Phrased
 from rules_app.models import Agent, Request
 from rules_app.store.versions import Data
 
@@ -26,8 +30,8 @@ from .decisions import SimulatedDecision, as_scenario
 class Chat:
     """The state of a simulated conversation with one version, as plain data.
 
-    `turns` has its turns as a scenario stores them. `held` is the `Case` of the latest decision, and
-    `referred` has the answers of the requests that went to staff, by request id.
+    `turns` has its turns as a scenario stores them. `answers` has each request's latest answer, and
+    `held` the `Case` of each hold with its place in `turns`, both by request id.
     """
 
     memory: Data = field(default_factory=dict)
@@ -39,7 +43,7 @@ class Chat:
     held: Data = field(default_factory=dict)
     last: Data = field(default_factory=dict)
     handed_off: bool = False
-    referred: Data = field(default_factory=dict)
+    answers: Data = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ class Exchange:
     run: SimulatedDecision | None = None
     note: str = ""
     attempts: list[Data] = field(default_factory=list)
+    waiting: str = ""
 
     @property
     def evidence(self) -> list[tuple[str, Any, str | None]]:
@@ -91,7 +96,10 @@ def say(
     memory, backend = Memory(**chat.memory), SimulatedBackend(agent, rulebook, chat, options, message)
     turn = converse(backend, rulebook, memory, message, model)
     chat.memory, chat.last = vars(memory), turn.answer
-    return Exchange(turn, backend.run, backend.note, model.attempts if model else [])
+    waiting = names_of(
+        rulebook, [Interpretation.from_data(one, rulebook.catalog) for one in memory.queue], "en"
+    )
+    return Exchange(turn, backend.run, backend.note, model.attempts if model else [], waiting)
 
 
 class SimulatedBackend:
@@ -104,35 +112,44 @@ class SimulatedBackend:
         self._options, self._message = options, message
         self.run: SimulatedDecision | None = None
         self.note = ""
+        self._heard: list[Data] = []
+
+    def note_heard(self, heard: Sequence[Interpretation]) -> None:
+        self._heard = [
+            part
+            for one in heard
+            for part in (one.entities, one.understanding.quotes, one.understanding.rejected)
+        ]
 
     def answer_hold(self, hold: str, verdict: str) -> Answer:
         chat = self._chat
         if verdict == "other":
             self.note = "That is not a clear yes, so the customer is asked to confirm again."
-            return chat.last
-        if hold in chat.referred:
-            chat.referred[hold] |= {"status": str(Status.DECLINED), "reply": REPLIES[Status.DECLINED]}
             return self.recall(hold)
-        case = Case.from_data(chat.held)
-        status = Status.DECLINED if verdict == "no" else status_when_confirmed(case.instruction)
+        if verdict == "no":
+            return self._decline(hold, REPLIES[Status.DECLINED])
+        place, stored = chat.held.pop(hold)
+        case = Case.from_data(stored)
+        status = status_when_confirmed(case.instruction)
         if status != Status.READY:
             case.progress.reply = REPLIES[status]
-            return self._answer(case, status)
+            return self._answer(hold, case, status)
         simulation = self._simulation({})
         ruling = simulation.check_again(case)
         self.run = SimulatedDecision.of(simulation, ruling)
         if not case.objection(ruling.evaluation):
-            chat.turns[-1]["confirmed"] = True
-        return self._carry_out(simulation, case, ruling)
+            chat.turns[place]["confirmed"] = True
+        return self._carry_out(hold, simulation, case, ruling)
 
-    def drop_hold(self, hold: str) -> None:
-        self.note = "That was not a clear yes or no, so the waiting request is dropped."
+    def drop_hold(self, hold: str) -> Answer:
+        self.note = "The request that waited for a yes is dropped."
+        return self._decline(hold, "")
+
+    def reword(self, request: Answer, phrased: Phrased) -> None:
+        self._chat.answers[request["request_id"]]["reply"] = phrased.text
 
     def recall(self, request: str) -> Answer:
-        if request in self._chat.referred:
-            return dict(self._chat.referred[request])
-        self.note = "Nothing is waiting for confirmation, so the last result is repeated."
-        return self._chat.last
+        return dict(self._chat.answers[request])
 
     def leave_waiting(self, request: Answer, words: str) -> Answer:
         self.note = "That does not withdraw the request that waits for staff."
@@ -144,16 +161,16 @@ class SimulatedBackend:
         self.note = f"{self.note} {explanation} {interpretation.understanding.failure}".strip()
         circumstances = Circumstances(self._chat.conversation, {})
         plan = plan_reply(self._rulebook, Proposal(""), circumstances, decision, words, explanation)
-        return self._answer(Case.planned(plan), plan.status)
+        return self._answer(self._new_id(), Case.planned(plan), plan.status)
 
     def decide(self, interpretation: Interpretation) -> Answer:
         chat, proposal, fields = self._chat, interpretation.proposal, self._rulebook.catalog.fields
         simulation = self._simulation({"conversation": chat.conversation})
         plan = simulation.plan(proposal)
-        case = Case.planned(plan)
+        request, case = self._new_id(), Case.planned(plan)
         if plan.ruling is None:
             self.note = f"The call is refused before it reaches the rules: {plan.refusal}."
-            return self._answer(case, plan.status)
+            return self._answer(request, case, plan.status)
         self.run = SimulatedDecision.of(simulation, plan.ruling)
         optional = {
             "dropped": {name: why for name, why in proposal.dropped.items() if name in fields},
@@ -163,11 +180,13 @@ class SimulatedBackend:
         given: Data = {"intent": plan.call.intent, "entities": plan.call.entities}
         given |= {name: value for name, value in optional.items() if value}
         chat.turns.append(self._as_turn(self.run, given, interpretation.understanding))
-        chat.held, chat.handed_off = case.to_data(), plan.hands_off
+        chat.handed_off = plan.hands_off
+        if plan.status == Status.AWAITING_CONFIRMATION:
+            chat.held[request] = [len(chat.turns) - 1, case.to_data()]
         chat.conversation = plan.conversation_after
         if plan.status in (Status.READY, Status.GRANTED):
-            return self._carry_out(simulation, case, plan.ruling)
-        return self._answer(case, plan.status)
+            return self._carry_out(request, simulation, case, plan.ruling)
+        return self._answer(request, case, plan.status)
 
     def _simulation(self, more: Data) -> Simulation:
         options = self._options
@@ -178,7 +197,11 @@ class SimulatedBackend:
         line = {key: part for key, part in run.line.items() if key != "conversation"}
         turn = as_scenario(replace(run, line=line | given))
         mask = mask_for(
-            self._rulebook.catalog, run.read["facts"], understanding.quotes, understanding.rejected
+            self._rulebook.catalog,
+            run.read["facts"],
+            understanding.quotes,
+            understanding.rejected,
+            *self._heard,
         )
         confidence = engine.check_plain(float(understanding.confidence))
         return turn | {
@@ -186,12 +209,12 @@ class SimulatedBackend:
             "confidence": confidence,
         }
 
-    def _carry_out(self, simulation: Simulation, case: Case, ruling: Ruling) -> Answer:
+    def _carry_out(self, request: str, simulation: Simulation, case: Case, ruling: Ruling) -> Answer:
         chat, ending = self._chat, simulation.carry_out(case, ruling, self._pretend)
         self.note = f"{self.note} {ending.note}".strip()
         chat.conversation["stage"] = ending.stage or chat.conversation["stage"]
         chat.history = [*chat.history, *ending.history]
-        return self._answer(case, ending.status)
+        return self._answer(request, case, ending.status)
 
     def _pretend(self, step: SequenceStep) -> tuple[str, Any]:
         options, catalog = self._options, self._rulebook.catalog
@@ -202,8 +225,14 @@ class SimulatedBackend:
         self.note = f"{self.note} “{catalog.actions[step.action].label}” {how}.".strip()
         return read or (options.status, options.result)
 
-    def _answer(self, case: Case, status: str) -> Answer:
-        result = answer(Request(status=status), case) | {"request_id": f"simulated-{len(self._chat.turns)}"}
-        if status == Status.AWAITING_APPROVAL:
-            self._chat.referred[result["request_id"]] = dict(result)
-        return result
+    def _new_id(self) -> str:
+        return f"simulated-{len(self._chat.answers) + 1}"
+
+    def _decline(self, request: str, reply: str) -> Answer:
+        self._chat.held.pop(request, None)
+        self._chat.answers[request] |= {"status": str(Status.DECLINED), "reply": reply}
+        return self.recall(request)
+
+    def _answer(self, request: str, case: Case, status: str) -> Answer:
+        self._chat.answers[request] = answer(Request(status=status), case) | {"request_id": request}
+        return self.recall(request)

@@ -1,6 +1,7 @@
 """Understanding with no model, from the classifier, the fields' patterns and the question just asked."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rules_app.engine import FieldSpec, InvalidValue, Rulebook, check_value, dump_json, show_value
@@ -8,8 +9,8 @@ from rules_app.engine import FieldSpec, InvalidValue, Rulebook, check_value, dum
 from ..dialogue import Dialogue, Understanding
 from ..evidence import leaves
 from ..intents import intents_of
-from ..text import Passage, codes, fold, normalise
-from . import free_values, message_forms
+from ..text import Passage, codes, content_words, fold, is_chinese, normalise
+from . import free_values, message_forms, repairs
 from .classifier import Classifier, Guess, classifier_for
 from .corrections import Candidates, Correction, amend_lists
 from .patterns import candidates, is_free_text, is_recognisable, labelled
@@ -19,6 +20,11 @@ MAX_MESSAGE = 4000
 TOPIC_CHANGE_CONFIDENCE = 0.7
 MOST_WORDS = 0.75
 
+_TELL_ME = re.compile(r"\b(?:(?:can|could) you )?(?:tell me|let me know|find out) (?=wh|how|if)")
+_BESIDE_IDS = re.compile(r"\b[a-z]{1,2} (?=\d{3})|(?<=\d),? ?(?:and|or|plus|[和跟与])(?= ?#?[a-z]*-? ?\d)")
+_EITHER = re.compile(r"\bor\b|或者?")
+_TELLS = re.compile(r"(?:i|it|you|they|my|the|this)\b")
+
 
 def understand_without_model(rulebook: Rulebook, message: str, dialogue: Dialogue) -> Understanding:
     if len(message) > MAX_MESSAGE:
@@ -26,9 +32,7 @@ def understand_without_model(rulebook: Rulebook, message: str, dialogue: Dialogu
     classifier = classifier_for(intents_of(rulebook).values())
     if whole := _request_with_free_text(rulebook, classifier, message, dialogue):
         return whole
-    guess = classifier.guess(message_forms.gist(message))
-    if message_forms.is_greeting(message):
-        guess = max(guess, *map(classifier.guess, ("hello", "你好")), key=lambda one: one.confidence)
+    guess = guess_intent(rulebook, message)
     reading = _Reading(rulebook, message, classifier.without_refusals(message), dialogue, guess)
     if dialogue.waiting_intent and not reading.drops_request():
         proposed = reading.answers(dialogue.waiting_intent)
@@ -37,7 +41,45 @@ def understand_without_model(rulebook: Rulebook, message: str, dialogue: Dialogu
             return reading.result(dialogue.waiting_intent, 1.0, proposed)
     if guess.intent is None:
         return Understanding(failure="the message is like none of the intents' examples")
-    return reading.result(guess.intent, guess.confidence, reading.recognised(guess.intent))
+    found = reading.result(guess.intent, guess.confidence, reading.recognised(guess.intent))
+    options = (guess.intent, guess.rival) if guess.rival else ()
+    return replace(found, options=options, guessed=guess.misspelt)
+
+
+def guess_intent(rulebook: Rulebook, message: str) -> Guess:
+    """The likeliest intent, going by the words that neither greet, steer the conversation nor spell an id."""
+    classifier = classifier_for(intents_of(rulebook).values())
+    guess = classifier.guess(_gist(message))
+    if message_forms.is_greeting(message):
+        return max(guess, *map(classifier.guess, ("hello", "你好")), key=lambda one: one.confidence)
+    if len(sides := _EITHER.split(_gist(message))) == 2:
+        first, second = map(classifier.guess, sides)
+        if (
+            first.intent != second.intent
+            and min(first.confidence, second.confidence) >= TOPIC_CHANGE_CONFIDENCE
+        ):
+            return Guess(first.intent, 0.0, first.coverage, second.intent)  # As in "cancel or return it".
+    return guess
+
+
+def is_asked_for(rulebook: Rulebook, guess: Guess, text: str) -> bool:
+    """Whether the text requests or asks about the guessed intent, and does not merely tell of it."""
+    if guess.intent is None or guess.confidence < rulebook.catalog.settings.confidence_threshold:
+        return False
+    classifier = classifier_for(intents_of(rulebook).values())
+    is_command = not _TELLS.match(gist := _gist(text).strip()) and classifier.opens_request(
+        guess.intent, gist
+    )
+    intent = intents_of(rulebook)[guess.intent]
+    # Chinese has no mark of a command, but names the action.
+    is_command |= any(is_chinese(word) and word in intent.title for word in content_words(gist))
+    return is_command or message_forms.is_request(text) or message_forms.is_question(gist)
+
+
+def _gist(message: str) -> str:
+    gist = message_forms.gist(message)
+    plain = _BESIDE_IDS.sub(" ", _TELL_ME.sub("", repairs.without_steering(gist)))
+    return plain if content_words(plain) else gist
 
 
 def _request_with_free_text(
@@ -54,11 +96,11 @@ def _request_with_free_text(
         if len(names) != 1 or not (parts := free_values.stated(names[0], message)):
             continue
         request, value = parts
-        guess = classifier.guess(message_forms.gist(request))
+        guess = guess_intent(rulebook, request)
         if guess.intent == intent.name and guess.confidence >= rulebook.catalog.settings.confidence_threshold:
             reading = _Reading(rulebook, message, classifier.without_refusals(request), dialogue, guess)
             proposed = reading.recognised(intent.name) | {names[0]: [value]}
-            return reading.result(intent.name, guess.confidence, proposed)
+            return replace(reading.result(intent.name, guess.confidence, proposed), guessed=guess.misspelt)
     return None
 
 
@@ -99,6 +141,8 @@ class _Reading:
         if proposed and self._is_bare(proposed) and self._covers_all_numbers(proposed):
             return proposed
         found = self._answer(name, spec, proposed)
+        if proposed and free_values.is_address(name) and self._covers_all_numbers(proposed):
+            return proposed  # Its only number is an id, so it is no address.
         if found and is_free_text(spec):
             return {name: found}  # A number inside an address does not correct the order's id.
         return proposed | {name: found} if found else proposed
@@ -110,16 +154,25 @@ class _Reading:
         return message_forms.drops_request(self.message) and not is_answer
 
     def changes_topic(self, proposed: Candidates) -> bool:
-        other = self.guess.intent
-        if (
-            other is None
-            or other == self.dialogue.waiting_intent
-            or self.guess.confidence < TOPIC_CHANGE_CONFIDENCE
+        other, fields = self.guess.intent, self.rulebook.catalog.user_fields
+        is_inquiry = message_forms.only_asks(self.message) and not self._is_bare(proposed)
+        if other is None or other == self.dialogue.waiting_intent:
+            return other is None and is_inquiry and not self.dialogue.asked
+        texts = [name for name in proposed if is_free_text(fields[name])]
+        # An address that has no number is less likely than a request that is plainly put.
+        if all(
+            free_values.is_address(name) and not free_values.is_place(show_value(proposed[name][0]))
+            for name in texts
         ):
+            is_plain = is_asked_for(self.rulebook, self.guess, self.message) and self.guess.coverage >= 0.5
+            is_answer = not texts and bool(proposed) and self._is_bare(proposed)
+            if (is_plain and not is_answer) or (is_inquiry and self.dialogue.asked not in proposed):
+                return True
+        if self.guess.confidence < TOPIC_CHANGE_CONFIDENCE:
             return False
         if not proposed:
             return True
-        fields, is_half_known = self.rulebook.catalog.user_fields, self.guess.coverage >= 0.5
+        is_half_known = self.guess.coverage >= 0.5
         if any(is_free_text(fields[name]) for name in proposed):
             is_all_known = self.guess.coverage > MOST_WORDS and not self._has_numbers()
             return is_all_known or (message_forms.is_request(self.message) and is_half_known)

@@ -8,8 +8,9 @@ from ..consent.yes_or_no import judge
 from ..text import codes, content_words, fold, words
 
 _DROPS = re.compile(
-    r"\b(?:never ?mind|forget (?:it|that|about (?:it|that))|scratch that|leave it(?= ?(?:[,.!]|$)))"
-    r"|算了吧?|不用了|先不[改退弄办]了|不[改退]了"
+    r"\b(?:never ?mind|forget (?:it|that|about (?:it|that))|scratch that"
+    r"|forget (?:about )?the \w+(?: change)?|leave it(?= ?(?:[,.!]|$)))"
+    r"|算了吧?|不用了|先不[改退弄办]了|不(?:[改退换]|取消|退[货款]|改地址)了"
 )
 _GREETINGS = re.compile(
     r"\b(?:(?:hello|hi|hey)(?: there)?|good (?:morning|afternoon|evening))\b|[你您]好|哈喽|嗨"
@@ -20,7 +21,8 @@ _QUESTION = re.compile(
     r"|[吗呢]\W*$|到哪|在哪|怎么|什么|多少|多久"
 )
 _REQUEST = re.compile(
-    r"\b(?:i(?: want| need| would like|'d like| wanna)|please|instead|actually)\b|我要|我想|帮我|请|还是|麻烦"
+    r"\b(?:i(?: want| need| would like|'d like| wanna)|please|instead|actually"
+    r"|(?:tell|show) me|let me know)\b|我要|我想|帮我|请|还是|麻烦"
 )
 _STALLS = re.compile(
     r"(?:(?:sorry|um+|well|oh|no|抱歉)\W+)?(?:"
@@ -44,23 +46,38 @@ _OBJECTION = re.compile(r"^(?:no|nope|not|sorry|actually|wait|oops|(?:yes|ok|oka
 _POLITE = (
     r"(?:(?:no|nope|yes|ok|okay|sure|sorry|oh|oops|actually|wait|wrong|that['’]s wrong"
     r"|不对|不是|错了|不|好的|好|嗯|抱歉)[,，.。!！]\s*(?:but )?|(?:actually|sorry|(?:yes|ok) but) "
-    r"|no (?=make|i meant?|it['’]s|it is|it should|change|send)|不对)*"
+    r"|no (?=make|i meant?|it['’]s|it is|it should|change|send)|不对"
+    r"|(?:yeah|yep|alright|right|well|um+|uh|hmm+|so|great|thanks|of course)[,，.!]+\s*"
+    r"|(?:ok|okay|yes|yeah|yep|sure|oh|um+|uh|so|well|alright) "
+    r"(?=so |it|that|the |my |make|send|ship|use|please|\d)"
+    r"|(?:好的?|嗯+|哦)\s*(?=那|就|是|改|寄|送|新)|那就?(?=改|寄|送|换)|就(?=改|寄|送|换))*"
 )
 _CORRECTS = (
     r"(?:please |can you |could you |i want (?:it |to )|i'd like (?:it |to ))?"
-    r"(?:make (?:it|that)|i meant?|it should be"
+    r"(?:make (?:it|that)|i meant?|it should (?:be|go to)"
     r"|(?:change|sen[dt]|ship(?:ped)?|deliver(?:ed)?)(?: it| that)? to)"
     r"\b|(?:请|麻烦|我要|我想)?(?:帮我)?(?:改成|改为|改到|换成|应该是|寄到|送到)"
 )
 _CORRECTION = re.compile(rf"{_POLITE}(?:{_CORRECTS})", re.IGNORECASE)
 _LEAD_IN = re.compile(
-    rf"{_POLITE}(?:{_CORRECTS}|it['’]s\b|it is\b|i live at\b|because\b(?! of)|因为|而?是)?[\s:：]*", re.I
+    rf"{_POLITE}(?:{_CORRECTS}|it['’]s\b|it is\b|its(?= \d)"
+    r"|that(?:['’]s| is| would be|['’]d be)\b"
+    r"|(?:please |let['’]s |you can )?(?:use|try|put|go with)\b(?= \d)"
+    r"|(?:i|we)(?: now)? live (?:at|in)\b|i(?:['’]m| am)(?: now)? at\b"
+    r"|(?:i|we)(?:['’]ve| have)? moved to\b|to(?= \d)"
+    r"|here(?: it is| you go|['’]s the \w+)\b,?|because\b(?! of)"
+    r"|因为|我(?:现在)?(?:住在?|搬到了?)|[而就]?是)?[\s:：]*",
+    re.I,
 )
 _NAMING = re.compile(r"([^\d:：]{1,40}?)(?: is\b| are\b|[:：是]|改成|改为|改到| to\b)[\s:：]*", re.IGNORECASE)
-_TAIL = re.compile(r"(?:[,，.。]\s*(?:please|thanks|thank you|谢谢)| please| instead)?[\s.。!！?？]*$", re.I)
+_TAIL = re.compile(
+    r"(?:[,，.。]\s*(?:please|thanks|thank you|谢谢)"
+    r"| please| thanks| thank you| instead| now|吧|就行了?|就好)*[\s.。!！?？]*$",
+    re.I,
+)
 _RATHER = re.compile(r"[,，] ?(?:not |不是)\D{0,20}\d.*| instead of .*", re.IGNORECASE)
 _FILLERS = re.compile(
-    r"\b(?:no|not|yes|ok|okay|sure|sorry|oh|actually|wait|meant?|make|instead|rather|than|think|hi|hello"
+    r"\b(?:no|not|yes|ok|okay|sure|sorry|oh|oops|only|actually|wait|meant?|make|instead|rather|than|think|hi|hello"
     r"|thanks?|here|one|other|wrong|order|number|id|new|use|try|also|too|add|plus)\b"
     r"|订单|单号|号码|编号|号|不对|不是|应该|谢谢|你好|好的|抱歉|搞错|说错|改成|换成|新|不|嗯|哦"
 )

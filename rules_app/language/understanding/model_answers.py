@@ -17,6 +17,7 @@ from .patterns import respell
 
 MAX_UNKNOWN_FIELDS = 20
 MAX_NAME = 100
+MAX_LISTED = 50
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,20 @@ class Answer:
     quotes: dict[str, str]
     suggestion: str | None
     confidence: float
+    further: tuple["Answer", ...] = ()
 
 
-def answer_schema(rulebook: Rulebook) -> Schema:
-    """The answer's schema. It lets the model suggest any action, so the log shows what it would have done."""
+def answer_schema(rulebook: Rulebook, *, several: bool = False) -> Schema:
+    """The answer's schema. It lets the model suggest any action, so the log shows what it would have done.
+
+    With `several`, it has room for further requests. Their values are listed as text, since providers limit
+    how many properties of a schema may be null.
+    """
     fields, intents = rulebook.catalog.user_fields, list(intents_of(rulebook))
+    value = strict_object({"field": TEXT, "value": TEXT, "quote": TEXT})
+    request = strict_object(
+        {"intent": one_of(intents) if intents else TEXT, "values": {"type": "array", "items": value}}
+    )
     return strict_object(
         {
             "intent": or_null(one_of(intents) if intents else TEXT),
@@ -41,6 +51,7 @@ def answer_schema(rulebook: Rulebook) -> Schema:
             "suggestion_action": or_null(one_of(list(rulebook.catalog.actions))),
             "confidence": {"type": "number"},
         }
+        | ({"further_requests": {"type": "array", "items": request}} if several else {})
     )
 
 
@@ -53,8 +64,34 @@ def read_answer(rulebook: Rulebook, text: str) -> Answer:
         entities=read_entities(rulebook, _object_at(data, "entities")),
         quotes={name: _quote(words) for name, words in _object_at(data, "quotes").items()},
         suggestion=_suggestion(rulebook, data.get("suggestion_action")),
-        confidence=_confidence(data.get("confidence")),
+        confidence=(confidence := _confidence(data.get("confidence"))),
+        further=tuple(_further(rulebook, one, confidence) for one in _objects_at(data, "further_requests")),
     )
+
+
+def _further(rulebook: Rulebook, data: dict[str, Any], confidence: float) -> Answer:
+    values = {as_text(one.get("field")): one for one in _objects_at(data, "values")}
+    fields = rulebook.catalog.fields
+    entities = {name: _parsed(fields.get(name), one.get("value")) for name, one in values.items()}
+    quotes = {name: _quote(one.get("quote")) for name, one in values.items()}
+    return Answer(
+        _intent(rulebook, data.get("intent")), read_entities(rulebook, entities), quotes, None, confidence
+    )
+
+
+def _parsed(spec: TypeSpec | None, value: Any) -> Any:
+    """A number, boolean or list that came as JSON text."""
+    if spec and spec.type in ("integer", "number", "boolean", "list") and isinstance(value, str):
+        with suppress(InvalidValue):
+            return scrub(parse_json(value))
+    return value
+
+
+def _objects_at(data: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    part = data.get(key) or []
+    if not isinstance(part, list) or len(part) > MAX_LISTED or not all(isinstance(one, dict) for one in part):
+        raise InvalidValue(f"`{key}` is not a list of at most {MAX_LISTED} objects")
+    return part
 
 
 def may_suggest(rulebook: Rulebook, name: str) -> bool:

@@ -21,6 +21,17 @@ _RULED_OUT = re.compile(
     r"(?:\bnot|n't|instead of|rather than|不是|不要|而非) ?(?:order |for |订单 ?)?#?$", re.I
 )
 _ID_DIGITS = 3
+_SPACED_IDS = [
+    re.compile(
+        rf"(?<![A-Za-z0-9#-])#?(?P<letters>[A-Za-z]{{1,5}}) ?[ -] ?(?P<digits>{digits})(?![A-Za-z0-9])"
+    )
+    for digits in (r"\d+", r"\d+(?:[ -]\d+)+")
+]
+_FIXED_PREFIX = re.compile(r"\^?(#?[A-Za-z]+-?)(?:\[0-9\]|\\d)")
+_DIGITS_ALONE = re.compile(r"^((?:it's |it is |是)?)#?(\d+)$", re.I)
+_NAMED_DIGITS = re.compile(
+    r"((?:\border(?: number| no\.?)?(?: is)? |订单号?是? ?))#?(\d+)(?![A-Za-z0-9])", re.I
+)
 
 
 def respell(spec: TypeSpec, text: str) -> str | None:
@@ -66,7 +77,7 @@ def labelled(name: str, message: str) -> list[str]:
 def _scalars(spec: TypeSpec, message: str, asked: bool) -> Iterator[Any]:
     match spec.type:
         case "string":
-            yield from _matches(spec, normalise(message), asked)
+            yield from _matches(spec, _with_ids_mended(spec, normalise(message), asked), asked)
         case "enum":
             yield from _choices(spec, fold(message), asked)
         case "integer" | "number":
@@ -76,6 +87,34 @@ def _scalars(spec: TypeSpec, message: str, asked: bool) -> Iterator[Any]:
         case "boolean":
             verdict = {"true": "yes", "false": "no"}.get(fold(message)) or judge(message)
             yield from [verdict == "yes"] if verdict != "other" else []
+
+
+def _with_ids_mended(spec: TypeSpec, text: str, asked: bool) -> str:
+    """Rewrites "SO 1002", "SO-1002" and "order 1002" as "SO1002", where that fits the field.
+
+    A sensitive value is left as typed, since masking looks for it by its exact pattern.
+    """
+    if not spec.pattern or getattr(spec, "sensitive", False):
+        return text
+    prefix = found[1] if (found := _FIXED_PREFIX.match(spec.pattern)) else ""
+
+    def joined(typed: re.Match[str]) -> str:
+        letters, digits = typed["letters"], re.sub("[ -]", "", typed["digits"])
+        if respell(spec, typed[0]) or (letters == "a" and not asked):  # As in "a 1000 dollar refund".
+            return typed[0]
+        forms = (f"{letters}{digits}", f"{letters}-{digits}", f"#{letters}{digits}")
+        return next(filter(None, (respell(spec, form) for form in forms)), typed[0])
+
+    def completed(typed: re.Match[str]) -> str:
+        return typed[1] + (respell(spec, prefix + typed[2]) or typed[2])
+
+    for spaced in _SPACED_IDS:
+        text = spaced.sub(joined, text)
+    if prefix:
+        text = (_DIGITS_ALONE if asked and _DIGITS_ALONE.fullmatch(text) else _NAMED_DIGITS).sub(
+            completed, text
+        )
+    return text
 
 
 def _matches(spec: TypeSpec, text: str, asked: bool) -> Iterator[str]:

@@ -30,14 +30,22 @@ be in its quote. Join separate passages with " … ". The assistant's words supp
 - "suggestion_action" is the action that you would suggest, or null. It is only logged.
 - "confidence" is a number from 0 to 1."""
 
+_SEVERAL = """
+- "further_requests" is usually []. If the message asks for several things, or for one thing for several \
+ids, the keys above have the first, and this has each of the others in order, as {"intent", "values": \
+[{"field", "value", "quote"}]}. Write a value that is not text as JSON.
+- A question or request that interrupts the "waiting_intent" has its own intent. For "it" or "that one", \
+give the id from the earlier message that is meant, and quote it from there."""
+
 _EVIDENCE = {
     "user": "",
     "shown": 'It may also be taken and quoted from "results_shown".',
+    "derived": 'It may also be taken from "results_shown", or worked out from them.',
     "none": "It needs no quote.",
 }
 
 
-def instructions(rulebook: Rulebook) -> str:
+def instructions(rulebook: Rulebook, *, several: bool = False) -> str:
     catalog = rulebook.catalog
     actions = [f"- {name}: {action.label}" for name, action in catalog.actions.items() if action.suggestible]
     sections = {
@@ -45,10 +53,13 @@ def instructions(rulebook: Rulebook) -> str:
         "Intents": [_intent(intent) for intent in intents_of(rulebook).values()],
         "Fields": [describe_field(name, spec) for name, spec in rulebook.catalog.user_fields.items()],
         "Actions that you may suggest": actions,
-        "Example": _example(rulebook),
+        "Example": _example(rulebook, several),
     }
     return "\n\n".join(
-        [_TASK, *("\n".join([f"## {title}", *lines]) for title, lines in sections.items() if lines)]
+        [
+            _TASK + _SEVERAL * several,
+            *("\n".join([f"## {title}", *lines]) for title, lines in sections.items() if lines),
+        ]
     )
 
 
@@ -111,7 +122,7 @@ def _type(spec: TypeSpec) -> str:
             return f"string matching /{spec.pattern}/" if spec.pattern else spec.type
 
 
-def _example(rulebook: Rulebook) -> list[str]:
+def _example(rulebook: Rulebook, several: bool) -> list[str]:
     """An example answer. Weak models copy it, so it has no values and, if possible, a harmless intent."""
     harmless = [
         intent for intent in intents_of(rulebook).values() if intent.examples and not intent.has_effect
@@ -124,6 +135,7 @@ def _example(rulebook: Rulebook) -> list[str]:
         "quotes": nothing,
         "suggestion_action": None,
         "confidence": 0.9,
+        **({"further_requests": list[object]()} if several else {}),
     }
     message = (
         min(intent.examples, key=lambda text: any(map(str.isdigit, text))) if intent else "Nice weather!"

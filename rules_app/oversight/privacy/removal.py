@@ -73,8 +73,12 @@ def _shorten(conversations: set[str], gone: set[str]) -> None:
     Conversation.objects.filter(pk__in=conversations, requests=None).exclude(pk__in=of_runs).delete()
     for conversation in Conversation.objects.filter(pk__in=conversations):
         memory, left = Memory(**decrypt(conversation.encrypted)), conversation.requests.count()
-        if not left or gone & {memory.hold, memory.acted, memory.unsent}:
+        is_in_use = gone & {memory.acted, memory.unsent, *memory.holds} or (
+            memory.queue and memory.answered in gone
+        )
+        if not left or is_in_use:
             memory = Memory(memory.id)
+        memory.forget_requests()
         memory.messages, memory.shown = memory.messages[-2 * left :], memory.shown[-left:]
         Conversation.objects.filter(pk=conversation.pk).update(encrypted=encrypt(asdict(memory)))
 

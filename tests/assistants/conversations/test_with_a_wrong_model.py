@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import pytest
 
-from rules_app.assistants.conversations.chinese_replies import NO_MODEL
+from rules_app.assistants.conversations.stock_replies import NO_MODEL
 from tests.agents import Gate, database_dump, events, person, publish, refund_desk, signed_in
 from tests.agents import words as page_words
 from tests.gate.test_exclusive import VOUCHERS

@@ -52,11 +52,16 @@ def test_what_is_not_understood_is_asked_about(gate):
     assert (answer["status"], answer["decision"]["reason"]) == ("asked", "low_confidence")
 
 
-@pytest.mark.parametrize(
-    "between",
-    ["no", "yes, but only if it is free", "what time do you close", "where is my order A1003", "qwrt"],
-)
-def test_after_anything_but_a_yes_the_hold_is_gone(gate, shop, between):
+@pytest.mark.parametrize("between", ["what time do you close", "where is my order A1003", "qwrt"])
+def test_after_a_digression_the_same_hold_is_asked_about_again(gate, shop, between):
+    held, again = gate.say("please refund A1001"), gate.say(between)
+    assert (again["request_id"], shop.effects) == (held["request_id"], [])
+    assert again["reply"] == f"{again['updates'][0]['reply']}\n\n{held['reply']}"
+    assert (gate.say("yes")["request_id"], len(shop.effects)) == (held["request_id"], 1)
+
+
+@pytest.mark.parametrize("between", ["no", "yes, but only if it is free", "no, just track A1003"])
+def test_after_a_no_or_a_condition_the_hold_is_gone(gate, shop, between):
     held = gate.say("please refund A1001")
     gate.say(between)
     assert gate.get(held)["status"] == "declined"
