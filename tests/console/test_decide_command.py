@@ -60,7 +60,7 @@ def test_a_bad_line_gets_an_error_and_the_next_is_still_decided(desk):
         b'{"facts": {"note": "\\ud800"}}': "note: ",
         b'{"now": "yesterday"}': "now: ",
         b'{"intent": "track", "intent": "refund"}': "appears twice",
-        b"[" * 5000: "nested",
+        b"[" * 5000 + b"]" * 5000: "nested",
         '{"intent": "возврат"}'.encode("cp1251"): "UTF-8",
     }
     *errors, last = answers(desk, b"\n".join([*hints, REFUND.encode()]))

@@ -45,7 +45,7 @@ def test_a_tool_call_is_decided_by_its_alias_and_cannot_set_state_or_context(gat
         ("refund_order", '{"order_id": "A10', "not valid JSON"),
         ("refund_order", '["A1001"]', "not a JSON object"),
         ("refund_order", '{"order_id": "A1001", "order_id": "A1002"}', "appears twice"),
-        ("refund_order", "[" * 5000, "nested"),
+        ("refund_order", "[" * 5000 + "]" * 5000, "nested"),
     ],
 )
 def test_a_faulty_tool_call_is_refused_and_recorded(gate, shop, name, arguments, cause):

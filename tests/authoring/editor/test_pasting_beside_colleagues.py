@@ -35,7 +35,7 @@ def bob(desk, draft):
 
 
 def choosing(answer, side):
-    return dict.fromkeys(re.findall('type="radio" name="(.*?)"', answer["clashes"]), side)
+    return dict.fromkeys(re.findall(r'type="radio"\s+name="(.*?)"', answer["clashes"]), side)
 
 
 def as_block(draft, name, /, **changes):

@@ -105,10 +105,10 @@ ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}x]
         ("a.yaml", b"rules: &a [*a]", "no anchor"),
         ("a.yaml", ALIAS_BOMB.encode(), "aliases expand"),
         ("a.yaml", b"[" * 100 + b"]" * 100, "nested more than"),
-        ("a.json", b"[" * 5000, "nested more than"),
+        ("a.json", b"[" * 5000 + b"]" * 5000, "nested more than"),
         ("a.json", b'{"rules": [], "rules": []}', "appears twice"),
         ("a.json", b'{"rules": NaN}', "not a JSON number"),
-        ("a.json", b'{"rules": [],\n}', "line 2"),
+        ("a.json", b'{"rules": [],\n]', "line 2"),
     ],
     ids=lambda part: repr(part[:20]),
 )

@@ -38,7 +38,7 @@ def use(remote):
         (lambda r: r.answer(401), "status 401"),
         (lambda r: r.answer(302, Location=r.server.url + "/elsewhere"), "status 302"),
         (lambda r: r.answer(body=b"<html>"), "not valid JSON"),
-        (lambda r: r.answer(body=b"[" * 5000), "nested"),
+        (lambda r: r.answer(body=b"[" * 5000 + b"]" * 5000), "nested"),
         (lambda r: r.answer(body=b'"' + b"x" * 2_000_000 + b'"'), "more than 1,000,000 bytes"),
         (lambda r: r.answer(body=gzip.compress(b"{}"), Content_Encoding="gzip"), "compressed"),
         (lambda r: r.drip(b"HTTP/1.1 200 OK\r\nX-Slow: a"), "in time"),
