@@ -51,9 +51,8 @@ class FindingsForm(forms.Form):
     def __init__(self, incident: Incident, data: Any = None) -> None:
         super().__init__(data, initial={name: getattr(incident, name) for name in self.base_fields})
         numbers = sorted({release.number for release in releases_of(incident.agent)})[-8:]
-        self.fields[
-            "mended_in"
-        ].help_text = f"Latest published versions: {', '.join(map(str, numbers)) or 'none'}."
+        listed = ", ".join(map(str, numbers)) or "none"
+        self.fields["mended_in"].help_text = f"Latest published versions: {listed}."
 
 
 class NoteForm(forms.Form):

@@ -120,16 +120,11 @@ def _findings_form(request: HttpRequest, incident: Incident, data: Any) -> Any:
     return shared_form(request, data, partial(FindingsForm, incident))
 
 
-def _page(
-    request: HttpRequest,
-    incident: Incident,
-    findings: FindingsForm | None = None,
-    note: NoteForm | None = None,
-) -> HttpResponse:
+def _page(request: HttpRequest, incident: Incident, **bound: FindingsForm | NoteForm) -> HttpResponse:
     context = overview_of(incident, CUSTOMERS_SHOWN) | {
         "page": NumberedPage.of(requests_of(incident), request.GET),
-        "findings": findings or _findings_form(request, incident, None),
-        "note": note or NoteForm(),
+        "findings": bound.get("findings") or _findings_form(request, incident, None),
+        "note": bound.get("note") or NoteForm(),
     }
     return render(request, "audit/incidents/incident.html", context)
 
@@ -167,12 +162,8 @@ def _add(
     actor = request.user.get_username()
     incident = chosen["incident"] or open_incident(actor=actor, agent=slug, title=chosen["title"])
     added = add_requests(actor=actor, incident=incident, requests=matching)
-    messages.success(
-        request,
-        f"Added {counted(added, 'request')}."
-        if added
-        else "This incident already had all of those requests.",
-    )
+    nothing_new = "This incident already had all of those requests."
+    messages.success(request, f"Added {counted(added, 'request')}." if added else nothing_new)
     return redirect(incident)
 
 
@@ -196,6 +187,5 @@ def export(request: HttpRequest, incident_id: int, ending: str) -> HttpResponseB
 def proof(request: HttpRequest, incident_id: int) -> HttpResponseBase:
     """Download the bundle of the incident's requests, which may be too many for the `bundle` route's URL."""
     ids = incident_for(request, incident_id).gathered.values_list("request_id", flat=True)
-    return exports.download(
-        f"incident-{incident_id}-proof.jsonl", "application/jsonl", bundle_of_requests(ids)
-    )
+    lines = bundle_of_requests(ids)
+    return exports.download(f"incident-{incident_id}-proof.jsonl", "application/jsonl", lines)

@@ -25,9 +25,8 @@ def erase_events(*, event_ids: Collection[int], actor: str, summary: str, agent:
     ids = list(_locked(event_ids).values_list("pk", flat=True))
     if not ids:
         return None
-    erasure = append(
-        Event(kind=Event.Kind.ERASURE, agent=agent), {"actor": actor, "summary": summary, "events": ids}
-    )
+    listing = {"actor": actor, "summary": summary, "events": ids}
+    erasure = append(Event(kind=Event.Kind.ERASURE, agent=agent), listing)
     Event.objects.filter(pk__in=ids).update(content=erased_content(erasure.pk), salt="")
     return erasure
 
@@ -57,12 +56,8 @@ def redact_events(
     if remaining:
         salts = {event: secrets.token_hex(10) for event in remaining}
         digests = {str(event.pk): content_digest(salts[event], remaining[event]) for event in remaining}
-        listing = {
-            "actor": actor,
-            "summary": summary,
-            "events": [event.pk for event in remaining],
-            "digests": digests,
-        }
+        ids = [event.pk for event in remaining]
+        listing = {"actor": actor, "summary": summary, "events": ids, "digests": digests}
         erasure = append(Event(kind=Event.Kind.ERASURE, agent=agent), listing)
         for event, content in remaining.items():
             Event.objects.filter(pk=event.pk).update(content=content, salt=f"{salts[event]}/{erasure.pk}")

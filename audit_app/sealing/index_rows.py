@@ -98,10 +98,8 @@ def faults_of(requests: Collection[Any]) -> list[Fault]:
 def expected_row(row: Row | None, steps: list[Entry]) -> tuple[Row, set[tuple[int, int]]]:
     """Return the columns and terms that these events imply. Values that came from erased events are kept."""
     decision = next(step for step in steps if step.kind == Event.Kind.DECISION)
-    derived, expected = (
-        Derived(0, set()),
-        dict[str, Any](at=decision.at, agent=decision.agent, version=decision.version),
-    )
+    derived = Derived(0, set())
+    expected = dict[str, Any](at=decision.at, agent=decision.agent, version=decision.version)
     for step in steps:
         if step.salt:
             derived.add(event := Event(kind=step.kind, content=step.content))

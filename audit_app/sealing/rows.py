@@ -46,11 +46,10 @@ def read_events(events: QuerySet[Event]) -> list[StoredEvent]:
         Subquery(Unsealed.objects.filter(pk=OuterRef("pk")).values("pk")),
         Subquery(twins.values("pk")[:1]),
     )
+    rows = read(events.order_by("pk"), *Entry.__match_args__, more=sealing_state)
     return [
         StoredEvent(Entry(*row), batch, waiting is not None, twin is not None)
-        for *row, batch, waiting, twin in read(
-            events.order_by("pk"), *Entry.__match_args__, more=sealing_state
-        )
+        for *row, batch, waiting, twin in rows
     ]
 
 

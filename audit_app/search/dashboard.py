@@ -45,9 +45,8 @@ class Period:
             hour = local.replace(minute=0, second=0, microsecond=0).astimezone(UTC)
             return cls([hour + timedelta(hours=step) for step in steps], hourly=True)
         days = (local.date() + timedelta(days=step) for step in steps)
-        return cls(
-            [datetime.combine(day, time(), local.tzinfo).astimezone(UTC) for day in days], hourly=False
-        )
+        midnights = [datetime.combine(day, time(), local.tzinfo).astimezone(UTC) for day in days]
+        return cls(midnights, hourly=False)
 
     @property
     def since(self) -> datetime:
@@ -76,9 +75,8 @@ def over_the_period(agent: str, period: Period) -> tuple[ByFacet, ByFacet]:
     """
     requests, totals = ByFacet(Counter), ByFacet(Counter)
     tallies = Tally.objects.filter(_covering(agent, period.seconds[0], period.seconds[-1], SPANS))
-    for facet, value, count, total in tallies.values_list("facet", "value").annotate(
-        Sum("requests"), Sum("total")
-    ):
+    sums = tallies.values_list("facet", "value").annotate(Sum("requests"), Sum("total"))
+    for facet, value, count, total in sums:
         requests[facet][value], totals[facet][value] = count, total
     return requests, totals
 
@@ -197,18 +195,13 @@ class Dashboard:
     def fallback_intents(self) -> list[Figure]:
         counts, erased = self._requests["fallback"], self._requests["erased"]["fallback"]
         among = counts.total() + erased
-        commonest = [
-            Figure(
-                intent or "No intent",
-                count,
-                self.link(("real", "fallback", *["no_intent"] * (not intent)), intent=intent),
-                among,
-            )
-            for intent, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:COMMONEST]
-        ]
-        return commonest + [
-            Figure("Erased", erased, self.link(("real", "fallback", "erased")), among)
-        ] * bool(erased)
+        figures = []
+        for intent, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:COMMONEST]:
+            flags = ("real", "fallback") if intent else ("real", "fallback", "no_intent")
+            figures.append(Figure(intent or "No intent", count, self.link(flags, intent=intent), among))
+        if erased:
+            figures.append(Figure("Erased", erased, self.link(("real", "fallback", "erased")), among))
+        return figures
 
     def not_understood(self) -> Figure:
         return self._figure("Understood with low confidence", "reason", "low_confidence")
@@ -268,9 +261,8 @@ class Dashboard:
         """Count the requests with a recorded latency. The figure's label is their mean latency."""
         count = self._requests["latency"].total()
         mean = round(self._totals["latency"].total() / count) if count else 0
-        return Figure(
-            duration(mean if mean < 1000 else round(mean, -1)), count, self.link(("real", "timed")), count
-        )
+        label = duration(mean if mean < 1000 else round(mean, -1))
+        return Figure(label, count, self.link(("real", "timed")), count)
 
     def latencies(self) -> list[Figure]:
         counts = self._requests["latency"]
@@ -286,9 +278,5 @@ class Dashboard:
 
     def _flagged(self, flag: str, among: str = "", label: str = "") -> Figure:
         counts = self._requests["flag"]
-        return Figure(
-            label or FLAGS[flag][0],
-            counts[flag],
-            self.link(("real", flag)),
-            counts[among] if among else self._count,
-        )
+        total = counts[among] if among else self._count
+        return Figure(label or FLAGS[flag][0], counts[flag], self.link(("real", flag)), total)

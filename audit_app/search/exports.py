@@ -27,9 +27,8 @@ def export(name: str, ending: str, columns: Sequence[str], rows: Rows) -> Stream
     if ending not in formats:
         raise Http404
     write, content_type = formats[ending]
-    chunks = (
-        "".join(lines).encode(errors="replace") for lines in chunked(write(columns, rows), _ROWS_AT_ONCE)
-    )
+    batches = chunked(write(columns, rows), _ROWS_AT_ONCE)
+    chunks = ("".join(lines).encode(errors="replace") for lines in batches)
     return download(f"{name}.{ending}", f"{content_type}; charset=utf-8", chunks)
 
 

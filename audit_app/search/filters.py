@@ -119,9 +119,8 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
                 if name != "flag" and len(set(values)) > 1:
                     yield f"The filter “{name}” is given more than once, and takes one value."
             elif name not in _NOT_FILTERS:
-                near = "".join(
-                    f" Did you mean “{known}”?" for known in get_close_matches(name, self.filters, 1)
-                )
+                similar = get_close_matches(name, self.filters, 1)
+                near = f" Did you mean “{similar[0]}”?" if similar else ""
                 yield f"There is no filter “{name[:50]}”.{near}"
 
     @cached_property
@@ -195,13 +194,8 @@ def requests_matching(query: Mapping[str, Any], user: Any) -> Requests:
 def query_for(filters: Mapping[str, Any]) -> str:
     """Build a query string, leaving out filters that have no value."""
     given = {name: value for name, value in filters.items() if value not in (None, "")}
-    return urlencode(
-        {
-            name: _time_for_url(value) if isinstance(value, datetime) else value
-            for name, value in given.items()
-        },
-        doseq=True,
-    )
+    times = {name: _time_for_url(value) for name, value in given.items() if isinstance(value, datetime)}
+    return urlencode(given | times, doseq=True)
 
 
 def _time_for_url(moment: datetime) -> str:

@@ -99,12 +99,9 @@ def _currency_of(values: Mapping[str, Any]) -> str:
 
 def tokens_of(content: Mapping[str, Any]) -> dict[str, int]:
     calls = content.get("model_calls") or ()
-    return {
-        "input_tokens": sum(call.get("input_tokens", 0) for call in calls),
-        "output_tokens": sum(
-            call.get("output_tokens", 0) + call.get("reasoning_tokens", 0) for call in calls
-        ),
-    }
+    read = sum(call.get("input_tokens", 0) for call in calls)
+    written = sum(call.get("output_tokens", 0) + call.get("reasoning_tokens", 0) for call in calls)
+    return {"input_tokens": read, "output_tokens": written}
 
 
 def requests_of(agent_slug: str, customer_text: str) -> QuerySet[RequestSummary]:

@@ -50,9 +50,8 @@ def search(rows: Requests, typed: str) -> Requests:
 
 
 def approved_by(rows: Requests, username: str) -> Requests:
-    return rows.filter(
-        pk__in=Term.objects.filter(key=_plain_key(username), kind=Kind.APPROVER).values("request")
-    )
+    approvals = Term.objects.filter(key=_plain_key(username), kind=Kind.APPROVER)
+    return rows.filter(pk__in=approvals.values("request"))
 
 
 def having(rows: Requests, column: str, text: str) -> Requests:

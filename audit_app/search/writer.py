@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection, transaction
+from more_itertools import chunked
 
 _ADVISORY_LOCK = 0x1A7E410D
 _ROWS_AT_ONCE = 1000
@@ -29,7 +30,6 @@ def run_for_rows(statement: str, rows: Sequence[Sequence[Any]]) -> None:
     The ORM cannot increment on conflict, or update many rows quickly.
     """
     with connection.cursor() as cursor:
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            some = rows[start : start + _ROWS_AT_ONCE]
+        for some in chunked(rows, _ROWS_AT_ONCE):
             marks = ", ".join([f"({', '.join(['%s'] * len(some[0]))})"] * len(some))
             cursor.execute(statement.format(rows=f"VALUES {marks}"), [value for row in some for value in row])

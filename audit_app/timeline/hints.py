@@ -62,18 +62,16 @@ def _in_the_execution(timeline: Timeline) -> Iterator[Hint]:
     if status == "unknown":
         yield Hint("execution", "the action was allowed, but its outcome is unknown")
     if status == "failed" and (done := _steps_done(timeline)):
-        yield Hint(
-            "execution", f"the sequence stopped partway, and these steps were done and not undone: {done}"
-        )
+        why = f"the sequence stopped partway, and these steps were done and not undone: {done}"
+        yield Hint("execution", why)
     if status == "failed":
         yield Hint("execution", "the rules allowed the action, but it failed")
 
 
 def _steps_done(timeline: Timeline) -> str:
-    reports = [
-        data for data in timeline.of_kind("execution") if "step_name" in data and not data.get("refused")
-    ]
-    return ", ".join(dict.fromkeys(data["step_name"] for data in reports if data["reported"] == "succeeded"))
+    reports = (data for data in timeline.of_kind("execution") if not data.get("refused"))
+    done = (data["step_name"] for data in reports if "step_name" in data and data["reported"] == "succeeded")
+    return ", ".join(dict.fromkeys(done))
 
 
 def why_refused(report: Data) -> str:
@@ -99,9 +97,8 @@ def _while_held(timeline: Timeline, decision: Data) -> Iterator[Hint]:
         did = "went on without confirming" if moved_on else "declined it"
         yield Hint("understanding", f"the customer {did}, so it may not be what they asked for")
     if status == "expired":
-        yield from (
-            _ON_EXPIRY[data["was"]] for data in timeline.of_kind("expiry") if data["was"] in _ON_EXPIRY
-        )
+        statuses = (data["was"] for data in timeline.of_kind("expiry"))
+        yield from (_ON_EXPIRY[was] for was in statuses if was in _ON_EXPIRY)
 
 
 def _when_stale(check: Data, decision: Data) -> Hint:
@@ -167,9 +164,8 @@ def _default_hint(timeline: Timeline, decision: Data) -> Hint:
     if any(step.erased_by for step in timeline.steps):
         return Hint("", "the steps that would give one have been erased", is_warning=False)
     so_far = "so far " * timeline.summary.status.startswith("awaiting")
-    return Hint(
-        "rule", f"{so_far}everything went as {_rule(decision)} says, given the values that it read", False
-    )
+    why = f"{so_far}everything went as {_rule(decision)} says, given the values that it read"
+    return Hint("rule", why, is_warning=False)
 
 
 def _rule(decision: Data) -> str:

@@ -79,12 +79,9 @@ def _in_the_outcome(timeline: Timeline) -> Iterator[Mismatch]:
     elif status == "expired" and flags & Flag.GRANT_RAN_OUT:
         yield Mismatch("no_report", "its grant expired, but the action has no effect")
     elif status in ("succeeded", "failed") and any(step.kind == "expiry" for step in timeline.steps):
-        person = next(
-            filter(None, (report.get("settled_by") for report in timeline.of_kind("execution"))), None
-        )
-        yield Mismatch(
-            "no_report", f"its grant expired, and {person or 'a later result'} settled it as {status}"
-        )
+        people = (report.get("settled_by") for report in timeline.of_kind("execution"))
+        settler = next(filter(None, people), "a later result")
+        yield Mismatch("no_report", f"its grant expired, and {settler} settled it as {status}")
 
 
 def mismatched_requests(standing: str, rows: Requests, overdue_before: datetime) -> Requests:
@@ -105,9 +102,8 @@ def mismatched_requests(standing: str, rows: Requests, overdue_before: datetime)
         overdue = under_way & ~recent
         return _any_of(rows, Q(status="unknown"), overdue, never_ran & ~investigated, refused & ~investigated)
 
-    late = Q(
-        status__in=("succeeded", "failed"), pk__in=Event.objects.filter(kind="expiry").values("request_id")
-    )
+    expiries = Event.objects.filter(kind="expiry").values("request_id")
+    late = Q(status__in=("succeeded", "failed"), pk__in=expiries)
     ended = _any_of(rows, late, expired_reads, never_ran & investigated, refused & investigated)
     return ended.filter(~under_way, ~Q(status="unknown"), ~refused | investigated)
 
@@ -178,9 +174,8 @@ def page(request: HttpRequest) -> HttpResponse:
 def export(request: HttpRequest, ending: str) -> HttpResponseBase:
     form = ReconciliationForm(request.GET, request.user)
     if not form.is_valid():
-        return render(
-            request, "audit/timeline/reconciliation.html", {"form": form, "standings": STANDINGS}, status=400
-        )
+        context = {"form": form, "standings": STANDINGS}
+        return render(request, "audit/timeline/reconciliation.html", context, status=400)
     columns = (*COLUMNS, "standing", "mismatch", "detail")
     return exports.export("reconciliation", ending, columns, _lines(form.rows(), form.chosen))
 
@@ -188,9 +183,5 @@ def export(request: HttpRequest, ending: str) -> HttpResponseBase:
 def _lines(rows: Requests, standing: str) -> Iterator[list[Any]]:
     for batch in chunked(rows.iterator(), 100):
         for timeline in timelines_of(batch):
-            for mismatch in mismatches_in(timeline):
-                yield [
-                    *(getattr(timeline.summary, column) for column in COLUMNS),
-                    standing,
-                    *astuple(mismatch),
-                ]
+            cells = [getattr(timeline.summary, column) for column in COLUMNS]
+            yield from ([*cells, standing, *astuple(mismatch)] for mismatch in mismatches_in(timeline))

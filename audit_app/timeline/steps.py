@@ -114,9 +114,8 @@ class Timeline:
             yield from (f"the {kind}" for kind in requires if kind not in kinds)
         if requires and status in _PAST_APPROVAL - {"ready"} and "release" not in kinds:
             yield "the second check"
-        if max((report.get("attempt", 0) for report in self.of_kind("execution")), default=0) > kinds.count(
-            "attempt"
-        ):
+        attempts = max((report.get("attempt", 0) for report in self.of_kind("execution")), default=0)
+        if attempts > kinds.count("attempt"):
             yield "an attempt"
         last = self.steps[-1].data.get("status", status) if self.steps else status
         unreported = status in ("succeeded", "failed") and "execution" not in kinds

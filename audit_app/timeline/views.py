@@ -6,6 +6,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from more_itertools import nth
 
 from audit_app.incidents.forms import GatherForm
 from audit_app.models import RequestSummary
@@ -29,15 +30,10 @@ class Transcript:
     @property
     def lines(self) -> list[tuple[Timeline, TimelineEntry | None]]:
         """The steps in time order. None stands for a missing decision."""
-        lines: list[tuple[Timeline, TimelineEntry | None]] = [
-            (timeline, None) for timeline in self.timelines if not timeline.decision
-        ]
-        lines += [
-            (timeline, step)
-            for timeline in self.timelines
-            for step in timeline.steps
-            if not _is_routine(step)
-        ]
+        lines: list[tuple[Timeline, TimelineEntry | None]] = []
+        lines += [(timeline, None) for timeline in self.timelines if not timeline.decision]
+        for timeline in self.timelines:
+            lines += [(timeline, step) for step in timeline.steps if not _is_routine(step)]
         return sorted(lines, key=lambda line: (line[1] or line[0].summary).at)
 
 
@@ -53,11 +49,7 @@ def transcript_around(summary: RequestSummary) -> Transcript:
     before = list(others.filter(is_earlier).order_by("-at", "-pk")[: REQUESTS_EACH_SIDE + 1])
     after = list(others.exclude(is_earlier).order_by("at", "pk")[: REQUESTS_EACH_SIDE + 1])
     shown = [*reversed(before[:REQUESTS_EACH_SIDE]), summary, *after[:REQUESTS_EACH_SIDE]]
-    return Transcript(
-        timelines_of(shown),
-        next(iter(before[REQUESTS_EACH_SIDE:]), None),
-        next(iter(after[REQUESTS_EACH_SIDE:]), None),
-    )
+    return Transcript(timelines_of(shown), nth(before, REQUESTS_EACH_SIDE), nth(after, REQUESTS_EACH_SIDE))
 
 
 def request_page(request: HttpRequest, request_id: UUID) -> HttpResponse:
