@@ -74,11 +74,9 @@ def tries_allowed(request: HttpRequest, credentials: Mapping[str, Any] | None) -
 
 def _is_known_browser(request: HttpRequest) -> bool:
     name = User.normalize_username(request.POST.get("username", "").strip())
-    user = (
-        User.objects.filter(username=name).first()
-        if _COOKIE in request.COOKIES and name.isprintable()
-        else None
-    )
+    if _COOKIE not in request.COOKIES or not name.isprintable():
+        return False
+    user = User.objects.filter(username=name).first()
     return bool(user and request.get_signed_cookie(_COOKIE, None, salt=user.password, max_age=_REMEMBERED))
 
 
@@ -90,9 +88,8 @@ def _client_address(request: HttpRequest) -> IPv4Address | IPv6Address | None:
     """
     peer, proxies = _address(request.META.get("REMOTE_ADDR", "")), settings.INTERLOCK_PROXIES
     if proxies is None:
-        proxies = int(
-            bool(settings.INTERLOCK_URL and peer and any(peer in network for network in _PRIVATE_NETWORKS))
-        )
+        is_private = peer and any(peer in network for network in _PRIVATE_NETWORKS)
+        proxies = 1 if settings.INTERLOCK_URL and is_private else 0
     forwarded = request.headers.get("X-Forwarded-For", "").split(",")
     return (_address(forwarded[-proxies].strip()) if 0 < proxies <= len(forwarded) else None) or peer
 

@@ -25,11 +25,8 @@ def create_user(*, actor: str, username: str, email: str = "", is_superuser: boo
     """Create a user and return their generated password, which cannot be read again."""
     password = secrets.token_urlsafe(15)
     user = User.objects.create_user(username, email, password, is_superuser=is_superuser)
-    record_change(
-        actor=actor,
-        summary=f"Added the user {username}",
-        changes=[Change("user", None, _recorded_fields(user))],
-    )
+    change = Change("user", None, _recorded_fields(user))
+    record_change(actor=actor, summary=f"Added the user {username}", changes=[change])
     return password
 
 
@@ -71,10 +68,8 @@ def set_roles(*, actor: str, agent: Agent, user: User, roles: Collection[str]) -
         return
     memberships.delete()
     Membership.objects.bulk_create(Membership(agent=agent, user=user, role=role) for role in roles)
-    change = Change("roles", before, sorted(roles))
-    record_change(
-        actor=actor, agent=agent.slug, summary=f"Changed the roles of {user.username}", changes=[change]
-    )
+    summary, change = f"Changed the roles of {user.username}", Change("roles", before, sorted(roles))
+    record_change(actor=actor, agent=agent.slug, summary=summary, changes=[change])
 
 
 def _recorded_fields(user: User) -> dict[str, Any]:
@@ -92,9 +87,6 @@ def limit_session(session: SessionBase) -> None:
 
 def end_sessions(user: User) -> None:
     """Delete a user's sessions. Django only ignores an inactive user's, so reactivation would revive them."""
-    keys = [
-        session.pk
-        for session in Session.objects.iterator()
-        if session.get_decoded().get(SESSION_KEY) == str(user.pk)
-    ]
+    sessions = Session.objects.iterator()
+    keys = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(user.pk)]
     Session.objects.filter(pk__in=keys).delete()

@@ -64,9 +64,8 @@ def finish(request: HttpRequest) -> HttpResponse:
     after = request.session.pop("next", "")
     login(request, user, "console.accounts.permissions.RoleBackend")
     limit_session(request.session)
-    return redirect(
-        after if after.startswith("/") and url_has_allowed_host_and_scheme(after, None) else "home"
-    )
+    is_local = after.startswith("/") and url_has_allowed_host_and_scheme(after, None)
+    return redirect(after if is_local else "home")
 
 
 def admit(claims: Mapping[str, Any]) -> User:
@@ -77,12 +76,9 @@ def admit(claims: Mapping[str, Any]) -> User:
     config, groups = settings.INTERLOCK_OIDC, _groups_in(claims)
     if groups is None:
         # The person may have too many groups to list, or none. So refuse the sign-in, but keep their roles.
-        too_many = "_claim_names" in claims or claims.get("hasgroups")
-        why = (
-            "You are in too many groups for the provider to list them"
-            if too_many
-            else "The provider did not say which groups you are in"
-        )
+        why = "The provider did not say which groups you are in"
+        if "_claim_names" in claims or claims.get("hasgroups"):
+            why = "You are in too many groups for the provider to list them"
         raise Refused(
             f"{why}, so you were not signed in. "
             f"Ask whoever runs Interlock about the claim “{config['groups_claim']}”."

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from console.models import Membership, User
+from console.models import User
 from rules_app import engine
 from rules_app.errors import flashed, shown_on
 from rules_app.models import Agent
@@ -100,9 +100,7 @@ def people(request: PageRequest, agent: Agent) -> HttpResponse:
             messages.error(request, "Choose a person and their roles.")
         return redirect("people", agent.slug)
     members: dict[User, set[str]] = {}
-    for membership in (
-        Membership.objects.filter(agent=agent).select_related("user").order_by("user__username")
-    ):
+    for membership in agent.memberships.select_related("user").order_by("user__username"):
         members.setdefault(membership.user, set()).add(membership.role)
     others = User.objects.filter(is_active=True, is_superuser=False).exclude(memberships__agent=agent)
     context = {

@@ -7,6 +7,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from more_itertools import flatten
+
 from audit_app.display.plurals import counted
 from rules_app import engine
 
@@ -79,14 +81,8 @@ def _report(analysis: engine.Analysis, verbose: bool) -> Iterator[str]:
     )
     sections = {
         "Blocks publishing": list(_errors(errors, verbose)),
-        "Warnings": [
-            line
-            for warning in warnings
-            for line in (_in_full(warning, "!") if verbose else _in_brief(warning))
-        ],
-        "Notes": [line for finding in notes for line in _in_full(finding, "·")]
-        if verbose
-        else _grouped(notes),
+        "Warnings": _all_in_full(warnings, "!") if verbose else list(flatten(map(_in_brief, warnings))),
+        "Notes": _all_in_full(notes, "·") if verbose else _grouped(notes),
         "Not listed": [
             item(_OMITTED.get(kind, f"{{}} more of the kind {kind}").format(f"{number:,}"), "·")
             for kind, number in analysis.omitted.items()
@@ -110,9 +106,8 @@ def _errors(errors: list[engine.Finding], verbose: bool) -> Iterator[str]:
         if verbose or not finding.catch_all or finding is hidden[0]:
             yield from _in_full(finding, "✗")
         if hidden[1:2] and finding is hidden[0]:
-            yield item(
-                f"For the same reason these never fire: {id_list([other.rules[0] for other in hidden[1:]])}."
-            )
+            others = id_list([other.rules[0] for other in hidden[1:]])
+            yield item(f"For the same reason these never fire: {others}.")
 
 
 def _message(finding: engine.Finding, mark: str) -> list[str]:
@@ -129,6 +124,10 @@ def _in_full(finding: engine.Finding, mark: str) -> Iterator[str]:
         yield f"    To mark it, add to {earlier}: overrides: [{mark}]"
     if finding.example is not None:
         yield example_line(finding.example)
+
+
+def _all_in_full(findings: list[engine.Finding], mark: str) -> list[str]:
+    return [line for finding in findings for line in _in_full(finding, mark)]
 
 
 def _in_brief(finding: engine.Finding) -> Iterator[str]:
@@ -160,12 +159,8 @@ def _grouped(notes: list[engine.Finding]) -> list[str]:
 def _scenarios(analysis: engine.Analysis) -> list[str]:
     if not analysis.scenarios:
         return []
-    passed, total, unreached = (
-        sum(r.passed for r in analysis.scenarios),
-        len(analysis.scenarios),
-        analysis.unreached,
-    )
+    passed, total = sum(result.passed for result in analysis.scenarios), len(analysis.scenarios)
     lines = [item(f"{passed:,} of {total:,} passed.", "✓" if passed == total else "✗")]
-    if unreached:
+    if unreached := analysis.unreached:
         lines.append(item(f"No scenario reaches {id_list(unreached)}.", "·"))
     return lines

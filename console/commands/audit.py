@@ -125,12 +125,10 @@ def export(options: argparse.Namespace) -> int:
         for request_id in options.request or ():
             if not RequestSummary.objects.filter(pk=request_id).exists():
                 raise CommandFailed(f"there is no request {request_id}")
-        agents, requests = (
-            given and tuple(dict.fromkeys(given)) for given in (options.agent, options.request)
-        )
-        sys.stdout.buffer.writelines(
-            export_bundle(EventFilter(agents, requests, options.since, options.until))
-        )
+        agents = options.agent and tuple(dict.fromkeys(options.agent))
+        requests = options.request and tuple(dict.fromkeys(options.request))
+        scope = EventFilter(agents, requests, options.since, options.until)
+        sys.stdout.buffer.writelines(export_bundle(scope))
     return 0
 
 

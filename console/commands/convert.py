@@ -67,13 +67,9 @@ def run(options: argparse.Namespace) -> int:
     except engine.InvalidRulebook as error:
         listed = "".join(f"\n  {problem}" for problem in error.problems)
         raise CommandFailed(f"{options.source} cannot be written as {ending}:{listed}", 2) from None
-    _save(options.target, exported.content)
+    try:
+        options.target.write_bytes(exported.content)
+    except OSError as error:
+        raise CommandFailed(f"cannot write {options.target}: {error.strerror}", 2) from None
     tell(exported.notes)
     return 0
-
-
-def _save(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise CommandFailed(f"cannot write {path}: {error.strerror}", 2) from None

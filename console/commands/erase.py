@@ -64,10 +64,8 @@ def _work_through(parts: Any) -> tuple[list[str], bool]:
         erasure.refresh_from_db()
         details = [f"{name}: {count}" for name, count in counts_of(erasure)]
         found |= bool(details)
-        details += [
-            *cautions_of(erasure),
-            *(f"Still open: {wait}" for wait in erasure.report.get("waits", ())),
-        ]
+        details += cautions_of(erasure)
+        details += [f"Still open: {wait}" for wait in erasure.report.get("waits", ())]
         if details:
             lines.append(f"{erasure.agent.slug}: {erasure}, {erasure.stage}")
             lines += [f"  {line}" for line in details]

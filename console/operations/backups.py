@@ -45,12 +45,9 @@ def write_backup(path: Path) -> Manifest:
     manifest = Manifest(FORMAT, timezone.now().isoformat(), keys, {app: leaves[app] for app in APPS}, {})
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.") as draft:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file, _snapshot():
-            for model in (
-                model
-                for app in APPS
-                for model in apps.get_app_config(app).get_models(include_auto_created=True)
-            ):
-                manifest.tables[model._meta.label] = _write_table(file, model)
+            for app in APPS:
+                for model in apps.get_app_config(app).get_models(include_auto_created=True):
+                    manifest.tables[model._meta.label] = _write_table(file, model)
             file.writestr(MANIFEST, json.dumps(asdict(manifest), indent=1))
         draft.flush()
         os.fsync(draft.fileno())

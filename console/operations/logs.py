@@ -76,9 +76,8 @@ def _trace(error: BaseException) -> Iterator[str]:
     while cause is not None and cause not in seen:
         seen.append(cause)
         codes = (getattr(cause, name, None) for name in ("sqlstate", "sqlite_errorname", "errno"))
-        yield " ".join(
-            [f"{type(cause).__module__}.{type(cause).__name__}", *(str(code) for code in codes if code)]
-        )
+        kind = f"{type(cause).__module__}.{type(cause).__name__}"
+        yield " ".join([kind, *(str(code) for code in codes if code)])
         for frame in reversed(traceback.extract_tb(cause.__traceback__)):
             yield f"  at {frame.filename}:{frame.lineno} in {frame.name}"
         cause = cause.__cause__ or cause.__context__

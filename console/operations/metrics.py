@@ -20,12 +20,8 @@ class Installation(Collector):
     def collect(self) -> Iterator[Metric]:
         status = read_status()
         roles = [process.role for process in status.processes]
-        yield _gauge(
-            "processes",
-            "Processes that are alive",
-            ["role"],
-            [(r, roles.count(r)) for r in Process.Role.values],
-        )
+        alive = [(role, roles.count(role)) for role in Process.Role.values]
+        yield _gauge("processes", "Processes that are alive", ["role"], alive)
         memory = [(process.name, process.memory) for process in status.processes if process.memory]
         yield _gauge("process_resident_bytes", "Resident memory", ["process"], memory)
         for name, about, key in (
@@ -44,19 +40,14 @@ class Installation(Collector):
 
 def _of_agents() -> Iterator[Metric]:
     by_status = Tally.objects.filter(span=_DAY, facet="status").values_list("agent", "value")
-    yield _gauge(
-        "requests",
-        "Requests on record, by status",
-        ["agent", "status"],
-        by_status.annotate(n=Sum("requests")),
-    )
+    counts = by_status.annotate(n=Sum("requests"))
+    yield _gauge("requests", "Requests on record, by status", ["agent", "status"], counts)
     for name, about, rows in (
         ("unknown_outcomes", "Outcomes that wait to be settled", Request.objects.filter(status="unknown")),
         ("waiting_approvals", "Requests that wait for staff", Referral.objects.filter(waiting=True)),
     ):
-        yield _gauge(
-            name, about, ["agent"], rows.order_by().values_list("agent__slug").annotate(n=Count("pk"))
-        )
+        by_agent = rows.order_by().values_list("agent__slug").annotate(n=Count("pk"))
+        yield _gauge(name, about, ["agent"], by_agent)
 
 
 def _gauge(name: str, about: str, labels: list[str], rows: Iterable[tuple[Any, ...]]) -> Metric:

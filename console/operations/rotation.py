@@ -19,9 +19,8 @@ def reencrypt(*, actor: str) -> int:
         for field in model._meta.concrete_fields
         if isinstance(field, models.TextField)
     )
-    record_change(
-        actor=actor, summary=f"Encrypted {count:,} stored values again, under the newest secret key"
-    )
+    summary = f"Encrypted {count:,} stored values again, under the newest secret key"
+    record_change(actor=actor, summary=summary)
     return count
 
 

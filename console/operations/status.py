@@ -63,9 +63,9 @@ class Status:
         found += [f"The {peer.kind} {peer.name} {peer.problem}." for peer in self.peers if peer.is_failing]
         if self.paused:
             found.append(f"Paused, in whole or in part: {'; '.join(agent.name for agent in self.paused)}")
-        return found + ["The record failed its last verification."] * bool(
-            self.verification and self.verification.problems
-        )
+        if self.verification and self.verification.problems:
+            found.append("The record failed its last verification.")
+        return found
 
 
 def read_status() -> Status:
@@ -83,15 +83,10 @@ def _jobs(now: datetime) -> list[Jobs]:
         given_up=Count("pk", filter=Q(due_at=None)),
         oldest=Min("due_at", filter=due),
     )
+    rows = kinds.order_by("kind").values_list("kind", "due", "running", "given_up", "oldest")
     return [
-        Jobs(
-            row["kind"],
-            row["due"],
-            row["running"],
-            row["given_up"],
-            (now - (row["oldest"] or now)).total_seconds(),
-        )
-        for row in kinds.order_by("kind")
+        Jobs(kind, waiting, running, given_up, (now - (oldest or now)).total_seconds())
+        for kind, waiting, running, given_up, oldest in rows
     ]
 
 
@@ -109,8 +104,7 @@ def _peers(processes: list[Process]) -> list[Peer]:
 def _peer(kind: str, name: str, calls: list[dict[str, str]]) -> Peer:
     own = [call for call in calls if (call["kind"], call["name"]) == (kind, name)]
     worked = max((call.get("worked_at", "") for call in own), default="")
-    failed, problem = max(
-        ((call.get("failed_at", ""), call.get("problem", "")) for call in own), default=("", "")
-    )
+    failures = ((call.get("failed_at", ""), call.get("problem", "")) for call in own)
+    failed, problem = max(failures, default=("", ""))
     worked_at, failed_at = (datetime.fromisoformat(text) if text else None for text in (worked, failed))
     return Peer(kind, name, worked_at, failed_at, problem)

@@ -24,11 +24,8 @@ def healthz(request: HttpRequest) -> JsonResponse:
 @site_page
 def status(request: PageRequest) -> HttpResponse:
     context = {"status": read_status(), "has_broker": bool(settings.CELERY_BROKER_URL)}
-    return render(
-        request,
-        "console/operations/status_now.html" if request.htmx else "console/operations/status.html",
-        context,
-    )
+    template = "console/operations/status_now.html" if request.htmx else "console/operations/status.html"
+    return render(request, template, context)
 
 
 @login_not_required

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlencode
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -37,9 +36,7 @@ class SignInRequired(LoginRequiredMiddleware):
             return super().handle_no_permission(request, view_func)
         # A plain redirect would put the sign-in page inside the fragment.
         back = re.sub(r"^\w+://[^/]*|[?#].*", "", request.headers.get("HX-Current-URL", "/"))
-        return HttpResponse(
-            status=401, headers={"HX-Redirect": f"{reverse('sign-in')}?{urlencode({'next': back})}"}
-        )
+        return HttpResponse(status=401, headers={"HX-Redirect": reverse("sign-in", query={"next": back})})
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         patch_vary_headers(response, ["HX-Request"])

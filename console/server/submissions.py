@@ -77,9 +77,8 @@ class SentForm:
         now = self._claimed_at = timezone.now()
         try:
             with transaction.atomic():
-                Submission.objects.filter(
-                    Q(at__lt=now - KEPT) | Q(pk__in=self._turns, at__lt=now - TURN)
-                ).delete()
+                expired = Q(at__lt=now - KEPT) | Q(pk__in=self._turns, at__lt=now - TURN)
+                Submission.objects.filter(expired).delete()
                 for name in (self._fingerprint, *self._turns):
                     Submission.objects.create(pk=name, at=now)
         except IntegrityError:
@@ -150,9 +149,8 @@ def _repeat(request: Any, answer: Answer, *, at_once: bool) -> HttpResponse | No
         shown = HttpResponse(answer.page)
         add_never_cache_headers(shown)
         return shown
-    notice = "That form was sent twice, and acted on once." + " Its secret is not shown again." * bool(
-        answer.page
-    )
+    notice = "That form was sent twice, and acted on once."
+    notice += " Its secret is not shown again." if answer.page else ""
     pending = _notices(request)
     for level, text in [*answer.notices, (messages.INFO, notice)]:
         if (level, text) not in pending:

@@ -58,9 +58,8 @@ def in_real_use() -> bool:
 
     The record can never be emptied, so the demo must not be added to it then.
     """
-    own_agents = Agent.objects.exclude(
-        slug__in=[waiting.SLUG, web_shop.SLUG, *(example.slug for example in EXAMPLES)]
-    )
+    examples = [waiting.SLUG, web_shop.SLUG, *(example.slug for example in EXAMPLES)]
+    own_agents = Agent.objects.exclude(slug__in=examples)
     own_shop = Connection.objects.filter(name=DEMO_DESK.connection, demo=False)
     return own_agents.exists() or own_shop.exists() or RequestSummary.objects.exists()
 
@@ -114,9 +113,8 @@ def _staff(agent: Agent) -> Iterator[dict[str, User]]:
 def _talk(agent: Agent, chat: traffic.Chat, clock: _Clock) -> None:
     expire(Request.objects.filter(agent=agent))
     for message in chat.messages:
-        take_turn(
-            Call(agent, "demo", uuid4(), chat.id, {"customer_id": chat.customer}, runner="either"), message
-        )
+        call = Call(agent, "demo", uuid4(), chat.id, {"customer_id": chat.customer}, runner="either")
+        take_turn(call, message)
         clock.behind -= timedelta(seconds=9)
 
 

@@ -23,10 +23,8 @@ def admit_keys() -> None:
 
 def check_keys() -> list[str]:
     """Check that the keys are the database's, in order, after any new ones. Returns the new fingerprints."""
-    configured = [
-        _fingerprint(key) for key in (*reversed(settings.SECRET_KEY_FALLBACKS), settings.SECRET_KEY)
-    ]
-    configured = list(dict.fromkeys(configured))
+    oldest_first = (*reversed(settings.SECRET_KEY_FALLBACKS), settings.SECRET_KEY)
+    configured = list(dict.fromkeys(map(_fingerprint, oldest_first)))
     known = list(KnownKey.objects.order_by("pk").values_list("fingerprint", flat=True))
     if configured[: len(known)] != known:
         raise ImproperlyConfigured(_mismatch(configured, known))

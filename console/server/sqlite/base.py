@@ -46,16 +46,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self._end(super()._rollback)  # type: ignore[misc]
 
     def _close(self) -> None:
-        try:
-            super()._close()  # type: ignore[misc]
-        finally:
-            self._release_lock(closed=True)
+        self._end(super()._close, closed=True)  # type: ignore[misc]
 
-    def _end(self, end: Callable[[], None]) -> None:
+    def _end(self, end: Callable[[], None], *, closed: bool = False) -> None:
         try:
             end()
         finally:
-            self._release_lock()
+            self._release_lock(closed=closed)
 
     def _release_lock(self, *, closed: bool = False) -> None:
         if self._is_writer and (closed or not self.connection.in_transaction):
