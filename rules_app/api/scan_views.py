@@ -60,6 +60,9 @@ class ScanReportSerializer(ScanSerializer):
     labels = Values(allow_null=True)
 
 
+_ANSWERS: dict[str, Any] = {"responses": {200: ScanSerializer} | ERRORS, "tags": ["scans"]}
+
+
 def _find(view: GateView, scan_id: UUID) -> Scan:
     try:
         return view.key.agent.scans.get(pk=scan_id)
@@ -70,13 +73,7 @@ def _find(view: GateView, scan_id: UUID) -> Scan:
 class Scans(GateView):
     """Start a scan, which continues in the background."""
 
-    @extend_schema(
-        "start_scan",
-        [IDEMPOTENCY_KEY],
-        request=ScanStartSerializer,
-        responses={200: ScanSerializer} | ERRORS,
-        tags=["scans"],
-    )
+    @extend_schema("start_scan", [IDEMPOTENCY_KEY], request=ScanStartSerializer, **_ANSWERS)
     def post(self, request: ApiRequest, slug: str) -> Response:
         body = self.body(ScanStartSerializer)
         try:
@@ -124,13 +121,7 @@ class ScanRecord(GateView):
 class CancelScan(GateView):
     """Cancel a scan. If it has already ended, it is returned unchanged."""
 
-    @extend_schema(
-        "cancel_scan",
-        [IDEMPOTENCY_KEY],
-        request=None,
-        responses={200: ScanSerializer} | ERRORS,
-        tags=["scans"],
-    )
+    @extend_schema("cancel_scan", [IDEMPOTENCY_KEY], request=None, **_ANSWERS)
     def post(self, request: ApiRequest, slug: str, scan_id: UUID) -> Response:
         with suppress(Refused):
             services.cancel_scan(scan=_find(self, scan_id), actor=str(self.key))

@@ -6,6 +6,8 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
@@ -16,6 +18,7 @@ from rules_app.errors import flashed
 from rules_app.models import Agent, Version
 
 View = Callable[..., HttpResponse]
+_NOT_ALLOWED = "Your roles on this agent do not allow this. Its administrator can change them."
 
 
 class Permissions:
@@ -46,11 +49,14 @@ class ShownOnce(HttpResponse):
         self.url = url
 
 
+def paginate(request: HttpRequest, rows: QuerySet[Any], size: int) -> Page[Any]:
+    """Returns the page of `rows` that `?page=` asks for."""
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
 def require(request: PageRequest, permission: str) -> None:
     if not request.user.has_perm(permission, request.agent):
-        raise PermissionDenied(
-            "Your roles on this agent do not allow this. Its administrator can change them."
-        )
+        raise PermissionDenied(_NOT_ALLOWED)
 
 
 def site_page(view: View) -> View:

@@ -64,9 +64,8 @@ def configure_agent(*, actor: str, agent: Agent, settings: dict[str, Any]) -> No
     if before != settings:
         Agent.objects.filter(pk=agent.pk).update(**settings)
         summary = "Changed the agent's settings" + ", to publish without review" * waived
-        record_change(
-            actor=actor, agent=agent.slug, summary=summary, changes=[Change("agent", before, settings)]
-        )
+        change = Change("agent", before, settings)
+        record_change(actor=actor, agent=agent.slug, summary=summary, changes=[change])
 
 
 def _check_review(approvals: int) -> None:

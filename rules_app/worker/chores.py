@@ -38,9 +38,8 @@ def start_chores() -> None:
         if due_at.get(kind, now) > now or (kind in HAS_WORK and not HAS_WORK[kind]()):
             continue
         with transaction.atomic():
-            won = Chore.objects.filter(pk=kind, due_at__lte=now).update(
-                due_at=now + timedelta(seconds=seconds)
-            )
+            next_due = now + timedelta(seconds=seconds)
+            won = Chore.objects.filter(pk=kind, due_at__lte=now).update(due_at=next_due)
             if won and not Job.objects.filter(kind=kind, subject="", due_at__isnull=False).exists():
                 Job.objects.filter(kind=kind, subject="").delete()
                 enqueue(kind, "")

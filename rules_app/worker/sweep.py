@@ -26,9 +26,8 @@ def sweep() -> None:
     _expire_each()
     now = timezone.now()
     unannounced = Q(announced_at=None) | Q(announced_at__lte=now - ANNOUNCE_AGAIN)
-    if due := list(
-        Job.objects.filter(unannounced, due_at__lte=now).order_by("due_at").values_list("pk", flat=True)[:500]
-    ):
+    oldest_first = Job.objects.filter(unannounced, due_at__lte=now).order_by("due_at")
+    if due := list(oldest_first.values_list("pk", flat=True)[:500]):
         Job.objects.filter(pk__in=due).update(announced_at=now)
         for job_id in due:
             announce(job_id)

@@ -12,10 +12,7 @@ LOOKUPS: dict[str, Callable[[UUID | None, str], Any]] = {}
 
 def without_page(result: Any) -> Any:
     """Reduces the browser page in a past result to its address, so steps do not repeat every page."""
-    if (
-        not isinstance(result, dict)
-        or not isinstance(page := result.get("page"), dict)
-        or "elements" not in page
-    ):
+    page = result.get("page") if isinstance(result, dict) else None
+    if not isinstance(page, dict) or "elements" not in page:
         return result
     return result | {"page": page.get("url")}

@@ -44,22 +44,16 @@ class LiveLookups:
             try:
                 requests[call] = prepare(self._connections[call.connection], "GET", call.path)
             except KeyError:
-                results[call] = _unavailable(
-                    call, "is not set up for this agent; an administrator can add it"
-                )
+                why = "is not set up for this agent; an administrator can add it"
+                results[call] = _unavailable(call, why)
             except (WrongKey, httpx2.InvalidURL) as error:
                 results[call] = _unavailable(call, f"cannot be used: {error}")
         started = time.monotonic()
-        answers = exchange(
-            [*requests.values()],
-            seconds=self._seconds - self.seconds_spent,
-            limit=settings.INTERLOCK_LOOKUP_BYTES,
-        )
+        seconds_left = self._seconds - self.seconds_spent
+        answers = exchange([*requests.values()], seconds=seconds_left, limit=settings.INTERLOCK_LOOKUP_BYTES)
         self.seconds_spent += time.monotonic() - started
-        results |= {
-            call: _result(call, answer, self._connections[call.connection])
-            for call, answer in zip(requests, answers, strict=True)
-        }
+        for call, answer in zip(requests, answers, strict=True):
+            results[call] = _result(call, answer, self._connections[call.connection])
         self.answers |= results
         return [results[call] for call in calls]
 

@@ -114,10 +114,8 @@ def delete_connection(*, actor: str, connection: Connection) -> None:
 
 def connections_named(catalog: engine.Catalog) -> set[str]:
     runs = [action.spec.run for action in catalog.actions.values() if action.spec.run]
-    return {
-        *(lookup.spec.connection for lookup in catalog.lookups.values()),
-        *(r.connection for r in runs),
-    } - {"", BROWSER}
+    lookups = [lookup.spec for lookup in catalog.lookups.values()]
+    return ({run.connection for run in runs} | {lookup.connection for lookup in lookups}) - {"", BROWSER}
 
 
 def connections_for(agent: Agent) -> dict[str, Connection]:

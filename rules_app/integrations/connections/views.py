@@ -43,9 +43,8 @@ def connection(request: PageRequest, connection_id: int | None = None) -> HttpRe
 @require_POST
 @site_page
 def delete(request: PageRequest, connection_id: int) -> HttpResponse:
+    stored = get_object_or_404(Connection, pk=connection_id)
     with flashed(request):
-        delete_connection(
-            actor=request.user.username, connection=get_object_or_404(Connection, pk=connection_id)
-        )
+        delete_connection(actor=request.user.username, connection=stored)
         messages.success(request, "Deleted the connection.")
     return redirect("connections")

@@ -1,13 +1,11 @@
 from django import forms
 from django.conf import settings
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from rules_app.models import Agent, ApiKey
-from rules_app.store.access import PageRequest, ShownOnce, agent_page
+from rules_app.store.access import PageRequest, ShownOnce, agent_page, button
 from rules_app.store.versions import rulebook_of
 
 from .services import create_key, revoke_key
@@ -28,24 +26,18 @@ def keys(request: PageRequest, agent: Agent) -> HttpResponse:
         name, scope = form.cleaned_data["name"], form.cleaned_data["scope"] or ApiKey.Scope.GATE
         secret = create_key(actor=request.user.username, agent=agent, name=name, scope=scope)
         form = KeyForm()
-    context = {
-        "keys": agent.keys.order_by("-pk"),
-        "form": form,
-        "secret": secret,
-        **_snippets(request, agent, {scope: secret}),
-    }
+    context = {"keys": agent.keys.order_by("-pk"), "form": form, "secret": secret}
+    context |= _snippets(request, agent, {scope: secret})
     if secret:
         return ShownOnce(request, "integrations/keys/list.html", context, url=request.path)
     return render(request, "integrations/keys/list.html", context)
 
 
-@require_POST
-@agent_page("agent.administer")
-def revoke(request: PageRequest, agent: Agent, key_id: int) -> HttpResponse:
+@button("agent.administer", back="keys")
+def revoke(request: PageRequest, agent: Agent, key_id: int) -> str:
     key = get_object_or_404(agent.keys, pk=key_id)
     revoke_key(actor=request.user.username, key=key)
-    messages.success(request, f"Revoked the key {key}.")
-    return redirect("keys", agent.slug)
+    return f"Revoked the key {key}."
 
 
 def _snippets(request: PageRequest, agent: Agent, secrets: dict[str, str]) -> dict[str, str]:

@@ -67,12 +67,9 @@ def notify(agent: Agent | None, event: str, data: Mapping[str, Any]) -> None:
 
 
 def post(webhook: Webhook, event: str, data: Mapping[str, Any], path: str) -> None:
-    notice = {
-        "type": event,
-        "timestamp": timezone.now().isoformat(),
-        "data": {**data, "url": settings.INTERLOCK_URL + path},
-    }
-    delivery = Delivery.objects.create(
-        webhook=webhook, event=event, body=simplejson.dumps(notice, default=str)
+    data = {**data, "url": settings.INTERLOCK_URL + path}
+    body = simplejson.dumps(
+        {"type": event, "timestamp": timezone.now().isoformat(), "data": data}, default=str
     )
+    delivery = Delivery.objects.create(webhook=webhook, event=event, body=body)
     enqueue("webhook", delivery.pk)

@@ -54,9 +54,8 @@ def webhook(request: PageRequest, webhook_id: int | None = None) -> HttpResponse
     form = shared_form(request, request.POST or None, lambda data: WebhookForm(data, initial=initial))
     if form.is_valid():
         with shown_on(form):
-            if secret := services.save_webhook(
-                actor=request.user.username, webhook=stored, **form.cleaned_data
-            ):
+            secret = services.save_webhook(actor=request.user.username, webhook=stored, **form.cleaned_data)
+            if secret:
                 return _show_secret(request, stored, secret)
             messages.success(request, f"Saved the webhook {stored}.")
             return redirect("webhook", stored.pk)
@@ -67,11 +66,8 @@ def webhook(request: PageRequest, webhook_id: int | None = None) -> HttpResponse
         "deliveries": [(each, label_of(each.event)) for each in recent],
         "sending": any(each.next_try_at and each.tries < 2 for each in recent),
     }
-    return render(
-        request,
-        "integrations/webhooks/deliveries.html" if request.htmx else "integrations/webhooks/form.html",
-        context,
-    )
+    template = "integrations/webhooks/deliveries.html" if request.htmx else "integrations/webhooks/form.html"
+    return render(request, template, context)
 
 
 @never_cache
@@ -109,10 +105,8 @@ def delete(request: PageRequest, webhook_id: int) -> HttpResponse:
 
 
 def _show_secret(request: PageRequest, stored: Webhook, secret: str) -> HttpResponse:
-    context = {"webhook": stored, "secret": secret}
-    return ShownOnce(
-        request, "integrations/webhooks/secret.html", context, url=reverse("webhook", args=[stored.pk])
-    )
+    context, url = {"webhook": stored, "secret": secret}, reverse("webhook", args=[stored.pk])
+    return ShownOnce(request, "integrations/webhooks/secret.html", context, url=url)
 
 
 def _find(webhook_id: int) -> Webhook:
