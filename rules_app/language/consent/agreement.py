@@ -1,0 +1,202 @@
+"""Deciding whether a message agrees to a call.
+
+Every clause must be accounted for: as a yes, as thanks, as a restatement in the words of the call and of
+the question, or as a request about something else. Whatever is not recognised is a doubt, so a way of
+objecting that nobody thought of still confirms nothing.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from rules_app.engine.vocabulary import leading, lists_in, pattern, plain, source, whole_words
+
+from ..text import fold, is_chinese, words
+from .call_facts import Comparison, named
+from .clauses import Clause
+
+# Why a yes does not count. These are shown to models and recorded, so they never quote the customer.
+DOUBTS = {
+    "condition": "it comes with a condition",
+    "delay": "it asks to wait, or for something else to happen first",
+    "retraction": "it also has a no, or takes something back",
+    "change": "it asks for a change",
+    "contrast": "it comes with a reservation",
+    "scope": "it may cover only a part of the call",
+    "hedge": "it sounds unsure",
+    "irony": "it may not be meant",
+    "question": "it asks a question that should be answered first",
+    "id": "it names an id that is not this call's",
+    "amount": "it names an amount or a number that is not this call's",
+    "payment": "it names a payment method that is not this call's",
+    "value": "it names a value that is not this call's",
+    "action": "it names another action",
+    "more": "it says something more, which may change the call",
+}
+# A further request of one of these kinds may be an addition to a waiting call of the same group.
+_SAME_GOODS = ({"return", "refund", "exchange"}, {"change", "exchange"})
+_STANDALONE = {"cancel", "return", "refund", "exchange", "book"}
+_TRAILS_OFF = re.compile(r"\.\.|。。")
+# Letters, digits and the signs that values are written with. A face or an arrow may mean anything.
+_STRANGE = re.compile(r"[^\w\s'\"#$€£¥%&@*()/+.,:-]|:[(/]")
+
+
+@dataclass
+class Agreement:
+    """`rest` are the clauses that ask for something else. `is_bare` means nothing but a yes and courtesies."""
+
+    is_said: bool = False
+    doubt: str = ""
+    rest: list[Clause] = field(default_factory=list)
+    is_bare: bool = True
+
+
+def agreement(clauses: Sequence[Clause], call: Comparison, own_yeses: Sequence[str] = ()) -> Agreement:
+    return _Reader(call, own_yeses).read(clauses)
+
+
+class _Reader:
+    def __init__(self, call: Comparison, own_yeses: Sequence[str]) -> None:
+        self._call, self._found = call, Agreement()
+        self._own_yeses = {*map(plain, own_yeses)}
+        self._restated: list[str] = []
+        self._remarks: list[str] = []
+        self._is_firm = self._is_further = False
+        self._actions = [f"actions.{kind}" for kind in lists_in("actions")]
+
+    def read(self, clauses: Sequence[Clause]) -> Agreement:
+        doubts = []
+        for clause in clauses:
+            doubts.append(self._clause(clause))
+            self._is_further &= not clause.ends_sentence
+        if self._found.is_said:
+            whole = "".join(f"{one.text}{one.mark} " for one in clauses)
+            doubts.append("irony" if pattern("doubts.irony").search(whole) else "")
+            doubts.append("hedge" if _TRAILS_OFF.search(whole) else "")
+            doubts.append(self._against_the_call())
+            # A vague reason is given only if there is no better one.
+            self._found.doubt = min(filter(None, doubts), key=lambda one: one == "more", default="")
+        return self._found
+
+    def _clause(self, clause: Clause) -> str:
+        """Takes in a clause, and returns the doubt that it raises, if any."""
+        is_yes, text = self._after_yeses(clause.text)
+        if not text:
+            self._found.is_said |= is_yes
+            return "question" if clause.is_question else ""
+        # "Correct the address" and "good morning" do not open with a yes.
+        is_joined = is_yes and not (self._opens_a_request(text) or _opens("pleasantry", text))
+        if is_joined and not re.match(r"(?:yes|yeah|yep|yup|ok|okay|ja|oui|sí|sim)\b", clause.text):
+            return self._objection(text) or "more"
+        self._found.is_said |= is_yes
+        self._found.is_bare = False
+        if _STRANGE.search(text):
+            return "more"
+        if pattern("also").fullmatch(text):
+            self._is_further = True
+            self._found.rest.append(clause)
+            return ""
+        text = pattern("afterwards").sub("", text).strip()
+        if not text:
+            return ""
+        if _opens("pleasantry", text) and self._is_thanks(clause.text, text):
+            self._remarks.append(text)
+            return self._objection(text) or ("condition" if pattern("terms").search(text) else "")
+        request = _without("lead_in", text)
+        is_question = clause.is_question or _opens("question", request)
+        is_further = self._is_further or bool(pattern("also").search(text))
+        is_enquiry = _opens("enquiry", text) or _opens("enquiry", request)
+        if is_enquiry or is_further or (is_question and not self._opens_a_request(text)):
+            start = clause.start + (len(clause.text) - len(text) if is_yes else 0)
+            return self._further(clause._replace(start=start), request, is_enquiry, is_further)
+        return self._restatement(text) or ("question" if clause.is_question else "")
+
+    def _after_yeses(self, text: str) -> tuple[bool, str]:
+        """Whether the clause opens with a yes, and what follows that and any courtesies."""
+        if pattern("yes_alone").fullmatch(text):
+            self._is_firm = True
+            return True, ""
+        firm, beside = pattern("yes"), pattern("weak_yes", "courtesy", "beside_yes")
+        if self._own_yeses:
+            firm = whole_words("|".join([*map(re.escape, sorted(self._own_yeses)), source("yes")]))
+        is_firm, rest = leading(text, firm, beside)
+        self._is_firm |= is_firm
+        read = text[: len(text) - len(rest)]
+        return is_firm or leading(read, pattern("weak_yes"), beside)[0], rest
+
+    @staticmethod
+    def _is_thanks(clause: str, text: str) -> bool:
+        """ "For the kettle" is thanks only after a word of thanks."""
+        return not text.startswith("for ") or bool(re.search(rf"(?:thank|merci).*{re.escape(text)}", clause))
+
+    def _opens_a_request(self, text: str) -> bool:
+        text = _without("lead_in", text)
+        return bool(pattern("verbs", *self._actions).match(text) or self._call.verb.match(text))
+
+    def _objection(self, text: str, *, excused: Sequence[str] = ()) -> str:
+        text = pattern("harmless").sub(" ", self._call.without_values(text))
+        kinds = (kind for kind in lists_in("doubts") if kind not in excused)
+        return next((kind for kind in kinds if pattern(f"doubts.{kind}").search(text)), "")
+
+    def _restatement(self, text: str) -> str:
+        self._restated.append(text)
+        if doubt := self._objection(text):
+            return doubt
+        if re.search(r"\bwhen\b", text):
+            return "delay"
+        # "I will" and a stray particle are made of neutral words, but restate nothing.
+        is_statement = re.match(r"(?:i|we|you)\b", _without("lead_in", text))
+        is_empty = is_chinese(text) and not pattern("neutral").sub("", text)
+        is_new = self._call.has_new_words(pattern("harmless").sub(" ", text))
+        return "more" if is_statement or is_empty or is_new else ""
+
+    def _further(self, clause: Clause, text: str, is_enquiry: bool, is_further: bool) -> str:
+        """Takes in a question or a further request. It raises no doubt if it cannot be about this call."""
+        self._found.rest.append(clause)
+        is_elsewhere = bool(pattern("elsewhere").search(text) or self._call.other_ids(text))
+        is_elsewhere &= not self._call.own_ids(text)
+        if doubt := self._objection(text, excused=["contrast"] if is_elsewhere and is_further else []):
+            return doubt
+        if not self._found.is_said or not (self._is_firm or is_further):
+            return "question"
+        kinds = named("actions", text)
+        is_question = is_enquiry or _opens("question", text)
+        if named("payments", pattern("harmless").sub(" ", text)):
+            self._remarks.append(text)
+        if is_question and pattern("terms").search(text) and not is_elsewhere:
+            return "question"
+        if is_enquiry:
+            self._remarks += [] if is_elsewhere else [" ".join(re.findall(r"\S*\d\S*", text))]
+            return ""
+        if is_elsewhere:
+            # "Can you refund A1002?" may be a correction, and "send it to my account" is about this call.
+            is_about_this = re.match(r"\w+ (?:it|this|that|them|the (?:refund|money))\b(?! other)", text)
+            is_use = pattern("verbs").match(text)
+            return "more" if is_about_this or is_use or not (is_further or (is_question and not kinds)) else ""
+        related = self._call.kinds.union(*(group for group in _SAME_GOODS if group & self._call.kinds))
+        is_other_action = bool(kinds) and kinds <= _STANDALONE - related - {"refund"}
+        refers_back = {"it", "this", "that", "them"} & {*words(text)} or self._call.own_ids(text)
+        if is_further and is_other_action and not refers_back and not is_question:
+            return ""
+        if is_further and not clause.is_question and not self._restatement(pattern("also").sub("", text)):
+            self._found.rest.pop()
+            return ""
+        return "question" if is_question or clause.is_question else "more"
+
+    def _against_the_call(self) -> str:
+        restated, remarks = " ; ".join(self._restated), " ; ".join(self._remarks)
+        if not restated and not remarks:
+            return ""
+        covers_all = bool(pattern("everything").search(restated))
+        return self._call.contradiction(fold(f"{restated} ; {remarks}")) or self._call.mismatch(
+            pattern("harmless").sub(" ", restated), covers_all=covers_all
+        )
+
+
+def _opens(name: str, text: str) -> bool:
+    return pattern(name).match(text) is not None
+
+
+def _without(name: str, text: str) -> str:
+    """The text without the phrases of a list that open it."""
+    return leading(text, pattern(name), pattern("courtesy"))[1]

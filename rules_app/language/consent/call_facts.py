@@ -1,0 +1,217 @@
+"""Whether the words in which a customer restates a call contradict it, or cover only a part of it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from rules_app.engine.vocabulary import NEVER, lists_in, pattern, whole_words
+
+from ..numerals import CURRENCY_SIGN, amounts_in, figures_in, is_figure, spelt_in
+from ..text import codes, fold, is_chinese, words
+from .action_names import action_names
+
+# What customers also call each kind of action, if the question used that word.
+_RELATED = {"change": {"exchange"}, "exchange": {"change"}, "return": {"refund"}, "cancel": {"refund"}}
+_SHORTEST_ID = 4
+_BRANDS = frozenset(["visa", "mastercard", "amex", "discover"])
+
+
+@dataclass(frozen=True)
+class CallFacts:
+    """What a customer's answer is compared with.
+
+    `values` are the call's values, their labels, and Interlock's own question. `rivals` are the ids and
+    labels of the candidates that the call did not choose. Each of `lists` has one text for each member of a
+    list in the call. `asked` is the text that the customer answered.
+    """
+
+    values: Sequence[Any] = ()
+    rivals: Sequence[Any] = ()
+    asked: str = ""
+    lists: Sequence[Sequence[str]] = ()
+
+
+def named(table: str, text: str) -> set[str]:
+    """Which of the vocabulary's `actions`, `topics` or `payments` a folded text mentions."""
+    return {name for name in lists_in(table) if pattern(f"{table}.{name}").search(text)}
+
+
+class Comparison:
+    """Compares folded text with a call whose action has the label `about`."""
+
+    def __init__(self, about: str, facts: CallFacts) -> None:
+        self._label, self._facts = " ".join(words(about)), facts
+        self._verbs = action_names(about, changes=True).verbs
+
+    @cached_property
+    def kinds(self) -> set[str]:
+        """The kind of this action. In "Cancel a return", only the first verb counts."""
+        found = {kind: pattern(f"actions.{kind}").search(self._label) for kind in lists_in("actions")}
+        starts = sorted((at.start(), kind) for kind, at in found.items() if at)
+        return {kind for _, kind in starts[:1]} | named("actions", " ".join(sorted(self._verbs)))
+
+    @cached_property
+    def verb(self) -> re.Pattern[str]:
+        """Matches this action's own verb."""
+        return whole_words("|".join(map(re.escape, sorted(self._verbs, key=len, reverse=True))) or NEVER)
+
+    @cached_property
+    def _own(self) -> str:
+        return _joined(self._facts.values)
+
+    @cached_property
+    def _asked(self) -> str:
+        return fold(self._facts.asked)
+
+    @cached_property
+    def _known(self) -> str:
+        return f"{self._label} ; {self._own} ; {self._asked}"
+
+    def without_values(self, text: str) -> str:
+        """Blanks the call's values of several words, so that "no longer needed" is not read as a no."""
+        for value in self._facts.values:
+            if isinstance(value, str) and " " in (phrase := fold(value).replace("_", " ")):
+                text = text.replace(phrase, " ")
+        return text
+
+    def other_ids(self, text: str) -> list[str]:
+        """The ids in a text that are not the call's."""
+        return [one for one in _ids(text) if one not in codes(self._own) and one not in words(self._own)]
+
+    def own_ids(self, text: str) -> list[str]:
+        return [one for one in _ids(text) if one not in self.other_ids(text)]
+
+    def has_new_words(self, text: str) -> bool:
+        """Whether the text says anything that is in neither the call nor the question."""
+        known = _stems(self._known)
+        for word in words(self._specific(text)):
+            if is_chinese(word):
+                if len(word) < 2 or word not in self._known:
+                    return True
+            elif _stem(word) not in known and not word.isdigit() and not any(spelt_in(word)):
+                return True
+        return False
+
+    def contradiction(self, text: str) -> str:
+        """What the text names that is not the call's: "id", "amount", "payment", "value" or nothing."""
+        if self._has_other_id(text):
+            return "id"
+        if self._has_other_payment(text):
+            return "payment"
+        if self._has_other_number(text):
+            return "amount"
+        rivals = _stems(_joined(self._facts.rivals)) - _stems(f"{self._label} {self._own}")
+        rivals -= _stems(" ".join(self.other_ids(text)))
+        return "value" if rivals & _stems(self._specific(text)) or self._is_reversed(text) else ""
+
+    def mismatch(self, text: str, *, covers_all: bool) -> str:
+        """Whether a restatement is of another "action", or of a narrower "scope", or neither."""
+        said, asked = named("actions", text), named("actions", self._known)
+        if said - asked - self.kinds - ({"refund"} if "return" in self.kinds else set()):
+            return "action"
+        meant = self.kinds.union(*(_RELATED.get(kind, ()) for kind in self.kinds))
+        # To say where the money goes is not to ask for a refund instead.
+        if "difference" in text or named("payments", text):
+            said -= {"refund"}
+        if said and not said & meant and not self.verb.search(text):
+            return "action"
+        topics, own_topics = named("topics", text), named("topics", self._label)
+        names_own = _stems(self._specific(text)) & _stems(self._own)
+        if topics and own_topics and not (topics & own_topics or names_own or covers_all):
+            return "scope"
+        is_partial = any(self._names_a_part(text, members) for members in self._facts.lists)
+        return "scope" if is_partial and not covers_all else ""
+
+    def _specific(self, text: str) -> str:
+        """The text without the words that any restatement may have."""
+        actions = (f"actions.{kind}" for kind in lists_in("actions"))
+        text = self.verb.sub(" ", pattern(*actions).sub(" ", text))
+        return pattern("neutral").sub(" ", pattern("lead_in", "verbs", "courtesy").sub(" ", text))
+
+    def _has_other_id(self, text: str) -> bool:
+        """Another id is allowed only beside the call's own, in answer to a question about both."""
+        shapes = {_shape(one) for one in _ids(self._own)} - {_shape(one) for one in self.own_ids(text)}
+        return any(one not in self._asked or _shape(one) in shapes for one in self.other_ids(text))
+
+    def _has_other_payment(self, text: str) -> bool:
+        own = named("payments", self._own)
+        if not named("payments", text) <= (own or named("payments", self._asked)):
+            return True
+        brands = _BRANDS & {*words(self._own)} or _BRANDS & {*words(self._asked)}
+        says_card = "card" in words(text) and bool(own) and not own & {"card", "gift_card"}
+        return says_card or not _BRANDS & {*words(text)} <= brands
+
+    def _has_other_number(self, text: str) -> bool:
+        own = _numbers(self._own)
+        if not _numbers(re.sub(r"\bone\b(?! \w+(?<!with)(?<!for)(?<!you)(?<!in)(?<!to)\b)", "", text)) <= (
+            own | _numbers(self._asked)
+        ):
+            return True
+        if not {*CURRENCY_SIGN.findall(text)} <= ({*CURRENCY_SIGN.findall(self._known)} or {"$"}):
+            return True
+        has_amount = any(amounts_in(self._own)) or any(isinstance(one, Decimal) for one in self._facts.values)
+        if has_amount and not {*amounts_in(text)} <= own:
+            return True
+        # "2 tickets" does not restate "3 tickets for 2 March".
+        counted = _counted(self._known)
+        return any(noun in counted and numbers - counted[noun] for noun, numbers in _counted(text).items())
+
+    def _is_reversed(self, text: str) -> bool:
+        """Whether the text goes "to" what the question only went "from"."""
+        to, source = (rf"\b{word} (?:(?:the|my|your|an?) )?(\w+)" for word in ("to", "from"))
+        left = {*re.findall(source, self._known)} - {*re.findall(to, self._known)}
+        return bool(left & {*re.findall(to, text)} & {*words(self._specific(text))})
+
+    def _names_a_part(self, text: str, members: Sequence[str]) -> bool:
+        said, each = _stems(self._specific(text)), [_stems(_joined([one])) for one in dict.fromkeys(members)]
+        if len(each) < 2:
+            return False
+        shared = set.intersection(*each)
+        is_named = [bool(said & (one - shared)) for one in each]
+        if any(is_named):
+            return not all(is_named)
+        # Members that are known only by their ids cannot be matched to "the kettle", but that is one thing.
+        has_labels = any(stem.isalpha() for one in each for stem in one - shared)
+        things = {stem for stem in said - _stems(self._own) if stem.isalpha()}
+        return not has_labels and bool(things) and not re.search(r"\w (?:and|&) |;.*;.*;|\b(?:two|2)\b", text)
+
+
+def _joined(values: Iterable[Any]) -> str:
+    """The values as one folded text. An id such as `gift_card_12` is also there as words."""
+    texts = [fold(str(value)) for value in values]
+    return " ; ".join([*texts, *(text.replace("_", " ") for text in texts if "_" in text)])
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=[a-z]{3})(?:'s|ing|ed|es|e|s)$", "", word)
+
+
+def _stems(text: str) -> set[str]:
+    return {_stem(word) for word in words(text)}
+
+
+def _ids(text: str) -> list[str]:
+    found = (one for one in codes(text) if len(one) >= _SHORTEST_ID)
+    return [one for one in found if (len(one) > 5 and one.isdigit()) or (one[0].isalpha() and not is_figure(one))]
+
+
+def _shape(code: str) -> tuple[int, bool]:
+    return len(code), code.isdigit()
+
+
+def _numbers(text: str) -> set[Decimal]:
+    loose = (Decimal(one) for one in re.findall(r"(?<![\w.,])\d+(?![\w.,]\d)", text))
+    return {abs(number) for number in (*figures_in(text), *spelt_in(text), *loose)}
+
+
+def _counted(text: str) -> dict[str, set[Decimal]]:
+    """The numbers that stand before each noun."""
+    found: dict[str, set[Decimal]] = {}
+    for number, noun in re.findall(r"(?<![\w.,$])(\w+) (?=([a-z]{3,}))", text):
+        is_number = number.isdigit() or (len(number) < 10 and any(spelt_in(number)))
+        if is_number and not pattern("neutral").fullmatch(noun):
+            found.setdefault(_stem(noun), set()).update(_numbers(number))
+    return found
