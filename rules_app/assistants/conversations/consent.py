@@ -1,5 +1,6 @@
 """Judging whether a customer's answer confirms or withdraws a request, given the question they were asked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal
@@ -12,7 +13,8 @@ from rules_app.gate.case import Case
 from rules_app.gate.screen import MAX_SAID_LENGTH, text_of
 from rules_app.gate.states import Status, holding
 from rules_app.language.consent import yes_or_no
-from rules_app.language.consent.offers import Offer, fits_ids, ids_in, scalars
+from rules_app.language.consent.call_facts import CallFacts
+from rules_app.language.consent.offers import Offer, Value, fits_ids, ids_in, scalars
 from rules_app.language.consent.questions import Asked, judge_question
 from rules_app.models import Request
 from rules_app.store.versions import rulebook_of
@@ -21,6 +23,10 @@ Data = dict[str, Any]
 
 MAX_OTHER_CALLS = 20
 WITHDRAWABLE = (Status.AWAITING_APPROVAL, Status.READY)
+DOUBT = (
+    "The customer's answer is not taken as a yes, because {why}. Deal with that first. If they want something"
+    " different, make that call instead. Otherwise ask them `reply` again."
+)
 WITHDRAWAL = "Your request “{request}” is still waiting. Do you want to withdraw it?"
 
 
@@ -62,28 +68,67 @@ def turn_fingerprint(said: list[str]) -> str:
 
 @dataclass(frozen=True)
 class Judgement:
-    """The verdict on an exchange. "unasked" is a yes or no to some other question.
+    """The verdict on an exchange. "unasked" is a yes or no to some other question, and "doubt" is a yes that
+    does not count.
 
     `detail` tells the model why the request was neither confirmed nor declined.
     """
 
     exchange: Exchange
-    verdict: Literal["yes", "no", "other", "unasked"]
+    verdict: Literal["yes", "no", "other", "unasked", "doubt"]
     detail: str = ""
 
 
-def judge_message(request: Request, message: str) -> yes_or_no.Verdict:
+def read_answer(
+    decision: Data, catalog: engine.Catalog, message: str, asked: str = "", facts: CallFacts | None = None
+) -> yes_or_no.Reading:
+    """Reads the answer to the question `asked` about a decision. By default its `params` are the facts."""
+    facts = facts or call_facts(list(scalars("", decision["params"])), asked, asked)
+    return yes_or_no.read(message, label_of(decision, catalog), facts)
+
+
+def call_facts(
+    values: Sequence[Value], own_question: str, asked: str, rivals: Sequence[str] = ()
+) -> CallFacts:
+    """A field that has several of the `values` is a list, of which the customer might name only a part."""
+    by_field: dict[str, list[str]] = {}
+    for name, value in values:
+        if isinstance(value, str):
+            by_field.setdefault(name, []).append(value)
+    return CallFacts([own_question, *(value for _, value in values)], rivals, asked, list(by_field.values()))
+
+
+def judge_message(request: Request, message: str) -> Judgement:
     """Judges the customer's message alone, for a caller that asked the request's question itself."""
-    decision, catalog = Case.of(request).decision, _catalog(request)
-    if withdraws_request(message, decision, catalog):
-        return "no"
-    return yes_or_no.judge(message, label_of(decision, catalog))
+    case = Case.of(request)
+    return _judge_answer(request, case, Exchange([], case.progress.reply, [message]), message)
+
+
+def _judge_answer(request: Request, case: Case, exchange: Exchange, words: str) -> Judgement:
+    catalog = _catalog(request)
+    if withdraws_request(words, case.decision, catalog):
+        return Judgement(exchange, "no")
+    reading = read_answer(case.decision, catalog, words, facts=_facts(request, case, exchange.question))
+    if reading.doubt and request.status == Status.AWAITING_CONFIRMATION:
+        return Judgement(exchange, "doubt", DOUBT.format(why=reading.doubt))
+    return Judgement(exchange, reading.verdict)
+
+
+def _facts(request: Request, case: Case, asked: str) -> CallFacts:
+    offer = _offer(request, case)
+    values = dict.fromkeys([*offer.values, *scalars("", case.decision["params"])])
+    choices = [one for one in offer.choices if one not in {value for _, value in values}]
+    return call_facts(list(values), offer.question, asked, choices)
 
 
 def judge_exchange(request: Request, exchange: Exchange) -> Judgement:
     """Judges the customer's answer together with the question that the assistant asked."""
     case, words = Case.of(request), exchange.words
-    verdict, label = judge_message(request, words), label_of(case.decision, _catalog(request))
+    answered, label = (
+        _judge_answer(request, case, exchange, words),
+        label_of(case.decision, _catalog(request)),
+    )
+    verdict = "other" if answered.verdict == "doubt" else answered.verdict
     awaits_confirmation = request.status == Status.AWAITING_CONFIRMATION
     if verdict == "other" and awaits_confirmation and yes_or_no.refuses(words, label):
         verdict = "no"
@@ -91,12 +136,12 @@ def judge_exchange(request: Request, exchange: Exchange) -> Judgement:
     would_withdraw = yes_or_no.agrees_to_withdraw(words, label)
     is_by_name = verdict == "no" and yes_or_no.withdraws_by_name(words, label)
     if not is_open or is_by_name or (verdict == "other" and not would_withdraw):
-        return Judgement(exchange, verdict)
+        return answered if verdict == "other" else Judgement(exchange, verdict)
     asked = judge_question(exchange.question, _offer(request, case), _other_offers(request))
     if asked.kind == "withdraw" and would_withdraw:
         return Judgement(exchange, "no")
     if verdict == "other" or (verdict == "yes" and not awaits_confirmation):
-        return Judgement(exchange, "other")
+        return answered if verdict == "other" else Judgement(exchange, "other")
     if not awaits_confirmation:
         return _after_confirmation(request, case, exchange, asked)
     if asked.kind == "go ahead" or (verdict == "no" and asked.kind in ("unclear", "nothing")):
@@ -119,7 +164,19 @@ def settle(request: Request, judgement: Judgement, caller: str, conversation_id:
             if judgement.verdict == "yes":
                 locked.case.consent.worded_as = exchange.question
             locked.save()
-    reply = holds.Reply(judgement.verdict, exchange.words)
+    return _confirm(request, judgement, exchange.words, caller, conversation_id)
+
+
+def settle_message(request: Request, message: str, caller: str, conversation_id: str | None) -> Answer:
+    """Applies the customer's answer to the request's own question."""
+    judgement = judge_message(request, message)
+    return _confirm(request, judgement, message, caller, conversation_id)
+
+
+def _confirm(
+    request: Request, judgement: Judgement, message: str, caller: str, conversation_id: str | None
+) -> Answer:
+    reply = holds.Reply(judgement.verdict, message)
     result = holds.confirm(request_id=request.pk, caller=caller, reply=reply, conversation_id=conversation_id)
     has_detail = judgement.detail and result["status"] == Status.AWAITING_CONFIRMATION
     return result | {"detail": judgement.detail} if has_detail else result

@@ -95,5 +95,7 @@ def is_a_no(phrase: str) -> bool:
 
 
 def _expand(entry: str, parts: dict[str, str]) -> str:
-    entry = re.sub(r"<(\w+)>", lambda at: f"(?:{_expand(parts[at[1]], parts)})" if at[1] in parts else at[0], entry)
+    entry = re.sub(
+        r"<(\w+)>", lambda at: f"(?:{_expand(parts[at[1]], parts)})" if at[1] in parts else at[0], entry
+    )
     return re.sub("[à-ÿ](?![^[]*])", lambda at: f"[{at[0]}{unicodedata.normalize('NFD', at[0])[0]}]", entry)

@@ -135,6 +135,8 @@ class _Reader:
 
     def _objection(self, text: str, *, excused: Sequence[str] = ()) -> str:
         text = pattern("harmless").sub(" ", self._call.without_values(text))
+        # "Withdraw it" takes nothing back, where withdrawing is the action.
+        text = text if self._call.kinds else self._call.verb.sub(" ", text)
         kinds = (kind for kind in lists_in("doubts") if kind not in excused)
         return next((kind for kind in kinds if pattern(f"doubts.{kind}").search(text)), "")
 
@@ -172,7 +174,9 @@ class _Reader:
             # "Can you refund A1002?" may be a correction, and "send it to my account" is about this call.
             is_about_this = re.match(r"\w+ (?:it|this|that|them|the (?:refund|money))\b(?! other)", text)
             is_use = pattern("verbs").match(text)
-            return "more" if is_about_this or is_use or not (is_further or (is_question and not kinds)) else ""
+            return (
+                "more" if is_about_this or is_use or not (is_further or (is_question and not kinds)) else ""
+            )
         related = self._call.kinds.union(*(group for group in _SAME_GOODS if group & self._call.kinds))
         is_other_action = bool(kinds) and kinds <= _STANDALONE - related - {"refund"}
         refers_back = {"it", "this", "that", "them"} & {*words(text)} or self._call.own_ids(text)

@@ -195,7 +195,9 @@ def _stems(text: str) -> set[str]:
 
 def _ids(text: str) -> list[str]:
     found = (one for one in codes(text) if len(one) >= _SHORTEST_ID)
-    return [one for one in found if (len(one) > 5 and one.isdigit()) or (one[0].isalpha() and not is_figure(one))]
+    return [
+        one for one in found if (len(one) > 5 and one.isdigit()) or (one[0].isalpha() and not is_figure(one))
+    ]
 
 
 def _shape(code: str) -> tuple[int, bool]:

@@ -49,7 +49,9 @@ class Reading:
 _NO_FACTS, _NO_PHRASES = CallFacts(), Phrases()
 
 
-def read(message: str, about: str = "", call: CallFacts = _NO_FACTS, phrases: Phrases = _NO_PHRASES) -> Reading:
+def read(
+    message: str, about: str = "", call: CallFacts = _NO_FACTS, phrases: Phrases = _NO_PHRASES
+) -> Reading:
     """Whether the message agrees to the call, refuses it, or does neither."""
     if len(message) > _MAX_LENGTH:
         return Reading("other")
@@ -124,7 +126,9 @@ def refuses(message: str, about: str) -> bool:
     if judge(opening, about) != "no" or any(judge(one, about) == "yes" for one in rest):
         return False
     others = " ".join(one for one in rest if not withdraws(one, about))
-    return not re.search(r"\d", others) and not _with_names(f"<act>|<zh_act>|{source('correcting')}", about).search(others)
+    return not re.search(r"\d", others) and not _with_names(
+        f"<act>|<zh_act>|{source('correcting')}", about
+    ).search(others)
 
 
 @lru_cache(maxsize=256)

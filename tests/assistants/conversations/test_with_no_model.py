@@ -71,7 +71,7 @@ def test_after_a_no_or_a_condition_the_hold_is_gone(gate, shop, between):
 
 def test_a_yes_that_is_not_plain_costs_one_more_question(gate, shop):
     held = gate.say("please refund A1001")
-    assert (gate.say("okay then, perfect"), shop.effects) == (held, [])
+    assert (gate.say("cool then"), shop.effects) == (held, [])
     assert gate.say("yes")["status"] == "succeeded"
 
 

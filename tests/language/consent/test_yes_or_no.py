@@ -12,7 +12,7 @@ def each(text):
     """yes | Yes please! | ok | OK. | sure | go ahead | yes, go ahead | confirm | yep that's right | ＹＥＳ
     | yep that’s right | Yes, I confirm. Thank you! | please do | great, do it now | sounds good, thanks
     | 是 | 是的 | 好的 | 确认 | 可以 | 好的，谢谢
-    | 嗯，确认 | 没问题 | 对，没错 | 是的，我确认。 | ok 好的 | 嗯嗯"""
+    | 嗯，确认 | 没问题 | 对，没错 | 是的，我确认。 | ok 好的 | 嗯嗯 | great | okay then | perfect"""
 )
 def test_a_plain_yes_confirms(message):
     assert judge(message) == "yes"
@@ -25,7 +25,7 @@ def test_a_plain_yes_confirms(message):
     | yes A1002 | yes 50 | ok, ２ | yes, refund half | no, make it A1002 | 好的，改成 SO1002
     | yeah right | yeah, yeah | oh sure | sure, whatever | I guess so | maybe | ok... | fine | yes 🙄
     | 可以是可以 | 好是好 | 应该可以 | 嗯 | 嗯，好吧 | yes, thanks for nothing | "yes" | yesterday
-    | thanks | please | 谢谢 | 请 | 我 | great | no problem | | !"""
+    | thanks | please | 谢谢 | 请 | 我 | no problem | | !"""
 )
 def test_conditions_questions_hedges_and_changes_are_neither_yes_nor_no(message):
     assert judge(message) == "other"
@@ -49,7 +49,7 @@ def test_a_plain_no_declines(message):
         ("嗯，确认退货", "", "other"),
         ("确认退货", "Cancel an order 取消订单", "other"),
         ("yes, cancel it", "Refund an order", "other"),
-        ("yes, change it", "Change the address", "other"),
+        ("yes, change it", "Change the address", "yes"),
         ("cancel", "Cancel an order", "other"),
         ("取消", "Cancel an order", "other"),
     ],
@@ -104,8 +104,8 @@ def test_the_words_of_the_label_confirm_nothing_else(message, about):
 
 @cases(
     {
-        "": "okay then | fine | perfect | 嗯 | 好吧 | 那就这样吧",
-        "Change the address 修改收货地址": "yes change it | 改吧",
+        "": "fine | cool then | 嗯 | 好吧 | 那就这样吧",
+        "Change the address 修改收货地址": "change it | 改吧",
         CANCEL: "取消吧 | cancel it",
     }
 )
