@@ -236,9 +236,8 @@ class Confirm(GateView):
             if "messages" in body:
                 judgement = consent.judge_exchange(found, consent.Exchange.last_of(body["messages"]))
                 return consent.settle(found, judgement, caller, conversation_id)
-            if body.get("message"):
-                return consent.settle_message(found, body["message"], caller, conversation_id)
-            reply = holds.Reply(body["answer"], body.get("message"))
+            message = body.get("message")
+            reply = holds.Reply(consent.judge_message(found, message) if message else body["answer"], message)
             return holds.confirm(
                 request_id=request_id, caller=caller, reply=reply, conversation_id=conversation_id
             )

@@ -98,7 +98,11 @@ def call_facts(
     return CallFacts([own_question, *(value for _, value in values)], rivals, asked, list(by_field.values()))
 
 
-def judge_message(request: Request, message: str) -> Judgement:
+def judge_message(request: Request, message: str) -> str:
+    return _judge_message(request, message).verdict
+
+
+def _judge_message(request: Request, message: str) -> Judgement:
     """Judges the customer's message alone, for a caller that asked the request's question itself."""
     case = Case.of(request)
     return _judge_answer(request, case, Exchange([], case.progress.reply, [message]), message)
@@ -169,7 +173,7 @@ def settle(request: Request, judgement: Judgement, caller: str, conversation_id:
 
 def settle_message(request: Request, message: str, caller: str, conversation_id: str | None) -> Answer:
     """Applies the customer's answer to the request's own question."""
-    judgement = judge_message(request, message)
+    judgement = _judge_message(request, message)
     return _confirm(request, judgement, message, caller, conversation_id)
 
 

@@ -43,7 +43,7 @@ _STRANGE = re.compile(r"[^\w\s'\"#$€£¥%&@*()/+.,:-]|:[(/]")
 
 @dataclass
 class Agreement:
-    """`rest` are the clauses that ask for something else. `is_bare` means nothing but a yes and courtesies."""
+    """`rest` are the clauses that ask for something else. `is_bare` means only a yes and courtesies."""
 
     is_said: bool = False
     doubt: str = ""

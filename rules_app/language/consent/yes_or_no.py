@@ -72,7 +72,7 @@ def read(
 
 
 def judge(message: str, about: str = "", phrases: Phrases = _NO_PHRASES) -> Verdict:
-    """Whether the message is a yes or a no that asks for nothing else. With `about`, it may name the action."""
+    """Whether the message is a yes or a no that asks for nothing else. It may name the action `about`."""
     reading = read(message, about, phrases=phrases)
     return "other" if reading.rest else reading.verdict
 
