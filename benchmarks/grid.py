@@ -60,7 +60,7 @@ class Author:
         self.costs: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
 
     def open(self) -> None:
-        assert self.client.get(self.draft.url("rules")).text.count('<tbody class="rule') == 80
+        assert self.client.get(self.draft.url("rules")).text.count('class="rule ') == 80
 
     def findings(self) -> None:
         assert 'id="tally"' in self.client.get(self.draft.url("findings"), headers=FETCHED).text

@@ -1,4 +1,4 @@
-"""The geometry of the console's SVG charts. The template `console/chart.html` draws a `Chart`."""
+"""The geometry of the console's SVG charts. The template `audit/display/chart.html` draws a `Chart`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime

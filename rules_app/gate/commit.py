@@ -46,10 +46,10 @@ def commit(request: Request, plan: Plan, parts: EventParts, shadow: Shadowed | N
             raise Halted(halt)
 
     # The rows go with a condition that is cheap and usually false. Only if it holds does `check` run.
-    in_doubt, values = (
+    may_have_changed, values = (
         ("FALSE", []) if not plan.action else ("TRUE", []) if request.run_id else change_since(agent)
     )
-    with sql.together(in_doubt, *values, check=check):
+    with sql.together(may_have_changed, *values, check=check):
         if shadow:
             locked.case.also_mask(shadow.mask)
             parts |= shadow.event_parts()

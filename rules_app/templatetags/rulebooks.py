@@ -71,7 +71,7 @@ def of_severity(findings: Iterable[engine.Finding], severity: str) -> list[engin
 
 
 @register.filter
-def told_once(findings: Iterable[engine.Finding]) -> list[engine.Finding]:
+def with_dead_rules_grouped(findings: Iterable[engine.Finding]) -> list[engine.Finding]:
     """Replace the dead-rule findings below a rule with no conditions by one finding about that rule."""
     kept: list[engine.Finding] = []
     covered: dict[str, list[engine.Finding]] = defaultdict(list)

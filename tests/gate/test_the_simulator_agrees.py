@@ -182,8 +182,12 @@ def with_every_hold_released(answer):
     return run_as_caller(answer)
 
 
-# A simulated run keeps no conversation, so these prechecks read `run` instead.
-IN_A_RUN = [*PRECHECKS[:-1], "run.done.exists(d, d.action == 'ONE')", "size(run.done) < 3"]
+IN_A_RUN = [
+    *PRECHECKS,
+    "conversation.turns != 1",
+    "run.done.exists(d, d.action == 'ONE')",
+    "size(run.done) < 3",
+]
 
 
 @unshrunk_cases(60)

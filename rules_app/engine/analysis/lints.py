@@ -214,7 +214,7 @@ def _idle_workflow(rulebook: Rulebook) -> Iterator[Finding]:
         message = f"No item can reach the threshold of {threshold}: the scoring rows give at most {most}."
         yield Finding("idle_workflow", "warning", message, "Lower the threshold, or give more points.")
     if not scoring.kinds:
-        message = "The workflow has no kind of finding, so a scan asks the model nothing."
+        message = "The rulebook has no kind of finding, so a scan asks the model nothing."
         yield Finding("idle_workflow", "warning", message, "Add a kind of finding.")
     if not may_send(rulebook):
         message = (

@@ -77,6 +77,15 @@ def test_it_can_be_cancelled_and_stops_by_itself_when_the_provider_is_down(clien
     assert "Intent accuracy 0.0%" in words(client.get(down))
 
 
+def test_only_a_finished_evaluation_says_that_every_message_was_understood(client, draft, model):
+    model.script(understood("refund"))
+    page = start(client, draft, "my money back, refund\n" * 2, "environment")
+    run_jobs()
+    assert "Every message was understood" in words(client.get(page))
+    Evaluation.objects.update(status=Evaluation.Status.CANCELLED, total=20)
+    assert "Every message was understood" not in words(client.get(page))
+
+
 @pytest.mark.parametrize(
     "source",
     [

@@ -1,6 +1,6 @@
-"""The same items and model through the fixed workflow and through an agent, several times each.
+"""The same items and model through a scan and through an agent, several times each.
 
-    OPENAI_BASE_URL=... OPENAI_API_KEY=... INTERLOCK_MODEL=... python benchmarks/workflow_or_agent.py
+    OPENAI_BASE_URL=... OPENAI_API_KEY=... INTERLOCK_MODEL=... python benchmarks/scan_or_agent.py
 
 It uses the example "Who waits for my reply?" and its model-labelled chats, unless `--items` names others.
 """
@@ -45,7 +45,7 @@ def compare(items: Path, times: int) -> int:
     start_comparison(scan=scan, actor="benchmark", times=times)
     work_until(ScanComparison.objects.exclude(ended_at=None).exists)
     comparison = ScanComparison.objects.get()
-    print(f"{scan.total} items, {times} times each\n\n| | Workflow | Agent |\n|---|--:|--:|")
+    print(f"{scan.total} items, {times} times each\n\n| | Scan | Agent |\n|---|--:|--:|")
     for label, sides in summary(comparison.rounds):
         print(f"| {label} | {' | '.join(sides)} |")
     print(
