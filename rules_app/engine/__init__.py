@@ -65,6 +65,7 @@ from .parse.files import (
     write_document,
 )
 from .parse.plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
+from .parse.translations import LANGUAGE_CODE, by_language, in_language, with_language_maps
 from .parse.values import alternative_for, check_value, comparable, fits, folded, show_value
 from .parse.yaml_text import dump_yaml, parse_yaml
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown

@@ -17,6 +17,7 @@ from .evaluate.scenarios import ScenarioResult, run_scenario
 from .evaluate.scores import Scoring
 from .evaluate.traces import trace as trace_of
 from .parse.plain import dump_json
+from .parse.translations import by_language, messages_in
 from .situation import InvalidInput, Situation, World, read_situation
 
 _OFFLINE = World()
@@ -137,6 +138,11 @@ class Rulebook:
         kept = ("fields", "levels", "actions", "rules")
         filled = {key: part for key, part in sections.items() if part or key in kept}
         return {"format": 1, **settings, **filled}
+
+    @cached_property
+    def is_translated(self) -> bool:
+        """Whether any message is given by language."""
+        return any("" not in by_language(owner[key]) for owner, key in messages_in(self.document))
 
     @cached_property
     def digest(self) -> str:

@@ -74,6 +74,7 @@ class Situation:
     confirm_effects: bool = False
     inferred: bool = False
     assume_prechecks: bool = False
+    language: str = ""  # The customer's. It chooses the reply's text, and never changes the decision.
 
 
 def read_situation(data: object, timezone: str) -> Situation:
@@ -93,6 +94,7 @@ def read_situation(data: object, timezone: str) -> Situation:
         "run": _run,
         "confirm_effects": lambda value: check_plain(value) is True,
         "inferred": lambda value: check_plain(value) is True,
+        "language": lambda value: scrub(str(value)),
         "assume_prechecks": lambda value: check_plain(value) is True,
     }
     parts = {}

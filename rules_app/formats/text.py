@@ -76,7 +76,8 @@ class Syntax:
         return Imported(document, notes, mark=mark)
 
     def write(self, document: Document, mark: UUID | None) -> Exported:
-        return Exported(engine.write_document(with_mark(document, mark), self.filename).encode())
+        marked = with_mark(engine.with_language_maps(document), mark)
+        return Exported(engine.write_document(marked, self.filename).encode())
 
 
 YAML = Syntax(engine.parse_yaml, "rulebook.yaml")

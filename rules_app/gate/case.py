@@ -177,14 +177,20 @@ class Case:
         self.also_mask(self.mask.including(result))
         execution = {"status": str(status), "result": result, "at": at.isoformat()}
         progress.executions.append(execution | ({"action": step.name} if steps else {}))
-        values = progress.facts | self.decision["params"]
+        values, language = progress.facts | self.decision["params"], self.call.language
         if not steps or status != Status.SUCCEEDED:
-            return status, words_for(step, status, values, result)
-        said = words_for(step, status, values, result) if "done" in step.say else f"Done: {step.label}."
+            return status, words_for(step, status, values, result, language)
+        said = (
+            words_for(step, status, values, result, language)
+            if "done" in step.say
+            else f"Done: {step.label}."
+        )
         progress.done.append(said)
         so_far = " ".join(progress.done)
         if len(progress.done) == len(steps):
-            return status, words_for(action, status, values, result) if "done" in action.say else so_far
+            return status, words_for(
+                action, status, values, result, language
+            ) if "done" in action.say else so_far
         if late:
             return Status.FAILED, ""
         progress.attempts = 0

@@ -30,11 +30,13 @@ def words_when_stale(evaluation: engine.Evaluation) -> str:
     return evaluation.reply if explains else REPLIES[Status.STALE]
 
 
-def words_for(action: engine.Action, status: str, values: dict[str, Any], result: Any) -> str:
+def words_for(
+    action: engine.Action, status: str, values: dict[str, Any], result: Any, language: str = ""
+) -> str:
     """The reply for an action's outcome. A read with no template replies with its result."""
     key = {Status.SUCCEEDED.value: "done", Status.FAILED.value: "failed"}.get(status, "")
     if key in action.say:
-        return action.say[key].render(values | {"result": result})
+        return action.say[key].render(values | {"result": result}, language)
     if key == "done" and not action.effect and result is not None:
         return engine.show_value(result)[:2000]
     return REPLIES[status]

@@ -33,6 +33,7 @@ class Proposal:
     is_call: bool = False
     inferred: bool = False
     confidence: object = None
+    language: str = ""  # The customer's, if it is known.
 
     @property
     def message(self) -> str:
@@ -55,6 +56,7 @@ class ScreenedCall:
     requesters: list[str] = field(default_factory=list)
     dropped: dict[str, str] = field(default_factory=dict)
     run_step: int = 0
+    language: str = ""
 
     def subject(self, catalog: engine.Catalog, facts: Mapping[str, Any]) -> Any:
         """The customer's id, from `facts` if the table read it, and otherwise from the context."""

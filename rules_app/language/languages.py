@@ -1,6 +1,8 @@
 """Telling which language a customer writes in. It goes by script and common words, so it needs no model."""
 
 import re
+from collections.abc import Sequence
+from functools import reduce
 
 from .text import FUNCTION_CHARACTERS, FUNCTION_WORDS, codes, fold, words
 
@@ -21,6 +23,11 @@ _WORDS["en"] |= FUNCTION_WORDS - {"a", "so", "as", "me"}
 _ANYWHERE = frozenset(["okay", "yeah", "nope"])
 _KANA = re.compile("[\u3040-\u30ff]")
 _HAN = re.compile("[\u3400-\u9fff]")
+
+
+def language_after(said: Sequence[str]) -> str:
+    """The language of a customer who has written these messages. Only the latest few are read."""
+    return reduce(lambda current, message: language_of(message[:1000], current), said[-8:], "")
 
 
 def language_of(message: str, current: str = "") -> str:

@@ -87,16 +87,20 @@ def today_in(catalog: engine.Catalog) -> str:
 
 
 def decide_or_ask(
-    backend: Backend, rulebook: engine.Rulebook, interpretation: Interpretation, words: str = ""
+    backend: Backend,
+    rulebook: engine.Rulebook,
+    interpretation: Interpretation,
+    words: str = "",
+    spoken: str = "",
 ) -> Answer:
     """Has the table decide, unless there is no intent or the confidence is below the threshold.
 
-    `words`, if given, are then the reply.
+    `words`, if given, are then the reply. `spoken` is the customer's language.
     """
     understanding, catalog = interpretation.understanding, rulebook.catalog
     if is_understood(rulebook, interpretation):
         return backend.decide(interpretation)
-    fallback = words or catalog.fallback.render({})
+    fallback = words or catalog.fallback.render({}, spoken)
     if understanding.intent is None and understanding.model_unavailable:
         decision = _reply("model_unavailable", stock.NO_MODEL)
         return backend.decline(interpretation, decision, stock.NO_MODEL, "No model gave a usable answer.")
@@ -302,7 +306,7 @@ class _Flow:
         if not is_understood(self._rulebook, request):
             memory.recent = with_recent(memory.recent, references.ids_named(self._rulebook, self._message))
             words = words or stock.NOT_UNDERSTOOD * bool(memory.queue)
-        answer = decide_or_ask(self._backend, self._rulebook, request, words)
+        answer = decide_or_ask(self._backend, self._rulebook, request, words, memory.language)
         if is_queued:
             memory.queue.pop(0)
             if answer["status"] == Status.ASKED:

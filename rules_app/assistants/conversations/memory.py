@@ -6,7 +6,7 @@ from typing import Any
 
 from rules_app import engine
 from rules_app.language import Dialogue
-from rules_app.language.languages import language_of
+from rules_app.language.languages import language_after
 
 MAX_MESSAGES = 60
 MAX_SHOWN = 10
@@ -55,7 +55,7 @@ class Memory:
 
     def __post_init__(self) -> None:
         if not self.language and self.messages:
-            self.language = language_of(" ".join(self.said[-2:]))
+            self.language = language_after(self.said)
 
     def dialogue(self, rulebook: engine.Rulebook, today: str) -> Dialogue:
         """The conversation so far, without any intent or field that this version no longer has."""

@@ -9,6 +9,7 @@ from rules_app.gate.answers import Answer
 from rules_app.gate.arguments import of_other_tools
 from rules_app.gate.decisions import Call
 from rules_app.integrations.providers.services import configured_model
+from rules_app.language.languages import language_of
 from rules_app.store.versions import rulebook_of
 
 from .flow import decide_or_ask, today_in
@@ -60,7 +61,9 @@ def submit_request(call: Call, text: str, *, intent: str | None, fields: dict[st
     parts = EventParts({"filled_in": sorted(fields), "intent_known": bool(intent)}, {"message": text})
     mask = Mask(values=[*secrets, *language.sensitive_matches(catalog, text)])
     call = replace(call.recording(parts), mask=mask)
-    return decide_or_ask(LiveBackend(call, catalog, Memory(), text, model), rulebook, interpretation)
+    memory = Memory(language=language_of(text))
+    backend = LiveBackend(call, catalog, memory, text, model)
+    return decide_or_ask(backend, rulebook, interpretation, spoken=memory.language)
 
 
 def _intent(catalog: engine.Catalog, named: str | None) -> str | None:

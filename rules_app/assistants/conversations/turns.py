@@ -151,8 +151,9 @@ class LiveBackend:
         self._heard = Mask(values=[value for one in heard for value in self._mask_of(one).values])
 
     def answer_hold(self, hold: str, verdict: str) -> Answer:
-        if self._heard.values:
+        if self._heard.values or self._memory.language != self._memory.asked_in:
             with holding(UUID(hold)) as locked:
+                locked.case.call = replace(locked.case.call, language=self._memory.language)
                 locked.case.also_mask(self._heard)
                 locked.save()
         context = {name: value for name, value in self._call.context.items() if name in self._catalog.fields}
@@ -182,7 +183,7 @@ class LiveBackend:
         )
         earlier = memory.led if understanding.intent == memory.intent else []
         memory.led = interpretation.said or [*earlier, self._message][-MAX_SAID:]
-        return decide_call(call, replace(interpretation.proposal, said=memory.led))
+        return decide_call(call, replace(interpretation.proposal, said=memory.led, language=memory.language))
 
     def decline(
         self, interpretation: Interpretation, decision: engine.Decision, words: str, explanation: str

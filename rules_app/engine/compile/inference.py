@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from ..parse.plain import Unquoted
+from ..parse.translations import MESSAGE_ACTIONS
 from ..problems import InvalidValue, Problems, quote
 from .actions import BUILT_IN_ACTIONS
 from .templates import placeholders
@@ -52,7 +53,9 @@ def _fields(rules: list[dict[str, Any]], problems: Problems) -> dict[str, dict[s
     for rule in rules:
         params, fallback = rule.get("params"), rule.get("fallback")
         content = params.get("content") if isinstance(params, dict) else None
-        for name in placeholders(content) if isinstance(content, str) else ():
+        is_translated = isinstance(content, dict) and rule.get("action") in MESSAGE_ACTIONS
+        texts = content.values() if isinstance(content, dict) and is_translated else [content]
+        for name in (name for text in texts if isinstance(text, str) for name in placeholders(text)):
             if name != "intent" and not name.startswith("result."):
                 fields.setdefault(name, {"from": "context"})
         if isinstance(fallback, str) and fallback.startswith("ASK_") and fallback != "ASK_INTENT":

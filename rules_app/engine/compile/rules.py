@@ -10,6 +10,7 @@ from ..cel.expressions import Expression
 from ..parse.cells import Cell, cell_from_data
 from ..parse.document import InvariantSpec, Outcome, RuleSpec
 from ..parse.plain import Unquoted, check_plain, dump_json
+from ..parse.translations import as_one_text
 from ..problems import InvalidValue, Place, Problems, quote, unknown
 from .actions import BUILT_IN_ACTIONS, REQUIREMENTS, Action, demands
 from .catalog import Catalog
@@ -191,6 +192,8 @@ def _constants(spec: RuleSpec, action: Action | None, catalog: Catalog, problems
                     f"the field {quote(arguments[key])} is sent under this name; rename the constant"
                 )
             is_message = key == "content" and spec.action != "ACT_RETURN"
+            if is_message and isinstance(value, dict) and action and action.built_in:
+                value = as_one_text(value)
             constants[key] = str(value) if is_message and isinstance(value, Unquoted) else check_plain(value)
             is_scalar = isinstance(constants[key], int | Decimal)
             if is_message and not isinstance(value, str) and (is_scalar or (action and action.built_in)):

@@ -8,6 +8,7 @@ from urllib.parse import quote as percent_encode
 from urllib.parse import unquote
 
 from ..cel.expressions import follow
+from ..parse.translations import by_language, in_language
 from ..parse.values import show_value
 from ..problems import InvalidValue, quote, unknown
 from .display import after_sign, as_money, in_lines, in_words, is_currency
@@ -33,11 +34,13 @@ class Template:
     """Text with placeholders.
 
     Each of `names` may stand alone in braces. Each of `maps` may also be followed by keys, as in
-    `{result.id}`. A format may follow a colon, as in `{total:money(USD)}`.
+    `{result.id}`. A format may follow a colon, as in `{total:money(USD)}`. It may have a text for each
+    of several languages, and then reads the fields of them all.
     """
 
     def __init__(self, source: str, names: Collection[str], maps: Collection[str] = ()) -> None:
         self.source = source
+        self.is_translated = "" not in by_language(source)
         formatted = [found for found in _PLACEHOLDER.finditer(source) if found["format"]]
         for found in formatted:
             _check_format(found, names, maps)
@@ -46,11 +49,16 @@ class Template:
         self.fields = tuple(name for name in self.reads if name in names or name != "result")
         self.amounts = tuple(self._paths[one["name"]][0] for one in formatted if one["format"] in _MONEY)
 
-    def render(self, values: Mapping[str, Any], language: str = "en") -> str:
+    def reads_in(self, language: str) -> list[str]:
+        """The names that the text for one language shows."""
+        return [self._paths[text][0] for text in placeholders(in_language(self.source, language)[1])]
+
+    def render(self, values: Mapping[str, Any], language: str = "") -> str:
         """The text for a customer to read, with lists and objects in words."""
+        language, source = self._text_for(language)
         text, end, after_lines = "", 0, False
-        for found in (*_PLACEHOLDER.finditer(self.source), None):
-            fixed = self.source[end : found.start() if found else None]
+        for found in (*_PLACEHOLDER.finditer(source), None):
+            fixed = source[end : found.start() if found else None]
             # The punctuation that would have followed a value does not start a line.
             text += re.sub(r"^[.,;。，]?\s*", "", fixed) if after_lines else fixed
             if found is None:
@@ -65,17 +73,22 @@ class Template:
             text = (text.rstrip() + words).lstrip("\n") if after_lines else text + words
         return text.removesuffix("\n") if after_lines else text
 
-    def render_param(self, values: Mapping[str, Any], language: str = "en") -> str:
+    def render_param(self, values: Mapping[str, Any], language: str = "") -> str:
         """The text as a decision's parameter, in which a value is reworded only if it has a format.
 
         Holds, scenarios and replays compare parameters with stored ones, so this wording must not change.
         """
+        language, source = self._text_for(language)
 
         def write(found: re.Match[str], value: Any) -> str:
             is_plain = value is not None and not found["format"]
             return show_value(value) if is_plain else self._formatted(found, value, values, language)
 
-        return self._fill(values, write)
+        return self._fill(source, values, write)
+
+    def _text_for(self, wanted: str) -> tuple[str, str]:
+        """The language in which to write values, which is that of the text around them, and that text."""
+        return in_language(self.source, wanted) if self.is_translated else ("en", self.source)
 
     def _formatted(self, found: re.Match[str], value: Any, values: Mapping[str, Any], language: str) -> str:
         if found["format"] in _MONEY:
@@ -86,11 +99,13 @@ class Template:
             return in_lines(value, language)
         return in_words(value, language, "or" if found["format"] == "or" else "standard")
 
-    def _fill(self, values: Mapping[str, Any], write: Callable[[re.Match[str], Any], str]) -> str:
+    def _fill(
+        self, source: str, values: Mapping[str, Any], write: Callable[[re.Match[str], Any], str]
+    ) -> str:
         def replace(found: re.Match[str]) -> str:
             return write(found, follow(values, self._paths[found[1]])) if found[1] else found[0][0]
 
-        return _PLACEHOLDER.sub(replace, self.source)
+        return _PLACEHOLDER.sub(replace, source)
 
 
 class PathTemplate(Template):
@@ -118,7 +133,7 @@ class PathTemplate(Template):
         return any(follow(values, path) is None for path in self._paths.values())
 
     def render(self, values: Mapping[str, Any], language: str = "en") -> str:
-        return self._fill(values, lambda found, value: _segment(found["name"], value))
+        return self._fill(self.source, values, lambda found, value: _segment(found["name"], value))
 
 
 def placeholders(source: str) -> list[str]:

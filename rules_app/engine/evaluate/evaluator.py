@@ -14,6 +14,7 @@ from ..compile.display import in_lines, in_words
 from ..compile.rules import Instruction, Rule, fallback_instruction
 from ..compile.table import Table
 from ..parse.document import Reason
+from ..parse.translations import in_language
 from ..problems import InvalidValue
 from ..situation import Situation, World
 from .decision import Decision, PreparedDecision
@@ -163,7 +164,7 @@ class _Worksheet:
             if result == "failed":
                 facts.resolve(name for name in precheck.message.reads if name in facts.catalog.fields)
                 self.action, self._prechecks = action, results
-                self._reply = precheck.message.render(facts.values)
+                self._reply = precheck.message.render(facts.values, facts.situation.language)
                 return Decision(prepared.rule_id, "reply", None, {}, [], "precheck_failed", [])
         self._prechecks = results
         return None
@@ -190,7 +191,8 @@ class _Worksheet:
             action = rule.spec.fallback if rule and name and rule.asks == name else None
             self._reply = apology
             if name:
-                self._reply = fields[name].ask or f"Could you tell me the {name.replace('_', ' ')}?"
+                _, question = in_language(fields[name].ask, facts.situation.language)
+                self._reply = question or f"Could you tell me the {name.replace('_', ' ')}?"
             return Decision(
                 rule.id if rule else None, "ask" if name else "reply", action, {}, [], reason, missing
             )
@@ -263,6 +265,9 @@ def _run_precheck(precheck: Precheck, later: Sequence[Precheck], facts: Facts) -
 def _reply(evaluation: Evaluation, instruction: Instruction) -> str:
     """What to tell the customer when a rule fires: its message, or the confirmation question."""
     decision, action, catalog = evaluation.decision, instruction.action, evaluation.facts.catalog
+    language = evaluation.facts.situation.language
+    if action.built_in and instruction.content and instruction.content.is_translated:
+        return instruction.content.render_param(evaluation.facts.values, language)
     if action.built_in:
         default = _DEFAULT_REPLIES.get(action.name, "")
         return str(decision.params["content"]) if instruction.content else default
@@ -276,11 +281,14 @@ def _reply(evaluation: Evaluation, instruction: Instruction) -> str:
         return f"Please confirm: {what}{details}Shall I go ahead?"
     # The customer must see every value that a model took from their words before they agree to send it.
     template = action.say["confirm"]
-    covered = {"intent", *catalog.closure(template.reads, known=catalog.lookups)}
+    covered = {"intent", *catalog.closure(template.reads_in(language), known=catalog.lookups)}
     from_user = [name for name in action.spec.params if catalog.fields[name].source == "user"]
     sent = _sent(decision, catalog)
     unsaid = {name: sent[name] for name in from_user if name in sent and name not in covered}
-    return template.render(evaluation.facts.values | decision.params) + _details(unsaid, catalog).rstrip()
+    return (
+        template.render(evaluation.facts.values | decision.params, language)
+        + _details(unsaid, catalog).rstrip()
+    )
 
 
 def _sent(decision: Decision, catalog: Catalog) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 
-from rules_app.engine import FieldSpec
+from rules_app.engine import FieldSpec, by_language
 
 from ..consent.yes_or_no import judge
 from ..text import codes, content_words, fold, words
@@ -153,7 +153,7 @@ def is_bare(message: str, about: str) -> bool:
 
 
 def describe(name: str, spec: FieldSpec) -> str:
-    return f"{name} {spec.description} {spec.ask}"
+    return f"{name} {spec.description} {' '.join(by_language(spec.ask).values())}"
 
 
 def free_text(message: str, about: str) -> str:

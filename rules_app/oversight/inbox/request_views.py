@@ -7,6 +7,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from rules_app import engine
 from rules_app.errors import shown_on
 from rules_app.gate import holds
 from rules_app.gate.states import TRANSITIONS, Conflict, Status, expire
@@ -53,7 +54,9 @@ def new_request(request: PageRequest, slug: str) -> HttpResponse:
                 else answer["reply"],
             )
             for name in missing:
-                form.add_error(FIELD + name, catalog.fields[name].ask or "Fill this in.")
+                form.add_error(
+                    FIELD + name, engine.in_language(catalog.fields[name].ask, "en")[1] or "Fill this in."
+                )
         form.data = {**request.POST.dict(), "token": uuid4()}
     context = {"agent": agent, "form": form, "has_model": bool(endpoints())}
     return render(request, "oversight/inbox/new_request.html", context)

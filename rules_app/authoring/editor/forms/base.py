@@ -25,6 +25,14 @@ class Text(forms.CharField):
         return str(super().to_python(value)).replace("\r\n", "\n")
 
 
+class Message(Text):
+    """Words for the customer, which may be given in several languages."""
+
+    def __init__(self, label: str, about: str = "") -> None:
+        languages = "For several languages, start each with its code: [en] Hello [zh] 你好"
+        super().__init__(label, f"{about} {languages}".strip(), rows=2)
+
+
 class Expression(Text):
     def __init__(self, label: str, about: str = "") -> None:
         super().__init__(label, about, rows=2, attrs=CODE | {"data-expression": ""})

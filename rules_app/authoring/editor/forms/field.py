@@ -7,7 +7,7 @@ from django import forms
 from rules_app import engine
 from rules_app.store.versions import Data
 
-from .base import CODE, EntryForm, Expression, Flag, Lines, Text, name_field
+from .base import CODE, EntryForm, Expression, Flag, Lines, Message, Text, name_field
 
 TYPES = [
     ("string", "Text"),
@@ -82,7 +82,7 @@ class FieldForm(EntryForm):
         "Expression",
         "A formula in CEL that can use fields and lookups, such as order.total or order != null.",
     )
-    ask = Text("Question", "What to ask the customer when it is missing.")
+    ask = Message("Question", "What to ask the customer when it is missing.")
     evidence = forms.ChoiceField(label="The value must have appeared", choices=EVIDENCE)
     unit = forms.ChoiceField(
         required=False, choices=UNITS, help_text="How the number is compared with what was said and shown."

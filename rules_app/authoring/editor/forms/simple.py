@@ -15,6 +15,7 @@ from .base import (
     Expression,
     Flag,
     Lines,
+    Message,
     Text,
     choices,
     name_field,
@@ -92,7 +93,7 @@ class SettingsForm(EntryForm):
         "If your agent has already described an action and the customer has agreed, they are not asked "
         "again. Interlock checks that the question named the action and each of its values.",
     )
-    content = Text("Fallback message", "What the customer is told when no rule matches.", rows=2)
+    content = Message("Fallback message", "What the customer is told when no rule matches.")
     clarify = Flag("The fallback message asks the customer to say more")
 
     def set_up(self) -> None:
