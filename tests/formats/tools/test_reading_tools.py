@@ -24,6 +24,7 @@ def argument(schema, **more):
         {"model": "m", "tools": [{"type": "function", "function": FLAT}]},
         {"functions": [FLAT]},
         FLAT,
+        [{"name": "refund", "input_schema": INPUT}],
         MCP,
         {"jsonrpc": "2.0", "id": 1, "result": MCP},
         f"```json\n{engine.dump_json(MCP)}\n```",
@@ -183,3 +184,47 @@ def test_a_named_connection_runs_only_what_can_be_sent_faithfully():
 def test_a_path_that_names_a_host_is_not_run():
     merged = imported({"openapi": "3.1.0", "paths": {"//shop.example/x": {"get": {}}}}, connection="shop")
     assert "the host comes from the connection" in merged.notes[0]
+
+
+SWAGGER = """
+swagger: "2.0"
+parameters:
+  Id: {name: id, in: path, required: true, type: integer, minimum: 1}
+paths:
+  /parcels/{id}:
+    parameters: [{$ref: "#/parameters/Id"}]
+    put:
+      parameters: [{name: parcel, in: body, required: true, schema: {$ref: "#/definitions/Parcel"}}]
+    post:
+      parameters:
+        - {name: tags, in: formData, required: true, type: array, items: {type: string}}
+        - {name: photo, in: formData, type: file}
+definitions:
+  Parcel: {properties: {owner: {type: string, x-nullable: true}}}
+"""
+
+
+def test_swagger_2_is_read_as_openapi_3_is():
+    put, post = ({one.name: one.spec for one in tool.arguments} for tool in read(SWAGGER).tools)
+    assert put == {"id": WHOLE, "owner": TEXT | {"optional": True, "nullable": True}}
+    assert post == {"id": WHOLE, "tags": {"type": "list", "items": TEXT}, "photo": TEXT | {"optional": True}}
+    actions = imported(SWAGGER, connection="shop").rulebook.document["actions"].values()
+    assert [action.get("run") for action in actions] == [{"connection": "shop", "put": "/parcels/{id}"}, None]
+
+
+@pytest.mark.parametrize(
+    ("places", "path"),
+    [(["query"], "/jobs/{job}?job={job}"), (["path", "query"], "/jobs/{job}?job={job_query}")],
+)
+def test_a_name_may_be_in_both_the_path_and_the_query(places, path):
+    parameters = [{"name": "job", "in": place, "required": True, "schema": TEXT} for place in places]
+    document = {"openapi": "3.1.0", "paths": {"/jobs/{job}": {"get": {"parameters": parameters}}}}
+    (action,) = imported(document, connection="shop").rulebook.document["actions"].values()
+    assert action["run"]["get"] == path
+
+
+def test_a_namespace_is_part_of_its_functions_names():
+    spaces = [
+        {"type": "namespace", "name": name, "tools": [{"type": "function", **FLAT}]} for name in ("a", "b")
+    ]
+    assert list(imported({"tools": spaces}).rulebook.catalog.intents) == ["a.refund", "b.refund"]

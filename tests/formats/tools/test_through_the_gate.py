@@ -156,3 +156,33 @@ def test_a_choice_needs_no_evidence_at_any_depth_and_other_parts_are_named_when_
     assert asked["status"] == "asked" and asked["detail"].startswith(
         "`to`: its `city` is not in the customer's"
     )
+
+
+def test_a_null_that_clears_a_value_is_confirmed_and_granted_and_is_another_call_than_none():
+    tool = function("set_owner", ["owner"], parcel=TEXT, owner={"type": ["string", "null"]})
+    gate = Gate(publish(imported([tool]).rulebook.document))
+    said = [{"role": "user", "content": "Take the owner off P1"}]
+    kept, cleared = (
+        call(gate, "set_owner", arguments, messages=said, resume=True)
+        for arguments in ({"parcel": "P1"}, {"parcel": "P1", "owner": None})
+    )
+    assert "owner: none" in cleared["reply"] and "owner:" not in kept["reply"]
+    assert gate.confirm(cleared)["decision"]["params"] == {"parcel": "P1", "owner": None}
+
+
+def test_a_read_needs_no_evidence_though_it_shares_its_field_with_a_write():
+    tools = [function("look", order_id=TEXT), function("refund", order_id=TEXT)]
+    document = deepcopy(imported(tools, levels={"look": "none"}).rulebook.document)
+    gate, said = Gate(publish(document)), [{"role": "user", "content": "My last order"}]
+    assert call(gate, "look", {"order_id": "A1"}, messages=said)["status"] == "granted"
+    assert call(gate, "refund", {"order_id": "A1"}, messages=said)["status"] == "asked"
+    del document["actions"]["ACT_LOOK"]["free_reads"]
+    publish(document)
+    assert call(gate, "look", {"order_id": "A1"}, messages=said)["status"] == "asked"
+
+
+def test_tools_with_long_names_are_called_by_them():
+    names = ["list_" + "every_parcel_" * 9 + end for end in ("in", "out")]
+    gate = Gate(publish(imported([function(name, depot=TEXT) for name in names]).rulebook.document))
+    for name in names:
+        assert gate.confirm(call(gate, name, {"depot": "D1"}))["decision"]["tool"] == name

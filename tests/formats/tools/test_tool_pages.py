@@ -5,7 +5,7 @@ from rules_app import engine
 from rules_app.models import Agent
 from tests.agents import document_of, person, signed_in, words
 from tests.formats.pages import make_draft
-from tests.formats.tools.definitions import SHOP_API, TEXT, WHOLE, function
+from tests.formats.tools.definitions import SHOP_API, TEXT, WHOLE, function, record
 
 
 def give(client, base, definitions):
@@ -58,3 +58,15 @@ def test_definitions_are_their_uploaders_alone(desk, author):
     assert "have expired" in words(
         signed_in(person("bo", desk, "author")).get(page.wsgi_request.path, follow=True)
     )
+
+
+def test_the_proposed_evidence_is_shown_and_can_be_changed(desk, author):
+    client = signed_in(author)
+    page = give(client, desk.live, [function("pay", parts={"items": record(memo=TEXT, fee=WHOLE)})])
+    assert "parts[].memo" in words(page)
+    assert "from its menu" in words(pick(client, page, pick_0="on", evidence_0="everywhere"))
+    make_draft(client, pick(client, page, pick_0="on", evidence_0="user", unit_1="cents"))
+    assert document_of(desk.versions.latest("number"))["fields"]["parts"]["items"]["properties"] == {
+        "memo": TEXT | {"evidence": "user"},
+        "fee": WHOLE | {"evidence": "derived", "unit": "cents"},
+    }
