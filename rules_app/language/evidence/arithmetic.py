@@ -177,7 +177,7 @@ class Arithmetic:
             counts = [one.number for one in quantities if one.unit in ("bare", "count")]
             if _EACH.search(fold(text)):
                 pairs = product(amounts[:_MOST_SAID], counts[:_MOST_SAID])
-                amounts += [amount * count for amount, count in pairs if 1 < count <= _LARGEST_COUNT]
+                amounts = [price * count for price, count in pairs if 1 < count <= _LARGEST_COUNT] or amounts
             said += amounts
         yield from said
         yield from _sums_and_differences(said[-_MOST_SAID:])
