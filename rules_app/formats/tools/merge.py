@@ -35,7 +35,7 @@ def needs_for(tool: Tool, document: Data) -> dict[Slot, tuple[str, Need]]:
 
     An argument that does not come from the model has no slots.
     """
-    sent = sent_by(document["actions"].get(action_for(tool, document), {}), document)
+    sent = sent_by(document["actions"].get(action_for(tool, document) or "", {}), document)
     found = {}
     for argument in tool.arguments:
         field = document["fields"].get(sent.get(argument.name) or shared_field(argument, document))

@@ -116,7 +116,7 @@ def _normalized(node: Data) -> Data:
         schema["enum"] = [schema.pop("const")]
     declared = schema.pop("type", [])
     types = [
-        "null" if kind is None else str(kind)
+        "null" if kind is None else str(kind).lower()  # Gemini writes `STRING`.
         for kind in (declared if isinstance(declared, list) else [declared])
     ]
     values = member(schema, "enum", list)
@@ -195,7 +195,7 @@ def narrowed(schema: Data, kind: str) -> Data:
     """What a schema says of values of one type."""
     own = {key: value for key, value in schema.items() if key not in (BY_TYPE, NOTES)} | {"type": [kind]}
     if "enum" in schema:
-        own["enum"] = [value for value in schema["enum"] if _within(*kinds_of({"enum": [value]}), [kind])]
+        own["enum"] = [value for value in schema["enum"] if _within(kinds_of({"enum": [value]})[0], [kind])]
     return _all_of(own, schema[BY_TYPE][kind]) if kind in schema.get(BY_TYPE, ()) else own
 
 

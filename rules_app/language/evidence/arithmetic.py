@@ -98,13 +98,14 @@ class Arithmetic:
             for items in _lists_in(self._call)
             if not any(isinstance(item, Mapping) and name in item for item in items)
         ]
-        priced = [(items, total) for items in lists[:_MOST_LINES] if (total := self._total_of(items))]
+        priced = [(items, found) for items in lists[:_MOST_LINES] if (found := self._total_of(items))]
         for (_, first), (_, second) in combinations(priced, 2):
             yield from (abs(a - b) for a, b in product(first, second))
         for items, totals in priced:
             people = {len(other) for other in lists if other is not items and other}
-            for total, times in product(totals, people | _counts_in(self._call) | {1}):
-                yield from (total * times + fees for fees in self._fees_on(total * times, people))
+            counts = sorted(people | _counts_in(self._call) | {1})[:_MOST_SAID]
+            for price in {one * times for one, times in product(totals, counts)}:
+                yield from (price + fees for fees in self._fees_on(price, counts))
 
     def _total_of(self, items: Sequence[Any]) -> Amounts:
         totals = {Decimal(0)} if items else set()
@@ -123,9 +124,8 @@ class Arithmetic:
         counts = _counts_in(item) if isinstance(item, Mapping) else set()
         return {price * count for price in prices for count in counts or {1}}
 
-    def _fees_on(self, price: Decimal, people: set[int]) -> Amounts:
+    def _fees_on(self, price: Decimal, counts: Sequence[int]) -> Amounts:
         """Nothing, or one or two fees, each charged once or for each of something that the call counts."""
-        counts = people | _counts_in(self._call) | {1}
         charges = [{fee * count for count in counts} for fee in self._fees if 0 < fee <= price]
         pairs = (a + b for first, second in combinations(charges, 2) for a, b in product(first, second))
         return {Decimal(0), *pairs}.union(*charges)

@@ -79,7 +79,8 @@ class Moments:
             return True
         readings = [moment]
         # If the customer named a time zone, the time must be right in that one.
-        if moment.tzinfo and (zones := self._zones or (self._now and [moment.tzinfo, self._now.tzinfo])):
+        if moment.tzinfo:
+            zones = self._zones or [moment.tzinfo, self._now.tzinfo if self._now else moment.tzinfo]
             with suppress(OverflowError):
                 readings = [moment.astimezone(zone) for zone in zones]
         return any(

@@ -45,6 +45,7 @@ def test_each_way_to_write_a_tool_gives_the_same_rulebook(document):
         ({"allOf": [{"enum": ["a", "b"]}, {"enum": ["b", "c"]}]}, {"type": "enum", "values": ["b"]}),
         ({"allOf": [{"type": "number"}, WHOLE]}, WHOLE),
         ({"type": "string", "format": "date"}, {"type": "date"}),
+        ({"type": "INTEGER"}, WHOLE),
         ({"items": TEXT}, {"type": "list", "items": TEXT}),
         (
             record(["b"], a=TEXT, b=TEXT),

@@ -28,7 +28,7 @@ SOURCES = [
 EVIDENCE = [
     ("user", "In the customer's own words"),
     ("shown", "In their words, or in a result shown to them"),
-    ("derived", "In those, or worked out from their numbers"),
+    ("derived", "In their words or a result, or worked out"),
     ("none", "Nowhere"),
 ]
 UNITS = [
