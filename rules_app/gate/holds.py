@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
+from django.utils import timezone
+
 from audit_app import sql
 from audit_app.models import Event
 from audit_app.recording.masks import EventParts
@@ -158,7 +160,7 @@ def decide_again(request: Request, case: Case) -> tuple[LiveRuling | None, str]:
     """A new ruling on fresh state, and why the stored instruction may no longer run, if it may not."""
     agent = request.agent = sql.select(Agent, "live", id=request.agent_id)[0]
     conversation, call = request.conversation, case.call
-    if conversation.handed_off_at:
+    if conversation.handed_off_at and conversation.handed_off_by != request.pk:
         return None, "its conversation has been handed to staff"
     state = call.conversation | {"stage": conversation.stage or None}
     situation = engine.Situation(
@@ -186,8 +188,11 @@ def _finish(locked: LockedRequest, ruling: LiveRuling | None, objection: str) ->
     else:
         case.passed_check(evaluation)
         locked.move(Status.GRANTED)
-        if evaluation.stage:
-            Conversation.objects.filter(pk=locked.request.conversation_id).update(stage=evaluation.stage)
+        changes: dict[str, Any] = {"stage": evaluation.stage} if evaluation.stage else {}
+        if ruling.action.spec.hands_off:
+            changes |= {"handed_off_at": timezone.now(), "handed_off_by": locked.request.pk}
+        if changes:
+            Conversation.objects.filter(pk=locked.request.conversation_id).update(**changes)
     result = {"result": "stale" if objection else locked.status, "objection": objection}
     locked.log(Event.Kind.RELEASE, ruling.event_parts() | EventParts(result))
     if locked.status == Status.GRANTED and case.instruction.by_console:

@@ -41,6 +41,9 @@ def locks_for(agent_id: int, conversation_id: str, evaluation: engine.Evaluation
     if action.effect and catalog.reads_history:
         customer = history_key(agent_id, values.get(catalog.subject or ""))
         locks[f"{customer or conversation_key(agent_id, conversation_id)}:"] = False
+    if action.spec.hands_off:
+        # Of two transfers made at once, the second then finds the conversation handed off.
+        locks[f"{conversation_key(agent_id, conversation_id)}:"] = False
     return locks
 
 

@@ -51,6 +51,21 @@ def report_execution(*, request_id: UUID, caller: str, status: str, result: Any,
     return answer(locked.request, case)
 
 
+def report_interruption(*, request_id: UUID, caller: str, step: int = 0) -> Answer:
+    """Take back a grant whose function paused before it did anything. A claim checks and grants it anew."""
+    with holding(request_id) as locked:
+        request, case = locked.request, locked.case
+        if locked.status != Status.GRANTED or case.instruction.by_console or step != case.step_number:
+            raise Conflict("not_granted", "Only a grant that its caller still has can be interrupted.")
+        if not case.progress.done:
+            # Nothing has happened, so it neither counts in `history` nor keeps others waiting.
+            request.granted_at = None
+            request.locks.all().delete()
+        locked.move(Status.READY, reply="")
+        locked.log(Event.Kind.RELEASE, EventParts({"result": "interrupted", "caller": caller}))
+    return answer(request, case)
+
+
 def settle(*, request_id: UUID, actor: str, succeeded: bool, note: str, step: int | None = None) -> None:
     """Settle an unknown outcome as a person found it to be, which frees the request's locks.
 

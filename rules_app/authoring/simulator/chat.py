@@ -213,7 +213,7 @@ class SimulatedBackend:
         chat, ending = self._chat, simulation.carry_out(case, ruling, self._pretend)
         self.note = f"{self.note} {ending.note}".strip()
         chat.conversation["stage"] = ending.stage or chat.conversation["stage"]
-        chat.history = [*chat.history, *ending.history]
+        chat.history, chat.handed_off = [*chat.history, *ending.history], ending.hands_off
         return self._answer(request, case, ending.status)
 
     def _pretend(self, step: SequenceStep) -> tuple[str, Any]:

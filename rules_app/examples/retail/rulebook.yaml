@@ -427,6 +427,16 @@ actions:
       confirm: I will set your default address to {address_text}. Shall I go ahead?
       done: Your default address is changed.
       failed: Your default address could not be changed.
+  ACT_TRANSFER:
+    name: Transfer to staff
+    level: none
+    params: [summary]
+    hands_off: true
+    tool: transfer_to_human_agents
+    run: {connection: retail-shop, post: /transfers}
+    say:
+      done: I'm transferring you to a member of our staff. Please stay with us.
+      failed: I can't put you through just now, but our staff have this conversation and will answer you.
 
 rules:
   # Who is asking.
@@ -633,8 +643,7 @@ rules:
   - id: R34
     name: Pass to staff
     when: {intent: transfer_to_human_agents}
-    action: ACT_HANDOFF
-    params: {content: I'm transferring you to a member of our staff. Please stay with us.}
+    action: ACT_TRANSFER
 
 fallback:
   content: I can look up, cancel or change an order, arrange a return or exchange, or update your address. What do you need?
@@ -839,4 +848,4 @@ scenarios:
     expect: {outcome: execute, action: ACT_SHOW_PRODUCT}
   - name: What no action covers goes to staff
     given: {intent: transfer_to_human_agents, entities: {summary: Wants an invoice in a company's name.}, context: *nora, state: *pending}
-    expect: {outcome: reply, reason: handed_off}
+    expect: {outcome: execute, action: ACT_TRANSFER}

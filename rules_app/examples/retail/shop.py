@@ -108,6 +108,11 @@ def exchange_items(data: Data, params: Params) -> Data:
     return order
 
 
+def transfer(data: Data, params: Params) -> Data:
+    """A real shop would put the customer in its staff's queue."""
+    return {"transferred": True}
+
+
 def _order(data: Data, params: Params, status: str) -> Data:
     order = get_order(data, params)
     if order["status"] != status:
@@ -198,4 +203,5 @@ ROUTES: dict[str, Handler] = {
     "POST /orders/{order_id}/items": change_items,
     "POST /orders/{order_id}/return": return_items,
     "POST /orders/{order_id}/exchange": exchange_items,
+    "POST /transfers": transfer,
 }

@@ -33,6 +33,7 @@ class Ending:
     """Where a simulated action ended. `objection` is why a check stopped it, if one did.
 
     `stage` is the stage that its conversation entered. `history` has its entries for later decisions.
+    `hands_off` is whether staff now have the conversation.
     """
 
     case: Case
@@ -40,6 +41,7 @@ class Ending:
     objection: str
     stage: str
     history: list[Data]
+    hands_off: bool
 
     @property
     def note(self) -> str:
@@ -125,7 +127,8 @@ class Simulation:
             ruling = self.check_again(case, stage, case.history_entries(status, now))
         case.progress.reply = reply
         history = [entry for _, entry in case.history_entries(status, now)] if granted else []
-        return Ending(case, str(status), objection, stage, history)
+        hands_off = granted and self.rulebook.catalog.actions[case.decision["action"]].spec.hands_off
+        return Ending(case, str(status), objection, stage, history, hands_off)
 
     @cached_property
     def completed_line(self) -> Data:

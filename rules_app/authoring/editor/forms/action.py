@@ -75,6 +75,10 @@ class ActionForm(EntryForm):
         'An expression over its result, such as result.state == "refunded". Optional.',
         attrs=CODE,
     )
+    hands_off = Flag(
+        "It hands the conversation to staff",
+        "For a tool that transfers the customer to a person. It runs once, and then the agent stands back.",
+    )
     idempotent = Flag("Safe to repeat", "Sending the same call twice has the same effect as sending it once.")
 
     free_reads = Flag(
