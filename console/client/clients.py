@@ -126,7 +126,7 @@ class BaseClient:
     async def _report(
         self,
         request_id: str | UUID,
-        status: Literal["succeeded", "failed", "unknown"],
+        status: Literal["succeeded", "failed", "unknown", "interrupted"],
         result: object = None,
         *,
         step: int | None = None,
@@ -135,6 +135,17 @@ class BaseClient:
         """Report the outcome of a granted action. Use `failed` only if it certainly had no effect."""
         body = {"status": status, "result": result, "step": step}
         return await self._transport.post(f"{_route(request_id)}/executions", body, idempotency_key)
+
+    async def _keep(
+        self, messages: Iterable[object], *, conversation_id: str, context: Values | None = None
+    ) -> None:
+        """Have the gate keep messages that led to no call, if you send it only a conversation's new ones."""
+        body = {
+            "conversation_id": conversation_id,
+            "context": context,
+            "messages": Transcript.of(messages).evidence(),
+        }
+        await self._transport.tell("messages", body)
 
     async def _get(self, request_id: str | UUID) -> Answer:
         """Get a request's current state, with sensitive values masked. This never grants the action."""
@@ -157,6 +168,7 @@ class Client(BaseClient):
     confirm = blocking(BaseClient._confirm)
     claim = blocking(BaseClient._claim)
     report = blocking(BaseClient._report)
+    keep = blocking(BaseClient._keep)
     get = blocking(BaseClient._get)
 
     def close(self) -> None:
@@ -182,6 +194,7 @@ class AsyncClient(BaseClient):
     confirm = BaseClient._confirm
     claim = BaseClient._claim
     report = BaseClient._report
+    keep = BaseClient._keep
     get = BaseClient._get
 
     async def close(self) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import partial
@@ -86,6 +87,11 @@ async def call_async(work: Work) -> Any:
     if inspect.isasyncgen(result):
         return [part async for part in result]
     return await result if inspect.isawaitable(result) else result
+
+
+def is_langgraph(error: Exception, name: str) -> bool:
+    """Whether it is an instance of LangGraph's exception of this name. LangGraph need not be installed."""
+    return isinstance(error, getattr(sys.modules.get("langgraph.errors"), name, ()))
 
 
 def _with_decimals(value: Any) -> Any:

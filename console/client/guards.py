@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any, Literal
 from uuid import UUID, uuid4
 
-from .answers import Answer, Data, Decision
+from .answers import Answer, Data
 from .clients import AsyncClient, BaseClient, Client, Values, blocking
 from .errors import ApiError, InterlockError, NotDone
-from .functions import Functions, Work, by_name, call_async, call_blocking, is_async, prepare
-from .messages import ToolCall, read_call
+from .functions import Functions, Work, by_name, call_async, call_blocking, is_async, is_langgraph, prepare
+from .messages import ToolCall, calls_among, is_responses_reply, result_messages
 from .notes import make_note, note_for, write_note
 from .results import outline_of, plain_result, says_it_failed
 from .transcripts import WAITING, OpenRequest, Transcript
@@ -22,6 +22,7 @@ logger = logging.getLogger("console.client")
 NEVER_RAN = ("declined", "rejected", "expired", "stale")
 DONE_BEFORE = "This is the result of the earlier call. Nothing was run again."
 MAX_DETAIL = 2000
+WAIT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,9 @@ class Outcome:
 
 class BaseGuard:
     def __init__(
-        self, client: BaseClient, functions: Functions, call: Callable[[Work], Awaitable[Any]]
+        self, client: BaseClient, functions: Functions, call: Callable[[Work], Awaitable[Any]], wait: float
     ) -> None:
+        self._wait = wait
         self._client, self._functions, self._call = client, by_name(functions), call
 
     async def _run(
@@ -47,8 +49,15 @@ class BaseGuard:
         requested_by: str | None = None,
         run_id: str | UUID | None = None,
     ) -> list[Any]:
-        """Returns a tool message for each call, in order. Append them to `messages`: they track holds."""
-        calls, transcript = [read_call(call) for call in tool_calls or ()], Transcript.of(messages)
+        """Returns the calls' results, in order and in their API's shape. Append them to `messages`.
+
+        `tool_calls` may be a model's whole output. If that is a Responses reply with no call, the gate keeps
+        the messages, since the next turn may come without them. `InterlockError` means that it could not.
+        """
+        output, transcript = list(tool_calls or ()), Transcript.of(messages)
+        calls = calls_among(output)
+        if not calls and any(map(is_responses_reply, output)):
+            await self._client._keep(transcript.messages, conversation_id=conversation_id, context=context)
         scope = {
             "conversation_id": conversation_id,
             "context": context,
@@ -61,8 +70,8 @@ class BaseGuard:
             note = waiting.get(call.signature) or await self._handle(call, transcript.before(call), scope)
             if note["status"] in (*WAITING, "unknown"):
                 waiting[call.signature] = note
-            results.append(call.result_message(write_note(note)))
-        return results
+            results.append((call, write_note(note)))
+        return result_messages(results)
 
     async def _resume(self, request_id: str | UUID) -> Data:
         """Run a request that staff have approved, without waiting for the model to repeat its call."""
@@ -129,7 +138,7 @@ class BaseGuard:
         results = [run["result"] for run in answer.executions if run["status"] == "succeeded"]
         detail = DONE_BEFORE if answer.status == "succeeded" else ""
         while answer.status == "granted":
-            outcome = await self._execute(answer.decision)
+            outcome = await self._execute(answer)
             step, answer = answer.decision.step, await self._report(answer, outcome)
             # The gate reads the result, and may find an error in it.
             if (answer.steps[step - 1]["status"] if step else answer.status) == "succeeded":
@@ -142,13 +151,19 @@ class BaseGuard:
         return note_for(answer, results, detail)
 
     async def _claim_if_possible(self, ready: Answer) -> Answer:
+        """Claims a request until another action has freed its locks, or the guard has waited long enough."""
+        pause, left = 0.05, self._wait
         try:
-            return await self._client._claim(ready.request_id)
+            while (answer := await self._client._claim(ready.request_id)).status == "ready" and left > 0:
+                await self._client._transport.pause(min(pause, left))
+                pause, left = min(2 * pause, 1), left - pause
         except InterlockError as error:
             logger.error("Request %s could not be claimed: %s", ready.request_id, error)
             return ready
+        return answer
 
-    async def _execute(self, decision: Decision) -> Outcome:
+    async def _execute(self, grant: Answer) -> Outcome:
+        decision = grant.decision
         try:
             work = prepare(self._functions, decision, awaited=self._call is call_async)
             return Outcome("succeeded", plain_result(await self._call(work)))
@@ -156,9 +171,22 @@ class BaseGuard:
             logger.warning("%s did nothing: %s", decision.tool or decision.action, error)
             return Outcome("failed", error=str(error))
         except Exception as error:
+            if is_langgraph(error, "GraphBubbleUp"):
+                await self._report_control_flow(grant, error)
+                raise
             # An exception's message may hold secrets, so it goes only to the program's own log.
             logger.exception("%s raised, so its outcome is unknown", decision.tool or decision.action)
             return Outcome("unknown", error=f"The function raised {type(error).__name__}.")
+
+    async def _report_control_flow(self, grant: Answer, signal: Exception) -> None:
+        """LangGraph raises both to pause a function, which it later runs again, and to return a `Command`."""
+        if is_langgraph(signal, "ParentCommand"):
+            await self._report(grant, Outcome("succeeded", plain_result(signal.args[0])))
+            return
+        try:
+            await self._client._report(grant.request_id, "interrupted", step=grant.decision.step)
+        except InterlockError as error:
+            logger.error("Request %s: its interruption was not reported: %s", grant.request_id, error)
 
     async def _report(self, grant: Answer, outcome: Outcome) -> Answer:
         result = outcome.result if outcome.status == "succeeded" else {"error": outcome.error}
@@ -177,13 +205,14 @@ class BaseGuard:
 class Guard(BaseGuard):
     """Runs a model's tool calls, if the gate grants them.
 
-    `functions` is a dict by tool name, or a list of functions or LangChain tools.
+    `functions` is a dict by tool name, or a list of functions or LangChain tools. A call waits up to
+    `wait` seconds for another action to free its locks.
     """
 
-    def __init__(self, client: Client, functions: Functions) -> None:
+    def __init__(self, client: Client, functions: Functions, *, wait: float = WAIT_SECONDS) -> None:
         if not isinstance(client, Client):
             raise TypeError("A Guard takes a Client. With an AsyncClient, use an AsyncGuard.")
-        super().__init__(client, functions, call_blocking)
+        super().__init__(client, functions, call_blocking, wait)
         for name, function in self._functions.items():
             if is_async(function):
                 raise TypeError(f"`{name}` is async, so it needs an AsyncGuard.")
@@ -195,10 +224,10 @@ class Guard(BaseGuard):
 class AsyncGuard(BaseGuard):
     """`Guard`, for asyncio. It takes async and plain functions."""
 
-    def __init__(self, client: AsyncClient, functions: Functions) -> None:
+    def __init__(self, client: AsyncClient, functions: Functions, *, wait: float = WAIT_SECONDS) -> None:
         if not isinstance(client, AsyncClient):
             raise TypeError("An AsyncGuard takes an AsyncClient.")
-        super().__init__(client, functions, call_async)
+        super().__init__(client, functions, call_async, wait)
 
     run = BaseGuard._run
     resume = BaseGuard._resume

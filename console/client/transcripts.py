@@ -48,7 +48,7 @@ class Transcript:
 
     @classmethod
     def of(cls, messages: Iterable[object]) -> "Transcript":
-        return cls([read_message(message) for message in messages])
+        return cls([one for message in messages for one in read_message(message)])
 
     def before(self, call: ToolCall) -> "Transcript":
         """The transcript without the message that makes this call, and without any results that follow it."""
@@ -73,6 +73,9 @@ class Transcript:
         room, kept = dict(EVIDENCE_BYTES), []
         for message in (one for one in reversed(self.messages) if one.role in room):
             one = {"role": message.role, "content": _evidence_text(message)}
+            # By these the gate tells which messages it has already kept.
+            ids = {"id": message.id, "tool_call_id": message.call_id}
+            one |= {key: value for key, value in ids.items() if value}
             if (size := len(dumps(one)) + 2) <= room[message.role]:
                 room[message.role] -= size
                 kept.append(one)

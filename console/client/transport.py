@@ -45,19 +45,25 @@ class Transport(ABC):
     async def _send(self, method: str, route: str, **options: Any) -> httpx2.Response: ...
 
     @abstractmethod
-    async def _pause(self, seconds: float) -> None: ...
+    async def pause(self, seconds: float) -> None: ...
 
     async def get(self, route: str) -> Answer:
         return self._read(await self._send_with_retries("GET", route), own_key=False)
 
     async def post(self, route: str, body: Data, key: str | None) -> Answer:
+        return self._read(await self._post(route, body, key), bool(key))
+
+    async def tell(self, route: str, body: Data) -> None:
+        """Posts to a route that gives no `Answer`."""
+        if (response := await self._post(route, body, None)).status_code != 200:
+            raise self._failure(response)
+
+    async def _post(self, route: str, body: Data, key: str | None) -> httpx2.Response:
         if key is not None and not re.fullmatch(r"[!-~]{1,255}", key):
             raise ValueError("An idempotency key is 1 to 255 ASCII characters, with no spaces.")
         content = dumps({name: value for name, value in body.items() if value is not None}).encode()
         headers = {"Content-Type": "application/json", "Idempotency-Key": key or str(uuid4())}
-        return self._read(
-            await self._send_with_retries("POST", route, content=content, headers=headers), bool(key)
-        )
+        return await self._send_with_retries("POST", route, content=content, headers=headers)
 
     async def _send_with_retries(self, method: str, route: str, **options: Any) -> httpx2.Response:
         for attempt in range(self._retries + 1):
@@ -73,7 +79,7 @@ class Transport(ABC):
                 cause, pause = f"{response.status_code} {code}".strip(), max(pause, _retry_after(response))
             if attempt == self._retries or pause > LONGEST_PAUSE_SECONDS:
                 break
-            await self._pause(pause)
+            await self.pause(pause)
         raise Unavailable(self._without_key(f"Interlock gave no answer at {self.base} ({cause})."))
 
     def _read(self, response: httpx2.Response, own_key: bool) -> Answer:
@@ -107,7 +113,7 @@ class BlockingTransport(Transport):
     async def _send(self, method: str, route: str, **options: Any) -> httpx2.Response:
         return self.http.request(method, route, **options)
 
-    async def _pause(self, seconds: float) -> None:
+    async def pause(self, seconds: float) -> None:
         time.sleep(seconds)
 
 
@@ -118,7 +124,7 @@ class AsyncTransport(Transport):
     async def _send(self, method: str, route: str, **options: Any) -> httpx2.Response:
         return await self.http.request(method, route, **options)
 
-    async def _pause(self, seconds: float) -> None:
+    async def pause(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
 
 

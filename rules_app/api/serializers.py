@@ -7,6 +7,7 @@ from rest_framework import serializers
 
 from rules_app import engine
 from rules_app.gate.states import Status
+from rules_app.language.messages import read_call, read_messages
 
 MAX_ID_LENGTH = 200
 MAX_MESSAGE_LENGTH = 20_000
@@ -68,21 +69,44 @@ def _requested_by() -> serializers.CharField:
     return serializers.CharField(max_length=254, required=False, allow_null=True, help_text=about)
 
 
-class FunctionSerializer(serializers.Serializer[Any]):
-    name = ModelText()
-    arguments = Anything(
-        default="", allow_null=True, help_text="A JSON object, or the JSON text that a model wrote."
-    )
+def _object_with(key: str, schema: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "required": [key], "properties": {key: schema}}
 
 
-class ToolCallSerializer(serializers.Serializer[Any]):
-    id = ModelText(required=False, allow_null=True)
-    function = FunctionSerializer()
+_TEXT = {"type": "string"}
+_NAMED = _object_with("name", _TEXT)
 
 
-class MessageSerializer(serializers.Serializer[Any]):
-    role = ModelText()
-    content = Anything(required=False, allow_null=True, help_text="Text, or a list of parts.")
+@extend_schema_field({"anyOf": [_object_with("function", _NAMED), _object_with("custom", _NAMED), _NAMED]})
+class ToolCall(Anything):
+    """A tool call in any shape that `read_call` reads, and in that function's shape once validated."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        call = read_call(data) if isinstance(data, dict) else None
+        if call is None or not isinstance(call["function"]["name"], str):
+            raise serializers.ValidationError("Expected a tool call with a `name`, or a `function` with one.")
+        return call
+
+
+@extend_schema_field(
+    {
+        "type": "array",
+        "maxItems": MAX_MESSAGES,
+        "items": {"anyOf": [_object_with("role", _TEXT), _object_with("type", _TEXT)]},
+    }
+)
+class Messages(Anything):
+    """Messages in any shape that `read_messages` reads, and in Chat Completions' once validated."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, list) or len(data) > MAX_MESSAGES:
+            raise serializers.ValidationError(f"Expected a list of up to {MAX_MESSAGES:,} messages.")
+        for number, item in enumerate(data, 1):
+            if not isinstance(item, dict) or str not in (type(item.get("role")), type(item.get("type"))):
+                raise serializers.ValidationError(
+                    f"Message {number} has no `role` or `type`."
+                )
+        return read_messages(data)
 
 
 class TurnSerializer(Strict):
@@ -101,16 +125,14 @@ class UsageSerializer(Strict):
 class CallSerializer(Strict):
     conversation_id = conversation_id_field(required=True)
     intent = ModelText(required=False, allow_null=True, help_text="Give this or `tool_call`.")
-    tool_call = ToolCallSerializer(
-        required=False, allow_null=True, help_text="A tool call in OpenAI's format."
+    tool_call = ToolCall(
+        required=False, allow_null=True, help_text="A tool call of Chat Completions, Responses or Anthropic."
     )
     entities = Values(
         required=False, allow_null=True, help_text="Values of `user` fields. They are not trusted."
     )
     context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
-    messages = MessageSerializer(
-        many=True,
-        max_length=MAX_MESSAGES,  # type: ignore[call-arg]
+    messages = Messages(
         required=False,
         allow_null=True,
         help_text="The conversation so far, as evidence for the values.",
@@ -154,6 +176,15 @@ class ConversationSerializer(Strict):
     conversation_id = conversation_id_field(required=True)
 
 
+class MessagesSerializer(ConversationSerializer):
+    messages = Messages(help_text="The conversation's new messages. They may overlap those sent before.")
+    context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
+
+
+class KeptSerializer(serializers.Serializer[Any]):
+    messages = serializers.IntegerField(help_text="How many messages the conversation now has.")
+
+
 class ConfirmationSerializer(Strict):
     message = CustomerText(
         required=False, help_text="The customer's words. Only a message that is entirely a yes confirms."
@@ -161,9 +192,7 @@ class ConfirmationSerializer(Strict):
     answer = serializers.ChoiceField(
         ["yes", "no"], required=False, help_text="In place of `message`: an answer that you vouch for."
     )
-    messages = MessageSerializer(
-        many=True,
-        max_length=MAX_MESSAGES,  # type: ignore[call-arg]
+    messages = Messages(
         required=False,
         help_text="In place of `message`: the conversation so far, so that the question is judged too.",
     )
@@ -177,7 +206,9 @@ class ConfirmationSerializer(Strict):
 
 class ReportSerializer(Strict):
     status = serializers.ChoiceField(
-        EXECUTION_STATUSES, help_text="Use `failed` only if the action certainly had no effect."
+        [*EXECUTION_STATUSES, "interrupted"],
+        help_text="Use `failed` only if the action certainly had no effect, and `interrupted` if it paused "
+        "before it had any and is to be claimed again.",
     )
     result = Anything(required=False, allow_null=True)
     step = serializers.IntegerField(

@@ -9,6 +9,7 @@ urlpatterns = [
     path("scans", scan_views.Scans.as_view(), name="api-scans"),
     path("scans/<uuid:scan_id>", scan_views.ScanRecord.as_view(), name="api-scan"),
     path("scans/<uuid:scan_id>/cancel", scan_views.CancelScan.as_view(), name="api-cancel-scan"),
+    path("messages", views.Messages.as_view(), name="api-messages"),
     path("updates", views.Updates.as_view(), name="api-updates"),
     path("requests/<uuid:request_id>", views.RequestRecord.as_view(), name="api-request"),
     path("requests/<uuid:request_id>/confirm", views.Confirm.as_view(), name="api-confirm"),

@@ -15,6 +15,7 @@ from rest_framework.views import APIView
 
 from audit_app import sql
 from rules_app.assistants.conversations import consent
+from rules_app.assistants.conversations.kept_messages import keep_messages, with_kept_messages
 from rules_app.assistants.conversations.repeated_calls import resume_call
 from rules_app.assistants.conversations.results import fetch_results
 from rules_app.assistants.conversations.standalone import BadField, submit_request
@@ -26,7 +27,8 @@ from rules_app.gate.case import Case
 from rules_app.gate.controls import version_for
 from rules_app.gate.decisions import Call, decide_call
 from rules_app.gate.idempotency import once
-from rules_app.gate.reports import report_execution
+from rules_app.gate.keys import conversation_key
+from rules_app.gate.reports import report_execution, report_interruption
 from rules_app.gate.screen import (
     Proposal,
     from_tool_call,
@@ -37,6 +39,7 @@ from rules_app.gate.screen import (
 )
 from rules_app.gate.states import expire
 from rules_app.health import current_request
+from rules_app.language.messages import is_responses_item, tool_name
 from rules_app.models import ApiKey, Request, Run
 from rules_app.oversight.inbox.display import masked_verdicts
 from rules_app.store.versions import rulebook_of
@@ -100,6 +103,18 @@ class GateView(KeyView):
         except Run.DoesNotExist:
             raise NotFound("This agent has no run with this id.") from None
 
+    def whole_conversation(self, body: dict[str, Any]) -> list[dict[str, Any]]:
+        """Keep the body's `messages`, and return them with those that were kept before."""
+        catalog = rulebook_of(version_for(self.key.agent, body["conversation_id"])).catalog
+        context = catalog.structures.flatten(body.get("context") or {})
+        return keep_messages(
+            agent=self.key.agent,
+            conversation_id=body["conversation_id"],
+            customer=context.get(catalog.subject or ""),
+            messages=body["messages"],
+            dry_run=body.get("dry_run", False),
+        )
+
     def respond_once(
         self,
         work: Callable[[UUID], Answer],
@@ -159,15 +174,24 @@ class Turns(GateView):
 class Decisions(GateView):
     """Decide a call that an agent proposes."""
 
+    @property
+    def uses_responses(self) -> bool:
+        """Whether the caller uses the Responses API, and so may have only the conversation's new messages."""
+        sent = cast(dict[str, Any], self.request.data)
+        return any(map(is_responses_item, [sent.get("tool_call") or {}, *sent["messages"]]))
+
     @_post("decide", shapes.CallSerializer)
     def post(self, request: ApiRequest, slug: str) -> Response:
         body = self.body(shapes.CallSerializer)
         entities = body.get("entities") or {}
+        catalog = rulebook_of(version_for(self.key.agent, body["conversation_id"])).catalog
         if function := (body.get("tool_call") or {}).get("function"):
-            proposal = from_tool_call(function["name"], function["arguments"] or "", entities)
+            name = tool_name(function, catalog.aliases)
+            proposal = from_tool_call(name, function["arguments"] or "", entities)
         else:
             proposal = Proposal(body["intent"], entities)
-        catalog = rulebook_of(version_for(self.key.agent, body["conversation_id"])).catalog
+        if body.get("messages") is not None and self.uses_responses:
+            body["messages"] = self.whole_conversation(body)
         proposal = under_field_names(proposal, catalog)
         if body.get("messages") is not None:
             proposal = with_evidence(proposal, catalog, *texts_in(body["messages"]))
@@ -215,6 +239,14 @@ class Requests(GateView):
             raise ValidationError({error.field: error.message}) from None
 
 
+class Messages(GateView):
+    """Keep messages that led to no call, for a caller that sends only a conversation's new messages."""
+
+    @_post("keep_messages", shapes.MessagesSerializer, shapes.KeptSerializer)
+    def post(self, request: ApiRequest, slug: str) -> Response:
+        return Response({"messages": len(self.whole_conversation(self.body(shapes.MessagesSerializer)))})
+
+
 class Updates(GateView):
     """Fetch the results of a conversation's requests that waited for staff. Each is returned once."""
 
@@ -234,6 +266,11 @@ class Confirm(GateView):
 
         def confirm(_: UUID) -> Answer:
             if "messages" in body:
+                if (
+                    conversation_id is None
+                    or conversation_key(found.agent_id, conversation_id) == found.conversation_id
+                ):
+                    body["messages"] = with_kept_messages(found, body["messages"])
                 judgement = consent.judge_exchange(found, consent.Exchange.last_of(body["messages"]))
                 return consent.settle(found, judgement, caller, conversation_id)
             message = body.get("message")
@@ -261,6 +298,12 @@ class Executions(GateView):
     def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
         self.find(request_id)
         body = self.body(shapes.ReportSerializer)
+        if body["status"] == "interrupted":
+            step = body.get("step") or 0
+            return self.respond_once(
+                lambda _: report_interruption(request_id=request_id, caller=str(self.key), step=step),
+                about=request_id,
+            )
         return self.respond_once(
             lambda _: report_execution(
                 request_id=request_id,

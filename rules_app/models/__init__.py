@@ -6,7 +6,7 @@ from .credentials import ApiKey, Connection
 from .jobs import Chore, Job, Process
 from .language import EvaluatedMessage, Evaluation, Provider
 from .privacy import Erasure, HistoryGap, Retention
-from .requests import Conversation, Lock, Original, Request, StoredReply, Ticket
+from .requests import Conversation, Lock, Original, Request, StoredReply, Ticket, Transcript
 from .rollout import Backtest, BacktestGroup, Comparison, Pause, ReviewedDay, Trial
 from .runs import Run, RunStep
 from .scans import Scan, ScanComparison, ScanFinding, ScanItem

@@ -35,6 +35,17 @@ class Conversation(models.Model):
         return f"conversation {self.pk}"
 
 
+class Transcript(models.Model):
+    """The messages of a conversation whose caller may send only the new ones. `at` is when it last did."""
+
+    conversation = models.OneToOneField(Conversation, models.CASCADE, primary_key=True, related_name="+")
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    encrypted = models.TextField()
+
+    def __str__(self) -> str:
+        return f"transcript {self.pk}"
+
+
 class Ticket(models.Model):
     """A turn's place in its conversation's queue. It expires unless its process keeps renewing it."""
 

@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from rules_app.gate.states import expire
-from rules_app.models import Job, Request, StoredReply
+from rules_app.models import Job, Request, StoredReply, Transcript
 from rules_app.store.jobs.queue import announce
 
 from .chores import start_chores
@@ -17,6 +17,7 @@ from .chores import start_chores
 SWEEP_SECONDS = 1
 ANNOUNCE_AGAIN = timedelta(seconds=5)
 REPLIES_KEPT = timedelta(days=7)
+TRANSCRIPTS_KEPT = timedelta(days=30)
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +34,8 @@ def sweep() -> None:
             announce(job_id)
     if (old := StoredReply.objects.filter(lease_ends__lt=now - REPLIES_KEPT)).exists():
         old.delete()
+    if (idle := Transcript.objects.filter(at__lt=now - TRANSCRIPTS_KEPT)).exists():
+        idle.delete()
 
 
 def _expire_each() -> None:

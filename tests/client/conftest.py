@@ -37,13 +37,17 @@ def connect(flavour):
     clients = []
     with asyncio.Runner() as runner:
 
-        def make(url, key, functions=None, **options):
+        def make(url, key, functions=None, wait=0, **options):
             if flavour == "blocking":
                 clients.append(Client(url, "desk", key, **options))
-                return clients[-1] if functions is None else Guard(clients[-1], functions)
+                return clients[-1] if functions is None else Guard(clients[-1], functions, wait=wait)
             client = AsyncClient(url, "desk", key, **options)
             clients.append(Awaited(client, runner))
-            return clients[-1] if functions is None else Awaited(AsyncGuard(client, functions), runner)
+            return (
+                clients[-1]
+                if functions is None
+                else Awaited(AsyncGuard(client, functions, wait=wait), runner)
+            )
 
         yield make
         for client in clients:

@@ -20,7 +20,7 @@ from tests.language.model_server import ModelServer, words
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/integrating.md").read_text()
 (TOOLS,) = re.findall(r"```json\n(.*?)```", PAGE, re.DOTALL)
-BEFORE, AFTER = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+BEFORE, AFTER, *_ = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
 def calls(name, **arguments):

@@ -89,7 +89,7 @@ TABLE = [
     (SIGNED_IN, "inbox +inbox-email my-requests"),
     (MEMBERS, "new-request +new-request"),
     ({"author"}, "my-request +my-request"),
-    ({"key"}, "+api-requests +api-updates"),
+    ({"key"}, "+api-requests +api-updates +api-messages"),
     ({"read key"}, "api-versions api-version api-trail api-events api-changes"),
     (MEMBERS, "runs run"),
     ({"administrator", "root"}, "new-run +new-run +answer-run"),

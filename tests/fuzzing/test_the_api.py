@@ -49,6 +49,9 @@ BODIES = {
         },
     ],
     "submit_request": [WHO | {"text": "Refund it", "intent": "refund", "fields": {"order_id": "A1001"}}],
+    "keep_messages": [
+        WHO | {"messages": [{"type": "function_call_output", "call_id": "1", "output": "A1001"}]}
+    ],
     "updates": [{"conversation_id": "approved"}],
     "confirm": [{"answer": "yes"}, {"message": "Yes please", "conversation_id": "held"}],
     "report": [{"status": "succeeded", "result": {"refunded": True, "total": 5}}],

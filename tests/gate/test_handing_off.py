@@ -53,7 +53,7 @@ def test_of_transfers_made_at_once_one_is_granted(transactional_db, desk):
 
 def test_the_simulator_hands_off_too(desk):
     agent, chat = publish(with_transfer()), Chat()
-    options = ChatOptions({"context": {"customer_id": "c1"}}, live=False)
+    options = ChatOptions({"context": {"customer_id": "c1"}}, False, "succeeded", None)
     turn = say(agent, rulebook_of(agent.live), chat, options, "I need a human", None).turn
     assert (turn.answer["status"], chat.handed_off) == ("succeeded", True)
 

@@ -222,6 +222,7 @@ class ActionSpec(Spec):
     shows: list[Name] = []
     needs: list[Name] = []
     idempotent: Flag = False
+    hands_off: Flag = False
     free_reads: Flag = False
     suggestible: Flag | None = None
     exclusive: list[Name] = []

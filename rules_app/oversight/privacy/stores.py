@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 from rules_app.assistants.runs.journal import Task
 from rules_app.assistants.runs.lifecycle import forget_runs
 from rules_app.gate.late_masks import index_again
+from rules_app.models.encryption import decrypt
 from rules_app.oversight.adviser.removal import forget_examples
 
 from .traces import Traces
@@ -109,6 +110,15 @@ STORES = (
         "request__agent__slug",
         request="request",
         encrypted=("encrypted",),
+    ),
+    Store(
+        "rules_app.Transcript",
+        "messages kept for callers",
+        "conversation__agent__slug",
+        request="conversation__requests",
+        age="at",
+        encrypted=("encrypted",),
+        whose=lambda transcript, traces: traces.is_the_id(decrypt(transcript.encrypted).get("customer")),
     ),
     Store(
         "rules_app.Example",
