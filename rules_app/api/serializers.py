@@ -103,9 +103,7 @@ class Messages(Anything):
             raise serializers.ValidationError(f"Expected a list of up to {MAX_MESSAGES:,} messages.")
         for number, item in enumerate(data, 1):
             if not isinstance(item, dict) or str not in (type(item.get("role")), type(item.get("type"))):
-                raise serializers.ValidationError(
-                    f"Message {number} has no `role` or `type`."
-                )
+                raise serializers.ValidationError(f"Message {number} has no `role` or `type`.")
         return read_messages(data)
 
 

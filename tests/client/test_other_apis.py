@@ -9,8 +9,8 @@ from anthropic import Anthropic
 from openai import OpenAI
 
 from console.client import Client, Guard, Unavailable
-from tests.client.test_integrating import PAGE, TOOLS
 from tests.agents import Gate, publish
+from tests.client.test_integrating import PAGE, TOOLS
 from tests.formats.tools.definitions import imported
 from tests.language.model_server import ModelServer, Reply
 
@@ -95,7 +95,9 @@ def test_values_from_earlier_turns_count_and_each_yes_confirms_its_own_call(loop
 
 def test_neither_a_result_nor_a_yes_to_another_question_confirms(loop):
     loop.start().order = "yes"
-    loop.turn("refund 12.50 for A7", REFUND, ("get_order", {"order_id": "A7"}), REFUND, "Want our newsletter?")
+    loop.turn(
+        "refund 12.50 for A7", REFUND, ("get_order", {"order_id": "A7"}), REFUND, "Want our newsletter?"
+    )
     loop.turn("yes", REFUND, RELAY)
     assert not loop.ran
     loop.turn("yes", REFUND, RELAY)

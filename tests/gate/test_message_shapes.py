@@ -3,12 +3,12 @@
 from datetime import timedelta
 
 import pytest
-from django.core.management import call_command
 from django.utils import timezone
 
 from rules_app.models import Transcript
 from rules_app.worker.sweep import sweep
 from tests.agents import database_dump
+from tests.oversight.privacy.traces import erase
 
 ITEM = {"type": "function_call", "call_id": "c", "name": "refund_order", "arguments": '{"order_id": "A1001"}'}
 BLOCK = {"type": "tool_use", "id": "c", "name": "refund_order", "input": {"order_id": "A1001"}}
@@ -65,11 +65,11 @@ def test_kept_messages_are_encrypted_and_expire(gate):
 
 
 @pytest.mark.parametrize("calls", [0, 2])
-def test_kept_messages_are_erased_with_their_customer(gate, calls):
+def test_kept_messages_are_erased_with_their_customer(gate, desk, calls):
     keep(gate, user("about A1001"), customer="cust-90417")
     for _ in range(calls):
         propose(gate, ITEM, user("refund it"), customer="cust-90417")
-    erase("cust-90417")
+    erase(desk, "cust-90417")
     assert not Transcript.objects.exists()
 
 

@@ -24,7 +24,10 @@ SHAPES = {
     ],
     "anthropic": [
         {"role": "user", "content": [{"type": "text", "text": "refund A7"}]},
-        {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": "refund", "input": ARGUMENTS}]},
+        {
+            "role": "assistant",
+            "content": [{"type": "tool_use", "id": "c", "name": "refund", "input": ARGUMENTS}],
+        },
         {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": "yes"}]},
         {"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm."}, {"text": "Done."}]},
     ],
