@@ -96,7 +96,7 @@ def test_retry_after_is_honoured_unless_it_is_too_long(connect, dead_end, monkey
         pauses.append(seconds)
 
     for kind in (transport.BlockingTransport, transport.AsyncTransport):
-        monkeypatch.setattr(kind, "_pause", pause)
+        monkeypatch.setattr(kind, "pause", pause)
     waits = ("7", "soon", "Fri, 31 Dec 2100 23:59:59 GMT")
     dead_end.faults["claim"] = [(429, "", {"Retry-After": wait}) for wait in waits]
     with pytest.raises(Unavailable, match="429"):

@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("rules_app", "0011_one_kind_of_progress"),
+        ("rules_app", "0012_provider_options"),
     ]
 
     operations = [
