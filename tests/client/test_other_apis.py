@@ -47,7 +47,7 @@ def from_responses(step, body):
 class Loop:
     def __init__(self, api, server, url):
         self.api, self.server, self.url = api, server, url
-        self.messages, self.previous_id, self.ran, self.order = [], None, [], {}
+        self.messages, self.previous, self.ran, self.order = [], None, [], {}
 
     def start(self, refund="irreversible"):
         levels = {"get_order": "none", "refund_order": refund}
@@ -71,8 +71,8 @@ class Loop:
         if self.api == "anthropic":
             self.messages.append({"role": "user", "content": text})
             return self.program["answer"](self.messages)
-        reply, self.previous_id = self.program["answer"](text, self.previous_id)
-        return reply
+        self.previous = self.program["answer"](text, self.previous)
+        return self.previous.output_text
 
 
 @pytest.fixture(params=["anthropic", "responses"])
@@ -109,6 +109,17 @@ def test_an_effect_runs_once_in_a_turn_and_again_in_the_next(loop):
     assert len(loop.ran) == 1
     loop.turn("refund 12.50 for A7", REFUND, REFUND, RELAY)
     assert len(loop.ran) == 2
+
+
+@pytest.mark.parametrize("loop", ["responses"], indirect=True)
+def test_a_yes_that_is_delivered_twice_does_not_answer_the_next_question(loop):
+    other = ("refund_order", {"order_id": "B8", "amount": 12.5})
+    loop.start().turn("refund 12.50 for A7 and for B8", REFUND, RELAY)
+    asked = loop.previous
+    loop.turn("yes", REFUND, other, RELAY)
+    loop.previous = asked
+    loop.turn("yes", other, RELAY)
+    assert loop.ran == [REFUND[1]]
 
 
 def test_a_reply_that_cannot_be_kept_raises(dead_end):

@@ -57,7 +57,8 @@ class Template:
         """The text for a customer to read, with lists and objects in words."""
         language, source = self._text_for(language)
         text, end, after_lines = "", 0, False
-        for found in (*_PLACEHOLDER.finditer(source), None):
+        matches: list[re.Match[str] | None] = [*_PLACEHOLDER.finditer(source), None]
+        for found in matches:
             fixed = source[end : found.start() if found else None]
             # The punctuation that would have followed a value does not start a line.
             text += re.sub(r"^[.,;。，]?\s*", "", fixed) if after_lines else fixed
