@@ -107,9 +107,20 @@ class Messages(Anything):
         return read_messages(data)
 
 
+def _language() -> serializers.RegexField:
+    return serializers.RegexField(
+        rf"^{engine.LANGUAGE_CODE}$",
+        required=False,
+        allow_null=True,
+        help_text="The customer's language, such as `zh`. By default it is told from their messages.",
+        error_messages={"invalid": "Give a language code, such as `en`, `zh` or `pt-BR`."},
+    )
+
+
 class TurnSerializer(Strict):
     conversation_id = conversation_id_field(required=True)
     message = CustomerText()
+    language = _language()
     requested_by = _requested_by()
     context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
 
@@ -123,6 +134,7 @@ class UsageSerializer(Strict):
 class CallSerializer(Strict):
     conversation_id = conversation_id_field(required=True)
     intent = ModelText(required=False, allow_null=True, help_text="Give this or `tool_call`.")
+    language = _language()
     tool_call = ToolCall(
         required=False, allow_null=True, help_text="A tool call of Chat Completions, Responses or Anthropic."
     )
@@ -255,7 +267,9 @@ class UpdatesSerializer(serializers.Serializer[Any]):
 
 
 class TurnAnswerSerializer(AnswerSerializer):
-    updates = AnswerSerializer(many=True, required=False, help_text="The results that `reply` reports first.")
+    updates = AnswerSerializer(
+        many=True, required=False, help_text="The other requests that `reply` reports first."
+    )
 
 
 class VerdictSerializer(serializers.Serializer[Any]):

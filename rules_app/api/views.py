@@ -39,6 +39,7 @@ from rules_app.gate.screen import (
 )
 from rules_app.gate.states import expire
 from rules_app.health import current_request
+from rules_app.language.languages import language_after
 from rules_app.language.messages import is_responses_item, tool_name
 from rules_app.models import ApiKey, Request, Run
 from rules_app.oversight.inbox.display import masked_verdicts
@@ -163,8 +164,9 @@ class Turns(GateView):
     @_post("turn", shapes.TurnSerializer, shapes.TurnAnswerSerializer)
     def post(self, request: ApiRequest, slug: str) -> Response:
         body = self.body(shapes.TurnSerializer)
+        message, language = body["message"], body.get("language") or ""
         return self.request_once(
-            body, lambda call: take_turn(replace(call, runner="either"), body["message"])
+            body, lambda call: take_turn(replace(call, runner="either"), message, language)
         )
 
     def finish(self, call: Call, made: Request, body: dict[str, Any]) -> Answer:
@@ -184,7 +186,8 @@ class Decisions(GateView):
     def post(self, request: ApiRequest, slug: str) -> Response:
         body = self.body(shapes.CallSerializer)
         entities = body.get("entities") or {}
-        catalog = rulebook_of(version_for(self.key.agent, body["conversation_id"])).catalog
+        rulebook = rulebook_of(version_for(self.key.agent, body["conversation_id"]))
+        catalog = rulebook.catalog
         if function := (body.get("tool_call") or {}).get("function"):
             name = tool_name(function, catalog.aliases)
             proposal = from_tool_call(name, function["arguments"] or "", entities)
@@ -195,6 +198,8 @@ class Decisions(GateView):
         proposal = under_field_names(proposal, catalog)
         if body.get("messages") is not None:
             proposal = with_evidence(proposal, catalog, *texts_in(body["messages"]))
+        if rulebook.is_translated:
+            proposal = replace(proposal, language=body.get("language") or language_after(proposal.said))
         how = {
             "runner": "console" if body["execute"] else "caller",
             "dry_run": body["dry_run"],

@@ -22,6 +22,7 @@ from rules_app.language.understanding import message_forms, references, repairs
 from rules_app.language.understanding.patterns import is_free_text
 
 from . import stock_replies as stock
+from .consent import read_answer
 from .interpretation import Interpretation, hear, in_progress
 from .manager import Agenda, after_yes, arrange, is_understood, means_more_than_no
 from .memory import Memory, with_recent
@@ -194,8 +195,9 @@ class _Flow:
         """The message as an answer, and any separate request that follows a yes."""
         message, about = self._message, self._memory.about
         if held:
-            if (plain := yes_or_no.judge(message, about)) != "other":
-                return plain, ""
+            reading = read_answer(held["decision"], self._catalog, message, asked=held["reply"])
+            if reading.verdict != "other":
+                return reading.verdict, reading.rest
             if yes_or_no.leans_yes(message, about):
                 return "leans yes", ""
         verdict = "other" if held else yes_or_no.judge(message, about)

@@ -8,6 +8,7 @@ from pydantic_core import ErrorDetails
 
 from ..problems import InvalidValue, Place, Problems, quote, unknown
 from .plain import FLAG_WORDS, Unquoted, check_plain, check_text
+from .translations import as_one_text, by_language
 
 MAX_NAME_LENGTH = 100
 MAX_ALIAS_LENGTH = 500
@@ -24,6 +25,13 @@ def _text(value: object) -> str:
     if not isinstance(value, str):
         raise InvalidValue(f"expected text, not {quote(value)}; put it in quotes")
     return check_text(value)
+
+
+def _message(value: object) -> str:
+    if isinstance(value, dict):
+        return as_one_text(value)
+    by_language(text := _text(value))
+    return text
 
 
 def check_name(value: object, longest: int = MAX_NAME_LENGTH) -> str:
@@ -59,6 +67,7 @@ def _approvers(value: object) -> int:
 
 
 Text = Annotated[str, BeforeValidator(_text)]
+Message = Annotated[str, BeforeValidator(_message)]
 Name = Annotated[str, BeforeValidator(check_name)]
 Alias = Annotated[str, BeforeValidator(lambda value: check_name(value, MAX_ALIAS_LENGTH))]
 Flag = Annotated[bool, BeforeValidator(_flag)]
@@ -91,7 +100,7 @@ class Spec(BaseModel):
 
 
 class FallbackSpec(Spec):
-    content: Text = "Sorry, I can't help with that."
+    content: Message = "Sorry, I can't help with that."
     clarify: Flag = False
 
 
@@ -163,7 +172,7 @@ class FieldSpec(TypeSpec):
     source: Literal["user", "context", "state"] = Field(alias="from")
     expr: Text = ""
     evidence: Evidence = "user"
-    ask: Text = ""
+    ask: Message = ""
     labels: Text = ""
     implied: Text = ""
     sensitive: Flag = False
@@ -190,7 +199,7 @@ class LevelSpec(Spec):
 
 class PrecheckSpec(Spec):
     expr: Text
-    message: Text = ""
+    message: Message = ""
 
 
 class RunSpec(Spec):
@@ -208,9 +217,9 @@ class RunSpec(Spec):
 
 
 class SaySpec(Spec):
-    confirm: Text = ""
-    done: Text = ""
-    failed: Text = ""
+    confirm: Message = ""
+    done: Message = ""
+    failed: Message = ""
 
 
 class ActionSpec(Spec):

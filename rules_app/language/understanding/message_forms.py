@@ -8,7 +8,7 @@ from ..consent.yes_or_no import judge
 from ..text import codes, content_words, fold, words
 
 _DROPS = re.compile(
-    r"\b(?:never ?mind|forget (?:it|that|about (?:it|that))|scratch that"
+    r"\b(?:never ?mind|forget (?:it|that|about (?:it|that))|(?:scratch|scrap|skip) that"
     r"|forget (?:about )?the \w+(?: change)?|leave it(?= ?(?:[,.!]|$)))"
     r"|算了吧?|不用了|先不[改退弄办]了|不(?:[改退换]|取消|退[货款]|改地址)了"
 )

@@ -42,7 +42,7 @@ _DROPS_ALL = re.compile(
 )
 _STEERING = re.compile(
     r"\b(?:actually|instead|also|as well|by the way|btw|on second thoughts?|before that|after that"
-    r"|(?:hold|hang) on|quick question)\b|\b(?:too|first|then)(?=\W*$)"
+    r"|(?:hold|hang) on|quick question|you know what)\b|\b(?:too|first|then)(?=\W*$)"
     r"|^(?:(?:no|ok|okay|oh|and|but|then|now|first|wait|sorry|so|well|um)\b\W*)+"
     r"|还是|顺便|另外|还有|然后|对了|其实|等一?下|等等|^那就?|^先|^再|也"
 )
@@ -83,7 +83,9 @@ def is_hedged_yes(message: str) -> bool:
 
 
 def asks_to_repeat(message: str) -> bool:
-    return _REPEAT.fullmatch(fold(message)) is not None
+    text = fold(message)
+    clauses = [clause.strip() for clause in re.split(r"[,.](?=.)", text)]
+    return bool(_REPEAT.fullmatch(text)) or all(map(_REPEAT.fullmatch, clauses))
 
 
 def drops_everything(message: str) -> bool:
