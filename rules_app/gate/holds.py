@@ -164,7 +164,12 @@ def decide_again(request: Request, case: Case) -> tuple[LiveRuling | None, str]:
         return None, "its conversation has been handed to staff"
     state = call.conversation | {"stage": conversation.stage or None}
     situation = engine.Situation(
-        call.intent, call.entities, call.context, conversation=state, dropped=call.dropped
+        call.intent,
+        call.entities,
+        call.context,
+        conversation=state,
+        dropped=call.dropped,
+        language=call.language,
     )
     try:
         ruling = rule_on(request, situation, call.run_step, case.later_step)

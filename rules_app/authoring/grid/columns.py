@@ -52,7 +52,12 @@ def grid_columns(catalog: engine.Catalog, fields: list[Column]) -> list[Column]:
         Column("action", "Action", "action", suggestions=actions),
         Column("confirm", "Confirm", "flag", "The customer must confirm it."),
         Column("approval", "Approve", "flag", "Staff must approve it."),
-        Column("content", "Message", "content", "What the customer is told. {field} inserts a value."),
+        Column(
+            "content",
+            "Message",
+            "content",
+            "What the customer is told. {field} inserts a value, and [zh] starts a language.",
+        ),
     ]
 
 

@@ -93,7 +93,8 @@ def say(
     """Take one turn, and update `chat`. Raises `engine.InvalidInput`."""
     if chat.handed_off:
         return Exchange(Turn(chat.last | {"reply": HANDED_OFF}), note="Staff have this conversation now.")
-    memory, backend = Memory(**chat.memory), SimulatedBackend(agent, rulebook, chat, options, message)
+    memory = Memory(**chat.memory)
+    backend = SimulatedBackend(agent, rulebook, chat, options, message, memory)
     turn = converse(backend, rulebook, memory, message, model)
     chat.memory, chat.last = vars(memory), turn.answer
     waiting = names_of(
@@ -106,13 +107,23 @@ class SimulatedBackend:
     """Decides one turn with the gate's own plan, and commits nothing. The page shows `run` and `note`."""
 
     def __init__(
-        self, agent: Agent, rulebook: engine.Rulebook, chat: Chat, options: ChatOptions, message: str
+        self,
+        agent: Agent,
+        rulebook: engine.Rulebook,
+        chat: Chat,
+        options: ChatOptions,
+        message: str,
+        memory: Memory | None = None,
     ) -> None:
         self._agent, self._rulebook, self._chat = agent, rulebook, chat
-        self._options, self._message = options, message
+        self._options, self._message, self._memory = options, message, memory
         self.run: SimulatedDecision | None = None
         self.note = ""
         self._heard: list[Data] = []
+
+    @property
+    def _language(self) -> str:
+        return self._memory.language if self._memory else ""
 
     def note_heard(self, heard: Sequence[Interpretation]) -> None:
         self._heard = [
@@ -129,7 +140,7 @@ class SimulatedBackend:
         if verdict == "no":
             return self._decline(hold, REPLIES[Status.DECLINED])
         place, stored = chat.held.pop(hold)
-        case = Case.from_data(stored)
+        case = Case.from_data(stored | {"language": self._language})
         status = status_when_confirmed(case.instruction)
         if status != Status.READY:
             case.progress.reply = REPLIES[status]
@@ -166,7 +177,7 @@ class SimulatedBackend:
     def decide(self, interpretation: Interpretation) -> Answer:
         chat, proposal, fields = self._chat, interpretation.proposal, self._rulebook.catalog.fields
         simulation = self._simulation({"conversation": chat.conversation})
-        plan = simulation.plan(proposal)
+        plan = simulation.plan(replace(proposal, language=self._language))
         request, case = self._new_id(), Case.planned(plan)
         if plan.ruling is None:
             self.note = f"The call is refused before it reaches the rules: {plan.refusal}."

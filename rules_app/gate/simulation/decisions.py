@@ -85,6 +85,7 @@ class Simulation:
                 dropped=screened.dropped,
                 confirm_effects=screened.confirm_effects,
                 inferred=screened.inferred,
+                language=screened.language,
             ),
         )
 
@@ -102,6 +103,7 @@ class Simulation:
             intent=call.intent or None,
             entities=call.entities,
             dropped=call.dropped,
+            language=call.language,
             conversation=call.conversation | ({"stage": stage} if stage else {}),
             run=run,
         )

@@ -84,7 +84,7 @@ def test_the_simulator_follows(name, lines):
     orders = engine.check_plain(source.make_shop().data["orders"])
 
     def say(message):
-        backend = WithOrders(Agent(), rulebook, chat, options, message)
+        backend = WithOrders(Agent(), rulebook, chat, options, message, memory)
         backend.orders = orders
         turn = converse(backend, rulebook, memory, message, None)
         return [*turn.earlier, turn.answer]

@@ -5,7 +5,7 @@ from django import forms
 from rules_app import engine
 from rules_app.store.versions import Data
 
-from .base import CODE, Checkboxes, EntryForm, Expression, Flag, Text, choices, name_field
+from .base import CODE, Checkboxes, EntryForm, Expression, Flag, Message, Text, choices, name_field
 
 _FIELD_LISTS = ("params", "shows", "needs", "exclusive")
 _SAY = ("confirm", "done", "failed")
@@ -14,7 +14,7 @@ _OVER_HTTP = "method=" + ",".join(engine.HTTP_METHODS)
 
 class PrecheckForm(forms.Form):
     expr = Expression("Must be true")
-    message = Text("Otherwise, tell the customer", rows=2)
+    message = Message("Otherwise, tell the customer")
 
 
 class ActionForm(EntryForm):
@@ -45,15 +45,12 @@ class ActionForm(EntryForm):
         "One at a time for each",
         "While this action runs for a value, such as an order, no other action runs for that value.",
     )
-    confirm = Text(
+    confirm = Message(
         "Confirmation",
         "Such as “Shall I refund {total}?” If you leave it empty, the question lists every value.",
-        rows=2,
     )
-    done = Text(
-        "When it is done", "What the customer is told. It can include {field} and {result.key}.", rows=2
-    )
-    failed = Text("When it has failed", "What the customer is told.", rows=2)
+    done = Message("When it is done", "What the customer is told. It can include {field} and {result.key}.")
+    failed = Message("When it has failed", "What the customer is told.")
     reword = Flag(
         "A model may word its result",
         "If this is off, a model writes the reply only when the action changed something and succeeded.",
