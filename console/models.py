@@ -55,17 +55,11 @@ class Membership(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "agent", "role"], name="one_of_each_role")]
 
-    def __str__(self) -> str:
-        return f"{self.user}: {self.role} of {self.agent}"
-
 
 class KnownKey(models.Model):
     """The hash of a secret key that this database has been written with. The oldest has the lowest id."""
 
     fingerprint = models.CharField(max_length=64, unique=True)
-
-    def __str__(self) -> str:
-        return self.fingerprint
 
 
 class Submission(models.Model):
@@ -78,6 +72,3 @@ class Submission(models.Model):
     fingerprint = models.CharField(max_length=64, primary_key=True)
     answer = models.TextField(blank=True)
     at = models.DateTimeField(db_index=True)
-
-    def __str__(self) -> str:
-        return self.fingerprint

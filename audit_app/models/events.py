@@ -47,9 +47,6 @@ class Event(models.Model):
             models.Index(fields=["at", "mac"], name="events_by_time"),
         ]
 
-    def __str__(self) -> str:
-        return f"{self.kind} event {self.pk}"
-
     @cached_property
     def data(self) -> dict[str, Any]:
         return dict(json.loads(self.content, parse_float=Decimal))

@@ -46,9 +46,6 @@ class Gathered(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["incident", "request"], name="gathered_once")]
 
-    def __str__(self) -> str:
-        return str(self.request_id)
-
 
 class Note(models.Model):
     incident = models.ForeignKey(Incident, models.CASCADE, related_name="notes")
@@ -58,6 +55,3 @@ class Note(models.Model):
 
     class Meta:
         ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return f"note {self.pk}"

@@ -62,9 +62,6 @@ class RequestSummary(models.Model):
             models.Index(fields=["-at"], condition=models.Q(stale=True), name="requests_stale"),
         ]
 
-    def __str__(self) -> str:
-        return str(self.request_id)
-
     @property
     def named_amounts(self) -> list[tuple[str, Decimal | None]]:
         return list(read_amounts(self.amounts).items())
@@ -89,9 +86,6 @@ class Term(models.Model):
     kind = models.SmallIntegerField(choices=Kind)
     request = models.ForeignKey(RequestSummary, models.CASCADE, related_name="terms")
 
-    def __str__(self) -> str:
-        return f"a term of {self.request_id}"
-
 
 class Tally(models.Model):
     """How many of an agent's requests had one `value` of one `facet` during one span of time.
@@ -108,18 +102,12 @@ class Tally(models.Model):
     requests = models.BigIntegerField()
     total = models.BigIntegerField()
 
-    def __str__(self) -> str:
-        return f"{self.facet} {self.value}: {self.requests}"
-
 
 class Selection(models.Model):
     """A saved set of requests that no filter could find, such as the ones that a backtest changed."""
 
     agent = models.CharField(max_length=50)
     title = models.TextField()
-
-    def __str__(self) -> str:
-        return self.title
 
 
 class Selected(models.Model):
@@ -128,6 +116,3 @@ class Selected(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["selection", "request"], name="selected_once")]
-
-    def __str__(self) -> str:
-        return str(self.request_id)

@@ -14,9 +14,6 @@ class Unsealed(models.Model):
     event_id = models.BigAutoField(primary_key=True)
     request_id = models.UUIDField(null=True)
 
-    def __str__(self) -> str:
-        return f"unsealed event {self.pk}"
-
 
 class Batch(models.Model):
     number = models.BigAutoField(primary_key=True)
@@ -26,9 +23,6 @@ class Batch(models.Model):
     previous = models.CharField(max_length=64)
     signature = models.CharField(max_length=128)
 
-    def __str__(self) -> str:
-        return f"batch {self.pk}"
-
 
 class Leaf(models.Model):
     """An event's hash in its batch. A batch's leaves are ordered by event id."""
@@ -37,9 +31,6 @@ class Leaf(models.Model):
     batch = models.BigIntegerField(db_index=True)
     request_id = models.UUIDField(null=True, db_index=True)
     hash = models.CharField(max_length=64)
-
-    def __str__(self) -> str:
-        return f"leaf of event {self.pk}"
 
 
 class Verification(Progress):
@@ -52,9 +43,6 @@ class Verification(Progress):
     problems = models.PositiveBigIntegerField(null=True)
     found = models.TextField(default="[]")
     head = models.TextField(blank=True)
-
-    def __str__(self) -> str:
-        return f"verification {self.pk}"
 
     @property
     def findings(self) -> list[dict[str, Any]]:

@@ -36,9 +36,6 @@ class Adviser(models.Model):
     indexing_problem = models.TextField(blank=True)
     merging_problem = models.TextField(blank=True)
 
-    def __str__(self) -> str:
-        return f"the adviser of agent {self.pk}"
-
     @classmethod
     def of(cls, agent_id: int) -> "Adviser":
         return cls.objects.get_or_create(agent_id=agent_id)[0]
@@ -99,9 +96,6 @@ class Embedding(models.Model):
     space = models.CharField(max_length=32)
     vector = models.BinaryField()
 
-    def __str__(self) -> str:
-        return f"the embedding of example {self.pk}"
-
 
 class Lesson(models.Model):
     """Guidance drawn from one `example`, or merged from other lessons, which are kept as its `parts`."""
@@ -139,9 +133,6 @@ class Advice(models.Model):
     lessons = models.ManyToManyField(Lesson, related_name="advice")
     created_at = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return f"advice on {self.pk}"
-
 
 class Precedent(models.Model):
     """An example that a recommendation drew on, with the answer that the example had at the time."""
@@ -153,9 +144,6 @@ class Precedent(models.Model):
 
     class Meta:
         ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return f"precedent {self.pk}"
 
 
 class ProposedRule(models.Model):

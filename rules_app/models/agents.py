@@ -161,9 +161,6 @@ class Edit(models.Model):
     summary = models.TextField()
     steps = models.JSONField()
 
-    def __str__(self) -> str:
-        return self.summary
-
 
 class Approval(models.Model):
     """A reviewer's approval of a version as it stands. Any edit deletes the approval."""
@@ -175,9 +172,6 @@ class Approval(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "user"], name="one_approval_per_person")]
 
-    def __str__(self) -> str:
-        return f"approval of {self.version}"
-
 
 class Comment(models.Model):
     """A review comment. Comments on the same `rule` form a thread; with no rule, it is on the version."""
@@ -187,6 +181,3 @@ class Comment(models.Model):
     author = models.CharField(max_length=150)
     text = models.TextField()
     at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.text

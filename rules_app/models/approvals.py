@@ -30,9 +30,6 @@ class Referral(models.Model):
     class Meta:
         indexes = [models.Index(fields=["agent", "waiting", "since"], name="referrals_in_order")]
 
-    def __str__(self) -> str:
-        return f"referral of {self.pk}"
-
     def get_absolute_url(self) -> str:
         return reverse("inbox-request", args=[self.agent.slug, self.pk])
 
@@ -73,9 +70,6 @@ class Ignored(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["referral", "user"], name="ignored_once")]
 
-    def __str__(self) -> str:
-        return f"{self.user} ignores {self.referral_id}"
-
 
 class Submission(models.Model):
     """Links a request that was made on the request form to the person who made it."""
@@ -83,14 +77,8 @@ class Submission(models.Model):
     request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="submission")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
 
-    def __str__(self) -> str:
-        return f"submission of {self.pk}"
-
 
 class Unsubscribed(models.Model):
     """A person who has turned off emails about waiting requests."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
-
-    def __str__(self) -> str:
-        return f"no email for {self.user}"

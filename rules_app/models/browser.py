@@ -18,9 +18,6 @@ class BrowserOrigin(models.Model):
         ordering = ["origin"]
         constraints = [models.UniqueConstraint(fields=["agent", "origin"], name="one_origin_per_agent")]
 
-    def __str__(self) -> str:
-        return self.origin
-
 
 class BrowserSecret(models.Model):
     """A secret that the browser may type, but only on its `origins`, which are one to a line."""
@@ -33,9 +30,6 @@ class BrowserSecret(models.Model):
     class Meta:
         ordering = ["name"]
         constraints = [models.UniqueConstraint(fields=["agent", "name"], name="one_secret_per_name")]
-
-    def __str__(self) -> str:
-        return self.name
 
 
 class Browser(models.Model):
@@ -50,9 +44,6 @@ class Browser(models.Model):
     lease_ends = models.DateTimeField(null=True)
     encrypted = models.TextField(blank=True, db_column="sealed")
 
-    def __str__(self) -> str:
-        return f"the browser of {self.pk}"
-
 
 class BrowserCommand(models.Model):
     """A command from any process to a browser. It is taken only once, and not after `expires_at`."""
@@ -65,9 +56,6 @@ class BrowserCommand(models.Model):
 
     class Meta:
         db_table = "rules_app_errand"
-
-    def __str__(self) -> str:
-        return f"command {self.pk}"
 
 
 class Screenshot(models.Model):

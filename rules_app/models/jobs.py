@@ -29,9 +29,6 @@ class Chore(models.Model):
     kind = models.CharField(max_length=50, primary_key=True)
     due_at = models.DateTimeField()
 
-    def __str__(self) -> str:
-        return self.kind
-
 
 class Process(models.Model):
     """A server or worker, as of its last heartbeat. `calls` says how its calls to other systems went."""
@@ -45,6 +42,3 @@ class Process(models.Model):
     seen_at = models.DateTimeField()
     memory = models.PositiveBigIntegerField(null=True)
     calls = models.JSONField(default=list)
-
-    def __str__(self) -> str:
-        return self.name

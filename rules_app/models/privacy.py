@@ -64,6 +64,3 @@ class HistoryGap(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=64, db_index=True)
     at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return f"history gap {self.pk}"

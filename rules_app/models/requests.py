@@ -31,9 +31,6 @@ class Conversation(models.Model):
             )
         ]
 
-    def __str__(self) -> str:
-        return f"conversation {self.pk}"
-
 
 class Transcript(models.Model):
     """The messages of a conversation whose caller may send only the new ones. `at` is when it last did."""
@@ -51,9 +48,6 @@ class Ticket(models.Model):
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="tickets")
     expires_at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return f"ticket {self.pk}"
 
 
 class Request(models.Model):
@@ -95,9 +89,6 @@ class Request(models.Model):
             models.Index(fields=["run"], condition=models.Q(run__isnull=False), name="requests_of_run"),
         ]
 
-    def __str__(self) -> str:
-        return str(self.id)
-
 
 class Original(models.Model):
     """The masked inputs of a decision, in full and encrypted, so that for a while a replay is exact."""
@@ -105,9 +96,6 @@ class Original(models.Model):
     request = models.OneToOneField(Request, models.CASCADE, primary_key=True, related_name="+")
     at = models.DateTimeField(default=timezone.now, db_index=True)
     encrypted = models.TextField(db_column="sealed")
-
-    def __str__(self) -> str:
-        return str(self.pk)
 
 
 class Lock(models.Model):
@@ -122,9 +110,6 @@ class Lock(models.Model):
     request = models.ForeignKey(Request, models.CASCADE, related_name="locks")
     outlasts_unknown = models.BooleanField()
 
-    def __str__(self) -> str:
-        return self.key
-
 
 class StoredReply(models.Model):
     """The answer given under an `Idempotency-Key`. `encrypted` is empty until the answer is ready."""
@@ -134,6 +119,3 @@ class StoredReply(models.Model):
     request_id = models.UUIDField(default=uuid4)
     lease_ends = models.DateTimeField(db_index=True)
     encrypted = models.TextField(blank=True, db_column="sealed")
-
-    def __str__(self) -> str:
-        return self.key

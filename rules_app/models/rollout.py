@@ -53,9 +53,6 @@ class Comparison(models.Model):
     class Meta:
         indexes = [models.Index(fields=["trial", "day", "result"], name="comparisons_by_day")]
 
-    def __str__(self) -> str:
-        return f"comparison {self.pk}"
-
 
 class ReviewedDay(models.Model):
     trial = models.ForeignKey(Trial, models.CASCADE, related_name="reviewed_days", db_index=False)
@@ -64,9 +61,6 @@ class ReviewedDay(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["trial", "day"], name="one_review_per_day")]
-
-    def __str__(self) -> str:
-        return str(self.day)
 
 
 class Pause(models.Model):
@@ -100,9 +94,6 @@ class Backtest(Progress):
     reached = models.UUIDField(null=True)
     reached_at = models.DateTimeField(null=True)
 
-    def __str__(self) -> str:
-        return f"backtest {self.pk}"
-
 
 class BacktestGroup(models.Model):
     """A backtest's requests that change in the same way, or are unknown for the same reason.
@@ -120,6 +111,3 @@ class BacktestGroup(models.Model):
     as_live = models.PositiveBigIntegerField(default=0)
     examples = models.JSONField(default=list)
     selection = models.OneToOneField(Selection, models.CASCADE, related_name="+")
-
-    def __str__(self) -> str:
-        return f"{self.before} → {self.after}"

@@ -55,9 +55,6 @@ class Run(models.Model):
     class Meta:
         indexes = [models.Index(fields=["agent", "-started_at"], name="runs_by_agent")]
 
-    def __str__(self) -> str:
-        return str(self.id)
-
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.agent.slug, self.pk])
 
@@ -77,6 +74,3 @@ class RunStep(models.Model):
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_step_per_number")]
-
-    def __str__(self) -> str:
-        return f"step {self.number}"

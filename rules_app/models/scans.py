@@ -65,9 +65,6 @@ class ScanItem(models.Model):
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["scan", "number"], name="one_item_per_number")]
 
-    def __str__(self) -> str:
-        return f"item {self.number}"
-
 
 class ScanFinding(models.Model):
     """A model's finding. `right` is a person's mark. `item` is null if the model named one not given."""
@@ -99,9 +96,6 @@ class ScanComparison(Progress):
 
     class Meta:
         db_table = "rules_app_contest"
-
-    def __str__(self) -> str:
-        return f"comparison {self.pk}"
 
     def get_absolute_url(self) -> str:
         return reverse("comparison", args=[self.scan.agent.slug, self.scan_id, self.pk])

@@ -45,9 +45,6 @@ class Download(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["mark", "user"], name="one_download_per_person")]
 
-    def __str__(self) -> str:
-        return f"download of {self.version}"
-
     @property
     def data(self) -> dict[str, Any]:
         return dict(engine.parse_json(self.document))

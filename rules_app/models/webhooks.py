@@ -50,6 +50,3 @@ class Courier(models.Model):
     """A one-row lock, so that only one job at a time waits for webhook receivers."""
 
     busy_until = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return "the courier"
