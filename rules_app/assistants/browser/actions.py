@@ -72,9 +72,8 @@ def perform(session: Session, path: str, params: Data, *, effect: bool) -> tuple
     notes = [facts.clip(note, facts.MAX_URL) for note in session.secrets.apply([problem, *permit.blocked])]
     result |= {"problem": notes[0]} if problem else {}
     for dialog in session.secrets.apply(permit.dialogs):
-        result.setdefault("dialogs", []).append(
-            dialog | {"text": facts.clip(dialog["text"], facts.MAX_FORM_TEXT)}
-        )
+        text = facts.clip(dialog["text"], facts.MAX_FORM_TEXT)
+        result.setdefault("dialogs", []).append(dialog | {"text": text})
     return status, result | ({"blocked": notes[1:]} if permit.blocked else {})
 
 

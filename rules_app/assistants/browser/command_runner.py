@@ -77,9 +77,8 @@ def _do(session: Session, command: Command) -> Response:
     from playwright.sync_api import Error
 
     def look() -> Response:
-        return Response(
-            "succeeded", session.view() if command.kind == "view" else _look_up(session, command.path)
-        )
+        seen = session.view() if command.kind == "view" else _look_up(session, command.path)
+        return Response("succeeded", seen)
 
     try:
         return look()

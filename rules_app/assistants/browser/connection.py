@@ -33,9 +33,8 @@ class PageView:
 
 
 def uses_browser(catalog: engine.Catalog) -> bool:
-    return any(
-        action.spec.run and action.spec.run.connection == BROWSER for action in catalog.actions.values()
-    )
+    runs = (action.spec.run for action in catalog.actions.values())
+    return any(run and run.connection == BROWSER for run in runs)
 
 
 def view_page(run: Run, sensitive: Iterable[Any]) -> PageView:
@@ -100,6 +99,5 @@ def _act(run_id: UUID | None, step: int, request_id: UUID, command: Command) -> 
     response = send_command(run_id, command, settings.INTERLOCK_ACTION_SECONDS)
     if run_id:
         keep_screenshot(run_id, step, response.image, request_id)
-    return Response(
-        "failed" if response.status in ("busy", "unavailable") else response.status, response.result
-    )
+    status = "failed" if response.status in ("busy", "unavailable") else response.status
+    return Response(status, response.result)

@@ -56,6 +56,6 @@ def view(seen: Data) -> Data:
 
 def _listed(one: Data) -> Data:
     listed = {key: clip(v, MAX_LABEL) if isinstance(v, str) else v for key, v in one.items() if v is not None}
-    return listed | (
-        {"options": [clip(text, MAX_LABEL) for text in one["options"]]} if one["options"] else {}
-    )
+    if one["options"]:
+        listed["options"] = [clip(text, MAX_LABEL) for text in one["options"]]
+    return listed

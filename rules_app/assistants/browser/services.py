@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import httpx2
@@ -32,10 +33,8 @@ def allowlist_of(agent_id: int) -> Allowlist:
 def check_origin(text: str) -> str:
     text, origin = text.strip(), ""
     if re.fullmatch(r"(?i)https?://(\[[0-9a-f:]+\]|[\w.-]{1,253})(:[1-9][0-9]{0,4})?/?", text):
-        try:
+        with suppress(httpx2.InvalidURL, ValueError):
             origin = origin_of(str(httpx2.URL(text)))
-        except (httpx2.InvalidURL, ValueError):
-            origin = ""
     if not 0 < len(origin) <= 300:
         raise Refused(
             f"{engine.quote(text)} is not an origin. Write one like https://shop.example.com, "
@@ -62,11 +61,8 @@ def save_secret(*, actor: str, agent: Agent, name: str, value: str, origins: Col
     """Stores a secret. Its value is always required, so a stored value cannot be moved to another origin."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,49}", name):
         raise Refused(f"{engine.quote(name)} cannot name a secret. Start with a letter; use digits, - and _.")
-    if (
-        not value.isprintable()
-        or len(value) > LONGEST_SECRET
-        or len("".join(value.split())) < SHORTEST_SECRET
-    ):
+    is_too_short = len("".join(value.split())) < SHORTEST_SECRET
+    if is_too_short or len(value) > LONGEST_SECRET or not value.isprintable():
         raise Refused(f"A secret must be one line of {SHORTEST_SECRET} to {LONGEST_SECRET} characters.")
     if not origins or not set(origins) <= set(agent.origins.values_list("origin", flat=True)):
         raise Refused("Choose at least one allowed origin at which the secret may be typed.")

@@ -13,7 +13,7 @@ from rules_app import engine
 from rules_app.errors import flashed, shown_on
 from rules_app.models import Agent, Request, Screenshot
 from rules_app.models.encryption import decrypt
-from rules_app.store.access import PageRequest, agent_page, require, site_page
+from rules_app.store.access import PageRequest, agent_page, button, require, site_page
 
 from . import services
 from .chromium import what_is_missing
@@ -51,13 +51,11 @@ def browser_settings(request: PageRequest, agent: Agent) -> HttpResponse:
     return render(request, "assistants/browser/settings.html", context)
 
 
-@require_POST
-@agent_page("agent.administer")
-def remove(request: PageRequest, agent: Agent) -> HttpResponse:
+@button("agent.administer", back="browser")
+def remove(request: PageRequest, agent: Agent) -> None:
     actor, given = request.user.username, engine.scrub(request.POST.dict())
     services.remove_origin(actor=actor, agent=agent, origin=given.get("origin", ""))
     services.delete_secret(actor=actor, agent=agent, name=given.get("secret", ""))
-    return redirect("browser", agent.slug)
 
 
 @require_POST

@@ -57,10 +57,8 @@ def of_run(run: Run, scan: Scan) -> Data:
 
 def summary(rounds: Sequence[Data]) -> list[tuple[str, list[str]]]:
     """For each measure, the scan's mean and the agent's, each with its range if the rounds differ."""
-    ended = [
-        [round_["figures"] for round_ in rounds if round_["way"] == way and "figures" in round_]
-        for way in WAYS
-    ]
+    finished = [round_ for round_ in rounds if "figures" in round_]
+    ended = [[round_["figures"] for round_ in finished if round_["way"] == way] for way in WAYS]
     return [
         (label, [_spread([figures[key] for figures in side if key in figures]) for side in ended])
         for key, label in MEASURES.items()

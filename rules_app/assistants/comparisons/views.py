@@ -23,9 +23,7 @@ def start(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
     scan, form = get_object_or_404(agent.scans, pk=scan_id), ComparisonForm(request.POST)
     with flashed(request):
         refuse_if_invalid(form)
-        return redirect(
-            start_comparison(scan=scan, actor=request.user.username, times=form.cleaned_data["times"])
-        )
+        return redirect(start_comparison(scan=scan, actor=request.user.username, **form.cleaned_data))
     return redirect(scan)
 
 
@@ -36,8 +34,5 @@ def comparison(request: PageRequest, agent: Agent, scan_id: UUID, comparison_id:
         cancel_comparison(comparison=found, actor=request.user.username)
         return redirect(found)
     context = {"comparison": found, "summary": summary(found.rounds)}
-    return render(
-        request,
-        "assistants/comparisons/progress.html" if request.htmx else "assistants/comparisons/page.html",
-        context,
-    )
+    template = "assistants/comparisons/progress.html" if request.htmx else "assistants/comparisons/page.html"
+    return render(request, template, context)

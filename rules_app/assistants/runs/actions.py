@@ -40,9 +40,8 @@ def take_action(
         backend.reply(action, decision, "", f"No rule is about `{FINISH}`, so the run may end.")
     else:
         if finishes and "summary" not in rulebook.catalog.fields:
-            proposal = replace(
-                proposal, entities={k: v for k, v in proposal.entities.items() if k != "summary"}
-            )
+            entities = {name: value for name, value in proposal.entities.items() if name != "summary"}
+            proposal = replace(proposal, entities=entities)
         if refusal := _repeat_refusal(run, rulebook, action, earlier):
             proposal = replace(proposal, refusal=refusal)
         backend.decide(action, proposal)

@@ -165,9 +165,8 @@ class _Driver:
         parts = EventParts()
         if not step.actions[0].status:
             thought = {"last_step": step.last_step, "next_goal": step.next_goal, "failure": step.failure}
-            seen = {"goal": task.goal, "thought": step.plan | thought} | (
-                {"page": step.page} if step.page else {}
-            )
+            seen = {"goal": task.goal, "thought": step.plan | thought}
+            seen |= {"page": step.page} if step.page else {}
             parts = EventParts(*language.for_the_record(step.attempts)) | EventParts(to_mask=seen)
         in_goal = language.sensitive_matches(self.rulebook.catalog, task.goal)
         mask = Mask.joined(mask_of(self.steps), Mask(values=in_goal))

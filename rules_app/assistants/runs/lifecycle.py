@@ -83,9 +83,8 @@ def end_run(run: Run, ending: Run.Ending, *, why: str = "", result: Data | None 
             fresh.save(update_fields=["ended_at", "ending", "encrypted"])
             forget_browser(fresh)
             figures = {name: getattr(fresh, name) for name in (*USAGE, "steps_taken")}
-            _record(
-                fresh, {"ending": ending, **figures} | ({"why": why} if ending == Run.Ending.STOPPED else {})
-            )
+            stopped_by = {"why": why} if ending == Run.Ending.STOPPED else {}
+            _record(fresh, {"ending": ending, **figures, **stopped_by})
             if not run.draft_id:
                 notify(run.agent, "run.ended", {"run_id": run.pk, "ending": ending})
     for request_id in list(run.requests.filter(status__in=_NOT_YET_GRANTED).values_list("pk", flat=True)):

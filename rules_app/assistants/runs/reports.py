@@ -75,12 +75,9 @@ def goals_of(runs: Sequence[Run]) -> list[str]:
 
 def _mask(catalog: engine.Catalog, task: Task, steps: list[Step]) -> Mask:
     own = mask_for(catalog, task.context, *(action.arguments for action in actions_in(steps)))
-    personal = personal_values(
-        [task.goal, task.why, task.context, task.result, [asdict(one) for one in steps]]
-    )
-    return Mask.joined(
-        mask_of(steps), own, Mask(values=[*language.sensitive_matches(catalog, task.goal), *personal])
-    )
+    texts = [task.goal, task.why, task.context, task.result, [asdict(step) for step in steps]]
+    found = [*language.sensitive_matches(catalog, task.goal), *personal_values(texts)]
+    return Mask.joined(mask_of(steps), own, Mask(values=found))
 
 
 def _masked(step: Step, mask: Mask) -> Data:
@@ -108,8 +105,6 @@ def _masked_action(action: Action, mask: Mask) -> Data:
 
 
 def _brief(step: Data) -> Data:
-    actions = [
-        {key: action[key] for key in ("request_id", "name", "arguments", "status", "reason")}
-        for action in step["actions"]
-    ]
+    keys = ("request_id", "name", "arguments", "status", "reason")
+    actions = [{key: action[key] for key in keys} for action in step["actions"]]
     return {key: step[key] for key in ("number", "plan", "last_step", "next_goal")} | {"actions": actions}

@@ -2,7 +2,6 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,7 +15,7 @@ from rules_app.gate.simulation.inputs import SituationForm, texts_of
 from rules_app.gate.states import Conflict, Status
 from rules_app.integrations.providers.services import endpoints
 from rules_app.models import Agent, Request, Run, Version
-from rules_app.store.access import PageRequest, agent_page, require
+from rules_app.store.access import PageRequest, agent_page, paginate, require
 from rules_app.store.versions import rulebook_of
 
 from .lifecycle import start_run, stop_run
@@ -49,12 +48,11 @@ class RunForm(forms.Form):
 def runs(request: PageRequest, agent: Agent) -> HttpResponse:
     waits = Exists(Request.objects.filter(run=OuterRef("pk"), status__in=WAITING))
     listed = agent.runs.select_related("draft").annotate(waits=waits).order_by("-started_at")
-    page = Paginator(listed, 25).get_page(request.GET.get("page"))
+    page = paginate(request, listed, 25)
     readable = [run for run in page if not run.draft_id or request.may["read_live_state"]]
     goals = dict(zip(readable, goals_of(readable), strict=True))
-    return render(
-        request, "assistants/runs/list.html", {"page": page, "rows": [(run, goals.get(run)) for run in page]}
-    )
+    context = {"page": page, "rows": [(run, goals.get(run)) for run in page]}
+    return render(request, "assistants/runs/list.html", context)
 
 
 @agent_page("agent.run")
@@ -72,30 +70,26 @@ def simulate_run(request: PageRequest, version: Version) -> HttpResponse:
 def _start_page(request: PageRequest, version: Version, *, simulated: bool) -> HttpResponse:
     catalog, posted = rulebook_of(version).catalog, request.method == "POST"
     known = [name for name, spec in catalog.fields.items() if spec.source == "context"]
-    form, given = (
-        RunForm(request.POST if posted else None),
-        SituationForm(texts_of(request.POST), catalog, known, live=True),
-    )
+    form = RunForm(request.POST if posted else None)
+    given = SituationForm(texts_of(request.POST), catalog, known, live=True)
     if form.is_valid() and given.is_valid():
         with shown_on(form):
             try:
-                return redirect(
-                    start_run(
-                        agent=request.agent,
-                        actor=request.user.username,
-                        goal=engine.scrub(form.cleaned_data["goal"]),
-                        context=given.cleaned_data.get("context", {}),
-                        limits=form.cleaned_data,
-                        in_console=True,
-                        draft=version if simulated else None,
-                    )
+                run = start_run(
+                    agent=request.agent,
+                    actor=request.user.username,
+                    goal=engine.scrub(form.cleaned_data["goal"]),
+                    context=given.cleaned_data.get("context", {}),
+                    limits=form.cleaned_data,
+                    in_console=True,
+                    draft=version if simulated else None,
                 )
+                return redirect(run)
             except (Conflict, engine.InvalidInput) as error:
                 raise Refused(str(error)) from None
     context = {"form": form, "given": given.inputs_from("context"), "has_model": bool(endpoints())}
-    return render(
-        request, "assistants/runs/simulate.html" if simulated else "assistants/runs/new.html", context
-    )
+    template = "assistants/runs/simulate.html" if simulated else "assistants/runs/new.html"
+    return render(request, template, context)
 
 
 @agent_page()
@@ -112,16 +106,9 @@ def run_page(request: PageRequest, agent: Agent, run_id: UUID) -> HttpResponse:
     screenshots = list(run.screenshots.defer("encrypted"))
     for step in report.shown["steps"]:
         step["screenshots"] = [shot for shot in screenshots if shot.step == step["number"]]
-    context = {
-        "run": run,
-        "report": report,
-        "state": state,
-        "is_mine": _is_mine(request, run),
-        **report.shown,
-    }
-    return render(
-        request, "assistants/runs/progress.html" if request.htmx else "assistants/runs/page.html", context
-    )
+    context = {"run": run, "report": report, "state": state, "is_mine": _is_mine(request, run)} | report.shown
+    template = "assistants/runs/progress.html" if request.htmx else "assistants/runs/page.html"
+    return render(request, template, context)
 
 
 @require_POST

@@ -36,10 +36,8 @@ def grade(items: Sequence[Item], read: Sequence[Item], findings: Sequence[Findin
         unused = [finding for finding in findings if finding.item == item.id and finding.verified]
         for label in sorted(item.labels, key=lambda label: not label.quote):
             places = locate(label.quote, messages) if label.quote else range(len(messages))
-            answer = next(
-                (finding for finding in unused if finding.kind == label.kind and finding.message in places),
-                None,
-            )
+            alike = (finding for finding in unused if finding.kind == label.kind)
+            answer = next((finding for finding in alike if finding.message in places), None)
             (result.found if answer else result.missed if places else result.dropped).append((item.id, label))
             if answer:
                 unused.remove(answer)

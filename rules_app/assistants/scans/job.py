@@ -1,6 +1,7 @@
 """A scan's job: score and select the items, ask the gate, and send them once the gate grants it."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from django.db import transaction
@@ -57,11 +58,7 @@ def _select(scan: Scan) -> None:
             candidates.append(score_item(rulebook, row.number, item, scan.now))
         verdicts = choose(rulebook, candidates, scan.now)
         comparisons = compare_with_shadow(scan, items, candidates, verdicts)
-        chosen = [
-            candidate
-            for candidate, verdict in zip(candidates, verdicts, strict=True)
-            if verdict == "selected"
-        ]
+        chosen = list(compress(candidates, (verdict == "selected" for verdict in verdicts)))
         scan.instructions = instructions_for(rulebook, scan.now)
         idle = _why_nothing_to_send(scan, rulebook, chosen)
         if not Request.objects.filter(pk=scan.pk).exists():
@@ -106,21 +103,13 @@ def ask_gate(
     offered = {"scan_items": selected, "scan_tokens": tokens, "scan_provider": scan.provider or None}
     catalog = rulebook_of(version_for(scan.agent, conversation)).catalog
     context = {name: value for name, value in as_declared(offered, catalog).items() if name in catalog.fields}
-    call = Call(
-        scan.agent,
-        scan.started_by,
-        scan.pk,
-        conversation,
-        context,
-        requester=scan.started_by,
-        dry_run=dry_run,
-    )
+    actor = scan.started_by
+    call = Call(scan.agent, actor, scan.pk, conversation, context, requester=actor, dry_run=dry_run)
     figures = {"items": scan.total, "selected": selected, "tokens": tokens, "shadow_differs": shadow_differs}
     if on_page:
         call = call.recording(EventParts({"submitted_by": scan.started_by}))
-    call = call.recording(
-        EventParts({"scan": figures | {"provider": scan.provider, "version": scan.version.number}})
-    )
+    about = figures | {"provider": scan.provider, "version": scan.version.number}
+    call = call.recording(EventParts({"scan": about}))
     return decide_call(call, Proposal(engine.SCAN_INTENT))
 
 

@@ -52,21 +52,16 @@ def send(scan: Scan) -> None:
 def _begin(scan: Scan, locked: LockedRequest) -> _Payload | None:
     """Records the attempt and returns what to send, or ends the scan and returns None."""
     if locked.case.progress.attempts:
-        _give_up(
-            scan,
-            locked,
-            Status.UNKNOWN,
-            "It was interrupted, and the text may have been sent. Nothing is sent twice.",
-        )
+        why = "It was interrupted, and the text may have been sent. Nothing is sent twice."
+        _give_up(scan, locked, Status.UNKNOWN, why)
         return None
     endpoint = next((one for one in endpoints() if one.name == scan.provider), None)
     kept = {row.number: decrypt(row.encrypted) for row in scan.items.filter(verdict="selected")}
+    waiting = Scan.objects.select_for_update().filter(pk=scan.pk, status=Scan.Status.WAITING)
+    all_paused = Pause.objects.filter(agent=scan.agent, action="")
     obstacles = {
-        "The scan was cancelled": not Scan.objects.select_for_update().filter(
-            pk=scan.pk, status=Scan.Status.WAITING
-        ),
-        "The agent is paused": is_paused(scan.agent, locked.action)
-        or Pause.objects.filter(agent=scan.agent, action="").exists(),
+        "The scan was cancelled": not waiting,
+        "The agent is paused": is_paused(scan.agent, locked.action) or all_paused.exists(),
         f"The provider {scan.provider} is no longer in use": endpoint is None,
         "Its selected items were erased": not kept,
     }
@@ -79,10 +74,8 @@ def _begin(scan: Scan, locked: LockedRequest) -> _Payload | None:
     locked.case.progress.attempts = 1
     locked.save()
     sent = {"provider": endpoint.name, "model": endpoint.model, "items": list(kept), "sha256": digest}
-    locked.log(
-        Event.Kind.ATTEMPT,
-        EventParts({"attempt": 1, "call": f"{endpoint.model} at {endpoint.name}", "params": sent}),
-    )
+    attempt = {"attempt": 1, "call": f"{endpoint.model} at {endpoint.name}", "params": sent}
+    locked.log(Event.Kind.ATTEMPT, EventParts(attempt))
     return _Payload(endpoint, blocks, {number: Item.of(one["item"]) for number, one in kept.items()})
 
 
@@ -95,18 +88,13 @@ def _give_up(scan: Scan, locked: LockedRequest, status: str, why: str) -> None:
 def _record(locked: LockedRequest, result: Result) -> None:
     """Records how the call went. The model's answer quotes the items, so only its figures are recorded."""
     status = Status.FAILED if result.failure else Status.SUCCEEDED
-    counts = {
-        "findings": len(result.findings),
-        "verified": sum(finding.verified for finding in result.findings),
-    }
+    verified = sum(finding.verified for finding in result.findings)
+    counts = {"findings": len(result.findings), "verified": verified}
     if locked.status in (Status.GRANTED, Status.UNKNOWN):
         conclude(locked, status, counts)
     figures, words = language.for_the_record([call | {"raw": ""} for call in result.calls])
-    outcome = {
-        "reported": status,
-        "attempt": 1,
-        "milliseconds": sum(call["milliseconds"] for call in result.calls),
-    }
+    milliseconds = sum(call["milliseconds"] for call in result.calls)
+    outcome = {"reported": status, "attempt": 1, "milliseconds": milliseconds}
     said = {"response": result.failure or "The model answered", "result": counts}
     locked.log(Event.Kind.EXECUTION, EventParts(outcome | said | figures | words))
 

@@ -114,10 +114,8 @@ def label_report(scan: Scan) -> Data | None:
     items = [Item.of(decrypt(row.encrypted)["item"]) for row in rows]
     read = [item for item, row in zip(items, rows, strict=True) if row.verdict == "selected"]
     graded = grade(items, read, [Finding(**decrypt(row.encrypted)) for row in scan.findings.all()])
-    titles, answered = (
-        {item.id: item.title for item in items},
-        scan.status == Scan.Status.DONE and scan.digest,
-    )
+    titles = {item.id: item.title for item in items}
+    answered = scan.status == Scan.Status.DONE and scan.digest
 
     def listed(labels: list[Labelled]) -> list[Data]:
         return [

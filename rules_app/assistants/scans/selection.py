@@ -44,9 +44,8 @@ def score_item(rulebook: engine.Rulebook, number: int, item: Item, now: datetime
 def facts_of(rulebook: engine.Rulebook, item: Item, now: datetime) -> engine.Facts:
     zone = ZoneInfo(rulebook.catalog.settings.timezone)
     own = {"title": item.title, "messages": [_signals(message, now, zone) for message in item.messages]}
-    return rulebook.facts(
-        engine.Situation(context=as_declared(item.context | own, rulebook.catalog), now=now)
-    )
+    context = as_declared(item.context | own, rulebook.catalog)
+    return rulebook.facts(engine.Situation(context=context, now=now))
 
 
 def as_declared(context: dict[str, Any], catalog: engine.Catalog) -> dict[str, Any]:
@@ -57,10 +56,8 @@ def as_declared(context: dict[str, Any], catalog: engine.Catalog) -> dict[str, A
 
 def choose(rulebook: engine.Rulebook, candidates: Sequence[Candidate], now: datetime) -> list[str]:
     """Returns one of `VERDICTS` for each candidate. The instructions count towards the token budget."""
-    scores, tokens = (
-        [candidate.score for candidate in candidates],
-        [candidate.tokens for candidate in candidates],
-    )
+    scores = [candidate.score for candidate in candidates]
+    tokens = [candidate.tokens for candidate in candidates]
     spent = estimate_tokens(instructions_for(rulebook, now))
     return list(engine.select(rulebook.catalog.settings.workflow, scores, tokens, spent))
 

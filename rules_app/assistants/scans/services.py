@@ -58,18 +58,12 @@ def start_scan(
     kept = max(rulebook.catalog.settings.workflow.last_messages for rulebook in rulebooks)
     scan = Scan(id=scan_id, agent=agent, version=version, started_by=actor, total=len(items))
     scan.now, scan.provider = batch.now or timezone.now(), provider or next(iter(names), "")
-    scan.encrypted = encrypt(
-        {"notes": [*batch.notes, *_unread_context(batch.items, rulebooks[0])], "on_page": on_page}
-    )
-    rows = [
-        ScanItem(
-            scan=scan,
-            number=n,
-            labelled=item.labels is not None,
-            encrypted=encrypt({"item": item.last(kept).to_data()}),
-        )
-        for n, item in enumerate(items, 1)
-    ]
+    notes = [*batch.notes, *_unread_context(batch.items, rulebooks[0])]
+    scan.encrypted = encrypt({"notes": notes, "on_page": on_page})
+    rows = []
+    for number, item in enumerate(items, 1):
+        encrypted = encrypt({"item": item.last(kept).to_data()})
+        rows.append(ScanItem(scan=scan, number=number, labelled=item.labels is not None, encrypted=encrypted))
     with transaction.atomic():
         scan.save(force_insert=True)
         ScanItem.objects.bulk_create(rows, batch_size=200)
@@ -105,9 +99,8 @@ def mark_finding(*, scan: Scan, actor: str, finding_id: int, right: bool | None)
         words = {True: "right", False: "wrong", None: None}
         change = Change(str(finding), words[finding.right], words[right])
         scan.findings.filter(pk=finding_id).update(right=right, marked_by=actor * (right is not None))
-        summary = (
-            f"Marked {finding} of {scan} {words[right]}" if words[right] else f"Unmarked {finding} of {scan}"
-        )
+        which = f"{finding} of {scan}"
+        summary = f"Marked {which} {words[right]}" if words[right] else f"Unmarked {which}"
         record_on(scan.version, actor, summary, [change])
 
 
@@ -121,10 +114,8 @@ def _check(item: Item, rulebook: engine.Rulebook) -> None:
     try:
         rulebook.facts(engine.Situation(context=as_declared(item.context, rulebook.catalog)))
         for label in item.labels or ():
-            if label.kind not in rulebook.scoring.kinds:
-                raise engine.InvalidValue(
-                    engine.unknown("kind of finding", label.kind, rulebook.scoring.kinds)
-                )
+            if label.kind not in (kinds := rulebook.scoring.kinds):
+                raise engine.InvalidValue(engine.unknown("kind of finding", label.kind, kinds))
     except engine.InvalidValue as error:
         raise engine.InvalidValue(f"item {engine.quote(item.id)}: {error}") from None
 

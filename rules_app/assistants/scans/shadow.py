@@ -27,15 +27,8 @@ def compare_with_shadow(
         return []
     try:
         rescored = _score(scan, trial, items, candidates)
-        contrasts = list(
-            map(
-                _contrast,
-                candidates,
-                verdicts,
-                rescored,
-                choose(rulebook_of(trial.version), rescored, scan.now),
-            )
-        )
+        shadow_verdicts = choose(rulebook_of(trial.version), rescored, scan.now)
+        contrasts = list(map(_contrast, candidates, verdicts, rescored, shadow_verdicts))
     except engine.InvalidInput as error:
         contrasts = [("unknown", f"It does not accept the items' {error.field}.")] * len(items)
     except Exception:
@@ -61,15 +54,11 @@ def _score(
 def _contrast(live: Candidate, before: str, shadow: Candidate, after: str) -> tuple[str, str]:
     """The result for one item, and a description that names scoring rows but nothing from the item."""
     if before == after == "selected" and len(live.item.messages) != len(shadow.item.messages):
-        more = len(shadow.item.messages) > len(live.item.messages)
-        return (
-            "different",
-            f"An item: selected → selected, with {'more' if more else 'fewer'} of its messages",
-        )
+        amount = "more" if len(shadow.item.messages) > len(live.item.messages) else "fewer"
+        return "different", f"An item: selected → selected, with {amount} of its messages"
     if (before == "selected") == (after == "selected"):
         return "same", ""
-    live_rows, shadow_rows = (
-        {(row.id, row.spec.points) for row in side.score.matched} for side in (live, shadow)
-    )
+    live_rows = {(row.id, row.spec.points) for row in live.score.matched}
+    shadow_rows = {(row.id, row.spec.points) for row in shadow.score.matched}
     rows = ", ".join(sorted({name for name, _ in live_rows ^ shadow_rows}))
     return "different", f"An item: {VERDICTS[before]} → {VERDICTS[after]}" + f", by {rows}" * bool(rows)

@@ -6,7 +6,6 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from django import forms
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -17,7 +16,7 @@ from rules_app.errors import Refused, flashed, refuse_if_invalid, shown_on
 from rules_app.examples import waiting
 from rules_app.integrations.providers.services import endpoints
 from rules_app.models import Agent, Provider, Request, Scan
-from rules_app.store.access import PageRequest, agent_page, require
+from rules_app.store.access import PageRequest, agent_page, paginate, require
 from rules_app.store.versions import rulebook_of
 
 from . import reports, services
@@ -103,7 +102,7 @@ def scans(request: PageRequest, agent: Agent) -> HttpResponse:
     scoring = rulebook_of(agent.live).scoring if agent.live else engine.Scoring()
     context = {
         "form": form,
-        "page": Paginator(counted.order_by("-started_at"), PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": paginate(request, counted.order_by("-started_at"), PAGE_SIZE),
         "scoring": scoring,
         "suits_example": {"promise", "awaits_reply"} <= scoring.kinds.keys(),
     }
@@ -133,27 +132,22 @@ def scan(request: PageRequest, agent: Agent, scan_id: UUID) -> HttpResponse:
     found = _scan(agent, scan_id)
     at_gate = Request.objects.filter(pk=found.pk).values_list("status", flat=True).first()
     state = f"{found.stage}-{at_gate}"
+    context: dict[str, Any] = {"scan": found, "state": state, "at_gate": at_gate}
     if request.htmx:
         # Only the progress is polled, so that what someone is reading below does not move.
-        response = render(
-            request, "assistants/scans/progress.html", {"scan": found, "state": state, "at_gate": at_gate}
-        )
+        response = render(request, "assistants/scans/progress.html", context)
         response["HX-Refresh"] = str(request.GET.get("state") != state).lower()
         return response
     zone = ZoneInfo(rulebook_of(found.version).catalog.settings.timezone)
     findings = reports.finding_reports(found)
     for message in filter(None, (finding["message"] for finding in findings)):
-        message["at"] = (
-            message["at"] and f"{datetime.fromisoformat(message['at']).astimezone(zone):%a %d %b, %H:%M}"
-        )
+        if message["at"]:
+            message["at"] = f"{datetime.fromisoformat(message['at']).astimezone(zone):%a %d %b, %H:%M}"
     rows = found.items.exclude(verdict="").select_related("comparison__trial__version")
     differing = rows.filter(comparison__result="different")
     shown = differing if "differing" in request.GET else rows
-    page = Paginator(shown.order_by("-points", "number"), PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {
-        "scan": found,
-        "state": state,
-        "at_gate": at_gate,
+    page = paginate(request, shown.order_by("-points", "number"), PAGE_SIZE)
+    context |= {
         "as_of": f"{found.now.astimezone(zone):%a %d %b %Y, %H:%M} ({zone.key})",
         "warnings": reports.summary_of(found)["warnings"],
         "groups": [

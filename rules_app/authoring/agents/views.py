@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.http import HttpResponse
@@ -15,7 +14,7 @@ from rules_app.errors import shown_on
 from rules_app.integrations.connections.services import connections_for, connections_named
 from rules_app.models import Agent, Conversation, Request, Version
 from rules_app.shared_forms import shared_form
-from rules_app.store.access import PageRequest, agent_page, require, site_page
+from rules_app.store.access import PageRequest, agent_page, paginate, require, site_page
 from rules_app.store.agents import SETTINGS, configure_agent
 from rules_app.store.versions import excerpt
 
@@ -61,28 +60,22 @@ class AgentSettingsForm(forms.Form):
 
 def home(request: PageRequest) -> HttpResponse:
     user = request.user
-    agents = (
-        Agent.objects.filter(slug__in=user.agents_with("agent.view")).select_related("live").order_by("name")
-    )
-    open_versions = (
-        Version.objects.filter(status__in=Version.OPEN).select_related("agent__canary").order_by("-pk")
-    )
+    agents = Agent.objects.filter(slug__in=user.agents_with("agent.view")).order_by("name")
+    open_versions = Version.objects.filter(status__in=Version.OPEN).order_by("-pk")
+    open_versions = open_versions.select_related("agent__canary")
     reviewable = open_versions.filter(
         status=Version.Status.IN_REVIEW, agent__slug__in=user.agents_with("agent.review")
     )
     staffed = user.agents_with("agent.approve")
 
     def per_agent(rows: QuerySet[Any]) -> Any:
-        return (
-            rows.filter(agent__slug__in=staffed)
-            .values_list("agent__slug", "agent__name")
-            .annotate(Count("pk"))
-        )
+        rows = rows.filter(agent__slug__in=staffed)
+        return rows.values_list("agent__slug", "agent__name").annotate(Count("pk"))
 
     context = {
         "unknown": per_agent(Request.objects.filter(status=Request.Status.UNKNOWN)),
         "handed_off": per_agent(Conversation.objects.filter(handed_off_at__isnull=False)),
-        "agents": agents.prefetch_related("pauses"),
+        "agents": agents.select_related("live").prefetch_related("pauses"),
         "waiting": reviewable.exclude(editors=user).exclude(approvals__user=user),
         "mine": open_versions.filter(editors=user, agent__in=agents),
     }
@@ -93,19 +86,17 @@ def home(request: PageRequest) -> HttpResponse:
 def new_agent(request: PageRequest) -> HttpResponse:
     form = NewAgentForm(request.POST or None, request.FILES or None)
     if form.is_valid():
-        file, loaded, actor = form.cleaned_data["file"], form.loaded, request.user.username
+        file, loaded, user = form.cleaned_data["file"], form.loaded, request.user
         with shown_on(form), transaction.atomic():
-            agent = form.create_agent(actor)
+            agent = form.create_agent(user.username)
             if file and (loaded is None or loaded.notes):
                 return redirect(
-                    keep_file(agent=agent, user=request.user, base=None, name=file.name, content=file.content)
+                    keep_file(agent=agent, user=user, base=None, name=file.name, content=file.content)
                 )
-            origin, rulebook = (
-                (file.name, loaded.rulebook) if loaded else ("nothing", blank_rulebook(agent.name))
-            )
-            return redirect(
-                store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin, user=request.user)
-            )
+            origin = file.name if loaded else "nothing"
+            rulebook = loaded.rulebook if loaded else blank_rulebook(agent.name)
+            draft = store_draft(agent=agent, rulebook=rulebook, actor=user.username, origin=origin, user=user)
+            return redirect(draft)
     return render(request, "authoring/agents/new_agent.html", {"form": form})
 
 
@@ -117,14 +108,11 @@ def versions(request: PageRequest, agent: Agent) -> HttpResponse:
         form = UploadForm(agent, request.POST, request.FILES)
         if form.is_valid():
             file, base = form.cleaned_data["file"], form.cleaned_data["base"]
-            return redirect(
-                keep_file(agent=agent, user=request.user, base=base, name=file.name, content=file.content)
-            )
+            kept = keep_file(agent=agent, user=request.user, base=base, name=file.name, content=file.content)
+            return redirect(kept)
     named = connections_named(excerpt(agent.live).catalog) if agent.live else set()
     context = {
-        "page": Paginator(agent.versions.prefetch_related("trials").order_by("-number"), 50).get_page(
-            request.GET.get("page")
-        ),
+        "page": paginate(request, agent.versions.prefetch_related("trials").order_by("-number"), 50),
         "form": form,
         "unconnected": sorted(named - connections_for(agent).keys()),
     }

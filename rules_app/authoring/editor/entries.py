@@ -76,10 +76,8 @@ def delete_entry(
     with editing(version, user) as editor:
         entry = editor.get(entry_id, section, token)
         if section in engine.NAMED_SECTIONS and (dependents := dependents_of(version, entry)):
-            raise Refused(
-                f"The {entry.label} is in use. First change or delete:",
-                tuple(other.label for other in dependents),
-            )
+            labels = tuple(other.label for other in dependents)
+            raise Refused(f"The {entry.label} is in use. First change or delete:", labels)
         editor.summary = f"Deleted {entry.label}"
         editor.remove(entry)
     return editor.summary

@@ -59,9 +59,8 @@ def entries(request: PageRequest, version: Version, section: str) -> HttpRespons
 
 @agent_page()
 def entry(request: PageRequest, version: Version, section: str, entry_id: int | None = None) -> HttpResponse:
-    if section not in FORMS or (
-        entry_id is None and section in ("rules", "scoring", "scenarios", "settings")
-    ):
+    may_be_added = section not in ("rules", "scoring", "scenarios", "settings")
+    if section not in FORMS or (entry_id is None and not may_be_added):
         raise Http404
     posted = request.POST if request.method == "POST" else None
     if posted is not None or entry_id is None:
@@ -94,12 +93,9 @@ def delete(request: PageRequest, version: Version, section: str, entry_id: int) 
     if section not in LISTINGS:
         raise Http404
     with flashed(request):
+        token = request.POST.get("token", "")
         done = delete_entry(
-            version=version,
-            user=request.user,
-            section=section,
-            entry_id=entry_id,
-            token=request.POST.get("token", ""),
+            version=version, user=request.user, section=section, entry_id=entry_id, token=token
         )
         messages.success(request, f"{done}.")
     return redirect(version.url("entries", section))
@@ -133,9 +129,8 @@ def _form_for(
     """Return the entry's form, merged with what others have saved since it was opened, and its token."""
     version, token = request.version, request.POST.get("token", "")
     catalog, connections = excerpt(version).catalog, list(connections_for(request.agent))
-    stored = (
-        version.entries.filter(pk=entry_id, section=section).first() if entry_id else Entry(section=section)
-    )
+    in_section = version.entries.filter(section=section)
+    stored = in_section.filter(pk=entry_id).first() if entry_id else Entry(section=section)
     if stored is None:
         last_seen = seen_in(request.POST).get("about")
         if not last_seen and not (posted is not None and section in engine.NAMED_SECTIONS):

@@ -48,27 +48,23 @@ def rules_page(version: Version, filters: dict[str, Any]) -> RulesPage:
         found = [
             entry for entry in rules if entry == focus or _matches_filters(entry.data, words, intent, catalog)
         ]
-        page: Page[Any] = Paginator(found, PAGE_SIZE).get_page(
-            found.index(focus) // PAGE_SIZE + 1 if focus else number
-        )
+        number = found.index(focus) // PAGE_SIZE + 1 if focus else number
+        page: Page[Any] = Paginator(found, PAGE_SIZE).get_page(number)
         entries = list(page)
     else:
-        page = Paginator(range(total), PAGE_SIZE).get_page(
-            focus.position // PAGE_SIZE + 1 if focus else number
-        )
+        number = focus.position // PAGE_SIZE + 1 if focus else number
+        page = Paginator(range(total), PAGE_SIZE).get_page(number)
         entries = list(rules.filter(position__range=(page.start_index() - 1, page.end_index() - 1)))
     rulebook = excerpt(version, entries)
     fields = testable_fields(rulebook.catalog)
     tested = {"intent", *(name for rule in rulebook.rules for name in rule.cells)}
     everything = filters.get("all_columns") or len(fields) <= ALL_COLUMNS_UP_TO or len(tested) == 1
     shown = [name for name in fields if everything or name in tested]
-    columns = grid_columns(
-        rulebook.catalog, [field_column(name, fields[name], rulebook.rules) for name in shown]
-    )
+    field_columns = [field_column(name, fields[name], rulebook.rules) for name in shown]
+    columns = grid_columns(rulebook.catalog, field_columns)
     rows = [_row(entry, rule, columns) for entry, rule in zip(entries, rulebook.rules, strict=True)]
-    return RulesPage(
-        columns, rows, page, total, len(fields) - len(shown), focus.pk if focus else None, rulebook.catalog
-    )
+    hidden = len(fields) - len(shown)
+    return RulesPage(columns, rows, page, total, hidden, focus.pk if focus else None, rulebook.catalog)
 
 
 def single_row(version: Version, entry: Entry) -> Row:

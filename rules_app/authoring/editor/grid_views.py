@@ -65,11 +65,8 @@ def rules_grid(request: PageRequest, version: Version) -> HttpResponse:
         "filters": form.cleaned_data,
         "editable": version.is_open and request.may["edit"],
     }
-    return render(
-        request,
-        "authoring/editor/rules_table.html" if request.htmx else "authoring/editor/rules.html",
-        context,
-    )
+    template = "authoring/editor/rules_table.html" if request.htmx else "authoring/editor/rules.html"
+    return render(request, template, context)
 
 
 @require_POST
@@ -77,9 +74,8 @@ def rules_grid(request: PageRequest, version: Version) -> HttpResponse:
 def edit_rules(request: PageRequest, version: Version, section: str = "rules") -> HttpResponse:
     form = (PasteForm if "block" in request.POST and section == "rules" else OperationForm)(request.POST)
     if not form.is_valid():
-        return JsonResponse(
-            {"error": " ".join(str(e) for errors in form.errors.values() for e in errors)}, status=400
-        )
+        problems = (str(error) for errors in form.errors.values() for error in errors)
+        return JsonResponse({"error": " ".join(problems)}, status=400)
     data: dict[str, Any] = {"operation": "paste", "entry": None} | form.cleaned_data
     try:
         return JsonResponse(_perform(request, version, section, data))
@@ -117,7 +113,10 @@ def _perform(request: PageRequest, version: Version, section: str, data: dict[st
             )
             return {"message": f"{done}. Undo takes it all back."}
         case "add":
-            entry = rules.add_rule(**who, after=data["entry"], when=_when_for(data["text"]))
+            when = (
+                {"intent": data["text"]} if data["text"] else {}
+            )  # The intent that the grid is filtered to.
+            entry = rules.add_rule(**who, after=data["entry"], when=when)
             return {"focus": entry.pk, "message": f"Added {entry.label}."}
         case "copy":
             entry = rules.copy_rule(**who, entry_id=entry_id)
@@ -130,11 +129,6 @@ def _perform(request: PageRequest, version: Version, section: str, data: dict[st
             return {"message": f"{done}. Undo brings it back."}
     summary, entry_id = undo(version=version, user=request.user)
     return {"focus": entry_id, "message": f"{summary}."}
-
-
-def _when_for(intent: str) -> dict[str, str]:
-    """The cells of a new rule. If the grid is filtered to an intent, the rule tests that intent."""
-    return {"intent": intent} if intent else {}
 
 
 def _render(request: PageRequest, entry: Entry) -> str:

@@ -43,11 +43,8 @@ def _lookup(entry: Entry, catalog: engine.Catalog) -> Line:
 def _level(entry: Entry, catalog: engine.Catalog) -> Line:
     spec = catalog.levels[entry.name]
     badge = engine.Level(entry.name, engine.level_tone(spec.effect, spec.requires))
-    return [
-        badge,
-        "Changes something" if spec.effect else "Only reads",
-        " and ".join(engine.demands(spec.requires, spec.approvers)) or "Nothing",
-    ]
+    needs = " and ".join(engine.demands(spec.requires, spec.approvers)) or "Nothing"
+    return [badge, "Changes something" if spec.effect else "Only reads", needs]
 
 
 def _action(entry: Entry, catalog: engine.Catalog) -> Line:
@@ -67,14 +64,10 @@ def _invariant(entry: Entry, catalog: engine.Catalog) -> Line:
         for name, cell in data.get("when", {}).items()
     )
     if "never" in data:
-        return [
-            when or "Always",
-            "Never: " + ", ".join(catalog.actions[name].label for name in data["never"]),
-        ]
-    return [
-        when or "Always",
-        f"{catalog.actions[data['action']].label} needs {' and '.join(data['requires'])}",
-    ]
+        must_hold = "Never: " + ", ".join(catalog.actions[name].label for name in data["never"])
+    else:
+        must_hold = f"{catalog.actions[data['action']].label} needs {' and '.join(data['requires'])}"
+    return [when or "Always", must_hold]
 
 
 def _scenario(entry: Entry, catalog: engine.Catalog) -> Line:

@@ -97,9 +97,8 @@ def mark_overlap(*, version: Version, user: Any, rule: str, later: str, stamp: s
         marks = [mark for mark in entry.data.get("overrides", []) if mark["rule"] != later]
         marks += [{"rule": later, "reason": reason, "stamp": stamp}] if reason else []
         editor.put(entry, rule, engine.dump_json(entry.data | {"overrides": marks}))
-        editor.summary = (
-            f"{'Marked' if reason else 'Unmarked'} the overlap of {rule} with {later} as intended"
-        )
+        verb = "Marked" if reason else "Unmarked"
+        editor.summary = f"{verb} the overlap of {rule} with {later} as intended"
     return entry
 
 
@@ -154,12 +153,9 @@ def _with_action(data: Data, text: str, catalog: engine.Catalog) -> Data:
     if name not in catalog.actions:
         raise engine.InvalidValue(engine.unknown("action", name, catalog.actions))
     params = dict(data.get("params", {}))
+    only_replied = data["action"] in engine.BUILT_IN_ACTIONS
     fallback_replies = data.get("fallback") in engine.BUILT_IN_ACTIONS
-    if (
-        data["action"] in engine.BUILT_IN_ACTIONS
-        and not catalog.actions[name].built_in
-        and not fallback_replies
-    ):
+    if only_replied and not catalog.actions[name].built_in and not fallback_replies:
         params.pop("content", None)
     return data | {"action": name, "params": params}
 
@@ -169,9 +165,8 @@ def insert_row(
 ) -> Entry:
     """Add a rule or scoring row, by default at the end and with the next unused id."""
     name = name or next_rule_id(editor.version, section)
-    return editor.insert(
-        Entry(section=section, name=name, body=engine.dump_json(data | {"id": name})), position
-    )
+    entry = Entry(section=section, name=name, body=engine.dump_json(data | {"id": name}))
+    return editor.insert(entry, position)
 
 
 def next_rule_id(version: Version, section: str = "rules") -> str:

@@ -52,14 +52,10 @@ def _json_lines(source: str) -> Iterator[Row]:
         try:
             if line.strip():
                 data = engine.parse_json(line)
-                keyed = (
-                    {key.strip().lower(): item for key, item in data.items()}
-                    if isinstance(data, dict)
-                    else {}
-                )
-                text, intent = (
-                    next((keyed[k] for k in keys if k in keyed), None) for keys in (_TEXT_KEYS, _INTENT_KEYS)
-                )
+                pairs = data.items() if isinstance(data, dict) else ()
+                keyed = {key.strip().lower(): item for key, item in pairs}
+                text = next((keyed[key] for key in _TEXT_KEYS if key in keyed), None)
+                intent = next((keyed[key] for key in _INTENT_KEYS if key in keyed), None)
                 yield number, (text, intent)
         except engine.InvalidValue as error:
             yield number, error

@@ -33,18 +33,15 @@ class Gauge:
 
 
 def with_figures(evaluations: QuerySet[Evaluation]) -> QuerySet[Any]:
-    def count(flag: str) -> Count:
-        return Count("messages", filter=Q(**{f"messages__{flag}": True}))
-
     tokens = {kind: Sum(f"messages__{kind}_tokens") for kind in ("input", "output", "reasoning")}
-    counts = {flag: count(flag) for flag in ("right", "well_formed")}
-    return evaluations.defer("rulebook").annotate(**counts, **tokens)
+    right = Count("messages", filter=Q(messages__right=True))
+    well_formed = Count("messages", filter=Q(messages__well_formed=True))
+    return evaluations.defer("rulebook").annotate(right=right, well_formed=well_formed, **tokens)
 
 
 def gauges(figures: Any) -> list[Gauge]:
-    accuracy = Gauge("Intent accuracy", figures.right, figures.done, ACCURACY_TARGET)
     return [
-        accuracy,
+        Gauge("Intent accuracy", figures.right, figures.done, ACCURACY_TARGET),
         Gauge("Valid structure at the first try", figures.well_formed, figures.done, STRUCTURE_TARGET),
     ]
 

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -10,7 +9,7 @@ from rules_app import engine
 from rules_app.errors import Refused, shown_on
 from rules_app.integrations.providers.services import endpoints
 from rules_app.models import EvaluatedMessage, Version
-from rules_app.store.access import PageRequest, agent_page, require
+from rules_app.store.access import PageRequest, agent_page, paginate, require
 from rules_app.store.versions import excerpt
 
 from .job import start_evaluation
@@ -70,26 +69,17 @@ def evaluations(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page()
 def evaluation(request: PageRequest, version: Version, evaluation_id: int) -> HttpResponse:
     found = get_object_or_404(with_figures(version.evaluations.all()), pk=evaluation_id)
-    intents = excerpt(version).catalog.intents
-    page = Paginator(misses(found), 100).get_page(request.GET.get("page"))
+    examples = {name: spec.examples for name, spec in excerpt(version).catalog.intents.items()}
+    page = paginate(request, misses(found), 100)
     context = {
         "evaluation": found,
         "gauges": gauges(found),
         "confusions": confusions(found),
         "page": page,
-        "misses": [
-            (
-                miss,
-                miss.expected in intents and " ".join(miss.text.split()) in intents[miss.expected].examples,
-            )
-            for miss in page
-        ],
+        "misses": [(miss, " ".join(miss.text.split()) in examples.get(miss.expected, ())) for miss in page],
     }
-    return render(
-        request,
-        "authoring/evaluations/results.html" if request.htmx else "authoring/evaluations/page.html",
-        context,
-    )
+    template = "authoring/evaluations/results.html" if request.htmx else "authoring/evaluations/page.html"
+    return render(request, template, context)
 
 
 @require_POST

@@ -74,12 +74,7 @@ def _suggestions(name: str, spec: engine.FieldSpec, rules: Iterable[engine.Rule]
             (f">= {low} and < {high}", "without the upper end"),
         ]
     else:
-        used = (
-            term
-            for rule in rules
-            if name in rule.cells
-            for term in rule.cells[name].terms
-            if term is not None
-        )
+        cells = (rule.cells[name] for rule in rules if name in rule.cells)
+        used = (term for cell in cells for term in cell.terms if term is not None)
         offered = [(engine.format_list([value]), "") for value in spec.values or dict.fromkeys(used)]
     return offered + [("null", "no value")] * spec.optional

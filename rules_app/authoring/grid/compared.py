@@ -25,17 +25,15 @@ def compared_grid(old: engine.Rulebook, new: engine.Rulebook, moved: Collection[
         for number, rule in enumerate(new.rules, 1)
         if rule.id not in before or rule.id in moved or before[rule.id][1].to_data() != rule.to_data()
     ]
-    listed = sorted(
-        [*edited, *(pair for name, pair in before.items() if name not in kept)], key=lambda p: p[0]
-    )
+    removed = [pair for name, pair in before.items() if name not in kept]
+    listed = sorted([*edited, *removed], key=lambda pair: pair[0])
     shown = [rule for _, rule in listed[:MAX_ROWS]]
     tested = {
         name for rule in shown for side in (rule, before.get(rule.id, (0, rule))[1]) for name in side.cells
     }
     specs = testable_fields(old.catalog) | testable_fields(new.catalog)
-    columns = grid_columns(
-        new.catalog, [field_column(name, spec, ()) for name, spec in specs.items() if name in tested]
-    )
+    fields = [field_column(name, spec, ()) for name, spec in specs.items() if name in tested]
+    columns = grid_columns(new.catalog, fields)
     rows = []
     for number, rule in listed[:MAX_ROWS]:
         row = make_row(rule, number, columns)

@@ -75,11 +75,8 @@ def make_cell(rule: engine.Rule, column: Column) -> Cell:
         label = "always" if by_level else "yes" * (requirement in rule.instruction.requires)
         label += " ×2" * (requirement == "approval" and rule.instruction.approvers > 1)
         return Cell(column, text, label, locked=by_level or action.built_in)
-    value = (
-        rule.instruction.constants.get("content", "")
-        if column.kind == "content"
-        else getattr(rule.spec, column.key)
-    )
+    content = rule.instruction.constants.get("content", "")
+    value = content if column.kind == "content" else getattr(rule.spec, column.key)
     return Cell(column, engine.show_value(value), engine.show_value(value))
 
 

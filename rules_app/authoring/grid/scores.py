@@ -10,11 +10,8 @@ from .rows import Cell, Grid, Row, notes_on_change
 
 def signals_of(catalog: engine.Catalog) -> dict[str, engine.FieldSpec]:
     """The fields that a scoring row can test."""
-    return {
-        name: spec
-        for name, spec in testable_fields(catalog).items()
-        if not engine.why_no_signal(name, catalog)
-    }
+    fields = testable_fields(catalog)
+    return {name: spec for name, spec in fields.items() if not engine.why_no_signal(name, catalog)}
 
 
 def score_columns(signals: dict[str, engine.FieldSpec]) -> list[Column]:
@@ -32,9 +29,8 @@ def score_row(row: engine.ScoreRow, number: int, columns: Iterable[Column]) -> R
 
 def compared_scoring(old: engine.Rulebook, new: engine.Rulebook) -> Grid:
     """A grid of the scoring rows that were added, changed or removed. Order does not affect a score."""
-    before, after = (
-        {row.id: (n, row) for n, row in enumerate(rulebook.scoring.rows, 1)} for rulebook in (old, new)
-    )
+    before = {row.id: (number, row) for number, row in enumerate(old.scoring.rows, 1)}
+    after = {row.id: (number, row) for number, row in enumerate(new.scoring.rows, 1)}
     columns, rows = score_columns(signals_of(old.catalog) | signals_of(new.catalog)), []
     for name, (number, scored) in (before | after).items():
         row = score_row(scored, number, columns)

@@ -39,11 +39,8 @@ def traced_grid(
     kept = sorted(sorted(range(len(traces)), key=lambda i: (elsewhere[i], abs(i - centre)))[:most])
     tested = {name for index in kept for name in traces[index].cells}
     relevant = {name for index in kept if not elsewhere[index] for name in traces[index].cells}
-    fields = [
-        field_column(name, spec, ())
-        for name, spec in testable_fields(rulebook.catalog).items()
-        if name in tested
-    ]
+    specs = testable_fields(rulebook.catalog)
+    fields = [field_column(name, spec, ()) for name, spec in specs.items() if name in tested]
     for column in fields:
         column.value, column.elsewhere = _value(reading, column.title), column.title not in relevant
     columns = grid_columns(rulebook.catalog, fields)
@@ -52,9 +49,8 @@ def traced_grid(
         trace = traces[index]
         row = make_row(trace.rule, index + 1, columns)
         row.elsewhere = elsewhere[index]
-        row.state = (
-            "overtaken" if trace.verdict == "matched" and trace.rule.id != decided_by else trace.verdict
-        )
+        is_overtaken = trace.verdict == "matched" and trace.rule.id != decided_by
+        row.state = "overtaken" if is_overtaken else trace.verdict
         for cell in row.cells:
             if cell.column.kind == "when":
                 cell.mark = trace.cells.get(cell.column.key.removeprefix(WHEN), "")

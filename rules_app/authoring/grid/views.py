@@ -17,8 +17,5 @@ def recorded_grid(request: PageRequest, agent: Agent, event_id: int) -> HttpResp
     data = get_object_or_404(Event, pk=event_id, agent=agent.slug, request_id__isnull=False).data
     version = get_object_or_404(agent.versions, number=data.get("version"), digest=data.get("digest"))
     reading = engine.Reading(data.get("facts", {}), data.get("without_value", ()), data.get("accepted", {}))
-    return render(
-        request,
-        "authoring/grid/lit.html",
-        {"grid": traced_grid(rulebook_of(version), reading, data.get("rule"))},
-    )
+    context = {"grid": traced_grid(rulebook_of(version), reading, data.get("rule"))}
+    return render(request, "authoring/grid/lit.html", context)

@@ -28,18 +28,16 @@ class StartForm(forms.Form):
 @agent_page()
 def backtest(request: PageRequest, version: Version, backtest_id: int | None = None) -> HttpResponse:
     """Shows one backtest or, with no id, the version's latest backtest on all traffic."""
+    backtests = version.backtests
     found = (
-        get_object_or_404(version.backtests, pk=backtest_id)
-        if backtest_id
-        else version.backtests.filter(only=None).last()
+        get_object_or_404(backtests, pk=backtest_id) if backtest_id else backtests.filter(only=None).last()
     )
     context = {"backtest": found, "periods": PERIODS, **(_results(found) if found else {})}
     if request.htmx:
         return render(request, "authoring/replay/backtest.html", context)
     if found and found.only:
-        return render(
-            request, "authoring/replay/affected.html", context | {"release": release_of(found.only)}
-        )
+        context["release"] = release_of(found.only)
+        return render(request, "authoring/replay/affected.html", context)
     return render(request, "authoring/replay/backtest_page.html", context)
 
 
@@ -64,16 +62,14 @@ def start(request: PageRequest, version: Version) -> HttpResponse:
 def cancel(request: PageRequest, version: Version, backtest_id: int) -> HttpResponse:
     found = get_object_or_404(version.backtests, pk=backtest_id)
     found.cancel(request.user.username)
-    return redirect(
-        version.url("one-backtest", found.pk) if found.only else version.url("review") + "#backtest"
-    )
+    back = version.url("one-backtest", found.pk) if found.only else version.url("review") + "#backtest"
+    return redirect(back)
 
 
 def _results(backtest: Backtest) -> dict[str, object]:
     groups = list(backtest.groups.order_by("-loosens", "-count", "pk"))
-    changed, unknown = (
-        [group for group in groups if group.result == result] for result in ("different", "unknown")
-    )
+    changed = [group for group in groups if group.result == "different"]
+    unknown = [group for group in groups if group.result == "unknown"]
     changes, unknowns = (sum(group.count for group in some) for some in (changed, unknown))
     affected = RequestSummary.objects.filter(selected__selection__in=[one.selection_id for one in changed])
     finished = backtest.status == Backtest.Status.DONE

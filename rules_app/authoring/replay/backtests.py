@@ -50,9 +50,8 @@ def start_backtest(
     earlier = Backtest.objects.filter(version=version, only=only)
     for replaced in earlier:  # Ended first, so that its job cannot add a group during the deletion.
         replaced.cancel(actor)
-    Selection.objects.filter(
-        pk__in=BacktestGroup.objects.filter(backtest__in=earlier).values("selection")
-    ).delete()
+    groups = BacktestGroup.objects.filter(backtest__in=earlier)
+    Selection.objects.filter(pk__in=groups.values("selection")).delete()
     earlier.delete()
     since = timezone.now() - timedelta(days=days) if days else None
     backtest = Backtest.objects.create(
@@ -85,9 +84,8 @@ def _step(backtest: Backtest) -> None:
 
 
 def _traffic(backtest: Backtest) -> QuerySet[RequestSummary]:
-    rows = RequestSummary.objects.filter(agent=backtest.version.agent.slug, at__lte=backtest.until).exclude(
-        status="dry_run"
-    )
+    real = RequestSummary.objects.exclude(status="dry_run")
+    rows = real.filter(agent=backtest.version.agent.slug, at__lte=backtest.until)
     rows = rows.filter(at__gte=backtest.since) if backtest.since else rows
     return rows.filter(version__in=descendants(backtest.only)) if backtest.only else rows
 
@@ -110,15 +108,11 @@ def _replay_all(backtest: Backtest, request_ids: list[UUID]) -> Found:
         if contrast.result == "unknown":
             found[GroupKey("unknown", "", "", contrast.doubt, False)].append((request_id, False))
         elif recorded and contrast.result == "different":
-            as_live = (
-                live not in (None, recorded.version)
-                and live
-                and replay(recorded, rulebook_of(live)).contrast.after == contrast.after
-            )
-            key = GroupKey(
-                "different", str(contrast.before), str(contrast.after), contrast.note, contrast.loosens
-            )
-            found[key].append((request_id, bool(as_live)))
+            under_live = replay(recorded, rulebook_of(live)) if live and live != recorded.version else None
+            as_live = under_live is not None and under_live.contrast.after == contrast.after
+            before, after = str(contrast.before), str(contrast.after)
+            key = GroupKey("different", before, after, contrast.note, contrast.loosens)
+            found[key].append((request_id, as_live))
     return found
 
 

@@ -33,21 +33,15 @@ class Hidden:
         for name in catalog.order:
             if spec := catalog.fields.get(name):
                 expression = catalog.expressions.get(name)
-                if is_hidden(given[spec.source].get(name)) or (
-                    expression and self.read_by(expression.source, expression.reads)
-                ):
+                reads_hidden = expression and self.read_by(expression.source, expression.reads)
+                if reads_hidden or is_hidden(given[spec.source].get(name)):
                     self.names.add(name)
 
     def read_by(self, source: str, reads: tuple[str, ...], known: frozenset[str] = frozenset()) -> bool:
         """Whether an expression reads a masked value. In a lookup's result, only keys it names count."""
-        return any(
-            name in self.names - known
-            or any(
-                key == _WHOLE or re.search(rf"\b{re.escape(key)}\b", source)
-                for key in self._keys.get(name, ())
-            )
-            for name in reads
-        )
+        keys = (key for name in reads for key in self._keys.get(name, ()))
+        names_a_key = any(key == _WHOLE or re.search(rf"\b{re.escape(key)}\b", source) for key in keys)
+        return names_a_key or any(name in self.names - known for name in reads)
 
 
 def _masked_keys(value: object, path: tuple[str, ...]) -> Iterator[str]:

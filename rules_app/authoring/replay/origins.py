@@ -42,11 +42,8 @@ def rule_origin(recorded: Recorded) -> Release | None:
     line = _ancestry(recorded.version)
     entries = Entry.objects.filter(version__in=line, section="rules", name=rule)
     bodies = {entry.version_id: _substance(entry.data) for entry in entries}
-    origin = next(
-        version
-        for version in line
-        if bodies.get(version.base_id or 0) != bodies.get(version.pk) or version is line[-1]
-    )
+    changing = (version for version in line if bodies.get(version.base_id or 0) != bodies.get(version.pk))
+    origin = next(changing, line[-1])
     return Release(origin, [edit for edit in _edits(origin) if edit.key == ("rules", rule)])
 
 
@@ -62,9 +59,8 @@ def turning_point(recorded: Recorded) -> Release | None:
         if earlier.result == "different" and earlier.before and earlier.after:
             involved = {("rules", earlier.before.rule), ("rules", earlier.after.rule)}
             edits = _edits(version)
-            return Release(
-                version, [edit for edit in edits if edit.key in involved] or edits[:MAX_EDITS], earlier
-            )
+            relevant = [edit for edit in edits if edit.key in involved]
+            return Release(version, relevant or edits[:MAX_EDITS], earlier)
     return None
 
 

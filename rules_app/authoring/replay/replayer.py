@@ -69,9 +69,8 @@ def with_stand_ins(
         value = recorded.data["facts"].get(old)
         if not old or is_hidden(value):
             stood_in.append(name)
-        facts[name] = (
-            value if old and (value is None or engine.fits(spec, value)) else engine.sample(name, [spec])
-        )
+        is_usable = old and (value is None or engine.fits(spec, value))
+        facts[name] = value if is_usable else engine.sample(name, [spec])
     return replace(situation, facts=facts), tuple(stood_in)
 
 
@@ -109,15 +108,12 @@ def _before_the_table(recorded: Recorded, across: Bridge, before: Behaviour) -> 
     """
     then, now, confidence = across.then, across.now, recorded.confidence
     more_intents = not now.aliases.keys() <= then.aliases.keys() or (bool(then.intents) and not now.intents)
+    more_fields = now.fields.keys() - then.fields.keys()
     if before.stopped_by in ("low_confidence", "no_match"):
         sure_now = now.settings.confidence_threshold <= confidence < then.settings.confidence_threshold
         if more_intents or sure_now:
             return Contrast(before, doubt="It was not understood then, but this version might understand it.")
-    elif (
-        before.stopped_by == "refused"
-        and confidence is None
-        and (more_intents or now.fields.keys() - then.fields.keys())
-    ):
+    elif before.stopped_by == "refused" and confidence is None and (more_intents or more_fields):
         return Contrast(before, doubt="It was refused for a tool or argument that this version might know.")
     return Contrast(before, before)
 
@@ -140,11 +136,9 @@ class _RecordedWorld:
             raise engine.Unavailable("the record does not have it")
         since = datetime.fromisoformat(self._data["now"]) - timedelta(days=now)
         entries = [self._across.of_past_action(entry) for entry in self._data["history"]]
-        return [
-            one
-            for one in entries
-            if now == then or is_hidden(one["at"]) or datetime.fromisoformat(one["at"]) >= since
-        ]
+        if now == then:
+            return entries
+        return [one for one in entries if is_hidden(one["at"]) or datetime.fromisoformat(one["at"]) >= since]
 
     def lacks(self, evaluation: engine.Evaluation) -> str:
         if evaluation.decision.reason != "state_unavailable":

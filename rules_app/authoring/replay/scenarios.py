@@ -130,18 +130,13 @@ class Pseudonyms:
         self._replacements: dict[Any, Any] = {}
         self._numbers = count(1)
         for name, spec in rulebook.catalog.fields.items():
-            value = values.get(name)
+            value: Any = values.get(name)
+            is_text = isinstance(value, str) and spec.type == "string" and name != "intent"
             if isinstance(value, int) and (spec.subject or (spec.source != "state" and name.endswith("id"))):
                 self._replacements.setdefault(_key(value), 900_000 + next(self._numbers))
-            elif (
-                isinstance(value, str)
-                and spec.type == "string"
-                and name != "intent"
-                and not self._is_public(value)
-            ):
-                self._replacements.setdefault(
-                    _key(value), next(self._unused(name, spec), None) or self._next()
-                )
+            elif is_text and not self._is_public(value):
+                made_up = next(self._unused(name, spec), None) or self._next()
+                self._replacements.setdefault(_key(value), made_up)
 
     def of(self, value: Any) -> Any:
         """The value with its texts replaced. Plain values under keys unknown to the rulebook are dropped."""

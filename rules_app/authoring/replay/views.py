@@ -46,13 +46,8 @@ class ScenarioForm(forms.Form):
     )
 
     def __init__(self, data: Any, version: Version, decision: engine.Decision) -> None:
-        super().__init__(
-            data,
-            initial={
-                "choice": f"action:{decision.action}" if decision.action else decision.outcome,
-                "requires": decision.requires,
-            },
-        )
+        choice = f"action:{decision.action}" if decision.action else decision.outcome
+        super().__init__(data, initial={"choice": choice, "requires": decision.requires})
         field: Any = self.fields["choice"]
         field.choices = choices(rulebook_of(version).catalog)
 
@@ -95,9 +90,8 @@ def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRes
 @agent_page()
 def panel(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
     recorded = _recorded(agent, request_id)
-    versions = dict.fromkeys(
-        filter(None, (recorded.version, agent.live, agent.canary.version if agent.canary else None))
-    )
+    canary = agent.canary.version if agent.canary else None
+    versions = dict.fromkeys(filter(None, (recorded.version, agent.live, canary)))
     replays = [(version, replay(recorded, rulebook_of(version)).contrast) for version in versions]
     return render(request, "authoring/replay/panel.html", {"recorded": recorded, "replays": replays})
 
@@ -125,11 +119,8 @@ def incident_replay(request: PageRequest, agent: Agent, incident_id: int) -> Htt
             for contrast in contrasts
         )
         tallies.append((version, tally.most_common()))
-    return render(
-        request,
-        "authoring/replay/incident.html",
-        {"tallies": tallies, "cut_to": len(ids) > MAX_INCIDENT_REQUESTS and len(records)},
-    )
+    context = {"tallies": tallies, "cut_to": len(ids) > MAX_INCIDENT_REQUESTS and len(records)}
+    return render(request, "authoring/replay/incident.html", context)
 
 
 def _recorded(agent: Agent, request_id: UUID) -> Recorded:
@@ -158,9 +149,8 @@ def _display(recorded: Recorded, rulebook: engine.Rulebook, replayed: Replay) ->
     reading = engine.Reading(masked, evaluation.facts.gaps, engine.accepting(rulebook, values, masked))
     params = mask.by_name(evaluation.decision.params)
     params |= {name: masked[name] for name in params.keys() & set(replayed.stood_in)}
-    return Display(
-        engine.explain(rulebook, evaluation), params, traced_grid(rulebook, reading, evaluation.decision.rule)
-    )
+    grid = traced_grid(rulebook, reading, evaluation.decision.rule)
+    return Display(engine.explain(rulebook, evaluation), params, grid)
 
 
 def _mask(recorded: Recorded, rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> Mask:

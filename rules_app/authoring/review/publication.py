@@ -83,11 +83,8 @@ def restore_version(*, version: Version, actor: str, replacing: str) -> None:
 
 
 def announce_rollback(agent: Agent, leaving: Version, back_to: Version, why: str) -> None:
-    notify(
-        agent,
-        "release.rolled_back",
-        {"from_version": leaving.number, "to_version": back_to.number, "reason": why},
-    )
+    notice = {"from_version": leaving.number, "to_version": back_to.number, "reason": why}
+    notify(agent, "release.rolled_back", notice)
 
 
 def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: str, publish: bool) -> Version:
@@ -121,9 +118,8 @@ def make_live(agent: Agent, version: Version, actor: str, summary: str) -> None:
 
     if canary := agent.canary:
         promoted = canary.version_id == version.pk
-        end_trial(
-            agent, canary, actor, "it was promoted" if promoted else f"{version} went live", promoted=promoted
-        )
+        why = "it was promoted" if promoted else f"{version} went live"
+        end_trial(agent, canary, actor, why, promoted=promoted)
     change = Change("live version", facts(agent.live), facts(version))
     Agent.objects.filter(pk=agent.pk).update(live=version)
     version.agent.live = version

@@ -83,9 +83,8 @@ def refuse_if_not_ready(version: Version) -> None:
             "Fix the rules, or have a reviewer correct the marks."
         )
     if lacking := standing["lacking"]:
-        why = " The record cannot tell whether its edits fix the decisions that were marked wrong." * bool(
-            standing["in_doubt"]
-        )
+        doubt = " The record cannot tell whether its edits fix the decisions that were marked wrong."
+        why = doubt if standing["in_doubt"] else ""
         raise Refused(f"This version needs {counted(lacking, 'more reviewed day')} in shadow first.{why}")
 
 
@@ -102,9 +101,8 @@ def marks_against(version: Version) -> tuple[list[Comparison], list[Comparison]]
     earlier = marks.filter(trial__against=agent.live) | marks.filter(trial__version=version)
     earlier = earlier.exclude(trial__behaviour=behaviour).annotate(version_id=F("trial__version"))
     for batch in chunked(earlier, _BATCH):
-        records = {
-            item.event.request_id: item for item in decisions_of(agent, [item.request_id for item in batch])
-        }
+        decisions = decisions_of(agent, [mark.request_id for mark in batch])
+        records = {recorded.event.request_id: recorded for recorded in decisions}
         for mark in batch:
             repeats = _repeats(rulebook_of(version), mark, records.get(mark.request_id))
             if repeats:

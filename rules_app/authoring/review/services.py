@@ -21,13 +21,8 @@ def submit(*, version: Version, user: Any, note: str) -> None:
         lock_as_seen(version, revision, (Status.DRAFT,))
         refuse_if_behind(version)
         version.note = without_personal_values(note)
-        _move(
-            version,
-            user,
-            Status.IN_REVIEW,
-            f"Asked for a review of {version}",
-            [Change("note", None, note)] * bool(note),
-        )
+        changes = [Change("note", None, note)] if note else []
+        _move(version, user, Status.IN_REVIEW, f"Asked for a review of {version}", *changes)
 
 
 @transaction.atomic
@@ -51,16 +46,15 @@ def send_back(*, version: Version, user: Any, reason: str) -> None:
     version.approvals.all().delete()
     text = without_personal_values(f"Sent back: {reason}")
     Comment.objects.create(version=version, author=user.username, text=text)
-    _move(version, user, Status.DRAFT, f"Sent {version} back", [Change("reason", None, reason)])
+    _move(version, user, Status.DRAFT, f"Sent {version} back", Change("reason", None, reason))
 
 
 @transaction.atomic
 def comment(*, version: Version, user: Any, rule: str, text: str) -> None:
     if rule:
-        rules = Entry.objects.filter(
-            version__in=[version.pk, version.base_id], section="rules", name__iexact=rule
-        )
-        if not (names := sorted(rules.values_list("name", flat=True), key=lambda name: name != rule)):
+        rules = Entry.objects.filter(version__in=[version.pk, version.base_id], section="rules")
+        spellings = rules.filter(name__iexact=rule).values_list("name", flat=True)
+        if not (names := sorted(spellings, key=lambda name: name != rule)):
             raise Refused(f"This version has no rule {rule}. Your comment is still in its box below.")
         rule = names[0]
     text = without_personal_values(text)
@@ -69,10 +63,8 @@ def comment(*, version: Version, user: Any, rule: str, text: str) -> None:
     record_on(version, user.username, summary, [Change("comment", None, text)])
 
 
-def _move(
-    version: Version, user: Any, status: str, summary: str, changes: list[Change] | None = None
-) -> None:
+def _move(version: Version, user: Any, status: str, summary: str, *changes: Change) -> None:
     moved = [Change("status", version.status, status)] * (status != version.status)
     version.status = status
     version.save(update_fields=["status", "note"])
-    record_on(version, user.username, summary, moved + (changes or []))
+    record_on(version, user.username, summary, [*moved, *changes])

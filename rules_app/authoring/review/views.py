@@ -42,16 +42,12 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
     """Compare the version with the live one. The live version itself is compared with its base."""
     against = version.base if version.is_live else request.agent.live
     old, new = rulebook_of(against) if against else blank_rulebook(), rulebook_of(version)
-    comments = version.comments.order_by("rule", "at")
+    comments, edits = version.comments.order_by("rule", "at"), entry_edits(old.document, new.document)
     context = {
         "against": against,
         "diff": engine.diff(old, new),
         "grid": compared_grid(old, new, moved_rules(old.document, new.document)),
-        "edits": [
-            edit
-            for edit in entry_edits(old.document, new.document)
-            if edit.key[0] not in ("rules", "scoring")
-        ],
+        "edits": [edit for edit in edits if edit.key[0] not in ("rules", "scoring")],
         "scoring": compared_scoring(old, new),
         "analysis": analysis_of(version),
         "unconnected": sorted(connections_named(new.catalog) - connections_for(request.agent).keys()),

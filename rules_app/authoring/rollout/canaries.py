@@ -80,13 +80,8 @@ def adjust_canary(*, trial: Trial, actor: str, limits: Limits) -> None:
     if before != limits:
         Trial.objects.filter(pk=trial.pk).update(**limits)
         same = {"number": trial.version.number, "digest": trial.version.digest}
-        record_trial(
-            trial,
-            actor,
-            f"Adjusted {trial}, now on {limits['share']}% of conversations",
-            same | before,
-            same | limits,
-        )
+        summary = f"Adjusted {trial}, now on {limits['share']}% of conversations"
+        record_trial(trial, actor, summary, same | before, same | limits)
 
 
 @transaction.atomic

@@ -28,20 +28,13 @@ def pause(*, agent: Agent, actor: str, action: str = "", reason: str = "") -> No
     if action and action not in actions:
         raise Refused(f"Nothing was paused: {engine.unknown('action', action, actions)}")
     lock_pauses(agent, to_add=True)
-    new = {
-        "formerly": actions[action].spec.formerly if action else [],
-        "paused_by": actor,
-        "paused_at": timezone.now(),
-    }
+    formerly = actions[action].spec.formerly if action else []
+    new = {"formerly": formerly, "paused_by": actor, "paused_at": timezone.now()}
     paused, created = Pause.objects.get_or_create(agent=agent, action=action, defaults=new)
     if not created:
         raise Refused(f"{paused.paused_by} has already paused {paused}.")
-    record_change(
-        actor=actor,
-        agent=agent.slug,
-        summary=f"Paused {paused}",
-        changes=[Change("reason", None, reason)] * bool(reason),
-    )
+    changes = [Change("reason", None, reason)] if reason else []
+    record_change(actor=actor, agent=agent.slug, summary=f"Paused {paused}", changes=changes)
 
 
 @transaction.atomic

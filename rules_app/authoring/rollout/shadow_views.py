@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Max, Min, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,7 +13,7 @@ from rules_app.authoring.review.readiness import shadow_standing
 from rules_app.errors import flashed, refuse_if_invalid
 from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Agent, Trial, Version
-from rules_app.store.access import PageRequest, agent_page, button
+from rules_app.store.access import PageRequest, agent_page, button, paginate
 
 from . import shadows
 
@@ -37,11 +36,8 @@ def shadow(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
     reviewers = dict(trial.reviewed_days.values_list("day", "reviewed_by"))
     days = [row | {"reviewed_by": reviewers.get(row["day"])} for row in shadows.days_of(trial)]
     day = form.cleaned_data["day"] if form.is_valid() else days[0]["day"] if days else None
-    that_day = (
-        trial.comparisons.filter(day=day, result__in=["different", "unknown"])
-        if day
-        else trial.comparisons.none()
-    )
+    disagreements = trial.comparisons.filter(result__in=["different", "unknown"])
+    that_day = disagreements.filter(day=day) if day else disagreements.none()
     kinds = that_day.values("result", "change").annotate(
         count=Count("pk"), unmarked=Count("pk", filter=Q(right=None)), first=Min("pk"), last=Max("pk")
     )
@@ -55,9 +51,7 @@ def shadow(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
         "markable": request.may["comment"] and day not in reviewers,
         "may_overrule": shadows.may_overrule(agent, trial, request.user),
         "kinds": kinds.order_by("result", "-count")[:PAGE_SIZE],
-        "page": Paginator(that_day.filter(result="different").order_by("pk"), PAGE_SIZE).get_page(
-            request.GET.get("page")
-        ),
+        "page": paginate(request, that_day.filter(result="different").order_by("pk"), PAGE_SIZE),
     }
     return render(request, "authoring/rollout/shadow.html", context)
 

@@ -72,29 +72,23 @@ def mark(*, trial: Trial, user: Any, comparison_id: int, right: bool, alike_up_t
     if trial.reviewed_days.filter(day=comparison.day).exists():
         raise Refused("That day has been reviewed, so its marks can no longer be changed.")
     chosen = trial.comparisons.filter(pk=comparison.pk)
+    is_anothers = comparison.right is not None and comparison.marked_by != actor
     if alike_up_to:
         chosen = trial.comparisons.filter(
             day=comparison.day, result="different", change=comparison.change, right=None, pk__lte=alike_up_to
         )
-    elif (
-        comparison.right is not None
-        and comparison.marked_by != actor
-        and not may_overrule(agent, trial, user)
-    ):
+    elif is_anothers and not may_overrule(agent, trial, user):
         raise Refused(
             f"{comparison.marked_by} has marked that disagreement. "
             "Only a reviewer who did not edit this version can change it."
         )
     if count := chosen.update(right=right, marked_by=actor):
         word = "right" if right else "wrong"
-        which = (
-            f"{count} disagreements of {comparison.day}"
-            if alike_up_to
-            else f"request {comparison.request_id}"
-        )
-        record_on(
-            trial.version, actor, f"Marked {trial} {word} on {which}", [Change(comparison.change, None, word)]
-        )
+        which = f"request {comparison.request_id}"
+        if alike_up_to:
+            which = f"{count} disagreements of {comparison.day}"
+        change = Change(comparison.change, None, word)
+        record_on(trial.version, actor, f"Marked {trial} {word} on {which}", [change])
     return count
 
 

@@ -42,22 +42,16 @@ def chat(request: PageRequest, version: Version) -> HttpResponse:
     """Show the page. A POST renders only the inputs again, after a switch between typed and live state."""
     rulebook = rulebook_of(version)
     live = wants_live(request) if request.method == "POST" else request.may["read_live_state"]
-    texts = sample_texts(rulebook, rulebook.catalog.fields, keep=("context", "state")) | texts_of(
-        request.POST
-    )
+    samples = sample_texts(rulebook, rulebook.catalog.fields, keep=("context", "state"))
+    others = request.agent.versions.exclude(pk=version.pk).exclude(status="discarded")
     context = {
-        "form": _inputs(texts, rulebook.catalog, live=live),
+        "form": _inputs(samples | texts_of(request.POST), rulebook.catalog, live=live),
         "live": live,
-        "others": request.agent.versions.exclude(pk=version.pk)
-        .exclude(status="discarded")
-        .order_by("-number")[:30],
+        "others": others.order_by("-number")[:30],
         "models": [endpoint.name for endpoint in endpoints()],
     }
-    return render(
-        request,
-        "authoring/simulator/inputs.html" if request.htmx else "authoring/simulator/chat.html",
-        context,
-    )
+    template = "authoring/simulator/inputs.html" if request.htmx else "authoring/simulator/chat.html"
+    return render(request, template, context)
 
 
 @require_POST
@@ -100,20 +94,13 @@ def _take_turn(request: PageRequest, version: Version) -> Data:
         options = ChatOptions(inputs.cleaned_data, live, data["status"], data["result"])
         model = configured_model() if data["use_model"] else None
         sides.append((each, say(request.agent, rulebook, side, options, data["message"], model)))
+    answers = [exchange.turn.answer for _, exchange in sides]
     outcomes = [
-        (
-            exchange.turn.answer["status"],
-            *map(exchange.turn.answer["decision"].get, ("action", "params", "requires")),
-        )
-        for _, exchange in sides
+        (one["status"], *map(one["decision"].get, ("action", "params", "requires"))) for one in answers
     ]
     state = {str(each.pk): asdict(side) for each, side in zip(versions, chats, strict=True)}
-    return {
-        "message": data["message"],
-        "sides": sides,
-        "differs": outcomes[0] != outcomes[-1],
-        "state": encrypt(state),
-    }
+    differs = outcomes[0] != outcomes[-1]
+    return {"message": data["message"], "sides": sides, "differs": differs, "state": encrypt(state)}
 
 
 def _chats(request: PageRequest, versions: list[Version]) -> list[Chat]:

@@ -88,13 +88,9 @@ def simulate(agent: Agent, rulebook: engine.Rulebook, line: Data, *, live: bool)
 
 def tone_of(outcome: str, reason: str) -> str:
     """The colour of an outcome."""
-    stopped = {
-        "refused": "refused",
-        "precheck_failed": "refused",
-        "state_unavailable": "unavailable",
-        "paused": "refused",
-    }
-    return stopped.get(reason) or ("fallback" if reason == "no_match" else outcome)
+    if reason in ("refused", "precheck_failed", "paused"):
+        return "refused"
+    return {"state_unavailable": "unavailable", "no_match": "fallback"}.get(reason, outcome)
 
 
 def relevant_names(rulebook: engine.Rulebook, intent: str) -> list[str]:
@@ -132,9 +128,8 @@ def case_of(scenario: Data) -> Data:
 
 def stamp_of(scenario: Data) -> str:
     """A hash of a scenario's name and content, by which a user says which one they saw."""
-    return sha256(
-        engine.dump_json([scenario.get("name"), case_of(scenario)], sort_keys=True).encode()
-    ).hexdigest()
+    text = engine.dump_json([scenario.get("name"), case_of(scenario)], sort_keys=True)
+    return sha256(text.encode()).hexdigest()
 
 
 def save_scenario(
@@ -163,9 +158,8 @@ def save_scenario(
         )
     with transaction.atomic():
         lock_open(version)
-        named = [
-            entry for entry in version.entries.filter(section="scenarios") if entry.data.get("name") == name
-        ]
+        scenarios = version.entries.filter(section="scenarios")
+        named = [entry for entry in scenarios if entry.data.get("name") == name]
         same = next((entry for entry in named if stamp_of(entry.data) in (*replaces, stamp_of(data))), None)
         if named and not same:
             raise NameInUse(named[0].data, data)

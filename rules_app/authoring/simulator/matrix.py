@@ -54,15 +54,10 @@ def axes_of(rulebook: engine.Rulebook, intents: list[str], choices: Mapping[str,
     tested = rulebook.columns_for(intents[0] if len(intents) == 1 else None)
     axes, size = [], len(intents)
     for name in reversed([name for name in tested if name != "intent"]):
-        cells = [
-            (rule, rule.cells[name])
-            for rule in rulebook.rules
-            if name in rule.cells and not rule.spec.disabled
-        ]
-        spec = rulebook.catalog.fields[name]
-        values = {
-            f"= {engine.format_list([value])}": value for value in _values(spec, [cell for _, cell in cells])
-        }
+        enabled = (rule for rule in rulebook.rules if not rule.spec.disabled)
+        cells = [(rule, rule.cells[name]) for rule in enabled if name in rule.cells]
+        to_try = _values(rulebook.catalog.fields[name], [cell for _, cell in cells])
+        values = {f"= {engine.format_list([value])}": value for value in to_try}
         chosen = choices.get(name, "")
         if not choices and size * len(values) <= _CELLS_AT_FIRST:
             chosen, size = VARY, size * len(values)
@@ -106,11 +101,8 @@ def _default_value(values: dict[str, Any], cells: list[tuple[engine.Rule, engine
     sampled = cells[:200]
 
     def favour(text: str) -> int:
-        return sum(
-            -1 if rule.instruction.action.built_in else 1
-            for rule, cell in sampled
-            if cell.matches(values[text])
-        )
+        matching = (rule for rule, cell in sampled if cell.matches(values[text]))
+        return sum(-1 if rule.instruction.action.built_in else 1 for rule in matching)
 
     return max(list(values)[:200], key=favour)
 
@@ -120,19 +112,12 @@ def _values(spec: engine.FieldSpec, cells: list[engine.Cell]) -> list[Any]:
     terms = [term for cell in cells for term in cell.terms if term is not None]
     values: list[Any]
     if spec.is_ordered:
-        bounds = {
-            end
-            for term in terms
-            for end in ((term.low, term.high) if isinstance(term, engine.Range) else (term,))
-        }
-        values = sorted(set(_boundary_values(spec, bounds - {None}))) or [
-            "2026-01-01" if spec.type == "date" else 0
-        ]
+        ends = ((term.low, term.high) if isinstance(term, engine.Range) else (term,) for term in terms)
+        bounds = {end for pair in ends for end in pair if end is not None}
+        values = sorted(set(_boundary_values(spec, bounds))) or ["2026-01-01" if spec.type == "date" else 0]
     elif spec.type == "string":
-        values = [
-            *dict.fromkeys(terms),
-            next(text for n in range(len(terms) + 1) if (text := "anything else" + "!" * n) not in terms),
-        ]
+        others = ("anything else" + "!" * n for n in range(len(terms) + 1))
+        values = [*dict.fromkeys(terms), next(text for text in others if text not in terms)]
     else:
         values = [True, False] if spec.type == "boolean" else list(spec.values)
     return values + [None] * spec.optional

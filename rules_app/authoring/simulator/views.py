@@ -50,15 +50,12 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
             inputs = {name: texts.get(name, "") for name in form.fields}
             inputs |= {"intent": intent, "mode": "live" if live else "hand"}
             signed = {"scenario": as_scenario(run), "inputs": inputs, "opened": context["scenario_stamp"]}
-            context |= {
-                "run": run,
-                "saveable": signing.dumps(engine.dump_json(signed), salt=_SALT, compress=True),
-            }
+            saveable = signing.dumps(engine.dump_json(signed), salt=_SALT, compress=True)
+            context |= {"run": run, "saveable": saveable}
         except engine.InvalidInput as error:
             form.add_error(None, str(error))
-    return render(
-        request, "authoring/simulator/body.html" if request.htmx else "authoring/simulator/page.html", context
-    )
+    template = "authoring/simulator/body.html" if request.htmx else "authoring/simulator/page.html"
+    return render(request, template, context)
 
 
 @require_POST

@@ -32,9 +32,8 @@ def parts_of(document: Data) -> dict[Key, Part]:
     """
     parts, seen = {}, Counter[Key]()
     for entry in take_apart(document):
-        name = (
-            entry.name if entry.name or entry.section == "settings" else entry.data.get("name") or entry.token
-        )
+        is_named = entry.name or entry.section == "settings"
+        name = entry.name if is_named else entry.data.get("name") or entry.token
         seen[entry.section, name] += 1
         repeat = seen[entry.section, name]
         parts[entry.section, name if repeat == 1 else f"{name}\n{repeat}"] = Part(entry.label, entry.data)

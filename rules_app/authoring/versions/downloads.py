@@ -46,11 +46,8 @@ def remember(version: Version, user: Any) -> tuple[UUID, Data]:
     if is_published:
         Download.objects.filter(mark=mark, user=user).delete()
     else:
-        copy = {
-            "version": version,
-            "base_id": version.base_id,
-            "document": engine.dump_json(rulebook.document),
-        }
+        document = engine.dump_json(rulebook.document)
+        copy = {"version": version, "base_id": version.base_id, "document": document}
         Download.objects.update_or_create(mark=mark, user=user, defaults=copy)
     return mark, rulebook.document
 

@@ -74,12 +74,8 @@ class Merge:
 
     def _made_by(self, side: str) -> list[engine.Difference]:
         """The changes that one side made. A change to `formerly` is part of a rename, so it is not listed."""
-        differences = self.merged.differences
-        return [
-            change
-            for change in differences
-            if change.changed_by == side and change.path[2:3] != ("formerly",)
-        ]
+        changes = (change for change in self.merged.differences if change.changed_by == side)
+        return [change for change in changes if change.path[2:3] != ("formerly",)]
 
 
 @dataclass

@@ -30,12 +30,8 @@ def download(request: PageRequest, version: Version, ending: str) -> HttpRespons
     try:
         exported = export_version(version, ending, request.user)
     except engine.InvalidRulebook as error:
-        return render(
-            request,
-            "authoring/versions/download.html",
-            {"format": kind, "problems": error.problems},
-            status=422,
-        )
+        context = {"format": kind, "problems": error.problems}
+        return render(request, "authoring/versions/download.html", context, status=422)
     if exported.notes and "ask" in request.GET:
         return render(request, "authoring/versions/download.html", {"format": kind, "notes": exported.notes})
     response = HttpResponse(exported.content, kind.media_type)

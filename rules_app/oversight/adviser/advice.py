@@ -107,10 +107,8 @@ def _store(advice: Advice, found: Found, lessons: list[Lesson]) -> bool:
     if not Advice.objects.filter(pk=advice.pk, state=Advice.State.PENDING).select_for_update():
         return True
     examples = [example for example, _ in found]
-    if not (
-        lock_if_unchanged(Example.objects.all(), examples)
-        and lock_if_unchanged(Lesson.objects.all(), lessons)
-    ):
+    examples_unchanged = lock_if_unchanged(Example.objects.all(), examples)
+    if not (examples_unchanged and lock_if_unchanged(Lesson.objects.all(), lessons)):
         return False
     advice.state = Advice.State.READY
     advice.save()

@@ -49,9 +49,8 @@ class VectorSpace:
         except engine.InvalidValue as error:
             raise Unanswered(f"{self._endpoint.name} {error}") from None
         packed = [struct.pack(f"<{len(vector)}f", *vector) for vector in vectors]
-        self._store(
-            f"{self._stem}-{len(vectors[0])}", dict(zip((item.pk for item in examples), packed, strict=False))
-        )
+        by_example = dict(zip((example.pk for example in examples), packed, strict=False))
+        self._store(f"{self._stem}-{len(vectors[0])}", by_example)
         return packed[len(examples) :]
 
     @transaction.atomic
@@ -60,14 +59,10 @@ class VectorSpace:
             Embedding.objects.filter(example__agent=self._agent_id).exclude(space=name).delete()
             self.name = name
         existing = Example.objects.filter(pk__in=vectors).select_for_update(no_key=True).order_by("pk")
+        ids = existing.values_list("pk", flat=True)
+        rows = [Embedding(example_id=pk, space=name, vector=vectors[pk]) for pk in ids]
         Embedding.objects.bulk_create(
-            [
-                Embedding(example_id=pk, space=name, vector=vectors[pk])
-                for pk in existing.values_list("pk", flat=True)
-            ],
-            update_conflicts=True,
-            unique_fields=["example"],
-            update_fields=["space", "vector"],
+            rows, update_conflicts=True, unique_fields=["example"], update_fields=["space", "vector"]
         )
 
 

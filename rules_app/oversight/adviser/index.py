@@ -9,6 +9,7 @@ NumPy and SciPy are slow to import, so this module is loaded only when advice is
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
@@ -187,10 +188,8 @@ def encoded(value: Any) -> tuple[float, float]:
     if isinstance(value, int | Decimal) and not isinstance(value, bool):
         return float(value), np.nan
     if isinstance(value, str) and _DATE.fullmatch(value):
-        try:
+        with suppress(ValueError):
             return float(date.fromisoformat(value).toordinal()), np.nan
-        except ValueError:
-            pass
     return np.nan, float(crc32(repr(value).casefold().encode()))
 
 

@@ -90,9 +90,8 @@ def _merged(adviser: Adviser, parts: list[Lesson]) -> str:
         return text.strip()
 
     task = prompts.instructions(prompts.MERGE.format(words=limit // 2), {})
-    return ask.structured(
-        task, {"lessons": [part.text for part in parts]}, {"lesson": {"type": "string"}}, read
-    )
+    data = {"lessons": [part.text for part in parts]}
+    return ask.structured(task, data, {"lesson": {"type": "string"}}, read)
 
 
 @transaction.atomic
@@ -102,12 +101,9 @@ def _store(adviser: Adviser, parts: list[Lesson], text: str) -> None:
     ids = [part.pk for part in parts]
     merged = Lesson.objects.create(agent_id=adviser.pk, text=text)
     Lesson.objects.filter(pk__in=ids).update(merged_into=merged)
-    record_change(
-        actor="adviser",
-        agent=adviser.agent.slug,
-        summary=f"Merged older lessons into the adviser's {merged}",
-        changes=[Change(str(merged), None, {"merged from": ids})],
-    )
+    summary = f"Merged older lessons into the adviser's {merged}"
+    change = Change(str(merged), None, {"merged from": ids})
+    record_change(actor="adviser", agent=adviser.agent.slug, summary=summary, changes=[change])
 
 
 @throttled

@@ -60,9 +60,8 @@ def _mask(case: Case, catalog: engine.Catalog, words: str) -> Mask:
     customer = case.progress.facts.get(catalog.subject or "")
     found = [*language.sensitive_matches(catalog, words), *[customer] * isinstance(customer, str)]
     written = Mask(values=[*found, *personal_values(words)])
-    return Mask.joined(case.mask, mask_for(catalog, case.progress.facts), written).including(
-        case.progress.facts
-    )
+    facts = case.progress.facts
+    return Mask.joined(case.mask, mask_for(catalog, facts), written).including(facts)
 
 
 def _short(value: Any) -> Any:

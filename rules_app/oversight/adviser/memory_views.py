@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,7 +12,7 @@ from rules_app.errors import flashed, shown_on
 from rules_app.models import Agent
 from rules_app.models.adviser import Advice, Adviser, Example, Lesson
 from rules_app.shared_forms import shared_form
-from rules_app.store.access import PageRequest, agent_page, require
+from rules_app.store.access import PageRequest, agent_page, paginate, require
 
 from . import services
 from .forms import ExampleForm, FilterForm, LessonForm
@@ -38,18 +37,14 @@ def lessons(request: PageRequest, agent: Agent) -> HttpResponse:
         request, Lesson.objects.filter(agent=agent).select_related("example"), _LESSONS, "text"
     )
     adviser = Adviser.objects.filter(pk=agent.pk).first() or Adviser()
-    return render(
-        request,
-        "oversight/adviser/lessons.html",
-        context | {"adviser": adviser, "used": tokens_in_use(agent.pk)},
-    )
+    context |= {"adviser": adviser, "used": tokens_in_use(agent.pk)}
+    return render(request, "oversight/adviser/lessons.html", context)
 
 
 @agent_page()
 def examples(request: PageRequest, agent: Agent) -> HttpResponse:
-    context = _listing(
-        request, Example.objects.filter(agent=agent), _EXAMPLES, "text", "facts", "explanation"
-    )
+    rows = Example.objects.filter(agent=agent)
+    context = _listing(request, rows, _EXAMPLES, "text", "facts", "explanation")
     return render(request, "oversight/adviser/examples.html", context)
 
 
@@ -132,9 +127,6 @@ def _listing(request: PageRequest, rows: QuerySet[Any], views: dict[str, Q], *co
     rows = rows.filter(views[asked.get("show") or "in use"])
     if words := asked.get("q"):
         rows = rows.filter(Q(*[(f"{column}__icontains", words) for column in columns], _connector=Q.OR))
-    page = Paginator(rows.order_by("-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
-    return {
-        "form": form,
-        "page": page,
-        "filtered": bool(words) or asked.get("show") not in ("", "in use", None),
-    }
+    page = paginate(request, rows.order_by("-pk"), PAGE_SIZE)
+    is_filtered = bool(words) or asked.get("show") not in ("", "in use", None)
+    return {"form": form, "page": page, "filtered": is_filtered}

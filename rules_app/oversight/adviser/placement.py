@@ -63,9 +63,8 @@ def _rule(holder: engine.Rule, answer: str, when: Data) -> Data:
     if answer == "reject":
         return about | {"when": when, "action": "ACT_REFUSE", "params": {"content": REFUSAL}}
     dropped = ("approval", "approvers", "overrides")
-    return (
-        {key: part for key, part in holder.to_data().items() if key not in dropped} | about | {"when": when}
-    )
+    kept = {key: part for key, part in holder.to_data().items() if key not in dropped}
+    return kept | about | {"when": when}
 
 
 def _settle(placement: Placement, analysis: engine.Analysis) -> None:
@@ -79,17 +78,10 @@ def _settle(placement: Placement, analysis: engine.Analysis) -> None:
             placement.rule["overrides"] = [{"rule": old, "reason": REASON, "stamp": finding.stamp}]
     for index, result in enumerate(analysis.scenarios):
         decision, scenario = result.decision, result.scenario
-        if (
-            not result.passed
-            and decision
-            and decision.rule == new
-            and not scenario.spec.to_data().get("turns")
-        ):
-            expected, now = result.step.spec.expect.to_data(), decision.to_data()
-            kept = (
-                {"params": expected["params"]}
-                if "params" in expected and decision.reason == "matched"
-                else {}
-            )
-            placement.expectations[index] = {key: now[key] for key in expected if key != "params"} | kept
-            placement.consequences.append(f"The draft changes what the scenario “{scenario.label}” expects.")
+        if result.passed or not decision or decision.rule != new or scenario.spec.to_data().get("turns"):
+            continue
+        expected, now = result.step.spec.expect.to_data(), decision.to_data()
+        keeps_params = "params" in expected and decision.reason == "matched"
+        kept = {"params": expected["params"]} if keeps_params else {}
+        placement.expectations[index] = {key: now[key] for key in expected if key != "params"} | kept
+        placement.consequences.append(f"The draft changes what the scenario “{scenario.label}” expects.")

@@ -54,9 +54,8 @@ def propose(agent_id: str) -> None:
         Adviser.objects.select_for_update().get(pk=adviser.pk)
         proposals.filter(state=State.ACCEPTED, draft__status=Version.Status.DISCARDED).delete()
         closed = {_key(stored) for stored in proposals.filter(_SETTLED)}
-        known = {
-            _key(stored): stored.pk for stored in proposals.filter(state__in=[State.OPEN, State.SUPERSEDED])
-        }
+        undecided = proposals.filter(state__in=[State.OPEN, State.SUPERSEDED])
+        known = {_key(stored): stored.pk for stored in undecided}
         proposals.filter(state=State.OPEN).update(state=State.SUPERSEDED, changed_at=timezone.now())
         for proposal in found:
             if _key(proposal) not in closed:
@@ -117,10 +116,8 @@ def refresh_if_outdated(agent: Agent) -> None:
     """Queue a new search if another version went live, or an accepted proposal's draft was discarded."""
     proposals = ProposedRule.objects.filter(agent=agent)
     discarded = proposals.filter(state=State.ACCEPTED, draft__status=Version.Status.DISCARDED)
-    versions = {
-        evidence.get("version")
-        for evidence in proposals.filter(state=State.OPEN).values_list("evidence", flat=True)
-    }
+    evidence = proposals.filter(state=State.OPEN).values_list("evidence", flat=True)
+    versions = {item.get("version") for item in evidence}
     if agent.live and (versions - {agent.live.number} or discarded.exists()):
         enqueue_once("propose", agent.pk)
 
@@ -197,11 +194,9 @@ def _typed(catalog: engine.Catalog, facts: dict[str, Any]) -> dict[str, Any]:
         known = next((key for key in (name, *spec.formerly) if key in facts), None)
         if known is None or not spec.is_scalar or is_masked(spec) or "[masked:" in str(facts[known]):
             continue
-        try:
+        with suppress(engine.InvalidValue):
             absent = facts[known] is None and spec.optional
             values[name] = None if absent else engine.check_value(spec, facts[known])
-        except engine.InvalidValue:
-            continue
     return values
 
 
@@ -216,9 +211,8 @@ def _holder(
     if example.rule in positions and (winner is None or positions[winner.id] > positions[example.rule]):
         own, fields = rulebook.rules[positions[example.rule]], rulebook.catalog.fields
         tried = {name: cell for name, cell in own.cells.items() if not is_masked(fields[name])}
-        if not own.spec.disabled and all(
-            name in values and tried[name].matches(values[name]) for name in tried
-        ):
+        matches = (name in values and cell.matches(values[name]) for name, cell in tried.items())
+        if not own.spec.disabled and all(matches):
             return own
     return winner
 

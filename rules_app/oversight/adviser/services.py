@@ -49,10 +49,8 @@ def configure(*, agent: Agent, actor: str, values: dict[str, Any]) -> None:
     after = before | {name: engine.scrub(values[name]) for name in SETTINGS if name in values}
     if after != before:
         Adviser.objects.filter(pk=agent.pk).update(**after)
-        change = Change("adviser", before, after)
-        record_change(
-            actor=actor, agent=agent.slug, summary="Changed the adviser's settings", changes=[change]
-        )
+        summary, change = "Changed the adviser's settings", Change("adviser", before, after)
+        record_change(actor=actor, agent=agent.slug, summary=summary, changes=[change])
     enqueue_once("embed", agent.pk)
     enqueue_once("merge-lessons", agent.pk)
 
@@ -200,13 +198,10 @@ def _checked_again(proposal: ProposedRule, live: Version) -> Placement:
     if not all(name in cells and lies_within(cells[name], own) for name, own in holder.cells.items()):
         raise changed
     when = {name: cell.to_data() for name, cell in cells.items()}
-    verdicts, tested = (
-        verdicts_by_rule(proposal.agent_id, rulebook)[holder.id],
-        unmasked(cells, rulebook.catalog),
-    )
-    if not is_enough_evidence(
-        [verdict.example.answer == proposal.answer for verdict in verdicts if inside(tested, verdict.values)]
-    ):
+    verdicts = verdicts_by_rule(proposal.agent_id, rulebook)[holder.id]
+    tested = unmasked(cells, rulebook.catalog)
+    covered = [verdict.example for verdict in verdicts if inside(tested, verdict.values)]
+    if not is_enough_evidence([example.answer == proposal.answer for example in covered]):
         raise Refused("The verdicts no longer support this rule.")
     placement = place_rule(rulebook, holder.id, proposal.answer, when, next_rule_id(live))
     if placement.obstacle:

@@ -21,6 +21,7 @@ MAX_LESSON = 600
 MAX_LESSONS = 3
 
 Data = dict[str, Any]
+StepFunction = Callable[[Data, Asker | None], object]
 
 logger = logging.getLogger(__name__)
 
@@ -46,14 +47,11 @@ def reflect(correction: Data, ask: Asker | None) -> list[str]:
     lessons = _step("reflection", _reflect)(correction, ask)
     if not isinstance(lessons, list) or not all(isinstance(lesson, str) for lesson in lessons):
         raise Unanswered("the reflection step did not return a list of texts")
-    return list(dict.fromkeys(_tidy(lesson, MAX_LESSON) for lesson in lessons if lesson.strip()))[
-        :MAX_LESSONS
-    ]
+    tidied = (_tidy(lesson, MAX_LESSON) for lesson in lessons if lesson.strip())
+    return list(dict.fromkeys(tidied))[:MAX_LESSONS]
 
 
-def _step(
-    name: str, built_in: Callable[[Data, Asker | None], object]
-) -> Callable[[Data, Asker | None], object]:
+def _step(name: str, built_in: StepFunction) -> StepFunction:
     def replaced(data: Data, ask: Asker | None) -> object:
         try:
             return resolve_name(settings.INTERLOCK_ADVISER_STEPS[name])(deepcopy(data), ask)
@@ -74,9 +72,8 @@ def _reflect(correction: Data, ask: Asker | None) -> list[str]:
     if ask is None:
         return []
     properties = {"lessons": {"type": "array", "items": {"type": "string"}}}
-    return ask.structured(
-        *_split(prompts.REFLECT[correction["scope"]], correction), properties, _read_lessons
-    )
+    task = prompts.REFLECT[correction["scope"]]
+    return ask.structured(*_split(task, correction), properties, _read_lessons)
 
 
 def _split(task: str, context: Data) -> tuple[str, Data]:
@@ -92,12 +89,8 @@ def _read_verdict(data: Data) -> tuple[str, str]:
 
 
 def _read_lessons(data: Data) -> list[str]:
-    given = data.get("lessons")
-    lessons = (
-        [lesson for lesson in given if isinstance(lesson, str) and lesson.strip()]
-        if isinstance(given, list)
-        else []
-    )
+    given = data["lessons"] if isinstance(data.get("lessons"), list) else []
+    lessons = [lesson for lesson in given if isinstance(lesson, str) and lesson.strip()]
     if not lessons:
         raise engine.InvalidValue("`lessons` needs at least one text")
     return lessons

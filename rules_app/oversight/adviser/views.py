@@ -35,9 +35,7 @@ def overview(request: PageRequest, agent: Agent) -> HttpResponse:
     refresh_if_outdated(agent)
     proposals = ProposedRule.objects.filter(agent=agent).select_related("draft")
     closed = proposals.filter(state__in=[State.ACCEPTED, State.DISMISSED]).order_by("-changed_at")
-    best_first = sorted(
-        proposals.filter(state=State.OPEN), key=lambda proposal: -proposal.evidence["support"]
-    )
+    best_first = sorted(proposals.filter(state=State.OPEN), key=lambda row: -row.evidence["support"])
     context = {
         "adviser": adviser,
         "judge": _describe_method(adviser),
@@ -98,19 +96,14 @@ def _shown(agent: Agent, proposals: Iterable[ProposedRule]) -> list[dict[str, An
     if not listed or agent.live is None:
         return []
     catalog = rulebook_of(agent.live).catalog
-    wanted = [
-        pk
-        for proposal in listed
-        if proposal.state == State.OPEN
-        for pk in proposal.evidence["counter_examples"]
-    ]
+    still_open = (proposal for proposal in listed if proposal.state == State.OPEN)
+    wanted = [pk for proposal in still_open for pk in proposal.evidence["counter_examples"]]
+    labels = {name: action.label for name, action in catalog.actions.items()}
     against = Example.objects.filter(agent=agent).in_bulk(wanted)
     return [
         {
             "proposal": proposal,
-            "action": catalog.actions[proposal.action].label
-            if proposal.action in catalog.actions
-            else proposal.action,
+            "action": labels.get(proposal.action, proposal.action),
             "cells": {name: _in_words(cell) for name, cell in cells.items()},
             "claimed": [name for name in cells if name != "intent" and catalog.fields[name].source == "user"],
             "unlimited": _unlimited(catalog, proposal.action, cells),
@@ -130,12 +123,9 @@ def _unlimited(catalog: engine.Catalog, action: str, cells: Cells) -> list[str]:
 
 def _in_words(cell: engine.Cell) -> str:
     (first, *others), show = cell.terms, engine.show_value
-    if isinstance(first, engine.Range) and first.low_closed and first.high_closed:
-        return (
-            engine.format_cell(cell)
-            if others or cell.negated
-            else f"from {show(first.low)} to {show(first.high)}"
-        )
+    is_one_range = not others and not cell.negated
+    if is_one_range and isinstance(first, engine.Range) and first.low_closed and first.high_closed:
+        return f"from {show(first.low)} to {show(first.high)}"
     return engine.format_cell(cell)
 
 

@@ -55,11 +55,9 @@ class RequestDisplay:
 
     @property
     def title(self) -> str:
-        return (
-            self.action.label
-            if self.action and not self.action.built_in
-            else self.case.call.intent or "A request"
-        )
+        if self.action and not self.action.built_in:
+            return self.action.label
+        return self.case.call.intent or "A request"
 
     @property
     def level(self) -> engine.Level | None:
@@ -134,10 +132,8 @@ class RequestDisplay:
         # Two queries, so that each can use its own index.
         found = {*others.filter(granted_at__isnull=False)[:MAX_HISTORY]}
         found |= {*others.filter(referral__agent=request.agent_id)[:MAX_HISTORY]}
-        return [
-            RequestDisplay(other)
-            for other in sorted(found, key=lambda other: other.created_at, reverse=True)[:MAX_HISTORY]
-        ]
+        newest = sorted(found, key=lambda other: other.created_at, reverse=True)
+        return [RequestDisplay(other) for other in newest[:MAX_HISTORY]]
 
     @property
     def twins(self) -> list["RequestDisplay"]:

@@ -4,7 +4,6 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -18,7 +17,7 @@ from rules_app.gate.reports import settle
 from rules_app.gate.sender import describe
 from rules_app.models import Agent, Conversation, Request
 from rules_app.models.encryption import decrypt
-from rules_app.store.access import PageRequest, agent_page, button
+from rules_app.store.access import PageRequest, agent_page, button, paginate
 from rules_app.store.versions import rulebook_of
 
 PAGE_SIZE = 25
@@ -33,7 +32,7 @@ class SettlementForm(forms.Form):
 @agent_page()
 def unknown_outcomes(request: PageRequest, agent: Agent) -> HttpResponse:
     unknown = Request.objects.filter(agent=agent, status=Request.Status.UNKNOWN).order_by("created_at")
-    page = Paginator(unknown.select_related("version"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, unknown.select_related("version"), PAGE_SIZE)
     ready = [(row, Case.of(row)) for row in Request.objects.filter(agent=agent, status=Request.Status.READY)]
     outcomes = [_outcome(row, ready) for row in page]
     return render(request, "oversight/inbox/unknown.html", {"page": page, "outcomes": outcomes})
@@ -46,13 +45,8 @@ def settle_outcome(request: PageRequest, agent: Agent, request_id: UUID) -> str:
     if not form.is_valid():
         raise Refused("Say whether it happened, with a note of at most 2,000 characters.")
     outcome, note, step = (form.cleaned_data[name] for name in ("outcome", "note", "step"))
-    settle(
-        request_id=request_id,
-        actor=request.user.username,
-        succeeded=outcome == "succeeded",
-        note=note,
-        step=step,
-    )
+    succeeded = outcome == "succeeded"
+    settle(request_id=request_id, actor=request.user.username, succeeded=succeeded, note=note, step=step)
     return f"Settled as {outcome}."
 
 
@@ -60,7 +54,7 @@ def settle_outcome(request: PageRequest, agent: Agent, request_id: UUID) -> str:
 def handed_off(request: PageRequest, agent: Agent) -> HttpResponse:
     """List the handed-off conversations. They are not masked, because staff must continue them."""
     waiting = Conversation.objects.filter(agent=agent, handed_off_at__isnull=False).order_by("handed_off_at")
-    page = Paginator(waiting, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, waiting, PAGE_SIZE)
     conversations = [(conversation, Memory(**decrypt(conversation.encrypted))) for conversation in page]
     return render(request, "oversight/inbox/handed_off.html", {"page": page, "conversations": conversations})
 
@@ -96,12 +90,6 @@ def return_conversation(*, actor: str, conversation: Conversation) -> None:
     handed_off = Conversation.objects.filter(pk=conversation.pk, handed_off_at__isnull=False)
     if not handed_off.update(handed_off_at=None, handed_off_by=None):
         raise Refused("Someone has already returned this conversation.")
-    change = Change(
-        f"the conversation of request {conversation.handed_off_by}", "with staff", "with the agent"
-    )
-    record_change(
-        actor=actor,
-        agent=conversation.agent.slug,
-        summary="Returned a conversation to the agent",
-        changes=[change],
-    )
+    place = f"the conversation of request {conversation.handed_off_by}"
+    summary, change = "Returned a conversation to the agent", Change(place, "with staff", "with the agent")
+    record_change(actor=actor, agent=conversation.agent.slug, summary=summary, changes=[change])

@@ -74,11 +74,8 @@ def _is_temporary(error: Exception) -> bool:
 
 
 def _waiting_referral(request_id: str) -> Referral | None:
-    return (
-        waiting(Referral.objects.filter(pk=UUID(request_id)))
-        .select_related("agent", "request__version")
-        .first()
-    )
+    referrals = Referral.objects.select_related("agent", "request__version")
+    return waiting(referrals.filter(pk=UUID(request_id))).first()
 
 
 def _message(referral: Referral, user: Any) -> EmailMessage:

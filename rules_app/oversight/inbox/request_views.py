@@ -3,7 +3,6 @@
 from uuid import UUID, uuid4
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -14,7 +13,7 @@ from rules_app.gate.states import TRANSITIONS, Conflict, Status, expire
 from rules_app.integrations.providers.services import endpoints
 from rules_app.models import Request
 from rules_app.models.approvals import Verdict
-from rules_app.store.access import PageRequest
+from rules_app.store.access import PageRequest, paginate
 from rules_app.store.versions import rulebook_of
 
 from .display import RequestDisplay
@@ -27,12 +26,9 @@ def my_requests(request: PageRequest) -> HttpResponse:
     mine = Request.objects.filter(submission__user=request.user).exclude(status=Status.ASKED)
     expire(mine)
     newest = mine.select_related("agent", "version").order_by("-created_at")
-    page = Paginator(newest, PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {
-        "page": page,
-        "rows": map(RequestDisplay, page),
-        "agents": agents_taking_requests(request.user),
-    }
+    page = paginate(request, newest, PAGE_SIZE)
+    agents = agents_taking_requests(request.user)
+    context = {"page": page, "rows": map(RequestDisplay, page), "agents": agents}
     return render(request, "oversight/inbox/my_requests.html", context)
 
 
@@ -47,12 +43,8 @@ def new_request(request: PageRequest, slug: str) -> HttpResponse:
             if answer["status"] != Status.ASKED:
                 return redirect("my-request", answer["request_id"])
             missing = [name for name in answer["decision"]["missing"] if FIELD + name in form.fields]
-            form.add_error(
-                None,
-                "Your request has not been sent yet. Fill in the marked inputs below."
-                if missing
-                else answer["reply"],
-            )
+            incomplete = "Your request has not been sent yet. Fill in the marked inputs below."
+            form.add_error(None, incomplete if missing else answer["reply"])
             for name in missing:
                 form.add_error(
                     FIELD + name, engine.in_language(catalog.fields[name].ask, "en")[1] or "Fill this in."
@@ -75,18 +67,14 @@ def my_request(request: PageRequest, request_id: UUID) -> HttpResponse:
         return HttpResponse(status=204)
     context = {"shown": shown, "verdicts": verdicts, "seen": seen, "open": bool(next_statuses)}
     context["may_withdraw"] = Status.DECLINED in next_statuses
-    return render(
-        request,
-        "oversight/inbox/outcome.html" if request.htmx else "oversight/inbox/my_request.html",
-        context,
-    )
+    template = "oversight/inbox/outcome.html" if request.htmx else "oversight/inbox/my_request.html"
+    return render(request, template, context)
 
 
 def _answer(request: PageRequest, request_id: UUID, verdict: str) -> None:
     try:
-        answer = holds.confirm(
-            request_id=request_id, caller=caller_for(request.user), reply=holds.Reply(verdict)
-        )
+        caller = caller_for(request.user)
+        answer = holds.confirm(request_id=request_id, caller=caller, reply=holds.Reply(verdict))
     except Conflict as conflict:
         messages.error(request, str(conflict))
     else:

@@ -41,10 +41,7 @@ class RequestForm(forms.Form):
     def __init__(self, data: Any, catalog: engine.Catalog) -> None:
         super().__init__(data, label_suffix="")
         if len(catalog.intents) > 1:
-            kinds = [
-                ("", "Work it out from my text"),
-                *((name, pretty_name(name)) for name in catalog.intents),
-            ]
+            kinds = {"": "Work it out from my text"} | {name: pretty_name(name) for name in catalog.intents}
             self.fields["intent"] = forms.ChoiceField(label="Kind of request", choices=kinds, required=False)
         for name, spec in catalog.user_fields.items():
             if field := _input(spec):
@@ -115,9 +112,7 @@ def _input(spec: engine.TypeSpec) -> forms.Field | None:
     """The form field for a type. None for a structure, whose value can only be read from the text."""
     match spec.type:
         case "enum":
-            return forms.ChoiceField(
-                choices=[("", ""), *((value, value) for value in spec.values)], required=False
-            )
+            return forms.ChoiceField(choices=[(value, value) for value in ("", *spec.values)], required=False)
         case "boolean":
             choices = [("", ""), ("yes", "yes"), ("no", "no")]
             return forms.TypedChoiceField(choices=choices, coerce=lambda word: word == "yes", required=False)

@@ -37,9 +37,8 @@ def give_verdict(
     # Raise only after the transaction, so that it still commits if `holding` finds the request expired.
     with holding(request_id) as locked:
         advice = _advice_on(request_id) if saw_advice else None
-        refusal = why_not_allowed(locked, user, answer) or _problem_with(
-            explanation, answer, advice, locked.request
-        )
+        refusal = why_not_allowed(locked, user, answer)
+        refusal = refusal or _problem_with(explanation, answer, advice, locked.request)
         if not refusal:
             _record(locked, user, Answer(answer), explanation, advice)
     if refusal:
@@ -130,10 +129,8 @@ def _record(
     elif final:
         locked.move(Status.READY, reply=APPROVED)
     unmasked = {"approver": user.username, "verdict": answer.label, "needed": referral.needed}
-    unmasked |= {
-        "advised": advice.answer if advice else "",
-        "corrected": _correction(answer, explanation, advice),
-    }
+    unmasked["advised"] = advice.answer if advice else ""
+    unmasked["corrected"] = _correction(answer, explanation, advice)
     locked.log(Event.Kind.APPROVAL, EventParts(unmasked, {"explanation": explanation}))
     if final:
         tell_caller(request, locked.case, "approval.decided", verdict=answer.label)

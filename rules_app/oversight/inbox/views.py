@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
@@ -22,7 +21,7 @@ from rules_app.gate.holds import decide_again
 from rules_app.gate.states import LockedRequest, Status, expire
 from rules_app.models import Agent, Request, Version
 from rules_app.models.approvals import Referral, Verdict
-from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.access import PageRequest, agent_page, paginate
 from rules_app.store.versions import rulebook_of
 
 from .display import RequestDisplay
@@ -38,10 +37,7 @@ _OUTCOMES: dict[str, tuple[int, str]] = {
     Status.REJECTED: (messages.SUCCESS, "You rejected {}."),
     Status.AWAITING_APPROVAL: (messages.SUCCESS, "You approved {}. It now waits for a second approver."),
     Status.SUCCEEDED: (messages.SUCCESS, "You approved {}, and it is done."),
-    Status.STALE: (
-        messages.WARNING,
-        "You approved {}, but it failed its final check, so it did not run.",
-    ),
+    Status.STALE: (messages.WARNING, "You approved {}, but it failed its final check, so it did not run."),
     Status.FAILED: (messages.WARNING, "You approved {}, but it failed."),
     Status.UNKNOWN: (messages.WARNING, "You approved {}, but its outcome is unknown. Someone must check it."),
 }
@@ -121,7 +117,7 @@ def _texts(facts: dict[str, Any]) -> dict[str, str]:
 def _queue(request: PageRequest, referrals: Referrals, template: str) -> HttpResponse:
     user, filters = request.user, Filters(request.GET, label_suffix="")
     found = filters.apply(referrals, user).select_related("agent", "request__version")
-    page = Paginator(found.prefetch_related("verdicts__user"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, found.prefetch_related("verdicts__user"), PAGE_SIZE)
     query = request.GET.copy()
     for key in ("seen", "page"):
         query.pop(key, None)
@@ -140,10 +136,9 @@ def _queue(request: PageRequest, referrals: Referrals, template: str) -> HttpRes
     rows = render_to_string("oversight/inbox/rows.html", context, request)
     context |= {"list": rows, "digest": _digest(rows, context["count"])}
     if request.htmx:
-        unchanged = context["digest"] == request.GET.get("seen")
-        return (
-            HttpResponse(status=204) if unchanged else render(request, "oversight/inbox/polled.html", context)
-        )
+        if context["digest"] == request.GET.get("seen"):
+            return HttpResponse(status=204)
+        return render(request, "oversight/inbox/polled.html", context)
     _offer_choices(filters, referrals)
     context |= {"filters": filters, "views": VIEWS.items(), "approves": user.agents_with("agent.approve")}
     context |= {"sends_mail": bool(settings.EMAIL_HOST), "wants_mail": wants_mail(user)}
@@ -170,13 +165,10 @@ def _find(agent: Agent, request_id: UUID) -> Referral:
 
 def _standing(request: PageRequest, referral: Referral) -> dict[str, Any]:
     shown = RequestDisplay(referral.request)
-    locked, verdicts = (
-        LockedRequest(shown.request, shown.case),
-        list(referral.verdicts.select_related("user")),
-    )
-    no_approval, no_rejection = (
-        why_not_allowed(locked, request.user, answer) for answer in Verdict.Answer.values
-    )
+    locked = LockedRequest(shown.request, shown.case)
+    verdicts = list(referral.verdicts.select_related("user"))
+    no_approval = why_not_allowed(locked, request.user, Verdict.Answer.APPROVE)
+    no_rejection = why_not_allowed(locked, request.user, Verdict.Answer.REJECT)
     lacking = referral.needed - len(valid_approvals(referral)) if referral.waiting else 0
     return {
         "referral": referral,

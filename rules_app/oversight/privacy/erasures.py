@@ -77,9 +77,8 @@ def confirm(*, actor: str, erasures: Rows) -> None:
         work.report = Report(limits_until=seen.limits_until, shared=seen.shared, versions=seen.versions)
         work.report.id_is_a_word = seen.id_is_a_word
         work.save(Status.RUNNING)
-        record_change(
-            actor=actor, agent=work.agent.slug, summary=f"Confirmed {work.erasure}, of one customer"
-        )
+        summary = f"Confirmed {work.erasure}, of one customer"
+        record_change(actor=actor, agent=work.agent.slug, summary=summary)
         enqueue("erase", work.erasure.pk)
 
 

@@ -34,9 +34,8 @@ def identifying_requests(agent: Agent, customer: str, traces: Traces) -> dict[UU
 
 def _details(case: Case) -> list[str]:
     given = (value for name, value in case.call.entities.items() if is_a_detail(name))
-    return (
-        [] if case.instruction.effect else [spell(value) for value in given if isinstance(value, str | int)]
-    )
+    details = [spell(value) for value in given if isinstance(value, str | int)]
+    return [] if case.instruction.effect else details
 
 
 def _answered_with(case: Case, traces: Traces) -> bool:
@@ -67,15 +66,14 @@ def names_and_groups(
 def _profiles(agent: Agent, own: Collection[UUID], traces: Traces) -> Iterator[Mapping[str, Any]]:
     """The objects in the customer's requests that hold the customer's id, or were looked up by it."""
     catalog = rulebook_of(agent.live).catalog if agent.live else None
-    by_id = (
-        [name for name in catalog.lookups if catalog.reads.get(name) == (catalog.subject,)] if catalog else []
-    )
+    by_id = []
+    if catalog:
+        by_id = [name for name in catalog.lookups if catalog.reads.get(name) == (catalog.subject,)]
     for data in _contents(own):
         looked_up = (data.get("state", {}).get(name) for name in by_id)
         yield from (result for result in looked_up if isinstance(result, dict))
-        yield from filter(
-            traces.owns, objects_in([data.get(part) for part in ("context", "state", "result")])
-        )
+        parts = [data.get(part) for part in ("context", "state", "result")]
+        yield from filter(traces.owns, objects_in(parts))
 
 
 def is_their_own_name(name: str, requests: Collection[UUID], customer: Traces) -> bool:

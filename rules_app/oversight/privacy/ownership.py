@@ -46,9 +46,8 @@ def own_requests(agent: Agent, customer: str) -> set[UUID]:
     own = set(recorded.values_list("pk", flat=True))
     own |= set(requests.filter(subject__in=subjects).values_list("pk", flat=True))
     identifying = identifying_requests(agent, customer, Traces(customer, subject_keys(agent), []))
-    own |= set(requests.filter(pk__in=identifying, subject="").values_list("pk", flat=True)) - _known(
-        identifying
-    )
+    without_subject = requests.filter(pk__in=identifying, subject="")
+    own |= set(without_subject.values_list("pk", flat=True)) - _known(identifying)
     finders = {case.decision["action"] for case in identifying.values()}
     named = Q(conversation__key=keyed_hash(f"{agent.pk}:{customer}"))
     conversations = set(requests.filter(named).values_list("conversation", flat=True))
@@ -65,9 +64,8 @@ def _tokens_of(customer: str) -> set[str]:
 
 def _known(requests: Any) -> set[UUID]:
     """Those of the requests whose customer is named in the record."""
-    return set(
-        RequestSummary.objects.filter(pk__in=requests).exclude(customer="").values_list("pk", flat=True)
-    )
+    named = RequestSummary.objects.filter(pk__in=requests).exclude(customer="")
+    return set(named.values_list("pk", flat=True))
 
 
 def _unidentified(conversation: str, own: set[UUID], finders: Collection[str]) -> set[UUID]:
@@ -82,17 +80,12 @@ def _unidentified(conversation: str, own: set[UUID], finders: Collection[str]) -
         pk__in=requests.values("pk"), action__in=finders, status="succeeded"
     )
     known = own | _known(requests.values("pk")) | set(found_one.values_list("pk", flat=True))
-    runs = [
-        (identified, [pk for pk, _ in run])
-        for identified, run in groupby(
-            requests.values_list("pk", "subject"), lambda row: row[0] in known or bool(row[1])
-        )
-    ]
+    grouped = groupby(requests.values_list("pk", "subject"), lambda row: row[0] in known or bool(row[1]))
+    runs = [(identified, [pk for pk, _ in run]) for identified, run in grouped]
     found: set[UUID] = set()
     for at, (identified, run) in enumerate(runs):
-        beside = [ids[-1] for _, ids in runs[max(at - 1, 0) : at]] + [
-            ids[0] for _, ids in runs[at + 1 : at + 2]
-        ]
+        beside = [ids[-1] for _, ids in runs[max(at - 1, 0) : at]]
+        beside += [ids[0] for _, ids in runs[at + 1 : at + 2]]
         if not identified and (not beside or own.intersection(beside)):
             found.update(run)
     return found

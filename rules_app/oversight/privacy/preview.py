@@ -40,13 +40,12 @@ def look_further(work: Work) -> None:
 
 def effects_in_history(work: Work, ids: Collection[UUID]) -> list[Request]:
     """Those of the requests whose effects still count in `history`."""
-    span = history_span(work.agent)
+    if not (span := history_span(work.agent)):
+        return []
     recent = Request.objects.filter(pk__in=ids, granted_at__gte=timezone.now() - span)
-    return (
-        [request for request in recent.select_related("conversation") if Case.of(request).instruction.effect]
-        if span
-        else []
-    )
+    return [
+        request for request in recent.select_related("conversation") if Case.of(request).instruction.effect
+    ]
 
 
 def _begin(work: Work) -> None:
@@ -54,9 +53,8 @@ def _begin(work: Work) -> None:
     own = ownership.own_requests(agent, plan.customer)
     plan.own, plan.keys, plan.begun = sorted(map(str, own)), ownership.subject_keys(agent), True
     by_id = Traces(plan.customer, plan.keys, [plan.customer])
-    distinctive = [
-        one for one in ownership.identifying_values(agent, plan.customer, own) if one not in plan.named
-    ]
+    values = ownership.identifying_values(agent, plan.customer, own)
+    distinctive = [value for value in values if value not in plan.named]
     shared = [one for one in distinctive if ownership.belongs_to_another(agent, one, own, by_id)]
     identifying = identities.identifying_requests(agent, plan.customer, by_id).values()
     names, plan.groups = identities.names_and_groups(agent, own, identifying, by_id)
@@ -70,9 +68,8 @@ def _begin(work: Work) -> None:
         report.waits += map(str, unfinished.exclude(status__in=HOLDS).values_list("pk", flat=True))
         studied = Gathered.objects.filter(request__in=some, incident__closed_at=None)
         report.incidents = sorted({*report.incidents, *studied.values_list("incident", flat=True)})
-        ends = [
-            one.granted_at + history_span(agent) for one in effects_in_history(work, some) if one.granted_at
-        ]
+        effects = effects_in_history(work, some)
+        ends = [effect.granted_at + history_span(agent) for effect in effects if effect.granted_at]
         report.limits_until = max([report.limits_until, *(end.date().isoformat() for end in ends)])
     start_search(work)
 

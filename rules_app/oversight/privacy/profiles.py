@@ -24,9 +24,8 @@ _OTHER_DETAIL = re.compile(
 
 
 def is_a_detail(key: str) -> bool:
-    return any(
-        pattern.fullmatch(key) for pattern in (_FIRST_NAME, _LAST_NAME, _FULL_NAME, _POSTCODE, _OTHER_DETAIL)
-    )
+    patterns = (_FIRST_NAME, _LAST_NAME, _FULL_NAME, _POSTCODE, _OTHER_DETAIL)
+    return any(pattern.fullmatch(key) for pattern in patterns)
 
 
 def objects_in(data: Any) -> Iterator[Mapping[str, Any]]:

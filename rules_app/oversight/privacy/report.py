@@ -16,18 +16,16 @@ _ADVICE = {
 def counts_of(erasure: Erasure) -> list[tuple[str, int]]:
     report = Report(**erasure.report)
     mentions = [(f"Mentions in {name}", count) for name, count in report.mentions.items()]
-    return [("Their requests, with all that was said and read", report.requests)] * bool(
-        report.requests
-    ) + mentions
+    own = [("Their requests, with all that was said and read", report.requests)] if report.requests else []
+    return own + mentions
 
 
 def cautions_of(erasure: Erasure) -> list[str]:
     report, before = Report(**erasure.report), erasure.awaits_confirmation
     lines = []
     if report.holds and before:
-        lines.append(
-            f"{counted(report.holds, 'request')} waiting to be confirmed, approved or run will expire."
-        )
+        holds = counted(report.holds, "request")
+        lines.append(f"{holds} waiting to be confirmed, approved or run will expire.")
     if before:
         lines += [
             f"Incident {number} is open and holds a request of theirs. It will lose that timeline and amount."

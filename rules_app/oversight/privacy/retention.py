@@ -82,11 +82,8 @@ def _erase_oldest(agent_id: int) -> list[int]:
     if kept is None:
         return []
     due = overdue(kept.agent, kept.days)
-    oldest = dict(
-        (due.filter(at__gte=kept.reached) if kept.reached else due)
-        .order_by("at")
-        .values_list("pk", "at")[:BATCH]
-    )
+    due = due.filter(at__gte=kept.reached) if kept.reached else due
+    oldest = dict(due.order_by("at").values_list("pk", "at")[:BATCH])
     summary = f"Erased for being older than {kept}"
     gone = remove_requests(agent=kept.agent, ids=oldest, actor=ACTOR, summary=summary) if oldest else set()
     more = bool(gone) and len(oldest) == BATCH

@@ -104,9 +104,8 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
         "unconfirmed": any(part.is_open and not part.confirmed for part in parts),
         "ready": all(part.awaits_confirmation for part in parts) and any(map(counts_of, parts)),
     }
-    return render(
-        request, "oversight/privacy/parts.html" if request.htmx else "oversight/privacy/erasure.html", context
-    )
+    template = "oversight/privacy/parts.html" if request.htmx else "oversight/privacy/erasure.html"
+    return render(request, template, context)
 
 
 def _administered(request: PageRequest) -> list[Agent]:
