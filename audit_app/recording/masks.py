@@ -18,10 +18,7 @@ MASKED = re.compile(r"\[masked:[0-9a-f]{16}\]")
 
 
 def keyed_hash(text: str) -> str:
-    """Hash text under the oldest secret key.
-
-    The key never changes, because the record cannot be hashed again and must stay searchable.
-    """
+    """Hash text under the oldest secret key, so that the record, never hashed again, stays searchable."""
     oldest = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)[-1]
     hasher = _hasher(oldest).copy()
     hasher.update(text.encode(errors="replace"))

@@ -254,10 +254,7 @@ def _in_text(text: str) -> list[str]:
 
 
 def _in_number(number: str, before: str, after: str) -> Iterator[str]:
-    """Yield the card and phone numbers in a run of digits.
-
-    Another number may follow one of them, such as an expiry date or a time of day.
-    """
+    """Yield the card and phone numbers in a run of digits, even if a date or a time follows one."""
     if _DATE_OR_AMOUNT.match(number):
         return
     before = before[:-2] + before[-2:].replace("_", "-")

@@ -62,10 +62,7 @@ class Finder:
         self._shortest = min((len(wanted.key or wanted.core) for wanted in self._wanted), default=0)
 
     def find(self, text: str) -> list[Found]:
-        """Return the matches in order, leaving out nested ones.
-
-        If two values match the same text, the exact spelling wins.
-        """
+        """Return the matches in order, without nested ones. For the same text, the exact spelling wins."""
         if not self._wanted or (len(text) < self._shortest and text.isascii()):
             return []
         found = {match for view, places in _unescaped(text) for match in self._in_view(view, places)}
@@ -175,10 +172,7 @@ def _fold_character(character: str) -> str:
 
 
 def _unescaped(text: str) -> Iterator[tuple[str, list[int] | None]]:
-    """Yield the text, then the text with each layer of escapes undone.
-
-    Each comes with its characters' positions in the original.
-    """
+    """Yield the text as it is and with each layer of escapes undone, with its characters' positions."""
     yield text, None
     places = None
     for _ in range(_DEEPEST_ESCAPING):

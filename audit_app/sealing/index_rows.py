@@ -73,10 +73,7 @@ def check_index(requests: Collection[Any]) -> Iterator[Finding]:
 
 
 def faults_of(requests: Collection[Any]) -> list[Fault]:
-    """Return the requests' faults.
-
-    A request is skipped if its row changes during the check, or if its events were tampered with.
-    """
+    """Return the requests' faults. It skips a row that changes meanwhile, or has tampered events."""
     rows, terms, steps = _rows(requests), defaultdict(set), defaultdict(list)
     named = Term.objects.filter(request__in=requests)
     for key, kind, request in read(named, "key", "kind", more=(F("request"),)):

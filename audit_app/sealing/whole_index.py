@@ -24,10 +24,7 @@ KEPT_FAULTS = 100
 
 @dataclass
 class Rebuilt:
-    """What a rebuild did.
-
-    `faults` describes the first few fixes. `removed` has the ids of rows that had no decision in the record.
-    """
+    """A rebuild's result. `faults` has the first few fixes; `removed`, the ids of rows with no decision."""
 
     fixed: int = 0
     faults: list[str] = field(default_factory=list)
@@ -50,10 +47,7 @@ def check_whole_index() -> Iterator[Finding]:
 
 
 def rebuild_index(*, actor: str) -> Rebuilt:
-    """Fix the index while decisions continue.
-
-    The fixes and removals are recorded, since they are evidence.
-    """
+    """Fix the index while decisions continue. Fixes and removals are evidence, so they are recorded."""
     rebuilt = Rebuilt()
     for finding in _check_tallies_and_terms():
         rebuilt.note(finding)

@@ -69,10 +69,7 @@ ByFacet = defaultdict[str, Counter[str]]
 
 
 def over_the_period(agent: str, period: Period) -> tuple[ByFacet, ByFacet]:
-    """Return the request counts and the totals, by facet and value.
-
-    The cost depends on the length of the period, not on the number of requests.
-    """
+    """Return counts and totals by facet and value. The cost grows with the period, not with requests."""
     requests, totals = ByFacet(Counter), ByFacet(Counter)
     tallies = Tally.objects.filter(_covering(agent, period.seconds[0], period.seconds[-1], SPANS))
     sums = tallies.values_list("facet", "value").annotate(Sum("requests"), Sum("total"))

@@ -42,10 +42,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def note_step(event: Event, content: Mapping[str, Any]) -> None:
-    """Update the request's row for a new event.
-
-    This is one statement, because every decision waits for it. The indexer does the rest.
-    """
+    """Update the request's row in one statement, as every decision waits. The indexer does the rest."""
     assert event.request_id and event.version
     flags, tokens = int(flags_of(event.kind, content)), tokens_of(content)
     if event.kind != Event.Kind.DECISION:

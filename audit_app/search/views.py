@@ -1,7 +1,4 @@
-"""The audit trail's lists of requests, customers and changes, and their exports.
-
-A user sees only the agents on which they have a role.
-"""
+"""The audit trail's lists and exports. A user sees only the agents on which they have a role."""
 
 from collections.abc import Callable, Iterator
 from functools import wraps
@@ -222,10 +219,7 @@ def request_line(row: RequestSummary) -> list[Any]:
 
 
 def _total_lines(rows: Requests, groups: list[str]) -> Iterator[list[Any]]:
-    """Yield a line for each customer and amount name.
-
-    Counts are only on a customer's first line, so that the columns add up.
-    """
+    """Yield a line per customer and amount name. Only a customer's first has counts, so columns add up."""
     for total in totals_by_customer(rows):
         counts: list[Any] = [*(share.requests for share in total.shares.values()), total.left_out.total()]
         for name in sorted({name for share in total.shares.values() for name in share.sums}) or [""]:

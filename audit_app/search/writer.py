@@ -25,10 +25,7 @@ def sole_writer() -> Iterator[None]:
 
 
 def run_for_rows(statement: str, rows: Sequence[Sequence[Any]]) -> None:
-    """Run `statement` for many rows, with `{rows}` replaced by a VALUES list.
-
-    The ORM cannot increment on conflict, or update many rows quickly.
-    """
+    """Run `statement` with `{rows}` as a VALUES list, for the bulk updates and increments the ORM lacks."""
     with connection.cursor() as cursor:
         for some in chunked(rows, _ROWS_AT_ONCE):
             marks = ", ".join([f"({', '.join(['%s'] * len(some[0]))})"] * len(some))

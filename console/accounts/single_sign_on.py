@@ -69,10 +69,7 @@ def finish(request: HttpRequest) -> HttpResponse:
 
 
 def admit(claims: Mapping[str, Any]) -> User:
-    """Return the user for these claims, with updated roles.
-
-    Someone who has left every mapped group is refused, and loses their roles.
-    """
+    """Return these claims' user, with updated roles. One in no mapped group loses them and is refused."""
     config, groups = settings.INTERLOCK_OIDC, _groups_in(claims)
     if groups is None:
         # The person may have too many groups to list, or none. So refuse the sign-in, but keep their roles.

@@ -122,10 +122,7 @@ def load_tables(archive: Archive) -> None:
 
 @transaction.atomic
 def take_into_use(*, actor: str, made_at: str) -> int:
-    """Record the restore, pause every live agent and return how many there are.
-
-    Requests that were waiting in the backup may have run since.
-    """
+    """Record the restore. Pause and count the live agents, as their waiting requests may have run since."""
     record_change(actor=actor, summary=f"Restored the backup of {made_at}")
     live = list(Agent.objects.exclude(live=None))
     for agent in live:

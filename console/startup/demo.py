@@ -65,10 +65,7 @@ def in_real_use() -> bool:
 
 
 def make_history(actor: str) -> None:
-    """Create the history in one transaction.
-
-    It is then complete or absent, and no other process expires its backdated holds.
-    """
+    """Create the history in one transaction, so it is whole and no other process expires its old holds."""
     rulebook, clock = _rulebook(), _Clock()
     language.understand(rulebook, "hello", language.Dialogue(), None)  # Trains the classifier.
     with transaction.atomic(), patch.object(timezone, "datetime", clock):

@@ -32,10 +32,7 @@ def check_keys() -> list[str]:
 
 
 def check_nothing_runs() -> None:
-    """Refuse if a server or worker is running.
-
-    A process reads its keys once, so it could not read data written under a new key.
-    """
+    """Refuse if a server or worker runs. It reads its keys only once, so could not read newer data."""
     if names := [process.name for process in Process.objects.order_by("name") if is_alive(process)]:
         raise Refused(
             f"Stop every server and worker before adding a secret key. Running: {', '.join(names)}. "

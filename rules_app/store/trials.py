@@ -57,10 +57,7 @@ def record_trial(trial: Trial, actor: str, summary: str, before: Any, after: Any
 
 
 def end_its_shadow(agent: Agent, version: Version, actor: str) -> None:
-    """End the version's shadow, if it has one, because it is about to decide real requests.
-
-    The caller must have locked `agent`.
-    """
+    """End the shadow of a version that is about to decide real requests. The caller has locked `agent`."""
     if agent.shadow and agent.shadow.version_id == version.pk:
         end_trial(agent, agent.shadow, actor, "it was promoted", promoted=True)
 

@@ -103,10 +103,7 @@ class _Entry:
 
 
 def read_export(name: str, text: str, timezone: str, date_order: str = "") -> Item | None:
-    """Reads one chat, or returns None if it holds only notices.
-
-    `name` is the file's path, including the archives that it is in.
-    """
+    """Reads one chat, or returns None if it has only notices. `name` is its path, with any archives."""
     entries = _entries(scrub(text))
     if not entries:
         raise NotAnExport("no line starts with a date and a time, as those of a WhatsApp export do")

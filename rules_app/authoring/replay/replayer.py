@@ -119,10 +119,7 @@ def _before_the_table(recorded: Recorded, across: Bridge, before: Behaviour) -> 
 
 
 class _RecordedWorld:
-    """Answers the engine's reads from the record.
-
-    A read that was not made, or that failed, is unavailable.
-    """
+    """Answers the engine's reads from the record. A read that failed or was never made is unavailable."""
 
     def __init__(self, recorded: Recorded, across: Bridge) -> None:
         self._data, self._across = recorded.data, across

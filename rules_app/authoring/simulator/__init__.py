@@ -1,4 +1,1 @@
-"""Trying a version on one request, a matrix of requests or a chat.
-
-It can read live state, but runs no effect.
-"""
+"""Trying a version on a request, a matrix of them or a chat. It may read live state, but runs no effect."""

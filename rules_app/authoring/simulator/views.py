@@ -61,10 +61,7 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
 @require_POST
 @agent_page("agent.edit")
 def save(request: PageRequest, version: Version) -> HttpResponse:
-    """Save a simulation as a scenario.
-
-    The page posts it back signed, so what is saved is what the user saw, and live state is not read again.
-    """
+    """Save the signed simulation that the page posts back, so that live state is not read again."""
     try:
         run = engine.parse_json(signing.loads(request.POST.get("run", ""), salt=_SALT))
     except signing.BadSignature:

@@ -151,10 +151,7 @@ def bring_up_to_date(
 
 
 def _store_in_place(version: Version, document: Data, origins: Mapping[str, list[int | None]]) -> None:
-    """Store the merged document, keeping each entry's row.
-
-    Open forms, links, undo steps and comments therefore still refer to the right entry.
-    """
+    """Store the merged document in the same rows, so open forms, links, undo and comments still work."""
     stored = {(entry.section, entry.position): entry for entry in version.entries.all()}
     added, changed, renamed = [], [], []
     for entry in take_apart(document):

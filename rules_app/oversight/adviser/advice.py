@@ -121,10 +121,7 @@ def _store(advice: Advice, found: Found, lessons: list[Lesson]) -> bool:
 
 
 def vote(ballots: Sequence[tuple[str, float]]) -> tuple[str, str]:
-    """Return an answer and an explanation from each precedent's answer and distance.
-
-    Nearer ones count more.
-    """
+    """Return an answer and explanation from precedents' answers and distances. Nearer ones count more."""
     if not ballots:
         return "", "Nobody has decided a request of this agent yet, so there is no precedent to go by."
     least = min(distance for _, distance in ballots)

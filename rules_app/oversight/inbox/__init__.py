@@ -1,4 +1,1 @@
-"""What waits for staff: approvals, unknown outcomes and hand-offs.
-
-Also the requests that staff send by form.
-"""
+"""What waits for staff (approvals, unknown outcomes and hand-offs), and requests that they send by form."""

@@ -14,10 +14,7 @@ announcers: list[Callable[[int], None]] = []
 
 
 def enqueue(kind: str, subject: object, *, delay: float = 0) -> None:
-    """Adds a job. Call it inside the transaction that makes the job necessary.
-
-    The job is announced on commit or, if it has a `delay`, by the sweep.
-    """
+    """Adds a job, inside the transaction that needs it. The commit announces it, or with `delay` a sweep."""
     now = timezone.now()
     due_at, announced_at = now + timedelta(seconds=delay), None if delay else now
     job = Job.objects.create(kind=kind, subject=str(subject), due_at=due_at, announced_at=announced_at)
