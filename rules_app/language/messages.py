@@ -10,6 +10,7 @@ Data = dict[str, Any]
 
 _RESPONSES_CALLS = ("function_call", "custom_tool_call")
 _RESPONSES_RESULTS = ("function_call_output", "custom_tool_call_output")
+FLAT_CALLS = (*_RESPONSES_CALLS, "tool_use")
 _UNSPOKEN = ("thinking", "reasoning", "reasoning_text", "tool_result")
 
 
@@ -18,7 +19,9 @@ def read_call(call: Data) -> Data:
 
     A function in a Responses namespace also has `namespace`.
     """
-    inner = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
+    # A call of any other type has no name, since its arguments may be under a key that would be missed.
+    flat = call if call.get("type") in FLAT_CALLS else {}
+    inner = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), flat)
     function = {"name": inner.get("name"), "arguments": inner.get("arguments", inner.get("input"))}
     function |= {"namespace": inner["namespace"]} if inner.get("namespace") else {}
     return {"id": call.get("call_id") or call.get("id"), "type": "function", "function": function}

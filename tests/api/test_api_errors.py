@@ -22,7 +22,7 @@ CALL = {"conversation_id": "c", "intent": "refund"}
         (CALL | {"entities": ["A1001"]}, 400, "entities: Expected an object"),
         (CALL | {"tool_call": {"function": {"name": "refund"}}}, 400, "either"),
         (CALL | {"conversation_id": "c" * 201}, 400, "conversation_id"),
-        ({"conversation_id": "c", "tool_call": {"name": "refund"}}, 400, "tool_call.function"),
+        ({"conversation_id": "c", "tool_call": {"name": "refund"}}, 400, "tool_call: Expected"),
         ({"conversation_id": "c"}, 400, "either"),
         ({"intent": "refund"}, 400, "conversation_id"),
         (r'{"conversation_id": "\u0000", "intent": "refund"}', 400, "conversation_id"),

@@ -4,6 +4,7 @@ import pytest
 
 from rules_app import engine
 from rules_app.engine.compile.templates import PathTemplate, Template, rename_placeholders
+from rules_app.engine.parse.translations import as_one_text
 
 FLIGHTS = [{"flight_number": "HAT001", "date": "2027-03-04"}, {"flight_number": "HAT002", "date": None}]
 LINES = "- flight number: HAT001, date: 2027-03-04\n- flight number: HAT002, date: —"
@@ -48,11 +49,11 @@ def test_a_value_reads_as_words(source, value, expected):
 
 @pytest.mark.parametrize(
     ("language", "expected"),
-    [("de", "1.234,50\xa0€ A und B"), ("zh", "€1,234.50 A和B"), ("nowhere", "€1,234.50 A and B")],
+    [("de", "1.234,50\xa0€ A und B"), ("zh", "€1,234.50 A和B"), ("qq", "€1,234.50 A and B")],
 )
 def test_formats_follow_the_language(language, expected):
     values = {"x": Decimal("1234.5"), "result": {"all": ["A", "B"]}}
-    assert template("{x:money(EUR)} {result.all}").render(values, language) == expected
+    assert template(as_one_text({language: "{x:money(EUR)} {result.all}"})).render(values, language) == expected
 
 
 def test_a_parameter_is_worded_as_stored_holds_have_it_unless_it_has_a_format():
