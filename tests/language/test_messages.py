@@ -48,7 +48,10 @@ def test_the_gate_and_the_guard_read_every_shape_alike(shape):
     ("known", "expected"), [(["crm.get", "get"], "crm.get"), (["get"], "get"), ([], "crm.get")]
 )
 def test_a_namespace_is_part_of_the_name_unless_only_the_bare_name_is_known(known, expected):
-    assert tool_name(read_call({"type": "function_call", "name": "get", "namespace": "crm"})["function"], known) == expected
+    assert (
+        tool_name(read_call({"type": "function_call", "name": "get", "namespace": "crm"})["function"], known)
+        == expected
+    )
 
 
 def talk(text):

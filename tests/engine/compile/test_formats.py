@@ -53,7 +53,9 @@ def test_a_value_reads_as_words(source, value, expected):
 )
 def test_formats_follow_the_language(language, expected):
     values = {"x": Decimal("1234.5"), "result": {"all": ["A", "B"]}}
-    assert template(as_one_text({language: "{x:money(EUR)} {result.all}"})).render(values, language) == expected
+    assert (
+        template(as_one_text({language: "{x:money(EUR)} {result.all}"})).render(values, language) == expected
+    )
 
 
 def test_a_parameter_is_worded_as_stored_holds_have_it_unless_it_has_a_format():
