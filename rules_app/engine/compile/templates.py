@@ -65,7 +65,7 @@ class Template:
             if found is None:
                 break
             end, after_lines = found.end(), False
-            value = follow(values, self._paths[found["name"]]) if found["name"] else found[0][0]
+            value: Any = follow(values, self._paths[found["name"]]) if found["name"] else found[0][0]
             if not found["format"] and type(value) in (int, Decimal) and (sign := _SIGN.search(fixed)):
                 text = text.removesuffix(sign[0]) + after_sign(sign[0], value)
                 continue

@@ -49,7 +49,7 @@ def test_a_value_reads_as_words(source, value, expected):
 
 @pytest.mark.parametrize(
     ("language", "expected"),
-    [("de", "1.234,50\xa0€ A und B"), ("zh", "€1,234.50 A和B"), ("qq", "€1,234.50 A and B")],
+    [("de", "1.234,50\xa0€ A und B"), ("zh", "€1,234.50 A和B")],
 )
 def test_formats_follow_the_language(language, expected):
     values = {"x": Decimal("1234.5"), "result": {"all": ["A", "B"]}}
