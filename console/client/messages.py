@@ -45,7 +45,7 @@ class ToolCall:
 
     @property
     def signature(self) -> str:
-        """Equal for two calls that differ only in id, spacing, order, nulls or a number's spelling."""
+        """Equal for two calls that differ only in id, spacing, order or a number's spelling."""
         try:
             given = with_floats(loads(self.arguments or "{}"))
             return dumps([self.full_name, _canonical(given)], sort_keys=True)
@@ -158,7 +158,7 @@ def _text(content: object) -> str:
 
 def _canonical(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _canonical(inner) for key, inner in value.items() if inner is not None}
+        return {key: _canonical(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [_canonical(inner) for inner in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value

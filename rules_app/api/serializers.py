@@ -176,7 +176,7 @@ class StandaloneSerializer(Strict):
         allow_null=True,
         help_text="Values of `user` fields. They override values in the text.",
     )  # type: ignore[assignment]
-    intent = serializers.CharField(max_length=100, required=False, allow_null=True)
+    intent = serializers.CharField(max_length=engine.MAX_ALIAS_LENGTH, required=False, allow_null=True)
     context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
     requested_by = _requested_by()
     conversation_id = conversation_id_field(required=False)

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 from uuid import UUID
 
+from django.utils import timezone
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request as ApiRequest
@@ -197,7 +198,7 @@ class Decisions(GateView):
             body["messages"] = self.whole_conversation(body)
         proposal = under_field_names(proposal, catalog)
         if body.get("messages") is not None:
-            proposal = with_evidence(proposal, catalog, *texts_in(body["messages"]))
+            proposal = with_evidence(proposal, catalog, *texts_in(body["messages"]), now=timezone.now())
         if rulebook.is_translated:
             proposal = replace(proposal, language=body.get("language") or language_after(proposal.said))
         how = {

@@ -15,6 +15,7 @@ from tests.agents import refund_desk
 from tests.effort import cases
 from tests.engine.tables import tables
 from tests.formats.books import AWKWARD, CLASHING, NAMES, NUMBERS, PLAIN, TEXTS, again, exported, read
+from tests.formats.tools.definitions import function, imported, record
 
 EXAMPLES = sorted(Path(examples.__file__).parent.glob("*/rulebook.yaml"))
 RETAIL = next(path for path in EXAMPLES if path.parent.name == "retail")
@@ -188,3 +189,17 @@ def test_workbooks_survive_being_saved_again_by_libreoffice(tmp_path):
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=300)
     for name, rulebook in books.items():
         assert read(name, (tmp_path / "again" / name).read_bytes(), None).document == rulebook.document
+
+
+def test_what_the_tool_import_writes_survives():
+    tool = function(
+        "x" * 120,
+        ["owner"],
+        owner={"type": ["string", "null"]},
+        until={"anyOf": [{"enum": ["today"]}, {"type": "integer"}]},
+        cents={"type": "integer"},
+        parts={"items": record(cents={"type": "integer"}) | {"additionalProperties": True}},
+    )
+    rulebook = imported([tool]).rulebook
+    assert_survives(rulebook.document)
+    assert again(rulebook.document, "dmn").rulebook.digest == rulebook.digest

@@ -36,7 +36,7 @@ def needs_for(tool: Tool, document: Data) -> dict[Slot, tuple[str, Need]]:
     An argument that does not come from the model has no slots.
     """
     sent = sent_by(document["actions"].get(action_for(tool, document) or "", {}), document)
-    found = {}
+    found: dict[Slot, tuple[str, Need]] = {}
     for argument in tool.arguments:
         field = document["fields"].get(sent.get(argument.name) or shared_field(argument, document))
         if field is None or field["from"] == "user":
@@ -83,6 +83,7 @@ def _merge(
         if (name := known[tool.name]) is None:
             name = _add_action(tool, document, levels.get(tool.name, ""))
             tool_notes += _add_intent_and_rule(tool, name, document, base)
+            tool_notes += ["It hands off: once it is granted, staff have the conversation."] * tool.hands_off
         elif not (changes := changes_in(tool, document["actions"][name])):
             tool_notes.append("Unchanged.")
         elif "imported" in document["actions"][name]:
@@ -112,6 +113,7 @@ def _add_action(tool: Tool, document: Data, level: str) -> str:
         "level": level or _strictest(document["levels"]),
         "tool": tool.name,
         "free_reads": True,
+        "hands_off": tool.hands_off,
     }
     return name
 

@@ -1,12 +1,22 @@
 """A tool and its arguments, in one form for every kind of definition."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
+
+from rules_app.names import name_words
 
 Data = dict[str, Any]
 
 # Stands for the value in a limit's expression. JSON escapes it, so no name or literal can hold it.
 VALUE = "\x00"
+
+_HAND_OFF = re.compile(
+    r"(?:transfer|escalate|hand ?(?:off|over)|connect|route|request|talk|speak)"
+    r"(?: (?:chat|call|conversation|customer|user))?(?: (?:to|with))?(?: an?)?"
+    r" (?:humans?|staff|live|representative|operator|supervisor)(?: (?:agents?|support|person))?"
+    r"|human (?:hand ?(?:off|over)|escalation|transfer)"
+)
 
 
 @dataclass(frozen=True)
@@ -70,6 +80,11 @@ class Tool:
     hint: str = ""
     notes: list[str] = field(default_factory=list)
     fault: str = ""
+
+    @property
+    def hands_off(self) -> bool:
+        """Whether its name says that it passes the conversation to a person, and not to another AI."""
+        return _HAND_OFF.fullmatch(" ".join(name_words(self.name.rpartition(".")[2]))) is not None
 
     @property
     def all_notes(self) -> list[str]:

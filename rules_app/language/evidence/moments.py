@@ -80,7 +80,7 @@ class Moments:
         readings = [moment]
         # If the customer named a time zone, the time must be right in that one.
         if moment.tzinfo:
-            zones = self._zones or [moment.tzinfo, self._now.tzinfo if self._now else moment.tzinfo]
+            zones = self._zones or [moment.tzinfo, (self._now or moment).tzinfo or UTC]
             with suppress(OverflowError):
                 readings = [moment.astimezone(zone) for zone in zones]
         return any(

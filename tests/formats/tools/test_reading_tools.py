@@ -229,3 +229,9 @@ def test_a_namespace_is_part_of_its_functions_names():
         {"type": "namespace", "name": name, "tools": [{"type": "function", **FLAT}]} for name in ("a", "b")
     ]
     assert list(imported({"tools": spaces}).rulebook.catalog.intents) == ["a.refund", "b.refund"]
+
+
+def test_only_a_transfer_to_a_person_hands_off():
+    names = ["transfer_to_human_agents", "escalateToLiveAgent", "transfer_funds", "transfer_to_billing_agent"]
+    actions = imported([function(name) for name in names]).rulebook.document["actions"].values()
+    assert [action["tool"] for action in actions if action.get("hands_off")] == names[:2]

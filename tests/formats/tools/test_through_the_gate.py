@@ -1,7 +1,9 @@
 from copy import deepcopy
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 
 from rules_app import engine
 from tests.agents import Gate, database_dump, publish
@@ -186,3 +188,10 @@ def test_tools_with_long_names_are_called_by_them():
     gate = Gate(publish(imported([function(name, depot=TEXT) for name in names]).rulebook.document))
     for name in names:
         assert gate.confirm(call(gate, name, {"depot": "D1"}))["decision"]["tool"] == name
+
+
+def test_the_gate_knows_what_day_it_is():
+    gate = Gate(publish(imported([function("pick_up", day=TEXT)]).rulebook.document))
+    said, today = [{"role": "user", "content": "Today or tomorrow"}], timezone.now().date()
+    answers = (call(gate, "pick_up", {"day": str(today + timedelta(n))}, messages=said) for n in (1, 5))
+    assert [answer["status"] for answer in answers] == ["awaiting_confirmation", "asked"]
