@@ -36,6 +36,7 @@ DOUBTS = {
 # A further request of one of these kinds may be an addition to a waiting call of the same group.
 _SAME_GOODS = ({"return", "refund", "exchange"}, {"change", "exchange"})
 _STANDALONE = {"cancel", "return", "refund", "exchange", "book"}
+_ACTS_ON_IT = re.compile(r"\w+ (?:it|this|that|them|the (?:refund|money))\b(?! other)")
 _TRAILS_OFF = re.compile(r"\.\.|。。")
 # Letters, digits and the signs that values are written with. A face or an arrow may mean anything.
 _STRANGE = re.compile(r"[^\w\s'\"#$€£¥%&@*()/+.,:-]|:[(/]")
@@ -43,12 +44,16 @@ _STRANGE = re.compile(r"[^\w\s'\"#$€£¥%&@*()/+.,:-]|:[(/]")
 
 @dataclass
 class Agreement:
-    """`rest` are the clauses that ask for something else. `is_bare` means only a yes and courtesies."""
+    """`rest` are the clauses that ask for something else. `is_bare` means only a yes and courtesies.
+
+    `has_free_text` means that some words were only searched for objections, and not accounted for.
+    """
 
     is_said: bool = False
     doubt: str = ""
     rest: list[Clause] = field(default_factory=list)
     is_bare: bool = True
+    has_free_text: bool = False
 
 
 def agreement(clauses: Sequence[Clause], call: Comparison, own_yeses: Sequence[str] = ()) -> Agreement:
@@ -61,22 +66,47 @@ class _Reader:
         self._own_yeses = {*map(plain, own_yeses)}
         self._restated: list[str] = []
         self._remarks: list[str] = []
-        self._is_firm = self._is_further = False
+        self._is_firm = self._is_further = self._is_thanking = False
         self._actions = [f"actions.{kind}" for kind in lists_in("actions")]
 
     def read(self, clauses: Sequence[Clause]) -> Agreement:
         doubts = []
-        for clause in clauses:
+        for at, clause in enumerate(clauses):
+            if self._is_firm and clauses[at - 1].ends_sentence and self._turns_away(clauses[at:]):
+                doubts.append(self._next_subject(clauses[at:]))
+                break
             doubts.append(self._clause(clause))
+            if _TRAILS_OFF.search(clause.mark) and not pattern("courtesy").fullmatch(clause.text):
+                doubts.append("hedge")
             self._is_further &= not clause.ends_sentence
+            self._is_thanking &= not clause.ends_sentence
+        self._found.has_free_text = bool(self._remarks or self._found.rest)
         if self._found.is_said:
             whole = "".join(f"{one.text}{one.mark} " for one in clauses)
             doubts.append("irony" if pattern("doubts.irony").search(whole) else "")
-            doubts.append("hedge" if _TRAILS_OFF.search(whole) else "")
             doubts.append(self._against_the_call())
             # A vague reason is given only if there is no better one.
             self._found.doubt = min(filter(None, doubts), key=lambda one: one == "more", default="")
         return self._found
+
+    @staticmethod
+    def _turns_away(clauses: Sequence[Clause]) -> bool:
+        """Whether these clauses open with words such as "after that", and go on to say something."""
+        text = ", ".join(one.text for one in clauses)
+        opening = pattern("next_subject").match(text)
+        return opening is not None and len(words(text[opening.end() :])) > 2
+
+    def _next_subject(self, clauses: Sequence[Clause]) -> str:
+        """Takes in the end of a message, which is about something else unless it comes back to the call."""
+        self._found.rest += clauses
+        self._found.is_bare = False
+        text = pattern("next_subject").sub("", ", ".join(one.text for one in clauses))
+        if doubt := self._objection(text, excused=["contrast"]):
+            return doubt
+        requests = [_without("lead_in", part.strip()) for part in text.split(",")]
+        is_about_this = self._call.own_ids(text) or pattern("this_call").search(text)
+        is_about_this = is_about_this or named("payments", text) or any(map(_ACTS_ON_IT.match, requests[:2]))
+        return "more" if is_about_this else ""
 
     def _clause(self, clause: Clause) -> str:
         """Takes in a clause, and returns the doubt that it raises, if any."""
@@ -84,6 +114,10 @@ class _Reader:
         if not text:
             self._found.is_said |= is_yes
             return "question" if clause.is_question else ""
+        if is_yes and re.search(
+            rf"\b(?:confirm|approve|accept|authori[sz]e) {re.escape(text)}$", clause.text
+        ):
+            text = f"confirm {text}"
         # "Correct the address" and "good morning" do not open with a yes.
         is_joined = is_yes and not (self._opens_a_request(text) or _opens("pleasantry", text))
         if is_joined and not re.match(r"(?:yes|yeah|yep|yup|ok|okay|ja|oui|sí|sim)\b", clause.text):
@@ -95,12 +129,16 @@ class _Reader:
         if pattern("also").fullmatch(text):
             self._is_further = True
             self._found.rest.append(clause)
-            return ""
+            return "more" if clause.ends_sentence else ""
         text = pattern("afterwards").sub("", text).strip()
         if not text:
             return ""
-        if _opens("pleasantry", text) and self._is_thanks(clause.text, text):
+        goes_on = self._is_thanking and _opens("remark", text) and not clause.is_question
+        goes_on = goes_on and not pattern("wish", *self._actions).search(text)
+        if goes_on or (_opens("pleasantry", text) and self._is_thanks(clause.text, text)):
+            self._is_thanking = True
             self._remarks.append(text)
+            text = re.sub(r"^for \S+ing\b|^even (?:if|though)", "", text)
             return self._objection(text) or ("condition" if pattern("terms").search(text) else "")
         request = _without("lead_in", text)
         is_question = clause.is_question or _opens("question", request)
@@ -141,6 +179,10 @@ class _Reader:
         return next((kind for kind in kinds if pattern(f"doubts.{kind}").search(text)), "")
 
     def _restatement(self, text: str) -> str:
+        if (keep := pattern("keep").match(text)) and self._call.leaves_out(text[keep.end() :]):
+            return self._objection(text[keep.end() :])
+        if self._call.is_all_of_it(unrestricted := pattern("only").sub("", text)):
+            text = " ".join(unrestricted.split())
         self._restated.append(text)
         if doubt := self._objection(text):
             return doubt
@@ -172,7 +214,7 @@ class _Reader:
             return ""
         if is_elsewhere:
             # "Can you refund A1002?" may be a correction, and "send it to my account" is about this call.
-            is_about_this = re.match(r"\w+ (?:it|this|that|them|the (?:refund|money))\b(?! other)", text)
+            is_about_this = _ACTS_ON_IT.match(text)
             is_use = pattern("verbs").match(text)
             return (
                 "more" if is_about_this or is_use or not (is_further or (is_question and not kinds)) else ""
@@ -182,7 +224,9 @@ class _Reader:
         refers_back = {"it", "this", "that", "them"} & {*words(text)} or self._call.own_ids(text)
         if is_further and is_other_action and not refers_back and not is_question:
             return ""
-        if is_further and not clause.is_question and not self._restatement(pattern("also").sub("", text)):
+        # "Also use my Visa" may restate the call, but "and the teapot too" adds to it.
+        may_restate = is_further and not clause.is_question and self._opens_a_request(text)
+        if may_restate and not self._restatement(pattern("also").sub("", text)):
             self._found.rest.pop()
             return ""
         return "question" if is_question or clause.is_question else "more"
@@ -192,6 +236,9 @@ class _Reader:
         if not restated and not remarks:
             return ""
         covers_all = bool(pattern("everything").search(restated))
+        if covers_all or re.search(r"\b(?:change|update)s?\b", restated):
+            # "The change and the refund" does not ask for a refund instead.
+            restated = restated.replace(" and the refund", "")
         return self._call.contradiction(fold(f"{restated} ; {remarks}")) or self._call.mismatch(
             pattern("harmless").sub(" ", restated), covers_all=covers_all
         )

@@ -95,6 +95,28 @@ class Comparison:
                 return True
         return False
 
+    def leaves_out(self, text: str) -> bool:
+        """Whether the text names only things that the call could have taken, and did not."""
+        said, rivals = _stems(self._specific(text)), _stems(_joined(self._facts.rivals))
+        return self._takes_items and bool(said) and said <= rivals - _stems(self._own)
+
+    def is_all_of_it(self, text: str) -> bool:
+        """Whether the text names the call's one item, so that "just the lamp" leaves nothing out."""
+        said, lists = _stems(self._specific(text)), self._facts.lists
+        is_single = bool(lists) and all(len({*members}) == 1 for members in lists)
+        return (
+            self._takes_items
+            and is_single
+            and bool(said)
+            and said <= _stems(self._own)
+            and not _numbers(text)
+        )
+
+    @cached_property
+    def _takes_items(self) -> bool:
+        """Whether the action is on chosen items. A cancellation takes them all, whichever are named."""
+        return bool(self.kinds & {"return", "exchange", "change"}) and "items" in named("topics", self._label)
+
     def contradiction(self, text: str) -> str:
         """What the text names that is not the call's: "id", "amount", "payment", "value" or nothing."""
         if self._has_other_id(text):
@@ -110,9 +132,9 @@ class Comparison:
     def mismatch(self, text: str, *, covers_all: bool) -> str:
         """Whether a restatement is of another "action", or of a narrower "scope", or neither."""
         said, asked = named("actions", text), named("actions", self._known)
-        if said - asked - self.kinds - ({"refund"} if "return" in self.kinds else set()):
-            return "action"
         meant = self.kinds.union(*(_RELATED.get(kind, ()) for kind in self.kinds))
+        if said - asked - (meant if self._takes_items or "return" in self.kinds else self.kinds):
+            return "action"
         # To say where the money goes is not to ask for a refund instead.
         if "difference" in text or named("payments", text):
             said -= {"refund"}

@@ -37,13 +37,14 @@ class Reading:
     """What an answer says.
 
     `doubt` is why a message that says yes is not taken as one. `rest` is the part of a yes, as typed, that
-    asks for something else. `is_bare` means that there is nothing in a yes but agreement and courtesies.
+    asks for something else. `is_bare` and `has_free_text` are as in `Agreement`.
     """
 
     verdict: Verdict
     doubt: str = ""
     rest: str = ""
     is_bare: bool = False
+    has_free_text: bool = False
 
 
 _NO_FACTS, _NO_PHRASES = CallFacts(), Phrases()
@@ -66,9 +67,9 @@ def read(
     if not found.is_said:
         return Reading("other")
     if doubt := "retraction" if own_no and own_no.search(whole) else found.doubt:
-        return Reading("other", DOUBTS[doubt])
+        return Reading("other", DOUBTS[doubt], has_free_text=found.has_free_text)
     rest = " ".join(message[one.start : one.end].strip() for one in found.rest)
-    return Reading("yes", rest=rest, is_bare=found.is_bare)
+    return Reading("yes", rest=rest, is_bare=found.is_bare, has_free_text=found.has_free_text)
 
 
 def judge(message: str, about: str = "", phrases: Phrases = _NO_PHRASES) -> Verdict:
