@@ -32,13 +32,14 @@ class Consent:
 
     `confirmation` is their yes: None until there is one, and empty if the caller only reported it.
     `question` is the gate's question, and `worded_as` the assistant's own wording of it. `answered_in`
-    identifies the customer's turn that last answered it.
+    identifies the customer's turn that last answered it, and `vetoed` the last yes that a model objected to.
     """
 
     confirmation: str | None = None
     question: str = ""
     worded_as: str = ""
     answered_in: str = ""
+    vetoed: str = ""
 
 
 @dataclass

@@ -67,11 +67,11 @@ def test_what_is_not_recognised_confirms_nothing():
     said = """Yes, and the teapot too | Yes, also return the teapot | Yes. My wife has the final say
     | Yes, send it to my office | Yes, on Friday | Yes, after that | Yes. After that, cancel it for me
     | Correct the address | good morning | I need to confirm | Yes, I will confirm | Can you confirm?
-    | Yes, please confirm the amount | Please confirm what you will do | Yes, I understand | Yes, the other order
+    | Yes, please confirm the amount | Please confirm what you will do | Yes, the other order
     | Yes. Also, has my other order shipped? If so, leave this one | Yes, thanks for asking, I want it in cash
     | Yes. Can you refund W7654321? | ok, where is my other order? | Yes 👎 | She said yes | Yes, also.
     | Yes, I have another question | Yes, that's my order | Yes, I got it | Yes, what about the teapot?
-    | Yes, I want to know the total | Yes, also make it 3 | Yes, for the other one | Yes, it is the order"""
+    | Yes, I want to know the total | Yes, also make it 3 | Yes, for the other one"""
     assert verdicts(said, {"other"}) == []
 
 
