@@ -35,6 +35,7 @@ from .outcomes import note_outcome
 from .results import catch_up, with_results
 from .stock_replies import in_language
 from .turn_order import in_turn
+from .veto import veto
 
 MAX_SENSITIVE = 200
 _UNMASKED_FINDINGS = ("source", "confidence", "malformed", "suggestion_flagged")
@@ -157,6 +158,8 @@ class LiveBackend:
                 locked.case.also_mask(self._heard)
                 locked.save()
         context = {name: value for name, value in self._call.context.items() if name in self._catalog.fields}
+        if verdict == "yes" and veto(UUID(hold), self._message):
+            verdict = "doubt"
         reply = holds.Reply(verdict, self._message, context)
         return holds.confirm(request_id=UUID(hold), caller=self._call.caller, reply=reply)
 

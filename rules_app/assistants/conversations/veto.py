@@ -12,18 +12,19 @@ from rules_app.language.consent import yes_or_no
 from rules_app.language.consent.agreement import DOUBTS
 from rules_app.language.consent.second_opinion import NO_OBJECTION, second_opinion
 from rules_app.models import Request
+from rules_app.store.versions import rulebook_of
 
 UNCHECKED = "it says more than yes, and the model that checks such answers is unavailable"
 VETOED_BEFORE = "a model has objected to these words"
 
 
-def veto(request_id: UUID, message: str, reading: yes_or_no.Reading, asked: str = "") -> str:
+def veto(request_id: UUID, message: str, asked: str = "") -> str:
     """Why a yes must not confirm a waiting request, or "". The model's opinion is recorded.
 
     A bare yes needs no opinion. If the model gives none, a yes stands where code accounted for every word.
     A veto is remembered, so that repeating the call does not get the model's opinion afresh.
     """
-    if reading.is_bare or not (model := configured_model()):
+    if not (model := configured_model()):
         return ""
     request = Request.objects.get(pk=request_id)
     case, fingerprint = Case.of(request), keyed_hash(message)
@@ -31,6 +32,10 @@ def veto(request_id: UUID, message: str, reading: yes_or_no.Reading, asked: str 
         return ""
     if case.consent.vetoed == fingerprint:
         return VETOED_BEFORE
+    catalog = rulebook_of(request.version).catalog
+    reading = yes_or_no.read(message, catalog.actions[case.decision["action"]].label)
+    if reading.is_bare:
+        return ""
     opinion = second_opinion(model, asked or case.progress.reply, message)
     why = DOUBTS.get(opinion, "") if opinion else UNCHECKED * reading.has_free_text
     with holding(request_id) as locked:

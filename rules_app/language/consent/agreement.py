@@ -138,7 +138,7 @@ class _Reader:
         if goes_on or (_opens("pleasantry", text) and self._is_thanks(clause.text, text)):
             self._is_thanking = True
             self._remarks.append(text)
-            text = re.sub(r"^for \S+ing\b|^even (?:if|though)", "", text)
+            text = re.sub(r"^for \S+(?<!th)ing\b|^even (?:if|though)", "", text)
             return self._objection(text) or ("condition" if pattern("terms").search(text) else "")
         request = _without("lead_in", text)
         is_question = clause.is_question or _opens("question", request)
