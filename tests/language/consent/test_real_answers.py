@@ -95,10 +95,12 @@ def test_a_request_about_something_else_is_handed_on(rest):
 def test_plain_answers_in_other_languages():
     yeses = """Sí | si | Sí, por favor | si, gracias | ¡Claro que sí! | Vale, adelante | Sí, es correcto
     | Oui | Oui, c'est ça, merci | D'accord | Oui, s’il vous plaît | Allez-y | Ja | Ja, bitte | Ja, das stimmt
-    | Einverstanden, danke schön | Sim | Sim, pode prosseguir | Isso mesmo, obrigada | はい | はい、お願いします。
-    | それでお願いします | はい、間違いありません | はい、返品してください | 好的，退货吧"""
+    | Einverstanden, danke schön | Sim | Sim, pode prosseguir | Isso mesmo, obrigada | はい
+    | はい、お願いします。 | それでお願いします | はい、間違いありません
+    | はい、返品してください | 好的，退货吧"""
     noes = """No, gracias | Claro que no | Mejor no | Non | Non merci | Pas du tout | Nein | Nein, danke
-    | Lieber nicht | Não | nao, obrigado | Claro que não | いいえ | いいえ、結構です | やめてください | ううん"""
+    | Lieber nicht | Não | nao, obrigado | Claro que não
+    | いいえ | いいえ、結構です | やめてください | ううん"""
     assert (verdicts(yeses, {"yes"}), verdicts(noes, {"no"})) == ([], [])
 
 
@@ -106,7 +108,8 @@ def test_reservations_and_false_friends_in_other_languages_are_never_a_yes():
     said = """si es gratis | Sí, si es posible | si es correcto | Sí, pero mañana | sí, espera | ¿Sí? | ja ja
     | Oui, mais demain | oui si possible | Oui, attendez | merci | Ja, aber | ja, wenn es geht | Ja, nicht
     | danke | Sim, no cartão | no cartão | Sim, mas depois | sim, se for grátis | pois sim | pois não
-    | 結構です | いいです | 大丈夫 | 大丈夫です | はい、結構です | はい、でも明日 | はい、ちょっと待って | はいはい
+    | 結構です | いいです | 大丈夫 | 大丈夫です | はい、結構です
+    | はい、でも明日 | はい、ちょっと待って | はいはい
     | ええと | 無料ならお願いします | そうですか | はい、返品しないで | 好的，不过等一下"""
     assert verdicts(said, {"other"}) == []
 
