@@ -33,7 +33,8 @@ def veto(request_id: UUID, message: str, asked: str = "") -> str:
     if case.consent.vetoed == fingerprint:
         return VETOED_BEFORE
     catalog = rulebook_of(request.version).catalog
-    reading = yes_or_no.read(message, catalog.actions[case.decision["action"]].label)
+    label = catalog.actions[case.decision["action"]].label
+    reading = yes_or_no.read(message, label, phrases=yes_or_no.Phrases.of(catalog))
     if reading.is_bare:
         return ""
     opinion = second_opinion(model, asked or case.progress.reply, message)

@@ -69,6 +69,8 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
     "needed fields": _fewer,
     "exclusive fields": _fewer,
     "aliases": _more,
+    "phrases that mean yes": _more,
+    "phrases that mean no": _fewer,
     "suggestible": _switched_on,
     "reworded": _switched_on,
     "own question": _switched_on,
@@ -121,6 +123,8 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
         "days of history": "all" if catalog.history_days == catalog.ALL_DAYS else catalog.history_days,
         "confidence threshold": settings.confidence_threshold,
         "own question": settings.own_question_counts,
+        "phrases that mean yes": settings.yes_phrases,
+        "phrases that mean no": settings.no_phrases,
         "clarifying fallback": settings.fallback.clarify,
     }
     return {

@@ -22,6 +22,7 @@ from ..parse.document import (
 )
 from ..parse.values import check_type
 from ..problems import InvalidValue, Problems, quote, unknown
+from ..vocabulary import phrase_faults
 from .actions import BUILT_IN_ACTIONS, check_level, compile_action
 from .catalog import Catalog, Lookup
 from .scope import AMBIENT, Scope
@@ -87,6 +88,8 @@ def _well_formed(entries: Mapping[str, T | None]) -> dict[str, T]:
 def _settings(document: dict[str, Any], problems: Problems) -> Settings:
     data = {key: value for key, value in document.items() if key in keys_of(Settings)}
     settings = parse_spec(Settings, data, (), problems) or Settings()
+    for place, fault in phrase_faults(settings.yes_phrases, settings.no_phrases):
+        problems.add(place, fault)
     try:
         ZoneInfo(settings.timezone)
     except (KeyError, ValueError, OSError):

@@ -121,6 +121,8 @@ class Settings(Spec):
     history_days: Annotated[int, BeforeValidator(check_plain), Field(ge=1, le=366)] = 31
     confidence_threshold: Annotated[Any, BeforeValidator(_share)] = Decimal("0.5")
     own_question_counts: Flag = False
+    yes_phrases: list[Text] = []
+    no_phrases: list[Text] = []
     workflow: WorkflowSpec = WorkflowSpec()
     fallback: FallbackSpec = FallbackSpec()
 

@@ -10,10 +10,12 @@ This is in the engine because a rulebook's own phrases are checked against it.
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
+
+from ..problems import Place, quote
 
 # Chinese and Japanese, which are written without spaces.
 UNSPACED = "\u3005\u3040-\u30ff\u3400-\u9fff"
@@ -88,10 +90,23 @@ def plain(phrase: str) -> str:
     return " ".join("".join(kept).split())
 
 
-def is_a_no(phrase: str) -> bool:
-    """Whether a phrase is a built-in no, or opens with one."""
-    is_no, _ = leading(plain(phrase), pattern("no", "cancel"), pattern("courtesy", "beside_no"))
-    return is_no and leading(plain(phrase), pattern("yes"), pattern("courtesy"))[1] != ""
+def phrase_faults(yeses: Sequence[str], noes: Sequence[str]) -> Iterator[tuple[Place, str]]:
+    """The place and the fault of each of a rulebook's own phrases that cannot be used."""
+    for key, phrases in (("yes_phrases", yeses), ("no_phrases", noes)):
+        for at, phrase in enumerate(phrases):
+            text = plain(phrase)
+            if not text or len(_TOKEN.findall(text)) > _LONGEST_PHRASE:
+                yield (key, at), f"{quote(phrase)} must have from 1 to {_LONGEST_PHRASE} words"
+            elif key == "yes_phrases" and (text in map(plain, noes) or _is_a_no(text)):
+                yield (key, at), f"{quote(phrase)} is already a no, so it cannot be a yes; remove it"
+            elif key == "yes_phrases" and pattern("doubts.condition", "doubts.contrast").fullmatch(text):
+                yield (key, at), f"{quote(phrase)} opens a condition, so it cannot be a yes; remove it"
+
+
+def _is_a_no(text: str) -> bool:
+    """Whether the text is a no and nothing else. "No problem" is not."""
+    refusals = pattern("no", "cancel", "beside_no", "withdrawal")
+    return leading(text, refusals, pattern("courtesy")) == (True, "")
 
 
 def _expand(entry: str, parts: dict[str, str]) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from rules_app.engine import Catalog
 from rules_app.engine.vocabulary import leading, pattern, plain, source, whole_words
 
 from ..text import fold
@@ -30,6 +31,10 @@ class Phrases:
 
     yes: Sequence[str] = ()
     no: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, catalog: Catalog) -> "Phrases":
+        return cls(catalog.settings.yes_phrases, catalog.settings.no_phrases)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,7 @@
 """A model may stop a yes that code accepts. It can never turn anything else into one."""
 
-import pytest
-
 from tests.agents import events
-from tests.language.model_server import error, understood, words
+from tests.language.model_server import understood, words
 
 OBJECTS, AGREES = words('{"objection": "delay"}'), words('{"objection": "none"}')
 RESTATED, CHATTY = "Yes, please refund order A1001.", "Yes. Thanks for sorting out this whole saga."

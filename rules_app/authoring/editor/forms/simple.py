@@ -93,6 +93,12 @@ class SettingsForm(EntryForm):
         "If your agent has already described an action and the customer has agreed, they are not asked "
         "again. Interlock checks that the question named the action and each of its values.",
     )
+    yes_phrases = Lines(
+        "More ways to say yes",
+        "One per line. Each confirms an action, as “yes” does. The usual ones in English, Chinese, Spanish, "
+        "French, German, Portuguese and Japanese are already known.",
+    )
+    no_phrases = Lines("More ways to say no", "One per line. An answer that has one of these never confirms.")
     content = Message("Fallback message", "What the customer is told when no rule matches.")
     clarify = Flag("The fallback message asks the customer to say more")
 

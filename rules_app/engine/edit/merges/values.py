@@ -28,7 +28,7 @@ _GIVEN_GROUPS = {"entities", "context", "facts", "state"}
 # These lists merge item by item. Any other list, such as a sequence's steps, merges as one value.
 _LISTS = {
     *("aliases", "examples", "values", "formerly", "requires", "never", "overrides", "turns"),
-    *("params", "shows", "needs", "prechecks", "imported"),
+    *("params", "shows", "needs", "prechecks", "imported", "yes_phrases", "no_phrases"),
 }
 
 

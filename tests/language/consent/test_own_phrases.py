@@ -1,0 +1,25 @@
+"""A rulebook's own ways of saying yes and no."""
+
+import pytest
+
+from rules_app import engine
+from tests.agents import refund_desk
+
+
+def rulebook(**phrases):
+    return engine.build(refund_desk() | phrases)
+
+
+@pytest.mark.parametrize(
+    "phrase", ["No!", "nein danke", "いいえ", "大丈夫です", "cancel", "Nie", "but", "?!"]
+)
+def test_a_no_cannot_be_made_a_yes(phrase):
+    with pytest.raises(engine.InvalidRulebook, match="yes_phrases"):
+        rulebook(yes_phrases=["no problem", phrase], no_phrases=["nie"])
+
+
+def test_adding_a_yes_or_dropping_a_no_is_a_loosening():
+    plain, yes, no = rulebook(), rulebook(yes_phrases=["tak", "no problem"]), rulebook(no_phrases=["nie"])
+    pairs = [(plain, yes), (no, plain), (yes, plain), (plain, no)]
+    assert [bool(engine.diff(*pair).loosens) for pair in pairs] == [True, True, False, False]
+    assert rulebook(yes_phrases=[]).digest == plain.digest
