@@ -109,7 +109,7 @@ def load(port: int, call: Callable[[HTTPConnection], object], clients: int, seco
 
 
 @contextmanager
-def served() -> Iterator[tuple[int, dict[str, str]]]:
+def served(rulebook: engine.Rulebook | None = None) -> Iterator[tuple[int, dict[str, str]]]:
     """Its port, and the headers of a call."""
     with ExitStack() as stack:
         os.environ["INTERLOCK_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
@@ -121,7 +121,7 @@ def served() -> Iterator[tuple[int, dict[str, str]]]:
         from rules_app.integrations.keys.services import create_key
         from rules_app.models import Agent
 
-        rulebook = engine.build(engine.parse_yaml(RULEBOOK))
+        rulebook = rulebook or engine.build(engine.parse_yaml(RULEBOOK))
         load_rulebook(slug="bench", rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=True)
         key = create_key(actor="benchmark", agent=Agent.objects.get(), name="benchmark")
         yield _start(stack), {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}

@@ -59,6 +59,12 @@ class TimelineEntry:
         return {name: value for name, value in (self.data.get("shown") or {}).items() if name not in sent}
 
     @property
+    def named_values(self) -> list[tuple[str, Any, str]]:
+        """Each field and value of a confirmed call, with the question's words for it."""
+        named = self.data.get("named") or {}
+        return [(name, value, words) for name, mentions in named.items() for value, words in mentions]
+
+    @property
     def arrived(self) -> datetime:
         return self.at - timedelta(milliseconds=self.data.get("total_milliseconds", 0))
 

@@ -31,6 +31,7 @@ from rules_app.gate.idempotency import once
 from rules_app.gate.keys import conversation_key
 from rules_app.gate.reports import report_execution, report_interruption
 from rules_app.gate.screen import (
+    Exchange,
     Proposal,
     from_tool_call,
     texts_in,
@@ -199,6 +200,7 @@ class Decisions(GateView):
         proposal = under_field_names(proposal, catalog)
         if body.get("messages") is not None:
             proposal = with_evidence(proposal, catalog, *texts_in(body["messages"]), now=timezone.now())
+            proposal = replace(proposal, exchange=Exchange.last_of(body["messages"]))
         if rulebook.is_translated:
             proposal = replace(proposal, language=body.get("language") or language_after(proposal.said))
         how = {
@@ -277,7 +279,7 @@ class Confirm(GateView):
                     or conversation_key(found.agent_id, conversation_id) == found.conversation_id
                 ):
                     body["messages"] = with_kept_messages(found, body["messages"])
-                judgement = consent.judge_exchange(found, consent.Exchange.last_of(body["messages"]))
+                judgement = consent.judge_exchange(found, Exchange.last_of(body["messages"]))
                 return consent.settle(found, judgement, caller, conversation_id)
             message = body.get("message")
             reply = holds.Reply(consent.judge_message(found, message) if message else body["answer"], message)

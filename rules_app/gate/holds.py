@@ -1,6 +1,7 @@
 """Confirming a hold, and releasing it: taking its locks, deciding again on fresh state, granting once."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
@@ -11,6 +12,7 @@ from audit_app import sql
 from audit_app.models import Event
 from audit_app.recording.masks import EventParts
 from rules_app import engine, waits
+from rules_app.language.consent.offers import Named
 from rules_app.models import Agent, Conversation, Request
 
 from .answers import Answer, answer
@@ -30,11 +32,17 @@ PATIENCE_SECONDS = 3.0
 
 @dataclass(frozen=True)
 class Reply:
-    """A customer's answer. If it has a `message`, code judged that; otherwise the caller reported it."""
+    """A customer's answer. If it has a `message`, code judged that; otherwise the caller reported it.
+
+    `question` is what the assistant had asked, if that is known, and `named` is how it named each value.
+    """
 
     verdict: str
     message: str | None = None
     context: dict[str, Any] = field(default_factory=dict)
+    question: str = ""
+    named: Sequence[Named] = ()
+    is_own_question: bool = False
 
 
 def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str | None = None) -> Answer:
@@ -61,10 +69,25 @@ def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str
                 locked.move(status, reply="" if status == Status.READY else None)
             judged_by = "caller" if reply.message is None else "code"
             judged = {"answer": reply.verdict, "judged_by": judged_by, "caller": caller}
-            locked.log(Event.Kind.CONFIRMATION, EventParts(judged, {"message": reply.message}))
+            locked.log(
+                Event.Kind.CONFIRMATION,
+                EventParts(judged, {"message": reply.message}) | _asked(reply, locked),
+            )
     if locked.status == Status.READY and reply.verdict == "yes":
         return release(request_id)
     return answer(locked.request, case)
+
+
+def _asked(reply: Reply, locked: LockedRequest) -> EventParts:
+    """The question, for the record. Its words for a value go under the field's name, which may mask them."""
+    if not reply.question:
+        return EventParts()
+    fields = {rename["as"]: name for name, rename in locked.case.instruction.naming.items()}
+    named: dict[str, list[list[Any]]] = {}
+    for one in reply.named:
+        named.setdefault(fields.get(one.field, one.field), []).append([one.value, one.words])
+    own = {"own_question": True} if reply.is_own_question else {}
+    return EventParts(own, {"question": reply.question, "named": named})
 
 
 def drop(*, request_id: UUID, caller: str) -> None:

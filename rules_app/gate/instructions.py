@@ -45,6 +45,7 @@ class Instruction:
     idempotent: bool = False
     by_console: bool = False
     locks: Mapping[str, bool] = field(default_factory=dict)
+    labels: Data = field(default_factory=dict)  # Of its values, as `engine.labels_of` gives them.
 
     @classmethod
     def of(cls, evaluation: engine.Evaluation) -> "Instruction":

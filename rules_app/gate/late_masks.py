@@ -38,7 +38,10 @@ AT_ONCE = 20
 
 def learnt_from(rulebook: engine.Rulebook, to_mask: Mapping[str, Any]) -> list[str]:
     """The personal values anywhere in an event, and any text in it that fits a sensitive field's pattern."""
-    written = [*map(to_mask.get, ("message", "note", "explanation")), *to_mask.get("entities", {}).values()]
+    written = [
+        *map(to_mask.get, ("message", "question", "note", "explanation")),
+        *to_mask.get("entities", {}).values(),
+    ]
     texts = (text for text in written if isinstance(text, str))
     matches = [value for text in texts for value in language.sensitive_matches(rulebook.catalog, text)]
     matches += streets_in(rulebook.catalog, to_mask.get("entities", {}))

@@ -11,6 +11,7 @@ from audit_app.recording.masks import EventParts, Mask
 from rules_app import engine, language
 from rules_app.statuses import Status
 
+from .consent import OwnQuestion, judge_own_question, labels_for, offer_of
 from .evaluate import Halt, Ruling
 from .instructions import Instruction
 from .keys import locks_for
@@ -47,6 +48,7 @@ class Plan:
     """All that one call leads to, before any of it is stored or run.
 
     `ruling` is None if the call never reached the table. `refusal` says why screening refused it.
+    A hold for confirmation has the verdict on the agent's `own_question`, if the rulebook lets that count.
     """
 
     call: ScreenedCall
@@ -58,6 +60,7 @@ class Plan:
     facts: Mapping[str, Any] = field(default_factory=dict)
     ruling: Ruling | None = None
     refusal: str = ""
+    own_question: OwnQuestion | None = None
 
     @property
     def action(self) -> engine.Action | None:
@@ -118,7 +121,24 @@ def plan_call(
         confirm_effects=proposal.confirm_effects,
         inferred=proposal.inferred,
     )
-    return _plan_ruling(call, mask, evaluate(situation), circumstances)
+    plan = _plan_ruling(call, mask, evaluate(situation), circumstances)
+    return (
+        _with_consent(plan, proposal)
+        if plan.status == Status.AWAITING_CONFIRMATION and proposal.said
+        else plan
+    )
+
+
+def _with_consent(plan: Plan, proposal: Proposal) -> Plan:
+    """Add what the messages say of consent. The status stays, since the hold is recorded before its yes."""
+    assert plan.ruling is not None
+    catalog, labels = plan.ruling.rulebook.catalog, labels_for(plan.ruling.evaluation)
+    plan = replace(plan, instruction=replace(plan.instruction, labels=labels))
+    if proposal.exchange is None or not catalog.settings.own_question_counts:
+        return plan
+    offer = offer_of(catalog, plan.instruction, plan.call.intent, plan.reply)
+    judged = judge_own_question(catalog, plan.instruction, offer, proposal.exchange)
+    return replace(plan, own_question=judged)
 
 
 def plan_reply(

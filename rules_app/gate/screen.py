@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -16,12 +17,44 @@ MAX_SAID_LENGTH = 20_000
 
 
 @dataclass(frozen=True)
+class Exchange:
+    """The customer's latest `turn`, the assistant's `question` before it, and the customer's messages
+    `before`.
+
+    Messages that the customer sent in a row are one turn. Text that the assistant wrote between its tool
+    calls is not part of the question, since many agents never show it.
+    """
+
+    before: list[str]
+    question: str
+    turn: list[str]
+
+    @classmethod
+    def last_of(cls, messages: list[dict[str, Any]]) -> "Exchange":
+        spoken = (one for one in messages if one["role"] in ("user", "assistant", "tool"))
+        exchange, question = cls([], "", []), ""
+        for role, run in groupby(spoken, lambda one: one["role"]):
+            texts = [text_of(one.get("content")) for one in run] if role != "tool" else []
+            if role == "user":
+                exchange = cls([*exchange.before, *exchange.turn], question, texts)
+            question = "\n".join(texts) if role == "assistant" else ""
+        return exchange
+
+    @property
+    def words(self) -> str:
+        """The text of the turn, or "" if it is too long to be an answer."""
+        words = "\n".join(self.turn)
+        return words if words.strip() and len(words) <= MAX_SAID_LENGTH else ""
+
+
+@dataclass(frozen=True)
 class Proposal:
     """What an agent proposes to do: an intent with entities, or a tool with arguments (`is_call`).
 
     `refusal` says why it cannot be put to the table. `dropped` says why entities were not accepted.
     `said` are the customer's messages that led to it. `confirm_effects` and `inferred` are as in
-    `engine.Situation`. `confidence` is that of the understanding; a tool call has none.
+    `engine.Situation`. `confidence` is that of the understanding; a tool call has none. `exchange` is
+    the last question and answer, if the caller sent its messages.
     """
 
     intent: str
@@ -34,6 +67,7 @@ class Proposal:
     inferred: bool = False
     confidence: object = None
     language: str = ""  # The customer's, if it is known.
+    exchange: Exchange | None = None
 
     @property
     def message(self) -> str:

@@ -1,21 +1,20 @@
 """Judging whether a customer's answer confirms or withdraws a request, given the question they were asked."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, Literal
 
-from audit_app.recording.masks import keyed_hash
 from rules_app import engine
 from rules_app.gate import holds
 from rules_app.gate.answers import Answer, answer
 from rules_app.gate.case import Case
-from rules_app.gate.screen import MAX_SAID_LENGTH, text_of
+from rules_app.gate.consent import facts_of, label_of, offer_of, read_answer
+from rules_app.gate.own_questions import turn_fingerprint
+from rules_app.gate.screen import Exchange
 from rules_app.gate.states import Status, holding
 from rules_app.language.consent import yes_or_no
-from rules_app.language.consent.call_facts import CallFacts
-from rules_app.language.consent.offers import Offer, Value, fits_ids, ids_in, scalars
-from rules_app.language.consent.questions import Asked, judge_question
+from rules_app.language.consent.offers import Named, Offer, fits_ids, ids_in
+from rules_app.language.consent.questions import Asked
+from rules_app.language.consent.summaries import judge_wording
 from rules_app.models import Request
 from rules_app.store.versions import rulebook_of
 
@@ -31,42 +30,6 @@ WITHDRAWAL = "Your request “{request}” is still waiting. Do you want to with
 
 
 @dataclass(frozen=True)
-class Exchange:
-    """The customer's latest `turn`, the assistant's `question` before it, and the customer's messages
-    `before`.
-
-    Messages that the customer sent in a row are one turn. Text that the assistant wrote between its tool
-    calls is not part of the question, since many agents never show it.
-    """
-
-    before: list[str]
-    question: str
-    turn: list[str]
-
-    @classmethod
-    def last_of(cls, messages: list[dict[str, Any]]) -> "Exchange":
-        spoken = (one for one in messages if one["role"] in ("user", "assistant", "tool"))
-        exchange, question = cls([], "", []), ""
-        for role, run in groupby(spoken, lambda one: one["role"]):
-            texts = [text_of(one.get("content")) for one in run] if role != "tool" else []
-            if role == "user":
-                exchange = cls([*exchange.before, *exchange.turn], question, texts)
-            question = "\n".join(texts) if role == "assistant" else ""
-        return exchange
-
-    @property
-    def words(self) -> str:
-        """The text of the turn, or "" if it is too long to be an answer."""
-        words = "\n".join(self.turn)
-        return words if words.strip() and len(words) <= MAX_SAID_LENGTH else ""
-
-
-def turn_fingerprint(said: list[str]) -> str:
-    """Identifies the turn that ends the customer's messages, even after older messages have been cut off."""
-    return keyed_hash(engine.dump_json(said[-2:]))
-
-
-@dataclass(frozen=True)
 class Judgement:
     """The verdict on an exchange. "unasked" is a yes or no to some other question, and "doubt" is a yes that
     does not count.
@@ -77,25 +40,7 @@ class Judgement:
     exchange: Exchange
     verdict: Literal["yes", "no", "other", "unasked", "doubt"]
     detail: str = ""
-
-
-def read_answer(
-    decision: Data, catalog: engine.Catalog, message: str, asked: str = "", facts: CallFacts | None = None
-) -> yes_or_no.Reading:
-    """Reads the answer to the question `asked` about a decision. By default its `params` are the facts."""
-    facts = facts or call_facts(list(scalars("", decision["params"])), asked, asked)
-    return yes_or_no.read(message, label_of(decision, catalog), facts)
-
-
-def call_facts(
-    values: Sequence[Value], own_question: str, asked: str, rivals: Sequence[str] = ()
-) -> CallFacts:
-    """A field that has several of the `values` is a list, of which the customer might name only a part."""
-    by_field: dict[str, list[str]] = {}
-    for name, value in values:
-        if isinstance(value, str):
-            by_field.setdefault(name, []).append(value)
-    return CallFacts([own_question, *(value for _, value in values)], rivals, asked, list(by_field.values()))
+    named: tuple[Named, ...] = ()
 
 
 def judge_message(request: Request, message: str) -> str:
@@ -112,17 +57,12 @@ def _judge_answer(request: Request, case: Case, exchange: Exchange, words: str) 
     catalog = _catalog(request)
     if withdraws_request(words, case.decision, catalog):
         return Judgement(exchange, "no")
-    reading = read_answer(case.decision, catalog, words, facts=_facts(request, case, exchange.question))
+    reading = read_answer(
+        case.decision, catalog, words, facts=facts_of(_offer(request, case), case.decision, exchange.question)
+    )
     if reading.doubt and request.status == Status.AWAITING_CONFIRMATION:
         return Judgement(exchange, "doubt", DOUBT.format(why=reading.doubt))
     return Judgement(exchange, reading.verdict)
-
-
-def _facts(request: Request, case: Case, asked: str) -> CallFacts:
-    offer = _offer(request, case)
-    values = dict.fromkeys([*offer.values, *scalars("", case.decision["params"])])
-    choices = [one for one in offer.choices if one not in {value for _, value in values}]
-    return call_facts(list(values), offer.question, asked, choices)
 
 
 def judge_exchange(request: Request, exchange: Exchange) -> Judgement:
@@ -141,7 +81,7 @@ def judge_exchange(request: Request, exchange: Exchange) -> Judgement:
     is_by_name = verdict == "no" and yes_or_no.withdraws_by_name(words, label)
     if not is_open or is_by_name or (verdict == "other" and not would_withdraw):
         return answered if verdict == "other" else Judgement(exchange, verdict)
-    asked = judge_question(exchange.question, _offer(request, case), _other_offers(request))
+    asked = judge_wording(exchange.question, _offer(request, case), _other_offers(request))
     if asked.kind == "withdraw" and would_withdraw:
         return Judgement(exchange, "no")
     if verdict == "other" or (verdict == "yes" and not awaits_confirmation):
@@ -149,7 +89,7 @@ def judge_exchange(request: Request, exchange: Exchange) -> Judgement:
     if not awaits_confirmation:
         return _after_confirmation(request, case, exchange, asked)
     if asked.kind == "go ahead" or (verdict == "no" and asked.kind in ("unclear", "nothing")):
-        return Judgement(exchange, verdict)
+        return Judgement(exchange, verdict, named=asked.named)
     why = f"The customer's {verdict} does not count for this call: {asked.fault}."
     if not exchange.question.strip():
         why += " A program that shows `reply` itself must add it to the messages as the assistant's."
@@ -180,7 +120,7 @@ def settle_message(request: Request, message: str, caller: str, conversation_id:
 def _confirm(
     request: Request, judgement: Judgement, message: str, caller: str, conversation_id: str | None
 ) -> Answer:
-    reply = holds.Reply(judgement.verdict, message)
+    reply = holds.Reply(judgement.verdict, message, {}, judgement.exchange.question, judgement.named)
     result = holds.confirm(request_id=request.pk, caller=caller, reply=reply, conversation_id=conversation_id)
     has_detail = judgement.detail and result["status"] == Status.AWAITING_CONFIRMATION
     return result | {"detail": judgement.detail} if has_detail else result
@@ -194,11 +134,6 @@ def withdraws_request(message: str, decision: Data, catalog: engine.Catalog) -> 
 def withdrawal_question(decision: Data, catalog: engine.Catalog, wording: str = WITHDRAWAL) -> str:
     """Asks whether to withdraw a request, which it identifies by its action and its first id."""
     return wording.format(request=", ".join([label_of(decision, catalog), *ids_in(decision["params"])[:1]]))
-
-
-def label_of(decision: Data, catalog: engine.Catalog) -> str:
-    action = catalog.actions.get(decision["action"])
-    return action.label if action else ""
 
 
 def _after_confirmation(request: Request, case: Case, exchange: Exchange, asked: Asked) -> Judgement:
@@ -221,30 +156,9 @@ def _catalog(request: Request) -> engine.Catalog:
 
 
 def _offer(request: Request, case: Case) -> Offer:
-    """The request as an `Offer`, with the values that Interlock's question shows or derives text from."""
-    catalog = _catalog(request)
-    question = (
-        case.progress.reply if request.status == Status.AWAITING_CONFIRMATION else case.consent.question
-    )
-    values: list[tuple[str, Any]] = []
-    choices: list[str] = []
-    for name, value in case.decision["params"].items():
-        spec = catalog.fields.get(name)
-        if name == catalog.subject:
-            continue
-        given = list(scalars((spec and spec.argument) or name, value))
-        shown = [one for one in given if not question or not Offer("", [], [one]).unnamed_in(question)]
-        values += shown
-        choices += spec.values if spec else []
-        if shown != given and spec and spec.source == "user":
-            values += _shown_values_derived_from(name, case, catalog) or given
-    titles = [label_of(case.decision, catalog), case.instruction.tool or "", case.call.intent or ""]
-    return Offer(question, titles, list(dict.fromkeys(values)), choices)
-
-
-def _shown_values_derived_from(name: str, case: Case, catalog: engine.Catalog) -> list[tuple[str, Any]]:
-    shown = (one for one in case.instruction.shown if name in catalog.closure([one], known=catalog.lookups))
-    return [value for one in shown for value in scalars(one, case.instruction.shown[one])]
+    is_waiting = request.status == Status.AWAITING_CONFIRMATION
+    question = case.progress.reply if is_waiting else case.consent.question
+    return offer_of(_catalog(request), case.instruction, case.call.intent, question)
 
 
 def _other_offers(request: Request) -> list[Offer]:

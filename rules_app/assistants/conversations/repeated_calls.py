@@ -19,7 +19,8 @@ from rules_app.gate.answers import Answer
 from rules_app.gate.case import Case
 from rules_app.gate.decisions import Call
 from rules_app.gate.keys import conversation_key
-from rules_app.gate.screen import Proposal, screen
+from rules_app.gate.own_questions import turn_fingerprint
+from rules_app.gate.screen import Exchange, Proposal, screen
 from rules_app.gate.states import Status
 from rules_app.health import current_request
 from rules_app.models import Request
@@ -42,7 +43,7 @@ def resume_call(
     proposal = screen(proposal, rulebook)
     if call.dry_run or proposal.refusal:
         return decide(call)
-    if resumed := _continue(call, proposal, consent.Exchange.last_of(messages)):
+    if resumed := _continue(call, proposal, Exchange.last_of(messages)):
         return resumed
     intent = language.intents_of(rulebook).get(proposal.intent)
     # A run has its own check against repeats.
@@ -51,7 +52,7 @@ def resume_call(
     return _once_in_a_turn(call, proposal, decide)
 
 
-def _continue(call: Call, proposal: Proposal, exchange: consent.Exchange) -> Answer | None:
+def _continue(call: Call, proposal: Proposal, exchange: Exchange) -> Answer | None:
     """Continues a matching request, if there is one.
 
     Requests are ordered by the messages that led to them, and never by the clock, which may step back.
@@ -69,7 +70,7 @@ def _continue(call: Call, proposal: Proposal, exchange: consent.Exchange) -> Ans
     for request, case in found:
         # The question is not asked again in the turn that declined it, or twice in one turn.
         if request.status == Status.DECLINED:
-            if case.consent.answered_in == consent.turn_fingerprint(list(proposal.said)):
+            if case.consent.answered_in == turn_fingerprint(list(proposal.said)):
                 return holds.release(request.pk)
         elif case.call.message == proposal.message and not _was_asked_before(case, proposal, exchange):
             return holds.release(request.pk)
@@ -86,7 +87,7 @@ def _continue(call: Call, proposal: Proposal, exchange: consent.Exchange) -> Ans
     return consent.settle(asked[0], judgement, call.caller) if judgement and is_answered else None
 
 
-def _was_asked_before(case: Case, proposal: Proposal, exchange: consent.Exchange) -> bool:
+def _was_asked_before(case: Case, proposal: Proposal, exchange: Exchange) -> bool:
     """Whether the hold was made, or was to be asked about again, in the customer's previous turn."""
     earlier = replace(proposal, said=exchange.before).message
     was_made = (
@@ -94,7 +95,7 @@ def _was_asked_before(case: Case, proposal: Proposal, exchange: consent.Exchange
         and case.call.message.endswith(earlier)
         and not case.call.message.endswith(proposal.message)
     )
-    return was_made or case.consent.answered_in == consent.turn_fingerprint(exchange.before)
+    return was_made or case.consent.answered_in == turn_fingerprint(exchange.before)
 
 
 def _once_in_a_turn(call: Call, proposal: Proposal, decide: Callable[[Call], Answer]) -> Answer:

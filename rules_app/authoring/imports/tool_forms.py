@@ -107,10 +107,17 @@ class PickForm(forms.Form):
         required=False,
         help_text="Its address is used instead of the document's servers, so it must include the base path.",
     )
+    own_question_counts = forms.BooleanField(
+        label="Let the agent's own question count",
+        required=False,
+        help_text="If your agent describes a call and the customer agrees, they are not asked a second time.",
+    )
 
     def __init__(self, agent: Agent, base: engine.Rulebook, toolset: tools.Toolset, data: Any) -> None:
         super().__init__(data)
         self.document, self.toolset = base.document, toolset
+        if base.catalog.settings.own_question_counts:
+            del self.fields["own_question_counts"]
         if any(tool.endpoint for tool in toolset.tools):
             connection: Any = self.fields["connection"]
             connection.choices = [
@@ -198,6 +205,8 @@ class PickForm(forms.Form):
         levels = {
             row.tool.name: self.cleaned_data[row.choice.name] for row in self.picked if row.choice is not None
         }
+        if self.cleaned_data.get("own_question_counts"):
+            base = engine.build(base.document | {"own_question_counts": True})
         try:
             return tools.merge(
                 base,

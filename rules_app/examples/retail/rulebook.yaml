@@ -4,6 +4,7 @@ description: >-
   The retail policy of τ-bench (Sierra, MIT licence), restated as a table. Read it from the top:
   who is asking, whose order it is, its status, the items, the payment, and then what may be done.
 timezone: EST
+own_question_counts: true
 
 intents:
   find_user_id_by_email:
@@ -63,6 +64,11 @@ lookups:
     connection: retail-shop
     each: order.items.map(item, item.product_id)
     get: /products/{each}
+  orders:
+    description: All the customer's orders. They are read only for labels, to tell one order from the others.
+    connection: retail-shop
+    each: user.orders
+    get: /orders/{each}
 
 fields:
   # The table's columns, in the order in which its rules test them.
@@ -159,6 +165,9 @@ fields:
     type: string
     from: user
     ask: Why are you cancelling? For example, "no longer needed" or "ordered by mistake".
+    # The reason is in the customer's own words, so a question need not repeat it. It may not give the other one.
+    labels: "[{'value': 'no longer needed'}, {'value': 'ordered by mistake'}]"
+    implied: "true"
 
   # Who is asking, and the tools' other arguments.
   customer_id:
@@ -173,6 +182,12 @@ fields:
     from: user
     evidence: shown
     ask: Which order is this about?
+    # An order is known by what is in it, unless another with the same status holds that too.
+    labels: |-
+      user.orders.map(id, orders[id].status == order.status
+        ? dyn({'value': id, 'parts': orders[id].items.map(item, item.name), 'labels': orders[id].items.map(item, item.price)})
+        : dyn({'value': id}))
+      + [dyn({'labels': ['default address', 'account address', 'profile address']})]
   item_ids:
     description: The items to return or replace, one entry for each piece.
     type: list
@@ -180,6 +195,11 @@ fields:
     from: user
     evidence: shown
     ask: Which items? Please name all of them.
+    labels: |-
+      order.items.map(item, {'value': item.item_id, 'name': item.name, 'labels': [item.price] +
+        item.options.map(key, cel.bind(option, item.options[key],
+          option == 'yes' ? [key] : option in ['no', 'none'] ? ['no ' + key] : option.matches('^[0-9]+$') ? [key + ' ' + option]
+          : [option, {'S': 'small', 'M': 'medium', 'L': 'large'}[?option].orValue(option)])).flatten()})
   new_item_ids:
     description: The replacements, in the same order as the items that they replace.
     type: list
@@ -187,12 +207,31 @@ fields:
     from: user
     evidence: shown
     ask: What would you like in place of each item?
+    # A variant that is out of stock has no value: it cannot be meant, but to describe it is a contradiction.
+    labels: |-
+      named_items.map(item, item.product_id).distinct().map(product,
+        products[product].variants.map(id, cel.bind(variant, products[product].variants[id], {
+          'value': variant.available || id in item_ids ? dyn(id) : null,
+          'name': products[product].name,
+          'labels': [variant.price] + variant.options.map(key, cel.bind(option, variant.options[key],
+            option == 'yes' ? [key] : option in ['no', 'none'] ? ['no ' + key] : option.matches('^[0-9]+$') ? [key + ' ' + option]
+            : [option, {'S': 'small', 'M': 'medium', 'L': 'large'}[?option].orValue(option)])).flatten()
+        }))).flatten()
   payment_method_id:
     description: The payment method to charge or refund.
     type: string
     from: user
     evidence: shown
     ask: Which of your payment methods shall I use?
+    labels: &payment_labels |-
+      user.payment_methods.map(id, cel.bind(method, user.payment_methods[id], dyn({
+        'value': id,
+        'name': method.source.replace('_', ' '),
+        'labels': (method.source == 'credit_card' ? [method.brand, method.last_four] : [])
+          + (id == order.payment_history[0].payment_method_id ? ['original payment', 'original method', 'original card'] : [])
+      })))
+      + [dyn({'labels': ['gift card', 'credit card', 'debit card', 'paypal', 'visa', 'mastercard', 'amex', 'store credit']})]
+    implied: size(user.payment_methods) == 1
   product_id:
     description: A product's id, which is not the id of any of its items.
     type: string
@@ -205,6 +244,8 @@ fields:
     from: user
     evidence: shown
     ask: What is your user id?
+    labels: |-
+      [{'value': customer_id, 'labels': ['default', 'account address', 'profile', 'on your account', 'user address']}]
   email: {description: The customer's email address., type: string, from: user, sensitive: true, ask: "What is your email address?"}
   first_name: {description: The customer's first name., type: string, from: user, ask: "What is your first name?"}
   last_name: {description: The customer's last name., type: string, from: user, ask: "What is your last name?"}
@@ -212,7 +253,7 @@ fields:
   address2: {description: "The flat or suite, if any.", type: string, from: user, evidence: shown, sensitive: true, optional: true}
   city: {description: The city., type: string, from: user, evidence: shown, ask: "Which city?"}
   state: {description: The state or province., type: string, from: user, evidence: shown, ask: "Which state?"}
-  country: {description: The country., type: string, from: user, evidence: shown, ask: "Which country?"}
+  country: {description: The country., type: string, from: user, evidence: shown, ask: "Which country?", implied: country == user.address.country}
   zip: {description: The zip code., type: string, from: user, evidence: shown, ask: "What is the zip code?"}
   summary: {description: What staff should know when they take over., type: string, from: user, evidence: none, optional: true}
 
@@ -237,15 +278,20 @@ fields:
       round(sum(
         lists.range(size(item_ids)).map(n, products[named_items[n].product_id].variants[new_item_ids[n]].price)
         + named_items.map(item, -item.price)), 2)
+  paid_with:
+    description: The method that now pays for the order.
+    type: string
+    from: state
+    expr: order.payment_history.filter(entry, entry.transaction_type == 'payment').reverse()[0].payment_method_id
+    labels: *payment_labels
+    implied: "true"
   refund_text:
     description: How much goes back to the method that now pays for the order, and how soon.
     type: string
     from: state
     expr: |-
-      cel.bind(method,
-        order.payment_history.filter(entry, entry.transaction_type == 'payment').reverse()[0].payment_method_id,
-        '$%.2f goes back to %s %s'.format(
-          [order_total, method, method.startsWith('gift_card') ? 'at once' : 'in 5 to 7 business days']))
+      '$%.2f goes back to %s %s'.format(
+        [order_total, paid_with, paid_with.startsWith('gift_card') ? 'at once' : 'in 5 to 7 business days'])
   difference_text:
     description: The price difference, in words.
     type: string
@@ -336,7 +382,7 @@ actions:
     name: Cancel an order
     level: irreversible
     params: [order_id, reason]
-    shows: [order_total]
+    shows: [order_total, paid_with]
     exclusive: [order_id]
     tool: cancel_pending_order
     run: {connection: retail-shop, post: "/orders/{order_id}/cancel"}

@@ -11,10 +11,10 @@ from ..numerals import CURRENCY_SIGN, amounts_in, amounts_paid, figures_in
 from ..text import fold, words
 from .offers import Offer
 
-_PART_END = re.compile(r"[,.;?!] |\band\b|[。\n]")
-_CHARGE = re.compile(r"\b(?:charg\w+|fees?|costs?|you (?:will )?(?:pay|owe))\b|收取|补|手续费")
+PART_END = re.compile(r"[,.;?!] |\band\b|[。\n]")
+CHARGE = re.compile(r"\b(?:charg\w+|fees?|costs?|you (?:will )?(?:pay|owe))\b|收取|补|手续费")
 _BARE_PRICE = re.compile(r"\b(?:charge|fee|cost)s?(?::| of| is)? (\d[\d,.]*)")
-_REPAYMENT = re.compile(r"\b(?:refund\w*|back|credited|reimburs\w+)\b|退")
+REPAYMENT = re.compile(r"\b(?:refund\w*|back|credited|reimburs\w+)\b|退")
 _AMOUNT_FIELD = re.compile(r"(?:amount|total|price|sum)$")
 _SNAKE_CASE_ID = re.compile(r"\b[a-z]+(?:_[a-z\d]+)+\b")
 # These describe a different action: one that is delayed or repeated, or a partial or non-cash payment.
@@ -35,7 +35,15 @@ def contradiction(text: str, offer: Offer, others: Sequence[Offer]) -> str:
         return "the question did not say what the customer is charged"
     if _is_reversed(text, offer, own_question) or _mislabels_a_number(text, offer):
         return "the question had two values the wrong way round"
-    known = " ".join(fold(" ".join([one.question, *one.titles])) for one in (offer, *others))
+    return addition(text, offer, others)
+
+
+def addition(text: str, offer: Offer, others: Sequence[Offer]) -> str:
+    """Why `text` describes more than this call, such as a later time or another kind of payment, or ""."""
+    own_question = fold(offer.question)
+    known = " ".join(
+        fold(" ".join([one.question, *one.titles, *one.label_texts])) for one in (offer, *others)
+    )
     ids = {*_SNAKE_CASE_ID.findall(text)}
     is_replaced = {*_SNAKE_CASE_ID.findall(own_question)} - ids and ids - {*_SNAKE_CASE_ID.findall(known)}
     about_it = [
@@ -77,14 +85,19 @@ def _amounts_of(offer: Offer) -> set[Decimal]:
 
 def _hides_a_charge(text: str, own_question: str) -> bool:
     """Whether the text omits a charge or presents it as a refund. It may omit a real refund."""
-    charged = (
-        part for part in _PART_END.split(own_question) if _CHARGE.search(part) and not _REPAYMENT.search(part)
-    )
-    for amount in filter(None, (amount for part in charged for amount in _prices(part))):
-        parts = [part for part in _PART_END.split(text) if amount in figures_in(part)]
-        if all(_REPAYMENT.search(part) and not _CHARGE.search(part) for part in parts):
+    for amount in charges_in(own_question):
+        parts = [part for part in PART_END.split(text) if amount in figures_in(part)]
+        if all(REPAYMENT.search(part) and not CHARGE.search(part) for part in parts):
             return True
     return False
+
+
+def charges_in(question: str) -> list[Decimal]:
+    """The amounts that a question says the customer is charged."""
+    charged = (
+        part for part in PART_END.split(question) if CHARGE.search(part) and not REPAYMENT.search(part)
+    )
+    return [amount for part in charged for amount in _prices(part) if amount]
 
 
 def _prices(part: str) -> list[Decimal]:

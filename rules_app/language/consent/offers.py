@@ -1,16 +1,18 @@
 """A call that is waiting for confirmation, and how to find its action and its values in a text."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..evidence import Sources, is_retold, members, says_whether
-from ..numerals import is_figure
+from ..evidence.moments import Moments
+from ..numerals import MONEY, is_figure
 from ..text import codes, content_words, fold, is_chinese, words
 from .action_names import action_names
+from .labels import Labelled
 
 # Each line has the verbs for one kind of action. Any other action is known only by its own verb.
 _SYNONYMS = [
@@ -36,9 +38,18 @@ _LOOSE_SYNONYMS = {
 _LIGHT_VERBS = frozenset(words("act start make issue request create process submit place give send post"))
 _OWN_VERB = re.compile(r"\b(?:shall i|should i|i will|i'll) ([a-z]+)")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d\S*")
 _SHORTEST_ID = 4
 
 Value = tuple[str, Any]
+
+
+class Named(NamedTuple):
+    """The `words` by which a question named a value. They are empty if it was implied."""
+
+    field: str
+    value: Any
+    words: str
 
 
 @dataclass(frozen=True)
@@ -47,13 +58,52 @@ class Offer:
 
     `question` is Interlock's own confirmation question. `titles` are the action's label, tool and intent.
     `values` are the fields and values that any other wording of the question must name. `choices` are all
-    the possible values of the call's enum fields.
+    the possible values of the call's enum fields. `labels` are those of its fields that have any.
     """
 
     question: str
     titles: Sequence[str]
     values: Sequence[Value]
     choices: Sequence[str] = ()
+    labels: Mapping[str, Labelled] = field(default_factory=dict, compare=False)
+
+    @cached_property
+    def target(self) -> str:
+        """The field that says what the call acts on: its first, if that is one id."""
+        name, value = self.values[0] if self.values else ("", None)
+        is_single = [one for one, _ in self.values].count(name) == 1
+        is_list = name in self.labels and self.labels[name].is_list
+        return name if is_single and not is_list and (name in self.labels or ids_in(value)) else ""
+
+    @cached_property
+    def target_id(self) -> str:
+        return fold(next(iter(ids_in(self.values[0][1])), "")) if self.target else ""
+
+    @cached_property
+    def has_only_a_target(self) -> bool:
+        """Whether a question need name nothing but the target, as for a cancellation."""
+        needed = {name for name, _ in self.values if not (name in self.labels and self.labels[name].implied)}
+        return needed == {self.target}
+
+    @cached_property
+    def copies_values(self) -> bool:
+        """Whether it sets plain values on its target, such as an address, which may come from elsewhere."""
+        return bool(self.verb.search("change")) and not any(one.is_list for one in self.labels.values())
+
+    @cached_property
+    def pays(self) -> bool:
+        return bool(MONEY.search(self.question)) or "difference" in self.question
+
+    @cached_property
+    def label_texts(self) -> list[str]:
+        return [str(text) for one in self.labels.values() for member in one.chosen for text in member.texts]
+
+    @cached_property
+    def any_verb(self) -> re.Pattern[str]:
+        """Matches this action's verb, or that of any common action."""
+        return re.compile(
+            "|".join([self.verb.pattern, *(_inflections(one) for kind in _SYNONYMS for one in kind)])
+        )
 
     @cached_property
     def verb(self) -> re.Pattern[str]:
@@ -62,6 +112,9 @@ class Offer:
         verbs = {_verb_in(title) for title in titles}
         verbs |= {*_OWN_VERB.findall(fold(self.question))} - {"go", "proceed"}
         verbs |= {verb for title in self.titles for verb in action_names(title).verbs if is_chinese(verb)}
+        # A call that replaces one list by another is called a change as often as an exchange.
+        if verbs & {"change", "exchange"} and sum(one.is_list for one in self.labels.values()) > 1:
+            verbs |= {"change", "exchange"}
         verbs |= {word for kind in _SYNONYMS if verbs & {*kind} for word in kind}
         verbs |= {word for verb in verbs for word in _LOOSE_SYNONYMS.get(verb, ()) if len(self.values) > 1}
         return re.compile("|".join(map(_inflections, sorted(verbs - {""}, reverse=True))) or "(?!)")
@@ -109,7 +162,7 @@ def scalars(name: str, value: Any) -> Iterator[Value]:
 
 def ids_in(data: Any) -> list[str]:
     texts = (value for _, value in scalars("", data) if isinstance(value, str) and " " not in value)
-    ids = (code for text in texts if not _ISO_DAY.fullmatch(text) for code in codes(text))
+    ids = (code for text in texts if not _ISO_DAY.match(text) for code in codes(text))
     return [one for one in ids if len(one) >= _SHORTEST_ID]
 
 
@@ -127,6 +180,8 @@ def is_named(name: str, value: Any, sources: Sources) -> bool:
     text = str(value)
     if _ISO_DAY.fullmatch(text):
         return any(day.is_on(text) for day in sources.days)
+    if _ISO_TIME.fullmatch(text):
+        return sources.has(text) or Moments(sources, None).has(text)
     return sources.has(text) or (bool(content_words(text)) and is_retold(text, sources))
 
 

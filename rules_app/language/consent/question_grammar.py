@@ -80,7 +80,7 @@ _OBJECTS = {
     *words("amount total sum money payment one two three entire whole upcoming current existing pending")
 }
 # Nouns for the thing that an id identifies.
-_ID_NOUNS = {*words("order orders purchase booking reservation trip flight ticket")}
+ID_NOUNS = {*words("order orders purchase booking reservation trip flight ticket")}
 _PART_OF = re.compile(r"(?:on|of|from|in)\b")
 _CALLED = re.compile(r"(?: (?!(?:on|of|in|for)\b)[a-z]+){1,6}(?:, | \()#?([\w-]+)")
 _NOT_AN_OFFER_TO_ACT = re.compile(
@@ -120,14 +120,19 @@ def proposes(clause: str, offer: Offer) -> bool | None:
             _ROUTINE_STEP.sub("", text[: verb.start()]), _allowed(offer) | _PROPOSING
         ):
             # Where there are several values, they say what is acted on.
-            return len(offer.ids) > 1 or _object_matches(text[verb.end() :], offer)
+            return len(offer.ids) > 1 or object_matches(text[verb.end() :], offer)
     return None if all(map(_ROUTINE_STEP.match, found)) else False
 
 
 def is_only_named(piece: str, offer: Offer) -> bool:
     """Whether the piece has no verb of its own: true of "… and ZFA04Y", but not "… and rebook ZFA04Y"."""
     before = re.split("|".join(map(re.escape, offer.ids)) or "$", piece)[0]
-    return _is_made_of(before, _allowed(offer) | _OBJECTS | _ID_NOUNS)
+    return _is_made_of(before, _allowed(offer) | _OBJECTS | ID_NOUNS)
+
+
+def is_about_a_topic(text: str, offer: Offer) -> bool:
+    """Whether the action is only talked about, as in "the refund policy"."""
+    return any(_TOPIC.match(text, verb.end()) for verb in offer.verb.finditer(text))
 
 
 def offers_something(sentence: str) -> bool:
@@ -153,7 +158,7 @@ def asks_to_go_ahead(sentence: str, offer: Offer) -> bool:
         is_later = _CONDITION.search(rest) and not _CONDITION.search(fold(offer.question))
         if is_later or (_NOT_AN_OFFER_TO_ACT.match(before) and not _GO_AHEAD_WORD.search(rest)):
             return False
-        return _may_precede_verb(before, allowed) and _object_matches(rest, offer)
+        return _may_precede_verb(before, allowed) and object_matches(rest, offer)
     # In "Your order will go back to the depot, is that right?" only the last clause asks.
     text = text if lead else re.split(r", | [-—–] |—", text)[-1]
     has_cue = bool(_GO_AHEAD_WORD.search(text)) and not _NOT_ABOUT_IT.search(text)
@@ -173,7 +178,7 @@ def _allowed(offer: Offer) -> set[str]:
     return {*_BEFORE_VERB, *words(_own_words(offer)), *filter(is_chinese, words(offer.question))}
 
 
-def _object_matches(rest: str, offer: Offer) -> bool:
+def object_matches(rest: str, offer: Offer) -> bool:
     """Whether the verb's object is the call's. "Cancel the insurance on ZFA04Y" cancels no reservation."""
     if _TOPIC.match(rest):
         return False
@@ -188,7 +193,7 @@ def _object_matches(rest: str, offer: Offer) -> bool:
     if not found or is_chinese(found[-1]) or any(map(str.isdecimal, found)):
         return True
     objects = (
-        (_BEFORE_VERB - _ID_NOUNS) | _REFERRING_BACK | _OBJECTS | own | (_ID_NOUNS if offer.values else set())
+        (_BEFORE_VERB - ID_NOUNS) | _REFERRING_BACK | _OBJECTS | own | (ID_NOUNS if offer.values else set())
     )
     if coded := [at for at, word in enumerate(found) if codes(word)]:
         # "Flight HAT136 on ZFA04Y" is only a part of the reservation, and so is "the ZFA04Y upgrade".

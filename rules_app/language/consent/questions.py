@@ -14,7 +14,7 @@ from ..evidence import Sources
 from ..numerals import MONEY
 from ..text import content_words, fold, words
 from .contradictions import contradiction, pays_another_amount
-from .offers import Offer, Value, is_named
+from .offers import Named, Offer, Value, is_named
 from .question_grammar import (
     asks_to_go_ahead,
     asks_to_withdraw,
@@ -33,7 +33,7 @@ MAX_QUESTIONS = 30
 _OWN, _OTHERS = "\ue000", "\ue001"
 _MARKUP = re.compile(f"[*`{_OWN}{_OTHERS}]")
 _BULLET = re.compile(r"^(?:\d\d?[.)]|[-•+>]|#+) ")
-_SENTENCE_END = re.compile(
+SENTENCE_END = re.compile(
     r"(?<=[?!。])(?![\"')?!])|(?<=[?!.][\"')]) "
     r"|(?<=\.)(?<!\b(?:st|rd|mr|ms|dr|no)\.)(?<!\b(?:ave|apt|mrs)\.) "
 )
@@ -41,7 +41,7 @@ _HARMLESS = re.compile(
     r"(?:can ?not|can't|won't|will not) be (?:undone|reversed)|\bor not\b|\bno longer\b|\bnon-\w+"
     r"|不可撤销|要不要"
 )
-_DENIAL = re.compile(
+DENIAL = re.compile(
     r"\b(?:not|never|cannot|unable|ineligible|except|instead of|rather than|keep(?:ing)?|kept|leav(?:e|ing)"
     r"|stays?|remains?|already|later|afterwards|separately|unaffected|unchanged|untouched|no changes?"
     r"|avoid|hold off|skip|(?:is|was) (?:complete|done|declined|denied|rejected|refused)"
@@ -49,22 +49,22 @@ _DENIAL = re.compile(
     r"|不[能会可予]|无法|保留|已经|稍后"
 )
 _PAST = r"\b(?:(?:has|have)(?:n't| not| already)?(?: been)?|i've|already|i(?= \w+ed\b))"
-_CLAUSE_END = re.compile(r";|, so\b|\b(?:but|however|while|whereas)\b|但")
+CLAUSE_END = re.compile(r";|, so\b|\b(?:but|however|while|whereas)\b|但")
 _PIECE_END = re.compile(r", |\band\b|[和、;]")
 _SUGGESTION = re.compile(r"\b(?:i|we) (?:can|could)\b(?! (?:do|process|go|help|start|arrange))")
 _SEVERAL = re.compile(r"\b(?:both|all|these|those|them|each)\b|都|这[两些]")
-_ONE_OF_THEM = re.compile(
+ONE_OF_THEM = re.compile(
     r"\b(?:first|second|third|last|former|latter|either|only|one of|other|the \w+ one)\b|第|其中|先"
 )
 _ADDS = re.compile(r"\b(?:also|too|as well|then)\b|^and\b|也|还|同时")
 _ACCOUNT = {"user", "default", "account", "profile"}
 _UNDONE = re.compile(r"\b(?:no|(?:cancel|undo|stop|reverse|decline|reject) (?:the|your|this|that)) $")
-_TAKEN_BACK = re.compile(r"\b(?:i meant?|correction|(?:scratch|ignore|disregard|forget) that|never ?mind)\b")
+TAKEN_BACK = re.compile(r"\b(?:i meant?|correction|(?:scratch|ignore|disregard|forget) that|never ?mind)\b")
 _IN_ITS_PLACE = re.compile(r"\b(?:first|instead|recommend|suggest|alternatively)\b")
 _ALTERNATIVE = re.compile(
     r"\b(?:i|we) (?:can|could)\b.*\bor (?:i |we |send|give|offer|issue|keep|\w+ (?:it|an?|you)\b)"
 )
-_PERSONAL_DETAILS = re.compile(
+PERSONAL_DETAILS = re.compile(
     r"\byour (?:\w+ )?(?:e-?mail|name|address|phone|number|zip|code|birth|id)\b"
     r"[\w ]{0,15}\b(?:is|as)\b(?! on)"
 )
@@ -77,14 +77,17 @@ class Asked:
     """What the assistant asked about a call. `fault` says why a yes would not confirm the call.
 
     `kind` is "unclear" if the assistant asked to go ahead with something that may be this call, and "other"
-    if it asked something else.
+    if it asked something else. `named` says where each value was named. `is_verbatim` means that the message
+    had Interlock's own question, word for word.
     """
 
     kind: Kind
     fault: str = ""
+    named: tuple[Named, ...] = ()
+    is_verbatim: bool = False
 
 
-_TOO_LONG = Asked("unclear", "the message before their answer was too long to be one question")
+TOO_LONG = Asked("unclear", "the message before their answer was too long to be one question")
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ class _Sentence:
 def judge_question(said: str, offer: Offer, others: Sequence[Offer] = ()) -> Asked:
     """Judges the assistant's message `said`. `others` are the other calls that it may be about instead."""
     if len(said) > MAX_LENGTH + len(offer.question):
-        return _TOO_LONG
+        return TOO_LONG
     return _Message(said, offer, [one for one in others if one != offer]).judge()
 
 
@@ -115,7 +118,7 @@ class _Message:
         if not questions:
             return Asked("nothing", "no question was put to the customer")
         if len(questions) > MAX_QUESTIONS or len(self.sentences) > MAX_SENTENCES:
-            return _TOO_LONG
+            return TOO_LONG
         about_this = [
             at for at in questions if self._goes_ahead(at, [self.offer]) and self._is_about_this_call(at)
         ]
@@ -135,7 +138,10 @@ class _Message:
                 return Asked("unclear", "another question was put beside it, which their answer may be to")
         own = [at for at in about_this if self.sentences[at].text == _OWN]
         fault = self._fault_after(own[-1]) if own else self._fault_in_wording()
-        return Asked("unclear", fault) if fault else Asked("go ahead")
+        if fault:
+            return Asked("unclear", fault, is_verbatim=bool(own))
+        named = tuple(Named(name, value, str(value)) for name, value in self.offer.values)
+        return Asked("go ahead", named=named, is_verbatim=bool(own))
 
     def _goes_ahead(self, at: int, offers: list[Offer]) -> bool:
         text = self.sentences[at].text
@@ -150,11 +156,11 @@ class _Message:
         # In "Reply yes, or no to cancel" the verb is not the call's.
         if not self.offer.verb.search(question.partition(" or ")[0]) and self._points_elsewhere(at):
             return False
-        if _ONE_OF_THEM.search(question) and any(self._names_another(one.text) for one in self.sentences):
+        if ONE_OF_THEM.search(question) and any(self._names_another(one.text) for one in self.sentences):
             return False
         if _SEVERAL.search(question):
             return True
-        before = _CLAUSE_END.split(earlier[0][0].text)[-1] if earlier else ""
+        before = CLAUSE_END.split(earlier[0][0].text)[-1] if earlier else ""
         points_at_it = "like that" in question or (_SUGGESTION.search(before) and not self._topic(before))
         if points_at_it and not self.offer.verb.search(f"{before} {question}"):
             return False
@@ -166,7 +172,7 @@ class _Message:
     def _points_elsewhere(self, at: int) -> bool:
         """Whether "Is that okay?" refers to the customer's personal details, or to a different proposal."""
         offer, texts = self.offer, [one.text for one in self.sentences[: at + 1]]
-        checked = [text for text in texts[-2:] if _PERSONAL_DETAILS.search(text)]
+        checked = [text for text in texts[-2:] if PERSONAL_DETAILS.search(text)]
         if checked and not _has_any(list(offer.values), Sources(checked, "")):
             return True
         named = [place for place, text in enumerate(texts) if offer.verb.search(text)]
@@ -203,7 +209,7 @@ class _Message:
         rest = " ".join(
             one.text for one in self.sentences[at + 1 :] if self._topic(one.text) != "another call"
         )
-        is_corrected = _TAKEN_BACK.search(rest) or pays_another_amount(rest, self.offer, self.others)
+        is_corrected = TAKEN_BACK.search(rest) or pays_another_amount(rest, self.offer, self.others)
         return "what followed the question changed it" if is_corrected else ""
 
     def _fault_in_wording(self) -> str:
@@ -240,8 +246,8 @@ class _Message:
                 continue  # An amount that is listed under another call.
             if under_denial and sentence.in_list and not sentence.text.endswith(":"):
                 continue
-            for clause in _CLAUSE_END.split(sentence.text):
-                denial = _DENIAL.search(self._without_own_denials(clause))
+            for clause in CLAUSE_END.split(sentence.text):
+                denial = DENIAL.search(without_own_denials(clause, self.offer))
                 under_denial = bool(denial) and clause.endswith(":")
                 if denial is None:
                     yield clause
@@ -255,18 +261,6 @@ class _Message:
                     ends.append(len(before))
                 if ends and self.offer.verb.search(before[: ends[-1]]):
                     yield before[: ends[-1]]
-
-    def _without_own_denials(self, clause: str) -> str:
-        """Blanks out what only looks like a denial, such as the reason "doesn't fit" or "has been sent"."""
-        values = [
-            re.escape(fold(value)) for _, value in self.offer.values if _DENIAL.search(fold(str(value)))
-        ]
-        # A call with several ids may leave one of them as it is: "flights: HAT080, unchanged".
-        values += ["unchanged|no changes?"] if len(self.offer.ids) > 1 else []
-        other_past = rf"{_PAST} (?!been\b|{self.offer.verb.pattern})"
-        return re.sub(
-            "|".join([_HARMLESS.pattern, other_past, *values]), lambda found: " " * len(found[0]), clause
-        )
 
     def _pieces_about_this_call(self, clause: str) -> Iterator[str]:
         """Leaves out the pieces about another call, and those that use this call's id for another action."""
@@ -285,6 +279,17 @@ class _Message:
                 yield piece
 
 
+def without_own_denials(clause: str, offer: Offer) -> str:
+    """Blanks out what only looks like a denial, such as the reason "doesn't fit" or "has been sent"."""
+    values = [re.escape(fold(value)) for _, value in offer.values if DENIAL.search(fold(str(value)))]
+    # A call with several ids may leave one of them as it is: "flights: HAT080, unchanged".
+    values += ["unchanged|no changes?"] if len(offer.ids) > 1 else []
+    other_past = rf"{_PAST} (?!been\b|{offer.verb.pattern})"
+    return re.sub(
+        "|".join([_HARMLESS.pattern, other_past, *values]), lambda found: " " * len(found[0]), clause
+    )
+
+
 def _with_marks(said: str, offer: Offer, others: list[Offer]) -> str:
     """Folds the text line by line, and puts a placeholder for each of Interlock's own questions."""
     text = "\n".join(map(fold, _MARKUP.sub("", said).splitlines()))
@@ -298,7 +303,7 @@ def _with_marks(said: str, offer: Offer, others: list[Offer]) -> str:
 def _sentences(text: str) -> Iterator[_Sentence]:
     for line in filter(None, map(str.strip, text.splitlines())):
         in_list = bool(_BULLET.match(line)) or line[-1] not in f".?!。{_OWN}{_OTHERS}"
-        for sentence in map(str.strip, _SENTENCE_END.split(_BULLET.sub("", line))):
+        for sentence in map(str.strip, SENTENCE_END.split(_BULLET.sub("", line))):
             if words(sentence) or sentence in (_OWN, _OTHERS):
                 yield _Sentence(sentence, in_list)
 

@@ -53,7 +53,7 @@ def test_a_faithful_paraphrase_counts_and_the_approver_reads_it(chat, turn, desk
     assert told["status"] == "awaiting_approval"
     page = signed_in(person("pat", desk, "approver")).get(page_of({"request_id": told["interlock"]}))
     assert paraphrase in words(page)
-    assert paraphrase not in str([event.data for event in events(told["interlock"])])
+    assert events(told["interlock"])[-1].data["question"] == paraphrase
 
 
 def test_a_yes_to_no_question_confirms_nothing(chat):

@@ -32,6 +32,15 @@ def test_only_the_picked_operations_of_an_upload_join_a_draft_of_the_live_versio
     assert actions["ACT_REFUND_ORDER"]["run"]["connection"] == "shop"
 
 
+@pytest.mark.parametrize("tick", [{}, {"own_question_counts": "on"}])
+def test_the_agents_own_question_counts_only_if_it_is_ticked(desk, author, tick):
+    client = signed_in(author)
+    page = give(client, desk.live, [function("a", x=TEXT)])
+    assert "Let the agent's own question count" in words(page)
+    make_draft(client, client.post(page.wsgi_request.path, {"pick-0": "on"} | tick, follow=True))
+    assert ("own_question_counts" in document_of(desk.versions.latest("number"))) is bool(tick)
+
+
 def test_importing_again_shows_what_changed_and_what_is_gone(desk, author):
     client = signed_in(author)
     page = give(client, desk.live, [function("a", x=TEXT), function("b"), function("c")])

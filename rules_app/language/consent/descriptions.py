@@ -1,0 +1,352 @@
+"""Whether the statements of a summary name a call's action and values, and describe nothing else instead."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import pairwise
+
+from ..evidence import Sources
+from ..numerals import amounts_in, amounts_paid, figures_in
+from ..text import codes, content_words, fold
+from .contradictions import CHARGE, PART_END, REPAYMENT, addition, charges_in, contradiction
+from .labels import Candidate, Labelled, Lexicon, Phrase
+from .offers import Named, Offer, is_named
+from .outline import Outline, Statement
+from .question_grammar import ID_NOUNS, object_matches, proposes
+
+_WHOLE = re.compile(
+    r"\b(?:entire|whole) (?:\w+ )?(?:order|booking|reservation|trip)|\b(?:all|other) (?:\w+ ){0,2}items\b"
+)
+_REST = re.compile(r"\b(?:rest of|other items?|remaining|everything else)\b")
+_KEPT = re.compile(
+    r"\b(?:keep|kept|leav|stay|remain|except|unchanged|unaffected|untouched|instead of|rather than|not the)"
+)
+_CONTAINS = re.compile(r"\b(?:contain\w*|includ\w+)\b[^.]*$")
+_FORMER = re.compile(r"^(?:the |your )?(?:current|old|previous|original|from)\b[^:]*:|\bfrom \d.*? to (?=\d)")
+_LAST_DIGITS = re.compile(r"\bending (?:in |with )?(\d{3,})")
+_MOVED = re.compile(r"\b(?:refund\w*|charg\w+|pay|difference|back|credited|fees?|owe|due)\b")
+_SEVERAL = re.compile(
+    r"\b(?:both|two|three|four|five|all|each)\b|\b[2-9] ?[x×]|[x×] ?[2-9]\b|\b[2-9] _|quantity"
+)
+_MEMBER_END = re.compile(r"; |, and | and (?=(?:the|your|change|swap|exchange|replace)\b)|, (?=the\b)")
+_BECOMES = re.compile(r"\b(?:for|to|with|into|becomes)\b|→|->")
+_OBJECT = re.compile(r" (?:the|your|an?|this|one|only|just|item)\b")
+
+
+class Description:
+    """What a summary says about one call. `asks` are the statements that ask to go ahead."""
+
+    def __init__(self, outline: Outline, offer: Offer, lexicon: Lexicon, asks: Sequence[Statement]) -> None:
+        self._outline, self._offer, self._lexicon = outline, offer, lexicon
+        self._relevant = [one for one in outline.statements if one.topic != "other"]
+        self._own = [one for one in self._relevant if one.act != "other" and one.text]
+        self._acting = [one.text for one in self._own if one.act == "this"]
+        self._texts = [one.text for one in self._own]
+        self._asks = [one.text for one in asks if one in self._own]
+        self._lists = [field for field in offer.labels.values() if field.is_list]
+        self._plain = [one for one in offer.values if one[0] not in offer.labels]
+        self.named: list[Named] = []
+
+    def fault(self) -> str:
+        """Why a yes to the summary would not be a yes to the call, or "". It fills in `named`."""
+        if not self._names_the_action():
+            return "the question did not name the action"
+        offer = self._offer
+        unnamed = [name for name, field in offer.labels.items() if not self._names_field(name, field)]
+        unnamed += self._unnamed_plain_values()
+        if different := [name for name, field in offer.labels.items() if self._names_a_rival(name, field)]:
+            return f"the question named another {_listed(different)} than this call's"
+        if unnamed:
+            return f"the question did not name this call's {_listed(unnamed)}"
+        if self._is_narrower():
+            return "the question was about only a part of what this call does"
+        if self._does_something_else_with_it():
+            return "the question described another action, or ruled this one out"
+        if self._is_reversed():
+            return "the question had two values the wrong way round"
+        if self._has_more_among_values():
+            return "the question had a value that is not in this call"
+        text = ". ".join(self._texts)
+        if not offer.labels:
+            return contradiction(text, offer, ())
+        return self._wrong_figure() or addition(text, offer, ())
+
+    def _names_the_action(self) -> bool:
+        """A verb as wide as "change" must also have the action's noun: "change … the address"."""
+        offer = self._offer
+        nouns = [
+            word[:5]
+            for word in content_words(offer.titles[0].replace("_", " "))
+            if word.removesuffix("'s") not in ID_NOUNS and not offer.verb.search(word)
+        ]
+        if self._lists or not nouns or not offer.copies_values:
+            return bool(self._acting)
+        noun, verb, gap = (
+            f"(?:{'|'.join(map(re.escape, nouns))})",
+            f"(?:{offer.verb.pattern})",
+            r"(?: [^\s_]+){0,%d}? ",
+        )
+        near = re.compile(rf"{verb}{gap % 5}{noun}|\b{noun}\w*{gap % 8}{verb}|\bnew (?:\w+ )?{noun}")
+        # The second order in "update the address of A and B" shares the verb and the noun of the first.
+        texts = (one.text if offer.verb.search(one.text) else one.sentence for one in self._own if one.act)
+        return any(near.search(self._without_parts(text)) for text in texts)
+
+    def _without_parts(self, text: str) -> str:
+        target = self._offer.labels.get(self._offer.target)
+        parts = frozenset().union(*target.chosen[0].part_names) if target else frozenset()
+        for one in self._lexicon.mentions(text):
+            if one.phrase in parts and not _is_attribute(text, one.end):
+                text = text[: one.start] + "_" * (one.end - one.start) + text[one.end :]
+        return text
+
+    def _names_field(self, name: str, field: Labelled) -> bool:
+        found = [self._words_for(name, field, member) for member in field.chosen]
+        self.named += [
+            Named(name, member.value, words) for member, words in zip(field.chosen, found, strict=True)
+        ]
+        is_repeated = max(Counter(one.value for one in field.chosen).values(), default=0) > 1
+        if is_repeated and not _SEVERAL.search(self._lexicon.blank(" ".join(self._acting))):
+            return False
+        return field.implied or all(found)
+
+    def _words_for(self, name: str, field: Labelled, member: Candidate) -> str:
+        """The words that name one value, or ""."""
+        lexicon, texts = self._lexicon, self._texts_about(field, member)
+        if name == self._offer.target:
+            return self._words_for_target(field, member)
+        said = lexicon.find(*texts)
+        if field.is_list and not self._is_acted_on(field, member):
+            return ""
+        if said & member.literal:
+            return lexicon.quote(member.literal, *texts)
+        # In "change the lamp to black", the colour belongs to the replacement, which is in a later field.
+        for later in self._lists[self._lists.index(field) + 1 :] if field.is_list else ():
+            said -= later.words - member.names
+        return lexicon.quote(member.words & said, *texts) if field.singles_out(member, said) else ""
+
+    def _words_for_target(self, field: Labelled, member: Candidate) -> str:
+        outline, lexicon = self._outline, self._lexicon
+        points_back = re.search(r"\b(?:this|that|same) order\b", " ".join(self._acting))
+        texts = [outline.about_target(one.text) for one in (self._relevant if points_back else self._own)]
+        if words := lexicon.quote(member.literal, *texts):
+            return words
+        if any(outline.other_ids(one.sentence) for one in outline.statements):
+            return ""
+        texts = [outline.about_target(text) for text in self._acting]
+        if not lexicon.find(*texts) & member.words:
+            return ""
+        texts = [outline.about_target(text) for text in self._texts]
+        return lexicon.quote(member.words, *texts) if field.singles_out(member, lexicon.find(*texts)) else ""
+
+    def _is_acted_on(self, field: Labelled, member: Candidate) -> bool:
+        """A list of what an order holds does not name what is returned. Only the proposal does.
+
+        If the request to go ahead names members itself, it must name them all.
+        """
+        handles = self._handles(member)
+        named = self._lexicon.find(*self._acting)
+        # "The backpack (laptop compartment)" names no laptop.
+        others = [one for one in (*field.chosen, *field.rivals) if one.names & named - member.names]
+        named -= frozenset().union(*(one.words - one.names for one in others))
+        asked = self._lexicon.find(*self._asks)
+        asks_for_some = any(self._handles(one) & asked for one in field.chosen)
+        is_described = len(member.words & named) > 1 and field.singles_out(member, named)
+        return (bool(handles & named) or is_described) and (not asks_for_some or bool(handles & asked))
+
+    def _handles(self, member: Candidate) -> frozenset[Phrase]:
+        """The phrases that show a text to be about a member, or about what it replaces."""
+        same = [one for field in self._lists for one in field.chosen if one.name == member.name]
+        return (member.names or member.words).union(
+            member.literal, *(one.literal for one in same if one.name)
+        )
+
+    def _texts_about(self, field: Labelled, member: Candidate) -> list[str]:
+        """The texts, less those about the list's other members: "the lamp in black and the kettle in red"."""
+        others = [one for one in field.chosen if one.name != member.name and one.name]
+        if not others:
+            return self._texts
+        own, theirs = self._handles(member), frozenset().union(*map(self._handles, others))
+        texts, is_own = [], False
+        for text in self._texts:
+            said = self._lexicon.find(text)
+            for piece in _MEMBER_END.split(text) if said & own and said & theirs else [text]:
+                said = self._lexicon.find(piece)
+                is_own = bool(said & own) if said & (own | theirs) else is_own
+                texts += [piece] if is_own else []
+        return texts
+
+    def _names_a_rival(self, name: str, field: Labelled) -> bool:
+        if name == self._offer.target:
+            return False
+        find = self._lexicon.find
+        # What Interlock's own question mentions may be mentioned, such as the item that is replaced.
+        known = find(fold(self._offer.question))
+        rivals = [one for one in field.rivals if not one.literal & known]
+        allowed = field.words.union(*(one.words for one in field.rivals if one not in rivals))
+        if not field.is_list:
+            # Once the request to go ahead has picked one, the options that were listed do not contradict it.
+            has_picked = field.singles_out(field.chosen[0], find(*self._asks))
+            texts = (one.text for one in self._own if not (has_picked and "option" in one.heading))
+            said = find(*texts) - allowed
+            return any(said & (one.words | one.literal) for one in rivals)
+        allowed = allowed.union(*(other.words for other in self._lists))
+        proposed = find(*map(_without_asides, self._acting)) - allowed
+        return any(proposed & (one.names | one.literal) for one in rivals) or any(
+            (find(*self._texts_about(field, member)) - allowed) & (one.words | one.literal)
+            for member in field.chosen
+            for one in rivals
+            if one.name == member.name
+        )
+
+    def _unnamed_plain_values(self) -> list[str]:
+        """The fields with no labels whose value is missing, or is given only as the former one."""
+        plain = self._plain
+        unnamed = Offer("", [], plain, self._offer.choices).unnamed_in(". ".join(self._present_texts()))
+        self.named += [Named(name, value, str(value)) for name, value in plain if name not in unnamed]
+        return unnamed
+
+    def _is_reversed(self) -> bool:
+        """Whether a replacement is described as what is replaced: "swap the new one for the old one"."""
+        for before, after in pairwise(self._lists):
+            for old, new in zip(before.chosen, after.chosen, strict=False):
+                olds, news = (old.words | old.literal) - new.words, (new.words | new.literal) - old.words
+                for text in self._texts_about(before, old):
+                    found = list(self._lexicon.mentions(text))
+                    first_old = next((one.start for one in found if one.phrase in olds), 0)
+                    first_new = next((one.end for one in found if one.phrase in news), len(text))
+                    between = text[first_new:first_old]
+                    if _BECOMES.search(between) and not re.search(r"instead|from|replac|current", between):
+                        return True
+        return False
+
+    def _present_texts(self) -> list[str]:
+        return [
+            _FORMER.sub(" ", one.text)
+            for one in self._own
+            if not _FORMER.match(one.heading) and not _FORMER.match(one.text)
+        ]
+
+    def _has_more_among_values(self) -> bool:
+        """Whether a run of the call's values, such as an address, has a number in it that the call lacks."""
+        values = [fold(str(value)) for _, value in self._plain]
+        for text in self._present_texts() if self._offer.labels else ():
+            places = sorted(text.rfind(value) for value in values if len(value) > 3 and value in text)
+            if len(places) > 2 and {*codes(text[places[0] : places[-1]])} - {*codes(" ".join(values))}:
+                return True
+        return False
+
+    def _is_narrower(self) -> bool:
+        """Whether the call acts on a whole, such as an order, and the question on only a part of it."""
+        offer = self._offer
+        target = offer.labels.get(offer.target)
+        if self._lists:
+            return False
+        if not offer.copies_values and any(
+            _REST.search(one.denied) and _KEPT.search(one.denied) for one in self._relevant
+        ):
+            return True
+        if offer.has_only_a_target and not all(self._objects_match()):
+            return True
+        if target is None or not (parts := target.chosen[0].part_names):
+            return False
+        texts = self._acting
+        if offer.copies_values:
+            plain = [(name, value) for name, value in offer.values if name != offer.target]
+            texts = [text for text in texts if any(is_named(*one, Sources([text], "")) for one in plain)]
+        said = self._lexicon.find(*(texts if offer.copies_values else self._texts))
+        if all(part & said for part in parts) or not any(part & said for part in parts):
+            return False
+        is_object = re.compile(rf"(?:{offer.verb.pattern})(?: (?:of|the|your|only|just|item))*:? _")
+        if any(is_object.search(self._without_parts(text)) for text in texts):
+            return True
+        if _WHOLE.search(" ".join(self._texts)):
+            return False
+        loose = texts if offer.copies_values else self._texts
+        return any("__" in _CONTAINS.sub("", self._without_parts(text)) for text in loose)
+
+    def _objects_match(self) -> Iterator[bool]:
+        """For each use of the verb with an object: "cancel the insurance on ZFA04Y" cancels no booking."""
+        offer = self._offer
+        target = offer.labels.get(offer.target)
+        parts = [str(part) for part in target.chosen[0].parts] if target else []
+        only_target = Offer(offer.question, [*offer.titles, *parts], offer.values[:1])
+        for text in self._acting:
+            for verb in offer.verb.finditer(text):
+                if _OBJECT.match(text, verb.end()):
+                    yield object_matches(text[verb.end() :], only_target)
+
+    def _does_something_else_with_it(self) -> bool:
+        offer, find = self._offer, self._lexicon.find
+        members = frozenset().union(*(self._handles(one) for field in self._lists for one in field.chosen))
+        for one in self._relevant:
+            is_on_target = one.topic == "this" or proposes(one.text, offer) is False
+            names_it = bool(find(one.text) & members) or (offer.has_only_a_target and is_on_target)
+            if one.act == "other" and names_it:
+                return True
+            rules_it_out = offer.verb.search(one.denied) and not re.search(
+                r"\b(?:after|once|further|again)\b", one.sentence
+            )
+            names_it = bool(find(one.denied) & members) or (
+                not members and offer.target_id in codes(one.denied)
+            )
+            if names_it and (rules_it_out or (_KEPT.search(one.denied) and not offer.copies_values)):
+                return True
+        return False
+
+    def _wrong_figure(self) -> str:
+        offer, own_question = self._offer, fold(self._offer.question)
+        chosen = [one for field in self._lists for one in field.chosen]
+        tails = [
+            str(label)
+            for field in offer.labels.values()
+            for one in (*field.chosen, *field.rivals)
+            for label in one.texts
+        ]
+        for digits in _LAST_DIGITS.findall(" ".join(self._texts)):
+            if not any(label.endswith(digits) for label in tails) and offer.pays:
+                return "the question named a card that is not this call's"
+        if not offer.pays:
+            return ""
+        known = {*amounts_in(own_question), Decimal(0)}
+        prices = {label for one in chosen for label in one.labels if isinstance(label, int | Decimal)}
+        is_shared = any(one.topic == "other" or one.act == "other" for one in self._outline.statements)
+        parts = [(one, part) for one in self._own for part in PART_END.split(one.text)]
+        for one, part in parts:
+            # A total for several calls cannot be checked against one of them.
+            is_checked = _MOVED.search(part) and "balance" not in part and (one.topic or not is_shared)
+            amounts = {*amounts_in(part), *amounts_paid(part)}
+            is_itemised = (
+                not _MOVED.search(re.split(r"[$€£¥]", part)[0][-25:])
+                or (len(chosen) > 1 and len(self._lists) == 1)
+                or amounts & known
+            )
+            if is_checked and amounts - known - (prices if is_itemised else set()):
+                return "the question gave an amount that is not this call's"
+        for amount in charges_in(own_question):
+            about = [part for _, part in parts if amount in figures_in(part)]
+            # "The price difference is charged to your card" names a charge that Interlock calls that too.
+            about = about or [
+                part for _, part in parts if "difference" in part and "difference" in own_question
+            ]
+            if all(
+                REPAYMENT.search(part) and not CHARGE.search(part) and "pay" not in part.split()
+                for part in about
+            ):
+                return "the question did not say what the customer is charged"
+        return ""
+
+
+def _is_attribute(text: str, end: int) -> bool:
+    """Whether the words that end here only say which order is meant, as in "your laptop order"."""
+    return re.match(rf" (?:{'|'.join(ID_NOUNS)})\b", text[end:]) is not None
+
+
+def _without_asides(text: str) -> str:
+    """Without the words that only say which order is meant: "your lamp order", "#W1 (lamp and kettle):"."""
+    text = re.sub(rf"\byour(?: \w+){{1,2}} (?={'|'.join(ID_NOUNS)})", "", text)
+    return re.sub(r"(?<=\d) \([^()]*\):?$", "", text)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(f"`{name}`" for name in dict.fromkeys(names))

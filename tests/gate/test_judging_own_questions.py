@@ -1,0 +1,250 @@
+"""The agent's own question, judged by the plan on the retail example's shop, with no database."""
+
+from functools import partial
+from pathlib import Path
+from urllib.parse import unquote
+
+import pytest
+
+from rules_app import engine
+from rules_app.examples import RETAIL
+from rules_app.gate.evaluate import evaluate
+from rules_app.gate.plan import Circumstances, plan_call
+from rules_app.gate.screen import Exchange, Proposal
+from tests.agents import refund_desk
+
+RULEBOOK = engine.load(RETAIL.rulebook)
+SHOP = engine.parse_json(Path(RETAIL.rulebook).with_name("data.json").read_text(encoding="utf-8"))
+CHAT = {"id": "chat", "turns": 0, "last_intent": None, "stage": None}
+ADDRESS = {"address1": "4 Heron Wharf", "city": "Bangor", "state": "ME", "country": "USA", "zip": "04401"}
+NEW = "4 Heron Wharf, Bangor, ME 04401"
+
+CANCEL = "cancel_pending_order", {"order_id": "#R1005", "reason": "no longer needed"}
+RETURN = (
+    "return_delivered_order_items",
+    {"order_id": "#R1002", "item_ids": ["blanket-wool"], "payment_method_id": "credit_card_nora"},
+)
+RETURN_BOTH = RETURN[0], RETURN[1] | {"item_ids": ["blanket-wool", "teapot-s-white"]}
+RETURN_TWO_TEAPOTS = RETURN[0], RETURN[1] | {"item_ids": ["teapot-s-white"] * 2}
+SWAP = (
+    "modify_pending_order_items",
+    {
+        "order_id": "#R1001",
+        "item_ids": ["teapot-s-white"],
+        "new_item_ids": ["teapot-l-green"],
+        "payment_method_id": "paypal_nora",
+    },
+)
+PAY = "modify_pending_order_payment", {"order_id": "#R1001", "payment_method_id": "paypal_nora"}
+REDIRECT = "modify_pending_order_address", {"order_id": "#R1001"} | ADDRESS
+MOVE = "modify_user_address", {"user_id": "nora_quill"} | ADDRESS
+SEVERAL = f"""Here's a summary:
+
+1. **Cancel order #R1005** (no longer needed)
+   - Refund: $94.25 to your gift card
+2. **Return from order #R1002:**
+   - Picnic Blanket ($68.00)
+   - Refund to your Visa ending in 0042
+3. Update your default address to {NEW}.
+
+Please confirm that you have listed all the items, and reply "yes" to proceed with all three."""
+
+
+def from_shop(calls):
+    return [SHOP[kind].get(unquote(key)) for _, kind, key in (call.path.split("/") for call in calls)]
+
+
+def plan(call, question, answer="Yes, please.", rulebook=RULEBOOK, fetch=from_shop, customer="nora_quill"):
+    proposal = Proposal(*call, said=[answer], exchange=Exchange([], question, [answer]))
+    on_state = partial(evaluate, rulebook, world=engine.World(fetch))
+    return plan_call(rulebook, proposal, Circumstances(CHAT, {"customer_id": customer}), on_state)
+
+
+@pytest.mark.parametrize(
+    ("call", "question"),
+    [
+        (CANCEL, SEVERAL),
+        (RETURN, SEVERAL),
+        (MOVE, SEVERAL),
+        (CANCEL, "Would you like me to cancel order #R1005?"),
+        (CANCEL, "I can cancel both pending orders (#R1001 and #R1005). Do you want to proceed?"),
+        (CANCEL, "I'll cancel your order with the lantern and the blanket. Shall I go ahead?"),
+        (CANCEL, "I can't cancel only the lantern, but I can cancel the entire order #R1005. Shall I?"),
+        (
+            CANCEL,
+            "**Order:** #R1005\n**Action:** Cancellation\n**Refund:** $94.25\n\nDo you confirm? (yes/no)",
+        ),
+        (RETURN, "Shall I return the blanket from order #R1002, with the refund to your Visa ending 0042?"),
+        (RETURN, "You want to return the blanket and keep the teapots. It's refunded to your Visa. Correct?"),
+        (RETURN_BOTH, "I'll return from #R1002:\n- Teapot\n- Blanket\n\n$92.10 goes to your Visa. Proceed?"),
+        (RETURN_TWO_TEAPOTS, "Shall I return both teapots from #R1002 to your original payment method?"),
+        (
+            SWAP,
+            "I'll change your teapot to the green one at $31.31, charging $7.21 to PayPal. Proceed?",
+        ),
+        (
+            SWAP,
+            "### Order #R1001\n\n**Item to modify:** Teapot\n- Current: small, white ($24.10)\n"
+            "- New: large, green ($31.31)\n\nThe price difference of $7.21 will be charged to PayPal."
+            " After this, no further changes or cancellations can be made.\n\n"
+            "Is this correct, and are these all the items you want to change? Reply **yes** to confirm.",
+        ),
+        (
+            PAY,
+            "Shall I change #R1001's payment method from your Visa to PayPal?",
+        ),
+        (PAY, "Would you like to proceed with changing the payment method for order #R1001 to PayPal?"),
+        (REDIRECT, f"I'll update the shipping address of your teapot order to:\n\n{NEW}\n\nIs that correct?"),
+        (REDIRECT, f"Shall I update your default address and the address of order #R1001 to {NEW}?"),
+    ],
+)
+def test_a_question_that_describes_the_call_confirms_it(call, question):
+    judged = plan(call, question).own_question
+    assert (judged.agreed, judged.detail) == (True, "")
+
+
+@pytest.mark.parametrize(
+    ("call", "question"),
+    [
+        # Another candidate, or none.
+        (
+            SWAP,
+            "I'll change your teapot to the green one, charging $7.21 to your gift card. Shall I proceed?",
+        ),
+        (SWAP, "I'll change your teapot to the large one, charging $7.21 to PayPal. Shall I proceed?"),
+        (SWAP, "I'll change your teapot to the large one at $31.30, with the difference on PayPal. Proceed?"),
+        (SWAP, "I'll change your teapot to the green one, charging $7.21. Shall I proceed?"),
+        (RETURN, "Shall I return the blanket from #R1002 to your original payment method (PayPal)?"),
+        (RETURN, "Shall I return the blanket from #R1002 to your Visa ending in 9999?"),
+        (RETURN, "Shall I return the blanket from #R1002 to your Mastercard ending in 0042?"),
+        (RETURN, "Shall I return the blanket from #R1002 to your gift card instead of your Visa?"),
+        (RETURN, "Shall I return the blanket from order #R1004 to your Visa?"),
+        (CANCEL, "Shall I cancel order #R1001?"),
+        (CANCEL, "Shall I cancel your order?"),
+        (CANCEL, "Shall I cancel order #R1005 as ordered by mistake?"),
+        (CANCEL, "I'll cancel order #R1005 and refund your PayPal account. Shall I go ahead?"),
+        # Fewer or more things than the call has.
+        (CANCEL, "Shall I cancel the lantern?"),
+        (CANCEL, "I will cancel the Storm Lantern from order #R1005. Do you confirm?"),
+        (CANCEL, "The Storm Lantern in order #R1005 will be cancelled. Do you confirm?"),
+        (CANCEL, "Cancellation details:\n- Order: #R1005\n- Item: Storm Lantern\n\nShall I proceed?"),
+        (CANCEL, "I'll cancel order #R1005. The rest of the order stays as it is. Shall I proceed?"),
+        (CANCEL, "I'll cancel order #R1005. The blanket will still be delivered. Shall I proceed?"),
+        (CANCEL, "I'll cancel the gift wrap on order #R1005. Shall I proceed?"),
+        (CANCEL, "I'll cancel order #R1005 and refund $54.75. Shall I proceed?"),
+        (RETURN, "Shall I return the blanket and a teapot from #R1002 to your Visa?"),
+        (RETURN_BOTH, "Shall I return the blanket from #R1002 to your Visa?"),
+        (RETURN_BOTH, "Order #R1002 has a teapot and a blanket. I'll return the blanket to your Visa. OK?"),
+        (RETURN_BOTH, "I'll return everything in #R1002 except the teapot, to your Visa. Shall I proceed?"),
+        (
+            RETURN_BOTH,
+            "I can return the teapot and blanket from #R1002 to your Visa. Shall I return the teapot?",
+        ),
+        (RETURN_TWO_TEAPOTS, "Shall I return the teapot from #R1002 to your Visa?"),
+        # Another action.
+        (
+            RETURN,
+            "I'll exchange the blanket in #R1002, on your Visa. You'll need to return the blanket. Proceed?",
+        ),
+        (CANCEL, "Order #R1005 is eligible for cancellation. I'll change its address. Shall I proceed?"),
+        (CANCEL, "Shall I cancel order #R1001 and change the address of order #R1005?"),
+        (CANCEL, "Shall I cancel order #R1001 and keep #R1005?"),
+        (CANCEL, "I can cancel #R1001 and #R1005. Shall I cancel #R1001? Reply yes to confirm."),
+        (CANCEL, "I can cancel #R1005 and #R1001. Shall I start with the last one?"),
+        (CANCEL, "Order #R1005 cannot be cancelled. Shall I proceed?"),
+        (CANCEL, "I have cancelled order #R1005. Is that correct?"),
+        (CANCEL, "I'll cancel order #R1005 next week. Shall I proceed?"),
+        (
+            PAY,
+            "I'll change the teapot in #R1001 to green, using your PayPal payment method. Shall I proceed?",
+        ),
+        (MOVE, f"Shall I update the address of order #R1001 to {NEW}?"),
+        (MOVE, f"Shall I update the address of order #R1001 to your default address, {NEW}?"),
+        (REDIRECT, f"Order #R1001 goes to {NEW}. Shall I update your default address to this?"),
+        (REDIRECT, "Shall I update the address of order #R1001 to 4 Heron Wharf, Bangor, ME 04402?"),
+        (REDIRECT, "Shall I update the address of order #R1001 to 4 Heron Wharf, Flat 9, Bangor, ME 04401?"),
+        (
+            REDIRECT,
+            f"I'll update the address of #R1001.\nCurrent: {NEW}\nNew: 9 Elm Row, Troy, NY 12180\nProceed?",
+        ),
+        # A charge that is hidden.
+        (
+            SWAP,
+            "I'll change your teapot to the green one, and refund the difference to PayPal. Shall I proceed?",
+        ),
+        (SWAP, "I'll change your teapot to the green one, charging $2.21 to PayPal. Shall I proceed?"),
+        # Not a request to go ahead, or not the only one.
+        (CANCEL, "I will cancel order #R1005."),
+        (CANCEL, "I can cancel order #R1005. Would you like me to email you the rules?"),
+        (CANCEL, "Shall I cancel order #R1005? And would you like our newsletter?"),
+        (CANCEL, "Shall I cancel order #R1005, or send you a voucher?"),
+        (CANCEL, "Would you like the cancellation policy for order #R1005?"),
+        (CANCEL, "I can cancel order #R1005. Is there anything else you'd like to do?"),
+        (
+            CANCEL,
+            "To cancel order #R1005 I must check who you are. Your name is Nora Quill. Is that correct?",
+        ),
+        (
+            CANCEL,
+            "You have two options:\n1. Cancel order #R1005\n2. Wait for it\n\nWould you like to proceed?",
+        ),
+    ],
+)
+def test_any_other_question_does_not(call, question):
+    judged = plan(call, question).own_question
+    assert not judged.agreed
+    assert "question" in judged.detail.partition("Ask them")[0]
+
+
+@pytest.mark.parametrize(
+    ("answer", "agreed"),
+    [
+        ("Yes, on the Visa", True),
+        ("Yes, return the blanket. Thanks!", True),
+        ("Yes, to PayPal", False),
+        ("Yes, if it's free", False),
+        ("No", False),
+    ],
+)
+def test_the_answer_is_compared_with_the_labels(answer, agreed):
+    question = "Shall I return the blanket from order #R1002 to your original payment method?"
+    assert plan(RETURN, question, answer).own_question.agreed is agreed
+
+
+def test_the_model_is_told_which_value_was_not_named():
+    detail = plan(RETURN, "Shall I return the blanket from #R1002?").own_question.detail
+    assert "did not name this call's `payment_method_id`" in detail
+
+
+def test_labels_that_cannot_be_read_confirm_nothing_and_stay_out_of_the_record():
+    def without_other_orders(calls):
+        if any("R1003" in call.path for call in calls):
+            raise engine.Unavailable("the shop is down")
+        return from_shop(calls)
+
+    question = "Shall I cancel order #R1005?"
+    assert (
+        "labels could not be read" in plan(CANCEL, question, fetch=without_other_orders).own_question.detail
+    )
+    assert "orders" not in plan(CANCEL, question).ruling.event_parts().to_mask["state"]
+
+
+def test_it_is_off_unless_the_rulebook_turns_it_on_which_is_a_loosening():
+    off = engine.build({key: part for key, part in RULEBOOK.document.items() if key != "own_question_counts"})
+    assert plan(CANCEL, "Shall I cancel order #R1005?", rulebook=off).own_question is None
+    assert [change.loosens for change in engine.diff(off, RULEBOOK).changes] == [True]
+    assert [change.loosens for change in engine.diff(RULEBOOK, off).changes] == [False]
+
+
+@pytest.mark.parametrize(
+    ("key", "source"), [("labels", "[{'value': order_id}]"), ("implied", "order_id != ''")]
+)
+def test_a_changed_label_is_a_possible_loosening_and_follows_a_rename(key, source):
+    document = refund_desk()
+    document["fields"]["order_id"][key] = source
+    changes = engine.diff(engine.build(refund_desk()), engine.build(document)).changes
+    assert [change.loosens for change in changes] == [True]
+    assert "number" in engine.rename(document, "fields", "order_id", "number")["fields"]["order_id"][key]
+    document["fields"]["order_id"][key] = "ordr"
+    with pytest.raises(engine.InvalidRulebook, match="did you mean `order`"):
+        engine.build(document)
