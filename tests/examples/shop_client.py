@@ -17,12 +17,14 @@ load = cache(engine.load)
 
 
 class Desk:
+    language = ""
+
     def __init__(self, rulebook, shop, client):
         self.rulebook, self.shop, self.client = rulebook, shop, client
 
     def decide(self, customer, intent, **entities):
         line = {"intent": intent, "entities": entities, "context": {"customer_id": customer}}
-        situation = replace(self.rulebook.situation(line), now=datetime.now(UTC))
+        situation = replace(self.rulebook.situation(line), now=datetime.now(UTC), language=self.language)
         return self.rulebook.evaluate(situation, engine.World(fetch=self._fetch))
 
     def run(self, evaluation):
@@ -33,7 +35,7 @@ class Desk:
         body = None if method == "get" else engine.dump_json(params)
         response = self.client.request(method.upper(), path, content=body)
         assert response.status_code == 200, response.text
-        return action.say["done"].render(evaluation.facts.values | {"result": response.json()})
+        return action.say["done"].render(evaluation.facts.values | {"result": response.json()}, self.language)
 
     def _fetch(self, calls):
         responses = [self.client.get(call.path) for call in calls]

@@ -15,9 +15,10 @@ def desk():
         yield desk
 
 
-def is_bilingual(text):
-    chinese, _, english = text.partition(" / ")
-    return bool(CHINESE.search(chinese) and re.search(r"[a-z]{2}", english)) and "—" not in text
+def is_only_in(language, text):
+    words = re.sub(r'".*?"', "", text)  # An address may be in either.
+    found = {"zh": CHINESE.search(words), "en": re.search(r"[a-z]{2}", words)}
+    return [one for one in found if found[one]] == [language] and "—" not in text
 
 
 def test_every_intent_has_a_dozen_examples_in_each_language():
@@ -27,14 +28,16 @@ def test_every_intent_has_a_dozen_examples_in_each_language():
 
 
 @pytest.mark.parametrize("intent", load(ORDER_ASSISTANT.rulebook).catalog.intents)
-def test_every_request_about_every_order_is_answered_in_both_languages(desk, intent):
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_request_about_every_order_is_answered_in_the_customers_language(desk, intent, language):
+    desk.language = language
     for order_id in (*desk.shop.data["orders"], "SO9999", None):
         evaluation = desk.decide("lin", intent, order_id=order_id, new_address=NEW_ADDRESS)
         texts = [evaluation.reply] if evaluation.reply else []
         if evaluation.decision.outcome in ("execute", "hold"):
             texts.append(desk.run(evaluation))
         assert texts
-        assert all(map(is_bilingual, texts)), texts
+        assert all(is_only_in(language, text) for text in texts), texts
 
 
 def test_a_recent_delivery_is_returned_once(desk):

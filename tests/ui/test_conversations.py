@@ -10,6 +10,10 @@ RETURNS = {
     "SO1004": ["你好，我想退货", "订单号是SO1004", "好的"],
     "SO1007": ["Hello, I'd like to return something", "It's SO1007", "Yes, please"],
 }
+QUESTIONS = {
+    "SO1004": ["请问订单号是多少", "确认退回订单 SO1004"],
+    "SO1007": ["What is the order number?", "Shall I return order SO1007"],
+}
 
 
 def chat(page, message):
@@ -28,9 +32,7 @@ def test_with_no_key_an_order_is_returned_in_chinese_and_in_english(install, new
     for order, messages in RETURNS.items():
         page.goto(f"{url}/agents/order-assistant/v/1/chat/")
         page.get_by_label("customer_id").fill("lin")
-        for message, shown in zip(
-            messages, ("请问订单号是多少", f"Shall I return order {order}", "was not run"), strict=True
-        ):
+        for message, shown in zip(messages, (*QUESTIONS[order], "was not run"), strict=True):
             expect(chat(page, message)).to_contain_text(shown)
 
         with api(url, "order-assistant", key) as gate:

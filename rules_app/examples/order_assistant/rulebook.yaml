@@ -1,8 +1,8 @@
 format: 1
 name: Order assistant
 description: >-
-  Orders, parcels, returns, addresses and cancellations for a shop in Shanghai. Every text is short
-  and bilingual, Chinese first, so that a customer finds their language with no model to translate.
+  Orders, parcels, returns, addresses and cancellations for a shop in Shanghai. Every message is given in
+  English and in Chinese, and the customer gets the one in their own language, with no model to translate.
 timezone: Asia/Shanghai
 
 intents:
@@ -195,13 +195,17 @@ fields:
     type: string
     from: user
     pattern: SO[0-9]{4}
-    ask: 请问订单号是多少？ / What is the order number?
+    ask:
+      en: What is the order number?
+      zh: 请问订单号是多少？
   new_address:
     description: The whole address to deliver to.
     type: string
     from: user
     sensitive: true
-    ask: 请告诉我新的收货地址。 / What is the new delivery address?
+    ask:
+      en: What is the new delivery address?
+      zh: 请告诉我新的收货地址。
   return_reason: {description: "Why the goods go back, if the customer says.", type: string, from: user, optional: true}
   customer_id: {description: The customer who is signed in., type: string, from: context, subject: true}
   total: {description: The order's price in yuan., type: number, from: state, expr: order.total}
@@ -220,10 +224,12 @@ actions:
     tool: query_order
     run: {connection: order-shop, get: "/orders/{order_id}"}
     say:
-      done: >-
-        订单 {order_id}：{result.item.zh}，¥{result.total}，{result.status_zh}。 /
-        Order {order_id}: {result.item.en}, ¥{result.total}, {result.status}.
-      failed: 暂时查不到订单 {order_id}。 / I can't look up order {order_id} right now.
+      done:
+        en: "Order {order_id}: {result.item.en}, ¥{result.total}, {result.status}."
+        zh: 订单 {order_id}：{result.item.zh}，¥{result.total}，{result.status_zh}。
+      failed:
+        en: I can't look up order {order_id} right now.
+        zh: 暂时查不到订单 {order_id}。
   ACT_QUERY_LOGISTICS:
     name: Track a parcel 查询物流
     level: none
@@ -231,8 +237,12 @@ actions:
     tool: query_logistics
     run: {connection: order-shop, get: "/orders/{order_id}/logistics"}
     say:
-      done: 运单 {result.tracking_number}：{result.latest.zh}。 / Parcel {result.tracking_number} {result.latest.en}.
-      failed: 暂时查不到订单 {order_id} 的物流。 / I can't track order {order_id} right now.
+      done:
+        en: Parcel {result.tracking_number} of order {order_id} {result.latest.en}.
+        zh: 订单 {order_id} 的运单 {result.tracking_number}：{result.latest.zh}。
+      failed:
+        en: I can't track order {order_id} right now.
+        zh: 暂时查不到订单 {order_id} 的物流。
   ACT_CREATE_RETURN:
     name: Start a return 申请退货
     level: irreversible
@@ -241,15 +251,21 @@ actions:
     exclusive: [order_id]
     prechecks:
       - expr: now <= local_time(order.delivered_at) + duration('168h')
-        message: >-
-          订单 {order_id} 签收已超过 7 天，不能退货了。 /
-          Order {order_id} was delivered over 7 days ago, so it can no longer be returned.
+        message:
+          en: Order {order_id} was delivered over 7 days ago, so it can no longer be returned.
+          zh: 订单 {order_id} 签收已超过 7 天，不能退货了。
     tool: create_return
     run: {connection: order-shop, post: "/orders/{order_id}/return"}
     say:
-      confirm: 确认退回订单 {order_id}，退款 ¥{total} 吗？ / Shall I return order {order_id} for a refund of ¥{total}?
-      done: 已为订单 {order_id} 申请退货，单号 {result.return_id}。 / Return {result.return_id} is open for order {order_id}.
-      failed: 订单 {order_id} 的退货申请没有成功。 / The return of order {order_id} could not be opened.
+      confirm:
+        en: Shall I return order {order_id} for a refund of ¥{total}?
+        zh: 确认退回订单 {order_id}，退款 ¥{total} 吗？
+      done:
+        en: Return {result.return_id} is open for order {order_id}.
+        zh: 已为订单 {order_id} 申请退货，单号 {result.return_id}。
+      failed:
+        en: The return of order {order_id} could not be opened.
+        zh: 订单 {order_id} 的退货申请没有成功。
   ACT_CHANGE_ADDRESS:
     name: Change the address 修改地址
     level: reversible
@@ -258,17 +274,21 @@ actions:
     exclusive: [order_id]
     prechecks:
       - expr: order.shipped_at == null
-        message: >-
-          订单 {order_id} 已发货，不能改地址了，请联系快递公司。 /
-          Order {order_id} has shipped, so I can't change its address. Please contact the courier.
+        message:
+          en: Order {order_id} has shipped, so I can't change its address. Please contact the courier.
+          zh: 订单 {order_id} 已发货，不能改地址了，请联系快递公司。
     tool: change_address
     run: {connection: order-shop, post: "/orders/{order_id}/address"}
     say:
-      confirm: >-
-        确认把订单 {order_id} 的地址从“{old_address}”改为“{new_address}”吗？ /
-        Shall I send order {order_id} to "{new_address}" instead of "{old_address}"?
-      done: 订单 {order_id} 的地址已修改。 / Order {order_id} will go to the new address.
-      failed: 订单 {order_id} 的地址没有改成。 / The address of order {order_id} could not be changed.
+      confirm:
+        en: Shall I send order {order_id} to "{new_address}" instead of "{old_address}"?
+        zh: 确认把订单 {order_id} 的地址从“{old_address}”改为“{new_address}”吗？
+      done:
+        en: Order {order_id} will go to the new address.
+        zh: 订单 {order_id} 的地址已修改。
+      failed:
+        en: The address of order {order_id} could not be changed.
+        zh: 订单 {order_id} 的地址没有改成。
   ACT_CANCEL_ORDER:
     name: Cancel an order 取消订单
     level: irreversible
@@ -278,9 +298,15 @@ actions:
     tool: cancel_order
     run: {connection: order-shop, post: "/orders/{order_id}/cancel"}
     say:
-      confirm: 确认取消订单 {order_id}（¥{total}）吗？ / Shall I cancel order {order_id} (¥{total})?
-      done: 订单 {order_id} 已取消，已付的款项将原路退回。 / Order {order_id} is cancelled. Anything you paid will be refunded.
-      failed: 订单 {order_id} 没有取消成功。 / Order {order_id} could not be cancelled.
+      confirm:
+        en: Shall I cancel order {order_id} (¥{total})?
+        zh: 确认取消订单 {order_id}（¥{total}）吗？
+      done:
+        en: Order {order_id} is cancelled. Anything you paid will be refunded.
+        zh: 订单 {order_id} 已取消，已付的款项将原路退回。
+      failed:
+        en: Order {order_id} could not be cancelled.
+        zh: 订单 {order_id} 没有取消成功。
 
 rules:
   - id: R01
@@ -288,20 +314,26 @@ rules:
     when: {intent: small_talk}
     action: ACT_SEND_MESSAGE
     params:
-      content: >-
-        您好！我可以查订单、查物流、退货、改地址或取消订单。 /
-        Hello! I can look up, track, return or cancel an order, or change its address.
+      content:
+        en: Hello! I can look up, track, return or cancel an order, or change its address.
+        zh: 您好！我可以查订单、查物流、退货、改地址或取消订单。
   - id: R02
     name: No such order
     when: {intent: {not: [small_talk]}, order_found: false}
     action: ACT_SEND_MESSAGE
-    params: {content: "没有找到订单 {order_id}，请核对订单号。 / I can't find order {order_id}. Please check the number."}
+    params:
+      content:
+        en: I can't find order {order_id}. Please check the number.
+        zh: 没有找到订单 {order_id}，请核对订单号。
     fallback: ASK_ORDER_ID
   - id: R03
     name: Someone else's order
     when: {intent: {not: [small_talk]}, own_order: false}
     action: ACT_REFUSE
-    params: {content: 我只能处理您本人的订单。 / I can only help with your own orders.}
+    params:
+      content:
+        en: I can only help with your own orders.
+        zh: 我只能处理您本人的订单。
   - id: R04
     name: Show an order
     when: {intent: order_query}
@@ -310,12 +342,18 @@ rules:
     name: Already cancelled
     when: {intent: [logistics_query, return_request, address_change, cancellation], order_status: cancelled}
     action: ACT_SEND_MESSAGE
-    params: {content: "订单 {order_id} 已经取消了。 / Order {order_id} has already been cancelled."}
+    params:
+      content:
+        en: Order {order_id} has already been cancelled.
+        zh: 订单 {order_id} 已经取消了。
   - id: R06
     name: Nothing to track yet
     when: {intent: logistics_query, order_status: [unpaid, paid]}
     action: ACT_SEND_MESSAGE
-    params: {content: "订单 {order_id} 还没有发货。 / Order {order_id} has not shipped yet."}
+    params:
+      content:
+        en: Order {order_id} has not shipped yet.
+        zh: 订单 {order_id} 还没有发货。
   - id: R07
     name: Track a parcel
     when: {intent: logistics_query, order_status: [shipped, delivered, returning]}
@@ -324,7 +362,10 @@ rules:
     name: Already being returned
     when: {intent: [return_request, address_change, cancellation], order_status: returning}
     action: ACT_SEND_MESSAGE
-    params: {content: "订单 {order_id} 正在退货中。 / Order {order_id} is already being returned."}
+    params:
+      content:
+        en: Order {order_id} is already being returned.
+        zh: 订单 {order_id} 正在退货中。
   - id: R09
     name: Return a delivered order
     description: The action's precheck keeps the seven-day window.
@@ -334,12 +375,18 @@ rules:
     name: Nothing to return yet
     when: {intent: return_request, order_status: [unpaid, paid]}
     action: ACT_REFUSE
-    params: {content: "订单 {order_id} 还没有发货，可以直接取消。 / Order {order_id} has not shipped, so you can cancel it instead."}
+    params:
+      content:
+        en: Order {order_id} has not shipped, so you can cancel it instead.
+        zh: 订单 {order_id} 还没有发货，可以直接取消。
   - id: R11
     name: On its way
     when: {intent: [return_request, cancellation], order_status: shipped}
     action: ACT_REFUSE
-    params: {content: "订单 {order_id} 正在运送中，请签收后申请退货。 / Order {order_id} is on its way. You can return it once it arrives."}
+    params:
+      content:
+        en: Order {order_id} is on its way. You can return it once it arrives.
+        zh: 订单 {order_id} 正在运送中，请签收后申请退货。
   - id: R12
     name: Change the address
     description: The action's precheck stops this once the parcel has left.
@@ -354,12 +401,14 @@ rules:
     when: {intent: [address_change, cancellation], order_status: delivered}
     action: ACT_REFUSE
     params:
-      content: >-
-        订单 {order_id} 已签收，不能修改或取消；签收 7 天内可以退货。 /
-        Order {order_id} has been delivered, so it can't be changed or cancelled. Returns are open for 7 days.
+      content:
+        en: Order {order_id} has been delivered, so it can't be changed or cancelled. Returns are open for 7 days.
+        zh: 订单 {order_id} 已签收，不能修改或取消；签收 7 天内可以退货。
 
 fallback:
-  content: 请问您想查订单、查物流、退货、改地址还是取消订单？ / Would you like to look up, track, return, redirect or cancel an order?
+  content:
+    en: Would you like to look up, track, return, redirect or cancel an order?
+    zh: 请问您想查订单、查物流、退货、改地址还是取消订单？
   clarify: true
 
 invariants:
