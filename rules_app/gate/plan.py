@@ -120,6 +120,7 @@ def plan_call(
         dropped=call.dropped,
         confirm_effects=proposal.confirm_effects,
         inferred=proposal.inferred,
+        language=call.language,
     )
     plan = _plan_ruling(call, mask, evaluate(situation), circumstances)
     return (
@@ -228,6 +229,7 @@ def _screened(
         requesters_in(circumstances.context, circumstances.requester),
         proposal.dropped,
         circumstances.run_step,
+        language=proposal.language,
     )
     in_message = Mask(values=language.sensitive_matches(catalog, call.message))
     return call, merged(in_message, circumstances.mask)

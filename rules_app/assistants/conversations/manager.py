@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from rules_app import engine, language
 from rules_app.language.understanding import message_forms, references, repairs
-from rules_app.language.understanding.built_in import guess_intent, is_asked_for
+from rules_app.language.understanding.built_in import TOPIC_CHANGE_CONFIDENCE, guess_intent, is_asked_for
 from rules_app.language.understanding.inferences import only_inquires
 
 from .interpretation import Interpretation, ids_of
@@ -112,13 +112,15 @@ def _interrupted(
     is_hedged = current.hold and repairs.is_hedged_yes(text) and not message_forms.is_question(text)
     if not understanding.model_unavailable and is_hedged and not has_news:
         return Agenda(queue=[*later, *queue], dropped=[current])
+    is_given_up = message_forms.drops_request(text) or (current.hold and repairs.opens_with_no(text))
+    if is_given_up and not understanding.model_unavailable and _asks_for_nothing(rulebook, first, text):
+        return Agenda(queue=[*later, *queue], dropped=[current])
     if not is_understood(rulebook, first):
-        is_given_up = message_forms.drops_request(text) or (current.hold and repairs.opens_with_no(text))
-        if is_given_up:
-            return Agenda(queue=[*later, *queue], dropped=[current])
         return Agenda(queue=[*later, current, *queue], unanswered=first)
     # "How long does a refund take?" is not a request for one.
-    is_inquiry = only_inquires(text) and not has_news and not repairs.replaces(text)
+    may_correct = understanding.guessed or message_forms.is_bare(text, "") or message_forms.objects(text)
+    is_new_request = has_news and (may_correct or not (is_same_intent and is_other_thing))
+    is_inquiry = only_inquires(text) and not is_new_request and not repairs.replaces(text)
     if is_inquiry and has_effect(rulebook, first) and (current.hold or not is_same_intent):
         return Agenda(queue=[*later, current, *queue], unanswered=first)
 
@@ -137,6 +139,14 @@ def _interrupted(
     # Another effect may change what the question showed, so then the request is decided afresh.
     is_stale = any(has_effect(rulebook, one) for one in (first, *later))
     return Agenda(first, [*later, replace(current, hold=None) if is_stale else current, *queue])
+
+
+def _asks_for_nothing(rulebook: engine.Rulebook, request: Interpretation, text: str) -> bool:
+    """Whether the text was not understood, or is at most a remark, as the rest of "no, keep that one" is."""
+    intent = language.intents_of(rulebook).get(request.intent)
+    is_remark = intent is not None and not (intent.acts or intent.fields or message_forms.is_request(text))
+    is_doubtful = request.understanding.confidence < TOPIC_CHANGE_CONFIDENCE
+    return not is_understood(rulebook, request) or (is_remark and is_doubtful)
 
 
 def _is_called_off(

@@ -47,6 +47,7 @@ _POLITE = (
     r"(?:(?:no|nope|yes|ok|okay|sure|sorry|oh|oops|actually|wait|wrong|that['’]s wrong"
     r"|不对|不是|错了|不|好的|好|嗯|抱歉)[,，.。!！]\s*(?:but )?|(?:actually|sorry|(?:yes|ok) but) "
     r"|no (?=make|i meant?|it['’]s|it is|it should|change|send)|不对"
+    r"|[a-z' ]{1,20}[,.!] (?=it['’]s |it is |the new |my new )"
     r"|(?:yeah|yep|alright|right|well|um+|uh|hmm+|so|great|thanks|of course)[,，.!]+\s*"
     r"|(?:ok|okay|yes|yeah|yep|sure|oh|um+|uh|so|well|alright) "
     r"(?=so |it|that|the |my |make|send|ship|use|please|\d)"
