@@ -176,6 +176,8 @@ class PickForm(forms.Form):
         self.fields[f"level-{number}"] = forms.ChoiceField(
             required=False,
             choices=[("", "irreversible"), *others],
+            # A customer who asks for a person should not have to confirm it.
+            initial="none" if tool.hands_off else "",
             widget=forms.Select({"aria-label": f"Level of {tool.name}"}),
         )
         return Row(tool, "", [], self[f"pick-{number}"], self[f"level-{number}"])

@@ -79,3 +79,8 @@ def test_the_proposed_evidence_is_shown_and_can_be_changed(desk, author):
         "memo": TEXT | {"evidence": "user"},
         "fee": WHOLE | {"evidence": "derived", "unit": "cents"},
     }
+
+
+def test_a_hand_off_starts_at_a_level_that_needs_no_confirmation(desk, author):
+    page = give(signed_in(author), desk.live, [function("transfer_to_human"), function("transfer_funds")])
+    assert [row.choice.value() for row in page.context["form"].rows] == ["none", ""]
