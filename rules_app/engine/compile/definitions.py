@@ -88,8 +88,8 @@ def _well_formed(entries: Mapping[str, T | None]) -> dict[str, T]:
 def _settings(document: dict[str, Any], problems: Problems) -> Settings:
     data = {key: value for key, value in document.items() if key in keys_of(Settings)}
     settings = parse_spec(Settings, data, (), problems) or Settings()
-    for place, fault in phrase_faults(settings.yes_phrases, settings.no_phrases):
-        problems.add(place, fault)
+    for key, fault in phrase_faults(settings.yes_phrases, settings.no_phrases):
+        problems.add((key,), fault)
     try:
         ZoneInfo(settings.timezone)
     except (KeyError, ValueError, OSError):

@@ -15,7 +15,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from ..problems import Place, quote
+from ..problems import quote
 
 # Chinese and Japanese, which are written without spaces.
 UNSPACED = "\u3005\u3040-\u30ff\u3400-\u9fff"
@@ -90,17 +90,17 @@ def plain(phrase: str) -> str:
     return " ".join("".join(kept).split())
 
 
-def phrase_faults(yeses: Sequence[str], noes: Sequence[str]) -> Iterator[tuple[Place, str]]:
-    """The place and the fault of each of a rulebook's own phrases that cannot be used."""
+def phrase_faults(yeses: Sequence[str], noes: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The key and the fault of each of a rulebook's own phrases that cannot be used."""
     for key, phrases in (("yes_phrases", yeses), ("no_phrases", noes)):
-        for at, phrase in enumerate(phrases):
+        for phrase in phrases:
             text = plain(phrase)
             if not text or len(_TOKEN.findall(text)) > _LONGEST_PHRASE:
-                yield (key, at), f"{quote(phrase)} must have from 1 to {_LONGEST_PHRASE} words"
+                yield key, f"{quote(phrase)} must have from 1 to {_LONGEST_PHRASE} words"
             elif key == "yes_phrases" and (text in map(plain, noes) or _is_a_no(text)):
-                yield (key, at), f"{quote(phrase)} is already a no, so it cannot be a yes; remove it"
+                yield key, f"{quote(phrase)} is already a no, so it cannot be a yes; remove it"
             elif key == "yes_phrases" and pattern("doubts.condition", "doubts.contrast").fullmatch(text):
-                yield (key, at), f"{quote(phrase)} opens a condition, so it cannot be a yes; remove it"
+                yield key, f"{quote(phrase)} opens a condition, so it cannot be a yes; remove it"
 
 
 def _is_a_no(text: str) -> bool:

@@ -4,6 +4,7 @@ import pytest
 
 from rules_app import engine
 from tests.agents import refund_desk
+from tests.formats.books import again
 
 
 def rulebook(**phrases):
@@ -23,3 +24,9 @@ def test_adding_a_yes_or_dropping_a_no_is_a_loosening():
     pairs = [(plain, yes), (no, plain), (yes, plain), (plain, no)]
     assert [bool(engine.diff(*pair).loosens) for pair in pairs] == [True, True, False, False]
     assert rulebook(yes_phrases=[]).digest == plain.digest
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "yaml", "json", "dmn"])
+def test_phrases_survive_every_format(ending):
+    own = rulebook(yes_phrases=["tak, proszę", "yes", "да"], no_phrases=["nie", "no"])
+    assert again(own.document, ending).rulebook.document == own.document
