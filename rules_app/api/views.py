@@ -281,8 +281,9 @@ class Confirm(GateView):
                     body["messages"] = with_kept_messages(found, body["messages"])
                 judgement = consent.judge_exchange(found, Exchange.last_of(body["messages"]))
                 return consent.settle(found, judgement, caller, conversation_id)
-            message = body.get("message")
-            reply = holds.Reply(consent.judge_message(found, message) if message else body["answer"], message)
+            if body.get("message"):
+                return consent.settle_message(found, body["message"], caller, conversation_id)
+            reply = holds.Reply(body["answer"], body.get("message"))
             return holds.confirm(
                 request_id=request_id, caller=caller, reply=reply, conversation_id=conversation_id
             )

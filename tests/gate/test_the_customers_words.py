@@ -49,7 +49,8 @@ def test_only_a_plain_yes_in_the_customers_message_confirms(gate):
         return gate.ok(f"requests/{held['request_id']}/confirm", {"message": message})
 
     for message in ("yes, if it is free", "yes?", "yes but only half", "好的，不过改成A1002", "not yes"):
-        assert say(message) == held
+        assert say(message) | {"detail": ""} == held | {"detail": ""}
+    assert "it comes with a condition" in say("yes, if it is free")["detail"]
     assert say("Yes please!")["status"] == "granted"
     said = events(held["request_id"])[-2].data
     assert (said["message"], said["judged_by"]) == ("Yes please!", "code")

@@ -18,6 +18,8 @@ from rules_app.language.consent.summaries import judge_wording
 from rules_app.models import Request
 from rules_app.store.versions import rulebook_of
 
+from .veto import veto
+
 Data = dict[str, Any]
 
 MAX_OTHER_CALLS = 20
@@ -41,10 +43,6 @@ class Judgement:
     verdict: Literal["yes", "no", "other", "unasked", "doubt"]
     detail: str = ""
     named: tuple[Named, ...] = ()
-
-
-def judge_message(request: Request, message: str) -> str:
-    return _judge_message(request, message).verdict
 
 
 def _judge_message(request: Request, message: str) -> Judgement:
@@ -120,6 +118,8 @@ def settle_message(request: Request, message: str, caller: str, conversation_id:
 def _confirm(
     request: Request, judgement: Judgement, message: str, caller: str, conversation_id: str | None
 ) -> Answer:
+    if judgement.verdict == "yes" and (why := veto(request.pk, message, judgement.exchange.question)):
+        judgement = Judgement(judgement.exchange, "doubt", DOUBT.format(why=why))
     reply = holds.Reply(judgement.verdict, message, {}, judgement.exchange.question, judgement.named)
     result = holds.confirm(request_id=request.pk, caller=caller, reply=reply, conversation_id=conversation_id)
     has_detail = judgement.detail and result["status"] == Status.AWAITING_CONFIRMATION
