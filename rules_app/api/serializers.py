@@ -7,7 +7,7 @@ from rest_framework import serializers
 
 from rules_app import engine
 from rules_app.gate.states import Status
-from rules_app.language.messages import read_call, read_messages
+from rules_app.language.messages import FLAT_CALLS, read_call, read_messages
 
 MAX_ID_LENGTH = 200
 MAX_MESSAGE_LENGTH = 20_000
@@ -75,16 +75,19 @@ def _object_with(key: str, schema: dict[str, Any]) -> dict[str, Any]:
 
 _TEXT = {"type": "string"}
 _NAMED = _object_with("name", _TEXT)
+_FLAT = {"allOf": [_NAMED, _object_with("type", {"enum": list(FLAT_CALLS)})]}
 
 
-@extend_schema_field({"anyOf": [_object_with("function", _NAMED), _object_with("custom", _NAMED), _NAMED]})
+@extend_schema_field({"anyOf": [_object_with("function", _NAMED), _object_with("custom", _NAMED), _FLAT]})
 class ToolCall(Anything):
     """A tool call in any shape that `read_call` reads, and in that function's shape once validated."""
 
     def to_internal_value(self, data: Any) -> Any:
         call = read_call(data) if isinstance(data, dict) else None
         if call is None or not isinstance(call["function"]["name"], str):
-            raise serializers.ValidationError("Expected a tool call with a `name`, or a `function` with one.")
+            raise serializers.ValidationError(
+                "Expected a tool call of Chat Completions, Responses or Anthropic."
+            )
         return call
 
 
