@@ -139,7 +139,8 @@ class _Reader:
             self._is_thanking = True
             self._remarks.append(text)
             text = re.sub(r"^for \S+(?<!th)ing\b|^even (?:if|though)", "", text)
-            return self._objection(text) or ("condition" if pattern("terms").search(text) else "")
+            sets_terms = pattern("terms").search(text) or re.search(r"\byou(?:'ll| will)\b", text)
+            return self._objection(text) or ("condition" if sets_terms else "")
         request = _without("lead_in", text)
         is_question = clause.is_question or _opens("question", request)
         is_further = self._is_further or bool(pattern("also").search(text))

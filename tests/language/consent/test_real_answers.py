@@ -65,6 +65,8 @@ def test_a_doubt_is_explained(said, why):
 
 def test_what_is_not_recognised_confirms_nothing():
     said = """Yes, and the teapot too | Yes, also return the teapot | Yes. My wife has the final say
+    | Yes, return one | Yes, the whole order | Yes. Where will the money go? | Confirm the order number
+    | Yes, I appreciate that you will send it to Bob | Yes, return everything in the order
     | Yes, send it to my office | Yes, on Friday | Yes, after that | Yes. After that, cancel it for me
     | Correct the address | good morning | I need to confirm | Yes, I will confirm | Can you confirm?
     | Yes, please confirm the amount | Please confirm what you will do | Yes, the other order
