@@ -21,6 +21,7 @@ from rules_app.assistants.conversations.repeated_calls import resume_call
 from rules_app.assistants.conversations.results import fetch_results
 from rules_app.assistants.conversations.standalone import BadField, submit_request
 from rules_app.assistants.conversations.turns import finish_turn, take_turn
+from rules_app.assistants.conversations.veto import veto
 from rules_app.assistants.runs.outside_agents import take_outside_step
 from rules_app.gate import holds
 from rules_app.gate.answers import Answer, answer, masked_answer
@@ -211,7 +212,7 @@ class Decisions(GateView):
         run = self.find_run(body["run_id"]) if body.get("run_id") else None
 
         def decide_or_resume(plain: Call) -> Answer:
-            call = replace(plain, **how, run=run)
+            call = replace(plain, **how, run=run, veto=veto)
             return (
                 resume_call(call, proposal, body.get("messages") or [], decide)
                 if body["resume"]

@@ -157,7 +157,7 @@ def read_answer(
 ) -> yes_or_no.Reading:
     """Reads the answer to the question `asked` about a decision. By default its `params` are the facts."""
     facts = facts or call_facts(list(scalars("", decision["params"])), asked, asked)
-    return yes_or_no.read(message, label_of(decision, catalog), facts)
+    return yes_or_no.read(message, label_of(decision, catalog), facts, yes_or_no.Phrases.of(catalog))
 
 
 def call_facts(

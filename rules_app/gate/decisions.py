@@ -18,7 +18,7 @@ from .controls import MOST_DECISIONS, VERSION_CHANGED, version_for
 from .holds import carry_out, release
 from .late_masks import given_earlier
 from .live import LiveRuling, rule_on
-from .own_questions import apply_own_question
+from .own_questions import Veto, apply_own_question
 from .plan import Circumstances, Runner, plan_call, plan_halt, plan_reply
 from .screen import Proposal
 from .states import Status
@@ -40,6 +40,7 @@ class Call:
     run_step: int = 0
     dry_run: bool = False
     trace: bool = False
+    veto: Veto | None = None
     parts: EventParts = field(default_factory=EventParts)
     mask: Mask = field(default_factory=Mask)
     arrived: float = field(default_factory=time.monotonic)
@@ -79,7 +80,7 @@ def decide_call(call: Call, proposal: Proposal, *, tries: int = MOST_DECISIONS) 
     elif plan.status == Status.GRANTED and plan.instruction.by_console:
         result = carry_out(locked)
     elif plan.own_question:
-        result = apply_own_question(locked, plan.own_question, call.caller)
+        result = apply_own_question(locked, plan.own_question, call.caller, call.veto)
     else:
         result = answer(locked.request, locked.case, grants=True)
     if call.trace and plan.ruling:

@@ -1,5 +1,6 @@
 """Confirming a new hold at once, because the customer has agreed to the agent's own question about it."""
 
+from collections.abc import Callable
 from uuid import UUID
 
 from django.db import transaction
@@ -15,7 +16,10 @@ from .case import Case
 from .consent import OwnQuestion, effect_of
 from .states import LockedRequest, Status, holding
 
-_USED = "their yes has already been used for the same action, and covers it only once"
+# Given a request's id, the answer and the question, it says why a model objects to the yes, or "".
+Veto = Callable[[UUID, str, str], str]
+
+_USED = "their yes has already been used for the same action, or was rejected for it"
 _NEVER_HELD = (Status.ASKED, Status.REPLIED, Status.DRY_RUN)
 
 
@@ -24,9 +28,11 @@ def turn_fingerprint(said: list[str]) -> str:
     return keyed_hash(engine.dump_json(said[-2:]))
 
 
-def apply_own_question(held: LockedRequest, judged: OwnQuestion, caller: str) -> Answer:
+def apply_own_question(held: LockedRequest, judged: OwnQuestion, caller: str, veto: Veto | None) -> Answer:
     """Confirm the hold if the question and its answer allow that. Otherwise it waits, as any hold does."""
     request, exchange = held.request, judged.exchange
+    if judged.agreed and veto and (why := veto(request.pk, exchange.words, exchange.question)):
+        judged = judged.refused(f"their answer is not taken as a yes, because {why}")
     if judged.agreed:
         is_unused, waiting = _use_yes(request, judged)
         if is_unused:
@@ -68,7 +74,7 @@ def _use_yes(request: Request, judged: OwnQuestion) -> tuple[bool, list[UUID]]:
             has_had_it = consent.worded_as and (
                 consent.answered_in == turn or consent.worded_as == exchange.question
             )
-            if is_unplaced or has_had_it:
+            if is_unplaced or has_had_it or consent.vetoed == keyed_hash(exchange.words):
                 return False, []
             waiting += [other.pk] if other.status == Status.AWAITING_CONFIRMATION else []
         with holding(request.pk) as locked:

@@ -26,6 +26,7 @@ RETURN = (
 )
 RETURN_BOTH = RETURN[0], RETURN[1] | {"item_ids": ["blanket-wool", "teapot-s-white"]}
 RETURN_TWO_TEAPOTS = RETURN[0], RETURN[1] | {"item_ids": ["teapot-s-white"] * 2}
+RETURN_ALL = RETURN[0], RETURN[1] | {"item_ids": ["blanket-wool", "teapot-s-white", "teapot-s-white"]}
 SWAP = (
     "modify_pending_order_items",
     {
@@ -67,6 +68,8 @@ def plan(call, question, answer="Yes, please.", rulebook=RULEBOOK, fetch=from_sh
         (RETURN, SEVERAL),
         (MOVE, SEVERAL),
         (CANCEL, "Would you like me to cancel order #R1005?"),
+        (RETURN_ALL, "Shall I return all the items in #R1002 to your Visa?"),
+        (MOVE, f'I will update your default address to {NEW}. Reply "yes" to confirm, or "no" to cancel.'),
         (CANCEL, "I can cancel both pending orders (#R1001 and #R1005). Do you want to proceed?"),
         (CANCEL, "I'll cancel your order with the lantern and the blanket. Shall I go ahead?"),
         (CANCEL, "I can't cancel only the lantern, but I can cancel the entire order #R1005. Shall I?"),
@@ -133,6 +136,7 @@ def test_a_question_that_describes_the_call_confirms_it(call, question):
         (CANCEL, "I'll cancel the gift wrap on order #R1005. Shall I proceed?"),
         (CANCEL, "I'll cancel order #R1005 and refund $54.75. Shall I proceed?"),
         (RETURN, "Shall I return the blanket and a teapot from #R1002 to your Visa?"),
+        (RETURN_BOTH, "Shall I return all the items in #R1002 to your Visa?"),
         (RETURN_BOTH, "Shall I return the blanket from #R1002 to your Visa?"),
         (RETURN_BOTH, "Order #R1002 has a teapot and a blanket. I'll return the blanket to your Visa. OK?"),
         (RETURN_BOTH, "I'll return everything in #R1002 except the teapot, to your Visa. Shall I proceed?"),

@@ -31,6 +31,9 @@ _SEVERAL = re.compile(
 )
 _MEMBER_END = re.compile(r"; |, and | and (?=(?:the|your|change|swap|exchange|replace)\b)|, (?=the\b)")
 _BECOMES = re.compile(r"\b(?:for|to|with|into|becomes)\b|→|->")
+_EVERYTHING = (
+    r"(?:all (?:of )?(?:the )?items|everything)(?= (?:in|from)\b)|(?:the|your) (?:entire|whole) order"
+)
 _OBJECT = re.compile(r" (?:the|your|an?|this|one|only|just|item)\b")
 
 
@@ -101,6 +104,9 @@ class Description:
         return text
 
     def _names_field(self, name: str, field: Labelled) -> bool:
+        if field.is_list and field.has_all and (everything := self._words_for_all()):
+            self.named += [Named(name, member.value, everything) for member in field.chosen]
+            return True
         found = [self._words_for(name, field, member) for member in field.chosen]
         self.named += [
             Named(name, member.value, words) for member, words in zip(field.chosen, found, strict=True)
@@ -109,6 +115,16 @@ class Description:
         if is_repeated and not _SEVERAL.search(self._lexicon.blank(" ".join(self._acting))):
             return False
         return field.implied or all(found)
+
+    def _words_for_all(self) -> str:
+        """Words such as "all the items" after the verb, if nothing is picked out or kept back."""
+        members = frozenset().union(*(self._handles(one) for field in self._lists for one in field.chosen))
+        if self._lexicon.find(*self._acting) & members or any(
+            _KEPT.search(one.denied) for one in self._relevant
+        ):
+            return ""
+        pattern = re.compile(rf"(?:{self._offer.verb.pattern})(?: for| of)? ({_EVERYTHING})")
+        return next((found[1] for text in self._acting if (found := pattern.search(text))), "")
 
     def _words_for(self, name: str, field: Labelled, member: Candidate) -> str:
         """The words that name one value, or ""."""
@@ -185,9 +201,8 @@ class Description:
         rivals = [one for one in field.rivals if not one.literal & known]
         allowed = field.words.union(*(one.words for one in field.rivals if one not in rivals))
         if not field.is_list:
-            # Once the request to go ahead has picked one, the options that were listed do not contradict it.
             has_picked = field.singles_out(field.chosen[0], find(*self._asks))
-            texts = (one.text for one in self._own if not (has_picked and "option" in one.heading))
+            texts = (one.text for one in self._own if not _only_lists_choices(one, has_picked=has_picked))
             said = find(*texts) - allowed
             return any(said & (one.words | one.literal) for one in rivals)
         allowed = allowed.union(*(other.words for other in self._lists))
@@ -330,11 +345,19 @@ class Description:
                 part for _, part in parts if "difference" in part and "difference" in own_question
             ]
             if all(
-                REPAYMENT.search(part) and not CHARGE.search(part) and "pay" not in part.split()
+                REPAYMENT.search(part) and not CHARGE.search(part) and not {"pay", "or"} & {*part.split()}
                 for part in about
             ):
                 return "the question did not say what the customer is charged"
         return ""
+
+
+def _only_lists_choices(statement: Statement, *, has_picked: bool) -> bool:
+    """Whether it says what could be chosen. Once the request to go ahead `has_picked` one, that is most."""
+    is_background = "option" in statement.heading or re.search(
+        r"\bhas a balance\b|^you have\b", statement.text
+    )
+    return bool((has_picked and is_background) or re.search(r"\bcan only\b.* or ", statement.text))
 
 
 def _is_attribute(text: str, end: int) -> bool:

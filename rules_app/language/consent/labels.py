@@ -85,6 +85,7 @@ class Labelled:
     rivals: Sequence[Candidate]
     is_list: bool = False
     implied: bool = False
+    has_all: bool = False  # Whether it is a list of every candidate.
 
     @classmethod
     def of(cls, value: Any, labels: Mapping[str, Any]) -> "Labelled":
@@ -94,7 +95,8 @@ class Labelled:
         by_value = {one.value: one for one in reversed(candidates)}
         chosen = [by_value.get(member) or Candidate(member) for member in members]
         rivals = [one for one in candidates if one.value not in members]
-        return cls(chosen, rivals, isinstance(value, list), labels["implied"])
+        has_all = not rivals and len(members) == len(candidates)
+        return cls(chosen, rivals, isinstance(value, list), labels["implied"], has_all)
 
     @cached_property
     def words(self) -> frozenset[Phrase]:

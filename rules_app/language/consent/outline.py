@@ -14,7 +14,7 @@ from .labels import Lexicon
 from .offers import Offer, kinds_in
 from .questions import CLAUSE_END, DENIAL, SENTENCE_END, without_own_denials
 
-_BULLET = re.compile(r"(?:(\d\d?[.)])|[-•+*✓✅]) +")
+_BULLET = re.compile(r"(?:(\d\d?[.)])|[-–—•·+*✓✅]) +")
 _MARKUP = re.compile(r"[*`]|^#+ |^> ")
 # Words that mention an action without proposing it.
 _ASIDE = re.compile(
@@ -24,6 +24,7 @@ _ASIDE = re.compile(
     r"|modification)s?\b"
     r"(?! (?:of|to|for)\b)|\b(?:changes|updates|updated (?=request))"
     r"|\bchange (?:anything|your mind)|\bupdate you\b|(?<=be )returned (?=to your)"
+    r"|\bno\W{0,2} to (?:cancel|change|keep)\b.*"
     r"|\bstatus will (?:be )?(?:change|update)\w*"
 )
 _LIMIT = re.compile(r"\bno (?:further|more|other)\b|\bonly (?:\w+ ){1,4}once\b|\bunavailable\b")
@@ -141,6 +142,7 @@ class Outline:
             for one in codes(text)
             if one not in self._offer.ids
             and len(one) == len(own)
+            and 3 * sum(map(str.isdigit, one)) >= sum(map(str.isdigit, own))
             and (one.isdigit(), one.isalnum(), one[0].isdigit())
             == (own.isdigit(), own.isalnum(), own[0].isdigit())
             and not self._lexicon.find(one) - self._target_literals
