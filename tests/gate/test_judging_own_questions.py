@@ -171,6 +171,7 @@ def test_a_question_that_describes_the_call_confirms_it(call, question):
             REDIRECT,
             f"I'll update the address of #R1001.\nCurrent: {NEW}\nNew: 9 Elm Row, Troy, NY 12180\nProceed?",
         ),
+        (MOVE, "I'll update your default address to:\n4 Heron Wharf\nFlat 9\nBangor, ME 04401\nProceed?"),
         # A charge that is hidden.
         (
             SWAP,

@@ -45,7 +45,10 @@ def addition(text: str, offer: Offer, others: Sequence[Offer]) -> str:
         fold(" ".join([one.question, *one.titles, *one.label_texts])) for one in (offer, *others)
     )
     ids = {*_SNAKE_CASE_ID.findall(text)}
-    is_replaced = {*_SNAKE_CASE_ID.findall(own_question)} - ids and ids - {*_SNAKE_CASE_ID.findall(known)}
+    strange = ids - {*_SNAKE_CASE_ID.findall(known)}
+    # "Gift card_12" is `gift_card_12`, written loosely.
+    strange = {one for one in strange if not re.search(rf"_{one}\b", known)}
+    is_replaced = {*_SNAKE_CASE_ID.findall(own_question)} - ids and strange
     about_it = [
         one for one in text.split(". ") if offer.verb.search(one) or any(id_ in one for id_ in offer.ids)
     ]

@@ -245,11 +245,11 @@ class Description:
     def _has_more_among_values(self) -> bool:
         """Whether a run of the call's values, such as an address, has a number in it that the call lacks."""
         values = [fold(str(value)) for _, value in self._plain]
-        for text in self._present_texts() if self._offer.labels else ():
-            places = sorted(text.rfind(value) for value in values if len(value) > 3 and value in text)
-            if len(places) > 2 and {*codes(text[places[0] : places[-1]])} - {*codes(" ".join(values))}:
-                return True
-        return False
+        text, long = ", ".join(self._present_texts()), [value for value in values if len(value) > 3]
+        if not self._offer.labels or len(long) < 3:
+            return False
+        run = text[max(0, text.rfind(long[0])) :]
+        return bool({*codes(run[: max(0, *map(run.find, long))])} - {*codes(" ".join(values))})
 
     def _is_narrower(self) -> bool:
         """Whether the call acts on a whole, such as an order, and the question on only a part of it."""
