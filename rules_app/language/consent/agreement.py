@@ -104,9 +104,8 @@ class _Reader:
         if doubt := self._objection(text, excused=["contrast"]):
             return doubt
         requests = [_without("lead_in", part.strip()) for part in text.split(",")]
-        is_about_this = self._call.own_ids(text) or pattern("this_call").search(text)
-        is_about_this = is_about_this or named("payments", text) or any(map(_ACTS_ON_IT.match, requests[:2]))
-        return "more" if is_about_this else ""
+        names_this = self._call.own_ids(text) or pattern("this_call").search(text) or named("payments", text)
+        return "more" if names_this or any(map(_ACTS_ON_IT.match, requests[:2])) else ""
 
     def _clause(self, clause: Clause) -> str:
         """Takes in a clause, and returns the doubt that it raises, if any."""
