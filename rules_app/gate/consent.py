@@ -144,8 +144,11 @@ def facts_of(offer: Offer, decision: Data, asked: str) -> CallFacts:
     if not offer.labels:
         return call_facts(values, offer.question, asked, rivals)
     own, lists = [value for _, value in values], list(plain.lists)
+    picks_members = any(field.is_list for field in offer.labels.values())
     for name, field in offer.labels.items():
-        own += [text for one in field.chosen for text in (*one.texts, *one.parts)]
+        # A call that picks some of an order's items is not about the order's other items.
+        if not (picks_members and name == offer.target):
+            own += [text for one in field.chosen for text in (*one.texts, *one.parts)]
         # The other orders may be those of other calls in the same question. Their ids are checked anyway.
         rivals += [text for one in field.rivals for text in one.texts] if name != offer.target else []
         lists += [[str(one.name or one.value) for one in field.chosen]] if field.is_list else []

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from rules_app import engine, language
 from rules_app.gate.answers import Answer
+from rules_app.gate.consent import read_answer
 from rules_app.gate.replies import REPLIES
 from rules_app.gate.states import Status
 from rules_app.language.consent import yes_or_no
@@ -22,7 +23,6 @@ from rules_app.language.understanding import message_forms, references, repairs
 from rules_app.language.understanding.patterns import is_free_text
 
 from . import stock_replies as stock
-from .consent import read_answer
 from .interpretation import Interpretation, hear, in_progress
 from .manager import Agenda, after_yes, arrange, is_understood, means_more_than_no
 from .memory import Memory, with_recent

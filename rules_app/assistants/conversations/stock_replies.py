@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from rules_app import engine, language
+from rules_app.gate.consent import label_of
 from rules_app.language.consent.offers import ids_in
 from rules_app.language.text import HAN
 
 from .consent import WITHDRAWAL as WITHDRAWAL
-from .consent import label_of
 from .interpretation import Interpretation, ids_of
 
 UNSURE = "Sorry, I'm not sure what you need. Could you put it another way?"

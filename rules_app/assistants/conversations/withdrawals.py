@@ -5,10 +5,11 @@ from typing import Literal, NamedTuple
 
 from rules_app import engine
 from rules_app.gate.answers import Answer
+from rules_app.gate.consent import label_of
 from rules_app.language.consent import yes_or_no
 from rules_app.language.consent.offers import ids_in
 
-from .consent import WITHDRAWABLE, label_of, withdraws_request
+from .consent import WITHDRAWABLE, withdraws_request
 from .memory import Memory
 
 

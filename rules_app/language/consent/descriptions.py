@@ -326,10 +326,12 @@ class Description:
         known = {*amounts_in(own_question), Decimal(0)}
         prices = {label for one in chosen for label in one.labels if isinstance(label, int | Decimal)}
         is_shared = any(one.topic == "other" or one.act == "other" for one in self._outline.statements)
+        shares_its_target = any(one.topic == "this" and one.act == "other" for one in self._relevant)
         parts = [(one, part) for one in self._own for part in PART_END.split(one.text)]
         for one, part in parts:
             # A total for several calls cannot be checked against one of them.
             is_checked = _MOVED.search(part) and "balance" not in part and (one.topic or not is_shared)
+            is_checked = is_checked and (one.act == "this" or not shares_its_target)
             amounts = {*amounts_in(part), *amounts_paid(part)}
             is_itemised = (
                 not _MOVED.search(re.split(r"[$€£¥]", part)[0][-25:])
