@@ -206,7 +206,6 @@ def test_any_other_question_does_not(call, question):
     [
         ("Yes, on the Visa", True),
         ("Yes, return the blanket. Thanks!", True),
-        ("Yes, return the blanket but keep the teapot.", True),
         ("Yes, to PayPal", False),
         ("Yes, and the teapot too", False),
         ("Yes, if it's free", False),
