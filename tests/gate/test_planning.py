@@ -19,7 +19,7 @@ USUAL = Circumstances({"id": "chat", "turns": 0, "last_intent": None, "stage": N
 STORED_KEYS = """
     intent entities context conversation decision reply message confirmation question requesters referred tool
     run naming shown facts effect idempotent by_console attempts steps done run_step dropped locks executions
-    sensitive_names sensitive_values worded_as answered_in labels language told
+    sensitive_names sensitive_values worded_as answered_in labels language told vetoed
 """
 
 
