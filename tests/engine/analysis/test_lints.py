@@ -73,9 +73,11 @@ def test_a_field_that_only_masks_or_names_the_customer_is_not_unused():
 
 
 def test_a_user_field_that_is_only_an_accepted_argument_is_a_note():
-    analysis = engine.analyze(engine.build(example("retail")))
+    retail = example("retail")
+    fields = retail["fields"] | {"comment": {"type": "string", "from": "user"}}
+    analysis = engine.analyze(engine.build(retail | {"fields": fields}))
     (finding,) = [one for one in analysis.findings if one.kind == "unused_field"]
-    assert (finding.subject, "the gate refuses" in finding.advice) == ("summary", True)
+    assert (finding.subject, "the gate refuses" in finding.advice) == ("comment", True)
     assert {one.severity for one in analysis.findings} == {"note"}
 
 
