@@ -186,7 +186,9 @@ def _leaves(value: object) -> Iterator[Any]:
 
 
 def _forms(value: object) -> set[str]:
-    """Return the value as given, and as an error message would shorten and escape it."""
+    """Return the value as given, as an error message would shorten and escape it, and as money."""
     text = str(value)
     cut = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:201])[:200]
-    return {spell(value), text.strip(), cut.strip()} - {""}
+    # A currency's sign comes between the minus and the digits, and the cents have two places.
+    amount = spell(value).removeprefix("-") if isinstance(value, int | float | Decimal) else ""
+    return {spell(value), text.strip(), cut.strip(), amount + "0" * (amount[-2:-1] == ".")} - {""}

@@ -11,7 +11,8 @@ from .answers import Answer, Data
 from .clients import AsyncClient, BaseClient, Client, Values, blocking
 from .errors import ApiError, InterlockError, NotDone
 from .functions import Functions, Work, by_name, call_async, call_blocking, is_async, is_langgraph, prepare
-from .messages import ToolCall, calls_among, is_responses_reply, result_messages
+from .interrupts import Interrupts
+from .messages import Message, ToolCall, calls_among, is_responses_reply, result_messages
 from .notes import make_note, note_for, write_note
 from .results import outline_of, plain_result, says_it_failed
 from .transcripts import WAITING, OpenRequest, Transcript
@@ -75,13 +76,16 @@ class BaseGuard:
 
     async def _resume(self, request_id: str | UUID) -> Data:
         """Run a request that staff have approved, without waiting for the model to repeat its call."""
-        return await self._run_if_granted(await self._client._claim(request_id))
+        with Interrupts(str(request_id)) as interrupts:
+            return await self._run_if_granted(await self._client._claim(request_id), interrupts)
 
     async def _handle(self, call: ToolCall, transcript: Transcript, scope: Data) -> Data:
         try:
-            earlier = transcript.open_request(call)
-            answer = await self._continue(earlier, transcript, scope["conversation_id"]) if earlier else None
-            return await self._run_if_granted(answer or await self._propose(call, transcript, scope))
+            with Interrupts(f"{call.id} {call.signature}") as interrupts:
+                earlier, conversation_id = transcript.open_request(call), scope["conversation_id"]
+                answer = await self._continue(earlier, transcript, conversation_id) if earlier else None
+                answer = answer or await self._propose(call, transcript, scope)
+                return await self._run_if_granted(answer, interrupts)
         except InterlockError as error:
             logger.error("A call of %r was not run: %s", call.name, error)
             return make_note(
@@ -96,7 +100,9 @@ class BaseGuard:
         `key_reused`, and continues with the first attempt's request.
         """
         key = transcript.fingerprint(call, scope["conversation_id"], scope["run_id"])
-        decide = partial(self._client._decide, messages=transcript.messages, resume=True, **scope)
+        # By the model's own id for the call, the gate recognises a turn that it has already kept.
+        made = [Message("assistant", "", id=call.id)] if call.is_responses_item else []
+        decide = partial(self._client._decide, messages=transcript.messages + made, resume=True, **scope)
         try:
             return await decide(tool_call=replace(call, id=str(uuid4())), idempotency_key=key)
         except ApiError as error:
@@ -130,7 +136,7 @@ class BaseGuard:
             answer = await client._claim(earlier.request_id)
         return None if earlier.status == "awaiting_confirmation" and answer.status in NEVER_RAN else answer
 
-    async def _run_if_granted(self, answer: Answer) -> Data:
+    async def _run_if_granted(self, answer: Answer, interrupts: Interrupts) -> Data:
         """Runs and reports each granted step. Once a function has run, this always returns its result."""
         # A `detail` means that the customer may have withdrawn the request, and must be asked first.
         if answer.status == "ready" and not answer.detail:
@@ -138,7 +144,7 @@ class BaseGuard:
         results = [run["result"] for run in answer.executions if run["status"] == "succeeded"]
         detail = DONE_BEFORE if answer.status == "succeeded" else ""
         while answer.status == "granted":
-            outcome = await self._execute(answer)
+            outcome = await self._execute(answer, interrupts)
             step, answer = answer.decision.step, await self._report(answer, outcome)
             # The gate reads the result, and may find an error in it.
             if (answer.steps[step - 1]["status"] if step else answer.status) == "succeeded":
@@ -162,11 +168,12 @@ class BaseGuard:
             return ready
         return answer
 
-    async def _execute(self, grant: Answer) -> Outcome:
+    async def _execute(self, grant: Answer, interrupts: Interrupts) -> Outcome:
         decision = grant.decision
         try:
             work = prepare(self._functions, decision, awaited=self._call is call_async)
-            return Outcome("succeeded", plain_result(await self._call(work)))
+            with interrupts.of_step(grant.request_id, decision.step):
+                return Outcome("succeeded", plain_result(await self._call(work)))
         except NotDone as error:
             logger.warning("%s did nothing: %s", decision.tool or decision.action, error)
             return Outcome("failed", error=str(error))

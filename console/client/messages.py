@@ -61,7 +61,10 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Message:
-    """One message. In a tool's message, `call_id` is the call that it answers. `id` is a Responses item's."""
+    """One message. In a tool's message, `call_id` is the call that it answers.
+
+    `id` is that of a Responses item or of a customer's message.
+    """
 
     role: str
     text: str
@@ -135,8 +138,9 @@ def read_message(message: object) -> Iterator[Message]:
         yield Message("assistant", "", (read_call(message),), id=call_id)
     else:
         calls = _first_of(message, "tool_calls") or _parts(message, "tool_use")
-        item_id = str(_first_of(message, "id") or "") if is_responses_reply(message) else ""
-        yield Message(_ROLES.get(kind, kind), text, tuple(map(read_call, calls)), call_id, item_id)
+        role = _ROLES.get(kind, kind)
+        item_id = str(_first_of(message, "id") or "") if role == "user" or is_responses_reply(message) else ""
+        yield Message(role, text, tuple(map(read_call, calls)), call_id, item_id)
 
 
 def _parts(message: object, kind: str) -> list[object]:

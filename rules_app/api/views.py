@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 from uuid import UUID
 
@@ -17,7 +17,7 @@ from rest_framework.views import APIView
 from audit_app import sql
 from rules_app.assistants.conversations import consent
 from rules_app.assistants.conversations.kept_messages import keep_messages, with_kept_messages
-from rules_app.assistants.conversations.repeated_calls import resume_call
+from rules_app.assistants.conversations.repeated_calls import resume_call, was_confirmed_by
 from rules_app.assistants.conversations.results import fetch_results
 from rules_app.assistants.conversations.standalone import BadField, submit_request
 from rules_app.assistants.conversations.turns import finish_turn, take_turn
@@ -44,6 +44,7 @@ from rules_app.gate.states import expire
 from rules_app.health import current_request
 from rules_app.language.languages import language_after
 from rules_app.language.messages import is_responses_item, tool_name
+from rules_app.language.transcripts import IsReplay, with_call
 from rules_app.models import ApiKey, Request, Run
 from rules_app.oversight.inbox.display import masked_verdicts
 from rules_app.store.versions import rulebook_of
@@ -107,7 +108,9 @@ class GateView(KeyView):
         except Run.DoesNotExist:
             raise NotFound("This agent has no run with this id.") from None
 
-    def whole_conversation(self, body: dict[str, Any]) -> list[dict[str, Any]]:
+    def whole_conversation(
+        self, body: dict[str, Any], is_replay: IsReplay | None = None
+    ) -> list[dict[str, Any]]:
         """Keep the body's `messages`, and return them with those that were kept before."""
         catalog = rulebook_of(version_for(self.key.agent, body["conversation_id"])).catalog
         context = catalog.structures.flatten(body.get("context") or {})
@@ -115,8 +118,9 @@ class GateView(KeyView):
             agent=self.key.agent,
             conversation_id=body["conversation_id"],
             customer=context.get(catalog.subject or ""),
-            messages=body["messages"],
+            messages=with_call(body["messages"], body.get("tool_call")),
             dry_run=body.get("dry_run", False),
+            is_replay=is_replay,
         )
 
     def respond_once(
@@ -189,16 +193,18 @@ class Decisions(GateView):
     def post(self, request: ApiRequest, slug: str) -> Response:
         body = self.body(shapes.CallSerializer)
         entities = body.get("entities") or {}
-        rulebook = rulebook_of(version_for(self.key.agent, body["conversation_id"]))
+        version = version_for(self.key.agent, body["conversation_id"])
+        rulebook = rulebook_of(version)
         catalog = rulebook.catalog
         if function := (body.get("tool_call") or {}).get("function"):
             name = tool_name(function, catalog.aliases)
             proposal = from_tool_call(name, function["arguments"] or "", entities)
         else:
             proposal = Proposal(body["intent"], entities)
-        if body.get("messages") is not None and self.uses_responses:
-            body["messages"] = self.whole_conversation(body)
         proposal = under_field_names(proposal, catalog)
+        if body.get("messages") is not None and self.uses_responses:
+            is_replay = partial(was_confirmed_by, version, body["conversation_id"], proposal)
+            body["messages"] = self.whole_conversation(body, is_replay)
         if body.get("messages") is not None:
             proposal = with_evidence(proposal, catalog, *texts_in(body["messages"]), now=timezone.now())
             proposal = replace(proposal, exchange=Exchange.last_of(body["messages"]))

@@ -20,6 +20,7 @@ from .analysis.samples import sample
 from .cel.expressions import ExpressionError
 from .compile.actions import BUILT_IN_ACTIONS, Action, demands
 from .compile.catalog import Catalog
+from .compile.display import in_words
 from .compile.inference import DEFAULT_LEVELS, inferred_fields
 from .compile.rules import Invariant, Rule
 from .compile.scoring import ScoreRow, why_no_signal

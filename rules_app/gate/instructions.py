@@ -81,6 +81,7 @@ class Instruction:
 
     def objection(self, evaluation: engine.Evaluation) -> str:
         """Why this may no longer run, given a new evaluation of the same call. Empty if it may."""
+        evaluation = evaluation.worded_as(self.decision["params"])
         now, decision, before = Instruction.of(evaluation), evaluation.decision, self.decision
         differences = {
             "its action is paused": decision.reason == "paused",

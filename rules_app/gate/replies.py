@@ -1,5 +1,7 @@
 """What the gate tells the customer."""
 
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from rules_app import engine
@@ -22,6 +24,7 @@ APPROVED = "Our team has approved this, and it will be done shortly."
 HANDED_OFF = "A member of our team has this conversation, and will answer you."
 PAUSED = "Sorry, I can't do that at the moment. Please try again later."
 REFUSED = "Sorry, I can't do that."
+MAX_RESULT_LENGTH = 2000
 
 
 def words_when_stale(evaluation: engine.Evaluation) -> str:
@@ -38,5 +41,22 @@ def words_for(
     if key in action.say:
         return action.say[key].render(values | {"result": result}, language)
     if key == "done" and not action.effect and result is not None:
-        return engine.show_value(result)[:2000]
+        return _result_in_words(result)
     return REPLIES[status]
+
+
+def _result_in_words(result: Any) -> str:
+    """Many tools return their data as JSON text."""
+    if isinstance(result, str) and result.lstrip().startswith(("{", "[")):
+        with suppress(engine.InvalidValue):
+            result = engine.parse_json(result)
+    return engine.in_words(_shortened(result)).strip()[:MAX_RESULT_LENGTH]
+
+
+def _shortened(value: Any) -> Any:
+    """Without the entries that could not fit in a reply."""
+    if isinstance(value, dict):
+        return {key: _shortened(inner) for key, inner in islice(value.items(), MAX_RESULT_LENGTH // 2)}
+    return (
+        [_shortened(inner) for inner in value[: MAX_RESULT_LENGTH // 2]] if isinstance(value, list) else value
+    )

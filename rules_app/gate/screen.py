@@ -32,11 +32,16 @@ class Exchange:
     @classmethod
     def last_of(cls, messages: list[dict[str, Any]]) -> "Exchange":
         spoken = (one for one in messages if one["role"] in ("user", "assistant", "tool"))
-        exchange, question = cls([], "", []), ""
+        exchange, question, delivered = cls([], "", []), "", set[str]()
         for role, run in groupby(spoken, lambda one: one["role"]):
-            texts = [text_of(one.get("content")) for one in run] if role != "tool" else []
+            group = list(run) if role != "tool" else []
+            texts = [text_of(one.get("content")) for one in group]
             if role == "user":
-                exchange = cls([*exchange.before, *exchange.turn], question, texts)
+                # A message that is delivered again was written before this question was asked.
+                ids = {f"{one['id']} {one.get('content')}" for one in group if one.get("id")}
+                asked = "" if ids & delivered else question
+                exchange = cls([*exchange.before, *exchange.turn], asked, texts)
+                delivered |= ids
             question = "\n".join(texts) if role == "assistant" else ""
         return exchange
 

@@ -1,5 +1,6 @@
 """Joining a conversation's new messages to its earlier ones, for callers that send only what is new."""
 
+from collections.abc import Callable
 from itertools import takewhile
 
 from .messages import Data
@@ -7,8 +8,11 @@ from .messages import Data
 # The most messages, and characters, that are kept of each role.
 MAX_KEPT = {"user": (200, 300_000), "assistant": (400, 100_000), "tool": (400, 500_000)}
 
+# Given the customer's messages so far, whether the call at hand shows that their last is being handled again.
+IsReplay = Callable[[list[str]], bool]
 
-def joined(earlier: list[Data], sent: list[Data]) -> list[Data]:
+
+def joined(earlier: list[Data], sent: list[Data], is_replay: IsReplay | None = None) -> list[Data]:
     """The whole conversation. `sent` may be all of it, only what is new, or overlap `earlier`.
 
     Where a message could be a repeat or a new turn with the same words, it counts as a repeat. Nothing is
@@ -19,7 +23,7 @@ def joined(earlier: list[Data], sent: list[Data]) -> list[Data]:
         return sent
     latest = _until_customer(earlier[::-1])
     overlap = next((size for size in range(min(len(had), len(has)), 0, -1) if had[-size:] == has[:size]), 0)
-    if overlap == 1 and _is_said_again(earlier, sent, latest):
+    if overlap == 1 and _is_said_again(earlier, sent, latest, is_replay):
         overlap = 0
     if overlap:
         places = [place for place, message in enumerate(sent) if message["role"] == "user"]
@@ -47,6 +51,14 @@ def newest(messages: list[Data]) -> list[Data]:
     return kept[::-1]
 
 
+def with_call(messages: list[Data], call: Data | None) -> list[Data]:
+    """The messages, ending with the call if they leave it out, so that its id marks the turn."""
+    last = messages[-1] if messages else {"role": "user"}
+    if not call or not call.get("id") or (last["role"] == "assistant" and not last["content"]):
+        return messages
+    return [*messages, {"role": "assistant", "content": "", "tool_calls": [call]}]
+
+
 def for_keeping(message: Data) -> Data:
     """A message without its calls' arguments. The first call's id identifies it."""
     if calls := message.get("tool_calls"):
@@ -54,18 +66,24 @@ def for_keeping(message: Data) -> Data:
     return message
 
 
-def _is_said_again(earlier: list[Data], sent: list[Data], latest: list[Data]) -> bool:
+def _is_said_again(
+    earlier: list[Data], sent: list[Data], latest: list[Data], is_replay: IsReplay | None
+) -> bool:
     """Whether `sent` begins a new turn, though with the same words as the last one, as a second yes does.
 
     `latest` is what followed those words before, newest first.
     """
     lead = _until_customer(sent)
+    first, second = earlier[-len(latest) - 1].get("id"), sent[len(lead)].get("id")
+    if first and second:
+        return bool(first != second)
     if any(_is_among(message, latest) for message in _until_customer(sent[len(lead) + 1 :])):
         return False
     before = earlier[: -len(latest) - 1][-1:]
     if lead and before and lead[-1]["role"] == "assistant":
         return not _is_among(lead[-1], before)
-    return bool(latest) and latest[0]["role"] == "assistant" and bool(latest[0]["content"].strip())
+    was_answered = bool(latest) and latest[0]["role"] == "assistant" and bool(latest[0]["content"].strip())
+    return was_answered and not (is_replay and is_replay(_said(earlier)))
 
 
 def _said(messages: list[Data]) -> list[str]:

@@ -8,14 +8,20 @@ from django.utils import timezone
 from rules_app import engine
 from rules_app.gate.commit import conversation_of
 from rules_app.language.messages import Data
-from rules_app.language.transcripts import for_keeping, joined, newest
+from rules_app.language.transcripts import IsReplay, for_keeping, joined, newest
 from rules_app.models import Agent, Request, Transcript
 from rules_app.models.encryption import decrypt, encrypt
 
 
 @transaction.atomic
 def keep_messages(
-    *, agent: Agent, conversation_id: str, customer: Any, messages: list[Data], dry_run: bool = False
+    *,
+    agent: Agent,
+    conversation_id: str,
+    customer: Any,
+    messages: list[Data],
+    dry_run: bool = False,
+    is_replay: IsReplay | None = None,
 ) -> list[Data]:
     """Add `messages` to those kept, and return the whole conversation.
 
@@ -27,7 +33,7 @@ def keep_messages(
     customer = engine.scrub(customer)
     if kept.get("customer") is not None and customer not in (None, kept["customer"]):
         kept = {}
-    whole = _add(row, kept if customer is None else kept | {"customer": customer}, messages)
+    whole = _add(row, kept if customer is None else kept | {"customer": customer}, messages, is_replay)
     transaction.set_rollback(dry_run)
     return whole
 
@@ -42,9 +48,9 @@ def with_kept_messages(request: Request, messages: list[Data]) -> list[Data]:
         return _add(row, decrypt(row.encrypted), messages) if row else messages
 
 
-def _add(row: Transcript, kept: Data, messages: list[Data]) -> list[Data]:
+def _add(row: Transcript, kept: Data, messages: list[Data], is_replay: IsReplay | None = None) -> list[Data]:
     sent = engine.scrub([for_keeping(message) for message in messages])
-    whole = joined(kept.get("messages", []), sent)
+    whole = joined(kept.get("messages", []), sent, is_replay)
     latest = newest(whole)
     row.at, row.encrypted = timezone.now(), encrypt(kept | {"messages": latest})
     row.save()

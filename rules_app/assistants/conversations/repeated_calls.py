@@ -23,7 +23,7 @@ from rules_app.gate.own_questions import turn_fingerprint
 from rules_app.gate.screen import Exchange, Proposal, screen
 from rules_app.gate.states import Status
 from rules_app.health import current_request
-from rules_app.models import Request
+from rules_app.models import Request, Version
 from rules_app.store.versions import rulebook_of
 
 from . import consent
@@ -50,6 +50,24 @@ def resume_call(
     if call.run or not proposal.said or (intent and not intent.has_effect):
         return decide(call)
     return _once_in_a_turn(call, proposal, decide)
+
+
+def was_confirmed_by(version: Version, conversation_id: str, proposal: Proposal, said: list[str]) -> bool:
+    """Whether the last of the customer's messages confirmed this very call, which is not on offer again."""
+    rulebook = rulebook_of(version)
+    proposal = screen(proposal, rulebook)
+    wanted = _canonical_arguments(proposal.entities, rulebook.catalog)
+    requests = Request.objects.filter(conversation=conversation_key(version.agent_id, conversation_id))
+    cases = [(one, Case.of(one)) for one in requests.order_by("-created_at")[:MAX_RESUMABLE]]
+    same = [
+        (request, case)
+        for request, case in cases
+        if case.call.intent == proposal.intent
+        and _canonical_arguments(case.call.entities, rulebook.catalog) == wanted
+    ]
+    return not any(request.status == Status.AWAITING_CONFIRMATION for request, _ in same) and any(
+        request.granted_at and case.consent.answered_in == turn_fingerprint(said) for request, case in same
+    )
 
 
 def _continue(call: Call, proposal: Proposal, exchange: Exchange) -> Answer | None:

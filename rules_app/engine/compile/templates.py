@@ -74,12 +74,12 @@ class Template:
             text = (text.rstrip() + words).lstrip("\n") if after_lines else text + words
         return text.removesuffix("\n") if after_lines else text
 
-    def render_param(self, values: Mapping[str, Any], language: str = "") -> str:
-        """The text as a decision's parameter, in which a value is reworded only if it has a format.
+    def render_verbatim(self, values: Mapping[str, Any]) -> str:
+        """The text with a value reworded only if it has a format.
 
-        Holds, scenarios and replays compare parameters with stored ones, so this wording must not change.
+        Stored holds, scenarios and records may have `content` in this wording, so it must not change.
         """
-        language, source = self._text_for(language)
+        language, source = self._text_for("")
 
         def write(found: re.Match[str], value: Any) -> str:
             is_plain = value is not None and not found["format"]

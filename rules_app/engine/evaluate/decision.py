@@ -73,7 +73,7 @@ class PreparedDecision:
         self._content = content if content and content.reads else None
         self._constants = {
             **instruction.constants,
-            **({"content": content.render_param({})} if content else {}),
+            **({"content": content.render({})} if content else {}),
         }
         self._sends_only_needs = not self._unsent and not self._constants
         self._is_nested = any(isinstance(value, list | dict) for value in self._constants.values())
@@ -95,7 +95,7 @@ class PreparedDecision:
             for name in self._unsent:
                 params.pop(name, None)
             if self._content:
-                params["content"] = self._content.render_param(needed)
+                params["content"] = self._content.render(needed)
         decision = _new(Decision)  # Setting the attributes here is faster than calling `Decision()`.
         decision.rule = self.rule_id
         decision.outcome = self._outcome

@@ -13,6 +13,7 @@ from ..compile.catalog import Catalog
 from ..compile.display import in_lines, in_words
 from ..compile.rules import Instruction, Rule, fallback_instruction
 from ..compile.table import Table
+from ..compile.templates import Template
 from ..parse.document import Reason
 from ..parse.translations import in_language
 from ..problems import InvalidValue
@@ -34,7 +35,7 @@ class Evaluation:
 
     `action` is the action that fired, or that a failed precheck or a missing parameter stopped.
     `reply` is what to tell the customer. It is empty when the reply depends on the action's result.
-    `why` says why a value was missing, if one was.
+    `why` says why a value was missing, if one was. `content` is the template of the rule that fired.
     """
 
     decision: Decision
@@ -44,6 +45,14 @@ class Evaluation:
     stage: str = ""
     why: str = ""
     prechecks: list[dict[str, Any]] = field(default_factory=list)
+    content: Template | None = None
+
+    def worded_as(self, params: Mapping[str, Any]) -> "Evaluation":
+        """With the `content` of stored `params`, if that has the same text and values, only unformatted."""
+        if not self.content or self.content.render_verbatim(self.facts.values) != params.get("content"):
+            return self
+        same = self.decision.params | {"content": params["content"]}
+        return replace(self, decision=replace(self.decision, params=same))
 
     @property
     def shown(self) -> dict[str, Any]:
@@ -223,6 +232,7 @@ class _Worksheet:
             if fired.action.effect and must_confirm and "confirmation" not in decision.requires:
                 decision.outcome, decision.requires = "hold", ["confirmation", *decision.requires]
             facts.resolve(name for name in fired.action.spoken if name in facts.catalog.fields)
+            evaluation.content = fired.content
             evaluation.stage, evaluation.reply = fired.stage, _reply(evaluation, fired) or self._reply
         facts.resolve_for_record(may_run=decision.outcome in ("execute", "hold"))
         return evaluation
@@ -267,7 +277,7 @@ def _reply(evaluation: Evaluation, instruction: Instruction) -> str:
     decision, action, catalog = evaluation.decision, instruction.action, evaluation.facts.catalog
     language = evaluation.facts.situation.language
     if action.built_in and instruction.content and instruction.content.is_translated:
-        return instruction.content.render_param(evaluation.facts.values, language)
+        return instruction.content.render(evaluation.facts.values, language)
     if action.built_in:
         default = _DEFAULT_REPLIES.get(action.name, "")
         return str(decision.params["content"]) if instruction.content else default

@@ -64,6 +64,11 @@ def _run_case(
     except InvalidInput as error:
         return None, [str(error)]
     failures = _differences(step, evaluation.decision, catalog)
+    if failures and evaluation.content:
+        verbatim = evaluation.worded_as(
+            {"content": evaluation.content.render_verbatim(evaluation.facts.values)}
+        )
+        failures = failures if _differences(step, verbatim.decision, catalog) else []
     return evaluation, failures + [evaluation.why] * bool(failures and evaluation.why)
 
 

@@ -36,7 +36,7 @@ def try_under(
         return Contrast(
             before, doubt=f"It needs {', '.join(sorted(needed))}, which was not asked for then."
         ), evaluation
-    return Contrast(before, Behaviour.of(evaluation.decision, catalog)), evaluation
+    return Contrast(before, Behaviour.of(evaluation.worded_as(before.params).decision, catalog)), evaluation
 
 
 def decisive(rulebook: engine.Rulebook, evaluation: engine.Evaluation, unsure: Collection[str]) -> set[str]:

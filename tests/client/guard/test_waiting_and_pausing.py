@@ -93,3 +93,35 @@ def test_only_a_live_grant_can_be_interrupted(gate):
     assert gate.send(route, {"status": "interrupted"}).status_code == 409
     gate.report(gate.confirm(held))
     assert gate.send(route, {"status": "interrupted"}).status_code == 409
+
+
+@pytest.mark.parametrize("by_id", [False, True])
+@pytest.mark.parametrize("first_goes_stale", [False, True])
+def test_each_interrupt_of_a_node_gets_its_own_answer(chat, shop, by_id, first_goes_stale):
+    got = {}
+
+    def ask(name):
+        got[name] = interrupt(name)
+
+    chat.functions["refund_order"] = lambda **_: ask("refund") or ask("refund, really") or {}
+    chat.functions["track_order"] = lambda **_: ask("track") or {}
+    chat.refund()
+    calls = [call("refund_order", order_id="A1001"), call("track_order", order_id="A1001")]
+    messages = [*chat.say("yes").messages, {"role": "assistant", "content": "", "tool_calls": calls}]
+
+    def act(state):
+        ask("before")
+        results = chat.guard().run(state["messages"][-1].tool_calls, state["messages"], **WHO)
+        ask("after")
+        return {"messages": results}
+
+    graph = StateGraph(MessagesState).add_node(act).add_edge(START, "act").compile(InMemorySaver())
+    config, asked = {"configurable": {"thread_id": "1"}}, []
+    state = graph.invoke({"messages": messages}, config)
+    while (pause := state.get("__interrupt__", [None])[0]) and len(asked) < 9:
+        asked.append(pause.value)
+        if first_goes_stale and pause.value == "refund":
+            shop.data["orders"]["A1001"]["refunded"] = True
+        state = graph.invoke(Command(resume={pause.id: pause.value} if by_id else pause.value), config)
+    assert asked == ["before", "refund", *["refund, really"] * (not first_goes_stale), "track", "after"]
+    assert list(got) == list(got.values())

@@ -58,9 +58,9 @@ def test_formats_follow_the_language(language, expected):
     )
 
 
-def test_a_parameter_is_worded_as_stored_holds_have_it_unless_it_has_a_format():
+def test_the_verbatim_wording_is_that_of_stored_holds():
     values = {"x": Decimal("20.5"), "result": {"all": ["A", "B"]}}
-    assert template("${x} {result.all} {x:money(USD)}").render_param(values) == "$20.5 A, B $20.50"
+    assert template("${x} {result.all} {x:money(USD)}").render_verbatim(values) == "$20.5 A, B $20.50"
 
 
 @pytest.mark.parametrize(
