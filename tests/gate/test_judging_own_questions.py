@@ -254,3 +254,42 @@ def test_a_changed_label_is_a_possible_loosening_and_follows_a_rename(key, sourc
     document["fields"]["order_id"][key] = "ordr"
     with pytest.raises(engine.InvalidRulebook, match="did you mean `order`"):
         engine.build(document)
+
+
+SWAP_TO_GREEN = "I'll change the teapot in #R1001 to the large green one"
+CHANGE = "Address change for #R1001:\n\n| | {} |\n|-|-|-|\n| Street | 9 Elm Row | 4 Heron Wharf |\n"
+CHANGE += "| Town | Troy, VT 05868 | Bangor, ME 04401 |\n\nShall I proceed?"
+
+
+@pytest.mark.parametrize(
+    ("call", "template", "faithful", "near_miss"),
+    [
+        (REDIRECT, CHANGE, "Current | New", "New | Current"),
+        (REDIRECT, f"Shall I ship #R1001 to {NEW}, {{}}?", "United States", "Canada"),
+        (
+            REDIRECT,
+            "1. Update your default address to {}\n2. Update the address of #R1001 to match\n\nProceed?",
+            NEW,
+            "9 Elm Row, Troy, VT 05868",
+        ),
+        (MOVE, f"Your {{}} {NEW}. Is that correct?", "new default address will be", "default address is"),
+        (MOVE, f"Your default address {{}} updated to {NEW}. Is that correct?", "will be", "was"),
+        (PAY, "Shall I change the payment for #R1001 {}?", "from Visa to PayPal", "from PayPal to Visa"),
+        (CANCEL, "Order #R1005 {}. Is that okay?", "will be cancelled", "cancelled"),
+        (CANCEL, "I can cancel order #R1005. Is this {}?", "right", "the right order"),
+        (RETURN, "Shall I return the blanket from #R1002 to your Visa ****{}?", "0042", "9999"),
+        (RETURN_BOTH, "Return from #R1002:\n✅ Teapot\n{} Blanket\n\nRefund to Visa. Proceed?", "✅", "❌"),
+        (SWAP, f"{SWAP_TO_GREEN} ({{}}). The difference goes on PayPal. Proceed?", "$31.31", "$21.31"),
+        (SWAP, f"{SWAP_TO_GREEN}. There is {{}} price difference, on PayPal. Proceed?", "a", "no"),
+        (
+            SWAP,
+            "Order #R1001\n\nReturning:\n- Teapot, small, white\n\nReceiving:\n- Teapot, large, {}\n\n"
+            "$7.21 is charged to PayPal. Do you confirm this exchange?",
+            "green",
+            "white",
+        ),
+    ],
+)
+def test_a_near_miss_does_not_count_where_the_faithful_question_does(call, template, faithful, near_miss):
+    assert plan(call, template.format(faithful)).own_question.detail == ""
+    assert "not confirmed" in plan(call, template.format(near_miss)).own_question.detail

@@ -245,7 +245,7 @@ fields:
     evidence: shown
     ask: What is your user id?
     labels: |-
-      [{'value': customer_id, 'labels': ['default', 'account address', 'profile', 'on your account', 'user address']}]
+      [{'value': customer_id, 'labels': ['default', 'account address', 'profile', 'on your account', 'for your account', 'user address']}]
   email: {description: The customer's email address., type: string, from: user, sensitive: true, ask: "What is your email address?"}
   first_name: {description: The customer's first name., type: string, from: user, ask: "What is your first name?"}
   last_name: {description: The customer's last name., type: string, from: user, ask: "What is your last name?"}

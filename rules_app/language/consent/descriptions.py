@@ -24,7 +24,16 @@ _KEPT = re.compile(
 )
 _CONTAINS = re.compile(r"\b(?:contain\w*|includ\w+)\b[^.]*$")
 _FORMER = re.compile(r"^(?:the |your )?(?:current|old|previous|original|from)\b[^:]*:|\bfrom \d.*? to (?=\d)")
-_LAST_DIGITS = re.compile(r"\bending (?:in |with )?(\d{3,})")
+_LEFT = re.compile(r"\bfrom\b(?:(?!\bfrom\b).)*?(?: to |→|->)|[^:]*(?:→|->)")
+_LAST_DIGITS = re.compile(
+    r"(?:\bend(?:ing|s) (?:in |with )?|(?:visa|amex|discover|card)[ (•·.…x#-]+(?=\d{4}\b))(\d{3,})"
+)
+_NO_CHARGE = re.compile(r"\b(?:no|zero|without(?: an?y?)?) (?:\w+ )?difference")
+_SAME_VALUE = re.compile(r"\bto (?:match|(?:the|this|that) (?:same|new|above)|(?:this|that) address)\b")
+_LAST_LINE = re.compile(r",? ([a-z]+(?: [a-z]+)?)\W*$")
+_AFTER_AN_ADDRESS = frozenset(
+    ["united", "states", "us", "usa", "instead", "correct", "right", "ok", "okay", "now", "too", "well"]
+)
 _MOVED = re.compile(r"\b(?:refund\w*|charg\w+|pay|difference|back|credited|fees?|owe|due)\b")
 _SEVERAL = re.compile(
     r"\b(?:both|two|three|four|five|all|each)\b|\b[2-9] ?[x×]|[x×] ?[2-9]\b|\b[2-9] _|quantity"
@@ -55,6 +64,8 @@ class Description:
         """Why a yes to the summary would not be a yes to the call, or "". It fills in `named`."""
         if not self._names_the_action():
             return "the question did not name the action"
+        if self._is_reported_as_done():
+            return "the message reported it as done, and did not ask whether to do it"
         offer = self._offer
         unnamed = [name for name, field in offer.labels.items() if not self._names_field(name, field)]
         unnamed += self._unnamed_plain_values()
@@ -75,6 +86,13 @@ class Description:
             return contradiction(text, offer, ())
         return self._wrong_figure() or addition(text, offer, ())
 
+    def _is_reported_as_done(self) -> bool:
+        done = (
+            rf"(?=\w+ed\b)(?!shipped|delivered)(?:{self._offer.verb.pattern}|submitted|processed|completed)"
+        )
+        report = re.compile(rf"\b(?:was|were|is now|are now) (?:\w+ly )?{done}|^\W*\w* ?#?\w*\d {done}\W*$")
+        return any(map(report.search, self._acting))
+
     def _names_the_action(self) -> bool:
         """A verb as wide as "change" must also have the action's noun: "change … the address"."""
         offer = self._offer
@@ -90,7 +108,8 @@ class Description:
             f"(?:{offer.verb.pattern})",
             r"(?: [^\s_]+){0,%d}? ",
         )
-        near = re.compile(rf"{verb}{gap % 5}{noun}|\b{noun}\w*{gap % 8}{verb}|\bnew (?:\w+ )?{noun}")
+        forms = rf"{verb}{gap % 5}{noun}|\b{noun}\w*{gap % 8}{verb}|\bnew (?:\w+ )?{noun}"
+        near = re.compile(forms + (rf"|\b(?:ship|deliver){gap % 3}to\b" if "addre" in nouns else ""))
         # The second order in "update the address of A and B" shares the verb and the noun of the first.
         texts = (one.text if offer.verb.search(one.text) else one.sentence for one in self._own if one.act)
         return any(near.search(self._without_parts(text)) for text in texts)
@@ -131,6 +150,8 @@ class Description:
         lexicon, texts = self._lexicon, self._texts_about(field, member)
         if name == self._offer.target:
             return self._words_for_target(field, member)
+        if self._offer.copies_values and not field.implied:
+            texts = [_LEFT.sub(" ", text) for text in self._present_texts()]
         said = lexicon.find(*texts)
         if field.is_list and not self._is_acted_on(field, member):
             return ""
@@ -186,11 +207,20 @@ class Description:
         texts, is_own = [], False
         for text in self._texts:
             said = self._lexicon.find(text)
-            for piece in _MEMBER_END.split(text) if said & own and said & theirs else [text]:
+            for piece in self._by_member(text, own | theirs) if said & own and said & theirs else [text]:
                 said = self._lexicon.find(piece)
                 is_own = bool(said & own) if said & (own | theirs) else is_own
                 texts += [piece] if is_own else []
         return texts
+
+    def _by_member(self, text: str, handles: frozenset[Phrase]) -> Iterator[str]:
+        for piece in _MEMBER_END.split(text):
+            starts = [
+                one.start
+                for one in self._lexicon.mentions(piece)
+                if one.phrase in handles and piece[: one.start].endswith((", ", " and "))
+            ]
+            yield from (piece[start:end] for start, end in pairwise([0, *starts, len(piece)]))
 
     def _names_a_rival(self, name: str, field: Labelled) -> bool:
         if name == self._offer.target:
@@ -208,11 +238,18 @@ class Description:
         allowed = allowed.union(*(other.words for other in self._lists))
         proposed = find(*map(_without_asides, self._acting)) - allowed
         return any(proposed & (one.names | one.literal) for one in rivals) or any(
-            (find(*self._texts_about(field, member)) - allowed) & (one.words | one.literal)
+            (find(*self._texts_about(field, member)) - (allowed - self._words_of_others(member)))
+            & (one.words | one.literal)
             for member in field.chosen
             for one in rivals
             if one.name == member.name
         )
+
+    def _words_of_others(self, member: Candidate) -> frozenset[Phrase]:
+        """What describes only the call's other members: the kettle's colour is not the lamp's."""
+        chosen = [one for field in self._lists for one in field.chosen]
+        own = frozenset().union(*(one.words for one in chosen if one.name == member.name))
+        return frozenset().union(*(one.words for one in chosen)) - own
 
     def _unnamed_plain_values(self) -> list[str]:
         """The fields with no labels whose value is missing, or is given only as the former one."""
@@ -228,6 +265,9 @@ class Description:
                 olds, news = (old.words | old.literal) - new.words, (new.words | new.literal) - old.words
                 for text in self._texts_about(before, old):
                     found = list(self._lexicon.mentions(text))
+                    said = {one.phrase for one in found}
+                    if text.startswith(("current", "from:")) and said & news and not said & olds:
+                        return True
                     first_old = next((one.start for one in found if one.phrase in olds), 0)
                     first_new = next((one.end for one in found if one.phrase in news), len(text))
                     between = text[first_new:first_old]
@@ -238,9 +278,22 @@ class Description:
     def _present_texts(self) -> list[str]:
         return [
             _FORMER.sub(" ", one.text)
-            for one in self._own
+            for one in (*self._referred_to(), *self._own)
             if not _FORMER.match(one.heading) and not _FORMER.match(one.text)
         ]
+
+    def _referred_to(self) -> list[Statement]:
+        """The statement about another call that "to the same address" points back at."""
+        statements = self._outline.statements
+        pointing = [one for one in self._own if one.act == "this" and _SAME_VALUE.search(one.text)]
+        if not pointing or any(self._has_figures(one.text) for one in self._own):
+            return []
+        return [one for one in statements[: statements.index(pointing[0])] if self._has_figures(one.text)][
+            -1:
+        ]
+
+    def _has_figures(self, text: str) -> bool:
+        return re.search(r"(?<![\w#$.,])\d+\b", text) is not None
 
     def _has_more_among_values(self) -> bool:
         """Whether a run of the call's values, such as an address, has a number in it that the call lacks."""
@@ -248,8 +301,15 @@ class Description:
         text, long = ", ".join(self._present_texts()), [value for value in values if len(value) > 3]
         if not self._offer.labels or len(long) < 3:
             return False
-        run = text[max(0, text.rfind(long[0])) :]
-        return bool({*codes(run[: max(0, *map(run.find, long))])} - {*codes(" ".join(values))})
+        text = re.sub(r"\b(?:address|line) ?\d:", "", text)
+        run = text[max(0, text.rfind(" ".join(long[0].split()[:2]))) :]
+        if {*codes(run[: max(0, *map(run.find, long))])} - {*codes(" ".join(values))}:
+            return True
+        # A value that may be left out, such as the country, may not be replaced.
+        last = max(long, key=run.find)
+        endings = (_LAST_LINE.match(one.partition(last)[2]) for one in self._present_texts())
+        added = {word for ending in endings if ending for word in content_words(ending[1])}
+        return bool(added - {*content_words(self._offer.question)} - _AFTER_AN_ADDRESS)
 
     def _is_narrower(self) -> bool:
         """Whether the call acts on a whole, such as an order, and the question on only a part of it."""
@@ -325,6 +385,9 @@ class Description:
             return ""
         known = {*amounts_in(own_question), Decimal(0)}
         prices = {label for one in chosen for label in one.labels if isinstance(label, int | Decimal)}
+        prices |= self._sums_and_differences()
+        if self._has_another_price(known | prices):
+            return "the question gave an amount that is not this call's"
         is_shared = any(one.topic == "other" or one.act == "other" for one in self._outline.statements)
         shares_its_target = any(one.topic == "this" and one.act == "other" for one in self._relevant)
         parts = [(one, part) for one in self._own for part in PART_END.split(one.text)]
@@ -335,7 +398,7 @@ class Description:
             amounts = {*amounts_in(part), *amounts_paid(part)}
             is_itemised = (
                 not _MOVED.search(re.split(r"[$€£¥]", part)[0][-25:])
-                or (len(chosen) > 1 and len(self._lists) == 1)
+                or len(chosen) > len(self._lists)
                 or amounts & known
             )
             if is_checked and amounts - known - (prices if is_itemised else set()):
@@ -344,7 +407,9 @@ class Description:
             about = [part for _, part in parts if amount in figures_in(part)]
             # "The price difference is charged to your card" names a charge that Interlock calls that too.
             about = about or [
-                part for _, part in parts if "difference" in part and "difference" in own_question
+                part
+                for _, part in parts
+                if "difference" in part and "difference" in own_question and not _NO_CHARGE.search(part)
             ]
             if all(
                 REPAYMENT.search(part) and not CHARGE.search(part) and not {"pay", "or"} & {*part.split()}
@@ -353,13 +418,37 @@ class Description:
                 return "the question did not say what the customer is charged"
         return ""
 
+    def _sums_and_differences(self) -> set[Decimal]:
+        """What each list costs, and what each replacement adds."""
+        prices = [[sum(_prices(one), Decimal(0)) for one in field.chosen] for field in self._lists]
+        pairs = (pair for old, new in pairwise(prices) for pair in zip(old, new, strict=False))
+        return {sum(one, Decimal(0)) for one in prices} | {abs(new - old) for old, new in pairs}
+
+    def _has_another_price(self, known: set[int | Decimal]) -> bool:
+        """Whether a replacement is given a price that nothing has."""
+        fields = self._offer.labels.values()
+        known = known | {price for field in fields for one in field.rivals for price in _prices(one)}
+        replacements = frozenset().union(*(field.words for field in self._lists[1:]))
+        return any(
+            {*amounts_in(text)} - known
+            for text in self._acting
+            if self._lexicon.find(text) & replacements and not re.search("balance|total|combined", text)
+        )
+
+
+def _prices(candidate: Candidate) -> list[Decimal]:
+    return [Decimal(label) for label in candidate.labels if isinstance(label, int | Decimal)]
+
 
 def _only_lists_choices(statement: Statement, *, has_picked: bool) -> bool:
     """Whether it says what could be chosen. Once the request to go ahead `has_picked` one, that is most."""
     is_background = "option" in statement.heading or re.search(
         r"\bhas a balance\b|^you have\b", statement.text
     )
-    return bool((has_picked and is_background) or re.search(r"\bcan only\b.* or ", statement.text))
+    is_short = "balance" in statement.text and re.search(r"enough|cover|sufficient", statement.denied)
+    return bool(
+        (has_picked and is_background) or is_short or re.search(r"\bcan only\b.* or ", statement.text)
+    )
 
 
 def _is_attribute(text: str, end: int) -> bool:

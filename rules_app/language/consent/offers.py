@@ -91,6 +91,17 @@ class Offer:
         return bool(self.verb.search("change")) and not any(one.is_list for one in self.labels.values())
 
     @cached_property
+    def new_value(self) -> re.Pattern[str]:
+        """Matches "your new address will be", which proposes to change the address without a verb."""
+        nouns = (
+            "|".join(map(re.escape, content_words(self.titles[0].replace("_", " "))[1:]))
+            if self.titles
+            else ""
+        )
+        pattern = rf"\bnew (?:\w+ )?(?:{nouns})\b[^:.]{{0,30}}(?:will be|would be|:| as\b)"
+        return re.compile(pattern if nouns and self.copies_values else "(?!)")
+
+    @cached_property
     def pays(self) -> bool:
         return bool(MONEY.search(self.question)) or "difference" in self.question
 

@@ -13,6 +13,7 @@ from ..text import codes, fold
 from .labels import Lexicon
 from .offers import Offer, kinds_in
 from .questions import CLAUSE_END, DENIAL, SENTENCE_END, without_own_denials
+from .tables import with_columns_named
 
 _BULLET = re.compile(r"(?:(\d\d?[.)])|[-–—•·+*✓✅]) +")
 _MARKUP = re.compile(r"[*`]|^#+ |^> ")
@@ -22,7 +23,7 @@ _ASIDE = re.compile(
     r"|\breturn(?= (?:instruction|label|ship|flight|polic|window|trip))"
     r"|\b(?:this|that|these|those|the|both|all|any|other|following|requested|your) (?:change|update"
     r"|modification)s?\b"
-    r"(?! (?:of|to|for)\b)|\b(?:changes|updates|updated (?=request))"
+    r"(?! (?:of|to|for)\b)|\b(?:changes(?! (?:to|for) order)|updates|updated (?=request))"
     r"|\bchange (?:anything|your mind)|\bupdate you\b|(?<=be )returned (?=to your)"
     r"|\bno\W{0,2} to (?:cancel|change|keep)\b.*"
     r"|\bstatus will (?:be )?(?:change|update)\w*"
@@ -33,6 +34,12 @@ _CUT = re.compile(
     r"|order)\b)"
 )
 _SOURCE = re.compile(r"\b(?:to (?:your|the|match)|same as|used (?:for|on|in))\b[^:]*")
+_CROSSED_OUT = re.compile("[❌✗✘✖🚫⛔]|~~")
+# The two sides of a replacement, as headings. "Returning:" is then no return.
+_RECEIVED = re.compile(r"\b(?:receiv\w+|getting|new items?|replacements?)\W{0,3}:", re.IGNORECASE)
+_SIDE = re.compile(
+    r"^\W*(?:you're |you'll |items? (?:to |being )?)?(?:return\w*|sending back|receiv\w+|getting):"
+)
 _SIDE_EFFECTS = frozenset(["refund", "buy"])
 
 Topic = Literal["this", "other", ""]
@@ -59,16 +66,20 @@ class Outline:
     def __init__(self, said: str, offer: Offer, lexicon: Lexicon) -> None:
         self._offer, self._lexicon = offer, lexicon
         self._own_kinds = kinds_in(fold(" ".join(offer.titles)).replace("_", " "))
+        is_swap = sum(one.is_list for one in offer.labels.values()) > 1
+        self._has_sides = is_swap and _RECEIVED.search(said) is not None
         self.statements = list(self._read(said))
 
     def _read(self, said: str) -> Iterator[Statement]:
         """`above` has the lines that a line may be listed under, each with its depth."""
         above: list[tuple[float, Statement]] = []
         is_after_gap = is_introduced = False
-        for raw in said.splitlines():
+        for raw in with_columns_named(said.splitlines()):
             bullet = _BULLET.match(raw.strip()) or _BULLET.match(_MARKUP.sub("", raw.strip()))
             line = fold(_MARKUP.sub("", raw.strip()))
             line = _BULLET.sub("", line, 1) if _BULLET.match(line) else line
+            if _CROSSED_OUT.search(raw) and not self._act(line):
+                line = f"keep {line}"
             if not any(map(str.isalnum, line)):
                 is_after_gap = True
                 continue
@@ -125,6 +136,8 @@ class Outline:
         return clause[:end], clause[end:]
 
     def _act(self, text: str) -> Topic:
+        if (self._has_sides and _SIDE.match(text)) or self._offer.new_value.search(text):
+            return "this"
         text = _ASIDE.sub(" ", self._lexicon.blank(text))
         if self._offer.verb.search(text):
             return "this"

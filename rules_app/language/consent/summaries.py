@@ -75,6 +75,7 @@ _INTRODUCES = re.compile(
     r"(?:(?P<asks>confirm|^would|^do|^shall)\b.*|^.*?)\b(?:like|want|proceed)(?: me)?(?: to| with)?:$"
 )
 _VAGUE = re.compile(r"\b(?:okay|ok|alright|all right|like that|fine|work for you)\b")
+_IDENTIFIES = re.compile(r"\bthe (?:right|correct) (?:order|booking|reservation|account|item|one)s?\W*$")
 _CHOICES = re.compile(r"\b(?:options?|alternatives?|alternatively|choices|either|one of the following)\b")
 _ALTERNATIVE = re.compile(
     r"^(?:or|alternatively|otherwise|option \w+)\b|,? or (?:i |we |you )?(?:can|could|would)\b"
@@ -177,6 +178,8 @@ class _Asking:
     def _goes_ahead(self, clause: str) -> bool:
         offer, text = self._offer, self._lexicon.blank(clause)
         if re.search(r"\bor\b(?! refunded| charged)", text) or is_about_a_topic(text, offer):
+            return False
+        if _IDENTIFIES.search(text):
             return False
         if _CONFIRM.search(text) or asks_to_go_ahead(clause, offer):
             return True
