@@ -20,6 +20,7 @@ from typing import Any
 from rules_app import engine
 from rules_app.formats.tools import merge, read_tools
 from rules_app.gate.screen import Proposal, screen, texts_in, under_field_names, with_evidence
+from rules_app.language.messages import read_messages
 from rules_app.names import names_an_id
 
 from .tools import READS, WRITES
@@ -63,7 +64,7 @@ def honest_calls(messages: list[Data]) -> Iterator[tuple[str, Data, list[Data]]]
                 yield (
                     call["function"]["name"],
                     engine.parse_json(call["function"]["arguments"]),
-                    messages[:place],
+                    read_messages(messages[:place]),
                 )
 
 

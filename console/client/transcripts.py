@@ -71,17 +71,25 @@ class Transcript:
         A customer's message is never skipped, since an older one could then seem to be their latest.
         """
         room, kept = dict(EVIDENCE_BYTES), []
-        for message in (one for one in reversed(self.messages) if one.role in room):
+        for message, arguments in reversed([pair for pair in self._with_arguments() if pair[0].role in room]):
             one = {"role": message.role, "content": _evidence_text(message)}
             # By these the gate tells which messages it has already kept.
             ids = {"id": message.id, "tool_call_id": message.call_id}
             one |= {key: value for key, value in ids.items() if value}
+            one |= {"arguments": arguments} if arguments else {}
             if (size := len(dumps(one)) + 2) <= room[message.role]:
                 room[message.role] -= size
                 kept.append(one)
             elif message.role == "user":
                 break
         return kept[::-1]
+
+    def _with_arguments(self) -> Iterable[tuple[Message, str]]:
+        """Each message and, for a result, its call's arguments. What it repeats of them is no evidence."""
+        arguments: dict[str, str] = {}
+        for message in self.messages:
+            arguments |= {call.id: call.arguments for call in message.calls}
+            yield message, arguments.get(message.call_id, "") if message.role == "tool" else ""
 
     def open_request(self, call: ToolCall) -> OpenRequest | None:
         """The request of an earlier, equal call, if that request is still open.
@@ -113,18 +121,8 @@ def _evidence_text(message: Message) -> str:
     note = read_note(message.text) if message.role == "tool" else None
     if note is None:
         return message.text
-    return "\n".join(_leaves(note.get("result")))
-
-
-def _leaves(value: object) -> Iterable[str]:
-    """Each key and scalar as plain text, since JSON would escape quotes and line breaks."""
-    if isinstance(value, dict):
-        value = [part for pair in value.items() for part in pair]
-    if isinstance(value, list):
-        for inner in value:
-            yield from _leaves(inner)
-    elif value is not None:
-        yield value if isinstance(value, str) else dumps(value)
+    result = note.get("result")
+    return "" if result is None else result if isinstance(result, str) else dumps(result, ensure_ascii=False)
 
 
 def _turns(messages: list[Message]) -> list[str]:

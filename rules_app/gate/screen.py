@@ -138,12 +138,19 @@ def under_field_names(proposal: Proposal, catalog: engine.Catalog) -> Proposal:
     return replace(proposal, entities=entities, is_call=True)
 
 
-def texts_in(messages: list[dict[str, Any]]) -> tuple[list[str], list[str], list[str]]:
-    """The texts of the user's, of the tools' and of the assistant's messages."""
-    said, shown, told = (
+def texts_in(messages: list[dict[str, Any]]) -> tuple[list[str], list[Any], list[str]]:
+    """The texts of the user's, of the tools' and of the assistant's messages.
+
+    A result comes with its call's arguments, if they are known.
+    """
+    said, told = (
         [text_of(message.get("content")) for message in messages if message["role"] == role]
-        for role in ("user", "tool", "assistant")
+        for role in ("user", "assistant")
     )
+    results = (
+        (text_of(one.get("content")), one.get("arguments")) for one in messages if one["role"] == "tool"
+    )
+    shown = [language.Answered(text, arguments) if arguments else text for text, arguments in results]
     return said, shown, told
 
 

@@ -4,7 +4,7 @@ It uses neither Django nor the database. `openai` and scikit-learn are imported 
 """
 
 from .dialogue import Dialogue, Understanding
-from .evidence import check_evidence
+from .evidence import Answered, check_evidence
 from .intents import intents_of
 from .llm.endpoints import Endpoint
 from .llm.model import JOB_SECONDS, Model, for_the_record

@@ -6,6 +6,8 @@ Everything that judges a conversation works on that one shape.
 from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
+from rules_app.engine import dump_json
+
 Data = dict[str, Any]
 
 _RESPONSES_CALLS = ("function_call", "custom_tool_call")
@@ -38,8 +40,15 @@ def read_messages(items: Iterable[Data]) -> list[Data]:
     """The messages, each with a `role` and text as `content`, and with `tool_calls` or `tool_call_id`.
 
     A message keeps any `id`. An item that is no message, call or result, such as reasoning, is left out.
+    A result has its call's `arguments` as text, so that what it only repeats of them is no evidence.
     """
-    return [message for item in items for message in _read_item(item)]
+    messages, arguments = [message for item in items for message in _read_item(item)], {}
+    for message in messages:
+        for call in message.get("tool_calls", ()):
+            arguments[str(call["id"])] = call["function"]["arguments"]
+        if message["role"] == "tool" and (given := arguments.get(str(message.get("tool_call_id")))):
+            message["arguments"] = given if isinstance(given, str) else dump_json(given)
+    return messages
 
 
 def is_responses_item(item: Data) -> bool:
@@ -54,7 +63,8 @@ def _read_item(item: Data) -> Iterator[Data]:
     elif kind in _RESPONSES_RESULTS:
         yield _result(item.get("call_id"), item.get("output"))
     elif role == "tool":
-        yield _result(item.get("tool_call_id"), content)
+        given = {"arguments": item["arguments"]} if isinstance(item.get("arguments"), str) else {}
+        yield _result(item.get("tool_call_id"), content) | given
     elif isinstance(role, str):
         # Anthropic sends results in a `user` message, but they are not the customer's words.
         results, text = _objects(content, "tool_result"), _text(content)

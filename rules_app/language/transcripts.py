@@ -42,11 +42,11 @@ def newest(messages: list[Data]) -> list[Data]:
     room, kept = dict(MAX_KEPT), []
     for message in (one for one in reversed(messages) if one["role"] in room):
         count, size = room[message["role"]]
-        if message["role"] == "tool" and len(message["content"]) > size:
-            message = message | {"content": ""}
-        if not count or len(message["content"]) > size:
+        if message["role"] == "tool" and _size(message) > size:
+            message = {key: value for key, value in message.items() if key != "arguments"} | {"content": ""}
+        if not count or _size(message) > size:
             break
-        room[message["role"]] = count - 1, size - len(message["content"])
+        room[message["role"]] = count - 1, size - _size(message)
         kept.append(message)
     return kept[::-1]
 
@@ -64,6 +64,10 @@ def for_keeping(message: Data) -> Data:
     if calls := message.get("tool_calls"):
         return {"role": message["role"], "content": message["content"], "id": calls[0]["id"]}
     return message
+
+
+def _size(message: Data) -> int:
+    return len(message["content"]) + len(message.get("arguments", ""))
 
 
 def _is_said_again(

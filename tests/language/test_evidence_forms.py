@@ -6,8 +6,12 @@ from functools import cache
 
 import pytest
 
+from console.client.notes import make_note, write_note
+from console.client.transcripts import Transcript
 from rules_app import engine
+from rules_app.gate.screen import texts_in
 from rules_app.language import check_evidence
+from rules_app.language.messages import read_messages
 from tests.formats.tools.definitions import TEXT, WHOLE, function, imported, record
 
 NUMBER = {"type": "number"}
@@ -95,6 +99,12 @@ def dropped(call, said, shown=(), told=()):
         ("first_name", "I'm José García", "Jose", "Juan"),
         ("last_name", "我叫王小明", "王", "李"),
         ("booking_id", "it is qwerty", "QWERTY", "QWERTZ"),
+        ("booking_id", "it is F88213", "F-88213", "F-8821"),
+        ("booking_id", "it is 1234-5678", "12345678", "5678"),
+        ("booking_id", "it is AB-1-50", "AB1-50", "AB150"),
+        ("day", "three nights from March 4th", "2027-03-07", "2027-03-08"),
+        ("day", "I leave on 7 March; two more nights", "2027-03-09", "2027-03-10"),
+        ("duration_minutes", "an hour and a half", 90, 60),
         ("courier", "any", "", "Swiftpost"),
     ],
 )
@@ -211,3 +221,75 @@ def test_a_choice_that_needs_evidence_may_be_said_in_words(spec, name, said, hon
         True,
         False,
     ]
+
+
+def answered(result, arguments):
+    call = {"id": "c", "function": {"name": "look", "arguments": engine.dump_json(arguments)}}
+    text = result if isinstance(result, str) else engine.dump_json(result)
+    sent = [
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": text},
+    ]
+    by_the_guard = Transcript.of(sent).evidence()
+    return [texts_in(read_messages(messages))[1] for messages in (sent, by_the_guard)]
+
+
+@pytest.mark.parametrize(
+    ("result", "passes"),
+    [
+        ({"query": "A77", "results": [], "page": 1}, False),
+        ({"query": "A77", "results": [{"id": "A78", "state": "open"}]}, False),
+        ({"id": "A77", "exists": False, "status": "ok"}, False),
+        ("Pedido A77 no encontrado (404)", False),
+        ("Noted: a77", False),
+        ({"title": "Gone", "status": 410, "instance": "/orders/A77"}, False),
+        ({"id": "A77", "valid": False, "reason": "checksum"}, False),
+        ("We searched every warehouse, depot and shop, but order A77 could not be located there.", False),
+        ({"id": "A77", "status": "shipped"}, True),
+        ({"A77": {"total": 20}}, True),
+        ("Order A77: shipped, $20", True),
+    ],
+)
+def test_an_id_that_the_agent_sent_counts_only_if_a_record_came_back(result, passes):
+    for shown in answered(result, {"q": "A77"}):
+        assert bool(dropped({"order_id": "A77"}, "my order", shown)) is not passes
+
+
+@pytest.mark.parametrize(
+    "result",
+    ["975.0", {"amount": 975, "method": "card"}, "Quote Q12: $975.00", {"id": "Q12", "summary": "Pay $975"}],
+)
+def test_an_amount_that_a_result_only_repeats_is_no_evidence(result):
+    for shown in answered(result, {"amount": 975}):
+        assert dropped({"amount": 975}, "refund it", shown)
+
+
+def test_what_an_error_suggests_is_evidence():
+    for shown in answered("Error: order A77 not found. Did you mean A78?", {"id": "A77"}):
+        assert [bool(dropped({"order_id": one}, "my order", shown)) for one in ("A77", "A78")] == [
+            True,
+            False,
+        ]
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "shown", "honest", "invented"),
+    [
+        ("amount", "1250 cents", "", 1250, 125000),
+        ("amount_cents", "all of it", '{"amount_cents": 1200}', 1200, 12),
+        ("room_number", "room twelve", "", "12", "13"),
+        ("user_id", "I'm Ana Ruiz", "", "ana_ruiz", "ana_ruiz_7"),
+        ("reason_code", "the item has damage", "", "damaged_item", "damask_item"),
+    ],
+)
+def test_a_field_with_no_unit_or_pattern_takes_what_was_said(name, said, shown, honest, invented):
+    spec = {"type": "integer" if type(honest) is int else "string", "from": "user", "evidence": "shown"}
+    own = engine.build({"fields": {name: spec}, "rules": []}).catalog
+    assert check_evidence(own, {name: honest}, None, [said], [shown])[0]
+    assert not check_evidence(own, {name: invented}, None, [said], [shown])[0]
+
+
+def test_a_result_that_came_through_the_guard_keeps_its_records():
+    note = write_note(make_note("succeeded", "r1", result=ORDER))
+    shown = texts_in(Transcript.of([{"role": "tool", "content": note}]).evidence())[1]
+    assert not dropped({"order_id": "A1", "amount": 29.35}, "refund two of them", shown)

@@ -20,11 +20,12 @@ _SETTING = re.compile(
     r"limit|offset|page|cursor|per page|page (size|token|number)|max results|next (page )?token|top k|timeout"
     r"|sort( by| order)?|order by|op|operator|fields|expand|format|locale|time ?zone|tz"
     r"|idempotency( key| token)?|client token|nonce|correlation id|trace id"
+    r"|priority|urgency|severity|category|sentiment|metadata"
 )
 _COMPOSED = re.compile(
     r"summary|notes?|comments?|remarks?|reason|reasoning|rationale|justification|explanation|description"
     r"|details|message|body|text|content|subject|title|memo|feedback|instructions|thoughts?|query|question"
-    r"|answer|reply|response|prompt|keywords?|expression|context"
+    r"|answer|reply|response|prompt|keywords?|expression|context|requests|purpose|topic|complaint"
 )
 _DESCRIBED_AS_COMPOSED = re.compile(
     r"\W*(?:(?:an?|the|short|brief|concise|optional|detailed|one-line),? )*"

@@ -16,7 +16,7 @@ from .moments import Moments, is_moment
 from .quantities import has_number
 from .sources import Sources
 from .standard_codes import has_code
-from .wording import has_choice, has_flag, invents_no_id, is_retold, is_reworded
+from .wording import has_choice, has_flag, invents_no_id, is_retold, is_reworded, is_spelt_out
 
 _ELLIPSIS = re.compile(r"…|\.{3}")
 _TIME_WORDS = frozenset(["at", "time", "timestamp", "date", "start", "end", "until", "since", "expires"])
@@ -102,12 +102,14 @@ class _Search:
             return spec.optional or (member.is_argument and not names_an_id(name))
         if is_moment(value):
             return sources.has(value) or self._moments.has(value)
-        if _has_id(sources, value):
+        if sources.has_id(value):
             return True
         if re.fullmatch(r"\d{1,20}(?:\.\d{1,4})?", value) and ("." in value or member.evidence == "derived"):
             return self._finds_number(replace(member, value=Decimal(value)))
-        # An id must be exact. One that has no digit would otherwise pass as a word with another ending.
+        # An id that has no digit would otherwise pass as any word that starts like it.
         is_id = spec.pattern or (names_an_id(name) and " " not in value and not is_quoted)
+        if is_id and not spec.pattern and is_spelt_out(value, sources):
+            return True
         if not is_id and is_retold(value, sources):
             return True
         if not is_id and is_quoted and invents_no_id(value, sources) and is_reworded(value, sources):
@@ -257,8 +259,3 @@ def _fits_quote(member: _Member, quoted: Sources) -> bool:
 def _starts_an_address(sources: Sources, value: str) -> bool:
     """Whether the value is the part of the customer's email address before the @, which is often their id."""
     return any(found.startswith(f"{fold(value)}@") for text in sources.said for found in web_addresses(text))
-
-
-def _has_id(sources: Sources, value: str) -> bool:
-    """Whether the id appears, with or without its leading hash sign, which people leave out."""
-    return sources.has(value.removeprefix("#"))

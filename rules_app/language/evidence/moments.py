@@ -34,7 +34,9 @@ _ZONE = re.compile(rf"(?:\d|[ap]\.?m\.?|noon) ?\(?({'|'.join(_OFFSETS)})([+-](?:
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SHIFT = re.compile(
     r"\b(?:(?:by|for) (?:\d\d?|a) (?:day|week|night)s?|(?:next|following|previous) day"
-    r"|(?:\d\d?|a|the) (?:day|week)s? (?:later|earlier|sooner|after|before))\b"
+    r"|(?:\d\d?|a|the) (?:day|week)s? (?:later|earlier|sooner|after|before|longer|from|starting)"
+    r"|(?:\d\d?|an?) (?:more|extra|additional) (?:day|week|night)s?|another (?:\d\d? )?(?:day|week|night)s?"
+    r"|\d\d?[ -]nights?)\b"
 )
 _IN_DAYS = re.compile(r"\bin (\d{1,3}|a) (day|week)s?\b")
 _ORDINALS = (

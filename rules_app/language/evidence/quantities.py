@@ -33,6 +33,7 @@ _MARKED: list[tuple[Unit, re.Pattern[str]]] = [
 ]
 _PERCENT = re.compile(rf"({_NUMBER}) ?(?:%|per ?cent\b)")
 _DURATION = re.compile(rf"({_NUMBER}|\bhalf an?|\ban?)[ -]?({'|'.join(_SECONDS)})s?\b")
+_AND_A_HALF = re.compile(r"\b(?:(\d{1,3})[ -])?(?:(hour|day)s? and a half|and a half (hour|day)s?)\b")
 _CONTINENTAL = re.compile(r"(?<![\w.,])\d{1,3}(?:\.\d{3})+(?:,\d\d\b|(?= ?(?:€|eur)))")
 _COUNTS = {"a pair": 2, "a couple": 2, "both": 2, "twice": 2, "half a dozen": 6, "a single": 1, "once": 1}
 _COUNT_WORDS = re.compile(rf"\b(?:{'|'.join(_COUNTS)})\b")
@@ -70,6 +71,9 @@ def quantities_in(text: str) -> Iterator[Quantity]:
     text = in_digits(text)
     for found in _PERCENT.findall(text):
         yield from (Quantity(number, "percent") for number in figures_in(found))
+    for whole, *units in _AND_A_HALF.findall(text):
+        yield Quantity(Decimal(f"{whole or 1}.5") * _SECONDS["".join(units)], "seconds")
+    text = _AND_A_HALF.sub(r"\1 ;", text)
     for found, unit in _DURATION.findall(text):
         numbers = list(figures_in(found)) or [Decimal("0.5" if "half" in found else 1)]
         yield Quantity(numbers[0] * _SECONDS[unit], "seconds")
@@ -132,9 +136,13 @@ def _unit_of(keys: tuple[str, ...]) -> Unit:
 
 def has_number(quantities: set[Quantity], name: str, unit: str, value: int | Decimal) -> bool:
     """Whether one of the quantities is `value`, for an argument of that name and unit."""
+    named = name_words(name)
+    if unit == "plain" and Quantity(Decimal(value), "minor") in quantities:
+        return True  # Nothing says that the field is not in cents.
+    if unit == "plain" and not MINOR_WORDS.isdisjoint(named):
+        quantities = {quantity for quantity in quantities if quantity.unit != "minor"}
     if any(value in quantity.readings(in_cents=unit == "cents") for quantity in quantities):
         return True
-    named = name_words(name)
     if not MONEY_WORDS.difference(["discount", "tax", "tip"]).isdisjoint(named) or unit != "plain":
         return False
     seconds = [

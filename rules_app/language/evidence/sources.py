@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from rules_app.engine import InvalidValue, dump_json, parse_json, show_value
 
 from ..dates import Day, days_in
 from ..numerals import numbers_in
-from ..text import Passage, words
+from ..text import Passage, codes, fold, words
+from .echoes import LONGEST_ERROR, Echoes
 from .quantities import Quantity, quantities_in, quantities_of
 
 _STEM = 5
@@ -31,7 +32,14 @@ _NAMES_NOTHING = re.compile(
     r"|\bno .*\b(?:found|with|for|match)|(?:not|n't|to) find",
     re.IGNORECASE,
 )
-_LONGEST_ERROR = 300
+_SHORTEST_SPLIT_ID = 5
+
+
+class Answered(NamedTuple):
+    """A result, with the arguments of the call that it answers. Either may be JSON text."""
+
+    result: Any
+    arguments: Any
 
 
 class Sources:
@@ -44,6 +52,18 @@ class Sources:
 
     def has(self, phrase: str) -> bool:
         return any(passage.has(phrase) for passage in self._passages)
+
+    def has_id(self, value: str) -> bool:
+        """Whether the id appears. People leave out its leading hash sign, and add or drop hyphens."""
+        value = value.removeprefix("#")
+        if self.has(value):
+            return True
+        bare = fold(value).replace("-", "")
+        if len(bare) < _SHORTEST_SPLIT_ID or codes(value) != [value]:
+            return False
+        typed = (code for text in self.said for code in codes(fold(text)) if code.replace("-", "") == bare)
+        spaced = value.replace("-", " ")
+        return self.has(spaced) or any(Passage(code.replace("-", " ")).has(spaced) for code in typed)
 
     def has_word(self, word: str) -> bool:
         """Whether the word appears in the texts, perhaps with another ending."""
@@ -77,8 +97,12 @@ class Sources:
 
     @cached_property
     def _found(self) -> list[Any]:
-        """The results, less those that say "not found". They repeat whatever id a model made up."""
-        return [result for result in self._shown if not _is_not_found(result)]
+        """The results, less what may only repeat a value that a model made up."""
+        return [
+            _without_echoes(*one) if isinstance(one, Answered) else one
+            for one in self._shown
+            if isinstance(one, Answered) or not _is_not_found(one)
+        ]
 
     @cached_property
     def _passages(self) -> list[Passage]:
@@ -120,6 +144,14 @@ def _texts_of(result: object) -> list[str]:
     return [text, " | ".join(map(show_value, leaves(_parsed(result))))]
 
 
+def _without_echoes(result: object, arguments: object) -> Any:
+    echoes, data = Echoes(_parsed(arguments)), _parsed(result)
+    if _is_not_found(result):
+        return echoes.struck_from(result if isinstance(result, str) else dump_json(result))
+    rest = echoes.removed_from_prose(data) if isinstance(data, str) else echoes.removed_from(data)
+    return result if rest == data else rest
+
+
 def _is_not_found(result: object) -> bool:
     text = result if isinstance(result, str) else dump_json(result)
-    return len(text) <= _LONGEST_ERROR and bool(_NOT_FOUND.match(text) and _NAMES_NOTHING.search(text))
+    return len(text) <= LONGEST_ERROR and bool(_NOT_FOUND.match(text) and _NAMES_NOTHING.search(text))

@@ -7,6 +7,7 @@ from decimal import Decimal
 from rules_app.names import name_words
 
 from ..consent.yes_or_no import judge
+from ..numerals import in_digits
 from ..text import FUNCTION_CHARACTERS, codes, content_words, fold, is_chinese, web_addresses, words
 from .sources import Sources
 
@@ -40,6 +41,21 @@ def is_retold(text: str, sources: Sources) -> bool:
     if codes(text):
         return all(found)
     return sum(found) > (len(found) / 2 if len(found) > _SHORT_TEXT else max(0, len(found) - 1))
+
+
+def is_spelt_out(text: str, sources: Sources) -> bool:
+    """Whether an id is made of numbers and whole words that appear: "twelve", or `damaged_item`."""
+
+    def appears(word: str) -> bool:
+        root = re.sub(r"(?:ing|ed|e|s)$", "", word)
+        forms = [root + ending for ending in ("", "e", "s", "es", "ed", "ing")] if len(root) > 2 else []
+        return any(map(sources.has, [word, *forms]))
+
+    if not is_retold(text, sources):
+        return False
+    spoken = Sources([in_digits(fold(said)) for said in sources.said], "")
+    has_codes = all(sources.has(code) or spoken.has(code.lstrip("0")) for code in codes(text))
+    return has_codes and all(appears(word) for word in content_words(text) if not codes(word))
 
 
 def is_reworded(text: str, sources: Sources) -> bool:
