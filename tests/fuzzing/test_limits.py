@@ -46,6 +46,10 @@ def test_so_is_an_idempotency_key(gate):
     assert [gate.send("decisions", CALL, "k" * length).status_code for length in (255, 256)] == [200, 400]
 
 
+def test_a_refusal_lists_only_the_first_faults(gate):
+    assert gate.send("scans", {"items": [1] * 500}).json()["error"].count("items") == 20
+
+
 def test_a_refusal_names_only_the_first_bad_message(gate):
     refusal = gate.send("decisions", CALL | {"messages": [{}] * 500}).json()
     assert refusal["error"] == "messages: Message 1 has no `role` or `type`."
