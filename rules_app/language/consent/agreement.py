@@ -1,17 +1,18 @@
 """Deciding whether a message agrees to a call.
 
 Every clause must be accounted for: as a yes, as thanks, as a restatement in the words of the call and of
-the question, or as a request about something else. Whatever is not recognised is a doubt, so a way of
-objecting that nobody thought of still confirms nothing.
+the question, as small talk, or as a request about something else. Whatever is not recognised is a doubt,
+so a way of objecting that nobody thought of still confirms nothing.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from rules_app.engine.vocabulary import leading, lists_in, pattern, plain, source, whole_words
+from rules_app.engine import leading, lists_in, pattern, plain, source, whole_words
 
 from ..text import fold, is_chinese, words
+from .asides import bears_on, is_aside
 from .call_facts import Comparison, named
 from .clauses import Clause
 
@@ -37,6 +38,9 @@ DOUBTS = {
 _SAME_GOODS = ({"return", "refund", "exchange"}, {"change", "exchange"})
 _STANDALONE = {"cancel", "return", "refund", "exchange", "book"}
 _ACTS_ON_IT = re.compile(r"\w+ (?:it|this|that|them|the (?:refund|money))\b(?! other)")
+_SAYS_YES = re.compile(r"(?:yes|yeah|yep|yup|ok|okay|ja|oui|sí|sim)\b")
+_WANTS_IT_SO = re.compile(r"\b(?:want|like|need) (?:it|them) (?:with|in) (.+)")
+_CHOOSES = re.compile(r"(?:.*\b(?:with|take|want|like) )?the (.+) one|(?:i|we) wanted (?!to\b)(.+)")
 _TRAILS_OFF = re.compile(r"\.\.|。。")
 # Letters, digits and the signs that values are written with. A face or an arrow may mean anything.
 _STRANGE = re.compile(r"[^\w\s'\"#$€£¥%&@*()/+.,:-]|:[(/]")
@@ -66,21 +70,23 @@ class _Reader:
         self._own_yeses = {*map(plain, own_yeses)}
         self._restated: list[str] = []
         self._remarks: list[str] = []
-        self._is_firm = self._is_further = self._is_thanking = False
+        self._is_firm = self._is_further = self._is_thanking = self._may_chat = False
+        self._has_aside = False
         self._actions = [f"actions.{kind}" for kind in lists_in("actions")]
 
     def read(self, clauses: Sequence[Clause]) -> Agreement:
         doubts = []
+        self._may_chat = any(self._is_firm_yes(one) for one in clauses)
         for at, clause in enumerate(clauses):
             if self._is_firm and clauses[at - 1].ends_sentence and self._turns_away(clauses[at:]):
                 doubts.append(self._next_subject(clauses[at:]))
                 break
-            doubts.append(self._clause(clause))
+            doubts.append(self._clause_or_aside(clause))
             if _TRAILS_OFF.search(clause.mark) and not pattern("courtesy").fullmatch(clause.text):
                 doubts.append("hedge")
             self._is_further &= not clause.ends_sentence
             self._is_thanking &= not clause.ends_sentence
-        self._found.has_free_text = bool(self._remarks or self._found.rest)
+        self._found.has_free_text = bool(self._has_aside or self._remarks or self._found.rest)
         if self._found.is_said:
             whole = "".join(f"{one.text}{one.mark} " for one in clauses)
             doubts.append("irony" if pattern("doubts.irony").search(whole) else "")
@@ -101,11 +107,29 @@ class _Reader:
         self._found.rest += clauses
         self._found.is_bare = False
         text = pattern("next_subject").sub("", ", ".join(one.text for one in clauses))
-        if doubt := self._objection(text, excused=["contrast"]):
+        if doubt := self._objection(pattern("in_next_subject").sub(" ", text), excused=["contrast"]):
             return doubt
         requests = [_without("lead_in", part.strip()) for part in text.split(",")]
         names_this = self._call.own_ids(text) or pattern("this_call").search(text) or named("payments", text)
         return "more" if names_this or any(map(_ACTS_ON_IT.match, requests[:2])) else ""
+
+    def _is_firm_yes(self, clause: Clause) -> bool:
+        is_firm, rest = leading(clause.text, pattern("yes"), pattern("weak_yes", "courtesy", "beside_yes"))
+        is_plain = not rest or _SAYS_YES.match(clause.text) or self._opens_a_request(rest)
+        return is_firm and bool(is_plain) and not clause.is_question
+
+    def _clause_or_aside(self, clause: Clause) -> str:
+        """Takes in a clause. Beside a firm yes, one that is not recognised may still be small talk."""
+        restated, rest = len(self._restated), len(self._found.rest)
+        doubt = self._clause(clause)
+        if not doubt or not self._may_chat or clause.is_question or _STRANGE.search(clause.text):
+            return doubt
+        texts = dict.fromkeys([clause.text, self._after_yeses(clause.text)[1]])
+        if not any(is_aside(text, self._call, self._objection) for text in texts if text):
+            return doubt
+        del self._restated[restated:], self._found.rest[rest:]
+        self._found.is_bare, self._has_aside = False, True
+        return ""
 
     def _clause(self, clause: Clause) -> str:
         """Takes in a clause, and returns the doubt that it raises, if any."""
@@ -114,32 +138,40 @@ class _Reader:
             self._found.is_said |= is_yes
             return "question" if clause.is_question else ""
         if is_yes and re.search(
-            rf"\b(?:confirm|approve|accept|authori[sz]e) {re.escape(text)}$", clause.text
+            rf"\b(?:confirm[eo]?|bestätige|approve|accept|authori[sz]e) {re.escape(text)}$", clause.text
         ):
             text = f"confirm {text}"
+        # The last word of "go ahead with that plan" belongs with the two before it.
+        if is_yes and (joint := re.search(rf"\bwith (?:this|that) {re.escape(text)}$", clause.text)):
+            text = joint[0]
         # "Correct the address" and "good morning" do not open with a yes.
         is_joined = is_yes and not (self._opens_a_request(text) or _opens("pleasantry", text))
-        if is_joined and not re.match(r"(?:yes|yeah|yep|yup|ok|okay|ja|oui|sí|sim)\b", clause.text):
+        if is_joined and not _SAYS_YES.match(clause.text):
             return self._objection(text) or "more"
         self._found.is_said |= is_yes
         self._found.is_bare = False
         if _STRANGE.search(text):
             return "more"
+        is_reason = self._call.gives_up and pattern("aside.reasons").fullmatch(_without("lead_in", text))
+        if is_reason and self._may_chat:
+            self._has_aside = True
+            return ""
         if pattern("also").fullmatch(text):
             self._is_further = True
             self._found.rest.append(clause)
             return "more" if clause.ends_sentence else ""
         text = pattern("afterwards").sub("", text).strip()
-        if not text:
+        if not _without("lead_in", text) and (not text or pattern("afterwards").search(clause.text)):
             return ""
         goes_on = self._is_thanking and _opens("remark", text) and not clause.is_question
         goes_on = goes_on and not pattern("wish", *self._actions).search(text)
         if goes_on or (_opens("pleasantry", text) and self._is_thanks(clause.text, text)):
             self._is_thanking = True
             self._remarks.append(text)
+            says_more = bears_on(text, self._call)
             text = re.sub(r"^for \S+(?<!th)ing\b|^even (?:if|though)", "", text)
             sets_terms = pattern("terms").search(text) or re.search(r"\byou(?:'ll| will)\b", text)
-            return self._objection(text) or ("condition" if sets_terms else "")
+            return self._objection(text) or ("condition" if sets_terms else "more" if says_more else "")
         request = _without("lead_in", text)
         is_question = clause.is_question or _opens("question", request)
         is_further = self._is_further or bool(pattern("also").search(text))
@@ -183,6 +215,10 @@ class _Reader:
             return self._objection(text[keep.end() :])
         if self._call.is_all_of_it(unrestricted := pattern("only").sub("", text)):
             text = " ".join(unrestricted.split())
+        # Of goods that are being sent back, "the kettle is fine" is a reason to keep them.
+        is_goods = self._call.gives_up and not (named("actions", text) or named("payments", text))
+        if (approved := pattern("approval").search(text)) and (not is_goods or re.search(r"\d", text)):
+            text = text[: approved.start()].strip() or text
         self._restated.append(text)
         if doubt := self._objection(text):
             return doubt
@@ -192,6 +228,10 @@ class _Reader:
         is_statement = re.match(r"(?:i|we|you)\b", _without("lead_in", text))
         is_empty = is_chinese(text) and not pattern("neutral").sub("", text)
         is_new = self._call.has_new_words(pattern("harmless").sub(" ", text))
+        if (wanted := _WANTS_IT_SO.search(text)) and not self._call.has_all(wanted[1]):
+            return "value"
+        if (chosen := _CHOOSES.fullmatch(text)) and self._call.is_replaced(chosen[1] or chosen[2]):
+            return "value"
         return "more" if is_statement or is_empty or is_new else ""
 
     def _further(self, clause: Clause, text: str, is_enquiry: bool, is_further: bool) -> str:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from rules_app.engine.vocabulary import NEVER, lists_in, pattern, whole_words
+from rules_app.engine import NEVER, lists_in, pattern, whole_words
 
 from ..numerals import CURRENCY_SIGN, amounts_in, figures_in, is_figure, spelt_in
 from ..text import codes, fold, is_chinese, words
@@ -15,6 +15,9 @@ from .action_names import action_names
 
 # What customers also call each kind of action, if the question used that word.
 _RELATED = {"change": {"exchange"}, "exchange": {"change"}, "return": {"refund"}, "cancel": {"refund"}}
+_LACK = re.compile(r"\bno ([a-z]{4,})\b")
+_CANCELLED = re.compile(r"\bcancel(?:l?ing)? (?:the|my) ([^;]+)")
+_THAT_MANY = re.compile(r"\b(?:those|these|the|all) (\w+)(?= (?:items|things)\b| *(?:;|$))")
 _SHORTEST_ID = 4
 _BRANDS = frozenset(["visa", "mastercard", "amex", "discover"])
 
@@ -75,7 +78,35 @@ class Comparison:
         for value in self._facts.values:
             if isinstance(value, str) and " " in (phrase := fold(value).replace("_", " ")):
                 text = text.replace(phrase, " ")
-        return text
+                text = text.replace(phrase.replace(" ", " it ", 1), " ")
+        # A feature such as "no backlight" is not a refusal either.
+        return _LACK.sub(lambda lack: lack[1] if lack[0] in self._features else lack[0], text)
+
+    @cached_property
+    def _features(self) -> set[str]:
+        return {lack[0] for lack in _LACK.finditer(self._known) if self._specific(lack[1]).strip()}
+
+    @cached_property
+    def gives_up(self) -> bool:
+        """Whether the customer parts with something, so that not wanting it is a reason to go ahead."""
+        return bool(self.kinds & {"cancel", "return"}) and named("actions", self._label) <= self.kinds
+
+    def has_all(self, text: str) -> bool:
+        """Whether all that the text names is in the call itself, and not only in the question."""
+        return _stems(self._specific(text)) <= _stems(self._own)
+
+    def is_replaced(self, text: str) -> bool:
+        """Whether the text has a word that the question uses only of what an exchange gives up."""
+        old, turn, new = self._asked.partition(" for the ")
+        is_old = _stems(self._specific(text)) & (_stems(old) - _stems(new))
+        return "exchange" in self.kinds and bool(turn and is_old)
+
+    def says_anything(self, text: str) -> bool:
+        return bool(words(self._specific(text)))
+
+    def names_another_action(self, text: str) -> bool:
+        meant = self.kinds.union(*(_RELATED.get(kind, ()) for kind in self.kinds))
+        return bool(named("actions", text) - meant)
 
     def other_ids(self, text: str) -> list[str]:
         """The ids in a text that are not the call's."""
@@ -136,7 +167,7 @@ class Comparison:
         if said - asked - (meant if self._takes_items or "return" in self.kinds else self.kinds):
             return "action"
         # To say where the money goes is not to ask for a refund instead.
-        if "difference" in text or named("payments", text):
+        if re.search(r"difference|\b(?:payment|refund) method", text) or named("payments", text):
             said -= {"refund"}
         if said and not said & meant and not self.verb.search(text):
             return "action"
@@ -145,7 +176,15 @@ class Comparison:
         if topics and own_topics and not (topics & own_topics or names_own or covers_all):
             return "scope"
         is_partial = any(self._names_a_part(text, members) for members in self._facts.lists)
+        is_partial |= self._cancels_a_part(text)
         return "scope" if is_partial and not covers_all else ""
+
+    def _cancels_a_part(self, text: str) -> bool:
+        """Whether the text cancels things that the question listed, where the call cancels a whole order."""
+        found = _CANCELLED.search(text)
+        if not found or "cancel" not in self.kinds or "order" not in self._label or "item" in self._label:
+            return False
+        return "order" not in found[1] and not self.own_ids(found[1]) and not self.has_all(found[1])
 
     def _specific(self, text: str) -> str:
         """The text without the words that any restatement may have."""
@@ -168,6 +207,8 @@ class Comparison:
 
     def _has_other_number(self, text: str) -> bool:
         own = _numbers(self._own)
+        for members in self._facts.lists:
+            text = _THAT_MANY.sub(partial(_unless_counted, len(members)), text)
         if not _numbers(re.sub(r"\bone\b(?! \w+(?<!with)(?<!for)(?<!you)(?<!in)(?<!to)\b)", "", text)) <= (
             own | _numbers(self._asked)
         ):
@@ -197,7 +238,9 @@ class Comparison:
             return not all(is_named)
         # Members that are known only by their ids cannot be matched to "the kettle", but that is one thing.
         has_labels = any(stem.isalpha() for one in each for stem in one - shared)
-        things = {stem for stem in said - _stems(self._own) if stem.isalpha()}
+        payments = pattern(*(f"payments.{kind}" for kind in lists_in("payments")))
+        unpaid = _stems(self._specific(payments.sub(" ", text)))
+        things = {stem for stem in unpaid - _stems(self._own) if stem.isalpha()}
         return not has_labels and bool(things) and not re.search(r"\w (?:and|&) |;.*;.*;|\b(?:two|2)\b", text)
 
 
@@ -229,6 +272,11 @@ def _shape(code: str) -> tuple[int, bool]:
 def _numbers(text: str) -> set[Decimal]:
     loose = (Decimal(one) for one in re.findall(r"(?<![\w.,])\d+(?![\w.,]\d)", text))
     return {abs(number) for number in (*figures_in(text), *spelt_in(text), *loose)}
+
+
+def _unless_counted(count: int, found: re.Match[str]) -> str:
+    """Blanks "those two" where the call has that many."""
+    return "" if count > 1 and _numbers(found[1]) == {count} else found[0]
 
 
 def _counted(text: str) -> dict[str, set[Decimal]]:

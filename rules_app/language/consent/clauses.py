@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from rules_app.engine.vocabulary import UNSPACED, entries, lists_in, source
+from rules_app.engine import UNSPACED, entries, lists_in, source
 
 from ..text import fold
 
@@ -44,9 +44,13 @@ def clauses_of(message: str) -> list[Clause]:
 @cache
 def _boundary() -> re.Pattern[str]:
     """Punctuation, or the space before an "and" that opens a new request."""
-    opening = source("also", "enquiry", "verbs", *(f"actions.{kind}" for kind in lists_in("actions")))
+    opening = source(
+        "also", "afterwards", "enquiry", "verbs", *(f"actions.{kind}" for kind in lists_in("actions"))
+    )
     joined = rf" (?=and (?:please |then |i |can you |could you )?(?=[a-z]){opening}(?![^\W{UNSPACED}]))"
-    return re.compile(rf"(?:(?:{_MARK}) *)+|{joined}|$", re.IGNORECASE)
+    return re.compile(
+        rf"(?:(?:{_MARK}) *)+|{joined}| (?=(?:because|since) (?:i|we|it|they|my)\b)|$", re.IGNORECASE
+    )
 
 
 def _spelt_right(text: str) -> str:

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from rules_app.engine import Catalog
-from rules_app.engine.vocabulary import leading, pattern, plain, source, whole_words
+from rules_app.engine import Catalog, leading, pattern, plain, source, whole_words
 
 from ..text import fold
 from .action_names import action_names

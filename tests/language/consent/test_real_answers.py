@@ -63,6 +63,59 @@ def test_a_doubt_is_explained(said, why):
     assert {one: doubt for one, doubt in doubts.items() if why not in doubt} == {}
 
 
+def test_small_talk_does_not_spoil_a_yes():
+    said = """Yes, go ahead. I can't wait to get this off my plate! | Yes. Finally. This has taken way too long.
+    | Yes, return them. They just didn't live up to my expectations. | Yes, because I no longer need them
+    | Yes, that's correct. The kettle leaks. | Yes please. Money is a bit tight this month.
+    | Yes, go ahead. Could you send me a confirmation email once it's done? | Yes, return those two items
+    | Please go ahead with this plan. You are the most helpful agent I have ever spoken to.
+    | Yes. The refund to my Visa is fine. | Oh, wonderful! Yes, please. My husband will be so relieved.
+    | Sí, confirmo la devolución. Ya no lo necesito. | Oui, merci pour tout. Bonne journée !
+    | Ja, das passt so. Können Sie mir eine Bestätigung per E-Mail schicken? | はい、助かりました"""
+    assert verdicts(said, {"yes"}) == []
+
+
+def test_small_talk_that_says_something_of_the_call_spoils_a_yes():
+    said = """Yes. I'm so glad my brother gets the money. | Yes. I'm glad you can pick them up from my house.
+    | Yes. Thanks for sparing the toaster. | Yes. I appreciate the offer. | Yes, please. The Visa is broken.
+    | Yes. The toaster is broken. | Yes. I'm looking forward to using it. | Yes. Thanks anyway.
+    | Yes. My boss is upset and vetoed the return. | Yes, I don't need the kettle | Yes, to my new card
+    | Yes. Email me the receipt so I can decide. | Yes, return those three items | I'm so relieved
+    | Ok. I no longer need them | Oui, sur ma nouvelle carte | Yes, with an extra item"""
+    assert verdicts(said, {"other"}) == []
+
+
+def test_small_talk_is_free_text_for_a_model_to_check():
+    assert read("Yes. It's been one of those weeks.", RETURN, CALL).has_free_text
+
+
+@pytest.mark.parametrize(
+    ("about", "asked", "yes", "other"),
+    [
+        (
+            "Cancel an order",
+            "Order W1234567 has a lamp, a mat and a kettle. Shall I cancel it?",
+            "Yes, cancel the whole order",
+            "Yes, cancel the lamp and the mat",
+        ),
+        (
+            "Exchange items",
+            "Shall I exchange the linear keyboard for the clicky one with no backlight?",
+            "Yes, the clicky one with no backlight is fine",
+            "Yes, the linear one is fine | Yes, I wanted linear | Yes, I want it with the backlight",
+        ),
+    ],
+)
+def test_a_word_of_the_question_is_not_always_the_calls(about, asked, yes, other):
+    call = CallFacts(["W1234567"], asked=asked)
+    assert [one for one in [yes, *each(other)] if read(one, about, call).verdict == "yes"] == [yes]
+
+
+def test_a_payment_method_is_not_one_of_several_items():
+    call = CallFacts(["111", "222"], asked="Shall I refund both to your Visa?", lists=[["111", "222"]])
+    assert read("Yes, refund it to the Visa", RETURN, call).verdict == "yes"
+
+
 def test_what_is_not_recognised_confirms_nothing():
     said = """Yes, and the teapot too | Yes, also return the teapot | Yes. My wife has the final say
     | Yes, return one | Yes, the whole order | Yes. Where will the money go? | Confirm the order number
