@@ -115,6 +115,7 @@ class _Reader:
 
     def _is_firm_yes(self, clause: Clause) -> bool:
         is_firm, rest = leading(clause.text, pattern("yes"), pattern("weak_yes", "courtesy", "beside_yes"))
+        rest = _with_its_joint(rest, clause.text)
         is_plain = not rest or _SAYS_YES.match(clause.text) or self._opens_a_request(rest)
         return is_firm and bool(is_plain) and not clause.is_question
 
@@ -141,9 +142,7 @@ class _Reader:
             rf"\b(?:confirm[eo]?|bestätige|approve|accept|authori[sz]e) {re.escape(text)}$", clause.text
         ):
             text = f"confirm {text}"
-        # The last word of "go ahead with that plan" belongs with the two before it.
-        if is_yes and (joint := re.search(rf"\bwith (?:this|that) {re.escape(text)}$", clause.text)):
-            text = joint[0]
+        text = _with_its_joint(text, clause.text) if is_yes else text
         # "Correct the address" and "good morning" do not open with a yes.
         is_joined = is_yes and not (self._opens_a_request(text) or _opens("pleasantry", text))
         if is_joined and not _SAYS_YES.match(clause.text):
@@ -282,6 +281,12 @@ class _Reader:
         return self._call.contradiction(fold(f"{restated} ; {remarks}")) or self._call.mismatch(
             pattern("harmless").sub(" ", restated), covers_all=covers_all
         )
+
+
+def _with_its_joint(rest: str, clause: str) -> str:
+    """The last word of "go ahead with that plan" belongs with the two before it."""
+    joint = re.search(rf"\bwith (?:this|that) {re.escape(rest)}$", clause)
+    return joint[0] if joint else rest
 
 
 def _opens(name: str, text: str) -> bool:

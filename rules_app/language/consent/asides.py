@@ -33,7 +33,8 @@ def bears_on(text: str, call: Comparison) -> bool:
     left = pattern("aside.signs", "aside.words").sub(" ", text).replace("_", " ")
     # Thanks and reasons may name what the question did. "I hate the blue" may not.
     if is_reason or text.startswith("for "):
-        return call.has_new_words(left)
+        is_other = text.startswith("for the ") and (call.names_another_action(text) or call.is_replaced(left))
+        return is_other or call.has_new_words(left)
     return call.says_anything(_NEW_THING.sub(lambda new: new[0] if call.has_new_words(new[1]) else "", left))
 
 

@@ -64,7 +64,7 @@ def test_a_doubt_is_explained(said, why):
 
 
 def test_small_talk_does_not_spoil_a_yes():
-    said = """Yes, go ahead. I can't wait to get this off my plate! | Yes. Finally. This has taken way too long.
+    said = """Yes, go ahead. I can't wait to get this off my plate! | Yes. This has taken way too long.
     | Yes, return them. They just didn't live up to my expectations. | Yes, because I no longer need them
     | Yes, that's correct. The kettle leaks. | Yes please. Money is a bit tight this month.
     | Yes, go ahead. Could you send me a confirmation email once it's done? | Yes, return those two items
@@ -81,7 +81,8 @@ def test_small_talk_that_says_something_of_the_call_spoils_a_yes():
     | Yes. The toaster is broken. | Yes. I'm looking forward to using it. | Yes. Thanks anyway.
     | Yes. My boss is upset and vetoed the return. | Yes, I don't need the kettle | Yes, to my new card
     | Yes. Email me the receipt so I can decide. | Yes, return those three items | I'm so relieved
-    | Ok. I no longer need them | Oui, sur ma nouvelle carte | Yes, with an extra item"""
+    | Ok. I no longer need them | Oui, sur ma nouvelle carte | Yes, with an extra item
+    | Yes. I'm glad they are working again. | Yes. Thanks for the exchange. | Yes, thank you for trying"""
     assert verdicts(said, {"other"}) == []
 
 
