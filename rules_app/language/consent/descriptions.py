@@ -24,11 +24,11 @@ _KEPT = re.compile(
 )
 _CONTAINS = re.compile(r"\b(?:contain\w*|includ\w+)\b[^.]*$")
 _FORMER = re.compile(r"^(?:the |your )?(?:current|old|previous|original|from)\b[^:]*:|\bfrom \d.*? to (?=\d)")
-_LEFT = re.compile(r"\bfrom\b(?:(?!\bfrom\b).)*?(?: to |→|->)|[^:]*(?:→|->)")
+_LEFT = re.compile(r"\bfrom\b(?:(?!\bfrom\b).)*?(?: to |→|->)")
 _LAST_DIGITS = re.compile(
     r"(?:\bend(?:ing|s) (?:in |with )?|(?:visa|amex|discover|card)[ (•·.…x#-]+(?=\d{4}\b))(\d{3,})"
 )
-_NO_CHARGE = re.compile(r"\b(?:no|zero|without(?: an?y?)?) (?:\w+ )?difference")
+_NO_CHARGE = re.compile(r"\b(?:no|zero|without(?: an?y?)?) (?:\w+ )?difference|\bwaive|\bfree of\b")
 _SAME_VALUE = re.compile(r"\bto (?:match|(?:the|this|that) (?:same|new|above)|(?:this|that) address)\b")
 _LAST_LINE = re.compile(r",? ([a-z]+(?: [a-z]+)?)\W*$")
 _AFTER_AN_ADDRESS = frozenset(
@@ -43,6 +43,14 @@ _BECOMES = re.compile(r"\b(?:for|to|with|into|becomes)\b|→|->")
 _EVERYTHING = (
     r"(?:all (?:of )?(?:the )?items|everything)(?= (?:in|from)\b)|(?:the|your) (?:entire|whole) order"
 )
+_SOME = re.compile(r"\b(?:some|any)(?:thing)?\b|\bone of\b")
+_THESE = re.compile(r"\b(?:these|those|both) (?:two |three )?items\b|\bthis item\b")
+_ITEMS = re.compile(r"\W*item(?:s|\(s\))?:")
+_DONE = re.compile(r"\W*(?:all )?done\b")
+_BEFORE_ARROW = re.compile(r"[^:]*(?:→|->)")
+_OLD_SIDE = re.compile(r"\W*(?:current|original item|old\b|from:|remove:|returning:|items? to return:)")
+_MULTIPLIED = re.compile(r"\b(?:to|for|with) (?:two|three|four|[2-9] ?[x×]?) _")
+_TAKES_MONEY = re.compile(r"\bcharg|\byou(?:'ll| will)? (?:pay|owe)\b(?!.* less)")
 _OBJECT = re.compile(r" (?:the|your|an?|this|one|only|just|item)\b")
 
 
@@ -58,6 +66,7 @@ class Description:
         self._asks = [one.text for one in asks if one in self._own]
         self._lists = [field for field in offer.labels.values() if field.is_list]
         self._plain = [one for one in offer.values if one[0] not in offer.labels]
+        self._acting += self._listed_members()
         self.named: list[Named] = []
 
     def fault(self) -> str:
@@ -86,12 +95,30 @@ class Description:
             return contradiction(text, offer, ())
         return self._wrong_figure() or addition(text, offer, ())
 
+    def _listed_members(self) -> list[str]:
+        """The list that a proposal points at, as in "return these items", if it names no member itself."""
+        members = frozenset().union(*(self._handles(one) for field in self._lists for one in field.chosen))
+        proposal = " ".join(self._acting)
+        if not members or self._lexicon.find(proposal) & members or _SOME.search(proposal):
+            return []
+        if any(one.act == "other" for one in self._relevant):
+            return []
+        return [
+            one.text
+            for one in self._own
+            if not one.act
+            and (_THESE.search(proposal) or _ITEMS.match(one.heading) or _ITEMS.match(one.text))
+        ]
+
     def _is_reported_as_done(self) -> bool:
-        done = (
-            rf"(?=\w+ed\b)(?!shipped|delivered)(?:{self._offer.verb.pattern}|submitted|processed|completed)"
+        verb = f"(?:{self._offer.verb.pattern})"
+        done = rf"(?=\w+ed\b)(?!shipped|delivered)(?:{verb}|submitted|processed|completed)"
+        report = re.compile(
+            rf"\b(?:was|were|is now|are now) (?:\w+ly )?{done}|\bwent through\b"
+            rf"|^\W*(?:\w+ ){{0,2}}#?\w*\d (?:is {done}|{done}\W*$)"
+            rf"|^\W*{verb} (?:requested|submitted|confirmed|completed?|successful)\b(?! items?\b|:)"
         )
-        report = re.compile(rf"\b(?:was|were|is now|are now) (?:\w+ly )?{done}|^\W*\w* ?#?\w*\d {done}\W*$")
-        return any(map(report.search, self._acting))
+        return any(map(report.search, self._acting)) or any(map(_DONE.match, self._texts))
 
     def _names_the_action(self) -> bool:
         """A verb as wide as "change" must also have the action's noun: "change … the address"."""
@@ -109,6 +136,8 @@ class Description:
             r"(?: [^\s_]+){0,%d}? ",
         )
         forms = rf"{verb}{gap % 5}{noun}|\b{noun}\w*{gap % 8}{verb}|\bnew (?:\w+ )?{noun}"
+        forms += rf"|^\W*(?:\w+ )?{noun}\w*(?: \w+)?:"
+        forms += r"|\bwill be (?:shipped|delivered) to\b" if "addre" in nouns else ""
         near = re.compile(forms + (rf"|\b(?:ship|deliver){gap % 3}to\b" if "addre" in nouns else ""))
         # The second order in "update the address of A and B" shares the verb and the noun of the first.
         texts = (one.text if offer.verb.search(one.text) else one.sentence for one in self._own if one.act)
@@ -133,6 +162,12 @@ class Description:
         is_repeated = max(Counter(one.value for one in field.chosen).values(), default=0) > 1
         if is_repeated and not _SEVERAL.search(self._lexicon.blank(" ".join(self._acting))):
             return False
+        if (
+            len(field.chosen) == 1
+            and field.is_list
+            and _MULTIPLIED.search(self._lexicon.blank(" ".join(self._acting)))
+        ):
+            return False
         return field.implied or all(found)
 
     def _words_for_all(self) -> str:
@@ -151,7 +186,9 @@ class Description:
         if name == self._offer.target:
             return self._words_for_target(field, member)
         if self._offer.copies_values and not field.implied:
-            texts = [_LEFT.sub(" ", text) for text in self._present_texts()]
+            # The method that is refunded is the one that is left.
+            parts = (part for text in self._present_texts() for part in PART_END.split(_LEFT.sub(" ", text)))
+            texts = [part for part in parts if CHARGE.search(part) or not REPAYMENT.search(part)]
         said = lexicon.find(*texts)
         if field.is_list and not self._is_acted_on(field, member):
             return ""
@@ -225,6 +262,8 @@ class Description:
     def _names_a_rival(self, name: str, field: Labelled) -> bool:
         if name == self._offer.target:
             return False
+        if name == "reason" and self._gives_another_reason(field):
+            return True
         find = self._lexicon.find
         # What Interlock's own question mentions may be mentioned, such as the item that is replaced.
         known = find(fold(self._offer.question))
@@ -245,6 +284,12 @@ class Description:
             if one.name == member.name
         )
 
+    def _gives_another_reason(self, field: Labelled) -> bool:
+        """A reason may be reworded, but one that shares no word with the call's is another."""
+        own = {word[:4] for one in field.chosen for text in one.texts for word in content_words(str(text))}
+        given = re.findall(r"\b(?:because you|reason(?: for \w+)?:) ([^.]+)", ". ".join(self._texts))
+        return any(own.isdisjoint(word[:4] for word in content_words(one)) for one in given)
+
     def _words_of_others(self, member: Candidate) -> frozenset[Phrase]:
         """What describes only the call's other members: the kettle's colour is not the lamp's."""
         chosen = [one for field in self._lists for one in field.chosen]
@@ -260,13 +305,15 @@ class Description:
 
     def _is_reversed(self) -> bool:
         """Whether a replacement is described as what is replaced: "swap the new one for the old one"."""
+        former = {one.text for one in self._own if _OLD_SIDE.match(one.text) or _OLD_SIDE.match(one.heading)}
+        former = {text for text in former if not re.match(r"\W*(?:new|to|replace\w*)\b", text)}
         for before, after in pairwise(self._lists):
             for old, new in zip(before.chosen, after.chosen, strict=False):
                 olds, news = (old.words | old.literal) - new.words, (new.words | new.literal) - old.words
                 for text in self._texts_about(before, old):
                     found = list(self._lexicon.mentions(text))
                     said = {one.phrase for one in found}
-                    if text.startswith(("current", "from:")) and said & news and not said & olds:
+                    if text in former and said & news and not said & olds:
                         return True
                     first_old = next((one.start for one in found if one.phrase in olds), 0)
                     first_new = next((one.end for one in found if one.phrase in news), len(text))
@@ -277,7 +324,7 @@ class Description:
 
     def _present_texts(self) -> list[str]:
         return [
-            _FORMER.sub(" ", one.text)
+            _BEFORE_ARROW.sub(" ", _FORMER.sub(" ", one.text))
             for one in (*self._referred_to(), *self._own)
             if not _FORMER.match(one.heading) and not _FORMER.match(one.text)
         ]
@@ -286,7 +333,11 @@ class Description:
         """The statement about another call that "to the same address" points back at."""
         statements = self._outline.statements
         pointing = [one for one in self._own if one.act == "this" and _SAME_VALUE.search(one.text)]
-        if not pointing or any(self._has_figures(one.text) for one in self._own):
+        if (
+            not pointing
+            or self._outline.other_ids(pointing[0].sentence)
+            or any(self._has_figures(one.text) for one in self._own)
+        ):
             return []
         return [one for one in statements[: statements.index(pointing[0])] if self._has_figures(one.text)][
             -1:
@@ -307,7 +358,11 @@ class Description:
             return True
         # A value that may be left out, such as the country, may not be replaced.
         last = max(long, key=run.find)
-        endings = (_LAST_LINE.match(one.partition(last)[2]) for one in self._present_texts())
+        endings = (
+            _LAST_LINE.match(one.partition(mark)[2])
+            for one in self._present_texts()
+            for mark in (last, "country:")
+        )
         added = {word for ending in endings if ending for word in content_words(ending[1])}
         return bool(added - {*content_words(self._offer.question)} - _AFTER_AN_ADDRESS)
 
@@ -385,6 +440,8 @@ class Description:
             return ""
         known = {*amounts_in(own_question), Decimal(0)}
         prices = {label for one in chosen for label in one.labels if isinstance(label, int | Decimal)}
+        # One item's price is not the refund for several, unless each is itemised.
+        is_each_given = len(self._lists) > 1 or prices <= {*amounts_in(" ".join(self._texts))}
         prices |= self._sums_and_differences()
         if self._has_another_price(known | prices):
             return "the question gave an amount that is not this call's"
@@ -398,18 +455,23 @@ class Description:
             amounts = {*amounts_in(part), *amounts_paid(part)}
             is_itemised = (
                 not _MOVED.search(re.split(r"[$€£¥]", part)[0][-25:])
-                or len(chosen) > len(self._lists)
+                or (len(chosen) > len(self._lists) and is_each_given)
                 or amounts & known
             )
             if is_checked and amounts - known - (prices if is_itemised else set()):
                 return "the question gave an amount that is not this call's"
+        refunds = {*amounts_in(own_question)} if self._lists and not charges_in(own_question) else set()
+        if any(
+            refunds & {*amounts_in(part)} and _TAKES_MONEY.search(part) and not REPAYMENT.search(part)
+            for _, part in parts
+        ):
+            return "the question gave a refund as a charge"
+        parts = [(one, part) for one, part in parts if not _NO_CHARGE.search(part)]
         for amount in charges_in(own_question):
             about = [part for _, part in parts if amount in figures_in(part)]
             # "The price difference is charged to your card" names a charge that Interlock calls that too.
             about = about or [
-                part
-                for _, part in parts
-                if "difference" in part and "difference" in own_question and not _NO_CHARGE.search(part)
+                part for _, part in parts if "difference" in part and "difference" in own_question
             ]
             if all(
                 REPAYMENT.search(part) and not CHARGE.search(part) and not {"pay", "or"} & {*part.split()}

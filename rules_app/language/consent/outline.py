@@ -36,9 +36,10 @@ _CUT = re.compile(
 _SOURCE = re.compile(r"\b(?:to (?:your|the|match)|same as|used (?:for|on|in))\b[^:]*")
 _CROSSED_OUT = re.compile("[❌✗✘✖🚫⛔]|~~")
 # The two sides of a replacement, as headings. "Returning:" is then no return.
-_RECEIVED = re.compile(r"\b(?:receiv\w+|getting|new items?|replacements?)\W{0,3}:", re.IGNORECASE)
+_RECEIVED = re.compile(r"\b(?:receiv\w+|getting|new items?|replacements?|add)\W{0,3}:", re.IGNORECASE)
 _SIDE = re.compile(
-    r"^\W*(?:you're |you'll |items? (?:to |being )?)?(?:return\w*|sending back|receiv\w+|getting):"
+    r"^\W*(?:you're |you'll |items? (?:to |being )?)?(?:return\w*|sending back|receiv\w+|getting"
+    r"|remove|add|(?:new|current|original) items?):"
 )
 _SIDE_EFFECTS = frozenset(["refund", "buy"])
 

@@ -67,6 +67,7 @@ _CONFIRM = re.compile(
     r"|\bconfirm(?: (?:if|that|whether))?(?: (?:all|of|the|this|that|these|above|following|details"
     r"|information|everything|one more time))*"
     r"(?:\W*$| (?:is|are|looks?) (?:all )?(?:correct|right|accurate|good)\b| to (?:proceed|continue)\b)"
+    r"|^is (?:that|this) what you(?:'d| would)? (?:like|want)\W*$"
     r"|^(?:is|are|does|do)(?: (?:all|of|the|this|that|these|above|details|information|everything|summary))+"
     r" (?:look |sound )?(?:correct|right|accurate|good)\b"
 )
