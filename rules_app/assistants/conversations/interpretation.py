@@ -6,7 +6,7 @@ from typing import Any
 
 from rules_app import engine, language
 from rules_app.gate.screen import Proposal
-from rules_app.language.understanding import references, repairs
+from rules_app.language.understanding import free_values, references, repairs
 from rules_app.language.understanding.inferences import inferred_values, is_spoken_of, only_inquires
 
 from .memory import Memory, with_recent
@@ -127,6 +127,8 @@ def _by_context(
                 guessed=True,
             )
             return _one_for_each(found, name, meant)
+    if corrected := _corrected_in_queue(memory, message, dialogue):
+        return corrected
     intent = dialogue.waiting_intent or memory.previous.get("intent")
     if intent in language.intents_of(rulebook) and references.is_elliptical(rulebook, message, intent):
         ((name, values),) = references.ids_named(rulebook, message, intent).items()
@@ -141,6 +143,19 @@ def _by_context(
                 language.Understanding(intent, kept, confidence=1.0, guessed=True), name, meant
             )
     return None
+
+
+def _corrected_in_queue(
+    memory: Memory, message: str, dialogue: language.Dialogue
+) -> language.Understanding | None:
+    """Reads "make that 7 Elm Row", if the only address so far is that of a queued request."""
+    found = [(one, name) for one in memory.queue for name in one["entities"] if free_values.is_address(name)]
+    has_own = any(map(free_values.is_address, (*dialogue.known, dialogue.asked or "")))
+    if len(found) != 1 or has_own or not (place := free_values.bare_place(message)):
+        return None
+    ((queued, name),) = found
+    entities = queued["entities"] | {name: place}
+    return language.Understanding(queued["understanding"]["intent"], entities, confidence=1.0, guessed=True)
 
 
 def _one_for_each(found: language.Understanding, name: str, values: Sequence[str]) -> language.Understanding:

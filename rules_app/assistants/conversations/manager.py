@@ -8,7 +8,12 @@ from dataclasses import dataclass, field, replace
 
 from rules_app import engine, language
 from rules_app.language.understanding import message_forms, references, repairs
-from rules_app.language.understanding.built_in import TOPIC_CHANGE_CONFIDENCE, guess_intent, is_asked_for
+from rules_app.language.understanding.built_in import (
+    TOPIC_CHANGE_CONFIDENCE,
+    guess_intent,
+    is_asked_for,
+    refused_intents,
+)
 from rules_app.language.understanding.inferences import only_inquires
 
 from .interpretation import Interpretation, ids_of
@@ -41,9 +46,10 @@ def arrange(
 ) -> Agenda:
     """The agenda after `message`, in which `heard` was understood while `current` waited for an answer."""
     first, *more = heard
-    if called_off := [one for one in queue if _is_called_off(rulebook, one, current, message)]:
+    if called_off := _called_off(rulebook, current, queue, message):
         kept = [one for one in (current, *queue) if one and one not in called_off]
         return Agenda(queue=kept, dropped=called_off)
+    queue = [one for one in queue if not (is_understood(rulebook, first) and _corrects(rulebook, first, one))]
     later = [_for_later(rulebook, one, message) for one in more if is_understood(rulebook, one)]
     if current is None:
         agenda = Agenda(first, [*later, *queue])
@@ -75,7 +81,7 @@ def means_more_than_no(
     "Don't cancel A2" may be about a queued request. "Cancel it" asks for a cancellation, if the rulebook
     has such an intent.
     """
-    if any(_is_called_off(rulebook, one, current, message) for one in queue):
+    if _called_off(rulebook, current, queue, message):
         return True
     if current is None or not repairs.cancels_a_thing(message):
         return False
@@ -134,7 +140,8 @@ def _interrupted(
         is_replaced = is_other_thing and not is_kept and not message_forms.objects(text)
         return Agenda(first, [*later, *queue], dropped=[current] if is_replaced else [])
     is_rival = has_effect(rulebook, first) and (repairs.reconsiders(text) or not is_other_thing)
-    if repairs.replaces(text) or (is_rival and (own_ids or repairs.reconsiders(text))):
+    is_refused = refused_intents(rulebook, message).get(current.intent) in ({}, own_ids)
+    if repairs.replaces(text) or is_refused or (is_rival and (own_ids or repairs.reconsiders(text))):
         return Agenda(first, [*later, *queue], dropped=[current])
     # Another effect may change what the question showed, so then the request is decided afresh.
     is_stale = any(has_effect(rulebook, one) for one in (first, *later))
@@ -149,16 +156,30 @@ def _asks_for_nothing(rulebook: engine.Rulebook, request: Interpretation, text: 
     return not is_understood(rulebook, request) or (is_remark and is_doubtful)
 
 
-def _is_called_off(
-    rulebook: engine.Rulebook, queued: Interpretation, current: Interpretation | None, message: str
-) -> bool:
-    """Whether the message turns down this request by its id, and names no other: "don't cancel A2"."""
-    named = references.ids_refused(rulebook, message)
-    return (
-        bool(named)
-        and named == ids_of(rulebook, queued)
-        and not (current and named == ids_of(rulebook, current))
-    )
+def _called_off(
+    rulebook: engine.Rulebook, current: Interpretation | None, queue: Sequence[Interpretation], message: str
+) -> list[Interpretation]:
+    """The waiting requests that the message only turns down: "don't cancel A2", or "not the second one"."""
+    place = references.place_refused(message)
+    if current and place and len(queue) == 1:
+        return [current] if place == "first" else list(queue)
+    if current and place == "second" and not queue:
+        return [current]
+    is_narrowed = current and queue and references.narrows(message)
+    if current and is_narrowed and references.ids_named(rulebook, message) in ({}, ids_of(rulebook, current)):
+        return [one for one in queue if one.intent == current.intent]
+    named = references.ids_refused(rulebook, message) if queue else {}
+    if not named or (current and named == ids_of(rulebook, current)):
+        return []
+    return [one for one in queue if named == ids_of(rulebook, one)]
+
+
+def _corrects(rulebook: engine.Rulebook, request: Interpretation, queued: Interpretation) -> bool:
+    """Whether the request is the queued one with another value, such as a corrected address."""
+    ids = ids_of(rulebook, queued)
+    is_same_thing = bool(ids) and (request.intent, ids_of(rulebook, request)) == (queued.intent, ids)
+    has_same_fields = request.entities.keys() == queued.entities.keys()
+    return is_same_thing and has_same_fields and not request.is_same_as(queued)
 
 
 def _for_later(rulebook: engine.Rulebook, request: Interpretation, message: str) -> Interpretation:

@@ -10,7 +10,7 @@ from ..dialogue import Dialogue, Understanding
 from ..evidence import leaves
 from ..intents import intents_of
 from ..text import Passage, codes, content_words, fold, is_chinese, normalise
-from . import free_values, message_forms, repairs
+from . import free_values, message_forms, references, repairs
 from .classifier import Classifier, Guess, classifier_for
 from .corrections import Candidates, Correction, amend_lists
 from .patterns import candidates, is_free_text, is_recognisable, labelled
@@ -22,6 +22,7 @@ MOST_WORDS = 0.75
 
 _TELL_ME = re.compile(r"\b(?:(?:can|could) you )?(?:tell me|let me know|find out) (?=wh|how|if)")
 _BESIDE_IDS = re.compile(r"\b[a-z]{1,2} (?=\d{3})|(?<=\d),? ?(?:and|or|plus|[和跟与])(?= ?#?[a-z]*-? ?\d)")
+_WHERE_IS = re.compile(r"\b(what|where|when|how)'?s\b")
 _EITHER = re.compile(r"\bor\b|或者?")
 _TELLS = re.compile(r"(?:i|it|you|they|my|the|this)\b")
 
@@ -41,9 +42,37 @@ def understand_without_model(rulebook: Rulebook, message: str, dialogue: Dialogu
             return reading.result(dialogue.waiting_intent, 1.0, proposed)
     if guess.intent is None:
         return Understanding(failure="the message is like none of the intents' examples")
-    found = reading.result(guess.intent, guess.confidence, reading.recognised(guess.intent))
+    proposed = reading.recognised(guess.intent)
+    carried = {} if proposed else _ids_from_refusal(rulebook, guess.intent, message)
+    found = reading.result(guess.intent, guess.confidence, proposed | carried)
     options = (guess.intent, guess.rival) if guess.rival else ()
-    return replace(found, options=options, guessed=guess.misspelt)
+    return replace(found, options=options, guessed=guess.misspelt or bool(carried))
+
+
+def refused_intents(rulebook: Rulebook, message: str) -> dict[str, dict[str, list[str]]]:
+    """The intents that a message says not to act on, as "don't cancel A1" does, each with the ids named."""
+    classifier = classifier_for(intents_of(rulebook).values())
+    return {
+        guess.intent: references.ids_named(rulebook, text)
+        for text in classifier.refusals(message)
+        if (guess := classifier.guess(text)).intent and guess.confidence >= TOPIC_CHANGE_CONFIDENCE
+    }
+
+
+def states_free_text(rulebook: Rulebook, text: str) -> bool:
+    """Whether the text is a request that includes its free-text value, such as a new address."""
+    classifier = classifier_for(intents_of(rulebook).values())
+    return _request_with_free_text(rulebook, classifier, text, Dialogue()) is not None
+
+
+def _ids_from_refusal(rulebook: Rulebook, intent: str, message: str) -> Candidates:
+    """The id that "it" stands for in "don't cancel A1, just track it"."""
+    refused = refused_intents(rulebook, message)
+    if len(refused) != 1 or intent in refused:
+        return {}
+    (ids,) = refused.values()
+    names = [name for name in references.id_fields(rulebook, intent) if name in ids]
+    return {name: ids[name] for name in names if not references.names_another(name, message)}
 
 
 def guess_intent(rulebook: Rulebook, message: str) -> Guess:
@@ -77,7 +106,7 @@ def is_asked_for(rulebook: Rulebook, guess: Guess, text: str) -> bool:
 
 
 def _gist(message: str) -> str:
-    gist = message_forms.gist(message)
+    gist = _WHERE_IS.sub(r"\1 is", message_forms.gist(message))
     plain = _BESIDE_IDS.sub(" ", _TELL_ME.sub("", repairs.without_steering(gist)))
     return plain if content_words(plain) else gist
 
@@ -90,17 +119,29 @@ def _request_with_free_text(
     The value is left out when the intent is classified, since its words say nothing about the intent.
     """
     fields = rulebook.catalog.user_fields
-    for intent in intents_of(rulebook).values():
+    intents = intents_of(rulebook)
+    addressed = [name for name, one in intents.items() if any(map(free_values.is_address, one.fields))]
+    for intent in intents.values():
         names = [name for name in intent.fields if is_free_text(fields[name]) and not fields[name].optional]
         names = [name for name in names if fields[name].type == "string" and not name.endswith("_id")]
         if len(names) != 1 or not (parts := free_values.stated(names[0], message)):
             continue
         request, value = parts
         guess = guess_intent(rulebook, request)
-        if guess.intent == intent.name and guess.confidence >= rulebook.catalog.settings.confidence_threshold:
+        threshold = float(rulebook.catalog.settings.confidence_threshold)
+        is_understood = guess.intent == intent.name and guess.confidence >= threshold
+        # "Ship A1 to" reads like a question about shipping, but only one intent takes an address.
+        is_implied = (
+            addressed == [intent.name]
+            and free_values.is_address(names[0])
+            and not (guess.intent not in (None, intent.name) and intents[guess.intent or ""].has_effect)
+            and not message_forms.is_question(message)
+        )
+        if is_understood or is_implied:
             reading = _Reading(rulebook, message, classifier.without_refusals(request), dialogue, guess)
             proposed = reading.recognised(intent.name) | {names[0]: [value]}
-            return replace(reading.result(intent.name, guess.confidence, proposed), guessed=guess.misspelt)
+            found = reading.result(intent.name, guess.confidence if is_understood else threshold, proposed)
+            return replace(found, guessed=guess.misspelt or not is_understood)
     return None
 
 

@@ -20,7 +20,7 @@ _PLAIN_COMMAND = 0.7
 # A message is torn between two intents if together they are at least this likely.
 _TORN = 0.7
 _REFUSAL = re.compile(
-    r"(?:(?:don't|dont|do not) (?:want|need|wish)|(?:^|(?<=[,.;] )|(?<=please ))(?:don't|dont|do not)|no need"
+    r"(?:(?:don't|dont|do not) (?:want|need|wish)|(?:^|(?<=[,.;] )|please )(?:don't|dont|do not)|no need"
     r"|不想|不要|不用|不需要|无需|(?<![特分区个级类告性识])别)(?P<what>[^,.;!?。]*)",
     re.IGNORECASE,
 )
@@ -102,6 +102,11 @@ class Classifier:
     def without_refusals(self, message: str) -> str:
         """Removes "don't cancel it", but not "don't want it" or a refusal that the examples contain."""
         return _REFUSAL.sub(self._drop_unless_in_examples, normalise(message))
+
+    def refusals(self, message: str) -> list[str]:
+        """What `without_refusals` removes, without the "don't"."""
+        found = _REFUSAL.finditer(normalise(message))
+        return [one["what"] for one in found if self._drop_unless_in_examples(one) != one[0]]
 
     def _drop_unless_in_examples(self, refusal: re.Match[str]) -> str:
         head = next(iter(content_words(refusal["what"])), "")

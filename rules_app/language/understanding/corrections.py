@@ -55,7 +55,8 @@ class Correction:
             for name, spec in open_fields.items()
             if not is_free_text(spec) and spec.type != "boolean"
         }
-        if not any(found.values()) and message_forms.objects(self.message) and not self.proposed:
+        is_new_text = message_forms.objects(self.message) or free_values.bare_place(self.message)
+        if not any(found.values()) and is_new_text and not self.proposed:
             found = {name: self._text(name, spec) for name, spec in open_fields.items() if is_free_text(spec)}
         found = {name: values for name, values in found.items() if values}
         return {name: found[name] for name in found if self._names_field(name)} or found

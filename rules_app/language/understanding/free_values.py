@@ -22,6 +22,7 @@ _SEPARATOR = re.compile(r"[,，、;；\n&]|\band\b|以及|还有|和")
 _PRONOUN = re.compile(r"\b(?:this|that|the) one\b")
 _SENTENCE_WORDS = re.compile(r"\b(?:i|me|you|we|not|dont|cant|wrong)\b|n't|[不别没错]|我[要想]")
 _PLACE = re.compile(r"\d|[省市区县路街巷].*[号楼室]")
+_STREET = re.compile(r"\d+\w? [A-Z]\w+ [A-Z].*|\w*[路街巷道] ?\d+ ?号[\w ]*")
 _VAGUE = re.compile(r"\b(?:something|somewhere|another|different|else)\b|new one|别的|其他|另一|新的")
 _ZH_TO = "(?:改成|改为|改到|换成|寄到|送到)"
 _FOR_ID = re.compile(r"[,，]? ?(?:\b(?:for|on) (?:my )?(?:order )?|订单号?是? ?)#?[a-z]+-?\d+$", re.I)
@@ -63,10 +64,14 @@ def stated(name: str, message: str) -> tuple[str, str] | None:
     forms = [
         rf"\b(?:change|update|set|switch|correct)\b.{{0,40}}?\b{noun}\b.{{0,60}}? to ",
         rf"\bnew {noun}(?: is\b|:)|\b{noun}:",
+        rf"\b{noun}\b.{{0,40}}? (?:should be|needs to be|has to be|is now) ",
         _ZH_TO,
     ]
     if is_address(name):
-        forms += [r"\b(?:send|ship|deliver|redirect) .{1,30}? to ", "新的?(?:收货)?地址[是为:：]"]
+        forms += [
+            r"\b(?:send|ship|deliver|redirect) .{1,30}? to |\b(?:goes|(?:should|needs to|must) go) to ",
+            "新的?(?:收货)?地址[是为:：]|地址应该是",
+        ]
     found = re.search("|".join(forms), message, re.IGNORECASE)
     if not found or message_forms.negates(message[: found.end()]):
         return None
@@ -87,6 +92,13 @@ def is_place(text: str) -> bool:
     named = any(not codes(word) for word in content_words(text))
     text = fold(text)
     return named and bool(_PLACE.search(text)) and not _SENTENCE_WORDS.search(re.sub("别墅|我家", "", text))
+
+
+def bare_place(message: str) -> str:
+    """The address in a message that gives nothing else, such as "make that 5 Birch Lane". It may be empty."""
+    text = message_forms.free_text(message, "")
+    is_plain = _STREET.fullmatch(text) and is_place(text) and not message_forms.only_asks(message)
+    return text if is_plain else ""
 
 
 def _ids_in(text: str) -> list[str]:

@@ -18,7 +18,9 @@ from ..intents import intents_of
 from ..text import codes, content_words, fold
 from .message_forms import is_bare, is_question, is_request
 
-_POLITE_REQUEST = re.compile(r"(?<!how )(?<!when )\b(?:can|could|may|would|will) (?:you|i|we)\b|能|可以")
+_POLITE_REQUEST = re.compile(
+    r"(?<!how )(?<!when )\b(?:(?:can|could|may) (?:you|i|we)|(?:would|will) you)\b|能|可以"
+)
 _NOT_A_CHOICE = re.compile(r"(?:\b(?:not|no|never|except|instead of|rather than)\b|n't|不是)[^,.;!?。]*")
 
 

@@ -18,6 +18,7 @@ _GREETINGS = re.compile(
 _THANKS = re.compile(r"\b(?:thanks(?: a lot)?|thank you(?: (?:very|so) much)?)\b|谢谢[你您]?")
 _QUESTION = re.compile(
     r"\?|^(?:what|where|when|why|how|who|which)\b|^(?:can|could|do|did|is|will) (?:you|i|it|my)\b"
+    r"|[.,!] (?:what|where|when|how)(?:'?s| is| are| does| will| much| long)\b"
     r"|[吗呢]\W*$|到哪|在哪|怎么|什么|多少|多久"
 )
 _REQUEST = re.compile(
@@ -46,7 +47,7 @@ _OBJECTION = re.compile(r"^(?:no|nope|not|sorry|actually|wait|oops|(?:yes|ok|oka
 _POLITE = (
     r"(?:(?:no|nope|yes|ok|okay|sure|sorry|oh|oops|actually|wait|wrong|that['’]s wrong"
     r"|不对|不是|错了|不|好的|好|嗯|抱歉)[,，.。!！]\s*(?:but )?|(?:actually|sorry|(?:yes|ok) but) "
-    r"|no (?=make|i meant?|it['’]s|it is|it should|change|send)|不对"
+    r"|no (?=make|i meant?|it['’]?s|it is|it should|change|send)|不对"
     r"|[a-z' ]{1,20}[,.!] (?=it['’]s |it is |the new |my new )"
     r"|(?:yeah|yep|alright|right|well|um+|uh|hmm+|so|great|thanks|of course)[,，.!]+\s*"
     r"|(?:ok|okay|yes|yeah|yep|sure|oh|um+|uh|so|well|alright) "
@@ -73,10 +74,10 @@ _LEAD_IN = re.compile(
 _NAMING = re.compile(r"([^\d:：]{1,40}?)(?: is\b| are\b|[:：是]|改成|改为|改到| to\b)[\s:：]*", re.IGNORECASE)
 _TAIL = re.compile(
     r"(?:[,，.。]\s*(?:please|thanks|thank you|谢谢)"
-    r"| please| thanks| thank you| instead| now|吧|就行了?|就好)*[\s.。!！?？]*$",
+    r"|,? sorry| please| thanks| thank you| instead| now|吧|就行了?|就好)*[\s.。!！?？]*$",
     re.I,
 )
-_RATHER = re.compile(r"[,，] ?(?:not |不是)\D{0,20}\d.*| instead of .*", re.IGNORECASE)
+_RATHER = re.compile(r"[,，] ?(?:not |不是)\D{0,20}\d.*|(?<=[a-z]) not \d+\W*$| instead of .*", re.IGNORECASE)
 _FILLERS = re.compile(
     r"\b(?:no|not|yes|ok|okay|sure|sorry|oh|oops|only|actually|wait|meant?|make|instead|rather|than|think|hi|hello"
     r"|thanks?|here|one|other|wrong|order|number|id|new|use|try|also|too|add|plus)\b"

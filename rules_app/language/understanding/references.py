@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Literal
 
 from rules_app.engine import FieldSpec, Rulebook
 
@@ -32,6 +34,20 @@ _ONLY_REFERS = re.compile(
 _REFUSES = re.compile(
     r"\b(?:don'?t|do not|not|keep|leave|skip|forget|never ?mind)\b|不[要用]?(?!了)|别|留着|算了"
 )
+_REFUSES_BY_PLACE = re.compile(
+    r"(?:\b(?:not|(?:don'?t|do not) \w+|keep|leave|skip|forget(?: about)?|never ?mind)"
+    r" the (?:first|second|other|last|former|latter)(?: one| order)?(?: alone)?"
+    r"(?:,? (?:please|thanks|though))?"
+    r"|(?:第[一二]|另外?一|后一|后面那)[个单笔]就?先?(?:不|别|留|算了)\w{0,4}"
+    r"|(?:不要|不用|别)\w{0,2}(?:第[一二]|另外?一)[个单笔]了?)\W*$"
+)
+_ONLY = re.compile(
+    r"(?:(?:yes|yeah|ok|okay|no|actually|sorry|but|好的?|是的)\W*)*"
+    r"(?:(?:only|just) (?:the first(?: one| order)?|(?:this|that) (?:one|order)|(?:order )?#?[a-z]*-?\d+)"
+    r"|只\w{0,3}?(?:(?:第一|这一?)[个单笔]| ?[a-z]*\d+ ?)(?:就行|就好|吧)?)(?:,? (?:please|thanks))?\W*"
+)
+_KEEP_BEFORE = re.compile(r"(?:\b(?:keep|leave)(?: my)?(?: order)?|保留|留着)[ #]*$")
+_KEEP_AFTER = re.compile(r" ?先?(?:留着|保留|不动|别动|stays\b)")
 _MOST_WORDS_OF_A_REFUSAL = 6
 _JOINS = re.compile(
     r"(?:[\s,&+/、#]|\b(?:and|plus|also|then|as well as|too|my|for|of|orders?)\b|[和跟与及]|以及|还有|订单)*"
@@ -71,10 +87,19 @@ def is_typed(value: str, message: str) -> bool:
 
 
 def each_meant(values: Sequence[str], message: str) -> list[str]:
-    """Which of a field's values are meant: all of "A1 and A2", the last of "A1, sorry, A2", and none of
-    "A1 or A2"."""
+    """Which of a field's values are meant: all of "A1 and A2", the last of "A1, sorry, A2", the first
+    of "A1, but keep A2", and none of "A1 or A2"."""
     spellings = "|".join(r"[ -]?".join(map(re.escape, fold(value).removeprefix("#"))) for value in values)
-    between = re.split(spellings, fold(message))[1:-1]
+    around = re.split(spellings, fold(message))
+    between = around[1:-1]
+    if len(values) == len(around) - 1 == 2:
+        wanted = [
+            value
+            for value, (before, after) in zip(values, pairwise(around), strict=True)
+            if not (_KEEP_BEFORE.search(before) or _KEEP_AFTER.match(after))
+        ]
+        if len(wanted) == 1:
+            return wanted
     if between and all(_JOINS.fullmatch(text) for text in between):
         return list(values)
     is_correction = (
@@ -147,6 +172,20 @@ def ids_refused(rulebook: Rulebook, message: str) -> dict[str, list[str]]:
     ):
         return {}
     return ids_named(rulebook, codes(normalise(message))[0])
+
+
+def place_refused(message: str) -> Literal["first", "second", "other"] | None:
+    """Which of two things a message with no id turns down, as "not the second one" does."""
+    text = fold(message)
+    if codes(text) or not (found := _REFUSES_BY_PLACE.search(text)):
+        return None
+    place = repairs.ordinal(found[0])
+    return "other" if place is None else "second" if place else "first"
+
+
+def narrows(message: str) -> bool:
+    """Whether the message only says that one thing is enough: "just this one", or "only A1"."""
+    return _ONLY.fullmatch(fold(message)) is not None
 
 
 def _nouns(name: str) -> str:

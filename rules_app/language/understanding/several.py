@@ -10,7 +10,7 @@ from rules_app.engine import Rulebook
 from ..intents import intents_of
 from ..text import content_words
 from . import message_forms, repairs
-from .built_in import guess_intent, is_asked_for
+from .built_in import TOPIC_CHANGE_CONFIDENCE, guess_intent, is_asked_for, states_free_text
 from .references import ids_named
 
 MAX_CLAUSES = 40
@@ -49,7 +49,7 @@ def split_requests(rulebook: Rulebook, message: str, is_answer: Callable[[str], 
     for start, end in spans:
         last = parts[-1] if parts else None
         separator = message[last.end : start] if last else ""
-        part = _clause(rulebook, message, start, end, after_comma=separator.strip() in (",", "，"))
+        part = _clause(rulebook, message, start, end, separator)
         if last is None:
             parts.append(part)
         elif not part.intent:
@@ -82,14 +82,17 @@ def _text(message: str, start: int, end: int) -> str:
     return message[start : end + (message[end : end + 1] in ("?", "？"))].strip()
 
 
-def _clause(rulebook: Rulebook, message: str, start: int, end: int, *, after_comma: bool) -> _Part:
+def _clause(rulebook: Rulebook, message: str, start: int, end: int, separator: str) -> _Part:
     text = _text(message, start, end)
     has_id, guess = bool(ids_named(rulebook, text)), guess_intent(rulebook, text)
     intent = intents_of(rulebook).get(guess.intent or "")
+    after_comma = separator.strip() in (",", "，")
+    # "A2 is broken, so return that too" does not open with its verb.
+    is_addition = has_id and guess.confidence >= TOPIC_CHANGE_CONFIDENCE and repairs.adds(separator + text)
     is_request = (
         intent is not None
         and (intent.acts or (bool(intent.fields) and has_id) or message_forms.is_question(text))
-        and is_asked_for(rulebook, guess, text)
+        and (is_asked_for(rulebook, guess, text) or is_addition or states_free_text(rulebook, text))
         # "Flat 2, Return Road" is an address.
         and not (after_comma and not has_id and text.strip().istitle())
     )
