@@ -67,6 +67,7 @@ def test_stalling_or_asking_for_a_person_is_no_address(message):
     [
         ("no, 97 Elm Street", "97 Elm Street"),
         ("no 97 Elm Street", "97 Elm Street"),
+        ("97 Elm Street", "97 Elm Street"),
         ("不对，是南京路2号", "南京路2号"),
         ("no, 14 Return Road, Shanghai", "14 Return Road, Shanghai"),
         ("no, 97 Elm Street, not 99 Oak Street", "97 Elm Street"),
@@ -80,7 +81,7 @@ def test_a_no_with_an_address_replaces_the_address(message, address):
 
 @each(
     """no, wrong address | not 99 Oak Street | 地址不对 | no, make it 6 | no, I don't want 99 Oak Street
-    | 97 Elm Street | no, it's Rose Cottage"""
+    | no, it's Rose Cottage"""
 )
 def test_a_rejected_address_is_asked_for_again(message):
     heard = hear(example("order_assistant"), message, "address_change", known=MOVE)
