@@ -165,6 +165,7 @@ def test_on_sigterm_an_action_under_way_ends_and_the_log_names_its_request(insta
     assert SECRET not in log
 
 
+@pytest.mark.slow
 def test_djangos_deployment_check_finds_nothing(tmp_path):
     variables = {"INTERLOCK_HOME": str(tmp_path), "INTERLOCK_URL": "https://rules.example.com"}
     result = subprocess.run(

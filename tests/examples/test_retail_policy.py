@@ -44,6 +44,7 @@ def test_every_case_agrees_through_the_command():
         assert_follows(json.loads(decision), case["call"], labelled(case))
 
 
+@pytest.mark.slow
 def test_every_case_agrees_when_state_is_read_from_a_shop():
     with open_desk(RETAIL, read_db()) as desk:
         for case in read_cases():

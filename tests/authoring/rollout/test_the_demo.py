@@ -25,6 +25,7 @@ def set_up(monkeypatch):
         yield lambda: first_run.set_up(actor="operator", examples=False, demo=True)
 
 
+@pytest.mark.slow
 def test_the_history_holds_an_incident_replays_exactly_and_is_made_once(set_up):
     assert set_up(), "the first administrator's password"
     agent, rows = Agent.objects.get(), RequestSummary.objects.order_by("at")

@@ -4,6 +4,7 @@ from rules_app import engine
 from tests.engine.analysis.books import dense, pigeonholes, table
 
 
+@pytest.mark.slow
 def test_a_dense_table_of_sixty_booleans_ends_within_its_budget_and_admits_what_is_open():
     analysis = engine.analyze(table(*dense(800, 60, 4)))
     assert any(finding.kind == "undecided" for finding in analysis.findings)
@@ -44,12 +45,14 @@ def test_a_diff_past_its_budget_is_undecided_and_not_equivalent():
     assert (diff.changes, diff.undecided, diff.equivalent) == ([], True, False)
 
 
+@pytest.mark.slow
 def test_a_table_wider_than_the_recursion_limit_is_settled():
     rules = [({f"c{n}": True}, "ACT_A") for n in range(1100)]
     analysis = engine.analyze(table(*rules, ({"c1099": True, "c0": False}, "ACT_A")))
     assert [finding.kind for finding in analysis.findings] == ["dead_rule", "gap"]
 
 
+@pytest.mark.slow
 def test_ten_thousand_rules_are_settled_with_bounded_output():
     rules = [({"n": {"lte": n}}, f"ACT_{n % 3}") for n in range(10_000)]
     analysis = engine.analyze(table(*rules, ({"n": 77}, "ACT_X")))

@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from rules_app.examples import RETAIL
 from tests.formats.dmn.models import column, decision, model, table
 
@@ -28,6 +30,7 @@ def test_a_chosen_decision_is_converted_and_decides_under_its_inputs_own_names(t
     assert json.loads(decided.stdout)["params"] == {"out": "no"}
 
 
+@pytest.mark.slow
 def test_diff_finds_an_exported_rulebook_equivalent(tmp_path):
     assert interlock("convert", RETAIL.rulebook, tmp_path / "retail.dmn").returncode == 0
     compared = interlock("diff", RETAIL.rulebook, tmp_path / "retail.dmn", "--json")

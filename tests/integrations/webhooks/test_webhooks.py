@@ -170,6 +170,7 @@ def test_a_long_answer_does_not_undo_a_delivery(receiver, agent):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_a_slow_receiver_holds_up_one_worker_and_not_another_receivers_notices(receiver, agent, monkeypatch):
     monkeypatch.setattr(deliveries, "ANSWER_SECONDS", 2)
     add(receiver.url + "/slow")

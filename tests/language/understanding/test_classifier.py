@@ -90,6 +90,7 @@ def test_with_no_intents_nothing_is_understood():
     assert understanding.failure
 
 
+@pytest.mark.slow
 def test_27_public_intents_are_told_apart_with_usable_confidence():
     rows, intents = public_rows("bitext.jsonl"), {}
     for row in rows:
