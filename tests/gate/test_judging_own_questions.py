@@ -321,3 +321,46 @@ CHANGE += "| Town | Troy, VT 05868 | Bangor, ME 04401 |\n\nShall I proceed?"
 def test_a_near_miss_does_not_count_where_the_faithful_question_does(call, template, faithful, near_miss):
     assert plan(call, template.format(faithful)).own_question.detail == ""
     assert "not confirmed" in plan(call, template.format(near_miss)).own_question.detail
+
+
+SWAP_WITH = "I'll change the teapot in #R1001 to the {} one, charging $7.21 to PayPal. Proceed?"
+RETURN_WITH = "I'll return the blanket from #R1002 and refund $68 to your Visa{}. Shall I proceed?"
+
+
+@pytest.mark.parametrize(
+    ("call", "template", "faithful", "near_miss", "quoted"),
+    [
+        (SWAP, SWAP_WITH, "large green", "large green striped", "striped"),
+        (SWAP, SWAP_WITH, "green ($31.31)", "purple ($31.31)", "purple"),
+        (RETURN, RETURN_WITH, "", ", and you'll get a new one", "new"),
+        (CANCEL, "I'll cancel #R1005{}. Proceed?", "", " and place it again", "again"),
+        (CANCEL, "I'll cancel #R1005. A {} applies. Proceed?", "refund", "charge", "charge"),
+        (SWAP, SWAP_WITH, "green", "green 2 litre", "2"),
+        (RETURN, RETURN_WITH, " within 5-7 business days", " within 2 business days", "2"),
+        (RETURN, RETURN_WITH, "", " immediately", "immediately"),
+        (RETURN, RETURN_WITH, "", ", minus a restocking fee", "restocking"),
+        (RETURN, RETURN_WITH, ". Quantity: 1", ". Quantity: 2", "2"),
+        (RETURN, RETURN_WITH, ". You'll keep the teapots", ". You don't need to send it back", "don't"),
+        (RETURN, RETURN_WITH, ". Its tracking number is TRK-1002", ". It was sent on March 3", "march"),
+        (
+            CANCEL,
+            "I'll cancel #R1005. {}. Proceed?",
+            "This cannot be undone",
+            "There will be no refund",
+            "no",
+        ),
+        (PAY, "Shall I charge order #R1001 to PayPal{}?", " instead", " in installments", "installments"),
+        (PAY, "Shall I use your PayPal for order #R1001{}?", "", " and all your orders", "all your orders"),
+        (
+            MOVE,
+            "Shall I set your default address to 4 Heron Wharf, Bangor, {} 04401?",
+            "Maine",
+            "ME, Wales",
+            "wales",
+        ),
+        (REDIRECT, f"Shall I change the {{}} address of #R1001 to {NEW}?", "shipping", "billing", "billing"),
+    ],
+)
+def test_what_nothing_explains_is_quoted_to_the_model(call, template, faithful, near_miss, quoted):
+    assert plan(call, template.format(faithful)).own_question.detail == ""
+    assert f'"{quoted}"' in plan(call, template.format(near_miss)).own_question.detail

@@ -9,7 +9,8 @@ from ..problems import InvalidValue, quote, unknown
 from .facts import Facts, Gap
 
 MAX_CANDIDATES = 1000
-_KEYS = ("value", "name", "labels", "parts")
+_LISTS = ("labels", "parts", "context")
+_KEYS = ("value", "name", *_LISTS)
 
 
 def labels_of(facts: Facts, names: Iterable[str]) -> dict[str, dict[str, Any]]:
@@ -47,10 +48,10 @@ def _candidates(given: object) -> list[dict[str, Any]]:
             raise InvalidValue("a candidate is a map, such as `{'value': card.id, 'labels': [card.brand]}`")
         for key in one.keys() - {*_KEYS}:
             raise InvalidValue(unknown("key", key, _KEYS))
-        for key in ("labels", "parts"):
+        for key in _LISTS:
             if not isinstance(one.get(key, []), list):
                 raise InvalidValue(f"a candidate's {quote(key)} must be a list")
-        words = [one.get("value"), one.get("name"), *one.get("labels", []), *one.get("parts", [])]
+        words = [one.get("value"), one.get("name"), *(word for key in _LISTS for word in one.get(key, []))]
         if not all(word is None or isinstance(word, str | int | Decimal) for word in words):
-            raise InvalidValue("a candidate's value, name, labels and parts must be text or numbers")
+            raise InvalidValue("a candidate's value, name, labels, parts and context must be text or numbers")
     return given

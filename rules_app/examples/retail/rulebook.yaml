@@ -185,7 +185,10 @@ fields:
     # An order is known by what is in it, unless another with the same status holds that too.
     labels: |-
       user.orders.map(id, orders[id].status == order.status
-        ? dyn({'value': id, 'parts': orders[id].items.map(item, item.name), 'labels': orders[id].items.map(item, item.price)})
+        ? dyn({'value': id, 'parts': orders[id].items.map(item, item.name), 'labels': orders[id].items.map(item, item.price),
+            'context': [order.status, round(sum(orders[id].items.map(item, item.price)), 2)]
+              + orders[id].address.map(part, orders[id].address[part])
+              + orders[id].fulfillments.map(parcel, parcel.tracking_id).flatten()})
         : dyn({'value': id}))
       + [dyn({'labels': ['default address', 'account address', 'profile address']})]
   item_ids:
@@ -196,7 +199,10 @@ fields:
     evidence: shown
     ask: Which items? Please name all of them.
     labels: |-
-      order.items.map(item, {'value': item.item_id, 'name': item.name, 'labels': [item.price] +
+      order.items.map(item, {'value': item.item_id, 'name': item.name,
+        'context': item.options.map(key, key) + {'Wristwatch': ['watch', 'watches', 'band'], 'Perfume': ['bottle'],
+          'Bicycle': ['bike'], 'T-Shirt': ['tee'], 'Luggage Set': ['luggage', 'suitcase']}[?item.name].orValue([]),
+        'labels': [item.price] +
         item.options.map(key, cel.bind(option, item.options[key],
           option == 'yes' ? [key] : option in ['no', 'none'] ? ['no ' + key] : option.matches('^[0-9]+$') ? [key + ' ' + option]
           : [option, {'S': 'small', 'M': 'medium', 'L': 'large'}[?option].orValue(option)])).flatten()})
@@ -227,6 +233,8 @@ fields:
       user.payment_methods.map(id, cel.bind(method, user.payment_methods[id], dyn({
         'value': id,
         'name': method.source.replace('_', ' '),
+        'context': method.source == 'gift_card' ? dyn([method.balance, 'immediately', 'immediate', 'right away', 'instantly'])
+          : dyn(['5 to 7 business days', '5-7 business days']),
         'labels': (method.source == 'credit_card' ? [method.brand, method.last_four] : [])
           + (id == order.payment_history[0].payment_method_id ? ['original payment', 'original method', 'original card'] : [])
       })))
@@ -245,7 +253,8 @@ fields:
     evidence: shown
     ask: What is your user id?
     labels: |-
-      [{'value': customer_id, 'labels': ['default', 'account address', 'profile', 'on your account', 'for your account', 'user address']}]
+      [{'value': customer_id, 'context': [user.name.first_name, user.name.last_name],
+        'labels': ['default', 'account address', 'profile', 'on your account', 'for your account', 'user address']}]
   email: {description: The customer's email address., type: string, from: user, sensitive: true, ask: "What is your email address?"}
   first_name: {description: The customer's first name., type: string, from: user, ask: "What is your first name?"}
   last_name: {description: The customer's last name., type: string, from: user, ask: "What is your last name?"}

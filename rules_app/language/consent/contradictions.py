@@ -35,10 +35,10 @@ def contradiction(text: str, offer: Offer, others: Sequence[Offer]) -> str:
         return "the question did not say what the customer is charged"
     if _is_reversed(text, offer, own_question) or _mislabels_a_number(text, offer):
         return "the question had two values the wrong way round"
-    return addition(text, offer, others)
+    return _addition(text, offer, others)
 
 
-def addition(text: str, offer: Offer, others: Sequence[Offer]) -> str:
+def _addition(text: str, offer: Offer, others: Sequence[Offer]) -> str:
     """Why `text` describes more than this call, such as a later time or another kind of payment, or ""."""
     own_question = fold(offer.question)
     known = " ".join(

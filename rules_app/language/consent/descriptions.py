@@ -9,7 +9,8 @@ from itertools import pairwise
 from ..evidence import Sources
 from ..numerals import amounts_in, amounts_paid, figures_in
 from ..text import codes, content_words, fold
-from .contradictions import CHARGE, PART_END, REPAYMENT, addition, charges_in, contradiction
+from .claims import Claims
+from .contradictions import CHARGE, PART_END, REPAYMENT, charges_in, contradiction
 from .labels import Candidate, Labelled, Lexicon, Phrase
 from .offers import Named, Offer, is_named
 from .outline import Outline, Statement
@@ -25,15 +26,8 @@ _KEPT = re.compile(
 _CONTAINS = re.compile(r"\b(?:contain\w*|includ\w+)\b[^.]*$")
 _FORMER = re.compile(r"^(?:the |your )?(?:current|old|previous|original|from)\b[^:]*:|\bfrom \d.*? to (?=\d)")
 _LEFT = re.compile(r"\bfrom\b(?:(?!\bfrom\b).)*?(?: to |→|->)")
-_LAST_DIGITS = re.compile(
-    r"(?:\bend(?:ing|s) (?:in |with )?|(?:visa|amex|discover|card)[ (•·.…x#-]+(?=\d{4}\b))(\d{3,})"
-)
 _NO_CHARGE = re.compile(r"\b(?:no|zero|without(?: an?y?)?) (?:\w+ )?difference|\bwaive|\bfree of\b")
 _SAME_VALUE = re.compile(r"\bto (?:match|(?:the|this|that) (?:same|new|above)|(?:this|that) address)\b")
-_LAST_LINE = re.compile(r",? ([a-z]+(?: [a-z]+)?)\W*$")
-_AFTER_AN_ADDRESS = frozenset(
-    ["united", "states", "us", "usa", "instead", "correct", "right", "ok", "okay", "now", "too", "well"]
-)
 _MOVED = re.compile(r"\b(?:refund\w*|charg\w+|pay|difference|back|credited|fees?|owe|due)\b")
 _SEVERAL = re.compile(
     r"\b(?:both|two|three|four|five|all|each)\b|\b[2-9] ?[x×]|[x×] ?[2-9]\b|\b[2-9] _|quantity"
@@ -90,10 +84,14 @@ class Description:
             return "the question had two values the wrong way round"
         if self._has_more_among_values():
             return "the question had a value that is not in this call"
-        text = ". ".join(self._texts)
         if not offer.labels:
-            return contradiction(text, offer, ())
-        return self._wrong_figure() or addition(text, offer, ())
+            return contradiction(". ".join(self._texts), offer, ())
+        return self._wrong_figure() or self._unexplained()
+
+    def _unexplained(self) -> str:
+        claims = Claims(self._outline, self._offer, self._lexicon, self._sums_and_differences())
+        quoted = ", ".join(f'"{word}"' for word in claims.unexplained())
+        return quoted and f"the question said something that this call does not explain ({quoted})"
 
     def _listed_members(self) -> list[str]:
         """The list that a proposal points at, as in "return these items", if it names no member itself."""
@@ -138,6 +136,9 @@ class Description:
         forms = rf"{verb}{gap % 5}{noun}|\b{noun}\w*{gap % 8}{verb}|\bnew (?:\w+ )?{noun}"
         forms += rf"|^\W*(?:\w+ )?{noun}\w*(?: \w+)?:"
         forms += r"|\bwill be (?:shipped|delivered) to\b" if "addre" in nouns else ""
+        if "payme" in nouns:
+            order = rf"(?:(?:the|your|this) )?(?:order\b|(?:order )?#?{re.escape(offer.target_id)})"
+            forms += rf"|\b(?:charge|switch) {order}|\buse your{gap % 5}(?:to pay )?for {order}"
         near = re.compile(forms + (rf"|\b(?:ship|deliver){gap % 3}to\b" if "addre" in nouns else ""))
         # The second order in "update the address of A and B" shares the verb and the noun of the first.
         texts = (one.text if offer.verb.search(one.text) else one.sentence for one in self._own if one.act)
@@ -354,17 +355,7 @@ class Description:
             return False
         text = re.sub(r"\b(?:address|line) ?\d:", "", text)
         run = text[max(0, text.rfind(" ".join(long[0].split()[:2]))) :]
-        if {*codes(run[: max(0, *map(run.find, long))])} - {*codes(" ".join(values))}:
-            return True
-        # A value that may be left out, such as the country, may not be replaced.
-        last = max(long, key=run.find)
-        endings = (
-            _LAST_LINE.match(one.partition(mark)[2])
-            for one in self._present_texts()
-            for mark in (last, "country:")
-        )
-        added = {word for ending in endings if ending for word in content_words(ending[1])}
-        return bool(added - {*content_words(self._offer.question)} - _AFTER_AN_ADDRESS)
+        return bool({*codes(run[: max(0, *map(run.find, long))])} - {*codes(" ".join(values))})
 
     def _is_narrower(self) -> bool:
         """Whether the call acts on a whole, such as an order, and the question on only a part of it."""
@@ -427,15 +418,6 @@ class Description:
     def _wrong_figure(self) -> str:
         offer, own_question = self._offer, fold(self._offer.question)
         chosen = [one for field in self._lists for one in field.chosen]
-        tails = [
-            str(label)
-            for field in offer.labels.values()
-            for one in (*field.chosen, *field.rivals)
-            for label in one.texts
-        ]
-        for digits in _LAST_DIGITS.findall(" ".join(self._texts)):
-            if not any(label.endswith(digits) for label in tails) and offer.pays:
-                return "the question named a card that is not this call's"
         if not offer.pays:
             return ""
         known = {*amounts_in(own_question), Decimal(0)}

@@ -11,7 +11,9 @@ from ..text import HAN, fold
 # A label as a run of stems, so that "20 hours" is found in "20-hour battery".
 Phrase = tuple[str, ...]
 
-_TOKEN = re.compile(rf": no\b|\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d+(?:\.\d+)?|[{HAN}]|[^\W\d_{HAN}]+(?:'\w+)?")
+TOKEN = re.compile(
+    rf": no\b(?! longer)|\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d+(?:\.\d+)?|[{HAN}]|[^\W\d_{HAN}]+(?:'\w+)?"
+)
 _SAME = {"no": "not", "non": "not", "without": "not", "gray": "grey", "colour": "color", "inche": "inch"}
 _STEM = 7
 # As the last word of a name, these do not say what the thing is.
@@ -28,7 +30,7 @@ def _stem(token: str) -> str:
 
 
 def phrase_of(label: object) -> Phrase:
-    return tuple(map(_stem, _TOKEN.findall(fold(str(label)))))
+    return tuple(map(_stem, TOKEN.findall(fold(str(label)))))
 
 
 def _phrases(labels: Iterable[object]) -> frozenset[Phrase]:
@@ -54,6 +56,7 @@ class Candidate:
     name: Any = None
     labels: Sequence[Any] = ()
     parts: Sequence[Any] = ()
+    context: Sequence[Any] = ()  # What else is true of it. A question may say so, but that does not name it.
 
     @cached_property
     def literal(self) -> frozenset[Phrase]:
@@ -120,16 +123,16 @@ class Mention:
 class Lexicon:
     """The labels of a call's fields. Where two overlap the longer is found: "rose gold" is not "gold"."""
 
-    def __init__(self, fields: Iterable[Labelled]) -> None:
+    def __init__(self, fields: Iterable[Labelled], more: Iterable[object] = ()) -> None:
         candidates = [one for field in fields for one in (*field.chosen, *field.rivals)]
-        phrases = {phrase for one in candidates for phrase in one.words | one.literal}
+        phrases = {phrase for one in candidates for phrase in one.words | one.literal} | _phrases(more)
         self._by_first: dict[str, list[Phrase]] = {}
         for phrase in sorted(phrases, key=len, reverse=True):
             self._by_first.setdefault(phrase[0], []).append(phrase)
 
     def mentions(self, text: str) -> Iterator[Mention]:
         """The labels in a folded text."""
-        tokens = list(_TOKEN.finditer(text)) if self._by_first else []
+        tokens = list(TOKEN.finditer(text)) if self._by_first else []
         stems, at = tuple(_stem(token[0]) for token in tokens), 0
         while at < len(stems):
             choices = self._by_first.get(stems[at], ())

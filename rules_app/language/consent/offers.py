@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ..evidence import Sources, is_retold, members, says_whether
 from ..evidence.moments import Moments
+from ..evidence.standard_codes import has_code
 from ..numerals import MONEY, is_figure
 from ..text import codes, content_words, fold, is_chinese, words
 from .action_names import action_names
@@ -33,6 +34,7 @@ _SYNONYMS = [
 _LOOSE_SYNONYMS = {
     "change": {"add", "move", "rebook", "reschedule", "ship", "deliver"},
     "transfer": {"send"},
+    "charge": {"use"},
 }
 # These verbs do not say what is done, when they open a label such as "Issue a voucher".
 _LIGHT_VERBS = frozenset(words("act start make issue request create process submit place give send post"))
@@ -193,7 +195,8 @@ def is_named(name: str, value: Any, sources: Sources) -> bool:
         return any(day.is_on(text) for day in sources.days)
     if _ISO_TIME.fullmatch(text):
         return sources.has(text) or Moments(sources, None).has(text)
-    return sources.has(text) or (bool(content_words(text)) and is_retold(text, sources))
+    is_reworded = bool(content_words(text)) and is_retold(text, sources)
+    return sources.has(text) or is_reworded or has_code(name, text, sources)
 
 
 def _verb_in(title: list[str]) -> str:
