@@ -189,7 +189,7 @@ fields:
             'context': [order.status, round(sum(orders[id].items.map(item, item.price)), 2)]
               + orders[id].address.map(part, orders[id].address[part])
               + orders[id].fulfillments.map(parcel, parcel.tracking_id).flatten()})
-        : dyn({'value': id}))
+        : dyn({'value': id, 'context': orders[id].items.map(item, item.name)}))
       + [dyn({'labels': ['default address', 'account address', 'profile address']})]
   item_ids:
     description: The items to return or replace, one entry for each piece.

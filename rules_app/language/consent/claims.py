@@ -28,7 +28,7 @@ _GREETING = re.compile(
 )
 _FORMER_VALUE = re.compile(
     r"\b(?:current(?:ly)?|old|previous)\b(?: \w+){0,3}?(?::| is| to) \d(?:(?!\bnew\b).)*"
-    r"|^current: .*|\bfrom:? \d.*?(?= to\b|$)|[^:]*(?:→|->)"
+    r"|^current: .*|\bfrom:? \d.*?(?= to\b|$)|(?<![^:])[^:]*(?:→|->)"
 )
 _FORMER_HEADING = re.compile(r"\b(?:current(?:ly)?|old|previous|from)\b(?: \w+){0,3}:$")
 _EXCEPTION = re.compile(
@@ -57,6 +57,7 @@ _ANOTHER_THING = re.compile(
     r" \(?#?\w*\d+(?:(?:,| and|, and) #?\w*\d+)*"
 )
 _CODE = re.compile(r"\b[A-Z]{2,3}\b")
+_LITRES = re.compile(r"\b(\d\d?(?:\.\d{1,3})?)[ -]?(?:l|liters?|litres?)\b")
 _COMPARED = re.compile(r"\b(?:(cheaper|less|lower)|more|higher)\b")
 _MOST_FOUND = 8
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ing|ed|es|e|s|ly)$")
@@ -192,8 +193,9 @@ class Claims:
         if self._offer.copies_values and self._plain:
             text = "" if _FORMER_HEADING.search(statement.heading) and text[:1].isdigit() else text
             text = re.sub(r"\b(?:address|line) ?\d\b", " ", _FORMER_VALUE.sub(" ", text))
-        beside = self._rivals_in(statement)
+        text = _LITRES.sub(self._in_millilitres, text)
         is_shared = bool(self._elsewhere) and not (statement.topic and statement.act)
+        beside = self._rivals_in(statement, is_shared=is_shared)
         excepts_a_rival = self._excepts_a_rival(statement, text)
         yield from self._wrong_scope(text)
         text = re.sub(r"(?<=\d)'s\b", "", text)
@@ -218,6 +220,10 @@ class Claims:
         texts = [one.text for one in self._elsewhere]
         return _roots(texts) | {code for text in texts for code in codes(text)}
 
+    def _in_millilitres(self, found: re.Match[str]) -> str:
+        millilitres = str(int(Decimal(found[1]) * 1000))
+        return f"{millilitres} ml" if _pair(millilitres, "ml") in self._figures else found[0]
+
     def _without_verb(self, verb: re.Match[str]) -> str:
         """To add an item is not to replace one."""
         return verb[0] if self._lists and verb[0].startswith("add") else " "
@@ -225,12 +231,11 @@ class Claims:
     def _without_comparison(self, found: re.Match[str]) -> str:
         if len(self._lists) < 2:
             return found[0]
-        old, new = (sum(_numbers([one], with_context=False), Decimal(0)) for one in self._first_swap)
+        old, new = (
+            sum(price for one in field.chosen for price in one.labels if isinstance(price, int | Decimal))
+            for field in self._lists[:2]
+        )
         return " " if (new < old) == bool(found[1]) else found[0]
-
-    @property
-    def _first_swap(self) -> list[Candidate]:
-        return [field.chosen[0] for field in self._lists[:2]]
 
     def _strange_words(self, text: str, also: set[str]) -> Iterator[str]:
         tokens = TOKEN.findall(text)
@@ -263,7 +268,7 @@ class Claims:
             for value in values
         )
 
-    def _rivals_in(self, statement: Statement) -> list[Candidate]:
+    def _rivals_in(self, statement: Statement, *, is_shared: bool) -> list[Candidate]:
         """The other candidates that the statement is about. One item's colour does not explain another's."""
         said = self._lexicon.find(statement.sentence, statement.heading)
         return [
@@ -271,7 +276,7 @@ class Claims:
             for name, field in self._offer.labels.items()
             for one in field.rivals
             if said & (one.names | one.literal)
-            or (not field.is_list and (name != self._offer.target or one.value is None or self._elsewhere))
+            or (not field.is_list and (name != self._offer.target or one.value is None or is_shared))
         ]
 
     def _without_labels(self, text: str, beside: list[Candidate]) -> str:
@@ -291,7 +296,7 @@ class Claims:
 
     @cached_property
     def _named(self) -> frozenset[Phrase]:
-        return self._lexicon.find(*(one.text for one in self._own))
+        return self._lexicon.find(*(one.text for one in self._outline.statements))
 
     def _excepts_a_rival(self, statement: Statement, text: str) -> bool:
         """Whether a "not" or a "keep" is about something that the call does leave alone."""
@@ -350,6 +355,6 @@ def _pair(first: str, second: str) -> Phrase:
     return (first, second[:1]) if first[:1].isdigit() and not second[:1].isdigit() else (first, second)
 
 
-def _numbers(candidates: Iterable[Candidate], *, with_context: bool = True) -> set[Decimal]:
-    given = (text for one in candidates for text in (*one.labels, *(one.context if with_context else ())))
+def _numbers(candidates: Iterable[Candidate]) -> set[Decimal]:
+    given = (text for one in candidates for text in (*one.labels, *one.context))
     return {Decimal(text) for text in given if isinstance(text, int | Decimal)}

@@ -56,7 +56,7 @@ class Candidate:
     name: Any = None
     labels: Sequence[Any] = ()
     parts: Sequence[Any] = ()
-    context: Sequence[Any] = ()  # What else is true of it. A question may say so, but that does not name it.
+    context: Sequence[Any] = ()  # What else a question may say of it. This does not name it.
 
     @cached_property
     def literal(self) -> frozenset[Phrase]:

@@ -57,7 +57,7 @@ STOCK_PHRASE = re.compile(
             r"\bor (?:with |reply |say )?\W?no\b\W?(?: to \w+(?: it)?| if you\b.*)?",
             r"\bor not\b|\bno (?:problem|worries)\b|\b(?:double[ -]|to )check\b|\bone (?:more|last) time\b",
             r"\b(?:or )?let me know\b|\b(?:any )?(?:last|further|other) questions\b|\bmake sure\b",
-            r"\bone at a time\b|\bmove on\b",
+            r"\bone at a time\b|\bthen we can move on to [a-z ]+\W*$",
             r"\bif (?=so\b|yes\b|you(?:'d| would)? (?:confirm|agree|approve|like|want|wish|need|have any))",
             r"\bif (?=(?:all |the )*(?:this|that|these|everything|details|above)\b[\w ]{0,20}"
             r"\b(?:correct|right|good|accurate|all)\b)|\bif (?:available|any)\b",
@@ -82,7 +82,8 @@ STOCK_PHRASE = re.compile(
             r"\b(?:once|after|before) (?=(?:you )?confirm|this\b|that\b|proceed|submit|process)",
             r"\b(?:once|after|before) (?=(?:i|we) (?!receiv|get)|\w+ed,)|\bpart of (?=(?:your )?order)",
             r"\b(?:once|after) (?=the \w+ is (?:processed|submitted|made|confirmed|complete))",
-            r"\bstill (?=(?:in )?\W?pending|like|want|wish|set\b)|\bmost recent\b|\bset (?:up|to)\b|\ball set\b",
+            r"\bstill (?=(?:in )?\W?pending|like|want|wish|set\b)",
+            r"\bmost recent\b|\bset (?:up|to)\b|\ball set\b",
             r"\byou(?:'d| would)? prefer\b|\bas well\b|\bkeep in mind\b|\b(?:good|great) news\b",
             r"\b(?:charged?|pay|refund(?:ed)?) or (?:receive a )?(?:charge|refund)\w*|\bor refund\b",
             # Reasons and sympathy.
