@@ -284,7 +284,7 @@ class Claims:
         for one in self._lexicon.mentions(text):
             if one.phrase in known and not MONEY.match(text, max(0, one.start - 1)):
                 text = text[: one.start] + "_" * (one.end - one.start) + text[one.end :]
-        text = Lexicon((), filter(codes, self._context(beside))).blank(text)
+        text = Lexicon((), (one for one in self._context(beside) if codes(one))).blank(text)
         for _, value in self._plain:
             text = re.sub(rf"\b{re.escape(fold(str(value)))}\b", "_", text)
         return text
