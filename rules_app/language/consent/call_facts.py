@@ -16,8 +16,16 @@ from .action_names import action_names
 # What customers also call each kind of action, if the question used that word.
 _RELATED = {"change": {"exchange"}, "exchange": {"change"}, "return": {"refund"}, "cancel": {"refund"}}
 _LACK = re.compile(r"\bno ([a-z]{4,})\b")
-_CANCELLED = re.compile(r"\bcancel(?:l?ing)? (?:the|my) ([^;]+)")
+_CANCELLED = re.compile(r"\b(?:cancel(?:l?ing)?|refund) (?:the|my) ([^;]+)")
+_REFUNDED = re.compile(r"\brefund (?:the|my) ([^;]+)")
 _THAT_MANY = re.compile(r"\b(?:those|these|the|all) (\w+)(?= (?:items|things)\b| *(?:;|$))")
+_WANTS_IT_SO = re.compile(r"\b(?:want|like|need) (?:it|them) (?:with|in) (.+)")
+_TERMS = re.compile(r"(?<!ending )(?<!ends )\b(?:in|on|by) (?!file)(.+)")
+_WANTED = re.compile(r"\b(?:for|to|with) (.+)")
+_AS_IT_IS = re.compile(r"\b(?:same|current|original|old)\b(?! (?:card|payment|form|method|time))")
+_CHANGE = re.compile(
+    r"\bfrom (?P<moved>[^.?!;]{1,80}?) to |\b(?:exchang|swap|replac)\w* (?P<swapped>[^.?!;]{1,80}?) (?:for|with) "
+)
 _SHORTEST_ID = 4
 _BRANDS = frozenset(["visa", "mastercard", "amex", "discover"])
 
@@ -40,6 +48,11 @@ class CallFacts:
 def named(table: str, text: str) -> set[str]:
     """Which of the vocabulary's `actions`, `topics` or `payments` a folded text mentions."""
     return {name for name in lists_in(table) if pattern(f"{table}.{name}").search(text)}
+
+
+def any_of(table: str) -> re.Pattern[str]:
+    """Matches any of the vocabulary's `actions` or `payments`."""
+    return pattern(*(f"{table}.{name}" for name in lists_in(table)))
 
 
 class Comparison:
@@ -73,12 +86,12 @@ class Comparison:
     def _known(self) -> str:
         return f"{self._label} ; {self._own} ; {self._asked}"
 
-    def without_values(self, text: str) -> str:
+    def without_values(self, text: str, blank: str = " ") -> str:
         """Blanks the call's values of several words, so that "no longer needed" is not read as a no."""
         for value in self._facts.values:
             if isinstance(value, str) and " " in (phrase := fold(value).replace("_", " ")):
-                text = text.replace(phrase, " ")
-                text = text.replace(phrase.replace(" ", " it ", 1), " ")
+                text = text.replace(phrase, blank)
+                text = text.replace(phrase.replace(" ", " it ", 1), blank)
         # A feature such as "no backlight" is not a refusal either.
         return _LACK.sub(lambda lack: lack[1] if lack[0] in self._features else lack[0], text)
 
@@ -87,19 +100,60 @@ class Comparison:
         return {lack[0] for lack in _LACK.finditer(self._known) if self._specific(lack[1]).strip()}
 
     @cached_property
-    def gives_up(self) -> bool:
-        """Whether the customer parts with something, so that not wanting it is a reason to go ahead."""
-        return bool(self.kinds & {"cancel", "return"}) and named("actions", self._label) <= self.kinds
+    def is_undoing(self) -> bool:
+        """Whether the call undoes a purchase, so that not wanting the goods is a reason to go ahead."""
+        return bool(self.kinds & {"cancel", "return", "refund"}) and named("actions", self._label) <= {
+            *self.kinds,
+            "refund",
+        }
+
+    @cached_property
+    def is_getting(self) -> bool:
+        """Whether the customer gets something, so that wanting it is a reason to go ahead."""
+        return bool(self.kinds) and self.kinds <= {"exchange", "change", "book"}
+
+    def is_apart(self, text: str) -> bool:
+        """Whether the text names goods, and none that the call or its candidates are about."""
+        said = _stems(self._specific(text))
+        is_objection = pattern("terms", *(f"doubts.{kind}" for kind in lists_in("doubts"))).search(text)
+        if not said or is_objection or named("payments", text) or named("actions", text):
+            return False
+        whole_order = self._asked if self.is_undoing and not self._takes_items else ""
+        return not said & _stems(f"{self._own} {_joined(self._facts.rivals)} {whole_order}")
 
     def has_all(self, text: str) -> bool:
         """Whether all that the text names is in the call itself, and not only in the question."""
         return _stems(self._specific(text)) <= _stems(self._own)
 
-    def is_replaced(self, text: str) -> bool:
-        """Whether the text has a word that the question uses only of what an exchange gives up."""
-        old, turn, new = self._asked.partition(" for the ")
-        is_old = _stems(self._specific(text)) & (_stems(old) - _stems(new))
-        return "exchange" in self.kinds and bool(turn and is_old)
+    def wants_another(self, text: str) -> bool:
+        """Whether a restatement asks for what the call gives up, or for something that only the question has."""
+        terms = _TERMS.search(text) if self.is_undoing else _WANTS_IT_SO.search(text)
+        if terms and not self.has_all(_without_money(terms[1])):
+            return True
+        if not self.is_getting:
+            return False
+        if re.search(r"\bback (?:to|on)", text) and not re.search(r"refund|\bback\b|credited", self._asked):
+            return True
+        # What is exchanged or changed is named first, and what is wanted after it.
+        wanted = text
+        if any_of("actions").search(text) or self.verb.search(text):
+            wanted = (
+                turn[1] if (turn := _WANTED.search(any_of("actions").split(text, maxsplit=1)[-1])) else ""
+            )
+        as_it_is = _AS_IT_IS.search(any_of("payments").sub("card", wanted))
+        if as_it_is and not (as_it_is[0] == "same" and re.search("same|identical", self._asked)):
+            return True
+        return bool(_stems(self._specific(wanted)) & self._replaced)
+
+    @cached_property
+    def _replaced(self) -> set[str]:
+        """The words that the question uses only of what the call gives up."""
+        found: set[str] = set()
+        for change in _CHANGE.finditer(self._asked):
+            # In "the blue kettle for the red one", both are kettles.
+            old = change["moved"] or change["swapped"].rpartition(" ")[0]
+            found |= _stems(self._specific(old)) - _stems(self._asked[change.end() :])
+        return {stem for stem in found if not _ids(stem)} - _stems(self._label)
 
     def says_anything(self, text: str) -> bool:
         return bool(words(self._specific(text)))
@@ -175,21 +229,23 @@ class Comparison:
         names_own = _stems(self._specific(text)) & _stems(self._own)
         if topics and own_topics and not (topics & own_topics or names_own or covers_all):
             return "scope"
-        is_partial = any(self._names_a_part(text, members) for members in self._facts.lists)
+        spans = [text, *map(_without_money, _REFUNDED.findall(text))]
+        is_partial = any(self._names_a_part(one, members) for one in spans for members in self._facts.lists)
         is_partial |= self._cancels_a_part(text)
         return "scope" if is_partial and not covers_all else ""
 
     def _cancels_a_part(self, text: str) -> bool:
-        """Whether the text cancels things that the question listed, where the call cancels a whole order."""
-        found = _CANCELLED.search(text)
-        if not found or "cancel" not in self.kinds or "order" not in self._label or "item" in self._label:
+        """Whether the text undoes things that the question listed, where the call undoes a whole order."""
+        if not self.is_undoing or "order" not in self._label or "item" in self._label:
             return False
-        return "order" not in found[1] and not self.own_ids(found[1]) and not self.has_all(found[1])
+        return any(
+            "order" not in things and not self.own_ids(things) and not self.has_all(_without_money(things))
+            for things in _CANCELLED.findall(text)
+        )
 
     def _specific(self, text: str) -> str:
         """The text without the words that any restatement may have."""
-        actions = (f"actions.{kind}" for kind in lists_in("actions"))
-        text = self.verb.sub(" ", pattern(*actions).sub(" ", text))
+        text = self.verb.sub(" ", any_of("actions").sub(" ", text))
         return pattern("neutral").sub(" ", pattern("lead_in", "verbs", "courtesy").sub(" ", text))
 
     def _has_other_id(self, text: str) -> bool:
@@ -238,10 +294,13 @@ class Comparison:
             return not all(is_named)
         # Members that are known only by their ids cannot be matched to "the kettle", but that is one thing.
         has_labels = any(stem.isalpha() for one in each for stem in one - shared)
-        payments = pattern(*(f"payments.{kind}" for kind in lists_in("payments")))
-        unpaid = _stems(self._specific(payments.sub(" ", text)))
+        unpaid = _stems(self._specific(any_of("payments").sub(" ", text)))
         things = {stem for stem in unpaid - _stems(self._own) if stem.isalpha()}
         return not has_labels and bool(things) and not re.search(r"\w (?:and|&) |;.*;.*;|\b(?:two|2)\b", text)
+
+
+def _without_money(text: str) -> str:
+    return re.sub(r"\$[\d.,]+|\d+\.\d\d|ending (?:in )?\d+", " ", any_of("payments").sub(" ", text))
 
 
 def _joined(values: Iterable[Any]) -> str:

@@ -45,11 +45,12 @@ def clauses_of(message: str) -> list[Clause]:
 def _boundary() -> re.Pattern[str]:
     """Punctuation, or the space before an "and" that opens a new request."""
     opening = source(
-        "also", "afterwards", "enquiry", "verbs", *(f"actions.{kind}" for kind in lists_in("actions"))
+        "also", "forms.notice", "question", "verbs", *(f"actions.{kind}" for kind in lists_in("actions"))
     )
     joined = rf" (?=and (?:please |then |i |can you |could you )?(?=[a-z]){opening}(?![^\W{UNSPACED}]))"
     return re.compile(
-        rf"(?:(?:{_MARK}) *)+|{joined}| (?=(?:because|since) (?:i|we|it|they|my)\b)|$", re.IGNORECASE
+        rf"(?:(?:{_MARK}) *)+|{joined}| (?=(?:because|since) (?:i|we|it|they|my)\b|and (?:i|we)\b|as i (?:no longer|don.t)\b)|$",
+        re.IGNORECASE,
     )
 
 
