@@ -35,7 +35,7 @@ DOUBTS = {
 }
 _SAYS_YES = re.compile(r"(?:yes|yeah|yep|yup|ok|okay|ja|oui|sí|sim)\b")
 # The end of a yes that may instead be the start of what follows it, as in "that is my card".
-_JOINT = r"with (?:this|that)|(?:that|it) (?:is|does)|i (?:am|would)|you (?:are|did|have)"
+_JOINT = r"with (?:this|that)|(?:that|it) (?:is|does)|i (?:am|would)|you (?:are|did|have)|i'd like \w+"
 _TRAILS_OFF = re.compile(r"\.\.|。。")
 # Letters, digits and the signs that values are written with. A face or an arrow may mean anything.
 _STRANGE = re.compile(r"[^\w\s'\"#$€£¥%&@*()/+.,:-]|:[(/]")
@@ -132,7 +132,8 @@ class _Reader:
         is_question = pattern("question").match(forms.without_lead_in(text))
         if clause.is_question or (is_question and not self._opens_a_request(text)):
             return self._objection(text) or "question"
-        if self._is_marked(text) and not self._opens_a_request(_without_also(text)):
+        is_added = clause.text.startswith("and ") and not (self._goes_on or pattern("approval").search(text))
+        if (is_added or self._is_marked(text)) and not self._opens_a_request(_without_also(text)):
             # "Also use my Visa" may restate the call, but "and the teapot too" adds to it.
             return self._objection(text) or "more"
         # What follows "after that" is not wanted now, even if it is this call.

@@ -1,7 +1,7 @@
 """Whether the words in which a customer restates a call contradict it, or cover only a part of it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, partial
@@ -16,15 +16,20 @@ from .action_names import action_names
 # What customers also call each kind of action, if the question used that word.
 _RELATED = {"change": {"exchange"}, "exchange": {"change"}, "return": {"refund"}, "cancel": {"refund"}}
 _LACK = re.compile(r"\bno ([a-z]{4,})\b")
-_CANCELLED = re.compile(r"\b(?:cancel(?:l?ing)?|refund) (?:the|my) ([^;]+)")
+_OUT_OF = re.compile(r"(?<!both)(?<!all)(?<!cancellation) (?:from|in|on|of) ")
 _REFUNDED = re.compile(r"\brefund (?:the|my) ([^;]+)")
 _THAT_MANY = re.compile(r"\b(?:those|these|the|all) (\w+)(?= (?:items|things)\b| *(?:;|$))")
 _WANTS_IT_SO = re.compile(r"\b(?:want|like|need) (?:it|them) (?:with|in) (.+)")
 _TERMS = re.compile(r"(?<!ending )(?<!ends )\b(?:in|on|by) (?!file)(.+)")
+_GETS_MONEY = re.compile(
+    r"\bback\b|\b(?:send|get|receive|issue|want|need|like) (?:the |my )?(?:\$|money|(?:price )?diff)"
+)
+_ADDS = re.compile(r"\badd(?:s|ed|ing)?\b")
 _WANTED = re.compile(r"\b(?:for|to|with) (.+)")
 _AS_IT_IS = re.compile(r"\b(?:same|current|original|old)\b(?! (?:card|payment|form|method|time))")
 _CHANGE = re.compile(
-    r"\bfrom (?P<moved>[^.?!;]{1,80}?) to |\b(?:exchang|swap|replac)\w* (?P<swapped>[^.?!;]{1,80}?) (?:for|with) "
+    r"\bfrom (?P<moved>[^.?!;]{1,80}?) to "
+    r"|\b(?:exchang|swap|replac)\w* (?P<swapped>[^.?!;]{1,80}?) (?:for|with) "
 )
 _SHORTEST_ID = 4
 _BRANDS = frozenset(["visa", "mastercard", "amex", "discover"])
@@ -86,12 +91,12 @@ class Comparison:
     def _known(self) -> str:
         return f"{self._label} ; {self._own} ; {self._asked}"
 
-    def without_values(self, text: str, blank: str = " ") -> str:
+    def without_values(self, text: str, blank: Callable[[str], str] = lambda _: " ") -> str:
         """Blanks the call's values of several words, so that "no longer needed" is not read as a no."""
         for value in self._facts.values:
             if isinstance(value, str) and " " in (phrase := fold(value).replace("_", " ")):
-                text = text.replace(phrase, blank)
-                text = text.replace(phrase.replace(" ", " it ", 1), blank)
+                text = text.replace(phrase, blank(phrase))
+                text = text.replace(phrase.replace(" ", " it ", 1), blank(phrase))
         # A feature such as "no backlight" is not a refusal either.
         return _LACK.sub(lambda lack: lack[1] if lack[0] in self._features else lack[0], text)
 
@@ -118,6 +123,8 @@ class Comparison:
         is_objection = pattern("terms", *(f"doubts.{kind}" for kind in lists_in("doubts"))).search(text)
         if not said or is_objection or named("payments", text) or named("actions", text):
             return False
+        if named("topics", self._label) == {"address"}:
+            return not said & _stems(self._asked)
         whole_order = self._asked if self.is_undoing and not self._takes_items else ""
         return not said & _stems(f"{self._own} {_joined(self._facts.rivals)} {whole_order}")
 
@@ -126,13 +133,15 @@ class Comparison:
         return _stems(self._specific(text)) <= _stems(self._own)
 
     def wants_another(self, text: str) -> bool:
-        """Whether a restatement asks for what the call gives up, or for something that only the question has."""
+        """Whether a restatement asks for what the call gives up, or for terms that are not its own."""
         terms = _TERMS.search(text) if self.is_undoing else _WANTS_IT_SO.search(text)
         if terms and not self.has_all(_without_money(terms[1])):
             return True
         if not self.is_getting:
             return False
-        if re.search(r"\bback (?:to|on)", text) and not re.search(r"refund|\bback\b|credited", self._asked):
+        if _GETS_MONEY.search(text) and not re.search(r"refund|\bback\b|credited", self._asked):
+            return True
+        if _ADDS.search(text) and not _ADDS.search(self._known):
             return True
         # What is exchanged or changed is named first, and what is wanted after it.
         wanted = text
@@ -231,17 +240,23 @@ class Comparison:
             return "scope"
         spans = [text, *map(_without_money, _REFUNDED.findall(text))]
         is_partial = any(self._names_a_part(one, members) for one in spans for members in self._facts.lists)
-        is_partial |= self._cancels_a_part(text)
+        is_partial |= self.undoes_a_part(text)
         return "scope" if is_partial and not covers_all else ""
 
-    def _cancels_a_part(self, text: str) -> bool:
+    def undoes_a_part(self, text: str) -> bool:
         """Whether the text undoes things that the question listed, where the call undoes a whole order."""
         if not self.is_undoing or "order" not in self._label or "item" in self._label:
             return False
-        return any(
-            "order" not in things and not self.own_ids(things) and not self.has_all(_without_money(things))
-            for things in _CANCELLED.findall(text)
+        # A reason such as "no longer needed" names no goods.
+        text = self.without_values(
+            text, lambda value: " " if pattern("doubts.retraction").search(value) else value
         )
+        for part in _without_money(text).split(";"):
+            named_first = _OUT_OF.split(part)[0]
+            is_whole = re.search(r"\b(?:orders?|reason)\b", named_first) or self.own_ids(named_first)
+            if not is_whole and any(word.isalpha() for word in words(self._specific(named_first))):
+                return True
+        return False
 
     def _specific(self, text: str) -> str:
         """The text without the words that any restatement may have."""

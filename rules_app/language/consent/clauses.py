@@ -10,6 +10,7 @@ from ..text import fold
 
 _SMILE = re.compile(r"(?<!\S)(?::-?\)|:[dD]|\^_?\^)(?!\S)|:-?\)$|[😊🙂😀😃😄😁☺🙏❤🏻-🏿]")
 _MARK = r"[;!?~。、，！？；：～—–\n¡¿]|[.,](?!\d)|(?<!\d)[.,]|:(?![\d(/])|\s-+\s|--"
+_NEW_STATEMENT = r"(?:(?:because|since) (?:i|we|it|they|my)|and (?:i|we)|as i (?:no longer|don.t))\b"
 _SPACE_IN_UNSPACED = re.compile(f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
 _LONG_WORD = 7
 
@@ -43,15 +44,12 @@ def clauses_of(message: str) -> list[Clause]:
 
 @cache
 def _boundary() -> re.Pattern[str]:
-    """Punctuation, or the space before an "and" that opens a new request."""
+    """Punctuation, or the space before an "and" that opens a new request or statement."""
     opening = source(
         "also", "forms.notice", "question", "verbs", *(f"actions.{kind}" for kind in lists_in("actions"))
     )
     joined = rf" (?=and (?:please |then |i |can you |could you )?(?=[a-z]){opening}(?![^\W{UNSPACED}]))"
-    return re.compile(
-        rf"(?:(?:{_MARK}) *)+|{joined}| (?=(?:because|since) (?:i|we|it|they|my)\b|and (?:i|we)\b|as i (?:no longer|don.t)\b)|$",
-        re.IGNORECASE,
-    )
+    return re.compile(rf"(?:(?:{_MARK}) *)+|{joined}| (?={_NEW_STATEMENT})|$", re.IGNORECASE)
 
 
 def _spelt_right(text: str) -> str:

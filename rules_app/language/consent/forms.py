@@ -71,11 +71,10 @@ def is_other_request(text: str, call: Comparison, *, has_turned: bool, has_subje
 
 def _is_remark(text: str, call: Comparison) -> bool:
     found = _match("remark", text, call)
-    if not found or call.names_another_action(text.replace("money back", "")):
+    if not found or call.names_another_action(re.sub("money back|plans.* changed", "", text)):
         return False
     things = " ".join(filter(None, found.groups()))
-    is_payment = named("payments", things) or re.search(r"\b(?:card|account)\b", things)
-    return not (is_payment or call.has_new_words(things) or call.contradiction(things))
+    return call.has_all(things) and not (_is_payment(things) or call.undoes_a_part(things))
 
 
 def _match(name: str, text: str, call: Comparison) -> re.Match[str] | None:
@@ -94,7 +93,7 @@ def _with_others(text: str, call: Comparison) -> str:
 
 def _shape(text: str, call: Comparison) -> str:
     """The text with the name of a slot for each phrase that fills one: "ACT MONEY to CARD"."""
-    text = _SUM.sub(" SUM ", call.without_values(text, " _ "))
+    text = _SUM.sub(" SUM ", call.without_values(text, _tag_of))
     text = any_of("payments").sub(" PAY ", text)
     text = any_of("actions").sub(" ACT ", text)
     text = pattern("beside_restatement").sub(" ", call.verb.sub(" ACT ", text))
@@ -102,6 +101,14 @@ def _shape(text: str, call: Comparison) -> str:
     for slot in _SLOTS:
         text = pattern(f"slots.{slot}").sub(slot.upper(), text)
     return text
+
+
+def _tag_of(value: str) -> str:
+    return " PAY " if _is_payment(value) else " _ "
+
+
+def _is_payment(text: str) -> bool:
+    return bool(named("payments", text) or re.search(r"\b(?:card|account|payment)\b", text))
 
 
 @cache

@@ -9,11 +9,12 @@ from rules_app.language.consent.yes_or_no import read
 
 CALLS = {
     "Refund an order": CallFacts(
-        ["A1001", Decimal("80.50"), "Visa ending 7312"],
+        ["A1001", Decimal("80.50"), "Visa ending 7312", "original payment method"],
         asked="I can refund $80.50 for order A1001, with shipping, to your Visa within 7 days. Shall I?",
     ),
     "Cancel an order": CallFacts(
-        ["A1001"], asked="Order A1001 has a kettle and a lamp. Shall I cancel it and refund your Visa?"
+        ["A1001", "Kettle", "Lamp"],
+        asked="Order A1001 has a kettle and a lamp. Shall I cancel it and refund your Visa?",
     ),
     "Exchange items": CallFacts(
         ["A1001", "Visa ending 7312", Decimal(12)],
@@ -28,10 +29,13 @@ CASES = [
     (
         "Refund an order",
         """Yes, put it back on my Visa | Yes. How long will the refund take?
-        | Sí, confirmo el reembolso a mi Visa | 好的，请帮我退款""",
-        """Yes. I need the order. | Yes, refund the shipping | Yes, refund all my orders | Yes, that is my Visa
-        | Yes, I wanted a refund | Yes, refund $80.50 and $80.50 | Yes, refund it in 7 days
-        | Yes, charge my Visa | Sí, quiero el pedido | Oui, je veux la commande""",
+        | Sí, confirmo el reembolso a mi Visa | 好的，请帮我退款
+        | Yes, refund it to my original payment method""",
+        """Yes. I need the order. | Yes, refund the shipping | Yes, refund all my orders
+        | Yes, that is my Visa | Yes, I wanted a refund
+        | Yes, refund $80.50 and $80.50 | Yes, refund it in 7 days
+        | Yes, charge my Visa | Sí, quiero el pedido | Oui, je veux la commande
+        | Yes. Also, I bought a gift. Change it to express.""",
     ),
     (
         "Cancel an order",
@@ -40,7 +44,9 @@ CASES = [
         """Yes, I need the lamp | Yes. When will it arrive? | Yes. Can't wait to get it! | Yes, send it
         | Yes, I'm happy with my order | Yes, proceed with the order | Yes, cancel my account
         | Yes, everything is fine now | Yes, they work great | Yes, cancel it and refund the kettle
-        | Yes. After that, I'd like to exchange the lamp. | Yes. Please send me the tracking number.""",
+        | Yes. After that, I'd like to exchange the lamp. | Yes. Please send me the tracking number.
+        | Yes, cancel the kettle from order A1001 | Yes. The lamp is too big. | Yes. Great, just great.
+        | Yes, cancel this lamp | Yes, proceed with the lamp cancellation | Yes, I'm looking forward to it""",
     ),
     (
         "Exchange items",
@@ -48,12 +54,13 @@ CASES = [
         | Yes. Can't wait to get it! | Yes. When will it arrive?""",
         """Yes, exchange the red kettle for the blue kettle | Yes, blue is perfect | Yes, I want the original
         | Yes, exchange it for the same one | Yes, the difference goes back to my Visa | Yes, I want both
-        | Yes. Also, do you have a green one? | Yes, exchange it for the money""",
+        | Yes. Also, do you have a green one? | Yes, exchange it for the money
+        | Yes, add the red one | Yes, and a new kettle | Yes, send the difference to my Visa""",
     ),
     (
         "Change the address",
         "Yes, change it to 12 Oak Street, Denver | Yes. We just moved.",
-        "Yes, Austin | Yes, change it from Denver to Austin | Yes, use my current address",
+        "Yes, Austin | Yes, change it from Denver to Austin | Yes, use my current address | Yes, change it back",
     ),
 ]
 
