@@ -60,7 +60,8 @@ CASES = [
     (
         "Change the address",
         "Yes, change it to 12 Oak Street, Denver | Yes. We just moved.",
-        "Yes, Austin | Yes, change it from Denver to Austin | Yes, use my current address | Yes, change it back",
+        "Yes, Austin | Yes, change it from Denver to Austin | Yes, use my current address"
+        " | Yes, change it back",
     ),
 ]
 
