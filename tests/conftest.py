@@ -34,6 +34,7 @@ def pytest_collection_modifyitems(items):
         markers = {marker for name in item.fixturenames for marker in MARKERS.get(name, ())}
         markers |= {"database"} if item.get_closest_marker("django_db") else set()
         markers |= {"generated"} if item.get_closest_marker("hypothesis") else set()
+        markers |= {"slow"} if item.get_closest_marker("sweep") else set()
         for marker in markers:
             item.add_marker(marker)
     result = yield

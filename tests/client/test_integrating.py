@@ -84,7 +84,7 @@ def environment(live_server, agent, model):
     }
 
 
-@pytest.mark.slow
+@pytest.mark.sweep
 @pytest.mark.parametrize("example", ["openai_loop.py", "langgraph_agent.py"])
 def test_an_example_holds_a_conversation(example, live_server, desk):
     agent, refund = publish(refund_desk(), "refund-desk"), calls("refund_order", order_id="A1001")

@@ -17,7 +17,7 @@ def queries_by_page(showroom):
     return counts
 
 
-@pytest.mark.slow
+@pytest.mark.sweep
 def test_no_page_makes_more_queries_for_more_rows(transactional_db, shop_server):
     showroom = Showroom(shop_server)
     for _ in range(2):

@@ -205,14 +205,14 @@ def admitted(client, values, trials):
 
 
 @pytest.mark.parametrize("kind", sorted(EVERYONE))
-@pytest.mark.slow
+@pytest.mark.sweep
 def test_each_route_admits_exactly_those_that_it_should(desk, draft, author, gate, kind):
     found = admitted(visitor(kind, desk), *things_of(desk, draft, author, gate))
     assert found == {route for route, allowed in ROUTES.items() if kind in allowed}
 
 
 @pytest.mark.parametrize("kind", ["outsider", "other key", "other read key"])
-@pytest.mark.slow
+@pytest.mark.sweep
 def test_an_agents_things_cannot_be_reached_under_the_address_of_another(desk, draft, author, gate, kind):
     client, (values, trials) = visitor(kind, desk), things_of(desk, draft, author, gate)
     copy_version(source=Agent.objects.get(slug="other").live, user=author)

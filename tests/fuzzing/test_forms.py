@@ -104,7 +104,7 @@ class Fuzzer:
         self.vary(route, {}, lambda values, follow: client.get(f"{url}?{urlencode(values)}"))
 
 
-@pytest.mark.slow
+@pytest.mark.sweep
 @pytest.mark.generated
 def test_no_bad_value_in_a_form_query_or_path_is_a_server_error(db, shop_server, model, monkeypatch):
     fuzzer = Fuzzer(monkeypatch, shop_server.url)

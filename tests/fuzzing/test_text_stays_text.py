@@ -129,7 +129,7 @@ def walk(story):
                 waiting.append((link, story.client.get(link)))
 
 
-@pytest.mark.slow
+@pytest.mark.sweep
 def test_it_stays_text_in_every_page_export_email_log_line_and_prompt(
     db, shop_server, model, settings, caplog
 ):

@@ -8,7 +8,7 @@ from tests.agents import Gate, connect, publish
 from tests.examples.retail_data import read_cases, read_db
 
 
-@pytest.mark.slow
+@pytest.mark.sweep
 def test_every_retail_case_agrees_through_the_gate(db):
     cases, wrong = read_cases(), []
     with start_shop(RETAIL.make_shop(read_db())) as server:

@@ -92,7 +92,7 @@ def test_the_simulator_follows(name, lines):
     follow(lines, say)
 
 
-@pytest.mark.slow
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_api_follows_and_the_shop_gets_only_what_was_confirmed(db, name):
     source, customer = EXAMPLES[name]

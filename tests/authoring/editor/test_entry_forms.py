@@ -40,7 +40,7 @@ def save(client, draft):
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.slug)
-@pytest.mark.slow
+@pytest.mark.sweep
 def test_opening_and_saving_any_form_of_an_example_changes_nothing(db, example):
     document = engine.load(example.rulebook).document
     agent = publish(document)

@@ -250,7 +250,7 @@ def test_a_dmn_file_from_a_tool_that_drops_the_extension_is_merged_or_else_refus
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice Calc is not installed")
-@pytest.mark.slow
+@pytest.mark.sweep
 def test_a_download_is_still_merged_after_libreoffice_has_saved_it(desk, client, tmp_path):
     for ending in ("xlsx", "csv"):
         content = retyped(download(client, desk.live, ending), ending, "Ordinary refund", "Plain refund")

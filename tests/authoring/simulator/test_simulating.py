@@ -84,7 +84,7 @@ def test_a_saved_run_passes_with_the_shop_down_and_fails_when_the_rules_change(
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.slug)
-@pytest.mark.slow
+@pytest.mark.sweep
 def test_every_scenario_of_an_example_opens_in_the_simulator_with_its_own_result(db, example):
     rulebook = engine.load(example.rulebook)
     agent = publish(rulebook.document)

@@ -16,7 +16,7 @@ from rules_app.models import Conversation, Transcript
 from tests.agents import Gate, connect, database_dump, publish
 from tests.oversight.privacy.traces import erase
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.sweep
 IDS = count()
 A, B = (("refund_order", {"order_id": order}) for order in ("A1001", "A1002"))
 TRACK = ("track_order", {"order_id": "A1001"})
