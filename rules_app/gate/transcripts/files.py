@@ -1,0 +1,129 @@
+"""Reading recorded conversations from JSON Lines, one line at a time."""
+
+import io
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import IO, Any
+
+from rules_app import engine
+from rules_app.language.messages import read_messages
+
+Data = dict[str, Any]
+
+MAX_LINE_LENGTH = 20_000_000
+MAX_ID_LENGTH = 200
+_SHAPE = 'one conversation on each line, as `{"id": …, "messages": […]}`'
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """One recorded conversation. Its `messages` are as `language.messages.read_messages` gives them.
+
+    `now` is when it took place, in ISO 8601, if that is known. `line` is its line in its file.
+    """
+
+    id: str
+    messages: list[Data]
+    context: Data = field(default_factory=dict)
+    now: str | None = None
+    line: int = 0
+
+    def to_data(self) -> Data:
+        """Plain data, from which `transcript_from` makes the same transcript. Write it with `dump_json`."""
+        return {"id": self.id, "messages": self.messages, "context": self.context, "now": self.now}
+
+
+@dataclass(frozen=True)
+class BadLine:
+    """A line that holds no conversation that can be replayed."""
+
+    line: int
+    why: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.why}"
+
+
+def read_transcripts(file: IO[bytes], encoding: str = "") -> Iterator[Transcript | BadLine]:
+    """Each conversation of a file, or why its line cannot be read. Only one line is in memory at a time.
+
+    With no `encoding`, the file is UTF-8, UTF-16 or UTF-32, as JSON is.
+    """
+    stream = io.BufferedReader(file)  # type: ignore[type-var]
+    encoding = encoding or json.detect_encoding(stream.peek(4))
+    errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
+    text = io.TextIOWrapper(stream, encoding, errors)
+    try:
+        for number, line in enumerate(iter(lambda: _next_line(text), ""), 1):
+            if line is None:
+                yield BadLine(number, f"it has more than {MAX_LINE_LENGTH:,} characters")
+            elif line := line.lstrip("\ufeff").strip():
+                yield _read_line(line, number, encoding)
+    finally:
+        # Left attached, the wrappers would close the caller's file.
+        if not file.closed:
+            text.detach().detach()
+
+
+def transcript_from(data: object, line: int = 0) -> Transcript:
+    """Checks one conversation. Keys other than its four are ignored. Raises `engine.InvalidValue`."""
+    if not isinstance(data, dict):
+        raise engine.InvalidValue(f"it is not a JSON object; put {_SHAPE}")
+    if not isinstance(items := data.get("messages"), list):
+        raise engine.InvalidValue(f"it has no list of `messages`; put {_SHAPE}")
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, dict) or not isinstance(item.get("role") or item.get("type"), str):
+            raise engine.InvalidValue(f"message {number} is not an object with a `role` or a `type`")
+    context = {} if data.get("context") is None else data["context"]
+    if not isinstance(context, dict):
+        raise engine.InvalidValue(f"`context` must be an object, not {engine.quote(context)}")
+    messages = engine.scrub(read_messages(items))
+    if items and not messages:
+        raise engine.InvalidValue("its messages are not those of Chat Completions, Responses or Anthropic")
+    return Transcript(
+        _id(data.get("id"), line), messages, engine.scrub(context), _time(data.get("now")), line
+    )
+
+
+def _next_line(text: IO[str]) -> str | None:
+    """The next line, "" at the end, or None for a line that is too long, which is skipped."""
+    line = text.readline(MAX_LINE_LENGTH + 1)
+    if len(line) <= MAX_LINE_LENGTH:
+        return line
+    while line and not line.endswith("\n"):
+        line = text.readline(MAX_LINE_LENGTH)
+    return None
+
+
+def _read_line(line: str, number: int, encoding: str) -> Transcript | BadLine:
+    if engine.scrub(line) != line:
+        return BadLine(number, f"it is not {encoding.upper().removesuffix('-SIG')} text; save it as UTF-8")
+    try:
+        return transcript_from(engine.parse_json(line), number)
+    except engine.InvalidValue as error:
+        return BadLine(number, str(error).replace("(line 1, column", "(column"))
+
+
+def _id(given: object, line: int) -> str:
+    if given is None or given == "":
+        return f"line {line}"
+    if isinstance(given, bool) or not isinstance(given, str | int) or len(str(given)) > MAX_ID_LENGTH:
+        raise engine.InvalidValue(f"`id` must be a number, or text of at most {MAX_ID_LENGTH} characters")
+    return str(engine.scrub(str(given)))
+
+
+def _time(given: object) -> str | None:
+    """A time with no zone is left so, since it is in the zone of whichever rulebook replays it."""
+    try:
+        if given is None:
+            return None
+        if isinstance(given, int | Decimal) and not isinstance(given, bool):
+            return datetime.fromtimestamp(float(given), UTC).isoformat()
+        return datetime.fromisoformat(str(given)).isoformat()
+    except (ValueError, OverflowError, OSError):
+        raise engine.InvalidValue(
+            f"`now` must be a time such as `2026-03-31T14:30:00Z`, or Unix seconds, not {engine.quote(given)}"
+        ) from None
