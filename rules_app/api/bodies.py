@@ -20,8 +20,9 @@ class ExactJSONParser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
-        if int(parser_context["request"].META["CONTENT_LENGTH"]) > settings.INTERLOCK_BODY_BYTES:
-            raise TooLarge(f"The body is larger than {settings.INTERLOCK_BODY_BYTES:,} bytes.")
+        most = getattr(parser_context["view"], "body_bytes", settings.INTERLOCK_BODY_BYTES)
+        if int(parser_context["request"].META["CONTENT_LENGTH"]) > most:
+            raise TooLarge(f"The body is larger than {most:,} bytes.")
         try:
             return engine.parse_json(stream.read())
         except engine.InvalidValue as error:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from . import read_views, run_views, scan_views, views
+from . import draft_views, read_views, run_views, scan_views, views
 
 urlpatterns = [
     path("turns", views.Turns.as_view(), name="api-turns"),
@@ -18,6 +18,9 @@ urlpatterns = [
     path("runs", run_views.Runs.as_view(), name="api-runs"),
     path("runs/<uuid:run_id>", run_views.RunRecord.as_view(), name="api-run"),
     path("runs/<uuid:run_id>/stop", run_views.Stop.as_view(), name="api-stop-run"),
+    path("rulebook", draft_views.Rulebook.as_view(), name="api-rulebook"),
+    path("drafts", draft_views.Drafts.as_view(), name="api-drafts"),
+    path("drafts/tools", draft_views.ToolDrafts.as_view(), name="api-tool-drafts"),
     path("versions", read_views.Versions.as_view(), name="api-versions"),
     path("versions/<int:number>", read_views.VersionRecord.as_view(), name="api-version"),
     path("trail/requests", read_views.TrailRequests.as_view(), name="api-trail"),

@@ -1,5 +1,6 @@
 """How Interlock reaches other systems, and how callers reach it."""
 
+from django.conf import settings
 from django.db import models
 
 from .agents import Agent
@@ -26,17 +27,22 @@ class Connection(models.Model):
 
 
 class ApiKey(models.Model):
-    """A key to the API. Only its SHA-256 is stored, and its first characters, to tell keys apart by."""
+    """A key to the API. Only its SHA-256 is stored, and its first characters, to tell keys apart by.
+
+    The `authors` of a `draft` key count as editors of the drafts that it makes, so they cannot approve them.
+    """
 
     class Scope(models.TextChoices):
         GATE = "gate", "Call the gate"
         READ = "read", "Read versions and the trail"
+        DRAFT = "draft", "Pull rules and push drafts"
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="keys")
     name = models.CharField(max_length=100)
     scope = models.CharField(max_length=10, choices=Scope, default=Scope.GATE)
     prefix = models.CharField(max_length=12)
     digest = models.CharField(max_length=64, unique=True)
+    authors = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
     created_by = models.CharField(max_length=150)
     created_at = models.DateTimeField(auto_now_add=True)
     revoked_at = models.DateTimeField(null=True)

@@ -1,4 +1,4 @@
-"""Rulebook files: uploads that wait to be imported, and copies of downloaded drafts."""
+"""Rulebook files: uploads that wait to be imported, copies of downloaded drafts, and pushes."""
 
 from typing import Any
 from uuid import uuid4
@@ -10,6 +10,7 @@ from django.urls import reverse
 from rules_app import engine
 
 from .agents import Agent, Version
+from .credentials import ApiKey
 
 
 class Upload(models.Model):
@@ -33,10 +34,13 @@ class Upload(models.Model):
 
 
 class Download(models.Model):
-    """A draft as it was when it was downloaded, to tell the file's edits from the draft's later ones."""
+    """A draft as it was when it was downloaded, to tell the file's edits from the draft's later ones.
+
+    It has no `user` if it was pulled with a key.
+    """
 
     mark = models.UUIDField()
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
     version = models.ForeignKey(Version, models.CASCADE, related_name="+")
     base = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
     document = models.TextField()
@@ -44,6 +48,18 @@ class Download(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["mark", "user"], name="one_download_per_person")]
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return dict(engine.parse_json(self.document))
+
+
+class Push(models.Model):
+    """The file that was last pushed as a version, before any merge or edit. It is the next push's base."""
+
+    version = models.OneToOneField(Version, models.CASCADE, related_name="+")
+    key = models.ForeignKey(ApiKey, models.CASCADE, related_name="+")
+    document = models.TextField()
 
     @property
     def data(self) -> dict[str, Any]:

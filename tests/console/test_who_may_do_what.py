@@ -33,6 +33,7 @@ from tests.agents import events, person, publish, refund_desk, signed_in
 MEMBERS = {"viewer", "author", "reviewer", "approver", "administrator", "root"}
 SIGNED_IN = MEMBERS | {"outsider"}
 EVERYONE = SIGNED_IN | {"anonymous", "key", "other key", "read key", "other read key"}
+EVERYONE |= {"draft key"}
 STAFF = MEMBERS - {"viewer"}
 AUTHORS = {"author", "administrator", "root"}
 REVIEWERS = {"reviewer", "administrator", "root"}
@@ -90,6 +91,7 @@ TABLE = [
     (MEMBERS, "new-request +new-request"),
     ({"author"}, "my-request +my-request"),
     ({"key"}, "+api-requests +api-updates +api-messages"),
+    ({"draft key"}, "api-rulebook +api-drafts +api-tool-drafts"),
     ({"read key"}, "api-versions api-version api-trail api-events api-changes"),
     (MEMBERS, "runs run"),
     ({"administrator", "root"}, "new-run +new-run +answer-run"),
@@ -128,7 +130,8 @@ def test_every_route_is_in_the_table():
 def visitor(kind, desk):
     if kind.endswith("key"):
         agent = publish(refund_desk(), "other") if "other" in kind else desk
-        key = create_key(actor="operator", agent=agent, name=kind, scope="read" if "read" in kind else "gate")
+        scope = next((scope for scope in ("read", "draft") if scope in kind), "gate")
+        key = create_key(actor="operator", agent=agent, name=kind, scope=scope)
         return Client(headers={"Authorization": f"Bearer {key}"})
     if kind == "outsider":
         return signed_in(person(kind, publish(refund_desk(), "other"), "administrator"))

@@ -18,7 +18,6 @@ from .uploads import keep_file
 from .views import BaseVersion, NewAgentForm, RulebookFile
 
 MAX_PASTED = 500_000
-MAX_PICKED = 200
 # Up to this many new tools start out ticked.
 _FEW = 25
 # Beyond this many parts of arguments, evidence is changed in the fields' forms.
@@ -176,8 +175,7 @@ class PickForm(forms.Form):
         self.fields[f"level-{number}"] = forms.ChoiceField(
             required=False,
             choices=[("", "irreversible"), *others],
-            # A customer who asks for a person should not have to confirm it.
-            initial="none" if tool.hands_off else "",
+            initial=tool.first_level,
             widget=forms.Select({"aria-label": f"Level of {tool.name}"}),
         )
         return Row(tool, "", [], self[f"pick-{number}"], self[f"level-{number}"])
@@ -196,8 +194,8 @@ class PickForm(forms.Form):
         return [name for name in imported if name and name not in names]
 
     def clean(self) -> None:
-        if not 0 < len(self.picked) <= MAX_PICKED:
-            raise forms.ValidationError(f"Tick from 1 to {MAX_PICKED} tools.")
+        if not 0 < len(self.picked) <= tools.MAX_ADDED:
+            raise forms.ValidationError(f"Tick from 1 to {tools.MAX_ADDED} tools.")
         if any(name.startswith("level-") for name in self.errors):
             raise forms.ValidationError("A level that you chose no longer exists. Choose again.")
         if any(name.startswith(("evidence-", "unit-")) for name in self.errors):

@@ -7,11 +7,12 @@ were last imported.
 
 from .evidence import Need, Slot
 from .fingerprints import changes_in
-from .merge import Merged, action_for, merge, needs_for
+from .merge import MAX_ADDED, Merged, action_for, add_missing, merge, needs_for
 from .reader import MAX_BYTES, read_tools
 from .tool import Tool, Toolset
 
 __all__ = [
+    "MAX_ADDED",
     "MAX_BYTES",
     "Merged",
     "Need",
@@ -19,6 +20,7 @@ __all__ = [
     "Tool",
     "Toolset",
     "action_for",
+    "add_missing",
     "changes_in",
     "merge",
     "needs_for",

@@ -16,12 +16,14 @@ from .fingerprints import changes_in
 from .tool import Data, Tool
 
 STRICTEST = "irreversible"
+MAX_ADDED = 200
 
 
 @dataclass(frozen=True)
 class Merged:
     rulebook: engine.Rulebook
     notes: list[str]
+    added: list[str]
 
 
 def action_for(tool: Tool, document: Data) -> str | None:
@@ -63,6 +65,28 @@ def merge(
         return _merge(base, tools, levels or {}, connection, needs or {}, check_each_change=True)
 
 
+def add_missing(base: engine.Rulebook, tools: Sequence[Tool]) -> Merged:
+    """Adds the tools that the base lacks, with nobody there to choose. The others stay as they are.
+
+    Raises `engine.InvalidValue` if there are too many, and `engine.InvalidRulebook`.
+    """
+    missing, notes = [], []
+    for tool in tools:
+        if tool.fault:
+            notes.append(f"{tool.name}: Left out, since {tool.fault}.")
+        elif (name := action_for(tool, base.document)) is None:
+            missing.append(tool)
+        elif "imported" in (action := base.document["actions"][name]) and (found := changes_in(tool, action)):
+            notes.append(f"{tool.name}: Changed: {'; '.join(found)}. Import it in the console to update it.")
+    if len(missing) > MAX_ADDED:
+        raise engine.InvalidValue(f"{len(missing):,} tools are new; name up to {MAX_ADDED} at a time")
+    if not missing:
+        return Merged(base, notes, [])
+    levels = {tool.name: level for tool in missing if (level := tool.first_level) in base.document["levels"]}
+    merged = merge(base, missing, levels)
+    return Merged(merged.rulebook, notes + merged.notes, merged.added)
+
+
 def _merge(
     base: engine.Rulebook,
     tools: Sequence[Tool],
@@ -93,7 +117,7 @@ def _merge(
         _set_needs(tool, binding.sent, document, needs)
         tool_notes += binding.notes + (tool.all_notes if binding.before != binding.after else [])
         notes += (f"{tool.name}: {note}" for note in tool_notes)
-    return Merged(engine.build(document), notes)
+    return Merged(engine.build(document), notes, [tool for tool, action in known.items() if action is None])
 
 
 def _set_needs(tool: Tool, sent: Mapping[str, str], document: Data, needs: Mapping[Slot, Need]) -> None:

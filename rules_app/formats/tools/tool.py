@@ -1,9 +1,11 @@
 """A tool and its arguments, in one form for every kind of definition."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
+from rules_app import engine
 from rules_app.names import name_words
 
 Data = dict[str, Any]
@@ -87,6 +89,11 @@ class Tool:
         return _HAND_OFF.fullmatch(" ".join(name_words(self.name.rpartition(".")[2]))) is not None
 
     @property
+    def first_level(self) -> str:
+        """The level that it starts with, or "" for the strictest. Asking for a person needs no confirming."""
+        return "none" if self.hands_off else ""
+
+    @property
     def all_notes(self) -> list[str]:
         return [*self.notes, *(note for argument in self.arguments for note in argument.shape.notes)]
 
@@ -96,3 +103,11 @@ class Toolset:
     kind: str
     tools: list[Tool]
     notes: list[str] = field(default_factory=list)
+
+    def named(self, names: Collection[str]) -> list[Tool]:
+        """The tools with these names, or all if there are none. Raises `engine.InvalidValue`."""
+        known = [tool.name for tool in self.tools]
+        for name in names:
+            if name not in known:
+                raise engine.InvalidValue(engine.unknown("tool", name, known))
+        return [tool for tool in self.tools if tool.name in names or not names]

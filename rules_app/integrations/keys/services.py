@@ -1,6 +1,9 @@
 import secrets
+from collections.abc import Iterable
 from hashlib import sha256
+from typing import Any
 
+from django.contrib.auth import get_user_model
 from django.db import transaction
 from django.utils import timezone
 
@@ -10,13 +13,22 @@ from rules_app.models import Agent, ApiKey
 
 
 @transaction.atomic
-def create_key(*, actor: str, agent: Agent, name: str, scope: str = ApiKey.Scope.GATE) -> str:
-    """Creates a key and returns its secret, which is not stored."""
+def create_key(
+    *, actor: str, agent: Agent, name: str, scope: str = ApiKey.Scope.GATE, authors: Iterable[Any] = ()
+) -> str:
+    """Creates a key and returns its secret, which is not stored.
+
+    The user who makes a `draft` key has seen it, so they are one of its `authors`.
+    """
     secret = f"ilk_{secrets.token_hex(24)}"
     key = ApiKey.objects.create(
         agent=agent, name=name, scope=scope, prefix=secret[:10], digest=_digest(secret), created_by=actor
     )
-    change = Change("key", None, {"name": name, "prefix": key.prefix, "scope": str(scope)})
+    facts: dict[str, Any] = {"name": name, "prefix": key.prefix, "scope": str(scope)}
+    if scope == ApiKey.Scope.DRAFT:
+        key.authors.add(*authors, *get_user_model().objects.filter(username=actor))
+        facts["authors"] = sorted(key.authors.values_list("username", flat=True))
+    change = Change("key", None, facts)
     record_change(actor=actor, agent=agent.slug, summary=f"Created the key {key}", changes=[change])
     return secret
 

@@ -199,6 +199,7 @@ STORES = (
     Store("rules_app.Comment", "review comments", _BY_VERSION, texts=("text",)),
     Store("rules_app.Version", "notes on versions", "agent__slug", texts=("note",)),
     Store("rules_app.Edit", "undo steps of drafts", _BY_VERSION, texts=("summary", "steps"), whole=True),
+    Store("rules_app.Push", "copies of pushed rulebooks", _BY_VERSION, texts=("document",), whole=True),
     Store("rules_app.Download", "copies of downloaded drafts", _BY_VERSION, texts=("document",), whole=True),
     Store(
         "rules_app.EvaluatedMessage",
