@@ -9,6 +9,7 @@ from typing import Any
 from .compile.catalog import Catalog
 from .compile.definitions import compile_catalog, parse_section
 from .compile.inference import complete
+from .compile.lookups import check_only_reads
 from .compile.rules import Rule, compile_invariant, compile_rule
 from .compile.scenarios import compile_scenario
 from .compile.scoring import compile_scoring
@@ -55,6 +56,8 @@ def build(document: object) -> Rulebook:
     open_ended = "fields" not in document
     catalog = compile_catalog(complete(document, problems), problems)
     rules = _rules(document, catalog, problems)
+    if any(lookup.arguments for lookup in catalog.lookups.values()):
+        check_only_reads(catalog.lookups.items(), _tools_with_effects(catalog, rules), problems)
     invariants = [
         compile_invariant(spec, label, catalog, problems)
         for label, spec in _entries(InvariantSpec, "invariants", document, problems)
@@ -85,6 +88,22 @@ def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Ru
     problems.raise_if_any()
     others = rulebook.invariants, rulebook.scenarios, rulebook.scoring
     return Rulebook(rulebook.catalog, table, *others, open_ended=rulebook.open_ended)
+
+
+def _tools_with_effects(catalog: Catalog, rules: list[Rule]) -> Iterator[tuple[str, str]]:
+    """Each name under which an agent may call an action that has an effect, with that action's title."""
+    names = [(one.spec.tool or one.name, one) for one in catalog.actions.values()]
+    names += [
+        (intent, action)
+        for rule in rules
+        if "intent" in rule.cells
+        for intent in rule.cells["intent"].terms
+        for action in rule.actions
+        if not action.spec.tool and rule.applies_to(intent)
+    ]
+    titles = {name: action.title for name, action in names if action.effect}
+    yield from titles.items()
+    yield from ((alias, titles[intent]) for alias, intent in catalog.aliases.items() if intent in titles)
 
 
 def _report_repeated(rule_id: str, problems: Problems) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .cel.expressions import HISTORY_KEYS
 from .cel.functions import local_time
-from .parse.plain import check_plain, scrub
+from .parse.plain import check_plain, parse_json, scrub
 from .problems import InvalidValue, quote, unknown
 
 NEW_CONVERSATION = {"id": "", "turns": 0, "last_intent": None, "stage": None}
@@ -29,11 +29,39 @@ class Unavailable(Exception):
 
 
 @dataclass(frozen=True)
+class ToolCall:
+    """A call of one of the agent's own read tools. `written` is its arguments as JSON, with sorted keys.
+
+    The rest says how to read its result: `not_found` is the words of the error that means null, and `is_text`
+    is whether the rulebook can use a result that is neither a record nor a list.
+    """
+
+    name: str
+    written: str
+    not_found: str = ""
+    is_text: bool = False
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return dict(parse_json(self.written))
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.written}"
+
+
+@dataclass(frozen=True)
 class Call:
-    """One GET request that a lookup needs. Its path is already percent-encoded."""
+    """One read that a lookup needs: a GET on a connection, a call of a `tool`, or either of the two.
+
+    The path is already percent-encoded. With no connection, it is empty too.
+    """
 
     connection: str
     path: str
+    tool: ToolCall | None = None
+
+    def __str__(self) -> str:
+        return f"{self.connection}: GET {self.path}" if self.connection else f"tool {self.tool}"
 
 
 @dataclass(frozen=True)
@@ -41,9 +69,9 @@ class World:
     """The functions through which the engine reads live state, so that it needs no network or database
     itself.
 
-    `fetch` takes calls that may run in parallel. For each it returns the JSON, None for a 404, or an
-    `Unavailable`. `history` takes the value of the subject field, or None if there is no such field, and
-    returns past actions. It may raise `Unavailable`.
+    `fetch` takes calls that may run in parallel. For each it returns the JSON, None for "not found",
+    or an `Unavailable`. `history` takes the value of the subject field, or None if there is no such field,
+    and returns past actions. It may raise `Unavailable`.
     """
 
     fetch: Callable[[Sequence[Call]], Sequence[Any]] | None = None

@@ -13,6 +13,7 @@ from ..compile.actions import REQUIREMENTS, Action
 from ..compile.catalog import Catalog
 from ..compile.rules import Rule
 from ..parse.document import FieldSpec, LevelSpec, LookupSpec, TypeSpec
+from ..parse.plain import dump_json
 from ..rulebook import Rulebook
 from .changes import Change
 from .dependence import Dependence, reads_time_zone
@@ -143,7 +144,15 @@ def _level(spec: LevelSpec) -> _Settings:
 
 
 def _lookup(spec: LookupSpec) -> _Settings:
-    return {"kind": "lookup", "connection": spec.connection, "path": spec.get, "each": Source(spec.each)}
+    return {
+        "kind": "lookup",
+        "connection": spec.connection,
+        "path": spec.get,
+        "each": Source(spec.each),
+        "read tool": spec.tool,
+        "list of arguments": dump_json(spec.arguments, sort_keys=True) if spec.arguments else "",
+        "wording of “not found”": spec.not_found,
+    }
 
 
 def _field(spec: FieldSpec) -> _Settings:

@@ -13,6 +13,7 @@ from ..cel.normal_form import meaning_of
 from ..compile.catalog import Catalog
 from ..edit.renames import Data, rename
 from ..loader import build
+from ..parse.plain import dump_json
 from ..problems import InvalidRulebook, InvalidValue
 from ..rulebook import Rulebook
 from .changes import Change
@@ -108,7 +109,7 @@ def _matched_by_definition(document: Data, new: Catalog) -> Iterator[tuple[str, 
         twins = [
             (before, after)
             for before, spec in earlier.items()
-            if (spec.get("expr") or spec.get("get")) and before not in later
+            if (spec.get("expr") or spec.get("get") or spec.get("tool")) and before not in later
             for after, other in later.items()
             if after not in earlier and _definition(spec) == _definition(other)
         ]
@@ -118,7 +119,8 @@ def _matched_by_definition(document: Data, new: Catalog) -> Iterator[tuple[str, 
 
 def _definition(spec: Data) -> Hashable:
     expression = meaning_of(spec.get("expr") or spec.get("each", ""))
-    return spec.get("type"), spec.get("connection"), spec.get("get"), expression
+    tool = spec.get("tool"), dump_json(spec.get("arguments"), sort_keys=True), spec.get("not_found")
+    return spec.get("type"), spec.get("connection"), spec.get("get"), tool, expression
 
 
 def _is_taken(document: Data, section: str, before: str, after: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from ast import literal_eval
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 
 _TOKEN = re.compile(
     r"""
@@ -63,6 +64,33 @@ def substitute(source: str, replacement: Callable[[str], str]) -> str:
     for found in reversed(references(source)):
         source = source[: found.start] + replacement(found.name) + source[found.start + len(found.name) :]
     return source
+
+
+def reads_as_scalar(source: str, name: str, *, indexed: bool = False) -> bool:
+    """Whether `name`, or with `indexed` an element of it, may be used as a text, a number or a flag.
+
+    It is not where it is only counted, searched, compared with null, or has a key taken from it.
+    """
+    tokens, words = _tokens(source)
+    starts = {found.start for found in references(source) if found.name == name}
+
+    def is_scalar(at: int) -> bool:
+        end = at + 1
+        if indexed:
+            if words[end] != "[":
+                return False
+            depths = accumulate((word == "[") - (word == "]") for word in words[end:])
+            end += next((count for count, depth in enumerate(depths, 1) if not depth), 0)
+        before, (after, following, third) = (words[at - 2], words[at - 1]), words[end : end + 3]
+        if after in (".", ".?"):
+            return third == "(" and following not in (*MACROS, "size")
+        is_null = (after in ("==", "!=") and following == "null") or before in (
+            ("null", "=="),
+            ("null", "!="),
+        )
+        return not (is_null or after == "[" or before == ("size", "(") or before[1] == "in")
+
+    return any(is_scalar(at) for at, token in enumerate(tokens) if token.start() in starts)
 
 
 def compared_literals(source: str, text: str, is_operand: Callable[[list[str]], bool]) -> list[Span]:

@@ -7,26 +7,16 @@ from typing import Any, ClassVar
 
 from ..cel.expressions import Expression
 from ..cel.past_values import Past
+from ..cel.source import reads_as_scalar
 from ..cel.syntax import keys_named
-from ..parse.document import FieldSpec, IntentSpec, LevelSpec, LookupSpec, Settings
+from ..parse.document import FieldSpec, IntentSpec, LevelSpec, Settings
 from ..parse.values import checker
 from ..situation import InvalidInput
 from .actions import Action
 from .lookback import ALL_DAYS, days_read
+from .lookups import Lookup
 from .scope import Scope
-from .templates import PathTemplate, Template
-
-
-@dataclass(frozen=True)
-class Lookup:
-    spec: LookupSpec
-    path: PathTemplate | None
-    each: Expression | None
-
-    @property
-    def path_reads(self) -> list[str]:
-        """The fields and lookups that its path inserts."""
-        return [name for name in self.path.reads if name != "each" or not self.each] if self.path else []
+from .templates import Template
 
 
 class Structures:
@@ -207,6 +197,22 @@ class Catalog:
         lists = [lookup.each for lookup in self.lookups.values() if lookup.each]
         others = (*prechecks, *lists, *self.wordings(self.fields))
         return [*self.expressions.items(), *((None, expression) for expression in others)]
+
+    @cached_property
+    def scalar_lookups(self) -> frozenset[str]:
+        """The lookups whose result is used as a text, a number or a flag, and not as a record or a list."""
+        inserted = [text for lookup in self.lookups.values() for text in lookup.placeholders]
+        return frozenset(
+            name
+            for name, lookup in self.lookups.items()
+            if name in inserted
+            or any(
+                reads_as_scalar(expression.source, name, indexed=bool(lookup.each))
+                and not (field and expression.path and self.fields[field].type in ("list", "object"))
+                for field, expression in self.all_expressions
+                if name in expression.reads
+            )
+        )
 
     def wordings(self, names: Iterable[str]) -> list[Expression]:
         """The `labels` and `implied` expressions of some fields."""

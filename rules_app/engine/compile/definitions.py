@@ -24,7 +24,8 @@ from ..parse.values import check_type
 from ..problems import InvalidValue, Problems, quote, unknown
 from ..vocabulary import phrase_faults
 from .actions import BUILT_IN_ACTIONS, check_level, compile_action
-from .catalog import Catalog, Lookup
+from .catalog import Catalog
+from .lookups import Lookup, compile_lookup
 from .scope import AMBIENT, Scope
 from .sequences import with_steps
 
@@ -48,7 +49,7 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
 
     expressions = _expressions(_well_formed(declared), scope, problems)
     lookups = {
-        name: _lookup(name, spec, scope, problems) for name, spec in _well_formed(lookup_specs).items()
+        name: compile_lookup(name, spec, scope, problems) for name, spec in _well_formed(lookup_specs).items()
     }
     actions = {
         name: compile_action(name, spec, levels, scope, problems)
@@ -158,22 +159,6 @@ def _wordings(
     return compiled
 
 
-def _lookup(name: str, spec: LookupSpec, scope: Scope, problems: Problems) -> Lookup:
-    place = ("lookups", name)
-    if name in scope.fields or name in (*AMBIENT, "each"):
-        problems.add(place, f"{quote(name)} is also a field or a built-in name; rename the lookup")
-    if bool(spec.connection) != bool(spec.get):
-        problems.add(place, "a lookup needs both a `connection` and a `get` path; add the other")
-    path = each = None
-    with problems.at(*place, "get"):
-        path = scope.path(spec.get, each=bool(spec.each)) if spec.get else None
-        if path and spec.each and "each" not in path.reads:
-            raise InvalidValue("the path never changes; put `{each}` or `{each.key}` in it")
-    with problems.at(*place, "each"):
-        each = scope.expression(spec.each) if spec.each else None
-    return Lookup(spec, path, each)
-
-
 def _aliases(intents: dict[str, IntentSpec | None], problems: Problems) -> dict[str, str]:
     meanings = {name: name for name in intents}
     for name, spec in _well_formed(intents).items():
@@ -212,7 +197,7 @@ def _dependencies(
     reads |= {name: expression.reads for name, expression in expressions.items()}
     reads["history"] = (subject,) if subject else ()
     for name, lookup in lookups.items():
-        reads[name] = (*lookup.path_reads, *(lookup.each.reads if lookup.each else ()))
+        reads[name] = (*lookup.inserts, *(lookup.each.reads if lookup.each else ()))
     return reads
 
 

@@ -10,7 +10,7 @@ from ..cel.expressions import Expression, compile_expression, divides_as_integer
 from ..cel.past_values import RECORDS, Past
 from ..parse.document import FieldSpec
 from ..problems import InvalidValue, quote, unknown
-from .templates import PathTemplate, Template
+from .templates import DataTemplate, PathTemplate, Template
 
 AMBIENT = ("now", "conversation", "history", "run")
 
@@ -42,6 +42,9 @@ class Scope:
 
     def path(self, source: str, *, each: bool = False) -> PathTemplate:
         return PathTemplate(source, self.fields, (*self._objects, *self.lookups, *["each"] * each))
+
+    def data(self, data: object, *, each: bool = False) -> DataTemplate:
+        return DataTemplate(data, self.fields, (*self._objects, *self.lookups, *["each"] * each))
 
     @cached_property
     def _names(self) -> Integers:

@@ -1,7 +1,7 @@
 """Text and URL paths with `{field}` placeholders. A value is only ever inserted, never interpreted."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote as percent_encode
@@ -135,6 +135,58 @@ class PathTemplate(Template):
 
     def render(self, values: Mapping[str, Any], language: str = "en") -> str:
         return self._fill(self.source, values, lambda found, value: _segment(found["name"], value))
+
+
+class DataTemplate:
+    """JSON data whose texts may have placeholders.
+
+    A text that is one placeholder and nothing else gives that value with its own type, such as a number or a
+    list. In any other text, values are written out.
+    """
+
+    def __init__(self, data: Any, names: Collection[str], maps: Collection[str] = ()) -> None:
+        self._data = data
+        self.sources = [owner[key] for owner, key in texts_in([data])]
+        for source in self.sources:
+            if any(found["format"] for found in _PLACEHOLDER.finditer(source)):
+                raise InvalidValue(
+                    f"{quote(source)} gives a value a format, which is only for messages; remove it"
+                )
+        inserted = [text for source in self.sources for text in placeholders(source)]
+        self._paths = {text: _resolve(text, names, maps) for text in inserted}
+        self.reads = tuple(dict.fromkeys(path[0] for path in self._paths.values()))
+
+    def has_null(self, values: Mapping[str, Any]) -> bool:
+        return any(follow(values, path) is None for path in self._paths.values())
+
+    def render(self, values: Mapping[str, Any]) -> Any:
+        def written(found: re.Match[str]) -> str:
+            value = follow(values, self._paths[found[1]]) if found[1] else found[0][0]
+            if isinstance(value, list | dict):
+                raise InvalidValue(f"{found[1]} is {quote(value)}, which cannot stand inside a text")
+            return show_value(value)
+
+        def fill(part: Any) -> Any:
+            if isinstance(part, dict):
+                return {key: fill(inner) for key, inner in part.items()}
+            if isinstance(part, list):
+                return list(map(fill, part))
+            if not isinstance(part, str):
+                return part
+            if (whole := _PLACEHOLDER.fullmatch(part)) and whole[1]:
+                return follow(values, self._paths[whole[1]])
+            return _PLACEHOLDER.sub(written, part)
+
+        return fill(self._data)
+
+
+def texts_in(data: Any) -> Iterator[tuple[Any, Any]]:
+    """Where the texts inside a map or a list are: each as what holds it, and its key or index there."""
+    for key, part in data.items() if isinstance(data, dict) else enumerate(data):
+        if isinstance(part, str):
+            yield data, key
+        elif isinstance(part, dict | list):
+            yield from texts_in(part)
 
 
 def placeholders(source: str) -> list[str]:

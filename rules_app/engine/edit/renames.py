@@ -15,7 +15,7 @@ from ..cel.source import (
     substitute,
     tokenize,
 )
-from ..compile.templates import placeholders, rename_placeholders
+from ..compile.templates import placeholders, rename_placeholders, texts_in
 from ..parse.document import HTTP_METHODS
 from ..problems import InvalidValue, quote
 
@@ -204,7 +204,8 @@ def _expressions(document: Data) -> list[_Location]:
 
 def _paths(document: Data) -> list[_Location]:
     runs = [action.get("run") or {} for action in _each(document, "actions")]
-    return _locations([*_each(document, "lookups"), *runs], *HTTP_METHODS)
+    arguments = [lookup.get("arguments", {}) for lookup in _each(document, "lookups")]
+    return [*_locations([*_each(document, "lookups"), *runs], *HTTP_METHODS), *texts_in(arguments)]
 
 
 def _texts(document: Data) -> list[_Location]:

@@ -16,7 +16,7 @@ from ..compile.catalog import Catalog
 from ..parse.document import TypeSpec
 from ..problems import InvalidValue, unknown
 from ..situation import Call, InvalidInput, Situation, Unavailable, World
-from .lookups import LookupPlan, call_for, plan_each
+from .lookups import LookupPlan, plan_for
 
 # How deeply the derivation of one field may nest in that of another. Deeper names wait for the next round.
 _MAX_DEPTH = 5
@@ -310,18 +310,16 @@ class Facts:
             with suppress(ExpressionError) if is_given else nullcontext():
                 each = self._value_of(lookup.each) if lookup.each else None
         except Unknown as unknown:
-            self._require([*lookup.path_reads, *unknown.names])
+            self._require([*lookup.inserts, *unknown.names])
             raise
-        self._require(lookup.path_reads)
+        self._require(lookup.inserts)
         if is_given:
             self.values[name] = self.situation.state[name]
             return
-        if lookup.path is None:
+        if not lookup.templates:
             raise Unavailable("this lookup has no connection, and no result was given for it")
-        if lookup.each:
-            plan = plan_each(lookup.spec.connection, lookup.path, self.values, each)
-        else:
-            plan = LookupPlan([call_for(lookup.spec.connection, lookup.path, self.values)])
+        is_text = bool(lookup.arguments) and name in self.catalog.scalar_lookups
+        plan = plan_for(lookup, self.values, each, is_text=is_text)
         if any(plan.calls) and self._world.fetch is None:
             raise Unavailable("no result was given for this lookup")
         self._plans[name] = plan

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..compile.templates import PathTemplate, placeholders
-from ..parse.plain import check_plain, scrub
+from ..compile.lookups import Lookup
+from ..parse.plain import check_plain, dump_json, scrub
 from ..parse.values import show_value
 from ..problems import InvalidValue, quote
-from ..situation import Call, Unavailable
+from ..situation import Call, ToolCall, Unavailable
 
 MAX_EACH = 100
 
@@ -17,7 +17,7 @@ MAX_EACH = 100
 class LookupPlan:
     """The calls of one lookup: a single call, or one for each element of `each`.
 
-    A call is None if its path contains a null. Its result is then null, and nothing is fetched.
+    A call is None if it would insert a null. Its result is then null, and nothing is fetched.
     """
 
     calls: list[Call | None]
@@ -38,18 +38,26 @@ class LookupPlan:
         return dict(zip(map(show_value, self.elements), results, strict=True))
 
 
-def plan_each(connection: str, path: PathTemplate, values: Mapping[str, Any], each: object) -> LookupPlan:
+def plan_for(lookup: Lookup, values: Mapping[str, Any], each: object, *, is_text: bool) -> LookupPlan:
+    """The calls of a lookup. `each` is the value of its `each` expression, if it has one."""
+    if not lookup.each:
+        return LookupPlan([_call_for(lookup, values, is_text)])
     if each is None:
         return LookupPlan([None])
     if not isinstance(each, list):
         raise InvalidValue(f"`each` must give a list, not {quote(each)}")
     elements: Sequence[Any] = check_plain(each)
-    calls = [call_for(connection, path, {**values, "each": element}) for element in elements]
+    calls = [_call_for(lookup, {**values, "each": element}, is_text) for element in elements]
     if len(set(calls)) > MAX_EACH:
         raise InvalidValue(f"`each` asks for {len(set(calls))} calls, and the limit is {MAX_EACH}")
-    of_objects = any(text.startswith("each.") for text in placeholders(path.source))
-    return LookupPlan(calls, list(elements), of_objects)
+    return LookupPlan(calls, list(elements), any(text.startswith("each.") for text in lookup.placeholders))
 
 
-def call_for(connection: str, path: PathTemplate, values: Mapping[str, Any]) -> Call | None:
-    return None if path.has_null(values) else Call(connection, path.render(values))
+def _call_for(lookup: Lookup, values: Mapping[str, Any], is_text: bool) -> Call | None:
+    if any(template.has_null(values) for template in lookup.templates):
+        return None
+    spec, tool = lookup.spec, None
+    if lookup.arguments:
+        written = dump_json(lookup.arguments.render(values), sort_keys=True)
+        tool = ToolCall(spec.tool, written, spec.not_found, is_text)
+    return Call(spec.connection, lookup.path.render(values) if lookup.path else "", tool)

@@ -67,10 +67,7 @@ def inputs_read(evaluation: Evaluation) -> dict[str, Any]:
         "no_value": {name: gap.why for name, gap in facts.gaps.items()},
         "dropped": facts.dropped,
         "state": {name: facts.values[name] for name in facts.catalog.lookups if name in facts.values},
-        "calls": {
-            name: [f"{call.connection}: GET {call.path}" for call in calls]
-            for name, calls in facts.calls.items()
-        },
+        "calls": {name: list(map(str, calls)) for name, calls in facts.calls.items()},
         "prechecks": evaluation.prechecks,
         **ambient,
     }

@@ -188,6 +188,9 @@ class FieldSpec(TypeSpec):
 class LookupSpec(Spec):
     connection: Text = ""
     get: Text = ""
+    tool: Text = ""
+    arguments: Annotated[dict[str, Any], BeforeValidator(check_plain)] = {}
+    not_found: Text = ""
     each: Text = ""
     description: Text = ""
 

@@ -38,6 +38,10 @@ class LiveLookups:
         results: dict[engine.Call, Any] = {}
         requests: dict[engine.Call, httpx2.Request] = {}
         for call in calls:
+            if call.tool and not call.connection:
+                name = engine.quote(call.tool.name)
+                results[call] = engine.Unavailable(f"only the agent can run its tool {name}")
+                continue
             if call.connection in LOOKUPS:
                 results[call] = LOOKUPS[call.connection](self._run_id, call.path)
                 continue
