@@ -76,6 +76,7 @@ _LOOSENS: dict[str, Callable[[Any, Any], bool]] = {
     "reworded": _switched_on,
     "own question": _switched_on,
     "test of being implied": lambda before, after: after != Source(""),
+    "way of identifying the customer": lambda before, after: after != Source(""),
     "confidence threshold": lambda before, after: after < before,
 }
 
@@ -212,6 +213,7 @@ def _action(action: Action) -> _Settings:
         "free to read without evidence": spec.free_reads,
         "suggestible": bool(spec.suggestible and action.effect),
         "test of success": Source(spec.success.strip()),
+        "way of identifying the customer": Source(spec.identifies.strip()),
         "reworded": spec.reword,
     }
 

@@ -47,6 +47,7 @@ class Action:
     written: ActionSpec | None = None
     approvers: int = 1
     success: Expression | None = None
+    identifies: Expression | None = None
 
     def succeeded(self, result: Any) -> bool | None:
         """Whether a result, as plain data, meets the action's `success` expression.
@@ -144,10 +145,13 @@ def compile_action(
             say[key] = scope.text(source)
     success = None
     with problems.at(*place, "success"):
-        success = _success(spec.success, scope) if spec.success else None
+        success = _over_result(spec.success, 'result.state == "refunded"', scope) if spec.success else None
     confirmed = say["confirm"].reads if "confirm" in say else ()
     in_path = _check_run(spec.run, (*place, "run"), scope, problems) if spec.run else ()
     level = levels.get(spec.level) or LevelSpec(effect=True)
+    identifies = None
+    with problems.at(*place, "identifies"):
+        identifies = _identifies(spec.identifies, level, scope) if spec.identifies else None
     shows = [used for used in dict.fromkeys((*spec.shows, *confirmed)) if used in scope.fields]
     needs = dict.fromkeys((*spec.params, *shows, *spec.needs, *spec.exclusive, *in_path))
     return Action(
@@ -162,14 +166,29 @@ def compile_action(
         say=say,
         not_null=tuple(dict.fromkeys((*spec.needs, *in_path))),
         success=success,
+        identifies=identifies,
     )
 
 
-def _success(source: str, scope: Scope) -> Expression:
+def _over_result(source: str, example: str, scope: Scope) -> Expression:
     expression = compile_expression(source, {"result": False}, {}, scope.timezone)
     if not expression.reads:
-        raise InvalidValue('it must read `result`, as in `result.state == "refunded"`')
+        raise InvalidValue(f"it must read `result`, as in `{example}`")
     return expression
+
+
+def _identifies(source: str, level: LevelSpec, scope: Scope) -> Expression:
+    subject = next((spec for spec in scope.fields.values() if spec and spec.subject), None)
+    if subject is None or subject.source != "context" or subject.type not in ("string", "integer", "number"):
+        raise InvalidValue(
+            "no field can hold the customer; give a text or number field `from: context` and `subject: true`"
+        )
+    if level.effect:
+        raise InvalidValue(
+            "only an action with no effect can identify the customer, since its result is withheld if it "
+            "names someone else"
+        )
+    return _over_result(source, "result.user_id", scope)
 
 
 def _check_arguments(params: list[str], scope: Scope) -> None:

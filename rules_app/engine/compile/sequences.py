@@ -46,6 +46,8 @@ def _check(sequence: Action, actions: Mapping[str, Action], names: list[str]) ->
         raise InvalidValue(f"a sequence has 2 to {MAX_STEPS} steps, not {len(steps)}")
     if any(part.spec.hands_off for part in (sequence, *(actions[step] for step in steps if step in actions))):
         raise InvalidValue("nothing runs after a hand-off, so neither a sequence nor its steps can hand off")
+    if any(part.identifies for part in (sequence, *(actions[step] for step in steps if step in actions))):
+        raise InvalidValue("a sequence is decided before its steps run, so none can identify the customer")
     for key in _LEFT_TO_STEPS:
         if getattr(sequence.spec, key):
             raise InvalidValue(f"each step has its own {quote(key)}; remove it from the sequence")

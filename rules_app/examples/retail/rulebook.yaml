@@ -73,7 +73,7 @@ lookups:
 fields:
   # The table's columns, in the order in which its rules test them.
   signed_in:
-    description: The calling program has identified the customer.
+    description: The calling program, or a search by email or by name, has identified the customer.
     type: boolean
     from: state
     expr: customer_id != null && customer_id != ''
@@ -346,6 +346,8 @@ actions:
     params: [email]
     tool: find_user_id_by_email
     run: {connection: retail-shop, get: "/user-ids/by-email?email={email}"}
+    # The shop answers with a record, and an agent's own tool may answer with the bare id.
+    identifies: &user_id "type(result) == map ? result.user_id : result"
     say:
       done: Thank you. Your user id is {result.user_id}.
       failed: I can't find an account with that email address.
@@ -355,6 +357,7 @@ actions:
     params: [first_name, last_name, zip]
     tool: find_user_id_by_name_zip
     run: {connection: retail-shop, get: "/user-ids/by-name?first_name={first_name}&last_name={last_name}&zip={zip}"}
+    identifies: *user_id
     say:
       done: Thank you. Your user id is {result.user_id}.
       failed: I can't find an account with that name and zip code.

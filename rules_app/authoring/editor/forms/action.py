@@ -72,6 +72,12 @@ class ActionForm(EntryForm):
         'An expression over its result, such as result.state == "refunded". Optional.',
         attrs=CODE,
     )
+    identifies = Text(
+        "It identifies the customer as",
+        "For an action that finds out who the customer is: where its result has their id, such as "
+        "result.user_id. The rest of the conversation is then about that customer. Optional.",
+        attrs=CODE,
+    )
     hands_off = Flag(
         "It hands the conversation to staff",
         "For a tool that transfers the customer to a person. It runs once, and then the agent stands back.",
