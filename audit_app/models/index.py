@@ -26,6 +26,9 @@ class RequestSummary(models.Model):
     customer = models.TextField(blank=True)
     trial = models.PositiveBigIntegerField(null=True)
     erased = models.BooleanField(default=False)
+    # For a call that was let through, what enforcing would have done. The rule, action, outcome and reason
+    # are then those that enforcing would have given. The version is 0 if there was none.
+    observed = models.CharField(max_length=20, blank=True, default="")
     level = models.TextField(blank=True, default="")
     effect = models.BooleanField(default=False)
     # JSON that maps each name to its exact number as text, or to its mask token. `largest` is for filtering.
@@ -53,6 +56,7 @@ class RequestSummary(models.Model):
             ),
             models.Index(fields=["agent", "rule", "-at"], name="requests_by_rule"),
             models.Index(fields=["agent", "version", "-at"], name="requests_by_version"),
+            models.Index(fields=["agent", "-at"], condition=~models.Q(observed=""), name="requests_observed"),
             models.Index(fields=["status", "-at"], name="requests_by_status"),
             models.Index(
                 fields=["-at", "flags"],

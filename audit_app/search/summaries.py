@@ -43,7 +43,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 def note_step(event: Event, content: Mapping[str, Any]) -> None:
     """Update the request's row in one statement, as every decision waits. The indexer does the rest."""
-    assert event.request_id and event.version
+    assert event.request_id and event.version is not None
     flags, tokens = int(flags_of(event.kind, content)), tokens_of(content)
     if event.kind != Event.Kind.DECISION:
         pk = RequestSummary._meta.pk.get_db_prep_value(event.request_id, connection)
@@ -68,6 +68,7 @@ def columns_of(decision: Mapping[str, Any]) -> dict[str, Any]:
         **{key: _storable(decision.get(key)) for key in _TEXTS},
         "intent": _storable(decision.get("intent"))[:LONGEST_INTENT],
         "trial": decision.get("trial"),
+        "observed": decision.get("observed", {}).get("verdict", ""),
         **_measures_of(decision),
     }
 

@@ -24,6 +24,16 @@ class Decision:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Observed:
+    """What enforcing would have answered, while the agent only observes."""
+
+    status: str
+    decision: Decision
+    reply: str = field(default="", repr=False)
+    detail: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Answer:
     """The state of a request.
 
@@ -41,6 +51,12 @@ class Answer:
     updates: list["Answer"] = field(default_factory=list, repr=False)
     verdicts: list[Data] = field(default_factory=list, repr=False)
     replayed: bool = False
+    observed: Observed | None = None
+
+    @property
+    def let_through(self) -> bool:
+        """Whether the call was granted as proposed because the agent observes, and not by its rules."""
+        return self.decision.reason == "observed"
 
     @property
     def granted(self) -> bool:
@@ -56,8 +72,11 @@ def read_answer(data: Data, *, replayed: bool = False) -> Answer:
         "updates": [read_answer(update) for update in data.get("updates", ())],
         "replayed": replayed,
     }
+    if observed := data.get("observed"):
+        decision = Decision(**_known(Decision, observed["decision"]))
+        read["observed"] = Observed(**_known(Observed, observed) | {"decision": decision})
     return Answer(**_known(Answer, data) | read)
 
 
-def _known(shape: type[Answer | Decision], data: Data) -> Data:
+def _known(shape: type[Answer | Decision | Observed], data: Data) -> Data:
     return {one.name: data[one.name] for one in fields(shape) if one.name in data}

@@ -13,10 +13,10 @@ from .errors import ApiError, InterlockError, NotDone
 from .functions import Functions, Work, by_name, call_async, call_blocking, is_async, is_langgraph, prepare
 from .interrupts import Interrupts
 from .messages import Message, ToolCall, calls_among, is_responses_reply, result_messages
-from .notes import make_note, note_for, write_note
+from .notes import make_note, note_for, observed_note, write_note
 from .results import outline_of, plain_result, says_it_failed
 from .transcripts import WAITING, OpenRequest, Transcript
-from .values import dumps
+from .values import dumps, loads
 
 logger = logging.getLogger("console.client")
 
@@ -69,7 +69,7 @@ class BaseGuard:
         results, waiting = [], dict[str, Data]()
         for call in calls:
             note = waiting.get(call.signature) or await self._handle(call, transcript.before(call), scope)
-            if note["status"] in (*WAITING, "unknown"):
+            if note["status"] in (*WAITING, "unknown") and not note.get("observed"):
                 waiting[call.signature] = note
             results.append((call, write_note(note)))
         return result_messages(results)
@@ -85,7 +85,7 @@ class BaseGuard:
                 earlier, conversation_id = transcript.open_request(call), scope["conversation_id"]
                 answer = await self._continue(earlier, transcript, conversation_id) if earlier else None
                 answer = answer or await self._propose(call, transcript, scope)
-                return await self._run_if_granted(answer, interrupts)
+                return await self._run_if_granted(_as_written(answer, call), interrupts)
         except InterlockError as error:
             logger.error("A call of %r was not run: %s", call.name, error)
             return make_note(
@@ -141,6 +141,11 @@ class BaseGuard:
         # A `detail` means that the customer may have withdrawn the request, and must be asked first.
         if answer.status == "ready" and not answer.detail:
             answer = await self._claim_if_possible(answer)
+        if answer.let_through and answer.status == "granted":
+            outcome = await self._execute(answer, interrupts)
+            return observed_note(await self._report(answer, outcome), outcome.error or outcome.result)
+        if answer.let_through and answer.executions:
+            return observed_note(answer, answer.executions[-1]["result"])
         results = [run["result"] for run in answer.executions if run["status"] == "succeeded"]
         detail = DONE_BEFORE if answer.status == "succeeded" else ""
         while answer.status == "granted":
@@ -238,6 +243,13 @@ class AsyncGuard(BaseGuard):
 
     run = BaseGuard._run
     resume = BaseGuard._resume
+
+
+def _as_written(answer: Answer, call: ToolCall) -> Answer:
+    """Gives a call that is let through the model's own arguments: the gate's copy has no NUL characters."""
+    if not answer.let_through:
+        return answer
+    return replace(answer, decision=replace(answer.decision, params=loads(call.arguments.strip() or "{}")))
 
 
 def _unreported(grant: Answer, outcome: Outcome) -> Answer:

@@ -1,7 +1,8 @@
 """Notes: the JSON tool messages in which the guard tells the model what happened and what to do next.
 
 The guard reads them back from the conversation, and keeps no other state. A function's result is always
-wrapped in a note, so a result can never pass for a note.
+wrapped in a note, so a result can never pass for a note. While the agent only observes, the model gets the
+result itself, unless that looks like a note.
 """
 
 from contextlib import suppress
@@ -52,9 +53,18 @@ def note_for(answer: Answer, results: list[object], detail: str = "") -> Data:
     return note | ({"result": results if answer.steps else results[-1]} if results else {})
 
 
+def observed_note(answer: Answer, result: object) -> Data:
+    """The note for a call that was let through and has run. `write_note` gives only its `result`."""
+    return {"status": answer.status, "interlock": answer.request_id, "observed": True, "result": result}
+
+
 def write_note(note: Data) -> str:
-    """The note as JSON. Lone surrogates are replaced, since they could not be sent to the model."""
-    return dumps(note, ensure_ascii=False).encode(errors="replace").decode()
+    """The text for the model. Lone surrogates are replaced, since they could not be sent to it."""
+    shown = note["result"] if note.get("observed") else note
+    text = shown if isinstance(shown, str) else dumps(shown, ensure_ascii=False)
+    if shown is not note and read_note(text):
+        text = dumps(note, ensure_ascii=False)
+    return text.encode(errors="replace").decode()
 
 
 def read_note(text: str) -> Data | None:

@@ -249,6 +249,13 @@ class ExecutionSerializer(serializers.Serializer[Any]):
     action = serializers.CharField(required=False, help_text="In a sequence: the action of this step.")
 
 
+class ObservedSerializer(serializers.Serializer[Any]):
+    status = serializers.ChoiceField(STATUSES)
+    decision = DecisionSerializer()
+    reply = serializers.CharField(allow_blank=True)
+    detail = serializers.CharField(required=False)
+
+
 class AnswerSerializer(serializers.Serializer[Any]):
     request_id = serializers.UUIDField()
     status = serializers.ChoiceField(STATUSES, help_text="Run the action only on `granted`.")
@@ -262,6 +269,9 @@ class AnswerSerializer(serializers.Serializer[Any]):
     detail = serializers.CharField(
         required=False,
         help_text="Why a call was refused, its values were dropped, or an answer did not count.",
+    )
+    observed = ObservedSerializer(
+        required=False, help_text="While the agent observes: what enforcing would have answered."
     )
 
 

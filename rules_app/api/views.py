@@ -26,10 +26,11 @@ from rules_app.assistants.runs.outside_agents import take_outside_step
 from rules_app.gate import holds
 from rules_app.gate.answers import Answer, answer, masked_answer
 from rules_app.gate.case import Case
-from rules_app.gate.controls import version_for
+from rules_app.gate.controls import NoLongerObserving, version_if_any
 from rules_app.gate.decisions import Call, decide_call
 from rules_app.gate.idempotency import once
 from rules_app.gate.keys import conversation_key
+from rules_app.gate.observation import Proposed
 from rules_app.gate.reports import report_execution, report_interruption
 from rules_app.gate.screen import (
     Exchange,
@@ -112,7 +113,7 @@ class GateView(KeyView):
         self, body: dict[str, Any], is_replay: IsReplay | None = None
     ) -> list[dict[str, Any]]:
         """Keep the body's `messages`, and return them with those that were kept before."""
-        catalog = rulebook_of(version_for(self.key.agent, body["conversation_id"])).catalog
+        catalog = rulebook_of(version_if_any(self.key.agent, body["conversation_id"])).catalog
         context = catalog.structures.flatten(body.get("context") or {})
         return keep_messages(
             agent=self.key.agent,
@@ -151,7 +152,7 @@ class GateView(KeyView):
                 requester=body.get("requested_by"),
             )
             if any(isinstance(value, dict) for value in call.context.values()):
-                structures = rulebook_of(call.version).catalog.structures
+                structures = rulebook_of(version_if_any(call.agent, call.conversation_id)).catalog.structures
                 return replace(call, context=structures.flatten(call.context))
             return call
 
@@ -191,9 +192,23 @@ class Decisions(GateView):
 
     @_post("decide", shapes.CallSerializer)
     def post(self, request: ApiRequest, slug: str) -> Response:
-        body = self.body(shapes.CallSerializer)
+        try:
+            return self.decide(self.body(shapes.CallSerializer))
+        except NoLongerObserving:
+            self.key.agent.refresh_from_db()
+            return self.decide(self.body(shapes.CallSerializer))
+
+    def observed(self, body: dict[str, Any], tool: str) -> Proposed | None:
+        """The call to let through, if the agent observes. What the console itself runs is always enforced."""
+        if not self.key.agent.observing or body["execute"] or body["dry_run"]:
+            return None
+        if function := (body.get("tool_call") or {}).get("function"):
+            return Proposed.of_tool_call(tool, function["arguments"] or "")
+        return Proposed(tool, body.get("entities") or {}, is_tool_call=False)
+
+    def decide(self, body: dict[str, Any]) -> Response:
         entities = body.get("entities") or {}
-        version = version_for(self.key.agent, body["conversation_id"])
+        version = version_if_any(self.key.agent, body["conversation_id"])
         rulebook = rulebook_of(version)
         catalog = rulebook.catalog
         if function := (body.get("tool_call") or {}).get("function"):
@@ -203,7 +218,9 @@ class Decisions(GateView):
             proposal = Proposal(body["intent"], entities)
         proposal = under_field_names(proposal, catalog)
         if body.get("messages") is not None and self.uses_responses:
-            is_replay = partial(was_confirmed_by, version, body["conversation_id"], proposal)
+            is_replay = (
+                partial(was_confirmed_by, version, body["conversation_id"], proposal) if version else None
+            )
             body["messages"] = self.whole_conversation(body, is_replay)
         if body.get("messages") is not None:
             proposal = with_evidence(proposal, catalog, *texts_in(body["messages"]), now=timezone.now())
@@ -214,6 +231,7 @@ class Decisions(GateView):
             "runner": "console" if body["execute"] else "caller",
             "dry_run": body["dry_run"],
             "trace": body["trace"],
+            "observed": self.observed(body, proposal.intent),
         }
         run = self.find_run(body["run_id"]) if body.get("run_id") else None
 

@@ -14,7 +14,8 @@ Answer = dict[str, Any]
 def answer(request: Request, case: Case, *, grants: bool = False) -> Answer:
     """Describe a request. Only the one response that `grants` it says `granted`; others say `running`."""
     running = request.status == Status.CHECKING or (request.status == Status.GRANTED and not grants)
-    params = as_arguments(case.decision["params"], case.instruction.naming)
+    params = case.instruction.arguments
+    params = as_arguments(case.decision["params"], case.instruction.naming) if params is None else params
     whole: Answer = {
         "request_id": str(request.pk),
         "status": "running" if running else str(request.status),
@@ -23,6 +24,8 @@ def answer(request: Request, case: Case, *, grants: bool = False) -> Answer:
         "reply": case.progress.reply,
         "expires_at": request.expires_at.isoformat() if request.expires_at else None,
     }
+    if case.instruction.observed:
+        whole["observed"] = case.instruction.observed
     if case.instruction.steps:
         statuses = case.statuses_of_steps(request.status)
         whole["steps"] = [
@@ -43,9 +46,14 @@ def masked_answer(request: Request, case: Case) -> Answer:
     """The request as the record has it, with sensitive values masked."""
     whole = answer(request, case)
     mask = mask_of(request, case)
+    params = as_arguments(mask.by_name(case.decision["params"]), case.instruction.naming)
+    if observed := case.instruction.observed:
+        params = mask.by_name(whole["decision"]["params"])
+        decision = observed["decision"] | {"params": mask.by_name(observed["decision"]["params"])}
+        texts = {key: mask.apply(observed[key]) for key in observed.keys() & {"reply", "detail"}}
+        whole["observed"] = observed | texts | {"decision": decision}
     return whole | {
-        "decision": whole["decision"]
-        | {"params": as_arguments(mask.by_name(case.decision["params"]), case.instruction.naming)},
+        "decision": whole["decision"] | {"params": params},
         "executions": [run | {"result": mask.apply(run["result"])} for run in case.progress.executions],
         "reply": mask.apply(case.progress.reply),
     }

@@ -174,10 +174,12 @@ class Case:
         of a sequence to run, so the sequence stops.
         """
         progress, steps = self.progress, self.instruction.steps
-        action, step = catalog.actions[self.decision["action"]], catalog.actions[self.step.action]
         self.also_mask(self.mask.including(result))
         execution = {"status": str(status), "result": result, "at": at.isoformat()}
-        progress.executions.append(execution | ({"action": step.name} if steps else {}))
+        progress.executions.append(execution | ({"action": self.step.action} if steps else {}))
+        if self.instruction.observed:
+            return status, ""
+        action, step = catalog.actions[self.decision["action"]], catalog.actions[self.step.action]
         values, language = progress.facts | self.decision["params"], self.call.language
         if not steps or status != Status.SUCCEEDED:
             return status, words_for(step, status, values, result, language)

@@ -9,12 +9,14 @@ from audit_app import sql
 from audit_app.recording.masks import EventParts
 from rules_app.models import Agent, Conversation, Request
 from rules_app.models.encryption import encrypt
+from rules_app.store.versions import rulebook_of
 
 from .case import Case
-from .controls import change_since, halt_for
+from .controls import change_since, halt_for, halt_while_observing
 from .evaluate import Halt
 from .execution import begin_attempt
 from .keys import conversation_key, history_key, subject_key
+from .observation import actions_behind
 from .originals import keep_original
 from .plan import Plan
 from .states import LockedRequest, Status
@@ -39,15 +41,25 @@ def commit(request: Request, plan: Plan, parts: EventParts, shadow: Shadowed | N
     locked = LockedRequest(request, Case.planned(plan))
     request.subject = subject_key(agent.pk, plan.subject)
     request.history_key = history_key(agent.pk, plan.subject)
-    parts = EventParts({"version": version.number, "digest": version.digest}) | parts | plan.event
+    request.observed = plan.instruction.arguments is not None
+    decided_by = {"version": request.version_number, "digest": version.digest if version else ""}
+    parts = EventParts(decided_by) | parts | plan.event
 
     def check() -> None:
-        if plan.action and (halt := halt_for(agent, conversation_id, version, plan.action, request.run_id)):
+        halt = None
+        if request.observed:
+            halt = halt_while_observing(
+                agent, actions_behind(rulebook_of(version), plan.instruction.tool or "")
+            )
+        elif version and plan.action:
+            halt = halt_for(agent, conversation_id, version, plan.action, request.run_id)
+        if halt:
             raise Halted(halt)
 
     # The rows go with a condition that is cheap and usually false. Only if it holds does `check` run.
+    always = request.observed or (plan.action and request.run_id)
     may_have_changed, values = (
-        ("FALSE", []) if not plan.action else ("TRUE", []) if request.run_id else change_since(agent)
+        ("TRUE", []) if always else change_since(agent) if plan.action else ("FALSE", [])
     )
     with sql.together(may_have_changed, *values, check=check):
         if shadow:

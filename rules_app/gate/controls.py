@@ -23,6 +23,7 @@ MOST_DECISIONS = 3
 VERSION_CHANGED = Halt("state_unavailable", engine.UNAVAILABLE_REPLY, "But the version kept changing.")
 ACTION_PAUSED = Halt("paused", PAUSED, "But the action is paused, so nothing is held or run.")
 RUN_ENDED = Halt("step_limit", "This run is over.", "But its run had ended.")
+NOW_ENFORCING = Halt("state_unavailable", engine.UNAVAILABLE_REPLY, "But the agent has begun to enforce.")
 
 _LOCK = 0x9A05E
 _HAS_CHANGED = (
@@ -30,6 +31,13 @@ _HAS_CHANGED = (
     "WHERE a.id = %s AND a.live_id = %s AND coalesce(t.id, 0) = %s AND coalesce(t.share, 0) = %s "
     "AND NOT EXISTS (SELECT 1 FROM rules_app_pause WHERE agent_id = a.id))"
 )
+
+
+class NoLongerObserving(Conflict):
+    """The agent began to enforce while a call was being observed. Nothing of the call was stored."""
+
+    def __init__(self) -> None:
+        super().__init__("mode_changed", "The agent has just begun to enforce. Send the call again.")
 
 
 def version_for(agent: Agent, conversation_id: str) -> Version:
@@ -47,6 +55,11 @@ def version_for(agent: Agent, conversation_id: str) -> Version:
     return agent.live
 
 
+def version_if_any(agent: Agent, conversation_id: str) -> Version | None:
+    """`version_for`, or None for an agent that observes with no version."""
+    return None if agent.observing and agent.live_id is None else version_for(agent, conversation_id)
+
+
 def halt_for(
     agent: Agent, conversation_id: str, version: Version, action: engine.Action, run_id: UUID | None
 ) -> Halt | None:
@@ -58,6 +71,16 @@ def halt_for(
         if is_paused(agent, action):
             return ACTION_PAUSED
     return RUN_ENDED if is_over(run_id) else None
+
+
+def halt_while_observing(agent: Agent, actions: list[engine.Action]) -> Halt | None:
+    """What now stops an observed call, which may be any of `actions`. With none, it counts as an effect."""
+    lock_pauses(agent)
+    if not sql.select(Agent, id=agent.pk)[0].observing:
+        return NOW_ENFORCING
+    if actions:
+        return ACTION_PAUSED if any(is_paused(agent, action) for action in actions) else None
+    return ACTION_PAUSED if sql.select(Pause, agent=agent.pk, action="") else None
 
 
 def change_since(agent: Agent) -> tuple[str, list[int | None]]:

@@ -14,20 +14,31 @@ from rules_app.store.versions import rulebook_of
 
 from .answers import Answer, answer
 from .commit import Halted, commit, find_conversation
-from .controls import MOST_DECISIONS, VERSION_CHANGED, version_for
+from .controls import (
+    MOST_DECISIONS,
+    NOW_ENFORCING,
+    VERSION_CHANGED,
+    NoLongerObserving,
+    version_for,
+    version_if_any,
+)
 from .holds import carry_out, release
 from .late_masks import given_earlier
 from .live import LiveRuling, rule_on
+from .observation import Evaluate, Proposed, let_through, plan_unenforced, stopped_anyway
 from .own_questions import Veto, apply_own_question
-from .plan import Circumstances, Runner, plan_call, plan_halt, plan_reply
+from .plan import Circumstances, Plan, Runner, plan_call, plan_halt, plan_reply
 from .screen import Proposal
 from .states import Status
-from .versions.shadow import shadow_of
+from .versions.shadow import Shadowed, shadow_of
 
 
 @dataclass(frozen=True)
 class Call:
-    """Who is calling the gate, and how. `parts` are added to the decision's event, and `mask` to its mask."""
+    """Who is calling the gate, and how. `parts` are added to the decision's event, and `mask` to its mask.
+
+    `observed` is set if the call is to be let through as proposed, whatever the table decides.
+    """
 
     agent: Agent
     caller: str
@@ -41,6 +52,7 @@ class Call:
     dry_run: bool = False
     trace: bool = False
     veto: Veto | None = None
+    observed: Proposed | None = None
     parts: EventParts = field(default_factory=EventParts)
     mask: Mask = field(default_factory=Mask)
     arrived: float = field(default_factory=time.monotonic)
@@ -48,6 +60,15 @@ class Call:
     @property
     def version(self) -> Version:
         return version_for(self.agent, self.conversation_id)
+
+    @property
+    def version_if_any(self) -> Version | None:
+        """Only a call that is observed can do without a version."""
+        return version_if_any(self.agent, self.conversation_id) if self.observed else self.version
+
+    @property
+    def rulebook(self) -> engine.Rulebook:
+        return rulebook_of(self.version_if_any)
 
     def recording(self, parts: EventParts) -> "Call":
         """The same call, with more for its event."""
@@ -62,10 +83,16 @@ def decide_call(call: Call, proposal: Proposal, *, tries: int = MOST_DECISIONS) 
     conversation = find_conversation(call.agent, call.conversation_id)
     request, circumstances = _new_request(call, conversation), _circumstances(call, conversation)
     on_live_state = partial(rule_on, request, run_step=call.run_step, trace=call.trace)
-    plan = plan_call(rulebook_of(request.version), proposal, circumstances, on_live_state)
+    if call.observed:
+        evaluate = on_live_state if request.version else None
+        plan = plan_unenforced(call.rulebook, proposal, circumstances, evaluate)
+    else:
+        plan = plan_call(call.rulebook, proposal, circumstances, on_live_state)
     shadow = None
     if isinstance(plan.ruling, LiveRuling) and not call.dry_run:
         shadow = shadow_of(call.agent, conversation, plan.ruling, proposal.confidence)
+    if call.observed:
+        return _observe(call, conversation, circumstances, plan, evaluate, shadow)
     try:
         locked = commit(request, plan, _event_parts(call), shadow)
     except Halted as halted:
@@ -94,9 +121,35 @@ def reply_without_table(
     """Record a request that is not put to the table, such as one that was not understood well enough."""
     conversation = find_conversation(call.agent, call.conversation_id)
     circumstances = _circumstances(call, conversation)
-    plan = plan_reply(rulebook_of(call.version), proposal, circumstances, decision, words, explanation)
+    plan = plan_reply(call.rulebook, proposal, circumstances, decision, words, explanation)
+    if call.observed:
+        return _observe(call, conversation, circumstances, plan)
     locked = commit(_new_request(call, conversation), plan, _event_parts(call))
     return answer(locked.request, locked.case)
+
+
+def _observe(
+    call: Call,
+    conversation: Conversation,
+    circumstances: Circumstances,
+    enforced: Plan,
+    evaluate: Evaluate | None = None,
+    shadow: Shadowed | None = None,
+) -> Answer:
+    """Record the `enforced` plan, and grant the call as it was proposed unless a pause stops it."""
+    assert call.observed is not None
+    plan = let_through(enforced, call.rulebook, call.observed, evaluate)
+    try:
+        locked = commit(_new_request(call, conversation), plan, _event_parts(call), shadow)
+    except Halted as halted:
+        if halted.halt is NOW_ENFORCING:
+            raise NoLongerObserving from None
+        plan = stopped_anyway(enforced, halted.halt, circumstances)
+        locked = commit(_new_request(call, conversation), plan, _event_parts(call), shadow)
+    result = answer(locked.request, locked.case, grants=True)
+    if call.trace and enforced.ruling:
+        result["decision"]["trace"] = enforced.ruling.evaluation.decision.trace
+    return result
 
 
 def _circumstances(call: Call, conversation: Conversation) -> Circumstances:
@@ -106,7 +159,7 @@ def _circumstances(call: Call, conversation: Conversation) -> Circumstances:
         "last_intent": conversation.last_intent or None,
         "stage": conversation.stage or None,
     }
-    earlier = given_earlier(rulebook_of(call.version).catalog, conversation, call.context)
+    earlier = given_earlier(call.rulebook.catalog, conversation, call.context)
     return Circumstances(
         state,
         call.context,
@@ -125,7 +178,7 @@ def _new_request(call: Call, conversation: Conversation) -> Request:
         Request,
         id=call.request_id,
         agent=call.agent,
-        version=call.version,
+        version=call.version_if_any,
         conversation=conversation,
         run=call.run,
     )

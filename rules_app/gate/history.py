@@ -1,5 +1,6 @@
 """The rulebook's `history` and `run` variables: the actions that were granted, whatever their outcome."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -13,7 +14,9 @@ from rules_app.store.versions import rulebook_of
 
 from .case import Case
 from .keys import history_key, subject_key
+from .observation import only_action, params_of
 from .run_state import run_variable
+from .screen import Proposal, under_field_names
 from .versions.bridge import Bridge
 
 MAX_ENTRIES = 1000
@@ -57,11 +60,28 @@ def run_so_far(run_id: UUID, step: int, catalog: engine.Catalog) -> tuple[dict[s
     return run_variable(run_id, step, past), mask
 
 
+def _name_action(case: Case, catalog: engine.Catalog) -> bool:
+    """Give an observed call of a then unknown tool its action in `catalog`. Returns whether there is one."""
+    tool, arguments = case.instruction.tool or "", case.instruction.arguments or {}
+    action = only_action([action for action in catalog.actions.values() if action.spec.tool == tool])
+    if action:
+        params = params_of(
+            action, under_field_names(Proposal(tool, arguments), catalog).entities, {}, catalog
+        )
+        decision = case.decision | {"action": action.name, "params": params}
+        case.instruction = replace(case.instruction, decision=decision, effect=action.effect)
+        case.progress.facts = params
+    return action is not None
+
+
 def _past_actions(
     requests: list[Request], catalog: engine.Catalog
 ) -> tuple[list[tuple[int, bool, dict[str, Any]]], Mask]:
     """For each action: its step in a run, whether it has an effect, and its entry in `catalog`'s names."""
     cases = [(request, Case.of(request)) for request in requests]
+    cases = [
+        (request, case) for request, case in cases if case.decision["action"] or _name_action(case, catalog)
+    ]
     mask = Mask.joined(*(case.mask for _, case in cases))
     versions = {request.version for request in requests}
     bridges = {version: Bridge(rulebook_of(version).catalog, catalog) for version in versions}

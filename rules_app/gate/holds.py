@@ -14,14 +14,16 @@ from audit_app.recording.masks import EventParts
 from rules_app import engine, waits
 from rules_app.language.consent.offers import Named
 from rules_app.models import Agent, Conversation, Request
+from rules_app.store.versions import rulebook_of
 
 from .answers import Answer, answer
 from .case import Case
-from .controls import MOST_DECISIONS, RUN_ENDED, VERSION_CHANGED, halt_for
+from .controls import MOST_DECISIONS, RUN_ENDED, VERSION_CHANGED, halt_for, halt_while_observing
 from .execution import begin_attempt, finish_attempt
 from .keys import locks_for
 from .live import LiveRuling, rule_on
 from .locks import acquire, keys_of
+from .observation import actions_behind
 from .plan import status_when_confirmed
 from .replies import REPLIES, words_when_stale
 from .states import TRANSITIONS, Conflict, LockedRequest, Status, expire, holding
@@ -125,7 +127,7 @@ def release(request_id: UUID, patience: float = PATIENCE_SECONDS) -> Answer:
     if not started:
         return answer(locked.request, locked.case)
 
-    locked, grants = _check_and_grant(locked)
+    locked, grants = (_let_through_again if locked.request.observed else _check_and_grant)(locked)
     if grants and locked.case.instruction.by_console:
         return carry_out(locked)
     return answer(locked.request, locked.case, grants=grants)
@@ -177,6 +179,21 @@ def _check_and_grant(locked: LockedRequest) -> tuple[LockedRequest, bool]:
             _finish(locked, ruling, objection)
             break
     return locked, not objection
+
+
+def _let_through_again(locked: LockedRequest) -> tuple[LockedRequest, bool]:
+    """Grant an observed call that was interrupted, unless it is now paused or the agent enforces."""
+    with holding(locked.request.pk) as locked:
+        if locked.status != Status.CHECKING:
+            return locked, False
+        request, tool = locked.request, locked.case.instruction.tool or ""
+        halt = halt_while_observing(request.agent, actions_behind(rulebook_of(request.version), tool))
+        objection = (
+            ("its action is paused" if halt.reason == "paused" else "the agent now enforces") if halt else ""
+        )
+        locked.move(Status.STALE if halt else Status.GRANTED)
+        locked.log(Event.Kind.RELEASE, EventParts({"result": locked.status, "objection": objection}))
+    return locked, not halt
 
 
 def decide_again(request: Request, case: Case) -> tuple[LiveRuling | None, str]:

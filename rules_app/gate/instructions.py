@@ -33,6 +33,9 @@ class Instruction:
     `tool` is what a caller runs, and `run` is where the console sends the action if `by_console`.
     `naming` maps fields to the tool's argument names. `shown` has the values that a confirmation shows
     but does not send. `locks` is as `keys.locks_for` returns it.
+
+    While the agent observes, `observed` is what enforcing would have answered, and `arguments` are those
+    that the call was let through with.
     """
 
     decision: Data
@@ -46,6 +49,8 @@ class Instruction:
     by_console: bool = False
     locks: Mapping[str, bool] = field(default_factory=dict)
     labels: Data = field(default_factory=dict)  # Of its values, as `engine.labels_of` gives them.
+    observed: Data | None = None
+    arguments: Data | None = None
 
     @classmethod
     def of(cls, evaluation: engine.Evaluation) -> "Instruction":

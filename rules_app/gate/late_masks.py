@@ -203,7 +203,7 @@ def _masked(step: Event, request: Request, mask: Mask) -> dict[str, Any]:
     if rulebook.catalog.intents:
         to_mask.pop("intent", None)
     content = step.data | masked_parts(to_mask, mask)
-    if "accepted" in content and step.data["version"] == request.version.number:
+    if "accepted" in content and step.data["version"] == request.version_number:
         facts = Case.of(request).progress.facts
         changed = {name for name, value in content["facts"].items() if value != step.data["facts"][name]}
         hidden = {name: facts[name] for name in changed & facts.keys()}

@@ -49,6 +49,7 @@ class Plan:
 
     `ruling` is None if the call never reached the table. `refusal` says why screening refused it.
     A hold for confirmation has the verdict on the agent's `own_question`, if the rulebook lets that count.
+    `customer` is the subject of an observed call, which runs even if the table never read who they are.
     """
 
     call: ScreenedCall
@@ -61,6 +62,7 @@ class Plan:
     ruling: Ruling | None = None
     refusal: str = ""
     own_question: OwnQuestion | None = None
+    customer: Any = None
 
     @property
     def action(self) -> engine.Action | None:
@@ -69,6 +71,8 @@ class Plan:
 
     @property
     def subject(self) -> Any:
+        if self.customer is not None:
+            return self.customer
         return self.facts.get(self.ruling.rulebook.catalog.subject or "") if self.ruling else None
 
     @property

@@ -109,13 +109,19 @@ def requesters_in(context: Mapping[str, Any], *named: object) -> list[str]:
     return list(dict.fromkeys(filter(None, texts)))
 
 
+def read_arguments(arguments: object) -> dict[str, Any]:
+    """A tool call's arguments, which may be JSON text. Raises `engine.InvalidValue`."""
+    if isinstance(arguments, str):
+        arguments = engine.parse_json(arguments) if arguments.strip() else {}
+    if not isinstance(arguments, dict):
+        raise engine.InvalidValue("they are not a JSON object")
+    return arguments
+
+
 def from_tool_call(name: str, arguments: object, entities: dict[str, Any]) -> Proposal:
     """Read an OpenAI tool call. A model wrote it, so a fault in it is a refusal and not an error."""
     try:
-        if isinstance(arguments, str):
-            arguments = engine.parse_json(arguments) if arguments.strip() else {}
-        if not isinstance(arguments, dict):
-            raise engine.InvalidValue("they are not a JSON object")
+        arguments = read_arguments(arguments)
     except engine.InvalidValue as error:
         return Proposal(name, refusal=f"the arguments cannot be read: {error}")
     for key in arguments.keys() & entities.keys():

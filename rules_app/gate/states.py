@@ -75,8 +75,9 @@ class LockedRequest:
         return rulebook_of(self.request.version).catalog.actions[self.case.decision["action"]]
 
     @property
-    def step_action(self) -> engine.Action:
-        return rulebook_of(self.request.version).catalog.actions[self.case.step.action]
+    def step_action(self) -> engine.Action | None:
+        """None for an observed call of a tool that the version does not know."""
+        return rulebook_of(self.request.version).catalog.actions.get(self.case.step.action)
 
     def move(self, status: str, reply: str | None = None) -> None:
         """Change the status, as `TRANSITIONS` allows, and free the locks that are no longer needed."""
@@ -111,7 +112,7 @@ class LockedRequest:
             sql.afterwards(partial(enqueue, "release", request.pk, delay=2))
         elif status == Status.UNKNOWN and case.retry_in:
             enqueue("retry", request.pk, delay=case.retry_in)
-        elif status == Status.UNKNOWN:
+        elif status == Status.UNKNOWN and not request.observed:
             about = {"request_id": request.pk, "action": case.decision["action"]}
             notify(request.agent, "request.unknown", about)
 
@@ -183,7 +184,7 @@ class LockedRequest:
         return record_step(
             kind,
             agent=request.agent.slug,
-            version=request.version.number,
+            version=request.version_number,
             request_id=request.pk,
             status="running" if running else self.status,
             parts=parts | EventParts(progress, {"reply": case.progress.reply}),

@@ -30,6 +30,7 @@ class Agent(models.Model):
     approval_minutes = models.PositiveIntegerField(default=3 * 24 * 60)
     grant_minutes = models.PositiveIntegerField(default=10)
     takes_requests = models.CharField(max_length=10, choices=Requesters, blank=True)
+    observing = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.name

@@ -54,14 +54,15 @@ class Request(models.Model):
     """One decision and what came of it. `gate.states` declares how its status may change.
 
     `subject` is a keyed hash of the customer's id as the caller spelt it. `history_key` is the same for all
-    spellings of that id.
+    spellings of that id. An `observed` request was let through whatever the table decided, and only such a
+    call, or one that a pause stopped instead, can lack a `version`.
     """
 
     Status = RequestStatus
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
-    version = models.ForeignKey(Version, models.PROTECT, related_name="+", db_index=False)
+    version = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+", db_index=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="requests", db_index=False)
     run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="requests", db_index=False)
     status = models.CharField(max_length=30, choices=Status)
@@ -70,6 +71,7 @@ class Request(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     granted_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
+    observed = models.BooleanField(default=False)
     encrypted = models.TextField(db_column="sealed")
 
     class Meta:
@@ -88,6 +90,11 @@ class Request(models.Model):
             ),
             models.Index(fields=["run"], condition=models.Q(run__isnull=False), name="requests_of_run"),
         ]
+
+    @property
+    def version_number(self) -> int:
+        """The version's number in the record, which has 0 for no version."""
+        return self.version.number if self.version else 0
 
 
 class Original(models.Model):

@@ -3,6 +3,7 @@
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from threading import Lock
 from typing import Any, Generic, TypeVar
@@ -118,7 +119,15 @@ _published = PerRevision(_compile, size=128)
 _drafts = PerRevision(_DraftCompiler(), size=_DRAFTS_KEPT)
 
 
-def rulebook_of(version: Version) -> engine.Rulebook:
+@cache
+def _no_rules() -> engine.Rulebook:
+    return engine.build({"fields": {}, "rules": []})
+
+
+def rulebook_of(version: Version | None) -> engine.Rulebook:
+    """A call that was observed with no version has an empty rulebook."""
+    if version is None:
+        return _no_rules()
     return (_published if version.status == Version.Status.PUBLISHED else _drafts)(version)
 
 

@@ -39,15 +39,15 @@ def resume_call(
     call: Call, proposal: Proposal, messages: list[dict[str, Any]], decide: Callable[[Call], Answer]
 ) -> Answer:
     """Continues the earlier request that this call repeats. If there is none, `decide` decides a new one."""
-    rulebook = rulebook_of(call.version)
+    rulebook = call.rulebook
     proposal = screen(proposal, rulebook)
-    if call.dry_run or proposal.refusal:
+    if call.dry_run or proposal.refusal or call.version_if_any is None:
         return decide(call)
     if resumed := _continue(call, proposal, Exchange.last_of(messages)):
         return resumed
     intent = language.intents_of(rulebook).get(proposal.intent)
-    # A run has its own check against repeats.
-    if call.run or not proposal.said or (intent and not intent.has_effect):
+    # A run has its own check against repeats, and observing stops none.
+    if call.run or call.observed or not proposal.said or (intent and not intent.has_effect):
         return decide(call)
     return _once_in_a_turn(call, proposal, decide)
 

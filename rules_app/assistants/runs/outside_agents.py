@@ -14,7 +14,6 @@ from rules_app.gate.run_state import WAITING
 from rules_app.gate.screen import Proposal
 from rules_app.gate.states import Conflict
 from rules_app.models import Run
-from rules_app.store.versions import rulebook_of
 
 from .actions import decline, end_if_final, take_action
 from .journal import Action, Data, Step, Task, actions_in, add_step, mask_of, save_step, steps_of
@@ -29,12 +28,13 @@ def take_outside_step(run: Run, call: Call, proposal: Proposal, usage: Data | No
     """Decides one call as a step. Calls are decided one at a time, so each sees every earlier grant."""
     if run.driven or run.conversation is None:
         raise Conflict("driven", "Interlock takes this run's steps. Start one with `drive` false.")
-    task, rulebook = Task.of(run), rulebook_of(call.version)
+    task, rulebook = Task.of(run), call.rulebook
     for name in sorted(task.context.keys() & call.context.keys()):
         if task.context[name] != call.context[name]:
             raise Conflict("other_context", f"The run was started with another value of `{name}`.")
     call = replace(call, context=task.context | call.context, run=run)
-    rulebook.facts(engine.Situation(context=call.context))
+    if not call.observed:
+        rulebook.facts(engine.Situation(context=call.context))
     name = rulebook.catalog.aliases.get(proposal.intent, proposal.intent)
     action = Action(engine.scrub(name)[:200], engine.scrub(proposal.entities), str(call.request_id))
     with in_turn(run.conversation):
