@@ -17,6 +17,7 @@ from .authoring.rollout import shadow_views
 from .authoring.rollout import views as rollout
 from .authoring.simulator import chat_views
 from .authoring.simulator import views as simulator
+from .authoring.transcripts import views as transcripts
 from .authoring.versions import views as versions
 from .integrations.connections import views as connections
 from .integrations.keys import views as keys
@@ -37,6 +38,16 @@ _version = [
     path("chat/send/", chat_views.send, name="chat-send"),
     path("chat/save/", chat_views.save, name="chat-save"),
     path("matrix/", simulator.matrix, name="matrix"),
+    path("transcripts/", transcripts.sets, name="transcripts"),
+    path("transcripts/changes/", transcripts.changes, name="transcript-changes"),
+    path("transcripts/replay/", transcripts.steer, name="replay-transcripts"),
+    path("transcripts/<int:set_id>/", transcripts.one_set, name="transcript-set"),
+    path("transcripts/<int:set_id>/replay/", transcripts.steer, name="replay-set"),
+    path("transcripts/<int:set_id>/delete/", transcripts.delete, name="delete-transcripts"),
+    path("transcripts/<int:set_id>/<int:line>/", transcripts.conversation, name="transcript"),
+    path(
+        "transcripts/<int:set_id>/<int:line>/save/", transcripts.save_as_scenario, name="transcript-scenario"
+    ),
     path("evaluations/", evaluations.evaluations, name="evaluations"),
     path("evaluations/<int:evaluation_id>/", evaluations.evaluation, name="evaluation"),
     path("evaluations/<int:evaluation_id>/cancel/", evaluations.cancel, name="cancel-evaluation"),

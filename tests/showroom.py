@@ -20,6 +20,7 @@ from rules_app.authoring.replay.backtests import start_backtest
 from rules_app.authoring.review import services as review
 from rules_app.authoring.rollout.canaries import roll_back_canary, start_canary
 from rules_app.authoring.rollout.shadows import start_shadow, stop_shadow
+from rules_app.authoring.transcripts.replays import start_replays
 from rules_app.authoring.versions.drafts import copy_version
 from rules_app.integrations.webhooks.services import save_webhook
 from rules_app.models import Agent, Connection, Provider, Request, Run, ScanComparison, Upload
@@ -30,6 +31,7 @@ from rules_app.oversight.privacy.erasures import look_for
 from tests.agents import Gate, connect, events, person, publish, refund_desk, rule_in, run_jobs, signed_in
 from tests.assistants.runs.library import call, following
 from tests.assistants.scans import scans
+from tests.authoring.transcripts import chats
 from tests.formats.pages import upload
 from tests.language.model_server import ModelServer
 
@@ -228,7 +230,12 @@ class Showroom:
 
     def _add_work(self):
         labelled = [("where is my order A1003", "track"), ("hello there", "refund")]
+        name = f"Week {next(self._numbers)}"
+        kept = chats.keep(self.desk, chats.refund("small"), chats.refund("large", total=600), name=name)
+        start_replays(transcripts=kept, versions=[self.draft, self.desk.live], actor="root")
         self.values |= {
+            "set_id": kept.pk,
+            "line": 2,
             "evaluation_id": start_evaluation(
                 version=self.draft, actor="root", provider="", labelled=labelled
             ).pk,

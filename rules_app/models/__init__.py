@@ -10,5 +10,6 @@ from .requests import Conversation, Lock, Original, Request, StoredReply, Ticket
 from .rollout import Backtest, BacktestGroup, Comparison, Pause, ReviewedDay, Trial
 from .runs import Run, RunStep
 from .scans import Scan, ScanComparison, ScanFinding, ScanItem
+from .transcripts import CallVerdict, TranscriptReplay, TranscriptSet, UploadedTranscript
 from .uploads import Download, Push, Upload
 from .webhooks import Delivery, Webhook

@@ -115,6 +115,7 @@ def version_tabs(context: template.Context) -> dict[str, Any]:
     scoring = Tab("Scoring", url("scoring"), also=[url("entries", "finding_kinds")])
     definitions = [*sections("intents", "fields", "lookups", "actions", "levels"), scoring]
     trying = [Tab("One request", url("simulator")), Tab("Matrix", url("matrix")), Tab("Chat", url("chat"))]
+    trying.append(Tab("Transcripts", url("transcripts")))
     trying += [Tab("Run", url("simulate-run"))] if request.may["read_live_state"] else []
     row = [
         Tab("Rules", url("rules")),

@@ -22,6 +22,7 @@ from rules_app.authoring.evaluations.job import measure_some
 from rules_app.authoring.imports.uploads import clear_uploads
 from rules_app.authoring.replay.backtests import backtest_some
 from rules_app.authoring.rollout.canaries import watch_canaries
+from rules_app.authoring.transcripts.replays import replay_some
 from rules_app.gate.execution import try_again
 from rules_app.gate.holds import release_when_free
 from rules_app.gate.late_masks import mask_whole_conversation
@@ -55,6 +56,7 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "propose": propose,
     "scan": scan_some,
     "backtest": backtest_some,
+    "replay-transcripts": replay_some,
     "canaries": watch_canaries,
     "index": index_some,
     "seal": seal_on_schedule,

@@ -29,6 +29,7 @@ from rules_app.models.approvals import Referral, Submission
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
 from tests.agents import events, person, publish, refund_desk, signed_in
+from tests.authoring.transcripts import chats
 
 MEMBERS = {"viewer", "author", "reviewer", "approver", "administrator", "root"}
 SIGNED_IN = MEMBERS | {"outsider"}
@@ -102,6 +103,10 @@ TABLE = [
     (MEMBERS, "screenshot request-screenshots"),
     ({"administrator", "root"}, "browser +browser +remove-from-browser"),
     ({"root"}, "+allow-origin"),
+    (MEMBERS, "transcripts transcript-changes transcript-set transcript"),
+    (STAFF, "+replay-transcripts +replay-set"),
+    (AUTHORS | REVIEWERS, "+transcripts +delete-transcripts"),
+    (AUTHORS, "+transcript-scenario"),
     (MEMBERS, "scoring scans"),
     (AUTHORS, "+scoring +edit-scoring +allow-scans"),
     (STAFF, "scan +mark-finding"),
@@ -173,6 +178,8 @@ def things_of(desk, draft, author, gate):
         "scan_id": Scan.objects.create(
             agent=desk, version=desk.live, now=draft.created_at, total=0, encrypted=encrypt({"notes": []})
         ).pk,
+        "set_id": chats.keep(desk, chats.refund("one")).pk,
+        "line": 1,
         "slug": "desk",
         "number": draft.number,
         "section": "fields",

@@ -25,6 +25,7 @@ from tests.agents import PASSWORD, Gate, connect, events, person, publish, refun
 from tests.agents import words as words_on
 from tests.assistants.runs.library import PLAN, call
 from tests.assistants.scans import scans
+from tests.authoring.transcripts import chats
 from tests.console.test_who_may_do_what import ARGUMENTS
 from tests.formats.tools.definitions import TEXT, function
 from tests.fuzzing.markup import Page
@@ -81,7 +82,8 @@ class Story:
     def tell(self):
         for part in (
             *(self.setting_up, self.importing, self.editing, self.simulating, self.reviewing),
-            *(self.serving, self.approving, self.running, self.scanning, self.investigating),
+            *(self.serving, self.approving, self.running, self.scanning, self.replaying),
+            self.investigating,
         ):
             part()
         run_jobs()
@@ -314,6 +316,20 @@ class Story:
         self.post("mark-finding", {"finding_id": scan.findings.get().pk, "right": "true"})
         self.post("start-comparison", {"times": 1})
         self.ids["comparison_id"] = ScanComparison.objects.get().pk
+
+    def replaying(self):
+        text = self.text
+        said = chats.refund(text("chatid"), says=f"{text('chatsaid')} A1001")
+        said["messages"] += chats.call(text("chattool"), {text("chatkey"): 1}, text("chatresult"))
+        for name in ("Deleted", text("chatset")):
+            file = SimpleUploadedFile("chats.jsonl", chats.lines(said))
+            self.post("transcripts", {"name": name, "file": file})
+            if name == "Deleted":
+                self.post("delete-transcripts", on="transcript-set")
+        self.post("replay-transcripts", on="transcript-changes")
+        run_jobs()
+        self.post("replay-set", on="transcript-set")
+        self.post("transcript-scenario", {"call": 1}, on="transcript", line=1)
 
     def investigating(self):
         text = self.text

@@ -3,7 +3,7 @@
 If the record lacks something that the version needs, the result is unknown, never "the same".
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -41,7 +41,7 @@ def replay(recorded: Recorded, rulebook: engine.Rulebook) -> Replay:
     hidden = Hidden(across.now, situation) if is_masked(recorded.event) and not recorded.original else None
     stood_in: tuple[str, ...] = ()
     if hidden:
-        situation, stood_in = with_stand_ins(recorded, across, situation, hidden)
+        situation, stood_in = with_stand_ins(recorded.data, across, situation, hidden)
     world = engine.World(record.fetch, record.history)
     contrast, evaluation = try_under(rulebook, across, before, situation, world, recorded.confidence)
     if evaluation and (after := contrast.after):
@@ -55,18 +55,19 @@ def replay(recorded: Recorded, rulebook: engine.Rulebook) -> Replay:
 
 
 def with_stand_ins(
-    recorded: Recorded, across: Bridge, situation: engine.Situation, hidden: Hidden
+    read: Mapping[str, Any], across: Bridge, situation: engine.Situation, hidden: Hidden
 ) -> tuple[engine.Situation, tuple[str, ...]]:
     """Gives a value to each field that depends on masked data, and lists those that got stand-ins.
 
-    A field whose definition is unchanged keeps its recorded value. Any other gets a sample value.
+    `read` has the decision's masked `facts`, and the fields `without_value`. A field whose definition is
+    unchanged keeps its recorded value. Any other gets a sample value.
     """
     facts, stood_in = {}, []
     for name in sorted(hidden.names - situation.dropped.keys()):
         spec, old = across.now.fields[name], across.twins.get(name)
-        if old in recorded.data["without_value"] or (old and old not in recorded.data["facts"]):
+        if old in read["without_value"] or (old and old not in read["facts"]):
             continue
-        value = recorded.data["facts"].get(old)
+        value = read["facts"].get(old)
         if not old or is_hidden(value):
             stood_in.append(name)
         is_usable = old and (value is None or engine.fits(spec, value))

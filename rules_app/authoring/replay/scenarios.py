@@ -5,6 +5,7 @@ A published scenario can never be erased, so the customer's values are replaced 
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -74,18 +75,23 @@ def save_as_scenario(
 
 
 def _given(recorded: Recorded, rulebook: engine.Rulebook) -> Data:
-    """The scenario's inputs: the fullest anonymous form of the request that is still decided the same."""
     masked, across = Recorded(recorded.event, recorded.version, {}), bridge(recorded.rulebook, rulebook)
     situation = across.of_situation(masked.situation)
-    situation, _ = with_stand_ins(masked, across, situation, Hidden(rulebook.catalog, situation))
+    situation, _ = with_stand_ins(masked.data, across, situation, Hidden(rulebook.catalog, situation))
     whole = across.of_situation(recorded.situation) if recorded.original else situation
     try:
         real = rulebook.evaluate(replace(whole, assume_prechecks=True))
-        for given in _forms(rulebook, situation, real):
-            if _gist(rulebook.evaluate(rulebook.situation(given))) == _gist(real):
-                return given
+        return anonymous_given(rulebook, situation, real)
     except engine.InvalidInput as error:
         raise Refused(f"That version does not accept this request: {error}.") from None
+
+
+def anonymous_given(rulebook: engine.Rulebook, masked: engine.Situation, real: engine.Evaluation) -> Data:
+    """A scenario's inputs: the fullest anonymous form of a situation that is still decided as `real` was."""
+    for given in _forms(rulebook, masked, real):
+        with suppress(engine.InvalidInput):
+            if _gist(rulebook.evaluate(rulebook.situation(given))) == _gist(real):
+                return given
     raise Refused(
         "Its outcome depends on the customer's own values, which a scenario must not keep. "
         "Write one in the simulator, with made-up values."

@@ -27,6 +27,7 @@ from .removal import in_mid_turn
 from .scanned_items import being_scanned, erase_from_items
 from .stores import STORES, Rows, Store
 from .traces import Traces
+from .uploaded_transcripts import erase_from_transcripts, read_transcript, transcripts_of
 
 STEPS = "steps of other people's requests"
 CONVERSATIONS = "other conversations"
@@ -187,6 +188,7 @@ PLACES = (
     _place(_REQUESTS),
     replace(_place(_CONVERSATIONS), busy=in_mid_turn),
     replace(_place(_ITEMS), erase=erase_from_items, busy=being_scanned),
+    Place("uploaded transcripts", transcripts_of, read_transcript, erase_from_transcripts),
     *(_place(store) for store in STORES if store.texts or store.encrypted),
 )
 

@@ -8,6 +8,7 @@ from more_itertools import chunked
 
 from audit_app.models import RequestSummary
 from audit_app.models.incidents import Gathered
+from audit_app.recording.personal import personal_values
 from audit_app.search.indexer import catch_up
 from audit_app.search.summaries import requests_of
 from rules_app.gate.case import Case
@@ -19,6 +20,7 @@ from .places import CONVERSATIONS, STEPS, Batch, next_batch, request_of, start_s
 from .plans import Work
 from .removal import OPEN, history_span
 from .traces import Traces, is_a_word
+from .uploaded_transcripts import details_that_found
 
 HOLDS = (Status.AWAITING_CONFIRMATION, Status.AWAITING_APPROVAL, Status.READY)
 # A value in the requests of more customers than this does not identify any of them.
@@ -58,6 +60,8 @@ def _begin(work: Work) -> None:
     shared = [one for one in distinctive if ownership.belongs_to_another(agent, one, own, by_id)]
     identifying = identities.identifying_requests(agent, plan.customer, by_id).values()
     names, plan.groups = identities.names_and_groups(agent, own, identifying, by_id)
+    searched = [details for details in details_that_found(agent, by_id) if details not in plan.groups]
+    plan.groups += [details for details in searched if len(details) > 1 or personal_values(details)]
     plan.names = sorted(set(names) - ownership.words_of_the_rules(agent, names) - set(plan.named))
     plan.values = [*plan.named, *plan.names, *(one for one in distinctive if one not in shared)]
     report.id_is_a_word = is_a_word(plan.customer) and plan.customer not in plan.named

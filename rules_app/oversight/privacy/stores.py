@@ -185,6 +185,14 @@ STORES = (
     Store(
         "rules_app.ScanComparison", "comparisons with an agent", "scan__agent__slug", texts=("note", "rounds")
     ),
+    Store(
+        "rules_app.TranscriptSet",
+        "names of uploaded transcripts",
+        "agent__slug",
+        age="uploaded_at",
+        texts=("name",),
+        along=("rules_app.TranscriptReplay", "rules_app.CallVerdict"),
+    ),
     Store("rules_app.Delivery", "webhook deliveries", _deliveries, texts=("body",), whole=True),
     Store("rules_app.Comparison", "shadow comparisons", "trial__agent__slug", texts=("change",)),
     Store("rules_app.Trial", "reasons for ending a trial", "agent__slug", texts=("ending",)),
@@ -212,7 +220,7 @@ STORES = (
 # A `Store` cannot describe these, so they have their own code in this package.
 HANDLED = {
     "audit_app": "Event RequestSummary Term Tally Incident",
-    "rules_app": "Request Conversation Ticket Lock Job Erasure HistoryGap Upload ScanItem",
+    "rules_app": "Request Conversation Ticket Lock Job Erasure HistoryGap Upload ScanItem UploadedTranscript",
 }
 
 # An erasure never changes a rulebook. Its report names the versions that hold a value.
