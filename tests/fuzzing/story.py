@@ -81,8 +81,8 @@ class Story:
 
     def tell(self):
         for part in (
-            *(self.setting_up, self.importing, self.editing, self.simulating, self.reviewing),
-            *(self.serving, self.approving, self.running, self.scanning, self.replaying),
+            *(self.setting_up, self.importing, self.editing, self.simulating, self.replaying),
+            *(self.reviewing, self.serving, self.approving, self.running, self.scanning),
             self.investigating,
         ):
             part()
