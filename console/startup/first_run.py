@@ -11,6 +11,8 @@ from console.models import User
 from rules_app import engine
 from rules_app.assistants.browser.services import open_web_shop
 from rules_app.authoring.review.publication import load_rulebook
+from rules_app.authoring.transcripts.replays import start_replays
+from rules_app.authoring.transcripts.sets import upload_set
 from rules_app.examples import DEMO_DESK, EXAMPLES, EXPENSES, Example, start_shop, waiting, web_shop
 from rules_app.integrations.connections.services import point_connection
 from rules_app.models import Agent, Connection
@@ -67,6 +69,14 @@ def _load(slug: str, path: Path, actor: str) -> None:
     approvals, form = 0 if has_one_user() else 1, Agent.Requesters.EVERYONE if slug == EXPENSES.slug else ""
     create_agent(actor=actor, slug=slug, name=name, approvals=approvals, takes_requests=form)
     load_rulebook(slug=slug, rulebook=rulebook, actor=actor, origin="the examples", publish=True)
+    if (conversations := path.with_name("transcripts.jsonl")).exists():
+        _replay(Agent.objects.get(slug=slug), conversations, actor)
+
+
+def _replay(agent: Agent, conversations: Path, actor: str) -> None:
+    with conversations.open("rb") as file:
+        kept, _ = upload_set(agent=agent, actor=actor, name="Example conversations", file=file)
+    start_replays(transcripts=kept, versions=list(agent.versions.all()), actor=actor)
 
 
 def _open_shop(example: Example, actor: str) -> None:

@@ -1,7 +1,6 @@
 """Erasing a customer from uploaded transcripts. Their own are deleted, and others' lose the mention."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,9 +9,9 @@ from rules_app import engine
 from rules_app.authoring.transcripts.masks import as_data
 from rules_app.authoring.transcripts.replays import replay_again
 from rules_app.authoring.transcripts.sets import lock_set, transcript_of
+from rules_app.gate.identity import customer_in
 from rules_app.gate.transcripts.calls import calls_in
 from rules_app.gate.transcripts.files import Transcript
-from rules_app.gate.transcripts.replay import replay
 from rules_app.models import Agent, UploadedTranscript
 from rules_app.models.encryption import encrypt
 from rules_app.store.versions import rulebook_of
@@ -74,12 +73,18 @@ def _is_anothers(work: Work, transcript: Transcript) -> bool:
 
 
 def _identified(agent: Agent, transcript: Transcript) -> list[Any]:
-    """The customer whom the live version, or else the newest, identifies during the conversation."""
+    """The customers whom results identify, under the live version or else the newest."""
     version = agent.live or agent.versions.order_by("number").last()
-    with suppress(engine.InvalidInput):
-        calls = replay(rulebook_of(version), transcript) if version else []
-        return [call.plan.subject for call in calls if call.plan.subject is not None][:1]
-    return []
+    if version is None:
+        return []
+    catalog = rulebook_of(version).catalog
+    found = (
+        customer_in(catalog, action, call.result)
+        for call in calls_in(transcript.messages, catalog.aliases)
+        for action in catalog.actions.values()
+        if action.spec.tool == call.tool and call.result
+    )
+    return [customer for customer in found if customer is not None]
 
 
 def _searches(transcript: Transcript) -> Iterator[tuple[dict[str, Any], Any]]:
