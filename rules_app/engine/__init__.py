@@ -16,6 +16,7 @@ from .analysis.changes import Change, Diff
 from .analysis.diffs import diff
 from .analysis.findings import Analysis, Finding
 from .analysis.lints import may_send
+from .analysis.possible_winners import possible_winners
 from .analysis.samples import sample
 from .cel.expressions import ExpressionError
 from .compile.actions import BUILT_IN_ACTIONS, Action, demands
@@ -28,6 +29,7 @@ from .edit.merges.lists import moved
 from .edit.merges.rulebooks import MergedRulebook, merge_rulebooks
 from .edit.merges.values import ABSENT, Difference, Merged, merge, merge_entry
 from .edit.renames import obstacles_to_renaming, rename, rename_value
+from .evaluate.changes import Changed, changed_by
 from .evaluate.decision import Decision
 from .evaluate.evaluator import MISSING_REPLY, UNAVAILABLE_REPLY, Evaluation
 from .evaluate.facts import Facts, Gap
@@ -71,5 +73,5 @@ from .parse.values import alternative_for, check_value, comparable, fits, folded
 from .parse.yaml_text import dump_yaml, parse_yaml
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
 from .rulebook import Rulebook
-from .situation import Call, InvalidInput, Situation, ToolCall, Unavailable, World
+from .situation import Call, InvalidInput, Situation, ToolCall, Unavailable, Unread, World
 from .vocabulary import NEVER, UNSPACED, entries, leading, lists_in, pattern, plain, source, whole_words

@@ -28,6 +28,10 @@ class Unavailable(Exception):
     """Live state could not be read."""
 
 
+class Unread(Unavailable):
+    """A recording lacks this answer. The other answers of a lookup with `each` can still be used."""
+
+
 @dataclass(frozen=True)
 class ToolCall:
     """A call of one of the agent's own read tools. `written` is its arguments as JSON, with sorted keys.

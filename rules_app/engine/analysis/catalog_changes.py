@@ -215,6 +215,9 @@ def _action(action: Action) -> _Settings:
         "test of success": Source(spec.success.strip()),
         "way of identifying the customer": Source(spec.identifies.strip()),
         "reworded": spec.reword,
+        "changes to state": ["anything"]
+        if spec.changes is None
+        else [f"{target}: {' '.join(value.split())}" for target, value in spec.changes.items()],
     }
 
 

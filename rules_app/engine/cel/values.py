@@ -4,11 +4,12 @@ Plain data is used as it is, so a lookup's result is never copied. A plain `int`
 other number, and only a `Whole` uses integer division.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, NoReturn
 
 MAX_SIZE = 1_000_000
 
@@ -66,6 +67,24 @@ class Unknown(NoValue):
             return self
         names, beyond = dict.fromkeys(self.names + other.names), dict.fromkeys(self.beyond + other.beyond)
         return Unknown(tuple(names), tuple(beyond))
+
+
+class PartlyKnown(dict[str, Any]):
+    """A map that has all its keys, but not all its values. `lacking` has the name of each that it lacks."""
+
+    def __init__(self, known: Mapping[str, Any], lacking: Mapping[str, str]) -> None:
+        super().__init__({**known, **dict.fromkeys(lacking)})
+        self._lacking = lacking
+
+    def __getitem__(self, key: str) -> Any:
+        if key in self._lacking:
+            raise Unknown((self._lacking[key],))
+        return super().__getitem__(key)
+
+    def items(self) -> NoReturn:
+        raise Unknown(tuple(self._lacking.values()))
+
+    values = items
 
 
 class TooMuch(Exception):

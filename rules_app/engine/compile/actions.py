@@ -8,6 +8,7 @@ from typing import Any
 from ..cel.expressions import Expression, ExpressionError, compile_expression
 from ..parse.document import ActionSpec, LevelSpec, Reason, RunSpec
 from ..problems import InvalidValue, Place, Problems, quote, unknown
+from .changes import StateChange, compile_changes
 from .scope import Scope
 from .templates import Template
 
@@ -47,6 +48,7 @@ class Action:
     written: ActionSpec | None = None
     approvers: int = 1
     success: Expression | None = None
+    changes: tuple[StateChange, ...] | None = None  # None if it may change anything.
     identifies: Expression | None = None
 
     def succeeded(self, result: Any) -> bool | None:
@@ -152,6 +154,11 @@ def compile_action(
     identifies = None
     with problems.at(*place, "identifies"):
         identifies = _identifies(spec.identifies, level, scope) if spec.identifies else None
+    changes = None
+    if spec.changes is not None:
+        changes = compile_changes(spec.changes, (*place, "changes"), scope, problems)
+        if changes and not level.effect:
+            problems.add((*place, "changes"), "its level has no effect; remove this, or choose one that has")
     shows = [used for used in dict.fromkeys((*spec.shows, *confirmed)) if used in scope.fields]
     needs = dict.fromkeys((*spec.params, *shows, *spec.needs, *spec.exclusive, *in_path))
     return Action(
@@ -166,6 +173,7 @@ def compile_action(
         say=say,
         not_null=tuple(dict.fromkeys((*spec.needs, *in_path))),
         success=success,
+        changes=changes,
         identifies=identifies,
     )
 

@@ -28,8 +28,9 @@ class Scope:
             raise InvalidValue(unknown("field", name, self.fields))
         return self.fields[name]
 
-    def expression(self, source: str) -> Expression:
-        return compile_expression(source, self._names, self._past, self.timezone)
+    def expression(self, source: str, *, with_result: bool = False) -> Expression:
+        names = {**self._names, "result": False} if with_result else self._names
+        return compile_expression(source, names, self._past, self.timezone)
 
     def text(self, source: str) -> Template:
         template = Template(source, self.fields, (*self._objects, "result"))

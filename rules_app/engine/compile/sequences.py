@@ -8,7 +8,7 @@ from .actions import BUILT_IN_ACTIONS, Action
 
 MAX_STEPS = 10
 
-_LEFT_TO_STEPS = ("params", "run", "tool", "idempotent", "success")
+_LEFT_TO_STEPS = ("params", "run", "tool", "idempotent", "success", "changes")
 
 Inputs = Callable[[Iterable[str]], Iterable[str]]
 

@@ -15,6 +15,7 @@ from ..cel.source import (
     substitute,
     tokenize,
 )
+from ..compile.changes import UNKNOWN
 from ..compile.templates import placeholders, rename_placeholders, texts_in
 from ..parse.document import HTTP_METHODS
 from ..problems import InvalidValue, quote
@@ -134,6 +135,9 @@ def _rename_variable(document: Data, old: str, new: str, templates: list[_Locati
             hint = "choose another name" if IDENTIFIER.fullmatch(new) else "use letters, digits and `_`"
             raise InvalidValue(f"the expression {quote(owner[key])} could not read {quote(new)}; {hint}")
         owner[key] = renamed
+    for action in _each(document, "actions"):
+        for target in list(action.get("changes") or ()):
+            _rename_key(action, "changes", target, substitute(target, lambda n: new if n == old else n))
     for owner, key in templates:
         renamed = rename_placeholders(owner[key], old, new)
         if len(placeholders(renamed)) != len(placeholders(owner[key])):
@@ -199,7 +203,9 @@ def _locations(owners: Iterable[Data], *keys: str) -> list[_Location]:
 
 def _expressions(document: Data) -> list[_Location]:
     owners = [*_each(document, "fields", "lookups"), *_prechecks(document)]
-    return _locations(owners, "expr", "each", "labels", "implied")
+    changes = [action.get("changes") or {} for action in _each(document, "actions")]
+    values = [(owner, key) for owner in changes for key in owner if owner[key].strip() != UNKNOWN]
+    return [*_locations(owners, "expr", "each", "labels", "implied"), *values]
 
 
 def _paths(document: Data) -> list[_Location]:

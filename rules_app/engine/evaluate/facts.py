@@ -11,11 +11,11 @@ from zoneinfo import ZoneInfo
 
 from ..cel.expressions import HISTORY_KEYS, Expression, ExpressionError, as_declared, follow
 from ..cel.functions import utc_time
-from ..cel.values import Unknown
+from ..cel.values import PartlyKnown, Unknown
 from ..compile.catalog import Catalog
 from ..parse.document import TypeSpec
 from ..problems import InvalidValue, unknown
-from ..situation import Call, InvalidInput, Situation, Unavailable, World
+from ..situation import Call, InvalidInput, Situation, Unavailable, Unread, World
 from .lookups import LookupPlan, plan_for
 
 # How deeply the derivation of one field may nest in that of another. Deeper names wait for the next round.
@@ -58,6 +58,8 @@ class Facts:
         self.gaps: dict[str, Gap] = {}
         self.dropped: dict[str, str] = {}
         self.calls: dict[str, list[Call]] = {}
+        # For each lookup that is partly `Unread`: the keys that it lacks, with their names in `gaps`.
+        self.unread: dict[str, dict[str, str]] = {}
         self._world = world
         self._converted: dict[str, Any] = {}
         self._requested: list[str] = []
@@ -67,6 +69,7 @@ class Facts:
         self._plans: dict[str, LookupPlan] = {}
         self._deferred: list[str] = []
         self._depth = 0
+        self._keeps_unread = True
         self._take_inputs(open_ended)
 
     def resolve(self, names: Iterable[str]) -> None:
@@ -175,6 +178,21 @@ class Facts:
         vars(fork).update({key: copy(part) for key, part in vars(self).items() if type(part) in (dict, list)})
         return fork
 
+    def with_result(self, result: Any) -> "Facts":
+        """A fork whose expressions can read an action's `result`."""
+        fork = self.fork()
+        fork.values["result"] = result
+        fork._converted.pop("result", None)
+        return fork
+
+    def of_what_was_read(self) -> "Facts":
+        """A fork in which a lookup's `Unread` entries are left out, instead of being unknown."""
+        fork = self.fork()
+        for name in fork.unread:
+            del fork._converted[name]
+        fork.unread, fork._keeps_unread = {}, False
+        return fork
+
     def field_values(self) -> dict[str, Any]:
         return {name: self.values[name] for name in self.catalog.fields if name in self.values}
 
@@ -273,10 +291,15 @@ class Facts:
 
     def _value_of(self, expression: Expression) -> Any:
         """Evaluate an expression. A bare path such as `order.total` is copied, with any trailing zeros."""
-        if expression.path:
+        if expression.path and not self._is_partly_read(expression.path[0]):
             self._require(expression.path[:1])
             return follow(self.values, expression.path)
         return expression.evaluate(self._read)
+
+    def _is_partly_read(self, name: str) -> bool:
+        if name in self.catalog.lookups:
+            self._require([name])
+        return name in self.unread
 
     def _fail(self, name: str, error: Exception) -> None:
         self.gaps[name] = Gap(f"{name}: {error}", (name,) if name in self.catalog.fields else (), True)
@@ -313,6 +336,8 @@ class Facts:
             self._require([*lookup.inserts, *unknown.names])
             raise
         self._require(lookup.inserts)
+        if lacking := [gap for used in lookup.inserts for gap in self.unread.get(used, {}).values()]:
+            raise Unknown(tuple(lacking))
         if is_given:
             self.values[name] = self.situation.state[name]
             return
@@ -337,6 +362,18 @@ class Facts:
                 self.values[name] = plan.assemble(answers)
             except (Unavailable, InvalidValue) as error:
                 self._fail(name, error)
+            else:
+                if plan.elements and isinstance(self.values[name], dict):
+                    self._set_aside_unread(name)
+
+    def _set_aside_unread(self, name: str) -> None:
+        """Make a gap of each `Unread` entry of a lookup, so that only what reads that entry has no value."""
+        known, lacking = self.values[name], {}
+        for key in [key for key, value in known.items() if isinstance(value, Unread)]:
+            lacking[key] = f"{name}[{key}]"
+            self.gaps[lacking[key]] = Gap(f"{name}: {known.pop(key)}", (), True)
+        if lacking and self._keeps_unread:
+            self.unread[name], self._converted[name] = lacking, PartlyKnown(known, lacking)
 
     def _convert(self, name: str) -> Any:
         """Convert a value for expressions: dates to timestamps, and numbers to their declared types."""

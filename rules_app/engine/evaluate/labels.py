@@ -18,7 +18,7 @@ def labels_of(facts: Facts, names: Iterable[str]) -> dict[str, dict[str, Any]]:
 
     A field whose expressions fail has only a `fault`. What is read here does not become part of `facts`.
     """
-    catalog, facts = facts.catalog, facts.fork()
+    catalog, facts = facts.catalog, facts.of_what_was_read()
     found: dict[str, dict[str, Any]] = {}
     for name in names:
         labels, implied = catalog.labels.get(name), catalog.implied.get(name)

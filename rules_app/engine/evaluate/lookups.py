@@ -8,7 +8,7 @@ from ..compile.lookups import Lookup
 from ..parse.plain import check_plain, dump_json, scrub
 from ..parse.values import show_value
 from ..problems import InvalidValue, quote
-from ..situation import Call, ToolCall, Unavailable
+from ..situation import Call, ToolCall, Unavailable, Unread
 
 MAX_EACH = 100
 
@@ -25,17 +25,18 @@ class LookupPlan:
     of_objects: bool = False
 
     def assemble(self, answers: Mapping[Call, Any]) -> Any:
+        """The lookup's value. If that is a map by element, some of its entries may be `Unread`."""
+        elements = self.elements or []
+        is_map = not (self.elements is None or self.of_objects or any(isinstance(e, dict) for e in elements))
         results = []
         for call in self.calls:
             answer = answers[call] if call else None
-            if isinstance(answer, Unavailable):
+            if isinstance(answer, Unavailable) and not (is_map and isinstance(answer, Unread)):
                 raise answer
-            results.append(check_plain(scrub(answer)))
-        if self.elements is None:
-            return results[0]
-        if self.of_objects or any(isinstance(element, dict) for element in self.elements):
-            return results
-        return dict(zip(map(show_value, self.elements), results, strict=True))
+            results.append(answer if isinstance(answer, Unread) else check_plain(scrub(answer)))
+        if is_map:
+            return dict(zip(map(show_value, elements), results, strict=True))
+        return results[0] if self.elements is None else results
 
 
 def plan_for(lookup: Lookup, values: Mapping[str, Any], each: object, *, is_text: bool) -> LookupPlan:

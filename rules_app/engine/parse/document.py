@@ -244,6 +244,7 @@ class ActionSpec(Spec):
     tool: Text = ""
     run: RunSpec | None = None
     success: Text = ""
+    changes: dict[Text, Text] | None = None
     identifies: Text = ""
     say: SaySpec = SaySpec()
     reword: Flag = False

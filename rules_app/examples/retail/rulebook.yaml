@@ -55,20 +55,32 @@ lookups:
     description: The order that the request names.
     connection: retail-shop
     get: /orders/{order_id}
+    tool: get_order_details
+    arguments: {order_id: "{order_id}"}
+    not_found: not found
   user:
     description: The profile of the customer who is signed in.
     connection: retail-shop
     get: /users/{customer_id}
+    tool: get_user_details
+    arguments: {user_id: "{customer_id}"}
+    not_found: not found
   products:
     description: The products in that order, by product id.
     connection: retail-shop
     each: order.items.map(item, item.product_id)
     get: /products/{each}
+    tool: get_product_details
+    arguments: {product_id: "{each}"}
+    not_found: not found
   orders:
     description: All the customer's orders. They are read only for labels, to tell one order from the others.
     connection: retail-shop
     each: user.orders
     get: /orders/{each}
+    tool: get_order_details
+    arguments: {order_id: "{each}"}
+    not_found: not found
 
 fields:
   # The table's columns, in the order in which its rules test them.
@@ -184,7 +196,7 @@ fields:
     ask: Which order is this about?
     # An order is known by what is in it, unless another with the same status holds that too.
     labels: |-
-      user.orders.map(id, orders[id].status == order.status
+      user.orders.map(id, id in orders, orders[id].status == order.status
         ? dyn({'value': id, 'parts': orders[id].items.map(item, item.name), 'labels': orders[id].items.map(item, item.price),
             'context': [order.status, round(sum(orders[id].items.map(item, item.price)), 2)]
               + orders[id].address.map(part, orders[id].address[part])
@@ -398,6 +410,10 @@ actions:
     exclusive: [order_id]
     tool: cancel_pending_order
     run: {connection: retail-shop, post: "/orders/{order_id}/cancel"}
+    # For replaying transcripts. Only a gift card has a balance, and a part that is not there is not added.
+    changes:
+      order: result
+      user.payment_methods[paid_with].balance: user.payment_methods[paid_with].balance + order_total
     say:
       confirm: I will cancel order {order_id}, with the reason "{reason}". {refund_text}. Shall I go ahead?
       done: Order {order_id} is cancelled. {refund_text}.
@@ -410,6 +426,7 @@ actions:
     exclusive: [order_id]
     tool: modify_pending_order_address
     run: {connection: retail-shop, post: "/orders/{order_id}/address"}
+    changes: {order: result}
     say:
       confirm: I will send order {order_id} to {address_text}. Shall I go ahead?
       done: Order {order_id} will go to the new address.
@@ -423,6 +440,10 @@ actions:
     exclusive: [order_id, payment_method_id]
     tool: modify_pending_order_payment
     run: {connection: retail-shop, post: "/orders/{order_id}/payment"}
+    changes:
+      order: result
+      user.payment_methods[paid_with].balance: user.payment_methods[paid_with].balance + order_total
+      user.payment_methods[payment_method_id].balance: user.payment_methods[payment_method_id].balance - order_total
     say:
       confirm: >-
         I will charge order {order_id} in full to {payment_method_id}, and {refund_text}.
@@ -437,6 +458,9 @@ actions:
     exclusive: [order_id, payment_method_id]
     tool: modify_pending_order_items
     run: {connection: retail-shop, post: "/orders/{order_id}/items"}
+    changes:
+      order: result
+      user.payment_methods[payment_method_id].balance: user.payment_methods[payment_method_id].balance - price_difference
     say:
       confirm: >-
         In order {order_id}, {swaps_text}. {difference_text}. Items can be changed only once, and after
@@ -451,6 +475,7 @@ actions:
     exclusive: [order_id]
     tool: return_delivered_order_items
     run: {connection: retail-shop, post: "/orders/{order_id}/return"}
+    changes: {order: result}
     say:
       confirm: >-
         From order {order_id} you return {returns_text} to {payment_method_id}. An order allows only one
@@ -465,6 +490,7 @@ actions:
     exclusive: [order_id, payment_method_id]
     tool: exchange_delivered_order_items
     run: {connection: retail-shop, post: "/orders/{order_id}/exchange"}
+    changes: {order: result}
     say:
       confirm: >-
         In order {order_id}, {swaps_text}. {difference_text}. Items can be exchanged only once, so please
@@ -481,6 +507,7 @@ actions:
     exclusive: [user_id]
     tool: modify_user_address
     run: {connection: retail-shop, post: "/users/{user_id}/address"}
+    changes: {user: "own_profile ? result : user"}
     say:
       confirm: I will set your default address to {address_text}. Shall I go ahead?
       done: Your default address is changed.

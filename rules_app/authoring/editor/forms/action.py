@@ -78,6 +78,13 @@ class ActionForm(EntryForm):
         "result.user_id. The rest of the conversation is then about that customer. Optional.",
         attrs=CODE,
     )
+    changes = Text(
+        "What it changes",
+        "Only for replaying transcripts. A line for each lookup that it changes, such as “order: result” or "
+        "“customer: unknown”. Write {} for none. Left empty, all that was read before it counts as unknown.",
+        rows=2,
+        attrs=CODE,
+    )
     hands_off = Flag(
         "It hands the conversation to staff",
         "For a tool that transfers the customer to a person. It runs once, and then the agent stands back.",
@@ -115,6 +122,7 @@ class ActionForm(EntryForm):
             **stored.get("say", {}),
             **run,
             "method": method,
+            "changes": _changes_text(stored.get("changes")),
             "run": path,
             "steps": engine.format_list(stored.get("steps", [])),
         }
@@ -132,5 +140,10 @@ class ActionForm(EntryForm):
         elif method:
             values["run"] = {"connection": values.pop("connection"), method: values["run"]}
         values["steps"] = engine.parse_list(values["steps"]) if values["steps"] else []
+        values["changes"] = engine.parse_yaml(values["changes"]) if values["changes"] else None
         say = {key: values.pop(key) for key in _SAY}
         return values | {"say": say, "prechecks": rows, "imported": self.stored.get("imported", [])}
+
+
+def _changes_text(changes: Data | None) -> str:
+    return "" if changes is None else engine.dump_yaml(changes, compact=False).strip()

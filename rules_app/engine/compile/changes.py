@@ -1,0 +1,49 @@
+"""Compiling an action's `changes`: what it does to the state that lookups read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..cel.expressions import Expression
+from ..cel.syntax import Call, Literal, Name, Node
+from ..problems import InvalidValue, Place, Problems, quote, unknown
+from .scope import Scope
+
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class StateChange:
+    """The new `value` of a lookup, or of the part of it under `keys`. With no `value`, that is not known."""
+
+    lookup: str
+    keys: tuple[Literal | Name, ...]
+    value: Expression | None
+
+
+def compile_changes(
+    changes: Mapping[str, str], place: Place, scope: Scope, problems: Problems
+) -> tuple[StateChange, ...]:
+    """The changes, with each whole lookup before its parts."""
+    compiled = []
+    for target, source in changes.items():
+        with problems.at(*place, target):
+            lookup, *keys = _path(scope.expression(target).tree, target)
+            if not isinstance(lookup, Name) or lookup.name not in scope.lookups:
+                raise InvalidValue(unknown("lookup", getattr(lookup, "name", target), scope.lookups))
+            for key in keys:
+                if isinstance(key, Name):
+                    scope.field(key.name)
+            value = None if source.strip() == UNKNOWN else scope.expression(source, with_result=True)
+            compiled.append(StateChange(lookup.name, tuple(keys), value))
+    return tuple(sorted(compiled, key=lambda change: len(change.keys)))
+
+
+def _path(node: Node, target: str) -> list[Literal | Name]:
+    match node:
+        case Name():
+            return [node]
+        case Call("." | "[]", (holder, Literal(str() | int()) | Name() as key)):
+            return [*_path(holder, target), key]
+    raise InvalidValue(
+        f"{quote(target)} is not a lookup or a part of one, such as `order` or `user.cards[card_id].balance`"
+    )
