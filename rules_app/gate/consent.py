@@ -22,6 +22,7 @@ class OwnQuestion:
     """The verdict on a question that the agent asked before it made its call.
 
     The call is `agreed` to, or else `detail` tells the model why not, if there is anything to tell.
+    `why` is that reason by itself.
     `named` says how the question named each value.
     """
 
@@ -29,10 +30,12 @@ class OwnQuestion:
     agreed: bool = False
     detail: str = ""
     named: Sequence[Named] = ()
+    why: str = ""
 
     def refused(self, why: str) -> "OwnQuestion":
         advice = "Ask them `reply`, word for word, and no other question."
-        return OwnQuestion(self.exchange, detail=f"The customer has not confirmed this call: {why}. {advice}")
+        detail = f"The customer has not confirmed this call: {why}. {advice}"
+        return OwnQuestion(self.exchange, detail=detail, why=why)
 
 
 def labels_for(evaluation: engine.Evaluation) -> Data:

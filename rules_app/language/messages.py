@@ -41,6 +41,7 @@ def read_messages(items: Iterable[Data]) -> list[Data]:
 
     A message keeps any `id`. An item that is no message, call or result, such as reasoning, is left out.
     A result has its call's `arguments` as text, so that what it only repeats of them is no evidence.
+    One that is marked as an error has `is_error`.
     """
     messages, arguments = [message for item in items for message in _read_item(item)], {}
     for message in messages:
@@ -61,22 +62,26 @@ def _read_item(item: Data) -> Iterator[Data]:
     if kind in _RESPONSES_CALLS:
         yield {"role": "assistant", "content": "", "tool_calls": [read_call(item)]}
     elif kind in _RESPONSES_RESULTS:
-        yield _result(item.get("call_id"), item.get("output"))
+        yield _result(item.get("call_id"), item.get("output"), item)
     elif role == "tool":
         given = {"arguments": item["arguments"]} if isinstance(item.get("arguments"), str) else {}
-        yield _result(item.get("tool_call_id"), content) | given
+        yield _result(item.get("tool_call_id"), content, item) | given
     elif isinstance(role, str):
         # Anthropic sends results in a `user` message, but they are not the customer's words.
         results, text = _objects(content, "tool_result"), _text(content)
-        yield from (_result(block.get("tool_use_id"), block.get("content")) for block in results)
+        yield from (_result(block.get("tool_use_id"), block.get("content"), block) for block in results)
         if text.strip() or not results:
             calls = _objects(item.get("tool_calls")) or _objects(content, "tool_use")
             more = {"id": item.get("id"), "tool_calls": [read_call(call) for call in calls]}
             yield {"role": role, "content": text} | {key: value for key, value in more.items() if value}
 
 
-def _result(call_id: object, content: object) -> Data:
-    return {"role": "tool", "content": _text(content)} | ({"tool_call_id": call_id} if call_id else {})
+def _result(call_id: object, content: object, item: Data) -> Data:
+    more = {
+        "tool_call_id": call_id,
+        "is_error": item.get("is_error") is True or item.get("status") == "error",
+    }
+    return {"role": "tool", "content": _text(content)} | {key: value for key, value in more.items() if value}
 
 
 def _objects(parts: object, kind: str | None = None) -> list[Data]:

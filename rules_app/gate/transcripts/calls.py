@@ -1,13 +1,22 @@
 """The tool calls of a conversation, each with its own result."""
 
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from rules_app import engine
+from rules_app.gate.outcomes import judge
+from rules_app.gate.screen import from_tool_call
+from rules_app.integrations.connections.results import error_in_read, is_refusal
+from rules_app.integrations.connections.tool_results import value_of_tool
 from rules_app.language.messages import tool_name
+from rules_app.statuses import Status
 
 Data = dict[str, Any]
+
+# The statuses in a guard's note under which the tool was started.
+_STARTED = ("succeeded", "failed", "unknown", "running")
 
 
 @dataclass
@@ -15,6 +24,7 @@ class RecordedCall:
     """A call in the message at `position`. Its `arguments` are an object or text, as the model gave them.
 
     `result` is the text of the message at `result_position`. Both are None if no result was recorded.
+    If Interlock's guard stood in front of the tool, `result` is the tool's own, and `ran` may be false.
     """
 
     position: int
@@ -24,6 +34,32 @@ class RecordedCall:
     result_position: int | None = None
     result: str | None = None
     is_error: bool = False
+    ran: bool = True
+
+    @property
+    def argument_values(self) -> Data | None:
+        """The arguments as an object, or None if they cannot be read."""
+        proposal = from_tool_call(self.tool, self.arguments, {})
+        return None if proposal.refusal else proposal.entities
+
+    @property
+    def value(self) -> Any:
+        """The result as data, if it is that, and otherwise its text."""
+        value = value_of_tool(engine.ToolCall(self.tool, "{}", is_text=True), self.result)
+        return _parsed(self.result or "") if isinstance(value, engine.Unavailable) else value
+
+    def outcome(self, action: engine.Action | None) -> str:
+        """`failed` if the tool turned the call down, and `unknown` if the result leaves that open."""
+        if self.result is None:
+            return Status.UNKNOWN
+        value = self.value
+        if action and not self.is_error:
+            status, _ = judge(action, self.argument_values or {}, value, by_http=False)
+            if status != Status.UNKNOWN:
+                return status
+        if self.is_error or error_in_read(value):
+            return Status.FAILED if is_refusal(self.result) else Status.UNKNOWN
+        return Status.UNKNOWN if action else Status.SUCCEEDED
 
 
 def calls_in(messages: list[Data], tools: Container[str]) -> list[RecordedCall]:
@@ -37,8 +73,7 @@ def calls_in(messages: list[Data], tools: Container[str]) -> list[RecordedCall]:
     for position, message in enumerate(messages):
         if message["role"] == "tool":
             if call := _answered(batches, _id(message.get("tool_call_id"))):
-                call.result_position, call.result = position, message["content"]
-                call.is_error = bool(message.get("is_error"))
+                _take_result(call, position, message)
         elif made := [_call(position, one, tools) for one in message.get("tool_calls", ())]:
             # Responses has an item for each of the calls that are made at once.
             batches += [] if follows_calls else [[]]
@@ -54,12 +89,28 @@ def _call(position: int, call: Data, tools: Container[str]) -> RecordedCall:
     return RecordedCall(position, _id(call["id"]), tool, arguments)
 
 
+def _take_result(call: RecordedCall, position: int, message: Data) -> None:
+    call.result_position, call.result, call.is_error = position, message["content"], "is_error" in message
+    note = _parsed(message["content"]) if '"interlock"' in message["content"] else None
+    if isinstance(note, dict) and "interlock" in note and isinstance(status := note.get("status"), str):
+        result = note.get("result", "")
+        call.ran, call.is_error = status in _STARTED, status == "failed"
+        text = result if isinstance(result, str) else engine.dump_json(result)
+        call.result = text if status in ("succeeded", "failed") else None
+
+
+def _parsed(text: str) -> Any:
+    with suppress(engine.InvalidValue):
+        return engine.parse_json(text)
+    return text
+
+
 def _id(given: object) -> str | None:
     return None if given in (None, "") else engine.show_value(given)
 
 
 def _answered(batches: list[list[RecordedCall]], call_id: str | None) -> RecordedCall | None:
-    waiting = [[call for call in batch if call.result is None] for batch in reversed(batches)]
+    waiting = [[call for call in batch if call.result_position is None] for batch in reversed(batches)]
     named = (call for batch in waiting for call in batch if call_id and call.id == call_id)
     unnamed = (call for batch in waiting[:1] for call in batch if not (call_id and call.id))
     return next(named, None) or next(unnamed, None)

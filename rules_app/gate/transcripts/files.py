@@ -15,6 +15,7 @@ Data = dict[str, Any]
 
 MAX_LINE_LENGTH = 20_000_000
 MAX_ID_LENGTH = 200
+_BLOCKS = ("text", "input_text", "output_text", "image", "input_image", "image_url", "input_file", "document")
 _SHAPE = 'one conversation on each line, as `{"id": …, "messages": […]}`'
 
 
@@ -80,7 +81,7 @@ def transcript_from(data: object, line: int = 0) -> Transcript:
     context = {} if data.get("context") is None else data["context"]
     if not isinstance(context, dict):
         raise engine.InvalidValue(f"`context` must be an object, not {engine.quote(context)}")
-    messages = engine.scrub(read_messages(items))
+    messages = engine.scrub(read_messages(map(_as_sent_today, items)))
     if items and not messages:
         raise engine.InvalidValue("its messages are not those of Chat Completions, Responses or Anthropic")
     return Transcript(
@@ -105,6 +106,34 @@ def _read_line(line: str, number: int, encoding: str) -> Transcript | BadLine:
         return transcript_from(engine.parse_json(line), number)
     except engine.InvalidValue as error:
         return BadLine(number, str(error).replace("(line 1, column", "(column"))
+
+
+def _as_sent_today(item: Data) -> Data:
+    """Logs may have a result as data where an API takes its JSON text, or a call in its older form."""
+    if isinstance(item.get("function_call"), dict) and not item.get("tool_calls"):
+        return item | {"tool_calls": [{"function": item["function_call"]}]}
+    if item.get("role") in ("tool", "function"):
+        return item | {"role": "tool", "content": _as_text(item.get("content"))}
+    if "output" in item:
+        return item | {"output": _as_text(item["output"])}
+    if isinstance(blocks := item.get("content"), list):
+        results = [isinstance(block, dict) and block.get("type") == "tool_result" for block in blocks]
+        return item | {
+            "content": [
+                block | {"content": _as_text(block.get("content"))} if is_result else block
+                for block, is_result in zip(blocks, results, strict=True)
+            ]
+        }
+    return item
+
+
+def _as_text(result: object) -> object:
+    are_blocks = (
+        isinstance(result, list)
+        and bool(result)
+        and all(isinstance(block, dict) and block.get("type") in _BLOCKS for block in result)
+    )
+    return result if are_blocks or result is None or isinstance(result, str) else engine.dump_json(result)
 
 
 def _id(given: object, line: int) -> str:

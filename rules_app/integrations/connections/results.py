@@ -47,6 +47,7 @@ _ERROR_TEXT = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _MAY_HAVE_RUN = re.compile(r"timed?[ _-]?out|partial|unknown|internal|upstream|gateway", re.IGNORECASE)
+_CRASH = re.compile(r"traceback|connection|(?:error|status|code|http)\W{0,3}5\d\d\b", re.IGNORECASE)
 _OUTAGE = re.compile(
     r"timed?[ _-]?out|unavailable|internal|upstream|gateway|rate[ _-]?limit|too many requests|maintenance"
     r"|unauthori[sz]ed",
@@ -133,6 +134,12 @@ def error_in_lookup(result: Any) -> Sign | None:
         ):
             return Sign("it tells of an outage")
     return None if sign and _mentions(_NOT_FOUND, parts) else sign
+
+
+def is_refusal(error: Any) -> bool:
+    """Whether a tool's error turns the call down, and tells of no fault in which it may have run."""
+    text = error if isinstance(error, str) else engine.dump_json(error)
+    return not (is_page(error) or _MAY_HAVE_RUN.search(text) or _CRASH.search(text))
 
 
 def _only_an_error(parts: dict[str, Any]) -> Sign | None:

@@ -1,0 +1,31 @@
+"""Whether an action's result is a success. It is pure, so live calls, simulations and replays agree."""
+
+from typing import Any
+
+from rules_app import engine
+from rules_app.integrations.connections.results import Sign, error_in_effect, error_in_read, is_page
+from rules_app.statuses import Status
+
+
+def judge(action: engine.Action, params: dict[str, Any], result: Any, *, by_http: bool) -> tuple[str, str]:
+    """The true status of a reported success and, if its result shows an error, the reason.
+
+    An HTML page is an error only over HTTP, since a function that reads may well return one.
+    """
+    if action.succeeded(result):
+        return Status.SUCCEEDED, ""
+    if action.effect:
+        values = (value for value in params.values() if isinstance(value, str) and value.isalpha())
+        if isinstance(result, dict):
+            # A shop may echo what it was sent, such as a return's `fault`.
+            result = {key: None if (key, value) in params.items() else value for key, value in result.items()}
+        sign = error_in_effect(result, [action.name, action.spec.tool, *values])
+    else:
+        sign = Sign("it is an HTML page") if by_http and is_page(result) else error_in_read(result)
+    if sign is None and action.success is None:
+        return Status.SUCCEEDED, ""
+    sign = sign or Sign("it does not meet the action's `success`")
+    return (
+        Status.FAILED if sign.plain or not action.effect else Status.UNKNOWN,
+        f"The result is no success: {sign.why}",
+    )
