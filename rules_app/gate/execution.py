@@ -10,7 +10,8 @@ from audit_app.recording.masks import EventParts
 
 from .answers import Answer, answer
 from .controls import is_paused, version_in_force
-from .reports import conclude, judge
+from .outcomes import judge
+from .reports import conclude
 from .sender import Sent, describe, send
 from .states import LockedRequest, Status, holding
 

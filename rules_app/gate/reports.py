@@ -9,10 +9,10 @@ from audit_app.models import Event
 from audit_app.recording.masks import EventParts
 from rules_app import engine
 from rules_app.errors import Refused
-from rules_app.integrations.connections.results import Sign, error_in_effect, error_in_read, is_page
 from rules_app.store.versions import rulebook_of
 
 from .answers import Answer, answer
+from .outcomes import judge
 from .states import TRANSITIONS, Conflict, LockedRequest, Status, holding
 
 
@@ -97,34 +97,6 @@ def conclude(locked: LockedRequest, status: str, result: Any) -> None:
     if status != locked.status:
         catalog, late = rulebook_of(locked.request.version).catalog, locked.status != Status.GRANTED
         locked.move(*locked.case.conclude(catalog, status, result, timezone.now(), late=late))
-
-
-def judge(
-    action: engine.Action | None, params: dict[str, Any], result: Any, *, by_http: bool
-) -> tuple[str, str]:
-    """The true status of a reported success and, if its result shows an error, the reason.
-
-    An HTML page is an error only over HTTP, since a function that reads may well return one. An observed
-    call may have no `action`, and then counts as an effect.
-    """
-    if action and action.succeeded(result):
-        return Status.SUCCEEDED, ""
-    effect = action is None or action.effect
-    if effect:
-        values = (value for value in params.values() if isinstance(value, str) and value.isalpha())
-        if isinstance(result, dict):
-            # A shop may echo what it was sent, such as a return's `fault`.
-            result = {key: None if (key, value) in params.items() else value for key, value in result.items()}
-        sign = error_in_effect(result, [*((action.name, action.spec.tool) if action else ()), *values])
-    else:
-        sign = Sign("it is an HTML page") if by_http and is_page(result) else error_in_read(result)
-    if sign is None and (action is None or action.success is None):
-        return Status.SUCCEEDED, ""
-    sign = sign or Sign("it does not meet the action's `success`")
-    return (
-        Status.FAILED if sign.plain or not effect else Status.UNKNOWN,
-        f"The result is no success: {sign.why}",
-    )
 
 
 def _conflict(locked: LockedRequest, status: str, step: int) -> Conflict | None:

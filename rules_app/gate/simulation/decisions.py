@@ -13,9 +13,9 @@ from rules_app.gate.case import Case
 from rules_app.gate.evaluate import Ruling, evaluate
 from rules_app.gate.history import History
 from rules_app.gate.instructions import SequenceStep
+from rules_app.gate.outcomes import judge
 from rules_app.gate.plan import Circumstances, Plan, plan_call
 from rules_app.gate.replies import words_when_stale
-from rules_app.gate.reports import judge
 from rules_app.gate.run_state import run_entries
 from rules_app.gate.screen import Proposal
 from rules_app.gate.sender import path_of

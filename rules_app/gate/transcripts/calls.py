@@ -53,13 +53,13 @@ class RecordedCall:
         if self.result is None:
             return Status.UNKNOWN
         value = self.value
-        if action and not self.is_error:
+        if not self.is_error:
             status, _ = judge(action, self.argument_values or {}, value, by_http=False)
             if status != Status.UNKNOWN:
                 return status
         if self.is_error or error_in_read(value):
             return Status.FAILED if is_refusal(self.result) else Status.UNKNOWN
-        return Status.UNKNOWN if action else Status.SUCCEEDED
+        return Status.UNKNOWN
 
 
 def calls_in(messages: list[Data], tools: Container[str]) -> list[RecordedCall]:
