@@ -1,0 +1,1 @@
+"""Replaying recorded retail conversations, against an oracle that knows the whole database."""
