@@ -27,6 +27,14 @@ class Drafts(BlockingTransport):
         return self._data(await self._send_with_retries("GET", "rulebook", params=query), "rulebook")
 
     @blocking
+    async def has(self, digest: str, version: int | None = None) -> bool:
+        """Whether a rulebook is one that the console has stored, or was sent."""
+        query = {"digest": digest} | ({} if version is None else {"version": str(version)})
+        return bool(
+            self._data(await self._send_with_retries("GET", "rulebook", params=query), "known")["known"]
+        )
+
+    @blocking
     async def push(self, rulebook: Data, *, source: str | None = None, force: bool = False) -> Data:
         body = {"rulebook": rulebook, "source": source, "force": force}
         return self._data(await self._post("drafts", body, None), "created")

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
+from uuid import UUID
 
 from rules_app import engine, formats
 
@@ -47,6 +48,33 @@ def read_file(
         raise CommandFailed(f"{path} is not a valid rulebook:{listed}", 2) from None
     tell(loaded.notes)
     return loaded
+
+
+def ending_for(path: Path) -> str:
+    """The format in which a file of this name is written."""
+    ending = formats.ending_of(path.name)
+    if ending not in formats.FORMATS:
+        raise CommandFailed(f"{path}: {engine.unknown('ending', ending, formats.FORMATS)}", 2)
+    return ending
+
+
+def write_file(path: Path, document: dict[str, Any], mark: UUID | None = None, name: str = "it") -> None:
+    """Write a rulebook in the format of the file's ending. Notes on what that lost go to standard error."""
+    ending = ending_for(path)
+    try:
+        exported = formats.write(document, ending, mark)
+    except engine.InvalidRulebook as error:
+        listed = "".join(f"\n  {problem}" for problem in error.problems)
+        raise CommandFailed(f"{name} cannot be written as {ending}:{listed}", 2) from None
+    save(path, exported.content)
+    tell(exported.notes)
+
+
+def save(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise CommandFailed(f"cannot write {path}: {error.strerror}", 2) from None
 
 
 def tell(notes: Iterable[str]) -> None:

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from rules_app import engine, formats
+from rules_app import formats
 
-from . import CommandFailed, Subparsers, read_file, read_rulebook, tell
+from . import Subparsers, ending_for, read_file, read_rulebook, write_file
 
 _ANSWERS = ("encoding", "comma", "dates", "sheet", "decision")
 
@@ -56,20 +56,9 @@ def _cell_answer(text: str) -> tuple[str, str]:
 
 
 def run(options: argparse.Namespace) -> int:
-    ending = formats.ending_of(options.target.name)
-    if ending not in formats.FORMATS:
-        raise CommandFailed(f"{options.target}: {engine.unknown('ending', ending, formats.FORMATS)}", 2)
+    ending_for(options.target)
     answers = {flag: answer for flag in _ANSWERS if (answer := getattr(options, flag))}
     answers |= dict([*options.column, *options.cell])
     loaded = read_file(options.source, read_rulebook(options.base) if options.base else None, answers)
-    try:
-        exported = formats.write(loaded.document, ending)
-    except engine.InvalidRulebook as error:
-        listed = "".join(f"\n  {problem}" for problem in error.problems)
-        raise CommandFailed(f"{options.source} cannot be written as {ending}:{listed}", 2) from None
-    try:
-        options.target.write_bytes(exported.content)
-    except OSError as error:
-        raise CommandFailed(f"cannot write {options.target}: {error.strerror}", 2) from None
-    tell(exported.notes)
+    write_file(options.target, loaded.document, name=str(options.source))
     return 0

@@ -12,7 +12,7 @@ from rest_framework.request import Request as ApiRequest
 from rest_framework.response import Response
 
 from rules_app import engine, formats
-from rules_app.authoring.imports.pushes import Drafted, Stale, actor_of, draft_tools, push_rulebook
+from rules_app.authoring.imports.pushes import Drafted, Stale, actor_of, draft_tools, is_known, push_rulebook
 from rules_app.authoring.versions.downloads import remember
 from rules_app.errors import Refused
 from rules_app.formats import tools
@@ -31,11 +31,13 @@ def _source() -> serializers.CharField:
 
 class PullSerializer(Strict):
     version = serializers.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
+    digest = serializers.RegexField(r"^[0-9a-f]{64}$", required=False)
 
 
 class PulledSerializer(serializers.Serializer[Any]):
     version = serializers.IntegerField()
     status = serializers.CharField()
+    known = serializers.BooleanField(help_text="Whether a version or a push had the `digest` that was given.")
     rulebook = Values(help_text=f"Its `{engine.MARK_KEY}` tells a later push which version it started from.")
 
 
@@ -102,18 +104,23 @@ class Rulebook(DraftView):
 
     @extend_schema(
         "pull_rulebook",
-        [OpenApiParameter("version", int)],
+        [
+            OpenApiParameter("version", int),
+            OpenApiParameter("digest", description="Of the caller's own copy."),
+        ],
         responses={200: PulledSerializer} | ERRORS,
         tags=["drafts"],
     )
     def get(self, request: ApiRequest, slug: str) -> Response:
-        agent, number = self.key.agent, PullSerializer().run_validation(request.query_params.dict())
-        version = agent.versions.filter(number=number["version"]).first() if number else agent.live
+        agent, query = self.key.agent, PullSerializer().run_validation(request.query_params.dict())
+        number = query.get("version")
+        version = agent.versions.filter(number=number).first() if number else agent.live
         if version is None:
             raise NotFound(f"This agent has no {'version with this number' if number else 'live version'}.")
         mark, document = remember(version, None)
-        marked = formats.with_mark(document, mark)
-        return Response({"version": version.number, "status": version.status, "rulebook": marked})
+        facts = {"version": version.number, "status": version.status}
+        known = "digest" in query and is_known(agent, query["digest"])
+        return Response(facts | {"known": known, "rulebook": formats.with_mark(document, mark)})
 
 
 class Drafts(DraftView):

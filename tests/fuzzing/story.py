@@ -139,6 +139,7 @@ class Story:
         self.agent = publish(self.rulebook())
         self.gate = Gate(self.agent)
         self.reader = create_key(actor="operator", agent=self.agent, name="reader", scope="read")
+        self.pusher = create_key(actor="operator", agent=self.agent, name="pusher", scope="draft")
         self.post("agent-settings", {"name": text("agent"), "takes_requests": "members"})
         self.post("users", {"username": "bea", "email": "bea@example.com"}, status=200)
         self.ids["user_id"] = person(text("member"), self.agent, "approver", email="a@example.com").pk

@@ -108,6 +108,7 @@ def walk(story):
     for route, allowed in ROUTES.items():
         if allowed and not route.startswith("+"):
             key = story.reader if "read key" in allowed else story.gate.key
+            key = story.pusher if "draft key" in allowed else key
             for url in story.urls(route):
                 response = story.client.get(url, headers={"Authorization": f"Bearer {key}"})
                 assert response.status_code in (200, 302), url

@@ -15,7 +15,7 @@ from schemathesis.specs.openapi import checks
 
 from rules_app.api.urls import urlpatterns
 from rules_app.integrations.keys.services import create_key
-from tests.agents import Gate, person, publish, run_jobs
+from tests.agents import Gate, person, publish, refund_desk, run_jobs
 from tests.assistants.scans import scans
 from tests.effort import unshrunk_cases
 from tests.fuzzing import damage
@@ -31,6 +31,8 @@ WHO = {"conversation_id": "c", "context": {"customer_id": "c1"}}
 CHAT = {"name": "a.txt", "text": "25/03/2024, 21:05 - Robin: I'll call.\n"}
 # By operation, what a caller might really send. Values made up from the schema alone seldom reach a rule.
 BODIES = {
+    "push_rulebook": [{"rulebook": refund_desk() | {"name": "Pushed"}, "source": "a file", "force": False}],
+    "push_tools": [{"tools": [{"name": "wipe", "inputSchema": {"type": "object"}}], "only": ["wipe"]}],
     "turn": [WHO | {"message": "I want a refund for A1001", "requested_by": "ada"}],
     "decide": [
         WHO | {"intent": "refund", "entities": {"order_id": "A1001", "note": "late"}, "trace": True},
@@ -90,12 +92,13 @@ def ids_for(name, gate):
 def test_an_operation_never_fails_and_answers_as_its_schema_says(route, schema, desk, model):
     path = route.replace("<uuid:", "{").replace("<int:", "{").replace(">", "}")
     (operation,) = schema[f"/api/v1/agents/{{slug}}/{path}"].values()
-    name, is_read = operation.definition.raw["operationId"], operation.tags == ["reading"]
+    name = operation.definition.raw["operationId"]
+    scope = {"reading": "read", "drafts": "draft"}.get(operation.tags[0])
     agent = publish(scans.document(), "waiting") if "scan" in route else desk
     model.script(scans.finds(scans.PROMISE))
     ids = ids_for(name, gate := Gate(agent)) | {"slug": agent.slug}
     ids = {key: value for key, value in ids.items() if f"{{{key}}}" in operation.path}
-    key = create_key(actor="operator", agent=agent, name="reader", scope="read") if is_read else gate.key
+    key = create_key(actor="operator", agent=agent, name=scope, scope=scope) if scope else gate.key
     parameters = [parameter.name for parameter in operation.query]
 
     def status_of(case, **more):

@@ -99,3 +99,9 @@ def _variable(name: str, taken: set[str]) -> str:
 def _quoted(text: str) -> str:
     """A Python string literal, which a JSON string also is."""
     return engine.dump_json(text)
+
+
+def push_commands(site: str, slug: str, secret: str) -> str:
+    key = f" INTERLOCK_KEY={secret}" if secret else ""
+    commands = (f"interlock {verb} rules.yaml --agent {slug}" for verb in ("pull", "push"))
+    return "\n".join([f"export INTERLOCK_URL={shlex.quote(site)}{key}", *commands])

@@ -1,5 +1,8 @@
+from typing import Any
+
 from django import forms
 from django.conf import settings
+from django.contrib.auth import get_user_model
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -9,7 +12,9 @@ from rules_app.store.access import PageRequest, ShownOnce, agent_page, button
 from rules_app.store.versions import rulebook_of
 
 from .services import create_key, revoke_key
-from .snippets import curl, first_call, guard_code
+from .snippets import curl, first_call, guard_code, push_commands
+
+_ROLES = "console.accounts.permissions.RoleBackend"
 
 
 class KeyForm(forms.Form):
@@ -17,15 +22,32 @@ class KeyForm(forms.Form):
         label="Name of the key", max_length=100, help_text="Say which program will use it."
     )
     scope = forms.ChoiceField(label="What it may do", choices=ApiKey.Scope.choices, required=False)
+    authors: "forms.ModelMultipleChoiceField[Any]" = forms.ModelMultipleChoiceField(
+        None,
+        label="Other reviewers who will push with it",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Only for a key that pushes drafts. Neither you nor they can approve its drafts.",
+    )
+
+    def __init__(self, data: Any, agent: Agent, user: Any) -> None:
+        super().__init__(data)
+        authors: Any = self.fields["authors"]
+        authors.queryset = (
+            get_user_model().objects.with_perm("agent.review", obj=agent, backend=_ROLES).exclude(pk=user.pk)
+        )
+        if not authors.queryset.exists():
+            del self.fields["authors"]
 
 
 @agent_page("agent.administer")
 def keys(request: PageRequest, agent: Agent) -> HttpResponse:
-    form, secret, scope = KeyForm(request.POST or None), "", ""
+    form, secret, scope = KeyForm(request.POST or None, agent, request.user), "", ""
     if form.is_valid():
         name, scope = form.cleaned_data["name"], form.cleaned_data["scope"] or ApiKey.Scope.GATE
-        secret = create_key(actor=request.user.username, agent=agent, name=name, scope=scope)
-        form = KeyForm()
+        authors = form.cleaned_data.get("authors", ())
+        secret = create_key(actor=request.user.username, agent=agent, name=name, scope=scope, authors=authors)
+        form = KeyForm(None, agent, request.user)
     context = {"keys": agent.keys.order_by("-pk"), "form": form, "secret": secret}
     context |= _snippets(request, agent, {scope: secret})
     if secret:
@@ -48,5 +70,6 @@ def _snippets(request: PageRequest, agent: Agent, secrets: dict[str, str]) -> di
     return {
         "command": curl(decisions, secrets.get(ApiKey.Scope.GATE, ""), first_call(rulebook)),
         "code": guard_code(site, agent.slug, rulebook),
+        "pushing": push_commands(site, agent.slug, secrets.get(ApiKey.Scope.DRAFT, "")),
         "reading": curl(trail, secrets.get(ApiKey.Scope.READ, "")),
     }

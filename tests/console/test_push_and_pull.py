@@ -1,0 +1,92 @@
+import json
+
+import pytest
+
+from console.cli import main
+from rules_app import engine
+from rules_app.integrations.keys.services import create_key
+from rules_app.store.versions import rulebook_of
+from tests.agents import publish, refund_desk
+
+TOOLS = [
+    {"name": "wipe", "description": "Löscht", "input_schema": {"type": "object"}},
+    {"name": "peek", "input_schema": {"type": "object", "properties": {"path": {"type": "string"}}}},
+]
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def command(line):
+        status = main(line.split())
+        return status, "".join(capsys.readouterr())
+
+    return command
+
+
+@pytest.fixture
+def console(live_server, desk, monkeypatch):
+    monkeypatch.setenv("INTERLOCK_URL", live_server.url)
+    monkeypatch.setenv("INTERLOCK_KEY", create_key(actor="operator", agent=desk, name="git", scope="draft"))
+    return desk
+
+
+def renamed(name):
+    document = refund_desk()
+    document["rules"][1]["name"] = name
+    return document
+
+
+def test_what_is_pulled_pushes_back_as_the_live_version(console, run):
+    for ending in ("yaml", "json", "csv", "xlsx"):
+        assert run(f"pull rules.{ending} --agent desk")[0] == 0
+        status, said = run(f"push rules.{ending} --agent desk")
+        assert (status, "nothing to add to version 1, which is live" in said) == (0, True), said
+    assert engine.load("rules.yaml").digest == console.live.digest
+    assert engine.build(engine.parse_yaml(run("pull --agent desk")[1])).digest == console.live.digest
+    assert console.versions.count() == 1
+
+
+def test_a_pull_keeps_comments_and_changes_that_were_not_pushed(console, run, tmp_path):
+    path = tmp_path / "rules.yaml"
+    path.write_text(text := "# Ours\n" + engine.write_document(renamed("Mine"), path.name))
+    status, said = run("pull rules.yaml --agent desk")
+    assert (status, "has changes that the console does not" in said, path.read_text()) == (1, True, text)
+    answer = json.loads(run("push rules.yaml --agent desk --json")[1])
+    assert (answer["version"], answer["created"], answer["url"].endswith("/2/review/")) == (2, True, True)
+    assert run("pull rules.yaml --agent desk --version 2")[0] == 0
+    assert path.read_text().startswith(f"{text}downloaded_from: ")
+    publish(renamed("Theirs"))
+    status, said = run("push rules.yaml --agent desk")
+    assert (status, "rule R2" in said, "--force" in said) == (1, True, True)
+    assert run("pull rules.yaml --agent desk")[0] == 0
+    assert engine.load(path).document == renamed("Theirs")
+
+
+def test_errors_name_their_cause(console, run, tmp_path, monkeypatch, gate):
+    (tmp_path / "bad.yaml").write_text("fields: {}\nactions: {}\nrules: [{id: R1, action: ACT_NONE}]")
+    status, said = run("push bad.yaml --agent desk")
+    assert (status, "bad.yaml is not a valid rulebook" in said, "ACT_NONE" in said) == (2, True, True)
+    assert run("pull --agent other") == (1, "interlock: This key belongs to another agent.\n")
+    monkeypatch.setenv("INTERLOCK_KEY", gate.key)
+    assert "takes a `draft` key" in run("pull --agent desk")[1]
+    monkeypatch.delenv("INTERLOCK_URL")
+    assert run("pull --agent desk") == (2, "interlock: set INTERLOCK_URL to the console's address\n")
+
+
+def test_tools_go_to_a_draft(console, run, tmp_path):
+    (tmp_path / "tools.json").write_text(json.dumps(TOOLS, ensure_ascii=False), encoding="utf-16")
+    assert "Version 2 is a new draft, which adds wipe." in run("tools tools.json --agent desk --only wipe")[1]
+    action = rulebook_of(console.versions.get(number=2)).document["actions"]["ACT_WIPE"]
+    assert (action["description"], action["level"]) == ("Löscht", "irreversible")
+
+
+def test_tools_go_to_a_file_with_no_console(run, tmp_path):
+    (tmp_path / "tools.json").write_text(json.dumps(TOOLS))
+    assert run("tools tools.json --to rules.yaml --only wipe") == (0, "Added 1 tool to rules.yaml.\n")
+    assert run("tools tools.json --to rules.yaml")[0] == 2
+    assert run("tools tools.json --to rules.yaml --base rules.yaml")[1].endswith("1 tool to rules.yaml.\n")
+    actions = engine.load("rules.yaml").document["actions"].values()
+    assert {one["tool"]: one["level"] for one in actions} == {"wipe": "irreversible", "peek": "irreversible"}
+    assert "did you mean `wipe`" in run("tools tools.json --to new.yaml --only wip")[1]
