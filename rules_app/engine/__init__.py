@@ -73,5 +73,5 @@ from .parse.values import alternative_for, check_value, comparable, fits, folded
 from .parse.yaml_text import dump_yaml, parse_yaml
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
 from .rulebook import Rulebook
-from .situation import Call, InvalidInput, Situation, ToolCall, Unavailable, Unread, World
+from .situation import Call, InvalidInput, Post, Situation, ToolCall, Unavailable, Unread, World
 from .vocabulary import NEVER, UNSPACED, entries, leading, lists_in, pattern, plain, source, whole_words

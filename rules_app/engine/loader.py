@@ -9,7 +9,7 @@ from typing import Any
 from .compile.catalog import Catalog
 from .compile.definitions import compile_catalog, parse_section
 from .compile.inference import complete
-from .compile.lookups import check_only_reads
+from .compile.lookups import check_only_reads, check_posts
 from .compile.rules import Rule, compile_invariant, compile_rule
 from .compile.scenarios import compile_scenario
 from .compile.scoring import compile_scoring
@@ -58,6 +58,8 @@ def build(document: object) -> Rulebook:
     rules = _rules(document, catalog, problems)
     if any(lookup.arguments for lookup in catalog.lookups.values()):
         check_only_reads(catalog.lookups.items(), _tools_with_effects(catalog, rules), problems)
+    effects = ((one.spec.run, one.title) for one in catalog.actions.values() if one.effect and one.spec.run)
+    check_posts(catalog.lookups.items(), effects, problems)
     invariants = [
         compile_invariant(spec, label, catalog, problems)
         for label, spec in _entries(InvariantSpec, "invariants", document, problems)

@@ -7,7 +7,7 @@ from typing import Any
 
 from .cel.expressions import HISTORY_KEYS
 from .cel.functions import local_time
-from .parse.plain import check_plain, parse_json, scrub
+from .parse.plain import check_plain, dump_json, parse_json, scrub
 from .problems import InvalidValue, quote, unknown
 
 NEW_CONVERSATION = {"id": "", "turns": 0, "last_intent": None, "stage": None}
@@ -54,17 +54,34 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Call:
-    """One read that a lookup needs: a GET on a connection, a call of a `tool`, or either of the two.
+class Post:
+    """The body of a read by POST, as JSON. `not_found` is the words of a 404 that means null."""
 
-    The path is already percent-encoded. With no connection, it is empty too.
+    written: str
+    is_graphql: bool = False
+    not_found: str = ""
+
+    def __str__(self) -> str:
+        """A GraphQL query is in the rulebook, so only its variables are shown."""
+        return dump_json(parse_json(self.written).get("variables") or {}) if self.is_graphql else self.written
+
+
+@dataclass(frozen=True)
+class Call:
+    """One read that a lookup needs: a request on a connection, a call of a `tool`, or either of the two.
+
+    The request is a GET, unless it has a `post`. The path is already percent-encoded. With no connection, it
+    is empty too.
     """
 
     connection: str
     path: str
     tool: ToolCall | None = None
+    post: Post | None = None
 
     def __str__(self) -> str:
+        if self.post:
+            return f"{self.connection}: POST {self.path} {self.post}"
         return f"{self.connection}: GET {self.path}" if self.connection else f"tool {self.tool}"
 
 

@@ -13,7 +13,8 @@ from rules_app.authoring.versions.drafts import blank_rulebook, store_draft
 from rules_app.authoring.versions.merges import document_of, merge_documents
 from rules_app.errors import Refused
 from rules_app.formats import tools
-from rules_app.models import Agent, ApiKey, Push, Version
+from rules_app.integrations.connections.services import posts_refused
+from rules_app.models import Agent, ApiKey, Download, Push, Version
 from rules_app.store.agents import lock_agent
 from rules_app.store.versions import Data, rulebook_of
 
@@ -59,6 +60,15 @@ def draft_tools(
     return replace(drafted, notes=merged.notes, added=merged.added)
 
 
+def is_known(agent: Agent, digest: str) -> bool:
+    """Whether such a file was published, pushed or downloaded, so overwriting it loses nothing."""
+    if agent.versions.filter(digest=digest).exists():
+        return True
+    copies = (model.objects.filter(version__agent=agent).order_by("-pk") for model in (Push, Download))
+    documents = (copy.data for rows in copies for copy in rows[:VERSIONS_SEARCHED])
+    return any(engine.build(document).digest == digest for document in documents)
+
+
 def actor_of(key: ApiKey) -> str:
     return f"the key {key}"
 
@@ -82,6 +92,7 @@ def push_rulebook(
     result = rulebook
     if agent.live and not force and rulebook.digest != agent.live.digest and start != agent.live:
         result = _with_later_changes(key, agent.live, rulebook, start, started, notes)
+    notes += posts_refused(agent, result.catalog)
     with transaction.atomic():
         drafted = _draft_once(agent, result, actor_of(key), origin + ", by force" * force, editors)
         pushed = {"key": key, "document": engine.dump_json(rulebook.document)}

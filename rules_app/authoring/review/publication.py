@@ -17,6 +17,7 @@ from rules_app.authoring.versions.drafts import (
     store_draft,
 )
 from rules_app.errors import Refused
+from rules_app.integrations.connections.services import posts_refused
 from rules_app.integrations.webhooks.notices import notify
 from rules_app.models import Agent, Version
 from rules_app.store.agents import create_agent, lock_agent
@@ -55,6 +56,7 @@ def publishing(
         if not past_review:
             refuse_if_unreviewed(version)
         refuse_if_not_ready(version)
+        _refuse_new_posts(agent, version)
         approved_by = approvers(version)
         version.edits.all().delete()
         version.status, version.digest = Version.Status.PUBLISHED, digest
@@ -63,6 +65,14 @@ def publishing(
         end_its_shadow(agent, version, actor)
         how = f"approved by {', '.join(approved_by)}" if approved_by else "without review"
         yield agent, "past review, as the operator" if past_review else how
+
+
+def _refuse_new_posts(agent: Agent, version: Version) -> None:
+    """Refuse lookups that could only fail. Those that are live already must not hold up another change."""
+    if refused := posts_refused(agent, rulebook_of(version).catalog):
+        known = posts_refused(agent, rulebook_of(agent.live).catalog) if agent.live else []
+        if new := tuple(line for line in refused if line not in known):
+            raise Refused("It cannot be published until a site administrator changes a connection:", new)
 
 
 def refuse_if_unreviewed(version: Version) -> None:
@@ -105,6 +115,7 @@ def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: s
         version = store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin)
         if publish:
             refuse_if_not_ready(version)
+            _refuse_new_posts(agent, version)
     if publish:
         publish_version(version=version, actor=actor, revision=str(version.revision), past_review=True)
     return version

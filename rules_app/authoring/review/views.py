@@ -16,7 +16,7 @@ from rules_app.authoring.versions.differences import entry_edits, moved_rules
 from rules_app.authoring.versions.drafts import blank_rulebook
 from rules_app.errors import Refused, flashed
 from rules_app.gate.versions.shadow import is_outdated
-from rules_app.integrations.connections.services import connections_for, connections_named
+from rules_app.integrations.connections.services import connections_for, connections_named, posts_refused
 from rules_app.models import Version
 from rules_app.store.access import PageRequest, agent_page, button
 from rules_app.store.versions import analysis_of, rulebook_of
@@ -51,6 +51,7 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
         "scoring": compared_scoring(old, new),
         "analysis": analysis_of(version),
         "unconnected": sorted(connections_named(new.catalog) - connections_for(request.agent).keys()),
+        "posts_refused": posts_refused(request.agent, new.catalog),
         "threads": [(rule, list(thread)) for rule, thread in groupby(comments, lambda comment: comment.rule)],
         "editors": sorted(version.editors.values_list("username", flat=True)),
         "shadow": shadow_standing(version),

@@ -148,7 +148,9 @@ def _lookup(spec: LookupSpec) -> _Settings:
     return {
         "kind": "lookup",
         "connection": spec.connection,
-        "path": spec.get,
+        "path": spec.get or spec.post,
+        "method": "POST" if spec.post else "GET" if spec.get else "",
+        "body": dump_json(spec.body, sort_keys=True) if spec.body else "",
         "each": Source(spec.each),
         "read tool": spec.tool,
         "list of arguments": dump_json(spec.arguments, sort_keys=True) if spec.arguments else "",

@@ -109,7 +109,7 @@ def _matched_by_definition(document: Data, new: Catalog) -> Iterator[tuple[str, 
         twins = [
             (before, after)
             for before, spec in earlier.items()
-            if (spec.get("expr") or spec.get("get") or spec.get("tool")) and before not in later
+            if any(map(spec.get, ("expr", "get", "post", "tool"))) and before not in later
             for after, other in later.items()
             if after not in earlier and _definition(spec) == _definition(other)
         ]
@@ -120,7 +120,8 @@ def _matched_by_definition(document: Data, new: Catalog) -> Iterator[tuple[str, 
 def _definition(spec: Data) -> Hashable:
     expression = meaning_of(spec.get("expr") or spec.get("each", ""))
     tool = spec.get("tool"), dump_json(spec.get("arguments"), sort_keys=True), spec.get("not_found")
-    return spec.get("type"), spec.get("connection"), spec.get("get"), tool, expression
+    request = spec.get("get"), spec.get("post"), dump_json(spec.get("body"), sort_keys=True)
+    return spec.get("type"), spec.get("connection"), request, tool, expression
 
 
 def _is_taken(document: Data, section: str, before: str, after: str) -> bool:

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from ..cel.division import Integers
 from ..cel.expressions import Expression, compile_expression, divides_as_integer
 from ..cel.past_values import RECORDS, Past
 from ..parse.document import FieldSpec
 from ..problems import InvalidValue, quote, unknown
+from .bodies import BodyTemplate
 from .templates import DataTemplate, PathTemplate, Template
 
 AMBIENT = ("now", "conversation", "history", "run")
@@ -43,6 +45,9 @@ class Scope:
 
     def path(self, source: str, *, each: bool = False) -> PathTemplate:
         return PathTemplate(source, self.fields, (*self._objects, *self.lookups, *["each"] * each))
+
+    def body(self, path: str, body: dict[str, Any], *, each: bool = False) -> BodyTemplate:
+        return BodyTemplate(path, body, self.fields, (*self._objects, *self.lookups, *["each"] * each))
 
     def data(self, data: object, *, each: bool = False) -> DataTemplate:
         return DataTemplate(data, self.fields, (*self._objects, *self.lookups, *["each"] * each))

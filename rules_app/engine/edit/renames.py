@@ -15,6 +15,7 @@ from ..cel.source import (
     substitute,
     tokenize,
 )
+from ..compile.bodies import open_texts
 from ..compile.changes import UNKNOWN
 from ..compile.templates import placeholders, rename_placeholders, texts_in
 from ..parse.document import HTTP_METHODS
@@ -211,7 +212,9 @@ def _expressions(document: Data) -> list[_Location]:
 def _paths(document: Data) -> list[_Location]:
     runs = [action.get("run") or {} for action in _each(document, "actions")]
     arguments = [lookup.get("arguments", {}) for lookup in _each(document, "lookups")]
-    return [*_locations([*_each(document, "lookups"), *runs], *HTTP_METHODS), *texts_in(arguments)]
+    posts = [lookup for lookup in _each(document, "lookups") if "body" in lookup]
+    bodies = [place for lookup in posts for place in open_texts(lookup.get("post", ""), lookup["body"])]
+    return [*_locations([*_each(document, "lookups"), *runs], *HTTP_METHODS), *texts_in(arguments), *bodies]
 
 
 def _texts(document: Data) -> list[_Location]:

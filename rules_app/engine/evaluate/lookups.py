@@ -8,7 +8,7 @@ from ..compile.lookups import Lookup
 from ..parse.plain import check_plain, dump_json, scrub
 from ..parse.values import show_value
 from ..problems import InvalidValue, quote
-from ..situation import Call, ToolCall, Unavailable, Unread
+from ..situation import Call, Post, ToolCall, Unavailable, Unread
 
 MAX_EACH = 100
 
@@ -57,8 +57,10 @@ def plan_for(lookup: Lookup, values: Mapping[str, Any], each: object, *, is_text
 def _call_for(lookup: Lookup, values: Mapping[str, Any], is_text: bool) -> Call | None:
     if any(template.has_null(values) for template in lookup.templates):
         return None
-    spec, tool = lookup.spec, None
+    spec, tool, post = lookup.spec, None, None
     if lookup.arguments:
         written = dump_json(lookup.arguments.render(values), sort_keys=True)
         tool = ToolCall(spec.tool, written, spec.not_found, is_text)
-    return Call(spec.connection, lookup.path.render(values) if lookup.path else "", tool)
+    if lookup.body:
+        post = Post(dump_json(lookup.body.render(values)), lookup.body.is_graphql, spec.not_found)
+    return Call(spec.connection, lookup.path.render(values) if lookup.path else "", tool, post)

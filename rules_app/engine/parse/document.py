@@ -188,6 +188,8 @@ class FieldSpec(TypeSpec):
 class LookupSpec(Spec):
     connection: Text = ""
     get: Text = ""
+    post: Text = ""
+    body: Annotated[dict[str, Any], BeforeValidator(check_plain)] = {}
     tool: Text = ""
     arguments: Annotated[dict[str, Any], BeforeValidator(check_plain)] = {}
     not_found: Text = ""

@@ -19,6 +19,7 @@ from .results import error_in_lookup
 from .services import connections_for
 from .transport import Answer, Failure, exchange, note_health, prepare
 
+_GRAPHQL_KEYS = {"data", "errors", "extensions"}
 _NOT_THE_SHOP = (
     "answered 404 with a page and not JSON, as a proxy or a wrong address does; if the shop itself "
     "answers so for what it does not have, an administrator can say that on the connection"
@@ -42,11 +43,15 @@ class LiveLookups:
                 name = engine.quote(call.tool.name)
                 results[call] = engine.Unavailable(f"only the agent can run its tool {name}")
                 continue
+            if call.post and not self._may_post(call.connection):
+                results[call] = _unavailable(call, "does not let lookups POST; an administrator can allow it")
+                continue
             if call.connection in LOOKUPS:
                 results[call] = LOOKUPS[call.connection](self._run_id, call.path)
                 continue
             try:
-                requests[call] = prepare(self._connections[call.connection], "GET", call.path)
+                method, body = ("POST", call.post.written.encode()) if call.post else ("GET", None)
+                requests[call] = prepare(self._connections[call.connection], method, call.path, body)
             except KeyError:
                 why = "is not set up for this agent; an administrator can add it"
                 results[call] = _unavailable(call, why)
@@ -61,6 +66,10 @@ class LiveLookups:
         self.answers |= results
         return [results[call] for call in calls]
 
+    def _may_post(self, name: str) -> bool:
+        """A connection that is not set up is reported as that."""
+        return name not in LOOKUPS and (name not in self._connections or self._connections[name].post_lookups)
+
     @cached_property
     def _connections(self) -> dict[str, Connection]:
         return connections_for(self._agent)
@@ -73,14 +82,45 @@ def _result(call: engine.Call, answer: Answer | Failure, connection: Connection)
     if isinstance(answer, Failure):
         return _unavailable(call, answer.why)
     if answer.status == 404:
-        return None
+        return _not_found(call, answer)
     if answer.status != 200:
         return _unavailable(call, f"answered with status {answer.status}")
     try:
         value = engine.parse_json(answer.body)
     except engine.InvalidValue as error:
         return _unavailable(call, f"gave an answer that cannot be read: {error}")
+    if why := _incomplete(value, call.post):
+        return _unavailable(call, why)
     return _unavailable(call, "answered with an error in place of data") if error_in_lookup(value) else value
+
+
+def _not_found(call: engine.Call, answer: Answer) -> engine.Unavailable | None:
+    """A GET's path names the record. A POST's names a service, so its 404 may mean that is gone."""
+    if call.post is None:
+        return None
+    words = "" if call.post.is_graphql else call.post.not_found.casefold()
+    if words and words in answer.body.decode(errors="replace").casefold():
+        return None
+    hint = "" if call.post.is_graphql else "; if that means no such record, give its words as `not_found`"
+    return _unavailable(call, f"answered a POST with status 404{hint}")
+
+
+def _incomplete(value: Any, post: engine.Post | None) -> str:
+    """Why a 200 from a GraphQL or search API cannot be used. Both leave out what they failed to read."""
+    parts = value if isinstance(value, dict) else {}
+    is_graphql = post.is_graphql if post else "data" in parts and parts.keys() <= _GRAPHQL_KEYS
+    if parts.get("errors") and (is_graphql or post):
+        return "answered with `errors`"
+    if post and is_graphql and not isinstance(parts.get("data"), dict):
+        return "gave a GraphQL answer with no `data`"
+    shards = parts.get("_shards")
+    if post and (
+        parts.get("timed_out") is True
+        or parts.get("incomplete_results") is True
+        or (isinstance(shards, dict) and shards.get("failed"))
+    ):
+        return "gave only part of its results"
+    return ""
 
 
 def _is_page(answer: Answer) -> bool:

@@ -24,15 +24,22 @@ from rules_app.outbound import (
     pool,
 )
 
+from .tokens import Grant, NoToken, Tokens
+
 Transport = httpx2.AsyncBaseTransport
+# A shorter secret could be part of an answer by chance.
+_SHORTEST_HIDDEN = 12
 
 
-def _make_transports() -> tuple[Transport, ...]:
-    direct = httpx2.AsyncHTTPTransport
-    return direct(limits=pool()), direct(limits=pool(kept=0)), ProxiedTransport()
+class _Clients:
+    def __init__(self) -> None:
+        self.kept = httpx2.AsyncHTTPTransport(limits=pool())
+        self.fresh = httpx2.AsyncHTTPTransport(limits=pool(kept=0))
+        self.by_proxy = ProxiedTransport()
+        self.tokens = Tokens(self.fresh)
 
 
-_loop = Loop("connections", _make_transports)
+_loop = Loop("connections", _Clients)
 
 
 @dataclass(frozen=True)
@@ -78,9 +85,28 @@ def prepare(
     }
     if body is not None:
         sent["Content-Type"] = "application/json"
+    own = connection.more_headers
     if connection.credential:
-        sent[connection.header] = decrypt(connection.credential)
-    return httpx2.Request(method, connection.base_url + path, headers=sent, content=body)
+        own[connection.header] = decrypt(connection.credential)
+    request = httpx2.Request(method, connection.base_url + path, headers=sent, content=body)
+    request.headers.update(own)
+    request.extensions |= {"secrets": list(own.values()), "grant": _grant_of(connection)}
+    return request
+
+
+def _grant_of(connection: Connection) -> Grant | None:
+    if not connection.token_url:
+        return None
+    return Grant(
+        connection.name,
+        connection.base_url,
+        connection.token_url,
+        connection.client_id,
+        decrypt(connection.client_secret),
+        connection.scope,
+        connection.audience,
+        connection.secret_in_body,
+    )
 
 
 def exchange(
@@ -93,22 +119,22 @@ def exchange(
 ) -> list[Answer | Failure]:
     """Sends the requests concurrently, and returns their answers in order.
 
-    If a kept-alive socket turns out to be closed, the request is sent again. With `once`, each request gets a
-    new socket instead, and is never repeated. With `proxied`, the environment's proxy variables apply.
+    If a kept-alive socket turns out to be closed, or an OAuth2 token is refused, the request is sent again.
+    With `once`, each request gets a new socket instead, and is never repeated. With `proxied`, the
+    environment's proxy variables apply.
     """
 
-    async def send_all(transports: tuple[Transport, ...]) -> list[Answer | Failure]:
-        kept, fresh, by_proxy = transports
-        transport = fresh if once else by_proxy if proxied else kept
+    async def send_all(clients: _Clients) -> list[Answer | Failure]:
+        transport = clients.fresh if once else clients.by_proxy if proxied else clients.kept
         return await asyncio.gather(
-            *(_send(transport, request, seconds, limit, once) for request in requests)
+            *(_send(transport, clients.tokens, request, seconds, limit, once) for request in requests)
         )
 
     return _loop.run(send_all) if requests else []
 
 
 async def _send(
-    transport: Transport, request: httpx2.Request, seconds: float, limit: int, once: bool
+    transport: Transport, tokens: Tokens, request: httpx2.Request, seconds: float, limit: int, once: bool
 ) -> Answer | Failure:
     status, began = None, False
 
@@ -116,26 +142,54 @@ async def _send(
         nonlocal began
         began |= event.endswith("send_request_headers.started")
 
+    async def attempt() -> httpx2.Response:
+        if grant:
+            used.append(await tokens.get(grant))
+            request.headers["Authorization"] = f"Bearer {used[-1]}"
+        try:
+            response = await transport.handle_async_request(request)
+        except BROKEN_OFF:
+            if once:
+                raise
+            response = await transport.handle_async_request(request)
+        if grant and response.status_code == 401 and len(used) == 1:
+            tokens.forget(grant, used[0])
+        return response
+
+    grant, used = request.extensions.get("grant"), list[str]()
     request.extensions["trace"] = watch
     try:
         async with asyncio.timeout(seconds):
-            try:
-                response = await transport.handle_async_request(request)
-            except BROKEN_OFF:
-                if once:
-                    raise
-                response = await transport.handle_async_request(request)
+            response = await attempt()
+            if grant and response.status_code == 401 and not once:
+                await response.aclose()
+                response = await attempt()
             try:
                 status = response.status_code
                 bound_body(response, limit)
-                return Answer(status, await response.aread(), response.headers.get("Content-Type", ""))
+                # Other headers may hold a tenant or a date, which good answers have too.
+                hidden = [*used, *(request.extensions.get("secrets", ()) if status >= 400 else ())]
+                body = _without(await response.aread(), hidden)
+                return Answer(status, body, response.headers.get("Content-Type", ""))
             finally:
                 await response.aclose()
     except (Unreadable, ProxyFailed) as error:
         return Failure(str(error), status=status)
+    except NoToken as error:
+        return Failure(f"got no OAuth2 token: its token server {error}", not began)
     except TimeoutError:
-        return Failure(TOO_LATE, not began, status)
+        why = f"got no OAuth2 token: its token server {TOO_LATE}" if grant and not used else TOO_LATE
+        return Failure(why, not began, status)
     except httpx2.ConnectError:
         return Failure("could not be reached", not began)
     except (httpx2.HTTPError, OSError) as error:
         return Failure(f"broke off its answer ({type(error).__name__})", not began, status)
+
+
+def _without(body: bytes, secrets: Sequence[str]) -> bytes:
+    """Hides secrets that a server repeats, as some do in an error, since the answer goes on the record."""
+    for secret in (one.rpartition(" ")[2] for one in secrets):
+        if len(secret) >= _SHORTEST_HIDDEN:
+            for spelling in (secret, secret.replace("/", "\\/")):
+                body = body.replace(spelling.encode(), b"[secret]")
+    return body

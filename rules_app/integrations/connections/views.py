@@ -32,6 +32,9 @@ def connection(request: PageRequest, connection_id: int | None = None) -> HttpRe
                 base_url=data["base_url"],
                 header=data["header"],
                 credential=form.new_secret,
+                headers=form.header_changes,
+                oauth=form.oauth,
+                post_lookups=data["post_lookups"],
                 agents=list(data["agents"]),
                 html_404=data["html_404"],
             )

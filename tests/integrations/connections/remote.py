@@ -16,6 +16,11 @@ class Remote(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             self.server.behave(self)
 
+    def do_POST(self):
+        self.body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.bodies.append(self.body)
+        self.do_GET()
+
     def answer(self, status=200, body=b"{}", **headers):
         self.send_response(status)
         for name, value in (headers | {"Content_Length": len(body)}).items():
@@ -39,7 +44,7 @@ class Remote(BaseHTTPRequestHandler):
 @contextmanager
 def serving_remote():
     server = ThreadingHTTPServer(("127.0.0.1", 0), Remote)
-    server.seen, server.behave = [], Remote.answer
+    server.seen, server.bodies, server.behave = [], [], Remote.answer
     server.url = f"http://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     connect("remote", server.url + "/api/", credential="Bearer s3cret-token")
