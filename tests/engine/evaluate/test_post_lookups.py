@@ -48,7 +48,7 @@ def test_a_graphql_query_is_sent_as_written_though_it_selects_a_fields_name():
     document = book(body={"query": QUERY, "variables": {"id": "{id}"}})
     assert bodies_of(document, id="A1") == [{"query": QUERY, "variables": {"id": "A1"}}]
     assert str(calls_of(document, id="A1")[0]) == 'shop: POST /graphql {"id": "A1"}'
-    engine.rename(document := engine.build(document).document, "fields", "id", "code")
+    document = engine.rename(engine.build(document).document, "fields", "id", "code")
     assert document["lookups"]["order"]["body"] == {"query": QUERY, "variables": {"id": "{code}"}}
 
 
