@@ -34,6 +34,16 @@ class Observed:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Lookup:
+    """A call of one of the agent's own read tools, whose result the gate needs under `id`."""
+
+    id: str
+    tool: str
+    arguments: Data = field(repr=False)
+    not_found: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Answer:
     """The state of a request.
 
@@ -52,6 +62,8 @@ class Answer:
     verdicts: list[Data] = field(default_factory=list, repr=False)
     replayed: bool = False
     observed: Observed | None = None
+    lookups: list[Lookup] = field(default_factory=list)
+    check: str = field(default="", repr=False)
 
     @property
     def let_through(self) -> bool:
@@ -71,6 +83,8 @@ def read_answer(data: Data, *, replayed: bool = False) -> Answer:
         "expires_at": datetime.fromisoformat(data["expires_at"]) if data.get("expires_at") else None,
         "updates": [read_answer(update) for update in data.get("updates", ())],
         "replayed": replayed,
+        "request_id": data["request_id"] or "",
+        "lookups": [Lookup(**_known(Lookup, one)) for one in data.get("lookups", ())],
     }
     if observed := data.get("observed"):
         decision = Decision(**_known(Decision, observed["decision"]))
@@ -78,5 +92,5 @@ def read_answer(data: Data, *, replayed: bool = False) -> Answer:
     return Answer(**_known(Answer, data) | read)
 
 
-def _known(shape: type[Answer | Decision | Observed], data: Data) -> Data:
+def _known(shape: type[Answer | Decision | Lookup | Observed], data: Data) -> Data:
     return {one.name: data[one.name] for one in fields(shape) if one.name in data}

@@ -75,9 +75,13 @@ class BaseClient:
         trace: bool = False,
         run_id: str | UUID | None = None,
         usage: Mapping[str, int] | None = None,
+        lookups: Values | None = None,
         idempotency_key: str | None = None,
     ) -> Answer:
-        """Decide an intent, or a model's `tool_call`. With `messages`, values need evidence in them."""
+        """Decide an intent, or a model's `tool_call`. With `messages`, values need evidence in them.
+
+        `lookups` has the results of the agent's own read tools, by id. Start with `{}` if you can run them.
+        """
         body = {
             "conversation_id": conversation_id,
             "intent": intent,
@@ -92,6 +96,7 @@ class BaseClient:
             "trace": trace,
             "run_id": run_id,
             "usage": usage,
+            "lookups": lookups,
         }
         return await self._transport.post("decisions", body, idempotency_key)
 
@@ -119,9 +124,20 @@ class BaseClient:
         }
         return await self._transport.post(f"{_route(request_id)}/confirm", body, idempotency_key)
 
-    async def _claim(self, request_id: str | UUID, *, idempotency_key: str | None = None) -> Answer:
-        """Check a `ready` request again and get its grant. For any other status, just return the request."""
-        return await self._transport.post(f"{_route(request_id)}/claim", {}, idempotency_key)
+    async def _claim(
+        self,
+        request_id: str | UUID,
+        *,
+        check: str | None = None,
+        lookups: Values | None = None,
+        idempotency_key: str | None = None,
+    ) -> Answer:
+        """Check a `ready` request again and get its grant. For any other status, just return the request.
+
+        After an answer of `needs_lookups`, pass its `check`, and as `lookups` the results read since.
+        """
+        body = {"check": check, "lookups": lookups}
+        return await self._transport.post(f"{_route(request_id)}/claim", body, idempotency_key)
 
     async def _report(
         self,

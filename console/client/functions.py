@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from .answers import Data, Decision
+from .answers import Data
 from .errors import NotDone
 from .results import GUARD_CALL_ID
 from .values import with_floats
@@ -35,13 +35,12 @@ def is_async(function: Any) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
 
 
-def prepare(functions: Data, decision: Decision, *, awaited: bool) -> Work:
-    """Binds the decision's parameters to its function. Raises `NotDone` if the function cannot be called."""
-    name = decision.tool or decision.action or ""
+def prepare(functions: Data, name: str, arguments: Data, *, awaited: bool) -> Work:
+    """Binds the gate's arguments to a function. Raises `NotDone` if the function cannot be called."""
     if (function := functions.get(name)) is None:
         raise NotDone(f"The guard was given no function named `{name}`.")
     if _is_tool(function):
-        given = with_floats(decision.params)
+        given = with_floats(arguments)
         # A tool that handles its own errors returns them as plain text, unless it is given a whole tool call.
         if getattr(function, "handle_tool_error", None) or getattr(function, "handle_validation_error", None):
             given = {"type": "tool_call", "id": GUARD_CALL_ID, "name": name, "args": given}
@@ -49,11 +48,10 @@ def prepare(functions: Data, decision: Decision, *, awaited: bool) -> Work:
     try:
         signature = inspect.signature(function)
     except ValueError:
-        return partial(function, **with_floats(decision.params))
+        return partial(function, **with_floats(arguments))
     exact = {key for key, one in signature.parameters.items() if "Decimal" in str(one.annotation)}
     params = {
-        key: _with_decimals(value) if key in exact else with_floats(value)
-        for key, value in decision.params.items()
+        key: _with_decimals(value) if key in exact else with_floats(value) for key, value in arguments.items()
     }
     try:
         signature.bind(**params)

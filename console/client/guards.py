@@ -12,6 +12,7 @@ from .clients import AsyncClient, BaseClient, Client, Values, blocking
 from .errors import ApiError, InterlockError, NotDone
 from .functions import Functions, Work, by_name, call_async, call_blocking, is_async, is_langgraph, prepare
 from .interrupts import Interrupts
+from .lookups import Gather, at_once, one_by_one, with_lookups
 from .messages import Message, ToolCall, calls_among, is_responses_reply, result_messages
 from .notes import make_note, note_for, observed_note, write_note
 from .results import outline_of, plain_result, says_it_failed
@@ -35,9 +36,14 @@ class Outcome:
 
 class BaseGuard:
     def __init__(
-        self, client: BaseClient, functions: Functions, call: Callable[[Work], Awaitable[Any]], wait: float
+        self,
+        client: BaseClient,
+        functions: Functions,
+        call: Callable[[Work], Awaitable[Any]],
+        wait: float,
+        lookups: Functions | None = None,
     ) -> None:
-        self._wait = wait
+        self._wait, self._reads = wait, None if lookups is None else by_name(lookups)
         self._client, self._functions, self._call = client, by_name(functions), call
 
     async def _run(
@@ -102,7 +108,7 @@ class BaseGuard:
         key = transcript.fingerprint(call, scope["conversation_id"], scope["run_id"])
         # By the model's own id for the call, the gate recognises a turn that it has already kept.
         made = [Message("assistant", "", id=call.id)] if call.is_responses_item else []
-        decide = partial(self._client._decide, messages=transcript.messages + made, resume=True, **scope)
+        decide = partial(self._decide, messages=transcript.messages + made, resume=True, **scope)
         try:
             return await decide(tool_call=replace(call, id=str(uuid4())), idempotency_key=key)
         except ApiError as error:
@@ -116,6 +122,37 @@ class BaseGuard:
                 raise
         # The first attempt has not been answered yet. The gate itself stops an effect from running twice.
         return await decide(tool_call=call)
+
+    async def _decide(self, *call: Any, **options: Any) -> Answer:
+        """The client's `decide`, with the lookups that the decision and any second check need."""
+
+        async def send(results: Data) -> Answer:
+            return await self._client._decide(*call, lookups=results, **options)
+
+        answer = await send({})
+        if answer.lookups and not answer.check:
+            answer = await with_lookups(answer, send, self._read, self._gather)
+        return await self._checked(answer)
+
+    async def _checked(self, answer: Answer) -> Answer:
+        """Finishes a second check that waits for lookups. Any other answer is returned as it is."""
+        while answer.check and answer.lookups:
+            send = partial(self._send_for_check, answer)
+            answer = await with_lookups(answer, send, self._read, self._gather)
+        return answer
+
+    async def _send_for_check(self, waiting: Answer, results: Data) -> Answer:
+        return await self._client._claim(waiting.request_id, check=waiting.check, lookups=results)
+
+    async def _read(self, tool: str, arguments: Data) -> Any:
+        """Runs a read tool as a lookup. The model sees neither the call nor its result."""
+        functions = self._functions if self._reads is None else self._reads
+        work = prepare(functions, tool, arguments, awaited=self._call is call_async)
+        return plain_result(await self._call(work))
+
+    @property
+    def _gather(self) -> Gather:
+        return at_once if self._call is call_async else one_by_one
 
     async def _continue(
         self, earlier: OpenRequest, transcript: Transcript, conversation_id: str
@@ -134,10 +171,12 @@ class BaseGuard:
             if error.code != "not_held":
                 raise
             answer = await client._claim(earlier.request_id)
+        answer = await self._checked(answer)
         return None if earlier.status == "awaiting_confirmation" and answer.status in NEVER_RAN else answer
 
     async def _run_if_granted(self, answer: Answer, interrupts: Interrupts) -> Data:
         """Runs and reports each granted step. Once a function has run, this always returns its result."""
+        answer = await self._checked(answer)
         # A `detail` means that the customer may have withdrawn the request, and must be asked first.
         if answer.status == "ready" and not answer.detail:
             answer = await self._claim_if_possible(answer)
@@ -168,15 +207,16 @@ class BaseGuard:
             while (answer := await self._client._claim(ready.request_id)).status == "ready" and left > 0:
                 await self._client._transport.pause(min(pause, left))
                 pause, left = min(2 * pause, 1), left - pause
+            return await self._checked(answer)
         except InterlockError as error:
             logger.error("Request %s could not be claimed: %s", ready.request_id, error)
             return ready
-        return answer
 
     async def _execute(self, grant: Answer, interrupts: Interrupts) -> Outcome:
         decision = grant.decision
         try:
-            work = prepare(self._functions, decision, awaited=self._call is call_async)
+            name = decision.tool or decision.action or ""
+            work = prepare(self._functions, name, decision.params, awaited=self._call is call_async)
             with interrupts.of_step(grant.request_id, decision.step):
                 return Outcome("succeeded", plain_result(await self._call(work)))
         except NotDone as error:
@@ -218,14 +258,22 @@ class Guard(BaseGuard):
     """Runs a model's tool calls, if the gate grants them.
 
     `functions` is a dict by tool name, or a list of functions or LangChain tools. A call waits up to
-    `wait` seconds for another action to free its locks.
+    `wait` seconds for another action to free its locks. If `lookups` is given, the rulebook's lookups can run
+    only those functions, and otherwise those of `functions` that they name.
     """
 
-    def __init__(self, client: Client, functions: Functions, *, wait: float = WAIT_SECONDS) -> None:
+    def __init__(
+        self,
+        client: Client,
+        functions: Functions,
+        *,
+        wait: float = WAIT_SECONDS,
+        lookups: Functions | None = None,
+    ) -> None:
         if not isinstance(client, Client):
             raise TypeError("A Guard takes a Client. With an AsyncClient, use an AsyncGuard.")
-        super().__init__(client, functions, call_blocking, wait)
-        for name, function in self._functions.items():
+        super().__init__(client, functions, call_blocking, wait, lookups)
+        for name, function in (*self._functions.items(), *(self._reads or {}).items()):
             if is_async(function):
                 raise TypeError(f"`{name}` is async, so it needs an AsyncGuard.")
 
@@ -236,10 +284,17 @@ class Guard(BaseGuard):
 class AsyncGuard(BaseGuard):
     """`Guard`, for asyncio. It takes async and plain functions."""
 
-    def __init__(self, client: AsyncClient, functions: Functions, *, wait: float = WAIT_SECONDS) -> None:
+    def __init__(
+        self,
+        client: AsyncClient,
+        functions: Functions,
+        *,
+        wait: float = WAIT_SECONDS,
+        lookups: Functions | None = None,
+    ) -> None:
         if not isinstance(client, AsyncClient):
             raise TypeError("An AsyncGuard takes an AsyncClient.")
-        super().__init__(client, functions, call_async, wait)
+        super().__init__(client, functions, call_async, wait, lookups)
 
     run = BaseGuard._run
     resume = BaseGuard._resume

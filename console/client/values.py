@@ -67,7 +67,9 @@ def _plain(value: Any, ancestors: tuple[int, ...]) -> Any:
     if id(value) in ancestors or len(ancestors) >= MAX_DEPTH:
         return "…"
     ancestors = (*ancestors, id(value))
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) or (hasattr(type(value), "keys") and hasattr(value, "__getitem__")):
+        # A database's row, such as `sqlite3.Row`, may have keys without being a `Mapping`.
+        value = dict(value)
         return {str(key): _plain(inner, ancestors) for key, inner in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         return [_plain(inner, ancestors) for inner in value]

@@ -7,6 +7,7 @@ from rest_framework import serializers
 
 from rules_app import engine
 from rules_app.gate.states import Status
+from rules_app.gate.tool_lookups import NEEDS_LOOKUPS
 from rules_app.language.messages import FLAT_CALLS, read_call, read_messages
 
 MAX_ID_LENGTH = 200
@@ -14,6 +15,7 @@ MAX_MESSAGE_LENGTH = 20_000
 MAX_MESSAGES = 10_000
 MAX_TOKENS = 10**9
 STATUSES = ["running" if status == Status.CHECKING else status for status in Status.values]
+STATUSES += [NEEDS_LOOKUPS]
 EXECUTION_STATUSES = ["succeeded", "failed", "unknown"]
 
 
@@ -110,6 +112,25 @@ class Messages(Anything):
         return read_messages(data)
 
 
+@extend_schema_field(
+    {
+        "type": "object",
+        "additionalProperties": {"oneOf": [_object_with("result", {}), _object_with("error", _TEXT)]},
+    }
+)
+class LookupResults(Anything):
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise serializers.ValidationError("Expected an object with an entry for each lookup's `id`.")
+        for key, one in data.items():
+            keys = list(one) if isinstance(one, dict) else []
+            if keys != ["result"] and not (keys == ["error"] and isinstance(one["error"], str)):
+                raise serializers.ValidationError(
+                    f"Expected {engine.quote(key)} to have either a `result`, or an `error` that is text."
+                )
+        return data
+
+
 def _language() -> serializers.RegexField:
     return serializers.RegexField(
         rf"^{engine.LANGUAGE_CODE}$",
@@ -165,8 +186,19 @@ class CallSerializer(Strict):
     usage = UsageSerializer(
         required=False, allow_null=True, help_text="In a run: the tokens that the agent spent on this step."
     )
+    lookups = LookupResults(
+        required=False,
+        allow_null=True,
+        help_text="Send `{}` if you can run the agent's own read tools. After `needs_lookups`, make the call "
+        "again with all their results so far, by `id`. They are trusted, as `context` is.",
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["execute"] and attrs.get("lookups") is not None:
+            raise serializers.ValidationError(
+                "Give `execute` or `lookups`, but not both: Interlock may run the action after you have "
+                "gone, and could not then have them read again."
+            )
         if (attrs.get("intent") is None) == (attrs.get("tool_call") is None):
             raise serializers.ValidationError("Give either `intent` or `tool_call`.")
         return attrs
@@ -217,6 +249,20 @@ class ConfirmationSerializer(Strict):
         return attrs
 
 
+class ClaimSerializer(Strict):
+    check = serializers.CharField(
+        required=False, max_length=MAX_ID_LENGTH, help_text="After `needs_lookups`: that answer's `check`."
+    )
+    lookups = LookupResults(required=False, help_text="The results read since `check` was given, by `id`.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.get("lookups") and "check" not in attrs:
+            raise serializers.ValidationError(
+                "Give `lookups` with the `check` of the answer that named them. Earlier results cannot count."
+            )
+        return attrs
+
+
 class ReportSerializer(Strict):
     status = serializers.ChoiceField(
         [*EXECUTION_STATUSES, "interrupted"],
@@ -256,8 +302,19 @@ class ObservedSerializer(serializers.Serializer[Any]):
     detail = serializers.CharField(required=False)
 
 
+class LookupSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField(help_text="The key under which to send its result.")
+    tool = serializers.CharField()
+    arguments = Values()
+    not_found = serializers.ListField(
+        child=serializers.CharField(), help_text="An `error` that holds one of these texts counts as null."
+    )
+
+
 class AnswerSerializer(serializers.Serializer[Any]):
-    request_id = serializers.UUIDField()
+    request_id = serializers.UUIDField(
+        allow_null=True, help_text="Null only with `needs_lookups`, while no request has been made."
+    )
     status = serializers.ChoiceField(STATUSES, help_text="Run the action only on `granted`.")
     decision = DecisionSerializer()
     executions = ExecutionSerializer(many=True)
@@ -265,6 +322,10 @@ class AnswerSerializer(serializers.Serializer[Any]):
     expires_at = serializers.DateTimeField(allow_null=True)
     steps = serializers.ListField(
         child=Values(), required=False, help_text="A sequence's steps, each with its status."
+    )
+    lookups = LookupSerializer(many=True, required=False, help_text="With `needs_lookups`: the calls to run.")
+    check = serializers.CharField(
+        required=False, help_text="With `needs_lookups` for a request: send it to `claim` with the results."
     )
     detail = serializers.CharField(
         required=False,

@@ -42,6 +42,7 @@ from rules_app.gate.screen import (
     with_evidence,
 )
 from rules_app.gate.states import expire
+from rules_app.gate.tool_lookups import LookupsNeeded, ToolResults, asking_for
 from rules_app.health import current_request
 from rules_app.language.languages import language_after
 from rules_app.language.messages import is_responses_item, tool_name
@@ -57,6 +58,8 @@ Handler = TypeVar("Handler", bound=Callable[..., Response])
 
 ERRORS = dict.fromkeys((400, 401, 403, 404, 409, 413, 415, 429, 503), shapes.ErrorSerializer)
 _RESPONSES = {200: shapes.AnswerSerializer} | ERRORS
+# These change from one round of lookups to the next, while the call and its idempotency key stay the same.
+_OF_A_ROUND = ("lookups", "check")
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key", location="header", description="Repeating a call under its key repeats its answer."
 )
@@ -134,7 +137,10 @@ class GateView(KeyView):
         key = self.idempotency_key
         if key is not None and not 0 < len(key) <= 255:
             raise ValidationError({"Idempotency-Key": "Expected 1 to 255 characters."})
-        call = [self.request.path, self.request.data]
+        sent = self.request.data
+        if isinstance(sent, dict) and not sent.keys().isdisjoint(_OF_A_ROUND):
+            sent = {name: value for name, value in sent.items() if name not in _OF_A_ROUND}
+        call = [self.request.path, sent]
         result, replayed = once(self.key.agent, key, call, work, about=about, again=again)
         return Response(result, headers={"Idempotent-Replayed": "true"} if replayed else None)
 
@@ -232,6 +238,7 @@ class Decisions(GateView):
             "dry_run": body["dry_run"],
             "trace": body["trace"],
             "observed": self.observed(body, proposal.intent),
+            "tool_results": None if body.get("lookups") is None else ToolResults(body["lookups"]),
         }
         run = self.find_run(body["run_id"]) if body.get("run_id") else None
 
@@ -244,10 +251,13 @@ class Decisions(GateView):
             )
 
         def decide(call: Call) -> Answer:
-            if run:
-                decided = take_outside_step(run, call, proposal, body.get("usage"))
-            else:
-                decided = decide_call(call, proposal)
+            try:
+                if run:
+                    decided = take_outside_step(run, call, proposal, body.get("usage"))
+                else:
+                    decided = decide_call(call, proposal)
+            except LookupsNeeded as needed:
+                return asking_for(needed)
             why = why_asked(proposal, catalog, decided["decision"]["missing"])
             return decided | {"detail": why} if why else decided
 
@@ -319,10 +329,13 @@ class Confirm(GateView):
 class Claim(GateView):
     """Check a `ready` request again and grant it."""
 
-    @_post("claim", None)
+    @_post("claim", shapes.ClaimSerializer)
     def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
         self.find(request_id)
-        return self.respond_once(lambda _: holds.release(request_id), about=request_id)
+        # A claim needs no body, so only one that has to do with lookups is read.
+        has_body = isinstance(request.data, dict) and not request.data.keys().isdisjoint(_OF_A_ROUND)
+        body = self.body(shapes.ClaimSerializer) if has_body else {}
+        return self.respond_once(lambda _: holds.release(request_id, **body), about=request_id)
 
 
 class Executions(GateView):

@@ -49,6 +49,9 @@ class Progress:
     `facts` are the fields' values at the latest check. `referred` is whether it has gone to staff.
     `done` has a sentence for each step of a sequence that has succeeded. `told` is whether its conversation
     has been given an outcome that came late, if it never went to staff.
+
+    `tool_calls` are the lookups that the caller ran for its decision, or None if that caller cannot run any.
+    `check` identifies a second check that waits for them to be run again.
     """
 
     reply: str
@@ -58,6 +61,8 @@ class Progress:
     done: list[str] = field(default_factory=list)
     executions: list[Data] = field(default_factory=list)
     told: bool = False
+    tool_calls: list[Data] | None = None
+    check: str = ""
 
 
 @dataclass
@@ -72,7 +77,9 @@ class Case:
 
     @classmethod
     def planned(cls, plan: Plan) -> "Case":
-        return cls(plan.call, plan.instruction, Consent(), Progress(plan.reply, dict(plan.facts)), plan.mask)
+        tool_calls = plan.ruling.tool_calls if plan.ruling else None
+        progress = Progress(plan.reply, dict(plan.facts), tool_calls=tool_calls)
+        return cls(plan.call, plan.instruction, Consent(), progress, plan.mask)
 
     @classmethod
     def of(cls, request: Request) -> "Case":

@@ -30,6 +30,7 @@ from .own_questions import Veto, apply_own_question
 from .plan import Circumstances, Plan, Runner, plan_call, plan_halt, plan_reply
 from .screen import Proposal
 from .states import Status
+from .tool_lookups import ToolResults, why_unread
 from .versions.shadow import Shadowed, shadow_of
 
 
@@ -38,6 +39,7 @@ class Call:
     """Who is calling the gate, and how. `parts` are added to the decision's event, and `mask` to its mask.
 
     `observed` is set if the call is to be let through as proposed, whatever the table decides.
+    `tool_results` is set if the caller can run lookups through the agent's own tools.
     """
 
     agent: Agent
@@ -53,6 +55,7 @@ class Call:
     trace: bool = False
     veto: Veto | None = None
     observed: Proposed | None = None
+    tool_results: ToolResults | None = None
     parts: EventParts = field(default_factory=EventParts)
     mask: Mask = field(default_factory=Mask)
     arrived: float = field(default_factory=time.monotonic)
@@ -78,16 +81,12 @@ class Call:
 def decide_call(call: Call, proposal: Proposal, *, tries: int = MOST_DECISIONS) -> Answer:
     """Decide a call and, if the console is to run its action now, run it.
 
-    Raises `engine.InvalidInput` for a context value of the wrong type.
+    Raises `engine.InvalidInput` for a context value of the wrong type, and `LookupsNeeded`. Nothing has then
+    been stored.
     """
     conversation = find_conversation(call.agent, call.conversation_id)
     request, circumstances = _new_request(call, conversation), _circumstances(call, conversation)
-    on_live_state = partial(rule_on, request, run_step=call.run_step, trace=call.trace)
-    if call.observed:
-        evaluate = on_live_state if request.version else None
-        plan = plan_unenforced(call.rulebook, proposal, circumstances, evaluate)
-    else:
-        plan = plan_call(call.rulebook, proposal, circumstances, on_live_state)
+    plan, evaluate = _plan(call, proposal, request, circumstances)
     shadow = None
     if isinstance(plan.ruling, LiveRuling) and not call.dry_run:
         shadow = shadow_of(call.agent, conversation, plan.ruling, proposal.confidence)
@@ -112,7 +111,34 @@ def decide_call(call: Call, proposal: Proposal, *, tries: int = MOST_DECISIONS) 
         result = answer(locked.request, locked.case, grants=True)
     if call.trace and plan.ruling:
         result["decision"]["trace"] = plan.ruling.evaluation.decision.trace
-    return result | {"detail": plan.refusal} if plan.refusal else result
+    unread = why_unread(plan.ruling.evaluation) if plan.ruling and not call.tool_results else ""
+    return result | {"detail": detail} if (detail := plan.refusal or unread) else result
+
+
+def with_all_lookups(call: Call, proposal: Proposal) -> Call:
+    """For a caller that stores something before it decides: raises `LookupsNeeded` now, and not later."""
+    if not call.tool_results:
+        return call
+    if any(lookup.is_only_by_tool for lookup in call.rulebook.catalog.lookups.values()):
+        conversation = find_conversation(call.agent, call.conversation_id)
+        request, circumstances = _new_request(call, conversation), _circumstances(call, conversation)
+        plan, evaluate = _plan(call, proposal, request, circumstances)
+        if call.observed:
+            let_through(plan, call.rulebook, call.observed, evaluate)
+    return replace(call, tool_results=replace(call.tool_results, are_final=True))
+
+
+def _plan(
+    call: Call, proposal: Proposal, request: Request, circumstances: Circumstances
+) -> tuple[Plan, Evaluate | None]:
+    """The plan that enforcing would commit, and what evaluated it, if there is a version."""
+    on_live_state = partial(
+        rule_on, request, run_step=call.run_step, trace=call.trace, tool_results=call.tool_results
+    )
+    if call.observed:
+        evaluate = on_live_state if request.version else None
+        return plan_unenforced(call.rulebook, proposal, circumstances, evaluate), evaluate
+    return plan_call(call.rulebook, proposal, circumstances, on_live_state), on_live_state
 
 
 def reply_without_table(

@@ -21,12 +21,16 @@ class Halt:
 
 @dataclass(frozen=True)
 class Ruling:
-    """What the table decided, and the sensitive values that it read. A `halt` overrules the table."""
+    """What the table decided, and the sensitive values that it read. A `halt` overrules the table.
+
+    `tool_calls` are the lookups that the caller ran for it, or None if the caller cannot run any.
+    """
 
     rulebook: engine.Rulebook
     by_table: engine.Evaluation
     mask: Mask
     halt: Halt | None = None
+    tool_calls: list[dict[str, Any]] | None = None
 
     @property
     def evaluation(self) -> engine.Evaluation:

@@ -1,7 +1,8 @@
 """Confirming a hold, and releasing it: taking its locks, deciding again on fresh state, granting once."""
 
+import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
@@ -20,6 +21,7 @@ from .answers import Answer, answer
 from .case import Case
 from .controls import MOST_DECISIONS, RUN_ENDED, VERSION_CHANGED, halt_for, halt_while_observing
 from .execution import begin_attempt, finish_attempt
+from .instructions import Data
 from .keys import locks_for
 from .live import LiveRuling, rule_on
 from .locks import acquire, keys_of
@@ -27,6 +29,7 @@ from .observation import actions_behind
 from .plan import status_when_confirmed
 from .replies import REPLIES, words_when_stale
 from .states import TRANSITIONS, Conflict, LockedRequest, Status, expire, holding
+from .tool_lookups import NEEDS_LOOKUPS, LookupsNeeded, ToolResults
 
 # How long a caller waits for another action to free its locks, where the console runs the action.
 PATIENCE_SECONDS = 3.0
@@ -75,7 +78,7 @@ def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str
                 Event.Kind.CONFIRMATION,
                 EventParts(judged, {"message": reply.message}) | _asked(reply, locked),
             )
-    if locked.status == Status.READY and reply.verdict == "yes":
+    if locked.status in (Status.READY, Status.CHECKING) and reply.verdict == "yes":
         return release(request_id)
     return answer(locked.request, case)
 
@@ -117,20 +120,62 @@ def carry_out(begun: LockedRequest) -> Answer:
     return release(begun.request.pk) if result["status"] == Status.READY else result
 
 
-def release(request_id: UUID, patience: float = PATIENCE_SECONDS) -> Answer:
-    """Grant a `ready` request if its instruction still stands. Any other request is returned as it is."""
+def release(
+    request_id: UUID,
+    patience: float = PATIENCE_SECONDS,
+    *,
+    check: str = "",
+    lookups: Mapping[str, Data] | None = None,
+) -> Answer:
+    """Grant a `ready` request if its instruction still stands. Any other request is returned as it is.
+
+    If its caller must run lookups for that, it keeps its locks, and the answer names them with a `check`.
+    Their results, `lookups`, count only with that `check`, which nobody knew before the locks were taken.
+    """
     locked, started = _take_locks(request_id)
     give_up = time.monotonic() + patience
     while locked.status == Status.READY and locked.case.instruction.by_console and time.monotonic() < give_up:
         waits.sleep(0.05)
         locked, started = _take_locks(request_id)
-    if not started:
+    progress = locked.case.progress
+    if not (started or (locked.status == Status.CHECKING and progress.check)):
         return answer(locked.request, locked.case)
 
-    locked, grants = (_let_through_again if locked.request.observed else _check_and_grant)(locked)
+    results = ToolResults(lookups if lookups and check and check == progress.check else {})
+    try:
+        if locked.request.observed:
+            locked, grants = _let_through_again(locked)
+        else:
+            locked, grants = _check_and_grant(locked, None if progress.tool_calls is None else results)
+    except LookupsNeeded as needed:
+        return _ask_caller(locked, needed, is_first=not results.by_id)
     if grants and locked.case.instruction.by_console:
         return carry_out(locked)
     return answer(locked.request, locked.case, grants=grants)
+
+
+def _ask_caller(checked: LockedRequest, needed: LookupsNeeded, *, is_first: bool) -> Answer:
+    """Name the lookups that a second check waits for.
+
+    Its first round also names those that the decision needed, so that one round is usually enough.
+    """
+    with holding(checked.request.pk) as locked:
+        request, case = locked.request, locked.case
+        if not _is_same_check(locked, checked):
+            return answer(request, case)
+        if not case.progress.check:
+            case.progress.check = secrets.token_urlsafe(16)
+            locked.save()
+    is_as_decided = is_first and not case.later_step and needed.version == request.version.pk
+    again = case.progress.tool_calls if is_as_decided else None
+    calls = {call["id"]: call for call in (*(again or ()), *needed.calls)}
+    asks = {"status": NEEDS_LOOKUPS, "lookups": list(calls.values()), "check": case.progress.check}
+    return answer(request, case) | asks
+
+
+def _is_same_check(now: LockedRequest, before: LockedRequest) -> bool:
+    """Whether a check still goes on. Another caller may have ended it, and begun that of the next step."""
+    return now.status == Status.CHECKING and now.case.progress.check == before.case.progress.check
 
 
 def release_when_free(request_id: str) -> float | None:
@@ -145,6 +190,7 @@ def _take_locks(request_id: UUID) -> tuple[LockedRequest, bool]:
             if locked.status != Status.READY:
                 break
             if acquire(locked):
+                locked.case.progress.check = ""
                 locked.move(Status.CHECKING)
                 return locked, True
             if last and locked.case.progress.reply != REPLIES[Status.READY]:
@@ -156,13 +202,13 @@ def _take_locks(request_id: UUID) -> tuple[LockedRequest, bool]:
     return locked, False
 
 
-def _check_and_grant(locked: LockedRequest) -> tuple[LockedRequest, bool]:
+def _check_and_grant(locked: LockedRequest, results: ToolResults | None) -> tuple[LockedRequest, bool]:
     """Also returns whether it was granted. A version that goes live during the check decides again."""
     for tries_left in reversed(range(MOST_DECISIONS)):
-        ruling, objection = decide_again(locked.request, locked.case)
-        agent = locked.request.agent
+        ruling, objection = decide_again(locked.request, locked.case, results)
+        agent, checked = locked.request.agent, locked
         with holding(locked.request.pk) as locked:
-            if locked.status != Status.CHECKING:
+            if not _is_same_check(locked, checked):
                 return locked, False
             if ruling and ruling.action and not objection:
                 conversation_id, run_id = locked.case.call.conversation["id"], locked.request.run_id
@@ -196,7 +242,9 @@ def _let_through_again(locked: LockedRequest) -> tuple[LockedRequest, bool]:
     return locked, not halt
 
 
-def decide_again(request: Request, case: Case) -> tuple[LiveRuling | None, str]:
+def decide_again(
+    request: Request, case: Case, tool_results: ToolResults | None = None
+) -> tuple[LiveRuling | None, str]:
     """A new ruling on fresh state, and why the stored instruction may no longer run, if it may not."""
     agent = request.agent = sql.select(Agent, "live", id=request.agent_id)[0]
     conversation, call = request.conversation, case.call
@@ -212,7 +260,7 @@ def decide_again(request: Request, case: Case) -> tuple[LiveRuling | None, str]:
         language=call.language,
     )
     try:
-        ruling = rule_on(request, situation, call.run_step, case.later_step)
+        ruling = rule_on(request, situation, call.run_step, case.later_step, tool_results=tool_results)
     except engine.InvalidInput as error:
         return None, f"the live version no longer accepts its {error.field}"
     needed = locks_for(agent.pk, call.conversation["id"], ruling.evaluation)

@@ -20,6 +20,7 @@ from rules_app.store.jobs.leases import LEASE_SECONDS, lease_end, renewing
 
 from .answers import Answer
 from .states import Conflict
+from .tool_lookups import NEEDS_LOOKUPS
 
 _POLL_SECONDS = 0.05
 # A request is looked for among the events, because they remain even after it is erased.
@@ -72,6 +73,9 @@ def once(
     except Exception:
         claimed().update(lease_ends=timezone.now())
         raise
+    if answer.get("status") == NEEDS_LOOKUPS and (about or not answer["request_id"]):
+        claimed().delete()  # The call is to be made again with their results, and may keep its key.
+        return answer, False
     stored.request_id = answer.get("request_id") or answer.get("run_id") or stored.request_id
     stored.encrypted = encrypt(answer)
     sql.update(stored, "request_id", "encrypted", encrypted="", fingerprint=fingerprint)

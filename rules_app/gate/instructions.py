@@ -10,6 +10,8 @@ from .arguments import naming_of
 
 Data = dict[str, Any]
 
+UNREAD = "state could not be read"
+
 
 @dataclass(frozen=True)
 class SequenceStep:
@@ -90,7 +92,7 @@ class Instruction:
         now, decision, before = Instruction.of(evaluation), evaluation.decision, self.decision
         differences = {
             "its action is paused": decision.reason == "paused",
-            "state could not be read": decision.reason == "state_unavailable",
+            UNREAD: decision.reason == "state_unavailable",
             "a precheck failed": decision.reason == "precheck_failed",
             "the table now decides otherwise": not action_of(evaluation)
             or decision.action != before["action"],

@@ -15,6 +15,7 @@ from rules_app.store.versions import rulebook_of
 from .controls import version_for
 from .evaluate import Ruling, evaluate
 from .history import History, run_so_far
+from .tool_lookups import ToolLookups, ToolResults, named, tools_called
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,8 +40,12 @@ def rule_on(
     later_step: tuple[str, str] | None = None,
     *,
     trace: bool = False,
+    tool_results: ToolResults | None = None,
 ) -> LiveRuling:
-    """`evaluate` for a live request. It makes network calls, so call it outside any transaction."""
+    """`evaluate` for a live request. It makes network calls, so call it outside any transaction.
+
+    With `tool_results`, it raises `LookupsNeeded` if they lack one that the rules read.
+    """
     agent, started = request.agent, time.monotonic()
     version = version_for(agent, situation.conversation["id"])
     rulebook = rulebook_of(version)
@@ -50,11 +55,19 @@ def rule_on(
     if request.run_id:
         run, in_run = run_so_far(request.run_id, run_step, rulebook.catalog)
         situation = replace(situation, run=run)
-    ruling = evaluate(rulebook, situation, engine.World(lookups, history), later_step, trace=trace)
+
+    def foresee(world: engine.World) -> None:
+        if not later_step:
+            intent = rulebook.catalog.aliases.get(situation.intent, situation.intent)
+            rulebook.facts(situation, world).resolve(rulebook.reads_for(intent).lookups)
+
+    world = engine.World(ToolLookups(lookups, tool_results, version.pk, foresee), history)
+    ruling = evaluate(rulebook, situation, world, later_step, trace=trace)
     return LiveRuling(
         rulebook,
         ruling.by_table,
         Mask.joined(ruling.mask, history.mask, in_run).including(ruling.by_table.facts.values),
+        tool_calls=named(tools_called(ruling.by_table)) if tool_results else None,
         version=version,
         milliseconds=round(1000 * (time.monotonic() - started)),
         lookup_milliseconds=round(1000 * lookups.seconds_spent),

@@ -73,15 +73,16 @@ def _systems(lock: Lock) -> set[str]:
     action = catalog.actions[Case.of(lock.request).decision["action"]]
     runs = [part.spec.run for part in action.steps or [action]]
     connections = {run.connection for run in runs if run}
-    if not all(runs):
-        connections |= {
-            lookup.spec.connection
-            for name, lookup in catalog.lookups.items()
-            if field in catalog.closure([name]) or name in catalog.closure([field])
-        }
+    lookups = [
+        lookup.spec
+        for name, lookup in catalog.lookups.items()
+        if not all(runs) and (field in catalog.closure([name]) or name in catalog.closure([field]))
+    ]
+    connections |= {lookup.connection for lookup in lookups}
     addresses = Connection.objects.filter(name__in=connections).values_list("base_url", flat=True)
     return {
         *(f"handler {run.python}/" for run in runs if run and run.python),
         *(f"connection {name}/" for name in connections - {"", BROWSER}),
+        *(f"tool {lookup.tool}/" for lookup in lookups if lookup.tool),
         *(f"{address}/" for address in addresses),
     }

@@ -9,7 +9,7 @@ from audit_app.recording.masks import EventParts
 from rules_app import engine
 from rules_app.assistants.conversations.turn_order import in_turn
 from rules_app.gate.answers import Answer
-from rules_app.gate.decisions import Call, decide_call
+from rules_app.gate.decisions import Call, decide_call, with_all_lookups
 from rules_app.gate.run_state import WAITING
 from rules_app.gate.screen import Proposal
 from rules_app.gate.states import Conflict
@@ -42,6 +42,7 @@ def take_outside_step(run: Run, call: Call, proposal: Proposal, usage: Data | No
         call = replace(call, run_step=len(steps) + 1, mask=mask_of(steps))
         if call.dry_run:
             return decide_call(call, proposal)
+        call = with_all_lookups(call, proposal)
         backend = LiveBackend(call if steps else call.recording(EventParts(to_mask={"goal": task.goal})))
         _count_time(run)
         if not run.ended_at and (ending := exhausted(run)):

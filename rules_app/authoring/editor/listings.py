@@ -37,6 +37,9 @@ def _field(entry: Entry, catalog: engine.Catalog) -> Line:
 
 def _lookup(entry: Entry, catalog: engine.Catalog) -> Line:
     spec = catalog.lookups[entry.name].spec
+    if spec.tool and not spec.connection:
+        arguments = ", ".join(f"{name}: {engine.show_value(value)}" for name, value in spec.arguments.items())
+        return ["The agent's own tool", f"{spec.tool}({arguments})", spec.description]
     return [spec.connection, spec.get, spec.description]
 
 
@@ -102,7 +105,7 @@ LISTINGS = {
     "lookups": Listing(
         "lookup",
         "Data that is read from your systems for each decision. Fields take their values from it.",
-        ("Connection", "Path", "Meaning"),
+        ("Read through", "Call", "Meaning"),
         _lookup,
     ),
     "actions": Listing(

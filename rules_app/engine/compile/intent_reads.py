@@ -20,6 +20,7 @@ class Reads:
     names: frozenset[str]
     acts: bool
     needs_evidence: bool
+    lookups: tuple[str, ...]
 
 
 def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Reads:
@@ -50,7 +51,8 @@ def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Re
             read.update(branches.reads(expression) if expression else catalog.reads.get(name, ()))
     own = [action for action in actions.values() if not action.built_in]
     is_free = bool(own) and all(action.spec.free_reads and not action.effect for action in own)
-    return Reads(frozenset(read & catalog.fields.keys() | constants), bool(own), not is_free)
+    lookups = tuple(name for name in catalog.lookups if name in read)
+    return Reads(frozenset(read & catalog.fields.keys() | constants), bool(own), not is_free, lookups)
 
 
 def _rules_for(rules: Iterable[Rule], intent: str | None) -> Iterator[Rule]:

@@ -26,6 +26,11 @@ class Lookup:
     arguments: DataTemplate | None = None
     body: BodyTemplate | None = None
 
+    @property
+    def is_only_by_tool(self) -> bool:
+        """Whether only the agent can make it, and the console cannot."""
+        return bool(self.spec.tool and not self.spec.connection)
+
     @cached_property
     def templates(self) -> list[PathTemplate | DataTemplate]:
         return [template for template in (self.path, self.arguments, self.body) if template]

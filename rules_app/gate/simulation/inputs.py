@@ -61,8 +61,8 @@ def sample_texts(
 class SituationForm(forms.Form):
     """Inputs for `names` and all that they are derived from.
 
-    With `live` it has none for state, which is read. With `spoken` it has none for the customer's values
-    or the conversation, which come from a chat.
+    With `live` it has none for state that the console can read. With `spoken` it has none for the
+    customer's values or the conversation, which come from a chat.
     """
 
     def __init__(
@@ -75,17 +75,18 @@ class SituationForm(forms.Form):
         spoken: bool = False,
     ) -> None:
         super().__init__(data, auto_id="given-%s", label_suffix="")
-        self.catalog = catalog
+        self.catalog, self.needs_samples = catalog, False
         self.names = catalog.closure(names)
         elsewhere = {"state": live, "user": spoken, "history": live, "conversation": spoken}
         for name, spec in catalog.fields.items():
             if name in self.names and name != "intent" and not elsewhere.get(spec.source):
                 self.fields[FIELD + name] = _input(name, spec)
-        for name in catalog.lookups:
-            if name in self.names and not live:
-                self.fields[LOOKUP + name] = _lines(
-                    name, "Lines such as “status: paid”, or null for not found.", 4
-                )
+        for name, lookup in catalog.lookups.items():
+            if name in self.names and (not live or lookup.is_only_by_tool):
+                why = f"Only the agent can run {lookup.spec.tool}, so type its result. " if live else ""
+                about = f"{why}Lines such as “status: paid”, or null for not found."
+                self.fields[LOOKUP + name] = _lines(name, about, 4)
+                self.needs_samples |= live
         for name, (label, about) in _EXTRAS.items():
             if name in self.names and not elsewhere.get(name):
                 self.fields[name] = _lines(label, about, 1 if name == "now" else 2)
@@ -105,7 +106,7 @@ class SituationForm(forms.Form):
 
     @property
     def has_samples(self) -> bool:
-        return any(self.data.get(field.name) for field in self.samples)
+        return self.needs_samples or any(self.data.get(field.name) for field in self.samples)
 
     def clean(self) -> Data:
         line: Data = {}

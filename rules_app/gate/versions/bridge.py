@@ -93,11 +93,16 @@ def _definition(catalog: engine.Catalog, name: str, renamed: Mapping[str, str]) 
     def translated(text: str) -> str:
         return _NAME.sub(lambda word: renamed.get(word[0], word[0]), text)
 
+    def in_placeholders(text: str) -> str:
+        return re.sub(r'\{[^{}"]*\}', lambda placeholder: translated(placeholder[0]), text)
+
     zone = catalog.settings.timezone
     if name in catalog.lookups:
         lookup = catalog.lookups[name].spec
-        path = re.sub(r"\{[^{}]*\}", lambda placeholder: translated(placeholder[0]), lookup.get)
-        return "lookup", lookup.connection, path or name, translated(lookup.each)
+        if lookup.tool and not lookup.connection:
+            arguments = in_placeholders(engine.dump_json(lookup.arguments, sort_keys=True))
+            return "tool", lookup.tool, arguments, lookup.not_found, translated(lookup.each)
+        return "lookup", lookup.connection, in_placeholders(lookup.get) or name, translated(lookup.each)
     if name in catalog.fields:
         spec = catalog.fields[name]
         return (

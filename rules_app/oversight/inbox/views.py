@@ -18,7 +18,9 @@ from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.gate.case import Case
 from rules_app.gate.holds import decide_again
+from rules_app.gate.instructions import UNREAD
 from rules_app.gate.states import LockedRequest, Status, expire
+from rules_app.gate.tool_lookups import tools_called
 from rules_app.models import Agent, Request, Version
 from rules_app.models.approvals import Referral, Verdict
 from rules_app.store.access import PageRequest, agent_page, paginate
@@ -98,12 +100,19 @@ def live_facts(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResp
     shown = RequestDisplay(_find(agent, request_id).request)
     is_open = shown.request.status == Status.AWAITING_APPROVAL
     ruling, objection = decide_again(shown.request, shown.case) if is_open else (None, "")
+    # Only the agent can run its own tools, so that this page cannot read them is no objection.
+    by_agent = (
+        tools_called(ruling.evaluation) if ruling and shown.case.progress.tool_calls is not None else []
+    )
+    if by_agent:
+        ruling, objection = None, "" if objection == UNREAD else objection
     then = _texts(shown.case.progress.facts)
     now = _texts(ruling.evaluation.facts.field_values()) if ruling else then
     context = {
         "shown": shown,
         "facts": [(name, then.get(name), now.get(name)) for name in then | now],
         "objection": objection,
+        "is_read_by_agent": bool(by_agent),
         "failed_check": ruling.evaluation.reply if ruling and objection == "a precheck failed" else "",
         "read_at": timezone.now() if ruling else None,
     }

@@ -18,6 +18,27 @@ class ConstantForm(forms.Form):
     value = Text()
 
 
+def rows_of(values: Data) -> list[Data]:
+    """Named values as the rows of a `ConstantForm`."""
+    return [
+        {"name": name, "kind": "", "value": value}
+        if isinstance(value, str)
+        else {"name": name, "kind": "value", "value": engine.dump_json(value)}
+        for name, value in values.items()
+    ]
+
+
+def values_of(rows: list[Data], noun: str) -> Data:
+    values: dict[str, Any] = {}
+    for row in rows:
+        if row["name"] in values:
+            raise engine.InvalidValue(f"the {noun} {engine.quote(row['name'])} is there twice; keep one")
+        values[row["name"]] = (
+            engine.check_plain(engine.parse_yaml(row["value"])) if row["kind"] else row["value"]
+        )
+    return values
+
+
 class RuleForm(EntryForm):
     row_form = ConstantForm
     rows_title = "Constants"
@@ -41,27 +62,14 @@ class RuleForm(EntryForm):
         return stored | {"two_approvers": stored.get("approvers") == 2}
 
     def read_rows(self, stored: Data) -> list[Data]:
-        return [
-            {"name": name, "value": value}
-            if isinstance(value, str)
-            else {"name": name, "kind": "value", "value": engine.dump_json(value)}
-            for name, value in stored.get("params", {}).items()
-            if name != "content"
-        ]
+        return [row for row in rows_of(stored.get("params", {})) if row["name"] != "content"]
 
     def result(self) -> tuple[str, Data]:
         return self.entry.name, super().result()[1]
 
     def write(self, values: Data, rows: list[Data]) -> Data:
-        params: dict[str, Any] = {k: v for k, v in self.stored.get("params", {}).items() if k == "content"}
-        for row in rows:
-            if row["name"] in params:
-                raise engine.InvalidValue(
-                    f"the constant {engine.quote(row['name'])} is there twice; keep one"
-                )
-            params[row["name"]] = (
-                engine.check_plain(engine.parse_yaml(row["value"])) if row["kind"] else row["value"]
-            )
+        content = {k: v for k, v in self.stored.get("params", {}).items() if k == "content"}
+        params = values_of([*rows_of(content), *rows], "constant")
         stored = {key: value for key, value in self.stored.items() if key != "approvers"}
         if values.pop("two_approvers"):
             stored |= {"approval": True, "approvers": 2}

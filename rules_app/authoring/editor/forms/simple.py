@@ -20,7 +20,13 @@ from .base import (
     choices,
     name_field,
 )
+from .rows import ConstantForm, rows_of, values_of
 
+THROUGH = {
+    "connection": "A connection",
+    "tool": "The agent's own tool",
+    "both": "Both: the connection for live calls, and the tool for transcripts",
+}
 WRITERS = {"me": "Me", "others": "Someone else", "anyone": "Anyone"}
 
 
@@ -36,21 +42,69 @@ class IntentForm(EntryForm):
 
 class LookupForm(EntryForm):
     has_expressions = True
+    row_form = ConstantForm
+    rows_title = "The tool's arguments"
+    rows_about = (
+        "Put a field in braces to send its value, such as {order_id}. For a tool that was imported, leave "
+        "these empty and they are filled in."
+    )
+    rows_key = "arguments"
+    shown_when = {
+        **dict.fromkeys(("connection", "get"), "through=connection,both"),
+        **dict.fromkeys(("tool", "not_found", "rows"), "through=tool,both"),
+    }
 
     key = name_field("What expressions call its result, such as order.")
     description = Text()
+    through = forms.ChoiceField(label="Read it through", required=False, choices=THROUGH.items())
     connection = forms.ChoiceField(required=False, help_text="A site administrator sets connections up.")
     get = Text(
         "Path",
         "Such as /orders/{order_id}. If your system answers 404 (not found), the result is null.",
         attrs=CODE,
     )
+    tool = Text("Tool", "The name of a tool that only reads. The model does not see this call.", attrs=CODE)
+    not_found = Text(
+        "Its error for “not found”",
+        "Optional, such as Order not found. An error with these words gives null. Others stop the action.",
+    )
     each = Expression(
-        "For each of", "Optional. A list. The lookup runs once for each element, with {each} in its path."
+        "For each of",
+        "Optional. A list. The lookup runs once for each element, with {each} in its path or arguments.",
     )
 
     def set_up(self) -> None:
         self.offer_connections(self.stored.get("connection", ""))
+        if self._read_tools:
+            self.fields["tool"].help_text += f" This version has {', '.join([*self._read_tools][:12])}."
+
+    @property
+    def _read_tools(self) -> dict[str, engine.Action]:
+        actions = self.catalog.declared_actions.values()
+        return {action.spec.tool: action for action in actions if action.spec.tool and not action.effect}
+
+    def read(self, stored: Data) -> Data:
+        by_tool = "both" if stored.get("connection") else "tool"
+        return stored | {"through": by_tool if stored.get("tool") else "connection"}
+
+    def read_rows(self, stored: Data) -> list[Data]:
+        return rows_of(stored.get("arguments", {}))
+
+    def clean_through(self) -> str:
+        return str(self.cleaned_data["through"] or "connection")
+
+    def write(self, values: Data, rows: list[Data]) -> Data:
+        if values.pop("through") == "connection":
+            return values
+        if not values["tool"]:
+            raise engine.InvalidValue("name the agent's tool, or read it through a connection")
+        arguments, action = values_of(rows, "argument"), self._read_tools.get(values["tool"])
+        if action and not arguments and values["tool"] != self.stored.get("tool"):
+            fields = {name: self.catalog.fields[name] for name in action.spec.params}
+            arguments = {
+                one.argument or name: f"{{{name}}}" for name, one in fields.items() if not one.optional
+            }
+        return values | {"arguments": arguments}
 
 
 class LevelForm(EntryForm):
