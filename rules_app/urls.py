@@ -10,6 +10,7 @@ from .authoring.agents import views as agents
 from .authoring.editor import entry_views, grid_views, scoring_views
 from .authoring.evaluations import views as evaluations
 from .authoring.grid import views as grid
+from .authoring.observed import views as observed
 from .authoring.replay import backtest_views
 from .authoring.replay import views as replay
 from .authoring.review import views as review
@@ -101,6 +102,9 @@ _agent: list[URLPattern | URLResolver] = [
     path("requests/<uuid:request_id>/origin/", replay.origin, name="rule-origin"),
     path("incidents/<int:incident_id>/replay/", replay.incident_replay, name="incident-replay"),
     path("rollout/", rollout.rollout, name="rollout"),
+    path("rollout/mode/", rollout.set_mode, name="set-mode"),
+    path("observed/", observed.observed, name="observed"),
+    path("observed/draft/", observed.draft, name="draft-observed"),
     path("rollout/pause/", rollout.pause, name="pause"),
     path("rollout/pause/<int:pause_id>/resume/", rollout.resume, name="resume"),
     path("rollout/canary/<int:trial_id>/", rollout.steer_canary, name="steer-canary"),

@@ -10,7 +10,7 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from audit_app.models import RequestSummary
-from audit_app.search.choices import OUTCOMES
+from audit_app.search.choices import OUTCOMES, VERDICTS
 from audit_app.search.flags import Flag
 
 register = template.Library()
@@ -78,6 +78,21 @@ def outcome_words(outcome: str) -> str:
 
 
 @register.filter
+def verdict_words(verdict: str) -> str:
+    return VERDICTS.get(verdict, (verdict, ""))[0]
+
+
+@register.filter
+def verdict_tone(verdict: str) -> str:
+    return VERDICTS.get(verdict, (verdict, ""))[1]
+
+
+@register.filter
+def arguments_words(arguments: dict[str, Any]) -> str:
+    return ", ".join(f"{name}: {plain(value)}" for name, value in (arguments or {}).items()) or "No arguments"
+
+
+@register.filter
 def level_words(level: str) -> str:
     """Return a level's label. Beside an action, "none" would read as if there were no action."""
     return "no effect" if level == "none" else level
@@ -86,9 +101,8 @@ def level_words(level: str) -> str:
 @register.filter
 def status_words(row: RequestSummary) -> str:
     """Return a request's status, followed by any flag that changes its meaning, such as "half done"."""
-    return ", ".join(
-        [spaced(row.status), *(words for flag, words in _STATUS_QUALIFIERS.items() if row.flags & flag)]
-    )
+    qualifiers = [words for flag, words in _STATUS_QUALIFIERS.items() if row.flags & flag]
+    return ", ".join([spaced(row.status), *qualifiers, *["only observed"] * bool(row.observed)])
 
 
 @register.filter

@@ -29,6 +29,7 @@ _BY_NAME = (
     "quotes",
     "conversation_state",
     "shadow_params",
+    "ran_with",
 )
 # The keys of a step's content that hold what the rulebook, the console or staff's accounts said.
 _UNMASKED = frozenset(

@@ -18,7 +18,7 @@ from .statements import INVALID
 _DAY = SPANS[0]
 _LAST_SECOND = int(datetime(9000, 1, 1, tzinfo=UTC).timestamp())
 _POSSIBLE = Q(start__gte=0, start__lt=_LAST_SECOND)
-_COUNTED_BY = ("agent", "counted", "outcome", "reason", "rule", "intent", "milliseconds")
+_COUNTED_BY = ("agent", "counted", "outcome", "reason", "rule", "intent", "milliseconds", "observed")
 
 
 class Day(NamedTuple):

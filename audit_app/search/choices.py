@@ -9,6 +9,17 @@ from .flags import Flag
 from .tallies import BANDS, UNDECIDED_REASONS
 
 OUTCOMES = {"execute": "Run at once", "hold": "Held", "ask": "Asked", "reply": "Words only"}
+# What enforcing would have done with a call that was only observed, and the colour of its badge.
+VERDICTS = {
+    "refused": ("Would be refused", "refused"),
+    "approval": ("Would wait for staff", "hold"),
+    "confirmation": ("Would wait for the customer's yes", "hold"),
+    "asked": ("Would ask for a value", "ask"),
+    "unavailable": ("Would stop for lack of state", "unavailable"),
+    "changed": ("Would run differently", "changed"),
+    "uncovered": ("No rule covers it", "fallback"),
+    "allowed": ("Would be allowed", "passed"),
+}
 STATUSES = (
     "replied",
     "asked",
@@ -62,6 +73,9 @@ FLAGS = {
     "no_action": ("No action", Q(action="")),
     "timed": ("Latency recorded", Q(milliseconds__isnull=False)),
     "erased": ("Erased", Q(erased=True)),
+    "unnamed": ("No intent, or an erased one", Q(intent="")),
+    "observed": ("Only observed", ~Q(observed="")),
+    "enforced": ("Enforced", Q(observed="")),
     "real": ("Not a dry run", ~Q(status="dry_run")),
 }
 BAND_ENDS = dict(zip(BANDS, (*BANDS[1:], None), strict=True))

@@ -141,6 +141,7 @@ class Dashboard:
 
     def link(self, flags: Sequence[str] = ("real",), **filters: Any) -> str:
         during = {"agent": self.agent, "since": self.period.since, "until": self.period.until}
+        flags = [*flags, "enforced"] if "real" in flags and self.observed else flags
         return f"{self._list}?{query_for(during | filters | {'flag': list(flags)})}"
 
     def everything(self) -> Figure:
@@ -148,6 +149,11 @@ class Dashboard:
 
     def dry_runs(self) -> Figure:
         return Figure("Dry runs", self._requests["dry run"][""], self.link((), status="dry_run"), 0)
+
+    @property
+    def observed(self) -> int:
+        """How many calls were only observed. Like dry runs, they are in no other figure."""
+        return self._requests["observed"][""]
 
     def outcomes(self) -> list[Figure]:
         return [self._figure(outcome, "outcome", outcome) for outcome in OUTCOMES]

@@ -19,7 +19,7 @@ from django.utils import timezone
 from audit_app.models.index import RequestSummary, Selected, Selection
 
 from . import terms
-from .choices import BAND_ENDS, FLAGS, OUTCOMES, REASONS, STATUSES, band_label
+from .choices import BAND_ENDS, FLAGS, OUTCOMES, REASONS, STATUSES, VERDICTS, band_label
 from .indexer import catch_up
 from .tallies import BANDS
 from .terms import Requests
@@ -76,6 +76,11 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
     version = _WholeNumber(label="Version")
     action = _text("Action", "named")
     reason = _one_of(REASONS, method="for_reason")
+    observed = django_filters.ChoiceFilter(
+        label="Only observed, and",
+        choices=[(name, label) for name, (label, _) in VERDICTS.items()],
+        empty_label="Any",
+    )
     level = _text("Level", "named")
     intent = _text("Intent", "named")
     customer = _text("Customer", "exactly")

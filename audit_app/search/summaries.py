@@ -74,7 +74,7 @@ def columns_of(decision: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _measures_of(decision: Mapping[str, Any]) -> dict[str, Any]:
-    values = {**(decision.get("shown") or {}), **(decision.get("params") or {})}
+    values = {**(decision.get("shown") or {}), **(decision.get("ran_with", decision.get("params")) or {})}
     amounts = {name: values[name] for name in decision.get("amounts", ()) if values.get(name) is not None}
     numbers = {name: Decimal(str(value)) for name, value in amounts.items() if not isinstance(value, str)}
     masked = {name: value for name, value in amounts.items() if str(value).startswith("[")}

@@ -16,7 +16,10 @@ from .writer import run_for_rows
 SPANS = (86400, 3600, 900)
 # Each band of latency starts at one of these milliseconds, and ends before the next.
 BANDS = (0, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000)
-FACETS = ("dry run", "outcome", "status", "reason", "rule", "flag", "fallback", "erased", "latency", "tokens")
+FACETS = (
+    *("dry run", "observed", "outcome", "status", "reason", "rule", "flag", "fallback", "erased"),
+    *("latency", "tokens"),
+)
 # With these reasons, the request's rule lacked a value and so did not match.
 UNDECIDED_REASONS = ("missing_value", "state_unavailable")
 # Matches the result of `as_counted`, or the empty text of a row that is not counted yet.
@@ -95,6 +98,9 @@ def _facets(row: RequestSummary) -> Iterator[tuple[str, str, int]]:
     flags, input_tokens, output_tokens = map(int, numbers)
     if status == "dry_run":
         yield "dry run", "", 0
+        return
+    if row.observed:
+        yield "observed", "", 0
         return
     yield from (("outcome", row.outcome, 0), ("status", status, 0), ("reason", row.reason, 0))
     yield from (("flag", str(flag.name).lower(), 0) for flag in Flag(flags))

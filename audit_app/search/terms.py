@@ -19,7 +19,7 @@ Requests = QuerySet[RequestSummary]
 _TOKEN = re.compile(r"\[masked:([0-9a-f]{16})\]")
 _TYPED_TOKEN = re.compile(r"\[?masked:([0-9a-f]{16})\]?")
 _NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
-_IDENTIFYING = ("conversation", "customer", "entities", "context", "facts", "params", "shown")
+_IDENTIFYING = ("conversation", "customer", "entities", "context", "facts", "params", "shown", "proposed")
 
 
 def terms_of(event: Event) -> set[tuple[int, int]]:

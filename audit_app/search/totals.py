@@ -33,7 +33,13 @@ _REPORTED_DONE = FLAGS["reported_done"][1] & ~Q(status="succeeded")
 # Count as unknown, whatever the status: a half-done sequence, and a request that its caller reported as done.
 _STATUS = Case(When(FLAGS["half_done"][1] | _REPORTED_DONE, then=Value("unknown")), default="status")
 # The caller ran a call that had been refused, so there may be no amount on record.
-_RUN_ANYWAY = Case(When(_REPORTED_DONE & Q(outcome__in=("reply", "ask")), then=True), default=False)
+_RUN_ANYWAY = Case(
+    When(
+        (_REPORTED_DONE | (FLAGS["observed"][1] & Q(effect=True))) & Q(outcome__in=("reply", "ask")),
+        then=True,
+    ),
+    default=False,
+)
 _GROUPED_BY = (_STATUS, _RUN_ANYWAY, "effect", "erased", "amounts", "currency")
 
 

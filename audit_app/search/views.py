@@ -29,7 +29,7 @@ REQUEST_COLUMNS = (
     *("request_id", "at", "agent", "version", "conversation", "customer", "intent", "rule", "action"),
     *("level", "outcome", "reason", "status", "milliseconds", "input_tokens", "output_tokens", "erased"),
 )
-REQUEST_EXPORT = (*REQUEST_COLUMNS, "amount", "amounts", "flags")
+REQUEST_EXPORT = (*REQUEST_COLUMNS, "amount", "amounts", "flags", "observed")
 BEHIND = "The search index is still catching up, so the export could miss requests. Try again shortly."
 
 Context = dict[str, Any]
@@ -165,6 +165,7 @@ def who_else(request: HttpRequest, request_id: UUID) -> HttpResponse:
     row = visible_request(request, request_id)
     same = {name: getattr(row, name) for name in ("agent", "version", "rule", "action", "outcome")}
     same["flag"] = [f"no_{name}" for name in ("rule", "action") if not same[name]]
+    same |= {"version": row.version or None, "observed": row.observed}
     # Without a rule, the reason distinguishes a fallback from a refused call or a hand-off.
     same["reason"] = "" if row.rule else row.reason
     return redirect(f"{reverse('audit-totals')}?{query_for(same)}")
@@ -215,7 +216,7 @@ def request_line(row: RequestSummary) -> list[Any]:
     amounts = dict(row.named_amounts)
     largest = max((amount for amount in amounts.values() if amount is not None), default=None)
     flags = [str(flag.name).lower() for flag in Flag(row.flags)]
-    return [*(getattr(row, column) for column in REQUEST_COLUMNS), largest, amounts, flags]
+    return [*(getattr(row, column) for column in REQUEST_COLUMNS), largest, amounts, flags, row.observed]
 
 
 def _total_lines(rows: Requests, groups: list[str]) -> Iterator[list[Any]]:

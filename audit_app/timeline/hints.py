@@ -44,6 +44,8 @@ def hint_for(timeline: Timeline) -> Hint:
     if timeline.missing or any(not step.data and not step.erased_by for step in timeline.steps):
         return Hint("", "some of this request's events are missing or cannot be read")
     decision = timeline.decision.data if timeline.decision else {}
+    if timeline.summary.observed:
+        return Hint("", "this call was only observed, so the rules had no say in it", is_warning=False)
     hints = chain(
         _in_the_execution(timeline),
         _while_held(timeline, decision),

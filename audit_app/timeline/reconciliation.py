@@ -89,7 +89,8 @@ def mismatched_requests(standing: str, rows: Requests, overdue_before: datetime)
 
     This selects by the index's statuses and flags. `mismatches_in` reads the details from the events.
     """
-    steps = Event.objects.filter(request_id=OuterRef("pk"))
+    # An observed call was not granted by any decision, and nobody is asked to settle it.
+    rows, steps = rows.filter(observed=""), Event.objects.filter(request_id=OuterRef("pk"))
     investigated, refused = _in_a_closed_incident(), FLAGS["report_refused"][1]
     under_way, recent = Q(status__in=UNDER_WAY), Q(Exists(steps.filter(at__gte=overdue_before)))
     if standing == "in_flight":

@@ -115,7 +115,9 @@ class Timeline:
         kinds, status = [step.kind for step in self.steps], self.summary.status
         if "decision" not in kinds:
             yield "the decision"
-        requires = self.decision.data.get("requires", ()) if self.decision else ()
+        requires = (
+            self.decision.data.get("requires", ()) if self.decision and not self.summary.observed else ()
+        )
         if status in _PAST_APPROVAL:
             yield from (f"the {kind}" for kind in requires if kind not in kinds)
         if requires and status in _PAST_APPROVAL - {"ready"} and "release" not in kinds:

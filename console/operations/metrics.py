@@ -43,7 +43,7 @@ def _of_agents() -> Iterator[Metric]:
     counts = by_status.annotate(n=Sum("requests"))
     yield _gauge("requests", "Requests on record, by status", ["agent", "status"], counts)
     for name, about, rows in (
-        ("unknown_outcomes", "Outcomes that wait to be settled", Request.objects.filter(status="unknown")),
+        ("unknown_outcomes", "Outcomes that wait to be settled", Request.objects.filter(Request.TO_SETTLE)),
         ("waiting_approvals", "Requests that wait for staff", Referral.objects.filter(waiting=True)),
     ):
         by_agent = rows.order_by().values_list("agent__slug").annotate(n=Count("pk"))

@@ -65,6 +65,9 @@ class TrailRequestSerializer(serializers.Serializer[Any]):
     amount = Anything(allow_null=True, help_text="The largest of `amounts`.")
     amounts = Values(help_text="Exact numbers by field. A masked one is null.")
     flags = serializers.ListField(child=serializers.CharField())
+    observed = serializers.CharField(
+        allow_null=True, help_text="If the call was only observed: what enforcing would have done."
+    )
 
 
 class EventSerializer(serializers.Serializer[Any]):

@@ -59,6 +59,8 @@ class Request(models.Model):
     """
 
     Status = RequestStatus
+    # An observed call holds no lock, so nobody needs to settle it.
+    TO_SETTLE = models.Q(status=RequestStatus.UNKNOWN, observed=False)
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)

@@ -13,6 +13,7 @@ class Trial(models.Model):
     """A shadow or a canary. `behaviour` is the version's `behaviour_of` digest when the trial began.
 
     `turned_away` counts the calls that a canary refused as invalid and the live version would have accepted.
+    A shadow of an agent that observes may have no version to run `against`.
     """
 
     class Kind(models.TextChoices):
@@ -22,7 +23,7 @@ class Trial(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="trials")
     kind = models.CharField(max_length=10, choices=Kind)
     version = models.ForeignKey(Version, models.PROTECT, related_name="trials")
-    against = models.ForeignKey(Version, models.PROTECT, related_name="+", db_index=False)
+    against = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+", db_index=False)
     behaviour = models.CharField(max_length=64)
     share = models.PositiveSmallIntegerField(default=0)
     most_failures = models.PositiveSmallIntegerField(default=100)

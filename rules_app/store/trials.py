@@ -15,7 +15,7 @@ def begin_trial(
     agent: Agent, version: Version, kind: str, actor: str, summary: str, **settings: Any
 ) -> Trial:
     """Start a trial beside the live version, and log it. The caller must have locked `agent`."""
-    if agent.live is None:
+    if agent.live is None and not (agent.observing and kind == Trial.Kind.SHADOW):
         raise Refused(
             f"A {kind} runs beside the live version, and there is none yet. Publish a version first."
         )

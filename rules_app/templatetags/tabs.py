@@ -7,6 +7,7 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
+from rules_app.authoring.observed.traffic import observed_calls
 from rules_app.models import Agent, Conversation, Entry, Request
 
 from .inbox import inbox_counts, makes_requests
@@ -84,6 +85,7 @@ def agent_tabs(context: template.Context) -> dict[str, Any]:
 
     row = [Tab("Live rules", reverse("rules", args=[agent.slug, agent.live.number]))] if agent.live else []
     row += tabs(agent="Versions", rollout="Rollout", dashboard="Dashboard")
+    row += tabs(observed="Observed") if _has_observed(agent, request.path) else []
     queues = tabs(agent_inbox="Approvals", unknown_outcomes="Unknown outcomes", handed_off="Handed off")
     inbox = _group("Inbox", queues, count=inbox_counts(context)["here"], counter="inbox-here")
     advice = tabs(adviser="Overview", lessons="Lessons", examples="Examples")
@@ -99,7 +101,7 @@ def agent_tabs(context: template.Context) -> dict[str, Any]:
         row.append(_group("Settings", parts))
     current = _mark_current(row, request.path)
     if current is inbox:
-        queues[1].count = Request.objects.filter(agent=agent, status=Request.Status.UNKNOWN).count()
+        queues[1].count = Request.objects.filter(Request.TO_SETTLE, agent=agent).count()
         queues[2].count = Conversation.objects.filter(agent=agent, handed_off_at__isnull=False).count()
     return {"row": row, "current": current}
 
@@ -125,6 +127,10 @@ def version_tabs(context: template.Context) -> dict[str, Any]:
         Tab("Review", url("review"), also=[url("backtest"), url("update")]),
     ]
     return {"row": row, "current": _mark_current(row, request.path)}
+
+
+def _has_observed(agent: Agent, path: str) -> bool:
+    return agent.observing or path == reverse("observed", args=[agent.slug]) or observed_calls(agent).exists()
 
 
 def _has_scans(agent: Agent) -> bool:

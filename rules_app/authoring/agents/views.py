@@ -73,7 +73,7 @@ def home(request: PageRequest) -> HttpResponse:
         return rows.values_list("agent__slug", "agent__name").annotate(Count("pk"))
 
     context = {
-        "unknown": per_agent(Request.objects.filter(status=Request.Status.UNKNOWN)),
+        "unknown": per_agent(Request.objects.filter(Request.TO_SETTLE)),
         "handed_off": per_agent(Conversation.objects.filter(handed_off_at__isnull=False)),
         "agents": agents.select_related("live").prefetch_related("pauses"),
         "waiting": reviewable.exclude(editors=user).exclude(approvals__user=user),

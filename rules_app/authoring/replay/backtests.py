@@ -111,6 +111,7 @@ def _replay_all(backtest: Backtest, request_ids: list[UUID]) -> Found:
             under_live = replay(recorded, rulebook_of(live)) if live and live != recorded.version else None
             as_live = under_live is not None and under_live.contrast.after == contrast.after
             before, after = str(contrast.before), str(contrast.after)
+            before += " (only observed)" * bool(recorded.was_observed and recorded.version)
             key = GroupKey("different", before, after, contrast.note, contrast.loosens)
             found[key].append((request_id, as_live))
     return found

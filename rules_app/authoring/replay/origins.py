@@ -37,7 +37,7 @@ class Release:
 def rule_origin(recorded: Recorded) -> Release | None:
     """The release that last changed the deciding rule, other than in its name or description."""
     rule = recorded.decision.rule
-    if rule is None:
+    if rule is None or recorded.version is None:
         return None
     line = _ancestry(recorded.version)
     entries = Entry.objects.filter(version__in=line, section="rules", name=rule)
@@ -52,7 +52,7 @@ def turning_point(recorded: Recorded) -> Release | None:
 
     The cause is often an edit of another rule, which no longer matches the request.
     """
-    for version in _ancestry(recorded.version)[:MAX_REPLAYS]:
+    for version in _ancestry(recorded.version)[:MAX_REPLAYS] if recorded.version else ():
         earlier = replay(recorded, rulebook_of(version.base)).contrast if version.base else None
         if earlier is None or earlier.result == "unknown":
             break

@@ -16,10 +16,13 @@ from rules_app.store.versions import Data, rulebook_of
 
 @dataclass(frozen=True)
 class Recorded:
-    """One decision's event. `original` has the unmasked form of its masked parts, while that is kept."""
+    """One decision's event. `original` has the unmasked form of its masked parts, while that is kept.
+
+    `version` is None if the call was observed with no version.
+    """
 
     event: Event
-    version: Version
+    version: Version | None
     original: Data
 
     @property
@@ -46,6 +49,10 @@ class Recorded:
     @property
     def reached_the_table(self) -> bool:
         return not self.fault and "facts" in self.data
+
+    @property
+    def was_observed(self) -> bool:
+        return not self.fault and "observed" in self.data
 
     @property
     def confidence(self) -> Any:
@@ -88,5 +95,5 @@ def decisions_of(agent: Agent, request_ids: Collection[UUID]) -> Iterator[Record
         for version in agent.versions.filter(number__in={event.version for event in events})
     }
     for event in events:
-        if event.request_id and event.version in versions:
-            yield Recorded(event, versions[event.version], originals.get(event.request_id, {}))
+        if event.request_id and (event.version == 0 or event.version in versions):
+            yield Recorded(event, versions.get(event.version or 0), originals.get(event.request_id, {}))

@@ -10,9 +10,10 @@ from typing import Any
 
 from rules_app import engine
 from rules_app.gate.originals import is_masked
-from rules_app.gate.versions.behaviour import Behaviour, Contrast
+from rules_app.gate.screen import Proposal, under_field_names
+from rules_app.gate.versions.behaviour import UNCHECKED, Behaviour, Contrast
 from rules_app.gate.versions.bridge import Bridge, bridge
-from rules_app.gate.versions.other_version import decisive, try_under
+from rules_app.gate.versions.other_version import decisive, try_as_proposed, try_under
 
 from .masked_values import Hidden, is_hidden
 from .recorded import Recorded
@@ -36,7 +37,16 @@ def replay(recorded: Recorded, rulebook: engine.Rulebook) -> Replay:
     across = bridge(recorded.rulebook, rulebook)
     before = Behaviour.of(recorded.decision, across.then).across(across)
     if not recorded.reached_the_table:
-        return Replay(_before_the_table(recorded, across, before))
+        if recorded.version is None:
+            return (
+                _replay_as_proposed(recorded, rulebook, UNCHECKED)
+                if recorded.was_observed
+                else Replay(Contrast(before, before))
+            )
+        contrast = _before_the_table(recorded, across, before)
+        if recorded.was_observed and contrast.result == "unknown":
+            return _replay_as_proposed(recorded, rulebook, before)
+        return Replay(contrast)
     situation, record = across.of_situation(recorded.situation), _RecordedWorld(recorded, across)
     hidden = Hidden(across.now, situation) if is_masked(recorded.event) and not recorded.original else None
     stood_in: tuple[str, ...] = ()
@@ -100,6 +110,39 @@ def _contrast_ignoring_stand_ins(
     if is_hidden(before.params.get("content")) and before.rule == after.rule and "content" in after.params:
         kept["content"] = before.params["content"]
     return Contrast(before, replace(after, params=after.params | kept))
+
+
+def _replay_as_proposed(recorded: Recorded, rulebook: engine.Rulebook, before: Behaviour) -> Replay:
+    """Replays an observed call that no table saw. The record has its arguments and context, but no state."""
+    data, catalog = recorded.data, rulebook.catalog
+    proposal = Proposal(data["proposed"]["tool"], data["proposed"]["arguments"])
+    context = {name: value for name, value in data["context"].items() if name in catalog.fields}
+    if is_hidden([proposal.intent, under_field_names(proposal, catalog).entities, context]):
+        return Replay(Contrast(before, doubt="It has values that the record masks."))
+    situation = engine.Situation(
+        context=catalog.structures.flatten(data["context"]) if catalog.structures else context,
+        conversation=data.get("conversation_state", {}),
+        now=recorded.event.at,
+    )
+    contrast, evaluation = try_as_proposed(
+        rulebook, before, proposal, situation, engine.World(_unread, _unread)
+    )
+    if evaluation and evaluation.decision.lacks_value:
+        gaps = evaluation.facts.gaps
+        unread = {name for name, gap in gaps.items() if gap.unavailable and name not in catalog.fields}
+        if recorded.version:  # It kept only the context that it declared.
+            unread |= {
+                name for name in evaluation.decision.missing if catalog.fields[name].source == "context"
+            }
+        if unread:
+            contrast = Contrast(
+                before, doubt=f"It needs {', '.join(sorted(unread))}, which was not read then."
+            )
+    return Replay(contrast, evaluation)
+
+
+def _unread(*_: object) -> Any:
+    raise engine.Unavailable("the record does not have it")
 
 
 def _before_the_table(recorded: Recorded, across: Bridge, before: Behaviour) -> Contrast:

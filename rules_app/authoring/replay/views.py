@@ -17,6 +17,7 @@ from rules_app import engine
 from rules_app.authoring.grid.traced import TracedGrid, traced_grid
 from rules_app.errors import shown_on
 from rules_app.gate.case import Case
+from rules_app.gate.screen import Proposal, under_field_names
 from rules_app.gate.sensitive import mask_for
 from rules_app.gate.versions.bridge import bridge
 from rules_app.models import Agent, Request, Version
@@ -56,7 +57,8 @@ class ScenarioForm(forms.Form):
 def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
     recorded = _recorded(agent, request_id)
     versions = list(_versions(agent))
-    asked = request.GET.get("version") or str(recorded.version.number)
+    first = recorded.version or agent.live or next(iter(versions), None)
+    asked = request.GET.get("version") or (str(first.number) if first else "")
     if not (asked.isascii() and asked.isdigit() and len(asked) < 10):
         raise Http404
     version = get_object_or_404(agent.versions, number=asked)
@@ -93,7 +95,8 @@ def panel(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
     canary = agent.canary.version if agent.canary else None
     versions = dict.fromkeys(filter(None, (recorded.version, agent.live, canary)))
     replays = [(version, replay(recorded, rulebook_of(version)).contrast) for version in versions]
-    return render(request, "authoring/replay/panel.html", {"recorded": recorded, "replays": replays})
+    context = {"recorded": recorded, "replays": replays, "possible": replays or _versions(agent).exists()}
+    return render(request, "authoring/replay/panel.html", context)
 
 
 @agent_page()
@@ -157,9 +160,16 @@ def _mask(recorded: Recorded, rulebook: engine.Rulebook, evaluation: engine.Eval
     """Masks all that the record did, even if this version drops `sensitive` or takes the value apart."""
     across, values = bridge(recorded.rulebook, rulebook), evaluation.facts.field_values()
     on_record = Recorded(recorded.event, recorded.version, {})
-    facts = on_record.data["facts"]
+    facts = on_record.data.get("facts", {})
     public = {name for name, old in across.twins.items() if old in facts and not is_hidden(facts[old])}
-    secret = Hidden(rulebook.catalog, across.of_situation(on_record.situation)).names - public
+    if recorded.reached_the_table:
+        situation = across.of_situation(on_record.situation)
+    else:
+        given = under_field_names(
+            Proposal(*map(on_record.data["proposed"].get, ("tool", "arguments"))), across.now
+        )
+        situation = engine.Situation(given.intent, given.entities, on_record.data["context"])
+    secret = Hidden(rulebook.catalog, situation).names - public
     request = Request.objects.filter(pk=str(recorded.event.request_id)).first() if recorded.original else None
     masks = [mask_for(rulebook.catalog, values), *([Case.of(request).mask] if request else [])]
     return Mask.joined(Mask(secret, [values.get(name) for name in secret]), *masks)

@@ -66,7 +66,7 @@ def shadow_standing(version: Version) -> ShadowStanding:
         "wrong": len(wrong),
         "in_doubt": len(in_doubt),
         "wrong_in": max((mark.trial_id for mark in wrong), default=None),
-        "possible": bool(agent.live_id) and may_go_live(version),
+        "possible": bool(agent.live_id or agent.observing) and may_go_live(version),
     }
 
 
@@ -94,7 +94,7 @@ def marks_against(version: Version) -> tuple[list[Comparison], list[Comparison]]
     Returns those that it would make again, and those from its own shadows that cannot be replayed.
     """
     agent, behaviour = version.agent, behaviour_of(version)
-    if agent.live is None or version.was_live or behaviour_of(agent.live) == behaviour:
+    if version.was_live or (agent.live and behaviour_of(agent.live) == behaviour):
         return [], []
     marks = Comparison.objects.filter(trial__agent=agent, result="different", right=False)
     repeated, in_doubt = list(marks.filter(trial__behaviour=behaviour)), list[Comparison]()

@@ -96,6 +96,7 @@ def promote_canary(*, trial: Trial, actor: str) -> None:
 def roll_back_canary(*, trial: Trial, actor: str, why: str = "it was rolled back by hand") -> None:
     agent = lock_running(trial)
     end_trial(agent, trial, actor, why)
+    assert trial.against is not None
     announce_rollback(agent, trial.version, trial.against, why)
 
 
@@ -127,7 +128,7 @@ def count_turned_away(agent: Agent, context: Mapping[str, Any]) -> None:
         Trial.objects.filter(pk=trial.pk).update(turned_away=F("turned_away") + 1)
 
 
-def _accepts(version: Version, context: Mapping[str, Any]) -> bool:
+def _accepts(version: Version | None, context: Mapping[str, Any]) -> bool:
     rulebook = rulebook_of(version)
     try:
         rulebook.facts(engine.Situation(context=rulebook.catalog.structures.flatten(context)))

@@ -13,7 +13,7 @@ from rules_app.models import Agent, Trial, Version
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, agent_page, button
 
-from . import canaries, pauses
+from . import canaries, modes, pauses
 
 MAX_RULES = 8
 
@@ -64,7 +64,7 @@ def _limits_form(request: PageRequest, canary: Trial, posted: Any) -> CanaryForm
 @agent_page()
 def canary_figures(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
     trial = _canary(agent, trial_id)
-    sides = [canaries.figures_of(trial, version) for version in (trial.against, trial.version)]
+    sides = [canaries.figures_of(trial, version) for version in (trial.against, trial.version) if version]
     busiest = sorted(rule for rule, _ in (sides[0].rules + sides[1].rules).most_common(MAX_RULES))
     hits = {rule: [(side, side.rules[rule]) for side in sides] for rule in busiest}
     context = {"trial": trial, "sides": sides, "hits": hits.items(), "window": canaries.WINDOW}
@@ -97,7 +97,7 @@ def steer_canary(request: PageRequest, agent: Agent, trial_id: int) -> HttpRespo
             return f"Version {trial.version.number} is live."
         case "roll back":
             canaries.roll_back_canary(trial=trial, actor=actor)
-            return f"Version {trial.against.number} decides every conversation again."
+            return f"{str(trial.against).capitalize()} decides every conversation again."
         case _:
             raise Refused("Choose whether to adjust the canary, promote it or roll it back.")
 
@@ -113,6 +113,14 @@ def pause(request: PageRequest, agent: Agent) -> None:
 def resume(request: PageRequest, agent: Agent, pause_id: int) -> str:
     pauses.resume(agent=agent, actor=request.user.username, pause_id=pause_id)
     return "Resumed. Requests that were refused during the pause will not run."
+
+
+@button("agent.administer", back="observed")
+def set_mode(request: PageRequest, agent: Agent) -> str:
+    if (mode := request.POST.get("mode")) not in ("observe", "enforce"):
+        raise Refused("Choose whether to observe or to enforce.")
+    modes.set_mode(agent=agent, actor=request.user.username, observing=mode == "observe")
+    return modes.what_follows(agent)
 
 
 def _canary(agent: Agent, trial_id: int) -> Trial:

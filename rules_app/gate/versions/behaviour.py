@@ -69,6 +69,8 @@ class Behaviour:
         )
 
     def __str__(self) -> str:
+        if self == UNCHECKED:
+            return "Goes through unchecked"
         if self.outcome == "hold":
             return f"Holds {self.label} for {' and '.join(engine.demands(self.requires, self.approvers))}"
         if self.outcome == "execute":
@@ -76,6 +78,10 @@ class Behaviour:
         if self.outcome == "ask" and self.stopped_by != "low_confidence":
             return f"Asks for {', '.join(self.asks_for) or 'a value'}"
         return _WORDS_ONLY.get(self.action or "") or _NOTHING_FIRES.get(self.stopped_by, "Does nothing")
+
+
+# What happens to a call that is observed with no version.
+UNCHECKED = Behaviour("execute")
 
 
 def _asked_for(decision: engine.Decision, catalog: engine.Catalog) -> tuple[str, ...]:
@@ -101,7 +107,7 @@ class Contrast:
     def loosens(self) -> bool:
         """Whether the other version has an effect that is new, or has fewer requirements."""
         before, after = self.before, self.after
-        if not (before and after and after.effect):
+        if not (before and after and after.effect) or before == UNCHECKED:
             return False
         fewer = after.approvers < before.approvers or not set(before.requires) <= set(after.requires)
         return before.action != after.action or fewer

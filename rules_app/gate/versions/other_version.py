@@ -1,10 +1,13 @@
 """Deciding a call under another version, without guessing inputs that only that version needs."""
 
 from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
 
 from rules_app import engine
+from rules_app.gate.screen import Proposal, screen, texts_in, under_field_names, with_evidence
 
-from .behaviour import Behaviour, Contrast
+from .behaviour import UNCHECKED, Behaviour, Contrast
 from .bridge import Bridge
 
 
@@ -37,6 +40,37 @@ def try_under(
             before, doubt=f"It needs {', '.join(sorted(needed))}, which was not asked for then."
         ), evaluation
     return Contrast(before, Behaviour.of(evaluation.worded_as(before.params).decision, catalog)), evaluation
+
+
+def try_as_proposed(
+    rulebook: engine.Rulebook,
+    before: Behaviour,
+    proposal: Proposal,
+    situation: engine.Situation,
+    world: engine.World,
+    messages: list[dict[str, Any]] | None = None,
+) -> tuple[Contrast, engine.Evaluation | None]:
+    """`try_under`, for an observed call that never reached a table, and so must be screened first.
+
+    `proposal` has the tool's own names, and `situation` has all but the call. Without the `messages`, every
+    value is taken to have evidence.
+    """
+    catalog = rulebook.catalog
+    proposal = under_field_names(proposal, catalog)
+    if messages is not None:
+        proposal = with_evidence(proposal, catalog, *texts_in(messages), now=situation.now)
+    proposal = screen(proposal, rulebook)
+    if proposal.refusal:
+        return Contrast(before, Behaviour("reply", stopped_by="refused")), None
+    situation = replace(
+        situation, intent=proposal.intent, entities=proposal.entities, dropped=proposal.dropped
+    )
+    contrast, evaluation = try_under(rulebook, Bridge(catalog, catalog), before, situation, world)
+    if contrast.after and contrast.after.stopped_by == "invalid":
+        return Contrast(before, Behaviour("reply", stopped_by="refused")), None
+    if before == UNCHECKED and contrast.after and contrast.after.outcome == "execute":
+        return Contrast(contrast.after, contrast.after), evaluation
+    return contrast, evaluation
 
 
 def decisive(rulebook: engine.Rulebook, evaluation: engine.Evaluation, unsure: Collection[str]) -> set[str]:

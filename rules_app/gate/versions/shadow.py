@@ -1,7 +1,7 @@
 """A shadow version decides beside the live one, on the same state. It cannot affect the live decision."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
@@ -12,14 +12,16 @@ from audit_app.recording.masks import EventParts, Mask
 from rules_app import engine
 from rules_app.gate.history import History
 from rules_app.gate.live import LiveRuling
+from rules_app.gate.observation import Proposed
+from rules_app.gate.screen import Proposal
 from rules_app.gate.sensitive import mask_for
 from rules_app.integrations.connections.lookups import LiveLookups
 from rules_app.models import Agent, Comparison, Conversation, Trial
 from rules_app.store.versions import behaviour_of, rulebook_of
 
-from .behaviour import Behaviour, Contrast
+from .behaviour import UNCHECKED, Behaviour, Contrast
 from .bridge import bridge
-from .other_version import try_under
+from .other_version import try_as_proposed, try_under
 
 # The longest that a customer waits for lookups which only the shadow makes.
 LOOKUP_SECONDS = 0.5
@@ -60,8 +62,30 @@ def shadow_of(
     trial = agent.shadow if agent.shadow_id else None
     if trial is None or ruling.version.pk != agent.live_id:
         return None
+    return _safely(agent, trial, lambda: _decide(agent, trial, conversation, ruling, confidence))
+
+
+def shadow_of_observed(
+    agent: Agent, conversation: Conversation, proposed: Proposed, situation: engine.Situation
+) -> Shadowed | None:
+    """`shadow_of`, for a call that no table saw: there is no live version, or that refused the call."""
+    if (trial := agent.shadow if agent.shadow_id else None) is None:
+        return None
+
+    def decide() -> Shadowed:
+        rulebook, proposal = rulebook_of(trial.version), Proposal(proposed.tool, proposed.arguments)
+        lookups, history = _SameAnswers(agent, {}), History(agent, conversation, rulebook.catalog)
+        before = Behaviour("reply", stopped_by="refused") if agent.live_id else UNCHECKED
+        now, world = replace(situation, now=timezone.now()), engine.World(lookups, history)
+        tried = try_as_proposed(rulebook, before, proposal, now, world, proposed.messages)
+        return _shadowed(trial, *tried, lookups, history)
+
+    return _safely(agent, trial, decide)
+
+
+def _safely(agent: Agent, trial: Trial, decide: Callable[[], Shadowed]) -> Shadowed | None:
     try:
-        return None if is_outdated(trial) else _decide(agent, trial, conversation, ruling, confidence)
+        return None if is_outdated(trial) else decide()
     except Exception:
         logger.exception("The shadow of %s failed", agent.slug)
         return Shadowed(trial, Contrast(None, doubt="It failed; the server's log has the cause."), "", Mask())
@@ -78,6 +102,17 @@ def _decide(
     contrast, evaluation = try_under(
         rulebook, across, before, situation, engine.World(lookups, history), confidence
     )
+    return _shadowed(trial, contrast, evaluation, lookups, history)
+
+
+def _shadowed(
+    trial: Trial,
+    contrast: Contrast,
+    evaluation: engine.Evaluation | None,
+    lookups: "_SameAnswers",
+    history: History,
+) -> Shadowed:
+    rulebook = rulebook_of(trial.version)
     if evaluation is None:
         return Shadowed(trial, contrast, contrast.doubt or f"{contrast.after}.", Mask())
     if lookups.failed and evaluation.decision.reason == "state_unavailable":

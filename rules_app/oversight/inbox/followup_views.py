@@ -31,9 +31,12 @@ class SettlementForm(forms.Form):
 
 @agent_page()
 def unknown_outcomes(request: PageRequest, agent: Agent) -> HttpResponse:
-    unknown = Request.objects.filter(agent=agent, status=Request.Status.UNKNOWN).order_by("created_at")
+    unknown = Request.objects.filter(Request.TO_SETTLE, agent=agent).order_by("created_at")
     page = paginate(request, unknown.select_related("version"), PAGE_SIZE)
-    ready = [(row, Case.of(row)) for row in Request.objects.filter(agent=agent, status=Request.Status.READY)]
+    ready = [
+        (row, Case.of(row))
+        for row in Request.objects.filter(agent=agent, status=Request.Status.READY, observed=False)
+    ]
     outcomes = [_outcome(row, ready) for row in page]
     return render(request, "oversight/inbox/unknown.html", {"page": page, "outcomes": outcomes})
 

@@ -39,7 +39,7 @@ def erase_further(work: Work) -> None:
 def may_go_on(work: Work) -> bool:
     """Whether a waiting erasure should make another round, because a request it waited for has ended."""
     waits = work.report.waits
-    return not waits or Request.objects.filter(pk__in=waits, status__in=OPEN).count() < len(waits)
+    return not waits or Request.objects.filter(OPEN, pk__in=waits).count() < len(waits)
 
 
 def _begin_round(work: Work) -> None:
@@ -90,7 +90,7 @@ def _clear_memories(work: Work, conversations: set[str]) -> None:
 @transaction.atomic
 def _erase_mentions(work: Work, batch: Batch) -> None:
     place, rows = batch.place, [row for row, _ in batch.hits]
-    unfinished = Request.objects.filter(pk__in=set(filter(None, map(request_of, rows))), status__in=OPEN)
+    unfinished = Request.objects.filter(OPEN, pk__in=set(filter(None, map(request_of, rows))))
     waits = set(unfinished.values_list("pk", flat=True))
     free = {row.pk for row in rows if request_of(row) not in waits}
     if busy := place.busy(free):

@@ -67,7 +67,7 @@ def _begin(work: Work) -> None:
     report.id_is_a_word = is_a_word(plan.customer) and plan.customer not in plan.named
     report.requests, report.shared = len(own), len(shared)
     for some in chunked(own, ownership.BATCH):
-        unfinished = Request.objects.filter(pk__in=some, status__in=OPEN)
+        unfinished = Request.objects.filter(OPEN, pk__in=some)
         report.holds += unfinished.filter(status__in=HOLDS).count()
         report.waits += map(str, unfinished.exclude(status__in=HOLDS).values_list("pk", flat=True))
         studied = Gathered.objects.filter(request__in=some, incident__closed_at=None)

@@ -6,6 +6,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.db.models import Q
 from django.utils import timezone
 from more_itertools import chunked
 
@@ -20,7 +21,8 @@ from rules_app.store.versions import rulebook_of
 
 from .stores import STORES
 
-OPEN = tuple(TRANSITIONS)
+# The requests that are not over yet. Nobody settles an observed call whose outcome is unknown.
+OPEN = Q(status__in=tuple(TRANSITIONS)) & ~Q(status=Request.Status.UNKNOWN, observed=True)
 
 
 def history_span(agent: Agent) -> timedelta:
@@ -40,9 +42,11 @@ def in_mid_turn(conversations: Collection[str]) -> set[str]:
 @transaction.atomic
 def remove_requests(*, agent: Agent, ids: Collection[UUID], actor: str, summary: str) -> set[UUID]:
     """Removes requests, and returns their ids. It skips any that is open or in mid-turn."""
-    rows = list(Request.objects.filter(pk__in=ids).values_list("pk", "status", "conversation"))
+    rows = list(
+        Request.objects.filter(pk__in=ids).annotate(is_open=OPEN).values_list("pk", "is_open", "conversation")
+    )
     busy = in_mid_turn({conversation for _, _, conversation in rows})
-    gone = set(ids) - {pk for pk, status, conversation in rows if status in OPEN or conversation in busy}
+    gone = set(ids) - {pk for pk, is_open, conversation in rows if is_open or conversation in busy}
     # A late report adds an event to a finished request, and does so under its lock.
     list(Request.objects.select_for_update().filter(pk__in=gone).order_by("pk").values("pk"))
     events = list(Event.objects.filter(request_id__in=gone).values_list("pk", flat=True))

@@ -44,7 +44,7 @@ def days_kept(agent: Agent) -> int | None:
 
 def overdue(agent: Agent, days: int) -> QuerySet[RequestSummary]:
     """The requests older than `days`, except those that a person, a limit or an open incident still needs."""
-    needed = Q(status__in=OPEN) | Q(conversation__handed_off_at__isnull=False)
+    needed = OPEN | Q(conversation__handed_off_at__isnull=False)
     if span := history_span(agent):
         needed |= Q(granted_at__gte=timezone.now() - span)
     return RequestSummary.objects.filter(

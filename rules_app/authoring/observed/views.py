@@ -1,0 +1,56 @@
+"""The Observed page, which shows what enforcing would have stopped."""
+
+from datetime import datetime
+
+from django.contrib import messages
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.utils import timezone
+
+from audit_app.display.plurals import counted
+from audit_app.search.dashboard import DEFAULT_PERIOD, PERIODS, Period
+from rules_app.errors import Refused
+from rules_app.models import Agent
+from rules_app.store.access import PageRequest, agent_page, button
+
+from .seen_tools import draft_seen_tools, new_tools
+from .traffic import Traffic
+
+MAX_NOTES = 10
+
+
+@agent_page()
+def observed(request: PageRequest, agent: Agent) -> HttpResponse:
+    chosen, since = _period(request.GET)
+    context = {
+        "traffic": Traffic(agent, since),
+        "new_tools": new_tools(agent, since),
+        "periods": PERIODS,
+        "chosen": chosen,
+        "since": since,
+        "no_such_period": (request.GET.get("period") or chosen) != chosen,
+    }
+    return render(request, "authoring/observed/page.html", context)
+
+
+@button("agent.edit", back="observed")
+def draft(request: PageRequest, agent: Agent) -> HttpResponse:
+    names, (_, since) = request.POST.getlist("tool"), _period(request.POST)
+    drafted = draft_seen_tools(agent=agent, user=request.user, names=names, since=since)
+    if drafted.version is None or not drafted.added:
+        raise Refused("No draft was made.", tuple(drafted.notes))
+    made = "This new draft has" if drafted.created else "This draft already has"
+    messages.success(
+        request,
+        f"{made} {counted(len(drafted.added), 'observed tool')}, with the arguments that were seen. "
+        "Each needs the customer's confirmation until you lower its level, under Definitions › Actions.",
+    )
+    if drafted.notes:
+        more = [f"And {len(drafted.notes) - MAX_NOTES} more."] * (len(drafted.notes) > MAX_NOTES)
+        messages.info(request, "\n".join(drafted.notes[:MAX_NOTES] + more))
+    return redirect(drafted.version)
+
+
+def _period(given: QueryDict) -> tuple[str, datetime]:
+    chosen = asked if (asked := given.get("period", "")) in PERIODS else DEFAULT_PERIOD
+    return chosen, Period.ending(timezone.now(), chosen).since

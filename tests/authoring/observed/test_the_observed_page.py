@@ -1,0 +1,165 @@
+import html
+import re
+from datetime import timedelta
+
+import pytest
+from django.urls import reverse
+from django.utils import timezone
+
+from audit_app.models import RequestSummary
+from audit_app.sealing.batches import seal_events
+from audit_app.sealing.verification import verify_record
+from rules_app import engine
+from rules_app.authoring.versions.drafts import store_draft
+from rules_app.models import Agent, Request, Version
+from rules_app.oversight.privacy.retention import set_retention
+from rules_app.store.agents import create_agent
+from tests.agents import (
+    Gate,
+    database_dump,
+    document_of,
+    last_change,
+    person,
+    run_jobs,
+    run_out_of_time,
+    signed_in,
+    words,
+)
+from tests.gate.test_observing import CALLS, observe, propose
+from tests.oversight.privacy.traces import erase, everything
+
+PAGE = "/agents/desk/observed/"
+
+
+@pytest.fixture
+def root(db):
+    return signed_in(person("root", is_superuser=True))
+
+
+@pytest.fixture
+def bare(db):
+    return Gate(observe(create_agent(actor="operator", slug="desk", name="Desk")))
+
+
+@pytest.fixture
+def watched(desk, gate):
+    """The ids of nine observed calls, of which enforcing would have allowed one."""
+    observe(desk)
+    return [gate.report(propose(gate, tool, given, **more))["request_id"] for tool, given, more, _ in CALLS]
+
+
+def draft_of(document):
+    return store_draft(
+        agent=Agent.objects.get(), rulebook=engine.build(document), actor="ada", origin="a test"
+    )
+
+
+def test_each_count_on_the_page_links_to_exactly_its_calls(watched, root):
+    page = root.get(PAGE)
+    assert "Of 9 calls that went through, enforcing would have stopped, held or changed 8." in words(page)
+    stopped, uncovered = words(page).split("Calls that no rule covers")
+    assert "Would be refused Rule R2 Someone else's order 1 1 order_id: A1004" in stopped
+    assert "drop_tables" in uncovered and "order_id: A1003" in uncovered
+    links = re.findall(r'href="([^"]+)"\s+data-requests="(\d+)"', page.text)
+    assert len(links) > 12
+    for href, count in links:
+        assert len(root.get(html.unescape(href)).context["page"].rows) == int(count), href
+
+
+def test_no_page_shows_an_observed_call_as_enforced(desk, watched, root, gate):
+    observe(desk, False)
+    gate.refund(conversation="enforced")
+    refused, held = (words(root.get(f"/audit/requests/{watched[at]}/")) for at in (3, 2))
+    assert "only observed, and went through as the agent made it. Would be refused" in refused
+    assert "Missing from the record" not in held
+    assert words(root.get("/audit/")).count("succeeded, only observed") == 9
+    board = root.get("/agents/desk/dashboard/")
+    assert "9 observed calls are left out" in words(board)
+    everything = board.context["board"].everything()
+    assert everything.requests == len(root.get(everything.href).context["page"].rows) == 1
+    seal_events()
+    assert verify_record(actor="root").findings == []
+
+
+def test_every_page_of_the_agent_says_that_it_observes(desk, watched, root):
+    pages = [
+        "/",
+        "/agents/desk/",
+        desk.live.url("rules"),
+        "/audit/?agent=desk",
+        f"/audit/requests/{watched[0]}/",
+    ]
+    assert all("Observing, not enforcing" in words(root.get(page)) for page in pages)
+    outsider = signed_in(person("outsider"))
+    assert "Observing" not in words(outsider.get("/audit/?agent=desk"))
+    root.post("/agents/desk/rollout/mode/", {"mode": "enforce"})
+    assert (last_change()["actor"], last_change()["summary"]) == ("root", "Began to enforce the rules")
+    assert not any("Observing, not enforcing" in words(root.get(page)) for page in pages)
+
+
+def test_a_draft_has_the_tools_that_were_seen_and_none_of_their_values(bare, root):
+    calls = [
+        {
+            "order_id": "A1001",
+            "amount": 20,
+            "phone": 4155550123,
+            "items": [{"sku": "x1", "count": 2}],
+            "by": {"A1001": 1},
+        },
+        {
+            "order_id": "A1002",
+            "amount": 30,
+            "phone": 4155550124,
+            "items": [],
+            "by": {},
+            "gift": True,
+            "memo": None,
+        },
+    ]
+    for arguments in calls:
+        bare.report(propose(bare, "refund", arguments))
+    bare.report(propose(bare, "refund", {"order": "made up"}), "failed")
+    bare.report(propose(bare, "imagined", {}), "failed")
+    ticked = re.findall(r'name="tool"\s+value="(\w+)"\s+checked', root.get(PAGE).text)
+    assert ticked == ["refund"]
+    for _ in range(2):
+        root.post(f"{PAGE}draft/", {"tool": [*ticked, "never_seen"]})
+    document = document_of(Version.objects.get())
+    fields = {name: (spec["type"], spec.get("optional", False)) for name, spec in document["fields"].items()}
+    assert fields == {
+        "order_id": ("string", False),
+        "amount": ("number", False),
+        "phone": ("number", False),
+        "items": ("list", False),
+        "by": ("object", False),
+        "gift": ("boolean", True),
+        "memo": ("any", True),
+    }
+    assert [action["level"] for action in document["actions"].values()] == ["irreversible"]
+    assert not re.search("A100|4155550|x1", engine.dump_json(document))
+
+
+def test_an_unreported_call_waits_for_nobody_and_retention_erases_it(bare, root):
+    answer = propose(bare, "anything", {"order": "Z9000123"})
+    run_out_of_time(answer["request_id"])
+    assert bare.get(answer)["status"] == "unknown"
+    assert "unknown outcome" not in words(root.get("/"))
+    assert "anything" not in words(root.get(reverse("unknown-outcomes", args=["desk"])))
+    RequestSummary.objects.update(at=timezone.now() - timedelta(days=40))
+    set_retention(actor="root", agent=Agent.objects.get(), days=30)
+    run_jobs()
+    assert "Z9000123" not in database_dump() and not Request.objects.exists()
+
+
+@pytest.mark.parametrize("key", ["customer_id", "account"])
+def test_a_customer_is_erased_from_calls_that_had_no_version(bare, root, key):
+    for customer, order in (("cust_4821", "Z9000123"), ("cust_7733", "Z9000456")):
+        answer = propose(
+            bare, "refund", {"order": order}, context={key: customer}, conversation_id=order[-3:]
+        )
+        bare.report(answer, result={"owner": customer})
+    assert erase(Agent.objects.get(), "cust_4821").status == "done"
+    left = everything()
+    assert "cust_4821" not in left and "cust_7733" in left
+    assert ("z9000123" in left) == (key == "account")
+    assert root.get(PAGE).status_code == 200
