@@ -13,7 +13,7 @@ OUTCOMES = {"execute": "Run at once", "hold": "Held", "ask": "Asked", "reply": "
 VERDICTS = {
     "refused": ("Would be refused", "refused"),
     "approval": ("Would wait for staff", "hold"),
-    "confirmation": ("Would wait for the customer's yes", "hold"),
+    "confirmation": ("Would wait for a yes", "hold"),
     "asked": ("Would ask for a value", "ask"),
     "unavailable": ("Would stop for lack of state", "unavailable"),
     "changed": ("Would run differently", "changed"),

@@ -5,7 +5,7 @@ Like a plan, it stores nothing.
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from audit_app.recording.masks import EventParts, Mask
@@ -29,17 +29,23 @@ _LET_THROUGH: Data = {"rule": None, "outcome": "execute", "requires": [], "reaso
 
 @dataclass(frozen=True)
 class Proposed:
-    """A call exactly as the agent made it. If it is no tool call, `tool` is its intent."""
+    """A call exactly as the agent made it. If it is no tool call, `tool` is its intent.
+
+    `messages` are the conversation's, if the caller sent them. They are a shadow's evidence.
+    """
 
     tool: str
     arguments: Data
     is_tool_call: bool = True
+    messages: list[Data] | None = field(default=None, repr=False)
 
     @classmethod
-    def of_tool_call(cls, tool: str, arguments: object) -> "Proposed | None":
+    def of_tool_call(
+        cls, tool: str, arguments: object, messages: list[Data] | None = None
+    ) -> "Proposed | None":
         """None if the arguments cannot be read, since there is then no call to let through."""
         try:
-            return cls(tool, read_arguments(arguments))
+            return cls(tool, read_arguments(arguments), messages=messages)
         except engine.InvalidValue:
             return None
 
@@ -92,8 +98,12 @@ def let_through(
         observed=observed,
     )
     summary = {"status": observed["status"], "verdict": _verdict(observed, proposed)}
-    summary |= {"as_intent": True} if not proposed.is_tool_call else {}
-    event = plan.event | EventParts({"observed": summary, "effect": instruction.effect}, {"proposed": sent})
+    # Sums are of what ran, which may be another action than the table's, or have other values.
+    amounts = [name for name in params if catalog.fields[name].type == "number"]
+    event = plan.event | EventParts(
+        {"observed": summary, "effect": instruction.effect, "amounts": amounts},
+        {"proposed": sent, "ran_with": params, "conversation_state": plan.call.conversation},
+    )
     # The record has the arguments under the tool's names for them, too.
     renamed = [spec.argument for spec in catalog.fields.values() if spec.sensitive and spec.argument]
     return replace(

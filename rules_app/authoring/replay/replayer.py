@@ -121,7 +121,7 @@ def _replay_as_proposed(recorded: Recorded, rulebook: engine.Rulebook, before: B
         return Replay(Contrast(before, doubt="It has values that the record masks."))
     situation = engine.Situation(
         context=catalog.structures.flatten(data["context"]) if catalog.structures else context,
-        conversation=data.get("conversation_state", {}),
+        conversation=data["conversation_state"],
         now=recorded.event.at,
     )
     contrast, evaluation = try_as_proposed(
