@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from audit_app.recording.masks import Mask
 from rules_app import engine
 from rules_app.authoring.grid.traced import MAX_ROWS, TracedGrid, traced_grid
 from rules_app.gate.transcripts.calls import RecordedCall, calls_in
@@ -31,6 +31,10 @@ class ShownCall:
     reached_the_table: bool = False
     row: TracedGrid | None = None
     was: tuple[str, str] | None = None
+
+    @property
+    def is_plain_read(self) -> bool:
+        return self.verdict == "allowed" and not self.effect
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class Dialogue:
         self.id, self.problem = self.mask.apply([transcript.id, problem])
         self.context, self.now = self.mask.by_name(transcript.context), transcript.now
 
+    @cached_property
     def messages(self) -> list[ShownMessage]:
         """The messages in order. A call's result is with the call."""
         messages = self._transcript.messages
@@ -76,6 +81,12 @@ class Dialogue:
         for index, call in enumerate(calls):
             shown[call.position].calls.append(self._call(index, call))
         return list(shown.values())
+
+    @property
+    def notable(self) -> list[ShownCall]:
+        """The calls that change something, are not allowed, or are decided differently."""
+        calls = (call for message in self.messages for call in message.calls if call.verdict)
+        return [call for call in calls if call.was or not call.is_plain_read]
 
     def grid(self, call: ReplayedCall, most: int = MAX_ROWS) -> TracedGrid | None:
         """The table as the call met it. Its cells are marked by the real values, and show masked ones."""
@@ -115,8 +126,7 @@ class Dialogue:
 
 def masked_id(transcript: Transcript, rulebooks: Collection[engine.Rulebook]) -> str:
     """A conversation's id, for a list. It saves the replay that a whole `Dialogue` makes."""
-    mask: Mask = mask_of(transcript, rulebooks)
-    return str(mask.apply(transcript.id))
+    return str(mask_of(transcript, rulebooks).apply(transcript.id))
 
 
 def _replay(rulebook: engine.Rulebook, transcript: Transcript) -> tuple[list[ReplayedCall], str]:

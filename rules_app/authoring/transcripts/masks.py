@@ -1,5 +1,6 @@
 """What the pages must mask in a transcript. The stored text, which replays read, is never masked."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -11,7 +12,9 @@ from rules_app.gate.sensitive import mask_for, merged
 from rules_app.gate.transcripts.calls import RecordedCall, calls_in
 from rules_app.gate.transcripts.files import Transcript
 from rules_app.gate.transcripts.replay import ReplayedCall
-from rules_app.language.sensitive import streets_in, unread_parts
+from rules_app.language.sensitive import unread_parts
+
+_LONGEST_YES = 3
 
 
 def as_data(text: Any) -> Any:
@@ -33,12 +36,10 @@ def mask_of(
         calls = calls_in(transcript.messages, catalog.aliases)
         arguments = [as_data(call.arguments) for call in calls]
         parts = [transcript.id, transcript.context, arguments, contents]
-        texts = dict(enumerate(text for text in Mask(values=parts).values if isinstance(text, str)))
-        named = {f"text {number}": text for number, text in texts.items()}
+        texts = {f"text {number}": text for number, text in enumerate(Mask(values=parts).values)}
         mask = mask_for(catalog, transcript.context).including(parts)
         whole = [as_data(call.result) for call in calls if call.tool in _tools_hidden_whole(catalog, mask)]
-        values = [learnt_from(rulebook, {"entities": named, "parts": parts}), whole]
-        masks += [mask, Mask(values=[values, streets_in(catalog, named)])]
+        masks += [mask, Mask(values=[learnt_from(rulebook, {"entities": texts, "parts": parts}), whole])]
     known = merged(*masks)
     suspects = [text for one in rulebooks for text in _suspects(transcript, one, known)]
     return merged(known, Mask(values=suspects))
@@ -50,7 +51,7 @@ def _tools_hidden_whole(catalog: engine.Catalog, mask: Mask) -> set[str]:
 
 
 def _suspects(transcript: Transcript, rulebook: engine.Rulebook, known: Mask) -> Iterator[str]:
-    """The customer's messages that may hold a sensitive value in words that no call or result repeats.
+    """The messages that may hold a sensitive value in words that no call or result repeats.
 
     Their suspect phrases are given too, since the agent may say them back.
     """
@@ -58,19 +59,26 @@ def _suspects(transcript: Transcript, rulebook: engine.Rulebook, known: Mask) ->
     if not sensitive:
         return
     calls, read = calls_in(transcript.messages, rulebook.catalog.aliases), list(map(spell, known.values))
-    reworded = [call for call in calls if _rewords(call, sensitive, transcript)]
+    reworded = [(call, _reworded(call, sensitive, transcript)) for call in calls]
+    values = [_words(spell(value)) for _, values in reworded for value in values]
     for position, message in enumerate(transcript.messages):
+        text, words = message["content"], _words(message["content"])
+        if message["role"] != "tool" and any(len(one & words) * 2 > len(one) for one in values):
+            yield text
         if message["role"] == "user":
-            following = next((call for call in calls if call.position > position), None)
-            is_source = following is not None and following in reworded
-            parts = unread_parts(rulebook, message["content"], None, (), read)
-            if parts or is_source:
-                yield message["content"]
+            leads_to_one = next((found for call, found in reworded if call.position > position), None)
+            parts = unread_parts(rulebook, text, None, (), read)
+            if parts or (leads_to_one and (len(words) > _LONGEST_YES or any(map(str.isdigit, text)))):
+                yield text
                 yield from (part for part in parts if " " in part and len(part) >= SHORTEST_PHRASE)
 
 
-def _rewords(call: RecordedCall, sensitive: list[str], transcript: Transcript) -> bool:
-    """Whether the call has a sensitive value that nothing before it spells so, as with a date of birth."""
+def _reworded(call: RecordedCall, sensitive: list[str], transcript: Transcript) -> list[Any]:
+    """The call's sensitive values that nothing before it spells so, as 1987-04-12 for "12 April 1987"."""
     before = "\n".join(message["content"] for message in transcript.messages[: call.position])
     values = Mask(sensitive).including(as_data(call.arguments)).values
-    return any(not Mask(values=[value]).is_in(before) for value in values)
+    return [value for value in values if not Mask(values=[value]).is_in(before)]
+
+
+def _words(text: str) -> set[str]:
+    return {word.lstrip("0") for word in re.findall(r"\d+|[^\W\d_]+", text.casefold())}

@@ -116,4 +116,4 @@ def is_known(catalog: engine.Catalog, tool: str) -> bool:
 
 def unread_by(call: ReplayedCall) -> tuple[str, ...]:
     """The state that a write needed, and that the agent had not read."""
-    return tuple(getattr(call, "unread", ())) if call.is_write else ()
+    return call.unread if call.is_write else ()

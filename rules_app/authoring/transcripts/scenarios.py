@@ -1,6 +1,9 @@
 """Turning a replayed call into a scenario that expects what the version made of it."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from datetime import date, timedelta
 from itertools import count
 from typing import Any
 
@@ -58,8 +61,31 @@ def scenario_of(call: ReplayedCall, mask: Mask, rulebook: engine.Rulebook) -> Da
         dropped=dict.fromkeys(given.dropped, "the conversation does not support it"),
     )
     read = {"facts": mask.by_name(real.facts.field_values()), "without_value": list(real.facts.gaps)}
-    masked, _ = with_stand_ins(read, bridge(rulebook, rulebook), masked, Hidden(rulebook.catalog, masked))
+    hidden = Hidden(rulebook.catalog, masked)
+    masked, stood_in = with_stand_ins(read, bridge(rulebook, rulebook), masked, hidden)
+    alike = {name: _alike(rulebook, name, real.facts.values[name], masked.facts[name]) for name in stood_in}
+    masked = replace(masked, facts={**masked.facts, **alike})
     decision = real.decision.to_data()
     expect = {key: decision[key] for key in ("outcome", "reason", "requires")}
-    expect |= {key: decision[key] for key in ("action", "missing") if decision[key]}
+    expect |= {"action": decision["action"]} if decision["action"] else {}
     return {"given": anonymous_given(rulebook, masked, real), "expect": expect}
+
+
+def _alike(rulebook: engine.Rulebook, name: str, real: Any, sample: Any) -> Any:
+    """A stand-in for a sensitive value that hits the same cells. It comes from the cells, not the value."""
+    spec = rulebook.catalog.fields[name]
+    cells = [rule.cells[name] for rule in rulebook.rules if name in rule.cells]
+    candidates = (one for one in (sample, *_near(cells, spec)) if engine.fits(spec, one))
+    alike = (one for one in candidates if all(cell.matches(one) == cell.matches(real) for cell in cells))
+    return next(alike, sample)
+
+
+def _near(cells: list[engine.Cell], spec: engine.FieldSpec) -> Iterator[Any]:
+    """The values that the cells name, and their neighbours."""
+    yield from (*spec.values, True, False)
+    ranges = (engine.Range.of(term) for cell in cells for term in cell.terms)
+    for end in (end for one in ranges for end in (one.low, one.high) if end is not None):
+        yield end
+        for step in (1, -1) if spec.is_ordered else ():
+            with suppress(OverflowError):
+                yield str(date.fromisoformat(end) + timedelta(step)) if spec.type == "date" else end + step

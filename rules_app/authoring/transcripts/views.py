@@ -15,7 +15,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from audit_app.display.plurals import counted
 from rules_app import engine
 from rules_app.errors import Refused, flashed, shown_on
-from rules_app.gate.transcripts.replay import ReplayedCall
+from rules_app.gate.transcripts.replay import VERDICTS, ReplayedCall
 from rules_app.models import CallVerdict, UploadedTranscript, Version
 from rules_app.store.access import PageRequest, agent_page, button, paginate, require
 from rules_app.store.versions import Data, behaviour_of, rulebook_of
@@ -28,6 +28,7 @@ from .scenarios import save_call
 from .sets import MAX_NAME, delete_set, transcript_of, upload_set
 
 PAGE_SIZE = 20
+_ORDER: dict[str, int] = {verdict: place for place, verdict in enumerate(VERDICTS)}
 
 
 class UploadForm(forms.Form):
@@ -53,7 +54,7 @@ def sets(request: PageRequest, version: Version) -> HttpResponse:
     counts: dict[int, dict[str, int]] = defaultdict(dict)
     for set_id, verdict, count in calls.values_list("replay__set", "verdict").annotate(Count("pk")):
         counts[set_id][verdict] = count
-    rows = [(one, sorted(counts[one.set.pk].items())) for one in listed]
+    rows = [(one, sorted(counts[one.set.pk].items(), key=lambda pair: _ORDER[pair[0]])) for one in listed]
     return render(request, "authoring/transcripts/sets.html", {"form": form, "rows": rows})
 
 

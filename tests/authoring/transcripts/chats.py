@@ -3,7 +3,21 @@
 import json
 from io import BytesIO
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+
 from rules_app.authoring.transcripts.sets import upload_set
+from rules_app.examples import RETAIL
+from rules_app.models import CallVerdict
+from tests.agents import refund_desk, signed_in
+
+EXAMPLE = RETAIL.folder / "transcripts.jsonl"
+
+
+def document():
+    """The refund desk, whose lookup is answered by the agent's own read tool."""
+    book = refund_desk()
+    book["lookups"]["order"] |= {"tool": "track_order", "arguments": {"order_id": "{order_id}"}}
+    return book
 
 
 def customer(text):
@@ -47,3 +61,13 @@ def lines(*conversations):
 
 def keep(desk, *conversations, name="March"):
     return upload_set(agent=desk, actor="ada", name=name, file=BytesIO(lines(*conversations)))[0]
+
+
+def upload(user, version, content, **fields):
+    file = SimpleUploadedFile("March.jsonl", content)
+    return signed_in(user).post(version.url("transcripts"), {"file": file} | fields, follow=True)
+
+
+def verdicts(version):
+    calls = CallVerdict.objects.filter(replay__version=version).order_by("transcript__line", "number")
+    return list(calls.values_list("verdict", "rule"))
