@@ -4,58 +4,41 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
-from .commands import (
-    CommandFailed,
-    analyze,
-    audit,
-    backup,
-    connection,
-    convert,
-    decide,
-    diff,
-    erase,
-    key,
-    load,
-    mode,
-    pull,
-    push,
-    replay,
-    secret,
-    serve,
-    tools,
-    user,
-    worker,
-)
+from .commands import CommandFailed
 
 _COMMANDS = (
-    serve,
-    worker,
-    decide,
-    replay,
-    analyze,
-    diff,
-    convert,
-    load,
-    push,
-    pull,
-    tools,
-    mode,
-    connection,
-    key,
-    user,
-    audit,
-    erase,
-    backup,
-    secret,
+    "serve",
+    "worker",
+    "decide",
+    "replay",
+    "analyze",
+    "diff",
+    "convert",
+    "load",
+    "push",
+    "pull",
+    "tools",
+    "mcp",
+    "mode",
+    "connection",
+    "key",
+    "user",
+    "audit",
+    "erase",
+    "backup",
+    "secret",
 )
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("interlock", description="Author, enforce and audit an agent's rules.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in _COMMANDS:
-        command.add_parser(commands)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Only the command that is named is imported, so that it starts sooner.
+    for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
+        import_module(f"console.commands.{name}").add_parser(commands)
     options = parser.parse_args(arguments)
     try:
         return int(options.run(options))

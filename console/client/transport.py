@@ -20,7 +20,7 @@ from .values import dumps, loads
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 30
 _TEMPORARY = (429, 502, 503, 504)
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Transport(ABC):
@@ -35,7 +35,7 @@ class Transport(ABC):
             headers={"Authorization": f"Bearer {self._key}", "Accept": "application/json"},
             timeout=timeout,
             follow_redirects=False,
-            trust_env=urlsplit(url).hostname not in _LOOPBACK,
+            trust_env=urlsplit(url).hostname not in LOOPBACK,
         )
 
     @abstractmethod

@@ -1,4 +1,9 @@
-"""One module for each `interlock` command. Each has `add_parser`, and imports Django only when run."""
+"""One module for each `interlock` command. Each has `add_parser`, and imports Django only when run.
+
+This module imports the engine only where it is used, since an MCP client waits for `interlock mcp` to start.
+"""
+
+from __future__ import annotations
 
 import argparse
 import getpass
@@ -8,10 +13,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 from uuid import UUID
 
-from rules_app import engine, formats
+if TYPE_CHECKING:
+    from rules_app import engine, formats
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -32,6 +38,8 @@ def read_file(
     path: Path, base: engine.Rulebook | None = None, answers: Mapping[str, str] | None = None
 ) -> formats.Loaded:
     """Read a rulebook in any format. Notes on how it was read go to standard error."""
+    from rules_app import engine, formats
+
     try:
         with path.open("rb") as file:
             content = file.read(engine.MAX_FILE_BYTES + 1)
@@ -52,6 +60,8 @@ def read_file(
 
 def ending_for(path: Path) -> str:
     """The format in which a file of this name is written."""
+    from rules_app import engine, formats
+
     ending = formats.ending_of(path.name)
     if ending not in formats.FORMATS:
         raise CommandFailed(f"{path}: {engine.unknown('ending', ending, formats.FORMATS)}", 2)
@@ -60,6 +70,8 @@ def ending_for(path: Path) -> str:
 
 def write_file(path: Path, document: dict[str, Any], mark: UUID | None = None, name: str = "it") -> None:
     """Write a rulebook in the format of the file's ending. Notes on what that lost go to standard error."""
+    from rules_app import engine, formats
+
     ending = ending_for(path)
     try:
         exported = formats.write(document, ending, mark)
@@ -117,6 +129,7 @@ def console_database(*, migrated: bool = True) -> Iterator[str]:
 
 
 def agent_named(slug: str) -> Any:
+    from rules_app import engine
     from rules_app.models import Agent
 
     agents = {agent.slug: agent for agent in Agent.objects.all()}

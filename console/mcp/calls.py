@@ -1,0 +1,230 @@
+"""One tool call's way through the gate: the guard's steps, with MCP's ways of asking and of running."""
+
+import json
+import logging
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from mcp import MCPError
+from mcp_types import (
+    HEADER_MISMATCH,
+    INVALID_PARAMS,
+    METHOD_NOT_FOUND,
+    MISSING_REQUIRED_CLIENT_CAPABILITY,
+    URL_ELICITATION_REQUIRED,
+)
+
+from console.client import Answer, ApiError, AsyncClient, InterlockError, NotDone
+from console.client.answers import Data
+from console.client.functions import call_async
+from console.client.guards import WAIT_SECONDS, BaseGuard, Outcome
+from console.client.interrupts import Interrupts
+from console.client.messages import ToolCall
+from console.client.notes import make_note
+from console.client.transcripts import WAITING
+from console.client.values import loads, with_floats
+
+from .exchanges import Abandoned, Exchange
+from .open_calls import OpenCall, OpenCalls
+from .results import data_in, result_for
+from .revisions import object_at, without
+from .upstreams import Connection, Lost, NotSent
+
+logger = logging.getLogger("console.mcp")
+
+# With these errors a server turns a call down before its tool runs.
+_TURNED_DOWN = (
+    INVALID_PARAMS,
+    METHOD_NOT_FOUND,
+    HEADER_MISMATCH,
+    MISSING_REQUIRED_CLIENT_CAPABILITY,
+    URL_ELICITATION_REQUIRED,
+)
+
+
+@dataclass(frozen=True)
+class Asker:
+    """Who makes a call. `identity` is the same after a restart, and `conversation_id` is not."""
+
+    identity: str
+    conversation_id: str
+    context: Data
+    capabilities: Data
+    open_calls: OpenCalls
+
+    @property
+    def can_confirm(self) -> bool:
+        """Whether the client can show its user a form. An empty `elicitation` means that it can."""
+        modes = self.capabilities.get("elicitation")
+        return isinstance(modes, dict) and ("form" in modes or "url" not in modes)
+
+
+class GatedCall(BaseGuard):
+    def __init__(self, client: AsyncClient, asker: Asker, exchange: Exchange, connection: Connection) -> None:
+        super().__init__(client, {}, call_async, WAIT_SECONDS)
+        self._asker, self._exchange, self._connection = asker, exchange, connection
+        arguments = json.dumps(exchange.params.get("arguments") or {})
+        self._tool_call = ToolCall("mcp", exchange.params["name"], arguments)
+        self._same = f"{asker.identity} {self._tool_call.signature}"
+        self._open: OpenCall | None = None
+        self._returned: Data | MCPError | None = None
+        self._latest: Answer | None = None
+
+    async def result(self) -> Data:
+        """The server's own result if the call ran, and otherwise the reason why it did not."""
+        try:
+            answer = await self._continue_open_call() or await self._propose_call()
+            if answer.status == "awaiting_confirmation":
+                answer = await self._ask_the_user(answer)
+            note = await self._run_if_granted(answer, Interrupts(self._tool_call.id))
+            if note["status"] in WAITING and not answer.let_through:
+                self._remember(answer)
+            if note["status"] == "awaiting_confirmation":
+                note["link"] = await self._client._link(answer.request_id)
+        except InterlockError as error:
+            logger.error("A call of %r was not run: %s", self._tool_call.name, error)
+            return result_for(make_note("error", None, detail=_cause(error)))
+        returned = self._what_the_server_returned(note["status"])
+        if self._open:
+            is_over = returned is not None or note["status"] not in (*WAITING, "unknown")
+            self._exchange.when_over(partial(self._close, self._open, is_over))
+        if isinstance(returned, MCPError):
+            raise returned
+        return result_for(note) if returned is None else returned
+
+    def _close(self, open_call: OpenCall, is_over: bool, was_delivered: bool) -> None:
+        """Once the client has heard how a call ended, the same call is a new one."""
+        open_call.is_running = False
+        if is_over and was_delivered:
+            self._asker.open_calls.remove(open_call)
+
+    def _what_the_server_returned(self, status: str) -> Data | MCPError | None:
+        latest = self._latest
+        if latest is None or (latest.steps and status != "succeeded"):
+            return None
+        return self._returned
+
+    async def _propose_call(self) -> Answer:
+        """A context value is text, until the gate says that its field has another type."""
+        asker = self._asker
+        while True:
+            try:
+                return await self._decide(
+                    tool_call=self._tool_call, conversation_id=asker.conversation_id, context=asker.context
+                )
+            except ApiError as error:
+                named = re.match(r"context\.([\w.]+)", error.message) if error.code == "invalid" else None
+                if not (named and _read_as_json(asker.context, named[1])):
+                    raise
+
+    async def _continue_open_call(self) -> Answer | None:
+        """The request that this call repeats. With none to tell of, the call is new."""
+        open_calls = self._asker.open_calls
+        if (earlier := open_calls.find(self._same)) is None:
+            return None
+        answer = None
+        try:
+            answer = await self._client._claim(earlier.request_id)
+        except ApiError as error:
+            if error.code not in ("not_found", "erased"):
+                raise
+        is_partly_done = answer and any(step["status"] == "succeeded" for step in answer.steps)
+        if answer is None or (answer.status in ("expired", "failed") and not is_partly_done):
+            open_calls.remove(earlier)
+            return None
+        self._open = earlier
+        return answer
+
+    async def _ask_the_user(self, held: Answer) -> Answer:
+        """Only the client's answer to this very question confirms. Without one, the hold goes on waiting."""
+        if not self._asker.can_confirm:
+            return held
+        form = {"message": held.reply, "requestedSchema": {"type": "object", "properties": {}}}
+        try:
+            said = await self._exchange.ask("elicitation/create", form)
+        except MCPError as error:
+            logger.warning("The client did not ask its user: %s", error)
+            return held
+        agrees = said.get("action") == "accept" and False not in object_at(said, "content").values()
+        return await self._client._confirm(held.request_id, answer="yes" if agrees else "no")
+
+    def _remember(self, answer: Answer) -> OpenCall:
+        self._open = self._asker.open_calls.add(self._same, answer.request_id)
+        return self._open
+
+    async def _execute(self, grant: Answer, interrupts: Interrupts) -> Outcome:
+        self._returned, has_effect = None, getattr(grant, "effect", True)
+        if self._exchange.is_abandoned:
+            return Outcome("failed", error="The client cancelled the call before it was sent.")
+        try:
+            params = self._params_for(grant)
+        except NotDone as error:
+            return Outcome("failed", error=str(error))
+        if has_effect and not grant.let_through:
+            self._remember(grant).is_running = True
+        try:
+            self._returned = await self._connection.complete("tools/call", params, self._exchange)
+        except NotSent as error:
+            return Outcome("failed", error=error.message)
+        except (Lost, Abandoned) as error:
+            why = error.message if isinstance(error, Lost) else "The client cancelled the call while it ran."
+            return Outcome("unknown" if has_effect else "failed", error=why)
+        except MCPError as error:
+            self._returned = error
+            is_certain = error.code in _TURNED_DOWN or not has_effect
+            return Outcome(
+                "failed" if is_certain else "unknown", error=f"Error {error.code}: {error.message}"
+            )
+        return Outcome("succeeded", data_in(self._returned))
+
+    def _params_for(self, grant: Answer) -> Data:
+        """The request for the server: the decision's tool and values, which may differ from the proposed."""
+        decision, sent = grant.decision, without(self._exchange.params, "task")
+        if grant.let_through:
+            return sent
+        return sent | {"name": decision.tool or decision.action, "arguments": _sendable(decision.params)}
+
+    async def _report(self, grant: Answer, outcome: Outcome) -> Answer:
+        self._latest = await super()._report(grant, outcome)
+        return self._latest
+
+    async def _read(self, tool: str, arguments: Data) -> Any:
+        """Runs a lookup. The client sees neither the call nor its progress."""
+        if tool not in self._connection.tools:
+            await self._connection.list_tools(self._exchange)
+        if object_at(self._connection.tools.get(tool, {}), "annotations").get("readOnlyHint") is False:
+            raise NotDone(f"The server says that `{tool}` writes, so it cannot be a lookup.")
+        params = {"name": tool, "arguments": _sendable(arguments)}
+        return await self._connection.complete("tools/call", params, self._exchange)
+
+
+def _sendable(values: Data) -> Data:
+    """The SDK would write a `Decimal` as text, and a float would change it."""
+    plain: Data = with_floats(values)
+    try:
+        json.dumps(plain)
+    except TypeError:
+        raise NotDone("A number has more digits than can be sent to an MCP server.") from None
+    return plain
+
+
+def _read_as_json(context: Data, name: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        if isinstance(text := context.get(name), str) and not isinstance(value := loads(text), str):
+            context[name] = value
+            return True
+    return False
+
+
+def _cause(error: InterlockError) -> str:
+    """What the model may tell the user. An error's own message can quote the context."""
+    if not isinstance(error, ApiError):
+        return "Interlock's console cannot be reached."
+    if error.status in (401, 403):
+        return "Interlock's console does not accept the key in INTERLOCK_KEY for this agent."
+    if error.code == "no_live_version":
+        return "This agent has no published rules, and is not in observe mode."
+    return f"Interlock's console answered `{error.code}`. The proxy's log has the cause."
