@@ -26,7 +26,7 @@ from .integrations.webhooks import views as webhooks
 from .oversight.adviser import memory_views
 from .oversight.adviser import views as adviser
 from .oversight.dashboard import dashboard
-from .oversight.inbox import followup_views, request_views
+from .oversight.inbox import confirmation_page, followup_views, request_views
 from .oversight.inbox import views as inbox
 from .oversight.privacy import views as privacy
 
@@ -165,6 +165,7 @@ urlpatterns = [
     path("agents/<slug:slug>/", include(_agent)),
     path("inbox/", inbox.inbox, name="inbox"),
     path("inbox/email/", inbox.mail_setting, name="inbox-email"),
+    path("confirm/<str:token>/", confirmation_page.confirmation, name="confirmation"),
     path("my-requests/", request_views.my_requests, name="my-requests"),
     path("my-requests/new/<slug:slug>/", request_views.new_request, name="new-request"),
     path("my-requests/<uuid:request_id>/", request_views.my_request, name="my-request"),

@@ -138,6 +138,10 @@ class Gate:
     def confirm(self, held, answer="yes", once=None):
         return self.ok(f"requests/{held['request_id']}/confirm", {"answer": answer}, once)
 
+    def link(self, request_id):
+        """The token of a hold's confirmation page."""
+        return self.ok(f"requests/{request_id}/link", {})["url"].split("/")[-2]
+
     def claim(self, held):
         return self.ok(f"requests/{held['request_id']}/claim", {})
 

@@ -211,6 +211,7 @@ class Showroom:
         gate.say(f"please refund {self._order(30)}")
         refunded = gate.say("yes")["request_id"]
         self.values.setdefault("request_id", refunded)
+        self.values["token"] = gate.link(gate.refund(conversation=str(uuid4()))["request_id"])
         gate.report(self._refund(gate, 40), "unknown")
         gate.decide("complain", conversation=str(uuid4()))
         for answer in ("approve", "reject"):

@@ -18,6 +18,7 @@ ROLES_WITH = {
     "agent.publish": {Role.AUTHOR, Role.REVIEWER, Role.ADMINISTRATOR},
     "agent.restore": {Role.REVIEWER, Role.ADMINISTRATOR},
     "agent.approve": {Role.APPROVER, Role.ADMINISTRATOR},
+    "agent.confirm": set(Role) - {Role.VIEWER},
     "agent.investigate": set(Role) - {Role.VIEWER},
     "agent.pause": set(Role) - {Role.VIEWER},
     "agent.run": {Role.ADMINISTRATOR},

@@ -20,6 +20,7 @@ class Decision:
     reason: str
     missing: list[str]
     step: int | None = None
+    added: list[str] = field(default_factory=list)
     trace: Data | None = field(default=None, repr=False)
 
 
@@ -48,6 +49,7 @@ class Answer:
     """The state of a request.
 
     `replayed` is true if this repeats the response to an earlier call with the same `idempotency_key`.
+    If the action `identifies` the customer, its result may be `withheld`: the model must then not see it.
     """
 
     request_id: str
@@ -61,6 +63,8 @@ class Answer:
     updates: list["Answer"] = field(default_factory=list, repr=False)
     verdicts: list[Data] = field(default_factory=list, repr=False)
     replayed: bool = False
+    identifies: bool = False
+    withheld: bool = False
     observed: Observed | None = None
     lookups: list[Lookup] = field(default_factory=list)
     check: str = field(default="", repr=False)

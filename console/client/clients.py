@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, cast
 from uuid import UUID
 
-from .answers import Answer
+from .answers import Answer, Data
 from .messages import read_call
 from .transcripts import Transcript
 from .transport import AsyncTransport, BlockingTransport, Transport
@@ -124,6 +124,17 @@ class BaseClient:
         }
         return await self._transport.post(f"{_route(request_id)}/confirm", body, idempotency_key)
 
+    async def _link(self, request_id: str | UUID, *, sign_in: bool = True) -> str:
+        """The address of a page on which a person answers a confirmation. Claim the request afterwards.
+
+        With `sign_in=False` anyone who has the link can answer, so it must never reach a model.
+        """
+        return str(await self._transport.ask(f"{_route(request_id)}/link", {"sign_in": sign_in}, "url"))
+
+    async def _added_arguments(self, *, conversation_id: str | None = None) -> dict[str, Data]:
+        """For each tool, the JSON Schemas of the arguments that its rules need and that it does not take."""
+        return dict(await self._transport.ask("arguments", {"conversation_id": conversation_id}, "tools"))
+
     async def _claim(
         self,
         request_id: str | UUID,
@@ -182,6 +193,8 @@ class Client(BaseClient):
     turn = blocking(BaseClient._turn)
     decide = blocking(BaseClient._decide)
     confirm = blocking(BaseClient._confirm)
+    link = blocking(BaseClient._link)
+    added_arguments = blocking(BaseClient._added_arguments)
     claim = blocking(BaseClient._claim)
     report = blocking(BaseClient._report)
     keep = blocking(BaseClient._keep)
@@ -208,6 +221,8 @@ class AsyncClient(BaseClient):
     turn = BaseClient._turn
     decide = BaseClient._decide
     confirm = BaseClient._confirm
+    link = BaseClient._link
+    added_arguments = BaseClient._added_arguments
     claim = BaseClient._claim
     report = BaseClient._report
     keep = BaseClient._keep

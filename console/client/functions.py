@@ -35,6 +35,16 @@ def is_async(function: Any) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
 
 
+def parameters_of(function: Any) -> set[str]:
+    """The names that a function is known to take."""
+    if _is_tool(function):
+        return set(getattr(function, "args", ()))
+    try:
+        return set(inspect.signature(function).parameters)
+    except (TypeError, ValueError):
+        return set()
+
+
 def prepare(functions: Data, name: str, arguments: Data, *, awaited: bool) -> Work:
     """Binds the gate's arguments to a function. Raises `NotDone` if the function cannot be called."""
     if (function := functions.get(name)) is None:

@@ -10,12 +10,23 @@ from uuid import UUID, uuid4
 from .answers import Answer, Data
 from .clients import AsyncClient, BaseClient, Client, Values, blocking
 from .errors import ApiError, InterlockError, NotDone
-from .functions import Functions, Work, by_name, call_async, call_blocking, is_async, is_langgraph, prepare
+from .functions import (
+    Functions,
+    Work,
+    by_name,
+    call_async,
+    call_blocking,
+    is_async,
+    is_langgraph,
+    parameters_of,
+    prepare,
+)
 from .interrupts import Interrupts
 from .lookups import Gather, at_once, one_by_one, with_lookups
 from .messages import Message, ToolCall, calls_among, is_responses_reply, result_messages
 from .notes import make_note, note_for, observed_note, write_note
 from .results import outline_of, plain_result, says_it_failed
+from .tools import AddedArguments
 from .transcripts import WAITING, OpenRequest, Transcript
 from .values import dumps, loads
 
@@ -23,6 +34,7 @@ logger = logging.getLogger("console.client")
 
 NEVER_RAN = ("declined", "rejected", "expired", "stale")
 DONE_BEFORE = "This is the result of the earlier call. Nothing was run again."
+WITHHELD = "The result is withheld, since it may be about someone other than this conversation's customer."
 MAX_DETAIL = 2000
 WAIT_SECONDS = 30
 
@@ -45,6 +57,7 @@ class BaseGuard:
     ) -> None:
         self._wait, self._reads = wait, None if lookups is None else by_name(lookups)
         self._client, self._functions, self._call = client, by_name(functions), call
+        self._added = AddedArguments()
 
     async def _run(
         self,
@@ -79,6 +92,15 @@ class BaseGuard:
                 waiting[call.signature] = note
             results.append((call, write_note(note)))
         return result_messages(results)
+
+    async def _tools(self, definitions: Iterable[Any], *, conversation_id: str | None = None) -> list[Any]:
+        """Your tool definitions, with the arguments that only the rules need. Give these to the model.
+
+        In a canary, `conversation_id` says which version's rules count.
+        """
+        return self._added.extend(
+            definitions, await self._client._added_arguments(conversation_id=conversation_id)
+        )
 
     async def _resume(self, request_id: str | UUID) -> Data:
         """Run a request that staff have approved, without waiting for the model to repeat its call."""
@@ -193,6 +215,8 @@ class BaseGuard:
             # The gate reads the result, and may find an error in it.
             if (answer.steps[step - 1]["status"] if step else answer.status) == "succeeded":
                 results, detail = [*results, outcome.result], ""
+            elif answer.withheld:
+                detail = WITHHELD
             else:
                 returned = dumps(outcome.result, ensure_ascii=False)[:MAX_DETAIL]
                 detail = outcome.error or f"The function returned no success: {returned}"
@@ -214,6 +238,10 @@ class BaseGuard:
 
     async def _execute(self, grant: Answer, interrupts: Interrupts) -> Outcome:
         decision = grant.decision
+        if grant.let_through:
+            tool = decision.tool or ""
+            added = set(decision.added) - parameters_of(self._functions.get(tool))
+            decision = replace(decision, params=self._added.strip(tool, decision.params, added))
         try:
             name = decision.tool or decision.action or ""
             work = prepare(self._functions, name, decision.params, awaited=self._call is call_async)
@@ -278,6 +306,7 @@ class Guard(BaseGuard):
                 raise TypeError(f"`{name}` is async, so it needs an AsyncGuard.")
 
     run = blocking(BaseGuard._run)
+    tools = blocking(BaseGuard._tools)
     resume = blocking(BaseGuard._resume)
 
 
@@ -297,6 +326,7 @@ class AsyncGuard(BaseGuard):
         super().__init__(client, functions, call_async, wait, lookups)
 
     run = BaseGuard._run
+    tools = BaseGuard._tools
     resume = BaseGuard._resume
 
 
@@ -309,6 +339,9 @@ def _as_written(answer: Answer, call: ToolCall) -> Answer:
 
 def _unreported(grant: Answer, outcome: Outcome) -> Answer:
     """The answer to use if the report could not be delivered. A sequence cannot continue, and stops here."""
+    if grant.identifies and outcome.status == "succeeded":
+        # Only the gate can tell whom the result is about.
+        return replace(grant, status="failed", reply="Sorry, that didn't work.", withheld=True)
     if says_it_failed(outcome.result):
         outcome = replace(outcome, status="unknown")
     steps = [one | {"status": outcome.status} if one["status"] == "running" else one for one in grant.steps]

@@ -38,7 +38,7 @@ class AddedArguments:
     def _extended(self, definition: Definition, added: Mapping[str, Data]) -> Definition:
         data = _as_data(definition)
         tool = data["function"] if isinstance(data.get("function"), dict) else data
-        key = next((key for key in _SCHEMA_KEYS if key in tool), None)
+        key = next((key for key in _SCHEMA_KEYS if key in tool), "")
         name, is_function = tool.get("name"), key or data.get("type", "function") == "function"
         if not (isinstance(name, str) and is_function):
             return definition

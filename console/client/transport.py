@@ -58,6 +58,13 @@ class Transport(ABC):
         if (response := await self._post(route, body, None)).status_code != 200:
             raise self._failure(response)
 
+    async def ask(self, route: str, body: Data, key: str) -> Any:
+        """Posts to a route that gives no `Answer`, and returns one `key` of what it does give."""
+        if (response := await self._post(route, body, None)).status_code == 200:
+            with suppress(ValueError, TypeError, KeyError, RecursionError):
+                return loads(response.content)[key]
+        raise self._failure(response)
+
     async def _post(self, route: str, body: Data, key: str | None) -> httpx2.Response:
         if key is not None and not re.fullmatch(r"[!-~]{1,255}", key):
             raise ValueError("An idempotency key is 1 to 255 ASCII characters, with no spaces.")

@@ -230,6 +230,26 @@ class KeptSerializer(serializers.Serializer[Any]):
     messages = serializers.IntegerField(help_text="How many messages the conversation now has.")
 
 
+class ArgumentsSerializer(Strict):
+    conversation_id = conversation_id_field(required=False)
+
+
+class AddedSerializer(serializers.Serializer[Any]):
+    tools = Values(help_text="For each tool, the JSON Schema of each argument to add to its definition.")
+
+
+class LinkOptionsSerializer(Strict):
+    sign_in = serializers.BooleanField(
+        default=True,
+        help_text="Whether the page needs a sign-in. Turn it off only if no model will ever see the link.",
+    )
+
+
+class LinkSerializer(serializers.Serializer[Any]):
+    url = serializers.URLField()
+    expires_at = serializers.DateTimeField()
+
+
 class ConfirmationSerializer(Strict):
     message = CustomerText(
         required=False, help_text="The customer's words. Only a message that is entirely a yes confirms."
@@ -285,6 +305,11 @@ class DecisionSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField()
     missing = serializers.ListField(child=serializers.CharField())
     step = serializers.IntegerField(required=False, help_text="In a sequence: the step that is granted.")
+    added = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="While observing: the `params` that only the rules need. Do not pass them to the tool.",
+    )
     trace = Values(required=False)
 
 
@@ -330,6 +355,12 @@ class AnswerSerializer(serializers.Serializer[Any]):
     detail = serializers.CharField(
         required=False,
         help_text="Why a call was refused, its values were dropped, or an answer did not count.",
+    )
+    identifies = serializers.BooleanField(
+        required=False, help_text="The action identifies the customer. Report its result before you show it."
+    )
+    withheld = serializers.BooleanField(
+        required=False, help_text="Its result named a second customer. Do not show it to the model."
     )
     observed = ObservedSerializer(
         required=False, help_text="While the agent observes: what enforcing would have answered."

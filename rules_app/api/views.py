@@ -6,6 +6,8 @@ from functools import cache, partial
 from typing import Any, TypeVar, cast
 from uuid import UUID
 
+from django.conf import settings
+from django.urls import reverse
 from django.utils import timezone
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.exceptions import NotFound, ValidationError
@@ -24,12 +26,14 @@ from rules_app.assistants.conversations.turns import finish_turn, take_turn
 from rules_app.assistants.conversations.veto import veto
 from rules_app.assistants.runs.outside_agents import take_outside_step
 from rules_app.gate import holds
+from rules_app.gate.added_arguments import schemas_by_tool
 from rules_app.gate.answers import Answer, answer, masked_answer
 from rules_app.gate.case import Case
 from rules_app.gate.controls import NoLongerObserving, version_if_any
 from rules_app.gate.decisions import Call, decide_call
 from rules_app.gate.idempotency import once
 from rules_app.gate.keys import conversation_key
+from rules_app.gate.links import issue_link
 from rules_app.gate.observation import Proposed
 from rules_app.gate.reports import report_execution, report_interruption
 from rules_app.gate.screen import (
@@ -290,6 +294,16 @@ class Messages(GateView):
         return Response({"messages": len(self.whole_conversation(self.body(shapes.MessagesSerializer)))})
 
 
+class Arguments(GateView):
+    """The arguments that rules need and tools do not take. Add them to the schemas that the model sees."""
+
+    @_post("added_arguments", shapes.ArgumentsSerializer, shapes.AddedSerializer)
+    def post(self, request: ApiRequest, slug: str) -> Response:
+        agent, conversation_id = self.key.agent, self.body(shapes.ArgumentsSerializer).get("conversation_id")
+        version = version_if_any(agent, conversation_id) if conversation_id else agent.live
+        return Response({"tools": schemas_by_tool(rulebook_of(version)) if version else {}})
+
+
 class Updates(GateView):
     """Fetch the results of a conversation's requests that waited for staff. Each is returned once."""
 
@@ -324,6 +338,19 @@ class Confirm(GateView):
             )
 
         return self.respond_once(confirm, about=request_id)
+
+
+class ConfirmationLink(GateView):
+    """Get a signed link to a page on which a person confirms or declines the request."""
+
+    @_post("link", shapes.LinkOptionsSerializer, shapes.LinkSerializer)
+    def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
+        self.find(request_id)
+        needs_sign_in = self.body(shapes.LinkOptionsSerializer)["sign_in"]
+        token, expires_at = issue_link(request_id=request_id, needs_sign_in=needs_sign_in)
+        path = reverse("confirmation", args=[token])
+        url = settings.INTERLOCK_URL + path if settings.INTERLOCK_URL else request.build_absolute_uri(path)
+        return Response({"url": url, "expires_at": expires_at and expires_at.isoformat()})
 
 
 class Claim(GateView):

@@ -4,10 +4,14 @@ A tool takes its action's `params`. Any other `user` field that its call reads i
 the model sees.
 """
 
+from dataclasses import replace
 from typing import Any
 
 from rules_app import engine
 from rules_app.language.llm.schema import Schema, value_schema
+
+from .observation import actions_behind
+from .plan import Plan
 
 _ONLY_IF_TOLD = "Give it only as the customer stated it. Never guess it."
 
@@ -16,15 +20,7 @@ def added_to(rulebook: engine.Rulebook, tool: str) -> dict[str, engine.FieldSpec
     """The fields to add to a tool, by the name under which a model gives them."""
     catalog = rulebook.catalog
     intent = catalog.aliases.get(tool, tool)
-    actions = [action for action in catalog.declared_actions.values() if action.spec.tool == tool]
-    actions = actions or [
-        action
-        for rule in rulebook.enabled_rules
-        if "intent" in rule.cells and rule.applies_to(intent)
-        for action in rule.actions
-        if not action.built_in
-    ]
-    if not actions:
+    if not (actions := actions_behind(rulebook, tool)):
         return {}  # Nothing says what this tool takes.
     taken = {name for action in actions for name in action.spec.params}
     taken |= {catalog.fields[name].argument for name in taken}
@@ -42,6 +38,16 @@ def schemas_by_tool(rulebook: engine.Rulebook) -> dict[str, dict[str, Schema]]:
         for tool, fields in added.items()
         if fields
     }
+
+
+def marking_added(observed: Plan, rulebook: engine.Rulebook) -> Plan:
+    """An observed call keeps its arguments, so its decision says which ones the tool must not get."""
+    instruction = observed.instruction
+    added = [
+        name for name in added_to(rulebook, instruction.tool or "") if name in (instruction.arguments or ())
+    ]
+    decision = instruction.decision | {"added": added}
+    return replace(observed, instruction=replace(instruction, decision=decision)) if added else observed
 
 
 def _schema(spec: engine.FieldSpec) -> Schema:

@@ -26,6 +26,8 @@ def answer(request: Request, case: Case, *, grants: bool = False) -> Answer:
     }
     if case.instruction.observed:
         whole["observed"] = case.instruction.observed
+    if case.instruction.identifies:
+        whole |= {"identifies": True, "withheld": case.progress.withheld}
     if case.instruction.steps:
         statuses = case.statuses_of_steps(request.status)
         whole["steps"] = [

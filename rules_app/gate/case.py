@@ -1,5 +1,6 @@
 """What a request keeps, encrypted, and how its instruction progresses. The simulator uses it too."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, TypeVar
@@ -11,11 +12,12 @@ from rules_app.models.encryption import decrypt, encrypt
 from rules_app.statuses import Status
 from rules_app.store.versions import rulebook_of
 
+from .identity import customer_in, is_same_customer
 from .instructions import Data, Instruction, SequenceStep
 from .plan import Plan
-from .replies import REPLIES, words_for
+from .replies import ANOTHER_CUSTOMER, REPLIES, words_for
 from .screen import ScreenedCall
-from .sensitive import merged, spared_values
+from .sensitive import mask_for, merged, spared_values
 
 RETRY_SECONDS = (1, 5)
 NOT_RUN = "not_run"
@@ -33,6 +35,8 @@ class Consent:
     `confirmation` is their yes: None until there is one, and empty if the caller only reported it.
     `question` is the gate's question, and `worded_as` the assistant's own wording of it. `answered_in`
     identifies the customer's turn that last answered it, and `vetoed` the last yes that a model objected to.
+    `has_link` is whether it can be answered on a page. `on_page_by` is who did so: empty if they were not
+    signed in, and None if nobody did.
     """
 
     confirmation: str | None = None
@@ -40,6 +44,8 @@ class Consent:
     worded_as: str = ""
     answered_in: str = ""
     vetoed: str = ""
+    has_link: bool = False
+    on_page_by: str | None = None
 
 
 @dataclass
@@ -48,7 +54,9 @@ class Progress:
 
     `facts` are the fields' values at the latest check. `referred` is whether it has gone to staff.
     `done` has a sentence for each step of a sequence that has succeeded. `told` is whether its conversation
-    has been given an outcome that came late, if it never went to staff.
+    has been given an outcome that came late, if it never went to staff. `identified` is the customer whom its
+    result named. `withheld` means that it named a second customer, which enforcing does not pass on.
+    Such a result is kept apart, in `withheld_result`, for that customer's erasure to find.
 
     `tool_calls` are the lookups that the caller ran for its decision, or None if that caller cannot run any.
     `check` identifies a second check that waits for them to be run again.
@@ -61,6 +69,9 @@ class Progress:
     done: list[str] = field(default_factory=list)
     executions: list[Data] = field(default_factory=list)
     told: bool = False
+    identified: Any = None
+    withheld: bool = False
+    withheld_result: Any = None
     tool_calls: list[Data] | None = None
     check: str = ""
 
@@ -173,15 +184,29 @@ class Case:
         )
 
     def conclude(
-        self, catalog: engine.Catalog, status: str, result: Any, at: datetime, *, late: bool = False
+        self,
+        catalog: engine.Catalog,
+        status: str,
+        result: Any,
+        at: datetime,
+        *,
+        late: bool = False,
+        identify: Callable[[Any], Any] = lambda customer: customer,
     ) -> tuple[str, str]:
         """Take in the outcome of `step`. Returns the request's next status and reply.
 
         An outcome is `late` if it had been unknown. That may be days later, when nobody expects the rest
-        of a sequence to run, so the sequence stops.
+        of a sequence to run, so the sequence stops. `identify` offers a customer to the conversation, and
+        returns the one that it has.
         """
         progress, steps = self.progress, self.instruction.steps
         self.also_mask(self.mask.including(result))
+        if status == Status.SUCCEEDED:
+            self._identify(catalog, result, identify)
+        if progress.withheld and not self.instruction.observed:
+            progress.withheld_result = result
+            progress.executions.append({"status": str(Status.FAILED), "result": None, "at": at.isoformat()})
+            return Status.FAILED, ANOTHER_CUSTOMER
         execution = {"status": str(status), "result": result, "at": at.isoformat()}
         progress.executions.append(execution | ({"action": self.step.action} if steps else {}))
         if self.instruction.observed:
@@ -205,6 +230,24 @@ class Case:
             return Status.FAILED, ""
         progress.attempts = 0
         return Status.READY, so_far
+
+    def _identify(self, catalog: engine.Catalog, result: Any, identify: Callable[[Any], Any]) -> None:
+        """Takes in whom a result identifies. A customer that the call already had always wins."""
+        action = catalog.actions.get(self.step.action)
+        if action is None or (found := customer_in(catalog, action, result)) is None:
+            return
+        self.also_mask(mask_for(catalog, {catalog.subject or "": found}))
+        known = self.call.context.get(catalog.subject or "")
+        customer = identify(found) if known in (None, "") else known
+        self.progress.identified = customer if is_same_customer(customer, found) else None
+        self.progress.withheld = self.progress.identified is None
+
+    @property
+    def identification(self) -> Data:
+        """The keys by which the event of an outcome says whom it identified."""
+        if self.progress.withheld:
+            return {"withheld": True}
+        return {} if self.progress.identified is None else {"customer": self.progress.identified}
 
     def as_told(self, status: str, reply: str | None = None) -> tuple[str, str]:
         """The status and reply to give. A sequence that stops short says which steps were done."""

@@ -13,6 +13,7 @@ from rules_app.store.versions import rulebook_of
 
 from .case import Case
 from .controls import change_since, halt_for, halt_while_observing
+from .customers import identified_in
 from .evaluate import Halt
 from .execution import begin_attempt
 from .keys import conversation_key, history_key, subject_key
@@ -44,6 +45,10 @@ def commit(request: Request, plan: Plan, parts: EventParts, shadow: Shadowed | N
     request.observed = plan.instruction.arguments is not None
     decided_by = {"version": request.version_number, "digest": version.digest if version else ""}
     parts = EventParts(decided_by) | parts | plan.event
+    if request.conversation.customer and identified_in(request.conversation) == plan.event.to_mask.get(
+        "customer"
+    ):
+        parts |= EventParts(to_mask={"identified_earlier": True})
 
     def check() -> None:
         halt = None

@@ -12,6 +12,7 @@ from rules_app import engine
 from rules_app.models import Agent, Conversation, Request, Run, Version
 from rules_app.store.versions import rulebook_of
 
+from .added_arguments import marking_added
 from .answers import Answer, answer
 from .commit import Halted, commit, find_conversation
 from .controls import (
@@ -22,6 +23,7 @@ from .controls import (
     version_for,
     version_if_any,
 )
+from .customers import context_in
 from .holds import carry_out, release
 from .late_masks import given_earlier
 from .live import LiveRuling, rule_on
@@ -164,7 +166,7 @@ def _observe(
 ) -> Answer:
     """Record the `enforced` plan, and grant the call as it was proposed unless a pause stops it."""
     assert call.observed is not None
-    plan = let_through(enforced, call.rulebook, call.observed, evaluate)
+    plan = marking_added(let_through(enforced, call.rulebook, call.observed, evaluate), call.rulebook)
     try:
         locked = commit(_new_request(call, conversation), plan, _event_parts(call), shadow)
     except Halted as halted:
@@ -185,10 +187,12 @@ def _circumstances(call: Call, conversation: Conversation) -> Circumstances:
         "last_intent": conversation.last_intent or None,
         "stage": conversation.stage or None,
     }
-    earlier = given_earlier(call.rulebook.catalog, conversation, call.context)
+    catalog = call.rulebook.catalog
+    context = context_in(conversation, catalog, call.context)
+    earlier = given_earlier(catalog, conversation, context)
     return Circumstances(
         state,
-        call.context,
+        context,
         handed_off=bool(conversation.handed_off_at),
         agent_id=call.agent.pk,
         runner=call.runner,

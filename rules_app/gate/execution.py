@@ -62,7 +62,7 @@ def finish_attempt(begun: LockedRequest) -> Answer:
                     "milliseconds": milliseconds,
                     **begun.case.step_named,
                 },
-                {"result": sent.result, "response": response},
+                {"result": sent.result, "response": response, **locked.case.identification},
             ),
         )
     return answer(locked.request, locked.case)

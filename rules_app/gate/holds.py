@@ -48,6 +48,7 @@ class Reply:
     question: str = ""
     named: Sequence[Named] = ()
     is_own_question: bool = False
+    is_on_page: bool = False
 
 
 def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str | None = None) -> Answer:
@@ -65,22 +66,27 @@ def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str
             raise Conflict("other_conversation", "This request belongs to another conversation.")
         declines = reply.verdict == "no" and Status.DECLINED in TRANSITIONS.get(locked.status, ())
         if declines or locked.status == Status.AWAITING_CONFIRMATION:
-            case.call = replace(case.call, context=case.call.context | reply.context)
-            if declines:
-                locked.move(Status.DECLINED)
-            elif reply.verdict == "yes":
-                case.consent.question, case.consent.confirmation = case.progress.reply, reply.message or ""
-                status = status_when_confirmed(case.instruction)
-                locked.move(status, reply="" if status == Status.READY else None)
-            judged_by = "caller" if reply.message is None else "code"
-            judged = {"answer": reply.verdict, "judged_by": judged_by, "caller": caller}
-            locked.log(
-                Event.Kind.CONFIRMATION,
-                EventParts(judged, {"message": reply.message}) | _asked(reply, locked),
-            )
+            apply_reply(locked, reply, caller)
     if locked.status in (Status.READY, Status.CHECKING) and reply.verdict == "yes":
         return release(request_id)
     return answer(locked.request, case)
+
+
+def apply_reply(locked: LockedRequest, reply: Reply, caller: str) -> None:
+    """Take in and record an answer to a request that is open to it. A yes grants nothing yet."""
+    case = locked.case
+    case.call = replace(case.call, context=case.call.context | reply.context)
+    if reply.verdict == "no":
+        locked.move(Status.DECLINED)
+    elif reply.verdict == "yes":
+        case.consent.question, case.consent.confirmation = case.progress.reply, reply.message or ""
+        status = status_when_confirmed(case.instruction)
+        locked.move(status, reply="" if status == Status.READY else None)
+    judged_by = "page" if reply.is_on_page else "caller" if reply.message is None else "code"
+    judged = {"answer": reply.verdict, "judged_by": judged_by, "caller": caller}
+    locked.log(
+        Event.Kind.CONFIRMATION, EventParts(judged, {"message": reply.message}) | _asked(reply, locked)
+    )
 
 
 def _asked(reply: Reply, locked: LockedRequest) -> EventParts:

@@ -50,6 +50,7 @@ class Instruction:
     idempotent: bool = False
     by_console: bool = False
     locks: Mapping[str, bool] = field(default_factory=dict)
+    identifies: bool = False
     labels: Data = field(default_factory=dict)  # Of its values, as `engine.labels_of` gives them.
     observed: Data | None = None
     arguments: Data | None = None
@@ -68,6 +69,7 @@ class Instruction:
             tuple(map(_step_of, evaluation.steps)),
             action.effect,
             action.spec.idempotent,
+            identifies=action.identifies is not None,
         )
 
     def step(self, number: int) -> SequenceStep:

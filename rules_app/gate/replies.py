@@ -22,6 +22,7 @@ REPLIES: dict[str, str] = {
 }
 APPROVED = "Our team has approved this, and it will be done shortly."
 HANDED_OFF = "A member of our team has this conversation, and will answer you."
+ANOTHER_CUSTOMER = "I can help only one customer in a conversation. Please start a new one for anybody else."
 PAUSED = "Sorry, I can't do that at the moment. Please try again later."
 REFUSED = "Sorry, I can't do that."
 MAX_RESULT_LENGTH = 2000

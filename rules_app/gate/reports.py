@@ -1,5 +1,6 @@
 """The outcome of an action, as its caller, the console or a person reports it. Every report is recorded."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from rules_app.errors import Refused
 from rules_app.store.versions import rulebook_of
 
 from .answers import Answer, answer
+from .customers import identify
 from .outcomes import judge
 from .states import TRANSITIONS, Conflict, LockedRequest, Status, holding
 
@@ -45,7 +47,7 @@ def report_execution(*, request_id: UUID, caller: str, status: str, result: Any,
         if conflict or not repeated:
             report = {"reported": status, "caller": caller, "refused": conflict.code if conflict else None}
             report |= named | ({"doubt": doubt} if doubt else {})
-            locked.log(Event.Kind.EXECUTION, EventParts(report, {"result": result}))
+            locked.log(Event.Kind.EXECUTION, EventParts(report, {"result": result, **case.identification}))
     if conflict:
         raise conflict
     return answer(locked.request, case)
@@ -96,7 +98,8 @@ def conclude(locked: LockedRequest, status: str, result: Any) -> None:
     """Move a request on by the outcome of its action, or of its sequence's current step."""
     if status != locked.status:
         catalog, late = rulebook_of(locked.request.version).catalog, locked.status != Status.GRANTED
-        locked.move(*locked.case.conclude(catalog, status, result, timezone.now(), late=late))
+        offer = partial(identify, locked.request)
+        locked.move(*locked.case.conclude(catalog, status, result, timezone.now(), late=late, identify=offer))
 
 
 def _conflict(locked: LockedRequest, status: str, step: int) -> Conflict | None:

@@ -11,7 +11,10 @@ from .agents import Agent, Version
 
 
 class Conversation(models.Model):
-    """One conversation. `key` is a keyed hash of the caller's id for it, and `encrypted` its memory."""
+    """One conversation. `key` is a keyed hash of the caller's id for it, and `encrypted` its memory.
+
+    `customer` is the encrypted id of the customer whom one of its actions identified, if any did.
+    """
 
     key = models.CharField(max_length=64, primary_key=True)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
@@ -19,6 +22,7 @@ class Conversation(models.Model):
     last_intent = models.TextField(blank=True)
     stage = models.TextField(blank=True)
     encrypted = models.TextField(db_column="sealed")
+    customer = models.TextField(blank=True, default="")
     handed_off_at = models.DateTimeField(null=True)
     handed_off_by = models.UUIDField(null=True)
 

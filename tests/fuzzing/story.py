@@ -252,7 +252,9 @@ class Story:
         unknown = gate.report(gate.confirm(self.call("refund", "A1004")), "unknown")
         self.post("settle", {"outcome": "failed", "note": text("settled")}, request_id=unknown["request_id"])
         gate.report(gate.confirm(self.call("refund", "A1004")), "unknown")
-        gate.ok(f"requests/{self.call('refund', 'A1006')['request_id']}/confirm", {"message": text("reply")})
+        held = self.call("refund", "A1006")["request_id"]
+        gate.ok(f"requests/{held}/confirm", {"message": text("reply")})
+        self.ids["token"] = gate.link(held)
         self.call("staff", "A1001", conversation=text("handedoff"))
         self.ids["conversation_id"] = Conversation.objects.latest("pk").pk
 

@@ -55,6 +55,8 @@ BODIES = {
         WHO | {"messages": [{"type": "function_call_output", "call_id": "1", "output": "A1001"}]}
     ],
     "updates": [{"conversation_id": "approved"}],
+    "added_arguments": [{"conversation_id": "c"}],
+    "link": [{"sign_in": False}],
     "confirm": [{"answer": "yes"}, {"message": "Yes please", "conversation_id": "held"}],
     "report": [{"status": "succeeded", "result": {"refunded": True, "total": 5}}],
     "start_run": [WHO | {"goal": "Refund it", "drive": False, "max_steps": 5}],
@@ -82,7 +84,8 @@ def ids_for(name, gate):
     approved = gate.confirm(gate.refund("A1002", conversation="approved"))
     approve(approved, person("ann", is_superuser=True))
     held = gate.refund("A1006", conversation="held")
-    request = {"confirm": held, "report": name == "report" and gate.confirm(held)}.get(name, approved)
+    states = {"confirm": held, "link": held, "report": name == "report" and gate.confirm(held)}
+    request = states.get(name, approved)
     return {"request_id": request["request_id"], "run_id": run_id, "number": 1}
 
 

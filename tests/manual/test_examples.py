@@ -21,7 +21,11 @@ def beside_the_desk(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(INTERLOCK).parent), prepend=os.pathsep)
 
 
-@pytest.mark.parametrize("text", [*RULEBOOKS, *blocks_of("scans.md", "yaml")], ids=lambda text: text[:24])
+@pytest.mark.parametrize(
+    "text",
+    [*RULEBOOKS, *blocks_of("scans.md", "yaml"), *blocks_of("identity.md", "yaml")],
+    ids=lambda text: text[:24],
+)
 def test_each_piece_of_a_rulebook_is_valid_and_could_be_published(text):
     rulebook = engine.build({"rules": []} | engine.parse_yaml(text))
     assert [finding.message for finding in engine.analyze(rulebook).findings if finding.blocks] == []

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from rules_app import engine
 from rules_app.gate.commit import conversation_of
+from rules_app.gate.customers import identified_in
 from rules_app.language.messages import Data
 from rules_app.language.transcripts import IsReplay, for_keeping, joined, newest
 from rules_app.models import Agent, Request, Transcript
@@ -30,8 +31,10 @@ def keep_messages(
     conversation = conversation_of(agent, conversation_id)
     row, _ = Transcript.objects.select_for_update().get_or_create(conversation=conversation)
     kept = decrypt(row.encrypted) if row.encrypted else {}
-    customer = engine.scrub(customer)
-    if kept.get("customer") is not None and customer not in (None, kept["customer"]):
+    identified = identified_in(conversation)
+    customer = identified if identified is not None and customer in (None, "") else engine.scrub(customer)
+    before = identified if kept.get("customer") in (None, "") else kept["customer"]
+    if before is not None and customer not in (None, before):
         kept = {}
     whole = _add(row, kept if customer is None else kept | {"customer": customer}, messages, is_replay)
     transaction.set_rollback(dry_run)

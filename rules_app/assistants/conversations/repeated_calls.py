@@ -17,6 +17,8 @@ from rules_app import engine, language
 from rules_app.gate import holds
 from rules_app.gate.answers import Answer
 from rules_app.gate.case import Case
+from rules_app.gate.commit import find_conversation
+from rules_app.gate.customers import context_in
 from rules_app.gate.decisions import Call
 from rules_app.gate.keys import conversation_key
 from rules_app.gate.own_questions import turn_fingerprint
@@ -84,7 +86,12 @@ def _continue(call: Call, proposal: Proposal, exchange: Exchange) -> Answer | No
                 return consent.settle(request, judgement, call.caller)
             return holds.release(request.pk)
     if not exchange.words:
-        return None
+        # A second hold would have a second link, and one call could then be confirmed twice.
+        waiting = [
+            one for one, case in found if one.status == Status.AWAITING_CONFIRMATION and case.consent.has_link
+        ]
+        standing = holds.release(waiting[0].pk) if waiting else None
+        return standing if standing and standing["status"] != Status.EXPIRED else None
     for request, case in found:
         # The question is not asked again in the turn that declined it, or twice in one turn.
         if request.status == Status.DECLINED:
@@ -158,7 +165,10 @@ def _same_requests(call: Call, proposal: Proposal) -> list[tuple[Request, Case]]
     catalog = rulebook_of(call.version).catalog
     subject = catalog.subject
     requests = Request.objects.filter(agent=call.agent, conversation=key, run=call.run, status__in=RESUMABLE)
-    wanted = _signature(call, proposal.intent, proposal.entities)
+    wanted = [_signature(call, proposal.intent, proposal.entities)]
+    if catalog.can_identify:
+        context = context_in(find_conversation(call.agent, call.conversation_id), catalog, call.context)
+        wanted.append(_signature(replace(call, context=context), proposal.intent, proposal.entities))
     found = [(request, Case.of(request)) for request in requests.order_by("-created_at")[:MAX_RESUMABLE]]
     return [
         (request, case)
@@ -169,7 +179,7 @@ def _same_requests(call: Call, proposal: Proposal) -> list[tuple[Request, Case]]
             _canonical(case.call.context.get(subject or "")),
             case.instruction.by_console,
         ]
-        == wanted
+        in wanted
     ]
 
 

@@ -16,6 +16,7 @@ from rules_app.gate import holds
 from rules_app.gate.answers import Answer, answer
 from rules_app.gate.case import Case
 from rules_app.gate.commit import conversation_of
+from rules_app.gate.customers import context_in, identified_in
 from rules_app.gate.decisions import Call, decide_call, reply_without_table
 from rules_app.gate.screen import MAX_SAID, Proposal
 from rules_app.gate.sensitive import mask_for
@@ -52,6 +53,7 @@ def take_turn(call: Call, message: str, spoken: str = "") -> Answer:
     with in_turn(conversation):
         call.agent.refresh_from_db()
         rulebook = rulebook_of(call.version)
+        call = replace(call, context=context_in(conversation, rulebook.catalog, call.context))
         memory = _memory_for(call, conversation, rulebook.catalog)
         _save(conversation, memory, begun=call.request_id)
         results = catch_up(memory)
@@ -120,7 +122,9 @@ def _memory_for(call: Call, conversation: Conversation, catalog: engine.Catalog)
     One customer must not confirm another's request, or use the other's words as evidence.
     """
     memory = Memory(**decrypt(conversation.encrypted))
-    customer = call.context.get(catalog.subject or "")
+    customer = context_in(conversation, catalog, call.context).get(catalog.subject or "")
+    if memory.customer in (None, ""):
+        memory.customer = identified_in(conversation)
     if None not in (customer, memory.customer) and customer != memory.customer:
         for hold in memory.holds:
             holds.drop(request_id=UUID(hold), caller=call.caller)

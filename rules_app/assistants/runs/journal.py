@@ -66,7 +66,8 @@ class Task:
 class Action:
     """One proposed call. Its `status` is empty until it has been decided or dropped.
 
-    A simulated run has no conversation row, so `conversation` keeps the state that this action left.
+    A simulated run has no conversation row, so `conversation` keeps the state that this action left,
+    and `identified` the customer whom its result named.
     """
 
     name: str
@@ -83,6 +84,7 @@ class Action:
     sensitive_names: list[str] = field(default_factory=list)
     sensitive_values: list[Any] = field(default_factory=list)
     conversation: Data = field(default_factory=dict)
+    identified: Any = None
 
     @property
     def key(self) -> str:

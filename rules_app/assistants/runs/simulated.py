@@ -31,8 +31,9 @@ class SimulatedBackend:
         run, past = self._run, self._past()
         decided = [earlier for earlier in actions_in(self._steps) if earlier.conversation]
         handed_off = any(earlier.decision["action"] == "ACT_HANDOFF" for earlier in decided)
+        customer = next((one.identified for one in decided if one.identified is not None), None)
         line = {
-            "context": self._task.context,
+            "context": self.rulebook.catalog.with_customer(self._task.context, customer),
             "conversation": decided[-1].conversation if decided else {},
             "run": run_variable(run.pk, self._steps[-1].number, past),
         }
@@ -46,6 +47,7 @@ class SimulatedBackend:
         if plan.ruling and plan.action:
             ending = simulation.carry_out(case, plan.ruling, partial(self._pretend, action, case))
             action.conversation["stage"] = ending.stage or action.conversation["stage"]
+            action.identified = case.progress.identified
             requires, status = " and ".join(case.decision["requires"]), ending.status
             notes = [f"It would wait for {requires}." if requires else "", ending.note or action.note]
             action.note = " ".join(filter(None, notes))

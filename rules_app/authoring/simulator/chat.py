@@ -31,7 +31,8 @@ class Chat:
     """The state of a simulated conversation with one version, as plain data.
 
     `turns` has its turns as a scenario stores them. `answers` has each request's latest answer, and
-    `held` the `Case` of each hold with its place in `turns`, both by request id.
+    `held` the `Case` of each hold with its place in `turns`, both by request id. `customer` is the one
+    whom an action identified.
     """
 
     memory: Data = field(default_factory=dict)
@@ -44,6 +45,7 @@ class Chat:
     last: Data = field(default_factory=dict)
     handed_off: bool = False
     answers: Data = field(default_factory=dict)
+    customer: Any = None
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,7 @@ class SimulatedBackend:
         self.run = SimulatedDecision.of(simulation, ruling)
         if not case.objection(ruling.evaluation):
             chat.turns[place]["confirmed"] = True
-        return self._carry_out(hold, simulation, case, ruling)
+        return self._carry_out(hold, simulation, case, ruling, chat.turns[place])
 
     def drop_hold(self, hold: str) -> Answer:
         self.note = "The request that waited for a yes is dropped."
@@ -196,16 +198,20 @@ class SimulatedBackend:
             chat.held[request] = [len(chat.turns) - 1, case.to_data()]
         chat.conversation = plan.conversation_after
         if plan.status in (Status.READY, Status.GRANTED):
-            return self._carry_out(request, simulation, case, plan.ruling)
+            return self._carry_out(request, simulation, case, plan.ruling, chat.turns[-1])
         return self._answer(request, case, plan.status)
 
     def _simulation(self, more: Data) -> Simulation:
-        options = self._options
+        options, customer = self._options, self._chat.customer
+        if customer is not None:
+            context = self._rulebook.catalog.with_customer(options.line.get("context") or {}, customer)
+            more = more | {"context": context}
         return Simulation(self._agent, self._rulebook, options.line | more, options.live, self._chat.history)
 
     def _as_turn(self, run: SimulatedDecision, given: Data, understanding: language.Understanding) -> Data:
         """The turn as a scenario stores it, without the conversation's state, which replaying rebuilds."""
-        line = {key: part for key, part in run.line.items() if key != "conversation"}
+        line = {key: part for key, part in run.line.items() if key not in ("conversation", "context")}
+        line |= {key: part for key, part in self._options.line.items() if key == "context"}
         turn = as_scenario(replace(run, line=line | given))
         mask = mask_for(
             self._rulebook.catalog,
@@ -220,9 +226,17 @@ class SimulatedBackend:
             "confidence": confidence,
         }
 
-    def _carry_out(self, request: str, simulation: Simulation, case: Case, ruling: Ruling) -> Answer:
+    def _carry_out(
+        self, request: str, simulation: Simulation, case: Case, ruling: Ruling, turn: Data
+    ) -> Answer:
         chat, ending = self._chat, simulation.carry_out(case, ruling, self._pretend)
         self.note = f"{self.note} {ending.note}".strip()
+        if case.progress.withheld:
+            self.note += " Its result names a second customer, so it is withheld."
+        elif chat.customer is None and (customer := case.progress.identified) is not None:
+            chat.customer, text = customer, engine.show_value(customer)
+            turn["identified"] = case.mask.apply(text) if self._options.live else text
+            self.note += f" It identifies the customer as {text}."
         chat.conversation["stage"] = ending.stage or chat.conversation["stage"]
         chat.history, chat.handed_off = [*chat.history, *ending.history], ending.hands_off
         return self._answer(request, case, ending.status)

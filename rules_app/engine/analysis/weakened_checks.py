@@ -84,7 +84,7 @@ def _checks(scenario: Scenario) -> Iterator[tuple[object, set[object]]]:
     for case in (step.spec for step in scenario.steps):
         inputs += (comparable(case.given), case.confidence if isinstance(case, TurnSpec) else 1)
         yield inputs, _expectations(case)
-        inputs += (isinstance(case, TurnSpec) and case.confirmed,)
+        inputs += (case.confirmed, case.identified) if isinstance(case, TurnSpec) else (False, "")
 
 
 def _expectations(case: CaseSpec) -> set[object]:

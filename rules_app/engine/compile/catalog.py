@@ -10,7 +10,7 @@ from ..cel.past_values import Past
 from ..cel.source import reads_as_scalar
 from ..cel.syntax import keys_named
 from ..parse.document import FieldSpec, IntentSpec, LevelSpec, Settings
-from ..parse.values import checker
+from ..parse.values import checker, fits
 from ..situation import InvalidInput
 from .actions import Action
 from .lookback import ALL_DAYS, days_read
@@ -84,6 +84,19 @@ class Catalog:
     @cached_property
     def declared_actions(self) -> Mapping[str, Action]:
         return {name: action for name, action in self.actions.items() if not action.built_in}
+
+    @cached_property
+    def can_identify(self) -> bool:
+        return any(action.identifies for action in self.actions.values())
+
+    def with_customer(self, context: Mapping[str, Any], customer: Any) -> dict[str, Any]:
+        """`context` with the `customer` whom an action identified, unless it names one itself."""
+        name = self.subject or ""
+        is_wanted = customer is not None and self.can_identify and context.get(name) in (None, "")
+        # The field may have had another type in the version that identified them.
+        return (
+            {**context, name: customer} if is_wanted and fits(self.fields[name], customer) else dict(context)
+        )
 
     @cached_property
     def structures(self) -> Structures:

@@ -7,7 +7,7 @@ from typing import Any
 from ..compile.catalog import Catalog
 from ..compile.scenarios import Scenario, ScenarioCase, as_message
 from ..parse.document import TurnSpec
-from ..parse.values import show_value
+from ..parse.values import fits, show_value
 from ..problems import quote
 from ..situation import NEW_CONVERSATION, InvalidInput, Situation
 from .decision import Decision
@@ -39,15 +39,22 @@ def run_scenario(
     conversation: dict[str, Any] = dict(NEW_CONVERSATION)
     decisions: list[Decision | None] = []
     threshold = catalog.settings.confidence_threshold
+    customer = None
     for number, step in enumerate(scenario.steps, 1):
         turn = step.spec if isinstance(step.spec, TurnSpec) else None
         if turn:
-            step = replace(step, situation=replace(step.situation, conversation=conversation))
+            context = catalog.with_customer(step.situation.context, customer)
+            step = replace(
+                step, situation=replace(step.situation, conversation=conversation, context=context)
+            )
         if turn and turn.confidence < threshold:
             evaluation, failures = None, _check_low_confidence(step, catalog)
         else:
             evaluation, failures = _run_case(step, catalog, evaluate)
         decisions.append(evaluation.decision if evaluation else None)
+        if turn and turn.identified and not failures:
+            found, failures = _identified(turn, evaluation, catalog)
+            customer = found if customer is None else customer
         if failures:
             where = f"at turn {number}, " if turn else ""
             return ScenarioResult(scenario, step, decisions, [where + failures[0], *failures[1:]])
@@ -94,6 +101,18 @@ def _check_low_confidence(step: ScenarioCase, catalog: Catalog) -> list[str]:
         return _differences(step, Decision(None, "ask", None, {}, [], "low_confidence", []), catalog)
     threshold = catalog.settings.confidence_threshold
     return [f"the message was understood with less confidence than the threshold of {threshold}"]
+
+
+def _identified(turn: TurnSpec, evaluation: Evaluation | None, catalog: Catalog) -> tuple[Any, list[str]]:
+    """The customer that a turn says it identified, or else why it cannot have."""
+    runs = evaluation and evaluation.decision.outcome in ("execute", "hold")
+    if not (evaluation and runs and evaluation.action and evaluation.action.identifies):
+        return None, ["expected the customer to be identified, but no action that `identifies` them runs"]
+    spec, text = catalog.fields[catalog.subject or ""], turn.identified
+    customer = int(text) if spec.type != "string" and text.isdecimal() and len(text) < 29 else text
+    return (
+        (customer, []) if fits(spec, customer) else (None, [f"{quote(text)} does not fit {catalog.subject}"])
+    )
 
 
 def _conversation_after(

@@ -329,12 +329,13 @@ class TurnSpec(CaseSpec):
     """One turn of a conversation scenario.
 
     `given` is what was understood from `message`. `confirmed` means that the customer said yes to the turn's
-    hold.
+    hold. `identified` is the customer whom the result of the turn's action named.
     """
 
     message: Text = ""
     confidence: Annotated[Any, BeforeValidator(_share)] = 1
     confirmed: Flag = False
+    identified: Text = ""
 
     def to_data(self) -> dict[str, Any]:
         return ({"message": self.message} if self.message else {}) | super().to_data()

@@ -39,7 +39,7 @@ def _details(case: Case) -> list[str]:
 
 
 def _answered_with(case: Case, traces: Traces) -> bool:
-    result = case.result
+    result = case.progress.withheld_result or case.result
     if isinstance(result, list) and len(result) == 1:
         (result,) = result
     if not isinstance(result, dict):

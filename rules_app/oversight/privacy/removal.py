@@ -14,6 +14,7 @@ from audit_app.models import Event
 from audit_app.recording.erasure import MAX_EVENTS, erase_events
 from audit_app.search.summaries import forget
 from rules_app.assistants.conversations.memory import Memory
+from rules_app.gate.customers import forget_if_gone
 from rules_app.gate.states import TRANSITIONS
 from rules_app.models import Agent, BacktestGroup, Conversation, Job, Request, Run, Ticket
 from rules_app.models.encryption import decrypt, encrypt
@@ -76,6 +77,7 @@ def _shorten(conversations: set[str], gone: set[str]) -> None:
     of_runs = Run.objects.filter(conversation__in=conversations).values("conversation")
     Conversation.objects.filter(pk__in=conversations, requests=None).exclude(pk__in=of_runs).delete()
     for conversation in Conversation.objects.filter(pk__in=conversations):
+        forget_if_gone(conversation)
         memory, left = Memory(**decrypt(conversation.encrypted)), conversation.requests.count()
         is_in_use = gone & {memory.acted, memory.unsent, *memory.holds} or (
             memory.queue and memory.answered in gone

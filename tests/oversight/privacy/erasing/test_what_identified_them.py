@@ -1,9 +1,11 @@
+from copy import deepcopy
+
 import pytest
 
 from audit_app.models import Event
 from rules_app.authoring.rollout.pauses import pause
 from rules_app.examples import RETAIL
-from tests.agents import events, last_change
+from tests.agents import document_of, events, last_change, publish
 from tests.oversight.privacy.erasing.nora import contents, is_erased
 from tests.oversight.privacy.examples import running
 from tests.oversight.privacy.traces import erase, everything, verifies
@@ -44,6 +46,10 @@ def test_the_name_and_zip_code_that_identified_her_go(retail, found):
 
 def test_a_namesake_and_a_neighbour_keep_theirs(retail):
     agent, gate = retail
+    # With `identifies`, all of a conversation would be its first customer's.
+    document = deepcopy(document_of(agent.live))
+    del document["actions"]["ACT_FIND_BY_NAME"]["identifies"]
+    agent = publish(document, agent.slug)
     find(gate, IVY, "ivy_4410", "desk")
     others = [
         find(gate, IVY | {"zip": "10001"}, "ivy_9001", "desk"),
