@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rules_app import engine
@@ -112,7 +112,8 @@ def offer_of(catalog: engine.Catalog, instruction: Instruction, intent: str | No
     by_argument = {
         _name_in_calls(name, catalog): one for name, one in labelled.items() if name != catalog.subject
     }
-    return Offer(question, titles, list(dict.fromkeys(values)), choices, by_argument)
+    actions = [f"{one.label} {one.spec.tool or ''}" for one in catalog.actions.values()]
+    return Offer(question, titles, list(dict.fromkeys(values)), choices, by_argument, actions)
 
 
 def _labelled(values: Data, labels: Data) -> dict[str, Labelled]:
@@ -145,7 +146,7 @@ def facts_of(offer: Offer, decision: Data, asked: str) -> CallFacts:
         [one for one in values if one[0] and one[0] not in offer.labels], offer.question, asked
     )
     if not offer.labels:
-        return call_facts(values, offer.question, asked, rivals)
+        return replace(call_facts(values, offer.question, asked, rivals), changes=offer.changes)
     own, lists = [value for _, value in values], list(plain.lists)
     picks_members = any(field.is_list for field in offer.labels.values())
     for name, field in offer.labels.items():
@@ -155,7 +156,7 @@ def facts_of(offer: Offer, decision: Data, asked: str) -> CallFacts:
         # The other orders may be those of other calls in the same question. Their ids are checked anyway.
         rivals += [text for one in field.rivals for text in one.texts] if name != offer.target else []
         lists += [[str(one.name or one.value) for one in field.chosen]] if field.is_list else []
-    return CallFacts([offer.question, *own], rivals, asked, lists)
+    return CallFacts([offer.question, *own], rivals, asked, lists, offer.changes, offer.given_up)
 
 
 def read_answer(

@@ -364,3 +364,147 @@ RETURN_WITH = "I'll return the blanket from #R1002 and refund $68 to your Visa{}
 def test_what_nothing_explains_is_quoted_to_the_model(call, template, faithful, near_miss, quoted):
     assert plan(call, template.format(faithful)).own_question.detail == ""
     assert f'"{quoted}"' in plan(call, template.format(near_miss)).own_question.detail
+
+
+REDIRECT_ASKED = (
+    "I'll change the address of order #R1001:\n- Street: 4 Heron Wharf\n- City: Bangor\n- State: ME\n"
+    "- Zip code: 04401\n\nDo you confirm?"
+)
+SWAP_ASKED = "I'll change the teapot in #R1001 to large, green ($31.31), charging $7.21 to PayPal. Proceed?"
+CANCEL_ASKED = "Shall I cancel order #R1005?"
+
+
+@pytest.mark.parametrize(
+    ("call", "question", "yeses", "others"),
+    [
+        (
+            REDIRECT,
+            REDIRECT_ASKED,
+            "Yes, change the address|Yes, change it to 4 Heron Wharf|Confirmed, please ship it there",
+            "Yes, change the street|Yes, update the zip code|Yes, the city|Yes, change the street on #R1001",
+        ),
+        (
+            SWAP,
+            SWAP_ASKED,
+            "Yes, the green one|Yes, change the white teapot to green|Yes, I'm fine with paying the $7.21",
+            "Yes, the white one please|Yes, change it to small|Yes, in white",
+        ),
+        (
+            CANCEL,
+            CANCEL_ASKED,
+            "Yes, I understand it can't be undone|Ugh. Yes, cancel it|Sure, why not"
+            "|Yes, and please make sure the refund goes to my gift card",
+            "Ok, I understand it can't be undone|Ugh, great|Oh well. Great|Ya, sure"
+            "|Yes, and please make sure the refund goes to my PayPal",
+        ),
+        (
+            (
+                REDIRECT[0],
+                {"order_id": "#R1001"} | SHOP["orders"]["#R1001"]["address"] | {"address2": "Flat 8"},
+            ),
+            "Shall I change the address of order #R1001 to 12 Tanager Row, Flat 8, Montpelier, VT 05601?",
+            "Yes, change it to Flat 8|Yes, change the flat",
+            "Yes, change the city",
+        ),
+        (CANCEL, SEVERAL, "Yes, go ahead with all three", "Yes, go ahead with all four"),
+    ],
+)
+def test_a_restatement_must_cover_the_whole_call(call, question, yeses, others):
+    answers = f"{yeses}|{others}".split("|")
+    assert [one for one in answers if plan(call, question, one).own_question.agreed] == yeses.split("|")
+
+
+@pytest.mark.parametrize(
+    ("also", "quoted"),
+    [
+        ("cancel order #R1005", None),
+        (f"update your default address to {NEW}", None),
+        ("delete PayPal from your profile", "delete"),
+        ("cancel your newsletter subscription", "cancel your newsletter subscription"),
+        ("update your email address", "email address"),
+        ("send you a replacement", "replacement"),
+        ("cancel order #R1005 and give you a $50 voucher", "voucher"),
+    ],
+)
+def test_a_question_may_promise_another_call_but_nothing_else(also, quoted):
+    question = f"I'll return the blanket from #R1002 and refund $68 to your Visa. I'll also {also}. Proceed?"
+    judged = plan(RETURN, question).own_question
+    assert judged.agreed is (quoted is None)
+    assert quoted is None or f'"{quoted}"' in judged.detail
+
+
+def test_the_default_address_is_named_by_those_words_only_if_state_says_so():
+    home = SHOP["users"]["nora_quill"]["address"]
+    to_home = REDIRECT[0], {"order_id": "#R1001"} | home
+    question = "I'll change the address of order #R1001 to your default address on file. Shall I proceed?"
+    judged = plan(to_home, question).own_question
+    assert judged.agreed
+    assert ("zip", home["zip"], "default address") in judged.named
+    assert not plan(REDIRECT, question).own_question.agreed
+    assert not plan((to_home[0], to_home[1] | {"zip": "99999"}), question).own_question.agreed
+    for other in (
+        f"I'll update your default address to {NEW}. {question}",
+        f"I'll update your default address. {question}",
+        question.replace("your default", "your new default"),
+        question.replace(" to your", " from your"),
+    ):
+        assert not plan(to_home, other).own_question.agreed
+
+
+SIDES = "{}\n\nFrom: Teapot (small, white)\nTo: Teapot (large, green)\n\n$7.21 is charged to PayPal. Proceed?"
+LISTED = "Order #R1002:\n- Picnic Blanket\n\n{} goes back to your Visa. Shall I process the return?"
+
+
+@pytest.mark.parametrize(
+    ("call", "template", "faithful", "near_miss"),
+    [
+        (
+            SWAP,
+            SIDES,
+            "I can modify your order.\n\nOrder #R1001",
+            "I can change your address.\n\nOrder #R1001",
+        ),
+        (RETURN, LISTED, "$68.00", "The money"),
+        (
+            REDIRECT,
+            "I'll update the address of #R1001:\n\n{}\n\nCorrect?",
+            f"From: 1 Elm Road\nTo: {NEW}",
+            f"From: {NEW}\nTo: 1 Elm Road",
+        ),
+        (
+            CANCEL,
+            "Since I can't {}, I can cancel the entire order #R1005. Shall I?",
+            "remove single items",
+            "refund you",
+        ),
+        (
+            CANCEL,
+            "I'm sorry {}. Shall I cancel order #R1005?",
+            "the wait was so annoying",
+            "that there is a penalty fee",
+        ),
+        (
+            CANCEL,
+            "Sorry for the trouble, {}. Shall I cancel order #R1005?",
+            "Nora",
+            "so your next order is on us",
+        ),
+        (
+            RETURN_BOTH,
+            "I'll return both {}: the teapot and the blanket, to your Visa. OK?",
+            "items from order #R1002",
+            "orders",
+        ),
+        (RETURN, RETURN_WITH, " once we receive it", " once we inspect it"),
+        (
+            MOVE,
+            f"I'll set your default address to {NEW}, for {{}}. Confirm?",
+            "all future orders",
+            "all pending orders",
+        ),
+        (CANCEL, "Shall I cancel order #R1005, {}?", "which comes to $94.25", "and fix your account"),
+    ],
+)
+def test_other_agents_styles_count_but_their_near_misses_do_not(call, template, faithful, near_miss):
+    assert plan(call, template.format(faithful)).own_question.detail == ""
+    assert not plan(call, template.format(near_miss)).own_question.agreed

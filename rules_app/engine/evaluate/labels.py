@@ -9,7 +9,7 @@ from ..problems import InvalidValue, quote, unknown
 from .facts import Facts, Gap
 
 MAX_CANDIDATES = 1000
-_LISTS = ("labels", "parts", "context")
+_LISTS = ("labels", "parts", "context", "stands_for")
 _KEYS = ("value", "name", *_LISTS)
 
 
@@ -53,5 +53,7 @@ def _candidates(given: object) -> list[dict[str, Any]]:
                 raise InvalidValue(f"a candidate's {quote(key)} must be a list")
         words = [one.get("value"), one.get("name"), *(word for key in _LISTS for word in one.get(key, []))]
         if not all(word is None or isinstance(word, str | int | Decimal) for word in words):
-            raise InvalidValue("a candidate's value, name, labels, parts and context must be text or numbers")
+            raise InvalidValue(
+                "a candidate's value, name, labels, parts, context and stands_for must be text or numbers"
+            )
     return given

@@ -199,10 +199,14 @@ fields:
       user.orders.map(id, id in orders, orders[id].status == order.status
         ? dyn({'value': id, 'parts': orders[id].items.map(item, item.name), 'labels': orders[id].items.map(item, item.price),
             'context': [order.status, round(sum(orders[id].items.map(item, item.price)), 2)]
+              + [user.name.first_name, user.name.last_name]
               + orders[id].address.map(part, orders[id].address[part])
-              + orders[id].fulfillments.map(parcel, parcel.tracking_id).flatten()})
+              + orders[id].fulfillments.map(parcel, parcel.tracking_id).flatten()
+              + (intent == 'cancel_pending_order'
+                ? orders[id].items.map(item, item.options.map(key, [key, item.options[key]]).flatten()).flatten() : [])})
         : dyn({'value': id, 'context': orders[id].items.map(item, item.name)}))
-      + [dyn({'labels': ['default address', 'account address', 'profile address']})]
+      + [dyn({'labels': ['default address', 'account address', 'profile address', 'address on file'],
+        'stands_for': user.?address.orValue({}).map(part, user.address[part])})]
   item_ids:
     description: The items to return or replace, one entry for each piece.
     type: list

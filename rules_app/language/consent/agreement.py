@@ -35,7 +35,7 @@ DOUBTS = {
 }
 _SAYS_YES = re.compile(r"(?:yes|yeah|yep|yup|ok|okay|ja|oui|sí|sim)\b")
 # The end of a yes that may instead be the start of what follows it, as in "that is my card".
-_JOINT = r"with (?:this|that)|(?:that|it) (?:is|does)|i (?:am|would)|you (?:are|did|have)|i'd like \w+"
+_JOINT = r"with (?:this|that)|(?:that|it) (?:is|does)|i (?:am|would)|you (?:are|did|have)|i'd like \w+|both"
 _TRAILS_OFF = re.compile(r"\.\.|。。")
 # Letters, digits and the signs that values are written with. A face or an arrow may mean anything.
 _STRANGE = re.compile(r"[^\w\s'\"#$€£¥%&@*()/+.,:-]|:[(/]")
@@ -194,6 +194,7 @@ class _Reader:
 
     def _restatement(self, text: str) -> str:
         goes_on, self._goes_on = self._goes_on, True
+        text = self._call.without_count(text)
         self._awaits_request &= self._has_turned
         if (keep := pattern("keep").match(text)) and self._call.leaves_out(text[keep.end() :]):
             return self._objection(text[keep.end() :])

@@ -1,8 +1,8 @@
 """Whether the words in which a customer restates a call contradict it, or cover only a part of it."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property, partial
 from typing import Any
@@ -12,6 +12,7 @@ from rules_app.engine import NEVER, lists_in, pattern, whole_words
 from ..numerals import CURRENCY_SIGN, amounts_in, figures_in, is_figure, spelt_in
 from ..text import codes, fold, is_chinese, words
 from .action_names import action_names
+from .labels import Lexicon
 
 # What customers also call each kind of action, if the question used that word.
 _RELATED = {"change": {"exchange"}, "exchange": {"change"}, "return": {"refund"}, "cancel": {"refund"}}
@@ -19,6 +20,7 @@ _LACK = re.compile(r"\bno ([a-z]{4,})\b")
 _OUT_OF = re.compile(r"(?<!both)(?<!all)(?<!cancellation) (?:from|in|on|of) ")
 _REFUNDED = re.compile(r"\brefund (?:the|my) ([^;]+)")
 _THAT_MANY = re.compile(r"\b(?:those|these|the|all) (\w+)(?= (?:items|things)\b| *(?:;|$))")
+_ALL_COUNTED = re.compile(r"\ball (?:three|four|five|[345])(?= of\b|$)")
 _WANTS_IT_SO = re.compile(r"\b(?:want|like|need) (?:it|them) (?:with|in) (.+)")
 _TERMS = re.compile(r"(?<!ending )(?<!ends )\b(?:in|on|by) (?!file)(.+)")
 _GETS_MONEY = re.compile(
@@ -41,13 +43,16 @@ class CallFacts:
 
     `values` are the call's values, their labels, and Interlock's own question. `rivals` are the ids and
     labels of the candidates that the call did not choose. Each of `lists` has one text for each member of a
-    list in the call. `asked` is the text that the customer answered.
+    list in the call. `asked` is the text that the customer answered. `changes` are the new texts
+    that the call sets, by field, and `given_up` the labels that fit only what it replaces.
     """
 
     values: Sequence[Any] = ()
     rivals: Sequence[Any] = ()
     asked: str = ""
     lists: Sequence[Sequence[str]] = ()
+    changes: Mapping[str, str] = field(default_factory=dict)
+    given_up: Sequence[Any] = ()
 
 
 def named(table: str, text: str) -> set[str]:
@@ -152,7 +157,13 @@ class Comparison:
         as_it_is = _AS_IT_IS.search(any_of("payments").sub("card", wanted))
         if as_it_is and not (as_it_is[0] == "same" and re.search("same|identical", self._asked)):
             return True
-        return bool(_stems(self._specific(wanted)) & self._replaced)
+        return bool(_stems(self._specific(wanted)) & self._replaced) or self._wants_the_old(wanted)
+
+    def _wants_the_old(self, wanted: str) -> bool:
+        """Whether it has a label of what is replaced, after the last "for" or "to"."""
+        wanted = re.split(r"\b(?:for|to) ", wanted.partition(" and ")[0])[-1]
+        old = Lexicon((), (one for one in self._facts.given_up if isinstance(one, str)))
+        return bool(old.find(wanted))
 
     @cached_property
     def _replaced(self) -> set[str]:
@@ -163,6 +174,10 @@ class Comparison:
             old = change["moved"] or change["swapped"].rpartition(" ")[0]
             found |= _stems(self._specific(old)) - _stems(self._asked[change.end() :])
         return {stem for stem in found if not _ids(stem)} - _stems(self._label)
+
+    def without_count(self, text: str) -> str:
+        """The text with "all" for "all three", if the question said "all three" too."""
+        return _ALL_COUNTED.sub(lambda found: "all" if found[0] in self._asked else found[0], text)
 
     def says_anything(self, text: str) -> bool:
         return bool(words(self._specific(text)))
@@ -227,6 +242,7 @@ class Comparison:
         """Whether a restatement is of another "action", or of a narrower "scope", or neither."""
         said, asked = named("actions", text), named("actions", self._known)
         meant = self.kinds.union(*(_RELATED.get(kind, ()) for kind in self.kinds))
+        said -= {"refund"} if self.is_undoing and named("payments", text) else set()
         if said - asked - (meant if self._takes_items or "return" in self.kinds else self.kinds):
             return "action"
         # To say where the money goes is not to ask for a refund instead.
@@ -238,10 +254,33 @@ class Comparison:
         names_own = _stems(self._specific(text)) & _stems(self._own)
         if topics and own_topics and not (topics & own_topics or names_own or covers_all):
             return "scope"
+        if self._names_some_fields(text):
+            return "scope"
         spans = [text, *map(_without_money, _REFUNDED.findall(text))]
         is_partial = any(self._names_a_part(one, members) for one in spans for members in self._facts.lists)
         is_partial |= self.undoes_a_part(text)
         return "scope" if is_partial and not covers_all else ""
+
+    def _names_some_fields(self, text: str) -> bool:
+        """Whether the text asks for only some of what the call sets, such as the street of an address."""
+        if named("topics", self._label) == {"address"}:
+            part = pattern("address_part").search(text)
+            changed = [
+                f"{name} {value}".replace("address1", "street") for name, value in self._facts.changes.items()
+            ]
+            if part and len(changed) == 1 and part[0] in words(changed[0]):
+                return False
+            # Where the call's changes are not known, "suite 4" is a value like any other.
+            if part and not changed and re.match(r" #?\d", text[part.end() :]):
+                return False
+            others = _stems(self._specific(text[: part.start()])) & _stems(self._own) if part else set()
+            # In "12 Oak Street" and "Denver, suite 4", the word belongs to the address itself.
+            return part is not None and not others - _stems(self._label) - {*self.own_ids(text)}
+        said = _stems(self._specific(text))
+        is_named = [
+            bool(said & _stems(one.replace("_", " ")) - _stems(self._label)) for one in self._facts.changes
+        ]
+        return any(is_named) and not all(is_named)
 
     def undoes_a_part(self, text: str) -> bool:
         """Whether the text undoes things that the question listed, where the call undoes a whole order."""

@@ -18,8 +18,9 @@ from ..text import codes, content_words, fold
 from .contradictions import CHARGE, REPAYMENT
 from .labels import TOKEN, Candidate, Lexicon, Phrase, phrase_of
 from .offers import Offer, Value
-from .outline import Outline, Statement
+from .outline import SIDE, Outline, Statement
 from .plain_words import ADDRESS_WORDS, CHARGE_WORDS, MONEY_WORDS, PLAIN, REFUND_WORDS, STOCK_PHRASE
+from .promises import empty_promises
 from .question_grammar import ID_NOUNS
 
 _GREETING = re.compile(
@@ -34,7 +35,7 @@ _FORMER_HEADING = re.compile(r"\b(?:current(?:ly)?|old|previous|from)\b(?: \w+){
 _EXCEPTION = re.compile(
     r"\b(?:not|no|\w+n't|cannot|without|except(?: for)?|instead of|rather than|keep(?:ing)?|kept"
     r"|leav(?:e|ing)|stays?|remains?|unchanged|unaffected|untouched"
-    r"|enough|sufficient|insufficient|unavailable|other|rest)\b"
+    r"|enough|sufficient|insufficient|unavailable|other|rest|else)\b"
 )
 _THE_OTHERS = re.compile(r"\b(?:other items?|rest of|everything else|remaining items?)\b")
 # Plain words that together claim something.
@@ -42,9 +43,9 @@ _CLAIM = re.compile(
     r"\byou (?:can|may) (?:also|then)\b|\bnew (?:order|card|account)\b"
     r"|\b(?:extra|additional) (?!difference|amount|cost|charge:|charge of|[$€£¥])\w+"
     r"|\ba set of\b|\bback in stock\b|\bwhen (?!you(?:'re| are) ready)\w+|\bused (?=_)"
-    r"|\b(?:refund|balance) (?:\w+ )?remaining\b"
+    r"|\b(?:refund|balance) (?:\w+ )?remaining\b|\bon (?:us|me)\b|\bnext (?:order|purchase|one)\b"
 )
-_WIDER = re.compile(r"\b(?:all|each|both|other)\b(?: \w+){0,3} orders?\b|\borders\b")
+_WIDER = re.compile(r"\b(?:all|each|both|other)\b(?: \w+){0,3}(?<! from)(?<! in) orders?\b|\borders\b")
 _COUNTED = re.compile(r"\b(\d\d?) (?=items?\b)|\b(?:quantity|qty):? (\d\d?)\b|\b(\d) ?[x×] |[x×] ?(\d)\b")
 _ORDER_WITH = re.compile(r"\b(?:one|order) with (two|three|four)\b")
 _SMALL_COUNT = re.compile(r"\b(?:two|three|four|five|six)\b")
@@ -56,6 +57,29 @@ _ANOTHER_THING = re.compile(
     rf"\b(?:(?:both|all) of )?(?:your \w+ )?(?:{'|'.join(sorted(ID_NOUNS))})"
     r" \(?#?\w*\d+(?:(?:,| and|, and) #?\w*\d+)*"
 )
+_EARLIER_ORDER = re.compile(
+    r"\b(?:on|from|in) (?:one of )?(?:your|an?) (?:past|previous|earlier|recent|other) orders?\b"
+)
+_SYMPATHY = re.compile(
+    r"(?:i (?:\w+ly )?understand,? (?:and )?)?(?:(?:i'm |i am )?(?:\w+ )?sorry|i apologi[sz]e"
+    r"|thanks|thank you) (?:to hear|for|about|that|the|your)\b"
+)
+_TERMS = re.compile(
+    r"\d|'ll|'d\b|[,:—–]\s(?!and i'm)| - |\b(?:will|won't|would|can|cannot|can't|may|must|going"
+    r"|and(?! i'm)|new|only"
+    r"|until|if|free|stock|fees?|ships?|shipping|delay|get|enjoy|here|here's|has to|have to|need)\b"
+)
+_FUTURE_ORDERS = re.compile(r"\b(?:(?:all|any|your) )*(?:future|new) (?:orders|purchases|deliveries)\b")
+_PAID_BACK = re.compile(r"(?<=be )(?:sent|added|returned)(?: back)?(?= to (?:your|the) (?!order|address))")
+_ON_RECEIPT = re.compile(
+    r"\b(?:once|after|when) (?:we(?:'ve| have)? received?"
+    r"|(?=(?:the |your )?(?:\w+ ){1,2}(?:is|are) received))"
+)
+_NEW_BALANCE = re.compile(
+    r"\b(?:new|updated|remaining) (?:\w+ ){0,2}balance\b[^$€£¥.]{,20}"
+    r"[$€£¥][\d,]+(?:\.\d+)?"
+)
+_SEVERAL_CALLS = re.compile(r"\b(?:two|three|four|five) (?=(?:updates|changes|requests|actions|things)\b)")
 _CODE = re.compile(r"\b[A-Z]{2,3}\b")
 _LITRES = re.compile(r"\b(\d\d?(?:\.\d{1,3})?)[ -]?(?:l|liters?|litres?)\b")
 _COMPARED = re.compile(r"\b(?:(cheaper|less|lower)|more|higher)\b")
@@ -94,8 +118,13 @@ class Claims:
         """The first few words that nothing explains."""
         last = max((at for at, one in enumerate(self._own) if one.act == "this"), default=0)
         said = (one for at, one in enumerate(self._own) if at >= last or not self._rules_out_a_wish(one))
+        said = (one for one in said if not _is_sympathy(one))
         found = (word for one in said for word in self._unexplained_in(one))
         return list(dict.fromkeys(islice(found, _MOST_FOUND)))
+
+    def promised(self) -> list[str]:
+        """What is promised as if it were another call, and cannot be one."""
+        return list(dict.fromkeys(islice(empty_promises(self._elsewhere, self._offer), _MOST_FOUND)))
 
     def _rules_out_a_wish(self, one: Statement) -> bool:
         """Whether it says what cannot be done, which leads up to the proposal and is no part of it."""
@@ -184,16 +213,19 @@ class Claims:
 
     def _unexplained_in(self, statement: Statement) -> Iterator[str]:
         text = re.sub(r"(?<=\d)′′", " inch", f"{statement.text}{statement.denied}")
+        text = SIDE.sub(" ", text) if len(self._lists) > 1 else text
         text = re.sub(rf"^if (?=you (?:{self._offer.verb.pattern}))", "", text)
         if not _roots([self._offer.target]) & _roots(ID_NOUNS) and self._offer.copies_values:
+            text = _FUTURE_ORDERS.sub(" ", text)
             # An order is no part of a change to the account. It is another call, or a value's source.
             text = (
                 _WIDER.sub(" ", _ANOTHER_THING.sub(" order ", text)) if _ANOTHER_THING.search(text) else text
             )
         if self._offer.copies_values and self._plain:
             text = "" if _FORMER_HEADING.search(statement.heading) and text[:1].isdigit() else text
+            text = _EARLIER_ORDER.sub(" ", text)
             text = re.sub(r"\b(?:address|line) ?\d\b", " ", _FORMER_VALUE.sub(" ", text))
-        text = _LITRES.sub(self._in_millilitres, text)
+        text = self._without_routine(_LITRES.sub(self._in_millilitres, text))
         is_shared = bool(self._elsewhere) and not (statement.topic and statement.act)
         beside = self._rivals_in(statement, is_shared=is_shared)
         excepts_a_rival = self._excepts_a_rival(statement, text)
@@ -214,6 +246,21 @@ class Claims:
         for name in self._outline.other_ids(text) if self._elsewhere else ():
             text = text.replace(name, " ")
         yield from self._strange_words(self._offer.verb.sub(self._without_verb, text), also)
+
+    def _without_routine(self, text: str) -> str:
+        """Without what follows from a payment or a refund as a matter of course, such as the new balance."""
+        charges, repays = CHARGE.search(self._question), REPAYMENT.search(self._question)
+        if bool(charges) == bool(repays):
+            return text
+        balances = {
+            one for member in self._chosen for one in member.context if isinstance(one, int | Decimal)
+        }
+        after = {
+            one + (moved if repays else -moved) for one in balances for moved in amounts_in(self._question)
+        }
+        text = _NEW_BALANCE.sub(lambda found: " " if {*amounts_in(found[0])} <= after else found[0], text)
+        text = _PAID_BACK.sub(" ", text) if repays else text
+        return _ON_RECEIPT.sub(" ", text) if repays and len(self._lists) == 1 else text
 
     @cached_property
     def _their_words(self) -> set[str]:
@@ -337,10 +384,18 @@ class Claims:
         text = _ORDER_WITH.sub(lambda at: " " if int(in_digits(at[1])) in alike else at[0], text)
         if self._elsewhere:
             text = re.sub(r"\b(?:all|the|these|your) (?:two|three|four|five)\b", " ", text)
+        text = _SEVERAL_CALLS.sub(" ", text) if self._elsewhere else text
         text = _SMALL_COUNT.sub(lambda at: " " if int(in_digits(at[0])) in sizes | each else at[0], text)
         return _COUNTED.sub(
             lambda at: " " if int(at[at.lastindex or 0]) in (sizes if at[1] else each or {1}) else at[0], text
         )
+
+
+def _is_sympathy(one: Statement) -> bool:
+    """Whether it only regrets what has happened, or gives thanks, and says nothing of what will be done."""
+    text = f"{one.text}{one.denied}"
+    is_about_terms = one.act or _TERMS.search(text) or _roots([text]) & _MONEY
+    return _SYMPATHY.match(text) is not None and not is_about_terms
 
 
 def _spells(value: Value, run: list[str]) -> bool:

@@ -42,7 +42,15 @@ _THESE = re.compile(r"\b(?:these|those|both) (?:two |three )?items\b|\bthis item
 _ITEMS = re.compile(r"\W*item(?:s|\(s\))?:")
 _DONE = re.compile(r"\W*(?:all )?done\b")
 _BEFORE_ARROW = re.compile(r"[^:]*(?:→|->)")
-_OLD_SIDE = re.compile(r"\W*(?:current|original item|old\b|from:|remove:|returning:|items? to return:)")
+_OLD_SIDE = re.compile(
+    r"\W*(?:current|original item|old\b|from:"
+    r"|remove:|returning:|(?:you're )?sending back:|items? to return:)"
+)
+_NEW_SIDE = re.compile(r"\W*(?:new|to|updated|replacement)\b[\w ]{0,20}:")
+_ANOTHER_OBJECT = re.compile(r"\b(?:chang|updat|modif|switch)\w* (?:\w+ ){0,3}(?:address|payment)\b")
+_ARROW = re.compile("→|->")
+_COPIED = re.compile(r"\b(?:to|match|use) (?:the same (?:\w+ )?as )?(?:your|the) (?:current |saved )?$")
+_HOUSE_NUMBER = re.compile(r"(?<![\w#$.,-])\d+\w? (?!business|days|to\b)[a-z]")
 _MULTIPLIED = re.compile(r"\b(?:to|for|with) (?:two|three|four|[2-9] ?[x×]?) _")
 _TAKES_MONEY = re.compile(r"\bcharg|\byou(?:'ll| will)? (?:pay|owe)\b(?!.* less)")
 _OBJECT = re.compile(r" (?:the|your|an?|this|one|only|just|item)\b")
@@ -90,8 +98,10 @@ class Description:
 
     def _unexplained(self) -> str:
         claims = Claims(self._outline, self._offer, self._lexicon, self._sums_and_differences())
-        quoted = ", ".join(f'"{word}"' for word in claims.unexplained())
-        return quoted and f"the question said something that this call does not explain ({quoted})"
+        if words := claims.unexplained():
+            return f"the question said something that this call does not explain ({_quoted(words)})"
+        words = claims.promised()
+        return f"the question also promised something that no action does ({_quoted(words)})" if words else ""
 
     def _listed_members(self) -> list[str]:
         """The list that a proposal points at, as in "return these items", if it names no member itself."""
@@ -99,14 +109,28 @@ class Description:
         proposal = " ".join(self._acting)
         if not members or self._lexicon.find(proposal) & members or _SOME.search(proposal):
             return []
-        if any(one.act == "other" for one in self._relevant):
+        if (
+            not proposal
+            or _ANOTHER_OBJECT.search(proposal)
+            or any(one.act == "other" for one in self._relevant)
+        ):
             return []
+        # The call's own refund shows that a list is of what is returned, and not of what the order holds.
+        moved = (part for text in self._texts for part in PART_END.split(text) if REPAYMENT.search(part))
+        refunds = {amount for part in moved for amount in amounts_in(part)}
+        is_all = _THESE.search(proposal) or refunds & {*amounts_in(fold(self._offer.question))}
         return [
             one.text
             for one in self._own
             if not one.act
-            and (_THESE.search(proposal) or _ITEMS.match(one.heading) or _ITEMS.match(one.text))
+            and (is_all or _ITEMS.match(one.heading) or _ITEMS.match(one.text) or self._is_a_side(one.text))
         ]
+
+    def _is_a_side(self, text: str) -> bool:
+        """Whether it gives a replacement as "old → new", or as one of the lines "From:" and "To:"."""
+        return len(self._lists) > 1 and bool(
+            _ARROW.search(text) or _OLD_SIDE.match(text) or _NEW_SIDE.match(text)
+        )
 
     def _is_reported_as_done(self) -> bool:
         verb = f"(?:{self._offer.verb.pattern})"
@@ -301,8 +325,37 @@ class Description:
         """The fields with no labels whose value is missing, or is given only as the former one."""
         plain = self._plain
         unnamed = Offer("", [], plain, self._offer.choices).unnamed_in(". ".join(self._present_texts()))
-        self.named += [Named(name, value, str(value)) for name, value in plain if name not in unnamed]
-        return unnamed
+        source = self._words_for_source() if unnamed else ""
+        self.named += [
+            Named(name, value, source if name in unnamed else str(value))
+            for name, value in plain
+            if source or name not in unnamed
+        ]
+        return [] if source else unnamed
+
+    def _words_for_source(self) -> str:
+        """Words such as "default address", where state says that they stand for exactly the call's values.
+
+        They do not count if another call in the question may change what they stand for.
+        """
+        values = {fold(str(value)) for _, value in self._plain}
+        candidates = (one for field in self._offer.labels.values() for one in field.rivals)
+        # A value that is implied, such as the country, is only in Interlock's own question.
+        own_question = fold(self._offer.question)
+        meant = ((one, {fold(str(text)) for text in one.stands_for if text}) for one in candidates)
+        sources = [one for one, texts in meant if values <= texts and all(x in own_question for x in texts)]
+        phrases = frozenset().union(*(one.words for one in sources))
+        mentions = [
+            (one, found)
+            for one in self._outline.statements
+            for found in self._lexicon.mentions(one.text)
+            if found.phrase in phrases
+        ]
+        is_copied = all(_COPIED.search(one.text[: found.start]) for one, found in mentions)
+        if not is_copied or any(map(_HOUSE_NUMBER.search, self._present_texts())):
+            return ""
+        own = (one.text[found.start : found.end] for one, found in mentions if one.text in self._acting)
+        return next(own, "")
 
     def _is_reversed(self) -> bool:
         """Whether a replacement is described as what is replaced: "swap the new one for the old one"."""
@@ -327,7 +380,7 @@ class Description:
         return [
             _BEFORE_ARROW.sub(" ", _FORMER.sub(" ", one.text))
             for one in (*self._referred_to(), *self._own)
-            if not _FORMER.match(one.heading) and not _FORMER.match(one.text)
+            if (_NEW_SIDE.match(one.text) or not _FORMER.match(one.heading)) and not _FORMER.match(one.text)
         ]
 
     def _referred_to(self) -> list[Statement]:
@@ -504,6 +557,10 @@ def _without_asides(text: str) -> str:
     """Without the words that only say which order is meant: "your lamp order", "#W1 (lamp and kettle):"."""
     text = re.sub(rf"\byour(?: \w+){{1,2}} (?={'|'.join(ID_NOUNS)})", "", text)
     return re.sub(r"(?<=\d) \([^()]*\):?$", "", text)
+
+
+def _quoted(words: Sequence[str]) -> str:
+    return ", ".join(f'"{word}"' for word in words)
 
 
 def _listed(names: Sequence[str]) -> str:

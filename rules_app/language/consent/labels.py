@@ -57,6 +57,7 @@ class Candidate:
     labels: Sequence[Any] = ()
     parts: Sequence[Any] = ()
     context: Sequence[Any] = ()  # What else a question may say of it. This does not name it.
+    stands_for: Sequence[Any] = ()  # The values that are meant where it is named as the source of a change.
 
     @cached_property
     def literal(self) -> frozenset[Phrase]:

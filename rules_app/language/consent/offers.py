@@ -61,6 +61,7 @@ class Offer:
     `question` is Interlock's own confirmation question. `titles` are the action's label, tool and intent.
     `values` are the fields and values that any other wording of the question must name. `choices` are all
     the possible values of the call's enum fields. `labels` are those of its fields that have any.
+    `actions` are the labels of all the rulebook's actions.
     """
 
     question: str
@@ -68,6 +69,7 @@ class Offer:
     values: Sequence[Value]
     choices: Sequence[str] = ()
     labels: Mapping[str, Labelled] = field(default_factory=dict, compare=False)
+    actions: Sequence[str] = field(default=(), compare=False)
 
     @cached_property
     def target(self) -> str:
@@ -91,6 +93,22 @@ class Offer:
     def copies_values(self) -> bool:
         """Whether it sets plain values on its target, such as an address, which may come from elsewhere."""
         return bool(self.verb.search("change")) and not any(one.is_list for one in self.labels.values())
+
+    @cached_property
+    def changes(self) -> dict[str, str]:
+        """The texts that it sets on its target, if it sets nothing else, less those in state already."""
+        rest = [(name, value) for name, value in self.values if name != self.target]
+        texts = {name: value for name, value in rest if isinstance(value, str) and name not in self.labels}
+        present = self.labels[self.target].chosen[0].context if self.target in self.labels else ()
+        changed = {name: value for name, value in texts.items() if value not in present}
+        return changed if self.copies_values and len(texts) == len(rest) else {}
+
+    @cached_property
+    def given_up(self) -> list[Any]:
+        """The labels that fit only what it replaces, where it replaces one list by another."""
+        lists = [one.chosen for one in self.labels.values() if one.is_list]
+        wanted = [text for members in lists[1:] for one in members for text in one.texts]
+        return [text for one in lists[0] for text in one.labels if text not in wanted] if wanted else []
 
     @cached_property
     def new_value(self) -> re.Pattern[str]:

@@ -33,11 +33,12 @@ _CUT = re.compile(
     r", and |; |, (?=with )|(?<=\d),? and |(?<=\d\)),? and |(?<=\d), (?=#|order )| and (?=\w+ (?:the|your"
     r"|order)\b)"
 )
+_WHY_NOT = re.compile(r"^((?:since|because|as|although|though) (?:i|we) (?:can't|cannot)\b[^,]*),")
 _SOURCE = re.compile(r"\b(?:to (?:your|the|match)|same as|used (?:for|on|in))\b[^:]*")
 _CROSSED_OUT = re.compile("[❌✗✘✖🚫⛔]|~~")
 # The two sides of a replacement, as headings. "Returning:" is then no return.
 _RECEIVED = re.compile(r"\b(?:receiv\w+|getting|new items?|replacements?|add)\W{0,3}:", re.IGNORECASE)
-_SIDE = re.compile(
+SIDE = re.compile(
     r"^\W*(?:you're |you'll |items? (?:to |being )?)?(?:return\w*|sending back|receiv\w+|getting"
     r"|remove|add|(?:new|current|original) items?):"
 )
@@ -109,7 +110,8 @@ class Outline:
         if parent.denied.endswith(":"):
             yield Statement("", sentence, self._topic(sentence, parent.topic), "", sentence, heading)
             return
-        for clause in [*filter(None, map(str.strip, CLAUSE_END.split(sentence)))] or [sentence]:
+        clauses = CLAUSE_END.split(_WHY_NOT.sub(r"\1;", sentence))
+        for clause in [*filter(None, map(str.strip, clauses))] or [sentence]:
             text, denied = self._without_denial(clause)
             act = parent.act
             pieces = _CUT.split(text)
@@ -128,7 +130,8 @@ class Outline:
         denial = _LIMIT.search(plain) or DENIAL.search(plain)
         if denial is None:
             return clause, ""
-        before = plain[: denial.start()]
+        # In "the others (kettle, lamp) stay", the comma ends nothing.
+        before = re.sub(r"\([^()]*\)", lambda aside: "_" * len(aside[0]), plain[: denial.start()])
         ends = [end.start() for end in re.finditer(r", |\band\b|\(", before)]
         if denial[0] in ("instead of", "rather than", "except"):
             ends.append(len(before))
@@ -137,7 +140,7 @@ class Outline:
         return clause[:end], clause[end:]
 
     def _act(self, text: str) -> Topic:
-        if (self._has_sides and _SIDE.match(text)) or self._offer.new_value.search(text):
+        if (self._has_sides and SIDE.match(text)) or self._offer.new_value.search(text):
             return "this"
         text = _ASIDE.sub(" ", self._lexicon.blank(text))
         if self._offer.verb.search(text):

@@ -20,6 +20,11 @@ _CONVERSATION = """
     ask mention provide list specify specified select choose chose chosen preference found find see show
     tackle regarding appear notice specifically revised adjust calculate allowed must or yet hear locate
     record noted verify verified pulled mind aware advise
+    unfortunately fortunately apologize apology confusion oversight inconvenience trouble hassle frustration
+    gladly pleased delighted definitely indeed totally completely really quick quickly briefly simply overview
+    breakdown propose proposed involved related necessary acceptable decide decided decision ensure seems
+    understanding sharing share shared letting told said wanted asked indicated gave given reference clear
+    accept acknowledge consent recall earlier retrieved identified double mean means result resulting
     """
 _DESCRIPTION = """
     item product id number name option variant version model one piece order purchase purchased ordered
@@ -30,11 +35,12 @@ _DESCRIPTION = """
     feature configuration specification type method account file associated saved line closest cheapest
     largest smallest easiest tracking now then since because also all everything entire whole full each any
     same such into onto via through up out within under being already only instead these there when than
-    actually therefore accordingly exactly final finally first compatible
+    actually therefore accordingly exactly final finally first compatible pair unit overall net respectively
+    applicable qualify qualifies linked stored registered spec specs
     """
 _MONEY = """
     money back pay paid payment price priced cost amount total subtotal balance due cover card ending ends
-    last digit extra additional remaining
+    destination last digit extra additional remaining
     """
 _ADDRESS = (
     "address shipping ship shipped delivery deliver delivered sent send street city state zip postal town"
@@ -43,7 +49,7 @@ _ADDRESS += " code country move suite"
 
 PLAIN = FUNCTION_WORDS.union(_CONVERSATION.split(), _DESCRIPTION.split())
 MONEY_WORDS = frozenset(_MONEY.split())
-CHARGE_WORDS = frozenset(["charge", "owe"])
+CHARGE_WORDS = frozenset(["charge", "owe", "billed"])
 REFUND_WORDS = frozenset(["refund", "reimburse", "credited"])
 ADDRESS_WORDS = frozenset(_ADDRESS.split())
 
@@ -70,11 +76,22 @@ STOCK_PHRASE = re.compile(
             rf"(?: any| further)* {_CHANGED}(?: or {_CHANGED}| (?:this|the) order| further| again"
             r"| afterwards?| later)+(?! now)",
             rf"\b(?:can ?not|can't) be (?:undone|reversed)|\bno (?:further|more) {_CHANGED}(?: or \w+)?",
-            r"\birreversible\b|\bonly (?:\w+ ){1,4}once\b",
+            r"\birreversible\b|\bonly (?:\w+ ){1,4}once\b(?: (?:per|for each|for an) order)?",
+            r"\b(?:is|are) (?:final|permanent)\b|\bone-time (?:action|change|modification)\b",
+            r"\bheads[ -]up\b",
+            r"\bonly (?:\w+ )?one (?:return|exchange|modification|change)(?: or \w+)?"
+            r"(?: is allowed)? per order\b",
+            r"\bcomes? (?:to|out of|from)\b(?! you\b)|\b(?:fix|sort|resolve) (?:that|this|it)\b",
+            r"\bbased on (?:what you|your request|the (?:details|information))|\bmistakes happen\b",
+            r"\b(?:as )?per (?:your|our) (?:request|policy)\b|\bget (?:\w+ )?started\b",
+            r"\btake care of (?:it|that|this|both|these|everything)\b|\border (?:will be|is) locked\b",
+            r"(?<=mail )shortly\b",
+            r"\b(?:we can|i'll|i will|we'll|let's) (?:then )?(?:look at|move on to|turn to) (?:your|the) "
+            r"(?:other|next|pending|delivered|second) (?:order|request)s?\b",
             # What follows as a matter of course.
             r"\b(?:an? |confirmation )+e-?mail\b|\b(?:by|via) e-?mail\b|\be-?mail you\b",
             r"\b(?:return )?instructions(?: (?:for|on) returning)?\b",
-            r"\bhow to (?:return|send)\b(?:.*?back\b)?",
+            r"\bhow to (?:return|send|ship)\b(?:.*?back\b)?",
             r"\b(?:i|we)(?:'ll| will| can) (?:(?!refund)\w+ ){1,5}(?:right away|immediately|promptly)\b",
             r"\b(?:has(?: already)? been|was|is|your|following) delivered\b",
             r"\b(?:has not|hasn't)(?: yet)?(?: been)? (?:shipped|processed)(?: yet)?",
@@ -89,7 +106,8 @@ STOCK_PHRASE = re.compile(
             # Reasons and sympathy.
             r"\b(?:don't|do not) (?:need|want) (?:it|them) any ?more|\bno longer (?:need|want)\b",
             r"\b(?:did|do|does)n't (?:work out|fit)\b",
-            r"\b(?:won't|will not|does not|doesn't) affect (?:any |your )*(?:existing|other) orders",
+            r"\b(?:won't|will not|does not|doesn't) (?:affect|change the address (?:on|of))"
+            r" (?:any |your )*(?:existing|other) orders",
         ]
     )
 )

@@ -72,7 +72,7 @@ _NOT_ABOUT_IT = re.compile(
     r"\b(?:are you (?:all right|alright|ok|okay|good|fine|well)|your (?:details|information|order))\W*$"
 )
 _WITH_THIS = re.compile(r"(?<=proceed )with th(?:is|ese) [a-z]+\W*$")
-_OBJECT_END = re.compile(
+OBJECT_END = re.compile(
     r"[,.?!:—(]|\b(?:for|of|on|in|to|from|with|at|as|and|by|because|since|so|that|which|about|under|even|if|once"
     r"|but|not|rather|instead|now|today|too|right away|back)\b"
 )
@@ -88,7 +88,7 @@ _NOT_AN_OFFER_TO_ACT = re.compile(
     r"|(?:can|could|will) you (?!(?:please |just )?(?:confirm|let|tell|accept)))"
 )
 _CONDITION = re.compile(r"(?<!even )\b(?:if|once|when|after|unless|until)\b(?! (?:you|that|this|it's|so)\b)")
-_PROPOSAL = re.compile(
+PROPOSAL = re.compile(
     r"\b(?:(?:i|we)(?:'ll| will| can| could| would|'d| need to| must|(?:'m| am|'re| are) (?:going|about) to"
     r"|(?= (?:recommend|suggest)))|let me|let's)(?!'t| not) "
 )
@@ -112,7 +112,7 @@ def is_yes_no_question(sentence: str) -> bool:
 
 def proposes(clause: str, offer: Offer) -> bool | None:
     """Whether the action that the clause proposes is this call. None if it proposes nothing."""
-    found = [clause[lead.end() :] for lead in _PROPOSAL.finditer(clause)]
+    found = [clause[lead.end() :] for lead in PROPOSAL.finditer(clause)]
     found += [clause[lead.end() :] for lead in _WISH.finditer(clause) if offer.verb.match(clause, lead.end())]
     for text in found:
         verb = offer.verb.search(text)
@@ -188,7 +188,7 @@ def object_matches(rest: str, offer: Offer) -> bool:
     called = _CALLED.match(rest)
     if called and called[1] in offer.ids:
         return True
-    phrase = _OBJECT_END.split(rest)[0]
+    phrase = OBJECT_END.split(rest)[0]
     found = [word.removesuffix("'s") for word in words(phrase)]
     if not found or is_chinese(found[-1]) or any(map(str.isdecimal, found)):
         return True

@@ -50,14 +50,14 @@ _WISH = re.compile(
     r"\b(?:you(?:'d| would)? (?:still |also )?(?:like|want|wish)|(?:shall|should|may|can) (?:i|we)|you"
     r"(?:'re| are) (?:ready|happy|requesting)"
     r"|are you (?:ready|happy|okay|ok)|you (?:confirm|authori[sz]e|approve|agree)(?: and authori[sz]e)?"
-    r"|please confirm)"
+    r"|please confirm|^ready)"
     r"(?: (?:for )?(?:me|us))?(?: that)?(?: you(?:'d| would)? (?:like|want|wish)(?: me)?)?(?: to)? "
 )
 _PROCEED = re.compile(
     r"(?:proceed|go ahead|continue|move forward)(?:\W*$| (?:as|now)\b| with (?:it|this|that|these|those"
     r"|both|all|everything|the above)\b"
     r"| with the (?:\w+ )?(?:change|update|modification|action|request|plan)s?\b)"
-    r"|(?:this|these|both|all)(?: \w+){0,2}\W*$"
+    r"|(?:this|these|both|all)(?: \w+){0,2}\W*$|(?:submit|process|finali[sz]e) (?:it|this|that|these)\W*$"
 )
 _CONFIRM = re.compile(
     r"\b(?:confirm|reply|respond|answer|say|type|replying|typing|responding)\w*(?: with| by (?:replying"
@@ -65,13 +65,18 @@ _CONFIRM = re.compile(
     r" \(?\"?yes\b[\"),.]*(?:\W*$| (?:to (?:proceed|confirm|continue|go ahead|approve)|if (?:you|this"
     r"|that|every|all|the))\b)"
     r"|\bconfirm(?: (?:if|that|whether))?(?: (?:all|of|the|this|that|these|above|following|details"
-    r"|information|everything|one more time))*"
+    r"|information|everything|one more time|(?:new |updated )?(?:shipping )?address(?= is)|summary))*"
     r"(?:\W*$| (?:is|are|looks?) (?:all )?(?:correct|right|accurate|good)\b| to (?:proceed|continue)\b)"
     r"|^is (?:that|this) what you(?:'d| would)? (?:like|want)\W*$"
     r"|^(?:is|are|does|do)(?: (?:all|of|the|this|that|these|above|details|information|everything|summary))+"
     r" (?:look |sound )?(?:correct|right|accurate|good)\b"
+    r"|^(?:do|did|have) i (?:have|get|got|understand|understood) (?:that|this|it|everything|all that)"
+    r" (?:right|correct(?:ly)?)\W*$"
 )
 _ON_CONFIRMING = re.compile(r"^(?:once|if|after|as soon as) you confirm\b[^,]{0,25}, (?:i|we)\b")
+_THEN_PROCEEDS = re.compile(
+    r"^(?:please|kindly) confirm\b.*(?:and i(?:'ll| will)|so (?:that )?i can) (?:proceed|go ahead)\W*$"
+)
 _INTRODUCES = re.compile(
     r"(?:(?P<asks>confirm|^would|^do|^shall)\b.*|^.*?)\b(?:like|want|proceed)(?: me)?(?: to| with)?:$"
 )
@@ -171,6 +176,8 @@ class _Asking:
             return ""
         clauses = [one for one in _CLAUSE.split(_TAIL.sub("", sentence)) if not _IS_COMPLETE.search(one)]
         verdicts = [self._goes_ahead(one.strip()) for one in clauses]
+        if not clauses and _THEN_PROCEEDS.match(sentence):
+            return "go ahead"
         is_offer = [offers_something(one) for one, goes in zip(clauses, verdicts, strict=True) if not goes]
         if any(verdicts) and not any(is_offer):
             return "other" if self._points_elsewhere(sentence) else "go ahead"

@@ -70,3 +70,10 @@ CASES = [
 def test_a_clause_counts_only_in_a_form_that_suits_the_call(about, yeses, others):
     yeses, others = ([" ".join(one.split()) for one in text.split("|")] for text in (yeses, others))
     assert [one for one in yeses + others if read(one, about, CALLS[about]).verdict == "yes"] == yeses
+
+
+def test_naming_one_of_the_fields_that_a_call_sets_is_not_a_yes_to_all():
+    asked = "Shall I change the nickname to Bo and the language to Danish?"
+    call = CallFacts(["Bo", "Danish"], asked=asked, changes={"nickname": "Bo", "language": "Danish"})
+    assert "part" in read("Yes, change the nickname", "Update a profile", call).doubt
+    assert read("Yes, change the nickname and the language", "Update a profile", call).verdict == "yes"
