@@ -203,3 +203,17 @@ def test_a_switch_is_logged_once(desk):
     observe(observe(desk))
     assert Event.objects.count() == count + 1
     assert last_change()["changes"] == [{"place": "mode", "before": "enforce", "after": "observe"}]
+
+
+def test_a_structure_in_the_context_that_does_not_fit_stops_no_call(desk, gate):
+    document = refund_desk()
+    document["fields"]["site.country"] = {"type": "string", "from": "context", "optional": True}
+    observe(publish(document))
+    context = {"customer_id": "c1", "site": {"country": "NO"}, "site.country": "SE"}
+    answer = propose(gate, "track_order", {"order_id": "A1001"}, context=context)
+    assert (answer["status"], answer["observed"]["status"]) == ("granted", "replied")
+
+
+def test_the_command_creates_an_agent_that_observes(install):
+    assert "is observing" in install.run("mode", "--agent", "new", "observe")
+    assert "No call goes through" in install.run("mode", "--agent", "new", "enforce")

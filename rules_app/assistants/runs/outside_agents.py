@@ -13,6 +13,7 @@ from rules_app.gate.decisions import Call, decide_call, with_all_lookups
 from rules_app.gate.run_state import WAITING
 from rules_app.gate.screen import Proposal
 from rules_app.gate.states import Conflict
+from rules_app.language.planner import FINISH
 from rules_app.models import Run
 
 from .actions import decline, end_if_final, take_action
@@ -33,6 +34,8 @@ def take_outside_step(run: Run, call: Call, proposal: Proposal, usage: Data | No
         if task.context[name] != call.context[name]:
             raise Conflict("other_context", f"The run was started with another value of `{name}`.")
     call = replace(call, context=task.context | call.context, run=run)
+    if proposal.intent == FINISH:  # It ends the run, and is no tool of the agent's to let through.
+        call = replace(call, observed=None)
     if not call.observed:
         rulebook.facts(engine.Situation(context=call.context))
     name = rulebook.catalog.aliases.get(proposal.intent, proposal.intent)

@@ -52,8 +52,8 @@ def new_tools(agent: Agent, since: datetime) -> list[SeenTool]:
         *(one.spec.tool for one in live.catalog.actions.values()),
     }
     rows = observed_calls(agent).filter(at__gte=since).exclude(intent__in=known | {""})
-    counted = rows.exclude(intent__contains="[masked:").values_list("intent")
-    counted = counted.annotate(calls=Count("pk"), failed=Count("pk", filter=Q(status="failed")))
+    by_tool = rows.exclude(intent__contains="[masked:").values_list("intent")
+    counted = by_tool.annotate(calls=Count("pk"), failed=Count("pk", filter=Q(status="failed")))
     return [SeenTool(*values) for values in counted.order_by("-calls", "intent")[: tools.MAX_ADDED]]
 
 

@@ -55,9 +55,7 @@ class Traffic:
         )
         found = list(counted.order_by("-calls", *_GROUPED_BY)[: MAX_GROUPS + 1])
         self.is_cut = len(found) > MAX_GROUPS
-        self._groups = {
-            values[:4]: Group(*values, self._link_to(*values[:4])) for values in found[:MAX_GROUPS]
-        }
+        self._groups = {values[:4]: self._group(*values) for values in found[:MAX_GROUPS]}
         self._add_examples(rows)
 
     @property
@@ -85,9 +83,10 @@ class Traffic:
     def link(self, **filters: Any) -> str:
         return f"{reverse('audit')}?{query_for(self._scope | (filters or {'flag': 'observed'}))}"
 
-    def _link_to(self, tool: str, rule: str, verdict: str, reason: str) -> str:
+    def _group(self, tool: str, rule: str, verdict: str, reason: str, calls: int, succeeded: int) -> Group:
         flags = ["no_rule"] * (not rule) + ["unnamed"] * (not tool)
-        return self.link(intent=tool, rule=rule, observed=verdict, reason=reason, flag=flags)
+        href = self.link(intent=tool, rule=rule, observed=verdict, reason=reason, flag=flags)
+        return Group(tool, rule, verdict, reason, calls, succeeded, href)
 
     def _add_examples(self, rows: QuerySet[RequestSummary]) -> None:
         tools = {group.tool for group in self._groups.values()}

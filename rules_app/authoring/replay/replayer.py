@@ -116,11 +116,12 @@ def _replay_as_proposed(recorded: Recorded, rulebook: engine.Rulebook, before: B
     """Replays an observed call that no table saw. The record has its arguments and context, but no state."""
     data, catalog = recorded.data, rulebook.catalog
     proposal = Proposal(data["proposed"]["tool"], data["proposed"]["arguments"])
-    context = {name: value for name, value in data["context"].items() if name in catalog.fields}
+    declared = {name.partition(".")[0] for name in catalog.fields} | catalog.fields.keys()
+    context = {name: value for name, value in data["context"].items() if name in declared}
     if is_hidden([proposal.intent, under_field_names(proposal, catalog).entities, context]):
         return Replay(Contrast(before, doubt="It has values that the record masks."))
     situation = engine.Situation(
-        context=catalog.structures.flatten(data["context"]) if catalog.structures else context,
+        context=context,
         conversation=data["conversation_state"],
         now=recorded.event.at,
     )

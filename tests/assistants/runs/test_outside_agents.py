@@ -3,9 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from rules_app.models import Run
+from rules_app.models import Agent, Run
 from tests.agents import at_once, publish, run_jobs
 from tests.assistants.runs.library import RULEBOOK
+from tests.gate.test_observing import observe
 
 
 @pytest.fixture
@@ -122,3 +123,16 @@ def test_a_finish_that_cannot_be_read_ends_nothing_even_where_no_rule_is_about_i
     body = {"conversation_id": "c", "run_id": step.run()["run_id"], "tool_call": broken}
     assert gate.ok("decisions", body)["decision"]["reason"] == "refused"
     assert step.run()["status"] == "running"
+
+
+def test_while_observing_a_limit_stops_no_call_and_a_finish_still_ends_the_run(start):
+    observe(Agent.objects.get())
+    step = start(max_steps=1)
+    answers = [step("read_note", note_id=name) for name in "ab"]
+    assert [(one["status"], one["observed"]["decision"]["reason"]) for one in answers] == [
+        ("granted", "matched"),
+        ("granted", "step_limit"),
+    ]
+    step = start()
+    assert "observed" not in step("finish", summary="Done")
+    assert step.run()["status"] != "running"

@@ -9,23 +9,29 @@ from django.utils import timezone
 from audit_app.models import RequestSummary
 from audit_app.sealing.batches import seal_events
 from audit_app.sealing.verification import verify_record
+from audit_app.search.totals import totals_of
 from rules_app import engine
+from rules_app.authoring.replay.backtests import start_backtest
+from rules_app.authoring.rollout.shadows import start_shadow
 from rules_app.authoring.versions.drafts import store_draft
-from rules_app.models import Agent, Request, Version
+from rules_app.models import Agent, Comparison, Original, Request, Version
 from rules_app.oversight.privacy.retention import set_retention
 from rules_app.store.agents import create_agent
 from tests.agents import (
     Gate,
+    connect,
     database_dump,
     document_of,
     last_change,
     person,
+    refund_desk,
     run_jobs,
     run_out_of_time,
     signed_in,
     words,
 )
-from tests.gate.test_observing import CALLS, observe, propose
+from tests.fuzzing.story import CONTROLS, MARKUP
+from tests.gate.test_observing import CALLS, SAID_NOTHING, observe, propose
 from tests.oversight.privacy.traces import erase, everything
 
 PAGE = "/agents/desk/observed/"
@@ -79,6 +85,13 @@ def test_no_page_shows_an_observed_call_as_enforced(desk, watched, root, gate):
     assert everything.requests == len(root.get(everything.href).context["page"].rows) == 1
     seal_events()
     assert verify_record(actor="root").findings == []
+
+
+def test_sums_have_what_ran_and_not_what_the_rules_chose(desk, gate):
+    observe(desk)
+    gate.report(propose(gate, "refund_order", {"order_id": "A1004"}))
+    gate.report(propose(gate, "refund_order", {"order_id": "A1001", "total": 7}))
+    assert totals_of(RequestSummary.objects.all()).shares["succeeded"].sums == {"total": 142}
 
 
 def test_every_page_of_the_agent_says_that_it_observes(desk, watched, root):
@@ -139,6 +152,59 @@ def test_a_draft_has_the_tools_that_were_seen_and_none_of_their_values(bare, roo
     assert not re.search("A100|4155550|x1", engine.dump_json(document))
 
 
+def test_a_backtest_replays_calls_from_before_any_version(bare, root):
+    document = {
+        "fields": {"amount": {"type": "number", "from": "user"}, "to": {"type": "string", "from": "user"}},
+        "actions": {"ACT_PAY": {"level": "reversible", "params": ["amount", "to"], "tool": "pay"}},
+        "rules": [
+            {
+                "id": "R1",
+                "when": {"intent": "pay", "amount": {"gt": 100}},
+                "action": "ACT_REFUSE",
+                "params": {"content": "No."},
+            },
+            {"id": "R2", "when": {"intent": "pay"}, "action": "ACT_PAY"},
+        ],
+    }
+    ids = [
+        propose(bare, "pay", {"amount": amount, "to": "ann@example.com"})["request_id"]
+        for amount in (5, 500, 6)
+    ]
+    Original.objects.filter(pk=ids[2]).delete()
+    draft = draft_of(document)
+    backtest = start_backtest(version=draft, actor="ada", days=None)
+    run_jobs()
+    assert set(backtest.groups.values_list("before", "after", "note", "count")) == {
+        ("Goes through unchecked", "Refuses", "", 1),
+        ("", "", "It has values that the record masks.", 1),
+    }
+    for page in ("replay", "replay-panel", "rule-origin"):
+        assert "ann@example.com" not in words(shown := root.get(reverse(page, args=["desk", ids[0]])))
+        assert shown.status_code == 200
+
+
+def test_with_no_version_a_shadow_reads_state_that_a_backtest_lacks(bare, shop_server):
+    connect("shop", shop_server.url)
+    draft = draft_of(refund_desk())
+    start_shadow(version=draft, actor="ada")
+    for tool, order, more in [
+        ("track_order", "A1001", {}),
+        ("refund_order", "A1004", {}),
+        ("refund_order", "A1001", SAID_NOTHING),
+    ]:
+        assert propose(bare, tool, {"order_id": order}, **more)["status"] == "granted"
+    assert list(Comparison.objects.order_by("pk").values_list("change", flat=True)) == [
+        "",
+        "Goes through unchecked → Refuses",
+        "Goes through unchecked → Asks for order_id",
+    ]
+    backtest = start_backtest(version=draft, actor="ada", days=None)
+    run_jobs()
+    assert list(backtest.groups.values_list("note", "count")) == [
+        ("It needs order, which was not read then.", 3)
+    ]
+
+
 def test_an_unreported_call_waits_for_nobody_and_retention_erases_it(bare, root):
     answer = propose(bare, "anything", {"order": "Z9000123"})
     run_out_of_time(answer["request_id"])
@@ -163,3 +229,28 @@ def test_a_customer_is_erased_from_calls_that_had_no_version(bare, root, key):
     assert "cust_4821" not in left and "cust_7733" in left
     assert ("z9000123" in left) == (key == "account")
     assert root.get(PAGE).status_code == 200
+
+
+def test_what_a_caller_wrote_stays_text(bare, root):
+    tool = f"{MARKUP}tool"
+    answer = bare.report(
+        propose(bare, tool, {MARKUP: MARKUP + CONTROLS, "more": [{"\0": None}]}, customer=MARKUP)
+    )
+    pages = [root.get(PAGE), root.get(f"/audit/requests/{answer['request_id']}/")]
+    pages.append(root.post(f"{PAGE}draft/", {"tool": tool}, follow=True))
+    for page in pages:
+        assert page.status_code == 200 and "x-evil" in page.text
+        assert "<x-evil" not in page.text and "\u202e" not in page.text
+
+
+def test_a_backtest_decides_a_tool_that_the_live_version_did_not_know(desk, gate):
+    observe(desk)
+    propose(gate, "say_thanks", {})
+    document = refund_desk()
+    document["intents"]["say_thanks"] = {}
+    document["actions"]["ACT_THANK"] = {"name": "Thank", "level": "none", "tool": "say_thanks"}
+    document["rules"].append({"id": "R6", "when": {"intent": "say_thanks"}, "action": "ACT_THANK"})
+    backtest = start_backtest(version=draft_of(document), actor="ada", days=None)
+    run_jobs()
+    group = backtest.groups.get()
+    assert group.before == "Refuses before the table (only observed)" and group.after.startswith("Runs")
