@@ -218,6 +218,10 @@ class Showroom:
             held = self._refund(gate, 900)["request_id"]
             give_verdict(request_id=held, user=colleague, answer=answer, explanation="I saw the photo.")
         self.held = self._refund(gate, 800)["request_id"]
+        Agent.objects.filter(slug="desk").update(observing=True)
+        gate.report(gate.refund(self._order(50), conversation="observed"))
+        gate.report(gate.decide(f"tool_{next(self._numbers)}", {"a": 1}, conversation="observed"))
+        Agent.objects.filter(slug="desk").update(observing=False)
         form = {"text": "It broke", "token": uuid4(), "intent": "refund", "field:order_id": "A1001"}
         self.client.post("/my-requests/new/desk/", form)
         run_jobs()

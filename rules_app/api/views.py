@@ -17,6 +17,7 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from audit_app import sql
+from rules_app import engine
 from rules_app.assistants.conversations import consent
 from rules_app.assistants.conversations.kept_messages import keep_messages, with_kept_messages
 from rules_app.assistants.conversations.repeated_calls import resume_call, was_confirmed_by
@@ -116,12 +117,22 @@ class GateView(KeyView):
         except Run.DoesNotExist:
             raise NotFound("This agent has no run with this id.") from None
 
+    def flattened(self, context: dict[str, Any], conversation_id: str) -> dict[str, Any]:
+        """While the agent observes, a context that does not fit is left for the table to find fault with."""
+        structures = rulebook_of(version_if_any(self.key.agent, conversation_id)).catalog.structures
+        try:
+            return structures.flatten(context)
+        except engine.InvalidInput:
+            if not self.key.agent.observing:
+                raise
+            return context
+
     def whole_conversation(
         self, body: dict[str, Any], is_replay: IsReplay | None = None
     ) -> list[dict[str, Any]]:
         """Keep the body's `messages`, and return them with those that were kept before."""
         catalog = rulebook_of(version_if_any(self.key.agent, body["conversation_id"])).catalog
-        context = catalog.structures.flatten(body.get("context") or {})
+        context = self.flattened(body.get("context") or {}, body["conversation_id"])
         return keep_messages(
             agent=self.key.agent,
             conversation_id=body["conversation_id"],
@@ -162,8 +173,7 @@ class GateView(KeyView):
                 requester=body.get("requested_by"),
             )
             if any(isinstance(value, dict) for value in call.context.values()):
-                structures = rulebook_of(version_if_any(call.agent, call.conversation_id)).catalog.structures
-                return replace(call, context=structures.flatten(call.context))
+                return replace(call, context=self.flattened(call.context, call.conversation_id))
             return call
 
         def again(request_id: UUID) -> Answer:
@@ -213,8 +223,8 @@ class Decisions(GateView):
         if not self.key.agent.observing or body["execute"] or body["dry_run"]:
             return None
         if function := (body.get("tool_call") or {}).get("function"):
-            return Proposed.of_tool_call(tool, function["arguments"] or "")
-        return Proposed(tool, body.get("entities") or {}, is_tool_call=False)
+            return Proposed.of_tool_call(tool, function["arguments"] or "", body.get("messages"))
+        return Proposed(tool, body.get("entities") or {}, is_tool_call=False, messages=body.get("messages"))
 
     def decide(self, body: dict[str, Any]) -> Response:
         entities = body.get("entities") or {}

@@ -33,7 +33,7 @@ from .plan import Circumstances, Plan, Runner, plan_call, plan_halt, plan_reply
 from .screen import Proposal
 from .states import Status
 from .tool_lookups import ToolResults, why_unread
-from .versions.shadow import Shadowed, shadow_of
+from .versions.shadow import Shadowed, shadow_of, shadow_of_observed
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,13 @@ def decide_call(call: Call, proposal: Proposal, *, tries: int = MOST_DECISIONS) 
     shadow = None
     if isinstance(plan.ruling, LiveRuling) and not call.dry_run:
         shadow = shadow_of(call.agent, conversation, plan.ruling, proposal.confidence)
+    elif (
+        call.observed
+        and request.version_id == call.agent.live_id
+        and not (call.run or circumstances.handed_off)
+    ):
+        situation = engine.Situation(context=circumstances.context, conversation=circumstances.conversation)
+        shadow = shadow_of_observed(call.agent, conversation, call.observed, situation)
     if call.observed:
         return _observe(call, conversation, circumstances, plan, evaluate, shadow)
     try:

@@ -74,7 +74,7 @@ def try_again(request_id: str) -> float | None:
         if locked.status != Status.UNKNOWN or locked.case.retry_in is None:
             return None
         request, case = locked.request, locked.case
-        if version_in_force(request.agent, case.call.conversation["id"]).number < request.version.number:
+        if version_in_force(request.agent, case.call.conversation["id"]).number < request.version_number:
             # Its version was rolled back, so it is left for a person to settle.
             steps = tuple(replace(step, idempotent=False) for step in case.instruction.steps)
             case.instruction = replace(case.instruction, idempotent=False, steps=steps)

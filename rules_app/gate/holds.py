@@ -172,7 +172,7 @@ def _ask_caller(checked: LockedRequest, needed: LookupsNeeded, *, is_first: bool
         if not case.progress.check:
             case.progress.check = secrets.token_urlsafe(16)
             locked.save()
-    is_as_decided = is_first and not case.later_step and needed.version == request.version.pk
+    is_as_decided = is_first and not case.later_step and needed.version == request.version_id
     again = case.progress.tool_calls if is_as_decided else None
     calls = {call["id"]: call for call in (*(again or ()), *needed.calls)}
     asks = {"status": NEEDS_LOOKUPS, "lookups": list(calls.values()), "check": case.progress.check}

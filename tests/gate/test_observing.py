@@ -215,5 +215,5 @@ def test_a_structure_in_the_context_that_does_not_fit_stops_no_call(desk, gate):
 
 
 def test_the_command_creates_an_agent_that_observes(install):
-    assert "is observing" in install.run("mode", "--agent", "new", "observe")
-    assert "No call goes through" in install.run("mode", "--agent", "new", "enforce")
+    assert "is observing" in install.output("mode", "--agent", "new", "observe")
+    assert "No call goes through" in install.output("mode", "--agent", "new", "enforce")
