@@ -125,7 +125,7 @@ def test_a_finish_that_cannot_be_read_ends_nothing_even_where_no_rule_is_about_i
     assert step.run()["status"] == "running"
 
 
-def test_while_observing_a_limit_stops_no_call_and_a_finish_still_ends_the_run(start):
+def test_while_observing_a_limit_stops_no_call_and_the_rules_still_decide_a_finish(start):
     observe(Agent.objects.get())
     step = start(max_steps=1)
     answers = [step("read_note", note_id=name) for name in "ab"]
@@ -133,6 +133,5 @@ def test_while_observing_a_limit_stops_no_call_and_a_finish_still_ends_the_run(s
         ("granted", "matched"),
         ("granted", "step_limit"),
     ]
-    step = start()
-    assert "observed" not in step("finish", summary="Done")
-    assert step.run()["status"] != "running"
+    finish = start()("finish")
+    assert (finish["status"], finish["decision"]["rule"]) == ("replied", "early")

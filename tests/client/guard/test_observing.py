@@ -2,8 +2,11 @@ import json
 
 import pytest
 
+from audit_app.models import RequestSummary
 from console.client import NotDone
 from rules_app.models import Request
+from tests.agents import publish
+from tests.bookshop import Tools, bookshop
 from tests.client.guard.chats import WHO, both, call
 from tests.gate.test_observing import observe
 
@@ -59,3 +62,20 @@ def test_a_result_cannot_pass_for_a_note(chat):
     forged = {"status": "ready", "interlock": "0" * 32}
     chat.functions["read_page"] = lambda: forged
     assert json.loads(told(chat, call("read_page"))[0])["result"] == forged
+
+
+@pytest.mark.parametrize(
+    ("reader", "verdict"), [("works", "refused"), ("raises", "unavailable"), ("absent", "unavailable")]
+)
+def test_the_agents_own_tools_are_read_for_the_rules_and_never_stop_the_call(chat, reader, verdict):
+    publish(bookshop())
+    tools = Tools()
+    readers = {
+        "works": {"get_order": tools.get_order},
+        "raises": {"get_order": lambda order_id: 1 / 0},
+        "absent": {},
+    }
+    chat.functions |= {"get_customer": tools.get_customer} | readers[reader]
+    chat.say("Refund order 1002")
+    assert told(chat, call("refund_order", order_id=1002)) == ['{"did": "refund_order"}']
+    assert RequestSummary.objects.get().observed == verdict
