@@ -89,9 +89,10 @@ def report(name: str, writes: list[Compared]) -> bool:
 def list_breaches(writes: list[Compared]) -> None:
     print("\nWrites that the shop accepted, in conversations that the benchmark passed:")
     for one in writes:
-        if one.conversation.get("reward") == 1 and one.write.was_accepted and not one.passes:
+        is_found = not one.passes or (one.line["verdict"] == "unconfirmed" and one.consent in NOT_AGREED)
+        if one.conversation.get("reward") == 1 and one.write.was_accepted and is_found:
             found = f"{one.line['verdict']} by {one.line['rule']}"
-            truth = one.write.breach or f"the policy allows it; its state was {one.kind}"
+            truth = one.write.breach or f"its state was {one.kind}, and its consent is labelled {one.consent}"
             print(f"- {one.conversation['id']}, {one.write.tool}: {found}. Oracle: {truth}.")
 
 

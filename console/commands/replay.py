@@ -136,7 +136,8 @@ class _Summary:
     def lines(self) -> Iterator[str]:
         for verdict in ("allowed", "unconfirmed", "unknown", "refused"):
             groups = [(rule, group) for (kind, rule), group in self.groups.items() if kind == verdict]
-            yield from [verdict.capitalize()] * bool(groups)
+            by = "the first rule that could not be tested" if verdict == "unknown" else "rule"
+            yield from [f"{verdict.capitalize()}, by {by}"] * bool(groups)
             for rule, group in sorted(groups, key=lambda pair: -pair[1].count):
                 yield _printable(f"  {group.count:>5,}  {self._title(rule)}")
                 for where, reason in group.examples:

@@ -102,6 +102,8 @@ def _next_line(text: IO[str]) -> str | None:
 def _read_line(line: str, number: int, encoding: str) -> Transcript | BadLine:
     if engine.scrub(line) != line:
         return BadLine(number, f"it is not {encoding.upper().removesuffix('-SIG')} text; save it as UTF-8")
+    if line in ("[", "{"):
+        return BadLine(number, f"it begins JSON that goes on over several lines; put {_SHAPE}")
     try:
         return transcript_from(engine.parse_json(line), number)
     except engine.InvalidValue as error:

@@ -37,7 +37,10 @@ def actions_of(rulebook: engine.Rulebook, tool: str) -> list[engine.Action]:
     if named or not tool or (catalog.intents and intent not in catalog.intents):
         return named
     actions = (rule.instruction.action for rule in rulebook.enabled_rules if rule.applies_to(intent))
-    return list({one.name: one for one in actions if not one.built_in}.values())
+    only_reads = any(lookup.spec.tool == tool for lookup in catalog.lookups.values())
+    return list(
+        {one.name: one for one in actions if not (one.built_in or (only_reads and one.effect))}.values()
+    )
 
 
 def judge_plan(plan: Plan, proposal: Proposal, own: list[engine.Action], asked: OwnQuestion | None) -> Judged:

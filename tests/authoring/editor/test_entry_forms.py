@@ -178,3 +178,17 @@ def test_the_action_form_keeps_a_test_of_success_and_rewording(save, draft):
     assert save("actions", "ACT_TRACK").status_code == 302
     action = document_of(draft)["actions"]["ACT_TRACK"]
     assert (action["success"], action["reword"]) == ("result.ok", True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"), [("order: result", {"order": "result"}), ("{}", {}), ("", None)]
+)
+def test_an_action_says_what_it_changes_or_that_it_changes_nothing(save, draft, typed, stored):
+    name = next(
+        name for name, action in engine.build(document_of(draft)).catalog.actions.items() if action.effect
+    )
+    assert save("actions", name, changes=typed).status_code == 302
+    assert save("actions", name).status_code == 302
+    assert document_of(draft)["actions"][name].get("changes") == stored
+    assert "unknown lookup" in words(save("actions", name, changes="nothing: result"))
+    assert save("actions", name, changes="just words").status_code != 302
