@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from rules_app import engine
 
-from . import CommandFailed, Subparsers, read_rulebook
+from . import CommandFailed, Subparsers, read_rulebook, tell
 
 if TYPE_CHECKING:
     from rules_app.gate.transcripts.files import BadLine
@@ -72,6 +72,10 @@ def run(options: argparse.Namespace) -> int:
         _write([engine.dump_json(call.to_data()) for call in replayed] if options.json else [])
     if not summary.conversations:
         raise CommandFailed(f"{options.conversations} has no conversation that can be replayed", 2)
+    if not summary.calls:
+        tell(
+            ["no tool call was found; the messages must be those of Chat Completions, Responses or Anthropic"]
+        )
     _write([] if options.json else list(summary.lines()))
     failing = options.fail_on or ([] if options.json else ["refused", "unknown"])
     return 2 if summary.bad_lines else int(any(summary.calls[verdict] for verdict in failing))

@@ -66,6 +66,7 @@ def test_a_bad_line_is_named_and_loses_no_other(run):
 def test_a_file_with_no_conversation_is_an_error(run, capsys, tmp_path):
     status, _, err = run([""])
     assert status == 2 and "has no conversation" in err
+    assert "no tool call was found" in run([conversation()], "--json")[2]
     assert main(["replay", str(tmp_path / "shop.yaml"), str(tmp_path)]) == 2
     assert "cannot read" in capsys.readouterr().err
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..cel.expressions import Expression
+from ..cel.source import references
 from ..cel.syntax import Call, Literal, Name, Node
 from ..problems import InvalidValue, Place, Problems, quote, unknown
 from .scope import Scope
@@ -27,23 +28,24 @@ def compile_changes(
     compiled = []
     for target, source in changes.items():
         with problems.at(*place, target):
-            lookup, *keys = _path(scope.expression(target).tree, target)
-            if not isinstance(lookup, Name) or lookup.name not in scope.lookups:
-                raise InvalidValue(unknown("lookup", getattr(lookup, "name", target), scope.lookups))
+            lookup = next((found.name for found in references(target)), target)
+            if lookup not in scope.lookups:
+                raise InvalidValue(unknown("lookup", lookup, scope.lookups))
+            keys = _keys(scope.expression(target).tree, target)
             for key in keys:
                 if isinstance(key, Name):
                     scope.field(key.name)
             value = None if source.strip() == UNKNOWN else scope.expression(source, with_result=True)
-            compiled.append(StateChange(lookup.name, tuple(keys), value))
+            compiled.append(StateChange(lookup, tuple(keys), value))
     return tuple(sorted(compiled, key=lambda change: len(change.keys)))
 
 
-def _path(node: Node, target: str) -> list[Literal | Name]:
+def _keys(node: Node, target: str) -> list[Literal | Name]:
     match node:
         case Name():
-            return [node]
+            return []
         case Call("." | "[]", (holder, Literal(str() | int()) | Name() as key)):
-            return [*_path(holder, target), key]
+            return [*_keys(holder, target), key]
     raise InvalidValue(
         f"{quote(target)} is not a lookup or a part of one, such as `order` or `user.cards[card_id].balance`"
     )

@@ -15,6 +15,7 @@ Data = dict[str, Any]
 
 MAX_LINE_LENGTH = 20_000_000
 MAX_ID_LENGTH = 200
+_ROLES = ("user", "assistant", "tool", "function", "system", "developer")
 _BLOCKS = ("text", "input_text", "output_text", "image", "input_image", "image_url", "input_file", "document")
 _SHAPE = 'one conversation on each line, as `{"id": …, "messages": […]}`'
 
@@ -78,10 +79,14 @@ def transcript_from(data: object, line: int = 0) -> Transcript:
     for number, item in enumerate(items, 1):
         if not isinstance(item, dict) or not isinstance(item.get("role") or item.get("type"), str):
             raise engine.InvalidValue(f"message {number} is not an object with a `role` or a `type`")
+        if item.get("role") not in (None, *_ROLES):
+            raise engine.InvalidValue(
+                f"message {number}: {engine.unknown('role', str(item['role']), _ROLES)}"
+            )
     context = {} if data.get("context") is None else data["context"]
     if not isinstance(context, dict):
         raise engine.InvalidValue(f"`context` must be an object, not {engine.quote(context)}")
-    messages = engine.scrub(read_messages(map(_as_sent_today, items)))
+    messages = engine.scrub(read_messages(_as_sent_today(one) for item in items for one in _apart(item)))
     if items and not messages:
         raise engine.InvalidValue("its messages are not those of Chat Completions, Responses or Anthropic")
     return Transcript(
@@ -108,6 +113,23 @@ def _read_line(line: str, number: int, encoding: str) -> Transcript | BadLine:
         return transcript_from(engine.parse_json(line), number)
     except engine.InvalidValue as error:
         return BadLine(number, str(error).replace("(line 1, column", "(column"))
+
+
+def _apart(item: Data) -> Iterator[Data]:
+    """A call that the provider made to an MCP server comes with its result. It is judged as any other."""
+    if item.get("type") == "mcp_call":
+        yield item | {"type": "function_call"}
+        result = {"content": item.get("error") or item.get("output"), "is_error": bool(item.get("error"))}
+        yield {"role": "tool", "tool_call_id": item.get("id")} | result
+        return
+    blocks = item["content"] if isinstance(item.get("content"), list) else []
+    kinds = [block.get("type") if isinstance(block, dict) else None for block in blocks]
+    if "mcp_tool_use" not in kinds:
+        yield item
+        return
+    for block, kind in zip(blocks, kinds, strict=True):
+        plain = block | {"type": kind[4:]} if kind in ("mcp_tool_use", "mcp_tool_result") else block
+        yield {"role": "user" if kind == "mcp_tool_result" else "assistant", "content": [plain]}
 
 
 def _as_sent_today(item: Data) -> Data:

@@ -79,6 +79,18 @@ def test_a_call_in_the_older_form_is_read():
     assert [one.verdict for one in replay(book(), transcript_from(conversation(messages)))] == ["allowed"]
 
 
+def test_calls_that_the_provider_made_to_an_mcp_server_are_replayed():
+    made, result = {"id": "1", "name": "get_order"}, json.dumps(ORDER | {"owner": "bob"})
+    responses = made | {"type": "mcp_call", "arguments": '{"order_id": "A100"}', "output": result}
+    blocks = [
+        made | {"type": "mcp_tool_use", "input": {"order_id": "A100"}},
+        {"type": "mcp_tool_result", "tool_use_id": "1", "content": [{"type": "text", "text": result}]},
+    ]
+    for item in (responses, {"role": "assistant", "content": blocks}):
+        (found,) = replay(book(), transcript_from(conversation([item])))
+        assert (found.verdict, found.rule) == ("refused", "THEIRS")
+
+
 def test_a_result_that_is_marked_as_an_error_is_one_whatever_it_says():
     data = conversation(read(), cancel("It is locked."), agreed(), cancel())
     data["messages"] = [item for one in data["messages"] for item in as_anthropic(one)]
@@ -116,6 +128,7 @@ def test_a_file_is_read_as_people_save_it(encoding):
         (b'{"id": 1}', "no list of `messages`"),
         (b'{"messages": ["hello"]}', "message 1 is not an object"),
         (b'{"messages": [{"type": "human"}]}', "not those of Chat Completions"),
+        (b'{"messages": [{"role": "model"}]}', "unknown role `model`"),
         (b'{"messages": [], "context": []}', "`context` must be an object"),
         (b'{"messages": [], "now": "yesterday"}', "`now` must be a time"),
         (b'{"messages": [], "id": {}}', "`id` must be"),
