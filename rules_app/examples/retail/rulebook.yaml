@@ -464,7 +464,9 @@ actions:
     run: {connection: retail-shop, post: "/orders/{order_id}/items"}
     changes:
       order: result
-      user.payment_methods[payment_method_id].balance: user.payment_methods[payment_method_id].balance - price_difference
+      user.payment_methods[payment_method_id].balance: |-
+        user.payment_methods[payment_method_id].balance + order_total
+        - sum(result.payment_history.map(entry, entry.transaction_type == 'refund' ? -entry.amount : entry.amount))
     say:
       confirm: >-
         In order {order_id}, {swaps_text}. {difference_text}. Items can be changed only once, and after
