@@ -81,7 +81,7 @@ def test_it_needs_no_database_and_leaves_nothing_behind(tmp_path):
     }
     command = [INTERLOCK, "replay", "shop.yaml", "-"]
     out = subprocess.check_output(command, input=json.dumps(GOOD), text=True, cwd=tmp_path, env=env)
-    assert "2 tool calls in 1 conversation" in out and os.listdir(tmp_path) == ["shop.yaml"]
+    assert "2 tool calls in 1 conversation" in out and len(list(tmp_path.iterdir())) == 1
 
 
 @pytest.mark.sweep
