@@ -40,7 +40,7 @@ def _lookup(entry: Entry, catalog: engine.Catalog) -> Line:
     if spec.tool and not spec.connection:
         arguments = ", ".join(f"{name}: {engine.show_value(value)}" for name, value in spec.arguments.items())
         return ["The agent's own tool", f"{spec.tool}({arguments})", spec.description]
-    return [spec.connection, spec.get, spec.description]
+    return [spec.connection, f"POST {spec.post}" if spec.post else spec.get, spec.description]
 
 
 def _level(entry: Entry, catalog: engine.Catalog) -> Line:

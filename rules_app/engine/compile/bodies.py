@@ -23,6 +23,7 @@ class BodyTemplate(DataTemplate):
         self.is_graphql = is_graphql(path, body)
         if self.is_graphql:
             _check_graphql(body, {*names, *maps})
+        _check_quoted(list(body.values()), {*names, *maps})
         for owner, key in open_texts(path, body):
             if not _is_placeholder(text := owner[key]) and (name := _inserted_in(text)):
                 raise InvalidValue(
@@ -60,6 +61,17 @@ def open_texts(path: str, body: dict[str, Any]) -> list[tuple[Any, Any]]:
     return [
         (owner, key) for owner, key in texts_in(body) if not (is_fixed and owner is body and key == "query")
     ]
+
+
+def _check_quoted(parts: list[Any], known: Collection[str]) -> None:
+    """YAML reads `{order_id}` without quotes as a map with a null in it, and the value would not be sent."""
+    for part in parts:
+        if isinstance(part, dict) and list(part.values()) == [None]:
+            (name,) = part
+            if name in known or name.partition(".")[0] in known:
+                raise InvalidValue(f'`{{{name}}}` needs quotes to send that value; write "{{{name}}}"')
+        if isinstance(part, dict | list):
+            _check_quoted(list(part.values()) if isinstance(part, dict) else part, known)
 
 
 def _is_placeholder(text: str) -> bool:

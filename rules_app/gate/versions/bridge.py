@@ -102,6 +102,11 @@ def _definition(catalog: engine.Catalog, name: str, renamed: Mapping[str, str]) 
         if lookup.tool and not lookup.connection:
             arguments = in_placeholders(engine.dump_json(lookup.arguments, sort_keys=True))
             return "tool", lookup.tool, arguments, lookup.not_found, translated(lookup.each)
+        if body := catalog.lookups[name].body:
+            query = lookup.body["query"] if body.is_graphql else ""
+            rest = engine.dump_json(lookup.body | ({"query": ""} if query else {}), sort_keys=True)
+            request = in_placeholders(lookup.post), query, in_placeholders(rest)
+            return "post", lookup.connection, request, lookup.not_found, translated(lookup.each)
         return "lookup", lookup.connection, in_placeholders(lookup.get) or name, translated(lookup.each)
     if name in catalog.fields:
         spec = catalog.fields[name]

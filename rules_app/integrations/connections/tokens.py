@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
-from authlib.integrations.httpx_client import AsyncOAuth2Client, OAuthError
 
 from rules_app.outbound import TOO_LATE, Unreadable, bound_body
 
@@ -89,6 +88,9 @@ class Tokens:
 
 async def _fetch(grant: Grant, transport: httpx2.AsyncBaseTransport) -> tuple[str, float]:
     """Returns a token and the seconds that it lasts."""
+    # It is slow to import, and most installations never need it.
+    from authlib.integrations.httpx_client import AsyncOAuth2Client, OAuthError
+
     status = 0
 
     async def check(response: httpx2.Response) -> None:

@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 
 from rules_app import engine, formats
+from rules_app.gate.versions.bridge import bridge
 
 QUERY = "query($id: ID!) {order(id: $id) {total customer {id}}}"
 
@@ -78,6 +79,7 @@ def test_a_value_that_is_a_graphql_operation_is_never_sent_as_the_query():
         ({"body": {"query": QUERY, "variables": {"id": "{id}", "idd": 1}}}, "did you mean `id`"),
         ({"post": "/search", "body": {"q": "id:{id}"}}, "inside a text"),
         ({"post": "/search", "body": {"q": "{idd}"}}, "unknown placeholder"),
+        ({"post": "/search", "body": {"in": [{"id": None}]}}, "needs quotes"),
         ({"post": "/search", "each": "sizes"}, "never changes"),
         ({"post": "/pay/{id}"}, "has an effect"),
         ({"post": "/search", "get": "/a"}, "not both"),
@@ -95,6 +97,8 @@ def test_a_change_of_body_that_an_effect_depends_on_is_a_loosening():
     old, new = (engine.build(book("/search", body={"id": "{id}", "paid": paid})) for paid in (True, False))
     (change,) = engine.diff(old, new).changes
     assert change.loosens and "body" in change.message
+    assert "order" not in bridge(old, new).twins
+    assert "order" in bridge(old, engine.build(old.document)).twins
 
 
 @pytest.mark.parametrize("ending", ["yaml", "json", "xlsx", "dmn"])

@@ -1,5 +1,7 @@
 """Forms for intents, lookups, levels, kinds of finding, a scan's limits and the rulebook's settings."""
 
+import re
+from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
@@ -24,9 +26,12 @@ from .rows import ConstantForm, rows_of, values_of
 
 THROUGH = {
     "connection": "A connection",
+    "post": "A connection, by POST: for GraphQL and search",
     "tool": "The agent's own tool",
     "both": "Both: the connection for live calls, and the tool for transcripts",
+    "both_post": "Both, with the connection by POST",
 }
+_EXAMPLE_BODY = 'query: "query($id: ID!) { order(id: $id) { total } }"\nvariables: {id: "{order_id}"}'
 WRITERS = {"me": "Me", "others": "Someone else", "anyone": "Anyone"}
 
 
@@ -50,8 +55,11 @@ class LookupForm(EntryForm):
     )
     rows_key = "arguments"
     shown_when = {
-        **dict.fromkeys(("connection", "get"), "through=connection,both"),
-        **dict.fromkeys(("tool", "not_found", "rows"), "through=tool,both"),
+        "connection": "through=connection,post,both,both_post",
+        "get": "through=connection,both",
+        **dict.fromkeys(("post", "body"), "through=post,both_post"),
+        **dict.fromkeys(("tool", "rows"), "through=tool,both,both_post"),
+        "not_found": "through=post,tool,both,both_post",
     }
 
     key = name_field("What expressions call its result, such as order.")
@@ -63,6 +71,14 @@ class LookupForm(EntryForm):
         "Such as /orders/{order_id}. If your system answers 404 (not found), the result is null.",
         attrs=CODE,
     )
+    post = Text("Path to POST to", "Such as /graphql. The connection must let lookups POST.", attrs=CODE)
+    body = Text(
+        "Body",
+        'JSON or YAML. To send a value, give its name in braces and quotes: "{order_id}". For GraphQL, give '
+        "the query, and put the values under variables.",
+        rows=8,
+        attrs=CODE | {"placeholder": _EXAMPLE_BODY},
+    )
     tool = Text("Tool", "The name of a tool that only reads. The model does not see this call.", attrs=CODE)
     not_found = Text(
         "Its error for “not found”",
@@ -70,7 +86,7 @@ class LookupForm(EntryForm):
     )
     each = Expression(
         "For each of",
-        "Optional. A list. The lookup runs once for each element, with {each} in its path or arguments.",
+        "Optional. A list. The lookup runs once per element, with {each} in its path, body or arguments.",
     )
 
     def set_up(self) -> None:
@@ -84,17 +100,28 @@ class LookupForm(EntryForm):
         return {action.spec.tool: action for action in actions if action.spec.tool and not action.effect}
 
     def read(self, stored: Data) -> Data:
-        by_tool = "both" if stored.get("connection") else "tool"
-        return stored | {"through": by_tool if stored.get("tool") else "connection"}
+        alone, both = ("post", "both_post") if stored.get("post") else ("connection", "both")
+        by_tool = both if stored.get("connection") else "tool"
+        body = engine.dump_yaml(stored["body"], compact=False).strip() if stored.get("body") else ""
+        return stored | {"through": by_tool if stored.get("tool") else alone, "body": body}
 
     def read_rows(self, stored: Data) -> list[Data]:
         return rows_of(stored.get("arguments", {}))
+
+    def clean_body(self) -> Any:
+        text = self.cleaned_data["body"]
+        if not text or self.data.get("through") not in ("post", "both_post"):
+            return {}
+        try:
+            return engine.parse_json(text) if re.match(r'\{\s*"', text) else engine.parse_yaml(f"{text}\n")
+        except engine.InvalidValue as error:
+            raise forms.ValidationError(str(error)) from None
 
     def clean_through(self) -> str:
         return str(self.cleaned_data["through"] or "connection")
 
     def write(self, values: Data, rows: list[Data]) -> Data:
-        if values.pop("through") == "connection":
+        if values.pop("through") in ("connection", "post"):
             return values
         if not values["tool"]:
             raise engine.InvalidValue("name the agent's tool, or read it through a connection")
