@@ -103,6 +103,11 @@ class Standing:
         return sum(change["count"] for change in self.changes)
 
     @property
+    def left_out(self) -> int:
+        """How many conversations are not compared, because either version does not accept their context."""
+        return len({line for one in (self.now, self.was) if one for line in one.skipped})
+
+    @property
     def changes_shown(self) -> list[dict[str, Any]]:
         return self.changes[:MAX_CHANGES]
 
@@ -132,7 +137,9 @@ def add_changes(all_standings: Collection[Standing], version: Version, against: 
     new, old = rulebook_of(version), rulebook_of(against)
     key = ("replay__set", "tool", "was", "was_rule", "verdict", "rule")
     counts = Counter(changed_calls(compared.values()).order_by(*key).values_list(*key).iterator())
-    changes = [dict(zip(key, values, strict=True), count=count) for values, count in counts.most_common()]
+    changes: list[dict[str, Any]] = [
+        dict(zip(key, values, strict=True), count=count) for values, count in counts.most_common()
+    ]
     for change in changes:
         change["query"] = urlencode({name: change[name] or NONE for name in key[1:]})
         change["loosens"] = _FREEDOM[change["verdict"]] > _FREEDOM[change["was"]]

@@ -187,8 +187,8 @@ def _sets_of(request: PageRequest) -> Any:
 
 
 def _row(request: PageRequest, set_id: int, line: int) -> UploadedTranscript:
-    rows = UploadedTranscript.objects.select_related("set")
-    return get_object_or_404(rows, set__agent=request.agent, set=set_id, line=line)
+    found = get_object_or_404(request.agent.transcript_sets, pk=set_id)
+    return get_object_or_404(found.transcripts, line=line)
 
 
 def _call(dialogue: Dialogue, number: str) -> ReplayedCall:

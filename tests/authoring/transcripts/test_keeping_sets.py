@@ -63,3 +63,9 @@ def test_a_set_opens_after_the_secret_key_is_rotated(desk, settings):
     reencrypt(actor="root")
     settings.SECRET_KEY_FALLBACKS = []
     assert sets.transcript_of(kept.transcripts.get()).id == "one"
+
+
+def test_a_number_too_large_for_the_database_is_not_found(desk, author):
+    kept, client = keep(desk, refund("one")), signed_in(author)
+    addresses = [desk.live.url("transcript", *ids) for ids in ((10**30, 1), (kept.pk, 10**30))]
+    assert [client.get(address).status_code for address in addresses] == [404, 404]

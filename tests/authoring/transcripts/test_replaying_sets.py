@@ -108,8 +108,10 @@ def test_a_batch_that_two_processes_replay_counts_once(desk):
     assert (TranscriptReplay.objects.get().done, CallVerdict.objects.count()) == (4, 7)
 
 
-def test_a_context_that_the_version_does_not_accept_is_named(desk, author):
+def test_a_context_that_the_version_does_not_accept_is_named(desk, draft, author):
     kept = keep(desk, refund("good"), refund("odd") | {"context": {"customer_id": ["c1"]}})
     assert "leave out 1 conversation, whose context" in words(replayed(author, desk.live, kept)())
     page = words(signed_in(author).get(desk.live.url("transcript", kept.pk, 2)))
     assert "does not accept its context: customer_id" in page and "Please refund order" in page
+    review = words(signed_in(author).get(draft.url("transcript-changes")))
+    assert "Not compared: 1 conversation" in review and "Every other call is decided" in review
