@@ -64,6 +64,8 @@ def confirm(*, request_id: UUID, caller: str, reply: Reply, conversation_id: str
             raise Conflict("not_held", "This request was never held for confirmation.")
         if conversation_id not in (None, case.call.conversation["id"]):
             raise Conflict("other_conversation", "This request belongs to another conversation.")
+        if reply.verdict == "no" and locked.status == Status.CHECKING and case.progress.check:
+            locked.move(Status.READY)
         declines = reply.verdict == "no" and Status.DECLINED in TRANSITIONS.get(locked.status, ())
         if declines or locked.status == Status.AWAITING_CONFIRMATION:
             apply_reply(locked, reply, caller)

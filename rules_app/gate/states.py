@@ -39,7 +39,8 @@ TRANSITIONS: dict[str, set[str]] = {
     Status.AWAITING_CONFIRMATION: {Status.AWAITING_APPROVAL, Status.READY, Status.DECLINED, Status.EXPIRED},
     Status.AWAITING_APPROVAL: {Status.READY, Status.REJECTED, Status.DECLINED, Status.EXPIRED},
     Status.READY: {Status.CHECKING, Status.DECLINED, Status.EXPIRED},
-    Status.CHECKING: {Status.GRANTED, Status.STALE, Status.EXPIRED},
+    # A check that waits for its caller's lookups can be given up.
+    Status.CHECKING: {Status.GRANTED, Status.STALE, Status.EXPIRED, Status.READY},
     # A sequence is ready again after each step but its last.
     Status.GRANTED: {Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN, Status.EXPIRED, Status.READY},
     Status.UNKNOWN: {Status.SUCCEEDED, Status.FAILED, Status.GRANTED},

@@ -100,6 +100,11 @@ def test_a_check_that_nobody_answers_frees_its_locks(caller):
     assert caller.finish(waiting)["status"] == "expired"
 
 
+def test_a_no_still_declines_while_the_check_waits(caller):
+    waiting = caller.confirm(caller.ask())
+    assert caller.confirm(waiting, "no")["status"] == caller.finish(waiting)["status"] == "declined"
+
+
 def test_a_missing_result_is_asked_for_and_a_failed_one_stops_the_action(caller):
     waiting = caller.confirm(caller.ask())
     order, customer = caller.tools.results_for(waiting).items()

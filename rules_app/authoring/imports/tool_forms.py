@@ -12,6 +12,7 @@ from rules_app.authoring.editor.forms.field import EVIDENCE, UNITS
 from rules_app.errors import Refused
 from rules_app.formats import tools
 from rules_app.integrations.connections.services import connections_for
+from rules_app.integrations.connections.tool_results import value_of_tool
 from rules_app.models import Agent, Version
 
 from .uploads import keep_file
@@ -100,6 +101,29 @@ class EvidenceRow:
     takers: list[Row] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class ReadRow:
+    """The offer to make a lookup of a tool. `lookup` is the one that it has already, if any."""
+
+    row: Row
+    lookup: str | None
+    use: forms.BoundField
+    example: forms.BoundField
+
+
+class ExampleResult(forms.CharField):
+    """A tool's result, read as the gate would read it."""
+
+    def clean(self, value: Any) -> Any:
+        if not (text := super().clean(value)):
+            return None
+        example = value_of_tool(engine.ToolCall("", "", is_text=True), text)
+        is_not_json = isinstance(example, str) and (":" in example or "\n" in example)
+        if example is None or is_not_json or isinstance(example, engine.Unavailable):
+            raise forms.ValidationError("Paste a result that has data in it, as JSON.")
+        return example
+
+
 class PickForm(forms.Form):
     connection = forms.ChoiceField(
         label="Run them on the connection",
@@ -126,11 +150,41 @@ class PickForm(forms.Form):
         else:
             del self.fields["connection"]
         self.rows = [self._row(number, tool) for number, tool in enumerate(toolset.tools)]
+        self.reads = [
+            self._read_row(number, row) for number, row in enumerate(self.rows) if self._may_read(row)
+        ]
         self.slots: dict[tools.Slot, EvidenceRow] = {}
         self.has_more_slots = False
         for row in self.rows:
             if row.pick is not None and not self.has_more_slots:
                 self._add_slots(row)
+
+    @property
+    def read_levels(self) -> list[str]:
+        return [name for name, level in self.document["levels"].items() if not level["effect"]]
+
+    def _may_read(self, row: Row) -> bool:
+        """Whether its level has no effect, or may yet be set to such a one."""
+        is_read = row.level in self.read_levels or row.choice is not None
+        return is_read and not row.tool.hands_off
+
+    def _read_row(self, number: int, row: Row) -> ReadRow:
+        label = f"Example of what {row.tool.name} returns"
+        widget = forms.Textarea({"rows": 2, "class": "code", "spellcheck": "false", "aria-label": label})
+        self.fields[f"lookup-{number}"] = forms.BooleanField(required=False)
+        self.fields[f"example-{number}"] = ExampleResult(required=False, max_length=MAX_PASTED, widget=widget)
+        lookup = tools.lookup_for(row.tool, self.document)
+        return ReadRow(row, lookup, self[f"lookup-{number}"], self[f"example-{number}"])
+
+    @property
+    def lookups(self) -> dict[str, Any]:
+        """The ticked tools that are to be lookups, each with its example."""
+        picked, given = {row.tool.name for row in self.picked}, self.cleaned_data
+        return {
+            read.row.tool.name: given.get(read.example.name)
+            for read in self.reads
+            if read.row.tool.name in picked and given.get(read.use.name)
+        }
 
     def _add_slots(self, row: Row) -> None:
         for slot, (kind, need) in tools.needs_for(row.tool, self.document).items():
@@ -200,6 +254,16 @@ class PickForm(forms.Form):
             raise forms.ValidationError("A level that you chose no longer exists. Choose again.")
         if any(name.startswith(("evidence-", "unit-")) for name in self.errors):
             raise forms.ValidationError("Choose each argument's evidence and unit from its menu.")
+        if any(name.startswith("example-") for name in self.errors):
+            raise forms.ValidationError("An example of a result cannot be read. See it below.")
+        lookups = self.lookups
+        for row in self.picked:
+            level = row.level if row.choice is None else self.cleaned_data[row.choice.name]
+            if row.tool.name in lookups and level not in self.read_levels:
+                raise forms.ValidationError(
+                    f"{row.tool.name} can be a lookup only if it changes nothing. Choose a level with no "
+                    "effect for it, or do not make it a lookup."
+                )
 
     def merged(self, base: engine.Rulebook) -> tools.Merged:
         levels = {
@@ -214,6 +278,7 @@ class PickForm(forms.Form):
                 levels,
                 self.cleaned_data.get("connection", ""),
                 self.needs,
+                self.lookups,
             )
         except engine.InvalidRulebook as error:
             raise Refused("These tools do not fit the rulebook:", tuple(map(str, error.problems))) from None

@@ -23,6 +23,10 @@ def identifier(text: str) -> str:
     return "_".join(re.findall(r"[A-Za-z0-9]+", text))[:45]
 
 
+def is_reserved(name: str) -> bool:
+    return _RESERVED.fullmatch(name) is not None
+
+
 def free_name(wanted: str, taken: Collection[str]) -> str:
     spellings = (wanted if number == 1 else f"{wanted}_{number}" for number in count(1))
     return next(name for name in spellings if name not in taken)
@@ -75,7 +79,7 @@ def add_field(tool: Tool, argument: Argument, document: Data, settings: Data | N
     if not argument.name.isascii() and argument.name.isalnum() and not argument.shape.limits:
         name = argument.name[:45]
     owner = identifier(tool.name) or "tool"
-    if (name in taken and name not in owner) or _RESERVED.fullmatch(name):
+    if (name in taken and name not in owner) or is_reserved(name):
         name = f"{owner}_{name or 'argument'}"
     name = free_name(f"_{name}" if name[0].isdigit() else name, taken)
     defaults: Data = {"from": "user", "sensitive": argument.shape.secret}

@@ -4,8 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from itertools import count
+from typing import Any
 
 from rules_app import engine
 
@@ -13,6 +15,7 @@ from .actions import Binding, Import
 from .evidence import Need, Slot, needs_of, proposed, set_need, slots_of
 from .fields import free_name, identifier, names_in, sent_by, shared_field
 from .fingerprints import changes_in
+from .lookups import add_lookup
 from .tool import Data, Tool
 
 STRICTEST = "irreversible"
@@ -53,16 +56,19 @@ def merge(
     levels: Mapping[str, str] | None = None,
     connection: str = "",
     needs: Mapping[Slot, Need] | None = None,
+    lookups: Mapping[str, Any] | None = None,
 ) -> Merged:
     """Returns the base with the tools added or updated. Raises `engine.InvalidRulebook`.
 
     `levels` has the levels that the user chose for new tools, by tool name. `needs` has the evidence that
-    they chose, in place of what `needs_for` gives.
+    they chose, in place of what `needs_for` gives. `lookups` names the tools that are to be lookups too,
+    each with an example of its result or None.
     """
+    merge_them = partial(_merge, base, tools, levels or {}, connection, needs or {}, lookups or {})
     try:
-        return _merge(base, tools, levels or {}, connection, needs or {}, check_each_change=False)
+        return merge_them(check_each_change=False)
     except engine.InvalidRulebook:
-        return _merge(base, tools, levels or {}, connection, needs or {}, check_each_change=True)
+        return merge_them(check_each_change=True)
 
 
 def add_missing(base: engine.Rulebook, tools: Sequence[Tool]) -> Merged:
@@ -93,6 +99,7 @@ def _merge(
     levels: Mapping[str, str],
     connection: str,
     needs: Mapping[Slot, Need],
+    lookups: Mapping[str, Any],
     *,
     check_each_change: bool,
 ) -> Merged:
@@ -117,6 +124,10 @@ def _merge(
         _set_needs(tool, binding.sent, document, needs)
         tool_notes += binding.notes + (tool.all_notes if binding.before != binding.after else [])
         notes += (f"{tool.name}: {note}" for note in tool_notes)
+    # These come last, so that no lookup or field of a result takes the name of a tool's argument.
+    for tool in (tool for tool in tools if tool.name in lookups):
+        action = document["actions"][action_for(tool, document)]
+        notes += (f"{tool.name}: {note}" for note in add_lookup(tool, action, document, lookups[tool.name]))
     return Merged(engine.build(document), notes, [tool for tool, action in known.items() if action is None])
 
 

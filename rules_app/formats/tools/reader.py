@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -11,7 +12,7 @@ from rules_app.engine import InvalidValue, quote
 
 from .openapi import fill_operation, operations
 from .schemas import Budget, Schemas, TooLarge, member, natural
-from .shapes import arguments_of, words_of
+from .shapes import argument_of, arguments_of, words_of
 from .tool import Data, Tool, Toolset
 
 MAX_BYTES = 10_000_000
@@ -71,9 +72,16 @@ def _from_list(document: Any, budget: Budget) -> Toolset:
         listed = []
     listed = [inner for entry in listed for inner in _without_namespace(entry)]
 
+    outputs = Budget()
+
     def fill(tool: Tool, definition: Data) -> None:
         schema = next((definition[key] for key in _SCHEMA_KEYS if key in definition), None)
         tool.arguments = arguments_of(Schemas(schema, budget), schema, tool.notes)
+        if output := definition.get("outputSchema") or definition.get("output_schema"):
+            # Only a lookup uses it, so a fault in it does not keep the tool from being imported.
+            with suppress(InvalidValue, TooLarge):
+                outputs.in_tool = 0
+                tool.returns = argument_of(Schemas(output, outputs), "output", output, required=True).spec
 
     tools = _with_arguments(
         (_function(entry, number) for number, entry in enumerate(listed, 1)), fill, budget

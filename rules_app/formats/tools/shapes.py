@@ -88,8 +88,12 @@ def _argument(
 ) -> Argument:
     place = f"{path}.{name}" if path else name
     shape = _shape(schemas, node, place, inside)
-    shape.secret |= bool(_SECRET.search(name) or names_a_secret(name)) and shape.spec["type"] != "boolean"
+    shape.secret |= is_secret(name) and shape.spec["type"] != "boolean"
     return Argument(check_name(name), shape, required)
+
+
+def is_secret(name: str) -> bool:
+    return bool(_SECRET.search(name) or names_a_secret(name))
 
 
 def _shape(schemas: Schemas, node: object, path: str, inside: tuple[object, ...]) -> Shape:

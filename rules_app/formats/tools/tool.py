@@ -72,7 +72,10 @@ class Endpoint:
 
 @dataclass
 class Tool:
-    """One tool. `fault` says why it cannot be imported, and `hint` is what it claims about its effects."""
+    """One tool. `fault` says why it cannot be imported, and `hint` is what it claims about its effects.
+
+    `returns` is the type of its result, if its definition gives one.
+    """
 
     name: str
     title: str = ""
@@ -82,6 +85,7 @@ class Tool:
     hint: str = ""
     notes: list[str] = field(default_factory=list)
     fault: str = ""
+    returns: Data = field(default_factory=dict)
 
     @property
     def hands_off(self) -> bool:

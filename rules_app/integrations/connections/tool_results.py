@@ -78,7 +78,7 @@ def _are_blocks(result: Any) -> bool:
 
 
 def _inside_mcp(result: dict[str, Any]) -> Any:
-    content = result.get("content")
+    content: Any = result.get("content")
     if result.get("isError") or result.get("is_error"):
         raise _NoValue("failed", content)
     structured = result.get("structuredContent", result.get("structured_content"))
