@@ -6,7 +6,7 @@ from console.cli import main
 from rules_app import engine
 from rules_app.integrations.keys.services import create_key
 from rules_app.store.versions import rulebook_of
-from tests.agents import publish, refund_desk
+from tests.agents import person, publish, refund_desk, signed_in
 
 TOOLS = [
     {"name": "wipe", "description": "Löscht", "input_schema": {"type": "object"}},
@@ -90,3 +90,17 @@ def test_tools_go_to_a_file_with_no_console(run, tmp_path):
     actions = engine.load("rules.yaml").document["actions"].values()
     assert {one["tool"]: one["level"] for one in actions} == {"wipe": "irreversible", "peek": "irreversible"}
     assert "did you mean `wipe`" in run("tools tools.json --to new.yaml --only wip")[1]
+
+
+def test_a_draft_key_has_its_authors_from_the_page_or_the_command(desk, reviewer, run, monkeypatch):
+    def authors():
+        return sorted(desk.keys.latest("pk").authors.values_list("username", flat=True))
+
+    monkeypatch.setattr("console.startup.database.prepare", lambda **_: None)
+    create = "key create --agent desk --scope draft"
+    assert (run(create)[0], authors()) == (0, ["rex"])
+    boss = signed_in(person("bo", desk, "administrator"))
+    assert [run(create + more)[0] for more in ("", " --author nobody", " --author bo")] == [2, 2, 0]
+    assert authors() == ["bo"]
+    page = boss.post("/agents/desk/keys/", {"name": "git", "scope": "draft", "authors": reviewer.pk})
+    assert (authors(), "INTERLOCK_KEY=ilk_" in page.text) == (["bo", "rex"], True)

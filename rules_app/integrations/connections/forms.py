@@ -1,4 +1,4 @@
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import chain
 from typing import Any, ClassVar
 
@@ -143,4 +143,4 @@ class ConnectionForm(SecretForm):
     @property
     def oauth(self) -> OAuth:
         given = {one.name: self.cleaned_data[one.name] for one in self.oauth_fields}
-        return OAuth(**given | {"client_secret": given["client_secret"] or None})
+        return replace(OAuth(**given), client_secret=given["client_secret"] or None)
