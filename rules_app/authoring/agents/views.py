@@ -11,7 +11,7 @@ from rules_app.authoring.imports.uploads import keep_file
 from rules_app.authoring.imports.views import NewAgentForm, UploadForm
 from rules_app.authoring.versions.drafts import blank_rulebook, store_draft
 from rules_app.errors import shown_on
-from rules_app.integrations.connections.services import connections_for, connections_named
+from rules_app.integrations.connections.services import connections_for, connections_named, posts_refused
 from rules_app.models import Agent, Conversation, Request, Version
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, agent_page, paginate, require, site_page
@@ -110,11 +110,13 @@ def versions(request: PageRequest, agent: Agent) -> HttpResponse:
             file, base = form.cleaned_data["file"], form.cleaned_data["base"]
             kept = keep_file(agent=agent, user=request.user, base=base, name=file.name, content=file.content)
             return redirect(kept)
-    named = connections_named(excerpt(agent.live).catalog) if agent.live else set()
+    catalog = excerpt(agent.live).catalog if agent.live else None
+    named = connections_named(catalog) if catalog else set()
     context = {
         "page": paginate(request, agent.versions.prefetch_related("trials").order_by("-number"), 50),
         "form": form,
         "unconnected": sorted(named - connections_for(agent).keys()),
+        "posts_refused": posts_refused(agent, catalog) if catalog else [],
     }
     return render(request, "authoring/agents/versions.html", context)
 

@@ -128,6 +128,7 @@ def test_post_on_a_connection_that_does_not_allow_it_is_not_published_or_sent(re
     assert remote.seen == []
     review = signed_in(root).get(copy_version(source=agent.live, user=root).url("review"))
     assert "The lookup found needs POST" in review.text
+    assert "The lookup found needs POST" in signed_in(root).get("/agents/desk/").text
     with pytest.raises(Refused) as refusal:
         publish(BOOK, "other")
     assert "needs POST" in refusal.value.details[0] and Agent.objects.count() == 1
