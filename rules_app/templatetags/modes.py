@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import template
+from django.core.validators import slug_re
 
 from rules_app.models import Agent
 
@@ -16,6 +17,6 @@ def observing_notice(context: template.Context) -> dict[str, Any]:
     agent = getattr(request, "agent", None)
     if agent is None:
         slug = getattr(context.get("summary") or context.get("incident"), "agent", request.GET.get("agent"))
-        if slug and slug in request.user.agents_with("agent.view"):
+        if slug and slug_re.match(slug) and request.user.has_perm("agent.view", slug):
             agent = Agent.objects.filter(slug=slug).first()
     return {"agent": agent}

@@ -168,7 +168,7 @@ def test_a_transcript_has_the_reply_that_was_sent_and_not_its_template(gate, mod
 def test_a_long_conversation_is_read_in_parts(gate, viewer, monkeypatch, django_assert_max_num_queries):
     monkeypatch.setattr("audit_app.timeline.views.REQUESTS_EACH_SIDE", 3)
     made = [gate.decide("chitchat")["request_id"] for _ in range(10)]
-    with django_assert_max_num_queries(9):
+    with django_assert_max_num_queries(10):
         shown = viewer.get(f"/audit/requests/{made[4]}/conversation/").context["transcript"]
     assert [str(one.summary.pk) for one in shown.timelines] == made[1:8]
     assert (str(shown.earlier.pk), str(shown.later.pk)) == (made[0], made[8])

@@ -109,7 +109,9 @@ def test_a_retry_waits_until_the_pause_is_lifted(gate, desk, shop):
 
 def test_a_pause_that_comes_while_state_is_being_read_stops_the_action(gate, desk, shop, monkeypatch):
     held, rule_on = gate.refund(execute=True), holds.rule_on
-    monkeypatch.setattr(holds, "rule_on", lambda *given: (rule_on(*given), pause(agent=desk, actor="ada"))[0])
+    monkeypatch.setattr(
+        holds, "rule_on", lambda *given, **more: (rule_on(*given, **more), pause(agent=desk, actor="ada"))[0]
+    )
     assert (gate.confirm(held)["status"], shop.effects) == ("stale", [])
 
 
