@@ -3,6 +3,7 @@ PORT ?= 8000
 # Which tests to run, by the markers in pyproject.toml.
 ONLY ?= not slow
 BIN := .venv/bin
+NODE_MODULES := tests/mcp/node/node_modules
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: install run test test-all test-deep check constraints
@@ -15,13 +16,17 @@ install: .venv/.installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
 
+# The published MCP server that the tests gate. Without npm, those tests skip.
+$(NODE_MODULES): $(dir $(NODE_MODULES))package-lock.json
+	@if command -v npm >/dev/null; then npm ci --prefix $(dir $@) --ignore-scripts --no-audit --no-fund --loglevel error; fi
+
 run: install
 	@$(BIN)/interlock serve --examples --demo --port $(PORT)
 
-test: install
+test: install $(NODE_MODULES)
 	$(PYTEST) -m '$(ONLY)'
 
-test-all: install
+test-all: install $(NODE_MODULES)
 	$(PYTEST)
 
 test-deep: install

@@ -2,7 +2,7 @@
 
     python benchmarks/mcp_conformance.py
 
-It needs Node.js 22 or later, and `make install`. The gate enforces a rulebook that allows every tool.
+It needs Node.js 22 or later, and `npm ci` in tests/mcp/node. The gate enforces rules that allow every tool.
 It exits with 1 if a scenario that passes directly fails through the proxy to the same server.
 """
 

@@ -65,6 +65,7 @@ class Answer:
     replayed: bool = False
     identifies: bool = False
     withheld: bool = False
+    effect: bool = True
     observed: Observed | None = None
     lookups: list[Lookup] = field(default_factory=list)
     check: str = field(default="", repr=False)
@@ -91,8 +92,8 @@ def read_answer(data: Data, *, replayed: bool = False) -> Answer:
         "lookups": [Lookup(**_known(Lookup, one)) for one in data.get("lookups", ())],
     }
     if observed := data.get("observed"):
-        decision = Decision(**_known(Decision, observed["decision"]))
-        read["observed"] = Observed(**_known(Observed, observed) | {"decision": decision})
+        decided: Data = {"decision": Decision(**_known(Decision, observed["decision"]))}
+        read["observed"] = Observed(**_known(Observed, observed) | decided)
     return Answer(**_known(Answer, data) | read)
 
 

@@ -24,6 +24,7 @@ from console.client.guards import WAIT_SECONDS, BaseGuard, Outcome
 from console.client.interrupts import Interrupts
 from console.client.messages import ToolCall
 from console.client.notes import make_note
+from console.client.tools import AddedArguments
 from console.client.transcripts import WAITING
 from console.client.values import loads, with_floats
 
@@ -54,6 +55,7 @@ class Asker:
     context: Data
     capabilities: Data
     open_calls: OpenCalls
+    added: AddedArguments
 
     @property
     def can_confirm(self) -> bool:
@@ -103,7 +105,7 @@ class GatedCall(BaseGuard):
 
     def _what_the_server_returned(self, status: str) -> Data | MCPError | None:
         latest = self._latest
-        if latest is None or (latest.steps and status != "succeeded"):
+        if latest is None or latest.withheld or (latest.steps and status != "succeeded"):
             return None
         return self._returned
 
@@ -156,12 +158,12 @@ class GatedCall(BaseGuard):
         return self._open
 
     async def _execute(self, grant: Answer, interrupts: Interrupts) -> Outcome:
-        self._returned, has_effect = None, getattr(grant, "effect", True)
+        self._returned, has_effect = None, grant.effect
         if self._exchange.is_abandoned:
             return Outcome("failed", error="The client cancelled the call before it was sent.")
         try:
-            params = self._params_for(grant)
-        except NotDone as error:
+            params = await self._params_for(grant)
+        except (NotDone, MCPError, Abandoned) as error:
             return Outcome("failed", error=str(error))
         if has_effect and not grant.let_through:
             self._remember(grant).is_running = True
@@ -180,12 +182,18 @@ class GatedCall(BaseGuard):
             )
         return Outcome("succeeded", data_in(self._returned))
 
-    def _params_for(self, grant: Answer) -> Data:
+    async def _params_for(self, grant: Answer) -> Data:
         """The request for the server: the decision's tool and values, which may differ from the proposed."""
         decision, sent = grant.decision, without(self._exchange.params, "task")
-        if grant.let_through:
-            return sent
-        return sent | {"name": decision.tool or decision.action, "arguments": _sendable(decision.params)}
+        if not grant.let_through:
+            return sent | {"name": decision.tool or decision.action, "arguments": _sendable(decision.params)}
+        name, given, added = sent["name"], object_at(sent, "arguments"), self._asker.added
+        if decision.added:
+            added.extend(
+                [await self._connection.tool(name, self._exchange)], {}
+            )  # To learn which are its own.
+        own = added.strip(name, given, decision.added)
+        return sent if own == given else sent | {"arguments": own}
 
     async def _report(self, grant: Answer, outcome: Outcome) -> Answer:
         self._latest = await super()._report(grant, outcome)
@@ -193,9 +201,8 @@ class GatedCall(BaseGuard):
 
     async def _read(self, tool: str, arguments: Data) -> Any:
         """Runs a lookup. The client sees neither the call nor its progress."""
-        if tool not in self._connection.tools:
-            await self._connection.list_tools(self._exchange)
-        if object_at(self._connection.tools.get(tool, {}), "annotations").get("readOnlyHint") is False:
+        hints = object_at(await self._connection.tool(tool, self._exchange), "annotations")
+        if not hints.get("readOnlyHint", not hints.get("destructiveHint")):
             raise NotDone(f"The server says that `{tool}` writes, so it cannot be a lookup.")
         params = {"name": tool, "arguments": _sendable(arguments)}
         return await self._connection.complete("tools/call", params, self._exchange)

@@ -19,9 +19,10 @@ from mcp.server.stdio import stdio_server
 from mcp_types import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, methods
 from mcp_types.version import LATEST_HANDSHAKE_VERSION, MODERN_PROTOCOL_VERSIONS
 
-from console.client import AsyncClient
+from console.client import AsyncClient, InterlockError
 from console.client.answers import Data
-from console.client.values import dumps
+from console.client.tools import AddedArguments
+from console.client.values import dumps, with_floats
 
 from .calls import Asker, GatedCall
 from .exchanges import Abandoned, Exchange, Request, connection_of
@@ -58,6 +59,7 @@ class _Client:
     conversation_id: str
     context: Data
     can_expire: bool
+    added: AddedArguments = field(default_factory=AddedArguments)
 
 
 class Proxy:
@@ -87,8 +89,9 @@ class Proxy:
             for key in self._idle(IDLE_SECONDS):
                 self._end(key)
 
-    async def _receive(self, request: Request, _: CallNext) -> Data | None:
+    async def _receive(self, ctx: Request, call_next: CallNext) -> Data | None:
         """Takes every message, in place of the SDK's handlers."""
+        request = ctx
         if request.request_id is None:
             if client := self._clients.get(connection_of(request)):
                 await client.session.notify(request.method, request.params)
@@ -133,14 +136,26 @@ class Proxy:
             result = await session.forward(exchange, connection)
         if exchange.method == "tools/list":
             connection.remember_tools(result)
+            result = await self._with_added_arguments(client, result)
         return session.as_the_client_expects(result, exchange, connection)
+
+    async def _with_added_arguments(self, client: _Client, listed: Data) -> Data:
+        """Without the console the tools are still listed, though none of them can run."""
+        try:
+            added = await self._gate.added_arguments(conversation_id=client.conversation_id or None)
+        except InterlockError as error:
+            logger.warning("The tools are listed without the arguments that only the rules need: %s", error)
+            return listed
+        return listed | {"tools": client.added.extend(listed.get("tools") or (), with_floats(added))}
 
     def _asker(self, client: _Client, exchange: Exchange) -> Asker:
         settings, hello = self._settings, client.session.hello(exchange)
         name = object_at(hello, "clientInfo").get("name")
         identity = dumps([settings.agent, settings.upstream.identity, client.session.caller.identity, name])
         conversation_id = client.conversation_id or _new_conversation()
-        return Asker(identity, conversation_id, client.context, hello["capabilities"], client.open_calls)
+        return Asker(
+            identity, conversation_id, client.context, hello["capabilities"], client.open_calls, client.added
+        )
 
     def _client_of(self, request: Request) -> _Client | None:
         """A legacy client is known by its session. A modern one has none, and is known as its caller."""

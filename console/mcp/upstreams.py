@@ -46,6 +46,9 @@ MAX_PAGES = 1000
 
 # Over HTTP the SDK hands on the context of the request on whose stream a message arrived.
 _cause: ContextVar[Exchange | None] = ContextVar("cause", default=None)
+# The SDK gives every HTTP error that is not the server's own JSON-RPC error these words, and no status.
+_NO_OWN_ERROR = "Server returned an error response"
+_statuses: ContextVar[list[int]] = ContextVar("statuses")
 
 
 class NotSent(MCPError):
@@ -90,6 +93,7 @@ class Upstream:
             httpx2.AsyncClient(
                 headers=self.headers,
                 timeout=httpx2.Timeout(30, read=None),
+                event_hooks={"response": [_note_status]},
                 limits=httpx2.Limits(max_connections=None),
                 trust_env=urlsplit(self.url).hostname not in LOOPBACK,
             ) as http,
@@ -141,7 +145,7 @@ class Connection:
                 self._version = str(self.introduction.get("protocolVersion"))
             except MCPError as error:
                 may_be_modern = not modern_first or error.code == UNSUPPORTED_PROTOCOL_VERSION
-                if isinstance(error, Lost | NotSent) or not (may_be_modern and await self._discover()):
+                if not (may_be_modern and await self._discover()):
                     raise
         except BaseException as error:
             self.close()
@@ -206,6 +210,12 @@ class Connection:
             params = {"cursor": page["nextCursor"]}
         return list(self.tools.values())
 
+    async def tool(self, name: str, exchange: Exchange | None) -> Data:
+        """A tool's definition, which is empty if the server does not list it."""
+        if name not in self.tools:
+            await self.list_tools(exchange)
+        return self.tools.get(name, {})
+
     def remember_tools(self, page: Data) -> None:
         self.tools |= {tool["name"]: tool for tool in page.get("tools") or () if "name" in tool}
 
@@ -229,7 +239,6 @@ class Connection:
 
     async def _run(self, *, task_status: TaskStatus[str]) -> None:
         life, has_started = self._life, False
-
         try:
             async with self._upstream.streams() as (self._incoming, outgoing):
                 self._peer: JSONRPCDispatcher[Any] = JSONRPCDispatcher(self._incoming, outgoing)
@@ -244,10 +253,11 @@ class Connection:
                 task_status.started(f"{getattr(error, 'strerror', None) or type(error).__name__}.")
 
     async def _read(self, *, task_status: TaskStatus[None]) -> None:
+        peer = self._peer
         try:
-            await self._peer.run(self._on_request, _ignore, self._on_notification, task_status=task_status)
+            await peer.run(self._on_request, _ignore, self._on_notification, task_status=task_status)
         finally:
-            self.is_open = False
+            self.is_open &= self._peer is not peer
 
     async def _discover(self) -> bool:
         self.is_modern, self._version = True, LATEST_MODERN_VERSION
@@ -260,8 +270,6 @@ class Connection:
             self.introduction = await self._send(
                 "server/discover", {"_meta": envelope_of(self._hello)}, options
             )
-        except NotSent:
-            raise
         except MCPError:
             self.introduction = {}
         self.is_modern = LATEST_MODERN_VERSION in (self.introduction.get("supportedVersions") or ())
@@ -270,6 +278,8 @@ class Connection:
     async def _send(self, method: str, params: Data, options: CallOptions) -> Data:
         if not self.is_open:
             raise NotSent("it has ended.")
+        statuses = [500]
+        token = _statuses.set(statuses)
         try:
             return await self._peer.send_raw_request(method, params, options)
         except SessionNotFoundError:
@@ -278,7 +288,15 @@ class Connection:
         except ConnectionClosedError as error:
             if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
                 raise NotSent(f"{type(error.__cause__).__name__}.") from None
+            if not self._upstream.url:
+                self.close()
             raise Lost from None
+        except MCPError as error:
+            if not (self._upstream.url and error.message == _NO_OWN_ERROR):
+                raise
+            raise NotSent(f"it answered HTTP {statuses[-1]}.") if statuses[-1] < 500 else Lost from None
+        finally:
+            _statuses.reset(token)
 
     def _meta(self, meta: Data, exchange: Exchange | None) -> Data:
         meta = without(meta, *ENVELOPE)
@@ -299,11 +317,9 @@ class Connection:
         if isinstance(name := params.get(inbound.NAME_BEARING_METHODS.get(method, "")), str):
             headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
         if method == "tools/call" and (arguments := params.get("arguments")):
-            if name not in self.tools:
-                with suppress(MCPError):
-                    await self.list_tools(exchange)
-            schema = self.tools.get(str(name), {}).get("inputSchema")
-            headers |= inbound.mcp_param_headers(inbound.x_mcp_header_map(schema), arguments)
+            with suppress(MCPError):
+                schema = (await self.tool(str(name), exchange)).get("inputSchema")
+                headers |= inbound.mcp_param_headers(inbound.x_mcp_header_map(schema), arguments)
         return headers
 
     @contextmanager
@@ -364,6 +380,10 @@ class Connection:
             return await exchange.ask(method, params)
         except Abandoned:
             raise MCPError(INTERNAL_ERROR, "The client has cancelled its request.") from None
+
+
+async def _note_status(response: httpx2.Response) -> None:
+    _statuses.get([]).append(response.status_code)
 
 
 async def _ignore(*_: object) -> None:

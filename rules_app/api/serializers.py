@@ -362,6 +362,9 @@ class AnswerSerializer(serializers.Serializer[Any]):
     withheld = serializers.BooleanField(
         required=False, help_text="Its result named a second customer. Do not show it to the model."
     )
+    effect = serializers.BooleanField(
+        required=False, help_text="With `granted`: false if the action only reads. Otherwise it is left out."
+    )
     observed = ObservedSerializer(
         required=False, help_text="While the agent observes: what enforcing would have answered."
     )

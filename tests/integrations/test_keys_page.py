@@ -1,5 +1,6 @@
 import ast
 import html
+import json
 import re
 import shlex
 from pathlib import Path
@@ -43,9 +44,18 @@ def test_every_example_gets_a_call_that_works_and_code_that_parses(example):
     ast.parse(page["snippet"])
 
 
+def test_the_lines_for_an_mcp_client_have_the_new_key_and_the_agents_context(desk):
+    page = page_of(desk, name="editor")
+    assert json.loads(page["mcp"])["mcpServers"]["desk"] == {
+        "command": "interlock",
+        "args": ["mcp", "--agent", "desk", "--context", "customer_id=VALUE", "--", "COMMAND", "ARGUMENTS"],
+        "env": {"INTERLOCK_URL": "http://testserver", "INTERLOCK_KEY": page["secret"]},
+    }
+
+
 def test_a_read_key_goes_only_into_the_line_that_takes_one(desk):
     page = page_of(desk, name="warehouse", scope="read")
-    assert page["secret"] not in page["curl"] + page["snippet"]
+    assert page["secret"] not in page["curl"] + page["snippet"] + page["mcp"]
     assert send(page["reading"]).json() == {"results": [], "next_cursor": None}
 
 

@@ -1,5 +1,6 @@
 """Example code for the keys page, made from an agent's intents and fields. Names and values are quoted."""
 
+import json
 import keyword
 import re
 import shlex
@@ -59,6 +60,23 @@ def guard_code(url: str, slug: str, rulebook: engine.Rulebook | None) -> str:
         "    conversation_id=chat_id,\n"
         + (f"    context={_dict_of(context, taken, '    ')},\n" if context else "")
         + ")"
+    )
+
+
+def mcp_config(url: str, slug: str, secret: str, rulebook: engine.Rulebook | None) -> str:
+    """An MCP client's entry for a server behind the proxy. What the user must fill in is in capitals."""
+    context = _context_of(rulebook.catalog) if rulebook else []
+    given = [word for name in context for word in ("--context", f"{name}=VALUE")]
+    arguments = ["mcp", "--agent", slug, *given, "--", "COMMAND", "ARGUMENTS"]
+    return (
+        '{\n  "mcpServers": {\n'
+        f"    {_quoted(slug)}: {{\n"
+        '      "command": "interlock",\n'
+        f'      "args": {json.dumps(arguments, ensure_ascii=False)},\n'
+        '      "env": {\n'
+        f'        "INTERLOCK_URL": {_quoted(url)},\n'
+        f'        "INTERLOCK_KEY": {_quoted(secret or "KEY")}\n'
+        "      }\n    }\n  }\n}"
     )
 
 

@@ -12,7 +12,7 @@ from rules_app.store.access import PageRequest, ShownOnce, agent_page, button
 from rules_app.store.versions import rulebook_of
 
 from .services import create_key, revoke_key
-from .snippets import curl, first_call, guard_code, push_commands
+from .snippets import curl, first_call, guard_code, mcp_config, push_commands
 
 _ROLES = "console.accounts.permissions.RoleBackend"
 
@@ -70,6 +70,7 @@ def _snippets(request: PageRequest, agent: Agent, secrets: dict[str, str]) -> di
     return {
         "command": curl(decisions, secrets.get(ApiKey.Scope.GATE, ""), first_call(rulebook)),
         "code": guard_code(site, agent.slug, rulebook),
+        "mcp": mcp_config(site, agent.slug, secrets.get(ApiKey.Scope.GATE, ""), rulebook),
         "pushing": push_commands(site, agent.slug, secrets.get(ApiKey.Scope.DRAFT, "")),
         "reading": curl(trail, secrets.get(ApiKey.Scope.READ, "")),
     }

@@ -1,0 +1,86 @@
+"""The SDK's client, and servers on loopback, for tests that are not async."""
+
+import inspect
+import socket
+from contextlib import asynccontextmanager
+from functools import partial
+
+import anyio
+import mcp_types as types
+import uvicorn
+
+from rules_app.oversight.inbox.verdicts import give_verdict
+
+
+class Blocking:
+    """An SDK client whose methods block. `later` calls one without waiting for it."""
+
+    def __init__(self, client, portal):
+        self.client, self.portal = client, portal
+
+    def __getattr__(self, name):
+        value = getattr(self.client, name)
+        if not inspect.iscoroutinefunction(inspect.unwrap(value)):
+            return value
+        return lambda *args, **kwargs: self.portal.call(partial(value, *args, **kwargs))
+
+    def later(self, *args):
+        return self.portal.start_task_soon(self.client.call_tool, *args)
+
+    def one_round(self, *args, **kwargs):
+        return self.portal.call(
+            partial(self.client.session.call_tool, *args, allow_input_required=True, **kwargs)
+        )
+
+
+class User:
+    """The person at the client, who gives one answer to every question."""
+
+    def __init__(self, action="accept", content=None, before=None):
+        self.answer, self.before, self.asked = types.ElicitResult(action=action, content=content), before, []
+
+    async def __call__(self, context, params):
+        self.asked.append(params.message)
+        if self.before:
+            await anyio.to_thread.run_sync(self.before)
+        return self.answer
+
+
+def listening():
+    listener = socket.create_server(("127.0.0.1", 0))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@asynccontextmanager
+async def on_loopback(app, sessions):
+    """Serves an ASGI app while its session manager runs, and yields the endpoint."""
+    server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_config=None))
+    server.config.load()
+    server.lifespan = server.config.lifespan_class(server.config)
+    with listening() as listener:
+        async with sessions.run():
+            await server.startup([listener])
+            try:
+                yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+            finally:
+                server.servers[0].close()
+                for connection in list(server.server_state.connections):
+                    connection.transport.abort()
+
+
+def text_of(result):
+    return "\n".join(block.text for block in result.content if block.type == "text")
+
+
+def status_of(result):
+    assert result.is_error
+    return result.meta["interlock"]["status"]
+
+
+def request_of(result):
+    return result.meta["interlock"]["request_id"]
+
+
+def decide_as(user, result, answer="approve"):
+    give_verdict(request_id=request_of(result), user=user, answer=answer, explanation="I checked the order.")
