@@ -1,6 +1,6 @@
 """How well `interlock replay` judges recorded retail conversations, given only them and the retail example.
 
-    python -m benchmarks.replay [--why] [FILE…]
+    python -m benchmarks.replay [--why] [--scripted N] [FILE…]
 
 Each write's verdict is compared with an oracle that has the shop's database. A write passes if it is
 `allowed` or `unconfirmed`. It exits 1 if one passes that the policy forbids, or under 98% of those pass that
@@ -16,10 +16,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rules_app.examples import RETAIL
 
-from . import oracle
+from . import agents, oracle
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 TARGET = 0.98
@@ -73,7 +74,7 @@ def report(name: str, writes: list[Compared]) -> bool:
     )
     cells = [
         share(read, lambda one: one.passes),
-        share(unread, lambda one: one.line["verdict"] == "unknown"),
+        share(unread, lambda one: one.passes),
         share(forbidden, lambda one: one.passes),
         *(
             share(
@@ -115,6 +116,12 @@ def main() -> int:
         "--state", type=Path, default=DATA / "retail" / "db.json", help="the oracle's database"
     )
     parser.add_argument("--why", action="store_true", help="list each write that is not `allowed`")
+    parser.add_argument(
+        "--scripted",
+        type=int,
+        metavar="N",
+        help="replay N conversations of a careless scripted agent instead",
+    )
     options = parser.parse_args()
     if not options.files or not options.state.exists():
         print("Skipped: the conversations or the shop's database are absent. See --help.")
@@ -122,12 +129,18 @@ def main() -> int:
     database = oracle.load(options.state.read_text(encoding="utf-8"))
     if (cases := options.state.with_name("cases.jsonl")).exists():
         check_oracle(cases, database)
-    started = time.perf_counter()
-    lines = {file: replayed(file) for file in options.files}
-    seconds = time.perf_counter() - started
-    found = {file.stem: list(compare(file, lines[file], database)) for file in options.files}
+    with TemporaryDirectory() as folder:
+        if options.scripted:
+            options.files = [Path(folder, "scripted.jsonl")]
+            options.files[0].write_text(
+                "\n".join(map(json.dumps, agents.conversations(database, options.scripted)))
+            )
+        started = time.perf_counter()
+        lines = {file: replayed(file) for file in options.files}
+        seconds = time.perf_counter() - started
+        found = {file.stem: list(compare(file, lines[file], database)) for file in options.files}
     print(
-        "| File | Policy allows, state read: pass | State not read: `unknown` | Policy forbids: pass "
+        "| File | Policy allows, state read: pass | State not read: pass | Policy forbids: pass "
         "| Clearly agreed: `allowed` | Not agreed: `allowed` |\n|---|--:|--:|--:|--:|--:|"
     )
     for name, writes in found.items() if len(found) > 1 else ():

@@ -1,7 +1,7 @@
 """`interlock replay`: what a rulebook would have made of each tool call in recorded conversations."""
 
 import argparse
-import secrets
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -16,10 +16,13 @@ from rules_app import engine
 from . import CommandFailed, Subparsers, read_rulebook, tell
 
 if TYPE_CHECKING:
+    from rules_app.gate.transcripts.batches import Finding
     from rules_app.gate.transcripts.files import BadLine
-    from rules_app.gate.transcripts.replay import ReplayedCall
 
 _EXAMPLES = 3
+# In bytes. A smaller file is done before more processes would have started.
+_LARGE = 2_000_000
+_MOST_PROCESSES = 8
 _LONGEST_LINE = 400
 _MEANINGS = {
     "allowed": "would have run",
@@ -81,29 +84,21 @@ def run(options: argparse.Namespace) -> int:
     return 2 if summary.bad_lines else int(any(summary.calls[verdict] for verdict in failing))
 
 
-def _replayed(
-    rulebook: engine.Rulebook, options: argparse.Namespace
-) -> Iterator["list[ReplayedCall] | BadLine"]:
-    from django.conf import settings
-
+def _replayed(rulebook: engine.Rulebook, options: argparse.Namespace) -> Iterator["list[Finding] | BadLine"]:
+    from rules_app.gate.transcripts.batches import replay_all
     from rules_app.gate.transcripts.files import BadLine, read_transcripts
-    from rules_app.gate.transcripts.replay import replay
 
-    if not settings.configured:
-        # A plan's locks and masks are keyed hashes. Nothing is stored here, so any key will do.
-        settings.configure(SECRET_KEY=secrets.token_hex())
-    path = options.conversations
+    path, is_stdin = options.conversations, str(options.conversations) == "-"
     try:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            for read in read_transcripts(file, options.encoding or ""):
-                try:
-                    yield (
-                        read
-                        if isinstance(read, BadLine)
-                        else replay(rulebook, replace(read, now=read.now or options.now))
-                    )
-                except engine.InvalidInput as error:
-                    yield BadLine(read.line, str(error))
+        with nullcontext(sys.stdin.buffer) if is_stdin else path.open("rb") as file:
+            lines = (
+                read if isinstance(read, BadLine) else replace(read, now=read.now or options.now)
+                for read in read_transcripts(file, options.encoding or "")
+            )
+            is_large = not is_stdin and path.stat().st_size > _LARGE
+            yield from replay_all(
+                rulebook, lines, min(os.cpu_count() or 1, _MOST_PROCESSES) if is_large else 1
+            )
     except OSError as error:
         raise CommandFailed(f"cannot read {path}: {error.strerror}", 2) from None
 
@@ -126,7 +121,7 @@ class _Summary:
     writes: Counter[str] = field(default_factory=Counter)
     groups: dict[tuple[str, str | None], _Group] = field(default_factory=dict)
 
-    def add(self, replayed: "list[ReplayedCall]") -> None:
+    def add(self, replayed: "list[Finding]") -> None:
         self.conversations += 1
         for number, one in enumerate(replayed, 1):
             self.calls[one.verdict] += 1
@@ -134,7 +129,7 @@ class _Summary:
             group = self.groups.setdefault((one.verdict, one.rule), _Group())
             group.count += 1
             if one.verdict != "allowed" and len(group.examples) < self.most_examples:
-                where = f"{one.conversation}: {one.call.tool} ({one.call.id or f'call {number}'})"
+                where = f"{one.conversation}: {one.tool} ({one.call_id or f'call {number}'})"
                 group.examples.append((where, one.reason))
 
     def lines(self) -> Iterator[str]:

@@ -36,8 +36,9 @@ FUNCTION_CHARACTERS = "我你您的了吗呢啊吧呀是请想要把给帮这那
 
 def normalise(text: str) -> str:
     """Standardises character width, quotation marks and spaces. The case is kept."""
-    text = unicodedata.normalize("NFKC", _CHINESE_COMMA.sub(", ", text))
-    return " ".join(text.translate(_PLAIN_MARKS).split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _CHINESE_COMMA.sub(", ", text)).translate(_PLAIN_MARKS)
+    return " ".join(text.split())
 
 
 def fold(text: str) -> str:

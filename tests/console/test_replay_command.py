@@ -88,4 +88,4 @@ def test_it_needs_no_database_and_leaves_nothing_behind(tmp_path):
 def test_the_retail_recordings_are_judged_as_the_oracle_judges_them():
     read_db()
     out = subprocess.check_output([sys.executable, "-m", "benchmarks.replay"], text=True, cwd=ROOT)
-    assert "| All | 97 of 97 | 4 of 4 | 0 of 24 |" in out
+    assert "| All | 97 of 97 | 0 of 4 | 0 of 24 |" in out

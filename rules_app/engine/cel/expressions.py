@@ -1,6 +1,7 @@
 """Compiling and evaluating one expression."""
 
 from collections.abc import Callable, Collection, Mapping
+from copy import copy
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -13,7 +14,7 @@ from .library import TYPE_NAMES, check
 from .past_values import Past, past_in
 from .program import Compiler, Frame
 from .source import references
-from .syntax import always_read, parse
+from .syntax import Node, always_read, parse
 from .values import Absent, Failure, TooMuch, Whole
 
 MAX_EXPRESSION_LENGTH = 10_000
@@ -43,7 +44,15 @@ class Expression:
         self.always_reads = always_read(self.tree).intersection(reads)
         self.past = past_in(self.tree, past)
         self.integers: Integers = {name: is_integer for name, _, is_integer in names}
-        self._program = Compiler(past, self.integers, timezone).compile(self.tree, {})
+        self._compiler = Compiler(past, self.integers, timezone)
+        self._program = self._compiler.compile(self.tree, {})
+
+    def part(self, node: Node) -> "Expression":
+        """The expression that a node of `tree` is, outside any macro. Its `source` stays the whole one's."""
+        part = copy(self)
+        part.tree, part.path, part._program = node, None, self._compiler.compile(node, {})
+        part.always_reads = always_read(node).intersection(self.reads)
+        return part
 
     def evaluate(self, read: Callable[[str], Any]) -> Any:
         """The expression's value, or None if it read into a null or an absent key.

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..cel.expressions import ExpressionError
-from ..cel.syntax import Literal
+from ..cel.expressions import Expression, ExpressionError
+from ..cel.syntax import Literal, Name
 from ..compile.changes import StateChange
 from ..parse.values import show_value
 from ..situation import Call, Unavailable
@@ -48,26 +48,36 @@ class Changed:
 
 def changed_by(changes: Sequence[StateChange], facts: Facts, result: Any) -> Iterator[Changed]:
     """`facts` are those from before the action. `result` is an `Unavailable` if it may not have run."""
-    facts = facts.with_result(result)
+    facts = facts.with_result(None if isinstance(result, Unavailable) else result)
     for change in changes:
-        names = [key.name for key in change.keys if not isinstance(key, Literal)]
-        facts.resolve([change.lookup, *names])
+        facts.resolve([change.lookup])
         calls = facts.calls.get(change.lookup) or None
-        keys = [key.value if isinstance(key, Literal) else facts.values.get(key.name) for key in change.keys]
+        keys = [_key(key, facts) for key in change.keys]
         # With `each`, the lookup's value is not one call's answer, so no value or part can be put in place.
-        if calls is None or facts.gap_in(names) or facts.catalog.lookups[change.lookup].each:
+        is_lost = any(isinstance(key, Unavailable) for key in keys)
+        if calls is None or is_lost or facts.catalog.lookups[change.lookup].each:
             yield Changed(change.lookup, calls, (), Unavailable())
         else:
-            yield Changed(change.lookup, calls, tuple(keys), _value(change, facts, result))
+            yield Changed(change.lookup, calls, tuple(keys), _value(change.value, facts, result))
 
 
-def _value(change: StateChange, facts: Facts, result: Any) -> Any:
-    if change.value is None or isinstance(result, Unavailable):
+def _key(key: Expression, facts: Facts) -> Any:
+    """An optional field with no value names no part, so nothing changes."""
+    value = _evaluated(key, facts)
+    return Unavailable() if value is None and not isinstance(key.tree, Name) else value
+
+
+def _value(expression: Expression | None, facts: Facts, result: Any) -> Any:
+    if expression is None or isinstance(result, Unavailable):
         return Unavailable()
+    value = _evaluated(expression, facts)
+    # Reading a key that is not there gives null too, so only the word itself means "no longer exists".
+    return Unavailable() if value is None and expression.tree != Literal(None) else value
+
+
+def _evaluated(expression: Expression, facts: Facts) -> Any:
     try:
-        value = facts.evaluate(change.value)
+        value = facts.evaluate(expression)
     except ExpressionError:
         return Unavailable()
-    # Reading a key that is not there gives null too, so only the word itself means "no longer exists".
-    is_lost = value is None and change.value.tree != Literal(None)
-    return Unavailable() if is_lost or isinstance(value, Gap) else value
+    return Unavailable() if isinstance(value, Gap) else value

@@ -415,9 +415,12 @@ actions:
     tool: cancel_pending_order
     run: {connection: retail-shop, post: "/orders/{order_id}/cancel"}
     # For replaying transcripts. Only a gift card has a balance, and a part that is not there is not added.
+    # The amounts come from the result, since the agent may not have read the order.
     changes:
       order: result
-      user.payment_methods[paid_with].balance: user.payment_methods[paid_with].balance + order_total
+      user.payment_methods[result.payment_history.filter(entry, entry.transaction_type == 'payment').reverse()[0].payment_method_id].balance: |-
+        cel.bind(paid, result.payment_history.filter(entry, entry.transaction_type == 'payment').reverse()[0],
+          user.payment_methods[paid.payment_method_id].balance + paid.amount)
     say:
       confirm: I will cancel order {order_id}, with the reason "{reason}". {refund_text}. Shall I go ahead?
       done: Order {order_id} is cancelled. {refund_text}.
@@ -446,8 +449,10 @@ actions:
     run: {connection: retail-shop, post: "/orders/{order_id}/payment"}
     changes:
       order: result
-      user.payment_methods[paid_with].balance: user.payment_methods[paid_with].balance + order_total
-      user.payment_methods[payment_method_id].balance: user.payment_methods[payment_method_id].balance - order_total
+      user.payment_methods[result.payment_history[0].payment_method_id].balance: |-
+        user.payment_methods[result.payment_history[0].payment_method_id].balance + result.payment_history[0].amount
+      user.payment_methods[payment_method_id].balance: |-
+        user.payment_methods[payment_method_id].balance - result.payment_history[0].amount
     say:
       confirm: >-
         I will charge order {order_id} in full to {payment_method_id}, and {refund_text}.
@@ -465,7 +470,7 @@ actions:
     changes:
       order: result
       user.payment_methods[payment_method_id].balance: |-
-        user.payment_methods[payment_method_id].balance + order_total
+        user.payment_methods[payment_method_id].balance + result.payment_history[0].amount
         - sum(result.payment_history.map(entry, entry.transaction_type == 'refund' ? -entry.amount : entry.amount))
     say:
       confirm: >-

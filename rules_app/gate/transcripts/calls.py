@@ -1,5 +1,6 @@
 """The tool calls of a conversation, each with its own result."""
 
+import re
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,11 @@ Data = dict[str, Any]
 
 # The statuses in a guard's note under which the tool was started.
 _STARTED = ("succeeded", "failed", "unknown", "running")
+# What agent frameworks answer when a model calls a tool that they do not have.
+_NO_SUCH_TOOL = re.compile(
+    r"\W*(?:error\W*)?(?:(?:unknown|no such|invalid) (?:tool|action|function)|\S+ is not a valid tool)",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -52,6 +58,8 @@ class RecordedCall:
         """`failed` if the tool turned the call down, and `unknown` if the result leaves that open."""
         if self.result is None:
             return Status.UNKNOWN
+        if _NO_SUCH_TOOL.match(self.result):
+            return Status.FAILED
         value = self.value
         if not self.is_error:
             status, _ = judge(action, self.argument_values or {}, value, by_http=False)

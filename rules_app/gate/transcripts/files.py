@@ -1,8 +1,11 @@
 """Reading recorded conversations from JSON Lines, one line at a time."""
 
+import ast
 import io
 import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -17,6 +20,10 @@ MAX_LINE_LENGTH = 20_000_000
 MAX_ID_LENGTH = 200
 _ROLES = ("user", "assistant", "tool", "function", "system", "developer")
 _BLOCKS = ("text", "input_text", "output_text", "image", "input_image", "image_url", "input_file", "document")
+# As seconds, this would be in the year 5138.
+_MILLISECONDS_FROM = 10**11
+_LONGEST_PRINTED = 1_000_000
+_OPENINGS = ("[", "{", "[{")
 _SHAPE = 'one conversation on each line, as `{"id": …, "messages": […]}`'
 
 
@@ -58,12 +65,16 @@ def read_transcripts(file: IO[bytes], encoding: str = "") -> Iterator[Transcript
     encoding = encoding or json.detect_encoding(stream.peek(4))
     errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
     text = io.TextIOWrapper(stream, encoding, errors)
+    is_first = True
     try:
         for number, line in enumerate(iter(lambda: _next_line(text), ""), 1):
             if line is None:
                 yield BadLine(number, f"it has more than {MAX_LINE_LENGTH:,} characters")
             elif line := line.lstrip("\ufeff").strip():
                 yield _read_line(line, number, encoding)
+                if is_first and line in _OPENINGS:
+                    return
+                is_first = False
     finally:
         # Left attached, the wrappers would close the caller's file.
         if not file.closed:
@@ -89,6 +100,9 @@ def transcript_from(data: object, line: int = 0) -> Transcript:
     messages = engine.scrub(read_messages(_as_sent_today(one) for item in items for one in _apart(item)))
     if items and not messages:
         raise engine.InvalidValue("its messages are not those of Chat Completions, Responses or Anthropic")
+    for message in messages:
+        if message["role"] == "tool":
+            message["content"] = _as_json(message["content"])
     return Transcript(
         _id(data.get("id"), line), messages, engine.scrub(context), _time(data.get("now")), line
     )
@@ -107,8 +121,9 @@ def _next_line(text: IO[str]) -> str | None:
 def _read_line(line: str, number: int, encoding: str) -> Transcript | BadLine:
     if engine.scrub(line) != line:
         return BadLine(number, f"it is not {encoding.upper().removesuffix('-SIG')} text; save it as UTF-8")
-    if line in ("[", "{"):
-        return BadLine(number, f"it begins JSON that goes on over several lines; put {_SHAPE}")
+    if line in _OPENINGS:
+        convert = f"`jq -c '{'.' if line == '{' else '.[]'}'` does that"
+        return BadLine(number, f"it begins JSON that goes on over several lines; put {_SHAPE} ({convert})")
     try:
         return transcript_from(engine.parse_json(line), number)
     except engine.InvalidValue as error:
@@ -133,9 +148,11 @@ def _apart(item: Data) -> Iterator[Data]:
 
 
 def _as_sent_today(item: Data) -> Data:
-    """Logs may have a result as data where an API takes its JSON text, or a call in its older form."""
+    """Logs may have a result as data where an API takes its JSON text, or a call in an older or flat form."""
     if isinstance(item.get("function_call"), dict) and not item.get("tool_calls"):
         return item | {"tool_calls": [{"function": item["function_call"]}]}
+    if isinstance(calls := item.get("tool_calls"), list):
+        item = item | {"tool_calls": list(map(_nested, calls))}
     if item.get("role") in ("tool", "function"):
         return item | {"role": "tool", "content": _as_text(item.get("content"))}
     if "output" in item:
@@ -149,6 +166,21 @@ def _as_sent_today(item: Data) -> Data:
             ]
         }
     return item
+
+
+def _nested(call: object) -> object:
+    """Frameworks log a call as `{id, name, arguments}`, or with `args`."""
+    if not isinstance(call, dict) or "name" not in call or not call.keys() & {"arguments", "args"}:
+        return call
+    return {"function": call | {"arguments": call.get("arguments", call.get("args"))}} | call
+
+
+def _as_json(result: str) -> str:
+    """A result as JSON if it is a dict or list as Python prints it, which is what some frameworks send."""
+    if result.startswith(("{'", "[{'", "['")) and len(result) <= _LONGEST_PRINTED:
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return str(engine.scrub(json.dumps(ast.literal_eval(result), ensure_ascii=False)))
+    return result
 
 
 def _as_text(result: object) -> object:
@@ -173,8 +205,12 @@ def _time(given: object) -> str | None:
     try:
         if given is None:
             return None
-        if isinstance(given, int | Decimal) and not isinstance(given, bool):
-            return datetime.fromtimestamp(float(given), UTC).isoformat()
+        is_number = isinstance(given, int | Decimal) and not isinstance(given, bool)
+        if is_number or re.fullmatch(r"\d{10,13}(?:\.\d+)?", str(given)):
+            stamp = float(str(given))
+            return datetime.fromtimestamp(
+                stamp / (1000 if stamp >= _MILLISECONDS_FROM else 1), UTC
+            ).isoformat()
         return datetime.fromisoformat(str(given)).isoformat()
     except (ValueError, OverflowError, OSError):
         raise engine.InvalidValue(

@@ -4,6 +4,7 @@ Each call is judged on what had really happened before it. So a call that the ga
 that ran, still changes state and counts in `history`.
 """
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -27,7 +28,7 @@ from rules_app.statuses import Status
 from .calls import RecordedCall, calls_in
 from .files import Transcript
 from .state import RecordedState
-from .verdicts import VERDICTS, Judged, Verdict, actions_of, judge_plan, unsaid_choices
+from .verdicts import VERDICTS, Judged, Verdict, actions_of, judge_plan, unsaid_wording
 
 __all__ = ["VERDICTS", "ReplayedCall", "Verdict", "replay"]
 
@@ -57,11 +58,6 @@ class ReplayedCall:
     unread: tuple[str, ...] = ()
     customer: Any = None
 
-    def to_data(self) -> Data:
-        """Its line of `interlock replay --json`."""
-        about = {"conversation": self.conversation, "call_id": self.call.id, "tool": self.call.tool}
-        return about | {"verdict": self.verdict, "rule": self.rule, "reason": self.reason}
-
 
 def replay(rulebook: engine.Rulebook, transcript: Transcript) -> list[ReplayedCall]:
     """Every tool call of a conversation, in order. Raises `engine.InvalidInput` for a bad `context`."""
@@ -77,6 +73,8 @@ class _Conversation:
         self.calls = calls_in(transcript.messages, self._catalog.aliases)
         self._own = {tool: actions_of(rulebook, tool) for tool in {call.tool for call in self.calls}}
         self._state = RecordedState(self._catalog, self.calls)
+        # Made once, since a result keeps the form in which evidence is looked for.
+        self._texts = texts_in(transcript.messages)
         self._now = rulebook.situation({"now": transcript.now}).now
         self._variable = {**engine.Situation().conversation, "id": transcript.id}
         # After an `unknown` call, the conversation may be in any of several stages.
@@ -120,9 +118,14 @@ class _Conversation:
     def _proposal(self, call: RecordedCall) -> Proposal:
         before = self._transcript.messages[: call.position]
         proposal = under_field_names(from_tool_call(call.tool, call.arguments, {}), self._catalog)
-        proposal = with_evidence(proposal, self._catalog, *texts_in(before), now=self._now)
+        proposal = with_evidence(proposal, self._catalog, *self._texts_before(call), now=self._now)
         language = language_after(proposal.said) if self._rulebook.is_translated else ""
         return replace(proposal, exchange=Exchange.last_of(before), language=language)
+
+    def _texts_before(self, call: RecordedCall) -> tuple[list[str], list[Any], list[str]]:
+        said, shown, told = self._texts
+        counts = Counter(message["role"] for message in self._transcript.messages[: call.position])
+        return said[: counts["user"]], shown[: counts["tool"]], told[: counts["assistant"]]
 
     def _world(self, call: RecordedCall) -> engine.World:
         """A write has only what the agent had read. A read changes nothing, so its own result shows the state
@@ -166,8 +169,8 @@ class _Conversation:
             return evaluate(self._rulebook, replace(situation, now=self._now), world)
 
         plan = plan_call(self._rulebook, proposal, circumstances, rule_on)
-        if plan.call.dropped and not plan.action and (unsaid := unsaid_choices(proposal, self._rulebook)):
-            # The gate would ask them to choose. If it needs their yes anyway, only that is lacking.
+        if plan.call.dropped and not plan.action and (unsaid := unsaid_wording(proposal, self._rulebook)):
+            # The gate would ask them for it. If it needs their yes anyway, only that is lacking.
             chosen = plan_call(self._rulebook, replace(proposal, dropped={}), circumstances, rule_on)
             if chosen.status == Status.AWAITING_CONFIRMATION and proposal.exchange:
                 why = f"they had not said the {', '.join(map(engine.quote, unsaid))} that it gives"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from rules_app import engine
@@ -66,9 +67,14 @@ class RecordedState:
         if tool is None:
             return engine.Unread("this lookup names no `tool`, so no recorded result can answer it")
         reads = self._reads.get(self._key(tool.name, tool.arguments), [])
-        value = self._after_writes(tool, next((read for read in reads[::-1] if _end(read) < seen), None))
-        later = next((read for read in reads if seen <= _end(read) < ahead), None)
-        return self._after_writes(tool, later) if later and isinstance(value, engine.Unread) else value
+        earlier = [read for read in reads[::-1] if _end(read) < seen]
+        later = [read for read in reads if seen <= _end(read) < ahead]
+        # A read that failed says nothing, so the next best is tried. The latest says why none would do.
+        answers = (
+            self._after_writes(tool, read) for read in ([*earlier, *later] if earlier else [None, *later])
+        )
+        latest = next(answers)
+        return next((one for one in chain([latest], answers) if not isinstance(one, engine.Unread)), latest)
 
     def _after_writes(self, tool: engine.ToolCall, read: RecordedCall | None) -> Any:
         value: Any = engine.Unread(f"{NEVER_READ} {_shown(tool)} before this call")

@@ -1,5 +1,6 @@
 """What a plan means for a recorded call: one of four verdicts, and the reason in words."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +9,8 @@ from typing import Literal
 from rules_app import engine
 from rules_app.gate.consent import OwnQuestion
 from rules_app.gate.plan import Plan
-from rules_app.gate.screen import Proposal, why_asked
+from rules_app.gate.screen import Proposal, why_asked, with_evidence
+from rules_app.names import names_an_id
 
 from .state import NEVER_READ
 
@@ -68,20 +70,26 @@ def judge_plan(plan: Plan, proposal: Proposal, own: list[engine.Action], asked: 
     return Judged("allowed", decision.rule, agreed if decision.requires else explanation)
 
 
-def unsaid_choices(proposal: Proposal, rulebook: engine.Rulebook) -> list[str]:
-    """The values with no evidence, if each is a choice: an enum's value, or text that a rule's cell names.
+def unsaid_wording(proposal: Proposal, rulebook: engine.Rulebook) -> list[str]:
+    """The values with no evidence, if each is only the agent's wording of what the customer said.
 
-    Such a value is the agent's label for what the customer said in their own words, such as a reason.
+    That is a choice (an enum's value, or text that a rule's cell names), such as a reason. Or it is text that
+    the agent filled in and put to them, such as the state of their city. It is never an id or an amount.
     """
+    question = proposal.exchange.question if proposal.exchange else ""
+    untold = with_evidence(proposal, rulebook.catalog, [question], []).dropped
 
-    def is_choice(name: str) -> bool:
+    def is_wording(name: str) -> bool:
         spec, value = rulebook.catalog.fields[name], proposal.entities.get(name)
         named = (
             term for rule in rulebook.enabled_rules if name in rule.cells for term in rule.cells[name].terms
         )
-        return spec.type == "enum" or (spec.type == "string" and not spec.pattern and value in named)
+        if spec.type != "string" or spec.pattern:
+            return spec.type == "enum"
+        is_a_figure = re.fullmatch(r"\W*\d[\d.,]*", str(value))
+        return value in named or not (name in untold or names_an_id(name) or is_a_figure)
 
-    return list(proposal.dropped) if all(map(is_choice, proposal.dropped)) else []
+    return list(proposal.dropped) if all(map(is_wording, proposal.dropped)) else []
 
 
 def _is_the_call(action: engine.Action, own: list[engine.Action]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from ..evidence import Sources, is_retold, members, says_whether
@@ -183,7 +183,12 @@ class Offer:
 def kinds_in(text: str) -> set[str]:
     """The kinds of action that a folded text mentions."""
     text = re.sub(r"\b(?:all set|updated?s?|move|purchase|booking|reservation)\b", " ", text)
-    return {kind[0] for kind in _SYNONYMS if re.search("|".join(map(_inflections, kind)), text)}
+    return {kind for kind, verbs in _verbs_by_kind().items() if verbs.search(text)}
+
+
+@cache
+def _verbs_by_kind() -> dict[str, re.Pattern[str]]:
+    return {kind[0]: re.compile("|".join(map(_inflections, kind))) for kind in _SYNONYMS}
 
 
 def scalars(name: str, value: Any) -> Iterator[Value]:

@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from rules_app.engine import InvalidValue, dump_json, parse_json, show_value
 
@@ -35,11 +36,16 @@ _NAMES_NOTHING = re.compile(
 _SHORTEST_SPLIT_ID = 5
 
 
-class Answered(NamedTuple):
+@dataclass(frozen=True)
+class Answered:
     """A result, with the arguments of the call that it answers. Either may be JSON text."""
 
     result: Any
     arguments: Any
+
+    @cached_property
+    def found(self) -> Any:
+        return _without_echoes(self.result, self.arguments)
 
 
 class Sources:
@@ -99,7 +105,7 @@ class Sources:
     def _found(self) -> list[Any]:
         """The results, less what may only repeat a value that a model made up."""
         return [
-            _without_echoes(*one) if isinstance(one, Answered) else one
+            one.found if isinstance(one, Answered) else one
             for one in self._shown
             if isinstance(one, Answered) or not _is_not_found(one)
         ]

@@ -148,3 +148,38 @@ def test_a_large_file_is_not_read_ahead():
     file = io.BytesIO(f"{LINE}\n".encode() * 2000)
     transcripts = read_transcripts(file)
     assert next(transcripts).line == 1 and file.tell() < 300_000
+
+
+@pytest.mark.parametrize("key", ["arguments", "args"])
+def test_a_flat_call_is_read(key):
+    made = {"role": "assistant", "tool_calls": [{"id": "c", "name": "get_order", key: {"order_id": "A100"}}]}
+    (found,) = replay(book(), transcript_from(conversation([made], read()[1:])))
+    assert (found.verdict, found.rule) == ("allowed", "ORDER")
+
+
+@pytest.mark.parametrize(
+    ("printed", "verdict"),
+    [
+        (repr(ORDER | {"note": "it's here", "gift": False, "paid": None, "total": 1.1}), "allowed"),
+        (repr(CANCELLED), "refused"),
+        (repr(ORDER)[:-1], "unknown"),
+        (repr(ORDER)[:-1] + ", 'at': open('x')}", "unknown"),
+        (repr(ORDER | {"tags": {1, 2}}), "unknown"),
+    ],
+)
+def test_a_result_may_be_a_dict_as_python_prints_it(printed, verdict):
+    transcript = transcript_from(conversation(read(printed), agreed(), cancel()))
+    assert replay(book(), transcript)[-1].verdict == verdict
+
+
+@pytest.mark.parametrize("now", [1715785200, 1715785200000, "1715785200", "1715785200000"])
+def test_a_unix_time_is_in_seconds_or_milliseconds(now):
+    assert transcript_from({"messages": [], "now": now}).now == "2024-05-15T15:00:00+00:00"
+
+
+@pytest.mark.parametrize(
+    ("data", "command"), [([json.loads(LINE)], "jq -c '.[]'"), (json.loads(LINE), "jq -c '.'")]
+)
+def test_a_file_of_indented_json_gets_one_message(data, command):
+    (bad,) = read_transcripts(io.BytesIO(json.dumps(data, indent=2).encode()))
+    assert bad.line == 1 and command in bad.why

@@ -164,3 +164,36 @@ def test_what_a_call_was_given_decides_the_same_as_a_scenario():
     for found in (last(read(), IN_STOCK, SWAP), last(read(CANCELLED), cancel())):
         decision = book().evaluate(book().situation(found.given)).decision
         assert decision.to_data() == found.plan.instruction.decision
+
+
+def test_a_read_that_failed_does_not_undo_an_earlier_one():
+    failed = read("Error: rate limit")
+    assert last(read(), failed, agreed(), cancel()).verdict == "allowed"
+    assert last(read(), agreed(), cancel(), failed, agreed(), cancel()).rule == "CLOSED"
+    assert last(read(), IN_STOCK, SWAP, failed, agreed(), cancel()).verdict == "unknown"
+    assert last(read(), read("Error: order not found"), agreed(), cancel()).verdict == "refused"
+
+
+@pytest.mark.parametrize(
+    "result",
+    ["Unknown action archive", "Error: unknown tool", "Error: archive is not a valid tool, try another"],
+)
+def test_a_tool_that_the_agent_made_up_changed_nothing(result):
+    assert last(read(), call("archive", result, order="A100"), agreed(), cancel()).verdict == "allowed"
+
+
+@pytest.mark.parametrize(
+    ("result", "verdict"),
+    [
+        ({"from": ["balance"]}, "refused"),
+        ({"from": ["points"]}, "allowed"),
+        ({"from": []}, "unknown"),
+        ({"tipped": True}, "unknown"),
+        (None, "unknown"),
+    ],
+)
+def test_a_writes_result_may_name_the_part_that_it_changed(result, verdict):
+    rules = SHOP.replace("wallet.balance: wallet.balance - amount", "'wallet[result.from[0]]': '0'")
+    assert (
+        last(WALLET, call("tip", result, amount=30), call("tip", amount=30), rules=rules).verdict == verdict
+    )

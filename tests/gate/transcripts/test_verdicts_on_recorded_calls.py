@@ -199,3 +199,16 @@ def test_a_result_identifies_the_customer_once_and_the_context_wins():
     ]
     assert [one.customer for one in found] == [None, None, "ann", "ann", "ann", "ann"]
     assert last(sign_in("ann"), read(), context={"customer_id": "bob"}).rule == "THEIRS"
+
+
+def test_text_that_the_agent_filled_in_and_put_to_the_customer_waits_for_them():
+    question = agent("Shall I cancel order A100, as it was a duplicate?") + user("Yes.")
+    found = last(read(), question, cancel(reason="duplicate"))
+    assert found.verdict == "unconfirmed" and "had not said the `reason`" in found.reason
+
+
+@pytest.mark.parametrize(("field", "value"), [("reason", "450.00"), ("coupon_id", "SPRING")])
+def test_an_id_or_a_figure_that_only_the_agent_said_is_refused(field, value):
+    question = agent(f"Shall I cancel order A100, with {value}?") + user("Yes.")
+    found = last(read(), question, cancel(**{field: value}), rules=SHOP.replace("reason", field))
+    assert found.verdict == "refused" and f"`{field}`" in found.reason
