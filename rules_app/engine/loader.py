@@ -93,15 +93,25 @@ def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Ru
 
 
 def _tools_with_effects(catalog: Catalog, rules: list[Rule]) -> Iterator[tuple[str, str]]:
-    """Each name under which an agent may call an action that has an effect, with that action's title."""
+    """Each name under which an agent may call an action that has an effect, with that action's title.
+
+    The rules may answer a read with another tool's effect, such as a hand-off. So an intent counts if its
+    action has no tool of its own, or if no rule for it only reads.
+    """
     names = [(one.spec.tool or one.name, one) for one in catalog.actions.values()]
-    names += [
+    reached = [
         (intent, action)
         for rule in rules
         if "intent" in rule.cells
         for intent in rule.cells["intent"].terms
         for action in rule.actions
-        if not action.spec.tool and rule.applies_to(intent)
+        if rule.applies_to(intent) and not action.built_in
+    ]
+    reads = {name for name, action in (*names, *reached) if not action.effect}
+    names += [
+        (intent, action)
+        for intent, action in reached
+        if not (action.spec.tool and (intent in reads or action.spec.hands_off))
     ]
     titles = {name: action.title for name, action in names if action.effect}
     yield from titles.items()

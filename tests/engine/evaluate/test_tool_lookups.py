@@ -128,6 +128,14 @@ def test_a_faulty_lookup_does_not_load(old, new, words):
     assert words in str(problems(TEXT.replace(old, new)))
 
 
+@pytest.mark.parametrize("tool", ["refund", "pay_back"])
+def test_an_intent_that_leads_only_to_an_effect_is_no_lookup_whatever_its_actions_tool(tool):
+    text = TEXT.replace("tool: refund}", "tool: send_money}").replace("tool: get_stock", f"tool: {tool}")
+    assert "which has an effect" in str(problems(text))
+    also_reads = "rules:\n  - {id: look, when: {intent: refund, found: false}, action: ACT_GET}"
+    assert book(text.replace("rules:", also_reads)).catalog.lookups["stock"].spec.tool == tool
+
+
 def test_renaming_follows_into_the_arguments():
     renamed = engine.rename(rulebook.document, "fields", "order_id", "number")
     assert renamed["lookups"]["stock"]["arguments"]["query"]["note"] == "for {number}, {{rush}}"
