@@ -1,12 +1,11 @@
-"""The bookshop of the docs, whose state only its own tools can read."""
+"""A bookshop whose state only its own tools can read."""
 
 from copy import deepcopy
 from pathlib import Path
 
 from rules_app import engine
 
-FOLDER = Path(__file__).parents[1] / "docs/own-tools"
-_RULEBOOK = engine.load(FOLDER / "rulebook.yaml").document
+_RULEBOOK = engine.load(Path(__file__).with_suffix(".yaml")).document
 
 
 def bookshop():

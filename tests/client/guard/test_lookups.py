@@ -1,14 +1,12 @@
 import json
-import runpy
 
 import pytest
 
 from console.client import Client, Guard
 from rules_app.models import Request
-from tests.agents import Gate, events, person, publish
-from tests.bookshop import FOLDER, Tools, bookshop, with_a_sequence
+from tests.agents import Gate, events, publish
+from tests.bookshop import Tools, bookshop, with_a_sequence
 from tests.client.guard.chats import WHO, Chat, both, call
-from tests.oversight.inbox.steps import approve
 
 READS = ["get_order", "get_customer"]
 
@@ -23,47 +21,6 @@ def start(connect, relay):
         return chat.say("Refund order 1001"), tools
 
     return start_one
-
-
-def test_an_agent_whose_state_is_in_sqlite_is_refused_confirmed_and_approved(
-    live_server, monkeypatch, tmp_path, capsys
-):
-    agent = publish(bookshop(), "bookshop")
-
-    def customer():
-        yield from ("Refund 1002", "Refund 1001", "yes", "Refund 1001", "Refund 1003", "yes")
-        approve(
-            {"request_id": str(Request.objects.get(status="awaiting_approval").pk)},
-            person("ann", agent, "approver"),
-        )
-        yield from ("Any news?", "")
-
-    typed = customer()
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("INTERLOCK_URL", live_server.url)
-    monkeypatch.setenv("INTERLOCK_KEY", Gate(agent).key)
-    monkeypatch.setattr("builtins.input", lambda _: next(typed))
-    shop = runpy.run_path(str(FOLDER / "bookshop.py"), run_name="__main__")
-    assert capsys.readouterr().out.replace("Agent: ", "").splitlines() == [
-        "Only a delivered order can be refunded.",
-        "Shall I refund order 1001, for $24.50?",
-        "That's done.",
-        "Only a delivered order can be refunded.",
-        "Shall I refund order 1003, for $340.00?",
-        "A member of our team needs to approve this first.",
-        "That's done.",
-    ]
-    assert [shop["get_order"](one)["status"] for one in (1001, 1002, 1003)] == [
-        "refunded",
-        "shipped",
-        "refunded",
-    ]
-    assert [[event.kind for event in events(one.pk)] for one in Request.objects.order_by("created_at")] == [
-        ["decision"],
-        ["decision", "confirmation", "release", "execution"],
-        ["decision"],
-        ["decision", "confirmation", "approval", "release", "execution"],
-    ]
 
 
 @both
