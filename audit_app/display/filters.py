@@ -10,6 +10,7 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from audit_app.models import RequestSummary
+from audit_app.recording.masks import MASKED
 from audit_app.search.choices import OUTCOMES, VERDICTS
 from audit_app.search.flags import Flag
 
@@ -89,7 +90,8 @@ def verdict_tone(verdict: str) -> str:
 
 @register.filter
 def arguments_words(arguments: dict[str, Any]) -> str:
-    return ", ".join(f"{name}: {plain(value)}" for name, value in (arguments or {}).items()) or "No arguments"
+    words = ", ".join(f"{name}: {plain(value)}" for name, value in (arguments or {}).items())
+    return MASKED.sub("[masked]", words) or "No arguments"
 
 
 @register.filter

@@ -30,6 +30,7 @@ _BY_NAME = (
     "conversation_state",
     "shadow_params",
     "ran_with",
+    "proposed",
 )
 # The keys of a step's content that hold what the rulebook, the console or staff's accounts said.
 _UNMASKED = frozenset(

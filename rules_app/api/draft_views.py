@@ -116,7 +116,10 @@ class Rulebook(DraftView):
         number = query.get("version")
         version = agent.versions.filter(number=number).first() if number else agent.live
         if version is None:
-            raise NotFound(f"This agent has no {'version with this number' if number else 'live version'}.")
+            lacking = "version with this number" if number else "live version"
+            newest = agent.versions.order_by("-number").first()
+            hint = f" Ask for one by number: the newest is {newest.number}." if newest else ""
+            raise NotFound(f"This agent has no {lacking}.{hint}")
         mark, document = remember(version, None)
         facts = {"version": version.number, "status": version.status}
         known = "digest" in query and is_known(agent, query["digest"])

@@ -218,13 +218,15 @@ class Decisions(GateView):
             self.key.agent.refresh_from_db()
             return self.decide(self.body(shapes.CallSerializer))
 
-    def observed(self, body: dict[str, Any], tool: str) -> Proposed | None:
-        """The call to let through, if the agent observes. What the console itself runs is always enforced."""
+    def observing(self, body: dict[str, Any], tool: str) -> dict[str, Any]:
+        """What `Call` is told if the agent observes. What the console itself runs is always enforced."""
         if not self.key.agent.observing or body["execute"] or body["dry_run"]:
-            return None
+            return {}
         if function := (body.get("tool_call") or {}).get("function"):
-            return Proposed.of_tool_call(tool, function["arguments"] or "", body.get("messages"))
-        return Proposed(tool, body.get("entities") or {}, is_tool_call=False, messages=body.get("messages"))
+            proposed = Proposed.of_tool_call(tool, function["arguments"] or "", body.get("messages"))
+            return {"observed": proposed, "is_unreadable": proposed is None}
+        entities = body.get("entities") or {}
+        return {"observed": Proposed(tool, entities, is_tool_call=False, messages=body.get("messages"))}
 
     def decide(self, body: dict[str, Any]) -> Response:
         entities = body.get("entities") or {}
@@ -251,7 +253,7 @@ class Decisions(GateView):
             "runner": "console" if body["execute"] else "caller",
             "dry_run": body["dry_run"],
             "trace": body["trace"],
-            "observed": self.observed(body, proposal.intent),
+            **self.observing(body, proposal.intent),
             "tool_results": None if body.get("lookups") is None else ToolResults(body["lookups"]),
         }
         run = self.find_run(body["run_id"]) if body.get("run_id") else None

@@ -1,6 +1,6 @@
 """What a request keeps, encrypted, and how its instruction progresses. The simulator uses it too."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, TypeVar
@@ -299,7 +299,19 @@ def mask_of(request: Request, case: Case) -> Mask:
     """The mask for a request's events and pages. It leaves the request's own amounts and ids readable."""
     if not case.mask.values:
         return case.mask
-    call, shown = case.call, case.instruction.shown
+    call, shown, arguments = case.call, case.instruction.shown, case.instruction.arguments
     sources = (case.progress.facts, call.entities, call.context, shown, case.decision.get("params", {}))
     spared = spared_values(rulebook_of(request.version).catalog, *sources)
-    return Mask(case.mask.names, case.mask.values, list(spared))
+    # A customer called Mark must not hide the tool `mark_paid`, nor Bill the argument `billing`.
+    names = [case.instruction.tool or "", *_keys_in(arguments)] if arguments is not None else []
+    return Mask(
+        case.mask.names, case.mask.values, [*spared, *(n for n in names if n not in case.mask.values)]
+    )
+
+
+def _keys_in(data: object) -> Iterator[str]:
+    """The keys that are written as a program's names. Any other may be data, such as a person's name."""
+    if isinstance(data, dict):
+        yield from (key for key in data if key.isidentifier() and key[0].islower())
+    for item in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+        yield from _keys_in(item)

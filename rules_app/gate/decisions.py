@@ -41,6 +41,7 @@ class Call:
     """Who is calling the gate, and how. `parts` are added to the decision's event, and `mask` to its mask.
 
     `observed` is set if the call is to be let through as proposed, whatever the table decides.
+    `is_unreadable` is set in its place if the call's arguments cannot be read, so that it is refused.
     `tool_results` is set if the caller can run lookups through the agent's own tools.
     """
 
@@ -57,6 +58,7 @@ class Call:
     trace: bool = False
     veto: Veto | None = None
     observed: Proposed | None = None
+    is_unreadable: bool = False
     tool_results: ToolResults | None = None
     parts: EventParts = field(default_factory=EventParts)
     mask: Mask = field(default_factory=Mask)
@@ -68,8 +70,9 @@ class Call:
 
     @property
     def version_if_any(self) -> Version | None:
-        """Only a call that is observed can do without a version."""
-        return version_if_any(self.agent, self.conversation_id) if self.observed else self.version
+        """Only a call that is observed, or that would be if it could be read, can do without a version."""
+        may_lack_one = self.observed or self.is_unreadable
+        return version_if_any(self.agent, self.conversation_id) if may_lack_one else self.version
 
     @property
     def rulebook(self) -> engine.Rulebook:
@@ -144,7 +147,7 @@ def _plan(
     on_live_state = partial(
         rule_on, request, run_step=call.run_step, trace=call.trace, tool_results=call.tool_results
     )
-    if call.observed:
+    if call.observed or request.version is None:
         evaluate = on_live_state if request.version else None
         return plan_unenforced(call.rulebook, proposal, circumstances, evaluate), evaluate
     return plan_call(call.rulebook, proposal, circumstances, on_live_state), on_live_state
@@ -196,7 +199,7 @@ def _circumstances(call: Call, conversation: Conversation) -> Circumstances:
     }
     catalog = call.rulebook.catalog
     context = context_in(conversation, catalog, call.context)
-    earlier = given_earlier(catalog, conversation, context)
+    earlier = given_earlier(catalog, conversation, context, observed=bool(call.observed))
     return Circumstances(
         state,
         context,

@@ -17,6 +17,7 @@ from audit_app.recording.events import maskable_parts, masked_parts
 from audit_app.recording.masks import Mask, spell
 from audit_app.recording.personal import personal_values
 from rules_app import engine, language
+from rules_app.language.personal_details import personal_details
 from rules_app.language.sensitive import streets_in, unread_parts
 from rules_app.models import Conversation, Job, Request
 from rules_app.models.adviser import Advice, Adviser, Embedding, Example, Lesson
@@ -25,6 +26,7 @@ from rules_app.store.jobs.queue import enqueue
 from rules_app.store.versions import rulebook_of
 
 from .case import Case, mask_of
+from .observation import customer_key
 from .originals import add_to_original
 
 # How many of a conversation's last requests pass their sensitive values on, and how many values at most.
@@ -47,6 +49,23 @@ def learnt_from(rulebook: engine.Rulebook, to_mask: Mapping[str, Any]) -> list[s
     matches += streets_in(rulebook.catalog, to_mask.get("entities", {}))
     found = personal_values([part for key, part in to_mask.items() if key != "now"])
     return matches + [value for value in found if value not in _public_values(rulebook)]
+
+
+def undeclared_in(catalog: engine.Catalog, case: Case, to_mask: Mapping[str, Any]) -> list[Any]:
+    """The personal details in those parts of an observed call that no field describes.
+
+    Enforcing never records an unknown argument or undeclared context, so no author has had to mark them.
+    """
+    if case.instruction.arguments is None:
+        return []
+    declared = {name for field, spec in catalog.fields.items() for name in (field, spec.argument)}
+    sent = (to_mask.get("proposed", {}).get("arguments", {}), to_mask.get("context", {}))
+    parts = [{key: value for key, value in part.items() if key not in declared} for part in sent]
+    found = personal_details([*parts, to_mask.get("result")], case.instruction.tool or "")
+    # An id that is made of the customer's name is masked whole, so that a search for it still finds it.
+    customer = case.call.context.get(catalog.subject or customer_key(case.call.context) or "")
+    is_named = isinstance(customer, str) and Mask(values=[*found, *case.mask.values]).is_in(customer)
+    return found + [customer] * is_named
 
 
 def unread_in(rulebook: engine.Rulebook, case: Case, to_mask: Mapping[str, Any]) -> list[str]:
@@ -85,9 +104,13 @@ def passed_on_to(request: Request) -> list[Any]:
     return list(decrypt(encrypted)["sensitive_values"]) if encrypted else []
 
 
-def given_earlier(catalog: engine.Catalog, conversation: Conversation, context: Mapping[str, Any]) -> Mask:
+def given_earlier(
+    catalog: engine.Catalog, conversation: Conversation, context: Mapping[str, Any], *, observed: bool
+) -> Mask:
     """The sensitive values of the requests before this one, unless those were another customer's."""
-    if conversation._state.adding or not any(spec.sensitive for spec in catalog.fields.values()):
+    if conversation._state.adding or not (
+        observed or any(spec.sensitive for spec in catalog.fields.values())
+    ):
         return Mask()
     subject, values = catalog.subject or "", list[Any]()
     latest = conversation.requests.order_by("-created_at")[:PASSING_ON]

@@ -15,7 +15,7 @@ from rules_app.statuses import Status
 from .arguments import as_arguments
 from .evaluate import Halt, Ruling
 from .instructions import Data, Instruction
-from .plan import Circumstances, Plan, plan_call, plan_halt, plan_reply, status_when_confirmed
+from .plan import Circumstances, Plan, plan_call, plan_halt, plan_refusal, plan_reply, status_when_confirmed
 from .screen import Proposal, read_arguments
 from .sensitive import mask_for, merged
 
@@ -58,20 +58,34 @@ def plan_unenforced(
     That is a context that does not fit, or no version, in which case there is nothing to `evaluate`.
     """
     if evaluate is None:
-        decision = engine.Decision(None, "reply", None, {}, [], "no_match", [])
         bare = replace(proposal, intent=engine.scrub(proposal.intent)[:200], entities={}, dropped={})
-        plan = plan_reply(rulebook, bare, circumstances, decision, "", "No version was live to decide it.")
+        if bare.refusal:
+            plan = plan_refusal(rulebook, bare, circumstances)
+        else:
+            decision = engine.Decision(None, "reply", None, {}, [], "no_match", [])
+            plan = plan_reply(
+                rulebook, bare, circumstances, decision, "", "No version was live to decide it."
+            )
         context = engine.scrub(dict(circumstances.context))
-        named = (context.get(key) for key in CUSTOMER_KEYS)
-        customer = next((one for one in named if type(one) in (str, int) and one != ""), None)
+        named = {key: context[key]} if (key := customer_key(context)) else {}
+        customer = next(iter(named.values()), None)
         sent = EventParts(to_mask={"context": context, "customer": customer})
-        return replace(plan, event=plan.event | sent, customer=customer)
+        return replace(
+            plan, call=replace(plan.call, context=named), event=plan.event | sent, customer=customer
+        )
     try:
         return plan_call(rulebook, proposal, circumstances, evaluate)
     except engine.InvalidInput as error:
         return plan_call(
             rulebook, replace(proposal, refusal=f"the context does not fit: {error}"), circumstances, evaluate
         )
+
+
+def customer_key(context: Mapping[str, Any]) -> str | None:
+    """The key that is taken to name the customer, with no version to say."""
+    return next(
+        (key for key in CUSTOMER_KEYS if type(context.get(key)) in (str, int) and context[key] != ""), None
+    )
 
 
 def let_through(

@@ -111,10 +111,7 @@ def plan_call(
         explanation = "Staff have taken over this conversation, so the agent does nothing."
         return plan_reply(rulebook, proposal, circumstances, _reply("handed_off"), HANDED_OFF, explanation)
     if proposal.refusal:
-        explanation = "The call was refused before any rule was tried."
-        plan = plan_reply(rulebook, proposal, circumstances, _reply("refused"), REFUSED, explanation)
-        why = EventParts(to_mask={"why": proposal.refusal})
-        return replace(plan, event=plan.event | why, refusal=proposal.refusal)
+        return plan_refusal(rulebook, proposal, circumstances)
     call, mask = _screened(rulebook.catalog, proposal, circumstances)
     situation = engine.Situation(
         call.intent,
@@ -161,6 +158,14 @@ def plan_reply(
     decided = EventParts(instruction.decision | {"params": {}, "explanation": explanation})
     event = decided | _as_sent(call, rulebook.catalog, {}, declared_intent=False)
     return Plan(call, instruction, _first_status(instruction, circumstances), reply, event, mask)
+
+
+def plan_refusal(rulebook: engine.Rulebook, proposal: Proposal, circumstances: Circumstances) -> Plan:
+    """Plan a call that has a `refusal`, and so is not put to the table."""
+    explanation = "The call was refused before any rule was tried."
+    plan = plan_reply(rulebook, proposal, circumstances, _reply("refused"), REFUSED, explanation)
+    why = EventParts(to_mask={"why": proposal.refusal})
+    return replace(plan, event=plan.event | why, refusal=proposal.refusal)
 
 
 def plan_halt(plan: Plan, halt: Halt, circumstances: Circumstances) -> Plan:

@@ -25,7 +25,7 @@ from rules_app.store.jobs.queue import enqueue
 from rules_app.store.versions import rulebook_of
 
 from .case import Case, mask_of
-from .late_masks import learnt_from, mask_earlier_steps, passed_on_to, unread_in
+from .late_masks import learnt_from, mask_earlier_steps, passed_on_to, undeclared_in, unread_in
 from .referrals import follow, refer
 from .run_state import tell_run
 from .sensitive import mask_for
@@ -162,6 +162,7 @@ class LockedRequest:
         case.also_mask(
             Mask(case.mask.names, learnt_from(rulebook, to_mask)).including(list(to_mask.values()))
         )
+        case.also_mask(Mask(values=undeclared_in(rulebook.catalog, case, to_mask)))
         case.also_mask(Mask(values=unread_in(rulebook, case, to_mask)))
         # A message that is masked whole can still be found by the values that were recognised in it.
         if (message := to_mask.get("message")) and message in case.mask.values:

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from more_itertools import split_at
 
 from rules_app.engine import Catalog, FieldSpec, Rulebook, TypeSpec, scrub
+from rules_app.names import name_words
 
 from .text import FUNCTION_CHARACTERS, FUNCTION_WORDS, fold, is_chinese, is_whole, words
 from .understanding.patterns import finder, respell
@@ -19,7 +20,7 @@ _EVERYDAY = """hi hello hey thanks thank sorry ok okay yes no not now then there
     sure one don't can't 好 谢 不 对 在 和 就 还 也 再 新 改 换 能 可 以 怎 么 什 到 等"""
 _REST_OF_CLAUSE = r"((?:(?![.?!] )[^,;])*)"
 _ADDRESS_FIELD = re.compile(r"(?<!email )(?<!ip )address|street|地址")
-_STREET = re.compile(
+STREET = re.compile(
     r"\b\d{1,5}[a-z]?,? (?:(?!(?:the|a|to|on|in|of|for|at|is|my|by)\b)[\w'.-]+ ){1,3}"
     r"(?:road|rd|street|st|avenue|ave|lane|ln|drive|boulevard|blvd|way|court|close|crescent|terrace|place"
     r"|square|gardens|highway|parkway|row|mews|grove|hill|walk|circle|trail|plaza|hwy|pkwy"
@@ -51,11 +52,11 @@ def sensitive_matches(catalog: Catalog, message: str) -> list[str]:
 
 def streets_in(catalog: Catalog, values: Mapping[str, Any]) -> list[str]:
     """The street addresses in free-text values, such as a return's reason, if addresses are sensitive."""
-    addresses = {name for name in catalog.user_fields if _ADDRESS_FIELD.search(name.replace("_", " "))}
+    addresses = {name for name in catalog.user_fields if _ADDRESS_FIELD.search(" ".join(name_words(name)))}
     if not any(catalog.fields[name].sensitive for name in addresses):
         return []
     texts = (value for name, value in values.items() if name not in addresses and isinstance(value, str))
-    return [street for text in texts for street in _STREET.findall(text)]
+    return [street for text in texts for street in STREET.findall(text)]
 
 
 def _specs_with_patterns(spec: TypeSpec) -> Iterator[TypeSpec]:
@@ -132,7 +133,7 @@ def _after_label(name: str, spec: FieldSpec, text: str) -> Iterator[str]:
         nouns = "|".join(map(re.escape, {label, label.split()[-1]} - {"id", "number", "no", "code", "name"}))
         yield from re.findall(rf"\b(?:{nouns or label})(?: is |'s | ?[:=] ?| (?=\d)){_REST_OF_CLAUSE}", text)
     if _ADDRESS_FIELD.search(label):
-        yield from _STREET.findall(text)
+        yield from STREET.findall(text)
         yield from re.findall(
             r"(?:地址[是为:]|搬到|住在|\b(?:live at|live in|living at|moved to) )([^,;]*)", text
         )

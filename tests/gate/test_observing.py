@@ -1,9 +1,11 @@
 import json
+import re
 from copy import deepcopy
 
 import pytest
 
 from audit_app.models import Event, RequestSummary
+from audit_app.recording.masks import token
 from rules_app.authoring.rollout.modes import set_mode
 from rules_app.authoring.rollout.pauses import pause
 from rules_app.gate import decisions
@@ -84,6 +86,33 @@ def test_neither_a_failed_lookup_nor_a_context_that_does_not_fit_stops_a_call(wa
 
 def test_arguments_that_cannot_be_read_are_no_call_to_let_through(watched):
     assert propose(watched, "refund_order", '{"order_id": ')["status"] == "replied"
+
+
+@pytest.mark.parametrize("arguments", ['{"order_id": ', "[1]", '{"a": NaN}', '{"a": 1, "a": 2}'])
+def test_with_no_version_such_arguments_are_a_recorded_refusal(bare, arguments):
+    answer = propose(bare, "refund", arguments)
+    assert (answer["status"], answer["decision"]["reason"]) == ("replied", "refused")
+    assert "the arguments cannot be read" in answer["detail"]
+    assert RequestSummary.objects.get().customer == "c1"
+
+
+def test_personal_details_that_no_field_describes_are_masked_through_the_conversation(bare):
+    def call(tool, arguments, result):
+        return bare.report(propose(bare, tool, arguments, customer="mark_ellery_7"), result=result)
+
+    user = {"name": {"first": "Mark", "last": "Ellery"}, "address": {"line1": "Rose Cottage", "city": "Ely"}}
+    call("get_user", {}, json.dumps(user))
+    call("book", {"passengers": [{"name": "Ida Quist", "dob": "1990-04-05"}]}, "Booked for Ida Quist")
+    last = call("mark_paid", {"remark": "Ellery is moving to 12 Alder Road", "item": {"name": "Mug"}}, "ok")
+    assert not re.search("(?i)ellery|Rose Cottage|Quist|1990-04|Alder", database_dump() + str(bare.get(last)))
+    proposed = events(last["request_id"])[0].data["proposed"]
+    assert (proposed["tool"], proposed["arguments"]["item"]) == ("mark_paid", {"name": "Mug"})
+    assert set(RequestSummary.objects.values_list("customer", flat=True)) == {token("mark_ellery_7")}
+
+
+def test_an_unknown_argument_of_a_known_tool_is_masked_by_its_name(watched):
+    propose(watched, "refund_order", {"order_id": "A1001", "lastName": "Quigley"})
+    assert "Quigley" not in database_dump()
 
 
 def test_with_no_version_calls_go_through_and_personal_values_are_masked(bare):

@@ -1,6 +1,6 @@
 """Drafts that a program makes: from a pushed rulebook, or from the tools that the live version lacks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
@@ -41,7 +41,13 @@ class Drafted:
 
 
 def draft_tools(
-    *, agent: Agent, offered: Sequence[tools.Tool], actor: str, origin: str, editors: Iterable[Any] = ()
+    *,
+    agent: Agent,
+    offered: Sequence[tools.Tool],
+    actor: str,
+    origin: str,
+    editors: Iterable[Any] = (),
+    add: Callable[[engine.Rulebook, Sequence[tools.Tool]], tools.Merged] = tools.add_missing,
 ) -> Drafted:
     """Makes a draft of the live version plus the tools that it lacks, with the import's safe defaults.
 
@@ -49,7 +55,7 @@ def draft_tools(
     """
     base = rulebook_of(agent.live) if agent.live else blank_rulebook(agent.name)
     try:
-        merged = tools.add_missing(base, offered)
+        merged = add(base, offered)
     except engine.InvalidValue as error:
         raise Refused(f"Nothing was imported: {error}.") from None
     except engine.InvalidRulebook as error:

@@ -1,11 +1,13 @@
 """Tool definitions worked out from observed calls, and a draft of them. Neither has a call's values."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from django.db.models import Count, Q
@@ -17,6 +19,8 @@ from rules_app.authoring.replay.masked_values import is_hidden
 from rules_app.authoring.replay.recorded import decisions_of
 from rules_app.errors import Refused
 from rules_app.formats import tools
+from rules_app.gate.observation import customer_key
+from rules_app.language.personal_details import keys_with_details
 from rules_app.models import Agent
 from rules_app.store.versions import Data, rulebook_of
 
@@ -27,6 +31,7 @@ SAMPLE = 500
 MAX_DEPTH = 6
 
 _TYPES = {str: "string", bool: "boolean", int: "number", Decimal: "number", list: "array", dict: "object"}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # A key that is not like this may be data, as in a map by customer or by date.
 _PROPERTY = re.compile(r"[A-Za-z][A-Za-z_]{0,60}[0-9]?")
 
@@ -43,6 +48,12 @@ class SeenTool:
         return self.failed == self.calls
 
 
+@dataclass(frozen=True)
+class _Call:
+    arguments: Data
+    context: Data
+
+
 def new_tools(agent: Agent, since: datetime) -> list[SeenTool]:
     """The tools that were called and that the live version does not know, the most used first."""
     live = rulebook_of(agent.live)
@@ -57,32 +68,76 @@ def new_tools(agent: Agent, since: datetime) -> list[SeenTool]:
     return [SeenTool(*values) for values in counted.order_by("-calls", "intent")[: tools.MAX_ADDED]]
 
 
-def draft_seen_tools(*, agent: Agent, user: Any, names: Collection[str], since: datetime) -> Drafted:
-    """Makes a draft of the live version plus those of the new tools that are named."""
-    chosen = [tool.name for tool in new_tools(agent, since) if tool.name in names]
-    if not chosen:
+def draft_seen_tools(
+    *, agent: Agent, user: Any, names: Collection[str], since: datetime, reads: Collection[str] = ()
+) -> Drafted:
+    """Makes a draft of the live version plus the new tools that are named. `reads` are to have no effect."""
+    calls = {one.name: _calls(agent, one.name, since) for one in new_tools(agent, since) if one.name in names}
+    if not calls:
         raise Refused("Tick at least one tool that the live version does not have.")
-    definitions = [
-        {"name": name, "inputSchema": _object_of(_arguments(agent, name, since))} for name in chosen
-    ]
+    definitions = [{"name": name, "inputSchema": _input_of(name, made)} for name, made in calls.items()]
     try:
         offered = tools.read_tools(engine.dump_json({"tools": definitions}).encode()).tools
     except engine.InvalidValue as error:
         raise Refused(f"No draft was made: {error}.") from None
+    add = partial(_add_with_customer, reads=reads, calls=list(chain(*calls.values())))
     origin = "the tools that were observed"
-    return draft_tools(agent=agent, offered=offered, actor=user.username, origin=origin, editors=[user])
+    return draft_tools(
+        agent=agent, offered=offered, actor=user.username, origin=origin, editors=[user], add=add
+    )
 
 
-def _arguments(agent: Agent, tool: str, since: datetime) -> list[Data]:
-    """The arguments of the tool's latest calls. Those that worked show best what the tool takes."""
+def _calls(agent: Agent, tool: str, since: datetime) -> list[_Call]:
+    """The tool's latest calls. Those that worked show best what the tool takes."""
     rows = (
         observed_calls(agent).filter(at__gte=since, intent=tool).order_by("-at").values_list("pk", flat=True)
     )
     ids = list(rows.filter(status="succeeded")[:SAMPLE]) or list(rows[:SAMPLE])
-    records = (one for one in decisions_of(agent, ids) if not one.fault)
     return [
-        _typed(*(data["proposed"]["arguments"] for data in (one.event.data, one.data))) for one in records
+        _Call(
+            _typed(*(data["proposed"]["arguments"] for data in (one.event.data, one.data))),
+            one.data["context"],
+        )
+        for one in decisions_of(agent, ids)
+        if not one.fault
     ]
+
+
+def _add_with_customer(
+    base: engine.Rulebook, offered: Sequence[tools.Tool], *, reads: Collection[str], calls: list[_Call]
+) -> tools.Merged:
+    """Adds the tools and, if the calls named their customer, a field for that.
+
+    Without it, `history` and erasure would lose track of the customer once the draft was published.
+    """
+    keys = Counter(filter(None, (customer_key(call.context) for call in calls)))
+    key = max(keys, key=keys.__getitem__, default="")
+    if not key or base.catalog.subject or key in base.catalog.fields:
+        return tools.add_missing(base, offered, reads)
+    given = [call.context.get(key) for call in calls]
+    kinds = {type(value) for value in given if value is not None}
+    kind = "string" if kinds == {str} else "number" if kinds == {int} else "any"
+    field = {"type": kind, "from": "context", "subject": True, "optional": None in given}
+    # An argument of the same name is taken from the context only if the two never differed. Otherwise
+    # it means someone else, and a state field keeps the name from it, as no argument shares one of those.
+    differs = any(call.arguments.get(key, own) != own for call, own in zip(calls, given, strict=True))
+    first = {"type": "boolean", "from": "state", "expr": "true"} if differs else field
+    merged = tools.add_missing(_with_field(base, key, first), offered, reads)
+    note = f"The customer is `{key}` in the context, as in the calls that were seen."
+    return replace(merged, rulebook=_with_field(merged.rulebook, key, field), notes=[note, *merged.notes])
+
+
+def _with_field(rulebook: engine.Rulebook, name: str, field: Data) -> engine.Rulebook:
+    return engine.build(rulebook.document | {"fields": rulebook.document["fields"] | {name: field}})
+
+
+def _input_of(tool: str, calls: list[_Call]) -> Data:
+    """The tool's schema. The import makes a `writeOnly` argument sensitive, so what was masked stays so."""
+    schema = _object_of([call.arguments for call in calls])
+    personal = {key for call in calls for key in keys_with_details(call.arguments, tool)}
+    for key in personal & schema["properties"].keys():
+        schema["properties"][key]["writeOnly"] = True
+    return schema
 
 
 def _typed(recorded: Any, original: Any) -> Any:
@@ -101,6 +156,9 @@ def _schema_of(values: Sequence[Any], depth: int) -> Data:
     if not kinds:
         return {}
     schema: Data = {"type": kinds + ["null"] * (None in legible)}
+    if kinds == ["string"] and all(_DATE.fullmatch(value) for value in legible if value is not None):
+        # As text, "2027-05-01" would have no evidence in "the first of May".
+        schema["format"] = "date"
     if depth < MAX_DEPTH:
         if items := [item for value in legible if isinstance(value, list) for item in value]:
             schema["items"] = _schema_of(items, depth + 1)
@@ -113,7 +171,7 @@ def _schema_of(values: Sequence[Any], depth: int) -> Data:
 def _object_of(objects: Sequence[Data], depth: int = 0) -> Data:
     """A property is required if every one of the objects has it."""
     given = defaultdict(list)
-    for key, value in (pair for one in objects for pair in one.items() if not is_hidden(pair[0])):
+    for key, value in (pair for one in objects for pair in one.items() if pair[0] and not is_hidden(pair[0])):
         given[key].append(value)
     return {
         "type": "object",

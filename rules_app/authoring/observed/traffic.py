@@ -42,13 +42,24 @@ class Group:
     def latest(self) -> dict[str, Any]:
         return self.examples[0].data if self.examples else {}
 
+    @property
+    def why(self) -> str:
+        """Why it would be refused before any rule was tried, less the choices that the model is given."""
+        return "" if "facts" in self.latest else str(self.latest.get("why", "")).partition("; choose from")[0]
+
 
 class Traffic:
-    """The calls since a time. It takes the same few queries however many there are."""
+    """The calls since a time, or those that one version judged, in a few queries however many there are.
 
-    def __init__(self, agent: Agent, since: datetime) -> None:
-        self._scope = {"agent": agent.slug, "since": since}
+    `left_out` counts the period's calls from other versions, or from before any.
+    """
+
+    def __init__(self, agent: Agent, since: datetime, version: int | None = None) -> None:
+        self._scope = {"agent": agent.slug, "since": since, "version": version}
         rows = observed_calls(agent).filter(at__gte=since)
+        self.left_out = 0
+        if version is not None:
+            self.left_out, rows = rows.exclude(version=version).count(), rows.filter(version=version)
         self.counts = Counter(dict(rows.values_list("observed").annotate(Count("pk"))))
         counted = rows.values_list(*_GROUPED_BY).annotate(
             calls=Count("pk"), succeeded=Count("pk", filter=Q(status="succeeded"))

@@ -22,8 +22,11 @@ MAX_NOTES = 10
 @agent_page()
 def observed(request: PageRequest, agent: Agent) -> HttpResponse:
     chosen, since = _period(request.GET)
+    # What earlier versions would have stopped says little of what starting to enforce would do now.
+    only = agent.live if request.GET.get("versions") != "all" else None
     context = {
-        "traffic": Traffic(agent, since),
+        "traffic": Traffic(agent, since, only.number if only else None),
+        "only": only,
         "new_tools": new_tools(agent, since),
         "periods": PERIODS,
         "chosen": chosen,
@@ -36,14 +39,15 @@ def observed(request: PageRequest, agent: Agent) -> HttpResponse:
 @button("agent.edit", back="observed")
 def draft(request: PageRequest, agent: Agent) -> HttpResponse:
     names, (_, since) = request.POST.getlist("tool"), _period(request.POST)
-    drafted = draft_seen_tools(agent=agent, user=request.user, names=names, since=since)
+    reads = request.POST.getlist("reads")
+    drafted = draft_seen_tools(agent=agent, user=request.user, names=names, since=since, reads=reads)
     if drafted.version is None or not drafted.added:
         raise Refused("No draft was made.", tuple(drafted.notes))
     made = "This new draft has" if drafted.created else "This draft already has"
     messages.success(
         request,
         f"{made} {counted(len(drafted.added), 'observed tool')}, with the arguments that were seen. "
-        "Each needs the customer's confirmation until you lower its level, under Definitions › Actions.",
+        "Any that has an effect needs the customer's confirmation. Change that under Definitions › Actions.",
     )
     if drafted.notes:
         more = [f"And {len(drafted.notes) - MAX_NOTES} more."] * (len(drafted.notes) > MAX_NOTES)

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from audit_app.models import RequestSummary
 from rules_app import engine
 from rules_app.authoring.grid.compared import compared_grid
 from rules_app.authoring.grid.scores import compared_scoring
@@ -45,6 +46,7 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
     comments, edits = version.comments.order_by("rule", "at"), entry_edits(old.document, new.document)
     context = {
         "against": against,
+        "can_backtest": bool(against) or RequestSummary.objects.filter(agent=request.agent.slug).exists(),
         "diff": engine.diff(old, new),
         "grid": compared_grid(old, new, moved_rules(old.document, new.document)),
         "edits": [edit for edit in edits if edit.key[0] not in ("rules", "scoring")],

@@ -1,7 +1,7 @@
 """Adds tools to a rulebook. Each gets an intent, fields, an action and a starter rule."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -71,9 +71,10 @@ def merge(
         return merge_them(check_each_change=True)
 
 
-def add_missing(base: engine.Rulebook, tools: Sequence[Tool]) -> Merged:
-    """Adds the tools that the base lacks, with nobody there to choose. The others stay as they are.
+def add_missing(base: engine.Rulebook, tools: Sequence[Tool], reads: Collection[str] = ()) -> Merged:
+    """Adds the tools that the base lacks, with the safe choices. The others stay as they are.
 
+    `reads` names those that a person has said only read.
     Raises `engine.InvalidValue` if there are too many, and `engine.InvalidRulebook`.
     """
     missing, notes = [], []
@@ -89,6 +90,8 @@ def add_missing(base: engine.Rulebook, tools: Sequence[Tool]) -> Merged:
     if not missing:
         return Merged(base, notes, [])
     levels = {tool.name: level for tool in missing if (level := tool.first_level) in base.document["levels"]}
+    harmless = (name for name, level in base.document["levels"].items() if not any(level.values()))
+    levels |= dict.fromkeys(reads, next(harmless, ""))
     merged = merge(base, missing, levels)
     return Merged(merged.rulebook, notes + merged.notes, merged.added)
 

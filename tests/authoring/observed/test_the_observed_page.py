@@ -24,6 +24,7 @@ from tests.agents import (
     document_of,
     last_change,
     person,
+    publish,
     refund_desk,
     run_jobs,
     run_out_of_time,
@@ -140,6 +141,7 @@ def test_a_draft_has_the_tools_that_were_seen_and_none_of_their_values(bare, roo
     document = document_of(Version.objects.get())
     fields = {name: (spec["type"], spec.get("optional", False)) for name, spec in document["fields"].items()}
     assert fields == {
+        "customer_id": ("string", False),
         "order_id": ("string", False),
         "amount": ("number", False),
         "phone": ("number", False),
@@ -150,6 +152,44 @@ def test_a_draft_has_the_tools_that_were_seen_and_none_of_their_values(bare, roo
     }
     assert [action["level"] for action in document["actions"].values()] == ["irreversible"]
     assert not re.search("A100|4155550|x1", engine.dump_json(document))
+
+
+def test_a_draft_keeps_details_masked_and_takes_the_tools_that_only_read(bare, root):
+    bare.report(
+        propose(bare, "book", {"on": "2027-05-01", "guests": [{"name": "Ida Quist"}], "room": "Blue"})
+    )
+    bare.report(propose(bare, "rooms", {}))
+    root.post(f"{PAGE}draft/", {"tool": ["book", "rooms"], "reads": ["rooms"]})
+    document = document_of(Version.objects.get())
+    assert [name for name, spec in document["fields"].items() if spec.get("sensitive")] == ["guests"]
+    assert document["fields"]["on"]["type"] == "date"
+    assert [action["level"] for action in document["actions"].values()] == ["irreversible", "none"]
+
+
+@pytest.mark.parametrize(("seen", "runs_for"), [("c1", "c1"), ("c2", "c9")])
+def test_a_draft_keeps_the_customer_and_replaces_no_argument_that_meant_another(bare, root, seen, runs_for):
+    bare.report(propose(bare, "close_account", {"customer_id": seen}))
+    root.post(f"{PAGE}draft/", {"tool": ["close_account"]})
+    publish(document_of(Version.objects.get()))
+    answer = propose(bare, "close_account", {"customer_id": "c9"})
+    assert answer["observed"]["decision"]["params"] == {"customer_id": runs_for}
+    assert len(set(Request.objects.values_list("history_key", flat=True))) == 1
+
+
+def test_the_page_is_about_the_live_version_unless_asked_for_all(bare, root):
+    propose(bare, "track_order", {"order_id": "A1001"})
+    publish(refund_desk())
+    assert "No call has been observed under this version" in words(root.get(PAGE))
+    propose(bare, "chitchat", {})
+    assert re.search("Include 1 other call.*Of 1 call ", words(root.get(PAGE)))
+    assert "Of 2 calls" in words(root.get(PAGE, {"versions": "all"}))
+
+
+def test_the_first_draft_offers_a_backtest_once_there_are_calls(bare, root):
+    review = draft_of(refund_desk()).url("review")
+    assert "On recorded requests" not in words(root.get(review))
+    propose(bare, "track_order", {"order_id": "A1001"})
+    assert "On recorded requests" in words(root.get(review))
 
 
 def test_a_backtest_replays_calls_from_before_any_version(bare, root):
