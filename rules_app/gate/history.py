@@ -10,6 +10,7 @@ from django.utils import timezone
 from audit_app.recording.masks import Mask
 from rules_app import engine
 from rules_app.models import Agent, Conversation, HistoryGap, Request
+from rules_app.statuses import Status
 from rules_app.store.versions import rulebook_of
 
 from .case import Case
@@ -74,13 +75,29 @@ def _name_action(case: Case, catalog: engine.Catalog) -> bool:
     return action is not None
 
 
+def _never_began(request: Request, case: Case, catalog: engine.Catalog) -> bool:
+    """Whether it is an observed call that failed for lack of a value. Enforcing grants no such call.
+
+    Its entry would leave every sum of that value unknown, and so stop the customer's later calls.
+    """
+    if not request.observed or request.status != Status.FAILED:
+        return False
+    own = rulebook_of(request.version).catalog
+    known_to = own if case.decision["action"] in own.actions else catalog
+    lacking = set(known_to.actions[case.decision["action"]].spec.params) - case.decision["params"].keys()
+    return any(not spec.optional for name, spec in known_to.user_fields.items() if name in lacking)
+
+
 def _past_actions(
     requests: list[Request], catalog: engine.Catalog
 ) -> tuple[list[tuple[int, bool, dict[str, Any]]], Mask]:
     """For each action: its step in a run, whether it has an effect, and its entry in `catalog`'s names."""
     cases = [(request, Case.of(request)) for request in requests]
     cases = [
-        (request, case) for request, case in cases if case.decision["action"] or _name_action(case, catalog)
+        (request, case)
+        for request, case in cases
+        if (case.decision["action"] or _name_action(case, catalog))
+        and not _never_began(request, case, catalog)
     ]
     mask = Mask.joined(*(case.mask for _, case in cases))
     versions = {request.version for request in requests}

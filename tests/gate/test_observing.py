@@ -1,6 +1,5 @@
 import json
 import re
-from copy import deepcopy
 
 import pytest
 
@@ -164,10 +163,27 @@ def test_effects_that_ran_count_in_history_even_if_the_table_refused_them(db):
     assert gate.decide("voucher", {"amount": 1}, customer="c2")["status"] == "granted"
 
 
+def counting_failures():
+    return json.loads(json.dumps(VOUCHERS).replace("h.status != 'failed' && ", ""))
+
+
+@pytest.mark.parametrize("arguments", [{}, {"amount": "lots"}])
+@pytest.mark.parametrize(("outcome", "then"), [("failed", "granted"), ("succeeded", "replied")])
+def test_a_call_with_no_amount_stops_later_ones_only_if_it_may_have_had_an_effect(
+    db, arguments, outcome, then
+):
+    agent = observe(publish(counting_failures()))
+    gate = Gate(agent)
+    gate.report(gate.decide("voucher", arguments), outcome)
+    observe(agent, False)
+    assert gate.decide("voucher", {"amount": 1})["status"] == then
+
+
 def test_effects_from_before_any_version_count_in_history(bare):
     bare.report(propose(bare, "give_voucher", {"amount": 250}))
     bare.report(propose(bare, "something_else", {}, customer="c2"))
-    document = deepcopy(VOUCHERS)
+    bare.report(propose(bare, "give_voucher", {}, customer="c2"), "failed")
+    document = counting_failures()
     next(iter(document["actions"].values()))["tool"] = "give_voucher"
     observe(publish(document), False)
     assert bare.decide("voucher", {"amount": 1})["status"] == "replied"

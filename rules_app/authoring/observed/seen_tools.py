@@ -116,7 +116,7 @@ def _add_with_customer(
         return tools.add_missing(base, offered, reads)
     given = [call.context.get(key) for call in calls]
     kinds = {type(value) for value in given if value is not None}
-    kind = "string" if kinds == {str} else "number" if kinds == {int} else "any"
+    kind = "string" if kinds == {str} else "integer" if kinds == {int} else "any"
     field = {"type": kind, "from": "context", "subject": True, "optional": None in given}
     # An argument of the same name is taken from the context only if the two never differed. Otherwise
     # it means someone else, and a state field keeps the name from it, as no argument shares one of those.

@@ -176,6 +176,17 @@ def test_a_draft_keeps_the_customer_and_replaces_no_argument_that_meant_another(
     assert len(set(Request.objects.values_list("history_key", flat=True))) == 1
 
 
+@pytest.mark.parametrize("customers", [[7], [7, "c8"], ["c8", None]])
+def test_the_drafts_customer_fits_every_context_that_was_seen(bare, root, customers):
+    for customer in customers:
+        bare.report(propose(bare, "hours", {}, customer=customer))
+    root.post(f"{PAGE}draft/", {"tool": ["hours"], "reads": ["hours"]})
+    observe(publish(document_of(Version.objects.get())), False)
+    for customer in customers:
+        assert propose(bare, "hours", {}, customer=customer)["status"] == "granted"
+    assert len(set(Request.objects.values_list("history_key", "subject"))) == len(customers)
+
+
 def test_the_page_is_about_the_live_version_unless_asked_for_all(bare, root):
     propose(bare, "track_order", {"order_id": "A1001"})
     publish(refund_desk())
