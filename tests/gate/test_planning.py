@@ -20,6 +20,7 @@ STORED_KEYS = """
     intent entities context conversation decision reply message confirmation question requesters referred tool
     run naming shown facts effect idempotent by_console attempts steps done run_step dropped locks executions
     sensitive_names sensitive_values worded_as answered_in labels language told vetoed
+    arguments observed has_link on_page_by identifies identified withheld withheld_result tool_calls check
 """
 
 
