@@ -1,4 +1,7 @@
-"""The main job and every page of the examples, with the `interlock` that stands beside this Python."""
+"""The main job and every page of the examples, with the `interlock` that stands beside this Python.
+
+Its argument is another Python, which has only the client.
+"""
 
 import re
 import socket
@@ -29,7 +32,9 @@ def wait_for(web: httpx2.Client, server: subprocess.Popen[bytes]) -> None:
 
 
 def refund(url: str) -> str:
-    client = Client(url, "refund-desk", run("key", "create", "--agent", "refund-desk").strip())
+    key = run("key", "create", "--agent", "refund-desk").strip()
+    subprocess.run([sys.argv[1], Path(__file__).with_name("use_client.py"), url, key], check=True)
+    client = Client(url, "refund-desk", key)
     for message, status in (("I want a refund for A1001", "awaiting_confirmation"), ("yes", "succeeded")):
         answer = client.turn(message, conversation_id="c", context={"customer_id": "c1"})
         assert answer.status == status, answer

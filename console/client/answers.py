@@ -58,6 +58,7 @@ class Answer:
     reply: str = field(repr=False)
     executions: list[Data] = field(repr=False)
     expires_at: datetime | None = None
+    version: int | None = None
     detail: str = field(default="", repr=False)
     steps: list[Data] = field(default_factory=list)
     updates: list["Answer"] = field(default_factory=list, repr=False)

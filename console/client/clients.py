@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from functools import wraps
-from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, cast
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 from uuid import UUID
 
 from .answers import Answer, Data
+from .functions import finish
 from .messages import read_call
 from .transcripts import Transcript
 from .transport import AsyncTransport, BlockingTransport, Transport
@@ -22,13 +23,7 @@ def blocking(
 
     @wraps(method)
     def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        coroutine = method(self, *args, **kwargs)
-        try:
-            coroutine.send(None)
-        except StopIteration as end:
-            return cast(T, end.value)
-        coroutine.close()
-        raise AssertionError("a blocking call waited for an event loop")
+        return finish(method(self, *args, **kwargs))
 
     return call
 

@@ -3,26 +3,51 @@
 import asyncio
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from .answers import Data
 from .errors import NotDone
-from .results import GUARD_CALL_ID
+from .function_tools import is_function_tool, result_of, result_without_a_loop
+from .results import GUARD_CALL_ID, Output
 from .values import with_floats
 
 Functions = Mapping[str, Any] | Iterable[Any]
 Work = Callable[[], Any]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Delegate:
+    """A framework's way to run a tool. Under a blocking guard, `run` must never suspend."""
+
+    run: Callable[[Data], Awaitable[Any]]
+    parameters: set[str]
+
+    def __call__(self, arguments: Data) -> Any:
+        return finish(self.run(arguments))
+
+
+def finish(work: Awaitable[T]) -> T:
+    """Runs a coroutine whose I/O blocks. It needs no event loop."""
+    steps = work.__await__()
+    try:
+        next(steps)
+    except StopIteration as end:
+        return cast(T, end.value)
+    steps.close()
+    raise AssertionError("a blocking call waited for an event loop")
 
 
 def by_name(functions: Functions) -> Data:
-    """The functions by name. They may be callables or LangChain tools."""
+    """The functions by name. They may be callables, or a framework's tools."""
     pairs = functions.items() if isinstance(functions, Mapping) else [(_name(one), one) for one in functions]
     named: Data = {}
     for name, function in pairs:
-        if not (callable(function) or _is_tool(function)):
+        if not (callable(function) or _is_named_tool(function)):
             raise TypeError(f"`{name}` is not a function.")
         if named.setdefault(name, function) is not function:
             raise ValueError(f"Two functions are named `{name}`.")
@@ -30,6 +55,8 @@ def by_name(functions: Functions) -> Data:
 
 
 def is_async(function: Any) -> bool:
+    if _is_claude_tool(function):
+        return True
     if _is_tool(function):
         return getattr(function, "coroutine", None) is not None and getattr(function, "func", None) is None
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
@@ -37,6 +64,12 @@ def is_async(function: Any) -> bool:
 
 def parameters_of(function: Any) -> set[str]:
     """The names that a function is known to take."""
+    if isinstance(function, Delegate):
+        return function.parameters
+    if is_function_tool(function):
+        return set(function.params_json_schema.get("properties", ()))
+    if _is_claude_tool(function):
+        return set(sys.modules["claude_agent_sdk"]._build_input_schema(function)["properties"])
     if _is_tool(function):
         return set(getattr(function, "args", ()))
     try:
@@ -49,6 +82,12 @@ def prepare(functions: Data, name: str, arguments: Data, *, awaited: bool) -> Wo
     """Binds the gate's arguments to a function. Raises `NotDone` if the function cannot be called."""
     if (function := functions.get(name)) is None:
         raise NotDone(f"The guard was given no function named `{name}`.")
+    if isinstance(function, Delegate):
+        return partial(function.run if awaited else function, arguments)
+    if is_function_tool(function):
+        return partial(result_of if awaited else result_without_a_loop, function, arguments)
+    if _is_claude_tool(function):
+        return partial(_call_claude_tool, function, with_floats(arguments))
     if _is_tool(function):
         given = with_floats(arguments)
         # A tool that handles its own errors returns them as plain text, unless it is given a whole tool call.
@@ -68,6 +107,12 @@ def prepare(functions: Data, name: str, arguments: Data, *, awaited: bool) -> Wo
     except TypeError as error:
         raise NotDone(f"`{name}` does not take the decision's parameters: {error}.") from None
     return partial(function, **params)
+
+
+async def _call_claude_tool(tool: Any, arguments: Data) -> Any:
+    returned = await tool.handler(arguments)
+    data = Output.of(returned.get("content")).data
+    return {"isError": True, "content": data} if returned.get("is_error") else data
 
 
 def _call_to_completion(work: Work) -> Any:
@@ -112,7 +157,18 @@ def _is_tool(function: object) -> bool:
     return hasattr(type(function), "invoke") and hasattr(type(function), "ainvoke")
 
 
+def _is_claude_tool(function: object) -> bool:
+    return isinstance(function, getattr(sys.modules.get("claude_agent_sdk"), "SdkMcpTool", ()))
+
+
+def _is_named_tool(function: object) -> bool:
+    return _is_tool(function) or is_function_tool(function) or _is_claude_tool(function)
+
+
 def _name(function: Any) -> str:
-    if not isinstance(name := getattr(function, "name" if _is_tool(function) else "__name__", None), str):
+    if is_function_tool(function):
+        return str(function.qualified_name)
+    name = getattr(function, "name" if _is_named_tool(function) else "__name__", None)
+    if not isinstance(name, str):
         raise TypeError(f"A {type(function).__name__} has no name. Give a dict of names and functions.")
     return name

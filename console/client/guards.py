@@ -285,7 +285,7 @@ class BaseGuard:
 class Guard(BaseGuard):
     """Runs a model's tool calls, if the gate grants them.
 
-    `functions` is a dict by tool name, or a list of functions or LangChain tools. A call waits up to
+    `functions` is a dict by tool name, or a list of functions or a framework's tools. A call waits up to
     `wait` seconds for another action to free its locks. If `lookups` is given, the rulebook's lookups can run
     only those functions, and otherwise those of `functions` that they name.
     """

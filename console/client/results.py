@@ -1,6 +1,7 @@
 """Preparing a function's result for the gate, which judges whether it is a success."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from .values import as_json, dumps, loads
@@ -9,6 +10,54 @@ GUARD_CALL_ID = "interlock"
 UNSENDABLE = "[The result could not be sent: it was too large, or the API could not read it.]"
 _OUTLINE_KEYS = 50
 _OUTLINE_LENGTH = 200
+_TEXT_KEYS = {"type", "text", "id", "annotations", "cache_control", "_meta"}
+_SOURCE_KEYS = {"source", "base64", "mimeType", "mime_type", "image_url", "file_id", "file_data", "file_url"}
+_ATTACHMENTS = ("image", "image_url", "audio", "video", "file", "document")
+
+
+@dataclass(frozen=True)
+class Output:
+    """What a framework's tool returned. Images and files are `attachments`, which stay out of the record."""
+
+    value: Any
+    attachments: list[Any]
+
+    @classmethod
+    def of(cls, returned: Any) -> "Output":
+        parts = returned if isinstance(returned, list) else [returned]
+        blocks = [as_json(part) for part in parts]
+        if not blocks or not all(map(_is_block, blocks)):
+            return cls(returned, [])
+        text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
+        return cls(text, [part for part, block in zip(parts, blocks, strict=True) if block["type"] != "text"])
+
+    @property
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else dumps(as_json(self.value))
+
+    @property
+    def data(self) -> Any:
+        return _parsed(self.value)
+
+    def beside(self, note: str) -> Any:
+        """What the model gets in place of this output."""
+        return [{"type": "text", "text": note}, *self.attachments] if self.attachments else note
+
+
+def _is_block(value: Any) -> bool:
+    """Whether it is a content block, and not a record of the tool's own that happens to have a `type`."""
+    if not isinstance(value, dict):
+        return False
+    if value.get("type") == "text":
+        return isinstance(value.get("text"), str) and value.keys() <= _TEXT_KEYS
+    return value.get("type") in _ATTACHMENTS and not value.keys().isdisjoint(_SOURCE_KEYS)
+
+
+def _parsed(content: Any) -> Any:
+    with suppress(ValueError, RecursionError):
+        if isinstance(content, str) and content.startswith(("{", "[")):
+            return as_json(loads(content))
+    return content
 
 
 def plain_result(returned: object) -> Any:
@@ -24,13 +73,7 @@ def plain_result(returned: object) -> Any:
             return {"isError": True, "content": message.get("content")}
     if not _is_tool_message(result):
         return result
-    content = result.get("content")
-    if result["tool_call_id"] != GUARD_CALL_ID:
-        return result
-    with suppress(ValueError, RecursionError):
-        if isinstance(content, str) and content.startswith(("{", "[")):
-            return as_json(loads(content))
-    return content
+    return _parsed(result.get("content")) if result["tool_call_id"] == GUARD_CALL_ID else result
 
 
 def outline_of(result: Any) -> Any:

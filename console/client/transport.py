@@ -15,6 +15,7 @@ import httpx2
 
 from .answers import Answer, Data, read_answer
 from .errors import ApiError, InterlockError, Unavailable
+from .tracing import traced
 from .values import dumps, loads
 
 FIRST_PAUSE_SECONDS = 0.25
@@ -26,6 +27,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 class Transport(ABC):
     def __init__(self, url: str, agent: str, key: str, timeout: float, retries: int) -> None:
         self.base, self._key, self._retries = _base(url, agent), key.strip(), retries
+        self._agent = agent
         if not re.fullmatch(r"[!-~]+", self._key):
             raise ValueError("The API key is empty, or contains spaces or characters that are not ASCII.")
         if not timeout > 0 or retries < 0:
@@ -51,7 +53,10 @@ class Transport(ABC):
         return self._read(await self._send_with_retries("GET", route), own_key=False)
 
     async def post(self, route: str, body: Data, key: str | None) -> Answer:
-        return self._read(await self._post(route, body, key), bool(key))
+        async def call() -> Answer:
+            return self._read(await self._post(route, body, key), bool(key))
+
+        return await traced(self._agent, route, body, call)
 
     async def tell(self, route: str, body: Data) -> None:
         """Posts to a route that gives no `Answer`."""

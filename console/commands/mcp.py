@@ -50,13 +50,15 @@ def run(options: argparse.Namespace) -> int:
     logging.basicConfig(format="interlock: %(message)s", level=logging.WARNING)
     import anyio
 
+    from console.client.tracing import exporting
     from console.mcp.upstreams import Upstream
 
     headers = {header: _variable(name) for header, name in options.upstream_header}
     upstream = Upstream(options.command, options.upstream or "", headers)
     if options.draft:
         return _draft(options.agent, upstream)
-    anyio.run(_serve, options, upstream)
+    with exporting():
+        anyio.run(_serve, options, upstream)
     return 0
 
 

@@ -19,7 +19,7 @@ from mcp.server.stdio import stdio_server
 from mcp_types import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, methods
 from mcp_types.version import LATEST_HANDSHAKE_VERSION, MODERN_PROTOCOL_VERSIONS
 
-from console.client import AsyncClient, InterlockError
+from console.client import AsyncClient, InterlockError, tracing
 from console.client.answers import Data
 from console.client.tools import AddedArguments
 from console.client.values import dumps, with_floats
@@ -131,7 +131,9 @@ class Proxy:
         connection = await session.connect(exchange)
         await connection.ask_early_questions(exchange)
         if exchange.method == "tools/call":
-            result = await GatedCall(self._gate, self._asker(client, exchange), exchange, connection).result()
+            call = GatedCall(self._gate, self._asker(client, exchange), exchange, connection)
+            with tracing.within(exchange.meta):
+                result = await call.result()
         else:
             result = await session.forward(exchange, connection)
         if exchange.method == "tools/list":

@@ -345,6 +345,7 @@ class AnswerSerializer(serializers.Serializer[Any]):
     executions = ExecutionSerializer(many=True)
     reply = serializers.CharField(allow_blank=True, help_text="What to tell the customer.")
     expires_at = serializers.DateTimeField(allow_null=True)
+    version = serializers.IntegerField(required=False, help_text="The version that decided it, if one did.")
     steps = serializers.ListField(
         child=Values(), required=False, help_text="A sequence's steps, each with its status."
     )

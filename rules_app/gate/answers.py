@@ -24,6 +24,8 @@ def answer(request: Request, case: Case, *, grants: bool = False) -> Answer:
         "reply": case.progress.reply,
         "expires_at": request.expires_at.isoformat() if request.expires_at else None,
     }
+    if request.version_number:
+        whole["version"] = request.version_number
     if grants and request.status == Status.GRANTED and not case.instruction.effect:
         whole["effect"] = False
     if case.instruction.observed:
