@@ -84,6 +84,12 @@ class GatedCall(BaseGuard):
             note = await self._run_if_granted(answer, Interrupts(self._tool_call.id))
             if note["status"] in WAITING and not answer.let_through:
                 self._remember(answer)
+            if (
+                note.get("detail", "").startswith("unknown tool")
+                and self._tool_call.name in self._connection.tools
+            ):
+                # The model did not misspell it, and must not be steered to a tool with a similar name.
+                note["detail"] = f"No rule covers the tool `{self._tool_call.name}`."
             if note["status"] == "awaiting_confirmation":
                 note["link"] = await self._client._link(answer.request_id)
         except InterlockError as error:
@@ -229,7 +235,9 @@ def _read_as_json(context: Data, name: str) -> bool:
 def _cause(error: InterlockError) -> str:
     """What the model may tell the user. An error's own message can quote the context."""
     if not isinstance(error, ApiError):
-        return "Interlock's console cannot be reached."
+        return "Interlock's console cannot be reached. Try again later."
+    if error.status == 413:
+        return "The call's arguments are larger than Interlock accepts. Send less at a time."
     if error.status in (401, 403):
         return "Interlock's console does not accept the key in INTERLOCK_KEY for this agent."
     if error.code == "no_live_version":

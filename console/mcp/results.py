@@ -28,7 +28,7 @@ _STATE = {
     "succeeded": "This call has already been carried out. Making it once more would do it a second time.",
     "failed": "It failed.",
     "unknown": "Its outcome is unknown: it may or may not have been done. Do not try again. Tell the user.",
-    "error": "Not run: Interlock could not check this call. Try again later.",
+    "error": "Not run: Interlock could not check this call.",
 }
 _REFUSED = "Not done: the rules do not allow this call."
 

@@ -60,11 +60,14 @@ class Rig:
     def wrap(self, manager):
         return self.portal.wrap_async_context_manager(manager)
 
-    def proxy(self, stack=None, *, url=None, context=None, headers=None, keys=(KEY, OTHER_KEY), **access):
-        if self.shop is None:
+    def proxy(
+        self, stack=None, *, url=None, context=None, headers=None, keys=(KEY, OTHER_KEY), command=(), **access
+    ):
+        if self.shop is None and not command:
             self.open_shop(MODERN)
         caller = Caller(context=context or {})
-        settings = Settings("shop", self.key, Upstream(url=self.shop_url, headers=headers or {}), self.state)
+        upstream = Upstream(command) if command else Upstream(url=self.shop_url, headers=headers or {})
+        settings = Settings("shop", self.key, upstream, self.state)
 
         @asynccontextmanager
         async def served():

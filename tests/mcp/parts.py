@@ -1,15 +1,23 @@
 """The SDK's client, and servers on loopback, for tests that are not async."""
 
 import inspect
+import shutil
 import socket
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from functools import partial
+from pathlib import Path
 
 import anyio
 import mcp_types as types
+import pytest
 import uvicorn
+from mcp import Client, StdioServerParameters
 
 from rules_app.oversight.inbox.verdicts import give_verdict
+from tests.mcp.shop import LEGACY
+from tests.processes import INTERLOCK
+
+FILESYSTEM = Path(__file__).parent / "node/node_modules/.bin/mcp-server-filesystem"
 
 
 class Blocking:
@@ -44,6 +52,25 @@ class User:
         if self.before:
             await anyio.to_thread.run_sync(self.before)
         return self.answer
+
+
+@contextmanager
+def through_stdio(portal, arguments, env, revision, user):
+    """A client that starts the real `interlock` command."""
+    server = StdioServerParameters(command=INTERLOCK, args=arguments, env=env)
+    mode = "legacy" if revision == LEGACY else "auto"
+    connecting = Client(server, mode=mode, elicitation_callback=user, read_timeout_seconds=60)
+    with portal.wrap_async_context_manager(connecting) as client:
+        assert client.protocol_version == revision
+        yield Blocking(client, portal)
+
+
+def installed(arguments, notes):
+    """The manual's arguments, with the pinned server in place of the one that `npx` would fetch."""
+    if not (shutil.which("node") and FILESYSTEM.exists()):
+        pytest.skip("needs Node.js, and `npm ci` in tests/mcp/node")
+    assert arguments[-4:] == ["npx", "-y", "@modelcontextprotocol/server-filesystem", "/tmp/notes"]
+    return [*arguments[:-4], str(FILESYSTEM), str(notes)]
 
 
 def listening():

@@ -1,11 +1,16 @@
-"""A small shop as an MCP server, made with the official SDK, and the rulebook that gates it."""
+"""A small shop as an MCP server, made with the official SDK, and the rulebook that gates it.
+
+`python -m tests.mcp.shop REVISION` serves it on stdio. The resource `shop://calls` lists the calls it got.
+"""
 
 import json
+import sys
 
 import anyio
 import mcp_types as types
 from mcp import MCPError
 from mcp.server import NotificationOptions, Server
+from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated, ToolsListChanged
 
 from rules_app import engine
@@ -128,7 +133,7 @@ class Shop:
         return [arguments for name, arguments in self.calls if name == tool]
 
     async def one_revision(self, ctx, call_next):
-        self.headers.append(dict(ctx.request.headers))
+        self.headers.append(dict(ctx.request.headers if ctx.request else {}))
         if self.revision == LEGACY and ctx.protocol_version == MODERN:
             raise MCPError(types.METHOD_NOT_FOUND, "Method not found")
         if self.revision == MODERN and ctx.method == "initialize":
@@ -186,10 +191,11 @@ class Shop:
         return types.ListResourcesResult(resources=[types.Resource(uri="shop://stock", name="stock")])
 
     async def read_resource(self, ctx, params):
-        if params.uri != "shop://stock":
+        texts = {"shop://stock": "12 kettles", "shop://calls": json.dumps(self.calls)}
+        if params.uri not in texts:
             raise MCPError(types.INVALID_PARAMS if self.revision == MODERN else -32002, "Resource not found")
         return types.ReadResourceResult(
-            contents=[types.TextResourceContents(uri=params.uri, text="12 kettles")]
+            contents=[types.TextResourceContents(uri=params.uri, text=texts[params.uri])]
         )
 
     async def list_prompts(self, ctx, params):
@@ -205,3 +211,11 @@ class Shop:
 
     async def accept(self, ctx, params):
         return types.EmptyResult()
+
+    async def serve_stdio(self):
+        async with stdio_server() as streams:
+            await self.server.run(*streams, self.server.create_initialization_options())
+
+
+if __name__ == "__main__":
+    anyio.run(Shop(sys.argv[1]).serve_stdio)

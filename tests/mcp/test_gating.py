@@ -7,6 +7,7 @@ from django.test import Client
 from mcp import MCPError
 
 from console.mcp import exchanges
+from rules_app.authoring.rollout.pauses import pause
 from rules_app.gate.reports import settle
 from rules_app.models import Agent, Request
 from tests.agents import events, person, publish, run_out_of_time, signed_in
@@ -32,6 +33,24 @@ def test_a_refusal_is_an_error_in_the_rules_words(rig):
     assert "`force`" in text_of(client.call_tool("refund", SMALL | {"force": True}))
     assert status_of(client.call_tool("refund", {"order_id": "A1"})) == "asked"
     assert rig.shop.calls == []
+
+
+def test_a_tool_that_the_rules_lack_is_not_taken_for_a_misspelling(rig):
+    client = rig.connect()
+    rig.shop.pages[0].append(types.Tool(name="refunds", input_schema={"type": "object"}))
+    client.list_tools()
+    said = text_of(client.call_tool("refunds"))
+    assert "No rule covers the tool `refunds`" in said and "did you mean" not in said
+    assert rig.shop.calls == []
+
+
+def test_a_call_that_is_too_large_says_so_and_a_result_that_is_too_large_still_arrives(rig):
+    client = rig.connect()
+    said = text_of(client.call_tool("note", {"order_id": "A" * 1_100_000}))
+    assert "Send less" in said and "again later" not in said
+    rig.shop.status = "long " * 220_000
+    assert rig.shop.status in text_of(client.call_tool("get_order", {"order_id": "A1"}))
+    assert (rig.shop.ran("note"), statuses()) == ([], ["succeeded"])
 
 
 def test_each_call_is_confirmed_by_its_own_question(rig, either_shop, revision):
@@ -222,6 +241,26 @@ def test_a_lookup_runs_the_servers_read_tool_and_again_after_the_yes(rig, either
     assert len(either_shop.ran("cancel")) == 1
 
 
+def test_a_lookup_is_read_again_after_an_approval(rig, approver, revision):
+    document = deepcopy(RULEBOOK)
+    next(rule for rule in document["rules"] if rule["id"] == "R10")["approval"] = True
+    publish(document, "shop")
+    client = rig.connect(revision, User())
+    for order in ("A1", "A2"):
+        decide_as(approver, client.call_tool("cancel", {"order_id": order}))
+    assert text_of(client.call_tool("cancel", {"order_id": "A1"})) == '{"done": "cancel"}'
+    rig.shop.status = "sent"
+    assert status_of(client.call_tool("cancel", {"order_id": "A2"})) == "stale"
+    assert rig.shop.ran("cancel") == [{"order_id": "A1"}]
+
+
+def test_a_lookup_that_fails_allows_nothing(rig):
+    client = rig.connect(user=(user := User()))
+    for order in ("missing", "malformed"):
+        assert client.call_tool("cancel", {"order_id": order}).is_error
+    assert (rig.shop.ran("cancel"), user.asked) == ([], [])
+
+
 def test_a_tool_that_says_it_writes_is_never_run_as_a_lookup(rig):
     client = rig.connect(user=User())
     rig.shop.pages[0][0].annotations.read_only_hint = False
@@ -284,12 +323,29 @@ def test_while_observing_every_call_goes_through_as_it_was_made(rig):
     assert (repr(rig.shop.calls), user.asked) == (repr(calls), [])
 
 
-def test_a_result_about_a_second_customer_is_withheld(rig):
+def test_while_observing_lookups_are_read_for_the_trail_and_a_pause_still_stops_effects(rig, agent, revision):
+    Agent.objects.update(observing=True)
+    client = rig.connect(revision)
+    rig.shop.status = "sent"
+    assert text_of(client.call_tool("cancel", {"order_id": "A1"})) == '{"done": "cancel"}'
+    assert [name for name, _ in rig.shop.calls] == ["get_order", "cancel"]
+    observed = events(Request.objects.get().pk)[0].data["observed"]
+    assert observed == "refused"
+
+    pause(actor="abe", agent=agent, reason="A drill")
+    assert client.call_tool("note", {"order_id": "A1"}).is_error
+    assert rig.shop.ran("note") == []
+
+
+def test_a_result_identifies_the_customer_and_one_about_a_second_customer_is_withheld(rig, revision):
     document = deepcopy(RULEBOOK)
     document["actions"]["ACT_GET"]["identifies"] = "result.status"
     publish(document, "shop")
-    client = rig.connect(LEGACY)
-    assert text_of(client.call_tool("get_order", {"order_id": "A1"})) == '{"status": "pending"}'
+    client = rig.client(rig.proxy(conversation_header="X-Chat"), revision, headers={"X-Chat": "7"})
+    rig.shop.status = "c1"
+    assert text_of(client.call_tool("get_order", {"order_id": "A1"})) == '{"status": "c1"}'
+    client.call_tool("note", {"order_id": "A1", "customer_id": "c2"})
+    assert rig.shop.ran("note") == [{"order_id": "A1", "customer_id": "c1"}]
     rig.shop.status = "stranger"
     withheld = client.call_tool("get_order", {"order_id": "A2"})
     assert withheld.is_error and "stranger" not in withheld.model_dump_json()

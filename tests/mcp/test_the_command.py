@@ -3,28 +3,21 @@
 import json
 import os
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, asynccontextmanager
-from pathlib import Path
 
 import pytest
-from mcp import Client, StdioServerParameters
 
-from audit_app.models import Event
 from console.cli import main
 from rules_app.integrations.keys.services import create_key
-from rules_app.models import Agent, Request, Version
-from tests.agents import document_of, person, publish, signed_in
+from rules_app.models import Request, Version
+from tests.agents import document_of, publish
 from tests.manual.pages import blocks_of
-from tests.mcp.parts import Blocking, User, decide_as, status_of, text_of
+from tests.mcp.parts import User, decide_as, installed, status_of, text_of, through_stdio
 from tests.mcp.shop import LEGACY, MODERN
 from tests.processes import INTERLOCK, free_port, wait_for
 
-FILESYSTEM = Path(__file__).parent / "node/node_modules/.bin/mcp-server-filesystem"
-PUBLISHED = ["npx", "-y", "@modelcontextprotocol/server-filesystem", "/tmp/notes"]
 # A server that tells what it was started with, and exits in the middle of a note.
 FRAIL = """
 import json, os, sys
@@ -45,100 +38,63 @@ def slow(test):
     return pytest.mark.processes(pytest.mark.slow(test))
 
 
-@pytest.fixture
-def notes(tmp_path):
-    if not (shutil.which("node") and FILESYSTEM.exists()):
-        pytest.skip("needs Node.js, and `npm ci` in tests/mcp/node")
-    (tmp_path / "notes").mkdir()
-    return tmp_path / "notes"
-
-
 def environment(rig, **more):
     ours = {"INTERLOCK_URL": rig.url, "INTERLOCK_KEY": rig.key, "XDG_STATE_HOME": str(rig.state)}
     return {name: value for name, value in os.environ.items() if not name.startswith("DJANGO_")} | ours | more
 
 
-def on_stdio(rig, arguments, revision, user=None, stack=None, **env):
-    @asynccontextmanager
-    async def connected():
-        server = StdioServerParameters(command=INTERLOCK, args=arguments, env=environment(rig, **env))
-        mode = "legacy" if revision == LEGACY else "auto"
-        async with Client(server, mode=mode, elicitation_callback=user, read_timeout_seconds=60) as client:
-            yield Blocking(client, rig.portal)
-
-    return (stack or rig.stack).enter_context(rig.wrap(connected()))
-
-
-def installed(arguments, notes):
-    """The manual's arguments, with the pinned server in place of the one that `npx` would fetch."""
-    assert arguments[-4:] == PUBLISHED
-    return [*arguments[:-4], str(FILESYSTEM), str(notes)]
+def on_stdio(rig, arguments, revision, user=None, **env):
+    return rig.stack.enter_context(
+        through_stdio(rig.portal, arguments, environment(rig, **env), revision, user)
+    )
 
 
 @slow
-def test_the_manual_from_observing_to_enforcing(rig, notes):
-    admin = person("root", is_superuser=True)
-    browser = signed_in(admin)
-    files = Agent.objects.create(slug="files", name="files")
-    browser.post("/agents/files/rollout/mode/", {"mode": "observe"})
-    rig.key = create_key(actor="operator", agent=files, name="editor")
-    (config,) = blocks_of("mcp.md", "json")
-    arguments, user = installed(json.loads(config)["mcpServers"]["files"]["args"], notes), User()
+@pytest.mark.parametrize("spoken", [LEGACY, MODERN], ids="to {}".format)
+@pytest.mark.parametrize("transports", ["stdio to stdio", "stdio to HTTP", "HTTP to stdio"])
+def test_every_pair_of_revisions_is_gated_over_stdio_too(rig, approver, revision, spoken, transports):
+    user, command = User(), [sys.executable, "-m", "tests.mcp.shop", spoken]
+    if transports == "HTTP to stdio":
+        client = rig.connect(revision, user, command=command)
+    elif transports == "stdio to stdio":
+        client = on_stdio(rig, ["mcp", "--agent", "shop", "--", *command], revision, user)
+    else:
+        rig.open_shop(spoken)
+        client = on_stdio(rig, ["mcp", "--agent", "shop", "--upstream", rig.shop_url], revision, user)
+    order, large = {"order_id": "A1"}, {"order_id": "A1", "amount": 200}
 
-    def move(source, destination):
-        return "move_file", {"source": str(notes / source), "destination": str(notes / destination)}
-
-    with ExitStack() as first_run:
-        client = on_stdio(rig, arguments, LEGACY, user, first_run)
-        calls = [
-            ("list_directory", {"path": str(notes)}),
-            ("write_file", {"path": str(notes / "a.txt"), "content": "hello"}),
-            ("create_directory", {"path": str(notes / "old")}),
-            move("a.txt", "b.txt"),
-        ]
-        assert not any(client.call_tool(*call).is_error for call in calls)
-        assert (user.asked, (notes / "b.txt").read_text()) == ([], "hello")
-
-        browser.post("/agents/files/observed/draft/", {"tool": [name for name, _ in calls]})
-        document = document_of(Version.objects.filter(agent=files).latest("number"))
-        rules = {rule["when"]["intent"]: rule for rule in document["rules"]}
-        document["actions"][rules["list_directory"]["action"]]["level"] = "none"
-        rules["create_directory"] |= {
-            "action": "ACT_REFUSE",
-            "params": {"content": "Notes stay in one folder."},
-        }
-        rules["move_file"]["approval"] = True
-        publish(document, "files")
-        browser.post("/agents/files/rollout/mode/", {"mode": "enforce"})
-
-        assert client.call_tool(*calls[0]).structured_content == {"content": "[FILE] b.txt\n[DIR] old"}
-        refused = client.call_tool("create_directory", {"path": str(notes / "new")})
-        assert text_of(refused).startswith("Notes stay in one folder.")
-        assert not client.call_tool(
-            "write_file", {"path": str(notes / "c.txt"), "content": "goodbye"}
-        ).is_error
-        assert "c.txt" in user.asked[0] and "goodbye" in user.asked[0]
-        waiting = client.call_tool(*move("c.txt", "d.txt"))
-        assert status_of(waiting) == "awaiting_approval"
-
-    decide_as(person("abe", files, "approver"), waiting)
-    assert not on_stdio(rig, arguments, MODERN, user).call_tool(*move("c.txt", "d.txt")).is_error
-    assert (sorted(path.name for path in notes.iterdir()), len(user.asked)) == (["b.txt", "d.txt", "old"], 2)
-    assert {"decision", "confirmation", "approval", "execution"} <= {
-        *Event.objects.values_list("kind", flat=True)
-    }
+    assert text_of(client.call_tool("refund", large | {"amount": 900})).startswith("Refunds stop at 500.")
+    assert text_of(client.call_tool("cancel", order)) == '{"done": "cancel"}'
+    decide_as(approver, client.call_tool("refund", large))
+    assert text_of(client.call_tool("refund", large)) == '{"done": "refund"}'
+    assert status_of(client.call_tool("refund", large)) == "awaiting_approval"
+    assert len(user.asked) == 3
+    calls = json.loads(client.read_resource("shop://calls").contents[0].text)
+    assert calls == [["get_order", order], ["get_order", order], ["cancel", order], ["refund", large]]
 
 
 @slow
-def test_the_servers_tools_go_to_a_draft(rig, notes, agent):
+def test_the_published_servers_own_definitions_let_its_values_through_unchanged(rig, agent, tmp_path):
+    notes = tmp_path / "notes"
+    notes.mkdir()
     command = next(block for block in blocks_of("mcp.md", "sh") if "--draft" in block).splitlines()[-1]
     arguments = installed(shlex.split(command.replace("files", "shop", 1))[1:], notes)
     key = create_key(actor="operator", agent=agent, name="drafts", scope="draft")
     env = environment(rig, INTERLOCK_KEY=key)
     ran = subprocess.run([INTERLOCK, *arguments], env=env, capture_output=True, text=True, timeout=60)
     assert "Version 2 is a new draft" in ran.stdout, ran.stderr
-    intents = document_of(Version.objects.get(number=2))["intents"]
-    assert {"refund", "read_text_file", "edit_file", "move_file"} <= intents.keys()
+    draft = document_of(Version.objects.get(number=2))
+    assert {"refund", "read_text_file", "edit_file", "move_file"} <= draft["intents"].keys()
+
+    publish(draft, "shop")
+    client = on_stdio(rig, [word for word in arguments if word != "--draft"], MODERN, User())
+    file = {"path": str(notes / "a.txt")}
+    for text in ("", "007", "Error: none", "ann@example.com {path}", "  Zoë\r\n\tend \n"):
+        assert not client.call_tool("write_file", file | {"content": text}).is_error
+        assert (notes / "a.txt").read_bytes() == text.encode()
+        assert text_of(client.call_tool("read_text_file", file)) == text
+    assert not client.call_tool("edit_file", file | {"edits": [{"oldText": "Zoë", "newText": ""}]}).is_error
+    assert "Zoë" not in (notes / "a.txt").read_text()
 
 
 @slow
