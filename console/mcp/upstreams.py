@@ -136,17 +136,8 @@ class Connection:
         """Connects in the client's own style if the server speaks it, and otherwise in the other."""
         await self._start(tasks)
         try:
-            if modern_first and await self._discover():
-                return
-            if not self.is_open:  # Some legacy servers exit at a method that they do not know.
-                await self._start(tasks)
-            try:
-                self.introduction = await self._send("initialize", self._hello, {"cancel_on_abandon": False})
-                self._version = str(self.introduction.get("protocolVersion"))
-            except MCPError as error:
-                may_be_modern = not modern_first or error.code == UNSUPPORTED_PROTOCOL_VERSION
-                if not (may_be_modern and await self._discover()):
-                    raise
+            if not (modern_first and await self._discover()):
+                await self._initialize_or_discover(tasks, has_tried_modern=modern_first)
         except BaseException as error:
             self.close()
             if isinstance(error, Lost):
@@ -231,6 +222,34 @@ class Connection:
             except MCPError as error:
                 if not answer.done():
                     answer.set_exception(error)
+
+    async def _initialize_or_discover(self, tasks: TaskGroup, *, has_tried_modern: bool) -> None:
+        """A process may exit at a first message in the wrong style, or keep to that style. It starts anew."""
+        try:
+            try:
+                await self._initialize()
+            except MCPError:
+                if not (has_tried_modern and await self._restart(tasks)):
+                    raise
+                await self._initialize()
+        except MCPError as error:
+            if has_tried_modern and error.code != UNSUPPORTED_PROTOCOL_VERSION:
+                raise
+            await self._restart(tasks)
+            if not await self._discover():
+                raise
+
+    async def _initialize(self) -> None:
+        self.introduction = await self._send("initialize", self._hello, {"cancel_on_abandon": False})
+        self._version = str(self.introduction.get("protocolVersion"))
+
+    async def _restart(self, tasks: TaskGroup) -> bool:
+        """Whether there is a new connection. An open one over HTTP remembers nothing, and is kept."""
+        if self._upstream.url and self.is_open:
+            return False
+        self.close()
+        await self._start(tasks)
+        return True
 
     async def _start(self, tasks: TaskGroup) -> None:
         self._life = anyio.CancelScope()

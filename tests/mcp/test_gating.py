@@ -330,7 +330,7 @@ def test_while_observing_lookups_are_read_for_the_trail_and_a_pause_still_stops_
     assert text_of(client.call_tool("cancel", {"order_id": "A1"})) == '{"done": "cancel"}'
     assert [name for name, _ in rig.shop.calls] == ["get_order", "cancel"]
     observed = events(Request.objects.get().pk)[0].data["observed"]
-    assert observed == "refused"
+    assert observed["verdict"] == "refused"
 
     pause(actor="abe", agent=agent, reason="A drill")
     assert client.call_tool("note", {"order_id": "A1"}).is_error

@@ -17,16 +17,12 @@ from tests.ui.pages import cell, click, fill, follow, press, sign_in, type_in
 def draft_and_enforce(page):
     follow(page, "files")
     follow(page, "Observed")
+    page.get_by_label("list_directory only reads").check()
     press(page, "Draft rules for these tools")
     type_in(page, "R1", "action", "Refuse")
     type_in(page, "R1", "content", "Notes stay in one folder.")
     cell(page, "R3", "approval").click()
     expect(cell(page, "R3", "approval")).to_have_text("yes")
-    follow(page, "Definitions")
-    follow(page, "Actions")
-    click(page.get_by_text("ACT_LIST_DIRECTORY"))
-    fill(page, level="none")
-    press(page, "Save")
     press(page, "Check and publish")
     press(page, "Publish")
     follow(page, "files")
@@ -39,7 +35,8 @@ def add_an_approver(page, other, url):
     fill(page, username="staff")
     press(page, "Add user")
     password = page.locator("#secret").inner_text()
-    for name in ("Agents", "files", "Settings", "People"):
+    page.goto(f"{url}/agents/files/")
+    for name in ("Settings", "People"):
         follow(page, name)
     page.get_by_label("Person to add", exact=True).select_option(label="staff")
     page.get_by_label("Approver: person to add").check()
@@ -100,7 +97,7 @@ def test_from_observing_to_a_refusal_a_confirmation_and_an_approval(
 
     assert sorted(path.name for path in notes.iterdir()) == ["b.txt", "d.txt", "old"]
     assert (notes / "d.txt").read_text() == "goodbye"
-    for result, told in [(refused, ["Notes stay in one folder."]), (waiting, ["confirmed", "approved it"])]:
+    for result, told in [(refused, ["Notes stay in one folder."]), (waiting, ["said yes", "approved it"])]:
         follow(page, "Audit trail")
         click(page.locator(f"a[href*='{request_of(result)}']").first)
         for words in told:
