@@ -1,12 +1,12 @@
 import threading
-from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from tests.mcp.parts import through_stdio
 from tests.mcp.shop import MODERN
-from tests.mcp.test_the_command import on_stdio, slow
+from tests.mcp.test_the_command import environment, slow
 
 TRACE, PARENT = "12" * 16, "34" * 8
 
@@ -36,8 +36,8 @@ def test_the_command_exports_only_its_decisions_within_the_callers_trace(rig, co
     rig.open_shop(MODERN)
     arguments = ["mcp", "--agent", "shop", "--upstream", rig.shop_url]
     endpoint = f"http://127.0.0.1:{collector.server_port}"
-    with ExitStack() as stack:
-        client = on_stdio(rig, arguments, revision, None, stack, OTEL_EXPORTER_OTLP_ENDPOINT=endpoint)
+    env = environment(rig, OTEL_EXPORTER_OTLP_ENDPOINT=endpoint)
+    with through_stdio(rig.portal, arguments, env, revision, None) as client:
         for parent in (f"00-{TRACE}-{PARENT}-01", "nonsense"):
             client.call_tool("refund", {"order_id": "A1", "amount": 900}, meta={"traceparent": parent})
     assert {span.name for span in collector.spans} == {"interlock.decide"}

@@ -97,7 +97,8 @@ def test_from_observing_to_a_refusal_a_confirmation_and_an_approval(
 
     assert sorted(path.name for path in notes.iterdir()) == ["b.txt", "d.txt", "old"]
     assert (notes / "d.txt").read_text() == "goodbye"
-    for result, told in [(refused, ["Notes stay in one folder."]), (waiting, ["said yes", "approved it"])]:
+    yes = "The customer said yes" if can_ask else "admin answered yes"
+    for result, told in [(refused, ["Notes stay in one folder."]), (waiting, [yes, "approved it"])]:
         follow(page, "Audit trail")
         click(page.locator(f"a[href*='{request_of(result)}']").first)
         for words in told:
