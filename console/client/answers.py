@@ -36,12 +36,16 @@ class Observed:
 
 @dataclass(frozen=True, kw_only=True)
 class Lookup:
-    """A call of one of the agent's own read tools, whose result the gate needs under `id`."""
+    """A call of one of the agent's own read tools, whose result the gate needs under `id`.
+
+    It is `declared` if the rulebook has it as the tool of an action with no effect.
+    """
 
     id: str
     tool: str
     arguments: Data = field(repr=False)
     not_found: list[str] = field(default_factory=list)
+    declared: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,10 @@ means answering `PreToolUse` and then waiting for the hook that brings its resul
 """
 
 import asyncio
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from claude_agent_sdk import HookMatcher, SdkMcpTool, _build_input_schema
@@ -21,12 +23,19 @@ from .notes import write_note
 from .results import Output
 from .values import dumps, with_floats
 
+logger = logging.getLogger("console.client")
+
 # Longer than the guard can take, with its retries and its wait for locks.
 TIMEOUT_SECONDS = 600
+NOT_GRANTED = "The tool was not run, since no call with this input was granted."
 
 
 class ToolFailed(Exception):
     """The SDK reports an error, an exception and a timeout alike, so the tool may have had its effect."""
+
+
+class InputChanged(Exception):
+    """The tool ran, but not with the input that was granted."""
 
 
 def _future() -> asyncio.Future[Any]:
@@ -35,11 +44,23 @@ def _future() -> asyncio.Future[Any]:
 
 @dataclass
 class _Call:
-    """`granted` gets the tool's input, and `returned` its result. `note` is the guard's task."""
+    """`granted` gets the tool's input, and `returned` its result. `note` is the guard's task.
 
+    `tool` is the SDK's name for it. `has_run` is known only of the tools that `GuardHooks.tools` made.
+    """
+
+    tool: str
+    has_run: bool = False
+    is_binding: bool = True
     granted: asyncio.Future[Data] = field(default_factory=_future)
     returned: asyncio.Future[Any] = field(default_factory=_future)
     note: asyncio.Future[Data] = field(init=False)
+
+    def allows(self, arguments: object) -> bool:
+        """A permission callback or another hook may have changed the input since it was granted."""
+        if not self.granted.done() or self.granted.cancelled():
+            return False
+        return not self.is_binding or arguments == self.granted.result()
 
 
 class GuardHooks:
@@ -57,6 +78,7 @@ class GuardHooks:
             raise TypeError("The Claude Agent SDK is async, so GuardHooks takes an AsyncGuard.")
         self._guard, self._scope, self._prefix = guard, checked_scope(scope), f"mcp__{server}__"
         self._calls: dict[str, _Call] = {}
+        self._own: set[str] = set()
         self.messages = [] if messages is None else messages
         callbacks: Data = {
             "UserPromptSubmit": self._on_prompt,
@@ -73,11 +95,32 @@ class GuardHooks:
         }
 
     async def tools(self, tools: Iterable[SdkMcpTool[Any]]) -> list[SdkMcpTool[Any]]:
-        """Copies of your tools, with the arguments that only the rules need. Make the server of these."""
+        """Copies of your tools, with the arguments that only the rules need. Make the server of these.
+
+        Each runs only on a grant from these hooks, once, and with the granted arguments.
+        """
         listed = list(tools)
         schemas = {one.name: _build_input_schema(one) for one in listed}
         changed = await schemas_for(self._guard, schemas, self._scope)
-        return [replace(one, input_schema=changed.get(one.name, one.input_schema)) for one in listed]
+        self._own |= schemas.keys()
+        return [
+            replace(
+                one, input_schema=changed.get(one.name, one.input_schema), handler=partial(self._run, one)
+            )
+            for one in listed
+        ]
+
+    async def _run(self, tool: SdkMcpTool[Any], arguments: Data) -> Data:
+        for call in self._calls.values():
+            if call.tool.endswith(f"__{tool.name}") and not call.has_run and call.allows(arguments):
+                call.has_run = True
+                return await tool.handler(arguments)
+        logger.error(
+            "`%s` was called without a grant, and not run. Check that the options have these `hooks`, and "
+            "that no other hook or callback changes a tool's input.",
+            tool.name,
+        )
+        return {"content": [{"type": "text", "text": NOT_GRANTED}], "is_error": True}
 
     async def _on_prompt(self, event: Data, *_: object) -> Data:
         self.messages.append({"role": "user", "content": event["prompt"]})
@@ -90,7 +133,10 @@ class GuardHooks:
     async def _before(self, event: Data, *_: object) -> Data:
         """A grant is not an `allow`, so the SDK's own permissions still apply."""
         name = event["tool_name"].removeprefix(self._prefix)
-        made, call = ToolCall(event["tool_use_id"], name, dumps(event["tool_input"])), _Call()
+        made, call = (
+            ToolCall(event["tool_use_id"], name, dumps(event["tool_input"])),
+            _Call(event["tool_name"]),
+        )
         call.note = asyncio.create_task(self._handle(made, call))
         self._calls[made.id] = call
         try:
@@ -109,11 +155,13 @@ class GuardHooks:
                 raise NotDone("The SDK stopped waiting for the gate.")
             if call.granted.done():  # A later step of a sequence, with the same tool
                 return await call_async(prepare(self._guard._functions, made.name, arguments, awaited=True))
+            call.is_binding = not (delegated.grant and delegated.grant.let_through)
             call.granted.set_result(with_floats(arguments))
             return await call.returned
 
         own = Delegate(run_it, parameters_of(self._guard._functions.get(made.name)))
-        note = await DelegatedCall(self._guard, made, own).note(self.messages, self._scope)
+        delegated: DelegatedCall = DelegatedCall(self._guard, made, own)
+        note = await delegated.note(self.messages, self._scope)
         self.messages += [
             {"role": "assistant", "tool_calls": [made.to_json()]},
             {"role": "tool", "tool_call_id": made.id, "content": write_note(note)},
@@ -122,7 +170,7 @@ class GuardHooks:
 
     async def _after(self, event: Data, *_: object) -> Data:
         output, has_failed = Output.of(event.get("tool_response")), "error" in event
-        notes = await self._end([event["tool_use_id"]], ToolFailed() if has_failed else output.data)
+        notes = await self._end([event["tool_use_id"]], self._result_of(event, output))
         if not notes or is_unchanged(notes[0], output):
             return {}
         text = write_note(notes[0])
@@ -131,6 +179,14 @@ class GuardHooks:
             return {} if notes[0]["status"] == "succeeded" else _output(event, additionalContext=text)
         attachments = output.attachments if notes[0]["status"] == "succeeded" else []
         return _output(event, updatedToolOutput=[{"type": "text", "text": text}, *attachments])
+
+    def _result_of(self, event: Data, output: Output) -> Any:
+        call, name = self._calls.get(event["tool_use_id"]), event["tool_name"]
+        is_own = name.startswith(self._prefix) and name.removeprefix(self._prefix) in self._own
+        # The SDK itself rewrites the input of its built-in tools.
+        if call and name.startswith("mcp__") and not call.allows(event["tool_input"]):
+            return NotDone(NOT_GRANTED) if is_own and "error" in event else InputChanged()
+        return ToolFailed() if "error" in event else output.data
 
     async def _after_all(self, event: Data, *_: object) -> Data:
         """A granted call that has had no result by now was stopped by a permission, or by another hook."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextvars import Context
 from typing import Any
 
-from .answers import Answer, Data
+from .answers import Answer, Data, Lookup
 from .errors import InterlockError
 from .functions import Delegate
 from .guards import BaseGuard, Outcome
@@ -55,6 +55,7 @@ class DelegatedCall(BaseGuard):
     """Handles one call as `guard` would, but has the framework run the tool that the model called.
 
     `adopt` may give a `Delegate` for any other function of the guard, such as a lookup or a sequence's step.
+    `grant` is the grant whose function is running. It is None during a lookup.
     """
 
     def __init__(
@@ -69,14 +70,22 @@ class DelegatedCall(BaseGuard):
         called = {call.full_name: own, call.name: own} if own else {}
         super().__init__(guard._client, functions | called, guard._call, guard._wait, reads)
         self._added, self._tool_call = guard._added, call
-        self.withheld = False
+        self._guard, self.withheld = guard, False
+        self.grant: Answer | None = None
 
     async def note(self, messages: Iterable[object], scope: Data) -> Data:
         return await self._handle(self._tool_call, Transcript.of(messages).before(self._tool_call), scope)
 
+    def _may_look_up(self, lookup: Lookup) -> bool:
+        return self._guard._may_look_up(lookup)
+
     async def _execute(self, grant: Answer, interrupts: Interrupts) -> Outcome:
-        # A framework gives each call a task of its own, so its interrupts need no sorting out.
-        return await super()._execute(grant, Context().run(Interrupts, ""))
+        self.grant = grant
+        try:
+            # A framework gives each call a task of its own, so its interrupts need no sorting out.
+            return await super()._execute(grant, Context().run(Interrupts, ""))
+        finally:
+            self.grant = None
 
     async def _report(self, grant: Answer, outcome: Outcome) -> Answer:
         answer = await super()._report(grant, outcome)

@@ -19,3 +19,7 @@ class ApiError(InterlockError):
 
 class NotDone(Exception):
     """Raised by a guarded function that certainly had no effect. The model is shown the message."""
+
+
+class NotCalled(NotDone):
+    """The guard did not call a function. Its words are the guard's own, and say nothing about any state."""

@@ -8,7 +8,7 @@ from copy import copy
 from typing import Any
 
 from .answers import Data
-from .errors import NotDone
+from .errors import NotCalled
 from .results import GUARD_CALL_ID, Output
 from .values import dumps
 
@@ -34,7 +34,7 @@ async def invoke(tool: Any, arguments: Data, run: Any = None) -> Any:
         return await invoke_function_tool(function_tool=raising, context=run, arguments=text)
     except ModelBehaviorError as error:
         if str(error).split(":")[0] == f"Invalid JSON input for tool {tool.name}":
-            raise NotDone(f"`{tool.name}` does not take the decision's parameters.") from error
+            raise NotCalled(f"`{tool.name}` does not take the decision's parameters.") from error
         raise
 
 

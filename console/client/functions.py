@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 from .answers import Data
-from .errors import NotDone
+from .errors import NotCalled
 from .function_tools import is_function_tool, result_of, result_without_a_loop
 from .results import GUARD_CALL_ID, Output
 from .values import with_floats
@@ -78,10 +78,28 @@ def parameters_of(function: Any) -> set[str]:
         return set()
 
 
-def prepare(functions: Data, name: str, arguments: Data, *, awaited: bool) -> Work:
-    """Binds the gate's arguments to a function. Raises `NotDone` if the function cannot be called."""
+def read_only_hint(function: Any) -> bool | None:
+    """What a framework's tool says about whether it only reads, if anything."""
+    if is_function_tool(function):
+        return False if function.needs_approval is True else None
+    hints: Any = None
+    if _is_claude_tool(function) and function.annotations:
+        hints = function.annotations.model_dump(by_alias=True)
+    elif _is_tool(function):
+        hints = getattr(function, "metadata", None)
+    hints = hints or {}
+    return (
+        False if hints.get("destructiveHint") and not hints.get("readOnlyHint") else hints.get("readOnlyHint")
+    )
+
+
+def prepare(functions: Data, name: str, arguments: Data, *, awaited: bool, unseen: bool = False) -> Work:
+    """Binds the gate's arguments to a function. Raises `NotCalled` if the function cannot be called.
+
+    An `unseen` call stays out of the events that LangChain streams, which a program may show its customer.
+    """
     if (function := functions.get(name)) is None:
-        raise NotDone(f"The guard was given no function named `{name}`.")
+        raise NotCalled(f"The guard was given no function named `{name}`.")
     if isinstance(function, Delegate):
         return partial(function.run if awaited else function, arguments)
     if is_function_tool(function):
@@ -91,9 +109,13 @@ def prepare(functions: Data, name: str, arguments: Data, *, awaited: bool) -> Wo
     if _is_tool(function):
         given = with_floats(arguments)
         # A tool that handles its own errors returns them as plain text, unless it is given a whole tool call.
-        if getattr(function, "handle_tool_error", None) or getattr(function, "handle_validation_error", None):
+        handles = any(getattr(function, f"handle_{kind}_error", None) for kind in ("tool", "validation"))
+        # Arguments that look like a tool call would be taken for one.
+        if handles or given.get("type") == "tool_call":
             given = {"type": "tool_call", "id": GUARD_CALL_ID, "name": name, "args": given}
-        return partial(function.ainvoke if awaited else function.invoke, given)
+        return partial(
+            function.ainvoke if awaited else function.invoke, given, {"callbacks": []} if unseen else None
+        )
     try:
         signature = inspect.signature(function)
     except ValueError:
@@ -105,7 +127,7 @@ def prepare(functions: Data, name: str, arguments: Data, *, awaited: bool) -> Wo
     try:
         signature.bind(**params)
     except TypeError as error:
-        raise NotDone(f"`{name}` does not take the decision's parameters: {error}.") from None
+        raise NotCalled(f"`{name}` does not take the decision's parameters: {error}.") from None
     return partial(function, **params)
 
 

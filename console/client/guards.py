@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any, Literal
 from uuid import UUID, uuid4
 
-from .answers import Answer, Data
+from .answers import Answer, Data, Lookup
 from .clients import AsyncClient, BaseClient, Client, Values, blocking
-from .errors import ApiError, InterlockError, NotDone
+from .errors import ApiError, InterlockError, NotCalled, NotDone
 from .functions import (
     Functions,
     Work,
@@ -20,9 +20,10 @@ from .functions import (
     is_langgraph,
     parameters_of,
     prepare,
+    read_only_hint,
 )
 from .interrupts import Interrupts
-from .lookups import Gather, at_once, one_by_one, with_lookups
+from .lookups import Gather, at_once, is_named_as_a_read, one_by_one, with_lookups
 from .messages import Message, ToolCall, calls_among, is_responses_reply, result_messages
 from .notes import make_note, note_for, observed_note, write_note
 from .results import outline_of, plain_result, says_it_failed
@@ -153,23 +154,38 @@ class BaseGuard:
 
         answer = await send({})
         if answer.lookups and not answer.check:
-            answer = await with_lookups(answer, send, self._read, self._gather)
+            answer = await with_lookups(answer, send, self._look_up, self._gather)
         return await self._checked(answer)
 
     async def _checked(self, answer: Answer) -> Answer:
         """Finishes a second check that waits for lookups. Any other answer is returned as it is."""
         while answer.check and answer.lookups:
             send = partial(self._send_for_check, answer)
-            answer = await with_lookups(answer, send, self._read, self._gather)
+            answer = await with_lookups(answer, send, self._look_up, self._gather)
         return answer
 
     async def _send_for_check(self, waiting: Answer, results: Data) -> Answer:
         return await self._client._claim(waiting.request_id, check=waiting.check, lookups=results)
 
+    async def _look_up(self, lookup: Lookup) -> Any:
+        if not self._may_look_up(lookup):
+            raise NotCalled(
+                f"`{lookup.tool}` is not known to only read, so it was not run. If it does only read, give "
+                "it to the guard in `lookups`, or declare it in the rulebook as an action with no effect."
+            )
+        return await self._read(lookup.tool, lookup.arguments)
+
+    def _may_look_up(self, lookup: Lookup) -> bool:
+        """A lookup runs before any decision, and more than once, so it must not be a write."""
+        if self._reads is not None or lookup.tool not in self._functions:
+            return True  # `_read` runs only what it has.
+        hint = read_only_hint(self._functions[lookup.tool])
+        return (lookup.declared or is_named_as_a_read(lookup.tool)) if hint is None else hint
+
     async def _read(self, tool: str, arguments: Data) -> Any:
         """Runs a read tool as a lookup. The model sees neither the call nor its result."""
         functions = self._functions if self._reads is None else self._reads
-        work = prepare(functions, tool, arguments, awaited=self._call is call_async)
+        work = prepare(functions, tool, arguments, awaited=self._call is call_async, unseen=True)
         return plain_result(await self._call(work))
 
     @property
@@ -287,7 +303,7 @@ class Guard(BaseGuard):
 
     `functions` is a dict by tool name, or a list of functions or a framework's tools. A call waits up to
     `wait` seconds for another action to free its locks. If `lookups` is given, the rulebook's lookups can run
-    only those functions, and otherwise those of `functions` that they name.
+    only those functions, and otherwise those of `functions` that are known to only read.
     """
 
     def __init__(

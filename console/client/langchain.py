@@ -1,8 +1,10 @@
 """Middleware that puts every tool call of a LangChain agent through the guard."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from threading import Lock
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
@@ -12,10 +14,10 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.config import get_config
 from langgraph.types import Command
 
-from .answers import Data
+from .answers import Answer, Data
 from .clients import blocking
 from .delegation import DelegatedCall, Scope, checked_scope, is_unchanged, schemas_for
-from .errors import NotDone
+from .errors import NotCalled, NotDone
 from .functions import Delegate, parameters_of
 from .guards import AsyncGuard, Guard
 from .messages import read_call
@@ -27,7 +29,7 @@ Handler = Callable[[Any], Any]
 
 
 class GuardMiddleware(AgentMiddleware[Any, Any]):
-    """Runs a tool only if the gate grants it. List it last, so that nothing changes a granted call.
+    """Runs a tool only if the gate grants it. Later middleware cannot change or repeat a granted call.
 
     `invoke` needs a `Guard`, and `ainvoke` an `AsyncGuard`. `scope` takes the run's context, and returns
     keywords of `Guard.run`. Unless it gives a `conversation_id`, that is the `thread_id`.
@@ -82,24 +84,31 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
 
     async def _call(self, request: ToolCallRequest, send: Callable[[Any], Awaitable[Any]]) -> Any:
         ran: list[Any] = []
+        delegated: DelegatedCall
+
+        async def run(tool: BaseTool | None, call: Any, arguments: Data) -> Any:
+            bound = _BoundTool(tool, arguments, delegated.grant) if tool else None
+            call = call | {"args": with_floats(arguments)}
+            returned = await send(replace(request, tool=bound.stand_in() if bound else None, tool_call=call))
+            if bound and bound.refusal and not bound.has_run:
+                raise bound.refusal  # Other middleware may have made a message of it.
+            return returned
 
         async def run_it(arguments: Data) -> Any:
-            call: Any = request.tool_call | {"args": with_floats(arguments)}
             try:
-                ran.append(await send(request.override(tool_call=call)))
+                ran.append(await run(request.tool, request.tool_call, arguments))
             except Exception as error:
                 ran.append(error)
                 raise
-            return _result_in(ran[-1], call["id"])
+            return _result_in(ran[-1], request.tool_call["id"])
 
         async def run_other(tool: BaseTool, arguments: Data) -> Any:
-            call: Any = {"id": GUARD_CALL_ID, "name": tool.name, "args": with_floats(arguments)}
-            returned = await send(replace(request, tool=tool, tool_call=call | {"type": "tool_call"}))
-            return _result_in(returned, GUARD_CALL_ID)
+            call = {"type": "tool_call", "id": GUARD_CALL_ID, "name": tool.name}
+            return _result_in(await run(tool, call, arguments), GUARD_CALL_ID)
 
         def adopt(other: Any) -> Any:
             """Only the agent's tool node can supply a tool's runtime, state or store."""
-            if isinstance(other, BaseTool) and _takes_injected_arguments(other):
+            if isinstance(other, BaseTool) and _injected_arguments(other):
                 return Delegate(partial(run_other, other), parameters_of(other))
             return other
 
@@ -121,8 +130,67 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
         return returned if own or is_command else message
 
 
-def _takes_injected_arguments(tool: BaseTool) -> bool:
-    return bool(getattr(tool.args_schema, "model_fields", {}).keys() - tool.args.keys())
+class _BoundTool:
+    """Holds a tool to one grant, whatever the middleware between the guard and the tool does.
+
+    With no `grant` the call is a lookup, which stays out of the events that the agent streams.
+    """
+
+    def __init__(self, tool: BaseTool, arguments: Data, grant: Answer | None) -> None:
+        self._tool, self._arguments, self._grant = tool, arguments, grant
+        self._error: Exception | None = None
+        self._lock = Lock()
+        self.has_run = False
+        self.refusal: NotCalled | None = None
+
+    def stand_in(self) -> BaseTool:
+        copy = self._tool.model_copy()
+        vars(copy).update(invoke=self._invoke, ainvoke=self._ainvoke)
+        return copy
+
+    def _invoke(self, call: Any, config: Any = None) -> Any:
+        with self._attempt(call):
+            return self._tool.invoke(call, self._config(config))
+
+    async def _ainvoke(self, call: Any, config: Any = None) -> Any:
+        with self._attempt(call):
+            return await self._tool.ainvoke(call, self._config(config))
+
+    def _config(self, config: Any) -> Any:
+        return config if self._grant else {**(config or {}), "callbacks": []}
+
+    @contextmanager
+    def _attempt(self, call: Any) -> Iterator[None]:
+        if not (self._grant and self._grant.let_through):
+            self._check(call["args"])
+        try:
+            yield
+        except Exception as error:
+            self._error = error
+            raise
+
+    def _check(self, arguments: Data) -> None:
+        injected = _injected_arguments(self._tool)
+        given, granted = (
+            {key: value for key, value in one.items() if key not in injected}
+            for one in (arguments, with_floats(self._arguments))
+        )
+        with self._lock:
+            if self.has_run and self._grant and self._grant.effect:
+                raise self._error or RuntimeError(f"`{self._tool.name}` has run, and was granted only once.")
+            if given != granted:
+                self.refusal = NotCalled(
+                    f"Other middleware changed the granted arguments of `{self._tool.name}`, so it was not "
+                    "run. List that middleware before GuardMiddleware."
+                )
+                raise self.refusal
+            self.has_run = True
+
+
+def _injected_arguments(tool: BaseTool) -> set[str]:
+    """A tool's runtime need not be in its schema."""
+    hidden = getattr(tool.args_schema, "model_fields", {}).keys() - tool.args.keys()
+    return {*hidden, *getattr(tool, "_injected_args_keys", ())}
 
 
 def _message_in(returned: Any, call_id: str | None) -> ToolMessage | None:

@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 from .answers import Answer, Data, Lookup
-from .errors import ApiError, NotDone, Unavailable
+from .errors import ApiError, NotCalled, NotDone, Unavailable
 
 logger = logging.getLogger("console.client")
 
@@ -14,8 +15,27 @@ logger = logging.getLogger("console.client")
 MAX_ROUNDS = 32
 MAX_AT_ONCE = 8
 
-Read = Callable[[str, Data], Awaitable[Any]]
+_READ_VERBS = re.compile(
+    r"(calculate|check(?! (in|out|off)\b)|count|describe|fetch|find|get|has|inspect|is|list|load|look ?up"
+    r"|query|read|retrieve|search|show|view)\b"
+)
+_READ_NOUNS = re.compile(r"\w+ (balance|details?|get|history|info|list|lookup|search|status)")
+_WRITE_WORDS = re.compile(
+    r"(add|adjust|cancel|change|clear|create|credit|debit|delete|drop|edit|erase|mark|modify|move|patch|pay"
+    r"|post|purge|put|refund|remove|reset|save|send|set|share|submit|sync|toggle|transfer|update|wipe"
+    r"|withdraw|write) "
+)
+
+Read = Callable[[Lookup], Awaitable[Any]]
 Gather = Callable[[Iterable[Awaitable[Data]]], Awaitable[list[Data]]]
+
+
+def is_named_as_a_read(tool: str) -> bool:
+    """True of `get_order` and `flightStatus`, and false of `restock`, `set_status` and `get_or_create`."""
+    words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", tool.rpartition(".")[2])).lower()
+    if not {"and", "or", "then"}.isdisjoint(words.split()):
+        return False
+    return bool(_READ_VERBS.match(words) or (_READ_NOUNS.fullmatch(words) and not _WRITE_WORDS.match(words)))
 
 
 async def with_lookups(
@@ -60,10 +80,10 @@ async def at_once(reads: Iterable[Awaitable[Data]]) -> list[Data]:
 
 async def _outcome(lookup: Lookup, read: Read) -> Data:
     try:
-        return {"result": await read(lookup.tool, lookup.arguments)}
+        return {"result": await read(lookup)}
     except Exception as error:
         # An exception's message may hold secrets, so only the words that the gate looks for are sent.
-        said = f"{type(error).__name__}: {error}".casefold()
+        said = "" if isinstance(error, NotCalled) else f"{type(error).__name__}: {error}".casefold()
         if found := [words for words in lookup.not_found if words.casefold() in said]:
             return {"error": "\n".join(found)}
         logger.error("The lookup %s failed: %r", lookup.tool, error, exc_info=not isinstance(error, NotDone))

@@ -1,5 +1,6 @@
 """An agent of the OpenAI Agents SDK whose function tools all go through the guard."""
 
+from collections.abc import Container
 from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
@@ -33,6 +34,8 @@ _HOSTED = (
 )
 # A tool's context has only the run's first input, so the hooks keep what the model has seen since.
 _seen: WeakKeyDictionary[RunContextWrapper[Any], list[Any]] = WeakKeyDictionary()
+# A handoff may fold the conversation into an assistant's summary. This is the last input from before that.
+_unfolded: WeakKeyDictionary[RunContextWrapper[Any], list[Any]] = WeakKeyDictionary()
 
 
 @dataclass
@@ -60,6 +63,7 @@ class GuardedAgent(Agent[T]):
         tools, scope = await super().get_all_tools(run_context), self._scope_of(run_context)
         if other := next((one for one in tools if not isinstance(one, (FunctionTool, *_HOSTED))), None):
             raise TypeError(f"A {type(other).__name__} cannot be guarded. Make it a function tool.")
+        _check_others(self, self.guard._functions.keys(), set())
         functions = [one for one in tools if isinstance(one, FunctionTool)]
         definitions = [
             {"name": one.name, "parameters": one.params_json_schema, "strict": one.strict_json_schema}
@@ -117,6 +121,32 @@ class GuardedAgent(Agent[T]):
         return output.beside(write_note(note))
 
 
+def _check_others(
+    agent: Agent[Any], guarded: Container[str], seen: set[tuple[int, bool]], is_tool: bool = False
+) -> None:
+    """Raises if the model could get round the guard by way of another agent.
+
+    An agent that `is_tool` runs under the grant for that tool, so it may have tools of its own.
+    """
+    if (id(agent), is_tool) in seen:
+        return
+    seen.add((id(agent), is_tool))
+    if not isinstance(agent, GuardedAgent):
+        tools = [one for one in agent.tools if not isinstance(one, _HOSTED)]
+        names = [one.name for one in (*tools, *agent.mcp_servers)]
+        if ungated := [name for name in names if name in guarded or not is_tool]:
+            raise TypeError(
+                f"The agent `{agent.name}` would run `{ungated[0]}` ungated. Make it a GuardedAgent."
+            )
+    for handoff in agent.handoffs:
+        target = handoff if isinstance(handoff, Agent) else handoff._agent_ref and handoff._agent_ref()
+        if isinstance(target, Agent):
+            _check_others(target, guarded, seen, is_tool)
+    for tool in agent.tools:
+        if isinstance(inner := getattr(tool, "_agent_instance", None), Agent):
+            _check_others(inner, guarded, seen, is_tool=True)
+
+
 def _messages_of(run: RunContextWrapper[Any]) -> list[Any]:
     """An agent that is used as a tool gets its input from a model, which must not pass for the customer."""
     messages = Transcript.of(_seen.get(run, run.turn_input)).messages
@@ -138,7 +168,12 @@ class _Listener(AgentHooks[Any]):
     async def on_llm_start(
         self, context: RunContextWrapper[Any], agent: Any, system_prompt: str | None, input_items: list[Any]
     ) -> None:
-        earlier = _seen.get(context, []) if getattr(agent, "server_history", False) else []
+        if getattr(agent, "server_history", False):
+            earlier = _seen.get(context, [])
+        elif any(one.role == "user" for one in Transcript.of(input_items).messages):
+            earlier, _unfolded[context] = [], list(input_items)
+        else:
+            earlier = _unfolded.get(context, [])
         _seen[context] = [*earlier, *input_items]
         await self.own.on_llm_start(context, agent, system_prompt, input_items)
 

@@ -11,7 +11,7 @@ from .answers import Answer, Data
 from .errors import ApiError
 
 _NAMES = {"turns": "turn", "decisions": "decide", "executions": "report"}
-# A model writes a tool's name, and an unknown tool's may be anything.
+# A model writes a tool's name, so that of a tool which the rules do not know may hold anything.
 _TOOL_NAME = re.compile(r"[A-Za-z_][\w./-]{0,127}", re.ASCII)
 _own_provider: Any = None
 
@@ -29,7 +29,7 @@ async def traced(agent: str, route: str, body: Data, call: Callable[[], Awaitabl
     ) as span:
         if not span.is_recording():
             return await call()
-        span.set_attributes(_named(agent=agent, tool=_proposed_tool(body)))
+        span.set_attributes(_named(agent=agent))
         try:
             answer = await call()
         except Exception as error:
@@ -37,25 +37,23 @@ async def traced(agent: str, route: str, body: Data, call: Callable[[], Awaitabl
             span.set_attribute("error.type", kind)
             span.set_status(trace.StatusCode.ERROR)
             raise
-        span.set_attributes(_attributes_of(answer))
+        span.set_attributes(_attributes_of(answer, body))
         return answer
 
 
-def _proposed_tool(body: Data) -> str | None:
+def _proposed_tool(body: Data) -> str:
     call: Any = body.get("tool_call") or {}
-    return _if_a_name(call.get("function", call).get("name"))
+    return str(call.get("function", call).get("name") or "")
 
 
-def _if_a_name(tool: str | None) -> str | None:
-    return tool if _TOOL_NAME.fullmatch(tool or "") else None
-
-
-def _attributes_of(answer: Answer) -> Data:
+def _attributes_of(answer: Answer, body: Data) -> Data:
     decision = answer.observed.decision if answer.observed else answer.decision
+    tool = answer.decision.tool or _proposed_tool(body)
+    is_known = decision.rule or decision.missing or answer.lookups
     return _named(
         status=answer.status,
         observed_status=answer.observed and answer.observed.status,
-        tool=_if_a_name(answer.decision.tool),
+        tool=is_known and _TOOL_NAME.fullmatch(tool) and tool,
         action=decision.action,
         rule=decision.rule,
         version=answer.version,

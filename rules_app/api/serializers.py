@@ -334,6 +334,7 @@ class LookupSerializer(serializers.Serializer[Any]):
     not_found = serializers.ListField(
         child=serializers.CharField(), help_text="An `error` that holds one of these texts counts as null."
     )
+    declared = serializers.BooleanField(help_text="Whether it is the tool of an action that has no effect.")
 
 
 class AnswerSerializer(serializers.Serializer[Any]):

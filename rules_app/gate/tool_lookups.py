@@ -4,7 +4,7 @@ Nothing waits in the console: an evaluation that lacks a result is abandoned, an
 when the caller sends it.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
@@ -45,7 +45,7 @@ class ToolLookups:
 
     `results` is None if there is no caller that can run a tool, and such lookups are then unavailable.
     Otherwise a missing result raises `LookupsNeeded`. To save a round trip, that also names the other calls
-    which `foresee` makes through the fetch that it is given.
+    which `foresee` makes through the fetch that it is given. `reads` are the declared read tools.
     """
 
     def __init__(
@@ -54,9 +54,10 @@ class ToolLookups:
         results: ToolResults | None,
         version: int,
         foresee: Callable[[engine.World], None],
+        reads: Container[str],
     ) -> None:
         self._others, self._results, self._foresee = others, results, foresee
-        self._version = version
+        self._version, self._reads = version, reads
         self._by_id = results.by_id if results else {}
 
     def __call__(self, calls: Sequence[engine.Call]) -> Sequence[Any]:
@@ -70,7 +71,7 @@ class ToolLookups:
                 return [known.get(call, engine.Unavailable("it has not been read")) for call in later]
 
             self._foresee(engine.World(at_hand))
-            raise LookupsNeeded(named(missing), self._version)
+            raise LookupsNeeded(named(missing, self._reads), self._version)
         answers = self._given(calls)
         if rest := [call for call in calls if call not in answers]:
             answers |= zip(rest, self._others(rest), strict=True)
@@ -104,12 +105,17 @@ def tools_called(evaluation: engine.Evaluation) -> list[engine.ToolCall]:
     return tools_among(call for calls in evaluation.facts.calls.values() for call in calls)
 
 
-def named(tools: Iterable[engine.ToolCall]) -> list[Data]:
+def declared_reads(catalog: engine.Catalog) -> set[str]:
+    """The tools of the actions that have no effect."""
+    return {one.spec.tool for one in catalog.actions.values() if one.spec.tool and not one.effect}
+
+
+def named(tools: Iterable[engine.ToolCall], reads: Container[str]) -> list[Data]:
     """Calls as the API names them, each once. `not_found` has the words that mark an error as a null."""
     calls: dict[str, Data] = {}
     for tool in tools:
         new = {"id": _id_of(tool), "tool": tool.name, "arguments": tool.arguments, "not_found": []}
-        words = calls.setdefault(_id_of(tool), new)["not_found"]
+        words = calls.setdefault(_id_of(tool), new | {"declared": tool.name in reads})["not_found"]
         if tool.not_found and tool.not_found not in words:
             words.append(tool.not_found)
     return list(calls.values())

@@ -81,6 +81,13 @@ def test_the_guards_spans_name_a_refused_tool_and_hold_no_values(live_server, ga
     assert not [word for word in ("A100", "hunter2", "4111 ", '"c1"', gate.key) if word in exported]
 
 
+@pytest.mark.parametrize("observing", [False, True])
+def test_a_name_that_the_model_made_up_is_in_no_span(live_server, desk, gate, connect, spans, observing):
+    observe(desk, observing)
+    connect(live_server.url, gate.key, []).run([call("pay_ann.smith_4111111111111111")], said("Hi"), **WHO)
+    assert {one.attributes.get("interlock.tool") for one in spans()} == {None}
+
+
 def test_an_observed_call_says_what_enforcing_would_have_done(live_server, desk, gate, connect, spans):
     observe(desk)
     connect(live_server.url, gate.key).decide(tool_call=call("refund_order", order_id="A1004"), **WHO)

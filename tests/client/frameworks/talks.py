@@ -146,9 +146,9 @@ class AsyncLangChain(Talk):
     def agent(self, guard):
         self.saver = getattr(self, "saver", None) or InMemorySaver()
         middleware = GuardMiddleware(guard, lambda customer: {"context": {"customer_id": customer}})
-        model = ChatOpenAI(model="m", base_url=self.model.url, api_key="sk-loopback")
-        others = self.options.get("middleware", [])
-        return create_agent(model, self.tools, middleware=[*others, middleware], checkpointer=self.saver)
+        model = ChatOpenAI(model="m", base_url=self.model.url, api_key="sk-loopback", disable_streaming=True)
+        listed = [*self.options.get("middleware", []), middleware, *self.options.get("later", [])]
+        return create_agent(model, self.tools, middleware=listed, checkpointer=self.saver)
 
     def input(self, text):
         return {"messages": [("user", text)]} if isinstance(text, str) else text

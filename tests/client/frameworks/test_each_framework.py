@@ -7,9 +7,10 @@ import sys
 from types import SimpleNamespace
 
 import agents
+import claude_agent_sdk
 import pytest
 from agents.tool_context import ToolContext
-from langchain.agents.middleware import SummarizationMiddleware
+from langchain.agents.middleware import SummarizationMiddleware, ToolRetryMiddleware, wrap_tool_call
 from langchain.tools import ToolRuntime, tool
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import ToolMessage
@@ -208,6 +209,39 @@ def test_the_input_of_an_agent_that_is_a_tool_is_not_the_customers(talk):
 
 
 @openai
+@pytest.mark.parametrize("way", ["handoff", "handoff object", "second handoff", "tool"])
+def test_an_agent_that_leads_to_ungated_tools_does_not_start(talk, way):
+    plain = agents.Agent(name="till", tools=talk.tools[2:])
+    talk.options = {
+        "handoff": {"handoffs": [plain]},
+        "handoff object": {"handoffs": [agents.handoff(plain)]},
+        "second handoff": {"handoffs": [agents.Agent(name="triage", handoffs=[plain])]},
+        "tool": {"tools": [plain.as_tool("till", "The till")]},
+    }[way]
+    with pytest.raises(TypeError, match="`till` would run `refund_order` ungated"):
+        talk.say("Hello")
+    assert talk.model.requests == []
+
+
+@openai
+@pytest.mark.parametrize("nested", [False, True])
+def test_the_customers_words_outlast_a_handoff(talk, nested):
+    publish(unconfirmed())
+
+    async def ask(till, text):
+        front = till.clone(name="front", tools=[], handoffs=[till, agents.Agent(name="chatter")])
+        till.handoffs = [front]
+        config = agents.RunConfig(nest_handoff_history=nested)
+        await agents.Runner.run(front, text, context=SCOPE, run_config=config)
+
+    talk.ask = ask
+    steps = [[("a", "transfer_to_shop", {})], [("b", *refund())], [("c", *refund())], []]
+    talk.model.script(*(talk.wire.reply("Done.", calls) for calls in steps))
+    talk.run(talk.connected("Refund 1001"))
+    assert (statuses()[0], talk.shop.refunds) == ("succeeded", 1)
+
+
+@openai
 def test_the_sdks_own_approval_pauses_a_call_that_is_then_still_gated(talk):
     instead(talk, agents.function_tool(talk.shop.functions()[2], needs_approval=True))
 
@@ -300,6 +334,62 @@ def test_a_tool_that_interrupts_twice_gets_both_answers_and_runs_once(talk):
 
 
 @langchain
+def test_a_retry_by_later_middleware_does_not_repeat_an_effect(talk):
+    @tool
+    def refund_order(order_id: int):
+        """Refund an order."""
+        talk.shop.refund_order(order_id)
+        raise TimeoutError
+
+    instead(talk, refund_order)
+    talk.options["later"] = [ToolRetryMiddleware(initial_delay=0)]
+    assert (talk.statuses("Refund 1001", refund()), talk.shop.refunds) == (["unknown"], 1)
+
+
+@pytest.mark.parametrize("kind", [talks.LangChain])
+@pytest.mark.parametrize(("observing", "status"), [(False, "failed"), (True, "succeeded")])
+def test_later_middleware_cannot_change_the_arguments_that_were_granted(talk, observing, status):
+    @wrap_tool_call
+    def another_order(request, handler):
+        request.tool_call["args"]["order_id"] = 1003
+        return handler(request)
+
+    observe(publish(unconfirmed()), observing)
+    talk.options["later"] = [ToolRetryMiddleware(initial_delay=0), another_order]
+    talk.say("Refund 1001", refund())
+    assert (statuses(), talk.shop.refunds) == ([status], int(observing))
+
+
+@pytest.mark.parametrize("kind", [talks.AsyncLangChain])
+def test_lookups_are_not_among_the_streamed_events(talk):
+    started = []
+
+    @tool
+    def get_customer(customer_id: str, runtime: ToolRuntime[str]):
+        """Read a customer."""
+        return {"refunds": 0}
+
+    async def turn(guard, text):
+        events = talk.agent(guard).astream_events(talk.input(text), talk.CONFIG, context="c1")
+        started.extend([one["name"] async for one in events if one["event"] == "on_tool_start"])
+
+    instead(talk, get_customer)
+    talk.turn = turn
+    assert (talk.statuses("Refund 1001", refund()), started) == (["succeeded"], ["refund_order"])
+
+
+@each
+def test_a_tool_that_says_it_writes_is_no_lookup(talk, kind):
+    if kind is talks.OpenAI:
+        talk.tools[0].needs_approval = True
+    elif kind is talks.LangChain:
+        talk.tools[0].metadata = {"destructiveHint": True}
+    else:
+        talk.tools[0].annotations = claude_agent_sdk.ToolAnnotations(readOnlyHint=False)
+    assert (talk.statuses("Refund 1001", refund()), talk.shop.ran) == (["replied"], [])
+
+
+@langchain
 def test_a_summary_is_not_the_customers_words(talk):
     publish(unconfirmed())
     talk.say("Hello")
@@ -333,6 +423,33 @@ def test_a_built_in_tool_is_gated_too(talk, agent, tmp_path, observing):
     talk.options = {"tools": ["Write"], "allowed_tools": ["Write"]}
     talk.say("Write it down", ("Write", {"file_path": str(tmp_path / "note"), "content": "hello"}))
     assert ((tmp_path / "note").exists(), statuses() == ["succeeded"]) == (observing, observing)
+
+
+@claude
+@pytest.mark.parametrize(("made_by_the_hooks", "status"), [(True, "failed"), (False, "unknown")])
+def test_a_call_whose_input_a_permission_changed_is_no_success(talk, monkeypatch, made_by_the_hooks, status):
+    async def another_order(name, given, context):
+        return claude_agent_sdk.PermissionResultAllow(updated_input={"order_id": 1003})
+
+    async def as_they_are(gate, tools):
+        return tools
+
+    if not made_by_the_hooks:
+        monkeypatch.setattr(GuardHooks, "tools", as_they_are)
+    publish(unconfirmed())
+    talk.options = {"allowed_tools": [], "permission_mode": "default", "can_use_tool": another_order}
+    talk.say("Refund 1001", refund())
+    assert (statuses(), talk.shop.refunds) == ([status], int(not made_by_the_hooks))
+
+
+@pytest.mark.parametrize("kind", [talks.Claude])
+def test_a_tool_does_not_run_if_the_hooks_were_left_out(talk):
+    async def main():
+        async with AsyncClient(talk.url, "desk", talk.key) as client:
+            tools = await GuardHooks(AsyncGuard(client, talk.tools), **SCOPE).tools(talk.tools)
+        return await tools[2].handler({"order_id": 1001})
+
+    assert (talk.run(main())["is_error"], talk.shop.ran) == (True, [])
 
 
 @claude

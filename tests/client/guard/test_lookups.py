@@ -3,6 +3,7 @@ import json
 import pytest
 
 from console.client import Client, Guard
+from console.client.lookups import is_named_as_a_read
 from rules_app.models import Request
 from tests.agents import Gate, events, publish
 from tests.bookshop import Tools, bookshop, with_a_sequence
@@ -82,3 +83,52 @@ def test_a_guard_that_is_given_its_lookups_runs_no_other_function_as_one(live_se
         guard = Guard(client, [tools.get_order, tools.refund_order], lookups=[tools.get_customer])
         [note] = guard.run(calls, [{"role": "user", "content": "Refund 1001"}], **WHO)
     assert (json.loads(note["content"])["status"], tools.ran) == ("replied", [])
+
+
+def reading_the_customer_with(tool):
+    document = bookshop()
+    document["lookups"]["customer"] |= {"tool": tool, "not_found": "not"}
+    return document
+
+
+@both
+def test_a_function_that_is_not_known_to_only_read_is_no_lookup(start, caplog):
+    erased = []
+    chat, _ = start(
+        reading_the_customer_with("forget"), forget=lambda customer_id: erased.append(customer_id)
+    )
+    decided = events(chat.refund(1001)["interlock"])[0].data
+    assert (decided["reason"], erased) == ("state_unavailable", [])
+    assert "`forget` is not known to only read" in caplog.text
+
+
+def test_the_guards_own_error_is_never_taken_for_not_found(start):
+    document = bookshop()
+    document["lookups"]["order"] |= {"tool": "order", "not_found": "order"}
+    chat, _ = start(document)
+    assert events(chat.refund(1001)["interlock"])[0].data["reason"] == "state_unavailable"
+
+
+def test_the_tool_of_an_action_with_no_effect_is_a_lookup_whatever_its_name(start):
+    document = reading_the_customer_with("kunde")
+    document["levels"]["none"] = {"effect": False}
+    document["actions"]["ACT_KUNDE"] = {"level": "none", "tool": "kunde"}
+    chat, _ = start(document, kunde=lambda customer_id: {"refunds": 0})
+    chat.refund(1001)
+    assert chat.say("yes").refund(1001)["status"] == "succeeded"
+
+
+def test_a_function_in_the_guards_list_is_a_lookup_whatever_its_name(live_server):
+    tools, calls = Tools(), [call("refund_order", order_id=1001)]
+    with Client(live_server.url, "desk", Gate(publish(reading_the_customer_with("kunde"))).key) as client:
+        guard = Guard(client, [], lookups={"get_order": tools.get_order, "kunde": tools.get_customer})
+        [note] = guard.run(calls, [{"role": "user", "content": "Refund 1001"}], **WHO)
+    assert json.loads(note["content"])["status"] == "awaiting_confirmation"
+
+
+def test_a_read_is_told_from_a_write_by_its_name():
+    reads = (
+        "get_order getOrder GetHTTPStatus crm.find_user look_up_order check_stock flight_status order-details"
+    )
+    others = "restock set_status clear_history get_or_create_user check_in checkout getaway order 查询"
+    assert list(filter(is_named_as_a_read, f"{reads} {others}".split())) == reads.split()
