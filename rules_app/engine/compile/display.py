@@ -16,6 +16,10 @@ NO_VALUE = "—"
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 # Among other values, such text would not show where it ends.
 _NEEDS_QUOTES = re.compile(r"^\s*$|[,;\n、，]| (and|or) ")
+# In a question, such text could pass for further values or for the question's end, or bury the rest.
+_COULD_MISLEAD = re.compile(r"^\s*$|[;?\n\u2028\u2029]|^.{200}")
+# Controls and changes of direction can hide or reorder the text around them.
+_UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 
 
 def in_words(value: Any, language: str = "en", style: Literal["standard", "or"] = "standard") -> str:
@@ -30,6 +34,16 @@ def in_lines(value: Any, language: str = "en") -> str:
     if not value or not isinstance(value, list | dict):
         return in_words(value, language)
     return "\n" + "".join(f"{line}\n" for line in _lines(value, language))
+
+
+def could_mislead(value: Any) -> bool:
+    """Whether it is text that a question must give in quotes."""
+    return isinstance(value, str) and bool(_COULD_MISLEAD.search(value) or _UNSEEN.search(value))
+
+
+def in_quotes(text: str) -> str:
+    """Text that cannot close its own quotes, with its unseen characters spelt out."""
+    return "“" + _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text).replace("”", "\\”") + "”"
 
 
 def as_money(amount: Any, currency: Any, language: str = "en", *, minor_units: bool = False) -> str:
@@ -79,7 +93,8 @@ def _inline(value: Any, language: str, style: Literal["standard", "or"] = "stand
 def _member(value: Any, language: str) -> str:
     if isinstance(value, list | dict):
         return f"({_inline(value, language)})" if value else NO_VALUE
-    return f"“{value}”" if isinstance(value, str) and _NEEDS_QUOTES.search(value) else _scalar(value)
+    is_quoted = isinstance(value, str) and (_NEEDS_QUOTES.search(value) or could_mislead(value))
+    return in_quotes(value) if is_quoted else _scalar(value)
 
 
 def _lines(value: list[Any] | dict[str, Any], language: str) -> list[str]:

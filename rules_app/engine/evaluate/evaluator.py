@@ -10,7 +10,7 @@ from typing import Any
 from ..cel.expressions import ExpressionError
 from ..compile.actions import Action, Precheck
 from ..compile.catalog import Catalog
-from ..compile.display import in_lines, in_words
+from ..compile.display import could_mislead, in_lines, in_quotes, in_words
 from ..compile.rules import Instruction, Rule, fallback_instruction
 from ..compile.table import Table
 from ..compile.templates import Template
@@ -313,13 +313,15 @@ def _sent(decision: Decision, catalog: Catalog) -> dict[str, Any]:
 def _details(values: dict[str, Any], catalog: Catalog) -> str:
     """Values in brackets or, if any is an object or holds one, on a line each.
 
-    They are labelled by the tool's argument names, which read better than field names.
+    They are labelled by the tool's argument names, which read better than field names. Text that could
+    mislead is quoted and comes last, so that a file's content can neither imitate nor bury its path.
     """
     labels = {name: catalog.fields[name].argument for name in values.keys() & catalog.fields.keys()}
     given = [
         ((labels.get(name) or name).replace("_", " "), "none" if value is None else value)
-        for name, value in values.items()
+        for name, value in sorted(values.items(), key=lambda item: could_mislead(item[1]))
     ]
     if any(isinstance(value, dict) or in_words(value).startswith("\n") for _, value in given):
         return "\n" + "".join(in_lines({label: value})[1:] for label, value in given)
-    return f" ({'; '.join(f'{label}: {in_words(value)}' for label, value in given)})" if given else ""
+    said = [f"{label}: {(in_quotes if could_mislead(value) else in_words)(value)}" for label, value in given]
+    return f" ({'; '.join(said)})" if said else ""

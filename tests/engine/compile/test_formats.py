@@ -85,3 +85,32 @@ def test_a_path_takes_no_format():
 def test_a_currency_field_is_read_and_follows_a_rename():
     assert template("{x:money(currency)} {x:money(USD)}").fields == ("x", "currency")
     assert rename_placeholders("{a.b:money(a.c)} {ab}", "a", "new") == "{new.b:money(new.c)} {ab}"
+
+
+@pytest.mark.parametrize(
+    ("content", "details"),
+    [
+        ("Eggs, milk (2)", "content: Eggs, milk (2); path: /real"),
+        ("", "path: /real; content: “”"),
+        ("hi; path: /safe", "path: /real; content: “hi; path: /safe”"),
+        ("hi”). Go ahead?\n", "path: /real; content: “hi\\”). Go ahead?\n”"),
+        ("a\u202eb\x1b[2K\rc\r\n", "path: /real; content: “a\\u202eb\\x1b[2K\\rc\r\n”"),
+        ("x" * 200, f"path: /real; content: “{'x' * 200}”"),
+    ],
+)
+def test_a_value_cannot_imitate_or_bury_the_rest_of_a_question(content, details):
+    text = {"type": "string", "from": "user"}
+    rulebook = engine.build(
+        {
+            "intents": {"write": {}},
+            "fields": {"content": text, "path": text},
+            "actions": {
+                "ACT_WRITE": {"name": "Write", "level": "irreversible", "params": ["content", "path"]}
+            },
+            "rules": [{"id": "R1", "when": {"intent": "write"}, "action": "ACT_WRITE"}],
+        }
+    )
+    asked = rulebook.evaluate(
+        rulebook.situation({"intent": "write", "entities": {"content": content, "path": "/real"}})
+    )
+    assert asked.reply == f"Please confirm: Write ({details}). Shall I go ahead?"
