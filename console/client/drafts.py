@@ -15,6 +15,8 @@ from .values import loads
 class Drafts(BlockingTransport):
     """Each method returns the route's JSON, or raises `InterlockError`."""
 
+    max_body_bytes = 20_000_000
+
     def __init__(self, url: str, agent: str, key: str, timeout: float = 120, retries: int = 2) -> None:
         super().__init__(url, agent, key, timeout, retries)
 

@@ -25,6 +25,8 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Transport(ABC):
+    max_body_bytes = 1_000_000
+
     def __init__(self, url: str, agent: str, key: str, timeout: float, retries: int) -> None:
         self.base, self._key, self._retries = _base(url, agent), key.strip(), retries
         self._agent = agent
@@ -74,6 +76,9 @@ class Transport(ABC):
         if key is not None and not re.fullmatch(r"[!-~]{1,255}", key):
             raise ValueError("An idempotency key is 1 to 255 ASCII characters, with no spaces.")
         content = dumps({name: value for name, value in body.items() if value is not None}).encode()
+        if len(content) > self.max_body_bytes:
+            # The console would hang up before it had all of it, which looks like being away.
+            raise ApiError(413, "too_large", f"The body is larger than {self.max_body_bytes:,} bytes.")
         headers = {"Content-Type": "application/json", "Idempotency-Key": key or str(uuid4())}
         return await self._send_with_retries("POST", route, content=content, headers=headers)
 
