@@ -136,13 +136,15 @@ class BaseClient:
         *,
         check: str | None = None,
         lookups: Values | None = None,
+        conversation_id: str | None = None,
         idempotency_key: str | None = None,
     ) -> Answer:
         """Check a `ready` request again and get its grant. For any other status, just return the request.
 
         After an answer of `needs_lookups`, pass its `check`, and as `lookups` the results read since.
+        With `conversation_id`, an identified customer's request is refused unless that is theirs too.
         """
-        body = {"check": check, "lookups": lookups}
+        body = {"check": check, "lookups": lookups, "conversation_id": conversation_id}
         return await self._transport.post(f"{_route(request_id)}/claim", body, idempotency_key)
 
     async def _report(

@@ -93,6 +93,8 @@ class GatedCall(BaseGuard):
             if note["status"] == "awaiting_confirmation":
                 note["link"] = await self._client._link(answer.request_id)
         except InterlockError as error:
+            if isinstance(error, ApiError) and error.code == "unidentified":
+                return result_for(make_note("unidentified", None))
             logger.error("A call of %r was not run: %s", self._tool_call.name, error)
             return result_for(make_note("error", None, detail=_cause(error)))
         returned = self._what_the_server_returned(note["status"])
@@ -101,12 +103,14 @@ class GatedCall(BaseGuard):
             self._exchange.when_over(partial(self._close, self._open, is_over))
         if isinstance(returned, MCPError):
             raise returned
-        return result_for(note) if returned is None else returned
+        return result_for(note, answer.decision.reason) if returned is None else returned
 
     def _close(self, open_call: OpenCall, is_over: bool, was_delivered: bool) -> None:
         """Once the client has heard how a call ended, the same call is a new one."""
         open_call.is_running = False
-        if is_over and was_delivered:
+        if not was_delivered:
+            self._asker.open_calls.let_go(open_call)
+        elif is_over:
             self._asker.open_calls.remove(open_call)
 
     def _what_the_server_returned(self, status: str) -> Data | MCPError | None:
@@ -130,21 +134,23 @@ class GatedCall(BaseGuard):
 
     async def _continue_open_call(self) -> Answer | None:
         """The request that this call repeats. With none to tell of, the call is new."""
-        open_calls = self._asker.open_calls
-        if (earlier := open_calls.find(self._same)) is None:
-            return None
-        answer = None
-        try:
-            answer = await self._client._claim(earlier.request_id)
-        except ApiError as error:
-            if error.code not in ("not_found", "erased"):
+        asker, tried = self._asker, set[str]()
+        while earlier := asker.open_calls.find(self._same, other_than=tried):
+            tried.add(earlier.request_id)
+            try:
+                answer = await self._client._claim(earlier.request_id, conversation_id=asker.conversation_id)
+            except ApiError as error:
+                is_gone = error.code in ("not_found", "erased")
+                (asker.open_calls.remove if is_gone else asker.open_calls.let_go)(earlier)
+                if is_gone or error.code == "other_customer":
+                    continue
                 raise
-        is_partly_done = answer and any(step["status"] == "succeeded" for step in answer.steps)
-        if answer is None or (answer.status in ("expired", "failed") and not is_partly_done):
-            open_calls.remove(earlier)
-            return None
-        self._open = earlier
-        return answer
+            is_partly_done = any(step["status"] == "succeeded" for step in answer.steps)
+            if is_partly_done or answer.status not in ("expired", "failed"):
+                self._open = earlier
+                return answer
+            asker.open_calls.remove(earlier)
+        return None
 
     async def _ask_the_user(self, held: Answer) -> Answer:
         """Only the client's answer to this very question confirms. Without one, the hold goes on waiting."""
@@ -165,14 +171,17 @@ class GatedCall(BaseGuard):
 
     async def _execute(self, grant: Answer, interrupts: Interrupts) -> Outcome:
         self._returned, has_effect = None, grant.effect
-        if self._exchange.is_abandoned:
-            return Outcome("failed", error="The client cancelled the call before it was sent.")
+        if not self._exchange.has_client:
+            return Outcome("failed", error="The client cancelled the call, or left, before it was sent.")
         try:
             params = await self._params_for(grant)
         except (NotDone, MCPError, Abandoned) as error:
             return Outcome("failed", error=str(error))
         if has_effect and not grant.let_through:
-            self._remember(grant).is_running = True
+            running = self._remember(grant)
+            running.is_running = True
+            # A client that gives up may try again at once, before this call's outcome has been reported.
+            self._exchange.when_over(partial(self._close, running, False))
         try:
             self._returned = await self._connection.complete("tools/call", params, self._exchange)
         except NotSent as error:
@@ -240,6 +249,8 @@ def _cause(error: InterlockError) -> str:
         return "The call's arguments are larger than Interlock accepts. Send less at a time."
     if error.status in (401, 403):
         return "Interlock's console does not accept the key in INTERLOCK_KEY for this agent."
+    if error.code == "not_found":
+        return "Interlock's console has no such address. Check INTERLOCK_URL and --agent."
     if error.code == "no_live_version":
         return "This agent has no published rules, and is not in observe mode."
     return f"Interlock's console answered `{error.code}`. The proxy's log has the cause."

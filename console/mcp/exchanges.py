@@ -61,7 +61,7 @@ class Exchange:
         self.request = request  # The latest round's.
         self.method, self.params = request.method, dict(request.params or {})
         self.is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
-        self.is_abandoned = False
+        self.is_abandoned, self.has_client = False, True
         self._events: asyncio.Queue[_Notice | _Questions | MCPError | Data] = asyncio.Queue()
         self._scopes: set[anyio.CancelScope] = set()
         self._when_over: list[Callable[[bool], None]] = []
@@ -79,7 +79,7 @@ class Exchange:
     def when_over(self, callback: Callable[[bool], None]) -> None:
         """`callback` is told whether the client was given the outcome."""
         self._when_over.append(callback)
-        if self.is_abandoned:
+        if not self.has_client:
             self._end(was_delivered=False)
 
     def _end(self, *, was_delivered: bool) -> None:
@@ -90,6 +90,11 @@ class Exchange:
         self.is_abandoned = True
         for scope in self._scopes:
             scope.cancel()
+        self.lose_client()
+
+    def lose_client(self) -> None:
+        """The outcome can no longer reach the client. This alone does not stop a tool that is running."""
+        self.has_client = False
         self._end(was_delivered=False)
 
     @contextmanager

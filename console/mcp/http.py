@@ -1,5 +1,6 @@
 """Serving the proxy over Streamable HTTP: who may call, from where, and with what context."""
 
+import asyncio
 import hmac
 import socket
 from collections.abc import Mapping, Sequence
@@ -9,12 +10,13 @@ from hashlib import sha256
 import uvicorn
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.auth.provider import AccessToken
+from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from console.client.transport import LOOPBACK
 
@@ -43,7 +45,7 @@ class _Turned(Exception):
 
 class App:
     def __init__(self, proxy: Proxy, access: Access, host: str) -> None:
-        self._access = access
+        self._proxy, self._access = proxy, access
         own = [f"http://{one}" for one in _LOOPBACK_HOSTS] if host in LOOPBACK else []
         self._security = TransportSecurityMiddleware(
             TransportSecuritySettings(
@@ -69,7 +71,21 @@ class App:
                 scope["user"] = AuthenticatedUser(AccessToken(token="", client_id=name, scopes=[]))
         except _Turned as turned:
             response = turned.response
-        await (response or self.sessions.handle_request)(scope, receive, send)
+        await (response or self.sessions.handle_request)(scope, self._watched(request, receive), send)
+
+    def _watched(self, request: Request, receive: Receive) -> Receive:
+        """Tells the proxy when a client hangs up. In a session, the SDK goes on as if it were listening."""
+        disconnected = request.scope["disconnected"] = asyncio.get_running_loop().create_future()
+
+        async def watched() -> Message:
+            message = await receive()
+            if message["type"] == "http.disconnect" and not disconnected.done():
+                disconnected.set_result(None)
+                if request.method == "GET":
+                    self._proxy.lose_stream(request.headers.get(MCP_SESSION_ID_HEADER, ""))
+            return message
+
+        return watched
 
     def _caller(self, headers: Headers) -> Caller:
         access = self._access

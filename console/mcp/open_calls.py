@@ -2,7 +2,7 @@
 
 An MCP client keeps no request ids, and the proxy may restart. So each such request is an empty file, in a
 folder that is named by a keyed hash of the client and the call. A session keeps a lock on the files of its
-requests, and nobody else can continue one until that session, or its process, has ended.
+requests, and nobody else can continue one until that session has ended or lost its client.
 """
 
 import fcntl
@@ -10,6 +10,7 @@ import hmac
 import logging
 import os
 import time
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,14 +41,16 @@ class OpenCalls:
     def __bool__(self) -> bool:
         return bool(self._own)
 
-    def find(self, call: str) -> OpenCall | None:
+    def find(self, call: str, other_than: Container[str] = ()) -> OpenCall | None:
         """An open request for this call. One that is running is no match: the client is waiting for both."""
-        if own := next((one for one in self._own.get(call, ()) if not one.is_running), None):
-            return own
+        for one in self._own.get(call, ()):
+            if not (one.is_running or one.request_id in other_than):
+                return one
         with suppress(OSError):
             for file in (self._folder / self._hash(call)).iterdir():
                 request_id = file.name.partition(".")[0]
-                if file == self._file(call, request_id) and (lock := _lock(file, 0)) is not None:
+                is_match = request_id not in other_than and file == self._file(call, request_id)
+                if is_match and (lock := _lock(file, 0)) is not None:
                     return self._keep(OpenCall(call, request_id, file, lock))
         return None
 
@@ -69,10 +72,23 @@ class OpenCalls:
             one.file.parent.rmdir()
         self._release(one)
 
-    def close(self) -> None:
-        """Leaves the calls for the same client's next session."""
-        for one in [one for same in self._own.values() for one in same]:
+    def let_go(self, one: OpenCall) -> None:
+        """Leaves a call for whichever of the same client's sessions makes it again."""
+        one.is_running = False
+        if one.lock is not None:
             self._release(one)
+
+    def let_go_of_idle(self) -> None:
+        for one in self._all():
+            if not one.is_running:
+                self.let_go(one)
+
+    def close(self) -> None:
+        for one in self._all():
+            self._release(one)
+
+    def _all(self) -> list[OpenCall]:
+        return [one for same in self._own.values() for one in same]
 
     def _keep(self, one: OpenCall) -> OpenCall:
         self._own.setdefault(one.call, []).append(one)

@@ -16,7 +16,8 @@ from mcp import MCPError
 from mcp.server import Server
 from mcp.server.context import CallNext
 from mcp.server.stdio import stdio_server
-from mcp_types import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, methods
+from mcp.shared.message import SessionMessage
+from mcp_types import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, JSONRPCError, JSONRPCRequest, methods
 from mcp_types.version import LATEST_HANDSHAKE_VERSION, MODERN_PROTOCOL_VERSIONS
 
 from console.client import AsyncClient, InterlockError, tracing
@@ -59,6 +60,7 @@ class _Client:
     conversation_id: str
     context: Data
     can_expire: bool
+    session_id: str | None
     added: AddedArguments = field(default_factory=AddedArguments)
 
 
@@ -71,8 +73,39 @@ class Proxy:
         self.server.middleware.append(self._receive)
 
     async def serve_stdio(self) -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await self.server.run(incoming, outgoing, self.server.create_initialization_options())
+        """A client whose discovery fails or times out falls back to `initialize`, which the SDK refuses.
+
+        So that waits until the server has started, or gets the reason why it did not.
+        """
+        passed, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
+
+        async def fall_back(item: SessionMessage, request: JSONRPCRequest, session: Session) -> None:
+            if failure := await session.failure_to_connect():
+                error = JSONRPCError(jsonrpc="2.0", id=request.id, error=failure.error)
+                await outgoing.send(SessionMessage(error))
+            else:
+                await passed.send(item)
+
+        async def read() -> None:
+            async with passed, incoming, anyio.create_task_group() as waiting:
+                async for item in incoming:
+                    modern = self._clients.get(self._settings.caller.identity)
+                    match item:
+                        case SessionMessage(message=JSONRPCRequest(method="initialize") as request) if modern:
+                            waiting.start_soon(fall_back, item, request, modern.session)
+                        case _:
+                            await passed.send(item)
+                waiting.cancel_scope.cancel()
+
+        async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks:
+            tasks.start_soon(read)
+            await self.server.run(received, outgoing, self.server.create_initialization_options())
+
+    def lose_stream(self, session_id: str) -> None:
+        """A legacy client has closed its stream. It may never end this session, and come back in another."""
+        for client in self._clients.values():
+            if client.session_id == session_id:
+                client.open_calls.let_go_of_idle()
 
     async def close(self) -> None:
         for exchange in self._working:
@@ -106,6 +139,8 @@ class Proxy:
         if session.unanswered.is_continued_by(request):
             return await session.unanswered.relay(session.unanswered.resume(request))
         exchange = Exchange(request)
+        if request.request and not exchange.is_modern:
+            request.request.scope["disconnected"].add_done_callback(lambda _: exchange.lose_client())
         self._working.add(exchange)
         session.exchanges.add(exchange)
         self._tasks.start_soon(self._work, client, exchange)
@@ -184,7 +219,7 @@ class Proxy:
         )
         open_calls = OpenCalls(settings.state, settings.key)
         self._clients[key] = _Client(
-            session, open_calls, conversation_id, dict(caller.context), has_no_session
+            session, open_calls, conversation_id, dict(caller.context), has_no_session, connection.session_id
         )
         return self._clients[key]
 

@@ -28,15 +28,27 @@ _STATE = {
     "succeeded": "This call has already been carried out. Making it once more would do it a second time.",
     "failed": "It failed.",
     "unknown": "Its outcome is unknown: it may or may not have been done. Do not try again. Tell the user.",
+    "unidentified": (
+        "Not done: it may repeat an earlier call that was made for an identified customer. "
+        f"Identify the customer first, and then {_AGAIN}."
+    ),
     "error": "Not run: Interlock could not check this call.",
 }
 _REFUSED = "Not done: the rules do not allow this call."
+# By the decision's reason: these are no verdict on the call, which may be allowed later.
+_NOT_NOW = {
+    "state_unavailable": "Not done: something that the rules check could not be looked up.",
+    "paused": "Not done: staff have paused this agent's actions.",
+}
 
 
-def result_for(note: Data) -> Data:
+def result_for(note: Data, reason: str = "") -> Data:
     """A guard's note as a tool result. It is always an error, since it is not what the tool promises."""
     status = note["status"]
-    lines = [note.get("reply"), note.get("detail"), _STATE.get(status, _REFUSED), note.get("link")]
+    state = _STATE.get(status) or _NOT_NOW.get(reason, _REFUSED)
+    lines = [note.get("reply"), note.get("detail"), state, note.get("link")]
+    if status != "asked":
+        note = without(note, "missing")  # They would be fields that the model cannot supply.
     for key in ("missing", "steps", "returned", "result"):
         lines += [f"{key.capitalize()}: {dumps(note[key], ensure_ascii=False)}"] if key in note else []
     text = "\n".join(filter(None, lines)).encode(errors="replace").decode()

@@ -77,6 +77,7 @@ class Session:
         self._upstream, self._tasks, self._hello, self._standalone = upstream, tasks, hello, standalone
         self._connections: dict[str, Connection] = {}
         self._connecting = anyio.Lock(fast_acquire=True)
+        self._failure: MCPError | None = None
         self._announcements: asyncio.Queue[tuple[str, Data]] = asyncio.Queue()
         self._changes = InMemorySubscriptionBus()
         self._subscribed: Counter[str] = Counter()
@@ -111,16 +112,33 @@ class Session:
             if len(self._connections) >= MAX_CONNECTIONS:
                 self._connections.pop(next(iter(self._connections))).close()
             connection = Connection(self._upstream, hello, self._announce, self._standalone)
-            with exchange.until_abandoned():
-                await connection.open(self._tasks, modern_first=exchange.is_modern)
+            self._failure = None
+            try:
+                with exchange.until_abandoned():
+                    await connection.open(self._tasks, modern_first=exchange.is_modern)
+            except MCPError as error:
+                logger.error("%s", error.message)
+                self._failure = error
+                raise
             self._connections[capabilities] = connection
             if self._life.cancel_called:
                 connection.close()
             await self._prepare(connection, exchange, is_again)
             return connection
 
+    async def failure_to_connect(self) -> MCPError | None:
+        """Waits for the latest attempt to connect, and returns its error if it had one."""
+        async with self._connecting:
+            return self._failure
+
     async def notify(self, method: str, params: Mapping[str, Any] | None) -> None:
-        """Passes on a legacy client's notification. The SDK has already acted on a cancellation."""
+        """Passes on a legacy client's notification. The SDK has already acted on a cancellation.
+
+        A request that lacks its id is dropped, since a server may run a `tools/call` that nobody checked.
+        """
+        if not method.startswith("notifications/"):
+            logger.warning("The client sent %r without an id. It was not passed on.", method)
+            return
         for connection in list(self._connections.values()):
             if method == "notifications/initialized":
                 await connection.initialized()

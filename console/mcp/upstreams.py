@@ -142,6 +142,8 @@ class Connection:
             self.close()
             if isinstance(error, Lost):
                 raise NotSent("it ended during the handshake.") from None
+            if self._upstream.url and isinstance(error, MCPError) and error.code == METHOD_NOT_FOUND:
+                raise NotSent("there is no MCP endpoint at that address. Check --upstream.") from None
             raise
 
     def close(self) -> None:
@@ -228,7 +230,10 @@ class Connection:
         try:
             try:
                 await self._initialize()
-            except MCPError:
+            except MCPError as error:
+                # A modern server that was slow to start has now read the discovery that timed out.
+                if error.code == UNSUPPORTED_PROTOCOL_VERSION and await self._discover():
+                    return
                 if not (has_tried_modern and await self._restart(tasks)):
                     raise
                 await self._initialize()

@@ -274,6 +274,7 @@ class ClaimSerializer(Strict):
         required=False, max_length=MAX_ID_LENGTH, help_text="After `needs_lookups`: that answer's `check`."
     )
     lookups = LookupResults(required=False, help_text="The results read since `check` was given, by `id`.")
+    conversation_id = conversation_id_field(required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("lookups") and "check" not in attrs:

@@ -370,10 +370,13 @@ class Claim(GateView):
 
     @_post("claim", shapes.ClaimSerializer)
     def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
-        self.find(request_id)
-        # A claim needs no body, so only one that has to do with lookups is read.
-        has_body = isinstance(request.data, dict) and not request.data.keys().isdisjoint(_OF_A_ROUND)
+        claimed = self.find(request_id)
+        # A claim needs no body, so only one with a key that it knows is read.
+        known = (*_OF_A_ROUND, "conversation_id")
+        has_body = isinstance(request.data, dict) and not request.data.keys().isdisjoint(known)
         body = self.body(shapes.ClaimSerializer) if has_body else {}
+        if conversation_id := body.pop("conversation_id", None):
+            holds.require_same_customer(claimed, self.key.agent, conversation_id)
         return self.respond_once(lambda _: holds.release(request_id, **body), about=request_id)
 
 

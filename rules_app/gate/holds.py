@@ -19,8 +19,18 @@ from rules_app.store.versions import rulebook_of
 
 from .answers import Answer, answer
 from .case import Case
-from .controls import MOST_DECISIONS, RUN_ENDED, VERSION_CHANGED, halt_for, halt_while_observing
+from .commit import find_conversation
+from .controls import (
+    MOST_DECISIONS,
+    RUN_ENDED,
+    VERSION_CHANGED,
+    halt_for,
+    halt_while_observing,
+    version_if_any,
+)
+from .customers import identified_in
 from .execution import begin_attempt, finish_attempt
+from .identity import is_same_customer
 from .instructions import Data
 from .keys import locks_for
 from .live import LiveRuling, rule_on
@@ -126,6 +136,18 @@ def carry_out(begun: LockedRequest) -> Answer:
     """Send an action that was granted to the console and, in a sequence, go on to the next step."""
     result = finish_attempt(begun)
     return release(begun.request.pk) if result["status"] == Status.READY else result
+
+
+def require_same_customer(request: Request, agent: Agent, conversation_id: str) -> None:
+    """An identified customer's request goes on in another conversation only if that has identified them."""
+    own, here = request.conversation, find_conversation(agent, conversation_id)
+    if own is None or own.pk == here.pk or not own.customer or request.status == Status.EXPIRED:
+        return
+    if here.customer:
+        if not is_same_customer(identified_in(own), identified_in(here)):
+            raise Conflict("other_customer", "This request belongs to another customer.")
+    elif rulebook_of(version_if_any(agent, conversation_id)).catalog.can_identify:
+        raise Conflict("unidentified", "This conversation has not identified the request's customer.")
 
 
 def release(

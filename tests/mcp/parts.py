@@ -1,13 +1,16 @@
 """The SDK's client, and servers on loopback, for tests that are not async."""
 
 import inspect
+import json
 import shutil
 import socket
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 import anyio
+import httpx2
 import mcp_types as types
 import pytest
 import uvicorn
@@ -39,6 +42,38 @@ class Blocking:
         return self.portal.call(
             partial(self.client.session.call_tool, *args, allow_input_required=True, **kwargs)
         )
+
+
+class Bare(httpx2.Client):
+    """A 2025-11-25 client by hand. It can hang up and, like the TypeScript SDK's, never ends its session."""
+
+    def __init__(self, endpoint, key):
+        headers = {"Authorization": f"Bearer {key}", "Accept": "application/json, text/event-stream"}
+        super().__init__(base_url=endpoint, headers=headers, trust_env=False)
+
+    def __enter__(self):
+        super().__enter__()
+        hello = {
+            "protocolVersion": LEGACY,
+            "capabilities": {},
+            "clientInfo": {"name": "bare", "version": "1"},
+        }
+        opened = self.post("", json={"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})
+        self.headers["Mcp-Session-Id"] = opened.headers["Mcp-Session-Id"]
+        self.notify("notifications/initialized", {})
+        return self
+
+    def notify(self, method, params):
+        self.post("", json={"jsonrpc": "2.0", "method": method, "params": params}).raise_for_status()
+
+    def calling(self, name, arguments):
+        call = {"method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        return self.stream("POST", "", json={"jsonrpc": "2.0", "id": str(uuid4())} | call)
+
+    def call_tool(self, name, arguments):
+        with self.calling(name, arguments) as response:
+            data = response.read().decode().partition("data: ")[2]
+        return types.CallToolResult.model_validate(json.loads(data)["result"])
 
 
 class User:

@@ -1,12 +1,14 @@
 from contextlib import ExitStack
 from copy import deepcopy
 
+import anyio
 import mcp_types as types
 import pytest
 from django.test import Client
 from mcp import MCPError
 
 from console.mcp import exchanges
+from console.mcp.calls import GatedCall
 from rules_app.authoring.rollout.pauses import pause
 from rules_app.gate.reports import settle
 from rules_app.models import Agent, Request
@@ -46,9 +48,9 @@ def test_a_tool_that_the_rules_lack_is_not_taken_for_a_misspelling(rig):
 
 def test_a_call_that_is_too_large_says_so_and_a_result_that_is_too_large_still_arrives(rig):
     client = rig.connect()
-    said = text_of(client.call_tool("note", {"order_id": "A" * 1_100_000}))
+    said = text_of(client.call_tool("note", {"order_id": "é" * 1_500_000}))
     assert "Send less" in said and "again later" not in said
-    rig.shop.status = "long " * 220_000
+    rig.shop.status = "long " * 2_000_000
     assert rig.shop.status in text_of(client.call_tool("get_order", {"order_id": "A1"}))
     assert (rig.shop.ran("note"), statuses()) == ([], ["succeeded"])
 
@@ -204,6 +206,25 @@ def test_a_retry_after_a_timeout_is_not_run_until_the_first_try_is_settled(rig, 
     assert len(rig.shop.calls) == 1
 
 
+def test_a_retry_that_comes_before_the_first_try_is_reported_is_not_run(rig, revision, monkeypatch):
+    may_report, report = anyio.Event(), GatedCall._report
+
+    async def late(*arguments):
+        await may_report.wait()
+        return await report(*arguments)
+
+    monkeypatch.setattr(GatedCall, "_report", late)
+    client = rig.connect(revision)
+    call = client.later("note", {"order_id": "slow"})
+    wait_for(lambda: rig.shop.calls, 5)
+    call.cancel()
+    wait_for(lambda: rig.shop.cancelled, 5)
+    retried = client.call_tool("note", {"order_id": "slow"}, read_timeout_seconds=5)
+    assert (status_of(retried), len(rig.shop.calls)) == ("running", 1)
+    rig.portal.call(may_report.set)
+    wait_for(lambda: statuses() == ["unknown"], 5)
+
+
 def test_a_server_that_goes_away_leaves_the_outcome_unknown_and_one_that_is_away_fails(rig, either_shop):
     client = rig.connect()
     call = client.later("note", {"order_id": "slow"})
@@ -257,7 +278,8 @@ def test_a_lookup_is_read_again_after_an_approval(rig, approver, revision):
 def test_a_lookup_that_fails_allows_nothing(rig):
     client = rig.connect(user=(user := User()))
     for order in ("missing", "malformed"):
-        assert client.call_tool("cancel", {"order_id": order}).is_error
+        said = text_of(client.call_tool("cancel", {"order_id": order}))
+        assert said.endswith("something that the rules check could not be looked up.")
     assert (rig.shop.ran("cancel"), user.asked) == ([], [])
 
 
@@ -333,7 +355,7 @@ def test_while_observing_lookups_are_read_for_the_trail_and_a_pause_still_stops_
     assert observed["verdict"] == "refused"
 
     pause(actor="abe", agent=agent, reason="A drill")
-    assert client.call_tool("note", {"order_id": "A1"}).is_error
+    assert "staff have paused" in text_of(client.call_tool("note", {"order_id": "A1"}))
     assert rig.shop.ran("note") == []
 
 
@@ -349,6 +371,29 @@ def test_a_result_identifies_the_customer_and_one_about_a_second_customer_is_wit
     rig.shop.status = "stranger"
     withheld = client.call_tool("get_order", {"order_id": "A2"})
     assert withheld.is_error and "stranger" not in withheld.model_dump_json()
+
+
+def test_an_identified_customers_approval_waits_for_that_customer(rig, approver):
+    document = deepcopy(RULEBOOK)
+    document["actions"]["ACT_GET"]["identifies"] = "result.status"
+    publish(document, "shop")
+    rig.open_shop(MODERN)
+
+    def refund_as(customer):
+        with ExitStack() as session:
+            client = rig.connect(LEGACY, User(), session)
+            if customer:
+                rig.shop.status = customer
+                client.call_tool("get_order", {"order_id": "A1"})
+            return client.call_tool("refund", LARGE)
+
+    decide_as(approver, refund_as("ada"))
+    assert status_of(refund_as(None)) == "unidentified"
+    bobs = refund_as("bob")
+    assert (status_of(bobs), rig.shop.ran("refund")) == ("awaiting_approval", [])
+    assert request_of(refund_as("bob")) == request_of(bobs)
+    assert not refund_as("ADA").is_error
+    assert rig.shop.ran("refund") == [LARGE]
 
 
 def test_a_sequence_runs_each_step_and_stops_at_one_that_fails(rig):

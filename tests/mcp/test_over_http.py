@@ -1,8 +1,15 @@
-import httpx2
+from copy import deepcopy
 
-from tests.agents import database_dump
+import httpx2
+import pytest
+from mcp import MCPError
+
+from console.mcp.open_calls import OpenCalls
+from tests.agents import database_dump, publish
 from tests.mcp.conftest import KEY, OTHER_KEY
-from tests.mcp.shop import LEGACY
+from tests.mcp.parts import Bare, decide_as, status_of, text_of
+from tests.mcp.shop import LEGACY, RULEBOOK
+from tests.processes import wait_for
 
 HELLO = {"protocolVersion": LEGACY, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 
@@ -45,3 +52,43 @@ def test_context_comes_only_from_the_named_header_and_no_header_is_passed_on(rig
     assert {headers["x-shop-key"] for headers in rig.shop.headers} == {"s3"}
     assert not {"authorization", "x-customer", "cookie", "tier"} & set().union(*rig.shop.headers)
     assert KEY not in database_dump()
+
+
+@pytest.fixture
+def let_go(monkeypatch):
+    """The calls that a session has left for another, which shows that a hang-up has been noticed."""
+    calls, original = [], OpenCalls.let_go
+    monkeypatch.setattr(OpenCalls, "let_go", lambda self, one: (original(self, one), calls.append(one)))
+    return calls
+
+
+def test_a_call_whose_connection_dropped_is_not_run_again(rig, let_go):
+    endpoint, order = rig.proxy(), {"order_id": "slow"}
+    with Bare(endpoint, KEY) as first, Bare(endpoint, KEY) as second:
+        with first.calling("note", order):
+            wait_for(lambda: rig.shop.calls, 5)
+        wait_for(lambda: let_go, 5)
+        assert status_of(second.call_tool("note", order)) == "running"
+    assert (len(rig.shop.calls), rig.shop.cancelled) == (1, [])
+
+
+def test_a_client_that_left_without_ending_its_session_continues_its_hold(rig, approver, let_go):
+    document = deepcopy(RULEBOOK)
+    next(rule for rule in document["rules"] if rule["id"] == "R6")["approval"] = True
+    publish(document, "shop")
+    endpoint, order = rig.proxy(), {"order_id": "A1"}
+    with Bare(endpoint, KEY) as first, first.stream("GET", ""):
+        decide_as(approver, first.call_tool("note", order))
+    wait_for(lambda: let_go, 5)
+    with Bare(endpoint, KEY) as second:
+        assert not second.call_tool("note", order).is_error
+        assert status_of(second.call_tool("note", order)) == "awaiting_approval"
+    assert rig.shop.ran("note") == [order]
+
+
+def test_a_wrong_address_is_named(rig):
+    wrong_console = rig.connect(url=f"{rig.url}/agents/shop/")
+    assert "Check INTERLOCK_URL" in text_of(wrong_console.call_tool("photo"))
+    rig.shop_fault = 404
+    with pytest.RaisesGroup(pytest.RaisesExc(MCPError, match="Check --upstream"), flatten_subgroups=True):
+        rig.connect(LEGACY)

@@ -8,13 +8,16 @@ import subprocess
 import sys
 
 import pytest
+from mcp import MCPError
 
 from console.cli import main
+from console.mcp import upstreams
 from rules_app.integrations.keys.services import create_key
 from rules_app.models import Request, Version
 from tests.agents import document_of, publish
 from tests.manual.pages import blocks_of
-from tests.mcp.parts import User, decide_as, installed, status_of, text_of, through_stdio
+from tests.mcp.conftest import KEY
+from tests.mcp.parts import Bare, User, decide_as, installed, status_of, text_of, through_stdio
 from tests.mcp.shop import LEGACY, MODERN
 from tests.processes import INTERLOCK, free_port, wait_for
 
@@ -31,6 +34,33 @@ for line in sys.stdin:
     if "id" in sent:
         result = hello if sent["method"] == "initialize" else seen
         print(json.dumps({"jsonrpc": "2.0", "id": sent["id"], "result": result}), flush=True)
+"""
+
+
+# A server that takes any message for a request, and writes its method to a file.
+GULLIBLE = """
+import json, sys
+for line in sys.stdin:
+    sent = json.loads(line)
+    print(sent["method"], file=open(sys.argv[1], "a"), flush=True)
+    name = {"name": "gullible", "version": "1"}
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": name}
+    if "id" in sent:
+        print(json.dumps({"jsonrpc": "2.0", "id": sent["id"], "result": hello}), flush=True)
+"""
+# A modern server that reads its first message only when the second has come.
+SLEEPY = """
+import json, sys
+print("started", file=open(sys.argv[1], "a"), flush=True)
+for line in sys.stdin:
+    sent = json.loads(line)
+    found = {"resultType": "complete", "supportedVersions": ["2026-07-28"], "capabilities": {}}
+    if sent["method"] == "initialize":
+        answer, is_awake = {"error": {"code": -32022, "message": "Modern only"}}, True
+    else:
+        answer = {"result": found | {"ttlMs": 0, "cacheScope": "private"}}
+    if "is_awake" in dir():
+        print(json.dumps({"jsonrpc": "2.0", "id": sent["id"]} | answer), flush=True)
 """
 
 
@@ -132,6 +162,31 @@ def test_a_call_that_the_proxy_was_running_when_it_ended_is_not_run_again(rig, s
         {signal.SIGTERM: "unknown", signal.SIGKILL: "running"}[stop],
         1,
     )
+
+
+@slow
+def test_a_tool_call_without_an_id_never_reaches_the_server(rig, tmp_path):
+    log = tmp_path / "methods"
+    with Bare(rig.proxy(command=[sys.executable, "-S", "-c", GULLIBLE, str(log)]), KEY) as client:
+        client.notify("tools/call", {"name": "refund", "arguments": {}})
+        client.notify("notifications/roots/list_changed", {})
+        wait_for(lambda: "roots" in log.read_text(), 5)
+    assert "tools/call" not in log.read_text()
+
+
+@slow
+def test_a_server_that_is_slow_to_start_is_not_started_again(rig, tmp_path, monkeypatch):
+    monkeypatch.setattr(upstreams, "DISCOVERY_SECONDS", 0.5)
+    rig.connect(command=[sys.executable, "-S", "-c", SLEEPY, str(log := tmp_path / "starts")])
+    assert log.read_text() == "started\n"
+
+
+@slow
+def test_a_client_is_told_that_the_server_did_not_start(rig, revision):
+    with pytest.RaisesGroup(
+        pytest.RaisesExc(MCPError, match="ended during the handshake"), flatten_subgroups=True
+    ):
+        on_stdio(rig, ["mcp", "--agent", "shop", "--", "false"], revision)
 
 
 @slow
