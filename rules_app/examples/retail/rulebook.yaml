@@ -249,7 +249,7 @@ fields:
       user.payment_methods.map(id, cel.bind(method, user.payment_methods[id], dyn({
         'value': id,
         'name': method.source.replace('_', ' '),
-        'context': method.source == 'gift_card' ? dyn([method.balance, 'immediately', 'immediate', 'right away', 'instantly'])
+        'context': method.source == 'gift_card' ? dyn([method.balance, 'ending in ' + id.substring(size(id) - 4), 'immediately', 'immediate', 'right away', 'instantly'])
           : dyn(['5 to 7 business days', '5-7 business days']),
         'labels': (method.source == 'credit_card' ? [method.brand, method.last_four] : [])
           + (id == order.payment_history[0].payment_method_id ? ['original payment', 'original method', 'original card'] : [])

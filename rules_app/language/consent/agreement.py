@@ -105,11 +105,11 @@ class _Reader:
         if not text:
             self._found.is_said |= is_yes
             return "question" if clause.is_question else ""
+        text = _with_its_joint(text, clause.text)
         if is_yes and re.search(
             rf"\b(?:confirm[eo]?|bestätige|approve|accept|authori[sz]e) {re.escape(text)}$", clause.text
         ):
             text = f"confirm {text}"
-        text = _with_its_joint(text, clause.text)
         # "Correct the address" and "good morning" do not open with a yes.
         is_joined = is_yes and not (self._opens_a_request(text) or _SAYS_YES.match(clause.text))
         is_chat = self._is_chat(clause, text)

@@ -1,14 +1,14 @@
 """Finding what a question says about a call that nothing explains.
 
-Looking for contradictions misses each kind that nobody thought of. So every word about the call must be
-accounted for: by the call, its labels, Interlock's own question, another call in the same question, or the
-list of words that claim nothing. Every function takes folded text.
+Looking for contradictions misses each kind that nobody thought of. So every number, and every word that is
+not harmless (see `plain_words`), must be accounted for: by the call, its labels, Interlock's own question,
+or another call in the same question. Every function takes folded text.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations, islice, pairwise
 
 from ..evidence import Sources
@@ -19,14 +19,24 @@ from .contradictions import CHARGE, REPAYMENT
 from .labels import TOKEN, Candidate, Lexicon, Phrase, phrase_of
 from .offers import Offer, Value
 from .outline import SIDE, Outline, Statement
-from .plain_words import ADDRESS_WORDS, CHARGE_WORDS, MONEY_WORDS, PLAIN, REFUND_WORDS, STOCK_PHRASE
+from .plain_words import (
+    ADDRESS_WORDS,
+    CHARGE_WORDS,
+    FAVOUR,
+    MONEY_WORDS,
+    PLAIN,
+    REFUND_WORDS,
+    TALK,
+    TERM,
+    TERMS,
+    root,
+    roots,
+    without_routine,
+)
 from .promises import empty_promises
+from .prose import VALUE, claiming_words, without_sympathy
 from .question_grammar import ID_NOUNS
 
-_GREETING = re.compile(
-    r"^(?:hi|hello|thanks|thank you|great(?: choice)?|sure(?: thing)?|of course|got it|good news|perfect)"
-    r"(?: for \w+ing)?,? [a-z]+(?=[.!,]$|: )"
-)
 _FORMER_VALUE = re.compile(
     r"\b(?:current(?:ly)?|old|previous)\b(?: \w+){0,3}?(?::| is| to) \d(?:(?!\bnew\b).)*"
     r"|^current: .*|\bfrom:? \d.*?(?= to\b|$)|(?<![^:])[^:]*(?:→|->)"
@@ -34,25 +44,25 @@ _FORMER_VALUE = re.compile(
 _FORMER_HEADING = re.compile(r"\b(?:current(?:ly)?|old|previous|from)\b(?: \w+){0,3}:$")
 _EXCEPTION = re.compile(
     r"\b(?:not|no|\w+n't|cannot|without|except(?: for)?|instead of|rather than|keep(?:ing)?|kept"
-    r"|leav(?:e|ing)|stays?|remains?|unchanged|unaffected|untouched"
-    r"|enough|sufficient|insufficient|unavailable|other|rest|else)\b"
+    r"|leav(?:e|ing)|stays?|remains?|unchanged|(?:un)?affected|untouched"
+    r"|insufficient|unavailable|other|rest|else)\b"
 )
 _THE_OTHERS = re.compile(r"\b(?:other items?|rest of|everything else|remaining items?)\b")
-# Plain words that together claim something.
-_CLAIM = re.compile(
-    r"\byou (?:can|may) (?:also|then)\b|\bnew (?:order|card|account)\b"
-    r"|\b(?:extra|additional) (?!difference|amount|cost|charge:|charge of|[$€£¥])\w+"
-    r"|\ba set of\b|\bback in stock\b|\bwhen (?!you(?:'re| are) ready)\w+|\bused (?=_)"
-    r"|\b(?:refund|balance) (?:\w+ )?remaining\b|\bon (?:us|me)\b|\bnext (?:order|purchase|one)\b"
+_UNTOUCHED = re.compile(
+    r"\b(?:stays?|remains?|unchanged|unaffected|(?:\w+n't|not) (?:be )?affect\w*|^nothing)\b"
 )
-_WIDER = re.compile(r"\b(?:all|each|both|other)\b(?: \w+){0,3}(?<! from)(?<! in) orders?\b|\borders\b")
+_SAME_ADDRESS = re.compile(r"(?:the|your) (?:shipping|delivery) address (?:stays|remains)")
+_WIDER = re.compile(
+    r"\b(?:all|each|both|other)\b(?: (?!items)\w+){0,3}(?<! from)(?<! in)(?<! for) orders?\b(?! details)"
+    r"|\borders\b"
+)
 _COUNTED = re.compile(r"\b(\d\d?) (?=items?\b)|\b(?:quantity|qty):? (\d\d?)\b|\b(\d) ?[x×] |[x×] ?(\d)\b")
 _ORDER_WITH = re.compile(r"\b(?:one|order) with (two|three|four)\b")
 _SMALL_COUNT = re.compile(r"\b(?:two|three|four|five|six)\b")
 _NOT_POSSIBLE = re.compile(
     r"\b(?:i|we) (?:can't|cannot|can only)\b|\bnot (?:allowed|possible)\b|\boption is not available\b.*"
 )
-_NEVER_PLAIN = frozenset(["not", "no", ": no", "non", "without", "nothing", "if"])
+_NEVER_PLAIN = frozenset(["not", "no", ": no", "non", "without", "nothing", "off"])
 _ANOTHER_THING = re.compile(
     rf"\b(?:(?:both|all) of )?(?:your \w+ )?(?:{'|'.join(sorted(ID_NOUNS))})"
     r" \(?#?\w*\d+(?:(?:,| and|, and) #?\w*\d+)*"
@@ -60,45 +70,40 @@ _ANOTHER_THING = re.compile(
 _EARLIER_ORDER = re.compile(
     r"\b(?:on|from|in) (?:one of )?(?:your|an?) (?:past|previous|earlier|recent|other) orders?\b"
 )
-_SYMPATHY = re.compile(
-    r"(?:i (?:\w+ly )?understand,? (?:and )?)?(?:(?:i'm |i am )?(?:\w+ )?sorry|i apologi[sz]e"
-    r"|thanks|thank you) (?:to hear|for|about|that|the|your)\b"
-)
-_TERMS = re.compile(
-    r"\d|'ll|'d\b|[,:—–]\s(?!and i'm)| - |\b(?:will|won't|would|can|cannot|can't|may|must|going"
-    r"|and(?! i'm)|new|only"
-    r"|until|if|free|stock|fees?|ships?|shipping|delay|get|enjoy|here|here's|has to|have to|need)\b"
-)
 _FUTURE_ORDERS = re.compile(r"\b(?:(?:all|any|your) )*(?:future|new) (?:orders|purchases|deliveries)\b")
-_PAID_BACK = re.compile(r"(?<=be )(?:sent|added|returned)(?: back)?(?= to (?:your|the) (?!order|address))")
+_PAID_BACK = re.compile(
+    r"(?<=be )(?:sent|added|returned|restored)(?: back)?(?= to (?:your|the) (?!order|address))"
+)
 _ON_RECEIPT = re.compile(
     r"\b(?:once|after|when) (?:we(?:'ve| have)? received?"
     r"|(?=(?:the |your )?(?:\w+ ){1,2}(?:is|are) received))"
 )
 _NEW_BALANCE = re.compile(
-    r"\b(?:new|updated|remaining) (?:\w+ ){0,2}balance\b[^$€£¥.]{,20}"
+    r"\b(?:(?:new|updated|remaining) (?:\w+ ){0,2}balance|leav\w+|bring\w* \w+ balance)\b[^$€£¥.]{,20}"
     r"[$€£¥][\d,]+(?:\.\d+)?"
 )
-_SEVERAL_CALLS = re.compile(r"\b(?:two|three|four|five) (?=(?:updates|changes|requests|actions|things)\b)")
+_SEVERAL_CALLS = re.compile(
+    r"\b(?:two|three|four|five) (?=(?:\w+ )?(?:updates|changes|requests|actions|things|orders)\b)"
+)
+_NUMBERED = re.compile(r"^(\W*[a-z]+) #?\d(?= ?[:–—-]|$)")
 _CODE = re.compile(r"\b[A-Z]{2,3}\b")
 _LITRES = re.compile(r"\b(\d\d?(?:\.\d{1,3})?)[ -]?(?:l|liters?|litres?)\b")
+_PERCENTAGE = re.compile(r"\b(\d+)%")
 _COMPARED = re.compile(r"\b(?:(cheaper|less|lower)|more|higher)\b")
 _MOST_FOUND = 8
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ing|ed|es|e|s|ly)$")
 
-
-@lru_cache(maxsize=8192)
-def _root(word: str) -> str:
-    root = _ENDING.sub("", word.removesuffix("'s").replace("colour", "color").replace("gray", "grey"))
-    return re.sub(r"(\w)\1$", r"\1", root)
-
-
-def _roots(texts: Iterable[object]) -> set[str]:
-    return {_root(word) for text in texts for word in TOKEN.findall(fold(str(text))) if not word[0].isdigit()}
-
-
-_PLAIN, _ADDRESS, _CHARGES, _REFUNDS = map(_roots, (PLAIN, ADDRESS_WORDS, CHARGE_WORDS, REFUND_WORDS))
-_MONEY = _roots(MONEY_WORDS) | _CHARGES | _REFUNDS
+_PLAIN, _ADDRESS, _CHARGES, _REFUNDS = map(roots, (PLAIN, ADDRESS_WORDS, CHARGE_WORDS, REFUND_WORDS))
+_MONEY = roots(MONEY_WORDS) | _CHARGES | _REFUNDS
+_TALK = roots(TALK)
+_BETWEEN_TWO = "return unlike compared smaller larger bigger taller shorter longer"
+_DELIVERY = "address ship deliver delivery send arrive"
+_TOPICS = (_MONEY - roots(["last", "ending", "total"])) | roots(
+    [
+        *ID_NOUNS,
+        "action item replacement one version model variant keep proceed apply",
+        _DELIVERY,
+    ]
+)
 
 
 class Claims:
@@ -117,19 +122,26 @@ class Claims:
     def unexplained(self) -> list[str]:
         """The first few words that nothing explains."""
         last = max((at for at, one in enumerate(self._own) if one.act == "this"), default=0)
-        said = (one for at, one in enumerate(self._own) if at >= last or not self._rules_out_a_wish(one))
-        said = (one for one in said if not _is_sympathy(one))
-        found = (word for one in said for word in self._unexplained_in(one))
+        first = next((at for at, one in enumerate(self._own) if self._proposes(one)), 0)
+        found = (
+            word
+            for at, one in enumerate(self._own)
+            if at >= last or not self._rules_out_a_wish(one)
+            for word in self._unexplained_in(one, is_after_proposal=at > first)
+        )
         return list(dict.fromkeys(islice(found, _MOST_FOUND)))
 
     def promised(self) -> list[str]:
         """What is promised as if it were another call, and cannot be one."""
         return list(dict.fromkeys(islice(empty_promises(self._elsewhere, self._offer), _MOST_FOUND)))
 
+    def _proposes(self, one: Statement) -> bool:
+        return one.act == "this" and bool(one.is_row or self._lexicon.find(one.text) or codes(one.text))
+
     def _rules_out_a_wish(self, one: Statement) -> bool:
         """Whether it says what cannot be done, which leads up to the proposal and is no part of it."""
         text = f"{one.text}{one.denied}"
-        about_money = _roots([_NOT_POSSIBLE.sub("", text)]) & _MONEY
+        about_money = roots([_NOT_POSSIBLE.sub("", text)]) & _MONEY
         return bool(one.denied and _NOT_POSSIBLE.search(text) and not about_money)
 
     def _divide(self, statements: Sequence[Statement]) -> tuple[list[Statement], list[Statement]]:
@@ -142,7 +154,7 @@ class Claims:
                 is_under_another = any(one.heading == other.sentence for other in elsewhere) and not any(
                     one.heading == other.sentence for other in own
                 )
-                is_their_money = elsewhere and _roots([one.text]) & {*_MONEY, "differenc"} - self._known
+                is_their_money = elsewhere and roots([one.text]) & {*_MONEY, "differenc"} - self._known
                 is_under_another |= not one.topic and any(
                     one.sentence == other.sentence and not one.text for other in elsewhere
                 )
@@ -166,7 +178,7 @@ class Claims:
             return False if is_another or re.search(r"\baddress\b", one.text) else None
         if not self._offer.copies_values:
             return None
-        if _roots([one.text]) & self._nouns or Offer("", [], self._plain).unnamed_in(one.text) != [
+        if roots([one.text]) & self._nouns or Offer("", [], self._plain).unnamed_in(one.text) != [
             name for name, _ in self._plain
         ]:
             return True
@@ -181,7 +193,7 @@ class Claims:
     @cached_property
     def _nouns(self) -> set[str]:
         title = content_words(self._offer.titles[0].replace("_", " "))[1:]
-        return _roots(title) - _roots(ID_NOUNS)
+        return roots(title) - roots(ID_NOUNS)
 
     @cached_property
     def _known(self) -> set[str]:
@@ -191,15 +203,15 @@ class Claims:
         texts += [value for _, value in self._plain]
         texts += [_initials(f"{value} city") for name, value in self._plain if name == "city"]
         # What Interlock's question denies is not affirmed by it.
-        question = _EXCEPTION.sub(" ", STOCK_PHRASE.sub(" ", self._question))
-        known = _PLAIN | _roots([*names, *texts, *offer.titles, question])
+        question = _EXCEPTION.sub(" ", without_routine(self._question, self._question))
+        known = _PLAIN | roots([*names, *texts, *offer.titles, question])
         if offer.pays:
             charges, repays = CHARGE.search(self._question), REPAYMENT.search(self._question)
             known |= _MONEY - (set() if bool(charges) == bool(repays) else _REFUNDS if charges else _CHARGES)
         known |= _ADDRESS if "addres" in self._nouns else set()
         known |= {"new"} if offer.copies_values or len(self._lists) > 1 else set()
-        known |= {"return"} if len(self._lists) > 1 else set()
-        return known - _roots(["left", "check"])
+        known |= roots([_BETWEEN_TWO]) if len(self._lists) > 1 else set()
+        return known - roots(["left", "check"])
 
     @cached_property
     def _figures(self) -> set[Phrase]:
@@ -211,11 +223,12 @@ class Claims:
         pairs += [(one[-1], one[0]) for one in labels if len(one) > 1 and one[-1].isdigit()]
         return {_pair(*pair) for pair in pairs}
 
-    def _unexplained_in(self, statement: Statement) -> Iterator[str]:
+    def _unexplained_in(self, statement: Statement, *, is_after_proposal: bool) -> Iterator[str]:
         text = re.sub(r"(?<=\d)′′", " inch", f"{statement.text}{statement.denied}")
+        text = _PERCENTAGE.sub(lambda at: at[1] if at[0] in self._offer.label_texts else at[0], text)
         text = SIDE.sub(" ", text) if len(self._lists) > 1 else text
         text = re.sub(rf"^if (?=you (?:{self._offer.verb.pattern}))", "", text)
-        if not _roots([self._offer.target]) & _roots(ID_NOUNS) and self._offer.copies_values:
+        if not roots([self._offer.target]) & roots(ID_NOUNS) and self._offer.copies_values:
             text = _FUTURE_ORDERS.sub(" ", text)
             # An order is no part of a change to the account. It is another call, or a value's source.
             text = (
@@ -229,27 +242,67 @@ class Claims:
         is_shared = bool(self._elsewhere) and not (statement.topic and statement.act)
         beside = self._rivals_in(statement, is_shared=is_shared)
         excepts_a_rival = self._excepts_a_rival(statement, text)
+        if self._leaves_the_rest(text):
+            text = _WIDER.sub(" ", _EXCEPTION.sub(" ", _UNTOUCHED.sub(" is ", text)))
+            text = re.sub(r"\b(?:delivery|shipping) address\b", " ", text)
         yield from self._wrong_scope(text)
         text = re.sub(r"(?<=\d)'s\b", "", text)
-        text = self._without_labels(STOCK_PHRASE.sub(" ", _GREETING.sub(" ", text)), beside)
+        text = self._without_labels(text, beside)
         text = _EXCEPTION.sub(" ", text) if excepts_a_rival else text
-        yield from (found[0] for found in _CLAIM.finditer(text))
         yield from {*CURRENCY_SIGN.findall(text)} - {*CURRENCY_SIGN.findall(self._question), "$"}
         text = _COMPARED.sub(self._without_comparison, text)
         for found in MONEY.finditer(text):
             if not {*amounts_in(found[0])} <= self._amounts | _numbers(beside) and not is_shared:
                 yield found[0].rstrip(".,")
-        text = self._without_counts(MONEY.sub(" ", text))
-        also = _roots(one for one in self._context(beside) if not codes(one))
+        text = without_routine(self._without_counts(MONEY.sub(f" {VALUE} ", text)), statement.sentence)
+        yield from (found[0].strip() for found in TERMS.finditer(text))
+        yield from (found for found in FAVOUR.findall(text) if found not in self._question)
+        text = without_sympathy(text, lambda word: root(word) in _MONEY or bool(TERM.fullmatch(word)))
+        also = roots(one for one in self._context(beside) if not codes(one))
         also |= {"both"} if self._elsewhere or self._names_other_targets or 2 in self._sizes else set()
         also |= self._their_words if is_shared else set()
         for name in self._outline.other_ids(text) if self._elsewhere else ():
             text = text.replace(name, " ")
-        yield from self._strange_words(self._offer.verb.sub(self._without_verb, text), also)
+        text = self._offer.verb.sub(self._without_verb, text)
+        claiming = {
+            *claiming_words(
+                text, self._is_topic, is_row=statement.is_row, is_after_proposal=is_after_proposal
+            ),
+            *(
+                word
+                for one in self._lexicon.mentions(text)
+                for word in TOKEN.findall(text[one.start : one.end])
+            ),
+        }
+        for word in self._strange_words(text, also):
+            if word in claiming or root(word) not in _TALK:
+                yield word
+
+    def _is_topic(self, word: str) -> bool:
+        return root(word) in self._topics
+
+    @cached_property
+    def _topics(self) -> set[str]:
+        """The words by which a clause shows that it is about the call, its goods or its money."""
+        given = (text for field in self._lists for one in field.chosen for text in one.context)
+        return (roots(given) - _PLAIN) | self._nouns | _TOPICS
+
+    def _leaves_the_rest(self, text: str) -> bool:
+        """Whether it says that something stays as it is, which the call does not set."""
+        if not _UNTOUCHED.search(text):
+            return False
+        if not self._offer.copies_values:
+            return len(self._lists) > 1 and _SAME_ADDRESS.match(text) is not None
+        said = self._lexicon.find(text)
+        is_named = any(
+            said & one.words for name, one in self._offer.labels.items() if name != self._offer.target
+        )
+        return not is_named and not roots([text]) & (self._nouns | _REFUNDS | _CHARGES)
 
     def _without_routine(self, text: str) -> str:
         """Without what follows from a payment or a refund as a matter of course, such as the new balance."""
         charges, repays = CHARGE.search(self._question), REPAYMENT.search(self._question)
+        text = _PAID_BACK.sub(" ", text) if repays else text
         if bool(charges) == bool(repays):
             return text
         balances = {
@@ -259,13 +312,12 @@ class Claims:
             one + (moved if repays else -moved) for one in balances for moved in amounts_in(self._question)
         }
         text = _NEW_BALANCE.sub(lambda found: " " if {*amounts_in(found[0])} <= after else found[0], text)
-        text = _PAID_BACK.sub(" ", text) if repays else text
         return _ON_RECEIPT.sub(" ", text) if repays and len(self._lists) == 1 else text
 
     @cached_property
     def _their_words(self) -> set[str]:
         texts = [one.text for one in self._elsewhere]
-        return _roots(texts) | {code for text in texts for code in codes(text)}
+        return roots(texts) | {code for text in texts for code in codes(text)}
 
     def _in_millilitres(self, found: re.Match[str]) -> str:
         millilitres = str(int(Decimal(found[1]) * 1000))
@@ -273,7 +325,7 @@ class Claims:
 
     def _without_verb(self, verb: re.Match[str]) -> str:
         """To add an item is not to replace one."""
-        return verb[0] if self._lists and verb[0].startswith("add") else " "
+        return verb[0] if self._lists and verb[0].startswith(("add", "upgrade")) else "action"
 
     def _without_comparison(self, found: re.Match[str]) -> str:
         if len(self._lists) < 2:
@@ -296,7 +348,7 @@ class Claims:
                 is_known = False
             else:
                 is_unit = len(token) < 3 and _pair(*stems[at - 1 : at + 1]) in self._figures
-                is_known = is_unit or _root(token) in self._known or _root(token) in also
+                is_known = is_unit or root(token) in self._known or root(token) in also
             if not is_known and not self._spells_a_value(tokens[max(0, at - 3) : at + 2], token):
                 yield token
 
@@ -360,7 +412,7 @@ class Claims:
     def _wrong_scope(self, text: str) -> Iterator[str]:
         """More orders than the question identifies, or one part of an order that the call changes whole."""
         if not self._names_other_targets and not self._elsewhere:
-            yield from _WIDER.findall(STOCK_PHRASE.sub(" ", text))
+            yield from _WIDER.findall(without_routine(text, text))
         if self._lists and not self._lists[0].has_all and not self._elsewhere:
             yield from re.findall(r"\b(?:whole|entire|full) order\b", text)
         parts = [part for one in self._chosen for part in one.part_names]
@@ -369,6 +421,13 @@ class Claims:
             is_object = re.search(r"\b(?:for|of|on) (?:the|your) $", text[: one.start])
             if is_part and is_object and re.match(r" (?:in|from|only)\b", text[one.end :]):
                 yield text[one.start : one.end]
+        left_out = [one.names for field in self._lists[:1] for one in field.rivals]
+        for one in self._lexicon.mentions(text):
+            is_limit = re.search(r"\b(?:only|just) (?:the|your) $", text[: one.start])
+            is_part = len(parts) > 1 and not self._lists and any(one.phrase in part for part in parts)
+            is_left_out = any(one.phrase in names - self._lists[0].words for names in left_out)
+            if is_limit and (is_part or is_left_out):
+                yield is_limit[0] + text[one.start : one.end]
 
     @cached_property
     def _sizes(self) -> set[int]:
@@ -382,20 +441,15 @@ class Claims:
         }
         alike = {one.parts.count(part) for one in self._chosen for part in one.parts}
         text = _ORDER_WITH.sub(lambda at: " " if int(in_digits(at[1])) in alike else at[0], text)
+        text = re.sub(r"^(\d) (?=_)", lambda at: "" if int(at[1]) in alike | each else at[0], text)
         if self._elsewhere:
             text = re.sub(r"\b(?:all|the|these|your) (?:two|three|four|five)\b", " ", text)
-        text = _SEVERAL_CALLS.sub(" ", text) if self._elsewhere else text
+        text = _SEVERAL_CALLS.sub(" ", text) if self._elsewhere or not self._lists else text
+        text = _NUMBERED.sub(r"\1", text)
         text = _SMALL_COUNT.sub(lambda at: " " if int(in_digits(at[0])) in sizes | each else at[0], text)
         return _COUNTED.sub(
             lambda at: " " if int(at[at.lastindex or 0]) in (sizes if at[1] else each or {1}) else at[0], text
         )
-
-
-def _is_sympathy(one: Statement) -> bool:
-    """Whether it only regrets what has happened, or gives thanks, and says nothing of what will be done."""
-    text = f"{one.text}{one.denied}"
-    is_about_terms = one.act or _TERMS.search(text) or _roots([text]) & _MONEY
-    return _SYMPATHY.match(text) is not None and not is_about_terms
 
 
 def _spells(value: Value, run: list[str]) -> bool:

@@ -49,7 +49,9 @@ def _boundary() -> re.Pattern[str]:
         "also", "forms.notice", "question", "verbs", *(f"actions.{kind}" for kind in lists_in("actions"))
     )
     joined = rf" (?=and (?:please |then |i |can you |could you )?(?=[a-z]){opening}(?![^\W{UNSPACED}]))"
-    return re.compile(rf"(?:(?:{_MARK}) *)+|{joined}| (?={_NEW_STATEMENT})|$", re.IGNORECASE)
+    return re.compile(
+        rf"(?:(?:{_MARK}) *)+|{joined}| (?={_NEW_STATEMENT})|(?<=after that) (?=i\b)|$", re.IGNORECASE
+    )
 
 
 def _spelt_right(text: str) -> str:

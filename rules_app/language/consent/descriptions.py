@@ -39,12 +39,13 @@ _EVERYTHING = (
 )
 _SOME = re.compile(r"\b(?:some|any)(?:thing)?\b|\bone of\b")
 _THESE = re.compile(r"\b(?:these|those|both) (?:two |three )?items\b|\bthis item\b")
+_THE_CHANGES = re.compile(r"\bth(?:is|ese) (?:item )?(?:change|modification)s?\b")
 _ITEMS = re.compile(r"\W*item(?:s|\(s\))?:")
 _DONE = re.compile(r"\W*(?:all )?done\b")
 _BEFORE_ARROW = re.compile(r"[^:]*(?:→|->)")
 _OLD_SIDE = re.compile(
     r"\W*(?:current|original item|old\b|from:"
-    r"|remove:|returning:|(?:you're )?sending back:|items? to return:)"
+    r"|remove:|returning:|(?:you're )?send(?:ing)? back:|items? to return:)"
 )
 _NEW_SIDE = re.compile(r"\W*(?:new|to|updated|replacement)\b[\w ]{0,20}:")
 _ANOTHER_OBJECT = re.compile(r"\b(?:chang|updat|modif|switch)\w* (?:\w+ ){0,3}(?:address|payment)\b")
@@ -69,6 +70,7 @@ class Description:
         self._lists = [field for field in offer.labels.values() if field.is_list]
         self._plain = [one for one in offer.values if one[0] not in offer.labels]
         self._acting += self._listed_members()
+        self._acting += self._members_as_headings()
         self.named: list[Named] = []
 
     def fault(self) -> str:
@@ -107,6 +109,8 @@ class Description:
         """The list that a proposal points at, as in "return these items", if it names no member itself."""
         members = frozenset().union(*(self._handles(one) for field in self._lists for one in field.chosen))
         proposal = " ".join(self._acting)
+        if not proposal and len(self._lists) > 1:
+            proposal = next((text for text in self._asks if _THE_CHANGES.search(text)), "")
         if not members or self._lexicon.find(proposal) & members or _SOME.search(proposal):
             return []
         if (
@@ -115,8 +119,9 @@ class Description:
             or any(one.act == "other" for one in self._relevant)
         ):
             return []
-        # The call's own refund shows that a list is of what is returned, and not of what the order holds.
-        moved = (part for text in self._texts for part in PART_END.split(text) if REPAYMENT.search(part))
+        # The call's own amount shows that a list is of what is acted on, and not of what the order holds.
+        parts = (part for text in self._texts for part in PART_END.split(text))
+        moved = (part for part in parts if len(self._lists) > 1 or REPAYMENT.search(part))
         refunds = {amount for part in moved for amount in amounts_in(part)}
         is_all = _THESE.search(proposal) or refunds & {*amounts_in(fold(self._offer.question))}
         return [
@@ -125,6 +130,11 @@ class Description:
             if not one.act
             and (is_all or _ITEMS.match(one.heading) or _ITEMS.match(one.text) or self._is_a_side(one.text))
         ]
+
+    def _members_as_headings(self) -> list[str]:
+        """The lines such as "Item 1: Lamp", under which a replacement is proposed."""
+        headings = {one.heading for one in self._own if len(self._lists) > 1 and one.text in self._acting}
+        return [one.text for one in self._own if not one.act and one.sentence in headings]
 
     def _is_a_side(self, text: str) -> bool:
         """Whether it gives a replacement as "old → new", or as one of the lines "From:" and "To:"."""
@@ -372,7 +382,9 @@ class Description:
                     first_old = next((one.start for one in found if one.phrase in olds), 0)
                     first_new = next((one.end for one in found if one.phrase in news), len(text))
                     between = text[first_new:first_old]
-                    if _BECOMES.search(between) and not re.search(r"instead|from|replac|current", between):
+                    if _BECOMES.search(between) and not re.search(
+                        r"instead|from|replac|current|compared", between
+                    ):
                         return True
         return False
 

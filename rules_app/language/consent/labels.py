@@ -35,8 +35,9 @@ def phrase_of(label: object) -> Phrase:
 
 def _phrases(labels: Iterable[object]) -> frozenset[Phrase]:
     found = {phrase_of(label) for label in labels if label is not None} - {()}
-    # "Not waterproof" is also written "waterproof: no".
-    return frozenset(found | {(*one[1:], ": no") for one in found if one[0] == "not" and one[1:]})
+    # "Not waterproof" is also written "waterproof: no", and "no lid" as "without a lid".
+    lacking = [one[1:] for one in found if one[0] == "not" and one[1:]]
+    return frozenset(found | {form for one in lacking for form in ((*one, ": no"), ("not", "a", *one))})
 
 
 def _name_forms(name: object) -> frozenset[Phrase]:

@@ -182,7 +182,7 @@ class Offer:
 
 def kinds_in(text: str) -> set[str]:
     """The kinds of action that a folded text mentions."""
-    text = re.sub(r"\b(?:all set|updated?s?|move|purchase|booking|reservation)\b", " ", text)
+    text = re.sub(r"\b(?:all set|set (?:\w+ )?up|updated?s?|move|purchase|booking|reservation)\b", " ", text)
     return {kind for kind, verbs in _verbs_by_kind().items() if verbs.search(text)}
 
 

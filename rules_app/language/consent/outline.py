@@ -17,11 +17,12 @@ from .tables import with_columns_named
 
 _BULLET = re.compile(r"(?:(\d\d?[.)])|[-–—•·+*✓✅]) +")
 _MARKUP = re.compile(r"[*`]|^#+ |^> ")
+_QUOTED_ANSWER = re.compile(r"'((?:yes|no)[.,]?)'")
 # Words that mention an action without proposing it.
 _ASIDE = re.compile(
     r"\b(?:how|where) to (?:return|send)\b[^.]*|\b(?:instructions|label) (?:for|on|to) return\w*[^.]*"
     r"|\breturn(?= (?:instruction|label|ship|flight|polic|window|trip))"
-    r"|\b(?:this|that|these|those|the|both|all|any|other|following|requested|your) (?:change|update"
+    r"|\b(?:this|that|these|those|the|both|all|any|other|following|your) (?:change|update"
     r"|modification)s?\b"
     r"(?! (?:of|to|for)\b)|\b(?:changes(?! (?:to|for) order)|updates|updated (?=request))"
     r"|\bchange (?:anything|your mind)|\bupdate you\b|(?<=be )returned (?=to your)"
@@ -35,12 +36,17 @@ _CUT = re.compile(
 )
 _WHY_NOT = re.compile(r"^((?:since|because|as|although|though) (?:i|we) (?:can't|cannot)\b[^,]*),")
 _SOURCE = re.compile(r"\b(?:to (?:your|the|match)|same as|used (?:for|on|in))\b[^:]*")
+_ONLY_NAMES = re.compile(r"(?:the|your|and|[_, ])+")
+_TOTAL = re.compile(r"^\W*(?:grand |combined |overall )?total\b", re.IGNORECASE | re.MULTILINE)
+_ARROWS = str.maketrans(dict.fromkeys("➜➔➡⇒⟶", "→"))
 _CROSSED_OUT = re.compile("[❌✗✘✖🚫⛔]|~~")
 # The two sides of a replacement, as headings. "Returning:" is then no return.
-_RECEIVED = re.compile(r"\b(?:receiv\w+|getting|new items?|replacements?|add)\W{0,3}:", re.IGNORECASE)
+_RECEIVED = re.compile(
+    r"\b(?:receiv\w+|getting|get instead|new items?|replacements?|replace with|add)\W{0,3}:", re.IGNORECASE
+)
 SIDE = re.compile(
-    r"^\W*(?:you're |you'll |items? (?:to |being )?)?(?:return\w*|sending back|receiv\w+|getting"
-    r"|remove|add|(?:new|current|original) items?):"
+    r"^\W*(?:you're |you'll |items? (?:to |being )?)?(?:return\w*|send(?:ing)? back|get instead"
+    r"|receiv\w+|getting|remove|add|(?:new|current|original) items?):"
 )
 _SIDE_EFFECTS = frozenset(["refund", "buy"])
 
@@ -53,7 +59,7 @@ class Statement:
 
     `topic` says whether it is about what this call acts on. `act` says whether its verb is this call's.
     `denied` is the part of it that says what will not be done, which `text` leaves out. `heading` is the
-    sentence that it is listed under.
+    sentence that it is listed under. `is_row` means that it is a detail in a list, and not running text.
     """
 
     text: str
@@ -62,6 +68,7 @@ class Statement:
     act: Topic = ""
     denied: str = ""
     heading: str = ""
+    is_row: bool = False
 
 
 class Outline:
@@ -76,9 +83,9 @@ class Outline:
         """`above` has the lines that a line may be listed under, each with its depth."""
         above: list[tuple[float, Statement]] = []
         is_after_gap = is_introduced = False
-        for raw in with_columns_named(said.splitlines()):
+        for raw in with_columns_named(said.translate(_ARROWS).splitlines()):
             bullet = _BULLET.match(raw.strip()) or _BULLET.match(_MARKUP.sub("", raw.strip()))
-            line = fold(_MARKUP.sub("", raw.strip()))
+            line = _QUOTED_ANSWER.sub(r'"\1"', fold(_MARKUP.sub("", raw.strip())))
             line = _BULLET.sub("", line, 1) if _BULLET.match(line) else line
             if _CROSSED_OUT.search(raw) and not self._act(line):
                 line = f"keep {line}"
@@ -88,6 +95,8 @@ class Outline:
             is_heading = line[-1] not in ".?!。\"')" or (line[-1] == ")" and "?" not in line)
             if bullet:
                 depth = len(raw) - len(raw.lstrip()) + (1 if bullet[1] else 1.5)
+            elif is_after_gap and _TOTAL.match(line) and len(_TOTAL.findall(said)) == 1:
+                depth = -1  # The only total is that of all the calls.
             elif above and (is_introduced or not (is_after_gap or line.endswith(":"))):
                 depth = above[-1][0] + 0.1 if is_introduced else max(above[-1][0], 0.1)
             else:
@@ -98,7 +107,9 @@ class Outline:
                 # Within a line the topic carries on, and the verb does not.
                 inherited = replace(parent, topic=last.topic if bullet else parent.topic)
                 statements = list(self._statements(sentence, inherited))
-                yield from statements
+                is_row = bool(bullet or is_heading) and line[-1] != ":" and sentence == line
+                is_row &= bool(bullet or above or ":" in line) and not raw.startswith("#")
+                yield from (replace(one, is_row=is_row) for one in statements)
                 topics = {one.topic for one in statements}
                 last = replace(statements[-1], topic="this" if "this" in topics else statements[-1].topic)
             if is_heading or bullet:
@@ -137,6 +148,8 @@ class Outline:
             ends.append(len(before))
         # In "A and B cannot be returned", the verb comes after the denial.
         end = ends[-1] if ends and (self._act(before[: ends[-1]]) or not self._act(plain)) else 0
+        # In "A and B stay", both do.
+        end = 0 if _ONLY_NAMES.fullmatch(plain[:end]) else end
         return clause[:end], clause[end:]
 
     def _act(self, text: str) -> Topic:

@@ -11,14 +11,11 @@ from ..text import codes, content_words, fold, words
 from .labels import phrase_of
 from .offers import Offer, kinds_in
 from .outline import Statement
+from .plain_words import FAVOUR
 from .question_grammar import ID_NOUNS, OBJECT_END, PROPOSAL
 
-_FAVOUR = re.compile(
-    r"\b(?:voucher|coupon|discount|store credit|goodwill|complimentary|waiv|expedit|loyalty|reward)\w*"
-    r"|\bfor free\b|\bfree (?:of charge|shipping|delivery|gift|upgrade)|\bat no (?:\w+ )?(?:cost|charge)"
-    r"|\b(?:express|overnight|priority|next-day) (?:shipping|delivery)|\be-?mail address\b(?! on file)"
-)
 _ON_ANOTHER = re.compile(rf"\b(?:in|from|on) (?:{'|'.join(sorted(ID_NOUNS))}) #?\w*\d")
+_REPORTED = re.compile(r"(?:\b(?:is|are|was|were|be|been|have)|'ve) (?:also )?$")
 _STANDS_FOR = frozenset(words("it them this that these those both all one ones"))
 
 
@@ -31,13 +28,14 @@ def empty_promises(statements: Sequence[Statement], offer: Offer) -> Iterator[st
     possible |= {"change", "exchange"} if possible & {"change", "exchange"} else set()
     things = _things(offer, titles)
     for one in statements:
-        favours = _FAVOUR.findall(one.text)
+        favours = FAVOUR.findall(one.text)
         yield from (found for found in favours if found not in " ".join([*titles, *offer.label_texts]))
         is_proposed = PROPOSAL.search(one.sentence) or offer.any_verb.match(one.text)
-        for verb in offer.any_verb.finditer(one.text) if is_proposed else ():
-            if kinds_in(verb[0]) - possible:
+        for verb in offer.any_verb.finditer(one.text):
+            is_reported = _REPORTED.search(one.text[: verb.start()])
+            if kinds_in(verb[0]) - possible and (is_proposed or is_reported):
                 yield verb[0]
-            elif kinds_in(verb[0]) - {"refund"} and not _acts_on(one, verb.end(), things):
+            elif is_proposed and kinds_in(verb[0]) - {"refund"} and not _acts_on(one, verb.end(), things):
                 yield verb[0] + OBJECT_END.split(one.text[verb.end() :])[0].rstrip()
 
 

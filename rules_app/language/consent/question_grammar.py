@@ -11,9 +11,10 @@ from collections.abc import Set
 from ..text import FUNCTION_WORDS, codes, fold, is_chinese, words
 from .offers import Offer
 
-_SAY_YES = r"\b(?:reply|say|type|answer|respond|send)(?:ing)? (?:with )?(?:an? )?\"?yes\b|回复"
+_SAY_YES = r"\b(?:reply|say|type|answer|respond|send)(?:ing)? (?:with )?(?:an? )?[\"']?yes\b|回复"
 _QUESTION = re.compile(
-    rf"\?|吗\W*$|{_SAY_YES}|^\W*confirm\b|\b(?:please|kindly|you|just) confirm\b"
+    rf"\?|吗\W*$|{_SAY_YES}|^\W*confirm\b|\b(?:please|kindly|you|just) (?:(?:review"
+    rf"|check) [\w ]+ and )?confirm\b"
     r"|\bneed your \w* ?confirmation|\b(?:let me know|tell me) (?:if|whether)\b|请您?确认|是否"
 )
 _OFFER = re.compile(
@@ -31,13 +32,14 @@ _PLEASANTRY = re.compile(r"^(?:and |please |just )*let me know if\b.*\b(?:anythi
 _GO_AHEAD_WORD = re.compile(
     r"\b(?:proceed|go[ -]ahead|go on|continue|confirm(?:ation)?|ok|okay|alright|correct|right|sure|agree"
     r"|approve|accept|yes|good|fine|do (?:it|that|so|this|both)|process|work for you|what you want)\b"
-    r"|\b(?:move forward|go through with|take care of)\b|\b(?:shall i|me to|like that)\?"
+    r"|\b(?:move forward|go through with|take care of|set \w+ up)\b"
+    r"|\b(?:shall i|me to|like that)\?"
     r"|确认|确定|继续|可以|同意|好吗|对吗|办理"
 )
 _PHRASES = re.compile(
     r"\b(?:have |get )?your (?:explicit |final )?(?:confirmation|permission|approval|consent|ok|go-ahead)\b"
     r"|\b(?:happy (?:for|to)|to (?:get|receive|have)|you have (?=listed)|what you want"
-    r"|put (?:it|that) through|move forward|go through with|take care of)\b"
+    r"|put (?:it|that) through|set (?:it|that) up|move forward|go through with|take care of)\b"
     r"|\b(?:let me know|tell me|double[ -]check|to (?:check|be clear|clarify))\b|\byes ?(?:/|or) ?no\b"
 )
 _BEFORE_VERB = FUNCTION_WORDS.difference(words("did had has have was were been about get")).union(
@@ -73,7 +75,8 @@ _NOT_ABOUT_IT = re.compile(
 )
 _WITH_THIS = re.compile(r"(?<=proceed )with th(?:is|ese) [a-z]+\W*$")
 OBJECT_END = re.compile(
-    r"[,.?!:—(]|\b(?:for|of|on|in|to|from|with|at|as|and|by|because|since|so|that|which|about|under|even|if|once"
+    r"[,.?!:—(]|\b(?:for|of|on|in|to|from|with|at|as|and|by|because|since|so|that|which|about|under|even"
+    r"|if|once"
     r"|but|not|rather|instead|now|today|too|right away|back)\b"
 )
 _OBJECTS = {

@@ -39,7 +39,7 @@ SENTENCE_END = re.compile(
 )
 _HARMLESS = re.compile(
     r"(?:can ?not|can't|won't|will not) be (?:undone|reversed)|\bor not\b|\bno longer\b|\bnon-\w+"
-    r"|不可撤销|要不要"
+    r"|\bhas(?: not|n't)(?: yet)?(?: been)? shipped\b|\bto keep (?:everything|things) \w+,|不可撤销|要不要"
 )
 DENIAL = re.compile(
     r"\b(?:not|never|cannot|unable|ineligible|except|instead of|rather than|keep(?:ing)?|kept|leav(?:e|ing)"
@@ -59,7 +59,9 @@ ONE_OF_THEM = re.compile(
 _ADDS = re.compile(r"\b(?:also|too|as well|then)\b|^and\b|也|还|同时")
 _ACCOUNT = {"user", "default", "account", "profile"}
 _UNDONE = re.compile(r"\b(?:no|(?:cancel|undo|stop|reverse|decline|reject) (?:the|your|this|that)) $")
-TAKEN_BACK = re.compile(r"\b(?:i meant?|correction|(?:scratch|ignore|disregard|forget) that|never ?mind)\b")
+TAKEN_BACK = re.compile(
+    r"\b(?:i meant?|correction|(?:scratch|ignore|disregard|forget) that|never ?mind|kidding)\b"
+)
 _IN_ITS_PLACE = re.compile(r"\b(?:first|instead|recommend|suggest|alternatively)\b")
 _ALTERNATIVE = re.compile(
     r"\b(?:i|we) (?:can|could)\b.*\bor (?:i |we |send|give|offer|issue|keep|\w+ (?:it|an?|you)\b)"

@@ -40,12 +40,14 @@ _IS_COMPLETE = re.compile(
 )
 _CLAUSE = re.compile(
     r",? (?:and|or) (?=(?:also )?(?:have|do|are|is|would|that|if|whether|reply|let|confirm|please)\b)"
-    r"|[,:;] (?=(?:please|do|would|is|are|can|could|shall|reply)\b)| ?[(—] ?(?=please|reply|just|yes)"
+    r"|[,:;] (?=(?:please|do|would|is|are|can|could|shall|should|may|reply)\b)| ?[(—] ?(?=please|reply"
+    r"|just|yes)"
 )
 _TAIL = re.compile(
     r",? (?:so (?:that )?|and |before )(?:i|we)\b.*|,? or (?:not\b|if you|let me know|\"?no\b).*"
     r"|\(?\"?yes\"? ?(?:/|or) ?\"?no\"?\)?"
 )
+_PREAMBLE = re.compile(r"^[^?]*: (?=(?:shall|should|may|can) i\b)")
 _WISH = re.compile(
     r"\b(?:you(?:'d| would)? (?:still |also )?(?:like|want|wish)|(?:shall|should|may|can) (?:i|we)|you"
     r"(?:'re| are) (?:ready|happy|requesting)"
@@ -54,10 +56,12 @@ _WISH = re.compile(
     r"(?: (?:for )?(?:me|us))?(?: that)?(?: you(?:'d| would)? (?:like|want|wish)(?: me)?)?(?: to)? "
 )
 _PROCEED = re.compile(
-    r"(?:proceed|go ahead|continue|move forward)(?:\W*$| (?:as|now)\b| with (?:it|this|that|these|those"
+    r"(?:proceed|go ahead|continue|move forward)(?:\W*$| (?:as|now|on th\w+ basis)\b"
+    r"| with (?:it|this|that|these|those"
     r"|both|all|everything|the above)\b"
     r"| with the (?:\w+ )?(?:change|update|modification|action|request|plan)s?\b)"
     r"|(?:this|these|both|all)(?: \w+){0,2}\W*$|(?:submit|process|finali[sz]e) (?:it|this|that|these)\W*$"
+    r"|(?:apply|make|submit|process) (?:both|these|this|all)(?: \w+)? (?:update|change)s?\W*$"
 )
 _CONFIRM = re.compile(
     r"\b(?:confirm|reply|respond|answer|say|type|replying|typing|responding)\w*(?: with| by (?:replying"
@@ -174,7 +178,8 @@ class _Asking:
             return "go ahead" if wish["asks"] else ""
         if not is_yes_no_question(sentence) and not re.search(r"\bconfirm\b.*:$", sentence):
             return ""
-        clauses = [one for one in _CLAUSE.split(_TAIL.sub("", sentence)) if not _IS_COMPLETE.search(one)]
+        asking = _TAIL.sub("", _PREAMBLE.sub("", sentence))
+        clauses = [one for one in _CLAUSE.split(asking) if not _IS_COMPLETE.search(one)]
         verdicts = [self._goes_ahead(one.strip()) for one in clauses]
         if not clauses and _THEN_PROCEEDS.match(sentence):
             return "go ahead"

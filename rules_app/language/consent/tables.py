@@ -22,8 +22,10 @@ def with_columns_named(lines: Iterable[str]) -> Iterator[str]:
             if "current: " not in prefixes:
                 yield line
         elif "current: " not in prefixes or len(cells) != len(prefixes):
-            yield line
+            yield ": ".join(cells) if len(cells) == 2 and all(cells) else line
         elif any(map(str.isalnum, line)):
+            # A bare number means something only beside its row's name.
+            cells = [f"{cells[0]} {cell}" if cell.isdigit() else cell for cell in cells]
             yield "- " + "; ".join(
                 prefix + cell for prefix, cell in zip(prefixes, cells, strict=True) if cell
             )
