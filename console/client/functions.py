@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 from .answers import Data
 from .errors import NotCalled
 from .function_tools import is_function_tool, result_of, result_without_a_loop
+from .lookups import hint_in
 from .results import GUARD_CALL_ID, Output
 from .values import with_floats
 
@@ -87,10 +88,7 @@ def read_only_hint(function: Any) -> bool | None:
         hints = function.annotations.model_dump(by_alias=True)
     elif _is_tool(function):
         hints = getattr(function, "metadata", None)
-    hints = hints or {}
-    return (
-        False if hints.get("destructiveHint") and not hints.get("readOnlyHint") else hints.get("readOnlyHint")
-    )
+    return hint_in(hints or {})
 
 
 def prepare(functions: Data, name: str, arguments: Data, *, awaited: bool, unseen: bool = False) -> Work:

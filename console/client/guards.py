@@ -23,7 +23,7 @@ from .functions import (
     read_only_hint,
 )
 from .interrupts import Interrupts
-from .lookups import Gather, at_once, is_named_as_a_read, one_by_one, with_lookups
+from .lookups import Gather, at_once, one_by_one, only_reads, with_lookups
 from .messages import Message, ToolCall, calls_among, is_responses_reply, result_messages
 from .notes import make_note, note_for, observed_note, write_note
 from .results import outline_of, plain_result, says_it_failed
@@ -176,11 +176,9 @@ class BaseGuard:
         return await self._read(lookup.tool, lookup.arguments)
 
     def _may_look_up(self, lookup: Lookup) -> bool:
-        """A lookup runs before any decision, and more than once, so it must not be a write."""
         if self._reads is not None or lookup.tool not in self._functions:
             return True  # `_read` runs only what it has.
-        hint = read_only_hint(self._functions[lookup.tool])
-        return (lookup.declared or is_named_as_a_read(lookup.tool)) if hint is None else hint
+        return only_reads(lookup, read_only_hint(self._functions[lookup.tool]))
 
     async def _read(self, tool: str, arguments: Data) -> Any:
         """Runs a read tool as a lookup. The model sees neither the call nor its result."""

@@ -19,21 +19,39 @@ _READ_VERBS = re.compile(
     r"(calculate|check(?! (in|out|off)\b)|count|describe|fetch|find|get|has|inspect|is|list|load|look ?up"
     r"|query|read|retrieve|search|show|view)\b"
 )
-_READ_NOUNS = re.compile(r"\w+ (balance|details?|get|history|info|list|lookup|search|status)")
-_WRITE_WORDS = re.compile(
-    r"(add|adjust|cancel|change|clear|create|credit|debit|delete|drop|edit|erase|mark|modify|move|patch|pay"
-    r"|post|purge|put|refund|remove|reset|save|send|set|share|submit|sync|toggle|transfer|update|wipe"
-    r"|withdraw|write) "
+# The first word may be a subject or a service, as in `flight_status` and `jira_get_issue`.
+_READ_NOUNS = re.compile(
+    r"\w+ (balance|details?|history|info|list|search|status|(describe|fetch|find|get|lookup|retrieve)( .+)?)"
 )
+_WRITE_WORDS = re.compile(
+    r"(add|adjust|append|apply|approve|archive|assign|cancel|change|charge|clear|close|confirm|create|credit"
+    r"|debit|delete|drop|edit|empty|erase|flush|freeze|import|insert|log|mark|merge|modify|move|patch|pay"
+    r"|post|publish|purge|put|record|redeem|refund|remove|rename|replace|reset|restore|revoke|save|send|set"
+    r"|settle|share|store|submit|sync|toggle|transfer|update|upload|upsert|wipe|withdraw|write) "
+)
+# A conjunction may join a write on, unless what follows it is something to search by.
+_SECOND_DEED = re.compile(r"\b(and|or|then)\b(?! (city|code|date|destination|id|name|number|status|zip)\b)")
 
 Read = Callable[[Lookup], Awaitable[Any]]
 Gather = Callable[[Iterable[Awaitable[Data]]], Awaitable[list[Data]]]
 
 
+def hint_in(annotations: Data) -> bool | None:
+    """What MCP's annotations say about whether a tool only reads, if anything."""
+    hint: bool | None = annotations.get("readOnlyHint")
+    return False if annotations.get("destructiveHint") and not hint else hint
+
+
+def only_reads(lookup: Lookup, hint: bool | None) -> bool:
+    """A lookup runs before any decision, and more than once, so it must not be a write."""
+    return (lookup.declared or is_named_as_a_read(lookup.tool)) if hint is None else hint
+
+
 def is_named_as_a_read(tool: str) -> bool:
     """True of `get_order` and `flightStatus`, and false of `restock`, `set_status` and `get_or_create`."""
-    words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", tool.rpartition(".")[2])).lower()
-    if not {"and", "or", "then"}.isdisjoint(words.split()):
+    name = re.split(r"\.|__", tool)[-1]
+    words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
+    if _SECOND_DEED.search(words):
         return False
     return bool(_READ_VERBS.match(words) or (_READ_NOUNS.fullmatch(words) and not _WRITE_WORDS.match(words)))
 

@@ -18,10 +18,12 @@ from mcp_types import (
 )
 
 from console.client import Answer, ApiError, AsyncClient, InterlockError, NotDone
-from console.client.answers import Data
+from console.client.answers import Data, Lookup
+from console.client.errors import NotCalled
 from console.client.functions import call_async
 from console.client.guards import WAIT_SECONDS, BaseGuard, Outcome
 from console.client.interrupts import Interrupts
+from console.client.lookups import hint_in, only_reads
 from console.client.messages import ToolCall
 from console.client.notes import make_note
 from console.client.tools import AddedArguments
@@ -214,13 +216,31 @@ class GatedCall(BaseGuard):
         self._latest = await super()._report(grant, outcome)
         return self._latest
 
-    async def _read(self, tool: str, arguments: Data) -> Any:
-        """Runs a lookup. The client sees neither the call nor its progress."""
-        hints = object_at(await self._connection.tool(tool, self._exchange), "annotations")
-        if not hints.get("readOnlyHint", not hints.get("destructiveHint")):
-            raise NotDone(f"The server says that `{tool}` writes, so it cannot be a lookup.")
-        params = {"name": tool, "arguments": _sendable(arguments)}
-        return await self._connection.complete("tools/call", params, self._exchange)
+    async def _look_up(self, lookup: Lookup) -> Any:
+        """Runs a lookup. The client sees neither the call nor its progress.
+
+        Only the tool's own error may mean that there is no such thing, so any other is `NotCalled`.
+        """
+        try:
+            params = await self._params_to_read(lookup)
+        except (NotDone, MCPError) as error:
+            raise NotCalled(str(error)) from None
+        try:
+            return await self._connection.complete("tools/call", params, self._exchange)
+        except MCPError as error:
+            if isinstance(error, NotSent | Lost) or error.code == METHOD_NOT_FOUND:
+                raise NotCalled(error.message) from None
+            raise
+
+    async def _params_to_read(self, lookup: Lookup) -> Data:
+        if not (tool := await self._connection.tool(lookup.tool, self._exchange)):
+            raise NotDone(f"The server has no tool named `{lookup.tool}`.")
+        if not only_reads(lookup, hint_in(object_at(tool, "annotations"))):
+            raise NotDone(
+                f"`{lookup.tool}` is not known to only read, so it was not run. It needs `readOnlyHint` or, "
+                "if the server gives no hint, an action with no effect in the rulebook."
+            )
+        return {"name": lookup.tool, "arguments": _sendable(lookup.arguments)}
 
 
 def _sendable(values: Data) -> Data:

@@ -290,6 +290,31 @@ def test_a_tool_that_says_it_writes_is_never_run_as_a_lookup(rig):
     assert rig.shop.calls == []
 
 
+@pytest.mark.parametrize(
+    ("tool", "hints", "is_run"),
+    [
+        ("forget", {}, False),
+        ("forget", {"title": "Forget", "destructiveHint": False}, False),
+        ("forget", {"readOnlyHint": True}, True),
+        ("photo", {}, True),  # The rulebook has it as an action with no effect.
+        ("get_parcel", {}, True),
+        ("get_parcel", {"destructiveHint": True}, False),
+        ("get_parcel", None, False),  # The server does not list it.
+    ],
+)
+def test_a_tool_is_a_lookup_only_if_it_is_known_to_only_read(rig, tool, hints, is_run):
+    document = deepcopy(RULEBOOK)
+    document["lookups"]["order"] |= {"tool": tool, "not_found": "tool" if hints is None else "not"}
+    document["fields"]["status"] |= {"expr": "order == null ? 'pending' : 'sent'"}
+    publish(document, "shop")
+    client = rig.connect(user=User())
+    listed = {"name": tool, "inputSchema": {"type": "object"}, "annotations": hints or None}
+    rig.shop.pages = [[] if hints is None else [types.Tool.model_validate(listed)]]
+    said = text_of(client.call_tool("cancel", {"order_id": "A1"}))
+    assert [name for name, _ in rig.shop.calls] == [tool] * is_run
+    assert said.startswith("It has been sent.") if is_run else said.endswith("could not be looked up.")
+
+
 def test_a_conversation_is_a_session_or_what_the_operator_names(rig):
     def conversations(*clients):
         Request.objects.all().delete()

@@ -129,6 +129,10 @@ def test_a_function_in_the_guards_list_is_a_lookup_whatever_its_name(live_server
 def test_a_read_is_told_from_a_write_by_its_name():
     reads = (
         "get_order getOrder GetHTTPStatus crm.find_user look_up_order check_stock flight_status order-details"
+        " get_order_details search_flights find_user_by_name_and_zip jira_get_issue mcp__crm__list_users"
     )
-    others = "restock set_status clear_history get_or_create_user check_in checkout getaway order 查询"
+    others = (
+        "restock set_status clear_history get_or_create_user check_in checkout getaway order 查询"
+        " archive_list settle_balance upload_details findByIdAndArchive jira_get_or_create cancel_fetch_job"
+    )
     assert list(filter(is_named_as_a_read, f"{reads} {others}".split())) == reads.split()
