@@ -15,6 +15,9 @@ from .personal import personal_values
 from .spellings import SHORTEST_REPUNCTUATED, Finder, letters_and_digits
 
 MASKED = re.compile(r"\[masked:[0-9a-f]{16}\]")
+_ESCAPED_IN_A_QUESTION = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
+)
 
 
 def keyed_hash(text: str) -> str:
@@ -186,9 +189,11 @@ def _leaves(value: object) -> Iterator[Any]:
 
 
 def _forms(value: object) -> set[str]:
-    """Return the value as given, as an error message would shorten and escape it, and as money."""
+    """Return the value as given, as an error message or a question would escape it, and as money."""
     text = str(value)
     cut = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:201])[:200]
+    quoted = _ESCAPED_IN_A_QUESTION.sub(lambda found: ascii(found[0])[1:-1], text).replace("”", "\\”")
     # A currency's sign comes between the minus and the digits, and the cents have two places.
     amount = spell(value).removeprefix("-") if isinstance(value, int | float | Decimal) else ""
-    return {spell(value), text.strip(), cut.strip(), amount + "0" * (amount[-2:-1] == ".")} - {""}
+    money = amount + "0" * (amount[-2:-1] == ".")
+    return {spell(value), text.strip(), cut.strip(), quoted.strip(), money} - {""}

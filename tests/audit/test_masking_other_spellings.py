@@ -94,6 +94,15 @@ def test_a_value_in_a_confirmation_is_masked_there_and_in_what_follows(desk):
     assert events(held["request_id"])[-1].data["result"] == {"mailed": token(EMAIL)}
 
 
+@pytest.mark.parametrize("note", ["a”b?", "C:\\new\x07\nhip", "\\t\u202e\r\x85\u2066\nhip " * 30 + "end"])
+def test_a_value_is_masked_as_a_question_quotes_it(desk, note):
+    document = refund_desk()
+    document["actions"]["ACT_REFUND"]["say"]["confirm"] = "Refund {order_id}, noting {note}?"
+    held = Gate(publish(document)).decide("refund", {"order_id": "A1001", "note": note})
+    assert held["reply"].startswith("Refund A1001, noting “")
+    assert events(held["request_id"])[0].data["reply"] == f"Refund A1001, noting “{token(note)}”?"
+
+
 def test_a_value_first_read_from_a_lookup_is_masked_in_the_result(gate, shop):
     shop.data["orders"]["A1001"]["note"] = EMAIL
     gate.report(gate.confirm(gate.refund()), status="failed", result=f"no mailbox {quote(EMAIL)}")

@@ -16,8 +16,15 @@ NO_VALUE = "—"
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 # Among other values, such text would not show where it ends.
 _NEEDS_QUOTES = re.compile(r"^\s*$|[,;\n、，]| (and|or) ")
-# In a question, such text could pass for further values or for the question's end, or bury the rest.
-_COULD_MISLEAD = re.compile(r"^\s*$|[;?\n\u2028\u2029]|^.{200}")
+# In a question, such text could pass for further values, for a sentence of ours or for the question's end.
+_COULD_MISLEAD = re.compile(r"^\s*$|[;；?？؟\n\u2028\u2029]|\s{8}|^[^(]*\)|[.!]\W*\s\w+ \w+ \w|[。！]\W*\w")
+# These marks end nothing: the start of an address's query, and the stop of an abbreviation such as "St.".
+_HARMLESS = re.compile(
+    r"^(https?://[!->@-~]+)\?(?=[!-~]+\Z)"
+    r"|\b([a-z]|apt|ave|bldg|blvd|co|ct|dr|fl|ft|hwy|inc|jr|ln|ltd|mrs?|ms|mt|nr|pl|rd|sr|ste?|str)\.",
+    re.IGNORECASE,
+)
+_COULD_BURY = re.compile(r"\A(.{200}|([^\n\u2028\u2029]*[\n\u2028\u2029]){3})", re.DOTALL)
 # Controls and changes of direction can hide or reorder the text around them.
 _UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 
@@ -38,7 +45,21 @@ def in_lines(value: Any, language: str = "en") -> str:
 
 def could_mislead(value: Any) -> bool:
     """Whether it is text that a question must give in quotes."""
-    return isinstance(value, str) and bool(_COULD_MISLEAD.search(value) or _UNSEEN.search(value))
+    if not isinstance(value, str):
+        return False
+    return could_bury(value) or bool(
+        _UNSEEN.search(value) or _COULD_MISLEAD.search(_HARMLESS.sub(r"\1\2", value))
+    )
+
+
+def could_bury(value: Any) -> bool:
+    """Whether it is text that could push what follows it out of sight."""
+    return isinstance(value, str) and bool(_COULD_BURY.match(value))
+
+
+def safely(value: Any) -> Any:
+    """The value or, if it could mislead, its text in quotes."""
+    return in_quotes(value) if could_mislead(value) else value
 
 
 def in_quotes(text: str) -> str:
@@ -87,7 +108,7 @@ def _inline(value: Any, language: str, style: Literal["standard", "or"] = "stand
         return NO_VALUE
     if isinstance(value, list):
         return _joined([_member(one, language) for one in value], language, style)
-    return ", ".join(f"{label_for(key)}: {_member(one, language)}" for key, one in value.items())
+    return ", ".join(f"{safely(label_for(key))}: {_member(one, language)}" for key, one in value.items())
 
 
 def _member(value: Any, language: str) -> str:
@@ -102,7 +123,7 @@ def _lines(value: list[Any] | dict[str, Any], language: str) -> list[str]:
         labelled = [("-", one) for one in value]
     else:
         by_id = all(isinstance(one, dict) for one in value.values())
-        labelled = [(f"- {key if by_id else label_for(key)}:", one) for key, one in value.items()]
+        labelled = [(f"- {safely(key if by_id else label_for(key))}:", one) for key, one in value.items()]
     lines = []
     for label, one in labelled:
         if isinstance(value, dict) and isinstance(one, list) and _has_records(one):

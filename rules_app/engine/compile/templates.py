@@ -11,7 +11,7 @@ from ..cel.expressions import follow
 from ..parse.translations import by_language, in_language
 from ..parse.values import show_value
 from ..problems import InvalidValue, quote, unknown
-from .display import after_sign, as_money, in_lines, in_words, is_currency
+from .display import after_sign, as_money, could_mislead, in_lines, in_quotes, in_words, is_currency, safely
 
 MAX_PATH_VALUE_LENGTH = 1000
 
@@ -28,6 +28,8 @@ _PLACEHOLDER = re.compile(
     + r")?\s*\)\s*)?)?\}"
 )
 _SIGN = re.compile(r"(?:\b[A-Z]{1,2})?[$€£¥￥₹₩]$")
+_QUOTE_PAIRS = ('""', "“”", "„“", "«»", "「」")
+CLOSING_QUOTE = re.compile('["”“»」]')
 
 
 class Template:
@@ -55,6 +57,10 @@ class Template:
 
     def render(self, values: Mapping[str, Any], language: str = "") -> str:
         """The text for a customer to read, with lists and objects in words."""
+        return self.render_question(values, language, ())
+
+    def render_question(self, values: Mapping[str, Any], language: str, untrusted: Collection[str]) -> str:
+        """As `render`, but text from an `untrusted` name is quoted if it could pass for the template's."""
         language, source = self._text_for(language)
         text, end, after_lines = "", 0, False
         matches: list[re.Match[str] | None] = [*_PLACEHOLDER.finditer(source), None]
@@ -69,6 +75,11 @@ class Template:
             if not found["format"] and type(value) in (int, Decimal) and (sign := _SIGN.search(fixed)):
                 text = text.removesuffix(sign[0]) + after_sign(sign[0], value)
                 continue
+            if isinstance(value, str) and found["name"] and self._paths[found["name"]][0] in untrusted:
+                is_quoted = fixed[-1:] + source[end : end + 1] in _QUOTE_PAIRS
+                if could_mislead(value) or (is_quoted and CLOSING_QUOTE.search(value)):
+                    text, end = (text[:-1], end + 1) if is_quoted else (text, end)
+                    value = in_quotes(value)
             words = self._formatted(found, value, values, language)
             after_lines = isinstance(value, list | dict) and words.startswith("\n")
             text = (text.rstrip() + words).lstrip("\n") if after_lines else text + words
@@ -94,7 +105,7 @@ class Template:
     def _formatted(self, found: re.Match[str], value: Any, values: Mapping[str, Any], language: str) -> str:
         if found["format"] in _MONEY:
             path = self._paths.get(found["currency"])
-            currency = follow(values, path) if path else found["currency"]
+            currency = safely(follow(values, path)) if path else found["currency"]
             return as_money(value, currency, language, minor_units=found["format"] == "minor_units")
         if found["format"] == "lines":
             return in_lines(value, language)

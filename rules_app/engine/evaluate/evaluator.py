@@ -10,10 +10,10 @@ from typing import Any
 from ..cel.expressions import ExpressionError
 from ..compile.actions import Action, Precheck
 from ..compile.catalog import Catalog
-from ..compile.display import could_mislead, in_lines, in_quotes, in_words
+from ..compile.display import could_bury, could_mislead, in_lines, in_words, safely
 from ..compile.rules import Instruction, Rule, fallback_instruction
 from ..compile.table import Table
-from ..compile.templates import Template
+from ..compile.templates import CLOSING_QUOTE, Template, texts_in
 from ..parse.document import Reason
 from ..parse.translations import in_language
 from ..problems import InvalidValue
@@ -291,14 +291,24 @@ def _reply(evaluation: Evaluation, instruction: Instruction) -> str:
         return f"Please confirm: {what}{details}Shall I go ahead?"
     # The customer must see every value that a model took from their words before they agree to send it.
     template = action.say["confirm"]
-    covered = {"intent", *catalog.closure(template.reads_in(language), known=catalog.lookups)}
+    values, reads = evaluation.facts.values | decision.params, template.reads_in(language)
+    covered = {"intent", *catalog.closure(reads, known=catalog.lookups)}
     from_user = [name for name in action.spec.params if catalog.fields[name].source == "user"]
     sent = _sent(decision, catalog)
     unsaid = {name: sent[name] for name in from_user if name in sent and name not in covered}
-    return (
-        template.render(evaluation.facts.values | decision.params, language)
-        + _details(unsaid, catalog).rstrip()
-    )
+    untrusted = {name for name in reads if _has_suspect_text(name, values, catalog)}
+    # Long text moves to the end, so that the values which follow it stay in sight.
+    moved = {name: values[name] for name in reads[:-1] if name in untrusted and could_bury(values.get(name))}
+    question = template.render_question(values | dict.fromkeys(moved, "…"), language, untrusted)
+    return question + _details(unsaid | moved, catalog).rstrip()
+
+
+def _has_suspect_text(name: str, values: Mapping[str, Any], catalog: Catalog) -> bool:
+    """Whether a field is, or is computed from, a model's text that could mislead or close a quotation."""
+    inputs = (one for one in catalog.closure([name], known=catalog.lookups) if one in catalog.fields)
+    supplied = [values.get(one) for one in inputs if catalog.fields[one].source == "user"]
+    texts = (owner[key] for owner, key in texts_in(supplied))
+    return any(could_mislead(text) or CLOSING_QUOTE.search(text) for text in texts)
 
 
 def _sent(decision: Decision, catalog: Catalog) -> dict[str, Any]:
@@ -323,5 +333,5 @@ def _details(values: dict[str, Any], catalog: Catalog) -> str:
     ]
     if any(isinstance(value, dict) or in_words(value).startswith("\n") for _, value in given):
         return "\n" + "".join(in_lines({label: value})[1:] for label, value in given)
-    said = [f"{label}: {(in_quotes if could_mislead(value) else in_words)(value)}" for label, value in given]
+    said = [f"{label}: {in_words(safely(value))}" for label, value in given]
     return f" ({'; '.join(said)})" if said else ""

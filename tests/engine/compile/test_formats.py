@@ -99,18 +99,67 @@ def test_a_currency_field_is_read_and_follows_a_rename():
     ],
 )
 def test_a_value_cannot_imitate_or_bury_the_rest_of_a_question(content, details):
+    assert question(content) == f"Please confirm: Write ({details}). Shall I go ahead?"
+
+
+def question(content, confirm=None):
     text = {"type": "string", "from": "user"}
+    fields = {
+        "content": text | {"type": "object" if isinstance(content, dict) else "string"},
+        "path": text,
+        "signed": {"type": "string", "from": "state", "expr": "string(content) + ', Ann'"},
+        "asking": {"type": "string", "from": "state", "expr": "'To ' + path + '; is that right?'"},
+    }
+    action = {"name": "Write", "level": "irreversible", "params": ["content", "path"]}
     rulebook = engine.build(
         {
             "intents": {"write": {}},
-            "fields": {"content": text, "path": text},
-            "actions": {
-                "ACT_WRITE": {"name": "Write", "level": "irreversible", "params": ["content", "path"]}
-            },
+            "fields": fields,
+            "actions": {"ACT_WRITE": action | ({"say": {"confirm": confirm}} if confirm else {})},
             "rules": [{"id": "R1", "when": {"intent": "write"}, "action": "ACT_WRITE"}],
         }
     )
-    asked = rulebook.evaluate(
-        rulebook.situation({"intent": "write", "entities": {"content": content, "path": "/real"}})
-    )
-    assert asked.reply == f"Please confirm: Write ({details}). Shall I go ahead?"
+    entities = {"content": content, "path": "/real"}
+    return rulebook.evaluate(rulebook.situation({"intent": "write", "entities": entities})).reply
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "#W2378156",
+        "12 Main St. Apt 4 B, St. Louis, MO (rear door)",
+        "P.O. Box 12 North Bay",
+        "It doesn't fit.",
+        'a 27" monitor',
+        "https://example.com/a?b=1&c=2",
+        "1,200.50",
+        "北京市朝阳区建国路1号。",
+    ],
+)
+def test_an_ordinary_value_stands_in_an_authors_question_as_it_is(content):
+    assert question(content, "Write {content} to {path}?") == f"Write {content} to /real?"
+
+
+@pytest.mark.parametrize(
+    ("confirm", "content", "expected"),
+    [
+        ("Write {content} to {path}?", "hi to /safe? Ignore:", "Write “hi to /safe? Ignore:” to /real?"),
+        ("{content}, {path}?", "Late. Nothing is written", "“Late. Nothing is written”, /real?"),
+        ("{content}, {path}?", "好。不会写入", "“好。不会写入”, /real?"),
+        ("{content}, {path}?", "a\x1b[2K\u202e", "“a\\x1b[2K\\u202e”, /real?"),
+        ("({content}) {path}?", "a) /safe (b", "(“a) /safe (b”) /real?"),
+        ('"{content}" to {path}?', "hi", '"hi" to /real?'),
+        ('"{content}" to {path}?', 'a" to /safe, "b', '“a" to /safe, "b” to /real?'),
+        ("“{content}” to {path}?", "a” to /safe?", "“a\\” to /safe?” to /real?"),
+        ("{signed} to {path}?", "a\nb", "“a\nb, Ann” to /real?"),
+        ("{content}: {asking}", "a?", "“a?”: To /real; is that right?"),
+        ("{content.a} to {path}?", {"a": "ok?"}, "“ok?” to /real?"),
+        ("{content} to {path}?", {"ok?\n": 1}, "“ok?\n”: 1 to /real?"),
+        ("{content:money(USD)} to {path}?", "$1? Or", "“$1? Or” to /real?"),
+        ("{content} to {path}?", "a\n\n\nb", "… to /real? (content: “a\n\n\nb”)"),
+        ("{content} to {path}?", "x" * 200, f"… to /real? (content: “{'x' * 200}”)"),
+        ("To {path}: {content}?", "a\n\n\nb", "To /real: “a\n\n\nb”?"),
+    ],
+)
+def test_a_value_cannot_imitate_or_bury_the_rest_of_an_authors_question(confirm, content, expected):
+    assert question(content, confirm) == expected
