@@ -130,6 +130,11 @@ class BaseClient:
         """For each tool, the JSON Schemas of the arguments that its rules need and that it does not take."""
         return dict(await self._transport.ask("arguments", {"conversation_id": conversation_id}, "tools"))
 
+    async def _context_names(self) -> list[str] | None:
+        """The keys of `context` that the gate reads, or None if no version is live."""
+        names: list[str] | None = await self._transport.ask("arguments", {}, "context_keys")
+        return names
+
     async def _claim(
         self,
         request_id: str | UUID,

@@ -74,7 +74,8 @@ async def _serve(options: argparse.Namespace, upstream: "Upstream") -> None:
         raise CommandFailed(str(error), 2) from None
     home = Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"))  # noqa: PTH111
     caller = Caller(context=dict(options.context), conversation=options.conversation)
-    settings = Settings(options.agent, key, upstream, options.state or home / "interlock" / "mcp", caller)
+    state = options.state or home / "interlock" / "mcp"
+    settings = Settings(options.agent, key, upstream, state, caller, _context_names(options))
     if options.port is None:
         async with gate, running(settings, gate) as proxy:
             await proxy.serve_stdio()
@@ -129,7 +130,7 @@ def _check(options: argparse.Namespace) -> None:
     for origin in options.origin:
         if not re.fullmatch(r"[a-z][-+.a-z\d]*://[^/\s]+", origin):
             raise CommandFailed(f"--origin {origin} is not an origin, such as https://chat.example.com", 2)
-    names = [name for name, _ in (*options.context, *options.context_header)]
+    names = _context_names(options)
     if repeated := [name for name in names if names.count(name) > 1]:
         raise CommandFailed(f"the context field `{repeated[0]}` is given twice", 2)
     sent, read = dict(options.upstream_header), dict(options.context_header)
@@ -140,6 +141,10 @@ def _check(options: argparse.Namespace) -> None:
         raise CommandFailed("Authorization holds the client's key, which must stay out of the record", 2)
     if not all(re.fullmatch(r"\w+", name) and name != "INTERLOCK_KEY" for name in sent.values()):
         raise CommandFailed("--upstream-header takes the name of a variable, other than INTERLOCK_KEY", 2)
+
+
+def _context_names(options: argparse.Namespace) -> list[str]:
+    return [name for name, _ in (*options.context, *options.context_header)]
 
 
 def _is_address(url: str) -> bool:

@@ -3,9 +3,10 @@
 import hmac
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -42,13 +43,17 @@ CLOSING_SECONDS = 5
 
 @dataclass(frozen=True)
 class Settings:
-    """`caller` is the client on stdio. `state` is the folder for open calls."""
+    """`caller` is the client on stdio. `state` is the folder for open calls.
+
+    `context_names` are all the names that the operator gives context under, headers included.
+    """
 
     agent: str
     key: str = field(repr=False)
     upstream: Upstream
     state: Path
     caller: Caller = field(default_factory=Caller)
+    context_names: Sequence[str] = ()
 
 
 @dataclass(eq=False)
@@ -256,11 +261,26 @@ async def running(settings: Settings, gate: AsyncClient) -> AsyncIterator[Proxy]
     async with anyio.create_task_group() as tasks:
         proxy = Proxy(settings, gate, tasks)
         tasks.start_soon(proxy.end_idle_sessions)
+        if settings.context_names:
+            tasks.start_soon(_check_context, settings.context_names, gate)
         try:
             yield proxy
         finally:
             await proxy.close()
             tasks.cancel_scope.cancel()
+
+
+async def _check_context(given: Sequence[str], gate: AsyncClient) -> None:
+    """The gate ignores context that it has no field for, so a misspelt name would go unnoticed."""
+    try:
+        known = await gate._context_names()
+    except InterlockError as error:
+        logger.warning("The names of the context could not be checked: %s", error)
+        return
+    for name in given:
+        if known is not None and name not in known:
+            hint = "".join(f" Did you mean `{one}`?" for one in get_close_matches(name.lower(), known, 1))
+            logger.warning("The live rules have no context field `%s`, so they ignore it.%s", name, hint)
 
 
 async def tools_of(upstream: Upstream) -> tuple[str, list[Data]]:

@@ -236,6 +236,11 @@ class ArgumentsSerializer(Strict):
 
 class AddedSerializer(serializers.Serializer[Any]):
     tools = Values(help_text="For each tool, the JSON Schema of each argument to add to its definition.")
+    context_keys = serializers.ListField(
+        child=serializers.CharField(),
+        allow_null=True,
+        help_text="The keys of `context` that the gate reads, or null if no version is live.",
+    )
 
 
 class LinkOptionsSerializer(Strict):

@@ -40,6 +40,7 @@ from rules_app.gate.reports import report_execution, report_interruption
 from rules_app.gate.screen import (
     Exchange,
     Proposal,
+    context_names,
     from_tool_call,
     texts_in,
     under_field_names,
@@ -313,7 +314,10 @@ class Arguments(GateView):
     def post(self, request: ApiRequest, slug: str) -> Response:
         agent, conversation_id = self.key.agent, self.body(shapes.ArgumentsSerializer).get("conversation_id")
         version = version_if_any(agent, conversation_id) if conversation_id else agent.live
-        return Response({"tools": schemas_by_tool(rulebook_of(version)) if version else {}})
+        if version is None:
+            return Response({"tools": {}, "context_keys": None})
+        rulebook = rulebook_of(version)
+        return Response({"tools": schemas_by_tool(rulebook), "context_keys": context_names(rulebook.catalog)})
 
 
 class Updates(GateView):

@@ -15,6 +15,8 @@ from .arguments import arguments_of, fields_by_argument, of_other_tools, with_ot
 MAX_SAID = 6
 MAX_SAID_LENGTH = 20_000
 
+REQUESTER_KEYS = ("requested_by", "requester")
+
 
 @dataclass(frozen=True)
 class Exchange:
@@ -102,9 +104,14 @@ class ScreenedCall:
         return facts.get(catalog.subject or "", self.context.get(catalog.subject or ""))
 
 
+def context_names(catalog: engine.Catalog) -> list[str]:
+    """The keys of a call's context that the gate reads. It ignores any other."""
+    return [*(name for name, spec in catalog.fields.items() if spec.source == "context"), *REQUESTER_KEYS]
+
+
 def requesters_in(context: Mapping[str, Any], *named: object) -> list[str]:
     """The people for whom a call says it is made. The context need not declare these keys as fields."""
-    names = (*named, context.get("requested_by"), context.get("requester"))
+    names = (*named, *map(context.get, REQUESTER_KEYS))
     texts = (engine.scrub(str(name))[:254].strip() for name in names if isinstance(name, str | int))
     return list(dict.fromkeys(filter(None, texts)))
 

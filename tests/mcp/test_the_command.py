@@ -190,6 +190,19 @@ def test_a_client_is_told_that_the_server_did_not_start(rig, revision):
 
 
 @slow
+def test_a_context_name_that_the_rules_ignore_is_named(rig):
+    given = "--context tier=1 --context requested_by=ann --context amount=1 --context-header custmer_id=X-Who"
+    command = [INTERLOCK, "mcp", "--agent", "shop", "--port", "0", *given.split(), "--", "true"]
+    with subprocess.Popen(command, env=environment(rig), stderr=subprocess.PIPE, text=True) as proxy:
+        try:
+            _, *said = (proxy.stderr.readline().strip() for _ in range(3))
+        finally:
+            proxy.kill()
+    ignored = "interlock: The live rules have no context field `{}`, so they ignore it."
+    assert said == [ignored.format("amount"), ignored.format("custmer_id") + " Did you mean `customer_id`?"]
+
+
+@slow
 def test_it_starts_without_django_or_the_engine():
     script = (
         "import sys, console.cli, console.commands.mcp, console.mcp.http\n"
