@@ -1,7 +1,7 @@
 """One call through the guard, for a framework that has its own way of running tools."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextvars import Context
 from typing import Any
 
@@ -91,6 +91,16 @@ class DelegatedCall(BaseGuard):
         answer = await super()._report(grant, outcome)
         self.withheld |= answer.withheld
         return answer
+
+
+async def kept_in(outcomes: list[Any], work: Awaitable[Any]) -> Any:
+    """Awaits a tool, and keeps what it returned or raised for the framework. The guard keeps only data."""
+    try:
+        outcomes.append(await work)
+    except Exception as error:
+        outcomes.append(error)
+        raise
+    return outcomes[-1]
 
 
 def is_unchanged(note: Data, output: Output) -> bool:

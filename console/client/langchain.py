@@ -16,7 +16,7 @@ from langgraph.types import Command
 
 from .answers import Answer, Data
 from .clients import blocking
-from .delegation import DelegatedCall, Scope, checked_scope, is_unchanged, schemas_for
+from .delegation import DelegatedCall, Scope, checked_scope, is_unchanged, kept_in, schemas_for
 from .errors import NotCalled, NotDone
 from .functions import Delegate, parameters_of
 from .guards import AsyncGuard, Guard
@@ -95,12 +95,8 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
             return returned
 
         async def run_it(arguments: Data) -> Any:
-            try:
-                ran.append(await run(request.tool, request.tool_call, arguments))
-            except Exception as error:
-                ran.append(error)
-                raise
-            return _result_in(ran[-1], request.tool_call["id"])
+            returned = await kept_in(ran, run(request.tool, request.tool_call, arguments))
+            return _result_in(returned, request.tool_call["id"])
 
         async def run_other(tool: BaseTool, arguments: Data) -> Any:
             call = {"type": "tool_call", "id": GUARD_CALL_ID, "name": tool.name}

@@ -14,7 +14,7 @@ from agents.tool_context import ToolContext
 
 from . import function_tools
 from .answers import Data
-from .delegation import DelegatedCall, Scope, checked_scope, extended, is_unchanged
+from .delegation import DelegatedCall, Scope, checked_scope, extended, is_unchanged, kept_in
 from .functions import Delegate, parameters_of
 from .guards import AsyncGuard
 from .messages import ToolCall, calls_among
@@ -94,12 +94,7 @@ class GuardedAgent(Agent[T]):
         ran: list[Any] = []
 
         async def run_it(arguments: Data) -> Any:
-            try:
-                ran.append(await function_tools.invoke(tool, arguments, context))
-            except Exception as error:
-                ran.append(error)
-                raise
-            return Output.of(ran[-1]).data
+            return Output.of(await kept_in(ran, function_tools.invoke(tool, arguments, context))).data
 
         def adopt(other: Any) -> Any:
             if not isinstance(other, FunctionTool):

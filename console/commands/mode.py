@@ -20,11 +20,11 @@ def run(options: argparse.Namespace) -> int:
     with console_database() as actor:
         from rules_app.authoring.rollout.modes import set_mode, what_follows
         from rules_app.models import Agent
-        from rules_app.store.agents import create_agent, has_one_user
+        from rules_app.store.agents import create_agent, fewest_approvals
 
         agent = Agent.objects.filter(slug=options.agent).first()
         if agent is None:
-            approvals = 0 if has_one_user() else 1  # As the New agent page proposes.
+            approvals = fewest_approvals()
             agent = create_agent(actor=actor, slug=options.agent, name=options.agent, approvals=approvals)
             print(f"Created the agent {agent.slug}.")
         set_mode(agent=agent, actor=actor, observing=options.mode == "observe")

@@ -206,9 +206,8 @@ class GatedCall(BaseGuard):
             return sent | {"name": decision.tool or decision.action, "arguments": _sendable(decision.params)}
         name, given, added = sent["name"], object_at(sent, "arguments"), self._asker.added
         if decision.added:
-            added.extend(
-                [await self._connection.tool(name, self._exchange)], {}
-            )  # To learn which are its own.
+            # The tool's definition tells `added` which arguments are its own.
+            added.extend([await self._connection.tool(name, self._exchange)], {})
         own = added.strip(name, given, decision.added)
         return sent if own == given else sent | {"arguments": own}
 

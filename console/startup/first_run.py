@@ -16,7 +16,7 @@ from rules_app.authoring.transcripts.sets import upload_set
 from rules_app.examples import DEMO_DESK, EXAMPLES, EXPENSES, Example, start_shop, waiting, web_shop
 from rules_app.integrations.connections.services import point_connection
 from rules_app.models import Agent, Connection
-from rules_app.store.agents import create_agent, has_one_user
+from rules_app.store.agents import create_agent, fewest_approvals
 
 from .database import one_at_a_time
 from .demo import in_real_use, make_history
@@ -66,7 +66,7 @@ def _load(slug: str, path: Path, actor: str) -> None:
         return
     rulebook = engine.load(path)
     name = rulebook.catalog.settings.name
-    approvals, form = 0 if has_one_user() else 1, Agent.Requesters.EVERYONE if slug == EXPENSES.slug else ""
+    approvals, form = fewest_approvals(), Agent.Requesters.EVERYONE if slug == EXPENSES.slug else ""
     create_agent(actor=actor, slug=slug, name=name, approvals=approvals, takes_requests=form)
     load_rulebook(slug=slug, rulebook=rulebook, actor=actor, origin="the examples", publish=True)
     if (conversations := path.with_name("transcripts.jsonl")).exists():

@@ -108,9 +108,7 @@ def given_earlier(
     catalog: engine.Catalog, conversation: Conversation, context: Mapping[str, Any], *, observed: bool
 ) -> Mask:
     """The sensitive values of the requests before this one, unless those were another customer's."""
-    if conversation._state.adding or not (
-        observed or any(spec.sensitive for spec in catalog.fields.values())
-    ):
+    if conversation._state.adding or not (observed or catalog.sensitive):
         return Mask()
     subject, values = catalog.subject or "", list[Any]()
     latest = conversation.requests.order_by("-created_at")[:PASSING_ON]

@@ -15,7 +15,7 @@ from rules_app.store.versions import rulebook_of
 from .controls import version_for
 from .evaluate import Ruling, evaluate
 from .history import History, run_so_far
-from .tool_lookups import ToolLookups, ToolResults, declared_reads, named, tools_called
+from .tool_lookups import ToolLookups, ToolResults, named, tools_called
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +61,7 @@ def rule_on(
             intent = rulebook.catalog.aliases.get(situation.intent, situation.intent)
             rulebook.facts(situation, world).resolve(rulebook.reads_for(intent).lookups)
 
-    reads = declared_reads(rulebook.catalog) if tool_results else set()
+    reads = rulebook.catalog.read_tools
     world = engine.World(ToolLookups(lookups, tool_results, version.pk, foresee, reads), history)
     ruling = evaluate(rulebook, situation, world, later_step, trace=trace)
     return LiveRuling(

@@ -67,8 +67,8 @@ def plan_unenforced(
                 rulebook, bare, circumstances, decision, "", "No version was live to decide it."
             )
         context = engine.scrub(dict(circumstances.context))
-        named = {key: context[key]} if (key := customer_key(context)) else {}
-        customer = next(iter(named.values()), None)
+        key = customer_key(context)
+        customer, named = (context[key], {key: context[key]}) if key else (None, {})
         sent = EventParts(to_mask={"context": context, "customer": customer})
         return replace(
             plan, call=replace(plan.call, context=named), event=plan.event | sent, customer=customer

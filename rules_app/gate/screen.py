@@ -106,7 +106,7 @@ class ScreenedCall:
 
 def context_names(catalog: engine.Catalog) -> list[str]:
     """The keys of a call's context that the gate reads. It ignores any other."""
-    return [*(name for name, spec in catalog.fields.items() if spec.source == "context"), *REQUESTER_KEYS]
+    return [*catalog.context_fields, *REQUESTER_KEYS]
 
 
 def requesters_in(context: Mapping[str, Any], *named: object) -> list[str]:

@@ -105,11 +105,6 @@ def tools_called(evaluation: engine.Evaluation) -> list[engine.ToolCall]:
     return tools_among(call for calls in evaluation.facts.calls.values() for call in calls)
 
 
-def declared_reads(catalog: engine.Catalog) -> set[str]:
-    """The tools of the actions that have no effect."""
-    return {one.spec.tool for one in catalog.actions.values() if one.spec.tool and not one.effect}
-
-
 def named(tools: Iterable[engine.ToolCall], reads: Container[str]) -> list[Data]:
     """Calls as the API names them, each once. `not_found` has the words that mark an error as a null."""
     calls: dict[str, Data] = {}

@@ -26,6 +26,11 @@ def has_one_user() -> bool:
     return get_user_model().objects.filter(is_active=True).count() <= 1
 
 
+def fewest_approvals() -> int:
+    """A sole user has nobody to review their work."""
+    return 0 if has_one_user() else 1
+
+
 def lock_agent(agent_id: int) -> Agent:
     """Lock the agent's row. Lock it before any of its versions, so that transactions cannot deadlock."""
     return Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
@@ -33,7 +38,7 @@ def lock_agent(agent_id: int) -> Agent:
 
 def approvals_needed(agent: Agent) -> int:
     """How many approvals a version needs. A setting of 0 counts as 1 once there is a second user."""
-    return agent.approvals_needed or (0 if has_one_user() else 1)
+    return agent.approvals_needed or fewest_approvals()
 
 
 @transaction.atomic

@@ -69,7 +69,7 @@ def simulate_run(request: PageRequest, version: Version) -> HttpResponse:
 
 def _start_page(request: PageRequest, version: Version, *, simulated: bool) -> HttpResponse:
     catalog, posted = rulebook_of(version).catalog, request.method == "POST"
-    known = [name for name, spec in catalog.fields.items() if spec.source == "context"]
+    known = list(catalog.context_fields)
     form = RunForm(request.POST if posted else None)
     given = SituationForm(texts_of(request.POST), catalog, known, live=True)
     if form.is_valid() and given.is_valid():

@@ -121,7 +121,7 @@ def _check(item: Item, rulebook: engine.Rulebook) -> None:
 
 
 def _unread_context(items: Sequence[Item], rulebook: engine.Rulebook) -> list[str]:
-    fields = {name: spec for name, spec in rulebook.catalog.fields.items() if spec.source == "context"}
+    fields = rulebook.catalog.context_fields
     known = {"group", *fields, *(former for spec in fields.values() for former in spec.formerly)}
     unknown = sorted({name for item in items for name in item.context} - known)
     return [f"Some context was not read: {engine.unknown('field', name, fields)}" for name in unknown[:10]]

@@ -86,6 +86,11 @@ class Catalog:
         return {name: action for name, action in self.actions.items() if not action.built_in}
 
     @cached_property
+    def read_tools(self) -> frozenset[str]:
+        """The tools of the actions that have no effect."""
+        return frozenset(one.spec.tool for one in self.actions.values() if one.spec.tool and not one.effect)
+
+    @cached_property
     def can_identify(self) -> bool:
         return any(action.identifies for action in self.actions.values())
 
@@ -130,6 +135,10 @@ class Catalog:
         return {
             name: spec for name, spec in self.fields.items() if spec.source == "user" and name != "intent"
         }
+
+    @cached_property
+    def context_fields(self) -> Mapping[str, FieldSpec]:
+        return {name: spec for name, spec in self.fields.items() if spec.source == "context"}
 
     def closure(self, names: Iterable[str], known: Iterable[str] = ()) -> list[str]:
         """`names` and all that they are computed from, in dependency order. It stops at the `known` names."""

@@ -40,13 +40,13 @@ def first_call(rulebook: engine.Rulebook | None) -> dict[str, Any]:
     tools, catalog = tools_of(rulebook), rulebook.catalog
     if intent := next(iter(catalog.intents), None):
         body |= {"intent": intent, "entities": _values(rulebook, list(tools[intent].fields))}
-    return body | {"context": _values(rulebook, _context_of(catalog))}
+    return body | {"context": _values(rulebook, list(catalog.context_fields))}
 
 
 def guard_code(url: str, slug: str, rulebook: engine.Rulebook | None) -> str:
     actions = rulebook.catalog.actions.values() if rulebook else ()
     tools = list(dict.fromkeys(action.spec.tool for action in actions if action.spec.tool))
-    context = _context_of(rulebook.catalog) if rulebook else []
+    context = list(rulebook.catalog.context_fields) if rulebook else []
     taken = set(_TAKEN)
     return (
         "import os\n"
@@ -65,7 +65,7 @@ def guard_code(url: str, slug: str, rulebook: engine.Rulebook | None) -> str:
 
 def mcp_config(url: str, slug: str, secret: str, rulebook: engine.Rulebook | None) -> str:
     """An MCP client's entry for a server behind the proxy. What the user must fill in is in capitals."""
-    context = _context_of(rulebook.catalog) if rulebook else []
+    context = list(rulebook.catalog.context_fields) if rulebook else []
     given = [word for name in context for word in ("--context", f"{name}=VALUE")]
     arguments = ["mcp", "--agent", slug, *given, "--", "COMMAND", "ARGUMENTS"]
     return (
@@ -78,10 +78,6 @@ def mcp_config(url: str, slug: str, secret: str, rulebook: engine.Rulebook | Non
         f'        "INTERLOCK_KEY": {_quoted(secret or "KEY")}\n'
         "      }\n    }\n  }\n}"
     )
-
-
-def _context_of(catalog: engine.Catalog) -> list[str]:
-    return [name for name, spec in catalog.fields.items() if spec.source == "context"]
 
 
 def _values(rulebook: engine.Rulebook, names: list[str]) -> dict[str, Any]:

@@ -238,7 +238,7 @@ class Claims:
             text = "" if _FORMER_HEADING.search(statement.heading) and text[:1].isdigit() else text
             text = _EARLIER_ORDER.sub(" ", text)
             text = re.sub(r"\b(?:address|line) ?\d\b", " ", _FORMER_VALUE.sub(" ", text))
-        text = self._without_routine(_LITRES.sub(self._in_millilitres, text))
+        text = self._without_consequences(_LITRES.sub(self._in_millilitres, text))
         is_shared = bool(self._elsewhere) and not (statement.topic and statement.act)
         beside = self._rivals_in(statement, is_shared=is_shared)
         excepts_a_rival = self._excepts_a_rival(statement, text)
@@ -299,7 +299,7 @@ class Claims:
         )
         return not is_named and not roots([text]) & (self._nouns | _REFUNDS | _CHARGES)
 
-    def _without_routine(self, text: str) -> str:
+    def _without_consequences(self, text: str) -> str:
         """Without what follows from a payment or a refund as a matter of course, such as the new balance."""
         charges, repays = CHARGE.search(self._question), REPAYMENT.search(self._question)
         text = _PAID_BACK.sub(" ", text) if repays else text

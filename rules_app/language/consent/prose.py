@@ -54,10 +54,10 @@ _SYMPATHY = re.compile(
 )
 
 
-def without_sympathy(text: str, is_about_money: Callable[[str], bool]) -> str:
-    """Any words may say what went wrong, if they say nothing about money."""
+def without_sympathy(text: str, sets_terms: Callable[[str], bool]) -> str:
+    """Any words may say what went wrong, unless one is about money or other terms."""
     return _SYMPATHY.sub(
-        lambda found: found[0] if any(map(is_about_money, TOKEN.findall(found[0]))) else " ", text
+        lambda found: found[0] if any(map(sets_terms, TOKEN.findall(found[0]))) else " ", text
     )
 
 

@@ -13,8 +13,8 @@ from .offers import Offer
 
 _SAY_YES = r"\b(?:reply|say|type|answer|respond|send)(?:ing)? (?:with )?(?:an? )?[\"']?yes\b|回复"
 _QUESTION = re.compile(
-    rf"\?|吗\W*$|{_SAY_YES}|^\W*confirm\b|\b(?:please|kindly|you|just) (?:(?:review"
-    rf"|check) [\w ]+ and )?confirm\b"
+    rf"\?|吗\W*$|{_SAY_YES}|^\W*confirm\b"
+    r"|\b(?:please|kindly|you|just) (?:(?:review|check) [\w ]+ and )?confirm\b"
     r"|\bneed your \w* ?confirmation|\b(?:let me know|tell me) (?:if|whether)\b|请您?确认|是否"
 )
 _OFFER = re.compile(
@@ -76,8 +76,7 @@ _NOT_ABOUT_IT = re.compile(
 _WITH_THIS = re.compile(r"(?<=proceed )with th(?:is|ese) [a-z]+\W*$")
 OBJECT_END = re.compile(
     r"[,.?!:—(]|\b(?:for|of|on|in|to|from|with|at|as|and|by|because|since|so|that|which|about|under|even"
-    r"|if|once"
-    r"|but|not|rather|instead|now|today|too|right away|back)\b"
+    r"|if|once|but|not|rather|instead|now|today|too|right away|back)\b"
 )
 _OBJECTS = {
     *words("amount total sum money payment one two three entire whole upcoming current existing pending")

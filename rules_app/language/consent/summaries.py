@@ -40,8 +40,8 @@ _IS_COMPLETE = re.compile(
 )
 _CLAUSE = re.compile(
     r",? (?:and|or) (?=(?:also )?(?:have|do|are|is|would|that|if|whether|reply|let|confirm|please)\b)"
-    r"|[,:;] (?=(?:please|do|would|is|are|can|could|shall|should|may|reply)\b)| ?[(—] ?(?=please|reply"
-    r"|just|yes)"
+    r"|[,:;] (?=(?:please|do|would|is|are|can|could|shall|should|may|reply)\b)"
+    r"| ?[(—] ?(?=please|reply|just|yes)"
 )
 _TAIL = re.compile(
     r",? (?:so (?:that )?|and |before )(?:i|we)\b.*|,? or (?:not\b|if you|let me know|\"?no\b).*"
