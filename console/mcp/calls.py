@@ -30,11 +30,12 @@ from console.client.tools import AddedArguments
 from console.client.transcripts import WAITING
 from console.client.values import loads, with_floats
 
+from .connections import Connection
 from .exchanges import Abandoned, Exchange
 from .open_calls import OpenCall, OpenCalls
 from .results import data_in, result_for
 from .revisions import object_at, without
-from .upstreams import Connection, Lost, NotSent
+from .upstreams import Lost, NotSent
 
 logger = logging.getLogger("console.mcp")
 

@@ -27,11 +27,12 @@ from console.client.tools import AddedArguments
 from console.client.values import dumps, with_floats
 
 from .calls import Asker, GatedCall
+from .connections import Connection
 from .exchanges import Abandoned, Exchange, Request, connection_of
 from .open_calls import OpenCalls, remove_old
 from .revisions import PROXY, object_at, server_of, without_tasks
 from .sessions import Caller, Session
-from .upstreams import Connection, Upstream
+from .upstreams import Upstream
 
 logger = logging.getLogger("console.mcp")
 

@@ -20,6 +20,7 @@ from mcp_types import INVALID_PARAMS, SubscriptionsListenRequestParams
 from console.client.answers import Data
 from console.client.values import dumps
 
+from .connections import Connection
 from .exchanges import Exchange, Unanswered
 from .revisions import (
     as_discovered,
@@ -32,7 +33,7 @@ from .revisions import (
     with_meta,
     without,
 )
-from .upstreams import Connection, Upstream
+from .upstreams import Upstream
 
 logger = logging.getLogger("console.mcp")
 

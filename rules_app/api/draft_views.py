@@ -19,8 +19,8 @@ from rules_app.formats import tools
 from rules_app.formats.exchange import read_mark
 from rules_app.models import ApiKey
 
-from .serializers import Anything, Strict, Values
-from .views import ERRORS, KeyView
+from .base_views import ERRORS, KeyView
+from .fields import Anything, Strict, Values
 
 
 def _source() -> serializers.CharField:

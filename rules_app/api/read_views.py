@@ -21,8 +21,8 @@ from rules_app import engine
 from rules_app.models import ApiKey, Version
 from rules_app.store.versions import rulebook_of
 
-from .serializers import Anything, Values
-from .views import ERRORS, Handler, KeyView
+from .base_views import ERRORS, Handler, KeyView
+from .fields import Anything, Values
 
 FILTERS = tuple(RequestFilter.base_filters)
 

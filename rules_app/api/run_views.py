@@ -14,8 +14,8 @@ from rules_app.assistants.runs.reports import report_on
 from rules_app.gate.answers import Answer
 from rules_app.models import Run
 
-from . import serializers as shapes
-from .views import ERRORS, IDEMPOTENCY_KEY, GateView
+from .base_views import ERRORS, IDEMPOTENCY_KEY, GateView
+from .fields import CustomerText, Strict, Values, conversation_id_field
 
 
 def _limit(name: str) -> serializers.IntegerField:
@@ -25,11 +25,11 @@ def _limit(name: str) -> serializers.IntegerField:
     )
 
 
-class NewRunSerializer(shapes.Strict):
-    goal = shapes.CustomerText()
-    context = shapes.Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
+class NewRunSerializer(Strict):
+    goal = CustomerText()
+    context = Values(required=False, allow_null=True, help_text="Values of `context` fields.")  # type: ignore[assignment]
     drive = serializers.BooleanField(default=True, help_text="If false, your own agent takes the steps.")
-    conversation_id = shapes.conversation_id_field(required=False)
+    conversation_id = conversation_id_field(required=False)
     max_steps = _limit("max_steps")
     max_tokens = _limit("max_tokens")
     max_seconds = _limit("max_seconds")
@@ -41,15 +41,15 @@ class RunSerializer(serializers.Serializer[Any]):
     status = serializers.ChoiceField(["running", "waiting", "ended"])
     ending = serializers.ChoiceField(Run.Ending.values, allow_null=True)
     detail = serializers.CharField(allow_blank=True)
-    waiting = shapes.Values(
+    waiting = Values(
         allow_null=True, help_text="The `request_id`, `status` and `reply` of the request that is waiting."
     )
-    result = shapes.Values(allow_null=True, help_text="The values that the run finished with.")
-    limits = shapes.Values()
-    usage = shapes.Values()
-    steps = serializers.ListField(child=shapes.Values())
-    read = serializers.ListField(child=shapes.Values())
-    unread = serializers.ListField(child=shapes.Values())
+    result = Values(allow_null=True, help_text="The values that the run finished with.")
+    limits = Values()
+    usage = Values()
+    steps = serializers.ListField(child=Values())
+    read = serializers.ListField(child=Values())
+    unread = serializers.ListField(child=Values())
 
 
 _ANSWERS: dict[str, Any] = {"responses": {200: RunSerializer} | ERRORS, "tags": ["runs"]}

@@ -21,8 +21,8 @@ from rules_app.errors import Refused
 from rules_app.gate.states import Conflict
 from rules_app.models import Scan
 
-from .serializers import Anything, ModelText, Strict, Values
-from .views import ERRORS, IDEMPOTENCY_KEY, GateView
+from .base_views import ERRORS, IDEMPOTENCY_KEY, GateView
+from .fields import Anything, ModelText, Strict, Values
 
 
 class ExportSerializer(Strict):

@@ -2,24 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
-from typing import Any, TypeVar, cast
+from functools import partial
+from typing import Any, cast
 from uuid import UUID
 
 from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
-from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework.exceptions import NotFound, ValidationError
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request as ApiRequest
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
-from rest_framework.views import APIView
 
-from audit_app import sql
-from rules_app import engine
 from rules_app.assistants.conversations import consent
-from rules_app.assistants.conversations.kept_messages import keep_messages, with_kept_messages
+from rules_app.assistants.conversations.kept_messages import with_kept_messages
 from rules_app.assistants.conversations.repeated_calls import resume_call, was_confirmed_by
 from rules_app.assistants.conversations.results import fetch_results
 from rules_app.assistants.conversations.standalone import BadField, submit_request
@@ -28,11 +25,10 @@ from rules_app.assistants.conversations.veto import veto
 from rules_app.assistants.runs.outside_agents import take_outside_step
 from rules_app.gate import holds
 from rules_app.gate.added_arguments import schemas_by_tool
-from rules_app.gate.answers import Answer, answer, masked_answer
+from rules_app.gate.answers import Answer, masked_answer
 from rules_app.gate.case import Case
 from rules_app.gate.controls import NoLongerObserving, version_if_any
 from rules_app.gate.decisions import Call, decide_call
-from rules_app.gate.idempotency import once
 from rules_app.gate.keys import conversation_key
 from rules_app.gate.links import issue_link
 from rules_app.gate.observation import Proposed
@@ -49,26 +45,16 @@ from rules_app.gate.screen import (
 )
 from rules_app.gate.states import expire
 from rules_app.gate.tool_lookups import LookupsNeeded, ToolResults, asking_for
-from rules_app.health import current_request
 from rules_app.language.languages import language_after
 from rules_app.language.messages import is_responses_item, tool_name
-from rules_app.language.transcripts import IsReplay, with_call
-from rules_app.models import ApiKey, Request, Run
+from rules_app.models import Request
 from rules_app.oversight.inbox.display import masked_verdicts
 from rules_app.store.versions import rulebook_of
 
 from . import serializers as shapes
-from .bodies import OnlyJSON
+from .base_views import ERRORS, IDEMPOTENCY_KEY, OF_A_ROUND, GateView, Handler
 
-Handler = TypeVar("Handler", bound=Callable[..., Response])
-
-ERRORS = dict.fromkeys((400, 401, 403, 404, 409, 413, 415, 429, 503), shapes.ErrorSerializer)
 _RESPONSES = {200: shapes.AnswerSerializer} | ERRORS
-# These change from one round of lookups to the next, while the call and its idempotency key stay the same.
-_OF_A_ROUND = ("lookups", "check")
-IDEMPOTENCY_KEY = OpenApiParameter(
-    "Idempotency-Key", location="header", description="Repeating a call under its key repeats its answer."
-)
 
 
 def _post(
@@ -78,113 +64,6 @@ def _post(
 ) -> Callable[[Handler], Handler]:
     responses = _RESPONSES | {200: returns}
     return extend_schema(operation, [IDEMPOTENCY_KEY], request=body, responses=responses, tags=["gate"])
-
-
-@cache
-def _checker(shape: type[Serializer[Any]]) -> Serializer[Any]:
-    """A shared serializer. Building one costs more than validating a body, which leaves no state in it."""
-    return shape()
-
-
-class KeyView(APIView):
-    scope: ApiKey.Scope
-    content_negotiation_class = OnlyJSON
-
-    @property
-    def key(self) -> ApiKey:
-        return cast(ApiKey, self.request.auth)
-
-
-class GateView(KeyView):
-    scope = ApiKey.Scope.GATE
-
-    @property
-    def idempotency_key(self) -> str | None:
-        return self.request.META.get("HTTP_IDEMPOTENCY_KEY")
-
-    def body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
-        if self.request.data is None:
-            raise ValidationError({"non_field_errors": ["Expected an object."]})
-        return dict(_checker(shape).run_validation(self.request.data))
-
-    def find(self, request_id: UUID) -> Request:
-        if found := sql.select(Request, id=request_id, agent=self.key.agent_id):
-            return found[0]
-        raise NotFound("This agent has no request with this id.")
-
-    def find_run(self, run_id: UUID) -> Run:
-        try:
-            return self.key.agent.runs.get(pk=run_id, draft=None)
-        except Run.DoesNotExist:
-            raise NotFound("This agent has no run with this id.") from None
-
-    def flattened(self, context: dict[str, Any], conversation_id: str) -> dict[str, Any]:
-        """While the agent observes, a context that does not fit is left for the table to find fault with."""
-        structures = rulebook_of(version_if_any(self.key.agent, conversation_id)).catalog.structures
-        try:
-            return structures.flatten(context)
-        except engine.InvalidInput:
-            if not self.key.agent.observing:
-                raise
-            return context
-
-    def whole_conversation(
-        self, body: dict[str, Any], is_replay: IsReplay | None = None
-    ) -> list[dict[str, Any]]:
-        """Keep the body's `messages`, and return them with those that were kept before."""
-        catalog = rulebook_of(version_if_any(self.key.agent, body["conversation_id"])).catalog
-        context = self.flattened(body.get("context") or {}, body["conversation_id"])
-        return keep_messages(
-            agent=self.key.agent,
-            conversation_id=body["conversation_id"],
-            customer=context.get(catalog.subject or ""),
-            messages=with_call(body["messages"], body.get("tool_call")),
-            dry_run=body.get("dry_run", False),
-            is_replay=is_replay,
-        )
-
-    def respond_once(
-        self,
-        work: Callable[[UUID], Answer],
-        *,
-        about: UUID | None = None,
-        again: Callable[[UUID], Answer] | None = None,
-    ) -> Response:
-        key = self.idempotency_key
-        if key is not None and not 0 < len(key) <= 255:
-            raise ValidationError({"Idempotency-Key": "Expected 1 to 255 characters."})
-        sent = self.request.data
-        if isinstance(sent, dict) and not sent.keys().isdisjoint(_OF_A_ROUND):
-            sent = {name: value for name, value in sent.items() if name not in _OF_A_ROUND}
-        call = [self.request.path, sent]
-        result, replayed = once(self.key.agent, key, call, work, about=about, again=again)
-        return Response(result, headers={"Idempotent-Replayed": "true"} if replayed else None)
-
-    def request_once(self, body: dict[str, Any], make: Callable[[Call], Answer]) -> Response:
-        """Answer a call that makes a request. If an earlier try made it and then crashed, `finish` that."""
-
-        def call_for(request_id: UUID) -> Call:
-            current_request.set(str(request_id))
-            call = Call(
-                self.key.agent,
-                str(self.key),
-                request_id,
-                body.get("conversation_id") or f"request-{request_id}",
-                body.get("context") or {},
-                requester=body.get("requested_by"),
-            )
-            if any(isinstance(value, dict) for value in call.context.values()):
-                return replace(call, context=self.flattened(call.context, call.conversation_id))
-            return call
-
-        def again(request_id: UUID) -> Answer:
-            call, made = call_for(request_id), sql.select(Request, id=request_id)
-            return self.finish(call, made[0], body) if made else make(call)
-
-        return self.respond_once(lambda request_id: make(call_for(request_id)), again=again)
-
-    def finish(self, call: Call, made: Request, body: dict[str, Any]) -> Answer:
-        return answer(made, Case.of(made))
 
 
 class Turns(GateView):
@@ -376,7 +255,7 @@ class Claim(GateView):
     def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
         claimed = self.find(request_id)
         # A claim needs no body, so only one with a key that it knows is read.
-        known = (*_OF_A_ROUND, "conversation_id")
+        known = (*OF_A_ROUND, "conversation_id")
         has_body = isinstance(request.data, dict) and not request.data.keys().isdisjoint(known)
         body = self.body(shapes.ClaimSerializer) if has_body else {}
         if conversation_id := body.pop("conversation_id", None):

@@ -11,7 +11,7 @@ import pytest
 from mcp import MCPError
 
 from console.cli import main
-from console.mcp import upstreams
+from console.mcp import connections
 from rules_app.integrations.keys.services import create_key
 from rules_app.models import Request, Version
 from tests.agents import document_of, publish
@@ -176,7 +176,7 @@ def test_a_tool_call_without_an_id_never_reaches_the_server(rig, tmp_path):
 
 @slow
 def test_a_server_that_is_slow_to_start_is_not_started_again(rig, tmp_path, monkeypatch):
-    monkeypatch.setattr(upstreams, "DISCOVERY_SECONDS", 0.5)
+    monkeypatch.setattr(connections, "DISCOVERY_SECONDS", 0.5)
     rig.connect(command=[sys.executable, "-S", "-c", SLEEPY, str(log := tmp_path / "starts")])
     assert log.read_text() == "started\n"
 

@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from itertools import pairwise
 
 from ..evidence import Sources
-from ..numerals import amounts_in, amounts_paid, figures_in
+from ..numerals import amounts_in
 from ..text import codes, content_words, fold
+from .amounts import Amounts
 from .claims import Claims
-from .contradictions import CHARGE, PART_END, REPAYMENT, charges_in, contradiction
+from .contradictions import CHARGE, PART_END, REPAYMENT, contradiction
 from .labels import Candidate, Labelled, Lexicon, Phrase
 from .offers import Named, Offer, is_named
 from .outline import Outline, Statement
@@ -26,9 +26,7 @@ _KEPT = re.compile(
 _CONTAINS = re.compile(r"\b(?:contain\w*|includ\w+)\b[^.]*$")
 _FORMER = re.compile(r"^(?:the |your )?(?:current|old|previous|original|from)\b[^:]*:|\bfrom \d.*? to (?=\d)")
 _LEFT = re.compile(r"\bfrom\b(?:(?!\bfrom\b).)*?(?: to |→|->)")
-_NO_CHARGE = re.compile(r"\b(?:no|zero|without(?: an?y?)?) (?:\w+ )?difference|\bwaive|\bfree of\b")
 _SAME_VALUE = re.compile(r"\bto (?:match|(?:the|this|that) (?:same|new|above)|(?:this|that) address)\b")
-_MOVED = re.compile(r"\b(?:refund\w*|charg\w+|pay|difference|back|credited|fees?|owe|due)\b")
 _SEVERAL = re.compile(
     r"\b(?:both|two|three|four|five|all|each)\b|\b[2-9] ?[x×]|[x×] ?[2-9]\b|\b[2-9] _|quantity"
 )
@@ -53,7 +51,6 @@ _ARROW = re.compile("→|->")
 _COPIED = re.compile(r"\b(?:to|match|use) (?:the same (?:\w+ )?as )?(?:your|the) (?:current |saved )?$")
 _HOUSE_NUMBER = re.compile(r"(?<![\w#$.,-])\d+\w? (?!business|days|to\b)[a-z]")
 _MULTIPLIED = re.compile(r"\b(?:to|for|with) (?:two|three|four|[2-9] ?[x×]?) _")
-_TAKES_MONEY = re.compile(r"\bcharg|\byou(?:'ll| will)? (?:pay|owe)\b(?!.* less)")
 _OBJECT = re.compile(r" (?:the|your|an?|this|one|only|just|item)\b")
 
 
@@ -96,10 +93,11 @@ class Description:
             return "the question had a value that is not in this call"
         if not offer.labels:
             return contradiction(". ".join(self._texts), offer, ())
-        return self._wrong_figure() or self._unexplained()
+        amounts = Amounts(self._outline, offer, self._lexicon, self._own, self._acting)
+        return amounts.fault() or self._unexplained(amounts)
 
-    def _unexplained(self) -> str:
-        claims = Claims(self._outline, self._offer, self._lexicon, self._sums_and_differences())
+    def _unexplained(self, amounts: Amounts) -> str:
+        claims = Claims(self._outline, self._offer, self._lexicon, amounts.sums_and_differences())
         if words := claims.unexplained():
             return f"the question said something that this call does not explain ({_quoted(words)})"
         words = claims.promised()
@@ -479,74 +477,6 @@ class Description:
             if names_it and (rules_it_out or (_KEPT.search(one.denied) and not offer.copies_values)):
                 return True
         return False
-
-    def _wrong_figure(self) -> str:
-        offer, own_question = self._offer, fold(self._offer.question)
-        chosen = [one for field in self._lists for one in field.chosen]
-        if not offer.pays:
-            return ""
-        known = {*amounts_in(own_question), Decimal(0)}
-        prices = {label for one in chosen for label in one.labels if isinstance(label, int | Decimal)}
-        # One item's price is not the refund for several, unless each is itemised.
-        is_each_given = len(self._lists) > 1 or prices <= {*amounts_in(" ".join(self._texts))}
-        prices |= self._sums_and_differences()
-        if self._has_another_price(known | prices):
-            return "the question gave an amount that is not this call's"
-        is_shared = any(one.topic == "other" or one.act == "other" for one in self._outline.statements)
-        shares_its_target = any(one.topic == "this" and one.act == "other" for one in self._relevant)
-        parts = [(one, part) for one in self._own for part in PART_END.split(one.text)]
-        for one, part in parts:
-            # A total for several calls cannot be checked against one of them.
-            is_checked = _MOVED.search(part) and "balance" not in part and (one.topic or not is_shared)
-            is_checked = is_checked and (one.act == "this" or not shares_its_target)
-            amounts = {*amounts_in(part), *amounts_paid(part)}
-            is_itemised = (
-                not _MOVED.search(re.split(r"[$€£¥]", part)[0][-25:])
-                or (len(chosen) > len(self._lists) and is_each_given)
-                or amounts & known
-            )
-            if is_checked and amounts - known - (prices if is_itemised else set()):
-                return "the question gave an amount that is not this call's"
-        refunds = {*amounts_in(own_question)} if self._lists and not charges_in(own_question) else set()
-        if any(
-            refunds & {*amounts_in(part)} and _TAKES_MONEY.search(part) and not REPAYMENT.search(part)
-            for _, part in parts
-        ):
-            return "the question gave a refund as a charge"
-        parts = [(one, part) for one, part in parts if not _NO_CHARGE.search(part)]
-        for amount in charges_in(own_question):
-            about = [part for _, part in parts if amount in figures_in(part)]
-            # "The price difference is charged to your card" names a charge that Interlock calls that too.
-            about = about or [
-                part for _, part in parts if "difference" in part and "difference" in own_question
-            ]
-            if all(
-                REPAYMENT.search(part) and not CHARGE.search(part) and not {"pay", "or"} & {*part.split()}
-                for part in about
-            ):
-                return "the question did not say what the customer is charged"
-        return ""
-
-    def _sums_and_differences(self) -> set[Decimal]:
-        """What each list costs, and what each replacement adds."""
-        prices = [[sum(_prices(one), Decimal(0)) for one in field.chosen] for field in self._lists]
-        pairs = (pair for old, new in pairwise(prices) for pair in zip(old, new, strict=False))
-        return {sum(one, Decimal(0)) for one in prices} | {abs(new - old) for old, new in pairs}
-
-    def _has_another_price(self, known: set[int | Decimal]) -> bool:
-        """Whether a replacement is given a price that nothing has."""
-        fields = self._offer.labels.values()
-        known = known | {price for field in fields for one in field.rivals for price in _prices(one)}
-        replacements = frozenset().union(*(field.words for field in self._lists[1:]))
-        return any(
-            {*amounts_in(text)} - known
-            for text in self._acting
-            if self._lexicon.find(text) & replacements and not re.search("balance|total|combined", text)
-        )
-
-
-def _prices(candidate: Candidate) -> list[Decimal]:
-    return [Decimal(label) for label in candidate.labels if isinstance(label, int | Decimal)]
 
 
 def _only_lists_choices(statement: Statement, *, has_picked: bool) -> bool:

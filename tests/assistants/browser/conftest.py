@@ -4,6 +4,7 @@ import pytest
 
 from rules_app import engine
 from rules_app.assistants.browser import browser_thread
+from rules_app.assistants.browser.allowlist import Allowlist
 from rules_app.assistants.browser.chromium import what_is_missing
 from rules_app.assistants.browser.services import allow_origin
 from rules_app.examples import web_shop
@@ -11,6 +12,7 @@ from rules_app.examples.web_shop.shop import WebShop
 from rules_app.models import Browser
 from tests.agents import publish
 from tests.assistants.browser.sites import Site
+from tests.assistants.browser.visitors import Visitor
 
 
 @pytest.fixture
@@ -47,3 +49,26 @@ def desk(db, tea_shop):
 def elsewhere():
     with Site() as site:
         yield site
+
+
+@pytest.fixture(scope="module")
+def visitor():
+    if missing := what_is_missing():
+        pytest.skip(missing)
+    one = Visitor()
+    one.within(one.session.start)
+    yield one
+    one.within(one.session.close)
+    one.thread.shutdown()
+
+
+@pytest.fixture
+def site():
+    with Site() as made:
+        yield made
+
+
+@pytest.fixture
+def web(visitor, site):
+    visitor.site, visitor.session.allowlist = site, Allowlist(frozenset([site.url]), {})
+    return visitor
