@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sized
 from decimal import Decimal
 from typing import Any
 
+from babel.numbers import get_currency_precision
 from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
@@ -17,6 +18,7 @@ from audit_app.search.flags import Flag
 register = template.Library()
 
 _COMPARISONS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _STATUS_QUALIFIERS = {
     Flag.HALF_DONE: "half done",
     Flag.PAUSED_HOLD: "paused",
@@ -35,6 +37,20 @@ def plain(value: Any) -> str:
     if value is None or isinstance(value, bool):
         return "null" if value is None else str(value).lower()
     return format(value, "f") if isinstance(value, Decimal) else str(value)
+
+
+@register.filter
+def amount(value: Any, currency: str | None = None) -> str:
+    """Format an amount as `1,250.00` or `1,250.00 USD`, never rounded. Other values stay as they are.
+
+    In a table, give the cell and its heading the class `figure`.
+    """
+    text = plain(Decimal(repr(value)) if isinstance(value, float) else value)
+    if not _NUMBER.fullmatch(text):
+        return "" if value is None else text
+    whole, _, decimals = format(Decimal(text), ",f").partition(".")
+    decimals = decimals.rstrip("0").ljust(get_currency_precision(str(currency or "").upper()), "0")
+    return " ".join(filter(None, [f"{whole}.{decimals}".rstrip("."), str(currency or "")]))
 
 
 @register.filter
