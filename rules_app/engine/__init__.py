@@ -21,10 +21,11 @@ from .analysis.samples import sample
 from .cel.expressions import ExpressionError
 from .compile.actions import BUILT_IN_ACTIONS, Action, demands
 from .compile.catalog import Catalog
-from .compile.display import in_words
+from .compile.display import in_words, readable
 from .compile.inference import DEFAULT_LEVELS, inferred_fields
 from .compile.rules import Invariant, Rule
 from .compile.scoring import ScoreRow, why_no_signal
+from .compile.value_tables import ValueRow, ValueTable, unused_row_ids, value_type
 from .edit.merges.lists import moved
 from .edit.merges.rulebooks import MergedRulebook, merge_rulebooks
 from .edit.merges.values import ABSENT, Difference, Merged, merge, merge_entry

@@ -17,6 +17,7 @@ from .evaluate.scores import Scoring
 from .parse.document import (
     LISTED_SECTIONS,
     NAMED_SECTIONS,
+    ClauseSpec,
     FindingKindSpec,
     InvariantSpec,
     RuleSpec,
@@ -74,9 +75,10 @@ def build(document: object) -> Rulebook:
         catalog,
         problems,
     )
+    policy = [spec for _, spec in _entries(ClauseSpec, "policy", document, problems)]
     problems.raise_if_any()
-    scoring = Scoring(score_rows, finding_kinds)
-    return Rulebook(catalog, rules, invariants, scenarios, scoring, open_ended=open_ended)
+    scoring = Scoring(score_rows, kinds=finding_kinds)
+    return Rulebook(catalog, rules, invariants, scenarios, scoring, policy, open_ended=open_ended)
 
 
 def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Rulebook:
@@ -88,7 +90,7 @@ def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Ru
         if count > 1:
             _report_repeated(rule_id, problems)
     problems.raise_if_any()
-    others = rulebook.invariants, rulebook.scenarios, rulebook.scoring
+    others = rulebook.invariants, rulebook.scenarios, rulebook.scoring, rulebook.policy
     return Rulebook(rulebook.catalog, table, *others, open_ended=rulebook.open_ended)
 
 
@@ -142,7 +144,7 @@ def _entries(
         problems.add((key,), f"expected a list, not {quote(section)}")
         return
     for number, data in enumerate(section or [], 1):
-        given = data.get("id" if key in ("rules", "scoring") else "name") if isinstance(data, dict) else None
+        given = data.get("id" if "id" in model.model_fields else "name") if isinstance(data, dict) else None
         label = str(given) if given and isinstance(given, str | int) else f"#{number}"
         spec = parse_spec(model, data, (key, label), problems)
         if spec is None and key == "rules" and isinstance(data, dict):

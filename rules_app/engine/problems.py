@@ -16,6 +16,8 @@ _NOUNS = {
     "rules": "rule",
     "invariants": "invariant",
     "scenarios": "scenario",
+    "tables": "table",
+    "policy": "clause",
     "scoring": "scoring row",
     "finding_kinds": "finding kind",
 }

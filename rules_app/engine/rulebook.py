@@ -16,6 +16,7 @@ from .evaluate.facts import Facts
 from .evaluate.scenarios import ScenarioResult, run_scenario
 from .evaluate.scores import Scoring
 from .evaluate.traces import trace as trace_of
+from .parse.document import ClauseSpec
 from .parse.plain import dump_json
 from .parse.translations import by_language, messages_in
 from .situation import InvalidInput, Situation, World, read_situation
@@ -36,6 +37,7 @@ class Rulebook:
         invariants: Sequence[Invariant],
         scenarios: Sequence[Scenario],
         scoring: Scoring,
+        policy: Sequence[ClauseSpec],
         *,
         open_ended: bool,
     ) -> None:
@@ -44,6 +46,7 @@ class Rulebook:
         self.invariants = invariants
         self.scenarios = scenarios
         self.scoring = scoring
+        self.policy = policy
         self.open_ended = open_ended
         self._table = Table(catalog, rules, open_ended=open_ended)
         self._structures = catalog.structures or None
@@ -125,7 +128,8 @@ class Rulebook:
         sections = {
             "intents": {name: spec.to_data() for name, spec in catalog.intents.items()},
             "lookups": {name: lookup.spec.to_data() for name, lookup in catalog.lookups.items()},
-            "fields": {name: spec.to_data() for name, spec in catalog.fields.items() if name != "intent"},
+            "fields": {name: spec.to_data() for name, spec in catalog.declared_fields.items()},
+            "tables": {name: table.to_data() for name, table in catalog.tables.items()},
             "levels": {name: spec.to_data() for name, spec in catalog.levels.items()},
             "actions": {name: (act.written or act.spec).to_data() for name, act in declared.items()},
             "rules": [rule.to_data() for rule in self.rules],
@@ -134,6 +138,7 @@ class Rulebook:
             "scenarios": [scenario.spec.to_data() for scenario in self.scenarios],
             "scoring": [row.to_data() for row in self.scoring.rows],
             "finding_kinds": {name: kind.to_data() for name, kind in self.scoring.kinds.items()},
+            "policy": [clause.to_data() for clause in self.policy],
         }
         kept = ("fields", "levels", "actions", "rules")
         filled = {key: part for key, part in sections.items() if part or key in kept}

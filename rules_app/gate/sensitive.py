@@ -48,7 +48,7 @@ def spared_values(catalog: engine.Catalog, *sources: Mapping[str, Any]) -> Itera
         plain = [leaf for leaf in leaves if type(leaf) in (int, float, Decimal) or isinstance(leaf, str)]
         if is_free_text or not plain:
             continue
-        inputs = catalog.closure([name], catalog.lookups) if spec.expr else ()
+        inputs = catalog.closure([name], catalog.lookups) if name in catalog.computed else ()
         if not any(catalog.fields[used].sensitive for used in inputs if used in catalog.fields):
             yield from (leaf for leaf in plain if isinstance(leaf, str) or not personal_values({name: leaf}))
 

@@ -34,7 +34,8 @@ class Hidden:
             if spec := catalog.fields.get(name):
                 expression = catalog.expressions.get(name)
                 reads_hidden = expression and self.read_by(expression.source, expression.reads)
-                if reads_hidden or is_hidden(given[spec.source].get(name)):
+                tests_hidden = name in catalog.tables and not self.names.isdisjoint(catalog.reads[name])
+                if reads_hidden or tests_hidden or is_hidden(given[spec.source].get(name)):
                     self.names.add(name)
 
     def read_by(self, source: str, reads: tuple[str, ...], known: frozenset[str] = frozenset()) -> bool:

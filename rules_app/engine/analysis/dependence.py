@@ -91,7 +91,7 @@ class Dependence:
 
     def _read_by(self, relevant: set[int]) -> set[str]:
         layout, earlier = self._layout, 0
-        names = set(self._rulebook.scoring.signals if may_send(self._rulebook) else ())
+        names = set(self._rulebook.scoring.columns if may_send(self._rulebook) else ())
         for number in relevant:
             names.update(layout.rules[number].reads)
             earlier |= layout.index.meeting(layout.boxes[number]) & below(number)

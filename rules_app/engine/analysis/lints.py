@@ -94,7 +94,7 @@ def _never_valued(catalog: Catalog) -> set[str]:
     empty: set[str] = set()
     for name in catalog.order:
         spec = catalog.fields.get(name)
-        sourceless = spec and spec.source == "state" and not spec.expr and not spec.optional
+        sourceless = spec and spec.source == "state" and name not in catalog.computed and not spec.optional
         expression = catalog.expressions.get(name)
         if sourceless or not empty.isdisjoint(expression.always_reads if expression else catalog.reads[name]):
             empty.add(name)
@@ -118,7 +118,7 @@ def _unused(layout: Layout) -> Iterator[Finding]:
     catalog = layout.catalog
     actions = {action.name for rule in layout.rules for action in rule.actions}
     read = {"intent", *fallback_instruction(catalog).needs, *layout.space.places}
-    read.update(layout.rulebook.scoring.signals)
+    read.update(layout.rulebook.scoring.columns)
     read.update(name for rule in layout.rules for name in rule.reads)
     read.update([catalog.subject] if catalog.subject else [])
     for action in catalog.actions.values():

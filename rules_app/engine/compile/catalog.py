@@ -13,10 +13,12 @@ from ..parse.document import FieldSpec, IntentSpec, LevelSpec, Settings
 from ..parse.values import checker, fits
 from ..situation import InvalidInput
 from .actions import Action
+from .display import readable
 from .lookback import ALL_DAYS, days_read
 from .lookups import Lookup
 from .scope import Scope
 from .templates import Template
+from .value_tables import ValueTable
 
 
 class Structures:
@@ -57,9 +59,9 @@ class Structures:
 class Catalog:
     """A rulebook's settings, intents, fields, lookups, levels and actions.
 
-    `fields` starts with the implicit `intent`. `reads` maps each name to the names that it is computed from,
-    and `order` lists every name after those. `action_names` includes malformed actions, which `actions`
-    leaves out.
+    `fields` starts with the implicit `intent`, and ends with those that `tables` give. `reads` maps each
+    name to the names that it is computed from, and `order` lists every name after those. `action_names`
+    includes malformed actions, which `actions` leaves out.
     """
 
     ALL_DAYS: ClassVar[int] = ALL_DAYS
@@ -70,6 +72,7 @@ class Catalog:
     aliases: Mapping[str, str]
     fields: Mapping[str, FieldSpec]
     expressions: Mapping[str, Expression]
+    tables: Mapping[str, ValueTable]
     labels: Mapping[str, Expression]
     implied: Mapping[str, Expression]
     lookups: Mapping[str, Lookup]
@@ -80,6 +83,26 @@ class Catalog:
     reads: Mapping[str, tuple[str, ...]]
     order: tuple[str, ...]
     subject: str | None
+
+    def label_of(self, field: str) -> str:
+        """What pages call a field. The name may be one that this version does not have."""
+        return (spec.label if (spec := self.fields.get(field)) else "") or readable(field)
+
+    def intent_label(self, intent: str) -> str:
+        return (spec.label if (spec := self.intents.get(intent)) else "") or readable(intent)
+
+    def action_label(self, action: str) -> str:
+        return (one.spec.name if (one := self.actions.get(action)) else "") or readable(action)
+
+    @cached_property
+    def declared_fields(self) -> Mapping[str, FieldSpec]:
+        """The entries of the document's `fields`."""
+        return {name: spec for name, spec in self.fields.items() if name not in ("intent", *self.tables)}
+
+    @cached_property
+    def computed(self) -> tuple[str, ...]:
+        """The fields that an expression or a value table gives."""
+        return (*self.expressions, *self.tables)
 
     @cached_property
     def declared_actions(self) -> Mapping[str, Action]:
@@ -127,7 +150,7 @@ class Catalog:
     def null_if_absent(self) -> frozenset[str]:
         """The fields that are null when no value is given: those that are optional and not computed."""
         optional = frozenset(name for name, spec in self.fields.items() if spec.optional)
-        return optional.difference(self.expressions)
+        return optional.difference(self.computed)
 
     @cached_property
     def user_fields(self) -> Mapping[str, FieldSpec]:
@@ -173,7 +196,7 @@ class Catalog:
         """The computed fields that a later decision may read from a past action's `facts`."""
         readers = (*self.history_readers, *self._readers_of("run"))
         keys = {key for reader in readers for key in keys_named(reader.tree)}
-        return tuple(name for name in self.expressions if name in keys and "facts" in keys)
+        return tuple(name for name in self.computed if name in keys and "facts" in keys)
 
     @cached_property
     def history_readers(self) -> list[Expression]:

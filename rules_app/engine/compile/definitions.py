@@ -16,6 +16,7 @@ from ..parse.document import (
     LookupSpec,
     S,
     Settings,
+    TableSpec,
     check_name,
     keys_of,
     parse_spec,
@@ -28,6 +29,7 @@ from .catalog import Catalog
 from .lookups import Lookup, compile_lookup
 from .scope import AMBIENT, Scope
 from .sequences import with_steps
+from .value_tables import compile_table, field_of, value_type
 
 T = TypeVar("T")
 
@@ -39,15 +41,24 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
     lookup_specs = parse_section(LookupSpec, "lookups", document, problems)
     action_specs = parse_section(ActionSpec, "actions", document, problems)
     declared = parse_section(FieldSpec, "fields", document, problems)
-    scope = Scope(_typed_fields(declared, list(intents), problems), tuple(lookup_specs), settings.timezone)
+    table_specs = parse_section(TableSpec, "tables", document, problems)
+    typed = _typed_fields(declared, list(intents), problems)
+    given = _fields_of_tables(table_specs, (*typed, *lookup_specs, *AMBIENT), problems)
+    scope = Scope(typed | given, tuple(lookup_specs), settings.timezone)
     fields = _well_formed(scope.fields)
-    _check_former_names("fields", _well_formed(declared), scope.fields, problems)
+    owners = _check_former_names("fields", _well_formed(declared), scope.fields, problems)
+    _check_former_names("tables", _well_formed(given), scope.fields, problems, owners)
     _check_former_names("actions", _well_formed(action_specs), (*action_specs, *BUILT_IN_ACTIONS), problems)
 
     for name, level in _well_formed(levels).items():
         check_level(name, level, problems)
 
     expressions = _expressions(_well_formed(declared), scope, problems)
+    tables = {
+        name: compile_table(name, spec, scope, problems)
+        for name, spec in _well_formed(table_specs).items()
+        if given.get(name)
+    }
     lookups = {
         name: compile_lookup(name, spec, scope, problems) for name, spec in _well_formed(lookup_specs).items()
     }
@@ -60,6 +71,7 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
         fallback = scope.text(settings.fallback.content)
     subject = _subject(fields, problems)
     reads = _dependencies(scope, expressions, lookups, subject)
+    reads |= {name: table.columns for name, table in tables.items()}
     catalog = Catalog(
         settings=settings,
         scope=scope,
@@ -67,6 +79,7 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
         aliases=_aliases(intents, problems),
         fields=fields,
         expressions=expressions,
+        tables=tables,
         labels=_wordings("labels", fields, scope, problems),
         implied=_wordings("implied", fields, scope, problems),
         lookups=lookups,
@@ -75,7 +88,7 @@ def compile_catalog(document: dict[str, Any], problems: Problems) -> Catalog:
         action_names=(*action_specs, *BUILT_IN_ACTIONS),
         fallback=fallback,
         reads=reads,
-        order=_order(reads, scope, problems),
+        order=_order(reads, scope, tables, problems),
         subject=subject,
     )
     joined = with_steps(actions, action_specs, catalog.inputs_of, problems)
@@ -136,6 +149,20 @@ def _typed_fields(
     return fields
 
 
+def _fields_of_tables(
+    specs: dict[str, TableSpec | None], taken: Collection[str], problems: Problems
+) -> dict[str, FieldSpec | None]:
+    fields: dict[str, FieldSpec | None] = {}
+    for name, spec in specs.items():
+        if name in taken:
+            fault = f"a table gives the field of its name, and {quote(name)} is already in use; keep one"
+            problems.add(("tables", name), fault)
+        else:
+            is_sound = spec and check_type(value_type(spec), ("tables", name), problems)
+            fields[name] = field_of(spec) if spec and is_sound else None
+    return fields
+
+
 def _expressions(fields: dict[str, FieldSpec], scope: Scope, problems: Problems) -> dict[str, Expression]:
     compiled = {}
     for name, spec in fields.items():
@@ -170,10 +197,14 @@ def _aliases(intents: dict[str, IntentSpec | None], problems: Problems) -> dict[
 
 
 def _check_former_names(
-    section: str, specs: Mapping[str, FieldSpec | ActionSpec], in_use: Collection[str], problems: Problems
-) -> None:
-    """Check that every name, present or former, belongs to only one entry."""
-    owners: dict[str, str] = {}
+    section: str,
+    specs: Mapping[str, FieldSpec | ActionSpec],
+    in_use: Collection[str],
+    problems: Problems,
+    earlier: Mapping[str, str] | None = None,
+) -> dict[str, str]:
+    """Check that every name, present or former, belongs to only one entry. Returns each former name's."""
+    owners = dict(earlier or {})
     for name, spec in specs.items():
         for former in spec.formerly:
             place = (section, name, "formerly")
@@ -181,6 +212,7 @@ def _check_former_names(
                 problems.add(place, f"the name {quote(former)} is in use; remove it from this list")
             elif (owner := owners.setdefault(former, name)) != name:
                 problems.add(place, f"{quote(former)} is also a former name of {quote(owner)}; remove one")
+    return owners
 
 
 def _subject(fields: dict[str, FieldSpec], problems: Problems) -> str | None:
@@ -201,12 +233,14 @@ def _dependencies(
     return reads
 
 
-def _order(reads: dict[str, tuple[str, ...]], scope: Scope, problems: Problems) -> tuple[str, ...]:
+def _order(
+    reads: dict[str, tuple[str, ...]], scope: Scope, tables: Collection[str], problems: Problems
+) -> tuple[str, ...]:
     try:
         return tuple(TopologicalSorter(reads).static_order())
     except CycleError as error:
         cycle = error.args[1][::-1]
     name = next(name for name in cycle if name != "history")
-    place = ("fields" if name in scope.fields else "lookups", name)
+    place = ("tables" if name in tables else "fields" if name in scope.fields else "lookups", name)
     problems.add(place, f"it depends on itself ({' reads '.join(map(quote, cycle))}); break the cycle")
     return ()

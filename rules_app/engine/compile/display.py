@@ -154,3 +154,11 @@ def _locale(language: str) -> Locale:
 @lru_cache(maxsize=1)
 def _currencies() -> set[str]:
     return list_currencies()
+
+
+def readable(name: str) -> str:
+    """A name as words for a page: `order_total` and `ACT_ORDER_TOTAL` both give "Order total"."""
+    bare = name.removeprefix("ACT_") or name
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|[_.]+", " ", bare).strip() or name
+    words = words.lower() if bare != name or (words != bare and " " not in bare) else words
+    return words[:1].upper() + words[1:]

@@ -23,7 +23,10 @@ def complete(document: dict[str, Any], problems: Problems) -> dict[str, Any]:
     inferred: dict[str, Any] = {"levels": DEFAULT_LEVELS} | document
     if "fields" not in document:
         others = _maps(document.get("invariants")) + _maps(document.get("scoring"))
-        inferred["fields"] = _fields(rules + others, problems)
+        tables = document["tables"] if isinstance(document.get("tables"), dict) else {}
+        others += [row for table in _maps(list(tables.values())) for row in _maps(table.get("rows"))]
+        fields = _fields(rules + others, problems)
+        inferred["fields"] = {name: field for name, field in fields.items() if name not in tables}
     if "actions" not in document:
         names = [rule.get("action") for rule in rules]
         inferred["actions"] = {

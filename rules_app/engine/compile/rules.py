@@ -7,13 +7,14 @@ from functools import cached_property
 from typing import Any
 
 from ..cel.expressions import Expression
-from ..parse.cells import Cell, cell_from_data
+from ..parse.cells import Cell
 from ..parse.document import InvariantSpec, Outcome, RuleSpec
 from ..parse.plain import Unquoted, check_plain, dump_json
 from ..parse.translations import as_one_text
-from ..problems import InvalidValue, Place, Problems, quote, unknown
+from ..problems import InvalidValue, Problems, quote, unknown
 from .actions import BUILT_IN_ACTIONS, REQUIREMENTS, Action, demands
 from .catalog import Catalog
+from .scope import when_data
 from .templates import Template
 
 
@@ -106,7 +107,7 @@ class Invariant:
 
 def compile_rule(spec: RuleSpec, catalog: Catalog, problems: Problems) -> Rule | None:
     place = ("rules", spec.id)
-    cells = compile_cells(spec.when, place, catalog, problems)
+    cells = catalog.scope.cells(spec.when, place, problems)
     action = asks = otherwise = None
     with problems.at(*place, "action"):
         action = _action(spec.action, catalog)
@@ -148,24 +149,7 @@ def compile_invariant(spec: InvariantSpec, label: str, catalog: Catalog, problem
         for name in names:
             with problems.at(*place, key):
                 _action(name, catalog)
-    return Invariant(spec, label, compile_cells(spec.when, place, catalog, problems))
-
-
-def when_data(cells: Mapping[str, Cell]) -> dict[str, Any]:
-    return {name: cell.to_data() for name, cell in cells.items()}
-
-
-def compile_cells(
-    when: dict[str, Any], place: Place, catalog: Catalog, problems: Problems
-) -> dict[str, Cell]:
-    cells = {}
-    for name, data in when.items():
-        if name not in catalog.scope.fields:
-            problems.add(place, unknown("field", name, catalog.scope.fields))
-        elif name in catalog.fields:
-            with problems.at(*place, "when", name):
-                cells[name] = cell_from_data(catalog.fields[name], data)
-    return {name: cells[name] for name in catalog.fields if name in cells}
+    return Invariant(spec, label, catalog.scope.cells(spec.when, place, problems))
 
 
 def _action(name: str, catalog: Catalog) -> Action | None:

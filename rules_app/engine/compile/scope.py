@@ -9,8 +9,9 @@ from typing import Any
 from ..cel.division import Integers
 from ..cel.expressions import Expression, compile_expression, divides_as_integer
 from ..cel.past_values import RECORDS, Past
+from ..parse.cells import Cell, cell_from_data
 from ..parse.document import FieldSpec
-from ..problems import InvalidValue, quote, unknown
+from ..problems import InvalidValue, Place, Problems, quote, unknown
 from .bodies import BodyTemplate
 from .templates import DataTemplate, PathTemplate, Template
 
@@ -29,6 +30,17 @@ class Scope:
         if name not in self.fields:
             raise InvalidValue(unknown("field", name, self.fields))
         return self.fields[name]
+
+    def cells(self, when: dict[str, Any], place: Place, problems: Problems) -> dict[str, Cell]:
+        """The cells of a `when`, in the order of the fields."""
+        cells = {}
+        for name, data in when.items():
+            if name not in self.fields:
+                problems.add(place, unknown("field", name, self.fields))
+            elif spec := self.fields[name]:
+                with problems.at(*place, "when", name):
+                    cells[name] = cell_from_data(spec, data)
+        return {name: cells[name] for name in self.fields if name in cells}
 
     def expression(self, source: str, *, with_result: bool = False) -> Expression:
         names = {**self._names, "result": False} if with_result else self._names
@@ -75,3 +87,7 @@ class Scope:
     @cached_property
     def _objects(self) -> list[str]:
         return [name for name, spec in self.fields.items() if spec and spec.type == "object"]
+
+
+def when_data(cells: Mapping[str, Cell]) -> dict[str, Any]:
+    return {name: cell.to_data() for name, cell in cells.items()}

@@ -1,27 +1,13 @@
 """A scan's scoring rows and kinds of finding, checked against the catalog."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
 
-from ..parse.cells import Cell
 from ..parse.document import FindingKindSpec, ScoreRowSpec
 from ..problems import Problems, quote
 from .catalog import Catalog
-from .rules import compile_cells, when_data
+from .value_tables import ValueRow, check_ids
 
-
-@dataclass(frozen=True)
-class ScoreRow:
-    spec: ScoreRowSpec
-    cells: Mapping[str, Cell]
-
-    @property
-    def id(self) -> str:
-        return self.spec.id
-
-    def to_data(self) -> dict[str, Any]:
-        return self.spec.model_copy(update={"when": when_data(self.cells)}).to_data()
+ScoreRow = ValueRow[ScoreRowSpec]
 
 
 def compile_scoring(
@@ -30,16 +16,14 @@ def compile_scoring(
     catalog: Catalog,
     problems: Problems,
 ) -> tuple[list[ScoreRow], dict[str, FindingKindSpec]]:
-    rows, seen = [], set()
+    rows = []
     for spec in specs:
         place = ("scoring", spec.id)
-        if spec.id in seen:
-            problems.add((*place, "id"), f"another row has the id {quote(spec.id)}; change one")
-        seen.add(spec.id)
-        rows.append(ScoreRow(spec, compile_cells(spec.when, place, catalog, problems)))
+        rows.append(ValueRow(spec, catalog.scope.cells(spec.when, place, problems), spec.points))
         for name in rows[-1].cells:
             if fault := why_no_signal(name, catalog):
                 problems.add((*place, "when", name), fault)
+    check_ids(rows, ("scoring",), problems)
     for name, kind in kinds.items():
         if kind and not kind.instruction.strip():
             problems.add(("finding_kinds", name, "instruction"), "it is empty; say what to look for")

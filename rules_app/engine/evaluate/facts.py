@@ -13,6 +13,7 @@ from ..cel.expressions import HISTORY_KEYS, Expression, ExpressionError, as_decl
 from ..cel.functions import utc_time
 from ..cel.values import PartlyKnown, Unknown
 from ..compile.catalog import Catalog
+from ..compile.value_tables import ValueTable
 from ..parse.document import TypeSpec
 from ..problems import InvalidValue, unknown
 from ..situation import Call, InvalidInput, Situation, Unavailable, Unread, World
@@ -58,6 +59,8 @@ class Facts:
         self.gaps: dict[str, Gap] = {}
         self.dropped: dict[str, str] = {}
         self.calls: dict[str, list[Call]] = {}
+        # For each value table that was read: the ids of the rows that matched.
+        self.rows: dict[str, list[str]] = {}
         # For each lookup that is partly `Unread`: the keys that it lacks, with their names in `gaps`.
         self.unread: dict[str, dict[str, str]] = {}
         self._world = world
@@ -264,7 +267,9 @@ class Facts:
 
     def _derive(self, name: str) -> None:
         try:
-            if name in self.catalog.fields:
+            if table := self.catalog.tables.get(name):
+                self._look_up_in(name, table)
+            elif name in self.catalog.fields:
                 self._compute(name)
             elif name in self.catalog.lookups:
                 self._plan(name)
@@ -303,6 +308,15 @@ class Facts:
 
     def _fail(self, name: str, error: Exception) -> None:
         self.gaps[name] = Gap(f"{name}: {error}", (name,) if name in self.catalog.fields else (), True)
+
+    def _look_up_in(self, name: str, table: ValueTable) -> None:
+        """A column with no value matters only if a row that tests it could change the table's value."""
+        if waiting := [column for column in table.columns if not self._advance(column)]:
+            raise Unknown(tuple(waiting))
+        match = table.match(self.values)
+        self._require(dict.fromkeys(column for row in match.in_doubt for column in row.cells))
+        self.rows[name] = [row.id for row in match.matched]
+        self._set_field(name, table.value_for(match.matched))
 
     def _compute(self, name: str) -> None:
         expression = self.catalog.expressions.get(name)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..compile.scoring import ScoreRow
-from ..parse.document import FindingKindSpec, WorkflowSpec
+from ..compile.value_tables import Rows
+from ..parse.document import FindingKindSpec, ScoreRowSpec, WorkflowSpec
 from .facts import Facts
 
 # The intent that a scan puts to the decision table before it sends anything to the model.
@@ -38,31 +39,17 @@ class Score:
         return self.points + sum(max(0, row.spec.points) for row, _ in self.in_doubt)
 
 
-@dataclass(frozen=True)
-class Scoring:
-    """A rulebook's scoring rows and kinds of finding. The fields that the rows test are its `signals`."""
+@dataclass(frozen=True, kw_only=True)
+class Scoring(Rows[ScoreRowSpec]):
+    """A value table that sums points, with the kinds of finding. Its columns are the scan's signals."""
 
-    rows: Sequence[ScoreRow] = ()
     kinds: Mapping[str, FindingKindSpec] = field(default_factory=dict)
 
-    @property
-    def enabled(self) -> list[ScoreRow]:
-        return [row for row in self.rows if not row.spec.disabled]
-
-    @property
-    def signals(self) -> list[str]:
-        return list(dict.fromkeys(name for row in self.enabled for name in row.cells))
-
     def score(self, facts: Facts) -> Score:
-        facts.resolve(self.signals)
-        matched, in_doubt, values = [], [], facts.values
-        for row in self.enabled:
-            if all(cell.matches(values[name]) for name, cell in row.cells.items() if name in values):
-                if gap := facts.gap_in(row.cells):
-                    in_doubt.append((row, gap.why))
-                else:
-                    matched.append(row)
-        return Score(tuple(matched), tuple(in_doubt))
+        facts.resolve(self.columns)
+        match = self.match(facts.values)
+        in_doubt = ((row, gap.why) for row in match.in_doubt if (gap := facts.gap_in(row.cells)))
+        return Score(match.matched, tuple(in_doubt))
 
 
 def select(limits: WorkflowSpec, scores: Sequence[Score], tokens: Sequence[int], spent: int) -> list[Verdict]:

@@ -69,6 +69,7 @@ def inputs_read(evaluation: Evaluation) -> dict[str, Any]:
         "state": {name: facts.values[name] for name in facts.catalog.lookups if name in facts.values},
         "calls": {name: list(map(str, calls)) for name, calls in facts.calls.items()},
         "prechecks": evaluation.prechecks,
+        **({"tables": facts.rows} if facts.rows else {}),
         **ambient,
     }
 

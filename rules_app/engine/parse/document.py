@@ -15,8 +15,8 @@ MAX_ALIAS_LENGTH = 500
 # The `argument` of a field that holds all the arguments which a tool takes but does not list.
 OTHER_ARGUMENTS = "*"
 HTTP_METHODS = ("get", "post", "put", "patch", "delete")
-NAMED_SECTIONS = ("intents", "lookups", "fields", "levels", "actions", "finding_kinds")
-LISTED_SECTIONS = ("rules", "invariants", "scenarios", "scoring")
+NAMED_SECTIONS = ("intents", "lookups", "fields", "tables", "levels", "actions", "finding_kinds")
+LISTED_SECTIONS = ("rules", "invariants", "scenarios", "scoring", "policy")
 
 
 def _text(value: object) -> str:
@@ -75,6 +75,7 @@ Approvers = Annotated[int, BeforeValidator(_approvers)]
 Whole = Annotated[int, BeforeValidator(check_plain)]
 Points = Annotated[Whole, Field(ge=-1_000_000, le=1_000_000)]
 Evidence = Literal["user", "shown", "derived", "none"]
+Combine = Literal["first", "sum", "count", "list", "least", "greatest"]
 Requirement = Literal["confirmation", "approval"]
 Outcome = Literal["execute", "hold", "ask", "reply"]
 Reason = Literal[
@@ -128,6 +129,7 @@ class Settings(Spec):
 
 
 class IntentSpec(Spec):
+    label: Text = ""
     description: Text = ""
     aliases: list[Alias] = []
     examples: list[Text] = []
@@ -172,6 +174,7 @@ class TypeSpec(Spec):
 
 class FieldSpec(TypeSpec):
     source: Literal["user", "context", "state"] = Field(alias="from")
+    label: Text = ""
     expr: Text = ""
     evidence: Evidence = "user"
     ask: Message = ""
@@ -207,6 +210,7 @@ class LevelSpec(Spec):
 class PrecheckSpec(Spec):
     expr: Text
     message: Message = ""
+    cites: list[Name] = []
 
 
 class RunSpec(Spec):
@@ -276,6 +280,40 @@ class RuleSpec(Spec):
     stage: Text = ""
     disabled: Flag = False
     overrides: list[OverrideSpec] = []
+    cites: list[Name] = []
+
+
+class ValueRowSpec(Spec):
+    id: Name = ""
+    name: Text = ""
+    description: Text = ""
+    when: dict[str, Any] = {}
+    value: Any
+    disabled: Flag = False
+
+
+class TableSpec(Spec):
+    """A value table. `value` is short for one row with no cells. `type` is that of a row's value."""
+
+    label: Text = ""
+    description: Text = ""
+    type: Literal["string", "enum", "boolean", "integer", "number", "date"]
+    values: list[Text] = []
+    optional: Flag = False
+    combine: Combine = "first"
+    value: Any = None
+    rows: list[ValueRowSpec] = []
+    cites: list[Name] = []
+    formerly: list[Name] = []
+
+
+class ClauseSpec(Spec):
+    """A clause of the written policy. `set_aside` says why no rule can enforce it."""
+
+    id: Name
+    heading: Text = ""
+    text: Text
+    set_aside: Text = ""
 
 
 class ScoreRowSpec(Spec):
@@ -357,6 +395,7 @@ SECTION_SPECS: dict[str, type[Spec]] = {
     "intents": IntentSpec,
     "lookups": LookupSpec,
     "fields": FieldSpec,
+    "tables": TableSpec,
     "levels": LevelSpec,
     "actions": ActionSpec,
     "rules": RuleSpec,
@@ -364,12 +403,14 @@ SECTION_SPECS: dict[str, type[Spec]] = {
     "scenarios": ScenarioSpec,
     "scoring": ScoreRowSpec,
     "finding_kinds": FindingKindSpec,
+    "policy": ClauseSpec,
 }
 
 _NESTED: dict[str, type[Spec]] = {
     "fallback": FallbackSpec,
     "items": TypeSpec,
     "prechecks": PrecheckSpec,
+    "rows": ValueRowSpec,
     "run": RunSpec,
     "say": SaySpec,
     "expect": ExpectSpec,

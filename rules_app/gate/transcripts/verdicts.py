@@ -209,7 +209,7 @@ def _lacks(facts: engine.Facts, names: list[str], own: list[engine.Action]) -> I
             yield f"its `context` has no {engine.quote(name)}"
         elif spec and spec.source == "user" and not _is_agents_fault(name, facts, own):
             yield f"the tool does not take {engine.quote(name)}, so the call does not give it"
-        elif spec and spec.source == "state" and not spec.expr:
+        elif spec and spec.source == "state" and name not in catalog.computed:
             yield f"no lookup gives {engine.quote(name)}"
 
 

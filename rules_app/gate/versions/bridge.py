@@ -108,6 +108,9 @@ def _definition(catalog: engine.Catalog, name: str, renamed: Mapping[str, str]) 
             request = in_placeholders(lookup.post), query, in_placeholders(rest)
             return "post", lookup.connection, request, lookup.not_found, translated(lookup.each)
         return "lookup", lookup.connection, in_placeholders(lookup.get) or name, translated(lookup.each)
+    if table := catalog.tables.get(name):
+        cells = [{renamed.get(key, key): cell for key, cell in row.cells.items()} for row in table.enabled]
+        return "table", table.combine, table.spec.optional, cells, [row.value for row in table.enabled]
     if name in catalog.fields:
         spec = catalog.fields[name]
         return (
