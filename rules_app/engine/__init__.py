@@ -21,6 +21,7 @@ from .analysis.samples import sample
 from .cel.expressions import ExpressionError
 from .compile.actions import BUILT_IN_ACTIONS, Action, demands
 from .compile.catalog import Catalog
+from .compile.conditions import cell_words, condition_words, value_words
 from .compile.display import in_words, readable
 from .compile.inference import DEFAULT_LEVELS, inferred_fields
 from .compile.rules import Invariant, Rule
