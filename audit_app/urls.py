@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from .incidents import views as incidents
 from .sealing import views as sealing
+from .search import changes
 from .search import views as search
 from .timeline import reconciliation
 from .timeline import views as timeline
@@ -18,9 +19,10 @@ of_an_incident = [
 ]
 urlpatterns = [
     path("audit/", search.requests, name="audit"),
-    path("audit/changes/", search.changes, name="changes"),
-    path("audit/changes.<slug:ending>", search.export_changes, name="export-changes"),
+    path("audit/changes/", changes.page, name="changes"),
+    path("audit/changes.<slug:ending>", changes.export_changes, name="export-changes"),
     path("audit/requests.<slug:ending>", search.export_requests, name="export-requests"),
+    path("audit/saved/", search.save, name="save-search"),
     path("audit/totals/", search.totals, name="audit-totals"),
     path("audit/totals.<slug:ending>", search.export_totals, name="export-totals"),
     path("audit/requests/<uuid:request_id>/who-else/", search.who_else, name="who-else"),

@@ -1,21 +1,28 @@
 """Template filters that show recorded data as text for people."""
 
 import re
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Mapping, Sized
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from babel.numbers import get_currency_precision
 from django import template
+from django.utils import dateformat, timezone
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from audit_app.models import RequestSummary
 from audit_app.recording.masks import MASKED
-from audit_app.search.choices import OUTCOMES, VERDICTS
+from audit_app.search.choices import OUTCOMES, REASONS, VERDICTS
 from audit_app.search.flags import Flag
 
+from .labels import Labels
+
 register = template.Library()
+
+# A path, with its old and its new text.
+Line = tuple[str, str | None, str | None]
 
 _COMPARISONS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
@@ -54,20 +61,77 @@ def amount(value: Any, currency: str | None = None) -> str:
 
 
 @register.filter
+def moment(at: datetime | None, pattern: str = "j M Y, H:i") -> str:
+    """Format a time in the site's zone, with the zone's name at that time, such as GMT or BST.
+
+    Django's own `e` gives nothing in the hour that the clocks repeat, where it is needed most.
+    """
+    if not at:
+        return ""
+    local = timezone.localtime(at)
+    return f"{dateformat.format(local, pattern)} {local.tzname()}"
+
+
+@register.filter
+def label(name: Any, labels: Mapping[str, str]) -> str:
+    """Look up an id in one part of a version's `Labels`. What the version does not have stays as it is."""
+    return labels.get(str(name)) or str(name or "")
+
+
+@register.filter
+def field_label(name: str, labels: Labels) -> str:
+    return labels.of_field(name)
+
+
+@register.filter
+def in_labels(text: Any, labels: Labels) -> str:
+    return labels.in_text(str(text or ""))
+
+
+@register.filter
+def by_label(values: Any, labels: Labels) -> Any:
+    """Key fields' values by their labels, and format amounts. Fields that share a label keep their ids."""
+    if not isinstance(values, dict):
+        return values
+    names = [labels.of_field(name) for name in values]
+    return {
+        name if names.count(words) > 1 else words: amount(value) or value if name in labels.amounts else value
+        for words, (name, value) in zip(names, values.items(), strict=True)
+    }
+
+
+@register.filter
+def without_tokens(value: Any) -> str:
+    """A value as text, with the hash of each masked part left out."""
+    return MASKED.sub("[masked]", plain(value))
+
+
+@register.filter
 def flattened(value: Any) -> list[tuple[str, str]]:
     """Flatten nested data into pairs of a dotted path and its text."""
     return list(_flatten(value, ()))
 
 
 @register.simple_tag
-def differences(before: Any, after: Any) -> list[tuple[str, str | None, str | None]]:
+def differences(before: Any, after: Any, labels: Labels | None = None) -> list[Line]:
     """Return each path whose text differs, with its old and new text. None means absent on that side."""
     old, new = (dict(flattened(side)) if side is not None else {} for side in (before, after))
     lines = [(path, old.get(path), new.get(path)) for path in old | new if old.get(path) != new.get(path)]
-    return [_imported(*line[1:]) if line[0] == "imported" else line for line in lines]
+    lines = [_imported(*line[1:]) if line[0] == "imported" else line for line in lines]
+    return [_labelled(line, labels) for line in lines] if labels else lines
 
 
-def _imported(old: str | None, new: str | None) -> tuple[str, str | None, str | None]:
+def _labelled(line: Line, labels: Labels) -> Line:
+    """Name a rule's cell by its field's label, and its action and intents by theirs."""
+    path, old, new = line
+    words = {"action": labels.actions, "fallback": labels.actions, "when.intent": labels.intents}.get(
+        path, {}
+    )
+    old, new = (text and ", ".join(words.get(one, one) for one in text.split(", ")) for text in (old, new))
+    return labels.of_field(path.removeprefix("when.")) if path.startswith("when.") else path, old, new
+
+
+def _imported(old: str | None, new: str | None) -> Line:
     """Describe a change of an imported tool in words, because its stored hashes tell a reader nothing."""
     return "tool's definition", old and "as imported before", new and "as imported now"
 
@@ -95,6 +159,11 @@ def outcome_words(outcome: str) -> str:
 
 
 @register.filter
+def reason_words(reason: str) -> str:
+    return REASONS.get(reason, reason)
+
+
+@register.filter
 def verdict_words(verdict: str) -> str:
     return VERDICTS.get(verdict, (verdict, ""))[0]
 
@@ -107,7 +176,7 @@ def verdict_tone(verdict: str) -> str:
 @register.filter
 def arguments_words(arguments: dict[str, Any]) -> str:
     words = ", ".join(f"{name}: {plain(value)}" for name, value in (arguments or {}).items())
-    return MASKED.sub("[masked]", words) or "No arguments"
+    return without_tokens(words) or "No arguments"
 
 
 @register.filter

@@ -11,15 +11,18 @@ from django.db import transaction
 from django.db.models import Count, F, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from audit_app.display.labels import live_labels
 from audit_app.display.plurals import counted
 from audit_app.models import RequestSummary
 from audit_app.models.incidents import Incident
 from audit_app.sealing.export import bundle_of_requests
 from audit_app.sealing.verification import verify_requests
 from audit_app.search import exports
+from audit_app.search.descriptions import EXPORTED, described
 from audit_app.search.filters import requests_matching
 from audit_app.search.pages import NumberedPage
 from audit_app.search.views import REQUEST_COLUMNS
@@ -60,7 +63,8 @@ def incidents(request: HttpRequest) -> HttpResponse:
     agents, agent = user.agents_with("agent.view"), request.GET.get("agent", "")
     rows = Incident.objects.filter(agent__in=[slug for slug in agents if agent in ("", slug)])
     rows = rows.annotate(size=Count("gathered")).order_by(F("closed_at").desc(nulls_first=True), "-pk")
-    context = {"page": NumberedPage.of(rows, request.GET), "agents": agents, "agent": agent}
+    names = {slug: labels.agent for slug, labels in live_labels(agents).items()}
+    context = {"page": NumberedPage.of(rows, request.GET), "agents": names, "agent": agent}
     return render(request, "audit/incidents/list.html", context)
 
 
@@ -121,8 +125,10 @@ def _findings_form(request: HttpRequest, incident: Incident, data: Any) -> Any:
 
 
 def _page(request: HttpRequest, incident: Incident, **bound: FindingsForm | NoteForm) -> HttpResponse:
+    page = NumberedPage.of(requests_of(incident), request.GET)
     context = overview_of(incident, CUSTOMERS_SHOWN) | {
-        "page": NumberedPage.of(requests_of(incident), request.GET),
+        "page": page,
+        "lines": list(described(page.rows)),
         "findings": bound.get("findings") or _findings_form(request, incident, None),
         "note": bound.get("note") or NoteForm(),
     }
@@ -145,7 +151,8 @@ def gather(request: HttpRequest, slug: str) -> HttpResponse:
             return _add(request, slug, form.cleaned_data, matching)
         except ValidationError as refusal:
             form.add_error(None, refusal)
-    context = {"form": form, "slug": slug, "count": count, "most": MAX_AT_ONCE, "problem": problem}
+    context = {"form": form, "count": count, "most": MAX_AT_ONCE, "problem": problem}
+    context["agent"] = live_labels([slug])[slug].agent
     return render(request, "audit/incidents/gathering.html", context)
 
 
@@ -171,7 +178,12 @@ def report(request: HttpRequest, incident_id: int) -> HttpResponse:
     incident = incident_for(request, incident_id)
     rows = list(requests_of(incident)[:MAX_ROWS])
     timelines = [(timeline, hint_for(timeline)) for timeline in timelines_of(rows[:MAX_TIMELINES])]
-    context = overview_of(incident, MAX_ROWS) | {"rows": rows, "timelines": timelines, "printed": True}
+    context = overview_of(incident, MAX_ROWS) | {
+        "lines": list(described(rows)),
+        "timelines": timelines,
+        "printed": True,
+    }
+    context["written"] = timezone.now()
     context["verification"] = verify_requests([row.pk for row in rows])
     response = render(request, "audit/incidents/report.html", context)
     response["Content-Disposition"] = content_disposition_header(True, f"incident-{incident.pk}.html") or ""
@@ -180,8 +192,11 @@ def report(request: HttpRequest, incident_id: int) -> HttpResponse:
 
 def export(request: HttpRequest, incident_id: int, ending: str) -> HttpResponseBase:
     rows = requests_of(incident_for(request, incident_id)).iterator()
-    lines = ([*(getattr(row, name) for name in REQUEST_COLUMNS), dict(row.named_amounts)] for row in rows)
-    return exports.export(f"incident-{incident_id}", ending, (*REQUEST_COLUMNS, "amounts"), lines)
+    lines = (
+        [*(getattr(one.row, name) for name in REQUEST_COLUMNS), dict(one.row.named_amounts), *one.exported()]
+        for one in described(rows)
+    )
+    return exports.export(f"incident-{incident_id}", ending, (*REQUEST_COLUMNS, "amounts", *EXPORTED), lines)
 
 
 def proof(request: HttpRequest, incident_id: int) -> HttpResponseBase:

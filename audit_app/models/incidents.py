@@ -23,6 +23,7 @@ class Incident(models.Model):
     closed_at = models.DateTimeField(null=True)
     cause = models.CharField(max_length=20, choices=Cause, blank=True)
     cause_words = models.TextField(blank=True)
+    caused_in = models.PositiveIntegerField(null=True)
     mended_in = models.PositiveIntegerField(null=True)
     revision = models.PositiveIntegerField(default=0)
     requests: "models.ManyToManyField[RequestSummary, Gathered]" = models.ManyToManyField(

@@ -2,6 +2,7 @@
 
 import json
 from decimal import Decimal
+from urllib.parse import urlencode
 
 from django.db import models
 
@@ -120,3 +121,28 @@ class Selected(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["selection", "request"], name="selected_once")]
+
+
+class SavedSearch(models.Model):
+    """One person's named filters. `filters` is JSON that maps each to its values."""
+
+    owner = models.CharField(max_length=150)
+    name = models.TextField()
+    agent = models.CharField(max_length=50, blank=True)
+    filters = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "name"], name="one_search_per_name")]
+
+    @property
+    def query(self) -> str:
+        return urlencode(json.loads(self.filters), doseq=True)
+
+    @property
+    def sought(self) -> str:
+        """Its typed values as JSON, for an erasure. The search box ignores case, and may hold a customer."""
+        filters = json.loads(self.filters)
+        cases = (str, str.lower, str.upper, str.title)
+        searched = [case(text) for text in filters.get("q", ()) for case in cases]
+        people = [*filters.get("customer", ()), *searched]
+        return json.dumps({"customer": people, "conversation": filters.get("conversation", [])})

@@ -37,10 +37,19 @@ STATUSES = (
     "stale",
     "dry_run",
 )
-REASONS = (
-    *("matched", "refused", "handed_off", "no_match", "missing_value", "state_unavailable"),
-    *("low_confidence", "model_unavailable", "precheck_failed", "step_limit", "paused"),
-)
+REASONS = {
+    "matched": "A rule matched",
+    "refused": "Refused",
+    "handed_off": "Handed off",
+    "no_match": "No rule matched",
+    "missing_value": "A value was missing",
+    "state_unavailable": "State could not be read",
+    "low_confidence": "Not understood",
+    "model_unavailable": "No model answered",
+    "precheck_failed": "A precheck failed",
+    "step_limit": "Too many steps",
+    "paused": "Paused",
+}
 
 
 def _has_flag(flag: Flag) -> Q:

@@ -3,9 +3,9 @@
 import itertools
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -14,12 +14,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audit_app.display.charts import Chart, axis_maximum, local_time
+from audit_app.display.labels import Labels
 from audit_app.models import Event
 from audit_app.models.index import Tally
 
 from .choices import FLAGS, OUTCOMES, band_label, duration
 from .filters import query_for
 from .indexer import catch_up
+from .periods import midnight
 from .releases import release_changes
 from .tallies import BANDS, FACETS, SPANS
 
@@ -45,7 +47,7 @@ class Period:
             hour = local.replace(minute=0, second=0, microsecond=0).astimezone(UTC)
             return cls([hour + timedelta(hours=step) for step in steps], hourly=True)
         days = (local.date() + timedelta(days=step) for step in steps)
-        midnights = [datetime.combine(day, time(), local.tzinfo).astimezone(UTC) for day in days]
+        midnights = list(map(midnight, days))
         return cls(midnights, hourly=False)
 
     @property
@@ -130,10 +132,10 @@ class Figure:
 
 
 class Dashboard:
-    """The figures of one agent over one period. `rules` maps the live version's rule ids to their names."""
+    """The figures of one agent over one period. `labels` are those of its live version."""
 
-    def __init__(self, agent: str, period: Period, rules: Mapping[str, str]) -> None:
-        self.agent, self.period, self._rules = agent, period, rules
+    def __init__(self, agent: str, period: Period, labels: Labels) -> None:
+        self.agent, self.period, self._rules, self._intents = agent, period, labels.rules, labels.intents
         self.behind = not catch_up([agent])
         self._list = reverse("audit")
         self._requests, self._totals = over_the_period(agent, period)
@@ -201,7 +203,8 @@ class Dashboard:
         figures = []
         for intent, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:COMMONEST]:
             flags = ("real", "fallback") if intent else ("real", "fallback", "no_intent")
-            figures.append(Figure(intent or "No intent", count, self.link(flags, intent=intent), among))
+            label = self._intents.get(intent, intent) or "No intent"
+            figures.append(Figure(label, count, self.link(flags, intent=intent), among))
         if erased:
             figures.append(Figure("Erased", erased, self.link(("real", "fallback", "erased")), among))
         return figures

@@ -1,6 +1,5 @@
 """The filters of the list of requests. They are kept in its URL."""
 
-import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -11,7 +10,6 @@ from urllib.parse import urlencode
 
 import django_filters
 from django import forms
-from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.http import QueryDict
 from django.utils import timezone
@@ -21,37 +19,19 @@ from audit_app.models.index import RequestSummary, Selected, Selection
 from . import terms
 from .choices import BAND_ENDS, FLAGS, OUTCOMES, REASONS, STATUSES, VERDICTS, band_label
 from .indexer import catch_up
+from .periods import QUICK, MomentField, limits_of
 from .tallies import BANDS
 from .terms import Requests
 
 _NOT_FILTERS = ("page", "newer", "older", "csrfmiddlewaretoken")
 
 
-class MomentInput(forms.DateTimeInput):
-    """A date and time picker. It becomes a text box for a value that it cannot show, such as an offset."""
-
-    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
-        context = super().get_context(name, value, attrs)
-        if not value or re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d", str(value)):
-            context["widget"]["type"] = "datetime-local"
-        return context
+def _one_of(choices: Mapping[str, str], **options: Any) -> Any:
+    return django_filters.ChoiceFilter(choices=list(choices.items()), empty_label="Any", **options)
 
 
-def _check_year(moment: datetime) -> None:
-    if not 1900 <= moment.year <= 9000:
-        raise ValidationError("Enter a year from 1900 to 9000.")
-
-
-def _one_of(names: tuple[str, ...], **options: Any) -> Any:
-    return django_filters.ChoiceFilter(
-        choices=[(name, name.replace("_", " ")) for name in names], empty_label="Any", **options
-    )
-
-
-def _moment(label: str, comparison: str) -> Any:
-    return django_filters.DateTimeFilter(
-        "at", comparison, label=label, widget=MomentInput, validators=[_check_year]
-    )
+class _Moment(django_filters.Filter):  # type: ignore[misc]
+    field_class = MomentField
 
 
 def _text(label: str, method: str, *, strip: bool = False) -> Any:
@@ -67,15 +47,16 @@ class _WholeNumber(django_filters.Filter):  # type: ignore[misc]
 
 class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
     q = _text("Search", "searched", strip=True)
-    agent = _one_of(())
-    since = _moment("From", "gte")
-    until = _moment("Until", "lt")
+    agent = _one_of({})
+    period = _one_of(QUICK, label="Time", method="during")
+    since = _Moment("at", "gte", label="From")
+    until = _Moment("at", "lt", label="Until", is_end=True)
     rule = _text("Rule", "named")
-    outcome = django_filters.ChoiceFilter(choices=list(OUTCOMES.items()), empty_label="Any")
-    status = _one_of(STATUSES)
+    outcome = _one_of(OUTCOMES)
+    status = _one_of({name: name.replace("_", " ").capitalize() for name in STATUSES})
     version = _WholeNumber(label="Version")
     action = _text("Action", "named")
-    reason = _one_of(REASONS, method="for_reason")
+    reason = _one_of(REASONS, label="Reason", method="for_reason")
     observed = django_filters.ChoiceFilter(
         label="Only observed, and",
         choices=[(name, label) for name, (label, _) in VERDICTS.items()],
@@ -95,10 +76,9 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
         empty_label="Any",
     )
     flag = django_filters.MultipleChoiceFilter(
-        label="Only those with all of these",
+        label="Marked as",
         method="flagged",
         choices=[(name, label) for name, (label, _) in FLAGS.items()],
-        widget=forms.CheckboxSelectMultiple({"class": "ticks"}),
     )
     trial = _WholeNumber(label="Trial")
     selection = _WholeNumber(label="Selection", method="selected")
@@ -149,6 +129,9 @@ class RequestFilter(django_filters.FilterSet):  # type: ignore[misc]
 
     def searched(self, rows: Requests, name: str, typed: str) -> Requests:
         return terms.search(rows, typed)
+
+    def during(self, rows: Requests, name: str, period: str) -> Requests:
+        return rows.filter(**limits_of(period))
 
     def named(self, rows: Requests, name: str, typed: str) -> Requests:
         """Filter by name. Case is ignored, unless some request has exactly this spelling."""

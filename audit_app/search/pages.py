@@ -1,7 +1,8 @@
 """Paging through lists without counting them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from django import forms
@@ -45,10 +46,18 @@ class NumberedPage:
         return cls(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)
 
 
-def page_of(rows: QuerySet[Any], query: Mapping[str, Any], *, among: QuerySet[Any], by: str) -> CursorPage:
+def page_of(
+    rows: QuerySet[Any],
+    query: Mapping[str, Any],
+    *,
+    among: QuerySet[Any],
+    by: str,
+    keep: Callable[[Any], bool] | None = None,
+) -> CursorPage:
     """Return the page that `?newer=` or `?older=` names, ordered by the column `by`, newest first.
 
-    The row to continue from may no longer match `rows`, so it is looked up in `among`.
+    The row to continue from may no longer match `rows`, so it is looked up in `among`. `keep` is a
+    further filter, for what the database cannot test.
     """
     back = bool(query.get("newer"))
     key = query.get("newer") or query.get("older")
@@ -58,7 +67,8 @@ def page_of(rows: QuerySet[Any], query: Mapping[str, Any], *, among: QuerySet[An
         beyond = "gt" if back else "lt"
         rows = rows.filter(**{f"{by}__{beyond}e": start[0]})
         rows = rows.filter(Q(**{f"{by}__{beyond}": start[0]}) | Q(**{f"pk__{beyond}": start[1]}))
-    found = list(rows.order_by(*((by, "pk") if back else (f"-{by}", "-pk")))[: PAGE_SIZE + 1])
+    rows = rows.order_by(*((by, "pk") if back else (f"-{by}", "-pk")))
+    found = list(islice(filter(keep, rows.iterator(200)), PAGE_SIZE + 1) if keep else rows[: PAGE_SIZE + 1])
     more, found = len(found) > PAGE_SIZE, found[:PAGE_SIZE]
     first, last = (found[0].pk, found[-1].pk) if found else (key, key)
     if back:

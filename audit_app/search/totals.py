@@ -51,8 +51,10 @@ class Subtotal:
     sums: dict[str, Decimal] = field(default_factory=dict)
 
     @property
-    def named_sums(self) -> list[tuple[str, Decimal]]:
-        return sorted(self.sums.items())
+    def named_sums(self) -> list[tuple[str, str, Decimal]]:
+        """Each sum with its field's name and its currency, which may be empty."""
+        kinds = ((kind.partition(" ("), total) for kind, total in sorted(self.sums.items()))
+        return [(name, currency[:-1], total) for (name, _, currency), total in kinds]
 
 
 @dataclass

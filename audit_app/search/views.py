@@ -1,30 +1,34 @@
-"""The audit trail's lists and exports. A user sees only the agents on which they have a role."""
+"""The list of requests, its totals and exports. A user sees only the agents on which they have a role."""
 
 from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any
 from uuid import UUID
 
-from django import forms
-from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.decorators.http import require_POST
 
-from audit_app.models import Event, RequestSummary
+from audit_app.display.labels import Labels, live_labels
+from audit_app.models import RequestSummary
 
 from . import terms
+from .descriptions import EXPORTED, described
 from .exports import export
 from .filters import RequestFilter, query_for
 from .flags import Flag
-from .pages import PAGE_NUMBER, NumberedPage, page_of
+from .menus import bar_for_requests
+from .pages import NumberedPage, page_of
+from .saved import forget_search, save_search, searches_of
 from .terms import Requests
 from .totals import RESULT_GROUPS, busiest_customers, totals_by_customer, totals_context
 
-COMMON = ("agent", "since", "until", "rule", "outcome", "status")
-# Only links set these filters. The form shows them when in use, so that they can be removed.
-LINKED = ("trial", "selection")
-CHANGE_COLUMNS = ("event", "at", "kind", "agent", "version", "actor", "summary", "changes", "erased")
+# The filters that have an input under More. The others have menus, or are set by links.
+TYPED = ("since", "until", "least", "most", "customer", "conversation", "approver", "latency", "observed")
+MAY_BE_SENSITIVE = ("q", "customer", "conversation")
 REQUEST_COLUMNS = (
     *("request_id", "at", "agent", "version", "conversation", "customer", "intent", "rule", "action"),
     *("level", "outcome", "reason", "status", "milliseconds", "input_tokens", "output_tokens", "erased"),
@@ -50,7 +54,7 @@ def search_page(template: str) -> Callable[[Callable[..., Context]], Callable[..
             if posted and (query := _query_without_secrets(filters)) is not None:
                 return redirect(f"{request.path}?{query}" if query else request.path)
             rows = filters.rows.none() if posted else filters.rows
-            return render(request, template, _form_context(filters, posted) | view(request, filters, rows))
+            return render(request, template, _form_context(request, filters) | view(request, filters, rows))
 
         return page
 
@@ -72,33 +76,54 @@ def _query_without_secrets(filters: RequestFilter) -> str | None:
         if given[column]:
             stored = terms.having(filters.visible, column, given[column]).values_list(column, flat=True)
             query[column] = stored.exclude(**{column: given[column]}).first() or stored.first()
-    found = all(query[name] for name in ("q", "customer", "conversation") if given[name])
+    found = all(query[name] for name in MAY_BE_SENSITIVE if given[name])
     return query_for(query) if found else None
 
 
-def _form_context(filters: RequestFilter, posted: bool) -> Context:
-    form = filters.form
-    used = [name for name in form.fields if form.data.get(name)]
-    folded = [name for name in form.fields if name not in ("q", "flag", *COMMON, *LINKED)]
-    folded += [name for name in LINKED if name in used]
+def _form_context(request: HttpRequest, filters: RequestFilter) -> Context:
+    form, posted = filters.form, request.method == "POST"
+    used = {name: values for name in form.fields if any(values := form.data.getlist(name))}
+    # A posted value was not found, or not checked, so it may be sensitive and stays out of every link.
+    chosen = {name: values for name, values in used.items() if not (posted and name in MAY_BE_SENSITIVE)}
+    bar = bar_for_requests(request.path, filters, chosen)
+    typed = [*TYPED, *(menu for menu in ("rule", "action") if bar.is_cut(menu))]
     return {
         "form": form,
-        "common": [form[name] for name in COMMON],
-        "folded": [form[name] for name in folded],
-        "folded_in_use": [form[name] for name in used if name in (*folded, "flag")],
+        "bar": bar,
+        "problem": filters.problem,
+        **bar.inputs(typed),
         "filtered": bool(used or form.errors),
-        "query": "" if posted else query_for({name: form.data.getlist(name) for name in used}),
+        "query": "" if posted else query_for(used),
         "hashed": terms.is_hashed(form.data.get("q", "")),
         "selection": filters.chosen,
         "behind": not filters.complete,
         "gather_agent": filters.only_agent,
+        "saved": searches_of(request.user.get_username()),
     }
 
 
-class ListQueryForm(forms.Form):
-    page = PAGE_NUMBER
-    agent = forms.SlugField(required=False)
-    version = forms.IntegerField(min_value=1, max_value=10**9, required=False)
+@require_POST
+def save(request: HttpRequest) -> HttpResponse:
+    """Save the filters of the list that the user is on, or with `forget`, remove a saved search."""
+    filters = RequestFilter(QueryDict(request.POST.get("query", "")), request.user)
+    owner, name, query = (
+        request.user.get_username(),
+        request.POST.get("name", ""),
+        _query_without_secrets(filters),
+    )
+    try:
+        if "forget" in request.POST:
+            forget_search(owner=owner, name=request.POST["forget"])
+        elif not query:
+            raise ValidationError(
+                filters.problem or "Nothing was saved. First choose filters that find something."
+            )
+        else:
+            save_search(owner=owner, name=name, query=query)
+            messages.success(request, "Saved the search. It is under Saved searches.")
+    except ValidationError as refusal:
+        messages.error(request, refusal.messages[0])
+    return redirect(f"{reverse('audit')}?{query or ''}")
 
 
 @search_page("audit/search/requests.html")
@@ -106,49 +131,12 @@ def requests(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Co
     page = page_of(rows, request.GET, among=filters.visible, by="at")
     agents = {row.agent for row in page.rows}
     all_of_one = len(agents) == 1 and not page.newer and not page.older
-    return {"page": page, "gather_agent": agents.pop() if all_of_one else filters.only_agent}
-
-
-def changes(request: HttpRequest) -> HttpResponse:
-    form, (agents, visible) = ListQueryForm(request.GET), _changes_for(request.user)
-    page = page_of(_wanted(visible, form), request.GET, among=visible, by="pk")
-    return render(request, "audit/search/changes.html", {"page": page, "agents": agents, "form": form})
-
-
-def export_changes(request: HttpRequest, ending: str) -> HttpResponseBase:
-    form = ListQueryForm(request.GET)
-    if not form.is_valid():
-        return _error_page(request, 400, "The agent or the version in this address is not valid.")
-    events = _wanted(_changes_for(request.user)[1], form).order_by("-pk")
-    return export("changes", ending, CHANGE_COLUMNS, map(_change_line, events.iterator(100)))
-
-
-def _changes_for(user: Any) -> tuple[list[str], QuerySet[Event]]:
-    agents = list(user.agents_with("agent.view"))
-    slugs = [*agents, ""] if user.has_perm("site.administer") else agents
-    return agents, changes_in(slugs)
-
-
-def changes_in(slugs: list[str]) -> QuerySet[Event]:
-    """Return the change and erasure events of these agents. The slug "" stands for the site."""
-    kinds = [Event.Kind.CHANGE, Event.Kind.ERASURE]
-    # `request_id=None` lets the database use an index to find these few events.
-    events = Event.objects.filter(request_id=None, agent__in=slugs, kind__in=kinds)
-    # Leave out the automatic redactions that mask a value in earlier events. They do not change the agent.
-    return events.exclude(kind=Event.Kind.ERASURE, content__startswith='{"actor":"","digests":')
-
-
-def _wanted(events: QuerySet[Event], form: ListQueryForm) -> QuerySet[Event]:
-    if not form.is_valid():
-        return events.none()
-    given = form.cleaned_data
-    return events.filter(**{name: given[name] for name in ("agent", "version") if given[name]})
-
-
-def _change_line(event: Event) -> list[Any]:
-    data = {"summary": "This does not match what was recorded."} if event.was_edited else event.data
-    details = [data.get(key) for key in ("actor", "summary", "changes")]
-    return [event.pk, event.at, event.kind, event.agent, event.version, *details, "erased" in data]
+    return {
+        "page": page,
+        "lines": list(described(page.rows)),
+        "gather_agent": agents.pop() if all_of_one else filters.only_agent,
+        "several_agents": not filters.only_agent,
+    }
 
 
 def visible_request(request: HttpRequest, request_id: UUID) -> RequestSummary:
@@ -177,13 +165,14 @@ def totals(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Cont
     shown = [customer for customer, _ in page.rows]
     by_customer = {total.customer: total for total in totals_by_customer(rows.filter(customer__in=shown))}
     customers = [by_customer[customer] for customer in shown if customer in by_customer]
-    return totals_context(rows) | {"customers": customers, "page": page}
+    labels = live_labels([slug])[slug] if (slug := filters.only_agent) else Labels()
+    return totals_context(rows) | {"customers": customers, "page": page, "labels": labels}
 
 
 def export_requests(request: HttpRequest, ending: str) -> HttpResponseBase:
     filters = RequestFilter(request.GET, request.user)
-    lines = map(request_line, filters.rows.iterator())
-    return _refusal(request, filters) or export("requests", ending, REQUEST_EXPORT, lines)
+    lines = ([*request_line(one.row), *one.exported()] for one in described(filters.rows.iterator()))
+    return _refusal(request, filters) or export("requests", ending, (*REQUEST_EXPORT, *EXPORTED), lines)
 
 
 def export_totals(request: HttpRequest, ending: str) -> HttpResponseBase:
@@ -205,10 +194,10 @@ def _refusal(request: HttpRequest, filters: RequestFilter) -> HttpResponse | Non
     """Return an error page if a filter is invalid or the index is behind. An export must be complete."""
     if filters.is_valid() and filters.complete:
         return None
-    return _error_page(request, *((503, BEHIND) if filters.is_valid() else (400, filters.problem)))
+    return error_page(request, *((503, BEHIND) if filters.is_valid() else (400, filters.problem)))
 
 
-def _error_page(request: HttpRequest, status: int, message: str) -> HttpResponse:
+def error_page(request: HttpRequest, status: int, message: str) -> HttpResponse:
     return render(request, "console/error.html", {"status": status, "message": message}, status=status)
 
 

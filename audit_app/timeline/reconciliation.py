@@ -13,13 +13,15 @@ from django.shortcuts import render
 from django.utils import timezone
 from more_itertools import chunked
 
+from audit_app.display.labels import live_labels
 from audit_app.models import Event, RequestSummary
 from audit_app.models.incidents import Gathered
 from audit_app.search import exports
 from audit_app.search.choices import FLAGS
-from audit_app.search.filters import RequestFilter
+from audit_app.search.descriptions import EXPORTED, Described, described
 from audit_app.search.flags import Flag
 from audit_app.search.pages import NumberedPage
+from audit_app.search.periods import MomentField
 from audit_app.search.terms import Requests
 
 from .hints import why_refused
@@ -124,8 +126,8 @@ def _any_of(rows: Requests, *conditions: Q) -> Requests:
 
 class ReconciliationForm(forms.Form):
     agent = forms.ChoiceField(required=False)
-    since = RequestFilter.base_filters["since"].field
-    until = RequestFilter.base_filters["until"].field
+    since = MomentField(label="From")
+    until = MomentField(label="Until", is_end=True)
     minutes = forms.IntegerField(
         label="Overdue after (minutes)",
         min_value=0,
@@ -139,7 +141,7 @@ class ReconciliationForm(forms.Form):
         super().__init__(data)
         self.agents = user.agents_with("agent.view")
         field: Any = self.fields["agent"]
-        field.choices = [("", "Any"), *((slug, slug) for slug in self.agents)]
+        field.choices = [("", "Any"), *((slug, one.agent) for slug, one in live_labels(self.agents).items())]
 
     @property
     def chosen(self) -> str:
@@ -165,7 +167,7 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "page": shown,
-        "lines": [(timeline, mismatches_in(timeline)) for timeline in timelines_of(shown.rows)],
+        "lines": [(line, timeline, mismatches_in(timeline)) for line, timeline in _read(shown.rows)],
         "standings": STANDINGS,
         "under_way": UNDER_WAY,
     }
@@ -177,12 +179,16 @@ def export(request: HttpRequest, ending: str) -> HttpResponseBase:
     if not form.is_valid():
         context = {"form": form, "standings": STANDINGS}
         return render(request, "audit/timeline/reconciliation.html", context, status=400)
-    columns = (*COLUMNS, "standing", "mismatch", "detail")
+    columns = (*COLUMNS, "standing", "mismatch", "detail", *EXPORTED)
     return exports.export("reconciliation", ending, columns, _lines(form.rows(), form.chosen))
 
 
 def _lines(rows: Requests, standing: str) -> Iterator[list[Any]]:
     for batch in chunked(rows.iterator(), 100):
-        for timeline in timelines_of(batch):
-            cells = [getattr(timeline.summary, column) for column in COLUMNS]
-            yield from ([*cells, standing, *astuple(mismatch)] for mismatch in mismatches_in(timeline))
+        for line, timeline in _read(batch):
+            cells = [*(getattr(line.row, column) for column in COLUMNS), standing]
+            yield from ([*cells, *astuple(one), *line.exported()] for one in mismatches_in(timeline))
+
+
+def _read(rows: list[RequestSummary]) -> Iterator[tuple[Described, Timeline]]:
+    return zip(described(rows), timelines_of(rows), strict=True)

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
+from audit_app.display.labels import Labels, labels_for
 from audit_app.models import Event, RequestSummary
 from audit_app.sealing.rows import read_entries
 from audit_app.sealing.statements import Entry
@@ -23,6 +24,7 @@ class TimelineEntry:
     erased_by: int | None = None
     erasure: "TimelineEntry | None" = None
     new_reply: str = ""
+    labels: Labels = field(default_factory=Labels)
 
     @classmethod
     def of(cls, event: Event) -> "TimelineEntry":
@@ -41,6 +43,11 @@ class TimelineEntry:
     @property
     def at(self) -> datetime:
         return self.event.at
+
+    @property
+    def intent(self) -> str:
+        name = str(self.data.get("intent") or "")
+        return self.labels.intents.get(name, name)
 
     @property
     def templates(self) -> list[str]:
@@ -132,12 +139,13 @@ class Timeline:
 
 
 def timelines_of(summaries: Sequence[RequestSummary]) -> list[Timeline]:
-    """Return the timeline of each request, in two queries at most."""
-    steps = defaultdict(list)
+    """Return the timeline of each request, in four queries at most."""
+    steps, labels = defaultdict(list), labels_for([(summary.agent, summary.version) for summary in summaries])
     by_id = {str(summary.pk): summary for summary in summaries}
     for entry in read_entries(Event.objects.filter(request_id__in=by_id)):
         summary = by_id[str(entry.request_id)]
-        steps[summary.pk].append(_step(entry, summary))
+        steps[summary.pk].append(step := _step(entry, summary))
+        step.labels = labels[summary.agent, summary.version]
     erased = [step for entries in steps.values() for step in entries if step.erased_by]
     erasures = Event.objects.filter(kind=Event.Kind.ERASURE).in_bulk({step.erased_by for step in erased})
     read = {pk: TimelineEntry.of(event) for pk, event in erasures.items()}

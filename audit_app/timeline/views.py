@@ -10,6 +10,7 @@ from more_itertools import nth
 
 from audit_app.incidents.forms import GatherForm
 from audit_app.models import RequestSummary
+from audit_app.search.descriptions import described
 from audit_app.search.terms import having
 from audit_app.search.views import visible_request
 
@@ -57,6 +58,7 @@ def request_page(request: HttpRequest, request_id: UUID) -> HttpResponse:
     (timeline,) = timelines_of([summary])
     context = {
         "summary": summary,
+        "line": next(described([summary])),
         "timeline": timeline,
         "hint": hint_for(timeline),
         "incidents": summary.incidents.order_by("-pk"),

@@ -13,9 +13,10 @@ from rest_framework.request import Request as ApiRequest
 from rest_framework.response import Response
 
 from audit_app.models import Event, RequestSummary
+from audit_app.search.changes import ChangesForm, changes_in
 from audit_app.search.filters import RequestFilter
 from audit_app.search.pages import page_of
-from audit_app.search.views import REQUEST_EXPORT, ListQueryForm, changes_in, request_line
+from audit_app.search.views import REQUEST_EXPORT, request_line
 from audit_app.timeline.steps import TimelineEntry
 from rules_app import engine
 from rules_app.models import ApiKey, Version
@@ -204,7 +205,7 @@ class TrailChanges(ReadView):
     @_listing("list_changes", EventSerializer, "version")
     def get(self, request: ApiRequest, slug: str) -> Response:
         self.accept_only(["version"])
-        form, events = ListQueryForm(request.query_params), changes_in([slug])
+        form, events = ChangesForm(request.query_params), changes_in([slug])
         if not form.is_valid():
             raise ValidationError(dict(form.errors))
         version = form.cleaned_data["version"]

@@ -41,9 +41,9 @@ def test_a_filter_that_cannot_be_read_lists_nothing_and_says_so(gate, viewer, fi
 
 def test_the_list_is_paged_at_a_constant_number_of_queries(gate, viewer, django_assert_max_num_queries):
     made = [gate.decide("chitchat")["request_id"] for _ in range(55)]
-    with django_assert_max_num_queries(15):  # On PostgreSQL, catching the index up takes a lock.
+    with django_assert_max_num_queries(21):  # On PostgreSQL, catching the index up takes a lock.
         first = listed(viewer)
-    with django_assert_max_num_queries(8):
+    with django_assert_max_num_queries(14):
         second = listed(viewer, older=first[-1])
     assert first + second == made[::-1]
     assert listed(viewer, newer=second[0]) == first

@@ -76,7 +76,7 @@ def test_the_figures_are_those_of_what_happened(traffic, viewer, model):
     assert [figure.requests for figure in board.confirmations()] == [5, 1, 1]
     assert (board.overruled().share, board.model_calls().requests) == ("50.0%", 5)
     assert board.tokens() == {"input": 100 * len(model.requests), "output": 20 * len(model.requests)}
-    assert ("refund", 2) in [(one.label, one.requests) for one in board.fallback_intents()]
+    assert ("Refund", 2) in [(one.label, one.requests) for one in board.fallback_intents()]
     assert [rule for rule, _ in board.never_hit()] == ["R1", "R2"]
 
 

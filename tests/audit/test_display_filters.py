@@ -4,6 +4,7 @@ import pytest
 from django.template import Context, Template
 
 from audit_app.display.filters import amount
+from audit_app.display.labels import Labels
 
 FIRST_THREE = '{% for name in names|slice:":3" %}{{ name }}{{ forloop|separator:names }} {% endfor %}'
 
@@ -34,3 +35,16 @@ def test_a_list_ends_its_sentence_unless_it_is_cut_short(names, shown):
 )
 def test_an_amount_has_one_format_and_is_never_rounded(value, currency, shown):
     assert amount(value, currency) == shown
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Changed rule R4: ACT_PAY", "Changed rule R4 “Large”: “Pay”"),
+        ("Rule R4, “Renamed”, matches: “ACT_PAY” runs", "Rule R4, “Renamed”, matches: “Pay” runs"),
+        ("R4 has no total, order_id or ACT_GONE", "R4 has no total, “Order” or ACT_GONE"),
+    ],
+)
+def test_a_sentence_of_the_console_gets_labels_for_its_ids(text, shown):
+    fields = {"order_id": "Order", "total": "Sum"}
+    assert Labels(rules={"R4": "Large"}, actions={"ACT_PAY": "Pay"}, fields=fields).in_text(text) == shown

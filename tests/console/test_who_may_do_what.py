@@ -69,7 +69,7 @@ TABLE = [
     (AUTHORS | REVIEWERS, "+evaluations +cancel-evaluation"),
     ({"approver", "administrator", "root"}, "+settle handed-off +give-back"),
     ({"root"}, "providers new-provider +new-provider provider +provider +move-provider +delete-provider"),
-    (SIGNED_IN, "export-changes export-requests audit-totals export-totals incidents"),
+    (SIGNED_IN, "export-changes export-requests audit-totals export-totals incidents +save-search"),
     (SIGNED_IN, "reconciliation reconciliation-export proof checkpoint public-key bundle"),
     (MEMBERS, "dashboard who-else audit-conversation request-seal"),
     (MEMBERS, "incident incident-report incident-proof incident-export incident-replay"),

@@ -12,7 +12,7 @@ def test_a_refund_is_followed_from_its_timeline_to_an_incidents_report(
         gate.say(f"please refund {order}", conversation=order)
         refund = gate.say("yes", conversation=order)
     page = sign_in(new_page(), f"{live_server.url}/audit/requests/{refund['request_id']}/", "ada")
-    expect(page.locator("#hint")).to_contain_text("look first at the rule: everything went as rule R5 says")
+    expect(page.locator("#hint")).to_contain_text("look first at the rule: everything went as rule R5")
     expect(row(page, "R5")).to_have_class(re.compile("matched"))
     follow(page, "Read the conversation")
     expect(page.locator("blockquote")).to_contain_text(["refund A1001", "Shall I", "yes", "is refunded"])

@@ -58,8 +58,8 @@ def test_a_newcomer_changes_a_rule_simulates_publishes_calls_and_reads_the_trail
         gate.post(f"{request}/executions", json={"status": "succeeded", "result": {"receipt": "K-42"}})
 
     follow(page, "Audit trail")
-    page.get_by_role("textbox", name="Rule").fill("R22")
-    press(page, "Search")
+    page.locator("summary", has_text="Rule").click()
+    click(page.get_by_role("link", name="R22"))
     click(page.locator("table.list tbody a").first)
     expect(page.get_by_role("region", name="Decision log")).to_contain_text("retail, version 2")
     expect(page.get_by_role("region", name="Execution log")).to_contain_text("K-42")

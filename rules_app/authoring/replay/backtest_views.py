@@ -73,7 +73,11 @@ def _results(backtest: Backtest) -> dict[str, object]:
     changes, unknowns = (sum(group.count for group in some) for some in (changed, unknown))
     affected = RequestSummary.objects.filter(selected__selection__in=[one.selection_id for one in changed])
     finished = backtest.status == Backtest.Status.DONE
-    sums = sums_of(affected, MAX_CUSTOMERS) if backtest.only and finished and changed else {}
+    sums = (
+        sums_of(backtest.version.agent.slug, affected, MAX_CUSTOMERS)
+        if backtest.only and finished and changed
+        else {}
+    )
     return sums | {
         "changed": changed[:MAX_GROUPS],
         "unknown": unknown[:MAX_GROUPS],

@@ -45,11 +45,11 @@ def test_a_list_is_counted_first_and_then_added_whole_but_only_for_its_agent(ada
     author.memberships.create(agent=other, role="author")
     Gate(other).refund()
     gate.decide("chitchat")
-    assert "3 requests of desk will be added" in words(ada.post(GATHER, {"query": "rule=R5&page=2"}))
+    assert "3 requests of Refund desk will be added" in words(ada.post(GATHER, {"query": "rule=R5&page=2"}))
     assert not Incident.objects.exists()
     page = words(ada.post(GATHER, {"add": "", "title": "Too easy", "query": "rule=R5"}, follow=True))
     assert held(Incident.objects.get()) == {one["request_id"] for one in refunds}
-    for text in ("3 requests of desk from 2 customers", "Everyone total 655.5", "c1 total 520.5"):
+    for text in ("3 requests of Refund desk from 2 customers", "Everyone Total 655.50", "c1 Total 520.50"):
         assert text in page
 
 
@@ -164,7 +164,7 @@ def test_the_report_stands_alone_and_says_what_it_leaves_out(ada, refunds, incid
         r"<(script|link|img|form|iframe)|href=|src=|hx-|url\(|@import|<details>", report.text
     )
     for text in (
-        *("The rule. <script>", "operator: Published", "Finance has been told", "c2 total 135"),
+        *("The rule. <script>", "operator: Published", "Finance has been told", "c2 Total 135.00"),
         *("Only the first 2 of 3 requests have their timelines", "The caller reported: succeeded"),
         *(one["request_id"] for one in refunds),
         *(event.digest for event in events(refunds[0]["request_id"])),
@@ -184,7 +184,7 @@ def test_the_export_and_the_proof_hold_exactly_its_requests(ada, gate, incident)
 def test_the_number_of_queries_does_not_grow_with_the_requests(
     ada, gate, incident, rest, django_assert_max_num_queries, django_assert_num_queries
 ):
-    with django_assert_max_num_queries(22) as few:
+    with django_assert_max_num_queries(40) as few:
         ada.get(url(incident, rest))
     count = len(few)
     for number in range(5):

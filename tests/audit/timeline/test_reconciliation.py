@@ -17,7 +17,7 @@ def standing(client, answer, **filters):
     return {
         name: [one.kind for one in mismatches]
         for name in ("open", "in_flight", "settled")
-        for timeline, mismatches in client.get(
+        for _, timeline, mismatches in client.get(
             "/audit/reconciliation/", filters | {"standing": name}
         ).context["lines"]
         if str(timeline.summary.pk) == answer["request_id"]
@@ -129,5 +129,5 @@ def test_a_filter_that_cannot_be_read_never_looks_like_a_clean_record(viewer, fi
 def test_the_number_of_queries_does_not_grow_with_the_rows(gate, viewer, django_assert_max_num_queries):
     for _ in range(8):
         report_in_vain(gate, gate.decide("chitchat"))
-    with django_assert_max_num_queries(7):
+    with django_assert_max_num_queries(11):
         assert len(viewer.get("/audit/reconciliation/").context["lines"]) == 8

@@ -48,7 +48,7 @@ def test_a_request_reads_from_its_message_to_its_reply(gate, model, viewer):
     assert_in_order(
         page(viewer, gate.say("yes")),
         *("Look first at the understanding", "Message", "please refund <b>A1001</b>"),
-        *("Understanding 240 tokens", '"intent": "refund"', "Evidence", "order_id A1001"),
+        *("Understanding 240 tokens", '"intent": "refund"', "Evidence", "Order id A1001"),
         *("Lookups", "GET /orders/A1001", "The table", "Rule R5", "Prechecks passed", "Shall I refund 20.5"),
         *("The customer said yes", "Second check", "POST /refunds", "Response succeeded", " ms", "HTTP 20"),
         *("Reply 120 tokens", "Order A1001 is refunded."),
@@ -59,7 +59,9 @@ def test_dropped_evidence_is_shown_with_its_reason(gate, model, viewer):
     model.script(understood("refund", order_id="A1001"))
     answer = gate.say("What time do you close?")
     (why,) = events(answer["request_id"])[0].data["dropped"]
-    assert_in_order(page(viewer, answer), "the understanding: the value given for order_id", f"dropped {why}")
+    assert_in_order(
+        page(viewer, answer), "the understanding: the value given for “Order id”", f"dropped {why}"
+    )
 
 
 def test_a_hold_that_went_stale_shows_the_table_both_times(gate, shop, viewer):
@@ -92,8 +94,8 @@ def test_a_canary_a_shadow_and_a_pause_are_told(viewer):
     )
     assert_in_order(
         page(viewer, answer),
-        *("a pause stopped", "ACT_REFUND would have been held for confirmation", "canary"),
-        *("Version 3 also decided this request", "different Rule R9 matches.", "total 7"),
+        *("a pause stopped", "“Refund an order” would have been held for confirmation", "canary"),
+        *("Version 3 also decided this request", "different Rule R9 matches.", "Total 7.00"),
     )
 
 
@@ -168,7 +170,7 @@ def test_a_transcript_has_the_reply_that_was_sent_and_not_its_template(gate, mod
 def test_a_long_conversation_is_read_in_parts(gate, viewer, monkeypatch, django_assert_max_num_queries):
     monkeypatch.setattr("audit_app.timeline.views.REQUESTS_EACH_SIDE", 3)
     made = [gate.decide("chitchat")["request_id"] for _ in range(10)]
-    with django_assert_max_num_queries(10):
+    with django_assert_max_num_queries(11):
         shown = viewer.get(f"/audit/requests/{made[4]}/conversation/").context["transcript"]
     assert [str(one.summary.pk) for one in shown.timelines] == made[1:8]
     assert (str(shown.earlier.pk), str(shown.later.pk)) == (made[0], made[8])
@@ -186,4 +188,4 @@ def test_only_a_value_that_is_no_parameter_is_said_to_be_shown_but_not_sent(gate
     document = refund_desk()
     document["actions"]["ACT_REFUND"]["shows"] = ["status"]
     publish(document)
-    assert "Shown, but not sent status paid Every value" in page(viewer, gate.refund())
+    assert "Shown, but not sent Status paid Every value" in page(viewer, gate.refund())

@@ -61,7 +61,7 @@ def test_everyone_affected_is_found_under_later_versions_too_and_nobody_else(gat
     assert (
         "2 of 4 requests since then had a different decision because of the change, from 1 customer." in page
     )
-    assert "Everyone total 800 in 1 request total 800 in 1 request" in page
+    assert "Everyone Total 800.00 in 1 request Total 800.00 in 1 request" in page
 
 
 def test_only_a_release_is_compared_with_the_version_before_it(desk, author, draft):

@@ -7,9 +7,9 @@ from audit_app.incidents.services import add_note, open_incident
 from audit_app.models import RequestSummary
 from audit_app.recording.masks import token
 from audit_app.sealing.batches import make_checkpoint
+from audit_app.search.changes import changes_in
 from audit_app.search.indexer import index_some
 from audit_app.search.terms import search
-from audit_app.search.views import changes_in
 from console.operations.logs import Plain
 from rules_app.authoring.replay.recorded import decisions_of
 from rules_app.authoring.review.services import comment

@@ -1,0 +1,68 @@
+"""The words that people know an agent's rules, actions, intents and fields by. The record has their ids."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+
+# An agent's slug and a version's number. A number that names no published version stands for the live one.
+Key = tuple[str, int]
+LIVE = 0
+
+_ID = re.compile(r"(?P<rule>\b[Rr]ule )?(?P<quoted>“)?(?P<id>\w+(?:-\w+)*)(?(quoted)”)(?=(?P<named>,? “)?)")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One version's labels, by id. A rule with no name has the label "".
+
+    `identifying` names the fields that say what a request is about, such as an order's id, and `amounts`
+    names the numbers that an action with an effect sends or shows.
+    """
+
+    agent: str = ""
+    rules: Mapping[str, str] = field(default_factory=dict)
+    actions: Mapping[str, str] = field(default_factory=dict)
+    intents: Mapping[str, str] = field(default_factory=dict)
+    fields: Mapping[str, str] = field(default_factory=dict)
+    identifying: tuple[str, ...] = ()
+    amounts: tuple[str, ...] = ()
+
+    def of_field(self, name: str) -> str:
+        words = name.replace("_", " ")
+        return self.fields.get(name) or words[:1].upper() + words[1:]
+
+    def of_rule(self, rule: str) -> str:
+        """A rule's id stays beside its name, because the table and its findings go by the id."""
+        return f"{name} ({rule})" if (name := self.rules.get(rule)) else rule
+
+    def in_text(self, text: str) -> str:
+        """Put labels for the ids in a sentence that the console wrote. Never pass it a customer's text."""
+
+        def label(found: re.Match[str]) -> str:
+            word = found["id"]
+            if found["rule"]:
+                return (
+                    f"{found[0]} “{name}”"
+                    if (name := self.rules.get(word)) and not found["named"]
+                    else found[0]
+                )
+            if word in self.actions and word.startswith(("ACT_", "ASK_")):
+                return f"“{self.actions[word]}”"
+            return f"“{self.fields[word]}”" if "_" in word and word in self.fields else found[0]
+
+        return _ID.sub(label, text)
+
+
+# Holds the function that reads labels from rulebooks. `rules_app/apps.py` puts it here.
+label_reader: list[Callable[[Collection[Key]], dict[Key, Labels]]] = []
+
+
+def labels_for(keys: Collection[Key]) -> dict[Key, Labels]:
+    """Return the labels of each version, in two queries at most."""
+    (read,) = label_reader
+    return read(set(keys)) if keys else {}
+
+
+def live_labels(slugs: Collection[str]) -> dict[str, Labels]:
+    found = labels_for([(slug, LIVE) for slug in slugs])
+    return {slug: found[slug, LIVE] for slug in slugs}
