@@ -9,6 +9,7 @@ urlpatterns = [
     path("healthz", operating.healthz, name="healthz"),
     path("metrics", operating.metrics, name="metrics"),
     path("status/", operating.status, name="status"),
+    path("status/email/", operating.check_email, name="test-email"),
     path("api/v1/schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("", include("console.accounts.urls")),
     path("", include("rules_app.urls")),

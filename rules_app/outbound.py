@@ -7,6 +7,8 @@ This module does not use Django.
 import asyncio
 import ipaddress
 import os
+import socket
+import ssl
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import suppress
@@ -23,6 +25,13 @@ T = TypeVar("T")
 
 TOO_LATE = "did not answer in time"
 BROKEN_OFF = (httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError)
+_UNREACHABLE = {
+    ssl.SSLCertVerificationError: "its certificate is not trusted, has expired or is for another name",
+    ssl.SSLError: "TLS could not be started on that port",
+    socket.gaierror: "its host name was not found",
+    ConnectionRefusedError: "nothing listens on that port",
+    TimeoutError: f"it {TOO_LATE}",
+}
 
 
 class Loop(Generic[C]):
@@ -54,6 +63,15 @@ class Loop(Generic[C]):
 def pool(kept: int = 32) -> httpx2.Limits:
     """Connection limits under which no call waits for a socket. Up to `kept` idle sockets stay open."""
     return httpx2.Limits(max_connections=None, max_keepalive_connections=kept)
+
+
+def why_unreachable(error: BaseException) -> str:
+    """Why no connection was made, from the error's causes. It quotes no message, as one may hold a secret."""
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes += [cause, *getattr(cause, "exceptions", ())[:1]]
+    known = (why for kind, why in _UNREACHABLE.items() if any(isinstance(one, kind) for one in causes))
+    return next(known, "no connection could be made")
 
 
 class ProxyFailed(Exception):

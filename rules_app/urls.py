@@ -171,6 +171,7 @@ urlpatterns = [
     path("my-requests/<uuid:request_id>/", request_views.my_request, name="my-request"),
     path("webhooks/", webhooks.webhooks, name="webhooks"),
     path("webhooks/new/", webhooks.webhook, name="new-webhook"),
+    path("webhooks/new/slack/", webhooks.webhook, {"slack": True}, name="new-slack-webhook"),
     path("webhooks/<int:webhook_id>/", webhooks.webhook, name="webhook"),
     path("webhooks/<int:webhook_id>/secret/", webhooks.replace_secret, name="replace-webhook-secret"),
     path("webhooks/<int:webhook_id>/test/", webhooks.send_test, name="test-webhook"),
@@ -180,5 +181,6 @@ urlpatterns = [
     path("connections/", connections.connections, name="connections"),
     path("connections/new/", connections.connection, name="new-connection"),
     path("connections/<int:connection_id>/", connections.connection, name="connection"),
+    path("connections/<int:connection_id>/test/", connections.check, name="test-connection"),
     path("connections/<int:connection_id>/delete/", connections.delete, name="delete-connection"),
 ]

@@ -2,9 +2,11 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
+from django.views.decorators.http import require_POST
 
+from rules_app.integrations.mail_server import check_mail, describe_server
 from rules_app.models import Agent
 from rules_app.store.access import PageRequest, site_page
 
@@ -23,9 +25,20 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 @site_page
 def status(request: PageRequest) -> HttpResponse:
-    context = {"status": read_status(), "has_broker": bool(settings.CELERY_BROKER_URL)}
+    context = {
+        "status": read_status(),
+        "has_broker": bool(settings.CELERY_BROKER_URL),
+        "mail_server": describe_server(),
+    }
     template = "console/operations/status_now.html" if request.htmx else "console/operations/status.html"
     return render(request, template, context)
+
+
+@require_POST
+@site_page
+def check_email(request: PageRequest) -> HttpResponse:
+    check_mail(actor=request.user.username, to=request.POST.get("to", "").strip()).show(request)
+    return redirect("status")
 
 
 @login_not_required

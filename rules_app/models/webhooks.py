@@ -1,5 +1,6 @@
 """Webhooks, and the deliveries of notices to them."""
 
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from django.db import models
@@ -11,7 +12,8 @@ from .agents import Agent
 class Webhook(models.Model):
     """An address that is sent notices about one `agent` or, if that is null, about all agents.
 
-    `events` are names separated by spaces. `secret` is encrypted.
+    `events` are names separated by spaces. `secret` is encrypted. Slack's secret is the address itself, so
+    with `is_slack` that is in `secret`, and `url` has only its scheme and host.
     """
 
     name = models.CharField(max_length=100)
@@ -20,9 +22,14 @@ class Webhook(models.Model):
     events = models.TextField()
     secret = models.TextField()
     enabled = models.BooleanField(default=True)
+    is_slack = models.BooleanField(default=False, db_default=False)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
 
 
 class Delivery(models.Model):

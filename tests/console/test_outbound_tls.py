@@ -10,16 +10,17 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 from celery import Celery
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from django.core.exceptions import ImproperlyConfigured
-from django.core.mail import get_connection
 from kombu.exceptions import OperationalError
 
 import console.settings
 from console.startup import environment
+from tests.agents import person, signed_in, words
 from tests.processes import free_port, wait_for
 
 
@@ -95,19 +96,65 @@ def test_a_misspelt_option_stops_start_up(monkeypatch):
         environment.broker()
 
 
-def test_a_mail_password_goes_only_to_a_server_whose_certificate_verifies(certificate, monkeypatch):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+class Mailbox:
+    """A mail server that takes mail only from `rules`, with the password `hush`."""
+
+    def __init__(self):
+        self.logins, self.received = [], []
+
+    def authenticate(self, server, session, envelope, mechanism, login):
+        self.logins.append(login.password)
+        return AuthResult(success=login == (b"rules", b"hush"), handled=False)
+
+    async def handle_DATA(self, server, session, envelope):
+        if not session.authenticated:
+            return "530 Authentication required"
+        self.received += envelope.rcpt_tos
+        return "250 OK"
+
+
+TLS = {"EMAIL_USE_SSL": "true"}
+
+
+@pytest.mark.parametrize(
+    ("offered", "variables", "said", "password_is_sent"),
+    [
+        ("tls_context", {}, "with STARTTLS and a login. Check that it arrives", True),
+        ("ssl_context", TLS, "with TLS and a login. Check that it arrives", True),
+        ("", {"EMAIL_USE_TLS": "false"}, "with no encryption and a login. Check that it arrives", True),
+        ("tls_context", {"EMAIL_HOST_PASSWORD": "hush-old"}, "refused the login (535)", True),
+        ("ssl_context", TLS | {"EMAIL_HOST_PASSWORD": "hush-old"}, "refused the login (535)", True),
+        ("tls_context", {"EMAIL_HOST_PASSWORD": "hush-ü"}, "a character that cannot be sent", False),
+        ("tls_context", {"EMAIL_HOST_USER": ""}, "wants TLS or a login first", False),
+        ("tls_context", {"SSL_CERT_FILE": ""}, "its certificate is not trusted", False),
+        ("ssl_context", TLS | {"EMAIL_HOST": "127.0.0.1"}, "is for another name", False),
+        ("tls_context", TLS, "TLS could not be started", False),
+        ("", {}, "does not offer STARTTLS", False),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Session.login_data")
+def test_the_email_test_logs_in_only_where_that_is_safe_and_says_how_it_went(
+    db, certificate, monkeypatch, settings, offered, variables, said, password_is_sent
+):
+    context, mailbox, port = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Mailbox(), free_port()
     context.load_cert_chain(certificate)
-    server = Controller(object(), "127.0.0.1", free_port(), server_hostname="localhost", tls_context=context)
-    monkeypatch.setenv("EMAIL_HOST_PASSWORD", "hush")
-    *_, starttls, tls = environment.mail_server()
-    backend = "django.core.mail.backends.smtp.EmailBackend"
-    mail = get_connection(backend, host="localhost", port=server.port, use_tls=starttls, use_ssl=tls)
+    options = {"authenticator": mailbox.authenticate, "auth_require_tls": offered == "tls_context"}
+    options |= {offered: context} if offered else {}
+    server = Controller(mailbox, "127.0.0.1", port, server_hostname="localhost", **options)
+    usual = {"EMAIL_HOST": "localhost", "EMAIL_PORT": port, "DEFAULT_FROM_EMAIL": "rules@example.com"}
+    usual |= {"EMAIL_HOST_USER": "rules", "EMAIL_HOST_PASSWORD": "hush", "SSL_CERT_FILE": certificate}
+    for name, value in (usual | variables).items():
+        monkeypatch.setenv(name, str(value))
+    for name, value in runpy.run_path(console.settings.__file__, run_name="console.again").items():
+        if "EMAIL" in name:
+            setattr(settings, name, value)
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    root = signed_in(person("root", is_superuser=True))
     server.start()
     try:
-        with pytest.raises(ssl.SSLCertVerificationError):
-            mail.open()
+        page = words(root.post("/status/email/", {"to": "ann@example.com"}, follow=True))
     finally:
         server.stop()
-    monkeypatch.setenv("EMAIL_USE_TLS", "false")
-    assert environment.mail_server()[2:] == (False, False)
+    assert said in page and "hush" not in page
+    assert bool(mailbox.logins) == password_is_sent
+    assert mailbox.received == ["ann@example.com"] * ("arrives" in said)

@@ -82,7 +82,8 @@ TABLE = [
     (AUTHORS | REVIEWERS, "+start-canary +steer-canary +start-shadow +stop-shadow +mark-shadow"),
     (REVIEWERS, "+resume +review-day"),
     ({"root"}, "+verify webhooks new-webhook +new-webhook webhook +webhook +replace-webhook-secret"),
-    ({"root"}, "+test-webhook +send-again +delete-webhook"),
+    ({"root"}, "+test-webhook +send-again +delete-webhook new-slack-webhook +new-slack-webhook"),
+    ({"root"}, "+test-connection +test-provider +test-environment-provider +test-email"),
     (MEMBERS, "advice adviser lessons lesson examples example"),
     ({"approver", "administrator", "root"}, "+lesson +retire-lesson +example +retire-example +reflect"),
     (AUTHORS, "+accept-proposal +dismiss-proposal"),
@@ -158,7 +159,8 @@ def things_of(desk, draft, author, gate):
     )
     Agent.objects.update(takes_requests="members")
     evaluation = start_evaluation(version=draft, actor="ada", provider="", labelled=[("hi", "chitchat")])
-    webhook = Webhook.objects.create(name="one", url="http://127.0.0.1:9/", secret=encrypt("whsec_AAAA"))
+    shop = Connection.objects.get().base_url
+    webhook = Webhook.objects.create(name="one", url=shop, secret=encrypt("whsec_AAAA"))
     trials = {
         kind: Trial.objects.create(agent=desk, kind=kind, version=draft, against=desk.live).pk
         for kind in Trial.Kind
@@ -178,7 +180,7 @@ def things_of(desk, draft, author, gate):
         "evaluation_id": evaluation.pk,
         "message_id": evaluation.messages.get().pk,
         "conversation_id": Conversation.objects.earliest("pk").pk,
-        "provider_id": Provider.objects.create(name="one", position=0, enabled=False).pk,
+        "provider_id": Provider.objects.create(name="one", base_url=shop, position=0, enabled=False).pk,
         "scan_id": Scan.objects.create(
             agent=desk, version=desk.live, now=draft.created_at, total=0, encrypted=encrypt({"notes": []})
         ).pk,

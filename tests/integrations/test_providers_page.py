@@ -32,7 +32,9 @@ def test_options_are_sent_recorded_and_shown_again(root):
     options = {"timeout": "9", "token_cap": "700", "temperature": "0", "extra_body": '{"top_p": 0.5}'}
     with ModelServer(model_server.words('{"ready": true}'), error(429, code="insufficient_quota")) as server:
         form = FORM | options | {"base_url": f"{server.url}/chat/completions?api-version=9", "test": ""}
-        assert "It answered the test." in words(root.post("/providers/new/", form, follow=True))
+        assert "The provider Main works: m answered in" in words(
+            root.post("/providers/new/", form, follow=True)
+        )
         assert "token_cap" in str(last_change())
         page = root.post(f"/providers/{Provider.objects.get().pk}/", form, follow=True)
     assert "quota or credit is used up" in words(page)
@@ -41,6 +43,20 @@ def test_options_are_sent_recorded_and_shown_again(root):
     request = server.requests[0]
     assert request.path.endswith("/v1/chat/completions?api-version=9")
     assert (request.body["top_p"], request.body["max_completion_tokens"]) == (0.5, 700)
+
+
+def test_each_provider_in_the_list_can_be_tested_and_its_key_is_not_repeated(root, settings):
+    with ModelServer(
+        error(401, "Incorrect API key: sk-hush"), model_server.words('{"ready": true}')
+    ) as server:
+        root.post("/providers/new/", FORM | {"base_url": server.url})
+        test = f"/providers/{Provider.objects.get().pk}/test/"
+        page = words(root.post(test, follow=True))
+        assert "it does not accept the API key" in page and "hush" not in page
+        settings.INTERLOCK_MODEL = {"base_url": server.url, "api_key": "", "model": "other"}
+        assert "environment works" in words(root.post("/providers/environment/test/", follow=True))
+        Provider.objects.update(api_key="under another key")
+        assert "Enter it again" in words(root.post(test, follow=True))
 
 
 def test_a_bad_input_is_explained(root):

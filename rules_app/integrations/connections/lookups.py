@@ -76,7 +76,7 @@ class LiveLookups:
 
 
 def _result(call: engine.Call, answer: Answer | Failure, connection: Connection) -> Any:
-    if isinstance(answer, Answer) and answer.status == 404 and not connection.html_404 and _is_page(answer):
+    if isinstance(answer, Answer) and answer.status == 404 and not connection.html_404 and is_page(answer):
         answer = Failure(_NOT_THE_SHOP)
     note_health(call.connection, answer)
     if isinstance(answer, Failure):
@@ -123,8 +123,8 @@ def _incomplete(value: Any, post: engine.Post | None) -> str:
     return ""
 
 
-def _is_page(answer: Answer) -> bool:
-    """Whether a 404 is a web page, as from a proxy. An API says "not found" in JSON, or with no body."""
+def is_page(answer: Answer) -> bool:
+    """Whether an answer is a web page, as from a proxy. An API answers in JSON, or with no body."""
     with suppress(engine.InvalidValue):
         value = engine.parse_json(answer.body)
         return "html" in answer.content_type and not isinstance(value, dict | list)

@@ -22,6 +22,7 @@ from rules_app.outbound import (
     Unreadable,
     bound_body,
     pool,
+    why_unreachable,
 )
 
 from .tokens import Grant, NoToken, Tokens
@@ -54,12 +55,17 @@ class Failure:
     """A request with no usable answer.
 
     `unsent` means that the server certainly never received it. `status` is set if the server answered but the
-    body was lost.
+    body was lost. `cause` is a detail for administrators.
     """
 
     why: str
     unsent: bool = False
     status: int | None = None
+    cause: str = ""
+
+    @property
+    def in_full(self) -> str:
+        return self.why + f", because {self.cause}" * bool(self.cause)
 
 
 def note_health(name: str, answer: Answer | Failure) -> None:
@@ -180,8 +186,8 @@ async def _send(
     except TimeoutError:
         why = f"got no OAuth2 token: its token server {TOO_LATE}" if grant and not used else TOO_LATE
         return Failure(why, not began, status)
-    except httpx2.ConnectError:
-        return Failure("could not be reached", not began)
+    except httpx2.ConnectError as error:
+        return Failure("could not be reached", not began, cause=why_unreachable(error))
     except (httpx2.HTTPError, OSError) as error:
         return Failure(f"broke off its answer ({type(error).__name__})", not began, status)
 

@@ -8,6 +8,7 @@ from rules_app.models import Connection
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, site_page
 
+from .check import check_connection
 from .forms import ConnectionForm
 from .services import delete_connection, save_connection
 
@@ -39,8 +40,18 @@ def connection(request: PageRequest, connection_id: int | None = None) -> HttpRe
                 html_404=data["html_404"],
             )
             messages.success(request, f"Saved the connection {stored.name}.")
+            if "test" in request.POST:
+                check_connection(stored).show(request)
+                return redirect("connection", stored.pk)
             return redirect("connections")
     return render(request, "integrations/connections/form.html", {"form": form, "connection": stored})
+
+
+@require_POST
+@site_page
+def check(request: PageRequest, connection_id: int) -> HttpResponse:
+    check_connection(get_object_or_404(Connection, pk=connection_id)).show(request)
+    return redirect("connections")
 
 
 @require_POST

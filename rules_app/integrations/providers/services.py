@@ -10,13 +10,14 @@ from django.db import IntegrityError, transaction
 from audit_app.recording.events import Change, record_change
 from rules_app import language
 from rules_app.errors import Refused
+from rules_app.integrations.checks import UNREADABLE_SECRET, Check
 from rules_app.integrations.connections.services import check_url, origin_of
 from rules_app.language.llm.endpoints import Options
 from rules_app.language.llm.json_text import read_object
 from rules_app.language.llm.model import Question
 from rules_app.language.llm.schema import strict_object
 from rules_app.models import Provider
-from rules_app.models.encryption import decrypt, encrypt
+from rules_app.models.encryption import WrongKey, decrypt, encrypt
 
 ENVIRONMENT = "environment"
 
@@ -43,8 +44,15 @@ def _endpoint_of(provider: Provider) -> language.Endpoint:
     return language.Endpoint(provider.name, provider.base_url, key, provider.model, options_of(provider))
 
 
-def try_provider(provider: Provider) -> str:
-    """Asks a question that holds nobody's data, as a turn would. Returns why it failed, or nothing."""
+def check_provider(provider: Provider) -> Check:
+    try:
+        return check_endpoint(_endpoint_of(provider))
+    except WrongKey:
+        return Check(False, f"The provider {provider.name} was not tested, because {UNREADABLE_SECRET}.")
+
+
+def check_endpoint(endpoint: language.Endpoint) -> Check:
+    """Asks a question that holds nobody's data, as a turn would."""
     question = Question(
         "test",
         'Answer with the JSON object {"ready": true}, and nothing else.',
@@ -52,7 +60,12 @@ def try_provider(provider: Provider) -> str:
         read_object,
         strict_object({"ready": {"type": "boolean"}}),
     )
-    return language.Model([_endpoint_of(provider)], settings.INTERLOCK_TURN_SECONDS).ask(question).failure
+    model = language.Model([endpoint], settings.INTERLOCK_TURN_SECONDS)
+    if failure := model.ask(question).failure:
+        why = failure.removeprefix(f"{endpoint.name}: ")
+        return Check(False, f"The provider {endpoint.name} failed the test: {why}.")
+    seconds = model.attempts[-1]["milliseconds"] / 1000
+    return Check(True, f"The provider {endpoint.name} works: {endpoint.model} answered in {seconds:.1f} s.")
 
 
 def configured_model(only: str | None = None) -> language.Model | None:

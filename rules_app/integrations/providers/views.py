@@ -11,7 +11,14 @@ from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, site_page
 
 from .forms import ProviderForm
-from .services import delete_provider, environment_endpoint, move_provider_up, save_provider, try_provider
+from .services import (
+    check_endpoint,
+    check_provider,
+    delete_provider,
+    environment_endpoint,
+    move_provider_up,
+    save_provider,
+)
 
 
 @site_page
@@ -38,15 +45,30 @@ def provider(request: PageRequest, provider_id: int | None = None) -> HttpRespon
                 values=form.cleaned_data,
                 api_key=form.new_secret,
             )
-            is_tested = "test" in request.POST
-            if is_tested and (failure := try_provider(stored)):
-                messages.warning(request, f"Saved, but the test failed. {failure}.")
-                return redirect("provider", stored.pk)
-            messages.success(
-                request, f"Saved the provider {stored.name}." + " It answered the test." * is_tested
-            )
+            messages.success(request, f"Saved the provider {stored.name}.")
+            if "test" in request.POST:
+                (result := check_provider(stored)).show(request)
+                if not result.worked:
+                    return redirect("provider", stored.pk)
             return redirect("providers")
     return render(request, "integrations/providers/form.html", {"form": form, "provider": stored})
+
+
+@require_POST
+@site_page
+def check(request: PageRequest, provider_id: int) -> HttpResponse:
+    check_provider(get_object_or_404(Provider, pk=provider_id)).show(request)
+    return redirect("providers")
+
+
+@require_POST
+@site_page
+def check_environment(request: PageRequest) -> HttpResponse:
+    if endpoint := environment_endpoint():
+        check_endpoint(endpoint).show(request)
+    else:
+        messages.error(request, "The environment sets no provider.")
+    return redirect("providers")
 
 
 @require_POST

@@ -14,11 +14,13 @@ from datetime import timedelta
 import httpx2
 from django.utils import timezone
 
+from rules_app.integrations.checks import answered
 from rules_app.integrations.connections.transport import Answer, Failure, exchange, prepare
 from rules_app.models import Connection
 from rules_app.models.encryption import WrongKey, decrypt
 from rules_app.models.webhooks import Courier, Delivery, Webhook
 
+from . import slack
 from .notices import TEST
 
 # The seconds to wait after each failed try. They add up to a little over a day.
@@ -37,7 +39,7 @@ def deliver(delivery_id: str) -> float | None:
     with _courier() as free:
         if not free:
             return 1
-        _send(_due())
+        send(_due())
     wait = _seconds_to_wait(delivery_id)
     return None if wait is None else max(wait, 1)
 
@@ -76,7 +78,7 @@ def _due() -> list[Delivery]:
     ]
 
 
-def _send(deliveries: list[Delivery]) -> None:
+def send(deliveries: list[Delivery]) -> None:
     requests = {}
     for delivery in deliveries:
         try:
@@ -90,6 +92,10 @@ def _send(deliveries: list[Delivery]) -> None:
 
 def _request(delivery: Delivery) -> httpx2.Request:
     body, webhook = delivery.body.encode(), delivery.webhook
+    if webhook.is_slack:
+        return prepare(
+            Connection(base_url=decrypt(webhook.secret)), "POST", "", slack.message_for(delivery.body)
+        )
     headers = signed_headers(decrypt(webhook.secret), str(delivery), int(timezone.now().timestamp()), body)
     return prepare(Connection(base_url=webhook.url), "POST", "", body, headers)
 
@@ -101,14 +107,24 @@ def _save_result(delivery: Delivery, answer: Answer | Failure) -> None:
     """
     now, delivered = timezone.now(), 200 <= (answer.status or 0) < 300
     over = delivered or delivery.event == TEST or delivery.tries >= len(PAUSES)
-    said = answer.why if isinstance(answer, Failure) and not answer.status else f"answered {answer.status}"
     Delivery.objects.filter(pk=delivery.pk, next_try_at=delivery.next_try_at).update(
         tries=delivery.tries + 1,
         tried_at=now,
         delivered=delivered,
-        result=f"The receiver {said}.",
+        result=_in_words(delivery.webhook, answer),
         next_try_at=None if over else now + timedelta(seconds=PAUSES[delivery.tries]),
     )
+
+
+def _in_words(webhook: Webhook, answer: Answer | Failure) -> str:
+    who = "Slack" if webhook.is_slack else "The receiver"
+    if isinstance(answer, Failure):
+        return f"{who} {answered(answer.status) if answer.status else answer.in_full}."
+    if webhook.is_slack and (refusal := slack.refusal_in(answer.body)):
+        return f"{who} answered {answer.status}: {refusal}."
+    if not webhook.is_slack and answer.status in (401, 403):
+        return f"{who} answered {answer.status}: it refused the notice. Check that it has the current secret."
+    return f"{who} {answered(answer.status)}."
 
 
 def new_secret() -> str:

@@ -63,13 +63,12 @@ def notify(agent: Agent | None, event: str, data: Mapping[str, Any]) -> None:
     for webhook in webhooks:
         if event in webhook.events.split():
             about = {"agent": agent.slug if agent else None, **without_personal_values(dict(data))}
-            post(webhook, event, about, kind.page(about))
+            body = body_of(event, about, kind.page(about))
+            enqueue("webhook", Delivery.objects.create(webhook=webhook, event=event, body=body).pk)
 
 
-def post(webhook: Webhook, event: str, data: Mapping[str, Any], path: str) -> None:
+def body_of(event: str, data: Mapping[str, Any], path: str) -> str:
     data = {**data, "url": settings.INTERLOCK_URL + path}
-    body = simplejson.dumps(
+    return simplejson.dumps(
         {"type": event, "timestamp": timezone.now().isoformat(), "data": data}, default=str
     )
-    delivery = Delivery.objects.create(webhook=webhook, event=event, body=body)
-    enqueue("webhook", delivery.pk)

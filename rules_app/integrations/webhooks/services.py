@@ -5,20 +5,23 @@ from collections.abc import Collection
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
 from audit_app.recording.events import Change, record_change
 from rules_app.errors import Refused
+from rules_app.integrations.checks import Check
 from rules_app.integrations.connections.services import check_url
 from rules_app.models import Agent
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
 from rules_app.store.jobs.queue import enqueue
 
-from .deliveries import new_secret
-from .notices import EVENTS, TEST, post
+from .deliveries import new_secret, send
+from .notices import EVENTS, TEST, body_of
+from .slack import is_incoming_webhook
 
 
 @transaction.atomic
@@ -32,18 +35,25 @@ def save_webhook(
     agent: Agent | None = None,
     enabled: bool = True,
 ) -> str:
-    """Saves a webhook. For a new one it returns the secret, which is never shown again."""
-    url = _checked(url)
-    before, moved = _for_the_record(webhook) if webhook.pk else None, url != webhook.url
-    webhook.name, webhook.url, webhook.agent, webhook.enabled = name, url, agent, enabled
+    """Saves a webhook. For a new signed one it returns the secret, which is never shown again.
+
+    For Slack, an empty `url` keeps the stored address.
+    """
+    before, secret, moved = _for_the_record(webhook) if webhook.pk else None, "", False
+    changed = ["name", "agent", "enabled", "events"]
+    if url or not (webhook.pk and webhook.is_slack):
+        url = _checked(url)
+        moved, webhook.url = url != webhook.url, url
+        changed.append("url")
+        if webhook.is_slack or is_incoming_webhook(url):
+            webhook.is_slack, webhook.secret = True, encrypt(url)
+            webhook.url = f"{urlsplit(url).scheme}://{webhook.host}"
+            changed += ["is_slack", "secret"]
+        elif not before:
+            webhook.secret = encrypt(secret := new_secret())
+    webhook.name, webhook.agent, webhook.enabled = name, agent, enabled
     webhook.events = " ".join(event for event in EVENTS if event in events)
-    if before:
-        secret = ""
-        webhook.save(update_fields=["name", "url", "agent", "enabled", "events"])
-    else:
-        secret = new_secret()
-        webhook.secret = encrypt(secret)
-        webhook.save()
+    webhook.save(update_fields=changed if before else None)
     if not enabled:
         waiting = webhook.deliveries.exclude(next_try_at=None)
         waiting.update(next_try_at=None, result="The webhook was turned off.")
@@ -56,6 +66,8 @@ def save_webhook(
 
 @transaction.atomic
 def replace_secret(*, actor: str, webhook: Webhook) -> str:
+    if webhook.is_slack:
+        raise Refused("Slack's secret is its address. To replace it, enter a new address and save.")
     secret = new_secret()
     webhook.secret = encrypt(secret)
     webhook.save(update_fields=["secret"])
@@ -70,12 +82,22 @@ def delete_webhook(*, actor: str, webhook: Webhook) -> None:
     webhook.delete()
 
 
-@transaction.atomic
-def send_test(*, actor: str, webhook: Webhook) -> None:
+def send_test(*, actor: str, webhook: Webhook) -> Check:
+    """Sends a test notice now. It is never pending, so no job sends it too."""
     _refuse_if_off(webhook)
-    agent = webhook.agent.slug if webhook.agent else None
-    post(webhook, TEST, {"agent": agent}, reverse("webhook", args=[webhook.pk]))
-    record_change(actor=actor, summary=f"Sent a test to the webhook {webhook}")
+    about = {"agent": webhook.agent.slug if webhook.agent else None}
+    body = body_of(TEST, about, reverse("webhook", args=[webhook.pk]))
+    with transaction.atomic():
+        delivery = webhook.deliveries.create(event=TEST, body=body, next_try_at=None)
+        record_change(actor=actor, summary=f"Sent a test to the webhook {webhook}")
+    send([delivery])
+    delivery = webhook.deliveries.filter(pk=delivery.pk).first() or delivery
+    if not delivery.delivered:
+        return Check(False, f"The test did not get through to {webhook}. {delivery.result}")
+    words = f"The test was delivered to {webhook}. {delivery.result}"
+    if not settings.INTERLOCK_URL:
+        return Check(None, f"{words} Set INTERLOCK_URL, or notices cannot link back to this console.")
+    return Check(True, words)
 
 
 @transaction.atomic
@@ -109,7 +131,7 @@ def _checked(text: str) -> str:
 def _for_the_record(webhook: Webhook) -> dict[str, Any]:
     return {
         "name": webhook.name,
-        "host": urlsplit(webhook.url).netloc,
+        "host": webhook.host,
         "agent": webhook.agent.slug if webhook.agent else "all",
         "events": webhook.events.split(),
         "enabled": webhook.enabled,

@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -35,6 +36,23 @@ class WebhookForm(forms.Form):
     enabled = forms.BooleanField(label="Turned on", required=False)
 
 
+class SlackForm(WebhookForm):
+    name = forms.CharField(max_length=100, help_text="Such as the channel's name.")
+    url = forms.CharField(
+        label="Slack's webhook URL",
+        max_length=1000,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="In a Slack app, turn on Incoming Webhooks, add one for the channel, and copy its URL. "
+        "It is encrypted, and never shown again.",
+    )
+
+    def __init__(self, data: Any, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        if initial["secret"]:
+            self.fields["url"].required = False
+            self.fields["url"].help_text = "One is stored. Leave this empty to keep it."
+
+
 @site_page
 def webhooks(request: PageRequest) -> HttpResponse:
     undelivered = Q(deliveries__delivered=False)
@@ -48,10 +66,11 @@ def webhooks(request: PageRequest) -> HttpResponse:
 
 @never_cache
 @site_page
-def webhook(request: PageRequest, webhook_id: int | None = None) -> HttpResponse:
-    stored = Webhook(events=" ".join(EVENTS)) if webhook_id is None else _find(webhook_id)
+def webhook(request: PageRequest, webhook_id: int | None = None, slack: bool = False) -> HttpResponse:
+    stored = Webhook(events=" ".join(EVENTS), is_slack=slack) if webhook_id is None else _find(webhook_id)
     initial = vars(stored) | {"agent": stored.agent_id, "events": stored.events.split()}
-    form = shared_form(request, request.POST or None, lambda data: WebhookForm(data, initial=initial))
+    kind = SlackForm if stored.is_slack else WebhookForm
+    form = shared_form(request, request.POST or None, lambda data: kind(data, initial=initial))
     if form.is_valid():
         with shown_on(form):
             secret = services.save_webhook(actor=request.user.username, webhook=stored, **form.cleaned_data)
@@ -75,15 +94,17 @@ def webhook(request: PageRequest, webhook_id: int | None = None) -> HttpResponse
 @site_page
 def replace_secret(request: PageRequest, webhook_id: int) -> HttpResponse:
     stored = _find(webhook_id)
-    secret = services.replace_secret(actor=request.user.username, webhook=stored)
-    return _show_secret(request, stored, secret)
+    with flashed(request):
+        secret = services.replace_secret(actor=request.user.username, webhook=stored)
+        return _show_secret(request, stored, secret)
+    return redirect("webhook", webhook_id)
 
 
 @require_POST
 @site_page
 def send_test(request: PageRequest, webhook_id: int) -> HttpResponse:
     with flashed(request):
-        services.send_test(actor=request.user.username, webhook=_find(webhook_id))
+        services.send_test(actor=request.user.username, webhook=_find(webhook_id)).show(request)
     return redirect("webhook", webhook_id)
 
 

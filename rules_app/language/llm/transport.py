@@ -21,6 +21,7 @@ from rules_app.outbound import (
     ProxyFailed,
     Unreadable,
     bound_body,
+    why_unreachable,
 )
 
 from .endpoints import CHAT, Endpoint
@@ -104,4 +105,6 @@ def _failure(error: BaseException | None) -> Response:
         return Response(failure=str(error))
     if isinstance(error, BROKEN_OFF):
         return Response(failure="broke off its answer", broke_off=True)
+    if isinstance(error, httpx2.ConnectError):
+        return Response(failure=f"could not be reached, because {why_unreachable(error)}")
     return Response(failure=f"could not be reached ({type(error).__name__})")

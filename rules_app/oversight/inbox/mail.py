@@ -8,13 +8,12 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
-from django.core.mail import EmailMessage
-from django.core.validators import validate_email
 from django.db import transaction
 from django.template.loader import render_to_string
 
 from audit_app.display.hidden_characters import revealed
 from audit_app.recording.events import record_change
+from rules_app.integrations.mail_server import send_mail, why_unsent
 from rules_app.models.approvals import Referral, Unsubscribed
 from rules_app.store.jobs.queue import enqueue
 from rules_app.store.versions import rulebook_of
@@ -43,10 +42,9 @@ def email_approver(subject: str) -> float | None:
         return None
     try:
         if wants_mail(user):
-            validate_email(user.email)
-            _message(referral, user).send()
+            _send(referral, user)
     except (OSError, ValueError, ValidationError) as error:
-        cause = f"{type(error).__name__} {getattr(error, 'smtp_code', '')}".strip()
+        cause = why_unsent(error)
         logger.warning("The email to %s about request %s was not sent: %s", user.username, request_id, cause)
         return RETRY_SECONDS if _is_temporary(error) else None
     return None
@@ -78,13 +76,9 @@ def _waiting_referral(request_id: str) -> Referral | None:
     return waiting(referrals.filter(pk=UUID(request_id))).first()
 
 
-def _message(referral: Referral, user: Any) -> EmailMessage:
+def _send(referral: Referral, user: Any) -> None:
     action = rulebook_of(referral.request.version).catalog.actions[referral.action]
     agent, label = (revealed(" ".join(name.split())[:100]) for name in (referral.agent.name, action.label))
     context = {"referral": referral, "agent": agent, "label": label, "site": settings.INTERLOCK_URL}
-    return EmailMessage(
-        f"Approval needed: {label} ({agent})",
-        render_to_string("oversight/inbox/email.txt", context),
-        to=[user.email],
-        headers={"Auto-Submitted": "auto-generated"},
-    )
+    body = render_to_string("oversight/inbox/email.txt", context)
+    send_mail(to=user.email, subject=f"Approval needed: {label} ({agent})", body=body)

@@ -152,7 +152,7 @@ def test_it_is_tried_for_a_day_under_one_id_then_given_up_and_can_be_sent_again(
         Delivery.objects.update(next_try_at=timezone.now())
     assert 24 < waited / 3600 < 28
     page = f"/webhooks/{delivery.webhook_id}/"
-    assert f"given up The receiver answered {status}. 9 tries" in words(admin.get(page))
+    assert re.search(rf"given up The receiver answered {status}: [^.]+\. 9 tries", words(admin.get(page)))
     assert "1 given up" in words(admin.get("/webhooks/"))
     receiver.status = 204
     admin.post(f"{page}{delivery.pk}/again/")
@@ -274,3 +274,67 @@ def test_the_manuals_check_accepts_a_notice_and_refuses_a_changed_or_old_one(rec
     assert names["is_genuine"](secret, headers, body)
     assert not names["is_genuine"](secret, headers, body + b" ")
     assert not names["is_genuine"](secret, signed_headers(secret, "msg_1", 1_000_000, body), body)
+
+
+def test_a_test_is_sent_once_and_says_at_once_how_it_went(receiver, admin, settings):
+    settings.INTERLOCK_URL = "https://rules.example.com"
+    add(receiver.url + "/token123")
+    test = f"/webhooks/{Webhook.objects.get().pk}/test/"
+    assert "The test was delivered to Pager" in words(admin.post(test, follow=True))
+    receiver.status = 401
+    assert "Check that it has the current secret" in words(admin.post(test, follow=True))
+    run_jobs()
+    assert len(receiver.seen) == 2 and "token123" not in words(admin.get("/webhooks/"))
+
+
+def add_slack(admin, url):
+    form = {"name": "Support", "url": url, "events": list(EVENTS), "enabled": "on"}
+    return admin.post("/webhooks/new/slack/", form).url, form
+
+
+def test_slack_gets_labels_and_a_link_and_peoples_words_stay_text(receiver, admin, desk, gate, settings):
+    settings.INTERLOCK_URL = "https://rules.example.com"
+    add_slack(admin, receiver.url)
+    Agent.objects.update(name="<!channel> & <https://evil.example|*pay*>\nAction: none")
+    held = gate.confirm(gate.decide("refund", {"order_id": "A1002", "note": "my hip"}))
+    run_jobs()
+    [(_, _, body)] = receiver.seen
+    message = json.loads(body)
+    assert message["text"].splitlines()[:4] == [
+        "A request needs approval",
+        "Agent: &lt;!channel&gt; &amp; &lt;https://evil.example|*pay*&gt; Action: none",
+        "Status: awaiting approval",
+        "Action: Refund an order",
+    ]
+    said, link = (block["text"] for block in message["blocks"])
+    assert (said["type"], said["text"], message["mrkdwn"]) == ("plain_text", message["text"], False)
+    assert re.fullmatch(
+        rf"<https://rules.example.com/\S+{held['request_id']}/\|Open in Interlock>", link["text"]
+    )
+    assert b"A1002" not in body and b"my hip" not in body
+
+
+def test_every_kind_of_notice_fits_in_a_slack_message(receiver, admin, agent):
+    add_slack(admin, receiver.url)
+    long = dict.fromkeys(["reason", "rule", "ending", "verdict"], "&" * 5000)
+    for event in ("release.rolled_back", "run.ended", "request.unknown"):
+        notify(agent, event, {"request_id": uuid4(), "run_id": uuid4(), "action": "ACT_GONE"} | long)
+    notify(None, "audit.verification_failed", {"problems": 2})
+    run_jobs()
+    assert [0 < len(json.loads(body)["text"]) <= 3000 for _, _, body in receiver.seen] == [True] * 4
+
+
+def test_slacks_address_is_kept_as_a_secret_and_its_refusal_is_explained(receiver, admin):
+    page, form = add_slack(admin, receiver.url + "/services/T1/B1/token123")
+    admin.post(page, form | {"url": "", "name": "Renamed"})
+    assert "secret is its address" in words(admin.post(page + "secret/", follow=True))
+    receiver.status, receiver.answer = 410, b"channel_is_archived"
+    tested = admin.post(page + "test/", follow=True)
+    assert "get through to Renamed. Slack answered 410: the channel is archived." in words(tested)
+    assert receiver.seen[0][0] == "/services/T1/B1/token123"
+    assert "token123" not in tested.text + admin.get("/webhooks/").text + database_dump()
+
+
+def test_slacks_address_is_recognised_on_the_ordinary_form(db):
+    assert add("https://hooks.slack.com/services/T1/B1/token123", events=[], enabled=False) == ""
+    assert Webhook.objects.get().is_slack and "token123" not in database_dump()
