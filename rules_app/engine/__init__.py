@@ -2,8 +2,8 @@
 
 A rulebook passes through three stages: `parse` checks the document's shape, `compile` checks its names and
 types and builds the table, and `evaluate` makes decisions. `loader` runs the first two and returns a
-`Rulebook`. Beside them, `cel` runs expressions, `analysis` answers questions about all inputs at once, and
-`edit` renames and merges documents.
+`Rulebook`. Beside them, `cel` runs expressions, `analysis` answers questions about all inputs at once,
+`recipes` writes and reads the common expressions, and `edit` renames and merges documents.
 
 Other programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebook` and `InvalidInput`. The
 other names serve the console, and may change with it.
@@ -74,6 +74,8 @@ from .parse.translations import LANGUAGE_CODE, by_language, in_language, with_la
 from .parse.values import alternative_for, check_value, comparable, fits, folded, show_value
 from .parse.yaml_text import dump_yaml, parse_yaml
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
+from .recipes.reading import recipe_of
+from .recipes.sentences import phrase, sentence_of
 from .rulebook import Rulebook
 from .situation import Call, InvalidInput, Post, Situation, ToolCall, Unavailable, Unread, World
 from .vocabulary import NEVER, UNSPACED, entries, leading, lists_in, pattern, plain, source, whole_words

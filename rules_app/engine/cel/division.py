@@ -9,7 +9,7 @@ from .values import NUMBERS, Whole
 Integers = Mapping[str, bool | None]
 
 _ARITHMETIC = ("+", "-", "*", "/", "%", "negate")
-_COUNTS = ("int", "size", ".size")
+_COUNTS = ("int", "size", ".size", "calendar_days")
 _ROUNDINGS = ("math.ceil", "math.round", "round")
 
 

@@ -47,6 +47,8 @@ _MAX_TEXT = 20 * MAX_SIZE
 def function_named(name: str, timezone: str) -> Function:
     if name == "local_time":
         return partial(utc_time, timezone=timezone)
+    if name == "calendar_days":
+        return _type_checked(name, partial(_calendar_days, ZoneInfo(timezone)), datetime, datetime)
     return FUNCTIONS.get(name) or partial(_by_library, name)
 
 
@@ -66,6 +68,10 @@ def utc_time(value: Any, timezone: str) -> datetime:
         return local_time(value, timezone).astimezone(UTC)
     except (InvalidValue, OverflowError) as error:
         raise Failure(str(error)) from None
+
+
+def _calendar_days(zone: ZoneInfo, start: datetime, end: datetime) -> Whole:
+    return Whole((end.astimezone(zone).date() - start.astimezone(zone).date()).days)
 
 
 def as_result(value: Any, number: Callable[[Any], Any] = numbers.as_result) -> Any:

@@ -30,6 +30,7 @@ def _environment(variables: frozenset[tuple[str, str]]) -> Any:
         "sum": [(types.DYN, [types.LIST])],
         "round": [(types.DYN, [number, types.INT]) for number in (types.INT, types.DOUBLE)],
         "local_time": [(types.TIMESTAMP, [kind]) for kind in (types.STRING, types.TIMESTAMP)],
+        "calendar_days": [(types.INT, [types.TIMESTAMP, types.TIMESTAMP])],
     }
     functions = [
         cel.FunctionDecl(name, [cel.Overload(f"{name}_{number}", *form) for number, form in enumerate(forms)])
