@@ -13,10 +13,12 @@ from rules_app.models import Agent
 class User(AbstractUser):
     """A person who can sign in. A superuser administers the whole site, and has every role on every agent.
 
-    `identity` is the OpenID Connect issuer and subject of someone who uses single sign-on.
+    `identity` is the OpenID Connect issuer and subject of someone who uses single sign-on. Someone who
+    `creates_agents` becomes the administrator of each one that they create.
     """
 
     identity = models.TextField(blank=True)
+    creates_agents = models.BooleanField(default=False)
 
     class Meta(AbstractUser.Meta):
         constraints = [

@@ -23,6 +23,7 @@ from .authoring.versions import views as versions
 from .integrations.connections import views as connections
 from .integrations.keys import views as keys
 from .integrations.webhooks import views as webhooks
+from .oversight import home
 from .oversight.adviser import memory_views
 from .oversight.adviser import views as adviser
 from .oversight.dashboard import dashboard
@@ -159,11 +160,12 @@ _agent: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
-    path("", agents.home, name="home"),
+    path("", home.home, name="home"),
     path("new-agent/", agents.new_agent, name="new-agent"),
     path("", include("rules_app.authoring.imports.urls")),
     path("agents/<slug:slug>/", include(_agent)),
     path("inbox/", inbox.inbox, name="inbox"),
+    path("inbox/dismiss/", inbox.dismiss, name="dismiss-item"),
     path("inbox/email/", inbox.mail_setting, name="inbox-email"),
     path("confirm/<str:token>/", confirmation_page.confirmation, name="confirmation"),
     path("my-requests/", request_views.my_requests, name="my-requests"),

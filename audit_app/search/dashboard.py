@@ -73,11 +73,22 @@ ByFacet = defaultdict[str, Counter[str]]
 def over_the_period(agent: str, period: Period) -> tuple[ByFacet, ByFacet]:
     """Return counts and totals by facet and value. The cost grows with the period, not with requests."""
     requests, totals = ByFacet(Counter), ByFacet(Counter)
-    tallies = Tally.objects.filter(_covering(agent, period.seconds[0], period.seconds[-1], SPANS))
+    tallies = Tally.objects.filter(_covering([agent], period.seconds[0], period.seconds[-1], SPANS))
     sums = tallies.values_list("facet", "value").annotate(Sum("requests"), Sum("total"))
     for facet, value, count, total in sums:
         requests[facet][value], totals[facet][value] = count, total
     return requests, totals
+
+
+def by_agent(agents: Sequence[str], period: Period) -> defaultdict[str, ByFacet]:
+    """Return each agent's counts by facet and value, from one query."""
+    counts = defaultdict[str, ByFacet](lambda: ByFacet(Counter))
+    tallies = Tally.objects.filter(_covering(agents, period.seconds[0], period.seconds[-1], SPANS))
+    for agent, facet, value, count in tallies.values_list("agent", "facet", "value").annotate(
+        Sum("requests")
+    ):
+        counts[agent][facet][value] = count
+    return counts
 
 
 def outcomes_over_time(agent: str, period: Period) -> list[Counter[str]]:
@@ -92,19 +103,19 @@ def outcomes_over_time(agent: str, period: Period) -> list[Counter[str]]:
     return bars
 
 
-def _covering(agent: str, since: int, until: int, spans: tuple[int, ...]) -> Q:
+def _covering(agents: Sequence[str], since: int, until: int, spans: tuple[int, ...]) -> Q:
     """Select the tallies that cover a period: whole days where they fit, and shorter spans at the ends.
 
-    Each alternative repeats the agent, span and facets, so that it can use the primary key.
+    Each alternative repeats the agents, span and facets, so that it can use the primary key.
     """
     if since >= until:
         return Q()
     span, shorter = spans[0], spans[1:]
     first, last = since + -since % span, until - until % span
     if first >= last:
-        return _covering(agent, since, until, shorter)
-    whole = Q(agent=agent, span=span, facet__in=FACETS, start__gte=first, start__lt=last)
-    return whole | _covering(agent, since, first, shorter) | _covering(agent, last, until, shorter)
+        return _covering(agents, since, until, shorter)
+    whole = Q(agent__in=agents, span=span, facet__in=FACETS, start__gte=first, start__lt=last)
+    return whole | _covering(agents, since, first, shorter) | _covering(agents, last, until, shorter)
 
 
 COMMONEST = 8
@@ -155,7 +166,7 @@ class Dashboard:
     @property
     def observed(self) -> int:
         """How many calls were only observed. Like dry runs, they are in no other figure."""
-        return self._requests["observed"][""]
+        return self._requests["observed"].total()
 
     def outcomes(self) -> list[Figure]:
         return [self._figure(outcome, "outcome", outcome) for outcome in OUTCOMES]

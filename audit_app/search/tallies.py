@@ -100,7 +100,7 @@ def _facets(row: RequestSummary) -> Iterator[tuple[str, str, int]]:
         yield "dry run", "", 0
         return
     if row.observed:
-        yield "observed", "", 0
+        yield "observed", row.observed, 0
         return
     yield from (("outcome", row.outcome, 0), ("status", status, 0), ("reason", row.reason, 0))
     yield from (("flag", str(flag.name).lower(), 0) for flag in Flag(flags))

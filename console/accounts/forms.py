@@ -6,6 +6,12 @@ from console.models import Membership, User
 
 class UserForm(forms.Form):
     email = forms.EmailField(required=False)
+    creates_agents = forms.BooleanField(
+        label="May create agents",
+        required=False,
+        help_text="They administer each agent that they create. Its rules can read and act through every "
+        "connection that is not restricted to other agents.",
+    )
     is_superuser = forms.BooleanField(
         label="Site administrator",
         required=False,

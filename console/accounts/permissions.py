@@ -35,8 +35,10 @@ DESCRIPTIONS = {
 
 class RoleBackend(ModelBackend):
     def has_perm(self, user_obj: Any, perm: str, obj: Any = None) -> bool:
-        if not user_obj.is_active or obj is None:
+        if not user_obj.is_active:
             return False
+        if obj is None:
+            return perm == "site.create_agent" and bool(user_obj.creates_agents)
         roles = user_obj.roles_by_agent.get(getattr(obj, "slug", obj), set())
         return bool(roles & ROLES_WITH.get(perm, set()))
 

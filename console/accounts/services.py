@@ -17,27 +17,34 @@ from console.models import Membership, User
 from rules_app.errors import Refused
 from rules_app.models import Agent
 
-_RECORDED = ("username", "email", "is_superuser", "is_active")
+_RECORDED = ("username", "email", "is_superuser", "creates_agents", "is_active")
 
 
 @transaction.atomic
-def create_user(*, actor: str, username: str, email: str = "", is_superuser: bool = False) -> str:
+def create_user(
+    *, actor: str, username: str, email: str = "", is_superuser: bool = False, creates_agents: bool = False
+) -> str:
     """Create a user and return their generated password, which cannot be read again."""
     password = secrets.token_urlsafe(15)
-    user = User.objects.create_user(username, email, password, is_superuser=is_superuser)
+    user = User.objects.create_user(
+        username, email, password, is_superuser=is_superuser, creates_agents=creates_agents
+    )
     change = Change("user", None, _recorded_fields(user))
     record_change(actor=actor, summary=f"Added the user {username}", changes=[change])
     return password
 
 
 @transaction.atomic
-def update_user(*, actor: str, user_id: int, email: str, is_superuser: bool, is_active: bool) -> None:
+def update_user(
+    *, actor: str, user_id: int, email: str, is_superuser: bool, is_active: bool, creates_agents: bool = False
+) -> None:
     administrators = list(User.objects.select_for_update().filter(is_superuser=True, is_active=True))
     user = User.objects.get(pk=user_id)
     if administrators == [user] and not (is_superuser and is_active):
         raise Refused("This is the only site administrator. Make someone else one first.")
     before = _recorded_fields(user)
     user.email, user.is_superuser, user.is_active = email, is_superuser, is_active
+    user.creates_agents = creates_agents
     user.save(update_fields=_RECORDED)
     # Also on reactivation, because an earlier release or an operator's SQL may have left sessions behind.
     if before["is_active"] != is_active:

@@ -23,6 +23,17 @@ class Adviser(models.Model):
     `key` identifies this adviser's data in a process's in-memory cache.
     """
 
+    SETTINGS = (
+        "approval_criteria",
+        "rejection_criteria",
+        "uses_model",
+        "provider",
+        "model",
+        "embedding_provider",
+        "embedding_model",
+        "lesson_tokens",
+    )
+
     agent = models.OneToOneField(Agent, models.CASCADE, primary_key=True, related_name="+")
     key = models.UUIDField(default=uuid4)
     approval_criteria = models.TextField(blank=True)
@@ -88,6 +99,10 @@ class Example(models.Model):
     def values(self) -> dict[str, Any]:
         return dict(engine.parse_json(self.facts))
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {name: value for name, value in self.values.items() if name != "intent"}
+
 
 class Embedding(models.Model):
     """An example's unit vector of 32-bit floats. `space` identifies the endpoint and model that made it."""
@@ -114,7 +129,11 @@ class Lesson(models.Model):
 
 
 class Advice(models.Model):
-    """A recommendation on a request. With no `model`, precedents voted. `problem` says what went wrong."""
+    """A recommendation on a request. With no `model`, precedents voted. `problem` says what went wrong.
+
+    `knew` is a fingerprint of all that the adviser knew when it last looked at the request, and `basis` of
+    the part that the recommendation rests on. `created_at` changes only when the recommendation is made anew.
+    """
 
     class State(models.TextChoices):
         PENDING = "pending"
@@ -130,8 +149,15 @@ class Advice(models.Model):
     embedding_model = models.CharField(max_length=200, blank=True)
     tokens = models.PositiveBigIntegerField(default=0)
     problem = models.TextField(blank=True)
+    knew = models.CharField(max_length=64, blank=True)
+    basis = models.CharField(max_length=64, blank=True)
     lessons = models.ManyToManyField(Lesson, related_name="advice")
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def token(self) -> str:
+        """A verdict's form sends this back, so that advice that has changed since is noticed."""
+        return str(self.created_at.timestamp())
 
 
 class Precedent(models.Model):

@@ -175,10 +175,16 @@ class Approval(models.Model):
 
 
 class Comment(models.Model):
-    """A review comment. Comments on the same `rule` form a thread; with no rule, it is on the version."""
+    """A review comment. Comments on the same `rule` form a thread; with no rule, it is on the version.
+
+    The reason for sending a version back is `outstanding` until the version is next submitted.
+    """
+
+    SENT_BACK = "Sent back: "
 
     version = models.ForeignKey(Version, models.CASCADE, related_name="comments")
     rule = models.CharField(max_length=100, blank=True)
     author = models.CharField(max_length=150)
     text = models.TextField()
+    outstanding = models.BooleanField(default=False)
     at = models.DateTimeField(auto_now_add=True)

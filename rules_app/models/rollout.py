@@ -1,10 +1,12 @@
 """Trying a version on real traffic, and stopping effects. None of these rows holds a customer's values."""
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from audit_app.models import Selection
 from audit_app.models.progress import Progress
+from rules_app import engine
 
 from .agents import Agent, Version
 
@@ -35,6 +37,7 @@ class Trial(models.Model):
     ended_at = models.DateTimeField(null=True)
     ending = models.TextField(blank=True)
     promoted = models.BooleanField(default=False)
+    dismissed_by = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
 
     def __str__(self) -> str:
         return f"the {self.kind} of {self.version}"
@@ -65,11 +68,16 @@ class ReviewedDay(models.Model):
 
 
 class Pause(models.Model):
-    """Stops one action or, with no `action`, every effect. `formerly` has the action's older names."""
+    """Stops one action or, with no `action`, every effect. `formerly` has the action's older names.
+
+    `action_label` is the label that the action had when it was paused.
+    """
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="pauses", db_index=False)
     action = models.CharField(max_length=100, blank=True)
+    action_label = models.TextField(blank=True)
     formerly = models.JSONField(default=list)
+    reason = models.TextField(blank=True)
     paused_by = models.CharField(max_length=150)
     paused_at = models.DateTimeField(default=timezone.now)
 
@@ -78,6 +86,10 @@ class Pause(models.Model):
 
     def __str__(self) -> str:
         return self.action or "all effects"
+
+    @property
+    def label(self) -> str:
+        return self.action_label or (engine.readable(self.action) if self.action else str(self))
 
 
 class Backtest(Progress):

@@ -54,21 +54,34 @@ def paginate(request: HttpRequest, rows: QuerySet[Any], size: int) -> Page[Any]:
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
+def agents_for(user: Any, permission: str) -> QuerySet[Agent]:
+    """The agents on which the user has a permission, as a subquery."""
+    agents = Agent.objects.all()
+    return agents if user.is_superuser else agents.filter(slug__in=user.agents_with(permission))
+
+
 def require(request: PageRequest, permission: str) -> None:
     if not request.user.has_perm(permission, request.agent):
         raise PermissionDenied(_NOT_ALLOWED)
 
 
-def site_page(view: View) -> View:
-    """Restricts a view to site administrators."""
+def _restricted(permission: str, refusal: str) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: PageRequest, **arguments: Any) -> HttpResponse:
+            if not request.user.has_perm(permission):
+                raise PermissionDenied(refusal)
+            return view(request, **arguments)
 
-    @wraps(view)
-    def checked(request: PageRequest, **arguments: Any) -> HttpResponse:
-        if not request.user.has_perm("site.administer"):
-            raise PermissionDenied("Only a site administrator may do this.")
-        return view(request, **arguments)
+        return checked
 
-    return checked
+    return decorate
+
+
+site_page = _restricted("site.administer", "Only a site administrator may do this.")
+new_agent_page = _restricted(
+    "site.create_agent", "You may not create agents. A site administrator can allow it."
+)
 
 
 def agent_page(permission: str = "agent.view") -> Callable[[View], View]:

@@ -60,6 +60,14 @@ def create_agent(*, actor: str, slug: str, name: str, approvals: int = 1, takes_
     return agent
 
 
+def give_to_creator(*, agent: Agent, user: Any) -> None:
+    """Make whoever has just created an agent its administrator. A site administrator needs no role."""
+    if not user.is_superuser:
+        agent.memberships.create(user=user, role="administrator")
+        summary, change = f"Changed the roles of {user.username}", Change("roles", [], ["administrator"])
+        record_change(actor=user.username, agent=agent.slug, summary=summary, changes=[change])
+
+
 @transaction.atomic
 def configure_agent(*, actor: str, agent: Agent, settings: dict[str, Any]) -> None:
     before = _settings(lock_agent(agent.pk))

@@ -50,14 +50,14 @@ def labels_of(agent: Agent, version: Version | None) -> Labels:
         | {"ASK_INTENT": "Ask what the customer meant"},
         intents={name: catalog.intent_label(name) for name in catalog.intents},
         fields={name: catalog.label_of(name) for name in catalog.fields},
-        identifying=_identifying(catalog),
+        identifying=identifying_fields(catalog),
         amounts=tuple(
             name for name in sent if name in catalog.fields and catalog.fields[name].type == "number"
         ),
     )
 
 
-def _identifying(catalog: engine.Catalog) -> tuple[str, ...]:
+def identifying_fields(catalog: engine.Catalog) -> tuple[str, ...]:
     """The fields that an action locks, and then the customer's values that something is looked up by."""
     locked = (name for action in catalog.actions.values() for name in action.spec.exclusive)
     inserted = (name for lookup in catalog.lookups.values() for name in lookup.inserts)

@@ -4,34 +4,18 @@ from datetime import datetime
 from typing import Any
 
 from django import template
-from django.db.models import Count
 from django.utils import timezone
 
 from rules_app.models.approvals import Submission
-from rules_app.oversight.inbox.queue import for_person, referrals_for
+from rules_app.oversight.inbox.contents import Contents
 from rules_app.oversight.inbox.staff_requests import agents_taking_requests
 
 register = template.Library()
 
 
 @register.simple_tag(takes_context=True)
-def inbox_counts(context: template.Context) -> dict[str, Any]:
-    """How many requests wait for this user: in total, on this page's agent, and by agent.
-
-    The result is cached on the HTTP request, so a page counts once.
-    """
-    request = context["request"]
-    if not hasattr(request, "inbox_counts"):
-        user, here = request.user, getattr(request, "agent", None)
-        mine = for_person(referrals_for(user), user).values_list("agent__slug", "agent__name")
-        agents = list(mine.annotate(Count("pk")).order_by("agent__name"))
-        request.inbox_counts = {
-            "approves": user.is_superuser or bool(user.agents_with("agent.approve")),
-            "agents": agents,
-            "total": sum(count for *_, count in agents),
-            "here": sum(count for slug, _, count in agents if here and slug == here.slug),
-        }
-    return dict(request.inbox_counts)
+def inbox_total(context: template.Context) -> int:
+    return Contents.of(context["request"]).count()
 
 
 @register.filter

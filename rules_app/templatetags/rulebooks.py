@@ -11,10 +11,12 @@ from django import template
 from rules_app import engine, formats
 from rules_app.authoring.rollout.views import CanaryForm
 from rules_app.authoring.versions.drafts import approvers
+from rules_app.labels import labelled
 from rules_app.models import Version
 from rules_app.store.agents import approvals_needed, has_one_user
 
 register = template.Library()
+register.filter(labelled)
 
 
 @register.simple_tag(takes_context=True)

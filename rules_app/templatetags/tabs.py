@@ -9,8 +9,9 @@ from django.urls import reverse
 
 from rules_app.authoring.observed.traffic import observed_calls
 from rules_app.models import Agent, Conversation, Entry, Request
+from rules_app.oversight.inbox.contents import Contents
 
-from .inbox import inbox_counts, makes_requests
+from .inbox import makes_requests
 
 register = template.Library()
 
@@ -54,10 +55,10 @@ def _mark_current(tabs: Sequence[Tab], path: str) -> Tab | None:
 
 @register.inclusion_tag("tabs/links.html", takes_context=True)
 def site_tabs(context: template.Context) -> dict[str, Any]:
-    request, waiting = context["request"], inbox_counts(context)
-    tabs = [Tab("Agents", reverse("home"))]
-    if waiting["approves"]:
-        tabs.append(Tab("Inbox", reverse("inbox"), count=waiting["total"], counter="inbox-total"))
+    request = context["request"]
+    tabs, waiting = [Tab("Home", reverse("home"))], Contents.of(request)
+    if waiting.kinds:
+        tabs.append(Tab("Inbox", reverse("inbox"), count=waiting.count(), counter="inbox-total"))
     if makes_requests(request.user):
         tabs.append(Tab("My requests", reverse("my-requests")))
     tabs.append(Tab("Audit trail", reverse("audit")))
@@ -86,8 +87,8 @@ def agent_tabs(context: template.Context) -> dict[str, Any]:
     row = [Tab("Live rules", reverse("rules", args=[agent.slug, agent.live.number]))] if agent.live else []
     row += tabs(agent="Versions", rollout="Rollout", dashboard="Dashboard")
     row += tabs(observed="Observed") if _has_observed(agent, request.path) else []
-    queues = tabs(agent_inbox="Approvals", unknown_outcomes="Unknown outcomes", handed_off="Handed off")
-    inbox = _group("Inbox", queues, count=inbox_counts(context)["here"], counter="inbox-here")
+    queues = tabs(agent_inbox="Everything", unknown_outcomes="Unknown outcomes", handed_off="Handed off")
+    inbox = _group("Inbox", queues, count=Contents.of(request).count(agent), counter="inbox-here")
     advice = tabs(adviser="Overview", lessons="Lessons", examples="Examples")
     advice += tabs(adviser_settings="Criteria and model") if may["administer"] else []
     row += [inbox if may["approve"] else queues[1], _group("Adviser", advice), *tabs(runs="Runs")]

@@ -42,6 +42,12 @@ document.addEventListener("click", (event) => {
   document.getElementById("comment-text").focus();
 });
 
+// On a phone, a row of tabs scrolls sideways. Start with the current one in view.
+for (const tab of document.querySelectorAll(":is(.top nav, .tabs, .subtabs) > [aria-current]")) {
+  const [own, row] = [tab, tab.parentElement].map((element) => element.getBoundingClientRect());
+  tab.parentElement.scrollLeft = own.left - row.left - (row.width - own.width) / 2;
+}
+
 // In a long traced table, bring the deciding rule into view without moving the page.
 function revealWinner() {
   const winner = [...document.querySelectorAll(".traced")].at(-1)?.querySelector("tbody.matched, tbody.in_doubt");

@@ -92,7 +92,7 @@ TABLE = [
         {"approver", "administrator", "root"},
         "agent-inbox inbox-request +inbox-request inbox-standing inbox-facts",
     ),
-    (SIGNED_IN, "inbox +inbox-email my-requests"),
+    (SIGNED_IN, "inbox +inbox-email +dismiss-item my-requests"),
     (MEMBERS, "new-request +new-request"),
     ({"author"}, "my-request +my-request"),
     ({"key"}, "+api-requests +api-updates +api-messages +api-arguments +api-link"),

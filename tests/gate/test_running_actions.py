@@ -153,7 +153,7 @@ def test_a_person_settles_an_unknown_outcome_which_opens_its_order_again(gate, d
         signed_in(person("pat", desk, "approver")),
         f"/agents/desk/unknown/{first['request_id']}/settle/",
     )
-    assert "1 unknown outcome" in words(client.get("/"))
+    assert "Unknown outcomes 1" in words(client.get("/"))
     listed = words(client.get("/agents/desk/unknown/"))
     assert "These are waiting" in listed
     assert ("shop: POST /refunds" in listed, "private words" in listed) == (True, False)

@@ -9,7 +9,7 @@ def test_an_agent_is_built_from_nothing_in_the_browser(live_server, new_page, sh
     person("root", is_superuser=True)
     page = sign_in(new_page(), live_server.url, "root")
     add(page, "connection", name="shop", base_url=shop_server.url)
-    follow(page, "Agents")
+    follow(page, "Home")
     press(page, "New agent")
     fill(page, name="Small refunds")
     press(page, "Create agent")

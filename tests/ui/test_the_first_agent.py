@@ -71,7 +71,7 @@ def test_the_tutorial_leads_from_nothing_to_a_gated_call_in_the_trail(install, n
     url, printed = install.serve()
     page = sign_in(new_page(), url, "admin", re.search(r"Password: (\S+)", printed)[1])
     add(page, "connection", name="my-shop", base_url=shop_url)
-    follow(page, "Agents")
+    follow(page, "Home")
     press(page, "New agent")
     fill(page, name="Small refunds")
     press(page, "Create agent")

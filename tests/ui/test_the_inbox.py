@@ -41,7 +41,7 @@ def test_on_a_phone_a_large_refund_is_approved_against_the_advice_and_runs_once(
     run_jobs()
 
     page = sign_in(new_page(**PHONE), live_server.url, "ann")
-    page.get_by_role("link", name="1 request in your inbox").tap()
+    page.get_by_role("link", name="Inbox 1 waiting").tap()
     expect(page.locator(".rows a")).to_have_count(1)
     assert fits(page)
     assert page.locator("header.top").bounding_box()["height"] < 100

@@ -1,9 +1,6 @@
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -12,11 +9,13 @@ from rules_app.authoring.imports.views import NewAgentForm, UploadForm
 from rules_app.authoring.versions.drafts import blank_rulebook, store_draft
 from rules_app.errors import shown_on
 from rules_app.integrations.connections.services import connections_for, connections_named, posts_refused
-from rules_app.models import Agent, Conversation, Request, Version
+from rules_app.models import Agent
 from rules_app.shared_forms import shared_form
-from rules_app.store.access import PageRequest, agent_page, paginate, require, site_page
+from rules_app.store.access import PageRequest, agent_page, new_agent_page, paginate, require
 from rules_app.store.agents import SETTINGS, configure_agent
 from rules_app.store.versions import excerpt
+
+from .first_steps import first_steps, with_progress
 
 
 class AgentSettingsForm(forms.Form):
@@ -58,37 +57,13 @@ class AgentSettingsForm(forms.Form):
     )
 
 
-def home(request: PageRequest) -> HttpResponse:
-    user = request.user
-    agents = Agent.objects.filter(slug__in=user.agents_with("agent.view")).order_by("name")
-    open_versions = Version.objects.filter(status__in=Version.OPEN).order_by("-pk")
-    open_versions = open_versions.select_related("agent__canary")
-    reviewable = open_versions.filter(
-        status=Version.Status.IN_REVIEW, agent__slug__in=user.agents_with("agent.review")
-    )
-    staffed = user.agents_with("agent.approve")
-
-    def per_agent(rows: QuerySet[Any]) -> Any:
-        rows = rows.filter(agent__slug__in=staffed)
-        return rows.values_list("agent__slug", "agent__name").annotate(Count("pk"))
-
-    context = {
-        "unknown": per_agent(Request.objects.filter(Request.TO_SETTLE)),
-        "handed_off": per_agent(Conversation.objects.filter(handed_off_at__isnull=False)),
-        "agents": agents.select_related("live").prefetch_related("pauses"),
-        "waiting": reviewable.exclude(editors=user).exclude(approvals__user=user),
-        "mine": open_versions.filter(editors=user, agent__in=agents),
-    }
-    return render(request, "authoring/agents/home.html", context)
-
-
-@site_page
+@new_agent_page
 def new_agent(request: PageRequest) -> HttpResponse:
     form = NewAgentForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         file, loaded, user = form.cleaned_data["file"], form.loaded, request.user
         with shown_on(form), transaction.atomic():
-            agent = form.create_agent(user.username)
+            agent = form.create_agent(user)
             if file and (loaded is None or loaded.notes):
                 return redirect(
                     keep_file(agent=agent, user=user, base=None, name=file.name, content=file.content)
@@ -115,6 +90,7 @@ def versions(request: PageRequest, agent: Agent) -> HttpResponse:
     context = {
         "page": paginate(request, agent.versions.prefetch_related("trials").order_by("-number"), 50),
         "form": form,
+        "steps": first_steps(with_progress(Agent.objects.all()).get(pk=agent.pk), request.user),
         "unconnected": sorted(named - connections_for(agent).keys()),
         "posts_refused": posts_refused(agent, catalog) if catalog else [],
     }

@@ -12,7 +12,7 @@ from rules_app.authoring.versions.drafts import blank_rulebook
 from rules_app.errors import shown_on
 from rules_app.formats import tools
 from rules_app.models import Agent, Upload
-from rules_app.store.access import PageRequest, agent_page, site_page
+from rules_app.store.access import PageRequest, agent_page, new_agent_page
 from rules_app.store.versions import rulebook_of
 
 from .tool_forms import AgentToolsForm, NewAgentToolsForm, PickForm
@@ -27,12 +27,12 @@ def give_tools(request: PageRequest, agent: Agent) -> HttpResponse:
     return render(request, "authoring/imports/tools.html", {"form": form})
 
 
-@site_page
+@new_agent_page
 def new_agent_from_tools(request: PageRequest) -> HttpResponse:
     form = NewAgentToolsForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         with shown_on(form), transaction.atomic():
-            return form.keep(form.create_agent(request.user.username), request.user)
+            return form.keep(form.create_agent(request.user), request.user)
     return render(request, "authoring/imports/new_agent.html", {"form": form})
 
 

@@ -20,7 +20,7 @@ from rules_app.authoring.versions.merges import REST
 from rules_app.errors import flashed
 from rules_app.models import Agent, Upload, Version
 from rules_app.store.access import PageRequest, agent_page
-from rules_app.store.agents import create_agent, has_one_user
+from rules_app.store.agents import create_agent, give_to_creator, has_one_user
 from rules_app.store.versions import rulebook_of
 
 from .previews import AS_IT_IS, Proposal, propose
@@ -182,10 +182,12 @@ class NewAgentForm(forms.Form):
         if not has_one_user():
             del self.fields["unreviewed"]
 
-    def create_agent(self, actor: str) -> Agent:
+    def create_agent(self, user: Any) -> Agent:
         data = self.cleaned_data
         approvals = 0 if data.get("unreviewed") else 1
-        return create_agent(actor=actor, slug=data["slug"], name=data["name"], approvals=approvals)
+        agent = create_agent(actor=user.username, slug=data["slug"], name=data["name"], approvals=approvals)
+        give_to_creator(agent=agent, user=user)
+        return agent
 
     def clean_file(self) -> formats.Source | None:
         """A file that raises questions is let through: the preview asks them."""

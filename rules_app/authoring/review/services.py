@@ -20,6 +20,7 @@ def submit(*, version: Version, user: Any, note: str) -> None:
     with transaction.atomic():
         lock_as_seen(version, revision, (Status.DRAFT,))
         refuse_if_behind(version)
+        version.comments.filter(outstanding=True).update(outstanding=False)
         version.note = without_personal_values(note)
         changes = [Change("note", None, note)] if note else []
         _move(version, user, Status.IN_REVIEW, f"Asked for a review of {version}", *changes)
@@ -44,8 +45,8 @@ def send_back(*, version: Version, user: Any, reason: str) -> None:
     if not reason:
         raise Refused("Say what should change, so that its author can act on it.")
     version.approvals.all().delete()
-    text = without_personal_values(f"Sent back: {reason}")
-    Comment.objects.create(version=version, author=user.username, text=text)
+    text = without_personal_values(Comment.SENT_BACK + reason)
+    Comment.objects.create(version=version, author=user.username, text=text, outstanding=True)
     _move(version, user, Status.DRAFT, f"Sent {version} back", Change("reason", None, reason))
 
 

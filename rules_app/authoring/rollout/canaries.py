@@ -27,6 +27,8 @@ from rules_app.store.versions import analysis_of, refuse_if_blocked, rulebook_of
 # Rates cover only this many of a version's newest requests, so that good days cannot hide a new fault.
 WINDOW = 1000
 WATCHER = "Interlock"
+# How the `ending` of every canary that was rolled back starts.
+ROLLED_BACK = "it was rolled back"
 FAILED = ("failed", "unknown")
 
 
@@ -93,7 +95,7 @@ def promote_canary(*, trial: Trial, actor: str) -> None:
 
 
 @transaction.atomic
-def roll_back_canary(*, trial: Trial, actor: str, why: str = "it was rolled back by hand") -> None:
+def roll_back_canary(*, trial: Trial, actor: str, why: str = f"{ROLLED_BACK} by hand") -> None:
     agent = lock_running(trial)
     end_trial(agent, trial, actor, why)
     assert trial.against is not None
@@ -141,7 +143,7 @@ def _rollback_reason(trial: Trial) -> str:
     """The reason to roll the canary back, or "" if every rate is within its limit."""
     for count, total, what, limit in _rates(trial):
         if total >= trial.least_requests and 100 * count > limit * total:
-            return f"it was rolled back, as {count} of {total} {what}, and the limit is {limit}%"
+            return f"{ROLLED_BACK}, as {count} of {total} {what}, and the limit is {limit}%"
     return ""
 
 

@@ -4,6 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit_app.recording.events import Change, record_change
+from audit_app.recording.masks import without_personal_values
 from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.gate.controls import lock_pauses
@@ -30,6 +31,8 @@ def pause(*, agent: Agent, actor: str, action: str = "", reason: str = "") -> No
     lock_pauses(agent, to_add=True)
     formerly = actions[action].spec.formerly if action else []
     new = {"formerly": formerly, "paused_by": actor, "paused_at": timezone.now()}
+    new["action_label"] = actions[action].spec.name if action else ""
+    new["reason"] = without_personal_values(reason)
     paused, created = Pause.objects.get_or_create(agent=agent, action=action, defaults=new)
     if not created:
         raise Refused(f"{paused.paused_by} has already paused {paused}.")

@@ -1,6 +1,7 @@
 """Advising on one held request: find precedents, ask a model for a report, then ask for a recommendation.
 
-With no model, or if it fails, the precedents vote instead.
+With no model, or if it fails, the precedents vote instead. Advice that is out of date is worked out again
+when an approver opens the request, so a backlog costs nothing until someone looks at it.
 """
 
 import logging
@@ -10,10 +11,13 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Count, Max, Sum
 
+from audit_app.recording.masks import keyed_hash
 from rules_app.language.text import clip
 from rules_app.models import Request
 from rules_app.models.adviser import Advice, Adviser, Answer, Example, Lesson, Precedent
+from rules_app.store.jobs.queue import enqueue
 
 from . import steps
 from .embeddings import embed_request
@@ -50,23 +54,54 @@ def advise(request_id: str) -> float | None:
     except Exception as error:
         logger.exception("The adviser failed on %s", request_id)
         problem = f"The adviser failed with {type(error).__name__}. The server's log has the details."
-        pending.update(state=Advice.State.FAILED, problem=problem)
+        knew = _knowledge(Adviser.of(request.agent_id))
+        pending.update(state=Advice.State.FAILED, problem=problem, answer="", knew=knew)
         return None
+
+
+def refresh_advice(request: Request) -> None:
+    """Advise on a waiting request again if the adviser has learnt anything, or been changed, since."""
+    given = Advice.objects.filter(pk=request.pk, request__status=Request.Status.AWAITING_APPROVAL)
+    known_now = _knowledge(Adviser.of(request.agent_id))
+    outdated = given.exclude(state=Advice.State.PENDING).exclude(knew=known_now)
+    if outdated.exists():
+        with transaction.atomic():
+            if outdated.update(state=Advice.State.PENDING):
+                enqueue("advise", request.pk)
+
+
+def _knowledge(adviser: Adviser) -> str:
+    in_use = (model.objects.filter(agent_id=adviser.pk, retired_by="") for model in (Example, Lesson))
+    learnt = [rows.aggregate(Count("pk"), Sum("pk"), Max("edited_at")) for rows in in_use]
+    return keyed_hash(repr([learnt, _method(adviser)]))
+
+
+def _method(adviser: Adviser) -> list[Any]:
+    return [getattr(adviser, name) for name in Adviser.SETTINGS]
 
 
 def _advise(request: Request, advice: Advice) -> bool:
     """Work out and store the advice. Returns False if it must start again."""
     adviser, masked = Adviser.of(request.agent_id), MaskedRequest.of(request)
-    found, lessons = _precedents(adviser, masked, advice), []
+    earlier, advice = advice, Advice(request=request, knew=_knowledge(adviser), tokens=advice.tokens)
+    found, usable, lessons = _precedents(adviser, masked, advice), within_budget(adviser), []
+    context = _context(adviser, masked, found, usable)
+    sources = [(example.pk, example.edited_at) for example, _ in found]
+    sources += [(lesson.pk, lesson.edited_at) for lesson in usable]
+    advice.basis = keyed_hash(repr([sources, _method(adviser)]))
+    if earlier.model and not earlier.problem and earlier.basis == advice.basis:
+        # The model would be asked the same question again.
+        pending = Advice.objects.filter(pk=advice.pk, state=Advice.State.PENDING)
+        pending.update(state=Advice.State.READY, knew=advice.knew)
+        return True
     advice.answer, advice.explanation = vote([(example.answer, match.distance) for example, match in found])
     try:
-        ask, usable = Asker.of(adviser), within_budget(adviser)
-        context = _context(adviser, masked, found, usable)
+        ask = Asker.of(adviser)
         advice.report = steps.reason(context, ask)
         lessons = usable if ask or advice.report else []
         if ask:
             advice.answer, advice.explanation = steps.recommend(context, advice.report, ask)
-            advice.model, advice.tokens = ask.model, ask.tokens
+            advice.model, advice.tokens = ask.model, advice.tokens + ask.tokens
     except Unanswered as error:
         advice.problem = f"{advice.problem} The adviser fell back to the precedents' vote ({error}).".strip()
     return _store(advice, found, lessons)
@@ -113,6 +148,7 @@ def _store(advice: Advice, found: Found, lessons: list[Lesson]) -> bool:
     advice.state = Advice.State.READY
     advice.save()
     advice.lessons.set(lessons)
+    advice.precedents.all().delete()
     Precedent.objects.bulk_create(
         Precedent(advice=advice, example=example, answer=example.answer, similarity=match.similarity)
         for example, match in found

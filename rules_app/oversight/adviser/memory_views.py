@@ -13,6 +13,7 @@ from rules_app.models import Agent
 from rules_app.models.adviser import Advice, Adviser, Example, Lesson
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, agent_page, paginate, require
+from rules_app.store.versions import rulebook_of
 
 from . import services
 from .forms import ExampleForm, FilterForm, LessonForm
@@ -45,6 +46,7 @@ def lessons(request: PageRequest, agent: Agent) -> HttpResponse:
 def examples(request: PageRequest, agent: Agent) -> HttpResponse:
     rows = Example.objects.filter(agent=agent)
     context = _listing(request, rows, _EXAMPLES, "text", "facts", "explanation")
+    context["catalog"] = rulebook_of(agent.live).catalog
     return render(request, "oversight/adviser/examples.html", context)
 
 
@@ -74,8 +76,11 @@ def example(request: PageRequest, agent: Agent, example_id: int) -> HttpResponse
             messages.success(request, "Saved the example. The verdict in the audit trail is unchanged.")
             return redirect("example", agent.slug, row.pk)
         form.data = {**form.cleaned_data, "token": services.token_of(row)}
+    catalog = rulebook_of(agent.live).catalog
     context = {
         "example": row,
+        "catalog": catalog,
+        "action": catalog.action_label(row.action),
         "form": form,
         "advice": Advice.objects.filter(pk=row.request_id).first(),
         "lessons": row.lessons.order_by("pk"),

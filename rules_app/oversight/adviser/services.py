@@ -30,23 +30,12 @@ from .proposals import State, cells_of, unmasked, verdicts_by_rule
 from .regions import inside, is_enough_evidence, lies_within
 from .removal import merges_above, undo_merges
 
-SETTINGS = (
-    "approval_criteria",
-    "rejection_criteria",
-    "uses_model",
-    "provider",
-    "model",
-    "embedding_provider",
-    "embedding_model",
-    "lesson_tokens",
-)
-
 
 @transaction.atomic
 def configure(*, agent: Agent, actor: str, values: dict[str, Any]) -> None:
     adviser = Adviser.of(agent.pk)
-    before = {name: getattr(adviser, name) for name in SETTINGS}
-    after = before | {name: engine.scrub(values[name]) for name in SETTINGS if name in values}
+    before = {name: getattr(adviser, name) for name in Adviser.SETTINGS}
+    after = before | {name: engine.scrub(values[name]) for name in Adviser.SETTINGS if name in values}
     if after != before:
         Adviser.objects.filter(pk=agent.pk).update(**after)
         summary, change = "Changed the adviser's settings", Change("adviser", before, after)

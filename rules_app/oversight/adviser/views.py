@@ -18,6 +18,7 @@ from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, agent_page, button
 from rules_app.store.versions import rulebook_of
 
+from .advice import refresh_advice
 from .figures import Figures, duration
 from .forms import SettingsForm
 from .jobs import enqueue_once
@@ -98,14 +99,17 @@ def _shown(agent: Agent, proposals: Iterable[ProposedRule]) -> list[dict[str, An
     catalog = rulebook_of(agent.live).catalog
     still_open = (proposal for proposal in listed if proposal.state == State.OPEN)
     wanted = [pk for proposal in still_open for pk in proposal.evidence["counter_examples"]]
-    labels = {name: action.label for name, action in catalog.actions.items()}
     against = Example.objects.filter(agent=agent).in_bulk(wanted)
     return [
         {
             "proposal": proposal,
-            "action": labels.get(proposal.action, proposal.action),
-            "cells": {name: _in_words(cell) for name, cell in cells.items()},
-            "claimed": [name for name in cells if name != "intent" and catalog.fields[name].source == "user"],
+            "action": catalog.action_label(proposal.action),
+            "cells": [engine.condition_words(catalog, name, cell) for name, cell in cells.items()],
+            "claimed": [
+                catalog.label_of(name)
+                for name in cells
+                if name != "intent" and catalog.fields[name].source == "user"
+            ],
             "unlimited": _unlimited(catalog, proposal.action, cells),
             "against": [against[pk] for pk in proposal.evidence.get("counter_examples", ()) if pk in against],
             "waited": duration(proposal.evidence.get("waited_seconds", 0)),
@@ -118,27 +122,22 @@ def _shown(agent: Agent, proposals: Iterable[ProposedRule]) -> list[dict[str, An
 def _unlimited(catalog: engine.Catalog, action: str, cells: Cells) -> list[str]:
     """The numbers and dates that the action sends, and that the proposed rule does not limit."""
     sent = catalog.actions[action].spec.params if action in catalog.actions else []
-    return [name for name in sent if name not in cells and catalog.fields[name].is_ordered]
-
-
-def _in_words(cell: engine.Cell) -> str:
-    (first, *others), show = cell.terms, engine.show_value
-    is_one_range = not others and not cell.negated
-    if is_one_range and isinstance(first, engine.Range) and first.low_closed and first.high_closed:
-        return f"from {show(first.low)} to {show(first.high)}"
-    return engine.format_cell(cell)
+    return [catalog.label_of(name) for name in sent if name not in cells and catalog.fields[name].is_ordered]
 
 
 @agent_page()
 def advice(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
     """A fragment that polls until the advice is ready. Its `data-` attributes hold the recommendation."""
     held = get_object_or_404(Request, pk=request_id, agent=agent)
+    if request.may["approve"]:
+        refresh_advice(held)
     # Look for the job first: it is deleted only after its advice is stored, so one of the two is found.
     coming = Job.objects.filter(kind="advise", subject=str(held.pk), due_at__isnull=False).exists()
     given = Advice.objects.filter(pk=held.pk).exclude(state=Advice.State.PENDING).first()
     precedents = list(given.precedents.select_related("example")) if given else []
     context = {
         "held": held,
+        "catalog": rulebook_of(held.version).catalog,
         "advice": given,
         "pending": not given and coming and held.status == Request.Status.AWAITING_APPROVAL,
         "precedents": precedents,

@@ -8,7 +8,6 @@ from typing import Any
 from django.db.models import Q
 from django.utils import timezone
 
-from audit_app.display.filters import flattened
 from rules_app import engine
 from rules_app.gate.answers import answer
 from rules_app.gate.case import Case, mask_of
@@ -16,8 +15,11 @@ from rules_app.gate.instructions import SequenceStep
 from rules_app.gate.referrals import subject_of
 from rules_app.gate.sender import describe
 from rules_app.integrations.connections.built_in import BROWSER
+from rules_app.labels import labelled
 from rules_app.models import Request
 from rules_app.models.approvals import Verdict
+from rules_app.names import names_an_id
+from rules_app.store.labels import identifying_fields
 from rules_app.store.versions import rulebook_of
 
 MAX_HISTORY = 8
@@ -50,14 +52,18 @@ class RequestDisplay:
         return rulebook_of(self.request.version)
 
     @property
+    def catalog(self) -> engine.Catalog:
+        return self.rulebook.catalog
+
+    @property
     def action(self) -> engine.Action | None:
         return self.rulebook.catalog.actions.get(self.case.decision["action"])
 
     @property
     def title(self) -> str:
         if self.action and not self.action.built_in:
-            return self.action.label
-        return self.case.call.intent or "A request"
+            return self.catalog.action_label(self.action.name)
+        return self.catalog.intent_label(intent) if (intent := self.case.call.intent) else "A request"
 
     @property
     def level(self) -> engine.Level | None:
@@ -68,9 +74,9 @@ class RequestDisplay:
         return self.rulebook.rules_by_id.get(self.case.decision["rule"])
 
     @property
-    def conditions(self) -> dict[str, str]:
+    def conditions(self) -> list[str]:
         cells = self.rule.cells if self.rule else {}
-        return {name: engine.format_cell(cell) for name, cell in cells.items()}
+        return [engine.condition_words(self.catalog, name, cell) for name, cell in cells.items()]
 
     @property
     def status(self) -> str:
@@ -91,10 +97,10 @@ class RequestDisplay:
         statuses = self.case.statuses_of_steps(self.request.status) if self.case.progress.executions else []
         return [
             {
-                "label": step.label,
+                "label": step.label and self.catalog.action_label(step.action),
                 "tool": step.tool,
                 "level": engine.level_of(self.rulebook.catalog.actions[step.action]),
-                "values": _values_of(step),
+                "values": _values_of(step, self.catalog),
                 "call": describe(step.run, step.params),
                 "status": status,
                 "status_words": _STATUS_WORDS.get(status, status),
@@ -112,13 +118,40 @@ class RequestDisplay:
     def subject(self) -> Any:
         return subject_of(self.request, self.case)
 
-    @property
+    @cached_property
     def gist(self) -> dict[str, Any]:
         """The request's main values, for lists. Sensitive values are left out."""
         case, sent = self.case, self.action and not self.action.built_in
         values = case.decision["params"] | case.instruction.shown if sent else case.call.entities
-        values = {name: value for name, value in values.items() if name not in _locators_of(case.step)}
-        masked = mask_of(self.request, case).by_name(values)
+        return self._insensitive(
+            {name: values[name] for name in values if name not in _locators_of(case.step)}
+        )
+
+    @property
+    def about(self) -> list[tuple[str, str]]:
+        """Who and what the request is about, labelled: the customer, then such values as the order."""
+        customer = self._insensitive({self.catalog.subject or "": self.subject}).values()
+        named = {name: self.gist[name] for name in self._identifying if name != self.catalog.subject}
+        return [
+            *(("Customer", str(one)) for one in customer if one is not None),
+            *labelled(named, self.catalog),
+        ]
+
+    @property
+    def summary(self) -> list[tuple[str, str]]:
+        """`about`, and then the other main values."""
+        led_with = (self.catalog.subject, *self._identifying)
+        others = {name: value for name, value in self.gist.items() if name not in led_with}
+        return [*self.about, *labelled(others, self.catalog)]
+
+    @cached_property
+    def _identifying(self) -> list[str]:
+        """The values that the audit trail lists a request by, or else its first id."""
+        usual = identifying_fields(self.catalog)
+        return [name for name in usual if name in self.gist] or [*filter(names_an_id, self.gist)][:1]
+
+    def _insensitive(self, values: dict[str, Any]) -> dict[str, Any]:
+        masked = mask_of(self.request, self.case).by_name(values)
         return {name: value for name, value in values.items() if masked[name] == value}
 
     @cached_property
@@ -152,16 +185,16 @@ def _locators_of(step: SequenceStep) -> tuple[str, ...]:
     return ("element", "fingerprint") if step.shown and (step.run or {}).get("connection") == BROWSER else ()
 
 
-def _values_of(step: SequenceStep) -> list[tuple[str, str, str]]:
-    """Each value's name and text, with a note if it is sent under another name or not at all."""
+def _values_of(step: SequenceStep, catalog: engine.Catalog) -> list[tuple[str, str, str]]:
+    """Each value's label and text, with a note if it is sent under another name or not at all."""
     nulls = {name: None for name, how in step.naming.items() if how["if_null"] and name not in step.params}
     renamed = {name: f"sent as {how['as']}" for name, how in step.naming.items() if how["as"] != name}
     sent = step.params | nulls
     return [
-        (path, text, renamed.get(name, "") if name in sent else "shown for checking only")
+        (label, text, renamed.get(name, "") if name in sent else "shown for checking only")
         for name in dict.fromkeys([*sent, *step.shown])
         if name not in _locators_of(step)
-        for path, text in flattened({name: (step.shown | sent)[name]})
+        for label, text in labelled({name: (step.shown | sent)[name]}, catalog)
     ]
 
 

@@ -1,10 +1,15 @@
 """The queues of unknown outcomes to settle, and of conversations that were handed off to staff."""
 
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.core.exceptions import ValidationError
+from django.core.paginator import Page
+from django.core.validators import slug_re
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -15,10 +20,12 @@ from rules_app.gate.case import Case, mask_of
 from rules_app.gate.locks import keys_of
 from rules_app.gate.reports import settle
 from rules_app.gate.sender import describe
+from rules_app.labels import labelled
 from rules_app.models import Agent, Conversation, Request
 from rules_app.models.encryption import decrypt
 from rules_app.store.access import PageRequest, agent_page, button, paginate
-from rules_app.store.versions import rulebook_of
+
+from .display import RequestDisplay
 
 PAGE_SIZE = 25
 
@@ -32,7 +39,7 @@ class SettlementForm(forms.Form):
 @agent_page()
 def unknown_outcomes(request: PageRequest, agent: Agent) -> HttpResponse:
     unknown = Request.objects.filter(Request.TO_SETTLE, agent=agent).order_by("created_at")
-    page = paginate(request, unknown.select_related("version"), PAGE_SIZE)
+    page = _page(request, unknown.select_related("version"))
     ready = [
         (row, Case.of(row))
         for row in Request.objects.filter(agent=agent, status=Request.Status.READY, observed=False)
@@ -57,7 +64,7 @@ def settle_outcome(request: PageRequest, agent: Agent, request_id: UUID) -> str:
 def handed_off(request: PageRequest, agent: Agent) -> HttpResponse:
     """List the handed-off conversations. They are not masked, because staff must continue them."""
     waiting = Conversation.objects.filter(agent=agent, handed_off_at__isnull=False).order_by("handed_off_at")
-    page = paginate(request, waiting, PAGE_SIZE)
+    page = _page(request, waiting)
     conversations = [(conversation, Memory(**decrypt(conversation.encrypted))) for conversation in page]
     return render(request, "oversight/inbox/handed_off.html", {"page": page, "conversations": conversations})
 
@@ -69,13 +76,24 @@ def return_to_agent(request: PageRequest, agent: Agent, conversation_id: str) ->
     return "The agent answers this conversation again."
 
 
+def _page(request: PageRequest, rows: QuerySet[Any]) -> Page[Any]:
+    """A page of the rows, or the one that an item in the inbox links to, while it still waits."""
+    with suppress(ValidationError):
+        if (only := request.GET.get("only", "")) and slug_re.match(only) and rows.filter(pk=only).exists():
+            rows = rows.filter(pk=only)
+    return paginate(request, rows, PAGE_SIZE)
+
+
 def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, Any]:
-    case = Case.of(request)
+    shown = RequestDisplay(request)
+    case, catalog, about = shown.case, shown.catalog, shown.about
     params = case.step.params
+    values = labelled(mask_of(request, case).by_name(params), catalog)
     return {
         "request": request,
-        "action": rulebook_of(request.version).catalog.actions[case.step.action].label,
-        "params": mask_of(request, case).by_name(params),
+        "action": catalog.action_label(case.step.action),
+        "about": about,
+        "values": [pair for pair in values if pair not in about],
         "call": case.mask.apply(describe(case.step.run, params)) if case.instruction.by_console else "",
         "behind": [waiting for waiting, other in ready if keys_of(other) & keys_of(case)],
         "attempts": case.progress.attempts,

@@ -41,11 +41,13 @@ class RequestForm(forms.Form):
     def __init__(self, data: Any, catalog: engine.Catalog) -> None:
         super().__init__(data, label_suffix="")
         if len(catalog.intents) > 1:
-            kinds = {"": "Work it out from my text"} | {name: pretty_name(name) for name in catalog.intents}
+            kinds = {"": "Work it out from my text"} | {
+                name: catalog.intent_label(name) for name in catalog.intents
+            }
             self.fields["intent"] = forms.ChoiceField(label="Kind of request", choices=kinds, required=False)
         for name, spec in catalog.user_fields.items():
             if field := _input(spec):
-                field.label, field.help_text = pretty_name(name), spec.description
+                field.label, field.help_text = catalog.label_of(name), spec.description
                 self.fields[FIELD + name] = field
 
     def values(self) -> dict[str, Any]:

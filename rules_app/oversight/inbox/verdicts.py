@@ -26,18 +26,26 @@ MAX_EXPLANATION = 4000
 
 
 def give_verdict(
-    *, request_id: UUID, user: Any, answer: str, explanation: str, saw_advice: bool = False
+    *,
+    request_id: UUID,
+    user: Any,
+    answer: str,
+    explanation: str,
+    saw_advice: bool = False,
+    advice_token: str = "",
 ) -> str:
     """Record a verdict, and return the request's new status.
 
     If Interlock runs the action itself, the final approval runs it. `saw_advice` says whether the adviser's
-    recommendation was on the approver's page.
+    recommendation was on the approver's page, and `advice_token` which one it was.
     """
     explanation = engine.scrub(explanation).replace("\r\n", "\n").strip()
     # Raise only after the transaction, so that it still commits if `holding` finds the request expired.
     with holding(request_id) as locked:
         advice = _advice_on(request_id) if saw_advice else None
         refusal = why_not_allowed(locked, user, answer)
+        if not refusal and advice_token and advice_token != (advice and advice.token):
+            refusal = "The advice has changed since you opened this page. Read it, and answer again."
         refusal = refusal or _problem_with(explanation, answer, advice, locked.request)
         if not refusal:
             _record(locked, user, Answer(answer), explanation, advice)

@@ -13,23 +13,25 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from audit_app.display.filters import flattened
 from rules_app import engine
-from rules_app.errors import Refused
+from rules_app.errors import Refused, flashed
 from rules_app.gate.case import Case
 from rules_app.gate.holds import decide_again
 from rules_app.gate.instructions import UNREAD
 from rules_app.gate.states import LockedRequest, Status, expire
 from rules_app.gate.tool_lookups import tools_called
+from rules_app.labels import labelled
 from rules_app.models import Agent, Request, Version
 from rules_app.models.approvals import Referral, Verdict
 from rules_app.store.access import PageRequest, agent_page, paginate
 from rules_app.store.versions import rulebook_of
 
+from .contents import Contents
 from .display import RequestDisplay
+from .items import APPROVALS
 from .mail import set_mail, wants_mail
 from .people import approvers_of, is_requester, valid_approvals
-from .queue import VIEWS, Filters, Referrals, for_person, referrals_for, waiting
+from .queue import VIEWS, Filters, Referrals, referrals_for, waiting
 from .verdicts import MAX_EXPLANATION, give_verdict, set_ignored, why_not_allowed
 
 PAGE_SIZE = 25
@@ -62,6 +64,14 @@ def mail_setting(request: PageRequest) -> HttpResponse:
     set_mail(user=request.user, wanted=wanted)
     messages.success(request, f"You will {'' if wanted else 'no longer '}get an email when a request waits.")
     return redirect("inbox")
+
+
+@require_POST
+def dismiss(request: PageRequest) -> HttpResponse:
+    kind, _, row_id = request.POST.get("item", "").partition(" ")
+    with flashed(request):
+        Contents(request.user).dismiss(kind, row_id)
+    return redirect("home" if request.POST.get("from") == reverse("home") else "inbox")
 
 
 @agent_page("agent.approve")
@@ -106,11 +116,11 @@ def live_facts(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResp
     )
     if by_agent:
         ruling, objection = None, "" if objection == UNREAD else objection
-    then = _texts(shown.case.progress.facts)
-    now = _texts(ruling.evaluation.facts.field_values()) if ruling else then
+    then = _texts(shown.case.progress.facts, shown.catalog)
+    now = _texts(ruling.evaluation.facts.field_values(), shown.catalog) if ruling else then
     context = {
         "shown": shown,
-        "facts": [(name, then.get(name), now.get(name)) for name in then | now],
+        "facts": [(key[1], then.get(key), now.get(key)) for key in then | now],
         "objection": objection,
         "is_read_by_agent": bool(by_agent),
         "failed_check": ruling.evaluation.reply if ruling and objection == "a precheck failed" else "",
@@ -119,18 +129,26 @@ def live_facts(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResp
     return render(request, "oversight/inbox/facts.html", context)
 
 
-def _texts(facts: dict[str, Any]) -> dict[str, str]:
-    return dict(flattened({name: value for name, value in facts.items() if value is not None}))
+def _texts(facts: dict[str, Any], catalog: engine.Catalog) -> dict[tuple[str, str], str]:
+    """Each text by its field and label, since two fields may share a label."""
+    known = {name: value for name, value in facts.items() if value is not None}
+    return {(name, label): text for name in known for label, text in labelled({name: known[name]}, catalog)}
 
 
 def _queue(request: PageRequest, referrals: Referrals, template: str) -> HttpResponse:
     user, filters = request.user, Filters(request.GET, label_suffix="")
+    contents, agent = Contents.of(request), getattr(request, "agent", None)
+    if only := contents.kind_named(request.GET.get("kind"), but=APPROVALS):
+        referrals = referrals.none()
+        sections = [contents.section(only, agent, PAGE_SIZE, request.GET.get("page"))]
+    else:
+        sections = contents.sections(agent, but=APPROVALS)
     found = filters.apply(referrals, user).select_related("agent", "request__version")
     page = paginate(request, found.prefetch_related("verdicts__user"), PAGE_SIZE)
     query = request.GET.copy()
     for key in ("seen", "page"):
         query.pop(key, None)
-    if not hasattr(request, "agent"):
+    if agent is None:
         query["all"] = "1"
     context: dict[str, Any] = {
         "page": page,
@@ -140,16 +158,21 @@ def _queue(request: PageRequest, referrals: Referrals, template: str) -> HttpRes
         "show": filters.value("show"),
         "narrowed": bool(filters.value("action") or filters.value("rule")),
         "query": query.urlencode(),
-        "count": for_person(referrals, user).count(),
+        "count": contents.count(agent),
+        "approves": APPROVALS in contents.kinds and not only,
+        "sections": sections,
+        "only": only,
+        "all_of_kind": request.path,
     }
     rows = render_to_string("oversight/inbox/rows.html", context, request)
-    context |= {"list": rows, "digest": _digest(rows, context["count"])}
+    others = [(section.count, section.listed) for section in sections]
+    context |= {"list": rows, "digest": _digest(rows, others, context["count"])}
     if request.htmx:
         if context["digest"] == request.GET.get("seen"):
             return HttpResponse(status=204)
         return render(request, "oversight/inbox/polled.html", context)
     _offer_choices(filters, referrals)
-    context |= {"filters": filters, "views": VIEWS.items(), "approves": user.agents_with("agent.approve")}
+    context |= {"filters": filters, "views": VIEWS.items(), "has_roles": bool(contents.kinds)}
     context |= {"sends_mail": bool(settings.EMAIL_HOST), "wants_mail": wants_mail(user)}
     return render(request, template, context)
 
@@ -157,9 +180,15 @@ def _queue(request: PageRequest, referrals: Referrals, template: str) -> HttpRes
 def _offer_choices(filters: Filters, referrals: Referrals) -> None:
     kinds = list(waiting(referrals).values_list("action", "rule", "request__version").distinct())
     versions = Version.objects.in_bulk({version for *_, version in kinds})
-    actions = {name: rulebook_of(versions[version]).catalog.actions[name].label for name, _, version in kinds}
+    books = {pk: rulebook_of(version) for pk, version in versions.items()}
+    actions = {name: books[version].catalog.action_label(name) for name, _, version in kinds}
     filters.offer("action", actions)
-    filters.offer("rule", {rule: rule for _, rule, _ in kinds})
+    filters.offer("rule", {rule: _rule_label(books[version], rule) for _, rule, version in kinds})
+
+
+def _rule_label(rulebook: engine.Rulebook, rule_id: str) -> str:
+    rule = rulebook.rules_by_id.get(rule_id)
+    return f"{rule_id}: {rule.spec.name}" if rule and rule.spec.name else rule_id
 
 
 def _digest(*parts: object) -> str:
@@ -207,6 +236,7 @@ def _act(request: PageRequest, referral: Referral) -> HttpResponse:
             answer=answer,
             explanation=request.POST.get("explanation", ""),
             saw_advice=bool(request.POST.get("saw_advice")),
+            advice_token=request.POST.get("advice_token", ""),
         )
         level, words = _OUTCOMES.get(status, _APPROVED)
         if status == Status.FAILED and Case.of(Request.objects.get(pk=referral.pk)).progress.done:

@@ -196,6 +196,7 @@ STORES = (
     Store("rules_app.Delivery", "webhook deliveries", _deliveries, texts=("body",), whole=True),
     Store("rules_app.Comparison", "shadow comparisons", "trial__agent__slug", texts=("change",)),
     Store("rules_app.Trial", "reasons for ending a trial", "agent__slug", texts=("ending",)),
+    Store("rules_app.Pause", "reasons for a pause", "agent__slug", texts=("reason",)),
     Store(
         "rules_app.BacktestGroup",
         "backtest results",
@@ -239,7 +240,7 @@ IMPERSONAL = {
     "audit_app": "Batch Gathered Leaf Selected Unsealed Verification",
     "console": "KnownKey Membership Submission User",
     "rules_app": """
-        Agent ApiKey Approval Backtest Chore Connection Courier Pause Process Provider Retention ReviewedDay
+        Agent ApiKey Approval Backtest Chore Connection Courier Process Provider Retention ReviewedDay
         Webhook
         BrowserOrigin BrowserSecret Unsubscribed
     """,

@@ -44,10 +44,11 @@ function askForReason(answer) {
 
 // Advice counts as seen once it is on the page. It fills the box only if nobody is writing there.
 function takeAdvice() {
-  const { answer, explanation, model } = document.getElementById("advice")?.dataset ?? {};
+  const { answer, explanation, model, token } = document.getElementById("advice")?.dataset ?? {};
   if (!form || !answer || advice) return;
   advice = { answer, explanation };
   form.elements.saw_advice.value = "yes";
+  form.elements.advice_token.value = token;
   if (!model && "readByRequester" in form.dataset) return; // A count of precedents is no use to a requester.
   if (!typed && !box.value && document.activeElement !== box) box.value = explanation;
 }

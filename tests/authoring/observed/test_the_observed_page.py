@@ -260,7 +260,7 @@ def test_an_unreported_call_waits_for_nobody_and_retention_erases_it(bare, root)
     answer = propose(bare, "anything", {"order": "Z9000123"})
     run_out_of_time(answer["request_id"])
     assert bare.get(answer)["status"] == "unknown"
-    assert "unknown outcome" not in words(root.get("/"))
+    assert "Unknown outcomes" not in words(root.get("/"))
     assert "anything" not in words(root.get(reverse("unknown-outcomes", args=["desk"])))
     RequestSummary.objects.update(at=timezone.now() - timedelta(days=40))
     set_retention(actor="root", agent=Agent.objects.get(), days=30)

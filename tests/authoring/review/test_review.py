@@ -14,7 +14,7 @@ def test_a_version_goes_from_draft_through_review_to_live(gate, draft, author, r
     assert "needs 1 more approval" in step("publish", draft, author)
     assert "cannot be done" in step("approve", draft, reviewer)
     step("submit", draft, author, text="Tighter")
-    assert "Waiting for your review Refund desk, version 2 from ada : Tighter" in words(
+    assert "Waiting for your review 1 Version 2, from ada Tighter Refund desk" in words(
         signed_in(reviewer).get("/")
     )
     step("approve", draft, reviewer)

@@ -172,7 +172,7 @@ def test_staff_pause_from_the_page_everyone_sees_it_and_a_reviewer_resumes(desk,
     assert "Nothing was paused" in words(misspelt) and not Pause.objects.exists()
     approver.post(f"{page}pause/", {"action": "ACT_REFUND", "reason": "Double refunds"})
     assert last_change()["changes"][0]["after"] == "Double refunds"
-    assert "Paused: ACT_REFUND , by al" in words(approver.get(desk.live.url("rules")))
+    assert "Paused: Refund an order , by al" in words(approver.get(desk.live.url("rules")))
     lifting = f"{page}pause/{Pause.objects.get().pk}/resume/"
     assert approver.post(lifting).status_code == 403
     assert "Resumed." in words(signed_in(reviewer).post(lifting, follow=True))

@@ -254,4 +254,4 @@ def test_a_number_that_is_hidden_from_the_adviser_is_said_to_have_no_limit(db):
     meals(agent := publish(document, "claims"))
     proposals(agent)
     page = signed_in(person("bo", agent, "viewer")).get(reverse("adviser", args=["claims"]))
-    assert "no limit on amount" in words(page)
+    assert "no limit on Amount" in words(page)

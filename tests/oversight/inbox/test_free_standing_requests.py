@@ -124,7 +124,7 @@ def test_a_requester_sees_what_came_of_the_form_and_nobody_else_does(sam, fay, p
     reject(newest(), fay, "Book it through the office.")
     assert "fay rejected it" in words(signed_in(sam).get(mine))
     assert "Book it through the office." in words(signed_in(sam).get(mine))
-    assert "amount 84.20" in words(signed_in(sam).get("/my-requests/"))
+    assert "Amount 84.20" in words(signed_in(sam).get("/my-requests/"))
     assert signed_in(fay).get(mine).status_code == 404
     assert "by sam" in words(signed_in(fay).get(f"/audit/requests/{newest()['request_id']}/"))
 

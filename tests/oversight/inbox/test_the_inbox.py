@@ -36,7 +36,7 @@ def test_the_queue_holds_what_this_person_can_decide(gate, ann, bob):
     assert listed(bob, "rule=R5") == listed(bob, "action=ACT_TRACK") == []
     assert listed(bob, "rule=R4&action=ACT_REFUND") == ids(plain, own, half)
     assert "Inbox 3 waiting" in words(signed_in(bob).get("/agents/desk/"))
-    assert "desk: 3 requests in your inbox" in words(signed_in(bob).get("/")).lower()
+    assert "Waiting for you Approvals 3" in words(signed_in(bob).get("/"))
 
 
 @pytest.mark.parametrize("query", ["show=x&order=y", "rule=%00", "page=-1", "page=x", f"action={'a' * 500}"])
@@ -94,12 +94,12 @@ def test_a_request_shows_the_words_the_rule_and_what_came_before(gate, ann):
         held = gate.say(message)
     text = words(signed_in(ann).get(page_of(held)))
     for expected in (
-        "order id A1002 total 800",
+        "Order id A1002 Total 800.00",
         "shop: POST /refunds",
         "from c1 I want a refund <b>now</b> It's A1002",
         "Shall I refund 800 for order A1002?” Yes, please",
         "Held by rule R4, “Large refund”",
-        "Refund an order done a moment ago order id A1001",
+        "Refund an order done a moment ago Order id A1001",
     ):
         assert expected in text
     assert "please refund A1001" not in text
@@ -130,7 +130,7 @@ def test_the_live_facts_show_what_changed_and_that_it_would_not_run(gate, shop, 
     assert not re.search("would not run|null", words(client.get(facts)))
     shop.data["orders"]["A1002"]["total"] = 900
     assert "would not run: its parameters have changed" in words(client.get(facts))
-    assert "<del>800</del> <ins>900</ins>" in client.get(facts).content.decode()
+    assert "<del>800.00</del> <ins>900.00</ins>" in client.get(facts).content.decode()
 
 
 def test_the_queue_makes_no_more_queries_for_more_rows(gate, ann, bob):
@@ -154,6 +154,6 @@ def test_a_sequence_shows_each_of_its_steps_and_runs_them_on_approval(gate, shop
     held = large_refund(gate, execute=True)
     text = words(signed_in(ann).get(page_of(held)))
     assert re.search(
-        "1. Track an order .* GET /orders/A1002 .* 2. Refund an order .* 800 .* POST /refunds", text
+        "1. Track an order .* GET /orders/A1002 .* 2. Refund an order .* 800.00 .* POST /refunds", text
     )
     assert (approve(held, ann), len(shop.effects)) == ("succeeded", 1)

@@ -25,8 +25,8 @@ def read(held, user):
 def test_each_step_of_a_sequence_has_its_own_level_values_and_target(gate, ann, execute, track, refund):
     publish(desk_with_sequence("ACT_TRACK", "ACT_REFUND"))
     text = read(large_refund(gate, execute=execute), ann)
-    assert f"1. Track an order no effect order id A1002 {track}" in text
-    assert f"2. Refund an order irreversible order id A1002 total 800 {refund}" in text
+    assert f"1. Track an order no effect Order id A1002 {track}" in text
+    assert f"2. Refund an order irreversible Order id A1002 Total 800.00 {refund}" in text
     assert "If one fails, the rest do not run and nothing is undone." in text
 
 
@@ -57,12 +57,12 @@ def test_an_argument_under_another_name_and_a_null_that_is_sent_are_shown(gate, 
     document["fields"]["order_id"]["argument"] = "orderId"
     document["fields"]["note"]["sends_null"] = True
     publish(document)
-    assert "order id A1002 sent as orderId total 800 note null" in read(large_refund(gate), ann)
+    assert "Order id A1002 sent as orderId Total 800.00 Note null" in read(large_refund(gate), ann)
 
 
 def test_characters_that_hide_or_reorder_a_value_are_spelt_out(gate, ann):
     held = gate.confirm(gate.decide("refund", {"order_id": "A1002", "note": "pay \u202e0001\u200b"}))
-    assert "note pay [U+202E]0001[U+200B]" in read(held, ann)
+    assert "Note pay [U+202E]0001[U+200B]" in read(held, ann)
 
 
 def test_a_request_with_the_values_of_one_that_may_run_is_marked_as_a_duplicate(gate, ann):

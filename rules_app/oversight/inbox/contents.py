@@ -1,0 +1,94 @@
+"""What one person's inbox holds: counts from a single query, and the first few items of each kind."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import Count, Value
+
+from rules_app.errors import Refused
+from rules_app.models import Agent
+from rules_app.store.access import agents_for
+
+from .items import KINDS, Item, Kind, Rows
+
+FIRST_FEW = 3
+
+
+@dataclass(frozen=True)
+class Section:
+    """The items of one kind. `listed` has those of one page, each with its row's id and its agent."""
+
+    kind: Kind
+    page: Page[Any]
+
+    @property
+    def count(self) -> int:
+        return self.page.paginator.count
+
+    @cached_property
+    def listed(self) -> list[tuple[Any, Agent, Item]]:
+        steps = self.kind.agent.split("__")
+        return [(row.pk, reduce(getattr, steps, row), self.kind.item(row)) for row in self.page]
+
+
+class Contents:
+    """What waits for `user`. A method that takes an `agent` covers all of their agents if it is None."""
+
+    def __init__(self, user: Any) -> None:
+        self._user = user
+
+    @classmethod
+    def of(cls, request: Any) -> "Contents":
+        """The contents for a page, which are counted once however many parts of it ask."""
+        if not hasattr(request, "inbox"):
+            request.inbox = cls(request.user)
+        return request.inbox  # type: ignore[no-any-return]
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        """The kinds that this person's roles can bring them."""
+        user = self._user
+        return [kind for kind in KINDS if user.is_superuser or user.agents_with(kind.permission)]
+
+    def count(self, agent: Agent | None = None, kind: Kind | None = None) -> int:
+        return sum(
+            count
+            for key, agent_id, count in self._counts
+            if (agent is None or agent.pk == agent_id) and (kind is None or kind.key == key)
+        )
+
+    def sections(self, agent: Agent | None = None, *, but: Kind | None = None) -> list[Section]:
+        waiting = (kind for kind in self.kinds if kind != but and self.count(agent, kind))
+        return [self.section(kind, agent, FIRST_FEW) for kind in waiting]
+
+    def section(self, kind: Kind, agent: Agent | None, size: int, number: str | None = None) -> Section:
+        rows = self._rows(kind).select_related(kind.agent)
+        pages = Paginator(rows.filter(**{kind.agent: agent}) if agent else rows, size)
+        pages.count = self.count(agent, kind)
+        return Section(kind, pages.get_page(number))
+
+    def kind_named(self, key: str | None, *, but: Kind | None = None) -> Kind | None:
+        return next((kind for kind in self.kinds if kind.key == key and kind != but), None)
+
+    def dismiss(self, key: str, row_id: str) -> None:
+        """Take an item out of this person's inbox. Everyone else still sees it."""
+        kind = self.kind_named(key)
+        if kind is None or not kind.dismissible:
+            raise Refused("That cannot be dismissed. It leaves your inbox once it has been dealt with.")
+        for row in self._rows(kind):
+            if str(row.pk) == row_id:
+                row.dismissed_by.add(self._user)
+
+    def _rows(self, kind: Kind) -> Rows:
+        rows = kind.rows(self._user).filter(**{f"{kind.agent}__in": agents_for(self._user, kind.permission)})
+        return rows.exclude(dismissed_by=self._user) if kind.dismissible else rows
+
+    @cached_property
+    def _counts(self) -> list[tuple[str, int, int]]:
+        counted = [
+            self._rows(kind).order_by().values_list(Value(kind.key), kind.agent).annotate(Count("pk"))
+            for kind in self.kinds
+        ]
+        return list(counted[0].union(*counted[1:], all=True)) if counted else []
