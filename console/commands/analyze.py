@@ -117,7 +117,7 @@ def _message(finding: engine.Finding, mark: str) -> list[str]:
 
 def _in_full(finding: engine.Finding, mark: str) -> Iterator[str]:
     yield from _message(finding, mark)
-    yield item(f"{finding.advice} {finding.caveat}".strip())
+    yield item(finding.advice)
     if finding.stamp and finding.intended is None and finding.severity != "note":
         earlier, later = finding.rules
         mark = f'{{rule: {later}, reason: ..., stamp: "{finding.stamp}"}}'

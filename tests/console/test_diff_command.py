@@ -43,7 +43,7 @@ def test_json_gives_each_change_with_its_region_and_both_outcomes(run):
 def test_the_report_leads_with_what_loosens(run):
     lines = run(OLD, LOOSER)[1].splitlines()
     assert (lines[0], lines[-1]) == ("Loosens", "1 change, 1 loosening.")
-    assert "total over 500 up to 800: ACT_REFUND no longer needs approval" in lines[1]
+    assert "no longer needs approval when Total is over 500 but at most 800" in lines[1]
 
 
 def test_the_report_says_when_nothing_changes(run):

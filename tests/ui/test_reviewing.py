@@ -25,7 +25,7 @@ def test_an_author_raises_a_threshold_and_a_reviewer_lets_it_go_live(live_server
     click(rex.get_by_role("region", name="Waiting for your review").get_by_role("link"))
     loosening = rex.locator("#changes li").first
     expect(loosening).to_contain_text("Loosens")
-    expect(loosening).to_contain_text("total over 500 up to 800: “Refund an order” no longer needs approval")
+    expect(loosening).to_contain_text("“Refund an order” no longer needs approval")
 
     own_approval = {
         "revision": rex.locator("[name=revision]").input_value(),

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from ..compile.rules import Instruction, Rule
 from ..parse.values import comparable
-from .phrases import shorten, show
+from .phrases import action_title, shorten, show
 
 _STOPPING = ("ACT_REFUSE", "ACT_SEND_MESSAGE", "ACT_HANDOFF")
 
@@ -45,9 +45,9 @@ def does(instruction: Instruction) -> str:
         "ACT_SEND_MESSAGE": f"says{words or ' nothing'}",
         "ACT_HANDOFF": f"hands off to staff with{words}" if words else "hands off to staff",
         "ACT_RETURN": "returns",
-    }.get(name, f"runs {instruction.action.title}")
+    }.get(name, f"runs {action_title(instruction.action)}")
     if steps := instruction.action.steps:
-        phrase += f" ({', then '.join(step.title for step in steps)})"
+        phrase += f" ({', then '.join(map(action_title, steps))})"
     if values:
         phrase += f" {values}" if name == "ACT_RETURN" else f" ({values})"
     if instruction.requires:

@@ -12,7 +12,7 @@ from .behaviour import does, loosens
 from .bits import lowest, members
 from .changes import Change
 from .examples import Example, Examples, fires, known_to, simulate
-from .phrases import describe, listing
+from .phrases import case_of, listing, when
 from .regions import Region
 from .table_pairs import Pairing, Row
 
@@ -33,7 +33,7 @@ def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Ch
     winners = (pairing.rows[number].rule for number in members(region.winners))
     return Change(
         "behaviour",
-        f"{describe(cells)}: {_contrast(*rows)}",
+        f"{_contrast(*rows)} {when(case_of(cells, *space.catalogs))}",
         loosens(rows[0].instruction, rows[1].instruction),
         list(dict.fromkeys(rule.id for rule in winners if rule)),
         before,

@@ -12,6 +12,8 @@ from ..cel.normal_form import Source
 from ..compile.actions import REQUIREMENTS, Action
 from ..compile.catalog import Catalog
 from ..compile.rules import Rule
+from ..compile.scope import when_data
+from ..compile.value_tables import ValueTable
 from ..parse.document import FieldSpec, LevelSpec, LookupSpec, TypeSpec
 from ..parse.plain import dump_json
 from ..rulebook import Rulebook
@@ -132,7 +134,8 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
     return {
         ("rulebook", ""): rulebook,
         **{("intent", name): {"aliases": spec.aliases} for name, spec in catalog.intents.items()},
-        **{("field", name): _field(spec) for name, spec in catalog.fields.items() if name != "intent"},
+        **{("field", name): _field(spec) for name, spec in catalog.declared_fields.items()},
+        **{("field", name): _table(table) for name, table in catalog.tables.items()},
         **{("lookup", name): _lookup(lookup.spec) for name, lookup in catalog.lookups.items()},
         **{("level", name): _level(spec) for name, spec in catalog.levels.items()},
         **{("action", name): _action(action) for name, action in catalog.declared_actions.items()},
@@ -170,6 +173,12 @@ def _field(spec: FieldSpec) -> _Settings:
     if spec.type == "enum":
         settings["values"] = spec.values
     return settings if spec.is_scalar else settings | {"shape": _shape(spec)}
+
+
+def _table(table: ValueTable) -> _Settings:
+    rows = [[when_data(row.cells), row.value] for row in table.enabled]
+    written = dump_json([table.combine, table.spec.type, table.spec.optional, rows])
+    return {"kind": "table", "source": "state", "sensitive": False, "table": written}
 
 
 def _checks(spec: TypeSpec, evidence: str, is_argument: bool, path: tuple[str, ...]) -> _Settings:

@@ -5,7 +5,7 @@ from .budget import Budget
 from .findings import SIMPLIFY, Finding
 from .index import first_match
 from .layout import Layout
-from .phrases import describe, listing, title
+from .phrases import case_of, listing, title
 from .search import Search
 from .space import Box, meet
 
@@ -122,5 +122,7 @@ def _catch_all_finding(layout: Layout, number: int, catch_all: int, point: Box) 
 def _impossible_finding(layout: Layout, number: int) -> Finding:
     rule = layout.rules[number]
     name = layout.space.axes[layout.boxes[number].index(0)].name
-    message = f"{title(rule)} can never fire: no value fits “{describe({name: rule.cells[name]})}”."
-    return Finding("dead_rule", "error", message, f"Correct its {name} cell, or delete the rule.", [rule.id])
+    (condition,) = case_of({name: rule.cells[name]}, layout.catalog)
+    message = f"{title(rule)} can never fire: no value fits “{condition.text}”."
+    advice = f"Correct its cell for “{condition.label}”, or delete the rule."
+    return Finding("dead_rule", "error", message, advice, [rule.id])

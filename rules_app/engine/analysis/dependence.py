@@ -19,7 +19,7 @@ from .lints import may_send
 # The settings that give a field or a lookup its value, or that declare the shape of that value.
 _DEFINING = (
     *("kind", "expression", "connection", "path", "each", "shape", "expression for labels"),
-    *("method", "body", "read tool", "list of arguments", "wording of “not found”"),
+    *("table", "method", "body", "read tool", "list of arguments", "wording of “not found”"),
 )
 
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..evaluate.scenarios import ScenarioResult
+from .phrases import Condition
 
 Severity = Literal["error", "warning", "note"]
 Shape = Literal["conflict", "guard", "exception", "wording"]
 
 _KEYS = ("kind", "severity", "blocks", "rules", "example", "message", "advice")
-_OCCASIONAL_KEYS = ("subject", "caveat", "catch_all")
+_OCCASIONAL_KEYS = ("subject", "catch_all", "table", "rows")
 _KEYS_OF_KIND = {
     "gap": ("when",),
     "overlap": ("relation", "shape", "involves_effect", "intended", "lapsed", "stamp"),
@@ -22,7 +23,12 @@ SIMPLIFY = (
 
 @dataclass(frozen=True)
 class Finding:
-    """One result of analysis. An error blocks publishing, a warning needs a look, a note is normal."""
+    """One result of analysis. An error blocks publishing, a warning needs a look, a note is normal.
+
+    `case` has the conditions under which it happens. The `message` then has them in its second line, so a
+    page shows either the message, or the `headline`, the case and the `details`. A finding inside a value
+    table names the `table`, and the ids of its `rows` that are concerned, the one at fault first.
+    """
 
     kind: str
     severity: Severity
@@ -31,7 +37,6 @@ class Finding:
     rules: list[str] = field(default_factory=list)
     example: dict[str, Any] | None = None
     subject: str | None = None
-    caveat: str = ""
     when: dict[str, Any] | None = None
     relation: Literal["exception", "conflict"] | None = None
     shape: Shape | None = None
@@ -40,6 +45,18 @@ class Finding:
     lapsed: bool = False
     stamp: str | None = None
     catch_all: str | None = None
+    case: list[Condition] = field(default_factory=list)
+    table: str | None = None
+    rows: list[str] = field(default_factory=list)
+
+    @property
+    def headline(self) -> str:
+        return self.message.partition("\n")[0]
+
+    @property
+    def details(self) -> list[str]:
+        """The lines of the message after the headline and the case."""
+        return self.message.split("\n")[1 + bool(self.case) :]
 
     @property
     def blocks(self) -> bool:

@@ -4,7 +4,7 @@ from .bits import below
 from .budget import Budget
 from .findings import SIMPLIFY, Finding
 from .layout import Layout
-from .phrases import describe, independence
+from .phrases import case_of, with_case
 from .search import Search, essential
 from .space import Box, with_mask
 
@@ -52,13 +52,13 @@ def _by_intent(layout: Layout, regions: list[Box]) -> list[Box]:
 
 
 def _finding(layout: Layout, region: Box) -> Finding:
-    cells = layout.space.cells(region)
+    case = case_of(layout.space.cells(region), layout.catalog)
     return Finding(
         "gap",
         "warning",
-        f"No rule matches this case, so the fallback replies: {describe(cells)}.",
+        with_case("No rule matches, so the fallback replies.", case),
         "Add a rule for this, unless the fallback is the right answer.",
         example=layout.example(region, None),
-        caveat=independence(layout.catalog, cells),
+        case=case,
         when=layout.space.when(region),
     )

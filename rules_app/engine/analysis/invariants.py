@@ -8,7 +8,7 @@ from .examples import Example
 from .findings import SIMPLIFY, Finding
 from .layout import Layout
 from .missing_values import can_wait, fallback_example, search_is_complete
-from .phrases import describe, independence, listing, title
+from .phrases import action_title, case_of, field_title, listing, title, when, with_case
 from .search import Search
 from .space import Box, meet
 
@@ -30,6 +30,10 @@ class _Check:
         self.fired: dict[int, Box] = {}
         self.fell: dict[int, Example] = {}
         self.open = self.firing | self.falling
+
+    @property
+    def conditions(self) -> str:
+        return when(case_of(self.invariant.cells, self.layout.catalog))
 
     def judge(self, budget: Budget) -> None:
         """Settle as many open rules as the budget allows. A later call continues where this one stopped."""
@@ -87,21 +91,20 @@ def _culprits(check: _Check) -> list[str]:
 def _broken(check: _Check) -> Finding:
     layout, invariant, number = check.layout, check.invariant, min(check.fired)
     rule, ids = layout.rules[number], _culprits(check)
-    cells = layout.space.cells(check.fired[number])
+    case = case_of(layout.space.cells(check.fired[number]), layout.catalog)
     message = f"The invariant “{invariant.label}” is broken: {title(rule)} {does(rule.instruction)}"
     lacking: list[str] = [name for name in invariant.spec.requires if name not in rule.instruction.requires]
     message += f", without {listing(lacking)}" if lacking else ""
-    message += f". This happens for {describe(cells)}."
-    message += f" {listing(ids[1:])} can break it too." if ids[1:] else ""
+    others = [f"{listing(ids[1:])} can break it too."] if ids[1:] else []
     return Finding(
         "invariant",
         "error",
-        message,
+        with_case(f"{message}.", case, *others),
         _advice(check, number, lacking),
         ids,
         layout.example(check.fired[number], number),
         subject=invariant.label,
-        caveat=independence(layout.catalog, cells),
+        case=case,
     )
 
 
@@ -111,15 +114,16 @@ def _advice(check: _Check, number: int, lacking: list[str]) -> str:
     for later in members(layout.index.meeting(point) & ~below(number) & ~check.firing):
         if layout.rules[later].cells.keys() & check.invariant.cells.keys() - {"intent"}:
             return f"Move {title(layout.rules[later])} above {rule.id}: it would catch this example."
-    inputs = describe(check.invariant.cells)
     if lacking:
-        return f"Require {listing(lacking)} in {rule.id}, or in a rule above it for {inputs}."
-    return f"Narrow {rule.id}, or put a rule above it that refuses {inputs}."
+        return (
+            f"Require {listing(lacking)} in {rule.id}, or in a rule above it that applies {check.conditions}."
+        )
+    return f"Narrow {rule.id}, or put a rule above it that refuses {check.conditions}."
 
 
 def _fallback(rule: Rule) -> str:
     assert rule.otherwise
-    return rule.otherwise.action.title
+    return action_title(rule.otherwise.action)
 
 
 def _broken_by_fallback(check: _Check) -> Finding:
@@ -129,7 +133,7 @@ def _broken_by_fallback(check: _Check) -> Finding:
         "invariant",
         "error",
         f"The invariant “{label}” is broken: when a value is missing, {title(rule)} falls back to "
-        f"{_fallback(rule)}, even for {describe(check.invariant.cells)}.",
+        f"{_fallback(rule)}, even {check.conditions}.",
         f"Make {rule.id} ask for the value instead, or narrow the invariant.",
         _culprits(check),
         check.fell[number],
@@ -158,8 +162,9 @@ def _blind_fallbacks(check: _Check, budget: Budget) -> list[Finding]:
             unknown = [name for name in check.invariant.cells if (example or {}).get(name) is None]
             if example is not None and unknown:
                 rule = layout.rules[number]
+                lacking = listing(field_title(layout.catalog, name) for name in unknown)
                 message = (
-                    f"{title(rule)} falls back to {_fallback(rule)} without {listing(unknown)}, "
+                    f"{title(rule)} falls back to {_fallback(rule)} without {lacking}, "
                     f"so “{label}” cannot be checked at that moment."
                 )
                 advice = f"Make {rule.id} ask for the value instead, unless that action is safe without it."
@@ -171,5 +176,5 @@ def _blind_fallbacks(check: _Check, budget: Budget) -> list[Finding]:
 
 def _vacuous(check: _Check) -> Finding:
     label = check.invariant.label
-    message = f"The invariant “{label}” protects nothing: no input has {describe(check.invariant.cells)}."
+    message = f"The invariant “{label}” protects nothing: it applies {check.conditions}, which is never."
     return Finding("vacuous_invariant", "warning", message, "Correct its conditions.", subject=label)

@@ -15,7 +15,7 @@ from .bits import below, members
 from .budget import Budget
 from .findings import SIMPLIFY, Finding, Shape
 from .layout import Layout
-from .phrases import describe, independence, listing, title
+from .phrases import Condition, case_of, listing, title, with_case
 from .search import Search
 from .space import Box, meet
 
@@ -123,8 +123,8 @@ def _finding(layout: Layout, pair: _Pair, box: Box) -> Finding:
     rank, first, second = pair
     earlier, later, shape = layout.rules[first], layout.rules[second], _RANKS[rank]
     shared = meet(layout.boxes[first], layout.boxes[second])
-    cells = layout.space.cells(shared)
-    message, advice = _wording(shape, earlier, later, describe(cells))
+    case = case_of(layout.space.cells(shared), layout.catalog)
+    message, advice = _wording(shape, earlier, later, case)
     current = stamp(earlier, later)
     marks = [mark for mark in earlier.spec.overrides if mark.rule == later.id]
     intended = next((mark.reason for mark in marks if mark.stamp == current), None)
@@ -143,7 +143,7 @@ def _finding(layout: Layout, pair: _Pair, box: Box) -> Finding:
         advice,
         [earlier.id, later.id],
         layout.example(box, first, second),
-        caveat=independence(layout.catalog, cells) if shape == "conflict" else "",
+        case=case,
         relation="exception" if shared == layout.boxes[first] else "conflict",
         shape=shape,
         involves_effect=earlier.instruction.action.effect or later.instruction.action.effect,
@@ -153,7 +153,7 @@ def _finding(layout: Layout, pair: _Pair, box: Box) -> Finding:
     )
 
 
-def _wording(shape: Shape, earlier: Rule, later: Rule, inputs: str) -> tuple[str, str]:
+def _wording(shape: Shape, earlier: Rule, later: Rule, case: list[Condition]) -> tuple[str, str]:
     """The message and the advice. The message has lines for a headline, the case and each rule."""
     first, second = title(earlier), title(later)
     keep = f"This is normal in a table. Keep {earlier.id} above {later.id}."
@@ -170,10 +170,8 @@ def _wording(shape: Shape, earlier: Rule, later: Rule, inputs: str) -> tuple[str
             f"Nothing runs either way. Move {later.id} up if its reply fits better.",
         ),
     }[shape]
-    lines = [
-        headline,
-        f"Both match: {inputs}.",
+    details = [
         f"{earlier.id} wins because it comes first, and {does(earlier.instruction)}.",
         f"{later.id} loses. It is the rule that {does(later.instruction)}.",
     ]
-    return "\n".join(lines), advice
+    return with_case(headline, case, *details, lead="Both match"), advice

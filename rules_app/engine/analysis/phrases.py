@@ -1,33 +1,67 @@
-"""Phrases for findings and diffs: regions, rules, values and lists in plain words."""
+"""Phrases for findings and diffs: cases, rules, values and lists in plain words, with labels."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..compile.actions import Action
 from ..compile.catalog import Catalog
+from ..compile.conditions import cell_words, condition_words
+from ..compile.display import readable
 from ..compile.rules import Rule
-from ..parse.cells import Cell, Range
+from ..parse.cells import Cell
 from ..parse.values import show_value
 
 _MAX_LISTED = 6
 _MAX_TEXT = 70
-_NUMBER_ENDS = ("over {}", "from {}", "under {}", "up to {}")
-_DATE_ENDS = ("after {}", "from {}", "before {}", "until {}")
 
 
-def describe(cells: Mapping[str, Cell]) -> str:
-    """Cells as a phrase, such as "refund, status delivered, total over 500 up to 800"."""
-    return ", ".join(_condition(name, cell) for name, cell in cells.items()) or "any input"
+class Condition(NamedTuple):
+    """One condition of a case: a field, its `label`, the `words` that follow the label, and both together."""
+
+    field: str
+    label: str
+    words: str
+    text: str
+
+
+def case_of(cells: Mapping[str, Cell], *catalogs: Catalog) -> list[Condition]:
+    """Cells as conditions, each in the words of the last of `catalogs` that has its field."""
+    case = []
+    for name, cell in cells.items():
+        catalog = next(catalog for catalog in reversed(catalogs) if name in catalog.fields)
+        words, text = (phrase(catalog, name, cell, _MAX_LISTED) for phrase in (cell_words, condition_words))
+        case.append(Condition(name, catalog.label_of(name), words, text))
+    return case
+
+
+def when(case: Iterable[Condition]) -> str:
+    """A case as the end of a sentence, such as "when Status is delivered and Total is over 500"."""
+    texts = [condition.text for condition in case]
+    return f"when {_joined(texts, 'and')}" if texts else "in every case"
+
+
+def with_case(headline: str, case: list[Condition], *details: str, lead: str = "This happens") -> str:
+    """A finding's message: a line each for the headline, the case and the details."""
+    return "\n".join([headline, f"{lead} {when(case)}.", *details])
 
 
 def listing(items: Iterable[str], joiner: str = "and") -> str:
     words = list(items)
     if len(words) > _MAX_LISTED + 1:
         words[_MAX_LISTED:] = [f"{len(words) - _MAX_LISTED:,} more"]
-    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
+    return _joined(words, joiner)
 
 
 def title(rule: Rule) -> str:
     return f"{rule.id} ({shorten(rule.spec.name)})" if rule.spec.name else rule.id
+
+
+def action_title(action: Action) -> str:
+    return f"“{action.spec.name or readable(action.name)}”"
+
+
+def field_title(catalog: Catalog, name: str) -> str:
+    return f"“{catalog.label_of(name)}”"
 
 
 def shorten(text: str) -> str:
@@ -41,34 +75,5 @@ def show(value: Any) -> str:
     return show_value(value) or "“”"
 
 
-def independence(catalog: Catalog, names: Iterable[str]) -> str:
-    """A caveat for a finding if some of these fields are computed from the same source, or else ""."""
-    readers: dict[str, list[str]] = {}
-    for name in names:
-        for source in catalog.closure([name]) if name in catalog.expressions else [name]:
-            readers.setdefault(source, []).append(name)
-    related = dict.fromkeys(name for group in readers.values() if len(group) > 1 for name in group)
-    if not related:
-        return ""
-    return f"The fields {listing(related)} share a source, but the analysis treats them as independent."
-
-
-def _condition(name: str, cell: Cell) -> str:
-    label = name.replace("_", " ")
-    if cell.terms == (None,):
-        return f"{label} given" if cell.negated else f"no {label}"
-    terms = listing((_term(term) for term in cell.terms if term is not None or not cell.negated), "or")
-    if cell.negated:
-        return f"{label} other than {terms}"
-    if name == "intent":
-        return terms
-    return f"{label}: {terms}" if isinstance(cell.terms[0], bool) else f"{label} {terms}"
-
-
-def _term(term: Any) -> str:
-    if not isinstance(term, Range):
-        return "not given" if term is None else show(term)
-    ends = _DATE_ENDS if isinstance(term.low, str) or isinstance(term.high, str) else _NUMBER_ENDS
-    low = "" if term.low is None else ends[term.low_closed].format(show(term.low))
-    high = "" if term.high is None else ends[2 + term.high_closed].format(show(term.high))
-    return f"{low} and {high}" if low and high and not term.high_closed else f"{low} {high}".strip()
+def _joined(words: list[str], joiner: str) -> str:
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)

@@ -11,7 +11,7 @@ from .axes import share_values
 from .budget import Budget
 from .changes import Weakening
 from .index import Index
-from .phrases import describe, listing
+from .phrases import action_title, case_of, listing, when
 from .search import Search
 from .space import Space
 
@@ -72,10 +72,10 @@ def _demands(invariant: Invariant) -> set[tuple[str, str | None]]:
 
 def _says(invariant: Invariant, rulebook: Rulebook) -> str:
     spec, actions = invariant.spec, rulebook.catalog.actions
-    inputs = describe(invariant.cells)
+    inputs = when(case_of(invariant.cells, rulebook.catalog))
     if spec.never:
-        return f"never {listing((actions[name].title for name in spec.never), 'or')} for {inputs}"
-    return f"{actions[spec.action].title} needs {listing(spec.requires)} for {inputs}"
+        return f"never {listing((action_title(actions[name]) for name in spec.never), 'or')} {inputs}"
+    return f"{action_title(actions[spec.action])} needs {listing(spec.requires)} {inputs}"
 
 
 def _checks(scenario: Scenario) -> Iterator[tuple[object, set[object]]]:

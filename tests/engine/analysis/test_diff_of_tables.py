@@ -14,7 +14,7 @@ def test_a_raised_threshold_is_one_loosening_in_plain_words():
     new = engine.build(document)
 
     (change,) = engine.diff(old, new).changes
-    assert "total over 500 up to 800: “Refund an order” no longer needs approval" in change.message
+    assert "“Refund an order” no longer needs approval" in change.message
     assert (change.loosens, change.rules, change.when["total"]) == (
         True,
         ["R4", "R5"],

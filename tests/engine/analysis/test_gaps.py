@@ -6,8 +6,9 @@ def test_the_refund_desk_has_two_gaps_and_a_rule_for_each_closes_them():
     document = example("refund_desk")
     chitchat, refund = findings(engine.build(document), "gap")
     assert chitchat.when == {"intent": "chitchat"}
-    assert "refund, order exists: yes, own order: yes, status shipped or cancelled" in refund.message
-    assert "independent" in refund.caveat
+    assert (refund.headline, refund.details) == ("No rule matches, so the fallback replies.", [])
+    assert [condition.label for condition in refund.case] == ["Intent", "Order exists", "Own order", "Status"]
+    assert refund.case[-1].words == "is shipped or cancelled"
 
     document["rules"] += [
         {"id": n, "when": gap.when, "action": "ACT_REFUSE"} for n, gap in enumerate([chitchat, refund])

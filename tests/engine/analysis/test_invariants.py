@@ -31,7 +31,7 @@ def test_a_raised_threshold_is_caught_with_the_totals_that_escape():
     rule_named(document, "Large refund")["when"]["total"] = {"gt": 800}
     (finding,) = findings(engine.build(document), "invariant")
     assert "without approval" in finding.message
-    assert "total over 500 up to 800" in finding.message
+    assert "Total is over 500 but at most 800" in finding.message
 
 
 def test_an_invariant_may_name_a_field_that_no_rule_tests():

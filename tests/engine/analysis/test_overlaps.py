@@ -82,7 +82,7 @@ def test_a_conflict_gives_a_headline_then_the_case_then_what_each_rule_does():
     (finding,) = engine.analyze(engine.build({"rules": rules})).findings
     assert finding.message.splitlines() == [
         "R4 and R7 conflict.",
-        "Both match: total over 500 up to 700.",
+        "Both match when Total is over 500 but at most 700.",
         "R4 wins because it comes first, and runs REFUND after confirmation and approval.",
         "R7 loses. It is the rule that runs VOUCHER after confirmation.",
     ]
