@@ -83,6 +83,6 @@ def test_a_conflict_gives_a_headline_then_the_case_then_what_each_rule_does():
     assert finding.message.splitlines() == [
         "R4 and R7 conflict.",
         "Both match when Total is over 500 but at most 700.",
-        "R4 wins because it comes first, and runs REFUND after confirmation and approval.",
-        "R7 loses. It is the rule that runs VOUCHER after confirmation.",
+        "R4 wins because it comes first, and runs “REFUND” after confirmation and approval.",
+        "R7 loses. It is the rule that runs “VOUCHER” after confirmation.",
     ]
