@@ -3,7 +3,8 @@
 A rulebook passes through three stages: `parse` checks the document's shape, `compile` checks its names and
 types and builds the table, and `evaluate` makes decisions. `loader` runs the first two and returns a
 `Rulebook`. Beside them, `cel` runs expressions, `analysis` answers questions about all inputs at once,
-`recipes` writes and reads the common expressions, and `edit` renames and merges documents.
+`recipes` writes and reads the common expressions, and `edit` renames and merges documents. `policy`
+ties the written policy's clauses to the rules.
 
 Other programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebook` and `InvalidInput`. The
 other names serve the console, and may change with it.
@@ -21,6 +22,7 @@ from .analysis.samples import sample
 from .cel.expressions import ExpressionError
 from .compile.actions import BUILT_IN_ACTIONS, Action, demands
 from .compile.catalog import Catalog
+from .compile.citations import Citer, citing_parts, without_policy
 from .compile.conditions import cell_words, condition_words, value_words
 from .compile.display import in_words, readable
 from .compile.inference import DEFAULT_LEVELS, inferred_fields
@@ -52,6 +54,7 @@ from .parse.document import (
     NAMED_SECTIONS,
     OTHER_ARGUMENTS,
     SECTION_SPECS,
+    ClauseSpec,
     FieldSpec,
     FindingKindSpec,
     Outcome,
@@ -73,6 +76,9 @@ from .parse.plain import Unquoted, check_plain, check_text, dump_json, parse_jso
 from .parse.translations import LANGUAGE_CODE, by_language, in_language, with_language_maps
 from .parse.values import alternative_for, check_value, comparable, fits, folded, show_value
 from .parse.yaml_text import dump_yaml, parse_yaml
+from .policy.coverage import CoveredClause, Policy
+from .policy.revisions import confirmed, revise_policy, reworded, unused_clause_ids
+from .policy.splitting import MAX_POLICY_LENGTH, split_policy
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
 from .recipes.reading import recipe_of
 from .recipes.sentences import phrase, sentence_of

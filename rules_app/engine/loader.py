@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from .compile.catalog import Catalog
+from .compile.citations import check_policy
 from .compile.definitions import compile_catalog, parse_section
 from .compile.inference import complete
 from .compile.lookups import check_only_reads, check_posts
@@ -55,7 +57,8 @@ def build(document: object) -> Rulebook:
     if document.get("rules") is None:
         problems.add((), "the key `rules` is required; add it, with a list of rules")
     open_ended = "fields" not in document
-    catalog = compile_catalog(complete(document, problems), problems)
+    policy = [spec for _, spec in _entries(ClauseSpec, "policy", document, problems)]
+    catalog = replace(compile_catalog(complete(document, problems), problems), policy=policy)
     rules = _rules(document, catalog, problems)
     if any(lookup.arguments for lookup in catalog.lookups.values()):
         check_only_reads(catalog.lookups.items(), _tools_with_effects(catalog, rules), problems)
@@ -75,10 +78,10 @@ def build(document: object) -> Rulebook:
         catalog,
         problems,
     )
-    policy = [spec for _, spec in _entries(ClauseSpec, "policy", document, problems)]
+    check_policy(catalog, rules, problems)
     problems.raise_if_any()
     scoring = Scoring(score_rows, kinds=finding_kinds)
-    return Rulebook(catalog, rules, invariants, scenarios, scoring, policy, open_ended=open_ended)
+    return Rulebook(catalog, rules, invariants, scenarios, scoring, open_ended=open_ended)
 
 
 def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Rulebook:
@@ -89,8 +92,9 @@ def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Ru
     for rule_id, count in Counter(rule.id for rule in table).items():
         if count > 1:
             _report_repeated(rule_id, problems)
+    check_policy(rulebook.catalog, table, problems)
     problems.raise_if_any()
-    others = rulebook.invariants, rulebook.scenarios, rulebook.scoring, rulebook.policy
+    others = rulebook.invariants, rulebook.scenarios, rulebook.scoring
     return Rulebook(rulebook.catalog, table, *others, open_ended=rulebook.open_ended)
 
 

@@ -16,7 +16,6 @@ from .evaluate.facts import Facts
 from .evaluate.scenarios import ScenarioResult, run_scenario
 from .evaluate.scores import Scoring
 from .evaluate.traces import trace as trace_of
-from .parse.document import ClauseSpec
 from .parse.plain import dump_json
 from .parse.translations import by_language, messages_in
 from .situation import InvalidInput, Situation, World, read_situation
@@ -37,7 +36,6 @@ class Rulebook:
         invariants: Sequence[Invariant],
         scenarios: Sequence[Scenario],
         scoring: Scoring,
-        policy: Sequence[ClauseSpec],
         *,
         open_ended: bool,
     ) -> None:
@@ -46,7 +44,7 @@ class Rulebook:
         self.invariants = invariants
         self.scenarios = scenarios
         self.scoring = scoring
-        self.policy = policy
+        self.policy = catalog.policy
         self.open_ended = open_ended
         self._table = Table(catalog, rules, open_ended=open_ended)
         self._structures = catalog.structures or None

@@ -15,7 +15,7 @@ from rules_app.errors import Refused
 from rules_app.models import Entry, Version
 
 SECTIONS = (*engine.NAMED_SECTIONS, *engine.LISTED_SECTIONS)
-CATALOG_SECTIONS = ("settings", *engine.NAMED_SECTIONS)
+CATALOG_SECTIONS = ("settings", "policy", *engine.NAMED_SECTIONS)
 _DRAFTS_KEPT = 8
 
 Data = dict[str, Any]
@@ -142,11 +142,14 @@ def refuse_if_blocked(analysis: engine.Analysis) -> None:
 
 
 def _behaviour(version: Version) -> str:
-    document: Data = rulebook_of(version).document | {"scenarios": [], "invariants": []}
+    document: Data = engine.without_policy(rulebook_of(version).document) | {
+        "scenarios": [],
+        "invariants": [],
+    }
     return sha256(engine.dump_json(document, sort_keys=True).encode()).hexdigest()
 
 
-# A digest of how a version decides. It leaves out scenarios and invariants, which change no decision.
+# A digest of how a version decides. Scenarios, invariants and the written policy change no decision.
 behaviour_of = PerRevision(_behaviour, size=128)
 
 

@@ -1,6 +1,6 @@
 """The catalog: everything in a rulebook that its rules refer to, in compiled form."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, ClassVar
@@ -9,7 +9,7 @@ from ..cel.expressions import Expression
 from ..cel.past_values import Past
 from ..cel.source import reads_as_scalar
 from ..cel.syntax import keys_named
-from ..parse.document import FieldSpec, IntentSpec, LevelSpec, Settings
+from ..parse.document import ClauseSpec, FieldSpec, IntentSpec, LevelSpec, Settings
 from ..parse.values import checker, fits
 from ..situation import InvalidInput
 from .actions import Action
@@ -57,7 +57,7 @@ class Structures:
 
 @dataclass(frozen=True)
 class Catalog:
-    """A rulebook's settings, intents, fields, lookups, levels and actions.
+    """A rulebook's settings, intents, fields, lookups, levels, actions and clauses.
 
     `fields` starts with the implicit `intent`, and ends with those that `tables` give. `reads` maps each
     name to the names that it is computed from, and `order` lists every name after those. `action_names`
@@ -83,6 +83,7 @@ class Catalog:
     reads: Mapping[str, tuple[str, ...]]
     order: tuple[str, ...]
     subject: str | None
+    policy: Sequence[ClauseSpec] = ()
 
     def label_of(self, field: str) -> str:
         """What pages call a field. The name may be one that this version does not have."""

@@ -308,12 +308,20 @@ class TableSpec(Spec):
 
 
 class ClauseSpec(Spec):
-    """A clause of the written policy. `set_aside` says why no rule can enforce it."""
+    """A clause of the written policy. `set_aside` says why no rule can enforce it.
+
+    `was` is an earlier wording, kept until someone confirms that what cites the clause still fits it.
+    `confirmed` is a hash of the wording that was last confirmed. A `withdrawn` clause has left the policy,
+    and stays only because it is still cited.
+    """
 
     id: Name
     heading: Text = ""
     text: Text
     set_aside: Text = ""
+    was: Text = ""
+    confirmed: Text = ""
+    withdrawn: Flag = False
 
 
 class ScoreRowSpec(Spec):

@@ -114,6 +114,7 @@ def _rank(column: Column, used: dict[Column, None]) -> int:
 
 
 def _catalog_of(document: Document) -> Document:
+    document = engine.without_policy(document)
     return {key: part for key, part in document.items() if key not in engine.LISTED_SECTIONS} | {"rules": []}
 
 

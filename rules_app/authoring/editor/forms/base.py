@@ -10,6 +10,8 @@ from rules_app.authoring.editor.edits import InvalidEdit
 from rules_app.models import Entry
 from rules_app.store.versions import Data
 
+from .citations import Citations
+
 CODE = {"class": "code", "spellcheck": "false"}
 REQUIREMENTS = [("confirmation", "The customer's confirmation"), ("approval", "Approval by staff")]
 
@@ -90,11 +92,16 @@ class EntryForm(forms.Form):
         self.entry, self.catalog, self.connections = entry, catalog, connections
         self.stored = entry.data
         super().__init__(data, initial={"key": entry.name} | self.read(self.stored), label_suffix="")
+        if catalog.policy and entry.section in ("rules", "tables"):
+            self.fields["cites"] = Citations(catalog, entry)
         self.rows: Any = None
         if self.row_form:
             # A row counts as removed when it comes back empty, so posted rows get no initial data.
             initial = None if data else self.read_rows(self.stored)
-            factory = forms.formset_factory(self.row_form, extra=0 if initial else 1, max_num=500)
+            row_form = self.row_form
+            if catalog.policy and self.rows_key == "prechecks":
+                row_form = type(row_form.__name__, (row_form,), {"cites": Citations(catalog, entry)})
+            factory = forms.formset_factory(row_form, extra=0 if initial else 1, max_num=500)
             self.rows = factory(data, initial=initial, prefix="rows", form_kwargs={"empty_permitted": True})
         for name in self.shown_when.keys() & self.fields.keys():
             self.fields[name].widget.attrs["data-when"] = self.shown_when[name]

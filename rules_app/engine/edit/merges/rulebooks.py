@@ -4,19 +4,21 @@ import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 from itertools import count
 from typing import Any
 
 from ...parse.document import LISTED_SECTIONS, MAX_NAME_LENGTH, NAMED_SECTIONS
 from ...problems import describe_place
 from ..renames import Data
+from .clauses import CITING_SECTIONS, settled_clauses, with_citations
 from .lists import NEW, Likeness, both_orders, content, keyed, numbered, pair, pair_by_content, within
 from .names import WasRenamed
 from .shared_names import SharedNames
 from .values import ABSENT, Difference, Merged, Merger, completed, same
 
 _SECTIONS = (*NAMED_SECTIONS, *LISTED_SECTIONS)
-_WITH_IDS = ("rules", "scoring")
+_WITH_IDS = ("rules", "scoring", "policy")
 _SIDES = ("mine", "theirs")
 _ORDER = ("order",)
 # A row whose id was changed, as when a sheet is numbered afresh, is still the same row.
@@ -24,7 +26,7 @@ _ROW_LIKENESSES: list[Likeness] = [
     content,
     lambda row: row.get("name") and (row["id"], row["name"]),
     lambda row: content(row, without="id"),
-    lambda row: row.get("name"),
+    lambda row: row.get("name") or row.get("text"),
     lambda row: row["id"],
 ]
 
@@ -74,6 +76,9 @@ class _Merge:
             keys = {rule["id"]: key for key, rule in self._sections["rules"][side].items()}
             for section in ("rules", "scenarios"):
                 self._sections[section][side] = _with_rule_references(self._sections[section][side], keys)
+            keys = {clause["id"]: key for key, clause in self._sections["policy"][side].items()}
+            for section in CITING_SECTIONS:
+                self._sections[section][side] = with_citations(section, self._sections[section][side], keys)
         sources = self._documents.values()
         base, mine, theirs = ({k: v for k, v in source.items() if k not in _SECTIONS} for source in sources)
         document = self._merger.value(base, mine, theirs, ("settings", ""))
@@ -82,6 +87,10 @@ class _Merge:
         ids |= {key: rule["id"] for key, rule in merged["rules"].items()}
         for section in ("rules", "scenarios"):
             merged[section] = _with_rule_references(merged[section], ids)
+        merged["policy"] = settled_clauses(merged, self._sections)
+        self._make_ids_unique("policy", merged["policy"])
+        ids = {key: clause["id"] for key, clause in merged["policy"].items()}
+        merged |= {section: with_citations(section, merged[section], ids) for section in CITING_SECTIONS}
         origins = {}
         for section in LISTED_SECTIONS:
             places = {key: index for index, key in enumerate(self._sections[section]["mine"])}
@@ -197,6 +206,8 @@ def _name(entry: Data) -> str:
 
 def _plainly_differ(mine: Data, theirs: Data) -> bool:
     """Whether two added rows share an id by chance, as when two people each take the next free id."""
+    if "text" in mine:
+        return SequenceMatcher(None, mine["text"].split(), theirs["text"].split()).ratio() < 0.6
     named = mine.get("name") and theirs.get("name")
     return bool(named) and not any(same(mine.get(key), theirs.get(key)) for key in ("name", "when"))
 

@@ -183,7 +183,8 @@ def _is_cell(path: Path) -> bool:
 
 
 def _is_list(path: Path) -> bool:
-    return len(path) == 1 and path[0] in _LISTS
+    is_citation = path == ("cites",) or (len(path) == 3 and path[::2] == ("prechecks", "cites"))
+    return is_citation or (len(path) == 1 and path[0] in _LISTS)
 
 
 def _is_group(path: Path) -> bool:
