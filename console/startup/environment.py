@@ -230,4 +230,14 @@ def single_sign_on() -> dict[str, Any]:
             )
         roles.append((found[1], found[2] or "", found[3] or "site"))
     scopes = " ".join(dict.fromkeys(["openid", *(given["scopes"] or "email profile").split()]))
-    return given | {"roles": roles, "groups_claim": given["groups_claim"] or "groups", "scopes": scopes}
+    # Google has no groups, so there people are named by their address or their Workspace's domain.
+    usual = "email,hd" if given["issuer"].rstrip("/") == "https://accounts.google.com" else "groups"
+    claims = [name.strip() for name in given.pop("groups_claim").split(",") if name.strip()] or usual.split(
+        ","
+    )
+    return given | {
+        "roles": roles,
+        "groups_claims": claims,
+        "scopes": scopes,
+        "scopes_are_set": bool(given["scopes"]),
+    }

@@ -19,6 +19,7 @@ from joserfc.jwk import RSAKey
 
 from console.accounts.services import set_password
 from console.models import User
+from console.operations.logs import Plain
 from console.startup import environment
 from rules_app.errors import Refused
 from tests.agents import person, words
@@ -34,6 +35,7 @@ class Provider(BaseHTTPRequestHandler):
             "issuer": url,
             "id_token_signing_alg_values_supported": ["RS256"],
             "jwks_uri": f"{url}/keys",
+            "scopes_supported": ["openid", "email", "profile", *self.server.offered],
         }
         endpoints = {"authorization_endpoint": f"{url}/authorize", "token_endpoint": f"{url}/token"}
         if self.path == "/userinfo":
@@ -50,7 +52,7 @@ class Provider(BaseHTTPRequestHandler):
         is_client = self.headers["Authorization"] == f"Basic {b64encode(b'interlock:hush').decode()}"
         if not is_client or challenge != self.server.asked["code_challenge"]:
             return self.answer(400, {"error": "invalid_grant"})
-        return self.answer(200, {"access_token": "a", "token_type": "Bearer", "id_token": self.server.token})
+        return self.answer(200, {"token_type": "Bearer", **self.server.tokens})
 
     def answer(self, status, body):
         self.send_response(status)
@@ -60,6 +62,15 @@ class Provider(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def query_of(redirect):
+    return dict(parse_qsl(urlsplit(redirect["Location"]).query))
+
+
+def signed(key, claims):
+    present = {name: value for name, value in claims.items() if value is not None}
+    return jwt.encode({"alg": "RS256", "kid": "one"}, present, key)
 
 
 @pytest.fixture
@@ -77,16 +88,30 @@ def sign_on(desk, settings, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     settings.INTERLOCK_OIDC = environment.single_sign_on()
 
-    def sign_on(*groups, key=KEY, state=None, after="/agents/desk/", userinfo=None, **changes):
-        server.userinfo = userinfo
+    def sign_on(
+        *groups,
+        key=KEY,
+        state=None,
+        after="/agents/desk/",
+        userinfo=None,
+        scopes=((), ()),
+        access=None,
+        **changes,
+    ):
+        """`scopes` are the further ones that are offered, and allowed. `access` is a key and more claims."""
+        server.userinfo, (server.offered, allowed) = userinfo, scopes
         client, now = Client(), int(time.time())
-        server.asked = asked = dict(
-            parse_qsl(urlsplit(client.get("/sso/", {"next": after})["Location"]).query)
+        asked = query_of(client.get("/sso/", {"next": after}))
+        if "groups" in asked["scope"] and "groups" not in allowed:
+            asked = query_of(client.get(asked["redirect_uri"], {"error": "invalid_scope"}))
+        server.asked, sign_on.scope = asked, asked["scope"]
+        usual = {"iss": server.url, "aud": "interlock", "iat": now, "exp": now + 60, "sub": "u-1"}
+        claims = (
+            usual | {"nonce": asked["nonce"], "preferred_username": "mei", "groups": list(groups)} | changes
         )
-        claims = {"iss": server.url, "aud": "interlock", "iat": now, "exp": now + 60, "nonce": asked["nonce"]}
-        claims |= {"sub": "u-1", "preferred_username": "mei", "groups": list(groups)} | changes
-        claims = {name: value for name, value in claims.items() if value is not None}
-        server.token = jwt.encode({"alg": "RS256", "kid": "one"}, claims, key)
+        server.tokens = {"id_token": signed(key, claims), "access_token": "a"}
+        if access:
+            server.tokens["access_token"] = signed(access[0], usual | {"azp": "interlock"} | access[1])
         return client.get(asked["redirect_uri"], {"code": "c", "state": state or asked["state"]}, follow=True)
 
     yield sign_on
@@ -156,9 +181,75 @@ def test_groups_that_only_userinfo_has_count_even_when_there_are_none(sign_on):
 
 @pytest.mark.parametrize("claims", [{"realm.roles": ["ops"]}, {"realm": {"roles": ["ops"]}}])
 def test_the_claim_may_have_dots_in_its_name_or_be_nested(sign_on, settings, claims):
-    settings.INTERLOCK_OIDC |= {"groups_claim": "realm.roles"}
+    settings.INTERLOCK_OIDC |= {"groups_claims": ["realm.roles"]}
     sign_on(**claims)
     assert roles() == (True, {})
+
+
+@pytest.mark.parametrize(
+    ("scopes", "added"),
+    [((["groups"], ["groups"]), " groups"), ((["groups"], []), ""), (([], ["groups"]), "")],
+)
+def test_the_groups_scope_is_used_only_where_it_is_offered_and_allowed(sign_on, scopes, added):
+    sign_on("ops", scopes=scopes)
+    assert (sign_on.scope, roles()) == (f"openid email profile{added}", (True, {}))
+
+
+@pytest.mark.parametrize(
+    ("key", "changes", "admitted"),
+    [
+        (KEY, {}, True),
+        (OTHER_KEY, {}, False),
+        (KEY, {"sub": "u-2"}, False),
+        (KEY, {"azp": "another"}, False),
+        (KEY, {"iss": "another"}, False),
+    ],
+)
+def test_keycloaks_roles_are_read_from_this_persons_access_token(sign_on, settings, key, changes, admitted):
+    settings.INTERLOCK_OIDC |= {"groups_claims": ["realm_access.roles"]}
+    access = key, {"aud": "account", "realm_access": {"roles": ["ops"]}} | changes
+    sign_on(groups=None, userinfo=(200, {"sub": "u-1"}), access=access)
+    assert User.objects.filter(is_superuser=True).exists() == admitted
+
+
+def test_at_google_a_verified_address_and_its_domain_stand_for_groups(sign_on, settings, monkeypatch):
+    issuer = settings.INTERLOCK_OIDC["issuer"]
+    monkeypatch.setenv("INTERLOCK_OIDC_ISSUER", "https://accounts.google.com")
+    monkeypatch.setenv("INTERLOCK_OIDC_ROLES", "mei@example.com=desk:author; example.com=*:viewer")
+    settings.INTERLOCK_OIDC = environment.single_sign_on() | {"issuer": issuer}
+    mei = {"groups": None, "email": "mei@example.com"}
+    assert "did not say which groups" in words(sign_on(**mei, email_verified=False))
+    sign_on(**mei, email_verified=True, hd="example.com")
+    assert (sign_on.scope, roles()) == ("openid email profile", (False, {"desk": {"author", "viewer"}}))
+
+
+def test_entras_overage_stops_only_those_who_rely_on_groups(sign_on, settings):
+    overage = {"groups": None, "_claim_names": {"groups": "src1"}, "roles": ["ops"]}
+    settings.INTERLOCK_OIDC |= {"groups_claims": ["roles"]}
+    sign_on(**overage)
+    settings.INTERLOCK_OIDC |= {"groups_claims": ["roles", "groups"]}
+    page = sign_on(**overage | {"roles": []}, userinfo=(200, {"sub": "u-1", "groups": []}))
+    assert "too many groups" in words(page) and roles() == (True, {})
+
+
+@pytest.mark.parametrize(
+    ("answer", "logged"),
+    [
+        ({"groups": ["/ops\nforged"]}, "`mei` (subject `u-1`) was refused: INTERLOCK_OIDC_ROLES names none"),
+        ({"groups": ["/ops"]}, "which are: `/ops`."),
+        ({"groups": None, "realm_access": {}}, "`realm_access`"),
+        ({"groups": None, "hasgroups": True}, "use app roles"),
+        ({"groups": None, "userinfo": (503, {})}, "/userinfo answered 503"),
+        ({"iss": "another"}, "about the claim `iss`"),
+        ({"exp": 1}, "server's clock"),
+        ({"key": OTHER_KEY}, "bad_signature"),
+        ({"state": "x"}, "another browser"),
+    ],
+)
+def test_one_line_of_the_log_says_why_someone_was_refused(sign_on, caplog, answer, logged):
+    sign_on(**answer)
+    [line] = (Plain().format(record) for record in caplog.records if "sign-on" in record.getMessage())
+    assert logged in line and "\n" not in line and "hush" not in line
 
 
 def test_a_name_never_leads_into_an_existing_account(sign_on):
