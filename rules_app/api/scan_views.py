@@ -36,6 +36,9 @@ class ScanStartSerializer(Strict):
         child=ExportSerializer(), max_length=MAX_ITEMS, default=list, help_text="WhatsApp's text exports."
     )
     me = Anything(default=None, help_text="Your name as it appears in the messages, or a list of names.")
+    not_written_yet = serializers.BooleanField(
+        default=False, help_text="Allows chats with no message of yours."
+    )
     now = serializers.CharField(default=None)
     description = serializers.CharField(required=False, help_text="Ignored.")
     date_order = serializers.ChoiceField(list(DATE_ORDERS), default="")
@@ -99,6 +102,7 @@ class Scans(GateView):
 
 def _batch(body: dict[str, Any], timezone: str) -> Batch:
     batch = read_batch({key: body[key] for key in ("items", "me", "now")}, timezone)
+    batch.not_written_yet = body["not_written_yet"]
     files = ((one["name"], BytesIO(engine.scrub(one["text"]).encode())) for one in body["exports"])
     return Reader(timezone, body["date_order"], batch).add_files(files)
 

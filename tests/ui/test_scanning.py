@@ -28,7 +28,7 @@ def test_chats_are_uploaded_scanned_and_a_finding_is_marked(live_server, new_pag
     model.script(finds(PROMISE, INVENTED))
     page = sign_in(new_page(), live_server.url + "/agents/desk/", "ada")
     follow(page, "Scans")
-    page.get_by_label("Chats").set_input_files(waiting.CHATS)
+    page.get_by_label("Chats", exact=True).set_input_files(waiting.CHATS)
     press(page, "Scan")
     expect(page.locator("#progress")).to_contain_text("Scored 0 of 12 items")
     run_jobs()
@@ -36,3 +36,15 @@ def test_chats_are_uploaded_scanned_and_a_finding_is_marked(live_server, new_pag
     invented = page.get_by_role("row").filter(has_text="The quote is not in this item")
     click(invented.get_by_role("button", name="Wrong"))
     expect(invented).to_contain_text("wrong ada")
+
+
+def test_a_refusal_keeps_the_chosen_files(live_server, new_page, author):
+    page = sign_in(new_page(), live_server.url + "/agents/desk/scans/", "ada")
+    chat = b"25/03/2024, 21:05 - Ann: Hello\n25/03/2024, 21:06 - Bo: Hi\n"
+    files = [{"name": f"{name}.txt", "mimeType": "text/plain", "buffer": chat} for name in ("Team", "Club")]
+    page.get_by_label("Chats", exact=True).set_input_files(files)
+    press(page, "Scan")
+    expect(page.get_by_role("alert")).to_contain_text("say who you are")
+    page.get_by_label("I have not written").check()
+    press(page, "Scan")
+    expect(page.locator("#progress")).to_contain_text("Scored 0 of 2 items")

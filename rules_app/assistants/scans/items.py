@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from difflib import get_close_matches
 from typing import Any
 
 from rules_app import engine
@@ -62,9 +63,10 @@ class Batch:
     me: list[str] = field(default_factory=list)
     now: datetime | None = None
     notes: list[str] = field(default_factory=list)
+    not_written_yet: bool = False
 
 
-def prepare_items(items: Sequence[Item], me: Sequence[str]) -> list[Item]:
+def prepare_items(items: Sequence[Item], me: Sequence[str], not_written_yet: bool = False) -> list[Item]:
     """Checks the items, marks the messages of `me` and sets `group`. Raises `engine.InvalidValue`."""
     if not 0 < len(items) <= MAX_ITEMS:
         raise engine.InvalidValue(f"a scan takes 1 to {MAX_ITEMS:,} items, and there are {len(items):,}")
@@ -74,7 +76,8 @@ def prepare_items(items: Sequence[Item], me: Sequence[str]) -> list[Item]:
             raise engine.InvalidValue(f"two items have the id {engine.quote(item.id)}; change or remove one")
         seen.add(item.id)
     names = {" ".join(name.split()) for name in me}
-    _check_that_i_appear(items, names)
+    if not not_written_yet and not _are_from_others(items, names):
+        _check_that_i_appear(items, names)
     return [_prepared(item, names) for item in items]
 
 
@@ -83,10 +86,28 @@ def _check_that_i_appear(items: Sequence[Item], names: set[str]) -> None:
     authors = dict.fromkeys(message.author for message in messages)
     if names & authors.keys() or any(message.mine for message in messages):
         return
-    if not names:
-        listed = ", ".join(map(engine.quote, list(authors)[:12]))
-        raise engine.InvalidValue(f"say who you are; the messages are by {listed}")
-    raise engine.InvalidValue(f"no message is yours: {engine.unknown('author', min(names), authors)}")
+    if names:
+        why = f"no message is yours: {engine.unknown('author', min(names), authors)}"
+    else:
+        why = f"say who you are; the messages are by {', '.join(map(engine.quote, list(authors)[:12]))}"
+    raise engine.InvalidValue(
+        f"{why}{'.' * (why[-1] != '?')} If you have not written in these chats yet, say so"
+    )
+
+
+def _are_from_others(items: Sequence[Item], names: set[str]) -> bool:
+    """Whether each chat has just one author, who is plainly not me under another spelling."""
+    authors = [{message.author for message in item.messages} for item in items]
+    return all(len(some) == 1 for some in authors) and all(
+        author == item.title
+        or (names and authors.count({author}) == 1 and not any(_are_alike(author, name) for name in names))
+        for item, (author,) in zip(items, authors, strict=True)
+    )
+
+
+def _are_alike(one: str, other: str) -> bool:
+    one, other = one.casefold(), other.casefold()
+    return one in other or other in one or bool(get_close_matches(one[:200], [other[:200]]))
 
 
 def _prepared(item: Item, names: set[str]) -> Item:

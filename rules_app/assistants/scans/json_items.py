@@ -1,5 +1,6 @@
 """Reads a scan's items from JSON. An error names the item and the message that it is in."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -7,12 +8,15 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from rules_app import engine
+from rules_app.dates import full_year
 from rules_app.engine import InvalidValue, quote
 
 from .items import Batch, Item, Label, Message
 from .quotes import locate
 
 _YEARS = range(1900, 9000)
+# A phone that is set to the Thai calendar writes its year into ISO times too.
+_BUDDHIST_YEAR = re.compile(r"^2[56][0-9]{2}")
 
 
 def read_batch(data: object, timezone: str) -> Batch:
@@ -37,12 +41,16 @@ def read_time(value: object, timezone: str) -> datetime | None:
     if value is None or value == "":
         return None
     try:
-        moment = datetime.fromisoformat(_text(value).strip())
+        moment = datetime.fromisoformat(_BUDDHIST_YEAR.sub(_common_year, _text(value).strip()))
     except ValueError:
         raise InvalidValue(f"{quote(value)} is not a time written like `2026-03-31T14:30:00Z`") from None
     if moment.year not in _YEARS:
         raise InvalidValue(f"{quote(value)} is too far from today")
     return moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(timezone))
+
+
+def _common_year(year: re.Match[str]) -> str:
+    return str(full_year(int(year[0])))
 
 
 def _item(data: object, timezone: str) -> Item:

@@ -52,13 +52,15 @@ def start_scan(
         raise engine.InvalidValue(engine.unknown("provider", provider, names))
     version = version_for(agent, conversation_id(scan_id))
     rulebooks = [rulebook_of(one) for one in (version, agent.shadow and agent.shadow.version) if one]
-    items = prepare_items(batch.items, batch.me)
+    items = prepare_items(batch.items, batch.me, batch.not_written_yet)
     for item in items:
         _check(item, rulebooks[0])
     kept = max(rulebook.catalog.settings.workflow.last_messages for rulebook in rulebooks)
     scan = Scan(id=scan_id, agent=agent, version=version, started_by=actor, total=len(items))
     scan.now, scan.provider = batch.now or timezone.now(), provider or next(iter(names), "")
     notes = [*batch.notes, *_unread_context(batch.items, rulebooks[0])]
+    if not any(message.mine for item in items for message in item.messages):
+        notes.append("No message is under your name, so all were read as other people's.")
     scan.encrypted = encrypt({"notes": notes, "on_page": on_page})
     rows = []
     for number, item in enumerate(items, 1):

@@ -23,6 +23,7 @@ _PERIODS = {re.sub("[. ]", "", name): start for start, names in _NAMES.items() f
 _PERIOD = "|".join(sorted("|".join(_NAMES.values()).split("|"), key=len, reverse=True)).replace(".", r"\.? ?")
 # Labels of the Buddhist and the common era. They are skipped, since the year itself shows which it is.
 _ERA = r"B\.?E\.?|A\.?D\.?|C\.?E\.?|[พค]\.ศ\."
+_HIJRI_YEARS = range(1380, 1520)
 _DATE = (
     rf"(?:(?:{_ERA}) ?)?(?P<a>\d{{1,4}})(?P<separator>[./年년-] ?)(?P<b>\d{{1,2}})[./月월-] ?"
     rf"(?:(?:{_ERA}) ?)?(?P<c>\d{{1,4}})(?:[.日일]| ?[гр]\.| ?(?:{_ERA}))?"
@@ -125,6 +126,11 @@ def _readings(stamps: Sequence[Stamp], preferred: str) -> dict[str, list[datetim
     if valid := {order: list(filter(None, read)) for order, read in times.items() if all(read)}:
         return valid
     invalid = stamps[max(read.index(None) for read in times.values())]
+    if any(number in _HIJRI_YEARS for number in invalid.numbers):
+        raise InvalidValue(
+            f"the date on line {invalid.line}, {quote(invalid.written)}, is in the Persian or Islamic "
+            "calendar, which is not read; set the phone to the Gregorian one, and export the chat again"
+        )
     raise InvalidValue(
         f"the date or time on line {invalid.line}, {quote(invalid.written)}, does not fit the others"
     )

@@ -55,6 +55,7 @@ class ScanForm(forms.Form):
         widget=forms.Textarea({"rows": 1}),
         help_text="Your name as the chats spell it. If you have several, put one on each line.",
     )
+    not_written_yet = forms.BooleanField(label="I have not written in these chats yet", required=False)
     date_order = forms.ChoiceField(label="Dates in the exports", required=False, choices=DATE_ORDERS.items())
     now = forms.CharField(
         label="As of",
@@ -77,6 +78,7 @@ class ScanForm(forms.Form):
         batch = Reader(timezone, data["date_order"]).add_files((file.name, file) for file in data["chats"])
         batch.me = [engine.scrub(name) for name in data["me"].splitlines() if name.strip()] or batch.me
         batch.now = read_time(data["now"], timezone) or batch.now
+        batch.not_written_yet = data["not_written_yet"]
         return batch
 
 
@@ -94,7 +96,11 @@ def scans(request: PageRequest, agent: Agent) -> HttpResponse:
         form.fields["chats"].required = "example" not in request.POST
     if form.is_valid():
         with shown_on(form):
-            return redirect(_start(request, form))
+            url = _start(request, form).get_absolute_url()
+            return HttpResponse(headers={"HX-Redirect": url}) if request.htmx else redirect(url)
+    if form.is_bound and request.htmx:
+        # Only the refusal is drawn, since a browser would empty a new file input.
+        return render(request, "assistants/scans/refusal.html", {"form": form})
     counted = agent.scans.select_related("version").annotate(
         verified=Count("findings", filter=Q(findings__verified=True)),
         doubted=Count("findings", filter=Q(findings__verified=False)),
@@ -119,7 +125,9 @@ def _start(request: PageRequest, form: ScanForm) -> Scan:
         )
     except engine.InvalidValue as error:
         cause = str(error) if str(error).endswith("?") else f"{error}."
-        raise Refused(f"Nothing was scanned: {cause} Then choose the files again.") from None
+        raise Refused(
+            f"Nothing was scanned: {cause}{' Then choose the files again.' * (not request.htmx)}"
+        ) from None
 
 
 def _example(timezone: str) -> Batch:

@@ -95,8 +95,10 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
                 messages.success(request, "Nothing was erased.")
                 return redirect("privacy", agent.slug)
         return redirect("erasure", agent.slug, group)
+    shown = [row for row in parts if len(parts) == 1 or not _holds_nothing(row)]
     context = {
-        "parts": [(row, Report(**row.report), counts_of(row), cautions_of(row)) for row in parts],
+        "parts": [(row, Report(**row.report), counts_of(row), cautions_of(row)) for row in shown],
+        "left_out": len(parts) - len(shown),
         "plan": next((Work(row).plan for row in parts if row.encrypted), None),
         "failing": erasures.failing_jobs().filter(subject__in=[str(row.pk) for row in parts]).first(),
         "running": any(part.status == Erasure.Status.RUNNING for part in parts),
@@ -106,6 +108,13 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
     }
     template = "oversight/privacy/parts.html" if request.htmx else "oversight/privacy/erasure.html"
     return render(request, template, context)
+
+
+def _holds_nothing(part: Erasure) -> bool:
+    """Whether the search of this agent is over, and found nothing to erase or to warn of."""
+    report = Report(**part.report)
+    is_settled = part.awaits_confirmation or part.status == Erasure.Status.CANCELLED
+    return is_settled and report.is_empty and not report.versions
 
 
 def _administered(request: PageRequest) -> list[Agent]:

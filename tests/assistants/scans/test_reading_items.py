@@ -241,6 +241,33 @@ def test_i_must_be_one_of_the_authors(me, message):
 
 
 @pytest.mark.parametrize(
+    ("names", "me", "is_plain"),
+    [
+        (["WhatsApp Chat with Ada Li.txt"], [], True),
+        (["_chat.txt"], ["Robin"], True),
+        (["_chat.txt"], [], False),
+        (["_chat.txt"], ["ada"], False),
+        (["_chat.txt"], ["Adda Lee"], False),
+        (["one.txt", "two.txt"], ["Robin"], False),
+    ],
+)
+def test_i_need_not_have_written_but_must_say_so_if_the_author_may_be_me(names, me, is_plain):
+    items = [read("25/03/2024, 21:05 - Ada Li: Hello\n", name).items[0] for name in names]
+    if not is_plain:
+        with pytest.raises(InvalidValue, match="If you have not written in these chats yet"):
+            prepare_items(items, me)
+    prepared = prepare_items(items, me, not_written_yet=not is_plain)[0]
+    assert ([one.mine for one in prepared.messages], prepared.context) == ([False], {"group": False})
+
+
+def test_a_buddhist_year_is_read_in_json_too_and_a_persian_one_is_named():
+    leap_day = item(messages=[{"author": "A", "text": "Hi", "at": "2567-02-29T10:00:00"}])
+    assert times(leap_day, name="a.json") == times("29/2/2567, 10:00 - A: Hi") == ["2024-02-29T10:00"]
+    with pytest.raises(InvalidValue, match="Persian or Islamic calendar"):
+        read("1404/12/29, 10:00 - A: Hi")
+
+
+@pytest.mark.parametrize(
     ("written", "words"),
     [
         ("Is it yours? \u200eimage omitted", "Is it yours?"),

@@ -30,6 +30,12 @@ def test_the_page_warns_that_a_quote_is_no_judgement_and_takes_marks(gate, model
     assert report(gate, scan)["findings"][0]["right"] is False
 
 
+def test_a_caller_can_say_that_no_message_is_theirs(gate):
+    exports = [{"name": "Team.txt", "text": "25/03/2024, 21:05 - Ada: Hello\n25/03/2024, 21:06 - Bo: Hi\n"}]
+    started = gate.ok("scans", {"exports": exports, "not_written_yet": True})
+    assert "No message is under your name, so all were read as other people's." in started["warnings"]
+
+
 def test_an_upload_with_unclear_dates_is_asked_about_and_then_scanned(client):
     def upload(**more):
         files = [

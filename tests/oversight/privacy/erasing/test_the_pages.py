@@ -35,6 +35,21 @@ def test_the_page_erases_on_every_agent_that_is_mine_and_names_a_version_that_ho
     assert Event.objects.filter(agent="desk", kind="change").latest("pk").data["actor"] == "ann"
 
 
+def test_on_every_agent_only_those_that_hold_something_are_shown(desk, gate):
+    publish(refund_desk() | {"name": "Quiet"}, "quiet")
+    refunded(gate)
+    root = signed_in(person("root", is_superuser=True))
+    hers, nobodys = (
+        root.post(reverse("privacy", args=["desk"]), {"customer": customer, "everywhere": "on"}).url
+        for customer in (NORA, "customer-404")
+    )
+    run_jobs()
+    assert "Nothing of theirs was found on any of the 2 agents" in words(root.get(nobodys))
+    for page in (root.get(hers), root.post(hers, {"erase": ""}, follow=True)):
+        assert [row.agent for row, *_ in page.context["parts"]] == [desk]
+        assert "Nothing of theirs was found on 1 other agent." in words(page)
+
+
 def test_cancelling_keeps_the_record_and_forgets_who_was_looked_for(desk, admin):
     url = admin.post(reverse("privacy", args=["desk"]), {"customer": NORA}).url
     run_jobs()
