@@ -55,6 +55,10 @@ def test_each_provider_in_the_list_can_be_tested_and_its_key_is_not_repeated(roo
         assert "it does not accept the API key" in page and "hush" not in page
         settings.INTERLOCK_MODEL = {"base_url": server.url, "api_key": "", "model": "other"}
         assert "environment works" in words(root.post("/providers/environment/test/", follow=True))
+        server.script(error(404, "Not here"))
+        assert "because it answered 404: it has nothing at this address" in words(
+            root.post(test, follow=True)
+        )
         Provider.objects.update(api_key="under another key")
         assert "Enter it again" in words(root.post(test, follow=True))
 

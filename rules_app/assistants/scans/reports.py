@@ -62,16 +62,19 @@ def finding_reports(scan: Scan) -> list[Data]:
     return [_finding(row, kinds) for row in scan.findings.select_related("item")]
 
 
+def _kind_name(kind: str, kinds: Mapping[str, engine.FindingKindSpec]) -> str:
+    return (kinds[kind].name if kind in kinds else "") or kind.replace("_", " ")
+
+
 def _finding(row: ScanFinding, kinds: Mapping[str, engine.FindingKindSpec]) -> Data:
     found, item = Finding(**decrypt(row.encrypted)), row.item and Item.of(decrypt(row.item.encrypted)["item"])
     message = item.messages[found.message] if item and found.message is not None else None
-    kind = kinds.get(found.kind)
     return {
         "id": row.pk,
         "item": found.item,
         "title": item.title if item else None,
         "kind": found.kind,
-        "kind_name": (kind and kind.name) or found.kind,
+        "kind_name": _kind_name(found.kind, kinds),
         "quote": found.quote,
         "summary": found.summary,
         "verified": row.verified,
@@ -114,12 +117,18 @@ def label_report(scan: Scan) -> Data | None:
     items = [Item.of(decrypt(row.encrypted)["item"]) for row in rows]
     read = [item for item, row in zip(items, rows, strict=True) if row.verdict == "selected"]
     graded = grade(items, read, [Finding(**decrypt(row.encrypted)) for row in scan.findings.all()])
-    titles = {item.id: item.title for item in items}
+    titles, kinds = {item.id: item.title for item in items}, rulebook_of(scan.version).scoring.kinds
     answered = scan.status == Scan.Status.DONE and scan.digest
 
     def listed(labels: list[Labelled]) -> list[Data]:
         return [
-            {"item": name, "title": titles[name], "kind": label.kind, "quote": label.quote}
+            {
+                "item": name,
+                "title": titles[name],
+                "kind": label.kind,
+                "kind_name": _kind_name(label.kind, kinds),
+                "quote": label.quote,
+            }
             for name, label in labels
         ]
 

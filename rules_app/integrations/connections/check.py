@@ -39,7 +39,7 @@ def check_connection(connection: Connection) -> Check:
     if isinstance(answer, Failure):
         return Check(False, f"The connection {name} {answer.in_full}.")
     worked, words = (None, _ONLY_REACHED) if is_off_limits else _judged(answer, connection, bool(lookup))
-    asked = "" if is_off_limits else f" The test read {request.url}."
+    asked = "" if is_off_limits else f" The test read {request.url.copy_with(query=None)}."
     return Check(worked, f"The connection {name} {words}.{asked}")
 
 

@@ -10,7 +10,7 @@ from django.db import IntegrityError, transaction
 from audit_app.recording.events import Change, record_change
 from rules_app import language
 from rules_app.errors import Refused
-from rules_app.integrations.checks import UNREADABLE_SECRET, Check
+from rules_app.integrations.checks import UNREADABLE_SECRET, Check, answered
 from rules_app.integrations.connections.services import check_url, origin_of
 from rules_app.language.llm.endpoints import Options
 from rules_app.language.llm.json_text import read_object
@@ -63,7 +63,10 @@ def check_endpoint(endpoint: language.Endpoint) -> Check:
     model = language.Model([endpoint], settings.INTERLOCK_TURN_SECONDS)
     if failure := model.ask(question).failure:
         why = failure.removeprefix(f"{endpoint.name}: ")
-        return Check(False, f"The provider {endpoint.name} failed the test: {why}.")
+        if unexplained := re.fullmatch(r"answered with status (\d+)( \(\S+\))?", why):
+            why = answered(int(unexplained[1])) + (unexplained[2] or "")
+        subject = "" if why.startswith(("its ", "the ")) else "it "
+        return Check(False, f"The provider {endpoint.name} failed the test, because {subject}{why}.")
     seconds = model.attempts[-1]["milliseconds"] / 1000
     return Check(True, f"The provider {endpoint.name} works: {endpoint.model} answered in {seconds:.1f} s.")
 

@@ -48,7 +48,7 @@ TEST = "webhook.test"
 
 
 def label_of(event: str) -> str:
-    return EVENTS[event].label if event in EVENTS else "A test" if event == TEST else event
+    return EVENTS[event].label if event in EVENTS else "A test from Interlock" if event == TEST else event
 
 
 def notify(agent: Agent | None, event: str, data: Mapping[str, Any]) -> None:
