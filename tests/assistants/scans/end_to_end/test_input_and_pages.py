@@ -26,6 +26,7 @@ def test_the_page_warns_that_a_quote_is_no_judgement_and_takes_marks(gate, model
     )
     assert "A finding can be wrong even if its quote is real" in words(page)
     assert "2 verified, 2 to be checked" in words(page)
+    assert "dropped Book club, My promise:" in words(page)
     assert last_change()["summary"] == f"Marked finding {first} of {scan} wrong"
     assert report(gate, scan)["findings"][0]["right"] is False
 
