@@ -162,7 +162,7 @@ class Story:
             "webhook_id": Webhook.objects.get().pk,
             "key_id": self.agent.keys.latest("pk").pk,
         }
-        self.post("test-webhook")
+        self.answers.append(("test-webhook", self.client.post(self.url("test-webhook"), follow=True)))
         self.ids["delivery_id"] = Delivery.objects.latest("pk").pk
 
     def importing(self):

@@ -70,7 +70,7 @@ def _details(data: dict[str, Any]) -> Iterator[str]:
 
 def _in_words(data: dict[str, Any]) -> dict[str, str]:
     """Names in place of the notice's slugs and ids, where they can still be found."""
-    words = {key: str(data[key]).replace("_", " ") for key in ("status", "ending") if data.get(key)}
+    words = {key: str(data[key]).replace("_", " ") for key in ("status", "ending", "kind") if data.get(key)}
     if agent := Agent.objects.filter(slug=data["agent"]).first():
         words["agent"] = agent.name
     request = Request.objects.filter(pk__in=[data.get("request_id")]).select_related("version").first()
