@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rules_app.examples import RETAIL
+from rules_app.examples import RETAIL, Example
 
 from . import agents, oracle
 
@@ -47,8 +47,8 @@ class Compared:
         return self.conversation.get("consent", {}).get(self.write.call_id, "")
 
 
-def replayed(file: Path) -> list[dict]:
-    command = [sys.executable, "-c", INTERLOCK, "replay", str(RETAIL.rulebook), str(file), "--json"]
+def replayed(file: Path, example: Example = RETAIL) -> list[dict]:
+    command = [sys.executable, "-c", INTERLOCK, "replay", str(example.rulebook), str(file), "--json"]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
     return [json.loads(line) for line in output.splitlines()]
 

@@ -60,6 +60,12 @@ class Params(Data):
             raise Refusal(f"{name} must be a list of text that is not empty", 400)
         return values
 
+    def objects(self, name: str) -> list["Params"]:
+        values = self.get(name)
+        if not isinstance(values, list) or not values or not all(isinstance(v, dict) for v in values):
+            raise Refusal(f"{name} must be a list of objects that is not empty", 400)
+        return [Params(value) for value in values]
+
     def amount(self, name: str) -> Decimal:
         value = self.get(name)
         if isinstance(value, bool) or not isinstance(value, int | float) or not money(value).is_finite():
@@ -76,6 +82,11 @@ class Params(Data):
 
 def money(number: float) -> Decimal:
     return Decimal(str(number))
+
+
+def transfer(data: Data, params: Params) -> Data:
+    """A real shop would put the customer in its staff's queue."""
+    return {"transferred": True}
 
 
 class Shop:

@@ -46,7 +46,9 @@ def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Re
         # A later decision may read these fields from this decision's facts, through `history`.
         read.update(keys if "facts" in (keys := keys_named(reader.tree)) else ())
     for name in reversed(catalog.order):
-        if name in read:
+        if name in read and name in catalog.tables:
+            read.update(catalog.tables[name].columns_for({"intent": intent} if intent else {}))
+        elif name in read:
             expression = catalog.expressions.get(name)
             read.update(branches.reads(expression) if expression else catalog.reads.get(name, ()))
     own = [action for action in actions.values() if not action.built_in]

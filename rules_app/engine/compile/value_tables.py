@@ -60,15 +60,23 @@ class Rows(Generic[R]):
     def columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for row in self.enabled for name in row.cells))
 
-    def match(self, values: Mapping[str, Any]) -> Match[R]:
-        """Match checked values. A field that is not among them has no value."""
-        matched: list[ValueRow[R]] = []
-        in_doubt: list[ValueRow[R]] = []
+    def possible(self, values: Mapping[str, Any]) -> Iterator[ValueRow[R]]:
+        """The rows that checked values do not rule out. A field that is not among them has no value."""
         for row in self.enabled:
             if all(cell.matches(values[name]) for name, cell in row.cells.items() if name in values):
-                (matched if row.cells.keys() <= values.keys() else in_doubt).append(row)
-                if matched and self.combine == "first":
-                    break
+                yield row
+                if self.combine == "first" and row.cells.keys() <= values.keys():
+                    return
+
+    def columns_for(self, values: Mapping[str, Any]) -> list[str]:
+        """The columns of the rows that can still match."""
+        return list(dict.fromkeys(name for row in self.possible(values) for name in row.cells))
+
+    def match(self, values: Mapping[str, Any]) -> Match[R]:
+        matched: list[ValueRow[R]] = []
+        in_doubt: list[ValueRow[R]] = []
+        for row in self.possible(values):
+            (matched if row.cells.keys() <= values.keys() else in_doubt).append(row)
         if matched:
             in_doubt = [row for row in in_doubt if self.combined([row, *matched]) != self.combined(matched)]
         return Match(tuple(matched), tuple(in_doubt))

@@ -311,7 +311,7 @@ class Facts:
 
     def _look_up_in(self, name: str, table: ValueTable) -> None:
         """A column with no value matters only if a row that tests it could change the table's value."""
-        if waiting := [column for column in table.columns if not self._advance(column)]:
+        if waiting := [column for column in table.columns_for(self.values) if not self._advance(column)]:
             raise Unknown(tuple(waiting))
         match = table.match(self.values)
         self._require(dict.fromkeys(column for row in match.in_doubt for column in row.cells))

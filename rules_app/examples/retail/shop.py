@@ -5,7 +5,7 @@ It refuses only what is impossible. Policy, such as the valid reasons for cancel
 
 from decimal import Decimal
 
-from ..shop import Data, Handler, Params, Refusal, money
+from ..shop import Data, Handler, Params, Refusal, money, transfer
 
 _ADDRESS_PARTS = ("address1", "city", "state", "country", "zip")
 
@@ -106,11 +106,6 @@ def exchange_items(data: Data, params: Params) -> Data:
         exchange_price_difference=float(_difference(swaps)),
     )
     return order
-
-
-def transfer(data: Data, params: Params) -> Data:
-    """A real shop would put the customer in its staff's queue."""
-    return {"transferred": True}
 
 
 def _order(data: Data, params: Params, status: str) -> Data:
