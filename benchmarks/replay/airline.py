@@ -2,8 +2,9 @@
 
     python -m benchmarks.replay.airline [--why] [FILE…]
 
-Each conversation is replayed as the customer whose id they first wrote, at the policy's present. It is replayed
-twice: as it is, and with the flights that the gate would have looked up, which the agent has no tool for.
+Each conversation is replayed as the customer whose id they first wrote, at the policy's present.
+That is done twice: as it is, and with the flights that the gate would have looked up, which the agent has no
+tool for.
 """
 
 import argparse

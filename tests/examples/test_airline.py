@@ -36,6 +36,18 @@ def test_generated_calls_agree_with_the_policy_in_plain_python():
     assert all(seen[intent, outcome] >= 15 for intent in WRITES for outcome in ("hold", "reply")), seen
 
 
+def test_the_menus_open_over_three_quarters_of_the_expressions():
+    catalog = load(AIRLINE.rulebook).catalog
+    written = [name for name, one in catalog.expressions.items() if not engine.recipe_of(catalog, one.source)]
+    assert (len(written), len(catalog.expressions)) == (12, 56)
+
+
+def test_a_call_reads_only_the_fields_of_its_own_intent():
+    reads = load(AIRLINE.rulebook).reads_for
+    assert {"cabin", "passengers", "reason"}.isdisjoint(reads("update_reservation_baggages").names)
+    assert reads("book_reservation").lookups == ("user", "wanted")
+
+
 @pytest.fixture
 def airline(db):
     with start_shop(AIRLINE.make_shop()) as server:

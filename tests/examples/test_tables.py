@@ -59,7 +59,7 @@ def test_every_scenario_passes(example):
 @each_of(*EXAMPLES)
 def test_the_rulebook_uses_only_its_example_s_connection(example):
     catalog = load(example.rulebook).catalog
-    runs = [action.spec.run for action in catalog.actions.values() if not action.built_in]
+    runs = [action.spec.run for action in catalog.actions.values() if action.spec.run]
     lookups = [lookup.spec for lookup in catalog.lookups.values()]
     assert {part.connection for part in (*runs, *lookups)} == {example.connection}
 

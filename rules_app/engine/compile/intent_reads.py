@@ -7,6 +7,7 @@ from ..cel.expressions import Expression
 from ..cel.syntax import Call, Literal, Name, Node, keys_named, parts
 from .actions import Action
 from .catalog import Catalog
+from .lookback import actions_read
 from .rules import Rule
 
 
@@ -42,9 +43,11 @@ def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Re
         read.update(part.needs, part.spoken)
         for check in part.prechecks:
             read.update(branches.reads(check.expression), check.message.reads)
+    done = {part.name for action in actions.values() for part in action.parts}
     for reader in catalog.history_readers:
         # A later decision may read these fields from this decision's facts, through `history`.
-        read.update(keys if "facts" in (keys := keys_named(reader.tree)) else ())
+        if (only := actions_read(reader)) is None or only & done:
+            read.update(keys if "facts" in (keys := keys_named(reader.tree)) else ())
     for name in reversed(catalog.order):
         if name in read and name in catalog.tables:
             read.update(catalog.tables[name].columns_for({"intent": intent} if intent else {}))

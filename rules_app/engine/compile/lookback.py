@@ -1,4 +1,4 @@
-"""How far back an expression reads `history`."""
+"""How much of `history` an expression reads: how far back, and which actions."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -8,7 +8,7 @@ from math import ceil, inf
 
 from ..cel import library
 from ..cel.expressions import Expression
-from ..cel.syntax import Call, Literal, Macro, Name, Node, parts
+from ..cel.syntax import Call, Literal, Macro, Name, Node, parts, walk
 from ..cel.values import NUMBERS, Failure
 
 # No record is older than a century, so this many days stand for all of them.
@@ -53,6 +53,43 @@ def days_read(expression: Expression) -> int | None:
     return None if seconds == inf else min(ceil(seconds / _DAY), ALL_DAYS)
 
 
+def actions_read(expression: Expression) -> frozenset[str] | None:
+    """The only actions whose entries in `history` affect the expression. None if it sets no such limit."""
+    nodes = list(walk(expression.tree))
+    limits = [
+        _actions_for(node.body[0], node.name != "all", node.variable)
+        for node in nodes
+        if isinstance(node, Macro) and node.target == Name("history") and _has_test(node)
+    ]
+    uses = sum(isinstance(node, Name) and node.name.lstrip(".") == "history" for node in nodes)
+    known = [limit for limit in limits if limit is not None]
+    return frozenset[str]().union(*known) if len(known) == uses else None
+
+
+def _has_test(macro: Macro) -> bool:
+    return macro.name in ("filter", "all", "exists", "exists_one") or len(macro.body) > 1
+
+
+def _actions_for(test: Node, wanted: bool, entry: str) -> frozenset[str] | None:
+    """The only actions for whose entries the test can give `wanted`, or an error. None for no limit."""
+    action = Call(".", (Name(entry), Literal("action")))
+    match test:
+        case Call("!", (inner,)):
+            return _actions_for(inner, not wanted, entry)
+        case Call("&&" | "||" as junction, operands):
+            limits = [_actions_for(operand, wanted, entry) for operand in operands]
+            known = [limit for limit in limits if limit is not None]
+            if known and (junction == "&&") == wanted:
+                return known[0].intersection(*known)
+            return frozenset[str]().union(*known) if len(known) == len(limits) else None
+        case Call("==" | "!=" as operator, (key, Literal(str(name))) | (Literal(str(name)), key)):
+            return frozenset([name]) if key == action and (operator == "==") == wanted else None
+        case Call("in", (key, Call("[,]", items))) if key == action and wanted:
+            names = [item.value for item in items if isinstance(item, Literal)]
+            return frozenset(names) if len(names) == len(items) else None
+    return None
+
+
 def _uses(node: Node, known: _Known) -> Iterator[float]:
     """For each use of past actions in the node, the greatest age in seconds that counts."""
     if entries := _entries(node, known):
@@ -67,8 +104,7 @@ def _uses(node: Node, known: _Known) -> Iterator[float]:
         if node.name == "bind":
             meaning = entries or _time(node.target, known)
         elif entries:
-            has_test = node.name in ("all", "exists", "exists_one") or len(node.body) > 1
-            yield min(entries.seconds, _limit_of(node, known) if has_test else inf)
+            yield min(entries.seconds, _limit_of(node, known) if _has_test(node) else inf)
         for part in node.body:
             yield from _uses(part, {**known, node.variable: meaning})
 

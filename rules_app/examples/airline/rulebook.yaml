@@ -200,11 +200,13 @@ fields:
   own_profile: {label: The account is their own, type: boolean, from: state, expr: user_id == customer_id}
   reservation_found: {label: The reservation exists, type: boolean, from: state, expr: reservation != null}
   own_reservation: {label: The reservation is their own, type: boolean, from: state, expr: reservation.user_id == customer_id}
-  already_cancelled:
-    label: The reservation is cancelled
+  has_status:
+    label: The reservation has a status
+    description: One that is in good standing has none.
     type: boolean
     from: state
-    expr: reservation.?status.orValue(null) == 'cancelled'
+    expr: reservation != null && reservation.?status.orValue(null) != null
+  already_cancelled: {label: The reservation is cancelled, type: boolean, from: state, expr: has_status && reservation.status == 'cancelled'}
   membership: {label: Membership, type: enum, values: [regular, silver, gold], from: state, expr: user.membership}
   booked_cabin: {label: Booked cabin, type: enum, values: &cabins [basic_economy, economy, business], from: state, expr: reservation.cabin}
   trip_cabin:
@@ -853,13 +855,6 @@ invariants:
     when: {own_reservation: false}
     never: [ACT_SHOW_RESERVATION, ACT_CHANGE_FLIGHTS, ACT_ADD_BAGS, ACT_CHANGE_PASSENGERS, ACT_CANCEL, ACT_SEND_CERTIFICATE]
   - {name: A trip that has begun is not cancelled, when: {has_flown: true}, never: [ACT_CANCEL]}
-  - name: An uninsured economy fare is not refunded after the first day, unless the airline cancelled
-    when: {booked_cabin: [basic_economy, economy], insured: false, hours_since_booking: {gt: 24}, has_cancelled_flight: false}
-    never: [ACT_CANCEL]
-  - name: A regular member in uninsured economy is not compensated
-    when: {membership: regular, booked_cabin: [basic_economy, economy], insured: false}
-    never: [ACT_SEND_CERTIFICATE]
-  - {name: Only cancellations and delays are compensated, when: {complaint: other}, never: [ACT_SEND_CERTIFICATE]}
   - {name: No booking is for more than five, when: {named_passengers: {gt: 5}}, never: [ACT_BOOK]}
   - {name: The customer agrees to every booking, action: ACT_BOOK, requires: [confirmation]}
   - {name: The customer agrees to every cancellation, action: ACT_CANCEL, requires: [confirmation]}

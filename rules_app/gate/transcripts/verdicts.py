@@ -134,7 +134,8 @@ def _without_values(
     open_rules = [rule for rule in rules if not stops[rule.id]]
     wanted = [name for rule in rules for name in rule.cells]
     wanted += [name for rule in open_rules for name in rule.reads]
-    lacks = list(dict.fromkeys(_lacks(facts, wanted, own)))
+    unread = rulebook.catalog.fields.keys() - rulebook.reads_for(facts.values.get("intent")).names
+    lacks = list(dict.fromkeys(_lacks(facts, rulebook.catalog.closure(wanted, known=unread), own)))
     if lacks and open_rules:
         stages = tuple(dict.fromkeys(rule.instruction.stage for rule in open_rules))
         unread = (name for name in facts.catalog.lookups if any(_never_read(name, lack) for lack in lacks))
@@ -199,7 +200,7 @@ def _needs_the_day(name: str, facts: engine.Facts) -> bool:
 def _lacks(facts: engine.Facts, names: list[str], own: list[engine.Action]) -> Iterator[str]:
     """What the transcript lacks for the `names`, as opposed to what the gate would have lacked too."""
     catalog = facts.catalog
-    for name in (name for name in catalog.closure(names) if name in facts.gaps):
+    for name in (name for name in names if name in facts.gaps):
         gap, spec = facts.gaps[name], catalog.fields.get(name)
         if name == "now" or (spec and name in facts.dropped and _needs_the_day(name, facts)):
             yield "it has no `now`, the time of the conversation"

@@ -1,6 +1,7 @@
 import pytest
 
 from rules_app import engine
+from rules_app.engine.compile.lookback import actions_read
 
 ALL = 36_500
 D = "duration('2160h')"
@@ -131,3 +132,23 @@ def test_a_limit_in_time_that_stands_in_another_field_is_not_cut_short_by_the_se
     made = {"since": ("date", f"now - {D}"), "past": ("list", past), "over": ("boolean", limit)}
     fields = {name: {"type": kind, "from": "state", "expr": expr} for name, (kind, expr) in made.items()}
     assert engine.build({"history_days": 60, "fields": fields, "rules": []}).catalog.history_days >= 90
+
+
+@pytest.mark.parametrize(
+    ("source", "actions"),
+    [
+        ("history.exists(h, h.action == 'A' && h.facts.x)", {"A"}),
+        ("size(history.filter(h, h.action in ['A', 'B']).map(h, h.params)) > 1", {"A", "B"}),
+        ("history.all(h, h.action != 'A' || h.facts.x)", {"A"}),
+        ("history.exists(h, 'A' == h.action) || history.exists(h, !(h.action != 'B'))", {"A", "B"}),
+        ("history.exists(h, h.action == 'A' || h.facts.x)", None),
+        ("history.exists(h, h.action != 'A')", None),
+        ("history.all(h, h.action == 'A')", None),
+        ("history.exists(h, h.params.action == 'A')", None),
+        ("history.exists(h, h.action == 'A') && size(history) > 1", None),
+        ("true in history.map(h, h.action == 'A')", None),
+    ],
+)
+def test_an_expression_reads_only_the_actions_that_its_tests_let_through(source, actions):
+    fields = {"seen": {"type": "boolean", "from": "state", "expr": source}}
+    assert actions_read(engine.build({"fields": fields, "rules": []}).catalog.expressions["seen"]) == actions

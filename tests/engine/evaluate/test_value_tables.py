@@ -86,6 +86,15 @@ def test_a_table_tests_a_field_of_a_lookup():
     assert evaluation.decision.params == {"bags": 3}
 
 
+def test_a_row_that_is_ruled_out_makes_no_lookup():
+    rows = [{"when": {"cabin": "business", "member": "gold"}, "value": 4}, {"value": 1}]
+    document = book(rows=rows) | {"lookups": {"user": {"connection": "shop", "get": "/me"}}}
+    document["fields"]["member"] |= {"from": "state", "expr": "user.tier"}
+    world = engine.World(fetch=pytest.fail)
+    evaluation = engine.build(document).evaluate(engine.Situation(entities={"cabin": "economy"}), world)
+    assert evaluation.decision.params == {"bags": 1}
+
+
 def test_neither_a_model_nor_the_context_sets_the_field_of_a_table():
     situation = engine.Situation(
         entities={"cabin": "economy", "bags": 9}, context={"member": "gold", "bags": 9}
