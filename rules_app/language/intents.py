@@ -53,7 +53,8 @@ def squash(name: str) -> str:
 
 def _intent(rulebook: Rulebook, name: str) -> Intent:
     rules = [rule for rule in rulebook.enabled_rules if rule.applies_to(name)]
-    read = set(rulebook.catalog.closure({field for rule in rules for field in rule.reads}))
+    named = {field for rule in rules for field in rule.reads}
+    read = rulebook.reads_for(name).names.intersection(rulebook.catalog.closure(named))
     spec = rulebook.catalog.intents.get(name)
     titles = {rule.instruction.action.label for rule in rules if not rule.instruction.action.built_in}
     return Intent(
