@@ -25,7 +25,6 @@ urlpatterns = [
     path("audit/saved/", search.save, name="save-search"),
     path("audit/totals/", search.totals, name="audit-totals"),
     path("audit/totals.<slug:ending>", search.export_totals, name="export-totals"),
-    path("audit/requests/<uuid:request_id>/who-else/", search.who_else, name="who-else"),
     path("audit/requests/<uuid:request_id>/", timeline.request_page, name="audit-request"),
     path(
         "audit/requests/<uuid:request_id>/conversation/",

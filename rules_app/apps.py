@@ -9,10 +9,12 @@ class RulesConfig(AppConfig):
     def ready(self) -> None:
         """Give lower layers the functions that they call but may not import."""
         from audit_app.display.labels import label_reader
+        from audit_app.incidents.replays import replays
         from audit_app.incidents.views import form_sharing
         from audit_app.sealing import verification
 
         from .assistants.browser import connection as browser
+        from .authoring.replay import incidents
         from .gate.execution import SENDERS
         from .integrations.connections.built_in import BROWSER, LOOKUPS
         from .integrations.webhooks.notices import notify
@@ -21,6 +23,7 @@ class RulesConfig(AppConfig):
         from .store.labels import read_labels
 
         form_sharing[:] = [shared_form]
+        replays[:] = [incidents]
         label_reader[:] = [read_labels]
         verification.on_asked[:] = [partial(enqueue, "verify-as-asked")]
         verification.on_rebuild_asked[:] = [partial(enqueue, "rebuild-index")]

@@ -25,10 +25,10 @@ def _text(name: str, text: str, catalog: engine.Catalog) -> str:
     kind = spec.type if (spec := catalog.fields.get(name)) else ""
     if kind == "boolean":
         return _ANSWERS.get(text, text)
-    return amount(text) if kind == "number" and _is_money(name) else text
+    return amount(text) if kind == "number" and is_money(name) else text
 
 
-def _is_money(name: str) -> bool:
+def is_money(name: str) -> bool:
     """An id or a count of cents must not gain separators and decimals."""
     words = set(name_words(name))
     return bool(words & MONEY_WORDS) and not words & MINOR_WORDS and not names_an_id(name)

@@ -11,7 +11,7 @@ from .authoring.editor import entry_views, grid_views, scoring_views
 from .authoring.evaluations import views as evaluations
 from .authoring.grid import views as grid
 from .authoring.observed import views as observed
-from .authoring.replay import backtest_views
+from .authoring.replay import affected_views, backtest_views
 from .authoring.replay import views as replay
 from .authoring.review import views as review
 from .authoring.rollout import shadow_views
@@ -26,6 +26,7 @@ from .integrations.webhooks import views as webhooks
 from .oversight import home
 from .oversight.adviser import memory_views
 from .oversight.adviser import views as adviser
+from .oversight.alerts import views as alerts
 from .oversight.dashboard import dashboard
 from .oversight.inbox import confirmation_page, followup_views, request_views
 from .oversight.inbox import views as inbox
@@ -55,6 +56,7 @@ _version = [
     path("evaluations/<int:evaluation_id>/cancel/", evaluations.cancel, name="cancel-evaluation"),
     path("evaluations/misses/<int:message_id>/learn/", evaluations.learn, name="learn"),
     path("backtest/", backtest_views.backtest, name="backtest"),
+    path("affected/", affected_views.affected, name="affected"),
     path("backtest/start/", backtest_views.start, name="start-backtest"),
     path("backtest/<int:backtest_id>/", backtest_views.backtest, name="one-backtest"),
     path("backtest/<int:backtest_id>/cancel/", backtest_views.cancel, name="cancel-backtest"),
@@ -94,6 +96,8 @@ _agent: list[URLPattern | URLResolver] = [
     path("", agents.versions, name="agent"),
     path("settings/", agents.agent_settings, name="agent-settings"),
     path("dashboard/", dashboard, name="dashboard"),
+    path("alerts/", alerts.alerts, name="alerts"),
+    path("alerts/watches/<int:watch_id>/stop/", alerts.stop, name="stop-watch"),
     path("keys/", keys.keys, name="keys"),
     path("keys/<int:key_id>/revoke/", keys.revoke, name="revoke-key"),
     # Replay and rollout
@@ -167,6 +171,7 @@ urlpatterns = [
     path("inbox/", inbox.inbox, name="inbox"),
     path("inbox/dismiss/", inbox.dismiss, name="dismiss-item"),
     path("inbox/email/", inbox.mail_setting, name="inbox-email"),
+    path("audit/requests/<uuid:request_id>/who-else/", affected_views.who_else, name="who-else"),
     path("confirm/<str:token>/", confirmation_page.confirmation, name="confirmation"),
     path("my-requests/", request_views.my_requests, name="my-requests"),
     path("my-requests/new/<slug:slug>/", request_views.new_request, name="new-request"),

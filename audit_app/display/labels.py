@@ -16,7 +16,7 @@ class Labels:
     """One version's labels, by id. A rule with no name has the label "".
 
     `identifying` names the fields that say what a request is about, such as an order's id, and `amounts`
-    names the numbers that an action with an effect sends or shows.
+    names those that hold money.
     """
 
     agent: str = ""

@@ -2,8 +2,11 @@ from typing import Any
 
 from django import forms
 
+from audit_app.display.filters import moment
 from audit_app.models.incidents import Incident
 from audit_app.search.releases import releases_of
+
+from .services import NEVER_RELEASED
 
 MAX_TITLE, MAX_TEXT = 200, 10_000
 
@@ -37,6 +40,13 @@ class GatherForm(forms.Form):
             raise forms.ValidationError("Either choose an incident, or give a new one a title.")
 
 
+def _version(label: str) -> forms.TypedChoiceField:
+    errors = {"invalid_choice": NEVER_RELEASED}
+    return forms.TypedChoiceField(
+        label=label, coerce=int, empty_value=None, required=False, error_messages=errors
+    )
+
+
 class FindingsForm(forms.Form):
     title = forms.CharField(max_length=MAX_TITLE)
     cause = forms.ChoiceField(
@@ -45,14 +55,19 @@ class FindingsForm(forms.Form):
     cause_words = forms.CharField(
         max_length=MAX_TEXT, required=False, label="What went wrong", widget=forms.Textarea({"rows": 4})
     )
-    mended_in = forms.IntegerField(min_value=1, max_value=10**9, required=False, label="Fixed in version")
+    caused_in = _version("Caused by version")
+    mended_in = _version("Fixed in version")
     revision = forms.IntegerField(widget=forms.HiddenInput)
 
     def __init__(self, incident: Incident, data: Any = None) -> None:
         super().__init__(data, initial={name: getattr(incident, name) for name in self.base_fields})
-        numbers = sorted({release.number for release in releases_of(incident.agent)})[-8:]
-        listed = ", ".join(map(str, numbers)) or "none"
-        self.fields["mended_in"].help_text = f"Latest published versions: {listed}."
+        first = {release.number: release for release in reversed(releases_of(incident.agent))}
+        for name in ("caused_in", "mended_in"):
+            # A version that is already named stays on offer, so that saving cannot drop it unseen.
+            numbers = sorted(filter(None, {*first, getattr(incident, name)}), reverse=True)
+            options = [(n, f"{n}, released {moment(first[n].at)}" if n in first else str(n)) for n in numbers]
+            field: Any = self.fields[name]
+            field.choices = [("", "Not known yet"), *options]
 
 
 class NoteForm(forms.Form):

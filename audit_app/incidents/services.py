@@ -5,6 +5,7 @@ that refuses a change raises `ValidationError` and changes nothing.
 """
 
 from collections.abc import Sequence
+from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -19,7 +20,18 @@ from audit_app.recording.events import Change, record_change
 from audit_app.recording.masks import without_personal_values
 from audit_app.search.releases import releases_of
 
+from .replays import replays
+
 MAX_AT_ONCE = 5000
+NEVER_RELEASED = "Version %(value)s has never been live or a canary."
+# What the record calls each of the findings.
+_NAMES = {
+    "title": "title",
+    "cause": "cause",
+    "cause_words": "cause",
+    "caused_in": "version that caused it",
+    "mended_in": "version with the fix",
+}
 
 
 @transaction.atomic
@@ -57,7 +69,18 @@ def add_note(*, actor: str, incident: Incident, text: str) -> None:
     _record(incident, actor, f"Added a note to {incident}")
 
 
-@transaction.atomic
+def note_cause(*, actor: str, incident: Incident) -> None:
+    """Name the version that a replay blames, unless one is named. It stays once the requests are erased.
+
+    Replaying takes time, so call it outside a transaction.
+    """
+    if incident.caused_in is None and (number := replays[0].likely_cause(incident)):
+        with transaction.atomic():
+            if Incident.objects.filter(pk=incident.pk, caused_in=None).update(caused_in=number):
+                change = Change(_NAMES["caused_in"], None, number)
+                _record(incident, actor, f"A replay traced {incident} to version {number}", [change])
+
+
 def state_findings(
     *,
     actor: str,
@@ -66,9 +89,34 @@ def state_findings(
     title: str,
     cause: str,
     cause_words: str,
+    caused_in: int | None,
     mended_in: int | None,
 ) -> None:
-    """Save the title, cause and fix, unless the incident has changed since the user's `revision`."""
+    """Save the title, cause and fix, unless the incident has changed since the user's `revision`.
+
+    A fix is checked by replaying, which takes time, so call it outside a transaction.
+    """
+    title, cause_words = without_personal_values([title, cause_words])
+    versions = {"caused_in": caused_in, "mended_in": mended_in}
+    released = {None, *(release.number for release in releases_of(incident.agent))}
+    for name, number in versions.items():
+        if number not in {*released, getattr(incident, name)}:
+            raise ValidationError({name: NEVER_RELEASED % {"value": number}})
+    if mended_in and (cause, caused_in, mended_in) != (
+        incident.cause,
+        incident.caused_in,
+        incident.mended_in,
+    ):
+        is_both = mended_in == caused_in and f"Version {mended_in} cannot be both the cause and the fix."
+        if why := is_both or replays[0].why_no_fix(incident, mended_in, cause):
+            raise ValidationError({"mended_in": why})
+    _save_findings(
+        actor, incident, revision, {"title": title, "cause": cause, "cause_words": cause_words} | versions
+    )
+
+
+@transaction.atomic
+def _save_findings(actor: str, incident: Incident, revision: int, new: dict[str, Any]) -> None:
     old = _lock_open(incident)
     if old.revision != revision:
         raise ValidationError(
@@ -76,21 +124,16 @@ def state_findings(
             "Compare the current findings with your text, and save again to replace them.",
             code="stale",
         )
-    if mended_in not in {None, old.mended_in, *(release.number for release in releases_of(old.agent))}:
-        raise ValidationError({"mended_in": f"Version {mended_in} has never been live or a canary."})
-    title, cause_words = without_personal_values([title, cause_words])
-    new = {"title": title, "cause": cause, "cause_words": cause_words, "mended_in": mended_in}
     changed = {name: value for name, value in new.items() if getattr(old, name) != value}
     if not changed:
         return
     Incident.objects.filter(pk=old.pk).update(**changed, revision=revision + 1)
-    names = {"title": "title", "cause": "cause", "cause_words": "cause", "mended_in": "version with the fix"}
     changes = [
-        Change(names[name], getattr(old, name) or None, changed[name] or None)
-        for name in ("cause", "mended_in")
+        Change(_NAMES[name], getattr(old, name) or None, changed[name] or None)
+        for name in ("cause", "caused_in", "mended_in")
         if name in changed
     ]
-    what = " and the ".join(dict.fromkeys(names[name] for name in changed))
+    what = " and the ".join(dict.fromkeys(_NAMES[name] for name in changed))
     _record(old, actor, f"Changed the {what} of {old}", changes)
 
 

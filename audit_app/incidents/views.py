@@ -32,6 +32,7 @@ from audit_app.timeline.steps import timelines_of
 from . import services
 from .forms import FindingsForm, GatherForm, NoteForm, RemovalForm
 from .overview import overview_of, requests_of
+from .replays import replays
 from .services import MAX_AT_ONCE, add_requests, open_incident
 
 # The most requests, and the most timelines, in a report.
@@ -162,13 +163,14 @@ def _matching(request: HttpRequest) -> QuerySet[RequestSummary]:
     return requests_matching(QueryDict(request.POST.get("query", "")), request.user)
 
 
-@transaction.atomic
 def _add(
     request: HttpRequest, slug: str, chosen: dict[str, Any], matching: QuerySet[RequestSummary]
 ) -> HttpResponse:
     actor = request.user.get_username()
-    incident = chosen["incident"] or open_incident(actor=actor, agent=slug, title=chosen["title"])
-    added = add_requests(actor=actor, incident=incident, requests=matching)
+    with transaction.atomic():
+        incident = chosen["incident"] or open_incident(actor=actor, agent=slug, title=chosen["title"])
+        added = add_requests(actor=actor, incident=incident, requests=matching)
+    services.note_cause(actor=actor, incident=incident)
     nothing_new = "This incident already had all of those requests."
     messages.success(request, f"Added {counted(added, 'request')}." if added else nothing_new)
     return redirect(incident)
@@ -183,7 +185,7 @@ def report(request: HttpRequest, incident_id: int) -> HttpResponse:
         "timelines": timelines,
         "printed": True,
     }
-    context["written"] = timezone.now()
+    context |= {"written": timezone.now(), "history": replays[0].history_of(incident)}
     context["verification"] = verify_requests([row.pk for row in rows])
     response = render(request, "audit/incidents/report.html", context)
     response["Content-Disposition"] = content_disposition_header(True, f"incident-{incident.pk}.html") or ""

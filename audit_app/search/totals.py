@@ -30,6 +30,8 @@ _GROUP_OF_STATUS = {
 }
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _REPORTED_DONE = FLAGS["reported_done"][1] & ~Q(status="succeeded")
+_RAN = [status for status, group in _GROUP_OF_STATUS.items() if group in ("succeeded", "unknown")]
+MAY_HAVE_RUN = Q(status__in=_RAN) | FLAGS["half_done"][1] | _REPORTED_DONE
 # Count as unknown, whatever the status: a half-done sequence, and a request that its caller reported as done.
 _STATUS = Case(When(FLAGS["half_done"][1] | _REPORTED_DONE, then=Value("unknown")), default="status")
 # The caller ran a call that had been refused, so there may be no amount on record.

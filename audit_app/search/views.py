@@ -148,17 +148,6 @@ def visible_request(request: HttpRequest, request_id: UUID) -> RequestSummary:
     return summary
 
 
-def who_else(request: HttpRequest, request_id: UUID) -> HttpResponse:
-    """Redirect to the totals of all the requests that were decided in the same way as this one."""
-    row = visible_request(request, request_id)
-    same = {name: getattr(row, name) for name in ("agent", "version", "rule", "action", "outcome")}
-    same["flag"] = [f"no_{name}" for name in ("rule", "action") if not same[name]]
-    same |= {"version": row.version or None, "observed": row.observed}
-    # Without a rule, the reason distinguishes a fallback from a refused call or a hand-off.
-    same["reason"] = "" if row.rule else row.reason
-    return redirect(f"{reverse('audit-totals')}?{query_for(same)}")
-
-
 @search_page("audit/search/totals.html")
 def totals(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Context:
     page = NumberedPage.of(busiest_customers(rows), request.GET)

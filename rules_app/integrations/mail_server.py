@@ -7,11 +7,13 @@ from django.core.exceptions import ValidationError
 from django.core.mail import EmailMessage, get_connection
 from django.core.validators import validate_email
 
+from audit_app.display.hidden_characters import revealed
 from audit_app.recording.events import record_change
 from rules_app.outbound import why_unreachable
 
 from .checks import Check
 
+RETRY_SECONDS = 300
 _TEST = "This is a test. If you can read it, Interlock can email approvers about requests that wait for them."
 
 
@@ -28,6 +30,18 @@ def send_mail(*, to: str, subject: str, body: str) -> None:
     with get_connection() as server:
         headers = {"Auto-Submitted": "auto-generated"}
         EmailMessage(subject, body, to=[to], headers=headers, connection=server).send()
+
+
+def one_line(text: str, most: int = 100) -> str:
+    """People's words, fit for a subject or a line of a message."""
+    return revealed(" ".join(text.split())[:most])
+
+
+def retry_after(error: Exception) -> float | None:
+    """The seconds until a message that was not sent is worth another try, or None if it never is."""
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        return RETRY_SECONDS if all(code < 500 for code, _ in error.recipients.values()) else None
+    return RETRY_SECONDS if isinstance(error, OSError) else None
 
 
 def check_mail(*, actor: str, to: str) -> Check:

@@ -1,5 +1,6 @@
 from .adviser import Advice
 from .agents import Agent, Approval, Comment, Edit, Entry, Version
+from .alerts import Alert, Watch
 from .approvals import Ignored, Referral, Submission, Unsubscribed, Verdict
 from .browser import Browser, BrowserCommand, BrowserOrigin, BrowserSecret, Screenshot
 from .credentials import ApiKey, Connection

@@ -51,6 +51,8 @@ class Comparison(models.Model):
     day = models.DateField()
     result = models.CharField(max_length=10)
     change = models.TextField(blank=True)
+    live_rule = models.CharField(max_length=100, blank=True, default="")
+    shadow_rule = models.CharField(max_length=100, blank=True, default="")
     right = models.BooleanField(null=True)
     marked_by = models.CharField(max_length=150, blank=True)
 
@@ -96,7 +98,9 @@ class Backtest(Progress):
     """A replay under `version` of the requests from `since` to `until`. Its progress counts requests.
 
     If `only` is set, the backtest finds the requests that this release affected, and `version` is the one
-    before it. It works from the newest request back, and has come as far as `reached`, made at `reached_at`.
+    before it. Its `selection` holds them all, and it resumes from a later `since` to take in new requests.
+
+    It works from the newest request back, and has come as far as `reached`, made at `reached_at`.
     """
 
     version = models.ForeignKey(Version, models.CASCADE, related_name="backtests")
@@ -106,6 +110,7 @@ class Backtest(Progress):
     until = models.DateTimeField(default=timezone.now)
     reached = models.UUIDField(null=True)
     reached_at = models.DateTimeField(null=True)
+    selection = models.ForeignKey(Selection, models.SET_NULL, null=True, related_name="+")
 
 
 class BacktestGroup(models.Model):

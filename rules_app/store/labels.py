@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from audit_app.display.labels import LIVE, Key, Labels
 from rules_app import engine
+from rules_app.labels import is_money
 from rules_app.models import Agent, Version
 
 from .versions import rulebook_of
@@ -39,8 +40,6 @@ def labels_of(agent: Agent, version: Version | None) -> Labels:
     except engine.InvalidRulebook:  # The record must stay readable, whatever became of the version.
         return Labels(agent.name)
     catalog = rulebook.catalog
-    effects = [action for action in catalog.actions.values() if action.effect]
-    sent = dict.fromkeys(name for action in effects for name in (*action.spec.params, *action.shows))
     questions = {f"ASK_{name.upper()}": f"Ask for {catalog.label_of(name)}" for name in catalog.user_fields}
     return Labels(
         agent.name,
@@ -52,7 +51,7 @@ def labels_of(agent: Agent, version: Version | None) -> Labels:
         fields={name: catalog.label_of(name) for name in catalog.fields},
         identifying=identifying_fields(catalog),
         amounts=tuple(
-            name for name in sent if name in catalog.fields and catalog.fields[name].type == "number"
+            name for name, spec in catalog.fields.items() if spec.type == "number" and is_money(name)
         ),
     )
 

@@ -85,7 +85,7 @@ def agent_tabs(context: template.Context) -> dict[str, Any]:
         ]
 
     row = [Tab("Live rules", reverse("rules", args=[agent.slug, agent.live.number]))] if agent.live else []
-    row += tabs(agent="Versions", rollout="Rollout", dashboard="Dashboard")
+    row += tabs(agent="Versions", rollout="Rollout", dashboard="Dashboard", alerts="Alerts")
     row += tabs(observed="Observed") if _has_observed(agent, request.path) else []
     queues = tabs(agent_inbox="Everything", unknown_outcomes="Unknown outcomes", handed_off="Handed off")
     inbox = _group("Inbox", queues, count=Contents.of(request).count(agent), counter="inbox-here")

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from audit_app.models.seals import Unsealed
 from audit_app.search.indexer import is_behind
-from rules_app.models import Agent, Chore, Job
+from rules_app.models import Agent, Chore, Job, Watch
 from rules_app.store.jobs.queue import enqueue
 
 # The seconds from one start to the next, by kind of job.
@@ -16,6 +16,7 @@ CHORES: dict[str, float] = {
     "canaries": 3,
     "index": 2,
     "seal": 60,
+    "alerts": 60,
     "verify": 86400,
     "clear-deliveries": 3600,
     "clear-uploads": 3600,
@@ -25,6 +26,7 @@ CHORES: dict[str, float] = {
 HAS_WORK: dict[str, Callable[[], bool]] = {
     "canaries": lambda: Agent.objects.filter(canary__isnull=False).exists(),
     "index": is_behind,
+    "alerts": lambda: Watch.objects.exists(),
     "seal": lambda: Unsealed.objects.exists(),
 }
 

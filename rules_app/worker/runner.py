@@ -33,6 +33,8 @@ from rules_app.oversight.adviser.advice import advise
 from rules_app.oversight.adviser.embeddings import embed_some
 from rules_app.oversight.adviser.lessons import merge_lessons, reflect_on
 from rules_app.oversight.adviser.proposals import propose
+from rules_app.oversight.alerts.notices import email_alert
+from rules_app.oversight.alerts.watching import check_watches
 from rules_app.oversight.inbox.mail import email_approver, tell_approvers
 from rules_app.oversight.privacy.erasures import work_on
 from rules_app.oversight.privacy.removal import empty_the_log
@@ -66,6 +68,8 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "webhook": deliver,
     "tell-approvers": tell_approvers,
     "email-approver": email_approver,
+    "alerts": check_watches,
+    "email-alert": email_alert,
     "clear-deliveries": clear_deliveries,
     "clear-uploads": clear_uploads,
     "mask-earlier": mask_whole_conversation,

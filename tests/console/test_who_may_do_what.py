@@ -40,7 +40,7 @@ AUTHORS = {"author", "administrator", "root"}
 REVIEWERS = {"reviewer", "administrator", "root"}
 # Where the thing that they name is gone, these say so on a page, and do not answer 404.
 FORGIVING = {"import", "+import", "pick-tools", "+pick-tools", "+entry", "+delete-entry", "+resume"}
-FORGIVING |= {"request-screenshots"}
+FORGIVING |= {"request-screenshots", "+stop-watch"}
 
 # Who may, and the routes. One that is only posted to starts with a plus.
 TABLE = [
@@ -75,7 +75,8 @@ TABLE = [
     (MEMBERS, "incident incident-report incident-proof incident-export incident-replay"),
     (STAFF, "+gather +incident-findings +incident-note +incident-status +incident-remove"),
     (MEMBERS, "replay replay-panel rule-origin backtest one-backtest rollout canary-figures shadow"),
-    (MEMBERS, "observed"),
+    (MEMBERS, "observed alerts affected"),
+    ({"administrator", "root"}, "+alerts +stop-watch"),
     (AUTHORS, "+draft-observed"),
     ({"administrator", "root"}, "+set-mode"),
     (STAFF, "+start-backtest +cancel-backtest +pause"),
@@ -173,6 +174,7 @@ def things_of(desk, draft, author, gate):
         "run_id": gate.ok("runs", {"goal": "Refund it", "drive": False})["run_id"],
         "incident_id": Incident.objects.create(agent="desk", title="Refunds").pk,
         "backtest_id": Backtest.objects.create(version=draft).pk,
+        "watch_id": desk.watches.create(kind="refusals").pk,
         "pause_id": Pause.objects.create(agent=desk, action="ACT_OTHER").pk,
         "group": Erasure.objects.create(agent=desk, status="done").group,
         "webhook_id": webhook.pk,
@@ -251,4 +253,5 @@ def test_the_routes_that_forgive_a_missing_thing_take_another_agents_for_one(des
         send = client.post if route.startswith("+") else client.get
         page = send(url, {"token": entry.token}, follow=True).text
         assert "ours.json" not in page, route
+    assert desk.watches.exists()
     assert desk.pauses.exists() and desk.uploads.exists() and draft.entries.filter(pk=entry.pk).exists()

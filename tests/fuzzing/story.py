@@ -338,9 +338,12 @@ class Story:
         text = self.text
         catch_up(["desk"])
         self.post("gather", {"add": "1", "title": text("incident"), "query": "agent=desk"})
-        findings = {"cause": Incident.Cause.values[0], "cause_words": text("cause"), "mended_in": 1}
+        findings = {"cause": Incident.Cause.values[0], "cause_words": text("cause")}
         self.post("incident-findings", findings, on="incident")
         self.post("incident-note", {"text": text("incidentnote")})
+        self.post("alerts", {"kind": "refusals"})
+        self.ids["watch_id"] = self.agent.watches.get().pk
+        self.post("save-search", {"name": text("saved"), "query": "agent=desk"}, on="audit")
         self.post("start-backtest", {"days": 7})
         self.ids["backtest_id"] = self.draft.backtests.get().pk
         self.post("audit", {"q": text("search")}, status=200)

@@ -25,7 +25,7 @@ def test_one_order_id_leads_to_the_change_everyone_affected_a_mended_draft_and_a
     expect(change.locator("ins")).to_contain_text("5000")
     customer = page.locator("dt:text-is('Customer') + dd").inner_text()
 
-    press(page, "Find everyone that it affected")
+    press(page, "Who else was affected")
     expect(page.locator("#backtest-results")).to_contain_text(re.compile(r"6 of \d+\s+requests since then"))
     expect(page.locator("table.sums")).to_contain_text(customer)
 

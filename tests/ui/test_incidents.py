@@ -21,7 +21,7 @@ def test_a_refund_is_followed_from_its_timeline_to_an_incidents_report(
     page.get_by_label("Title, if it is new").fill("Refunds that were too easy")
     press(page, "Add to the incident")
     click(page.locator("#requests a"))
-    follow(page, "Who else went this way")
+    press(page, "Who else was affected")
     press(page, "Add these to an incident")
     page.get_by_label("Add to").select_option(index=1)
     press(page, "Add to the incident")

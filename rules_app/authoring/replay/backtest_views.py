@@ -1,22 +1,21 @@
 """Starting a backtest and showing its results, on their own page or inside the review page."""
 
+from typing import Any
+
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from audit_app.incidents.overview import sums_of
-from audit_app.models import RequestSummary
 from rules_app.errors import flashed, refuse_if_invalid
 from rules_app.models import Backtest, Version
 from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.labels import labels_of
 from rules_app.store.versions import behaviour_of
 
 from .backtests import start_backtest
-from .origins import release_of
 
 MAX_GROUPS = 100
-MAX_CUSTOMERS = 20
 PERIODS = [("30", "the last 30 days"), ("1", "the last day"), ("7", "the last 7 days"), ("", "all requests")]
 
 
@@ -32,13 +31,10 @@ def backtest(request: PageRequest, version: Version, backtest_id: int | None = N
     found = (
         get_object_or_404(backtests, pk=backtest_id) if backtest_id else backtests.filter(only=None).last()
     )
-    context = {"backtest": found, "periods": PERIODS, **(_results(found) if found else {})}
-    if request.htmx:
-        return render(request, "authoring/replay/backtest.html", context)
     if found and found.only:
-        context["release"] = release_of(found.only)
-        return render(request, "authoring/replay/affected.html", context)
-    return render(request, "authoring/replay/backtest_page.html", context)
+        return redirect(found.only.url("affected"))
+    context = {"backtest": found, "periods": PERIODS, **(results_of(found) if found else {})}
+    return render(request, f"authoring/replay/backtest{'' if request.htmx else '_page'}.html", context)
 
 
 @require_POST
@@ -49,11 +45,11 @@ def start(request: PageRequest, version: Version) -> HttpResponse:
         refuse_if_invalid(form)
         number = form.cleaned_data["only"]
         only = get_object_or_404(request.agent.versions, number=number) if number else None
-        started = start_backtest(
+        start_backtest(
             version=version, actor=request.user.username, days=form.cleaned_data["days"], only=only
         )
         if only:
-            return redirect(version.url("one-backtest", started.pk))
+            return redirect(only.url("affected"))
     return redirect(version.url("review") + "#backtest")
 
 
@@ -62,23 +58,17 @@ def start(request: PageRequest, version: Version) -> HttpResponse:
 def cancel(request: PageRequest, version: Version, backtest_id: int) -> HttpResponse:
     found = get_object_or_404(version.backtests, pk=backtest_id)
     found.cancel(request.user.username)
-    back = version.url("one-backtest", found.pk) if found.only else version.url("review") + "#backtest"
+    back = found.only.url("affected") if found.only else version.url("review") + "#backtest"
     return redirect(back)
 
 
-def _results(backtest: Backtest) -> dict[str, object]:
+def results_of(backtest: Backtest) -> dict[str, Any]:
     groups = list(backtest.groups.order_by("-loosens", "-count", "pk"))
     changed = [group for group in groups if group.result == "different"]
     unknown = [group for group in groups if group.result == "unknown"]
     changes, unknowns = (sum(group.count for group in some) for some in (changed, unknown))
-    affected = RequestSummary.objects.filter(selected__selection__in=[one.selection_id for one in changed])
-    finished = backtest.status == Backtest.Status.DONE
-    sums = (
-        sums_of(backtest.version.agent.slug, affected, MAX_CUSTOMERS)
-        if backtest.only and finished and changed
-        else {}
-    )
-    return sums | {
+    return {
+        "labels": labels_of(backtest.version.agent, backtest.version),
         "changed": changed[:MAX_GROUPS],
         "unknown": unknown[:MAX_GROUPS],
         "more_groups": len(changed[MAX_GROUPS:]) + len(unknown[MAX_GROUPS:]),

@@ -47,7 +47,9 @@ def start_backtest(
     """Starts a backtest, which replaces the version's previous one."""
     if only and (only.base_id != version.pk or only.status != Version.Status.PUBLISHED):
         raise Refused(f"{str(only).capitalize()} was not released as a change to {version}.")
+    Version.objects.select_for_update(no_key=True).get(pk=version.pk)  # Two people may start one at once.
     earlier = Backtest.objects.filter(version=version, only=only)
+    selection = _emptied_selection(only, earlier.last()) if only else None
     for replaced in earlier:  # Ended first, so that its job cannot add a group during the deletion.
         replaced.cancel(actor)
     groups = BacktestGroup.objects.filter(backtest__in=earlier)
@@ -57,6 +59,7 @@ def start_backtest(
     backtest = Backtest.objects.create(
         version=version,
         only=only,
+        selection=selection,
         behaviour=behaviour_of(version),
         since=since,
         until=timezone.now(),
@@ -64,6 +67,39 @@ def start_backtest(
     )
     enqueue("backtest", backtest.pk)
     return backtest
+
+
+def _emptied_selection(release: Version, earlier: Backtest | None) -> Selection:
+    """A release keeps one selection for good, so that a link to its list lasts."""
+    if earlier and earlier.selection:
+        earlier.cancel("Interlock")
+        earlier.selection.members.all().delete()
+        return earlier.selection
+    return Selection.objects.create(agent=release.agent.slug, title=f"Affected by the change in {release}")
+
+
+def find_affected(*, release: Version, actor: str, catch_up: bool) -> Backtest:
+    """The search for the requests that a release affected. It is started if need be.
+
+    With `catch_up`, one that has finished goes on to the requests that have come since.
+    """
+    assert release.base
+    found = Backtest.objects.filter(only=release).exclude(selection=None).last()
+    if found and not (catch_up and found.status == Backtest.Status.DONE):
+        return found
+    traffic, now = _traffic_of(release.agent.slug, release), timezone.now()
+    # A request that was committed late, or removed since, makes the count differ.
+    if found is None or traffic.filter(at__lte=found.until).count() != found.done:
+        return start_backtest(version=release.base, actor=actor, days=None, only=release)
+    later = traffic.filter(at__gt=found.until, at__lte=now).count()
+    unchanged = Backtest.objects.filter(pk=found.pk, status=Backtest.Status.DONE, until=found.until)
+    resumed = {"status": Backtest.Status.RUNNING, "ended_at": None, "reached": None, "reached_at": None}
+    since = found.until + timedelta(microseconds=1)
+    with transaction.atomic():
+        if later and unchanged.update(**resumed, since=since, until=now, total=found.done + later):
+            enqueue("backtest", found.pk)
+    found.refresh_from_db()
+    return found
 
 
 def backtest_some(backtest_id: str) -> float | None:
@@ -84,10 +120,13 @@ def _step(backtest: Backtest) -> None:
 
 
 def _traffic(backtest: Backtest) -> QuerySet[RequestSummary]:
-    real = RequestSummary.objects.exclude(status="dry_run")
-    rows = real.filter(agent=backtest.version.agent.slug, at__lte=backtest.until)
-    rows = rows.filter(at__gte=backtest.since) if backtest.since else rows
-    return rows.filter(version__in=descendants(backtest.only)) if backtest.only else rows
+    rows = _traffic_of(backtest.version.agent.slug, backtest.only).filter(at__lte=backtest.until)
+    return rows.filter(at__gte=backtest.since) if backtest.since else rows
+
+
+def _traffic_of(slug: str, release: Version | None) -> QuerySet[RequestSummary]:
+    rows = RequestSummary.objects.filter(agent=slug).exclude(status="dry_run")
+    return rows.filter(version__in=descendants(release)) if release else rows
 
 
 def _next_batch(backtest: Backtest) -> list[tuple[UUID, datetime]]:
@@ -145,8 +184,11 @@ def _save(backtest: Backtest, batch: list[tuple[UUID, datetime]], found: Found) 
         group.as_live += sum(as_live for _, as_live in requests)
         group.examples = [*group.examples, *(str(request_id) for request_id, _ in requests)][:EXAMPLES]
         group.save()
+        selections = [group.selection_id, backtest.selection_id if key.result == "different" else None]
         Selected.objects.bulk_create(
-            Selected(selection_id=group.selection_id, request_id=request_id) for request_id, _ in requests
+            Selected(selection_id=selection, request_id=request_id)
+            for selection in filter(None, selections)
+            for request_id, _ in requests
         )
 
 

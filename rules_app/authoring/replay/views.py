@@ -1,6 +1,5 @@
 """Replaying one request, and the fragments that the audit pages load. None reveals a masked value."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -22,8 +21,10 @@ from rules_app.gate.sensitive import mask_for
 from rules_app.gate.versions.bridge import bridge
 from rules_app.models import Agent, Request, Version
 from rules_app.store.access import PageRequest, agent_page, require
+from rules_app.store.labels import labels_of
 from rules_app.store.versions import Data, rulebook_of
 
+from .incidents import history_of
 from .masked_values import Hidden, is_hidden
 from .origins import rule_origin, turning_point
 from .recorded import Recorded, decisions_of
@@ -31,7 +32,6 @@ from .replayer import Replay, replay
 from .scenarios import choices, save_as_scenario
 
 MAX_VERSIONS = 100
-MAX_INCIDENT_REQUESTS = 1000
 
 
 class ScenarioForm(forms.Form):
@@ -85,6 +85,7 @@ def replay_page(request: PageRequest, agent: Agent, request_id: UUID) -> HttpRes
         "shown": _display(recorded, rulebook_of(version), replayed),
         "form": form,
         "home": home,
+        "labels": labels_of(agent, version),
     }
     return render(request, "authoring/replay/page.html", context)
 
@@ -111,18 +112,7 @@ def origin(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse
 @agent_page()
 def incident_replay(request: PageRequest, agent: Agent, incident_id: int) -> HttpResponse:
     incident = get_object_or_404(Incident, pk=incident_id, agent=agent.slug)
-    ids = list(incident.requests.order_by("-at").values_list("pk", flat=True)[: MAX_INCIDENT_REQUESTS + 1])
-    records = list(decisions_of(agent, ids[:MAX_INCIDENT_REQUESTS]))
-    fixed = agent.versions.filter(number=incident.mended_in).first() if incident.mended_in else None
-    tallies = []
-    for version in dict.fromkeys(filter(None, (fixed, agent.live))) if records else ():
-        contrasts = [replay(recorded, rulebook_of(version)).contrast for recorded in records]
-        tally = Counter(
-            (contrast.result, "Goes just as it did" if contrast.result == "same" else str(contrast))
-            for contrast in contrasts
-        )
-        tallies.append((version, tally.most_common()))
-    context = {"tallies": tallies, "cut_to": len(ids) > MAX_INCIDENT_REQUESTS and len(records)}
+    context = {"incident": incident, "history": history_of(incident), "size": incident.gathered.count()}
     return render(request, "authoring/replay/incident.html", context)
 
 

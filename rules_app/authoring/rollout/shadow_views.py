@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Max, Min, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -14,14 +13,17 @@ from rules_app.errors import flashed, refuse_if_invalid
 from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Agent, Trial, Version
 from rules_app.store.access import PageRequest, agent_page, button, paginate
+from rules_app.store.labels import labels_of
 
 from . import shadows
+from .disagreements import MAX_GROUPS, groups_of
 
 PAGE_SIZE = 50
 
 
 class DayForm(forms.Form):
     day = forms.DateField()
+    group = forms.IntegerField(required=False)
 
 
 class MarkForm(forms.Form):
@@ -38,9 +40,8 @@ def shadow(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
     day = form.cleaned_data["day"] if form.is_valid() else days[0]["day"] if days else None
     disagreements = trial.comparisons.filter(result__in=["different", "unknown"])
     that_day = disagreements.filter(day=day) if day else disagreements.none()
-    kinds = that_day.values("result", "change").annotate(
-        count=Count("pk"), unmarked=Count("pk", filter=Q(right=None)), first=Min("pk"), last=Max("pk")
-    )
+    opened = form.cleaned_data.get("group")
+    groups = groups_of(trial, that_day, opened, lambda members: paginate(request, members, PAGE_SIZE))
     context = {
         "trial": trial,
         "outdated": is_outdated(trial),
@@ -50,8 +51,9 @@ def shadow(request: PageRequest, agent: Agent, trial_id: int) -> HttpResponse:
         "today": timezone.localdate(),
         "markable": request.may["comment"] and day not in reviewers,
         "may_overrule": shadows.may_overrule(agent, trial, request.user),
-        "kinds": kinds.order_by("result", "-count")[:PAGE_SIZE],
-        "page": paginate(request, that_day.filter(result="different").order_by("pk"), PAGE_SIZE),
+        "groups": groups,
+        "more_groups": len(groups) == MAX_GROUPS,
+        "labels": labels_of(agent, trial.version),
     }
     return render(request, "authoring/rollout/shadow.html", context)
 

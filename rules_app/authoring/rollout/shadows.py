@@ -17,6 +17,9 @@ from rules_app.store.agents import approvals_needed, lock_agent
 from rules_app.store.trials import begin_trial, end_trial, lock_running
 from rules_app.store.versions import record_on
 
+# Disagreements are of one kind if they agree in these columns.
+ALIKE = ("change", "live_rule", "shadow_rule")
+
 
 @transaction.atomic
 def start_shadow(*, version: Version, actor: str) -> Trial:
@@ -74,9 +77,8 @@ def mark(*, trial: Trial, user: Any, comparison_id: int, right: bool, alike_up_t
     chosen = trial.comparisons.filter(pk=comparison.pk)
     is_anothers = comparison.right is not None and comparison.marked_by != actor
     if alike_up_to:
-        chosen = trial.comparisons.filter(
-            day=comparison.day, result="different", change=comparison.change, right=None, pk__lte=alike_up_to
-        )
+        alike = {name: getattr(comparison, name) for name in ("day", "result", *ALIKE)}
+        chosen = trial.comparisons.filter(**alike, right=None, pk__lte=alike_up_to)
     elif is_anothers and not may_overrule(agent, trial, user):
         raise Refused(
             f"{comparison.marked_by} has marked that disagreement. "

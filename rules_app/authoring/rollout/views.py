@@ -12,6 +12,7 @@ from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Agent, Trial, Version
 from rules_app.shared_forms import shared_form
 from rules_app.store.access import PageRequest, agent_page, button
+from rules_app.store.labels import labels_of
 
 from . import canaries, modes, pauses
 
@@ -49,6 +50,7 @@ def rollout(request: PageRequest, agent: Agent) -> HttpResponse:
 def _page(request: PageRequest, agent: Agent, form: CanaryForm | None = None) -> HttpResponse:
     context: dict[str, Any] = {
         "actions": pauses.pausable(agent).values(),
+        "labels": labels_of(agent, agent.live),
         "outdated": agent.shadow and is_outdated(agent.shadow),
         "past": agent.trials.filter(ended_at__isnull=False).select_related("version").order_by("-pk")[:20],
     }
@@ -66,7 +68,8 @@ def canary_figures(request: PageRequest, agent: Agent, trial_id: int) -> HttpRes
     trial = _canary(agent, trial_id)
     sides = [canaries.figures_of(trial, version) for version in (trial.against, trial.version) if version]
     busiest = sorted(rule for rule, _ in (sides[0].rules + sides[1].rules).most_common(MAX_RULES))
-    hits = {rule: [(side, side.rules[rule]) for side in sides] for rule in busiest}
+    labels = labels_of(agent, trial.version)
+    hits = {labels.in_text(f"Rule {rule}"): [(side, side.rules[rule]) for side in sides] for rule in busiest}
     context = {"trial": trial, "sides": sides, "hits": hits.items(), "window": canaries.WINDOW}
     response = render(request, "authoring/rollout/figures.html", context)
     if trial.ended_at and "watching" in request.GET:

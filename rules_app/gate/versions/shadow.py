@@ -45,8 +45,15 @@ class Shadowed:
     def save(self, request_id: UUID) -> None:
         result = self.contrast.result
         change = "" if result == "same" else str(self.contrast)
+        live, shadow = ((side and side.rule) or "" for side in (self.contrast.before, self.contrast.after))
         Comparison.objects.create(
-            trial=self.trial, request_id=request_id, day=timezone.localdate(), result=result, change=change
+            trial=self.trial,
+            request_id=request_id,
+            day=timezone.localdate(),
+            result=result,
+            change=change,
+            live_rule=live,
+            shadow_rule=shadow,
         )
 
 

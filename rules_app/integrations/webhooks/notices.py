@@ -30,6 +30,10 @@ def _run_page(data: Mapping[str, Any]) -> str:
     return reverse("run", args=[data["agent"], data["run_id"]])
 
 
+def _selected_requests(data: Mapping[str, Any]) -> str:
+    return reverse("audit", query={"agent": data["agent"], "selection": data["selection_id"]})
+
+
 EVENTS = {
     "approval.needed": Kind("A request needs approval", _in_inbox),
     "approval.decided": Kind("A request was approved or rejected", _in_inbox),
@@ -42,6 +46,7 @@ EVENTS = {
     "release.rolled_back": Kind(
         "A release was rolled back", lambda data: reverse("agent", args=[data["agent"]])
     ),
+    "alert.raised": Kind("An alert was raised", _selected_requests),
     "audit.verification_failed": Kind("The record failed its verification", lambda data: reverse("proof")),
 }
 TEST = "webhook.test"

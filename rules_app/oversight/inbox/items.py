@@ -16,8 +16,9 @@ from django.utils.text import capfirst
 from audit_app.models import RequestSummary
 from audit_app.recording.masks import MASKED
 from rules_app.authoring.rollout.canaries import ROLLED_BACK
-from rules_app.models import Comment, Conversation, Pause, Request, Trial, Version
+from rules_app.models import Alert, Comment, Conversation, Pause, Request, Trial, Version
 from rules_app.models.approvals import Referral
+from rules_app.oversight.alerts.watching import open_alerts
 
 from .display import RequestDisplay
 from .queue import for_person
@@ -127,6 +128,14 @@ def _rollback(trial: Trial) -> Item:
     return Item(capfirst(str(trial)), href, trial.ended_at, f"{capfirst(trial.ending)}.")
 
 
+def _alerts(user: Any) -> Rows:
+    return open_alerts()
+
+
+def _alert(alert: Alert) -> Item:
+    return Item(alert.title, alert.get_absolute_url(), alert.raised_at, alert.detail)
+
+
 def _reviews(user: Any) -> Rows:
     in_review = Version.objects.filter(status=Version.Status.IN_REVIEW)
     return in_review.exclude(editors=user).exclude(approvals__user=user).order_by("pk")
@@ -155,6 +164,7 @@ def _reason(comment: Comment) -> Item:
 APPROVALS = Kind("approvals", "Approvals", "agent.approve", _approvals, _approval)
 KINDS = (
     Kind("pauses", "Pauses", "agent.restore", _pauses, _pause, "refused"),
+    Kind("alerts", "Alerts", "agent.investigate", _alerts, _alert, "refused", dismissible=True),
     Kind("hand-offs", "Handed off", "agent.approve", _hand_offs, _hand_off),
     Kind("runs", "Runs waiting for your yes", "agent.run", _held_runs, _held_run),
     APPROVALS,

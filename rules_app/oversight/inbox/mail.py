@@ -1,7 +1,6 @@
 """Emailing approvers. A message has labels from the rulebook and a link, and none of a customer's data."""
 
 import logging
-from smtplib import SMTPRecipientsRefused
 from typing import Any
 from uuid import UUID
 
@@ -11,17 +10,14 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.template.loader import render_to_string
 
-from audit_app.display.hidden_characters import revealed
 from audit_app.recording.events import record_change
-from rules_app.integrations.mail_server import send_mail, why_unsent
+from rules_app.integrations.mail_server import one_line, retry_after, send_mail, why_unsent
 from rules_app.models.approvals import Referral, Unsubscribed
 from rules_app.store.jobs.queue import enqueue
 from rules_app.store.versions import rulebook_of
 
 from .people import approvers_of
 from .queue import waiting
-
-RETRY_SECONDS = 300
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +42,7 @@ def email_approver(subject: str) -> float | None:
     except (OSError, ValueError, ValidationError) as error:
         cause = why_unsent(error)
         logger.warning("The email to %s about request %s was not sent: %s", user.username, request_id, cause)
-        return RETRY_SECONDS if _is_temporary(error) else None
+        return retry_after(error)
     return None
 
 
@@ -65,12 +61,6 @@ def set_mail(*, user: Any, wanted: bool) -> None:
         record_change(actor=user.username, summary=summary)
 
 
-def _is_temporary(error: Exception) -> bool:
-    if isinstance(error, SMTPRecipientsRefused):
-        return all(code < 500 for code, _ in error.recipients.values())
-    return isinstance(error, OSError)
-
-
 def _waiting_referral(request_id: str) -> Referral | None:
     referrals = Referral.objects.select_related("agent", "request__version")
     return waiting(referrals.filter(pk=UUID(request_id))).first()
@@ -78,7 +68,7 @@ def _waiting_referral(request_id: str) -> Referral | None:
 
 def _send(referral: Referral, user: Any) -> None:
     action = rulebook_of(referral.request.version).catalog.actions[referral.action]
-    agent, label = (revealed(" ".join(name.split())[:100]) for name in (referral.agent.name, action.label))
+    agent, label = one_line(referral.agent.name), one_line(action.label)
     context = {"referral": referral, "agent": agent, "label": label, "site": settings.INTERLOCK_URL}
     body = render_to_string("oversight/inbox/email.txt", context)
     send_mail(to=user.email, subject=f"Approval needed: {label} ({agent})", body=body)

@@ -241,7 +241,7 @@ IMPERSONAL = {
     "console": "KnownKey Membership Submission User",
     "rules_app": """
         Agent ApiKey Approval Backtest Chore Connection Courier Process Provider Retention ReviewedDay
-        Webhook
+        Alert Watch Webhook
         BrowserOrigin BrowserSecret Unsubscribed
     """,
 }

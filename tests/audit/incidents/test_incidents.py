@@ -7,6 +7,8 @@ from audit_app.models import Event
 from audit_app.models.incidents import Incident
 from audit_app.recording.events import Change, record_change
 from tests.agents import Gate, events, last_change, person, publish, refund_desk, signed_in, words
+from tests.authoring.replay.cases import with_limit
+from tests.authoring.versions.steps import change as edit
 
 GATHER = "/audit/incidents/gather/desk/"
 
@@ -102,7 +104,8 @@ def test_the_second_of_two_editors_is_refused_and_keeps_their_text(ada, reviewer
     assert Incident.objects.get().cause == "state"
 
 
-def test_only_a_version_that_was_live_or_a_canary_can_have_mended_it(ada, draft, incident):
+def test_only_a_version_that_was_live_or_a_canary_can_have_mended_it(ada, author, draft, incident):
+    edit(draft, author, "R4", "when:total", "> 100")
     publish(refund_desk(), "other"), publish(refund_desk(), "other")
     assert "Version 2 has never been live" in words(save(ada, incident, mended_in=draft.number))
     change = Change("canary", None, {"number": 2, "digest": "ab" * 32})
@@ -126,7 +129,8 @@ def test_a_closed_incident_takes_only_notes_until_it_is_reopened(ada, gate, refu
 
 
 def test_each_change_is_recorded_without_its_text(ada, incident):
-    save(ada, incident, title="Nora again", cause="rule", cause_words="Nora was paid twice", mended_in=1)
+    publish(with_limit(100))
+    save(ada, incident, title="Nora again", cause="rule", cause_words="Nora was paid twice", mended_in=2)
     ada.post(url(incident, "notes/"), {"text": "I rang Nora"})
     ada.post(url(incident, "status/"), {"status": "closed"})
     changes = list(Event.objects.filter(kind="change", content__contains="incident").order_by("pk"))
@@ -156,7 +160,7 @@ def test_a_viewer_only_reads_and_an_outsider_learns_nothing(viewer, incident):
 
 def test_the_report_stands_alone_and_says_what_it_leaves_out(ada, refunds, incident, monkeypatch):
     monkeypatch.setattr("audit_app.incidents.views.MAX_TIMELINES", 2)
-    publish(refund_desk())
+    publish(with_limit(100))
     save(ada, incident, cause="rule", cause_words="<script>alert(1)</script>", mended_in=2)
     ada.post(url(incident, "notes/"), {"text": "Finance has been told"})
     report = ada.get(url(incident, "report/"))

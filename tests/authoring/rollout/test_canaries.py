@@ -83,7 +83,7 @@ def test_each_version_decides_its_own_conversations_and_their_figures_stand_side
     assert (
         "Requests 2 3" in page and "Failures 0% (0) 33% (1)" in page and "understood 50% (1) 0% (0)" in page
     )
-    assert "Rule R4 0% (0) 33% (1)" in page
+    assert "Rule R4 “Large refund” 0% (0) 33% (1)" in page
 
 
 def test_it_rolls_back_by_itself_only_with_enough_requests_and_sends_a_webhook(gate, chats):

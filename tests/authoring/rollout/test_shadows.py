@@ -1,3 +1,4 @@
+import re
 import threading
 from datetime import timedelta
 
@@ -10,8 +11,9 @@ from rules_app.errors import Refused
 from rules_app.gate.versions import shadow as shadowing
 from rules_app.models import Agent, Comparison, Request, Version
 from tests.agents import database_dump, events, last_change, publish, refund_desk, run_jobs, signed_in, words
-from tests.authoring.replay.cases import CONFIRMS, draft_of, with_a_new_lookup, with_limit
+from tests.authoring.replay.cases import CONFIRMS, draft_of, guarded, with_a_new_lookup, with_limit
 from tests.authoring.versions.steps import change, status, step
+from tests.oversight.privacy.traces import erase
 
 LIMITS = {"share": 10, "most_failures": 5, "most_fallbacks": 50, "least_requests": 20}
 
@@ -191,3 +193,33 @@ def test_there_is_one_shadow_at_a_time_and_it_ends_with_its_draft(gate, trial, d
     gate.refund()
     assert not Comparison.objects.exists() and "has already ended" in post(author, trial, "stop")
     assert "Version 3 in shadow" in step("start-shadow", other, author)
+
+
+def test_disagreements_are_grouped_by_their_rules_with_what_is_needed_to_judge_them(gate, desk, reviewer):
+    document = guarded(guarded(refund_desk(), total={"lt": 30}), total={"gte": 100, "lt": 600})
+    document["rules"][3] |= {"id": "MID", "name": "Middling"}
+    trial = shadow(document)
+    small, middling = gate.refund("A1001"), gate.refund("A1004", customer="c2", conversation="other")
+    assert seen(small).change == seen(middling).change
+    address, client = f"/agents/desk/rollout/shadow/{trial.pk}/", signed_in(reviewer)
+    page = words(client.get(address))
+    assert "Live Ordinary refund (R5)" in page and "Shadow Middling (MID)" in page
+    assert (
+        "Total is at least 100 but under 600" in page and "c2 Order id A1004 Status paid Total 135.00" in page
+    )
+    post(reviewer, trial, "mark", comparison_id=seen(small).pk, alike_up_to=seen(middling).pk, right="yes")
+    assert (seen(small).right, seen(middling).right) == (True, None)
+    erase(desk, "c2")
+    page = words(client.get(address, {"day": timezone.localdate(), "group": seen(middling).pk}))
+    assert "A1001" in page and not re.search("c2|A1004|135", page)
+
+
+def test_a_disagreement_shows_no_value_that_the_record_masks(gate, reviewer):
+    documents = refund_desk(), with_limit(100)
+    for document in documents:
+        document["fields"]["total"]["sensitive"] = True
+    publish(documents[0])
+    trial = shadow(documents[1])
+    gate.refund("A1004", customer="c2")
+    page = words(signed_in(reviewer).get(f"/agents/desk/rollout/shadow/{trial.pk}/"))
+    assert "Total [masked]" in page and "135" not in page
