@@ -26,6 +26,7 @@ _KINDS = (
     "undecided",
     "mistyped_test",
     "mistyped_value",
+    "unknown_key",
     "unconfirmed_action",
     "unsuppliable_param",
     "overlap",

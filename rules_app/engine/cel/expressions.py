@@ -15,10 +15,12 @@ from .past_values import Past, past_in
 from .program import Compiler, Frame
 from .source import references
 from .syntax import Node, always_read, parse
-from .values import Absent, Failure, TooMuch, Whole
+from .values import Absent, AbsentKey, Failure, TooMuch, Whole
 
 MAX_EXPRESSION_LENGTH = 10_000
 HISTORY_KEYS = ("action", "params", "facts", "status", "result", "at", "conversation_id")
+
+OnAbsent = Callable[[AbsentKey], None]
 
 
 class ExpressionError(Exception):
@@ -54,16 +56,18 @@ class Expression:
         part.always_reads = always_read(node).intersection(self.reads)
         return part
 
-    def evaluate(self, read: Callable[[str], Any]) -> Any:
+    def evaluate(self, read: Callable[[str], Any], on_absent: OnAbsent = lambda _: None) -> Any:
         """The expression's value, or None if it read into a null or an absent key.
 
         `read` is called only for the names that are needed. If `read` raises `Unknown` for a name that the
-        value depends on, this raises it too.
+        value depends on, this raises it too. `on_absent` is told of the key that left it with no value.
         """
         try:
             value = self._program(Frame(read))
             return value if type(value) in (bool, str) else as_result(value)
-        except Absent:
+        except Absent as absent:
+            if isinstance(absent, AbsentKey):
+                on_absent(absent)
             return None
         except (Failure, TooMuch) as error:
             raise ExpressionError(str(error)) from None
@@ -89,9 +93,11 @@ def compile_expression(source: str, names: Integers, past: Mapping[str, Past], t
     return _cached(source, reads, timezone)
 
 
-def follow(value: Any, keys: Collection[str]) -> Any:
+def follow(value: Any, keys: Collection[str], on_absent: OnAbsent = lambda _: None) -> Any:
     """The value at a path of keys, or None if the path leads nowhere."""
     for key in keys:
+        if isinstance(value, Mapping) and key not in value:
+            on_absent(AbsentKey(key))
         value = value.get(key) if isinstance(value, Mapping) else None
     return value
 

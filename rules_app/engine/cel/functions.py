@@ -21,6 +21,7 @@ from .values import (
     NOTHING,
     NUMBERS,
     Absent,
+    AbsentKey,
     Failure,
     Maybe,
     TooMuch,
@@ -101,7 +102,7 @@ def select(holder: Any, key: Any) -> Any:
     if not isinstance(holder, dict):
         raise Absent(f"only a map has the key {quote(key)}")
     if key not in holder:
-        raise Absent(f"there is no key {quote(key)}")
+        raise AbsentKey(key)
     return holder[key]
 
 
@@ -109,7 +110,7 @@ def _index(holder: Any, key: Any) -> Any:
     if isinstance(holder, dict):
         if type(key) is str or _is_in(key, holder):
             return select(holder, key)
-        raise Absent(f"there is no key {quote(key)}")
+        raise AbsentKey(key)
     if isinstance(holder, list):
         if (place := _whole(key)) is None or not 0 <= place < len(holder):
             raise Absent(f"there is no element {quote(key)}")

@@ -15,6 +15,8 @@ from .values import INTEGERS, Absent, Failure, Unsigned, Whole, mismatch
 
 TYPE_NAMES = {"bool", "bytes", "double", "dyn", "int", "list", "map", "null_type", "string", "type", "uint"}
 
+_OTHER_OPERATORS = {"=": "==", "===": "==", "!==": "!=", "<>": "!=", "=>": ">=", "=<": "<="}
+_OTHER_OPERATORS |= {"and": "&&", "or": "||", "not": "!"}
 _COMPILE_ERROR = re.compile(r"ERROR: <input>:-?\d+:-?\d+: (.*)")
 _NO_OVERLOAD = re.compile(r"no matching overload for '(.*)' applied to '(.*)'")
 _NUMBER_TYPES = {"int", "uint", "double"}
@@ -60,7 +62,17 @@ def check(source: str, reads: Collection[str]) -> None:
     except RuntimeError as error:
         for message in _COMPILE_ERROR.findall(str(error)) or [str(error)]:
             if not _only_mixes_numbers(message):
-                raise InvalidValue(_explain(message)) from None
+                raise InvalidValue(_hint(source, message) or _explain(message)) from None
+
+
+def _hint(source: str, message: str) -> str:
+    """What to write, if a syntax error may come from the operators of another language."""
+    words = [token[0] for token in tokenize(source)] if message.startswith("Syntax error") else []
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        typed = word + after if word + after in _OTHER_OPERATORS else word
+        if before != "." and (meant := _OTHER_OPERATORS.get(typed.lower())):
+            return f"{quote(typed)} is not an operator here; write {quote(meant)}"
+    return ""
 
 
 def _only_mixes_numbers(message: str) -> bool:

@@ -11,6 +11,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NoReturn
 
+from ..problems import quote
+
 MAX_SIZE = 1_000_000
 
 
@@ -53,6 +55,16 @@ class Failure(NoValue):
 
 class Absent(Failure):
     """An operation met a null, or a key or an index that is not there."""
+
+
+class AbsentKey(Absent):
+    """A map lacks `key`."""
+
+    def __init__(self, key: object) -> None:
+        self.key = key
+
+    def __str__(self) -> str:
+        return f"there is no key {quote(self.key)}"
 
 
 class Unknown(NoValue):

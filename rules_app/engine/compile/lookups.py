@@ -46,6 +46,11 @@ class Lookup:
         """What its call inserts, with any keys, as in `order.user_id`."""
         return [text for source in self._sources() for text in placeholders(source)]
 
+    @cached_property
+    def is_of_objects(self) -> bool:
+        """Whether its call inserts a key of each element."""
+        return any(text.startswith("each.") for text in self.placeholders)
+
     def _sources(self) -> Iterator[str]:
         for template in self.templates:
             yield from template.sources if isinstance(template, DataTemplate) else [template.source]

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from ..cel.expressions import HISTORY_KEYS, Expression, ExpressionError, as_declared, follow
 from ..cel.functions import utc_time
-from ..cel.values import PartlyKnown, Unknown
+from ..cel.values import AbsentKey, PartlyKnown, Unknown
 from ..compile.catalog import Catalog
 from ..compile.value_tables import ValueTable
 from ..parse.document import TypeSpec
@@ -63,6 +63,8 @@ class Facts:
         self.rows: dict[str, list[str]] = {}
         # For each lookup that is partly `Unread`: the keys that it lacks, with their names in `gaps`.
         self.unread: dict[str, dict[str, str]] = {}
+        # For each expression that gave no value because a key was absent: its text, and the words for that.
+        self.absent: dict[str, str] = {}
         self._world = world
         self._converted: dict[str, Any] = {}
         self._requested: list[str] = []
@@ -296,10 +298,14 @@ class Facts:
 
     def _value_of(self, expression: Expression) -> Any:
         """Evaluate an expression. A bare path such as `order.total` is copied, with any trailing zeros."""
+
+        def note(absent: AbsentKey) -> None:
+            self.absent[expression.source] = str(absent)
+
         if expression.path and not self._is_partly_read(expression.path[0]):
             self._require(expression.path[:1])
-            return follow(self.values, expression.path)
-        return expression.evaluate(self._read)
+            return follow(self.values, expression.path, note)
+        return expression.evaluate(self._read, note)
 
     def _is_partly_read(self, name: str) -> bool:
         if name in self.catalog.lookups:
@@ -327,6 +333,8 @@ class Facts:
             except OverflowError:
                 raise InvalidValue("the date is outside the calendar") from None
         self._set_field(name, value)
+        if expression and name in self.gaps and (why := self.absent.get(expression.source)):
+            self.gaps[name] = Gap(f"{name} has no value: {why}", (name,))
 
     def _built_in(self, name: str) -> Any:
         if name in ("conversation", "run"):

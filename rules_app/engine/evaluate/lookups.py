@@ -51,7 +51,7 @@ def plan_for(lookup: Lookup, values: Mapping[str, Any], each: object, *, is_text
     calls = [_call_for(lookup, {**values, "each": element}, is_text) for element in elements]
     if len(set(calls)) > MAX_EACH:
         raise InvalidValue(f"`each` asks for {len(set(calls))} calls, and the limit is {MAX_EACH}")
-    return LookupPlan(calls, list(elements), any(text.startswith("each.") for text in lookup.placeholders))
+    return LookupPlan(calls, list(elements), lookup.is_of_objects)
 
 
 def _call_for(lookup: Lookup, values: Mapping[str, Any], is_text: bool) -> Call | None:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from ..compile.rules import Rule
 from ..compile.scope import AMBIENT
 from .evaluator import Evaluation
+from .facts import Facts
 
 Mark = Literal["hit", "miss", "missing", "not_reached"]
 Verdict = Literal["matched", "missed", "in_doubt", "disabled", "not_reached"]
@@ -70,8 +71,19 @@ def inputs_read(evaluation: Evaluation) -> dict[str, Any]:
         "calls": {name: list(map(str, calls)) for name, calls in facts.calls.items()},
         "prechecks": evaluation.prechecks,
         **({"tables": facts.rows} if facts.rows else {}),
+        **({"absent": _absent_keys(facts)} if facts.absent else {}),
         **ambient,
     }
+
+
+def _absent_keys(facts: Facts) -> list[str]:
+    """A line for each absent key. It names the field that read it or, as for a precheck, the expression."""
+    fields = {
+        one.source: name
+        for name, one in facts.catalog.expressions.items()
+        if name in facts.values or name in facts.gaps
+    }
+    return [f"{fields.get(source, source)}: {why}" for source, why in facts.absent.items()]
 
 
 def trace(rules: Sequence[Rule], evaluation: Evaluation) -> dict[str, Any]:

@@ -198,6 +198,7 @@ class LookupSpec(Spec):
     not_found: Text = ""
     each: Text = ""
     description: Text = ""
+    sample: Annotated[Any, BeforeValidator(check_plain)] = None
 
 
 class LevelSpec(Spec):

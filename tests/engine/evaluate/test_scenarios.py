@@ -28,7 +28,7 @@ def test_a_failure_says_what_was_expected_and_what_came(expect, found):
 
 
 def test_a_failure_for_want_of_a_value_says_why():
-    assert failures("total: 20, ", "")[-1] == "total has no value"
+    assert failures("total: 20, ", "")[-1] == "total has no value: there is no key `total`"
 
 
 def test_a_scenario_with_an_invalid_input_fails():
