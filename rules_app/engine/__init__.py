@@ -10,6 +10,7 @@ Other programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebo
 other names serve the console, and may change with it.
 """
 
+from . import recipes
 from .analysis.analyzer import analyze, dead_rule_ids
 from .analysis.bits import alike, lowest
 from .analysis.budget import DEFAULT_BUDGET
@@ -19,6 +20,7 @@ from .analysis.findings import Analysis, Finding
 from .analysis.lints import may_send
 from .analysis.possible_winners import possible_winners
 from .analysis.samples import sample
+from .analysis.unknown_keys import unknown_keys_in
 from .cel.expressions import ExpressionError
 from .compile.actions import BUILT_IN_ACTIONS, Action, demands
 from .compile.catalog import Catalog

@@ -84,7 +84,9 @@ class Ruling:
     def _values_read(self) -> dict[str, Any]:
         evaluation = self.by_table
         read = engine.inputs_read(evaluation)
-        return {key: read[key] for key in ("facts", "state", "now", "history", "run", "absent") if key in read} | {
+        return {
+            key: read[key] for key in ("facts", "state", "now", "history", "run", "absent") if key in read
+        } | {
             "conversation_state": dict(evaluation.facts.situation.conversation),
             "calls": [line for lines in read["calls"].values() for line in lines],
             "dropped": [f"{name}: {why}" for name, why in read["dropped"].items()],

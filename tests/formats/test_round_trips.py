@@ -71,7 +71,7 @@ def awkward_books(draw):
     return {
         "name": draw(TEXTS),
         "intents": {draw(NAMES): {"examples": draw(st.lists(TEXTS, max_size=3))}},
-        "lookups": {"thing": {"description": draw(TEXTS)}},
+        "lookups": {"thing": {"description": draw(TEXTS), "sample": draw(PLAIN)}},
         "fields": {
             name: {"type": kind, "from": "context", "optional": True, "values": words * (kind == "enum")}
             for name, kind in types.items()

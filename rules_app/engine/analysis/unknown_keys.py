@@ -8,6 +8,7 @@ from ..compile.catalog import Catalog
 from ..problems import quote
 from ..recipes.shapes import Shapes, UnknownKey
 from .findings import Finding
+from .phrases import action_title, field_title
 
 # How alike two keys must be, for one to pass for a slip even where its absence is allowed for.
 _SLIP = 0.8
@@ -32,7 +33,7 @@ def unknown_keys_in(catalog: Catalog, shapes: Shapes, tree: Node) -> Iterator[tu
         if source in catalog.lookups:
             place, remedy = f"the sample of the lookup {source}", "add an answer that has it to the sample"
         else:
-            place, remedy = f"the field {source}", "add it to the field's parts"
+            place, remedy = f"the field {field_title(catalog, source)}", "add it to the field's parts"
         hint = f" Did you mean {quote(nearest)}?" if nearest else ""
         yield (
             f"the key {quote(one.key)}, which {place} does not have.{hint}",
@@ -49,10 +50,10 @@ def _readers(catalog: Catalog) -> Iterator[tuple[str, str, Node]]:
     """Each tree that can read a lookup, with the name of its entry and the words for its place."""
     for expressions in (catalog.expressions, catalog.labels, catalog.implied):
         for name, expression in expressions.items():
-            yield name, f"The field {name}", expression.tree
+            yield name, f"The field {field_title(catalog, name)}", expression.tree
     for name, action in catalog.declared_actions.items():
         for precheck in () if action.steps else action.prechecks:
-            yield name, f"A precheck of {action.title}", precheck.expression.tree
+            yield name, f"A precheck of {action_title(action)}", precheck.expression.tree
     for name, lookup in catalog.lookups.items():
         if lookup.each:
             yield name, f"The lookup {name}", lookup.each.tree

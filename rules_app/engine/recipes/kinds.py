@@ -149,7 +149,9 @@ class PastActions:
     """How often, how much or whether the customer had one of `actions`. Those that failed do not count.
 
     `days` is None for no time limit. `summed` is the parameter that `sum` adds up. `same` pairs parameters
-    with the values that they must have had. `plus` is added to the number, so that it can cover this request.
+    with the values that they must have had, and `same_facts` does so for other fields of that request. `plus`
+    is added to the number, so that it can cover this request. With `only_succeeded`, an action that is still
+    running, or whose outcome is unknown, does not count either.
     """
 
     how: Literal["count", "sum", "any", "none"]
@@ -158,18 +160,21 @@ class PastActions:
     summed: str = ""
     same: tuple[tuple[str, Operand], ...] = ()
     plus: Operand | None = None
+    same_facts: tuple[tuple[str, Operand], ...] = ()
+    only_succeeded: bool = False
 
     def written(self) -> str:
-        past = _unused("past", [value for _, value in self.same])
-        params = Path(past, ("params",))
+        past = _unused("past", [value for _, value in self.same + self.same_facts])
+        params, facts = Path(past, ("params",)), Path(past, ("facts",))
         one, *more = self.actions
         tests = [
             f"{past}.action in {Constant(self.actions).written()}"
             if more
             else f"{past}.action == {Constant(one).written()}",
-            f'{past}.status != "failed"',
+            f'{past}.status == "succeeded"' if self.only_succeeded else f'{past}.status != "failed"',
             *([f'now - {past}.at < duration("{self.days * 24}h")'] if self.days else []),
             *(f"{params.then(name).written()} == {value.written()}" for name, value in self.same),
+            *(f"{facts.then(name).written()} == {value.written()}" for name, value in self.same_facts),
         ]
         test = " && ".join(tests)
         if self.how in ("any", "none"):

@@ -310,12 +310,16 @@ class _Reader:
             match one.left.steps, one.operator, one.right:
                 case ("status",), "!=", Constant("failed"):
                     leaves_out_failures = True
+                case ("status",), "==", Constant("succeeded"):
+                    found, leaves_out_failures = replace(found, only_succeeded=True), True
                 case ("action",), "==", Constant(str(action)) if not found.actions:
                     found = replace(found, actions=(action,))
                 case ("action",), "in", Constant(tuple(actions)) if actions and not found.actions:
                     found = replace(found, actions=tuple(name for name in actions if isinstance(name, str)))
                 case ("params", str(name)), "==", value if value and not _is_of_element(value):
                     found = replace(found, same=(*found.same, (name, value)))
+                case ("facts", str(name)), "==", value if value and not _is_of_element(value):
+                    found = replace(found, same_facts=(*found.same_facts, (name, value)))
                 case _:
                     raise _OtherShape
         if not found.actions or not leaves_out_failures:

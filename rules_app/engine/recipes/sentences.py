@@ -142,7 +142,8 @@ def _arithmetic(catalog: Catalog, recipe: Arithmetic) -> str:
 def _past(catalog: Catalog, recipe: PastActions) -> str:
     who = "this customer" if catalog.subject else "this conversation"
     what = " or ".join(in_quotes(catalog.action_label(action)) for action in recipe.actions)
-    for name, value in recipe.same:
+    what += " with success" * recipe.only_succeeded
+    for name, value in recipe.same + recipe.same_facts:
         label = catalog.label_of(name)
         is_own = value == Path(name)
         what += f" for the same {label}" if is_own else f" where {label} was {operand_words(catalog, value)}"

@@ -13,6 +13,7 @@ from .operands import ELEMENT, Constant, Operand
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*")
+_ID = re.compile(r"\d{3}|^id_\d+$|^\d+$")
 _SAME_AS_FIRST = (".reverse", ".distinct", ".slice", ".sort", ".value", "dyn", "optional.of", "?")
 _STEPS = (".", ".?", "[]", "[?]", "has")
 
@@ -56,7 +57,10 @@ class UnknownKey:
 
 
 def is_keyed_by_ids(value: Mapping[str, Any]) -> bool:
-    return bool(value) and all(re.search(r"\d{3}|^id_\d+$|^\d+$", key) for key in value)
+    """Whether each key looks like an id, or stands as a value in its own entry."""
+    return bool(value) and all(
+        _ID.search(key) or (isinstance(entry, dict) and key in entry.values()) for key, entry in value.items()
+    )
 
 
 def shape_of_sample(value: Any, source: str = "") -> Shape:

@@ -79,7 +79,7 @@ def test_prechecks_and_the_calls_of_other_lookups_are_checked_too():
     data = document("true") | {"actions": {"ACT_GO": {"level": "none", "prechecks": [{"expr": "trip.paid"}]}}}
     data["lookups"]["seats"] = {"connection": "shop", "get": "/{each.prize}", "each": "trip.legs"}
     assert [message.partition(",")[0] for message in found(data)] == [
-        "A precheck of ACT_GO reads the key `paid`",
+        "A precheck of “Go” reads the key `paid`",
         "The lookup seats reads the key `prize`",
     ]
 

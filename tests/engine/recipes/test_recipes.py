@@ -103,7 +103,14 @@ measures = st.one_of(
     st.builds(OverList, st.just("any"), paths(), some(conditions(ELEMENT), 2), st.just(True)),
     st.builds(OverList, st.sampled_from(["sum", "list"]), paths(), tests | st.just(()), taken=paths(ELEMENT)),
     st.builds(Arithmetic, amounts, some(steps)),
-    st.builds(PastActions, st.sampled_from(["any", "none"]), actions, days, same=same),
+    st.builds(
+        PastActions,
+        st.sampled_from(["any", "none"]),
+        actions,
+        days,
+        same_facts=same,
+        only_succeeded=st.booleans(),
+    ),
     st.builds(PastActions, st.just("count"), actions, days, same=same, plus=st.none() | amounts),
     st.builds(PastActions, st.just("sum"), actions, days, texts, same, st.none() | amounts),
 )
