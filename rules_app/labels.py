@@ -10,11 +10,11 @@ from rules_app.names import MINOR_WORDS, MONEY_WORDS, name_words, names_an_id
 _ANSWERS = {"true": "yes", "false": "no"}
 
 
-def labelled(values: Mapping[str, Any], catalog: engine.Catalog) -> list[tuple[str, str]]:
+def labelled(values: Mapping[str, Any] | None, catalog: engine.Catalog) -> list[tuple[str, str]]:
     """Pairs of a label and a text. Each part of an object or of a list of objects has its own pair."""
     return [
         (catalog.label_of(name) + path.removeprefix(name).replace(".", " › "), _text(name, text, catalog))
-        for name, value in values.items()
+        for name, value in (values or {}).items()
         for path, text in flattened({name: value})
     ]
 

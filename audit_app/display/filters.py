@@ -174,8 +174,8 @@ def verdict_tone(verdict: str) -> str:
 
 
 @register.filter
-def arguments_words(arguments: dict[str, Any]) -> str:
-    words = ", ".join(f"{name}: {plain(value)}" for name, value in (arguments or {}).items())
+def arguments_words(pairs: list[tuple[str, str]]) -> str:
+    words = ", ".join(f"{label}: {text}" for label, text in pairs)
     return without_tokens(words) or "No arguments"
 
 

@@ -1,5 +1,6 @@
 """The home page: what waits for this person, then each agent's week. It makes no query for each agent."""
 
+from collections import Counter
 from typing import Any
 
 from django.http import HttpResponse
@@ -32,6 +33,8 @@ _STOPS = (
     ("status", "rejected", "rejected by staff"),
     ("status", "stale", "stopped when checked again"),
 )
+_IF_ENFORCED = {verdict: words.lower() for verdict, (words, _) in VERDICTS.items() if verdict != "allowed"}
+_IF_ENFORCED["uncovered"] = "ran with no rule"
 
 
 def home(request: PageRequest) -> HttpResponse:
@@ -52,6 +55,7 @@ def home(request: PageRequest) -> HttpResponse:
         "all_of_kind": reverse("inbox"),
         "page": page,
         "rows": rows,
+        "shared_names": [name for name, count in Counter(one.name for one in page).items() if count > 1],
         "is_behind": is_behind,
         "starting": max(rows, key=lambda row: row["agent"].pk) if rows and is_new_here else None,
         "drafts": drafts.select_related("agent__canary").order_by("-pk")[:MAX_DRAFTS],
@@ -74,9 +78,9 @@ def _row(agent: Any, user: Any, week: Period, counts: ByFacet) -> dict[str, Any]
         if counts[facet][value]
     ]
     stopped += [
-        (counts["observed"][verdict], words.lower(), link(flag="real", observed=verdict))
-        for verdict, (words, _) in VERDICTS.items()
-        if verdict != "allowed" and counts["observed"][verdict]
+        (counts["observed"][verdict], words, link(flag="real", observed=verdict))
+        for verdict, words in _IF_ENFORCED.items()
+        if counts["observed"][verdict]
     ]
     steps = first_steps(agent, user)
     return {

@@ -8,8 +8,9 @@ from django import template
 from django.urls import reverse
 
 from rules_app.authoring.observed.traffic import observed_calls
-from rules_app.models import Agent, Conversation, Entry, Request
+from rules_app.models import Agent, Entry
 from rules_app.oversight.inbox.contents import Contents
+from rules_app.oversight.inbox.items import HAND_OFFS, UNKNOWN
 
 from .inbox import makes_requests
 
@@ -77,7 +78,7 @@ def site_tabs(context: template.Context) -> dict[str, Any]:
 @register.simple_tag(takes_context=True)
 def agent_tabs(context: template.Context) -> dict[str, Any]:
     request = context["request"]
-    agent, may = request.agent, request.may
+    agent, may, waiting = request.agent, request.may, Contents.of(request)
 
     def tabs(**routes: str) -> list[Tab]:
         return [
@@ -88,7 +89,7 @@ def agent_tabs(context: template.Context) -> dict[str, Any]:
     row += tabs(agent="Versions", rollout="Rollout", dashboard="Dashboard", alerts="Alerts")
     row += tabs(observed="Observed") if _has_observed(agent, request.path) else []
     queues = tabs(agent_inbox="Everything", unknown_outcomes="Unknown outcomes", handed_off="Handed off")
-    inbox = _group("Inbox", queues, count=Contents.of(request).count(agent), counter="inbox-here")
+    inbox = _group("Inbox", queues, count=waiting.count(agent), counter="inbox-here")
     advice = tabs(adviser="Overview", lessons="Lessons", examples="Examples")
     advice += tabs(adviser_settings="Criteria and model") if may["administer"] else []
     row += [inbox if may["approve"] else queues[1], _group("Adviser", advice), *tabs(runs="Runs")]
@@ -102,8 +103,7 @@ def agent_tabs(context: template.Context) -> dict[str, Any]:
         row.append(_group("Settings", parts))
     current = _mark_current(row, request.path)
     if current is inbox:
-        queues[1].count = Request.objects.filter(Request.TO_SETTLE, agent=agent).count()
-        queues[2].count = Conversation.objects.filter(agent=agent, handed_off_at__isnull=False).count()
+        queues[1].count, queues[2].count = (waiting.count(agent, kind) for kind in (UNKNOWN, HAND_OFFS))
     return {"row": row, "current": current}
 
 

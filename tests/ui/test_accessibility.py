@@ -1,4 +1,4 @@
-"""axe-core, over every page that the routes lead to."""
+"""axe-core and a phone's width, over every page that the routes lead to."""
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -25,7 +25,17 @@ def serious_faults(page):
     page.emulate_media(color_scheme="light")
 
 
-def test_axe_finds_nothing_serious_on_any_page_in_light_or_dark(live_server, new_page, shop_server):
+def faults_on_a_phone(page):
+    usual = page.viewport_size
+    page.set_viewport_size({"width": 390, "height": 800})
+    if page.evaluate("document.documentElement.scrollWidth") > 390:
+        yield f"{page.url}: wider than a phone"
+    if page.evaluate("[...document.querySelectorAll('.tabs')].some(row => row.offsetHeight > 60)"):
+        yield f"{page.url}: its tabs wrap on a phone"
+    page.set_viewport_size(usual)
+
+
+def test_pages_fit_a_phone_and_axe_finds_nothing_serious_in_light_or_dark(live_server, new_page, shop_server):
     showroom = Showroom(shop_server)
     showroom.add_rows()
     # With less motion, Pico changes its colours at once.
@@ -35,6 +45,8 @@ def test_axe_finds_nothing_serious_on_any_page_in_light_or_dark(live_server, new
     sign_in(page, live_server.url, "root")
     for address in (*pages, "/no-such-page/"):
         page.goto(live_server.url + address)
+        if "/v/" not in address:  # A version's editor is for a wide screen.
+            faults += faults_on_a_phone(page)
         faults += serious_faults(page)
     assert len(pages) > 80
     assert not faults, "\n".join(faults)

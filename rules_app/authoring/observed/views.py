@@ -12,6 +12,8 @@ from audit_app.search.dashboard import DEFAULT_PERIOD, PERIODS, Period
 from rules_app.errors import Refused
 from rules_app.models import Agent
 from rules_app.store.access import PageRequest, agent_page, button
+from rules_app.store.labels import labels_of
+from rules_app.store.versions import rulebook_of
 
 from .seen_tools import draft_seen_tools, new_tools
 from .traffic import Traffic
@@ -24,7 +26,10 @@ def observed(request: PageRequest, agent: Agent) -> HttpResponse:
     chosen, since = _period(request.GET)
     # What earlier versions would have stopped says little of what starting to enforce would do now.
     only = agent.live if request.GET.get("versions") != "all" else None
+    judge = agent.live or (agent.shadow.version if agent.shadow else None)
     context = {
+        "catalog": rulebook_of(judge).catalog,
+        "labels": labels_of(agent, judge),
         "traffic": Traffic(agent, since, only.number if only else None),
         "only": only,
         "new_tools": new_tools(agent, since),

@@ -123,9 +123,8 @@ class RequestDisplay:
         """The request's main values, for lists. Sensitive values are left out."""
         case, sent = self.case, self.action and not self.action.built_in
         values = case.decision["params"] | case.instruction.shown if sent else case.call.entities
-        return self._insensitive(
-            {name: values[name] for name in values if name not in _locators_of(case.step)}
-        )
+        given = (name for name in values if values[name] is not None and name not in _locators_of(case.step))
+        return self._insensitive({name: values[name] for name in given})
 
     @property
     def about(self) -> list[tuple[str, str]]:

@@ -162,13 +162,15 @@ def _reason(comment: Comment) -> Item:
 
 
 APPROVALS = Kind("approvals", "Approvals", "agent.approve", _approvals, _approval)
+HAND_OFFS = Kind("hand-offs", "Handed off", "agent.approve", _hand_offs, _hand_off)
+UNKNOWN = Kind("unknown", "Unknown outcomes", "agent.approve", _unknown_outcomes, _unknown_outcome, "unknown")
 KINDS = (
     Kind("pauses", "Pauses", "agent.restore", _pauses, _pause, "refused"),
     Kind("alerts", "Alerts", "agent.investigate", _alerts, _alert, "refused", dismissible=True),
-    Kind("hand-offs", "Handed off", "agent.approve", _hand_offs, _hand_off),
+    HAND_OFFS,
     Kind("runs", "Runs waiting for your yes", "agent.run", _held_runs, _held_run),
     APPROVALS,
-    Kind("unknown", "Unknown outcomes", "agent.approve", _unknown_outcomes, _unknown_outcome, "unknown"),
+    UNKNOWN,
     Kind("rollbacks", "Rolled back", "agent.publish", _rollbacks, _rollback, "refused", dismissible=True),
     Kind("reviews", "Waiting for your review", "agent.review", _reviews, _version, "in_review"),
     Kind("sent-back", "Sent back to you", "agent.edit", _sent_back, _reason, agent="version__agent"),

@@ -65,8 +65,8 @@ def test_each_count_on_the_page_links_to_exactly_its_calls(watched, root):
     page = root.get(PAGE)
     assert "Of 9 calls that went through, enforcing would have stopped, held or changed 8." in words(page)
     stopped, uncovered = words(page).split("Calls that no rule covers")
-    assert "Would be refused Rule R2 Someone else's order 1 1 order_id: A1004" in stopped
-    assert "drop_tables" in uncovered and "order_id: A1003" in uncovered
+    assert "Would be refused Rule R2 Someone else's order 1 1 Order id: A1004" in stopped
+    assert "drop_tables" in uncovered and "Order id: A1003" in uncovered
     links = re.findall(r'href="([^"]+)"\s+data-requests="(\d+)"', page.text)
     assert len(links) > 12
     for href, count in links:
