@@ -32,9 +32,10 @@ from .compile.rules import Invariant, Rule
 from .compile.scoring import ScoreRow, why_no_signal
 from .compile.value_tables import ValueRow, ValueTable, unused_row_ids, value_type
 from .edit.merges.lists import moved
+from .edit.merges.rows import merge_entry
 from .edit.merges.rulebooks import MergedRulebook, merge_rulebooks
-from .edit.merges.values import ABSENT, Difference, Merged, merge, merge_entry
-from .edit.renames import obstacles_to_renaming, rename, rename_value
+from .edit.merges.values import ABSENT, Difference, Merged, merge
+from .edit.renames import COLUMN_SECTIONS, obstacles_to_renaming, rename, rename_value
 from .evaluate.changes import Changed, changed_by
 from .evaluate.decision import Decision
 from .evaluate.evaluator import MISSING_REPLY, UNAVAILABLE_REPLY, Evaluation

@@ -11,7 +11,7 @@ from rules_app.store.versions import Data, assemble, take_apart
 from .edits import Editor, InvalidEdit, editing
 
 # History uses the names that fields and actions had at the time, so these keep old names in `formerly`.
-_IN_HISTORY = ("fields", "actions")
+_IN_HISTORY = (*engine.COLUMN_SECTIONS, "actions")
 _UNUSED_NAME = "no_entry_has_this_name"
 
 
@@ -56,15 +56,17 @@ def replace_entry(editor: Editor, entry: Entry, name: str, data: Data) -> None:
     _forget_former_name(editor, entry.section, name)
 
 
-def rename_enum_value(*, version: Version, user: Any, entry_id: int, old: str, new: str) -> None:
+def rename_enum_value(
+    *, version: Version, user: Any, entry_id: int, old: str, new: str, section: str = "fields"
+) -> None:
     with editing(version, user) as editor:
-        field = editor.get(entry_id, "fields")
+        field = editor.get(entry_id, section)
         if old not in field.data.get("values", ()):
-            raise Refused(f"The field no longer has the value {engine.quote(old)}.")
+            raise Refused(f"The {field.label} no longer has the value {engine.quote(old)}.")
         entries = list(version.entries.all())
         _check_renaming(assemble(entries), "values", old, field.name)
         renamed = engine.rename_value(assemble(entries), field.name, old, new)
-        renamed["fields"][field.name]["values"] = [new if v == old else v for v in field.data["values"]]
+        renamed[section][field.name]["values"] = [new if v == old else v for v in field.data["values"]]
         for entry, body in _differing(entries, renamed):
             editor.put(entry, entry.name, body)
         editor.summary = f"Renamed the value {old} of {field.label} to {new}"
@@ -99,7 +101,8 @@ def _check_renaming(document: Data, section: str, old: str, field: str = "intent
 
 def _forget_former_name(editor: Editor, section: str, name: str) -> None:
     """Remove a name that is in use again from the `formerly` of the entry that once had it."""
-    for other in editor.version.entries.filter(section=section) if section in _IN_HISTORY else ():
+    sharing = engine.COLUMN_SECTIONS if section in engine.COLUMN_SECTIONS else (section,)
+    for other in editor.version.entries.filter(section__in=sharing) if section in _IN_HISTORY else ():
         if name in (former := other.data.get("formerly", [])):
             former.remove(name)
             editor.put(other, other.name, engine.dump_json(other.data | {"formerly": former}))

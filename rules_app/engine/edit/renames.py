@@ -25,6 +25,8 @@ Data = dict[str, Any]
 # A map, and the key under which it holds some text.
 _Location = tuple[Data, str]
 
+# The sections whose entries a cell can test. They share one set of names.
+COLUMN_SECTIONS = ("fields", "tables")
 # The variables that hold past actions.
 _PAST = {"history", "run"}
 
@@ -33,7 +35,7 @@ def rename(document: Data, section: str, old: str, new: str) -> Data:
     """A copy of a checked document in which every use of `old` is `new`. The entry keeps its old key."""
     document = deepcopy(document)
     match section:
-        case "fields":
+        case "fields" | "tables":
             _rename_field(document, old, new)
         case "lookups":
             _rename_variable(document, old, new, list(_paths(document)))
@@ -58,8 +60,10 @@ def rename(document: Data, section: str, old: str, new: str) -> Data:
 def rename_value(document: Data, field: str, old: str, new: str) -> Data:
     """A copy of a document in which the value `old` of `field` is `new` wherever it is used."""
     document = deepcopy(document)
-    for entry in _each(document, "rules", "invariants", "scoring"):
+    for entry in with_cells(document):
         _replace(entry.get("when", {}), field, old, new)
+    for row in document.get("tables", {}).get(field, {}).get("rows", []):
+        _replace(row, "value", old, new)
     for given in _scenario_parts(document, "given"):
         for key in ("entities", "context", "facts"):
             _replace(given.get(key) or {}, field, old, new)
@@ -94,6 +98,12 @@ def obstacles_to_renaming(document: Data, section: str, old: str, field: str = "
     return found
 
 
+def with_cells(document: Data) -> list[Data]:
+    """Everything in a document that may have a `when`."""
+    rows = [row for table in _each(document, "tables") for row in table.get("rows", [])]
+    return [*_each(document, "rules", "invariants", "scoring"), *rows]
+
+
 def _rename_field(document: Data, old: str, new: str) -> None:
     _rename_variable(document, old, new, [*_paths(document), *_texts(document)])
     for owner, key in _expressions(document):
@@ -106,7 +116,7 @@ def _rename_field(document: Data, old: str, new: str) -> None:
     for action in _each(document, "actions"):
         for key in ("params", "shows", "needs", "exclusive"):
             _replace(action, key, old, new)
-    for entry in _each(document, "rules", "invariants", "scoring"):
+    for entry in with_cells(document):
         _rename_key(entry, "when", old, new)
         _replace(entry, "fallback", f"ASK_{old.upper()}", f"ASK_{new.upper()}")
     for owner in (*_scenario_parts(document, "given"), *_past_actions(document)):

@@ -9,12 +9,12 @@ from typing import Any
 
 from ...parse.document import LISTED_SECTIONS, NAMED_SECTIONS
 from ...problems import InvalidValue, describe_place
-from ..renames import Data, rename, rename_value
+from ..renames import COLUMN_SECTIONS, Data, rename, rename_value, with_cells
 from .lists import content
 
 _UNUSED_NAME = "no_entry_has_this_name"
 # Many entries have the same values for these keys, so sharing only these is no sign of a rename.
-_ORDINARY_KEYS = {"type", "from", "optional", "level", "effect", "formerly"}
+_ORDINARY_KEYS = {"type", "from", "optional", "level", "effect", "formerly", "combine"}
 
 # Whether someone is known to have renamed the first name to the second.
 WasRenamed = Callable[[str, str], bool]
@@ -22,7 +22,7 @@ WasRenamed = Callable[[str, str], bool]
 
 @dataclass(frozen=True)
 class Names:
-    """One set of names: those of a section's entries or, with `field`, the values of that enum field."""
+    """One set of names: those of a section's entries or, with `field`, the values of that enum field or table."""
 
     section: str
     field: str = ""
@@ -35,15 +35,16 @@ class Names:
 
     def label(self, name: str) -> str:
         if self.field:
-            return f"the value {name} of field {self.field}"
+            return f"the value {name} of {describe_place((self.section, self.field))}"
         return describe_place((self.section, name))
 
     def renamed(self, document: Data, old: str, new: str) -> Data:
         """The document with `old` renamed everywhere. Raises `InvalidValue` if it cannot use the new name."""
         if old == new:
             return document
+        is_column = self.section in COLUMN_SECTIONS and not self.field
         if new in self.of(document) or (
-            self == Names("fields") and any({old, new} <= {*r.get("when", ())} for r in document["rules"])
+            is_column and any({old, new} <= {*row.get("when", ())} for row in with_cells(document))
         ):
             raise InvalidValue("the name is taken")
         document = self._with_uses(document, old, new)
@@ -68,7 +69,7 @@ class Names:
 
     def _with_entries(self, document: Data, entries: dict[str, Data]) -> Data:
         if self.field:
-            fields = document["fields"]
+            fields = document[self.section]
             entries = fields | {self.field: fields[self.field] | {"values": list(entries)}}
         return document | {self.section: entries}
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from ...parse.document import NAMED_SECTIONS
 from ...problems import InvalidValue
-from ..renames import Data
+from ..renames import COLUMN_SECTIONS, Data
 from .names import Names, WasRenamed, searchable, successors
 from .values import ABSENT, Difference, Merger
 
 _OTHER = {"mine": "theirs", "theirs": "mine"}
 # An entry is easier to recognise once those that it mentions have their new names.
-_RENAME_ORDER = ("lookups", "levels", "intents", "finding_kinds", "fields", "actions")
+_RENAME_ORDER = ("lookups", "levels", "intents", "finding_kinds", "fields", "tables", "actions")
 
 
 class SharedNames:
@@ -63,7 +63,7 @@ class SharedNames:
     def _all_names(self) -> Iterator[Names]:
         for section in _RENAME_ORDER:
             yield Names(section)
-            for field in self.documents["base"].get("fields", {}) if section == "fields" else ():
+            for field in self.documents["base"].get(section, {}) if section in COLUMN_SECTIONS else ():
                 if all(Names(section, field).of(document) for document in self.documents.values()):
                     yield Names(section, field)
 

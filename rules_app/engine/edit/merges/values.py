@@ -1,11 +1,11 @@
-"""The three-way merge of plain data, and of one entry of a rulebook."""
+"""The three-way merge of plain data."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property, partial
 from hashlib import sha256
-from typing import Any
+from typing import Any, Self
 
 from .lists import both_orders, content, keyed, numbered, pair_by_content, with_additions, within
 
@@ -93,15 +93,6 @@ def merge(
     return merger.result
 
 
-def merge_entry(
-    section: str, base: Any, mine: Any, theirs: Any, choices: Mapping[str, Any] | None = None
-) -> Merged:
-    """Merge one entry of a rulebook, cell by cell and input by input. Each path starts with the section."""
-    merger = Merger.of_entries(choices or {}, depth=1)
-    merger.result.value = merger.value(base, mine, theirs, (section,))
-    return merger.result
-
-
 def same(first: Any, second: Any) -> bool:
     """Equality for which `true` is not 1."""
     if first != second:
@@ -114,15 +105,20 @@ def same(first: Any, second: Any) -> bool:
 
 
 class Merger:
+    # How many keys of a path lead to a rulebook's entry.
+    depth = 0
+
     def __init__(self, choices: Mapping[str, Any], whole: Test, listed: Test, grouped: Test = _never) -> None:
         self.result = Merged()
         self._choices, self._whole, self._listed, self._grouped = choices, whole, listed, grouped
 
     @classmethod
-    def of_entries(cls, choices: Mapping[str, Any], depth: int) -> "Merger":
+    def of_entries(cls, choices: Mapping[str, Any], depth: int) -> Self:
         """A merger for rulebook entries, where the first `depth` keys of a path lead to an entry."""
         whole, listed, grouped = (partial(_below, depth, test) for test in (_is_cell, _is_list, _is_group))
-        return cls(choices, whole, listed, grouped)
+        merger = cls(choices, whole, listed, grouped)
+        merger.depth = depth
+        return merger
 
     def value(self, base: Any, mine: Any, theirs: Any, path: Path) -> Any:
         if same(mine, theirs):
@@ -174,7 +170,9 @@ def completed(order: list[str], mine: list[str], theirs: list[str]) -> list[str]
 
 
 def _below(depth: int, test: Test, path: Path) -> bool:
-    return test(path[depth:])
+    """Test the path from its entry on or, within a row of a value table, from that row on."""
+    is_in_row = path[0] == "tables" and path[depth : depth + 1] == ("rows",)
+    return test(path[depth + 2 * is_in_row :])
 
 
 def _is_cell(path: Path) -> bool:
