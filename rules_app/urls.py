@@ -78,6 +78,8 @@ _version = [
     # The editor comes last, because its `<slug:section>/` routes match any other page's name too.
     path("rules/", grid_views.rules_grid, name="rules"),
     path("rules/edit/", grid_views.edit_rules, name="edit-rules"),
+    path("tables/", grid_views.values_grid, name="values"),
+    path("tables/edit/", grid_views.edit_rules, {"section": "tables"}, name="edit-values"),
     path("scoring/", scoring_views.scoring, name="scoring"),
     path("scoring/edit/", grid_views.edit_rules, {"section": "scoring"}, name="edit-scoring"),
     path("scoring/allow/", scoring_views.allow_scans, name="allow-scans"),

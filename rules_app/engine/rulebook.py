@@ -114,6 +114,7 @@ class Rulebook:
     def intent_names(self) -> tuple[str, ...]:
         """The declared intents or, if none is declared, the intents that cells name."""
         whens = [rule.cells for rule in self.rules] + [invariant.cells for invariant in self.invariants]
+        whens += [row.cells for table in self.catalog.tables.values() for row in table.rows]
         named = (term for when in whens if "intent" in when for term in when["intent"].terms)
         return tuple(self.catalog.intents or dict.fromkeys(named))
 

@@ -122,6 +122,7 @@ def version_tabs(context: template.Context) -> dict[str, Any]:
     trying += [Tab("Run", url("simulate-run"))] if request.may["read_live_state"] else []
     row = [
         Tab("Rules", url("rules")),
+        Tab("Values", url("values")),
         _group("Definitions", [*definitions, *sections("settings")]),
         _group("Simulator", trying),
         _group("Tests", [*sections("scenarios", "invariants"), Tab("Evaluations", url("evaluations"))]),

@@ -38,10 +38,15 @@ def cell(page, rule, column):
 
 def type_in(page, rule, column, text):
     expect(page.locator("#grid-tally")).to_contain_text("publishing")
+    expect(row(page, rule)).to_be_visible()
+    if not cell(page, rule, column).count():
+        group = page.locator(".group", has=row(page, rule))
+        group.get_by_text("Add a column").click()
+        group.locator(f'[data-show="{column.removeprefix("when:")}"]').click()
     cell(page, rule, column).click()
     page.keyboard.type(text)
     page.keyboard.press("Enter")
-    expect(page.locator("td.saving")).to_have_count(0)
+    expect(page.locator("td.saving, #rules[data-loading]")).to_have_count(0)
 
 
 def expect_order(page, *rules):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.agents import rule_in
 from tests.authoring.versions.steps import change
 from tests.processes import wait_for
-from tests.ui.pages import cell, click, expect_order, press, row, sign_in, type_in
+from tests.ui.pages import cell, click, expect_order, follow, press, row, sign_in, type_in
 
 
 @pytest.fixture
@@ -76,20 +76,20 @@ def test_a_stale_edit_is_refused_and_keeps_what_was_typed(page, draft, author):
 
 
 def test_rows_are_moved_by_drag_and_keyboard_copied_disabled_deleted_and_restored(page):
-    row(page, "R3").locator("td.number").drag_to(
-        row(page, "R1").locator("td.number"), target_position={"x": 9, "y": 3}
+    row(page, "R5").locator("td.number").drag_to(
+        row(page, "R4").locator("td.number"), target_position={"x": 9, "y": 3}
     )
-    expect(page.locator("#grid-status")).to_have_text("Rule R3 is now row 1.")
-    keys(page, "Alt+ArrowDown", "Alt+ArrowDown", "Alt+ArrowDown")
-    expect_order(page, "R1", "R2", "R4", "R3", "R5")
+    expect(page.locator("#grid-status")).to_have_text("Rule R5 is now row 4.")
+    keys(page, "Alt+ArrowUp", "Alt+ArrowUp")
+    expect_order(page, "R5", "R1", "R2", "R3", "R4")
     press(page, "Copy")
     expect(cell(page, "R6", "name")).to_be_focused()
     press(page, "Disable")
     expect(row(page, "R6")).to_contain_text("disabled")
     press(page, "Delete")
-    expect_order(page, "R1", "R2", "R4", "R3", "R5")
+    expect_order(page, "R5", "R1", "R2", "R3", "R4")
     keys(page, "Control+z")
-    expect_order(page, "R1", "R2", "R4", "R3", "R6", "R5")
+    expect_order(page, "R5", "R6", "R1", "R2", "R3", "R4")
     page.get_by_label("Filter the rules").fill("large")
     expect_order(page, "R4")
     page.reload()
@@ -108,21 +108,31 @@ def test_a_grid_says_that_it_is_checking_until_its_script_arrives(page, live_ser
 
 def test_findings_appear_on_their_rows_and_open_in_the_simulator(page):
     type_in(page, "R4", "when:total", "-")
-    expect(row(page, "R5").locator(".finding.error")).to_contain_text("R4")
     expect(page.locator("#grid-tally")).to_contain_text("1 problem blocks publishing")
-    click(row(page, "R5").get_by_role("link", name="Open the example").first)
+    expect(page.locator(".finding:visible")).to_have_count(0)
+    cell(page, "R5", "name").focus()
+    keys(page, "Alt+Enter")
+    expect(page.get_by_role("heading", name="Findings on R5")).to_be_focused()
+    expect(page.locator(".finding:visible")).to_contain_text("R4")
+    keys(page, "Escape")
+    expect(cell(page, "R5", "name")).to_be_focused()
+    press(page, "1 finding on R5")
+    follow(page, "Open the example")
     expect(page.locator("#explanation")).to_contain_text("Rule R4")
 
 
 def test_a_gap_becomes_a_rule_and_a_conflict_can_be_marked_until_a_rule_changes(page, draft):
+    page.locator("#grid-tally").click()
     gap = page.locator("#findings .finding", has_text="shipped")
     click(gap.get_by_role("button", name="Add a rule for this"))
     expect(cell(page, "R6", "when:status")).to_contain_text("shipped")
     type_in(page, "R4", "when:status", "-")
-    conflict = row(page, "R4").locator(".finding", has=page.get_by_label("Why R4 should win over R5"))
+    row(page, "R4").locator(".mark").click()
+    conflict = page.locator(".finding", has=page.get_by_label("Why R4 should win over R5"))
     conflict.get_by_role("textbox").fill("Large ones always go to staff")
     click(conflict.get_by_role("button", name="Mark as intended"))
     expect(page.locator("#findings")).to_contain_text("Large ones always go to staff")
     expect(conflict).to_have_count(0)
+    page.locator("#grid-tally").click()
     type_in(page, "R4", "when:total", "> 400")
     expect(conflict).to_contain_text("lapsed")

@@ -5,7 +5,7 @@ from rules_app.authoring.review.services import submit
 from tests.agents import document_of, person, rule_in
 from tests.authoring.editor.test_pasting_our_own_rows import copied, downloaded
 from tests.authoring.versions.steps import change
-from tests.ui.pages import cell, fill, press, sign_in, type_in
+from tests.ui.pages import cell, fill, press, row, sign_in, type_in
 
 
 @pytest.fixture
@@ -116,7 +116,8 @@ def test_without_scripts_a_double_click_and_a_reload_make_one_key(live_server, n
 def test_a_findings_reason_outlives_an_edit_of_the_grid(opens, draft, author):
     change(draft, author, "R4", "when:status", "-")
     ada = opens("ada", draft.url("rules"))
-    reason = ada.locator("#rules").get_by_label("Why R4 should win over R5")
+    row(ada, "R4").locator(".mark").click()
+    reason = ada.get_by_label("Why R4 should win over R5")
     reason.fill("Large ones need staff")
     type_in(ada, "R1", "name", "Unknown order")
     press(ada, "Undo")

@@ -23,6 +23,9 @@ EntryState = dict[str, Any]
 # One change to one entry, as stored for undo: its `id` and `section`, and its state `before` and `after`.
 EditStep = dict[str, Any]
 
+DELETED = "Someone deleted this while you were editing it."
+CHANGED = "Someone changed this while you were editing it."
+
 
 class StaleEdit(Refused):
     """Someone else changed or deleted the entry after the user loaded it."""
@@ -46,9 +49,9 @@ class Editor:
     def get(self, entry_id: int, section: str, token: str | None = None) -> Entry:
         entry = self.version.entries.filter(pk=entry_id, section=section).first()
         if entry is None:
-            raise StaleEdit("Someone deleted this while you were editing it.")
+            raise StaleEdit(DELETED)
         if token is not None and token != entry.token:
-            raise StaleEdit("Someone changed this while you were editing it.")
+            raise StaleEdit(CHANGED)
         return entry
 
     def insert(self, entry: Entry, position: int | None = None) -> Entry:
@@ -143,10 +146,20 @@ def editing(version: Version, user: Any) -> Iterator[Editor]:
         editor = Editor(version)
         yield editor
         _validate_and_normalise(editor)
-        if steps := [step for step in editor.steps if step["before"] != step["after"]]:
+        if steps := [step for step in _joined(editor.steps) if step["before"] != step["after"]]:
             if editor.undoable:
                 Edit.objects.create(version=version, user=user, summary=editor.summary, steps=steps)
             mark_edited(version, user, editor.summary, [_change(step) for step in steps])
+
+
+def _joined(steps: list[EditStep]) -> list[EditStep]:
+    """The steps, with each run of changes to one value table as one. A paste makes one for each row."""
+    joined: list[EditStep] = []
+    for step in steps:
+        if joined and step["section"] == "tables" and joined[-1]["id"] == step["id"]:
+            step = step | {"before": joined.pop()["before"]}
+        joined.append(step)
+    return joined
 
 
 def _validate_and_normalise(editor: Editor) -> None:

@@ -76,13 +76,16 @@ def delete_entry(
     *, version: Version, user: Any, section: str, entry_id: int, token: str | None = None
 ) -> str:
     with editing(version, user) as editor:
-        entry = editor.get(entry_id, section, token)
-        if section in engine.NAMED_SECTIONS and (dependents := dependents_of(version, entry)):
-            labels = tuple(other.label for other in dependents)
-            raise Refused(f"The {entry.label} is in use. First change or delete:", labels)
-        editor.summary = f"Deleted {entry.label}"
-        editor.remove(entry)
+        remove_entry(editor, editor.get(entry_id, section, token))
     return editor.summary
+
+
+def remove_entry(editor: Editor, entry: Entry) -> None:
+    if entry.section in engine.NAMED_SECTIONS and (dependents := dependents_of(editor.version, entry)):
+        labels = tuple(other.label for other in dependents)
+        raise Refused(f"The {entry.label} is in use. First change or delete:", labels)
+    editor.summary = f"Deleted {entry.label}"
+    editor.remove(entry)
 
 
 def dependents_of(version: Version, entry: Entry) -> list[Entry]:

@@ -72,7 +72,7 @@ def entry(request: PageRequest, version: Version, section: str, entry_id: int | 
         form, token = _form_for(request, section, entry_id, posted)
         if form.is_valid() and (saved := _save(request, form)):
             messages.success(request, f"Saved {saved.label}.")
-            return redirect(_list_url(version, saved))
+            return redirect(_list_url(version, saved) + form.landing(saved.name))
     stored = form.entry
     context = {
         "section": section,

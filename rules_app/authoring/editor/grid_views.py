@@ -1,5 +1,6 @@
-"""The rules page, its panel of findings, and the endpoint to which its script sends edits."""
+"""The pages of rules and of values, their findings, and the endpoint to which their script sends edits."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -12,15 +13,15 @@ from django.views.decorators.http import require_POST
 
 from rules_app import engine
 from rules_app.errors import Refused
-from rules_app.models import Entry, Version
+from rules_app.models import Version
 from rules_app.store.access import PageRequest, agent_page, button
-from rules_app.store.versions import analysis_of
+from rules_app.store.versions import Data, analysis_of
 
 from . import rules
 from .edits import InvalidEdit, StaleEdit
-from .entries import delete_entry
-from .grid_page import FilterForm, rules_page, single_row
+from .grid_page import FilterForm, GridPage, rules_page, single_row, values_page
 from .paste import PasteClash, paste_block
+from .stored_rows import StoredRow, find_row
 from .undo import undo
 
 
@@ -33,6 +34,7 @@ class OperationForm(forms.Form):
     column = forms.CharField(required=False)
     text = forms.CharField(required=False, strip=False, max_length=20_000)
     beside = forms.IntegerField(required=False, min_value=1, max_value=2**62)
+    group = forms.CharField(required=False)
     down = forms.BooleanField(required=False)
 
 
@@ -53,26 +55,43 @@ class PasteForm(forms.Form):
     columns = forms.CharField(required=False)
     rows = _Rows()
     above = _Rows()
+    group = forms.CharField(required=False)
     extend = forms.BooleanField(required=False)
 
 
 @agent_page()
 def rules_grid(request: PageRequest, version: Version) -> HttpResponse:
+    return grid_response(request, "rules", rules_page)
+
+
+@agent_page()
+def values_grid(request: PageRequest, version: Version) -> HttpResponse:
+    return grid_response(request, "values", values_page)
+
+
+def grid_response(
+    request: PageRequest,
+    name: str,
+    build: Callable[[Version, Data], GridPage],
+    more: Callable[[], Data] = dict,
+) -> HttpResponse:
+    """The page of that name, with `more` in its context. The page's script gets only the rows."""
     form = FilterForm(request.GET)
     form.is_valid()
     context = {
-        "grid": rules_page(version, form.cleaned_data),
+        "grid": build(request.version, form.cleaned_data),
         "filters": form.cleaned_data,
-        "editable": version.is_open and request.may["edit"],
+        "editable": request.version.is_open and request.may["edit"],
     }
-    template = "authoring/editor/rules_table.html" if request.htmx else "authoring/editor/rules.html"
-    return render(request, template, context)
+    if request.htmx:
+        return render(request, f"authoring/editor/{name}_table.html", context)
+    return render(request, f"authoring/editor/{name}.html", context | more())
 
 
 @require_POST
 @agent_page("agent.edit")
 def edit_rules(request: PageRequest, version: Version, section: str = "rules") -> HttpResponse:
-    form = (PasteForm if "block" in request.POST and section == "rules" else OperationForm)(request.POST)
+    form = (PasteForm if "block" in request.POST else OperationForm)(request.POST)
     if not form.is_valid():
         problems = (str(error) for errors in form.errors.values() for error in errors)
         return JsonResponse({"error": " ".join(problems)}, status=400)
@@ -83,7 +102,7 @@ def edit_rules(request: PageRequest, version: Version, section: str = "rules") -
         panel = render_to_string("authoring/editor/paste_clashes.html", {"clashes": clash.clashes}, request)
         return JsonResponse({"error": str(clash), "clashes": panel}, status=409)
     except StaleEdit as stale:
-        entry = version.entries.filter(section=section, pk=data["entry"]).first()
+        entry = find_row(version, section, data["entry"])
         return JsonResponse({"error": str(stale), "row": entry and _render(request, entry)}, status=409)
     except InvalidEdit as invalid:
         whole = data["operation"] != "set"
@@ -102,8 +121,8 @@ def _perform(request: PageRequest, version: Version, section: str, data: dict[st
             return {"row": _render(request, entry), "message": f"Saved {entry.label}."}
         case "paste":
             done = paste_block(
-                version=version,
-                user=request.user,
+                **who,
+                group=data["group"],
                 text=data["block"],
                 columns=data["columns"].splitlines(),
                 rows=data["rows"],
@@ -113,10 +132,7 @@ def _perform(request: PageRequest, version: Version, section: str, data: dict[st
             )
             return {"message": f"{done}. Undo takes it all back."}
         case "add":
-            when = (
-                {"intent": data["text"]} if data["text"] else {}
-            )  # The intent that the grid is filtered to.
-            entry = rules.add_rule(**who, after=data["entry"], when=when)
+            entry = rules.add_rule(**who, after=data["entry"], group=data["group"])
             return {"focus": entry.pk, "message": f"Added {entry.label}."}
         case "copy":
             entry = rules.copy_rule(**who, entry_id=entry_id)
@@ -125,13 +141,13 @@ def _perform(request: PageRequest, version: Version, section: str, data: dict[st
             entry = rules.move_rule(**who, entry_id=entry_id, beside=data["beside"], down=data["down"])
             return {"focus": entry.pk, "message": f"{capfirst(entry.label)} is now row {entry.position + 1}."}
         case "delete":
-            done = delete_entry(**who, entry_id=entry_id, token=data["token"])
+            done = rules.delete_rule(**who, entry_id=entry_id, token=data["token"])
             return {"message": f"{done}. Undo brings it back."}
     summary, entry_id = undo(version=version, user=request.user)
     return {"focus": entry_id, "message": f"{summary}."}
 
 
-def _render(request: PageRequest, entry: Entry) -> str:
+def _render(request: PageRequest, entry: StoredRow) -> str:
     context = {"row": single_row(request.version, entry), "editable": True}
     return render_to_string("authoring/grid/row.html", context, request)
 

@@ -33,8 +33,11 @@ class EditHistory:
         """The entry's data when it had this token, or None if that state is no longer known."""
         if token == entry.token:
             return entry.data
-        states = (Entry(**step["before"]) for _, step in self._steps[entry.pk] if step["before"])
-        return next((state.data for state in states if state.token == token), None)
+        return next((state.data for state in self.states(entry) if state.token == token), None)
+
+    def states(self, entry: Entry) -> Iterator[Entry]:
+        """The entry's earlier states, newest first."""
+        return (Entry(**step["before"]) for _, step in self._steps[entry.pk] if step["before"])
 
     def without_others(self, entry: Entry, user: Any) -> Data:
         """The entry's data without others' changes, except to parts that `user` changed afterwards."""

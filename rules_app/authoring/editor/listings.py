@@ -102,6 +102,7 @@ LISTINGS = {
         ("Holds", "From", "Meaning"),
         _field,
     ),
+    "tables": Listing("constant or table", "", (), lambda entry, catalog: []),
     "lookups": Listing(
         "lookup",
         "Data that is read from your systems for each decision. Fields take their values from it.",

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
 from rules_app import engine
 from rules_app.errors import Refused, shown_on
@@ -17,9 +17,10 @@ from rules_app.store.versions import Data, excerpt, rulebook_of
 from .edits import editing
 from .entries import declare_intents_in_use
 from .forms.simple import LimitsForm
-from .grid_page import scoring_grid
+from .grid_page import scoring_page
+from .grid_views import grid_response
 from .listings import LISTINGS
-from .rules import insert_row
+from .stored_rows import EntryRows
 
 _LEVEL, _ACTION = "discloses", "ACT_EXTRACT"
 _PARTS: list[tuple[str, str, Data]] = [
@@ -43,21 +44,17 @@ def scoring(request: PageRequest, version: Version) -> HttpResponse:
             set_limits(version=version, user=request.user, **form.cleaned_data)
             messages.success(request, "Saved the limits.")
             return redirect(version.url("scoring"))
-    kinds = version.entries.filter(section="finding_kinds")
-    context = {
-        "grid": scoring_grid(version, list(version.entries.filter(section="scoring"))),
-        "focus": request.GET.get("focus", ""),
-        "editable": version.is_open and request.may["edit"],
-    }
-    if request.htmx:
-        return render(request, "authoring/editor/scoring_table.html", context)
-    context |= {
-        "form": form,
-        "listing": LISTINGS["finding_kinds"],
-        "kinds": [(entry, LISTINGS["finding_kinds"].line(entry, catalog)) for entry in kinds],
-        "may_send": engine.may_send(rulebook_of(version)),
-    }
-    return render(request, "authoring/editor/scoring.html", context)
+
+    def beside_the_table() -> Data:
+        listing, kinds = LISTINGS["finding_kinds"], version.entries.filter(section="finding_kinds")
+        return {
+            "form": form,
+            "listing": listing,
+            "kinds": [(entry, listing.line(entry, catalog)) for entry in kinds],
+            "may_send": engine.may_send(rulebook_of(version)),
+        }
+
+    return grid_response(request, "scoring", scoring_page, beside_the_table)
 
 
 @button("agent.edit", back="scoring")
@@ -83,4 +80,5 @@ def let_scans_send(*, version: Version, user: Any) -> None:
             if not version.entries.filter(section=section, name=name).exists():
                 editor.insert(Entry(section=section, name=name, body=engine.dump_json(data)))
         rule = {"name": "A scan may use the model", "when": {"intent": engine.SCAN_INTENT}, "action": _ACTION}
-        editor.summary = f"Added {insert_row(editor, 'rules', rule, 0).label}, which lets scans use the model"
+        added = EntryRows(editor, "rules").insert(rule, position=0)
+        editor.summary = f"Added {added.label}, which lets scans use the model"

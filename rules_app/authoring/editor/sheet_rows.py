@@ -103,7 +103,7 @@ def _best_layouts(
         _in_grid(header, catalog): {*current.choices.get(number, ()), *(row[number] for row in current.rows)}
         for number, header in enumerate(current.headers)
     }
-    known["action"] |= {action.label for action in catalog.actions.values()}
+    known["action"] |= set(map(catalog.action_label, catalog.actions))
 
     def suited(keys: Sequence[str]) -> int:
         cells = (pair for row in rows for pair in zip(keys, row, strict=False))

@@ -1,26 +1,34 @@
 """A rule as a row of the grid."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from rules_app import engine
 
-from .columns import WHEN, Column
+from .columns import Column
+
+AnyRow = engine.Rule | engine.ValueRow[Any]
 
 
 @dataclass
 class Cell:
-    """One cell of the grid. `text` is edited, `label` is shown, and `was` is the label before a change."""
+    """One cell of the grid. `text` is edited, `label` is shown, and `was` is the label before a change.
+
+    `locked` says why it cannot be edited.
+    """
 
     column: Column
     text: str
     label: str
-    locked: bool = False
+    locked: str = ""
+    note: str = ""
     mark: str = ""
     was: str | None = None
 
     @property
     def classes(self) -> str:
         states = {"edited": self.was is not None, "locked": self.locked, "elsewhere": self.column.elsewhere}
+        states["figure"] = self.column.is_figure
         return " ".join([self.column.kind, self.mark, *(name for name, holds in states.items() if holds)])
 
     @property
@@ -30,9 +38,13 @@ class Cell:
 
 @dataclass
 class Row:
-    """One row of the grid. `state` is its result in a trace, or how it changed in a comparison."""
+    """One row of the grid. `state` is its result in a trace, or how it changed in a comparison.
 
-    rule: engine.Rule | engine.ScoreRow
+    `entry_id` identifies it in an edit, `details` is the entry whose form it links to, and `table` is its
+    value table.
+    """
+
+    rule: AnyRow
     number: int
     cells: list[Cell]
     level: engine.Level | None
@@ -42,6 +54,16 @@ class Row:
     token: str = ""
     notes: list[str] = field(default_factory=list)
     section: str = "rules"
+    table: str = ""
+    details: int | None = None
+
+    @property
+    def title(self) -> str:
+        return self.cells[0].label if self.table and self.details else self.rule.id
+
+    @property
+    def intents(self) -> str:
+        return engine.format_cell(self.rule.cells.get("intent"))
 
     @property
     def badge(self) -> str:
@@ -56,6 +78,27 @@ class Grid:
     rows: list[Row]
 
 
+@dataclass(kw_only=True)
+class Group(Grid):
+    """A part of a page with columns of its own: the rules for some intents, a table, or the constants.
+
+    `unused` are the columns that could be added, and `settings` is a table's entry. The rows of a fixed group
+    cannot be added, moved or deleted.
+    """
+
+    title: str
+    key: str = ""
+    about: str = ""
+    unused: list[Column] = field(default_factory=list)
+    settings: int | None = None
+    is_fixed: bool = False
+
+
+def condition_cell(row: AnyRow, column: Column) -> Cell:
+    text = engine.format_cell(row.cells.get(column.field_name))
+    return Cell(column, text, text)
+
+
 def make_row(rule: engine.Rule, number: int, columns: list[Column]) -> Row:
     cells = [make_cell(rule, column) for column in columns]
     return Row(rule, number, cells, engine.level_of(rule.instruction.action), notes=notes_on(rule))
@@ -64,20 +107,25 @@ def make_row(rule: engine.Rule, number: int, columns: list[Column]) -> Row:
 def make_cell(rule: engine.Rule, column: Column) -> Cell:
     action = rule.instruction.action
     if column.kind == "when":
-        text = engine.format_cell(rule.cells.get(column.key.removeprefix(WHEN)))
-        return Cell(column, text, text)
+        return condition_cell(rule, column)
     if column.kind == "action":
-        return Cell(column, action.name, action.label)
+        return Cell(column, column.texts.get(action.name, action.name), _label(action))
     if column.kind == "flag":
         requirement = "confirmation" if column.key == "confirm" else "approval"
         by_level = requirement in action.requires
         text = "yes" * getattr(rule.spec, column.key)
         label = "always" if by_level else "yes" * (requirement in rule.instruction.requires)
         label += " ×2" * (requirement == "approval" and rule.instruction.approvers > 1)
-        return Cell(column, text, label, locked=by_level or action.built_in)
+        only_replies = "This action only replies, so it needs no confirmation or approval."
+        locked = "The action's level always requires this." if by_level else only_replies * action.built_in
+        return Cell(column, text, label, locked)
     content = rule.instruction.constants.get("content", "")
     value = content if column.kind == "content" else getattr(rule.spec, column.key)
     return Cell(column, engine.show_value(value), engine.show_value(value))
+
+
+def _label(action: engine.Action) -> str:
+    return action.spec.name or engine.readable(action.name)
 
 
 def notes_on(rule: engine.Rule) -> list[str]:
@@ -89,14 +137,5 @@ def notes_on(rule: engine.Rule) -> list[str]:
     if rule.asks:
         notes.append(f"may ask for {rule.asks}")
     elif rule.otherwise:
-        notes.append(f"if a value is missing: {rule.otherwise.action.label}")
-    return notes
-
-
-def notes_on_change(old: engine.Rule | engine.ScoreRow, new: engine.Rule | engine.ScoreRow) -> list[str]:
-    notes = []
-    if old.spec.disabled != new.spec.disabled:
-        notes.append("now disabled" if new.spec.disabled else "now enabled")
-    if old.spec.description != new.spec.description:
-        notes.append(f"description: {new.spec.description or 'removed'}")
+        notes.append(f"if a value is missing: {_label(rule.otherwise.action)}")
     return notes

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rules_app import engine
 
-from .columns import WHEN, field_column, grid_columns, testable_fields
+from .columns import field_column, grid_columns, testable_fields
 from .rows import Grid, make_row
 
 MAX_ROWS = 150
@@ -42,7 +42,7 @@ def traced_grid(
     specs = testable_fields(rulebook.catalog)
     fields = [field_column(name, spec, ()) for name, spec in specs.items() if name in tested]
     for column in fields:
-        column.value, column.elsewhere = _value(reading, column.title), column.title not in relevant
+        column.value, column.elsewhere = _value(reading, column.field_name), column.field_name not in relevant
     columns = grid_columns(rulebook.catalog, fields)
     rows = []
     for index in kept:
@@ -53,7 +53,7 @@ def traced_grid(
         row.state = "overtaken" if is_overtaken else trace.verdict
         for cell in row.cells:
             if cell.column.kind == "when":
-                cell.mark = trace.cells.get(cell.column.key.removeprefix(WHEN), "")
+                cell.mark = trace.cells.get(cell.column.field_name, "")
         rows.append(row)
     return TracedGrid(columns, rows, len(traces) - len(kept))
 

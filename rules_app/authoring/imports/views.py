@@ -14,7 +14,7 @@ from django.utils.text import slugify
 
 from rules_app import engine, formats
 from rules_app.authoring.grid.compared import compared_grid
-from rules_app.authoring.versions.differences import entry_edits, moved_rules
+from rules_app.authoring.versions.differences import edits_beside_the_grid, moved_rules
 from rules_app.authoring.versions.drafts import blank_rulebook
 from rules_app.authoring.versions.merges import REST
 from rules_app.errors import flashed
@@ -152,7 +152,7 @@ def _comparison(upload: Upload, proposal: Proposal, new: engine.Rulebook) -> dic
         "notes": [*upload.notes.splitlines(), *proposal.notes],
         "diff": engine.diff(old, new),
         "grid": compared_grid(old, new, moved_rules(old.document, new.document)),
-        "edits": [edit for edit in entry_edits(old.document, new.document) if edit.key[0] != "rules"],
+        "edits": edits_beside_the_grid(old.document, new.document),
         "analysis": engine.analyze(new),
     }
 

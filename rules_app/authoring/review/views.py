@@ -12,8 +12,7 @@ from django.views.decorators.http import require_POST
 from audit_app.models import RequestSummary
 from rules_app import engine
 from rules_app.authoring.grid.compared import compared_grid
-from rules_app.authoring.grid.scores import compared_scoring
-from rules_app.authoring.versions.differences import entry_edits, moved_rules
+from rules_app.authoring.versions.differences import edits_beside_the_grid, moved_rules
 from rules_app.authoring.versions.drafts import blank_rulebook
 from rules_app.errors import Refused, flashed
 from rules_app.gate.versions.shadow import is_outdated
@@ -43,14 +42,16 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
     """Compare the version with the live one. The live version itself is compared with its base."""
     against = version.base if version.is_live else request.agent.live
     old, new = rulebook_of(against) if against else blank_rulebook(), rulebook_of(version)
-    comments, edits = version.comments.order_by("rule", "at"), entry_edits(old.document, new.document)
+    comments, edits = (
+        version.comments.order_by("rule", "at"),
+        edits_beside_the_grid(old.document, new.document),
+    )
     context = {
         "against": against,
         "can_backtest": bool(against) or RequestSummary.objects.filter(agent=request.agent.slug).exists(),
         "diff": engine.diff(old, new),
         "grid": compared_grid(old, new, moved_rules(old.document, new.document)),
-        "edits": [edit for edit in edits if edit.key[0] not in ("rules", "scoring")],
-        "scoring": compared_scoring(old, new),
+        "edits": edits,
         "analysis": analysis_of(version),
         "unconnected": sorted(connections_named(new.catalog) - connections_for(request.agent).keys()),
         "posts_refused": posts_refused(request.agent, new.catalog),

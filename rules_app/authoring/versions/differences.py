@@ -49,6 +49,17 @@ def entry_edits(old: Data, new: Data) -> list[EntryEdit]:
     return [edit for edit in edits if edit.before != edit.after]
 
 
+def edits_beside_the_grid(old: Data, new: Data) -> list[EntryEdit]:
+    """The edits that the compared grid does not show: all but those to rules and to the rows of tables."""
+
+    def without_rows(document: Data) -> Data:
+        tables = document.get("tables", {})
+        settings = {name: {k: v for k, v in table.items() if k != "rows"} for name, table in tables.items()}
+        return document | {"rules": [], "scoring": [], "tables": settings}
+
+    return entry_edits(without_rows(old), without_rows(new))
+
+
 def data_at(parts: dict[Key, Part], key: Key) -> Data | None:
     return parts[key].data if key in parts else None
 

@@ -44,6 +44,12 @@ class Block:
         block._lay_out(first=0)
         return block
 
+    def without_header(self) -> "Block":
+        block = Block("")
+        block.rows = self.rows[1:]
+        block._lay_out(first=1)
+        return block
+
     def _lay_out(self, first: int) -> None:
         self.sheet = Sheet(LABEL, LABEL)
         for number, row in enumerate(self.rows, first):

@@ -12,7 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from rules_app import engine
-from rules_app.authoring.editor.rules import next_rule_id
+from rules_app.authoring.editor.stored_rows import next_rule_id
 from rules_app.models import Agent, Version
 from rules_app.models.adviser import Adviser, Answer, Example, ProposedRule
 from rules_app.store.versions import rulebook_of

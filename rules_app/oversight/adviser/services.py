@@ -13,7 +13,7 @@ from audit_app.recording.masks import Mask, keyed_hash
 from audit_app.recording.personal import personal_values
 from rules_app import engine, language
 from rules_app.authoring.editor.edits import editing
-from rules_app.authoring.editor.rules import next_rule_id
+from rules_app.authoring.editor.stored_rows import next_rule_id
 from rules_app.authoring.versions.drafts import copy_version
 from rules_app.errors import Refused
 from rules_app.models import Agent, Entry, Request, Version

@@ -10,7 +10,7 @@ export const isUnsaved = (cell) => "typed" in cell.dataset;
 export function openEditor(cell, firstText, done) {
   const header = cell.closest("table").tHead.rows[0].cells[cell.cellIndex];
   const input = Object.assign(document.createElement("textarea"), { rows: 1, spellcheck: cell.matches(".content") });
-  input.setAttribute("aria-label", `${header.textContent} of ${ruleOf(cell).dataset.rule}`);
+  input.setAttribute("aria-label", `${header.textContent.trim()} of ${ruleOf(cell).dataset.rule}`);
   input.value = firstText ?? cell.dataset.typed ?? cell.dataset.text;
   const fit = () => {
     input.style.height = "0";
@@ -26,9 +26,9 @@ export function openEditor(cell, firstText, done) {
     done(text, key);
   };
   input.addEventListener("input", fit);
-  const whole = cell.matches(".action");
+  const whole = cell.matches(".action, .gives");
   const onPick = whole ? () => finish(input.value, "pick") : fit;
-  const completion = new Completion(input, JSON.parse(header.dataset.suggestions ?? "[]"), { whole, onPick });
+  const completion = new Completion(input, JSON.parse(cell.dataset.suggestions ?? header.dataset.suggestions ?? "[]"), { whole, onPick });
   // Switching to another window does not end the edit.
   input.addEventListener("blur", () => document.hasFocus() && finish(input.value));
   input.addEventListener("keydown", (event) => {
@@ -69,11 +69,12 @@ export function forgetTyped(cell) {
 }
 
 // Updates a row from the server's HTML, without disturbing text that is being typed in it.
-// Returns false if one of the row's columns no longer exists.
+// Returns false if one of the row's columns no longer exists, or if it now belongs to another group.
 export function patchRule(rule, html) {
   const table = document.createElement("table");
   table.innerHTML = html;
   const fresh = table.tBodies[0];
+  const staysInGroup = rule.dataset.intents === fresh.dataset.intents;
   Object.assign(rule.dataset, fresh.dataset);
   rule.classList.toggle("off", fresh.classList.contains("off"));
   for (const cell of rule.querySelectorAll("td[data-column]")) {
@@ -84,7 +85,7 @@ export function patchRule(rule, html) {
     if (isUnsaved(cell)) cell.saved = [...source.childNodes];
     else setContent(cell, [...source.childNodes]);
   }
-  return [...rule.querySelectorAll("td[data-column]")].every((cell) => cellIn(fresh, cell.dataset.column));
+  return staysInGroup && [...rule.querySelectorAll("td[data-column]")].every((cell) => cellIn(fresh, cell.dataset.column));
 }
 
 function setContent(cell, nodes) {

@@ -1,19 +1,29 @@
-// Findings load after each edit, and are then copied onto the rows that they concern.
+// Findings load after each edit, into a side panel. A row that one concerns gets a mark, which opens it there.
 
 import { putBack, typedIn } from "../../console/unsent.js";
 import { fragment } from "./server.js";
 
-const MOST_PER_ROW = 2;
+const panel = document.getElementById("findings-panel");
+const list = document.getElementById("findings");
+const tally = document.getElementById("grid-tally");
+const title = document.getElementById("findings-title");
 let loading = false;
 let outdated = false;
+// The key of the row whose findings are shown, or null for all. `opener` gets the focus back.
+let shown = null;
+let opener = null;
+
+const keyOf = (table, id) => JSON.stringify([table, id]);
+const rowKey = ({ dataset }) => (dataset.section === "scoring" ? undefined : keyOf(dataset.table ?? "", dataset.rule));
+const concerned = ({ dataset }) => [
+  ...JSON.parse(dataset.rules).map((id) => keyOf("", id)),
+  ...JSON.parse(dataset.rows ?? "[]").map((id) => keyOf(dataset.table, id)),
+];
 
 export async function refreshFindings(root) {
   outdated = true;
   if (loading) return;
   loading = true;
-  const panel = root.querySelector("#findings");
-  const tally = root.querySelector("#grid-tally");
-  let typed = [];
   const slow = setTimeout(() => (tally.textContent = "Checking…"), 400);
   try {
     let html;
@@ -21,40 +31,71 @@ export async function refreshFindings(root) {
       outdated = false;
       html = await fragment(root.dataset.findingsUrl);
     }
-    typed = typedIn(panel);
-    panel.innerHTML = html;
-    tally.replaceChildren(...panel.querySelector("#tally").cloneNode(true).childNodes);
+    const typed = typedIn(list);
+    list.innerHTML = html;
+    putBack(list, typed);
+    tally.replaceChildren(...list.querySelector("#tally").cloneNode(true).childNodes);
   } catch (error) {
-    panel.textContent = tally.textContent = `The findings could not be loaded. ${error.message}`;
+    list.textContent = tally.textContent = `The findings could not be loaded. ${error.message}`;
   }
   clearTimeout(slow);
   loading = false;
-  panel.removeAttribute("aria-busy");
-  placeFindings(root, typed);
+  list.removeAttribute("aria-busy");
+  markRows(root);
+  narrow();
 }
 
-// `typed` is the text from the inputs of the findings that have just been replaced.
-export function placeFindings(root, typed = []) {
-  typed = [...typed, ...typedIn(root.querySelector("#rules"))];
-  const rules = new Map([...root.querySelectorAll("tbody.rule[data-section=rules]")].map((rule) => [rule.dataset.rule, rule]));
-  for (const rule of rules.values()) {
-    rule.querySelector(".remarks")?.remove();
+export function markRows(root) {
+  const found = new Map();
+  for (const finding of list.querySelectorAll(".finding:not(.note)")) {
+    for (const key of concerned(finding)) found.set(key, [...(found.get(key) ?? []), finding.dataset.severity]);
+  }
+  for (const rule of root.querySelectorAll("tbody.rule")) {
+    rule.querySelector(".mark")?.remove();
     delete rule.dataset.severity;
+    const severities = found.get(rowKey(rule));
+    if (!severities) continue;
+    rule.dataset.severity = severities.includes("error") ? "error" : "warning";
+    const words = `${severities.length} finding${severities.length > 1 ? "s" : ""} on ${rule.dataset.rule}`;
+    const textContent = rule.dataset.severity === "error" ? "✕" : "!";
+    const mark = Object.assign(document.createElement("button"), { className: "mark", title: words, tabIndex: -1, textContent });
+    mark.setAttribute("aria-label", words);
+    rule.querySelector(".number").append(mark);
   }
-  for (const finding of root.querySelectorAll("#findings .finding:not(.note)")) {
-    const [first, ...others] = JSON.parse(finding.dataset.rules).map((id) => rules.get(id));
-    for (const rule of [first, ...others]) if (rule) rule.dataset.severity ??= finding.dataset.severity;
-    const rule = first ?? others.find(Boolean);
-    if (rule && remarksOf(rule).children.length < MOST_PER_ROW) remarksOf(rule).append(finding.cloneNode(true));
-  }
-  putBack(root, typed);
 }
 
-function remarksOf(rule) {
-  if (!rule.querySelector(".remarks")) {
-    const cell = Object.assign(rule.insertRow(), { className: "remarks" }).insertCell();
-    cell.colSpan = rule.rows[0].cells.length;
-    cell.append(Object.assign(document.createElement("ul"), { className: "findings" }));
-  }
-  return rule.querySelector(".remarks ul");
+// Opens the findings of one row or, if it has none, all of them.
+export function openFindings(rule, from) {
+  shown = rule?.dataset.severity ? rowKey(rule) : null;
+  opener = from;
+  setOpen(true);
+  narrow();
+  title.focus();
 }
+
+function setOpen(isOpen) {
+  panel.hidden = !isOpen;
+  tally.setAttribute("aria-expanded", isOpen);
+}
+
+function close() {
+  setOpen(false);
+  (opener?.isConnected ? opener : tally).focus();
+}
+
+// Hides the findings of other rows. Once the row has none left, all are shown.
+function narrow() {
+  const findings = [...list.querySelectorAll(".finding")];
+  if (!findings.some((finding) => concerned(finding).includes(shown))) shown = null;
+  for (const finding of findings) finding.hidden = shown !== null && !concerned(finding).includes(shown);
+  for (const fold of list.querySelectorAll("details:has(.finding:not([hidden]))")) fold.open ||= shown !== null;
+  panel.classList.toggle("narrowed", shown !== null);
+  title.textContent = shown ? `Findings on ${JSON.parse(shown)[1]}` : "Findings";
+}
+
+tally.addEventListener("click", () => (panel.hidden || shown ? openFindings(null, tally) : close()));
+panel.addEventListener("keydown", ({ key }) => key === "Escape" && close());
+panel.addEventListener("click", ({ target }) => {
+  if (target.dataset.findings === "close") close();
+  if (target.dataset.findings === "all") openFindings(null, opener);
+});

@@ -1,22 +1,26 @@
-// The rules page: selection, the keyboard, and what each command asks of the server.
+// The pages of rules, values and scoring: selection, the keyboard, and what each command asks of the server.
 
-import { typedIn } from "../../console/unsent.js";
 import { cellIn, forgetTyped, isUnsaved, openEditor, patchRule, ruleOf, showTyped } from "./cells.js";
-import { placeFindings, refreshFindings } from "./findings.js";
+import { markRows, openFindings, refreshFindings } from "./findings.js";
 import { fragment, inTurn, post } from "./server.js";
 
 const root = document.getElementById("grid");
 const holder = document.getElementById("rules");
 const filter = document.getElementById("filter");
 const editable = "editUrl" in root.dataset;
+const isValues = "values" in holder.firstElementChild.dataset;
 const allRules = () => [...holder.querySelectorAll("tbody.rule")];
 const ruleWith = (entry) => allRules().find((rule) => rule.dataset.entry === String(entry));
+const groupOf = (node) => node?.closest(".group");
+const isFixed = (node) => Boolean(groupOf(node)?.matches("[data-fixed]"));
 let current = null;
 // Keys pressed during a command are queued, and then applied to the row that the command leaves selected.
 let commandsUnderWay = 0;
 const waitingKeys = [];
 // Unsaved text, by rule and column, kept while its row is filtered out or on another page.
 const setAside = new Map();
+// Whether a saved row belongs in another group, or has other columns.
+let isOutOfPlace = false;
 
 function showStatus(text, isError = false) {
   Object.assign(document.getElementById("grid-status"), { textContent: text, className: isError ? "error" : "" });
@@ -38,7 +42,7 @@ function select(cell, { focus = true } = {}) {
     current.scrollIntoView({ block: "nearest", inline: "nearest" });
     if (current.matches(".id, .name")) box.scrollLeft = scrollLeft;
   }
-  for (const button of root.querySelectorAll("[data-on-row]")) button.disabled = !current;
+  for (const button of root.querySelectorAll("[data-on-row]")) button.disabled = !current || isFixed(current);
   const toggle = root.querySelector("[data-do=toggle]");
   if (toggle) toggle.textContent = ruleOf(current)?.matches(".off") ? "Enable" : "Disable";
 }
@@ -47,7 +51,9 @@ function step(across, down) {
   const rules = allRules();
   const rule = rules[Math.max(0, Math.min(rules.length - 1, rules.indexOf(ruleOf(current)) + down))];
   const cells = rule.rows[0].cells;
-  select(cells[Math.max(1, Math.min(cells.length - 1, current.cellIndex + across))]);
+  // Another group has other columns.
+  const from = cellIn(rule, current.dataset.column) ?? current;
+  select(cells[Math.max(1, Math.min(cells.length - 1, from.cellIndex + across))]);
 }
 
 function edited(message) {
@@ -59,7 +65,7 @@ function edited(message) {
 function edit(cell, firstText) {
   if (cell.matches(".more")) return cell.querySelector("a").click();
   if (!editable) return showStatus("This version cannot be edited here. The banner above says what can be done.");
-  if (cell.matches(".locked")) return showStatus(cell.textContent ? "The action's level always requires this." : "This action only replies, so it needs no confirmation or approval.");
+  if (cell.matches(".locked")) return showStatus(cell.dataset.locked);
   if (cell.matches(".flag")) return save(cell, (cell.dataset.typed ?? cell.dataset.text) ? "" : "yes");
   // Note the cell's value now: the response to an earlier save may update it while the editor is open.
   const seen = cell.matches(".saving") ? undefined : asSeen(cell);
@@ -67,6 +73,7 @@ function edit(cell, firstText) {
     if (text === null || (text === (seen?.was ?? cell.dataset.text) && !cell.matches(".saving"))) forgetTyped(cell);
     else if (key || text !== cell.dataset.typed) save(cell, text, seen);
     if (key === "Tab" || key === "BackTab") step(key === "Tab" ? 1 : -1, 0);
+    inTurn(regroup);
   });
 }
 
@@ -83,16 +90,21 @@ function save(cell, text, seen = cell.matches(".saving") ? undefined : asSeen(ce
     const aside = setAside.get(`${entry} ${column}`);
     if (aside && answer.error) aside.problem = answer.error;
     else setAside.delete(`${entry} ${column}`);
-    const hasSameColumns = !answer.row || patchRule(rule, answer.row);
+    if (answer.row && !patchRule(rule, answer.row)) isOutOfPlace = true;
     if (answer.error) {
       const theirs = answer.status === 409 && answer.row ? ` This cell now says “${target.dataset.text || "–"}”.` : "";
       showTyped(target, text, `${answer.error}${theirs}${theirs && " Press Enter twice to save yours, or Esc to keep theirs."}`);
-      return showStatus(`Rule ${rule.dataset.rule} was not saved.`, true);
+      return showStatus(`${rule.dataset.section === "rules" ? "Rule" : "Row"} ${rule.dataset.rule} was not saved.`, true);
     }
     if (target.dataset.typed === text) forgetTyped(target);
-    if (!hasSameColumns) await reload({ focus: entry });
     edited(answer.message);
+    await regroup();
   });
+}
+
+// It waits for a pause in typing, so that a row does not move away under the cursor.
+async function regroup() {
+  if (isOutOfPlace) await reload({ focus: ruleOf(current)?.dataset.entry, unlessTyping: true });
 }
 
 // `fields` is a function, so that it reads the row as the commands before it have left it.
@@ -148,15 +160,45 @@ function replay(pressed) {
 
 const onRule = (more) => () => {
   const rule = ruleOf(current);
-  return rule && { entry: rule.dataset.entry, token: rule.dataset.token, ...more(rule) };
+  return rule && !isFixed(rule) && { entry: rule.dataset.entry, token: rule.dataset.token, ...more(rule) };
 };
 const move = (down) =>
   onRule((rule) => {
     const beside = (down ? rule.nextElementSibling : rule.previousElementSibling)?.dataset.entry ?? "";
     return { operation: "move", beside, down };
   });
+
+function onlyTable() {
+  const tables = holder.querySelectorAll(".group:not([data-fixed])");
+  return isValues && tables.length === 1 ? tables[0] : null;
+}
+
+// A new row goes below the row `above`. With none, the server chooses its place in `group`.
+function addition(group, above) {
+  group ??= onlyTable();
+  if (isFixed(group) || (isValues && !group)) {
+    return showStatus("Select a row of the table to add to, or press “New constant or table”.", true);
+  }
+  const intent = filter.elements.intent?.value;
+  const key = group?.dataset.group || (intent ? JSON.stringify(intent) : "");
+  return { operation: "add", entry: above?.dataset.entry ?? "", group: key };
+}
+
+function addTo(group) {
+  const last = group.querySelector("tbody.rule:last-child:not([data-table])");
+  command(() => addition(group, last), "name");
+}
+
+function showColumn(button) {
+  const group = groupOf(button);
+  const value = `${group.dataset.group}\t${button.dataset.show}`;
+  filter.append(Object.assign(document.createElement("input"), { type: "hidden", name: "show", value }));
+  const rule = groupOf(current) === group ? ruleOf(current) : group.querySelector("tbody.rule");
+  inTurn(() => reload({ focus: rule?.dataset.entry, column: `when:${button.dataset.show}` }));
+}
+
 const commands = {
-  add: () => command(() => ({ operation: "add", entry: ruleOf(current)?.dataset.entry ?? "", text: filter.elements.intent?.value ?? "" }), "name"),
+  add: () => command(() => addition(groupOf(current), ruleOf(current)), "name"),
   copy: () => command(onRule(() => ({ operation: "copy" }))),
   up: () => command(move(false)),
   down: () => command(move(true)),
@@ -165,15 +207,20 @@ const commands = {
   undo: () => command(() => ({ operation: "undo" })),
 };
 
-async function reload({ focus, page, column } = {}) {
+async function reload({ focus, page, column, unlessTyping } = {}) {
   const query = new URLSearchParams([...new FormData(filter)].filter(([, value]) => value));
   query.set("page", page ?? holder.firstElementChild.dataset.page);
   let html;
+  holder.toggleAttribute("data-loading", true);
   try {
     html = await fragment(`?${query}${focus ? `&focus=${focus}` : ""}`);
   } catch (error) {
     return showStatus(error.message, true);
+  } finally {
+    holder.removeAttribute("data-loading");
   }
+  if (unlessTyping && holder.querySelector("textarea, .saving")) return;
+  isOutOfPlace = false;
   // Blurring an open editor saves it. Unsaved text is carried over to the new rows.
   holder.querySelector("textarea")?.blur();
   for (const cell of holder.querySelectorAll("[data-typed]")) {
@@ -181,10 +228,11 @@ async function reload({ focus, page, column } = {}) {
     const { column, typed } = cell.dataset;
     setAside.set(`${entry} ${column}`, { entry, column, typed, problem: cell.querySelector(".problem")?.textContent });
   }
-  const { scrollTop, scrollLeft } = holder.querySelector(".grid-scroll");
-  const reasons = typedIn(holder);
+  const boxes = () => [...holder.querySelectorAll(".grid-scroll")];
+  const scrolled = new Map(boxes().map((box) => [box.ariaLabel, [box.scrollLeft, page ? 0 : box.scrollTop]]));
   holder.innerHTML = html;
-  holder.querySelector(".grid-scroll").scrollTo(scrollLeft, page ? 0 : scrollTop);
+  for (const box of boxes()) box.scrollTo(...(scrolled.get(box.ariaLabel) ?? [0, 0]));
+  if (page && holder.getBoundingClientRect().top < 0) root.scrollIntoView();
   for (const [key, { entry, column, typed, problem }] of setAside) {
     const cell = cellIn(ruleWith(entry), column);
     if (cell && setAside.delete(key)) showTyped(cell, typed, problem);
@@ -192,15 +240,20 @@ async function reload({ focus, page, column } = {}) {
   query.set("page", holder.firstElementChild.dataset.page);
   if (query.get("page") === "1") query.delete("page");
   history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
-  prepare(column ?? current?.dataset.column, reasons);
+  prepare(column ?? current?.dataset.column);
 }
 
-function prepare(column, reasons) {
+function prepare(column) {
   const rule = ruleWith(holder.firstElementChild.dataset.focus);
-  placeFindings(root, reasons);
-  select(cellIn(rule, column) ?? cellIn(rule, "name"));
+  markRows(root);
+  select(cellIn(rule, column) ?? cellIn(rule, "name") ?? cellIn(rule, "value"));
   if (!editable) return;
-  window.Sortable.create(holder.querySelector("table"), {
+  for (const table of holder.querySelectorAll(".group:not([data-fixed]) table")) allowDragging(table);
+}
+
+// A rule stays in its group, since its intent puts it there.
+function allowDragging(table) {
+  window.Sortable.create(table, {
     draggable: "tbody.rule",
     handle: "td.number",
     onUpdate: ({ item }) => {
@@ -217,9 +270,10 @@ function onKey(event) {
   const control = event.ctrlKey || event.metaKey;
   const steps = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1], Home: [-999, 0], End: [999, 0], PageUp: [0, -10], PageDown: [0, 10] };
   const shortcuts = control ? { d: "copy", Delete: "delete", Backspace: "delete", Enter: "add" } : event.altKey ? { ArrowUp: "up", ArrowDown: "down" } : {};
-  const takesText = editable && !current.matches(".flag, .more");
+  const takesText = editable && !current.matches(".flag, .more, .locked");
   // A key that is held down may move a rule repeatedly, but adds, copies or deletes only one.
   if (editable && key in shortcuts && !(control && event.repeat)) commands[shortcuts[key]]();
+  else if (event.altKey && key === "Enter") openFindings(ruleOf(current), current);
   else if (control || event.altKey) return;
   else if (key in steps) step(...steps[key]);
   else if (key === "Enter" || key === "F2" || key === " ") edit(current);
@@ -244,11 +298,15 @@ document.addEventListener(
 );
 holder.addEventListener("keydown", onKey);
 holder.addEventListener("focusin", ({ target }) => target.matches("td[data-column]") && select(target, { focus: false }));
-holder.addEventListener("click", ({ target }) => {
+holder.addEventListener("click", ({ target, detail }) => {
   const cell = target.closest("tbody.rule > tr:first-child > td");
   if (target.dataset.go) inTurn(() => reload({ page: target.dataset.go }));
-  else if (cell?.matches(".number")) select(cellIn(ruleOf(cell), "id"));
-  else if (cell && editable && !cell.matches(".more") && !cell.querySelector("textarea")) edit(cell);
+  else if (target.dataset.show) showColumn(target);
+  else if (target.closest("[data-add-row]")) detail > 1 || addTo(groupOf(target));
+  else if (cell?.matches(".number")) {
+    select(cell.nextElementSibling);
+    if (target.matches(".mark")) openFindings(ruleOf(cell), current);
+  } else if (cell && editable && !cell.matches(".more") && !cell.querySelector("textarea")) edit(cell);
 });
 root.querySelector("[role=toolbar]")?.addEventListener("click", ({ target, detail }) => {
   const isSecondClick = detail > 1 && ["add", "copy", "delete", "toggle"].includes(target.dataset.do);
@@ -265,7 +323,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("paste", (event) => {
   const block = event.clipboardData.getData("text/plain");
   const editor = holder.querySelector("textarea");
-  if (!("pastes" in root.dataset) || !block || document.activeElement.matches("input, textarea") !== Boolean(editor)) return;
+  if (!editable || !block || document.activeElement.matches("input, textarea") !== Boolean(editor)) return;
   const isBlock = block.includes("\t") || (block.trim().includes("\n") && !current?.matches(".content"));
   if (editor ? !isBlock : document.activeElement !== current && !block.includes("\t")) return;
   event.preventDefault();
@@ -276,10 +334,12 @@ document.addEventListener("paste", (event) => {
 });
 
 function pasted(block) {
-  const rules = current ? allRules().slice(allRules().indexOf(ruleOf(current))) : [];
+  const group = groupOf(current) ?? onlyTable();
+  const inGroup = current ? [...group.querySelectorAll("tbody.rule")] : [];
+  const rules = inGroup.slice(inGroup.indexOf(ruleOf(current)));
   const cells = current ? [...ruleOf(current).rows[0].cells].slice(current.cellIndex) : [];
   const tokens = (some) => some.map(({ dataset }) => `${dataset.entry} ${dataset.token}`).join("\n");
-  const isFiltered = Boolean(filter.elements.q.value || filter.elements.intent?.value);
+  const isFiltered = Boolean(filter.elements.q?.value);
   const hasNextPage = [...holder.querySelectorAll("[data-go]")].some((button) => Number(button.dataset.go) > Number(holder.firstElementChild.dataset.page));
   return {
     block,
@@ -287,7 +347,8 @@ function pasted(block) {
     columns: cells.filter((cell) => !cell.matches(".more")).map((cell) => cell.dataset.column).join("\n"),
     rows: tokens(rules),
     above: tokens(allRules().filter((rule) => !rules.includes(rule))),
-    extend: !isFiltered && !hasNextPage,
+    group: group?.dataset.group ?? "",
+    extend: !isFiltered && !hasNextPage && !isFixed(group),
   };
 }
 

@@ -21,9 +21,11 @@ class Grid:
         return self.do("set", rule, column=column, text=text, **more)
 
     def shown(self, **filters):
-        return [
-            row.rule.id for row in self.client.get(self.version.url("rules"), filters).context["grid"].rows
-        ]
+        rows = (row for group in self.groups(**filters) for row in group.rows)
+        return [row.rule.id for row in sorted(rows, key=lambda row: row.number)]
+
+    def groups(self, **filters):
+        return self.client.get(self.version.url("rules"), filters).context["grid"].groups
 
 
 @pytest.fixture

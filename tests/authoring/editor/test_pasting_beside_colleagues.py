@@ -11,12 +11,13 @@ class Sheet:
 
     def __init__(self, version, user):
         self.version, self.client = version, signed_in(user)
-        self.grid = self.client.get(version.url("rules")).context["grid"]
+        groups = self.client.get(version.url("rules"), {"all_columns": "on"}).context["grid"].groups
+        self.columns, self.rows = groups[0].columns, [row for group in groups for row in group.rows]
 
     def paste(self, block, rule=None, column="id", **choices):
-        keys, ids = [one.key for one in self.grid.columns], [row.rule.id for row in self.grid.rows]
+        keys, ids = [one.key for one in self.columns], [row.rule.id for row in self.rows]
         rows, top = (
-            [f"{row.entry_id} {row.token}" for row in self.grid.rows],
+            [f"{row.entry_id} {row.token}" for row in self.rows],
             ids.index(rule) if rule else len(ids),
         )
         data = {

@@ -108,7 +108,7 @@ def test_a_bad_cell_of_such_a_row_is_named(draft, author):
 def test_a_row_laid_out_like_the_grid_still_fills_it_cell_by_cell(draft, author):
     page = Sheet(draft, author)
     cells = {"id": "Sorry", "when:status": "shipped", "action": "ACT_REFUSE", "content": "Too late."}
-    page.paste("\t".join(cells.get(column.key, "") for column in page.grid.columns), "R2")
+    page.paste("\t".join(cells.get(column.key, "") for column in page.columns), "R2")
     assert document_of(draft)["rules"][1] == {
         "id": "Sorry",
         "when": {"status": "shipped"},

@@ -6,10 +6,12 @@ from .checks import InvariantForm, ScenarioForm
 from .field import FieldForm
 from .rows import RuleForm, ScoreRowForm
 from .simple import FindingKindForm, IntentForm, LevelForm, LookupForm, SettingsForm
+from .table import TableForm
 
 FORMS: dict[str, type[EntryForm]] = {
     "intents": IntentForm,
     "fields": FieldForm,
+    "tables": TableForm,
     "lookups": LookupForm,
     "levels": LevelForm,
     "actions": ActionForm,

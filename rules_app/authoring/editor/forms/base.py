@@ -121,6 +121,10 @@ class EntryForm(forms.Form):
         """Turn the cleaned inputs into the entry's data. May raise `engine.InvalidValue`."""
         return values
 
+    def landing(self, name: str) -> str:
+        """The query of the page that is shown once the entry has been saved under `name`."""
+        return ""
+
     def is_valid(self) -> bool:
         return super().is_valid() & (self.rows is None or self.rows.is_valid())
 

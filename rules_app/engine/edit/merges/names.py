@@ -22,7 +22,7 @@ WasRenamed = Callable[[str, str], bool]
 
 @dataclass(frozen=True)
 class Names:
-    """One set of names: those of a section's entries or, with `field`, the values of that enum field or table."""
+    """One set of names: those of a section's entries or, with `field`, the values of that field or table."""
 
     section: str
     field: str = ""

@@ -53,7 +53,7 @@ class RowMerge:
         if order_path:
             merged = {key: merged[key] for key in self._order(merged, order_path)}
         if self._has_ids:
-            self._make_ids_unique(merged)
+            self.make_ids_unique(merged)
         return merged
 
     def _with_additions_aligned(self) -> Entries:
@@ -95,7 +95,7 @@ class RowMerge:
         order = mine if chosen == "mine" else theirs
         return completed(order, within(self.sides["mine"], merged), within(self.sides["theirs"], merged))
 
-    def _make_ids_unique(self, rows: Entries) -> None:
+    def make_ids_unique(self, rows: Entries) -> None:
         """Give a new id to a row whose id another row also has. The row from `theirs` keeps the id."""
         sides = self.sides
         owners = {row["id"]: key for key, row in rows.items()}

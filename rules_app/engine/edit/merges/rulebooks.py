@@ -54,7 +54,6 @@ class _Merge:
 
     def __init__(self, documents: dict[str, Data], choices: Mapping[str, Any]) -> None:
         self._documents, self._merger = documents, EntryMerger.of_entries(choices, depth=2)
-        self._notes: list[str] = []
         self._lists: dict[str, RowMerge] = {}
         self._sections = {section: self._keyed(section) for section in _SECTIONS}
 
@@ -75,7 +74,7 @@ class _Merge:
         for section in ("rules", "scenarios"):
             merged[section] = _with_rule_references(merged[section], ids)
         merged["policy"] = settled_clauses(merged, self._sections)
-        self._make_ids_unique("policy", merged["policy"])
+        self._lists["policy"].make_ids_unique(merged["policy"])
         ids = {key: clause["id"] for key, clause in merged["policy"].items()}
         merged |= {section: with_citations(section, merged[section], ids) for section in CITING_SECTIONS}
         origins = {}
@@ -85,7 +84,7 @@ class _Merge:
         document = document | {s: list(e.values()) if s in LISTED_SECTIONS else e for s, e in merged.items()}
         found = self._merger.result
         differences, unsettled = ([*map(self._labelled, some)] for some in (found.differences, found.open))
-        return MergedRulebook(document, differences, unsettled, origins, self._notes)
+        return MergedRulebook(document, differences, unsettled, origins, self._notes())
 
     def _keyed(self, section: str) -> dict[str, Entries]:
         if section in NAMED_SECTIONS:
@@ -98,12 +97,14 @@ class _Merge:
         if section in NAMED_SECTIONS:
             base, mine, theirs = self._sections[section].values()
             return self._merger.items(base, mine, theirs, (section,))
-        merged = self._lists[section].merged((ORDER,) if section == "rules" else ())
-        self._notes += [
+        return self._lists[section].merged((ORDER,) if section == "rules" else ())
+
+    def _notes(self) -> list[str]:
+        return [
             f"Both sides have a {describe_place((section, old))}. Both are kept, and one becomes {new}."
-            for old, new in self._lists[section].renumbered
+            for section, rows in self._lists.items()
+            for old, new in rows.renumbered
         ]
-        return merged
 
     def _labelled(self, difference: Difference) -> Difference:
         if difference.path == (ORDER,):
