@@ -11,6 +11,7 @@ from .authoring.editor import entry_views, grid_views, scoring_views
 from .authoring.evaluations import views as evaluations
 from .authoring.grid import views as grid
 from .authoring.observed import views as observed
+from .authoring.policy import views as policy
 from .authoring.replay import affected_views, backtest_views
 from .authoring.replay import views as replay
 from .authoring.review import views as review
@@ -32,7 +33,7 @@ from .oversight.inbox import confirmation_page, followup_views, request_views
 from .oversight.inbox import views as inbox
 from .oversight.privacy import views as privacy
 
-_version = [
+_version: list[URLPattern | URLResolver] = [
     # Trying a version out
     path("simulator/", simulator.simulator, name="simulator"),
     path("simulator/save/", simulator.save, name="save-scenario"),
@@ -75,6 +76,7 @@ _version = [
     path("copy/", versions.copy, name="copy"),
     path("discard/", versions.discard, name="discard"),
     path("update/", versions.update, name="update"),
+    path("", include("rules_app.authoring.policy.urls")),
     # The editor comes last, because its `<slug:section>/` routes match any other page's name too.
     path("rules/", grid_views.rules_grid, name="rules"),
     path("rules/edit/", grid_views.edit_rules, name="edit-rules"),
@@ -104,6 +106,7 @@ _agent: list[URLPattern | URLResolver] = [
     path("keys/<int:key_id>/revoke/", keys.revoke, name="revoke-key"),
     # Replay and rollout
     path("events/<int:event_id>/grid/", grid.recorded_grid, name="recorded-grid"),
+    path("events/<int:event_id>/clauses/", policy.clauses_behind, name="clauses-behind"),
     path("requests/<uuid:request_id>/replay/", replay.replay_page, name="replay"),
     path("requests/<uuid:request_id>/replay/panel/", replay.panel, name="replay-panel"),
     path("requests/<uuid:request_id>/origin/", replay.origin, name="rule-origin"),

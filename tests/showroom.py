@@ -16,6 +16,7 @@ from rules_app.authoring.editor.entries import save_entry
 from rules_app.authoring.editor.listings import LISTINGS
 from rules_app.authoring.editor.rules import copy_rule, set_cell
 from rules_app.authoring.evaluations.job import start_evaluation
+from rules_app.authoring.policy.clauses import set_policy
 from rules_app.authoring.replay.backtests import start_backtest
 from rules_app.authoring.review import services as review
 from rules_app.authoring.rollout.canaries import roll_back_canary, start_canary
@@ -75,9 +76,11 @@ class Showroom:
         self.incident = open_incident(actor="root", agent="desk", title="Refunds went out too easily")
         self.webhook = self._webhook("pager")
         only_posted_to = dict.fromkeys(
-            ("key_id", "conversation_id", "pause_id", "proposal_id", "message_id"), 1
+            ("key_id", "conversation_id", "pause_id", "proposal_id", "message_id", "watch_id"), 1
         )
         self.values = {"slug": "desk", "number": self.draft.number, "delivery_id": uuid4()} | only_posted_to
+        set_policy(version=self.draft, user=self.root, text="Refunds\nA large refund needs approval.")
+        self.values["clause_id"] = self.draft.entries.get(section="policy").pk
 
     def add_rows(self):
         number = next(self._numbers)

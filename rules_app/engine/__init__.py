@@ -24,7 +24,7 @@ from .analysis.unknown_keys import unknown_keys_in
 from .cel.expressions import ExpressionError
 from .compile.actions import BUILT_IN_ACTIONS, Action, demands
 from .compile.catalog import Catalog
-from .compile.citations import Citer, citing_parts, without_policy
+from .compile.citations import Citer, citing_parts, prechecks_of, without_policy
 from .compile.conditions import cell_words, condition_words, value_words
 from .compile.display import in_words, readable
 from .compile.inference import DEFAULT_LEVELS, inferred_fields
@@ -80,6 +80,7 @@ from .parse.translations import LANGUAGE_CODE, by_language, in_language, with_la
 from .parse.values import alternative_for, check_value, comparable, fits, folded, show_value
 from .parse.yaml_text import dump_yaml, parse_yaml
 from .policy.coverage import CoveredClause, Policy
+from .policy.prose import COMBINING, citer_title, citer_words, intent_text, intents_to_read
 from .policy.revisions import confirmed, revise_policy, reworded, unused_clause_ids
 from .policy.splitting import MAX_POLICY_LENGTH, split_policy
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown

@@ -85,7 +85,7 @@ def agent_tabs(context: template.Context) -> dict[str, Any]:
             Tab(label, reverse(name.replace("_", "-"), args=[agent.slug])) for name, label in routes.items()
         ]
 
-    row = [Tab("Live rules", reverse("rules", args=[agent.slug, agent.live.number]))] if agent.live else []
+    row = [Tab("Live rules", agent.live.url("version"))] if agent.live else []
     row += tabs(agent="Versions", rollout="Rollout", dashboard="Dashboard", alerts="Alerts")
     row += tabs(observed="Observed") if _has_observed(agent, request.path) else []
     queues = tabs(agent_inbox="Everything", unknown_outcomes="Unknown outcomes", handed_off="Handed off")
@@ -123,6 +123,8 @@ def version_tabs(context: template.Context) -> dict[str, Any]:
     row = [
         Tab("Rules", url("rules")),
         Tab("Values", url("values")),
+        Tab("Read as text", url("as-text")),
+        Tab("Policy", url("policy")),
         _group("Definitions", [*definitions, *sections("settings")]),
         _group("Simulator", trying),
         _group("Tests", [*sections("scenarios", "invariants"), Tab("Evaluations", url("evaluations"))]),

@@ -8,6 +8,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from audit_app.models.incidents import Incident
 from console.models import User
 from rules_app.authoring.evaluations.job import start_evaluation
+from rules_app.authoring.policy.clauses import set_policy
 from rules_app.authoring.versions.drafts import copy_version
 from rules_app.integrations.keys.services import create_key
 from rules_app.models import (
@@ -40,7 +41,7 @@ AUTHORS = {"author", "administrator", "root"}
 REVIEWERS = {"reviewer", "administrator", "root"}
 # Where the thing that they name is gone, these say so on a page, and do not answer 404.
 FORGIVING = {"import", "+import", "pick-tools", "+pick-tools", "+entry", "+delete-entry", "+resume"}
-FORGIVING |= {"request-screenshots", "+stop-watch"}
+FORGIVING |= {"+confirm-clause", "+delete-clause", "request-screenshots", "+stop-watch"}
 
 # Who may, and the routes. One that is only posted to starts with a plus.
 TABLE = [
@@ -78,6 +79,8 @@ TABLE = [
     (MEMBERS, "observed alerts affected"),
     ({"administrator", "root"}, "+alerts +stop-watch"),
     (AUTHORS, "+draft-observed"),
+    (MEMBERS, "version as-text policy policy-document clause clauses-behind"),
+    (AUTHORS, "paste-policy +paste-policy new-clause +new-clause +clause +confirm-clause +delete-clause"),
     ({"administrator", "root"}, "+set-mode"),
     (STAFF, "+start-backtest +cancel-backtest +pause"),
     (AUTHORS | REVIEWERS, "+start-canary +steer-canary +start-shadow +stop-shadow +mark-shadow"),
@@ -154,6 +157,7 @@ def visitor(kind, desk):
 def things_of(desk, draft, author, gate):
     """One of each thing that an address can name."""
     request_id = gate.refund()["request_id"]
+    set_policy(version=draft, user=author, text="Refund what is owed.")
     Referral.objects.create(request_id=request_id, agent=desk, action="ACT_REFUND", needed=1)
     Submission.objects.create(
         request_id=request_id, user=User.objects.filter(username="author").first() or author
@@ -188,6 +192,7 @@ def things_of(desk, draft, author, gate):
         ).pk,
         "set_id": chats.keep(desk, chats.refund("one")).pk,
         "line": 1,
+        "clause_id": draft.entries.get(section="policy").pk,
         "token": gate.link(request_id),
         "slug": "desk",
         "number": draft.number,

@@ -11,14 +11,6 @@ from .rows import Cell, Row, condition_cell
 
 SCORING = "Scoring table"
 POINTS = Column("points", "Points", "gives", "A whole number, which may be negative.", is_figure=True)
-COMBINING = {
-    "first": "The first row that matches gives the value",
-    "sum": "The values of all matching rows are added up",
-    "count": "The rows that match are counted",
-    "list": "The values of all matching rows make a list",
-    "least": "The least value of the matching rows is taken",
-    "greatest": "The greatest value of the matching rows is taken",
-}
 
 
 def signals_of(catalog: engine.Catalog) -> dict[str, engine.FieldSpec]:
@@ -39,7 +31,7 @@ def is_constant(table: engine.ValueTable) -> bool:
 
 
 def about_table(table: engine.ValueTable) -> str:
-    return f"{table.spec.description} {COMBINING[table.combine]}.".strip()
+    return f"{table.spec.description} {engine.COMBINING[table.combine]}.".strip()
 
 
 def value_column(table: engine.ValueTable) -> Column:

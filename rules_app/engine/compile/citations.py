@@ -5,7 +5,9 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
+from ..parse.document import PrecheckSpec
 from ..problems import Place, Problems, quote, unknown
+from .actions import Action
 from .catalog import Catalog
 from .rules import Rule
 
@@ -29,10 +31,15 @@ def citations(catalog: Catalog, rules: Iterable[Rule]) -> dict[Citer, list[str]]
     """Everything that can cite a clause, with the ids that it cites."""
     found = {Citer("rules", rule.id): rule.spec.cites for rule in rules}
     found |= {Citer("tables", name): table.spec.cites for name, table in catalog.tables.items()}
-    for name, action in catalog.declared_actions.items():
-        for number, precheck in enumerate((action.written or action.spec).prechecks, 1):
-            found[Citer("actions", name, number)] = precheck.cites
+    for action in catalog.actions.values():
+        found |= {citer: precheck.cites for citer, precheck in prechecks_of(action).items()}
     return found
+
+
+def prechecks_of(action: Action) -> dict[Citer, PrecheckSpec]:
+    """An action's own prechecks, without those of its steps."""
+    own = (action.written or action.spec).prechecks
+    return {Citer("actions", action.name, number): precheck for number, precheck in enumerate(own, 1)}
 
 
 def check_policy(catalog: Catalog, rules: Iterable[Rule], problems: Problems) -> None:

@@ -205,6 +205,13 @@ def placeholders(source: str) -> list[str]:
     return [found[part] for found in _PLACEHOLDER.finditer(source) for part in _parts_read(found)]
 
 
+def labelled_placeholders(source: str, label_of: Callable[[str], str]) -> str:
+    """The text for a reviewer to read, with each placeholder as its label in square brackets."""
+    return _PLACEHOLDER.sub(
+        lambda found: f"[{label_of(found['name'])}]" if found["name"] else found[0][0], source
+    )
+
+
 def rename_placeholders(source: str, old: str, new: str) -> str:
     def replace(found: re.Match[str]) -> str:
         text = found[0]

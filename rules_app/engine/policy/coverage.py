@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from ..compile.citations import Citer, citations
+from ..compile.citations import Citer, citations, prechecks_of
 from ..compile.rules import Rule
 from ..evaluate.evaluator import Evaluation
 from ..evaluate.scenarios import ScenarioResult, run_scenario
@@ -76,37 +76,38 @@ class Policy:
     def tables_in(self, names: Collection[str]) -> list[Citer]:
         return [Citer("tables", name) for name in self.rulebook.catalog.tables if name in names]
 
-    def coverage(self, base: Rulebook | None = None, dead: Collection[str] = ()) -> list[CoveredClause]:
-        """Every clause in order. `dead` are the rules that can never fire.
+    def to_review(self, base: Rulebook | None = None) -> list[CoveredClause]:
+        return [clause for clause in self._clauses(base).values() if clause.needs_review]
 
-        A clause that was reworded in a file has no `was`, so it is also compared with the `base` version.
-        """
+    def coverage(self, base: Rulebook | None = None, dead: Collection[str] = ()) -> list[CoveredClause]:
+        """Every clause in order. `dead` are the rules that can never fire."""
+        clauses, in_force = self._clauses(base), self._in_force(dead)
+        for clause in clauses.values():
+            clause.idle = set(clause.citers) - in_force
+        for number, (result, citers) in enumerate(self._scenarios if self.cited_ids else (), 1):
+            for spec in self.clauses_of(citers):
+                clauses[spec.id].scenarios[number] = result
+        return list(clauses.values())
+
+    def _clauses(self, base: Rulebook | None) -> dict[str, CoveredClause]:
+        """A clause that was reworded in a file has no `was`, so it is also compared with `base`."""
         clauses = {spec.id: CoveredClause(spec, spec.was) for spec in self.rulebook.policy}
         cited_before = Policy(base).cited_ids if base else set()
         for old in base.policy if base else ():
             new = clauses.get(old.id) if old.id in cited_before or old.set_aside else None
             if new and not new.was and new.spec.confirmed != wording_stamp(new.spec):
                 new.was = earlier_wording(old, new.spec)
-        in_force = self._in_force(dead)
         for citer, names in self.cited.items():
             for name in names:
                 clauses[name].citers.append(citer)
-                clauses[name].idle |= set() if citer in in_force else {citer}
-        for number, (result, citers) in enumerate(self._scenarios if self.cited_ids else (), 1):
-            for clause in self.clauses_of(citers):
-                clauses[clause.id].scenarios[number] = result
-        return list(clauses.values())
+        return clauses
 
     @cached_property
     def _by_id(self) -> dict[str, ClauseSpec]:
         return {clause.id: clause for clause in self.rulebook.policy}
 
     def _prechecks(self, rule: Rule) -> dict[Citer, str]:
-        return {
-            Citer("actions", action.name, number): precheck.expr.strip()
-            for action in rule.actions
-            for number, precheck in enumerate((action.written or action.spec).prechecks, 1)
-        }
+        return {citer: spec.expr.strip() for one in rule.actions for citer, spec in prechecks_of(one).items()}
 
     def _in_force(self, dead: Collection[str]) -> set[Citer]:
         rules = [rule for rule in self.rulebook.enabled_rules if rule.id not in dead]

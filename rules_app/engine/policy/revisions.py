@@ -26,7 +26,7 @@ def wording_stamp(clause: ClauseSpec) -> str:
 
 def earlier_wording(old: ClauseSpec, new: ClauseSpec) -> str:
     """The old words, if they differ. The nearest heading counts, since it may say whom a clause is about."""
-    if _subject(old) != _subject(new):
+    if old.heading and _subject(old) != _subject(new):
         return _in_full(old)
     return old.text if wording(old.text) != wording(new.text) else ""
 
@@ -92,10 +92,7 @@ def revise_policy(
 
 def _pairs(old: Sequence[ClauseSpec], new: Sequence[Passage]) -> dict[int, int]:
     """For each passage that is a wording of an old clause, that clause's index. The closest go first."""
-    before, after = (
-        [(wording(one.heading), text := wording(one.text), {*_WORD.findall(text.casefold())}) for one in side]
-        for side in (old, new)
-    )
+    before, after = list(_comparable(old)), _comparable(new)
     candidates = []
     for at, (heading, text, words) in enumerate(after):
         for index, (old_heading, old_text, old_words) in enumerate(before):
@@ -111,3 +108,11 @@ def _pairs(old: Sequence[ClauseSpec], new: Sequence[Passage]) -> dict[int, int]:
             pairs[at] = index
             used.add(index)
     return pairs
+
+
+def _comparable(clauses: Iterable[ClauseSpec | Passage]) -> Iterator[tuple[str, str, set[str]]]:
+    """Each one's heading, wording and words. One with no heading is under that of the one before."""
+    heading = ""
+    for clause in clauses:
+        heading, text = wording(clause.heading) or heading, wording(clause.text)
+        yield heading, text, set(_WORD.findall(text.casefold()))

@@ -11,15 +11,17 @@ def form_of(client, draft, section, name):
 
 
 def test_a_form_that_is_saved_as_it_stands_keeps_its_citations(client, draft):
-    for section, name in (("rules", "R1"), ("actions", "ACT_LEND")):
+    for section, name in (("rules", "R1"), ("tables", "loan_limit"), ("actions", "ACT_LEND")):
         assert form_of(client, draft, section, name).send().status_code == 302
     assert document_of(draft) == library()
 
 
-def test_a_rule_and_a_precheck_cite_from_their_forms_and_behave_as_before(client, draft):
+def test_a_rule_a_table_and_a_precheck_cite_from_their_forms_and_behave_as_before(client, draft):
     form_of(client, draft, "rules", "R3").fill(cites=["C2", "C4"]).send()
     form_of(client, draft, "actions", "ACT_LEND").fill(rows__0__cites=["C1"]).send()
+    form_of(client, draft, "tables", "loan_limit").fill(cites=None).send()
     document = document_of(draft)
+    assert "cites" not in document["tables"]["loan_limit"]
     assert entry(document, "rules", "R3")["cites"] == ["C2", "C4"]
     assert document["actions"]["ACT_LEND"]["prechecks"][0]["cites"] == ["C1"]
     draft.refresh_from_db()

@@ -8,7 +8,7 @@ from django import forms
 
 from rules_app import engine
 from rules_app.authoring.editor.typed_cells import with_value
-from rules_app.authoring.grid.values import COMBINING, is_constant, testable_by
+from rules_app.authoring.grid.values import is_constant, testable_by
 from rules_app.store.versions import Data
 
 from .base import Checkboxes, EntryForm, Flag, Lines, Text
@@ -32,7 +32,7 @@ class TableForm(EntryForm):
     value = Text("Value", "For a constant. If it depends on something, you fill in its rows next.")
     columns = Checkboxes("It depends on", "Each becomes a column. Unticking one empties its cells.")
     combine = forms.ChoiceField(
-        label="If several rows match", choices=list(COMBINING.items()), required=False
+        label="If several rows match", choices=list(engine.COMBINING.items()), required=False
     )
     optional = Flag(
         "It may have no value", "Otherwise, if no row gives it one, a rule that needs it does not fire."
