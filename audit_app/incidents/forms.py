@@ -1,8 +1,9 @@
 from typing import Any
 
 from django import forms
+from django.template.defaultfilters import date
+from django.utils.timezone import localtime
 
-from audit_app.display.filters import moment
 from audit_app.models.incidents import Incident
 from audit_app.search.releases import releases_of
 
@@ -65,7 +66,10 @@ class FindingsForm(forms.Form):
         for name in ("caused_in", "mended_in"):
             # A version that is already named stays on offer, so that saving cannot drop it unseen.
             numbers = sorted(filter(None, {*first, getattr(incident, name)}), reverse=True)
-            options = [(n, f"{n}, released {moment(first[n].at)}" if n in first else str(n)) for n in numbers]
+            options = [
+                (n, f"{n}, released {date(localtime(first[n].at), 'j M Y')}" if n in first else str(n))
+                for n in numbers
+            ]
             field: Any = self.fields[name]
             field.choices = [("", "Not known yet"), *options]
 

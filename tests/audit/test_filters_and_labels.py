@@ -33,7 +33,7 @@ def test_a_request_is_listed_in_the_labels_of_the_version_that_decided_it(desk, 
     document["actions"]["ACT_REFUND"]["name"] = "Pay out"
     publish(document)
     page = words(viewer.get("/audit/"))
-    assert "Money back Order A1006 Refund an order Ordinary refund (R5) in version 2 500.00" in page
+    assert "Money back A1006 Order Refund an order Ordinary refund (R5) in version 2 500.00" in page
     assert "ACT_" not in page + words(viewer.get(f"/audit/requests/{answer['request_id']}/"))
     (line,) = exported(viewer, "/audit/requests.jsonl")
     assert (line["about"], line["about_values"]) == ("A1006", {"order_id": "A1006"})
@@ -46,7 +46,7 @@ def test_what_a_request_was_about_is_masked_and_erased_with_its_record(desk, gat
     document["fields"]["order_id"]["sensitive"] = True
     publish(document)
     gate.refund("A1006")
-    assert "Order id [masked]" in words(viewer.get("/audit/"))
+    assert "[masked] Order id" in words(viewer.get("/audit/"))
     assert [line["about"][:7] for line in exported(viewer, "/audit/requests.csv")] == ["[masked", "A1004"]
     erase(desk, "c2")
     assert "A100" not in viewer.get("/audit/").text + str(exported(viewer, "/audit/requests.csv"))

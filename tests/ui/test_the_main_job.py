@@ -58,10 +58,11 @@ def test_a_newcomer_changes_a_rule_simulates_publishes_calls_and_reads_the_trail
         gate.post(f"{request}/executions", json={"status": "succeeded", "result": {"receipt": "K-42"}})
 
     follow(page, "Audit trail")
-    page.locator("summary", has_text="Rule").click()
-    click(page.get_by_role("link", name="R22"))
+    for menu, option in (("Agent", "Retail support"), ("Rule", "R22")):
+        page.locator("summary", has_text=menu).click()
+        click(page.get_by_role("link", name=option))
     click(page.locator("table.list tbody a").first)
-    expect(page.get_by_role("region", name="Decision log")).to_contain_text("retail, version 2")
+    expect(page.get_by_role("region", name="Decision log")).to_contain_text("Retail support, version 2")
     expect(page.get_by_role("region", name="Execution log")).to_contain_text("K-42")
     expect(cell(page, "R22", "when:reason")).to_contain_text(f"{REASON} (hit)")
     expect(page.locator('th[data-column="when:reason"]')).to_contain_text(REASON)

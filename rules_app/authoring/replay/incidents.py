@@ -7,8 +7,8 @@ from typing import Any
 from audit_app.display.plurals import counted
 from audit_app.models.incidents import Incident
 from rules_app.authoring.versions.differences import entry_edits
-from rules_app.gate.versions.behaviour import Contrast
 from rules_app.models import Agent, Version
+from rules_app.store.labels import labels_of
 from rules_app.store.versions import behaviour_of, rulebook_of
 
 from .backtest_views import results_of
@@ -19,6 +19,9 @@ from .replayer import replay
 MAX_REQUESTS = 1000
 # Finding a request's cause replays it on many versions, so fewer requests are traced.
 MAX_TRACED = 200
+
+# Each way in which requests go under a version: the result, its words, and how many.
+Tally = list[tuple[str, str, int]]
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,11 @@ def history_of(incident: Incident) -> dict[str, Any]:
     if named and all(cause.release.version != named for cause in causes):
         causes.append(Cause(Release(named), 0))
     causes.sort(key=lambda cause: cause.release.version != named)
-    context = {"causes": causes, "traced": min(len(records), MAX_TRACED), "replayed": len(records)}
+    context: dict[str, Any] = {
+        "causes": causes,
+        "traced": min(len(records), MAX_TRACED),
+        "replayed": len(records),
+    }
     if agent.live and agent.live != fix:
         context |= {"live": agent.live, "under_live": _tally(records, agent.live)}
     if fix:
@@ -81,9 +88,11 @@ def history_of(incident: Incident) -> dict[str, Any]:
         # Going back to an earlier version is an edit of the faulty one, not of that version's own base.
         undone = faulty if faulty and fix.number not in descendants(faulty) else None
         backtest = fix.backtests.filter(only=None, status="done").last()
+        under_fix = _tally(records, fix)
         context |= {
+            "is_unfixed": _changes_any(under_fix) and not _changes_any(context.get("under_live", under_fix)),
             "fix": Release(fix, since=undone),
-            "under_fix": _tally(records, fix),
+            "under_fix": under_fix,
             "backtest": backtest,
             "results": backtest and results_of(backtest),
         }
@@ -108,9 +117,14 @@ def _redefines(old: Version, new: Version) -> bool:
     return any(edit.key[0] not in ("rules", "scenarios", "invariants") for edit in edits)
 
 
-def _tally(records: list[Recorded], version: Version) -> list[tuple[tuple[str, str], int]]:
-    def kind(contrast: Contrast) -> tuple[str, str]:
-        return contrast.result, "Goes just as it did" if contrast.result == "same" else str(contrast)
+def _tally(records: list[Recorded], version: Version) -> Tally:
+    rulebook, labels = rulebook_of(version), labels_of(version.agent, version)
+    contrasts = (replay(recorded, rulebook).contrast for recorded in records)
+    kinds = Counter(
+        (one.result, "Goes just as it did" if one.result == "same" else str(one)) for one in contrasts
+    )
+    return [(result, labels.in_text(words), count) for (result, words), count in kinds.most_common()]
 
-    rulebook = rulebook_of(version)
-    return Counter(kind(replay(recorded, rulebook).contrast) for recorded in records).most_common()
+
+def _changes_any(tally: Tally) -> bool:
+    return any(result != "same" for result, _, _ in tally)

@@ -97,7 +97,8 @@ def panel(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResponse:
     versions = dict.fromkeys(filter(None, (recorded.version, agent.live, canary)))
     replays = [(version, replay(recorded, rulebook_of(version)).contrast) for version in versions]
     context = {"recorded": recorded, "replays": replays, "possible": replays or _versions(agent).exists()}
-    return render(request, "authoring/replay/panel.html", context)
+    labels = labels_of(agent, agent.live)
+    return render(request, "authoring/replay/panel.html", context | {"labels": labels})
 
 
 @agent_page()

@@ -5,6 +5,7 @@ The customer and the values are read from the record, so they are masked and era
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from django.core.paginator import Page
@@ -14,6 +15,7 @@ from audit_app.display.filters import by_label
 from audit_app.models import RequestSummary
 from audit_app.search.descriptions import Described, described
 from rules_app import engine
+from rules_app.gate.versions.shadow import is_outdated
 from rules_app.models import Comparison, Trial, Version
 from rules_app.store.versions import rulebook_of
 
@@ -60,29 +62,34 @@ def groups_of(
     # Groups with something to mark come first, so that none is out of reach behind the limit.
     finished = Case(When(unmarked=0, then=1), default=0)
     groups = [dict(kind) for kind in kinds.order_by("result", finished, "-count", "first")[:MAX_GROUPS]]
+    versions = cache(lambda number: trial.agent.versions.filter(number=number).first())
+    # An edited draft's rules are no longer those that decided.
+    shadow = None if is_outdated(trial) else trial.version
     for group in groups:
         members = disagreements.filter(**{name: group[name] for name in ("result", *ALIKE)}).order_by("pk")
         group["page"] = page_of(members) if group["first"] == opened else None
-        group["cases"] = _cases(trial, list(group["page"] or members[:EXAMPLES]))
-        group["live"] = Side.of(trial.against, group["live_rule"])
-        group["shadow"] = Side.of(trial.version, group["shadow_rule"])
+        group["cases"] = _cases(versions, trial.version, list(group["page"] or members[:EXAMPLES]))
+        # Another version may have gone live since the shadow began.
+        number = next((case.line.row.version for case in group["cases"] if case.line), 0)
+        group["live"] = Side.of(versions(number), group["live_rule"])
+        group["shadow"] = Side.of(shadow, group["shadow_rule"])
     return groups
 
 
-def _cases(trial: Trial, comparisons: list[Comparison]) -> list[Disagreement]:
+def _cases(
+    versions: Callable[[int], Version | None], shadow: Version, comparisons: list[Comparison]
+) -> list[Disagreement]:
     rows = RequestSummary.objects.filter(pk__in=[one.request_id for one in comparisons])
-    lines = {line.row.pk: line for line in described(rows)}
-    return [
-        Disagreement(one, line := lines.get(one.request_id), _values(trial, one, line) if line else {})
-        for one in comparisons
-    ]
+    lines, cases = {line.row.pk: line for line in described(rows)}, []
+    for one in comparisons:
+        if line := lines.get(one.request_id):
+            sides = Side.of(versions(line.row.version), line.row.rule), Side.of(shadow, one.shadow_rule)
+        cases.append(Disagreement(one, line, _values(line, sides) if line else {}))
+    return cases
 
 
-def _values(trial: Trial, comparison: Comparison, line: Described) -> dict[str, Any]:
+def _values(line: Described, sides: tuple[Side, Side]) -> dict[str, Any]:
     """The recorded values that either rule tests, by label."""
     facts = line.decision.get("facts", {})
-    rules = (Side.of(trial.against, line.row.rule).rule, Side.of(trial.version, comparison.shadow_rule).rule)
-    tested = dict.fromkeys(name for rule in filter(None, rules) for name in rule.cells)
-    return dict(
-        by_label({name: facts[name] for name in tested if name in facts and name != "intent"}, line.labels)
-    )
+    tested = [name for side in sides if side.rule for name in side.rule.cells if name != "intent"]
+    return dict(by_label({name: facts[name] for name in tested if name in facts}, line.labels))

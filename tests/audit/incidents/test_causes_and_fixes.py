@@ -60,7 +60,7 @@ def test_the_page_and_the_report_carry_the_cause_and_the_fix(ada, viewer, author
         assert "Approvals are back" in mend and "Total > 5000 > 600" in mend
         assert f"1 request {CONFIRMS} → {APPROVES}" in mend and "1 request Goes just as it did" in mend
         assert "1 of 2 decisions changes" in mend and "rex ran it" in mend
-        assert "ACT_" not in page
+        assert "ACT_" not in page and "not live" not in page
 
 
 def test_the_cause_outlasts_the_erasure_of_the_requests(desk, viewer, incident):
@@ -93,4 +93,4 @@ def test_a_fix_that_a_replay_cannot_see_is_taken_only_for_such_a_cause(ada, inci
 def test_going_back_is_a_fix_that_undoes_the_edit(ada, incident):
     save(ada, mended_in=2)
     assert "undoes the change in version 3" in (page := both(ada, incident)[0])
-    assert "Total > 5000 > 500" in page and "no backtest" in page
+    assert "Total > 5000 > 500" in page and "no backtest" in page and "The fix is not live" in page

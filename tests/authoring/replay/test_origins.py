@@ -66,7 +66,7 @@ def test_everyone_affected_is_found_under_later_versions_too_and_nobody_else(gat
     run_jobs()
     assert ids_on(client.get(f"/audit/?{client.get(lasting).context['query']}")) == ids_of(*affected)
     page = words(client.get(lasting))
-    assert "2 would have gone the same way without it" in page and "Order id A1002" in page
+    assert "2 would have gone the same way without it" in page and "A1002 Order id" in page
     assert (
         "2 of 4 requests since then had a different decision because of the change, from 1 customer." in page
     )

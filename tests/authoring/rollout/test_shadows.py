@@ -205,7 +205,7 @@ def test_disagreements_are_grouped_by_their_rules_with_what_is_needed_to_judge_t
     page = words(client.get(address))
     assert "Live Ordinary refund (R5)" in page and "Shadow Middling (MID)" in page
     assert (
-        "Total is at least 100 but under 600" in page and "c2 Order id A1004 Status paid Total 135.00" in page
+        "Total is at least 100 but under 600" in page and "c2 A1004 Order id Status paid Total 135.00" in page
     )
     post(reviewer, trial, "mark", comparison_id=seen(small).pk, alike_up_to=seen(middling).pk, right="yes")
     assert (seen(small).right, seen(middling).right) == (True, None)
@@ -223,3 +223,11 @@ def test_a_disagreement_shows_no_value_that_the_record_masks(gate, reviewer):
     gate.refund("A1004", customer="c2")
     page = words(signed_in(reviewer).get(f"/agents/desk/rollout/shadow/{trial.pk}/"))
     assert "Total [masked]" in page and "135" not in page
+
+
+def test_a_disagreement_is_not_shown_beside_a_rule_that_was_edited_since(gate, trial, draft, author):
+    gate.refund("A1006")
+    address, client = f"/agents/desk/rollout/shadow/{trial.pk}/", signed_in(author)
+    assert "Total is over 100" in words(client.get(address))
+    change(draft, author, "R4", "when:total", "> 900")
+    assert "Shadow Rule R4, as it was before an edit" in words(client.get(address))
