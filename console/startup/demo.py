@@ -21,7 +21,7 @@ from rules_app.authoring.editor.rules import set_cell
 from rules_app.authoring.review.publication import load_rulebook, publish_version
 from rules_app.authoring.review.services import approve, submit
 from rules_app.authoring.versions.drafts import copy_version
-from rules_app.examples import DEMO_DESK, EXAMPLES, traffic, waiting, web_shop
+from rules_app.examples import DEMO_DESK, SLUGS, traffic
 from rules_app.gate.decisions import Call
 from rules_app.gate.states import Status, expire
 from rules_app.models import Agent, Connection, Request
@@ -58,8 +58,7 @@ def in_real_use() -> bool:
 
     The record can never be emptied, so the demo must not be added to it then.
     """
-    examples = [waiting.SLUG, web_shop.SLUG, *(example.slug for example in EXAMPLES)]
-    own_agents = Agent.objects.exclude(slug__in=examples)
+    own_agents = Agent.objects.exclude(slug__in=SLUGS)
     own_shop = Connection.objects.filter(name=DEMO_DESK.connection, demo=False)
     return own_agents.exists() or own_shop.exists() or RequestSummary.objects.exists()
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from . import waiting, web_shop
 from .airline import shop as airline_shop
 from .expenses import shop as expenses_shop
 from .order_assistant import shop as order_shop
@@ -26,3 +27,4 @@ DEMO_DESK = replace(
     REFUND_DESK, slug="demo-desk", connection="demo-shop", prepare=lambda _: traffic.shop_data()
 )
 EXAMPLES = (REFUND_DESK, ORDER_ASSISTANT, RETAIL, AIRLINE, EXPENSES)
+SLUGS = (waiting.SLUG, web_shop.SLUG, *(example.slug for example in EXAMPLES))

@@ -13,6 +13,7 @@ from audit_app.search.dashboard import ByFacet, Period, by_agent
 from audit_app.search.filters import query_for
 from audit_app.search.indexer import catch_up
 from rules_app.authoring.agents.first_steps import first_steps, with_progress
+from rules_app.examples import DEMO_DESK, SLUGS
 from rules_app.models import Version
 from rules_app.store.access import PageRequest, agents_for, paginate
 
@@ -46,7 +47,8 @@ def home(request: PageRequest) -> HttpResponse:
     is_behind = not catch_up(slugs)
     counts = by_agent(slugs, week)
     rows = [_row(agent, user, week, counts[agent.slug]) for agent in page]
-    is_new_here = not page.has_other_pages() and all(row["steps"] for row in rows)
+    own = [row for row in rows if row["agent"].slug not in (*SLUGS, DEMO_DESK.slug)]
+    is_new_here = not page.has_other_pages() and all(row["steps"] for row in own)
     drafts = Version.objects.filter(status__in=Version.OPEN, editors=user, agent__in=visible)
     contents = Contents.of(request)
     context = {
@@ -57,7 +59,8 @@ def home(request: PageRequest) -> HttpResponse:
         "rows": rows,
         "shared_names": [name for name, count in Counter(one.name for one in page).items() if count > 1],
         "is_behind": is_behind,
-        "starting": max(rows, key=lambda row: row["agent"].pk) if rows and is_new_here else None,
+        "starting": max(own, key=lambda row: row["agent"].pk, default=None) if is_new_here else None,
+        "has_only_examples": is_new_here and not own,
         "drafts": drafts.select_related("agent__canary").order_by("-pk")[:MAX_DRAFTS],
         "may_create": user.has_perm("site.create_agent"),
     }

@@ -54,6 +54,8 @@ def test_the_next_steps_follow_an_agent_to_its_first_call(db, shop):
         return re.findall(r'<strong>([^<]+)</strong> <span class="badge passed">', client.get("/").text)
 
     assert "Next steps to a first gated call Create an agent" in words(client.get("/"))
+    publish(refund_desk(), "refund-desk")
+    assert "first gated call from your own agent Create an agent" in words(client.get("/"))
     client.post("/new-agent/", {"name": "Desk", "unreviewed": "on"})
     assert "Next steps to a first gated call for Desk" in words(client.get("/"))
     assert done() == []
@@ -65,7 +67,7 @@ def test_the_next_steps_follow_an_agent_to_its_first_call(db, shop):
     gate.refund(dry_run=True)
     assert "Create an API key" in done()
     gate.refund()
-    assert "Next steps" not in words(client.get("/")) + words(client.get("/agents/desk/"))
+    assert "first gated call" not in words(client.get("/")) + words(client.get("/agents/desk/"))
 
 
 def test_an_agent_that_observes_is_not_told_to_publish(db):
