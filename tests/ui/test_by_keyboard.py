@@ -71,7 +71,7 @@ def test_a_rule_is_edited_simulated_reviewed_and_published_and_a_request_approve
     open_by(ada, "button", "Send for review")
 
     rex = signed_in_as(new_page(), live_server.url, "rex")
-    open_by(rex, "link", "Refund desk, version 2")
+    open_by(rex, "link", "Version 2, from ada")
     open_by(rex, "button", "Approve")
     open_by(rex, "button", "Publish")
     expect(rex.locator(".banner")).to_contain_text("Live")

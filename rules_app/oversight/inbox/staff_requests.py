@@ -5,7 +5,6 @@ from uuid import UUID, uuid4
 
 from django import forms
 from django.db.models import Q, QuerySet
-from django.forms.utils import pretty_name
 
 from audit_app.recording.masks import EventParts
 from rules_app import engine
@@ -40,6 +39,7 @@ class RequestForm(forms.Form):
 
     def __init__(self, data: Any, catalog: engine.Catalog) -> None:
         super().__init__(data, label_suffix="")
+        self.catalog = catalog
         if len(catalog.intents) > 1:
             kinds = {"": "Work it out from my text"} | {
                 name: catalog.intent_label(name) for name in catalog.intents
@@ -83,7 +83,8 @@ def submit_form(*, agent: Agent, user: Any, form: RequestForm) -> Answer:
     try:
         return once(agent, f"form {user.pk} {data['token']}", [text, data.get("intent"), fields], work)[0]
     except BadField as error:
-        raise Refused(f"{pretty_name(error.field.removeprefix('fields.'))}: {error.message}") from None
+        label = form.catalog.label_of(error.field.removeprefix("fields."))
+        raise Refused(f"{label}: {error.message}") from None
     except engine.InvalidInput as error:
         raise Refused(f"This agent cannot take your username as its {error}") from None
     except Conflict as error:
