@@ -7,7 +7,7 @@ from .assistants.comparisons import views as comparisons
 from .assistants.runs import views as runs
 from .assistants.scans import views as scans
 from .authoring.agents import views as agents
-from .authoring.editor import entry_views, grid_views, scoring_views
+from .authoring.editor import entry_views, finding_views, grid_views, scoring_views
 from .authoring.evaluations import views as evaluations
 from .authoring.grid import views as grid
 from .authoring.observed import views as observed
@@ -85,9 +85,10 @@ _version: list[URLPattern | URLResolver] = [
     path("scoring/", scoring_views.scoring, name="scoring"),
     path("scoring/edit/", grid_views.edit_rules, {"section": "scoring"}, name="edit-scoring"),
     path("scoring/allow/", scoring_views.allow_scans, name="allow-scans"),
-    path("findings/", grid_views.findings, name="findings"),
-    path("findings/gap/", grid_views.fill_gap, name="fill-gap"),
-    path("findings/intended/", grid_views.mark_intended, name="mark-intended"),
+    path("findings/", finding_views.findings, name="findings"),
+    path("findings/gap/", finding_views.fill_gap, name="fill-gap"),
+    path("findings/unreached/", finding_views.mend_unreached, name="mend-unreached"),
+    path("findings/intended/", finding_views.mark_intended, name="mark-intended"),
     path("undo/", entry_views.undo_edit, name="undo"),
     path("fields/<int:entry_id>/rename-value/", entry_views.rename_value, name="rename-value"),
     path("<slug:section>/", entry_views.entries, name="entries"),

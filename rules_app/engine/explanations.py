@@ -71,13 +71,17 @@ def _consequence(decision: Decision, label: str) -> str:
 def accepting(
     rulebook: Rulebook, values: Mapping[str, Any], masked: Mapping[str, Any]
 ) -> dict[str, list[str]]:
-    """For each column whose value is masked, the ids of the rules whose cell matches the real value."""
+    """For each column whose value is masked, the ids of the rules whose cell matches the real value.
+
+    A column that only value tables test has no ids.
+    """
+    of_tables = (name for table in rulebook.catalog.tables.values() for name in table.columns)
     return {
         name: [
             rule.id
             for rule in rulebook.rules
             if name in rule.cells and rule.cells[name].matches(values[name])
         ]
-        for name in rulebook.columns_for(None)
+        for name in (*rulebook.columns_for(None), *of_tables)
         if name in values and masked.get(name) != values[name]
     }

@@ -78,6 +78,7 @@ class Ruling:
             **({"halted": self._table_decision()} if self.halt else {}),
             "without_value": sorted(evaluation.facts.gaps),
             "accepted": engine.accepting(self.rulebook, values, self.mask.by_name(values)),
+            **({"table_rows": rows} if (rows := evaluation.facts.rows) else {}),
             "unevidenced": sorted(evaluation.facts.situation.dropped.keys() & fields.keys()),
         }
 

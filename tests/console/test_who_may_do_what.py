@@ -54,7 +54,10 @@ TABLE = [
         "agent rules findings simulator +simulator +try-expression matrix review banner download update",
     ),
     (MEMBERS, "entries entry recorded-grid audit-request"),
-    (AUTHORS, "+agent +edit-rules +fill-gap +mark-intended +save-scenario +submit +copy +discard +update"),
+    (
+        AUTHORS,
+        "+agent +edit-rules +fill-gap +mend-unreached +mark-intended +save-scenario +submit +copy +discard +update",
+    ),
     (AUTHORS, "+undo +rename-value new-entry +new-entry +entry +delete-entry"),
     (REVIEWERS, "+approve +send-back +restore"),
     (AUTHORS | REVIEWERS, "+comment +publish"),

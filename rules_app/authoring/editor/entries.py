@@ -56,10 +56,9 @@ def replace_entry(editor: Editor, entry: Entry, name: str, data: Data) -> None:
     _forget_former_name(editor, entry.section, name)
 
 
-def rename_enum_value(
-    *, version: Version, user: Any, entry_id: int, old: str, new: str, section: str = "fields"
-) -> None:
+def rename_enum_value(*, version: Version, user: Any, entry_id: int, old: str, new: str) -> None:
     with editing(version, user) as editor:
+        section = "tables" if version.entries.filter(pk=entry_id, section="tables").exists() else "fields"
         field = editor.get(entry_id, section)
         if old not in field.data.get("values", ()):
             raise Refused(f"The {field.label} no longer has the value {engine.quote(old)}.")

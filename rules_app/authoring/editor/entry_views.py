@@ -104,14 +104,14 @@ def delete(request: PageRequest, version: Version, section: str, entry_id: int) 
 @require_POST
 @agent_page("agent.edit")
 def rename_value(request: PageRequest, version: Version, entry_id: int) -> HttpResponse:
-    get_object_or_404(version.entries, pk=entry_id, section="fields")
+    section = get_object_or_404(version.entries, pk=entry_id, section__in=engine.COLUMN_SECTIONS).section
     form = ValueRenameForm(request.POST)
     with flashed(request):
         if not form.is_valid():
             raise Refused("Choose a value, and give its new name.")
         rename_enum_value(version=version, user=request.user, entry_id=entry_id, **form.cleaned_data)
         messages.success(request, "Renamed the value, including in the cells and scenarios that use it.")
-    return redirect(version.url("entry", "fields", entry_id))
+    return redirect(version.url("entry", section, entry_id))
 
 
 @require_POST

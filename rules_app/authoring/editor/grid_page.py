@@ -167,7 +167,7 @@ def _rule_groups(rulebook: engine.Rulebook, entries: list[Entry], filters: Data)
     for group in by_intent(rules):
         key = engine.format_cell(group.cell)
         tested = _tested(rules[index] for index in group.members) - {"intent"}
-        shown, unused = _split(offered, tested if group.is_for_one else {"intent", *tested}, filters, key)
+        shown, unused = _split(offered, tested if group.cell else {"intent", *tested}, filters, key)
         columns = [*outer[:2], *(offered[name] for name in shown), *outer[2:]]
         rows = [_rule_row(entries[index], rules[index], columns) for index in group.members]
         others = [offered[name] for name in unused]

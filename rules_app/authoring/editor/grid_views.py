@@ -1,12 +1,11 @@
-"""The pages of rules and of values, their findings, and the endpoint to which their script sends edits."""
+"""The pages of rules and of values, and the endpoint to which their script sends edits."""
 
 from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse, JsonResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.text import capfirst
 from django.views.decorators.http import require_POST
@@ -14,8 +13,8 @@ from django.views.decorators.http import require_POST
 from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.models import Version
-from rules_app.store.access import PageRequest, agent_page, button
-from rules_app.store.versions import Data, analysis_of
+from rules_app.store.access import PageRequest, agent_page
+from rules_app.store.versions import Data
 
 from . import rules
 from .edits import InvalidEdit, StaleEdit
@@ -154,38 +153,3 @@ def _render(request: PageRequest, entry: StoredRow) -> str:
 
 def _refusal(message: str) -> JsonResponse:
     return JsonResponse({"error": message}, status=422)
-
-
-class MarkForm(forms.Form):
-    rule = forms.CharField(max_length=100)
-    later = forms.CharField(max_length=100)
-    stamp = forms.CharField(max_length=100)
-    reason = forms.CharField(max_length=1000, required=False)
-
-
-@agent_page()
-def findings(request: PageRequest, version: Version) -> HttpResponse:
-    """The panel of findings. It loads after each edit, so that analysis never delays saving."""
-    context = {"analysis": analysis_of(version), "editable": version.is_open and request.may["edit"]}
-    return render(request, "authoring/editor/findings/panel.html", context)
-
-
-@button("agent.edit", back="rules")
-def fill_gap(request: PageRequest, version: Version) -> HttpResponse:
-    """Add a rule for a gap. It goes last, so that it takes no request from another rule."""
-    try:
-        when = engine.check_plain(engine.parse_json(request.POST.get("when", "")))
-    except engine.InvalidValue as error:
-        raise Refused(f"This gap cannot be read: {error}.") from None
-    entry = rules.add_rule(version=version, user=request.user, when=when)
-    messages.success(request, f"Added {entry.label} for that gap. It refuses until you choose its action.")
-    return redirect(f"{version.url('rules')}?focus={entry.pk}")
-
-
-@button("agent.edit", back="rules")
-def mark_intended(request: PageRequest, version: Version) -> HttpResponse:
-    form = MarkForm(request.POST)
-    if not form.is_valid():
-        raise Refused("Give a reason of at most 1,000 characters.")
-    entry = rules.mark_overlap(version=version, user=request.user, **form.cleaned_data)
-    return redirect(f"{version.url('rules')}?focus={entry.pk}")

@@ -20,10 +20,6 @@ class IntentGroup:
     is_continued: bool
     members: list[int] = field(default_factory=list)
 
-    @property
-    def is_for_one(self) -> bool:
-        return self.cell is not None and not self.cell.negated and len(self.cell.terms) == 1
-
     def title(self, catalog: engine.Catalog) -> str:
         words = EVERY_INTENT
         if self.cell:

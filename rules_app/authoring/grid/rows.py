@@ -135,7 +135,7 @@ def notes_on(rule: engine.Rule) -> list[str]:
     notes += [f"sets the stage {spec.stage}"] * bool(spec.stage)
     notes += ["needs two approvers"] * (rule.instruction.approvers > 1)
     if rule.asks:
-        notes.append(f"may ask for {rule.asks}")
+        notes.append(f"may ask for {engine.readable(rule.asks).lower()}")
     elif rule.otherwise:
         notes.append(f"if a value is missing: {_label(rule.otherwise.action)}")
     return notes

@@ -5,17 +5,29 @@ from dataclasses import dataclass
 from rules_app import engine
 
 from .columns import field_column, grid_columns, testable_fields
-from .rows import Grid, make_row
+from .rows import Grid, Group, make_row
+from .values import COMBINING, is_constant, value_column, value_columns, value_row
 
 MAX_ROWS = 150
 FOLD_ABOVE = 12
+_MAX_TABLE_ROWS = 30
 
 
 @dataclass
 class TracedGrid(Grid):
-    """`left_out` counts the rules that are not shown. A row is `elsewhere` if it is for another intent."""
+    """`left_out` counts the rules that are not shown. A row is `elsewhere` if it is for another intent.
+
+    `constants` and `tables` are those that the decision read. A row of theirs is `elsewhere` if another row
+    gave the value.
+    """
 
     left_out: int
+    constants: list[tuple[str, str]]
+    tables: list[Group]
+
+    @property
+    def unmatched(self) -> bool:
+        return any(row.elsewhere for table in self.tables for row in table.rows)
 
     @property
     def elsewhere(self) -> int:
@@ -55,7 +67,54 @@ def traced_grid(
             if cell.column.kind == "when":
                 cell.mark = trace.cells.get(cell.column.field_name, "")
         rows.append(row)
-    return TracedGrid(columns, rows, len(traces) - len(kept))
+    catalog = rulebook.catalog
+    read = {
+        name: table
+        for name, table in catalog.tables.items()
+        if name in reading.rows or name in reading.missing
+    }
+    constants = [(catalog.label_of(name), _value(reading, name)) for name in read if is_constant(read[name])]
+    tables = [_traced_table(catalog, name, reading) for name in read if not is_constant(read[name])]
+    return TracedGrid(columns, rows, len(traces) - len(kept), constants, tables)
+
+
+def _traced_table(catalog: engine.Catalog, name: str, reading: engine.Reading) -> Group:
+    """The record says which rows matched. Nothing is kept of how the other rows met a masked value."""
+    table, matched = catalog.tables[name], set(reading.rows.get(name, ()))
+    fields = {field: spec for field, spec in catalog.fields.items() if field in table.columns}
+    columns = value_columns(fields, value_column(table))
+    for column in columns:
+        column.value = _value(reading, column.field_name) if column.kind == "when" else None
+    last = next((n for n, row in enumerate(table.rows, 1) if row.id in matched), len(table.rows))
+    rows = []
+    for number, source in enumerate(table.rows, 1):
+        if number > _MAX_TABLE_ROWS and source.id not in matched:
+            continue
+        row = value_row(source, number, columns, name)
+        is_reached = not source.spec.disabled and (table.combine != "first" or number <= last)
+        row.state = "matched" if source.id in matched else "missed" if is_reached else "not_reached"
+        row.elsewhere = bool(matched) and source.id not in matched
+        for cell in row.cells:
+            if (
+                is_reached
+                and cell.column.kind == "when"
+                and (field := cell.column.field_name) in source.cells
+            ):
+                cell.mark = "hit" if source.id in matched else _mark(source.cells[field], field, reading)
+        rows.append(row)
+    about = f"{COMBINING[table.combine]}." * (table.combine != "first")
+    about += f" {len(table.rows) - len(rows)} more rows are not shown." * (len(rows) < len(table.rows))
+    return Group(
+        columns, rows, key=name, title=f"{catalog.label_of(name)}: {_value(reading, name)}", about=about
+    )
+
+
+def _mark(cell: engine.Cell, name: str, reading: engine.Reading) -> str:
+    if name in reading.accepted:
+        return ""
+    if name in reading.values:
+        return "hit" if cell.matches(reading.values[name]) else "miss"
+    return "missing" if name in reading.missing else "not_reached"
 
 
 def _value(reading: engine.Reading, name: str) -> str:

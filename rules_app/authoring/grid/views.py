@@ -21,6 +21,11 @@ def recorded_decision(agent: Agent, event_id: int) -> tuple[Version, Data]:
 @agent_page()
 def recorded_grid(request: PageRequest, agent: Agent, event_id: int) -> HttpResponse:
     version, data = recorded_decision(agent, event_id)
-    reading = engine.Reading(data.get("facts", {}), data.get("without_value", ()), data.get("accepted", {}))
+    reading = engine.Reading(
+        data.get("facts", {}),
+        data.get("without_value", ()),
+        data.get("accepted", {}),
+        data.get("table_rows", {}),
+    )
     context = {"grid": traced_grid(rulebook_of(version), reading, data.get("rule"))}
     return render(request, "authoring/grid/lit.html", context)

@@ -140,7 +140,9 @@ def _display(recorded: Recorded, rulebook: engine.Rulebook, replayed: Replay) ->
         return None
     values, mask = evaluation.facts.field_values(), _mask(recorded, rulebook, evaluation)
     masked = mask.by_name(values) | dict.fromkeys(values.keys() & set(replayed.stood_in), "masked")
-    reading = engine.Reading(masked, evaluation.facts.gaps, engine.accepting(rulebook, values, masked))
+    reading = engine.Reading(
+        masked, evaluation.facts.gaps, engine.accepting(rulebook, values, masked), evaluation.facts.rows
+    )
     params = mask.by_name(evaluation.decision.params)
     params |= {name: masked[name] for name in params.keys() & set(replayed.stood_in)}
     grid = traced_grid(rulebook, reading, evaluation.decision.rule)

@@ -59,7 +59,8 @@ class SimulatedDecision:
 
     @property
     def _reading(self) -> engine.Reading:
-        return engine.Reading(self.evaluation.facts.values, self.evaluation.facts.gaps, {})
+        facts = self.evaluation.facts
+        return engine.Reading(facts.values, facts.gaps, {}, facts.rows)
 
     @property
     def expectation(self) -> Data:

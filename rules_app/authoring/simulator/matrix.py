@@ -1,7 +1,7 @@
-"""The matrix: which rule wins for every combination of intent and some fields. Prechecks are ignored."""
+"""The matrix: which rule wins for each intent and each combination of some fields. Prechecks are ignored."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Context, Decimal
 from itertools import product
@@ -16,20 +16,27 @@ from .decisions import tone_of
 MAX_CELLS = 5000
 VARY = "vary"
 _CELLS_AT_FIRST = 150
+_FEWEST_AT_FIRST = 16
 _EXACT = Context(prec=1000)
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A field that the rules test. `chosen` is `VARY`, or the text of the one value that it is fixed at."""
+    """A field that the rules test. `chosen` is `VARY`, or the text of the one value that it is fixed at.
+
+    It is empty if the user has left the choice to each intent.
+    """
 
     name: str
+    label: str
     values: dict[str, Any]
     chosen: str
 
     @property
     def offered(self) -> list[str]:
-        return list(dict.fromkeys([*list(self.values)[:200], *[self.chosen] * (self.chosen != VARY)]))
+        return list(
+            dict.fromkeys([*list(self.values)[:200], *[self.chosen] * (self.chosen not in (VARY, ""))])
+        )
 
     @property
     def used(self) -> list[Any]:
@@ -40,6 +47,7 @@ class Axis:
 class Outcome:
     rule: engine.Rule | None
     facts: dict[str, Any]
+    action: str = ""
 
     @property
     def tone(self) -> str:
@@ -49,51 +57,99 @@ class Outcome:
         return tone_of(instruction.outcome, instruction.action.replies_with or "matched")
 
 
-def axes_of(rulebook: engine.Rulebook, intents: list[str], choices: Mapping[str, str]) -> list[Axis]:
-    """An axis for each tested field. By default the rightmost vary, as many as keep the matrix small."""
-    tested = rulebook.columns_for(intents[0] if len(intents) == 1 else None)
-    axes, size = [], len(intents)
-    for name in reversed([name for name in tested if name != "intent"]):
-        enabled = (rule for rule in rulebook.rules if not rule.spec.disabled)
-        cells = [(rule, rule.cells[name]) for rule in enabled if name in rule.cells]
-        to_try = _values(rulebook.catalog.fields[name], [cell for _, cell in cells])
-        values = {f"= {engine.format_list([value])}": value for value in to_try}
-        chosen = choices.get(name, "")
-        if not choices and size * len(values) <= _CELLS_AT_FIRST:
-            chosen, size = VARY, size * len(values)
-        if chosen != VARY and chosen not in values:
-            chosen = _default_value(values, cells)
-        axes.append(Axis(name, values, chosen))
-    return axes[::-1]
+@dataclass(frozen=True)
+class IntentMatrix:
+    """The outcomes for one intent, over the fields that its rules test, including rules for several intents.
+
+    Each row has the varied values as text, and the outcome.
+    """
+
+    intent: str | None
+    title: str
+    axes: list[Axis]
+    rows: list[tuple[list[str], Outcome]]
+
+    @property
+    def varied(self) -> list[Axis]:
+        return [axis for axis in self.axes if axis.chosen == VARY]
+
+    @property
+    def fixed(self) -> list[Axis]:
+        return [axis for axis in self.axes if axis.chosen != VARY]
 
 
-def outcomes(
-    rulebook: engine.Rulebook, intents: list[str], axes: list[Axis]
-) -> list[tuple[list[str], list[Outcome]]]:
-    """For each combination, the varied values as text and the outcome for each intent."""
-    if (size := max(1, len(intents)) * prod(len(axis.used) for axis in axes)) > MAX_CELLS:
+def menus_of(rulebook: engine.Rulebook, intent: str | None, choices: Mapping[str, str]) -> list[Axis]:
+    """An axis for each field that is tested for an intent, or for any, as the user has chosen it."""
+    menus = []
+    for name, cells in _cells(rulebook, intent).items():
+        values, chosen = _texts(rulebook, name, cells), choices.get(name, "")
+        menus.append(
+            Axis(name, rulebook.catalog.label_of(name), values, chosen * (chosen in (VARY, *values)))
+        )
+    return menus
+
+
+def matrices(rulebook: engine.Rulebook, only: str | None, menus: list[Axis]) -> list[IntentMatrix]:
+    """The matrix of the intent `only`, or of each intent."""
+    intents: list[str | None] = [only] if only else [*rulebook.intent_names] or [None]
+    room = min(max(_FEWEST_AT_FIRST, _CELLS_AT_FIRST // len(intents)), MAX_CELLS // len(intents))
+    axes = {intent: _axes(rulebook, intent, menus, room) for intent in intents}
+    if (size := sum(prod(len(axis.used) for axis in its) for its in axes.values())) > MAX_CELLS:
         raise Refused(
             f"That is {size:,} combinations; the limit is {MAX_CELLS:,}. Vary fewer fields or intents."
         )
-    rows = []
-    samples = {name: engine.sample(name, [spec]) for name, spec in rulebook.catalog.fields.items()}
-    for combination in product(*(axis.used for axis in axes)):
-        held = {axis.name: value for axis, value in zip(axes, combination, strict=True)}
-        cases = [{"intent": intent} | held for intent in intents] or [held]
-        varied = [engine.format_list([held[axis.name]]) for axis in axes if axis.chosen == VARY]
-        rows.append((varied, [_outcome(rulebook, facts, samples) for facts in cases]))
-    return rows
+    catalog = rulebook.catalog
+    samples = {name: engine.sample(name, [spec]) for name, spec in catalog.fields.items()}
+    found = []
+    for intent, its in axes.items():
+        found.append(
+            IntentMatrix(intent, catalog.intent_label(intent) if intent else "Every request", its, [])
+        )
+        for combination in product(*(axis.used for axis in its)):
+            held = {axis.name: value for axis, value in zip(its, combination, strict=True)}
+            varied = [engine.format_list([held[axis.name]]) for axis in found[-1].varied]
+            facts = {"intent": intent} | held if intent else held
+            found[-1].rows.append((varied, _outcome(rulebook, facts, samples)))
+    return found
 
 
-def chosen_intents(rulebook: engine.Rulebook, only: str) -> list[str]:
-    intents = list(rulebook.intent_names)
-    return [only] if only in intents else intents
+def _axes(rulebook: engine.Rulebook, intent: str | None, menus: list[Axis], room: int) -> list[Axis]:
+    """Of the fields that the user has left open, the rightmost vary, as many as fit in `room` rows."""
+    tested = _cells(rulebook, intent)
+    own = [
+        menu if menu.chosen not in (VARY, "") else replace(menu, values=_texts(rulebook, menu.name, cells))
+        for menu in menus
+        if (cells := tested.get(menu.name))
+    ]
+    axes, size = [], prod(len(axis.values) for axis in own if axis.chosen == VARY)
+    for axis in reversed(own):
+        chosen = axis.chosen
+        if not chosen and size * len(axis.values) <= room:
+            chosen, size = VARY, size * len(axis.values)
+        axes.append(replace(axis, chosen=chosen or _default_value(axis.values, tested[axis.name])))
+    return axes[::-1]
+
+
+def _cells(rulebook: engine.Rulebook, intent: str | None) -> dict[str, list[tuple[engine.Rule, engine.Cell]]]:
+    """For each field that an intent's rules test, those rules with their cells."""
+    rules = [rule for rule in rulebook.enabled_rules if intent is None or rule.applies_to(intent)]
+    names = (name for name in rulebook.columns_for(intent) if name != "intent")
+    return {name: [(rule, rule.cells[name]) for rule in rules if name in rule.cells] for name in names}
+
+
+def _texts(
+    rulebook: engine.Rulebook, name: str, cells: list[tuple[engine.Rule, engine.Cell]]
+) -> dict[str, Any]:
+    to_try = _values(rulebook.catalog.fields[name], [cell for _, cell in cells])
+    return {f"= {engine.format_list([value])}": value for value in to_try}
 
 
 def _outcome(rulebook: engine.Rulebook, facts: dict[str, Any], samples: dict[str, Any]) -> Outcome:
     """Find the winning rule, and add sample values for its action so that it fires in the simulator too."""
-    rule = rulebook.winner(facts)
-    return Outcome(rule, {name: samples[name] for name in rule.instruction.needs} | facts if rule else facts)
+    if (rule := rulebook.winner(facts)) is None:
+        return Outcome(None, facts)
+    needed = {name: samples[name] for name in rule.instruction.needs}
+    return Outcome(rule, needed | facts, rulebook.catalog.action_label(rule.instruction.action.name))
 
 
 def _default_value(values: dict[str, Any], cells: list[tuple[engine.Rule, engine.Cell]]) -> str:

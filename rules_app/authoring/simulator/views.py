@@ -19,7 +19,7 @@ from rules_app.store.access import PageRequest, agent_page, require
 from rules_app.store.versions import Data, rulebook_of
 
 from .decisions import NameInUse, as_scenario, relevant_names, save_scenario, simulate, stamp_of
-from .matrix import VARY, axes_of, chosen_intents, outcomes
+from .matrix import matrices, menus_of
 
 _SALT = "interlock.scenario"
 
@@ -174,19 +174,15 @@ def _display(value: Any) -> str:
 @agent_page()
 def matrix(request: PageRequest, version: Version) -> HttpResponse:
     rulebook = rulebook_of(version)
-    intents = chosen_intents(rulebook, request.GET.get("intent", ""))
+    only = next((name for name in rulebook.intent_names if name == request.GET.get("intent")), None)
     choices = {
         key.removeprefix(WHEN): request.GET.get(key, "") for key in request.GET if key.startswith(WHEN)
     }
-    axes = axes_of(rulebook, intents, choices)
-    context: Data = {
-        "all_intents": rulebook.intent_names,
-        "intents": intents,
-        "axes": axes,
-        "varied": [axis.name for axis in axes if axis.chosen == VARY],
-    }
+    menus = menus_of(rulebook, only, choices)
+    intents = [(name, rulebook.catalog.intent_label(name)) for name in rulebook.intent_names]
+    context: Data = {"intents": intents, "only": only, "menus": menus}
     try:
-        context["rows"] = outcomes(rulebook, intents, axes)
+        context["matrices"] = matrices(rulebook, only, menus)
     except Refused as refusal:
         context["refusal"] = str(refusal)
     return render(request, "authoring/simulator/matrix.html", context)

@@ -95,7 +95,9 @@ class Dialogue:
         facts = call.plan.ruling.evaluation.facts
         values = facts.field_values()
         masked = self.mask.by_name(values)
-        reading = engine.Reading(masked, facts.gaps, engine.accepting(self._rulebook, values, masked))
+        reading = engine.Reading(
+            masked, facts.gaps, engine.accepting(self._rulebook, values, masked), facts.rows
+        )
         return traced_grid(self._rulebook, reading, call.rule, most)
 
     def _call(self, index: int, call: RecordedCall) -> ShownCall:

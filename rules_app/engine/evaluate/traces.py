@@ -1,7 +1,7 @@
 """Traces: how each rule and cell fared in a decision, and what the decision read."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..compile.rules import Rule
@@ -25,12 +25,13 @@ class Reading:
     """The values that the table saw.
 
     For a masked field, whose value cannot be kept, `accepted` lists the ids of the rules whose cell matched
-    it.
+    it. `rows` has, for each value table that was read, the ids of the rows that gave its value.
     """
 
     values: Mapping[str, Any]
     missing: Collection[str]
     accepted: Mapping[str, Collection[str]]
+    rows: Mapping[str, Collection[str]] = field(default_factory=dict)
 
     def mark(self, rule: Rule, name: str) -> Mark:
         if name in self.accepted:

@@ -9,15 +9,21 @@ const tally = document.getElementById("grid-tally");
 const title = document.getElementById("findings-title");
 let loading = false;
 let outdated = false;
-// The key of the row whose findings are shown, or null for all. `opener` gets the focus back.
+// The keys and title of the row whose findings are shown, or null for all. `opener` gets the focus back.
 let shown = null;
 let opener = null;
 
 const keyOf = (table, id) => JSON.stringify([table, id]);
-const rowKey = ({ dataset }) => (dataset.section === "scoring" ? undefined : keyOf(dataset.table ?? "", dataset.rule));
+// A finding about a whole table, such as a gap, has no row. Its mark goes on the table's heading, or on the constant.
+function keysOf({ dataset }) {
+  if (dataset.section === "scoring") return [];
+  return dataset.rule ? [keyOf(dataset.table ?? "", dataset.rule), ...("whole" in dataset ? [keyOf(dataset.table, null)] : [])] : [keyOf(dataset.group, null)];
+}
+
 const concerned = ({ dataset }) => [
   ...JSON.parse(dataset.rules).map((id) => keyOf("", id)),
   ...JSON.parse(dataset.rows ?? "[]").map((id) => keyOf(dataset.table, id)),
+  ...(dataset.rows === "[]" ? [keyOf(dataset.table, null)] : []),
 ];
 
 export async function refreshFindings(root) {
@@ -50,23 +56,25 @@ export function markRows(root) {
   for (const finding of list.querySelectorAll(".finding:not(.note)")) {
     for (const key of concerned(finding)) found.set(key, [...(found.get(key) ?? []), finding.dataset.severity]);
   }
-  for (const rule of root.querySelectorAll("tbody.rule")) {
-    rule.querySelector(".mark")?.remove();
-    delete rule.dataset.severity;
-    const severities = found.get(rowKey(rule));
-    if (!severities) continue;
-    rule.dataset.severity = severities.includes("error") ? "error" : "warning";
-    const words = `${severities.length} finding${severities.length > 1 ? "s" : ""} on ${rule.dataset.rule}`;
-    const textContent = rule.dataset.severity === "error" ? "✕" : "!";
-    const mark = Object.assign(document.createElement("button"), { className: "mark", title: words, tabIndex: -1, textContent });
+  for (const part of root.querySelectorAll("tbody.rule, [data-values] .group")) {
+    const place = part.querySelector(part.matches(".group") ? "h2" : ".number");
+    place.querySelector(".mark")?.remove();
+    const severities = keysOf(part).flatMap((key) => found.get(key) ?? []);
+    delete part.dataset.severity;
+    if (!severities.length) continue;
+    part.dataset.severity = severities.includes("error") ? "error" : "warning";
+    const words = `${severities.length} finding${severities.length > 1 ? "s" : ""} on ${part.dataset.title}`;
+    const textContent = part.dataset.severity === "error" ? "✕" : "!";
+    const tabIndex = part.matches(".group") ? 0 : -1;
+    const mark = Object.assign(document.createElement("button"), { className: `mark ${part.dataset.severity}`, title: words, tabIndex, textContent });
     mark.setAttribute("aria-label", words);
-    rule.querySelector(".number").append(mark);
+    place.append(mark);
   }
 }
 
-// Opens the findings of one row or, if it has none, all of them.
-export function openFindings(rule, from) {
-  shown = rule?.dataset.severity ? rowKey(rule) : null;
+// Opens the findings of one row or table or, if it has none, all of them.
+export function openFindings(part, from) {
+  shown = part && { keys: keysOf(part), title: part.dataset.title };
   opener = from;
   setOpen(true);
   narrow();
@@ -86,11 +94,12 @@ function close() {
 // Hides the findings of other rows. Once the row has none left, all are shown.
 function narrow() {
   const findings = [...list.querySelectorAll(".finding")];
-  if (!findings.some((finding) => concerned(finding).includes(shown))) shown = null;
-  for (const finding of findings) finding.hidden = shown !== null && !concerned(finding).includes(shown);
+  const isWanted = (finding) => !shown || concerned(finding).some((key) => shown.keys.includes(key));
+  if (!findings.some(isWanted)) shown = null;
+  for (const finding of findings) finding.hidden = !isWanted(finding);
   for (const fold of list.querySelectorAll("details:has(.finding:not([hidden]))")) fold.open ||= shown !== null;
   panel.classList.toggle("narrowed", shown !== null);
-  title.textContent = shown ? `Findings on ${JSON.parse(shown)[1]}` : "Findings";
+  title.textContent = shown ? `Findings on ${shown.title}` : "Findings";
 }
 
 tally.addEventListener("click", () => (panel.hidden || shown ? openFindings(null, tally) : close()));

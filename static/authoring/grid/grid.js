@@ -301,6 +301,7 @@ holder.addEventListener("focusin", ({ target }) => target.matches("td[data-colum
 holder.addEventListener("click", ({ target, detail }) => {
   const cell = target.closest("tbody.rule > tr:first-child > td");
   if (target.dataset.go) inTurn(() => reload({ page: target.dataset.go }));
+  else if (target.matches("h2 .mark")) openFindings(groupOf(target), target);
   else if (target.dataset.show) showColumn(target);
   else if (target.closest("[data-add-row]")) detail > 1 || addTo(groupOf(target));
   else if (cell?.matches(".number")) {

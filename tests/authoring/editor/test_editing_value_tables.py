@@ -225,3 +225,18 @@ def test_two_drafts_give_new_rows_different_ids(page, desk, author):
     for each in (page, other):
         each.do("add", group="free_bags")
     assert (page.stored()[2][0], other.stored()[2][0]) == ("V4", "V5")
+
+
+def test_a_gap_in_a_table_gets_a_row_and_a_row_that_is_never_reached_is_moved_or_deleted(page, draft):
+    def mend(**fields):
+        draft.refresh_from_db()
+        sent = {"revision": draft.revision, "table": "free_bags"} | fields
+        return words(page.client.post(draft.url("mend-unreached"), sent, follow=True))
+
+    page.do("move", "V2")
+    assert "has changed since" in mend(row="V1", revision="old")
+    mend(row="V1", above="V2")
+    mend(row="V3")
+    page.client.post(draft.url("fill-gap"), {"table": "free_bags", "when": '{"tier": "regular"}'})
+    assert [row[0] for row in page.stored()] == ["V1", "V2", "V4"]
+    assert (page.stored()[2][1], len(document_of(draft)["rules"])) == ({"tier": "regular"}, 2)

@@ -106,12 +106,19 @@ def test_every_findings_example_opens_on_what_it_claims(client, draft, author):
 def test_the_matrix_tries_a_range_at_its_boundary_and_each_cell_opens_in_the_simulator(client, draft):
     held = {"intent": "refund", "when:order_exists": "= true", "when:own_order": "= true"}
     page = client.get(draft.url("matrix"), held | {"when:status": "vary", "when:total": "vary"})
-    rows = {tuple(values): cells[0].rule and cells[0].rule.id for values, cells in page.context["rows"]}
+    rows = {tuple(values): cell.rule and cell.rule.id for values, cell in page.context["matrices"][0].rows}
     assert len(rows) == 12
     assert [rows["paid", total] for total in ("499.99", "500", "500.01")] == ["R5", "R5", "R4"]
     assert rows["shipped", "500"] is None
     links = re.findall(r'href="([^"]+\?facts=[^"]+)"', page.content.decode())
     assert [decision(client.get(unescape(link))).rule for link in links] == list(rows.values())
+
+
+def test_each_intents_matrix_has_only_its_own_fields_and_the_rules_for_every_intent(client, draft):
+    matrices = {one.intent: one for one in client.get(draft.url("matrix")).context["matrices"]}
+    assert [axis.name for axis in matrices["track"].axes] == ["order_exists", "own_order"]
+    assert {cell.rule.id for _, cell in matrices["track"].rows} == {"R1", "R2", "R3"}
+    assert "total" in [axis.name for axis in matrices["refund"].varied]
 
 
 @pytest.mark.parametrize(

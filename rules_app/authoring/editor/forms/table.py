@@ -51,6 +51,10 @@ class TableForm(EntryForm):
         if self.entry.pk:
             del self.fields["value"]
 
+    @property
+    def enum_values(self) -> list[str]:
+        return list(self.stored.get("values", []))
+
     def read(self, stored: Data) -> Data:
         tested = {name for row in stored.get("rows", []) for name in row.get("when", {})}
         return (
