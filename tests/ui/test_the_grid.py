@@ -3,10 +3,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.agents import rule_in
+from tests.agents import document_of, rule_in
 from tests.authoring.versions.steps import change
 from tests.processes import wait_for
-from tests.ui.pages import cell, click, expect_order, follow, press, row, sign_in, type_in
+from tests.ui.pages import cell, click, expect_order, fill, follow, press, row, sign_in, type_in
 
 
 @pytest.fixture
@@ -136,3 +136,21 @@ def test_a_gap_becomes_a_rule_and_a_conflict_can_be_marked_until_a_rule_changes(
     page.locator("#grid-tally").click()
     type_in(page, "R4", "when:total", "> 400")
     expect(conflict).to_contain_text("lapsed")
+
+
+def test_a_value_table_is_made_and_filled_in(page, draft):
+    follow(page, "Values")
+    press(page, "New constant or table")
+    fill(page, label="Fee")
+    page.get_by_role("group", name="It depends on").get_by_label("Status").check()
+    press(page, "Save")
+    press(page, "Add a row to Fee")
+    type_in(page, "V1", "when:status", "paid")
+    type_in(page, "V1", "value", "2.5")
+    keys(page, "Control+Enter")
+    type_in(page, "V2", "when:total", "> 100")
+    expect(cell(page, "V1", "value")).to_have_text("2.50")
+    assert document_of(draft)["tables"]["fee"]["rows"] == [
+        {"id": "V1", "when": {"status": "paid"}, "value": 2.5},
+        {"id": "V2", "when": {"total": {"gt": 100}}, "value": 0},
+    ]

@@ -16,7 +16,7 @@ from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.gate.sensitive import masked_case
 from rules_app.models import Edit, Entry, Version
-from rules_app.store.versions import assemble, excerpt, record_on, take_apart
+from rules_app.store.versions import Data, assemble, excerpt, record_on, take_apart
 
 # An entry's name, body and position.
 EntryState = dict[str, Any]
@@ -183,6 +183,12 @@ def _validate_and_normalise(editor: Editor) -> None:
             stored.filter(pk=entry.pk).update(body=body)
 
 
+def _with_rows_by_id(table: Data) -> Data:
+    """A value table for the log, in which adding or moving one row does not seem to change those below it."""
+    rows = {row.pop("id"): row for row in table.pop("rows", [])}
+    return table | {"rows": rows, "order": list(rows)}
+
+
 def _change(step: EditStep) -> Change:
     before, after = step["before"], step["after"]
     moved = bool(before and after) and before["position"] != after["position"]
@@ -192,7 +198,8 @@ def _change(step: EditStep) -> Change:
         if state is None:
             return None
         extra = {"row": state["position"] + 1} if moved else {"called": state["name"]} if renamed else {}
-        return Entry(body=state["body"]).data | extra
+        data = Entry(body=state["body"]).data
+        return (_with_rows_by_id(data) if step["section"] == "tables" else data) | extra
 
     state = after or before
     return Change(Entry(section=step["section"], **state).label, facts(before), facts(after))

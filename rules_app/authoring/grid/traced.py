@@ -6,7 +6,7 @@ from rules_app import engine
 
 from .columns import field_column, grid_columns, testable_fields
 from .rows import Grid, Group, make_row
-from .values import COMBINING, is_constant, value_column, value_columns, value_row
+from .values import is_constant, value_column, value_columns, value_row
 
 MAX_ROWS = 150
 FOLD_ABOVE = 12
@@ -102,7 +102,7 @@ def _traced_table(catalog: engine.Catalog, name: str, reading: engine.Reading) -
             ):
                 cell.mark = "hit" if source.id in matched else _mark(source.cells[field], field, reading)
         rows.append(row)
-    about = f"{COMBINING[table.combine]}." * (table.combine != "first")
+    about = f"{engine.COMBINING[table.combine]}." * (table.combine != "first")
     about += f" {len(table.rows) - len(rows)} more rows are not shown." * (len(rows) < len(table.rows))
     return Group(
         columns, rows, key=name, title=f"{catalog.label_of(name)}: {_value(reading, name)}", about=about

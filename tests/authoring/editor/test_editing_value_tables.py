@@ -103,6 +103,7 @@ def test_a_constant_is_changed_exactly_and_recorded(page):
     assert "62.10" in page.set("bag_fee V1", "value", "62.10")["row"]
     assert page.stored("bag_fee") == [("V1", {}, Decimal("62.10"))]
     assert last_change()["summary"] == "Changed value in “Bag fee”"
+    assert last_change()["changes"][0]["before"]["rows"] == {"V1": {"value": 50}}
 
 
 def test_rows_are_added_set_copied_moved_disabled_and_deleted_and_all_of_it_undone(page, draft):
