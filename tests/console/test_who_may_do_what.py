@@ -54,11 +54,8 @@ TABLE = [
         "agent rules findings simulator +simulator +try-expression matrix review banner download update",
     ),
     (MEMBERS, "entries entry recorded-grid audit-request"),
-    (
-        AUTHORS,
-        "+agent +edit-rules +fill-gap +mend-unreached +mark-intended +save-scenario +submit +copy +discard +update",
-    ),
-    (AUTHORS, "+undo +rename-value new-entry +new-entry +entry +delete-entry"),
+    (AUTHORS, "+agent +edit-rules +fill-gap +mark-intended +save-scenario +submit +copy +discard +update"),
+    (AUTHORS, "+undo +mend-unreached +rename-value new-entry +new-entry +entry +delete-entry"),
     (REVIEWERS, "+approve +send-back +restore"),
     (AUTHORS | REVIEWERS, "+comment +publish"),
     ({"administrator", "root"}, "agent-settings +agent-settings keys +keys +revoke-key people +people"),
