@@ -87,7 +87,7 @@ def _report(analysis: engine.Analysis, verbose: bool) -> Iterator[str]:
             item(_OMITTED.get(kind, f"{{}} more of the kind {kind}").format(f"{number:,}"), "·")
             for kind, number in analysis.omitted.items()
         ],
-        "Proved for all inputs": [item(label, "✓") for label in analysis.proved],
+        "Proved for all inputs": [item(_proof(analysis, label), "✓") for label in analysis.proved],
         "Scenarios": _scenarios(analysis),
     }
     for heading, lines in sections.items():
@@ -97,6 +97,13 @@ def _report(analysis: engine.Analysis, verbose: bool) -> Iterator[str]:
         f"Cannot be published: {counted(len(errors), 'error')}" if errors else "Nothing blocks publishing"
     )
     yield f"{verdict}. {counted(len(warnings), 'warning')}, {counted(len(notes), 'note')}."
+
+
+def _proof(analysis: engine.Analysis, label: str) -> str:
+    names = list(analysis.rests_on.get(label, ()))
+    return (
+        f"{label} (rests on the expression{'s' * (len(names) > 1)} of {id_list(names)})" if names else label
+    )
 
 
 def _errors(errors: list[engine.Finding], verbose: bool) -> Iterator[str]:
@@ -111,8 +118,10 @@ def _errors(errors: list[engine.Finding], verbose: bool) -> Iterator[str]:
 
 
 def _message(finding: engine.Finding, mark: str) -> list[str]:
+    """The message. It speaks in labels, so the name to look for in the file is added."""
     headline, *details = finding.message.split("\n")
-    return [item(headline, mark), *map(item, details)]
+    name = f" [{finding.subject}]" if finding.subject and finding.subject not in finding.message else ""
+    return [item(headline + name, mark), *map(item, details)]
 
 
 def _in_full(finding: engine.Finding, mark: str) -> Iterator[str]:
@@ -147,7 +156,7 @@ def _grouped(notes: list[engine.Finding]) -> list[str]:
             verb = "is meant to override" if note.intended is not None else _SHAPES[note.shape or ""]
             later.setdefault(note.rules[0], {}).setdefault(verb, []).append(note.rules[1])
         else:
-            lines.append(item(note.message, "·"))
+            lines += _message(note, "·")
     if wordings:
         lines.append(item(f"In {counted(wordings, 'overlap')}, only the words of the reply differ.", "·"))
     return [

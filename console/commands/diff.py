@@ -55,6 +55,8 @@ def _report(diff: engine.Diff) -> Iterator[str]:
 
 def _lines(change: engine.Change, mark: str) -> Iterator[str]:
     yield item(change.message, mark)
+    if change.subject and change.subject != "rulebook":
+        yield item(f"Entry: {change.subject}")
     if change.rules:
         yield item(f"Rules: {id_list(change.rules)}")
     if change.example is not None:

@@ -11,10 +11,11 @@ from .dead_rules import dead_findings, dead_rules
 from .examples import Example, simulate
 from .findings import Analysis, Finding
 from .gaps import gap_findings
-from .invariants import invariant_findings
+from .invariants import expressions_behind, invariant_findings
 from .layout import Layout
 from .lints import lint_findings
 from .overlaps import overlap_findings
+from .table_findings import table_findings
 
 MAX_LINTS = 50
 
@@ -23,6 +24,7 @@ _KINDS = (
     "invariant",
     "scenario",
     "dead_rule",
+    "dead_row",
     "undecided",
     "mistyped_test",
     "mistyped_value",
@@ -35,11 +37,15 @@ _KINDS = (
 
 def analyze(rulebook: Rulebook, budget: int = DEFAULT_BUDGET) -> Analysis:
     """Analyse a rulebook. A question that `budget` steps cannot settle is reported as `undecided`."""
-    layout, steps = Layout(rulebook), Budget(budget)
+    steps = Budget(budget)
     omitted: Counter[str] = Counter()
     # Each question gets a fraction of the remaining budget, and returns the steps that it does not use.
+    with steps.part(4) as part:
+        layout = Layout(rulebook, part)
     with steps.part(2) as part:
         findings, proved = invariant_findings(layout, part)
+    with steps.part(4) as part:
+        findings += table_findings(rulebook.catalog, set(layout.space.opaque), part)
     with steps.part(2) as part:
         dead, undecided = dead_rules(layout, part)
     live = layout.index.all ^ sum(1 << number for number in dead)
@@ -53,13 +59,17 @@ def analyze(rulebook: Rulebook, budget: int = DEFAULT_BUDGET) -> Analysis:
     findings += overlaps + gaps + _capped(lint_findings(layout, live), omitted)
     reached = {_fired(decision) for result in results for decision in result.decisions}
     unreached = [rule.id for rule in layout.rules if rule.id not in reached]
-    return Analysis(sorted(findings, key=_seriousness), proved, results, unreached, dict(+omitted))
+    findings.sort(key=_seriousness)
+    return Analysis(
+        findings, proved, results, unreached, dict(+omitted), expressions_behind(rulebook, proved)
+    )
 
 
 def dead_rule_ids(rulebook: Rulebook, budget: int = DEFAULT_BUDGET) -> list[str] | None:
     """The ids of the dead rules, without explanations. None if the budget cannot settle every rule."""
-    layout = Layout(rulebook)
-    dead, undecided = dead_rules(layout, Budget(budget))
+    steps = Budget(budget)
+    layout = Layout(rulebook, steps)
+    dead, undecided = dead_rules(layout, steps)
     return None if undecided else [layout.rules[number].id for number in dead]
 
 

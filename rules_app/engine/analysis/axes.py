@@ -10,11 +10,14 @@ from typing import Any
 
 from ..parse.cells import Cell, Range
 from ..parse.document import FieldSpec
-from ..parse.values import fits
+from ..parse.values import comparable, fits
 from .bits import below, lowest, members, runs
 from .samples import UNKNOWN, date_between, number_between, unlisted_text
 
 _SHORT_NUMBER = 10**40
+
+# What a value table gives where no row matches, or where its value is in doubt.
+NO_VALUE = object()
 
 
 class Axis:
@@ -22,6 +25,8 @@ class Axis:
 
     If all of them allow null, null is the last atom. `valued` is the mask of all the other atoms.
     """
+
+    lacking = 0
 
     def __init__(self, name: str, specs: Sequence[FieldSpec], atoms: int) -> None:
         self.name = name
@@ -181,6 +186,52 @@ class OrderedAxis(Axis):
             else:
                 self._known[atom] = number_between(low, high, whole=False)
         return self._known[atom]
+
+
+class ValueAxis(Axis):
+    """The axis of a value table, with an atom for each value that the table can give.
+
+    If it can have no value, a last atom, `lacking`, stands for that. No cell matches it.
+    """
+
+    def __init__(self, name: str, spec: FieldSpec, values: Collection[Any]) -> None:
+        distinct = {
+            comparable(value): value for value in values if value is not None and value is not NO_VALUE
+        }
+        self._values = sorted(distinct.values()) if spec.is_ordered else list(distinct.values())
+        super().__init__(name, [spec], len(self._values))
+        self._values += [special for special in (None, NO_VALUE) if any(value is special for value in values)]
+        self._masks = {comparable(value): 1 << atom for atom, value in enumerate(self._values)}
+        self.null, self.lacking = self.mask_of(None), self.mask_of(NO_VALUE)
+        self.full = below(len(self._values))
+
+    def mask_of(self, value: Any) -> int:
+        return self._masks.get(comparable(value), 0)
+
+    def cell(self, mask: int) -> Cell:
+        return super().cell(mask) if self.null else self._cell(mask)
+
+    def writable(self, mask: int, keep: int) -> int:
+        return mask if mask == self.full or keep & self.lacking else mask & ~self.lacking
+
+    def refused_by(self, spec: FieldSpec) -> int:
+        return 0
+
+    def _term_mask(self, term: Any) -> int:
+        if not isinstance(term, Range):
+            return self.mask_of(term)
+        return sum(1 << atom for atom in members(self.valued) if term.contains(self._values[atom]))
+
+    def _cell(self, mask: int) -> Cell:
+        terms: list[Any] = []
+        for start, stop in runs(mask):
+            values = self._values[start:stop]
+            is_long = self.specs[0].is_ordered and len(values) > 2
+            terms += [Range(values[0], values[-1], True, True)] if is_long else values
+        return Cell(tuple(terms))
+
+    def _value(self, atom: int) -> Any:
+        return self._values[atom]
 
 
 def share_values(specs: Sequence[FieldSpec]) -> bool:

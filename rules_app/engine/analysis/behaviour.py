@@ -7,6 +7,12 @@ from ..parse.values import comparable
 from .phrases import action_title, shorten, show
 
 _STOPPING = ("ACT_REFUSE", "ACT_SEND_MESSAGE", "ACT_HANDOFF")
+_VERBS = {
+    "ACT_REFUSE": ("refuses", "refused"),
+    "ACT_SEND_MESSAGE": ("says", "said"),
+    "ACT_HANDOFF": ("hands off to staff", "handed off to staff"),
+    "ACT_RETURN": ("returns", "returned"),
+}
 
 
 def behaviour(instruction: Instruction) -> Hashable:
@@ -22,10 +28,6 @@ def waiting_behaviour(rule: Rule) -> Hashable:
     return rule.asks, behaviour(rule.otherwise) if rule.otherwise else None
 
 
-def not_null(instruction: Instruction) -> list[str]:
-    return [name for name in instruction.action.not_null if name in instruction.needs]
-
-
 def stops(instruction: Instruction) -> bool:
     """Whether it refuses, sends a message or hands off."""
     return instruction.action.name in _STOPPING
@@ -35,17 +37,17 @@ def only_replies(instruction: Instruction) -> bool:
     return stops(instruction) and instruction.action.name != "ACT_HANDOFF"
 
 
-def does(instruction: Instruction) -> str:
+def does(instruction: Instruction, *, past: bool = False) -> str:
     """A phrase such as "runs “Refund an order” after confirmation"."""
     name, constants = instruction.action.name, dict(instruction.constants)
     words = f" “{shorten(constants.pop('content'))}”" if stops(instruction) and instruction.content else ""
     values = shorten(", ".join(f"{key} {show(value)}" for key, value in constants.items()))
-    phrase = {
-        "ACT_REFUSE": f"refuses with{words}" if words else "refuses",
-        "ACT_SEND_MESSAGE": f"says{words or ' nothing'}",
-        "ACT_HANDOFF": f"hands off to staff with{words}" if words else "hands off to staff",
-        "ACT_RETURN": "returns",
-    }.get(name, f"runs {action_title(instruction.action)}")
+    phrase = _VERBS.get(name, ("runs", "ran"))[past] + {
+        "ACT_REFUSE": words and f" with{words}",
+        "ACT_SEND_MESSAGE": words or " nothing",
+        "ACT_HANDOFF": words and f" with{words}",
+        "ACT_RETURN": "",
+    }.get(name, f" {action_title(instruction.action)}")
     if steps := instruction.action.steps:
         phrase += f" ({', then '.join(map(action_title, steps))})"
     if values:
@@ -54,7 +56,8 @@ def does(instruction: Instruction) -> str:
         phrase += f" after {' and '.join(instruction.demands)}"
     elif instruction.action.effect:
         phrase += " at once"
-    return f"{phrase} and sets the stage to {instruction.stage}" if instruction.stage else phrase
+    sets = "set" if past else "sets"
+    return f"{phrase} and {sets} the stage to {instruction.stage}" if instruction.stage else phrase
 
 
 def loosens(before: Instruction | None, after: Instruction | None) -> bool:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..compile.actions import demands
+from ..compile.catalog import Catalog
 from ..compile.rules import Instruction
 from ..evaluate.decision import Decision, PreparedDecision
 from ..parse.cells import Cell
@@ -11,8 +12,8 @@ from ..rulebook import Rulebook
 from .behaviour import does, loosens
 from .bits import lowest, members
 from .changes import Change
-from .examples import Example, Examples, fires, known_to, simulate
-from .phrases import case_of, listing, when
+from .examples import Example, Examples, fires, known_to, simulate, table_values
+from .phrases import action_title, case_of, field_title, listing
 from .regions import Region
 from .table_pairs import Pairing, Row
 
@@ -21,19 +22,23 @@ _REFUSED: dict[str, Any] = {"outcome": "error", "action": None, "params": {}, "r
 
 def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Change | None:
     """The change for a region, or None if one side's placeholder always gives the other's fixed text."""
-    space, point = pairing.space, pairing.space.point(region.box)
-    rows = [pairing.rows[lowest(pairing.index.meeting(point) & side)] for side in (pairing.old, pairing.new)]
+    space, (old, new) = pairing.space, pairing.rulebooks
+    rows = [pairing.rows[region.old], pairing.rows[region.new]]
+    if (possible := space.some_possible(region.box)) is not None:
+        matching = pairing.index.meeting(space.point(possible))
+        rows = [pairing.rows[lowest(matching & side)] for side in (pairing.old, pairing.new)]
     example = _example(pairing, examples, region, rows)
-    values = example or {}
-    before, after, cells = _outcome(rows[0], values), _outcome(rows[1], values), space.cells(region.box)
-    read = {name for row in rows if row.instruction for name in row.instruction.needs}
+    before, after = _outcome(old, rows[0], example or {}), _outcome(new, rows[1], example or {})
+    cells, read = (
+        space.cells(region.box),
+        {name for row in rows if row.instruction for name in row.instruction.needs},
+    )
     if comparable(before) == comparable(after) and all(_has_one_spelling(cells.get(name)) for name in read):
         return None
-    old, new = pairing.rulebooks
     winners = (pairing.rows[number].rule for number in members(region.winners))
-    return Change(
+    change = Change(
         "behaviour",
-        f"{_contrast(*rows)} {when(case_of(cells, *space.catalogs))}",
+        "",
         loosens(rows[0].instruction, rows[1].instruction),
         list(dict.fromkeys(rule.id for rule in winners if rule)),
         before,
@@ -42,7 +47,11 @@ def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Ch
         example,
         example and known_to(old, example),
         example and known_to(new, example),
+        whole_case=case_of(cells, *space.catalogs),
     )
+    idle = {space.axes[place].name for place in region.idle}
+    summary, detail = _contrast(*rows)
+    return change.worded(summary, [one for one in change.whole_case if one.field not in idle], detail)
 
 
 def outcome_data(decision: Decision, stage: str) -> dict[str, Any]:
@@ -59,9 +68,12 @@ def _has_one_spelling(cell: Cell | None) -> bool:
     return isinstance(cell.terms[0], str | bool | None)
 
 
-def _outcome(row: Row, values: Example) -> dict[str, Any]:
+def _outcome(rulebook: Rulebook, row: Row, values: Example) -> dict[str, Any]:
     if row.instruction is None:
         return dict(_REFUSED)
+    if row.waits and (result := simulate(rulebook, values)):
+        return outcome_data(*result)
+    values = values | table_values(rulebook, values, row.instruction.needs)
     prepared = PreparedDecision(row.catalog, row.rule, row.instruction)
     return outcome_data(prepared.complete(prepared.pick(values)), row.instruction.stage)
 
@@ -77,7 +89,7 @@ def _example(pairing: Pairing, examples: Examples, region: Region, rows: list[Ro
     checked = [name for check in checks for name in check.reads if name in example]
 
     def shows_it(facts: Example) -> bool:
-        differs = comparable(_outcome(rows[0], facts)) != comparable(_outcome(rows[1], facts))
+        differs = len({comparable(_outcome(*side, facts)) for side in zip(books, rows, strict=True)}) == 2
         return differs and (not checked or all(fires(book, facts) for book, _ in sides))
 
     needed = [name for instruction in instructions for name in instruction.needs]
@@ -96,25 +108,35 @@ def _without_one_sided_fields(example: Example, old: Rulebook, new: Rulebook) ->
     return example
 
 
-def _contrast(old: Row, new: Row) -> str:
-    before, after = old.instruction, new.instruction
-    differences = _within_action(before, after) if before and after and old.rule and new.rule else []
-    words = "; ".join(differences) or f"before, {_clause(old)}; now {_clause(new)}"
-    actions = [instruction.action for instruction in (before, after) if instruction]
-    if len(actions) == 2 and actions[0].title == actions[1].title and actions[0].name != actions[1].name:
-        words += f" (two actions have that label: {actions[0].name}, then {actions[1].name})"
-    return words
+def _contrast(old: Row, new: Row) -> tuple[str, str]:
+    """What changes for the customer, in words that the case can follow, and a sentence of detail."""
+    before, after = (row.instruction for row in (old, new))
+    ran, runs = (
+        None if one is None or one.action.built_in else action_title(one.action) for one in (before, after)
+    )
+    was, now = _clause(old, past=True), _clause(new, past=False)
+    if ran and not runs:
+        return f"{ran} no longer runs", f"The agent now {now}."
+    if runs and not ran:
+        return f"The agent now {now}", f"Before, it {was}."
+    if before and after:
+        if differences := _within_action(before, after, old.catalog, new.catalog):
+            return ", and ".join(differences), ""
+        if ran and ran == runs and before.action.name != after.action.name:
+            twins = f"Two actions have that label: {before.action.name}, then {after.action.name}."
+            return f"Where the agent {was}, it now {now}", twins
+    return f"Where the agent {was}, it now {now}", ""
 
 
-def _within_action(before: Instruction, after: Instruction) -> list[str]:
-    """How two uses of the same action differ. Empty if the action or its constants differ."""
+def _within_action(before: Instruction, after: Instruction, old: Catalog, new: Catalog) -> list[str]:
+    """How two uses of the same action differ. Empty for a reply, or if the action or its constants differ."""
     sides = {
         (item.action.name, *item.action.spec.steps, comparable(dict(item.constants)))
         for item in (before, after)
     }
-    if len(sides) > 1:
+    if len(sides) > 1 or after.action.built_in:
         return []
-    name, phrases = after.action.title, []
+    name, phrases = action_title(after.action), []
     dropped = demands((item for item in before.requires if item not in after.requires), before.approvers)
     added = demands((item for item in after.requires if item not in before.requires), after.approvers)
     if dropped:
@@ -125,16 +147,22 @@ def _within_action(before: Instruction, after: Instruction) -> list[str]:
         was, now = ("two approvers" if item.approvers > 1 else "one approver" for item in (before, after))
         phrases.append(f"{name} needed {was}, now it needs {now}")
     if set(before.action.spec.params) != set(after.action.spec.params):
-        sent = [listing(item.action.spec.params) or "nothing" for item in (before, after)]
+        sent = [
+            listing(field_title(catalog, field) for field in item.action.spec.params) or "nothing"
+            for item, catalog in ((before, old), (after, new))
+        ]
         phrases.append(f"{name} was sent {sent[0]}, now {sent[1]}")
     if before.stage != after.stage:
-        phrases.append(
-            f"the stage was {before.stage or 'left alone'}, now it is {after.stage or 'left alone'}"
-        )
+        was, now = (f"the stage {item.stage}" if item.stage else "no stage" for item in (before, after))
+        phrases.append(f"{name} set {was}, now it sets {now}")
     return phrases
 
 
-def _clause(row: Row) -> str:
+def _clause(row: Row, *, past: bool) -> str:
     if row.instruction is None:
-        return "such an input is not accepted"
-    return f"{'the table' if row.rule else 'the fallback'} {does(row.instruction)}"
+        return "did not accept such a request" if past else "does not accept such a request"
+    if row.waits:
+        return f"{'could not' if past else 'cannot'} decide for want of a table's value"
+    if row.rule is None:
+        return f"{does(row.instruction, past=past)} as no rule {'matched' if past else 'matches'}"
+    return does(row.instruction, past=past)

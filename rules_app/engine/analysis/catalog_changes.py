@@ -12,14 +12,12 @@ from ..cel.normal_form import Source
 from ..compile.actions import REQUIREMENTS, Action
 from ..compile.catalog import Catalog
 from ..compile.rules import Rule
-from ..compile.scope import when_data
-from ..compile.value_tables import ValueTable
 from ..parse.document import FieldSpec, LevelSpec, LookupSpec, TypeSpec
 from ..parse.plain import dump_json
 from ..rulebook import Rulebook
 from .changes import Change
 from .dependence import Dependence, reads_time_zone
-from .phrases import listing, show
+from .phrases import action_title, field_title, heading, listing, show
 
 _Settings = dict[str, Any]
 
@@ -97,10 +95,10 @@ def catalog_changes(old: Rulebook, new: Rulebook, effects: Sequence[Dependence])
                     loosens = _lowered(old.catalog.actions[name], new.catalog.actions[name])
                 elif key == "target":
                     loosens = _writes(new.catalog.actions[name]) and not _writes(old.catalog.actions[name])
-                words = _contrast(key, was, now)
+                words = _contrast(key, was, now, old.catalog, new.catalog)
                 if not loosens and any(side.may_be_loosened_by(name, key, was, now) for side in effects):
                     loosens, words = True, f"{words}; an effect depends on it, so this may loosen"
-                message = f"{heading(noun, name, new.catalog)}: {words}"
+                message = f"{heading(noun, name, new.catalog)}: {words}."
                 rules = dependents.of(noun, name, key, was, now)
                 was, now, subject = {key: _plain(was)}, {key: _plain(now)}, f"{noun} {name}".strip()
                 yield Change("catalog", message, loosens, rules, was, now, subject=subject)
@@ -110,12 +108,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [_plain(item) for item in value]
     return str(value) if isinstance(value, Source) else value
-
-
-def heading(noun: str, name: str, *catalogs: Catalog) -> str:
-    if noun == "action":
-        name = next(catalog.actions[name].title for catalog in catalogs if name in catalog.actions)
-    return f"{noun} {name}".strip()
 
 
 def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
@@ -135,7 +127,7 @@ def _entries(catalog: Catalog) -> dict[tuple[str, str], _Settings]:
         ("rulebook", ""): rulebook,
         **{("intent", name): {"aliases": spec.aliases} for name, spec in catalog.intents.items()},
         **{("field", name): _field(spec) for name, spec in catalog.declared_fields.items()},
-        **{("field", name): _table(table) for name, table in catalog.tables.items()},
+        **{("field", name): _table(catalog.fields[name]) for name in catalog.tables},
         **{("lookup", name): _lookup(lookup.spec) for name, lookup in catalog.lookups.items()},
         **{("level", name): _level(spec) for name, spec in catalog.levels.items()},
         **{("action", name): _action(action) for name, action in catalog.declared_actions.items()},
@@ -175,10 +167,9 @@ def _field(spec: FieldSpec) -> _Settings:
     return settings if spec.is_scalar else settings | {"shape": _shape(spec)}
 
 
-def _table(table: ValueTable) -> _Settings:
-    rows = [[when_data(row.cells), row.value] for row in table.enabled]
-    written = dump_json([table.combine, table.spec.type, table.spec.optional, rows])
-    return {"kind": "table", "source": "state", "sensitive": False, "table": written}
+def _table(spec: FieldSpec) -> _Settings:
+    """The rows of two tables are compared by the values that they give."""
+    return {"kind": "value table", "type": spec.type, "source": spec.source, "sensitive": spec.sensitive}
 
 
 def _checks(spec: TypeSpec, evidence: str, is_argument: bool, path: tuple[str, ...]) -> _Settings:
@@ -248,10 +239,20 @@ def _unordered(value: Any) -> Any:
     return set(value) if isinstance(value, list) else value
 
 
-def _contrast(key: str, before: Any, after: Any) -> str:
+def _item_words(key: str, item: Any, catalog: Catalog) -> str:
+    if key == "parameters" or key.endswith((" fields", " field")):
+        return field_title(catalog, item)
+    if key == "list of steps":
+        return ", then ".join(action_title(catalog.actions[step]) for step in item.split(", then "))
+    return f"“{catalog.intent_label(item)}”" if key == "intents" else f"`{show(item)}`"
+
+
+def _contrast(key: str, before: Any, after: Any, old: Catalog, new: Catalog) -> str:
+    if key == "kind":
+        return f"it was a {before}, now it is a {after}"
     if isinstance(before, list):
-        lost = listing(f"`{item}`" for item in before if item not in after)
-        gained = listing(f"`{item}`" for item in after if item not in before)
+        lost = listing(_item_words(key, item, old) for item in before if item not in after)
+        gained = listing(_item_words(key, item, new) for item in after if item not in before)
         parts = [lost and f"no longer include {lost}", gained and f"now include {gained}"]
         return f"its {key} {' and '.join(filter(None, parts))}"
     if isinstance(before, bool):
@@ -262,7 +263,8 @@ def _contrast(key: str, before: Any, after: Any) -> str:
             "clarifying fallback": "set to clarify in its fallback",
         }.get(key, key)
         return f"it is {'now' if after else 'no longer'} {label}"
-    was, now = (f"`{show(value)}`" if value != "" else "not set" for value in _plain([before, after]))
+    sides = ((_plain(before), old), (_plain(after), new))
+    was, now = (_item_words(key, value, catalog) if value != "" else "not set" for value, catalog in sides)
     return f"its {key} was {was}, now it is {now}"
 
 

@@ -1,7 +1,11 @@
 """The result of a diff."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal
+
+from .phrases import Condition, when
+
+_WORDING = ("summary", "case", "detail", "whole_case")
 
 
 @dataclass(frozen=True)
@@ -11,12 +15,15 @@ class Change:
     For the kinds `behaviour` and `fallback`, `before` and `after` are what happens on `example`. If the
     example has a field that only one version declares, `example_before` and `example_after` are valid for
     each version. For the kind `catalog`, they are the old and new setting of `subject`, and there is no
-    `when` or example.
+    `when` or example. For the kind `table`, they are the values of a value table wherever `when` holds.
+
+    If it has a `summary`, the message is that, then the conditions of its `case`, then a `detail`. The case
+    leaves out those conditions of the `whole_case` that say nothing.
 
     A `cosmetic` change is a rename that nobody outside the rulebook can see.
     """
 
-    kind: Literal["behaviour", "fallback", "catalog"]
+    kind: Literal["behaviour", "fallback", "table", "catalog"]
     message: str
     loosens: bool
     rules: list[str]
@@ -28,9 +35,17 @@ class Change:
     example_after: dict[str, Any] | None = None
     subject: str | None = None
     cosmetic: bool = False
+    summary: str = ""
+    case: list[Condition] = field(default_factory=list)
+    detail: str = ""
+    whole_case: list[Condition] = field(default_factory=list)
+
+    def worded(self, summary: str, case: list[Condition], detail: str) -> "Change":
+        message = f"{summary}{f' {when(case)}' if case else ''}. {detail}".strip()
+        return replace(self, message=message, summary=summary, case=case, detail=detail)
 
     def to_data(self) -> dict[str, Any]:
-        data = {part.name: getattr(self, part.name) for part in fields(self)}
+        data = {part.name: getattr(self, part.name) for part in fields(self) if part.name not in _WORDING}
         for key in ("example_before", "example_after"):
             if data[key] == self.example:
                 del data[key]

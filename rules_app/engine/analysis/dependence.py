@@ -19,7 +19,7 @@ from .lints import may_send
 # The settings that give a field or a lookup its value, or that declare the shape of that value.
 _DEFINING = (
     *("kind", "expression", "connection", "path", "each", "shape", "expression for labels"),
-    *("table", "method", "body", "read tool", "list of arguments", "wording of “not found”"),
+    *("method", "body", "read tool", "list of arguments", "wording of “not found”"),
 )
 
 
@@ -46,6 +46,18 @@ class Dependence:
     def on_stage(self) -> bool:
         return _read_stage(self._dependencies.expressions)
 
+    @property
+    def on_history(self) -> bool:
+        return not self.names.isdisjoint(("history", "run"))
+
+    @property
+    def names(self) -> set[str]:
+        return self._dependencies.names
+
+    @property
+    def actions(self) -> set[str]:
+        return self._dependencies.actions
+
     def may_be_loosened_by(self, name: str, key: str, before: Any, after: Any) -> bool:
         """Whether an effect depends on a changed setting that is neither clearly stricter nor looser."""
         names, expressions, actions = self._dependencies
@@ -61,9 +73,12 @@ class Dependence:
                 return any(is_shorter or days_read(expression) is None for expression in readers)
             case "parameters":
                 gained, lost = set(after) - set(before), set(before) - set(after)
-                return name in actions and any(lost or field in self._catalog.expressions for field in gained)
+                return name in actions and any(lost or field in self._catalog.computed for field in gained)
             case "test of success" | "target" | "tool":
                 return name in actions
+            case "type" if name in self._catalog.tables:
+                # An integer and a number divide differently.
+                return name in names
             case "values":
                 # For a column, the table shows what a new value leads to.
                 is_untested = name not in self._rulebook.columns_for(None)

@@ -1,7 +1,7 @@
 """Turning a box into example facts, on which the rules concerned really fire."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
 from itertools import islice, product
@@ -30,15 +30,18 @@ class Examples:
     def complete(
         self, box: Box, instructions: Sequence[Instruction], also: Collection[str] = ()
     ) -> Example | None:
-        """An input from `box`, with a value for each column and each field that the instructions read."""
-        values = self.space.values(box)
-        if UNKNOWN in values.values():
+        """An input from `box`, with a value for each column and each field that the instructions read.
+
+        It leaves out the fields of value tables, which follow from their columns.
+        """
+        possible = self.space.some_possible(box)
+        if possible is None or UNKNOWN in (values := self.space.values(possible)).values():
             return None
-        wanted = {name for used in instructions for name in (*used.needs, *_checked(used))}
+        wanted = {name for used in instructions for name in (*used.needs, *_checked(used))}.union(also)
         return {
             name: values[name] if name in values else self._sample(name)
             for name in self.space.names
-            if name in values or name in wanted or name in also
+            if name in values or (name in wanted and name not in self.space.derived)
         }
 
     def firing(
@@ -63,7 +66,7 @@ class Examples:
         """The first `good` input among `example` and its variations in `names` that stay in `box`."""
         if good(example):
             return example
-        hints = list(_hints(sources))
+        hints, box = list(_hints(sources)), self.space.some_possible(box) or box
         choices = {name: self._choices(name, example[name], box, hints) for name in names if name in example}
         singly = ({name: value} for name, values in choices.items() for value in values[1:])
         jointly = (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
@@ -85,6 +88,18 @@ class Examples:
 
 def known_to(rulebook: Rulebook, facts: Mapping[str, Any]) -> Example:
     return {name: value for name, value in facts.items() if name in rulebook.catalog.fields}
+
+
+def table_values(rulebook: Rulebook, facts: Mapping[str, Any], names: Iterable[str]) -> Example:
+    """The values that the tables among `names` give for some facts. Those that give none are left out."""
+    if not (tables := [name for name in names if name in rulebook.catalog.tables]):
+        return {}
+    try:
+        known = rulebook.facts(Situation(facts=known_to(rulebook, facts)))
+    except InvalidInput:
+        return {}
+    known.resolve(tables)
+    return {name: known.values[name] for name in tables if name in known.values}
 
 
 def simulate(

@@ -14,7 +14,7 @@ from .changes import Change
 from .examples import Example, known_to, simulate
 from .layout import Layout
 from .missing_values import STEPS_PER_DECISION, waiting_inputs
-from .phrases import title
+from .phrases import action_title, field_title, title
 
 
 def fallback_changes(
@@ -29,7 +29,7 @@ def fallback_changes(
         for pair in _pairs(old, new)
         if all(pair) or reported.isdisjoint(rule.id for rule in pair if rule)
     ]
-    layout_of = cache(Layout)
+    layout_of = cache(lambda rulebook: Layout(rulebook, budget))
 
     def witness(number: int, allowance: Budget) -> Example | None:
         before, after = pairs[number]
@@ -86,7 +86,7 @@ def _change(
     outcomes = [outcome_data(*result) if result else None for result in results]
     return Change(
         "fallback",
-        f"when {title(rule)} lacks a value: before, {_clause(before)}; now {_clause(after)}",
+        f"When {title(rule)} lacks a value: before, {_clause(old, before)}; now {_clause(new, after)}.",
         loosens(before.otherwise if before else None, after.otherwise if after else None),
         list(dict.fromkeys(side.id for side in (before, after) if side)),
         outcomes[0],
@@ -98,11 +98,11 @@ def _change(
     )
 
 
-def _clause(rule: Rule | None) -> str:
+def _clause(rulebook: Rulebook, rule: Rule | None) -> str:
     if rule is None:
         return "there is no such rule"
     if rule.asks:
-        return f"it asks for {rule.asks}"
+        return f"it asks for {field_title(rulebook.catalog, rule.asks)}"
     if rule.otherwise:
-        return f"it falls back to {rule.otherwise.action.title}"
+        return f"it falls back to {action_title(rule.otherwise.action)}"
     return "it has no fallback of its own"

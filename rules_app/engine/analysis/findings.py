@@ -13,6 +13,7 @@ _KEYS = ("kind", "severity", "blocks", "rules", "example", "message", "advice")
 _OCCASIONAL_KEYS = ("subject", "catch_all", "table", "rows")
 _KEYS_OF_KIND = {
     "gap": ("when",),
+    "table_gap": ("when",),
     "overlap": ("relation", "shape", "involves_effect", "intended", "lapsed", "stamp"),
 }
 
@@ -72,7 +73,8 @@ class Analysis:
     """All that analysis found. `unreached` are the rules that fire in no scenario.
 
     `omitted` counts, by kind, the findings that were left off. It is an upper bound for overlaps, and a lower
-    bound for gaps.
+    bound for gaps. `rests_on` has, for a proved invariant, the fields of its conditions that an expression
+    gives, each with its label.
     """
 
     findings: list[Finding]
@@ -80,6 +82,12 @@ class Analysis:
     scenarios: list[ScenarioResult]
     unreached: list[str]
     omitted: dict[str, int]
+    rests_on: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def proofs(self) -> list[tuple[str, list[str]]]:
+        """Each proved invariant, with the labels of the fields whose expressions it rests on."""
+        return [(label, list(self.rests_on.get(label, {}).values())) for label in self.proved]
 
     @property
     def blocking(self) -> list[Finding]:
@@ -94,4 +102,5 @@ class Analysis:
             ],
             "unreached": self.unreached,
             "omitted": self.omitted,
+            "rests_on": {label: list(names) for label, names in self.rests_on.items()},
         }

@@ -3,7 +3,7 @@
 from .bits import below
 from .budget import Budget
 from .findings import SIMPLIFY, Finding
-from .layout import Layout
+from .layout import FirstMatch, Layout
 from .phrases import case_of, with_case
 from .search import Search, essential
 from .space import Box, with_mask
@@ -14,12 +14,8 @@ _MAX_SOUGHT = 2 * MAX_GAPS
 
 def gap_findings(layout: Layout, live: int, budget: Budget) -> tuple[list[Finding], int]:
     """Returns findings for the widest gaps, and a lower bound on how many more there are."""
-    regions: list[Box] = []
-    settled = more = False
-    with budget.part(1) as allowance:
-        more = _gather(layout, live, regions, allowance)
-        settled = True
-    regions = _by_intent(layout, essential(layout.space, regions, budget))
+    regions, settled, more = widest_gaps(layout, live, budget)
+    regions = _by_intent(layout, regions)
     findings = [_finding(layout, region) for region in regions[:MAX_GAPS]]
     if not settled:
         question = "other inputs reach" if regions else "any input reaches"
@@ -28,15 +24,26 @@ def gap_findings(layout: Layout, live: int, budget: Budget) -> tuple[list[Findin
     return findings, len(regions[MAX_GAPS:]) + more
 
 
-def _gather(layout: Layout, live: int, regions: list[Box], budget: Budget) -> bool:
+def widest_gaps(layout: FirstMatch, live: int, budget: Budget) -> tuple[list[Box], bool, bool]:
+    """The regions that no row matches, whether the budget lasted, and whether there are more than these."""
+    regions: list[Box] = []
+    settled = more = False
+    with budget.part(1) as allowance:
+        more = _gather(layout, live, regions, allowance)
+        settled = True
+    return essential(layout.space, regions, budget), settled, more
+
+
+def _gather(layout: FirstMatch, live: int, regions: list[Box], budget: Budget) -> bool:
     """Add regions until they cover every gap or there are enough. Returns True if a gap is left."""
-    space = layout.space
+    space, index = layout.space, layout.searched
+    rows = index.all if space.may_lack else live
     while True:
-        listed = below(len(regions)) << len(layout.rules)
-        rest = Search(layout.index.plus(regions), budget).first(space.everything, live | listed)
+        listed = below(len(regions)) << len(index.boxes)
+        rest = Search(index.plus(regions), budget).first(space.everything, rows | listed)
         if rest is None or len(regions) == _MAX_SOUGHT:
             return rest is not None
-        regions.append(Search(layout.index, budget).widen(space.point(rest), space.everything, live))
+        regions.append(Search(index, budget).widen(space.point(rest), space.everything, rows))
 
 
 def _by_intent(layout: Layout, regions: list[Box]) -> list[Box]:

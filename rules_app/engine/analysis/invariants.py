@@ -1,15 +1,15 @@
 """Checking invariants: each is proved for all inputs, or shown to be broken by an example."""
 
 from ..compile.rules import Instruction, Invariant, Rule
+from ..rulebook import Rulebook
 from .behaviour import does
 from .bits import below, members
 from .budget import Budget, OutOfSteps
-from .examples import Example
+from .examples import Example, table_values
 from .findings import SIMPLIFY, Finding
 from .layout import Layout
 from .missing_values import can_wait, fallback_example, search_is_complete
 from .phrases import action_title, case_of, field_title, listing, title, when, with_case
-from .search import Search
 from .space import Box, meet
 
 
@@ -44,10 +44,13 @@ class _Check:
     def _judge_rule(self, number: int, budget: Budget) -> None:
         layout, known = self.layout, self.invariant.cells
         if self.firing >> number & 1:
-            search, suspect = Search(layout.index, budget), meet(self.box, layout.firing(number))
-            if (box := search.first(suspect, below(number))) is not None:
-                self.fired[number] = point = layout.space.point(box)
-                self.fired[number] = search.widen(point, suspect, below(number))  # If the budget lasts.
+            search, suspect = layout.search(budget), meet(self.box, layout.firing(number))
+            if (box := search.first(suspect, earlier := layout.before(number))) is not None:
+                if not set(layout.space.opaque).isdisjoint(layout.space.restricted(box)):
+                    return  # That table may never give the value which this input needs.
+                point = layout.space.point(box)
+                self.fired[number] = layout.space.expressible(point, point)
+                self.fired[number] = search.widen(point, suspect, earlier)  # If the budget lasts.
         may_fall = self.falling >> number & 1 and number not in self.fired
         if may_fall and can_wait(layout, number, self.box, known, budget):
             example = fallback_example(layout, number, self.box, known, budget, thorough=False)
@@ -80,8 +83,24 @@ def invariant_findings(layout: Layout, budget: Budget) -> tuple[list[Finding], l
             findings.append(_undecided(check))
         else:
             proved.append(check.invariant.label)
-            findings += _blind_fallbacks(check, budget) if all(check.box) else [_vacuous(check)]
+            applies = layout.space.some_possible(check.box) is not None
+            findings += _blind_fallbacks(check, budget) if applies else [_vacuous(check)]
     return findings, proved
+
+
+def expressions_behind(rulebook: Rulebook, proved: list[str]) -> dict[str, dict[str, str]]:
+    """For each proved invariant, the labels by name of the expressions' fields that it tests.
+
+    Those that it tests through a value table count too. The proof takes each to mean what its name says.
+    """
+    catalog, behind = rulebook.catalog, {}
+    others = catalog.reads.keys() - catalog.tables.keys()
+    for invariant in (invariant for invariant in rulebook.invariants if invariant.label in proved):
+        tables = catalog.closure(invariant.cells, known=others)
+        tested = [*invariant.cells, *(name for table in tables for name in catalog.reads[table])]
+        if labels := {name: catalog.label_of(name) for name in tested if name in catalog.expressions}:
+            behind[invariant.label] = labels
+    return behind
 
 
 def _culprits(check: _Check) -> list[str]:
@@ -110,8 +129,9 @@ def _broken(check: _Check) -> Finding:
 
 def _advice(check: _Check, number: int, lacking: list[str]) -> str:
     layout, rule = check.layout, check.layout.rules[number]
-    point = layout.space.point(check.fired[number])
-    for later in members(layout.index.meeting(point) & ~below(number) & ~check.firing):
+    box = layout.space.some_possible(check.fired[number])
+    matching = 0 if box is None else layout.index.meeting(layout.space.point(box))
+    for later in members(matching & ~below(number) & ~check.firing):
         if layout.rules[later].cells.keys() & check.invariant.cells.keys() - {"intent"}:
             return f"Move {title(layout.rules[later])} above {rule.id}: it would catch this example."
     if lacking:
@@ -159,7 +179,8 @@ def _blind_fallbacks(check: _Check, budget: Budget) -> list[Finding]:
     for number in members(check.falling if check.invariant.cells else 0):
         with budget.part(8) as allowance:
             example = fallback_example(layout, number, check.box, (), allowance, thorough=False)
-            unknown = [name for name in check.invariant.cells if (example or {}).get(name) is None]
+            known = example and example | table_values(layout.rulebook, example, check.invariant.cells)
+            unknown = [name for name in check.invariant.cells if (known or {}).get(name) is None]
             if example is not None and unknown:
                 rule = layout.rules[number]
                 lacking = listing(field_title(layout.catalog, name) for name in unknown)

@@ -1,28 +1,67 @@
-"""One rulebook's enabled rules as boxes. A rule's number is its position among the enabled rules."""
+"""Rules, or a value table's rows, as boxes. A row's number is its position among the enabled ones."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from ..compile.rules import Rule, fallback_instruction
+from ..parse.cells import Cell
 from ..rulebook import Rulebook
-from .behaviour import behaviour, not_null
-from .bits import alike, members
+from .behaviour import behaviour
+from .bits import alike, below, members
+from .budget import Budget
+from .derived import space_through_tables
 from .examples import Example, Examples
 from .index import Index
+from .search import Search
 from .space import Box, Space, with_mask
 
 
-class Layout:
-    def __init__(self, rulebook: Rulebook) -> None:
+class FirstMatch:
+    """Rows of which the first that matches wins, unless an earlier one that does something else is in doubt.
+
+    A row is in doubt where a value table that it tests has no value. If that can happen, `searched` has each
+    row a second time, with the inputs on which it is in doubt.
+    """
+
+    def __init__(self, space: Space, conditions: Iterable[Mapping[str, Cell]]) -> None:
+        self.space = space
+        self.boxes = [space.box(cells) for cells in conditions]
+        self.index = self.searched = Index(space, self.boxes)
+        if space.may_lack:
+            self.searched = Index(space, [*self.boxes, *map(space.or_lacking, self.boxes)])
+
+    @cached_property
+    def alike(self) -> list[int]:
+        raise NotImplementedError
+
+    def search(self, budget: Budget) -> Search:
+        return Search(self.searched, budget)
+
+    def before(self, number: int, live: int = -1) -> int:
+        """The boxes of `searched` in which a row does not win. Rows that are not `live` may be left out."""
+        if not self.space.may_lack:
+            return live & below(number)
+        return below(number) | (below(number) & ~self.alike[number]) << len(self.boxes)
+
+    def rows_of(self, searched: int) -> int:
+        return (searched | searched >> len(self.boxes)) & self.index.all
+
+
+class Layout(FirstMatch):
+    """One rulebook's rules. It sees through value tables if it is given a `budget` for that."""
+
+    def __init__(self, rulebook: Rulebook, budget: Budget | None = None) -> None:
         self.rulebook = rulebook
         self.catalog = rulebook.catalog
         self.rules = rulebook.enabled_rules
         conditions = [entry.cells for entries in (self.rules, rulebook.invariants) for entry in entries]
-        self.space = Space([self.catalog], conditions)
-        self.boxes = [self.space.box(rule.cells) for rule in self.rules]
-        self.index = Index(self.space, self.boxes)
-        self.examples = Examples(self.space)
+        if budget is None:
+            space = Space([self.catalog], conditions)
+        else:
+            space = space_through_tables([self.catalog], conditions, budget, names_read(rulebook))
+        super().__init__(space, conditions[: len(self.rules)])
+        self.examples = Examples(space)
 
     @cached_property
     def alike(self) -> list[int]:
@@ -53,11 +92,13 @@ class Layout:
         return sum(1 << number for number, rule in enumerate(self.rules) if test(rule))
 
     def firing(self, number: int) -> Box:
-        """The rule's box, without the nulls for which its action would wait for a value."""
-        box = self.boxes[number]
-        for name in not_null(self.rules[number].instruction):
+        """The rule's box, without the inputs on which its action would wait for a value."""
+        box, instruction = self.boxes[number], self.rules[number].instruction
+        for name in instruction.needs:
             if (place := self.space.places.get(name)) is not None:
-                box = with_mask(box, place, box[place] & self.space.axes[place].valued)
+                axis = self.space.axes[place]
+                allowed = axis.valued if name in instruction.action.not_null else ~axis.lacking
+                box = with_mask(box, place, box[place] & allowed)
         return box
 
     def ids(self, rules: int) -> list[str]:
@@ -67,3 +108,9 @@ class Layout:
         """An input from a box in which the rule `winner` always wins or, with None, no rule matches."""
         first = fallback_instruction(self.catalog) if winner is None else self.rules[winner].instruction
         return self.examples.firing(self.rulebook, box, first, [self.rules[n].instruction for n in others])
+
+
+def names_read(rulebook: Rulebook) -> Iterator[str]:
+    """The names that the rules and the fallback read directly."""
+    yield from fallback_instruction(rulebook.catalog).needs
+    yield from (name for rule in rulebook.enabled_rules for name in rule.reads)

@@ -1,7 +1,7 @@
 """Lints: things in a rulebook that are probably mistakes, although no input proves it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..cel.division import drops_a_fraction
 from ..compile.catalog import Catalog
@@ -15,7 +15,7 @@ from .bits import as_key, below, members
 from .findings import Finding
 from .layout import Layout
 from .mistyped_cells import mistyped_tests, mistyped_values
-from .phrases import listing, title
+from .phrases import action_title, field_title, heading, listing, title
 from .space import with_mask
 from .unknown_keys import unknown_key_findings
 
@@ -41,7 +41,11 @@ def _dropped_fractions(catalog: Catalog) -> Iterator[Finding]:
     for name, expression in catalog.all_expressions:
         gives_number = name is not None and catalog.fields[name].type == "number"
         if drops_a_fraction(expression.tree, expression.integers, gives_number=gives_number):
-            what = f"The field {name}" if name else f"The expression {quote(expression.source)}"
+            what = (
+                f"The field {field_title(catalog, name)}"
+                if name
+                else f"The expression {quote(expression.source)}"
+            )
             message = f"{what} divides one integer by another, which drops the fraction: `15 / 100` is 0."
             advice = "To keep it, write `15 / 100.0`. To drop it on purpose, write `int(15 / 100)`."
             yield Finding("dropped_fraction", "warning", message, advice, subject=name)
@@ -51,7 +55,9 @@ def _unconfirmed(layout: Layout, live: int) -> Iterator[Finding]:
     for rule in (layout.rules[number] for number in members(live)):
         action = rule.instruction.action
         if action.effect and "irreversible" in action.spec.level.lower() and not rule.instruction.requires:
-            message = f"{title(rule)} runs {action.title}, which cannot be undone, and nobody confirms it."
+            message = (
+                f"{title(rule)} runs {action_title(action)}, which cannot be undone, and nobody confirms it."
+            )
             advice = f"Require confirmation or approval, in {rule.id} or for the level {action.spec.level}."
             yield Finding("unconfirmed_action", "warning", message, advice, [rule.id], subject=action.name)
 
@@ -68,10 +74,10 @@ def _unsuppliable(layout: Layout) -> Iterator[Finding]:
     for (action, name), ids in sorted(stuck.items()):
         root = next(source for source in catalog.closure([name]) if source in empty)
         message = (
-            f"{catalog.actions[action].title} needs {name}, which no input can supply: "
-            f"{root} is a state field with no expression."
+            f"{action_title(catalog.actions[action])} needs {field_title(catalog, name)}, "
+            f"which no input can supply: {field_title(catalog, root)} is a state field with no expression."
         )
-        advice = f"Give {root} an expression, or take it from the user or the context."
+        advice = f"Give {field_title(catalog, root)} an expression, or take it from the user or the context."
         yield Finding(
             "unsuppliable_param", "warning", message, advice, list(dict.fromkeys(ids)), subject=action
         )
@@ -81,11 +87,12 @@ def _always_null(layout: Layout, live: int) -> Iterator[Finding]:
     for number in members(live):
         if not all(box := layout.firing(number)):
             rule, name = layout.rules[number], layout.space.axes[box.index(0)].name
+            label = field_title(layout.catalog, name)
             message = (
-                f"{rule.instruction.action.title} needs {name}, "
+                f"{action_title(rule.instruction.action)} needs {label}, "
                 f"but {title(rule)} matches only where it has no value."
             )
-            advice = f"Correct the {name} cell of {rule.id}, or choose another action."
+            advice = f"Correct the {label} cell of {rule.id}, or choose another action."
             yield Finding(
                 "unsuppliable_param", "warning", message, advice, [rule.id], subject=rule.spec.action
             )
@@ -97,10 +104,15 @@ def _never_valued(catalog: Catalog) -> set[str]:
     for name in catalog.order:
         spec = catalog.fields.get(name)
         sourceless = spec and spec.source == "state" and name not in catalog.computed and not spec.optional
-        expression = catalog.expressions.get(name)
-        if sourceless or not empty.isdisjoint(expression.always_reads if expression else catalog.reads[name]):
+        if sourceless or not empty.isdisjoint(_always_reads(catalog, name)):
             empty.add(name)
     return empty
+
+
+def _always_reads(catalog: Catalog, name: str) -> Iterable[str]:
+    if table := catalog.tables.get(name):
+        return (column for column in table.columns if all(column in row.cells for row in table.enabled))
+    return catalog.expressions[name].always_reads if name in catalog.expressions else catalog.reads[name]
 
 
 def _unhandled_intents(layout: Layout, live: int) -> Iterator[Finding]:
@@ -112,7 +124,7 @@ def _unhandled_intents(layout: Layout, live: int) -> Iterator[Finding]:
     for intent in layout.catalog.intents:
         if not any(cell.matches(intent) for cell in cells):
             advice = "Add a rule for it, unless the fallback is the right answer."
-            message = f"The intent {intent} has no rule."
+            message = f"The intent “{layout.catalog.intent_label(intent)}” has no rule."
             yield Finding("unhandled_intent", "warning", message, advice, subject=intent)
 
 
@@ -143,13 +155,19 @@ def _unused(layout: Layout) -> Iterator[Finding]:
 
 def _unused_entry(catalog: Catalog, noun: str, name: str) -> Finding:
     if noun == "field" and catalog.fields[name].source == "user":
-        message = f"The field {name} is accepted as a tool's argument, but nothing reads it."
+        message = (
+            f"The field {field_title(catalog, name)} is accepted as a tool's argument, but nothing reads it."
+        )
         advice = (
             "Keep it if a tool call may carry it, as the gate refuses an unknown argument. If not, remove it."
         )
         return Finding("unused_field", "note", message, advice, subject=name)
-    message = f"The {noun} {catalog.actions[name].title if noun == 'action' else name} is never used."
-    return Finding(f"unused_{noun}", "warning", message, "Use it in a rule, or remove it.", subject=name)
+    message, table = (
+        f"{heading(noun, name, catalog)} is never used.",
+        name if noun == "field" and name in catalog.tables else None,
+    )
+    advice = "Use it in a rule, or remove it."
+    return Finding(f"unused_{noun}", "warning", message, advice, subject=name, table=table)
 
 
 def _mergeable(layout: Layout, live: int) -> Iterator[Finding]:
@@ -177,8 +195,9 @@ def _merge(layout: Layout, first: int, second: int, live: int) -> Finding | None
         return None
     if waiting_behaviour(rules[0]) != waiting_behaviour(rules[1]):
         return None
-    message = f"{listing(map(title, rules))} do the same and differ only in {axis.name}."
-    advice = f"They could be one rule: widen the {axis.name} cell of {rules[0].id}, and delete {rules[1].id}."
+    label = field_title(layout.catalog, axis.name)
+    message = f"{listing(map(title, rules))} do the same and differ only in {label}."
+    advice = f"They could be one rule: widen the {label} cell of {rules[0].id}, and delete {rules[1].id}."
     return Finding("mergeable", "note", message, advice, [rule.id for rule in rules])
 
 
@@ -188,7 +207,7 @@ def _history_windows(catalog: Catalog) -> Iterator[Finding]:
     unlimited = {reader.source: reader for reader in catalog.history_readers if days_read(reader) is None}
     for source, expression in unlimited.items():
         subject = next((name for name, own in catalog.expressions.items() if own is expression), None)
-        what = f"The field {subject}" if subject else f"The expression {quote(source)}"
+        what = f"The field {field_title(catalog, subject)}" if subject else f"The expression {quote(source)}"
         if not catalog.leaves_time_to_setting(expression):
             message = f"{what} has no fixed time limit, so it reads all of a customer's past actions."
             advice = (

@@ -10,7 +10,7 @@ from itertools import combinations, islice, product
 from ..compile.catalog import Catalog
 from .bits import below, members
 from .budget import Budget
-from .examples import Example, simulate
+from .examples import Example, simulate, table_values
 from .layout import Layout
 from .search import Search
 from .space import Box, meet
@@ -25,7 +25,7 @@ def can_wait(layout: Layout, number: int, box: Box, known: Collection[str], budg
     certain = not rule.instruction.action.prechecks and layout.firing(number) == layout.boxes[number]
     if certain and set(known) >= {*rule.cells, *rule.instruction.needs}:
         return False
-    return next(_open_boxes(layout, number, box, unknown, budget), None) is not None
+    return next(_open_boxes(layout, number, box, unknown, known, budget), None) is not None
 
 
 def fallback_example(
@@ -34,12 +34,14 @@ def fallback_example(
     """Facts from `box`, with the `known` fields among them, on which the rule's fallback action runs."""
     rule = layout.rules[number]
     assert rule.otherwise
+    tables = [name for name in known if name in layout.space.derived]
     for facts in waiting_inputs(layout, number, box, known, budget, thorough=thorough):
         for assume in (True, False) if rule.instruction.action.prechecks else (True,):
             budget.spend(STEPS_PER_DECISION + len(facts))
             decision, _ = simulate(layout.rulebook, facts, assume=assume) or (None, "")
             waited = decision and decision.lacks_value
-            if decision and waited and (decision.rule, decision.action) == (rule.id, rule.spec.fallback):
+            fell = decision and waited and (decision.rule, decision.action) == (rule.id, rule.spec.fallback)
+            if fell and len(table_values(layout.rulebook, facts, tables)) == len(tables):
                 return facts
     return None
 
@@ -50,8 +52,10 @@ def search_is_complete(layout: Layout, number: int) -> bool:
     fallbacks = [earlier.otherwise for earlier in layout.rules[: number + 1]]
     if any(instruction and instruction.action.prechecks for instruction in (rule.instruction, *fallbacks)):
         return False
-    specs = [fields[name] for name in _relevant(layout, number)]
-    return not any(spec.expr or (spec.optional and spec.source != "context") for spec in specs)
+    return not any(
+        name in layout.catalog.computed or (fields[name].optional and fields[name].source != "context")
+        for name in _relevant(layout, number)
+    )
 
 
 def waiting_inputs(
@@ -64,7 +68,7 @@ def waiting_inputs(
     for size in range(len(optional) + 1 if thorough else 3):
         for missing in combinations(optional, size):
             budget.spend(len(optional) + 1)
-            boxes = _open_boxes(layout, number, box, missing, budget)
+            boxes = _open_boxes(layout, number, box, missing, known, budget)
             for piece in boxes if thorough else islice(boxes, 3):
                 for point in _points(layout, piece, missing) if thorough else [piece]:
                     budget.spend(len(point))
@@ -73,11 +77,12 @@ def waiting_inputs(
 
 
 def _relevant(layout: Layout, number: int) -> list[str]:
-    """The fields whose absence can matter, the rule's own first."""
+    """The fields whose absence can matter, the rule's own first. A table is missing through its columns."""
     rule = layout.rules[number]
     own = [*reversed(list(rule.cells)), *rule.instruction.needs]
     fallback_needs = rule.otherwise.needs if rule.otherwise else ()
-    return list(dict.fromkeys([*own, *layout.space.places, *fallback_needs, *_asked(layout, number)]))
+    names = dict.fromkeys([*own, *layout.space.places, *fallback_needs, *_asked(layout, number)])
+    return [name for name in names if name not in layout.space.derived]
 
 
 def _asked(layout: Layout, number: int) -> list[str]:
@@ -86,21 +91,32 @@ def _asked(layout: Layout, number: int) -> list[str]:
 
 
 def _open_boxes(
-    layout: Layout, number: int, box: Box, missing: Collection[str], budget: Budget
+    layout: Layout, number: int, box: Box, missing: Collection[str], known: Collection[str], budget: Budget
 ) -> Iterator[Box]:
     """The parts of `box` where, without `missing`, the rule may match and no earlier rule surely does."""
     space, masks, sure = layout.space, list(meet(box, layout.boxes[number])), below(number)
-    for name in missing:
+    for name in (*missing, *_tables_in_doubt(layout, missing, known)):
         if (place := space.places.get(name)) is not None:
             masks[place] = space.everything[place]
             sure &= ~layout.testing[name]
     return Search(layout.index, budget).uncovered(tuple(masks), sure)
 
 
+def _tables_in_doubt(layout: Layout, missing: Collection[str], known: Collection[str]) -> Iterator[str]:
+    """The value tables that may have no value: for want of a column, or of a matching row."""
+    space = layout.space
+    for name in (name for name in space.derived if name not in known):
+        if space.axes[space.places[name]].lacking or not set(missing).isdisjoint(
+            layout.catalog.closure([name])
+        ):
+            yield name
+
+
 def _points(layout: Layout, box: Box, missing: Collection[str]) -> Iterator[Box]:
     pairs = zip(layout.space.axes, box, strict=True)
+    whole = {*missing, *layout.space.derived}
     return product(
-        *([mask] if axis.name in missing else [1 << n for n in members(mask)] for axis, mask in pairs)
+        *([mask] if axis.name in whole else [1 << n for n in members(mask)] for axis, mask in pairs)
     )
 
 
@@ -111,7 +127,7 @@ def _blanked(
 
     A computed field can be missing in three ways: its inputs are missing, it came out empty, or it failed.
     """
-    computed = [name for name in missing if name in catalog.expressions]
+    computed = [name for name in missing if name in catalog.computed]
     if computed:
         asked = {"intent", *catalog.user_fields}.intersection(catalog.closure(computed))
         lost = {name for name in facts if name not in known and not asked.isdisjoint(catalog.closure([name]))}

@@ -1,9 +1,10 @@
 """Findings for stored or imported cells and values that the grid would have refused or asked about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
+from typing import Any
 
 from ..compile.catalog import Catalog
 from ..parse.cell_doubts import (
@@ -21,7 +22,7 @@ from ..parse.yaml_text import dump_yaml
 from ..problems import InvalidValue, quote
 from .findings import Finding, Severity
 from .layout import Layout
-from .phrases import listing, title
+from .phrases import field_title, heading, listing, title
 
 _Fault = tuple[Severity, str, str]  # severity, message, advice
 
@@ -31,17 +32,24 @@ _TYPES = [TypeSpec(type=kind, optional=True) for kind in ("number", "date", "boo
 
 
 def mistyped_tests(layout: Layout) -> Iterator[Finding]:
-    rulebook, fields = layout.rulebook, layout.catalog.fields
-    owners = [
-        *((rule.cells, title(rule), [rule.id], None) for rule in layout.rules),
-        *((check.cells, f"“{check.label}”", [], check.label) for check in rulebook.invariants),
-        *((row.cells, f"The scoring row {row.id}", [], row.id) for row in rulebook.scoring.enabled),
+    rulebook, catalog = layout.rulebook, layout.catalog
+    # Each row's cells and title, and the attributes by which a finding points to it.
+    owners: list[tuple[Mapping[str, Cell], str, dict[str, Any]]] = [
+        *((rule.cells, title(rule), {"rules": [rule.id]}) for rule in layout.rules),
+        *((check.cells, f"“{check.label}”", {"subject": check.label}) for check in rulebook.invariants),
+        *((row.cells, f"The scoring row {row.id}", {"subject": row.id}) for row in rulebook.scoring.enabled),
     ]
-    faults = cache(lambda name, cell: list(_faults(name, fields[name], cell)))
-    for cells, owner, rules, subject in owners:
+    for name, table in catalog.tables.items():
+        place, label = {"subject": name, "table": name}, field_title(catalog, name)
+        owners += [
+            (row.cells, f"Row {title(row)} of the table {label}", place | {"rows": [row.id]})
+            for row in table.enabled
+        ]
+    faults = cache(lambda name, cell: list(_faults(catalog, name, cell)))
+    for cells, owner, where in owners:
         for name, cell in cells.items():
             for severity, message, advice in faults(name, cell):
-                yield Finding("mistyped_test", severity, f"{owner} {message}", advice, rules, subject=subject)
+                yield Finding("mistyped_test", severity, f"{owner} {message}", advice, **where)
 
 
 def mistyped_values(catalog: Catalog) -> Iterator[Finding]:
@@ -52,9 +60,10 @@ def mistyped_values(catalog: Catalog) -> Iterator[Finding]:
             yield Finding(
                 "mistyped_value",
                 "warning" if len(odd) == 1 else "note",
-                f"The field {name} has {shown} as {'one value' if len(odd) == 1 else 'one value each'}.",
+                f"{heading('field', name, catalog)} has {shown} as one value{' each' * (len(odd) > 1)}.",
                 "If several values are meant, list each by itself.",
                 subject=name,
+                table=name if name in catalog.tables else None,
             )
 
 
@@ -64,11 +73,12 @@ def _declared_values(spec: TypeSpec) -> Iterator[str]:
         yield from _declared_values(inner)
 
 
-def _faults(name: str, spec: TypeSpec, cell: Cell) -> Iterator[_Fault]:
+def _faults(catalog: Catalog, name: str, cell: Cell) -> Iterator[_Fault]:
     """What looks mistyped in a cell. An enum's values are declared, so they are taken as written."""
+    spec, label = catalog.fields[name], field_title(catalog, name)
     if odd := doubt_about_ranges(cell, spec):
         fault, hint = odd
-        message = f"tests {name} with {quote(format_list(list(cell.terms)))}, which {fault}."
+        message = f"tests {label} with {quote(format_list(list(cell.terms)))}, which {fault}."
         if both := meant_as_both(cell):
             form = _in_a_file(name, Cell((both,), cell.negated))
             yield "error", message, f"In the grid, {hint}. In a file, write {form}."
@@ -76,7 +86,7 @@ def _faults(name: str, spec: TypeSpec, cell: Cell) -> Iterator[_Fault]:
             yield "warning", message, f"In the grid, {hint}."
     for term in cell.terms if spec.type == "string" else ():
         if term and (fix := _suggested_fix(name, term)):
-            message = f"compares {name} with the exact text {quote(term)}, which looks like a test."
+            message = f"compares {label} with the exact text {quote(term)}, which looks like a test."
             yield "warning", message, f"{fix} If the text itself is meant, declare {name} as an enum."
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from ..compile.catalog import Catalog
 from ..rulebook import Rulebook
-from .catalog_changes import DependentRules, heading
+from .catalog_changes import DependentRules
 from .changes import Change
-from .phrases import listing
+from .phrases import action_title, heading, listing
 from .renames import Renames, former_names
 
 
@@ -18,7 +18,7 @@ def name_changes(renames: Renames, new: Rulebook) -> Iterator[Change]:
     def change(section: str, name: str, words: str, loosens: bool, key: str, *sides: object) -> Change:
         noun = section.removesuffix("s")
         before, after = ({key: side} for side in sides)
-        message = f"{heading(noun, name, new.catalog, old)}: {words}"
+        message = f"{heading(noun, name, new.catalog, old)}: {words}."
         rules = dependents.of(noun, name, key, *sides)
         return Change("catalog", message, loosens, rules, before, after, subject=f"{noun} {name}")
 
@@ -51,10 +51,10 @@ def _visible_to_callers(section: str, name: str, old: Catalog, new: Catalog) -> 
         return ["input that supplies its result must use the new name"]
     spec = new.fields[name]
     actions = [*old.actions.values(), *new.actions.values()]
-    receivers = {action.name: action.title for action in actions if name in action.spec.params}
+    receivers = {action.name: action_title(action) for action in actions if name in action.spec.params}
     seen = [f"it is sent to {listing(receivers.values())} under the new name"] if receivers else []
     how = {"context": "in their context", "user": "as a tool's argument", "state": "as a fact"}[spec.source]
-    return seen if spec.expr else [*seen, f"callers must use the new name {how}"]
+    return seen if name in new.computed else [*seen, f"callers must use the new name {how}"]
 
 
 def _risks(section: str, name: str, renames: Renames, new: Catalog) -> list[str]:

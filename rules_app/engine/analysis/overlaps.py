@@ -16,7 +16,6 @@ from .budget import Budget
 from .findings import SIMPLIFY, Finding, Shape
 from .layout import Layout
 from .phrases import Condition, case_of, listing, title, with_case
-from .search import Search
 from .space import Box, meet
 
 MAX_OVERLAPS = 300
@@ -33,12 +32,16 @@ def overlap_findings(layout: Layout, live: int, budget: Budget) -> tuple[list[Fi
     marked = _take_marked(layout, rivals)
     waiting = sum(later.bit_count() for ranks in rivals.values() for later in ranks)
     pairs = _in_order(rivals)
+    contained: set[_Pair] = set()
 
     def judge(pair: _Pair, allowance: Budget) -> Box | None:
         _, first, second = pair
-        search = Search(layout.index, allowance)
+        search, earlier = layout.search(allowance), layout.before(first, live)
         for box in dict.fromkeys([layout.firing(first), layout.boxes[first]]):
-            if (shared := search.first(meet(box, layout.boxes[second]), live & below(first))) is not None:
+            if (shared := search.first(meet(box, layout.boxes[second]), earlier)) is not None:
+                # Through a value table, one rule can match all that another does with quite different cells.
+                if layout.space.derived and search.first(layout.boxes[first], 1 << second) is None:
+                    contained.add(pair)
                 return shared
         return None
 
@@ -54,7 +57,7 @@ def overlap_findings(layout: Layout, live: int, budget: Budget) -> tuple[list[Fi
         if room <= 0 or not (batch := list(islice(pairs, room))):
             break
         waiting -= len(batch)
-    findings = [_finding(layout, pair, found[pair]) for pair in sorted(found)]
+    findings = [_finding(layout, pair, found[pair], pair in contained) for pair in sorted(found)]
     findings.sort(key=lambda finding: finding.intended is not None)
     if undecided:
         ids = layout.ids(sum({1 << number for _, *numbers in undecided for number in numbers}))
@@ -119,10 +122,12 @@ def _in_order(rivals: dict[int, list[int]]) -> Iterator[_Pair]:
             yield from ((rank, earlier, later) for later in members(ranks[rank]))
 
 
-def _finding(layout: Layout, pair: _Pair, box: Box) -> Finding:
+def _finding(layout: Layout, pair: _Pair, box: Box, contained: bool) -> Finding:
     rank, first, second = pair
     earlier, later, shape = layout.rules[first], layout.rules[second], _RANKS[rank]
     shared = meet(layout.boxes[first], layout.boxes[second])
+    if contained and shape != "wording":
+        shape = "exception"
     case = case_of(layout.space.cells(shared), layout.catalog)
     message, advice = _wording(shape, earlier, later, case)
     current = stamp(earlier, later)
@@ -144,7 +149,7 @@ def _finding(layout: Layout, pair: _Pair, box: Box) -> Finding:
         [earlier.id, later.id],
         layout.example(box, first, second),
         case=case,
-        relation="exception" if shared == layout.boxes[first] else "conflict",
+        relation="exception" if contained or shared == layout.boxes[first] else "conflict",
         shape=shape,
         involves_effect=earlier.instruction.action.effect or later.instruction.action.effect,
         intended=intended,

@@ -8,6 +8,7 @@ from ..compile.catalog import Catalog
 from ..compile.conditions import cell_words, condition_words
 from ..compile.display import readable
 from ..compile.rules import Rule
+from ..compile.value_tables import ValueRow
 from ..parse.cells import Cell
 from ..parse.values import show_value
 
@@ -52,7 +53,7 @@ def listing(items: Iterable[str], joiner: str = "and") -> str:
     return _joined(words, joiner)
 
 
-def title(rule: Rule) -> str:
+def title(rule: Rule | ValueRow[Any]) -> str:
     return f"{rule.id} ({shorten(rule.spec.name)})" if rule.spec.name else rule.id
 
 
@@ -62,6 +63,17 @@ def action_title(action: Action) -> str:
 
 def field_title(catalog: Catalog, name: str) -> str:
     return f"“{catalog.label_of(name)}”"
+
+
+def heading(noun: str, name: str, *catalogs: Catalog) -> str:
+    """An entry at the start of a sentence, with its label in the first of `catalogs` that has it."""
+    if noun == "action":
+        action = next(catalog.actions[name] for catalog in catalogs if name in catalog.actions)
+        return f"The action {action_title(action)}"
+    if noun == "field":
+        return f"The {'table' if name in catalogs[0].tables else 'field'} {field_title(catalogs[0], name)}"
+    label = catalogs[0].intent_label(name) if noun == "intent" else name
+    return f"The {noun} “{label}”" if name else f"The {noun}"
 
 
 def shorten(text: str) -> str:

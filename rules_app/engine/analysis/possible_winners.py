@@ -5,9 +5,11 @@ from contextlib import suppress
 from ..compile.rules import Rule
 from ..evaluate.facts import Facts
 from ..evaluate.traces import Reading, trace_rules
+from ..parse.cells import Cell
 from ..rulebook import Rulebook
 from .bits import below
 from .budget import Budget, OutOfSteps
+from .derived import DerivedSpace
 from .index import Index
 from .search import Search
 from .space import Space
@@ -18,7 +20,7 @@ _STEPS = 200_000
 def possible_winners(rulebook: Rulebook, facts: Facts) -> list[Rule]:
     """The rules that win for some values of the fields that have none, from the top.
 
-    The fields are taken as independent. So no rule is left out that could win, but one may be listed that
+    Expressions are taken as independent. So no rule is left out that could win, but one may be listed that
     cannot.
     """
     traces = trace_rules(rulebook.rules, Reading(facts.values, facts.gaps, {}))
@@ -26,9 +28,18 @@ def possible_winners(rulebook: Rulebook, facts: Facts) -> list[Rule]:
     open_cells = [
         {name: cell for name, cell in rule.cells.items() if name not in facts.values} for rule in rules
     ]
-    space = Space([rulebook.catalog], open_cells)
-    boxes = [space.box(cells) for cells in open_cells]
-    search, covered = Search(Index(space, boxes), Budget(_STEPS)), set()
+    catalog, budget, known = rulebook.catalog, Budget(_STEPS), {}
+    tables = [name for cells in open_cells for name in cells if name in catalog.tables]
+    # A table that is given as a fact need not agree with its columns.
+    if tables and catalog.tables.keys().isdisjoint(facts.situation.facts):
+        read = (table for name in catalog.closure(tables) if (table := catalog.tables.get(name)))
+        columns = {name for table in read for name in table.columns if name in facts.values}
+        known = {name: Cell((facts.values[name],)) for name in columns}
+        space: Space = DerivedSpace([catalog], [*open_cells, known], budget)
+    else:
+        space = Space([catalog], open_cells)
+    boxes = [space.box(known | cells) for cells in open_cells]
+    search, covered = Search(Index(space, boxes), budget), set()
     with suppress(OutOfSteps):
         for number, box in enumerate(boxes):
             if space.axes and search.first(box, below(number)) is None:

@@ -1,11 +1,11 @@
 """The inputs on which two tables do different things, as maximal regions."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
 from .behaviour import loosens
-from .bits import below, members
+from .bits import below, grouped, members
 from .budget import Budget
 from .search import Search, essential
 from .space import Box, meet, with_mask
@@ -17,12 +17,16 @@ _STEPS_PER_PAIR = 150
 
 @dataclass
 class Region:
-    """A box in which the old table always does what row `old` does, and the new what row `new` does."""
+    """A box in which the old table always does what row `old` does, and the new what row `new` does.
+
+    `idle` are the places of its conditions that say nothing, as they hold wherever what changed was done.
+    """
 
     box: Box
     old: int
     new: int
     winners: int = 0
+    idle: set[int] = field(default_factory=set)
 
 
 @dataclass
@@ -69,6 +73,8 @@ def differences(pairing: Pairing, budget: Budget) -> Differences:
 
     found.undecided |= bool(budget.share(pairs, gather)[1])
     found.regions = [region for group in groups.values() for region in _tidy(pairing, group, widening)]
+    _mark_idle_conditions(pairing, found.regions, widening)
+    budget.left += widening.left
     return found
 
 
@@ -116,3 +122,40 @@ def _tidy(pairing: Pairing, group: list[Region], budget: Budget) -> Iterator[Reg
                 for other in members(pairing.reachable(box, pairing.side(row)) & pairing.alike[row]):
                     region.winners |= (_won(pairing, other, box, search) is not None) << other
         yield region
+
+
+def _mark_idle_conditions(pairing: Pairing, regions: list[Region], budget: Budget) -> None:
+    """Find the conditions outside which the rows that a change is about win nothing."""
+    everything = pairing.space.everything
+    running = grouped(row.instruction and row.instruction.action.name for row in pairing.rows)
+    # For some rows: on each axis, the atoms that they are known to win with, and those that they never do.
+    known: dict[int, tuple[list[int], list[int]]] = {}
+    for region in regions:
+        if not (rows := _rows_concerned(pairing, region, running)):
+            continue
+        won, never = known.setdefault(rows, ([0] * len(everything), [0] * len(everything)))
+        with budget.part(8) as part:
+            search = Search(pairing.index, part)
+            for place, mask in enumerate(region.box):
+                if not (outside := everything[place] ^ mask) or outside & won[place]:
+                    continue
+                slab = with_mask(everything, place, outside & ~never[place])
+                boxes = (
+                    _won(pairing, row, slab, search) for row in members(pairing.index.meeting(slab) & rows)
+                )
+                if (box := next((box for box in boxes if box is not None), None)) is None:
+                    never[place] |= outside
+                    region.idle.add(place)
+                else:
+                    won[place] |= box[place]
+
+
+def _rows_concerned(pairing: Pairing, region: Region, running: dict[Hashable, int]) -> int:
+    """The rows that a region's sentence speaks of: those that ran its action, or else gave its old reply."""
+    before, after = (pairing.rows[row].instruction for row in (region.old, region.new))
+    if before and not before.action.built_in:
+        return running[before.action.name] & pairing.old
+    if after and not after.action.built_in:
+        # Every condition of an action that never ran before is news.
+        return rows if (rows := running[after.action.name]) & pairing.old else 0
+    return pairing.alike[region.old] & pairing.old

@@ -81,6 +81,12 @@ def _matches(document: Data, new: Catalog) -> list[tuple[str, str, str]]:
     return [*_matched_by_name(document, new), *_matched_by_definition(document, new)]
 
 
+def _entries(document: Data, section: str) -> Data:
+    """A section's entries. A value table counts as the field that it gives."""
+    entries: Data = document.get(section, {})
+    return entries | document.get("tables", {}) if section == "fields" else entries
+
+
 def former_names(catalog: Catalog, section: str) -> dict[str, list[str]]:
     """Each name of a section, with its former ones."""
     if section == "fields":
@@ -91,7 +97,7 @@ def former_names(catalog: Catalog, section: str) -> dict[str, list[str]]:
 def _matched_by_name(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:
     """Removed and added entries that share a present or former name, as after a rename or its rollback."""
     for section in ("fields", "actions"):
-        before, after = document[section], former_names(new, section)
+        before, after = _entries(document, section), former_names(new, section)
         gone = {name: {name, *spec.get("formerly", ())} for name, spec in before.items() if name not in after}
         for name in (name for name in after if name not in before):
             names = {name, *after[name]}
@@ -105,7 +111,7 @@ def _matched_by_definition(document: Data, new: Catalog) -> Iterator[tuple[str, 
         "lookups": {name: lookup.spec.to_data() for name, lookup in new.lookups.items()},
     }
     for section, later in added.items():
-        earlier = document.get(section, {})
+        earlier = _entries(document, section)
         twins = [
             (before, after)
             for before, spec in earlier.items()
@@ -127,7 +133,7 @@ def _definition(spec: Data) -> Hashable:
 def _is_taken(document: Data, section: str, before: str, after: str) -> bool:
     """Whether the old rulebook uses the new name for a field, a lookup or a constant that would clash."""
     if section == "lookups":
-        return after in document["fields"]
+        return after in _entries(document, "fields")
     senders = {name for name, action in document["actions"].items() if before in action.get("params", ())}
     return section == "fields" and (
         after in document.get("lookups", ())
@@ -137,6 +143,8 @@ def _is_taken(document: Data, section: str, before: str, after: str) -> bool:
 
 def _renamed(document: Data, section: str, before: str, after: str) -> Data:
     document = rename(document, section, before, after)
+    if section == "fields" and before not in document[section]:
+        section = "tables"
     entries = {after if name == before else name: entry for name, entry in document[section].items()}
     for entry in entries.values() if section != "lookups" else ():
         entry["formerly"] = [name for name in entry.get("formerly", ()) if name != after]

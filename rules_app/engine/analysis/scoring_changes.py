@@ -86,4 +86,4 @@ def _kinds(old: Rulebook, new: Rulebook) -> Iterator[Change]:
 
 def _change(subject: str, words: str, loosens: bool, key: str, *sides: object) -> Change:
     before, after = ({key: side} for side in sides)
-    return Change("catalog", f"{subject}: {words}", loosens, [], before, after, subject=subject)
+    return Change("catalog", f"The {subject}: {words}.", loosens, [], before, after, subject=subject)

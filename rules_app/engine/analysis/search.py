@@ -30,7 +30,15 @@ class Search:
         return next(self.uncovered(box, rules), None)
 
     def uncovered(self, box: Box, rules: int) -> Iterator[Box]:
-        """Disjoint boxes that together make up the part of `box` that `rules` do not match."""
+        """Disjoint boxes that together hold the possible inputs of `box` that `rules` do not match."""
+        space, pieces = self.index.space, self._pieces(box, rules)
+        if not space.derived:
+            return pieces
+        if not all(box) or next(space.possible(box, self.budget), None) is None:
+            return iter(())
+        return (part for piece in pieces for part in space.possible(piece, self.budget))
+
+    def _pieces(self, box: Box, rules: int) -> Iterator[Box]:
         waiting = [(box, rules)] if all(box) else []
         while waiting:
             box, rules = waiting.pop()
@@ -70,7 +78,7 @@ class Search:
                     free = self._without(place, within[place], near)
                     masks[place] = axes[place].writable(free, point[place])
                 to_the_right &= self.index.columns[place][masks[place]][0]
-        return tuple(masks)
+        return self.index.space.expressible(tuple(masks), point)
 
     def _look(self, box: Box) -> list[Row]:
         index = self.index

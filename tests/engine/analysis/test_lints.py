@@ -33,7 +33,7 @@ def test_a_parameter_made_from_a_state_field_with_no_expression_cannot_be_suppli
     }
     rulebook = table(({}, "ACT_A"), fields=fields, actions={"ACT_A": {"level": "none", "params": ["gross"]}})
     (finding,) = findings(rulebook, "unsuppliable_param")
-    assert (finding.rules, finding.advice.startswith("Give net an expression")) == (["R1"], True)
+    assert (finding.rules, finding.advice.startswith("Give “Net” an expression")) == (["R1"], True)
 
 
 def test_a_rule_that_matches_only_null_cannot_supply_a_needed_field():
