@@ -7,5 +7,5 @@ def test_the_review_page_marks_a_changed_expression_that_a_refund_depends_on(dra
     url = draft.url("entry", "fields", draft.entries.get(section="fields", name="own_order").pk)
     assert client.post(url, as_posted(client.get(url)) | {"expr": "true"}).status_code == 302
     page = words(client.get(draft.url("review")))
-    assert "Loosens field own_order" in " ".join(page.split())
+    assert "Loosens The field “Own order”" in " ".join(page.split())
     assert "an effect depends on it" in page
