@@ -32,6 +32,7 @@ from rules_app.oversight.privacy.erasures import look_for
 from tests.agents import Gate, connect, events, person, publish, refund_desk, rule_in, run_jobs, signed_in
 from tests.assistants.runs.library import call, following
 from tests.assistants.scans import scans
+from tests.authoring.policy.drafts import drafted
 from tests.authoring.transcripts import chats
 from tests.formats.pages import upload
 from tests.language.model_server import ModelServer
@@ -81,6 +82,7 @@ class Showroom:
         self.values = {"slug": "desk", "number": self.draft.number, "delivery_id": uuid4()} | only_posted_to
         set_policy(version=self.draft, user=self.root, text="Refunds\nA large refund needs approval.")
         self.values["clause_id"] = self.draft.entries.get(section="policy").pk
+        self.values |= drafted(self.draft, self.root)
 
     def add_rows(self):
         number = next(self._numbers)

@@ -4,6 +4,7 @@ from .alerts import Alert, Watch
 from .approvals import Ignored, Referral, Submission, Unsubscribed, Verdict
 from .browser import Browser, BrowserCommand, BrowserOrigin, BrowserSecret, Screenshot
 from .credentials import ApiKey, Connection
+from .drafting import DraftedClause, Drafting, ProposedEntry
 from .jobs import Chore, Job, Process
 from .language import EvaluatedMessage, Evaluation, Provider
 from .privacy import Erasure, HistoryGap, Retention

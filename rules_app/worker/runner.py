@@ -20,6 +20,7 @@ from rules_app.assistants.runs.driver import advance_run
 from rules_app.assistants.scans.job import scan_some
 from rules_app.authoring.evaluations.job import measure_some
 from rules_app.authoring.imports.uploads import clear_uploads
+from rules_app.authoring.policy.drafting.job import draft_some
 from rules_app.authoring.replay.backtests import backtest_some
 from rules_app.authoring.rollout.canaries import watch_canaries
 from rules_app.authoring.transcripts.replays import replay_some
@@ -51,6 +52,7 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "run": advance_run,
     "contest": advance_comparison,
     "evaluate": measure_some,
+    "draft-rules": draft_some,
     "advise": advise,
     "reflect": reflect_on,
     "merge-lessons": merge_lessons,

@@ -30,6 +30,7 @@ from rules_app.models.approvals import Referral, Submission
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
 from tests.agents import events, person, publish, refund_desk, signed_in
+from tests.authoring.policy.drafts import drafted
 from tests.authoring.transcripts import chats
 
 MEMBERS = {"viewer", "author", "reviewer", "approver", "administrator", "root"}
@@ -81,6 +82,8 @@ TABLE = [
     (AUTHORS, "+draft-observed"),
     (MEMBERS, "version as-text policy policy-document clause clauses-behind"),
     (AUTHORS, "paste-policy +paste-policy new-clause +new-clause +clause +confirm-clause +delete-clause"),
+    (MEMBERS, "drafting"),
+    (AUTHORS, "draft-rules +draft-rules +cancel-drafting +settle-proposal"),
     ({"administrator", "root"}, "+set-mode"),
     (STAFF, "+start-backtest +cancel-backtest +pause"),
     (AUTHORS | REVIEWERS, "+start-canary +steer-canary +start-shadow +stop-shadow +mark-shadow"),
@@ -192,6 +195,7 @@ def things_of(desk, draft, author, gate):
         ).pk,
         "set_id": chats.keep(desk, chats.refund("one")).pk,
         "line": 1,
+        **drafted(draft, author),
         "clause_id": draft.entries.get(section="policy").pk,
         "token": gate.link(request_id),
         "slug": "desk",

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from . import clause_views, views
+from .drafting import views as drafting
 
 urlpatterns = [
     path("", views.open_version, name="version"),
@@ -12,4 +13,8 @@ urlpatterns = [
     path("policy/<int:clause_id>/", clause_views.clause, name="clause"),
     path("policy/<int:clause_id>/confirm/", clause_views.confirm, name="confirm-clause"),
     path("policy/<int:clause_id>/delete/", clause_views.delete, name="delete-clause"),
+    path("policy/drafting/", drafting.start, name="draft-rules"),
+    path("policy/drafting/<int:drafting_id>/", drafting.drafting, name="drafting"),
+    path("policy/drafting/<int:drafting_id>/cancel/", drafting.cancel, name="cancel-drafting"),
+    path("policy/proposals/<int:proposed_id>/", drafting.settle, name="settle-proposal"),
 ]

@@ -217,6 +217,7 @@ STORES = (
     Store("rules_app.Version", "notes on versions", "agent__slug", texts=("note",)),
     Store("rules_app.Edit", "undo steps of drafts", _BY_VERSION, texts=("summary", "steps"), whole=True),
     Store("rules_app.Push", "copies of pushed rulebooks", _BY_VERSION, texts=("document",), whole=True),
+    Store("rules_app.Drafting", "rules drafted by a model", _BY_VERSION, texts=("rulebook",), whole=True),
     Store("rules_app.Download", "copies of downloaded drafts", _BY_VERSION, texts=("document",), whole=True),
     Store(
         "rules_app.EvaluatedMessage",
@@ -233,7 +234,7 @@ HANDLED = {
 }
 
 # An erasure never changes a rulebook. Its report names the versions that hold a value.
-REPORTED = {"rules_app": "Entry Evaluation"}
+REPORTED = {"rules_app": "DraftedClause Entry Evaluation ProposedEntry"}
 
 # These hold nothing about a customer: settings, staff, counts, hashes and the ids of requests.
 IMPERSONAL = {

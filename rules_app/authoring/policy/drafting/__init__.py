@@ -1,0 +1,1 @@
+"""Drafting rules with a model. It only proposes: code checks each proposal, and a person accepts it."""
