@@ -93,9 +93,10 @@ def search_one_stop(data: Data, params: Params) -> Data:
 
 
 def book(data: Data, params: Params) -> Data:
-    user, passengers = get_user(data, params), params.objects("passengers")
-    details = {name: params.text(name) for name in ("origin", "destination", "flight_type", "insurance")}
-    details |= _bags(params) | {"user_id": user["user_id"], "cabin": params.text("cabin")}
+    get_user(data, params)
+    passengers = params.objects("passengers")
+    details: Data = {name: params.text(name) for name in ("origin", "destination", "flight_type")}
+    details |= _bags(params) | {name: params.text(name) for name in ("user_id", "cabin", "insurance")}
     details |= {"flights": _legs(data, params, kept=[]), "passengers": passengers, "payment_history": []}
     payments = [(one.text("payment_id"), one.amount("amount")) for one in params.objects("payment_methods")]
     _charge(data, details, payments)

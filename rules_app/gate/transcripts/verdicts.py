@@ -134,8 +134,8 @@ def _without_values(
     open_rules = [rule for rule in rules if not stops[rule.id]]
     wanted = [name for rule in rules for name in rule.cells]
     wanted += [name for rule in open_rules for name in rule.reads]
-    unread = rulebook.catalog.fields.keys() - rulebook.reads_for(facts.values.get("intent")).names
-    lacks = list(dict.fromkeys(_lacks(facts, rulebook.catalog.closure(wanted, known=unread), own)))
+    untaken = rulebook.catalog.fields.keys() - rulebook.reads_for(facts.values.get("intent")).names
+    lacks = list(dict.fromkeys(_lacks(facts, rulebook.catalog.closure(wanted, known=untaken), own)))
     if lacks and open_rules:
         stages = tuple(dict.fromkeys(rule.instruction.stage for rule in open_rules))
         unread = (name for name in facts.catalog.lookups if any(_never_read(name, lack) for lack in lacks))
