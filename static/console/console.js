@@ -55,7 +55,7 @@ function revealWinner() {
   if (!box) return;
   box.scrollTop = winner.offsetTop - box.clientHeight / 2;
   const last = [...winner.querySelectorAll(".hit, .missing")].at(-1);
-  const pinned = winner.querySelector(".action").offsetWidth;
+  const pinned = winner.querySelector(".action, .gives").offsetWidth;
   if (last) box.scrollLeft = last.offsetLeft + last.offsetWidth + pinned - box.clientWidth;
 }
 document.addEventListener("htmx:afterSettle", revealWinner);

@@ -35,6 +35,10 @@ class Column:
     def field_name(self) -> str:
         return self.key.removeprefix(WHEN)
 
+    @property
+    def classes(self) -> str:
+        return self.kind + " elsewhere" * self.elsewhere + " figure" * self.is_figure
+
     @cached_property
     def suggestions_json(self) -> str:
         return engine.dump_json(self.suggestions)

@@ -27,9 +27,8 @@ class Cell:
 
     @property
     def classes(self) -> str:
-        states = {"edited": self.was is not None, "locked": self.locked, "elsewhere": self.column.elsewhere}
-        states["figure"] = self.column.is_figure
-        return " ".join([self.column.kind, self.mark, *(name for name, holds in states.items() if holds)])
+        states = {"edited": self.was is not None, "locked": self.locked}
+        return " ".join([self.column.classes, self.mark, *(name for name, holds in states.items() if holds)])
 
     @property
     def is_long(self) -> bool:

@@ -49,8 +49,11 @@ def traced_grid(
     elsewhere = ["intent" in t.rule.cells and reading.mark(t.rule, "intent") == "miss" for t in traces]
     centre = next((index for index, trace in enumerate(traces) if trace.rule.id == decided_by), 0)
     kept = sorted(sorted(range(len(traces)), key=lambda i: (elsewhere[i], abs(i - centre)))[:most])
+    is_for_one = "intent" in reading.values and any(elsewhere[index] for index in kept)
     tested = {name for index in kept for name in traces[index].cells}
     relevant = {name for index in kept if not elsewhere[index] for name in traces[index].cells}
+    # With the rules for other intents folded away, the intent's column says nothing.
+    relevant -= {"intent"} if is_for_one else set()
     specs = testable_fields(rulebook.catalog)
     fields = [field_column(name, spec, ()) for name, spec in specs.items() if name in tested]
     for column in fields:

@@ -12,7 +12,9 @@ from rules_app.authoring.grid.values import is_constant, testable_by
 from rules_app.store.versions import Data
 
 from .base import Checkboxes, EntryForm, Flag, Lines, Text
+from .citations import Picker
 
+_MOST_IN_VIEW = 15
 _TYPES = [
     ("number", "A number, such as an amount"),
     ("integer", "A whole number"),
@@ -47,6 +49,8 @@ class TableForm(EntryForm):
 
     def set_up(self) -> None:
         fields = testable_by(self.entry.name, self.catalog)
+        if len(fields) > _MOST_IN_VIEW:
+            self.fields["columns"].widget = Picker("Choose fields")
         self.set_choices("columns", [(name, self.catalog.label_of(name)) for name in fields])
         if self.entry.pk:
             del self.fields["value"]
