@@ -50,12 +50,12 @@ for (const tab of document.querySelectorAll(":is(.top nav, .tabs, .subtabs) > [a
 
 // In a long traced table, bring the deciding rule into view without moving the page.
 function revealWinner() {
-  const winner = [...document.querySelectorAll(".traced")].at(-1)?.querySelector("tbody.matched, tbody.in_doubt");
+  const winner = [...document.querySelectorAll(".traced:has(.action)")].at(-1)?.querySelector("tbody.matched, tbody.in_doubt");
   const box = winner?.closest(".grid-scroll");
   if (!box) return;
   box.scrollTop = winner.offsetTop - box.clientHeight / 2;
   const last = [...winner.querySelectorAll(".hit, .missing")].at(-1);
-  const pinned = winner.querySelector(".action, .gives").offsetWidth;
+  const pinned = winner.querySelector(".action").offsetWidth;
   if (last) box.scrollLeft = last.offsetLeft + last.offsetWidth + pinned - box.clientWidth;
 }
 document.addEventListener("htmx:afterSettle", revealWinner);
