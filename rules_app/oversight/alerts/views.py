@@ -34,8 +34,8 @@ class WatchForm(forms.Form):
         required=False,
         help_text="Each currency is added up by itself.",
     )
-    emailed: Any = forms.ModelMultipleChoiceField(
-        None, label="Also email", required=False, widget=forms.CheckboxSelectMultiple({"class": "ticks"})
+    emailed = forms.TypedMultipleChoiceField(
+        label="Also email", required=False, widget=forms.CheckboxSelectMultiple({"class": "ticks"})
     )
 
     def __init__(self, agent: Agent, data: Any) -> None:
@@ -45,7 +45,8 @@ class WatchForm(forms.Form):
         fields["summed"].choices = amounts or [("", "The live version pays no amount")]
         has_a_role = Q(memberships__agent=agent) | Q(is_superuser=True)
         people = get_user_model().objects.filter(has_a_role, is_active=True).exclude(email="")
-        fields["emailed"].queryset = people.distinct().order_by("username")
+        by_name = {user.username: user for user in people.order_by("username")}
+        fields["emailed"].choices, fields["emailed"].coerce = [(name, name) for name in by_name], by_name.get
 
 
 @agent_page()

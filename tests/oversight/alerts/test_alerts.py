@@ -185,12 +185,17 @@ def test_an_alert_reaches_webhooks_email_and_the_inbox_once_with_a_link(desk, ga
 
 
 def test_an_administrator_adds_and_stops_a_watch_and_is_told_if_its_amount_is_gone(desk):
-    client = signed_in(person("adm", desk, "administrator"))
+    client = signed_in(person("adm", desk, "administrator", email="adm@example.com"))
     assert "give its limit" in words(client.post(PAGE, {"kind": "sum", "summed": ":total"}))
     assert "valid choice" in words(client.post(PAGE, {"kind": "sum", "summed": ":note", "limit": 5}))
     for _ in range(2):
         page = words(client.post(PAGE, {"kind": "sum", "summed": ":total", "limit": "2500"}, follow=True))
     assert page.count("“Total” of all actions passing 2,500.00 in a day") == 1
+    assert "valid choice" in str(
+        client.post(PAGE, {"kind": "unknown", "emailed": "9" * 30}).context["form"].errors
+    )
+    again = {"kind": "sum", "summed": ":total", "limit": "2500.00", "emailed": "adm"}
+    assert "in a day Emails adm" in words(client.post(PAGE, again, follow=True))
     document = refund_desk()
     document["fields"]["total"]["sensitive"] = True
     publish(document)
