@@ -8,6 +8,8 @@ from .assistants.runs import views as runs
 from .assistants.scans import views as scans
 from .authoring.agents import views as agents
 from .authoring.editor import entry_views, finding_views, grid_views, scoring_views
+from .authoring.editor.menus import views as menu_views
+from .authoring.editor.samples import views as sample_views
 from .authoring.evaluations import views as evaluations
 from .authoring.grid import views as grid
 from .authoring.observed import views as observed
@@ -91,6 +93,8 @@ _version: list[URLPattern | URLResolver] = [
     path("findings/intended/", finding_views.mark_intended, name="mark-intended"),
     path("undo/", entry_views.undo_edit, name="undo"),
     path("fields/<int:entry_id>/rename-value/", entry_views.rename_value, name="rename-value"),
+    path("fields/menus/", menu_views.menus, name="menus"),
+    path("lookups/<int:entry_id>/sample/", sample_views.sample, name="lookup-sample"),
     path("<slug:section>/", entry_views.entries, name="entries"),
     path("<slug:section>/new/", entry_views.entry, name="new-entry"),
     path("<slug:section>/<int:entry_id>/", entry_views.entry, name="entry"),

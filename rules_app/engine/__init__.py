@@ -10,7 +10,6 @@ Other programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebo
 other names serve the console, and may change with it.
 """
 
-from . import recipes
 from .analysis.analyzer import analyze, dead_rule_ids
 from .analysis.bits import alike, lowest
 from .analysis.budget import DEFAULT_BUDGET
@@ -21,12 +20,13 @@ from .analysis.lints import may_send
 from .analysis.possible_winners import possible_winners
 from .analysis.samples import sample
 from .analysis.unknown_keys import unknown_keys_in
-from .cel.expressions import ExpressionError
+from .cel.expressions import Expression, ExpressionError
+from .cel.functions import local_time
 from .compile.actions import BUILT_IN_ACTIONS, Action, demands
 from .compile.catalog import Catalog
 from .compile.citations import Citer, citing_parts, prechecks_of, without_policy
 from .compile.conditions import cell_words, condition_words, value_words
-from .compile.display import in_words, readable
+from .compile.display import in_quotes, in_words, readable
 from .compile.inference import DEFAULT_LEVELS, inferred_fields
 from .compile.rules import Invariant, Rule
 from .compile.scoring import ScoreRow, why_no_signal

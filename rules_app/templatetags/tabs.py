@@ -116,7 +116,7 @@ def version_tabs(context: template.Context) -> dict[str, Any]:
         return [Tab(name.capitalize(), url("entries", name)) for name in names]
 
     scoring = Tab("Scoring", url("scoring"), also=[url("entries", "finding_kinds")])
-    definitions = [*sections("intents", "fields", "lookups", "actions", "levels"), scoring]
+    definitions = [*sections("fields", "lookups", "actions", "intents", "levels"), scoring]
     trying = [Tab("One request", url("simulator")), Tab("Matrix", url("matrix")), Tab("Chat", url("chat"))]
     trying.append(Tab("Transcripts", url("transcripts")))
     trying += [Tab("Run", url("simulate-run"))] if request.may["read_live_state"] else []

@@ -22,7 +22,9 @@ from rules_app.store.versions import analysis_of, excerpt, rulebook_of
 from .edits import InvalidEdit, state_of
 from .entries import delete_entry, dependents_of, rename_enum_value, save_entry
 from .forms import FORMS, EntryForm
-from .listings import LISTINGS
+from .listings import LISTINGS, title_of
+from .menus.completion import completions
+from .samples.views import sample_panel
 from .undo import undo
 
 # The token that a form carries once its sender has been told that the entry was deleted.
@@ -47,7 +49,7 @@ def entries(request: PageRequest, version: Version, section: str) -> HttpRespons
     lines = [
         {
             "entry": entry,
-            "title": entry.name or entry.data.get("name") or entry.label,
+            "title": title_of(entry, catalog),
             "cells": listing.line(entry, catalog),
             "failures": failures,
         }
@@ -72,8 +74,12 @@ def entry(request: PageRequest, version: Version, section: str, entry_id: int | 
         form, token = _form_for(request, section, entry_id, posted)
         if form.is_valid() and (saved := _save(request, form)):
             messages.success(request, f"Saved {saved.label}.")
+            if section == "lookups" and entry_id is None:  # Its sample comes next.
+                return redirect(f"{version.url('entry', section, saved.pk)}?{request.GET.urlencode()}")
             return redirect(_list_url(version, saved) + form.landing(saved.name))
     stored = form.entry
+    if posted is None and entry_id is None:
+        form.prefill(request.GET.dict())
     context = {
         "section": section,
         "noun": LISTINGS[section].noun if section in LISTINGS else section,
@@ -84,6 +90,13 @@ def entry(request: PageRequest, version: Version, section: str, entry_id: int | 
         "back": _list_url(version, stored),
         "users": dependents_of(version, stored) if stored.pk and section in engine.NAMED_SECTIONS else [],
     }
+    if section in ("intents", "fields", "actions") and stored.pk:
+        context["title"] = title_of(stored, form.catalog)
+    if form.has_expressions:
+        context["completions"] = completions(form.catalog)
+    if section == "lookups":
+        context["came_from"] = _own_page(request.GET.get("next", ""))
+        context |= sample_panel(stored.name, form.catalog) if stored.pk else {}
     return render(request, "authoring/editor/entry.html", context)
 
 
@@ -119,8 +132,7 @@ def rename_value(request: PageRequest, version: Version, entry_id: int) -> HttpR
 def undo_edit(request: PageRequest, version: Version) -> HttpResponse:
     with flashed(request):
         messages.success(request, f"{undo(version=version, user=request.user)[0]}.")
-    back = request.POST.get("next", "")
-    return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else version)
+    return redirect(_own_page(request.POST.get("next", "")) or version)
 
 
 def _form_for(
@@ -172,6 +184,11 @@ def _save(request: PageRequest, form: EntryForm) -> Entry | None:
     except (Refused, engine.InvalidValue) as error:
         form.add_error(None, str(error))
     return None
+
+
+def _own_page(link: str) -> str:
+    """The link if it leads to a page of this site, or else nothing."""
+    return link if link.startswith("/") and url_has_allowed_host_and_scheme(link, None) else ""
 
 
 def _editable(request: PageRequest) -> bool:

@@ -23,6 +23,14 @@ class Listing:
     line: Callable[[Entry, engine.Catalog], Line]
 
 
+def title_of(entry: Entry, catalog: engine.Catalog) -> str:
+    labels = {"intents": catalog.intent_label, "fields": catalog.label_of, "actions": catalog.action_label}
+    labels |= dict.fromkeys(("lookups", "levels"), engine.readable)
+    if entry.section in labels:
+        return labels[entry.section](entry.name)
+    return entry.name or entry.data.get("name") or entry.label
+
+
 def _intent(entry: Entry, catalog: engine.Catalog) -> Line:
     spec = catalog.intents[entry.name]
     return [spec.description, ", ".join(spec.aliases), str(len(spec.examples))]
@@ -30,17 +38,20 @@ def _intent(entry: Entry, catalog: engine.Catalog) -> Line:
 
 def _field(entry: Entry, catalog: engine.Catalog) -> Line:
     spec = catalog.fields[entry.name]
-    flags = [name for name in ("optional", "sensitive", "subject") if getattr(spec, name)]
+    words = {"optional": "optional", "sensitive": "sensitive", "subject": "identifies the customer"}
+    flags = [word for flag, word in words.items() if getattr(spec, flag)]
     kind = ", ".join(spec.values) or dict(TYPES)[spec.type]
-    return [kind, ", ".join([SOURCES[spec.source].capitalize(), *flags]), spec.description or spec.expr]
+    meaning = engine.sentence_of(catalog, spec.expr) or spec.description or spec.expr
+    return [kind, ", ".join([SOURCES[spec.source].capitalize(), *flags]), meaning]
 
 
 def _lookup(entry: Entry, catalog: engine.Catalog) -> Line:
     spec = catalog.lookups[entry.name].spec
+    sample = "None yet" if spec.sample is None else "Yes"
     if spec.tool and not spec.connection:
         arguments = ", ".join(f"{name}: {engine.show_value(value)}" for name, value in spec.arguments.items())
-        return ["The agent's own tool", f"{spec.tool}({arguments})", spec.description]
-    return [spec.connection, f"POST {spec.post}" if spec.post else spec.get, spec.description]
+        return ["The agent's own tool", f"{spec.tool}({arguments})", spec.description, sample]
+    return [spec.connection, f"POST {spec.post}" if spec.post else spec.get, spec.description, sample]
 
 
 def _level(entry: Entry, catalog: engine.Catalog) -> Line:
@@ -53,9 +64,9 @@ def _level(entry: Entry, catalog: engine.Catalog) -> Line:
 def _action(entry: Entry, catalog: engine.Catalog) -> Line:
     action = catalog.actions[entry.name]
     return [
-        f"{action.spec.name} ({', then '.join(action.spec.steps)})" if action.steps else action.spec.name,
         engine.level_of(action),
-        ", ".join(action.spec.params),
+        ", then ".join(map(catalog.action_label, action.spec.steps))
+        or ", ".join(map(catalog.label_of, action.spec.params)),
         str(len(action.prechecks) or ""),
     ]
 
@@ -106,13 +117,13 @@ LISTINGS = {
     "lookups": Listing(
         "lookup",
         "Data that is read from your systems for each decision. Fields take their values from it.",
-        ("Read through", "Call", "Meaning"),
+        ("Read through", "Call", "Meaning", "Sample"),
         _lookup,
     ),
     "actions": Listing(
         "action",
         "What rules can do, besides sending a message, refusing, handing off and returning values.",
-        ("Label", "Level", "Sends", "Prechecks"),
+        ("Level", "Sends, or its steps", "Prechecks"),
         _action,
     ),
     "levels": Listing(

@@ -2,7 +2,7 @@
 
 A rulebook stores only expressions. `kinds` has the recipes, each of which writes its expression from the
 `operands`. `reading` finds the recipe in an expression's tree, and `sentences` words it with labels. `shapes`
-says which keys and types an operand has. The console's menus use the names below as `engine.recipes`.
+says which keys and types an operand has. The console's menus use the names below.
 """
 
 from .kinds import (

@@ -4,6 +4,7 @@ timezone: Europe/London
 
 intents:
   expense:
+    label: Claim an expense
     description: An employee asks to be paid back for something that they bought for work.
     aliases: [claim_expense]
     examples:
@@ -16,15 +17,16 @@ intents:
       - the fee for a training course
 
 fields:
-  employee: {type: string, from: context, subject: true, description: Who is paid back}
+  employee: {label: Employee, type: string, from: context, subject: true, description: Who is paid back}
   category:
+    label: Category
     type: enum
     values: [travel, meals, equipment, software, training, entertainment]
     from: user
     description: What kind of expense it is
     ask: Is this travel, meals, equipment, software, training or entertainment?
-  amount: {type: number, from: user, description: What it cost in pounds, ask: "How much did it cost?"}
-  receipt: {type: boolean, from: user, description: Whether there is a receipt, ask: "Do you have the receipt?"}
+  amount: {label: Amount, type: number, from: user, description: What it cost in pounds, ask: "How much did it cost?"}
+  receipt: {label: There is a receipt, type: boolean, from: user, description: Whether there is a receipt, ask: "Do you have the receipt?"}
 
 levels:
   payment: {effect: true, description: Money leaves the company.}

@@ -7,6 +7,7 @@ timezone: Asia/Shanghai
 
 intents:
   order_query:
+    label: Ask about an order
     description: The customer asks about an order's status, contents or price. 查询订单
     aliases: [query_order, order_status]
     examples:
@@ -35,6 +36,7 @@ intents:
       - I need some information about my order
       - what was I charged
   logistics_query:
+    label: Track a parcel
     description: The customer asks where a parcel is or when it will arrive. 查询物流
     aliases: [query_logistics, track_order]
     examples:
@@ -63,6 +65,7 @@ intents:
       - has it been dispatched
       - where is my order
   return_request:
+    label: Return an order
     description: The customer wants to send back goods that they received, for a refund. 申请退货
     aliases: [return, return_order]
     examples:
@@ -91,6 +94,7 @@ intents:
       - open a return request
       - it stopped working after one day, refund me
   address_change:
+    label: Change the address
     description: The customer wants an order sent to another address. 修改收货地址
     aliases: [change_address, modify_address]
     examples:
@@ -119,6 +123,7 @@ intents:
       - redirect the parcel to another street
       - use a different address for this order
   cancellation:
+    label: Cancel an order
     description: The customer wants to call off an order that has not arrived. 取消订单
     aliases: [cancel_order]
     examples:
@@ -147,6 +152,7 @@ intents:
       - I'd like to withdraw my order
       - this is taking too long, I'm cancelling
   small_talk:
+    label: Small talk
     description: Greetings, thanks, and anything that is not about an order. 闲聊
     aliases: [chitchat]
     examples:
@@ -180,17 +186,30 @@ lookups:
     description: The order that the customer names.
     connection: order-shop
     get: /orders/{order_id}
+    sample:
+      order_id: SO1000
+      customer_id: sample
+      status: delivered
+      status_zh: 已签收
+      item: {zh: 保温杯, en: vacuum flask}
+      total: 89
+      address: (masked)
+      placed_at: "2025-01-12 12:00:00"
+      shipped_at: "2025-01-13 12:00:00"
+      delivered_at: "2025-01-15 12:00:00"
 
 fields:
-  order_found: {description: The shop has an order with this number., type: boolean, from: state, expr: order != null}
-  own_order: {description: The order is the customer's own., type: boolean, from: state, expr: order.customer_id == customer_id}
+  order_found: {label: The order exists, description: The shop has an order with this number., type: boolean, from: state, expr: order != null}
+  own_order: {label: The order is their own, description: The order is the customer's own., type: boolean, from: state, expr: order.customer_id == customer_id}
   order_status:
+    label: Order status
     description: How far the order has come.
     type: enum
     values: [unpaid, paid, shipped, delivered, returning, cancelled]
     from: state
     expr: order.status
   order_id:
+    label: Order number
     description: The order's number, such as SO1001.
     type: string
     from: user
@@ -199,6 +218,7 @@ fields:
       en: What is the order number?
       zh: 请问订单号是多少？
   new_address:
+    label: New address
     description: The whole address to deliver to.
     type: string
     from: user
@@ -206,10 +226,10 @@ fields:
     ask:
       en: What is the new delivery address?
       zh: 请告诉我新的收货地址。
-  return_reason: {description: "Why the goods go back, if the customer says.", type: string, from: user, optional: true}
-  customer_id: {description: The customer who is signed in., type: string, from: context, subject: true}
-  total: {description: The order's price in yuan., type: number, from: state, expr: order.total}
-  old_address: {description: The address that the order has now., type: string, from: state, expr: order.address, sensitive: true}
+  return_reason: {label: Reason for the return, description: "Why the goods go back, if the customer says.", type: string, from: user, optional: true}
+  customer_id: {label: Customer, description: The customer who is signed in., type: string, from: context, subject: true}
+  total: {label: Order total, description: The order's price in yuan., type: number, from: state, expr: order.total}
+  old_address: {label: Present address, description: The address that the order has now., type: string, from: state, expr: order.address, sensitive: true}
 
 levels:
   none: {description: Only reads., effect: false}

@@ -8,45 +8,59 @@ own_question_counts: true
 
 intents:
   find_user_id_by_email:
+    label: Find the customer by email
     description: Identify the customer by their email address.
     examples: [my email address is, you can find me by my email, look up my account by email]
   find_user_id_by_name_zip:
+    label: Find the customer by name
     description: Identify the customer by their name and zip code.
     examples: [here are my name and zip code, I forgot which email I used, find my account by name]
   get_user_details:
+    label: See the profile
     description: Show the customer's profile, with their payment methods and orders.
     examples: [show my profile, which orders do I have, what is left on my gift card]
   get_order_details:
+    label: See an order
     description: Show one order.
     examples: [what is the status of my order, where is my parcel, what was in that order]
   list_all_product_types:
+    label: List the products
     description: List the products that the shop sells.
     examples: [what do you sell, show me the catalog, list all your products]
   get_product_details:
+    label: See a product
     description: Show one product with its variants, prices and stock.
     examples: [which colours does this come in, is a larger size in stock, how much is this product]
   cancel_pending_order:
+    label: Cancel an order
     description: Cancel an order that the warehouse has not processed yet.
     examples: [cancel my order, I don't want this order any more, please call off my purchase]
   modify_pending_order_address:
+    label: Change an order's address
     description: Send a pending order to another address.
     examples: [ship this order somewhere else, the delivery address is wrong, redirect my order]
   modify_pending_order_payment:
+    label: Change an order's payment
     description: Pay for a pending order with another payment method.
     examples: [charge my other card instead, pay for it with my gift card, switch the payment method]
   modify_pending_order_items:
+    label: Change an order's items
     description: Swap items in a pending order for other variants of the same products.
     examples: [change the colour before it ships, I picked the wrong size just now, alter an item in my order]
   return_delivered_order_items:
+    label: Return items
     description: Send back items from a delivered order for a refund.
     examples: [I want to return this, can I send it back for a refund, it arrived and I want my money back]
   exchange_delivered_order_items:
+    label: Exchange items
     description: Trade items from a delivered order for other variants of the same products.
     examples: [I want to exchange this, it arrived and is too small, trade the one I got for another colour]
   modify_user_address:
+    label: Change the default address
     description: Change the default address in the customer's profile.
     examples: [I have moved house, update my default address, change the address on my account]
   transfer_to_human_agents:
+    label: Talk to a person
     description: Pass the customer to staff. Only for a request that no other intent covers.
     examples: [let me talk to a person, I need a human, put me through to your staff]
 
@@ -58,6 +72,15 @@ lookups:
     tool: get_order_details
     arguments: {order_id: "{order_id}"}
     not_found: not found
+    sample: &sample_order
+      order_id: "#R1000"
+      user_id: sample
+      status: pending
+      address: &sample_address
+        {address1: (masked), address2: (masked), city: (masked), state: (masked), country: USA, zip: (masked)}
+      items: [{name: Teapot, product_id: teapot, item_id: teapot-s-white, price: 24.1, options: {size: small, colour: white}}]
+      fulfillments: []
+      payment_history: [{transaction_type: payment, amount: 24.1, payment_method_id: id_1}]
   user:
     description: The profile of the customer who is signed in.
     connection: retail-shop
@@ -65,6 +88,15 @@ lookups:
     tool: get_user_details
     arguments: {user_id: "{customer_id}"}
     not_found: not found
+    sample:
+      user_id: sample
+      name: {first_name: (masked), last_name: (masked)}
+      address: *sample_address
+      email: (masked)
+      orders: ["#R1000"]
+      payment_methods:
+        id_1: {id: id_1, source: credit_card, brand: visa, last_four: (masked)}
+        id_2: {id: id_2, source: gift_card, balance: 40}
   products:
     description: The products in that order, by product id.
     connection: retail-shop
@@ -73,6 +105,11 @@ lookups:
     tool: get_product_details
     arguments: {product_id: "{each}"}
     not_found: not found
+    sample:
+      name: Teapot
+      product_id: teapot
+      variants:
+        teapot-s-white: {item_id: teapot-s-white, options: {size: small, colour: white}, available: true, price: 24.1}
   orders:
     description: All the customer's orders. They are read only for labels, to tell one order from the others.
     connection: retail-shop
@@ -81,35 +118,42 @@ lookups:
     tool: get_order_details
     arguments: {order_id: "{each}"}
     not_found: not found
+    sample: *sample_order
 
 fields:
   # The table's columns, in the order in which its rules test them.
   signed_in:
+    label: Signed in
     description: The calling program, or a search by email or by name, has identified the customer.
     type: boolean
     from: state
     expr: customer_id != null && customer_id != ''
   has_profile:
+    label: The customer is known
     description: The shop knows this customer.
     type: boolean
     from: state
     expr: user != null
   own_profile:
+    label: The profile is their own
     description: The profile that the request names is the customer's own.
     type: boolean
     from: state
     expr: user_id == customer_id
   order_found:
+    label: The order exists
     description: The shop has an order with this id.
     type: boolean
     from: state
     expr: order != null
   own_order:
+    label: The order is their own
     description: The order is the customer's own.
     type: boolean
     from: state
     expr: order.user_id == customer_id
   order_status:
+    label: Order status
     description: >-
       Such as pending, processed, delivered or cancelled. It is text, not a fixed list, so a status
       that is new to this table is refused like any other.
@@ -117,6 +161,7 @@ fields:
     from: state
     expr: order.status
   items:
+    label: Items named
     description: Whether the order holds the items named. An item named twice must be in it twice.
     type: enum
     values: [in_order, none_named, not_in_order]
@@ -128,6 +173,7 @@ fields:
         ? 'in_order'
       : 'not_in_order'
   new_items:
+    label: New items
     description: Each item is replaced by another variant of its product that is in stock, or else the first fault.
     type: enum
     values: [in_stock, unpaired, same_item, other_product, out_of_stock]
@@ -142,6 +188,7 @@ fields:
             : 'in_stock')
         ).filter(verdict, verdict != 'in_stock')[?0].orValue('in_stock')
   payment:
+    label: Kind of payment method
     description: >-
       The payment method named is not in the customer's profile, is the one that the order was first
       paid with, is a gift card besides that one, or is some other method of theirs.
@@ -154,11 +201,13 @@ fields:
       : user.payment_methods[payment_method_id].source == 'gift_card' ? 'gift_card'
       : 'other'
   payment_changed:
+    label: The payment was changed before
     description: The order's payment method has been changed before.
     type: boolean
     from: state
     expr: size(order.payment_history.filter(entry, entry.transaction_type == 'payment')) > 1
   covers_total:
+    label: The balance covers the total
     description: The payment method can pay for the whole order. Only a gift card can fall short.
     type: boolean
     from: state
@@ -166,6 +215,7 @@ fields:
       cel.bind(method, user.payment_methods[payment_method_id],
         method.source != 'gift_card' || method.balance >= order_total)
   covers_difference:
+    label: The balance covers the difference
     description: The payment method can pay the price difference. Only a gift card can fall short.
     type: boolean
     from: state
@@ -173,6 +223,7 @@ fields:
       cel.bind(method, user.payment_methods[payment_method_id],
         method.source != 'gift_card' || method.balance >= price_difference)
   reason:
+    label: Reason
     description: Why the customer cancels, in a few lower-case words.
     type: string
     from: user
@@ -183,12 +234,14 @@ fields:
 
   # Who is asking, and the tools' other arguments.
   customer_id:
+    label: Customer
     description: The user id of the one customer in this conversation, once they are identified.
     type: string
     from: context
     optional: true
     subject: true
   order_id:
+    label: Order id
     description: The order's id, with its leading hash sign.
     type: string
     from: user
@@ -208,6 +261,7 @@ fields:
       + [dyn({'labels': ['default address', 'account address', 'profile address', 'address on file'],
         'stands_for': user.?address.orValue({}).map(part, user.address[part])})]
   item_ids:
+    label: Item ids
     description: The items to return or replace, one entry for each piece.
     type: list
     items: string
@@ -223,6 +277,7 @@ fields:
           option == 'yes' ? [key] : option in ['no', 'none'] ? ['no ' + key] : option.matches('^[0-9]+$') ? [key + ' ' + option]
           : [option, {'S': 'small', 'M': 'medium', 'L': 'large'}[?option].orValue(option)])).flatten()})
   new_item_ids:
+    label: New item ids
     description: The replacements, in the same order as the items that they replace.
     type: list
     items: string
@@ -240,6 +295,7 @@ fields:
             : [option, {'S': 'small', 'M': 'medium', 'L': 'large'}[?option].orValue(option)])).flatten()
         }))).flatten()
   payment_method_id:
+    label: Payment method
     description: The payment method to charge or refund.
     type: string
     from: user
@@ -257,12 +313,14 @@ fields:
       + [dyn({'labels': ['gift card', 'credit card', 'debit card', 'paypal', 'visa', 'mastercard', 'amex', 'store credit']})]
     implied: size(user.payment_methods) == 1
   product_id:
+    label: Product id
     description: A product's id, which is not the id of any of its items.
     type: string
     from: user
     evidence: shown
     ask: Which product?
   user_id:
+    label: Profile asked about
     description: The profile to show or change.
     type: string
     from: user
@@ -271,24 +329,26 @@ fields:
     labels: |-
       [{'value': customer_id, 'context': [user.name.first_name, user.name.last_name],
         'labels': ['default', 'account address', 'profile', 'on your account', 'for your account', 'user address']}]
-  email: {description: The customer's email address., type: string, from: user, sensitive: true, ask: "What is your email address?"}
-  first_name: {description: The customer's first name., type: string, from: user, ask: "What is your first name?"}
-  last_name: {description: The customer's last name., type: string, from: user, ask: "What is your last name?"}
-  address1: {description: The street and number., type: string, from: user, evidence: shown, sensitive: true, ask: "What is the street address?"}
-  address2: {description: "The flat or suite, if any.", type: string, from: user, evidence: shown, sensitive: true, optional: true}
-  city: {description: The city., type: string, from: user, evidence: shown, ask: "Which city?"}
-  state: {description: The state or province., type: string, from: user, evidence: shown, ask: "Which state?"}
-  country: {description: The country., type: string, from: user, evidence: shown, ask: "Which country?", implied: country == user.address.country}
-  zip: {description: The zip code., type: string, from: user, evidence: shown, ask: "What is the zip code?"}
-  summary: {description: What staff should know when they take over., type: string, from: user, evidence: none, optional: true}
+  email: {label: Email address, description: The customer's email address., type: string, from: user, sensitive: true, ask: "What is your email address?"}
+  first_name: {label: First name, description: The customer's first name., type: string, from: user, ask: "What is your first name?"}
+  last_name: {label: Last name, description: The customer's last name., type: string, from: user, ask: "What is your last name?"}
+  address1: {label: Street, description: The street and number., type: string, from: user, evidence: shown, sensitive: true, ask: "What is the street address?"}
+  address2: {label: Flat or suite, description: "The flat or suite, if any.", type: string, from: user, evidence: shown, sensitive: true, optional: true}
+  city: {label: City, description: The city., type: string, from: user, evidence: shown, ask: "Which city?"}
+  state: {label: State, description: The state or province., type: string, from: user, evidence: shown, ask: "Which state?"}
+  country: {label: Country, description: The country., type: string, from: user, evidence: shown, ask: "Which country?", implied: country == user.address.country}
+  zip: {label: Zip code, description: The zip code., type: string, from: user, evidence: shown, ask: "What is the zip code?"}
+  summary: {label: Summary for staff, description: What staff should know when they take over., type: string, from: user, evidence: none, optional: true}
 
   # Amounts, and the details that confirmations list.
   named_items:
+    label: Details of the items named
     description: The order's own record of each item named, with the price that was paid.
     type: list
     from: state
     expr: item_ids.map(id, order.items.filter(item, item.item_id == id)[0])
   order_total:
+    label: Order total
     description: What has been paid for the order, less refunds.
     type: number
     from: state
@@ -296,6 +356,7 @@ fields:
       round(sum(order.payment_history.map(entry,
         entry.transaction_type == 'refund' ? -entry.amount : entry.amount)), 2)
   price_difference:
+    label: Difference in price
     description: Today's price of the replacements, less what was paid for the items that they replace.
     type: number
     from: state
@@ -304,6 +365,7 @@ fields:
         lists.range(size(item_ids)).map(n, products[named_items[n].product_id].variants[new_item_ids[n]].price)
         + named_items.map(item, -item.price)), 2)
   paid_with:
+    label: Paid with
     description: The method that now pays for the order.
     type: string
     from: state
@@ -311,6 +373,7 @@ fields:
     labels: *payment_labels
     implied: "true"
   refund_text:
+    label: Refund, in words
     description: How much goes back to the method that now pays for the order, and how soon.
     type: string
     from: state
@@ -318,6 +381,7 @@ fields:
       '$%.2f goes back to %s %s'.format(
         [order_total, paid_with, paid_with.startsWith('gift_card') ? 'at once' : 'in 5 to 7 business days'])
   difference_text:
+    label: Difference, in words
     description: The price difference, in words.
     type: string
     from: state
@@ -326,6 +390,7 @@ fields:
       : price_difference < 0.0 ? 'The price difference of $%.2f goes back to %s'.format([-price_difference, payment_method_id])
       : 'There is no price difference'
   swaps_text:
+    label: Swaps, in words
     description: Each item with its replacement's options.
     type: string
     from: state
@@ -336,6 +401,7 @@ fields:
             options.map(key, key).sort().map(key, '%s: %s'.format([key, options[key]])).join(', ')]))
       ).join('; ')
   returns_text:
+    label: Returns, in words
     description: The items that go back, and their refund.
     type: string
     from: state
@@ -344,6 +410,7 @@ fields:
         named_items.map(item, item.name + ' ' + item.item_id).join(', '),
         double(sum(named_items.map(item, item.price)))])
   address_text:
+    label: Address, in words
     description: The new address on one line.
     type: string
     from: state

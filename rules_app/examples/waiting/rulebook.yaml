@@ -25,31 +25,36 @@ finding_kinds:
     written_by: me
 
 intents:
-  scan: {description: Send the selected chats to the model.}
+  scan: {label: Scan the chats, description: Send the selected chats to the model.}
 
 fields:
   messages:
+    label: Last messages
     type: list
     from: context
     description: The chat's last messages, each with author, mine, text and at.
-  group: {type: boolean, from: context, description: More than two people are in the chat.}
-  unread: {type: integer, from: context, optional: true, description: Unread messages. An export has no count.}
-  muted: {type: boolean, from: context, optional: true}
+  group: {label: It is a group, type: boolean, from: context, description: More than two people are in the chat.}
+  unread: {label: Unread messages, type: integer, from: context, optional: true, description: Unread messages. An export has no count.}
+  muted: {label: Muted, type: boolean, from: context, optional: true}
   spoke_last:
+    label: Who spoke last
     type: enum
     values: [me, other]
     from: state
     expr: 'messages[size(messages) - 1].mine ? "me" : "other"'
   closing_question:
+    label: It ends in a question
     type: boolean
     from: state
     description: The last message ends in a question mark, whatever emoji follow it.
     expr: messages[size(messages) - 1].text.matches(r'[?？؟][^\pL\pN]*$')
   i_said_i_will:
+    label: I said that I will
     type: boolean
     from: state
     expr: messages.exists(m, m.mine && m.text.matches(r"(?i)\bI(['’]ll|\s+will)\b"))
   days_quiet:
+    label: Days since the last message
     type: integer
     from: state
     optional: true

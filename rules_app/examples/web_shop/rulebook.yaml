@@ -5,50 +5,75 @@ description: >-
   "allowed_origins". Name an element by its number in "page"; a new page has new numbers.
 
 intents:
-  open: {description: Open a whole address.}
-  click: {description: Click an element.}
-  type: {description: Replace the text in a field. No key is pressed; click a button to send a form.}
-  type_secret: {description: Fill a password field with one of the "secret_names".}
-  select: {description: Choose an option in a list.}
-  scroll: {description: Scroll to a screen of the page. The first is 1.}
-  read: {description: Read the text of the whole page. A long one has several parts.}
-  go_back: {description: Go back to the page before.}
-  finish: {description: "End the work, and say what came of it."}
+  open: {label: Open an address, description: Open a whole address.}
+  click: {label: Click, description: Click an element.}
+  type: {label: Type text, description: Replace the text in a field. No key is pressed; click a button to send a form.}
+  type_secret: {label: Type a secret, description: Fill a password field with one of the "secret_names".}
+  select: {label: Choose an option, description: Choose an option in a list.}
+  scroll: {label: Scroll, description: Scroll to a screen of the page. The first is 1.}
+  read: {label: Read the page, description: Read the text of the whole page. A long one has several parts.}
+  go_back: {label: Go back, description: Go back to the page before.}
+  finish: {label: Finish, description: "End the work, and say what came of it."}
 
 lookups:
-  address: {connection: browser, get: "/address?url={url}"}
-  found: {connection: browser, get: "/elements/{element}"}
+  address:
+    connection: browser
+    get: /address?url={url}
+    sample: &address
+      {url: "https://shop.example/cart", origin: "https://shop.example", host: shop.example, path: /cart, query: "", allowed: true}
+  found:
+    connection: browser
+    get: /elements/{element}
+    sample:
+      role: button
+      label: Check out
+      name: ""
+      value: ""
+      text: Your cart
+      fields: "Quantity: 1"
+      method: post
+      submits: true
+      password: false
+      download: false
+      disabled: false
+      covered: false
+      fingerprint: (masked)
+      page: *address
+      target: *address
 
 fields:
-  url: {type: string, from: user, evidence: none}
-  element: {type: integer, from: user, evidence: none, description: The element's number.}
-  text: {type: string, from: user, evidence: none}
-  secret: {type: string, from: user, evidence: none, description: The secret's name.}
-  option: {type: string, from: user, evidence: none}
-  screen: {type: integer, from: user, evidence: none}
-  part: {type: integer, from: user, evidence: none, optional: true}
-  address_allowed: {type: boolean, from: state, expr: address.allowed}
+  url: {label: Address, type: string, from: user, evidence: none}
+  element: {label: Element, type: integer, from: user, evidence: none, description: The element's number.}
+  text: {label: Text, type: string, from: user, evidence: none}
+  secret: {label: Secret, type: string, from: user, evidence: none, description: The secret's name.}
+  option: {label: Option, type: string, from: user, evidence: none}
+  screen: {label: Screen, type: integer, from: user, evidence: none}
+  part: {label: Part of the page, type: integer, from: user, evidence: none, optional: true}
+  address_allowed: {label: The address is allowed, type: boolean, from: state, expr: address.allowed}
   harmless_paths:
+    label: Harmless paths
     type: string
     from: state
     description: The pages that are known only to show something. A site may act on any other address.
     expr: "'^/(search|products/[a-z0-9-]+|orders/[0-9]+)?$'"
-  harmless_queries: {type: string, from: state, expr: "'^(q=[^&;]*)?$'"}
+  harmless_queries: {label: Harmless queries, type: string, from: state, expr: "'^(q=[^&;]*)?$'"}
   address_harmless:
+    label: The address is harmless
     type: boolean
     from: state
     expr: address.path.matches(harmless_paths) && address.query.matches(harmless_queries)
-  on_page: {type: boolean, from: state, expr: found != null}
-  host: {type: string, from: state, expr: found.page.host}
-  path: {type: string, from: state, expr: found.page.path}
-  role: {type: string, from: state, expr: found.role}
-  label: {type: string, from: state, expr: found.label}
-  submits: {type: boolean, from: state, expr: found.submits}
-  password: {type: boolean, from: state, expr: found.password}
-  posts: {type: boolean, from: state, expr: "found.submits && found.method == 'post'"}
-  target_path: {type: string, from: state, expr: "found.target == null ? '' : found.target.path"}
-  target_url: {type: string, from: state, expr: found.target.url}
+  on_page: {label: The element is on the page, type: boolean, from: state, expr: found != null}
+  host: {label: Site, type: string, from: state, expr: found.page.host}
+  path: {label: Path of the page, type: string, from: state, expr: found.page.path}
+  role: {label: Kind of element, type: string, from: state, expr: found.role}
+  label: {label: Words on the element, type: string, from: state, expr: found.label}
+  submits: {label: It sends a form, type: boolean, from: state, expr: found.submits}
+  password: {label: It is a password field, type: boolean, from: state, expr: found.password}
+  posts: {label: It posts a form, type: boolean, from: state, expr: "found.submits && found.method == 'post'"}
+  target_path: {label: Path that it leads to, type: string, from: state, expr: "found.target == null ? '' : found.target.path"}
+  target_url: {label: Address that it leads to, type: string, from: state, expr: found.target.url}
   leads_to:
+    label: Where it leads
     type: enum
     values: [nowhere, harmless_page, unknown_page, other_origin]
     from: state
@@ -58,15 +83,16 @@ fields:
       : found.target.path.matches(harmless_paths) && found.target.query.matches(harmless_queries)
       ? 'harmless_page' : 'unknown_page'
   offers_a_change:
+    label: It offers a change
     type: boolean
     from: state
     description: A free click lets no script send anything, so what is likely to need one is asked about.
     expr: >-
       found.role in ['link', 'button', 'menuitem'] && leads_to != 'other_origin'
       && label.matches('(?i)^(cancel|delete|remove|return|refund|unsubscribe|confirm|pay|buy)( |$)')
-  form_text: {type: string, from: state, expr: found.text}
-  form_values: {type: string, from: state, expr: found.fields}
-  fingerprint: {type: string, from: state, expr: found.fingerprint}
+  form_text: {label: Text of the form, type: string, from: state, expr: found.text}
+  form_values: {label: Values in the form, type: string, from: state, expr: found.fields}
+  fingerprint: {label: Fingerprint of the element, type: string, from: state, expr: found.fingerprint}
 
 levels:
   none: {effect: false}

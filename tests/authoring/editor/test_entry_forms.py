@@ -2,6 +2,7 @@ import pytest
 from django import forms
 
 from rules_app import engine
+from rules_app.authoring.editor.forms import FORMS
 from rules_app.authoring.versions.drafts import copy_version
 from rules_app.examples import EXAMPLES
 from tests.agents import document_of, person, publish, signed_in, words
@@ -192,3 +193,28 @@ def test_an_action_says_what_it_changes_or_that_it_changes_nothing(save, draft, 
     assert document_of(draft)["actions"][name].get("changes") == stored
     assert "unknown lookup" in words(save("actions", name, changes="nothing: result"))
     assert save("actions", name, changes="just words").status_code != 302
+
+
+@pytest.mark.parametrize(
+    ("section", "inputs", "name"),
+    [
+        ("fields", {"label": "Café’s total, in €"}, "cafes_total_in"),
+        ("fields", {"label": "24-hour window"}, "field_24_hour_window"),
+        ("fields", {"label": "Order"}, "field_order"),
+        ("fields", {"label": "History"}, "field_history"),
+        ("fields", {"label": "订单 id"}, "field_1"),
+        ("intents", {"label": "Ask for a voucher"}, "ask_for_a_voucher"),
+        ("actions", {"name": "Give a voucher", "level": "none"}, "ACT_GIVE_A_VOUCHER"),
+    ],
+)
+def test_a_new_entrys_name_is_made_from_its_label(save, draft, section, inputs, name):
+    assert "Give it a label or a name" in words(save(section))
+    assert save(section, **inputs).status_code == 302
+    assert save(section, name, key="", label="Other", name="Other").status_code == 302
+    assert name in document_of(draft)[section]
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS.values() if form.sections])
+def test_sections_hold_every_input_once(form):
+    placed = [name for section in form.sections for name in section.names.replace("|", " ").split()]
+    assert sorted(placed) == sorted([*form.base_fields, *["rows"] * bool(form.row_form)])

@@ -5,7 +5,7 @@ from django import forms
 from rules_app import engine
 from rules_app.store.versions import Data
 
-from .base import CODE, Checkboxes, EntryForm, Expression, Flag, Message, Text, choices, name_field
+from .base import CODE, Checkboxes, EntryForm, Expression, Flag, Message, Section, Text, derived_name_field
 
 _FIELD_LISTS = ("params", "shows", "needs", "exclusive")
 _SAY = ("confirm", "done", "failed")
@@ -13,7 +13,7 @@ _OVER_HTTP = "method=" + ",".join(engine.HTTP_METHODS)
 
 
 class PrecheckForm(forms.Form):
-    expr = Expression("Must be true")
+    expr = Expression("Must be true", menus="check")
     message = Message("Otherwise, tell the customer")
 
 
@@ -24,8 +24,19 @@ class ActionForm(EntryForm):
     rows_key = "prechecks"
     has_expressions = True
 
-    key = name_field("What rules call it, such as ACT_REFUND.", "Id")
+    label_input = "name"
+    sections = (
+        Section("", "name|key level|tool description"),
+        Section("Fields", " ".join(_FIELD_LISTS), template="authoring/editor/action_fields.html"),
+        Section("", "rows"),
+        Section("What the customer is told", "confirm done failed reword", folded=True),
+        Section("How it runs", "method connection run python success idempotent", folded=True),
+        Section("Sequences, hand-offs and identity", "steps hands_off identifies", folded=True),
+        Section("Models and replays", "suggestible free_reads changes", folded=True),
+    )
+
     name = Text("Label", "What people see, such as “Refund an order”.")
+    key = derived_name_field("What files and the API call it, such as ACT_REFUND.", "Id")
     description = Text()
     level = forms.ChoiceField(label="Side-effect level")
     steps = Text(
@@ -34,15 +45,15 @@ class ActionForm(EntryForm):
         "every confirmation and approval that its steps need, and has no tool or parameters of its own.",
         attrs=CODE,
     )
-    tool = Text(about="The name of the function that runs this action in your agent's program.")
-    params = Checkboxes("Sends")
+    tool = Text(about="The function that runs it in your agent's program, if any.")
+    params = Checkboxes("Sends", "The action gets the value.")
     shows = Checkboxes(
-        "Also shows in its confirmation",
-        "If one of these values changes after the customer is asked, the action does not run.",
+        "Shows",
+        "The confirmation shows it too. If it changes after the customer is asked, the action does not run.",
     )
-    needs = Checkboxes("Also needs a value for")
+    needs = Checkboxes("Needs", "It must have a value, though it is not sent.")
     exclusive = Checkboxes(
-        "One at a time for each",
+        "One at a time",
         "While this action runs for a value, such as an order, no other action runs for that value.",
     )
     confirm = Message(
@@ -108,10 +119,36 @@ class ActionForm(EntryForm):
     shown_when = {"connection": _OVER_HTTP, "run": _OVER_HTTP, "python": "method=python"}
 
     def set_up(self) -> None:
-        self.set_choices("level", [("", ""), *choices(self.catalog.levels)])
+        self.set_choices(
+            "level", [("", ""), *((name, engine.readable(name)) for name in self.catalog.levels)]
+        )
         self.offer_connections(self.stored.get("run", {}).get("connection", ""))
         for key in _FIELD_LISTS:
-            self.set_choices(key, choices(self.catalog.fields))
+            self.set_choices(key, [(name, self.catalog.label_of(name)) for name in self.catalog.fields])
+
+    def name_for(self, label: str) -> str:
+        return f"ACT_{super().name_for(label).upper()}"
+
+    @property
+    def uses(self) -> list[forms.BoundField]:
+        return [self[key] for key in _FIELD_LISTS]
+
+    @property
+    def field_table(self) -> list[tuple[str, str, list[tuple[forms.BoundField, bool]]]]:
+        """Each field with its label and its tick for each of the `uses`. Those in use come first."""
+        rows = [
+            (name, self.catalog.label_of(name), [(use, name in (use.value() or ())) for use in self.uses])
+            for name in self.catalog.fields
+        ]
+        fields = self.catalog.fields
+        return sorted(
+            rows,
+            key=lambda row: (
+                not any(tick for _, tick in row[2]),
+                row[0] == "intent",
+                fields[row[0]].source == "state",
+            ),
+        )
 
     def read(self, stored: Data) -> Data:
         run = stored.get("run", {})

@@ -1,12 +1,17 @@
 """The base of the entry forms. They only translate between inputs and data; the engine validates the data."""
 
-from collections.abc import Iterable, Sequence
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
 from typing import Any, ClassVar
 
 from django import forms
 
 from rules_app import engine
 from rules_app.authoring.editor.edits import InvalidEdit
+from rules_app.engine import recipes
 from rules_app.models import Entry
 from rules_app.store.versions import Data
 
@@ -36,8 +41,11 @@ class Message(Text):
 
 
 class Expression(Text):
-    def __init__(self, label: str, about: str = "") -> None:
-        super().__init__(label, about, rows=2, attrs=CODE | {"data-expression": ""})
+    """CEL. With `menus`, the page offers menus that write it: for a `field`'s value, or for a `check`."""
+
+    def __init__(self, label: str, about: str = "", *, menus: str = "") -> None:
+        attrs = CODE | {"data-expression": ""} | ({"data-menus": menus} if menus else {})
+        super().__init__(label, about, rows=2, attrs=attrs)
 
 
 class Lines(Text):
@@ -74,11 +82,32 @@ def name_field(about: str, label: str = "Name") -> forms.CharField:
     return forms.CharField(label=label, help_text=about, max_length=100)
 
 
+def derived_name_field(about: str, label: str = "Name") -> forms.CharField:
+    attrs = CODE | {"placeholder": "Made from the label"}
+    return forms.CharField(
+        label=label, help_text=about, max_length=100, required=False, widget=forms.TextInput(attrs)
+    )
+
+
+@dataclass(frozen=True)
+class Section:
+    """Some of a form's inputs, by name. `rows` stands for the repeating rows, and `a|b` for two side by side.
+
+    A section with a `template` lays out its inputs itself.
+    """
+
+    title: str
+    names: str
+    folded: bool = False
+    template: str = ""
+
+
 class EntryForm(forms.Form):
     """The form for one entry. An input named like a key of the entry reads and writes that key.
 
     The input `key` is the entry's name. `row_form` repeats under the heading `rows_title`. `shown_when` hides
-    an input unless another input has one of the given values, as in `type=list,object`.
+    an input unless another input has one of the given values, as in `type=list,object`. A `key` that
+    is left empty is made from the input that `label_input` names.
     """
 
     row_form: ClassVar[type[forms.Form] | None] = None
@@ -87,6 +116,8 @@ class EntryForm(forms.Form):
     rows_key: ClassVar[str] = ""
     has_expressions: ClassVar[bool] = False
     shown_when: ClassVar[dict[str, str]] = {}
+    sections: ClassVar[tuple[Section, ...]] = ()
+    label_input: ClassVar[str] = "label"
 
     def __init__(self, data: Any, entry: Entry, catalog: engine.Catalog, connections: Sequence[str]) -> None:
         self.entry, self.catalog, self.connections = entry, catalog, connections
@@ -110,6 +141,9 @@ class EntryForm(forms.Form):
     def set_up(self) -> None:
         """Set the choices and inputs that depend on the catalog."""
 
+    def prefill(self, query: Data) -> None:
+        """Fill a new entry's inputs from the link that opened the form."""
+
     def read(self, stored: Data) -> Data:
         """Turn the stored entry into the inputs' initial values."""
         return stored
@@ -129,10 +163,50 @@ class EntryForm(forms.Form):
         return super().is_valid() & (self.rows is None or self.rows.is_valid())
 
     def clean_key(self) -> str:
+        name, label = self.cleaned_data["key"] or self.entry.name, self.data.get(self.label_input, "").strip()
+        if not name and not label:
+            raise forms.ValidationError("Give it a label or a name.")
         try:
-            return engine.check_name(self.cleaned_data["key"])
+            return engine.check_name(name or self.name_for(label))
         except engine.InvalidValue as error:
             raise forms.ValidationError(str(error)) from None
+
+    def name_for(self, label: str) -> str:
+        """A name that expressions can use. A label in another script gives a numbered one."""
+        plain = re.sub("['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", label)).lower()
+        name, noun = "_".join(re.findall("[a-z0-9]+", plain))[:80], self.entry.section.removesuffix("s")
+        if not name or any(character.isalpha() and not character.isascii() for character in plain):
+            taken = (
+                self.catalog.reads.keys()
+                | self.catalog.intents.keys()
+                | {n.lower().removeprefix("act_") for n in self.catalog.actions}
+            )
+            return next(free for number in count(1) if (free := f"{noun}_{number}") not in taken)
+        is_read = self.entry.section in ("fields", "tables")
+        is_other = (
+            name in self.catalog.reads
+            and name not in self.catalog.declared_fields
+            and name not in self.catalog.tables
+        )
+        return f"{noun}_{name}" if is_read and (is_other or not recipes.is_name(name)) else name
+
+    def laid_out(self) -> Iterator[dict[str, Any]]:
+        """Each section with its lines of inputs. A folded one opens if it holds an error."""
+        for section in self.sections:
+            lines = [
+                [self[name] for name in part.split("|") if name != "rows"] for part in section.names.split()
+            ]
+            inputs = [field for line in lines for field in line]
+            has_rows = not all(lines)
+            yield {
+                "section": section,
+                "lines": lines,
+                "is_open": any(field.errors for field in inputs) or (has_rows and any(self.rows.errors)),
+                "in_use": [field.label for field in inputs if self._is_set(field.name)],
+            }
+
+    def _is_set(self, name: str) -> bool:
+        return self.initial.get(name) not in (None, "", [], False)
 
     def result(self) -> tuple[str, Data]:
         """The entry's name and data. Hidden inputs are left out."""

@@ -7,7 +7,7 @@ from django import forms
 from rules_app import engine
 from rules_app.store.versions import Data
 
-from .base import CODE, EntryForm, Expression, Flag, Lines, Message, Text, name_field
+from .base import CODE, EntryForm, Expression, Flag, Lines, Message, Section, Text, derived_name_field
 
 TYPES = [
     ("string", "Text"),
@@ -23,7 +23,7 @@ TYPES = [
 SOURCES = [
     ("user", "The customer, through the model (not trusted)"),
     ("context", "The calling program (trusted)"),
-    ("state", "Live state, by an expression"),
+    ("state", "Worked out from lookups and other fields"),
 ]
 EVIDENCE = [
     ("user", "In the customer's own words"),
@@ -66,9 +66,8 @@ class FieldForm(EntryForm):
     )
     has_expressions = True
 
-    key = name_field(
-        "Such as order_id. An action sends the value under this name, unless you set “Name in tool calls”."
-    )
+    label = Text(about="What people see, such as “Order number”.")
+    key = derived_name_field("Such as order_id. Messages and tool calls use it.")
     argument = Text(
         "Name in tool calls",
         "Optional. The argument's name in the tool, if it differs from the field's name.",
@@ -81,6 +80,7 @@ class FieldForm(EntryForm):
     expr = Expression(
         "Expression",
         "A formula in CEL that can use fields and lookups, such as order.total or order != null.",
+        menus="field",
     )
     ask = Message("Question", "What to ask the customer when it is missing.")
     evidence = forms.ChoiceField(label="The value must have appeared", choices=EVIDENCE)
@@ -118,9 +118,22 @@ class FieldForm(EntryForm):
         "rows": "type=list,object,any",
     }
 
+    sections = (
+        Section("", "label|key source expr type values rows open ask description optional sensitive subject"),
+        Section("Checks on the value", "pattern evidence unit", folded=True),
+        Section("In a question that asks for confirmation", "labels implied", folded=True),
+        Section("In tool calls", "argument sends_null nullable", folded=True),
+    )
+
     @property
     def enum_values(self) -> list[str]:
         return list(self.stored.get("values", []))
+
+    def prefill(self, query: Data) -> None:
+        if "expr" in query:
+            self.initial |= {key: query.get(key, "") for key in ("label", "type", "expr")} | {
+                "source": "state"
+            }
 
     def read(self, stored: Data) -> Data:
         return stored | {"source": stored.get("from")}

@@ -18,8 +18,10 @@ from .base import (
     Flag,
     Lines,
     Message,
+    Section,
     Text,
     choices,
+    derived_name_field,
     name_field,
 )
 from .rows import ConstantForm, rows_of, values_of
@@ -36,7 +38,10 @@ WRITERS = {"me": "Me", "others": "Someone else", "anyone": "Anyone"}
 
 
 class IntentForm(EntryForm):
-    key = name_field("What rules call it, such as refund. A call to a tool of this name has this intent.")
+    sections = (Section("", "label|key description examples aliases"),)
+
+    label = Text(about="What people see, such as “Ask for a refund”.")
+    key = derived_name_field("A call to a tool of this name has this intent.")
     description = Text(about="What a customer with this intent wants.", rows=2)
     aliases = Lines("Other names", "One per line. A tool with one of these names has this intent too.")
     examples = Lines("Examples", "Things that customers say, one per line.")
@@ -62,7 +67,12 @@ class LookupForm(EntryForm):
         "not_found": "through=post,tool,both,both_post",
     }
 
-    key = name_field("What expressions call its result, such as order.")
+    sections = (
+        Section("", "key through connection get post body tool rows not_found description"),
+        Section("Once for each entry of a list", "each", folded=True),
+    )
+
+    key = name_field("What it finds, such as order.")
     description = Text()
     through = forms.ChoiceField(label="Read it through", required=False, choices=THROUGH.items())
     connection = forms.ChoiceField(required=False, help_text="A site administrator sets connections up.")
@@ -121,6 +131,7 @@ class LookupForm(EntryForm):
         return str(self.cleaned_data["through"] or "connection")
 
     def write(self, values: Data, rows: list[Data]) -> Data:
+        values["sample"] = self.stored.get("sample")
         if values.pop("through") in ("connection", "post"):
             return values
         if not values["tool"]:

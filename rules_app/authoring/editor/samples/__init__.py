@@ -1,0 +1,1 @@
+"""A lookup's sample: taking it, masking it, showing it, and trying expressions on it."""
