@@ -56,10 +56,19 @@ def expect_order(page, *rules):
 def fill(page, **inputs):
     for name, value in inputs.items():
         control = page.locator(f"#id_{name}")
+        control.evaluate("control => control.closest('details')?.setAttribute('open', '')")
         if control.evaluate("control => control.tagName") == "SELECT":
             control.select_option(value)
         else:
             control.fill(value)
+
+
+def choose(place, *choices):
+    """Each choice is a menu's label and the words of an option, as in "Unit: days"."""
+    for choice in choices:
+        label, _, words = choice.rpartition(": ")
+        place.get_by_label(label, exact=True).select_option(label=words)
+        expect(place.locator(".menus[aria-busy]")).to_have_count(0)
 
 
 def start(page, noun):

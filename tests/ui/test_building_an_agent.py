@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from rules_app.models import Agent
 from tests.agents import Gate, person
-from tests.ui.pages import add, cell, fill, follow, press, sign_in, start, type_in
+from tests.ui.pages import add, cell, choose, fill, follow, press, sign_in, start, type_in
 
 
 def test_an_agent_is_built_from_nothing_in_the_browser(live_server, new_page, shop_server):
@@ -19,16 +19,24 @@ def test_an_agent_is_built_from_nothing_in_the_browser(live_server, new_page, sh
     add(page, "field", key="order_id")
     add(page, "lookup", key="order", connection="shop", get="/orders/{order_id}")
     start(page, "field")
-    fill(page, key="total", type="number", source="state", expr="ordr.total")
-    expect(page.locator("#tried")).to_contain_text("did you mean `order`")
-    fill(page, expr="order.total")
-    page.locator("#try").get_by_label("order_id").fill("A1001")
-    page.locator("#try").get_by_label("order", exact=True).fill("total: 12.30")
+    fill(page, key="total", type="number", source="state")
+    choose(page, "Kind of fact: An expression, written in CEL")
+    fill(page, expr="ordr.total")
+    expect(page.locator(".read-back")).to_contain_text("did you mean order")
+    fill(page, expr="ord")
+    page.locator("#completion li", has_text="Lookup").click()
+    page.keyboard.type(".total")
+    expect(page.locator(".read-back")).to_contain_text("The order’s total.")
+    page.get_by_text("Try it on other values").click()
+    page.locator('#try [name="field:order_id"]').fill("A1001")
+    page.locator('#try [name="lookup:order"]').fill("total: 12.30")
     expect(page.locator("#tried")).to_contain_text("The result is 12.30")
     press(page, "Save")
     start(page, "action")
-    fill(page, key="ACT_REFUND", name="Refund it", level="irreversible", **{"rows-0-expr": "!order.refunded"})
-    page.get_by_role("group", name="Sends").get_by_label("order_id").check()
+    fill(page, key="ACT_REFUND", name="Refund it", level="irreversible")
+    choose(page, "Kind of check: An expression, written in CEL")
+    fill(page, **{"rows-0-expr": "!order.refunded"})
+    page.get_by_label("Sends: Order id").check()
     press(page, "Save")
 
     follow(page, "Rules")

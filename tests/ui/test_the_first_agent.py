@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.processes import INTERLOCK
-from tests.ui.pages import add, cell, click, fill, follow, press, row, sign_in, start, type_in
+from tests.ui.pages import add, cell, choose, click, fill, follow, press, row, sign_in, start, type_in
 
 PAGE = (Path(__file__).parents[2] / "docs/first-agent.md").read_text()
 _, SHOP, *CALLS = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
@@ -37,13 +37,22 @@ def describe_the_work(page):
     page.locator("#id_subject").check()
     press(page, "Save")
     add(page, "lookup", key="order", connection="my-shop", get="/orders/{order_id}")
-    add(page, "field", key="own_order", type="boolean", source="state", expr="order.customer == customer_id")
-    add(page, "field", key="total", type="number", source="state", expr="order.total")
+    page.locator('.sample [name="field:order_id"]').fill("A1")
+    press(page, "Fetch an answer")
+    click(page.get_by_role("link", name="total: 40"))
+    press(page, "Save")
+    press(page, "New field")
+    fill(page, label="Own order", source="state")
+    choose(
+        page, "Kind of fact: Compare two values", "Condition 1: the order", "Condition 1: part 1: customer"
+    )
+    choose(page, "Condition 1: compared with: Customer id")
+    press(page, "Save")
     start(page, "action")
     fill(page, key="ACT_REFUND", level="irreversible")
     page.get_by_label("Confirmation", exact=True).fill("Shall I refund {total} for order {order_id}?")
-    for name in ("order_id", "total"):
-        page.get_by_role("group", name="Sends").get_by_label(name).check()
+    for name in ("Order id", "Total"):
+        page.get_by_label(f"Sends: {name}").check()
     press(page, "Save")
 
 

@@ -5,7 +5,7 @@ from rules_app.authoring.review.services import submit
 from tests.agents import document_of, person, rule_in
 from tests.authoring.editor.test_pasting_our_own_rows import copied, downloaded
 from tests.authoring.versions.steps import change
-from tests.ui.pages import cell, fill, press, row, sign_in, type_in
+from tests.ui.pages import cell, choose, fill, press, row, sign_in, type_in
 
 
 @pytest.fixture
@@ -17,7 +17,8 @@ def opens(live_server, new_page, desk, author):
 def test_two_authors_save_one_action_and_settle_their_one_clash(opens, draft):
     url = draft.url("entry", "actions", draft.entries.get(name="ACT_REFUND").pk)
     ada, bob = opens("ada", url), opens("bob", url)
-    press(ada, "Add another")
+    press(ada, "Add a precheck")
+    choose(ada.locator(".repeated").last, "Kind of check: An expression, written in CEL")
     ada.get_by_label("Must be true").last.fill("total < 900")
     ada.get_by_label("Otherwise, tell the customer").last.fill("That is too much.")
     fill(ada, name="Pay back")

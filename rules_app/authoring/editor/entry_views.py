@@ -73,13 +73,16 @@ def entry(request: PageRequest, version: Version, section: str, entry_id: int | 
             version.refresh_from_db(from_queryset=Version.objects.select_for_update(no_key=True))
         form, token = _form_for(request, section, entry_id, posted)
         if form.is_valid() and (saved := _save(request, form)):
-            messages.success(request, f"Saved {saved.label}.")
+            messages.success(
+                request,
+                f"Saved “{title_of(saved, excerpt(version).catalog)}”."
+                if section in engine.NAMED_SECTIONS
+                else f"Saved {saved.label}.",
+            )
             if section == "lookups" and entry_id is None:  # Its sample comes next.
                 return redirect(f"{version.url('entry', section, saved.pk)}?{request.GET.urlencode()}")
             return redirect(_list_url(version, saved) + form.landing(saved.name))
     stored = form.entry
-    if posted is None and entry_id is None:
-        form.prefill(request.GET.dict())
     context = {
         "section": section,
         "noun": LISTINGS[section].noun if section in LISTINGS else section,
@@ -88,9 +91,9 @@ def entry(request: PageRequest, version: Version, section: str, entry_id: int | 
         "token": token,
         "editable": _editable(request),
         "back": _list_url(version, stored),
-        "users": dependents_of(version, stored) if stored.pk and section in engine.NAMED_SECTIONS else [],
+        "users": _users_of(version, stored, form.catalog),
     }
-    if section in ("intents", "fields", "actions") and stored.pk:
+    if section in engine.NAMED_SECTIONS and stored.pk:
         context["title"] = title_of(stored, form.catalog)
     if form.has_expressions:
         context["completions"] = completions(form.catalog)
@@ -155,10 +158,16 @@ def _form_for(
                 "Save again to add it back.",
             )
         return form, _DELETED
+
+    def build(data: QueryDict | None) -> EntryForm:
+        form = FORMS[section](data, stored, catalog, connections)
+        form.prefill({} if entry_id else request.GET.dict())
+        return form
+
     form = shared_form(
         request,
         posted,
-        lambda data: FORMS[section](data, stored, catalog, connections),
+        build,
         is_outdated=bool(entry_id) and token != stored.token,
         about=entry_id and state_of(stored),
     )
@@ -184,6 +193,16 @@ def _save(request: PageRequest, form: EntryForm) -> Entry | None:
     except (Refused, engine.InvalidValue) as error:
         form.add_error(None, str(error))
     return None
+
+
+def _users_of(version: Version, entry: Entry, catalog: engine.Catalog) -> dict[str, list[tuple[str, str]]]:
+    """The entries that refer to this one, by their kind, each with its title and its page."""
+    users: dict[str, list[tuple[str, str]]] = {}
+    for other in dependents_of(version, entry) if entry.pk and entry.section in engine.NAMED_SECTIONS else ():
+        is_row = other.section in ("rules", "scoring")
+        page = _list_url(version, other) if is_row else version.url("entry", other.section, other.pk)
+        users.setdefault(engine.readable(other.section), []).append((title_of(other, catalog), page))
+    return users
 
 
 def _own_page(link: str) -> str:

@@ -8,6 +8,7 @@ from audit_app.display.plurals import counted
 from rules_app import engine
 from rules_app.authoring.grid.columns import SOURCES
 from rules_app.models import Entry
+from rules_app.store.versions import Data
 
 from .forms.field import TYPES
 from .forms.simple import WRITERS
@@ -25,6 +26,7 @@ class Listing:
 
 def title_of(entry: Entry, catalog: engine.Catalog) -> str:
     labels = {"intents": catalog.intent_label, "fields": catalog.label_of, "actions": catalog.action_label}
+    labels["tables"] = catalog.label_of
     labels |= dict.fromkeys(("lookups", "levels"), engine.readable)
     if entry.section in labels:
         return labels[entry.section](entry.name)
@@ -73,27 +75,36 @@ def _action(entry: Entry, catalog: engine.Catalog) -> Line:
 
 def _invariant(entry: Entry, catalog: engine.Catalog) -> Line:
     data = entry.data
-    when = "; ".join(
-        f"{name}: {engine.format_cell(engine.cell_from_data(catalog.fields[name], cell))}"
+    when = " and ".join(
+        engine.condition_words(catalog, name, engine.cell_from_data(catalog.fields[name], cell))
         for name, cell in data.get("when", {}).items()
     )
     if "never" in data:
-        must_hold = "Never: " + ", ".join(catalog.actions[name].label for name in data["never"])
+        must_hold = "Never: " + ", ".join(map(catalog.action_label, data["never"]))
     else:
-        must_hold = f"{catalog.actions[data['action']].label} needs {' and '.join(data['requires'])}"
+        must_hold = f"{catalog.action_label(data['action'])} needs {' and '.join(data['requires'])}"
     return [when or "Always", must_hold]
 
 
 def _scenario(entry: Entry, catalog: engine.Catalog) -> Line:
     if turns := entry.data.get("turns"):
-        intents = dict.fromkeys(engine.show_value(turn.get("given", {}).get("intent")) for turn in turns)
-        return [", ".join(intents), f"A conversation, with {counted(len(turns), 'decision')}"]
-    given, expect = entry.data.get("given", {}), entry.data["expect"]
-    intent = given.get("intent") or (given.get("facts") or {}).get("intent") or ""
+        intents = dict.fromkeys(_intent_of(turn.get("given", {}), catalog) for turn in turns)
+        return [", ".join(filter(None, intents)), f"A conversation, with {counted(len(turns), 'decision')}"]
+    expect = entry.data["expect"]
     wording: dict[str, Callable[[str], str]]
-    wording = {"outcome": outcome_words, "action": str, "reason": spaced, "rule": "rule {}".format}
+    wording = {
+        "outcome": outcome_words,
+        "action": catalog.action_label,
+        "reason": spaced,
+        "rule": "rule {}".format,
+    }
     wanted = [word(expect[key]) for key, word in wording.items() if expect.get(key)]
-    return [engine.show_value(intent), ", ".join(wanted)]
+    return [_intent_of(entry.data.get("given", {}), catalog), ", ".join(wanted)]
+
+
+def _intent_of(given: Data, catalog: engine.Catalog) -> str:
+    name = engine.show_value(given.get("intent") or (given.get("facts") or {}).get("intent") or "")
+    return catalog.intent_label(catalog.aliases.get(name, name))
 
 
 def _finding_kind(entry: Entry, catalog: engine.Catalog) -> Line:

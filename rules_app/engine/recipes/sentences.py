@@ -153,5 +153,5 @@ def _past(catalog: Catalog, recipe: PastActions) -> str:
         "any": f"{who} has had {what}",
         "none": f"{who} has not had {what}",
         "count": f"the number of times that {who} had {what}{plus}",
-        "sum": f"the total {catalog.label_of(recipe.summed)} that {who} had from {what}{plus}",
+        "sum": f"the sum of {catalog.label_of(recipe.summed)} that {who} had from {what}{plus}",
     }[recipe.how]

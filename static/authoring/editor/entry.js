@@ -29,18 +29,23 @@ function enhance(part) {
 // What has been typed is kept in this tab while its author goes to add a lookup.
 function setAside() {
   const inputs = [...form.elements].filter((input) => input.name && input.type !== "hidden");
-  const typed = inputs.filter((input) => input.dataset.touched).map(({ name, value, checked }) => ({ name, value, checked }));
+  const typed = inputs.filter((input) => "refused" in form.dataset || isChanged(input)).map(({ name, value, checked }) => ({ name, value, checked }));
   sessionStorage.setItem(location.pathname, JSON.stringify({ typed, rows: form.elements["rows-TOTAL_FORMS"].value }));
+}
+
+function isChanged(input) {
+  if (input.type === "checkbox") return input.checked !== input.defaultChecked;
+  return input.value !== (input.options ? (input.querySelector("[selected]") ?? input.options[0])?.value : input.defaultValue);
 }
 
 function resume() {
   const kept = JSON.parse(sessionStorage.getItem(location.pathname));
-  if (!kept || location.search !== "?resume" || "refused" in form.dataset) return false;
+  if (!kept || location.hash !== "#resume" || "refused" in form.dataset) return false;
   while (Number(form.elements["rows-TOTAL_FORMS"].value) < Number(kept.rows)) addRow();
   for (const { name, value, checked } of kept.typed) {
     for (const input of document.getElementsByName(name)) {
       if (!form.contains(input) || (input.type === "checkbox" && input.value !== value)) continue;
-      Object.assign(input, input.type === "checkbox" ? { checked } : { value }).dataset.touched = "yes";
+      Object.assign(input, input.type === "checkbox" ? { checked } : { value });
     }
   }
   return true;
@@ -72,7 +77,7 @@ form.addEventListener("click", ({ target }) => {
   }
   if ("addLookup" in target.dataset) {
     setAside();
-    target.search = new URLSearchParams({ next: location.pathname });
+    target.search = new URLSearchParams({ next: location.pathname + location.search });
     unsaved = false;
   }
   if ("removeRow" in target.dataset) target.closest(".repeated").remove();
@@ -84,12 +89,7 @@ for (const input of form.querySelectorAll("[data-suggestions]")) {
 }
 trying?.addEventListener("toggle", () => trying.open && tryForm.dispatchEvent(new Event("input")));
 let unsaved = resume() || "refused" in form.dataset;
-const isPrefilled = unsaved || location.search.includes("expr=");
-for (const input of isPrefilled ? form.querySelectorAll("#id_label, #id_type, #id_source, #id_expr") : []) input.dataset.touched = "yes";
-form.addEventListener("input", ({ target }) => {
-  target.dataset.touched = "yes";
-  unsaved = true;
-});
+form.addEventListener("input", () => (unsaved = true));
 // The last choice in a menu may not have reached its expression yet.
 form.addEventListener("submit", async (event) => {
   const busy = menus.filter((one) => one.pending);

@@ -36,6 +36,7 @@ export class Menus {
     }
     this.needsLayout ||= isMenu;
     this.isChanged = true;
+    this.kind.setCustomValidity("");
     this.update(isMenu ? 0 : TYPING_PAUSE_MS);
   }
 
@@ -83,7 +84,7 @@ export class Menus {
     this.input.dispatchEvent(new CustomEvent("input", { bubbles: true, detail: "menus" }));
     const type = this.input.dataset.menus === "field" && this.form.elements.type;
     if (type && types && !types.split(" ").includes(type.value)) {
-      Object.assign(type, { value: types.split(" ")[0] }).dataset.touched = "yes";
+      [type.value] = types.split(" ");
       type.dispatchEvent(new Event("change", { bubbles: true }));
     }
   }

@@ -150,7 +150,7 @@ def test_a_precheck_is_removed_by_leaving_its_row_out(save, draft):
 def test_an_invariant_is_written_in_a_form_and_checked_at_once(save, client, draft):
     save("invariants", name="No small refunds", kind="never", never=["ACT_REFUND"], **{"when:total": "< 5"})
     page = words(client.get(draft.url("entries", "invariants")))
-    assert "total: < 5 Never: Refund an order broken" in page
+    assert "Total is under 5 Never: Refund an order broken" in page
 
 
 def test_the_first_intent_of_a_bare_table_brings_along_those_in_use(db):

@@ -10,6 +10,7 @@ from rules_app.authoring.editor.samples.masking import sample_with
 from rules_app.authoring.editor.samples.outline import outline
 from tests.agents import document_of, signed_in, words
 from tests.engine.books import book
+from tests.open_forms import OpenForm
 
 CATALOG = book("""
 lookups: {user: {}}
@@ -116,3 +117,11 @@ def test_a_sample_is_pasted_and_shows_the_keys_that_it_lacks(give, draft):
     assert "status : paid Status" in page and "Quill" not in page
     findings = engine.analyze(engine.build(document_of(draft))).findings
     assert any("Did you mean `totals`?" in finding.message for finding in findings)
+
+
+def test_a_value_of_the_sample_opens_a_form_that_is_ready_to_save(draft, author):
+    lines = outline(engine.build(document_of(draft)).catalog, "order")
+    url = f"{draft.url('new-entry', 'fields')}?{next(line.query for line in lines if line.key == 'refunded')}"
+    assert OpenForm(signed_in(author), url, "expr").send().status_code == 302
+    made = {"label": "Refunded", "type": "boolean", "from": "state", "expr": "order.refunded"}
+    assert document_of(draft)["fields"]["refunded"] == made

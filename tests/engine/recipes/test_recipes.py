@@ -299,7 +299,7 @@ def test_history_reaches_as_far_as_the_recipe_looks(how, days, reach):
         ("sum(history.filter(h, h.at > now - duration('720h') && 'failed' != h.status"
          " && order_id == h.params.order_id && h.action == 'ACT_VOUCHER')"
          ".map(e, e.params.amount) + [amount])",
-         "The total Amount that this customer had from “Give a voucher” for the same Order number"
+         "The sum of Amount that this customer had from “Give a voucher” for the same Order number"
          " in the last 30 days, plus Amount"),
     ],
 )  # fmt: skip

@@ -26,13 +26,13 @@ class ActionForm(EntryForm):
 
     label_input = "name"
     sections = (
-        Section("", "name|key level|tool description"),
+        Section("", "name|key level|tool confirm"),
         Section("Fields", " ".join(_FIELD_LISTS), template="authoring/editor/action_fields.html"),
         Section("", "rows"),
-        Section("What the customer is told", "confirm done failed reword", folded=True),
+        Section("What the customer is told afterwards", "done failed reword", folded=True),
         Section("How it runs", "method connection run python success idempotent", folded=True),
         Section("Sequences, hand-offs and identity", "steps hands_off identifies", folded=True),
-        Section("Models and replays", "suggestible free_reads changes", folded=True),
+        Section("Description, models and replays", "description suggestible free_reads changes", folded=True),
     )
 
     name = Text("Label", "What people see, such as “Refund an order”.")

@@ -1,6 +1,5 @@
 """The form for a value table's settings. Its rows are edited in the grid."""
 
-import re
 from typing import Any
 from urllib.parse import urlencode
 
@@ -66,13 +65,6 @@ class TableForm(EntryForm):
             | stored
             | {"columns": [name for name in self.catalog.fields if name in tested]}
         )
-
-    def clean_key(self) -> str:
-        made = "_".join(re.findall(r"[a-z0-9]+", self.cleaned_data.get("label", "").lower()))[:90]
-        self.cleaned_data["key"] = self.cleaned_data["key"] or re.sub(r"^(?=[0-9])", "value_", made)
-        if not self.cleaned_data["key"]:
-            raise forms.ValidationError("Give it a name in letters, digits and `_`.")
-        return super().clean_key()
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data

@@ -6,7 +6,6 @@ from django.views.decorators.http import require_POST
 
 from rules_app import engine
 from rules_app.authoring.editor.samples.trying import on_the_sample
-from rules_app.engine import recipes
 from rules_app.models import Version
 from rules_app.store.access import PageRequest, agent_page
 from rules_app.store.versions import Data, rulebook_of
@@ -30,18 +29,20 @@ def menus(request: PageRequest, version: Version) -> HttpResponse:
         source = built.recipe.written() if built.recipe else ""
     context: Data = {"menus": built, "faults": built.board.faults}
     try:
-        context |= _read_back(rulebook, built.shapes, source) if source.strip() else {}
+        context |= _read_back(rulebook, built, source) if source.strip() else {}
     except engine.InvalidValue as error:
         context["faults"] = [str(error)]
     return render(request, "authoring/editor/menus.html", context)
 
 
-def _read_back(rulebook: engine.Rulebook, shapes: recipes.Shapes, source: str) -> Data:
+def _read_back(rulebook: engine.Rulebook, built: Menus, source: str) -> Data:
     catalog = rulebook.catalog
     expression = catalog.scope.expression(source)
     return {
         "source": source,
         "sentence": engine.sentence_of(catalog, source),
-        "tried": on_the_sample(rulebook, expression),
-        "unknown_keys": [message for message, _ in engine.unknown_keys_in(catalog, shapes, expression.tree)],
+        "tried": on_the_sample(rulebook, expression, is_test=built.is_test),
+        "unknown_keys": [
+            message for message, _ in engine.unknown_keys_in(catalog, built.shapes, expression.tree)
+        ],
     }

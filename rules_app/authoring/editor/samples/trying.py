@@ -11,7 +11,7 @@ from rules_app.gate.simulation.inputs import SituationForm, sample_texts
 _SHOWN_PLACES = 4
 
 
-def on_the_sample(rulebook: engine.Rulebook, expression: engine.Expression) -> str:
+def on_the_sample(rulebook: engine.Rulebook, expression: engine.Expression, *, is_test: bool) -> str:
     """A sentence with the value. What the samples do not give comes from the scenario that has most of it."""
     catalog = rulebook.catalog
     names = catalog.closure(expression.reads)
@@ -26,7 +26,7 @@ def on_the_sample(rulebook: engine.Rulebook, expression: engine.Expression) -> s
     try:
         value = facts.evaluate(expression)
     except engine.ExpressionError as error:
-        return f"On the sample it fails: {error}."
+        return f"On the sample it cannot be worked out: {error}."
     if isinstance(value, engine.Gap):
         if bare := [
             name
@@ -40,6 +40,8 @@ def on_the_sample(rulebook: engine.Rulebook, expression: engine.Expression) -> s
             return f"On the sample it has no value: {value.why}."
         return f"Its value depends on {engine.in_words([catalog.label_of(name) for name in value.roots])}."
     lead = "With no past actions" if "history" in names else "On the sample"
+    if is_test:
+        return f"{lead} it {'passes' if value is True else 'fails'}."
     return f"{lead} it is {_shown(value)}." if value is not None else f"{lead} it has no value."
 
 
