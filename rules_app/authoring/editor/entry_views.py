@@ -83,6 +83,8 @@ def entry(request: PageRequest, version: Version, section: str, entry_id: int | 
                 return redirect(f"{version.url('entry', section, saved.pk)}?{request.GET.urlencode()}")
             return redirect(_list_url(version, saved) + form.landing(saved.name))
     stored = form.entry
+    if posted is None and entry_id is None:
+        form.prefill(request.GET.dict())
     context = {
         "section": section,
         "noun": LISTINGS[section].noun if section in LISTINGS else section,
@@ -158,16 +160,10 @@ def _form_for(
                 "Save again to add it back.",
             )
         return form, _DELETED
-
-    def build(data: QueryDict | None) -> EntryForm:
-        form = FORMS[section](data, stored, catalog, connections)
-        form.prefill({} if entry_id else request.GET.dict())
-        return form
-
     form = shared_form(
         request,
         posted,
-        build,
+        lambda data: FORMS[section](data, stored, catalog, connections),
         is_outdated=bool(entry_id) and token != stored.token,
         about=entry_id and state_of(stored),
     )

@@ -18,6 +18,7 @@ from rules_app.store.versions import Data
 from .citations import Citations
 
 CODE = {"class": "code", "spellcheck": "false"}
+_NOUNS = {"fields": "field", "intents": "intent", "actions": "action"}
 REQUIREMENTS = [("confirmation", "The customer's confirmation"), ("approval", "Approval by staff")]
 
 
@@ -174,7 +175,7 @@ class EntryForm(forms.Form):
     def name_for(self, label: str) -> str:
         """A name that expressions can use. A label in another script gives a numbered one."""
         plain = re.sub("['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", label)).lower()
-        name, noun = "_".join(re.findall("[a-z0-9]+", plain))[:80], self.entry.section.removesuffix("s")
+        name, noun = "_".join(re.findall("[a-z0-9]+", plain))[:80], _NOUNS.get(self.entry.section, "value")
         if not name or any(character.isalpha() and not character.isascii() for character in plain):
             taken = (
                 self.catalog.reads.keys()

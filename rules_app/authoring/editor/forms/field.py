@@ -131,9 +131,9 @@ class FieldForm(EntryForm):
 
     def prefill(self, query: Data) -> None:
         if "expr" in query:
-            self.initial |= {key: query.get(key, "") for key in ("label", "type", "expr")} | {
-                "source": "state"
-            }
+            self["source"].initial = "state"
+            for key in ("label", "type", "expr"):
+                self[key].initial = engine.scrub(query.get(key, ""))
 
     def read(self, stored: Data) -> Data:
         return stored | {"source": stored.get("from")}

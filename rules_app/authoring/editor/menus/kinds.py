@@ -110,9 +110,7 @@ class Menus:
                 kind = "number" if recipes.gives_number(self.recipe) else "boolean"
         return _FIELD_TYPES.get(kind, [kind])
 
-    def _value(
-        self, name: str, label: str, was: recipes.Operand | None, types: Collection[str]
-    ) -> recipes.Operand:
+    def _value(self, name: str, label: str, was: object, types: Collection[str]) -> recipes.Operand:
         return self._operands.value(name, label, was, types) or NOTHING
 
     def _limit(self, measure: recipes.Measure, was: recipes.Limit | None) -> recipes.Recipe:
@@ -169,7 +167,8 @@ class Menus:
         if way == "between":
             board.line("and")
             return recipes.Elapsed(first, self._value("end", "Later time", was and was.end, TIMES), unit)
-        return recipes.Elapsed(*((first, recipes.NOW) if way == "since" else (recipes.NOW, first)), unit)
+        start, end = (first, recipes.NOW) if way == "since" else (recipes.NOW, first)
+        return recipes.Elapsed(start, end, unit)
 
     def _list(self, was: recipes.OverList | None) -> recipes.OverList:
         board = self.board

@@ -38,7 +38,7 @@ class Operands:
         self,
         name: str,
         label: str,
-        was: recipes.Operand | None,
+        was: object,
         types: Types,
         *,
         like: recipes.Shape = recipes.UNKNOWN,
