@@ -85,7 +85,10 @@ def test_an_erased_fallback_is_not_taken_for_one_with_no_intent(gate, desk, view
         dashboard(viewer)
     remove_requests(agent=desk, ids=[UUID(gone["request_id"])], actor="ada", summary="Erased")
     figures = dashboard(viewer).context["board"].fallback_intents()
-    assert [(one.label, one.requests, one.among) for one in figures] == [("Chitchat", 1, 2), ("Erased", 1, 2)]
+    assert [(one.label, one.requests, one.among) for one in figures] == [
+        ("Small talk", 1, 2),
+        ("Erased", 1, 2),
+    ]
     assert listed(viewer, flag="no_intent") == [] and findings() == []
     assert_figures_equal_their_lists(viewer)
 
