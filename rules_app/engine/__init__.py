@@ -17,6 +17,7 @@ from .analysis.changes import Change, Diff
 from .analysis.diffs import diff
 from .analysis.findings import Analysis, Finding
 from .analysis.lints import may_send
+from .analysis.phrases import Condition
 from .analysis.possible_winners import possible_winners
 from .analysis.samples import sample
 from .analysis.unknown_keys import unknown_keys_in

@@ -17,6 +17,7 @@ from rules_app.models import Entry, Version
 SECTIONS = (*engine.NAMED_SECTIONS, *engine.LISTED_SECTIONS)
 CATALOG_SECTIONS = ("settings", "policy", *engine.NAMED_SECTIONS)
 _DRAFTS_KEPT = 8
+_ONLY_SHOWN = {"intents": "label", "fields": "label", "tables": "label", "lookups": "sample"}
 
 Data = dict[str, Any]
 T = TypeVar("T")
@@ -142,14 +143,16 @@ def refuse_if_blocked(analysis: engine.Analysis) -> None:
 
 
 def _behaviour(version: Version) -> str:
-    document: Data = engine.without_policy(rulebook_of(version).document) | {
-        "scenarios": [],
-        "invariants": [],
-    }
+    document = engine.without_policy(rulebook_of(version).document) | {"scenarios": [], "invariants": []}
+    for section in document.keys() & _ONLY_SHOWN:
+        document[section] = {
+            name: {key: value for key, value in entry.items() if key != _ONLY_SHOWN[section]}
+            for name, entry in document[section].items()
+        }
     return sha256(engine.dump_json(document, sort_keys=True).encode()).hexdigest()
 
 
-# A digest of how a version decides. Scenarios, invariants and the written policy change no decision.
+# A digest of how a version decides. Checks, labels, samples and the written policy change no decision.
 behaviour_of = PerRevision(_behaviour, size=128)
 
 

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from django import template
 
 from rules_app import engine, formats
+from rules_app.authoring.review.summary import Summary, summarize
 from rules_app.authoring.rollout.views import CanaryForm
 from rules_app.authoring.versions.drafts import approvers
 from rules_app.labels import labelled
@@ -48,6 +49,11 @@ def canary_form() -> CanaryForm:
 @register.simple_tag
 def failing(results: Iterable[engine.ScenarioResult]) -> int:
     return sum(not result.passed for result in results)
+
+
+@register.simple_tag
+def diff_summary(diff: engine.Diff) -> Summary:
+    return summarize(diff)
 
 
 @register.simple_tag

@@ -47,11 +47,11 @@ def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Ch
         example,
         example and known_to(old, example),
         example and known_to(new, example),
-        whole_case=case_of(cells, *space.catalogs),
     )
     idle = {space.axes[place].name for place in region.idle}
     summary, detail = _contrast(*rows)
-    return change.worded(summary, [one for one in change.whole_case if one.field not in idle], detail)
+    telling = {name: cell for name, cell in cells.items() if name not in idle}
+    return change.worded(summary, case_of(telling, *space.catalogs), detail)
 
 
 def outcome_data(decision: Decision, stage: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from .phrases import Condition, when
 
-_WORDING = ("summary", "case", "detail", "whole_case")
+_WORDING = ("summary", "case", "detail")
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Change:
     `when` or example. For the kind `table`, they are the values of a value table wherever `when` holds.
 
     If it has a `summary`, the message is that, then the conditions of its `case`, then a `detail`. The case
-    leaves out those conditions of the `whole_case` that say nothing.
+    leaves out the conditions of `when` that say nothing.
 
     A `cosmetic` change is a rename that nobody outside the rulebook can see.
     """
@@ -38,7 +38,6 @@ class Change:
     summary: str = ""
     case: list[Condition] = field(default_factory=list)
     detail: str = ""
-    whole_case: list[Condition] = field(default_factory=list)
 
     def worded(self, summary: str, case: list[Condition], detail: str) -> "Change":
         message = f"{summary}{f' {when(case)}' if case else ''}. {detail}".strip()

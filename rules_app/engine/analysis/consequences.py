@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import pairwise
 
+from ..compile.catalog import Catalog
 from ..compile.rules import Instruction, fallback_instruction
 from ..rulebook import Rulebook
+from .axes import Axis
 from .behaviour import loosens
 from .bits import below, members
 from .budget import Budget
 from .dependence import Dependence
+from .derived import ranked_rows
 from .directions import Move, move_between, move_of
 from .index import Index
 from .layout import FirstMatch
@@ -133,13 +136,7 @@ def _handovers(
     """
     space, place = layout.space, layout.space.places[name]
     axis, last = space.axes[place], len(layout.boxes)
-    atoms = [1 << atom for atom in members(axis.valued)]
-    if axis.specs[0].type == "boolean":
-        # `a && b` is null if b is, and a is true. So a flag can pass through null on its way.
-        true, false = atoms
-        atoms = [atom for atom in (false, axis.null, true) if atom]
-    elif move == Move.ANY:
-        atoms += [axis.null] * bool(axis.null)
+    atoms = _in_order(axis, space.catalogs[0], move)
     steps = [*pairwise(atoms)] * (Move.UP in move) + [*pairwise(reversed(atoms))] * (Move.DOWN in move)
     freed = Index(space, [*(with_mask(box, place, axis.full) for box in layout.boxes), space.everything])
     search = Search(freed, budget)
@@ -155,3 +152,17 @@ def _handovers(
             earlier = was & below(before) | now & below(after)
             if matters(before, after) and search.first(shared, earlier) is not None:
                 yield before, after
+
+
+def _in_order(axis: Axis, catalog: Catalog, move: Move) -> list[int]:
+    """The atoms that a field passes on its way up, each as a mask."""
+    atoms = [1 << atom for atom in members(axis.valued)]
+    if axis.specs[0].type == "boolean":
+        # `a && b` is null if b is, and a is true. So a flag can pass through null.
+        true, false = atoms
+        return [atom for atom in (false, axis.null, true) if atom]
+    if move == Move.ANY:
+        return atoms + [axis.null] * bool(axis.null)
+    if rows := axis.name in catalog.tables and ranked_rows(catalog.tables[axis.name]):
+        return [atom for atom in atoms if any(axis.cell(atom).matches(row.value) for row in rows)]
+    return atoms

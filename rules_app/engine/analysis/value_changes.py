@@ -69,7 +69,7 @@ def value_changes(
             was, now = _words(old.catalog, name, region.before), _words(catalog, name, region.after)
             case = case_of(space.cells(region.box), *space.catalogs)
             yield replace(
-                change.worded(f"{label} was {was}, and is now {now}", case, region.risk),
+                change.worded(f"{label} was {was} and is now {now}", case, region.risk),
                 loosens=bool(region.risk),
                 before=None if region.before is NO_VALUE else {"value": region.before},
                 after=None if region.after is NO_VALUE else {"value": region.after},

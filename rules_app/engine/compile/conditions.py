@@ -12,7 +12,10 @@ _DATE_ENDS = ("after {}", "on or after {}", "before {}", "on or before {}")
 
 def condition_words(catalog: Catalog, name: str, cell: Cell, most: int | None = None) -> str:
     """A cell with its field's label, such as "Order total is over 500". It lists the first `most` terms."""
-    return f"{catalog.label_of(name)} {cell_words(catalog, name, cell, most)}"
+    label, spec = catalog.label_of(name), catalog.fields.get(name)
+    # A flag's label is often a statement, such as "The trip is insured".
+    subject = f"“{label}”" if spec and spec.type == "boolean" and " " in label else label
+    return f"{subject} {cell_words(catalog, name, cell, most)}"
 
 
 def cell_words(catalog: Catalog, name: str, cell: Cell, most: int | None = None) -> str:

@@ -1,3 +1,4 @@
+from rules_app.store.versions import behaviour_of
 from tests.agents import signed_in, words
 from tests.authoring.editor.test_entry_forms import as_posted
 
@@ -9,3 +10,13 @@ def test_the_review_page_marks_a_changed_expression_that_a_refund_depends_on(dra
     page = words(client.get(draft.url("review")))
     assert "Loosens The field “Own order”" in " ".join(page.split())
     assert "an effect depends on it" in page
+
+
+def test_a_new_label_changes_nothing_for_customers(draft, author):
+    client = signed_in(author)
+    url = draft.url("entry", "fields", draft.entries.get(section="fields", name="own_order").pk)
+    assert client.post(url, as_posted(client.get(url)) | {"label": "It is theirs"}).status_code == 302
+    draft.refresh_from_db()
+    page = words(client.get(draft.url("review")))
+    assert "Nothing changes for customers" in page and "It is theirs" in page
+    assert behaviour_of(draft) == behaviour_of(draft.base)

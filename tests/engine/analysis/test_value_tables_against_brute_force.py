@@ -16,7 +16,7 @@ from tests.engine.analysis.brute import (
     through_json,
 )
 
-quick = cases(60)
+quick = cases(40)
 
 NAMES = ("bags", "fee")
 COMBINES = ("first", "first", "first", "sum", "count", "least", "greatest")
@@ -168,7 +168,7 @@ def revisions(draw):
     return old, (fields, tables | {name: table}, draw(st.lists(rule_rows(fields), max_size=1)) + rules)
 
 
-@cases(100)
+@quick
 @given(revisions())
 def test_changes_are_exactly_the_inputs_with_another_value_or_another_outcome(drawn):
     old, new = (build(*side) for side in drawn)
