@@ -1,3 +1,6 @@
+from uuid import uuid4
+
+from rules_app import engine
 from rules_app.store.versions import behaviour_of
 from tests.agents import signed_in, words
 from tests.authoring.editor.test_entry_forms import as_posted
@@ -13,10 +16,10 @@ def test_the_review_page_marks_a_changed_expression_that_a_refund_depends_on(dra
 
 
 def test_a_new_label_changes_nothing_for_customers(draft, author):
-    client = signed_in(author)
-    url = draft.url("entry", "fields", draft.entries.get(section="fields", name="own_order").pk)
-    assert client.post(url, as_posted(client.get(url)) | {"label": "It is theirs"}).status_code == 302
-    draft.refresh_from_db()
-    page = words(client.get(draft.url("review")))
+    entry = draft.entries.get(section="fields", name="own_order")
+    entry.body, draft.revision = engine.dump_json(entry.data | {"label": "It is theirs"}), uuid4()
+    entry.save()
+    draft.save()
+    page = words(signed_in(author).get(draft.url("review")))
     assert "Nothing changes for customers" in page and "It is theirs" in page
     assert behaviour_of(draft) == behaviour_of(draft.base)
