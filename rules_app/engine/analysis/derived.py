@@ -152,7 +152,7 @@ class DerivedSpace(Space):
         sides, derivations = [], dict[Hashable, _Derivation]()
         for catalog in self.catalogs:
             sides.append(axes := dict(inputs))
-            for name in (name for name in catalog.order if name in tables):
+            for name in (name for name in catalog.order if name in tables and name in catalog.tables):
                 table = catalog.tables[name]
                 columns = tuple(axes[column] for column in table.columns)
                 if (key := (name, content_of(table), columns)) not in derivations:
