@@ -31,7 +31,7 @@ from .compile.display import in_quotes, in_words, readable
 from .compile.inference import DEFAULT_LEVELS, inferred_fields
 from .compile.rules import Invariant, Rule
 from .compile.scoring import ScoreRow, why_no_signal
-from .compile.value_tables import ValueRow, ValueTable, unused_row_ids, value_type
+from .compile.value_tables import ValueRow, ValueTable, field_of, unused_row_ids, value_type
 from .edit.merges.lists import moved
 from .edit.merges.rows import merge_entry
 from .edit.merges.rulebooks import MergedRulebook, merge_rulebooks
@@ -64,6 +64,7 @@ from .parse.document import (
     Outcome,
     Reason,
     Settings,
+    TableSpec,
     Text,
     TypeSpec,
     check_name,

@@ -52,6 +52,7 @@ def _environment(variables: frozenset[tuple[str, str]]) -> Any:
 def check(source: str, reads: Collection[str]) -> None:
     """Raise `InvalidValue` for bad syntax, an unknown function or a wrong type. Number types may mix."""
     variables = {name: f"{name}__" if name in TYPE_NAMES else name for name in reads}
+    variables |= {name: f"quoted__{number}" for number, name in enumerate(reads) if f"`{name}`" in source}
     source = substitute(source, lambda name: variables.get(name, name))
     for token in reversed(tokenize(source)):
         if _LONG_INTEGER.fullmatch(token[0]):

@@ -28,11 +28,15 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True)
 class Reference:
-    """A name that an expression reads. `order.items.size()` refers to `order`, with the keys `("items",)`."""
+    """A name that an expression reads. `order.items.size()` refers to `order`, with the keys `("items",)`.
+
+    A name that is not an identifier, such as `Risk Category`, is written between backticks.
+    """
 
     name: str
     keys: tuple[str, ...]
     start: int
+    end: int
 
 
 @dataclass
@@ -55,14 +59,16 @@ def references(source: str) -> list[Reference]:
         elif word == "," and brackets:
             brackets[-1].commas_to_go -= 1
         elif _is_variable(words, at) and not _is_local(word, words[at - 1], brackets):
-            found.append(Reference(word, _keys(words, at), token.start()))
+            found.append(Reference(word.strip("`"), _keys(words, at), *token.span()))
     return found
 
 
 def substitute(source: str, replacement: Callable[[str], str]) -> str:
     """`source` with every name that it reads passed through `replacement`."""
     for found in reversed(references(source)):
-        source = source[: found.start] + replacement(found.name) + source[found.start + len(found.name) :]
+        if (name := replacement(found.name)) != found.name:
+            is_quoted = source[found.start] == "`" and not IDENTIFIER.fullmatch(name)
+            source = source[: found.start] + (f"`{name}`" if is_quoted else name) + source[found.end :]
     return source
 
 
@@ -104,9 +110,10 @@ def compared_literals(source: str, text: str, is_operand: Callable[[list[str]], 
         while words[end + step] in (".", ".?"):
             end += 2 * step
         first, last = sorted((at, end))
-        if not (IDENTIFIER.fullmatch(words[first]) or words[first] == "]") or words[last + 1] in ("(", "["):
+        is_name = IDENTIFIER.fullmatch(words[first]) or words[first].startswith("`")
+        if not (is_name or words[first] == "]") or words[last + 1] in ("(", "["):
             return False
-        head = words[first] if tokens[first].start() in free else "_"
+        head = words[first].strip("`") if tokens[first].start() in free else "_"
         return is_operand([head, *words[first + 2 : last + 1 : 2]])
 
     def is_compared(at: int) -> bool:
@@ -155,7 +162,8 @@ def _string(word: str) -> str | None:
 
 def _is_variable(words: list[str], at: int) -> bool:
     word = words[at]
-    if not IDENTIFIER.fullmatch(word) or word in _KEYWORDS:
+    is_quoted = len(word) > 2 and word[0] == "`"
+    if not (is_quoted or IDENTIFIER.fullmatch(word)) or word in _KEYWORDS:
         return False
     is_namespace = word in _NAMESPACES and words[at + 1] == "." and words[at + 3] == "("
     return words[at - 1] not in (".", ".?") and words[at + 1] != "(" and not is_namespace

@@ -187,7 +187,7 @@ class _Parser:
         if self._peek(2) == "(" and _QUALIFIED.fullmatch(name + self._peek() + self._peek(1)):
             name += self._next() + self._next()
         if self._peek() != "(":
-            return Name(dot + name)
+            return Name(dot + name.strip("`"))
         operands = self._arguments()
         match name, operands:
             case "cel.bind", (Name(variable), target, body):
