@@ -98,7 +98,7 @@ def _question_text(question: formats.Question) -> str:
     flag, _, subject = question.key.partition(":")
     lines = [
         f"\n    --{flag} {shlex.quote(f'{subject}={answer}' if subject else answer)}  {meaning}"
-        for answer, meaning in islice(question.choices.items(), 8)
+        for answer, meaning in islice(question.choices.items(), 40 if flag in ("output", "decision") else 8)
     ]
     return f"\n  {question.problem}{''.join(lines)}"
 

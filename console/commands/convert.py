@@ -22,6 +22,13 @@ def add_parser(commands: Subparsers) -> None:
     unclear.add_argument("--dates", choices=("day-first", "month-first"), help="the order in 03/04/2026")
     unclear.add_argument("--sheet", metavar="NAME", help="the sheet that holds the rules")
     unclear.add_argument(
+        "--output",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="an output column of a plain table, which has no `id` or `action`; may be repeated",
+    )
+    unclear.add_argument(
         "--column",
         action="append",
         default=[],
@@ -37,7 +44,7 @@ def add_parser(commands: Subparsers) -> None:
         metavar="TEXT=ANSWER",
         help="read a cell that was asked about `as-meant` or `as-written`; may be repeated",
     )
-    unclear.add_argument("--decision", metavar="NAME", help="the table to take from a DMN model")
+    unclear.add_argument("--decision", metavar="NAME", help="the table to take from a DMN or JDM model")
     parser.set_defaults(run=run)
 
 
@@ -59,6 +66,7 @@ def run(options: argparse.Namespace) -> int:
     ending_for(options.target)
     answers = {flag: answer for flag in _ANSWERS if (answer := getattr(options, flag))}
     answers |= dict([*options.column, *options.cell])
+    answers |= {f"column:{header.strip()}": "output" for header in options.output}
     loaded = read_file(options.source, read_rulebook(options.base) if options.base else None, answers)
     write_file(options.target, loaded.document, name=str(options.source))
     return 0

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from rules_app import engine
 
-from .exchange import Document, Exported, Imported, Source, Unclear, refusal, write_mark
+from .exchange import WORKBOOK_STARTS, Document, Exported, Imported, Source, Unclear, refusal, write_mark
 from .sheets.delimited import parse, write_line
 from .sheets.doubts import AS_WRITTEN
 from .sheets.reader import read_sheets
@@ -40,8 +40,8 @@ def _has_cells_of(base: engine.Rulebook, document: Document) -> bool:
 
 
 def _read(source: Source) -> Imported:
-    if source.content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise refusal(source.name, "it is a workbook, not CSV; save it as .xlsx or as CSV")
+    if source.content.startswith(WORKBOOK_STARTS):
+        raise refusal(source.name, "it is a workbook, not CSV; give it its own ending, or save it as CSV")
     notes: list[str] = []
     sheet, separator = parse(text_of(source, notes), source.name)
     return read_sheets([sheet], source, notes, semicolons=separator in ";；")

@@ -13,6 +13,7 @@ from uuid import UUID
 from rules_app import engine
 
 Document = dict[str, Any]
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PREFIX = "interlock-base-"
 # Programs that tidy a header may change its case, or its dashes to spaces or underscores.
 _MARK = re.compile(r"interlock[-_ ]base[-_ ]([0-9a-f]{32})", re.IGNORECASE)
@@ -69,11 +70,19 @@ class Question:
 
     `choices` maps each answer to its description. `key` is the name of a flag of `interlock convert`, alone
     or as `flag:subject`.
+
+    The question `output` is about a plain table. Its `choices` are the headers, each with some of its cells.
+    It is answered by a role under `column:HEADER`, and `roles` holds the likely ones.
     """
 
     key: str
     problem: engine.Problem
     choices: Mapping[str, str]
+    roles: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[tuple[str, str, str]]:
+        return [(header, self.choices[header], role) for header, role in self.roles.items()]
 
 
 class Unclear(engine.InvalidRulebook):

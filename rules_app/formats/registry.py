@@ -37,8 +37,8 @@ FORMATS = {
 }
 
 _ALIASES = {"yml": "yaml"}
-_READ_AS = {"tsv": "csv", "xlsm": "xlsx"}
-_UNSUPPORTED = ("xls", "xlsb", "ods", "numbers")
+_READ_AS = {"tsv": "csv", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx"}
+_UNSUPPORTED = ("xlsb", "numbers")
 _INFERRED = ("fields", "levels", "actions")
 
 

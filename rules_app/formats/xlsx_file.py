@@ -1,14 +1,16 @@
-"""Reads and writes a whole rulebook as an XLSX workbook."""
+"""Reads and writes a whole rulebook as an XLSX workbook. It reads XLS and ODS workbooks too."""
 
 import re
 from collections import defaultdict
 from dataclasses import replace
 from uuid import UUID
 
-from .exchange import Document, Exported, Imported, Source, read_mark, write_mark
+from .exchange import Document, Exported, Imported, Source, read_mark, refusal, write_mark
+from .sheets import other_workbooks
 from .sheets.doubts import AS_WRITTEN
 from .sheets.reader import read_sheets
 from .sheets.sheet import Page, Sheet, Unreadable
+from .sheets.stored import MAX_SHEETS
 from .sheets.workbook import read_workbook
 from .sheets.workbook_writer import CHOICES, write_workbook
 from .sheets.writer import Writer
@@ -36,13 +38,19 @@ _HELP = Page(
         ["What the customer is told", "Write it under params.content. {field} inserts a value."],
         ["A condition on another field", "Add the field on the sheet Fields, and a column with its name."],
         ["Another constant for the action", "Add a column headed params. and its name."],
+        [
+            "A fee, a limit or an allowance",
+            "Change it on the sheet Tables, or on the sheet named there.",
+        ],
+        ["A new value table", "Add it on the sheet Tables. Head its sheet with field names and value."],
         ["An intent's examples", "One on each line. Alt+Enter starts a new line in a cell."],
     ],
 )
 
 
 def read(source: Source) -> Imported:
-    sheets = read_workbook(source.content)
+    is_other = other_workbooks.recognises(source.content)
+    sheets = other_workbooks.read(source.content) if is_other else read_workbook(source.content)
     _restore_long_texts(sheets)
     if _is_from_first_release(sheets):
         source = replace(source, answers={**source.answers, "cell": AS_WRITTEN})
@@ -67,6 +75,8 @@ def write(document: Document, mark: UUID | None) -> Exported:
     if mark:
         explanation = "Keep this sheet. It lets an upload merge your edits with those made since."
         pages.append(Page(_ORIGIN, [explanation], [[write_mark(mark)]], hidden=True))
+    if len(pages) >= MAX_SHEETS:
+        raise refusal("tables", f"they would take more than {MAX_SHEETS:,} sheets; use YAML")
     return Exported(write_workbook(pages))
 
 

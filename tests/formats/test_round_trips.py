@@ -16,15 +16,16 @@ from tests.effort import cases
 from tests.engine.tables import tables
 from tests.formats.books import AWKWARD, CLASHING, NAMES, NUMBERS, PLAIN, TEXTS, again, exported, read
 from tests.formats.tools.definitions import function, imported, record
+from tests.formats.value_tables import books_with_value_tables
 
 EXAMPLES = sorted(Path(examples.__file__).parent.glob("*/rulebook.yaml"))
 RETAIL = next(path for path in EXAMPLES if path.parent.name == "retail")
 thorough = cases(25)
 
 
-def assert_survives(document):
+def assert_survives(document, endings=("xlsx", "csv", "yaml", "json")):
     rulebook = engine.build(document)
-    for ending in ("xlsx", "csv", "yaml", "json"):
+    for ending in endings:
         back = again(rulebook.document, ending, rulebook if ending == "csv" else None).rulebook
         assert back.document == rulebook.document, ending
         assert back.digest == rulebook.digest, ending
@@ -96,6 +97,12 @@ def test_any_text_name_and_number_survive_every_format(document):
     assert_survives(document)
 
 
+@thorough
+@given(books_with_value_tables())
+def test_any_value_table_label_and_clause_survive_every_format(document):
+    assert_survives(document, [e for e in formats.FORMATS if e != "dmn"])
+
+
 def awkward_table():
     rows = [
         {"name": text, "when": {f"word{n % 90}": text}, "action": action, "params": {key: text}}
@@ -147,6 +154,7 @@ def test_every_key_of_the_document_has_a_sheet_or_a_column():
     parts = [(engine.Settings, {path[0] for path in settings_columns()})]
     for key, table in sheets().items():
         carried = {path[0] for path in table.columns} | {child.key for child in table.children}
+        carried |= {"rows"} if key == "tables" else set()
         parts.append((engine.SECTION_SPECS[key], carried))
     for model, carried in parts:
         assert {field.alias or name for name, field in model.model_fields.items()} <= carried

@@ -193,7 +193,7 @@ def test_a_bad_cell_is_refused_by_row_and_column(header, cell, hint):
     ("content", "problem"),
     [
         ("", "a.csv, row 1, column A: it is empty"),
-        ("id,total\nR1,5", "row 1, column C: no column is headed `action`"),
+        ("id,total,params.a\nR1,5,1", "row 1, column D: no column is headed `action`"),
         ("id,action\nR1,PAY\nR1,PAY", "row 3, column A (id): `R1` is in row 2 too"),
         ("id,action\n,PAY", "row 2, column A (id): it is empty"),
         ("id,action\nR1,PAYY", "row 2, column B (action): unknown action `PAYY`; did you mean `PAY`?"),

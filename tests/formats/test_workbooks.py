@@ -315,7 +315,7 @@ def test_a_workbook_past_the_limits_is_refused(part, change, hint, monkeypatch):
         ("a.xlsx", b"id,action", "not an XLSX workbook"),
         ("a.xlsx", b"\xd0\xcf\x11\xe0" + bytes(100), "password"),
         ("a.csv", saved(workbook(["id"])), "it is a workbook"),
-        ("a.ods", b"PK", "save it as .xlsx"),
+        ("a.xlsb", b"PK", "save it as .xlsx"),
         ("a.csv", b"id,action\n" + b"a,b\n" * sheet.MAX_ROWS, "at most 100,000 rows"),
         ("a.csv", b"a," * 20_000, "at most 16,384 columns"),
         ("a.csv", bytes(engine.MAX_FILE_BYTES + 1), "larger than 20 MB"),

@@ -27,6 +27,14 @@ from .previews import AS_IT_IS, Proposal, propose
 from .uploads import draft_from_upload
 
 MAX_PROBLEMS_SHOWN = 200
+_COLUMN_ROLES = {
+    "input": "An input",
+    "output": "An output",
+    "id": "The rule's id",
+    "name": "The rule's name",
+    "description": "The rule's description",
+    "ignore": "Nothing: leave it out",
+}
 
 
 class RulebookFile(forms.FileField):
@@ -55,7 +63,7 @@ class BaseVersion(forms.ModelChoiceField):  # type: ignore[type-arg]
 class UploadForm(forms.Form):
     file = RulebookFile(
         label="Rulebook file",
-        help_text=f"{', '.join(kind.title for kind in formats.FORMATS.values())}. You see a preview first.",
+        help_text="A spreadsheet, CSV, YAML, JSON, DMN or GoRules file. You see a preview first.",
     )
     base = BaseVersion(
         Version.objects.none(),
@@ -89,7 +97,8 @@ def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse
     except formats.Unclear as unclear:
         asked = {question.key for question in unclear.questions}
         context["answers"] = {key: answer for key, answer in answers.items() if key not in asked}
-        return render(request, "authoring/imports/questions.html", context | {"questions": unclear.questions})
+        context |= {"questions": unclear.questions, "roles": _COLUMN_ROLES}
+        return render(request, "authoring/imports/questions.html", context)
     except engine.InvalidRulebook as error:
         context |= {"problems": error.problems[:MAX_PROBLEMS_SHOWN], "count": len(error.problems)}
         form = UploadForm(agent)
@@ -121,7 +130,7 @@ def preview(request: PageRequest, agent: Agent, upload_id: UUID) -> HttpResponse
 def _encodings(upload: Upload, answers: dict[str, str]) -> dict[str, Any]:
     """Returns the encoding menu. A workbook, an ASCII file or a generated document has none."""
     content = bytes(upload.content)
-    is_workbook = content.startswith(b"PK\x03\x04")
+    is_workbook = content.startswith(formats.WORKBOOK_STARTS)
     if is_workbook or content.isascii() or formats.ending_of(upload.name) != upload.ending:
         return {}
     used, readings = formats.encodings_for(formats.Source(upload.name, content, answers=answers))

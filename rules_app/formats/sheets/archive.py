@@ -1,4 +1,4 @@
-"""The zip archive that an XLSX file is, with limits on how much can be read from it."""
+"""The zip archive that an XLSX or ODS file is, with limits on how much can be read from it."""
 
 import io
 import zipfile
@@ -45,9 +45,9 @@ class Archive(zipfile.ZipFile):
         _check_tags(content.count(b"<"), MAX_INDEX_TAGS)
         return content
 
-    def elements(self, name: str, *tags: str) -> Iterator[Element]:
+    def elements(self, name: str, *tags: str, namespace: str = SHEET_MAIN_NS) -> Iterator[Element]:
         """Streams a part's elements that have these tags. Each is emptied when the next is asked for."""
-        wanted = {f"{{{SHEET_MAIN_NS}}}{tag}" for tag in tags}
+        wanted = {f"{{{namespace}}}{tag}" for tag in tags}
         for _, element in iterparse(io.BytesIO(self._checked(name))):
             if element.tag in wanted:
                 yield element

@@ -62,6 +62,11 @@ def read_condition(spec: engine.TypeSpec, cell: str, spelling: Spelling) -> engi
 def _as_declared(spec: engine.TypeSpec, cell: str) -> str:
     """Returns a cell's text with the case and character width of the field's declared values."""
     text = as_text(cell)
+    if isinstance(cell, StoredNumber) and not cell.has_known_format and not spec.values:
+        raise engine.InvalidValue(
+            f"the number {cell} stands in a column of text, and its format, which may add zeros, cannot "
+            "be read from an .xls file; format the cell as text, or save the file as .xlsx"
+        )
     if isinstance(cell, StoredFlag):
         return next((value for value in spec.values if value.lower() == text), text)
     if spec.values and not text.isascii() and '"' not in text:

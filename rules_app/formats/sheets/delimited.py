@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -63,13 +64,14 @@ def records(text: str, separator: str, *, strict: bool = True) -> Iterator[list[
     )
 
 
-def _header_score(text: str, separator: str) -> tuple[int, int]:
-    """Scores a separator by the most known headers, and then cells, that it finds in an early row."""
-    best = (0, 0)
+def _header_score(text: str, separator: str) -> tuple[int, int, int]:
+    """Scores a separator by the most known headers in an early row, and then by rows of equal width."""
+    known, widths = 0, Counter[int]()
     with suppress(csv.Error):
         for cells in islice(filter(any, records(text, separator, strict=False)), MAX_TITLE_ROWS):
-            best = max(best, (len({fold(cell) for cell in cells if len(cell) < 100} & {*FIXED}), len(cells)))
-    return best
+            known = max(known, len({fold(cell) for cell in cells if len(cell) < 100} & {*FIXED}))
+            widths[len(cells)] += len(cells) > 1
+    return known, *max(((rows, width) for width, rows in widths.items()), default=(0, 0))
 
 
 def read_cell(cell: str) -> str:

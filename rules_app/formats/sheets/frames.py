@@ -25,8 +25,7 @@ _GARBLED_BOMS = ("ï»¿", "锘")
 
 def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> dict[str, Sheet]:
     """Returns the sheets by the rulebook key that each holds. The sheet of rules may have any name."""
-    keys = ["settings", *(part.key for table in tables().values() for part in (table, *table.children))]
-    found = {fold(sheet.title): sheet for sheet in reversed(sheets) if fold(sheet.title) in keys}
+    found = {fold(sheet.title): sheet for sheet in reversed(sheets) if fold(sheet.title) in _keys()}
     if chosen := next((sheet for sheet in sheets if sheet.title == answers.get("sheet")), None):
         found = {key: sheet for key, sheet in found.items() if sheet is not chosen} | {"rules": chosen}
     elif len(sheets) == 1 and "sheet" not in answers:
@@ -36,10 +35,14 @@ def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> d
         with report.at("the workbook"):
             found["rules"] = _rules_sheet(sheets if "sheet" in answers else others, "sheet" in answers)
         report.stop_if_any()
-    for sheet in others:
-        if sheet is found["rules"]:
-            continue
-        if close := get_close_matches(fold(sheet.title), [key for key in keys if key not in found], 1, 0.85):
+    return found
+
+
+def report_unread(sheets: list[Sheet], found: Mapping[str, Sheet], report: Report) -> None:
+    """Notes each sheet that holds no part of the rulebook. A near miss of a part's name is a fault."""
+    missing, read = [key for key in _keys() if key not in found], set(map(id, found.values()))
+    for sheet in (sheet for sheet in sheets if sheet.rows and id(sheet) not in read):
+        if close := get_close_matches(fold(sheet.title), missing, 1, 0.85):
             meant = close[0].replace("_", " ").capitalize()
             report.add(
                 sheet.label,
@@ -47,7 +50,10 @@ def assign(sheets: list[Sheet], answers: Mapping[str, str], report: Report) -> d
             )
         else:
             report.notes.append(f"The {sheet.label} was not read.")
-    return found
+
+
+def _keys() -> list[str]:
+    return ["settings", *(part.key for table in tables().values() for part in (table, *table.children))]
 
 
 def take_mark(sheet: Sheet) -> UUID | None:

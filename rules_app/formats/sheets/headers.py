@@ -41,9 +41,9 @@ def header_row(sheet: Sheet, table: Table) -> int | None:
 
 
 def write_header(column: Column, table: Table, fields: Collection[str]) -> str:
-    """Returns the shortest header that reads back as the column. Only the rules' sheet omits `when.`."""
+    """Returns the shortest header that reads back as the column. Rules and value tables omit `when.`."""
     key = column.path[-1]
-    if column.kind == "condition" and table.key == "rules":
+    if column.kind == "condition" and table.key in ("rules", "rows"):
         is_taken = key != "intent" and (fold(key) == "intent" or _resembles_key(key, table))
         is_plain = re.fullmatch(r"\w+( \w+)*", key) and not is_taken
         return key if is_plain else column.header
@@ -114,7 +114,7 @@ class Headers:
 
     def _is_field(self, header: str, number: int) -> bool:
         if self._fields is not None:
-            return _match(header, self._fields) is not None
+            return match_name(header, self._fields) is not None
         return 0 < number < self._action_at and fold(header) in ("stage", "approvers")
 
     def _is_suspect(self, header: str, number: int) -> bool:
@@ -132,12 +132,12 @@ class Headers:
         if (inner := unquoted(key)) is not None and parent.path[-1] == "params":
             return parent.below(inner)
         if not is_exact or fold(key) == "content":
-            key = _match(key, self._keys) or _plain_case(key)
+            key = match_name(key, self._keys) or _plain_case(key)
         return parent.below(key)
 
     def _field(self, name: str, *, as_typed: bool, is_exact: bool = False) -> Column | None:
         assert self._when
-        found = _match(name, ["intent"] if self._fields is None else self._fields)
+        found = match_name(name, ["intent"] if self._fields is None else self._fields)
         if self._fields is None and (is_exact or not found):
             found = name if as_typed else _plain_case(name)
         return self._when.below(found) if found else None
@@ -171,7 +171,7 @@ def _resembles_key(header: str, table: Table) -> bool:
     return name in _LIKELY or name.startswith("param") or bool(get_close_matches(name, own, 1, 0.8))
 
 
-def _match(name: str, known: Collection[str]) -> str | None:
+def match_name(name: str, known: Collection[str]) -> str | None:
     if name in known:
         return name
     alike = {candidate for candidate in known if fold(candidate) == fold(name)}

@@ -14,6 +14,9 @@ Path = tuple[str, ...]
 
 # Columns that are not keys of an entry: its name, its parent's name, and a number in place of a shared name.
 NAME, PARENT, REF = ("@name",), ("@parent",), ("@ref",)
+# A value table's rows are a grid on a sheet of their own, which this column names.
+SHEET, VALUE = ("@sheet",), ("value",)
+_VALUE_KINDS = {"boolean": "flag", "integer": "number", "number": "number", "date": "date"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,10 @@ class Column:
         kind = {"when": "condition", "params": "constant"}.get(self.path[-1], "data")
         return Column((*self.path, key), f"{self.header}.{key}", kind)
 
+    def holding(self, value_type: object) -> "Column":
+        """Returns a value table's `value` column, for the table's type."""
+        return replace(self, kind=_VALUE_KINDS.get(str(value_type), "text"), nullable=True)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -46,10 +53,11 @@ class Table:
     key: str
     columns: dict[Path, Column]
     children: tuple["Table", ...] = ()
+    named: str = ""
 
     @property
     def title(self) -> str:
-        return self.key.replace("_", " ").capitalize()
+        return self.named or self.key.replace("_", " ").capitalize()
 
     @property
     def label_path(self) -> Path:
@@ -65,8 +73,16 @@ def settings_columns() -> dict[Path, Column]:
 @cache
 def tables() -> dict[str, Table]:
     """Returns the layout of each section's sheet, starting with the rules."""
-    keys = dict.fromkeys(["rules", "fields", "actions", *engine.SECTION_SPECS])
+    keys = dict.fromkeys(["rules", "tables", "fields", "actions", *engine.SECTION_SPECS])
     return {key: _table(key, engine.SECTION_SPECS[key]) for key in keys}
+
+
+def value_rows(title: str, value_type: object) -> Table:
+    """Returns the layout of the sheet that holds one value table's rows."""
+    columns = _table("rows", dict(_lists_of_entries(engine.TableSpec))["rows"]).columns
+    columns[VALUE] = columns[VALUE].holding(value_type)
+    order = [("id",), ("name",), ("when",), VALUE]
+    return Table("rows", {path: columns[path] for path in (*order, *columns)}, named=title)
 
 
 def _table(key: str, model: type[BaseModel]) -> Table:
@@ -76,10 +92,14 @@ def _table(key: str, model: type[BaseModel]) -> Table:
     children = tuple(
         Table(name, _by_path([Column(PARENT, f"of {noun}", "text", required=True), *_columns(inner, (), ())]))
         for name, inner in lists.items()
+        if key != "tables"
     )
     columns = [column for column in _columns(model, (), ()) if column.path[0] not in lists]
     if key in engine.NAMED_SECTIONS:
         columns.insert(0, Column(NAME, noun, "text", required=True))
+        if key == "tables":
+            columns[1:] = sorted(columns[1:], key=lambda column: column.path not in (("label",), VALUE))
+            columns.insert(3, Column(SHEET, "sheet", "text"))
     else:
         columns.sort(key=lambda column: {"id": 0, "name": 1}.get(column.header, 2))
         columns += [Column(REF, "ref", "text")] * bool(children)

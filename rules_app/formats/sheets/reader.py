@@ -12,10 +12,10 @@ from pydantic import ValidationError
 from rules_app import engine
 
 from ..exchange import Document, Imported, Source
-from . import conditions, values
+from . import conditions, plain, values
 from .conventions import Spelling
-from .frames import assign, frame_of, take_mark
-from .layout import NAME, PARENT, REF, Column, Path, Table, settings_columns, tables
+from .frames import assign, frame_of, report_unread, take_mark
+from .layout import NAME, PARENT, REF, SHEET, VALUE, Column, Path, Table, settings_columns, tables, value_rows
 from .report import Frame, Report
 from .sheet import Sheet, readable, some
 from .texts import fold
@@ -25,7 +25,7 @@ Entry = dict[str, Any]
 # For each name, the entries that have it, each with its place in the document.
 _Named = dict[str, list[tuple[Entry, Path]]]
 
-_FIRST = ("fields", "intents")
+_FIRST = ("fields", "intents", "tables")
 _SETTINGS = Table(
     "settings", {(h,): Column((h,), h, "text", required=h != "default") for h in SETTINGS_HEADERS}
 )
@@ -41,16 +41,18 @@ def read_sheets(
 ) -> Imported:
     """Reads the sheets. A download mark in a header, as a CSV has, takes priority over `mark`."""
     mark = next(filter(None, [take_mark(sheet) for sheet in sheets]), mark)
+    plain.refuse_other_layouts(sheets, source.answers)
     reader = _Reader(sheets, source.marked(mark), Spelling(source.answers, semicolons=semicolons))
-    return replace(reader.read(notes), mark=mark)
+    return replace(reader.read(notes, is_download=mark is not None), mark=mark)
 
 
 class _Reader:
-    """Reads the fields and intents first, because the other sheets' columns depend on them."""
+    """Reads the fields, intents and value tables first, because the other sheets' columns depend on them."""
 
     def __init__(self, sheets: list[Sheet], source: Source, spelling: Spelling) -> None:
         self.report, self.spelling, self.answers = Report(), spelling, source.answers
-        self.sheets = assign(sheets, source.answers, self.report)
+        self.all_sheets, self.sheets = sheets, assign(sheets, source.answers, self.report)
+        self.is_plain = False
         self.base = source.base.document if source.base else {}
         self.param_keys = {key: None for rule in self.base.get("rules", []) for key in rule.get("params", {})}
         self.specs: dict[str, engine.TypeSpec] = {}
@@ -58,16 +60,31 @@ class _Reader:
         self.frames: dict[str, Frame] = {}
         self.conditions: dict[tuple[str, type, str, str], engine.Cell | None] = {}
 
-    def read(self, notes: list[str]) -> Imported:
+    def read(self, notes: list[str], *, is_download: bool) -> Imported:
+        rules = self.sheets["rules"]
+        self.is_plain = not is_download and plain.is_plain(rules, self.answers, self.base.get("actions", ()))
+        if self.is_plain:
+            self.sheets = {"rules": rules}
         document = self._sections([key for key in _FIRST if key in self.sheets])
+        grids = self._grids(document.get("tables", {}))
+        if not self.report.problems:
+            report_unread(self.all_sheets, self.sheets, self.report)
         self.report.stop_if_any()
         self._learn_fields(self.base | document)
+        known = set(self.specs)
+        if self.is_plain:
+            plain.rewrite_as_rules(rules, known, self.answers, self.report)
         later = [table for table in tables().values() if table.key not in _FIRST]
-        document |= self._sections([table.key for table in later if self._has_sheet_for(table)])
+        document |= self._sections([table.key for table in later if self._has_sheet_for(table)], grids)
+        for name in grids:
+            document["tables"][name]["rows"] = self._value_rows(name)
         from_base = self._from_base(document)
         document = from_base | self._settings() | document
         if not self.is_declared:
             self._declare_dates(document)
+        elif added := [name for name in self.specs if name not in known]:
+            self._declare_inputs(document, added)
+            del from_base["fields"]
         if self.report.problems and not self.report.questions:
             self._add_engine_problems(document)
         self.report.stop_if_any()
@@ -77,17 +94,46 @@ class _Reader:
     def _has_sheet_for(self, table: Table) -> bool:
         return any(part.key in self.sheets for part in (table, *table.children))
 
-    def _sections(self, keys: list[str]) -> Document:
+    def _sections(self, keys: list[str], grids: dict[str, Table] | None = None) -> Document:
         parts = [part for key in keys for part in (tables()[key], *tables()[key].children)]
         frames = {table.key: self._frame(table) for table in parts if table.key in self.sheets}
+        for name, grid in (grids or {}).items():
+            frames[f"tables.{name}"] = self._frame(grid, f"tables.{name}")
         self.report.stop_if_any()
         self.frames |= frames
         self._observe(list(frames.values()))
         return {key: self._section(tables()[key]) for key in keys}
 
-    def _frame(self, table: Table) -> Frame:
-        fields = self.specs if self.is_declared else None
-        return frame_of(self.sheets[table.key], table, fields, self.param_keys, self.answers, self.report)
+    def _frame(self, table: Table, key: str = "") -> Frame:
+        fields = self.specs if self.is_declared and not self.is_plain else None
+        answers = {} if self.is_plain else self.answers
+        return frame_of(self.sheets[key or table.key], table, fields, self.param_keys, answers, self.report)
+
+    def _grids(self, entries: dict[str, Entry]) -> dict[str, Table]:
+        """Finds the sheet that holds each value table's rows, and returns its layout."""
+        by_title, grids = {fold(sheet.title): sheet for sheet in self.all_sheets}, {}
+        for name, entry in entries.items():
+            frame, row = self.report.entries["tables", name][0]
+            with self.report.at(frame.where(row, frame.nearest(SHEET))):
+                if (title := entry.pop(SHEET[0], None)) is None:
+                    if entry.get("value") is None:
+                        raise engine.InvalidValue("give the table a `value`, or name the `sheet` of its rows")
+                    continue
+                if fold(title) not in by_title:
+                    titles = (sheet.title for sheet in self.all_sheets)
+                    raise engine.InvalidValue(engine.unknown("sheet", title, titles))
+                self.sheets[f"tables.{name}"] = sheet = by_title[fold(title)]
+                grids[name] = value_rows(sheet.title, entry.get("type"))
+        return grids
+
+    def _value_rows(self, name: str) -> list[Entry]:
+        frame = self.frames[f"tables.{name}"]
+        rows = dict(self._entries(frame))
+        unused = engine.unused_row_ids({entry["id"] for entry in rows.values() if "id" in entry})
+        for row, entry in rows.items():
+            place = ("tables", name, "rows", entry.get("id") or entry.setdefault("id", next(unused)))
+            self.report.entries.setdefault(place, []).append((frame, row))
+        return list(rows.values())
 
     def _learn_fields(self, document: Document) -> None:
         intents = list(document.get("intents", ()))
@@ -100,6 +146,11 @@ class _Reader:
                 self.specs.setdefault(name, engine.FieldSpec.model_validate(field))
             except ValidationError:
                 self._add_engine_problems({"fields": {name: field}, "rules": []}, ("fields", name))
+        for name, table in document.get("tables", {}).items():
+            try:
+                self.specs.setdefault(name, engine.field_of(engine.TableSpec.model_validate(table)))
+            except ValidationError:
+                self._add_engine_problems({"tables": {name: table}, "rules": []}, ("tables", name))
         self.report.stop_if_any()
 
     def _observe(self, frames: list[Frame]) -> None:
@@ -192,8 +243,9 @@ class _Reader:
                 self.report.entries[(*place, child.key, str(len(parent[child.key])))] = [(frame, row)]
 
     def _entries(self, frame: Frame) -> Iterator[tuple[int, Entry]]:
-        # The action decides how a message is read, and a group's own cell comes before those below it.
-        columns = sorted(frame.columns.items(), key=lambda pair: len(pair[1].path))
+        # The action decides how a message is read, and a table's type how its value is. A group's own cell
+        # comes before those below it.
+        columns = sorted(frame.columns.items(), key=lambda pair: (len(pair[1].path), pair[1].path == VALUE))
         for row in frame.rows:
             cells, entry = frame.sheet.rows[row], dict[str, Any]()
             if cells.keys().isdisjoint(frame.columns):
@@ -209,6 +261,8 @@ class _Reader:
         self.spelling.remarks.place = where
         with self.report.at(where):
             readable(cell)
+            if column.path == VALUE and "type" in entry:
+                column = column.holding(entry["type"])
             if column.kind == "condition":
                 if condition := self._condition(column.path[-1], cell):
                     _put(entry, column.path, condition.to_data())
@@ -250,7 +304,7 @@ class _Reader:
         }
         if sections := [key.replace("_", " ") for key in missing if key in tables() and missing[key]]:
             self.report.notes.append(f"The base supplies the {some(sections)}.")
-        elif not self.is_declared:
+        elif not self.is_declared and not self.is_plain:
             self.report.notes.append(
                 "This is a bare table: its fields are inferred from its cells, and undeclared actions count "
                 "as irreversible. Choose a base to use its fields and actions."
@@ -266,9 +320,17 @@ class _Reader:
             and self.specs[name].type == "date"
             and any(isinstance(t, engine.Range) for t in cell.terms)
         }
-        if tested:
+        if tested := tested - document.get("tables", {}).keys():
             fields = engine.inferred_fields(document)
             document["fields"] = fields | {name: fields[name] | {"type": "date"} for name in sorted(tested)}
+
+    def _declare_inputs(self, document: Document, names: list[str]) -> None:
+        """Adds a plain table's inputs to the fields of the base."""
+        inferred = engine.inferred_fields({"rules": document["rules"]})
+        added = {name: inferred[name] | {"type": self.specs[name].type} for name in names if name in inferred}
+        document["fields"] = document["fields"] | added
+        if added:
+            self.report.notes.append(f"These inputs are new fields, from the context: {some(list(added))}.")
 
     def _add_engine_problems(self, document: Document, within: Path = ()) -> None:
         """Adds the engine's problems, so that one attempt shows all, but reports no cell twice."""

@@ -18,6 +18,7 @@ class StoredNumber(str):
     """A cell that the spreadsheet holds as a number. `padded` has the zeros that its format shows."""
 
     padded = ""
+    has_known_format = True
     is_percent = False
 
 

@@ -29,7 +29,7 @@ def write_value(column: Column, value: Any, action: object = None) -> str:
     if value is None and column.nullable:
         return "null"
     match "text" if _is_message(column, action) else column.kind:
-        case "text":
+        case "text" | "date":
             return write_text(value)
         case "flag" | "number":
             return engine.show_value(value)
@@ -50,6 +50,8 @@ def read_value(column: Column, cell: str, spelling: Spelling, action: object = N
             return _as_choice(column, read_text(as_text(cell)))
         case "flag":
             return as_flag(cell)
+        case "date":
+            return spelling.dates.rewrite(narrow(cell))
         case "number":
             return engine.Unquoted.if_ambiguous(spelling.number(cell, alone=True))
         case "names" | "lines" if cell == "[]":
@@ -70,6 +72,8 @@ def observe(column: Column, cell: str, spelling: Spelling) -> None:
     is_constant = column.kind == "constant" and column.path[-1] != "content"
     if type(cell) is str and (column.kind == "number" or is_constant) and _is_number(cell):
         spelling.numbers.observe(narrow(cell), alone=not is_constant)
+    elif type(cell) is str and column.kind == "date":
+        spelling.dates.observe(narrow(cell))
 
 
 def _as_choice(column: Column, text: str) -> str:

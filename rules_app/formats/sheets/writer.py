@@ -1,7 +1,9 @@
 """Lays out a rulebook's document as sheets."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any
 
 from rules_app import engine
@@ -9,9 +11,9 @@ from rules_app import engine
 from ..exchange import Document
 from .conditions import write_condition
 from .headers import FIXED, write_header
-from .layout import NAME, PARENT, REF, Column, Path, Table, settings_columns, tables
+from .layout import NAME, PARENT, REF, SHEET, VALUE, Column, Path, Table, settings_columns, tables, value_rows
 from .sheet import Page
-from .texts import write_text
+from .texts import fold, write_text
 from .values import write_value
 
 SETTINGS, SETTINGS_HEADERS = "Settings", ["setting", "value", "default"]
@@ -41,6 +43,9 @@ class Writer:
         entries = self._document.get(table.key, [])
         if isinstance(entries, dict):
             entries = [{NAME[0]: name} | entry for name, entry in entries.items()]
+        if table.key == "tables":
+            yield from self._value_tables(table, entries)
+            return
         label = table.label_path[0]
         counts = Counter(entry.get(label) for entry in entries)
         parents = [entry for entry in entries if any(child.key in entry for child in table.children)]
@@ -54,6 +59,19 @@ class Writer:
                 {PARENT[0]: entry[label]} | item for entry in entries for item in entry.get(child.key, [])
             ]
             yield self._page(child, rows, [write_text(entry[label]) for entry in entries if entry.get(label)])
+
+    def _value_tables(self, table: Table, entries: list[Entry]) -> list[Page]:
+        """Returns the list of value tables, and then a grid for each. A constant needs no grid."""
+        grids, taken = [], set[str]()
+        for entry in entries:
+            rows = entry.pop("rows", [])
+            value = rows[0].get("value") if rows else None
+            if value is not None and rows == [{"id": "V1", "value": value}]:
+                entry["value"] = value
+            else:
+                entry[SHEET[0]] = _sheet_title(entry[NAME[0]], taken)
+                grids.append(self._page(value_rows(entry[SHEET[0]], entry["type"]), rows))
+        return [self._page(table, entries), *grids]
 
     def _page(self, table: Table, entries: list[Entry], parents: Sequence[str] = ()) -> Page:
         rows = [
@@ -71,6 +89,8 @@ class Writer:
         )
 
     def _text(self, column: Column, value: Any, entry: Entry) -> str:
+        if column.path == VALUE and "type" in entry:
+            column = column.holding(entry["type"])
         if column.kind != "condition":
             return write_value(column, value, entry.get("action"))
         spec = self._catalog.fields[column.path[-1]]
@@ -103,7 +123,16 @@ class Writer:
         if column.kind in ("text", "names") and key in ("action", "never", "level"):
             names = catalog.levels if key == "level" else catalog.actions
             return [write_value(column, name if column.kind == "text" else [name]) for name in names]
-        return column.choices
+        return ("true", "false") if column.kind == "flag" else column.choices
+
+
+def _sheet_title(name: str, taken: set[str]) -> str:
+    """Returns a title that spreadsheets accept, and that no other sheet has in any spelling."""
+    stem = " ".join(["Table", *re.findall(r"[^\W_]+", name)])
+    stem = stem.encode("utf-16-le")[:52].decode("utf-16-le", "ignore").strip()
+    titles = (stem if number == 1 else f"{stem} {number}" for number in count(1))
+    taken.add(fold(title := next(title for title in titles if fold(title) not in taken)))
+    return title
 
 
 def _rank(column: Column, used: dict[Column, None]) -> int:

@@ -26,6 +26,15 @@ def test_a_preview_shows_the_diff_and_the_findings_and_stores_no_version(desk, a
     assert desk.versions.count() == 1
 
 
+def test_a_plain_table_is_asked_about_and_becomes_a_draft(desk, author):
+    client = signed_in(author)
+    page = upload(client, "post.csv", "size,carrier,owner\n< 3,cycle,Ann\n>= 3,truck,Bob\n")
+    assert "Which columns are outputs?" in words(page) and "cycle, truck" in words(page)
+    roles = {"column:size": "input", "column:carrier": "output", "column:owner": "ignore"}
+    make_draft(client, client.get(page.wsgi_request.path, roles))
+    assert rulebook_of(desk.versions.get(number=2)).decide({"size": 3}).params == {"carrier": "truck"}
+
+
 def test_an_upload_makes_one_draft_however_often_it_is_asked_to(desk, author):
     client = signed_in(author)
     page = upload(client, "new.json", engine.dump_json(looser()), desk.live)
