@@ -199,6 +199,17 @@ class Story:
             self.post("entry", section=section, entry_id=(rows.filter(name="ACT_REFUND") or rows)[0].pk)
         renaming = {"old": "cancelled", "new": self.name("renamed")}
         self.post("rename-value", renaming, entry_id=entries.get(name="status").pk)
+        choices = {
+            "kind": "compare",
+            "if0": "name:order_id",
+            "if0.with": "text",
+            "if0.with.text": self.text("menu"),
+        }
+        self.post(
+            "menus", {f"menu:{key}": value for key, value in choices.items()} | {"source": ""}, status=200
+        )
+        pasted = {"way": "paste", "answer": json.dumps({"note": self.text("sample")})}
+        self.post("lookup-sample", pasted, entry_id=entries.get(section="lookups", name="order").pk)
         self.post("scoring", {"threshold": 11})
         self.post("fill-gap", {"when": json.dumps({"intent": "other", "why": self.text("gap")})})
         self.post("undo")

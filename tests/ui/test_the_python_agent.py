@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from tests.manual.pages import ROOT, blocks_of
 from tests.processes import INTERLOCK
-from tests.ui.pages import add, cell, click, fill, follow, press, row, sign_in, start, type_in
+from tests.ui.pages import add, cell, choose, click, fill, follow, press, row, sign_in, start, type_in
 
 PAGE = (ROOT / "docs/python-agent.md").read_text()
 COLUMNS = ["when:intent", "when:own_order", "when:status", "when:total", "action", "approval", "content"]
@@ -61,7 +61,7 @@ def change_action(page, name, **inputs):
 
 
 def let_the_rules_read_the_order(page):
-    change_action(page, "ACT_GET_ORDER", level="none")
+    change_action(page, "Get order", level="none")
     press(page, "Save")
     add(page, "lookup", key="order", through="tool", tool="get_order")
     start(page, "field")
@@ -69,10 +69,14 @@ def let_the_rules_read_the_order(page):
     page.locator("#id_subject").check()
     press(page, "Save")
     for key, kind in {"own_order": "boolean", "status": "string", "total": "number"}.items():
-        add(page, "field", key=key, type=kind, source="state", expr=quoted(f"`{key}` .* the expression"))
-    change_action(page, "ACT_REFUND_ORDER")
+        start(page, "field")
+        fill(page, key=key, type=kind, source="state")
+        choose(page, "Kind of fact: An expression, written in CEL")
+        fill(page, expr=quoted(f"`{key}` .* the expression"))
+        press(page, "Save")
+    change_action(page, "Refund order")
     page.get_by_label("Confirmation", exact=True).fill(quoted("The confirmation"))
-    page.get_by_role("group", name="One at a time for each").get_by_label("order_id").check()
+    page.get_by_label("One at a time: Order id").check()
     press(page, "Save")
 
 

@@ -107,6 +107,8 @@ def _scalar(value: Scalar) -> str:
 def _conditions(catalog: Catalog, conditions: tuple[Condition, ...], either: bool) -> str:
     def words(one: Condition) -> str:
         verb = (one.as_times and TIME_WORDS.get(one.operator)) or OPERATOR_WORDS[one.operator]
+        if one.right is None and isinstance(one.left, Path) and one.left.name and not one.left.steps:
+            return f"{in_quotes(operand_words(catalog, one.left))} {verb}"  # Its label may be a statement.
         right = f" {operand_words(catalog, one.right)}" if one.right else ""
         return f"{operand_words(catalog, one.left)} {verb}{right}"
 
@@ -124,7 +126,8 @@ def _over_list(catalog: Catalog, recipe: OverList) -> str:
 
 
 def _arithmetic(catalog: Catalog, recipe: Arithmetic) -> str:
-    words, before = operand_words(catalog, recipe.first), ""
+    words = operand_words(catalog, recipe.first)
+    before: set[str] = set()
     for operator, operand in recipe.steps:
         value = operand_words(catalog, operand)
         if operator == "round":
@@ -133,9 +136,9 @@ def _arithmetic(catalog: Catalog, recipe: Arithmetic) -> str:
             words += f", {STEP_WORDS[operator]} {value}"
         else:
             # Without "then", a reader would take the usual precedence, or end a bound too late.
-            reads_on = before in ("", "*", "/") or {before, operator} <= {"+", "-"}
+            reads_on = {*before, operator} <= {"+", "-"} or before <= {"*", "/"}
             words += f"{'' if reads_on else ', then'} {STEP_WORDS[operator]} {value}"
-        before = operator
+        before.add(operator)
     return words
 
 
@@ -143,10 +146,13 @@ def _past(catalog: Catalog, recipe: PastActions) -> str:
     who = "this customer" if catalog.subject else "this conversation"
     what = " or ".join(in_quotes(catalog.action_label(action)) for action in recipe.actions)
     what += " with success" * recipe.only_succeeded
-    for name, value in recipe.same + recipe.same_facts:
-        label = catalog.label_of(name)
-        is_own = value == Path(name)
-        what += f" for the same {label}" if is_own else f" where {label} was {operand_words(catalog, value)}"
+    same = [
+        f" for the same {catalog.label_of(name)}"
+        if value == Path(name)
+        else f" where {catalog.label_of(name)} was {operand_words(catalog, value)}"
+        for name, value in recipe.same + recipe.same_facts
+    ]
+    what += " and".join(same)
     what += {None: " before", 1: " in the last 24 hours"}.get(recipe.days, f" in the last {recipe.days} days")
     plus = f", plus {operand_words(catalog, recipe.plus)}" if recipe.plus else ""
     return {

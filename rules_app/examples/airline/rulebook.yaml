@@ -117,6 +117,13 @@ lookups:
     tool: get_user_details
     arguments: {user_id: "{customer_id}"}
     not_found: not found
+    sample:
+      user_id: (masked)
+      membership: gold
+      reservations: [(masked)]
+      payment_methods:
+        id_1: {source: credit_card, brand: visa, last_four: (masked)}
+        id_2: {source: gift_card, amount: 50}
   reservation:
     description: The reservation that the request names.
     connection: airline
@@ -124,6 +131,21 @@ lookups:
     tool: get_reservation_details
     arguments: {reservation_id: "{reservation_id}"}
     not_found: not found
+    sample:
+      reservation_id: (masked)
+      user_id: (masked)
+      status: cancelled
+      origin: BOS
+      destination: ORD
+      flight_type: one_way
+      cabin: economy
+      insurance: "no"
+      created_at: "2025-01-15T12:00:00"
+      flights: [{flight_number: (masked), date: "2025-01-15", price: 180}]
+      passengers: [{first_name: (masked), last_name: (masked), dob: "2025-01-15"}]
+      payment_history: [{payment_id: id_1, amount: 180}]
+      total_baggages: 1
+      nonfree_baggages: 0
   booked:
     description: The flights on that reservation, as they stand now.
     connection: airline
@@ -132,6 +154,14 @@ lookups:
     tool: get_flight
     arguments: &flight_arguments {flight_number: "{each.flight_number}", date: "{each.date}"}
     not_found: not found
+    sample: &flight_sample
+      flight_number: (masked)
+      date: "2025-01-15"
+      status: available
+      origin: BOS
+      destination: ORD
+      available_seats: {basic_economy: 9, economy: 9, business: 2}
+      prices: {basic_economy: 90, economy: 180, business: 450}
   wanted:
     description: The flights that the request asks for.
     connection: airline
@@ -140,6 +170,7 @@ lookups:
     tool: get_flight
     arguments: *flight_arguments
     not_found: not found
+    sample: *flight_sample
 
 tables:
   free_bags_each:

@@ -29,6 +29,8 @@ ANSWER = {
     "care": {"plan": "dialysis"},
     "cards": {"card_mia": {"id": "card_mia", "source": "gift_card"}, "card_4421": {"brand": "visa"}},
     "friends": {"Noor Quill": {"close": True}},
+    "wallets": {"wallet_mia": {"open": True}},
+    "address": {"billing": {"same": True}},
     "points": {"noor@example.org": 312},
     "legs": [{"price": 1}, {"price": 2}, {"price": 3}, {"price": 4, "seat": "12F"}],
 }
@@ -47,6 +49,8 @@ def test_only_what_is_known_to_be_harmless_is_kept():
         "care": {"plan": "(masked)"},
         "cards": {"id_1": {"id": "(masked)", "source": "gift_card"}, "id_2": {"brand": "(masked)"}},
         "friends": {"id_1": {"close": True}},
+        "wallets": {"id_1": {"open": True}},
+        "address": {"billing": {"same": True}},
         "points": {"id_1": 1},
         "legs": [{"price": 1}, {"price": 2}, {"price": 4, "seat": "(masked)"}],
     }

@@ -295,7 +295,8 @@ def test_history_reaches_as_far_as_the_recipe_looks(how, days, reach):
          "The sum, for each entry in the order’s legs where its kept is yes, of its price"),
         ("bag_fee * math.greatest(bags - size(order.people), 0)",
          "Bags minus the number of entries in the order’s people, but never below 0, then times Fee per bag"),
-        ("(bags + 1) * 2", "Bags plus 1, then times 2"),
+        ("(bags + 1) * 2 + 3", "Bags plus 1, then times 2, then plus 3"),
+        ("bags * 2 + 3", "Bags times 2 plus 3"),
         ("sum(history.filter(h, h.at > now - duration('720h') && 'failed' != h.status"
          " && order_id == h.params.order_id && h.action == 'ACT_VOUCHER')"
          ".map(e, e.params.amount) + [amount])",

@@ -174,22 +174,18 @@ class EntryForm(forms.Form):
 
     def name_for(self, label: str) -> str:
         """A name that expressions can use. A label in another script gives a numbered one."""
-        plain = re.sub("['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", label)).lower()
-        name, noun = "_".join(re.findall("[a-z0-9]+", plain))[:80], _NOUNS.get(self.entry.section, "value")
+        catalog, noun = self.catalog, _NOUNS.get(self.entry.section, "value")
+        plain = re.sub(r"['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", label)).lower()
+        name = "_".join(re.findall("[a-z0-9]+", plain))[:80]
         if not name or any(character.isalpha() and not character.isascii() for character in plain):
-            taken = (
-                self.catalog.reads.keys()
-                | self.catalog.intents.keys()
-                | {n.lower().removeprefix("act_") for n in self.catalog.actions}
-            )
+            taken = {
+                one.lower().removeprefix("act_")
+                for one in (*catalog.reads, *catalog.intents, *catalog.actions)
+            }
             return next(free for number in count(1) if (free := f"{noun}_{number}") not in taken)
-        is_read = self.entry.section in ("fields", "tables")
-        is_other = (
-            name in self.catalog.reads
-            and name not in self.catalog.declared_fields
-            and name not in self.catalog.tables
-        )
-        return f"{noun}_{name}" if is_read and (is_other or not recipes.is_name(name)) else name
+        of_lookups_or_built_in = catalog.reads.keys() - {*catalog.declared_fields, *catalog.tables}
+        is_usable = recipes.is_name(name) and name not in of_lookups_or_built_in
+        return name if is_usable or self.entry.section in ("intents", "actions") else f"{noun}_{name}"
 
     def laid_out(self) -> Iterator[dict[str, Any]]:
         """Each section with its lines of inputs. A folded one opens if it holds an error."""

@@ -46,6 +46,7 @@ _AMOUNTS = {
     "count",
 }
 _AMOUNTS |= {"quantity", "qty", "cents"}
+_NOT_OF_RECORDS = ("ss", "us", "details", "settings", "options", "attributes", "properties", "links")
 _CHOICE = re.compile(r"[a-z]+(?:[ _-][a-z]+){0,2}|[A-Z]+(?:_[A-Z]+){0,2}|[A-Z][a-z]+")
 _SCHEMA_KEY = re.compile(r"[_$@]?[^\W\d][\w -]{0,59}")
 _ID_LIKE = re.compile(r"\d.*\d.*\d|\d[^\W\d_]+\d")
@@ -57,7 +58,9 @@ _FEW, _MOST_ENTRIES = 2, 8
 def sample_with(sample: Any, answer: Any, lookup: str, catalog: engine.Catalog) -> Any:
     """The sample, with the keys of `answer` added. Raises `engine.InvalidValue` if that is too long."""
     sensitive = set(mask_for(catalog).names)
-    merged = _merged(sample, _masked(engine.check_plain(engine.scrub(answer)), lookup, sensitive, False))
+    merged = _merged(
+        sample, _masked(engine.check_plain(engine.scrub(answer)), "", sensitive, lookup in sensitive)
+    )
     if len(engine.dump_json(merged)) > MAX_LENGTH:
         raise engine.InvalidValue(
             f"the sample would be over {MAX_LENGTH:,} characters; paste only the parts that you need"
@@ -72,7 +75,7 @@ def _masked(value: Any, key: str, sensitive: Collection[str], is_hidden: bool) -
         return _representative([_masked(entry, key, sensitive, is_hidden) for entry in value])
     if isinstance(value, dict):
         named = {name: part for name, part in value.items() if _names_a_part(name, part)}
-        if _holds_alike_records(value):
+        if _holds_records_by_id(value, key):
             named = {}
         others = [
             _masked(part, key, sensitive, is_hidden) for name, part in value.items() if name not in named
@@ -91,14 +94,19 @@ def _names_a_part(key: str, value: Any) -> bool:
     )
 
 
-def _holds_alike_records(value: dict[str, Any]) -> bool:
-    """Whether it is records under names such as "Mia Li" or "VAAOXJ", not under keys like `billing`."""
-    are_records = all(isinstance(part, dict) for part in value.values())
-    return are_records and all(" " in key or key.isupper() for key in value)
+def _holds_records_by_id(value: dict[str, Any], key: str) -> bool:
+    """Whether it is records under a plural such as `cards`, or under names such as "Mia Li" or "VAAOXJ"."""
+    is_plural = (word := _last_word(key)).endswith("s") and not word.endswith(_NOT_OF_RECORDS)
+    are_names = all(" " in name or name.isupper() for name in value)
+    return all(isinstance(part, dict) for part in value.values()) and (is_plural or are_names)
+
+
+def _last_word(key: str) -> str:
+    return "".join(_WORDS.findall(key)[-1:]).lower()
 
 
 def _is_harmless(value: Any, key: str) -> bool:
-    last_word = "".join(_WORDS.findall(key)[-1:]).lower()
+    last_word = _last_word(key)
     if isinstance(value, str):
         is_choice = last_word in _CHOICES and bool(_CHOICE.fullmatch(value))
         return is_choice or value.lower() in ("", "yes", "no", "true", "false")
