@@ -886,6 +886,13 @@ invariants:
     when: {own_reservation: false}
     never: [ACT_SHOW_RESERVATION, ACT_CHANGE_FLIGHTS, ACT_ADD_BAGS, ACT_CHANGE_PASSENGERS, ACT_CANCEL, ACT_SEND_CERTIFICATE]
   - {name: A trip that has begun is not cancelled, when: {has_flown: true}, never: [ACT_CANCEL]}
+  - name: An uninsured economy fare is not refunded after the first day, unless the airline cancelled
+    when: {booked_cabin: [basic_economy, economy], insured: false, hours_since_booking: {gt: 24}, has_cancelled_flight: false}
+    never: [ACT_CANCEL]
+  - name: A regular member in uninsured economy is not compensated
+    when: {membership: regular, booked_cabin: [basic_economy, economy], insured: false}
+    never: [ACT_SEND_CERTIFICATE]
+  - {name: Only cancellations and delays are compensated, when: {complaint: other}, never: [ACT_SEND_CERTIFICATE]}
   - {name: No booking is for more than five, when: {named_passengers: {gt: 5}}, never: [ACT_BOOK]}
   - {name: The customer agrees to every booking, action: ACT_BOOK, requires: [confirmation]}
   - {name: The customer agrees to every cancellation, action: ACT_CANCEL, requires: [confirmation]}
